@@ -1,0 +1,26 @@
+"""The places where Blender's API differs between 4.3 and 5.2."""
+
+from typing import Any
+
+import bpy
+
+
+def set_modifier_input(modifier: Any, name: str, value: object) -> None:
+    identifier = modifier.node_group.interface.items_tree[name].identifier
+    if bpy.app.version >= (5, 2):
+        getattr(modifier.properties.inputs, identifier).value = value
+    else:
+        modifier[identifier] = value
+    modifier.id_data.update_tag()
+
+
+def node_tree_of(owner: Any) -> bpy.types.NodeTree:
+    """A new material's or world's tree, emptied."""
+    if bpy.app.version < (5, 0):
+        owner.use_nodes = True
+    owner.node_tree.nodes.clear()
+    return owner.node_tree
+
+
+def eevee() -> str:
+    return "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"

@@ -1,0 +1,75 @@
+"""Blender properties, derived from the core's settings."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import bpy
+from bpy import props
+
+from ..core.scan.settings import DisplaySettings
+from ..core.settings import Setting, Settings
+from ..core.surface.settings import DressSettings, RegionSettings, TerrainSettings
+from .scene import point_display
+
+Holder = TypeVar("Holder", bound=type)
+
+
+def with_settings(settings: type[Settings], **options: Any) -> Callable[[Holder], Holder]:
+    """Give an operator or a property group a property for each setting."""
+
+    def add(holder: Holder) -> Holder:
+        derived = {name: _property(declared, options) for name, declared in settings.declared().items()}
+        holder.__annotations__ = derived | holder.__annotations__
+        return holder
+
+    return add
+
+
+def _property(declared: Setting, options: dict[str, Any]) -> Any:
+    # The unit goes in the label: Blender's own would rescale the number with the scene's unit scale.
+    common = {
+        "name": declared.label_with_unit,
+        "description": declared.description,
+        "default": declared.default,
+    }
+    common |= options
+    if declared.choices:
+        return props.EnumProperty(items=[(*choice, "") for choice in declared.choices.items()], **common)
+    if isinstance(declared.default, bool):
+        return props.BoolProperty(**common)
+    if isinstance(declared.default, int):
+        return props.IntProperty(min=int(declared.minimum), max=int(declared.maximum), **common)
+    subtype: Any = "FACTOR" if declared.maximum == 1 else "NONE"
+    return props.FloatProperty(min=declared.minimum, max=declared.maximum, subtype=subtype, **common)
+
+
+def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
+    point_display.apply(self.id_data, DisplaySettings.taken_from(self))
+
+
+@with_settings(DisplaySettings, update=_redraw_points)
+@with_settings(RegionSettings)
+class RidgeliftObject(bpy.types.PropertyGroup):
+    """How a scan is drawn, and what a region asks for."""
+
+
+@with_settings(TerrainSettings)
+@with_settings(DressSettings)
+class RidgeliftScene(bpy.types.PropertyGroup):
+    """What the sidebar's buttons pass to their operators."""
+
+    dress: props.BoolProperty(
+        name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
+    )
+
+
+CLASSES = (RidgeliftObject, RidgeliftScene)
+
+
+def attach() -> None:
+    bpy.types.Object.ridgelift = props.PointerProperty(type=RidgeliftObject)  # type: ignore[attr-defined]
+    bpy.types.Scene.ridgelift = props.PointerProperty(type=RidgeliftScene)  # type: ignore[attr-defined]
+
+
+def detach() -> None:
+    del bpy.types.Object.ridgelift, bpy.types.Scene.ridgelift  # type: ignore[attr-defined]

@@ -1,0 +1,1 @@
+"""Core results to Blender data, and Blender data to core inputs."""

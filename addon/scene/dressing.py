@@ -1,0 +1,34 @@
+"""Making any mesh look like a landscape."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.errors import RidgeliftError
+from ...core.surface.cover import Lie
+from ...core.surface.settings import DressSettings
+from . import attributes, ground_cover, objects, stage, terrains, viewport
+
+
+def dress(context: bpy.types.Context, terrain: Any, settings: DressSettings) -> None:
+    context.view_layer.update()
+    mesh, turn_and_scale = terrain.data, np.array(terrain.matrix_world)[:3, :3]
+    positions = attributes.read(mesh, "position")
+    triangles = np.empty(3 * len(mesh.loop_triangles), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", triangles)
+    a, b, c = positions[triangles.reshape(-1, 3)[:: len(triangles) // 150_000 + 1].T] @ turn_and_scale.T
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+    if not areas.any():
+        raise RidgeliftError(f"{terrain.name} has no surface to dress")
+    lie = Lie.of((a + b + c) / 3, areas)
+
+    ground_cover.apply(terrain, settings, lie)
+    if not mesh.uv_layers:
+        terrains.add_uvs(mesh)
+    places = objects.world_sample(terrain, positions)
+    if settings.sky:
+        stage.add_light(context, lie, places)
+    if settings.camera:
+        stage.add_camera(context, lie, places)
+    viewport.show_materials(context, scene_light=settings.sky)

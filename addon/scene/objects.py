@@ -1,0 +1,58 @@
+"""Adding objects to a scene, and taking them back if anything fails."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats
+
+_KINDS = ("objects", "meshes", "materials", "node_groups", "images", "worlds", "lights", "cameras")
+
+
+@contextmanager
+def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
+    """Work in Object Mode, and on an error remove every data-block that was made."""
+
+    def everything() -> set[Any]:
+        return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
+
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    before = everything()
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove(list(everything() - before))
+        raise
+
+
+def add(context: bpy.types.Context, name: str, data: bpy.types.ID | None) -> bpy.types.Object:
+    """A new object in the active collection, unless that is hidden or belongs to another file."""
+    layer = context.view_layer.active_layer_collection
+    usable = layer.is_visible and not layer.collection.library and not layer.collection.override_library
+    added = bpy.data.objects.new(name, data)
+    (layer.collection if usable else context.scene.collection).objects.link(added)
+    return added
+
+
+def select_only(context: bpy.types.Context, chosen: Sequence[bpy.types.Object]) -> None:
+    context.view_layer.update()
+    for each in context.view_layer.objects:
+        each.select_set(each in chosen)
+    context.view_layer.objects.active = chosen[0]
+
+
+def set_hidden(context: bpy.types.Context, target: bpy.types.Object, hidden: bool) -> None:
+    if target.name in context.view_layer.objects:
+        target.hide_set(hidden)
+    if not target.library:
+        target.hide_render = hidden
+
+
+def world_sample(target: bpy.types.Object, positions: Floats) -> Floats:
+    """Enough of an object's positions to frame it by, in the world."""
+    matrix = np.array(target.matrix_world)
+    return positions[:: len(positions) // 20_000 + 1] @ matrix[:3, :3].T + matrix[:3, 3]

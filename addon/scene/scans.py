@@ -1,0 +1,84 @@
+"""Scans as objects: a mesh of bare vertices that holds every point."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.scan.cloud import AnchoredCloud, PointCloud
+from . import attributes, objects, point_display, records, survey
+
+
+NONE_CHOSEN = "Select a scan, or a terrain that was built from one"
+
+
+def is_scan(candidate: Any) -> bool:
+    """An imported scan, or any other mesh that has vertices and nothing else."""
+    return bool(
+        candidate and candidate.type == "MESH" and candidate.data.vertices and not candidate.data.edges
+    )
+
+
+def chosen(context: Any) -> list[bpy.types.Object]:
+    """The active and selected scans, or those behind the active terrain or region."""
+    layer = context.view_layer.objects
+    if is_scan(layer.active):
+        return [layer.active, *(each for each in layer.selected if each != layer.active and is_scan(each))]
+    return [each for each in behind(layer.active) if is_scan(each)]
+
+
+def behind(made: Any) -> list[bpy.types.Object]:
+    """The scans that a terrain or a region was made for."""
+    if not (records.is_a(made, "terrain") or records.is_a(made, "region")):
+        return []
+    return [scan for scan in records.read(made)["scans"].values() if scan and scan.users_scene]
+
+
+def as_record(scans: Sequence[bpy.types.Object]) -> dict[str, bpy.types.Object]:
+    return {str(index): scan for index, scan in enumerate(scans)}
+
+
+def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> bpy.types.Object:
+    cloud, mesh = anchored.cloud, bpy.data.meshes.new(name)
+    mesh.vertices.add(len(cloud.positions))
+    attributes.write(mesh, "position", "FLOAT_VECTOR", cloud.positions)
+    attributes.write(mesh, "classification", "INT", cloud.classes)
+    attributes.write(mesh, "withheld", "BOOLEAN", cloud.withheld)
+    if cloud.intensity is not None:
+        attributes.write(mesh, "intensity", "INT", cloud.intensity)
+    if cloud.colours is not None:
+        opaque = np.ones((len(cloud.colours), 4), np.float32)
+        np.divide(cloud.colours, np.float32(255), out=opaque[:, :3])
+        attributes.write(mesh, "rgb", "BYTE_COLOR", opaque)
+
+    scan = objects.add(context, name, mesh)
+    records.write(scan, "scan")
+    point_display.add_to(scan)
+    scale = survey.units_per_metre(context.scene)
+    scan.scale = (scale, scale, scale)
+    survey.adopt(context.scene, anchored.anchor, cloud.crs)
+    scan.location = (scale * survey.offset_of(context.scene, anchored.anchor)).tolist()
+    return scan
+
+
+def cloud_of(scan: Any) -> PointCloud:
+    """The points as they are now, with the user's edits, in the object's own coordinates."""
+    if scan.mode == "EDIT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    mesh = scan.data
+    stored = {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
+
+    def column(name: str, dtype: type) -> Any:
+        present = stored.get(name) in ("INT", "INT8", "FLOAT", "BOOLEAN")
+        return attributes.read(mesh, name).astype(dtype) if present else np.zeros(len(mesh.vertices), dtype)
+
+    colours = None
+    if stored.get("rgb") == "BYTE_COLOR":
+        shades = attributes.read(mesh, "rgb")
+        shades *= 255
+        colours = shades.round(out=shades).astype(np.uint8)[:, :3].copy()
+    positions = attributes.read(mesh, "position")
+    return PointCloud(
+        positions, column("classification", np.uint8), column("withheld", bool), colours=colours
+    )

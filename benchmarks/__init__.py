@@ -1,0 +1,1 @@
+"""Ridgelift beside its peers, each in the same run."""

@@ -1,0 +1,103 @@
+"""`blender -c ridgelift`, and the commands that work through the operators."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .. import operators
+from ..addon import jobs
+from ..addon.scene import regions, rendering, scans
+from ..core.errors import RidgeliftError, about
+from ..core.files import replacing
+from ..core.scan.settings import ScanSettings
+from ..core.settings import Settings
+from ..core.surface.regions import Region
+from ..core.surface.settings import DressSettings, TerrainSettings
+from . import main
+
+_command: Any = None
+
+
+def register() -> None:
+    global _command
+    operators.register()
+    _command = bpy.utils.register_cli_command("ridgelift", _run)
+
+
+def unregister() -> None:
+    global _command
+    bpy.utils.unregister_cli_command(_command)
+    _command = None
+    operators.unregister()
+
+
+def _run(words: Sequence[str]) -> int:
+    os.environ.update(jobs.kernel_cache())
+    return main(words)
+
+
+def save_terrain(options: Namespace, marked: Sequence[Region]) -> None:
+    _build(options, marked)
+    with replacing(options.output) as draft:
+        _save(draft, options.output)
+    print(options.output)
+
+
+def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
+    dress = DressSettings.taken_from(options)
+    if options.render and not dress.camera:
+        raise RidgeliftError(f"{options.render}: a render needs the camera; leave out --no-camera")
+    _build(options, marked)
+    rendering.set_up(bpy.context.scene, options.engine)
+    with about(*options.files):
+        _call("dress_terrain", dress)
+    with ExitStack() as outputs:
+        _save(outputs.enter_context(replacing(options.output)), options.output)
+        if options.render:
+            draft = outputs.enter_context(replacing(options.render))
+            with about(options.render), _blender_errors():
+                rendering.render(bpy.context.scene, draft)
+    print(*filter(None, (options.output, options.render)), sep="\n")
+
+
+def _build(options: Namespace, marked: Sequence[Region]) -> None:
+    settings = TerrainSettings.taken_from(options)
+    if not _command:  # The pip command, with the bpy module.
+        register()
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    _call(
+        "import_scan",
+        ScanSettings.taken_from(options),
+        files=[{"name": str(path.resolve())} for path in options.files],
+    )
+    chosen = scans.chosen(bpy.context)
+    for region in marked:
+        regions.add_surveyed(bpy.context, chosen, region)
+    with about(*options.files):
+        _call("build_terrain", settings)
+
+
+def _call(operator: str, settings: Settings, **more: object) -> None:
+    with _blender_errors():
+        getattr(bpy.ops.ridgelift, operator)(**asdict(settings), **more)  # type: ignore[attr-defined]
+
+
+def _save(draft: Path, output: Path) -> None:
+    with about(output), _blender_errors():
+        bpy.ops.wm.save_as_mainfile(
+            filepath=str(draft.resolve()), copy=True, compress=True, relative_remap=False
+        )
+
+
+@contextmanager
+def _blender_errors() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise RidgeliftError(str(error).removeprefix("Error: ").splitlines()[0]) from error

@@ -1,0 +1,73 @@
+"""The commands and their flags."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..core.scan.settings import ScanSettings
+from ..core.settings import Settings
+from ..core.surface.settings import DressSettings, TerrainSettings
+from . import commands
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="ridgelift", description="LIDAR scans to terrain.")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(action: Any, files: Any, *groups: type[Settings]) -> argparse.ArgumentParser:
+        added = subparsers.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
+        added.add_argument("files", nargs=files, type=Path, metavar="FILE", help="a LAS or LAZ file")
+        added.set_defaults(action=action)
+        for group in groups:
+            _add_flags(added, group)
+        return added
+
+    info = command(commands.info, 1, ScanSettings)
+    info.add_argument("--json", action="store_true", help="print it as JSON")
+
+    mesh = command(commands.mesh, "+", ScanSettings, TerrainSettings)
+    mesh.add_argument(
+        "-o", "--output", type=Path, required=True, help="a .ply or .glb; with Blender also a .blend"
+    )
+    mesh.add_argument(
+        "--method", choices=["terrain"], default="terrain", help="how to reconstruct the surface"
+    )
+
+    scene = command(commands.scene, "+", ScanSettings, TerrainSettings, DressSettings)
+    scene.add_argument("-o", "--output", type=Path, required=True, help="a .blend")
+    scene.add_argument("--render", type=Path, metavar="PNG", help="also render the camera's view")
+    scene.add_argument("--engine", choices=["cycles", "eevee"], default="cycles", help="the render engine")
+
+    for each in (mesh, scene):
+        each.add_argument(
+            "--region",
+            nargs=3,
+            type=float,
+            action="append",
+            default=[],
+            metavar=("X", "Y", "RADIUS"),
+            help="put more faces in this circle, in survey metres; may be repeated",
+        )
+    return parser
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _add_flags(parser: argparse.ArgumentParser, group: type[Settings]) -> None:
+    for name, declared in group.declared().items():
+        kind: dict[str, Any] = {
+            "type": type(declared.default),
+            "metavar": "M" if declared.unit == "m" else "N",
+        }
+        if declared.choices:
+            kind = {"type": lambda word: word.upper().replace("-", "_"), "choices": list(declared.choices)}
+        elif isinstance(declared.default, bool):
+            kind = {"action": argparse.BooleanOptionalAction}
+        parser.add_argument(flag_of(name), default=declared.default, help=declared.description, **kind)

@@ -1,0 +1,1 @@
+"""Everything that runs without Blender: arrays and frozen dataclasses in, the same out."""

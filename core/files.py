@@ -1,0 +1,31 @@
+"""Writing a file whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import RidgeliftError
+
+
+def check_output(path: Path, suffixes: Collection[str]) -> None:
+    """Refuse an output that could not be written, before the work and not after it."""
+    if path.suffix.lower() not in suffixes:
+        raise RidgeliftError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    if not path.parent.is_dir():
+        raise RidgeliftError(f"{path}: its folder does not exist")
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise RidgeliftError(f"{path}: it cannot be written")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a place to write to, which becomes `path` only if all goes well."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=".ridgelift-", dir=path.parent) as folder:
+            draft = Path(folder) / path.name
+            yield draft
+            draft.replace(path)
+    except OSError as error:
+        raise RidgeliftError(f"{path}: {error.strerror or error}") from error

@@ -1,0 +1,1 @@
+"""Scans: reading them, their units and coordinate systems, and their ground."""

@@ -1,0 +1,26 @@
+"""Reading scans for a scene, whose coordinates are float32."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from .cloud import AnchoredCloud, PointCloud
+from .las import read_scans
+from .settings import ScanSettings
+
+
+def read_anchored(paths: Sequence[Path], settings: ScanSettings, crs: str | None) -> list[AnchoredCloud]:
+    return [_anchored(cloud) for cloud in read_scans(paths, settings, crs)]
+
+
+def _anchored(cloud: PointCloud) -> AnchoredCloud:
+    """Anchor under the middle of the points. Quantiles, so that a stray point costs the rest no precision."""
+    sample = cloud.positions[:: len(cloud.positions) // 20_000 + 1]
+    low, high = np.quantile(sample, [0.01, 0.99], axis=0)
+    x, y, z = np.floor([*(low + high)[:2] / 2, low[2]]).tolist()
+    offsets = np.empty(cloud.positions.shape, np.float32)
+    for axis, anchor in enumerate((x, y, z)):
+        np.subtract(cloud.positions[:, axis], anchor, out=offsets[:, axis], casting="same_kind")
+    return AnchoredCloud(replace(cloud, positions=offsets), (x, y, z))

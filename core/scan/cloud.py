@@ -1,0 +1,68 @@
+"""A scan in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask
+
+GROUND = 2
+MODEL_KEY_POINT = 8
+WATER = 9
+NOISE = (7, 18)
+
+
+@dataclass(frozen=True)
+class PointCloud:
+    positions: Floats  # (n, 3) metres, Z up, in survey coordinates
+    classes: Integers  # (n,) ASPRS classes, uint8
+    withheld: Mask
+    intensity: Integers | None = None  # (n,) uint16
+    colours: Integers | None = None  # (n, 3) sRGB, uint8
+    crs: str | None = None  # WKT
+    notes: tuple[str, ...] = ()  # what the reader had to assume
+
+    def of_class(self, *classes: int) -> Mask:
+        chosen = np.zeros(len(self.classes), bool)
+        for each in classes:
+            chosen |= self.classes == each
+        return chosen & ~self.withheld
+
+    def usable(self) -> Mask:
+        """All but the points that the survey marks as noise or withholds."""
+        return ~(self.withheld | self.of_class(*NOISE))
+
+
+def bounds_of(points: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest value of each column."""
+    # A column at a time is ten times faster than numpy's reduction along the long axis.
+    return np.array([axis.min() for axis in points.T]), np.array([axis.max() for axis in points.T])
+
+
+def rows_where(mask: Mask, rows: Floats) -> Floats:
+    """`rows[mask]`, but faster, and with no copy when every row is wanted."""
+    return rows if mask.all() else rows.compress(mask, axis=0)
+
+
+def joined(clouds: Sequence[PointCloud]) -> PointCloud:
+    """One cloud from several in the same coordinates. It has colour only if they all do."""
+    if len(clouds) == 1:
+        return clouds[0]
+    colours = [cloud.colours for cloud in clouds if cloud.colours is not None]
+    return PointCloud(
+        positions=np.concatenate([cloud.positions for cloud in clouds]),
+        classes=np.concatenate([cloud.classes for cloud in clouds]),
+        withheld=np.concatenate([cloud.withheld for cloud in clouds]),
+        colours=np.concatenate(colours) if len(colours) == len(clouds) else None,
+        crs=next((cloud.crs for cloud in clouds if cloud.crs), None),
+        notes=tuple(note for cloud in clouds for note in cloud.notes),
+    )
+
+
+@dataclass(frozen=True)
+class AnchoredCloud:
+    """A cloud whose positions are float32 offsets from a whole-metre anchor, as Blender holds them."""
+
+    cloud: PointCloud
+    anchor: tuple[float, float, float]

@@ -1,0 +1,59 @@
+"""A setting is declared once, here; operator properties, flags and the reference derive from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Self, TypeVar, cast
+
+from .errors import RidgeliftError
+
+Value = TypeVar("Value", bool, int, float, str)
+
+
+@dataclass(frozen=True)
+class Setting:
+    default: Any
+    label: str
+    description: str
+    minimum: float = 0
+    maximum: float = 0
+    unit: str = ""  # "m", "°" or none
+    choices: Mapping[str, str] = field(default_factory=dict)  # identifier -> label
+
+    def check(self, value: Any) -> None:
+        if self.choices:
+            if value not in self.choices:
+                raise RidgeliftError(f"{self.label} must be one of {', '.join(self.choices)}, not {value!r}")
+        elif not isinstance(self.default, bool) and not self.minimum <= value <= self.maximum:
+            raise RidgeliftError(f"{self.label} must be from {self.range_text}, not {value}")
+
+    @property
+    def label_with_unit(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    @property
+    def range_text(self) -> str:
+        return f"{self.minimum:,} to {self.maximum:,} {self.unit}".strip()
+
+
+def setting(default: Value, label: str, description: str, **limits: Any) -> Value:
+    """A field of a `Settings` dataclass. `limits` are the optional fields of `Setting`."""
+    declared = Setting(default, label, description, **limits)
+    return cast(Value, field(default=default, metadata={"setting": declared}))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Base of every group of settings. An instance always holds values within their limits."""
+
+    def __post_init__(self) -> None:
+        for name, declared in self.declared().items():
+            declared.check(getattr(self, name))
+
+    @classmethod
+    def declared(cls) -> dict[str, Setting]:
+        return {each.name: each.metadata["setting"] for each in fields(cls)}
+
+    @classmethod
+    def taken_from(cls, holder: object) -> Self:
+        """Read the values from an operator, a property group or parsed arguments."""
+        return cls(**{name: getattr(holder, name) for name in cls.declared()})

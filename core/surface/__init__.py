@@ -1,0 +1,1 @@
+"""From ground points to a terrain mesh, and what covers it."""

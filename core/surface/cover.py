@@ -1,0 +1,43 @@
+"""What a terrain's shape says about how to dress it and where to look from."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Floats
+
+_MOUNTAIN_RELIEF = 0.12  # of the width
+
+
+@dataclass(frozen=True)
+class Lie:
+    """The lie of the land, from the centres and areas of its faces."""
+
+    heights: Floats  # at each hundredth of the area, lowest first
+    width: float
+    downhill: float  # radians anticlockwise from X
+
+    @classmethod
+    def of(cls, centres: Floats, areas: Floats) -> Self:
+        order = np.argsort(centres[:, 2])
+        below = np.cumsum(areas[order], dtype=float)
+        heights = np.interp(np.linspace(0, below[-1], 101), below, centres[order, 2])
+        spread = np.cov(centres.T, aweights=areas, bias=True)
+        slope = np.linalg.lstsq(spread[:2, :2], spread[:2, 2], rcond=None)[0]
+        width = float(np.sqrt(6 * (spread[0, 0] + spread[1, 1])))  # Exact for a square.
+        return cls(heights, width or float(np.sqrt(below[-1])), float(np.arctan2(-slope[1], -slope[0])))
+
+    @property
+    def relief(self) -> float:
+        return float(self.heights[-1] - self.heights[0])
+
+    @property
+    def is_mountain(self) -> bool:
+        return self.relief > _MOUNTAIN_RELIEF * self.width
+
+    def snow_line(self, share: float) -> float:
+        """The height with this share of the area above it. With none or all, it is well clear of the ground."""
+        if not 0 < share < 1:
+            return float(self.heights[0] + (self.relief + self.width) * (-2 if share else 3))
+        return float(np.interp(100 * (1 - share), np.arange(101), self.heights))

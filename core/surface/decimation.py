@@ -1,0 +1,110 @@
+"""From heights on a grid to few, well-placed triangles.
+
+Greedy refinement (Garland and Heckbert 1995) in rounds: the worst faces each get a vertex, then
+vertices slide and edges turn to follow ridges and gullies. Last, heights are refitted to the points.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import progress
+from ..arrays import Floats, Integers
+from .fitting import move_vertices, refit_heights
+from .grid import BinnedPoints, sample
+from .misfit import Misfit
+from .regions import Region, detail_of
+from .triangles import Triangulation
+
+_SPLIT_SHARE = 0.2  # of the faces, each round
+_SHAPE_WEIGHT = 0.01  # of a face's mean squared error: enough to keep slivers out
+_POLISH_ROUNDS = 3
+_EXACT = 1e-4  # metres: a face that misses by less needs no more vertices
+_SMALLEST_AREA = 0.02  # cells²: the grid knows nothing finer
+_MOST_BOUND_ROUNDS = 80
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Refinement ends at whichever is reached first."""
+
+    faces: int
+    max_error: float = 0.0
+    regions: Sequence[Region] = ()
+
+
+class Decimator:
+    def __init__(self, mesh: Triangulation, heights: Floats, binned: BinnedPoints, goal: Goal) -> None:
+        self.mesh, self.heights, self.binned, self.goal = mesh, heights, binned, goal
+        self.shape_weight = 0.0
+
+    def follow_heights(self) -> None:
+        """Refine and polish the mesh against the grid."""
+        mesh, first_count = self.mesh, self.mesh.face_count
+        while True:
+            misfit = self._measure()
+            chosen = self._worst_faces(misfit)
+            if not len(chosen):
+                break
+            move_vertices(mesh, misfit, self.shape_weight)
+            added = slice(len(mesh.vertices), None)
+            mesh.split(chosen, misfit.worst[chosen], margin=0.2)
+            mesh.vertices[added, 2] = sample(self.heights, mesh.vertices[added])
+            mesh.sort()
+            mesh.flip(self.heights, self.shape_weight)
+            progress.advance(0.7 * (mesh.face_count - first_count) / (self.goal.faces - first_count))
+        for polished in range(_POLISH_ROUNDS):
+            move_vertices(mesh, self._measure() if polished else misfit, self.shape_weight)
+            mesh.flip(self.heights, self.shape_weight)
+            progress.advance(0.8 + 0.1 * polished)
+
+    def follow_points(self) -> None:
+        """Refit the heights to the points, then make a vertex of each that still breaks the error bound."""
+        mesh = self.mesh
+        refit_heights(mesh, Misfit.from_points(mesh, self.binned))
+        for _ in range(_MOST_BOUND_ROUNDS if self.goal.max_error else 0):
+            misfit = Misfit.from_points(mesh, self.binned)
+            excess = np.abs(misfit.worst[:, 2]) * self._detail() / self.goal.max_error
+            chosen = self._largest(excess, self._divisible(np.flatnonzero(excess > 1)), share=1.0)
+            if not len(chosen):
+                break
+            first_added = len(mesh.vertices)
+            mesh.split(chosen, misfit.worst[chosen], margin=0.02)
+            mesh.flip(self.heights, 100 * self.shape_weight, first_added)
+
+    def _measure(self) -> Misfit:
+        # A coarse mesh needs few samples: what they miss, a later round finds.
+        step = float(np.clip(np.sqrt(self.heights.size / self.mesh.face_count) / 3, 1, 3))
+        misfit = Misfit.from_heights(self.mesh, self.heights, 1.0 if self.goal.max_error else step)
+        self.shape_weight = _SHAPE_WEIGHT * float(
+            max(misfit.squared.mean(), _EXACT**2 * misfit.weight.mean())
+        )
+        return misfit
+
+    def _worst_faces(self, misfit: Misfit) -> Integers:
+        detail = self._detail()
+        wanting = np.flatnonzero(np.abs(misfit.worst[:, 2]) * detail > max(self.goal.max_error, _EXACT))
+        wanting = wanting[misfit.weight[wanting] > _SMALLEST_AREA]
+        # Squared error goes with the cube of a face's area.
+        return self._largest(misfit.squared * detail**3, wanting, _SPLIT_SHARE)
+
+    def _largest(self, priority: Floats, among: Integers, share: float) -> Integers:
+        """The faces to split this round, each of which adds at most two."""
+        count = min(int(share * self.mesh.face_count) + 1, (self.goal.faces - self.mesh.face_count) // 2)
+        if count < len(among):
+            among = among[np.argpartition(-priority[among], max(count, 0))[: max(count, 0)]]
+        return np.sort(among)
+
+    def _divisible(self, faces: Integers) -> Integers:
+        """Those wide enough that their parts would keep their orientation in float32."""
+        corners = self.mesh.vertices[self.mesh.faces[faces], :2]
+        sides = corners - np.roll(corners, 1, axis=1)
+        doubled_area = sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]
+        width = doubled_area / np.sqrt((sides**2).sum(axis=2).max(axis=1))
+        return faces[width > 1e-5 * max(self.heights.shape)]
+
+    def _detail(self) -> Floats | float:
+        if not self.goal.regions:
+            return 1.0
+        return detail_of(self.binned.grid.to_survey(self.mesh.vertices)[self.mesh.faces], self.goal.regions)

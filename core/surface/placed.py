@@ -1,0 +1,23 @@
+"""Building a terrain from clouds as they stand in a scene."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..arrays import Floats
+from ..scan.cloud import PointCloud, joined
+from .regions import Region
+from .result import Terrain
+from .settings import TerrainSettings
+from .terrain import build_terrain
+
+
+def build_from_placed(
+    placed: Sequence[tuple[PointCloud, Floats]], settings: TerrainSettings, regions: Sequence[Region]
+) -> Terrain:
+    """Each cloud comes with the 4 x 4 matrix that takes it to metres in a common frame."""
+    clouds = []
+    for cloud, matrix in placed:
+        positions = cloud.positions @ matrix[:3, :3].T
+        positions += matrix[:3, 3]
+        clouds.append(replace(cloud, positions=positions))
+    return build_terrain(joined(clouds), settings, regions)

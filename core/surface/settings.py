@@ -1,0 +1,70 @@
+"""What a user can choose when a terrain is built and dressed."""
+
+from dataclasses import dataclass
+
+from ..errors import RidgeliftError
+from ..settings import Settings, setting
+
+FEWEST_FACES = 100
+MOST_FACES = 20_000_000
+
+
+@dataclass(frozen=True)
+class TerrainSettings(Settings):
+    faces: int = setting(
+        0,
+        "Faces",
+        "The most triangles to use. 0 uses as many as the scan's own accuracy justifies",
+        maximum=MOST_FACES,
+    )
+    max_error: float = setting(
+        0.0,
+        "Max Error",
+        "Use only as many triangles as keep every ground point within this height of the terrain. 0 is off",
+        maximum=1000,
+        unit="m",
+    )
+    smoothing: float = setting(
+        0.0,
+        "Smoothing",
+        "Blur away bumps up to about this radius. 0 follows the points",
+        maximum=100,
+        unit="m",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.faces < FEWEST_FACES:
+            raise RidgeliftError(f"Faces must be 0 (automatic) or at least {FEWEST_FACES}, not {self.faces}")
+
+
+@dataclass(frozen=True)
+class RegionSettings(Settings):
+    detail: float = setting(
+        4.0,
+        "Detail",
+        "How many times as many faces the region gets, or under Max Error how many times less error",
+        minimum=1,
+        maximum=100,
+    )
+
+
+@dataclass(frozen=True)
+class DressSettings(Settings):
+    cover: str = setting(
+        "AUTO",
+        "Cover",
+        "Automatic is the scan's colours where it has them, else Mountain for high relief and Lowland for low",
+        choices={
+            "AUTO": "Automatic",
+            "MOUNTAIN": "Mountain",
+            "LOWLAND": "Lowland",
+            "SCAN": "Scan Colours",
+        },
+    )
+    snow: float = setting(0.25, "Snow", "The share of a mountain that lies above the snow line", maximum=1)
+    rock_slope: float = setting(
+        45.0, "Rock Slope", "Ground steeper than this is bare rock", minimum=5, maximum=85, unit="°"
+    )
+    sky: bool = setting(True, "Sky and Sun", "Light the scene with a sky and a sun")
+    camera: bool = setting(True, "Camera", "Frame the terrain with a camera")

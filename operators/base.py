@@ -1,0 +1,101 @@
+"""What every operator shares: clear errors, one undo step, and long work in the worker."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import bpy
+
+from ..addon import status
+from ..addon.jobs import Job
+from ..addon.scene.objects import all_or_nothing
+from ..core.errors import RidgeliftError
+
+
+class Operator(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        """Why the button is disabled, if it is."""
+        return None
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        reason = cls.obstacle(context)
+        if reason:
+            cls.poll_message_set(reason)
+        return not reason
+
+    def change_scene(self, context: Any, change: Callable[[], None]) -> Any:
+        try:
+            with all_or_nothing(context):
+                change()
+        except RidgeliftError as error:
+            return self.fail(error)
+        return {"FINISHED"}
+
+    def fail(self, error: RidgeliftError) -> Any:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class JobOperator(Operator):
+    """From a button, the job runs behind the window. From a script or the redo panel, it blocks."""
+
+    def start(self, context: Any) -> Job:
+        """Gather the inputs, and change nothing."""
+        raise NotImplementedError
+
+    def finish(self, context: Any, result: Any) -> None:
+        """Put the job's result in the scene."""
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if status.running:
+            cls.poll_message_set("Another job is running: wait for it, or press Esc")
+        return not status.running and super().poll(context)
+
+    def execute(self, context: Any) -> Any:
+        try:
+            self._job = self.start(context)
+        except RidgeliftError as error:
+            return self.fail(error)
+        if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
+            return self._collect(context)
+        self._scene = context.scene.session_uid
+        self._timer = context.window_manager.event_timer_add(0.05, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        status.show(context, self._job)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: bpy.types.Event) -> Any:
+        if (event.type == "ESC" and event.value == "PRESS") or context.scene.session_uid != self._scene:
+            self.cancel(context)
+            self.report({"WARNING"}, f"{self.bl_label} was cancelled")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        if not self._job.is_done:
+            status.show(context, self._job)
+            return {"PASS_THROUGH"}
+        self._leave_window(context)
+        return self._collect(context)
+
+    def cancel(self, context: Any) -> None:
+        self._job.cancel()
+        self._leave_window(context)
+
+    def _leave_window(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        status.show(context, None)
+
+    def _collect(self, context: Any) -> Any:
+        try:
+            result = self._job.result()
+        except RidgeliftError as error:
+            return self.fail(error)
+        finally:
+            del self._job  # The redo panel keeps the operator, which must not keep the result.
+        return self.change_scene(context, partial(self.finish, context, result))

@@ -1,0 +1,59 @@
+"""Build Terrain."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty
+from mathutils import Matrix
+
+from ..addon.jobs import Job
+from ..addon.properties import with_settings
+from ..addon.scene import dressing, objects, regions, scans, survey, terrains
+from ..core.surface.result import Terrain
+from ..core.surface.settings import DressSettings, TerrainSettings
+from .base import JobOperator
+
+
+@with_settings(TerrainSettings)
+@with_settings(DressSettings, options={"HIDDEN"})
+class RIDGELIFT_OT_build_terrain(JobOperator):
+    """Reconstruct the ground of the selected scans as one light mesh"""
+
+    bl_idname = "ridgelift.build_terrain"
+    bl_label = "Build Terrain"
+
+    dress: BoolProperty(name="Dress", description="Give a new terrain a material, a sky and a camera")
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if scans.chosen(context) else scans.NONE_CHOSEN
+
+    def start(self, context: Any) -> Job:
+        settings, chosen = TerrainSettings.taken_from(self), scans.chosen(context)
+        context.view_layer.update()
+        # The terrain's own frame: upright, in metres, at the first scan.
+        scale = Matrix.Scale(survey.units_per_metre(context.scene), 4)
+        self._matrix = Matrix.Translation(chosen[0].matrix_world.translation) @ scale
+        self._scans = [scan.session_uid for scan in chosen]  # Undo would leave references dangling.
+        from_world = np.linalg.inv(np.array(self._matrix))
+        placed = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in chosen]
+        marked = regions.regions_in(context, self._matrix.inverted())
+        return Job("surface.placed.build_from_placed", placed, settings, marked)
+
+    def finish(self, context: Any, result: Terrain) -> None:
+        by_uid = {each.session_uid: each for each in bpy.data.objects}
+        sources = [by_uid[uid] for uid in self._scans if uid in by_uid]
+        terrain, edited = terrains.place_terrain(context, result, sources, self._matrix)
+        if self.dress and not terrain.material_slots:
+            dressing.dress(context, terrain, DressSettings.taken_from(self))
+        for scan in sources:
+            objects.set_hidden(context, scan, True)
+        objects.select_only(context, [terrain])
+        self.report({"INFO"}, result.summary)
+        for note in result.notes:
+            self.report({"WARNING"}, note)
+        if edited:
+            self.report(
+                {"WARNING"}, f"{edited.name} has your edits, so it is kept, hidden, beside the new terrain"
+            )

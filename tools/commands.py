@@ -1,0 +1,98 @@
+"""The commands of dev.py."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from . import blenders, checks
+from .environment import (
+    CACHE,
+    CHECKOUT,
+    SetupError,
+    digest,
+    made_once,
+    python_with,
+    run,
+    say,
+    source_environment,
+)
+
+_DEMO_SURVEY = "Survey(size=800, ground_points=900_000, peak=300, trees=7000, seed=3)"
+
+
+def demo(options: argparse.Namespace) -> int:
+    blender = blenders.for_demo()
+    say(f"using {blender}")
+    scan = options.scan.resolve() if options.scan else _demo_scan()
+    blend, picture = (CHECKOUT / "output" / f"{scan.stem}{suffix}" for suffix in (".blend", ".png"))
+    blend.parent.mkdir(exist_ok=True)
+    return blender.call("-c", "ridgelift", "scene", scan, "-o", blend, "--render", picture)
+
+
+def _demo_scan() -> Path:
+    scan = CACHE / "demo" / "mountainside.laz"
+
+    def generate() -> None:
+        say("generating a survey of a mountainside")
+        code = (
+            f"import sys; from ridgelift.core.scan.generated import Survey; {_DEMO_SURVEY}.write(sys.argv[1])"
+        )
+        run(python_with("dev"), "-c", code, scan, env=source_environment())
+
+    made_once(scan.parent, _DEMO_SURVEY + digest([CHECKOUT / "core/scan/generated.py"]), generate)
+    return scan
+
+
+def build(options: argparse.Namespace) -> int:
+    python, flags = python_with("dev"), ["--all"] if options.all else []
+    status = subprocess.call([python, "-m", "tools.package", CHECKOUT / "dist", *flags], cwd=CHECKOUT)
+    return status or subprocess.call([python, "-m", "hatchling", "build", "--target", "wheel"], cwd=CHECKOUT)
+
+
+def bench(options: argparse.Namespace) -> int:
+    python = python_with("bench")
+    names = [options.name] if options.name else _BENCHMARKS
+    return max(
+        subprocess.call([python, "-m", f"benchmarks.{name}"], env=source_environment()) for name in names
+    )
+
+
+def blender(options: argparse.Namespace) -> int:
+    screen = "headset" if options.headset else "display" if options.display else ""
+    chosen = blenders.required(blenders.newest_debian()) if screen else blenders.newest()
+    say(f"using {chosen}")
+    return chosen.call(*options.arguments, screen=screen)
+
+
+_BENCHMARKS = ("terrain", "accuracy", "operators")
+
+
+def main(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python dev.py", description=sys.modules["__main__"].__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    command = commands.add_parser("demo", help="turn a scan into a .blend and a render, in output/")
+    command.add_argument("scan", nargs="?", type=Path, help="a LAS or LAZ file (default: a generated survey)")
+    command.set_defaults(action=demo)
+    commands.add_parser("test", help="lint, check types and run every test; arguments go to pytest")
+    command = commands.add_parser("build", help="make the extension's zip and the Python wheel, in dist/")
+    command.add_argument("--all", action="store_true", help="a zip for every platform")
+    command.set_defaults(action=build)
+    command = commands.add_parser("bench", help="time Ridgelift beside its peers")
+    command.add_argument("name", nargs="?", choices=_BENCHMARKS)
+    command.set_defaults(action=bench)
+    command = commands.add_parser("blender", help="run the newest Blender with this checkout's extension")
+    command.add_argument("--display", action="store_true", help="on a virtual screen")
+    command.add_argument(
+        "--headset", action="store_true", help="on a virtual screen, with a scriptable headset"
+    )
+    command.add_argument("arguments", nargs="*", metavar="-- ARGS")
+    command.set_defaults(action=blender)
+    try:
+        if words[:1] == ["test"]:
+            return checks.run_all(words[1:])
+        options = parser.parse_args(words)
+        return int(options.action(options))
+    except SetupError as error:
+        say(str(error))
+        return 1

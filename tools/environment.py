@@ -1,0 +1,110 @@
+"""The cache outside the checkout, and the Python environments in it."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+SHARED = CHECKOUT.parent / "shared"
+LOCKS = CHECKOUT / "tools" / "locks"
+CACHE = Path(
+    os.environ.get("RIDGELIFT_CACHE")
+    or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ridgelift"
+).resolve()
+PACKAGE_FOLDERS = ("addon", "cli", "core", "operators")
+
+
+class SetupError(Exception):
+    """Something that the machine lacks, in words for the person who ran dev.py."""
+
+
+def say(message: str) -> None:
+    print(f"dev.py: {message}", file=sys.stderr, flush=True)
+
+
+def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
+    """Run a set-up step quietly, and show the end of its output if it fails."""
+    done = subprocess.run(command, env=env, cwd=CHECKOUT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    if done.returncode:
+        output = done.stdout.decode(errors="replace")[-3000:]
+        raise SetupError(f"this failed: {' '.join(map(str, command))}\n{output}")
+
+
+def digest(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(file.name.encode() + file.read_bytes() for file in files)).hexdigest()[:12]
+
+
+def package_files() -> list[Path]:
+    """What ships, the manifest aside."""
+    sources = (file for folder in PACKAGE_FOLDERS for file in (CHECKOUT / folder).rglob("*.py"))
+    return [CHECKOUT / "__init__.py", CHECKOUT / "LICENSE", *sorted(sources)]
+
+
+def made_once(folder: Path, stamp: str, make: Callable[[], None]) -> Path:
+    """Fill `folder` with `make`, unless a finished run with the same stamp already has."""
+    marker = folder / "ridgelift-stamp"
+    if not (marker.exists() and marker.read_text() == stamp):
+        if folder.exists():
+            shutil.rmtree(folder)
+        folder.mkdir(parents=True)
+        make()
+        marker.write_text(stamp)
+    return folder
+
+
+def checkout_cache() -> Path:
+    """A folder for what depends on this checkout's source. Those of deleted checkouts are dropped."""
+    parent = CACHE / "checkouts"
+    for record in parent.glob("*/path"):
+        if not Path(record.read_text()).exists():
+            shutil.rmtree(record.parent)
+    folder = parent / hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:12]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "path").write_text(str(CHECKOUT))
+    return folder
+
+
+def python_with(lock: str, base: str = sys.executable) -> Path:
+    """The Python of a virtual environment that holds the packages of a file in tools/locks."""
+    version = subprocess.check_output(
+        [base, "-c", "import sys; print(*sys.version_info[:2], sep='.')"], text=True
+    )
+    folder = (
+        CACHE
+        / "python"
+        / f"{lock}-{version.strip()}-{digest([LOCKS / f'{lock}.txt', LOCKS / 'runtime.txt'])}"
+    )
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+    def install() -> None:
+        say(f"installing the {lock} packages into {folder}")
+        run(base, "-m", "venv", folder)
+        run(python, "-m", "pip", "install", "-r", LOCKS / f"{lock}.txt")
+
+    if not python.exists():  # Also when the Python that it links to has gone.
+        shutil.rmtree(folder, ignore_errors=True)
+    made_once(folder, "installed", install)
+    return python
+
+
+def source_environment() -> dict[str, str]:
+    """Variables under which `import ridgelift` finds a copy of this checkout's source.
+
+    The repository's root is the package, so it cannot be installed in place. numba checks only the file
+    that a kernel is in, so a fresh copy also keeps a kernel from outliving a function that it calls.
+    """
+    folder, files = checkout_cache() / "source", package_files()
+
+    def copy() -> None:
+        for file in files:
+            target = folder / "ridgelift" / file.relative_to(CHECKOUT)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, target)
+
+    made_once(folder, digest(files), copy)
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return variables | {"PYTHONPATH": os.pathsep.join([str(folder), str(CHECKOUT)]), "MYPYPATH": str(folder)}
