@@ -27,23 +27,50 @@ def kernel_cache() -> dict[str, str]:
     return {"NUMBA_CACHE_DIR": bpy.utils.extension_path_user(PACKAGE, path="kernels", create=True)}
 
 
+class _Worker:
+    def __init__(self, *warm_up: str) -> None:
+        # Like Blender, the worker ignores the user's own Python variables.
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        self.log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `end`)
+        self.process = subprocess.Popen(
+            [sys.executable, "-s", "-P", "-X", "utf8", _WORKER, PACKAGE, *warm_up],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            env=variables | kernel_cache() | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        self.log.close()
+
+
+_standby: list[_Worker] = []
+
+
+def stand_by() -> None:
+    """Start the next job's worker while the user thinks: loading libraries is most of a small job."""
+    if not _standby:
+        _standby.append(_Worker("surface.placed.warm_up"))
+
+
+def stand_down() -> None:
+    while _standby:
+        _standby.pop().end()
+
+
 class Job:
     """One call of a function in `core`, named as "scan.las.read_scans". It starts at once."""
 
     def __init__(self, function: str, *arguments: object) -> None:
         self.stage, self.fraction = "Starting", 0.0
         self._outcome: tuple[str, Any] | None = None
-        # Like Blender, the worker ignores the user's own Python variables.
-        variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `cancel`)
-        self.process = subprocess.Popen(
-            [sys.executable, "-s", "-P", "-X", "utf8", _WORKER, PACKAGE],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            env=variables | kernel_cache() | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        if _standby and _standby[0].process.poll() is not None:
+            stand_down()
+        self._worker = _standby.pop() if _standby else _Worker()
+        self.process = self._worker.process
         self._thread = threading.Thread(target=self._converse, args=((function, arguments),), daemon=True)
         self._thread.start()
 
@@ -79,14 +106,12 @@ class Job:
         return value
 
     def cancel(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        self._log.close()
+        self._worker.end()
 
     def _cause_of_death(self) -> str:
         status = self.process.wait()
-        self._log.seek(0)
-        log = self._log.read().decode(errors="replace").strip()
+        self._worker.log.seek(0)
+        log = self._worker.log.read().decode(errors="replace").strip()
         if log:
             print(log, file=sys.stderr)
         cause = (

@@ -86,7 +86,7 @@ def _regions(options: Namespace) -> list[Region]:
 def _in_blender(options: Namespace) -> ModuleType:
     if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
         raise RidgeliftError(
-            f"{options.output}: a .blend needs Blender; run `blender -c ridgelift`, or install the `blender` extra"
+            f"{options.output}: a .blend needs `blender -c ridgelift`, or pip's `blender` extra"
         )
     from . import blender
 

@@ -1,15 +1,17 @@
-"""The worker process: python worker.py PACKAGE_NAME.
+"""The worker process: python worker.py PACKAGE_NAME [WARM_UP_FUNCTION].
 
 It reads one call from standard input, and writes progress and then one result or error to standard
 output, each as a pickle. It ends when standard input closes, so it never outlives Blender.
 """
 
+import gc
 import importlib
 import importlib.util
 import os
 import pickle
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
@@ -26,12 +28,18 @@ def _import_package_as(name: str) -> None:
     spec.loader.exec_module(sys.modules[name])
 
 
+def _core_function(package: str, name: str) -> Callable[..., object]:
+    module, _, function = name.rpartition(".")
+    return getattr(importlib.import_module(f"{package}.core.{module}"), function)
+
+
 def _exit_when_abandoned() -> None:
     os.read(0, 1)
     os._exit(1)
 
 
-def main(package: str) -> None:
+def main(package: str, *warm_up: str) -> None:
+    gc.disable()  # The process lives for one job, and collecting slows its imports.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not mix with the replies.
 
@@ -41,9 +49,10 @@ def main(package: str) -> None:
 
     _import_package_as(package)
     progress, errors = (importlib.import_module(f"{package}.core.{name}") for name in ("progress", "errors"))
+    for name in warm_up:
+        _core_function(package, name)()
     name, arguments = pickle.load(sys.stdin.buffer)
-    module, _, function = name.rpartition(".")
-    call = getattr(importlib.import_module(f"{package}.core.{module}"), function)
+    call = _core_function(package, name)
     # On Windows, loading a library blocks while another thread reads standard input.
     if os.name != "nt":
         threading.Thread(target=_exit_when_abandoned, daemon=True).start()
@@ -58,4 +67,4 @@ def main(package: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

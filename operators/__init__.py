@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..addon import panels, properties, status
+from ..addon import jobs, panels, properties, status
 from .build_terrain import RIDGELIFT_OT_build_terrain
 from .dress_terrain import RIDGELIFT_OT_dress_terrain
 from .import_scan import RIDGELIFT_FH_scan, RIDGELIFT_OT_import_scan, draw_menu_item
@@ -31,6 +31,7 @@ def unregister() -> None:
     if status.running:
         status.running.cancel()
         status.show(bpy.context, None)
+    jobs.stand_down()
     bpy.types.TOPBAR_MT_file_import.remove(draw_menu_item)
     properties.detach()
     _unregister_classes()

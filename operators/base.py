@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..addon import status
-from ..addon.jobs import Job
+from ..addon.jobs import Job, stand_by
 from ..addon.scene.objects import all_or_nothing
 from ..core.errors import RidgeliftError
 
@@ -81,7 +81,9 @@ class JobOperator(Operator):
             status.show(context, self._job)
             return {"PASS_THROUGH"}
         self._leave_window(context)
-        return self._collect(context)
+        outcome = self._collect(context)
+        stand_by()
+        return outcome
 
     def cancel(self, context: Any) -> None:
         self._job.cancel()

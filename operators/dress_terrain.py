@@ -10,7 +10,7 @@ from .base import Operator
 
 @with_settings(DressSettings)
 class RIDGELIFT_OT_dress_terrain(Operator):
-    """Cover the active mesh with snow, rock and grass or its scan's colours, and add a sky, a sun and a camera"""
+    """Cover the active mesh with snow, rock and grass or its scan's colours, then light and frame it"""
 
     bl_idname = "ridgelift.dress_terrain"
     bl_label = "Dress Terrain"

@@ -168,9 +168,8 @@ def debian(suite: str) -> Blender | None:
         version = _version_printed_by(*_in_debian(root, ["blender", "--version"]))
     except SetupError as error:
         rule = "!" * 100
-        say(
-            f"{error}\n{rule}\n!! DEBIAN {suite.upper()}'S BLENDER COULD NOT BE INSTALLED. Going on without it.\n{rule}"
-        )
+        shout = f"!! DEBIAN {suite.upper()}'S BLENDER COULD NOT BE INSTALLED. Going on without it."
+        say("\n".join([str(error), rule, shout, rule]))
         return None
     return Blender(suite, f"Debian {suite}", ("blender",), version, root)
 

@@ -18,7 +18,7 @@ from .environment import (
     source_environment,
 )
 
-_DEMO_SURVEY = "Survey(size=800, ground_points=900_000, peak=300, trees=7000, seed=3)"
+_DEMO_SURVEY = "Survey(size=1400, ground_points=1_200_000, peak=520, trees=12_000, seed=3)"
 
 
 def demo(options: argparse.Namespace) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.errors import RidgeliftError
 from ...core.surface.cover import Lie
 from ...core.surface.settings import DressSettings
-from . import attributes, ground_cover, objects, stage, terrains, viewport
+from . import attributes, ground_cover, objects, plinth, stage, terrains, viewport
 
 
 def dress(context: bpy.types.Context, terrain: Any, settings: DressSettings) -> None:
@@ -26,9 +26,12 @@ def dress(context: bpy.types.Context, terrain: Any, settings: DressSettings) -> 
     ground_cover.apply(terrain, settings, lie)
     if not mesh.uv_layers:
         terrains.add_uvs(mesh)
+    if settings.base:
+        plinth.add_under(context, terrain)
     places = objects.world_sample(terrain, positions)
     if settings.sky:
         stage.add_light(context, lie, places)
     if settings.camera:
-        stage.add_camera(context, lie, places)
+        floor = np.column_stack([places[:, :2], np.full(len(places), places[:, 2].min() - 0.04 * lie.width)])
+        stage.add_camera(context, lie, np.concatenate([places, floor]) if settings.base else places)
     viewport.show_materials(context, scene_light=settings.sky)

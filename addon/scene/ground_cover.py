@@ -18,7 +18,7 @@ _NUMBERS = {
     "Rock Slope": "Ground steeper than this, in degrees, is bare rock",
     "Pattern Size": "The size of the largest patches of colour",
 }
-_COLOURS = {"Grass": "4C6B2A", "Dry Grass": "8F8A4A", "Rock": "8C857A", "Snow": "F2F5FA"}
+_COLOURS = {"Grass": "46592C", "Dry Grass": "777545", "Rock": "857E75", "Snow": "F2F5FA"}
 _RAGGEDNESS = 22.0  # degrees of noise on the slope
 
 
@@ -67,14 +67,6 @@ def _new_material(name: str, kind: str, viewport_colour: str) -> tuple[bpy.types
     return material, Nodes(compat.node_tree_of(material))
 
 
-def _finish(nodes: Nodes, inputs: dict[str, Socket]) -> None:
-    matte = {"Roughness": 0.9, "Specular IOR Level": 0.1}
-    nodes.add(
-        "ShaderNodeOutputMaterial", {"Surface": nodes.add("ShaderNodeBsdfPrincipled", matte | inputs)[0]}
-    )
-    nodes.arrange()
-
-
 def _picture_material(terrain: Any, picture: bpy.types.Image) -> bpy.types.Material:
     for material in bpy.data.materials:
         if records.is_a(material, "scan colours") and picture in (
@@ -82,8 +74,8 @@ def _picture_material(terrain: Any, picture: bpy.types.Image) -> bpy.types.Mater
         ):
             return material
     material, nodes = _new_material(f"{terrain.name} Scan Colours", "scan colours", _COLOURS["Dry Grass"])
-    _finish(
-        nodes, {"Base Color": nodes.add("ShaderNodeTexImage", image=picture, extension="EXTEND")["Color"]}
+    nodes.finish_matte(
+        {"Base Color": nodes.add("ShaderNodeTexImage", image=picture, extension="EXTEND")["Color"]}
     )
     return material
 
@@ -93,7 +85,7 @@ def _new_cover_material(name: str) -> bpy.types.Material:
     cover = nodes.add(
         "ShaderNodeGroup", node_tree=records.find(bpy.data.node_groups, "ground cover") or _new_group()
     )
-    _finish(nodes, {"Base Color": cover["Colour"], "Normal": cover["Normal"]})
+    nodes.finish_matte({"Base Color": cover["Colour"], "Normal": cover["Normal"]})
     return material
 
 
@@ -143,12 +135,12 @@ def _new_group() -> bpy.types.NodeTree:
     rockiness = nodes.remap(
         nodes.math("ADD", steepness, nodes.remap(altitude, -6.0, 0.0, 0.0, 16.0)), -4.0, 4.0
     )
-    snow_holds = nodes.remap(steepness, 3.0, -1.0)
+    snow_holds = nodes.remap(steepness, 6.0, 1.0)
     snowiness = nodes.math("MULTIPLY", nodes.remap(altitude, -0.3, 0.3), snow_holds)
 
     dryness = nodes.math("ADD", nodes.remap(patches, 0.42, 0.72), nodes.remap(altitude, -9.0, 0.0, 0.0, 0.45))
     grass = nodes.mix(dryness, given["Grass"], given["Dry Grass"])
-    grass = nodes.mix(1.0, grass, nodes.remap(grain, 0.3, 0.7, 0.55, 1.2), "MULTIPLY")
+    grass = nodes.mix(1.0, grass, nodes.remap(grain, 0.3, 0.7, 0.65, 1.2), "MULTIPLY")
     rock = nodes.mix(1.0, given["Rock"], nodes.remap(strata, 0.3, 0.7, 0.25, 1.1), "MULTIPLY")
     colour = nodes.mix(snowiness, nodes.mix(rockiness, grass, rock), given["Snow"])
 

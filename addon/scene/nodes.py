@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import bpy
 
@@ -19,6 +19,30 @@ def srgb(code: str) -> Colour:
 class Nodes:
     def __init__(self, tree: Any) -> None:
         self.tree = tree
+
+    @classmethod
+    def for_modifier(cls, name: str, inputs: Mapping[str, str]) -> Self:
+        """A new Geometry Nodes group. `inputs` maps names to socket types, and follow "Geometry"."""
+        group: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
+        group.is_modifier = True
+        group.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+        for label, socket_type in {"Geometry": "NodeSocketGeometry", **inputs}.items():
+            group.interface.new_socket(label, socket_type=socket_type)
+        return cls(group)
+
+    def finish_modifier(self, geometry: Socket, material: bpy.types.Material) -> None:
+        self.add(
+            "NodeGroupOutput",
+            {0: self.add("GeometryNodeSetMaterial", {0: geometry, "Material": material})[0]},
+        )
+        self.arrange()
+
+    def finish_matte(self, inputs: dict[str, Socket]) -> None:
+        surface = self.add(
+            "ShaderNodeBsdfPrincipled", {"Roughness": 0.9, "Specular IOR Level": 0.1} | inputs
+        )[0]
+        self.add("ShaderNodeOutputMaterial", {"Surface": surface})
+        self.arrange()
 
     def add(self, kind: str, inputs: Mapping[Any, Socket] | None = None, **settings: object) -> Any:
         """Add a node and return its outputs. `inputs` are keyed by name or position."""

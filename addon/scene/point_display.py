@@ -51,22 +51,16 @@ def apply(scan: Any, settings: DisplaySettings) -> None:
 
 
 def _new_group() -> bpy.types.NodeTree:
-    group: Any = bpy.data.node_groups.new("Ridgelift Points", "GeometryNodeTree")
-    records.write(group, "point display")
-    group.is_modifier = True
-    group.interface.new_socket("Points", in_out="OUTPUT", socket_type="NodeSocketGeometry")
-    group.interface.new_socket("Mesh", socket_type="NodeSocketGeometry")
-    group.interface.new_socket(
-        "Colour By", socket_type="NodeSocketInt", description="0 RGB, 1 height, 2 intensity, 3 class"
+    nodes = Nodes.for_modifier(
+        "Ridgelift Points", {"Colour By": "NodeSocketInt", "Points Drawn": "NodeSocketInt"}
     )
-    group.interface.new_socket("Points Drawn", socket_type="NodeSocketInt")
-    nodes = Nodes(group)
+    records.write(nodes.tree, "point display")
     given = nodes.add("NodeGroupInput")
 
-    total = nodes.add("GeometryNodeAttributeDomainSize", {0: given["Mesh"]})["Point Count"]
+    total = nodes.add("GeometryNodeAttributeDomainSize", {0: given["Geometry"]})["Point Count"]
     share = nodes.math("DIVIDE", given["Points Drawn"], total)
     lucky = nodes.add("FunctionNodeRandomValue", {"Probability": share}, data_type="BOOLEAN")["Value"]
-    thinned = nodes.add("GeometryNodeMeshToPoints", {"Mesh": given["Mesh"], "Selection": lucky})[0]
+    thinned = nodes.add("GeometryNodeMeshToPoints", {"Mesh": given["Geometry"], "Selection": lucky})[0]
     unwanted = _attribute(nodes, "withheld")
     for noise in NOISE:
         unwanted = nodes.math(
@@ -80,12 +74,8 @@ def _new_group() -> bpy.types.NodeTree:
         data_type="FLOAT_COLOR",
     )[0]
     sized = nodes.add("GeometryNodeSetPointRadius", {0: coloured, "Radius": _radius(nodes, points)})[0]
-    nodes.add(
-        "NodeGroupOutput",
-        {0: nodes.add("GeometryNodeSetMaterial", {0: sized, "Material": _new_material()})[0]},
-    )
-    nodes.arrange()
-    return group
+    nodes.finish_modifier(sized, _new_material())
+    return nodes.tree
 
 
 def _attribute(nodes: Nodes, name: str, data_type: str = "FLOAT") -> Socket:

@@ -9,7 +9,6 @@ import numpy as np
 from ...core.scan.cloud import AnchoredCloud, PointCloud
 from . import attributes, objects, point_display, records, survey
 
-
 NONE_CHOSEN = "Select a scan, or a terrain that was built from one"
 
 

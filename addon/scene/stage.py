@@ -13,16 +13,9 @@ from .. import compat
 from . import objects, records
 from .nodes import Nodes
 
-_SKY = (
-    (0.0, "39434E"),
-    (0.27, "6E8295"),
-    (0.44, "B4C6D6"),
-    (0.5, "D3DFE9"),
-    (0.56, "A3C3E6"),
-    (1.0, "4C7FCB"),
-)
-_VIEW_TURN, _SUN_TURN = radians(24), radians(-48)  # from straight downhill
-_SUN_HEIGHT = radians(29)
+_SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
+_VIEW_TURN, _SUN_TURN = radians(12), radians(-52)  # from straight downhill
+_SUN_HEIGHT = radians(27)
 
 
 def add_light(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
@@ -51,7 +44,7 @@ def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
         camera = objects.add(context, "Terrain Camera", bpy.data.cameras.new("Terrain Camera"))
         camera.data.lens = 40
     # Flat land shows best from above, and mountains from the side.
-    height = radians(np.interp(lie.relief / max(lie.width, 1e-9), [0.05, 0.4], [36, 14]))
+    height = radians(np.interp(lie.relief / max(lie.width, 1e-9), [0.05, 0.4], [36, 24]))
     camera.rotation_euler = _facing_from(lie.downhill + _VIEW_TURN, height)
     context.view_layer.update()
     centre = places.mean(axis=0)
@@ -76,7 +69,7 @@ def _new_sky() -> bpy.types.World:
     records.write(world, "sky")
     nodes = Nodes(compat.node_tree_of(world))
     elevation = nodes.remap(nodes.height_of(nodes.add("ShaderNodeTexCoord")["Generated"]), -1.0, 1.0)
-    sky = nodes.add("ShaderNodeBackground", {"Color": nodes.ramp(elevation, _SKY), "Strength": 1.0})[0]
+    sky = nodes.add("ShaderNodeBackground", {"Color": nodes.ramp(elevation, _SKY), "Strength": 0.9})[0]
     nodes.add("ShaderNodeOutputWorld", {"Surface": sky})
     nodes.arrange()
     return world

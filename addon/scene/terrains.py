@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Integers
 from ...core.surface.result import Terrain, planar_uvs
-from . import attributes, objects, records
+from . import attributes, objects, plinth, records
 from .scans import as_record, behind
 
 
@@ -38,6 +38,7 @@ def place_terrain(
     if edited:
         records.read(edited)["superseded"] = True
         objects.set_hidden(context, edited, True)
+        plinth.hand_over(edited, placed)
     records.write(
         placed,
         "terrain",

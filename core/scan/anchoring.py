@@ -21,6 +21,5 @@ def _anchored(cloud: PointCloud) -> AnchoredCloud:
     low, high = np.quantile(sample, [0.01, 0.99], axis=0)
     x, y, z = np.floor([*(low + high)[:2] / 2, low[2]]).tolist()
     offsets = np.empty(cloud.positions.shape, np.float32)
-    for axis, anchor in enumerate((x, y, z)):
-        np.subtract(cloud.positions[:, axis], anchor, out=offsets[:, axis], casting="same_kind")
+    np.subtract(cloud.positions, (x, y, z), out=offsets, casting="same_kind")
     return AnchoredCloud(replace(cloud, positions=offsets), (x, y, z))

@@ -47,17 +47,24 @@ class Survey:
     def true_height(self, x: Floats, y: Floats) -> Floats:
         """The ground at survey coordinates: seven octaves of ridges, the shortest 9 m long."""
         east, north = x - SOUTH_WEST_CORNER[0], y - SOUTH_WEST_CORNER[1]
-        from_summit = np.hypot(east / self.size - 0.42, north / self.size - 0.64)
-        massif = np.exp(-((from_summit / 0.34) ** 1.4))
-        ridges = np.zeros_like(east)
-        for octave in range(7):
-            wavelength, turn = 9.0 * 2**octave, 0.9 * octave
-            along = (east * np.cos(turn) + north * np.sin(turn)) / wavelength
-            across = (north * np.cos(turn) - east * np.sin(turn)) / wavelength
-            crests = 1 - np.abs(_gradient_noise(along, across, 16 * self.seed + octave))
-            ridges += 0.6 * 2.05**octave * crests
-        ruggedness = 0.45 + 1.6 * massif if self.peak else 1.0
-        return 1500 + self.peak * massif + ruggedness * ridges
+        crests = [self._crests(east, north, octave) for octave in range(7)]
+        if not self.peak:
+            return 1500 + sum(0.6 * 2.05**octave * each for octave, each in enumerate(crests))
+        # Musgrave's ridged multifractal: crests are rougher than the valleys between them.
+        relief, roughness = np.zeros_like(east), 1.0
+        for octave in reversed(range(7)):
+            signal = roughness * crests[octave] ** 2
+            relief += signal * 0.49 ** (6 - octave)
+            roughness = np.clip(0.25 + 1.1 * signal, 0, 1)
+        from_summit = np.hypot((east / self.size - 0.5) / 1.4, north / self.size - 0.68)
+        massif = np.exp(-((from_summit / 0.4) ** 2))
+        return 1500 + self.peak * (0.55 * massif + (0.06 + 0.22 * massif) * relief)
+
+    def _crests(self, east: Floats, north: Floats, octave: int) -> Floats:
+        wavelength, turn = 9.0 * 2**octave, 0.9 * octave
+        along = (east * np.cos(turn) + north * np.sin(turn)) / wavelength
+        across = (north * np.cos(turn) - east * np.sin(turn)) / wavelength
+        return 1 - np.abs(_gradient_noise(along, across, 16 * self.seed + octave))
 
     def write(self, path: Path) -> None:
         """Save as LAS or LAZ, in flight-line order as a scanner would."""

@@ -33,9 +33,9 @@ def find_ground(points: Floats) -> Mask:
     is_seed = ~_is_object(_raster(lowest, above_trend, grid), cell).ravel()[grid.cells_of(lowest)]
     for _ in range(_REGROWTH_ROUNDS):
         rise, slope = _rise_above(lowest[is_seed], lowest, grid)
-        is_seed |= np.abs(rise) < _TOLERANCE + GROW * slope * cell
+        is_seed |= np.abs(rise) < _TOLERANCE + slope * cell
     rise, slope = _rise_above(lowest[is_seed], points, grid)
-    return np.abs(rise) < _TOLERANCE + FINAL * slope * cell
+    return np.abs(rise) < _TOLERANCE + slope * cell
 
 
 def _lowest_in_cells(points: Floats, grid: Grid) -> Integers:
@@ -81,7 +81,3 @@ def _rise_above(ground: Floats, points: Floats, grid: Grid) -> tuple[Floats, Flo
     heights = solve_heights(binned)
     slope = np.hypot(*np.gradient(heights, grid.cell)).astype(np.float32)
     return points[:, 2] - binned.datum - grid.sample(heights, points), grid.sample(slope, points)
-
-
-GROW = 0.5
-FINAL = 0.5

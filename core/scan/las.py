@@ -1,7 +1,7 @@
 """Reading LAS and LAZ files."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from .crs import project, reference_of
 from .settings import ScanSettings
 
 MOST_POINTS = 500_000_000
-_BATCH = 1_000_000
+_BATCH, _BLOCK = 1_000_000, 20_000
 _RECORD_HEADER_BYTES = 54
 _POINTWISE_COMPRESSOR = b"\x01\x00"
 _Field = laspy.DecompressionSelection
@@ -56,16 +56,13 @@ def _read(path: Path, settings: ScanSettings, crs: str | None) -> PointCloud:
 
         positions, colours = np.empty((count, 3)), np.zeros((count if has_colour else 0, 3), np.uint16)
         classes, withheld, intensity = (np.empty(count, kind) for kind in (np.uint8, bool, np.uint16))
-        for start in range(0, count, _BATCH):
-            batch = slice(start, min(start + _BATCH, count))
-            points = reader.read_points(batch.stop - start)
+        for rows, points in _blocks(reader, count):
             for axis, name in enumerate("XYZ"):
-                np.add(points.array[name] * scale[axis], offset[axis], out=positions[batch, axis])
-            classes[batch], withheld[batch] = points.classification, points.withheld
-            intensity[batch] = points.array["intensity"]
+                np.add(points.array[name] * scale[axis], offset[axis], out=positions[rows, axis])
+            classes[rows], withheld[rows] = points.classification, points.withheld
+            intensity[rows] = points.array["intensity"]
             for channel, name in enumerate(("red", "green", "blue") if has_colour else ()):
-                colours[batch, channel] = points.array[name]
-            progress.advance(batch.stop / count)
+                colours[rows, channel] = points.array[name]
 
     if withheld.any():
         notes.append(f"{np.count_nonzero(withheld):,} withheld points are neither drawn nor used")
@@ -73,6 +70,20 @@ def _read(path: Path, settings: ScanSettings, crs: str | None) -> PointCloud:
     return PointCloud(
         positions, classes, withheld, intensity, _eight_bit(colours), crs, (*reference.notes, *notes)
     )
+
+
+def _blocks(reader: laspy.LasReader, count: int) -> Iterator[tuple[slice, laspy.PackedPointRecord]]:
+    """Decompress enough at once to fill the cores, and hand it out in blocks that fit the cache."""
+    for first in range(0, count, _BATCH):
+        batch = reader.read_points(min(_BATCH, count - first))
+        if len(batch) < min(_BATCH, count - first):
+            raise RidgeliftError(
+                f"the file is truncated: it holds {first + len(batch):,} of its {count:,} points"
+            )
+        for start in range(0, len(batch), _BLOCK):
+            block = batch[start : start + _BLOCK]
+            yield slice(first + start, first + start + len(block)), block
+        progress.advance((first + len(batch)) / count)
 
 
 def _check_start(path: Path, size: int) -> None:

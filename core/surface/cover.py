@@ -24,9 +24,11 @@ class Lie:
         below = np.cumsum(areas[order], dtype=float)
         heights = np.interp(np.linspace(0, below[-1], 101), below, centres[order, 2])
         spread = np.cov(centres.T, aweights=areas, bias=True)
-        slope = np.linalg.lstsq(spread[:2, :2], spread[:2, 2], rcond=None)[0]
+        # Towards the lowest ground, from where the most of the surface faces the eye.
+        lowness = areas * np.exp(-8 * (centres[:, 2] - heights[0]) / (heights[-1] - heights[0] + 1e-9))
+        east, north, _ = np.average(centres, 0, lowness) - np.average(centres, 0, areas)
         width = float(np.sqrt(6 * (spread[0, 0] + spread[1, 1])))  # Exact for a square.
-        return cls(heights, width or float(np.sqrt(below[-1])), float(np.arctan2(-slope[1], -slope[0])))
+        return cls(heights, width or float(np.sqrt(below[-1])), float(np.arctan2(north, east)))
 
     @property
     def relief(self) -> float:
@@ -37,7 +39,7 @@ class Lie:
         return self.relief > _MOUNTAIN_RELIEF * self.width
 
     def snow_line(self, share: float) -> float:
-        """The height with this share of the area above it. With none or all, it is well clear of the ground."""
+        """The height with this share of the area above it; for none or all, well clear of the ground."""
         if not 0 < share < 1:
             return float(self.heights[0] + (self.relief + self.width) * (-2 if share else 3))
         return float(np.interp(100 * (1 - share), np.arange(101), self.heights))

@@ -11,7 +11,7 @@ from ..kernels import in_parallel, inner, kernel
 
 @dataclass(frozen=True)
 class Grid:
-    """Node (row, column) lies at `corner + cell * (column, row)`, and names the cell above and right of it."""
+    """Node (row, column) lies at `corner + cell * (column, row)`, and names the cell to its north-east."""
 
     corner: tuple[float, float]
     cell: float
@@ -30,7 +30,9 @@ class Grid:
         return cells
 
     def count(self, cells: Integers) -> Integers:
-        return np.bincount(cells, minlength=self.shape[0] * self.shape[1]).reshape(self.shape)
+        counts = np.zeros(self.shape, np.int32)
+        _count(cells, counts.ravel())  # np.bincount would first copy the cells to 64 bits.
+        return counts
 
     def from_survey(self, points: Floats) -> Floats:
         """X and Y in cells from the corner."""
@@ -70,7 +72,7 @@ class BinnedPoints:
 def restrict(fine: Floats) -> Floats:
     """Share each node's value among the nearest nodes of a grid twice as coarse. The sum is kept."""
     rows = _restrict_rows(fine)
-    return np.ascontiguousarray(_restrict_rows(rows.T).T)
+    return np.ascontiguousarray(_restrict_rows(rows.swapaxes(0, 1)).swapaxes(0, 1))
 
 
 def _restrict_rows(fine: Floats) -> Floats:
@@ -138,6 +140,12 @@ def _find_cells(
 ) -> None:
     for i in range(start, stop):
         cells[i] = int((points[i, 1] - south) * per_metre) * columns + int((points[i, 0] - west) * per_metre)
+
+
+@kernel
+def _count(cells: Integers, counts: Integers) -> None:
+    for cell in cells:
+        counts[cell] += 1
 
 
 @kernel

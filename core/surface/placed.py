@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..arrays import Floats
 from ..scan.cloud import PointCloud, joined
+from .grid import Grid
 from .regions import Region
 from .result import Terrain
 from .settings import TerrainSettings
@@ -21,3 +24,8 @@ def build_from_placed(
         positions += matrix[:3, 3]
         clouds.append(replace(cloud, positions=positions))
     return build_terrain(joined(clouds), settings, regions)
+
+
+def warm_up() -> None:
+    """Run one kernel, which makes numba load the rest of itself."""
+    Grid((0.0, 0.0), 1.0, (1, 1)).cells_of(np.zeros((1, 3)))

@@ -20,14 +20,14 @@ def local_planes(binned: BinnedPoints) -> Floats:
     shape = binned.grid.shape
     moments = np.zeros((shape[0] // 2 + 1, shape[1] // 2 + 1, 9))
     _add_moments(binned.points, moments)
-    planes = _planes_from(moments.transpose(2, 0, 1).copy(), 2.0)
+    planes = _planes_from(moments, 2.0)
     return np.stack([prolong(each, shape) for each in planes])
 
 
 def _planes_from(moments: Floats, spacing: float) -> Floats:
-    shape = moments.shape[1:]
+    shape = moments.shape[:2]
     if max(shape) > 2:
-        coarser = _planes_from(np.stack([restrict(each) for each in moments]), 2 * spacing)
+        coarser = _planes_from(restrict(moments), 2 * spacing)
         planes = np.stack([prolong(each, shape) for each in coarser])
     else:
         planes = np.zeros((3, *shape), np.float32)
@@ -55,19 +55,19 @@ def _refine_planes(moments: Floats, spacing: float, planes: Floats) -> None:
     slope_prior = _SLOPE_PRIOR * spacing**2
     for row in range(planes.shape[1]):
         for column in range(planes.shape[2]):
-            count = moments[0, row, column]
+            count = moments[row, column, 0]
             if count < 1e-6:
                 continue
             x, y, z = (
-                moments[1, row, column] / count,
-                moments[2, row, column] / count,
-                moments[3, row, column] / count,
+                moments[row, column, 1] / count,
+                moments[row, column, 2] / count,
+                moments[row, column, 3] / count,
             )
-            xx = moments[4, row, column] - count * x * x + slope_prior
-            xy = moments[5, row, column] - count * x * y
-            yy = moments[6, row, column] - count * y * y + slope_prior
-            xz = moments[7, row, column] - count * x * z + slope_prior * planes[1, row, column]
-            yz = moments[8, row, column] - count * y * z + slope_prior * planes[2, row, column]
+            xx = moments[row, column, 4] - count * x * x + slope_prior
+            xy = moments[row, column, 5] - count * x * y
+            yy = moments[row, column, 6] - count * y * y + slope_prior
+            xz = moments[row, column, 7] - count * x * z + slope_prior * planes[1, row, column]
+            yz = moments[row, column, 8] - count * y * z + slope_prior * planes[2, row, column]
             determinant = xx * yy - xy * xy
             slope_x, slope_y = (xz * yy - yz * xy) / determinant, (yz * xx - xz * xy) / determinant
             height = z + slope_x * (column * spacing - x) + slope_y * (row * spacing - y)

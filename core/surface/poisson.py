@@ -19,6 +19,26 @@ def solve_heights(binned: BinnedPoints) -> Floats:
     g is the slope of the local planes, and the second term is summed over the points, at their exact
     places. Conjugate gradients with a multigrid preconditioner correct the planes' own heights.
     """
+    heights, coupling, diagonals, pull = _system(binned)
+    padded = pull.shape
+
+    def apply(values: Floats) -> Floats:
+        result = np.zeros(padded, np.float32)
+        _apply(coupling, values.reshape(padded), result)
+        return result
+
+    def precondition(residual: Floats) -> Floats:
+        return _v_cycle(diagonals, residual.reshape(padded))
+
+    system, preconditioner = (
+        LinearOperator((pull.size,) * 2, each, dtype=np.float32) for each in (apply, precondition)
+    )
+    correction, _ = cg(system, pull.ravel(), M=preconditioner, rtol=_TOLERANCE, maxiter=_MOST_STEPS)
+    return heights + correction.reshape(padded)[1:-1, 1:-1]
+
+
+def _system(binned: BinnedPoints) -> tuple[Floats, Floats, list[Floats], Floats]:
+    """The first guess, and the equations for its correction: stencil, preconditioner and right-hand side."""
     heights, slope_x, slope_y = local_planes(binned)
     shape = heights.shape
     # Every array has a ring of zeros, so that the stencils need no tests at the border.
@@ -36,21 +56,7 @@ def solve_heights(binned: BinnedPoints) -> Floats:
     coupling[0, 1:-1, 1:-1] += _neighbour_counts(shape)
     coupling[1, 1:-1, 1:-2] -= 1
     coupling[2, 1:-2, 1:-1] -= 1
-    diagonals = _diagonal_pyramid(stiffness)
-
-    def apply(values: Floats) -> Floats:
-        result = np.zeros(padded, np.float32)
-        _apply(coupling, values.reshape(padded), result)
-        return result
-
-    def precondition(residual: Floats) -> Floats:
-        return _v_cycle(diagonals, residual.reshape(padded))
-
-    system, preconditioner = (
-        LinearOperator((pull.size,) * 2, each, dtype=np.float32) for each in (apply, precondition)
-    )
-    correction, _ = cg(system, pull.ravel(), M=preconditioner, rtol=_TOLERANCE, maxiter=_MOST_STEPS)
-    return heights + correction.reshape(padded)[1:-1, 1:-1]
+    return heights.copy(), coupling, _diagonal_pyramid(stiffness), pull
 
 
 def _neighbour_counts(shape: tuple[int, ...]) -> Floats:

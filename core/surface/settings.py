@@ -54,7 +54,7 @@ class DressSettings(Settings):
     cover: str = setting(
         "AUTO",
         "Cover",
-        "Automatic is the scan's colours where it has them, else Mountain for high relief and Lowland for low",
+        "Automatic is the scan's colours if it has any, else Mountain or, for low relief, snowless Lowland",
         choices={
             "AUTO": "Automatic",
             "MOUNTAIN": "Mountain",
@@ -66,5 +66,6 @@ class DressSettings(Settings):
     rock_slope: float = setting(
         45.0, "Rock Slope", "Ground steeper than this is bare rock", minimum=5, maximum=85, unit="°"
     )
+    base: bool = setting(True, "Base", "Stand the terrain on a block of earth, as a separate object")
     sky: bool = setting(True, "Sky and Sun", "Light the scene with a sky and a sun")
     camera: bool = setting(True, "Camera", "Frame the terrain with a camera")

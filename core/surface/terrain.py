@@ -36,7 +36,7 @@ class _Patch:
 
     returns: Floats
     ground: Floats
-    colours: Integers | None  # of the ground
+    colours: Integers | None  # of the returns
 
 
 def build_terrain(cloud: PointCloud, settings: TerrainSettings, regions: Sequence[Region] = ()) -> Terrain:
@@ -70,7 +70,7 @@ def build_terrain(cloud: PointCloud, settings: TerrainSettings, regions: Sequenc
         notes.append(f"The error bound of {settings.max_error:g} m was not met: {cause}")
     with progress.stage("Draping colours", 0.95, 1):
         picture = drape(
-            [(patch.ground, patch.colours) for patch in found if patch.colours is not None], terrain.vertices
+            [(patch.returns, patch.colours) for patch in found if patch.colours is not None], terrain.vertices
         )
     return replace(terrain, picture=picture, notes=tuple(notes))
 
@@ -96,7 +96,7 @@ def _ground_patches(cloud: PointCloud) -> tuple[list[_Patch], list[str]]:
             _Patch(
                 points,
                 rows_where(is_ground, points),
-                None if colours is None else rows_where(is_ground, colours[part]),
+                None if colours is None else colours[part],
             )
         )
 
@@ -158,7 +158,7 @@ def _outline_within_budget(patch: _Patch, grid: Grid, area: float, budget: int) 
             raise RidgeliftError(_NO_AREA) from error
         if not len(faces):
             raise RidgeliftError(_NO_AREA)
-        if len(faces) <= budget // 2 or gap > 2 * grid.cell * max(grid.shape) and len(faces) <= budget:
+        if len(faces) <= budget // 2:
             return corners, faces
         gap *= max(1.3, 2 * len(faces) / budget)
 

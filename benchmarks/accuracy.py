@@ -1,0 +1,53 @@
+"""How well default settings predict ground points that they have not seen, and find unlabelled ground."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import Delaunay
+
+from ridgelift.core.scan.cloud import GROUND, PointCloud
+from ridgelift.core.scan.ground import find_ground
+from ridgelift.core.scan.las import read_scans
+from ridgelift.core.scan.settings import ScanSettings
+from ridgelift.core.surface.settings import TerrainSettings
+from ridgelift.core.surface.terrain import build_terrain
+
+from .harness import print_rows, real_scans, start_table
+from .heights import misses, rms_where_all_reach
+
+DRAWS = 5
+
+
+def left_out_errors(cloud: PointCloud, seed: int) -> list[float]:
+    """Ridgelift's and a full Delaunay surface's RMS error at a tenth of the ground points."""
+    ground = cloud.of_class(GROUND)
+    left_out = ground & (np.random.default_rng(seed).random(len(ground)) < 0.1)
+    terrain = build_terrain(replace(cloud, withheld=cloud.withheld | left_out), TerrainSettings())
+    kept, unseen = cloud.positions[ground & ~left_out], cloud.positions[left_out]
+    faces = Delaunay(kept[:, :2] - kept[:, :2].mean(axis=0)).simplices
+    return rms_where_all_reach(misses(terrain.vertices, terrain.faces, unseen), misses(kept, faces, unseen))
+
+
+def main() -> None:
+    start_table(
+        f"RMS error at left-out points, {DRAWS} draws", "scan", "Ridgelift", "Delaunay", "ratio", "worst draw"
+    )
+    for scan in real_scans():
+        (cloud,) = read_scans([scan], ScanSettings())
+        if cloud.of_class(GROUND).any():
+            own, peer = np.array([left_out_errors(cloud, seed) for seed in range(DRAWS)]).T
+            figures = f"{100 * own.mean():.1f} cm", f"{100 * peer.mean():.1f} cm"
+            print_rows(
+                [(scan.stem, *figures, f"{own.mean() / peer.mean():.2f}", f"{(own / peer).max():.2f}")]
+            )
+
+    start_table("The ground filter on the ISPRS samples", "samples", "mean total error", "worst")
+    errors = []
+    for scan in real_scans("isprs"):
+        (cloud,) = read_scans([scan], ScanSettings())
+        errors.append(np.mean(find_ground(cloud.positions) != cloud.of_class(GROUND)))
+    print_rows([(len(errors), f"{np.mean(errors):.1%}", f"{max(errors):.1%}")] if errors else [])
+
+
+if __name__ == "__main__":
+    main()
