@@ -54,7 +54,7 @@ def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
     if options.render and not dress.camera:
         raise RidgeliftError(f"{options.render}: a render needs the camera; leave out --no-camera")
     _build(options, marked)
-    rendering.set_up(bpy.context.scene, options.engine)
+    rendering.set_up(bpy.context.scene, options.engine, options.resolution)
     with about(*options.files):
         _call("dress_terrain", dress)
     with ExitStack() as outputs:
@@ -79,8 +79,7 @@ def _build(options: Namespace, marked: Sequence[Region]) -> None:
     chosen = scans.chosen(bpy.context)
     for region in marked:
         regions.add_surveyed(bpy.context, chosen, region)
-    with about(*options.files):
-        _call("build_terrain", settings)
+    _call("build_terrain", settings)
 
 
 def _call(operator: str, settings: Settings, **more: object) -> None:

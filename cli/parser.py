@@ -41,6 +41,14 @@ def build_parser() -> argparse.ArgumentParser:
     scene = command(commands.scene, "+", ScanSettings, TerrainSettings, DressSettings)
     scene.add_argument("-o", "--output", type=Path, required=True, help="a .blend")
     scene.add_argument("--render", type=Path, metavar="PNG", help="also render the camera's view")
+    scene.add_argument(
+        "--resolution",
+        nargs=2,
+        type=int,
+        default=(1600, 900),
+        metavar=("X", "Y"),
+        help="of the render, in pixels",
+    )
     scene.add_argument("--engine", choices=["cycles", "eevee"], default="cycles", help="the render engine")
 
     for each in (mesh, scene):

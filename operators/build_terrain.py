@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
-from ..addon.scene import dressing, objects, regions, scans, survey, terrains
+from ..addon.scene import dressing, ground_cover, objects, regions, scans, survey, terrains
 from ..core.surface.result import Terrain
 from ..core.surface.settings import DressSettings, TerrainSettings
 from .base import JobOperator
@@ -39,14 +39,19 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         from_world = np.linalg.inv(np.array(self._matrix))
         placed = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in chosen]
         marked = regions.regions_in(context, self._matrix.inverted())
-        return Job("surface.placed.build_from_placed", placed, settings, marked)
+        return Job(
+            "surface.placed.build_from_placed", placed, [scan.name for scan in chosen], settings, marked
+        )
 
     def finish(self, context: Any, result: Terrain) -> None:
+        look = DressSettings.taken_from(self)
+        if self.dress:
+            ground_cover.check(look, has_picture=result.picture is not None)
         by_uid = {each.session_uid: each for each in bpy.data.objects}
         sources = [by_uid[uid] for uid in self._scans if uid in by_uid]
         terrain, edited = terrains.place_terrain(context, result, sources, self._matrix)
         if self.dress and not terrain.material_slots:
-            dressing.dress(context, terrain, DressSettings.taken_from(self))
+            dressing.dress(context, terrain, look)
         for scan in sources:
             objects.set_hidden(context, scan, True)
         objects.select_only(context, [terrain])

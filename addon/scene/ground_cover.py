@@ -22,10 +22,14 @@ _COLOURS = {"Grass": "46592C", "Dry Grass": "777545", "Rock": "857E75", "Snow": 
 _RAGGEDNESS = 22.0  # degrees of noise on the slope
 
 
+def check(settings: DressSettings, has_picture: bool) -> None:
+    if settings.cover == "SCAN" and not has_picture:
+        raise RidgeliftError("this terrain has no scan colours; choose another Cover")
+
+
 def apply(terrain: Any, settings: DressSettings, lie: Lie) -> None:
     picture = terrains.picture_of(terrain.data)
-    if settings.cover == "SCAN" and not picture:
-        raise RidgeliftError(f"{terrain.name} has no scan colours; choose another Cover")
+    check(settings, has_picture=bool(picture))
     if picture and settings.cover in ("AUTO", "SCAN"):
         _assign(terrain, _picture_material(terrain, picture))
         return

@@ -1,5 +1,6 @@
 """Render settings for a scene that Ridgelift made from nothing."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,9 @@ import bpy
 from .. import compat
 
 
-def set_up(scene: Any, engine: str) -> None:
+def set_up(scene: Any, engine: str, resolution: Sequence[int]) -> None:
     scene.render.engine = "CYCLES" if engine == "cycles" else compat.eevee()
-    scene.render.resolution_x, scene.render.resolution_y = 1600, 900
+    scene.render.resolution_x, scene.render.resolution_y = resolution
     scene.view_settings.look = "AgX - Medium High Contrast"
     scene.eevee.taa_render_samples = 16
     # A sun and a smooth sky converge in a few samples, and not every build has a denoiser.

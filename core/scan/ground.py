@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..arrays import Floats, Integers, Mask
-from ..surface.footprint import covered_area
+from ..surface.footprint import covered_area, spans_area
 from ..surface.grid import BinnedPoints, Grid
 from ..surface.poisson import solve_heights
 from .cloud import bounds_of
@@ -20,7 +20,7 @@ _MOST_CELLS = 25_000_000
 def find_ground(points: Floats) -> Mask:
     """The simple morphological filter (Pingel 2013), with the trend removed and ridges grown back."""
     low, high = bounds_of(points[:, :2])
-    if len(points) < 20 or (high - low).min() < 1e-6:
+    if len(points) < 20 or not spans_area(points):
         return np.ones(len(points), bool)
     spacing = np.sqrt(covered_area(points, low, high) / len(points))
     cell = max(min(1.0, (high - low).max() / 20), spacing, np.sqrt(np.prod(high - low) / _MOST_CELLS))

@@ -18,11 +18,12 @@ from .regions import Region, detail_of
 from .triangles import Triangulation
 
 _SPLIT_SHARE = 0.2  # of the faces, each round
-_SHAPE_WEIGHT = 0.01  # of a face's mean squared error: enough to keep slivers out
-_POLISH_ROUNDS = 3
+_SHAPE_WEIGHT = 0.02  # of a face's mean squared error: enough to keep slivers out
+_POLISH_WORK = 400_000  # faces x rounds: a small mesh can afford more rounds
 _EXACT = 1e-4  # metres: a face that misses by less needs no more vertices
 _SMALLEST_AREA = 0.02  # cells²: the grid knows nothing finer
 _MOST_BOUND_ROUNDS = 80
+_BESIDE_EDGE = np.array([[0.4, 0.2], [0.4, 0.4], [0.2, 0.4]])
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,16 @@ class Decimator:
                 break
             move_vertices(mesh, misfit, self.shape_weight)
             added = slice(len(mesh.vertices), None)
-            mesh.split(chosen, misfit.worst[chosen], margin=0.2)
+            mesh.split(chosen, self._places(chosen, misfit), margin=0.2)
             mesh.vertices[added, 2] = sample(self.heights, mesh.vertices[added])
             mesh.sort()
             mesh.flip(self.heights, self.shape_weight)
             progress.advance(0.7 * (mesh.face_count - first_count) / (self.goal.faces - first_count))
-        for polished in range(_POLISH_ROUNDS):
+        rounds = int(np.clip(_POLISH_WORK // mesh.face_count, 3, 30))
+        for polished in range(rounds):
             move_vertices(mesh, self._measure() if polished else misfit, self.shape_weight)
             mesh.flip(self.heights, self.shape_weight)
-            progress.advance(0.8 + 0.1 * polished)
+            progress.advance(0.7 + 0.3 * (polished + 1) / rounds)
 
     def follow_points(self) -> None:
         """Refit the heights to the points, then make a vertex of each that still breaks the error bound."""
@@ -87,7 +89,19 @@ class Decimator:
         wanting = np.flatnonzero(np.abs(misfit.worst[:, 2]) * detail > max(self.goal.max_error, _EXACT))
         wanting = wanting[misfit.weight[wanting] > _SMALLEST_AREA]
         # Squared error goes with the cube of a face's area.
-        return self._largest(misfit.squared * detail**3, wanting, _SPLIT_SHARE)
+        return self._largest(misfit.curved * detail**3, wanting, _SPLIT_SHARE)
+
+    def _places(self, faces: Integers, misfit: Misfit) -> Floats:
+        """The worst place in each face; or by its longest edge, if the worst is at a corner and only says
+        that the corner's height is a compromise."""
+        places = misfit.worst[faces]
+        at_corner = np.maximum(np.maximum(places[:, 0], places[:, 1]), 1 - places[:, 0] - places[:, 1]) > 0.6
+        places[at_corner, :2] = _BESIDE_EDGE[(self._sides(faces[at_corner]) ** 2).sum(axis=2).argmax(axis=1)]
+        return places
+
+    def _sides(self, faces: Integers) -> Floats:
+        corners = self.mesh.vertices.take(self.mesh.faces.take(faces, axis=0), axis=0)[:, :, :2]
+        return np.roll(corners, -1, axis=1) - corners
 
     def _largest(self, priority: Floats, among: Integers, share: float) -> Integers:
         """The faces to split this round, each of which adds at most two."""
@@ -98,8 +112,7 @@ class Decimator:
 
     def _divisible(self, faces: Integers) -> Integers:
         """Those wide enough that their parts would keep their orientation in float32."""
-        corners = self.mesh.vertices[self.mesh.faces[faces], :2]
-        sides = corners - np.roll(corners, 1, axis=1)
+        sides = self._sides(faces)
         doubled_area = sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]
         width = doubled_area / np.sqrt((sides**2).sum(axis=2).max(axis=1))
         return faces[width > 1e-5 * max(self.heights.shape)]

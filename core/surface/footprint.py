@@ -34,6 +34,17 @@ def patches(points: Floats) -> Iterator[Integers | slice]:
     yield slice(None)
 
 
+def narrowest_spread(points: Floats) -> float:
+    """The standard deviation of the points, seen from above, in the direction where it is least."""
+    sample = points[:: len(points) // _SAMPLE + 1, :2]
+    return float(np.sqrt(abs(np.linalg.eigvalsh(np.cov(sample.T, bias=True))[0])))
+
+
+def spans_area(points: Floats) -> bool:
+    """False for points on one line, to the half millimetre that a file rounds them by."""
+    return narrowest_spread(points) > 5e-4
+
+
 def covered_area(points: Floats, low: Floats, high: Floats) -> float:
     """The area in m² over which the points are spread, less its large gaps."""
     sample = np.ascontiguousarray(points[:: len(points) // _SAMPLE + 1])
@@ -59,7 +70,8 @@ def outline(returns: Floats, ground: Floats, grid: Grid, gap: float, reach: floa
         occupied &= ndimage.binary_fill_holes(~far)
     rim = occupied & ~ndimage.binary_erosion(ndimage.binary_fill_holes(occupied), np.ones((3, 3)))
     on_rim = np.flatnonzero(rim.ravel()[cells])
-    corners = _thinned(_outermost(returns[on_rim, :2] - low, cells[on_rim], rim.size), gap / 12)
+    corners = _outermost(returns[on_rim, :2] - low, cells[on_rim], rim.size)
+    corners = _thinned(corners, min(gap, narrowest_spread(corners)) / 12)
     # Four points on a circle can be joined either way. A nudge inwards makes both passes agree.
     corners += (corners.mean(axis=0) - corners) * np.random.default_rng(0).uniform(0, 1e-6, corners.shape)
 

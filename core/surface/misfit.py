@@ -65,6 +65,12 @@ class Misfit:
         return self.table[:, 5:8]
 
     @property
+    def curved(self) -> Floats:
+        """From heights only: the squared error that no tilt or lift of the face could remove."""
+        a, b, c = self.pulls.T
+        return self.squared - 3 * (4 * (a * a + b * b + c * c) - (a + b + c) ** 2) / self.weight
+
+    @property
     def rms(self) -> float:
         return float(np.sqrt(self.squared.sum(dtype=float) / max(self.weight.sum(dtype=float), 1e-30)))
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import about
 from ..scan.cloud import PointCloud, joined
 from .grid import Grid
 from .regions import Region
@@ -15,7 +16,10 @@ from .terrain import build_terrain
 
 
 def build_from_placed(
-    placed: Sequence[tuple[PointCloud, Floats]], settings: TerrainSettings, regions: Sequence[Region]
+    placed: Sequence[tuple[PointCloud, Floats]],
+    names: Sequence[str],
+    settings: TerrainSettings,
+    regions: Sequence[Region],
 ) -> Terrain:
     """Each cloud comes with the 4 x 4 matrix that takes it to metres in a common frame."""
     clouds = []
@@ -23,7 +27,8 @@ def build_from_placed(
         positions = cloud.positions @ matrix[:3, :3].T
         positions += matrix[:3, 3]
         clouds.append(replace(cloud, positions=positions))
-    return build_terrain(joined(clouds), settings, regions)
+    with about(*names):
+        return build_terrain(joined(clouds), settings, regions)
 
 
 def warm_up() -> None:

@@ -14,7 +14,7 @@ from ..scan.cloud import GROUND, MODEL_KEY_POINT, WATER, PointCloud, bounds_of, 
 from ..scan.ground import find_ground
 from .decimation import Decimator, Goal
 from .drape import drape
-from .footprint import covered_area, outline, patches
+from .footprint import covered_area, outline, patches, spans_area
 from .gaps import Gaps
 from .grid import BinnedPoints, Grid, sample
 from .misfit import Misfit
@@ -112,7 +112,7 @@ def _ground_patches(cloud: PointCloud) -> tuple[list[_Patch], list[str]]:
 def _build_patch(patch: _Patch, goal: Goal, expected_faces: float, smoothing: float) -> Terrain:
     with progress.stage("Reconstructing the surface", 0, 0.4):
         low, high = bounds_of(patch.returns[:, :2])
-        if (high - low).min() < 1e-6:
+        if not spans_area(patch.ground):
             raise RidgeliftError(_NO_AREA)
         area = covered_area(patch.ground, low, high)
         spacing = np.sqrt(area / len(patch.ground))

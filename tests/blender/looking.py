@@ -1,0 +1,40 @@
+"""Reading a scene back, as a user's script would."""
+
+import bpy
+import numpy as np
+
+
+def values(mesh, name, field="value", width=1, dtype=np.float32):
+    data = mesh.attributes[name].data
+    found = np.empty(len(data) * width, dtype)
+    data.foreach_get(field, found)
+    return found.reshape(-1, width).squeeze()
+
+
+def in_survey(target):
+    scene, matrix = bpy.context.scene, np.array(target.matrix_world)
+    world = values(target.data, "position", "vector", 3) @ matrix[:3, :3].T + matrix[:3, 3]
+    return world * scene.unit_settings.scale_length + list(scene["ridgelift_record"]["origin"])
+
+
+def faces_of(target):
+    return values(target.data, ".corner_vert", dtype=np.int32).reshape(-1, 3)
+
+
+def everything():
+    """The name of every data-block, and what is active."""
+    return sorted(map(repr, bpy.data.user_map())), bpy.context.object, list(bpy.context.scene.keys())
+
+
+def rendered(folder, engine="CYCLES"):
+    """The camera's view as (rows, columns, RGBA), bottom row first, transparent where there is only sky."""
+    scene = bpy.context.scene
+    scene.render.engine = (
+        "BLENDER_EEVEE_NEXT" if engine == "BLENDER_EEVEE" and bpy.app.version < (5, 0) else engine
+    )
+    scene.render.resolution_x, scene.render.resolution_y = 160, 90
+    scene.render.film_transparent, scene.render.filepath = True, str(folder / f"{engine}.png")
+    scene.cycles.samples = scene.eevee.taa_render_samples = 8
+    scene.cycles.use_denoising = False
+    bpy.ops.render.render(write_still=True)
+    return np.reshape(bpy.data.images.load(scene.render.filepath).pixels[:], (90, 160, 4))

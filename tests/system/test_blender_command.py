@@ -1,0 +1,54 @@
+import json
+
+from tests.support import read_ply
+
+DESCRIBE = """
+import bpy
+print("FOUND", sorted(each.type for each in bpy.data.objects if not each.hide_render),
+      len(bpy.context.object.data.polygons) // 100)
+"""
+
+
+def test_scene_saves_a_blend_and_a_render(run_blender, scan, tmp_path):
+    words = (
+        "scene",
+        scan.name,
+        "-o",
+        "my scene.blend",
+        "--render",
+        "view.png",
+        "--faces",
+        "2050",
+        "--resolution",
+        "320",
+        "180",
+    )
+    done = run_blender("-c", "ridgelift", *words)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "view.png").read_bytes().startswith(b"\x89PNG")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [scan.name, "my scene.blend", "view.png"]
+    assert (
+        "FOUND ['CAMERA', 'LIGHT', 'MESH', 'MESH'] 20"
+        in run_blender("-b", "my scene.blend", "--python-expr", DESCRIBE).stdout
+    )
+
+
+def test_info_and_mesh_work_too(run_blender, scan, tmp_path):
+    assert json.loads(run_blender("-c", "ridgelift", "info", scan, "--json").stdout)["points"] == 20_000
+    for output in ("out.ply", "out.blend"):
+        region = "--region", "412050", "5093050", "10"
+        assert (
+            run_blender("-c", "ridgelift", "mesh", scan, "-o", output, "--faces", "1050", *region).returncode
+            == 0
+        )
+    assert 1048 <= len(read_ply(tmp_path / "out.ply")[1]) <= 1050
+    assert "FOUND ['EMPTY', 'MESH'] 10" in run_blender("-b", "out.blend", "--python-expr", DESCRIBE).stdout
+
+
+def test_a_bad_file_is_one_line_and_no_output(run_blender, scan, tmp_path):
+    scan.write_bytes(scan.read_bytes()[:50_000])
+    done = run_blender("-c", "ridgelift", "scene", scan, "-o", "out.blend", "--render", "out.png")
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert f"{scan}: the file is truncated" in line
+    assert list(tmp_path.iterdir()) == [scan]

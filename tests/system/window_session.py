@@ -1,0 +1,122 @@
+"""Runs in a Blender with a window: drop a scan, cancel, lose a worker, build, undo and redo.
+
+Each `yield` lets Blender handle events and draw. Steps wait on conditions, never on the clock.
+"""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+
+status = sys.modules["bl_ext.user_default.ridgelift.addon.status"]
+scan = Path(sys.argv[-1])
+
+
+def view():
+    window = bpy.context.window_manager.windows[0]
+    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    return {
+        "window": window,
+        "area": area,
+        "region": next(each for each in area.regions if each.type == "WINDOW"),
+    }
+
+
+def click(operator, **properties):
+    with bpy.context.temp_override(**view()):
+        return operator("INVOKE_DEFAULT", True, **properties)
+
+
+def press(key, **modifiers):
+    region = view()["region"]
+    for kind, value in (("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
+        view()["window"].event_simulate(kind, value, x=region.x + 200, y=region.y + 200, **modifiers)
+        yield
+    yield
+
+
+def until(condition):
+    while not condition():
+        yield
+
+
+def names():
+    return sorted(each.name for each in bpy.data.objects)
+
+
+def long_build():
+    assert click(bpy.ops.ridgelift.build_terrain, faces=20_000_000) == {"RUNNING_MODAL"}
+    job = status.running
+    yield from until(lambda: job.stage == "Decimating")
+    return job
+
+
+def session():
+    yield from press("ESC")
+    at_start, space = names(), view()["area"].spaces.active
+    space.show_region_ui = True
+    assert click(bpy.ops.ridgelift.import_scan, directory=str(scan.parent), files=[{"name": scan.name}]) == {
+        "RUNNING_MODAL"
+    }
+    yield from until(lambda: not status.running)
+    imported = names()
+    assert imported == sorted([*at_start, "hill"])
+    assert 100 < space.region_3d.view_distance < 300
+    assert space.shading.type == "MATERIAL"
+    space.shading.type = "SOLID"  # Software rendering takes seconds over each material.
+    next(each for each in view()["area"].regions if each.type == "UI").active_panel_category = "Ridgelift"
+
+    job = yield from long_build()
+    assert not bpy.ops.ridgelift.build_terrain.poll()
+    yield from press("T")
+    assert not space.show_region_toolbar, "the window ignored a key during the job"
+    assert status.running is job
+    yield from press("ESC")
+    assert not status.running
+    assert job.process.poll() is not None
+    assert names() == imported
+
+    job = yield from long_build()
+    job.process.kill()
+    yield from until(lambda: not status.running)
+    assert names() == imported
+    yield from press("ESC")  # The error's pop-up.
+
+    click(bpy.ops.ridgelift.build_terrain, faces=5000, dress=True)
+    yield from until(lambda: not status.running)
+    space.shading.type = "SOLID"
+    built = names()
+    assert {"hill Terrain", "Sun", "Terrain Camera"} <= set(built)
+    for expected, modifiers in (
+        (imported, {}),
+        (at_start, {}),
+        (imported, {"shift": True}),
+        (built, {"shift": True}),
+    ):
+        yield from press("Z", ctrl=True, **modifiers)
+        assert names() == expected, (names(), expected)
+
+    job = yield from long_build()
+    bpy.ops.wm.read_homefile()
+    yield
+    assert not status.running
+    assert job.process.poll() is not None
+
+
+def step(steps):
+    try:
+        next(steps)
+    except StopIteration:
+        print("SESSION PASSED", flush=True)
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    return 0.02
+
+
+bpy.context.preferences.view.show_splash = False
+steps = session()
+bpy.app.timers.register(lambda: step(steps), first_interval=0.5, persistent=True)
