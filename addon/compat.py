@@ -4,6 +4,9 @@ from typing import Any
 
 import bpy
 
+# Lets a path property take "//", which means the .blend's folder.
+RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+
 
 def set_modifier_input(modifier: Any, name: str, value: object) -> None:
     identifier = modifier.node_group.interface.items_tree[name].identifier

@@ -31,4 +31,4 @@ def _draw_status_bar(header: Any, _context: bpy.types.Context) -> None:
     bar = header.layout.row()
     bar.ui_units_x = 16
     draw_progress(bar)
-    header.layout.label(text="Cancel", icon="EVENT_ESC")
+    header.layout.label(text="Esc to cancel")

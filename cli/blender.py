@@ -1,6 +1,5 @@
 """`blender -c ridgelift`, and the commands that work through the operators."""
 
-import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,7 +10,6 @@ from typing import Any
 import bpy
 
 from .. import operators
-from ..addon import jobs
 from ..addon.scene import regions, rendering, scans
 from ..core.errors import RidgeliftError, about
 from ..core.files import replacing
@@ -27,7 +25,7 @@ _command: Any = None
 def register() -> None:
     global _command
     operators.register()
-    _command = bpy.utils.register_cli_command("ridgelift", _run)
+    _command = bpy.utils.register_cli_command("ridgelift", main)
 
 
 def unregister() -> None:
@@ -35,11 +33,6 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_command)
     _command = None
     operators.unregister()
-
-
-def _run(words: Sequence[str]) -> int:
-    os.environ.update(jobs.kernel_cache())
-    return main(words)
 
 
 def save_terrain(options: Namespace, marked: Sequence[Region]) -> None:

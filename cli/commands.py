@@ -1,18 +1,16 @@
-"""What each command does. Libraries are imported late, so that --help and Blender's start stay quick."""
+"""What each command does."""
 
 import importlib.util
 import json
+import math
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
 from types import ModuleType
+from typing import Any
 
-import numpy as np
-
-from ..core import progress
-from ..core.errors import RidgeliftError, about
+from ..core.calls import function_named
+from ..core.errors import RidgeliftError
 from ..core.files import check_output
-from ..core.scan.cloud import bounds_of, joined
 from ..core.scan.settings import ScanSettings
 from ..core.surface.regions import Region
 from ..core.surface.settings import TerrainSettings
@@ -21,52 +19,26 @@ from ..core.terminal import progress_bar
 
 def info(options: Namespace) -> None:
     """Count a scan's points, and measure their bounds in metres."""
-    from ..core.scan.crs import short_name
-    from ..core.scan.las import read_scans
-
-    with progress_bar():
-        (cloud,) = read_scans(options.files, ScanSettings.taken_from(options))
-    _warn(cloud.notes)
-    low, high = (corner.round(6).tolist() for corner in bounds_of(cloud.positions))
-    classes = {
-        str(number): count for number, count in enumerate(np.bincount(cloud.classes).tolist()) if count
-    }
-    crs = short_name(cloud.crs) if cloud.crs else None
+    facts = _run("scan.summary.summarise", *options.files, ScanSettings.taken_from(options))
     if options.json:
-        print(
-            json.dumps(
-                {"points": len(cloud.positions), "bounds": [low, high], "crs": crs, "classes": classes}
-            )
-        )
+        print(json.dumps(facts))
         return
-    print(f"points   {len(cloud.positions):,}\ncrs      {crs or 'none'}")
-    for axis, least, most in zip("xyz", low, high, strict=True):
-        print(f"{axis}        {least:.3f} to {most:.3f} ({most - least:,.1f} m)")
-    for number, count in classes.items():
-        print(f"class {number:<3}{count:,}")
+    print(f"points     {facts['points']:,}\ncrs        {facts['crs'] or 'none'}")
+    for axis, least, most in zip("xyz", *facts["bounds"], strict=True):
+        print(f"{axis:<11}{least:.3f} to {most:.3f} ({most - least:,.1f} m)")
+    for number, count in facts["classes"].items():
+        print(f"class {number:<5}{count:,}")
 
 
 def mesh(options: Namespace) -> None:
     """Build one terrain from the ground of the scans."""
     check_output(options.output, (".ply", ".glb", ".blend"))
-    settings, regions = TerrainSettings.taken_from(options), _regions(options)
     if options.output.suffix.lower() == ".blend":
-        _in_blender(options).save_terrain(options, regions)
+        _in_blender(options).save_terrain(options, _regions(options))
         return
-    from ..core.scan.las import read_scans
-
-    with progress_bar():
-        with progress.stage("", 0, 0.25):
-            cloud = joined(read_scans(options.files, ScanSettings.taken_from(options)))
-        from ..core.surface.export import write_terrain
-        from ..core.surface.terrain import build_terrain
-
-        with progress.stage("", 0.25, 0.97), about(*options.files):
-            terrain = build_terrain(cloud, settings, regions)
-        with progress.stage(f"Writing {options.output.name}", 0.97, 1):
-            write_terrain(terrain, options.output)
-    _warn([*cloud.notes, *terrain.notes])
-    print(f"{options.output}: {terrain.summary}")
+    settings = ScanSettings.taken_from(options), TerrainSettings.taken_from(options)
+    summary = _run("surface.conversion.convert", options.files, options.output, *settings, _regions(options))
+    print(f"{options.output}: {summary}")
 
 
 def scene(options: Namespace) -> None:
@@ -78,7 +50,7 @@ def scene(options: Namespace) -> None:
 
 
 def _regions(options: Namespace) -> list[Region]:
-    if not all(np.isfinite(circle).all() and circle[2] > 0 for circle in options.region):
+    if not all(math.isfinite(sum(circle)) and circle[2] > 0 for circle in options.region):
         raise RidgeliftError("a region needs a finite centre and a radius above 0")
     return [Region((x, y), (radius, radius)) for x, y, radius in options.region]
 
@@ -93,6 +65,16 @@ def _in_blender(options: Namespace) -> ModuleType:
     return blender
 
 
-def _warn(notes: Iterable[str]) -> None:
+def _run(function: str, *arguments: object) -> Any:
+    """Call a core function, print the notes that it returns, and return the rest."""
+    if "bpy" in sys.modules:
+        # Debian's Blender has a PROJ of its own loaded, which breaks pyproj's.
+        from ..addon.jobs import Job
+
+        result, notes = Job(function, *arguments).result()
+    else:
+        with progress_bar():
+            result, notes = function_named(function)(*arguments)
     for note in notes:
         print(f"ridgelift: note: {note}", file=sys.stderr)
+    return result

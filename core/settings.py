@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar, cast
 
 from .errors import RidgeliftError
 
-Value = TypeVar("Value", bool, int, float, str)
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ import os
 import pickle
 import sys
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
@@ -26,11 +25,6 @@ def _import_package_as(name: str) -> None:
     assert spec and spec.loader
     sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[name])
-
-
-def _core_function(package: str, name: str) -> Callable[..., object]:
-    module, _, function = name.rpartition(".")
-    return getattr(importlib.import_module(f"{package}.core.{module}"), function)
 
 
 def _exit_when_abandoned() -> None:
@@ -48,11 +42,13 @@ def main(package: str, *warm_up: str) -> None:
         replies.flush()
 
     _import_package_as(package)
-    progress, errors = (importlib.import_module(f"{package}.core.{name}") for name in ("progress", "errors"))
+    calls, errors, progress = (
+        importlib.import_module(f"{package}.core.{name}") for name in ("calls", "errors", "progress")
+    )
     for name in warm_up:
-        _core_function(package, name)()
+        calls.function_named(name)()
     name, arguments = pickle.load(sys.stdin.buffer)
-    call = _core_function(package, name)
+    call = calls.function_named(name)
     # On Windows, loading a library blocks while another thread reads standard input.
     if os.name != "nt":
         threading.Thread(target=_exit_when_abandoned, daemon=True).start()

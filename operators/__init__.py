@@ -24,7 +24,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 def register() -> None:
     _register_classes()
     properties.attach()
-    bpy.types.TOPBAR_MT_file_import.append(draw_menu_item)
+    bpy.types.TOPBAR_MT_file_import.append(draw_menu_item)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
@@ -32,6 +32,6 @@ def unregister() -> None:
         status.running.cancel()
         status.show(bpy.context, None)
     jobs.stand_down()
-    bpy.types.TOPBAR_MT_file_import.remove(draw_menu_item)
+    bpy.types.TOPBAR_MT_file_import.remove(draw_menu_item)  # type: ignore[arg-type]
     properties.detach()
     _unregister_classes()

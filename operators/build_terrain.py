@@ -34,7 +34,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         context.view_layer.update()
         # The terrain's own frame: upright, in metres, at the first scan.
         scale = Matrix.Scale(survey.units_per_metre(context.scene), 4)
-        self._matrix = Matrix.Translation(chosen[0].matrix_world.translation) @ scale
+        self._matrix = Matrix.Translation(chosen[0].matrix_world.translation[:]) @ scale
         self._scans = [scan.session_uid for scan in chosen]  # Undo would leave references dangling.
         from_world = np.linalg.inv(np.array(self._matrix))
         placed = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in chosen]

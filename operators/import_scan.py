@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.props import CollectionProperty, StringProperty
 
+from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
 from ..addon.scene import objects, scans, survey, viewport
@@ -23,8 +24,10 @@ class RIDGELIFT_OT_import_scan(JobOperator):
     bl_idname = "ridgelift.import_scan"
     bl_label = "Import Scan"
 
-    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
-    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    filepath: StringProperty(
+        name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
+    )
+    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
     files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
     filter_glob: StringProperty(default="*.las;*.laz", options={"HIDDEN"})
 
@@ -71,5 +74,5 @@ class RIDGELIFT_FH_scan(bpy.types.FileHandler):
         return bool(context.area and context.area.type in ("VIEW_3D", "OUTLINER"))
 
 
-def draw_menu_item(menu: Any, _context: bpy.types.Context) -> None:
+def draw_menu_item(menu: Any, _context: Any) -> None:
     menu.layout.operator(RIDGELIFT_OT_import_scan.bl_idname, text="LIDAR Scan (.las/.laz)")

@@ -5,11 +5,18 @@ from pathlib import Path
 
 import laspy
 import numpy as np
-import pyproj
 import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CORNER = np.array([412_000.0, 5_093_000.0, 0.0])
+# Spelled out, because pyproj does not work inside Debian's Blender.
+UTM_32N = (
+    'PROJCS["WGS 84 / UTM zone 32N",GEOGCS["WGS 84",DATUM["WGS_1984",'
+    'SPHEROID["WGS 84",6378137,298.257223563]],'
+    'PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Transverse_Mercator"],'
+    'PARAMETER["central_meridian",9],PARAMETER["scale_factor",0.9996],PARAMETER["false_easting",500000],'
+    'UNIT["metre",1],AUTHORITY["EPSG","32632"]]'
+)
 needs_real_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real scans are not in {DATA}")
 
 
@@ -35,11 +42,11 @@ def scattered(count=20_000, size=100.0, height=hills, noise=0.0, seed=0):
     return np.column_stack([x, y, height(x, y) + random.normal(0, noise, count)])
 
 
-def write_las(path, points, classes=2, epsg=32632, colours=None, point_format=7, scale=0.001):
+def write_las(path, points, classes=2, wkt=UTM_32N, colours=None, point_format=7, scale=0.001):
     header = laspy.LasHeader(point_format=point_format, version="1.4" if point_format > 5 else "1.2")
     header.scales, header.offsets = np.array([scale, scale, 0.001]), np.floor(points.min(axis=0))
-    if epsg:
-        header.add_crs(pyproj.CRS.from_user_input(epsg))
+    if wkt:
+        header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(wkt))
     las = laspy.LasData(header)
     las.x, las.y, las.z = points.T
     las.classification = np.broadcast_to(classes, len(points)).astype(np.uint8)

@@ -64,7 +64,7 @@ def _static_checks() -> list[str]:
         "ruff check": [python, "-m", "ruff", "check", "--no-cache"],
         "ruff format": [python, "-m", "ruff", "format", "--check", "--no-cache"],
         "mypy": [python, *mypy, "-p", "ridgelift", "-p", "tools", "-p", "benchmarks", "-m", "dev"],
-        "import-linter": [python.with_name("lint-imports"), "--no-cache"],
+        "import-linter": [python.with_name("lint-imports"), "--no-cache", "--no-logo"],
     }
     failed = []
     for name, command in checks.items():

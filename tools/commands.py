@@ -58,6 +58,10 @@ def bench(options: argparse.Namespace) -> int:
     )
 
 
+def reference(_options: argparse.Namespace) -> int:
+    return subprocess.call([python_with("dev"), "-m", "tools.reference"], env=source_environment())
+
+
 def blender(options: argparse.Namespace) -> int:
     screen = "headset" if options.headset else "display" if options.display else ""
     chosen = blenders.required(blenders.newest_debian()) if screen else blenders.newest()
@@ -81,6 +85,8 @@ def main(words: list[str]) -> int:
     command = commands.add_parser("bench", help="time Ridgelift beside its peers")
     command.add_argument("name", nargs="?", choices=_BENCHMARKS)
     command.set_defaults(action=bench)
+    command = commands.add_parser("reference", help="write docs/reference.md from the settings")
+    command.set_defaults(action=reference)
     command = commands.add_parser("blender", help="run the newest Blender with this checkout's extension")
     command.add_argument("--display", action="store_true", help="on a virtual screen")
     command.add_argument(

@@ -7,10 +7,9 @@ from typing import Any, Self
 import bpy
 
 Socket = Any  # an output socket, or a constant
-Colour = tuple[float, float, float, float]
 
 
-def srgb(code: str) -> Colour:
+def srgb(code: str) -> Socket:
     """The linear colour of a hexadecimal one such as "4F7A28"."""
     red, green, blue = (((byte / 255 + 0.055) / 1.055) ** 2.4 for byte in bytes.fromhex(code))
     return red, green, blue, 1.0

@@ -20,9 +20,8 @@ def add_under(context: bpy.types.Context, terrain: bpy.types.Object) -> None:
     if not plinth:
         plinth = objects.add(context, f"{terrain.name} Base", bpy.data.meshes.new("Base"))
         records.write(plinth, "plinth")
-        plinth.modifiers.new("Base", "NODES").node_group = (
-            records.find(bpy.data.node_groups, "plinth") or _new_group()
-        )
+        modifier: Any = plinth.modifiers.new("Base", "NODES")
+        modifier.node_group = records.find(bpy.data.node_groups, "plinth") or _new_group()
         plinth.hide_select = True
         _attach(plinth, terrain)
 

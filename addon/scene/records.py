@@ -14,7 +14,7 @@ def write(owner: bpy.types.ID, kind: str, **fields: object) -> None:
     owner[_KEY] = {"version": VERSION, "kind": kind, **fields}
 
 
-def is_a(owner: bpy.types.ID | None, kind: str) -> bool:
+def is_a(owner: Any, kind: str) -> bool:
     return owner is not None and _KEY in owner and owner[_KEY]["kind"] == kind
 
 

@@ -26,7 +26,7 @@ def place_terrain(
 
     edited = previous if previous and _is_edited(previous) else None
     if previous and not edited:
-        placed = previous
+        placed: Any = previous
         _swap_mesh(placed, mesh)
         if not placed.parent and np.allclose(
             placed.matrix_world, np.reshape(records.read(placed)["matrix"], (4, 4))
@@ -43,7 +43,7 @@ def place_terrain(
         placed,
         "terrain",
         scans=as_record(scans),
-        matrix=np.ravel(matrix).tolist(),
+        matrix=np.array(matrix).ravel().tolist(),
         rms_error=terrain.rms_error,
         max_error=terrain.max_error,
     )

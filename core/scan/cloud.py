@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
+
+Rows = TypeVar("Rows", Floats, Integers, Mask)
 
 GROUND = 2
 MODEL_KEY_POINT = 8
@@ -40,7 +43,7 @@ def bounds_of(points: Floats) -> tuple[Floats, Floats]:
     return np.array([axis.min() for axis in points.T]), np.array([axis.max() for axis in points.T])
 
 
-def rows_where(mask: Mask, rows: Floats) -> Floats:
+def rows_where(mask: Mask, rows: Rows) -> Rows:
     """`rows[mask]`, but faster, and with no copy when every row is wanted."""
     return rows if mask.all() else rows.compress(mask, axis=0)
 

@@ -88,7 +88,8 @@ def project(positions: Floats, source: pyproj.CRS | None, target_wkt: str | None
     if target is not source and not target.to_2d().equals(source.to_2d(), ignore_axis_order=True):
         try:
             transformer = pyproj.Transformer.from_crs(source.to_2d(), target.to_2d(), always_xy=True)
-            x, y = transformer.transform(*(positions[:, :2].T / _unit_of(source)), errcheck=True)
+            x, y = positions[:, :2].T / _unit_of(source)
+            x, y = transformer.transform(x, y, errcheck=True)
         except pyproj.exceptions.ProjError as error:
             raise RidgeliftError(
                 f"its points cannot be brought from {source.name} to {target.name}"

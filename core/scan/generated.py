@@ -49,9 +49,9 @@ class Survey:
         east, north = x - SOUTH_WEST_CORNER[0], y - SOUTH_WEST_CORNER[1]
         crests = [self._crests(east, north, octave) for octave in range(7)]
         if not self.peak:
-            return 1500 + sum(0.6 * 2.05**octave * each for octave, each in enumerate(crests))
+            return np.tensordot(0.6 * 2.05 ** np.arange(7), crests, 1).astype(float) + 1500.0
         # Musgrave's ridged multifractal: crests are rougher than the valleys between them.
-        relief, roughness = np.zeros_like(east), 1.0
+        relief, roughness = np.zeros_like(east), np.ones_like(east)
         for octave in reversed(range(7)):
             signal = roughness * crests[octave] ** 2
             relief += signal * 0.49 ** (6 - octave)

@@ -152,7 +152,7 @@ def _from_points(
                 at_b, at_c = (px * cy - py * cx) * per_area, (py * bx - px * by) * per_area
                 at_a = 1 - at_b - at_c
                 # Multiplying by nought is faster than a branch that cannot be predicted.
-                inside = np.float64((at_a >= 0) & (at_b >= 0) & (at_c >= 0))
+                inside = 1.0 * ((at_a >= 0) & (at_b >= 0) & (at_c >= 0))
                 miss = inside * (points[i, 2] - (z + at_b * bz + at_c * cz))
                 count += inside
                 squared += miss * miss

@@ -103,7 +103,7 @@ def _screen(
             for i in range(first, last):
                 # A crowded cell counts as one point, which keeps the system well conditioned.
                 w = weight / (last - first)
-                x, y = np.float64(points[i, 0]), np.float64(points[i, 1])
+                x, y = 1.0 * points[i, 0], 1.0 * points[i, 1]
                 miss = w * (points[i, 2] - bilinear(heights, x, y))
                 east, north = x - column, y - row
                 sw, se, nw, ne = (

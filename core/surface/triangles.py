@@ -3,6 +3,8 @@
 Half-edge e belongs to face e // 3 and leaves vertex corners[e]. X and Y are in grid cells, Z in metres.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
@@ -15,11 +17,11 @@ _SWEEPS = 3
 
 def following(edge: Integers) -> Integers:
     """The next half-edge round the same face."""
-    return edge - edge % 3 + (edge + 1) % 3
+    return np.where(edge % 3 == 2, edge - 2, edge + 1)
 
 
 @inner
-def _following(edge: int) -> int:
+def _following(edge: Any) -> Any:
     # Unsigned, so that numba neither rounds the division down nor tests for a negative index.
     return np.uint32(edge - 2 if np.uint32(edge) % np.uint32(3) == 2 else edge + 1)
 
@@ -81,7 +83,8 @@ class Triangulation:
     def sort(self) -> None:
         """Renumber faces and vertices by place: neighbours then share a cache line, and a thread."""
         keys = np.empty(self.face_count, np.uint16)
-        _tile_of_faces(self.vertices, self.faces, *(255 / self._extent), keys)
+        across, up = 255 / self._extent
+        _tile_of_faces(self.vertices, self.faces, across, up, keys)
         order = np.argsort(keys, kind="stable")
         old = self.vertices, self.corners, self.twins
         new = self.vertices, self.corners, self.twins = (

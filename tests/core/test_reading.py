@@ -53,14 +53,14 @@ def test_real_files_give_their_right_reading(entry):
 )
 def test_units_become_metres(tmp_path, crs, horizontal, vertical):
     points = scattered(100).round(3)
-    cloud = read(write_las(tmp_path / "scan.laz", points, epsg=crs))
+    cloud = read(write_las(tmp_path / "scan.laz", points, wkt=pyproj.CRS(crs).to_wkt()))
     np.testing.assert_allclose(
         cloud.positions, points * (horizontal, horizontal, vertical), rtol=0, atol=1e-6
     )
 
 
 def test_a_file_without_a_unit_says_so_and_takes_one(tmp_path):
-    path = write_las(tmp_path / "bare.las", scattered(100), epsg=None)
+    path = write_las(tmp_path / "bare.las", scattered(100), wkt=None)
     assert "metres are assumed" in read(path).notes[0]
     np.testing.assert_allclose(read(path, "FEET").positions, 0.3048 * read(path).positions)
 
@@ -70,7 +70,9 @@ def test_a_second_file_is_brought_into_the_first_ones_system(tmp_path, epsg, sca
     points = scattered(100)
     x, y = pyproj.Transformer.from_crs(32632, epsg, always_xy=True).transform(*points[:, :2].T)
     first = write_las(tmp_path / "a.laz", points)
-    second = write_las(tmp_path / "b.laz", np.column_stack([x, y, points[:, 2]]), epsg=epsg, scale=scale)
+    second = write_las(
+        tmp_path / "b.laz", np.column_stack([x, y, points[:, 2]]), wkt=pyproj.CRS(epsg).to_wkt(), scale=scale
+    )
     np.testing.assert_allclose(
         read_scans([first, second], ScanSettings())[1].positions, points, rtol=0, atol=0.002
     )

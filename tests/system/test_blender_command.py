@@ -34,7 +34,8 @@ def test_scene_saves_a_blend_and_a_render(run_blender, scan, tmp_path):
 
 
 def test_info_and_mesh_work_too(run_blender, scan, tmp_path):
-    assert json.loads(run_blender("-c", "ridgelift", "info", scan, "--json").stdout)["points"] == 20_000
+    facts = json.loads(run_blender("-c", "ridgelift", "info", scan, "--json").stdout)
+    assert (facts["points"], facts["crs"]) == (20_000, "EPSG:32632")
     for output in ("out.ply", "out.blend"):
         region = "--region", "412050", "5093050", "10"
         assert (

@@ -31,7 +31,9 @@ def test_the_zip_validates_and_holds_only_what_ships(blender, run_blender):
 
 def test_enabling_imports_no_heavy_library(run_blender):
     extension = {"bl_ext.user_default.ridgelift"}
-    code = f"import sys; print('LOADED', set(sys.modules) & {extension | {'numba', 'scipy', 'laspy', 'pyproj'}})"
+    code = (
+        f"import sys; print('LOADED', set(sys.modules) & {extension | {'numba', 'scipy', 'laspy', 'pyproj'}})"
+    )
     assert f"LOADED {extension}" in run_blender("-b", "--python-expr", code).stdout
 
 

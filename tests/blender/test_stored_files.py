@@ -1,0 +1,32 @@
+"""Files that released versions saved must open whole."""
+
+from pathlib import Path
+
+import bpy
+import pytest
+
+from tests.blender.looking import everything, in_survey
+from tests.support import hills, rms
+
+STORED = Path(__file__).parent.parent / "stored"
+
+
+def test_version_1_opens_and_rebuilds_in_place():
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "version-1.blend"))
+    settings, objects = bpy.context.scene.ridgelift, bpy.data.objects
+    assert (settings.faces, settings.cover) == (400, "LOWLAND")
+    assert (objects["hill"].ridgelift.colour_by, objects["Important Region"].ridgelift.detail) == ("CLASS", 9)
+    before = everything()
+    bpy.ops.ridgelift.build_terrain(faces=900)
+    bpy.ops.ridgelift.dress_terrain(cover="MOUNTAIN")
+    assert everything() == before
+    x, y, z = in_survey(objects["hill Terrain"]).T
+    assert len(z) > 400
+    assert rms(z - hills(x, y)) < 0.5
+
+
+def test_a_file_from_a_newer_version_is_refused_and_left_alone(scan_file):
+    bpy.context.scene["ridgelift_record"] = {"version": 99, "kind": "survey"}
+    with pytest.raises(RuntimeError, match="saved by a newer Ridgelift"):
+        bpy.ops.ridgelift.import_scan(filepath=scan_file)
+    assert bpy.context.scene["ridgelift_record"]["version"] == 99

@@ -1,0 +1,52 @@
+"""The reference page, derived from the settings."""
+
+from ridgelift.cli.parser import flag_of
+from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
+from ridgelift.core.settings import Setting, Settings
+from ridgelift.core.surface.settings import DressSettings, RegionSettings, TerrainSettings
+
+from .environment import CHECKOUT
+
+PAGE = CHECKOUT / "docs" / "reference.md"
+# Each group's title, where it is set, and whether it has flags.
+_GROUPS: list[tuple[type[Settings], str, str, bool]] = [
+    (ScanSettings, "Reading", "Arguments of `import_scan`, and flags of every command.", True),
+    (DisplaySettings, "Drawing points", "Properties of `object.ridgelift` on a scan.", False),
+    (TerrainSettings, "Terrain", "Arguments of `build_terrain`, and flags of `mesh` and `scene`.", True),
+    (RegionSettings, "Important regions", "Properties of `object.ridgelift` on a region.", False),
+    (
+        DressSettings,
+        "Dressing",
+        "Arguments of `dress_terrain` and `build_terrain`, and flags of `scene`.",
+        True,
+    ),
+]
+
+
+def _row(name: str, declared: Setting, has_flag: bool) -> str:
+    if declared.choices:
+        values = ", ".join(f"`{choice}`" for choice in declared.choices)
+    else:
+        values = "on or off" if isinstance(declared.default, bool) else declared.range_text
+    names = f"`{name}`, `{flag_of(name)}`" if has_flag else f"`{name}`"
+    return f"| {declared.label} | {names} | `{declared.default}` | {values} | {declared.description}. |"
+
+
+def page() -> str:
+    lines = ["# Settings", "", "`python dev.py reference` writes this page from the source."]
+    for group, title, place, has_flags in _GROUPS:
+        lines += [
+            "",
+            f"## {title}",
+            "",
+            place,
+            "",
+            "| label | name | default | values | meaning |",
+            "|---" * 5 + "|",
+        ]
+        lines += [_row(name, declared, has_flags) for name, declared in group.declared().items()]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
