@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeVar
 
 from .errors import RidgeliftError
 
@@ -38,7 +38,7 @@ class Setting:
 def setting(default: Value, label: str, description: str, **limits: Any) -> Value:
     """A field of a `Settings` dataclass. `limits` are the optional fields of `Setting`."""
     declared = Setting(default, label, description, **limits)
-    return cast(Value, field(default=default, metadata={"setting": declared}))
+    return field(default=default, metadata={"setting": declared})
 
 
 @dataclass(frozen=True)
