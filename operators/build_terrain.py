@@ -38,7 +38,9 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         self._scans = [scan.session_uid for scan in chosen]  # Undo would leave references dangling.
         from_world = np.linalg.inv(np.array(self._matrix))
         placed = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in chosen]
-        marked = regions.regions_in(context, self._matrix.inverted())
+        marked = regions.regions_in(
+            context, (terrains.users_shift(context, chosen) @ self._matrix).inverted_safe()
+        )
         return Job(
             "surface.placed.build_from_placed", placed, [scan.name for scan in chosen], settings, marked
         )
@@ -49,7 +51,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
             ground_cover.check(look, has_picture=result.picture is not None)
         by_uid = {each.session_uid: each for each in bpy.data.objects}
         sources = [by_uid[uid] for uid in self._scans if uid in by_uid]
-        terrain, edited = terrains.place_terrain(context, result, sources, self._matrix)
+        terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix)
         if self.dress and not terrain.material_slots:
             dressing.dress(context, terrain, look)
         for scan in sources:
@@ -58,7 +60,5 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         self.report({"INFO"}, result.summary)
         for note in result.notes:
             self.report({"WARNING"}, note)
-        if edited:
-            self.report(
-                {"WARNING"}, f"{edited.name} has your edits, so it is kept, hidden, beside the new terrain"
-            )
+        for each in replaced:
+            self.report({"WARNING"}, f"{each.name} is kept as you left it, hidden beside the new terrain")

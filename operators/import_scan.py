@@ -45,7 +45,9 @@ class RIDGELIFT_OT_import_scan(JobOperator):
         if not self._chosen():
             raise RidgeliftError("no file was chosen")
         settings = ScanSettings.taken_from(self)
-        return Job("scan.anchoring.read_anchored", self._chosen(), settings, survey.crs_of(context.scene))
+        return Job(
+            "scan.anchoring.read_anchored", self._chosen(), settings, survey.crs_to_read_in(context.scene)
+        )
 
     def finish(self, context: Any, result: list[AnchoredCloud]) -> None:
         added = [
@@ -60,6 +62,12 @@ class RIDGELIFT_OT_import_scan(JobOperator):
         viewport.frame(context, np.concatenate(places))
         viewport.show_materials(context)
         self.report({"INFO"}, f"Imported {sum(len(cloud.positions) for cloud in clouds):,} points")
+        farthest = max(np.linalg.norm(survey.offset_of(context.scene, each.anchor)) for each in result)
+        if farthest > survey.FAR:
+            self.report(
+                {"WARNING"},
+                f"A scan lies {farthest / 1000:,.0f} km from the others; give it a scene of its own",
+            )
         for note in (note for cloud in clouds for note in cloud.notes):
             self.report({"WARNING"}, note)
 

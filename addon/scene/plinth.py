@@ -26,9 +26,12 @@ def add_under(context: bpy.types.Context, terrain: bpy.types.Object) -> None:
         _attach(plinth, terrain)
 
 
-def hand_over(old: bpy.types.Object, new: bpy.types.Object) -> None:
+def hand_over(context: bpy.types.Context, old: bpy.types.Object, new: bpy.types.Object) -> None:
     if plinth := records.find(old.children, "plinth"):
-        _attach(plinth, new)
+        if records.find(new.children, "plinth"):
+            objects.set_hidden(context, plinth, True)
+        else:
+            _attach(plinth, new)
 
 
 def _attach(plinth: Any, terrain: bpy.types.Object) -> None:

@@ -1,5 +1,6 @@
 """Scans as objects: a mesh of bare vertices that holds every point."""
 
+import uuid
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,25 +21,37 @@ def is_scan(candidate: Any) -> bool:
 
 
 def chosen(context: Any) -> list[bpy.types.Object]:
-    """The active and selected scans, or those behind the active terrain or region."""
+    """The active and selected scans, and those behind an active or selected terrain or region."""
     layer = context.view_layer.objects
-    if is_scan(layer.active):
-        return [layer.active, *(each for each in layer.selected if each != layer.active and is_scan(each))]
-    return [each for each in behind(layer.active) if is_scan(each)]
+    picked = [layer.active, *layer.selected]
+    found = [scan for each in picked for scan in ([each] if is_scan(each) else behind(context, each))]
+    return list(dict.fromkeys(found))
 
 
-def behind(made: Any) -> list[bpy.types.Object]:
-    """The scans that a terrain or a region was made for."""
+def behind(context: Any, made: Any) -> list[bpy.types.Object]:
+    """The scans in this scene that a terrain or a region was made for."""
     if not (records.is_a(made, "terrain") or records.is_a(made, "region")):
         return []
-    return [scan for scan in records.read(made)["scans"].values() if scan and scan.users_scene]
+    present, found = [each for each in context.scene.objects if is_scan(each)], []
+    for wanted in records.read(made)["scans"]:
+        kin = [each for each in present if _token(each) == wanted["token"]]
+        named = [each for each in kin if each.name == wanted["name"]]
+        found += (named or (kin if wanted["token"] else []))[:1]
+    return found
 
 
-def as_record(scans: Sequence[bpy.types.Object]) -> dict[str, bpy.types.Object]:
-    return {str(index): scan for index, scan in enumerate(scans)}
+def as_record(scans: Sequence[bpy.types.Object]) -> list[dict[str, str]]:
+    """Not pointers, which would keep a deleted scan in the file. The token survives renaming, and the name
+    tells a scan from its copies."""
+    return [{"token": _token(scan), "name": scan.name} for scan in scans]
+
+
+def _token(scan: bpy.types.Object) -> str:
+    return records.read(scan)["token"] if records.is_a(scan, "scan") else ""
 
 
 def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> bpy.types.Object:
+    survey.adopt(context.scene, anchored.anchor, anchored.cloud.crs)
     cloud, mesh = anchored.cloud, bpy.data.meshes.new(name)
     mesh.vertices.add(len(cloud.positions))
     attributes.write(mesh, "position", "FLOAT_VECTOR", cloud.positions)
@@ -52,11 +65,10 @@ def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> 
         attributes.write(mesh, "rgb", "BYTE_COLOR", opaque)
 
     scan = objects.add(context, name, mesh)
-    records.write(scan, "scan")
+    records.write(scan, "scan", token=uuid.uuid4().hex)
     point_display.add_to(scan)
     scale = survey.units_per_metre(context.scene)
     scan.scale = (scale, scale, scale)
-    survey.adopt(context.scene, anchored.anchor, cloud.crs)
     scan.location = (scale * survey.offset_of(context.scene, anchored.anchor)).tolist()
     return scan
 

@@ -42,7 +42,7 @@ def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
         return
     if not camera:
         camera = objects.add(context, "Terrain Camera", bpy.data.cameras.new("Terrain Camera"))
-        camera.data.lens = 40
+        camera.data.lens, scene.camera = 40, camera
     # Flat land shows best from above, and mountains from the side.
     height = radians(np.interp(lie.relief / max(lie.width, 1e-9), [0.05, 0.4], [36, 24]))
     camera.rotation_euler = _facing_from(lie.downhill + _VIEW_TURN, height)
@@ -56,7 +56,7 @@ def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
     camera.data.display_size = lie.width / 20
     context.view_layer.update()
     records.write(camera, "camera", matrix=np.ravel(camera.matrix_world).tolist())
-    scene.camera = camera
+    scene.camera = scene.camera or camera
 
 
 def _facing_from(bearing: float, height: float) -> Euler:

@@ -15,40 +15,47 @@ from .scans import as_record, behind
 
 
 def place_terrain(
-    context: bpy.types.Context, terrain: Terrain, scans: Sequence[bpy.types.Object], matrix: Matrix
-) -> tuple[bpy.types.Object, bpy.types.Object | None]:
-    """Put the terrain in the scene. Also returns the edited terrain that it stands in for, if any."""
+    context: bpy.types.Context, terrain: Terrain, scans: Sequence[bpy.types.Object], frame: Matrix
+) -> tuple[bpy.types.Object, list[bpy.types.Object]]:
+    """Put the terrain in the scene. Also returns the earlier terrains that it stands in for, now hidden."""
+    context.view_layer.update()
     name = f"{scans[0].name} Terrain" if scans else "Terrain"
-    previous = _previous(context, scans)
-    mesh = _new_mesh(name, terrain)
-    for material in [slot.material for slot in previous.material_slots] if previous else []:
-        mesh.materials.append(material)
+    earlier, mesh = _earlier(context, scans), _new_mesh(name, terrain)
+    for slot in earlier[0].material_slots if earlier else []:
+        mesh.materials.append(slot.material)
 
-    edited = previous if previous and _is_edited(previous) else None
-    if previous and not edited:
-        placed: Any = previous
+    if earlier and not _is_edited(earlier[0]):
+        shift, placed = users_shift(context, scans), earlier.pop(0)
         _swap_mesh(placed, mesh)
-        if not placed.parent and np.allclose(
-            placed.matrix_world, np.reshape(records.read(placed)["matrix"], (4, 4))
-        ):
-            placed.matrix_world = matrix
     else:
-        placed = objects.add(context, name, mesh)
-        placed.matrix_world = matrix
-    if edited:
-        records.read(edited)["superseded"] = True
-        objects.set_hidden(context, edited, True)
-        plinth.hand_over(edited, placed)
+        shift, placed = Matrix(), objects.add(context, name, mesh)
+    placed.matrix_world = shift @ frame
+    for each in earlier:
+        records.read(each)["superseded"] = True
+        objects.set_hidden(context, each, True)
+        plinth.hand_over(context, each, placed)
     records.write(
         placed,
         "terrain",
         scans=as_record(scans),
-        matrix=np.array(matrix).ravel().tolist(),
+        frame=np.array(frame).ravel().tolist(),
+        scan_matrix=np.array(scans[0].matrix_world if scans else frame).ravel().tolist(),
         rms_error=terrain.rms_error,
         max_error=terrain.max_error,
     )
     objects.set_hidden(context, placed, False)
-    return placed, edited
+    return placed, earlier
+
+
+def users_shift(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -> Any:
+    """How the user has moved these scans' terrain away from them. Moving both together does not count."""
+    for terrain in _earlier(context, scans)[:1]:
+        record, now = records.read(terrain), np.array(terrain.matrix_world)
+        frame, scan_then = (np.reshape(record[name], (4, 4)) for name in ("frame", "scan_matrix"))
+        carried = np.array(behind(context, terrain)[0].matrix_world) @ np.linalg.pinv(scan_then) @ frame
+        unmoved = min(frame, carried, key=lambda each: np.abs(each - now).sum())
+        return Matrix((now @ np.linalg.pinv(unmoved)).tolist())
+    return Matrix()
 
 
 def picture_of(mesh: bpy.types.ID) -> bpy.types.Image | None:
@@ -62,15 +69,15 @@ def add_uvs(mesh: bpy.types.Mesh) -> None:
     attributes.write(mesh, mesh.uv_layers.new(do_init=False).name, "FLOAT2", uvs, "CORNER")
 
 
-def _previous(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -> bpy.types.Object | None:
-    """The terrain that was last built from these scans: the active one, if the user has made copies."""
+def _earlier(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
+    """The terrains last built from some or all of these scans. Of copies, only the active or first one."""
+    found: dict[frozenset[bpy.types.Object], bpy.types.Object] = {}
     for each in [context.view_layer.objects.active, *context.view_layer.objects]:
-        is_current = (
-            records.is_a(each, "terrain") and not each.library and "superseded" not in records.read(each)
-        )
-        if is_current and scans and set(behind(each)) == set(scans):
-            return each
-    return None
+        if records.is_a(each, "terrain") and not each.library and "superseded" not in records.read(each):
+            sources = frozenset(behind(context, each))
+            if sources and sources <= set(scans):
+                found.setdefault(sources, each)
+    return list(found.values())
 
 
 def _new_mesh(name: str, terrain: Terrain) -> bpy.types.Mesh:

@@ -58,8 +58,6 @@ def joined(clouds: Sequence[PointCloud]) -> PointCloud:
         classes=np.concatenate([cloud.classes for cloud in clouds]),
         withheld=np.concatenate([cloud.withheld for cloud in clouds]),
         colours=np.concatenate(colours) if len(colours) == len(clouds) else None,
-        crs=next((cloud.crs for cloud in clouds if cloud.crs), None),
-        notes=tuple(note for cloud in clouds for note in cloud.notes),
     )
 
 

@@ -48,10 +48,18 @@ def reference_of(header: laspy.LasHeader, units: str) -> Reference:
     else:
         horizontal = _keyed_unit(keys, _HORIZONTAL_UNIT_KEY) or (_unit_of(crs) if crs else None)
     if horizontal is None:
+        if _looks_like_degrees(header):
+            raise RidgeliftError("its coordinates look like degrees, but it names no coordinate system")
         horizontal = 1.0
         notes.append("it names no unit, so metres are assumed; set Units if it is in feet")
     vertical = _keyed_unit(keys, _VERTICAL_UNIT_KEY) or _vertical_unit(crs) or horizontal
     return Reference(crs, (horizontal, horizontal, vertical), tuple(notes))
+
+
+def _looks_like_degrees(header: laspy.LasHeader) -> bool:
+    extent = header.maxs - header.mins
+    on_the_globe = (np.abs([header.mins[:2], header.maxs[:2]]) <= (180, 90)).all()
+    return bool(on_the_globe and header.scales[:2].max() <= 1e-5 and extent[2] > 30 * extent[:2].max() > 0)
 
 
 def _keyed_unit(keys: dict[int, int], key: int) -> float | None:

@@ -18,8 +18,9 @@ from .settings import ScanSettings
 
 MOST_POINTS = 500_000_000
 _BATCH, _BLOCK = 1_000_000, 20_000
-_RECORD_HEADER_BYTES = 54
+_RECORD_HEADER_BYTES, _EXTENDED_HEADER_BYTES = 54, 60
 _POINTWISE_COMPRESSOR = b"\x01\x00"
+_BACKEND = laspy.LazBackend.LazrsParallel
 _Field = laspy.DecompressionSelection
 _FIELDS = _Field.base() | _Field.Z | _Field.CLASSIFICATION | _Field.FLAGS | _Field.INTENSITY | _Field.RGB
 
@@ -35,7 +36,11 @@ def read_scans(paths: Sequence[Path], settings: ScanSettings, crs: str | None = 
                 raise RidgeliftError(f"{path}: {error.strerror or error}") from error
             except RidgeliftError as error:
                 raise RidgeliftError(f"{path}: {error}") from error
-            except (laspy.LaspyException, lazrs.LazrsError, ValueError, struct.error) as error:
+            except laspy.errors.PointFormatNotSupported as error:
+                raise RidgeliftError(
+                    f"{path}: its header is damaged: there is no point format {error}"
+                ) from error
+            except (laspy.LaspyException, lazrs.LazrsError, LookupError, ValueError, struct.error) as error:
                 raise RidgeliftError(f"{path}: the file is truncated or damaged ({error})") from error
         clouds.append(replace(cloud, notes=tuple(f"{path.name}: {note}" for note in cloud.notes)))
         crs = crs or cloud.crs
@@ -45,9 +50,12 @@ def read_scans(paths: Sequence[Path], settings: ScanSettings, crs: str | None = 
 def _read(path: Path, settings: ScanSettings, crs: str | None) -> PointCloud:
     size = path.stat().st_size
     _check_start(path, size)
-    with laspy.open(path, decompression_selection=_FIELDS) as reader:
+    with laspy.open(path, laz_backend=_BACKEND, read_evlrs=False, decompression_selection=_FIELDS) as reader:
         header = reader.header
         count, notes = _checked_count(header, size)
+        if header.are_points_compressed:
+            _check_chunk_table(path, header, size)
+        _read_extended_records(reader, size)
         reference = reference_of(header, settings.units)
         scale, offset = header.scales * reference.metres_per_unit, header.offsets * reference.metres_per_unit
         if not (np.isfinite([scale, offset]).all() and scale.all()):
@@ -118,6 +126,33 @@ def _checked_count(header: laspy.LasHeader, size: int) -> tuple[int, list[str]]:
     if not count:
         raise RidgeliftError("the file has no points")
     return count, notes
+
+
+def _check_chunk_table(path: Path, header: laspy.LasHeader, size: int) -> None:
+    """lazrs trusts the table's sizes, and aborts the process if it cannot allocate them."""
+    with path.open("rb") as file:
+        file.seek(header.offset_to_point_data)
+        (table_at,) = struct.unpack("<q", file.read(8))
+        if table_at == -1:  # A writer that could not seek puts the place at the very end.
+            file.seek(size - 8)
+            (table_at,) = struct.unpack("<q", file.read(8))
+        if not 0 < table_at <= size - 8:
+            raise RidgeliftError("the file is truncated: it ends before its points do")
+        file.seek(table_at)
+        _, chunks = struct.unpack("<II", file.read(8))
+        file.seek(header.offset_to_point_data)
+        layout = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
+        if chunks > size // 8 or sum(length for _, length in lazrs.read_chunk_table(file, layout)) > size:
+            raise RidgeliftError("the file is damaged: its table of compressed chunks does not fit it")
+
+
+def _read_extended_records(reader: laspy.LasReader, size: int) -> None:
+    """They follow the points, and may hold the coordinate system."""
+    count, start = reader.header.number_of_evlrs, reader.header.start_of_first_evlr
+    if count and not reader.header.offset_to_point_data <= start <= size - count * _EXTENDED_HEADER_BYTES:
+        raise RidgeliftError("the file is truncated or damaged: its extended records are not in it")
+    if count:
+        reader.read_evlrs()
 
 
 def _eight_bit(colours: Integers) -> Integers | None:

@@ -15,6 +15,7 @@ from .fitting import move_vertices, refit_heights
 from .grid import BinnedPoints, sample
 from .misfit import Misfit
 from .regions import Region, detail_of
+from .support import Support
 from .triangles import Triangulation
 
 _SPLIT_SHARE = 0.2  # of the faces, each round
@@ -40,12 +41,12 @@ class Decimator:
         self.mesh, self.heights, self.binned, self.goal = mesh, heights, binned, goal
         self.shape_weight = 0.0
 
-    def follow_heights(self) -> None:
+    def follow_heights(self, most_faces: int) -> None:
         """Refine and polish the mesh against the grid."""
         mesh, first_count = self.mesh, self.mesh.face_count
         while True:
             misfit = self._measure()
-            chosen = self._worst_faces(misfit)
+            chosen = self._worst_faces(misfit, most_faces)
             if not len(chosen):
                 break
             move_vertices(mesh, misfit, self.shape_weight)
@@ -54,25 +55,27 @@ class Decimator:
             mesh.vertices[added, 2] = sample(self.heights, mesh.vertices[added])
             mesh.sort()
             mesh.flip(self.heights, self.shape_weight)
-            progress.advance(0.7 * (mesh.face_count - first_count) / (self.goal.faces - first_count))
+            progress.advance(0.7 * (mesh.face_count - first_count) / (most_faces - first_count))
         rounds = int(np.clip(_POLISH_WORK // mesh.face_count, 3, 30))
         for polished in range(rounds):
             move_vertices(mesh, self._measure() if polished else misfit, self.shape_weight)
             mesh.flip(self.heights, self.shape_weight)
             progress.advance(0.7 + 0.3 * (polished + 1) / rounds)
 
-    def follow_points(self) -> None:
+    def follow_points(self, support: Support) -> None:
         """Refit the heights to the points, then make a vertex of each that still breaks the error bound."""
         mesh = self.mesh
-        refit_heights(mesh, Misfit.from_points(mesh, self.binned))
+        misfit = Misfit.from_points(mesh, self.binned)
+        refit_heights(mesh, misfit)
+        support.limit_vertices(mesh.vertices, slack=4 * float(np.median(np.abs(misfit.worst[:, 2]))))
         for _ in range(_MOST_BOUND_ROUNDS if self.goal.max_error else 0):
             misfit = Misfit.from_points(mesh, self.binned)
             excess = np.abs(misfit.worst[:, 2]) * self._detail() / self.goal.max_error
-            chosen = self._largest(excess, self._divisible(np.flatnonzero(excess > 1)), share=1.0)
+            chosen = self._largest(excess, self._divisible(np.flatnonzero(excess > 1)), 1.0, self.goal.faces)
             if not len(chosen):
                 break
             first_added = len(mesh.vertices)
-            mesh.split(chosen, misfit.worst[chosen], margin=0.02)
+            mesh.split(chosen, misfit.worst[chosen], margin=0.01)
             mesh.flip(self.heights, 100 * self.shape_weight, first_added)
 
     def _measure(self) -> Misfit:
@@ -84,12 +87,12 @@ class Decimator:
         )
         return misfit
 
-    def _worst_faces(self, misfit: Misfit) -> Integers:
+    def _worst_faces(self, misfit: Misfit, most_faces: int) -> Integers:
         detail = self._detail()
         wanting = np.flatnonzero(np.abs(misfit.worst[:, 2]) * detail > max(self.goal.max_error, _EXACT))
         wanting = wanting[misfit.weight[wanting] > _SMALLEST_AREA]
         # Squared error goes with the cube of a face's area.
-        return self._largest(misfit.curved * detail**3, wanting, _SPLIT_SHARE)
+        return self._largest(misfit.curved * detail**3, wanting, _SPLIT_SHARE, most_faces)
 
     def _places(self, faces: Integers, misfit: Misfit) -> Floats:
         """The worst place in each face; or by its longest edge, if the worst is at a corner and only says
@@ -103,9 +106,9 @@ class Decimator:
         corners = self.mesh.vertices.take(self.mesh.faces.take(faces, axis=0), axis=0)[:, :, :2]
         return np.roll(corners, -1, axis=1) - corners
 
-    def _largest(self, priority: Floats, among: Integers, share: float) -> Integers:
+    def _largest(self, priority: Floats, among: Integers, share: float, most_faces: int) -> Integers:
         """The faces to split this round, each of which adds at most two."""
-        count = min(int(share * self.mesh.face_count) + 1, (self.goal.faces - self.mesh.face_count) // 2)
+        count = min(int(share * self.mesh.face_count) + 1, (most_faces - self.mesh.face_count) // 2)
         if count < len(among):
             among = among[np.argpartition(-priority[among], max(count, 0))[: max(count, 0)]]
         return np.sort(among)

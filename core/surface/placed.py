@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import about
-from ..scan.cloud import PointCloud, joined
+from ..scan.cloud import PointCloud
 from .grid import Grid
 from .regions import Region
 from .result import Terrain
@@ -28,7 +28,7 @@ def build_from_placed(
         positions += matrix[:3, 3]
         clouds.append(replace(cloud, positions=positions))
     with about(*names):
-        return build_terrain(joined(clouds), settings, regions)
+        return build_terrain(clouds, settings, regions)
 
 
 def warm_up() -> None:

@@ -93,6 +93,40 @@ def test_rebuilding_keeps_the_object_its_material_and_its_modifiers(terrain):
     assert len(bpy.data.meshes) == len(bpy.data.objects) == 2
 
 
+@pytest.mark.parametrize("parented", [False, True])
+def test_a_terrain_turned_and_scaled_with_its_scan_rebuilds_in_place(scan, terrain, parented):
+    movers = [scan, terrain]
+    if parented:
+        bpy.ops.object.empty_add()
+        movers = [bpy.context.object]
+        scan.parent = terrain.parent = bpy.context.object
+    for each in movers:
+        each.rotation_euler.z, each.scale, each.location = 0.7, (0.1, 0.1, 0.1), (3, 4, 5)
+    bpy.context.view_layer.objects.active = terrain
+    bpy.ops.ridgelift.build_terrain(faces=3000)
+    bpy.context.view_layer.update()
+    points = in_survey(scan)
+    missed = heights_at(in_survey(terrain), faces_of(terrain), points) - points[:, 2]
+    assert np.isfinite(missed).mean() > 0.98
+    assert rms(missed) < 0.01
+
+
+def test_adding_a_tile_grows_the_terrain(terrain, tmp_path):
+    bpy.ops.ridgelift.import_scan(filepath=str(write_las(tmp_path / "east.las", scattered() + (100, 0, 0))))
+    terrain.select_set(True)
+    bpy.ops.ridgelift.build_terrain(faces=3000)
+    bpy.context.view_layer.update()
+    assert [each for each in bpy.data.objects if each.visible_get()] == [terrain]
+    assert np.ptp(in_survey(terrain)[:, 0]) == pytest.approx(200, abs=1)
+
+
+def test_a_deleted_scan_leaves_the_file(scan, terrain, tmp_path):
+    scan.users_collection[0].objects.unlink(scan)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
+    assert len(bpy.data.objects) == 1
+
+
 def move_vertex(terrain):
     terrain.data.vertices[5].co.z += 0.001
 

@@ -50,6 +50,14 @@ def test_a_second_scan_lands_beside_the_first_after_reopening(tmp_path, scan_fil
     assert np.abs(bpy.context.object.location).max() * unit_scale < 110
 
 
+def test_an_emptied_scene_takes_a_new_origin_for_a_new_site(scan, tmp_path):
+    bpy.data.objects.remove(scan)
+    bpy.ops.ridgelift.import_scan(
+        filepath=str(write_las(tmp_path / "far.las", scattered() + (0, 900_000, 0)))
+    )
+    assert bpy.context.object.location.length == 0
+
+
 def test_the_display_budget_thins_what_is_drawn_but_not_what_is_built(scan):
     bpy.ops.ridgelift.build_terrain(faces=2000)
     from_all = in_survey(bpy.context.object)

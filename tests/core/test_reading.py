@@ -134,6 +134,19 @@ def test_absurd_counts_are_refused(tmp_path, place, cause):
         read(path)
 
 
+def test_a_damaged_chunk_table_is_refused(tmp_path):
+    path = write_las(tmp_path / "scan.laz", scattered(1000))
+    path.write_bytes(path.read_bytes()[:-12] + b"\xff" * 12)
+    with pytest.raises(RidgeliftError, match="damaged"):
+        read(path)
+
+
+def test_undeclared_degrees_are_refused(tmp_path):
+    degrees = (scattered(100) - scattered(1)) / (80_000, 110_000, 1) + (7, 46, 0)
+    with pytest.raises(RidgeliftError, match="look like degrees"):
+        read(write_las(tmp_path / "scan.las", degrees, wkt=None, scale=1e-7))
+
+
 def test_noise_and_withheld_points_are_kept_but_not_usable(tmp_path):
     path = write_las(tmp_path / "scan.las", scattered(5), classes=[2, 7, 18, 2, 5])
     las = laspy.read(path)

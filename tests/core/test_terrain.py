@@ -38,7 +38,7 @@ def cloud_of(points, classes=2, colours=None):
 
 
 def built(points, classes=2, regions=(), **settings):
-    terrain = build_terrain(cloud_of(points, classes), TerrainSettings(**settings), regions)
+    terrain = build_terrain([cloud_of(points, classes)], TerrainSettings(**settings), regions)
     assert_sound((terrain.vertices - points[0]).astype(np.float32), terrain.faces)
     return terrain
 
@@ -157,6 +157,57 @@ def test_a_distant_tile_is_built_and_a_stray_point_is_not():
     assert terrain.notes == ("Ground points left out as strays, far from the rest: 1",)
 
 
+def test_a_sparse_tile_beside_a_dense_one_is_kept():
+    dense, sparse = scattered(300_000), scattered(2000, seed=1) + (100, 0, 0)
+    terrain = built(np.concatenate([dense, sparse]), faces=20_000)
+    assert plan_areas(terrain.vertices, terrain.faces).sum() == pytest.approx(20_000, rel=0.02)
+
+
+@pytest.mark.parametrize("apart", [2, 10])
+def test_the_ground_between_scan_lines_is_filled(apart):
+    x, y = (each.ravel() for each in np.meshgrid(np.arange(0, 100, 0.05), np.arange(0, 101.0, apart)))
+    x, y = x + CORNER[0], y + CORNER[1] + np.random.default_rng(0).normal(0, 0.02, len(y))
+    terrain = built(np.column_stack([x, y, hills(x, y)]))
+    assert plan_areas(terrain.vertices, terrain.faces).sum() == pytest.approx(10_000, rel=0.02)
+
+
+def test_the_inside_of_a_ring_road_is_not_invented():
+    points = scattered(200_000)
+    terrain = build_terrain([cloud_of(points[np.abs(from_middle(points) - 45) < 4])], TerrainSettings())
+    areas = plan_areas(terrain.vertices, terrain.faces)
+    assert areas.min() > 0
+    assert areas.sum() == pytest.approx(2 * np.pi * 45 * 8, rel=0.05)
+
+
+def test_a_cliff_grows_no_spike_or_ditch():
+    heights = built(scattered(height=lambda x, y: 50.0 * (x > MIDDLE[0]), noise=0.02)).vertices[:, 2]
+    assert -1.5 < heights.min() < heights.max() < 51.5
+
+
+def test_an_unclassified_tile_beside_a_classified_one_is_filtered():
+    points = scattered()
+    west = points[:, 0] < MIDDLE[0]
+    terrain = build_terrain([cloud_of(points[west]), cloud_of(points[~west], 1)], TerrainSettings())
+    assert np.isfinite(misses(terrain, points)).mean() > 0.99
+    assert rms(misses(terrain, points)) < 0.02
+
+
+def test_many_points_at_zero_are_strays():
+    assert built(np.concatenate([scattered(), np.zeros((150, 3))])).notes[0].endswith("150")
+
+
+def test_a_no_data_height_is_a_stray_and_not_a_pit():
+    points = scattered()
+    points[:2, 2] = -9999, 8000
+    terrain = built(points)
+    assert terrain.max_error < 0.1
+    assert terrain.notes[0].endswith("2")
+
+
+def test_a_region_off_the_scan_is_pointed_out():
+    assert "covers no part" in built(scattered(), regions=[Region((0, 0), (10, 10))], faces=500).notes[0]
+
+
 def test_points_on_a_lattice_reach_its_corners():
     x, y = (each.ravel() for each in np.meshgrid(np.arange(101.0) + CORNER[0], np.arange(101.0) + CORNER[1]))
     terrain = built(np.column_stack([x, y, hills(x, y)]))
@@ -178,7 +229,7 @@ def test_colours_land_where_their_points_are():
     points = scattered()
     colours = np.zeros(points.shape, np.uint8)
     colours[:, :2] = 255 * (points[:, :2] > MIDDLE)
-    picture = build_terrain(cloud_of(points, colours=colours), TerrainSettings(faces=500)).picture
+    picture = build_terrain([cloud_of(points, colours=colours)], TerrainSettings(faces=500)).picture
     assert np.abs(picture[10, -10] - np.array([255, 0, 0])).max() < 5
     assert np.abs(picture[-10, 10] - np.array([0, 255, 0])).max() < 5
 
@@ -240,7 +291,7 @@ def test_real_scans_predict_left_out_points_as_well_as_a_full_triangulation(entr
     if not ground.any():
         pytest.skip("this scan has no ground class to leave out")
     left_out = ground & (np.random.default_rng(7).random(len(ground)) < 0.1)
-    terrain = build_terrain(replace(cloud, withheld=left_out), TerrainSettings())
+    terrain = build_terrain([replace(cloud, withheld=left_out)], TerrainSettings())
     kept, unseen = cloud.positions[ground & ~left_out], cloud.positions[left_out]
     peer = (
         LinearNDInterpolator(kept[:, :2] - kept[0, :2], kept[:, 2])(unseen[:, :2] - kept[0, :2])
@@ -254,8 +305,8 @@ def test_real_scans_predict_left_out_points_as_well_as_a_full_triangulation(entr
 
 @needs_real_data
 def test_abutting_tiles_give_one_sheet():
-    cloud = joined(read_scans(sorted((DATA / "terrain").glob("bcts_*.laz")), ScanSettings()))
-    terrain = build_terrain(cloud, TerrainSettings(faces=50_000))
+    clouds = read_scans(sorted((DATA / "terrain").glob("bcts_*.laz")), ScanSettings())
+    cloud, terrain = joined(clouds), build_terrain(clouds, TerrainSettings(faces=50_000))
     assert_sound(terrain.vertices, terrain.faces)
     on_seams = np.abs(cloud.positions[:, 1, None] - (629_400, 629_700, 630_000)).min(axis=1) < 1
     missed = misses(terrain, cloud.positions[on_seams & (cloud.classes == 2)])
