@@ -79,5 +79,6 @@ def _rise_above(ground: Floats, points: Floats, grid: Grid) -> tuple[Floats, Flo
     """Each point's height over the surface through `ground`, and that surface's slope there."""
     binned = BinnedPoints.of(ground, grid)
     heights = solve_heights(binned)
-    slope = np.hypot(*np.gradient(heights, grid.cell)).astype(np.float32)
+    # Blurred, or a bush that got in would widen the tolerance for the next.
+    slope = np.hypot(*np.gradient(ndimage.gaussian_filter(heights, 2), grid.cell)).astype(np.float32)
     return points[:, 2] - binned.datum - grid.sample(heights, points), grid.sample(slope, points)

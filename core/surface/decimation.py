@@ -23,6 +23,7 @@ _SHAPE_WEIGHT = 0.02  # of a face's mean squared error: enough to keep slivers o
 _POLISH_WORK = 400_000  # faces x rounds: a small mesh can afford more rounds
 _EXACT = 1e-4  # metres: a face that misses by less needs no more vertices
 _SMALLEST_AREA = 0.02  # cells²: the grid knows nothing finer
+_URGENT = 1e20
 _MOST_BOUND_ROUNDS = 80
 _BESIDE_EDGE = np.array([[0.4, 0.2], [0.4, 0.4], [0.2, 0.4]])
 
@@ -46,6 +47,9 @@ class Decimator:
         mesh, first_count = self.mesh, self.mesh.face_count
         while True:
             misfit = self._measure()
+            # No flip can mend a sliver on the border, and its own error is too small to get it split.
+            crowded, feet = mesh.crowded_border()
+            misfit.squared[crowded], misfit.worst[crowded, :2] = _URGENT, feet
             chosen = self._worst_faces(misfit, most_faces)
             if not len(chosen):
                 break
@@ -99,6 +103,7 @@ class Decimator:
         that the corner's height is a compromise."""
         places = misfit.worst[faces]
         at_corner = np.maximum(np.maximum(places[:, 0], places[:, 1]), 1 - places[:, 0] - places[:, 1]) > 0.6
+        at_corner &= misfit.squared[faces] < _URGENT
         places[at_corner, :2] = _BESIDE_EDGE[(self._sides(faces[at_corner]) ** 2).sum(axis=2).argmax(axis=1)]
         return places
 

@@ -60,7 +60,7 @@ def _alpha_shape(
     returns: Floats, ground: Floats, low: Floats, high: Floats, gap: float, reach: float
 ) -> tuple[Outline, bool]:
     """The shape that spans no opening wider than `gap` and keeps within about `reach` of the ground points,
-    and whether it is torn: in shreds, or leaving out a sparse part of the scan."""
+    and whether it is torn: leaving out a sparse part of the scan, in shreds, or slit."""
     grid = Grid.covering(low, high, gap / 3.5)  # Corners in touching cells end up less than `gap` apart.
     cells = grid.cells_of(returns)
     occupied = grid.count(cells) > 0
@@ -82,11 +82,14 @@ def _alpha_shape(
     if not len(faces):
         return Outline(corners, faces), True
     left_out = len(corners) - len(np.unique(faces))
-    border = np.flatnonzero(twins_of(faces) < 0)
-    length, area = _edge_lengths(corners, faces)[border].sum(), Outline(corners, faces).area
-    is_torn = left_out > 0.03 * len(corners) + 3 or (length > 2.5 * hull_length and area < length * gap / 2)
+    length, area = _border_length(corners, faces), Outline(corners, faces).area
+    is_torn = (
+        left_out > 0.03 * len(corners) + 3
+        or (length > 2.5 * hull_length and area < length * gap / 2)
+        or length > 1.15 * _border_length(corners, _carve(corners, 1.5 * gap, deep_void, grid.cell)[0])
+    )
 
-    corners = corners[np.unique(faces.ravel()[border])]
+    corners = corners[np.unique(faces.ravel()[twins_of(faces) < 0])]
     corners, faces = _part_pinches(corners, _carve(corners, gap, deep_void, grid.cell)[0])
     return Outline(corners + grid.corner, faces), is_torn
 
@@ -128,6 +131,10 @@ def _carve(corners: Floats, gap: float, void: Mask, cell: float) -> tuple[Intege
         outside + 1,
     )
     return faces[regions[:outside] != regions[outside]], float(lengths[twins < 0].sum())
+
+
+def _border_length(corners: Floats, faces: Integers) -> float:
+    return float(_edge_lengths(corners, faces)[twins_of(faces) < 0].sum())
 
 
 def _edge_lengths(corners: Floats, faces: Integers) -> Floats:

@@ -31,7 +31,9 @@ class Terrain:
             error=np.concatenate([piece.error for piece in pieces]),
             confidence=np.concatenate([piece.confidence for piece in pieces]),
             ground_points=sum(counts),
-            rms_error=float(np.sqrt(np.average([piece.rms_error**2 for piece in pieces], weights=counts))),
+            rms_error=float(
+                np.sqrt(np.dot([piece.rms_error**2 for piece in pieces], counts) / max(sum(counts), 1))
+            ),
             max_error=max(piece.max_error for piece in pieces),
         )
 

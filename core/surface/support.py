@@ -28,9 +28,7 @@ class Support:
         floor = ndimage.minimum_filter(self.lowest[tuple(nearest)], 5)
         ceiling = ndimage.maximum_filter(highest[tuple(nearest)], 5)
         width = self.block * binned.grid.cell
-        slack = np.minimum(0.2 * (ceiling - floor), width) + _STEEPEST_GUESS * width * np.maximum(
-            self.distance - 1, 0
-        )
+        slack = np.minimum(ceiling - floor, width) + _STEEPEST_GUESS * width * np.maximum(distance - 1, 0)
         self.floor, self.ceiling = (floor - slack).astype(np.float32), (ceiling + slack).astype(np.float32)
 
     def confidence(self, places: Floats) -> Floats:

@@ -54,7 +54,7 @@ def build_terrain(
         picture = drape(
             [(patch.returns, patch.colours) for patch in found if patch.colours is not None], terrain.vertices
         )
-    return replace(terrain, picture=picture, notes=tuple(notes))
+    return replace(terrain, ground_points=int(counts.sum()), picture=picture, notes=tuple(notes))
 
 
 def automatic_faces(ground_points: int) -> int:
@@ -69,7 +69,8 @@ def _shortfalls(
     ground_points: int,
     nearly_all_faces: int,
 ) -> Iterator[str]:
-    if terrain.ground_points < 0.98 * ground_points:
+    # An outline always shaves off a few.
+    if terrain.ground_points < 0.99 * ground_points - 2 * np.sqrt(ground_points) - 3:
         yield f"{ground_points - terrain.ground_points:,} ground points lie outside the terrain's outline"
     if not all(region.reaches(terrain.vertices[:, :2], np.zeros(1)).any() for region in regions):
         yield "An important region covers no part of the terrain"

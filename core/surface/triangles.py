@@ -56,6 +56,20 @@ class Triangulation:
         marked[self.corners[self.twins == BORDER]] = True
         return marked
 
+    def crowded_border(self) -> tuple[Integers, Floats]:
+        """Faces whose inner vertex presses on a long border edge, and the place on that edge beside it."""
+        edges = np.flatnonzero(self.twins == BORDER)
+        after = following(edges)
+        tail, head, apex = (self.corners[each] for each in (edges, after, following(after)))
+        along, out = (self.vertices[each, :2] - self.vertices[tail, :2] for each in (head, apex))
+        length_squared = (along**2).sum(axis=1)
+        is_flat = along[:, 0] * out[:, 1] - along[:, 1] * out[:, 0] < 0.15 * length_squared
+        crowded = is_flat & ~np.isin(apex, tail)
+        foot = np.clip((along * out).sum(axis=1) / length_squared, 0.3, 0.7)
+        weights, rows = np.zeros((len(edges), 3), np.float32), np.arange(len(edges))
+        weights[rows, edges % 3], weights[rows, after % 3] = 1 - foot, foot
+        return edges[crowded] // 3, weights[crowded, 1:]
+
     def split(self, faces: Integers, places: Floats, margin: float) -> None:
         """Add a vertex to each of `faces`, at two barycentric weights and a height above the face.
 
