@@ -1,15 +1,16 @@
 """One parser, for `ridgelift ...` and `blender -c ridgelift ...`."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
 
+from ..core.calls import prepare_for_one_job
 from ..core.errors import RidgeliftError
-from .parser import build_parser
 
 
 def main(words: Sequence[str]) -> int:
+    from .parser import build_parser  # Late, so that `console` comes before numpy.
+
     try:
         options = build_parser().parse_args(words)
     except SystemExit as usage:
@@ -28,8 +29,8 @@ def main(words: Sequence[str]) -> int:
 
 
 def console() -> None:
-    """The `ridgelift` command. Collecting garbage during imports and at exit would add a fifth to a run."""
-    gc.disable()
+    """The `ridgelift` command. It skips Python's teardown, which takes longer than many jobs."""
+    prepare_for_one_job()
     status = main(sys.argv[1:])
     sys.stdout.flush()
     os._exit(status)

@@ -1,8 +1,16 @@
-"""Naming a core function without importing it, so that the caller's process can stay light."""
+"""Calling a core function by name, in a process that lives for that one job."""
 
+import gc
 import importlib
+import os
 from collections.abc import Callable
 from typing import Any
+
+
+def prepare_for_one_job() -> None:
+    """Call before numpy is imported."""
+    gc.disable()  # Collecting slows the imports by a fifth.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and starve the kernels'.
 
 
 def function_named(name: str) -> Callable[..., Any]:

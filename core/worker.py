@@ -4,7 +4,6 @@ It reads one call from standard input, and writes progress and then one result o
 output, each as a pickle. It ends when standard input closes, so it never outlives Blender.
 """
 
-import gc
 import importlib
 import importlib.util
 import os
@@ -33,7 +32,6 @@ def _exit_when_abandoned() -> None:
 
 
 def main(package: str, *warm_up: str) -> None:
-    gc.disable()  # The process lives for one job, and collecting slows its imports.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not mix with the replies.
 
@@ -45,6 +43,7 @@ def main(package: str, *warm_up: str) -> None:
     calls, errors, progress = (
         importlib.import_module(f"{package}.core.{name}") for name in ("calls", "errors", "progress")
     )
+    calls.prepare_for_one_job()
     for name in warm_up:
         calls.function_named(name)()
     name, arguments = pickle.load(sys.stdin.buffer)

@@ -55,6 +55,8 @@ class RIDGELIFT_OT_import_scan(JobOperator):
             for path, each in zip(self._chosen(), result, strict=True)
         ]
         objects.select_only(context, added)
+        if self.options.is_invoke and len(added) == 1:
+            added[0].select_set(False)  # The outline round every point would hide the colours.
         clouds = [each.cloud for each in result]
         places = [
             objects.world_sample(scan, cloud.positions) for scan, cloud in zip(added, clouds, strict=True)

@@ -123,6 +123,9 @@ def _new_material() -> bpy.types.Material:
     material = bpy.data.materials.new("Ridgelift Points")
     nodes = Nodes(compat.node_tree_of(material))
     colour = nodes.add("ShaderNodeAttribute", attribute_name=_SHOWN)["Color"]
-    nodes.add("ShaderNodeOutputMaterial", {"Surface": nodes.add("ShaderNodeEmission", {"Color": colour})[0]})
+    # Lit from above by itself, so that it shows its form in a scene with no lights.
+    light = nodes.remap(nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), -0.6, 1.0, 0.15, 1.1)
+    surface = nodes.add("ShaderNodeEmission", {"Color": colour, "Strength": light})[0]
+    nodes.add("ShaderNodeOutputMaterial", {"Surface": surface})
     nodes.arrange()
     return material

@@ -21,9 +21,9 @@ def is_scan(candidate: Any) -> bool:
 
 
 def chosen(context: Any) -> list[bpy.types.Object]:
-    """The active and selected scans, and those behind an active or selected terrain or region."""
+    """The active scan, or those behind the active terrain or region; and the same for any selected with it."""
     layer = context.view_layer.objects
-    picked = [layer.active, *layer.selected]
+    picked = [layer.active, *(layer.selected if layer.active and layer.active.select_get() else ())]
     found = [scan for each in picked for scan in ([each] if is_scan(each) else behind(context, each))]
     return list(dict.fromkeys(found))
 
