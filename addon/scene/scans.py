@@ -21,7 +21,7 @@ def is_scan(candidate: Any) -> bool:
 
 
 def chosen(context: Any) -> list[bpy.types.Object]:
-    """The active scan, or those behind the active terrain or region; and the same for any selected with it."""
+    """The active scan, or those behind the active terrain or region, with any selected beside it."""
     layer = context.view_layer.objects
     picked = [layer.active, *(layer.selected if layer.active and layer.active.select_get() else ())]
     found = [scan for each in picked for scan in ([each] if is_scan(each) else behind(context, each))]
