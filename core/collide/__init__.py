@@ -1,0 +1,1 @@
+"""Collision with a scene's triangles, instances included."""

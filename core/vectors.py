@@ -1,0 +1,51 @@
+"""Three-vectors as tuples, for kernels, which may not allocate arrays."""
+
+from .arrays import Floats
+from .kernels import inner
+
+Vector = tuple[float, float, float]
+
+
+@inner
+def row(values: Floats, index: int) -> Vector:
+    return 1.0 * values[index, 0], 1.0 * values[index, 1], 1.0 * values[index, 2]
+
+
+@inner
+def minus(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inner
+def scaled(a: Vector, factor: float) -> Vector:
+    return factor * a[0], factor * a[1], factor * a[2]
+
+
+@inner
+def along(start: Vector, direction: Vector, amount: float) -> Vector:
+    return (
+        start[0] + amount * direction[0],
+        start[1] + amount * direction[1],
+        start[2] + amount * direction[2],
+    )
+
+
+@inner
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inner
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inner
+def transformed(matrices: Floats, index: int, a: Vector, weight: float) -> Vector:
+    """By one of a stack of 3 x 4 matrices. `weight` is 1 for a place and 0 for a direction."""
+    m = matrices[index]
+    return (
+        dot(row(m, 0), a) + weight * m[0, 3],
+        dot(row(m, 1), a) + weight * m[1, 3],
+        dot(row(m, 2), a) + weight * m[2, 3],
+    )
