@@ -66,7 +66,10 @@ def blender(options: argparse.Namespace) -> int:
     screen = "headset" if options.headset else "display" if options.display else ""
     chosen = blenders.required(blenders.newest_debian()) if screen else blenders.newest()
     say(f"using {chosen}")
-    return chosen.call(*options.arguments, screen=screen)
+    words = options.arguments
+    if "--factory-startup" in words:  # It ignores the preferences that enable the extension.
+        words = ["--addons", "bl_ext.user_default.ridgelift", *words]
+    return chosen.call(*words, screen=screen)
 
 
 _BENCHMARKS = ("terrain", "accuracy", "operators")

@@ -1,4 +1,4 @@
-"""Runs in a Blender with a window: drop a scan, cancel, lose a worker, build, undo and redo.
+"""Runs in a Blender with a window: drop a scan, cancel, lose a worker, build, undo, redo and browse.
 
 Each `yield` lets Blender handle events and draw. Steps wait on conditions, never on the clock.
 """
@@ -53,6 +53,20 @@ def long_build():
     return job
 
 
+def import_by_browser():
+    click(bpy.ops.ridgelift.import_scan)
+    windows = bpy.context.window_manager.windows
+    yield from until(lambda: len(windows) == 2 and windows[1].screen.areas[0].spaces.active.params)
+    area = windows[1].screen.areas[0]
+    area.spaces.active.params.directory, area.spaces.active.params.filename = bytes(scan.parent), scan.name
+    yield
+    for kind, value in (("MOUSEMOVE", "NOTHING"), ("RET", "PRESS")):
+        windows[1].event_simulate(kind, value, x=500, y=300)
+        yield
+    yield from until(lambda: status.running)
+    yield from until(lambda: not status.running)
+
+
 def session():
     yield from press("ESC")
     at_start, space = names(), view()["area"].spaces.active
@@ -97,6 +111,18 @@ def session():
     ):
         yield from press("Z", ctrl=True, **modifiers)
         assert names() == expected, (names(), expected)
+
+    click(bpy.ops.ridgelift.build_terrain, faces=4000)
+    yield from until(lambda: not status.running)
+    bpy.context.window_manager.operators[-1].properties.faces = 1000
+    with bpy.context.temp_override(**view()):
+        bpy.ops.ed.undo_redo()  # What the redo panel does.
+    assert names() == built
+    assert 998 <= len(bpy.data.objects["hill Terrain"].data.polygons) <= 1000
+
+    yield from import_by_browser()
+    assert names() == sorted([*built, "hill.001"])
+    view()["area"].spaces.active.shading.type = "SOLID"
 
     job = yield from long_build()
     bpy.ops.wm.read_homefile()
