@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from .environment import (
@@ -155,6 +156,7 @@ def can_use_debian() -> bool:
     return sys.platform == "linux" and os.geteuid() == 0
 
 
+@cache  # A failed installation takes minutes, and is not worth repeating.
 def debian(suite: str) -> Blender | None:
     """Debian's Blender, installed on first use. A failure is reported loudly, and gives None."""
     root = CACHE / f"debian-{suite}"

@@ -23,9 +23,9 @@ _SHAPE_WEIGHT = 0.02  # of a face's mean squared error: enough to keep slivers o
 _POLISH_WORK = 400_000  # faces x rounds: a small mesh can afford more rounds
 _EXACT = 1e-4  # metres: a face that misses by less needs no more vertices
 _SMALLEST_AREA = 0.02  # cells²: the grid knows nothing finer
-_URGENT = 1e20
+_URGENT = 1e20  # a squared error that puts a face first in line
 _MOST_BOUND_ROUNDS = 80
-_BESIDE_EDGE = np.array([[0.4, 0.2], [0.4, 0.4], [0.2, 0.4]])
+_BESIDE_EDGE = np.array([[0.4, 0.2], [0.4, 0.4], [0.2, 0.4]])  # barycentric, for each edge
 
 
 @dataclass(frozen=True)

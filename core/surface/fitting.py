@@ -6,7 +6,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from ..arrays import Floats, Integers, Mask
 from ..kernels import kernel
 from .misfit import Misfit
-from .triangles import Triangulation
+from .triangles import Triangulation, corner_and_sides
 
 _MASS = 1 / 4  # Of a face's area: between its exact 1/6, which overshoots when all move at once, and 1/3.
 _PRIOR_POINTS = 1.0
@@ -53,10 +53,7 @@ def _apply_gram(faces: Integers, table: Floats, rises: Floats, result: Floats) -
 def _gather(vertices: Floats, faces: Integers, table: Floats, shape_weight: float, systems: Floats) -> None:
     """Each vertex's normal equations: xx, xy, yy, xz, yz, zz, and three right-hand sides."""
     for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        x, y, z = vertices[a, 0], vertices[a, 1], vertices[a, 2]
-        bx, by, bz = vertices[b, 0] - x, vertices[b, 1] - y, vertices[b, 2] - z
-        cx, cy, cz = vertices[c, 0] - x, vertices[c, 1] - y, vertices[c, 2] - z
+        _, (bx, by, bz), (cx, cy, cz) = corner_and_sides(vertices, faces, face)
         per_area = 1 / (bx * cy - by * cx)
         # Moving a corner by d lifts the face there by (nx, ny, 1) . d.
         nx, ny = (cz * by - bz * cy) * per_area, (bz * cx - cz * bx) * per_area
@@ -106,11 +103,10 @@ def _solve_moves(systems: Floats, on_border: Mask) -> None:
 def _limit_moves(vertices: Floats, faces: Integers, systems: Floats) -> None:
     """Leave in column 9 the largest change that a vertex's move makes to a barycentric weight."""
     for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        bx, by = vertices[b, 0] - vertices[a, 0], vertices[b, 1] - vertices[a, 1]
-        cx, cy = vertices[c, 0] - vertices[a, 0], vertices[c, 1] - vertices[a, 1]
+        _first, (bx, by, _bz), (cx, cy, _cz) = corner_and_sides(vertices, faces, face)
         per_area = 1 / (bx * cy - by * cx)
-        for vertex in (a, b, c):
+        for k in range(3):
+            vertex = faces[face, k]
             dx, dy = systems[vertex, 0], systems[vertex, 1]
             at_b, at_c = (dx * cy - dy * cx) * per_area, (dy * bx - dx * by) * per_area
             systems[vertex, 9] = max(max(systems[vertex, 9], abs(at_b + at_c)), max(abs(at_b), abs(at_c)))

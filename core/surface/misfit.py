@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Integers
 from ..kernels import in_parallel, kernel
 from .grid import BinnedPoints, bilinear
-from .triangles import Triangulation
+from .triangles import Triangulation, corner_and_sides
 
 # Dunavant's (1985) six-point rule, exact to degree four: two barycentric weights and a share of the area.
 _RULE = np.array(
@@ -87,10 +87,7 @@ def _from_heights(
     start: int, stop: int, vertices: Floats, faces: Integers, heights: Floats, step: float, table: Floats
 ) -> None:
     for face in range(start, stop):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        x, y, z = vertices[a, 0], vertices[a, 1], vertices[a, 2]
-        bx, by, bz = vertices[b, 0] - x, vertices[b, 1] - y, vertices[b, 2] - z
-        cx, cy, cz = vertices[c, 0] - x, vertices[c, 1] - y, vertices[c, 2] - z
+        (x, y, z), (bx, by, bz), (cx, cy, cz) = corner_and_sides(vertices, faces, face)
         area = 0.5 * (bx * cy - by * cx)
         cuts = int(np.sqrt(abs(area) / 6) / step + 0.6) or 1
         size = 1 / cuts
@@ -135,10 +132,7 @@ def _from_points(
     table: Floats,
 ) -> None:
     for face in range(start, stop):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
-        x, y, z = vertices[a, 0], vertices[a, 1], vertices[a, 2]
-        bx, by, bz = vertices[b, 0] - x, vertices[b, 1] - y, vertices[b, 2] - z
-        cx, cy, cz = vertices[c, 0] - x, vertices[c, 1] - y, vertices[c, 2] - z
+        (x, y, z), (bx, by, bz), (cx, cy, cz) = corner_and_sides(vertices, faces, face)
         per_area = 1 / (bx * cy - by * cx)
         west, east = int(x + min(0.0, min(bx, cx))), int(x + max(0.0, max(bx, cx)))
         count = squared = total = on_b = on_c = ab = bc = ca = near_b = near_c = worst = worst_b = worst_c = (

@@ -35,6 +35,7 @@ class Terrain:
                 np.sqrt(np.dot([piece.rms_error**2 for piece in pieces], counts) / max(sum(counts), 1))
             ),
             max_error=max(piece.max_error for piece in pieces),
+            notes=tuple(dict.fromkeys(note for piece in pieces for note in piece.notes)),
         )
 
     @property

@@ -12,6 +12,7 @@ from ..errors import RidgeliftError
 from ..scan.cloud import PointCloud, bounds_of
 from .decimation import Decimator, Goal
 from .drape import drape
+from .footprint import covered_area
 from .grid import BinnedPoints, Grid, sample
 from .misfit import Misfit
 from .outline import outline_of
@@ -25,6 +26,7 @@ from .triangles import Triangulation
 
 _NODES_PER_FACE = 5
 _FEWEST_NODES, _MOST_NODES = 250_000, 50_000_000
+_NO_GROUND = "Much of the scan has no ground points, and has no terrain"
 
 
 def build_terrain(
@@ -49,6 +51,7 @@ def build_terrain(
             pieces.append(_build_patch(patch, goal, expected * share, settings.smoothing))
     terrain = Terrain.joined(pieces)
 
+    notes += terrain.notes
     notes += _shortfalls(terrain, settings, regions, int(counts.sum()), allowed - 2 * len(found) - 2)
     with progress.stage("Draping colours", 0.95, 1):
         picture = drape(
@@ -117,7 +120,14 @@ def _build_patch(patch: Patch, goal: Goal, expected_faces: float, smoothing: flo
         ground_points=min(int(misfit.weight.sum(dtype=float)), len(patch.ground)),
         rms_error=misfit.rms,
         max_error=float(np.abs(misfit.worst[:, 2]).max()),
+        notes=(_NO_GROUND,) if _leaves_much_bare(patch, outline.area, low, high) else (),
     )
+
+
+def _leaves_much_bare(patch: Patch, area: float, low: Floats, high: Floats) -> bool:
+    """Whether a large part of a classified scan lies too far from any ground point."""
+    has_other_returns = len(patch.returns) > 1000 and len(patch.ground) < 0.9 * len(patch.returns)
+    return has_other_returns and area < 0.75 * covered_area(patch.returns, low, high)
 
 
 def _smoothed(heights: Floats, sigma: float) -> Floats:

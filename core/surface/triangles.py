@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask
 from ..kernels import in_parallel, inner, kernel
+from ..vectors import Vector, minus, row
 from .grid import bilinear
 
 BORDER = -1
@@ -24,6 +25,13 @@ def following(edge: Integers) -> Integers:
 def _following(edge: Any) -> Any:
     # Unsigned, so that numba neither rounds the division down nor tests for a negative index.
     return np.uint32(edge - 2 if np.uint32(edge) % np.uint32(3) == 2 else edge + 1)
+
+
+@inner
+def corner_and_sides(vertices: Floats, faces: Integers, face: int) -> tuple[Vector, Vector, Vector]:
+    """A face's first corner, and the vectors from it to the other two."""
+    first = row(vertices, faces[face, 0])
+    return first, minus(row(vertices, faces[face, 1]), first), minus(row(vertices, faces[face, 2]), first)
 
 
 def twins_of(faces: Integers) -> Integers:
