@@ -45,7 +45,7 @@ def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]
         if raw[part].any():
             is_ground = np.where(raw[part], find_ground(points), is_ground)
         plausible = _is_plausible(points[:, 2], is_ground)
-        strays += np.count_nonzero(is_ground & ~plausible)
+        strays += int(np.count_nonzero(is_ground & ~plausible))
         is_ground = is_ground & plausible
         found.append(Patch(points, rows_where(is_ground, points), None if colours is None else colours[part]))
 

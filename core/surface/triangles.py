@@ -47,7 +47,7 @@ def twins_of(faces: Integers) -> Integers:
 class Triangulation:
     def __init__(self, vertices: Floats, faces: Integers) -> None:
         self.vertices = np.ascontiguousarray(vertices, np.float64)
-        self.corners = faces.astype(np.uint32).ravel()
+        self.corners: Integers = faces.astype(np.uint32).ravel()
         self.twins = twins_of(faces)
         self._extent = vertices[:, :2].max(axis=0)
 
