@@ -8,7 +8,7 @@ from ..core.scan.settings import DisplaySettings
 from ..core.settings import Settings
 from ..core.surface.settings import DressSettings, TerrainSettings
 from . import status
-from .scene import records, survey
+from .scene import records, survey, terrains
 
 
 class _Sidebar(bpy.types.Panel):
@@ -72,9 +72,9 @@ class RIDGELIFT_PT_terrain(_Sidebar):
         )
         build.dress = settings.dress
         if records.is_a(active, "terrain"):
-            record, figures = records.read(active), layout.column(align=True)
-            figures.label(text=f"{len(active.data.polygons):,} faces", icon="MESH_DATA")
-            figures.label(text=f"Error {record['rms_error']:.3f} m, worst {record['max_error']:.2f} m")
+            (size, error), column = terrains.figures_of(active), layout.column(align=True)
+            column.label(text=size, icon="MESH_DATA")
+            column.label(text=error)
         if records.is_a(active, "region"):
             layout.prop(active.ridgelift, "detail", text="Region Detail")
         if body := _folded(layout, "Shape", settings, TerrainSettings):

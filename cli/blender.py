@@ -1,8 +1,9 @@
 """`blender -c ridgelift`, and the commands that work through the operators."""
 
+import io
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import bpy
 
 from .. import operators
-from ..addon.scene import regions, rendering, scans
+from ..addon.scene import regions, rendering, scans, terrains
 from ..core.errors import RidgeliftError, about
 from ..core.files import replacing
 from ..core.scan.settings import ScanSettings
@@ -18,6 +19,7 @@ from ..core.settings import Settings
 from ..core.surface.regions import Region
 from ..core.surface.settings import DressSettings, TerrainSettings
 from . import main
+from .commands import print_note
 
 _command: Any = None
 
@@ -73,11 +75,17 @@ def _build(options: Namespace, marked: Sequence[Region]) -> None:
     for region in marked:
         regions.add_surveyed(bpy.context, chosen, region)
     _call("build_terrain", settings)
+    print(". ".join(terrains.figures_of(bpy.context.view_layer.objects.active)))
 
 
 def _call(operator: str, settings: Settings, **more: object) -> None:
-    with _blender_errors():
+    """Blender prints an operator's reports. Pass on its warnings as notes, and an error only once."""
+    reports = io.StringIO()
+    with _blender_errors(), redirect_stdout(reports):
         getattr(bpy.ops.ridgelift, operator)(**asdict(settings), **more)  # type: ignore[attr-defined]
+    for line in reports.getvalue().splitlines():
+        if line.startswith("Warning: "):
+            print_note(line.removeprefix("Warning: "))
 
 
 def _save(draft: Path, output: Path) -> None:

@@ -76,5 +76,9 @@ def _run(function: str, *arguments: object) -> Any:
         with progress_bar():
             result, notes = function_named(function)(*arguments)
     for note in notes:
-        print(f"ridgelift: note: {note}", file=sys.stderr)
+        print_note(note)
     return result
+
+
+def print_note(note: str) -> None:
+    print(f"ridgelift: note: {note}", file=sys.stderr)

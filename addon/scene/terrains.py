@@ -58,6 +58,13 @@ def users_shift(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -
     return Matrix()
 
 
+def figures_of(terrain: Any) -> tuple[str, str]:
+    """Its size, and its error when it was built."""
+    record = records.read(terrain)
+    error = f"Error {record['rms_error']:.3f} m, worst {record['max_error']:.2f} m"
+    return f"{len(terrain.data.polygons):,} faces", error
+
+
 def picture_of(mesh: bpy.types.ID) -> bpy.types.Image | None:
     """The scan's colours, laid out by the mesh's UVs."""
     return records.read(mesh).get("picture") if records.is_a(mesh, "terrain mesh") else None

@@ -72,6 +72,7 @@ def test_a_bad_file_is_one_line_and_no_output(run_blender, scan, tmp_path):
     scan.write_bytes(scan.read_bytes()[:50_000])
     done = run_blender("-c", "ridgelift", "scene", scan, "-o", "out.blend", "--render", "out.png")
     assert done.returncode == 1
+    assert "truncated" not in done.stdout
     (line,) = done.stderr.splitlines()
     assert f"{scan}: the file is truncated" in line
     assert list(tmp_path.iterdir()) == [scan]
