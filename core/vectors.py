@@ -1,5 +1,7 @@
 """Three-vectors as tuples, for kernels, which may not allocate arrays."""
 
+from math import sqrt
+
 from .arrays import Floats
 from .kernels import inner
 
@@ -38,6 +40,17 @@ def dot(a: Vector, b: Vector) -> float:
 @inner
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inner
+def unit(a: Vector) -> Vector:
+    """Of length one, or nought if it had none."""
+    return scaled(a, 1 / sqrt(dot(a, a) + 1e-60))
+
+
+@inner
+def store(values: Floats, index: int, a: Vector) -> None:
+    values[index, 0], values[index, 1], values[index, 2] = a
 
 
 @inner

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..arrays import Floats, Integers
 from ..kernels import kernel
-from ..vectors import Vector, row, scaled, transformed
+from ..vectors import Vector, row, transformed, unit
 from . import tree
 from .sphere import touch_triangle
 from .tree import after, items_of, next_leaf
@@ -110,4 +109,4 @@ def sweep(world: World, start: Vector, travel: Vector, radius: float) -> tuple[f
                         free, away, hit = time, towards, shape
                 leaf = next_leaf(boxes, after(leaf), own_start, own_travel, free, own_radius)
         copies = next_leaf(world.copy_boxes, after(copies), start, travel, free, radius)
-    return free, scaled(away, 1 / sqrt(away[0] ** 2 + away[1] ** 2 + away[2] ** 2 + 1e-60)), hit
+    return free, unit(away), hit
