@@ -25,7 +25,8 @@ def place_terrain(
         mesh.materials.append(slot.material)
 
     if earlier and not _is_edited(earlier[0]):
-        shift, placed = users_shift(context, scans), earlier.pop(0)
+        placed = earlier.pop(0)
+        shift = _shift_of(context, placed)
         _swap_mesh(placed, mesh)
     else:
         shift, placed = Matrix(), objects.add(context, name, mesh)
@@ -48,14 +49,18 @@ def place_terrain(
 
 
 def users_shift(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -> Any:
-    """How the user has moved these scans' terrain away from them. Moving both together does not count."""
-    for terrain in _earlier(context, scans)[:1]:
-        record, now = records.read(terrain), np.array(terrain.matrix_world)
-        frame, scan_then = (np.reshape(record[name], (4, 4)) for name in ("frame", "scan_matrix"))
-        carried = np.array(behind(context, terrain)[0].matrix_world) @ np.linalg.pinv(scan_then) @ frame
-        unmoved = min(frame, carried, key=lambda each: np.abs(each - now).sum())
-        return Matrix((now @ np.linalg.pinv(unmoved)).tolist())
-    return Matrix()
+    """How the user has moved these scans' terrain away from them, if they have one."""
+    earlier = _earlier(context, scans)
+    return _shift_of(context, earlier[0]) if earlier else Matrix()
+
+
+def _shift_of(context: bpy.types.Context, terrain: bpy.types.Object) -> Any:
+    """Moving a terrain together with its scans does not count."""
+    record, now = records.read(terrain), np.array(terrain.matrix_world)
+    frame, scan_then = (np.reshape(record[name], (4, 4)) for name in ("frame", "scan_matrix"))
+    carried = np.array(behind(context, terrain)[0].matrix_world) @ np.linalg.pinv(scan_then) @ frame
+    unmoved = min(frame, carried, key=lambda each: np.abs(each - now).sum())
+    return Matrix((now @ np.linalg.pinv(unmoved)).tolist())
 
 
 def figures_of(terrain: Any) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Integers
-from ..errors import RidgeliftError
+from ..errors import RidgeliftError, about
 from .cloud import PointCloud
 from .crs import project, reference_of
 from .settings import ScanSettings
@@ -29,22 +30,24 @@ def read_scans(paths: Sequence[Path], settings: ScanSettings, crs: str | None = 
     """Read files into metres in one system: `crs` (WKT), or else the first that a file declares."""
     clouds = []
     for index, path in enumerate(paths):
-        with progress.stage(f"Reading {path.name}", index / len(paths), (index + 1) / len(paths)):
-            try:
-                cloud = _read(path, settings, crs)
-            except OSError as error:
-                raise RidgeliftError(f"{path}: {error.strerror or error}") from error
-            except RidgeliftError as error:
-                raise RidgeliftError(f"{path}: {error}") from error
-            except laspy.errors.PointFormatNotSupported as error:
-                raise RidgeliftError(
-                    f"{path}: its header is damaged: there is no point format {error}"
-                ) from error
-            except (laspy.LaspyException, lazrs.LazrsError, LookupError, ValueError, struct.error) as error:
-                raise RidgeliftError(f"{path}: the file is truncated or damaged ({error})") from error
+        reading = progress.stage(f"Reading {path.name}", index / len(paths), (index + 1) / len(paths))
+        with reading, about(path), _causes_named():
+            cloud = _read(path, settings, crs)
         clouds.append(replace(cloud, notes=tuple(f"{path.name}: {note}" for note in cloud.notes)))
         crs = crs or cloud.crs
     return clouds
+
+
+@contextmanager
+def _causes_named() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RidgeliftError(error.strerror or str(error)) from error
+    except laspy.errors.PointFormatNotSupported as error:
+        raise RidgeliftError(f"its header is damaged: there is no point format {error}") from error
+    except (laspy.LaspyException, lazrs.LazrsError, LookupError, ValueError, struct.error) as error:
+        raise RidgeliftError(f"the file is truncated or damaged ({error})") from error
 
 
 def _read(path: Path, settings: ScanSettings, crs: str | None) -> PointCloud:

@@ -16,7 +16,7 @@ from .grid import BinnedPoints, sample
 from .misfit import Misfit
 from .regions import Region, detail_of
 from .support import Support
-from .triangles import Triangulation
+from .triangles import Triangulation, doubled_areas, edge_lengths
 
 _SPLIT_SHARE = 0.2  # of the faces, each round
 _SHAPE_WEIGHT = 0.02  # of a face's mean squared error: enough to keep slivers out
@@ -104,12 +104,9 @@ class Decimator:
         places = misfit.worst[faces]
         at_corner = np.maximum(np.maximum(places[:, 0], places[:, 1]), 1 - places[:, 0] - places[:, 1]) > 0.6
         at_corner &= misfit.squared[faces] < _URGENT
-        places[at_corner, :2] = _BESIDE_EDGE[(self._sides(faces[at_corner]) ** 2).sum(axis=2).argmax(axis=1)]
+        longest = edge_lengths(self.mesh.vertices, self.mesh.faces[faces[at_corner]]).argmax(axis=1)
+        places[at_corner, :2] = _BESIDE_EDGE[longest]
         return places
-
-    def _sides(self, faces: Integers) -> Floats:
-        corners = self.mesh.vertices.take(self.mesh.faces.take(faces, axis=0), axis=0)[:, :, :2]
-        return np.roll(corners, -1, axis=1) - corners
 
     def _largest(self, priority: Floats, among: Integers, share: float, most_faces: int) -> Integers:
         """The faces to split this round, each of which adds at most two."""
@@ -120,9 +117,8 @@ class Decimator:
 
     def _divisible(self, faces: Integers) -> Integers:
         """Those wide enough that their parts would keep their orientation in float32."""
-        sides = self._sides(faces)
-        doubled_area = sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]
-        width = doubled_area / np.sqrt((sides**2).sum(axis=2).max(axis=1))
+        places, corners = self.mesh.vertices, self.mesh.faces[faces]
+        width = doubled_areas(places, corners) / edge_lengths(places, corners).max(axis=1)
         return faces[width > 1e-5 * max(self.heights.shape)]
 
     def _detail(self) -> Floats | float:

@@ -12,7 +12,7 @@ from ..arrays import Floats, Integers, Mask
 from ..errors import RidgeliftError
 from .footprint import covered_area, narrowest_spread
 from .grid import Grid
-from .triangles import following, twins_of
+from .triangles import doubled_areas, edge_lengths, following, twins_of
 
 NO_AREA = "the ground points cover no area, so no terrain can be built from them"
 _DIRECTIONS = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
@@ -28,7 +28,7 @@ class Outline:
 
     @property
     def area(self) -> float:
-        return float(_doubled_areas(self.corners[self.faces]).sum() / 2)
+        return float(doubled_areas(self.corners, self.faces).sum() / 2)
 
 
 def outline_of(returns: Floats, ground: Floats, low: Floats, high: Floats, most_faces: int) -> Outline:
@@ -44,9 +44,8 @@ def outline_of(returns: Floats, ground: Floats, low: Floats, high: Floats, most_
             )
         except QhullError as error:
             raise RidgeliftError(NO_AREA) from error
-        if (
-            is_torn or was_torn
-        ) and gap < longest:  # One step beyond the last tear, or the edge is still chewed.
+        # One step beyond the last tear, or the edge is still chewed.
+        if (is_torn or was_torn) and gap < longest:
             gap, was_torn = 1.5 * gap, is_torn
         elif not len(outline.faces):
             raise RidgeliftError(NO_AREA)
@@ -117,11 +116,11 @@ def _carve(corners: Floats, gap: float, void: Mask, cell: float) -> tuple[Intege
     """The Delaunay faces that cannot be reached from outside, or from the void, through edges longer than
     `gap`; and the length of the convex hull."""
     faces = Delaunay(corners).simplices
-    outside, triangles = len(faces), corners[faces]
-    twins, lengths = twins_of(faces), _edge_lengths(corners, faces)
-    is_needle = np.repeat(_doubled_areas(triangles), 3) < 1e-9 * lengths**2
+    outside = len(faces)
+    twins, lengths = twins_of(faces), edge_lengths(corners, faces).ravel()
+    is_needle = np.repeat(doubled_areas(corners, faces), 3) < 1e-9 * lengths**2
     open_edges = np.flatnonzero((lengths > gap) | ((twins < 0) & is_needle))
-    column, row = (triangles.mean(axis=1) / cell).astype(int).T
+    column, row = (corners[faces].mean(axis=1) / cell).astype(int).T
     in_void = np.flatnonzero(void[row, column])
     regions = _groups(
         np.concatenate([open_edges // 3, in_void]),
@@ -134,16 +133,7 @@ def _carve(corners: Floats, gap: float, void: Mask, cell: float) -> tuple[Intege
 
 
 def _border_length(corners: Floats, faces: Integers) -> float:
-    return float(_edge_lengths(corners, faces)[twins_of(faces) < 0].sum())
-
-
-def _edge_lengths(corners: Floats, faces: Integers) -> Floats:
-    return np.linalg.norm(corners[np.roll(faces, -1, axis=1)] - corners[faces], axis=2).ravel()
-
-
-def _doubled_areas(triangles: Floats) -> Floats:
-    u, v = (triangles[:, 1] - triangles[:, 0]).T, (triangles[:, 2] - triangles[:, 0]).T
-    return u[0] * v[1] - u[1] * v[0]
+    return float(edge_lengths(corners, faces).ravel()[twins_of(faces) < 0].sum())
 
 
 def _part_pinches(corners: Floats, faces: Integers) -> tuple[Floats, Integers]:

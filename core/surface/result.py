@@ -16,7 +16,8 @@ class Terrain:
     error: Floats  # RMS height miss of the ground points round each vertex; 0 where there are none
     confidence: Floats  # 1 where the ground was measured, towards 0 where a gap was filled
     ground_points: int
-    rms_error: float  # metres, over the ground points
+    points_covered: int  # those of them that the mesh reaches
+    rms_error: float  # metres, over the points covered
     max_error: float
     picture: Integers | None = None  # sRGB (rows, columns, 3), south row first, spanning `planar_uvs`
     notes: tuple[str, ...] = ()
@@ -24,13 +25,14 @@ class Terrain:
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:
         firsts = np.cumsum([0, *(len(piece.vertices) for piece in pieces[:-1])]).tolist()
-        counts = [piece.ground_points for piece in pieces]
+        counts = [piece.points_covered for piece in pieces]
         return cls(
             vertices=np.concatenate([piece.vertices for piece in pieces]),
             faces=np.concatenate([piece.faces + first for piece, first in zip(pieces, firsts, strict=True)]),
             error=np.concatenate([piece.error for piece in pieces]),
             confidence=np.concatenate([piece.confidence for piece in pieces]),
-            ground_points=sum(counts),
+            ground_points=sum(piece.ground_points for piece in pieces),
+            points_covered=sum(counts),
             rms_error=float(
                 np.sqrt(np.dot([piece.rms_error**2 for piece in pieces], counts) / max(sum(counts), 1))
             ),

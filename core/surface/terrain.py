@@ -52,12 +52,12 @@ def build_terrain(
     terrain = Terrain.joined(pieces)
 
     notes += terrain.notes
-    notes += _shortfalls(terrain, settings, regions, int(counts.sum()), allowed - 2 * len(found) - 2)
+    notes += _shortfalls(terrain, settings, regions, allowed - 2 * len(found) - 2)
     with progress.stage("Draping colours", 0.95, 1):
         picture = drape(
             [(patch.returns, patch.colours) for patch in found if patch.colours is not None], terrain.vertices
         )
-    return replace(terrain, ground_points=int(counts.sum()), picture=picture, notes=tuple(notes))
+    return replace(terrain, picture=picture, notes=tuple(notes))
 
 
 def automatic_faces(ground_points: int) -> int:
@@ -66,15 +66,12 @@ def automatic_faces(ground_points: int) -> int:
 
 
 def _shortfalls(
-    terrain: Terrain,
-    settings: TerrainSettings,
-    regions: Sequence[Region],
-    ground_points: int,
-    nearly_all_faces: int,
+    terrain: Terrain, settings: TerrainSettings, regions: Sequence[Region], nearly_all_faces: int
 ) -> Iterator[str]:
+    outside = terrain.ground_points - terrain.points_covered
     # An outline always shaves off a few.
-    if terrain.ground_points < 0.99 * ground_points - 2 * np.sqrt(ground_points) - 3:
-        yield f"{ground_points - terrain.ground_points:,} ground points lie outside the terrain's outline"
+    if outside > 0.01 * terrain.ground_points + 2 * np.sqrt(terrain.ground_points) + 3:
+        yield f"{outside:,} ground points lie outside the terrain's outline"
     if not all(region.reaches(terrain.vertices[:, :2], np.zeros(1)).any() for region in regions):
         yield "An important region covers no part of the terrain"
     if settings.max_error and terrain.max_error > 1.001 * settings.max_error:
@@ -117,7 +114,8 @@ def _build_patch(patch: Patch, goal: Goal, expected_faces: float, smoothing: flo
         faces=mesh.faces.astype(np.int32),
         error=misfit.at_vertices(mesh),
         confidence=support.confidence(mesh.vertices),
-        ground_points=min(int(misfit.weight.sum(dtype=float)), len(patch.ground)),
+        ground_points=len(patch.ground),
+        points_covered=min(int(misfit.weight.sum(dtype=float)), len(patch.ground)),
         rms_error=misfit.rms,
         max_error=float(np.abs(misfit.worst[:, 2]).max()),
         notes=(_NO_GROUND,) if _leaves_much_bare(patch, outline.area, low, high) else (),

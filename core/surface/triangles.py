@@ -34,6 +34,18 @@ def corner_and_sides(vertices: Floats, faces: Integers, face: int) -> tuple[Vect
     return first, minus(row(vertices, faces[face, 1]), first), minus(row(vertices, faces[face, 2]), first)
 
 
+def edge_lengths(places: Floats, faces: Integers) -> Floats:
+    """Seen from above, (faces, 3), in the order of the half-edges."""
+    corners = places.take(faces, axis=0)[:, :, :2]
+    return np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
+
+
+def doubled_areas(places: Floats, faces: Integers) -> Floats:
+    """Seen from above."""
+    u, v = ((places[faces[:, k], :2] - places[faces[:, 0], :2]).T for k in (1, 2))
+    return u[0] * v[1] - u[1] * v[0]
+
+
 def twins_of(faces: Integers) -> Integers:
     """For each half-edge the one that runs the other way, or BORDER."""
     tails = faces.ravel().astype(np.int64)
