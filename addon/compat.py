@@ -25,5 +25,15 @@ def node_tree_of(owner: Any) -> bpy.types.NodeTree:
     return owner.node_tree
 
 
+def new_curve(target: Any, path: str, index: int, group: str) -> Any:
+    """In the object's action."""
+    action = target.animation_data.action
+    if bpy.app.version >= (5, 0):
+        return action.fcurve_ensure_for_datablock(target, path, index=index, group_name=group)
+    if bpy.app.version >= (4, 4):
+        return action.fcurve_ensure_for_datablock(target, path, index=index)
+    return action.fcurves.new(path, index=index, action_group=group)
+
+
 def eevee() -> str:
     return "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"

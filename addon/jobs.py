@@ -20,7 +20,7 @@ PACKAGE = __name__.rsplit(".", 2)[0]
 _WORKER = Path(__file__).parent.parent / "core" / "worker.py"
 
 
-def _kernel_cache() -> dict[str, str]:
+def kernel_cache() -> dict[str, str]:
     """The variable that keeps compiled kernels out of an extension's own folder, which may be read-only."""
     if not PACKAGE.startswith("bl_ext."):
         return {}
@@ -37,7 +37,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
-            env=variables | _kernel_cache() | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=variables | kernel_cache() | {"PYTHONPATH": os.pathsep.join(sys.path)},
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 

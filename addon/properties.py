@@ -6,10 +6,18 @@ from typing import Any, TypeVar
 import bpy
 from bpy import props
 
+from ..core.flight.settings import (
+    AirSettings,
+    ClipSettings,
+    ColliderSettings,
+    CompanySettings,
+    FlightSettings,
+    ThermalSettings,
+)
 from ..core.scan.settings import DisplaySettings
 from ..core.settings import Setting, Settings
 from ..core.surface.settings import DressSettings, RegionSettings, TerrainSettings
-from .scene import point_display
+from .scene import point_display, viewport
 
 Holder = TypeVar("Holder", bound=type)
 
@@ -47,19 +55,35 @@ def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
     point_display.apply(self.id_data, DisplaySettings.taken_from(self))
 
 
+def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
+    viewport.redraw(context)
+
+
 @with_settings(DisplaySettings, update=_redraw_points)
 @with_settings(RegionSettings)
+@with_settings(ThermalSettings, update=_redraw_views)
+@with_settings(ColliderSettings)
 class RidgeliftObject(bpy.types.PropertyGroup):
-    """How a scan is drawn, and what a region asks for."""
+    """How a scan is drawn, what a region asks for, how a thermal rises, and whether an object is solid."""
 
 
 @with_settings(TerrainSettings)
 @with_settings(DressSettings)
+@with_settings(FlightSettings)
+@with_settings(AirSettings, update=_redraw_views)
+@with_settings(CompanySettings)
+@with_settings(ClipSettings)
 class RidgeliftScene(bpy.types.PropertyGroup):
     """What the sidebar's buttons pass to their operators."""
 
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
+    )
+    show_route: props.BoolProperty(
+        name="Show Route",
+        description="Draw the flight's route and markers in the viewport",
+        default=True,
+        update=_redraw_views,
     )
 
 

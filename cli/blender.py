@@ -11,9 +11,12 @@ from typing import Any
 import bpy
 
 from .. import operators
-from ..addon.scene import regions, rendering, scans, terrains
+from ..addon import flights as flights
+from ..addon.scene import colliders, regions, rendering, scans, terrains
+from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
 from ..core.files import replacing
+from ..core.flight.recording import Recording
 from ..core.scan.settings import ScanSettings
 from ..core.settings import Settings
 from ..core.surface.regions import Region
@@ -59,6 +62,22 @@ def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
             with about(options.render), _blender_errors():
                 rendering.render(bpy.context.scene, draft)
     print(*filter(None, (options.output, options.render)), sep="\n")
+
+
+def open_as_flown(path: Path, flight: Recording) -> list[Shape]:
+    """The colliders of the scene, view layer and frame that the flight had. The file's scripts do not run."""
+    if not _command:
+        register()
+    with about(path), _blender_errors():
+        if not path.is_file():
+            raise RidgeliftError("there is no such file")
+        with redirect_stdout(io.StringIO()):
+            bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
+    scene = bpy.data.scenes.get(flight.facts["scene"], bpy.context.scene)
+    layer = scene.view_layers.get(flight.facts["view_layer"], scene.view_layers[0])
+    with bpy.context.temp_override(scene=scene, view_layer=layer):
+        scene.frame_set(flight.facts["frame"])
+        return colliders.gather(bpy.context)
 
 
 def _build(options: Namespace, marked: Sequence[Region]) -> None:

@@ -5,12 +5,16 @@ import json
 import math
 import sys
 from argparse import Namespace
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from ..core.calls import function_named
 from ..core.errors import RidgeliftError
 from ..core.files import check_output
+from ..core.flight import recording
+from ..core.flight.findings import clock, distance
+from ..core.flight.state import RATE
 from ..core.scan.settings import ScanSettings
 from ..core.surface.regions import Region
 from ..core.surface.settings import TerrainSettings
@@ -34,7 +38,7 @@ def mesh(options: Namespace) -> None:
     """Build one terrain from the ground of the scans."""
     check_output(options.output, (".ply", ".glb", ".blend"))
     if options.output.suffix.lower() == ".blend":
-        _in_blender(options).save_terrain(options, _regions(options))
+        _in_blender(options.output).save_terrain(options, _regions(options))
         return
     settings = ScanSettings.taken_from(options), TerrainSettings.taken_from(options)
     summary = _run("surface.conversion.convert", options.files, options.output, *settings, _regions(options))
@@ -46,7 +50,39 @@ def scene(options: Namespace) -> None:
     check_output(options.output, (".blend",))
     if options.render:
         check_output(options.render, (".png",))
-    _in_blender(options).save_scene(options, _regions(options))
+    _in_blender(options.output).save_scene(options, _regions(options))
+
+
+def fly(options: Namespace) -> None:
+    """Follow a recorded flight through a scene, and fail if it meets anything new. Needs Blender."""
+    (scene,) = options.files
+    if options.report:
+        check_output(options.report, (".html",))
+    flight = recording.read(options.replay)
+    blender = _in_blender(scene)
+    shapes = blender.open_as_flown(scene, flight)
+    inspection = _run("flight.inspection.inspect", options.replay, shapes, bool(options.report))
+    if options.report:
+        blender.flights.write_report(options.replay, inspection, options.report)
+    contacts: list[dict[str, Any]] = [
+        {
+            "object": each.name,
+            "seconds": each.step / RATE,
+            "place": flight.body["place"][each.step - 1].tolist(),
+        }
+        for each in inspection.new_contacts
+    ]
+    if options.json:
+        print(json.dumps({"seconds": flight.seconds, "distance": distance(flight), "new_contacts": contacts}))
+    else:
+        flown = f"{clock(flight.seconds)}, {distance(flight):,.0f} m"
+        print(f"{options.replay}: {flown}, new contacts: {len(contacts)}")
+        for each in contacts:
+            place = ", ".join(f"{metres:z.1f}" for metres in each["place"])
+            print(f"  {clock(each['seconds'], 1)}  {each['object']}  at {place} m")
+    if contacts:
+        first = f"{contacts[0]['object']} at {clock(contacts[0]['seconds'], 1)}"
+        raise RidgeliftError(f"{scene}: the recorded path now runs into {first}")
 
 
 def _regions(options: Namespace) -> list[Region]:
@@ -55,11 +91,9 @@ def _regions(options: Namespace) -> list[Region]:
     return [Region((x, y), (radius, radius)) for x, y, radius in options.region]
 
 
-def _in_blender(options: Namespace) -> ModuleType:
+def _in_blender(blend: Path) -> ModuleType:
     if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
-        raise RidgeliftError(
-            f"{options.output}: a .blend needs `blender -c ridgelift`, or pip's `blender` extra"
-        )
+        raise RidgeliftError(f"{blend}: a .blend needs `blender -c ridgelift`, or pip's `blender` extra")
     from . import blender
 
     return blender

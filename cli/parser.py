@@ -16,12 +16,13 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="ridgelift", description="LIDAR scans to terrain.")
+    parser = _Parser(prog="ridgelift", description="LIDAR scans to terrain, and flights through it.")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(action: Any, files: Any, *groups: type[Settings]) -> argparse.ArgumentParser:
         added = subparsers.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
-        added.add_argument("files", nargs=files, type=Path, metavar="FILE", help="a LAS or LAZ file")
+        name, kind = ("SCENE", "a .blend") if action is commands.fly else ("FILE", "a LAS or LAZ file")
+        added.add_argument("files", nargs=files, type=Path, metavar=name, help=kind)
         added.set_defaults(action=action)
         for group in groups:
             _add_flags(added, group)
@@ -50,6 +51,11 @@ def build_parser() -> argparse.ArgumentParser:
         help="of the render, in pixels",
     )
     scene.add_argument("--engine", choices=["cycles", "eevee"], default="cycles", help="the render engine")
+
+    fly = command(commands.fly, 1)
+    fly.add_argument("--replay", type=Path, required=True, metavar="FILE", help="a recorded .flight")
+    fly.add_argument("--report", type=Path, metavar="HTML", help="also write the flight's report")
+    fly.add_argument("--json", action="store_true", help="print it as JSON")
 
     for each in (mesh, scene):
         each.add_argument(

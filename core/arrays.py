@@ -8,3 +8,5 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Records = NDArray[Any]  # with named fields
+Record = Any  # One of them. Kernels read its fields as attributes.

@@ -6,11 +6,38 @@ from .arrays import Floats
 from .kernels import inner
 
 Vector = tuple[float, float, float]
+ZERO, RIGHT, FORWARD, UP = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+
+
+@inner
+def clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inner
+def ramp(value: float, start: float, end: float) -> float:
+    """0 up to `start`, and 1 from `end` on."""
+    return clamp((value - start) / (end - start), 0.0, 1.0)
+
+
+@inner
+def vector(values: Floats) -> Vector:
+    return 1.0 * values[0], 1.0 * values[1], 1.0 * values[2]
+
+
+@inner
+def put(values: Floats, a: Vector) -> None:
+    values[0], values[1], values[2] = a
 
 
 @inner
 def row(values: Floats, index: int) -> Vector:
     return 1.0 * values[index, 0], 1.0 * values[index, 1], 1.0 * values[index, 2]
+
+
+@inner
+def plus(a: Vector, b: Vector) -> Vector:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
 @inner
@@ -33,6 +60,11 @@ def along(start: Vector, direction: Vector, amount: float) -> Vector:
 
 
 @inner
+def between(a: Vector, b: Vector, share: float) -> Vector:
+    return along(a, minus(b, a), share)
+
+
+@inner
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
@@ -40,6 +72,17 @@ def dot(a: Vector, b: Vector) -> float:
 @inner
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inner
+def length(a: Vector) -> float:
+    return sqrt(dot(a, a))
+
+
+@inner
+def level(a: Vector) -> Vector:
+    """The horizontal direction."""
+    return unit((a[0], a[1], 0.0))
 
 
 @inner

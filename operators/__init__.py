@@ -1,37 +1,78 @@
 """One small file a feature: poll, gather, call, report."""
 
-import bpy
+from typing import Any
 
-from ..addon import jobs, panels, properties, status
+import bpy
+from bpy.app import handlers
+
+from ..addon import flights, jobs, live, panels, preferences, properties, status
+from ..addon.live import bindings
+from . import air, flying, review_flight
+from .bake_flight import RIDGELIFT_OT_bake_flight
 from .build_terrain import RIDGELIFT_OT_build_terrain
+from .check_scene import RIDGELIFT_OT_check_scene
 from .dress_terrain import RIDGELIFT_OT_dress_terrain
+from .fly import RIDGELIFT_OT_fly
 from .import_scan import RIDGELIFT_FH_scan, RIDGELIFT_OT_import_scan, draw_menu_item
 from .mark_region import RIDGELIFT_OT_mark_region
+from .wing_preset import RIDGELIFT_OT_wing_preset
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *properties.CLASSES,
+        *preferences.CLASSES,
         RIDGELIFT_OT_import_scan,
         RIDGELIFT_OT_build_terrain,
         RIDGELIFT_OT_mark_region,
         RIDGELIFT_OT_dress_terrain,
         RIDGELIFT_FH_scan,
+        RIDGELIFT_OT_fly,
+        flying.RIDGELIFT_OT_flying,
+        flying.RIDGELIFT_OT_end_flight,
+        RIDGELIFT_OT_check_scene,
+        RIDGELIFT_OT_wing_preset,
+        air.RIDGELIFT_OT_add_thermal,
+        air.RIDGELIFT_OT_scatter_thermals,
+        air.RIDGELIFT_OT_add_gate,
+        air.RIDGELIFT_OT_show_air,
+        air.RIDGELIFT_OT_hide_air,
+        review_flight.RIDGELIFT_OT_open_flight,
+        review_flight.RIDGELIFT_OT_show_moment,
+        review_flight.RIDGELIFT_OT_report_flight,
+        review_flight.RIDGELIFT_FH_flight,
+        RIDGELIFT_OT_bake_flight,
         *panels.CLASSES,
     )
 )
+_HOOKS: list[tuple[Any, Any]] = [
+    (bpy.types.TOPBAR_MT_file_import, draw_menu_item),
+    (handlers.xr_session_start_pre, bindings.create_actions),
+    (handlers.load_pre, flying.leave_file),
+    (handlers.save_pre, flying.before_saving),
+    (handlers.save_post, flying.after_saving),
+    (handlers.save_post_fail, flying.after_saving),
+]
 
 
 def register() -> None:
     _register_classes()
     properties.attach()
-    bpy.types.TOPBAR_MT_file_import.append(draw_menu_item)  # type: ignore[arg-type]
+    preferences.attach()
+    for hook, function in _HOOKS:
+        hook.append(function)
 
 
 def unregister() -> None:
+    if live.current:
+        flying.end(bpy.context, "Ridgelift was disabled")
+    flights.review(None)
+    live.hide_air()
     if status.running:
         status.running.cancel()
         status.show(bpy.context, None)
     jobs.stand_down()
-    bpy.types.TOPBAR_MT_file_import.remove(draw_menu_item)  # type: ignore[arg-type]
+    for hook, function in _HOOKS:
+        hook.remove(function)
+    preferences.detach()
     properties.detach()
     _unregister_classes()

@@ -40,6 +40,19 @@ class Operator(bpy.types.Operator):
         return {"CANCELLED"}
 
 
+class Viewing(Operator):
+    """An operator that leaves the scene alone, and so has no undo step and keeps the mode."""
+
+    bl_options = {"REGISTER"}
+
+    def change_scene(self, context: Any, change: Callable[[], None]) -> Any:
+        try:
+            change()
+        except RidgeliftError as error:
+            return self.fail(error)
+        return {"FINISHED"}
+
+
 class JobOperator(Operator):
     """From a button, the job runs behind the window. From a script or the redo panel, it blocks."""
 

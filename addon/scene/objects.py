@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 
-_KINDS = ("objects", "meshes", "materials", "node_groups", "images", "worlds", "lights", "cameras")
+_KINDS = "objects meshes materials node_groups images worlds lights cameras armatures actions".split()  # noqa: SIM905
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """Showing the user what was just made."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Quaternion, Vector
 
 from ...core.arrays import Floats
 
@@ -14,6 +15,54 @@ def _views(context: bpy.types.Context) -> Iterator[Any]:
     for window in context.window_manager.windows:
         if window.scene == context.scene:
             yield from (area.spaces.active for area in window.screen.areas if area.type == "VIEW_3D")
+
+
+def main_view(context: bpy.types.Context, space: int = 0) -> dict[str, Any] | None:
+    """A context for the 3D view at this address, or else for the one in use, or else for the largest."""
+    views = [
+        {
+            "window": window,
+            "area": area,
+            "region": next(each for each in area.regions if each.type == "WINDOW"),
+        }
+        for window in context.window_manager.windows
+        for area in window.screen.areas
+        if area.type == "VIEW_3D"
+    ]
+
+    def merit(view: dict[str, Any]) -> tuple[bool, bool, int]:
+        area = view["area"]
+        return area.spaces.active.as_pointer() == space, area == context.area, area.width * area.height
+
+    return max(views, key=merit, default=None)
+
+
+def space_at(address: int) -> Any:
+    """The 3D view with this `as_pointer`, if it still exists. Python's own reference would dangle."""
+    shown = [window.screen for window in bpy.context.window_manager.windows]
+    for screen in chain(shown, bpy.data.screens):
+        for area in screen.areas:
+            for space in area.spaces:
+                if space.as_pointer() == address and space.type == "VIEW_3D":
+                    return space
+    return None
+
+
+def redraw(context: bpy.types.Context) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def look_from(context: bpy.types.Context, place: Vector, turn: Quaternion, distance: float) -> None:
+    """Put the main view's eye there, orbiting a point this far ahead."""
+    if view := main_view(context):
+        space = view["area"].spaces.active
+        space.clip_end = max(space.clip_end, 200 * distance)
+        seen = space.region_3d
+        seen.view_perspective, seen.view_rotation, seen.view_distance = "PERSP", turn, distance
+        seen.view_location = place + turn @ Vector((0, 0, -distance))
 
 
 def frame(context: bpy.types.Context, places: Floats) -> None:

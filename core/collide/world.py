@@ -1,7 +1,6 @@
 """A scene to collide with: a tree over placed copies, and a tree over each mesh, stored once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,19 +9,11 @@ from ..arrays import Floats, Integers
 from ..kernels import kernel
 from ..vectors import Vector, row, transformed, unit
 from . import tree
+from .shape import Shape
 from .sphere import touch_triangle
 from .tree import after, items_of, next_leaf
 
 MISSED = -1
-
-
-@dataclass(frozen=True)
-class Shape:
-    """A mesh, and where each copy of it stands."""
-
-    vertices: Floats
-    faces: Integers
-    matrices: Floats  # (copies, 4, 4), to the world in metres
 
 
 class World(NamedTuple):

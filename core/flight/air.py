@@ -1,6 +1,6 @@
 """The air's velocity anywhere: wind, thermals and ridge lift."""
 
-from math import hypot
+from math import cos, hypot, radians, sin
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,59 +8,86 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ..kernels import inner, kernel
-from ..surface.grid import Grid, bilinear
-from ..vectors import Vector
-from .lift import ridge_updraft, thermal_updraft
+from ..surface.grid import bilinear
+from ..vectors import Vector, clamp, ramp
+from .thermals import allen_updraft, gedeon_updraft
 
-_RIDGE_HEIGHTS = np.array([0.0, 30.0, 80.0, 200.0, 500.0])
+RIDGE_HEIGHTS = np.array([0.0, 30.0, 80.0, 200.0, 500.0])
+# A thermal's columns, after its foot's X, Y and Z. A radius makes it Gedeon's, and 0 Allen's.
+STRENGTH, TOP, RADIUS = 3, 4, 5
+
+
+class Ground(NamedTuple):
+    corner: tuple[float, float]
+    cell: float
+    heights: Floats
+    lift: Floats  # at each of `RIDGE_HEIGHTS`: the updraft from 1 m/s of wind to the east, and to the north
 
 
 class Air(NamedTuple):
     wind: tuple[float, float]
-    thermals: Floats  # (n, 5): the foot's X, Y and Z, the strength w*, and the height of the top
-    corner: tuple[float, float]
-    cell: float
-    layers: Floats  # on that grid: the ground's height, then the updraft at each of `_RIDGE_HEIGHTS`
+    thermals: Floats
+    ground: Ground
 
     @classmethod
     def of(
-        cls,
-        wind: tuple[float, float] = (0, 0),
-        thermals: ArrayLike = (),
-        ground: tuple[Grid, Floats] | None = None,
+        cls, wind: tuple[float, float] = (0, 0), thermals: ArrayLike = (), ground: Ground | None = None
     ) -> Self:
-        grid, heights = ground or (Grid((0.0, 0.0), 1.0, (2, 2)), np.zeros((2, 2)))
-        layers = [heights, *(ridge_updraft(heights, grid.cell, wind, height) for height in _RIDGE_HEIGHTS)]
-        placed = np.array(thermals, float).reshape(-1, 5)
+        flat = np.zeros((len(RIDGE_HEIGHTS), 2, 2, 2), np.float32)
+        placed = np.array(thermals, float).reshape(-1, 6)
         return cls(
-            (float(wind[0]), float(wind[1])), placed, grid.corner, grid.cell, np.array(layers, np.float32)
+            (float(wind[0]), float(wind[1])), placed, ground or Ground((0.0, 0.0), 1.0, flat[0, 0], flat)
         )
+
+
+def wind_of(speed: float, coming_from: float) -> tuple[float, float]:
+    """From a compass bearing in degrees."""
+    return -speed * sin(radians(coming_from)), -speed * cos(radians(coming_from))
 
 
 @kernel
 def velocity_at(air: Air, place: Vector) -> Vector:
-    rising, (wind_x, wind_y) = _ridge_lift(air, place), air.wind
+    rising = _ridge_lift(air, place)
     for i in range(len(air.thermals)):
-        height, strength = place[2] - air.thermals[i, 2], air.thermals[i, 3]
-        lean = height / max(strength, 0.5)  # The wind has carried the air for as long as it has been rising.
-        distance = hypot(
-            place[0] - air.thermals[i, 0] - lean * wind_x, place[1] - air.thermals[i, 1] - lean * wind_y
-        )
-        if distance < air.thermals[i, 4] / 4 + 20:
-            rising += thermal_updraft(strength, air.thermals[i, 4], height, distance)
-    return wind_x, wind_y, rising
+        x, y, _ = thermal_core(air, i, place[2])
+        strength, top, radius = air.thermals[i, STRENGTH], air.thermals[i, TOP], air.thermals[i, RADIUS]
+        distance, height = hypot(place[0] - x, place[1] - y), place[2] - air.thermals[i, 2]
+        if not radius and distance < top / 4 + 20:
+            rising += allen_updraft(strength, top, height, distance)
+        elif distance < 4 * radius and height > 0:
+            rising += gedeon_updraft(strength, radius, distance) * ramp(height, top, 0.9 * top)
+    return air.wind[0], air.wind[1], rising
+
+
+@kernel
+def thermal_core(air: Air, i: int, z: float) -> Vector:
+    """The wind has carried the air for as long as it has been rising."""
+    lean = (z - air.thermals[i, 2]) / max(air.thermals[i, STRENGTH], 0.5)
+    return air.thermals[i, 0] + lean * air.wind[0], air.thermals[i, 1] + lean * air.wind[1], z
+
+
+@inner
+def _cells(ground: Ground, place: Vector) -> tuple[float, float]:
+    return (place[0] - ground.corner[0]) / ground.cell, (place[1] - ground.corner[1]) / ground.cell
+
+
+@kernel
+def ground_under(ground: Ground, place: Vector) -> float:
+    """Its height, which beyond the edge is the edge's."""
+    (x, y), (rows, columns) = _cells(ground, place), ground.heights.shape
+    return bilinear(ground.heights, clamp(x, 0.0, columns - 1.001), clamp(y, 0.0, rows - 1.001))
 
 
 @inner
 def _ridge_lift(air: Air, place: Vector) -> float:
-    x, y = (place[0] - air.corner[0]) / air.cell, (place[1] - air.corner[1]) / air.cell
-    if not (0 <= x < air.layers.shape[2] - 1 and 0 <= y < air.layers.shape[1] - 1):
+    (x, y), (rows, columns) = _cells(air.ground, place), air.ground.heights.shape
+    if not (0 <= x < columns - 1 and 0 <= y < rows - 1 and (air.wind[0] or air.wind[1])):
         return 0.0
-    height = max(place[2] - bilinear(air.layers[0], x, y), 0.0)
-    for k in range(1, len(_RIDGE_HEIGHTS)):
-        if height < _RIDGE_HEIGHTS[k]:
-            below, above = bilinear(air.layers[k], x, y), bilinear(air.layers[k + 1], x, y)
-            return above + (below - above) * (_RIDGE_HEIGHTS[k] - height) / (
-                _RIDGE_HEIGHTS[k] - _RIDGE_HEIGHTS[k - 1]
-            )
-    return bilinear(air.layers[len(_RIDGE_HEIGHTS)], x, y) * (_RIDGE_HEIGHTS[-1] / height) ** 2
+    height, k = max(place[2] - bilinear(air.ground.heights, x, y), 0.0), 1
+    while k + 1 < len(RIDGE_HEIGHTS) and height > RIDGE_HEIGHTS[k]:
+        k += 1
+    share, rising = ramp(height, RIDGE_HEIGHTS[k - 1], RIDGE_HEIGHTS[k]), 0.0
+    for way in range(2):
+        below, above = bilinear(air.ground.lift[k - 1, way], x, y), bilinear(air.ground.lift[k, way], x, y)
+        rising += air.wind[way] * (below + share * (above - below))
+    return rising * (RIDGE_HEIGHTS[-1] / max(height, RIDGE_HEIGHTS[-1])) ** 2

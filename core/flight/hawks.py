@@ -1,124 +1,80 @@
-"""Hawks as point masses in coordinated flight. A player and an AI pilot give the same four controls."""
+"""A hawk as a point mass in coordinated flight. A player and an AI pilot give the same four controls."""
 
-from enum import IntEnum
-from math import cos, pi, radians, sin, sqrt
-from typing import NamedTuple, Self
+from math import ceil, copysign, cos, pi, radians, sin
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from ..arrays import Floats, Integers
-from ..collide.world import MISSED, World, sweep
+from ..arrays import Record
+from ..collide.world import World
 from ..kernels import inner, kernel
-from ..vectors import Vector, along, cross, dot, minus, row, scaled, store, unit
+from ..vectors import UP, Vector, along, cross, dot, length, level, minus, put, ramp, scaled, unit, vector
 from .air import Air, velocity_at
-from .wing import GRAVITY, ZERO_LIFT_ANGLE, Airframe, forces
+from .contact import is_airborne, move
+from .state import BANK, FLAP, PITCH, SPREAD
+from .wing import AIR_DENSITY, GRAVITY, LIFT_SLOPE, MOST_LIFT, RED_TAILED_HAWK, ZERO_LIFT_ANGLE, forces
 
-# The columns of the controls: radians, right wing down; -1 dive to 1 stall; 0 to 1; 0.3 folded to 1.
-BANK, PITCH, FLAP, SPREAD = range(4)
-BODY_RADIUS = 0.25
 _TRIM, _FULL_PULL = 0.16, 0.52  # radians above zero lift: the best glide, and past the stall
-_WINGBEAT, _FULL_STROKE, _PHASES = 2.6 * 2 * pi, radians(50), 6
-_ROLL_RESPONSE = 12.0  # a second
+_WINGBEAT, FULL_STROKE, _PHASES = 2.6 * 2 * pi, radians(50), 4
+_ROLL_RESPONSE, _ROLL_RATE = 12.0, 2 * pi / 0.9  # a second
 _HOVERING_BELOW = 10.0  # m/s
-_HARDEST_LANDING, _FASTEST_LANDING, _LEAST_PERCH_NORMAL = 5.0, 9.0, 0.6
-_UP = (0.0, 0.0, 1.0)
-
-
-class Status(IntEnum):
-    FLYING = 0
-    PERCHED = 1
-    CRASHED = 2
-
-
-class Hawks(NamedTuple):
-    places: Floats
-    velocities: Floats
-    forwards: Floats
-    ups: Floats
-    statuses: Integers
-
-    @classmethod
-    def launched(cls, places: ArrayLike, velocities: ArrayLike) -> Self:
-        moving = np.array(velocities, float).reshape(-1, 3)
-        forwards, ups = (np.tile(axis, (len(moving), 1)) for axis in ((0.0, 1.0, 0.0), _UP))
-        return cls(
-            np.array(places, float).reshape(-1, 3), moving, forwards, ups, np.zeros(len(moving), np.int64)
-        )
+_MOST_LOAD = 5.0  # weights
+_LONGEST_STEP = 1 / 45
 
 
 @kernel
-def step(hawks: Hawks, controls: Floats, bird: Airframe, air: Air, world: World, seconds: float) -> None:
-    """Advance every hawk. A crashed one stays where it is, and a perched one until it flaps."""
-    for i in range(len(hawks.places)):
-        if hawks.statuses[i] == Status.PERCHED.value and controls[i, FLAP] > 0:
-            hawks.statuses[i] = Status.FLYING.value
-            store(hawks.velocities, i, along(scaled(_UP, 2.0), row(hawks.forwards, i), 3.0))
-        if hawks.statuses[i] != Status.FLYING.value:
-            continue
-        place, velocity = row(hawks.places, i), row(hawks.velocities, i)
-        through_air = minus(velocity, velocity_at(air, place))
-        speed = sqrt(dot(through_air, through_air))
-        forward = unit(through_air) if speed > 0.5 else row(hawks.forwards, i)
-        up = _rolled(forward, row(hawks.ups, i), controls[i, BANK], seconds)
-        store(hawks.forwards, i, forward)
-        store(hawks.ups, i, up)
-        change = scaled(_acceleration(bird, speed, forward, up, controls[i]), seconds)
-        _move(hawks, i, world, scaled(along(velocity, change, 0.5), seconds), along(velocity, change, 1.0))
+def fly_hawk(body: Record, air: Air, world: World, seconds: float) -> None:
+    body.stroke += (body.controls[FLAP] - body.stroke) * min(8 * seconds, 1.0)
+    body.beat = (body.beat + _WINGBEAT * seconds) % (2 * pi)
+    parts = ceil(seconds / _LONGEST_STEP)
+    for _ in range(parts):
+        if is_airborne(body, seconds / parts):
+            through_air = minus(vector(body.velocity), velocity_at(air, vector(body.place)))
+            body.airspeed = length(through_air)
+            if body.airspeed > 0.5:
+                put(body.forward, unit(through_air))
+            put(body.up, _rolled(body, seconds / parts))
+            put(body.force, _air_force(body))
+            move(
+                body, world, scaled(along(vector(body.force), UP, -GRAVITY), seconds / parts), seconds / parts
+            )
 
 
 @inner
-def _rolled(forward: Vector, up: Vector, bank: float, seconds: float) -> Vector:
+def _rolled(body: Record, seconds: float) -> Vector:
     """The back's direction, carried along the path and turned towards the bank that is asked for."""
+    forward, up = vector(body.forward), vector(body.up)
     up = unit(along(up, forward, -dot(up, forward)))
-    right = cross(forward, _UP)  # It fades out in a vertical dive, where a bank means nothing.
-    wanted = along(scaled(cross(right, forward), cos(bank)), right, sin(bank))
+    if body.roll:
+        angle = copysign(min(_ROLL_RATE * seconds, abs(body.roll)), body.roll)
+        body.roll -= angle
+        return along(scaled(up, cos(angle)), cross(forward, up), sin(angle))
+    right = cross(forward, UP)  # It fades out in a vertical dive, where a bank means nothing.
+    wanted = along(scaled(cross(right, forward), cos(body.controls[BANK])), right, sin(body.controls[BANK]))
     return unit(along(up, wanted, _ROLL_RESPONSE * seconds))
 
 
 @inner
-def _acceleration(bird: Airframe, speed: float, forward: Vector, up: Vector, controls: Floats) -> Vector:
-    pitch, flap = controls[PITCH], controls[FLAP]
-    trim = _TRIM / max(cos(controls[BANK]), 0.55)  # A turn needs more lift.
-    angle = ZERO_LIFT_ANGLE + trim + pitch * (_FULL_PULL - trim if pitch > 0 else trim)
+def _air_force(body: Record) -> Vector:
+    bird, speed, forward = RED_TAILED_HAWK, body.airspeed, vector(body.forward)
+    pitch, flap, spread = body.controls[PITCH], body.controls[FLAP], body.controls[SPREAD]
+    trim = _TRIM / max(cos(body.controls[BANK]), 0.55)  # A turn needs more lift.
+    angle = trim + pitch * (_FULL_PULL - trim if pitch > 0 else trim)
     # Easing off as the nose rises damps the swoops that a fixed angle of attack gives.
     angle -= 0.1 * (1 - abs(pitch)) * (forward[2] + 0.085 - 0.3 * flap)
+    most = _MOST_LOAD * bird.mass * GRAVITY / (0.5 * AIR_DENSITY * spread * bird.area * speed**2 + 1e-9)
+    if most < MOST_LIFT:
+        angle = min(angle, most / LIFT_SLOPE)
+    body.stall = ramp(angle * LIFT_SLOPE, MOST_LIFT, 1.3 * MOST_LIFT)
 
     # The mean over a wingbeat, so that the view does not bob.
     lift = thrust = 0.0
-    stroke = flap * _FULL_STROKE * min(speed / _HOVERING_BELOW, 1.0) ** 2  # A slow wing stalls on a full one.
+    stroke = flap * FULL_STROKE * min(speed / _HOVERING_BELOW, 1.0) ** 2  # A slow wing stalls on a full one.
     phases = _PHASES if flap > 0 else 1
     for k in range(phases):
         phase = pi * (k + 0.5) / phases  # The other half of the beat mirrors this one.
         across, ahead, _ = forces(
-            bird, speed, angle, controls[SPREAD], stroke * sin(phase), stroke * _WINGBEAT * cos(phase)
+            bird, speed, angle + ZERO_LIFT_ANGLE, spread, stroke * sin(phase), stroke * _WINGBEAT * cos(phase)
         )
         lift, thrust = lift + across / phases, thrust + ahead / phases
     # Symmetric strokes lift almost nothing from rest. This stands in for folding on the upstroke.
     assist = GRAVITY * flap * max(1 - (speed / _HOVERING_BELOW) ** 2, 0.0)
-    in_air = along(scaled(up, lift / bird.mass), forward, thrust / bird.mass)
-    return along(along(in_air, _level(forward), 0.7 * assist), _UP, assist - GRAVITY)
-
-
-@inner
-def _level(direction: Vector) -> Vector:
-    return unit((direction[0], direction[1], 0.0))
-
-
-@inner
-def _move(hawks: Hawks, i: int, world: World, travel: Vector, velocity: Vector) -> None:
-    free, normal, hit = sweep(world, row(hawks.places, i), travel, BODY_RADIUS)
-    place = along(row(hawks.places, i), travel, free)
-    if hit != MISSED:
-        impact = -dot(velocity, normal)
-        place, velocity = along(place, normal, 1e-3), along(velocity, normal, impact)
-        if impact > _HARDEST_LANDING:
-            hawks.statuses[i], velocity = Status.CRASHED.value, (0.0, 0.0, 0.0)
-        elif normal[2] > _LEAST_PERCH_NORMAL and dot(velocity, velocity) < _FASTEST_LANDING**2:
-            hawks.statuses[i], velocity = Status.PERCHED.value, (0.0, 0.0, 0.0)
-            store(hawks.forwards, i, _level(row(hawks.forwards, i)))
-            store(hawks.ups, i, _UP)
-        else:
-            velocity = scaled(velocity, 0.97)
-    store(hawks.places, i, place)
-    store(hawks.velocities, i, velocity)
+    in_air = along(scaled(vector(body.up), lift / bird.mass), forward, thrust / bird.mass)
+    return along(along(in_air, level(forward), 0.7 * assist), UP, assist)

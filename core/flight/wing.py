@@ -9,7 +9,7 @@ GRAVITY = 9.81
 AIR_DENSITY = 1.225
 MOST_LIFT, _LEAST_LIFT = 1.6, -0.6  # coefficients; Tucker and Heine 1990, as is the profile drag
 _PROFILE_DRAG = 0.026
-_LIFT_SLOPE, ZERO_LIFT_ANGLE = 4.8, -0.09
+LIFT_SLOPE, ZERO_LIFT_ANGLE = 4.8, -0.09
 _STALL_WIDTH = radians(10)
 _INDUCED_FACTOR, _BODY_DRAG = 1.1, 0.2  # Pennycuick's
 _STRIPS = 8  # a wing
@@ -27,10 +27,10 @@ RED_TAILED_HAWK = Airframe(mass=1.1, span=1.22, area=0.23)
 @kernel
 def coefficients(angle_of_attack: float, aspect_ratio: float) -> tuple[float, float]:
     """Of lift and drag. Over the ten degrees beyond a stall, the wing turns into a flat plate."""
-    unstalled = _LIFT_SLOPE * (angle_of_attack - ZERO_LIFT_ANGLE)
+    unstalled = LIFT_SLOPE * (angle_of_attack - ZERO_LIFT_ANGLE)
     lift = min(max(unstalled, _LEAST_LIFT), MOST_LIFT)
     drag = _INDUCED_FACTOR * lift**2 / (pi * aspect_ratio)
-    stalled = min(abs(unstalled - lift) / _LIFT_SLOPE / _STALL_WIDTH, 1.0)
+    stalled = min(abs(unstalled - lift) / LIFT_SLOPE / _STALL_WIDTH, 1.0)
     lift += stalled * (0.9 * sin(2 * angle_of_attack) - lift)
     drag += stalled * (1.8 * sin(angle_of_attack) ** 2 - drag)
     return lift, _PROFILE_DRAG + drag

@@ -4,7 +4,8 @@ import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ridgelift.core.collide.world import MISSED, Shape, World, sweep
+from ridgelift.core.collide.shape import Shape
+from ridgelift.core.collide.world import MISSED, World, sweep
 
 SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], float), np.array([(0, 1, 2), (0, 2, 3)])
 IN_PLACE = np.eye(4)[None]

@@ -1,6 +1,7 @@
 """These tests start Blender, pip and the command from outside, as a user does."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +21,21 @@ def run_blender(blender, tmp_path):
         return subprocess.run(
             command, env=blender.environment(), cwd=tmp_path, capture_output=True, text=True, timeout=400
         )
+
+    return run
+
+
+@pytest.fixture
+def run_session(blender, run_blender):
+    """One of the `*_session.py` scripts, in a real window."""
+    if not blender.debian_root:
+        pytest.skip("the virtual screen needs Debian's Blender")
+
+    def run(script, *arguments, screen="display", flags=("--enable-event-simulate",)):
+        done = run_blender(*flags, "-P", Path(__file__).with_name(script), "--", *arguments, screen=screen)
+        assert "SESSION PASSED" in done.stdout, done.stdout[-3000:] + done.stderr[-5000:]
+        assert "Traceback" not in done.stdout + done.stderr, done.stdout[-3000:] + done.stderr[-5000:]
+        return done
 
     return run
 

@@ -3,43 +3,16 @@
 Each `yield` lets Blender handle events and draw. Steps wait on conditions, never on the clock.
 """
 
-import os
 import sys
-import traceback
 from pathlib import Path
 
 import bpy
 
-status = sys.modules["bl_ext.user_default.ridgelift.addon.status"]
+sys.path.insert(0, str(Path(__file__).parent))
+from driving import click, module, press, run, until, view
+
+status = module("addon.status")
 scan = Path(sys.argv[-1])
-
-
-def view():
-    window = bpy.context.window_manager.windows[0]
-    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
-    return {
-        "window": window,
-        "area": area,
-        "region": next(each for each in area.regions if each.type == "WINDOW"),
-    }
-
-
-def click(operator, **properties):
-    with bpy.context.temp_override(**view()):
-        return operator("INVOKE_DEFAULT", True, **properties)
-
-
-def press(key, **modifiers):
-    region = view()["region"]
-    for kind, value in (("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
-        view()["window"].event_simulate(kind, value, x=region.x + 200, y=region.y + 200, **modifiers)
-        yield
-    yield
-
-
-def until(condition):
-    while not condition():
-        yield
 
 
 def names():
@@ -131,18 +104,4 @@ def session():
     assert job.process.poll() is not None
 
 
-def step(steps):
-    try:
-        next(steps)
-    except StopIteration:
-        print("SESSION PASSED", flush=True)
-        os._exit(0)
-    except BaseException:
-        traceback.print_exc()
-        os._exit(1)
-    return 0.02
-
-
-bpy.context.preferences.view.show_splash = False
-steps = session()
-bpy.app.timers.register(lambda: step(steps), first_interval=0.5, persistent=True)
+run(session())

@@ -1,11 +1,9 @@
-"""Rising air: thermals, and wind that a slope turns upwards."""
+"""Two models of a thermal."""
 
-from math import pi, sin
+from math import exp, pi, sin
 
 import numpy as np
-from scipy import ndimage
 
-from ..arrays import Floats
 from ..kernels import kernel
 
 # Allen's bell shapes: the core's share of the radius, then k1 to k4.
@@ -20,7 +18,12 @@ _BELLS = np.array(
 
 
 @kernel
-def thermal_updraft(strength: float, top: float, height: float, distance: float) -> float:
+def allen_radius(top: float, height: float) -> float:
+    return max(10.0, 0.102 * (height / top) ** (1 / 3) * (1 - 0.25 * height / top) * top)
+
+
+@kernel
+def allen_updraft(strength: float, top: float, height: float, distance: float) -> float:
     """Allen's (2006) thermal, at a height above its foot and a distance from its axis.
 
     `strength` is the convective velocity w*, and `top` the height of the mixed layer.
@@ -29,7 +32,7 @@ def thermal_updraft(strength: float, top: float, height: float, distance: float)
     if not 0 < level < 1 / 1.1:
         return 0.0
     mean = strength * level ** (1 / 3) * (1 - 1.1 * level)
-    radius = max(10.0, 0.102 * level ** (1 / 3) * (1 - 0.25 * level) * top)
+    radius = allen_radius(top, height)
     core = min(0.8, 0.0011 * radius + 0.14)
     peak = 3 * mean * (1 - core) / (1 - core**3)
     bell, out = min(int((core - 0.14) / 0.11 + 0.5), len(_BELLS) - 1), distance / radius
@@ -42,13 +45,8 @@ def thermal_updraft(strength: float, top: float, height: float, distance: float)
     return peak * max(shape, 0.0) + sinking
 
 
-def ridge_updraft(ground: Floats, cell: float, wind: tuple[float, float], height: float) -> Floats:
-    """The updraft at `height` over a grid of ground heights, rows running north; negative in the lee.
-
-    Brandes and Ombalski (2004), with the blur and the fading with height of Thedin et al. (2023).
-    """
-    sigma = min(0.8 * height + 16, 300) / cell
-    north, east = (ndimage.gaussian_filter(each, sigma, mode="nearest") for each in np.gradient(ground, cell))
-    cosine = 1 / np.sqrt(1 + east**2 + north**2)
-    fading = (0.00004 * height**2 + 0.0028 * height + 0.8) * 0.35 ** (0.095 - cosine) - 0.09
-    return (wind[0] * east + wind[1] * north) * cosine / fading
+@kernel
+def gedeon_updraft(peak: float, radius: float, distance: float) -> float:
+    """Gedeon's thermal: the same at every height, in a ring of sinking air that cancels its flow."""
+    out = (distance / radius) ** 2
+    return peak * exp(-out) * (1 - out)

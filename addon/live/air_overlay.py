@@ -1,0 +1,24 @@
+"""Thermals and ridge lift in the viewport, following the wind and the thermals as they are edited."""
+
+from typing import Any
+
+from ...core.flight.air import Air, Ground, wind_of
+from ...core.flight.sketches import air_lines
+from .. import paint
+from ..overlay import Overlay
+from ..scene import airspace
+
+
+class AirOverlay(Overlay):
+    def __init__(self, ground: Ground) -> None:
+        self._ground = ground
+        self._drawn: tuple[object, paint.Figure] | None = None
+        super().__init__()
+
+    def draw_in_metres(self, context: Any) -> None:
+        settings, thermals = context.scene.ridgelift, airspace.thermals(context)
+        wind = wind_of(settings.wind_speed, settings.wind_from)
+        if not self._drawn or self._drawn[0] != (wind, thermals.tobytes()):
+            lines = air_lines(Air.of(wind, thermals, self._ground))
+            self._drawn = (wind, thermals.tobytes()), paint.Figure(*lines)
+        self._drawn[1].draw()

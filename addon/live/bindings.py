@@ -1,0 +1,92 @@
+"""OpenXR actions, for every controller that Blender's VR add-on knows."""
+
+from typing import Any
+
+import bpy
+
+from ..preferences import pilot_of
+
+ACTION_SET = "ridgelift"
+HANDS, PAD = ("/user/hand/left", "/user/hand/right"), ("/user/gamepad",)
+
+# A cell is an input of both hands, "left | right" where they differ, or "-" for none.
+_HAND_ACTIONS = "flap", "fold", "stick", "menu", "marker", "recentre"
+_HAND_TABLE = {
+    "valve/index_controller":        "trigger/value  squeeze/force  thumbstick  b/click           a/click           thumbstick/click",
+    "oculus/touch_controller":       "trigger/value  squeeze/value  thumbstick  y/click|b/click   x/click|a/click   thumbstick/click",
+    "htc/vive_controller":           "trigger/value  squeeze/click  trackpad    menu/click        trackpad/click    -",
+    "microsoft/motion_controller":   "trigger/value  squeeze/click  thumbstick  menu/click        trackpad/click    thumbstick/click",
+    "khr/simple_controller":         "select/click   -              -           -|menu/click      menu/click|-      -",
+    "hp/mixed_reality_controller":   "trigger/value  squeeze/value  thumbstick  y/click|b/click   x/click|a/click   thumbstick/click",
+    "htc/vive_cosmos_controller":    "trigger/value  squeeze/click  thumbstick  y/click|b/click   x/click|a/click   thumbstick/click",
+    "htc/vive_focus3_controller":    "trigger/value  squeeze/click  thumbstick  y/click|b/click   x/click|a/click   thumbstick/click",
+    "huawei/controller":             "trigger/value  -              trackpad    back/click        trackpad/click    -",
+}  # fmt: skip
+_PAD_PROFILE = "microsoft/xbox_controller"
+_PAD_TABLE = {
+    "flap": "trigger_right/value",
+    "fold": "trigger_left/value",
+    "stick": "thumbstick_left",
+    "roll": "thumbstick_right/x",
+    "menu": "b/click",
+    "marker": "x/click",
+    "recentre": "y/click",
+}
+# These need an OpenXR extension. Suggesting one to a runtime that lacks it ends the session.
+_OPTIONAL = {
+    "hp/mixed_reality_controller": "REVERB_G2",
+    "htc/vive_cosmos_controller": "COSMOS",
+    "htc/vive_focus3_controller": "FOCUS",
+    "huawei/controller": "HUAWEI",
+}
+attached = False  # whether the running session has our actions
+
+
+def _actions(extra: str) -> dict[tuple[str, tuple[str, ...]], dict[str, list[str]]]:
+    """For each action and its user paths, the component paths by profile."""
+    actions: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
+    for profile, row in _HAND_TABLE.items():
+        if _OPTIONAL.get(profile, extra) != extra:
+            continue
+        for name, path in (
+            ("grip", "/input/grip/pose"),
+            ("aim", "/input/aim/pose"),
+            ("buzz", "/output/haptic"),
+        ):
+            actions.setdefault((name, HANDS), {})[profile] = [path, path]
+        for name, cell in zip(_HAND_ACTIONS, row.split(), strict=True):
+            # A binding has a path for every hand of its action, so each hand has actions of its own.
+            for side, hand, path in zip(("left", "right"), HANDS, (cell.split("|") * 2)[:2], strict=True):
+                if path != "-":
+                    actions.setdefault((f"{side}_{name}", (hand,)), {})[profile] = [f"/input/{path}"]
+    for name, path in _PAD_TABLE.items():
+        actions[f"pad_{name}", PAD] = {_PAD_PROFILE: [f"/input/{path}"]}
+    actions["pad_buzz", PAD] = {_PAD_PROFILE: ["/output/haptic_left"]}
+    return actions
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def create_actions(*_: object) -> None:
+    """Every session gets them, inactive: they cannot be added once it runs, and Fly may join it later."""
+    global attached
+    context: Any = bpy.context
+    state = context.window_manager.xr_session_state
+    actions = state.actionmaps.new(state, ACTION_SET, True)
+    attached = state.action_set_create(context, actions)
+    for (name, users), profiles in _actions(pilot_of(context).extra_controller).items():
+        item = actions.actionmap_items.new(name, True)
+        kinds = {"grip": "POSE", "aim": "POSE", "buzz": "VIBRATION", "stick": "VECTOR2D"}
+        item.type = kinds.get(name.rpartition("_")[2], "FLOAT")
+        item.pose_is_controller_grip, item.pose_is_controller_aim = name == "grip", name == "aim"
+        for user in users:
+            item.user_paths.new(user)
+        attached &= state.action_create(context, actions, item)
+        for number, (profile, paths) in enumerate(profiles.items()):
+            binding = item.bindings.new(f"profile_{number}", True)
+            binding.profile = f"/interaction_profiles/{profile}"
+            for path in paths:
+                binding.component_paths.new(path)
+            attached &= state.action_binding_create(context, actions, item, binding)
+    attached &= state.controller_pose_actions_set(context, ACTION_SET, "grip", "aim")
+    # The set outlives its map, which the VR add-on would take for one of its own.
+    state.actionmaps.remove(state, actions)

@@ -1,0 +1,63 @@
+"""What the live loop needs of a headset or a viewport."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from mathutils import Matrix, Quaternion
+
+from ...core.flight.tracking import Tracker
+from ..borrowed import Borrowed
+from ..paint import Card
+
+
+class Lost(Exception):
+    """The device has gone. The message says how."""
+
+
+@dataclass
+class View:
+    """What a frame shows. Matrices are to the world in metres."""
+
+    body: Matrix  # the player's level, comfortable frame, with the neutral head at its origin
+    head: Matrix  # a camera's, in that frame
+    vignette: float = 0.0
+    fade: float = 0.0
+    instruments: Card | None = None
+    notice: Card | None = None  # a prompt, or the menu
+
+
+class Device(Protocol):
+    region_kind: str  # of its draw handlers
+    frame_seconds: float
+    shows_body: bool  # whether the player is seen from outside
+    ready_prompt: list[str]
+    menu_hint: str
+
+    def start(self, context: Any) -> None: ...
+
+    def borrow(self, borrowed: Borrowed) -> None:
+        """Change the settings that a flight needs changed."""
+
+    def handle(self, event: Any) -> bool:
+        """Whether it has taken this event of the window's."""
+
+    def read(self, context: Any, tracker: Tracker) -> list[str]:
+        """Fill in the tracker's poses and stick, and return the commands that were given."""
+
+    def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None: ...
+
+    def eye(self, view: View) -> Matrix: ...
+
+    def shown_body(self, view: View) -> Matrix | None:
+        """The player's frame in the picture being drawn, or None if it is not this device's picture."""
+
+    def draw_cards(self, view: View) -> None: ...
+
+    def buzz(self, context: Any, strength: float, seconds: float) -> None: ...
+
+    def stop(self, context: Any, can_call_operators: bool) -> None: ...
+
+
+def head_of(record: Any) -> Matrix:
+    """From the `head` and `gaze` of inputs, or of a player."""
+    return Matrix.LocRotScale(record["head"].tolist(), Quaternion(record["gaze"].tolist()), None)

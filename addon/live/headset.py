@@ -1,0 +1,207 @@
+"""Blender's OpenXR session as a device."""
+
+import time
+from math import atan2, pi, radians, remainder
+from typing import Any
+
+import bpy
+import gpu
+from mathutils import Matrix, Quaternion, Vector
+
+from ...core.errors import NoHeadset, RidgeliftError
+from ...core.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
+from ...core.flight.tracking import Tracker
+from ..borrowed import Borrowed
+from ..paint import Card, own_matrices
+from ..scene import viewport
+from . import bindings
+from .bindings import ACTION_SET, HANDS, PAD
+from .device import Lost, View
+
+_SOURCES = ("left", HANDS[0]), ("right", HANDS[1]), ("pad", PAD[0])
+_BUTTONS = "menu", "marker", "recentre"
+_DEAD_ZONE, _PRESSED = 0.15, 0.6
+_CARD_DISTANCE, _LINE = 1.8, radians(1.5)  # metres, and the angle that a line of text fills
+_INSTRUMENTS_DOWN, _NOTICE_LAG = radians(-19), radians(25)
+
+
+class Headset:
+    region_kind, shows_body = "XR", False
+    frame_seconds = 0.001  # The runtime sets the pace.
+    ready_prompt = ["Spread your arms like wings", "Hold them level, or pull a trigger"]
+    menu_hint = "Stick: move     Trigger: choose"
+
+    def __init__(self, units: float, far: float) -> None:
+        self._units, self._far = units, far
+        self._held: set[str] = set()
+        self._joined: tuple[Any, ...] | None = None
+        self._shown = self._showing = Matrix()
+        self._notice_heading, self._buzz_until = 0.0, 0.0
+        self._actions = [
+            (name, f"{source}_{name}", user)
+            for source, user in _SOURCES
+            for name in ("flap", "fold", "stick", *_BUTTONS)
+        ] + [("roll", "pad_roll", PAD[0])]
+
+    def start(self, context: Any) -> None:
+        if not bpy.app.build_options.xr_openxr:  # type: ignore[attr-defined]
+            raise NoHeadset
+        if state := _running(context):
+            self._joined = (
+                state.navigation_location.copy(),
+                state.navigation_rotation.copy(),
+                state.navigation_scale,
+            )
+        else:
+            bindings.attached = False
+            _toggle(context)
+        if not (state := _running(context)):
+            raise NoHeadset
+        if not bindings.attached:
+            raise RidgeliftError(
+                "the VR session began before Ridgelift was enabled: stop it, and press Fly again"
+            )
+        state.active_action_set_set(context, ACTION_SET)
+
+    def borrow(self, borrowed: Borrowed) -> None:
+        # With the base pose at zero, navigation alone places the room.
+        borrowed.set(
+            lambda: bpy.context.window_manager.xr_session_settings,
+            base_pose_type="CUSTOM",
+            base_pose_location=(0, 0, 0),
+            base_pose_angle=0,
+            base_scale=1,
+            view_scale=1,
+            use_positional_tracking=True,
+            use_absolute_tracking=True,
+            clip_start=0.1 * self._units,
+            clip_end=self._far * self._units,
+            show_custom_overlays=True,
+            show_controllers=False,
+            show_floor=False,
+            show_selection=False,
+            show_object_extras=False,
+            viewfinder_enabled=False,
+        )
+
+    def handle(self, event: Any) -> bool:
+        return False
+
+    def read(self, context: Any, tracker: Tracker) -> list[str]:
+        if not (state := _running(context)):
+            raise Lost("the VR session ended")
+        tracker.poses[:] = (
+            *(
+                state.controller_grip_location_get(context, hand)[:]
+                + state.controller_grip_rotation_get(context, hand)[:]
+                for hand in (0, 1)
+            ),
+            state.viewer_pose_location[:] + state.viewer_pose_rotation[:],
+            state.navigation_location[:] + state.navigation_rotation[:],
+        )
+        held: set[str] = set()
+        stick, value_of = [0.0] * 5, state.action_state_get
+        for name, action, user in self._actions:
+            x, y = value_of(context, ACTION_SET, action, user)
+            if x or y:
+                _apply(name, x, y, stick, held)
+        tracker.stick[:] = stick
+        commands, self._held = list(held - self._held), held
+        if self._buzz_until and time.perf_counter() > self._buzz_until:
+            self._buzz_until = 0.0
+            state.haptic_action_stop(context, ACTION_SET, "buzz", "")
+            state.haptic_action_stop(context, ACTION_SET, "pad_buzz", "")
+        return commands
+
+    def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
+        state, origin = context.window_manager.xr_session_state, tracker.origin[0]
+        turn = view.body.to_quaternion() @ Quaternion((0, 0, 1), -origin["yaw"])
+        state.navigation_scale, state.navigation_rotation = self._units, turn
+        state.navigation_location = (
+            view.body.translation - turn @ Vector(origin["centre"].tolist())
+        ) * self._units
+        # Blender draws a frame with the navigation that it had when it read that frame's poses.
+        self._shown, self._showing = self._showing, view.body
+        ears = view.head.transposed()[0]
+        behind = remainder(atan2(ears[1], ears[0]) - self._notice_heading, 2 * pi)
+        self._notice_heading += (
+            behind - max(min(behind, _NOTICE_LAG), -_NOTICE_LAG) if view.notice else behind
+        )
+
+    def eye(self, view: View) -> Matrix:
+        return view.body @ view.head
+
+    def shown_body(self, view: View) -> Matrix | None:
+        return self._shown
+
+    def draw_cards(self, view: View) -> None:
+        pixels_per_radian = gpu.matrix.get_projection_matrix()[1][1] * gpu.state.viewport_get()[3] / 2
+        line = max(round(pixels_per_radian * _LINE), 8)
+        gpu.matrix.multiply_matrix(self._shown @ Matrix.Translation(view.head.translation[:]))
+
+        def draw(card: Card, heading: float, elevation: float) -> None:
+            with own_matrices():
+                gpu.matrix.multiply_matrix(
+                    Matrix.Rotation(heading, 4, "Z") @ Matrix.Rotation(pi / 2 + elevation, 4, "X")
+                )
+                gpu.matrix.translate((0, 0, -_CARD_DISTANCE))
+                gpu.matrix.scale_uniform(_CARD_DISTANCE * _LINE / line)
+                card.draw(line)
+
+        if view.instruments:
+            draw(view.instruments, 0.0, _INSTRUMENTS_DOWN)
+        if view.notice:
+            draw(view.notice, self._notice_heading, 0.0)
+
+    def buzz(self, context: Any, strength: float, seconds: float) -> None:
+        state, self._buzz_until = context.window_manager.xr_session_state, time.perf_counter() + seconds
+        for action in ("buzz", "pad_buzz"):
+            # The duration reaches the runtime as microseconds. `read` stops it in case that ever changes.
+            state.haptic_action_apply(context, ACTION_SET, action, "", seconds * 1e6, 0, strength)
+
+    def stop(self, context: Any, can_call_operators: bool) -> None:
+        if not (state := _running(context)):
+            return
+        if self._joined:
+            state.navigation_location, state.navigation_rotation, state.navigation_scale = self._joined
+            # Which set was active cannot be read. This is the one that the VR add-on makes so.
+            names = [each.name for each in state.actionmaps]
+            if getattr(context.scene, "vr_actions_use_gamepad", False):
+                names.sort(key=lambda name: "gamepad" not in name)
+            if names:
+                state.active_action_set_set(context, names[0])
+        elif can_call_operators:
+            _toggle(context)
+
+
+def _apply(name: str, x: float, y: float, stick: list[float], held: set[str]) -> None:
+    if name == "stick":
+        x, y = (
+            max(abs(each) - _DEAD_ZONE, 0) / (1 - _DEAD_ZONE) * (1 if each > 0 else -1) for each in (x, y)
+        )
+        stick[BANK], stick[PITCH] = stick[BANK] + x, stick[PITCH] - y
+        if abs(y) > _PRESSED:
+            held.add("up" if y > 0 else "down")
+    elif name == "roll":
+        stick[ROLL] = x
+    elif name == "fold":
+        stick[FOLD] = max(stick[FOLD], (x - 0.5) * 2)  # A controller is held with some force anyway.
+    else:
+        if name == "flap":
+            stick[FLAP] = max(stick[FLAP], x if x > _DEAD_ZONE else 0.0)
+        if x > _PRESSED:
+            held.add("choose" if name == "flap" else name)
+
+
+def _running(context: Any) -> Any:
+    state = context.window_manager.xr_session_state
+    return state if state and state.is_running(context) else None
+
+
+def _toggle(context: Any) -> None:
+    if place := viewport.main_view(context):
+        with context.temp_override(**place):
+            try:
+                bpy.ops.wm.xr_session_toggle()
+            except RuntimeError as error:
+                raise NoHeadset from error

@@ -1,0 +1,81 @@
+"""The instruments, and the line of news above them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...core.flight.findings import clock
+from ...core.flight.laps import Trial
+from ...core.flight.state import Event, Status
+from .. import paint
+
+_NEWS_SECONDS = 3.0
+_REFRESH = 0.1  # seconds. Figures that change every frame cannot be read.
+
+
+class Hud:
+    def __init__(self, trial: Trial | None) -> None:
+        self._trial, self._climb = trial, 0.0
+        self._news, self._news_left, self._stale = "", 0.0, 0.0
+        self._card = paint.Card()
+
+    def announce(self, news: str) -> None:
+        self._news, self._news_left, self._stale = news, _NEWS_SECONDS, 0.0
+
+    def card(self, flight: Any, gates: int, events: int, seconds: float, hand_is_lost: bool) -> paint.Card:
+        body, player = flight.bodies[0], flight.player[0]
+        self._climb += (body["velocity"][2] * player["pace"] - self._climb) * min(seconds / 0.5, 1)
+        if events & Event.FINISH:
+            kind = "Best time" if self._trial and self._trial.is_record else "Time"
+            self.announce(f"{kind}  {clock(player['lap'], 2)}")
+        elif events & Event.CATCH:
+            self.announce("Drone caught")
+        self._news_left -= seconds
+        self._stale -= seconds
+        if self._stale <= 0:
+            self._stale, self._card = _REFRESH, self._instruments(body, player)
+            self._add_line(-3.2, self._score(player, gates, flight.rules.drones), paint.WHITE, 0.85)
+            self._add_line(3.6, self._warning(body, hand_is_lost), paint.AMBER, 1.1)
+        return self._card
+
+    def _instruments(self, body: Any, player: Any) -> paint.Card:
+        card = paint.Card()
+        card.box(-10.5, -1.7, 10.5, 2.5)
+        height = f"{player['height']:,.0f}" if player["height"] >= 0 else "–"  # noqa: RUF001
+        for x, figure, caption, colour in (
+            (-7, f"{3.6 * body['airspeed'] * player['pace']:.0f}", "speed  km/h", paint.WHITE),
+            (0, height, "height  m", paint.WHITE),
+            (7, f"{self._climb:+z.1f}", "climb  m/s", paint.GREEN if self._climb > 0.1 else paint.WHITE),
+        ):
+            card.text(figure, x, 0.3, 2, colour)
+            card.text(caption, x, -1.05, 0.85, paint.QUIET)
+        return card
+
+    def _score(self, player: Any, gates: int, drones: int) -> str:
+        parts = []
+        if gates > 1:
+            parts += [f"Gate {player['gate'] + 1} of {gates}", clock(player["lap"], 1)]
+            parts += [f"best {clock(self._trial.best, 2)}"] if self._trial and self._trial.best else []
+        return "     ".join(parts + ([f"Drones {player['catches']}"] if drones else []))
+
+    def _warning(self, body: Any, hand_is_lost: bool) -> str:
+        if self._news_left > 0:
+            return self._news
+        if body["status"] == Status.PERCHED:
+            return "Flap to take off"
+        if body["stall"] > 0.2:
+            return "Stall: lower the nose"
+        return "A controller is lost: gliding" if hand_is_lost else ""
+
+    def _add_line(self, y: float, words: str, colour: paint.Colour, size: float) -> None:
+        if words:
+            half = round(0.27 * size * len(words)) + 1
+            self._card.box(-half, y - 0.6 * size, half, y + 1.25 * size)
+            self._card.text(words, 0, y, size, colour)
+
+
+def prompt(lines: Sequence[str]) -> paint.Card:
+    card, half = paint.Card(), 0.4 * len(lines[0]) + 2
+    card.box(-half, 2.9 - 1.9 * len(lines), half, 4.2)
+    for number, words in enumerate(lines):
+        card.text(words, 0, 2.1 - 2 * number, 1.0 if number else 1.4, paint.QUIET if number else paint.WHITE)
+    return card

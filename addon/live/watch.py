@@ -1,0 +1,75 @@
+"""Keeping a flight's colliders true to a scene that is edited, or undone, under it."""
+
+import hashlib
+from typing import Any
+
+import bpy
+
+from ...core.arrays import Floats
+from ...core.collide.shape import Shape
+from ...core.errors import RidgeliftError
+from ..jobs import Job
+from ..scene import airspace, colliders
+
+_SETTLE = 0.5  # seconds without an edit
+
+
+class Survey:
+    """What a scene gives a flight."""
+
+    def __init__(self, context: Any) -> None:
+        self.shapes: list[Shape] = colliders.gather(context)
+        self.thermals: Floats = airspace.thermals(context)
+        self.gates: Floats = airspace.gates(context)
+        self.names = [shape.name for shape in self.shapes]
+        digest = hashlib.sha256(self.thermals.tobytes() + self.gates.tobytes())
+        for shape in sorted(self.shapes, key=lambda shape: shape.name):
+            for array in (shape.vertices, shape.faces, shape.matrices):
+                digest.update(array.tobytes())
+        self.fingerprint = digest.digest()
+
+    def start_job(self, function: str, start_height: float) -> Job:
+        shapes, self.shapes = self.shapes, []  # The arena will hold them.
+        return Job(f"flight.preparation.{function}", shapes, self.thermals, self.gates, start_height)
+
+
+class SceneWatch:
+    def __init__(self, survey: Survey, start_height: float) -> None:
+        self.survey, self._start_height = survey, start_height
+        self._quiet_for: float | None = None
+        self._job: Job | None = None
+        handlers = bpy.app.handlers
+        self._lists: list[Any] = [handlers.depsgraph_update_post, handlers.undo_post, handlers.redo_post]
+        for each in self._lists:
+            each.append(self.touch)
+
+    def touch(self, *_: object) -> None:
+        self._quiet_for = 0.0
+
+    @property
+    def is_busy(self) -> bool:
+        return self._quiet_for is not None or self._job is not None
+
+    def new_arena(self, context: Any, seconds: float) -> Any:
+        """The edited scene's, once the worker has built it. Until then the flight keeps the one it has."""
+        if self._job:
+            if not self._job.is_done:
+                return None
+            job, self._job = self._job, None
+            try:
+                return job.result()
+            except RidgeliftError as error:
+                print(f"Ridgelift flies on with the scene as it was: {error}")
+        elif self._quiet_for is not None:
+            self._quiet_for += seconds
+            if self._quiet_for > _SETTLE:
+                survey, self._quiet_for = Survey(context), None
+                if survey.fingerprint != self.survey.fingerprint:
+                    self.survey, self._job = survey, survey.start_job("build_arena", self._start_height)
+        return None
+
+    def stop(self) -> None:
+        for each in self._lists:
+            each.remove(self.touch)
+        if self._job:
+            self._job.cancel()

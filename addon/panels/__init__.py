@@ -1,0 +1,7 @@
+"""The sidebar. Each panel has one obvious button, and the rest folds away."""
+
+from .flight import RIDGELIFT_PT_flight
+from .fly import RIDGELIFT_PT_fly
+from .terrain import RIDGELIFT_PT_scan, RIDGELIFT_PT_terrain
+
+CLASSES = (RIDGELIFT_PT_scan, RIDGELIFT_PT_terrain, RIDGELIFT_PT_fly, RIDGELIFT_PT_flight)

@@ -1,0 +1,51 @@
+"""The Scan and Terrain panels."""
+
+from typing import Any
+
+from ...core.scan.settings import DisplaySettings
+from ...core.surface.settings import DressSettings, TerrainSettings
+from .. import status
+from ..scene import records, survey, terrains
+from .parts import Sidebar, button, fields, folded
+
+
+class RIDGELIFT_PT_scan(Sidebar):
+    bl_label = "Scan"
+
+    def draw(self, context: Any) -> None:
+        layout, active = self.layout, context.view_layer.objects.active
+        button(layout, "ridgelift.import_scan", "IMPORT")
+        status.draw_progress(layout)
+        origin = survey.origin_of(context.scene)
+        if records.is_a(active, "scan"):
+            layout.label(text=f"{len(active.data.vertices):,} points", icon="OUTLINER_OB_POINTCLOUD")
+            fields(layout.column(), active.ridgelift, DisplaySettings)
+        if origin is None:
+            layout.label(text="Or drop a LAS or LAZ file here")
+            return
+        header, body = layout.panel("ridgelift_origin", default_closed=True)
+        header.label(text="Survey Origin")
+        for name, metres in zip(("East", "North", "Height"), origin, strict=True) if body else ():
+            body.label(text=f"{name}: {metres:,.0f} m")
+
+
+class RIDGELIFT_PT_terrain(Sidebar):
+    bl_label = "Terrain"
+
+    def draw(self, context: Any) -> None:
+        layout, settings, active = self.layout, context.scene.ridgelift, context.view_layer.objects.active
+        build = button(
+            layout, "ridgelift.build_terrain", "RNDCURVE", settings, TerrainSettings, DressSettings
+        )
+        build.dress = settings.dress
+        if records.is_a(active, "terrain"):
+            (size, error), column = terrains.figures_of(active), layout.column(align=True)
+            column.label(text=size, icon="MESH_DATA")
+            column.label(text=error)
+        if records.is_a(active, "region"):
+            layout.prop(active.ridgelift, "detail", text="Region Detail")
+        if body := folded(layout, "Shape", settings, TerrainSettings):
+            body.operator("ridgelift.mark_region", icon="SPHERE")
+        if body := folded(layout, "Look", settings, DressSettings):
+            body.prop(settings, "dress")
+            button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)

@@ -1,0 +1,107 @@
+"""The scene's visible surfaces as they are evaluated, with modifiers and instances."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats, Integers
+from ...core.collide.shape import Shape
+from . import attributes, records, survey
+
+
+@dataclass
+class _Found:
+    name: str
+    surface: tuple[Floats, Integers] | None
+    matrices: list[Any] = field(default_factory=list)
+
+
+def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
+    """Each evaluated object or instance, with the scene's object that it comes from."""
+    shown: dict[int, bool] = {}
+    for instance in context.evaluated_depsgraph_get().object_instances:
+        owner = (instance.parent or instance.object).original
+        if (uid := owner.session_uid) not in shown:
+            shown[uid] = owner.visible_get(view_layer=context.view_layer)
+        if shown[uid] and instance.show_self:
+            yield instance, owner
+
+
+def gather(context: Any) -> list[Shape]:
+    """Curves and text count too: Blender lists their surfaces as meshes."""
+    found: dict[tuple[int, ...], _Found] = {}
+    for instance, owner in _visible_instances(context):
+        source = instance.object
+        if source.type == "MESH":
+            key = source.data.as_pointer(), owner.session_uid, source.original.session_uid
+            if key not in found:
+                name = owner.name if source.original == owner else f"{source.name} (in {owner.name})"
+                found[key] = _Found(name, _solid_surface(source, owner))
+            if found[key].surface:
+                found[key].matrices.append(instance.matrix_world.copy())
+    to_metres = np.array([[1 / survey.units_per_metre(context.scene)]] * 3 + [[1]])
+    return [
+        Shape(*each.surface, np.array(each.matrices) * to_metres, each.name)
+        for each in found.values()
+        if each.surface
+    ]
+
+
+def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
+    choices = {owner.ridgelift.collides, source.original.ridgelift.collides}
+    if "NEVER" in choices or records.is_a(owner, "scan"):
+        return None
+    mesh = source.to_mesh()  # In Edit Mode, `data` is empty.
+    try:
+        corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
+        if not len(corners):
+            return None
+        mesh.loop_triangles.foreach_get("loops", corners)
+        surface = (
+            attributes.read(mesh, "position"),
+            attributes.read(mesh, ".corner_vert")[corners].reshape(-1, 3),
+        )
+        names = source.name, source.data.name, *(each.name for each in mesh.materials if each)
+    finally:
+        source.to_mesh_clear()
+    is_grass = any("grass" in name.lower() for name in names) and _is_blades(*surface)
+    return None if is_grass and "ALWAYS" not in choices else surface
+
+
+def _is_blades(vertices: Floats, faces: Integers) -> bool:
+    """Grass stands on edge, where a lawn or a grassy hill faces up."""
+    a, b, c = vertices[faces[:: len(faces) // 5000 + 1]].swapaxes(0, 1)
+    normals = np.cross(b - a, c - a)
+    areas = np.linalg.norm(normals, axis=1)
+    # A mesh of one piece, such as a grassy cliff, has about half as many vertices as triangles.
+    is_in_strips = len(vertices) > 0.9 * len(faces)
+    return bool(is_in_strips and areas[np.abs(normals[:, 2]) > 0.7 * areas].sum() < 0.25 * areas.sum())
+
+
+def census(context: Any) -> list[tuple[str, int]]:
+    """What each visible object costs to draw, heaviest first: triangles and points, instances included."""
+    weights: Counter[str] = Counter()
+    for instance, owner in _visible_instances(context):
+        data = instance.object.data
+        if isinstance(data, bpy.types.Mesh):
+            weights[owner.name] += len(data.loops) - 2 * len(data.polygons)
+        elif isinstance(data, bpy.types.PointCloud | bpy.types.Curves):
+            weights[owner.name] += len(data.points)
+    return [(name, weight) for name, weight in weights.most_common() if weight]
+
+
+def decorations(context: Any) -> list[bpy.types.Object]:
+    """The visible objects that take time to draw, and of which nothing is solid."""
+    judged: dict[tuple[int, int], bool] = {}
+    solid: dict[Any, bool] = {}
+    for instance, owner in _visible_instances(context):
+        source = instance.object
+        if source.type in ("MESH", "POINTCLOUD", "CURVES", "VOLUME"):
+            if (key := (source.data.as_pointer(), owner.session_uid)) not in judged:
+                judged[key] = source.type == "MESH" and _solid_surface(source, owner) is not None
+            solid[owner] = solid.get(owner, False) or judged[key]
+    return [owner for owner, is_solid in solid.items() if not is_solid]

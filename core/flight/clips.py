@@ -1,0 +1,67 @@
+"""A recorded flight at a scene's frame rate, for a camera or for the hawk's rig."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Floats, Records
+from ..errors import RidgeliftError
+from . import recording
+from .models import BONE_NAMES, SCALE, TRUNK
+from .playback import sampled
+from .posing import pose_bones
+from .recording import FLOCK_EVERY, Recording
+from .state import RATE
+
+_CAMERA = Rotation.from_euler("x", 90, degrees=True)
+_STEADYING = 0.15  # seconds
+
+
+def _bodies(flight: Recording, flyer: int, fps: float) -> tuple[Floats, Records]:
+    """Each frame's step, and the body then. Flyer 0 is the player."""
+    if flyer > flight.rules.hawks:
+        raise RidgeliftError(
+            f"{flight.path}: it has {flight.rules.hawks} AI hawks, so none is number {flyer}"
+        )
+    steps = np.arange(0, max(len(flight.body) - 1, 1e-9) + 1e-9, RATE / fps)
+    if flyer:
+        return steps, sampled(flight.flock[:, flyer - 1], (steps + 1) / FLOCK_EVERY)
+    return steps, sampled(flight.body, steps)
+
+
+def _turns(bodies: Records) -> Floats:
+    turns = np.empty((len(bodies), len(BONE_NAMES), SCALE + 1))
+    pose_bones(bodies, turns)
+    return turns
+
+
+def hawk_clip(path: Path, flyer: int, fps: float) -> tuple[Floats, Floats]:
+    """At each frame: the hawk's place, and each bone's pose as `posing` gives it."""
+    bodies = _bodies(recording.read(path), flyer, fps)[1]
+    return bodies["place"], _turns(bodies)
+
+
+def camera_clip(path: Path, flyer: int, fps: float) -> tuple[Floats, Floats]:
+    """At each frame, a place and a quaternion: what the player saw, or the way that a hawk flew."""
+    flight = recording.read(path)
+    steps, bodies = _bodies(flight, flyer, fps)
+    if flyer:
+        for name in ("forward", "up"):
+            bodies[name] = gaussian_filter1d(bodies[name], _STEADYING * fps, axis=0, mode="nearest")
+        bodies["controls"] = bodies["grounded"] = 0
+        places, view = (
+            bodies["place"],
+            Rotation.from_quat(_turns(bodies)[:, TRUNK, :SCALE], scalar_first=True) * _CAMERA,
+        )
+    else:
+        player = flight.player[np.round(steps).astype(int)]
+        angles = [
+            np.interp(steps, range(len(flight.player)), np.unwrap(flight.player[name]))
+            for name in ("heading", "tilt")
+        ]
+        room = Rotation.from_euler("ZY", np.column_stack(angles))
+        places = bodies["place"] + room.apply(player["head"].copy())
+        view = room * Rotation.from_quat(player["gaze"].copy(), scalar_first=True)
+    return places, view.as_quat(scalar_first=True)

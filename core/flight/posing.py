@@ -1,0 +1,75 @@
+"""A hawk's pose from its controls, for drawing it live and for baking it."""
+
+from math import cos, radians, sin
+
+from ..arrays import Floats, Integers, Record, Records
+from ..kernels import inner, kernel
+from ..rotations import UNTURNED, about, blended, facing, product, put_turn, turn_of, turned
+from ..vectors import FORWARD, RIGHT, UP, along, between, minus, put, ramp, row, store, vector
+from .gestures import LEAST_SPREAD
+from .models import BONE_HEADS, BONE_PARENTS, HEAD, LEFT_WING, LEGS, RIGHT_WING, SCALE, TAIL, TRUNK
+from .state import BANK, PITCH, SPREAD, Status
+
+
+@inner
+def _pose(body: Record, turns: Floats) -> None:
+    """Each bone's turn about its head, in its parent's axes (the trunk's in the world's), then its scale."""
+    perched = ramp(body.grounded, 0.0, 0.4) if body.status == Status.PERCHED.value else 0.0
+    pitch, bank, stroke = (
+        body.controls[PITCH] * (1 - perched),
+        body.controls[BANK] * (1 - perched),
+        body.stroke,
+    )
+    nose = radians(4 + 16 * pitch + 48 * perched)
+    put_turn(turns[TRUNK], product(facing(vector(body.forward), vector(body.up)), about(RIGHT, nose)))
+    put_turn(turns[HEAD], product(about(RIGHT, -0.9 * nose), about(FORWARD, -0.6 * bank)))  # It stays level.
+    put_turn(
+        turns[TAIL], product(about(FORWARD, 0.4 * bank), about(RIGHT, -radians(22 * pitch + 12 * perched)))
+    )
+    put_turn(turns[LEGS], about(RIGHT, radians(max(42 * perched, 80 * ramp(pitch, 0.4, 0.7)))))
+
+    for bone in range(len(turns)):
+        turns[bone, SCALE] = 1.0
+    fold = max(ramp(body.controls[SPREAD], 1.0, LEAST_SPREAD), 0.3 * stroke * cos(body.beat))
+    for sign, wing in ((-1.0, LEFT_WING), (1.0, RIGHT_WING)):
+        raised = radians(8 + 42 * stroke * sin(body.beat) - 14 * fold)
+        twist = about(RIGHT, radians(14) * stroke * cos(body.beat) - 0.1 * sign * bank)
+        spread = product(
+            product(about(FORWARD, -sign * raised), about(UP, -sign * radians(42) * fold)), twist
+        )
+        closed = product(about(FORWARD, sign * radians(48)), about(UP, -sign * radians(94)))
+        put_turn(turns[wing], blended(spread, closed, perched))
+        # Shrinking stands in for feathers that slide over each other.
+        turns[wing, SCALE] = min(1 - 0.15 * fold, 1 - 0.42 * perched)
+        lag = about(FORWARD, -sign * radians(24) * stroke * sin(body.beat - 1.1))
+        put_turn(
+            turns[wing + 1], blended(product(lag, about(UP, -sign * radians(38) * fold)), UNTURNED, perched)
+        )
+
+
+@kernel
+def pose_bones(bodies: Records, turns: Floats) -> None:
+    for i in range(len(bodies)):
+        _pose(bodies[i], turns[i])
+
+
+@kernel
+def skin(
+    bodies: Records, share: float, rest: Floats, bones: Integers, scratch: Floats, places: Floats
+) -> None:
+    """A model's vertices for each body, `share` of the way through its last step. `scratch` is (8, 8)."""
+    turns, heads = scratch[:, : SCALE + 1], scratch[:, SCALE + 1 :]
+    for i in range(len(bodies)):
+        _pose(bodies[i], turns)
+        put(heads[TRUNK], between(vector(bodies[i].last_place), vector(bodies[i].place), share))
+        for bone in range(1, len(BONE_PARENTS)):
+            parent = BONE_PARENTS[bone]
+            offset = turned(turn_of(turns[parent]), minus(row(BONE_HEADS, bone), row(BONE_HEADS, parent)))
+            store(heads, bone, along(row(heads, parent), offset, turns[parent, SCALE]))
+            turns[bone, SCALE] *= turns[parent, SCALE]
+            put_turn(turns[bone], product(turn_of(turns[parent]), turn_of(turns[bone])))
+        for v in range(len(rest)):
+            bone = bones[v]
+            turn = turns[bone, 0], turns[bone, 1], turns[bone, 2], turns[bone, 3]
+            offset = turned(turn, minus(row(rest, v), row(BONE_HEADS, bone)))
+            store(places, i * len(rest) + v, along(row(heads, bone), offset, turns[bone, SCALE]))

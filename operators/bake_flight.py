@@ -1,0 +1,38 @@
+"""Bake Flight."""
+
+from typing import Any
+
+from ..addon import flights
+from ..addon.jobs import Job
+from ..addon.properties import with_settings
+from ..addon.scene import flight_clips, objects
+from ..core.arrays import Floats
+from ..core.flight.settings import ClipSettings
+from .base import JobOperator
+from .review_flight import flight_file
+
+
+@with_settings(ClipSettings)
+class RIDGELIFT_OT_bake_flight(JobOperator):
+    """Turn a recorded flight into a new camera or rigged hawk, animated from the scene's first frame"""
+
+    bl_idname = "ridgelift.bake_flight"
+    bl_label = "Bake Flight"
+
+    filepath: flight_file()
+
+    def start(self, context: Any) -> Job:
+        self._chosen = chosen = ClipSettings.taken_from(self)
+        fps = context.scene.render.fps / context.scene.render.fps_base
+        return Job(
+            f"flight.clips.{chosen.clip.lower()}_clip", flights.chosen(self.filepath), chosen.flyer, fps
+        )
+
+    def finish(self, context: Any, result: tuple[Floats, Floats]) -> None:
+        flyer = self._chosen.flyer
+        who = f"Hawk {flyer}" if flyer else "Flight"
+        if self._chosen.clip == "CAMERA":
+            added = flight_clips.add_camera(context, f"{who} Camera", *result)
+        else:
+            added = flight_clips.add_hawk(context, who if flyer else "Flight Hawk", *result)
+        objects.select_only(context, [added])

@@ -1,0 +1,114 @@
+"""The modal operator that drives a flight, and all the ways in which one ends."""
+
+from typing import Any
+
+import bpy
+
+from ..addon import flights, live
+from ..addon.scene import viewport
+from ..core.errors import RidgeliftError
+from .base import Viewing
+
+
+class RIDGELIFT_OT_flying(bpy.types.Operator):
+    """Drive the flight that Fly has prepared"""
+
+    # Timers of `bpy.app` would be simpler, but crash Blender 4.3 once anything has drawn in the headset.
+    bl_idname = "ridgelift.flying"
+    bl_label = "Flying"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return live.current is not None
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+        self._live, self._ticked = live.current, -1.0
+        self._timer = context.window_manager.event_timer_add(
+            self._live.device.frame_seconds, window=context.window
+        )
+        context.window_manager.modal_handler_add(self)
+        context.workspace.status_text_set("Flying. Esc ends the flight")
+        viewport.redraw(context)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: bpy.types.Event) -> Any:
+        flight = self._live
+        if flight is not live.current:
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "ESC" and event.value == "PRESS":
+            flight.ending = "it was ended"
+        elif event.type != "TIMER":
+            return {"RUNNING_MODAL" if flight.device.handle(event) else "PASS_THROUGH"}
+        elif self._timer.time_duration != self._ticked:  # Other timers' events come here too.
+            self._ticked = self._timer.time_duration
+            try:
+                flight.tick(context)
+            except BaseException:
+                self.cancel(context)
+                raise
+        if not flight.ending:
+            return {"PASS_THROUGH"}
+        context.window_manager.event_timer_remove(self._timer)
+        self.report(*end(context, flight.ending))
+        return {"FINISHED"}
+
+    def cancel(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        if self._live is live.current:
+            print(end(context, "it was interrupted", can_call_operators=False)[1])
+
+
+class RIDGELIFT_OT_end_flight(Viewing):
+    """End the flight, and save its recording"""
+
+    bl_idname = "ridgelift.end_flight"
+    bl_label = "End Flight"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if live.current else "No flight is under way"
+
+    def execute(self, context: Any) -> Any:
+        self.report(*end(context, "it was ended"))
+        return {"FINISHED"}
+
+
+def end(context: Any, reason: str, can_call_operators: bool = True) -> tuple[Any, str]:
+    """Returns a report's kind and message."""
+    flight, live.current = live.current, None
+    flight.ending = reason
+    if context.workspace:
+        context.workspace.status_text_set(None)
+    cause = "" if reason == "it was ended" else f"The flight is over: {reason}. "
+    try:
+        path = flight.stop(context, can_call_operators)
+        if path:
+            flights.review(path)
+    except RidgeliftError as error:
+        return {"ERROR"}, f"{cause}{error}"
+    viewport.redraw(context)
+    return {"WARNING" if cause else "INFO"}, f"{cause}Saved {path}" if path else cause or "Flight ended"
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def leave_file(*_: object) -> None:
+    if live.current:
+        print(end(bpy.context, "another file was opened")[1])
+    flights.review(None)
+    live.hide_air()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def before_saving(*_: object) -> None:
+    """What a flight has borrowed must not get into the file."""
+    if live.current:
+        live.current.give_back()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def after_saving(*_: object) -> None:
+    if live.current:
+        live.current.borrow()

@@ -1,0 +1,92 @@
+"""Runs a generator inside a Blender with a window, a step each time round Blender's loop."""
+
+import os
+import sys
+import time
+import traceback
+
+import bpy
+
+_PATIENCE = 150  # seconds
+
+
+def module(name):
+    return sys.modules[f"bl_ext.user_default.ridgelift.{name}"]
+
+
+def view():
+    window = bpy.context.window_manager.windows[0]
+    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    return {
+        "window": window,
+        "area": area,
+        "region": next(each for each in area.regions if each.type == "WINDOW"),
+    }
+
+
+def click(operator, **properties):
+    with bpy.context.temp_override(**view()):
+        return operator("INVOKE_DEFAULT", True, **properties)
+
+
+def send(kind, value, x=200, y=200, **modifiers):
+    region = view()["region"]
+    view()["window"].event_simulate(kind, value, x=region.x + x, y=region.y + y, **modifiers)
+
+
+def press(key, **modifiers):
+    for kind, value in (("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE")):
+        send(kind, value, **modifiers)
+        yield
+    yield
+
+
+def until(condition):
+    deadline = time.monotonic() + _PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        yield
+
+
+def frames(count):
+    for _ in range(count):
+        yield
+
+
+def _advance(steps):
+    try:
+        next(steps)
+    except StopIteration:
+        print("SESSION PASSED", flush=True)
+        os._exit(0)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    return 0.02
+
+
+def run(steps):
+    """On a timer, which outlives a file load. Not for a headset, after which 4.3's timers crash."""
+    bpy.context.preferences.view.show_splash = False
+    bpy.app.timers.register(lambda: _advance(steps), first_interval=0.5, persistent=True)
+
+
+def run_modal(steps):
+    class Driver(bpy.types.Operator):
+        bl_idname, bl_label = "wm.test_driver", "Driver"
+
+        def invoke(self, context, event):
+            self.timer = context.window_manager.event_timer_add(0.001, window=context.window)
+            self.ticked = -1
+            context.window_manager.modal_handler_add(self)
+            return {"RUNNING_MODAL"}
+
+        def modal(self, context, event):
+            if self.timer.time_duration != self.ticked:
+                self.ticked = self.timer.time_duration
+                _advance(steps)
+            return {"PASS_THROUGH"}
+
+    bpy.context.preferences.view.show_splash = False
+    bpy.utils.register_class(Driver)
+    bpy.app.timers.register(lambda: click(bpy.ops.wm.test_driver) and None, first_interval=0.5)

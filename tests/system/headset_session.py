@@ -1,0 +1,252 @@
+"""Runs in a Blender with a real OpenXR session, whose controllers are moved through Monado's socket."""
+
+import math
+import os
+import signal
+import sys
+from pathlib import Path
+
+import addon_utils
+import bpy
+import numpy as np
+from mathutils import Vector
+
+sys.path.insert(0, str(Path(__file__).parent))
+from driving import frames, module, run_modal, until, view
+from monado import Person, arms, flapping
+
+live, flights = module("addon.live"), module("addon.flights")
+ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+CAMERA, HEADING = Vector((300, -200, 150)), math.radians(50)
+
+
+def state():
+    return bpy.context.window_manager.xr_session_state
+
+
+def eye():
+    return state().viewer_pose_location * bpy.context.scene.unit_settings.scale_length
+
+
+def heading():
+    ahead = state().viewer_pose_rotation @ Vector((0, 0, -1))
+    return math.atan2(-ahead.x, ahead.y)
+
+
+def settings():
+    owners = bpy.context.window_manager.xr_session_settings, view()["area"].spaces.active.shading
+    return [
+        (name, value[:] if hasattr(value, "copy") and hasattr(value, "__len__") else value)
+        for owner in owners
+        for name, kind in owner.bl_rna.properties.items()
+        if kind.type in ("FLOAT", "BOOLEAN", "ENUM")
+        for value in [getattr(owner, name)]
+    ]
+
+
+def flown(seconds):
+    """Of the flight's own time. It returns where the headset was in each frame."""
+    flight, path = live.current.flight, []
+    last = flight.steps + 90 * seconds
+    for _ in until(lambda: flight.steps > last):
+        path.append(eye()[:])
+        yield
+    return np.array(path)
+
+
+def tap(person, button):
+    for pressed in ({button}, set()):
+        person.pressed = pressed
+        yield from frames(3)
+
+
+def set_up(units=1):
+    scene.unit_settings.scale_length = 1 / units
+    scene.camera.location, scene.camera.rotation_euler = CAMERA * units, (1.2, 0.1, HEADING)
+    bpy.ops.mesh.primitive_plane_add(size=8000 * units)
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("valley.blend").resolve()))
+    view()["area"].spaces.active.overlay.show_overlays = False
+    return Person()
+
+
+def take_off(person, **options):
+    person.hands = lambda _: arms(reach=0.15)
+    ridgelift.fly(**options)
+    yield from until(lambda: live.current.tracker.sees_head)
+    yield from frames(4)
+    assert live.current.is_waiting
+    assert (
+        eye() - bpy.context.scene.camera.location * bpy.context.scene.unit_settings.scale_length
+    ).length < 0.01
+    assert abs(heading() - HEADING) < 0.01
+    person.hands = lambda _: arms()
+    yield from until(lambda: not live.current.is_waiting)
+
+
+def fly_by_hand(person):
+    glide = yield from flown(3)
+    assert (np.diff(glide[:, 2]) <= 0).all()
+    assert 2 < glide[0, 2] - glide[-1, 2] < 10
+    assert np.dot(glide[-1] - glide[0], (-math.sin(HEADING), math.cos(HEADING), 0)) > 20
+
+    person.hands = flapping
+    yield from flown(2.5)
+    climb = yield from flown(3)
+    assert climb[-1, 2] > climb[0, 2] + 2, climb[:, 2]
+
+    for lean in (30, -30):
+        person.hands = lambda _, lean=lean: arms(lean)
+        yield from flown(1)
+        before = heading()
+        turn = yield from flown(2.5)
+        assert 0.2 < math.remainder(before - heading(), 2 * math.pi) * np.sign(lean) < 2.2
+        first, last = turn[2] - turn[0], turn[-1] - turn[-3]
+        assert np.cross(last, first)[2] * lean > 0
+        assert abs((state().viewer_pose_rotation @ Vector((1, 0, 0))).z) < 1e-4, "the horizon tilted"
+
+
+def meet_the_ground(person):
+    person.hands, lowest, flight = lambda _: arms(reach=0.1), math.inf, live.current.flight
+    for _ in until(lambda: flight.bodies[0]["status"]):
+        lowest = min(lowest, eye().z)
+        yield
+    lowest = min(lowest, (yield from flown(0.6))[:, 2].min())
+    assert 0.2 < lowest < 0.3, lowest
+
+
+def flying():
+    """Both modes, beside Blender's VR add-on, in metres and then in centimetres."""
+    addon_utils.enable("viewport_vr_preview", default_set=True)
+    for mode, units in (("HAWK", 1), ("BIRD", 100)):
+        if mode == "HAWK":
+            person = set_up()
+        else:
+            scene.unit_settings.scale_length, scene.camera.location = 1 / units, CAMERA * units
+            bpy.data.objects["Plane"].scale *= units
+        scene.camera.location.z = (40 if mode == "HAWK" else 60) * units
+        before = settings()
+        yield from take_off(person, mode=mode)
+        yield from fly_by_hand(person)
+        yield from meet_the_ground(person)
+        ridgelift.end_flight()
+        yield from until(lambda: not state())
+        assert settings() == before
+        review = flights.reviewed
+        assert review.flight.path.parent == Path("flights").resolve()
+        assert [note.details["object"] for note in review.contacts][:1] == ["Plane"]
+        assert 0 < np.median(review.flight.frames["own_seconds"]) < np.median(review.flight.frames["seconds"])
+
+
+def use_the_menu(person):
+    yield from tap(person, "b")
+    steps, place = live.current.flight.steps, eye()
+    for _ in range(3):
+        for person.stick in ((0, -1), (0, 0)):
+            yield from frames(3)
+    yield from tap(person, "trigger")
+    assert live.current.flight.rules.mode == "BIRD"
+    yield from tap(person, "trigger")
+    assert (live.current.flight.rules.mode, live.current.flight.steps) == ("HAWK", steps)
+    assert (eye() - place).length < 0.01
+    yield from tap(person, "b")
+
+
+def lose_a_controller(person):
+    def trembling(seconds):
+        person.head = (0, 0.01 * math.sin(5 * seconds), 0, 1, 0, 1.6, 0)
+        return arms(25)
+
+    person.hands, person.awake = trembling, False
+    yield from until(lambda: not live.current.tracker.now()["tracked"].any())
+    yield from flown(1.5)
+    assert abs(live.current.flight.bodies[0]["controls"][0]) < 0.02
+    person.hands, person.head, person.awake = lambda _: arms(), (0, 0, 0, 1, 0, 1.6, 0), True
+
+
+def edit_the_scene():
+    def height():
+        return live.current.flight.player[0]["height"]
+
+    with bpy.context.temp_override(**view()):
+        bpy.ops.ed.undo_push(message="With the ground")
+        bpy.data.objects.remove(bpy.data.objects["Plane"])
+        bpy.ops.ed.undo_push(message="Without it")
+    yield from until(lambda: height() < 0)
+    with bpy.context.temp_override(**view()):
+        bpy.ops.ed.undo()
+    yield from until(lambda: height() > 0)
+
+
+def faults():
+    person = set_up()
+    scene.camera.location.z = 400
+    addon_utils.enable("viewport_vr_preview", default_set=True)
+    with bpy.context.temp_override(**view()):
+        bpy.ops.wm.xr_session_toggle()
+    yield from until(lambda: eye().length)
+    state().navigation_location = 1, 2, 3
+    yield from frames(3)
+    before, place = settings(), eye()
+
+    yield from take_off(person)
+    yield from tap(person, "a")
+    yield from use_the_menu(person)
+    yield from lose_a_controller(person)
+    bpy.ops.wm.save_mainfile()
+    yield from edit_the_scene()
+    ridgelift.end_flight()
+    yield from frames(4)
+    assert settings() == before
+    assert (eye() - place).length < 0.01, "the session that was joined did not get its place back"
+    person.stick = (0, 1)
+    yield from until(lambda: (eye() - place).length > 0.1)  # The VR add-on's own stick works again.
+    person.stick, flight = (0, 0), flights.reviewed.flight
+    assert len(flight.noted("marker")) == 1
+    assert module("core.flight.recording").read_pictures(flight.path)[1].std() > 10
+    assert np.linalg.norm(flight.body["force"], axis=1).max() < 25
+    with bpy.context.temp_override(**view()):
+        bpy.ops.wm.xr_session_toggle()
+    yield from until(lambda: not state())
+
+    for extra in ("REVERB_G2", "COSMOS", "FOCUS", "HUAWEI"):
+        module("addon.preferences").pilot_of(bpy.context).extra_controller = extra
+        try:
+            ridgelift.fly()
+        except RuntimeError:
+            print("UNKNOWN TO THE RUNTIME", extra)
+        else:
+            yield from until(lambda: live.current.tracker.sees_head)
+            ridgelift.end_flight()
+            print("BOUND", extra)
+        yield from until(lambda: not state())
+    module("addon.preferences").pilot_of(bpy.context).extra_controller = "NONE"
+    assert settings() == before
+
+    yield from take_off(person)
+    yield from flown(1)
+    bpy.app.handlers.load_post.append(bpy.app.handlers.persistent(lambda *_: after_loading(before)))
+    bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
+    yield
+
+
+def after_loading(before):
+    """The file was saved in flight, and has just been opened in another."""
+    recordings = sorted(Path("flights").glob("*.flight"))
+    reason = module("core.flight.recording").read(recordings[-1]).notes[-1].details["reason"]
+    is_whole = not live.current and len(recordings) == 2 and reason == "another file was opened"
+    print("SESSION PASSED" if is_whole and settings() == before else (recordings, reason), flush=True)
+    os._exit(0)
+
+
+def dying():
+    person, before = set_up(), settings()
+    yield from take_off(person)
+    yield from flown(2.5)
+    print("STEPS", live.current.flight.steps, flush=True)
+    os.kill(int(os.environ["MONADO_PID"]), signal.SIGKILL)
+    yield from until(lambda: not live.current)
+    assert settings() == before
+    assert flights.reviewed.flight.seconds > 2.5
+
+
+run_modal(globals()[sys.argv[-1]]())

@@ -1,0 +1,54 @@
+"""Monado's remote driver. A thread plays the part of a person, in real time, whatever Blender is doing."""
+
+import math
+import socket
+import struct
+import threading
+import time
+
+_PACKET = 376
+_HEAD, _LEFT, _RIGHT = 104, 136, 256
+_TRIGGER, _STICK, _ACTIVE = 72, 84, 105
+_BUTTONS = {"a": 108, "b": 110}
+
+
+def arms(lean=0.0, raised=0.0, reach=0.7):
+    """Both controllers' poses in OpenXR's axes: straight arms that lean right and are raised, in degrees."""
+    poses = []
+    for sign in (-1, 1):
+        roll = math.radians(lean - sign * raised)
+        place = sign * reach * math.cos(roll), 1.35 - sign * reach * math.sin(roll), -0.25
+        poses.append((0, 0, -math.sin(roll / 2), math.cos(roll / 2), *place))
+    return poses
+
+
+def flapping(seconds):
+    return arms(raised=30 * math.sin(2 * math.pi * 0.8 * seconds))
+
+
+class Person:
+    """Set `hands` to a function of time, and `head`, `stick` or `pressed`."""
+
+    def __init__(self):
+        self.hands, self.head = lambda _: arms(reach=0.15), (0, 0, 0, 1, 0, 1.6, 0)
+        self.pressed, self.stick, self.awake = set(), (0, 0), True
+        self._link = socket.create_connection(("127.0.0.1", 4242))
+        self._state = bytearray(self._link.makefile("rb").read(2 * _PACKET)[_PACKET:])
+        self._state[:8] = b"mndrmt3\0"
+        threading.Thread(target=self._act, daemon=True).start()
+
+    def _act(self):
+        while True:
+            struct.pack_into("<7f", self._state, _HEAD, *self.head)
+            for part, pose in zip((_LEFT, _RIGHT), self.hands(time.monotonic()), strict=True):
+                struct.pack_into("<7f", self._state, part, *pose)
+                self._state[part + _ACTIVE] = self.awake
+            struct.pack_into("<f", self._state, _RIGHT + _TRIGGER, "trigger" in self.pressed)
+            struct.pack_into("<2f", self._state, _RIGHT + _STICK, *self.stick)
+            for name, offset in _BUTTONS.items():
+                self._state[_RIGHT + offset] = name in self.pressed
+            try:
+                self._link.sendall(self._state)
+            except OSError:
+                return
+            time.sleep(0.008)
