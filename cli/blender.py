@@ -1,6 +1,8 @@
 """`blender -c ridgelift`, and the commands that work through the operators."""
 
 import io
+import os
+import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
@@ -68,6 +70,9 @@ def open_as_flown(path: Path, flight: Recording) -> list[Shape]:
     """The colliders of the scene, view layer and frame that the flight had. The file's scripts do not run."""
     if not _command:
         register()
+    # Blender prints that it has read the file, from C and only on exit, which would spoil JSON.
+    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     with about(path), _blender_errors():
         if not path.is_file():
             raise RidgeliftError("there is no such file")

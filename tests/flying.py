@@ -3,9 +3,12 @@
 import numpy as np
 
 from ridgelift.core.collide.shape import Shape
+from ridgelift.core.flight.laps import Trial
 from ridgelift.core.flight.preparation import build_arena
+from ridgelift.core.flight.recorder import Recorder
 from ridgelift.core.flight.settings import Rules
 from ridgelift.core.flight.simulation import Simulation
+from ridgelift.core.flight.sortie import Sortie
 from ridgelift.core.flight.state import Start
 from ridgelift.core.flight.tracking import HEAD, LEFT, RIGHT, ROOM, Tracker
 
@@ -56,9 +59,9 @@ def flapping(time, rate=1.3, stroke=28, **pose):
 class Pilot:
     """A flight whose frames come at `rate`, calibrated with spread arms."""
 
-    def __init__(self, arena, height=300, rate=90, **rules):
+    def __init__(self, arena, height=300, rate=90, make=Simulation, **rules):
         self.rules = Rules(**{"hawks": 0, "speed_scale": 1.0} | rules)
-        self.flight = Simulation(arena, self.rules, Start((0, 0, height), 0.0))
+        self.flight = make(arena, self.rules, Start((0, 0, height), 0.0))
         self.tracker, self.rate, self.time, self.events = Tracker(), rate, 0.0, []
         self.tracker.poses[HEAD], self.tracker.poses[ROOM, 3] = (0, 0, 1.6, *LOOKING_AHEAD), 1
         self.tracker.poses[[LEFT, RIGHT]] = arms()
@@ -81,3 +84,23 @@ class Pilot:
 
     def count(self, event):
         return sum(bool(bits & event) for bits in self.events)
+
+
+def recorded(path, shapes=(PLAIN,), height=300, gates=(), **rules):
+    """A pilot whose flight goes to this file, or to this recorder."""
+    recorder, folders = (path, []) if isinstance(path, Recorder) else (Recorder(path), [path.parent])
+    facts = {
+        "file": "",
+        "scene": "Scene",
+        "view_layer": "ViewLayer",
+        "frame": 1,
+        "date": "",
+        "frame_rate": 90,
+    }
+
+    def make(arena, rules, start):
+        return Sortie(
+            arena, [shape.name for shape in shapes], rules, start, recorder, Trial(folders), **facts
+        )
+
+    return Pilot(arena_of(*shapes, gates=gates), height, make=make, **rules)

@@ -39,7 +39,9 @@ _OPTIONAL = {
     "htc/vive_focus3_controller": "FOCUS",
     "huawei/controller": "HUAWEI",
 }
+_KINDS = {"grip": "POSE", "aim": "POSE", "buzz": "VIBRATION", "stick": "VECTOR2D"}
 attached = False  # whether the running session has our actions
+refused = ""  # the profile that ended the last one
 
 
 def _actions(extra: str) -> dict[tuple[str, tuple[str, ...]], dict[str, list[str]]]:
@@ -68,25 +70,29 @@ def _actions(extra: str) -> dict[tuple[str, tuple[str, ...]], dict[str, list[str
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def create_actions(*_: object) -> None:
     """Every session gets them, inactive: they cannot be added once it runs, and Fly may join it later."""
-    global attached
+    global attached, refused
     context: Any = bpy.context
     state = context.window_manager.xr_session_state
-    actions = state.actionmaps.new(state, ACTION_SET, True)
-    attached = state.action_set_create(context, actions)
+    actions, attached, refused = state.actionmaps.new(state, ACTION_SET, True), False, ""
+    # After any refusal Blender has freed the session, and touching `state` again would crash it.
+    if not state.action_set_create(context, actions):
+        return
     for (name, users), profiles in _actions(pilot_of(context).extra_controller).items():
         item = actions.actionmap_items.new(name, True)
-        kinds = {"grip": "POSE", "aim": "POSE", "buzz": "VIBRATION", "stick": "VECTOR2D"}
-        item.type = kinds.get(name.rpartition("_")[2], "FLOAT")
+        item.type = _KINDS.get(name.rpartition("_")[2], "FLOAT")
         item.pose_is_controller_grip, item.pose_is_controller_aim = name == "grip", name == "aim"
         for user in users:
             item.user_paths.new(user)
-        attached &= state.action_create(context, actions, item)
+        if not state.action_create(context, actions, item):
+            return
         for number, (profile, paths) in enumerate(profiles.items()):
             binding = item.bindings.new(f"profile_{number}", True)
             binding.profile = f"/interaction_profiles/{profile}"
             for path in paths:
                 binding.component_paths.new(path)
-            attached &= state.action_binding_create(context, actions, item, binding)
-    attached &= state.controller_pose_actions_set(context, ACTION_SET, "grip", "aim")
+            if not state.action_binding_create(context, actions, item, binding):
+                refused = profile
+                return
+    attached = state.controller_pose_actions_set(context, ACTION_SET, "grip", "aim")
     # The set outlives its map, which the VR add-on would take for one of its own.
     state.actionmaps.remove(state, actions)

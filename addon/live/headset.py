@@ -1,7 +1,8 @@
 """Blender's OpenXR session as a device."""
 
 import time
-from math import atan2, pi, radians, remainder
+from contextlib import suppress
+from math import atan2, isclose, pi, radians, remainder
 from typing import Any
 
 import bpy
@@ -21,6 +22,7 @@ from .device import Lost, View
 _SOURCES = ("left", HANDS[0]), ("right", HANDS[1]), ("pad", PAD[0])
 _BUTTONS = "menu", "marker", "recentre"
 _DEAD_ZONE, _PRESSED = 0.15, 0.6
+_SETTLING = 2  # frames
 _CARD_DISTANCE, _LINE = 1.8, radians(1.5)  # metres, and the angle that a line of text fills
 _INSTRUMENTS_DOWN, _NOTICE_LAG = radians(-19), radians(25)
 
@@ -34,6 +36,7 @@ class Headset:
     def __init__(self, units: float, far: float) -> None:
         self._units, self._far = units, far
         self._held: set[str] = set()
+        self._settled = 0
         self._joined: tuple[Any, ...] | None = None
         self._shown = self._showing = Matrix()
         self._notice_heading, self._buzz_until = 0.0, 0.0
@@ -53,8 +56,17 @@ class Headset:
                 state.navigation_scale,
             )
         else:
-            bindings.attached = False
-            _toggle(context)
+            bindings.attached, bindings.refused = False, ""
+            # The VR add-on's own actions would go unused, and Blender 4.3 crashes on freeing them.
+            (quiet := Borrowed()).set(lambda: context.scene, vr_actions_enable=False)
+            try:
+                _toggle(context)
+            finally:
+                quiet.give_back()
+        if bindings.refused:
+            raise RidgeliftError(
+                f"the OpenXR runtime does not know {bindings.refused}: set Extra Controller to None"
+            )
         if not (state := _running(context)):
             raise NoHeadset
         if not bindings.attached:
@@ -64,6 +76,7 @@ class Headset:
         state.active_action_set_set(context, ACTION_SET)
 
     def borrow(self, borrowed: Borrowed) -> None:
+        self._settled = 0
         # With the base pose at zero, navigation alone places the room.
         borrowed.set(
             lambda: bpy.context.window_manager.xr_session_settings,
@@ -99,6 +112,8 @@ class Headset:
             state.viewer_pose_location[:] + state.viewer_pose_rotation[:],
             state.navigation_location[:] + state.navigation_rotation[:],
         )
+        if self._is_rescaling(context, state):
+            tracker.poses[:] = 0
         held: set[str] = set()
         stick, value_of = [0.0] * 5, state.action_state_get
         for name, action, user in self._actions:
@@ -113,10 +128,22 @@ class Headset:
             state.haptic_action_stop(context, ACTION_SET, "pad_buzz", "")
         return commands
 
+    def _is_rescaling(self, context: Any, state: Any) -> bool:
+        """Make a metre of the room a metre of the scene. Poses are of no use until that has taken hold."""
+        settings = context.window_manager.xr_session_settings
+        self._settled += 1
+        if not isclose(state.navigation_scale, self._units, rel_tol=1e-4):
+            state.navigation_scale, self._settled = self._units, 0
+        elif self._settled >= _SETTLING:
+            scale = getattr(state, "viewer_scale", self._units)  # 5.2 multiplies by the unit scale too.
+            if scale and not isclose(scale * settings.base_scale, self._units, rel_tol=1e-4):
+                settings.base_scale, self._settled = self._units / scale, 0
+        return self._settled < _SETTLING
+
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
         state, origin = context.window_manager.xr_session_state, tracker.origin[0]
         turn = view.body.to_quaternion() @ Quaternion((0, 0, 1), -origin["yaw"])
-        state.navigation_scale, state.navigation_rotation = self._units, turn
+        state.navigation_rotation = turn
         state.navigation_location = (
             view.body.translation - turn @ Vector(origin["centre"].tolist())
         ) * self._units
@@ -200,8 +227,5 @@ def _running(context: Any) -> Any:
 
 def _toggle(context: Any) -> None:
     if place := viewport.main_view(context):
-        with context.temp_override(**place):
-            try:
-                bpy.ops.wm.xr_session_toggle()
-            except RuntimeError as error:
-                raise NoHeadset from error
+        with context.temp_override(**place), suppress(RuntimeError):  # `_running` tells how it went.
+            bpy.ops.wm.xr_session_toggle()

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,6 @@ import gpu
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 
-from ...core.errors import RidgeliftError
 from ...core.flight.air import wind_of
 from ...core.flight.arena import Arena
 from ...core.flight.clock import FrameClock
@@ -314,5 +312,4 @@ class Live:
             self._sound.stop()
             self.give_back()
             paint.forget()
-            with suppress(RidgeliftError):
-                self.device.stop(context, can_call_operators)
+            self.device.stop(context, can_call_operators)

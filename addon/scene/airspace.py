@@ -42,18 +42,18 @@ def scatter(context: Any, feet: Floats) -> list[bpy.types.Object]:
     """In place of the last scattering's thermals, bar those that have been moved or changed since."""
     for each in _visible(context, "thermal"):
         placed = records.read(each).get("scattered")
-        untouched = placed and np.allclose(placed, [*each.location, *_numbers(each)], atol=1e-3)
+        untouched = placed and np.allclose(placed, _numbers(each), atol=1e-3)
         if untouched and not each.library and not each.children:
             bpy.data.objects.remove(each)
     added = [add_thermal(context, foot * survey.units_per_metre(context.scene)) for foot in feet]
     for each in added:
-        records.write(each, "thermal", scattered=[*each.location, *_numbers(each)])
+        records.write(each, "thermal", scattered=_numbers(each))
     return added
 
 
 def _numbers(thermal: Any) -> list[float]:
     chosen = thermal.ridgelift
-    return [chosen.strength, chosen.top, chosen.radius, float(chosen.profile == "GEDEON")]
+    return [*thermal.location, chosen.strength, chosen.top, chosen.radius, float(chosen.profile == "GEDEON")]
 
 
 def gate_objects(context: Any) -> list[Any]:

@@ -40,6 +40,7 @@ _ALONG_SPAN, _ALONG_CHORD = 8, 4
 _FEATHERED = 0.03  # Air from above passes between the feathers. Without that, flapping lifts nothing.
 _FLEX, _MOST_FLEX = 0.018, 0.16  # A downstroke bends the back edge up, in radians for each m/s.
 _EDGE_DRAG, _RUFFLED_DRAG = 0.003, 1.0  # a metre: forwards, and backwards against the feathers
+_FASTEST_ARM = 100.0  # m/s, however it is amplified
 _WEATHERVANE = 3.0  # a second
 _GYRATION, _KEEL = 0.6, 0.4  # metres: the body's radius of gyration, and how far its weight hangs down
 
@@ -65,13 +66,17 @@ def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: World
     right = _wing_drag(player.wings[1], 1.0, own, spin, rules.amplify, _has_wing(1, rules))
     across = unit(plus(left[2], right[2]))
     edgewise = along(own, across, -dot(own, across))
-    push = along(scaled(plus(left[0], right[0]), 1 / rules.mass), edgewise, -_EDGE_DRAG * length(edgewise))
+    # The drag is stiff. A linearly implicit step is stable, and leaves steady flight exact.
+    inertia = rules.mass / STEP + left[3] + right[3]
+    push = scaled(edgewise, -min(_EDGE_DRAG * length(edgewise), 1 / STEP))
+    for force, _, normal, _, _ in (left, right):
+        bending = along(force, normal, -dot(force, normal))
+        push = along(along(push, normal, dot(force, normal) / rules.mass), bending, 1 / (STEP * inertia))
     ruffled = min(_RUFFLED_DRAG * min(own[1], 0.0) ** 2, abs(own[1]) / STEP)
     change = along(_in_world(axes, (push[0], push[1] + rules.thrust + ruffled, push[2])), UP, -GRAVITY)
     body.stall = ramp(own[1], 4.0, 1.0) * (1 - body.controls[FLAP])
-    # The drag is stiff. A linearly implicit step is stable, and leaves steady flight exact.
-    explicit, inertia = change, rules.mass / STEP + left[3] + right[3]
-    for _, _, normal, stiffness in (left, right):
+    explicit = change
+    for _, _, normal, stiffness, _ in (left, right):
         normal = _in_world(axes, normal)
         change = along(change, normal, -dot(explicit, normal) * stiffness / inertia)
     put(body.force, along(change, UP, GRAVITY))
@@ -82,7 +87,7 @@ def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: World
         righting = scaled((-axes[1][2], axes[0][2], 0.0), rules.mass * GRAVITY * _KEEL)
         inertia = rules.mass * _GYRATION**2
         torque = along(plus(plus(left[1], right[1]), righting), spin, -3 * inertia)
-        spin = along(spin, torque, STEP / (inertia + STEP * 4 * (left[3] + right[3])))
+        spin = along(spin, torque, STEP / (inertia + STEP * (left[4] + right[4])))
         put(player.spin, spin)
         tumble = about(unit(_in_world(axes, spin)), length(spin) * STEP)
         forward, up = turned(tumble, forward), turned(tumble, up)
@@ -108,19 +113,21 @@ def _in_world(axes: Axes, a: Vector) -> Vector:
 @inner
 def _wing_drag(
     wing: Floats, sign: float, through_air: Vector, body_spin: Vector, amplify: float, present: bool
-) -> tuple[Vector, Vector, Vector, float]:
-    """In body axes: the force, the torque, the wing's normal, and the force's growth with speed that way."""
+) -> tuple[Vector, Vector, Vector, float, float]:
+    """In body axes: the force, the torque, the wing's normal, and how the two grow with speed and spin."""
     span, chord = vector(wing[SPAN]), vector(wing[CHORD])
     flat = scaled(cross(chord, span), sign)
     half_drag = 0.5 * _DRAG * length(flat) / (_ALONG_SPAN * _ALONG_CHORD) if present else 0.0
     normal, ahead = unit(flat), scaled(unit(chord), -1.0)
     force = torque = ZERO
-    stiffness = 0.0
+    stiffness = turning_stiffness = 0.0
     for i in range(_ALONG_SPAN):
         for j in range(_ALONG_CHORD):
             offset = along(scaled(span, (i + 0.5) / _ALONG_SPAN), chord, (j + 0.5) / _ALONG_CHORD)
             arm = scaled(plus(vector(wing[SPEED]), cross(vector(wing[SPIN]), offset)), amplify)
+            arm = scaled(arm, min(_FASTEST_ARM / (length(arm) + 1e-9), 1.0))
             lever = along(plus(vector(wing[ROOT]), offset), UP, -SHOULDERS)
+            # The body balances under the middle of the chord.
             lever = lever[0], (j + 0.5 - _ALONG_CHORD / 2) / _ALONG_CHORD * chord[1], lever[2]
             sinking = -dot(plus(plus(through_air, arm), cross(body_spin, lever)), normal)
             load = half_drag * abs(sinking) * (1.0 if sinking > 0 else _FEATHERED)
@@ -128,4 +135,5 @@ def _wing_drag(
             force = along(force, flexed, load * sinking)
             torque = along(torque, cross(lever, flexed), load * sinking)
             stiffness += 2 * load
-    return force, torque, normal, stiffness
+            turning_stiffness += 2 * load * dot(lever, lever)
+    return force, torque, normal, stiffness, turning_stiffness

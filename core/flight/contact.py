@@ -26,8 +26,6 @@ def move(body: Record, world: World, change: Vector, seconds: float) -> None:
     if hit != MISSED:
         body.touched, body.impact = hit, max(-dot(velocity, normal), 0.0)
         velocity = scaled(along(velocity, normal, body.impact), exp(-_FRICTION * seconds))
-        # Off the surface, and along it for what is left of the step.
-        slide = along(scaled(normal, 1e-3), velocity, (1 - free) * seconds)
         settles = normal[2] > _LEAST_PERCH_NORMAL and length(velocity) < _FASTEST_LANDING
         if body.impact > _HARDEST_LANDING:
             body.status, velocity = Status.CRASHED.value, ZERO
@@ -35,11 +33,12 @@ def move(body: Record, world: World, change: Vector, seconds: float) -> None:
             body.status, velocity = Status.PERCHED.value, ZERO
             put(body.forward, level(vector(body.forward)))
             put(body.up, UP)
-        else:
-            place = along(place, slide, 0.99 * sweep(world, place, slide, BODY_RADIUS)[0])
         if body.status != Status.FLYING.value:
             body.airspeed = body.stall = body.roll = 0.0
             put(body.force, ZERO)
+        # Off the surface, and along it for what is left of the step.
+        slide = along(scaled(normal, 1e-3), velocity, (1 - free) * seconds)
+        place = along(place, slide, 0.99 * sweep(world, place, slide, BODY_RADIUS)[0])
     put(body.place, place)
     put(body.velocity, velocity)
 

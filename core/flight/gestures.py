@@ -96,6 +96,8 @@ def read_gestures(player: Record, body: Record, inputs: Record, rules: Record) -
 
     reach = max(reach_of(width, left[0][2]), reach_of(width, right[0][2])) / inputs.reach
     fold = max(alert * ramp(reach, 0.7, 0.35), 1.0 * inputs.stick[FOLD])
+    if rules.mode == HAWK and not flap:
+        pitch = max(pitch - 0.8 * fold, -1.0)  # Folding is meant as a dive, not as a faster glide.
     if rules.mode == HAWK and rules.auto_dive:
         fold = max(fold, ramp(-pitch, 0.0, 0.3) * ramp(-body.forward[2], 0.3, 0.7))
     fold = 0.0 if flap else fold

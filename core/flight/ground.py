@@ -73,7 +73,7 @@ def ridge_lift(heights: Floats, cell: float, height: float) -> Floats:
     Brandes and Ombalski (2004), with the blur and the fading with height of Thedin et al. (2023).
     """
     sigma = min(0.8 * height + 16, 300) / cell
-    # Three box filters are a Gaussian to 3%, at a cost that does not grow with its width.
+    # Three box filters are close to a Gaussian, at a cost that does not grow with its width.
     slopes = np.array(np.gradient(heights, cell)[::-1])
     for axis in (1, 2) * 3:
         slopes = ndimage.uniform_filter1d(slopes, 2 * round(sigma) + 1, axis, mode="nearest")

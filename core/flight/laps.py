@@ -14,16 +14,17 @@ from . import recording
 from .settings import Rules
 from .state import BODY, RATE
 
-_UNREADABLE = RidgeliftError, LookupError, TypeError, ValueError
 
-
-def course_of(gates: Floats, rules: Rules) -> str:
-    """Times compare where the gates, the wind and the flyer are the same."""
+def course_of(gates: Floats, thermals: Floats, rules: Rules) -> str:
+    """Times compare where the gates, the air and the flyer are the same."""
     settings = {
         name: value if isinstance(value, str) else round(1000 * value)
         for name, value in rules.of_flyer().items()
     }
-    described = json.dumps([np.round(100 * gates).astype(int).tolist(), settings], sort_keys=True)
+    placed = gates, np.unique(thermals, axis=0)
+    described = json.dumps(
+        [*(np.round(100 * each).astype(int).tolist() for each in placed), settings], sort_keys=True
+    )
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
@@ -46,12 +47,12 @@ class Trial:
         best, row = self._bests[self.course], int(seconds * RATE)
         return best[1][row : row + 1] if best else np.empty(0, BODY)
 
-    def choose(self, gates: Floats, rules: Rules) -> None:
-        self.course = course_of(gates, rules) if len(gates) > 1 else ""
+    def choose(self, gates: Floats, thermals: Floats, rules: Rules) -> None:
+        self.course = course_of(gates, thermals, rules) if len(gates) > 1 else ""
         if self.course not in self._bests:
             self._bests[self.course] = None
             for seconds, path, step in sorted(self._recorded_laps()):
-                with suppress(*_UNREADABLE):
+                with suppress(RidgeliftError):
                     self._keep(seconds, recording.read(path).body[:step][-round(seconds * RATE) - 1 :].copy())
                     break
 
@@ -67,7 +68,7 @@ class Trial:
 
     def _recorded_laps(self) -> Iterable[tuple[float, Path, int]]:
         for path in (path for folder in self._folders for path in folder.glob(f"*{recording.SUFFIX}")):
-            with suppress(*_UNREADABLE):
+            with suppress(RidgeliftError):
                 for note in recording.read_notes(path):
                     if note.kind == "lap" and note.details["course"] == self.course:
-                        yield float(note.details["seconds"]), path, note.step
+                        yield note.details["seconds"], path, note.step

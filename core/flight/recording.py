@@ -24,6 +24,15 @@ FRAME = layout(np.float32, step=int, seconds=float, own_seconds=float)
 _LARGEST_ARRAY = 1 << 26  # bytes. A second of flight, or a picture, is a small part of this.
 
 
+_DETAILS: dict[str, dict[str, type]] = {
+    "start": {"rules": dict, "gates": list, "frame": int, "frame_rate": int}
+    | dict.fromkeys(("file", "scene", "view_layer", "date"), str),
+    "contact": {"object": str, "speed": float, "crashed": bool},
+    "marker": {"eye": list, "gaze": list},
+    "lap": {"seconds": float, "course": str},
+}
+
+
 def _kept(source: Any, names: str, **precision: type) -> np.dtype[np.void]:
     return np.dtype(
         [
@@ -136,7 +145,12 @@ def _stream(store: sqlite3.Connection, name: str) -> Records:
 
 def _notes(store: sqlite3.Connection) -> list[Note]:
     rows = store.execute("SELECT step, kind, details FROM notes ORDER BY rowid")
-    return [Note(int(step), kind, dict(json.loads(details))) for step, kind, details in rows]
+    notes = [Note(int(step), kind, dict(json.loads(details))) for step, kind, details in rows]
+    for note in notes:
+        for name, kind in _DETAILS.get(note.kind, {}).items():
+            if not isinstance(note.details.get(name), kind):
+                raise ValueError(f"a note of kind {note.kind} has no {name}")
+    return notes
 
 
 def read_notes(path: Path) -> list[Note]:

@@ -41,7 +41,7 @@ class Sortie(Simulation):
 
     def change(self, arena: Arena, rules: Rules) -> None:
         super().change(arena, rules)
-        self.trial.choose(arena.gates, rules)
+        self.trial.choose(arena.gates, arena.air.thermals, rules)
 
     def step(self, inputs: Records) -> int:
         events, rows, body = super().step(inputs), self._recorder.rows, self.bodies[:1].tobytes()

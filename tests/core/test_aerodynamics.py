@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
-from ridgelift.core.flight.lift import ridge_updraft, thermal_updraft
+from ridgelift.core.flight.ground import ridge_lift
+from ridgelift.core.flight.thermals import allen_updraft, gedeon_updraft
 from ridgelift.core.flight.wing import GRAVITY, RED_TAILED_HAWK, Airframe, coefficients, forces
 
 STALL_ANGLE = 1.6 / 4.8 - 0.09
@@ -71,14 +72,23 @@ def test_flapping_over_a_cycle(amplitude, pitch, thrust, power):
 
 
 def test_a_desert_thermal():
-    found = [thermal_updraft(2.56, 1401.0, 280.0, distance) for distance in (0.0, 20.0, 40.0, 60.0, 300.0)]
+    found = [allen_updraft(2.56, 1401.0, 280.0, distance) for distance in (0.0, 20.0, 40.0, 60.0, 300.0)]
     assert found == pytest.approx([2.74, 2.59, 1.87, 0.82, 0], abs=0.006)
-    assert thermal_updraft(2.56, 1401.0, 1300.0, 0.0) == 0
-    assert thermal_updraft(2.56, 1401.0, 1000.0, 160.0) < 0
+    assert allen_updraft(2.56, 1401.0, 1300.0, 0.0) == 0
+    assert allen_updraft(2.56, 1401.0, 1000.0, 160.0) < 0
 
 
 @pytest.mark.parametrize(("height", "expected"), [(30, 2.02), (80, 1.44), (200, 0.61)])
 def test_ridge_lift_on_a_30_degree_slope(height, expected):
     ground = np.tile(np.arange(40) * 10 * np.tan(np.radians(30)), (30, 1))
     for wind, share in (((8, 0), 1), ((0, 8), 0), ((-8, 0), -1)):
-        assert ridge_updraft(ground, 10, wind, height) == pytest.approx(share * expected, abs=0.006)
+        updraft = np.tensordot(wind, ridge_lift(ground, 10, height), 1)
+        assert updraft == pytest.approx(share * expected, abs=0.006)
+
+
+def test_gedeons_thermal_sinks_round_its_core_and_moves_no_air_in_all():
+    radii = np.linspace(0, 500, 5001)
+    updraft = np.array([gedeon_updraft(3.0, 100.0, each) for each in radii])
+    assert (updraft[0], updraft[1000]) == pytest.approx((3, 0))
+    assert (radii[updraft.argmin()], updraft.min()) == pytest.approx((141.4, -0.135 * 3), rel=0.003)
+    assert abs((updraft * radii).sum()) < 1e-4 * np.abs(updraft * radii).sum()

@@ -62,7 +62,7 @@ def tap(person, button):
 
 def set_up(units=1):
     scene.unit_settings.scale_length = 1 / units
-    scene.camera.location, scene.camera.rotation_euler = CAMERA * units, (1.2, 0.1, HEADING)
+    scene.camera.location, scene.camera.rotation_euler = CAMERA * units, (1.2, 0, HEADING)
     bpy.ops.mesh.primitive_plane_add(size=8000 * units)
     bpy.ops.wm.save_as_mainfile(filepath=str(Path("valley.blend").resolve()))
     view()["area"].spaces.active.overlay.show_overlays = False
@@ -177,9 +177,9 @@ def edit_the_scene():
     yield from until(lambda: height() > 0)
 
 
-def faults():
+def joining():
+    """A session that Blender's VR add-on has started is borrowed, and handed back working."""
     person = set_up()
-    scene.camera.location.z = 400
     addon_utils.enable("viewport_vr_preview", default_set=True)
     with bpy.context.temp_override(**view()):
         bpy.ops.wm.xr_session_toggle()
@@ -187,7 +187,22 @@ def faults():
     state().navigation_location = 1, 2, 3
     yield from frames(3)
     before, place = settings(), eye()
+    yield from take_off(person)
+    person.stick = (1, 0)
+    yield from flown(1.5)
+    assert heading() < HEADING - 0.3
+    person.stick = (0, 0)
+    ridgelift.end_flight()
+    yield from frames(4)
+    assert settings() == before
+    assert (eye() - place).length < 0.01
+    person.stick = (0, 1)
+    yield from until(lambda: (eye() - place).length > 0.1)
 
+
+def faults():
+    person = set_up()
+    scene.camera.location.z, before = 400, settings()
     yield from take_off(person)
     yield from tap(person, "a")
     yield from use_the_menu(person)
@@ -195,25 +210,18 @@ def faults():
     bpy.ops.wm.save_mainfile()
     yield from edit_the_scene()
     ridgelift.end_flight()
-    yield from frames(4)
-    assert settings() == before
-    assert (eye() - place).length < 0.01, "the session that was joined did not get its place back"
-    person.stick = (0, 1)
-    yield from until(lambda: (eye() - place).length > 0.1)  # The VR add-on's own stick works again.
-    person.stick, flight = (0, 0), flights.reviewed.flight
+    yield from until(lambda: not state())
+    flight = flights.reviewed.flight
     assert len(flight.noted("marker")) == 1
     assert module("core.flight.recording").read_pictures(flight.path)[1].std() > 10
     assert np.linalg.norm(flight.body["force"], axis=1).max() < 25
-    with bpy.context.temp_override(**view()):
-        bpy.ops.wm.xr_session_toggle()
-    yield from until(lambda: not state())
 
     for extra in ("REVERB_G2", "COSMOS", "FOCUS", "HUAWEI"):
         module("addon.preferences").pilot_of(bpy.context).extra_controller = extra
         try:
             ridgelift.fly()
-        except RuntimeError:
-            print("UNKNOWN TO THE RUNTIME", extra)
+        except RuntimeError as error:
+            assert "set Extra Controller to None" in str(error)
         else:
             yield from until(lambda: live.current.tracker.sees_head)
             ridgelift.end_flight()

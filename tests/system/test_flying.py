@@ -1,6 +1,11 @@
 """Flights in a real window, and in a real OpenXR session."""
 
+import json
+from pathlib import Path
+
 import pytest
+
+STORED = Path(__file__).parent.parent / "stored" / "version-1.flight"
 
 
 @pytest.fixture
@@ -13,8 +18,54 @@ def test_in_a_headset_flapping_climbs_still_arms_glide_banking_turns_and_the_gro
 
 
 def test_a_flight_survives_its_menu_lost_hands_saving_deleting_undo_and_loading(in_headset):
-    assert "BOUND REVERB_G2" in in_headset("faults").stdout
+    printed = in_headset("faults").stdout
+    assert all(f"BOUND {each}" in printed for each in ("REVERB_G2", "COSMOS", "FOCUS"))
 
 
 def test_a_runtime_that_dies_loses_nothing(in_headset):
     in_headset("dying")
+
+
+def test_a_running_session_is_joined_and_handed_back(in_headset):
+    in_headset("joining")
+
+
+def test_on_the_keyboard_with_a_time_trial_a_replay_and_a_resume(run_session):
+    run_session("desktop_session.py")
+
+
+def test_the_fly_command_fails_only_on_a_new_contact(run_blender, tmp_path):
+    run_blender(
+        "-b",
+        "--python-expr",
+        "import bpy\n"
+        "bpy.data.objects['Cube'].location = 50, 0, 0\n"
+        "bpy.ops.mesh.primitive_plane_add(size=4000)\n"
+        "bpy.ops.wm.save_as_mainfile(filepath='clear.blend')\n"
+        "bpy.ops.mesh.primitive_cube_add(size=10, location=(0, 35, 27))\n"
+        "bpy.context.object.name = 'Tower'\n"
+        "script = bpy.data.texts.new('run.py')\n"
+        'script.write(\'open("ran", "w")\')\n'
+        "script.use_module = True\n"
+        "bpy.ops.wm.save_as_mainfile(filepath='blocked.blend')",
+    )
+
+    def fly(*words):
+        return run_blender("-y", "-c", "ridgelift", "fly", *words)
+
+    done = fly("clear.blend", "--replay", STORED)
+    assert (done.returncode, "new contacts: 0" in done.stdout) == (0, True), done.stderr
+    done = fly("blocked.blend", "--replay", STORED, "--json", "--report", "report.html")
+    assert done.returncode == 1
+    assert done.stderr.startswith("ridgelift: blocked.blend: the recorded path now runs into Tower at 0:0")
+    (contact,) = json.loads(done.stdout)["new_contacts"]
+    assert (contact["object"], contact["place"][1]) == ("Tower", pytest.approx(29.8, abs=0.2))
+    assert "Tower" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert not (tmp_path / "ran").exists()
+    for words, message in (
+        (("absent.blend", "--replay", STORED), "absent.blend: there is no such file"),
+        (("report.html", "--replay", STORED), "report.html: "),
+        (("clear.blend", "--replay", "clear.blend"), "clear.blend: it is damaged, or not a Ridgelift flight"),
+    ):
+        done = fly(*words)
+        assert (done.returncode, done.stderr.count("\n"), message in done.stderr) == (1, 1, True), done.stderr

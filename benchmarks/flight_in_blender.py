@@ -1,0 +1,98 @@
+"""The half of `flight.py` that runs in Blender.
+
+A software renderer cannot draw these scenes at 90 Hz. So meshes are left out of the picture, and the
+flight's clock moves 1/90 s each frame. Every frame still has a real rendering between it and the last,
+which leaves the caches cold. Times are the main thread's, without its waits for the renderer's cores.
+"""
+
+import importlib
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "system"))
+driving, monado = map(importlib.import_module, ("driving", "monado"))
+live, paint = driving.module("addon.live"), driving.module("addon.paint")
+FRAMES = 700
+
+
+def add_mountains(nodes: int, trees: int) -> None:
+    bpy.data.batch_remove([each for each in bpy.data.objects if each.type == "MESH"])
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=nodes, y_subdivisions=nodes, size=3000)
+    mesh: Any = bpy.context.active_object.data
+    places = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.attributes["position"].data.foreach_get("vector", places.ravel())
+    x, y = places[:, :2].T
+    places[:, 2] = sum(60 / k * np.sin(k * x / 170 + k) * np.cos(k * y / 210) for k in (1, 2.3, 5.1, 11, 23))
+    mesh.attributes["position"].data.foreach_set("vector", places.ravel())
+    mesh.update()
+    if trees:
+        sites = bpy.data.objects.new("Forest", bpy.data.meshes.new("Forest"))
+        sites.data.from_pydata(np.random.default_rng(0).choice(places, trees).tolist(), [], [])
+        bpy.context.collection.objects.link(sites)
+        bpy.ops.mesh.primitive_cone_add(radius1=3, depth=24)
+        bpy.context.active_object.parent, sites.instance_type = sites, "VERTS"
+    bpy.context.scene.camera.location = 0, 0, 75
+
+
+def timed(owner: Any, name: str, times: list[float]) -> None:
+    inner = getattr(owner, name)
+
+    def outer(*arguments: object) -> Any:
+        began = time.thread_time()
+        result = inner(*arguments)
+        times.append(1000 * (time.thread_time() - began))
+        return result
+
+    setattr(owner, name, outer)
+
+
+def one_flight(person: Any, scene: str, mode: str, hawks: int) -> Iterator[None]:
+    bpy.context.scene.ridgelift.hawks = hawks  # type: ignore[attr-defined]
+    person.hands, began = lambda _: monado.arms(), time.perf_counter()
+    bpy.ops.ridgelift.fly(mode=mode)  # type: ignore[attr-defined]
+    ready, flight = time.perf_counter() - began, live.current
+    yield from driving.until(lambda: not flight.is_waiting)
+    flight._clock.tick = lambda _now: 1 / 90
+    person.hands = lambda _: monado.flapping(flight.flight.steps / 90)
+    yield from driving.frames(20)
+    ticks: list[float] = []
+    uploads.clear()
+    timed(flight, "tick", ticks)
+    yield from driving.until(lambda: len(ticks) >= FRAMES)
+    figures = (*np.percentile(ticks, (50, 99, 100)), sum(uploads) / len(ticks))
+    print(
+        f"| {scene} | {mode.title()} | {hawks} | {' | '.join(f'{each:.2f} ms' for each in figures)} | {ready:.1f} s |"
+    )
+    bpy.ops.ridgelift.end_flight()  # type: ignore[attr-defined]
+    yield from driving.until(lambda: not bpy.context.window_manager.xr_session_state)
+
+
+def flights() -> Iterator[None]:
+    person, settings = monado.Person(), bpy.context.window_manager.xr_session_settings
+    settings.show_object_viewport_mesh = driving.view()["area"].spaces.active.show_object_viewport_mesh = (
+        False
+    )
+    bpy.context.scene.ridgelift.wind_speed = 4  # type: ignore[attr-defined]
+    bpy.ops.ridgelift.fly(device="DESKTOP")  # type: ignore[attr-defined]
+    bpy.ops.ridgelift.end_flight()  # type: ignore[attr-defined]
+    for scene, nodes, trees, cases in (
+        ("20,000 triangles", 100, 0, [("HAWK", 4)]),
+        ("2M triangles", 1000, 0, [("HAWK", 0), ("BIRD", 0), ("HAWK", 50)]),
+        ("2M and 100,000 trees", 1000, 100_000, [("HAWK", 50)]),
+    ):
+        add_mountains(nodes, trees)
+        bpy.ops.ridgelift.scatter_thermals()  # type: ignore[attr-defined]
+        for case in cases:
+            yield from one_flight(person, scene, *case)
+
+
+if __name__ == "__main__":
+    uploads: list[float] = []
+    timed(paint, "_buffer", uploads)
+    driving.run_modal(flights())
