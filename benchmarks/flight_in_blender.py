@@ -12,11 +12,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "system"))
-driving, monado = map(importlib.import_module, ("driving", "monado"))
+bpy, driving, monado = map(importlib.import_module, ("bpy", "driving", "monado"))
 live, paint = driving.module("addon.live"), driving.module("addon.paint")
 FRAMES = 700
 
@@ -24,7 +23,7 @@ FRAMES = 700
 def add_mountains(nodes: int, trees: int) -> None:
     bpy.data.batch_remove([each for each in bpy.data.objects if each.type == "MESH"])
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=nodes, y_subdivisions=nodes, size=3000)
-    mesh: Any = bpy.context.active_object.data
+    mesh = bpy.context.active_object.data
     places = np.empty((len(mesh.vertices), 3), np.float32)
     mesh.attributes["position"].data.foreach_get("vector", places.ravel())
     x, y = places[:, :2].T
@@ -53,9 +52,9 @@ def timed(owner: Any, name: str, times: list[float]) -> None:
 
 
 def one_flight(person: Any, scene: str, mode: str, hawks: int) -> Iterator[None]:
-    bpy.context.scene.ridgelift.hawks = hawks  # type: ignore[attr-defined]
+    bpy.context.scene.ridgelift.hawks = hawks
     person.hands, began = lambda _: monado.arms(), time.perf_counter()
-    bpy.ops.ridgelift.fly(mode=mode)  # type: ignore[attr-defined]
+    bpy.ops.ridgelift.fly(mode=mode)
     ready, flight = time.perf_counter() - began, live.current
     yield from driving.until(lambda: not flight.is_waiting)
     flight._clock.tick = lambda _now: 1 / 90
@@ -66,10 +65,9 @@ def one_flight(person: Any, scene: str, mode: str, hawks: int) -> Iterator[None]
     timed(flight, "tick", ticks)
     yield from driving.until(lambda: len(ticks) >= FRAMES)
     figures = (*np.percentile(ticks, (50, 99, 100)), sum(uploads) / len(ticks))
-    print(
-        f"| {scene} | {mode.title()} | {hawks} | {' | '.join(f'{each:.2f} ms' for each in figures)} | {ready:.1f} s |"
-    )
-    bpy.ops.ridgelift.end_flight()  # type: ignore[attr-defined]
+    cells = scene, mode.title(), str(hawks), *(f"{each:.2f} ms" for each in figures), f"{ready:.1f} s"
+    print(f"| {' | '.join(cells)} |", flush=True)
+    bpy.ops.ridgelift.end_flight()
     yield from driving.until(lambda: not bpy.context.window_manager.xr_session_state)
 
 
@@ -78,16 +76,16 @@ def flights() -> Iterator[None]:
     settings.show_object_viewport_mesh = driving.view()["area"].spaces.active.show_object_viewport_mesh = (
         False
     )
-    bpy.context.scene.ridgelift.wind_speed = 4  # type: ignore[attr-defined]
-    bpy.ops.ridgelift.fly(device="DESKTOP")  # type: ignore[attr-defined]
-    bpy.ops.ridgelift.end_flight()  # type: ignore[attr-defined]
+    bpy.context.scene.ridgelift.wind_speed = 4
+    bpy.ops.ridgelift.fly(device="DESKTOP")
+    bpy.ops.ridgelift.end_flight()
     for scene, nodes, trees, cases in (
         ("20,000 triangles", 100, 0, [("HAWK", 4)]),
         ("2M triangles", 1000, 0, [("HAWK", 0), ("BIRD", 0), ("HAWK", 50)]),
         ("2M and 100,000 trees", 1000, 100_000, [("HAWK", 50)]),
     ):
         add_mountains(nodes, trees)
-        bpy.ops.ridgelift.scatter_thermals()  # type: ignore[attr-defined]
+        bpy.ops.ridgelift.scatter_thermals()
         for case in cases:
             yield from one_flight(person, scene, *case)
 

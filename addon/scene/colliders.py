@@ -22,12 +22,12 @@ class _Found:
 
 def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
     """Each evaluated object or instance, with the scene's object that it comes from."""
-    shown: dict[int, bool] = {}
+    layer = context.view_layer
+    with context.temp_override(area=None):  # Local View and the like are not what a headset shows.
+        shown = {each.session_uid for each in layer.objects if each.visible_get(view_layer=layer)}
     for instance in context.evaluated_depsgraph_get().object_instances:
         owner = (instance.parent or instance.object).original
-        if (uid := owner.session_uid) not in shown:
-            shown[uid] = owner.visible_get(view_layer=context.view_layer)
-        if shown[uid] and instance.show_self:
+        if owner.session_uid in shown and instance.show_self:
             yield instance, owner
 
 
