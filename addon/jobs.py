@@ -65,7 +65,7 @@ class Job:
     """One call of a function in `core`, named as "scan.las.read_scans". It starts at once."""
 
     def __init__(self, function: str, *arguments: object) -> None:
-        self.stage, self.fraction = "Starting", 0.0
+        self.function, self.stage, self.fraction = function, "Starting", 0.0
         self._outcome: tuple[str, Any] | None = None
         if _standby and _standby[0].process.poll() is not None:
             stand_down()

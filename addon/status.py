@@ -22,8 +22,9 @@ def show(context: bpy.types.Context, job: Job | None) -> None:
         context.workspace.status_text_set(_draw_status_bar if job else None)
 
 
-def draw_progress(layout: Any) -> None:
-    if running:
+def draw_progress(layout: Any, subjects: str | tuple[str, ...] = "") -> None:
+    """If the job is from one of these folders of `core`."""
+    if running and running.function.startswith(subjects):
         layout.progress(factor=running.fraction, text=running.stage)
 
 

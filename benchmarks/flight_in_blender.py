@@ -16,8 +16,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "system"))
 bpy, driving, monado = map(importlib.import_module, ("bpy", "driving", "monado"))
-live, paint = driving.module("addon.live"), driving.module("addon.paint")
-FRAMES = 700
+live = driving.module("addon.live")
+FRAMES = 500
 
 
 def add_mountains(nodes: int, trees: int) -> None:
@@ -61,10 +61,10 @@ def one_flight(person: Any, scene: str, mode: str, hawks: int) -> Iterator[None]
     person.hands = lambda _: monado.flapping(flight.flight.steps / 90)
     yield from driving.frames(20)
     ticks: list[float] = []
-    uploads.clear()
+    draws.clear()
     timed(flight, "tick", ticks)
     yield from driving.until(lambda: len(ticks) >= FRAMES)
-    figures = (*np.percentile(ticks, (50, 99, 100)), sum(uploads) / len(ticks))
+    figures = (*np.percentile(ticks, (50, 99, 100)), sum(draws) / len(ticks))
     cells = scene, mode.title(), str(hawks), *(f"{each:.2f} ms" for each in figures), f"{ready:.1f} s"
     print(f"| {' | '.join(cells)} |", flush=True)
     bpy.ops.ridgelift.end_flight()
@@ -91,6 +91,6 @@ def flights() -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    uploads: list[float] = []
-    timed(paint, "_buffer", uploads)
+    draws: list[float] = []
+    timed(live.load().Live, "_draw", draws)
     driving.run_modal(flights())

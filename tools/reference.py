@@ -1,6 +1,7 @@
 """The reference page, derived from the settings."""
 
 from ridgelift.cli.parser import flag_of
+from ridgelift.core.flight import settings as flight
 from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
 from ridgelift.core.settings import Setting, Settings
 from ridgelift.core.surface.settings import DressSettings, RegionSettings, TerrainSettings
@@ -8,6 +9,8 @@ from ridgelift.core.surface.settings import DressSettings, RegionSettings, Terra
 from .environment import CHECKOUT
 
 PAGE = CHECKOUT / "docs" / "reference.md"
+_IN_SCENE = "Properties of `scene.ridgelift`."
+_IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
 # Each group's title, where it is set, and whether it has flags.
 _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
     (ScanSettings, "Reading", "Arguments of `import_scan`, and flags of every command.", True),
@@ -20,6 +23,17 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
         "Arguments of `dress_terrain` and `build_terrain`, and flags of `scene`.",
         True,
     ),
+    (flight.FlightSettings, "Flying", "Arguments of `fly`.", False),
+    (flight.AirSettings, "Wind", _IN_SCENE, False),
+    (flight.CompanySettings, "Hawks and games", _IN_SCENE, False),
+    (flight.ThermalSettings, "Thermals", "Arguments of `add_thermal`, and `object.ridgelift` on one.", False),
+    (flight.ScatterSettings, "Scattering thermals", "Arguments of `scatter_thermals`.", False),
+    (flight.ColliderSettings, "Collision", "A property of `object.ridgelift`.", False),
+    (flight.HawkSettings, "Hawk", _IN_PREFERENCES, False),
+    (flight.BirdSettings, "Bird", _IN_PREFERENCES, False),
+    (flight.ComfortSettings, "Comfort", _IN_PREFERENCES, False),
+    (flight.FeedbackSettings, "Sound and display", _IN_PREFERENCES, False),
+    (flight.ClipSettings, "Baking a flight", "Arguments of `bake_flight`.", False),
 ]
 
 

@@ -74,13 +74,14 @@ class Live:
         self._scenery, self._veil = Scenery(self.flight, self._as_flown(arena)), Veil()
         self._prompt = hud.prompt(self.device.ready_prompt)
         self._view: View | None = None
-        self._share, self._blink, self._is_timed = 1.0, 0.0, False
+        self._share, self._blink, self._is_timed, self._has_hands = 1.0, 0.0, False, False
         self.own_seconds = self._drawing_seconds = 0.0
 
         self.device.start(context)
         self._borrowed = Borrowed()
         self.borrow()
-        self._sound, self._watch = Sound(), SceneWatch(scene, plan.start.place[2])
+        self._sound = Sound(context.preferences.system.audio_device)
+        self._watch = SceneWatch(scene, plan.start.place[2])
         self._handler = bpy.types.SpaceView3D.draw_handler_add(
             self._draw, (), self.device.region_kind, "POST_VIEW"
         )
@@ -271,11 +272,9 @@ class Live:
         elif self.is_waiting:
             view.notice = self._prompt
         else:
-            is_lost = (
-                self.in_headset
-                and now["tracked"].any()
-                and not all(now["tracked"][k] for k in _HANDS[self.flight.rules.hands])
-            )
+            tracked = [now["tracked"][hand] for hand in _HANDS[self.flight.rules.hands]]
+            self._has_hands |= all(tracked)
+            is_lost = bool(self.sortie) and self._has_hands and not all(tracked)
             if not self.sortie and self.flight.is_over:
                 self._hud.announce("End of the replay")
             view.instruments = self._hud.card(self.flight, len(self._scenery.gates), events, seconds, is_lost)

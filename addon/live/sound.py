@@ -12,18 +12,16 @@ _REFRESH = 0.08  # seconds
 
 
 class Sound:
-    """Silent where Blender was built without `aud`, or has no sound device, or loses it.
+    """Silent where Blender was built without `aud`, or has no sound device, or loses it."""
 
-    The device is Blender's own, so only our handles on it are ever changed.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        """`device` is the one in Blender's preferences."""
         self._loops: dict[str, Any] = {}
         self._stale = 0.0
         with suppress(ImportError):
             self._aud: Any = import_module("aud")
             try:
-                self._device = self._aud.Device()
+                self._device: Any = self._aud.Device(device)
                 self._sounds = {
                     name: self._aud.Sound.buffer(samples[:, None], sounds.SAMPLE_RATE)
                     for name, samples in sounds.synthesise().items()
@@ -61,3 +59,4 @@ class Sound:
     def stop(self) -> None:
         while self._loops:
             self._loops.popitem()[1].stop()
+        self._device = None

@@ -29,7 +29,7 @@ class RIDGELIFT_PT_fly(Sidebar):
         choices.row(align=True).prop(scene, "mode", expand=True)
         choices.row(align=True).prop(scene, "device", expand=True)
         button(layout, "ridgelift.fly", "PLAY", scene, FlightSettings)
-        status.draw_progress(layout)
+        status.draw_progress(layout, "flight")
         if not context.scene.camera:
             layout.label(text="No camera: starts at this view", icon="INFO")
 

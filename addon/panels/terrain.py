@@ -15,7 +15,7 @@ class RIDGELIFT_PT_scan(Sidebar):
     def draw(self, context: Any) -> None:
         layout, active = self.layout, context.view_layer.objects.active
         button(layout, "ridgelift.import_scan", "IMPORT")
-        status.draw_progress(layout)
+        status.draw_progress(layout, ("scan", "surface"))
         origin = survey.origin_of(context.scene)
         if records.is_a(active, "scan"):
             layout.label(text=f"{len(active.data.vertices):,} points", icon="OUTLINER_OB_POINTCLOUD")

@@ -13,7 +13,7 @@ from .thermals import allen_radius
 _RISING, _SINKING, _THERMAL = (0.25, 1.0, 0.45), (0.3, 0.55, 1.0), (1.0, 0.55, 0.0)
 _ARROWS = 26  # along the ground's longer side
 _WEAKEST = 0.4  # m/s
-TRAIL_POINTS, _TRAIL_EVERY = 32, 12  # The second is in steps.
+TRAIL_POINTS, _TRAIL_EVERY = 32, 8  # The second is in steps.
 
 
 def air_lines(air: Air) -> Lines:

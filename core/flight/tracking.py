@@ -187,7 +187,7 @@ def _read_hand(
             tracker.frozen_for[hand] = 0.0
             put(tracker.frozen_at[hand], place)
         elif head_moved:
-            tracker.frozen_for[hand] += seconds
+            tracker.frozen_for[hand] += min(seconds, _FROZEN_AFTER / 8)  # One long frame proves nothing.
     tracker.seen[hand] = seen and tracker.frozen_for[hand] < _FROZEN_AFTER
     put(tracker.speeds[hand], speed)
     put(tracker.spins[hand], spin)

@@ -3,7 +3,10 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.io import wavfile
+from scipy.signal import spectrogram
 
 STORED = Path(__file__).parent.parent / "stored" / "version-1.flight"
 
@@ -69,3 +72,20 @@ def test_the_fly_command_fails_only_on_a_new_contact(run_blender, tmp_path):
     ):
         done = fly(*words)
         assert (done.returncode, done.stderr.count("\n"), message in done.stderr) == (1, 1, True), done.stderr
+
+
+def test_the_wind_and_the_variometer_reach_a_sound_device(blender, run_blender, tmp_path, monkeypatch):
+    if not blender.debian_root:
+        pytest.skip("writing the sound to a file needs Debian's OpenAL")
+    (tmp_path / "openal.conf").write_text(f"[general]\ndrivers=wave\n[wave]\nfile={tmp_path / 'heard.wav'}\n")
+    monkeypatch.setenv("ALSOFT_CONF", str(tmp_path / "openal.conf"))
+    done = run_blender("-b", "--python-exit-code", "1", "-P", Path(__file__).with_name("sound_session.py"))
+    assert done.returncode == 0, done.stderr
+    if blender.name == "trixie":  # It has no `aud`, and must simply stay silent.
+        return
+    rate, heard = wavfile.read(tmp_path / "heard.wav")
+    hertz, _, power = spectrogram(heard[:, 0].astype(float), rate, nperseg=4096)
+    beep = np.abs(hertz - 900) < 15  # 600 Hz, raised by half in a climb of 3 m/s
+    wind = np.sqrt(power[~beep].sum(axis=0))
+    assert wind.max() > 3 * np.median(wind[wind > 0][:8])
+    assert power[beep].max() > 5 * power[np.abs(hertz - 1100) < 15].max()
