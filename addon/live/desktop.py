@@ -49,6 +49,8 @@ _OTHER_KEYS = (
     ("Tab", "Pause, menu"),
     ("Esc", "End"),
 )
+_OVERLAYS = """floor axis_x axis_y axis_z text stats cursor annotation extras bones motion_paths object_origins
+    outline_selected relationship_lines"""
 _FULL_DRAG = 220  # pixels
 _CHASE = Vector((0, 0.55, 2.6))  # in the camera's axes
 
@@ -92,7 +94,9 @@ class Desktop:
             show_region_ui=False,
             show_region_toolbar=False,
         )
-        borrowed.set(lambda: space() and space().overlay, show_overlays=False)
+        # With overlays off altogether, EEVEE leaves no depth for the birds to be drawn against.
+        off = {f"show_{name}": False for name in _OVERLAYS.split()}
+        borrowed.set(lambda: space() and space().overlay, show_overlays=True, **off)
         borrowed.set(
             lambda: space() and space().region_3d,
             view_perspective="PERSP",
