@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+_HIDDEN = "ridgelift_hidden_in_flight"
+
 
 class Borrowed:
     def __init__(self) -> None:
@@ -22,20 +24,31 @@ class Borrowed:
                 )
                 setattr(owner, name, value)
 
-    def hide(self, target: bpy.types.Object) -> None:
-        uid = target.session_uid
-
-        def find() -> Any:
-            return next((each for each in bpy.context.view_layer.objects if each.session_uid == uid), None)
-
-        self._loans.append((find, lambda owner: owner.hide_set(False)))
-        target.hide_set(True)
+    def hide(self, context: Any, targets: list[bpy.types.Object]) -> None:
+        """The list is kept in the scene, so that an undo step that has them hidden has it too."""
+        context.scene[_HIDDEN] = {
+            "layer": context.view_layer.name,
+            "uids": [each.session_uid for each in targets],
+        }
+        for each in targets:
+            each.hide_set(True)
 
     def give_back(self) -> None:
         while self._loans:
             find, restore = self._loans.pop()
             if (owner := find()) is not None:
                 restore(owner)
+        unhide()
+
+
+def unhide() -> None:
+    for scene in bpy.data.scenes:
+        if hidden := scene.get(_HIDDEN):
+            layer = scene.view_layers.get(hidden["layer"], scene.view_layers[0])
+            for each in layer.objects:
+                if each.session_uid in list(hidden["uids"]):
+                    each.hide_set(False, view_layer=layer)
+            del scene[_HIDDEN]
 
 
 def _assign(name: str, value: object, owner: Any) -> None:

@@ -78,11 +78,17 @@ def open_as_flown(path: Path, flight: Recording) -> list[Shape]:
             raise RidgeliftError("there is no such file")
         with redirect_stdout(io.StringIO()):
             bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
-    scene = bpy.data.scenes.get(flight.facts["scene"], bpy.context.scene)
-    layer = scene.view_layers.get(flight.facts["view_layer"], scene.view_layers[0])
+        scene = _named(bpy.data.scenes, flight.facts["scene"], "scene")
+        layer = _named(scene.view_layers, flight.facts["view_layer"], "view layer")
     with bpy.context.temp_override(scene=scene, view_layer=layer):
         scene.frame_set(flight.facts["frame"])
         return colliders.gather(bpy.context)
+
+
+def _named(candidates: Any, name: str, kind: str) -> Any:
+    if name not in candidates and len(candidates) > 1:
+        raise RidgeliftError(f"the flight was in the {kind} {name!r}, and none of the file's has that name")
+    return candidates.get(name, candidates[0])
 
 
 def _build(options: Namespace, marked: Sequence[Region]) -> None:

@@ -48,6 +48,8 @@ _HOOKS: list[tuple[Any, Any]] = [
     (bpy.types.TOPBAR_MT_file_import, draw_menu_item),
     (handlers.xr_session_start_pre, bindings.create_actions),
     (handlers.load_pre, flying.leave_file),
+    (handlers.undo_post, flying.after_undo),
+    (handlers.redo_post, flying.after_undo),
     (handlers.save_pre, flying.before_saving),
     (handlers.save_post, flying.after_saving),
     (handlers.save_post_fail, flying.after_saving),

@@ -5,8 +5,8 @@ from typing import Any
 from ..addon import flights
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
-from ..addon.scene import flight_clips, objects
-from ..core.arrays import Floats
+from ..addon.scene import actors, objects
+from ..core.flight import models
 from ..core.flight.settings import ClipSettings
 from .base import JobOperator
 from .review_flight import flight_file
@@ -28,11 +28,13 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
             f"flight.clips.{chosen.clip.lower()}_clip", flights.chosen(self.filepath), chosen.flyer, fps
         )
 
-    def finish(self, context: Any, result: tuple[Floats, Floats]) -> None:
+    def finish(self, context: Any, result: Any) -> None:
         flyer = self._chosen.flyer
         who = f"Hawk {flyer}" if flyer else "Flight"
         if self._chosen.clip == "CAMERA":
-            added = flight_clips.add_camera(context, f"{who} Camera", *result)
+            added = actors.add_camera(context, f"{who} Camera", *result)
         else:
-            added = flight_clips.add_hawk(context, who if flyer else "Flight Hawk", *result)
+            added = actors.add_figure(
+                context, who if flyer else "Flight Hawk", models.hawk(), models.SKELETON, result
+            )
         objects.select_only(context, [added])

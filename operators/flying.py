@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..addon import flights, live
+from ..addon import borrowed, flights, live
 from ..addon.scene import viewport
 from ..core.errors import RidgeliftError
 from .base import Viewing
@@ -112,3 +112,9 @@ def before_saving(*_: object) -> None:
 def after_saving(*_: object) -> None:
     if live.current:
         live.current.borrow()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def after_undo(*_: object) -> None:
+    if not live.current:
+        borrowed.unhide()

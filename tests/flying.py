@@ -66,7 +66,7 @@ class Pilot:
         self.tracker.poses[HEAD], self.tracker.poses[ROOM, 3] = (0, 0, 1.6, *LOOKING_AHEAD), 1
         self.tracker.poses[[LEFT, RIGHT]] = arms()
         self.tracker.frame(0)
-        self.tracker.recentre()
+        self.tracker.calibrate(self.flight.packed_rules, True)
         self.body, self.player = self.flight.bodies[0], self.flight.player[0]
         self.step = self.flight.step
 

@@ -33,14 +33,6 @@ _COMMANDS = {
     "M": "marker",
     "R": "restart",
 }
-_FLYING_KEYS = (
-    ("A  D", "Bank"),
-    ("W  S", "Nose down, up"),
-    ("Space", "Flap"),
-    ("Shift", "Fold to dive"),
-    ("Q  E", "Roll"),
-    ("Left drag", "Steer"),
-)
 _OTHER_KEYS = (
     ("Right drag", "Look"),
     ("V", "View"),
@@ -49,27 +41,30 @@ _OTHER_KEYS = (
     ("Tab", "Pause, menu"),
     ("Esc", "End"),
 )
-_OVERLAYS = """floor axis_x axis_y axis_z text stats cursor annotation extras bones motion_paths object_origins
+_OVERLAYS = """axis_x axis_y axis_z text stats cursor annotation extras bones motion_paths object_origins
     outline_selected relationship_lines"""
 _FULL_DRAG = 220  # pixels
-_CHASE = Vector((0, 0.55, 2.6))  # in the camera's axes
 
 
 class Desktop:
     region_kind, frame_seconds = "WINDOW", 1 / 120
-    ready_prompt = ["Press Space to fly"]
     menu_hint = "W S: move     Space: choose"
 
-    def __init__(self, units: float, far: float, space: int, world: World, is_replay: bool) -> None:
+    def __init__(self, units: float, far: float, space: int, world: World, activity: Any) -> None:
         self.shows_body, self.world = True, world
-        self._units, self._far, self._space, self._is_replay = units, far, space, is_replay
+        self._units, self._far, self._space, self._is_replay = units, far, space, not activity.sortie
+        self._chase = Vector((0, 0.21, 1)) * activity.chase_distance
         self._down: set[str] = set()
         self._tapped: set[str] = set()  # Down at any time in this frame.
         self._commands: list[str] = []
         self._drags = {"LEFTMOUSE": Vector((0, 0)), "RIGHTMOUSE": Vector((0, 0))}
         self._eye, self._climb, self._pointer = Matrix(), 0.0, Vector((0, 0))
         self._keys = paint.Card()
-        rows = [each for each in _OTHER_KEYS if each[0] != "M"] if is_replay else _FLYING_KEYS + _OTHER_KEYS
+        rows = (
+            [each for each in _OTHER_KEYS if each[0] != "M"]
+            if self._is_replay
+            else activity.keys + _OTHER_KEYS
+        )
         self._keys.box(0, 0, 14.6, 1.4 * len(rows) + 0.9, (0.03, 0.045, 0.07, 0.75))
         for row, (keys, meaning) in enumerate(reversed(rows)):
             self._keys.text(keys, 6, 0.8 + 1.4 * row, align=paint.RIGHT)
@@ -78,7 +73,7 @@ class Desktop:
     def start(self, context: Any) -> None:
         pass
 
-    def borrow(self, borrowed: Borrowed) -> None:
+    def borrow(self, borrowed: Borrowed, show_floor: bool) -> None:
         def space() -> Any:
             return viewport.space_at(self._space)
 
@@ -96,7 +91,7 @@ class Desktop:
         )
         # With overlays off altogether, EEVEE leaves no depth for the birds to be drawn against.
         off = {f"show_{name}": False for name in _OVERLAYS.split()}
-        borrowed.set(lambda: space() and space().overlay, show_overlays=True, **off)
+        borrowed.set(lambda: space() and space().overlay, show_overlays=True, show_floor=show_floor, **off)
         borrowed.set(
             lambda: space() and space().region_3d,
             view_perspective="PERSP",
@@ -145,7 +140,7 @@ class Desktop:
         elif self.shows_body:
             self._eye @= Matrix.Rotation(0.7 * self._climb - radians(7), 4, "X")
             place: Any = self._eye.translation
-            back: Any = self._eye.to_3x3() @ _CHASE
+            back: Any = self._eye.to_3x3() @ self._chase
             self._eye.translation = place + back * sweep(self.world, place[:], back[:], 0.2)[0]
         seen = viewport.space_at(self._space).region_3d
         seen.view_rotation = self._eye.to_quaternion()
@@ -155,7 +150,9 @@ class Desktop:
         return self._eye
 
     def shown_body(self, view: View) -> Matrix | None:
-        return view.body if bpy.context.space_data.as_pointer() == self._space else None
+        space: Any = bpy.context.space_data
+        is_ours = space.as_pointer() == self._space and bpy.context.region_data == space.region_3d
+        return view.body if is_ours else None
 
     def draw_cards(self, view: View) -> None:
         width, height = gpu.state.viewport_get()[2:]

@@ -20,6 +20,7 @@ class View:
 
     body: Matrix  # the player's level, comfortable frame, with the neutral head at its origin
     head: Matrix  # a camera's, in that frame
+    shows_body: bool
     vignette: float = 0.0
     fade: float = 0.0
     instruments: Card | None = None
@@ -30,12 +31,11 @@ class Device(Protocol):
     region_kind: str  # of its draw handlers
     frame_seconds: float
     shows_body: bool  # whether the player is seen from outside
-    ready_prompt: list[str]
     menu_hint: str
 
     def start(self, context: Any) -> None: ...
 
-    def borrow(self, borrowed: Borrowed) -> None:
+    def borrow(self, borrowed: Borrowed, show_floor: bool) -> None:
         """Change the settings that a flight needs changed."""
 
     def handle(self, event: Any) -> bool:

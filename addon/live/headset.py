@@ -30,7 +30,6 @@ _INSTRUMENTS_DOWN, _NOTICE_LAG = radians(-19), radians(25)
 class Headset:
     region_kind, shows_body = "XR", False
     frame_seconds = 0.001  # The runtime sets the pace.
-    ready_prompt = ["Spread your arms like wings", "Hold them level, or pull a trigger"]
     menu_hint = "Stick: move     Trigger: choose"
 
     def __init__(self, units: float, far: float) -> None:
@@ -75,7 +74,7 @@ class Headset:
             )
         state.active_action_set_set(context, ACTION_SET)
 
-    def borrow(self, borrowed: Borrowed) -> None:
+    def borrow(self, borrowed: Borrowed, show_floor: bool) -> None:
         self._settled = 0
         # With the base pose at zero, navigation alone places the room.
         borrowed.set(
@@ -91,7 +90,7 @@ class Headset:
             clip_end=self._far * self._units,
             show_custom_overlays=True,
             show_controllers=False,
-            show_floor=False,
+            show_floor=show_floor,
             show_selection=False,
             show_object_extras=False,
             viewfinder_enabled=False,

@@ -1,6 +1,6 @@
 """The instruments, and the line of news above them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...core.flight.findings import clock
@@ -12,14 +12,42 @@ _NEWS_SECONDS = 3.0
 _REFRESH = 0.1  # seconds. Figures that change every frame cannot be read.
 
 
+Figures = Sequence[tuple[str, str, paint.Colour]]  # three of them, each with a caption
+
+
 class Hud:
-    def __init__(self, trial: Trial | None) -> None:
-        self._trial, self._climb = trial, 0.0
+    def __init__(self) -> None:
         self._news, self._news_left, self._stale = "", 0.0, 0.0
         self._card = paint.Card()
 
     def announce(self, news: str) -> None:
         self._news, self._news_left, self._stale = news, _NEWS_SECONDS, 0.0
+
+    def refreshed(self, seconds: float, read: Callable[[], tuple[Figures, str, str]]) -> paint.Card:
+        """`read` gives the figures, a line to go below them, and a warning to go above."""
+        self._news_left -= seconds
+        self._stale -= seconds
+        if self._stale <= 0:
+            (figures, below, warning), self._stale, self._card = read(), _REFRESH, paint.Card()
+            self._card.box(-10.5, -1.7, 10.5, 2.5)
+            for x, (figure, caption, colour) in zip((-7, 0, 7), figures, strict=True):
+                self._card.text(figure, x, 0.3, 2, colour)
+                self._card.text(caption, x, -1.05, 0.85, paint.QUIET)
+            self._add_line(-3.2, below, paint.WHITE, 0.85)
+            self._add_line(3.6, self._news if self._news_left > 0 else warning, paint.AMBER, 1.1)
+        return self._card
+
+    def _add_line(self, y: float, words: str, colour: paint.Colour, size: float) -> None:
+        if words:
+            half = round(0.27 * size * len(words)) + 1
+            self._card.box(-half, y - 0.6 * size, half, y + 1.25 * size)
+            self._card.text(words, 0, y, size, colour)
+
+
+class FlightHud(Hud):
+    def __init__(self, trial: Trial | None) -> None:
+        super().__init__()
+        self._trial, self._climb = trial, 0.0
 
     def card(self, flight: Any, gates: int, events: int, seconds: float, hand_is_lost: bool) -> paint.Card:
         body, player = flight.bodies[0], flight.player[0]
@@ -29,26 +57,16 @@ class Hud:
             self.announce(f"{kind}  {clock(player['lap'], 2)}")
         elif events & Event.CATCH:
             self.announce("Drone caught")
-        self._news_left -= seconds
-        self._stale -= seconds
-        if self._stale <= 0:
-            self._stale, self._card = _REFRESH, self._instruments(body, player)
-            self._add_line(-3.2, self._score(player, gates, flight.rules.drones), paint.WHITE, 0.85)
-            self._add_line(3.6, self._warning(body, hand_is_lost), paint.AMBER, 1.1)
-        return self._card
 
-    def _instruments(self, body: Any, player: Any) -> paint.Card:
-        card = paint.Card()
-        card.box(-10.5, -1.7, 10.5, 2.5)
-        height = f"{player['height']:,.0f}" if player["height"] >= 0 else "–"  # noqa: RUF001
-        for x, figure, caption, colour in (
-            (-7, f"{3.6 * body['airspeed'] * player['pace']:.0f}", "speed  km/h", paint.WHITE),
-            (0, height, "height  m", paint.WHITE),
-            (7, f"{self._climb:+z.1f}", "climb  m/s", paint.GREEN if self._climb > 0.1 else paint.WHITE),
-        ):
-            card.text(figure, x, 0.3, 2, colour)
-            card.text(caption, x, -1.05, 0.85, paint.QUIET)
-        return card
+        def read() -> tuple[Figures, str, str]:
+            figures = (
+                (f"{3.6 * body['airspeed'] * player['pace']:.0f}", "speed  km/h", paint.WHITE),
+                (f"{player['height']:,.0f}" if player["height"] >= 0 else "-", "height  m", paint.WHITE),
+                (f"{self._climb:+z.1f}", "climb  m/s", paint.GREEN if self._climb > 0.1 else paint.WHITE),
+            )
+            return figures, self._score(player, gates, flight.rules.drones), _warning(body, hand_is_lost)
+
+        return self.refreshed(seconds, read)
 
     def _score(self, player: Any, gates: int, drones: int) -> str:
         parts = []
@@ -57,24 +75,17 @@ class Hud:
             parts += [f"best {clock(self._trial.best, 2)}"] if self._trial and self._trial.best else []
         return "     ".join(parts + ([f"Drones {player['catches']}"] if drones else []))
 
-    def _warning(self, body: Any, hand_is_lost: bool) -> str:
-        if self._news_left > 0:
-            return self._news
-        if body["status"] == Status.PERCHED:
-            return "Flap to take off"
-        if body["stall"] > 0.2:
-            return "Stall: lower the nose"
-        return "A controller is lost: gliding" if hand_is_lost else ""
 
-    def _add_line(self, y: float, words: str, colour: paint.Colour, size: float) -> None:
-        if words:
-            half = round(0.27 * size * len(words)) + 1
-            self._card.box(-half, y - 0.6 * size, half, y + 1.25 * size)
-            self._card.text(words, 0, y, size, colour)
+def _warning(body: Any, hand_is_lost: bool) -> str:
+    if body["status"] == Status.PERCHED:
+        return "Flap to take off"
+    if body["stall"] > 0.2:
+        return "Stall: lower the nose"
+    return "A controller is lost: gliding" if hand_is_lost else ""
 
 
 def prompt(lines: Sequence[str]) -> paint.Card:
-    card, half = paint.Card(), 0.4 * len(lines[0]) + 2
+    card, half = paint.Card(), max(0.4 * len(lines[0]), 0.27 * max(map(len, lines))) + 2
     card.box(-half, 2.9 - 1.9 * len(lines), half, 4.2)
     for number, words in enumerate(lines):
         card.text(words, 0, 2.1 - 2 * number, 1.0 if number else 1.4, paint.QUIET if number else paint.WHITE)

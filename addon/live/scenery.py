@@ -7,13 +7,15 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...core.arrays import Records
+from ...core.figures import Model
 from ...core.flight import models, sketches
 from ...core.flight.arena import Arena
-from ...core.flight.posing import skin
+from ...core.flight.posing import pose_hawks
 from ...core.flight.settings import FeedbackSettings
 from ...core.flight.state import CHORD, ROOT, SPAN
 from ...core.flight.wing import GRAVITY
 from ...core.lines import lines_of
+from ...core.skinning import skin
 from ..paint import Figure, own_matrices
 
 _FORCE, _WEIGHT, _VELOCITY = (0.3, 1, 0.4, 1), (1, 0.3, 0.25, 1), (0.35, 0.7, 1, 1)
@@ -22,18 +24,18 @@ _FORCE, _WEIGHT, _VELOCITY = (0.3, 1, 0.4, 1), (1, 0.3, 0.25, 1), (0.35, 0.7, 1,
 class _Crowd:
     """Copies of a model, each posed as a body."""
 
-    def __init__(self, model: models.Model, count: int, tint: tuple[float, ...] | None = None) -> None:
+    def __init__(self, model: Model, count: int, tint: tuple[float, ...] | None = None) -> None:
         colours = np.broadcast_to(tint, model.colours.shape) if tint else model.colours
         faces = model.faces + len(model.vertices) * np.arange(count)[:, None, None]
         self._figure = Figure(
             np.tile(model.vertices, (count, 1)), np.tile(colours, (count, 1)), faces.reshape(-1, 3)
         )
-        self._model, self._scratch, self._is_shown = model, np.empty((8, 8)), False
+        self._model, self._is_shown = model, False
 
     def pose(self, bodies: Records, share: float) -> None:
         self._is_shown = len(bodies) > 0
         if self._is_shown:
-            skin(bodies, share, self._model.vertices, self._model.bones, self._scratch, self._figure.places)
+            skin(self._model, models.SKELETON, pose_hawks(bodies, share), self._figure.places)
             self._figure.moved()
 
     def draw(self) -> None:

@@ -34,7 +34,7 @@ class RIDGELIFT_PT_flight(Sidebar):
             figures.label(text=f"Best lap: {clock(min(laps), 2)}", icon="MESH_CIRCLE")
         button(layout, "ridgelift.report_flight", "FILE_TEXT")
         replay = layout.operator("ridgelift.fly", text="Replay", icon="PLAY")
-        replay.replay, replay.device = str(flight.path), scene.device
+        replay.replay, replay.device, replay.lighter_view = str(flight.path), scene.device, scene.lighter_view
 
         for number, note in enumerate(review.markers, 1):
             box = layout.box().column(align=True)

@@ -49,7 +49,7 @@ class RIDGELIFT_PT_fly(Sidebar):
         if body := section(layout, "Scene"):
             body.operator("ridgelift.check_scene", icon="VIEWZOOM")
             body.prop(scene, "lighter_view")
-            if active and not records.is_a(active, "scan"):
+            if active and not records.is_a(active, "scan") and (active.data or active.is_instancer):
                 body.label(text=active.name, icon="OBJECT_DATA", translate=False)
                 body.prop(active.ridgelift, "collides")
 

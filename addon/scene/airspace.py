@@ -42,7 +42,9 @@ def scatter(context: Any, feet: Floats) -> list[bpy.types.Object]:
     """In place of the last scattering's thermals, bar those that have been moved or changed since."""
     for each in _visible(context, "thermal"):
         placed = records.read(each).get("scattered")
-        untouched = placed and np.allclose(placed, _numbers(each), atol=1e-3)
+        untouched = (
+            placed and each.name.split(".")[0] == "Thermal" and np.allclose(placed, _numbers(each), atol=1e-3)
+        )
         if untouched and not each.library and not each.children:
             bpy.data.objects.remove(each)
     added = [add_thermal(context, foot * survey.units_per_metre(context.scene)) for foot in feet]
@@ -84,17 +86,31 @@ def add_gate(context: Any) -> bpy.types.Object:
     else:
         start = start_of(context)
         place, heading = Vector(start.place) * units, start.heading
-    place = place + Matrix.Rotation(heading, 3, "Z") @ Vector((0, 1, -_GLIDE)) * _GATE_SPACING * units
-    above = place + Vector((0, 0, 5000 * units))
-    found, ground, *_ = context.scene.ray_cast(context.evaluated_depsgraph_get(), above, (0, 0, -1))
-    if found:
-        place.z = max(place.z, ground.z + _GATE_HEIGHT * units)
+    before, place = (
+        place,
+        place + Matrix.Rotation(heading, 3, "Z") @ Vector((0, 1, -_GLIDE)) * _GATE_SPACING * units,
+    )
+    # Over what is in the way, unless nothing within reach is clear, as in a cave.
+    raised = (place + Vector((0, 0, metres * units)) for metres in range(0, 150, 5))
+    place = next((each for each in raised if not _first_solid(context, before, each)), place)
+    if ground := _first_solid(context, place, place - Vector((0, 0, _GATE_HEIGHT * units))):
+        place.z = ground.z + _GATE_HEIGHT * units
     numbers = [int(number) for each in earlier for number in re.findall(r"\d+", each.name)[:1]]
     gate = objects.add(context, f"Gate {max(numbers, default=0) + 1}", None)
     records.write(gate, "gate")
     gate.location, gate.rotation_euler.z, gate.show_name = place, heading, True
     gate.empty_display_type, gate.empty_display_size = "CIRCLE", _GATE_RADIUS * units
     return gate
+
+
+def _first_solid(context: Any, start: Any, end: Any) -> Any:
+    way = end - start
+    found, place, _, _, target, _ = context.scene.ray_cast(
+        context.evaluated_depsgraph_get(), start, way.normalized(), distance=way.length
+    )
+    if found and target.ridgelift.collides == "NEVER":
+        return _first_solid(context, place + 1e-3 * way, end) if way.length > 0.1 else None
+    return place if found else None
 
 
 def _heading(direction: Any) -> float:

@@ -55,6 +55,8 @@ def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
     choices = {owner.ridgelift.collides, source.original.ridgelift.collides}
     if "NEVER" in choices or records.is_a(owner, "scan"):
         return None
+    if "ALWAYS" not in choices and (_is_fog(source.data) or _is_cutter(owner)):
+        return None
     mesh = source.to_mesh()  # In Edit Mode, `data` is empty.
     try:
         corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
@@ -70,6 +72,20 @@ def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
         source.to_mesh_clear()
     is_grass = any("grass" in name.lower() for name in names) and _is_blades(*surface)
     return None if is_grass and "ALWAYS" not in choices else surface
+
+
+def _is_fog(mesh: Any) -> bool:
+    outputs = [each and each.node_tree and each.node_tree.get_output_node("ALL") for each in mesh.materials]
+    return bool(outputs) and all(
+        each and each.inputs["Volume"].is_linked and not each.inputs["Surface"].is_linked for each in outputs
+    )
+
+
+def _is_cutter(owner: Any) -> bool:
+    if owner.display_type not in ("WIRE", "BOUNDS"):
+        return False
+    cuts = (each for other in bpy.data.objects for each in other.modifiers if each.type == "BOOLEAN")
+    return any(each.object == owner or each.collection in owner.users_collection for each in cuts)
 
 
 def _is_blades(vertices: Floats, faces: Integers) -> bool:

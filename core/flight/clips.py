@@ -8,10 +8,11 @@ from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats, Records
 from ..errors import RidgeliftError
+from ..figures import SCALE
 from . import recording
-from .models import BONE_NAMES, SCALE, TRUNK
+from .models import TRUNK
 from .playback import sampled
-from .posing import pose_bones
+from .posing import pose_hawks
 from .recording import FLOCK_EVERY, Recording
 from .state import RATE
 
@@ -31,16 +32,9 @@ def _bodies(flight: Recording, flyer: int, fps: float) -> tuple[Floats, Records]
     return steps, sampled(flight.body, steps)
 
 
-def _turns(bodies: Records) -> Floats:
-    turns = np.empty((len(bodies), len(BONE_NAMES), SCALE + 1))
-    pose_bones(bodies, turns)
-    return turns
-
-
-def hawk_clip(path: Path, flyer: int, fps: float) -> tuple[Floats, Floats]:
-    """At each frame: the hawk's place, and each bone's pose as `posing` gives it."""
-    bodies = _bodies(recording.read(path), flyer, fps)[1]
-    return bodies["place"], _turns(bodies)
+def hawk_clip(path: Path, flyer: int, fps: float) -> Floats:
+    """Its pose at each frame."""
+    return pose_hawks(_bodies(recording.read(path), flyer, fps)[1])
 
 
 def camera_clip(path: Path, flyer: int, fps: float) -> tuple[Floats, Floats]:
@@ -53,15 +47,15 @@ def camera_clip(path: Path, flyer: int, fps: float) -> tuple[Floats, Floats]:
         bodies["controls"] = bodies["grounded"] = 0
         places, view = (
             bodies["place"],
-            Rotation.from_quat(_turns(bodies)[:, TRUNK, :SCALE], scalar_first=True) * _CAMERA,
+            Rotation.from_quat(pose_hawks(bodies)[:, TRUNK, :SCALE], scalar_first=True) * _CAMERA,
         )
     else:
         player = flight.player[np.round(steps).astype(int)]
         angles = [
             np.interp(steps, range(len(flight.player)), np.unwrap(flight.player[name]))
-            for name in ("heading", "tilt")
+            for name in ("heading", "tilt", "pitch")
         ]
-        room = Rotation.from_euler("ZY", np.column_stack(angles))
+        room = Rotation.from_euler("ZYX", np.column_stack(angles))
         places = bodies["place"] + room.apply(player["head"].copy())
         view = room * Rotation.from_quat(player["gaze"].copy(), scalar_first=True)
     return places, view.as_quat(scalar_first=True)

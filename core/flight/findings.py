@@ -56,7 +56,8 @@ def distance(flight: Recording) -> float:
 
 def start_before(flight: Recording, step: int) -> Start:
     """Where to take the flight up again, to come upon this moment."""
-    row = flight.row_at(step - round(LEAD_IN * RATE))
+    restarts = [note.step for note in flight.noted("restart") if note.step < step]
+    row = flight.row_at(max([step - round(LEAD_IN * RATE), *(each + 1 for each in restarts)]))
     flying = np.flatnonzero(flight.body["status"][: row + 1] == Status.FLYING)
     row = (
         row

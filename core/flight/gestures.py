@@ -5,7 +5,7 @@ from math import asin, atan2, copysign, hypot, pi, radians
 from ..arrays import Record
 from ..kernels import inner, kernel
 from ..rotations import Turn, turn_of, turned
-from ..vectors import FORWARD, RIGHT, Vector, clamp, length, minus, ramp, vector
+from ..vectors import FORWARD, RIGHT, Vector, clamp, minus, ramp, vector
 from .settings import BOTH_HANDS, HAWK, LEFT_HAND
 from .state import BANK, FLAP, FOLD, PITCH, ROLL, SPREAD, STEP, Event, Status
 
@@ -72,7 +72,7 @@ def read_gestures(player: Record, body: Record, inputs: Record, rules: Record) -
     _detect_flaps(player, gain * left[2][2], gain * right[2][2])
 
     hanging = max(left[0][2], right[0][2]) < -0.6 and width < 0.4
-    resting = hanging and player.effort < 0.1 and max(length(left[2]), length(right[2])) < _SLOWEST_STROKE
+    resting = hanging and player.effort < 0.1
     for side in range(2):
         alert = 1.0 if inputs.tracked[hand_for(side, rules)] and not resting else 0.0
         player.alert[side] += (alert - player.alert[side]) * 6 * STEP
@@ -85,8 +85,9 @@ def read_gestures(player: Record, body: Record, inputs: Record, rules: Record) -
         lean, wrists = atan2(-gap[2], max(2 * width, 0.4)), (roll_of(left[1]) + roll_of(right[1])) / 2
         tilt = clamp(lean + wrists, min(min(lean, wrists), 0.0), max(max(lean, wrists), 0.0))
     else:
-        # One arm's flapping rolls its wrist too.
-        tilt = roll_of(turn_of(inputs.turns[hand_for(0, rules)])) * (1 - 0.85 * player.effort)
+        # One arm rolls its wrist when it flaps too, and on its way down to rest.
+        tilt = roll_of(turn_of(inputs.turns[hand_for(0, rules)]))
+        tilt *= (1 - 0.85 * player.effort) * ramp(abs(tilt), radians(55), radians(35))
     steepest = _STEEPEST_BANK if rules.mode == HAWK else _STEEPEST_BIRD_BANK
     bank = alert * gain * _past_dead_zone(tilt) + steepest * player.stick[BANK]
     pitch = gain * _past_dead_zone((_pitch_of(left[1]) + _pitch_of(right[1])) / 2) / _FULL_PITCH

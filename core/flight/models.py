@@ -1,22 +1,19 @@
 """Generated low-polygon models, in body axes and metres: a red-tailed hawk, a drone and a player's wing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Integers
+from ..arrays import Floats
+from ..figures import Builder, Model, Skeleton
 
 TRUNK, HEAD, TAIL, LEGS, LEFT_WING, LEFT_TIP, RIGHT_WING, RIGHT_TIP = range(8)
-SCALE = 4  # A bone's pose is a quaternion, and then this.
-BONE_NAMES = "Body", "Head", "Tail", "Legs", "Wing.L", "Wingtip.L", "Wing.R", "Wingtip.R"
-BONE_PARENTS = np.array([-1, TRUNK, TRUNK, TRUNK, TRUNK, LEFT_WING, TRUNK, RIGHT_WING])
+_NAMES = "Body", "Head", "Tail", "Legs", "Wing.L", "Wingtip.L", "Wing.R", "Wingtip.R"
+_PARENTS = np.array([-1, TRUNK, TRUNK, TRUNK, TRUNK, LEFT_WING, TRUNK, RIGHT_WING])
 _SHOULDER, _WRIST, _WING_END = np.array([(0.045, 0.06, 0.025), (0.27, 0.1, 0.025), (0.6, 0.03, 0.025)])
 _MIRROR = np.array([-1, 1, 1])
-BONE_HEADS = np.array(
+_HEADS = np.array(
     [
         (0, 0, 0),
         (0, 0.13, 0.01),
@@ -28,7 +25,7 @@ BONE_HEADS = np.array(
         _WRIST,
     ]
 )
-BONE_TAILS = np.array(
+_TAILS = np.array(
     [
         (0, 0.13, 0.01),
         (0, 0.25, 0.01),
@@ -40,49 +37,8 @@ BONE_TAILS = np.array(
         _WING_END,
     ]
 )
+SKELETON = Skeleton(_NAMES, _PARENTS, _HEADS, _TAILS)
 _BROWN, _DARK, _TAWNY, _CREAM, _RUST, _YELLOW = "5E4029", "2B1E16", "96703F", "E9DCC2", "B84A1E", "E3B23C"
-
-
-class Model(NamedTuple):
-    vertices: Floats
-    faces: Integers
-    colours: Floats  # sRGB and alpha, a vertex
-    bones: Integers  # the one that moves each vertex
-
-
-@dataclass
-class _Builder:
-    vertices: list[Floats] = field(default_factory=list)
-    faces: list[Integers] = field(default_factory=list)
-    colours: list[str] = field(default_factory=list)
-    bones: list[int] = field(default_factory=list)
-
-    def sheet(
-        self, grid: ArrayLike, colours: ArrayLike, bones: ArrayLike = TRUNK, closed: bool = False
-    ) -> None:
-        """A grid of places, with colours and bones that broadcast over it. A closed one's rows are rings."""
-        places = np.array(grid, float)
-        shape = places.shape[:2]
-        numbers = len(self.colours) + np.arange(shape[0] * shape[1]).reshape(shape)
-        numbers = np.hstack([numbers, numbers[:, :1]]) if closed else numbers
-        a, b, c, d = numbers[:-1, :-1], numbers[:-1, 1:], numbers[1:, 1:], numbers[1:, :-1]
-        self.faces += [np.stack(corners, axis=-1).reshape(-1, 3) for corners in ((a, c, b), (a, d, c))]
-        self.vertices.append(places.reshape(-1, 3))
-        self.colours += np.broadcast_to(colours, shape).ravel().tolist()
-        self.bones += np.broadcast_to(bones, shape).ravel().tolist()
-
-    def tube(
-        self, rings: Sequence[Sequence[float]], colours: ArrayLike, bones: ArrayLike, sides: int
-    ) -> None:
-        """Along Y. Each ring is X, Y, Z and a radius, and starts at the top."""
-        turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)
-        circle = np.column_stack([np.sin(turn), 0 * turn, np.cos(turn)])
-        self.sheet([ring[:3] + ring[3] * circle for ring in rings], colours, bones, closed=True)
-
-    def model(self) -> Model:
-        colours = np.array([(*bytes.fromhex(code), 255) for code in self.colours], np.float32) / 255
-        vertices, faces = np.vstack(self.vertices).astype(np.float32), np.vstack(self.faces).astype(np.int32)
-        return Model(vertices, faces, colours, np.array(self.bones, np.int32))
 
 
 def _plumage(back: str, flank: str, belly: str) -> list[str]:
@@ -91,7 +47,7 @@ def _plumage(back: str, flank: str, belly: str) -> list[str]:
 
 @cache
 def hawk() -> Model:
-    made = _Builder()
+    made = Builder()
     trunk = [
         (-0.18, 0, 0.016),
         (-0.1, -0.004, 0.045),
@@ -139,7 +95,7 @@ def hawk() -> Model:
     return made.model()
 
 
-def _add_wing(made: _Builder, sign: int, wing: int, tip: int) -> None:
+def _add_wing(made: Builder, sign: int, wing: int, tip: int) -> None:
     # X, then the front and back edges' Y.
     stations = [
         (0.04, 0.095, -0.115),
@@ -174,7 +130,7 @@ def _add_wing(made: _Builder, sign: int, wing: int, tip: int) -> None:
 
 @cache
 def drone() -> Model:
-    made = _Builder()
+    made = Builder()
     hull = [(0, y, 0, radius) for y, radius in ((-0.4, 0.001), (-0.25, 0.18), (0.25, 0.18), (0.45, 0.001))]
     made.tube(hull, ["FFB02E", "FF8A00", "C96400", "8F4700", "C96400", "FF8A00"], TRUNK, 6)
     turn = np.linspace(0, 2 * np.pi, 10, endpoint=False)
@@ -191,7 +147,7 @@ def drone() -> Model:
 @cache
 def feathered_wing() -> Model:
     """X runs from 0 to 1 along the span, Y along the chord, and Z is up, in chords."""
-    made, random = _Builder(), np.random.default_rng(1)
+    made, random = Builder(), np.random.default_rng(1)
     outline = np.array(
         [(0, 0.4), (0.3, 0.9), (0.5, 1), (0.62, 1), (0.74, 0.95), (0.86, 0.8), (0.95, 0.5), (1, 0.05)]
     )

@@ -2,18 +2,20 @@
 
 from math import cos, radians, sin
 
-from ..arrays import Floats, Integers, Record, Records
+import numpy as np
+
+from ..arrays import Floats, Record, Records
+from ..figures import POSE_WIDTH, SCALE, SHIFT
 from ..kernels import inner, kernel
-from ..rotations import UNTURNED, about, blended, facing, product, put_turn, turn_of, turned
-from ..vectors import FORWARD, RIGHT, UP, along, between, minus, put, ramp, row, store, vector
+from ..rotations import UNTURNED, about, blended, facing, product, put_turn
+from ..vectors import FORWARD, RIGHT, UP, between, put, ramp, vector
 from .gestures import LEAST_SPREAD
-from .models import BONE_HEADS, BONE_PARENTS, HEAD, LEFT_WING, LEGS, RIGHT_WING, SCALE, TAIL, TRUNK
+from .models import HEAD, LEFT_WING, LEGS, RIGHT_WING, SKELETON, TAIL, TRUNK
 from .state import BANK, PITCH, SPREAD, Status
 
 
 @inner
 def _pose(body: Record, turns: Floats) -> None:
-    """Each bone's turn about its head, in its parent's axes (the trunk's in the world's), then its scale."""
     perched = ramp(body.grounded, 0.0, 0.4) if body.status == Status.PERCHED.value else 0.0
     pitch, bank, stroke = (
         body.controls[PITCH] * (1 - perched),
@@ -47,29 +49,15 @@ def _pose(body: Record, turns: Floats) -> None:
         )
 
 
-@kernel
-def pose_bones(bodies: Records, turns: Floats) -> None:
-    for i in range(len(bodies)):
-        _pose(bodies[i], turns[i])
+def pose_hawks(bodies: Records, share: float = 1.0) -> Floats:
+    """`share` of the way through their last step."""
+    poses = np.zeros((len(bodies), len(SKELETON.names), POSE_WIDTH))
+    _pose_all(bodies, share, poses)
+    return poses
 
 
 @kernel
-def skin(
-    bodies: Records, share: float, rest: Floats, bones: Integers, scratch: Floats, places: Floats
-) -> None:
-    """A model's vertices for each body, `share` of the way through its last step. `scratch` is (8, 8)."""
-    turns, heads = scratch[:, : SCALE + 1], scratch[:, SCALE + 1 :]
+def _pose_all(bodies: Records, share: float, poses: Floats) -> None:
     for i in range(len(bodies)):
-        _pose(bodies[i], turns)
-        put(heads[TRUNK], between(vector(bodies[i].last_place), vector(bodies[i].place), share))
-        for bone in range(1, len(BONE_PARENTS)):
-            parent = BONE_PARENTS[bone]
-            offset = turned(turn_of(turns[parent]), minus(row(BONE_HEADS, bone), row(BONE_HEADS, parent)))
-            store(heads, bone, along(row(heads, parent), offset, turns[parent, SCALE]))
-            turns[bone, SCALE] *= turns[parent, SCALE]
-            put_turn(turns[bone], product(turn_of(turns[parent]), turn_of(turns[bone])))
-        for v in range(len(rest)):
-            bone = bones[v]
-            turn = turns[bone, 0], turns[bone, 1], turns[bone, 2], turns[bone, 3]
-            offset = turned(turn, minus(row(rest, v), row(BONE_HEADS, bone)))
-            store(places, i * len(rest) + v, along(row(heads, bone), offset, turns[bone, SCALE]))
+        _pose(bodies[i], poses[i])
+        put(poses[i, TRUNK, SHIFT:], between(vector(bodies[i].last_place), vector(bodies[i].place), share))

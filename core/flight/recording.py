@@ -51,7 +51,7 @@ STREAMS: dict[str, tuple[np.dtype[np.void], np.dtype[np.void]]] = {
         PLAYER,
         _kept(
             PLAYER,
-            "wings heading tilt vignette fade head gaze height pace gate lap catches events",
+            "wings heading tilt pitch vignette fade head gaze height pace gate lap catches events",
             wings=np.float16,
         ),
     ),

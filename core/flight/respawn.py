@@ -9,16 +9,19 @@ from ..rotations import direction_of
 from ..vectors import UP, Vector, along, put, scaled, vector
 from .arena import Arena
 from .contact import launch
-from .state import STEP, Event, Status
+from .state import BODY_RADIUS, STEP, Event, Status
 
 _FADE, _DARK = 0.25, 0.7  # seconds
-_REFUGE_EVERY = 2.5
+_REFUGE_EVERY, _LEAST_ROOM = 2.5, 12.0  # seconds, metres
 _VOID = 500.0  # metres below both the start and the scene
 
 
 @kernel
 def start_at(body: Record, player: Record, place: Vector, heading: float, arena: Arena) -> None:
     launch(body, place, heading, arena.air.wind)
+    if sweep(arena.world, place, scaled(direction_of(heading), _LEAST_ROOM), BODY_RADIUS / 2)[0] < 1:
+        body.status, body.airspeed = Status.PERCHED.value, 0.0  # A glide would only crash again.
+        put(body.velocity, (0.0, 0.0, 0.0))
     player.heading = player.last_heading = heading
     player.tilt = player.last_tilt = player.vignette = player.since_refuge = 0.0
     player.spread = 1.0

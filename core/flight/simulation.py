@@ -39,7 +39,7 @@ class Simulation:
         self.arena = arena._replace(air=arena.air._replace(wind=wind_of(rules.wind_speed, rules.wind_from)))
         if rules.of_flyer() != self.rules.of_flyer():
             self.player["gate"] = 0  # The lap would be no fair one.
-        self.rules, self._rules = rules, packed(rules)
+        self.rules, self.packed_rules = rules, packed(rules)
         self.player["pace"] = rules.speed_scale if rules.mode == "HAWK" else 1
 
     def restart(self) -> None:
@@ -47,16 +47,19 @@ class Simulation:
         self.player["home"] = x, y, z, self.start.heading
         _restart(self.bodies, self.player, self.arena)
         if self.start.velocity:
-            self.bodies["velocity"][0] = self.start.velocity
+            self.bodies["velocity"][0], self.bodies["status"][0] = self.start.velocity, Status.FLYING
 
     def pose(self, inputs: Records) -> None:
         """Let the wings follow the hands while the flight stands still."""
-        _pose(self.bodies[:1].copy(), self.player.copy(), inputs, self._rules, self.player)
+        _pose(self.bodies[:1].copy(), self.player.copy(), inputs, self.packed_rules, self.player)
 
     def step(self, inputs: Records) -> int:
         """Take one row of inputs, and return the `Event` bits."""
         self.steps += 1
-        return _step(self.bodies, self._minds, self.player, inputs, self._rules, self.arena, self.steps)
+        return self._advance(inputs)
+
+    def _advance(self, inputs: Records) -> int:
+        return _step(self.bodies, self._minds, self.player, inputs, self.packed_rules, self.arena, self.steps)
 
 
 @kernel

@@ -119,6 +119,7 @@ PLAYER = layout(
     last_heading=float,
     tilt=float,
     last_tilt=float,
+    pitch=float,
     vignette=float,
     fade=float,
     head=3,

@@ -20,8 +20,8 @@ from ..rotations import (
     turned,
 )
 from ..vectors import UP, ZERO, Vector, between, length, minus, put, scaled, vector
-from .gestures import reach_of
-from .settings import BOTH_HANDS, LEFT_HAND
+from .gestures import hand_for, reach_of
+from .settings import BOTH_HANDS
 from .state import INPUTS, RATE, layout
 
 LEFT, RIGHT, HEAD, ROOM = range(4)  # The rows of a frame's poses: a place, then a quaternion.
@@ -45,6 +45,8 @@ _TRACKER = layout(
     yaw=float,
     grips=(2, 4),
     reach=float,
+    calibrated=int,
+    last_stick=5,
     widest=float,
     spread_for=float,
     owed=float,  # the part of a step that time has run on by
@@ -76,13 +78,24 @@ class Tracker:
         """The inputs at the end of the last frame."""
         return self._inputs[-1:]
 
-    def is_spread(self, hands: int, seconds: float) -> bool:
+    def is_spread(self, rules: Records, seconds: float) -> bool:
         """Whether the arms have been held out for a moment. Ask once a frame."""
-        return _is_spread(self._state, hands, seconds)
+        return _is_spread(self._state, rules, seconds)
 
     def recentre(self) -> None:
-        """Take this pose as the neutral one: the head's place, the way the chest faces, and both grips."""
+        """Take the head's place and the way that it faces as the neutral ones."""
         _recentre(self._state)
+
+    def calibrate(self, rules: Records, by_arms: bool) -> None:
+        """Take this grip as the neutral one. `by_arms` also takes forward from the line of the arms.
+
+        Until then the hands count as lost.
+        """
+        _calibrate(self._state, rules, by_arms)
+
+    @property
+    def is_calibrated(self) -> bool:
+        return bool(self._state[0]["calibrated"])
 
     @property
     def sees_head(self) -> bool:
@@ -107,6 +120,8 @@ def _frame(
     for step in range(count):
         _sample(tracker, (step + 1 - tracker.owed) / steps, stick, inputs[step])
     _sample(tracker, 1.0, stick, inputs[len(inputs) - 1])
+    for k in range(len(stick)):
+        tracker.last_stick[k] = inputs[len(inputs) - 1].stick[k]
     tracker.owed += steps - count
     return count, tracker.owed
 
@@ -207,36 +222,34 @@ def _sample(tracker: Record, share: float, stick: Floats, inputs: Record) -> Non
         put_turn(inputs.turns[hand], product(product(ahead, turn), inverse(turn_of(tracker.grips[hand]))))
         put(inputs.speeds[hand], turned(ahead, vector(tracker.speeds[hand])))
         put(inputs.spins[hand], turned(ahead, vector(tracker.spins[hand])))
-        inputs.tracked[hand] = tracker.seen[hand]
+        inputs.tracked[hand] = tracker.seen[hand] * tracker.calibrated
     inputs.reach = tracker.reach
     for k in range(len(stick)):
-        inputs.stick[k] = min(max(stick[k], -1.0), 1.0) if _is_number(stick) else 0.0
+        now = min(max(stick[k], -1.0), 1.0) if _is_number(stick) else 0.0
+        inputs.stick[k] = tracker.last_stick[k] + share * (now - tracker.last_stick[k])
 
 
 @inner
-def _width(tracker: Record, hand: int) -> float:
-    """How far a hand is out from the body's middle, or 0 if it is not seen."""
-    if not tracker.seen[hand]:
+def _width(tracker: Record, hand: int, rules: Record) -> float:
+    """How far a hand is out from the body's middle, or 0 if it is not seen or not in use."""
+    both = rules.hands == BOTH_HANDS
+    if not (tracker.seen[hand] and hand_for(hand, rules) == hand and (tracker.seen[1 - hand] or not both)):
         return 0.0
-    both = tracker.seen[LEFT] and tracker.seen[RIGHT]
     out = minus(vector(tracker.places[hand]), vector(tracker.places[1 - hand if both else HEAD]))
     return hypot(out[0], out[1]) / (2 if both else 1)
 
 
 @kernel
-def _is_spread(state: Records, hands: int, seconds: float) -> bool:
-    tracker = state[0]
-    if hands == BOTH_HANDS:
-        width = min(_width(tracker, LEFT), _width(tracker, RIGHT))
-    else:
-        width = _width(tracker, LEFT if hands == LEFT_HAND else RIGHT)
-    hand = LEFT if hands == LEFT_HAND else RIGHT
-    hanging = tracker.places[HEAD, 2] - tracker.places[hand, 2] > 0.3 + width
+def _is_spread(state: Records, ruled: Records, seconds: float) -> bool:
+    tracker, rules = state[0], ruled[0]
+    left, right = hand_for(LEFT, rules), hand_for(RIGHT, rules)
+    width = _width(tracker, right, rules)
+    hanging = tracker.places[HEAD, 2] - tracker.places[right, 2] > 0.3 + width
     tracker.spread_for += min(seconds, LONGEST_FRAME)
-    if width < 0.3 or hanging or width > tracker.widest + 0.05:
+    if width < (0.2 if rules.seated else 0.3) or hanging or width > tracker.widest + 0.05:
         tracker.spread_for, tracker.widest = 0.0, width
     # Arms that are not level would make a poor neutral pose, so they get time to settle.
-    uneven = hands == BOTH_HANDS and abs(tracker.places[LEFT, 2] - tracker.places[RIGHT, 2]) > 0.3 * width
+    uneven = abs(tracker.places[left, 2] - tracker.places[right, 2]) > 0.3 * width
     return tracker.spread_for > _READY_AFTER * (3 if uneven else 1)
 
 
@@ -249,14 +262,17 @@ def _centre_on_head(tracker: Record) -> None:
 
 @kernel
 def _recentre(state: Records) -> None:
-    tracker = state[0]
-    _centre_on_head(tracker)
-    if min(_width(tracker, LEFT), _width(tracker, RIGHT)) > 0.3:
+    _centre_on_head(state[0])
+
+
+@kernel
+def _calibrate(state: Records, ruled: Records, by_arms: bool) -> None:
+    tracker, rules = state[0], ruled[0]
+    if by_arms and rules.hands == BOTH_HANDS:
         tracker.yaw = heading_of(minus(vector(tracker.places[RIGHT]), vector(tracker.places[LEFT]))) + pi / 2
-    reach = 0.0
+    reach, tracker.calibrated, tracker.spread_for = 0.0, 1, 0.0
     for hand in (LEFT, RIGHT):
-        if tracker.seen[hand]:
-            put_turn(tracker.grips[hand], product(about(UP, -tracker.yaw), turn_of(tracker.turns[hand])))
-            height = tracker.places[hand, 2] - tracker.places[HEAD, 2]
-            reach = max(reach, reach_of(_width(tracker, hand), height))
-    tracker.reach = min(max(reach, 0.3), 0.8) if reach else tracker.reach
+        put_turn(tracker.grips[hand], product(about(UP, -tracker.yaw), turn_of(tracker.turns[hand])))
+        if width := _width(tracker, hand, rules):
+            reach = max(reach, reach_of(width, tracker.places[hand, 2] - tracker.places[HEAD, 2]))
+    tracker.reach = min(max(reach, 0.2), 0.8)

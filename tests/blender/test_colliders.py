@@ -62,6 +62,15 @@ def test_hidden_objects_point_clouds_and_those_switched_off_do_not_collide(scan)
     cube("Screen").hide_viewport = True
     cube("Off").ridgelift.collides = "NEVER"
     cube("Unrendered").hide_render = True
+    cutter = cube("Cutter", size=1, location=(1, 0, 0))
+    cutter.display_type = "WIRE"
+    bpy.data.objects["Unrendered"].modifiers.new("Cut", "BOOLEAN").object = cutter
+    fog = bpy.data.materials.new("Fog")
+    fog.use_nodes = True
+    fog.node_tree.links.clear()
+    scatter = fog.node_tree.nodes.new("ShaderNodeVolumeScatter")
+    fog.node_tree.links.new(scatter.outputs[0], fog.node_tree.get_output_node("ALL").inputs["Volume"])
+    cube("Fog").data.materials.append(fog)
     bpy.ops.object.text_add()
     bpy.ops.object.camera_add()
     assert set(gathered()) == {"Unrendered", "Text"}

@@ -77,7 +77,9 @@ def test_a_baked_hawk_takes_the_same_shape_as_the_live_one(flight, flyer):
         scene.frame_set(6 * sample)
         bodies = flight.flock[sample, flyer - 1 : flyer] if flyer else flight.body[6 * sample - 1 :][:1]
         expected = hawk.vertices.copy()
-        posing.skin(bodies, 1.0, hawk.vertices, hawk.bones, np.empty((8, 8)), expected)
+        sys.modules[f"{PACKAGE}.core.skinning"].skin(
+            hawk, models.SKELETON, posing.pose_hawks(bodies), expected
+        )
         skin = rig.children[0].evaluated_get(bpy.context.evaluated_depsgraph_get())
         np.testing.assert_allclose(
             [skin.matrix_world @ each.co for each in skin.data.vertices], expected, atol=2e-3
@@ -118,7 +120,8 @@ def test_thermals_need_ground():
 
 
 def test_gates_go_on_from_the_camera_in_order_and_clear_of_the_ground():
-    bpy.ops.mesh.primitive_plane_add(size=5000)
+    for height in (0, 300):
+        bpy.ops.mesh.primitive_plane_add(size=5000, location=(0, 0, height))
     bpy.ops.object.camera_add(location=(0, 0, 40), rotation=(1.3, 0, -np.pi / 2))
     bpy.context.scene.camera = bpy.context.object
     for _ in range(11):

@@ -158,7 +158,7 @@ def test_neither_the_grip_nor_where_the_room_is_changes_the_flight(mode, seed):
     other.tracker.poses[HEAD] = moved(plain.tracker.poses[[HEAD]], Rotation.identity())
     other.tracker.poses[:2] = moved(arms(), grips)
     other.tracker.frame(0)
-    other.tracker.recentre()
+    other.tracker.calibrate(other.flight.packed_rules, True)
     expected = plain.fly(2, dancing)["place"]
     np.testing.assert_allclose(
         other.fly(2, lambda time: moved(dancing(time), grips))["place"], expected, atol=0.02
@@ -221,6 +221,50 @@ def test_a_crash_fades_and_sets_off_again_clear_of_the_wall(mode):
     assert (darkest, pilot.player["fade"]) == (1, 0)
     assert (pilot.count(Event.CRASH), pilot.count(Event.RESPAWN)) == (1, 1)
     assert pilot.body["status"] == Status.FLYING
+
+
+@both_modes
+def test_hanging_arms_may_swing(mode):
+    def swinging(time):
+        return np.array([(x, 0.12 * np.sin(6 * time), 0.85, *quaternion(pitch=-80)) for x in (-0.25, 0.25)])
+
+    pilot = Pilot(OPEN, mode=mode)
+    pilot.fly(3, swinging)
+    assert climb(pilot.fly(8, swinging)) > -2.5
+
+
+def test_one_arm_is_lowered_to_rest_without_a_roll_wherever_the_other_controller_lies():
+    def lowering(time):
+        return np.array([(0.1, 0.8, 0.8, 1, 0, 0, 0), arms(raised=-85 * min(max(time - 1, 0), 1))[1]])
+
+    pilot = Pilot(OPEN, hands="RIGHT")
+    pilot.fly(0.1, lowering)
+    pilot.tracker.calibrate(pilot.flight.packed_rules, True)
+    track = pilot.fly(5, lowering)
+    assert not track["roll"].any()
+    assert track["controls"][:, SPREAD].min() > 0.99
+    assert abs(pilot.player["heading"]) < np.radians(15)
+
+
+@pytest.mark.parametrize(
+    ("pose", "rules", "is_ready"),
+    [
+        (arms(), {}, True),
+        (arms(raised=-70), {}, False),
+        (arms(reach=0.26), {}, False),
+        (arms(reach=0.26), {"seated": True}, True),
+        (np.array([arms()[0], arms(reach=0.1)[1]]), {"hands": "RIGHT"}, False),
+    ],
+)
+def test_only_spread_arms_set_the_neutral_grip(pose, rules, is_ready):
+    pilot = Pilot(OPEN, **rules)
+    pilot.fly(0.1, pose)
+    assert [pilot.tracker.is_spread(pilot.flight.packed_rules, 0.1) for _ in range(9)][-1] == is_ready
+
+
+def test_with_no_room_ahead_the_flight_starts_at_rest():
+    pilot = Pilot(arena_of(PLAIN, wall_at(2)))
+    assert (pilot.fly(3)["status"] == Status.PERCHED).all()
 
 
 def test_a_fall_off_the_edge_of_the_scene_starts_again():

@@ -69,6 +69,8 @@ def test_resuming_starts_five_seconds_before_and_never_in_a_crash(flight):
     assert findings.start_before(flight, marker.step).place == tuple(flight.body["place"][marker.step - 451])
     crash = next(note for note in flight.noted("contact") if note.details["crashed"])
     assert np.linalg.norm(findings.start_before(flight, crash.step + 460).velocity) > 5
+    restart = flight.noted("restart")[0].step
+    assert findings.start_before(flight, restart + 90).place == pytest.approx(flight.start.place, abs=0.3)
     assert (flight.rules_at(marker.step - 1).mode, flight.rules_at(marker.step).mode) == ("HAWK", "BIRD")
 
 

@@ -1,0 +1,84 @@
+"""The objects of a bake: cameras, and rigged figures."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.figures import SCALE, SHIFT, Model, Skeleton
+from .. import compat
+from . import attributes, clips, objects, records, survey
+from .nodes import Nodes, srgb
+
+
+def add_camera(
+    context: Any, name: str, places: Floats, turns: Floats, focal_length: float = 22
+) -> bpy.types.Object:
+    lens: Any = bpy.data.cameras.new(name)
+    units = survey.units_per_metre(context.scene)
+    lens.lens, lens.clip_start, lens.clip_end = focal_length, 0.1 * units, 50_000 * units
+    camera = objects.add(context, name, lens)
+    _animate(context, camera, {"location": places * units, "rotation_quaternion": turns})
+    return camera
+
+
+def add_figure(context: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats) -> bpy.types.Object:
+    """A rig and its skin. `poses` are by frame and bone, and the root's moves the object."""
+    units = survey.units_per_metre(context.scene)
+    rig = _add_rig(context, name, skeleton, units)
+    _add_skin(context, rig, model, skeleton, units)
+    channels = {"location": poses[:, 0, SHIFT:] * units, "rotation_quaternion": poses[:, 0, :SCALE]}
+    for bone, bone_name in list(enumerate(skeleton.names))[1:]:
+        pose, path = poses[:, bone], f'pose.bones["{bone_name}"]'
+        rest = np.array(rig.data.bones[bone_name].matrix_local)[:3, :3]
+        channels[f"{path}.rotation_quaternion"] = np.column_stack([pose[:, 0], pose[:, 1:SCALE] @ rest])
+        if (pose[:, SCALE] != 1).any():
+            channels[f"{path}.scale"] = pose[:, [SCALE] * 3]
+        if pose[:, SHIFT:].any():
+            channels[f"{path}.location"] = pose[:, SHIFT:] @ rest * units
+    _animate(context, rig, channels)
+    return rig
+
+
+def _animate(context: Any, target: bpy.types.Object, channels: dict[str, Floats]) -> None:
+    scene, target.rotation_mode = context.scene, "QUATERNION"
+    clips.write(target, target.name, scene.frame_start, channels)
+    scene.frame_end = max(scene.frame_end, scene.frame_start + len(channels["location"]) - 1)
+
+
+def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
+    rig: Any = objects.add(context, name, bpy.data.armatures.new(name))
+    rig.data.display_type = "STICK"
+    objects.select_only(context, [rig])
+    bpy.ops.object.mode_set(mode="EDIT")
+    for number, bone_name in enumerate(skeleton.names):
+        bone = rig.data.edit_bones.new(bone_name)
+        bone.head, bone.tail = skeleton.heads[number] * units, skeleton.tails[number] * units
+        if (parent := skeleton.parents[number]) >= 0:
+            bone.parent = rig.data.edit_bones[skeleton.names[parent]]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return rig
+
+
+def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skeleton, units: float) -> None:
+    mesh = bpy.data.meshes.new(f"{rig.name} Mesh")
+    mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
+    attributes.write(mesh, "Colour", "BYTE_COLOR", model.colours)
+    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Colour"
+    mesh.materials.append(_material())
+    skin: Any = objects.add(context, mesh.name, mesh)
+    skin.parent, skin.ridgelift.collides = rig, "NEVER"
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    for number, name in enumerate(skeleton.names):
+        skin.vertex_groups.new(name=name).add(np.flatnonzero(model.bones == number).tolist(), 1, "REPLACE")
+
+
+def _material() -> bpy.types.Material:
+    if not (material := records.find(bpy.data.materials, "figure")):
+        material = bpy.data.materials.new("Ridgelift Figure")
+        records.write(material, "figure")
+        material.diffuse_color = srgb("7A5636")
+        nodes = Nodes(compat.node_tree_of(material))
+        nodes.finish_matte({"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]})
+    return material
