@@ -19,7 +19,7 @@ from ..rotations import (
     turn_of,
     turned,
 )
-from ..vectors import UP, ZERO, Vector, between, length, minus, put, scaled, vector
+from ..vectors import UP, ZERO, Vector, between, clamp, length, minus, put, scaled, vector
 from .gestures import hand_for, reach_of
 from .settings import BOTH_HANDS
 from .state import INPUTS, RATE, layout
@@ -270,9 +270,9 @@ def _calibrate(state: Records, ruled: Records, by_arms: bool) -> None:
     tracker, rules = state[0], ruled[0]
     if by_arms and rules.hands == BOTH_HANDS:
         tracker.yaw = heading_of(minus(vector(tracker.places[RIGHT]), vector(tracker.places[LEFT]))) + pi / 2
-    reach, tracker.calibrated, tracker.spread_for = 0.0, 1, 0.0
+    tracker.calibrated, tracker.spread_for = 1, 0.0
     for hand in (LEFT, RIGHT):
         put_turn(tracker.grips[hand], product(about(UP, -tracker.yaw), turn_of(tracker.turns[hand])))
-        if width := _width(tracker, hand, rules):
-            reach = max(reach, reach_of(width, tracker.places[hand, 2] - tracker.places[HEAD, 2]))
-    tracker.reach = min(max(reach, 0.2), 0.8)
+    used = hand_for(RIGHT, rules)
+    reach = reach_of(_width(tracker, used, rules), tracker.places[used, 2] - tracker.places[HEAD, 2])
+    tracker.reach = clamp(reach, 0.2, 0.8)
