@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,19 @@ def folders() -> list[Path]:
     else:
         own = Path(tempfile.gettempdir(), "ridgelift-flights")
     return [Path(bpy.data.filepath).parent / "flights", own] if bpy.data.filepath else [own]
+
+
+def scores_file() -> Path:
+    """With Blender's own settings, which outlast an extension's folder and are copied on to new versions."""
+    return Path(bpy.utils.user_resource("CONFIG", path="ridgelift", create=True), "high scores.json")
+
+
+def new_page() -> Path:
+    for path in new_paths():
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            break
+    return path.with_suffix(".html")
 
 
 def new_paths() -> list[Path]:

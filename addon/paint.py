@@ -12,6 +12,7 @@ import numpy as np
 from gpu.types import GPUBatch, GPUIndexBuf, GPUVertBuf, GPUVertFormat
 
 from ..core.arrays import Floats, Integers
+from ..core.lines import lines_of
 
 Colour = tuple[float, float, float, float]
 WHITE, QUIET, AMBER, GREEN = (1, 1, 1, 1), (0.72, 0.78, 0.85, 1), (1, 0.75, 0.2, 1), (0.45, 1, 0.55, 1)
@@ -77,10 +78,15 @@ class Card:
 
     boxes: list[tuple[float, float, float, float, Colour]] = field(default_factory=list)
     texts: list[tuple[str, float, float, float, Colour, float]] = field(default_factory=list)
+    lines: list[tuple[Any, Colour, float]] = field(default_factory=list)
     _figure: Figure | None = None
 
     def box(self, left: float, bottom: float, right: float, top: float, colour: Colour = SHADE) -> None:
         self.boxes.append((left, bottom, right, top, colour))
+
+    def line(self, points: Sequence[Sequence[float]], colour: Colour, width: float = 0.12) -> None:
+        if len(points) > 1:
+            self.lines.append((np.column_stack([points, np.zeros(len(points))]), colour, width))
 
     def text(
         self, words: str, x: float, y: float, size: float = 1, colour: Colour = WHITE, align: float = CENTRE
@@ -99,6 +105,8 @@ class Card:
         with own_matrices():
             gpu.matrix.scale_uniform(pixels_per_unit)
             self._figure.draw()
+            for points, colour, width in self.lines:
+                Figure(*lines_of([(points, colour)])).draw(width * pixels_per_unit)
         for words, x, y, size, colour, align in self.texts:
             blf.size(0, size * pixels_per_unit)
             left = x * pixels_per_unit - (align and align * blf.dimensions(0, words)[0])

@@ -6,10 +6,12 @@ import bpy
 from bpy.props import PointerProperty
 
 from ..core.flight.settings import BirdSettings, ComfortSettings, FeedbackSettings, HawkSettings
+from ..core.jump.settings import StanceSettings
 from .jobs import PACKAGE
 from .properties import with_settings
 
 
+@with_settings(StanceSettings)
 @with_settings(HawkSettings)
 @with_settings(BirdSettings)
 @with_settings(ComfortSettings)

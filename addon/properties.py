@@ -14,10 +14,12 @@ from ..core.flight.settings import (
     FlightSettings,
     ThermalSettings,
 )
+from ..core.jump.settings import JumpSettings
 from ..core.scan.settings import DisplaySettings
 from ..core.settings import Setting, Settings
 from ..core.surface.settings import DressSettings, RegionSettings, TerrainSettings
-from .scene import point_display, viewport
+from .hill import building, hills
+from .scene import point_display, records, viewport
 
 Holder = TypeVar("Holder", bound=type)
 
@@ -55,6 +57,12 @@ def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
     point_display.apply(self.id_data, DisplaySettings.taken_from(self))
 
 
+def _stream_flags(self: Any, context: Any) -> None:
+    for hill in hills.in_scene(self.id_data):
+        if not hill.library and records.read(hill).get("wind") != self.wind:
+            building.refresh(context, hill)
+
+
 def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
     viewport.redraw(context)
 
@@ -73,6 +81,7 @@ class RidgeliftObject(bpy.types.PropertyGroup):
 @with_settings(AirSettings, update=_redraw_views)
 @with_settings(CompanySettings)
 @with_settings(ClipSettings)
+@with_settings(JumpSettings, update=_stream_flags)
 class RidgeliftScene(bpy.types.PropertyGroup):
     """What the sidebar's buttons pass to their operators."""
 

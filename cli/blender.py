@@ -19,6 +19,7 @@ from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
 from ..core.files import replacing
 from ..core.flight.recording import Recording
+from ..core.hill.settings import LookSettings
 from ..core.scan.settings import ScanSettings
 from ..core.settings import Settings
 from ..core.surface.regions import Region
@@ -66,6 +67,20 @@ def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
     print(*filter(None, (options.output, options.render)), sep="\n")
 
 
+def save_hill(options: Namespace) -> None:
+    _start_empty()
+    _call("add_ski_hill", LookSettings.taken_from(options), hill=str(options.files[0]))
+    rendering.set_up(bpy.context.scene, "cycles", (1600, 900))
+    with replacing(options.output) as draft:
+        _save(draft, options.output)
+
+
+def _start_empty() -> None:
+    if not _command:  # The pip command, with the bpy module.
+        register()
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
 def open_as_flown(path: Path, flight: Recording) -> list[Shape]:
     """The colliders of the scene, view layer and frame that the flight had. The file's scripts do not run."""
     if not _command:
@@ -93,9 +108,7 @@ def _named(candidates: Any, name: str, kind: str) -> Any:
 
 def _build(options: Namespace, marked: Sequence[Region]) -> None:
     settings = TerrainSettings.taken_from(options)
-    if not _command:  # The pip command, with the bpy module.
-        register()
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    _start_empty()
     _call(
         "import_scan",
         ScanSettings.taken_from(options),

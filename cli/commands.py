@@ -23,7 +23,7 @@ from ..core.terminal import progress_bar
 
 def info(options: Namespace) -> None:
     """Count a scan's points, and measure their bounds in metres."""
-    facts = _run("scan.summary.summarise", *options.files, ScanSettings.taken_from(options))
+    facts = run("scan.summary.summarise", *options.files, ScanSettings.taken_from(options))
     if options.json:
         print(json.dumps(facts))
         return
@@ -38,10 +38,10 @@ def mesh(options: Namespace) -> None:
     """Build one terrain from the ground of the scans."""
     check_output(options.output, (".ply", ".glb", ".blend"))
     if options.output.suffix.lower() == ".blend":
-        _in_blender(options.output).save_terrain(options, _regions(options))
+        in_blender(options.output).save_terrain(options, _regions(options))
         return
     settings = ScanSettings.taken_from(options), TerrainSettings.taken_from(options)
-    summary = _run("surface.conversion.convert", options.files, options.output, *settings, _regions(options))
+    summary = run("surface.conversion.convert", options.files, options.output, *settings, _regions(options))
     print(f"{options.output}: {summary}")
 
 
@@ -50,7 +50,7 @@ def scene(options: Namespace) -> None:
     check_output(options.output, (".blend",))
     if options.render:
         check_output(options.render, (".png",))
-    _in_blender(options.output).save_scene(options, _regions(options))
+    in_blender(options.output).save_scene(options, _regions(options))
 
 
 def fly(options: Namespace) -> None:
@@ -59,9 +59,9 @@ def fly(options: Namespace) -> None:
     if options.report:
         check_output(options.report, (".html",))
     flight = recording.read(options.replay)
-    blender = _in_blender(scene)
+    blender = in_blender(scene)
     shapes = blender.open_as_flown(scene, flight)
-    inspection = _run("flight.inspection.inspect", options.replay, shapes, bool(options.report))
+    inspection = run("flight.inspection.inspect", options.replay, shapes, bool(options.report))
     if options.report:
         blender.flights.write_report(options.replay, inspection, options.report)
     contacts: list[dict[str, Any]] = [
@@ -91,7 +91,7 @@ def _regions(options: Namespace) -> list[Region]:
     return [Region((x, y), (radius, radius)) for x, y, radius in options.region]
 
 
-def _in_blender(blend: Path) -> ModuleType:
+def in_blender(blend: Path) -> ModuleType:
     if "bpy" not in sys.modules and not importlib.util.find_spec("bpy"):
         raise RidgeliftError(f"{blend}: a .blend needs `blender -c ridgelift`, or pip's `blender` extra")
     from . import blender
@@ -99,7 +99,7 @@ def _in_blender(blend: Path) -> ModuleType:
     return blender
 
 
-def _run(function: str, *arguments: object) -> Any:
+def run(function: str, *arguments: object) -> Any:
     """Call a core function, print the notes that it returns, and return the rest."""
     if "bpy" in sys.modules:
         # Debian's Blender has a PROJ of its own loaded, which breaks pyproj's.

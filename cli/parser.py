@@ -4,10 +4,15 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..core.hill.settings import LookSettings
+from ..core.jump.settings import JumpSettings
 from ..core.scan.settings import ScanSettings
 from ..core.settings import Settings
 from ..core.surface.settings import DressSettings, TerrainSettings
-from . import commands
+from . import commands, hill_commands
+
+_HILL = "HILL", "a preset such as granasen_hs140, a size such as HS120, or a certificate's .toml"
+_SUBJECTS = {"fly": ("SCENE", "a .blend"), "hill": _HILL, "jump": _HILL}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -16,12 +21,12 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="ridgelift", description="LIDAR scans to terrain, and flights through it.")
+    parser = _Parser(prog="ridgelift", description="Terrain from LIDAR scans, ski hills, and flights.")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(action: Any, files: Any, *groups: type[Settings]) -> argparse.ArgumentParser:
         added = subparsers.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
-        name, kind = ("SCENE", "a .blend") if action is commands.fly else ("FILE", "a LAS or LAZ file")
+        name, kind = _SUBJECTS.get(action.__name__, ("FILE", "a LAS or LAZ file"))
         added.add_argument("files", nargs=files, type=Path, metavar=name, help=kind)
         added.set_defaults(action=action)
         for group in groups:
@@ -51,6 +56,17 @@ def build_parser() -> argparse.ArgumentParser:
         help="of the render, in pixels",
     )
     scene.add_argument("--engine", choices=["cycles", "eevee"], default="cycles", help="the render engine")
+
+    hill = command(hill_commands.hill, 1, LookSettings)
+    hill.add_argument("-o", "--output", type=Path, required=True, help="a .ply; with Blender also a .blend")
+    jump = command(hill_commands.jump, 1, JumpSettings)
+    jump.add_argument(
+        "--distance", type=float, default=0, metavar="M", help="choose the gate that reaches this"
+    )
+    jump.add_argument(
+        "--report", type=Path, metavar="HTML", help="also write the plots, and sweep 10,000 jumps"
+    )
+    jump.add_argument("--json", action="store_true", help="print it as JSON")
 
     fly = command(commands.fly, 1)
     fly.add_argument("--replay", type=Path, required=True, metavar="FILE", help="a recorded .flight")

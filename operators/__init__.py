@@ -6,14 +6,19 @@ import bpy
 from bpy.app import handlers
 
 from ..addon import flights, jobs, live, panels, preferences, properties, status
+from ..addon.hill import building
+from ..addon.hill import properties as hill_properties
 from ..addon.live import bindings
 from . import air, flying, review_flight
+from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certificate
 from .bake_flight import RIDGELIFT_OT_bake_flight
 from .build_terrain import RIDGELIFT_OT_build_terrain
 from .check_scene import RIDGELIFT_OT_check_scene
 from .dress_terrain import RIDGELIFT_OT_dress_terrain
+from .fit_hill import RIDGELIFT_OT_fit_hill
 from .fly import RIDGELIFT_OT_fly
 from .import_scan import RIDGELIFT_FH_scan, RIDGELIFT_OT_import_scan, draw_menu_item
+from .jump import RIDGELIFT_OT_bake_jump, RIDGELIFT_OT_report_jump
 from .mark_region import RIDGELIFT_OT_mark_region
 from .wing_preset import RIDGELIFT_OT_wing_preset
 
@@ -21,11 +26,17 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *properties.CLASSES,
         *preferences.CLASSES,
+        hill_properties.RidgeliftHill,
         RIDGELIFT_OT_import_scan,
         RIDGELIFT_OT_build_terrain,
         RIDGELIFT_OT_mark_region,
         RIDGELIFT_OT_dress_terrain,
         RIDGELIFT_FH_scan,
+        RIDGELIFT_OT_add_ski_hill,
+        RIDGELIFT_OT_open_certificate,
+        RIDGELIFT_OT_fit_hill,
+        RIDGELIFT_OT_bake_jump,
+        RIDGELIFT_OT_report_jump,
         RIDGELIFT_OT_fly,
         flying.RIDGELIFT_OT_flying,
         flying.RIDGELIFT_OT_end_flight,
@@ -47,6 +58,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 _HOOKS: list[tuple[Any, Any]] = [
     (bpy.types.TOPBAR_MT_file_import, draw_menu_item),
     (handlers.xr_session_start_pre, bindings.create_actions),
+    (handlers.depsgraph_update_post, building.follow_moves),
     (handlers.load_pre, flying.leave_file),
     (handlers.undo_post, flying.after_undo),
     (handlers.redo_post, flying.after_undo),
@@ -60,6 +72,7 @@ def register() -> None:
     _register_classes()
     properties.attach()
     preferences.attach()
+    hill_properties.attach()
     for hook, function in _HOOKS:
         hook.append(function)
 
@@ -75,6 +88,7 @@ def unregister() -> None:
     jobs.stand_down()
     for hook, function in _HOOKS:
         hook.remove(function)
+    hill_properties.detach()
     preferences.detach()
     properties.detach()
     _unregister_classes()

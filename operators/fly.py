@@ -73,10 +73,14 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             self._plan = self._plan.replaying(flights.chosen(self.replay))
         elif self.resume:
             self._plan = self._plan.resuming(flights.chosen(self.resume), self.resume_at)
+        if self._plan.rules.mode == "SKI_JUMP" and not self.replay:
+            self._plan = self._plan.on_hill(context)
         jobs.stand_by()  # It loads its libraries while Blender does.
         live.load()
         self._survey = Survey(context)
-        return self._survey.start_job("prepare_flight", self._plan.start.place[2])
+        return self._survey.start_job(
+            "prepare_jump" if self._plan.course else "prepare_flight", self._plan.start.place[2]
+        )
 
     def finish(self, context: Any, result: Any) -> None:
         if not (view := viewport.main_view(context, self._space)):

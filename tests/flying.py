@@ -14,6 +14,14 @@ from ridgelift.core.flight.tracking import HEAD, LEFT, RIGHT, ROOM, Tracker
 
 SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], float), np.array([(0, 1, 2), (0, 2, 3)])
 PLAIN = Shape(*SQUARE, np.diag([1e4, 1e4, 1, 1])[None])
+FACTS = {
+    "file": "",
+    "scene": "Scene",
+    "view_layer": "ViewLayer",
+    "frame": 1,
+    "date": "",
+    "frame_rate": 90,
+}
 LOOKING_AHEAD = 0.5**0.5, 0.5**0.5, 0, 0
 
 
@@ -89,18 +97,10 @@ class Pilot:
 def recorded(path, shapes=(PLAIN,), height=300, gates=(), **rules):
     """A pilot whose flight goes to this file, or to this recorder."""
     recorder, folders = (path, []) if isinstance(path, Recorder) else (Recorder(path), [path.parent])
-    facts = {
-        "file": "",
-        "scene": "Scene",
-        "view_layer": "ViewLayer",
-        "frame": 1,
-        "date": "",
-        "frame_rate": 90,
-    }
 
     def make(arena, rules, start):
         return Sortie(
-            arena, [shape.name for shape in shapes], rules, start, recorder, Trial(folders), **facts
+            arena, [shape.name for shape in shapes], rules, start, recorder, Trial(folders), **FACTS
         )
 
     return Pilot(arena_of(*shapes, gates=gates), height, make=make, **rules)

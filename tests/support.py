@@ -103,6 +103,14 @@ def heights_at(vertices, faces, places):
     return result
 
 
+def official(part):
+    """The check values of the shared hills.json, or a skip where it is absent."""
+    path = DATA.parent / "domain" / "hills.json"
+    if not path.exists():
+        return [pytest.param(None, marks=pytest.mark.skip(reason=f"{path} is absent"))]
+    return json.loads(path.read_text(encoding="utf-8"))[part]
+
+
 def rms(values):
     return np.sqrt(np.nanmean(np.square(values)))
 

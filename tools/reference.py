@@ -2,6 +2,9 @@
 
 from ridgelift.cli.parser import flag_of
 from ridgelift.core.flight import settings as flight
+from ridgelift.core.hill import settings as hill
+from ridgelift.core.hill.certificate import Certificate
+from ridgelift.core.jump.settings import JumpSettings, StanceSettings
 from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
 from ridgelift.core.settings import Setting, Settings
 from ridgelift.core.surface.settings import DressSettings, RegionSettings, TerrainSettings
@@ -9,6 +12,7 @@ from ridgelift.core.surface.settings import DressSettings, RegionSettings, Terra
 from .environment import CHECKOUT
 
 PAGE = CHECKOUT / "docs" / "reference.md"
+_ON_HILL = "Properties of `object.ridgelift_hill`."
 _IN_SCENE = "Properties of `scene.ridgelift`."
 _IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
 # Each group's title, where it is set, and whether it has flags.
@@ -23,6 +27,12 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
         "Arguments of `dress_terrain` and `build_terrain`, and flags of `scene`.",
         True,
     ),
+    (Certificate, "A hill's certificate", "Keys of a TOML file, and of `object.ridgelift_hill`.", False),
+    (hill.VenueSettings, "A hill's furniture", _ON_HILL, False),
+    (hill.LookSettings, "A hill's look", f"{_ON_HILL} Also of `add_ski_hill` and `hill`.", True),
+    (hill.ScannedSettings, "A scanned hill", _ON_HILL, False),
+    (JumpSettings, "A jump", "Arguments of `bake_jump` and `report_jump`, and flags of `jump`.", True),
+    (StanceSettings, "Ski jumping in VR", _IN_PREFERENCES, False),
     (flight.FlightSettings, "Flying", "Arguments of `fly`.", False),
     (flight.AirSettings, "Wind", _IN_SCENE, False),
     (flight.CompanySettings, "Hawks and games", _IN_SCENE, False),

@@ -29,6 +29,8 @@ _COMMANDS = {
     **dict.fromkeys(("W", "UP_ARROW"), "up"),
     **dict.fromkeys(("S", "DOWN_ARROW"), "down"),
     **dict.fromkeys(("SPACE", "RET", "NUMPAD_ENTER", "LEFTMOUSE"), "choose"),
+    **dict.fromkeys(("A", "LEFT_ARROW"), "left"),
+    **dict.fromkeys(("D", "RIGHT_ARROW"), "right"),
     **dict.fromkeys(("TAB", "P"), "menu"),
     "M": "marker",
     "R": "restart",

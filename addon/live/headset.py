@@ -208,6 +208,8 @@ def _apply(name: str, x: float, y: float, stick: list[float], held: set[str]) ->
         stick[BANK], stick[PITCH] = stick[BANK] + x, stick[PITCH] - y
         if abs(y) > _PRESSED:
             held.add("up" if y > 0 else "down")
+        elif abs(x) > _PRESSED:
+            held.add("right" if x > 0 else "left")
     elif name == "roll":
         stick[ROLL] = x
     elif name == "fold":

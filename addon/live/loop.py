@@ -26,6 +26,7 @@ from .activity import Activity
 from .desktop import Desktop
 from .device import Device, Lost, View, head_of
 from .headset import Headset
+from .jumping import Jumping
 from .menu import Menu, Row, setting_row
 from .plan import Plan
 from .soaring import Soaring
@@ -53,7 +54,7 @@ class Live:
         box = arena.world.copy_boxes[1].reshape(2, 3)
         self._far = max(2 * float(np.linalg.norm(box - plan.start.place, axis=1).max()), 5000.0)
         self._is_small = bool(np.ptp(box, axis=0).max() < _SMALL_SCENE)
-        self.activity: Activity = Soaring(context, plan, arena, scene.names)
+        self.activity: Activity = (Jumping if plan.course else Soaring)(context, plan, arena, scene.names)
         self.flight, self.sortie = self.activity.flight, self.activity.sortie
         self.in_headset = self.activity.in_headset
         self.device: Device = (

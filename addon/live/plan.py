@@ -4,12 +4,16 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
+from ...core.errors import RidgeliftError
 from ...core.flight import findings, recording
 from ...core.flight.recording import Recording
 from ...core.flight.settings import AirSettings, CompanySettings, FeedbackSettings, FlightSettings, Rules
 from ...core.flight.state import RATE, Start
+from ...core.jump.course import Course
+from ...core.jump.settings import Conditions, StanceSettings
+from ..hill import hills
 from ..preferences import pilot_of
-from ..scene import airspace
+from ..scene import airspace, records
 
 # A screen makes no one sick, and a keyboard has no arms.
 _ON_DESKTOP: dict[str, Any] = {"vignette": 0.0, "turning": "SMOOTH", "turn_rate": 360.0, "hands": "BOTH"}
@@ -22,6 +26,7 @@ class Plan:
     feedback: FeedbackSettings
     start: Start
     replay: Recording | None = None
+    course: Course | None = None  # of a ski jump
 
     @classmethod
     def of(cls, context: Any, settings: FlightSettings, view: Any) -> Self:
@@ -35,9 +40,21 @@ class Plan:
         rules = Rules(mode=settings.mode, **values | (_ON_DESKTOP if settings.device == "DESKTOP" else {}))
         return cls(settings, rules, FeedbackSettings.taken_from(pilot), airspace.start_of(context, view))
 
+    def on_hill(self, context: Any) -> Self:
+        context.view_layer.update()
+        hill, conditions = hills.required(context), Conditions.taken_from(context.scene.ridgelift)
+        (origin, heading), profile = hills.stance(hill, context.scene), hills.profile_of(hill)
+        if conditions.gate > profile.certificate.gates:
+            raise RidgeliftError(f"{hill.name} has no gate {conditions.gate}")
+        scanned = list(records.read(hill)["centre_line"]) if hills.keeps_scanned(hill) else []
+        stance = StanceSettings.taken_from(pilot_of(context))
+        course = Course(hill.name, profile.certificate, scanned, origin.tolist(), heading, conditions, stance)
+        return replace(self, course=course)
+
     def replaying(self, path: Path) -> Self:
         flight = recording.read(path)
-        return replace(self, rules=flight.rules, start=flight.start, replay=flight)
+        course = Course.recorded(flight.facts.get("course")) if flight.rules.mode == "SKI_JUMP" else None
+        return replace(self, rules=flight.rules, start=flight.start, replay=flight, course=course)
 
     def resuming(self, path: Path, seconds: float) -> Self:
         """A few seconds before this moment, in the mode that it was flown in."""

@@ -10,6 +10,7 @@ from ...core.flight.settings import (
     FlightSettings,
     HawkSettings,
 )
+from ...core.jump.settings import StanceSettings
 from .. import live, status
 from ..preferences import pilot_of
 from ..scene import airspace, records
@@ -30,7 +31,7 @@ class RIDGELIFT_PT_fly(Sidebar):
         choices.row(align=True).prop(scene, "device", expand=True)
         button(layout, "ridgelift.fly", "PLAY", scene, FlightSettings)
         status.draw_progress(layout, "flight")
-        if not context.scene.camera:
+        if not context.scene.camera and scene.mode != "SKI_JUMP":
             layout.label(text="No camera: starts at this view", icon="INFO")
 
         if body := section(layout, "Air"):
@@ -40,7 +41,9 @@ class RIDGELIFT_PT_fly(Sidebar):
             body.operator("ridgelift.add_gate", icon="MESH_CIRCLE")
             if len(airspace.gate_objects(context)) == 1:
                 body.label(text="A time trial needs two gates", icon="INFO")
-        if scene.mode == "HAWK":
+        if scene.mode == "SKI_JUMP":
+            folded(layout, "Stance", pilot, StanceSettings)
+        elif scene.mode == "HAWK":
             folded(layout, "Hawk", pilot, HawkSettings)
         elif body := section(layout, "Wings"):
             _draw_wings(body, pilot)

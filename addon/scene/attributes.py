@@ -32,6 +32,19 @@ def write(mesh: bpy.types.Mesh, name: str, data_type: Any, values: ArrayLike, do
     attribute.data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
 
 
+def set_geometry(mesh: bpy.types.Mesh, vertices: NDArray[Any], faces: NDArray[Any] | None = None) -> None:
+    """Replace it, keeping the materials. The faces all have the same number of corners."""
+    mesh.clear_geometry()
+    mesh.vertices.add(len(vertices))
+    write(mesh, "position", "FLOAT_VECTOR", vertices)
+    if faces is not None and len(faces):
+        mesh.loops.add(faces.size)
+        mesh.polygons.add(len(faces))
+        write(mesh, ".corner_vert", "INT", faces, "CORNER")
+        mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, faces.shape[1], dtype=np.int32))
+    mesh.update(calc_edges=True)
+
+
 def read(mesh: bpy.types.Mesh, name: str) -> NDArray[Any]:
     attribute: Any = mesh.attributes[name]
     field, width, dtype = _LAYOUTS[attribute.data_type]

@@ -84,7 +84,7 @@ def _is_fog(mesh: Any) -> bool:
 def _is_cutter(owner: Any) -> bool:
     if owner.display_type not in ("WIRE", "BOUNDS"):
         return False
-    cuts = (each for other in bpy.data.objects for each in other.modifiers if each.type == "BOOLEAN")
+    cuts: Any = (each for other in bpy.data.objects for each in other.modifiers if each.type == "BOOLEAN")
     return any(each.object == owner or each.collection in owner.users_collection for each in cuts)
 
 

@@ -30,7 +30,9 @@ def dress(context: bpy.types.Context, terrain: Any, settings: DressSettings) -> 
         plinth.add_under(context, terrain)
     places = objects.world_sample(terrain, positions)
     if settings.sky:
-        stage.add_light(context, lie, places)
+        stage.add_light(
+            context, lie.downhill, (*places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width)
+        )
     if settings.camera:
         floor = np.column_stack([places[:, :2], np.full(len(places), places[:, 2].min() - 0.04 * lie.width)])
         stage.add_camera(context, lie, np.concatenate([places, floor]) if settings.base else places)

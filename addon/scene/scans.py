@@ -15,9 +15,8 @@ NONE_CHOSEN = "Select a scan, or a terrain that was built from one"
 
 def is_scan(candidate: Any) -> bool:
     """An imported scan, or any other mesh that has vertices and nothing else."""
-    return bool(
-        candidate and candidate.type == "MESH" and candidate.data.vertices and not candidate.data.edges
-    )
+    is_bare = candidate and candidate.type == "MESH" and candidate.data.vertices and not candidate.data.edges
+    return bool(is_bare) and not records.is_a(candidate, "hill part")
 
 
 def chosen(context: Any) -> list[bpy.types.Object]:

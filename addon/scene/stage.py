@@ -14,24 +14,23 @@ from . import objects, records
 from .nodes import Nodes
 
 _SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
+_NIGHT = ((0.0, "10141F"), (0.48, "46527A"), (0.56, "2A3660"), (1.0, "34426E"))
+_DAY = "ridgelift_day"
 _VIEW_TURN, _SUN_TURN = radians(12), radians(-52)  # from straight downhill
 _SUN_HEIGHT = radians(27)
 
 
-def add_light(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
+def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> None:
     scene = context.scene
-    if not records.is_a(scene.world, "sky"):
-        if scene.world and not scene.world.library:
-            scene.world.use_fake_user = True  # Or it would be lost on saving.
-        scene.world = records.find(bpy.data.worlds, "sky") or _new_sky()
+    _set_sky(scene, "sky", _SKY)
     if not any(
         each.type == "LIGHT" and each.data.type == "SUN" and not each.hide_render for each in scene.objects
     ):
         light: Any = bpy.data.lights.new("Sun", "SUN")
         light.energy, light.color, light.angle = 5.0, (1.0, 0.92, 0.8), radians(1)
         sun = objects.add(context, "Sun", light)
-        sun.location = Vector((*places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width))
-        sun.rotation_euler = _facing_from(lie.downhill + _SUN_TURN, _SUN_HEIGHT)
+        sun.location = Vector(sun_place)
+        sun.rotation_euler = _facing_from(downhill + _SUN_TURN, _SUN_HEIGHT)
 
 
 def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
@@ -64,12 +63,40 @@ def _facing_from(bearing: float, height: float) -> Euler:
     return Euler((pi / 2 - height, 0, bearing + pi / 2))
 
 
-def _new_sky() -> bpy.types.World:
-    world = bpy.data.worlds.new("Ridgelift Sky")
-    records.write(world, "sky")
+def set_night(context: bpy.types.Context, is_night: bool) -> None:
+    """A dark sky, with the suns off. Day brings back the world and the suns that there were."""
+    scene: Any = context.scene
+    if is_night and not records.is_a(scene.world, "night sky"):
+        suns = [
+            each
+            for each in scene.objects
+            if each.type == "LIGHT" and each.data.type == "SUN" and not each.hide_render
+        ]
+        scene[_DAY] = {"world": scene.world, "suns": {each.name: each for each in suns}}
+        _set_sky(scene, "night sky", _NIGHT)
+        for sun in suns:
+            objects.set_hidden(context, sun, True)
+    elif not is_night and _DAY in scene:
+        if records.is_a(scene.world, "night sky"):
+            scene.world = scene[_DAY].get("world")
+        for sun in filter(None, scene[_DAY]["suns"].values()):
+            objects.set_hidden(context, sun, False)
+        del scene[_DAY]
+
+
+def _set_sky(scene: Any, kind: str, colours: Any) -> None:
+    if not records.is_a(scene.world, kind):
+        if scene.world and not scene.world.library:
+            scene.world.use_fake_user = True  # Or it would be lost on saving.
+        scene.world = records.find(bpy.data.worlds, kind) or _new_sky(kind, colours)
+
+
+def _new_sky(kind: str, colours: Any) -> bpy.types.World:
+    world = bpy.data.worlds.new(f"Ridgelift {kind.title()}")
+    records.write(world, kind)
     nodes = Nodes(compat.node_tree_of(world))
     elevation = nodes.remap(nodes.height_of(nodes.add("ShaderNodeTexCoord")["Generated"]), -1.0, 1.0)
-    sky = nodes.add("ShaderNodeBackground", {"Color": nodes.ramp(elevation, _SKY), "Strength": 0.9})[0]
+    sky = nodes.add("ShaderNodeBackground", {"Color": nodes.ramp(elevation, colours), "Strength": 0.9})[0]
     nodes.add("ShaderNodeOutputWorld", {"Surface": sky})
     nodes.arrange()
     return world

@@ -94,13 +94,7 @@ def _earlier(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -> l
 
 def _new_mesh(name: str, terrain: Terrain) -> bpy.types.Mesh:
     mesh = bpy.data.meshes.new(name)
-    mesh.vertices.add(len(terrain.vertices))
-    mesh.loops.add(terrain.faces.size)
-    mesh.polygons.add(len(terrain.faces))
-    attributes.write(mesh, "position", "FLOAT_VECTOR", terrain.vertices)
-    attributes.write(mesh, ".corner_vert", "INT", terrain.faces, "CORNER")
-    mesh.polygons.foreach_set("loop_start", np.arange(0, terrain.faces.size, 3, dtype=np.int32))
-    mesh.update(calc_edges=True)
+    attributes.set_geometry(mesh, terrain.vertices, terrain.faces)
     attributes.write(mesh, "error", "FLOAT", terrain.error)
     attributes.write(mesh, "confidence", "FLOAT", terrain.confidence)
     add_uvs(mesh)

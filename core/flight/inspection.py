@@ -18,7 +18,7 @@ from .recording import Recording
 from .report import Chart, Inspection, NewContact
 from .settings import Rules
 from .simulation import Simulation
-from .state import BODY_RADIUS, RATE
+from .state import BODY_RADIUS, RATE, UNTOUCHED
 
 _ALLOWANCE = 0.02  # metres, so that what the flight slid along is not counted against it
 _MAP_NODES, _LEAST_MAP = 640, 120.0
@@ -41,6 +41,8 @@ def new_contacts(flight: Recording, world: World, names: Sequence[str]) -> list[
     hits = np.empty(len(flight.body), np.int64)
     _sweep_path(world, places, hits)
     hits[[each for each in findings.fresh_starts(flight) if each < len(hits)]] = MISSED
+    if flight.rules.mode == "SKI_JUMP":  # A jumper passes through things, and only notes them.
+        hits[flight.body["touched"] != UNTOUCHED] = MISSED
     steps = np.flatnonzero(hits != MISSED)
     is_first = (np.diff(steps, prepend=-2 * RATE) > RATE) | (np.diff(hits[steps], prepend=MISSED) != 0)
     return [NewContact(int(step) + 1, names[hits[step]]) for step in steps[is_first]]

@@ -60,6 +60,7 @@ class Playback:
             self.recording.row_at(self.steps),
         )
         self.bodies[0], self.player[0] = self.recording.body[row], self.recording.player[row]
+        self.jumpers = self.recording.jumper[row : row + 1]
         self.bodies[1:] = sampled(self.recording.flock, np.array([self.steps / FLOCK_EVERY]))[0]
         self.bodies["last_place"] = self.bodies["place"] if fresh else places
         for name in ("heading", "tilt"):

@@ -9,6 +9,7 @@ from ..arrays import Floats
 from ..collide.shape import Shape
 from ..collide.world import World
 from ..errors import RidgeliftError
+from ..jump.rehearsal import rehearse_jump
 from . import ground
 from .air import Air, Ground
 from .arena import Arena
@@ -31,6 +32,12 @@ def prepare_flight(shapes: Sequence[Shape], thermals: Floats, gates: Floats, sta
         arena = build_arena(shapes, thermals, gates, start_height)
     with progress.stage("Loading the flight", 0.8, 1):
         rehearse(arena)
+    return arena
+
+
+def prepare_jump(shapes: Sequence[Shape], thermals: Floats, gates: Floats, start_height: float) -> Arena:
+    arena = prepare_flight(shapes, thermals, gates, start_height)
+    rehearse_jump(arena)
     return arena
 
 

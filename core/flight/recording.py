@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Records
 from ..errors import RidgeliftError, about
+from ..jump.state import JUMPER
 from .settings import Rules
 from .state import BODY, INPUTS, PLAYER, RATE, Start, layout
 
@@ -57,6 +58,7 @@ STREAMS: dict[str, tuple[np.dtype[np.void], np.dtype[np.void]]] = {
     ),
     "flock": (BODY, _kept(BODY, _POSED)),
     "frames": (FRAME, FRAME),
+    "jumper": (JUMPER, _kept(JUMPER, " ".join(JUMPER.names or ()))),
 }
 
 
@@ -94,6 +96,7 @@ class Recording:
     player: Records
     flock: Records  # (samples, hawks and drones), from the start and then every `FLOCK_EVERY` steps
     frames: Records
+    jumper: Records  # a row a step, in a ski jump
 
     @property
     def seconds(self) -> float:
@@ -176,6 +179,10 @@ def read(path: Path) -> Recording:
             raise RidgeliftError("the flight in it never started")
         if len({len(streams[name]) for name in ("inputs", "body", "player")}) > 1:
             raise ValueError("its streams differ in length")
+        if Rules.stored(notes[0].details["rules"]).mode == "SKI_JUMP" and len(streams["jumper"]) != len(
+            streams["body"]
+        ):
+            raise ValueError("it lacks the jumper")
         if not all(np.isfinite(streams[name]["place"]).all() for name in ("body", "flock")):
             raise ValueError("a place in it is not a number")
         facts = notes[0].details

@@ -1,13 +1,13 @@
 """A flight's report: one HTML page with the route on a map, the markers, the contacts and the slow frames."""
 
 import base64
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import pages
 from ..arrays import Floats
 from . import findings, recording
 from .findings import clock
@@ -18,22 +18,6 @@ from .state import RATE
 Pixels = NDArray[np.uint8]
 _ROUTE, _SLOW, _MARKER, _CONTACT, _NEW = "#1667d9", "#ff9d14", "#ffe14d", "#e0271b", "#c518d6"
 _TINTS = np.array([(132, 168, 116), (190, 196, 146), (196, 178, 150), (244, 243, 240)])
-_STYLE = """
-body { font: 16px/1.45 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
-  color: #1d2530; background: #fff }
-h1 { margin-bottom: 0 } h2 { margin-top: 2rem } .quiet { color: #5d6875 }
-svg { width: 100%; border-radius: 8px; background: #dde3ea }
-svg text { font-family: inherit; font-weight: 600 }
-.figures { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin: 1.2rem 0 }
-.figures b { display: block; font-size: 1.6rem }
-.key span { margin-right: 1.4rem; white-space: nowrap }
-.key i { display: inline-block; width: .8em; height: .8em; border-radius: 50%; margin-right: .35em }
-.markers { display: grid; grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr)); gap: 1rem }
-figure { margin: 0 } figure img { width: 100%; border-radius: 8px }
-figure:target img { outline: 4px solid #ffe14d }
-table { border-collapse: collapse; width: 100% }
-td, th { text-align: left; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid #dde3ea }
-"""
 
 
 @dataclass(frozen=True)
@@ -120,37 +104,25 @@ def page(flight: Recording, inspection: Inspection, as_jpeg: Callable[[Pixels], 
     }
     key = {"route": _ROUTE, "late frames": _SLOW, "marker": _MARKER, "contact": _CONTACT}
     key |= {"new contact": _NEW} if new else {}
-    title, place = escape(flight.path.stem), "place (m)"
+    flown = f"{MODES[flight.rules.mode]} flight in {facts['file'] or 'an unsaved file'}, {facts['date']}"
+    place = "place (m)"
     sections = [
-        f"<!doctype html><html lang=en><meta charset=utf-8><title>{title}</title><style>{_STYLE}</style>",
-        f"<h1>{title}</h1><p class=quiet>{MODES[flight.rules.mode]} flight",
-        f"in {escape(str(facts['file'] or 'an unsaved file'))}, {escape(str(facts['date']))}</p>",
-        "<div class=figures>",
-        *(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items()),
-        "</div>",
+        pages.opening(flight.path.stem, flown, figures),
         _map(flight, inspection, inspection.chart, inline(inspection.chart.pixels())),
-        "<p class=key>",
-        *(f'<span><i style="background:{colour}"></i>{name}</span>' for name, colour in key.items()),
-        "</p>",
-        _table("New contacts: the scene now blocks this route", ("time", "object", place), new)
+        pages.key(key),
+        pages.table("New contacts: the scene now blocks this route", ("time", "object", place), new)
         if new
         else "",
         f"<h2>Markers</h2><div class=markers>{''.join(markers) or 'None.'}</div>",
-        _table("Contacts", ("time", "object", "kind", "impact", place), contacts),
-        _table(
+        pages.table("Contacts", ("time", "object", "kind", "impact", place), contacts),
+        pages.table(
             f"Below {facts['frame_rate']:.0f} frames a second",
             ("time", "late frames", "worst frame", "Ridgelift's part", place),
             slow,
         ),
-        _table("Time trial", ("finished at", "time"), laps) if laps else "",
+        pages.table("Time trial", ("finished at", "time"), laps) if laps else "",
     ]
     return "\n".join(sections)
-
-
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    body = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in rows)
-    head = "".join(f"<th>{escape(column)}</th>" for column in columns)
-    return f"<h2>{title}</h2>" + (f"<table><tr>{head}</tr>{body}</table>" if body else "None.")
 
 
 def _map(flight: Recording, inspection: Inspection, chart: Chart, picture: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Self
 from ..errors import RidgeliftError
 from ..settings import Settings, setting
 
-MODES = {"BIRD": "Bird", "HAWK": "Hawk"}
+MODES = {"BIRD": "Bird", "HAWK": "Hawk", "SKI_JUMP": "Ski Jump"}
 BIRD, HAWK = range(2)
 BOTH_HANDS, LEFT_HAND, RIGHT_HAND = range(3)
 SMOOTH, SNAP = range(2)
@@ -16,7 +16,10 @@ SMOOTH, SNAP = range(2)
 @dataclass(frozen=True)
 class FlightSettings(Settings):
     mode: str = setting(
-        "HAWK", "Mode", "Bird: your arms push the air. Hawk: your gestures steer a hawk", choices=MODES
+        "HAWK",
+        "Mode",
+        "Bird: your arms push the air. Hawk: your gestures steer a hawk. Ski Jump: down the hill",
+        choices=MODES,
     )
     device: str = setting(
         "HEADSET",

@@ -35,16 +35,16 @@ class Sortie(Simulation):
         self.trial = trial
         super().__init__(arena, rules, start)
         self.names, self.markers = names, 0
-        self._recorder, self._unsaved = recorder, 0
-        self._note("start", rules=asdict(rules), gates=arena.gates.tolist(), **asdict(start), **facts)
-        self._recorder.rows["flock"].append(self.bodies[1:].tobytes())
+        self.recorder, self._unsaved = recorder, 0
+        self.note("start", rules=asdict(rules), gates=arena.gates.tolist(), **asdict(start), **facts)
+        self.recorder.rows["flock"].append(self.bodies[1:].tobytes())
 
     def change(self, arena: Arena, rules: Rules) -> None:
         super().change(arena, rules)
         self.trial.choose(arena.gates, arena.air.thermals, rules)
 
     def step(self, inputs: Records) -> int:
-        events, rows, body = super().step(inputs), self._recorder.rows, self.bodies[:1].tobytes()
+        events, rows, body = super().step(inputs), self.recorder.rows, self.bodies[:1].tobytes()
         rows["inputs"].append(inputs.tobytes())
         rows["body"].append(body)
         rows["player"].append(self.player.tobytes())
@@ -61,52 +61,52 @@ class Sortie(Simulation):
         body, player = self.bodies[0], self.player[0]
         if events & (Event.CONTACT | Event.CRASH):
             speed, crashed = float(body["impact"] * player["pace"]), bool(events & Event.CRASH)
-            self._note("contact", object=self.names[body["touched"]], speed=speed, crashed=crashed)
+            self.note("contact", object=self.names[body["touched"]], speed=speed, crashed=crashed)
         if events & Event.FINISH:
-            self._note("lap", seconds=float(player["lap"]), course=self.trial.course)
+            self.note("lap", seconds=float(player["lap"]), course=self.trial.course)
             self.trial.finish(float(player["lap"]))
         elif events & Event.GATE and player["gate"] == 1:
             self.trial.track = [body.tobytes()]
 
-    def _note(self, kind: str, **details: object) -> None:
-        self._recorder.note(self.steps, kind, **details)
+    def note(self, kind: str, **details: object) -> None:
+        self.recorder.note(self.steps, kind, **details)
 
     def start_again(self) -> None:
         self.restart()
         self.trial.track = []
-        self._note("restart")
+        self.note("restart")
 
     def change_rules(self, rules: Rules) -> None:
         self.change(self.arena, rules)
-        self._note("rules", **asdict(rules))
+        self.note("rules", **asdict(rules))
 
     def change_scene(self, arena: Arena, names: Sequence[str]) -> None:
         if not np.array_equal(arena.gates, self.arena.gates):
             self.player["gate"] = 0
         self.names = names
         self.change(arena, self.rules)
-        self._note("scene")
+        self.note("scene")
 
     def mark(self, eye: Sequence[float], gaze: Sequence[float]) -> int:
         """Note where the player is looking from, and return the marker's number."""
         self.markers += 1
-        self._note("marker", number=self.markers, eye=list(eye), gaze=list(gaze))
+        self.note("marker", number=self.markers, eye=list(eye), gaze=list(gaze))
         self._unsaved = RATE
         return self.markers
 
     def add_picture(self, number: int, pixels: NDArray[np.uint8]) -> None:
-        self._recorder.add_picture(number, pixels)
+        self.recorder.add_picture(number, pixels)
 
     def time_frame(self, seconds: float, own_seconds: float) -> None:
-        self._recorder.rows["frames"].append(struct.pack("=iff", self.steps, seconds, own_seconds))
+        self.recorder.rows["frames"].append(struct.pack("=iff", self.steps, seconds, own_seconds))
 
     def save_now_and_then(self) -> None:
         """Call last in a frame: the writing then happens while Blender draws."""
         if self._unsaved >= RATE and self.steps:
             self._unsaved = 0
-            self._recorder.flush()
+            self.recorder.flush()
 
     def finish(self, reason: str) -> Path | None:
         """Where the recording is, if the flight ever started."""
-        self._note("end", reason=reason)
-        return self._recorder.close() if self.steps else None
+        self.note("end", reason=reason)
+        return self.recorder.close() if self.steps else None

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Integers
 from ..files import replacing
+from ..ply import write_ply
 from .result import Terrain, planar_uvs
 
 
@@ -16,27 +17,12 @@ def write_terrain(terrain: Terrain, path: Path) -> None:
 
 
 def _write_ply(terrain: Terrain, path: Path) -> None:
-    # Written here because mesh libraries either round to float32 or write a face at a time.
-    columns = [
-        ("double", name, axis.astype("<f8")) for name, axis in zip("xyz", terrain.vertices.T, strict=True)
-    ]
+    columns = []
     if terrain.picture is not None:
         channels = zip(("red", "green", "blue"), _vertex_colours(terrain, terrain.picture).T, strict=True)
         columns += [("uchar", name, channel) for name, channel in channels]
     columns += [("float", name, getattr(terrain, name).astype("<f4")) for name in ("error", "confidence")]
-    faces = np.empty(len(terrain.faces), [("count", "u1"), ("corners", "<i4", 3)])
-    faces["count"], faces["corners"] = 3, terrain.faces
-    header = [
-        "ply",
-        "format binary_little_endian 1.0",
-        f"element vertex {len(terrain.vertices)}",
-        *(f"property {kind} {name}" for kind, name, _ in columns),
-        f"element face {len(faces)}",
-        "property list uchar int vertex_indices",
-        "end_header\n",
-    ]
-    vertices = np.rec.fromarrays([values for _, _, values in columns])  # type: ignore[call-overload,unused-ignore]
-    path.write_bytes("\n".join(header).encode() + vertices.tobytes() + faces.tobytes())
+    write_ply(path, terrain.vertices, terrain.faces, columns)
 
 
 def _write_glb(terrain: Terrain, path: Path) -> None:

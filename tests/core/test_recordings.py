@@ -131,7 +131,7 @@ def test_a_flight_that_is_never_finished_keeps_all_but_its_last_second(tmp_path)
     for _ in range(35):
         pilot.fly(0.1)
         pilot.flight.save_now_and_then()
-    pilot.flight._recorder._writer.shutdown()
+    pilot.flight.recorder._writer.shutdown()
     assert recording.read(tmp_path / "cut.flight").seconds == pytest.approx(3, abs=0.11)
 
 
@@ -196,6 +196,7 @@ def test_sounds_do_not_clip_and_loops_do_not_click():
 
 def test_pausing_changes_nothing_but_where_the_wings_are_drawn():
     paused, plain = Pilot(arena_of(PLAIN), mode="BIRD"), Pilot(arena_of(PLAIN), mode="BIRD")
+    paused.fly(0.5), plain.fly(0.5)
     inputs = paused.tracker.now().copy()
     inputs["hands"][..., 2] += 0.4
     paused.flight.pose(inputs)

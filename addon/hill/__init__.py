@@ -1,0 +1,1 @@
+"""Ski hills in a scene."""

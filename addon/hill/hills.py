@@ -1,0 +1,84 @@
+"""A hill's object: its certificate, its place, and which hill is meant."""
+
+from dataclasses import asdict
+from math import atan2
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core.arrays import Floats
+from ...core.errors import RidgeliftError, about
+from ...core.hill.certificate import Certificate
+from ...core.hill.profile import Profile
+from ...core.hill.reading import rounded
+from ..scene import records, survey
+
+NONE_CHOSEN = "Add a ski hill first"
+is_filling = False  # While it is, changed values rebuild nothing.
+
+
+def in_scene(scene: Any) -> list[Any]:
+    return [each for each in scene.objects if records.is_a(each, "hill")]
+
+
+def chosen(context: Any) -> Any:
+    """The active hill, or the one that the active object belongs to, or else the first that is visible."""
+    active = context.view_layer.objects.active
+    while active and not records.is_a(active, "hill"):
+        active = active.parent
+    visible = (
+        each for each in context.view_layer.objects if records.is_a(each, "hill") and each.visible_get()
+    )
+    return active or next(visible, None)
+
+
+def required(context: Any) -> Any:
+    if not (hill := chosen(context)):
+        raise RidgeliftError("the scene has no ski hill: add one first")
+    return hill
+
+
+def certificate_of(hill: Any) -> Certificate:
+    return rounded(Certificate.taken_from(hill.ridgelift_hill))
+
+
+def keeps_scanned(hill: Any) -> bool:
+    return hill.ridgelift_hill.keep_scanned and "centre_line" in records.read(hill)
+
+
+def profile_of(hill: Any) -> Profile:
+    with about(hill.name):
+        scanned = np.reshape(records.read(hill)["centre_line"], (-1, 2)) if keeps_scanned(hill) else None
+        return Profile(certificate_of(hill), scanned)
+
+
+def fill(hill: Any, certificate: Certificate | None = None, **more: object) -> None:
+    global is_filling
+    is_filling = True
+    try:
+        for name, value in ((asdict(certificate) if certificate else {}) | more).items():
+            setattr(hill.ridgelift_hill, name, value)
+    finally:
+        is_filling = False
+
+
+def stance(hill: Any, scene: Any) -> tuple[Floats, float]:
+    """Its table's edge in the world, in metres, and its heading."""
+    matrix = np.array(hill.matrix_world) / survey.units_per_metre(scene)
+    if abs(matrix[2, 2] - 1) > 1e-3 or not np.allclose(
+        matrix[:3, :3] @ matrix[:3, :3].T, np.eye(3), atol=2e-3
+    ):
+        raise RidgeliftError(f"{hill.name} is tilted or scaled, so it no longer matches its certificate")
+    return matrix[:3, 3], atan2(matrix[1, 0], matrix[0, 0])
+
+
+def place(hill: Any, scene: Any, origin: Any, heading: float) -> None:
+    units = survey.units_per_metre(scene)
+    turn = Matrix.Rotation(heading, 3, "Z")
+    hill.matrix_world = Matrix.LocRotScale(np.multiply(origin, units).tolist(), turn, (units,) * 3)
+
+
+def problem_of(hill: bpy.types.Object) -> str:
+    return records.read(hill).get("problem", "")

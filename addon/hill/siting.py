@@ -1,0 +1,67 @@
+"""Where a new hill goes, and how it is first seen."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Vector
+
+from ...core.hill.frames import out_of_frame
+from ...core.hill.pieces import xyz
+from ...core.hill.profile import Profile
+from ..scene import objects, records, stage, survey, viewport
+from . import hills
+
+
+def terrain_under(context: Any, place: Any) -> Any:
+    """A built terrain, or the active mesh if it is big enough to be one."""
+    active, units = context.view_layer.objects.active, survey.units_per_metre(context.scene)
+    is_large = active and active.type == "MESH" and min(active.dimensions.xy) > 150 * units
+    is_ours = records.is_a(active, "hill") or records.is_a(active, "hill part")
+    candidates = [active] if is_large and not is_ours else []
+    candidates += [each for each in context.view_layer.objects if records.is_a(each, "terrain")]
+    usable = (each for each in candidates if each.visible_get() and each.data.polygons and not each.library)
+    return next(
+        (each for each in usable if np.isfinite(_heights(context, each, np.array([place]))).all()), None
+    )
+
+
+def _heights(context: Any, terrain: Any, places: Any) -> Any:
+    inverse, units = terrain.matrix_world.inverted_safe(), survey.units_per_metre(context.scene)
+    evaluated, down = (
+        terrain.evaluated_get(context.evaluated_depsgraph_get()),
+        inverse.to_3x3() @ Vector((0, 0, -1)),
+    )
+    top = max((terrain.matrix_world @ Vector(corner)).z for corner in terrain.bound_box) + 1
+    hits = (evaluated.ray_cast(inverse @ Vector((x * units, y * units, top)), down) for x, y, _ in places)
+    return np.array([(terrain.matrix_world @ hit).z / units if found else np.nan for found, hit, *_ in hits])
+
+
+def best_stance(context: Any, terrain: Any, profile: Profile, place: Any, headings: Any) -> tuple[Any, float]:
+    """The height and the heading that move the least earth."""
+    x = np.linspace(0, profile.U[0] + 30, 16)
+    gaps = np.array(
+        [_heights(context, terrain, out_of_frame(xyz(x, 0, 0), place, each)) for each in headings]
+    )
+    gaps -= profile.height(x)
+    gaps[:, 0] = _heights(context, terrain, [place]) - profile.z[0]
+    levels = np.nanmedian(gaps, axis=1)
+    best = int(np.nan_to_num(np.abs(gaps - levels[:, None]), nan=100).sum(axis=1).argmin())
+    return (place[0], place[1], levels[best]), float(headings[best])
+
+
+def present(context: Any, hill: Any, profile: Profile) -> None:
+    """Light it and frame it. A scene that already has a terrain, or another hill, keeps its own camera."""
+    scene, matrix = context.scene, hill.matrix_world
+    top = profile.inrun[-1]
+    stage.add_light(context, hills.stance(hill, scene)[1] + 0.2, matrix @ Vector((top[0], 0, top[1] + 40)))
+    if not records.find(scene.objects, "camera") and len(hills.in_scene(scene)) == 1:
+        lens: Any = bpy.data.cameras.new("Hill Camera")
+        camera, w = objects.add(context, "Hill Camera", lens), profile.certificate.w
+        eye = Vector((profile.x[-1] + 0.95 * w, 0.62 * w, profile.z[-1] + 0.5 * w))
+        camera.parent, camera.location = hill, eye
+        camera.rotation_euler = (Vector((1.0 * w, 0, -0.45 * w)) - eye).to_track_quat("-Z", "Y").to_euler()
+        lens.lens, lens.clip_start, lens.clip_end = 42, matrix.median_scale, 10_000 * matrix.median_scale
+        scene.camera = camera
+    ends = xyz(np.array([top[0], profile.x[-1]]), 0, np.array([top[1], profile.z[-1]]))
+    viewport.frame(context, objects.world_sample(hill, ends))

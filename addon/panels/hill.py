@@ -1,0 +1,89 @@
+"""The Hill panel."""
+
+import textwrap
+from typing import Any
+
+import bpy
+
+from ...core.hill.presets import PRESETS
+from ...core.hill.profile import unusual
+from ...core.hill.settings import ScannedSettings, VenueSettings
+from ...core.jump.settings import JumpSettings
+from .. import status
+from ..hill import hills
+from ..hill.building import FULL_DEVIATION
+from ..scene import records
+from .parts import Sidebar, button, fields, section
+
+_CERTIFICATE = {
+    "In-run": "transition e1 es gates t gamma alpha r1 s b1",
+    "Landing Slope": "w HS h n beta_0 beta_P beta beta_L r_L r2L r2 a b2 bK bA",
+    "Site": "altitude wind_factor gate_factor",
+}
+_SIZES = 60, 90, 105, 140, 240
+
+
+class RIDGELIFT_MT_hills(bpy.types.Menu):
+    """Add a real hill, one designed for a size, or one from a certificate"""
+
+    bl_label = "Add Ski Hill"
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row()
+        real, other = row.column(), row.column()
+        real.label(text="Real")
+        for key, (name, _) in PRESETS.items():
+            real.operator("ridgelift.add_ski_hill", text=name, translate=False).hill = key
+        other.label(text="Designed")
+        for size in _SIZES:
+            other.operator("ridgelift.add_ski_hill", text=f"HS{size}").hill = f"HS{size}"
+        other.separator()
+        other.operator("ridgelift.open_certificate", text="From a Certificate...", icon="FILEBROWSER")
+
+
+class RIDGELIFT_PT_hill(Sidebar):
+    bl_label = "Hill"
+
+    def draw(self, context: Any) -> None:
+        layout, hill = self.layout, hills.chosen(context)
+        row = layout.row()
+        row.scale_y = 1.5
+        row.menu("RIDGELIFT_MT_hills", icon="ADD")
+        if not hill:
+            return
+        values, scene = hill.ridgelift_hill, context.scene.ridgelift
+        layout.label(text=hill.name, icon="OBJECT_DATA", translate=False)
+        if problem := hills.problem_of(hill):
+            _paragraph(layout.box(), context, f"Not rebuilt: {problem}", "ERROR")
+        layout.row().prop(values, "look", expand=True)
+        for title, names in _CERTIFICATE.items():
+            if body := section(layout, title):
+                column = body.column()
+                for name in names.split():
+                    column.prop(values, name)
+        for note in [] if problem else unusual(hills.certificate_of(hill)):
+            _paragraph(layout, context, note, "INFO")
+        if body := section(layout, "Furniture"):
+            fields(body.column(), values, VenueSettings)
+        if body := section(layout, "Terrain and Scan"):
+            body.prop(values, "terrain")
+            body.operator("ridgelift.fit_hill", icon="OUTLINER_OB_POINTCLOUD")
+            if "rms_error" in records.read(hill):
+                fields(body.column(), values, ScannedSettings)
+                body.label(text=f"Full colour is {FULL_DEVIATION} m; grey is unscanned")
+        if body := section(layout, "Jump"):
+            column = body.column()
+            for name in JumpSettings.declared():
+                if name != "attack" or scene.model != "TUNNEL":
+                    column.prop(scene, name)
+            plot = body.operator("ridgelift.report_jump", icon="GRAPH")
+            for name in JumpSettings.declared():
+                setattr(plot, name, getattr(scene, name))
+        button(layout, "ridgelift.bake_jump", "ACTION", scene, JumpSettings)
+        status.draw_progress(layout, ("hill", "jump"))
+
+
+def _paragraph(layout: Any, context: Any, words: str, icon: str) -> None:
+    column, width = layout.column(align=True), context.region.width / context.preferences.system.ui_scale
+    for number, line in enumerate(textwrap.wrap(words, max(int(width / 7) - 9, 12))):
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)

@@ -1,0 +1,103 @@
+"""Finding a hill's table and its axis in a scan, from a rough guess."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.spatial import KDTree
+
+from ..arrays import Floats, Mask
+from ..errors import RidgeliftError
+from .frames import into_frame
+
+SEARCH_RADIUS, SEARCH_TURN = 12.0, 20  # metres, degrees
+_USUAL_TABLE = np.tan(np.radians(10.8))
+_ON_PLANE = 0.16  # metres
+
+
+def thinned(points: Floats, cell: float) -> Floats:
+    cells = np.floor((points - points.min(axis=0)) / cell).astype(np.int64)
+    return points[np.unique(np.ravel_multi_index(cells.T, cells.max(axis=0) + 1), return_index=True)[1]]
+
+
+def find_table(points: Floats) -> Floats:
+    """A place near the middle of its edge: the end of a narrow plane, 11 degrees down, with a drop beyond."""
+    near = points[np.hypot(points[:, 0], points[:, 1]) < SEARCH_RADIUS + 8]
+    best, place = 0.0, np.zeros(3)
+    if len(near) > 50:
+        near = thinned(near, 0.35)
+        tried = thinned(near, 0.6)
+        tried = tried[np.hypot(tried[:, 0], tried[:, 1]) < SEARCH_RADIUS]
+        # Only what has lower ground just ahead can be an edge, which spares most of the search.
+        ahead = KDTree(near[:, :2]).query(tried[:, :2] + (2, 0), 8)[1]
+        tried = tried[np.median(near[ahead, 2], axis=1) < tried[:, 2] - 0.8]
+        tree = KDTree(near)
+        for middle, around in zip(tried, tree.query_ball_point(tried + (-1.5, 0, 0.3), 4.2), strict=True):
+            x, y, z = (near[around] - middle).T
+            gap, strip = z + _USUAL_TABLE * x, np.abs(y) < 0.9
+            level = strip & (np.abs(gap) < _ON_PLANE)
+            behind = np.bincount((x[level & (x < 0) & (x > -4.5)] / -1.5).astype(int), minlength=3)
+            strays = (strip & ~level & (np.abs(gap) < 0.9)).sum() + 3 * (level & (x > 0.6)).sum()
+            if (score := 2 * behind.min() + behind.sum() - strays) > best:
+                best, place = score, middle
+    if best < 12:
+        raise RidgeliftError(f"no take-off table was found within {SEARCH_RADIUS:g} m of the hill's own")
+    return place
+
+
+def on_slope(points: Floats, last: float) -> Mask:
+    """Where the narrowest landing slope would be."""
+    x, y = points[:, 0], points[:, 1]
+    return (x > 2) & (x < last) & (np.abs(y) < 1 + 0.055 * np.minimum(x, 130))
+
+
+def _unevenness(points: Floats, heading: float) -> float:
+    """Of the slope's cross-sections, which are level and straight only along its true axis."""
+    turned = into_frame(points, (0, 0, 0), heading)
+    x, _, z = turned[on_slope(turned, 55) & (turned[:, 0] > 12)].T
+    if len(x) < 30:
+        return np.inf
+    weights = np.ones(len(x))
+    for _ in range(3):
+        errors = np.abs(z - np.polyval(np.polyfit(x - 30, z, 4, w=weights), x - 30))
+        weights = 1 / np.maximum(errors, 0.1)
+    return float(np.minimum(errors, 0.5).mean())
+
+
+def find_heading(points: Floats) -> float:
+    """Of points measured from the table's edge."""
+    near = points[
+        (points[:, 0] > 0) & (np.hypot(points[:, 0], points[:, 1]) < 60) & (np.abs(points[:, 1]) < 28)
+    ]
+    near = near[:: len(near) // 30_000 + 1]
+    tried = np.radians(np.arange(-SEARCH_TURN, SEARCH_TURN + 1, 1.0))
+    scores = [_unevenness(near, each) for each in tried]
+    if not np.isfinite(scores).any():
+        raise RidgeliftError("the scan has no landing slope below the table")
+    best = tried[np.argmin(scores)]
+    return float(minimize_scalar(lambda each: _unevenness(near, each), bounds=(best - 0.02, best + 0.02)).x)
+
+
+def measure_edge(points: Floats) -> Floats:
+    """The middle of the table's edge, from points that are measured from near it, along the axis."""
+    x, y, z = points[(points[:, 0] > -5) & (points[:, 0] < 3) & (np.abs(points[:, 1]) < 4)].T
+    line = np.array([-_USUAL_TABLE, 0.0])
+    for _ in range(4):
+        level = np.abs(z - np.polyval(line, x)) < _ON_PLANE
+        if (core := level & (np.abs(y) < 0.9)).sum() < 8:
+            raise RidgeliftError("the scan has too few points on the table")
+        line = np.polyfit(x[core], z[core], 1)
+
+    def extent(values: Floats) -> tuple[float, float]:
+        """Of an even spread, which noise and strays at its ends do not move."""
+        low, high = np.quantile(values, (0.1, 0.9))
+        return low - (high - low) / 8, high + (high - low) / 8
+
+    left, right = extent(y[level & (np.abs(y - np.median(y[level])) < 2.6)])
+    inner = (np.abs(y - (left + right) / 2) < 0.45 * (right - left)) & (
+        level | (z < np.polyval(line, x) - 0.6)
+    )
+    # Where the fewest points are on the wrong side: the table's beyond it, or the ground's before it.
+    order = np.argsort(x[inner])
+    along, wrong = x[inner][order], np.cumsum(np.where(level[inner][order], -1, 1))
+    last = min(int(wrong.argmin()), len(along) - 2)
+    edge = (along[last] + along[last + 1]) / 2 if along[last + 1] - along[last] < 0.5 else along[last]
+    return np.array([edge, (left + right) / 2, np.polyval(line, edge)])

@@ -1,0 +1,1 @@
+"""A ski jump: its physics, its score, and the jumper."""

@@ -1,0 +1,88 @@
+"""Add Ski Hill."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, FloatProperty, StringProperty
+
+from ..addon.hill import building, grading, hills, siting
+from ..addon.properties import with_settings
+from ..addon.scene import objects, survey
+from ..core.errors import RidgeliftError
+from ..core.hill.presets import PRESETS
+from ..core.hill.profile import Profile, unusual
+from ..core.hill.reading import find_hill
+from ..core.hill.settings import LookSettings
+from .base import Operator
+
+
+@with_settings(LookSettings)
+class RIDGELIFT_OT_add_ski_hill(Operator):
+    """Add a ski hill with its table's edge at the 3D cursor. Over a terrain, it is set into the ground"""
+
+    bl_idname = "ridgelift.add_ski_hill"
+    bl_label = "Add Ski Hill"
+
+    hill: StringProperty(
+        name="Hill",
+        description="A preset, a size such as HS120, or a certificate's TOML file",
+        default="granasen_hs140",
+        search=lambda _self, _context, _text: [(key, name) for key, (name, _) in PRESETS.items()],
+    )
+    heading: FloatProperty(
+        name="Heading (°)",
+        description="Downhill, anticlockwise from +X. Unless set, the one that moves the least earth",
+        options={"SKIP_SAVE"},
+    )
+    on_terrain: BoolProperty(
+        name="On Terrain", description="Set it into a terrain under the cursor", default=True
+    )
+
+    def execute(self, context: Any) -> Any:
+        return self.change_scene(context, lambda: self._add(context))
+
+    def _add(self, context: Any) -> None:
+        name, certificate = find_hill(bpy.path.abspath(self.hill))
+        profile, scene, look = Profile(certificate), context.scene, LookSettings.taken_from(self).look
+        place, heading = (
+            np.array(scene.cursor.location) / survey.units_per_metre(scene),
+            np.radians(self.heading),
+        )
+        if terrain := self.on_terrain and siting.terrain_under(context, place):
+            headings = (
+                [heading] if self.properties.is_property_set("heading") else np.radians(range(0, 360, 5))
+            )
+            place, heading = siting.best_stance(context, terrain, profile, place, headings)
+            self.heading = np.degrees(heading)
+        hill = building.add_hill(context, name, certificate)
+        hills.place(hill, scene, place, heading)
+        hills.fill(hill, terrain=terrain or None, surroundings=len(hills.in_scene(scene)) == 1)
+        siting.present(context, hill, profile)
+        hills.fill(hill, look=look)
+        building.rebuild(context, hill)
+        grading.regrade(context)
+        objects.select_only(context, [hill])
+        for note in unusual(certificate):
+            self.report({"WARNING"}, note)
+
+
+class RIDGELIFT_OT_open_certificate(Operator):
+    """Add a ski hill from a certificate in a TOML file"""
+
+    bl_idname = "ridgelift.open_certificate"
+    bl_label = "Open Certificate"
+    bl_options = {"UNDO"}
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> Any:
+        try:
+            return bpy.ops.ridgelift.add_ski_hill(hill=self.filepath)  # type: ignore[attr-defined]
+        except RuntimeError as error:
+            return self.fail(RidgeliftError(str(error).removeprefix("Error: ").strip()))

@@ -1,0 +1,91 @@
+"""Baking a jump, and reporting on one."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ..addon import flights
+from ..addon.compat import RELATIVE_PATH
+from ..addon.hill import hills
+from ..addon.jobs import Job
+from ..addon.properties import with_settings
+from ..addon.scene import actors, objects
+from ..core.files import check_output
+from ..core.jump import figure
+from ..core.jump.settings import JumpSettings
+from .base import JobOperator, Viewing
+
+
+class _OnHill(JobOperator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if hills.chosen(context) else hills.NONE_CHOSEN
+
+    def tell(self, facts: dict[str, Any], notes: list[str]) -> None:
+        jump = f"{facts['score']['distance']:.1f} m from gate {facts['gate']}, {facts['landing']}"
+        self.report({"INFO"}, f"{jump}: {facts['score']['total']:.1f} points")
+        for note in notes:
+            self.report({"WARNING"}, note)
+
+
+@with_settings(JumpSettings)
+class RIDGELIFT_OT_bake_jump(_OnHill):
+    """Animate a new jumper down the hill, with a camera behind and one beside"""
+
+    bl_idname = "ridgelift.bake_jump"
+    bl_label = "Bake Jump"
+
+    def start(self, context: Any) -> Job:
+        context.view_layer.update()
+        hill, fps = hills.required(context), context.scene.render.fps / context.scene.render.fps_base
+        return Job(
+            "jump.baking.bake",
+            hills.profile_of(hill),
+            JumpSettings.taken_from(self),
+            *hills.stance(hill, context.scene),
+            fps,
+        )
+
+    def finish(self, context: Any, result: Any) -> None:
+        (poses, follow, side, facts), notes = result
+        jumper = actors.add_figure(context, "Jumper", figure.jumper(), figure.SKELETON, poses)
+        actors.add_camera(context, f"{jumper.name} Follow Camera", follow[0], follow[1], 26)
+        actors.add_camera(context, f"{jumper.name} Side Camera", side[0], side[1], 32)
+        objects.select_only(context, [jumper])
+        self.tell(facts, notes)
+
+
+@with_settings(JumpSettings)
+class RIDGELIFT_OT_report_jump(Viewing, _OnHill):
+    """Plot the flight and the landings, and sweep 10,000 jumps for where the hill is dangerous"""
+
+    bl_idname = "ridgelift.report_jump"
+    bl_label = "Plot and Sweep"
+    bl_options = set()
+
+    filepath: StringProperty(
+        name="Page",
+        description="By default, among the flights",
+        subtype="FILE_PATH",
+        options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH,
+    )
+
+    def start(self, context: Any) -> Job:
+        hill = hills.required(context)
+        self._page = Path(bpy.path.abspath(self.filepath)) if self.filepath else flights.new_page()
+        check_output(self._page, (".html",))
+        return Job(
+            "jump.command.jump",
+            hill.name,
+            hills.profile_of(hill),
+            JumpSettings.taken_from(self),
+            0,
+            self._page,
+        )
+
+    def finish(self, context: Any, result: Any) -> None:
+        self.tell(*result)
+        if self.options.is_invoke:
+            bpy.ops.wm.url_open(url=self._page.resolve().as_uri())
