@@ -7,6 +7,7 @@ import numpy as np
 from bpy.props import BoolProperty
 from mathutils import Matrix
 
+from ..addon.hill import hills
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
 from ..addon.scene import dressing, ground_cover, objects, regions, scans, survey, terrains
@@ -54,6 +55,9 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix)
         if self.dress and not terrain.material_slots:
             dressing.dress(context, terrain, look)
+        for hill in hills.in_scene(context.scene):
+            if hill.ridgelift_hill.terrain in replaced:
+                hills.fill(hill, terrain=terrain)
         for scan in sources:
             objects.set_hidden(context, scan, True)
         objects.select_only(context, [terrain])

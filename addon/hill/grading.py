@@ -23,9 +23,9 @@ from ...core.hill.pieces import xyz
 from .. import compat
 from ..scene import attributes, records, survey
 from ..scene.nodes import Nodes
+from ..scene.terrains import CUT
 from . import hills
 
-_CUT = "ridgelift_cut"
 _SPARE = 40.0  # metres of ground that are sampled beyond the need, so that small edits can reuse it
 
 
@@ -147,7 +147,7 @@ def _state_of(terrain: Any, standing: list[Any]) -> str:
         (np.array(each.matrix_world).tolist(), hills.certificate_of(each), hills.keeps_scanned(each))
         for each in standing
     ]
-    return f"{_key_of(terrain)} {_CUT in terrain.data.attributes} {zlib.crc32(repr(stances).encode())}"
+    return f"{_key_of(terrain)} {CUT in terrain.data.attributes} {zlib.crc32(repr(stances).encode())}"
 
 
 def is_stale(scene: Any) -> bool:
@@ -174,8 +174,8 @@ def _restore(terrain: Any, patch: Any) -> None:
     for modifier in list(terrain.modifiers) if terrain else ():
         if modifier.type == "NODES" and records.is_a(modifier.node_group, "hill cut"):
             terrain.modifiers.remove(modifier)
-            if _CUT in terrain.data.attributes:
-                terrain.data.attributes.remove(terrain.data.attributes[_CUT])
+            if CUT in terrain.data.attributes:
+                terrain.data.attributes.remove(terrain.data.attributes[CUT])
     bpy.data.batch_remove([patch, patch.data])
 
 
@@ -191,7 +191,7 @@ def _cut(scene: Any, terrain: Any, patch: Any, land: _Land, sites: list[Site]) -
     is_cut[
         land.polygons[grading.overlapping(changed, land.natural, corners.min(axis=0), corners.max(axis=0))]
     ] = True
-    attributes.write(mesh, _CUT, "BOOLEAN", is_cut, "FACE")
+    attributes.write(mesh, CUT, "BOOLEAN", is_cut, "FACE")
     mesh.update()
     if not (gone := is_cut[land.polygons]).any():
         patch.data.clear_geometry()
@@ -238,12 +238,12 @@ def _new_group() -> bpy.types.NodeTree:
     nodes = Nodes.for_modifier("Ridgelift Earthworks", {"Patch": "NodeSocketObject"})
     records.write(nodes.tree, "hill cut")
     given = nodes.add("NodeGroupInput")
-    cut = nodes.add("GeometryNodeInputNamedAttribute", {"Name": _CUT}, data_type="BOOLEAN")
+    cut = nodes.add("GeometryNodeInputNamedAttribute", {"Name": CUT}, data_type="BOOLEAN")
     rest = nodes.add("GeometryNodeDeleteGeometry", {0: given[0], "Selection": cut[0]}, domain="FACE")[0]
     patch = nodes.add("GeometryNodeObjectInfo", {0: given["Patch"]})["Geometry"]
     marked = nodes.add(
         "GeometryNodeStoreNamedAttribute",
-        {0: patch, "Name": _CUT, "Value": True},
+        {0: patch, "Name": CUT, "Value": True},
         data_type="BOOLEAN",
         domain="FACE",
     )[0]

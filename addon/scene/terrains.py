@@ -13,6 +13,8 @@ from ...core.surface.result import Terrain, planar_uvs
 from . import attributes, objects, plinth, records
 from .scans import as_record, behind
 
+CUT = "ridgelift_cut"  # marks the faces that a ski hill's earthworks replace
+
 
 def place_terrain(
     context: bpy.types.Context, terrain: Terrain, scans: Sequence[bpy.types.Object], frame: Matrix
@@ -118,7 +120,9 @@ def _new_picture(name: str, colours: Integers) -> bpy.types.Image:
 def _fingerprint(mesh: bpy.types.Mesh) -> str:
     """Changes with the shape, any attribute, or the picture; not with what is selected or hidden."""
     names = sorted(
-        each.name for each in mesh.attributes if attributes.is_numeric(each) and each.name[0] != "."
+        each.name
+        for each in mesh.attributes
+        if attributes.is_numeric(each) and each.name[0] != "." and each.name != CUT
     )
     checksum = 0
     for name in [*names, ".corner_vert"]:

@@ -7,6 +7,7 @@ import pytest
 from mathutils import Vector
 
 from tests.blender.looking import everything, rendered, values
+from tests.support import scattered, write_las
 
 PACKAGE = "bl_ext.user_default.ridgelift"
 hills, ridgelift = sys.modules[f"{PACKAGE}.addon.hill.hills"], bpy.ops.ridgelift
@@ -156,6 +157,20 @@ def test_a_terrain_is_cut_and_filled_with_no_gap_follows_the_hill_and_comes_back
         False,
     )
     assert (values(evaluated(mountain).data, "position", "vector", 3) == shape).all()
+
+
+def test_rebuilding_the_terrain_under_a_hill_keeps_it_graded(tmp_path):
+    points = scattered(30_000, 400, lambda x, y: 500 - 30 * np.tanh((x - x.mean() - 40) / 45))
+    ridgelift.import_scan(filepath=str(write_las(tmp_path / "slope.laz", points)))
+    ridgelift.build_terrain(faces=2000)
+    terrain = bpy.context.object
+    ridgelift.add_ski_hill(hill="zakopane_hs72")
+    hill = bpy.context.object
+    bpy.context.view_layer.objects.active = terrain
+    ridgelift.build_terrain(faces=3000)
+    bpy.context.view_layer.update()
+    assert bpy.context.object == terrain == hill.ridgelift_hill.terrain
+    assert_graded(terrain, hill)
 
 
 def test_a_hill_is_fitted_to_a_scan_and_its_scanned_slope_can_be_jumped(hill):
