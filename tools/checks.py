@@ -4,6 +4,9 @@ import os
 import subprocess
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -24,37 +27,60 @@ _NOTHING_COLLECTED = 5
 _TESTS = CHECKOUT / "tests"
 
 
+@dataclass(frozen=True)
+class _Suite:
+    name: str
+    command: list[str]  # pytest's options go on the end
+    environment: dict[str, str]
+
+
 def run_all(pytest_arguments: list[str]) -> int:
-    """Run everything, even after a failure. With arguments, only pytest runs."""
+    """Run everything, even after a failure, two lanes at once. With arguments, only pytest, in turn."""
     os.chdir(CHECKOUT)
     failed = [] if pytest_arguments else _static_checks()
     paths = [word for word in pytest_arguments if Path(word.split("::")[0]).resolve().is_relative_to(_TESTS)]
     options = [word for word in pytest_arguments if word not in paths]
     totals: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        report = Path(scratch) / "report.xml"
-        options.append(f"--junit-xml={report}")
 
-        def record(name: str, status: int) -> None:
-            if status not in (0, _NOTHING_COLLECTED) or not report.exists():
-                failed.append(name)
-            totals.update(_counts_in(report))
-            report.unlink(missing_ok=True)
+    def run_lane(lane: list[_Suite]) -> list[tuple[str, bool, dict[str, int]]]:
+        return [_run_suite(suite, options, is_alone=bool(pytest_arguments)) for suite in lane]
 
-        if outside := [*_within("core", paths), *_within("system", paths)]:
-            say("tests outside Blender")
-            pytest = [str(python_with("dev")), "-m", "pytest", *outside, *options]
-            record("tests outside Blender", subprocess.call(pytest, env=source_environment()))
-        if inside := _within("blender", paths):
-            for blender in blenders.for_tests():
-                say(f"tests in {blender}")
-                script = "-b", "--python-exit-code", "1", "-P", CHECKOUT / "tools" / "pytest_in_blender.py"
-                record(f"tests in {blender}", blender.call(*script, "--", _pure_pytest(), *inside, *options))
-
+    with ThreadPoolExecutor(1 if pytest_arguments else 2) as pool:
+        for name, passed, counts in chain.from_iterable(pool.map(run_lane, _lanes(paths))):
+            failed += [] if passed else [name]
+            totals.update(counts)
     if failed:
         say(f"FAILED: {', '.join(failed)}")
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
     return 1 if failed or not totals.total() else 0
+
+
+def _lanes(paths: list[str]) -> list[list[_Suite]]:
+    """A Blender's suites share its profile, so they are one lane. This installs all that they need."""
+    core, system, inside = (_within(folder, paths) for folder in ("core", "system", "blender"))
+    pytest, variables, lanes = [str(python_with("dev")), "-m", "pytest"], source_environment(), []
+
+    def starting(name: str) -> list[_Suite]:
+        title = f"tests that start {name or 'no Blender'}"
+        return [_Suite(title, pytest + system, variables | {"RIDGELIFT_LANE": name})] if system else []
+
+    for blender in blenders.for_tests() if system or inside else []:
+        script = "-b", "--python-exit-code", "1", "-P", CHECKOUT / "tools" / "pytest_in_blender.py"
+        command = blender.command(*script, "--", _pure_pytest(), *inside)
+        within = [_Suite(f"tests in {blender}", command, blender.environment())] if inside else []
+        lanes.append(starting(blender.name) + within)
+    return [*lanes, [_Suite("core tests", pytest + core, variables)] if core else [], starting("")]
+
+
+def _run_suite(suite: _Suite, options: list[str], is_alone: bool) -> tuple[str, bool, dict[str, int]]:
+    say(suite.name)
+    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+", errors="replace") as log:
+        report, output = Path(scratch, "report.xml"), None if is_alone else log
+        command = [*suite.command, *options, f"--junit-xml={report}"]
+        status = subprocess.call(command, env=suite.environment, stdout=output, stderr=output)
+        log.seek(0)
+        print("" if is_alone else f"\n{suite.name}:\n{log.read()}", end="", flush=True)
+        return suite.name, status in (0, _NOTHING_COLLECTED) and report.exists(), _counts_in(report)
 
 
 def _static_checks() -> list[str]:

@@ -1,5 +1,6 @@
 """The viewport, the keyboard and the mouse as a device."""
 
+import time
 from math import asin, pi, radians
 from typing import Any
 
@@ -61,7 +62,7 @@ class Desktop:
         self._commands: list[str] = []
         self._drags = {"LEFTMOUSE": Vector((0, 0)), "RIGHTMOUSE": Vector((0, 0))}
         self._eye, self._climb, self._pointer = Matrix(), 0.0, Vector((0, 0))
-        self._keys = paint.Card()
+        self._shown_at, self._keys = 0.0, paint.Card()
         rows = (
             [each for each in _OTHER_KEYS if each[0] != "M"]
             if self._is_replay
@@ -89,6 +90,7 @@ class Desktop:
             lock_cursor=False,
             show_gizmo=False,
             show_region_ui=False,
+            show_region_hud=False,
             show_region_toolbar=False,
         )
         # With overlays off altogether, EEVEE leaves no depth for the birds to be drawn against.
@@ -135,12 +137,15 @@ class Desktop:
         return commands
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
-        self._climb += 0.08 * (asin(max(min(flight.bodies[0]["forward"][2], 1), -1)) - self._climb)
-        self._eye = view.body @ view.head
-        if self._is_replay and not self.shows_body:
-            self._eye = view.body @ head_of(flight.player[0])
-        elif self.shows_body:
-            self._eye @= Matrix.Rotation(0.7 * self._climb - radians(7), 4, "X")
+        climb, now = asin(max(min(flight.bodies[0]["forward"][2], 1), -1)), time.perf_counter()
+        self._climb += (climb - self._climb) * min(6 * (now - self._shown_at), 1)
+        self._shown_at = now
+        # A screen cannot be looked down past, so the view tips with the path.
+        head = head_of(flight.player[0]) if self._is_replay and not self.shows_body else view.head
+        self._eye = (
+            view.body @ head @ Matrix.Rotation(0.75 * self._climb - radians(7) * self.shows_body, 4, "X")
+        )
+        if self.shows_body:
             place: Any = self._eye.translation
             back: Any = self._eye.to_3x3() @ self._chase
             self._eye.translation = place + back * sweep(self.world, place[:], back[:], 0.2)[0]

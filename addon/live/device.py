@@ -1,6 +1,7 @@
 """What the live loop needs of a headset or a viewport."""
 
 from dataclasses import dataclass
+from math import radians
 from typing import Any, Protocol
 
 from mathutils import Matrix, Quaternion
@@ -24,6 +25,7 @@ class View:
     vignette: float = 0.0
     fade: float = 0.0
     instruments: Card | None = None
+    instruments_pitch: float = radians(-19)  # in a headset
     notice: Card | None = None  # a prompt, or the menu
 
 

@@ -24,7 +24,7 @@ _BUTTONS = "menu", "marker", "recentre"
 _DEAD_ZONE, _PRESSED = 0.15, 0.6
 _SETTLING = 2  # frames
 _CARD_DISTANCE, _LINE = 1.8, radians(1.5)  # metres, and the angle that a line of text fills
-_INSTRUMENTS_DOWN, _NOTICE_LAG = radians(-19), radians(25)
+_NOTICE_LAG = radians(25)
 
 
 class Headset:
@@ -175,7 +175,7 @@ class Headset:
                 card.draw(line)
 
         if view.instruments:
-            draw(view.instruments, 0.0, _INSTRUMENTS_DOWN)
+            draw(view.instruments, 0.0, view.instruments_pitch)
         if view.notice:
             draw(view.notice, self._notice_heading, 0.0)
 

@@ -28,15 +28,16 @@ from .hud import Figures, Hud
 from .menu import Row
 from .plan import Plan
 
+_INSTRUMENTS_UP = 0.05  # radians. Everything that matters is below.
 _PAUSE = 1.5  # seconds from the landing to the score
 
 
 class Jumping(Activity):
     keys = (
-        ("Space", "Start, jump, land"),
+        ("Space", "Go, jump, land"),
         ("W  S", "Lean, rise"),
         ("Shift", "Land"),
-        ("A  D", "Score, take-off"),
+        ("A  D", "After a jump"),
     )
     chase_distance = 4.5
     sortie: Contest | None
@@ -113,6 +114,7 @@ class Jumping(Activity):
             page = self._pages[self._page]
             view.notice = page.card(seconds) if isinstance(page, debrief.SideView) else page
         else:
+            view.instruments_pitch = _INSTRUMENTS_UP
             view.instruments = self.hud.refreshed(seconds, lambda: self._readings(jumper))
 
     def _judge(self, jumper: Any) -> None:

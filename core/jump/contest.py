@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from math import pi, radians
+from math import atan2, degrees, pi, radians
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ from ..flight.laps import Trial
 from ..flight.settings import Rules
 from ..flight.sortie import Sortie
 from ..flight.state import BODY_RADIUS, STEP, UNTOUCHED, Event, Start, Status, packed
-from ..kernels import kernel
-from ..rotations import about, direction_of, put_turn, turn_of, turned
-from ..vectors import UP, minus, plus, put, ramp, vector
+from ..kernels import inner, kernel
+from ..rotations import about, product, put_turn, turn_of, turned
+from ..vectors import FORWARD, RIGHT, UP, minus, plus, put, ramp, vector
 from . import scoring, solving
 from .controls import ATHLETE, read_controls
 from .course import Course
@@ -81,6 +81,11 @@ class Contest(Sortie):
         self.note("jump", gate=self.gate, timing=float(jumper["timing"]), score=asdict(self.score))
 
 
+@inner
+def _path_pitch(jumper: Record) -> float:
+    return degrees(atan2(jumper.vz, jumper.vx)) if jumper.phase == Phase.FLIGHT.value else jumper.skis
+
+
 @kernel
 def _place(
     jumpers: Records, bodies: Records, players: Records, frame: Floats, stances: Records, vignette: float
@@ -99,7 +104,7 @@ def _place(
     put(body.last_place, vector(body.place))
     put(body.place, plus(vector(frame), turned(turn, (0.0, jumper.x + ahead, jumper.z + above))))
     put(body.velocity, turned(turn, (0.0, jumper.vx, jumper.vz)))
-    put(body.forward, direction_of(frame[3]))
+    put(body.forward, turned(product(turn, about(RIGHT, radians(_path_pitch(jumper)))), FORWARD))
     put(body.up, UP)
     body.airspeed, body.status, body.touched = jumper.speed, Status.FLYING.value, UNTOUCHED
     player.heading = player.last_heading = frame[3]

@@ -1,5 +1,6 @@
 """These tests start Blender, pip and the command from outside, as a user does."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,16 @@ from tools import blenders
 def pytest_generate_tests(metafunc):
     if "blender" in metafunc.fixturenames:
         metafunc.parametrize("blender", blenders.for_tests(), ids=lambda each: each.name)
+
+
+def pytest_collection_modifyitems(items):
+    """`dev.py test` runs each Blender's tests in a lane of their own, and the rest in another."""
+
+    def lane_of(item):
+        return item.callspec.params["blender"].name if "blender" in item.fixturenames else ""
+
+    if "RIDGELIFT_LANE" in os.environ:
+        items[:] = [item for item in items if lane_of(item) == os.environ["RIDGELIFT_LANE"]]
 
 
 @pytest.fixture

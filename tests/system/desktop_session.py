@@ -150,10 +150,29 @@ def review():
     assert len(list(Path().glob("flights/*.flight"))) == 3
 
 
+def ski_jump():
+    """Never pushing and never landing is a short jump and a fall, which is scored but is no record."""
+    ridgelift.add_ski_hill(hill="HS40")
+    bpy.context.object.ridgelift_hill.surroundings = bpy.context.object.ridgelift_hill.stands = False
+    yield from frames(2)  # The Hill panel is drawn.
+    yield from take_off(mode="SKI_JUMP")
+    yield from press("SPACE")
+    yield from until(lambda: live.current._view.notice)
+    assert max(live.current.flight.score.marks) < 11
+    assert live.current.flight.score.distance < 30
+    yield from press("R")
+    assert not live.current.flight.score
+    yield from press("ESC")
+    bpy.data.batch_remove([bpy.context.object, *bpy.context.object.children])
+    flights.chosen("").unlink()
+    scene.camera = bpy.data.objects["Camera"]
+
+
 def session():
     yield from press("ESC")
     yield from set_up()
     yield from without_a_headset()
+    yield from ski_jump()
     yield from first_flight()
     yield from review()
 
