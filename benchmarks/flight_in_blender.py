@@ -17,7 +17,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "system"))
 bpy, driving, monado = map(importlib.import_module, ("bpy", "driving", "monado"))
 live = driving.module("addon.live")
-FRAMES = 500
+FRAMES = 400
 
 
 def add_mountains(nodes: int, trees: int) -> None:
@@ -80,7 +80,6 @@ def flights() -> Iterator[None]:
     bpy.ops.ridgelift.fly(device="DESKTOP")
     bpy.ops.ridgelift.end_flight()
     for scene, nodes, trees, cases in (
-        ("20,000 triangles", 100, 0, [("HAWK", 4)]),
         ("2M triangles", 1000, 0, [("HAWK", 0), ("BIRD", 0), ("HAWK", 50)]),
         ("2M and 100,000 trees", 1000, 100_000, [("HAWK", 50)]),
     ):

@@ -10,7 +10,7 @@ from ..addon.hill import building
 from ..addon.hill import properties as hill_properties
 from ..addon.live import bindings
 from . import air, flying, review_flight
-from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certificate
+from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certificate, RIDGELIFT_OT_remove_hill
 from .bake_flight import RIDGELIFT_OT_bake_flight
 from .build_terrain import RIDGELIFT_OT_build_terrain
 from .check_scene import RIDGELIFT_OT_check_scene
@@ -34,6 +34,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         RIDGELIFT_FH_scan,
         RIDGELIFT_OT_add_ski_hill,
         RIDGELIFT_OT_open_certificate,
+        RIDGELIFT_OT_remove_hill,
         RIDGELIFT_OT_fit_hill,
         RIDGELIFT_OT_bake_jump,
         RIDGELIFT_OT_report_jump,

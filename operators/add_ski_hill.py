@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 
 from ..addon.hill import building, grading, hills, siting
 from ..addon.properties import with_settings
-from ..addon.scene import objects, survey
+from ..addon.scene import objects, records, survey
 from ..core.errors import RidgeliftError
 from ..core.hill.presets import PRESETS
 from ..core.hill.profile import Profile, unusual
@@ -62,9 +62,33 @@ class RIDGELIFT_OT_add_ski_hill(Operator):
         hills.fill(hill, look=look)
         building.rebuild(context, hill)
         grading.regrade(context)
+        hills.light_the_scene(context)
         objects.select_only(context, [hill])
         for note in unusual(certificate):
             self.report({"WARNING"}, note)
+
+
+class RIDGELIFT_OT_remove_hill(Operator):
+    """Delete the hill with all its parts, and restore the ground"""
+
+    bl_idname = "ridgelift.remove_hill"
+    bl_label = "Remove Hill"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if hills.chosen(context) else hills.NONE_CHOSEN
+
+    def execute(self, context: Any) -> Any:
+        def remove() -> None:
+            hill = hills.required(context)
+            parts = [each for each in hill.children if records.is_a(each, "hill part")]
+            for kept in set(hill.children) - set(parts):
+                kept.parent, kept.matrix_world = None, kept.matrix_world.copy()
+            bpy.data.batch_remove([hill, *parts])
+            grading.regrade(context)
+            hills.light_the_scene(context)
+
+        return self.change_scene(context, remove)
 
 
 class RIDGELIFT_OT_open_certificate(Operator):

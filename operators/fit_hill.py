@@ -52,3 +52,5 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
         self.report(
             {"INFO"}, f"Fitted HS{result.certificate.HS:g} to within {result.rms_error:.2f} m{rebuilt}"
         )
+        for note in result.notes:
+            self.report({"WARNING"}, note)

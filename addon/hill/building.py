@@ -1,6 +1,7 @@
 """Making a hill's objects from its certificate, and keeping them true to it."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 import bpy
@@ -20,6 +21,7 @@ from . import grading, hills
 from .materials import material_for
 from .parts import Parts
 
+_IN_EDIT_MODE = "it is in Edit Mode"
 FULL_DEVIATION = 0.3  # metres
 
 
@@ -35,6 +37,8 @@ def add_hill(context: Any, name: str, certificate: Certificate) -> Any:
 def rebuild(context: Any, hill: Any) -> None:
     """If the certificate is impossible, the hill stays as it was."""
     profile, settings = hills.profile_of(hill), hill.ridgelift_hill
+    if any(each.mode == "EDIT" for each in (hill, *hill.children)):
+        raise RidgeliftError(_IN_EDIT_MODE)
     natural = grading.natural_ground(context, hill) or _scanned_ground(hill)
     venue, is_night = VenueSettings.taken_from(settings), settings.look == "NIGHT"
     is_buried = bool(settings.terrain) and hills.keeps_scanned(hill)
@@ -65,7 +69,9 @@ def rebuild(context: Any, hill: Any) -> None:
     if settings.show_deviation and "scanned" in records.read(hill):
         _add_deviation(parts, profile, records.read(hill)["scanned"])
     parts.finish()
-    records.read(hill).update({"problem": "", "wind": context.scene.ridgelift.wind})
+    records.read(hill).update(
+        {"problem": "", "wind": context.scene.ridgelift.wind, "built": asdict(profile.certificate)}
+    )
 
 
 def refresh(context: Any, hill: Any) -> None:
@@ -141,9 +147,14 @@ def follow_moves(scene: Any, depsgraph: Any) -> None:
     is_dragging = any(
         each.bl_idname.startswith("TRANSFORM") for each in getattr(context.window, "modal_operators", ())
     )
+    if is_dragging or context.mode != "OBJECT":
+        return
     with suppress(RidgeliftError):  # `refresh` has left it for the panel.
-        if not is_dragging and context.mode == "OBJECT" and grading.is_stale(scene):
-            for hill in hills.in_scene(scene):
-                if hill.ridgelift_hill.terrain and not hill.library:
-                    refresh(context, hill)
-            grading.regrade(context)
+        if not hills.in_scene(scene):
+            hills.light_the_scene(context)
+        is_stale = grading.is_stale(scene)
+        for hill in hills.in_scene(scene):
+            is_due = hills.problem_of(hill) == _IN_EDIT_MODE or (is_stale and hill.ridgelift_hill.terrain)
+            if is_due and not hill.library:
+                refresh(context, hill)
+        grading.regrade(context)

@@ -54,15 +54,17 @@ def _hills_on(scene: Any) -> dict[Any, list[Any]]:
 
 
 def _sites(scene: Any, standing: list[Any]) -> list[Site]:
+    """As each hill was last built, so that one with a problem does not hold up the others."""
     return [
-        Site(hills.profile_of(each), *hills.stance(each, scene), not hills.keeps_scanned(each))
+        Site(hills.built_profile(each), *hills.stance(each, scene), not hills.keeps_scanned(each))
         for each in standing
     ]
 
 
 def _key_of(terrain: Any) -> str:
     shape = zlib.crc32(attributes.read(terrain.data, "position").tobytes())
-    return f"{len(terrain.data.loops)} {zlib.crc32(np.array(terrain.matrix_world).tobytes(), shape)}"
+    placed = zlib.crc32(np.array(terrain.matrix_world).tobytes(), shape)
+    return f"{len(terrain.data.loops)} {len(_other_modifiers(terrain))} {placed}"
 
 
 def _land_of(scene: Any, terrain: Any, sites: list[Site]) -> _Land:
@@ -95,6 +97,7 @@ def _land_of(scene: Any, terrain: Any, sites: list[Site]) -> _Land:
     triangles = attributes.read(mesh, ".corner_vert")[loops]
     sides = np.packbits(np.hstack([vertices[:, :2] < low, vertices[:, :2] > high]), axis=1)[:, 0][triangles]
     near = np.isin(polygons, polygons[(sides[:, 0] & sides[:, 1] & sides[:, 2]) == 0])
+    _check_unmodified(terrain, np.unique(triangles[near]))
     natural = _sampled(vertices, triangles[near], low, high)
     land = _Land(
         _key_of(terrain),
@@ -107,6 +110,26 @@ def _land_of(scene: Any, terrain: Any, sites: list[Site]) -> _Land:
     )
     _lands[terrain.session_uid] = land
     return land
+
+
+def _is_ours(modifier: Any) -> bool:
+    return modifier.type == "NODES" and records.is_a(modifier.node_group, "hill cut")
+
+
+def _other_modifiers(terrain: Any) -> list[Any]:
+    return [each for each in terrain.modifiers if not _is_ours(each)]
+
+
+def _check_unmodified(terrain: Any, near: Integers) -> None:
+    """The earthworks are fitted to the mesh itself. Modifiers that only scatter things over it do no harm."""
+    if len(near) and (_other_modifiers(terrain) or terrain.data.shape_keys):
+        shown = terrain.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        places = [terrain.data.vertices[k].co for k in near[:: len(near) // 60 + 1].tolist()]
+        gaps = [(shown.closest_point_on_mesh(place)[1] - place).length for place in places]
+        if np.median(gaps) * terrain.matrix_world.median_scale > 0.02 * survey.units_per_metre(
+            bpy.context.scene
+        ):
+            raise RidgeliftError(f"{terrain.name} is shaped by modifiers or shape keys: apply them first")
 
 
 def _sampled(vertices: Floats, triangles: Integers, low: Floats, high: Floats) -> Heights:
@@ -144,10 +167,15 @@ def _patches(scene: Any) -> list[Any]:
 
 def _state_of(terrain: Any, standing: list[Any]) -> str:
     stances = [
-        (np.array(each.matrix_world).tolist(), hills.certificate_of(each), hills.keeps_scanned(each))
+        (
+            np.array(each.matrix_world).tolist(),
+            records.read(each).get("built") and records.read(each)["built"].to_dict(),
+            hills.keeps_scanned(each),
+        )
         for each in standing
     ]
-    return f"{_key_of(terrain)} {CUT in terrain.data.attributes} {zlib.crc32(repr(stances).encode())}"
+    is_whole = CUT in terrain.data.attributes and any(map(_is_ours, terrain.modifiers))
+    return f"{_key_of(terrain)} {is_whole} {zlib.crc32(repr(stances).encode())}"
 
 
 def is_stale(scene: Any) -> bool:
@@ -166,13 +194,15 @@ def regrade(context: Any) -> None:
             sites = _sites(scene, standing)
             land = _land_of(scene, terrain, sites)
             patch = patch or _add_patch(terrain)
+            if not any(map(_is_ours, terrain.modifiers)):
+                _add_modifier(terrain, patch)
             _cut(scene, terrain, patch, land, sites)
             records.read(patch)["state"] = _state_of(terrain, standing)
 
 
 def _restore(terrain: Any, patch: Any) -> None:
     for modifier in list(terrain.modifiers) if terrain else ():
-        if modifier.type == "NODES" and records.is_a(modifier.node_group, "hill cut"):
+        if _is_ours(modifier):
             terrain.modifiers.remove(modifier)
             if CUT in terrain.data.attributes:
                 terrain.data.attributes.remove(terrain.data.attributes[CUT])
@@ -227,11 +257,14 @@ def _add_patch(terrain: Any) -> Any:
     patch.parent, patch.hide_viewport, patch.hide_render = terrain, True, True
     for collection in terrain.users_collection:
         collection.objects.link(patch)
+    return patch
+
+
+def _add_modifier(terrain: Any, patch: Any) -> None:
     modifier = terrain.modifiers.new("Ski Hill Earthworks", "NODES")
     modifier.node_group = records.find(bpy.data.node_groups, "hill cut") or _new_group()
     compat.set_modifier_input(modifier, "Patch", patch)
     terrain.modifiers.move(len(terrain.modifiers) - 1, 0)
-    return patch
 
 
 def _new_group() -> bpy.types.NodeTree:
@@ -239,8 +272,12 @@ def _new_group() -> bpy.types.NodeTree:
     records.write(nodes.tree, "hill cut")
     given = nodes.add("NodeGroupInput")
     cut = nodes.add("GeometryNodeInputNamedAttribute", {"Name": CUT}, data_type="BOOLEAN")
-    rest = nodes.add("GeometryNodeDeleteGeometry", {0: given[0], "Selection": cut[0]}, domain="FACE")[0]
     patch = nodes.add("GeometryNodeObjectInfo", {0: given["Patch"]})["Geometry"]
+    # A copy of the terrain can outlive the patch, and must then be whole.
+    is_cut = nodes.math(
+        "MULTIPLY", cut[0], nodes.add("GeometryNodeAttributeDomainSize", {0: patch})["Face Count"]
+    )
+    rest = nodes.add("GeometryNodeDeleteGeometry", {0: given[0], "Selection": is_cut}, domain="FACE")[0]
     marked = nodes.add(
         "GeometryNodeStoreNamedAttribute",
         {0: patch, "Name": CUT, "Value": True},
@@ -249,7 +286,7 @@ def _new_group() -> bpy.types.NodeTree:
     )[0]
     both = nodes.add("GeometryNodeJoinGeometry", {0: marked})[0]
     nodes.feed(both.node.inputs[0], rest)
-    dressed = nodes.add("GeometryNodeSetMaterialIndex", {0: both, "Selection": cut[0]})[0]
+    dressed = nodes.add("GeometryNodeSetMaterialIndex", {0: both, "Selection": is_cut})[0]
     on_seam = nodes.math("COMPARE", nodes.add("GeometryNodeInputMeshEdgeNeighbors")[0], 1.0, 0.1)
     on_edges = nodes.add("GeometryNodeFieldOnDomain", {0: on_seam}, domain="EDGE")[0]
     nodes.add(

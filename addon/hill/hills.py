@@ -13,7 +13,7 @@ from ...core.errors import RidgeliftError, about
 from ...core.hill.certificate import Certificate
 from ...core.hill.profile import Profile
 from ...core.hill.reading import rounded
-from ..scene import records, survey
+from ..scene import records, stage, survey
 
 NONE_CHOSEN = "Add a ski hill first"
 is_filling = False  # While it is, changed values rebuild nothing.
@@ -48,10 +48,20 @@ def keeps_scanned(hill: Any) -> bool:
     return hill.ridgelift_hill.keep_scanned and "centre_line" in records.read(hill)
 
 
-def profile_of(hill: Any) -> Profile:
+def built_profile(hill: Any) -> Profile:
+    """Of the last certificate that was possible."""
+    try:
+        return profile_of(hill)
+    except RidgeliftError:
+        if "built" not in records.read(hill):
+            raise
+        return profile_of(hill, Certificate(**records.read(hill)["built"].to_dict()))
+
+
+def profile_of(hill: Any, certificate: Certificate | None = None) -> Profile:
     with about(hill.name):
         scanned = np.reshape(records.read(hill)["centre_line"], (-1, 2)) if keeps_scanned(hill) else None
-        return Profile(certificate_of(hill), scanned)
+        return Profile(certificate or certificate_of(hill), scanned)
 
 
 def fill(hill: Any, certificate: Certificate | None = None, **more: object) -> None:
@@ -70,7 +80,8 @@ def stance(hill: Any, scene: Any) -> tuple[Floats, float]:
     if abs(matrix[2, 2] - 1) > 1e-3 or not np.allclose(
         matrix[:3, :3] @ matrix[:3, :3].T, np.eye(3), atol=2e-3
     ):
-        raise RidgeliftError(f"{hill.name} is tilted or scaled, so it no longer matches its certificate")
+        needed = f"at this Unit Scale, it must be upright with a scale of {survey.units_per_metre(scene):g}"
+        raise RidgeliftError(f"{hill.name} is tilted or scaled: {needed}")
     return matrix[:3, 3], atan2(matrix[1, 0], matrix[0, 0])
 
 
@@ -78,6 +89,11 @@ def place(hill: Any, scene: Any, origin: Any, heading: float) -> None:
     units = survey.units_per_metre(scene)
     turn = Matrix.Rotation(heading, 3, "Z")
     hill.matrix_world = Matrix.LocRotScale(np.multiply(origin, units).tolist(), turn, (units,) * 3)
+
+
+def light_the_scene(context: Any) -> None:
+    """It is night while any hill's look is."""
+    stage.set_night(context, any(each.ridgelift_hill.look == "NIGHT" for each in in_scene(context.scene)))
 
 
 def problem_of(hill: bpy.types.Object) -> str:

@@ -67,8 +67,11 @@ class Parts:
             light = part.data
             light.energy, light.color, light.shadow_soft_size = watts, (1, 0.96, 0.88), 0.3
             light.spot_size, light.spot_blend = np.radians(spread), 0.7
-        x, y, z = aim - place
-        part.location, part.rotation_euler = place, (np.arctan2(np.hypot(x, y), -z), 0, np.arctan2(-x, y))
+        # Only what has changed is set, so that a light stays as the user has moved it.
+        record, (x, y, z) = records.read(part), aim - place
+        if not np.allclose(record.get("aimed", np.inf), [*place, x, y, z], atol=1e-3):
+            record["aimed"] = [*place.tolist(), x, y, z]
+            part.location, part.rotation_euler = place, (np.arctan2(np.hypot(x, y), -z), 0, np.arctan2(-x, y))
         _show(part, self._is_night)
 
     def finish(self) -> None:
@@ -81,7 +84,8 @@ class Parts:
 
 
 def _show(light: Any, is_shown: bool) -> None:
-    if light.hide_render == is_shown:
+    if records.read(light).get("lit") != is_shown:
+        records.read(light)["lit"] = is_shown
         light.hide_viewport = light.hide_render = not is_shown
 
 

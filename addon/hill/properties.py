@@ -8,7 +8,7 @@ from bpy.props import PointerProperty
 from ...core.hill.certificate import Certificate
 from ...core.hill.settings import LookSettings, ScannedSettings, VenueSettings
 from ..properties import with_settings
-from ..scene import records, stage
+from ..scene import records
 from . import building, hills
 
 
@@ -19,9 +19,8 @@ def _rebuild(self: Any, context: Any) -> None:
 
 def _relight(self: Any, context: Any) -> None:
     _rebuild(self, context)
-    stage.set_night(
-        context, any(each.ridgelift_hill.look == "NIGHT" for each in hills.in_scene(context.scene))
-    )
+    if not hills.is_filling:
+        hills.light_the_scene(context)
 
 
 def _can_be_terrain(_self: Any, candidate: Any) -> bool:

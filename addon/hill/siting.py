@@ -20,10 +20,12 @@ def terrain_under(context: Any, place: Any) -> Any:
     is_ours = records.is_a(active, "hill") or records.is_a(active, "hill part")
     candidates = [active] if is_large and not is_ours else []
     candidates += [each for each in context.view_layer.objects if records.is_a(each, "terrain")]
+    candidates += filter(None, (each.ridgelift_hill.terrain for each in hills.in_scene(context.scene)))
     usable = (each for each in candidates if each.visible_get() and each.data.polygons and not each.library)
-    return next(
-        (each for each in usable if np.isfinite(_heights(context, each, np.array([place]))).all()), None
-    )
+    around = np.add(
+        place, [(0, 0, 0), (30, 30, 0), (-30, -30, 0)]
+    )  # The place may be on another hill's slope.
+    return next((each for each in usable if np.isfinite(_heights(context, each, around)).any()), None)
 
 
 def _heights(context: Any, terrain: Any, places: Any) -> Any:
@@ -58,10 +60,17 @@ def present(context: Any, hill: Any, profile: Profile) -> None:
     if not records.find(scene.objects, "camera") and len(hills.in_scene(scene)) == 1:
         lens: Any = bpy.data.cameras.new("Hill Camera")
         camera, w = objects.add(context, "Hill Camera", lens), profile.certificate.w
-        eye = Vector((profile.x[-1] + 0.95 * w, 0.62 * w, profile.z[-1] + 0.5 * w))
-        camera.parent, camera.location = hill, eye
-        camera.rotation_euler = (Vector((1.0 * w, 0, -0.45 * w)) - eye).to_track_quat("-Z", "Y").to_euler()
-        lens.lens, lens.clip_start, lens.clip_end = 42, matrix.median_scale, 10_000 * matrix.median_scale
+        lens.lens, lens.clip_start, lens.clip_end = 38, matrix.median_scale, 10_000 * matrix.median_scale
+        camera.parent, camera.rotation_euler = hill, np.radians((81, 0, 121))
+        context.view_layer.update()
+        framed = [
+            (top[0] - 6, 0, top[1] + 0.1 * w),
+            (profile.x[-1] - 0.35 * profile.certificate.a, 0, profile.z[-1]),
+        ]
+        places = objects.world_sample(hill, np.array(framed)).ravel().tolist()
+        camera.location = (
+            matrix.inverted() @ camera.camera_fit_coords(context.evaluated_depsgraph_get(), places)[0]
+        )
         scene.camera = camera
     ends = xyz(np.array([top[0], profile.x[-1]]), 0, np.array([top[1], profile.z[-1]]))
     viewport.frame(context, objects.world_sample(hill, ends))

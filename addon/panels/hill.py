@@ -52,7 +52,9 @@ class RIDGELIFT_PT_hill(Sidebar):
         if not hill:
             return
         values, scene = hill.ridgelift_hill, context.scene.ridgelift
-        layout.label(text=hill.name, icon="OBJECT_DATA", translate=False)
+        row = layout.row()
+        row.label(text=hill.name, icon="OBJECT_DATA", translate=False)
+        row.operator("ridgelift.remove_hill", text="", icon="TRASH", emboss=False)
         if problem := hills.problem_of(hill):
             _paragraph(layout.box(), context, f"Not rebuilt: {problem}", "ERROR")
         layout.row().prop(values, "look", expand=True)

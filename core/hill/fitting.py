@@ -34,6 +34,7 @@ class Fit:
     ground: Heights
     rms_error: float
     unseen: float  # metres of in-run
+    notes: list[str]
 
 
 def fit_hill(points: Floats, rough: Certificate) -> Fit:
@@ -41,14 +42,14 @@ def fit_hill(points: Floats, rough: Certificate) -> Fit:
     with progress.stage("Finding the table", 0, 0.4):
         origin = locating.find_table(points)
         heading = locating.find_heading(points - origin)
-        origin = out_of_frame(locating.measure_edge(into_frame(points, origin, heading)), origin, heading)
+        origin = out_of_frame(locating.measure_edge(into_frame(points, origin, heading))[0], origin, heading)
     with progress.stage("Fitting the profile", 0.4, 0.9):
         near = into_frame(points, origin, heading)
         near = near[np.abs(near[:, 1]) < 30]
         landing = _fit_landing(_centre_line(near), rough, "CUBIC")
         turn = _twist_of(near, landing)
         near = into_frame(near, (0, 0, 0), turn)
-        shift = locating.measure_edge(near)
+        shift, is_centred = locating.measure_edge(near)
         near -= shift
         centre_line = _centre_line(near)
         figures, seen = _fit_inrun(near, rough if landing.w == rough.w else _like(landing.HS))
@@ -63,9 +64,12 @@ def fit_hill(points: Floats, rough: Certificate) -> Fit:
     errors = (centre_line[:, 1] - profile.height(centre_line[:, 0]))[centre_line[:, 0] < profile.U[0]]
     ground = _ground(into_frame(points, origin, heading))
     unseen = max(certificate.e1 + certificate.t - seen, 0)
-    return Fit(
-        origin, heading, certificate, centre_line, grids, ground, float(np.sqrt(np.mean(errors**2))), unseen
-    )
+    rms_error, notes = float(np.sqrt(np.mean(errors**2))), []
+    if not is_centred:
+        notes.append("The table is level with what is beside it, so check the hill's place from side to side")
+    if rms_error > 0.3:
+        notes.append("The scan's slope is far from any that the norm allows: check the figures")
+    return Fit(origin, heading, certificate, centre_line, grids, ground, rms_error, unseen, notes)
 
 
 def _like(size: float) -> Certificate:
@@ -124,8 +128,17 @@ def _fit_landing(line: Floats, rough: Certificate, transition: str) -> Any:
     )
     if slopes[steepest] < 0.4:
         raise RidgeliftError("the ground below the table is too gentle to be a landing slope")
-    flat = even[steepest:][slopes[steepest:] < 0.03]
-    x, z = line[x < (flat[0] + 15 if len(flat) else np.inf)].T
+    gentlest = slopes[steepest : steepest + 200][:-6].min(initial=np.inf)
+    if gentlest > 0.3:
+        raise RidgeliftError("the scan ends before the landing slope levels out")
+    # The norm's outrun is level, and a real one need not be, so the fit may stop where they part.
+    last = even[steepest:][slopes[steepest:] < max(gentlest, 0) + 0.05][0]
+    is_level = (
+        abs(np.median(slopes[(even > last + 5) & (even < last + 25)])) < 0.005
+        if even[-1] > last + 25
+        else False
+    )
+    x, z = line[x < last + 20 * is_level].T
 
     def errors(figures: Any) -> Floats:
         figures.beta = figures.beta_P

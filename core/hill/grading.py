@@ -97,12 +97,11 @@ def patch_for(
         for site in sites
         if site.shapes_landing
     ]
-    firsts = len(used) + np.cumsum([0, *map(len, edges)])
+    corners, outlines = _with_long_edges_divided(vertices[used, :2], faces.reshape(-1, 3))
+    firsts = len(corners) + np.cumsum([0, *map(len, edges)])
     rings = [list(range(first, first + len(edge))) for first, edge in zip(firsts, edges, strict=False)]
     middle = vertices[used, :2].mean(axis=0)  # The triangulator has single precision.
-    flat, made, lying_in = triangulate(
-        np.vstack([vertices[used, :2], *edges, nodes]) - middle, faces.reshape(-1, 3).tolist() + rings
-    )
+    flat, made, lying_in = triangulate(np.vstack([corners, *edges, nodes]) - middle, outlines + rings)
     owners = np.array([each[0] if each and max(each) < len(triangles) else -1 for each in lying_in])
     kept, made = np.unique(made[owners >= 0], return_inverse=True)
     made, flat, sources = made.reshape(-1, 3), flat[kept] + middle, np.empty(len(kept), int)
@@ -116,6 +115,24 @@ def patch_for(
     places[:, 2] = regraded(sites, places)[0]
     places[is_pinned] = vertices[nearest[is_pinned]]
     return Patch(places, made, sources, weights)
+
+
+def _with_long_edges_divided(places: Floats, faces: Integers) -> tuple[Floats, list[list[int]]]:
+    """The old edges are kept, so a long one would stand across a cutting as a wall."""
+    pairs = np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1)
+    keys = pairs.min(axis=-1).astype(np.int64) * len(places) + pairs.max(axis=-1)
+    keys, edge_of, uses = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
+    starts, ends = (places[each] for each in np.divmod(keys, len(places)))
+    cuts = (np.linalg.norm(ends - starts, axis=1) / (1.5 * CELL)).astype(int) * (uses == 2)
+    firsts, edge = np.cumsum(cuts) - cuts, np.repeat(np.arange(len(keys)), cuts)
+    shares = (np.arange(len(edge)) - firsts[edge] + 1) / (cuts[edge] + 1)
+    outlines, edge_of = faces.tolist(), edge_of.reshape(-1, 3)
+    for face in np.flatnonzero(cuts[edge_of].any(axis=1)).tolist():
+        outlines[face] = []
+        for (tail, head), side in zip(pairs[face].tolist(), edge_of[face].tolist(), strict=True):
+            between = range(len(places) + firsts[side], len(places) + firsts[side] + cuts[side])
+            outlines[face] += [tail, *(between if tail < head else reversed(between))]
+    return np.vstack([places, starts[edge] + shares[:, None] * (ends - starts)[edge]]), outlines
 
 
 def _barycentric(corners: Floats, places: Floats) -> Floats:

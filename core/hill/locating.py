@@ -10,7 +10,7 @@ from .frames import into_frame
 
 SEARCH_RADIUS, SEARCH_TURN = 12.0, 20  # metres, degrees
 _USUAL_TABLE = np.tan(np.radians(10.8))
-_ON_PLANE = 0.16  # metres
+_ON_PLANE, _NARROWEST_INRUN, _WIDEST_INRUN = 0.16, 1.6, 3.7  # metres
 
 
 def thinned(points: Floats, cell: float) -> Floats:
@@ -76,8 +76,8 @@ def find_heading(points: Floats) -> float:
     return float(minimize_scalar(lambda each: _unevenness(near, each), bounds=(best - 0.02, best + 0.02)).x)
 
 
-def measure_edge(points: Floats) -> Floats:
-    """The middle of the table's edge, from points that are measured from near it, along the axis."""
+def measure_edge(points: Floats) -> tuple[Floats, bool]:
+    """The middle of the table's edge, from points that are measured from near it; and whether it is sure."""
     x, y, z = points[(points[:, 0] > -5) & (points[:, 0] < 3) & (np.abs(points[:, 1]) < 4)].T
     line = np.array([-_USUAL_TABLE, 0.0])
     for _ in range(4):
@@ -92,6 +92,11 @@ def measure_edge(points: Floats) -> Floats:
         return low - (high - low) / 8, high + (high - low) / 8
 
     left, right = extent(y[level & (np.abs(y - np.median(y[level])) < 2.6)])
+    is_centred = right - left < _WIDEST_INRUN
+    if not is_centred:  # Stairs or a deck lie level with it, so go by its two fences.
+        above = z - np.polyval(line, x)
+        if fences := _fence_pair(y[(x < 0) & (above > _ON_PLANE) & (above < 0.9)]):
+            (left, right), is_centred = fences, True
     inner = (np.abs(y - (left + right) / 2) < 0.45 * (right - left)) & (
         level | (z < np.polyval(line, x) - 0.6)
     )
@@ -100,4 +105,15 @@ def measure_edge(points: Floats) -> Floats:
     along, wrong = x[inner][order], np.cumsum(np.where(level[inner][order], -1, 1))
     last = min(int(wrong.argmin()), len(along) - 2)
     edge = (along[last] + along[last + 1]) / 2 if along[last + 1] - along[last] < 0.5 else along[last]
-    return np.array([edge, (left + right) / 2, np.polyval(line, edge)])
+    return np.array([edge, (left + right) / 2, np.polyval(line, edge)]), bool(is_centred)
+
+
+def _fence_pair(y: Floats) -> tuple[float, float] | None:
+    """The two lines, an in-run's width apart, that the most of these points lie on."""
+    y = y[:: len(y) // 500 + 1]
+    support, apart = (np.abs(y[:, None] - y) < 0.12).sum(axis=1), y - y[:, None]
+    scores = np.minimum(support[:, None], support) * ((apart > _NARROWEST_INRUN) & (apart < _WIDEST_INRUN))
+    if scores.max(initial=0) < 3:
+        return None
+    left, right = np.unravel_index(scores.argmax(), scores.shape)
+    return float(y[left]), float(y[right])

@@ -33,6 +33,10 @@ class Outcome:
             )
         (ridden,) = solving.ride_inrun(profile, settings, gate)
         speed = settings.speed or ridden["edge_speed"]
+        if abs(speed - ridden["edge_speed"]) > 0.05:
+            notes = [
+                f"no gate gives {speed:g} m/s: gate {gate:.0f} is nearest, with {ridden['edge_speed']:.2f}"
+            ]
         (jumper,) = solving.fly(profile, solving.at_edge(profile, settings, speed, settings.timing))
         jumper["most_load"] = ridden["most_load"]
         return cls(jumper, gate, jury, scoring.score(profile.certificate, jumper, gate, jury), notes)

@@ -112,7 +112,7 @@ def assert_graded(mountain, hill):
             assert np.isnan(
                 height_on(mountain, *(matrix @ Vector((x, side * 0.98 * profile.half_width(x), 0))).xy)
             )
-    for to_go in np.linspace(0.5, profile.to_go[-1], 40):
+    for to_go in np.linspace(0.5, profile.to_go[-1], 400):
         place = matrix @ Vector(profile.on_inrun(to_go))
         assert height_on(mountain, *place.xy) < place.z - 0.5
 
@@ -143,13 +143,20 @@ def test_a_terrain_is_cut_and_filled_with_no_gap_follows_the_hill_and_comes_back
     hill.ridgelift_hill.bK = 34
     assert_graded(mountain, hill)
     bpy.context.scene.cursor.location = hill.matrix_world @ Vector((30, 40, 0))
-    bpy.context.view_layer.objects.active = mountain
     ridgelift.add_ski_hill(hill="granasen_hs105", heading=np.degrees(hill.rotation_euler.z))
     second = bpy.context.object
     assert_graded(mountain, hill)
     assert_graded(mountain, second)
 
-    bpy.data.objects.remove(second)
+    second.ridgelift_hill.gamma = 5
+    mountain.modifiers.clear()
+    hill.ridgelift_hill.bK = 30
+    assert_graded(mountain, hill)
+
+    ridgelift.remove_hill()
+    assert not any(each.name.startswith("Granåsen HS105") for each in bpy.data.objects)
+    bpy.context.collection.objects.link(copy := mountain.copy())
+    copy.data = mountain.data.copy()
     hill.ridgelift_hill.terrain = None
     assert (len(mountain.modifiers), len(mountain.children), "ridgelift_cut" in mountain.data.attributes) == (
         0,
@@ -157,6 +164,27 @@ def test_a_terrain_is_cut_and_filled_with_no_gap_follows_the_hill_and_comes_back
         False,
     )
     assert (values(evaluated(mountain).data, "position", "vector", 3) == shape).all()
+    assert len(evaluated(copy).data.polygons) == len(mountain.data.polygons)
+
+
+def test_a_terrain_that_modifiers_shape_is_refused(mountain):
+    mountain.modifiers.new("Lift", "DISPLACE").strength = 20
+    before = everything()
+    with pytest.raises(RuntimeError, match="apply them first"):
+        ridgelift.add_ski_hill()
+    assert not hills.in_scene(bpy.context.scene)
+    assert everything()[1] == before[1]
+
+
+def test_an_edit_in_edit_mode_waits_and_a_moved_light_stays(hill):
+    light, count = part(hill, "Floodlight 1"), len(hill.data.vertices)
+    light.location.z = 50
+    bpy.ops.object.mode_set(mode="EDIT")
+    hill.ridgelift_hill.e1 += 10
+    assert "Edit Mode" in hills.problem_of(hill)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.view_layer.update()
+    assert (len(hill.data.vertices) > count, hills.problem_of(hill), light.location.z) == (True, "", 50)
 
 
 def test_rebuilding_the_terrain_under_a_hill_keeps_it_graded(tmp_path):

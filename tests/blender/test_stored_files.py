@@ -25,6 +25,19 @@ def test_version_1_opens_and_rebuilds_in_place():
     assert rms(z - hills(x, y)) < 0.5
 
 
+def test_a_hill_of_version_1_opens_and_rebuilds_in_place():
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "hill-version-1.blend"))
+    values, before = bpy.data.objects["HS40"].ridgelift_hill, everything()
+    assert (values.w, values.look, values.stands, values.terrain.name) == (36, "NIGHT", False, "Grid")
+    assert (bpy.data.objects["Thermal"].ridgelift.profile, bpy.context.scene.ridgelift.mode) == (
+        "GEDEON",
+        "SKI_JUMP",
+    )
+    values.e1 += 1
+    assert everything() == before
+    assert bpy.data.objects["HS40"]["ridgelift_record"]["built"]["e1"] == 49
+
+
 def test_a_file_from_a_newer_version_is_refused_and_left_alone(scan_file):
     bpy.context.scene["ridgelift_record"] = {"version": 99, "kind": "survey"}
     with pytest.raises(RuntimeError, match="saved by a newer Ridgelift"):

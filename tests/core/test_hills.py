@@ -167,6 +167,20 @@ def test_a_hill_is_recovered_from_a_scan_with_noise_trees_and_gaps(seed):
         assert np.isnan(fit.grids[0][:10, :, 2]).all()
 
 
+def test_a_deck_beside_the_table_and_a_falling_outrun_do_not_mislead_the_fit():
+    profile = Profile(truth := PRESETS["sochi_hs106"][1])
+    points = scan_of(profile, 0, density=20)
+    x, y, z = points.T
+    deck = (x < 0) & (x > -40) & (y > truth.widths[0] / 2 + 0.1) & (y < 4)
+    z[deck] = profile.inrun_height(x[deck])
+    z -= 0.08 * np.maximum(x - profile.U[0] + 4, 0)
+    fit = fit_hill(points + (2, 1, 0), truth)
+    assert np.linalg.norm(fit.origin - (2, 1, 0)) < 0.2
+    assert (fit.certificate.w, fit.certificate.HS) == (95, 106)
+    with pytest.raises(RidgeliftError, match="ends before the landing slope levels out"):
+        fit_hill(points[x < 60], truth)
+
+
 def test_a_scan_with_no_hill_is_refused():
     x, y = np.random.default_rng(0).uniform(-60, 60, (2, 150_000))
     with pytest.raises(RidgeliftError, match="no take-off table"):
