@@ -4,6 +4,7 @@ import json
 import tempfile
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ridgelift.core.hill.presets import PRESETS
 from ridgelift.core.hill.profile import Profile
 from ridgelift.core.jump import aerodynamics, plots, scoring, solving
 from ridgelift.core.jump.settings import JumpSettings
+from tools import blenders
 from tools.environment import SHARED
 
 from .harness import RIDGELIFT, median_cost, print_rows, start_table
@@ -119,6 +121,9 @@ def main() -> None:
             )
             times = own, peer, *(median_cost(*RIDGELIFT, *words).seconds for words in commands)
         print_rows([(name, *(f"{each:.2f} s" for each in times))])
+    blender = blenders.newest()
+    start_table(f"In {blender}", "hill", "terrain", "add_ski_hill", "changing a value", "bake_jump")
+    blender.call("-b", "--quiet", "-P", Path(__file__).with_name("hill_in_blender.py"))
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def present(context: Any, hill: Any, profile: Profile) -> None:
         lens: Any = bpy.data.cameras.new("Hill Camera")
         camera, w = objects.add(context, "Hill Camera", lens), profile.certificate.w
         lens.lens, lens.clip_start, lens.clip_end = 38, matrix.median_scale, 10_000 * matrix.median_scale
-        camera.parent, camera.rotation_euler = hill, np.radians((81, 0, 121))
+        camera.parent, camera.rotation_euler = hill, np.radians((81, 0, 121)).tolist()
         context.view_layer.update()
         framed = [
             (top[0] - 6, 0, top[1] + 0.1 * w),
