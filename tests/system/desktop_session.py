@@ -151,14 +151,14 @@ def review():
 
 
 def ski_jump():
-    """Never pushing and never landing is a short jump and a fall, which is scored but is no record."""
+    """Never pushing and never landing is a short jump, with no telemark."""
     ridgelift.add_ski_hill(hill="HS40")
     bpy.context.object.ridgelift_hill.surroundings = bpy.context.object.ridgelift_hill.stands = False
     yield from frames(2)  # The Hill panel is drawn.
     yield from take_off(mode="SKI_JUMP")
     yield from press("SPACE")
     yield from until(lambda: live.current._view.notice)
-    assert max(live.current.flight.score.marks) < 11
+    assert max(live.current.flight.score.marks) < 17
     assert live.current.flight.score.distance < 30
     yield from press("R")
     assert not live.current.flight.score

@@ -191,6 +191,7 @@ def joining():
     person.stick = (1, 0)
     yield from flown(1.5)
     assert heading() < HEADING - 0.3
+    assert state().haptic_action_apply(bpy.context, "ridgelift", "buzz", "", 1000, 0, 0.5)
     person.stick = (0, 0)
     ridgelift.end_flight()
     yield from frames(4)
