@@ -41,6 +41,11 @@ def _buffer(name: str, values: Floats) -> Any:
     return buffer
 
 
+def _submit(batch: Any, shader: Any) -> None:
+    """Apart, so that the benchmark can tell the renderer's time from ours."""
+    batch.draw(shader)
+
+
 class Figure:
     """Triangles or lines, as `corners` has three columns or two. Their places may change; the rest stays."""
 
@@ -69,7 +74,7 @@ class Figure:
         if self._kind == "LINES":
             shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
             shader.uniform_float("lineWidth", line_width)
-        self._batch.draw(shader)
+        _submit(self._batch, shader)
 
 
 @dataclass

@@ -62,9 +62,10 @@ def one_flight(person: Any, scene: str, mode: str, hawks: int) -> Iterator[None]
     yield from driving.frames(20)
     ticks: list[float] = []
     draws.clear()
+    rendering.clear()
     timed(flight, "tick", ticks)
     yield from driving.until(lambda: len(ticks) >= FRAMES)
-    figures = (*np.percentile(ticks, (50, 99, 100)), sum(draws) / len(ticks))
+    figures = (*np.percentile(ticks, (50, 99, 100)), (sum(draws) - sum(rendering)) / len(ticks))
     cells = scene, mode.title(), str(hawks), *(f"{each:.2f} ms" for each in figures), f"{ready:.1f} s"
     print(f"| {' | '.join(cells)} |", flush=True)
     bpy.ops.ridgelift.end_flight()
@@ -91,5 +92,8 @@ def flights() -> Iterator[None]:
 
 if __name__ == "__main__":
     draws: list[float] = []
+    rendering: list[float] = []
+    timed(driving.module("addon.paint"), "_submit", rendering)
+    timed(driving.module("addon.paint").blf, "draw", rendering)
     timed(live.load().Live, "_draw", draws)
     driving.run_modal(flights())

@@ -90,7 +90,6 @@ class Desktop:
             lock_cursor=False,
             show_gizmo=False,
             show_region_ui=False,
-            show_region_hud=False,
             show_region_toolbar=False,
         )
         # With overlays off altogether, EEVEE leaves no depth for the birds to be drawn against.
@@ -168,7 +167,7 @@ class Desktop:
         gpu.matrix.load_projection_matrix(
             Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal((2 / width, 2 / height, 1, 1))
         )
-        self._keys.draw_at(line, line, round(0.75 * line))
+        self._keys.draw_at(line, 3 * line, round(0.75 * line))  # Above the redo panel.
         if view.instruments:
             view.instruments.draw_at(width // 2, 4 * line, line)
         if view.notice:

@@ -158,7 +158,8 @@ def ski_jump():
     yield from take_off(mode="SKI_JUMP")
     yield from press("SPACE")
     yield from until(lambda: live.current._view.notice)
-    assert max(live.current.flight.score.marks) < 17
+    jumper = live.current.flight.jumpers[0]
+    assert jumper["landing"] and jumper["timing"] == 0.3
     assert live.current.flight.score.distance < 30
     yield from press("R")
     assert not live.current.flight.score
