@@ -52,11 +52,21 @@ def best_stance(context: Any, terrain: Any, profile: Profile, place: Any, headin
     return (place[0], place[1], levels[best]), float(headings[best])
 
 
+def _is_lit(scene: Any) -> bool:
+    """By a sun, even one that the night has hidden, or by a sky of the user's own."""
+    nodes = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()
+    has_sky = any(node.type in ("TEX_ENVIRONMENT", "TEX_SKY") for node in nodes)
+    return has_sky or any(each.type == "LIGHT" and each.data.type == "SUN" for each in scene.objects)
+
+
 def present(context: Any, hill: Any, profile: Profile) -> None:
-    """Light it and frame it. A scene that already has a terrain, or another hill, keeps its own camera."""
+    """Light it and frame it. A scene keeps its own light, and a terrain's or another hill's camera."""
     scene, matrix = context.scene, hill.matrix_world
     top = profile.inrun[-1]
-    stage.add_light(context, hills.stance(hill, scene)[1] + 0.2, matrix @ Vector((top[0], 0, top[1] + 40)))
+    if not _is_lit(scene):
+        stage.add_light(
+            context, hills.stance(hill, scene)[1] + 0.2, matrix @ Vector((top[0], 0, top[1] + 40))
+        )
     if not records.find(scene.objects, "camera") and len(hills.in_scene(scene)) == 1:
         lens: Any = bpy.data.cameras.new("Hill Camera")
         camera, w = objects.add(context, "Hill Camera", lens), profile.certificate.w
