@@ -6,7 +6,7 @@ import numpy as np
 
 from ..addon.hill import building, grading, hills, siting
 from ..addon.jobs import Job
-from ..addon.scene import attributes, scans, survey
+from ..addon.scene import objects, scans
 from ..core.errors import RidgeliftError
 from ..core.hill.frames import into_frame, out_of_frame
 from .base import JobOperator
@@ -31,10 +31,7 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
         hill, near = hills.required(context), []
         self._name, self._stance = hill.name, hills.stance(hill, context.scene)
         for scan in filter(scans.is_scan, context.scene.objects):
-            matrix = np.array(scan.matrix_world) / survey.units_per_metre(context.scene)
-            points = into_frame(
-                attributes.read(scan.data, "position") @ matrix[:3, :3].T + matrix[:3, 3], *self._stance
-            )
+            points = into_frame(objects.positions_in_metres(scan, context.scene), *self._stance)
             near.append(points[((_CORRIDOR[0] < points[:, :2]) & (points[:, :2] < _CORRIDOR[1])).all(axis=1)])
         return Job("hill.fitting.fit_hill", np.vstack(near), hills.certificate_of(hill))
 

@@ -157,4 +157,5 @@ def follow_moves(scene: Any, depsgraph: Any) -> None:
             is_due = hills.problem_of(hill) == _IN_EDIT_MODE or (is_stale and hill.ridgelift_hill.terrain)
             if is_due and not hill.library:
                 refresh(context, hill)
-        grading.regrade(context)
+        if is_stale:  # A removed hill has no `refresh` to restore its ground.
+            grading.regrade(context)

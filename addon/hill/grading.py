@@ -21,7 +21,7 @@ from ...core.hill.frames import out_of_frame
 from ...core.hill.grading import CELL, Site
 from ...core.hill.pieces import xyz
 from .. import compat
-from ..scene import attributes, records, survey
+from ..scene import attributes, objects, records, survey
 from ..scene.nodes import Nodes
 from ..scene.terrains import CUT
 from . import hills
@@ -79,20 +79,11 @@ def _land_of(scene: Any, terrain: Any, sites: list[Site]) -> _Land:
         and (high <= land.bounds[1]).all()
     ):
         return land
-    mesh, matrix, low, high = (
-        terrain.data,
-        np.array(terrain.matrix_world) / survey.units_per_metre(scene),
-        low - _SPARE,
-        high + _SPARE,
-    )
-    vertices = attributes.read(mesh, "position") @ matrix[:3, :3].T + matrix[:3, 3]
-    loops, polygons = (
-        np.empty((len(mesh.loop_triangles), 3), np.int32),
-        np.empty(len(mesh.loop_triangles), np.int32),
-    )
+    mesh, low, high = terrain.data, low - _SPARE, high + _SPARE
+    vertices, loops = objects.positions_in_metres(terrain, scene), attributes.triangle_loops(mesh)
     if not len(loops):
         raise RidgeliftError(f"{terrain.name} has no surface to stand on")
-    mesh.loop_triangles.foreach_get("loops", loops.ravel())
+    polygons = np.empty(len(loops), np.int32)
     mesh.loop_triangle_polygons.foreach_get("value", polygons)
     triangles = attributes.read(mesh, ".corner_vert")[loops]
     sides = np.packbits(np.hstack([vertices[:, :2] < low, vertices[:, :2] > high]), axis=1)[:, 0][triangles]

@@ -51,3 +51,10 @@ def read(mesh: bpy.types.Mesh, name: str) -> NDArray[Any]:
     values: NDArray[Any] = np.empty(len(attribute.data) * width, dtype)
     attribute.data.foreach_get(field, values)
     return values.reshape(-1, width) if width > 1 else values
+
+
+def triangle_loops(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    """The three face corners of each triangle that the faces are drawn as."""
+    loops = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("loops", loops.ravel())
+    return loops

@@ -59,14 +59,9 @@ def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
         return None
     mesh = source.to_mesh()  # In Edit Mode, `data` is empty.
     try:
-        corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
-        if not len(corners):
+        if not len(loops := attributes.triangle_loops(mesh)):
             return None
-        mesh.loop_triangles.foreach_get("loops", corners)
-        surface = (
-            attributes.read(mesh, "position"),
-            attributes.read(mesh, ".corner_vert")[corners].reshape(-1, 3),
-        )
+        surface = attributes.read(mesh, "position"), attributes.read(mesh, ".corner_vert")[loops]
         names = source.name, source.data.name, *(each.name for each in mesh.materials if each)
     finally:
         source.to_mesh_clear()

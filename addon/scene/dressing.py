@@ -15,9 +15,8 @@ def dress(context: bpy.types.Context, terrain: Any, settings: DressSettings) -> 
     context.view_layer.update()
     mesh, turn_and_scale = terrain.data, np.array(terrain.matrix_world)[:3, :3]
     positions = attributes.read(mesh, "position")
-    triangles = np.empty(3 * len(mesh.loop_triangles), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", triangles)
-    a, b, c = positions[triangles.reshape(-1, 3)[:: len(triangles) // 150_000 + 1].T] @ turn_and_scale.T
+    triangles = attributes.read(mesh, ".corner_vert")[attributes.triangle_loops(mesh)]
+    a, b, c = positions[triangles[:: triangles.size // 150_000 + 1].T] @ turn_and_scale.T
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
     if not areas.any():
         raise RidgeliftError(f"{terrain.name} has no surface to dress")

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats
+from . import attributes, survey
 
 _KINDS = "objects meshes materials node_groups images worlds lights cameras armatures actions".split()  # noqa: SIM905
 
@@ -56,3 +57,9 @@ def world_sample(target: bpy.types.Object, positions: Floats) -> Floats:
     """Enough of an object's positions to frame it by, in the world."""
     matrix = np.array(target.matrix_world)
     return positions[:: len(positions) // 20_000 + 1] @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def positions_in_metres(target: Any, scene: bpy.types.Scene) -> Floats:
+    """Of every vertex of its own mesh, in the world."""
+    matrix = np.array(target.matrix_world) / survey.units_per_metre(scene)
+    return attributes.read(target.data, "position") @ matrix[:3, :3].T + matrix[:3, 3]
