@@ -10,3 +10,9 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Records = NDArray[Any]  # with named fields
 Record = Any  # One of them. Kernels read its fields as attributes.
+
+
+def layout(real: type = np.float64, **fields: Any) -> np.dtype[np.void]:
+    """A record whose fields are each `float`, `int`, or the shape of an array of floats."""
+    kinds = {float: real, int: np.int32}
+    return np.dtype([(name, kinds.get(kind, (real, kind))) for name, kind in fields.items()], align=True)

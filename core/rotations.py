@@ -4,7 +4,7 @@ from math import atan2, cos, hypot, pi, sin, sqrt
 
 from .arrays import Floats
 from .kernels import inner
-from .vectors import FORWARD, RIGHT, UP, Vector, along, cross, length, scaled
+from .vectors import FORWARD, RIGHT, UP, Vector, along, cross, length, scaled, unit
 
 Turn = tuple[float, float, float, float]
 UNTURNED = (1.0, 0.0, 0.0, 0.0)
@@ -66,6 +66,11 @@ def blended(a: Turn, b: Turn, share: float) -> Turn:
 def axis_times_angle(q: Turn) -> Vector:
     sine = length(q[1:])
     return scaled(q[1:], (2.0 if q[0] >= 0 else -2.0) * atan2(sine, abs(q[0])) / (sine + 1e-30))
+
+
+@inner
+def from_axis_times_angle(a: Vector) -> Turn:
+    return about(unit(a), length(a))
 
 
 @inner

@@ -23,7 +23,13 @@ class Setting:
         if self.choices:
             if value not in self.choices:
                 raise RidgeliftError(f"{self.label} must be one of {', '.join(self.choices)}, not {value!r}")
-        elif not isinstance(self.default, bool) and not self.minimum <= value <= self.maximum:
+        elif isinstance(self.default, tuple) and (
+            not isinstance(value, tuple) or len(value) != len(self.default)
+        ):
+            raise RidgeliftError(f"{self.label} must be {len(self.default)} numbers, not {value}")
+        elif not isinstance(self.default, bool) and not all(
+            self.minimum <= each <= self.maximum for each in (value if isinstance(value, tuple) else [value])
+        ):
             raise RidgeliftError(f"{self.label} must be from {self.range_text}, not {value}")
 
     @property
@@ -56,4 +62,5 @@ class Settings:
     @classmethod
     def taken_from(cls, holder: object) -> Self:
         """Read the values from an operator, a property group or parsed arguments."""
-        return cls(**{name: getattr(holder, name) for name in cls.declared()})
+        kinds = {name: type(declared.default) for name, declared in cls.declared().items()}
+        return cls(**{name: kind(getattr(holder, name)) for name, kind in kinds.items()})

@@ -105,3 +105,12 @@ def transformed(matrices: Floats, index: int, a: Vector, weight: float) -> Vecto
         dot(row(m, 1), a) + weight * m[1, 3],
         dot(row(m, 2), a) + weight * m[2, 3],
     )
+
+
+@inner
+def square_to(a: Vector, axis: Vector) -> Vector:
+    """The direction nearest to `a` that is square to the unit `axis`; any such, if none is nearest."""
+    across = along(a, axis, -dot(a, axis))
+    if dot(across, across) < 1e-16:
+        across = cross(axis, UP if abs(axis[2]) < 0.7 else RIGHT)
+    return unit(across)

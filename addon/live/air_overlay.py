@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ...core.flight.air import Air, Ground, wind_of
+from ...core.flight.air import Air, Ground
+from ...core.flight.settings import wind_of
 from ...core.flight.sketches import air_lines
 from .. import paint
 from ..overlay import Overlay

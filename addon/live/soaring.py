@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ...core.flight.air import wind_of
 from ...core.flight.arena import Arena
 from ...core.flight.laps import Trial
 from ...core.flight.playback import Playback
-from ...core.flight.settings import FeedbackSettings
+from ...core.flight.settings import FeedbackSettings, wind_of
 from ...core.flight.sortie import Sortie
 from ...core.flight.tracking import Tracker
 from .. import flights

@@ -13,3 +13,21 @@ class Shape:
     faces: Integers
     matrices: Floats  # (copies, 4, 4), to the world in metres
     name: str = ""
+    friction: float = 0.6
+    bounce: float = 0.0
+
+
+@dataclass(frozen=True)
+class Mover:
+    """A mesh that is animated. Either of its series may have one entry, which then holds for every frame."""
+
+    vertices: Floats  # (frames, vertices, 3)
+    faces: Integers
+    matrices: Floats  # (frames, 4, 4)
+    name: str = ""
+    friction: float = 0.6
+    bounce: float = 0.0
+
+    def places_at(self, frame: int) -> Floats:
+        vertices, matrix = (series[min(frame, len(series) - 1)] for series in (self.vertices, self.matrices))
+        return vertices @ matrix[:3, :3].T + matrix[:3, 3]

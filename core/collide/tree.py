@@ -97,6 +97,23 @@ def next_leaf(boxes: Floats, node: int, start: Vector, travel: Vector, reach: fl
 
 
 @inner
+def next_overlap(boxes: Floats, node: int, middle: Vector, half: Vector) -> int:
+    """The first leaf from `node` on that meets a box, or 0 at the end."""
+    while node:
+        is_apart = False
+        for axis in range(3):
+            is_apart |= boxes[node, axis] > middle[axis] + half[axis]
+            is_apart |= boxes[node, axis + 3] < middle[axis] - half[axis]
+        if is_apart:
+            node = after(node)
+        elif 2 * node >= len(boxes):
+            return node
+        else:
+            node *= 2
+    return 0
+
+
+@inner
 def after(node: int) -> int:
     """The next node that is not under this one, or 0."""
     while node & 1:

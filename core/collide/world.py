@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..kernels import kernel
+from ..kernels import inner, kernel
 from ..vectors import Vector, row, transformed, unit
 from . import tree
 from .shape import Shape
@@ -73,6 +73,15 @@ class World(NamedTuple):
         )
 
 
+@inner
+def corners_of(world: World, copy: int, face: int) -> tuple[Vector, Vector, Vector]:
+    return (
+        transformed(world.to_world, copy, row(world.corners, 3 * face), 1.0),
+        transformed(world.to_world, copy, row(world.corners, 3 * face + 1), 1.0),
+        transformed(world.to_world, copy, row(world.corners, 3 * face + 2), 1.0),
+    )
+
+
 @kernel
 def sweep(world: World, start: Vector, travel: Vector, radius: float) -> tuple[float, Vector, int]:
     """Move a sphere: the free fraction of `travel`, the contact's normal, and the shape hit or MISSED."""
@@ -92,9 +101,7 @@ def sweep(world: World, start: Vector, travel: Vector, radius: float) -> tuple[f
             leaf = next_leaf(boxes, 1, own_start, own_travel, free, own_radius)
             while leaf:
                 for face in range(*items_of(boxes, leaf, count)):
-                    a = transformed(world.to_world, copy, row(world.corners, 3 * (first + face)), 1.0)
-                    b = transformed(world.to_world, copy, row(world.corners, 3 * (first + face) + 1), 1.0)
-                    c = transformed(world.to_world, copy, row(world.corners, 3 * (first + face) + 2), 1.0)
+                    a, b, c = corners_of(world, copy, first + face)
                     time, towards = touch_triangle(start, travel, radius, a, b, c)
                     if time < free:
                         free, away, hit = time, towards, shape

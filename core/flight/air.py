@@ -1,6 +1,6 @@
 """The air's velocity anywhere: wind, thermals and ridge lift."""
 
-from math import cos, hypot, radians, sin
+from math import hypot
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,11 +38,6 @@ class Air(NamedTuple):
         return cls(
             (float(wind[0]), float(wind[1])), placed, ground or Ground((0.0, 0.0), 1.0, flat[0, 0], flat)
         )
-
-
-def wind_of(speed: float, coming_from: float) -> tuple[float, float]:
-    """From a compass bearing in degrees."""
-    return -speed * sin(radians(coming_from)), -speed * cos(radians(coming_from))
 
 
 @kernel

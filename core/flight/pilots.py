@@ -4,7 +4,7 @@ from math import atan2, cos, hypot, pi, radians, sin
 
 import numpy as np
 
-from ..arrays import Floats, Record, Records
+from ..arrays import Floats, Record, Records, layout
 from ..collide.world import MISSED, sweep
 from ..kernels import inner, kernel
 from ..rotations import direction_of, heading_of, wrapped
@@ -12,7 +12,7 @@ from ..vectors import UP, Vector, along, clamp, length, level, minus, put, ramp,
 from .air import TOP, ground_under, thermal_core, velocity_at
 from .arena import Arena
 from .contact import CRUISE, launch
-from .state import BANK, FLAP, PITCH, SPREAD, Status, layout
+from .state import BANK, FLAP, PITCH, SPREAD, Status
 
 WANDER, SOAR, PERCH = range(3)
 MIND = layout(goal=int, choice=int, target=3, patience=float, side=float, luck=int)

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Records
+from ..arrays import Records, layout
 from ..errors import RidgeliftError, about
 from ..jump.state import JUMPER
 from .settings import Rules
-from .state import BODY, INPUTS, PLAYER, RATE, Start, layout
+from .state import BODY, INPUTS, PLAYER, RATE, Start
 
 SUFFIX, APPLICATION, VERSION = ".flight", int.from_bytes(b"RLFT"), 1
 FLOCK_EVERY = 6  # steps

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from math import cos, radians, sin
 from typing import Any, Self
 
 from ..errors import RidgeliftError
@@ -217,3 +218,8 @@ WING_PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
         },
     ),
 }
+
+
+def wind_of(speed: float, coming_from: float) -> tuple[float, float]:
+    """From a compass bearing in degrees."""
+    return -speed * sin(radians(coming_from)), -speed * cos(radians(coming_from))

@@ -6,7 +6,6 @@ from ..arrays import Records
 from ..kernels import kernel
 from ..rotations import put_turn, turn_of
 from ..vectors import put, vector
-from .air import wind_of
 from .arena import Arena
 from .arms import place_wings
 from .bird import fly_bird
@@ -16,7 +15,7 @@ from .gestures import read_gestures
 from .hawks import fly_hawk
 from .pilots import MIND, arrive, fly_drone, steer_hawk
 from .respawn import recover, start_at
-from .settings import HAWK, Rules
+from .settings import HAWK, Rules, wind_of
 from .state import BODY, CHORD, PLAYER, ROOT, SPAN, STEP, UNTOUCHED, Event, Start, Status, packed
 
 _THINK_EVERY, _SETTLING = 9, 45  # steps

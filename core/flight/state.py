@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 
-from ..arrays import Records
+from ..arrays import Records, layout
 from ..settings import Settings
 
 RATE = 90  # steps a second
@@ -45,12 +44,6 @@ class Start:
     place: tuple[float, float, float]
     heading: float
     velocity: tuple[float, float, float] | None = None  # A steady glide, unless given.
-
-
-def layout(real: type = np.float64, **fields: Any) -> np.dtype[np.void]:
-    """A record whose fields are each `float`, `int`, or the shape of an array of floats."""
-    kinds = {float: real, int: np.int32}
-    return np.dtype([(name, kinds.get(kind, (real, kind))) for name, kind in fields.items()], align=True)
 
 
 def packed(settings: Settings) -> Records:

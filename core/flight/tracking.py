@@ -4,7 +4,7 @@ from math import floor, hypot, pi
 
 import numpy as np
 
-from ..arrays import Floats, Record, Records
+from ..arrays import Floats, Record, Records, layout
 from ..kernels import inner, kernel
 from ..rotations import (
     UNTURNED,
@@ -22,7 +22,7 @@ from ..rotations import (
 from ..vectors import UP, ZERO, Vector, between, clamp, length, minus, put, scaled, vector
 from .gestures import hand_for, reach_of
 from .settings import BOTH_HANDS
-from .state import INPUTS, RATE, layout
+from .state import INPUTS, RATE
 
 LEFT, RIGHT, HEAD, ROOM = range(4)  # The rows of a frame's poses: a place, then a quaternion.
 LONGEST_FRAME = 0.25  # seconds. The rest of a longer one is not flown.

@@ -2,8 +2,8 @@
 
 from math import asin, atan2, degrees
 
-from ..arrays import Record
-from ..flight.state import FLAP, FOLD, PITCH, STEP, layout
+from ..arrays import Record, layout
+from ..flight.state import FLAP, FOLD, PITCH, STEP
 from ..kernels import inner, kernel
 from ..rotations import turn_of, turned
 from ..vectors import UP, clamp, ramp

@@ -5,8 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats
-from ..flight.state import layout
+from ..arrays import Floats, layout
 from ..hill.profile import Profile
 
 PUSH_SECONDS = 0.3

@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ridgelift.core.collide.world import World
-from ridgelift.core.flight.air import Air, velocity_at, wind_of
+from ridgelift.core.flight.air import Air, velocity_at
 from ridgelift.core.flight.contact import launch
 from ridgelift.core.flight.ground import ground_of
 from ridgelift.core.flight.hawks import fly_hawk
+from ridgelift.core.flight.settings import wind_of
 from ridgelift.core.flight.state import BODY, BODY_RADIUS, Status
 from ridgelift.core.flight.wing import GRAVITY
 from ridgelift.core.surface.grid import Grid

@@ -1,0 +1,76 @@
+"""What a simulation is given: dolls, with their animation and settings at every frame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from ..collide.shape import Mover, Shape
+from .doll import Doll
+from .frames import split
+from .settings import BulkSettings, MotionSettings, SurfaceSettings
+from .solids import Solid
+
+ANIMATED = 2.0  # in place of a strength
+
+
+@dataclass(frozen=True)
+class Actor:
+    """A character or a prop. Matrices are its links' in the world, in metres."""
+
+    name: str
+    doll: Doll
+    animation: Floats  # (frames, links, 4, 4)
+    lead: Floats  # (3, links, 4, 4): what shows a frame before the start, at it, and a frame after
+    strengths: Floats  # (frames, bodies)
+    stay: Floats  # (frames,)
+    pinned: Mask  # (frames, bodies)
+    carriers: Mapping[int, Floats] = field(
+        default_factory=dict
+    )  # each frame's matrix of what a body is pinned to
+    motion: MotionSettings = field(default_factory=MotionSettings)
+    bulk: BulkSettings = field(default_factory=BulkSettings)
+    surface: SurfaceSettings = field(default_factory=SurfaceSettings)
+
+    @cached_property
+    def scales(self) -> Floats:
+        return split(self.lead[1, self.doll.body_links])[1]
+
+    @cached_property
+    def plugs(self) -> Floats:
+        """The axes that each body is simulated in, in its bone's."""
+        return np.array([body.joint.plug for body in self.doll.bodies])
+
+    @cached_property
+    def solids(self) -> list[Solid]:
+        sized = (body.solid.scaled(scale) for body, scale in zip(self.doll.bodies, self.scales, strict=True))
+        return [
+            replace(solid, centre=plug.T @ solid.centre, axes=plug.T @ solid.axes)
+            for solid, plug in zip(sized, self.plugs, strict=True)
+        ]
+
+    @property
+    def size(self) -> float:
+        return self.doll.size * abs(float(self.scales[0]))
+
+
+@dataclass(frozen=True)
+class Push:
+    places: Floats  # a row a frame
+    forces: Floats
+    reach: float
+
+
+@dataclass(frozen=True)
+class Stage:
+    """All that is not simulated."""
+
+    first_frame: int
+    fps: float
+    shapes: Sequence[Shape] = ()
+    movers: Sequence[Mover] = ()
+    pushes: Sequence[Push] = ()
+    winds: Floats = field(default_factory=lambda: np.zeros((1, 3)))  # a row a frame, or one for all
+    gravity: tuple[float, float, float] = (0, 0, -9.81)

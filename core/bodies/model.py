@@ -1,0 +1,229 @@
+"""The MuJoCo model of some actors, and the tables that the kernels keep beside it. No user's text goes in."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import mujoco
+import numpy as np
+from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Floats, Integers, Records
+from ..errors import RidgeliftError
+from .actor import Actor
+from .frames import X, Y, norm, split, turn_by
+from .solids import SIGNS, Solid
+from .state import BODY, PERSON
+
+_KINDS = mujoco.mjtGeom
+
+
+def quaternions(matrices: Floats) -> Floats:
+    turns = Rotation.from_matrix(matrices.reshape(-1, 3, 3))
+    return turns.as_quat(scalar_first=True).reshape(*matrices.shape[:-2], 4)
+
+
+def matrices(quaternions: Floats) -> Floats:
+    turns = Rotation.from_quat(quaternions.reshape(-1, 4), scalar_first=True)
+    return turns.as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
+
+
+class Cast:
+    """All the actors' bodies, in one list."""
+
+    def __init__(self, actors: Sequence[Actor]) -> None:
+        self.actors = actors
+        self.firsts = np.cumsum([0, *(len(actor.doll.bodies) for actor in actors)])
+        self.solids = [solid for actor in actors for solid in actor.solids]
+        self.bodies: Records = np.zeros(self.firsts[-1], BODY)
+        self.cores = [_core_of(solid) for solid in self.solids]
+        for number, actor in enumerate(actors):
+            _describe(self.bodies[self.span_of(number)], actor, number, self.firsts[number])
+        for column, name in enumerate(("corner", "edge", "face")):
+            ends = np.cumsum([0, *(len(core[column]) for core in self.cores)])
+            self.bodies[f"first_{name}"], self.bodies[f"last_{name}"] = ends[:-1], ends[1:]
+        for body, (corners, _, _) in zip(self.bodies, self.cores, strict=True):
+            body["bound"] = (np.linalg.norm(corners[:, :3] - body["centre"], axis=1) + corners[:, 3]).max()
+
+    def span_of(self, actor: int) -> slice:
+        return slice(*self.firsts[actor : actor + 2])
+
+    def name_of(self, body: int) -> str:
+        number = self.bodies["actor"][body]
+        actor = self.actors[number]
+        bone = actor.doll.name_of(body - self.firsts[number])
+        return actor.name if bone == actor.name else f"{actor.name}'s bone {bone!r}"
+
+    def tables(self) -> tuple[Floats, Integers, Floats]:
+        corners, edges, faces = zip(*self.cores, strict=True)
+        shifted = [each + first for each, first in zip(edges, self.bodies["first_corner"], strict=True)]
+        return np.vstack(corners), np.vstack(shifted).astype(np.int32), np.vstack(faces)
+
+    def compile(self, gravity: Sequence[float]) -> tuple[Any, Integers]:
+        """The model, and each body's geom. The last geom stands for the scene."""
+        spec = mujoco.MjSpec()
+        spec.option.gravity, spec.option.cone = gravity, mujoco.mjtCone.mjCONE_PYRAMIDAL
+        spec.option.tolerance, spec.option.iterations = 1e-6, 30
+        spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
+        spec.compiler.boundmass = spec.compiler.boundinertia = 0
+        spec.memory = (16 + len(self.bodies) // 2) << 20
+        # MuJoCo reads the contacts' surface velocities only if some geom has one.
+        scene = spec.worldbody.add_geom(size=(1, 0, 0), contype=0, conaffinity=0, surfacevel=np.ones(6))
+        made: list[Any] = []
+        geoms = []
+        for index, (body, solid) in enumerate(zip(self.bodies, self.solids, strict=True)):
+            is_root = body["parent"] < 0
+            above = spec.worldbody if is_root else made[body["parent"]]
+            made.append(above.add_body(name=str(index), pos=np.zeros(3) if is_root else body["offset"]))
+            made[-1].add_joint(type=mujoco.mjtJoint.mjJNT_FREE if is_root else mujoco.mjtJoint.mjJNT_BALL)
+            geoms.append(_add_shape(spec, made[-1], body, solid))
+            if body["pin_number"] >= 0:
+                pin = spec.add_equality(
+                    type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=str(index)
+                )
+                pin.data[:3], pin.active = body["centre"], False
+        for number, actor in enumerate(self.actors):
+            for one, other in self.firsts[number] + _always_touching(actor):
+                spec.add_exclude(bodyname1=str(one), bodyname2=str(other))
+        model = spec.compile()
+        numbers = self.bodies["number"] = [each.id for each in made]
+        self.bodies["dof"], self.bodies["qpos"] = (
+            model.body_dofadr[numbers],
+            model.jnt_qposadr[model.body_jntadr[numbers]],
+        )
+        return model, np.array([*(each.id for each in geoms), scene.id], np.int32)
+
+
+def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
+    doll, solids = actor.doll, actor.solids
+    volume = doll.volume * abs(actor.scales[0]) ** 3 or _volume_of(solids[0])
+    whole = actor.bulk.mass or actor.bulk.density * volume
+    bodies["mass"] = [body.mass or body.share * whole for body in doll.bodies]
+    bodies["parent"] = [first + body.parent if body.parent >= 0 else -1 for body in doll.bodies]
+    bodies["actor"], bodies["scale"], bodies["pin_number"] = number, actor.size / PERSON, -1
+    bodies["friction"], bodies["bounce"] = actor.surface.friction, actor.surface.bounce
+    bodies["stiffness"] = actor.bulk.stiffness
+    middles = np.radians([np.mean(body.joint.bend) for body in doll.bodies])
+    sockets = actor.plugs[[body.parent for body in doll.bodies]].swapaxes(1, 2) @ [
+        body.joint.socket for body in doll.bodies
+    ]
+    bodies["socket"] = quaternions(sockets @ turn_by(middles[:, None] * X))
+    limits = np.radians([(body.joint.bend, body.joint.side, body.joint.twist) for body in doll.bodies])
+    limits[:, 0] -= middles[:, None]
+    bodies["limits"] = limits
+    for body, solid in zip(bodies, solids, strict=True):
+        body["centre"], body["radius"] = solid.centre, solid.radius
+        body["rounding"] = (
+            solid.radius if solid.kind == "BOX" and solid.radius > 0.1 * solid.extent.max() else 0
+        )
+        # Its mean shadow times its drag coefficient. A doll's is what gives a skydiver's speed.
+        x, y, z = solid.extent
+        body["frontage"] = (x * y + y * z + z * x) * (
+            1.05 if len(bodies) > 1 else 1.5 if solid.kind == "BOX" else 0.5
+        )
+
+    turns, places = _at_rest(actor)
+    centres = places + np.einsum("bij,bj->bi", turns, bodies["centre"])
+    below = np.eye(len(bodies))
+    for index in range(len(bodies) - 1, 0, -1):
+        below[doll.bodies[index].parent] += below[index]
+    arms = np.linalg.norm(centres - places[:, None], axis=2)
+    own = np.array([norm(solid.extent) ** 2 / 6 for solid in solids])
+    masses = below * bodies["mass"]
+    bodies["load"], bodies["lever"] = masses.sum(axis=1), (masses * arms).sum(axis=1)
+    bodies["inertia"] = (masses * (arms**2 * (len(bodies) > 1) + own)).sum(axis=1)
+
+
+def _at_rest(actor: Actor) -> tuple[Floats, Floats]:
+    rest = actor.doll.rest[actor.doll.body_links]
+    return split(rest)[0] @ actor.plugs, rest[:, :3, 3] * actor.scales[0]
+
+
+def _always_touching(actor: Actor) -> Integers:
+    """Pairs that overlap as modelled, or nearly do across one small body. They pass through each other."""
+    (turns, places), bodies = _at_rest(actor), actor.doll.bodies
+    grid = np.unique(
+        np.vstack([SIGNS * share for share in ((1, 1, 1), (1, 0, 1), (0, 1, 1), (1, 1, 0), (0, 0, 0))]),
+        axis=0,
+    )
+    points = np.array(
+        [
+            (s.centre + grid * s.half @ s.axes.T) @ turn.T + place
+            for s, turn, place in zip(actor.solids, turns, places, strict=True)
+        ]
+    )
+    radii = np.array([solid.radius for solid in actor.solids])
+    gaps = np.array(
+        [
+            solid.distances((points.reshape(-1, 3) - place) @ turn).reshape(len(bodies), -1).min(axis=1)
+            - radii
+            for solid, turn, place in zip(actor.solids, turns, places, strict=True)
+        ]
+    )
+    gaps = np.minimum(gaps, gaps.T) / actor.size
+    pairs = [
+        (one, other)
+        for one, other in combinations(range(len(bodies)), 2)
+        if gaps[one, other] < (0.03 if bodies[bodies[other].parent].parent == one else 0.002)
+    ]
+    return np.array(pairs, int).reshape(-1, 2)
+
+
+def _add_shape(spec: Any, made: Any, body: Any, solid: Solid) -> Any:
+    common = {"pos": solid.centre, "quat": quaternions(solid.axes)}
+    if solid.kind == "HULL":
+        spec.add_mesh(name=made.name, uservert=_hull_of(solid).points.ravel())
+        whole = {"type": _KINDS.mjGEOM_MESH, "meshname": made.name}
+    elif solid.kind == "BOX":
+        whole = {"type": _KINDS.mjGEOM_BOX, "size": solid.extent}
+    else:
+        common["quat"] = quaternions(solid.axes @ turn_by(X * np.pi / 2))
+        whole = {
+            "type": _KINDS.mjGEOM_CAPSULE if solid.half[1] else _KINDS.mjGEOM_SPHERE,
+            "size": (solid.radius, solid.half[1], 0),
+        }
+    geom = made.add_geom(**common, **whole, mass=body["mass"])
+    if body["rounding"]:
+        geom.contype = geom.conaffinity = 0
+        geom = made.add_geom(
+            **common, type=_KINDS.mjGEOM_BOX, size=solid.half, mass=0, margin=body["rounding"]
+        )
+    return geom
+
+
+def _hull_of(solid: Solid) -> Any:
+    """A flat mesh is given a little depth."""
+    centred = solid.points - solid.points.mean(axis=0)
+    thinnest = np.linalg.eigh(centred.T @ centred)[1][:, 0]
+    is_flat = np.ptp(centred @ thinnest) < 0.01 * norm(solid.extent)
+    depth = 0.005 * norm(solid.extent) * thinnest
+    points = np.vstack([solid.points + depth, solid.points - depth]) if is_flat else solid.points
+    if np.linalg.matrix_rank(points - points[0], tol=1e-6 * norm(solid.extent)) < 3:
+        raise RidgeliftError("a prop whose vertices are all in a line has no hull")
+    return ConvexHull(points)
+
+
+def _volume_of(solid: Solid) -> float:
+    return _hull_of(solid).volume if solid.kind == "HULL" else solid.volume
+
+
+def _core_of(solid: Solid) -> tuple[Floats, Integers, Floats]:
+    """Its corners with their radii, its edges, and its faces' planes, in the body's axes."""
+    if solid.kind in ("CAPSULE", "SPHERE"):
+        ends = solid.centre + np.outer((-1, 1), solid.axes @ (Y * solid.half))
+        count = 2 if solid.half[1] else 1
+        return np.column_stack([ends, solid.radii])[:count], np.array([[0, 1]])[: count - 1], np.empty((0, 4))
+    points, radius = SIGNS * solid.half, solid.radius
+    if solid.kind == "HULL":
+        outer = _hull_of(solid)
+        middle = outer.points[outer.vertices].mean(axis=0)
+        radius = min(radius, -0.5 * (outer.equations @ (*middle, 1)).max())
+        points = HalfspaceIntersection(outer.equations + (0, 0, 0, radius), middle).intersections
+        points = points[np.unique((points / radius).round(), axis=0, return_index=True)[1]]
+    hull = ConvexHull(solid.centre + points @ solid.axes.T)
+    normals = hull.equations[:, :3]
+    creases = np.einsum("fx,fnx->fn", normals, normals[hull.neighbors]) < 0.9999
+    edges = np.sort(hull.simplices[:, [(1, 2), (2, 0), (0, 1)]][creases], axis=1)
+    planes = hull.equations[np.unique(normals.round(6), axis=0, return_index=True)[1]] * (1, 1, 1, -1)
+    return np.column_stack([hull.points, np.full(len(points), radius)]), np.unique(edges, axis=0), planes

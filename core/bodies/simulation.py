@@ -1,0 +1,200 @@
+"""Stepping a cast through its surroundings. It is deterministic."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from operator import attrgetter
+
+import mujoco
+import numpy as np
+
+from ..arrays import Floats, Integers, Records
+from ..collide.surroundings import MOST_NEAR, Surroundings
+from . import stepping
+from .model import Cast, matrices, quaternions
+from .state import ACTOR, CLOCK, CONTACT
+from .touching import MOST_CONTACTS, Hulls
+
+_LONGEST_STEP = 1 / 240  # for a person. It goes with the root of the size.
+_LONGEST_TRAVEL = 0.07  # of a person's fastest point, in a step
+_FINEST = 6  # times more steps for speed
+_ABSURD = 5000.0  # m/s or rad/s
+
+# By default it writes them to a file in the current folder.
+mujoco.set_mju_user_warning(partial(print, file=sys.stderr))
+
+
+class Diverged(Exception):
+    def __init__(self, body: int) -> None:
+        self.body = body
+
+
+class Simulation:
+    """Set what is asked of `bodies`, and then call `advance`."""
+
+    def __init__(self, cast: Cast, surroundings: Surroundings, gravity: Sequence[float]) -> None:
+        self.cast, self.bodies, self.surroundings = cast, cast.bodies, surroundings
+        self.actors: Records = np.zeros(len(cast.actors), ACTOR)
+        self.actors["hit_at"], self.actors["vigour"] = -1, 1
+        self.actors["hardest_hit"] = [actor.motion.limp_on_impact for actor in cast.actors]
+        self.actors["recovery"] = [actor.motion.recover_after for actor in cast.actors]
+        self.clock: Records = np.zeros(1, CLOCK)
+        self.clock["gravity"] = gravity
+        corners, edges, faces = cast.tables()
+        room = np.empty((MOST_NEAR, 8, 3)), np.empty((MOST_NEAR, 4, 3))
+        self.hulls = Hulls(corners, edges, faces, surroundings.surfaces, np.zeros_like(corners), *room)
+        self.contacts: Records = np.zeros(0, CONTACT)
+        self._blank = mujoco.MjContact()
+        self._blank.flex = self._blank.elem = self._blank.vert = -1, -1
+        self._blank.solimp = 0.9, 0.9, 0.001, 0.5, 2
+        self._breaking = np.array([body.breaks_at for actor in cast.actors for body in actor.doll.bodies])
+        self._breaking[self.bodies["parent"] < 0] = 0
+        self._assemble()
+
+    def _assemble(self) -> None:
+        model, geoms = self.cast.compile(self.clock["gravity"][0])
+        self.model, self.data = model, (data := mujoco.MjData(model))
+        if len(self.bodies) > 100:
+            mujoco.mju_threadpool(data, 1)
+        body_of_geom = np.zeros(model.ngeom, np.int32)
+        body_of_geom[geoms[:-1]] = range(len(self.bodies))
+        views = (
+            getattr(data if hasattr(data, name) else model, name) for name in stepping.Engine._fields[:-2]
+        )
+        self._engine = stepping.Engine(*views, body_of_geom, geoms)  # type: ignore[call-arg]
+
+    def place(self, places: Floats, turns: Floats, velocities: Floats, spins: Floats) -> None:
+        """Every body's, in the world. Only the roots' places and velocities count."""
+        bodies, three, four = self.bodies, np.arange(3), np.arange(4)
+        is_root, parents = bodies["parent"] < 0, bodies["parent"]
+        above = np.where(is_root[:, None, None], np.eye(3), turns[parents])
+        own_spins = np.einsum("bji,bj->bi", turns, spins - ~is_root[:, None] * spins[parents])
+        self.data.qpos[(bodies["qpos"] + 3 * is_root)[:, None] + four] = quaternions(
+            above.swapaxes(1, 2) @ turns
+        )
+        self.data.qvel[(bodies["dof"] + 3 * is_root)[:, None] + three] = own_spins
+        self.data.qpos[bodies["qpos"][is_root, None] + three] = places[is_root]
+        self.data.qvel[bodies["dof"][is_root, None] + three] = velocities[is_root]
+        self.sense()
+
+    def nudge(self, velocities: Floats, spins: Floats) -> None:
+        """Add to the roots' velocities, and to every body's spin on its parent, in its own axes."""
+        is_root, dofs = self.bodies["parent"] < 0, self.bodies["dof"][:, None] + np.arange(3)
+        self.data.qvel[dofs[is_root]] += velocities[is_root]
+        self.data.qvel[dofs + 3 * is_root[:, None]] += spins
+
+    def sense(self) -> None:
+        self._follow_joints()
+        stepping.sense(self.bodies, self.actors, self._engine)
+
+    def _follow_joints(self) -> None:
+        mujoco.mj_kinematics(self.model, self.data)
+        mujoco.mj_comPos(self.model, self.data)
+        mujoco.mj_comVel(self.model, self.data)
+
+    def advance(self, seconds: float) -> Integers:
+        """By one frame. Returns the bodies whose joints broke."""
+        bodies, clock, scales = self.bodies, self.clock[0], self.bodies["scale"]
+        # A small prop needs no shorter step than a doll does: it has no joints to turn.
+        sizes = np.where(bodies["load"] == bodies["mass"], np.maximum(scales, 1), np.maximum(scales, 0.05))
+        paces = self.actors["pace"][bodies["actor"]]
+        usual = seconds / (_LONGEST_STEP * min(np.sqrt(sizes.min()), 1.5))
+        steps = int(
+            np.ceil(np.clip(seconds * (paces / sizes).max() / _LONGEST_TRAVEL, usual, _FINEST * usual) - 1e-9)
+        )
+        clock["frame"], clock["step"] = seconds, seconds / steps
+        self._tune(paces)
+        broken = np.zeros(len(bodies), bool)
+        for step in range(steps):
+            clock["share"] = step / steps
+            self._step()
+            if self._breaking.any() and (breaking := self._overloaded()).any():
+                broken |= breaking
+                self._part(breaking)
+                self._tune(paces)
+            clock["time"] += clock["step"]
+        self.sense()
+        return np.flatnonzero(broken)
+
+    def _tune(self, paces: Floats) -> None:
+        model, bodies, step = self.model, self.bodies, self.clock["step"][0]
+        model.opt.timestep = step
+        is_joined = bodies["parent"] >= 0
+        model.body_pos[bodies["number"][is_joined]] = bodies["offset"][is_joined]
+        model.geom_gap[self._engine.geom_of_body[:-1]] = step * (0.5 * paces + np.sqrt(bodies["scale"]))
+        self.data.eq_active[:] = bodies["pinned"][bodies["pin_number"] >= 0]
+        model.eq_solimp[:, :2], model.eq_solref[:] = (
+            stepping.HARDNESS,
+            -stepping.HARDNESS / np.array([step**2, step]),
+        )
+
+    def _step(self) -> None:
+        """MuJoCo's own stages, with our contacts added to its."""
+        model, data, around = self.model, self.data, self.surroundings
+        self._follow_joints()
+        mujoco.mj_collision(model, data)
+        own, found = data.ncon, data.contact
+        if len(self.contacts) < (most := own + (MOST_CONTACTS + 6) * len(self.bodies)):
+            self.contacts = np.zeros(2 * most, CONTACT)
+        scene, own_contacts = (
+            (self.hulls, around.world, around.moving),
+            (found.geom, found.dist, found.pos, found.frame),
+        )
+        count = stepping.prepare(
+            self.bodies, self.actors, self.clock, self._engine, *scene, self.contacts, *own_contacts
+        )
+        for _ in range(count - own):
+            mujoco.mj_addContact(model, data, self._blank)
+        stepping.hand_over(
+            self.contacts,
+            self.bodies,
+            self._engine.geom_of_body,
+            model.opt.timestep,
+            *_CONTACT_FIELDS(data.contact),
+        )
+        for stage in _STAGES:
+            stage(model, data)
+        if self._breaking.any():
+            mujoco.mj_rnePostConstraint(model, data)
+        mujoco.mj_Euler(model, data)
+        # Checked at every step: MuJoCo's collision code crashes on what is not a number.
+        if not (speeds := self._engine.qvel).dot(speeds) < _ABSURD**2:
+            fastest = np.nan_to_num(np.abs(speeds), nan=np.inf).argmax()
+            raise Diverged(int(np.flatnonzero(self.bodies["number"] == model.dof_bodyid[fastest])[0]))
+
+    def _overloaded(self) -> Integers:
+        """Judged over a hundredth of a second or so, so that the length of the step hardly matters."""
+        forces = self.data.cfrc_int[self.bodies["number"], 3:]
+        self.bodies["strain"] += (forces - self.bodies["strain"]) * min(self.clock["step"][0] / 0.01, 1)
+        return (np.linalg.norm(self.bodies["strain"], axis=1) > self._breaking) & (self._breaking > 0)
+
+    def _part(self, breaking: Integers) -> None:
+        """MuJoCo's joints cannot break, so the model is made again with those limbs free."""
+        self.sense()
+        bodies = self.bodies
+        state = (
+            bodies["place"].copy(),
+            matrices(bodies["turn"]),
+            bodies["velocity"].copy(),
+            bodies["spin"].copy(),
+        )
+        bodies["parent"][breaking], self._breaking[breaking] = -1, 0
+        for index, parent in enumerate(bodies["parent"]):
+            if breaking[index] or (parent >= 0 and bodies["is_severed"][parent]):
+                bodies["is_severed"][index], bodies["strength"][index], bodies["support"][index] = 1, 0, 0
+        self._assemble()
+        self.place(*state)
+
+
+_CONTACT_FIELDS = attrgetter(
+    *"geom dist pos frame dim exclude includemargin friction solref solimp surfacevel".split()  # noqa: SIM905
+)
+_STAGES = (
+    mujoco.mj_makeM,
+    mujoco.mj_factorM,
+    mujoco.mj_makeConstraint,
+    mujoco.mj_island,
+    mujoco.mj_fwdVelocity,
+    mujoco.mj_fwdAcceleration,
+    mujoco.mj_fwdConstraint,
+)

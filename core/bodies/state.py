@@ -1,0 +1,109 @@
+"""The records that a simulation's kernels share. Places and velocities are the world's, in metres."""
+
+from ..arrays import Record, layout
+from ..kernels import inner
+from ..rotations import turn_of, turned
+from ..vectors import Vector, cross, minus, plus, vector
+
+SCENE = -1  # in place of a body
+PERSON = 1.75  # The size, in metres, that lengths and speeds are given for.
+
+BODY = layout(
+    # Its place in the model. `parent` is negative for a root, and for a limb that has broken off.
+    parent=int,
+    actor=int,
+    number=int,
+    dof=int,
+    qpos=int,
+    pin_number=int,
+    # Its build, in its own axes. Corners, edges and faces are spans of the shared tables.
+    scale=float,  # its actor's size over a person's
+    mass=float,
+    centre=3,
+    bound=float,
+    radius=float,
+    rounding=float,  # what its shape in MuJoCo lacks all round
+    first_corner=int,
+    last_corner=int,
+    first_edge=int,
+    last_edge=int,
+    first_face=int,
+    last_face=int,
+    friction=float,
+    bounce=float,
+    frontage=float,
+    # Its joint, and all that hangs on it
+    offset=3,  # in its parent
+    socket=4,
+    limits=(3, 2),  # bend from the middle of its range, side and twist, in radians
+    load=float,  # kg
+    inertia=float,
+    lever=float,  # kg m
+    stiffness=float,
+    # What is asked of it in this frame. The aims are a root's place, and a turn from the parent.
+    strength=float,
+    stay=float,
+    support=float,  # the share of its weight that following bears
+    aim=(2, 3),
+    aim_turn=(2, 4),
+    push=3,
+    pinned=int,
+    pin=(2, 3),
+    # Its motion
+    place=3,
+    turn=4,
+    velocity=3,
+    spin=3,
+    angles=3,
+    bounds=(3, 2),
+    is_returning=int,
+    strain=3,  # the force through its joint
+    is_severed=int,
+    is_scripted=int,  # It and all above it are animated, so nothing can move it.
+    # A place that is known to be in the open, and the surface that it is behind, if any
+    haven=3,
+    is_behind=int,
+    wall=(3, 3),  # a point, the normal and the velocity
+    wall_shape=int,
+    is_touching=int,
+)
+
+ACTOR = layout(
+    pace=float,  # the speed of its fastest point
+    hardest_hit=float,  # that it takes without going limp; 0 is any
+    recovery=float,
+    hit_at=float,  # negative until then
+    vigour=float,  # what is left of its strength
+    is_untangling=int,  # While a joint returns from far out of bounds, its limbs pass through each other.
+    is_stirring=int,
+    quiet_for=float,  # Joints that have been all but still for a while stiffen, and so stop creeping.
+)
+
+CLOCK = layout(time=float, step=float, frame=float, share=float, gravity=3, wind=3)
+
+CONTACT = layout(
+    first=int,
+    second=int,
+    place=3,
+    normal=3,  # from the first to the second
+    gap=float,
+    surface=3,  # the scene's velocity there
+    friction=float,
+    bounce=float,
+    escape=float,  # the most speed with which an overlap is undone
+    is_limit=int,
+    # What the solver is to reach
+    slip=3,
+    parting=float,
+    is_idle=int,
+)
+
+
+@inner
+def in_world(body: Record, own: Vector) -> Vector:
+    return plus(vector(body.place), turned(turn_of(body.turn), own))
+
+
+@inner
+def velocity_at(body: Record, place: Vector) -> Vector:
+    return plus(vector(body.velocity), cross(vector(body.spin), minus(place, vector(body.place))))

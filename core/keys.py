@@ -1,0 +1,27 @@
+"""Which keys a sampled channel needs."""
+
+import numpy as np
+
+from .arrays import Floats, Integers
+
+
+def without_flips(quaternions: Floats) -> Floats:
+    """Along the first axis."""
+    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(axis=-1, keepdims=True) < 0, -1, 1)
+    return quaternions * np.cumprod(np.concatenate([np.ones_like(quaternions[:1, ..., :1]), flips]), axis=0)
+
+
+def needed(values: Floats, tolerance: float) -> Integers:
+    """The rows between which straight lines stay within the tolerance of all (Douglas and Peucker 1973)."""
+    rows, kept = np.arange(len(values)), np.unique([0, len(values) - 1])
+    while len(kept) > 1:
+        lines = np.column_stack([np.interp(rows, kept, column[kept]) for column in values.T])
+        errors = np.linalg.norm(values - lines, axis=1)
+        spans = np.minimum(np.searchsorted(kept, rows, side="right"), len(kept) - 1) - 1
+        worst = np.flatnonzero(
+            (errors == np.maximum.reduceat(errors, kept[:-1])[spans]) & (errors > tolerance)
+        )
+        if not len(worst):
+            break
+        kept = np.union1d(kept, worst)
+    return kept
