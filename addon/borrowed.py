@@ -1,12 +1,24 @@
 """Settings that are changed for a while, and then given back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import bpy
 
 _HIDDEN = "ridgelift_hidden_in_flight"
+
+
+@contextmanager
+def lent(owner: Any, name: str, value: object) -> Iterator[None]:
+    """For the length of one call."""
+    old = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, old)
 
 
 class Borrowed:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import bpy
+from bpy_extras import anim_utils
 
 # Lets a path property take "//", which means the .blend's folder.
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
@@ -33,6 +34,28 @@ def new_curve(target: Any, path: str, index: int, group: str) -> Any:
     if bpy.app.version >= (4, 4):
         return action.fcurve_ensure_for_datablock(target, path, index=index)
     return action.fcurves.new(path, index=index, action_group=group)
+
+
+def curves_of(target: Any) -> Any:
+    """Those of its action that animate it, or None."""
+    animation = target.animation_data
+    if not animation or not animation.action:
+        return None
+    if bpy.app.version < (4, 4):
+        return animation.action.fcurves
+    bag = animation.action_slot and anim_utils.action_get_channelbag_for_slot(
+        animation.action, animation.action_slot
+    )
+    return bag.fcurves if bag else None
+
+
+def set_action(target: Any, action: Any) -> None:
+    """A copy of an action is played through the same slot."""
+    animation = target.animation_data
+    slot = animation.last_slot_identifier if bpy.app.version >= (4, 4) else ""
+    animation.action = action
+    if action and slot and slot in action.slots:
+        animation.action_slot = action.slots[slot]
 
 
 def eevee() -> str:

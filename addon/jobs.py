@@ -17,6 +17,7 @@ from ..core.errors import RidgeliftError
 from ..core.terminal import progress_bar
 
 PACKAGE = __name__.rsplit(".", 2)[0]
+TERRAIN_WARM_UP = "surface.placed.warm_up"
 _WORKER = Path(__file__).parent.parent / "core" / "worker.py"
 
 
@@ -50,10 +51,10 @@ class _Worker:
 _standby: list[_Worker] = []
 
 
-def stand_by() -> None:
+def stand_by(warm_up: str = TERRAIN_WARM_UP) -> None:
     """Start the next job's worker while the user thinks: loading libraries is most of a small job."""
     if not _standby:
-        _standby.append(_Worker("surface.placed.warm_up"))
+        _standby.append(_Worker(warm_up))
 
 
 def stand_down() -> None:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import bpy
 from bpy import props
 
+from ..core.bodies.settings import BakeSettings
 from ..core.flight.settings import (
     AirSettings,
     ClipSettings,
@@ -28,14 +29,14 @@ def with_settings(settings: type[Settings], **options: Any) -> Callable[[Holder]
     """Give an operator or a property group a property for each setting."""
 
     def add(holder: Holder) -> Holder:
-        derived = {name: _property(declared, options) for name, declared in settings.declared().items()}
+        derived = {name: property_for(declared, options) for name, declared in settings.declared().items()}
         holder.__annotations__ = derived | holder.__annotations__
         return holder
 
     return add
 
 
-def _property(declared: Setting, options: dict[str, Any]) -> Any:
+def property_for(declared: Setting, options: dict[str, Any]) -> Any:
     # The unit goes in the label: Blender's own would rescale the number with the scene's unit scale.
     common = {
         "name": declared.label_with_unit,
@@ -49,6 +50,9 @@ def _property(declared: Setting, options: dict[str, Any]) -> Any:
         return props.BoolProperty(**common)
     if isinstance(declared.default, int):
         return props.IntProperty(min=int(declared.minimum), max=int(declared.maximum), **common)
+    if isinstance(declared.default, tuple):
+        size = len(declared.default)
+        return props.FloatVectorProperty(size=size, min=declared.minimum, max=declared.maximum, **common)
     subtype: Any = "FACTOR" if declared.maximum == 1 else "NONE"
     return props.FloatProperty(min=declared.minimum, max=declared.maximum, subtype=subtype, **common)
 
@@ -81,12 +85,19 @@ class RidgeliftObject(bpy.types.PropertyGroup):
 @with_settings(AirSettings, update=_redraw_views)
 @with_settings(CompanySettings)
 @with_settings(ClipSettings)
+@with_settings(BakeSettings)
 @with_settings(JumpSettings, update=_stream_flags)
 class RidgeliftScene(bpy.types.PropertyGroup):
     """What the sidebar's buttons pass to their operators."""
 
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
+    )
+    jumper: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Jumper",
+        description="A humanoid of your own to bake the jump onto. Without one, a jumper is added",
+        poll=lambda _self, candidate: candidate.type == "ARMATURE",
     )
     show_route: props.BoolProperty(
         name="Show Route",

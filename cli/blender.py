@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ import bpy
 
 from .. import operators
 from ..addon import flights as flights
-from ..addon.scene import colliders, regions, rendering, scans, terrains
+from ..addon.bodies import export, performers
+from ..addon.scene import colliders, objects, regions, rendering, scans, terrains
+from ..core.bodies.settings import BakeSettings
 from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
 from ..core.files import replacing
@@ -75,24 +78,68 @@ def save_hill(options: Namespace) -> None:
         _save(draft, options.output)
 
 
+def save_bake(path: Path, output: Path, settings: BakeSettings, names: Sequence[str]) -> None:
+    _open(path)
+    context: Any = bpy.context
+    with about(path):
+        armatures = {
+            each.name: each
+            for each in context.view_layer.objects
+            if each.type == "ARMATURE" and each.visible_get()
+        }
+        for name in set(names) - armatures.keys():
+            raise RidgeliftError(
+                f"it has no visible armature named {name!r}, but {', '.join(armatures) or 'none at all'}"
+            )
+        chosen = (
+            [armatures[name] for name in names] or performers.chosen_rigs(context) or list(armatures.values())
+        )
+        if not chosen and not performers.loose_props(context):
+            raise RidgeliftError("it has no visible armature and no loose prop")
+        if chosen:
+            objects.select_only(context, chosen)
+        _call("bake_ragdoll", settings)
+    with replacing(output) as draft:
+        if output.suffix.lower() == ".blend":
+            if output.resolve().parent != path.resolve().parent:
+                with redirect_stdout(io.StringIO()):
+                    bpy.ops.file.make_paths_absolute()  # They are relative to where it was.
+            _save(draft, output)
+        else:
+            with about(output), _blender_errors(), redirect_stdout(io.StringIO()):
+                export.write(context, [*chosen, *performers.loose_props(context)], draft)
+    print(output)
+
+
 def _start_empty() -> None:
     if not _command:  # The pip command, with the bpy module.
         register()
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
-def open_as_flown(path: Path, flight: Recording) -> list[Shape]:
-    """The colliders of the scene, view layer and frame that the flight had. The file's scripts do not run."""
+def _open(path: Path) -> None:
+    """The file's scripts do not run."""
     if not _command:
         register()
-    # Blender prints that it has read the file, from C and only on exit, which would spoil JSON.
-    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    _hush_blender()
     with about(path), _blender_errors():
         if not path.is_file():
             raise RidgeliftError("there is no such file")
         with redirect_stdout(io.StringIO()):
             bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
+
+
+@cache
+def _hush_blender() -> None:
+    """Blender prints that it has read a file, from C and only on exit, which would spoil JSON."""
+    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def open_as_flown(path: Path, flight: Recording) -> list[Shape]:
+    """The colliders of the scene, view layer and frame that the flight had."""
+    _open(path)
+    with about(path):
         scene = _named(bpy.data.scenes, flight.facts["scene"], "scene")
         layer = _named(scene.view_layers, flight.facts["view_layer"], "view layer")
     with bpy.context.temp_override(scene=scene, view_layer=layer):

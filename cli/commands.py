@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..core.bodies.settings import BakeSettings
 from ..core.calls import function_named
 from ..core.errors import RidgeliftError
 from ..core.files import check_output
@@ -19,6 +20,8 @@ from ..core.scan.settings import ScanSettings
 from ..core.surface.regions import Region
 from ..core.surface.settings import TerrainSettings
 from ..core.terminal import progress_bar
+
+BAKE_FORMATS = "blend", "glb", "fbx"
 
 
 def info(options: Namespace) -> None:
@@ -51,6 +54,29 @@ def scene(options: Namespace) -> None:
     if options.render:
         check_output(options.render, (".png",))
     in_blender(options.output).save_scene(options, _regions(options))
+
+
+def bake(options: Namespace) -> None:
+    """Bake the ragdolls and loose props of each scene, into a new file. Needs Blender."""
+    outputs = [options.output]
+    if options.output.is_dir():
+        outputs = [options.output / f"{each.stem}.{options.format}" for each in options.files]
+    elif len(options.files) > 1:
+        raise RidgeliftError(f"{options.output}: for several scenes, the output must be a folder that exists")
+    for number, output in enumerate(outputs):
+        check_output(output, [f".{each}" for each in BAKE_FORMATS])
+        if output in outputs[:number] or (
+            options.output.is_dir() and output.resolve() in map(Path.resolve, options.files)
+        ):
+            raise RidgeliftError(f"{output}: it would be written over another of the files")
+    settings, failures = BakeSettings.taken_from(options), []
+    for scene, output in zip(options.files, outputs, strict=True):
+        try:
+            in_blender(scene).save_bake(scene, output, settings, options.rig)
+        except RidgeliftError as error:
+            failures.append(str(error))  # One bad scene should not hold up a night's batch.
+    if failures:
+        raise RidgeliftError("\nridgelift: ".join(failures))
 
 
 def fly(options: Namespace) -> None:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..core.bodies.settings import BakeSettings
 from ..core.hill.settings import LookSettings
 from ..core.jump.settings import JumpSettings
 from ..core.scan.settings import ScanSettings
@@ -12,7 +13,7 @@ from ..core.surface.settings import DressSettings, TerrainSettings
 from . import commands, hill_commands
 
 _HILL = "HILL", "a preset such as granasen_hs140, a size such as HS120, or a certificate's .toml"
-_SUBJECTS = {"fly": ("SCENE", "a .blend"), "hill": _HILL, "jump": _HILL}
+_SUBJECTS = {"bake": ("SCENE", "a .blend"), "fly": ("SCENE", "a .blend"), "hill": _HILL, "jump": _HILL}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,7 +22,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="ridgelift", description="Terrain from LIDAR scans, ski hills, and flights.")
+    parser = _Parser(
+        prog="ridgelift", description="Terrain from LIDAR scans, ski hills, ragdolls and flights."
+    )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(action: Any, files: Any, *groups: type[Settings]) -> argparse.ArgumentParser:
@@ -67,6 +70,19 @@ def build_parser() -> argparse.ArgumentParser:
         "--report", type=Path, metavar="HTML", help="also write the plots, and sweep 10,000 jumps"
     )
     jump.add_argument("--json", action="store_true", help="print it as JSON")
+
+    bake = command(commands.bake, "+", BakeSettings)
+    bake.add_argument("-o", "--output", type=Path, required=True, help="a .blend, .glb or .fbx; or a folder")
+    bake.add_argument(
+        "--format", choices=commands.BAKE_FORMATS, default="blend", help="of the files in a folder"
+    )
+    bake.add_argument(
+        "--rig",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="an armature to bake; may be repeated. By default the selected ones, or else all",
+    )
 
     fly = command(commands.fly, 1)
     fly.add_argument("--replay", type=Path, required=True, metavar="FILE", help="a recorded .flight")

@@ -6,10 +6,12 @@ import bpy
 from bpy.app import handlers
 
 from ..addon import flights, jobs, live, panels, preferences, properties, status
+from ..addon.bodies import properties as body_properties
+from ..addon.bodies import shapes_overlay
 from ..addon.hill import building
 from ..addon.hill import properties as hill_properties
 from ..addon.live import bindings
-from . import air, flying, review_flight
+from . import air, bake_ragdoll, edit_ragdoll, flying, review_flight
 from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certificate, RIDGELIFT_OT_remove_hill
 from .bake_flight import RIDGELIFT_OT_bake_flight
 from .build_terrain import RIDGELIFT_OT_build_terrain
@@ -27,6 +29,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *properties.CLASSES,
         *preferences.CLASSES,
         hill_properties.RidgeliftHill,
+        *body_properties.CLASSES,
         RIDGELIFT_OT_import_scan,
         RIDGELIFT_OT_build_terrain,
         RIDGELIFT_OT_mark_region,
@@ -38,6 +41,14 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         RIDGELIFT_OT_fit_hill,
         RIDGELIFT_OT_bake_jump,
         RIDGELIFT_OT_report_jump,
+        bake_ragdoll.RIDGELIFT_OT_bake_ragdoll,
+        bake_ragdoll.RIDGELIFT_OT_keep_ragdoll,
+        bake_ragdoll.RIDGELIFT_OT_discard_ragdoll,
+        edit_ragdoll.RIDGELIFT_OT_show_ragdoll,
+        edit_ragdoll.RIDGELIFT_OT_hide_ragdoll,
+        edit_ragdoll.RIDGELIFT_OT_save_ragdoll_preset,
+        edit_ragdoll.RIDGELIFT_OT_load_ragdoll_preset,
+        edit_ragdoll.RIDGELIFT_OT_add_push,
         RIDGELIFT_OT_fly,
         flying.RIDGELIFT_OT_flying,
         flying.RIDGELIFT_OT_end_flight,
@@ -61,6 +72,7 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.xr_session_start_pre, bindings.create_actions),
     (handlers.depsgraph_update_post, building.follow_moves),
     (handlers.load_pre, flying.leave_file),
+    (handlers.load_pre, shapes_overlay.hide),
     (handlers.undo_post, flying.after_undo),
     (handlers.redo_post, flying.after_undo),
     (handlers.save_pre, flying.before_saving),
@@ -74,6 +86,7 @@ def register() -> None:
     properties.attach()
     preferences.attach()
     hill_properties.attach()
+    body_properties.attach()
     for hook, function in _HOOKS:
         hook.append(function)
 
@@ -83,12 +96,14 @@ def unregister() -> None:
         flying.end(bpy.context, "Ridgelift was disabled")
     flights.review(None)
     live.hide_air()
+    shapes_overlay.hide()
     if status.running:
         status.running.cancel()
         status.show(bpy.context, None)
     jobs.stand_down()
     for hook, function in _HOOKS:
         hook.remove(function)
+    body_properties.detach()
     hill_properties.detach()
     preferences.detach()
     properties.detach()

@@ -35,7 +35,7 @@ class RIDGELIFT_OT_scatter_thermals(JobOperator):
     bl_idname = "ridgelift.scatter_thermals"
     bl_label = "Scatter Thermals"
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         return Job(
             "flight.preparation.scatter_thermals", colliders.gather(context), ScatterSettings.taken_from(self)
         )
@@ -61,7 +61,7 @@ class RIDGELIFT_OT_show_air(Viewing, JobOperator):
     bl_label = "Show Air"
     bl_options = set()
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         stand_by()
         live.load()
         return Job("flight.preparation.survey_ground", colliders.gather(context))

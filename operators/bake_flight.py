@@ -21,7 +21,7 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
 
     filepath: flight_file()
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         self._chosen = chosen = ClipSettings.taken_from(self)
         fps = context.scene.render.fps / context.scene.render.fps_base
         return Job(

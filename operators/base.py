@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..addon import status
-from ..addon.jobs import Job, stand_by
+from ..addon.jobs import TERRAIN_WARM_UP, Job, stand_by
 from ..addon.scene.objects import all_or_nothing
 from ..core.errors import RidgeliftError
 
@@ -56,7 +56,9 @@ class Viewing(Operator):
 class JobOperator(Operator):
     """From a button, the job runs behind the window. From a script or the redo panel, it blocks."""
 
-    def start(self, context: Any) -> Job:
+    warm_up = TERRAIN_WARM_UP  # What the next worker loads while it waits.
+
+    def begin(self, context: Any) -> Job:
         """Gather the inputs, and change nothing."""
         raise NotImplementedError
 
@@ -72,7 +74,7 @@ class JobOperator(Operator):
 
     def execute(self, context: Any) -> Any:
         try:
-            self._job = self.start(context)
+            self._job = self.begin(context)
         except RidgeliftError as error:
             return self.fail(error)
         if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
@@ -95,7 +97,7 @@ class JobOperator(Operator):
             return {"PASS_THROUGH"}
         self._leave_window(context)
         outcome = self._collect(context)
-        stand_by()
+        stand_by(self.warm_up)
         return outcome
 
     def cancel(self, context: Any) -> None:

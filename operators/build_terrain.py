@@ -30,7 +30,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
     def obstacle(cls, context: Any) -> str | None:
         return None if scans.chosen(context) else scans.NONE_CHOSEN
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         settings, chosen = TerrainSettings.taken_from(self), scans.chosen(context)
         context.view_layer.update()
         # The terrain's own frame: upright, in metres, at the first scan.

@@ -26,7 +26,7 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
             return hills.NONE_CHOSEN
         return None if any(map(scans.is_scan, context.scene.objects)) else "Import a scan of the hill first"
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         context.view_layer.update()
         hill, near = hills.required(context), []
         self._name, self._stance = hill.name, hills.stance(hill, context.scene)

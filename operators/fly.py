@@ -57,7 +57,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         draw_census(self.layout, context, self._census)
         self.layout.prop(self, "lighter_view")
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         view = None if bpy.app.background else viewport.main_view(context)
         if not view:
             raise RidgeliftError(

@@ -41,7 +41,7 @@ class RIDGELIFT_OT_import_scan(JobOperator):
         listed = [Path(bpy.path.abspath(self.directory), each.name) for each in self.files if each.name]
         return listed or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         if not self._chosen():
             raise RidgeliftError("no file was chosen")
         settings = ScanSettings.taken_from(self)

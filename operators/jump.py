@@ -7,11 +7,13 @@ import bpy
 from bpy.props import StringProperty
 
 from ..addon import flights
+from ..addon.bodies import jumpers, sampling
 from ..addon.compat import RELATIVE_PATH
 from ..addon.hill import hills
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
-from ..addon.scene import actors, objects
+from ..addon.scene import actors, colliders, objects
+from ..core.bodies.actor import Stage
 from ..core.files import check_output
 from ..core.jump import figure
 from ..core.jump.settings import JumpSettings
@@ -32,25 +34,47 @@ class _OnHill(JobOperator):
 
 @with_settings(JumpSettings)
 class RIDGELIFT_OT_bake_jump(_OnHill):
-    """Animate a new jumper down the hill, with a camera behind and one beside"""
+    """Animate a jumper down the hill, with a camera behind and one beside"""
 
     bl_idname = "ridgelift.bake_jump"
     bl_label = "Bake Jump"
 
-    def start(self, context: Any) -> Job:
+    rig: StringProperty(
+        name="Jumper", description="The name of a humanoid's armature. Without one, a jumper is added"
+    )
+
+    def begin(self, context: Any) -> Job:
         context.view_layer.update()
-        hill, fps = hills.required(context), context.scene.render.fps / context.scene.render.fps_base
+        hill, scene = hills.required(context), context.scene
+        self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
+        carried = [self._rider.target] if self._rider else []
+        # Only a fall needs them, but only the worker can tell a fall.
+        solid = {
+            each.session_uid for each in context.view_layer.objects if not sampling.goes_with(each, carried)
+        }
+        stage = Stage(
+            scene.frame_start, scene.render.fps / scene.render.fps_base, colliders.gather(context, solid)
+        )
+        humanoid = self._rider and jumpers.humanoid_of(context, self._rider)
         return Job(
             "jump.baking.bake",
             hills.profile_of(hill),
             JumpSettings.taken_from(self),
-            *hills.stance(hill, context.scene),
-            fps,
+            *hills.stance(hill, scene),
+            stage,
+            humanoid,
         )
 
     def finish(self, context: Any, result: Any) -> None:
-        (poses, follow, side, facts), notes = result
-        jumper = actors.add_figure(context, "Jumper", figure.jumper(), figure.SKELETON, poses)
+        (motion, (places, turns), follow, side, facts), notes = result
+        if self._rider:
+            jumper = jumpers.animate(context, self._rider, motion)
+            for index, hand in enumerate(("Left", "Right")):
+                actors.add_prop(
+                    context, f"{jumper.name} {hand} Ski", figure.ski(), places[:, index], turns[:, index]
+                )
+        else:
+            jumper = actors.add_figure(context, "Jumper", figure.jumper(), figure.SKELETON, motion)
         actors.add_camera(context, f"{jumper.name} Follow Camera", follow[0], follow[1], 26)
         actors.add_camera(context, f"{jumper.name} Side Camera", side[0], side[1], 32)
         objects.select_only(context, [jumper])
@@ -72,7 +96,7 @@ class RIDGELIFT_OT_report_jump(Viewing, _OnHill):
         options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH,
     )
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         hill = hills.required(context)
         self._page = Path(bpy.path.abspath(self.filepath)) if self.filepath else flights.new_page()
         check_output(self._page, (".html",))

@@ -89,7 +89,7 @@ class RIDGELIFT_OT_report_flight(Viewing, JobOperator):
 
     filepath: flight_file()
 
-    def start(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job:
         self._path = flights.chosen(self.filepath)
         return Job("flight.inspection.inspect", self._path, colliders.gather(context), True)
 

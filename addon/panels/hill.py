@@ -1,6 +1,5 @@
 """The Hill panel."""
 
-import textwrap
 from typing import Any
 
 import bpy
@@ -13,7 +12,7 @@ from .. import status
 from ..hill import hills
 from ..hill.building import FULL_DEVIATION
 from ..scene import records
-from .parts import Sidebar, button, fields, section
+from .parts import Sidebar, button, fields, paragraph, section
 
 _CERTIFICATE = {
     "In-run": "transition e1 es gates t gamma alpha r1 s b1",
@@ -56,7 +55,7 @@ class RIDGELIFT_PT_hill(Sidebar):
         row.label(text=hill.name, icon="OBJECT_DATA", translate=False)
         row.operator("ridgelift.remove_hill", text="", icon="TRASH", emboss=False)
         if problem := hills.problem_of(hill):
-            _paragraph(layout.box(), context, f"Not rebuilt: {problem}", "ERROR")
+            paragraph(layout.box(), context, f"Not rebuilt: {problem}", "ERROR")
         layout.row().prop(values, "look", expand=True)
         for title, names in _CERTIFICATE.items():
             if body := section(layout, title):
@@ -64,7 +63,7 @@ class RIDGELIFT_PT_hill(Sidebar):
                 for name in names.split():
                     column.prop(values, name)
         for note in [] if problem else unusual(hills.certificate_of(hill)):
-            _paragraph(layout, context, note, "INFO")
+            paragraph(layout, context, note, "INFO")
         if body := section(layout, "Furniture"):
             fields(body.column(), values, VenueSettings)
         if body := section(layout, "Terrain and Scan"):
@@ -81,11 +80,8 @@ class RIDGELIFT_PT_hill(Sidebar):
             plot = body.operator("ridgelift.report_jump", icon="GRAPH")
             for name in JumpSettings.declared():
                 setattr(plot, name, getattr(scene, name))
-        button(layout, "ridgelift.bake_jump", "ACTION", scene, JumpSettings)
+        layout.prop(scene, "jumper")
+        button(layout, "ridgelift.bake_jump", "ACTION", scene, JumpSettings).rig = (
+            scene.jumper.name if scene.jumper else ""
+        )
         status.draw_progress(layout, ("hill", "jump"))
-
-
-def _paragraph(layout: Any, context: Any, words: str, icon: str) -> None:
-    column, width = layout.column(align=True), context.region.width / context.preferences.system.ui_scale
-    for number, line in enumerate(textwrap.wrap(words, max(int(width / 7) - 9, 12))):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)

@@ -1,5 +1,6 @@
 """What the sidebar's panels are made of."""
 
+import textwrap
 from typing import Any
 
 import bpy
@@ -45,3 +46,9 @@ def section(layout: Any, title: str) -> Any:
     if body:
         body.use_property_split, body.use_property_decorate = True, False
     return body
+
+
+def paragraph(layout: Any, context: Any, words: str, icon: str) -> None:
+    column, width = layout.column(align=True), context.region.width / context.preferences.system.ui_scale
+    for number, line in enumerate(textwrap.wrap(words, max(int(width / 7) - 9, 12))):
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)

@@ -23,6 +23,15 @@ def add_camera(
     return camera
 
 
+def add_prop(context: Any, name: str, model: Model, places: Floats, turns: Floats) -> None:
+    units = survey.units_per_metre(context.scene)
+    _animate(
+        context,
+        _add_model(context, name, model, units),
+        {"location": places * units, "rotation_quaternion": turns},
+    )
+
+
 def add_figure(context: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats) -> bpy.types.Object:
     """A rig and its skin. `poses` are by frame and bone, and the root's moves the object."""
     units = survey.units_per_metre(context.scene)
@@ -61,14 +70,20 @@ def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
     return rig
 
 
-def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skeleton, units: float) -> None:
-    mesh = bpy.data.meshes.new(f"{rig.name} Mesh")
+def _add_model(context: Any, name: str, model: Model, units: float) -> Any:
+    mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
     attributes.write(mesh, "Colour", "BYTE_COLOR", model.colours)
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Colour"
     mesh.materials.append(_material())
-    skin: Any = objects.add(context, mesh.name, mesh)
-    skin.parent, skin.ridgelift.collides = rig, "NEVER"
+    added: Any = objects.add(context, mesh.name, mesh)
+    added.ridgelift.collides = "NEVER"
+    return added
+
+
+def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skeleton, units: float) -> None:
+    skin = _add_model(context, f"{rig.name} Mesh", model, units)
+    skin.parent = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
     for number, name in enumerate(skeleton.names):
         skin.vertex_groups.new(name=name).add(np.flatnonzero(model.bones == number).tolist(), 1, "REPLACE")

@@ -1,37 +1,95 @@
 """The one writer of baked animation."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...core import keys
 from ...core.arrays import Floats
 from .. import compat
 
-_LINEAR = 1
+_LINEAR, _FREE = 1, 0
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A row a frame, from `first`."""
+
+    first: int
+    values: Floats
+    tolerance: float | None = None  # Keys that change it by no more are left out.
 
 
 def write(target: bpy.types.Object, name: str, first_frame: int, channels: Mapping[str, Floats]) -> None:
     """Give the object a new action with a key a frame. `channels` are (frames, width), by data path."""
-    animation: Any = target.animation_data_create()
-    if animation.action:
-        animation.action.use_fake_user = True  # Or it would be lost on saving.
-    animation.action = bpy.data.actions.new(name)
+    assign(target, bpy.data.actions.new(name))
     for path, values in channels.items():
-        frames = first_frame + np.arange(len(values))
-        for index, column in enumerate((_without_flips(values) if path.endswith("quaternion") else values).T):
+        overwrite(target, path, Channel(first_frame, values))
+
+
+def assign(target: Any, action: Any) -> None:
+    """In place of its present action, which is kept in the file."""
+    animation = target.animation_data_create()
+    if animation.action and not animation.action.library:
+        animation.action.use_fake_user = True
+    compat.set_action(target, action)
+
+
+def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = False) -> None:
+    """Earlier frames play as they did, and so do later ones if they are kept."""
+    values = keys.without_flips(channel.values) if path.endswith("quaternion") else channel.values
+    rows = np.arange(len(values)) if channel.tolerance is None else keys.needed(values, channel.tolerance)
+    curves, last = compat.curves_of(target), channel.first + len(values) - 1
+    for index, column in enumerate(values.T):
+        new = np.column_stack([channel.first + rows, column[rows]])
+        if curve := curves and curves.find(path, index=index):
+            new = np.vstack([_cut(curve, channel.first, last if keeps_later else np.inf), new])
+        else:
             curve = compat.new_curve(
                 target, path, index, path.split('"')[1] if '"' in path else "Object Transforms"
             )
-            curve.keyframe_points.add(len(frames))
-            curve.keyframe_points.foreach_set(
-                "co", np.column_stack([frames, column]).astype(np.float32).ravel()
-            )
-            curve.keyframe_points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
-            curve.update()
+        points, old = curve.keyframe_points, len(curve.keyframe_points)
+        points.add(len(new))
+        for name, added in (
+            ("co", new.astype(np.float32)),
+            ("interpolation", np.full(len(new), _LINEAR, np.int32)),
+        ):
+            whole = np.empty((len(points), *added.shape[1:]), added.dtype)
+            if old:
+                points.foreach_get(name, whole.ravel())
+            whole[old:] = added
+            points.foreach_set(name, whole.ravel())
+        curve.update()
 
 
-def _without_flips(quaternions: Floats) -> Floats:
-    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(axis=1) < 0, -1, 1)
-    return quaternions * np.cumprod(np.append(1, flips))[:, None]
+def is_plain(curve: Any) -> bool:
+    """Its keys alone say what it does."""
+    return not (curve.mute or len(curve.modifiers) or curve.extrapolation != "CONSTANT")
+
+
+def _cut(curve: Any, first: int, last: float) -> Floats:
+    """Remove the keys from `first` to `last`. Returns keys that stand in for the segments that were cut."""
+    points = curve.keyframe_points
+    places = np.empty((len(points), 2), np.float32)
+    points.foreach_get("co", places.ravel())
+    before, after = places[places[:, 0] < first, 0], places[places[:, 0] > last, 0]
+    if not is_plain(curve) or not (len(before) or len(after)):
+        points.clear()
+        for modifier in list(curve.modifiers):
+            curve.modifiers.remove(modifier)
+        curve.mute, curve.extrapolation = False, "CONSTANT"
+        return np.empty((0, 2))
+    frames = list(range(int(np.floor(before[-1])) + 1, first)) if len(before) else []
+    frames += range(int(last) + 1, int(np.ceil(after[0]))) if len(after) else []
+    fill = np.array([(frame, curve.evaluate(frame)) for frame in frames]).reshape(-1, 2)
+    # Automatic handles would follow their new neighbours.
+    for side in ("handle_left_type", "handle_right_type"):
+        points.foreach_set(side, np.full(len(points), _FREE, np.int32))
+    for index in range(len(points) - len(after) - 1, len(before) - 1, -1):
+        points.remove(points[index], fast=True)
+    if len(before):
+        points[len(before) - 1].interpolation = "LINEAR"
+    return fill

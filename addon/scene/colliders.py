@@ -1,7 +1,7 @@
 """The scene's visible surfaces as they are evaluated, with modifiers and instances."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,7 @@ from . import attributes, records, survey
 @dataclass
 class _Found:
     name: str
+    physics: Any
     surface: tuple[Floats, Integers] | None
     matrices: list[Any] = field(default_factory=list)
 
@@ -31,21 +32,27 @@ def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
             yield instance, owner
 
 
-def gather(context: Any) -> list[Shape]:
-    """Curves and text count too: Blender lists their surfaces as meshes."""
+def gather(context: Any, only: Collection[int] | None = None) -> list[Shape]:
+    """Curves and text count too: Blender lists their surfaces as meshes. `only` are objects' session_uids."""
     found: dict[tuple[int, ...], _Found] = {}
     for instance, owner in _visible_instances(context):
         source = instance.object
-        if source.type == "MESH":
+        if source.type == "MESH" and (only is None or owner.session_uid in only):
             key = source.data.as_pointer(), owner.session_uid, source.original.session_uid
             if key not in found:
                 name = owner.name if source.original == owner else f"{source.name} (in {owner.name})"
-                found[key] = _Found(name, _solid_surface(source, owner))
+                found[key] = _Found(name, owner.ridgelift_physics, _solid_surface(source, owner))
             if found[key].surface:
                 found[key].matrices.append(instance.matrix_world.copy())
     to_metres = np.array([[1 / survey.units_per_metre(context.scene)]] * 3 + [[1]])
     return [
-        Shape(*each.surface, np.array(each.matrices) * to_metres, each.name)
+        Shape(
+            *each.surface,
+            np.array(each.matrices) * to_metres,
+            each.name,
+            each.physics.friction,
+            each.physics.bounce,
+        )
         for each in found.values()
         if each.surface
     ]

@@ -14,6 +14,10 @@ def write(owner: bpy.types.ID, kind: str, **fields: object) -> None:
     owner[_KEY] = {"version": VERSION, "kind": kind, **fields}
 
 
+def erase(owner: bpy.types.ID) -> None:
+    del owner[_KEY]
+
+
 def is_a(owner: Any, kind: str) -> bool:
     return owner is not None and _KEY in owner and owner[_KEY]["kind"] == kind
 

@@ -11,7 +11,7 @@ HIPS, TORSO, HEAD = range(3)
 THIGH, SHIN, SKI, ARM = range(4)  # Add to LEFT or RIGHT.
 LEFT, RIGHT = 3, 7
 THIGH_LENGTH, SHIN_LENGTH, TORSO_LENGTH, ANKLE, HIP_WIDTH = 0.45, 0.43, 0.52, 0.11, 0.1
-_HEIGHT = 1.77
+_HEIGHT, SKI_THICKNESS = 1.77, 0.02
 _KNEE, _FOOT = -THIGH_LENGTH, -THIGH_LENGTH - SHIN_LENGTH
 _SUIT, _SHADE, _BIB, _BLACK, _SKIN, _HELMET, _SKI = (
     "D9381E",
@@ -61,6 +61,7 @@ def jumper(with_body: bool = True) -> Model:
     made = Builder()
     for first, sign in ((LEFT, -1), (RIGHT, 1)):
         _add_ski(made, sign * HIP_WIDTH, first + SKI)
+        _add_boot(made, sign * HIP_WIDTH, first + SKI)
         if with_body:
             _add_limbs(made, first, sign)
     if with_body:
@@ -93,6 +94,14 @@ def jumper(with_body: bool = True) -> Model:
         ]
         _limb(made, 0, [(*ring, HEAD) for ring in head], 0.01)
     return made.model()
+
+
+def ski() -> Model:
+    """One, with its origin where the figure's ankle would be."""
+    made = Builder()
+    _add_ski(made, 0, 0)
+    model = made.model()
+    return model._replace(vertices=model.vertices - np.array((0, 0, _FOOT), np.float32))
 
 
 def _add_limbs(made: Builder, first: int, sign: int) -> None:
@@ -137,15 +146,18 @@ def _add_ski(made: Builder, x: float, bone: int) -> None:
         (tip - 0.03, 0.04, 0.06, _SKI),
         (tip, 0.005, 0.085, _SKI),
     ]
-    section = (-1, 0.02), (1, 0.02), (1, 0.002), (-1, 0.002)
+    section = (-1, SKI_THICKNESS), (1, SKI_THICKNESS), (1, 0.002), (-1, 0.002)
     made.sheet(
         [[(x + side * half, y, sole + rise + up) for side, up in section] for y, half, rise, _ in stations],
         [[each[3]] for each in stations],
         bone,
         closed=True,
     )
+
+
+def _add_boot(made: Builder, x: float, bone: int) -> None:
     boot = [
-        (x, y, sole + z, radius)
+        (x, y, _FOOT - ANKLE + z, radius)
         for y, z, radius in (
             (-0.11, 0.06, 0.001),
             (-0.09, 0.06, 0.048),

@@ -19,7 +19,7 @@ _LANDING_TORSO, _FLATTEST_LANDING = 70.0, 40.0
 _SPIN = 420.0  # degrees a second, for each second of mistiming
 _LANDING_LEAD, _LOWEST_FLIGHT = 0.5, 0.7  # A landing begins this many seconds, or metres, above the slope.
 HARDEST_TELEMARK, HARDEST_LANDING = 2.0, 3.0  # metres of fall
-_BRAKING, _SLIDING = 6.0, 0.45  # m/s^2, and a fallen body's friction
+_BRAKING, SLIDING = 6.0, 0.45  # m/s^2, and a fallen body's friction
 
 
 @inner
@@ -193,7 +193,7 @@ def _land(jumper: Record, track: Track, slope: float) -> None:
 def _run_out(jumper: Record, track: Track, seconds: float) -> None:
     """Held to the surface, with no bounce. Past the fall line the jumper brakes, to stop at the fence."""
     slope, room = _look_up(track.slope, 1, jumper.x), (len(track.slope) - 1) * SPACING - 6 - jumper.x
-    friction = _SLIDING if jumper.landing == Landing.FALL.value else 0.04
+    friction = SLIDING if jumper.landing == Landing.FALL.value else 0.04
     pull = (
         GRAVITY * (sin(slope) - friction * cos(slope)) - _STANDING_DRAG * 0.6 * jumper.speed**2 / jumper.mass
     )

@@ -1,0 +1,37 @@
+"""Baked characters and props as one clip, through Blender's own exporters."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..scene import objects
+from . import rigs
+
+
+def write(context: Any, targets: list[Any], path: Path) -> None:
+    objects.select_only(
+        context, [*targets, *(skin for each in targets for skin in rigs.skins_of(context, each))]
+    )
+    exporters: Any = bpy.ops.export_scene
+    if path.suffix.lower() == ".glb":
+        exporters.gltf(
+            filepath=str(path),
+            use_selection=True,
+            export_animation_mode="ACTIVE_ACTIONS",
+            export_frame_range=True,
+        )
+    else:
+        clip = {
+            "bake_anim_use_all_actions": False,
+            "bake_anim_use_nla_strips": False,
+            "bake_anim_simplify_factor": 0,
+        }
+        exporters.fbx(
+            filepath=str(path),
+            use_selection=True,
+            add_leaf_bones=False,
+            path_mode="COPY",
+            embed_textures=True,
+            **clip,
+        )

@@ -1,0 +1,212 @@
+"""The objects that a bake moves: rigs and loose props."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.bodies import doll as dolls
+from ...core.bodies.actor import ANIMATED, Actor
+from ...core.bodies.doll import Doll
+from ...core.bodies.frames import split
+from ...core.bodies.rig import Rig
+from ...core.bodies.settings import BoneSettings, BulkSettings, MotionSettings, SurfaceSettings
+from ...core.errors import RidgeliftError, about
+from ..scene import attributes, survey
+from . import rigify, rigs
+
+NONE_CHOSEN = "Select a rigged character"
+
+
+def chosen_rigs(context: Any) -> list[Any]:
+    """Selecting a character's mesh is as good as selecting its armature."""
+    selected = [each for each in context.view_layer.objects if each.select_get()]
+    found = {each if each.type == "ARMATURE" else rigs.deformer_of(each) for each in selected}
+    return sorted(found - {None}, key=lambda each: each.name)
+
+
+def loose_props(context: Any) -> list[Any]:
+    meshes = (each for each in context.view_layer.objects if each.type == "MESH")
+    return sorted(
+        (each for each in meshes if each.ridgelift_physics.prop != "NONE" and each.visible_get()),
+        key=lambda each: each.name,
+    )
+
+
+def edits_of(armature: Any) -> dict[str, BoneSettings]:
+    edited = (bone for bone in armature.pose.bones if bone.is_property_set("ridgelift"))
+    return {bone.name: BoneSettings.taken_from(bone.ridgelift) for bone in edited}
+
+
+def read_rigs(context: Any, armatures: list[Any]) -> list[Rig]:
+    with rigs.at_rest(armatures):
+        return [rigs.read(context, each) for each in armatures]
+
+
+def doll_of(armature: Any, rig: Rig) -> Doll:
+    with about(armature.name):
+        return dolls.of_rig(rig, edits_of(armature))
+
+
+@dataclass
+class Samples:
+    """A row a frame."""
+
+    objects: list[Floats] = field(default_factory=list)  # its world matrix
+    bones: list[Floats] = field(
+        default_factory=list
+    )  # all its bones' poses; or a prop's matrix before its own transform
+
+    def __getitem__(self, frames: slice) -> "Samples":
+        return Samples(self.objects[frames], self.bones[frames])
+
+
+@dataclass
+class Performer:
+    uid: int
+    name: str
+    doll: Doll
+    units: float  # a metre
+    shown_by: list[int]  # for each link, the pose bone to read; empty for a prop
+    stretch: Floats  # a prop's uneven scale, which is part of its shape
+    samples: Samples = field(default_factory=Samples)
+    source: Samples | None = None  # as it was before an earlier bake
+    directions: list[tuple[Floats, float, Floats]] = field(default_factory=list)
+    carriers: dict[int, list[Floats]] = field(default_factory=dict)
+    outside: dict[str, dict[int, Floats]] = field(
+        default_factory=dict
+    )  # channels' values before and after the bake
+
+    @classmethod
+    def all_of(cls, context: Any, armatures: list[Any], props: list[Any]) -> list[Self]:
+        for each in (*armatures, *props):
+            if each.library:
+                raise RidgeliftError(
+                    f"{each.name} is linked from another file: make a library override of it first"
+                )
+            if each.animation_data and each.animation_data.use_tweak_mode:
+                raise RidgeliftError(f"{each.name} has an NLA strip open for editing: leave Tweak Mode first")
+        for each in armatures:
+            if each.data.pose_position == "REST":
+                raise RidgeliftError(
+                    f"{each.name} is in Rest Position, where no animation shows: choose Pose Position"
+                )
+        units, made = survey.units_per_metre(context.scene), []
+        for armature, rig in zip(armatures, read_rigs(context, armatures), strict=True):
+            doll = doll_of(armature, rig)
+            shown_by = [armature.pose.bones.find(rigify.showing(armature, name)) for name in doll.names]
+            made.append(cls(armature.session_uid, armature.name, doll, units, shown_by, np.ones(3)))
+        for prop in props:
+            mesh, stretch = (
+                prop.evaluated_get(context.evaluated_depsgraph_get()).data,
+                np.abs(prop.matrix_world.to_scale()),
+            )
+            vertices = attributes.read(mesh, "position") * stretch if len(mesh.vertices) else np.zeros((1, 3))
+            if not 0 < np.ptp(vertices, axis=0).max() < np.inf or not stretch.all():
+                raise RidgeliftError(f"{prop.name} is a loose prop, but has no size")
+            doll = dolls.of_prop(prop.name, prop.ridgelift_physics.prop, vertices)
+            made.append(cls(prop.session_uid, prop.name, doll, units, [], stretch))
+        return made
+
+    @property
+    def target(self) -> Any:
+        """Looked up afresh: an undo while the worker runs frees the object."""
+        found = next((each for each in bpy.data.objects if each.session_uid == self.uid), None)
+        if not found or (self.shown_by and set(self.doll.names) - set(found.pose.bones.keys())):
+            raise RidgeliftError(f"{self.name} was deleted or changed during the bake")
+        return found
+
+    def sample(self, target: Any, into: Samples) -> None:
+        into.objects.append(np.array(target.matrix_world))
+        if self.shown_by:
+            into.bones.append(rigs.matrices_of(target.pose.bones, "matrix"))
+        else:
+            parent = target.matrix_world @ target.matrix_local.inverted_safe() @ target.matrix_parent_inverse
+            into.bones.append(np.array(parent) if target.parent else np.eye(4))
+
+    def directing(self, target: Any) -> Iterator[None]:
+        """Each `next` notes what is asked of it at the present frame."""
+        physics, bodies = target.ridgelift_physics, self.doll.bodies
+        own = (
+            [target.pose.bones[self.doll.name_of(body)] for body in range(len(bodies))]
+            if self.shown_by
+            else [None]
+        )
+        carriers = [bone and bone.ridgelift.pin_to for bone in own]
+        while True:
+            motions: list[str] = []
+            strengths, pinned, motion, strength = (
+                np.zeros(len(bodies)),
+                np.zeros(len(bodies), bool),
+                physics.motion,
+                physics.strength,
+            )
+            for index, (body, bone, carrier) in enumerate(zip(bodies, own, carriers, strict=True)):
+                chosen = bone.ridgelift_motion if bone else "PARENT"
+                motions.append(chosen if chosen != "PARENT" else motions[body.parent] if index else motion)
+                if motions[-1] != "LIMP":
+                    strengths[index] = (
+                        ANIMATED
+                        if motions[-1] == "ANIMATED"
+                        else strength * (bone.ridgelift_strength if bone else 1)
+                    )
+                pinned[index] = bone and bone.ridgelift_pinned
+                if carrier:
+                    self.carriers.setdefault(index, []).append(self.in_metres(np.array(carrier.matrix_world)))
+            self.directions.append((strengths, physics.stay, pinned))
+            yield
+
+    def in_metres(self, matrices: Floats) -> Floats:
+        return matrices * np.array([[1 / self.units]] * 3 + [[1]])
+
+    def links_in(self, samples: Samples, first_frame: int) -> Floats:
+        """In the world, in metres. An armature's uneven scale is evened out about its root."""
+        objects = self.in_metres(np.array(samples.objects))
+        if self.shown_by:
+            poses = np.array(samples.bones)[:, self.shown_by]
+            self._refuse_flat(objects[:, None] @ poses, first_frame)
+            links = evened(objects)[:, None] @ poses
+            links[..., 3] += ((objects @ poses[:, 0])[..., 3] - links[:, 0, :, 3])[:, None]
+            return links
+        return self._refuse_flat(objects[:, None] / np.append(self.stretch, 1), first_frame)
+
+    def links_now(self, context: Any) -> Floats:
+        context.view_layer.update()
+        self.sample(self.target, now := Samples())
+        return self.links_in(now, context.scene.frame_current)[0]
+
+    def _refuse_flat(self, links: Floats, first_frame: int) -> Floats:
+        volumes = np.abs(np.linalg.det(np.nan_to_num(links[..., :3, :3])))
+        for frame, link in np.argwhere(~np.isfinite(links).all(axis=(2, 3)) | (volumes < 1e-24))[:1]:
+            bone = f"'s bone {self.doll.names[link]!r}" if self.shown_by else ""
+            raise RidgeliftError(
+                f"{self.name}{bone} has no size, or no valid pose, at frame {first_frame + frame}"
+            )
+        return links
+
+    def actor(self, start: int, carries_on: bool) -> Actor:
+        """Its samples begin a frame before `start`."""
+        physics = self.target.ridgelift_physics
+        animation = self.links_in(self.source or self.samples, start - 1)
+        lead = self.links_in(self.samples[:3], start - 1) if carries_on else animation[:3]
+        strengths, stay, pinned = map(np.array, zip(*self.directions[1:], strict=True))
+        carriers = {body: np.array(series[1:]) for body, series in self.carriers.items()}
+        groups: Any = (group.taken_from(physics) for group in (MotionSettings, BulkSettings, SurfaceSettings))
+        return Actor(self.name, self.doll, animation[1:], lead, strengths, stay, pinned, carriers, *groups)
+
+    def notes(self) -> list[str]:
+        scales = np.linalg.svd(self.samples.objects[1][:3, :3], compute_uv=False)
+        if self.shown_by and scales[0] > 1.05 * scales[2]:
+            return [
+                f"{self.name}'s scale is uneven, so limbs stretch as they turn: apply it for true contacts"
+            ]
+        return []
+
+
+def evened(objects: Floats) -> Floats:
+    (turns, scales), even = split(objects), objects.copy()
+    even[:, :3, :3] = turns * scales[:, None, None]
+    return even

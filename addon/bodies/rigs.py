@@ -1,0 +1,139 @@
+"""Reading an armature and its skin at rest."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats, Integers
+from ...core.bodies.frames import moved
+from ...core.bodies.rig import NO_BONE, Rig
+from ..borrowed import lent
+from ..scene import attributes
+from . import rigify
+
+_POINTS = 5000
+
+
+def matrices_of(items: Any, name: str) -> Floats:
+    values = np.empty((len(items), 4, 4), np.float32)
+    items.foreach_get(name, values.ravel())
+    return values.swapaxes(1, 2).astype(float)
+
+
+def deformer_of(target: Any) -> Any:
+    """The armature that carries a mesh, by its weights or on one bone; or None."""
+    modifiers = (each.object for each in target.modifiers if each.type == "ARMATURE" and each.object)
+    return next(modifiers, None) or ((carrier := _carrier_of(target)) and carrier.parent)
+
+
+def _carrier_of(target: Any) -> Any:
+    """Itself or the ancestor that hangs on a bone."""
+    while target and not (
+        target.parent and target.parent.type == "ARMATURE" and target.parent_type in ("BONE", "ARMATURE")
+    ):
+        target = target.parent
+    return target
+
+
+def skins_of(context: Any, armature: Any) -> list[Any]:
+    """A loose prop in its hand is no part of it."""
+    meshes = (each for each in context.view_layer.objects if each.type == "MESH")
+    return [
+        each for each in meshes if deformer_of(each) == armature and each.ridgelift_physics.prop == "NONE"
+    ]
+
+
+@contextmanager
+def at_rest(armatures: list[Any]) -> Iterator[None]:
+    with ExitStack() as loans:
+        for each in armatures:
+            loans.enter_context(lent(each.data, "pose_position", "REST"))
+        yield
+
+
+def read(context: Any, armature: Any) -> Rig:
+    """Call it inside `at_rest`."""
+    bones = armature.data.bones
+    names = tuple(bones.keys())
+    number = {name: index for index, name in enumerate(names)}
+    if rigify.made(armature):
+        moves = {name: number[mover] for name, mover in rigify.movers(armature).items()}
+    else:
+        moves = {bone.name: number[bone.name] for bone in bones if bone.use_deform}
+    deforms = np.isin(range(len(names)), list(moves.values()))
+    skin, owners, weighted = _skin(context, armature, moves, number)
+    return Rig(
+        names,
+        np.array([number[bone.parent.name] if bone.parent else NO_BONE for bone in bones], int),
+        matrices_of(bones, "matrix_local"),
+        np.array([bone.length for bone in bones]),
+        deforms,
+        ~deforms & rigify.made(armature),
+        np.isin(names, rigify.after_switches(armature) if rigify.made(armature) else []),
+        skin,
+        owners,
+        np.isin(range(len(names)), list(weighted)),
+    )
+
+
+def _skin(
+    context: Any, armature: Any, moves: dict[str, int], number: dict[str, int]
+) -> tuple[Floats, Integers, set[int]]:
+    """Points spread by area, so that a finely modelled face counts for no more than its size."""
+    graph, skins = context.evaluated_depsgraph_get(), skins_of(context, armature)
+    shown = [each for each in skins if each.visible_get()] or skins
+    to_armature = np.linalg.pinv(np.array(armature.evaluated_get(graph).matrix_world))
+    surfaces = [_Surface(each.evaluated_get(graph), to_armature) for each in shown]
+    total = sum(each.areas.sum() for each in surfaces)
+    points, owners, weighted = [np.empty((0, 3))], [np.empty(0, int)], set()
+    for target, surface in zip(shown, surfaces, strict=True):
+        if not total > 0 or not (count := round(_POINTS * surface.areas.sum() / total)):
+            continue
+        corners, shares = surface.spread(count)
+        places = np.einsum("pc,pcx->px", shares, surface.vertices[corners])
+        carrier = _carrier_of(target)
+        if any(each.type == "ARMATURE" for each in target.modifiers) or carrier.parent_type != "BONE":
+            weights = surface.weights(
+                corners, [moves.get(group.name, NO_BONE) for group in target.vertex_groups], len(number)
+            )
+            weights = np.einsum("pc,pcb->pb", shares, weights)
+            points.append(places[weights.any(axis=1)])
+            owners.append(weights.argmax(axis=1)[weights.any(axis=1)])
+            weighted.update(np.flatnonzero(weights.max(axis=0) > 0.2).tolist())
+        elif carrier.parent_bone in number:
+            points.append(places)
+            owners.append(np.full(count, moves.get(carrier.parent_bone, number[carrier.parent_bone])))
+    return np.vstack(points), (owner := np.concatenate(owners)), weighted | set(owner.tolist())
+
+
+class _Surface:
+    def __init__(self, evaluated: Any, to_armature: Floats) -> None:
+        self.mesh: bpy.types.Mesh = evaluated.data
+        loops = attributes.triangle_loops(self.mesh)
+        self.vertices, self.faces = np.empty((0, 3)), loops
+        if len(loops):
+            self.vertices = moved(
+                to_armature @ np.array(evaluated.matrix_world), attributes.read(self.mesh, "position")
+            )
+            self.faces = attributes.read(self.mesh, ".corner_vert")[loops]
+        a, b, c = self.vertices[self.faces].swapaxes(0, 1)
+        self.areas = np.nan_to_num(np.linalg.norm(np.cross(b - a, c - a), axis=1), posinf=0)
+
+    def spread(self, count: int) -> tuple[Integers, Floats]:
+        """Each point's three vertices, and its share of each."""
+        running = np.cumsum(self.areas)
+        faces = np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])
+        return self.faces[faces], np.random.default_rng(0).dirichlet(np.ones(3), count)
+
+    def weights(self, vertices: Integers, bone_of_group: list[int], bones: int) -> Floats:
+        """Blender gives them only a vertex at a time."""
+        needed, places = np.unique(vertices, return_inverse=True)
+        table, all_vertices = np.zeros((len(needed), bones + 1), np.float32), self.mesh.vertices
+        for row, vertex in zip(table, needed.tolist(), strict=True):
+            for each in all_vertices[vertex].groups:
+                if each.group < len(bone_of_group):
+                    row[bone_of_group[each.group]] += each.weight
+        return table[places.reshape(vertices.shape), :bones]

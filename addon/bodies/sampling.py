@@ -1,0 +1,179 @@
+"""Playing the scene through once, to gather all that a simulation needs. The scene is left as it was."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.bodies.actor import Actor, Push, Stage
+from ...core.bodies.settings import LONGEST_BAKE, BakeSettings
+from ...core.errors import RidgeliftError
+from ...core.flight.settings import wind_of
+from ..borrowed import lent
+from ..scene import colliders, survey
+from ..scene.movers import Tracked, changed_by_time
+from . import channels, rigs, takes
+from .performers import Performer, Samples
+
+
+@dataclass
+class Shot:
+    frames: range
+    performers: list[Performer]
+    actors: list[Actor]
+    stage: Stage
+    notes: list[str] = field(default_factory=list)
+
+
+def frames_of(scene: Any, settings: BakeSettings) -> range:
+    frames = range(settings.start or scene.frame_start, (settings.end or scene.frame_end) + 1)
+    if len(frames) < 2:
+        raise RidgeliftError(
+            f"the bake must end after it starts, but is from frame {frames.start} to {frames.stop - 1}"
+        )
+    if len(frames) > LONGEST_BAKE:
+        raise RidgeliftError(f"a bake can have {LONGEST_BAKE:,} frames, and this has {len(frames):,}")
+    if settings.blend_in + settings.blend_out > len(frames):
+        raise RidgeliftError(
+            f"Blend In and Blend Out are together longer than the bake's {len(frames)} frames"
+        )
+    return frames
+
+
+@contextmanager
+def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
+    """Skins are most of the cost of changing the frame, and are not needed."""
+    scene = context.scene
+    with ExitStack() as loans:
+        loans.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        for skin in (
+            each for each in scene.objects if each.type == "MESH" and rigs.deformer_of(each) in targets
+        ):
+            for modifier in skin.modifiers:
+                loans.enter_context(lent(modifier, "show_viewport", False))
+        yield
+
+
+def goes_with(candidate: Any, targets: Sequence[Any]) -> bool:
+    """Whatever a simulated object carries would only get in its way."""
+    while candidate:
+        leaders = (
+            getattr(each, "target", None) for each in candidate.constraints if each.enabled and each.influence
+        )
+        if any(each in targets for each in (candidate, rigs.deformer_of(candidate), *leaders)):
+            return True
+        candidate = candidate.parent
+    return False
+
+
+def gravity_of(scene: Any) -> tuple[float, float, float]:
+    x, y, z = scene.gravity * scene.use_gravity
+    return x, y, z
+
+
+def gather(context: Any, performers: list[Performer], settings: BakeSettings) -> Shot:
+    scene, targets = context.scene, [each.target for each in performers]
+    frames, units = frames_of(scene, settings), survey.units_per_metre(scene)
+    others = [each for each in context.view_layer.objects if not goes_with(each, targets)]
+    pushers = sorted(
+        (each for each in context.view_layer.objects if is_push(each) and each.visible_get()),
+        key=lambda each: each.name,
+    )
+    pushes: list[list[Floats]] = []
+    winds = []
+    with scrubbing(context, targets):
+        scene.frame_set(frames.start - 1)
+        moving, deforming = changed_by_time(scene, frames.start)
+        shapes = colliders.gather(context, {each.session_uid for each in others} - moving)
+        tracked = Tracked.all_of(
+            context, [each for each in others if each.session_uid in moving], deforming, len(frames)
+        )
+        directors = [each.directing(target) for each, target in zip(performers, targets, strict=True)]
+        for frame in range(frames.start - 1, frames.stop):
+            scene.frame_set(frame)
+            for performer, target, director in zip(performers, targets, directors, strict=True):
+                performer.sample(target, performer.samples)
+                next(director)
+            if frame in frames:
+                for each in tracked:
+                    each.sample(context)
+                pushes.append([_push_of(each, units) for each in pushers])
+                winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
+        pairs = list(zip(performers, targets, strict=True))
+        sample_outside(scene, pairs, range(min(scene.frame_start, frames.start - 1), frames.start))
+        with ExitStack() as originals:
+            baked = [(performer, target) for performer, target in pairs if takes.record_of(target)]
+            for _, target in baked:
+                originals.enter_context(takes.unbaked(target))
+            sources = (
+                played(context, [each for each, _ in baked], range(frames.start - 1, frames.stop))
+                if baked
+                else []
+            )
+            for (performer, _), source in zip(baked, sources, strict=True):
+                performer.source = source
+            if settings.blend_out:
+                sample_outside(scene, pairs, range(frames.stop, max(scene.frame_end, frames.stop) + 1))
+
+    actors = [
+        performer.actor(
+            frames.start, bool(record := takes.record_of(target)) and record["start"] < frames.start
+        )
+        for performer, target in pairs
+    ]
+    series = np.array(pushes).reshape(len(frames), len(pushers), 2, 3)
+    stage = Stage(
+        frames.start,
+        scene.render.fps / scene.render.fps_base,
+        shapes,
+        [each.mover() for each in tracked],
+        [
+            Push(series[:, number, 0], series[:, number, 1], each.ridgelift_physics.reach)
+            for number, each in enumerate(pushers)
+        ],
+        np.array(winds, float),
+        gravity_of(scene),
+    )
+    notes = [note for each in performers for note in each.notes()] + [
+        note for each in tracked for note in each.notes()
+    ]
+    if not shapes and not tracked and any(stage.gravity):
+        notes.append("nothing in the scene is there to land on: add a floor")
+    return Shot(frames, performers, actors, stage, notes)
+
+
+def played(context: Any, performers: Sequence[Performer], frames: range) -> list[Samples]:
+    samples, targets = [Samples() for _ in performers], [each.target for each in performers]
+    for frame in frames:
+        context.scene.frame_set(frame)
+        for performer, target, each in zip(performers, targets, samples, strict=True):
+            performer.sample(target, each)
+    return samples
+
+
+def is_push(target: Any) -> bool:
+    return target.type == "EMPTY" and target.empty_display_type == "SINGLE_ARROW"
+
+
+def _push_of(arrow: Any, units: float) -> Floats:
+    matrix = arrow.matrix_world
+    return np.array(
+        [matrix.translation / units, matrix.col[2].xyz.normalized() * arrow.ridgelift_physics.force]
+    )
+
+
+def sample_outside(scene: Any, pairs: Iterable[tuple[Performer, Any]], frames: range) -> None:
+    """What the channels play beside the bake. Where their own keys say, its two ends are enough."""
+    jobs = [(performer, target, channels.paths_of(target, performer.doll)) for performer, target in pairs]
+    is_told = all(
+        channels.keys_tell_all(target) and not (performer.source and frames.start > scene.frame_start)
+        for performer, target, _ in jobs
+    )
+    for frame in sorted({frames[0], frames[-1]}) if is_told else frames:
+        scene.frame_set(frame)
+        for performer, target, paths in jobs:
+            for path in paths:
+                performer.outside.setdefault(path, {})[frame] = takes.value_at(target, path)

@@ -1,0 +1,124 @@
+"""Bake Ragdoll, and keeping or discarding what it made."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty
+
+from ..addon import jobs
+from ..addon.bodies import keying, performers, sampling, takes
+from ..addon.properties import with_settings
+from ..core.bodies.settings import BakeSettings
+from .base import JobOperator, Operator
+
+
+class InPoseMode(Operator):
+    """An animator who was posing stays in Pose Mode."""
+
+    def change_scene(self, context: Any, change: Any) -> Any:
+        was_posing = context.mode == "POSE"
+        try:
+            return super().change_scene(context, change)
+        finally:
+            if was_posing:
+                bpy.ops.object.mode_set(mode="POSE")
+
+
+@with_settings(BakeSettings)
+class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
+    """Simulate the selected characters and every loose prop. Each gets a new action, and the old is kept"""
+
+    bl_idname = "ridgelift.bake_ragdoll"
+    bl_label = "Bake Ragdoll"
+    warm_up = "bodies.baking.warm_up"
+
+    preview: BoolProperty(
+        name="Preview",
+        description="Play it, to keep or discard. The next preview replaces it",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return (
+            None
+            if performers.chosen_rigs(context) or performers.loose_props(context)
+            else performers.NONE_CHOSEN
+        )
+
+    def begin(self, context: Any) -> jobs.Job:
+        self._settings = settings = BakeSettings.taken_from(self)
+        sampling.frames_of(context.scene, settings)
+        jobs.stand_by(self.warm_up)
+        if context.mode.startswith("EDIT"):
+            bpy.ops.object.mode_set(mode="OBJECT")
+        cast = performers.Performer.all_of(
+            context, performers.chosen_rigs(context), performers.loose_props(context)
+        )
+        shot = sampling.gather(context, cast, settings)
+        job = jobs.Job("bodies.baking.bake", shot.actors, shot.stage, settings)
+        self._cast, self._frames, self._notes = shot.performers, shot.frames, shot.notes
+        return job
+
+    def finish(self, context: Any, result: Any) -> None:
+        (motions, notes), cast, frames = result, self._cast, self._frames
+        del self._cast
+        keying.write(context, cast, motions, frames, self._settings, self.preview)
+        for note in (*self._notes, *notes):
+            self.report({"WARNING"}, note)
+        who = cast[0].name if len(cast) == 1 else f"{len(cast)} objects"
+        self.report({"INFO"}, f"Baked {who} from frame {frames[0]} to {frames[-1]}")
+        if self.preview and context.screen and not bpy.app.background:
+            context.scene.frame_set(frames.start)
+            if not context.screen.is_animation_playing:
+                bpy.ops.screen.animation_play()
+
+
+def _previewed(context: Any) -> list[Any]:
+    return [each for each in context.view_layer.objects if takes.is_previewed(each)]
+
+
+def _stop_playing(context: Any) -> None:
+    if context.screen and context.screen.is_animation_playing:
+        bpy.ops.screen.animation_cancel()
+
+
+class RIDGELIFT_OT_keep_ragdoll(InPoseMode):
+    """Keep the previewed bake"""
+
+    bl_idname = "ridgelift.keep_ragdoll"
+    bl_label = "Keep"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if _previewed(context) else "Nothing is being previewed"
+
+    def execute(self, context: Any) -> Any:
+        _stop_playing(context)
+        for each in _previewed(context):
+            takes.keep(each)
+        return {"FINISHED"}
+
+
+class RIDGELIFT_OT_discard_ragdoll(InPoseMode):
+    """Drop the preview. Without one, play the original animation again. The bake stays in the file"""
+
+    bl_idname = "ridgelift.discard_ragdoll"
+    bl_label = "Discard"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if takes.baked_among(cls._candidates(context)) else "Nothing selected has a ragdoll bake"
+
+    @staticmethod
+    def _candidates(context: Any) -> list[Any]:
+        return _previewed(context) or [*performers.chosen_rigs(context), *performers.loose_props(context)]
+
+    def execute(self, context: Any) -> Any:
+        def discard() -> None:
+            for each in takes.baked_among(self._candidates(context)):
+                takes.discard(each)
+            context.scene.frame_set(context.scene.frame_current)
+
+        _stop_playing(context)
+        return self.change_scene(context, discard)
