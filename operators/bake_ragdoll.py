@@ -64,6 +64,7 @@ class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
         (motions, notes), cast, frames = result, self._cast, self._frames
         del self._cast
         keying.write(context, cast, motions, frames, self._settings, self.preview)
+        jobs.stand_by(self.warm_up)  # One bake is seldom the last.
         for note in (*self._notes, *notes):
             self.report({"WARNING"}, note)
         who = cast[0].name if len(cast) == 1 else f"{len(cast)} objects"

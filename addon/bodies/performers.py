@@ -95,8 +95,12 @@ class Performer:
                     f"{each.name} is in Rest Position, where no animation shows: choose Pose Position"
                 )
         units, made = survey.units_per_metre(context.scene), []
+        known: list[tuple[Rig, object, Doll]] = []
         for armature, rig in zip(armatures, read_rigs(context, armatures), strict=True):
-            doll = doll_of(armature, rig)
+            # A crowd is mostly copies.
+            edits = edits_of(armature)
+            same = (doll for other, its_edits, doll in known if its_edits == edits and rig.is_like(other))
+            known.append((rig, edits, doll := next(same, None) or doll_of(armature, rig)))
             shown_by = [armature.pose.bones.find(rigify.showing(armature, name)) for name in doll.names]
             made.append(cls(armature.session_uid, armature.name, doll, units, shown_by, np.ones(3)))
         for prop in props:

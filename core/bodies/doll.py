@@ -15,7 +15,8 @@ from .settings import BoneSettings
 from .solids import Solid
 
 _FEWEST_POINTS = 12
-_OVERLAP = 0.6  # A person's volume over that of the shapes, which overlap and cover clothes.
+_GIVE = 0.007  # of its size: 12 mm of flesh on a person
+_OVERLAP = 0.48  # A person's volume over that of the shapes, which overlap and cover clothes.
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,9 @@ def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, B
         skin = _skin_of(tree, bone, part, [each for each in carrier if carrier[each] == bone])
         axes = turns[bone].T @ axes_along(part.joint.plug[:, 1], part.joint.plug[:, 2])
         kind = part.shape if edits.shape == "AUTO" else edits.shape
-        solid = solids.fitted(kind, moved(np.linalg.inv(rig.rest[bone]), skin), axes).edited(edits)
+        solid = solids.fitted(
+            kind, moved(np.linalg.inv(rig.rest[bone]), skin), axes, _GIVE * tree.size
+        ).edited(edits)
         joint = (
             _holding_rest(part.joint)
             if edits.joint == "AUTO"
@@ -122,7 +125,7 @@ def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, B
         rig.rest[links],
         tuple(replace(body, share=share / shares.sum()) for body, share in zip(bodies, shares, strict=True)),
         tree.size,
-        _OVERLAP * float(volumes.sum()),
+        (_OVERLAP if len(rig.skin) else 0.75) * float(volumes.sum()),
     )
 
 

@@ -76,12 +76,14 @@ def _is_locked(body: Record, axis: int) -> bool:
 
 
 @inner
-def measure(body: Record, vigour: float, share: float, qpos: Floats) -> None:
+def measure(body: Record, vigour: float, clock: Record, qpos: Floats) -> None:
     """Its angles, and its bounds: the limits, widened to take in what its animation asks for."""
     inward, strength = inverse(turn_of(body.socket)), min(body.strength, 1.0) * vigour
     angles = aimed = _angles(product(inward, turn_of(qpos[body.qpos :])))
     if strength:
-        aimed = _angles(product(inward, blended(turn_of(body.aim_turn[0]), turn_of(body.aim_turn[1]), share)))
+        aimed = _angles(
+            product(inward, blended(turn_of(body.aim_turn[0]), turn_of(body.aim_turn[1]), clock.share))
+        )
     excess = 0.0
     for axis in range(3):
         low, high = body.limits[axis, 0], body.limits[axis, 1]
@@ -91,7 +93,9 @@ def measure(body: Record, vigour: float, share: float, qpos: Floats) -> None:
             low, high = min(low, aimed[axis] - 0.1 * strength), max(high, aimed[axis] + 0.1 * strength)
         body.angles[axis], body.bounds[axis, 0], body.bounds[axis, 1] = angles[axis], low, high
         excess = max(excess, low - angles[axis], angles[axis] - high)
-    body.is_returning = excess > (0.03 if body.is_returning else _FAR_OUT)
+    body.beyond_for = body.beyond_for + clock.step if excess > 0.03 else 0.0
+    is_jammed = body.beyond_for > 0.5 * sqrt(body.scale)
+    body.is_returning = excess > _FAR_OUT or is_jammed or (body.is_returning and excess > 0.01)
 
 
 @inner
@@ -101,10 +105,11 @@ def touch_limits(
     """A limit is a contact without friction, at the end of a lever."""
     body, parent = bodies[index], bodies[bodies[index].parent]
     socket, lever = product(turn_of(parent.turn), turn_of(body.socket)), 0.15 * body.scale
-    reach = step * (
-        2 * length(minus(vector(body.spin), vector(parent.spin)))
-        + (0.5 * actor.pace + sqrt(body.scale)) / lever
+    # A blow can spin a short limb far within one step.
+    blow = (actor.pace * (1 if body.is_near or parent.is_near else 0.3) + sqrt(body.scale)) / min(
+        body.bound, 2 * lever
     )
+    reach = step * (1.5 * length(minus(vector(body.spin), vector(parent.spin))) + blow)
     for axis in range(3):
         for end in range(0 if _is_locked(body, axis) else 2):
             sign, contact = 1.0 - 2 * end, contacts[count]
@@ -178,7 +183,7 @@ def drive(
     vigour = actor.vigour
     turning, turn = body.dof + 3 * is_root, turn_of(qpos[body.qpos + 3 * is_root :])
     for dof in range(body.dof, turning + 3):
-        armature[dof] = forces[dof] = 0.0
+        armature[dof], forces[dof] = 0.0 if is_root else body.rotor, 0.0
     speed = length(vector(qvel[turning:]))
     if not is_root:
         # Dry friction, which lets it come to rest, and drag that grows with speed, which tames a whip.

@@ -103,6 +103,7 @@ def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
     bodies["parent"] = [first + body.parent if body.parent >= 0 else -1 for body in doll.bodies]
     bodies["actor"], bodies["scale"], bodies["pin_number"] = number, actor.size / PERSON, -1
     bodies["friction"], bodies["bounce"] = actor.surface.friction, actor.surface.bounce
+    bodies["rotor"] = 1.5e-4 * bodies["mass"].sum() * bodies["scale"] ** 2
     bodies["stiffness"] = actor.bulk.stiffness
     middles = np.radians([np.mean(body.joint.bend) for body in doll.bodies])
     sockets = actor.plugs[[body.parent for body in doll.bodies]].swapaxes(1, 2) @ [
@@ -115,7 +116,7 @@ def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
     for body, solid in zip(bodies, solids, strict=True):
         body["centre"], body["radius"] = solid.centre, solid.radius
         body["rounding"] = (
-            solid.radius if solid.kind == "BOX" and solid.radius > 0.1 * solid.extent.max() else 0
+            solid.radius if solid.kind == "BOX" and solid.radius > 0.05 * solid.extent.max() else 0
         )
         # Its mean shadow times its drag coefficient. A doll's is what gives a skydiver's speed.
         x, y, z = solid.extent

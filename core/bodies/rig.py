@@ -1,7 +1,7 @@
 """An armature and its skin at rest, and the tree of the bones that carry flesh."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
 
@@ -36,6 +36,14 @@ class Rig:
     @cached_property
     def tails(self) -> Floats:
         return self.heads + self.rest[:, :3, 1] * self.lengths[:, None]
+
+    def is_like(self, other: "Rig") -> bool:
+        """The same, but for rounding."""
+        pairs = [(getattr(self, each.name), getattr(other, each.name)) for each in fields(self)[1:]]
+        slack = 1e-4 * self.lengths.max(initial=0)
+        return self.names == other.names and all(
+            a.shape == b.shape and np.allclose(a, b, 0, min(slack, 0.1)) for a, b in pairs
+        )
 
     def ancestors(self, bone: int) -> Iterator[int]:
         while (bone := int(self.parents[bone])) != NO_BONE:

@@ -1,5 +1,6 @@
 """Stepping a cast through its surroundings. It is deterministic."""
 
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -11,13 +12,15 @@ import numpy as np
 from ..arrays import Floats, Integers, Records
 from ..collide.surroundings import MOST_NEAR, Surroundings
 from . import stepping
+from .contacts import HARDNESS, hand_over
 from .model import Cast, matrices, quaternions
 from .state import ACTOR, CLOCK, CONTACT
 from .touching import MOST_CONTACTS, Hulls
 
-_LONGEST_STEP = 1 / 240  # for a person. It goes with the root of the size.
-_LONGEST_TRAVEL = 0.07  # of a person's fastest point, in a step
+_LONGEST_STEP = 1 / 168  # for a person. It goes with the root of the size.
+_LONGEST_TRAVEL = 0.1  # of a person's fastest point, in a step
 _FINEST = 6  # times more steps for speed
+_BODIES_A_THREAD = 50
 _ABSURD = 5000.0  # m/s or rad/s
 
 # By default it writes them to a file in the current folder.
@@ -36,17 +39,18 @@ class Simulation:
         self.cast, self.bodies, self.surroundings = cast, cast.bodies, surroundings
         self.actors: Records = np.zeros(len(cast.actors), ACTOR)
         self.actors["hit_at"], self.actors["vigour"] = -1, 1
+        self.actors["brisk"] = np.sqrt(self.bodies["scale"][cast.firsts[:-1]])
         self.actors["hardest_hit"] = [actor.motion.limp_on_impact for actor in cast.actors]
         self.actors["recovery"] = [actor.motion.recover_after for actor in cast.actors]
         self.clock: Records = np.zeros(1, CLOCK)
         self.clock["gravity"] = gravity
         corners, edges, faces = cast.tables()
-        room = np.empty((MOST_NEAR, 8, 3)), np.empty((MOST_NEAR, 4, 3))
+        room = np.empty((MOST_NEAR, 8, 3)), np.empty((MOST_NEAR, 4, 3))  # Only what is used takes memory.
         self.hulls = Hulls(corners, edges, faces, surroundings.surfaces, np.zeros_like(corners), *room)
+        self.actors["first"], self.actors["last"] = cast.firsts[:-1], cast.firsts[1:]
+        self._felt = np.zeros((len(self.bodies), MOST_CONTACTS + 6), CONTACT)
         self.contacts: Records = np.zeros(0, CONTACT)
         self._blank = mujoco.MjContact()
-        self._blank.flex = self._blank.elem = self._blank.vert = -1, -1
-        self._blank.solimp = 0.9, 0.9, 0.001, 0.5, 2
         self._breaking = np.array([body.breaks_at for actor in cast.actors for body in actor.doll.bodies])
         self._breaking[self.bodies["parent"] < 0] = 0
         self._assemble()
@@ -54,8 +58,8 @@ class Simulation:
     def _assemble(self) -> None:
         model, geoms = self.cast.compile(self.clock["gravity"][0])
         self.model, self.data = model, (data := mujoco.MjData(model))
-        if len(self.bodies) > 100:
-            mujoco.mju_threadpool(data, 1)
+        if (threads := min(os.cpu_count() or 1, len(self.bodies) // _BODIES_A_THREAD)) > 1:
+            mujoco.mju_threadpool(data, threads - 1)
         body_of_geom = np.zeros(model.ngeom, np.int32)
         body_of_geom[geoms[:-1]] = range(len(self.bodies))
         views = (
@@ -124,28 +128,37 @@ class Simulation:
         model.geom_gap[self._engine.geom_of_body[:-1]] = step * (0.5 * paces + np.sqrt(bodies["scale"]))
         self.data.eq_active[:] = bodies["pinned"][bodies["pin_number"] >= 0]
         model.eq_solimp[:, :2], model.eq_solref[:] = (
-            stepping.HARDNESS,
-            -stepping.HARDNESS / np.array([step**2, step]),
+            HARDNESS,
+            -HARDNESS / np.array([step**2, step]),
         )
 
     def _step(self) -> None:
         """MuJoCo's own stages, with our contacts added to its."""
         model, data, around = self.model, self.data, self.surroundings
         self._follow_joints()
+        stepping.feel(
+            self.bodies,
+            self.actors,
+            self.clock,
+            self._engine,
+            self.hulls,
+            around.world,
+            around.moving,
+            self._felt,
+        )
         mujoco.mj_collision(model, data)
         own, found = data.ncon, data.contact
-        if len(self.contacts) < (most := own + (MOST_CONTACTS + 6) * len(self.bodies)):
-            self.contacts = np.zeros(2 * most, CONTACT)
-        scene, own_contacts = (
-            (self.hulls, around.world, around.moving),
-            (found.geom, found.dist, found.pos, found.frame),
-        )
+        if len(self.contacts) < own + self._felt.size:
+            self.contacts = np.zeros(2 * own + self._felt.size, CONTACT)
+        between = found.geom, found.dist, found.pos, found.frame
         count = stepping.prepare(
-            self.bodies, self.actors, self.clock, self._engine, *scene, self.contacts, *own_contacts
+            self.bodies, self.actors, self.clock, self._engine, self._felt, self.contacts, *between
         )
-        for _ in range(count - own):
-            mujoco.mj_addContact(model, data, self._blank)
-        stepping.hand_over(
+        if count > own:
+            data.ncon = count - 1  # One call makes room for them all.
+            if mujoco.mj_addContact(model, data, self._blank):
+                raise MemoryError
+        hand_over(
             self.contacts,
             self.bodies,
             self._engine.geom_of_body,
@@ -186,8 +199,9 @@ class Simulation:
         self.place(*state)
 
 
+_PLACING = "geom dist pos frame dim exclude includemargin"
 _CONTACT_FIELDS = attrgetter(
-    *"geom dist pos frame dim exclude includemargin friction solref solimp surfacevel".split()  # noqa: SIM905
+    *f"{_PLACING} friction solref solimp surfacevel solreffriction adhesion flex".split()
 )
 _STAGES = (
     mujoco.mj_makeM,

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from .frames import Y, axes_along, norm, turn_by
 from .settings import BoneSettings
 
 SIGNS = np.array(list(product((-1.0, 1.0), repeat=3)))
-_COVERED = 0.85  # The share of the skin that a fitted shape holds. The rest is flesh that gives.
+_ROUNDINGS = np.array([0.25, 0.6, 0.9])
+_COVERED = 0.75  # The share of the skin that a round shape holds before it is grown.
 
 
 @dataclass(frozen=True)
@@ -76,47 +78,62 @@ class Solid:
         )
 
 
-def fitted(kind: str, skin: Floats, axes: Floats) -> Solid:
-    """`axes` are the limb's own. "AUTO" takes the shape that lies nearest to the skin."""
+def fitted(kind: str, skin: Floats, axes: Floats, give: float) -> Solid:
+    """`axes` are the limb's own. No skin sticks out by more than `give`. "AUTO" takes the closest shape."""
     directions = np.linalg.eigh(np.cov(skin.T))[1]
     tried = axes, axes_along(directions[:, 2], directions[:, 1])
     options = [(_sphere(skin, axes), 1.0)] if kind in ("SPHERE", "AUTO") else []
     # The limb's own axes, and simple shapes, look tidier and win near ties.
     for each, handicap in zip(tried, (1, 1.6), strict=True):
         if kind in ("BOX", "AUTO"):
-            options += [(_box(skin, each, rounding), 1.3 * handicap) for rounding in (0.5, 0.85)]
+            options += [(box, 1.3 * handicap) for box in _boxes(skin, each)]
         if kind in ("CAPSULE", "AUTO"):
             options.append((_capsule(skin, each), handicap))
-    return min(options, key=lambda option: (option[0].distances(skin) ** 2).mean() * option[1])[0]
+    scored = []
+    for solid, handicap in options:
+        distances = solid.distances(skin)
+        # The rims of a limb's skin lie in its neighbours.
+        is_hidden = (kind == "CAPSULE") & (np.abs((skin - solid.centre) @ solid.axes[:, 1]) > solid.half[1])
+        # A stray strand of hair should not swell a whole head.
+        growth = float(
+            np.clip(_quantile(np.where(is_hidden, 0, distances), 0.998) - give, 0, 0.3 * solid.extent.min())
+        )
+        grown = replace(solid, radii=(solid.radii[0] + growth, solid.radii[1] + growth))
+        scored.append((((distances - growth) ** 2).mean() * handicap, grown))
+    return min(scored, key=lambda pair: pair[0])[1]
+
+
+def _quantile(values: Floats, share: ArrayLike) -> Any:
+    """numpy's own takes ten times as long on so few."""
+    return np.sort(values, axis=0)[np.rint(np.multiply(share, len(values) - 1)).astype(int)]
 
 
 def _bounds(skin: Floats, axes: Floats) -> tuple[Floats, Floats]:
-    low, high = np.quantile(skin @ axes, (0.01, 0.99), axis=0)
+    low, high = _quantile(skin @ axes, (0.01, 0.99))
     return axes @ (low + high) / 2, np.maximum((high - low) / 2, 0.04 * norm(high - low))
 
 
-def _box(skin: Floats, axes: Floats, rounding: float) -> Solid:
+def _boxes(skin: Floats, axes: Floats) -> list[Solid]:
     centre, extent = _bounds(skin, axes)
-    radius = rounding * float(extent.min())
-    return Solid("BOX", centre, axes, extent - radius, (radius, radius))
+    return [
+        Solid("BOX", centre, axes, extent - radius, (radius, radius)) for radius in extent.min() * _ROUNDINGS
+    ]
 
 
 def _sphere(skin: Floats, axes: Floats) -> Solid:
     centre, _ = _bounds(skin, axes)
-    radius = float(np.quantile(np.linalg.norm(skin - centre, axis=1), _COVERED))
+    radius = float(_quantile(np.linalg.norm(skin - centre, axis=1), _COVERED))
     return Solid("SPHERE", centre, axes, np.zeros(3), (radius, radius))
 
 
 def _capsule(skin: Floats, axes: Floats) -> Solid:
     """Each half of the skin gives one end."""
     along = skin @ axes[:, 1]
-    low, high = np.quantile(along, (0.01, 0.99))
-    ends, radii = [], []
-    for half, extreme, inward in ((along <= np.median(along), low, 1), (along >= np.median(along), high, -1)):
+    low, high = _quantile(along, (0.01, 0.99))
+    ends, radii, middle = [], [], _quantile(along, 0.5)
+    for half, extreme, inward in ((along <= middle, low, 1), (along >= middle, high, -1)):
         centre, _ = _bounds(skin[half], axes)
-        radius = float(
-            np.quantile(np.linalg.norm(np.cross(skin[half] - centre, axes[:, 1]), axis=1), _COVERED)
-        )
+        radius = float(_quantile(np.linalg.norm((skin[half] - centre) @ axes[:, ::2], axis=1), _COVERED))
         radii.append(max(radius, 0.04 * (high - low)))
         inset = min(0.75 * radii[-1], 0.45 * (high - low))
         ends.append(centre + axes[:, 1] * (extreme + inward * inset - centre @ axes[:, 1]))

@@ -38,6 +38,7 @@ BODY = layout(
     limits=(3, 2),  # bend from the middle of its range, side and twist, in radians
     load=float,  # kg
     inertia=float,
+    rotor=float,  # added inertia, without which a blow spins a hand further than a step can follow
     lever=float,  # kg m
     stiffness=float,
     # What is asked of it in this frame. The aims are a root's place, and a turn from the parent.
@@ -56,6 +57,7 @@ BODY = layout(
     spin=3,
     angles=3,
     bounds=(3, 2),
+    beyond_for=float,
     is_returning=int,
     strain=3,  # the force through its joint
     is_severed=int,
@@ -65,10 +67,16 @@ BODY = layout(
     is_behind=int,
     wall=(3, 3),  # a point, the normal and the velocity
     wall_shape=int,
+    still_found=int,  # triangles near it that do not move
+    felt=int,  # contacts
+    is_near=int,
     is_touching=int,
 )
 
 ACTOR = layout(
+    first=int,  # of its bodies
+    last=int,
+    brisk=float,  # 1 m/s for a person
     pace=float,  # the speed of its fastest point
     hardest_hit=float,  # that it takes without going limp; 0 is any
     recovery=float,

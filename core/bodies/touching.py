@@ -7,7 +7,6 @@ from ..collide.nearest import crossing, nearest_to_line, on_segment, on_triangle
 from ..collide.surroundings import (
     ABOUT,
     NORMAL,
-    VELOCITIES,
     Moving,
     corners_in,
     moving_within,
@@ -17,13 +16,30 @@ from ..collide.surroundings import (
 from ..collide.world import World
 from ..kernels import inner
 from ..rotations import inverse, turn_of, turned
-from ..vectors import Vector, along, between, clamp, dot, length, minus, put, row, scaled, store, unit, vector
+from ..vectors import (
+    ZERO,
+    Vector,
+    along,
+    between,
+    clamp,
+    cross,
+    dot,
+    length,
+    minus,
+    put,
+    row,
+    scaled,
+    store,
+    unit,
+    vector,
+)
 from .state import SCENE, in_world, velocity_at
 
 MOST_CONTACTS = 8  # a body
 ESCAPE = 0.7  # m/s, which would lift a body 2.5 cm
 _ON_BODY, _ON_SCENE, _AWAY, _FACTS = range(4)  # A candidate's rows. The last is its gap, triangle and rank.
 _SPENT = 1e30
+_Room = tuple[Vector, float]  # How far a body goes in the step, and how much further it might.
 
 
 class Hulls(NamedTuple):
@@ -56,9 +72,11 @@ def touch_scene(
     parent = bodies[max(body.parent, 0)]
     anchor = vector(body.haven) if body.parent < 0 else in_world(parent, vector(parent.centre))
     joint = centre if body.parent < 0 else vector(body.place)
-    margin = (0.5 * (pace + length(velocity_at(body, centre))) + body.scale**0.5) * clock.step
-    middle, half = _box_round(body, hulls, anchor, joint, margin)
-    found = still_within(world, middle, half, hulls.near)
+    spare = (0.15 * pace + length(vector(body.spin)) * body.bound + 0.7 * body.scale**0.5) * clock.step
+    middle, half = _box_round(
+        body, hulls, anchor, joint, spare + length(velocity_at(body, centre)) * clock.step
+    )
+    found = body.still_found = still_within(world, middle, half, hulls.near)
     found = moving_within(moving, clock.share, clock.frame, middle, half, hulls.near, found)
 
     # A line from the open to each corner shows what has got through a surface, or started inside one.
@@ -93,7 +111,7 @@ def touch_scene(
         body.is_behind = was_behind
     if body.is_behind:
         return count
-    candidates = _list_candidates(body, hulls, found, centre, margin, clock.step, count > first)
+    candidates = _list_candidates(body, hulls, found, centre, spare, clock.step, count > first)
     return _choose(body, index, hulls, candidates, contacts, count, first + MOST_CONTACTS)
 
 
@@ -113,13 +131,19 @@ def _box_round(
 
 
 @inner
-def _least(a: Vector, b: Vector, room: float) -> Vector:
+def _least(a: Vector, b: Vector, room: _Room) -> Vector:
     return min(a[0], b[0] - room), min(a[1], b[1] - room), min(a[2], b[2] - room)
 
 
 @inner
-def _most(a: Vector, b: Vector, room: float) -> Vector:
+def _most(a: Vector, b: Vector, room: _Room) -> Vector:
     return max(a[0], b[0] + room), max(a[1], b[1] + room), max(a[2], b[2] + room)
+
+
+@inner
+def _is_within(place: Vector, low: Vector, high: Vector, reach: float) -> bool:
+    offset = minus(place, _most(low, _least(high, place, 0.0), 0.0))
+    return dot(offset, offset) < reach * reach
 
 
 @inner
@@ -144,37 +168,56 @@ def _find_wall(body: Record, near: Floats, found: int, start: Vector, end: Vecto
 
 @inner
 def _list_candidates(
-    body: Record, hulls: Hulls, found: int, centre: Vector, margin: float, step: float, is_caught: bool
+    body: Record, hulls: Hulls, found: int, centre: Vector, spare: float, step: float, is_caught: bool
 ) -> int:
     """Corners against triangles, edges against edges, and the scene's points against faces."""
     count, placed = 0, hulls.placed
     for triangle in range(found):
-        (a, b, c), own = corners_in(hulls.near, triangle), hulls.near[triangle]
-        normal = row(own, NORMAL)
-        room = margin + step * max(
-            length(row(own, VELOCITIES)), length(row(own, VELOCITIES + 1)), length(row(own, VELOCITIES + 2))
-        )
+        (a, b, c), normal = corners_in(hulls.near, triangle), row(hulls.near[triangle], NORMAL)
+        surface = velocity_on(hulls.near, triangle, centre) if triangle >= body.still_found else ZERO
+        travel = scaled(minus(velocity_at(body, centre), surface), step)
+        # A body that slides along comes no nearer for its speed.
+        room = spare + abs(dot(travel, normal))
         if abs(dot(minus(centre, a), normal)) > body.bound + room:
             continue
+        low, high = _least(_least(a, b, 0.0), c, 0.0), _most(_most(a, b, 0.0), c, 0.0)
+        is_above = is_below = True
         for corner in range(body.first_corner, body.last_corner):
             place, radius = row(placed, corner), hulls.corners[corner, 3]
-            if not placed[corner, 3] and abs(dot(minus(place, a), normal)) < radius + room:
-                count = _offer(hulls, count, place, on_triangle(place, a, b, c), radius, room, triangle, 0.0)
+            height = dot(minus(place, a), normal)
+            is_above &= height > radius + room
+            is_below &= height < -radius - room
+            if (
+                not placed[corner, 3]
+                and abs(height) < radius + room
+                and _is_within(place, low, high, radius + spare + length(travel))
+            ):
+                count = _offer(
+                    hulls, count, place, on_triangle(place, a, b, c), radius, (travel, spare), triangle, 0.0
+                )
+        if is_above or is_below or is_caught:
+            continue
+        room = spare + length(travel)
         for tail, head in ((a, b), (b, c), (c, a)):
-            if not is_caught and length(minus(on_segment(centre, tail, head), centre)) < body.bound + room:
-                count = _offer_edge(body, hulls, count, tail, head, room, triangle)
+            if length(minus(on_segment(centre, tail, head), centre)) < body.bound + room:
+                count = _offer_edge(body, hulls, count, tail, head, (travel, spare), triangle)
                 if body.last_face > body.first_face and length(minus(tail, centre)) < body.bound + room:
-                    count = _offer_point(body, hulls, count, tail, room, triangle)
+                    count = _offer_point(body, hulls, count, tail, (travel, spare), triangle)
     return count
 
 
 @inner
 def _offer_edge(
-    body: Record, hulls: Hulls, count: int, tail: Vector, head: Vector, room: float, triangle: int
+    body: Record, hulls: Hulls, count: int, tail: Vector, head: Vector, room: _Room, triangle: int
 ) -> int:
     for edge in range(body.first_edge, body.last_edge):
         one, other = hulls.edges[edge, 0], hulls.edges[edge, 1]
         start, run = row(hulls.placed, one), minus(row(hulls.placed, other), row(hulls.placed, one))
+        normal = cross(run, minus(head, tail))
+        reach = max(hulls.corners[one, 3], hulls.corners[other, 3]) + room[1]
+        apart = abs(dot(minus(start, tail), normal)) - abs(dot(room[0], normal))
+        if apart > 0 and apart**2 > reach**2 * dot(normal, normal):
+            continue
         on_scene = between(tail, head, clamp(nearest_to_line(tail, minus(head, tail), start, run), 0.0, 1.0))
         share = dot(minus(on_scene, start), run) / (dot(run, run) + 1e-60)
         if 0 < share < 1:
@@ -192,21 +235,21 @@ def _offer(
     core: Vector,
     on_scene: Vector,
     radius: float,
-    room: float,
+    room: _Room,
     triangle: int,
     handicap: float,
 ) -> int:
-    gap = length(minus(core, on_scene)) - radius
-    if gap > room or gap <= -radius or count == len(hulls.candidates):
+    gap, away = length(minus(core, on_scene)) - radius, unit(minus(core, on_scene))
+    if gap > room[1] + max(-dot(room[0], away), 0.0) or gap <= -radius or count == len(hulls.candidates):
         return count
-    candidate, away = hulls.candidates[count], unit(minus(core, on_scene))
+    candidate = hulls.candidates[count]
     for index, values in enumerate((core, on_scene, away, (gap, 1.0 * triangle, gap + handicap))):
         store(candidate, index, values)
     return count + 1
 
 
 @inner
-def _offer_point(body: Record, hulls: Hulls, count: int, point: Vector, room: float, triangle: int) -> int:
+def _offer_point(body: Record, hulls: Hulls, count: int, point: Vector, room: _Room, triangle: int) -> int:
     """A peak under the middle of a face, which no corner or edge would feel."""
     own = turned(inverse(turn_of(body.turn)), minus(point, vector(body.place)))
     height, nearest = -1e300, 0

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.falls import FPS, Run, actor, ground, placed, posed
 from ridgelift.core.bodies import doll as dolls
 from ridgelift.core.bodies.actor import ANIMATED, Push
 from ridgelift.core.bodies.settings import BoneSettings, BulkSettings, MotionSettings, SurfaceSettings
@@ -12,7 +13,7 @@ from ridgelift.core.bodies.solids import SIGNS
 from ridgelift.core.collide.shape import Mover, Shape
 from ridgelift.core.errors import RidgeliftError
 from tests.characters import DOG, PERSON
-from tests.dolls import BOX_FACES, FPS, Run, actor, block, ground, placed, posed, prop, rig_of
+from tests.dolls import BOX_FACES, block, prop, rig_of
 
 G, DENSE, WEIGHTLESS = 9.81, BulkSettings(density=20_000), {"gravity": (0, 0, 0)}
 MAN, ANIMAL = (dolls.of_rig(rig_of(bones), {}) for bones in (PERSON, DOG))
