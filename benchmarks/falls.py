@@ -103,12 +103,12 @@ class Run:
         return self.states["place"][:, owners] + np.einsum("fcij,cj->fci", turns, own)
 
     def penetration(self, height: Height) -> Floats:
-        """By frame: how far the ground reaches into the ball at any corner, from 169 points under each."""
+        """By frame: how far the ground reaches into the ball at any corner, from 81 points under each."""
         places = self.corners
         radii = np.broadcast_to(self.play.simulation.hulls.corners[:, 3], places.shape[:2])
         depths = height(places) - places[..., 2] + radii
         is_close = (-radii < depths) & (depths < radii)
-        grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 13)] * 2), axis=2).reshape(-1, 2)
+        grid = np.stack(np.meshgrid(*[np.linspace(-1, 1, 9)] * 2), axis=2).reshape(-1, 2)
         offsets = radii[is_close, None, None] * grid
         drops = places[is_close, 2:] - height(places[is_close, None, :2] + offsets)
         depths[is_close] = radii[is_close] - np.sqrt((offsets**2).sum(axis=2) + drops**2).min(axis=1)

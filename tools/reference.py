@@ -1,6 +1,7 @@
 """The reference page, derived from the settings."""
 
 from ridgelift.cli.parser import flag_of
+from ridgelift.core.bodies import settings as bodies
 from ridgelift.core.flight import settings as flight
 from ridgelift.core.hill import settings as hill
 from ridgelift.core.hill.certificate import Certificate
@@ -13,6 +14,7 @@ from .environment import CHECKOUT
 
 PAGE = CHECKOUT / "docs" / "reference.md"
 _ON_HILL = "Properties of `object.ridgelift_hill`."
+_ON_OBJECT = "Properties of `object.ridgelift_physics`."
 _IN_SCENE = "Properties of `scene.ridgelift`."
 _IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
 # Each group's title, where it is set, and whether it has flags.
@@ -33,6 +35,24 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
     (hill.ScannedSettings, "A scanned hill", _ON_HILL, False),
     (JumpSettings, "A jump", "Arguments of `bake_jump` and `report_jump`, and flags of `jump`.", True),
     (StanceSettings, "Ski jumping in VR", _IN_PREFERENCES, False),
+    (bodies.BakeSettings, "Baking a ragdoll", "Arguments of `bake_ragdoll`, and flags of `bake`.", True),
+    (bodies.MotionSettings, "Motion of a character or prop", _ON_OBJECT, False),
+    (bodies.BulkSettings, "Mass", _ON_OBJECT, False),
+    (bodies.SurfaceSettings, "Surfaces, of colliders too", _ON_OBJECT, False),
+    (bodies.PropSettings, "Loose props", _ON_OBJECT, False),
+    (bodies.PushSettings, "Pushes", f"{_ON_OBJECT} They work on an empty shown as a single arrow.", False),
+    (
+        bodies.BoneMotionSettings,
+        "A bone's motion",
+        "Properties of a pose bone, each with `ridgelift_` before its name.",
+        False,
+    ),
+    (
+        bodies.BoneSettings,
+        "A bone's body",
+        "Properties of `pose_bone.ridgelift`, which also has `pin_to`.",
+        False,
+    ),
     (flight.FlightSettings, "Flying", "Arguments of `fly`.", False),
     (flight.AirSettings, "Wind", _IN_SCENE, False),
     (flight.CompanySettings, "Hawks and games", _IN_SCENE, False),

@@ -59,9 +59,10 @@ def judge(contact: Record, bodies: Records, actors: Records, clock: Record) -> N
     # A blow elsewhere can set it closing within the step.
     spare = brisk + 0.3 * actors[body.actor].pace + 0.5 * length(vector(contact.surface))
     contact.is_idle = not contact.is_limit and gap > (closing + spare) * step
-    contact.is_idle |= (
-        not (is_scene or contact.is_limit) and body.actor == other.actor and actors[body.actor].is_untangling
-    )
+    if not (is_scene or contact.is_limit) and body.actor == other.actor:
+        contact.is_idle |= actors[body.actor].is_untangling or (
+            gap < -0.002 * body.scale and (body.was_jammed or other.was_jammed)
+        )
     if not (is_scene or contact.is_limit):  # Limbs that are jammed together would twitch for ever.
         contact.escape *= 1 - ramp(
             min(actors[body.actor].quiet_for, actors[other.actor].quiet_for) / brisk, 0.5, 1.5

@@ -95,6 +95,7 @@ def measure(body: Record, vigour: float, clock: Record, qpos: Floats) -> None:
         excess = max(excess, low - angles[axis], angles[axis] - high)
     body.beyond_for = body.beyond_for + clock.step if excess > 0.03 else 0.0
     is_jammed = body.beyond_for > 0.5 * sqrt(body.scale)
+    body.was_jammed |= is_jammed and not body.is_returning
     body.is_returning = excess > _FAR_OUT or is_jammed or (body.is_returning and excess > 0.01)
 
 

@@ -64,7 +64,7 @@ class Cast:
         """The model, and each body's geom. The last geom stands for the scene."""
         spec = mujoco.MjSpec()
         spec.option.gravity, spec.option.cone = gravity, mujoco.mjtCone.mjCONE_PYRAMIDAL
-        spec.option.tolerance, spec.option.iterations = 1e-6, 30
+        spec.option.tolerance, spec.option.iterations = 1e-4, 30
         spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
         spec.compiler.boundmass = spec.compiler.boundinertia = 0
         spec.memory = (16 + len(self.bodies) // 2) << 20

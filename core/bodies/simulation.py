@@ -17,8 +17,8 @@ from .model import Cast, matrices, quaternions
 from .state import ACTOR, CLOCK, CONTACT
 from .touching import MOST_CONTACTS, Hulls
 
-_LONGEST_STEP = 1 / 168  # for a person. It goes with the root of the size.
-_LONGEST_TRAVEL = 0.1  # of a person's fastest point, in a step
+_LONGEST_STEP = 1 / 144  # for a person. It goes with the root of the size.
+_LONGEST_TRAVEL = 0.12  # of a person's fastest point, in a step
 _FINEST = 6  # times more steps for speed
 _BODIES_A_THREAD = 50
 _ABSURD = 5000.0  # m/s or rad/s

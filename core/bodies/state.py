@@ -59,6 +59,7 @@ BODY = layout(
     bounds=(3, 2),
     beyond_for=float,
     is_returning=int,
+    was_jammed=int,  # A limb that was caught behind another is not pushed out of its own body.
     strain=3,  # the force through its joint
     is_severed=int,
     is_scripted=int,  # It and all above it are animated, so nothing can move it.

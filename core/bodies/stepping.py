@@ -95,6 +95,7 @@ def feel(
             body.is_near, body.is_touching = body.felt > 0, 0
             if body.parent >= 0:
                 measure(body, actor.vigour, clock, engine.qpos)
+                body.was_jammed |= bodies[body.parent].was_jammed
                 actor.is_untangling |= body.is_returning
                 body.felt = touch_limits(bodies, index, actor, clock.step, felt[index], body.felt)
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support import read_ply
+from tools.environment import CHECKOUT
 
 COMPARE = """
 import bpy, numpy, os
@@ -76,3 +77,40 @@ def test_a_bad_file_is_one_line_and_no_output(run_blender, scan, tmp_path):
     (line,) = done.stderr.splitlines()
     assert f"{scan}: the file is truncated" in line
     assert list(tmp_path.iterdir()) == [scan]
+
+
+SHOTS = """
+import sys, bpy
+sys.path.insert(0, CHECKOUT)
+from tests.blender.rigging import character, floor
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.context.scene.frame_end = 48
+bpy.ops.wm.save_as_mainfile(filepath="empty.blend")
+character(place=(0, 0, 1))
+floor()
+bpy.ops.wm.save_as_mainfile(filepath="chute é.blend")
+"""
+FALLEN = """
+import bpy
+assert not hasattr(bpy.types.Scene, "ridgelift")
+for path in (None, "a.glb"):
+    if path:
+        bpy.ops.wm.read_factory_settings(use_empty=True)
+        bpy.ops.import_scene.gltf(filepath=path)
+    bpy.context.scene.frame_set(48)
+    rig = bpy.data.objects["Hero"]
+    print("FALLEN", (rig.matrix_world @ rig.pose.bones["skull"].head).z < 0.7)
+"""
+
+
+def test_bake_works_through_a_batch_and_its_results_play_alone(run_blender, tmp_path):
+    run_blender("-b", "--python-expr", f"CHECKOUT = {str(CHECKOUT)!r}{SHOTS}")
+    (tmp_path / "out").mkdir()
+    done = run_blender("-c", "ridgelift", "bake", "empty.blend", "chute é.blend", "-o", "out")
+    assert done.returncode == 1
+    assert "ridgelift: empty.blend: it has no visible armature and no loose prop" in done.stderr
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["chute é.blend"]
+    done = run_blender("-c", "ridgelift", "bake", "chute é.blend", "-o", "a.glb", "--tolerance", "2")
+    assert (done.returncode, done.stdout) == (0, "a.glb\n"), done.stderr
+    done = run_blender("-b", "--factory-startup", "out/chute é.blend", "--python-expr", FALLEN)
+    assert done.stdout.count("FALLEN True") == 2, done.stdout + done.stderr

@@ -3,3 +3,7 @@ from tests.support import scattered, write_las
 
 def test_a_session_in_a_real_window(run_session, tmp_path):
     run_session("window_session.py", write_las(tmp_path / "hill.laz", scattered(100_000, noise=0.03)))
+
+
+def test_a_ragdoll_in_a_real_window(run_session):
+    run_session("ragdoll_session.py")
