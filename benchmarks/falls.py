@@ -12,8 +12,8 @@ from ridgelift.core.arrays import Floats, Records
 from ridgelift.core.bodies.actor import Actor, Stage
 from ridgelift.core.bodies.doll import Doll, angles_of
 from ridgelift.core.bodies.frames import joined
-from ridgelift.core.bodies.model import matrices
 from ridgelift.core.bodies.playing import Play
+from ridgelift.core.bodies.turns import matrices
 from ridgelift.core.collide.shape import Shape
 
 FPS = 24

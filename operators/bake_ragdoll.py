@@ -8,7 +8,9 @@ from bpy.props import BoolProperty
 from ..addon import jobs
 from ..addon.bodies import keying, performers, sampling, takes
 from ..addon.properties import with_settings
+from ..core.bodies import missing_engine
 from ..core.bodies.settings import BakeSettings
+from ..core.errors import RidgeliftError
 from .base import JobOperator, Operator
 
 
@@ -40,13 +42,12 @@ class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return (
-            None
-            if performers.chosen_rigs(context) or performers.loose_props(context)
-            else performers.NONE_CHOSEN
-        )
+        has_cast = performers.chosen_rigs(context) or performers.loose_props(context)
+        return None if has_cast else performers.NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job:
+        if reason := missing_engine():
+            raise RidgeliftError(reason)
         self._settings = settings = BakeSettings.taken_from(self)
         sampling.frames_of(context.scene, settings)
         jobs.stand_by(self.warm_up)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...core.bodies.doll import Doll
+from ...core.errors import RidgeliftError
 from .. import compat
 from ..scene import clips
 from . import rigify
@@ -17,6 +18,16 @@ def controls_of(armature: Any, doll: Doll) -> dict[str, int]:
     )
     ordered = sorted(controls, key=lambda name: len(armature.data.bones[name].parent_recursive))
     return {name: doll.names.index(controls[name]) for name in ordered}
+
+
+def check(target: Any, doll: Doll) -> None:
+    breaking = {body.link for body in doll.bodies[1:] if body.breaks_at}
+    for name, link in controls_of(target, doll).items() if breaking else ():
+        if link in breaking and target.data.bones[name].use_connect:
+            raise RidgeliftError(
+                f"{target.name}'s bone {name!r} is set to break, but no key can move it off its parent:"
+                " in Edit Mode, turn off its Connected"
+            )
 
 
 def transform_paths(owner: Any) -> tuple[str, str, str]:

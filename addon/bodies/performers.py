@@ -23,13 +23,19 @@ NONE_CHOSEN = "Select a rigged character"
 
 def chosen_rigs(context: Any) -> list[Any]:
     """Selecting a character's mesh is as good as selecting its armature."""
-    selected = [each for each in context.view_layer.objects if each.select_get()]
-    found = {each if each.type == "ARMATURE" else rigs.deformer_of(each) for each in selected}
+    found = {
+        each if each.type == "ARMATURE" else rigs.deformer_of(each)
+        for each in context.view_layer.objects.selected
+    }
     return sorted(found - {None}, key=lambda each: each.name)
 
 
 def loose_props(context: Any) -> list[Any]:
-    meshes = (each for each in context.view_layer.objects if each.type == "MESH")
+    meshes = (
+        each
+        for each in context.view_layer.objects
+        if each.type == "MESH" and each.is_property_set("ridgelift_physics")
+    )
     return sorted(
         (each for each in meshes if each.ridgelift_physics.prop != "NONE" and each.visible_get()),
         key=lambda each: each.name,

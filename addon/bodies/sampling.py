@@ -77,6 +77,8 @@ def gravity_of(scene: Any) -> tuple[float, float, float]:
 def gather(context: Any, performers: list[Performer], settings: BakeSettings) -> Shot:
     scene, targets = context.scene, [each.target for each in performers]
     frames, units = frames_of(scene, settings), survey.units_per_metre(scene)
+    for performer, target in zip(performers, targets, strict=True):
+        channels.check(target, performer.doll)
     others = [each for each in context.view_layer.objects if not goes_with(each, targets)]
     pushers = sorted(
         (each for each in context.view_layer.objects if is_push(each) and each.visible_get()),

@@ -16,7 +16,7 @@ from ..overlay import Overlay
 from ..scene import survey
 from . import performers, rigify
 
-_SHAPE, _ACTIVE, _LIMIT = (0.25, 0.8, 1, 0.75), (1, 1, 1, 1), (1, 0.7, 0.15, 0.45)
+_SHAPE, _ACTIVE, _LIMIT = (0.25, 0.8, 1, 0.5), (1, 1, 1, 1), (1, 0.7, 0.15, 0.45)
 shown: "ShapesOverlay | None" = None
 
 

@@ -73,6 +73,7 @@ def new_take(target: Any, held: Mapping[str, Floats], start: int, preview: bool)
     """Give it a copy of its action to write in. An error gives the old one back."""
     old, record, had_animation = action_of(target), record_of(target), bool(target.animation_data)
     was_preview, was_protected = is_previewed(target), bool(old and old.use_fake_user)
+    earlier = dict(held) | held_by(target)
     action = old.copy() if old else bpy.data.actions.new("")
     action.use_frame_range = False
     links = {
@@ -84,9 +85,7 @@ def new_take(target: Any, held: Mapping[str, Floats], start: int, preview: bool)
         _KIND,
         start=min(start, record["start"]) if record else start,
         preview=preview,
-        held=[
-            {"path": path, "value": value.tolist()} for path, value in (dict(held) | held_by(target)).items()
-        ],
+        held=[],
         **{name: linked for name, linked in links.items() if linked and (preview or name == "source")},
     )
     try:
@@ -100,6 +99,10 @@ def new_take(target: Any, held: Mapping[str, Floats], start: int, preview: bool)
         if not had_animation:
             target.animation_data_clear()
         raise
+    keyed = {curve.data_path for curve in compat.curves_of(target)}
+    record_of(target)["held"] = [
+        {"path": path, "value": value.tolist()} for path, value in earlier.items() if path in keyed
+    ]
     if was_preview:
         _drop(old)
     action.name = f"{target.name} Ragdoll"

@@ -63,7 +63,7 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
     row = column.row(align=True)
     is_previewing = bpy.ops.ridgelift.keep_ragdoll.poll()  # type: ignore[attr-defined]
     bake(row, "Preview", "PLAY").preview = True
-    again = bake(row, f"From {context.scene.frame_current}", "TRACKING_FORWARDS")
+    again = bake(row, "From Here", "TRACKING_FORWARDS")
     again.start, again.preview = context.scene.frame_current, is_previewing
     if is_previewing:
         row = column.row(align=True)
@@ -124,11 +124,23 @@ def _draw_bone(layout: Any, context: Any, bone: Any, doll: Doll | None) -> None:
         column.prop(bone, f"ridgelift_{name}")
     column = layout.column()
     for name in ("pin_to",) * bone.ridgelift_pinned + ("shape", "size", "shift", "turn", "mass"):
-        column.prop(values, name)
+        _field(column, values, name)
     if index != 0:
         free = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}.get(values.joint, 0)
         for name in ("joint", *("bend", "side", "twist")[:free], "breaks_at"):
-            column.prop(values, name)
+            _field(column, values, name)
+
+
+def _field(layout: Any, values: Any, name: str) -> None:
+    """Several numbers go side by side."""
+    declared = values.bl_rna.properties[name]
+    if not getattr(declared, "is_array", False):
+        layout.prop(values, name)
+        return
+    split = layout.split(factor=0.3)
+    split.use_property_split, split.alignment = False, "RIGHT"
+    split.label(text=declared.name)
+    split.row().prop(values, name, text="")
 
 
 def _draw_mesh(layout: Any, target: Any) -> None:

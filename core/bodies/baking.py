@@ -13,10 +13,10 @@ from ..keys import without_flips
 from .actor import Actor, Stage
 from .doll import of_prop
 from .frames import joined, split
-from .model import matrices, quaternions
 from .playing import Play, activity
 from .settings import BakeSettings
 from .solids import SIGNS
+from .turns import matrices, quaternions
 
 
 def bake(actors: Sequence[Actor], stage: Stage, settings: BakeSettings) -> tuple[list[Floats], list[str]]:

@@ -7,7 +7,6 @@ from typing import Any
 import mujoco
 import numpy as np
 from scipy.spatial import ConvexHull, HalfspaceIntersection
-from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats, Integers, Records
 from ..errors import RidgeliftError
@@ -15,18 +14,9 @@ from .actor import Actor
 from .frames import X, Y, norm, split, turn_by
 from .solids import SIGNS, Solid
 from .state import BODY, PERSON
+from .turns import quaternions
 
 _KINDS = mujoco.mjtGeom
-
-
-def quaternions(matrices: Floats) -> Floats:
-    turns = Rotation.from_matrix(matrices.reshape(-1, 3, 3))
-    return turns.as_quat(scalar_first=True).reshape(*matrices.shape[:-2], 4)
-
-
-def matrices(quaternions: Floats) -> Floats:
-    turns = Rotation.from_quat(quaternions.reshape(-1, 4), scalar_first=True)
-    return turns.as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
 
 
 class Cast:

@@ -11,8 +11,9 @@ from ..errors import RidgeliftError
 from .actor import Actor, Stage
 from .frames import split
 from .freeing import free_buried
-from .model import Cast, matrices, quaternions
+from .model import Cast
 from .simulation import Diverged, Simulation
+from .turns import matrices, quaternions
 
 _CUT = 150.0  # m/s for a person. A faster move between two frames is a cut, and gives no velocity.
 

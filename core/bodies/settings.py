@@ -6,7 +6,7 @@ from ..settings import Settings, setting
 
 Range = tuple[float, float]
 
-LONGEST_BAKE = 100_000  # frames
+LONGEST_BAKE = 20_000  # frames
 _FRAME = {"minimum": -1_048_574, "maximum": 1_048_574}
 _ANGLE = {"minimum": -180, "maximum": 180, "unit": "°"}
 _MOTIONS = {"LIMP": "Limp", "FOLLOW": "Follow", "ANIMATED": "Animated"}
@@ -21,7 +21,7 @@ class BakeSettings(Settings):
     blend_out: int = setting(0, "Blend Out", "Frames to fade back to the animation", maximum=1000)
     tolerance: float = setting(
         0.0,
-        "Reduce Keys",
+        "Simplify",
         "Drop keys while no part moves further than this. 0 keeps a key a frame",
         maximum=1000,
         unit="mm",
@@ -44,10 +44,10 @@ class MotionSettings(Settings):
         maximum=1,
     )
     limp_on_impact: float = setting(
-        0.0, "Limp on Impact", "Go limp when hit faster than this. 0 is never", maximum=100, unit="m/s"
+        0.0, "Limp At", "Go limp when hit faster than this. 0 is never", maximum=100, unit="m/s"
     )
     recover_after: float = setting(
-        0.0, "Recover After", "How long an impact leaves it limp. 0 is for good", maximum=600, unit="s"
+        0.0, "Recover", "How long an impact leaves it limp. 0 is for good", maximum=600, unit="s"
     )
 
 

@@ -13,9 +13,10 @@ from ..arrays import Floats, Integers, Records
 from ..collide.surroundings import MOST_NEAR, Surroundings
 from . import stepping
 from .contacts import HARDNESS, hand_over
-from .model import Cast, matrices, quaternions
+from .model import Cast
 from .state import ACTOR, CLOCK, CONTACT
 from .touching import MOST_CONTACTS, Hulls
+from .turns import matrices, quaternions
 
 _LONGEST_STEP = 1 / 144  # for a person. It goes with the root of the size.
 _LONGEST_TRAVEL = 0.12  # of a person's fastest point, in a step

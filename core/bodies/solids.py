@@ -83,10 +83,13 @@ def fitted(kind: str, skin: Floats, axes: Floats, give: float) -> Solid:
     directions = np.linalg.eigh(np.cov(skin.T))[1]
     tried = axes, axes_along(directions[:, 2], directions[:, 1])
     options = [(_sphere(skin, axes), 1.0)] if kind in ("SPHERE", "AUTO") else []
-    # The limb's own axes, and simple shapes, look tidier and win near ties.
+    # The limb's own axes, and round shapes, look tidier and win near ties.
     for each, handicap in zip(tried, (1, 1.6), strict=True):
         if kind in ("BOX", "AUTO"):
-            options += [(box, 1.3 * handicap) for box in _boxes(skin, each)]
+            options += [
+                (box, sharp * handicap)
+                for box, sharp in zip(_boxes(skin, each), (2.4, 1.5, 1.3), strict=True)
+            ]
         if kind in ("CAPSULE", "AUTO"):
             options.append((_capsule(skin, each), handicap))
     scored = []

@@ -7,10 +7,11 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats
+from ..bodies import missing_engine
 from ..bodies.actor import Stage
 from ..bodies.doll import Doll
-from ..bodies.model import quaternions
 from ..bodies.settings import BulkSettings
+from ..bodies.turns import quaternions
 from ..figures import SCALE, SHIFT
 from ..hill.frames import into_frame, out_of_frame
 from ..hill.profile import Profile
@@ -51,7 +52,10 @@ def bake(
 
     world = rider.bones_of(poses)
     ride = Ride.of_humanoid(*humanoid, world) if humanoid else Ride.generated(world, settings.mass)
-    if states["landing"][-1] == Landing.FALL:
+    has_fallen = states["landing"][-1] == Landing.FALL
+    if has_fallen and (reason := missing_engine()):
+        notes = [*notes, f"{reason}, so the fall is only posed"]
+    elif has_fallen:
         # Early enough that it is the ground that fells it.
         frame = max(int(np.argmax(states["phase"] > Phase.FLIGHT)) - 2, 1)
         ride, more = ride.falling(frame, max(len(states) - frame, round(_FALLING * fps)), stage)

@@ -9,12 +9,11 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Floats
 from ..bodies import doll as dolls
 from ..bodies.actor import Actor, Stage
-from ..bodies.baking import bake
 from ..bodies.doll import Doll
 from ..bodies.frames import X, Y, Z, axes_along, joined, split, turn_by
-from ..bodies.model import matrices, quaternions
 from ..bodies.rig import Rig
 from ..bodies.settings import BakeSettings, BoneSettings, BulkSettings, SurfaceSettings
+from ..bodies.turns import matrices, quaternions
 from ..figures import SCALE, SHIFT
 from . import figure
 from .figure import ARM, HEAD, HIPS, LEFT, RIGHT, SHIN, SKELETON, SKI, THIGH, TORSO
@@ -114,6 +113,7 @@ class Ride:
 
     def falling(self, frame: int, count: int, stage: Stage) -> tuple[Self, list[str]]:
         """Limp from this frame, for `count` more, with the skis let go."""
+        from ..bodies.baking import bake  # Late, since an Intel Mac has no MuJoCo.
 
         def limp(name: str, doll: Doll, links: Floats, bulk: BulkSettings, surface: SurfaceSettings) -> Actor:
             still, nothing = np.repeat(links[[frame]], count, axis=0), np.zeros((count, len(doll.bodies)))

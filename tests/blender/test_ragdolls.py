@@ -125,6 +125,15 @@ def test_a_pin_follows_its_object():
     assert dropped[2] < 0
 
 
+def test_a_leg_that_breaks_off_is_keyed_away_from_its_hip():
+    rig = character(place=(0, 0, 3))
+    floor()
+    rig.pose.bones["thigh.L"].ridgelift.breaks_at, rig.pose.bones["skull"].ridgelift_pinned = 50, True
+    bake(rig)
+    hips, thigh = heads(rig, [96], ["hips", "thigh.L"])[0, :, 2]
+    assert thigh < 0.3 < 3.5 < hips
+
+
 def test_a_push_and_ice_take_it_further():
     rig, ground, reached = character(place=(0, 0, 0.01)), floor(), []
     select(rig)
@@ -181,6 +190,9 @@ def test_props_and_duplicates_share_one_simulation(tmp_path):
     assert ends[0][1] > ends[1][1] + 1
     assert min(abs(crate.location.z - half) for half in (0.2, 0.25, 0.3)) < 0.01
     assert tuple(crate.scale) == pytest.approx((0.2, 0.3, 0.25))
+    crate.scale = 0.5, 0.5, 0.5
+    ops.discard_ragdoll()
+    assert tuple(crate.scale) == (0.5, 0.5, 0.5)
 
 
 def test_a_rig_with_ik_and_euler_bones_bakes_and_keeps_its_constraints():
@@ -246,6 +258,7 @@ def blast(rig):
     [
         (flatten, "Hero's bone 'shin.R' has no size.* at frame 30"),
         (drive, r"Hero's bone 'thigh.L' does not follow its keys at frame \d+"),
+        (lambda rig: setattr(rig.pose.bones["shin.L"].ridgelift, "breaks_at", 9), "'shin.L' is set to break"),
         (blast, r"diverged at frame 2, at Hero's bone '\w+"),
         (
             lambda rig: [setattr(bone, "use_deform", False) for bone in rig.data.bones],

@@ -38,6 +38,21 @@ def test_a_hill_of_version_1_opens_and_rebuilds_in_place():
     assert bpy.data.objects["HS40"]["ridgelift_record"]["built"]["e1"] == 49
 
 
+def test_a_ragdoll_and_a_preset_of_version_1_open_and_bake_again():
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "ragdoll-version-1.blend"))
+    rig = bpy.data.objects["Hero"]
+    knee, physics = rig.pose.bones["shin.L"], rig.ridgelift_physics
+    assert (physics.motion, knee.ridgelift_motion) == ("FOLLOW", "LIMP")
+    assert bpy.data.objects["Plane"].ridgelift_physics.friction == pytest.approx(0.05)
+    for _ in range(2):
+        assert (physics.mass, knee.ridgelift.shape, knee.ridgelift.bend[:]) == (80, "BOX", (0, 20))
+        physics.mass, knee.ridgelift.shape, knee.ridgelift.bend = 1, "SPHERE", (1, 2)
+        bpy.ops.ridgelift.load_ragdoll_preset(filepath=str(STORED / "ragdoll-version-1.json"))
+    bpy.ops.ridgelift.bake_ragdoll()
+    bpy.ops.ridgelift.discard_ragdoll()
+    assert rig.animation_data.action.name == "HeroAction"
+
+
 def test_a_file_from_a_newer_version_is_refused_and_left_alone(scan_file):
     bpy.context.scene["ridgelift_record"] = {"version": 99, "kind": "survey"}
     with pytest.raises(RuntimeError, match="saved by a newer Ridgelift"):
