@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
@@ -78,6 +79,8 @@ class Job:
     def _converse(self, call: object) -> None:
         requests, replies = self.process.stdin, self.process.stdout
         assert requests and replies
+        if sys.platform != "win32":  # Blender 4.3 would die of writing to a worker that has been ended.
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})
         # A pipe that breaks leaves no outcome, which `result` reports.
         with suppress(OSError, EOFError, pickle.UnpicklingError), requests, replies:
             pickle.dump(call, requests, pickle.HIGHEST_PROTOCOL)

@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -20,7 +21,7 @@ _SETTLED = 3 * FPS  # By then a start that broke the limits, or was in the groun
 
 def random_starts(folder: Path, count: int) -> None:
     """Every rig is scaled to 1.7 m. Half the starts are on level ground, and half on a 35° slope."""
-    stored = [dict(np.load(path)) for path in sorted(folder.glob("*.npz"))]
+    stored: list[Any] = [dict(np.load(path)) for path in sorted(folder.glob("*.npz"))]
     cast = [dolls.of_rig(Rig(**each | {"names": tuple(each["names"])}), {}) for each in stored]
     start_table(
         f"{count} random starts", "ground", "start", "rise", "penetration", "overshoot", "at rest", "jitter"

@@ -97,11 +97,9 @@ def rigid_bodies(rig: Any) -> list[Any]:
         axes = turn.to_matrix() @ Matrix((solid.axes[:, [0, 2, 1]] * (1, -1, 1)).tolist())
         part.location, part.rotation_euler = (links[body.link] @ (*solid.centre, 1))[:3], axes.to_euler()
         ops.rigidbody.object_add()
-        part.rigid_body.collision_shape, part.rigid_body.mass, part.rigid_body.friction = (
-            solid.kind,
-            75 * body.share,
-            0.6,
-        )
+        part.rigid_body.collision_shape = solid.kind
+        part.rigid_body.mass = 75 * body.share
+        part.rigid_body.friction = 0.6
         if body.parent >= 0:
             ops.object.empty_add(
                 location=place, rotation=(turn.to_matrix() @ Matrix(body.joint.plug.tolist())).to_euler()

@@ -60,7 +60,7 @@ class Settings:
         return {each.name: each.metadata["setting"] for each in fields(cls)}
 
     @classmethod
-    def taken_from(cls, holder: object) -> Self:
+    def taken_from(cls, holder: object, prefix: str = "") -> Self:
         """Read the values from an operator, a property group or parsed arguments."""
         kinds = {name: type(declared.default) for name, declared in cls.declared().items()}
-        return cls(**{name: kind(getattr(holder, name)) for name, kind in kinds.items()})
+        return cls(**{name: kind(getattr(holder, prefix + name)) for name, kind in kinds.items()})

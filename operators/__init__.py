@@ -29,7 +29,6 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *properties.CLASSES,
         *preferences.CLASSES,
         hill_properties.RidgeliftHill,
-        *body_properties.CLASSES,
         RIDGELIFT_OT_import_scan,
         RIDGELIFT_OT_build_terrain,
         RIDGELIFT_OT_mark_region,

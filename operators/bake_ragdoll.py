@@ -62,9 +62,11 @@ class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
         return job
 
     def finish(self, context: Any, result: Any) -> None:
-        (motions, notes), cast, frames = result, self._cast, self._frames
+        ((motions, hits), notes), cast, frames = result, self._cast, self._frames
         del self._cast
         keying.write(context, cast, motions, frames, self._settings, self.preview)
+        for performer, felled_at in zip(cast, hits, strict=True):
+            takes.note_hits(performer.target, felled_at)
         jobs.stand_by(self.warm_up)  # One bake is seldom the last.
         for note in (*self._notes, *notes):
             self.report({"WARNING"}, note)

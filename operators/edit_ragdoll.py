@@ -116,7 +116,7 @@ class RIDGELIFT_OT_add_push(_OnCharacter):
             doll.bodies,
             key=lambda each: (doll.names[each.link] == bone_name, each.role == "Chest", each.share),
         )
-        scale, physics = abs(float(split(links[0])[1])), armature.ridgelift_physics
+        scale = abs(float(split(links[0])[1]))
         arrow: Any = objects.add(context, "Push", None)
         arrow.empty_display_type, arrow.empty_display_size = "SINGLE_ARROW", 0.4 * doll.size * scale * units
         arrow.location, arrow.show_in_front = moved(links[body.link], body.solid.centre) * units, True
@@ -126,13 +126,13 @@ class RIDGELIFT_OT_add_push(_OnCharacter):
             else (1, 0, 0)
         )
         arrow.rotation_euler = Vector(backwards).to_track_quat("Z", "Y").to_euler()
-        arrow.ridgelift_physics.reach = 0.15 * doll.size * scale
-        force = _SHOVE * (physics.mass or physics.density * doll.volume * scale**3)
+        arrow.ridgelift_reach = 0.15 * doll.size * scale
+        force = _SHOVE * (armature.ridgelift_mass or armature.ridgelift_density * doll.volume * scale**3)
         forces = np.pad(
             np.full(max(round(0.2 * scene.render.fps / scene.render.fps_base), 1), round(force)), 1
         )
         clips.assign(arrow, bpy.data.actions.new(arrow.name))
         clips.overwrite(
-            arrow, "ridgelift_physics.force", clips.Channel(scene.frame_current - 1, forces[:, None], 1e-9)
+            arrow, "ridgelift_force", clips.Channel(scene.frame_current - 1, forces[:, None], 1e-9)
         )
         objects.select_only(context, [arrow, armature])

@@ -7,7 +7,7 @@ import bpy
 from bpy.props import StringProperty
 
 from ..addon import flights
-from ..addon.bodies import jumpers, sampling
+from ..addon.bodies import attachments, jumpers
 from ..addon.compat import RELATIVE_PATH
 from ..addon.hill import hills
 from ..addon.jobs import Job
@@ -49,9 +49,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
         carried = [self._rider.target] if self._rider else []
         # Only a fall needs them, but only the worker can tell a fall.
-        solid = {
-            each.session_uid for each in context.view_layer.objects if not sampling.goes_with(each, carried)
-        }
+        solid = {each.session_uid for each in attachments.apart_from(context, carried)}
         stage = Stage(
             scene.frame_start, scene.render.fps / scene.render.fps_base, colliders.gather(context, solid)
         )

@@ -14,7 +14,7 @@ from .environment import CHECKOUT
 
 PAGE = CHECKOUT / "docs" / "reference.md"
 _ON_HILL = "Properties of `object.ridgelift_hill`."
-_ON_OBJECT = "Properties of `object.ridgelift_physics`."
+_ON_OBJECT = "Properties of an object, each with `ridgelift_` before its name."
 _IN_SCENE = "Properties of `scene.ridgelift`."
 _IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
 # Each group's title, where it is set, and whether it has flags.
@@ -50,7 +50,7 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
     (
         bodies.BoneSettings,
         "A bone's body",
-        "Properties of `pose_bone.ridgelift`, which also has `pin_to`.",
+        "Properties of a pose bone too, as is `ridgelift_pin_to`.",
         False,
     ),
     (flight.FlightSettings, "Flying", "Arguments of `fly`.", False),

@@ -10,9 +10,16 @@ from . import rigs
 
 
 def write(context: Any, targets: list[Any], path: Path) -> None:
-    objects.select_only(
-        context, [*targets, *(skin for each in targets for skin in rigs.skins_of(context, each))]
-    )
+    """It changes the scene, which is not to be saved."""
+    wanted = [
+        *targets,
+        *(skin for each in targets for skin in rigs.skins_of(context, each) if skin.visible_get()),
+    ]
+    for each in wanted:
+        each.hide_select = False
+        if each.parent and each.parent not in wanted:  # Its keys are relative to its parent's.
+            wanted.append(each.parent)
+    objects.select_only(context, wanted)
     exporters: Any = bpy.ops.export_scene
     if path.suffix.lower() == ".glb":
         exporters.gltf(

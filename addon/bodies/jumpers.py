@@ -5,7 +5,7 @@ from typing import Any
 from ...core.arrays import Floats
 from ...core.bodies.doll import Doll
 from ...core.bodies.frames import split
-from ...core.bodies.settings import BakeSettings, BulkSettings
+from ...core.bodies.settings import PREFIX, BakeSettings, BulkSettings
 from ...core.errors import RidgeliftError
 from . import keying, sampling, takes
 from .performers import Performer
@@ -24,7 +24,7 @@ def performer_named(context: Any, name: str) -> Performer:
 
 def humanoid_of(context: Any, performer: Performer) -> tuple[str, Doll, float, BulkSettings]:
     scale = float(split(performer.links_now(context)[0])[1])
-    return performer.name, performer.doll, scale, BulkSettings.taken_from(performer.target.ridgelift_physics)
+    return performer.name, performer.doll, scale, BulkSettings.taken_from(performer.target, PREFIX)
 
 
 def animate(context: Any, performer: Performer, links: Floats) -> Any:

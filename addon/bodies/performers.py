@@ -1,6 +1,5 @@
 """The objects that a bake moves: rigs and loose props."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -9,11 +8,10 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.bodies import doll as dolls
-from ...core.bodies.actor import ANIMATED, Actor
 from ...core.bodies.doll import Doll
 from ...core.bodies.frames import split
 from ...core.bodies.rig import Rig
-from ...core.bodies.settings import BoneSettings, BulkSettings, MotionSettings, SurfaceSettings
+from ...core.bodies.settings import PREFIX, BoneSettings
 from ...core.errors import RidgeliftError, about
 from ..scene import attributes, survey
 from . import rigify, rigs
@@ -32,19 +30,15 @@ def chosen_rigs(context: Any) -> list[Any]:
 
 def loose_props(context: Any) -> list[Any]:
     meshes = (
-        each
-        for each in context.view_layer.objects
-        if each.type == "MESH" and each.is_property_set("ridgelift_physics")
+        each for each in context.view_layer.objects if each.type == "MESH" and each.ridgelift_prop != "NONE"
     )
-    return sorted(
-        (each for each in meshes if each.ridgelift_physics.prop != "NONE" and each.visible_get()),
-        key=lambda each: each.name,
-    )
+    return sorted((each for each in meshes if each.visible_get()), key=lambda each: each.name)
 
 
 def edits_of(armature: Any) -> dict[str, BoneSettings]:
-    edited = (bone for bone in armature.pose.bones if bone.is_property_set("ridgelift"))
-    return {bone.name: BoneSettings.taken_from(bone.ridgelift) for bone in edited}
+    names = [PREFIX + name for name in BoneSettings.declared()]
+    edited = (bone for bone in armature.pose.bones if any(map(bone.is_property_set, names)))
+    return {bone.name: BoneSettings.taken_from(bone, PREFIX) for bone in edited}
 
 
 def read_rigs(context: Any, armatures: list[Any]) -> list[Rig]:
@@ -80,8 +74,6 @@ class Performer:
     stretch: Floats  # a prop's uneven scale, which is part of its shape
     samples: Samples = field(default_factory=Samples)
     source: Samples | None = None  # as it was before an earlier bake
-    directions: list[tuple[Floats, float, Floats]] = field(default_factory=list)
-    carriers: dict[int, list[Floats]] = field(default_factory=dict)
     outside: dict[str, dict[int, Floats]] = field(
         default_factory=dict
     )  # channels' values before and after the bake
@@ -93,6 +85,8 @@ class Performer:
                 raise RidgeliftError(
                     f"{each.name} is linked from another file: make a library override of it first"
                 )
+            if each.rigid_body:
+                raise RidgeliftError(f"{each.name} is one of Blender's rigid bodies too: remove that first")
             if each.animation_data and each.animation_data.use_tweak_mode:
                 raise RidgeliftError(f"{each.name} has an NLA strip open for editing: leave Tweak Mode first")
         for each in armatures:
@@ -110,14 +104,12 @@ class Performer:
             shown_by = [armature.pose.bones.find(rigify.showing(armature, name)) for name in doll.names]
             made.append(cls(armature.session_uid, armature.name, doll, units, shown_by, np.ones(3)))
         for prop in props:
-            mesh, stretch = (
-                prop.evaluated_get(context.evaluated_depsgraph_get()).data,
-                np.abs(prop.matrix_world.to_scale()),
-            )
+            mesh = prop.evaluated_get(context.evaluated_depsgraph_get()).data
+            stretch = np.abs(prop.matrix_world.to_scale())
             vertices = attributes.read(mesh, "position") * stretch if len(mesh.vertices) else np.zeros((1, 3))
             if not 0 < np.ptp(vertices, axis=0).max() < np.inf or not stretch.all():
                 raise RidgeliftError(f"{prop.name} is a loose prop, but has no size")
-            doll = dolls.of_prop(prop.name, prop.ridgelift_physics.prop, vertices)
+            doll = dolls.of_prop(prop.name, prop.ridgelift_prop, vertices)
             made.append(cls(prop.session_uid, prop.name, doll, units, [], stretch))
         return made
 
@@ -136,38 +128,6 @@ class Performer:
         else:
             parent = target.matrix_world @ target.matrix_local.inverted_safe() @ target.matrix_parent_inverse
             into.bones.append(np.array(parent) if target.parent else np.eye(4))
-
-    def directing(self, target: Any) -> Iterator[None]:
-        """Each `next` notes what is asked of it at the present frame."""
-        physics, bodies = target.ridgelift_physics, self.doll.bodies
-        own = (
-            [target.pose.bones[self.doll.name_of(body)] for body in range(len(bodies))]
-            if self.shown_by
-            else [None]
-        )
-        carriers = [bone and bone.ridgelift.pin_to for bone in own]
-        while True:
-            motions: list[str] = []
-            strengths, pinned, motion, strength = (
-                np.zeros(len(bodies)),
-                np.zeros(len(bodies), bool),
-                physics.motion,
-                physics.strength,
-            )
-            for index, (body, bone, carrier) in enumerate(zip(bodies, own, carriers, strict=True)):
-                chosen = bone.ridgelift_motion if bone else "PARENT"
-                motions.append(chosen if chosen != "PARENT" else motions[body.parent] if index else motion)
-                if motions[-1] != "LIMP":
-                    strengths[index] = (
-                        ANIMATED
-                        if motions[-1] == "ANIMATED"
-                        else strength * (bone.ridgelift_strength if bone else 1)
-                    )
-                pinned[index] = bone and bone.ridgelift_pinned
-                if carrier:
-                    self.carriers.setdefault(index, []).append(self.in_metres(np.array(carrier.matrix_world)))
-            self.directions.append((strengths, physics.stay, pinned))
-            yield
 
     def in_metres(self, matrices: Floats) -> Floats:
         return matrices * np.array([[1 / self.units]] * 3 + [[1]])
@@ -196,16 +156,6 @@ class Performer:
                 f"{self.name}{bone} has no size, or no valid pose, at frame {first_frame + frame}"
             )
         return links
-
-    def actor(self, start: int, carries_on: bool) -> Actor:
-        """Its samples begin a frame before `start`."""
-        physics = self.target.ridgelift_physics
-        animation = self.links_in(self.source or self.samples, start - 1)
-        lead = self.links_in(self.samples[:3], start - 1) if carries_on else animation[:3]
-        strengths, stay, pinned = map(np.array, zip(*self.directions[1:], strict=True))
-        carriers = {body: np.array(series[1:]) for body, series in self.carriers.items()}
-        groups: Any = (group.taken_from(physics) for group in (MotionSettings, BulkSettings, SurfaceSettings))
-        return Actor(self.name, self.doll, animation[1:], lead, strengths, stay, pinned, carriers, *groups)
 
     def notes(self) -> list[str]:
         scales = np.linalg.svd(self.samples.objects[1][:3, :3], compute_uv=False)

@@ -8,7 +8,7 @@ import bpy
 
 from ...core.bodies import doll
 from ...core.bodies.presets import Preset
-from ...core.bodies.settings import BoneSettings, BulkSettings, SurfaceSettings
+from ...core.bodies.settings import LIMITS, PREFIX, BoneSettings, BulkSettings, SurfaceSettings
 from ...core.errors import about
 from . import performers
 
@@ -25,13 +25,15 @@ def _roles(context: Any, armature: Any) -> dict[str, str]:
 
 
 def taken_from(context: Any, armature: Any) -> Preset:
-    physics, roles = armature.ridgelift_physics, _roles(context, armature)
+    roles = _roles(context, armature)
     bones = {
         roles.get(name, name): each
         for name, each in performers.edits_of(armature).items()
         if each != BoneSettings()
     }
-    return Preset(BulkSettings.taken_from(physics), SurfaceSettings.taken_from(physics), bones)
+    return Preset(
+        BulkSettings.taken_from(armature, PREFIX), SurfaceSettings.taken_from(armature, PREFIX), bones
+    )
 
 
 def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
@@ -43,12 +45,12 @@ def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
             for bone in armature.pose.bones
         }
         holders: list[tuple[Any, Any]] = [
-            (armature.ridgelift_physics, preset.bulk),
-            (armature.ridgelift_physics, preset.surface),
+            (armature, preset.bulk),
+            (armature, preset.surface),
         ]
         edited = performers.edits_of(armature)
         holders += [
-            (bone.ridgelift, preset.bones.get(label, BoneSettings()))
+            (bone, preset.bones.get(label, BoneSettings()))
             for bone, label in labels.items()
             if label in preset.bones or bone.name in edited
         ]
@@ -56,11 +58,11 @@ def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
             # Backwards, so that a joint's kind comes after its limits, and does not fill them in.
             for name, value in reversed(asdict(settings).items()):
                 if value != type(settings).declared()[name].default or (
-                    name in ("bend", "side", "twist") and settings.joint != "AUTO"
+                    name in LIMITS and settings.joint != "AUTO"
                 ):
-                    setattr(holder, name, value)
+                    setattr(holder, PREFIX + name, value)
                 else:
-                    holder.property_unset(name)
+                    holder.property_unset(PREFIX + name)
         if missing := sorted(preset.bones.keys() - labels.values()):
             notes.append(f"{armature.name} has no {', '.join(missing)}")
     return notes

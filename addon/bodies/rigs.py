@@ -41,9 +41,7 @@ def _carrier_of(target: Any) -> Any:
 def skins_of(context: Any, armature: Any) -> list[Any]:
     """A loose prop in its hand is no part of it."""
     meshes = (each for each in context.view_layer.objects if each.type == "MESH")
-    return [
-        each for each in meshes if deformer_of(each) == armature and each.ridgelift_physics.prop == "NONE"
-    ]
+    return [each for each in meshes if deformer_of(each) == armature and each.ridgelift_prop == "NONE"]
 
 
 @contextmanager

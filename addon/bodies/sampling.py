@@ -15,7 +15,8 @@ from ...core.flight.settings import wind_of
 from ..borrowed import lent
 from ..scene import colliders, survey
 from ..scene.movers import Tracked, changed_by_time
-from . import channels, rigs, takes
+from . import attachments, channels, takes
+from .directions import Director
 from .performers import Performer, Samples
 
 
@@ -50,23 +51,13 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
     with ExitStack() as loans:
         loans.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         for skin in (
-            each for each in scene.objects if each.type == "MESH" and rigs.deformer_of(each) in targets
+            each
+            for each in scene.objects
+            if each.type == "MESH" and each not in targets and attachments.holder_of(each, targets)
         ):
             for modifier in skin.modifiers:
                 loans.enter_context(lent(modifier, "show_viewport", False))
         yield
-
-
-def goes_with(candidate: Any, targets: Sequence[Any]) -> bool:
-    """Whatever a simulated object carries would only get in its way."""
-    while candidate:
-        leaders = (
-            getattr(each, "target", None) for each in candidate.constraints if each.enabled and each.influence
-        )
-        if any(each in targets for each in (candidate, rigs.deformer_of(candidate), *leaders)):
-            return True
-        candidate = candidate.parent
-    return False
 
 
 def gravity_of(scene: Any) -> tuple[float, float, float]:
@@ -79,7 +70,7 @@ def gather(context: Any, performers: list[Performer], settings: BakeSettings) ->
     frames, units = frames_of(scene, settings), survey.units_per_metre(scene)
     for performer, target in zip(performers, targets, strict=True):
         channels.check(target, performer.doll)
-    others = [each for each in context.view_layer.objects if not goes_with(each, targets)]
+    others = attachments.apart_from(context, targets)
     pushers = sorted(
         (each for each in context.view_layer.objects if is_push(each) and each.visible_get()),
         key=lambda each: each.name,
@@ -93,58 +84,56 @@ def gather(context: Any, performers: list[Performer], settings: BakeSettings) ->
         tracked = Tracked.all_of(
             context, [each for each in others if each.session_uid in moving], deforming, len(frames)
         )
-        directors = [each.directing(target) for each, target in zip(performers, targets, strict=True)]
+        directors = [Director(each, performers) for each in performers]
         for frame in range(frames.start - 1, frames.stop):
             scene.frame_set(frame)
-            for performer, target, director in zip(performers, targets, directors, strict=True):
+            for performer, target in zip(performers, targets, strict=True):
                 performer.sample(target, performer.samples)
-                next(director)
             if frame in frames:
+                for director in directors:
+                    director.note()
                 for each in tracked:
                     each.sample(context)
                 pushes.append([_push_of(each, units) for each in pushers])
                 winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
-        pairs = list(zip(performers, targets, strict=True))
-        sample_outside(scene, pairs, range(min(scene.frame_start, frames.start - 1), frames.start))
-        with ExitStack() as originals:
-            baked = [(performer, target) for performer, target in pairs if takes.record_of(target)]
-            for _, target in baked:
-                originals.enter_context(takes.unbaked(target))
-            sources = (
-                played(context, [each for each, _ in baked], range(frames.start - 1, frames.stop))
-                if baked
-                else []
-            )
-            for (performer, _), source in zip(baked, sources, strict=True):
-                performer.source = source
-            if settings.blend_out:
-                sample_outside(scene, pairs, range(frames.stop, max(scene.frame_end, frames.stop) + 1))
+        _sample_around(context, performers, frames, settings)
 
-    actors = [
-        performer.actor(
-            frames.start, bool(record := takes.record_of(target)) and record["start"] < frames.start
-        )
-        for performer, target in pairs
-    ]
+    fps = scene.render.fps / scene.render.fps_base
+    actors = [each.actor(frames.start, fps) for each in directors]
     series = np.array(pushes).reshape(len(frames), len(pushers), 2, 3)
     stage = Stage(
         frames.start,
-        scene.render.fps / scene.render.fps_base,
+        fps,
         shapes,
         [each.mover() for each in tracked],
         [
-            Push(series[:, number, 0], series[:, number, 1], each.ridgelift_physics.reach)
+            Push(series[:, number, 0], series[:, number, 1], each.ridgelift_reach)
             for number, each in enumerate(pushers)
         ],
         np.array(winds, float),
         gravity_of(scene),
     )
-    notes = [note for each in performers for note in each.notes()] + [
-        note for each in tracked for note in each.notes()
-    ]
+    notes = [note for each in performers for note in each.notes()]
+    notes += [note for each in tracked for note in each.notes()]
     if not shapes and not tracked and any(stage.gravity):
         notes.append("nothing in the scene is there to land on: add a floor")
     return Shot(frames, performers, actors, stage, notes)
+
+
+def _sample_around(context: Any, performers: list[Performer], frames: range, settings: BakeSettings) -> None:
+    """What plays before the bake, and the original animation under and after it."""
+    scene, pairs = context.scene, [(each, each.target) for each in performers]
+    _sample_outside(scene, pairs, range(min(scene.frame_start, frames.start - 1), frames.start))
+    with ExitStack() as originals:
+        if baked := [performer for performer, target in pairs if takes.record_of(target)]:
+            for each in baked:
+                originals.enter_context(takes.unbaked(each.target))
+            for each, source in zip(
+                baked, played(context, baked, range(frames.start - 1, frames.stop)), strict=True
+            ):
+                each.source = source
+        if settings.blend_out:
+            _sample_outside(scene, pairs, range(frames.stop, max(scene.frame_end, frames.stop) + 1))
 
 
 def played(context: Any, performers: Sequence[Performer], frames: range) -> list[Samples]:
@@ -162,12 +151,10 @@ def is_push(target: Any) -> bool:
 
 def _push_of(arrow: Any, units: float) -> Floats:
     matrix = arrow.matrix_world
-    return np.array(
-        [matrix.translation / units, matrix.col[2].xyz.normalized() * arrow.ridgelift_physics.force]
-    )
+    return np.array([matrix.translation / units, matrix.col[2].xyz.normalized() * arrow.ridgelift_force])
 
 
-def sample_outside(scene: Any, pairs: Iterable[tuple[Performer, Any]], frames: range) -> None:
+def _sample_outside(scene: Any, pairs: Iterable[tuple[Performer, Any]], frames: range) -> None:
     """What the channels play beside the bake. Where their own keys say, its two ends are enough."""
     jobs = [(performer, target, channels.paths_of(target, performer.doll)) for performer, target in pairs]
     is_told = all(

@@ -41,6 +41,16 @@ def held_by(target: Any) -> dict[str, Floats]:
     return {each["path"]: np.array(each["value"]) for each in record["held"]} if record else {}
 
 
+def hits_before(target: Any, start: int) -> list[float]:
+    """The frames at which an impact felled it in its bake."""
+    record = record_of(target)
+    return [frame for frame in record["hits"] if frame < start] if record else []
+
+
+def note_hits(target: Any, frames: list[float]) -> None:
+    record_of(target)["hits"] = [*record_of(target)["hits"], *frames]
+
+
 def _put(target: Any, values: Mapping[str, Floats]) -> None:
     for path, value in values.items():
         is_custom = path.endswith("]")
@@ -86,6 +96,7 @@ def new_take(target: Any, held: Mapping[str, Floats], start: int, preview: bool)
         start=min(start, record["start"]) if record else start,
         preview=preview,
         held=[],
+        hits=hits_before(target, start),
         **{name: linked for name, linked in links.items() if linked and (preview or name == "source")},
     )
     try:
@@ -128,12 +139,10 @@ def make_original(target: Any, name: str) -> None:
 
 def discard(target: Any) -> None:
     """A preview gives way to what played before. A kept bake gives way to the original, and stays stored."""
-    action, record, held, was_preview = (
-        action_of(target),
-        record_of(target),
-        held_by(target),
-        is_previewed(target),
-    )
+    action = action_of(target)
+    record = record_of(target)
+    held = held_by(target)
+    was_preview = is_previewed(target)
     clips.assign(target, record.get("previous" if was_preview else "source"))
     _put(target, held)
     if was_preview:

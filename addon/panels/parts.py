@@ -25,10 +25,10 @@ def button(layout: Any, operator: str, icon: str, holder: Any = None, *groups: t
     return properties
 
 
-def fields(layout: Any, holder: Any, group: type[Settings]) -> None:
+def fields(layout: Any, holder: Any, group: type[Settings], prefix: str = "") -> None:
     layout.use_property_split, layout.use_property_decorate = True, False
     for name in group.declared():
-        layout.prop(holder, name)
+        layout.prop(holder, prefix + name)
 
 
 def folded(layout: Any, title: str, holder: Any, group: type[Settings]) -> Any:

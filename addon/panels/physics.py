@@ -6,6 +6,7 @@ import bpy
 
 from ...core.bodies import settings
 from ...core.bodies.doll import Doll
+from ...core.bodies.settings import PREFIX
 from .. import status
 from ..bodies import performers, presets, sampling, shapes_overlay, takes
 from .parts import Sidebar, button, fields, paragraph, section
@@ -40,7 +41,7 @@ class RIDGELIFT_PT_physics(Sidebar):
         if body := section(layout, "Frames and Keys"):
             fields(body.column(), values, settings.BakeSettings)
         if active and sampling.is_push(active):
-            fields(layout.column(), active.ridgelift_physics, settings.PushSettings)
+            fields(layout.column(), active, settings.PushSettings, PREFIX)
         if armatures:
             _draw_character(layout, context, active if active in armatures else armatures[0])
         is_skin = active and any(each.type == "ARMATURE" for each in active.modifiers)
@@ -73,25 +74,25 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
         column.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
 
 
-def _draw_motion(layout: Any, physics: Any) -> None:
+def _draw_motion(layout: Any, target: Any) -> None:
     column = layout.column()
     column.use_property_split = column.use_property_decorate = True
-    column.prop(physics, "motion")
-    for name in ("strength", "stay") if physics.motion == "FOLLOW" else ():
-        column.prop(physics, name)
+    _field(column, target, "motion")
+    for name in ("strength", "stay") if target.ridgelift_motion == "FOLLOW" else ():
+        _field(column, target, name)
     column = layout.column()
     column.use_property_decorate = False
-    if physics.motion != "LIMP":
-        column.prop(physics, "limp_on_impact")
-        if physics.limp_on_impact:
-            column.prop(physics, "recover_after")
+    if target.ridgelift_motion != "LIMP":
+        _field(column, target, "limp_on_impact")
+        if target.ridgelift_limp_on_impact:
+            _field(column, target, "recover_after")
 
 
 def _draw_character(layout: Any, context: Any, armature: Any) -> None:
     if body := section(layout, "Character"):
-        _draw_motion(body, armature.ridgelift_physics)
+        _draw_motion(body, armature)
         for group in (settings.BulkSettings, settings.SurfaceSettings):
-            fields(body.column(), armature.ridgelift_physics, group)
+            fields(body.column(), armature, group, PREFIX)
     if not (body := section(layout, "Shapes and Limits")):
         return
     doll = shapes_overlay.shown and shapes_overlay.shown.doll_of(armature)
@@ -111,48 +112,48 @@ def _draw_character(layout: Any, context: Any, armature: Any) -> None:
 
 
 def _draw_bone(layout: Any, context: Any, bone: Any, doll: Doll | None) -> None:
-    values, index = bone.ridgelift, shapes_overlay.active_body(context, bone.id_data, doll) if doll else None
+    index = shapes_overlay.active_body(context, bone.id_data, doll) if doll else None
     role = doll.bodies[index].role if doll and index is not None else ""
     layout.label(text=role or bone.name, icon="BONE_DATA", translate=False)
-    layout.prop(values, "body")
+    _field(layout, bone, "body")
     if doll and index is None:
         layout.label(text="It has no body of its own")
         return
     column = layout.column()
     column.use_property_decorate = True
     for name in settings.BoneMotionSettings.declared():
-        column.prop(bone, f"ridgelift_{name}")
+        _field(column, bone, name)
     column = layout.column()
     for name in ("pin_to",) * bone.ridgelift_pinned + ("shape", "size", "shift", "turn", "mass"):
-        _field(column, values, name)
+        _field(column, bone, name)
     if index != 0:
-        free = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}.get(values.joint, 0)
-        for name in ("joint", *("bend", "side", "twist")[:free], "breaks_at"):
-            _field(column, values, name)
+        free = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}.get(bone.ridgelift_joint, 0)
+        for name in ("joint", *settings.LIMITS[:free], "breaks_at"):
+            _field(column, bone, name)
 
 
-def _field(layout: Any, values: Any, name: str) -> None:
+def _field(layout: Any, owner: Any, name: str) -> None:
     """Several numbers go side by side."""
-    declared = values.bl_rna.properties[name]
+    declared = owner.bl_rna.properties[PREFIX + name]
     if not getattr(declared, "is_array", False):
-        layout.prop(values, name)
+        layout.prop(owner, PREFIX + name)
         return
     split = layout.split(factor=0.3)
     split.use_property_split, split.alignment = False, "RIGHT"
     split.label(text=declared.name)
-    split.row().prop(values, name, text="")
+    split.row().prop(owner, PREFIX + name, text="")
 
 
 def _draw_mesh(layout: Any, target: Any) -> None:
     if body := section(layout, "Prop or Collider"):
-        physics, column = target.ridgelift_physics, body.column()
+        column = body.column()
         if target.type == "MESH":
-            column.prop(physics, "prop")
-        if physics.prop == "NONE":
+            _field(column, target, "prop")
+        if target.ridgelift_prop == "NONE":
             column.prop(target.ridgelift, "collides")
         else:
-            _draw_motion(body, physics)
+            _draw_motion(body, target)
             column = body.column()
             for name in ("mass", "density"):
-                column.prop(physics, name)
-        fields(column, physics, settings.SurfaceSettings)
+                _field(column, target, name)
+        fields(column, target, settings.SurfaceSettings, PREFIX)

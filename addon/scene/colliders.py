@@ -16,7 +16,7 @@ from . import attributes, records, survey
 @dataclass
 class _Found:
     name: str
-    physics: Any
+    owner: Any
     surface: tuple[Floats, Integers] | None
     matrices: list[Any] = field(default_factory=list)
 
@@ -41,7 +41,7 @@ def gather(context: Any, only: Collection[int] | None = None) -> list[Shape]:
             key = source.data.as_pointer(), owner.session_uid, source.original.session_uid
             if key not in found:
                 name = owner.name if source.original == owner else f"{source.name} (in {owner.name})"
-                found[key] = _Found(name, owner.ridgelift_physics, _solid_surface(source, owner))
+                found[key] = _Found(name, owner, _solid_surface(source, owner))
             if found[key].surface:
                 found[key].matrices.append(instance.matrix_world.copy())
     to_metres = np.array([[1 / survey.units_per_metre(context.scene)]] * 3 + [[1]])
@@ -50,8 +50,8 @@ def gather(context: Any, only: Collection[int] | None = None) -> list[Shape]:
             *each.surface,
             np.array(each.matrices) * to_metres,
             each.name,
-            each.physics.friction,
-            each.physics.bounce,
+            each.owner.ridgelift_friction,
+            each.owner.ridgelift_bounce,
         )
         for each in found.values()
         if each.surface

@@ -99,10 +99,8 @@ class Tracked:
         self.vertices.append(vertices if is_alike else self.vertices[-1])
 
     def mover(self) -> Mover:
-        vertices, first = (
-            np.array(self.vertices[:1] if self.is_unsteady else self.vertices, np.float32),
-            self.first,
-        )
+        vertices = np.array(self.vertices[:1] if self.is_unsteady else self.vertices, np.float32)
+        first = self.first
         return Mover(vertices, self.faces, np.array(self.matrices), first.name, first.friction, first.bounce)
 
     def notes(self) -> list[str]:

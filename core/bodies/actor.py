@@ -30,6 +30,11 @@ class Actor:
     carriers: Mapping[int, Floats] = field(
         default_factory=dict
     )  # each frame's matrix of what a body is pinned to
+    grips: Mapping[int, tuple[int, int]] = field(
+        default_factory=dict
+    )  # the actor and body that one is pinned to
+    held_by: int | None = None  # an actor, which drops it on going limp
+    felled_for: float | None = None  # seconds since a hit, in the bake that this one carries on
     motion: MotionSettings = field(default_factory=MotionSettings)
     bulk: BulkSettings = field(default_factory=BulkSettings)
     surface: SurfaceSettings = field(default_factory=SurfaceSettings)

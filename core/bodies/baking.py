@@ -19,8 +19,10 @@ from .solids import SIGNS
 from .turns import matrices, quaternions
 
 
-def bake(actors: Sequence[Actor], stage: Stage, settings: BakeSettings) -> tuple[list[Floats], list[str]]:
-    """Each actor's links in the world, (frames, links, 4, 4), and what is worth telling."""
+def bake(
+    actors: Sequence[Actor], stage: Stage, settings: BakeSettings
+) -> tuple[tuple[list[Floats], list[list[float]]], list[str]]:
+    """Each actor's links in the world, (frames, links, 4, 4), and the frames at which a hit felled it."""
     with progress.stage("Building colliders", 0, 0.15):
         play = Play(actors, stage)
     bodies, count = play.cast.bodies, len(actors[0].animation)
@@ -42,7 +44,7 @@ def bake(actors: Sequence[Actor], stage: Stage, settings: BakeSettings) -> tuple
         clips.append(
             simulated.faded(wanted, settings.blend_in * is_fresh, settings.blend_out).in_world(actor)
         )
-    return clips, play.notes
+    return (clips, play.hits), play.notes
 
 
 @dataclass

@@ -19,7 +19,7 @@ from ..vectors import (
     store,
     vector,
 )
-from .state import SCENE, velocity_at
+from .state import SCENE, UNHIT, velocity_at
 from .touching import ESCAPE
 
 HARDNESS = 0.997  # MuJoCo's impedance
@@ -40,7 +40,7 @@ def between_bodies(contact: Record, bodies: Records, first: int, second: int, di
 @inner
 def _is_alert(actor: Record, time: float) -> bool:
     """Not while it is getting up, or its own feet would fell it again."""
-    return actor.hit_at < 0 or (
+    return actor.hit_at == UNHIT or (
         actor.recovery > 0 and time > actor.hit_at + actor.recovery + 1.5 * GETTING_UP
     )
 

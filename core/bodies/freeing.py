@@ -47,11 +47,9 @@ def free_buried(simulation: Simulation, roots: Integers, centres: Floats) -> lis
         return (share * _FAR if share < 2 else np.inf), shape, is_back
 
     for root in roots:
-        centre, size, own = (
-            centres[root],
-            PERSON * bodies["scale"][root],
-            bodies["actor"] == bodies["actor"][root],
-        )
+        centre = centres[root]
+        size = PERSON * bodies["scale"][root]
+        own = bodies["actor"] == bodies["actor"][root]
         (depth, roof, is_under), (drop, floor, is_back) = look(centre, _WAYS[0]), look(centre, -_WAYS[0])
         ways_out = [
             (distance, way) for way in _WAYS for distance, _, is_inside in [look(centre, way)] if is_inside

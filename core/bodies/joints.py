@@ -191,6 +191,7 @@ def drive(
         settling = 0 if body.strength * vigour else ramp(actor.quiet_for * tempo, 0.7, 2.5) ** 2
         dry = (1.6 * body.stiffness**2 + 2 * settling) * body.lever * 9.81 / (speed + 0.004 * tempo)
         actor.is_stirring |= speed > 1.5 * tempo
+        dry *= 1 - min(2 * body.strength * vigour, 1.0)
         viscous = body.inertia * ((1 + 12 * body.stiffness) * tempo + 0.15 * speed)
         _pull(turning, dry + viscous, ZERO, step, qvel, armature, forces)
         # Tendons draw it to a third of its bend, so that legs fold and do not lock.

@@ -66,6 +66,7 @@ class Cast:
             is_root = body["parent"] < 0
             above = spec.worldbody if is_root else made[body["parent"]]
             made.append(above.add_body(name=str(index), pos=np.zeros(3) if is_root else body["offset"]))
+            made[-1].simple = False  # Or a centred box would ignore the inertia that we add.
             made[-1].add_joint(type=mujoco.mjtJoint.mjJNT_FREE if is_root else mujoco.mjtJoint.mjJNT_BALL)
             geoms.append(_add_shape(spec, made[-1], body, solid))
             if body["pin_number"] >= 0:
@@ -73,15 +74,14 @@ class Cast:
                     type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=str(index)
                 )
                 pin.data[:3], pin.active = body["centre"], False
+                pin.name2 = str(body["grip"]) if body["grip"] >= 0 else ""
         for number, actor in enumerate(self.actors):
             for one, other in self.firsts[number] + _always_touching(actor):
                 spec.add_exclude(bodyname1=str(one), bodyname2=str(other))
         model = spec.compile()
         numbers = self.bodies["number"] = [each.id for each in made]
-        self.bodies["dof"], self.bodies["qpos"] = (
-            model.body_dofadr[numbers],
-            model.jnt_qposadr[model.body_jntadr[numbers]],
-        )
+        self.bodies["dof"] = model.body_dofadr[numbers]
+        self.bodies["qpos"] = model.jnt_qposadr[model.body_jntadr[numbers]]
         return model, np.array([*(each.id for each in geoms), scene.id], np.int32)
 
 
@@ -92,6 +92,7 @@ def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
     bodies["mass"] = [body.mass or body.share * whole for body in doll.bodies]
     bodies["parent"] = [first + body.parent if body.parent >= 0 else -1 for body in doll.bodies]
     bodies["actor"], bodies["scale"], bodies["pin_number"] = number, actor.size / PERSON, -1
+    bodies["grip"] = -1
     bodies["friction"], bodies["bounce"] = actor.surface.friction, actor.surface.bounce
     bodies["rotor"] = 1.5e-4 * bodies["mass"].sum() * bodies["scale"] ** 2
     bodies["stiffness"] = actor.bulk.stiffness

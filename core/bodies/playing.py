@@ -9,7 +9,7 @@ from ..arrays import Floats
 from ..collide.surroundings import Surroundings
 from ..errors import RidgeliftError
 from .actor import Actor, Stage
-from .frames import split
+from .frames import moved, split
 from .freeing import free_buried
 from .model import Cast
 from .simulation import Diverged, Simulation
@@ -32,6 +32,11 @@ class Play:
             for body, series in actor.carriers.items()
         }
         bodies["pin_number"][self._pinned.any(axis=0)] = range(self._pinned.any(axis=0).sum())
+        self.hits: list[list[float]] = [[] for _ in actors]
+        for actor, first in zip(actors, self.cast.firsts, strict=False):
+            for body, (other, its_body) in actor.grips.items():
+                if (gripped := self.cast.firsts[other] + its_body) != first + body:
+                    bodies["grip"][first + body] = gripped
         self._places, _, self._offsets, self._turns = self._read([actor.animation for actor in actors])
         places, turns, offsets, _ = self._read([actor.lead for actor in actors])
         bodies["offset"] = offsets[1]
@@ -44,10 +49,8 @@ class Play:
             [each[:, actor.doll.body_links] for each, actor in zip(series, self.cast.actors, strict=True)],
             axis=1,
         )
-        places, turns = (
-            world[..., :3, 3],
-            split(world)[0] @ np.vstack([actor.plugs for actor in self.cast.actors]),
-        )
+        places = world[..., :3, 3]
+        turns = split(world)[0] @ np.vstack([actor.plugs for actor in self.cast.actors])
         inward = np.where((self._parents < 0)[:, None, None], np.eye(3), turns[:, self._parents]).swapaxes(
             2, 3
         )
@@ -69,6 +72,11 @@ class Play:
         self.simulation.place(
             places[1], turns[1], (weights * velocities).sum(axis=0), (weights * spins).sum(axis=0)
         )
+        # A step takes the velocity from half a step before it.
+        lead_in = (
+            -0.5 * self.simulation.step_for(1 / fps) * np.outer(self._strengths[0] == 0, self.stage.gravity)
+        )
+        self.simulation.nudge(lead_in, 0 * lead_in)
         bodies["haven"] = self.centres()
         self._rates: tuple[Floats, Floats] | None = self._rates_at(0)
 
@@ -103,15 +111,26 @@ class Play:
                     " look there for a push, a pin or a collider that is far too strong or fast"
                 ) from error
             self.notes += [f"{self.cast.name_of(body)} broke off at frame {number}" for body in broken]
+            ago = (simulation.clock["time"] - simulation.actors["hit_at"]) * self.stage.fps
+            for actor in np.flatnonzero(ago < 1 + 1e-6):
+                self.hits[actor].append(float(number - ago[actor]))
         yield len(self._places) - 1
 
     def _direct(self, frame: int) -> None:
         """What is asked of each body until the next frame."""
         bodies, stage = self.cast.bodies, self.stage
-        bodies["strength"], bodies["stay"] = (
-            self._strengths[frame] * (1 - bodies["is_severed"]),
-            self._stays[frame],
-        )
+        bodies["strength"] = self._strengths[frame] * (1 - bodies["is_severed"])
+        bodies["stay"] = self._stays[frame]
+        for number, actor in enumerate(self.cast.actors):
+            if (holder := actor.held_by) is not None:
+                is_alert = (
+                    bodies["strength"][self.cast.firsts[holder]] * self.simulation.actors["vigour"][holder]
+                    > 0
+                )
+                if not is_alert:
+                    self._strengths[frame:, self.cast.firsts[number]] = bodies["strength"][
+                        self.cast.firsts[number]
+                    ] = 0
         self.simulation.clock["wind"] = stage.winds[min(frame, len(stage.winds) - 1)]
         if bodies["strength"].any():
             self._aim(frame)
@@ -127,22 +146,18 @@ class Play:
         bodies["aim"], bodies["aim_turn"] = (
             each[frame : frame + 2].swapaxes(0, 1) for each in (self._places, self._turns)
         )
-        strengths, vigours = (
-            np.minimum(bodies["strength"], 1),
-            self.simulation.actors["vigour"][bodies["actor"]],
-        )
+        strengths = np.minimum(bodies["strength"], 1)
+        vigours = self.simulation.actors["vigour"][bodies["actor"]]
         on_path = (strengths * np.where(bodies["strength"] > 1, 1, bodies["stay"]))[
             self.cast.firsts[bodies["actor"]]
         ]
-        bodies["support"] = np.minimum(on_path, strengths)
+        bodies["support"] = 1 - (1 - np.minimum(on_path, strengths)) ** 2
         bodies["offset"] += activity(strengths * vigours)[:, None] * (
             self._offsets[frame + 1] - bodies["offset"]
         )
         # A spring alone would lag behind every change of the animation's speed.
-        rates, gains = (
-            self._rates_at(frame),
-            (np.where(self._parents < 0, on_path, strengths) * vigours)[:, None] ** 2,
-        )
+        rates = self._rates_at(frame)
+        gains = (np.where(self._parents < 0, on_path, strengths) * vigours)[:, None] ** 2
         if self._rates:
             self.simulation.nudge(
                 *(gains * (now - before) for now, before in zip(rates, self._rates, strict=True))
@@ -161,11 +176,12 @@ class Play:
     def _pin(self, frame: int, centres: Floats) -> None:
         bodies = self.cast.bodies
         held = np.where(bodies["pinned"][:, None], bodies["pin"][:, 1], centres)
+        for body in np.flatnonzero((bodies["grip"] >= 0) & (bodies["pinned"] == 0)):
+            other = bodies[bodies["grip"][body]]
+            bodies["grip_at"][body] = (centres[body] - other["place"]) @ matrices(other["turn"])
         bodies["pinned"], bodies["pin"] = self._pinned[frame], held[:, None]
         for body, series in self._carriers.items():
-            bodies["pin"][body, 1] = (series[frame + 1] @ np.linalg.pinv(series[frame]) @ (*held[body], 1))[
-                :3
-            ]
+            bodies["pin"][body, 1] = moved(series[frame + 1] @ np.linalg.pinv(series[frame]), held[body])
 
 
 def activity(strengths: Floats) -> Floats:

@@ -6,6 +6,8 @@ from ..settings import Settings, setting
 
 Range = tuple[float, float]
 
+PREFIX = "ridgelift_"  # of their names on an object or a bone
+LIMITS = "bend", "side", "twist"
 LONGEST_BAKE = 20_000  # frames
 _FRAME = {"minimum": -1_048_574, "maximum": 1_048_574}
 _ANGLE = {"minimum": -180, "maximum": 180, "unit": "°"}

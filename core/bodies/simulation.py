@@ -14,7 +14,7 @@ from ..collide.surroundings import MOST_NEAR, Surroundings
 from . import stepping
 from .contacts import HARDNESS, hand_over
 from .model import Cast
-from .state import ACTOR, CLOCK, CONTACT
+from .state import ACTOR, CLOCK, CONTACT, UNHIT
 from .touching import MOST_CONTACTS, Hulls
 from .turns import matrices, quaternions
 
@@ -39,7 +39,13 @@ class Simulation:
     def __init__(self, cast: Cast, surroundings: Surroundings, gravity: Sequence[float]) -> None:
         self.cast, self.bodies, self.surroundings = cast, cast.bodies, surroundings
         self.actors: Records = np.zeros(len(cast.actors), ACTOR)
-        self.actors["hit_at"], self.actors["vigour"] = -1, 1
+        is_felled = [
+            actor.felled_for is not None and actor.motion.limp_on_impact > 0 for actor in cast.actors
+        ]
+        self.actors["hit_at"] = np.where(
+            is_felled, [-(actor.felled_for or 0) for actor in cast.actors], UNHIT
+        )
+        self.actors["vigour"] = np.logical_not(is_felled)
         self.actors["brisk"] = np.sqrt(self.bodies["scale"][cast.firsts[:-1]])
         self.actors["hardest_hit"] = [actor.motion.limp_on_impact for actor in cast.actors]
         self.actors["recovery"] = [actor.motion.recover_after for actor in cast.actors]
@@ -97,17 +103,20 @@ class Simulation:
         mujoco.mj_comPos(self.model, self.data)
         mujoco.mj_comVel(self.model, self.data)
 
-    def advance(self, seconds: float) -> Integers:
-        """By one frame. Returns the bodies whose joints broke."""
-        bodies, clock, scales = self.bodies, self.clock[0], self.bodies["scale"]
+    def step_for(self, seconds: float) -> float:
+        """A whole number of them fill the time."""
+        bodies, scales = self.bodies, self.bodies["scale"]
         # A small prop needs no shorter step than a doll does: it has no joints to turn.
         sizes = np.where(bodies["load"] == bodies["mass"], np.maximum(scales, 1), np.maximum(scales, 0.05))
-        paces = self.actors["pace"][bodies["actor"]]
         usual = seconds / (_LONGEST_STEP * min(np.sqrt(sizes.min()), 1.5))
-        steps = int(
-            np.ceil(np.clip(seconds * (paces / sizes).max() / _LONGEST_TRAVEL, usual, _FINEST * usual) - 1e-9)
-        )
-        clock["frame"], clock["step"] = seconds, seconds / steps
+        hurried = seconds * (self.actors["pace"][bodies["actor"]] / sizes).max() / _LONGEST_TRAVEL
+        return seconds / np.ceil(np.clip(hurried, usual, _FINEST * usual) - 1e-9)
+
+    def advance(self, seconds: float) -> Integers:
+        """By one frame. Returns the bodies whose joints broke."""
+        bodies, clock, paces = self.bodies, self.clock[0], self.actors["pace"][self.bodies["actor"]]
+        clock["frame"], clock["step"] = seconds, self.step_for(seconds)
+        steps = round(seconds / clock["step"])
         self._tune(paces)
         broken = np.zeros(len(bodies), bool)
         for step in range(steps):
@@ -128,10 +137,8 @@ class Simulation:
         model.body_pos[bodies["number"][is_joined]] = bodies["offset"][is_joined]
         model.geom_gap[self._engine.geom_of_body[:-1]] = step * (0.5 * paces + np.sqrt(bodies["scale"]))
         self.data.eq_active[:] = bodies["pinned"][bodies["pin_number"] >= 0]
-        model.eq_solimp[:, :2], model.eq_solref[:] = (
-            HARDNESS,
-            -HARDNESS / np.array([step**2, step]),
-        )
+        model.eq_solimp[:, :2] = HARDNESS
+        model.eq_solref[:] = -HARDNESS / np.array([step**2, step])
 
     def _step(self) -> None:
         """MuJoCo's own stages, with our contacts added to its."""

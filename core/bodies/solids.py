@@ -67,10 +67,8 @@ class Solid:
             radius = self.radius * min(edits.size)
             half, radii = self.extent * edits.size - radius, (radius, radius)
         else:
-            half, radii = (
-                self.half * y,
-                (self.radii[0] * x, self.radii[1] * (z if self.kind == "CAPSULE" else x)),
-            )
+            half = self.half * y
+            radii = (self.radii[0] * x, self.radii[1] * (z if self.kind == "CAPSULE" else x))
         about_x, about_y, about_z = turn_by(np.diag(np.radians(edits.turn)))
         centre = self.centre + self.axes @ (2 * self.extent * edits.shift)
         return replace(

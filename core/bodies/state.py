@@ -6,6 +6,7 @@ from ..rotations import turn_of, turned
 from ..vectors import Vector, cross, minus, plus, vector
 
 SCENE = -1  # in place of a body
+UNHIT = -1e9
 PERSON = 1.75  # The size, in metres, that lengths and speeds are given for.
 
 BODY = layout(
@@ -50,6 +51,8 @@ BODY = layout(
     push=3,
     pinned=int,
     pin=(2, 3),
+    grip=int,  # the body that it is pinned to, if not negative
+    grip_at=3,
     # Its motion
     place=3,
     turn=4,
@@ -69,6 +72,7 @@ BODY = layout(
     wall=(3, 3),  # a point, the normal and the velocity
     wall_shape=int,
     still_found=int,  # triangles near it that do not move
+    traction=float,
     felt=int,  # contacts
     is_near=int,
     is_touching=int,
@@ -81,7 +85,7 @@ ACTOR = layout(
     pace=float,  # the speed of its fastest point
     hardest_hit=float,  # that it takes without going limp; 0 is any
     recovery=float,
-    hit_at=float,  # negative until then
+    hit_at=float,  # UNHIT until then
     vigour=float,  # what is left of its strength
     is_untangling=int,  # While a joint returns from far out of bounds, its limbs pass through each other.
     is_stirring=int,

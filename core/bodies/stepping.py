@@ -24,7 +24,7 @@ from ..vectors import (
 from .actor import ANIMATED
 from .contacts import GETTING_UP, between_bodies, judge
 from .joints import drive, measure, touch_limits
-from .state import SCENE, in_world, velocity_at
+from .state import SCENE, UNHIT, in_world, velocity_at
 from .touching import Hulls, touch_scene
 
 _AIR = 0.5 * 1.2  # half its density
@@ -85,12 +85,17 @@ def feel(
     for actor in actors:
         _sense(bodies, actor, engine)
         since = clock.time - actor.hit_at - actor.recovery
-        actor.vigour = 1.0 if actor.hit_at < 0 else ramp(since, 0.0, GETTING_UP) if actor.recovery else 0.0
+        actor.vigour = (
+            1.0 if actor.hit_at == UNHIT else ramp(since, 0.0, GETTING_UP) if actor.recovery else 0.0
+        )
         is_lively = actor.is_stirring and actor.pace > 0.6 * actor.brisk
         actor.quiet_for = 0.0 if is_lively else actor.quiet_for + clock.step
         actor.is_stirring = actor.is_untangling = 0
         for index in range(actor.first, actor.last):
             body = bodies[index]
+            body.traction = 1 - min(
+                1.5 * body.support * actor.vigour, 0.9
+            )  # Or feet stick where a hit left them.
             body.felt = touch_scene(bodies, index, actor.pace, clock, hulls, world, moving, felt[index], 0)
             body.is_near, body.is_touching = body.felt > 0, 0
             if body.parent >= 0:
@@ -156,7 +161,9 @@ def _load(body: Record, vigour: float, clock: Record, engine: Engine) -> None:
         body.number,
         along(force, vector(clock.gravity), -body.mass * body.support * vigour),
     )
-    if body.pinned:
+    if body.pinned and body.grip >= 0:
+        put(engine.eq_data[body.pin_number, 3:], vector(body.grip_at))
+    elif body.pinned:
         error = minus(between(row(body.pin, 0), row(body.pin, 1), clock.share), centre)
         closing = scaled(error, min(0.3, 2 * body.scale**0.5 * clock.step / (length(error) + 1e-30)))
         travel = along(closing, minus(row(body.pin, 1), row(body.pin, 0)), clock.step / clock.frame)

@@ -123,20 +123,18 @@ def _box_round(
     for corner in range(body.first_corner, body.last_corner):
         place = in_world(body, row(hulls.corners, corner))
         store(hulls.placed, corner, place)
-        low, high = (
-            _least(low, place, hulls.corners[corner, 3] + margin),
-            _most(high, place, hulls.corners[corner, 3] + margin),
-        )
+        low = _least(low, place, hulls.corners[corner, 3] + margin)
+        high = _most(high, place, hulls.corners[corner, 3] + margin)
     return between(low, high, 0.5), scaled(minus(high, low), 0.5)
 
 
 @inner
-def _least(a: Vector, b: Vector, room: _Room) -> Vector:
+def _least(a: Vector, b: Vector, room: float) -> Vector:
     return min(a[0], b[0] - room), min(a[1], b[1] - room), min(a[2], b[2] - room)
 
 
 @inner
-def _most(a: Vector, b: Vector, room: _Room) -> Vector:
+def _most(a: Vector, b: Vector, room: float) -> Vector:
     return max(a[0], b[0] + room), max(a[1], b[1] + room), max(a[2], b[2] + room)
 
 
@@ -332,5 +330,5 @@ def _put(
     put(contact.place, place)
     put(contact.normal, normal)
     put(contact.surface, surface)
-    contact.friction = min(body.friction, hulls.surfaces[shape, 0])
+    contact.friction = min(body.friction, hulls.surfaces[shape, 0]) * body.traction
     contact.bounce, contact.escape = max(body.bounce, hulls.surfaces[shape, 1]), ESCAPE * body.scale**0.5

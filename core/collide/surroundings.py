@@ -168,9 +168,7 @@ def corners_in(near: Floats, index: int) -> tuple[Vector, Vector, Vector]:
 def velocity_on(near: Floats, index: int, place: Vector) -> Vector:
     a, b, c = corners_in(near, index)
     u, v = shares_of(place, a, b, c)
-    of_a, of_b, of_c = (
-        row(near[index], VELOCITIES),
-        row(near[index], VELOCITIES + 1),
-        row(near[index], VELOCITIES + 2),
-    )
+    of_a = row(near[index], VELOCITIES)
+    of_b = row(near[index], VELOCITIES + 1)
+    of_c = row(near[index], VELOCITIES + 2)
     return along(along(of_a, minus(of_b, of_a), u), minus(of_c, of_a), v)

@@ -77,10 +77,8 @@ def _cameras(
     def camera(offsets: Floats) -> tuple[Floats, Floats]:
         """It goes with the jumper, at an offset that changes smoothly."""
         offsets = gaussian_filter1d(offsets, 0.5 * fps, axis=0, mode="nearest")
-        pitch, yaw = (
-            np.arctan2(np.hypot(*offsets[:, :2].T), offsets[:, 2]),
-            np.arctan2(offsets[:, 0], -offsets[:, 1]),
-        )
+        pitch = np.arctan2(np.hypot(*offsets[:, :2].T), offsets[:, 2])
+        yaw = np.arctan2(offsets[:, 0], -offsets[:, 1])
         view = Rotation.from_euler("xz", np.column_stack([pitch, yaw + heading]))
         return out_of_frame(hips + offsets, origin, heading), view.as_quat(scalar_first=True)
 

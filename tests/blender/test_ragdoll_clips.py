@@ -110,7 +110,7 @@ def test_previews_replace_each_other_until_one_is_kept_or_dropped(rig):
 def test_settings_keyed_on_a_bake_count_in_the_next(rig):
     wanted = heads(rig, [30])
     bake(rig)
-    key(rig.ridgelift_physics, "motion", {1: "ANIMATED", 31: "LIMP"})
+    key(rig, "ridgelift_motion", {1: "ANIMATED", 31: "LIMP"})
     bake(rig)
     assert heads(rig, [30]) == pytest.approx(wanted, abs=0.005)
 

@@ -101,8 +101,8 @@ def test_it_starts_with_the_animations_velocity_while_its_object_moves_on():
 def test_keyed_strength_lets_go_and_an_animated_bone_plays_exactly():
     rig = character(place=(0, 0, 0.02))
     floor()
-    rig.ridgelift_physics.motion, rig.pose.bones["arm.L"].ridgelift_motion = "FOLLOW", "ANIMATED"
-    key(rig.ridgelift_physics, "strength", {30: 1, 32: 0})
+    rig.ridgelift_motion, rig.pose.bones["arm.L"].ridgelift_motion = "FOLLOW", "ANIMATED"
+    key(rig, "ridgelift_strength", {30: 1, 32: 0})
     forearm = rig.pose.bones["forearm.L"]
     key(forearm, "rotation_quaternion", {1: (1, 0, 0, 0), 96: (0.9, 0.3, 0, 0.3)})
     wanted = played(lambda: forearm.rotation_quaternion.normalized())
@@ -116,7 +116,7 @@ def test_a_pin_follows_its_object():
     rig, hook = character(place=(0, 0, 1)), bpy.data.objects.new("Hook", None)
     bpy.context.scene.collection.objects.link(hook)
     key(hook, "location", {1: (0, 0, 0), 96: (2, 0, 1)})
-    rig.pose.bones["skull"].ridgelift.pin_to = hook
+    rig.pose.bones["skull"].ridgelift_pin_to = hook
     key(rig.pose.bones["skull"], "ridgelift_pinned", {1: True, 97: False})
     bpy.context.scene.frame_end = 130
     bake(rig)
@@ -128,7 +128,7 @@ def test_a_pin_follows_its_object():
 def test_a_leg_that_breaks_off_is_keyed_away_from_its_hip():
     rig = character(place=(0, 0, 3))
     floor()
-    rig.pose.bones["thigh.L"].ridgelift.breaks_at, rig.pose.bones["skull"].ridgelift_pinned = 50, True
+    rig.pose.bones["thigh.L"].ridgelift_breaks_at, rig.pose.bones["skull"].ridgelift_pinned = 50, True
     bake(rig)
     hips, thigh = heads(rig, [96], ["hips", "thigh.L"])[0, :, 2]
     assert thigh < 0.3 < 3.5 < hips
@@ -139,7 +139,7 @@ def test_a_push_and_ice_take_it_further():
     select(rig)
     ops.add_push()
     for friction in (0.6, 0.05):
-        ground.ridgelift_physics.friction = friction
+        ground.ridgelift_friction = friction
         bake(rig)
         reached.append(heads(rig, [96], ["ribs"])[0, 0, 1])
     assert 0.5 < reached[0] < reached[1] - 1
@@ -182,7 +182,7 @@ def test_props_and_duplicates_share_one_simulation(tmp_path):
     floor()
     bpy.ops.mesh.primitive_cube_add(location=(0, -2, 1.3), rotation=(0, 0, 0.2))
     crate = bpy.context.object
-    crate.scale, crate.ridgelift_physics.prop = (0.2, 0.3, 0.25), "BOX"
+    crate.scale, crate.ridgelift_prop = (0.2, 0.3, 0.25), "BOX"
     key(crate, "location", {0: (0, -1.4, 1.3), 1: (0, -1, 1.3)})
     bake(rig, appended, twin)
     ends = [heads(each, [96], ["hips"])[0, 0] - each.location for each in (rig, appended, twin)]
@@ -193,6 +193,80 @@ def test_props_and_duplicates_share_one_simulation(tmp_path):
     crate.scale = 0.5, 0.5, 0.5
     ops.discard_ragdoll()
     assert tuple(crate.scale) == (0.5, 0.5, 0.5)
+
+
+def cube(place, prop="NONE"):
+    bpy.ops.mesh.primitive_cube_add(size=0.2, location=place)
+    bpy.context.object.ridgelift_prop = prop
+    return bpy.context.object
+
+
+def test_a_box_is_carried_by_its_animation_and_then_thrown():
+    box = cube((0, 0, 1), "BOX")
+    key(box, "location", {1: (0, 0, 1), 25: (3, 0, 5)})
+    key(box, "rotation_euler", {1: (0.3, 0, 0), 25: (1, 0.5, 0)})
+    key(box, "ridgelift_motion", {1: "ANIMATED", 25: "LIMP"})
+    bake(box)
+    places = played(lambda: box.location.copy(), [13, 37])
+    assert places == pytest.approx(np.array([(1.5, 0, 3), (4.5, 0, 7 - 9.81 / 8)]), abs=0.03)
+
+
+def test_a_pinned_finger_holds_a_prop_and_a_limp_hand_drops_one():
+    rig, held, carried = character(place=(0, 0, 1)), cube((1.1, 0, 2.44), "BOX"), cube((0, 0.3, 0), "BOX")
+    carried.parent, carried.parent_type, carried.parent_bone = rig, "BONE", "hand.R"
+    carried.ridgelift_motion = "ANIMATED"
+    finger = rig.pose.bones["finger.L"]
+    finger.ridgelift_pinned, finger.ridgelift_pin_to = True, held
+    floor()
+    bake(rig)
+    apart = np.linalg.norm(heads(rig, names=["hand.L"])[:, 0] - played(lambda: held.location.copy()), axis=1)
+    assert apart.max() < 0.4
+    assert max(held.location.z, carried.matrix_world.translation.z) < 0.5
+
+
+def test_what_it_wears_does_not_get_in_its_way():
+    rig = character(place=(0, 0, 0.5))
+    floor()
+    bake(rig)
+    bare = heads(rig)
+    ops.discard_ragdoll()
+    socket, belt = bpy.data.objects.new("Socket", None), cube((0, 0, 1.5))
+    bpy.context.scene.collection.objects.link(socket)
+    socket.parent, socket.parent_type, socket.parent_bone = rig, "BONE", "hips"
+    cube((0, 0, 0)).constraints.new("COPY_TRANSFORMS").target = socket
+    link = belt.constraints.new("ARMATURE").targets.new()
+    link.target, link.subtarget = rig, "belly"
+    cube((0, 0, 1.8)).modifiers.new("Fit", "SHRINKWRAP").target = bpy.data.objects["Hero Skin"]
+    bake(rig)
+    assert (heads(rig) == bare).all()
+
+
+def test_a_character_that_was_felled_stays_down_in_a_later_bake():
+    rig, bat = character(place=(0, 0, 0.01)), cube((0, 0, 0))
+    floor()
+    key(bat, "location", {1: (0, -2, 1.35), 13: (0, 2, 1.35)})
+    rig.ridgelift_motion, rig.ridgelift_limp_on_impact = "FOLLOW", 3
+    for start in (1, 50, 70):
+        bake(rig, start=start)
+        assert heads(rig, [96], ["skull"])[0, 0, 2] < 0.6
+
+
+def test_a_library_override_bakes_and_keeps_its_settings(tmp_path):
+    bpy.data.libraries.write(
+        str(tmp_path / "hero.blend"), {(rig := character(place=(0, 0, 1))), *rig.children}
+    )
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, wanted):
+        wanted.objects = ["Hero"]
+    bpy.context.scene.collection.objects.link(rig := wanted.objects[0].override_create())
+    rig.ridgelift_mass, rig.pose.bones["skull"].ridgelift_mass, bpy.context.scene.frame_end = 50, 9, 48
+    floor()
+    bake(rig)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    rig = bpy.data.objects["Hero", None]
+    assert (rig.ridgelift_mass, rig.pose.bones["skull"].ridgelift_mass) == (50, 9)
+    assert heads(rig, [48], ["skull"])[0, 0, 2] < 0.7
 
 
 def test_a_rig_with_ik_and_euler_bones_bakes_and_keeps_its_constraints():
@@ -250,7 +324,7 @@ def drive(rig):
 def blast(rig):
     select(rig)
     ops.add_push()
-    key(bpy.context.object.ridgelift_physics, "force", {1: 1e12})
+    key(bpy.context.object, "ridgelift_force", {1: 1e12})
 
 
 @pytest.mark.parametrize(
@@ -258,7 +332,7 @@ def blast(rig):
     [
         (flatten, "Hero's bone 'shin.R' has no size.* at frame 30"),
         (drive, r"Hero's bone 'thigh.L' does not follow its keys at frame \d+"),
-        (lambda rig: setattr(rig.pose.bones["shin.L"].ridgelift, "breaks_at", 9), "'shin.L' is set to break"),
+        (lambda rig: setattr(rig.pose.bones["shin.L"], "ridgelift_breaks_at", 9), "'shin.L' is set to break"),
         (blast, r"diverged at frame 2, at Hero's bone '\w+"),
         (
             lambda rig: [setattr(bone, "use_deform", False) for bone in rig.data.bones],
@@ -295,18 +369,22 @@ def test_a_preset_fits_another_humanoid_by_role(tmp_path):
     other = character(
         "Other", {f"x{name}": (row[0] and f"x{row[0]}", *row[1:]) for name, row in PERSON.items()}
     )
-    knee = rig.pose.bones["shin.L"].ridgelift
-    knee.joint = "HINGE"
-    assert knee.bend[1] == 135  # It starts from the automatic limits.
-    knee.bend, knee.size, rig.ridgelift_physics.mass = (0, 20), (2, 1, 1), 90
-    other.pose.bones["xskull"].ridgelift.mass = 50
+    knee = rig.pose.bones["shin.L"]
+    knee.ridgelift_joint = "HINGE"
+    assert knee.ridgelift_bend[1] == 135  # It starts from the automatic limits.
+    knee.ridgelift_bend, knee.ridgelift_size, rig.ridgelift_mass = (0, 20), (2, 1, 1), 90
+    other.pose.bones["xskull"].ridgelift_mass = 50
     select(rig)
     ops.save_ragdoll_preset(filepath=str(tmp_path / "stiff knee.json"))
     select(other)
     ops.load_ragdoll_preset(filepath=str(tmp_path / "stiff knee.json"))
-    knee = other.pose.bones["xshin.L"].ridgelift
-    assert (knee.joint, knee.bend[:], knee.size[:]) == ("HINGE", (0, 20), (2, 1, 1))
-    assert (other.ridgelift_physics.mass, other.pose.bones["xskull"].ridgelift.mass) == (90, 0)
+    knee = other.pose.bones["xshin.L"]
+    assert (knee.ridgelift_joint, knee.ridgelift_bend[:], knee.ridgelift_size[:]) == (
+        "HINGE",
+        (0, 20),
+        (2, 1, 1),
+    )
+    assert (other.ridgelift_mass, other.pose.bones["xskull"].ridgelift_mass) == (90, 0)
 
 
 @pytest.mark.parametrize("torso", [11, -15])

@@ -41,12 +41,12 @@ def test_a_hill_of_version_1_opens_and_rebuilds_in_place():
 def test_a_ragdoll_and_a_preset_of_version_1_open_and_bake_again():
     bpy.ops.wm.open_mainfile(filepath=str(STORED / "ragdoll-version-1.blend"))
     rig = bpy.data.objects["Hero"]
-    knee, physics = rig.pose.bones["shin.L"], rig.ridgelift_physics
-    assert (physics.motion, knee.ridgelift_motion) == ("FOLLOW", "LIMP")
-    assert bpy.data.objects["Plane"].ridgelift_physics.friction == pytest.approx(0.05)
+    knee = rig.pose.bones["shin.L"]
+    assert (rig.ridgelift_motion, knee.ridgelift_motion) == ("FOLLOW", "LIMP")
+    assert bpy.data.objects["Plane"].ridgelift_friction == pytest.approx(0.05)
     for _ in range(2):
-        assert (physics.mass, knee.ridgelift.shape, knee.ridgelift.bend[:]) == (80, "BOX", (0, 20))
-        physics.mass, knee.ridgelift.shape, knee.ridgelift.bend = 1, "SPHERE", (1, 2)
+        assert (rig.ridgelift_mass, knee.ridgelift_shape, knee.ridgelift_bend[:]) == (80, "BOX", (0, 20))
+        rig.ridgelift_mass, knee.ridgelift_shape, knee.ridgelift_bend = 1, "SPHERE", (1, 2)
         bpy.ops.ridgelift.load_ragdoll_preset(filepath=str(STORED / "ragdoll-version-1.json"))
     bpy.ops.ridgelift.bake_ragdoll()
     bpy.ops.ridgelift.discard_ragdoll()

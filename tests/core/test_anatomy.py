@@ -128,10 +128,8 @@ def test_edits_change_one_bone():
         "skull": BoneSettings(shape="SPHERE", size=(2, 1, 1)),
         "thigh.L": BoneSettings(joint="HINGE", bend=(0, 30)),
     }
-    (_, edited), (_, sphere) = (
-        bodies_of(PERSON, edits),
-        bodies_of(PERSON, {"skull": BoneSettings(shape="SPHERE")}),
-    )
+    (_, edited) = bodies_of(PERSON, edits)
+    (_, sphere) = bodies_of(PERSON, {"skull": BoneSettings(shape="SPHERE")})
     assert edited.keys() == ROLES.keys() - {"hand.L"} | {"collar.R"}
     assert edited["skull"].solid.volume == pytest.approx(8 * sphere["skull"].solid.volume)
     assert (edited["thigh.L"].joint.kind, edited["thigh.L"].joint.bend) == ("HINGE", (0, 30))

@@ -193,11 +193,9 @@ def test_it_goes_limp_only_on_a_hard_impact_and_can_get_up(speed, recovery, stan
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_start_beyond_the_limits_settles_without_a_launch(seed):
-    random, doll, (floor, height) = (
-        np.random.default_rng(seed),
-        (MAN, ANIMAL)[seed % 2],
-        ground(cell=0.5, cells=40, bumps=0.02),
-    )
+    random = np.random.default_rng(seed)
+    doll = (MAN, ANIMAL)[seed % 2]
+    (floor, height) = ground(cell=0.5, cells=40, bumps=0.02)
     links = posed(
         doll, placed(turn=random.normal(size=3) * 2), random.normal(size=(len(doll.names), 3)) * 0.7
     )
@@ -230,7 +228,7 @@ def test_a_tumble_stays_out_of_the_ground_and_within_its_limits_and_repeats():
 )
 def test_a_start_inside_a_collider_ends_on_top_of_it(solid, top):
     run = Run.of([actor(MAN, posed(MAN, placed((0, 0, 0.01))), 6)], solid, *[FLOOR] * (top < 40))
-    assert run.mass_centre[-1, 2] == pytest.approx(top + 0.15, abs=0.15)
+    assert run.penetration(lambda places: LEVEL(places) + top)[-1] == pytest.approx(0, abs=0.005)
     assert np.diff(run.mass_centre[:, 2]).max() * FPS < 1.5
     assert bool(run.play.notes) == (top == 40)
 

@@ -31,7 +31,7 @@ def session():
     rig.data.bones.active = rig.data.bones["shin.L"]
     click(ops.show_ragdoll)
     volume = overlay.shown.doll_of(rig).volume
-    rig.pose.bones["shin.L"].ridgelift.size = 2, 1, 2
+    rig.pose.bones["shin.L"].ridgelift_size = 2, 1, 2
     yield from frames(3)
     assert overlay.shown.doll_of(rig).volume > 1.05 * volume
     click(bpy.ops.ed.undo_push, message="Set up")

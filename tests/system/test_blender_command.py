@@ -82,11 +82,13 @@ def test_a_bad_file_is_one_line_and_no_output(run_blender, scan, tmp_path):
 SHOTS = """
 import sys, bpy
 sys.path.insert(0, CHECKOUT)
-from tests.blender.rigging import character, floor
+from tests.blender.rigging import character, floor, key
 bpy.ops.wm.read_homefile(use_empty=True)
 bpy.context.scene.frame_end = 48
 bpy.ops.wm.save_as_mainfile(filepath="empty.blend")
-character(place=(0, 0, 1))
+lift = character().parent = bpy.data.objects.new("Lift", None)
+bpy.context.scene.collection.objects.link(lift)
+key(lift, "location", {1: (0, 0, 1), 48: (0, 0, -2)})
 floor()
 bpy.ops.wm.save_as_mainfile(filepath="chute é.blend")
 """
@@ -99,7 +101,7 @@ for path in (None, "a.glb"):
         bpy.ops.import_scene.gltf(filepath=path)
     bpy.context.scene.frame_set(48)
     rig = bpy.data.objects["Hero"]
-    print("FALLEN", (rig.matrix_world @ rig.pose.bones["skull"].head).z < 0.7)
+    print("FALLEN", 0 < (rig.matrix_world @ rig.pose.bones["skull"].head).z < 0.7)
 """
 
 

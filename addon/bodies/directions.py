@@ -1,0 +1,96 @@
+"""What the user asks of a performer's bodies, frame by frame."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats
+from ...core.bodies.actor import ANIMATED, Actor
+from ...core.bodies.settings import PREFIX, BulkSettings, MotionSettings, SurfaceSettings
+from . import attachments, rigify, takes
+from .performers import Performer
+
+
+class Director:
+    def __init__(self, performer: Performer, cast: Sequence[Performer]) -> None:
+        self._performer, self._target, doll = performer, performer.target, performer.doll
+        targets = [each.target for each in cast]
+        bones = self._target.pose.bones if performer.shown_by else {}
+        self._bones = [bones.get(doll.name_of(body)) for body in range(len(doll.bodies))]
+        self._rows: list[tuple[Floats, float, Floats]] = []
+        # A pin on a finger holds its hand.
+        self._pins = [
+            (_body_of(performer, each.name), each)
+            for each in bones.values()
+            if each.is_property_set("ridgelift_pinned")
+        ]
+        self._carriers: dict[int, tuple[Any, list[Floats]]] = {}
+        self._grips: dict[int, tuple[int, int]] = {}
+        for body, bone in self._pins:
+            carrier = bone.ridgelift_pin_to
+            if holder := carrier and (
+                (carrier, "") if carrier in targets else attachments.holder_of(carrier, targets)
+            ):
+                number = targets.index(holder[0])
+                self._grips[body] = number, _body_of(cast[number], holder[1])
+            elif carrier:
+                self._carriers[body] = carrier, []
+        holder = None if performer.shown_by else attachments.holder_of(self._target, targets)
+        self._held_by = targets.index(holder[0]) if holder else None
+
+    def note(self) -> None:
+        """At the present frame."""
+        target, bodies = self._target, self._performer.doll.bodies
+        motions: list[str] = []
+        strengths, pinned = np.zeros((2, len(bodies)))
+        for index, (body, bone) in enumerate(zip(bodies, self._bones, strict=True)):
+            chosen = bone.ridgelift_motion if bone else "PARENT"
+            motions.append(
+                chosen if chosen != "PARENT" else motions[body.parent] if index else target.ridgelift_motion
+            )
+            if motions[-1] == "FOLLOW":
+                strengths[index] = target.ridgelift_strength * (bone.ridgelift_strength if bone else 1)
+            elif motions[-1] == "ANIMATED":
+                strengths[index] = ANIMATED
+        for index, bone in self._pins:
+            pinned[index] += bone.ridgelift_pinned
+        for carrier, series in self._carriers.values():
+            series.append(self._performer.in_metres(np.array(carrier.matrix_world)))
+        self._rows.append((strengths, target.ridgelift_stay, pinned))
+
+    def actor(self, start: int, fps: float) -> Actor:
+        """The performer's samples begin a frame before `start`, and the notes at it."""
+        performer, record = self._performer, takes.record_of(self._target)
+        animation = performer.links_in(performer.source or performer.samples, start - 1)
+        carries_on = record and record["start"] < start
+        strengths, stay, pinned = map(np.array, zip(*self._rows, strict=True))
+        hits = takes.hits_before(self._target, start)
+        return Actor(
+            performer.name,
+            performer.doll,
+            animation[1:],
+            performer.links_in(performer.samples[:3], start - 1) if carries_on else animation[:3],
+            strengths,
+            stay,
+            pinned > 0,
+            {body: np.array(series) for body, (_, series) in self._carriers.items()},
+            self._grips,
+            self._held_by,
+            (start - hits[-1]) / fps if hits else None,
+            MotionSettings.taken_from(self._target, PREFIX),
+            BulkSettings.taken_from(self._target, PREFIX),
+            SurfaceSettings.taken_from(self._target, PREFIX),
+        )
+
+
+def _body_of(performer: Performer, bone_name: str) -> int:
+    """The one that a bone is part of, or else the root."""
+    target, doll = performer.target, performer.doll
+    if not performer.shown_by or bone_name not in target.data.bones:
+        return 0
+    bodies = {doll.name_of(body): body for body in range(len(doll.bodies))}
+    if rigify.made(target):
+        bone_name = rigify.movers(target).get(bone_name) or rigify.steered_by(target, bone_name)
+    bone = target.data.bones[bone_name]
+    return next((bodies[each.name] for each in (bone, *bone.parent_recursive) if each.name in bodies), 0)
