@@ -124,7 +124,9 @@ class _Surface:
         """Each point's three vertices, and its share of each."""
         running = np.cumsum(self.areas)
         faces = np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])
-        return self.faces[faces], np.random.default_rng(0).dirichlet(np.ones(3), count)
+        shares = np.random.default_rng(0).dirichlet(np.ones(3), count)
+        shares[::2] = np.eye(3)[np.arange(len(shares[::2])) % 3]  # The tip of an ear has no area.
+        return self.faces[faces], shares
 
     def weights(self, vertices: Integers, bone_of_group: list[int], bones: int) -> Floats:
         """Blender gives them only a vertex at a time."""

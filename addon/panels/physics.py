@@ -133,15 +133,7 @@ def _draw_bone(layout: Any, context: Any, bone: Any, doll: Doll | None) -> None:
 
 
 def _field(layout: Any, owner: Any, name: str) -> None:
-    """Several numbers go side by side."""
-    declared = owner.bl_rna.properties[PREFIX + name]
-    if not getattr(declared, "is_array", False):
-        layout.prop(owner, PREFIX + name)
-        return
-    split = layout.split(factor=0.3)
-    split.use_property_split, split.alignment = False, "RIGHT"
-    split.label(text=declared.name)
-    split.row().prop(owner, PREFIX + name, text="")
+    layout.prop(owner, PREFIX + name)
 
 
 def _draw_mesh(layout: Any, target: Any) -> None:

@@ -77,7 +77,7 @@ class Solid:
 
 
 def fitted(kind: str, skin: Floats, axes: Floats, give: float) -> Solid:
-    """`axes` are the limb's own. No skin sticks out by more than `give`. "AUTO" takes the closest shape."""
+    """`axes` are the limb's own. Skin may stick out by `give`. "AUTO" takes the closest shape."""
     directions = np.linalg.eigh(np.cov(skin.T))[1]
     tried = axes, axes_along(directions[:, 2], directions[:, 1])
     options = [(_sphere(skin, axes), 1.0)] if kind in ("SPHERE", "AUTO") else []
@@ -100,7 +100,8 @@ def fitted(kind: str, skin: Floats, axes: Floats, give: float) -> Solid:
             np.clip(_quantile(np.where(is_hidden, 0, distances), 0.998) - give, 0, 0.3 * solid.extent.min())
         )
         grown = replace(solid, radii=(solid.radii[0] + growth, solid.radii[1] + growth))
-        scored.append((((distances - growth) ** 2).mean() * handicap, grown))
+        uncovered = max(distances[~is_hidden].max(initial=0) - growth - give, 0)
+        scored.append((((distances - growth) ** 2).mean() * handicap + 2 * uncovered**2, grown))
     return min(scored, key=lambda pair: pair[0])[1]
 
 

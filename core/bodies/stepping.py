@@ -93,9 +93,8 @@ def feel(
         actor.is_stirring = actor.is_untangling = 0
         for index in range(actor.first, actor.last):
             body = bodies[index]
-            body.traction = 1 - min(
-                1.5 * body.support * actor.vigour, 0.9
-            )  # Or feet stick where a hit left them.
+            # Or a follower's feet would stick where a hit left them.
+            body.traction = 1 - min(1.5 * body.support * actor.vigour, 0.9)
             body.felt = touch_scene(bodies, index, actor.pace, clock, hulls, world, moving, felt[index], 0)
             body.is_near, body.is_touching = body.felt > 0, 0
             if body.parent >= 0:
