@@ -12,10 +12,11 @@ import numpy as np
 from ..arrays import Floats, Integers, Records
 from ..collide.surroundings import MOST_NEAR, Surroundings
 from . import stepping
+from .candidates import Hulls
 from .contacts import HARDNESS, hand_over
 from .model import Cast
 from .state import ACTOR, CLOCK, CONTACT, UNHIT
-from .touching import MOST_CONTACTS, Hulls
+from .touching import MOST_CONTACTS
 from .turns import matrices, quaternions
 
 _LONGEST_STEP = 1 / 144  # for a person. It goes with the root of the size.

@@ -22,10 +22,11 @@ from ..vectors import (
     vector,
 )
 from .actor import ANIMATED
+from .candidates import Hulls
 from .contacts import GETTING_UP, between_bodies, judge
 from .joints import drive, measure, touch_limits
 from .state import SCENE, UNHIT, in_world, velocity_at
-from .touching import Hulls, touch_scene
+from .touching import touch_scene
 
 _AIR = 0.5 * 1.2  # half its density
 

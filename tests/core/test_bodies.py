@@ -132,6 +132,13 @@ def test_a_bat_gives_a_ball_its_own_speed(speed):
     assert run.states["velocity"][-1, 0] == pytest.approx((speed, 0, 0), abs=0.03 * speed)
 
 
+def test_a_small_prop_rides_in_a_fast_lift():
+    lift = moving((1, 1, 0.005), lambda time: placed((0, 0, 40 * time - 0.005)), 1)
+    die = prop("BOX", 0.02, placed((0, 0, 0.02)), velocity=(0, 0, 40), bulk=DENSE, seconds=1)
+    heights = Run.of([die], movers=[lift]).mass_centre[:, 2]
+    assert heights - 40 * np.arange(FPS + 1) / FPS == pytest.approx(0.02, abs=0.003)
+
+
 def test_a_push_gives_its_impulse_and_wind_its_drag():
     forces = np.outer(np.arange(FPS + 1) < 6, (0, 400, 0))
     man = actor(MAN, STANDING, 1, bulk=BulkSettings(mass=80))
