@@ -99,7 +99,8 @@ def fly_by_hand(person):
         yield from flown(1)
         before = heading()
         turn = yield from flown(2.5)
-        assert 0.2 < math.remainder(before - heading(), 2 * math.pi) * np.sign(lean) < 2.2
+        turned = math.remainder(before - heading(), 2 * math.pi) * np.sign(lean)
+        assert 0.2 < turned < 2.2, (turned, lean, len(turn), live.current.flight.rules.mode)
         first, last = turn[2] - turn[0], turn[-1] - turn[-3]
         assert np.cross(last, first)[2] * lean > 0
         assert abs((state().viewer_pose_rotation @ Vector((1, 0, 0))).z) < 1e-4, "the horizon tilted"
