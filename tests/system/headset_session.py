@@ -96,7 +96,7 @@ def fly_by_hand(person):
 
     for lean in (30, -30):
         person.hands = lambda _, lean=lean: arms(lean)
-        yield from flown(1)
+        yield from flown(1.5)  # A bird takes over a second to roll from one turn into the other.
         before = heading()
         turn = yield from flown(2.5)
         turned = math.remainder(before - heading(), 2 * math.pi) * np.sign(lean)
