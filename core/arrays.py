@@ -13,6 +13,8 @@ Record = Any  # One of them. Kernels read its fields as attributes.
 
 
 def layout(real: type = np.float64, **fields: Any) -> np.dtype[np.void]:
-    """A record whose fields are each `float`, `int`, or the shape of an array of floats."""
-    kinds = {float: real, int: np.int32}
+    """A record whose fields are each `float`, `int`, a dtype, or the shape of an array of floats."""
+    kinds = {float: real, int: np.int32} | {
+        each: each for each in fields.values() if isinstance(each, np.dtype)
+    }
     return np.dtype([(name, kinds.get(kind, (real, kind))) for name, kind in fields.items()], align=True)

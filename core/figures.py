@@ -32,7 +32,7 @@ class Model(NamedTuple):
 @dataclass
 class Builder:
     vertices: list[Floats] = field(default_factory=list)
-    faces: list[Integers] = field(default_factory=list)
+    quads: list[Integers] = field(default_factory=list)
     colours: list[str] = field(default_factory=list)
     bones: list[int] = field(default_factory=list)
 
@@ -43,7 +43,7 @@ class Builder:
         numbers = len(self.colours) + np.arange(shape[0] * shape[1]).reshape(shape)
         numbers = np.hstack([numbers, numbers[:, :1]]) if closed else numbers
         a, b, c, d = numbers[:-1, :-1], numbers[:-1, 1:], numbers[1:, 1:], numbers[1:, :-1]
-        self.faces += [np.stack(corners, axis=-1).reshape(-1, 3) for corners in ((a, c, b), (a, d, c))]
+        self.quads.append(np.stack([a, d, c, b], axis=-1).reshape(-1, 4))
         self.vertices.append(places.reshape(-1, 3))
         self.colours += np.broadcast_to(colours, shape).ravel().tolist()
         self.bones += np.broadcast_to(bones, shape).ravel().tolist()
@@ -58,5 +58,7 @@ class Builder:
 
     def model(self) -> Model:
         colours = np.array([(*bytes.fromhex(code), 255) for code in self.colours], np.float32) / 255
-        vertices, faces = np.vstack(self.vertices).astype(np.float32), np.vstack(self.faces).astype(np.int32)
-        return Model(vertices, faces, colours, np.array(self.bones, np.int32))
+        faces = np.vstack(self.quads)[:, [0, 2, 3, 0, 1, 2]].reshape(-1, 3).astype(np.int32)
+        return Model(
+            np.vstack(self.vertices).astype(np.float32), faces, colours, np.array(self.bones, np.int32)
+        )

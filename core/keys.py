@@ -11,9 +11,13 @@ def without_flips(quaternions: Floats) -> Floats:
     return quaternions * np.cumprod(np.concatenate([np.ones_like(quaternions[:1, ..., :1]), flips]), axis=0)
 
 
-def needed(values: Floats, tolerance: float) -> Integers:
-    """The rows between which straight lines stay within the tolerance of all (Douglas and Peucker 1973)."""
-    rows, kept = np.arange(len(values)), np.unique([0, len(values) - 1])
+def needed(values: Floats, tolerance: float, channels: int = 1) -> Integers:
+    """The rows between which straight lines stay within the tolerance of all (Douglas and Peucker 1973).
+
+    Several channels of one length can be given end to end.
+    """
+    rows = np.arange(len(values))
+    kept = np.unique(rows.reshape(channels, -1)[:, [0, -1]])
     while len(kept) > 1:
         lines = np.column_stack([np.interp(rows, kept, column[kept]) for column in values.T])
         errors = np.linalg.norm(values - lines, axis=1)

@@ -16,9 +16,13 @@ _SHAPES = {"CAPSULE": "Capsule", "BOX": "Box", "SPHERE": "Sphere"}
 
 
 @dataclass(frozen=True)
-class BakeSettings(Settings):
+class SpanSettings(Settings):
     start: int = setting(0, "Start", "Keys before this frame are kept. 0 is the scene's first", **_FRAME)
     end: int = setting(0, "End", "0 is the scene's last frame", **_FRAME)
+
+
+@dataclass(frozen=True)
+class BakeSettings(SpanSettings):
     blend_in: int = setting(0, "Blend In", "Frames to fade from the animation", maximum=1000)
     blend_out: int = setting(0, "Blend Out", "Frames to fade back to the animation", maximum=1000)
     tolerance: float = setting(

@@ -12,6 +12,8 @@ from .frames import Y, axes_along, norm, turn_by
 from .settings import BoneSettings
 
 SIGNS = np.array(list(product((-1.0, 1.0), repeat=3)))
+# The faces between them: -X, +X, -Y, +Y, -Z and +Z.
+SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 _ROUNDINGS = np.array([0.25, 0.6, 0.9])
 _COVERED = 0.75  # The share of the skin that a round shape holds before it is grown.
 

@@ -12,10 +12,11 @@ from ..vectors import ZERO, Vector, along, between, cross, dot, minus, row, scal
 from . import tree
 from .nearest import shares_of
 from .shape import Mover, Shape
-from .tree import after, items_of, next_overlap
+from .tree import after, empty_box, enclose, items_of, next_overlap, refit, widen
 from .world import World, corners_of
 
-# The rows of a found triangle, after its corners. VELOCITIES has three, and ABOUT is its shape's number.
+# The rows of a found triangle, after its corners. VELOCITIES has three, and ABOUT is its shape's number
+# and whether it moves.
 NORMAL, VELOCITIES, ABOUT = 3, 4, 7
 MOST_NEAR = 1 << 20
 _EVERYWHERE = 1e30, 1e30, 1e30
@@ -64,7 +65,7 @@ class Surroundings:
         if len(self.corners):
             for end in range(2):
                 _places(self.movers, frame + end).take(self.corners, axis=0, out=self.moving.corners[end])
-            _refit(self.moving)
+            _refit(self.moving, np.empty((len(self.moving.shapes), 6)))
 
 
 def _places(movers: Sequence[Mover], frame: int) -> Floats:
@@ -72,20 +73,13 @@ def _places(movers: Sequence[Mover], frame: int) -> Floats:
 
 
 @kernel
-def _refit(moving: Moving) -> None:
-    boxes = moving.boxes
-    for node in range(len(boxes) - 1, 0, -1):
-        first, last = items_of(boxes, node, len(moving.shapes))
-        for axis in range(3):
-            low, high = 1e300, -1e300
-            if 2 * node < len(boxes):
-                low = min(boxes[2 * node, axis], boxes[2 * node + 1, axis])
-                high = max(boxes[2 * node, axis + 3], boxes[2 * node + 1, axis + 3])
-            else:
-                for corner in range(3 * first, 3 * last):
-                    start, end = moving.corners[0, corner, axis], moving.corners[1, corner, axis]
-                    low, high = min(low, start, end), max(high, start, end)
-            boxes[node, axis], boxes[node, axis + 3] = low, high
+def _refit(moving: Moving, swept: Floats) -> None:
+    for face in range(len(swept)):
+        box = empty_box()
+        for corner in range(3 * face, 3 * face + 3):
+            box = enclose(enclose(box, row(moving.corners[0], corner)), row(moving.corners[1], corner))
+        widen(swept[face], box, 0.0)
+    refit(moving.boxes, swept)
 
 
 @inner
@@ -153,6 +147,7 @@ def moving_within(
                 for corner in range(3):
                     travel = minus(row(ends, 3 * face + corner), row(starts, 3 * face + corner))
                     store(near[count], VELOCITIES + corner, scaled(travel, 1 / seconds))
+                near[count, ABOUT, 1] = 1
                 count += 1
         leaf = next_overlap(moving.boxes, after(leaf), middle, half)
     return count

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..kernels import inner, kernel
-from ..vectors import Vector
+from ..vectors import Vector, between, minus, vector
 
+Box = tuple[Vector, Vector]
 _LEAF_ITEMS = 4
 
 
@@ -125,3 +126,49 @@ def after(node: int) -> int:
 def items_of(boxes: Floats, node: int, count: int) -> tuple[int, int]:
     leaves = len(boxes) // 2
     return count * (node - leaves) // leaves, count * (node - leaves + 1) // leaves
+
+
+@inner
+def empty_box() -> Box:
+    return (1e300, 1e300, 1e300), (-1e300, -1e300, -1e300)
+
+
+@inner
+def enclose(box: Box, place: Vector) -> Box:
+    (low, high), (x, y, z) = box, place
+    return (min(low[0], x), min(low[1], y), min(low[2], z)), (
+        max(high[0], x),
+        max(high[1], y),
+        max(high[2], z),
+    )
+
+
+@inner
+def widen(stored: Floats, box: Box, margin: float) -> None:
+    """Store a box, with a margin round it."""
+    for axis in range(3):
+        stored[axis], stored[axis + 3] = box[0][axis] - margin, box[1][axis] + margin
+
+
+@inner
+def middle_and_half(box: Floats) -> tuple[Vector, Vector]:
+    middle = between(vector(box), vector(box[3:]), 0.5)
+    return middle, minus(middle, vector(box))
+
+
+@inner
+def overlap(a: Floats, b: Floats) -> bool:
+    return (a[0] <= b[3]) & (b[0] <= a[3]) & (a[1] <= b[4]) & (b[1] <= a[4]) & (a[2] <= b[5]) & (b[2] <= a[5])
+
+
+@inner
+def refit(boxes: Floats, items: Floats) -> None:
+    """To the items' boxes, when they have moved."""
+    for node in range(len(boxes) - 1, 0, -1):
+        is_leaf, box = 2 * node >= len(boxes), empty_box()
+        parts, (first, last) = (
+            (items, items_of(boxes, node, len(items))) if is_leaf else (boxes, (2 * node, 2 * node + 2))
+        )
+        for part in range(first, last):
+            box = enclose(enclose(box, vector(parts[part])), vector(parts[part, 3:]))
+        widen(boxes[node], box, 0.0)

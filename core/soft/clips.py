@@ -1,0 +1,59 @@
+"""The three ways that a bake is stored. Shape keys are in the mesh's own axes and units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Floats, Integers, Mask
+
+_SAMPLE = 4_000_000  # places held at once
+
+
+@dataclass(frozen=True)
+class Poses:
+    """A shape key a frame."""
+
+    places: Floats
+
+
+@dataclass(frozen=True)
+class Modes:
+    """A few shape keys that are mixed anew at each frame: the motion's principal components."""
+
+    offsets: Floats  # (modes, vertices, 3)
+    weights: Floats  # (frames, modes), from -1 to 1
+
+    @classmethod
+    def of(cls, offsets_of: Callable[[slice], Floats], frames: int, count: int, tolerance: float) -> Self:
+        """`offsets_of` gives (frames, vertices, 3) for some of the `count` vertices."""
+        shares = count * frames // _SAMPLE + 1
+        rest = offsets_of(slice(None, None, max(shares, count // 4000))).reshape(frames, -1).astype(float)
+        patterns = np.linalg.eigh(rest @ rest.T)[1][:, ::-1]
+        kept = 0
+        while kept < patterns.shape[1] and (not kept or np.abs(rest).max() > tolerance):
+            more = patterns[:, kept : kept + 1 + kept // 8]
+            rest -= more @ (more.T @ rest)
+            kept += more.shape[1]
+        patterns, offsets = patterns[:, :kept], np.empty((kept, count, 3), np.float32)
+        peaks = np.abs(patterns).max(axis=0)
+        for share in (slice(first, None, shares) for first in range(shares)):
+            offsets[:, share] = np.tensordot((patterns * peaks).T, offsets_of(share), 1)
+        return cls(offsets, patterns / peaks)
+
+
+@dataclass(frozen=True)
+class Bones:
+    """A bone a node, under a root that has the body's rigid motion. In the world, in metres."""
+
+    heads: Floats  # the root's first
+    length: float
+    bones: Integers  # the four of each vertex
+    weights: Floats
+    shifts: Floats  # (frames, bones, 3), in the parent's axes
+    is_keyed: Mask  # (frames, bones): the shifts that are needed
+    turns: dict[int, Floats]  # quaternions by frame, of the bones that turn
+
+
+Clip = Poses | Modes | Bones

@@ -1,0 +1,22 @@
+"""Seamless loops: the simulation runs on past the end, and the clip's start fades in from that."""
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+def overrun(frames: int, loop: bool) -> int:
+    """How many more frames are simulated."""
+    return frames // 2 + 1 if loop else 0
+
+
+def fade(count: int) -> Floats:
+    """The share of the start, which neither jumps nor jerks at either end."""
+    shares = np.arange(count) / count
+    return shares**2 * (3 - 2 * shares)
+
+
+def crossfaded(series: Floats, frames: int) -> Floats:
+    start, beyond = series[:frames].copy(), series[frames:]
+    start[: len(beyond)] = beyond + ((start[: len(beyond)] - beyond).T * fade(len(beyond))).T
+    return start

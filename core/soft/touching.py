@@ -1,0 +1,229 @@
+"""Contacts with the scene's triangles, which have no inside, and with hands and the water's walls."""
+
+from ..arrays import Floats, Record, Records
+from ..collide.nearest import crossing, on_segment, on_triangle
+from ..collide.surroundings import ABOUT, NORMAL, Moving, corners_in, moving_within, still_within, velocity_on
+from ..collide.tree import middle_and_half
+from ..collide.world import World
+from ..kernels import inner, kernel
+from ..vectors import (
+    ZERO,
+    Vector,
+    along,
+    between,
+    dot,
+    length,
+    minus,
+    plus,
+    put,
+    row,
+    scaled,
+    store,
+    transformed,
+    unit,
+    vector,
+)
+from .contacts import (
+    NEAR,
+    add_place,
+    add_probe,
+    begin,
+    beyond,
+    distance_at,
+    finish,
+    may_close,
+    place_of,
+    pulled_back,
+    roughly_in,
+    surface_near,
+)
+from .state import Jellies, span
+
+_FEW = 12  # triangles, which are quicker tried than searched for again
+_SKIN, _CLEAR = 0.002, 0.05  # cells that a probe, and its safe place, keep off a collider
+
+
+@inner
+def _within(world: World, moving: Moving, share: float, frame: float, box: Floats, near: Floats) -> int:
+    middle, half = middle_and_half(box)
+    return moving_within(moving, share, frame, middle, half, near, still_within(world, middle, half, near))
+
+
+@kernel
+def with_scene(
+    jellies: Jellies,
+    world: World,
+    moving: Moving,
+    surfaces: Floats,
+    times: Vector,
+    near: Floats,
+    nearest: Floats,
+    safe: Floats,
+    contacts: Records,
+    count: int,
+) -> int:
+    """`times` are the share of the frame that has gone, its seconds, and the seconds to look ahead."""
+    share, frame, seconds = times
+    for body in jellies.bodies:
+        first = count
+        everywhere = _within(world, moving, share, frame, body.box, near[: _FEW + 1])
+        for index in range(*span(body.patches)):
+            patch = jellies.patches[index]
+            found = (
+                everywhere if everywhere <= _FEW else _within(world, moving, share, frame, patch.box, near)
+            )
+            for at in range(*span(patch.probes)):
+                probe = jellies.probes[at]
+                put(safe[at], vector(probe.place))
+                if found and not probe.is_held:
+                    count = _touch(
+                        jellies,
+                        body,
+                        probe,
+                        near[:found],
+                        nearest,
+                        surfaces,
+                        seconds,
+                        safe[at],
+                        contacts,
+                        count,
+                    )
+            if found and patch.cell >= 0:
+                contact = begin(contacts, count)
+                count += _feel_edges(jellies, body, patch.cell, near[:found], surfaces, seconds, contact)
+        if body.is_sunk:
+            body.is_sunk = 0
+            for contact in contacts[first:count]:
+                body.is_sunk |= contact.gap < -NEAR * body.cell
+    return count
+
+
+@inner
+def _outside(probe: Record, near: Floats, skin: float) -> Vector:
+    """Its place, brought back through whatever it has crossed."""
+    safe, place = vector(probe.safe), vector(probe.place)
+    for _ in range(4):
+        first, soonest = -1, 1.5
+        for index in range(len(near)):
+            a, b, c = corners_in(near, index)
+            share = crossing(safe, along(place, unit(minus(place, safe)), 0.01 * skin), a, b, c)
+            if share < soonest:
+                first, soonest = index, share
+        if first < 0:
+            return place
+        corner, normal = row(near[first], 0), row(near[first], NORMAL)
+        normal = scaled(normal, 1.0 if dot(minus(safe, corner), normal) > 0 else -1.0)
+        place = along(place, normal, skin - dot(minus(place, corner), normal))
+    return safe
+
+
+@inner
+def _touch(
+    jellies: Jellies,
+    body: Record,
+    probe: Record,
+    near: Floats,
+    nearest: Floats,
+    surfaces: Floats,
+    seconds: float,
+    safe: Floats,
+    contacts: Records,
+    count: int,
+) -> int:
+    """Up to three planes, nearest first. Each hides the triangles whose nearest points are behind it."""
+    skin, velocity, start = _SKIN * body.cell, vector(probe.velocity), count
+    place = _outside(probe, near, skin)
+    for index in range(len(near)):
+        a, b, c = corners_in(near, index)
+        reach = probe.radius + NEAR * body.cell + seconds * length(velocity)
+        is_near = abs(dot(minus(place, a), row(near[index], NORMAL))) < reach or near[index, ABOUT, 1]
+        point = on_triangle(place, a, b, c) if is_near else place
+        store(nearest, index, point)
+        nearest[index, 3] = length(minus(place, point)) if is_near else 1e300
+    put(safe, place)
+    while count < start + 3:
+        best = 0
+        for index in range(len(near)):
+            best = index if nearest[index, 3] < nearest[best, 3] else best
+        if nearest[best, 3] > 1e299:
+            break
+        point, carried = row(nearest, best), velocity_on(near, best, row(nearest, best))
+        normal = unit(along(minus(place, point), row(near[best], NORMAL), 1e-9 * skin))
+        for index in range(len(near)):
+            if dot(minus(row(nearest, index), point), normal) < skin:
+                nearest[index, 3] = 1e300
+        gap = dot(minus(vector(probe.place), point), normal) - skin - probe.radius
+        if may_close(body, gap, normal, minus(velocity, carried), seconds):
+            contact = begin(contacts, count)
+            add_probe(contact, probe)
+            finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0])
+            ahead = along(
+                vector(safe), carried, seconds if count == start and gap < NEAR * body.cell else 0.0
+            )
+            lack = _CLEAR * body.cell - dot(minus(ahead, along(point, carried, seconds)), normal)
+            put(safe, along(ahead, normal, max(lack, 0.0)))
+            count += 1
+    return count
+
+
+@inner
+def _feel_edges(
+    jellies: Jellies, body: Record, cell: int, near: Floats, surfaces: Floats, seconds: float, contact: Record
+) -> int:
+    """The point of a collider's edges that is deepest in a cell: a step or a spike passes between probes."""
+    form, best, least, tip = jellies.forms[cell], -1, 1.0, ZERO
+    for index in range(len(near)):
+        for corner in range(3):
+            tail, head = row(near[index], corner), row(near[index], (corner + 1) % 3)
+            middle, stride = (
+                on_segment(vector(form.centre), tail, head),
+                scaled(unit(minus(head, tail)), body.cell),
+            )
+            for shift in range(-1, 2) if beyond(roughly_in(form, middle)) < 0.6 else range(0, 0):
+                point = on_segment(along(middle, stride, 0.4 * shift), tail, head)
+                own = roughly_in(form, point)
+                distance = distance_at(jellies, body, plus(vector(form.origin), own))[0]
+                if distance < least and beyond(own) < max(distance, 0.0) + 0.1:
+                    best, least, tip = index, distance, point
+    if best < 0:
+        return 0
+    _, own, outward = surface_near(jellies, body, cell, pulled_back(jellies, cell, tip))
+    # A seam in a flat floor is no edge: a true one is what is nearest, from the way that it pushes.
+    lookout = along(tip, outward, -_CLEAR * body.cell)
+    for index in range(len(near)):
+        a, b, c = corners_in(near, index)
+        if length(minus(lookout, on_triangle(lookout, a, b, c))) < 0.97 * _CLEAR * body.cell:
+            return 0
+    gap = dot(minus(tip, place_of(jellies, jellies.places, cell, own)), outward)
+    normal, carried = scaled(outward, -1.0), velocity_on(near, best, tip)
+    velocity = minus(place_of(jellies, jellies.velocities, cell, own), carried)
+    if body.is_sunk or beyond(own) > 0.15 or not may_close(body, gap, normal, velocity, seconds):
+        return 0
+    add_place(contact, jellies.cells[cell], own, 1.0)
+    finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0])
+    return 1
+
+
+@kernel
+def start_outside(
+    jellies: Jellies, world: World, moving: Moving, lookouts: Floats, to_lattice: Floats, near: Floats
+) -> None:
+    """A collider that passes through a body has the part that is hidden from its lookout behind it."""
+    for number in range(len(jellies.bodies)):
+        body = jellies.bodies[number]
+        found = _within(world, moving, 0.0, 1.0, body.box, near)
+        for index in range(*span(body.patches)):
+            lookout = row(lookouts, jellies.patches[index].piece)
+            for at in range(*span(jellies.patches[index].probes)):
+                probe, soonest = jellies.probes[at], 1.5
+                end = along(vector(probe.place), unit(minus(vector(probe.place), lookout)), _SKIN * body.cell)
+                for triangle in range(found):
+                    a, b, c = corners_in(near, triangle)
+                    share = crossing(lookout, end, a, b, c)
+                    point = between(lookout, end, share)
+                    if (
+                        share < soonest
+                        and distance_at(jellies, body, transformed(to_lattice, number, point, 1.0))[0] < 0.3
+                    ):
+                        soonest = share
+                        put(probe.safe, along(point, unit(minus(lookout, point)), _CLEAR * body.cell))
