@@ -18,6 +18,7 @@ from ..core.flight.settings import (
 from ..core.jump.settings import JumpSettings
 from ..core.scan.settings import DisplaySettings
 from ..core.settings import Setting, Settings
+from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.settings import DressSettings, RegionSettings, TerrainSettings
 from .hill import building, hills
 from .scene import point_display, records, viewport
@@ -86,6 +87,7 @@ class RidgeliftObject(bpy.types.PropertyGroup):
 @with_settings(CompanySettings)
 @with_settings(ClipSettings)
 @with_settings(BakeSettings)
+@with_settings(SoftBakeSettings)
 @with_settings(JumpSettings, update=_stream_flags)
 class RidgeliftScene(bpy.types.PropertyGroup):
     """What the sidebar's buttons pass to their operators."""

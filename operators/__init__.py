@@ -11,7 +11,16 @@ from ..addon.bodies import shapes_overlay
 from ..addon.hill import building
 from ..addon.hill import properties as hill_properties
 from ..addon.live import bindings
-from . import air, bake_ragdoll, edit_ragdoll, flying, review_flight
+from . import (
+    add_water,
+    air,
+    bake_ragdoll,
+    bake_soft_body,
+    edit_ragdoll,
+    edit_soft_body,
+    flying,
+    review_flight,
+)
 from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certificate, RIDGELIFT_OT_remove_hill
 from .bake_flight import RIDGELIFT_OT_bake_flight
 from .build_terrain import RIDGELIFT_OT_build_terrain
@@ -48,6 +57,13 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         edit_ragdoll.RIDGELIFT_OT_save_ragdoll_preset,
         edit_ragdoll.RIDGELIFT_OT_load_ragdoll_preset,
         edit_ragdoll.RIDGELIFT_OT_add_push,
+        bake_soft_body.RIDGELIFT_OT_bake_soft_body,
+        bake_soft_body.RIDGELIFT_OT_discard_soft_body,
+        edit_soft_body.RIDGELIFT_OT_soft_body_preset,
+        edit_soft_body.RIDGELIFT_OT_paint_soft_body,
+        add_water.RIDGELIFT_OT_add_water,
+        add_water.RIDGELIFT_OT_add_jellyfish,
+        add_water.RIDGELIFT_OT_add_ocean,
         RIDGELIFT_OT_fly,
         flying.RIDGELIFT_OT_flying,
         flying.RIDGELIFT_OT_end_flight,

@@ -58,7 +58,7 @@ class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
         )
         shot = sampling.gather(context, cast, settings)
         job = jobs.Job("bodies.baking.bake", shot.actors, shot.stage, settings)
-        self._cast, self._frames, self._notes = shot.performers, shot.frames, shot.notes
+        self._cast, self._frames, self._notes = cast, shot.frames, shot.notes
         return job
 
     def finish(self, context: Any, result: Any) -> None:

@@ -1,6 +1,6 @@
 """What hangs on a simulated object, and so would only get in its way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 _CARRYING = "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS", "ARMATURE"
@@ -18,7 +18,7 @@ def _leaders(follower: Any) -> Iterator[tuple[Any, str]]:
     yield follower.parent, follower.parent_bone if follower.parent_type == "BONE" else ""
 
 
-def holder_of(follower: Any, targets: Sequence[Any]) -> tuple[Any, str] | None:
+def holder_of(follower: Any, targets: Collection[Any]) -> tuple[Any, str] | None:
     """The one of the targets that carries it, however indirectly, and the bone."""
     chain = [follower]
     for each in chain:
@@ -30,6 +30,5 @@ def holder_of(follower: Any, targets: Sequence[Any]) -> tuple[Any, str] | None:
 
 
 def apart_from(context: Any, targets: Sequence[Any]) -> list[Any]:
-    return [
-        each for each in context.view_layer.objects if each not in targets and not holder_of(each, targets)
-    ]
+    held = set(targets)
+    return [each for each in context.view_layer.objects if each not in held and not holder_of(each, held)]

@@ -13,7 +13,8 @@ from ...core.bodies.frames import split
 from ...core.bodies.rig import Rig
 from ...core.bodies.settings import PREFIX, BoneSettings
 from ...core.errors import RidgeliftError, about
-from ..scene import attributes, survey
+from ..scene import attributes, records, survey
+from ..soft import originals
 from . import rigify, rigs
 
 NONE_CHOSEN = "Select a rigged character"
@@ -25,7 +26,8 @@ def chosen_rigs(context: Any) -> list[Any]:
         each if each.type == "ARMATURE" else rigs.deformer_of(each)
         for each in context.view_layer.objects.selected
     }
-    return sorted(found - {None}, key=lambda each: each.name)
+    characters = (each for each in found if each and not records.is_a(each, originals.RIG_KIND))
+    return sorted(characters, key=lambda each: each.name)
 
 
 def loose_props(context: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from bpy import props
 from ...core.bodies import doll, settings
 from ...core.bodies.settings import PREFIX
 from ...core.errors import RidgeliftError
+from ...core.soft import settings as soft
 from ..properties import property_for
 from ..scene import viewport
 from . import performers
@@ -31,21 +32,24 @@ def _reshape(bone: Any, context: Any) -> None:
                 setattr(bone, PREFIX + name, getattr(joint, name))
 
 
-_GROUPS: list[tuple[Any, Any, dict[str, Any]]] = [
-    (bpy.types.Object, settings.MotionSettings, _KEYABLE),
-    (bpy.types.Object, settings.BulkSettings, _KEYABLE),
-    (bpy.types.Object, settings.SurfaceSettings, _KEYABLE),
-    (bpy.types.Object, settings.PropSettings, _KEYABLE),
-    (bpy.types.Object, settings.PushSettings, _KEYABLE),
-    (bpy.types.PoseBone, settings.BoneMotionSettings, _KEYABLE),
-    (bpy.types.PoseBone, settings.BoneSettings, _KEYABLE | {"update": _reshape, "options": set()}),
+_FIXED: dict[str, Any] = _KEYABLE | {"options": set()}
+_GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
+    (bpy.types.Object, PREFIX, settings.MotionSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.BulkSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.SurfaceSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.PropSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.PushSettings, _KEYABLE),
+    (bpy.types.PoseBone, PREFIX, settings.BoneMotionSettings, _KEYABLE),
+    (bpy.types.PoseBone, PREFIX, settings.BoneSettings, _FIXED | {"update": _reshape}),
+    *((bpy.types.Object, soft.SOFT, group, _FIXED) for group in soft.OF_A_BODY),
+    (bpy.types.Object, soft.WATER, soft.WaterSettings, _KEYABLE),
 ]
 
 
 def attach() -> None:
-    for owner, group, options in _GROUPS:
+    for owner, prefix, group, options in _GROUPS:
         for name, declared in group.declared().items():
-            setattr(owner, PREFIX + name, property_for(declared, options))
+            setattr(owner, prefix + name, property_for(declared, options))
     bpy.types.PoseBone.ridgelift_pin_to = props.PointerProperty(  # type: ignore[attr-defined]
         type=bpy.types.Object,
         name="Pin To",
@@ -55,7 +59,7 @@ def attach() -> None:
 
 
 def detach() -> None:
-    for owner, group, _ in _GROUPS:
+    for owner, prefix, group, _ in _GROUPS:
         for name in group.declared():
-            delattr(owner, PREFIX + name)
+            delattr(owner, prefix + name)
     del bpy.types.PoseBone.ridgelift_pin_to  # type: ignore[attr-defined]

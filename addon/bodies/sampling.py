@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ...core.arrays import Floats
 from ...core.bodies.actor import Actor, Push, Stage
-from ...core.bodies.settings import LONGEST_BAKE, BakeSettings
+from ...core.bodies.settings import LONGEST_BAKE, BakeSettings, SpanSettings
 from ...core.errors import RidgeliftError
 from ...core.flight.settings import wind_of
 from ..borrowed import lent
-from ..scene import colliders, survey
-from ..scene.movers import Tracked, changed_by_time
+from ..scene import survey
+from ..scene.movers import Scenery
 from . import attachments, channels, takes
 from .directions import Director
 from .performers import Performer, Samples
@@ -23,13 +23,12 @@ from .performers import Performer, Samples
 @dataclass
 class Shot:
     frames: range
-    performers: list[Performer]
     actors: list[Actor]
     stage: Stage
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
 
-def frames_of(scene: Any, settings: BakeSettings) -> range:
+def frames_of(scene: Any, settings: SpanSettings) -> range:
     frames = range(settings.start or scene.frame_start, (settings.end or scene.frame_end) + 1)
     if len(frames) < 2:
         raise RidgeliftError(
@@ -37,7 +36,7 @@ def frames_of(scene: Any, settings: BakeSettings) -> range:
         )
     if len(frames) > LONGEST_BAKE:
         raise RidgeliftError(f"a bake can have {LONGEST_BAKE:,} frames, and this has {len(frames):,}")
-    if settings.blend_in + settings.blend_out > len(frames):
+    if isinstance(settings, BakeSettings) and settings.blend_in + settings.blend_out > len(frames):
         raise RidgeliftError(
             f"Blend In and Blend Out are together longer than the bake's {len(frames)} frames"
         )
@@ -60,11 +59,6 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
         yield
 
 
-def gravity_of(scene: Any) -> tuple[float, float, float]:
-    x, y, z = scene.gravity * scene.use_gravity
-    return x, y, z
-
-
 def gather(context: Any, performers: list[Performer], settings: BakeSettings) -> Shot:
     scene, targets = context.scene, [each.target for each in performers]
     frames, units = frames_of(scene, settings), survey.units_per_metre(scene)
@@ -78,12 +72,7 @@ def gather(context: Any, performers: list[Performer], settings: BakeSettings) ->
     pushes: list[list[Floats]] = []
     winds = []
     with scrubbing(context, targets):
-        scene.frame_set(frames.start - 1)
-        moving, deforming = changed_by_time(scene, frames.start)
-        shapes = colliders.gather(context, {each.session_uid for each in others} - moving)
-        tracked = Tracked.all_of(
-            context, [each for each in others if each.session_uid in moving], deforming, len(frames)
-        )
+        scenery = Scenery.of(context, others, frames)
         directors = [Director(each, performers) for each in performers]
         for frame in range(frames.start - 1, frames.stop):
             scene.frame_set(frame)
@@ -92,32 +81,24 @@ def gather(context: Any, performers: list[Performer], settings: BakeSettings) ->
             if frame in frames:
                 for director in directors:
                     director.note()
-                for each in tracked:
-                    each.sample(context)
+                scenery.sample(context)
                 pushes.append([_push_of(each, units) for each in pushers])
                 winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
         _sample_around(context, performers, frames, settings)
 
-    fps = scene.render.fps / scene.render.fps_base
-    actors = [each.actor(frames.start, fps) for each in directors]
-    series = np.array(pushes).reshape(len(frames), len(pushers), 2, 3)
-    stage = Stage(
-        frames.start,
-        fps,
-        shapes,
-        [each.mover() for each in tracked],
-        [
-            Push(series[:, number, 0], series[:, number, 1], each.ridgelift_reach)
-            for number, each in enumerate(pushers)
-        ],
-        np.array(winds, float),
-        gravity_of(scene),
+    stage, series = (
+        scenery.stage(scene, frames.start),
+        np.array(pushes).reshape(len(frames), len(pushers), 2, 3),
     )
-    notes = [note for each in performers for note in each.notes()]
-    notes += [note for each in tracked for note in each.notes()]
-    if not shapes and not tracked and any(stage.gravity):
-        notes.append("nothing in the scene is there to land on: add a floor")
-    return Shot(frames, performers, actors, stage, notes)
+    arrows = [
+        Push(series[:, at, 0], series[:, at, 1], each.ridgelift_reach) for at, each in enumerate(pushers)
+    ]
+    return Shot(
+        frames,
+        [each.actor(frames.start, stage.fps) for each in directors],
+        replace(stage, pushes=arrows, winds=np.array(winds, float)),
+        [note for each in performers for note in each.notes()] + scenery.notes(any(stage.gravity)),
+    )
 
 
 def _sample_around(context: Any, performers: list[Performer], frames: range, settings: BakeSettings) -> None:

@@ -3,26 +3,38 @@
 Importing this package is light. `load` brings in the rest, and numba with it.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
+from ..borrowed import lent
 from ..jobs import kernel_cache
 
 current: Any = None  # the running `loop.Live`
 shown_air: Any = None
 
 
-def load() -> ModuleType:
+@contextmanager
+def _loading() -> Iterator[None]:
     """Our kernels share the worker's cache. Another add-on's keep their own."""
     import numba
 
-    others = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = kernel_cache().get("NUMBA_CACHE_DIR", others)
-    try:
+    with lent(numba.config, "CACHE_DIR", kernel_cache().get("NUMBA_CACHE_DIR", numba.config.CACHE_DIR)):
+        yield
+
+
+def load() -> ModuleType:
+    with _loading():
         from . import loaded
-    finally:
-        numba.config.CACHE_DIR = others
     return loaded
+
+
+def load_jellies() -> ModuleType:
+    """Apart from the rest, since it brings in scipy too."""
+    with _loading():
+        from . import jellies
+    return jellies
 
 
 def hide_air() -> None:

@@ -4,6 +4,7 @@ from .flight import RIDGELIFT_PT_flight
 from .fly import RIDGELIFT_PT_fly
 from .hill import RIDGELIFT_MT_hills, RIDGELIFT_PT_hill
 from .physics import RIDGELIFT_MT_ragdoll_presets, RIDGELIFT_PT_physics
+from .soft import RIDGELIFT_PT_soft_bodies
 from .terrain import RIDGELIFT_PT_scan, RIDGELIFT_PT_terrain
 
 CLASSES = (
@@ -13,6 +14,7 @@ CLASSES = (
     RIDGELIFT_PT_hill,
     RIDGELIFT_MT_ragdoll_presets,
     RIDGELIFT_PT_physics,
+    RIDGELIFT_PT_soft_bodies,
     RIDGELIFT_PT_fly,
     RIDGELIFT_PT_flight,
 )

@@ -73,8 +73,7 @@ def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
 def _add_model(context: Any, name: str, model: Model, units: float) -> Any:
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
-    attributes.write(mesh, "Colour", "BYTE_COLOR", model.colours)
-    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Colour"
+    attributes.write_colours(mesh, model.colours)
     mesh.materials.append(_material())
     added: Any = objects.add(context, mesh.name, mesh)
     added.ridgelift.collides = "NEVER"

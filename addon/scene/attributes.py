@@ -1,5 +1,6 @@
 """Between numpy arrays and a mesh's attributes."""
 
+import zlib
 from typing import Any
 
 import bpy
@@ -32,6 +33,12 @@ def write(mesh: bpy.types.Mesh, name: str, data_type: Any, values: ArrayLike, do
     attribute.data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
 
 
+def write_colours(mesh: bpy.types.Mesh, colours: ArrayLike) -> None:
+    """In sRGB, as the ones that it shows and renders."""
+    write(mesh, "Colour", "BYTE_COLOR", colours)
+    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Colour"
+
+
 def set_geometry(mesh: bpy.types.Mesh, vertices: NDArray[Any], faces: NDArray[Any] | None = None) -> None:
     """Replace it, keeping the materials. The faces all have the same number of corners."""
     mesh.clear_geometry()
@@ -58,3 +65,14 @@ def triangle_loops(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     loops = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("loops", loops.ravel())
     return loops
+
+
+def checksum(mesh: bpy.types.Mesh, without: str) -> int:
+    """Changes with the shape or any attribute but one; not with what is selected or hidden."""
+    names = sorted(each.name for each in mesh.attributes if is_numeric(each) and each.name[0] != ".")
+    found = 0
+    for name in (name for name in (*names, ".corner_vert") if name != without and name in mesh.attributes):
+        values = read(mesh, name)
+        if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
+            found = zlib.crc32(values.tobytes(), zlib.crc32(name.encode(), found))
+    return found

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...core import keys
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Integers
 from .. import compat
 
 _LINEAR, _FREE = 1, 0
@@ -21,9 +21,10 @@ class Channel:
     first: int
     values: Floats
     tolerance: float | None = None  # Keys that change it by no more are left out.
+    rows: Integers | None = None  # the keys to make, where they are known already
 
 
-def write(target: bpy.types.Object, name: str, first_frame: int, channels: Mapping[str, Floats]) -> None:
+def write(target: Any, name: str, first_frame: int, channels: Mapping[str, Floats]) -> None:
     """Give the object a new action with a key a frame. `channels` are (frames, width), by data path."""
     assign(target, bpy.data.actions.new(name))
     for path, values in channels.items():
@@ -41,7 +42,8 @@ def assign(target: Any, action: Any) -> None:
 def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = False) -> None:
     """Earlier frames play as they did, and so do later ones if they are kept."""
     values = keys.without_flips(channel.values) if path.endswith("quaternion") else channel.values
-    rows = np.arange(len(values)) if channel.tolerance is None else keys.needed(values, channel.tolerance)
+    rows = np.arange(len(values)) if channel.rows is None else channel.rows
+    rows = rows if channel.tolerance is None else keys.needed(values, channel.tolerance)
     curves, last = compat.curves_of(target), channel.first + len(values) - 1
     for index, column in enumerate(values.T):
         new = np.column_stack([channel.first + rows, column[rows]])
@@ -49,7 +51,7 @@ def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = Fals
             new = np.vstack([_cut(curve, channel.first, last if keeps_later else np.inf), new])
         else:
             curve = compat.new_curve(
-                target, path, index, path.split('"')[1] if '"' in path else "Object Transforms"
+                target, path, index, path.split('"')[1] if '"' in path else _group_for(target)
             )
         points, old = curve.keyframe_points, len(curve.keyframe_points)
         points.add(len(new))
@@ -63,6 +65,10 @@ def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = Fals
             whole[old:] = added
             points.foreach_set(name, whole.ravel())
         curve.update()
+
+
+def _group_for(target: Any) -> str:
+    return "Object Transforms" if isinstance(target, bpy.types.Object) else ""
 
 
 def is_plain(curve: Any) -> bool:

@@ -20,6 +20,11 @@ class _Found:
     surface: tuple[Floats, Integers] | None
     matrices: list[Any] = field(default_factory=list)
 
+    def shape(self, scene: Any) -> Shape:
+        friction, bounce = self.owner.ridgelift_friction, self.owner.ridgelift_bounce
+        vertices, faces = self.surface
+        return Shape(vertices, faces, survey.in_metres(scene, self.matrices), self.name, friction, bounce)
+
 
 def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
     """Each evaluated object or instance, with the scene's object that it comes from."""
@@ -34,6 +39,10 @@ def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
 
 def gather(context: Any, only: Collection[int] | None = None) -> list[Shape]:
     """Curves and text count too: Blender lists their surfaces as meshes. `only` are objects' session_uids."""
+    return [shape for _, shape in with_owners(context, only)]
+
+
+def with_owners(context: Any, only: Collection[int] | None) -> list[tuple[Any, Shape]]:
     found: dict[tuple[int, ...], _Found] = {}
     for instance, owner in _visible_instances(context):
         source = instance.object
@@ -44,18 +53,7 @@ def gather(context: Any, only: Collection[int] | None = None) -> list[Shape]:
                 found[key] = _Found(name, owner, _solid_surface(source, owner))
             if found[key].surface:
                 found[key].matrices.append(instance.matrix_world.copy())
-    to_metres = np.array([[1 / survey.units_per_metre(context.scene)]] * 3 + [[1]])
-    return [
-        Shape(
-            *each.surface,
-            np.array(each.matrices) * to_metres,
-            each.name,
-            each.owner.ridgelift_friction,
-            each.owner.ridgelift_bounce,
-        )
-        for each in found.values()
-        if each.surface
-    ]
+    return [(each.owner, each.shape(context.scene)) for each in found.values() if each.surface]
 
 
 def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:

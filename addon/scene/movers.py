@@ -7,6 +7,8 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats, Integers
+from ...core.bodies.actor import Stage
+from ...core.bodies.frames import moved
 from ...core.collide.shape import Mover, Shape
 from ...core.errors import RidgeliftError
 from . import attributes, colliders, survey
@@ -55,36 +57,24 @@ class Tracked:
     is_unsteady: bool = False
 
     @classmethod
-    def all_of(cls, context: Any, targets: list[Any], deforming: set[int], frames: int) -> list[Self]:
-        made = []
-        for target in targets:
-            if target.type in ("ARMATURE", "CAMERA", "LIGHT") or (
-                target.type == "EMPTY" and not target.is_instancer
-            ):
-                continue
-            if shapes := colliders.gather(context, {target.session_uid}):
-                deforms = target.session_uid in deforming
-                triangles, places = (
-                    sum(len(getattr(each, part)) * len(each.matrices) for each in shapes)
-                    for part in ("faces", "vertices")
-                )
-                if triangles > _MOST_TRIANGLES or places * deforms * frames > _MOST_PLACES:
-                    raise RidgeliftError(
-                        f"{target.name} is animated, and too heavy to collide with ({triangles:,} triangles):"
-                        " set its Collides to Never, or give it a lighter stand-in"
-                    )
-                vertices, faces = _flattened(context, target, shapes)
-                is_plain = (
-                    target.type == "MESH"
-                    and len(shapes) == 1
-                    and shapes[0].name == target.name
-                    and len(shapes[0].matrices) == 1
-                )
-                made.append(cls(target, shapes[0], faces, deforms, is_plain, [] if deforms else [vertices]))
-        return made
+    def of(cls, context: Any, target: Any, shapes: list[Shape], deforms: bool, frames: int) -> Self:
+        triangles, places = (
+            sum(len(getattr(each, part)) * len(each.matrices) for each in shapes)
+            for part in ("faces", "vertices")
+        )
+        if triangles > _MOST_TRIANGLES or places * deforms * frames > _MOST_PLACES:
+            raise RidgeliftError(
+                f"{target.name} is animated, and too heavy to collide with ({triangles:,} triangles):"
+                " set its Collides to Never, or give it a lighter stand-in"
+            )
+        vertices, faces = _flattened(context, target, shapes)
+        is_plain = target.type == "MESH" and [(each.name, len(each.matrices)) for each in shapes] == [
+            (target.name, 1)
+        ]
+        return cls(target, shapes[0], faces, deforms, is_plain, [] if deforms else [vertices])
 
     def sample(self, context: Any) -> None:
-        self.matrices.append(_matrix_of(context, self.target))
+        self.matrices.append(survey.in_metres(context.scene, self.target.matrix_world))
         if not self.deforms:
             return
         if self.is_plain:
@@ -109,20 +99,56 @@ class Tracked:
         ] * self.is_unsteady
 
 
-def _matrix_of(context: Any, target: Any) -> Floats:
-    matrix = np.array(target.matrix_world)
-    matrix[:3] /= survey.units_per_metre(context.scene)
-    return matrix
+@dataclass
+class Scenery:
+    """The colliders of a bake, from its first frame."""
+
+    shapes: list[Shape]
+    tracked: list[Tracked]
+    moving: set[int]  # the session_uids of all that depends on time, colliders or not
+    deforming: set[int]
+
+    @classmethod
+    def of(cls, context: Any, targets: list[Any], frames: range) -> Self:
+        context.scene.frame_set(frames.start - 1)
+        moving, deforming = changed_by_time(context.scene, frames.start)
+        shapes, animated = list[Shape](), dict[Any, list[Shape]]()
+        for owner, shape in colliders.with_owners(context, {each.session_uid for each in targets}):
+            (animated.setdefault(owner, []) if owner.session_uid in moving else shapes).append(shape)
+        tracked = [
+            Tracked.of(context, each, animated[each], each.session_uid in deforming, len(frames))
+            for each in targets
+            if each in animated
+        ]
+        return cls(shapes, tracked, moving, deforming)
+
+    def sample(self, context: Any) -> None:
+        for each in self.tracked:
+            each.sample(context)
+
+    def stage(self, scene: Any, first_frame: int) -> Stage:
+        x, y, z = scene.gravity * scene.use_gravity
+        movers = [each.mover() for each in self.tracked]
+        return Stage(
+            first_frame, scene.render.fps / scene.render.fps_base, self.shapes, movers, gravity=(x, y, z)
+        )
+
+    def notes(self, will_fall: bool) -> list[str]:
+        notes = [note for each in self.tracked for note in each.notes()]
+        if will_fall and not self.shapes and not self.tracked:
+            notes.append("nothing in the scene is there to land on: add a floor")
+        return notes
 
 
 def _flattened(context: Any, target: Any, shapes: list[Shape]) -> tuple[Floats, Integers]:
     """One mesh, in the object's own axes."""
-    inward = np.linalg.pinv(_matrix_of(context, target))
+    outward = survey.in_metres(context.scene, target.matrix_world)
+    inward = np.linalg.pinv(outward)
     vertices, faces, count = [np.empty((0, 3))], [np.empty((0, 3), int)], 0
     for shape in shapes:
         for matrix in shape.matrices:
-            own = np.eye(4) if np.allclose(matrix, _matrix_of(context, target)) else inward @ matrix
-            vertices.append(shape.vertices @ own[:3, :3].T + own[:3, 3])
+            own = np.eye(4) if np.allclose(matrix, outward) else inward @ matrix
+            vertices.append(moved(own, shape.vertices))
             faces.append(shape.faces + count)
             count += len(shape.vertices)
     return np.vstack(vertices), np.vstack(faces)

@@ -22,7 +22,7 @@ _SUN_HEIGHT = radians(27)
 
 def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> None:
     scene = context.scene
-    _set_sky(scene, "sky", _SKY)
+    set_sky(scene, "sky", _SKY)
     if not any(
         each.type == "LIGHT" and each.data.type == "SUN" and not each.hide_render for each in scene.objects
     ):
@@ -73,7 +73,7 @@ def set_night(context: bpy.types.Context, is_night: bool) -> None:
             if each.type == "LIGHT" and each.data.type == "SUN" and not each.hide_render
         ]
         scene[_DAY] = {"world": scene.world, "suns": {each.name: each for each in suns}}
-        _set_sky(scene, "night sky", _NIGHT)
+        set_sky(scene, "night sky", _NIGHT)
         for sun in suns:
             objects.set_hidden(context, sun, True)
     elif not is_night and _DAY in scene:
@@ -84,7 +84,7 @@ def set_night(context: bpy.types.Context, is_night: bool) -> None:
         del scene[_DAY]
 
 
-def _set_sky(scene: Any, kind: str, colours: Any) -> None:
+def set_sky(scene: Any, kind: str, colours: Any) -> None:
     if not records.is_a(scene.world, kind):
         if scene.world and not scene.world.library:
             scene.world.use_fake_user = True  # Or it would be lost on saving.

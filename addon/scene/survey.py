@@ -1,6 +1,7 @@
 """The scene's one survey origin and coordinate system."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 import numpy as np
@@ -36,6 +37,11 @@ def adopt(scene: bpy.types.Scene, anchor: Sequence[float], crs: str | None) -> N
 def offset_of(scene: bpy.types.Scene, place: Sequence[float]) -> Floats:
     """Metres from the world's origin to a place in survey coordinates."""
     return np.subtract(place, records.read(scene)["origin"])
+
+
+def in_metres(scene: bpy.types.Scene, matrices: Any) -> Floats:
+    """World matrices, changed to give metres."""
+    return np.array(matrices) / ([[units_per_metre(scene)]] * 3 + [[1]])
 
 
 def units_per_metre(scene: bpy.types.Scene) -> float:

@@ -1,6 +1,5 @@
 """Terrains as objects, and what a rebuild may and may not replace."""
 
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -119,19 +118,9 @@ def _new_picture(name: str, colours: Integers) -> bpy.types.Image:
 
 def _fingerprint(mesh: bpy.types.Mesh) -> str:
     """Changes with the shape, any attribute, or the picture; not with what is selected or hidden."""
-    names = sorted(
-        each.name
-        for each in mesh.attributes
-        if attributes.is_numeric(each) and each.name[0] != "." and each.name != CUT
-    )
-    checksum = 0
-    for name in [*names, ".corner_vert"]:
-        values = attributes.read(mesh, name)
-        if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
-            checksum = zlib.crc32(values.tobytes(), zlib.crc32(name.encode(), checksum))
     picture = picture_of(mesh)
     painted = picture and (picture.is_dirty, picture.packed_file and picture.packed_file.size)
-    return f"{checksum:08x} {len(mesh.edges)} {painted}"
+    return f"{attributes.checksum(mesh, CUT):08x} {len(mesh.edges)} {painted}"
 
 
 def _is_edited(terrain: Any) -> bool:

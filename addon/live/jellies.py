@@ -1,0 +1,55 @@
+"""Soft bodies that step live, in the scene's own objects."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...core.bodies.frames import moved
+from ...core.flight.state import RATE
+from ...core.soft import skin
+from ...core.soft.body import Jelly
+from ...core.soft.hands import Hand
+from ...core.soft.simulation import Simulation
+from ..changes import Changes
+from ..scene import attributes
+from ..soft import meshes, originals, reading
+
+__all__ = ["Hand", "LiveJellies"]
+
+
+class LiveJellies(ExitStack):
+    """Each object shows a copy of its mesh until this is closed. Animation stands still."""
+
+    def __init__(self, context: Any, targets: Sequence[Any]) -> None:
+        super().__init__()
+        now, targets = (
+            context.scene.frame_current,
+            [each for each in targets if each.ridgelift_soft_kind == "JELLY"],
+        )
+        shot = reading.gather(context, targets, range(now, now + 1), subdivide=True)
+        jellies = [replace(each, earlier=None) for each in shot.bodies if isinstance(each, Jelly)]
+        self.simulation = Simulation(jellies, replace(shot.stage, fps=RATE), shot.waters)
+        self._inward = [np.linalg.inv(each.mesh.matrices[0]) for each in jellies]
+        changes = self.enter_context(Changes())
+        originals.step_back(changes, targets)
+        self._meshes = [changes.made(meshes.applied(context, each)) for each in targets]
+        for target, mesh, part in zip(targets, self._meshes, shot.parts, strict=True):
+            meshes.cut(mesh, part.cuts)
+            meshes.switch_off(changes, target)
+            changes.set(target, data=mesh)
+
+    def step(self, hands: Sequence[Hand | None] = ()) -> None:
+        """One of the live loop's steps. Hands are in the world, in metres."""
+        self.simulation.step(hands)
+
+    def show(self) -> None:
+        simulation = self.simulation
+        for body, (cast, mesh, inward) in enumerate(
+            zip(simulation.casts, self._meshes, self._inward, strict=True)
+        ):
+            places = skin.vertices(cast, simulation.places_of(body)[None])[0]
+            attributes.write(mesh, "position", "FLOAT_VECTOR", moved(inward, places))
+            mesh.update_tag()

@@ -1,0 +1,219 @@
+"""Playing the scene through once, to gather all that soft bodies need. The scene is left as it was."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from mathutils import Matrix
+
+from ...core.arrays import Floats
+from ...core.bodies.actor import Stage
+from ...core.bodies.settings import PREFIX, BulkSettings
+from ...core.collide.shape import Shape
+from ...core.errors import RidgeliftError, about
+from ...core.soft.body import Jelly, Water, Wobbler
+from ...core.soft.settings import OF_A_BODY, SOFT, JellySettings, SwimSettings, WobbleSettings
+from ..bodies import attachments
+from ..changes import Changes
+from ..scene import attributes, records
+from ..scene.movers import Scenery, Tracked
+from . import meshes, originals, paint, waters
+
+MOST_BODIES = 5000
+_MOST_PLACES = 40_000_000  # of the vertices of one mesh that changes shape, over all frames
+_NAMES = [SOFT + name for group in OF_A_BODY for name in group.declared()]
+
+
+def chosen(context: Any) -> list[Any]:
+    """Selecting a bake's bones is as good as selecting its mesh."""
+    selected = list(context.view_layer.objects.selected)
+    selected += [
+        child for each in selected if records.is_a(each, originals.RIG_KIND) for child in each.children
+    ]
+    return sorted({each for each in selected if each.type == "MESH"}, key=lambda each: each.name)
+
+
+def is_marked(target: Any) -> bool:
+    """It has been baked, or one of its soft-body settings has been set."""
+    return originals.is_baked(target) or (target.type == "MESH" and any(map(target.is_property_set, _NAMES)))
+
+
+@dataclass
+class Part:
+    """What the writing of one body's clip needs to know."""
+
+    uid: int
+    name: str
+    is_wobble: bool
+    is_applied: bool
+    vertices: int = 0  # before any cuts
+    cuts: list[meshes.Plane] = field(default_factory=list)
+
+
+@dataclass
+class Shot:
+    parts: list[Part]
+    bodies: list[Jelly | Wobbler]
+    stage: Stage
+    waters: list[Water]
+    notes: list[str]
+
+
+@contextmanager
+def keeping_frame(scene: Any) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+
+
+def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool) -> Shot:
+    scene = context.scene
+    _refuse_unusable(context, targets)
+    with keeping_frame(scene), Changes() as changes:
+        originals.step_back(changes, targets)
+        parts = [_part_of(changes, each) for each in targets]
+        jellies = [target for target, part in zip(targets, parts, strict=True) if not part.is_wobble]
+        scenery = Scenery.of(context, attachments.apart_from(context, jellies) if jellies else [], frames)
+        _refuse_instances(
+            context, [each for each, part in zip(targets, parts, strict=True) if part.is_applied]
+        )
+        tracks, paints = zip(*(_read(context, each, scenery, len(frames)) for each in targets), strict=True)
+        animated = [each for each in tracks if each.target.session_uid in scenery.moving]
+        pools = {each: list[Any]() for each in waters.in_scene(context) if jellies}
+        is_changing = animated or scenery.tracked or any(each.animation_data or each.parent for each in pools)
+        for frame in frames if is_changing else frames[:1]:
+            if frame > frames.start:
+                scene.frame_set(frame)
+            scenery.sample(context)
+            for track in animated if frame > frames.start else tracks:
+                track.sample(context)
+            for pool, series in pools.items():
+                series.append(waters.sample(scene, pool))
+        earlier = _earlier(context, animated, frames.start - 1)
+        scene.frame_set(frames.start)
+
+        bodies: list[Jelly | Wobbler] = []
+        for part, track, weights in zip(parts, tracks, paints, strict=True):
+            with about(part.name):
+                mesh, target, part.vertices = track.mover(), track.target, len(track.first.vertices)
+                if part.is_wobble and track.is_unsteady:
+                    raise RidgeliftError("it gains or loses vertices, so no spring can follow them")
+                if part.is_wobble:
+                    settings = WobbleSettings.taken_from(target, SOFT)
+                    bends = None if part.is_applied else _bends(context, target, track, frames)
+                    bodies.append(
+                        Wobbler(mesh, weights, earlier.get(target), settings, part.is_applied, bends)
+                    )
+                else:
+                    groups = JellySettings.taken_from(target, SOFT), SwimSettings.taken_from(target, SOFT)
+                    bulk = BulkSettings.taken_from(target, PREFIX)
+                    jelly = Jelly(mesh, weights, earlier.get(target), *groups, bulk, len(jellies))
+                    bodies.append(_subdivided(context, target, part, jelly) if subdivide else jelly)
+    stage = scenery.stage(scene, frames.start)
+    is_loose = any(isinstance(each, Jelly) and not each.painted("Pin").any() for each in bodies)
+    notes = scenery.notes(is_loose and any(stage.gravity) and not pools)
+    return Shot(parts, bodies, stage, [Water(*zip(*each, strict=True)) for each in pools.values()], notes)
+
+
+def _refuse_unusable(context: Any, targets: Sequence[Any]) -> None:
+    if len(targets) > MOST_BODIES:
+        raise RidgeliftError(
+            f"a bake can have {MOST_BODIES:,} soft bodies, and {len(targets):,} are selected"
+        )
+    for each in targets:
+        if each.library or each.override_library:
+            raise RidgeliftError(f"{each.name} is linked from another file: make it local first")
+
+
+def _refuse_instances(context: Any, targets: Sequence[Any]) -> None:
+    applied = {each.session_uid for each in targets if meshes.shaping(each)}
+    for each in context.evaluated_depsgraph_get().object_instances if applied else ():
+        if each.is_instance and not each.particle_system and each.parent.original.session_uid in applied:
+            raise RidgeliftError(
+                f"{each.parent.name}: its modifiers make instances, which need Realize Instances"
+            )
+
+
+def _part_of(changes: Changes, target: Any) -> Part:
+    is_wobble = target.ridgelift_soft_kind == "WOBBLE"
+    is_applied = bool(meshes.shaping(target) or target.data.shape_keys)
+    if is_wobble and meshes.can_wobble_in_place(target):
+        is_applied = False
+        for each in meshes.finishing(target):
+            changes.set(each, show_viewport=False)
+    return Part(target.session_uid, target.name, is_wobble, is_applied)
+
+
+@contextmanager
+def _evaluated(context: Any, target: Any) -> Iterator[Any]:
+    graph = context.evaluated_depsgraph_get()
+    source = target.evaluated_get(graph)
+    try:
+        yield source.to_mesh(preserve_all_data_layers=bool(target.vertex_groups), depsgraph=graph)
+    finally:
+        source.to_mesh_clear()
+
+
+def _read(context: Any, target: Any, scenery: Scenery, frames: int) -> tuple[Tracked, dict[str, Floats]]:
+    with _evaluated(context, target) as mesh:
+        if not len(mesh.vertices):
+            raise RidgeliftError(f"{target.name}: it has no vertices")
+        vertices, weights = attributes.read(mesh, "position"), paint.read(target, mesh)
+        faces = attributes.triangle_loops(mesh)
+        faces = attributes.read(mesh, ".corner_vert")[faces] if len(faces) else faces
+    is_followed = "Pin" in weights or target.ridgelift_soft_kind == "WOBBLE"
+    deforms = is_followed and target.session_uid in scenery.deforming
+    if deforms and len(vertices) * frames > _MOST_PLACES:
+        most = _MOST_PLACES // len(vertices)
+        raise RidgeliftError(
+            f"{target.name}: its {len(vertices):,} vertices can be followed for {most:,} frames"
+        )
+    first = Shape(vertices, faces, np.empty((0, 4, 4)), target.name, target.ridgelift_friction)
+    return Tracked(target, first, faces, deforms, True, [] if deforms else [vertices]), weights
+
+
+def _earlier(context: Any, tracks: list[Tracked], frame: int) -> dict[Any, Floats]:
+    """Where each came from. One whose keys begin with the bake is taken to have been moving already."""
+    found = {}
+    if tracks:
+        context.scene.frame_set(frame)
+    for track in tracks:
+        before = replace(track, vertices=track.vertices[:1], matrices=track.matrices[:1])
+        before.sample(context)
+        mesh, last = track.mover(), before.mover().places_at(1)
+        is_starting = np.array_equal(last, mesh.places_at(0))
+        found[track.target] = 2 * last - mesh.places_at(1) if is_starting else last
+    return found
+
+
+def _subdivided(context: Any, target: Any, part: Part, jelly: Jelly) -> Jelly:
+    with _evaluated(context, target) as mesh:
+        part.cuts = meshes.cuts_of(jelly, mesh)
+        meshes.cut(mesh, part.cuts)
+        jelly.added = attributes.read(mesh, "position")[part.vertices :]
+    return jelly
+
+
+def _bends(context: Any, target: Any, track: Tracked, frames: range) -> Floats | None:
+    """Measured by playing it again with the mesh shifted along each axis."""
+    if not any(each.type in meshes.BENDING for each in meshes.shaping(target)):
+        return None
+    shift, played = (
+        0.01 * float(np.ptp(attributes.read(target.data, "position"))) + 1e-9,
+        np.array(track.vertices),
+    )
+    bends = np.empty((*played.shape, 3), np.float32)
+    for axis in range(3):
+        with Changes() as changes:
+            changes.set(target, data=changes.made(target.data.copy()))
+            target.data.transform(Matrix.Translation(shift * np.eye(3)[axis]), shape_keys=True)
+            for row, frame in enumerate(frames[: len(played)]):
+                context.scene.frame_set(frame)
+                mesh = target.evaluated_get(context.evaluated_depsgraph_get()).data
+                bends[row, :, axis] = (attributes.read(mesh, "position") - played[row]) / shift
+    context.scene.frame_set(frames.start)
+    return bends
