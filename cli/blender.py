@@ -15,9 +15,8 @@ import bpy
 
 from .. import operators
 from ..addon import flights as flights
-from ..addon.bodies import export, performers
+from ..addon.bodies import export
 from ..addon.scene import colliders, objects, regions, rendering, scans, terrains
-from ..core.bodies.settings import BakeSettings
 from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
 from ..core.files import replacing
@@ -27,7 +26,7 @@ from ..core.scan.settings import ScanSettings
 from ..core.settings import Settings
 from ..core.surface.regions import Region
 from ..core.surface.settings import DressSettings, TerrainSettings
-from . import main
+from . import cast, main
 from .commands import print_note
 
 _command: Any = None
@@ -78,27 +77,20 @@ def save_hill(options: Namespace) -> None:
         _save(draft, options.output)
 
 
-def save_bake(path: Path, output: Path, settings: BakeSettings, names: Sequence[str]) -> None:
+def save_bake(
+    path: Path, output: Path, settings: tuple[Settings, Settings], rigs: Sequence[str], soft: Sequence[str]
+) -> None:
+    """Ragdolls come first, so that soft bodies can ride on them and be hit by them."""
     _open(path)
     context: Any = bpy.context
     with about(path):
-        armatures = {
-            each.name: each
-            for each in context.view_layer.objects
-            if each.type == "ARMATURE" and each.visible_get()
-        }
-        for name in set(names) - armatures.keys():
-            raise RidgeliftError(
-                f"it has no visible armature named {name!r}, but {', '.join(armatures) or 'none at all'}"
-            )
-        chosen = (
-            [armatures[name] for name in names] or performers.chosen_rigs(context) or list(armatures.values())
-        )
-        if not chosen and not performers.loose_props(context):
-            raise RidgeliftError("it has no visible armature and no loose prop")
-        if chosen:
-            objects.select_only(context, chosen)
-        _call("bake_ragdoll", settings)
+        characters, props, meshes = cast.chosen(context, rigs, soft)
+        if characters or props:
+            objects.select_only(context, characters or props)
+            _call("bake_ragdoll", settings[0])
+        if meshes:
+            objects.select_only(context, meshes)
+            _call("bake_soft_body", settings[1])
     with replacing(output) as draft:
         if output.suffix.lower() == ".blend":
             if output.resolve().parent != path.resolve().parent:
@@ -107,7 +99,7 @@ def save_bake(path: Path, output: Path, settings: BakeSettings, names: Sequence[
             _save(draft, output)
         else:
             with about(output), _blender_errors(), redirect_stdout(io.StringIO()):
-                export.write(context, [*chosen, *performers.loose_props(context)], draft)
+                export.write(context, [*characters, *props, *meshes], draft)
     print(output)
 
 

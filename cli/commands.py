@@ -17,6 +17,7 @@ from ..core.flight import recording
 from ..core.flight.findings import clock, distance
 from ..core.flight.state import RATE
 from ..core.scan.settings import ScanSettings
+from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.regions import Region
 from ..core.surface.settings import TerrainSettings
 from ..core.terminal import progress_bar
@@ -57,7 +58,7 @@ def scene(options: Namespace) -> None:
 
 
 def bake(options: Namespace) -> None:
-    """Bake the ragdolls and loose props of each scene, into a new file. Needs Blender."""
+    """Bake the ragdolls, loose props and soft bodies of each scene, into a new file. Needs Blender."""
     outputs = [options.output]
     if options.output.is_dir():
         outputs = [options.output / f"{each.stem}.{options.format}" for each in options.files]
@@ -69,10 +70,10 @@ def bake(options: Namespace) -> None:
             options.output.is_dir() and output.resolve() in map(Path.resolve, options.files)
         ):
             raise RidgeliftError(f"{output}: it would be written over another of the files")
-    settings, failures = BakeSettings.taken_from(options), []
+    settings, failures = (BakeSettings.taken_from(options), SoftBakeSettings.taken_from(options)), []
     for scene, output in zip(options.files, outputs, strict=True):
         try:
-            in_blender(scene).save_bake(scene, output, settings, options.rig)
+            in_blender(scene).save_bake(scene, output, settings, options.rig, options.soft)
         except RidgeliftError as error:
             failures.append(str(error))  # One bad scene should not hold up a night's batch.
     if failures:

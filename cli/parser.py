@@ -8,7 +8,8 @@ from ..core.bodies.settings import BakeSettings
 from ..core.hill.settings import LookSettings
 from ..core.jump.settings import JumpSettings
 from ..core.scan.settings import ScanSettings
-from ..core.settings import Settings
+from ..core.settings import Setting, Settings
+from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.settings import DressSettings, TerrainSettings
 from . import commands, hill_commands
 
@@ -23,7 +24,8 @@ class _Parser(argparse.ArgumentParser):
 
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
-        prog="ridgelift", description="Terrain from LIDAR scans, ski hills, ragdolls and flights."
+        prog="ridgelift",
+        description="Terrain from LIDAR scans, ski hills, ragdolls, soft bodies and flights.",
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -32,8 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
         name, kind = _SUBJECTS.get(action.__name__, ("FILE", "a LAS or LAZ file"))
         added.add_argument("files", nargs=files, type=Path, metavar=name, help=kind)
         added.set_defaults(action=action)
-        for group in groups:
-            _add_flags(added, group)
+        _add_flags(added, {name: each for group in groups for name, each in group.declared().items()})
         return added
 
     info = command(commands.info, 1, ScanSettings)
@@ -71,7 +72,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     jump.add_argument("--json", action="store_true", help="print it as JSON")
 
-    bake = command(commands.bake, "+", BakeSettings)
+    bake = command(commands.bake, "+", BakeSettings, SoftBakeSettings)
     bake.add_argument("-o", "--output", type=Path, required=True, help="a .blend, .glb or .fbx; or a folder")
     bake.add_argument(
         "--format", choices=commands.BAKE_FORMATS, default="blend", help="of the files in a folder"
@@ -82,6 +83,14 @@ def build_parser() -> argparse.ArgumentParser:
         default=[],
         metavar="NAME",
         help="an armature to bake; may be repeated. By default the selected ones, or else all",
+    )
+    bake.add_argument(
+        "--soft",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a mesh to bake as a soft body; may be repeated, and may hold * and ?."
+        " By default those with a soft bake or setting",
     )
 
     fly = command(commands.fly, 1)
@@ -106,8 +115,8 @@ def flag_of(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def _add_flags(parser: argparse.ArgumentParser, group: type[Settings]) -> None:
-    for name, declared in group.declared().items():
+def _add_flags(parser: argparse.ArgumentParser, settings: dict[str, Setting]) -> None:
+    for name, declared in settings.items():
         kind: dict[str, Any] = {
             "type": type(declared.default),
             "metavar": "M" if declared.unit == "m" else "N",

@@ -14,14 +14,15 @@ def without_flips(quaternions: Floats) -> Floats:
 def needed(values: Floats, tolerance: float, channels: int = 1) -> Integers:
     """The rows between which straight lines stay within the tolerance of all (Douglas and Peucker 1973).
 
-    Several channels of one length can be given end to end.
+    A row is a vector, or several. Several channels of one length can be given end to end.
     """
     rows = np.arange(len(values))
     kept = np.unique(rows.reshape(channels, -1)[:, [0, -1]])
     while len(kept) > 1:
-        lines = np.column_stack([np.interp(rows, kept, column[kept]) for column in values.T])
-        errors = np.linalg.norm(values - lines, axis=1)
         spans = np.minimum(np.searchsorted(kept, rows, side="right"), len(kept) - 1) - 1
+        starts, ends = values[kept[spans]], values[kept[spans + 1]]
+        lines = starts + ((ends - starts).T * (rows - kept[spans]) / np.diff(kept)[spans]).T
+        errors = np.linalg.norm(values - lines, axis=-1).reshape(len(rows), -1).max(axis=1)
         worst = np.flatnonzero(
             (errors == np.maximum.reduceat(errors, kept[:-1])[spans]) & (errors > tolerance)
         )

@@ -34,6 +34,10 @@ def ball(radius=0.2, cuts=8):
     return radius * vertices / np.linalg.norm(vertices, axis=1, keepdims=True), faces
 
 
+def joined_meshes(first, second):
+    return np.vstack([first[0], second[0]]), np.vstack([first[1], second[1] + len(first[0])])
+
+
 def placed(place=(0, 0, 0), turn=(0, 0, 0)):
     return joined(turn_by(turn), place)
 

@@ -8,6 +8,7 @@ from ridgelift.core.hill.certificate import Certificate
 from ridgelift.core.jump.settings import JumpSettings, StanceSettings
 from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
 from ridgelift.core.settings import Setting, Settings
+from ridgelift.core.soft import settings as soft
 from ridgelift.core.surface.settings import DressSettings, RegionSettings, TerrainSettings
 
 from .environment import CHECKOUT
@@ -15,6 +16,7 @@ from .environment import CHECKOUT
 PAGE = CHECKOUT / "docs" / "reference.md"
 _ON_HILL = "Properties of `object.ridgelift_hill`."
 _ON_OBJECT = "Properties of an object, each with `ridgelift_` before its name."
+_ON_SOFT_BODY = "Properties of an object, each with `ridgelift_soft_` before its name."
 _IN_SCENE = "Properties of `scene.ridgelift`."
 _IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
 # Each group's title, where it is set, and whether it has flags.
@@ -53,6 +55,24 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
         "Properties of a pose bone too, as is `ridgelift_pin_to`.",
         False,
     ),
+    (
+        soft.SoftBakeSettings,
+        "Baking a soft body",
+        "Arguments of `bake_soft_body`, and flags of `bake`.",
+        True,
+    ),
+    (soft.KindSettings, "Soft bodies", _ON_SOFT_BODY, False),
+    (soft.JellySettings, "Jelly", f"{_ON_SOFT_BODY} Mass, density and friction are as above.", False),
+    (soft.SwimSettings, "Swimming", _ON_SOFT_BODY, False),
+    (soft.WobbleSettings, "Wobble", _ON_SOFT_BODY, False),
+    (
+        soft.WaterSettings,
+        "Water",
+        "Properties of a water, each with `ridgelift_water_` before its name.",
+        False,
+    ),
+    (soft.JellyfishSettings, "A jellyfish", "Arguments of `add_jellyfish`.", False),
+    (soft.OceanSettings, "An ocean", "Arguments of `add_ocean`.", False),
     (flight.FlightSettings, "Flying", "Arguments of `fly`.", False),
     (flight.AirSettings, "Wind", _IN_SCENE, False),
     (flight.CompanySettings, "Hawks and games", _IN_SCENE, False),

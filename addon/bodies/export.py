@@ -1,4 +1,4 @@
-"""Baked characters and props as one clip, through Blender's own exporters."""
+"""Baked characters, props and soft bodies as one clip, through Blender's own exporters."""
 
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,13 @@ def write(context: Any, targets: list[Any], path: Path) -> None:
     """It changes the scene, which is not to be saved."""
     wanted = [
         *targets,
-        *(skin for each in targets for skin in rigs.skins_of(context, each) if skin.visible_get()),
+        *(
+            skin
+            for each in targets
+            if each.type == "ARMATURE"
+            for skin in rigs.skins_of(context, each)
+            if skin.visible_get()
+        ),
     ]
     for each in wanted:
         each.hide_select = False

@@ -16,8 +16,8 @@ from ..scene.nodes import Nodes, srgb
 from . import jellyfish, waters
 
 _HALF, _CENTRE = np.array([1.5, 1.5, 1.5]), np.array([0, 0, 1.6])  # of the water's box
-_DEPTH = 7.0
-_GLOW = ((0.0, "06283C"), (0.5, "0B5675"), (0.7, "3FB4CC"), (1.0, "B8F0F5"))
+_DEPTH = 5.0
+_GLOW = ((0.0, "06283C"), (0.5, "0B5675"), (0.62, "3FB4CC"), (0.85, "E0FFFF"))
 
 
 def add(context: Any, settings: OceanSettings) -> list[Any]:
@@ -46,7 +46,7 @@ def add(context: Any, settings: OceanSettings) -> list[Any]:
     added, size = [], min(0.6, 1.1 / np.cbrt(settings.jellyfish + 1))
     for number in range(settings.jellyfish):
         around = np.sqrt((number + 0.3) / settings.jellyfish) * np.exp(2.4j * number)
-        place = np.array([1.05 * around.real, 0.9 * around.imag, 1.35 + (0.62 * number + 0.3) % 1 * 0.9])
+        place = np.array([1.2 * around.imag, 0.8 * around.real, 1.25 + (0.62 * number + 0.3) % 1 * 0.9])
         own = JellyfishSettings(size * random.uniform(0.65, 1), seed=(settings.seed + number) % 1_000_000)
         added.append(jellyfish.add(context, own, origin + place * units))
         added[-1].rotation_euler = *random.normal(0, 0.22, 2), random.uniform(0, 6)
@@ -72,9 +72,9 @@ def _haze_material(units: float) -> Any:
     material = bpy.data.materials.new("Ridgelift Haze")
     nodes = Nodes(compat.node_tree_of(material))
     absorbed = nodes.add(
-        "ShaderNodeVolumeAbsorption", {"Color": (0.1, 0.42, 0.48, 1), "Density": 0.27 / units}
+        "ShaderNodeVolumeAbsorption", {"Color": (0.1, 0.42, 0.48, 1), "Density": 0.24 / units}
     )
-    glow = nodes.add("ShaderNodeEmission", {"Color": (0.012, 0.17, 0.3, 1), "Strength": 0.1 / units})
+    glow = nodes.add("ShaderNodeEmission", {"Color": (0.01, 0.15, 0.33, 1), "Strength": 0.085 / units})
     nodes.add(
         "ShaderNodeOutputMaterial",
         {"Volume": nodes.add("ShaderNodeAddShader", {0: absorbed[0], 1: glow[0]})[0]},
@@ -90,12 +90,12 @@ def _floor_material(scene: Any) -> Any:
     nodes = Nodes(compat.node_tree_of(material))
     place, time = nodes.add("ShaderNodeTexCoord")["Object"], nodes.add("ShaderNodeValue")[0]
     swell = nodes.add(
-        "ShaderNodeTexNoise", {"Vector": place, "W": time, "Scale": 1.7, "Detail": 1}, noise_dimensions="4D"
+        "ShaderNodeTexNoise", {"Vector": place, "W": time, "Scale": 2.3, "Detail": 1}, noise_dimensions="4D"
     )
-    warped = nodes.mix(0.3, place, swell["Color"])
+    warped = nodes.mix(0.42, place, swell["Color"])
     cells = nodes.add(
         "ShaderNodeTexVoronoi",
-        {"Vector": warped, "Scale": 3.6},
+        {"Vector": warped, "Scale": 4.6},
         feature="DISTANCE_TO_EDGE",
         voronoi_dimensions="2D",
     )
@@ -129,12 +129,12 @@ def _speck_material() -> Any:
 def _add_light_and_camera(context: Any, origin: Any, units: float) -> None:
     stage.set_sky(context.scene, "sea light", _GLOW)
     light: Any = bpy.data.lights.new("Sea Sun", "SUN")
-    light.energy, light.color, light.angle = 9.0, (1.0, 0.95, 0.85), radians(12)
+    light.energy, light.color, light.angle = 12.0, (1.0, 0.95, 0.85), radians(12)
     sun = objects.add(context, light.name, light)
-    sun.location, sun.rotation_euler = origin + (0, 0, _DEPTH * units), (radians(-12), radians(10), 0)
+    sun.location, sun.rotation_euler = origin + (0, 0, _DEPTH * units), (radians(14), radians(10), 0)
     lens: Any = bpy.data.cameras.new("Ocean Camera")
-    lens.lens, lens.clip_start, lens.clip_end = 28, 0.1 * units, 100 * units
-    camera, stand = objects.add(context, lens.name, lens), np.array([0.4, -5.6, 1.25])
+    lens.lens, lens.clip_start, lens.clip_end = 24, 0.1 * units, 100 * units
+    camera, stand = objects.add(context, lens.name, lens), np.array([0.3, -4.3, 1.2])
     camera.location = origin + stand * units
     camera.rotation_euler = Vector(stand - _CENTRE + (0, 0, 0.1)).to_track_quat("Z", "Y").to_euler()
     context.scene.camera = camera

@@ -78,11 +78,12 @@ def _add_key(target: Any, number: int, places: Floats) -> Any:
 
 
 def _write_poses(target: Any, clip: Poses, first: int) -> None:
-    """Absolute keys need one curve, where relative ones need one each and play slowly."""
-    keys = target.data.shape_keys
-    keys.use_relative = False
-    times = [_add_key(target, frame, places).frame for frame, places in enumerate(clip.places, first)]
-    clips.overwrite(keys, "eval_time", clips.Channel(first, np.array(times)[:, None]))
+    """Absolute keys would need only one curve, but glTF's exporter drops their motion."""
+    for number, (row, places) in enumerate(zip(clip.rows, clip.places, strict=True)):
+        block, rows = _add_key(target, first + row, places), clip.rows[max(number - 1, 0) : number + 2]
+        values = 1.0 * (np.arange(rows[0], rows[-1] + 1) == row)
+        channel = clips.Channel(first + rows[0], values[:, None], rows=rows - rows[0])
+        clips.overwrite(target.data.shape_keys, block.path_from_id("value"), channel)
 
 
 def _write_modes(target: Any, clip: Modes, first: int, fades: bool) -> None:
@@ -90,7 +91,6 @@ def _write_modes(target: Any, clip: Modes, first: int, fades: bool) -> None:
     keys.reference_key.points.foreach_get("co", rest.ravel())
     for number, (offsets, weights) in enumerate(zip(clip.offsets, clip.weights.T, strict=True), 1):
         block = _add_key(target, number, rest + offsets)
-        block.slider_min = -1
         # Past the bake, the animation under a wobble goes on without it.
         values = np.append(weights, [0] * fades)
         clips.overwrite(keys, block.path_from_id("value"), clips.Channel(first, values[:, None]))

@@ -24,7 +24,7 @@ from .simulation import Simulation
 _DENSE = 5  # vertices a node, from which bones are the smaller
 _MOST_POSES = 1000  # glTF stores every key's weight at every frame.
 _MOST_PLACES = 300_000_000  # of nodes, over all frames
-_TOLERANCE, _MOST_STRAY = 1e-3, 2e-3  # of its size, and in metres
+_TOLERANCE, _MOST_STRAY = 1e-3, 1e-3  # of its size, and in metres
 
 
 def bake(
@@ -103,12 +103,15 @@ def _stored(cast: Cast, places: Floats, storage: str) -> Clip:
     def own(some: slice) -> Floats:
         return skin.vertices(cast, places, some) @ inward[:, :3, :3].swapaxes(1, 2) + inward[:, None, :3, 3]
 
-    if not is_dense and frames <= _MOST_POSES:
-        return Poses(own(slice(None)).astype(np.float32))
     rest = np.vstack([jelly.mesh.vertices[0], jelly.added])
-    return Modes.of(
-        lambda some: own(some) - rest[some], frames, len(rest), _TOLERANCE * np.ptp(rest, axis=0).max()
-    )
+    tolerance = _tolerance(cast) * np.linalg.norm(inward[0, :3, :3], -2)
+    if not is_dense and len((poses := Poses.of(own(slice(None)), tolerance)).rows) <= _MOST_POSES:
+        return poses
+    return Modes.of(lambda some: own(some) - rest[some], frames, len(rest), tolerance)
+
+
+def _tolerance(cast: Cast) -> float:
+    return min(_TOLERANCE * cast.jelly.lattice.length, _MOST_STRAY)
 
 
 def _as_bones(cast: Cast, places: Floats) -> Bones:
@@ -117,9 +120,8 @@ def _as_bones(cast: Cast, places: Floats) -> Bones:
     turns, centre = matrices(whole), cast.rest.mean(axis=0)
     own = ((places - shifts[:, None]) @ turns - cast.rest)[:, used]
     moves = np.concatenate([(turns @ centre + shifts - centre)[:, None], own], axis=1, dtype=np.float32)
-    tolerance = min(_TOLERANCE * cast.jelly.lattice.length, _MOST_STRAY) / 2
     is_keyed = np.zeros(moves.shape[1::-1], bool)
-    is_keyed.flat[needed(moves.swapaxes(0, 1).reshape(-1, 3), tolerance, len(is_keyed))] = True
+    is_keyed.flat[needed(moves.swapaxes(0, 1).reshape(-1, 3), _tolerance(cast), len(is_keyed))] = True
     node_turns = skin.node_turns(cast, places, whole)
     return Bones(
         np.vstack([centre, cast.rest[used]]),

@@ -16,10 +16,12 @@ from .body import Jelly
 from .cage import CORNERS
 from .matter import Matter
 from .moulds import Mould
+from .sleeping import ROUSED
 
 _SOFTEST = 0.03  # of the stiffness, at a weight of 0
 _HALF_PIN = 4 * np.pi  # radians a second, at a weight of a half
 _PARTING = 0.25  # of the speed from a fall through its own size
+_BENDING = 60  # how much more a link across a tentacle's bend gives than one along it
 _RIGHTING = 1.5  # m/s², from its bottom to its top
 
 
@@ -207,7 +209,7 @@ class Cast:
             links["give"] = links["length"] / (
                 self.matter.young * section * self._firmness[links["nodes"][:, 0]]
             )
-            links["give"][len(chain) + 1 :] *= 4
+            links["give"][len(chain) + 1 :] *= _BENDING
             made.append(links)
             first += len(chain)
         return np.concatenate(made)
@@ -242,6 +244,7 @@ class Cast:
             fineness=field.fineness,
             aspect=field.aspect,
             cell=lattice.cell,
+            length=lattice.length,
             can_fold=not lattice.is_compact or len(self.mould.pieces) > 2,
             density=matter.density,
             friction=jelly.mesh.friction,
@@ -252,6 +255,9 @@ class Cast:
             axis=jelly.axes[:, 2] @ lattice.matrix[:3, :3] / lattice.sizes,
             rate=jelly.swim.rate,
             parting=_PARTING * np.sqrt(max(gravity, 0.5) * lattice.length),
+            may_sleep=gravity
+            and not (len(self.pins) or self.mould.tentacles or jelly.swim.pulse or jelly.settings.memory),
+            unrest=ROUSED,
             is_sunk=1,
         )
 

@@ -7,15 +7,22 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Integers, Mask
+from ..keys import needed
 
 _SAMPLE = 4_000_000  # places held at once
 
 
 @dataclass(frozen=True)
 class Poses:
-    """A shape key a frame."""
+    """A shape key a frame, but for frames that lie between their neighbours."""
 
+    rows: Integers  # the frames that have one
     places: Floats
+
+    @classmethod
+    def of(cls, places: Floats, tolerance: float) -> Self:
+        rows = needed(places, tolerance)
+        return cls(rows, places[rows].astype(np.float32))
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class Modes:
     """A few shape keys that are mixed anew at each frame: the motion's principal components."""
 
     offsets: Floats  # (modes, vertices, 3)
-    weights: Floats  # (frames, modes), from -1 to 1
+    weights: Floats  # (frames, modes), from 0 to 1, which is all that some players take
 
     @classmethod
     def of(cls, offsets_of: Callable[[slice], Floats], frames: int, count: int, tolerance: float) -> Self:
@@ -36,11 +43,13 @@ class Modes:
             more = patterns[:, kept : kept + 1 + kept // 8]
             rest -= more @ (more.T @ rest)
             kept += more.shape[1]
-        patterns, offsets = patterns[:, :kept], np.empty((kept, count, 3), np.float32)
-        peaks = np.abs(patterns).max(axis=0)
+        patterns, offsets = patterns[:, :kept], np.empty((kept + 1, count, 3), np.float32)
+        lows, ranges = patterns.min(axis=0), np.ptp(patterns, axis=0) + 1e-30
+        # One more key, which is always on, makes up for weights that would be negative.
+        mixing = np.column_stack([patterns * ranges, patterns @ lows]).T
         for share in (slice(first, None, shares) for first in range(shares)):
-            offsets[:, share] = np.tensordot((patterns * peaks).T, offsets_of(share), 1)
-        return cls(offsets, patterns / peaks)
+            offsets[:, share] = np.tensordot(mixing, offsets_of(share), 1)
+        return cls(offsets, np.column_stack([(patterns - lows) / ranges, np.ones(frames)]))
 
 
 @dataclass(frozen=True)

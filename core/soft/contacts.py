@@ -26,6 +26,7 @@ from .state import Jellies, blend, lightness_of, span
 from .voxels import MARGIN
 
 NEAR = 0.15  # cells within which a contact is kept, however slowly it closes
+_SLACK, _RECOVERY = 0.03, 30.0  # cells, and a second
 _MOST_STRETCH = 30
 
 
@@ -35,6 +36,8 @@ def locate(jellies: Jellies, seconds: float) -> int:
     places, velocities, torn = jellies.places, jellies.velocities, -1
     for number in range(len(jellies.bodies)):
         body = jellies.bodies[number]
+        if body.is_asleep:
+            continue
         first, last = span(body.cells)
         for index in range(first, last):
             cell, form, box = jellies.cells[index], jellies.forms[index], empty_box()
@@ -64,7 +67,7 @@ def locate(jellies: Jellies, seconds: float) -> int:
                 put(probe.place, place)
                 put(probe.velocity, velocity)
                 if patch.cell >= 0:
-                    put(probe.normal, _normal_of(jellies.forms[patch.cell], vector(probe.facing)))
+                    put(probe.normal, normal_of(jellies.forms[patch.cell], vector(probe.facing)))
                 box = enclose(
                     enclose(enclose(box, place), along(place, velocity, seconds)), vector(probe.safe)
                 )
@@ -76,7 +79,7 @@ def locate(jellies: Jellies, seconds: float) -> int:
 
 
 @inner
-def _normal_of(form: Record, facing: Vector) -> Vector:
+def normal_of(form: Record, facing: Vector) -> Vector:
     return unit(mixed((row(form.inward, 0), row(form.inward, 1), row(form.inward, 2)), facing))
 
 
@@ -157,7 +160,7 @@ def surface_near(jellies: Jellies, body: Record, cell: int, own: Vector) -> tupl
     distance, slope = distance_at(jellies, body, plus(vector(form.origin), own))
     x, y, z = unit((slope[0] / aspect[0], slope[1] / aspect[1], slope[2] / aspect[2]))
     nearest = along(own, (x / aspect[0], y / aspect[1], z / aspect[2]), -distance)
-    return distance, near_cell(nearest, 0.5), _normal_of(form, slope)
+    return distance, near_cell(nearest, 0.5), normal_of(form, slope)
 
 
 @inner
@@ -197,13 +200,16 @@ def finish(
     gap: float,
     velocity: Vector,
     friction: float,
+    is_exact: bool,
 ) -> None:
     put(contact.normal, normal)
     put(contact.velocity, velocity)
     put(contact.start, blend(jellies.places, contact, contact.count))
     put(contact.anchor, ZERO)
     contact.mass = 1 / lightness_of(jellies.lightness, contact, contact.count)
-    contact.gap, contact.parting = gap, body.parting
+    # A gap that is measured through a cage jumps a little from cell to cell. Undoing that would shake a pile.
+    slack = 0.0 if is_exact else _SLACK * body.cell
+    contact.gap, contact.parting = gap, clamp(_RECOVERY * (-gap - slack), 0.0, body.parting)
     # What starts out inside something has to be able to slide out.
     contact.friction = min(friction, body.friction) if gap > -NEAR * body.cell else 0.0
 

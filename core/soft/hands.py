@@ -81,11 +81,11 @@ def _grab(jellies: Jellies, hand: Hand) -> tuple[Records, Floats]:
 @kernel
 def with_hands(jellies: Jellies, hands: Records, seconds: float, contacts: Records, count: int) -> int:
     for hand in hands:
-        centre, reach = vector(hand.place), hand.radius + seconds * length(vector(hand.velocity))
+        centre = vector(hand.place)
         for body in jellies.bodies:
-            for index in range(*span(body.patches)) if _is_near(body.box, centre, reach) else range(0, 0):
+            for index in range(*span(body.patches)) if is_near(body.box, hand, seconds) else range(0, 0):
                 patch = jellies.patches[index]
-                if not _is_near(patch.box, centre, reach):
+                if not is_near(patch.box, hand, seconds):
                     continue
                 for at in range(*span(patch.probes)):
                     probe, contact = jellies.probes[at], begin(contacts, count)
@@ -105,9 +105,12 @@ def with_hands(jellies: Jellies, hands: Records, seconds: float, contacts: Recor
 
 
 @inner
-def _is_near(box: Floats, place: Vector, reach: float) -> bool:
+def is_near(box: Floats, hand: Record, seconds: float) -> bool:
     middle, half = middle_and_half(box)
-    x, y, z = minus(place, middle)
+    (x, y, z), reach = (
+        minus(vector(hand.place), middle),
+        hand.radius + seconds * length(vector(hand.velocity)),
+    )
     return max(abs(x) - half[0], abs(y) - half[1], abs(z) - half[2]) < reach
 
 
@@ -123,5 +126,5 @@ def _press(
 ) -> bool:
     normal, carried = unit(minus(place, vector(hand.place))), vector(hand.velocity)
     gap = dot(minus(place, vector(hand.place)), normal) - hand.radius
-    finish(jellies, contact, body, normal, gap, carried, _FRICTION)
+    finish(jellies, contact, body, normal, gap, carried, _FRICTION, True)
     return may_close(body, gap, normal, minus(velocity, carried), seconds)

@@ -67,9 +67,9 @@ class Jellyfish:
             "damping": 0.15,
             "cells": 10,
             "drag": 3 * pace,
-            "pulse": 0.3,
+            "pulse": 0.24,
             "rate": random.uniform(0.5, 0.7) * pace,
-            "upright": 0.3,
+            "upright": 0.2,
         }
         return cls(model.vertices * settings.size / 2, np.vstack(builder.quads), model.colours, paint, values)
 

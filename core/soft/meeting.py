@@ -6,7 +6,7 @@ After McAdams and others 2011.
 from ..arrays import Integers, Record, Records
 from ..collide.tree import after, items_of, middle_and_half, next_overlap, overlap
 from ..kernels import inner, kernel
-from ..vectors import ZERO, dot, length, minus, plus, unit, vector
+from ..vectors import ZERO, along, dot, length, minus, plus, unit, vector
 from .contacts import (
     add_place,
     add_probe,
@@ -16,11 +16,13 @@ from .contacts import (
     may_close,
     place_of,
     pulled_back,
+    roughly_in,
     surface_near,
 )
 from .state import Jellies, span
 
-_DEEP = 0.4  # cells, beyond which the nearest way out is no guide
+_INSET = 0.3
+_DEEP = 0.45  # cells, beyond which the nearest way out is no guide
 
 
 @kernel
@@ -28,7 +30,7 @@ def between_bodies(jellies: Jellies, seconds: float, found: Integers, contacts: 
     count, bodies = 0, jellies.bodies
     for number in range(len(bodies)):
         body = bodies[number]
-        for other_number in range(len(bodies)):
+        for other_number in range(0 if body.is_asleep else len(bodies)):
             other, is_own = bodies[other_number], other_number == number
             if not overlap(body.box, other.box) or (is_own and not body.can_fold):
                 continue
@@ -41,7 +43,7 @@ def between_bodies(jellies: Jellies, seconds: float, found: Integers, contacts: 
                     probe = jellies.probes[at]
                     cell = _nearest(jellies, probe, found[:near])
                     count += _meet(
-                        jellies, patch, probe, other, cell, is_own, seconds, begin(contacts, count)
+                        jellies, patch, probe, other, cell, is_own, body.cell, seconds, begin(contacts, count)
                     )
     return count
 
@@ -90,17 +92,21 @@ def _meet(
     other: Record,
     cell: int,
     is_own: bool,
+    size: float,
     seconds: float,
     contact: Record,
 ) -> int:
     place, form = vector(probe.place), jellies.forms[cell]
-    own = pulled_back(jellies, cell, place)
-    if is_own and (
-        beyond(own) > 0.25
-        or (not probe.is_sided and length(minus(plus(vector(form.origin), own), vector(probe.home))) < 1)
-    ):
-        return 0
+    if is_own:
+        own = roughly_in(form, place)
+        apart = minus(plus(vector(form.origin), own), vector(probe.home))
+        if beyond(own) > 0.25 or (not probe.is_sided and length(apart) < 1):
+            return 0
+    # Seen from a little inside, an edge that lands on an edge is over a face, and does not slip off.
+    inset = _INSET * probe.is_sided
+    own = pulled_back(jellies, cell, along(place, vector(probe.normal), -inset * min(size, other.cell)))
     distance, nearest, normal = surface_near(jellies, other, cell, own)
+    distance -= inset
     if distance < -_DEEP and not is_own:
         if beyond(own) > 0.4:
             return 0
@@ -116,5 +122,5 @@ def _meet(
         return 0
     add_probe(contact, probe)
     add_place(contact, jellies.cells[cell], nearest, -1.0)
-    finish(jellies, contact, other, normal, gap, ZERO, probe.friction)
+    finish(jellies, contact, other, normal, gap, ZERO, probe.friction, False)
     return 1

@@ -63,7 +63,7 @@ def boulders(seed: int) -> Part:
         )
         radii = 1 + 0.3 * _lumps(ball, 0.8, own) + 0.12 * np.abs(_lumps(ball, 0.25, own))
         shape = ball * radii[..., None] * size * random.uniform(0.7, 1.2, 3) * (1, 1, 0.75)
-        builder.sheet(spot + shape, random.choice(["6E7468", "7C7A6A", "5E6B60"]), closed=True)
+        builder.sheet(spot + shape, random.choice(["A8A08E", "B8A690", "939C8C"]), closed=True)
     return _part(builder)
 
 
@@ -76,12 +76,12 @@ def weed(seed: int) -> Part:
             spine = 0.08 * lean + tall * up * (0.22 * lean * up + 0.06 * phase * np.exp(7j * up) + 0.12 * up)
             level = spine + (0.012 + 0.02 * tall) * np.sin(0.4 + 2.7 * up) * phase * np.exp(3j * up) * (-1, 1)
             blade = np.dstack([level.real, level.imag, tall * up - 0.1 + 0 * level.real])
-            builder.sheet(spot + blade, random.choice(["4F8A3C", "6C9A3A", "3C7A4E"]))
+            builder.sheet(spot + blade, random.choice(["86C252", "B0CC52", "62B878"]))
     return _part(builder)
 
 
 def specks(seed: int) -> Part:
     random, builder = np.random.default_rng([seed, 3]), Builder()
-    for place in random.uniform((-5, -2.5, 0.1), (5, 6, 5), (1500, 3)):
+    for place in random.uniform((-5, -2, 0.1), (5, 6, 5), (1500, 3)):
         builder.sheet(place + random.normal(0, 0.004, (2, 2, 3)), "D8F4FF")
     return _part(builder)

@@ -99,7 +99,7 @@ class WaterSettings(Settings):
     current: tuple[float, float, float] = setting(
         (0.0, 0.0, 0.0), "Current", "A steady flow. It can be keyed", minimum=-50, maximum=50, unit="m/s"
     )
-    swirl: float = setting(0.1, "Swirl", "The speed of the eddies. It can be keyed", maximum=50, unit="m/s")
+    swirl: float = setting(0.15, "Swirl", "The speed of the eddies. It can be keyed", maximum=50, unit="m/s")
     eddy: float = setting(1.5, "Eddy Size", "From one to the next", minimum=0.01, maximum=1000, unit="m")
     wakes: float = setting(1.0, "Wakes", "How much of its speed a moving collider gives the water", maximum=1)
 

@@ -9,10 +9,10 @@ import numpy as np
 from .. import progress
 from ..arrays import Floats, Records
 from ..bodies.actor import Stage
-from ..bodies.frames import Z, unit
+from ..bodies.frames import Z, norm, unit
 from ..collide.surroundings import MOST_NEAR, Surroundings
 from ..errors import RidgeliftError, about
-from . import contacts, meeting, stepping, touching, water
+from . import contacts, meeting, sleeping, stepping, touching, water
 from .body import Jelly, Water
 from .casting import Cast, together
 from .hands import Hand, Hands, with_hands
@@ -39,7 +39,7 @@ class Simulation:
         gravity = np.array(stage.gravity, float)
         self.jellies, self._pins = together(self.casts, stage.fps, gravity)
         self._steps = ceil((rate or 1 / min(each.matter.step for each in self.casts)) / stage.fps - 1e-6)
-        self._cell = self.jellies.bodies["cell"].min()
+        self._cell, self._weight = self.jellies.bodies["cell"].min(), norm(gravity)
 
         walls = [water.walls_of(each) for each in waters if each.settings[0].walls != "NONE"]
         self._surroundings = around = Surroundings.of(stage.shapes, [*stage.movers, *walls])
@@ -81,6 +81,8 @@ class Simulation:
             )
             spheres["place"] += spheres["velocity"] * seconds * count / steps
             done += count
+        if not len(pools):
+            sleeping.lull(self.jellies, self._weight, seconds)
         self.frame += 1
 
     def _run(self, share: float, count: int, pools: Records, spheres: Records, pins: Records) -> None:
@@ -92,6 +94,7 @@ class Simulation:
         self._hold_shapes(seconds)
         if (torn := contacts.locate(jellies, seconds)) >= 0:
             self._give_up(torn)
+        sleeping.rouse(jellies, self._surroundings.moving, spheres, seconds)
         while (found := self._search(share, seconds, spheres)) >= len(self._contacts):
             self._contacts = np.zeros(2 * found, CONTACT)
         jellies.probes["safe"] = self._safe

@@ -15,7 +15,6 @@ from ..vectors import (
     minus,
     plus,
     put,
-    ramp,
     row,
     scaled,
     store,
@@ -23,9 +22,9 @@ from ..vectors import (
 )
 from .elastic import cofactors, contract, dent, mixed, solve_cell
 from .state import Jellies, blend, lightness_of, share_out, span
+from .water import beat
 
 _PIN_DAMPING = 0.4  # of critical
-_SQUEEZE = 0.28  # the share of a pulse that draws in
 
 
 @kernel
@@ -33,21 +32,25 @@ def run(jellies: Jellies, contacts: Records, pins: Records, scratch: Floats, ste
     places, velocities, before = jellies.places, jellies.velocities, scratch[0]
     for number in range(1, count + 1):
         for body in jellies.bodies:
-            _move(jellies, body, before, scratch[1], step)
+            if not body.is_asleep:
+                _move(jellies, body, before, scratch[1], step)
         for link in jellies.links:
             _solve_link(places, jellies.lightness, link, step)
         for contact in contacts:
             _solve_contact(places, jellies.lightness, contact, number * step)
         for pin in pins:
             _solve_pin(jellies, pin, before, step, number / count, 1 / count)
-        for node in range(len(places)):
-            store(velocities, node, scaled(minus(row(places, node), row(before, node)), 1 / step))
+        for body in jellies.bodies:
+            for node in range(0, 0) if body.is_asleep else range(*span(body.nodes)):
+                store(velocities, node, scaled(minus(row(places, node), row(before, node)), 1 / step))
 
 
 @inner
 def _move(jellies: Jellies, body: Record, before: Floats, ahead: Floats, step: float) -> None:
     """Kelvin-Voigt damping comes free: the cells are solved where the nodes are heading, less any spin."""
     places, velocities, viscosity = jellies.places, jellies.velocities, body.viscosity
+    for index in range(*span(body.cells)) if body.yields_at else range(0, 0):
+        dent(places, jellies.cells[index], jellies.forms[index], body.yields_at, body.keeps_volume > 0)
     for index in range(*span(body.pieces)):
         piece = jellies.pieces[index]
         spin, centre = vector(piece.spin), vector(piece.centre)
@@ -108,9 +111,11 @@ def _solve_pin(
 
 @kernel
 def relax(jellies: Jellies, seconds: float, clock: float) -> int:
-    """Damp, dent and pulse. Returns a body whose numbers have run away, or -1."""
+    """Damp and pulse. Returns a body whose numbers have run away, or -1."""
     for number in range(len(jellies.bodies)):
         body = jellies.bodies[number]
+        if body.is_asleep:
+            continue
         for index in range(*span(body.pieces)):
             _settle(jellies, jellies.pieces[index], exp(-body.settling * seconds))
             if not isfinite(length(vector(jellies.pieces[index].spin))):
@@ -118,17 +123,8 @@ def relax(jellies: Jellies, seconds: float, clock: float) -> int:
         for index in range(*span(body.cells)):
             cell, form = jellies.cells[index], jellies.forms[index]
             if form.pulse:
-                contract(cell, form, vector(body.axis), form.pulse * _beat(body.rate * clock % 1))
-            elif body.yields_at:
-                dent(jellies.places, cell, form, body.yields_at, body.keeps_volume > 0)
+                contract(cell, form, vector(body.axis), form.pulse * beat(body.rate * clock))
     return -1
-
-
-@inner
-def _beat(phase: float) -> float:
-    """Fast in and slow out."""
-    share = min(ramp(phase, 0.0, _SQUEEZE), ramp(phase, 1.0, _SQUEEZE))
-    return share**2 * (3 - 2 * share)
 
 
 @inner

@@ -65,6 +65,8 @@ def with_scene(
     """`times` are the share of the frame that has gone, its seconds, and the seconds to look ahead."""
     share, frame, seconds = times
     for body in jellies.bodies:
+        if body.is_asleep:
+            continue
         first = count
         everywhere = _within(world, moving, share, frame, body.box, near[: _FEW + 1])
         for index in range(*span(body.patches)):
@@ -131,7 +133,7 @@ def _touch(
     count: int,
 ) -> int:
     """Up to three planes, nearest first. Each hides the triangles whose nearest points are behind it."""
-    skin, velocity, start = _SKIN * body.cell, vector(probe.velocity), count
+    skin, velocity = _SKIN * body.cell, vector(probe.velocity)
     place = _outside(probe, near, skin)
     for index in range(len(near)):
         a, b, c = corners_in(near, index)
@@ -141,7 +143,7 @@ def _touch(
         store(nearest, index, point)
         nearest[index, 3] = length(minus(place, point)) if is_near else 1e300
     put(safe, place)
-    while count < start + 3:
+    for plane in range(3):
         best = 0
         for index in range(len(near)):
             best = index if nearest[index, 3] < nearest[best, 3] else best
@@ -156,13 +158,12 @@ def _touch(
         if may_close(body, gap, normal, minus(velocity, carried), seconds):
             contact = begin(contacts, count)
             add_probe(contact, probe)
-            finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0])
-            ahead = along(
-                vector(safe), carried, seconds if count == start and gap < NEAR * body.cell else 0.0
-            )
-            lack = _CLEAR * body.cell - dot(minus(ahead, along(point, carried, seconds)), normal)
-            put(safe, along(ahead, normal, max(lack, 0.0)))
+            finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0], True)
             count += 1
+        # The safe place has to be outside where the collider will be.
+        ahead = along(vector(safe), carried, seconds if plane == 0 and gap < NEAR * body.cell else 0.0)
+        lack = _CLEAR * body.cell - dot(minus(ahead, along(point, carried, seconds)), normal)
+        put(safe, along(ahead, normal, max(lack, 0.0)))
     return count
 
 
@@ -200,7 +201,7 @@ def _feel_edges(
     if body.is_sunk or beyond(own) > 0.15 or not may_close(body, gap, normal, velocity, seconds):
         return 0
     add_place(contact, jellies.cells[cell], own, 1.0)
-    finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0])
+    finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0], False)
     return 1
 
 

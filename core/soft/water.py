@@ -9,8 +9,9 @@ from ..arrays import Floats, Record, Records, layout
 from ..bodies.solids import SIDES, SIGNS
 from ..collide.shape import Mover
 from ..kernels import inner, kernel
-from ..vectors import ZERO, Vector, along, dot, minus, put, ramp, row, scaled, store, unit, vector
+from ..vectors import ZERO, Vector, along, dot, length, minus, put, ramp, row, scaled, store, unit, vector
 from .body import Water
+from .contacts import normal_of
 from .state import Jellies, blend, lightness_of, share_out, span
 
 POOL = layout(
@@ -19,28 +20,36 @@ POOL = layout(
     half=3,
     walls=int,  # how many of the six sides, of which the top is the last
     is_weightless=int,
-    **dict.fromkeys(("density", "drag", "form_drag", "swirl", "eddy", "wakes"), float),
+    density=float,
+    drag=float,
+    form_drag=float,
+    swirl=float,
+    eddy=float,
+    wakes=float,
     current=3,
 )
 PUFF = layout(place=3, velocity=3, radius=float, born=float)
 _FADE = 1.0  # seconds
 _MOST_PUFFS = 2000
 _WALLS = {"NONE": 0, "OPEN": 5, "CLOSED": 6}
+_SQUEEZE = 0.28  # the share of a pulse that draws in
+_JET = 10.0  # acceleration, over its length and the square of the rate at which it draws in
 _FREEBOARD = 0.5  # of the half-height, by which open walls stand above the surface
 
 
 def _waves() -> Floats:
     """Each moves square to the way that it varies, so their sum has no sources (Kraichnan 1970)."""
     random = np.random.default_rng(7)
-    ways = random.normal(size=(7, 3))
+    ways = random.normal(size=(9, 3))
     ways /= np.linalg.norm(ways, axis=1, keepdims=True)
     swings = np.cross(ways, random.normal(size=ways.shape))
-    swings *= np.sqrt(2 / len(ways)) / np.linalg.norm(swings, axis=1, keepdims=True)
-    numbers = 2 * np.pi * np.linspace(0.4, 1.1, len(ways))[:, None]
+    numbers = 2 * np.pi * np.geomspace(0.5, 3, len(ways))[:, None]
+    speeds = numbers ** (-1 / 3)  # Kolmogorov's law
+    swings *= np.sqrt(2) * speeds / np.linalg.norm(speeds) / np.linalg.norm(swings, axis=1, keepdims=True)
     return np.hstack([ways * numbers, swings, random.uniform(0, 2 * np.pi, (len(ways), 1))])
 
 
-_WAVES = _waves()
+WAVES = _waves()
 
 
 def pools_at(waters: Sequence[Water], frame: int) -> Records:
@@ -97,7 +106,7 @@ def stirring_points(places: Floats) -> tuple[list[int], float]:
 @inner
 def flow_at(pool: Record, puffs: Records, place: Vector, clock: float) -> Vector:
     flow, offset = vector(pool.current), minus(place, vector(pool.centre))
-    for wave in _WAVES:
+    for wave in WAVES:
         phase = (dot(vector(wave), offset) + wave[6] * pool.swirl * clock / 3) / pool.eddy + wave[6]
         flow = along(flow, vector(wave[3:]), pool.swirl * cos(phase))
     # Near a wall the flow is bent inwards, or everything would end up against one.
@@ -136,7 +145,7 @@ def drift(
     """Set each node's acceleration to the mean that lift and linear drag give it in `seconds`."""
     places, up = jellies.places, unit(minus((0.0, 0.0, 1e-9), gravity))
     for body in jellies.bodies:
-        chosen = 0
+        chosen, thrust = 0, _jet(jellies, body, seconds, clock)
         for index in range(*span(body.pieces)):
             first, last = span(jellies.pieces[index].nodes)
             for at in range(first, last):
@@ -149,6 +158,7 @@ def drift(
                 put(node.flow, flow_at(pool, puffs, place, clock) if node.wet else ZERO)
                 lift = 1.0 if pool.is_weightless else pool.density / body.density
                 pull = along(scaled(gravity, 1 - node.wet * lift), up, node.wet * node.top)
+                pull = along(pull, thrust, node.wet * (not jellies.pieces[index].is_chain))
                 rate, slip = (
                     node.wet * node.drag * pool.drag,
                     minus(vector(node.flow), row(jellies.velocities, at)),
@@ -161,6 +171,24 @@ def drift(
                     across = along(across, tangent, dot(less, tangent))
                 store(jellies.pulls, at, across)
         _push_faces(jellies, body, pools[chosen].density * pools[chosen].form_drag * seconds)
+
+
+@inner
+def beat(phase: float) -> float:
+    """From 0 to 1 and back in each whole phase: fast in and slow out."""
+    share = min(ramp(phase % 1, 0.0, _SQUEEZE), ramp(phase % 1, 1.0, _SQUEEZE))
+    return share**2 * (3 - 2 * share)
+
+
+@inner
+def _jet(jellies: Jellies, body: Record, seconds: float, clock: float) -> Vector:
+    """Water that is squeezed out pushes back by the square of its flow (Daniel 1983)."""
+    pace, total = max(beat(body.rate * (clock + seconds)) - beat(body.rate * clock), 0.0) / seconds, ZERO
+    first, last = span(body.cells)
+    for form in jellies.forms[first:last] if pace else jellies.forms[:0]:
+        if form.pulse:
+            total = along(total, normal_of(form, vector(body.axis)), form.pulse / (last - first))
+    return scaled(total, _JET * body.length * length(total) * pace**2)
 
 
 @inner

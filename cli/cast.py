@@ -1,0 +1,40 @@
+"""Which of a scene's objects the bake command simulates."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ..addon.bodies import performers
+from ..addon.scene import records
+from ..addon.soft import originals, reading
+from ..core.errors import RidgeliftError
+
+
+def chosen(context: Any, rigs: Sequence[str], soft: Sequence[str]) -> tuple[list[Any], list[Any], list[Any]]:
+    """The characters, loose props and soft bodies. Naming only one kind leaves the other alone."""
+    visible = [each for each in context.view_layer.objects if each.visible_get()]
+    armatures = [
+        each for each in visible if each.type == "ARMATURE" and not records.is_a(each, originals.RIG_KIND)
+    ]
+    meshes = [each for each in visible if each.type == "MESH"]
+    characters, bodies = _named(armatures, rigs, "armature"), _named(meshes, soft, "mesh")
+    props = performers.loose_props(context) if rigs or not soft else []
+    if not rigs and not soft:
+        characters = performers.chosen_rigs(context) or armatures
+        bodies = list(filter(reading.is_marked, meshes))
+        if not (characters or props or bodies):
+            bodies = reading.chosen(context)
+    if not (characters or props or bodies):
+        raise RidgeliftError("it has no visible armature and no loose prop, and no mesh is soft or selected")
+    return characters, props, bodies
+
+
+def _named(candidates: list[Any], names: Sequence[str], kind: str) -> list[Any]:
+    found = []
+    for name in names:
+        exact = [each for each in candidates if each.name == name]
+        if not (matches := exact or [each for each in candidates if fnmatchcase(each.name, name)]):
+            others = ", ".join(each.name for each in candidates[:20]) or "none at all"
+            raise RidgeliftError(f"it has no visible {kind} named {name!r}, but {others}")
+        found += matches
+    return list(dict.fromkeys(found))
