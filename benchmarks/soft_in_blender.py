@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import subprocess
 import tempfile
 import time
@@ -51,7 +52,7 @@ def cubes(count: int, frames: int = 48) -> list[Any]:
         made[-1].location = (
             np.multiply(slot, (0.4, 0.4, 0.45)) + (0, 0, 0.35) + random.uniform(-0.03, 0.03, 3)
         )
-        made[-1].rotation_euler = random.normal(0, 0.06, 3)
+        made[-1].rotation_euler = random.normal(0, 0.06, 3).tolist()
     bpy.data.objects.remove(first)
     context.view_layer.update()
     for each in made:
@@ -107,7 +108,14 @@ def theirs(targets: list[Any]) -> float:
         )
     for each in context.scene.objects:
         each.modifiers.new("Collision", "COLLISION")
-    return playing()
+    # Blender warns of thousands of dependency cycles.
+    kept = [os.dup(stream) for stream in (1, 2)]
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    seconds = playing()
+    for stream, was in enumerate(kept, 1):
+        os.dup2(was, stream)
+    return seconds
 
 
 def by_command(build: Callable[[], list[Any]]) -> float:
@@ -183,9 +191,7 @@ def bakes() -> None:
             *checks,
         )
     peer, (first, later) = theirs(cubes(70)), firsts[0]
-    print(
-        f"\nBlender's Soft Body, 70 cubes: {peer:.1f} s, {peer / first:.0f} and {peer / later:.0f} times as long."
-    )
+    print(f"\nBlender's Soft Body: {peer:.1f} s, {peer / first:.0f} and {peer / later:.0f} times as long.")
     print(f"700 cubes take {firsts[1][0] / first:.1f} and {firsts[1][1] / later:.1f} times as long as 70.")
 
 

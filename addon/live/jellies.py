@@ -5,14 +5,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ...core.bodies.frames import moved
 from ...core.flight.state import RATE
-from ...core.soft import skin
 from ...core.soft.body import Jelly
 from ...core.soft.hands import Hand
 from ...core.soft.simulation import Simulation
+from ...core.soft.skin import Skins
 from ..changes import Changes
 from ..scene import attributes
 from ..soft import meshes, originals, reading
@@ -32,7 +29,7 @@ class LiveJellies(ExitStack):
         shot = reading.gather(context, targets, range(now, now + 1), subdivide=True)
         jellies = [replace(each, earlier=None) for each in shot.bodies if isinstance(each, Jelly)]
         self.simulation = Simulation(jellies, replace(shot.stage, fps=RATE), shot.waters)
-        self._inward = [np.linalg.inv(each.mesh.matrices[0]) for each in jellies]
+        self._skins = Skins(self.simulation.casts, self.simulation.jellies.bodies["nodes"])
         changes = self.enter_context(Changes())
         originals.step_back(changes, targets)
         self._meshes = [changes.made(meshes.applied(context, each)) for each in targets]
@@ -46,10 +43,6 @@ class LiveJellies(ExitStack):
         self.simulation.step(hands)
 
     def show(self) -> None:
-        simulation = self.simulation
-        for body, (cast, mesh, inward) in enumerate(
-            zip(simulation.casts, self._meshes, self._inward, strict=True)
-        ):
-            places = skin.vertices(cast, simulation.places_of(body)[None])[0]
-            attributes.write(mesh, "position", "FLOAT_VECTOR", moved(inward, places))
+        for mesh, places in zip(self._meshes, self._skins.at(self.simulation.jellies.places), strict=True):
+            attributes.write(mesh, "position", "FLOAT_VECTOR", places)
             mesh.update_tag()

@@ -8,7 +8,21 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..kernels import inner, kernel
-from ..vectors import ZERO, Vector, along, between, cross, dot, minus, row, scaled, store, transformed, unit
+from ..vectors import (
+    ZERO,
+    Vector,
+    along,
+    between,
+    cross,
+    dot,
+    length,
+    minus,
+    row,
+    scaled,
+    store,
+    transformed,
+    unit,
+)
 from . import tree
 from .nearest import shares_of
 from .shape import Mover, Shape
@@ -16,7 +30,7 @@ from .tree import after, empty_box, enclose, items_of, next_overlap, refit, wide
 from .world import World, corners_of
 
 # The rows of a found triangle, after its corners. VELOCITIES has three, and ABOUT is its shape's number
-# and whether it moves.
+# and its greatest speed.
 NORMAL, VELOCITIES, ABOUT = 3, 4, 7
 MOST_NEAR = 1 << 20
 _EVERYWHERE = 1e30, 1e30, 1e30
@@ -147,7 +161,7 @@ def moving_within(
                 for corner in range(3):
                     travel = minus(row(ends, 3 * face + corner), row(starts, 3 * face + corner))
                     store(near[count], VELOCITIES + corner, scaled(travel, 1 / seconds))
-                near[count, ABOUT, 1] = 1
+                    near[count, ABOUT, 1] = max(near[count, ABOUT, 1], length(travel) / seconds)
                 count += 1
         leaf = next_overlap(moving.boxes, after(leaf), middle, half)
     return count

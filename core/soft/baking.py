@@ -104,7 +104,7 @@ def _stored(cast: Cast, places: Floats, storage: str) -> Clip:
         return skin.vertices(cast, places, some) @ inward[:, :3, :3].swapaxes(1, 2) + inward[:, None, :3, 3]
 
     rest = np.vstack([jelly.mesh.vertices[0], jelly.added])
-    tolerance = _tolerance(cast) * np.linalg.norm(inward[0, :3, :3], -2)
+    tolerance = _tolerance(cast) * float(np.linalg.norm(inward[0, :3, :3], -2))
     if not is_dense and len((poses := Poses.of(own(slice(None)), tolerance)).rows) <= _MOST_POSES:
         return poses
     return Modes.of(lambda some: own(some) - rest[some], frames, len(rest), tolerance)

@@ -41,11 +41,23 @@ def between_bodies(jellies: Jellies, seconds: float, found: Integers, contacts: 
                 )
                 for at in range(*span(patch.probes)) if near else range(0, 0):
                     probe = jellies.probes[at]
+                    if not _may_reach(probe, other, seconds):
+                        continue
                     cell = _nearest(jellies, probe, found[:near])
                     count += _meet(
                         jellies, patch, probe, other, cell, is_own, body.cell, seconds, begin(contacts, count)
                     )
     return count
+
+
+@inner
+def _may_reach(probe: Record, other: Record, seconds: float) -> bool:
+    is_apart = False
+    for axis in range(3):
+        start, end = probe.place[axis], probe.place[axis] + seconds * probe.velocity[axis]
+        is_apart |= min(start, end) - probe.radius > other.box[axis + 3]
+        is_apart |= max(start, end) + probe.radius < other.box[axis]
+    return not is_apart
 
 
 @inner

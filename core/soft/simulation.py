@@ -10,6 +10,7 @@ from .. import progress
 from ..arrays import Floats, Records
 from ..bodies.actor import Stage
 from ..bodies.frames import Z, norm, unit
+from ..collide.shape import Mover, Shape
 from ..collide.surroundings import MOST_NEAR, Surroundings
 from ..errors import RidgeliftError, about
 from . import contacts, meeting, sleeping, stepping, touching, water
@@ -42,7 +43,9 @@ class Simulation:
         self._cell, self._weight = self.jellies.bodies["cell"].min(), norm(gravity)
 
         walls = [water.walls_of(each) for each in waters if each.settings[0].walls != "NONE"]
-        self._surroundings = around = Surroundings.of(stage.shapes, [*stage.movers, *walls])
+        shapes = [*stage.shapes, *(each for each in walls if isinstance(each, Shape))]
+        movers = [*stage.movers, *(each for each in walls if isinstance(each, Mover))]
+        self._surroundings = around = Surroundings.of(shapes, movers)
         self._stirrers = [water.stirring_points(each.places_at(0)) for each in stage.movers if waters]
         self._wakes, self._hands = water.Wakes(), Hands()
         self._contacts, self._found = np.zeros(1024, CONTACT), np.empty(len(self.jellies.cells), np.int64)

@@ -1,12 +1,14 @@
 """From nodes to the vertices that are shown. It is what an armature does, with a bone at each node."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..arrays import Floats, Integers
 from ..bodies.turns import quaternions
 from ..kernels import kernel
 from ..rotations import product, put_turn, turn_of, turned
-from ..vectors import ZERO, along, cross, dot, minus, plus, row, store, unit
+from ..vectors import ZERO, along, cross, dot, minus, plus, row, store, transformed, unit
 from .casting import Cast
 from .rigid import best_fit
 
@@ -36,6 +38,43 @@ def vertices(cast: Cast, places: Floats, some: slice = slice(None)) -> Floats:
     moved = np.empty((len(places), *shown.shape))
     _skin(shown, nodes, weights, cast.rest, places, turns, moved)
     return moved
+
+
+class Skins:
+    """All the bodies of a live simulation in one call, each in its mesh's own axes."""
+
+    def __init__(self, casts: Sequence[Cast], spans: Integers) -> None:
+        self._casts, self._spans, counts = casts, spans, [len(each.jelly.shown) for each in casts]
+        self._rest, self._shown = (
+            np.vstack([each.rest for each in casts]),
+            np.vstack([each.jelly.shown for each in casts]),
+        )
+        self._nodes = np.vstack(
+            [each.mould.skin.nodes + first for each, (first, _) in zip(casts, spans, strict=True)]
+        )
+        self._weights = np.vstack([each.mould.skin.weights for each in casts])
+        self._inward = np.linalg.inv([each.jelly.mesh.matrices[0] for each in casts]).repeat(counts, axis=0)
+        has_tentacles = any(each.mould.tentacles for each in casts)
+        self._turns = np.tile((1.0, 0, 0, 0), (1, len(self._rest) * has_tentacles, 1))
+        self._own = np.empty(self._shown.shape, np.float32)
+        self._each = np.split(self._own, np.cumsum(counts)[:-1])
+
+    def at(self, places: Floats) -> list[Floats]:
+        """They are written over by the next call."""
+        for cast, (first, last) in zip(self._casts, self._spans, strict=True) if self._turns.size else ():
+            if cast.mould.tentacles:
+                own = places[None, first:last]
+                self._turns[:, first:last] = node_turns(cast, own, body_turns(cast, own)[0])
+        moved = np.empty((1, *self._shown.shape))
+        _skin(self._shown, self._nodes, self._weights, self._rest, places[None], self._turns, moved)
+        _transform(self._inward, moved[0], self._own)
+        return self._each
+
+
+@kernel
+def _transform(matrices: Floats, places: Floats, moved: Floats) -> None:
+    for index in range(len(places)):
+        store(moved, index, transformed(matrices, index, row(places, index), 1.0))
 
 
 @kernel

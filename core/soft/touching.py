@@ -137,11 +137,12 @@ def _touch(
     place = _outside(probe, near, skin)
     for index in range(len(near)):
         a, b, c = corners_in(near, index)
-        reach = probe.radius + NEAR * body.cell + seconds * length(velocity)
-        is_near = abs(dot(minus(place, a), row(near[index], NORMAL))) < reach or near[index, ABOUT, 1]
-        point = on_triangle(place, a, b, c) if is_near else place
-        store(nearest, index, point)
-        nearest[index, 3] = length(minus(place, point)) if is_near else 1e300
+        # Even a collider that is outrun must be known of, for the safe place to keep ahead of it.
+        reach = probe.radius + NEAR * body.cell + seconds * (length(velocity) + near[index, ABOUT, 1])
+        nearest[index, 3] = 1e300
+        if abs(dot(minus(place, a), row(near[index], NORMAL))) < reach:
+            store(nearest, index, on_triangle(place, a, b, c))
+            nearest[index, 3] = length(minus(place, row(nearest, index)))
     put(safe, place)
     for plane in range(3):
         best = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Record, Records, layout
 from ..bodies.solids import SIDES, SIGNS
-from ..collide.shape import Mover
+from ..collide.shape import Mover, Shape
 from ..kernels import inner, kernel
 from ..vectors import ZERO, Vector, along, dot, length, minus, put, ramp, row, scaled, store, unit, vector
 from .body import Water
@@ -65,12 +65,13 @@ def pools_at(waters: Sequence[Water], frame: int) -> Records:
     return pools
 
 
-def walls_of(water: Water) -> Mover:
+def walls_of(water: Water) -> Shape | Mover:
     sides = SIDES[: _WALLS[water.settings[0].walls]]
     corners = SIGNS + (len(sides) < 6) * (SIGNS[:, 2:] > 0) * (0, 0, _FREEBOARD)
-    return Mover(
-        corners[None], sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), np.array(water.matrices), friction=0
-    )
+    faces, matrices = sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), np.array(water.matrices)
+    if (matrices == matrices[0]).all():
+        return Shape(corners, faces, matrices[:1], friction=0)
+    return Mover(corners[None], faces, matrices, friction=0)
 
 
 class Wakes:
