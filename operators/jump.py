@@ -1,5 +1,6 @@
 """Baking a jump, and reporting on one."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from ..addon.compat import RELATIVE_PATH
 from ..addon.hill import hills
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
-from ..addon.scene import actors, colliders, objects
+from ..addon.scene import actors, objects
+from ..addon.scene.movers import Scenery, keeping_frame
 from ..core.bodies.actor import Stage
 from ..core.files import check_output
 from ..core.jump import figure
@@ -49,17 +51,19 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
         carried = [self._rider.target] if self._rider else []
         # Only a fall needs them, but only the worker can tell a fall.
-        solid = {each.session_uid for each in attachments.apart_from(context, carried)}
-        stage = Stage(
-            scene.frame_start, scene.render.fps / scene.render.fps_base, colliders.gather(context, solid)
-        )
+        frames = range(scene.frame_start, scene.frame_end + 1)
+        with keeping_frame(scene):
+            scenery = Scenery.of(context, attachments.apart_from(context, carried), frames)
+            for frame in frames if scenery.tracked else ():
+                scene.frame_set(frame)
+                scenery.sample(context)
         humanoid = self._rider and jumpers.humanoid_of(context, self._rider)
         return Job(
             "jump.baking.bake",
             hills.profile_of(hill),
             JumpSettings.taken_from(self),
             *hills.stance(hill, scene),
-            stage,
+            replace(scenery.stage(scene, frames.start), gravity=Stage.gravity),  # as in the flight
             humanoid,
         )
 

@@ -14,7 +14,7 @@ from ...core.errors import RidgeliftError
 from ...core.flight.settings import wind_of
 from ..borrowed import lent
 from ..scene import survey
-from ..scene.movers import Scenery
+from ..scene.movers import Scenery, keeping_frame
 from . import attachments, channels, takes
 from .directions import Director
 from .performers import Performer, Samples
@@ -47,8 +47,7 @@ def frames_of(scene: Any, settings: SpanSettings) -> range:
 def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
     """Skins are most of the cost of changing the frame, and are not needed."""
     scene = context.scene
-    with ExitStack() as loans:
-        loans.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+    with keeping_frame(scene), ExitStack() as loans:
         for skin in (
             each
             for each in scene.objects

@@ -12,7 +12,7 @@ from .. import status
 from ..hill import hills
 from ..hill.building import FULL_DEVIATION
 from ..scene import records
-from .parts import Sidebar, button, fields, paragraph, section
+from .parts import Sidebar, button, fields, paragraph, passing, section
 
 _CERTIFICATE = {
     "In-run": "transition e1 es gates t gamma alpha r1 s b1",
@@ -77,9 +77,7 @@ class RIDGELIFT_PT_hill(Sidebar):
             for name in JumpSettings.declared():
                 if name != "attack" or scene.model != "TUNNEL":
                     column.prop(scene, name)
-            plot = body.operator("ridgelift.report_jump", icon="GRAPH")
-            for name in JumpSettings.declared():
-                setattr(plot, name, getattr(scene, name))
+            passing(body.operator("ridgelift.report_jump", icon="GRAPH"), scene, JumpSettings)
         layout.prop(scene, "jumper")
         button(layout, "ridgelift.bake_jump", "ACTION", scene, JumpSettings).rig = (
             scene.jumper.name if scene.jumper else ""

@@ -18,7 +18,10 @@ def button(layout: Any, operator: str, icon: str, holder: Any = None, *groups: t
     """A large button that passes the sidebar's values to its operator."""
     row = layout.row()
     row.scale_y = 1.5
-    properties = row.operator(operator, icon=icon)
+    return passing(row.operator(operator, icon=icon), holder, *groups)
+
+
+def passing(properties: Any, holder: Any, *groups: type[Settings]) -> Any:
     for group in groups:
         for name in group.declared():
             setattr(properties, name, getattr(holder, name))

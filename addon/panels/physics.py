@@ -9,7 +9,7 @@ from ...core.bodies.doll import Doll
 from ...core.bodies.settings import PREFIX
 from .. import status
 from ..bodies import performers, presets, sampling, shapes_overlay, takes
-from .parts import Sidebar, button, fields, paragraph, section
+from .parts import Sidebar, button, fields, paragraph, passing, section
 
 
 class RIDGELIFT_MT_ragdoll_presets(bpy.types.Menu):
@@ -56,9 +56,7 @@ class RIDGELIFT_PT_physics(Sidebar):
 def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
     def bake(row: Any, text: str, icon: str) -> Any:
         properties = row.operator("ridgelift.bake_ragdoll", text=text, icon=icon)
-        for name in settings.BakeSettings.declared():
-            setattr(properties, name, getattr(context.scene.ridgelift, name))
-        return properties
+        return passing(properties, context.scene.ridgelift, settings.BakeSettings)
 
     column = layout.column(align=True)
     row = column.row(align=True)

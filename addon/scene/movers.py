@@ -1,5 +1,7 @@
 """Colliders that are animated, followed from frame to frame."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -15,6 +17,15 @@ from . import attributes, colliders, survey
 
 _MOST_TRIANGLES = 5_000_000
 _MOST_PLACES = 200_000_000  # of the vertices of one mesh that changes shape, over all frames
+
+
+@contextmanager
+def keeping_frame(scene: Any) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
 
 
 def changed_by_time(scene: Any, frame: int) -> tuple[set[int], set[int]]:

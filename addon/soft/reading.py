@@ -18,7 +18,7 @@ from ...core.soft.settings import OF_A_BODY, SOFT, JellySettings, SwimSettings, 
 from ..bodies import attachments
 from ..changes import Changes
 from ..scene import attributes, records
-from ..scene.movers import Scenery, Tracked
+from ..scene.movers import Scenery, Tracked, keeping_frame
 from . import meshes, originals, paint, waters
 
 MOST_BODIES = 5000
@@ -59,15 +59,6 @@ class Shot:
     stage: Stage
     waters: list[Water]
     notes: list[str]
-
-
-@contextmanager
-def keeping_frame(scene: Any) -> Iterator[None]:
-    frame, subframe = scene.frame_current, scene.frame_subframe
-    try:
-        yield
-    finally:
-        scene.frame_set(frame, subframe=subframe)
 
 
 def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool) -> Shot:

@@ -9,8 +9,9 @@ from ...core.errors import RidgeliftError
 from ...core.soft.clips import Bones, Clip, Modes, Poses
 from ..changes import Changes
 from ..scene import clips, records
+from ..scene.movers import keeping_frame
 from . import cages, meshes, originals
-from .reading import Part, keeping_frame
+from .reading import Part
 
 
 def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) -> list[str]:

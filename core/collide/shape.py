@@ -1,6 +1,7 @@
 """What a scene gives to be collided with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from ..arrays import Floats, Integers
 
@@ -27,6 +28,10 @@ class Mover:
     name: str = ""
     friction: float = 0.6
     bounce: float = 0.0
+
+    def from_frame(self, frame: int) -> Self:
+        vertices, matrices = (each[min(frame, len(each) - 1) :] for each in (self.vertices, self.matrices))
+        return replace(self, vertices=vertices, matrices=matrices)
 
     def places_at(self, frame: int) -> Floats:
         vertices, matrix = (series[min(frame, len(series) - 1)] for series in (self.vertices, self.matrices))

@@ -125,9 +125,9 @@ class Ride:
         ski = dolls.of_prop("a ski", "HULL", figure.ski().vertices.astype(float))
         actors = [limp(self.name, self.doll, self.links, self.bulk, SurfaceSettings(friction=SLIDING))]
         actors += [limp("a ski", ski, self.skis[:, [side]], *_SKI) for side in range(2)]
-        ((body, *skis), _), notes = bake(
-            actors, replace(stage, first_frame=stage.first_frame + frame), BakeSettings()
-        )
+        movers = [each.from_frame(frame) for each in stage.movers]
+        later = replace(stage, first_frame=stage.first_frame + frame, movers=movers)
+        ((body, *skis), _), notes = bake(actors, later, BakeSettings())
         links, both = np.vstack([self.links[:frame], body]), np.vstack([self.skis[:frame], np.hstack(skis)])
         return replace(self, links=links, skis=both), notes
 

@@ -92,3 +92,11 @@ def skin(rig, frames=None):
         return np.vstack(parts)
 
     return played(read, frames)
+
+
+def assert_lies_on_the_floor(rig, size=1.75, skin_sinks=0.04):
+    places = skin(rig)
+    assert places[..., 2].min() > -skin_sinks * size / 1.75
+    assert places[-1, :, 2].min() < 0.02 * size
+    assert places[-1, :, 2].mean() < 0.25 * size
+    assert np.abs(places[-1] - places[-2]).max() < 0.001 * size / 1.75

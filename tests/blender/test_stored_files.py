@@ -53,6 +53,17 @@ def test_a_ragdoll_and_a_preset_of_version_1_open_and_bake_again():
     assert rig.animation_data.action.name == "HeroAction"
 
 
+def test_soft_bodies_of_version_1_open_bake_again_and_go_back():
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "soft-version-1.blend"))
+    jelly, wobbler, water = (bpy.data.objects[name] for name in ("Jelly", "Wobbler", "Water"))
+    assert (jelly.ridgelift_soft_stiffness, wobbler.ridgelift_soft_kind) == (30, "WOBBLE")
+    assert (water.ridgelift_water_walls, jelly.parent.name) == ("CLOSED", "Jelly Cage")
+    bpy.ops.ridgelift.bake_soft_body()
+    bpy.ops.ridgelift.discard_soft_body()
+    assert (len(jelly.data.vertices), jelly.parent, wobbler.data.shape_keys) == (8, None, None)
+    assert [(each.name, each.show_viewport) for each in jelly.modifiers] == [("Bevel", True)]
+
+
 def test_a_file_from_a_newer_version_is_refused_and_left_alone(scan_file):
     bpy.context.scene["ridgelift_record"] = {"version": 99, "kind": "survey"}
     with pytest.raises(RuntimeError, match="saved by a newer Ridgelift"):

@@ -116,3 +116,38 @@ def test_bake_works_through_a_batch_and_its_results_play_alone(run_blender, tmp_
     assert (done.returncode, done.stdout) == (0, "a.glb\n"), done.stderr
     done = run_blender("-b", "--factory-startup", "out/chute é.blend", "--python-expr", FALLEN)
     assert done.stdout.count("FALLEN True") == 2, done.stdout + done.stderr
+
+
+SOFT_SHOT = """
+import sys, bpy
+sys.path.insert(0, CHECKOUT)
+from tests.blender.rigging import floor
+from tests.blender.softening import cube, suzanne
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.context.scene.frame_end = 30
+cube(place=(2, 0, 1)).ridgelift_soft_damping = 0.5
+suzanne(2).ridgelift_soft_damping = 0.5
+floor()
+bpy.ops.wm.save_as_mainfile(filepath="soft.blend")
+"""
+LANDED = """
+import bpy
+assert not hasattr(bpy.types.Scene, "ridgelift")
+for load in (None, lambda: bpy.ops.import_scene.gltf(filepath="a.glb"), lambda: bpy.ops.import_scene.fbx(filepath="a.fbx")):
+    if load:
+        bpy.ops.wm.read_factory_settings(use_empty=True)
+        load()
+    bpy.context.scene.frame_set(30)
+    for name in ("Jelly", "Suzanne"):
+        each = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
+        print("LANDED", abs(min((each.matrix_world @ vertex.co).z for vertex in each.data.vertices)) < 0.03)
+"""
+
+
+def test_bake_makes_soft_bodies_that_play_alone(run_blender):
+    run_blender("-b", "--python-expr", f"CHECKOUT = {str(CHECKOUT)!r}{SOFT_SHOT}")
+    for words in (["a.blend"], ["a.glb", "--soft", "Jel*", "--soft", "Suzanne"], ["a.fbx"]):
+        done = run_blender("-c", "ridgelift", "bake", "soft.blend", "-o", *words)
+        assert (done.returncode, done.stdout) == (0, f"{words[0]}\n"), done.stderr
+    done = run_blender("-b", "--factory-startup", "a.blend", "--python-expr", LANDED)
+    assert done.stdout.count("LANDED True") == 6, done.stdout + done.stderr

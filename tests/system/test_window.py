@@ -7,3 +7,7 @@ def test_a_session_in_a_real_window(run_session, tmp_path):
 
 def test_a_ragdoll_in_a_real_window(run_session):
     run_session("ragdoll_session.py")
+
+
+def test_a_soft_body_in_a_real_window(run_session):
+    run_session("soft_session.py")
