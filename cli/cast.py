@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..addon.bodies import performers
+from ..addon.bodies import performers, takes
 from ..addon.scene import records
 from ..addon.soft import originals, reading
+from ..core.bodies.settings import PREFIX, BulkSettings, MotionSettings
 from ..core.errors import RidgeliftError
 
 
@@ -20,13 +21,21 @@ def chosen(context: Any, rigs: Sequence[str], soft: Sequence[str]) -> tuple[list
     characters, bodies = _named(armatures, rigs, "armature"), _named(meshes, soft, "mesh")
     props = performers.loose_props(context) if rigs or not soft else []
     if not rigs and not soft:
-        characters = performers.chosen_rigs(context) or armatures
         bodies = list(filter(reading.is_marked, meshes))
+        # Beside soft bodies, a rig is more likely there to carry them than to fall.
+        characters = (
+            list(filter(_is_ragdoll, armatures)) if bodies else performers.chosen_rigs(context) or armatures
+        )
         if not (characters or props or bodies):
             bodies = reading.chosen(context)
     if not (characters or props or bodies):
         raise RidgeliftError("it has no visible armature and no loose prop, and no mesh is soft or selected")
     return characters, props, bodies
+
+
+def _is_ragdoll(armature: Any) -> bool:
+    names = (PREFIX + name for group in (MotionSettings, BulkSettings) for name in group.declared())
+    return bool(takes.record_of(armature)) or any(map(armature.is_property_set, names))
 
 
 def _named(candidates: list[Any], names: Sequence[str], kind: str) -> list[Any]:

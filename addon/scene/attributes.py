@@ -1,6 +1,7 @@
 """Between numpy arrays and a mesh's attributes."""
 
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -67,11 +68,11 @@ def triangle_loops(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     return loops
 
 
-def checksum(mesh: bpy.types.Mesh, without: str) -> int:
-    """Changes with the shape or any attribute but one; not with what is selected or hidden."""
+def checksum(mesh: bpy.types.Mesh, counts: Callable[[str], bool]) -> int:
+    """Of the shape and the attributes whose names count; not of what is selected or hidden."""
     names = sorted(each.name for each in mesh.attributes if is_numeric(each) and each.name[0] != ".")
     found = 0
-    for name in (name for name in (*names, ".corner_vert") if name != without and name in mesh.attributes):
+    for name in (name for name in (*names, ".corner_vert") if counts(name) and name in mesh.attributes):
         values = read(mesh, name)
         if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
             found = zlib.crc32(values.tobytes(), zlib.crc32(name.encode(), found))

@@ -120,7 +120,7 @@ def _fingerprint(mesh: bpy.types.Mesh) -> str:
     """Changes with the shape, any attribute, or the picture; not with what is selected or hidden."""
     picture = picture_of(mesh)
     painted = picture and (picture.is_dirty, picture.packed_file and picture.packed_file.size)
-    return f"{attributes.checksum(mesh, CUT):08x} {len(mesh.edges)} {painted}"
+    return f"{attributes.checksum(mesh, lambda name: name != CUT):08x} {len(mesh.edges)} {painted}"
 
 
 def _is_edited(terrain: Any) -> bool:

@@ -36,6 +36,7 @@ def add(context: Any, changes: Changes, target: Any, clip: Bones, first_frame: i
     records.write(
         rig,
         RIG_KIND,
+        matrix=np.ravel(rig.matrix_basis).tolist(),
         inverse=np.ravel(target.matrix_parent_inverse).tolist(),
         parent_type=target.parent_type,
         parent_bone=target.parent_bone,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix, kdtree
 
+from ...core.arrays import Floats
 from ...core.soft.settings import group_name
 from ..changes import Changes
 from ..compat import curves_of
@@ -14,6 +15,7 @@ from ..scene import attributes, records
 from . import meshes, paint
 
 KIND, RIG_KIND = "soft body", "soft cage"
+_OF_FACES = {"material_index": "INT", "sharp_face": "BOOLEAN"}
 KEY, BONE = "Soft Key ", "Soft Node "  # the starts of the names that a bake makes
 
 
@@ -30,17 +32,14 @@ def fingerprint(target: Any) -> dict[str, Any]:
     mesh, weights = target.data, paint.read(target, target.data)
     groups = [each.name for each in target.vertex_groups if each.name not in map(group_name, weights)]
     keys = len(mesh.shape_keys.key_blocks) if mesh.shape_keys else 0
+    places = attributes.read(mesh, "position")
     return {
-        "look": f"{[each and each.name_full for each in mesh.materials]} {_is_flat(mesh)}",
+        "materials": str([each and each.name_full for each in mesh.materials]),
+        "faces": f"{attributes.checksum(mesh, _OF_FACES.__contains__):08x}",
         "paint": {name: f"{zlib.crc32(each.tobytes()):08x}" for name, each in weights.items()},
-        "rest": f"{attributes.checksum(mesh, 'sharp_face'):08x} {len(groups)} {keys}",
+        "anchors": places[:: len(places) // 32 + 1].ravel().tolist(),
+        "rest": f"{attributes.checksum(mesh, lambda name: name not in _OF_FACES):08x} {len(groups)} {keys}",
     }
-
-
-def _is_flat(mesh: Any) -> bool | None:
-    """None if only some faces are."""
-    flat = attributes.read(mesh, "sharp_face") if "sharp_face" in mesh.attributes else np.zeros(1, bool)
-    return bool(flat.any()) if flat.all() == flat.any() else None
 
 
 def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
@@ -55,7 +54,7 @@ def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
             changes.set(target, data=changes.made(baked.copy(), original.name if original else ""))
             _strip(changes, target)
         else:
-            _carry_over(changes, target, original, was["paint"], now["paint"])
+            _carry_over(changes, target, original, was, now)
             if now["rest"] != was["rest"]:
                 changes.set(baked, use_fake_user=True)
                 notes.append(
@@ -66,15 +65,24 @@ def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
             changes.set(each, show_viewport=False)
             changes.when_kept(target.modifiers.remove, each)
         if rig := rig_of(target):
-            was = records.read(rig)
-            inverse = Matrix(np.reshape(was["inverse"], (4, 4)).tolist())
-            changes.set_parent(target, was.get("parent"), was["parent_type"], was["parent_bone"], inverse)
+            _leave(changes, target, rig)
             changes.spent(rig.animation_data and rig.animation_data.action, rig.data)
             if not rig.children:
                 changes.dropped(rig)
         keys = baked.shape_keys and baked.shape_keys.animation_data
         changes.spent(keys and keys.action, baked, original)
     return notes
+
+
+def _leave(changes: Changes, target: Any, rig: Any) -> None:
+    """If the rig has been moved, the mesh stays where that put it."""
+    was = records.read(rig)
+    rest, inverse = (Matrix(np.reshape(was[name], (4, 4)).tolist()) for name in ("matrix", "inverse"))
+    if not np.allclose(rig.matrix_basis, rest):
+        shift = rest.inverted() @ rig.matrix_basis
+        own = target.matrix_parent_inverse
+        changes.set(target, matrix_basis=own.inverted_safe() @ shift @ own @ target.matrix_basis)
+    changes.set_parent(target, was.get("parent"), was["parent_type"], was["parent_bone"], inverse)
 
 
 def _strip(changes: Changes, target: Any) -> None:
@@ -97,7 +105,7 @@ def _strip(changes: Changes, target: Any) -> None:
         target.shape_key_remove(block)
 
 
-def _carry_over(changes: Changes, target: Any, original: Any, before: Any, after: Any) -> None:
+def _carry_over(changes: Changes, target: Any, original: Any, was: Any, now: Any) -> None:
     baked, weights = target.data, paint.read(target, target.data)
     changes.set(target, data=changes.made(original.copy(), original.name))
     mesh = target.data
@@ -106,17 +114,37 @@ def _carry_over(changes: Changes, target: Any, original: Any, before: Any, after
             mesh.materials[slot] = material
         else:
             mesh.materials.append(material)
-    if _is_flat(baked) is not None:
-        attributes.write(mesh, "sharp_face", "BOOLEAN", np.full(len(mesh.polygons), _is_flat(baked)), "FACE")
-    changed = {name: each for name, each in weights.items() if before.get(name) != after[name]}
-    if changed:
-        tree: Any = kdtree.KDTree(len(baked.vertices))
-        for vertex in baked.vertices:
-            tree.insert(vertex.co, vertex.index)
-        tree.balance()
-        nearest = [tree.find(vertex.co)[1] for vertex in mesh.vertices]
+    _follow_transform(mesh, np.reshape(was["anchors"], (-1, 3)), np.reshape(now["anchors"], (-1, 3)))
+    if was["faces"] != now["faces"] and baked.polygons:
+        nearest = _nearest([each.center for each in baked.polygons], [each.center for each in mesh.polygons])
+        for name, kind in _OF_FACES.items():
+            values = (
+                attributes.read(baked, name)[nearest] if name in baked.attributes else np.zeros(len(nearest))
+            )
+            attributes.write(mesh, name, kind, values, "FACE")
+    if changed := {
+        name: each for name, each in weights.items() if was["paint"].get(name) != now["paint"][name]
+    }:
+        nearest = _nearest([each.co for each in baked.vertices], [each.co for each in mesh.vertices])
         for name, each in changed.items():
             paint.write(target, name, each[nearest])
-    for name in before.keys() - after.keys():
+    for name in was["paint"].keys() - now["paint"].keys():
         if group := target.vertex_groups.get(group_name(name)):
             target.vertex_groups.remove(group)
+
+
+def _follow_transform(mesh: Any, before: Floats, after: Floats) -> None:
+    """Apply Transform and Set Origin move the baked mesh, and leave the original behind."""
+    if before.shape == after.shape and not np.array_equal(before, after):
+        ones = np.column_stack([before, np.ones(len(before))])
+        change = np.linalg.lstsq(ones, after - before, rcond=1e-6)[0]
+        if np.abs(before + ones @ change - after).max() < 1e-3 * np.ptp(after, axis=0).max():
+            mesh.transform(Matrix((np.eye(4) + np.vstack([change.T, np.zeros(4)])).tolist()), shape_keys=True)
+
+
+def _nearest(places: list[Any], wanted: list[Any]) -> list[int]:
+    tree: Any = kdtree.KDTree(len(places))
+    for index, place in enumerate(places):
+        tree.insert(place, index)
+    tree.balance()
+    return [tree.find(place)[1] for place in wanted]

@@ -1,5 +1,6 @@
 """Playing the scene through once, to gather all that soft bodies need. The scene is left as it was."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,8 +15,8 @@ from ...core.bodies.settings import PREFIX, BulkSettings
 from ...core.collide.shape import Shape
 from ...core.errors import RidgeliftError, about
 from ...core.soft.body import Jelly, Water, Wobbler
-from ...core.soft.settings import OF_A_BODY, SOFT, JellySettings, SwimSettings, WobbleSettings
-from ..bodies import attachments
+from ...core.soft.settings import OF_A_BODY, SOFT, JellySettings, SwimSettings, WobbleSettings, group_name
+from ..bodies import attachments, rigs
 from ..changes import Changes
 from ..scene import attributes, records
 from ..scene.movers import Scenery, Tracked, keeping_frame
@@ -68,7 +69,11 @@ def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool)
         originals.step_back(changes, targets)
         parts = [_part_of(changes, each) for each in targets]
         jellies = [target for target, part in zip(targets, parts, strict=True) if not part.is_wobble]
-        scenery = Scenery.of(context, attachments.apart_from(context, jellies) if jellies else [], frames)
+        families, (others, notes) = _families(targets), _colliders(context, jellies, targets)
+        scenery, crowd = (
+            Scenery.of(context, others, frames),
+            len({families.get(each, each) for each in jellies}),
+        )
         _refuse_instances(
             context, [each for each, part in zip(targets, parts, strict=True) if part.is_applied]
         )
@@ -93,21 +98,46 @@ def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool)
                 mesh, target, part.vertices = track.mover(), track.target, len(track.first.vertices)
                 if part.is_wobble and track.is_unsteady:
                     raise RidgeliftError("it gains or loses vertices, so no spring can follow them")
+                given = mesh, weights, earlier.get(target)
                 if part.is_wobble:
                     settings = WobbleSettings.taken_from(target, SOFT)
                     bends = None if part.is_applied else _bends(context, target, track, frames)
-                    bodies.append(
-                        Wobbler(mesh, weights, earlier.get(target), settings, part.is_applied, bends)
-                    )
+                    bodies.append(Wobbler(*given, settings, part.is_applied, bends))
                 else:
                     groups = JellySettings.taken_from(target, SOFT), SwimSettings.taken_from(target, SOFT)
-                    bulk = BulkSettings.taken_from(target, PREFIX)
-                    jelly = Jelly(mesh, weights, earlier.get(target), *groups, bulk, len(jellies))
-                    bodies.append(_subdivided(context, target, part, jelly) if subdivide else jelly)
+                    jelly = Jelly(*given, *groups, BulkSettings.taken_from(target, PREFIX), crowd)
+                    is_cut = subdivide and target not in families
+                    bodies.append(_subdivided(context, target, part, jelly) if is_cut else jelly)
+                bodies[-1].family = families.get(target, "")
     stage = scenery.stage(scene, frames.start)
     is_loose = any(isinstance(each, Jelly) and not each.painted("Pin").any() for each in bodies)
-    notes = scenery.notes(is_loose and any(stage.gravity) and not pools)
+    notes += scenery.notes(is_loose and any(stage.gravity) and not pools)
     return Shot(parts, bodies, stage, [Water(*zip(*each, strict=True)) for each in pools.values()], notes)
+
+
+def _families(targets: Sequence[Any]) -> dict[Any, str]:
+    """For those that share an armature, or hang on another target: the name of what they all go with."""
+    heads, chosen = {}, set(targets)
+    for target in targets:
+        head, above = target, target
+        while above := above.parent:
+            head = above if above in chosen else head
+        heads[target] = (rigs.deformer_of(head) or head).name
+    counts = Counter(heads.values())
+    return {target: head for target, head in heads.items() if counts[head] > 1}
+
+
+def _colliders(context: Any, jellies: list[Any], targets: Sequence[Any]) -> tuple[list[Any], list[str]]:
+    """A jelly that falls off its armature would catch on the character's other meshes."""
+    loose = (each for each in jellies if group_name("Pin") not in each.vertex_groups)
+    armatures = set(filter(None, map(rigs.deformer_of, loose)))
+    others = attachments.apart_from(context, jellies) if jellies else []
+    left = [
+        each for each in others if armatures and each.type == "MESH" and rigs.deformer_of(each) in armatures
+    ]
+    names = ", ".join(each.name for each in left if each.visible_get() and each not in targets)
+    notes = [f"select {names} too, or the jelly leaves them behind"] * bool(names)
+    return [each for each in others if each not in left], notes
 
 
 def _refuse_unusable(context: Any, targets: Sequence[Any]) -> None:

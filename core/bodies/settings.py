@@ -17,7 +17,7 @@ _SHAPES = {"CAPSULE": "Capsule", "BOX": "Box", "SPHERE": "Sphere"}
 
 @dataclass(frozen=True)
 class SpanSettings(Settings):
-    start: int = setting(0, "Start", "Keys before this frame are kept. 0 is the scene's first", **_FRAME)
+    start: int = setting(0, "Start", "The first frame to simulate. 0 is the scene's first", **_FRAME)
     end: int = setting(0, "End", "0 is the scene's last frame", **_FRAME)
 
 

@@ -1,7 +1,7 @@
 """What a simulation is given. Blender's own process imports this, so it needs only numpy."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,8 @@ class Painted:
     mesh: Mover
     paint: Mapping[str, Floats] = field(default_factory=dict)
     earlier: Floats | None = None  # its vertices in the world a frame before the start, if it is animated
+    _: KW_ONLY
+    family: str = ""  # what it is a part of, if others are too
 
     @property
     def name(self) -> str:
@@ -30,6 +32,10 @@ class Painted:
     @cached_property
     def places(self) -> Floats:
         return self.mesh.places_at(0)
+
+    @property
+    def before(self) -> Floats:
+        return self.places if self.earlier is None else self.earlier
 
     def painted(self, name: str) -> Floats:
         return self.paint.get(name, np.full(len(self.places), PAINTS[name]))
@@ -46,6 +52,7 @@ class Wobbler(Painted):
     settings: WobbleSettings = field(default_factory=WobbleSettings)
     is_applied: bool = False  # Its modifiers and shape keys go into the clip, and do not play under it.
     bends: Floats | None = None  # by frame and vertex, where they take each axis of a shape key's offset
+    bounds: Floats | None = None  # of its whole family
 
 
 @dataclass

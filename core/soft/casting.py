@@ -38,6 +38,7 @@ class Cast:
 
     jelly: Jelly
     mould: Mould
+    largest: float  # the length of the largest body in the simulation
 
     @cached_property
     def rest(self) -> Floats:
@@ -49,7 +50,7 @@ class Cast:
 
     @cached_property
     def matter(self) -> Matter:
-        return Matter.of(self.jelly, float(self.volumes.sum()))
+        return Matter.of(self.jelly, float(self.volumes.sum()), self.largest)
 
     @cached_property
     def masses(self) -> Floats:

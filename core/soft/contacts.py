@@ -27,6 +27,7 @@ from .voxels import MARGIN
 
 NEAR = 0.15  # cells within which a contact is kept, however slowly it closes
 _SLACK, _RECOVERY = 0.03, 30.0  # cells, and a second
+_HARSH = 0.08  # cells
 _MOST_STRETCH = 30
 
 
@@ -38,12 +39,13 @@ def locate(jellies: Jellies, seconds: float) -> int:
         body = jellies.bodies[number]
         if body.is_asleep:
             continue
-        first, last = span(body.cells)
+        (first, last), body.least_volume = span(body.cells), 1.0
         for index in range(first, last):
             cell, form, box = jellies.cells[index], jellies.forms[index], empty_box()
             modes = modes_of(places, cell)
             faces = cofactors((modes[1], modes[2], modes[4]))
             volume = max(dot(modes[1], faces[0]), 0.05 / cell.per_volume)
+            body.least_volume = min(body.least_volume, volume * cell.per_volume)
             put(form.centre, scaled(modes[0], 1 / 8))
             for axis in range(3):
                 store(form.inward, axis, scaled(faces[axis], 4 / volume))
@@ -210,6 +212,7 @@ def finish(
     # A gap that is measured through a cage jumps a little from cell to cell. Undoing that would shake a pile.
     slack = 0.0 if is_exact else _SLACK * body.cell
     contact.gap, contact.parting = gap, clamp(_RECOVERY * (-gap - slack), 0.0, body.parting)
+    contact.harsh = _HARSH * body.cell
     # What starts out inside something has to be able to slide out.
     contact.friction = min(friction, body.friction) if gap > -NEAR * body.cell else 0.0
 

@@ -24,11 +24,14 @@ class Matter:
     is_capped: bool
 
     @classmethod
-    def of(cls, jelly: Jelly, volume: float) -> Self:
+    def of(cls, jelly: Jelly, volume: float, largest: float) -> Self:
+        """`largest` is the length of the largest body, which would crush one that was far softer."""
         settings, lattice = jelly.settings, jelly.lattice
         density = jelly.bulk.mass / volume or jelly.bulk.density
         size, cell = lattice.length, float(lattice.sizes.min())
-        asked = 1000 * settings.stiffness or _JELLY_SAG * density * _STANDARD_GRAVITY * size
+        asked = 1000 * settings.stiffness or _JELLY_SAG * density * _STANDARD_GRAVITY * min(
+            max(size, largest), 8 * size
+        )
         sound = min(sqrt(asked / density), _COURANT * cell * FASTEST / 2)
         slowest, crossing = sound / size, _COURANT * cell / sound  # radians a second, and seconds
         # Viscosity shortens the step. Past a point, damping towards the rigid motion does the rest.

@@ -41,7 +41,13 @@ class Mould:
             skin.weights[each.vertices] = (1, 0, 0, 0) + (each.stations - link)[:, None] * (-1, 1, 0, 0)
             first += len(each.nodes)
         nodes = np.vstack([cage.nodes, *(each.nodes for each in tentacles)])
-        return cls(cage, Probes.on(vertices, jelly.flesh, scatter, distances, marked), tentacles, nodes, skin)
+        return cls(
+            cage,
+            Probes.on(vertices, jelly.flesh, scatter, distances, marked, shown[len(vertices) :]),
+            tentacles,
+            nodes,
+            skin,
+        )
 
     @property
     def pieces(self) -> Integers:

@@ -25,14 +25,25 @@ class Probes:
     is_sided: Mask  # A sheet or a spike has no side that is its outside.
 
     @classmethod
-    def on(cls, vertices: Floats, faces: Integers, scatter: Scatter, field: Field, marked: Integers) -> Self:
-        """`marked` are vertices that must have one close by."""
+    def on(
+        cls,
+        vertices: Floats,
+        faces: Integers,
+        scatter: Scatter,
+        field: Field,
+        marked: Integers,
+        added: Floats,
+    ) -> Self:
+        """`marked` are vertices that must have one close by, and `added` are those that subdividing makes."""
         used = np.flatnonzero(np.bincount(faces.ravel()))
-        corners = np.vstack([np.repeat(used[:, None], 3, axis=1), faces[scatter.faces]])
-        shares = np.vstack([np.tile((1.0, 0, 0), (len(used), 1)), scatter.shares])
-        places = np.vstack([vertices[used], scatter.places])
-        facings = np.vstack([np.zeros((len(used), 3)), scatter.normals / field.aspect])
-        is_vertex, is_marked = np.arange(len(places)) < len(used), np.isin(corners, marked).all(axis=1)
+        beside = KDTree(scatter.places).query(added)[1] if len(added) else np.empty(0, int)
+        corners = np.vstack(
+            [np.repeat(used[:, None], 3, axis=1), faces[scatter.faces[beside]], faces[scatter.faces]]
+        )
+        shares = np.vstack([np.tile((1.0, 0, 0), (len(used), 1)), scatter.shares[beside], scatter.shares])
+        places, count = np.vstack([vertices[used], added, scatter.places]), len(used) + len(added)
+        facings = np.vstack([np.zeros((count, 3)), scatter.normals / field.aspect])
+        is_vertex, is_marked = np.arange(len(places)) < count, np.isin(corners, marked).all(axis=1)
         outer = np.flatnonzero((field.at(places) > -1.2 / field.fineness) | is_marked)
         corners, shares, places, facings = corners[outer], shares[outer], places[outer], facings[outer]
         is_vertex, is_marked = is_vertex[outer], is_marked[outer]
@@ -43,7 +54,7 @@ class Probes:
         coarse, _ = _outermost(places, facings, is_vertex, 1)
         fine, is_curved = _outermost(places, facings, is_vertex, 2)
         chosen = np.concatenate([coarse, fine[is_curved], _one_a_bin(places, is_marked & is_vertex, 2)])
-        if is_vertex.sum() <= len(fine):
+        if is_vertex.sum() <= 3 * len(fine):
             chosen = np.concatenate([chosen, _one_a_bin(places, is_vertex, 16)])
         else:
             chosen = _with_strays(places * field.aspect, slopes, np.flatnonzero(is_vertex), chosen)

@@ -23,6 +23,7 @@ from .state import CONTACT, PIN
 
 _SEARCHES = 90  # for contacts, a second, at least
 _STRIDE = 0.8  # cells that a node may go between two
+_CRUSHED, _UNFOLDING = 0.55, 0.15  # of a cell's volume, and swings between two searches
 _HAND_WAKE = 0.2  # metres
 
 
@@ -31,11 +32,13 @@ class Simulation:
         self, jellies: Sequence[Jelly], stage: Stage, waters: Sequence[Water] = (), rate: float = 0
     ) -> None:
         """`rate` is the steps a second, if not what the stiffest body needs."""
-        moulds, self.casts = Moulds(), list[Cast]()
+        moulds, made = Moulds(), []
         for number, jelly in enumerate(jellies):
             with about(jelly.name):
-                self.casts.append(Cast(jelly, moulds.of(jelly)))
+                made.append(moulds.of(jelly))
             progress.advance(number / len(jellies))
+        largest = max(each.lattice.length for each in jellies)
+        self.casts = [Cast(jelly, mould, largest) for jelly, mould in zip(jellies, made, strict=True)]
         self.frame, self._stage, self._waters = 0, stage, waters
         gravity = np.array(stage.gravity, float)
         self.jellies, self._pins = together(self.casts, stage.fps, gravity)
@@ -47,6 +50,7 @@ class Simulation:
         movers = [*stage.movers, *(each for each in walls if isinstance(each, Mover))]
         self._surroundings = around = Surroundings.of(shapes, movers)
         self._stirrers = [water.stirring_points(each.places_at(0)) for each in stage.movers if waters]
+        self._memories = np.array([each.settings.memory for each in jellies])
         self._wakes, self._hands = water.Wakes(), Hands()
         self._contacts, self._found = np.zeros(1024, CONTACT), np.empty(len(self.jellies.cells), np.int64)
         self._near, self._nearest = np.empty((MOST_NEAR, 8, 3)), np.empty((MOST_NEAR, 4))
@@ -137,14 +141,17 @@ class Simulation:
         self._wakes.stir(hands, spheres["place"], spheres["velocity"], _HAND_WAKE, self.frame / fps)
 
     def _hold_shapes(self, seconds: float) -> None:
-        for body, cast in enumerate(self.casts):
-            if frequency := cast.jelly.settings.memory:
-                first, count = self.jellies.bodies["nodes"][body, 0], len(cast.mould.cage.nodes)
-                own = slice(first, first + count)
-                places, hefts = self.jellies.places[own], self.jellies.nodes["heft"][own]
-                self.jellies.velocities[own] += (
-                    shape_matching(cast.rest[:count], places, hefts, frequency, seconds) / seconds
-                )
+        """A stout body that has been crushed is also drawn back to its shape, or it could stay folded."""
+        bodies = self.jellies.bodies
+        is_crushed = (bodies["least_volume"] < _CRUSHED) & (bodies["keeps_volume"] > bodies["can_fold"])
+        frequencies = np.where(is_crushed & (bodies["yields_at"] == 0), _UNFOLDING / seconds, self._memories)
+        for body in np.flatnonzero(frequencies * (1 - bodies["is_asleep"])):
+            cast, first = self.casts[body], bodies["nodes"][body, 0]
+            count = len(cast.mould.cage.nodes)
+            own = slice(first, first + count)
+            places, hefts = self.jellies.places[own], self.jellies.nodes["heft"][own]
+            moves = shape_matching(cast.rest[:count], places, hefts, frequencies[body], seconds)
+            self.jellies.velocities[own] += moves / seconds
 
     def _give_up(self, body: int) -> NoReturn:
         name, frame = self.casts[body].jelly.name, self._stage.first_frame + self.frame

@@ -27,7 +27,7 @@ def node_turns(cast: Cast, places: Floats, whole: Floats) -> Floats:
     return turns
 
 
-def vertices(cast: Cast, places: Floats, some: slice = slice(None)) -> Floats:
+def vertices(cast: Cast, places: Floats, some: Integers | slice = slice(None)) -> Floats:
     """(frames, vertices, 3) in the world, from the nodes' places."""
     turns = np.empty((len(places), 0, 4))
     if cast.mould.tentacles:

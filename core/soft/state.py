@@ -78,6 +78,7 @@ BODY = layout(
     is_asleep=int,
     unrest=float,
     heap=int,  # the same for all whose boxes touch
+    least_volume=float,  # of any cell, over its volume at rest
     is_sunk=int,  # It started inside a collider, and is not out yet.
     box=6,
 )
@@ -88,6 +89,7 @@ CONTACT = layout(
     mass=float,
     normal=3,
     gap=float,
+    harsh=float,  # a depth that calls for another pass
     parting=float,
     friction=float,
     start=3,  # the weighted sum of the nodes' places

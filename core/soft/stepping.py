@@ -24,6 +24,7 @@ from .elastic import cofactors, contract, dent, mixed, solve_cell
 from .state import Jellies, blend, lightness_of, share_out, span
 from .water import beat
 
+_MOST_PASSES = 4
 _PIN_DAMPING = 0.4  # of critical
 
 
@@ -36,8 +37,15 @@ def run(jellies: Jellies, contacts: Records, pins: Records, scratch: Floats, ste
                 _move(jellies, body, before, scratch[1], step)
         for link in jellies.links:
             _solve_link(places, jellies.lightness, link, step)
-        for contact in contacts:
-            _solve_contact(places, jellies.lightness, contact, number * step)
+        # Under a great load one pass leaves contacts that share a node at odds.
+        for _ in range(_MOST_PASSES):
+            is_settled = True
+            for contact in contacts:
+                is_settled &= (
+                    _solve_contact(places, jellies.lightness, contact, number * step) < contact.harsh
+                )
+            if is_settled:
+                break
         for pin in pins:
             _solve_pin(jellies, pin, before, step, number / count, 1 / count)
         for body in jellies.bodies:
@@ -79,20 +87,22 @@ def _solve_link(places: Floats, lightness: Floats, link: Record, step: float) ->
 
 
 @inner
-def _solve_contact(places: Floats, lightness: Floats, contact: Record, seconds: float) -> None:
+def _solve_contact(places: Floats, lightness: Floats, contact: Record, seconds: float) -> float:
+    """Returns how deep it was."""
     normal = vector(contact.normal)
     moved = minus(blend(places, contact, contact.count), vector(contact.start))
     moved = along(moved, vector(contact.velocity), -seconds)
     depth = -dot(moved, normal) - max(contact.gap, -contact.parting * seconds)
     if depth <= 0:
         put(contact.anchor, moved)
-        return
+        return depth
     slip = minus(moved, vector(contact.anchor))
     slip = along(slip, normal, -dot(slip, normal))
     held = min(contact.friction * depth / (length(slip) + 1e-30), 1.0)
     put(contact.anchor, along(moved, slip, -held))
     push = scaled(along(scaled(normal, depth), slip, -held), contact.mass)
     share_out(places, lightness, contact, contact.count, push)
+    return depth
 
 
 @inner

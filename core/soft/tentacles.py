@@ -48,7 +48,7 @@ def found_in(places: Floats, faces: Integers, flesh: Integers, link: float) -> l
         stations = distances * count / distances[members].max()
         rings = [_ring(places, own, stations, at) for at in np.clip(np.arange(count + 1), 1e-6, count - 1e-6)]
         nodes = np.array([ring.mean(axis=0) for ring in rings])
-        radii = np.array([np.linalg.norm(ring - ring.mean(axis=0), axis=1).mean() for ring in rings])
+        radii = np.array([np.linalg.norm(ring - ring.mean(axis=0), axis=1).max() for ring in rings])
         vertices = np.flatnonzero((labels == label) & ~is_flesh)
         tentacles.append(Tentacle(nodes, radii, vertices, stations[welded[vertices]]))
     return tentacles

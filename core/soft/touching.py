@@ -32,6 +32,7 @@ from .contacts import (
     distance_at,
     finish,
     may_close,
+    near_cell,
     place_of,
     pulled_back,
     roughly_in,
@@ -40,6 +41,7 @@ from .contacts import (
 from .state import Jellies, span
 
 _FEW = 12  # triangles, which are quicker tried than searched for again
+_LOOKOUT = 0.25  # cells
 _SKIN, _CLEAR = 0.002, 0.05  # cells that a probe, and its safe place, keep off a collider
 
 
@@ -91,8 +93,11 @@ def with_scene(
                         count,
                     )
             if found and patch.cell >= 0:
-                contact = begin(contacts, count)
-                count += _feel_edges(jellies, body, patch.cell, near[:found], surfaces, seconds, contact)
+                for shift in range(0 if body.is_sunk else 3):
+                    contact = begin(contacts, count)
+                    count += _feel_edges(
+                        jellies, body, patch.cell, shift - 1, near[:found], surfaces, seconds, contact
+                    )
         if body.is_sunk:
             body.is_sunk = 0
             for contact in contacts[first:count]:
@@ -170,39 +175,55 @@ def _touch(
 
 @inner
 def _feel_edges(
-    jellies: Jellies, body: Record, cell: int, near: Floats, surfaces: Floats, seconds: float, contact: Record
+    jellies: Jellies,
+    body: Record,
+    cell: int,
+    shift: int,
+    near: Floats,
+    surfaces: Floats,
+    seconds: float,
+    contact: Record,
 ) -> int:
-    """The point of a collider's edges that is deepest in a cell: a step or a spike passes between probes."""
-    form, best, least, tip = jellies.forms[cell], -1, 1.0, ZERO
+    """A step or a spike passes between probes, so one more goes where an edge is deepest in a cell.
+
+    `shift` chooses the middle of the edge's way past the cell, or a point to one side.
+    """
+    form, least, tip, is_found = jellies.forms[cell], 1.5, ZERO, False
     for index in range(len(near)):
         for corner in range(3):
             tail, head = row(near[index], corner), row(near[index], (corner + 1) % 3)
-            middle, stride = (
-                on_segment(vector(form.centre), tail, head),
-                scaled(unit(minus(head, tail)), body.cell),
-            )
-            for shift in range(-1, 2) if beyond(roughly_in(form, middle)) < 0.6 else range(0, 0):
-                point = on_segment(along(middle, stride, 0.4 * shift), tail, head)
+            point = on_segment(vector(form.centre), tail, head)
+            if length(minus(point, vector(form.centre))) < 2.5 * body.cell:
+                point = on_segment(along(point, unit(minus(head, tail)), 0.4 * shift * body.cell), tail, head)
                 own = roughly_in(form, point)
-                distance = distance_at(jellies, body, plus(vector(form.origin), own))[0]
-                if distance < least and beyond(own) < max(distance, 0.0) + 0.1:
-                    best, least, tip = index, distance, point
-    if best < 0:
+                distance = distance_at(jellies, body, plus(vector(form.origin), own))[0] + 0.5 * max(
+                    beyond(own), 0.0
+                )
+                if distance < least:
+                    least, tip, is_found = distance, point, True
+    if not is_found:
         return 0
-    _, own, outward = surface_near(jellies, body, cell, pulled_back(jellies, cell, tip))
-    # A seam in a flat floor is no edge: a true one is what is nearest, from the way that it pushes.
-    lookout = along(tip, outward, -_CLEAR * body.cell)
+    distance, own, outward = surface_near(jellies, body, cell, pulled_back(jellies, cell, tip))
+    if beyond(own) > 0.3:
+        return 0
+    # The collider is seen from within the body, so that a seam in a floor is just more floor.
+    own = near_cell(own, 0.0)
+    place, best, least = place_of(jellies, jellies.places, cell, own), 0, 1e300
+    lookout = along(place, outward, min(distance, 0.0) * body.cell - _LOOKOUT * body.cell)
     for index in range(len(near)):
         a, b, c = corners_in(near, index)
-        if length(minus(lookout, on_triangle(lookout, a, b, c))) < 0.97 * _CLEAR * body.cell:
-            return 0
-    gap = dot(minus(tip, place_of(jellies, jellies.places, cell, own)), outward)
-    normal, carried = scaled(outward, -1.0), velocity_on(near, best, tip)
-    velocity = minus(place_of(jellies, jellies.velocities, cell, own), carried)
-    if body.is_sunk or beyond(own) > 0.15 or not may_close(body, gap, normal, velocity, seconds):
+        point = on_triangle(lookout, a, b, c)
+        if length(minus(lookout, point)) < least:
+            best, least, tip = index, length(minus(lookout, point)), point
+    normal, carried = unit(minus(lookout, tip)), velocity_on(near, best, tip)
+    gap, velocity = (
+        dot(minus(place, tip), normal),
+        minus(place_of(jellies, jellies.velocities, cell, own), carried),
+    )
+    if dot(normal, outward) > -0.3 or not may_close(body, gap, normal, velocity, seconds):
         return 0
     add_place(contact, jellies.cells[cell], own, 1.0)
-    finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0], False)
+    finish(jellies, contact, body, normal, gap, carried, surfaces[int(near[best, ABOUT, 0]), 0], True)
     return 1
 
 

@@ -33,7 +33,7 @@ _FADE = 1.0  # seconds
 _MOST_PUFFS = 2000
 _WALLS = {"NONE": 0, "OPEN": 5, "CLOSED": 6}
 _SQUEEZE = 0.28  # the share of a pulse that draws in
-_JET = 10.0  # acceleration, over its length and the square of the rate at which it draws in
+_JET = 12.0  # acceleration, over its length and the square of the rate at which it draws in
 _FREEBOARD = 0.5  # of the half-height, by which open walls stand above the surface
 
 

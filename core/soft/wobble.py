@@ -46,18 +46,17 @@ def _follow(
 
 
 def bake(wobbler: Wobbler, frames: int, overrun: int, fps: float) -> Modes:
-    wobbler.check()
     mesh, settings, places, count = wobbler.mesh, wobbler.settings, wobbler.places, frames + overrun
-    size, freedom = np.ptp(places, axis=0).max() + 1e-30, 1 - wobbler.painted("Pin")
+    bounds = places if wobbler.bounds is None else wobbler.bounds
+    size, freedom = np.ptp(bounds, axis=0).max() + 1e-30, 1 - wobbler.painted("Pin")
     if settings.hold_base and "Pin" not in wobbler.paint:
-        freedom = 1 - (places[:, 2].max() - places[:, 2]) / max(np.ptp(places[:, 2]), 1e-3 * size)
+        freedom = 1 - (bounds[:, 2].max() - places[:, 2]) / max(np.ptp(bounds[:, 2]), 1e-3 * size)
     linear = np.broadcast_to(mesh.matrices[:, :3, :3], (count, 3, 3))
     inward, reach = np.linalg.pinv(linear).swapaxes(1, 2), settings.reach * size + 1e-30
-    before = places if wobbler.earlier is None else wobbler.earlier
 
     def offsets_of(some: slice) -> Floats:
         targets = mesh.vertices[:, some] @ linear.swapaxes(1, 2) + mesh.matrices[:, None, :3, 3]
-        lag = loops.crossfaded(lags(targets, before[some], settings, fps), frames)
+        lag = loops.crossfaded(lags(targets, wobbler.before[some], settings, fps), frames)
         far = np.linalg.norm(lag, axis=2, keepdims=True) / reach + 1e-9
         own = lag * np.tanh(far) / far * freedom[some, None] @ inward[:frames]
         if wobbler.is_applied:

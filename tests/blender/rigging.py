@@ -100,3 +100,9 @@ def assert_lies_on_the_floor(rig, size=1.75, skin_sinks=0.04):
     assert places[-1, :, 2].min() < 0.02 * size
     assert places[-1, :, 2].mean() < 0.25 * size
     assert np.abs(places[-1] - places[-2]).max() < 0.001 * size / 1.75
+
+
+def cube(place, prop="NONE"):
+    bpy.ops.mesh.primitive_cube_add(size=0.2, location=place)
+    bpy.context.object.ridgelift_prop = prop
+    return bpy.context.object

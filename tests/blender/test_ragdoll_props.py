@@ -7,6 +7,7 @@ import pytest
 from tests.blender.rigging import (
     bake,
     character,
+    cube,
     floor,
     heads,
     key,

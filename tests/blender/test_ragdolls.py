@@ -11,6 +11,7 @@ from tests.blender.rigging import (
     assert_lies_on_the_floor,
     bake,
     character,
+    cube,
     floor,
     heads,
     key,
@@ -135,12 +136,6 @@ def test_a_leg_that_breaks_off_is_keyed_away_from_its_hip():
     bake(rig)
     hips, thigh = heads(rig, [96], ["hips", "thigh.L"])[0, :, 2]
     assert thigh < 0.3 < 3.5 < hips
-
-
-def cube(place, prop="NONE"):
-    bpy.ops.mesh.primitive_cube_add(size=0.2, location=place)
-    bpy.context.object.ridgelift_prop = prop
-    return bpy.context.object
 
 
 def test_a_character_that_was_felled_stays_down_in_a_later_bake():

@@ -210,3 +210,20 @@ def test_it_steps_live_under_a_hand_and_is_put_back():
         shown = places(target)
         assert shown[np.abs(shown[:, :2]).max(axis=1) < 0.02, 2].max() == pytest.approx(0.25, abs=0.005)
     assert state() == before
+
+
+@pytest.mark.parametrize("kind", ["JELLY", "WOBBLE"])
+def test_meshes_that_hang_on_one_another_move_as_one(kind):
+    floor()
+    head, eye = cube("Head", (0, 0, 0.6)), cube("Eye", (0.13, 0, 0.68), 0.06)
+    eye.parent, eye.matrix_parent_inverse = head, head.matrix_basis.inverted()
+    head.ridgelift_soft_kind = eye.ridgelift_soft_kind = kind
+    key(head, "location", {4: (0, 0, 0.6), 6: (0, 0.5, 0.6)})
+    socket = np.argsort(np.linalg.norm(places(head) - eye.location, axis=1))[:4]
+    plain = motion(eye)
+    bake(head, eye)
+    assert np.abs(motion(eye) - plain).max() > 0.02
+    assert (
+        np.ptp(np.linalg.norm(motion(head)[:, socket].mean(axis=1) - motion(eye).mean(axis=1), axis=1))
+        < 0.015
+    )

@@ -116,3 +116,21 @@ def test_it_plays_from_gltf(kind, tmp_path):
             tree.insert(place, index)
         tree.balance()
         assert max(tree.find(place)[2] for place in places(imported)[::7]) < 5e-4
+
+
+@pytest.mark.parametrize("kind", ["cut", "bones"])
+def test_a_move_and_materials_on_faces_after_a_bake_last(kind):
+    target = KINDS[kind]()
+    bake(target)
+    (target.parent or target).location.x += 3
+    if kind == "cut":
+        bpy.ops.object.transform_apply()
+    for name in ("Red", "Blue"):
+        target.data.materials.append(bpy.data.materials.new(name))
+    top = max(each.center.z for each in target.data.polygons)
+    for face in target.data.polygons:
+        face.material_index = face.center.z > top - 0.02
+    moved = motion(target, [1])
+    bake(target)
+    assert np.abs(motion(target, [1]).mean(axis=1) - moved.mean(axis=1)).max() < 1e-3
+    assert {each.material_index for each in target.data.polygons} == {0, 1}

@@ -180,3 +180,15 @@ def test_a_stack_that_has_stopped_dead_is_woken(by):
         tops.append(shown(run, 1))
     assert np.array_equal(tops[90], tops[105])
     assert np.abs(tops[-1] - tops[105]).max() > 0.05
+
+
+@pytest.mark.parametrize("thickness", [0.08, 0.2])
+def test_a_heavy_body_is_not_sliced_by_a_bar(thickness):
+    run = start([jelly(box(2, 6), (0, 0, 3))], still(box((thickness, 6, thickness), 1)))
+    assert played(run, 24, centre)[:, 2].min() > 0.2
+
+
+def test_a_small_body_bears_a_large_one():
+    run = start([jelly(box(0.5), (0, 0, 0.251)), jelly(box(2), (0, 0, 2))], floor())
+    # Eight tonnes on it press out about 15% by Hooke's law.
+    assert volume(played(run, 96), box()[1])[48:].mean() / 0.125 == pytest.approx(0.85, abs=0.07)

@@ -133,10 +133,10 @@ bpy.ops.wm.save_as_mainfile(filepath="soft.blend")
 LANDED = """
 import bpy
 assert not hasattr(bpy.types.Scene, "ridgelift")
-for load in (None, lambda: bpy.ops.import_scene.gltf(filepath="a.glb"), lambda: bpy.ops.import_scene.fbx(filepath="a.fbx")):
+for load, path in ((None, ""), (bpy.ops.import_scene.gltf, "a.glb"), (bpy.ops.import_scene.fbx, "a.fbx")):
     if load:
         bpy.ops.wm.read_factory_settings(use_empty=True)
-        load()
+        load(filepath=path)
     bpy.context.scene.frame_set(30)
     for name in ("Jelly", "Suzanne"):
         each = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
