@@ -9,13 +9,30 @@ from bpy_extras import anim_utils
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
-def set_modifier_input(modifier: Any, name: str, value: object) -> None:
+def _input_of(modifier: Any, name: str) -> tuple[Any, str]:
+    """What holds a Geometry Nodes modifier's input, and the path to it."""
     identifier = modifier.node_group.interface.items_tree[name].identifier
     if bpy.app.version >= (5, 2):
-        getattr(modifier.properties.inputs, identifier).value = value
+        return getattr(modifier.properties.inputs, identifier), "value"
+    return modifier, f'["{identifier}"]'
+
+
+def modifier_input(modifier: Any, name: str) -> Any:
+    holder, path = _input_of(modifier, name)
+    return holder.value if path == "value" else holder.get(path[2:-2])
+
+
+def set_modifier_input(modifier: Any, name: str, value: object) -> None:
+    holder, path = _input_of(modifier, name)
+    if path == "value":
+        holder.value = value
     else:
-        modifier[identifier] = value
+        holder[path[2:-2]] = value
     modifier.id_data.update_tag()
+
+
+def draw_modifier_input(layout: Any, modifier: Any, name: str, label: str) -> None:
+    layout.prop(*_input_of(modifier, name), text=label)
 
 
 def node_tree_of(owner: Any) -> bpy.types.NodeTree:

@@ -1,12 +1,14 @@
 """Blender properties, derived from the core's settings."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import bpy
 from bpy import props
 
 from ..core.bodies.settings import BakeSettings
+from ..core.errors import RidgeliftError
 from ..core.flight.settings import (
     AirSettings,
     ClipSettings,
@@ -16,11 +18,13 @@ from ..core.flight.settings import (
     ThermalSettings,
 )
 from ..core.jump.settings import JumpSettings
+from ..core.mountains.settings import DIRECTIONS, ErosionSettings, OutputSettings, RangeSettings
+from ..core.resort.settings import LiftSettings, PisteSettings
 from ..core.scan.settings import DisplaySettings
 from ..core.settings import Setting, Settings
 from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.settings import DressSettings, RegionSettings, TerrainSettings
-from .hill import building, hills
+from .hill import building, grading, hills
 from .scene import point_display, records, viewport
 
 Holder = TypeVar("Holder", bound=type)
@@ -68,6 +72,12 @@ def _stream_flags(self: Any, context: Any) -> None:
             building.refresh(context, hill)
 
 
+def _regrade(_self: Any, context: Any) -> None:
+    if not hills.is_filling:
+        with suppress(RidgeliftError):
+            grading.regrade(context)
+
+
 def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
     viewport.redraw(context)
 
@@ -79,7 +89,47 @@ def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
 class RidgeliftObject(bpy.types.PropertyGroup):
     """How a scan is drawn, what a region asks for, how a thermal rises, and whether an object is solid."""
 
+    set_into: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Set Into",
+        description="A terrain that is banked up to this mesh's edge. Clear it to restore that ground",
+        poll=lambda self, candidate: candidate.type == "MESH" and candidate != self.id_data,
+        update=_regrade,
+    )
 
+
+@with_settings(RangeSettings)
+@with_settings(OutputSettings)
+class RidgeliftRange(bpy.types.PropertyGroup):
+    where: props.PointerProperty(type=bpy.types.Image, name="Where", description=DIRECTIONS["where"])
+    height: props.PointerProperty(type=bpy.types.Image, name="How High", description=DIRECTIONS["height"])
+    ridge: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Ridge",
+        description=DIRECTIONS["ridge"],
+        poll=lambda _self, each: each.type == "CURVE",
+    )
+    like: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Like",
+        description=DIRECTIONS["like"],
+        poll=lambda _self, each: each.type == "MESH",
+    )
+    around: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Around",
+        description=DIRECTIONS["around"],
+        poll=lambda _self, each: each.type == "MESH",
+    )
+
+
+@with_settings(ErosionSettings)
+class RidgeliftErosion(bpy.types.PropertyGroup):
+    pass
+
+
+@with_settings(PisteSettings)
+@with_settings(LiftSettings)
 @with_settings(TerrainSettings)
 @with_settings(DressSettings)
 @with_settings(FlightSettings)
@@ -92,6 +142,8 @@ class RidgeliftObject(bpy.types.PropertyGroup):
 class RidgeliftScene(bpy.types.PropertyGroup):
     """What the sidebar's buttons pass to their operators."""
 
+    mountains: props.PointerProperty(type=RidgeliftRange)
+    erosion: props.PointerProperty(type=RidgeliftErosion)
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
     )
@@ -109,7 +161,7 @@ class RidgeliftScene(bpy.types.PropertyGroup):
     )
 
 
-CLASSES = (RidgeliftObject, RidgeliftScene)
+CLASSES = (RidgeliftObject, RidgeliftRange, RidgeliftErosion, RidgeliftScene)
 
 
 def attach() -> None:

@@ -77,6 +77,20 @@ def save_hill(options: Namespace) -> None:
         _save(draft, options.output)
 
 
+def save_mountains(options: Namespace, settings: Settings, output: Settings) -> None:
+    _start_empty()
+    maps = {}
+    for name in ("where", "height"):
+        if path := getattr(options, name):
+            with about(path), _blender_errors():
+                maps[name] = bpy.data.images.load(str(path.resolve())).name
+    _call("add_mountains", settings, **asdict(output), **maps)
+    rendering.set_up(bpy.context.scene, "cycles", (1600, 900))
+    with replacing(options.output) as draft:
+        _save(draft, options.output)
+    print(options.output)
+
+
 def save_bake(
     path: Path, output: Path, settings: tuple[Settings, Settings], rigs: Sequence[str], soft: Sequence[str]
 ) -> None:

@@ -16,6 +16,7 @@ from ..core.files import check_output
 from ..core.flight import recording
 from ..core.flight.findings import clock, distance
 from ..core.flight.state import RATE
+from ..core.mountains.settings import EXPORTS, OutputSettings, RangeSettings
 from ..core.scan.settings import ScanSettings
 from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.regions import Region
@@ -55,6 +56,17 @@ def scene(options: Namespace) -> None:
     if options.render:
         check_output(options.render, (".png",))
     in_blender(options.output).save_scene(options, _regions(options))
+
+
+def mountains(options: Namespace) -> None:
+    """Generate a mountain range with the statistics of a real one."""
+    check_output(options.output, (*EXPORTS, ".blend"))
+    settings = RangeSettings.taken_from(options), OutputSettings.taken_from(options)
+    if options.output.suffix.lower() == ".blend":
+        in_blender(options.output).save_mountains(options, *settings)
+        return
+    summary = run("mountains.exports.write_range", options.output, *settings, options.where, options.height)
+    print(f"{options.output}: {summary}")
 
 
 def bake(options: Namespace) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from ..core.bodies.settings import BakeSettings
 from ..core.hill.settings import LookSettings
 from ..core.jump.settings import JumpSettings
+from ..core.mountains.settings import DIRECTIONS, OutputSettings, RangeSettings
 from ..core.scan.settings import ScanSettings
 from ..core.settings import Setting, Settings
 from ..core.soft.settings import SoftBakeSettings
@@ -25,14 +26,15 @@ class _Parser(argparse.ArgumentParser):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="ridgelift",
-        description="Terrain from LIDAR scans, ski hills, ragdolls, soft bodies and flights.",
+        description="Terrain from LIDAR scans, mountains, ski hills, ragdolls, soft bodies and flights.",
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(action: Any, files: Any, *groups: type[Settings]) -> argparse.ArgumentParser:
         added = subparsers.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
         name, kind = _SUBJECTS.get(action.__name__, ("FILE", "a LAS or LAZ file"))
-        added.add_argument("files", nargs=files, type=Path, metavar=name, help=kind)
+        if files:
+            added.add_argument("files", nargs=files, type=Path, metavar=name, help=kind)
         added.set_defaults(action=action)
         _add_flags(added, {name: each for group in groups for name, each in group.declared().items()})
         return added
@@ -60,6 +62,12 @@ def build_parser() -> argparse.ArgumentParser:
         help="of the render, in pixels",
     )
     scene.add_argument("--engine", choices=["cycles", "eevee"], default="cycles", help="the render engine")
+
+    mountains = command(commands.mountains, 0, RangeSettings, OutputSettings)
+    kinds = "a .tif, a 16-bit .png or a .glb; with Blender also a .blend"
+    mountains.add_argument("-o", "--output", type=Path, required=True, help=kinds)
+    for name in ("where", "height"):
+        mountains.add_argument(f"--{name}", type=Path, metavar="PNG", help=DIRECTIONS[name])
 
     hill = command(hill_commands.hill, 1, LookSettings)
     hill.add_argument("-o", "--output", type=Path, required=True, help="a .ply; with Blender also a .blend")

@@ -25,3 +25,10 @@ def lines_of(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> Lines:
         places.append(points[..., ends, :].reshape(-1, 3))
         colours.append(np.broadcast_to(colour, (*points.shape[:-1], 4))[..., ends, :].reshape(-1, 4))
     return Lines(np.vstack(places).astype(np.float32), np.vstack(colours).astype(np.float32))
+
+
+def evenly(line: Floats, step: float) -> Floats:
+    """Points along a line, whose first two columns are its plan."""
+    along = np.cumsum([0, *np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1)])
+    stations = np.linspace(0, along[-1], int(along[-1] / step) + 2)
+    return np.column_stack([np.interp(stations, along, column) for column in line.T])

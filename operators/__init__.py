@@ -20,12 +20,16 @@ from . import (
     edit_soft_body,
     flying,
     review_flight,
+    ski_area,
 )
+from .add_mountains import RIDGELIFT_OT_add_mountains
 from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certificate, RIDGELIFT_OT_remove_hill
 from .bake_flight import RIDGELIFT_OT_bake_flight
 from .build_terrain import RIDGELIFT_OT_build_terrain
 from .check_scene import RIDGELIFT_OT_check_scene
 from .dress_terrain import RIDGELIFT_OT_dress_terrain
+from .erode_terrain import RIDGELIFT_OT_erode_terrain
+from .export_terrain import RIDGELIFT_OT_export_terrain
 from .fit_hill import RIDGELIFT_OT_fit_hill
 from .fly import RIDGELIFT_OT_fly
 from .import_scan import RIDGELIFT_FH_scan, RIDGELIFT_OT_import_scan, draw_menu_item
@@ -43,6 +47,11 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         RIDGELIFT_OT_mark_region,
         RIDGELIFT_OT_dress_terrain,
         RIDGELIFT_FH_scan,
+        RIDGELIFT_OT_add_mountains,
+        RIDGELIFT_OT_erode_terrain,
+        RIDGELIFT_OT_export_terrain,
+        ski_area.RIDGELIFT_OT_add_piste,
+        ski_area.RIDGELIFT_OT_add_lift,
         RIDGELIFT_OT_add_ski_hill,
         RIDGELIFT_OT_open_certificate,
         RIDGELIFT_OT_remove_hill,

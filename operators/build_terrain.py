@@ -7,10 +7,11 @@ import numpy as np
 from bpy.props import BoolProperty
 from mathutils import Matrix
 
+from ..addon.dressing import cover, dress
 from ..addon.hill import hills
-from ..addon.jobs import Job
+from ..addon.jobs import Job, stand_by
 from ..addon.properties import with_settings
-from ..addon.scene import dressing, ground_cover, objects, regions, scans, survey, terrains
+from ..addon.scene import objects, regions, scans, survey, terrains
 from ..core.surface.result import Terrain
 from ..core.surface.settings import DressSettings, TerrainSettings
 from .base import JobOperator
@@ -42,19 +43,26 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         marked = regions.regions_in(
             context, (terrains.users_shift(context, chosen) @ self._matrix).inverted_safe()
         )
-        return Job(
+        job = Job(
             "surface.placed.build_from_placed", placed, [scan.name for scan in chosen], settings, marked
         )
+        if self.dress:
+            stand_by(dress.WARM_UP)
+        return job
 
     def finish(self, context: Any, result: Terrain) -> None:
         look = DressSettings.taken_from(self)
         if self.dress:
-            ground_cover.check(look, has_picture=result.picture is not None)
+            cover.check(look, has_picture=result.picture is not None)
         by_uid = {each.session_uid: each for each in bpy.data.objects}
         sources = [by_uid[uid] for uid in self._scans if uid in by_uid]
         terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix)
+        for each in (each for each in context.scene.objects if each.ridgelift.set_into in replaced):
+            each.ridgelift.set_into = terrain
         if self.dress and not terrain.material_slots:
-            dressing.dress(context, terrain, look)
+            dress.now(context, terrain, look)
+        else:
+            dress.again(context, terrain)
         for hill in hills.in_scene(context.scene):
             if hill.ridgelift_hill.terrain in replaced:
                 hills.fill(hill, terrain=terrain)

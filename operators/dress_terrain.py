@@ -2,19 +2,14 @@
 
 from typing import Any
 
+from ..addon.dressing import dress
+from ..addon.jobs import Job
 from ..addon.properties import with_settings
-from ..addon.scene.dressing import dress
 from ..core.surface.settings import DressSettings
-from .base import Operator
+from .base import JobOperator
 
 
-@with_settings(DressSettings)
-class RIDGELIFT_OT_dress_terrain(Operator):
-    """Cover the active mesh with snow, rock and grass or its scan's colours, then light and frame it"""
-
-    bl_idname = "ridgelift.dress_terrain"
-    bl_label = "Dress Terrain"
-
+class OnTerrain(JobOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         active = context.view_layer.objects.active
@@ -22,6 +17,23 @@ class RIDGELIFT_OT_dress_terrain(Operator):
             return "Select a terrain, or another mesh with faces"
         return f"{active.name} is linked from another file" if active.library or active.data.library else None
 
-    def execute(self, context: Any) -> Any:
-        terrain, settings = context.view_layer.objects.active, DressSettings.taken_from(self)
-        return self.change_scene(context, lambda: dress(context, terrain, settings))
+
+@with_settings(DressSettings)
+class RIDGELIFT_OT_dress_terrain(OnTerrain):
+    """Give the active mesh snow, rock, grass, water and trees, then light and frame it"""
+
+    bl_idname = "ridgelift.dress_terrain"
+    bl_label = "Dress Terrain"
+    warm_up = dress.WARM_UP
+
+    def begin(self, context: Any) -> Job:
+        self._dressing = dress.Dressing.begun(
+            context, context.view_layer.objects.active, DressSettings.taken_from(self)
+        )
+        return self._dressing.job
+
+    def finish(self, context: Any, result: Any) -> None:
+        dressing = self._dressing
+        del self._dressing
+        for note in dressing.finish(context, result):
+            self.report({"WARNING"}, note)

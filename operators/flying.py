@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..addon import borrowed, flights, live
-from ..addon.hill import grading
+from ..addon.hill import lands
 from ..addon.scene import viewport
 from ..core.errors import RidgeliftError
 from .base import Viewing
@@ -100,7 +100,7 @@ def leave_file(*_: object) -> None:
         print(end(bpy.context, "another file was opened")[1])
     flights.review(None)
     live.hide_air()
-    grading.forget()
+    lands.forget()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

@@ -72,7 +72,7 @@ def blender(options: argparse.Namespace) -> int:
     return chosen.call(*words, screen=screen)
 
 
-_BENCHMARKS = ("terrain", "accuracy", "operators", "flight", "jump", "ragdoll", "soft")
+_BENCHMARKS = ("terrain", "accuracy", "operators", "flight", "jump", "ragdoll", "soft", "mountains")
 
 
 def main(words: list[str]) -> int:

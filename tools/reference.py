@@ -6,6 +6,8 @@ from ridgelift.core.flight import settings as flight
 from ridgelift.core.hill import settings as hill
 from ridgelift.core.hill.certificate import Certificate
 from ridgelift.core.jump.settings import JumpSettings, StanceSettings
+from ridgelift.core.mountains import settings as mountains
+from ridgelift.core.resort.settings import LiftSettings, PisteSettings
 from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
 from ridgelift.core.settings import Setting, Settings
 from ridgelift.core.soft import settings as soft
@@ -31,6 +33,11 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
         "Arguments of `dress_terrain` and `build_terrain`, and flags of `scene`.",
         True,
     ),
+    (mountains.RangeSettings, "A range", "Arguments of `add_mountains`, and flags of `mountains`.", True),
+    (mountains.OutputSettings, "A range's mesh", "The same.", True),
+    (mountains.ErosionSettings, "Erosion", "Arguments of `erode_terrain`.", False),
+    (PisteSettings, "A piste", "Arguments of `add_piste`.", False),
+    (LiftSettings, "A lift", "Arguments of `add_lift`.", False),
     (Certificate, "A hill's certificate", "Keys of a TOML file, and of `object.ridgelift_hill`.", False),
     (hill.VenueSettings, "A hill's furniture", _ON_HILL, False),
     (hill.LookSettings, "A hill's look", f"{_ON_HILL} Also of `add_ski_hill` and `hill`.", True),

@@ -142,7 +142,8 @@ def keep_fit(hill: Any, fit: Any) -> None:
 def follow_moves(scene: Any, depsgraph: Any) -> None:
     """Regrade once a hill or its terrain has been moved, rebuilt or deleted."""
     context: Any = bpy.context
-    if hills.is_filling or scene != context.scene or not records.find(bpy.data.node_groups, "hill pieces"):
+    has_works = any(records.find(bpy.data.node_groups, kind) for kind in ("hill pieces", "hill cut"))
+    if hills.is_filling or scene != context.scene or not has_works:
         return
     is_dragging = any(
         each.bl_idname.startswith("TRANSFORM") for each in getattr(context.window, "modal_operators", ())

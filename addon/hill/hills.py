@@ -1,5 +1,7 @@
 """A hill's object: its certificate, its place, and which hill is meant."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from math import atan2
 from typing import Any
@@ -13,7 +15,7 @@ from ...core.errors import RidgeliftError, about
 from ...core.hill.certificate import Certificate
 from ...core.hill.profile import Profile
 from ...core.hill.reading import rounded
-from ..scene import records, stage, survey
+from ..scene import haze, records, stage, survey
 
 NONE_CHOSEN = "Add a ski hill first"
 is_filling = False  # While it is, changed values rebuild nothing.
@@ -64,14 +66,20 @@ def profile_of(hill: Any, certificate: Certificate | None = None) -> Profile:
         return Profile(certificate or certificate_of(hill), scanned)
 
 
-def fill(hill: Any, certificate: Certificate | None = None, **more: object) -> None:
+@contextmanager
+def filling() -> Iterator[None]:
     global is_filling
-    is_filling = True
+    was_filling, is_filling = is_filling, True
     try:
+        yield
+    finally:
+        is_filling = was_filling
+
+
+def fill(hill: Any, certificate: Certificate | None = None, **more: object) -> None:
+    with filling():
         for name, value in ((asdict(certificate) if certificate else {}) | more).items():
             setattr(hill.ridgelift_hill, name, value)
-    finally:
-        is_filling = False
 
 
 def stance(hill: Any, scene: Any) -> tuple[Floats, float]:
@@ -93,7 +101,9 @@ def place(hill: Any, scene: Any, origin: Any, heading: float) -> None:
 
 def light_the_scene(context: Any) -> None:
     """It is night while any hill's look is."""
-    stage.set_night(context, any(each.ridgelift_hill.look == "NIGHT" for each in in_scene(context.scene)))
+    is_night = any(each.ridgelift_hill.look == "NIGHT" for each in in_scene(context.scene))
+    stage.set_night(context, is_night)
+    haze.set_night(is_night)
 
 
 def problem_of(hill: bpy.types.Object) -> str:

@@ -36,6 +36,16 @@ _FINISHES = {
     "Crowd Dark": ("2A2D33", 0.8),
     "Faces": ("DDB196", 0.8),
     "Forest": ("1F3524", 0.95),
+    "Piste": ("F4F6FA", 0.6),
+    "Green Markers": ("17913F", 0.6),
+    "Blue Markers": ("1558D6", 0.6),
+    "Red Markers": ("DC1F1A", 0.6),
+    "Black Markers": ("111111", 0.6),
+    "Nets": ("FF5A14", 0.8),
+    "Towers": ("6F767D", 0.5),
+    "Cable": ("1A1C1E", 0.5),
+    "Chairs": ("B3201C", 0.6),
+    "Stations": ("565C63", 0.6),
     "Deviation": ("FFFFFF", 1.0),
 }
 _NIGHT_GLOW = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}
@@ -74,6 +84,11 @@ def _extras(nodes: Nodes, part: str, colour: str) -> dict[str, Any]:
     if part in ("Snow", "Hillside"):
         scale, depth = (1.2, 0.03) if part == "Snow" else (0.25, 0.9)
         return {"Normal": nodes.add("ShaderNodeBump", {"Height": noise(scale), "Distance": depth})[0]}
+    if part == "Piste":  # A groomer leaves corduroy, in lanes.
+        across = nodes.add("ShaderNodeAttribute", attribute_name="across")["Fac"]
+        cords, lanes = (nodes.math("PINGPONG", across, pitch) for pitch in (0.06, 2.5))
+        grooves = nodes.math("ADD", cords, nodes.remap(lanes, 0.0, 0.25, 0.1, 0.0))
+        return {"Normal": nodes.add("ShaderNodeBump", {"Height": grooves, "Distance": 0.5})[0]}
     if part == "Forest":  # Snow lies on the branches.
         return {"Base Color": nodes.ramp(noise(0.9), [(0.35, "16281B"), (0.55, colour), (0.68, "C9D4DC")])}
     if part == "Deviation":

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.hill.surface import Sheet
 from .. import compat
-from ..scene import attributes, records
+from ..scene import attributes, objects, records
 from ..scene.nodes import Nodes
 from .materials import NIGHT, material_for
 
@@ -33,11 +33,8 @@ class Parts:
         return self._new_part(name, make()), True
 
     def _new_part(self, name: str, data: Any) -> Any:
-        part: Any = bpy.data.objects.new(f"{self._hill.name} {name}", data)
+        part = objects.add_child(self._hill, f"{self._hill.name} {name}", data)
         records.write(part, "hill part", part=name)
-        part.parent = self._hill
-        for collection in self._hill.users_collection:
-            collection.objects.link(part)
         if name in _NOT_SOLID:
             part.ridgelift.collides = "NEVER"
         return part

@@ -19,13 +19,18 @@ def terrain_under(context: Any, place: Any) -> Any:
     is_large = active and active.type == "MESH" and min(active.dimensions.xy) > 150 * units
     is_ours = records.is_a(active, "hill") or records.is_a(active, "hill part")
     candidates = [active] if is_large and not is_ours else []
-    candidates += [each for each in context.view_layer.objects if records.is_a(each, "terrain")]
+    candidates += [each for each in context.view_layer.objects if _is_terrain(each)]
     candidates += filter(None, (each.ridgelift_hill.terrain for each in hills.in_scene(context.scene)))
     usable = (each for each in candidates if each.visible_get() and each.data.polygons and not each.library)
     around = np.add(
         place, [(0, 0, 0), (30, 30, 0), (-30, -30, 0)]
     )  # The place may be on another hill's slope.
     return next((each for each in usable if np.isfinite(_heights(context, each, around)).any()), None)
+
+
+def _is_terrain(target: Any) -> bool:
+    is_made = target.type == "MESH" and records.is_a(target.data, "landscape")
+    return is_made or records.is_a(target, "terrain")
 
 
 def _heights(context: Any, terrain: Any, places: Any) -> Any:

@@ -3,12 +3,14 @@
 from .flight import RIDGELIFT_PT_flight
 from .fly import RIDGELIFT_PT_fly
 from .hill import RIDGELIFT_MT_hills, RIDGELIFT_PT_hill
+from .mountains import RIDGELIFT_PT_mountains
 from .physics import RIDGELIFT_MT_ragdoll_presets, RIDGELIFT_PT_physics
 from .soft import RIDGELIFT_PT_soft_bodies
 from .terrain import RIDGELIFT_PT_scan, RIDGELIFT_PT_terrain
 
 CLASSES = (
     RIDGELIFT_PT_scan,
+    RIDGELIFT_PT_mountains,
     RIDGELIFT_PT_terrain,
     RIDGELIFT_MT_hills,
     RIDGELIFT_PT_hill,

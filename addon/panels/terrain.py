@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from ...core.mountains.settings import ErosionSettings
+from ...core.resort.settings import LiftSettings, PisteSettings
 from ...core.scan.settings import DisplaySettings
 from ...core.surface.settings import DressSettings, TerrainSettings
-from .. import status
+from .. import compat, status
+from ..dressing import dress, plants
 from ..scene import records, survey, terrains
-from .parts import Sidebar, button, fields, folded
+from .parts import Sidebar, button, fields, folded, passing, section
 
 
 class RIDGELIFT_PT_scan(Sidebar):
@@ -46,6 +49,19 @@ class RIDGELIFT_PT_terrain(Sidebar):
             layout.prop(active.ridgelift, "detail", text="Region Detail")
         if body := folded(layout, "Shape", settings, TerrainSettings):
             body.operator("ridgelift.mark_region", icon="SPHERE")
+        status.draw_progress(layout, "dressing")
         if body := folded(layout, "Look", settings, DressSettings):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
+            for each in plants.of(dress.holder_of(active)):
+                label = f"{records.read(each)['group']} Density"
+                compat.draw_modifier_input(body, each.modifiers[0], "Density", label)
+        if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):
+            button(body, "ridgelift.erode_terrain", "MOD_SMOOTH", settings.erosion, ErosionSettings)
+        if body := section(layout, "Pistes and Lifts"):
+            for operator, group in (("add_piste", PisteSettings), ("add_lift", LiftSettings)):
+                fields(body.column(), settings, group)
+                passing(body.operator(f"ridgelift.{operator}", icon="CURVE_PATH"), settings, group)
+            if active and active.type == "MESH":
+                body.prop(active.ridgelift, "set_into")
+        layout.operator("ridgelift.export_terrain", text="Export...", icon="EXPORT")

@@ -77,3 +77,9 @@ def checksum(mesh: bpy.types.Mesh, counts: Callable[[str], bool]) -> int:
         if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
             found = zlib.crc32(values.tobytes(), zlib.crc32(name.encode(), found))
     return found
+
+
+def triangles(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    """Their vertices."""
+    loops = triangle_loops(mesh)
+    return read(mesh, ".corner_vert")[loops] if len(loops) else loops

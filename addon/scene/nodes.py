@@ -36,10 +36,12 @@ class Nodes:
         )
         self.arrange()
 
-    def finish_matte(self, inputs: dict[str, Socket]) -> None:
+    def finish_matte(self, inputs: dict[str, Socket], through: Any = None) -> None:
+        """`through` is a group that takes a shader and gives one."""
         surface = self.add(
             "ShaderNodeBsdfPrincipled", {"Roughness": 0.9, "Specular IOR Level": 0.1} | inputs
         )[0]
+        surface = self.add("ShaderNodeGroup", {0: surface}, node_tree=through)[0] if through else surface
         self.add("ShaderNodeOutputMaterial", {"Surface": surface})
         self.arrange()
 

@@ -10,7 +10,19 @@ import numpy as np
 from ...core.arrays import Floats
 from . import attributes, survey
 
-_KINDS = "objects meshes materials node_groups images worlds lights cameras armatures actions".split()  # noqa: SIM905
+_KINDS = [
+    "objects",
+    "meshes",
+    "materials",
+    "node_groups",
+    "images",
+    "worlds",
+    "lights",
+    "cameras",
+    "armatures",
+    "actions",
+    "collections",
+]
 
 
 @contextmanager
@@ -36,6 +48,15 @@ def add(context: bpy.types.Context, name: str, data: bpy.types.ID | None) -> bpy
     usable = layer.is_visible and not layer.collection.library and not layer.collection.override_library
     added = bpy.data.objects.new(name, data)
     (layer.collection if usable else context.scene.collection).objects.link(added)
+    return added
+
+
+def add_child(parent: Any, name: str, data: bpy.types.ID | None) -> Any:
+    """In its parent's collections."""
+    added = bpy.data.objects.new(name, data)
+    added.parent = parent
+    for collection in parent.users_collection:
+        collection.objects.link(added)
     return added
 
 

@@ -16,7 +16,9 @@ NONE_CHOSEN = "Select a scan, or a terrain that was built from one"
 def is_scan(candidate: Any) -> bool:
     """An imported scan, or any other mesh that has vertices and nothing else."""
     is_bare = candidate and candidate.type == "MESH" and candidate.data.vertices and not candidate.data.edges
-    return bool(is_bare) and not records.is_a(candidate, "hill part")
+    return bool(is_bare) and not any(
+        records.is_a(candidate, kind) for kind in ("hill part", "plants", "lift")
+    )
 
 
 def chosen(context: Any) -> list[bpy.types.Object]:

@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Euler, Vector
 
 from ...core.arrays import Floats
-from ...core.surface.cover import Lie
+from ...core.surface.cover import SUN_HEIGHT, SUN_TURN, Lie
 from .. import compat
 from . import objects, records
 from .nodes import Nodes
@@ -16,8 +16,7 @@ from .nodes import Nodes
 _SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
 _NIGHT = ((0.0, "10141F"), (0.48, "46527A"), (0.56, "2A3660"), (1.0, "34426E"))
 _DAY = "ridgelift_day"
-_VIEW_TURN, _SUN_TURN = radians(12), radians(-52)  # from straight downhill
-_SUN_HEIGHT = radians(27)
+_VIEW_TURN = radians(12)  # from straight downhill
 
 
 def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> None:
@@ -30,7 +29,7 @@ def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> No
         light.energy, light.color, light.angle = 5.0, (1.0, 0.92, 0.8), radians(1)
         sun = objects.add(context, "Sun", light)
         sun.location = Vector(sun_place)
-        sun.rotation_euler = _facing_from(downhill + _SUN_TURN, _SUN_HEIGHT)
+        sun.rotation_euler = _facing_from(downhill + SUN_TURN, SUN_HEIGHT)
 
 
 def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
@@ -56,6 +55,18 @@ def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
     context.view_layer.update()
     records.write(camera, "camera", matrix=np.ravel(camera.matrix_world).tolist())
     scene.camera = scene.camera or camera
+
+
+def add_valley_camera(context: bpy.types.Context, eye: Vector, summit: Vector, far: float) -> None:
+    camera: Any = records.find(context.scene.objects, "valley camera")
+    if camera and not np.allclose(np.ravel(camera.matrix_basis), records.read(camera)["matrix"]):
+        return
+    camera = camera or objects.add(context, "Valley Camera", bpy.data.cameras.new("Valley Camera"))
+    aim = summit - eye
+    aim.z *= 0.4  # The summit is high in the picture, and the valley floor is in it too.
+    camera.location, camera.rotation_euler = eye, aim.to_track_quat("-Z", "Y").to_euler()
+    camera.data.lens, camera.data.clip_start, camera.data.clip_end = 26, far / 1e6, far
+    records.write(camera, "valley camera", matrix=np.array(camera.matrix_basis).ravel().tolist())
 
 
 def _facing_from(bearing: float, height: float) -> Euler:

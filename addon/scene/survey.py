@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...core.arrays import Floats
 from . import records
@@ -42,6 +43,11 @@ def offset_of(scene: bpy.types.Scene, place: Sequence[float]) -> Floats:
 def in_metres(scene: bpy.types.Scene, matrices: Any) -> Floats:
     """World matrices, changed to give metres."""
     return np.array(matrices) / ([[units_per_metre(scene)]] * 3 + [[1]])
+
+
+def frame_at(scene: bpy.types.Scene, place: Any) -> Any:
+    """The matrix of an object that counts in metres, upright at this place in metres."""
+    return Matrix.Scale(units_per_metre(scene), 4) @ Matrix.Translation(place)
 
 
 def units_per_metre(scene: bpy.types.Scene) -> float:

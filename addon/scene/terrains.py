@@ -8,11 +8,13 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.arrays import Integers
+from ...core.dressing.results import MASKS
 from ...core.surface.result import Terrain, planar_uvs
-from . import attributes, objects, plinth, records
+from . import attributes, masks, objects, plinth, records
 from .scans import as_record, behind
 
 CUT = "ridgelift_cut"  # marks the faces that a ski hill's earthworks replace
+TILE = "tile"  # a face's, in a range
 
 
 def place_terrain(
@@ -36,6 +38,8 @@ def place_terrain(
         records.read(each)["superseded"] = True
         objects.set_hidden(context, each, True)
         plinth.hand_over(context, each, placed)
+        if dressing := records.find(each.children, "dressing"):
+            dressing.parent = placed
     records.write(
         placed,
         "terrain",
@@ -120,7 +124,9 @@ def _fingerprint(mesh: bpy.types.Mesh) -> str:
     """Changes with the shape, any attribute, or the picture; not with what is selected or hidden."""
     picture = picture_of(mesh)
     painted = picture and (picture.is_dirty, picture.packed_file and picture.packed_file.size)
-    return f"{attributes.checksum(mesh, lambda name: name != CUT):08x} {len(mesh.edges)} {painted}"
+    return (
+        f"{attributes.checksum(mesh, lambda name: name not in (CUT, *MASKS)):08x} {len(mesh.edges)} {painted}"
+    )
 
 
 def _is_edited(terrain: Any) -> bool:
@@ -128,7 +134,11 @@ def _is_edited(terrain: Any) -> bool:
     if mesh.library or mesh.shape_keys or terrain.vertex_groups or not records.is_a(mesh, "terrain mesh"):
         return True
     sculpted = any(modifier.type == "MULTIRES" for modifier in terrain.modifiers)
-    return sculpted or bool(records.read(mesh)["fingerprint"] != _fingerprint(mesh))
+    return (
+        sculpted
+        or masks.painted(mesh) is not None
+        or bool(records.read(mesh)["fingerprint"] != _fingerprint(mesh))
+    )
 
 
 def _swap_mesh(terrain: Any, mesh: bpy.types.Mesh) -> None:

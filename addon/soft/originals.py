@@ -78,7 +78,7 @@ def _leave(changes: Changes, target: Any, rig: Any) -> None:
     """If the rig has been moved, the mesh stays where that put it."""
     was = records.read(rig)
     rest, inverse = (Matrix(np.reshape(was[name], (4, 4)).tolist()) for name in ("matrix", "inverse"))
-    if not np.allclose(rig.matrix_basis, rest):
+    if not np.allclose(rig.matrix_basis, np.array(rest)):
         shift = rest.inverted() @ rig.matrix_basis
         own = target.matrix_parent_inverse
         changes.set(target, matrix_basis=own.inverted_safe() @ shift @ own @ target.matrix_basis)

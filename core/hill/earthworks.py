@@ -39,12 +39,17 @@ def outside(profile: Profile, x: Any, y: Any) -> Any:
     return np.hypot(x - np.clip(x, 0, profile.x[-1]), np.maximum(np.abs(y) - profile.half_width(x), 0))
 
 
+def banked(natural: Any, level: Any, away: Any) -> Any:
+    """Heights that meet a level, from this far away."""
+    return np.clip(np.where(np.isnan(natural), level, natural), level - _FILL * away, level + _CUT * away)
+
+
 def graded(profile: Profile, x: Any, y: Any, natural: Any, shapes_landing: bool = True) -> Any:
     """Heights that meet the landing slope's edge and clear the in-run, by banks of earth."""
     z = natural
     if shapes_landing:
         away, level = np.maximum(outside(profile, x, y) - _SHOULDER, 0), profile.height(x)
-        z = np.clip(np.where(np.isnan(z), level, z), level - _FILL * away, level + _CUT * away)
+        z = banked(z, level, away)
     beside = np.maximum(np.abs(y) - profile.certificate.widths[0] / 2 - 2 * _SHOULDER, 0)
     away = np.hypot(beside, np.maximum(profile.inrun[-1, 0] - 4 * _SHOULDER - x, 0))
     clearance = min(_UNDER_INRUN, profile.certificate.s)

@@ -1,8 +1,8 @@
-"""Regrading a terrain's triangles round the hills on it, in world metres."""
+"""Regrading a terrain's triangles round the hills and other works on it, in world metres."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,10 +12,27 @@ from .frames import into_frame, out_of_frame
 from .profile import Profile
 from .surface import outline
 
-CELL = 2.0  # metres
 _UNCHANGED = 0.02
 # Takes places, and faces that may overlap. Gives places, triangles, and the faces that each lies in.
 Triangulator = Callable[[Floats, list[list[int]]], tuple[Floats, Integers, list[list[int]]]]
+
+
+class Works(Protocol):
+    """Something that the ground is cut and filled to meet. Places are in the world."""
+
+    def bounds(self) -> Floats:
+        """Of as far as its banks can reach."""
+
+    def outline(self) -> Floats | None:
+        """Of the surface that takes the ground's place, anticlockwise."""
+
+    def banks(self, places: Floats) -> "Banks": ...
+
+
+class Banks(NamedTuple):
+    graded: Callable[[Floats], Floats]  # the heights that the places get, from those that they have
+    to_surface: Floats
+    to_works: Floats
 
 
 @dataclass(frozen=True)
@@ -26,31 +43,37 @@ class Site:
     shapes_landing: bool
 
     def bounds(self) -> Floats:
-        """Of as far as its banks can reach."""
         margin = 60 + 0.3 * self.profile.certificate.w
         x, y = (self.profile.inrun[-1, 0] - 30, self.profile.x[-1] + margin), (-margin, margin)
         corners = out_of_frame(np.array([(a, b, 0) for a in x for b in y]), self.origin, self.heading)
         return np.array([corners.min(axis=0), corners.max(axis=0)])[:, :2]
 
+    def outline(self) -> Floats | None:
+        return out_of_frame(outline(self.profile), self.origin, self.heading) if self.shapes_landing else None
 
-def regraded(sites: Sequence[Site], places: Floats) -> tuple[Floats, Floats]:
-    """Each place's new height, and how far it is from a landing slope. The nearest hill has the last word."""
-    flat, z, own, to_slope, to_hill = places.copy(), places[:, 2], [], [], []
-    flat[:, 2] = 0
-    for site in sites:
-        x, y, _ = into_frame(flat, site.origin, site.heading).T
-        own.append((x, y))
-        to_slope.append(outside(site.profile, x, y) + 1e6 * (not site.shapes_landing))
-        to_hill.append(np.minimum(to_slope[-1], np.hypot(x - np.clip(x, site.profile.inrun[-1, 0], 0), y)))
-    nearest = np.argmin(to_hill, axis=0)
+    def banks(self, places: Floats) -> Banks:
+        profile, level = self.profile, self.origin[2]
+        x, y, _ = into_frame(
+            np.column_stack([places[:, :2], np.zeros(len(places))]), self.origin, self.heading
+        ).T
+        to_slope = outside(profile, x, y) + 1e6 * (not self.shapes_landing)
+        to_hill = np.minimum(to_slope, np.hypot(x - np.clip(x, profile.inrun[-1, 0], 0), y))
+        return Banks(
+            lambda z: graded(profile, x, y, z - level, self.shapes_landing) + level, to_slope, to_hill
+        )
+
+
+def regraded(sites: Sequence[Works], places: Floats) -> tuple[Floats, Floats]:
+    """Each place's new height, and how far it is from a surface. The nearest works have the last word."""
+    z, banks = places[:, 2], [site.banks(places) for site in sites]
+    nearest = np.argmin([each.to_works for each in banks], axis=0)
     for is_last in (False, True)[: len(sites)]:
-        for number, (site, (x, y)) in enumerate(zip(sites, own, strict=True)):
-            new = graded(site.profile, x, y, z - site.origin[2], site.shapes_landing) + site.origin[2]
-            z = np.where(nearest == number, new, z) if is_last else new
-    return z, np.min(to_slope, axis=0)
+        for number, each in enumerate(banks):
+            z = np.where(nearest == number, each.graded(z), z) if is_last else each.graded(z)
+    return z, np.min([each.to_surface for each in banks], axis=0)
 
 
-def changed_nodes(sites: Sequence[Site], natural: Heights) -> tuple[Mask, Floats]:
+def changed_nodes(sites: Sequence[Works], natural: Heights) -> tuple[Mask, Floats]:
     """Which of the grid's nodes lie in the works, and where those are that a new mesh needs."""
     x, y = (
         first + natural.cell * np.arange(count)
@@ -58,10 +81,10 @@ def changed_nodes(sites: Sequence[Site], natural: Heights) -> tuple[Mask, Floats
     )
     nodes = np.stack([*np.meshgrid(x, y, indexing="ij"), natural.heights], axis=-1).reshape(-1, 3)
     z, away = regraded(sites, nodes)
-    changed = ((np.abs(z - nodes[:, 2]) > _UNCHANGED) | (away < CELL)).reshape(natural.heights.shape)
+    changed = ((np.abs(z - nodes[:, 2]) > _UNCHANGED) | (away < natural.cell)).reshape(natural.heights.shape)
     for axis in (0, 1):
         changed = changed | np.roll(changed, 1, axis) | np.roll(changed, -1, axis)
-    return changed, nodes[changed.ravel() & (away > 0.4 * CELL), :2]
+    return changed, nodes[changed.ravel() & (away > 0.4 * natural.cell), :2]
 
 
 def overlapping(changed: Mask, natural: Heights, low: Floats, high: Floats) -> Mask:
@@ -83,21 +106,18 @@ class Patch:
 
 
 def patch_for(
-    sites: Sequence[Site],
+    sites: Sequence[Works],
     vertices: Floats,
     triangles: Integers,
     is_shared: Mask,
     nodes: Floats,
+    cell: float,
     triangulate: Triangulator,
 ) -> Patch:
     """What replaces these triangles: it keeps the vertices that they share, and ends at each slope's edge."""
     used, faces = np.unique(triangles, return_inverse=True)
-    edges = [
-        out_of_frame(outline(site.profile), site.origin, site.heading)[:, :2]
-        for site in sites
-        if site.shapes_landing
-    ]
-    corners, outlines = _with_long_edges_divided(vertices[used, :2], faces.reshape(-1, 3))
+    edges = [edge[:, :2] for site in sites if (edge := site.outline()) is not None]
+    corners, outlines = _with_long_edges_divided(vertices[used, :2], faces.reshape(-1, 3), cell)
     firsts = len(corners) + np.cumsum([0, *map(len, edges)])
     rings = [list(range(first, first + len(edge))) for first, edge in zip(firsts, edges, strict=False)]
     middle = vertices[used, :2].mean(axis=0)  # The triangulator has single precision.
@@ -117,13 +137,13 @@ def patch_for(
     return Patch(places, made, sources, weights)
 
 
-def _with_long_edges_divided(places: Floats, faces: Integers) -> tuple[Floats, list[list[int]]]:
+def _with_long_edges_divided(places: Floats, faces: Integers, cell: float) -> tuple[Floats, list[list[int]]]:
     """The old edges are kept, so a long one would stand across a cutting as a wall."""
     pairs = np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1)
     keys = pairs.min(axis=-1).astype(np.int64) * len(places) + pairs.max(axis=-1)
     keys, edge_of, uses = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
     starts, ends = (places[each] for each in np.divmod(keys, len(places)))
-    cuts = (np.linalg.norm(ends - starts, axis=1) / (1.5 * CELL)).astype(int) * (uses == 2)
+    cuts = (np.linalg.norm(ends - starts, axis=1) / (1.5 * cell)).astype(int) * (uses == 2)
     firsts, edge = np.cumsum(cuts) - cuts, np.repeat(np.arange(len(keys)), cuts)
     shares = (np.arange(len(edge)) - firsts[edge] + 1) / (cuts[edge] + 1)
     outlines, edge_of = faces.tolist(), edge_of.reshape(-1, 3)

@@ -42,7 +42,7 @@ def _tolerance(cast: Cast) -> float:
 
 def _as_bones(cast: Cast, places: Floats, vertices: Integers) -> Bones:
     (nodes, weights), (whole, shifts) = (
-        (each[vertices] for each in cast.mould.skin),
+        (cast.mould.skin.nodes[vertices], cast.mould.skin.weights[vertices]),
         skin.body_turns(cast, places),
     )
     used, bones = np.unique(nodes, return_inverse=True)

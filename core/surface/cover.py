@@ -1,12 +1,13 @@
 """What a terrain's shape says about how to dress it and where to look from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ..arrays import Floats
 
+SUN_TURN, SUN_HEIGHT = np.radians(-52), np.radians(27)  # The turn is from straight downhill.
 _MOUNTAIN_RELIEF = 0.12  # of the width
 
 
@@ -38,8 +39,5 @@ class Lie:
     def is_mountain(self) -> bool:
         return self.relief > _MOUNTAIN_RELIEF * self.width
 
-    def snow_line(self, share: float) -> float:
-        """The height with this share of the area above it; for none or all, well clear of the ground."""
-        if not 0 < share < 1:
-            return float(self.heights[0] + (self.relief + self.width) * (-2 if share else 3))
-        return float(np.interp(100 * (1 - share), np.arange(101), self.heights))
+    def scaled(self, factor: float) -> Self:
+        return replace(self, heights=self.heights * factor, width=self.width * factor)

@@ -12,7 +12,7 @@ import numpy as np
 from .. import progress
 from ..arrays import Floats, Integers
 from .fitting import move_vertices, refit_heights
-from .grid import BinnedPoints, sample
+from .grid import BinnedPoints, Grid, sample
 from .misfit import Misfit
 from .regions import Region, detail_of
 from .support import Support
@@ -38,12 +38,12 @@ class Goal:
 
 
 class Decimator:
-    def __init__(self, mesh: Triangulation, heights: Floats, binned: BinnedPoints, goal: Goal) -> None:
-        self.mesh, self.heights, self.binned, self.goal = mesh, heights, binned, goal
+    def __init__(self, mesh: Triangulation, heights: Floats, grid: Grid, goal: Goal) -> None:
+        self.mesh, self.heights, self.grid, self.goal = mesh, heights, grid, goal
         self.shape_weight = 0.0
 
-    def follow_heights(self, most_faces: int) -> None:
-        """Refine and polish the mesh against the grid."""
+    def follow_heights(self, most_faces: int, share: float = 1.0) -> None:
+        """Refine and polish the mesh against the grid. `share` is its part of a larger mesh."""
         mesh, first_count = self.mesh, self.mesh.face_count
         while True:
             misfit = self._measure()
@@ -60,20 +60,20 @@ class Decimator:
             mesh.sort()
             mesh.flip(self.heights, self.shape_weight)
             progress.advance(0.7 * (mesh.face_count - first_count) / (most_faces - first_count))
-        rounds = int(np.clip(_POLISH_WORK // mesh.face_count, 3, 30))
+        rounds = int(np.clip(share * _POLISH_WORK // mesh.face_count, 3, 30))
         for polished in range(rounds):
             move_vertices(mesh, self._measure() if polished else misfit, self.shape_weight)
             mesh.flip(self.heights, self.shape_weight)
             progress.advance(0.7 + 0.3 * (polished + 1) / rounds)
 
-    def follow_points(self, support: Support) -> None:
+    def follow_points(self, binned: BinnedPoints, support: Support) -> None:
         """Refit the heights to the points, then make a vertex of each that still breaks the error bound."""
         mesh = self.mesh
-        misfit = Misfit.from_points(mesh, self.binned)
+        misfit = Misfit.from_points(mesh, binned)
         refit_heights(mesh, misfit)
         support.limit_vertices(mesh.vertices, slack=4 * float(np.median(np.abs(misfit.worst[:, 2]))))
         for _ in range(_MOST_BOUND_ROUNDS if self.goal.max_error else 0):
-            misfit = Misfit.from_points(mesh, self.binned)
+            misfit = Misfit.from_points(mesh, binned)
             excess = np.abs(misfit.worst[:, 2]) * self._detail() / self.goal.max_error
             chosen = self._largest(excess, self._divisible(np.flatnonzero(excess > 1)), 1.0, self.goal.faces)
             if not len(chosen):
@@ -124,4 +124,4 @@ class Decimator:
     def _detail(self) -> Floats | float:
         if not self.goal.regions:
             return 1.0
-        return detail_of(self.binned.grid.to_survey(self.mesh.vertices)[self.mesh.faces], self.goal.regions)
+        return detail_of(self.grid.to_survey(self.mesh.vertices)[self.mesh.faces], self.goal.regions)

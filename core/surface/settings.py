@@ -66,6 +66,31 @@ class DressSettings(Settings):
     rock_slope: float = setting(
         45.0, "Rock Slope", "Ground steeper than this is bare rock", minimum=5, maximum=85, unit="°"
     )
+    season: str = setting(
+        "SUMMER",
+        "Season",
+        "In winter, snow lies everywhere that it can",
+        choices={"SUMMER": "Summer", "WINTER": "Winter"},
+    )
+    trees: int = setting(200_000, "Trees", "The most to plant. 0 is none", maximum=2_000_000)
+    woods: str = setting(
+        "SCANNED",
+        "Woods",
+        "Where a scan's trees stand. Other terrains' are generated",
+        choices={"SCANNED": "As Scanned", "GENERATED": "Generated"},
+    )
+    tree_line: float = setting(0.55, "Tree Line", "The share of a mountain that lies below it", maximum=1)
+    undergrowth: bool = setting(
+        True, "Boulders and Grass", "Long grass grows round the 3D cursor, or else a viewpoint"
+    )
+    water: bool = setting(True, "Water", "Add surfaces for rivers, lakes and the sea")
+    haze: float = setting(1.0, "Haze", "A factor on how distance turns things pale and blue", maximum=20)
+    budget: int = setting(
+        1_000_000,
+        "VR Budget",
+        "Triangles in the viewport and headset, instances counted. Renders have all. 0 is no limit",
+        maximum=1_000_000_000,
+    )
     base: bool = setting(True, "Base", "Stand the terrain on a block of earth, as a separate object")
     sky: bool = setting(True, "Sky and Sun", "Light the scene with a sky and a sun")
     camera: bool = setting(True, "Camera", "Frame the terrain with a camera")

@@ -101,13 +101,13 @@ def _build_patch(patch: Patch, goal: Goal, expected_faces: float, smoothing: flo
     with progress.stage("Decimating", 0.4, 0.9):
         places = binned.grid.from_survey(outline.corners)
         mesh = Triangulation(np.column_stack([places, sample(heights, places)]), outline.faces)
-        decimator = Decimator(mesh, heights, binned, goal)
+        decimator = Decimator(mesh, heights, binned.grid, goal)
         decimator.follow_heights(
             goal.faces if smoothing else min(goal.faces, 2 * int(expected_faces) + FEWEST_FACES)
         )
     with progress.stage("Fitting to the points", 0.9, 1):
         if not smoothing:
-            decimator.follow_points(support)
+            decimator.follow_points(binned, support)
         misfit = Misfit.from_points(mesh, binned)
     return Terrain(
         vertices=np.column_stack([binned.grid.to_survey(mesh.vertices), mesh.vertices[:, 2] + binned.datum]),

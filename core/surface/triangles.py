@@ -57,7 +57,9 @@ def twins_of(faces: Integers) -> Integers:
 
 
 class Triangulation:
-    def __init__(self, vertices: Floats, faces: Integers) -> None:
+    def __init__(self, vertices: Floats, faces: Integers, keeps_border: bool = False) -> None:
+        """A border that is kept gains no vertices, so that it still fits its neighbour's."""
+        self.keeps_border = keeps_border
         self.vertices = np.ascontiguousarray(vertices, np.float64)
         self.corners: Integers = faces.astype(np.uint32).ravel()
         self.twins = twins_of(faces)
@@ -84,7 +86,7 @@ class Triangulation:
         along, out = (self.vertices[each, :2] - self.vertices[tail, :2] for each in (head, apex))
         length_squared = (along**2).sum(axis=1)
         is_flat = along[:, 0] * out[:, 1] - along[:, 1] * out[:, 0] < 0.15 * length_squared
-        crowded = is_flat & ~np.isin(apex, tail)
+        crowded = is_flat & ~np.isin(apex, tail) & (not self.keeps_border)
         foot = np.clip((along * out).sum(axis=1) / length_squared, 0.3, 0.7)
         weights, rows = np.zeros((len(edges), 3), np.float32), np.arange(len(edges))
         weights[rows, edges % 3], weights[rows, after % 3] = 1 - foot, foot
@@ -99,7 +101,15 @@ class Triangulation:
         self.vertices = np.concatenate([self.vertices, np.empty((len(faces), 3))])
         self.corners, self.twins = (np.pad(each, (0, 6 * len(faces))) for each in (self.corners, self.twins))
         face_count = _split(
-            self.vertices, self.corners, self.twins, vertex_count, face_count, faces, places, margin
+            self.vertices,
+            self.corners,
+            self.twins,
+            vertex_count,
+            face_count,
+            faces,
+            places,
+            margin,
+            self.keeps_border,
         )
         self.corners, self.twins = self.corners[: 3 * face_count], self.twins[: 3 * face_count]
 
@@ -182,6 +192,7 @@ def _split(
     faces: Integers,
     places: Floats,
     margin: float,
+    keeps_border: bool,
 ) -> int:
     for i in range(len(faces)):
         weights = (1.0 - places[i, 0] - places[i, 1], 1.0 * places[i, 0], 1.0 * places[i, 1])
@@ -191,7 +202,7 @@ def _split(
         ab = _following(ca)
         bc = _following(ab)
         a, b, c = corners[ab], corners[bc], corners[ca]
-        on_border = twins[ab] == BORDER and weights[least] < 2 * margin
+        on_border = twins[ab] == BORDER and weights[least] < 2 * margin and not keeps_border
         at_a, at_b = max(weights[ab % 3], margin), max(weights[bc % 3], margin)
         at_c = 0.0 if on_border else max(weights[least], margin)
         for axis in range(3):

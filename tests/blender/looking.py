@@ -38,3 +38,15 @@ def rendered(folder, engine="CYCLES"):
     scene.cycles.use_denoising = False
     bpy.ops.render.render(write_still=True)
     return np.reshape(bpy.data.images.load(scene.render.filepath).pixels[:], (90, 160, 4))
+
+
+def hillside(size):
+    """A rolling slope that falls towards -Y."""
+    bpy.ops.mesh.primitive_grid_add(size=size, x_subdivisions=90, y_subdivisions=90)
+    target = bpy.context.object
+    target.name, places = "Hillside", values(target.data, "position", "vector", 3)
+    x, y, _ = places.T
+    places[:, 2] = 0.28 * y + size / 90 * np.sin(x * 17 / size) * np.cos(y * 9 / size)
+    target.data.vertices.foreach_set("co", places.ravel())
+    target.data.update()
+    return target

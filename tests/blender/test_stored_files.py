@@ -18,8 +18,9 @@ def test_version_1_opens_and_rebuilds_in_place():
     assert (objects["hill"].ridgelift.colour_by, objects["Important Region"].ridgelift.detail) == ("CLASS", 9)
     before = everything()
     bpy.ops.ridgelift.build_terrain(faces=900)
-    bpy.ops.ridgelift.dress_terrain(cover="MOUNTAIN")
     assert everything() == before
+    bpy.ops.ridgelift.dress_terrain(cover="MOUNTAIN")
+    assert set(everything()[0]) > set(before[0])
     x, y, z = in_survey(objects["hill Terrain"]).T
     assert len(z) > 400
     assert rms(z - hills(x, y)) < 0.5

@@ -1,0 +1,1 @@
+"""Dressing a terrain: its material, water and plants."""

@@ -1,0 +1,206 @@
+"""Making any mesh look like a landscape."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ...core.arrays import Floats
+from ...core.bodies.frames import moved
+from ...core.dressing.results import Dress, Ground
+from ...core.errors import RidgeliftError
+from ...core.scan.cloud import GROUND, MODEL_KEY_POINT, WATER
+from ...core.surface.cover import SUN_TURN, Lie
+from ...core.surface.settings import DressSettings
+from ..hill import grading, hills
+from ..jobs import Job
+from ..scene import (
+    attributes,
+    haze,
+    masks,
+    objects,
+    plinth,
+    records,
+    scans,
+    stage,
+    survey,
+    terrains,
+    viewport,
+)
+from . import cover, plants, water
+
+WARM_UP = "dressing.dress.warm_up"
+_NOT_TREES = (
+    GROUND,
+    MODEL_KEY_POINT,
+    WATER,
+    6,
+    10,
+    11,
+    13,
+    14,
+    15,
+    16,
+    17,
+)  # and buildings, roads, wires, bridges
+_ALPINE_RELIEF = 1400.0  # metres, which make a mountain however wide it is
+
+
+def holder_of(terrain: Any) -> Any:
+    """The empty that has its water and plants, and the settings that it was dressed with."""
+    return records.find(terrain.children, "dressing") if terrain else None
+
+
+@dataclass
+class Dressing:
+    uid: int
+    vertices: int
+    settings: DressSettings
+    lie: Lie
+    scale: float
+    job: Job
+
+    @classmethod
+    def begun(cls, context: Any, terrain: Any, settings: DressSettings) -> Self:
+        context.view_layer.update()
+        terrain.update_from_editmode()
+        cover.check(settings, has_picture=bool(terrains.picture_of(terrain.data)))
+        mesh, scene, units = terrain.data, context.scene, survey.units_per_metre(context.scene)
+        origin = np.array(terrain.matrix_world.translation) / units
+        vertices, faces = objects.positions_in_metres(terrain, scene) - origin, attributes.triangles(mesh)
+        a, b, c = vertices[faces[:: faces.size // 150_000 + 1].T]
+        areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+        if not areas.any() or not np.isfinite(vertices).all():
+            raise RidgeliftError(f"{terrain.name} has no surface to dress")
+        made = records.read(mesh) if records.is_a(mesh, "landscape") else {}
+        lie, cursor = Lie.of((a + b + c) / 3, areas), np.array(scene.cursor.location) / units
+        scale = made["scale"] * terrain.matrix_world.median_scale / units if made else 1.0
+        is_mountain = lie.is_mountain or lie.relief > _ALPINE_RELIEF * scale or bool(made.get("is_range"))
+        is_mountain = settings.cover == "MOUNTAIN" or (settings.cover != "LOWLAND" and is_mountain)
+        is_focused = cursor.any() and np.linalg.norm(cursor - origin) > 1e-3
+        is_scanned = settings.woods == "SCANNED" and bool(source_of(terrain))
+        ground = Ground(
+            vertices,
+            faces,
+            scale,
+            0.0 if made.get("has_sea") else None,
+            cursor - origin if is_focused else None,
+            _returns(context, terrain, origin) if settings.trees and is_scanned else None,
+            masks.painted(mesh),
+            lie.downhill + SUN_TURN,
+        )
+        return cls(
+            terrain.session_uid,
+            len(vertices),
+            settings,
+            lie,
+            scale,
+            Job("dressing.dress.dress", ground, settings, is_mountain),
+        )
+
+    def finish(self, context: Any, result: Dress, is_staged: bool = True) -> list[str]:
+        """Returns notes."""
+        terrain = next((each for each in context.scene.objects if each.session_uid == self.uid), None)
+        if not terrain or len(terrain.data.vertices) != self.vertices:
+            raise RidgeliftError("the terrain was deleted or changed while it was being dressed")
+        settings, units = self.settings, survey.units_per_metre(context.scene)
+        with hills.filling():
+            masks.write(terrain.data, result.masks)
+            if not terrain.data.uv_layers:
+                terrains.add_uvs(terrain.data)
+            holder = _holder_for(terrain, settings, units)
+            water.fill(holder, *result.water, self.scale)
+            # Once its scans have been deleted, the trees that they showed cannot be found again.
+            is_orphan = (
+                settings.woods == "SCANNED"
+                and source_of(terrain)
+                and not scans.behind(context, source_of(terrain))
+            )
+            plants.fill(
+                holder,
+                result.plants,
+                settings.season == "WINTER",
+                ["Trees"] if is_orphan and settings.trees else [],
+            )
+            if is_staged:
+                cover.apply(terrain, settings, min(self.lie.width / 8, 700 * self.scale) * units)
+                haze.set_thickness(settings.haze / self.scale, units)
+                self._stage(context, terrain, np.array(holder.matrix_world), result)
+            context.view_layer.update()
+            grading.regrade(context, anew=terrain)
+            return plants.keep_to_budget(context, settings.budget)
+
+    def _stage(self, context: Any, terrain: Any, matrix: Floats, result: Dress) -> None:
+        settings, places = (
+            self.settings,
+            objects.world_sample(terrain, attributes.read(terrain.data, "position")),
+        )
+        lie = self.lie.scaled(survey.units_per_metre(context.scene))
+        if settings.base:
+            plinth.add_under(context, terrain)
+        if settings.sky:
+            stage.add_light(
+                context, lie.downhill, (*places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width)
+            )
+        if settings.camera:
+            floor = np.column_stack(
+                [places[:, :2], np.full(len(places), places[:, 2].min() - 0.04 * lie.width)]
+            )
+            tops = [
+                moved(matrix, each.places[:5000] + each.sizes[:5000] * (0, 0, 1))
+                for each in result.plants.values()
+            ]
+            stage.add_camera(context, lie, np.vstack([places, *tops, *[floor] * settings.base]))
+            if records.is_a(terrain.data, "landscape"):
+                eye, summit = map(Vector, moved(matrix, result.viewpoint))
+                stage.add_valley_camera(context, eye, summit, 20 * lie.width)
+        viewport.show_materials(context, scene_light=settings.sky)
+
+
+def now(context: Any, terrain: Any, settings: DressSettings, is_staged: bool = True) -> list[str]:
+    dressing = Dressing.begun(context, terrain, settings)
+    return dressing.finish(context, dressing.job.result(), is_staged)
+
+
+def settings_of(terrain: Any) -> DressSettings | None:
+    if not (holder := holder_of(terrain)):
+        return None
+    stored, declared = records.read(holder)["settings"].to_dict(), DressSettings.declared()
+    return DressSettings(**{name: type(declared[name].default)(value) for name, value in stored.items()})
+
+
+def again(context: Any, terrain: Any) -> None:
+    """A rebuilt terrain needs new masks, water and plants. Its materials and the scene stay as they are."""
+    if settings := settings_of(terrain):
+        now(
+            context, terrain, replace(settings, cover="AUTO") if settings.cover == "SCAN" else settings, False
+        )
+
+
+def source_of(terrain: Any) -> Any:
+    """The terrain that was built from a scan, if it is that or an eroded copy."""
+    source = records.read(terrain.data).get("source") if records.is_a(terrain.data, "landscape") else terrain
+    return source if records.is_a(source, "terrain") else None
+
+
+def _returns(context: Any, terrain: Any, origin: Floats) -> Floats:
+    found, behind = [np.empty((0, 3))], scans.behind(context, source_of(terrain))
+    for scan in behind:
+        cloud, matrix = (
+            scans.cloud_of(scan),
+            survey.in_metres(context.scene, terrains.users_shift(context, behind) @ scan.matrix_world),
+        )
+        found.append(moved(matrix, cloud.positions[cloud.usable() & ~cloud.of_class(*_NOT_TREES)]) - origin)
+    return np.vstack(found)
+
+
+def _holder_for(terrain: Any, settings: DressSettings, units: float) -> Any:
+    """Its axes are the world's, and it counts in metres."""
+    holder = holder_of(terrain) or objects.add_child(terrain, f"{terrain.name} Dressing", None)
+    records.write(holder, "dressing", settings=asdict(settings))
+    holder.matrix_parent_inverse = terrain.matrix_world.inverted_safe()
+    holder.matrix_basis = Matrix.Translation(terrain.matrix_world.translation) @ Matrix.Scale(units, 4)
+    bpy.context.view_layer.update()
+    return holder

@@ -1,0 +1,1 @@
+"""Generated and eroded terrains as objects, their export, and pistes and lifts."""

@@ -1,0 +1,168 @@
+"""A dressed terrain and all that stands on it, gathered for export, about the terrain's origin."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Floats, Integers
+from ...core.bodies.frames import moved
+from ...core.mountains.landscape import Prop, Scenery
+from ...core.surface.result import planar_uvs
+from .. import compat
+from ..changes import Changes
+from ..dressing import dress, plants
+from ..hill import works
+from ..hill.clearings import CLEARED
+from ..scene import attributes, masks, records, survey
+from ..scene.terrains import TILE
+from . import landscapes
+
+
+def gather(context: Any, terrain: Any, is_whole: bool, pixels: int) -> Scenery:
+    """Heights alone need neither the picture nor the props, and have no holes where works are."""
+    scene, graph = context.scene, context.evaluated_depsgraph_get()
+    matrix, mesh = (
+        survey.in_metres(scene, terrain.matrix_world),
+        terrain.evaluated_get(graph).data if is_whole else terrain.data,
+    )
+    origin, made = matrix[:3, 3].copy(), landscapes.facts_of(terrain)
+    vertices, tiles = moved(matrix, attributes.read(mesh, "position")) - origin, None
+    if TILE in mesh.attributes:
+        polygons = np.empty(len(mesh.loop_triangles), np.int32)
+        mesh.loop_triangle_polygons.foreach_get("value", polygons)
+        tiles = attributes.read(mesh, TILE)[polygons]
+    surveyed = None if made.get("is_range") else survey.origin_of(scene)
+    return Scenery(
+        vertices,
+        attributes.triangles(mesh),
+        tiles,
+        landscapes.detail_of(terrain),
+        masks.read(mesh),
+        _baked(context, terrain, planar_uvs(vertices), pixels)
+        if is_whole and terrain.material_slots
+        else None,
+        list(_props(context, terrain, origin)) if is_whole else [],
+        (0, 0, made["datum"] * made["scale"])
+        if made.get("is_range")
+        else tuple(origin + (0 if surveyed is None else surveyed)),
+        None if surveyed is None else records.read(scene)["crs"] or None,
+    )
+
+
+def _baked(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:
+    """Its materials' colours, by Cycles, in a scene that has nothing else."""
+    graph = context.evaluated_depsgraph_get()
+    with Changes() as changes, ExitStack() as loans:
+        mesh = changes.made(
+            bpy.data.meshes.new_from_object(
+                terrain.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph
+            )
+        )
+        layer = mesh.uv_layers.new(name="Baked", do_init=False).name
+        attributes.write(mesh, layer, "FLOAT2", uvs[attributes.read(mesh, ".corner_vert")], "CORNER")
+        picture, stand_in = (
+            changes.made(bpy.data.images.new("", pixels, pixels)),
+            changes.made(bpy.data.objects.new("", mesh)),
+        )
+        stand_in.matrix_world = terrain.matrix_world
+        for slot, material in enumerate(list(mesh.materials)):
+            mesh.materials[slot] = own = changes.made(
+                material.copy() if material else bpy.data.materials.new("")
+            )
+            nodes = (own.node_tree or compat.node_tree_of(own)).nodes
+            nodes.active = nodes.new("ShaderNodeTexImage")
+            nodes.active.image, nodes.active.select = picture, True
+            for node in (
+                each for each in nodes if each.type == "GROUP" and records.is_a(each.node_tree, "haze")
+            ):
+                node.mute = True
+        scene = changes.made(bpy.data.scenes.new("Bake"))
+        scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
+        scene.collection.objects.link(stand_in)
+        chosen = {"active_object": stand_in, "object": stand_in, "selected_objects": [stand_in]}
+        loans.enter_context(context.temp_override(scene=scene, view_layer=scene.view_layers[0], **chosen))
+        bpy.ops.object.bake(type="DIFFUSE", pass_filter={"COLOR"}, uv_layer=layer, margin=8)
+        colours = np.empty((pixels, pixels, 4), np.float32)
+        picture.pixels.foreach_get(colours.ravel())
+    return np.rint(255 * colours[..., :3]).astype(np.uint8)
+
+
+def _props(context: Any, terrain: Any, origin: Floats) -> Iterator[Prop]:
+    holder, scene = dress.holder_of(terrain), context.scene
+    for each in (each for each in plants.of(holder) if each.data.vertices and not each.hide_render):
+        yield from _plants(scene, each, origin)
+    standing = works.by_terrain(scene).get(terrain, [])
+    lifts = [
+        each
+        for each in scene.objects
+        if records.is_a(each, "lift") and records.read(each).get("terrain") == terrain
+    ]
+    waters = [each for each in (holder.children if holder else ()) if records.is_a(each, "water surface")]
+    parts = [
+        part for each in (*standing, *lifts) for part in each.children if records.is_a(part, "hill part")
+    ]
+    wanted = {
+        each: each in standing
+        for each in (*standing, *waters, *parts)
+        if each.type == "MESH" and not each.hide_render
+    }
+    found: dict[tuple[Any, int], tuple[Prop, list[Any]]] = {}
+    for instance in context.evaluated_depsgraph_get().object_instances:
+        owner, source = (instance.parent or instance.object).original, instance.object
+        if owner in wanted and source.type == "MESH" and source.data.polygons:
+            if (key := (owner, source.data.as_pointer())) not in found:
+                found[key] = _prop(owner.name, source.data, is_ground=wanted[owner]), []
+            found[key][1].append(instance.matrix_world.copy())
+    for prop, matrices in found.values():
+        if len(matrices) == 1:
+            yield replace(prop, vertices=moved(survey.in_metres(scene, matrices[0]), prop.vertices) - origin)
+        else:
+            places, turns, scales = (
+                np.array(each) for each in zip(*(each.decompose() for each in matrices), strict=True)
+            )
+            units = survey.units_per_metre(scene)
+            yield replace(prop, instances=(places / units - origin, turns, scales / units))
+
+
+def _prop(name: str, mesh: Any, is_ground: bool = False) -> Prop:
+    material, colours = next(filter(None, mesh.materials), None), None
+    if (stored := mesh.color_attributes.get("Colour")) and stored.domain == "POINT":
+        colours = np.empty((len(stored.data), 4), np.float32)
+        stored.data.foreach_get("color", colours.ravel())
+    colour = tuple(material.diffuse_color) if material and colours is None else (1, 1, 1, 1)
+    roughness = material.roughness if material and colours is None else 0.9
+    return Prop(
+        name,
+        attributes.read(mesh, "position"),
+        attributes.triangles(mesh),
+        colour,
+        roughness,
+        colours,
+        None,
+        is_ground,
+    )
+
+
+def _plants(scene: Any, planted: Any, origin: Floats) -> Iterator[Prop]:
+    """As they render, which the viewport may not have the budget for."""
+    mesh, modifier, matrix = planted.data, planted.modifiers[0], survey.in_metres(scene, planted.matrix_world)
+    is_shown = attributes.read(mesh, "rank") < compat.modifier_input(modifier, "Density")
+    is_shown &= ~attributes.read(mesh, CLEARED) if CLEARED in mesh.attributes else True
+    angles = (attributes.read(mesh, "turn")[:, 2] + planted.matrix_world.to_euler().z) / 2
+    turns = np.column_stack([np.cos(angles), 0 * angles, 0 * angles, np.sin(angles)])
+    sizes = (
+        attributes.read(mesh, "size")
+        * compat.modifier_input(modifier, "Size")
+        * np.linalg.norm(matrix[:3, 0])
+    )
+    places, models = (
+        moved(matrix, attributes.read(mesh, "position")) - origin,
+        plants.models_in(compat.modifier_input(modifier, "Models")),
+    )
+    for kind, model in enumerate(models):
+        if (own := is_shown & (attributes.read(mesh, "kind") % len(models) == kind)).any():
+            yield replace(_prop(model.name, model.data), instances=(places[own], turns[own], sizes[own]))

@@ -1,0 +1,98 @@
+"""`ridgelift mountains` beside Landlab, each range's statistics, and the operators."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import rasterio
+
+from ridgelift.core.mountains.drainage import Flow
+from ridgelift.core.mountains.ranges import RANGES
+from tests import landforms
+from tools import blenders
+
+from .harness import RIDGELIFT, cost_of, print_rows, start_table
+
+_SIZE, _NODES, _PEER_NODES = 41_000, 4097, 1025
+_LANDLAB = """
+import sys, time, rasterio
+from landlab import RasterModelGrid
+from landlab.components import FastscapeEroder, FlowAccumulator
+heights = rasterio.open(sys.argv[1]).read(1).astype(float)
+grid = RasterModelGrid(heights.shape, xy_spacing=40)
+grid.add_field("topographic__elevation", heights.ravel(), at="node")
+flow = FlowAccumulator(grid, flow_director="D8")
+eroder, start = FastscapeEroder(grid, K_sp=2e-5), time.perf_counter()
+for _ in range(20):
+    flow.run_one_step()
+    eroder.run_one_step(1000)
+print(time.perf_counter() - start)
+"""
+
+
+def command(name: str, nodes: int, path: Path) -> tuple[object, ...]:
+    return (
+        *RIDGELIFT,
+        "mountains",
+        "--range",
+        name,
+        "--size",
+        _SIZE,
+        "--resolution",
+        nodes,
+        "--seed",
+        11,
+        "-o",
+        path,
+    )
+
+
+def ranges(path: Path) -> None:
+    cost_of(*command("rockies", _PEER_NODES, path))
+    peer = (
+        float(subprocess.check_output([sys.executable, "-c", _LANDLAB, path])) * (_NODES / _PEER_NODES) ** 2
+    )
+    columns = (
+        "time",
+        "Landlab's over it",
+        "memory",
+        "peak density",
+        "height KS",
+        "prominence KS",
+        "concavity",
+        "dry pits",
+    )
+    start_table(f"41 km at {_NODES}; Landlab's 20 steps scale to {peer:.0f} s", "range", *columns)
+    for name, real in RANGES.items():
+        cost = cost_of(*command(name, _NODES, path))
+        with rasterio.open(path) as grid:
+            heights = grid.read(1)
+        tops, prominences = landforms.peaks(heights)
+        is_dry = Flow.over(heights).filled(heights) == heights
+        figures = (
+            len(tops) / (_SIZE / 1000) ** 2 / real.density,
+            landforms.distance(tops, real.heights),
+            landforms.distance(prominences, real.prominences),
+            landforms.concavity(heights, _SIZE / (_NODES - 1)),
+        )
+        costs = f"{cost.seconds:.1f} s", f"{peer / cost.seconds:.0f}", f"{cost.megabytes:.0f} MB"
+        print_rows(
+            [
+                (
+                    real.label,
+                    *costs,
+                    *(f"{each:.2f}" for each in figures),
+                    np.count_nonzero(landforms.pits(heights) & is_dry),
+                )
+            ]
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        ranges(Path(scratch) / "range.tif")
+        blender, script = blenders.newest(), Path(__file__).with_name("mountains_in_blender.py")
+        start_table(f"Operators in {blender}", "operator", "16 km at 2049", "41 km at 4097")
+        sys.exit(blender.call("-b", "--quiet", "--python-exit-code", "1", "-P", script, "--", scratch))

@@ -1,0 +1,1 @@
+"""What lies and grows on a terrain, worked out from its shape."""

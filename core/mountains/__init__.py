@@ -1,0 +1,1 @@
+"""Mountain ranges with the statistics of real ones, and erosion. Grids have their south row first."""

@@ -1,0 +1,47 @@
+"""The detail that a grid has and its mesh lacks: as a normal map, and as heights to add back."""
+
+import io
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..rasters import as_bytes, as_png
+from ..surface.relief import Relief
+from . import grids
+
+_STEP = 1 / 200  # of a cell, to which heights are kept
+
+
+def normals_of(heights: Floats, cell: float) -> Floats:
+    north, east = np.gradient(heights, np.float32(cell))
+    up = 1 / np.sqrt(1 + east**2 + north**2)
+    return np.dstack([-east * up, -north * up, up])
+
+
+def normal_map(relief: Relief) -> bytes:
+    heights = relief.heights
+    hollows = np.tanh((grids.blurred(heights, 2.5) - heights) / np.float32(0.35 * relief.cell))
+    return as_png(as_bytes(0.5 + 0.5 * np.dstack([normals_of(heights, relief.cell), 0.95 * hollows])))
+
+
+def stored(relief: Relief, vertices: Floats, faces: Integers) -> bytes:
+    steps = np.rint(
+        (relief.heights - relief.drawn(vertices, faces).heights) / np.float32(_STEP * relief.cell)
+    )
+    np.save(stream := io.BytesIO(), np.clip(steps, -32000, 32000).astype("<i2"))
+    return zlib.compress(stream.getvalue(), 1)
+
+
+def restored(vertices: Floats, faces: Integers, detail: bytes, nodes: int) -> Relief:
+    """The mesh as it is now, with its detail if it has any."""
+    if not detail:
+        return Relief.of(vertices, faces, nodes)
+    steps = np.load(io.BytesIO(zlib.decompress(detail)))
+    relief = Relief.of(vertices, faces, max(steps.shape))
+    return replace(
+        relief,
+        heights=relief.heights
+        + grids.averaged(steps * np.float32(_STEP * relief.cell), relief.heights.shape),
+    )

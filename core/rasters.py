@@ -1,0 +1,74 @@
+"""Grids and pictures as files, through rasterio. Arrays have their south row first."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+
+from .arrays import Floats, Integers
+from .errors import RidgeliftError
+
+# A made-up range is nowhere, so it is put in metres about latitude and longitude 0.
+_NOWHERE = "+proj=tmerc +datum=WGS84 +units=m"
+
+
+@contextmanager
+def _unplaced() -> Iterator[None]:
+    with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
+        yield
+
+
+def as_png(pixels: Integers) -> bytes:
+    """Of (rows, columns) or (rows, columns, channels), in 8 or 16 bits."""
+    bands = np.moveaxis(np.atleast_3d(pixels)[::-1], 2, 0)
+    count, height, width = bands.shape
+    with _unplaced(), rasterio.MemoryFile() as memory:
+        with memory.open(
+            driver="PNG", width=width, height=height, count=count, dtype=bands.dtype, zlevel=1
+        ) as picture:
+            picture.write(bands)
+        return memory.read()
+
+
+def as_bytes(shares: Floats) -> Integers:
+    return (np.clip(shares, 0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def write_geotiff(path: Path, heights: Floats, low: Floats, cells: Floats, crs: str | None = None) -> None:
+    """`low` is the centre of the south-west pixel."""
+    (rows, columns), (x, y) = heights.shape, cells
+    corner = rasterio.transform.from_origin(low[0] - x / 2, low[1] + (rows - 0.5) * y, x, y)
+    layout: dict[str, Any] = {
+        "width": columns,
+        "height": rows,
+        "count": 1,
+        "dtype": "float32",
+        "nodata": np.nan,
+    }
+    with rasterio.open(path, "w", driver="GTiff", crs=crs or _NOWHERE, transform=corner, **layout) as grid:
+        grid.write(heights[::-1], 1)
+
+
+def read_map(path: Path) -> Floats:
+    """A painted picture's brightness, from 0 to 1. What is transparent is dark."""
+    if not path.is_file():
+        raise RidgeliftError(f"{path}: there is no such file")
+    try:
+        with _unplaced(), rasterio.open(path.resolve()) as picture:
+            shape = min(picture.height, 1025), min(picture.width, 1025)
+            bands = picture.read(out_shape=(picture.count, *shape))
+            if picture.colorinterp[0].name == "palette":
+                table = picture.colormap(1)
+                bands = np.array([table[each] for each in sorted(table)], np.uint8)[bands[0]].transpose(
+                    2, 0, 1
+                )
+    except rasterio.RasterioIOError as error:
+        raise RidgeliftError(f"{path}: it is not a picture that can be read") from error
+    shares = np.nan_to_num(bands[:, ::-1] / (np.iinfo(bands.dtype).max if bands.dtype.kind in "iu" else 1))
+    return (
+        shares[: 3 if len(bands) > 2 else 1].mean(axis=0) * (shares[-1] if len(bands) in (2, 4) else 1)
+    ).astype(np.float32)

@@ -1,0 +1,66 @@
+"""Erode Terrain."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..addon import jobs
+from ..addon.dressing import dress
+from ..addon.mountains import direction, landscapes
+from ..addon.properties import with_settings
+from ..addon.scene import objects, records, survey, terrains
+from ..core.errors import RidgeliftError
+from ..core.mountains.settings import ErosionSettings
+from .dress_terrain import OnTerrain
+
+
+@with_settings(ErosionSettings)
+class RIDGELIFT_OT_erode_terrain(OnTerrain):
+    """Make a copy of the active terrain with gullies cut by running water. The original is hidden"""
+
+    bl_idname = "ridgelift.erode_terrain"
+    bl_label = "Erode Terrain"
+    warm_up = "mountains.building.warm_up"
+
+    def begin(self, context: Any) -> jobs.Job:
+        context.view_layer.update()
+        terrain = context.view_layer.objects.active
+        surface, self._uid = direction.surface_of(context, terrain), terrain.session_uid
+        self._origin = np.array(terrain.matrix_world.translation) / survey.units_per_metre(context.scene)
+        vertices, detail = surface.vertices - self._origin, landscapes.detail_of(terrain)
+        return jobs.Job(
+            "mountains.building.erode",
+            terrain.name,
+            vertices,
+            surface.faces,
+            detail,
+            ErosionSettings.taken_from(self),
+        )
+
+    def finish(self, context: Any, result: Any) -> None:
+        original = next((each for each in context.scene.objects if each.session_uid == self._uid), None)
+        if not original:
+            raise RidgeliftError("the terrain was deleted while it was being eroded")
+        made, look = landscapes.facts_of(original), dress.settings_of(original)
+        facts = {name: made[name] for name in ("datum", "has_sea", "is_range") if name in made}
+        facts |= {"source": source} if (source := dress.source_of(original)) else {}
+        eroded = landscapes.add(
+            context, f"{original.name} Eroded", result, self._origin, made.get("scale", 1.0), **facts
+        )
+        is_covered = look and not (terrains.picture_of(original.data) and look.cover in ("AUTO", "SCAN"))
+        for slot in original.material_slots if not is_covered else ():
+            eroded.data.materials.append(slot.material)
+        for each in (original, *original.children_recursive):
+            if each == original or any(
+                records.is_a(each, kind) for kind in ("plinth", "dressing", "plants", "water surface")
+            ):
+                objects.set_hidden(context, each, True)
+        objects.select_only(context, [eroded])
+        if look:
+            dress.now(
+                context,
+                eroded,
+                replace(look, cover="AUTO") if look.cover == "SCAN" else look,
+                bool(is_covered),
+            )
