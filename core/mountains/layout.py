@@ -38,7 +38,7 @@ class Layout:
         land, tall = _land(random, shape, settings.coast), _tallness(random, shape, cell, wanted)
         likely = land if direction.where is None else land * _painted(direction.where, shape)
         if direction.height is not None:
-            tall = (0.1 + 1.1 * _painted(direction.height, shape)) * (0.85 + 0.15 * tall)
+            tall = np.multiply(0.1 + 1.1 * _painted(direction.height, shape), 0.85 + 0.15 * tall)
         lines = [(each[:, ::-1] / size + 0.5) * (nodes - 1) for each in direction.ridges]
         if lines:
             nearness = np.exp(-((_distances_to(lines, shape) * cell / min(2500, size / 8)) ** 2))
