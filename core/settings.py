@@ -1,5 +1,6 @@
 """A setting is declared once, here; operator properties, flags and the reference derive from it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self, TypeVar
@@ -28,9 +29,13 @@ class Setting:
         ):
             raise RidgeliftError(f"{self.label} must be {len(self.default)} numbers, not {value}")
         elif not isinstance(self.default, bool) and not all(
-            self.minimum <= each <= self.maximum for each in (value if isinstance(value, tuple) else [value])
+            self._holds(each) for each in (value if isinstance(value, tuple) else [value])
         ):
             raise RidgeliftError(f"{self.label} must be from {self.range_text}, not {value}")
+
+    def _holds(self, value: float) -> bool:
+        slack = 1e-7 * abs(value) * isinstance(value, float)  # Blender rounds a limit to 32 bits.
+        return self.minimum - slack <= value <= self.maximum + slack and math.isfinite(value)
 
     @property
     def label_with_unit(self) -> str:

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.props import BoolProperty, StringProperty
 
 from ..addon import jobs
 from ..addon.dressing import dress
-from ..addon.hill import building, grading, hills
+from ..addon.hill import building, grading
 from ..addon.mountains import direction, landscapes
 from ..addon.properties import with_settings
 from ..addon.scene import attributes, objects, records, survey, viewport
@@ -72,20 +73,22 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
             RANGES[RangeSettings.taken_from(self).range].label,
             OutputSettings.taken_from(self).scale,
         )
-        name = "Mountains Preview" if self.preview else "Mountains" if self.like else label
+        name = landscapes.PREVIEW if self.preview else "Mountains" if self.like else label
         origin = self._origin if origin is None else origin
         around = direction.object_named(context, self.around, "MESH")
-        landscapes.remove_previews(context)
+        previews = landscapes.untouched_previews(context)
         terrain = landscapes.add(context, name, made, origin, scale, is_range=True, is_preview=self.preview)
         objects.select_only(context, [terrain])
+        if around and not self.preview:
+            _join(context, around, terrain)
         if self.dress and not self.preview:
             values.snow, values.tree_line = made.snow, made.tree_line
             look = replace(DressSettings.taken_from(values), cover="AUTO")
             has_camera = bool(around and context.scene.camera)
             for note in dress.now(context, terrain, replace(look, camera=look.camera and not has_camera)):
                 self.report({"WARNING"}, note)
-        if around and not self.preview:
-            _join(context, around, terrain)
+        bpy.data.batch_remove([block for each in previews for block in (each, each.data)])
+        terrain.name = terrain.data.name = name
         viewport.frame(context, objects.world_sample(terrain, attributes.read(terrain.data, "position")))
         if self.preview:
             jobs.stand_by(self.warm_up)  # One preview is seldom the last.
@@ -96,14 +99,9 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
 
 
 def _join(context: Any, inset: Any, terrain: Any) -> None:
-    if records.is_a(inset, "hill"):
-        hills.fill(inset, terrain=terrain)
-        building.rebuild(context, inset)
-    else:
-        with hills.filling():
-            inset.ridgelift.set_into = terrain
-        if base := records.find(inset.children, "plinth"):
-            objects.set_hidden(context, base, True)
+    building.set_into(context, inset, terrain)
+    if base := records.find(inset.children, "plinth"):
+        objects.set_hidden(context, base, True)
     grading.regrade(context)
     if camera := context.scene.camera:
         camera.data.clip_end = max(camera.data.clip_end, 2 * terrain.dimensions.length)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 from ..addon.dressing import dress
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
@@ -16,6 +18,11 @@ class OnTerrain(JobOperator):
         if not (active and active.type == "MESH" and active.data.polygons):
             return "Select a terrain, or another mesh with faces"
         return f"{active.name} is linked from another file" if active.library or active.data.library else None
+
+    def execute(self, context: Any) -> Any:
+        if context.mode.startswith("EDIT"):
+            bpy.ops.object.mode_set(mode="OBJECT")
+        return super().execute(context)
 
 
 @with_settings(DressSettings)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..addon import jobs
-from ..addon.dressing import dress
-from ..addon.mountains import direction, landscapes
+from ..addon.dressing import dress, grounds
+from ..addon.hill import building, grading, works
+from ..addon.mountains import direction, landscapes, resort
 from ..addon.properties import with_settings
-from ..addon.scene import objects, records, survey, terrains
+from ..addon.scene import masks, objects, records, survey, terrains
 from ..core.errors import RidgeliftError
 from ..core.mountains.settings import ErosionSettings
 from .dress_terrain import OnTerrain
@@ -44,7 +45,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
             raise RidgeliftError("the terrain was deleted while it was being eroded")
         made, look = landscapes.facts_of(original), dress.settings_of(original)
         facts = {name: made[name] for name in ("datum", "has_sea", "is_range") if name in made}
-        facts |= {"source": source} if (source := dress.source_of(original)) else {}
+        facts |= {"source": source} if (source := grounds.source_of(original)) else {}
         eroded = landscapes.add(
             context, f"{original.name} Eroded", result, self._origin, made.get("scale", 1.0), **facts
         )
@@ -57,10 +58,13 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
             ):
                 objects.set_hidden(context, each, True)
         objects.select_only(context, [eroded])
+        context.view_layer.update()
+        for each in works.by_terrain(context.scene).get(original, []):
+            building.set_into(context, each, eroded)
+        resort.hand_over(original, eroded)
         if look:
-            dress.now(
-                context,
-                eroded,
-                replace(look, cover="AUTO") if look.cover == "SCAN" else look,
-                bool(is_covered),
-            )
+            look = replace(look, cover="AUTO") if look.cover == "SCAN" else look
+            dress.now(context, eroded, look, bool(is_covered))
+            if masks.copy_paint(original, eroded):
+                dress.again(context, eroded)
+        grading.regrade(context)

@@ -43,8 +43,6 @@ class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
     def begin(self, context: Any) -> Job:
         path = Path(bpy.path.abspath(self.filepath))
         check_output(path, EXPORTS)
-        if context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
         found = scenery.gather(
             context, context.view_layer.objects.active, path.suffix.lower() == ".glb", self.texture
         )

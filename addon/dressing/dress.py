@@ -9,10 +9,9 @@ from mathutils import Matrix, Vector
 
 from ...core.arrays import Floats
 from ...core.bodies.frames import moved
-from ...core.dressing.results import Dress, Ground
+from ...core.dressing.results import Dress
 from ...core.errors import RidgeliftError
-from ...core.scan.cloud import GROUND, MODEL_KEY_POINT, WATER
-from ...core.surface.cover import SUN_TURN, Lie
+from ...core.surface.cover import Lie
 from ...core.surface.settings import DressSettings
 from ..hill import grading, hills
 from ..jobs import Job
@@ -23,28 +22,14 @@ from ..scene import (
     objects,
     plinth,
     records,
-    scans,
     stage,
     survey,
     terrains,
     viewport,
 )
-from . import cover, plants, water
+from . import cover, grounds, plants, water
 
 WARM_UP = "dressing.dress.warm_up"
-_NOT_TREES = (
-    GROUND,
-    MODEL_KEY_POINT,
-    WATER,
-    6,
-    10,
-    11,
-    13,
-    14,
-    15,
-    16,
-    17,
-)  # and buildings, roads, wires, bridges
 _ALPINE_RELIEF = 1400.0  # metres, which make a mountain however wide it is
 
 
@@ -65,40 +50,13 @@ class Dressing:
     @classmethod
     def begun(cls, context: Any, terrain: Any, settings: DressSettings) -> Self:
         context.view_layer.update()
-        terrain.update_from_editmode()
         cover.check(settings, has_picture=bool(terrains.picture_of(terrain.data)))
-        mesh, scene, units = terrain.data, context.scene, survey.units_per_metre(context.scene)
-        origin = np.array(terrain.matrix_world.translation) / units
-        vertices, faces = objects.positions_in_metres(terrain, scene) - origin, attributes.triangles(mesh)
-        a, b, c = vertices[faces[:: faces.size // 150_000 + 1].T]
-        areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
-        if not areas.any() or not np.isfinite(vertices).all():
-            raise RidgeliftError(f"{terrain.name} has no surface to dress")
-        made = records.read(mesh) if records.is_a(mesh, "landscape") else {}
-        lie, cursor = Lie.of((a + b + c) / 3, areas), np.array(scene.cursor.location) / units
-        scale = made["scale"] * terrain.matrix_world.median_scale / units if made else 1.0
-        is_mountain = lie.is_mountain or lie.relief > _ALPINE_RELIEF * scale or bool(made.get("is_range"))
+        ground, lie = grounds.gather(context, terrain, settings)
+        is_range = records.is_a(terrain.data, "landscape") and records.read(terrain.data).get("is_range")
+        is_mountain = lie.is_mountain or lie.relief > _ALPINE_RELIEF * ground.scale or bool(is_range)
         is_mountain = settings.cover == "MOUNTAIN" or (settings.cover != "LOWLAND" and is_mountain)
-        is_focused = cursor.any() and np.linalg.norm(cursor - origin) > 1e-3
-        is_scanned = settings.woods == "SCANNED" and bool(source_of(terrain))
-        ground = Ground(
-            vertices,
-            faces,
-            scale,
-            0.0 if made.get("has_sea") else None,
-            cursor - origin if is_focused else None,
-            _returns(context, terrain, origin) if settings.trees and is_scanned else None,
-            masks.painted(mesh),
-            lie.downhill + SUN_TURN,
-        )
-        return cls(
-            terrain.session_uid,
-            len(vertices),
-            settings,
-            lie,
-            scale,
-            Job("dressing.dress.dress", ground, settings, is_mountain),
-        )
+        job = Job("dressing.dress.dress", ground, settings, is_mountain)
+        return cls(terrain.session_uid, len(terrain.data.vertices), settings, lie, ground.scale, job)
 
     def finish(self, context: Any, result: Dress, is_staged: bool = True) -> list[str]:
         """Returns notes."""
@@ -113,17 +71,12 @@ class Dressing:
             holder = _holder_for(terrain, settings, units)
             water.fill(holder, *result.water, self.scale)
             # Once its scans have been deleted, the trees that they showed cannot be found again.
-            is_orphan = (
-                settings.woods == "SCANNED"
-                and source_of(terrain)
-                and not scans.behind(context, source_of(terrain))
+            is_kept = (
+                settings.trees
+                and settings.woods == "SCANNED"
+                and grounds.has_lost_its_scans(context, terrain)
             )
-            plants.fill(
-                holder,
-                result.plants,
-                settings.season == "WINTER",
-                ["Trees"] if is_orphan and settings.trees else [],
-            )
+            plants.fill(holder, result.plants, settings.season == "WINTER", ["Trees"] if is_kept else [])
             if is_staged:
                 cover.apply(terrain, settings, min(self.lie.width / 8, 700 * self.scale) * units)
                 haze.set_thickness(settings.haze / self.scale, units)
@@ -138,7 +91,14 @@ class Dressing:
             objects.world_sample(terrain, attributes.read(terrain.data, "position")),
         )
         lie = self.lie.scaled(survey.units_per_metre(context.scene))
-        if settings.base:
+        # An island has the sea round it, and is framed by its shore.
+        is_island = np.ptp(result.water[0][:, 0] if len(result.water[0]) else [0]) > 2 * self.lie.width
+        is_dry = places[:, 2] > matrix[2, 3]
+        places, has_base = (
+            places[is_dry] if is_island and is_dry.any() else places,
+            settings.base and not is_island,
+        )
+        if has_base:
             plinth.add_under(context, terrain)
         if settings.sky:
             stage.add_light(
@@ -152,7 +112,7 @@ class Dressing:
                 moved(matrix, each.places[:5000] + each.sizes[:5000] * (0, 0, 1))
                 for each in result.plants.values()
             ]
-            stage.add_camera(context, lie, np.vstack([places, *tops, *[floor] * settings.base]))
+            stage.add_camera(context, lie, np.vstack([places, *tops, *[floor] * has_base]))
             if records.is_a(terrain.data, "landscape"):
                 eye, summit = map(Vector, moved(matrix, result.viewpoint))
                 stage.add_valley_camera(context, eye, summit, 20 * lie.width)
@@ -179,28 +139,20 @@ def again(context: Any, terrain: Any) -> None:
         )
 
 
-def source_of(terrain: Any) -> Any:
-    """The terrain that was built from a scan, if it is that or an eroded copy."""
-    source = records.read(terrain.data).get("source") if records.is_a(terrain.data, "landscape") else terrain
-    return source if records.is_a(source, "terrain") else None
-
-
-def _returns(context: Any, terrain: Any, origin: Floats) -> Floats:
-    found, behind = [np.empty((0, 3))], scans.behind(context, source_of(terrain))
-    for scan in behind:
-        cloud, matrix = (
-            scans.cloud_of(scan),
-            survey.in_metres(context.scene, terrains.users_shift(context, behind) @ scan.matrix_world),
-        )
-        found.append(moved(matrix, cloud.positions[cloud.usable() & ~cloud.of_class(*_NOT_TREES)]) - origin)
-    return np.vstack(found)
-
-
 def _holder_for(terrain: Any, settings: DressSettings, units: float) -> Any:
     """Its axes are the world's, and it counts in metres."""
     holder = holder_of(terrain) or objects.add_child(terrain, f"{terrain.name} Dressing", None)
     records.write(holder, "dressing", settings=asdict(settings))
     holder.matrix_parent_inverse = terrain.matrix_world.inverted_safe()
     holder.matrix_basis = Matrix.Translation(terrain.matrix_world.translation) @ Matrix.Scale(units, 4)
+    # Its parts are put back where they belong, even if they were moved or it was deleted.
+    loose = (
+        each
+        for each in bpy.context.scene.objects
+        if not each.parent and each.name.startswith(f"{terrain.name} ")
+    )
+    for each in (*holder.children, *loose):
+        if records.is_a(each, "plants") or records.is_a(each, "water surface"):
+            each.parent, each.matrix_basis = holder, Matrix()
     bpy.context.view_layer.update()
     return holder

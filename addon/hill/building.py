@@ -74,6 +74,16 @@ def rebuild(context: Any, hill: Any) -> None:
     )
 
 
+def set_into(context: Any, target: Any, terrain: Any) -> None:
+    """A hill or any other mesh. The ground is then to be regraded."""
+    if records.is_a(target, "hill"):
+        hills.fill(target, terrain=terrain)
+        rebuild(context, target)
+    else:
+        with hills.filling():
+            target.ridgelift.set_into = terrain
+
+
 def refresh(context: Any, hill: Any) -> None:
     """After an edit in the panel, or a move. What is wrong is kept for the panel to show."""
     try:

@@ -22,7 +22,8 @@ def natural_ground(context: Any, hill: Any) -> Ground | None:
     terrain = hill.ridgelift_hill.terrain
     if terrain not in works.by_terrain(context.scene):
         return None
-    natural = lands.of(context.scene, terrain, works.sites_of(context.scene, [hill])[0].bounds()).natural
+    (site,) = works.sites_of(context.scene, [hill])
+    natural = lands.of(context.scene, terrain, site.bounds(), site.cell).natural
     origin, heading = hills.stance(hill, context.scene)
 
     def ground(x: Any, y: Any) -> Any:
@@ -63,7 +64,7 @@ def regrade(context: Any, anew: Any = None) -> None:
         if not patch or terrain == anew or records.read(patch)["state"] != _state_of(terrain, standing):
             sites = works.sites_of(scene, standing)
             for site in sites:  # Any error comes before any change.
-                lands.of(scene, terrain, site.bounds())
+                lands.of(scene, terrain, site.bounds(), site.cell)
             patch = patch or patches.add(terrain)
             if not any(map(lands.is_cut, terrain.modifiers)):
                 patches.add_modifier(terrain, patch)

@@ -1,6 +1,7 @@
 """A terrain as nature left it, near the works on it. Places are in the world, in metres."""
 
 import zlib
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,14 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ...core.arrays import Floats, Integers
+from ...core.bodies.frames import moved
 from ...core.errors import RidgeliftError
 from ...core.hill.earthworks import Heights
+from ..borrowed import lent
 from ..scene import attributes, objects, records, survey
 
 _SPARE = 40.0  # metres of ground that are sampled beyond the need, so that small edits can reuse it
-_CELL, _MOST_NODES = 2.0, 300_000
+_MOST_NODES = 300_000
 _REMEMBERED = 32
 
 
@@ -42,16 +45,16 @@ def key_of(terrain: Any) -> str:
     return f"{len(terrain.data.loops)} {len(_other_modifiers(terrain))} {placed}"
 
 
-def of(scene: Any, terrain: Any, bounds: Floats) -> Land:
+def of(scene: Any, terrain: Any, bounds: Floats, finest: float) -> Land:
     if terrain.library or terrain.data.library or terrain.mode == "EDIT":
         raise RidgeliftError(f"{terrain.name} is linked or in Edit Mode, so it cannot be graded")
     key, (low, high) = key_of(terrain), bounds
     for land in _lands:
-        is_alike = land.key == key and land.natural.cell <= _cell_for(high - low + 2 * _SPARE)
+        is_alike = land.key == key and land.natural.cell <= _cell_for(high - low + 2 * _SPARE, finest)
         if is_alike and (land.bounds[0] <= low).all() and (high <= land.bounds[1]).all():
             return land
     # Grids line up, so that neighbouring works add the same vertices.
-    cell = _cell_for(high - low + 2 * _SPARE)
+    cell = _cell_for(high - low + 2 * _SPARE, finest)
     mesh, low, high = terrain.data, (low - _SPARE) // cell * cell, high + _SPARE
     vertices, loops = objects.positions_in_metres(terrain, scene), attributes.triangle_loops(mesh)
     if not len(loops):
@@ -69,8 +72,8 @@ def of(scene: Any, terrain: Any, bounds: Floats) -> Land:
     return land
 
 
-def _cell_for(size: Floats) -> float:
-    return _CELL * 2 ** max(float(np.ceil(np.log2(np.sqrt(size.prod() / _MOST_NODES) / _CELL))), 0)
+def _cell_for(size: Floats, finest: float) -> float:
+    return finest * 2 ** max(float(np.ceil(np.log2(np.sqrt(size.prod() / _MOST_NODES) / finest))), 0)
 
 
 def is_cut(modifier: Any) -> bool:
@@ -105,3 +108,16 @@ def _sampled(vertices: Floats, triangles: Integers, low: Floats, high: Floats, c
     )
     heights = [[hit.z if (hit := cast((x, y, top), (0, 0, -1))[0]) else np.nan for y in ys] for x in xs]
     return Heights((low[0], low[1]), cell, np.array(heights))
+
+
+def as_shown(context: Any, terrain: Any) -> tuple[Floats, Integers]:
+    """Its vertices and triangles, with any modifiers and shape keys but without earthworks."""
+    if not _other_modifiers(terrain) and not terrain.data.shape_keys:
+        return objects.positions_in_metres(terrain, context.scene), attributes.triangles(terrain.data)
+    with ExitStack() as loans:
+        for each in filter(is_cut, terrain.modifiers):
+            loans.enter_context(lent(each, "show_viewport", False))
+        mesh = terrain.evaluated_get(context.evaluated_depsgraph_get()).data
+        mesh = mesh if mesh.polygons else terrain.data
+        matrix = survey.in_metres(context.scene, terrain.matrix_world)
+        return moved(matrix, attributes.read(mesh, "position")), attributes.triangles(mesh)

@@ -39,7 +39,11 @@ def cut(scene: Any, terrain: Any, patch: Any, sites: Sequence[Works]) -> None:
     if not sites:
         patch.data.clear_geometry()
         return
-    mesh, near, nodes = terrain.data, [lands.of(scene, terrain, site.bounds()) for site in sites], []
+    mesh, near, nodes = (
+        terrain.data,
+        [lands.of(scene, terrain, site.bounds(), site.cell) for site in sites],
+        [],
+    )
     vertices, is_cut = near[0].vertices, np.zeros(len(mesh.polygons), bool)
     for land in near:
         changed, needed = grading.changed_nodes(sites, land.natural)

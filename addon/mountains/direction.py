@@ -9,7 +9,8 @@ from ...core.arrays import Floats
 from ...core.bodies.frames import moved
 from ...core.errors import RidgeliftError
 from ...core.mountains.landscape import Inset
-from ..scene import attributes, objects, survey
+from ..hill import lands
+from ..scene import attributes, survey
 
 
 def object_named(context: Any, name: str, kind: str) -> Any:
@@ -48,7 +49,8 @@ def lines_of(context: Any, curve: Any) -> list[Floats]:
 
 
 def surface_of(context: Any, target: Any) -> Inset:
-    target.update_from_editmode()
+    if target.mode == "EDIT":
+        bpy.ops.object.mode_set(mode="OBJECT")
     if not target.data.polygons:
         raise RidgeliftError(f"{target.name} has no faces: for a scan, build its terrain first")
-    return Inset(objects.positions_in_metres(target, context.scene), attributes.triangles(target.data))
+    return Inset(*lands.as_shown(context, target))

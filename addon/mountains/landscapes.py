@@ -10,6 +10,8 @@ from ...core.mountains.landscape import Landscape
 from ..scene import attributes, objects, records, survey
 from ..scene.terrains import TILE
 
+PREVIEW = "Mountains Preview"
+
 
 def add(context: Any, name: str, made: Landscape, origin: ArrayLike, scale: float, **facts: object) -> Any:
     """`origin` is in metres."""
@@ -51,8 +53,9 @@ def detail_of(terrain: Any) -> bytes:
     return bytes(facts_of(terrain).get("detail", b"")) if is_square else b""
 
 
-def remove_previews(context: Any) -> None:
-    previews = [
+def untouched_previews(context: Any) -> list[Any]:
+    """One that has been renamed, dressed or built on is the user's."""
+    found = (
         each for each in context.scene.objects if each.type == "MESH" and facts_of(each).get("is_preview")
-    ]
-    bpy.data.batch_remove([block for each in previews for block in (each, each.data)])
+    )
+    return [each for each in found if each.name.startswith(PREVIEW) and not (each.children or each.modifiers)]

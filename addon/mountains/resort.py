@@ -10,8 +10,9 @@ from ...core.arrays import Floats
 from ...core.bodies.frames import moved
 from ...core.errors import RidgeliftError, about
 from ...core.hill.earthworks import Ground
+from ...core.hill.inlays import Inlay
 from ...core.resort.lifts import Lift
-from ...core.resort.pistes import Piste, checked_length
+from ...core.resort.pistes import COLUMNS, Piste, checked_length
 from ...core.resort.settings import LiftSettings, PisteSettings
 from ..hill import grading, hills, lands
 from ..hill.materials import material_for
@@ -29,7 +30,7 @@ def _lines(context: Any, curve: Any) -> Iterator[tuple[Floats, Any, Ground]]:
         checked_length(line, 1)
         terrain = _terrain_under(context, line[len(line) // 2])
         bounds = np.array([line[:, :2].min(axis=0) - _MARGIN, line[:, :2].max(axis=0) + _MARGIN])
-        yield line, terrain, lands.of(context.scene, terrain, bounds).natural
+        yield line, terrain, lands.of(context.scene, terrain, bounds, Inlay.cell).natural
 
 
 def _terrain_under(context: Any, place: Floats) -> Any:
@@ -75,6 +76,56 @@ def _furnish(target: Any, furniture: dict[str, Floats], origin: Floats) -> None:
     parts.finish()
 
 
+def _attach(target: Any, terrain: Any) -> None:
+    placed, target.parent = target.matrix_world.copy(), terrain
+    target.matrix_parent_inverse, target.matrix_world = terrain.matrix_world.inverted_safe(), placed
+
+
+def hand_over(old: Any, new: Any) -> None:
+    for each in (each for each in old.children if records.is_a(each, "piste") or records.is_a(each, "lift")):
+        _attach(each, new)
+
+
+def _store(target: Any, piste: Piste, origin: Floats) -> None:
+    (vertices, quads), mesh = piste.sheet, target.data
+    attributes.set_geometry(mesh, vertices - origin, quads)
+    attributes.write(mesh, "across", "FLOAT", np.linalg.norm(piste.grid - piste.grid[:, :1], axis=2))
+    attributes.write(mesh, "gradient", "FLOAT", piste.gradients.repeat(COLUMNS))
+    attributes.write(
+        mesh, "drop", "FLOAT", np.pad(np.nan_to_num(piste.drops), ((0, 0), (0, COLUMNS - 2)), "edge")
+    )
+    mesh.shade_smooth()
+    if not mesh.materials:
+        mesh.materials.append(material_for("Piste"))
+
+
+def _is_piste(target: Any) -> bool:
+    """One that has been remodelled or turned is left alone."""
+    if (
+        not records.is_a(target, "piste")
+        or target.library
+        or not {"gradient", "drop"} <= set(target.data.attributes.keys())
+    ):
+        return False
+    rows, spare = divmod(len(target.data.vertices), COLUMNS)
+    return (
+        not spare
+        and len(target.data.polygons) == (rows - 1) * (COLUMNS - 1)
+        and target.matrix_world.to_quaternion().angle < 1e-4
+    )
+
+
+def _stored(context: Any, target: Any) -> Piste:
+    gradients, drops = (
+        attributes.read(target.data, name).reshape(-1, COLUMNS) for name in ("gradient", "drop")
+    )
+    return Piste(
+        objects.positions_in_metres(target, context.scene).reshape(-1, COLUMNS, 3),
+        gradients[:, 0],
+        drops[:, :2],
+    )
+
+
 def add_pistes(context: Any, curve: Any, settings: PisteSettings) -> list[tuple[Any, Piste]]:
     with about(curve.name):
         found = [
@@ -82,17 +133,21 @@ def add_pistes(context: Any, curve: Any, settings: PisteSettings) -> list[tuple[
         ]
     with hills.filling():
         made = _objects_for(context, curve, "piste", [each.grid[0, 0] for each, _ in found])
+        standing = {
+            each: _stored(context, each)
+            for each in context.scene.objects
+            if _is_piste(each) and each not in made
+        }
         for target, (piste, terrain) in zip(made, found, strict=True):
-            records.write(target, "piste", curve=curve)
-            (vertices, quads), mesh = piste.sheet, target.data
-            attributes.set_geometry(mesh, vertices - vertices[0], quads)
-            attributes.write(mesh, "across", "FLOAT", np.linalg.norm(piste.grid - piste.grid[:, :1], axis=2))
-            attributes.write(mesh, "gradient", "FLOAT", piste.gradients.repeat(piste.grid.shape[1]))
-            mesh.shade_smooth()
-            if not mesh.materials:
-                mesh.materials.append(material_for("Piste"))
-            _furnish(target, piste.furniture(settings.nets), vertices[0])
+            records.write(target, "piste", curve=curve, has_nets=settings.nets)
+            standing[target] = piste.meeting(list(standing.values()))
+            _store(target, standing[target], piste.grid[0, 0])
             target.ridgelift.set_into = terrain
+            _attach(target, terrain)
+        for target, piste in standing.items():
+            others = [each for each in standing.values() if each is not piste]
+            origin = survey.in_metres(context.scene, target.matrix_world)[:3, 3]
+            _furnish(target, piste.furniture(records.read(target)["has_nets"], others), origin)
         context.view_layer.update()
         grading.regrade(context)
     return [(target, piste) for target, (piste, _) in zip(made, found, strict=True)]
@@ -106,7 +161,8 @@ def add_lifts(context: Any, curve: Any, settings: LiftSettings) -> list[tuple[An
     with hills.filling():
         made = _objects_for(context, curve, "lift", [each.ground[0] for each, _ in found])
         for target, (lift, terrain) in zip(made, found, strict=True):
-            records.write(target, "lift", curve=curve, terrain=terrain)
+            records.write(target, "lift", curve=curve)
+            _attach(target, terrain)
             # Its own mesh is the corners of the strip that is cleared.
             attributes.set_geometry(target.data, lift.outline(_STRIP) - lift.ground[0])
             _furnish(target, lift.furniture(), lift.ground[0])

@@ -96,11 +96,7 @@ def _props(context: Any, terrain: Any, origin: Floats) -> Iterator[Prop]:
     for each in (each for each in plants.of(holder) if each.data.vertices and not each.hide_render):
         yield from _plants(scene, each, origin)
     standing = works.by_terrain(scene).get(terrain, [])
-    lifts = [
-        each
-        for each in scene.objects
-        if records.is_a(each, "lift") and records.read(each).get("terrain") == terrain
-    ]
+    lifts = [each for each in terrain.children if records.is_a(each, "lift")]
     waters = [each for each in (holder.children if holder else ()) if records.is_a(each, "water surface")]
     parts = [
         part for each in (*standing, *lifts) for part in each.children if records.is_a(part, "hill part")

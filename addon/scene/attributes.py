@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import kdtree
 from numpy.typing import ArrayLike, NDArray
 
 # For each type: the field, its width, and the dtype that Blender copies without converting.
@@ -83,3 +84,12 @@ def triangles(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     """Their vertices."""
     loops = triangle_loops(mesh)
     return read(mesh, ".corner_vert")[loops] if len(loops) else loops
+
+
+def nearest(places: list[Any], wanted: list[Any]) -> list[int]:
+    """For each of the wanted places, the index of the nearest of the others."""
+    tree: Any = kdtree.KDTree(len(places))
+    for index, place in enumerate(places):
+        tree.insert(place, index)
+    tree.balance()
+    return [tree.find(place)[1] for place in wanted]

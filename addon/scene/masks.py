@@ -44,9 +44,30 @@ def write(mesh: Any, dressed: Floats) -> None:
     for name, own, plain in zip(MASKS, values.T, dressed.T, strict=True):
         if name in mesh.attributes and not _is_stored(mesh, name, "FLOAT_COLOR"):
             mesh.attributes[name].name = f"{name} before dressing"
-        attributes.write(mesh, name, "FLOAT_COLOR", np.column_stack([own, own, own, np.ones_like(own)]))
+        _write_grey(mesh, name, own)
         attributes.write(mesh, _AS_DRESSED + name, "FLOAT", plain)
     mesh.color_attributes.active_color_name, mesh.color_attributes.default_color_name = (
         shown[0] or MASKS[0],
         shown[1],
+    )
+
+
+def copy_paint(source: Any, target: Any) -> bool:
+    """From one dressed object's nearest vertices to another's. Returns whether there was any."""
+    if (paint := painted(source.data)) is None or (values := read(target.data)) is None:
+        return False
+    to_source = source.matrix_world.inverted_safe() @ target.matrix_world
+    paint = paint[
+        attributes.nearest(
+            [each.co for each in source.data.vertices], [to_source @ each.co for each in target.data.vertices]
+        )
+    ]
+    for name, own in zip(MASKS, np.where(np.isnan(paint), values, paint).T, strict=True):
+        _write_grey(target.data, name, own)
+    return True
+
+
+def _write_grey(mesh: Any, name: str, values: Floats) -> None:
+    attributes.write(
+        mesh, name, "FLOAT_COLOR", np.column_stack([values, values, values, np.ones_like(values)])
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from mathutils import Matrix, kdtree
+from mathutils import Matrix
 
 from ...core.arrays import Floats
 from ...core.soft.settings import group_name
@@ -116,7 +116,9 @@ def _carry_over(changes: Changes, target: Any, original: Any, was: Any, now: Any
             mesh.materials.append(material)
     _follow_transform(mesh, np.reshape(was["anchors"], (-1, 3)), np.reshape(now["anchors"], (-1, 3)))
     if was["faces"] != now["faces"] and baked.polygons:
-        nearest = _nearest([each.center for each in baked.polygons], [each.center for each in mesh.polygons])
+        nearest = attributes.nearest(
+            [each.center for each in baked.polygons], [each.center for each in mesh.polygons]
+        )
         for name, kind in _OF_FACES.items():
             values = (
                 attributes.read(baked, name)[nearest] if name in baked.attributes else np.zeros(len(nearest))
@@ -125,7 +127,9 @@ def _carry_over(changes: Changes, target: Any, original: Any, was: Any, now: Any
     if changed := {
         name: each for name, each in weights.items() if was["paint"].get(name) != now["paint"][name]
     }:
-        nearest = _nearest([each.co for each in baked.vertices], [each.co for each in mesh.vertices])
+        nearest = attributes.nearest(
+            [each.co for each in baked.vertices], [each.co for each in mesh.vertices]
+        )
         for name, each in changed.items():
             paint.write(target, name, each[nearest])
     for name in was["paint"].keys() - now["paint"].keys():
@@ -140,11 +144,3 @@ def _follow_transform(mesh: Any, before: Floats, after: Floats) -> None:
         change = np.linalg.lstsq(ones, after - before, rcond=1e-6)[0]
         if np.abs(before + ones @ change - after).max() < 1e-3 * np.ptp(after, axis=0).max():
             mesh.transform(Matrix((np.eye(4) + np.vstack([change.T, np.zeros(4)])).tolist()), shape_keys=True)
-
-
-def _nearest(places: list[Any], wanted: list[Any]) -> list[int]:
-    tree: Any = kdtree.KDTree(len(places))
-    for index, place in enumerate(places):
-        tree.insert(place, index)
-    tree.balance()
-    return [tree.find(place)[1] for place in wanted]

@@ -24,7 +24,9 @@ def dress(ground: Ground, settings: DressSettings, is_mountain: bool) -> Dress:
         waters = Waters.of(relief, flow, ground) if settings.water else None
     with progress.stage("Laying snow and rock", 0.4, 0.6):
         layers = masks.refined(relief, flow, settings, is_mountain, ground.scale, ground.sea)
-        at_vertices = np.column_stack([relief.at(vertices, each) for each in layers]).astype(np.float32)
+        at_vertices = np.column_stack(
+            [relief.at(ground.own[0] if ground.own else vertices, each) for each in layers]
+        ).astype(np.float32)
         if ground.painted is not None:
             _painted(relief, ground, ground.painted, at_vertices, layers)
     with progress.stage("Planting", 0.6, 1):
@@ -47,14 +49,13 @@ def dress(ground: Ground, settings: DressSettings, is_mountain: bool) -> Dress:
 def _painted(relief: Relief, ground: Ground, painted: Floats, dressed: Floats, layers: Floats) -> None:
     """Painting grass away takes its forest with it."""
     forest, grass = MASKS.index("forest"), MASKS.index("grass")
+    vertices, faces = ground.own or (ground.vertices, ground.faces)
     values = np.where(np.isnan(painted), dressed, painted)
     values[:, forest] *= np.where(
         np.isnan(painted[:, grass]), 1, np.minimum(values[:, grass] / (dressed[:, grass] + 1e-6), 1)
     )
     for mask in np.flatnonzero((values != dressed).any(axis=0)):
-        layers[mask] = relief.drawn(
-            np.column_stack([ground.vertices[:, :2], values[:, mask]]), ground.faces
-        ).heights
+        layers[mask] = relief.drawn(np.column_stack([vertices[:, :2], values[:, mask]]), faces).heights
 
 
 def warm_up() -> None:

@@ -11,7 +11,7 @@ from ..surface.relief import Relief, heights_on
 from .canopy import tree_tops
 from .results import MASKS, SPARE, Ground, Plants
 from .scatter import MOST_CELLS, PACKING, poisson_disk
-from .waters import Waters
+from .waters import Waters, step_along
 
 SPRUCE, PINE, LARCH, BEECH, BIRCH = range(5)
 _TREE_HEIGHTS = np.array([25, 20, 21, 20, 14])
@@ -124,7 +124,7 @@ class Planting:
             )
             is_dry &= heights > self.waters.levels[row, column] + 0.3
             if len(banks := self.waters.banks):
-                reach = 11 * self.ground.scale
+                reach = step_along(self.relief, self.ground.scale) / 2
                 gaps, nearest = KDTree(banks[:, :2]).query(
                     places, distance_upper_bound=banks[:, 2].max() + clearance + reach
                 )

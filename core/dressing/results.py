@@ -1,5 +1,6 @@
 """What dressing is given, and what it makes. Blender unpacks these, so this imports nothing heavy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ class Ground:
     returns: Floats | None = None  # a scan's points that may be of trees
     painted: Floats | None = None  # (vertices, masks), NaN where the user has left them alone
     sun: float = 0.0  # its bearing, anticlockwise from X
+    own: tuple[Floats, Integers] | None = None  # the mesh that has the masks, if modifiers reshape it
+    dry: Sequence[Floats] = ()  # the corners of boxes that no lake or river may enter
 
 
 class Plants(NamedTuple):

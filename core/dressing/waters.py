@@ -16,6 +16,7 @@ from .results import Ground
 
 _LEAST_DEPTH, _LEAST_AREA = 4.0, 2e4  # of a lake, in metres and m²
 _RIVER = 2.5e6  # m² drained
+_FEWEST_CELLS = 150  # that a river drains, however wide they are
 _WIDTH = 3.0  # metres, where 1 km² is drained
 _NOTHING = Sheet(np.empty((0, 3)), np.empty((0, 4), int))
 
@@ -36,7 +37,12 @@ class Waters:
         )
         is_large = np.bincount(labels.ravel()) * relief.cell**2 > _LEAST_AREA * scale**2
         deep, boxes = np.unique(labels[filled - heights > _LEAST_DEPTH * scale]), ndimage.find_objects(labels)
-        for label in deep[is_large[deep] & (deep > 0)]:
+        is_open = np.ones(heights.shape, bool) if relief.is_known is None else relief.is_known.copy()
+        for (west, south), (east, north) in (
+            np.maximum(relief.in_cells(each), 0).astype(int) for each in ground.dry
+        ):
+            is_open[south : north + 2, west : east + 2] = False
+        for label in np.setdiff1d(deep[is_large[deep] & (deep > 0)], labels[~is_open]):
             box = tuple(slice(max(each.start - 1, 0), each.stop + 1) for each in boxes[label - 1])
             is_lake = labels[box] == label
             # It stands a little under its sill, and runs on a cell under its banks.
@@ -47,23 +53,26 @@ class Waters:
         if ground.sea is not None and heights.min() < ground.sea:
             levels = np.maximum(levels, ground.sea)
             x, y = np.meshgrid(*np.transpose([relief.low, relief.high]), indexing="ij")
-            is_open = (
+            is_island = (
                 np.mean([(each < ground.sea).mean() for each in (*heights[[0, -1]], *heights.T[[0, -1]])])
                 > 0.9
             )
             sheets.append(
                 sheet_of(
                     np.dstack(
-                        [(each - each.mean()) * (12 if is_open else 1) + each.mean() for each in (x, y)]
+                        [(each - each.mean()) * (12 if is_island else 1) + each.mean() for each in (x, y)]
                         + [0 * x + ground.sea]
                     )
                 )
             )
-        is_river = (flow.areas * relief.cell**2 > _RIVER * scale**2) & (
-            True if relief.is_known is None else relief.is_known
-        )
+        is_river = is_open & (flow.areas > max(_RIVER * (scale / relief.cell) ** 2, _FEWEST_CELLS))
         rivers, banks = _rivers(relief, flow, ground, is_river & (levels < heights + 0.3 * scale))
         return cls(joined(*sheets, *rivers), levels, banks)
+
+
+def step_along(relief: Relief, scale: float) -> float:
+    """From one point of a river to the next."""
+    return max(22 * scale, relief.cell / 2)
 
 
 def _level_sheet(relief: Relief, is_lake: Mask, box: tuple[slice, ...], level: float) -> Sheet:
@@ -113,7 +122,9 @@ def _rivers(relief: Relief, flow: Flow, ground: Ground, is_river: Mask) -> tuple
         drained = (
             np.minimum(flow.areas.flat[reach], flow.areas.flat[reach[-2]]) * (relief.cell / scale) ** 2 / 1e6
         )
-        line = evenly(np.column_stack([places, _WIDTH * scale * drained**0.45 / 2]), 22 * scale)
+        line = evenly(
+            np.column_stack([places, _WIDTH * scale * drained**0.45 / 2]), step_along(relief, scale)
+        )
         line[0, 2] *= 0.1 if drained[0] < 2e-6 * _RIVER else 1
         ahead = np.gradient(line[:, :2], axis=0)
         left = ahead[:, ::-1] * (-1, 1) * line[:, 2:] / (np.linalg.norm(ahead, axis=1, keepdims=True) + 1e-9)

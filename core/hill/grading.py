@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +19,8 @@ Triangulator = Callable[[Floats, list[list[int]]], tuple[Floats, Integers, list[
 
 class Works(Protocol):
     """Something that the ground is cut and filled to meet. Places are in the world."""
+
+    cell: ClassVar[float]  # metres between the vertices of its banks
 
     def bounds(self) -> Floats:
         """Of as far as its banks can reach."""
@@ -41,6 +43,7 @@ class Site:
     origin: Floats
     heading: float
     shapes_landing: bool
+    cell: ClassVar[float] = 2.0
 
     def bounds(self) -> Floats:
         margin = 60 + 0.3 * self.profile.certificate.w

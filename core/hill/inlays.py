@@ -1,7 +1,7 @@
 """Any surface that is set into a terrain, such as a piste or a scan: the ground is banked up to its edge."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _STATIONS, _AT_ONCE = 400, 20_000
 @dataclass(frozen=True)
 class Inlay:
     edge: Floats  # a closed line, anticlockwise
+    cell: ClassVar[float] = 4.0
 
     @classmethod
     def all_of(cls, vertices: Floats, triangles: Integers) -> list[Self]:
@@ -44,7 +45,9 @@ class Inlay:
         return self.edge
 
     def banks(self, places: Floats) -> Banks:
-        away, level = offsets_from(self.edge, places[:, :2])
+        (low, high), away, level = self.bounds(), np.full(len(places), 1e6), np.zeros(len(places))
+        is_near = ((low < places[:, :2]) & (places[:, :2] < high)).all(axis=1)
+        away[is_near], level[is_near] = offsets_from(self.edge, places[is_near, :2])
         away = np.maximum(away, 0)
         # The banks steepen without limit towards their reach, so that they always end within it.
         room = away / np.maximum(1 - (away / _REACH) ** 2, 1e-6)

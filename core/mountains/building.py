@@ -28,7 +28,11 @@ def range_of(
     """Centred, with its lowest ground or the sea at 0. Also that level in real metres, and if it is sea."""
     made, half = synthesise(settings, direction, preview), np.full(2, scale * settings.size / 2)
     datum = 0.0 if made.has_sea else float(np.floor(made.heights.min()))
-    return Relief((made.heights - np.float32(datum)) * np.float32(scale), -half, half), datum, made.has_sea
+    return (
+        Relief((made.heights - np.float32(datum)) * np.float32(scale), -half, half),
+        datum,
+        bool(made.has_sea),
+    )
 
 
 def build(

@@ -55,6 +55,7 @@ class Grading:
             grids.resized(each, shape, warp)
             for each in (self.heights, self.steepness, self.hardness, self.crests, self.land)
         )
+        self.steepness = np.maximum(self.steepness, 0.1)  # A cubic overshoots.
         self.cell /= finer
 
     def raise_to_ranks(self) -> None:
@@ -79,6 +80,7 @@ class Grading:
         wanted, cell, shape, relief = self.layout.wanted, self.cell, self.heights.shape, self.layout.relief
         hardness = np.exp(self.hardness + 0.12 * grids.noise(self.random, shape, 5))
         steepest = np.float32(np.tan(np.radians(wanted.steepest))) * np.sqrt(hardness)
+        scooping = 0.8 * wanted.glacial * grids.smoothstep(self.hardness, 0.35, -0.1)
         lowland = np.clip(self.crests / 0.25, 0.04, 1)
         ceiling = wanted.floor + 3 * relief * self.land**2 + 1e-3
         for _ in range(steps):
@@ -90,6 +92,13 @@ class Grading:
             # Ice is wider than a river, and so are the valleys that it leaves.
             spread = np.maximum(areas, (0.1 + 0.6 * wanted.glacial) * grids.blurred(areas, 130 / cell))
             channels = _GULLY_GRADE * relief * self.steepness * (spread / 1e6) ** -_CONCAVITY
+            # Under the higher crests, ice has scooped out cirques.
+            high = grids.smoothstep(
+                self.heights - wanted.floor, 0.4 * relief * self.crests, 0.65 * relief * self.crests + 1
+            )
+            channels *= 1 - scooping * high * grids.smoothstep(spread, 3e4, 2e5) * grids.smoothstep(
+                spread, 5e6, 1.5e6
+            )
             hillsides = steepest * np.sqrt(self.steepness / (1.5 + 0.7 * wanted.glacial))
             grades = hardness * lowland * channels * hillsides / np.hypot(channels, hillsides)
             self._lower_outlets(areas)

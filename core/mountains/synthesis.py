@@ -14,7 +14,8 @@ from .peaks import Peaks, match_heights, match_prominences
 from .settings import Direction, RangeSettings
 from .weathering import fill_valleys, refined
 
-_STEPS = 14, 10, 6, 6  # of grading: as laid out, once bent, once raised, and on a finer grid
+_STEPS = 14, 10, 6, 4, 3  # of grading, between one change of the ground and the next
+_FEWEST_TO_RANK = 8  # peaks
 _RISE = 2e-3  # metres a cell, which float32 can still tell at any height
 
 
@@ -36,14 +37,16 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         grading.raise_to_ranks()
         grading.run(_STEPS[2])
         grading.raise_to_ranks()
+        coarse = match_heights(grading.heights, Peaks.of(grading.heights), wanted, layout.count)
     if preview:
-        return Mountains(grading.heights, grading.cell, wanted.floor < 0)
+        return Mountains(coarse, grading.cell, wanted.floor < 0)
 
     with progress.stage("Grading valleys", 0.1, 0.2):
         grading.bend(2, 7 * grading.cell, 0.45 * grading.cell)
         grading.run(_STEPS[3])
-        for _ in range(2):
-            grading.raise_to_ranks()
+        grading.raise_to_ranks()
+        grading.run(_STEPS[4])
+        grading.raise_to_ranks()
         heights, cell = grading.heights, grading.cell
         match_prominences(heights, Peaks.of(heights), wanted, layout.count)
         floors = fill_valleys(
@@ -57,7 +60,7 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         start, end = (0.2 + 0.55 * (each / settings.resolution) ** 2 for each in (len(heights), nodes))
         with progress.stage("Eroding", start, end):
             heights, cell = (
-                refined(heights, cell, nodes, wanted, random),
+                refined(heights, cell, nodes, wanted, random, nodes == settings.resolution),
                 settings.size / (nodes - 1),
             )
     with progress.stage("Matching the peaks", 0.75, 0.88):
@@ -66,11 +69,13 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         heights = match_heights(heights, Peaks.of(sample), wanted, layout.count)
         for _ in range(2 if heights.size < 2e6 else 1):
             match_prominences(heights, Peaks.of(heights), wanted, layout.count)
+        if layout.count < _FEWEST_TO_RANK:  # Chance would decide how high these few stand.
+            heights -= (heights - heights.min()) * (1 - (coarse.max() - heights.min()) / np.ptp(heights))
     with progress.stage("Draining", 0.88, 1):
-        return Mountains(_drained(heights, cell, grids.resized(basins, shape)), cell, wanted.floor < 0)
+        return Mountains(_drained(heights, grids.resized(basins, shape)), cell, wanted.floor < 0)
 
 
-def _drained(heights: Floats, cell: float, basins: Floats) -> Floats:
+def _drained(heights: Floats, basins: Floats) -> Floats:
     """Every pit is filled but for the lakes."""
     heights -= basins
     filled = Flow.over(heights).filled(heights, _RISE)

@@ -11,23 +11,29 @@ from .peaks import Peaks
 from .ranges import Range
 from .settings import ErosionSettings
 
-_CUTTING, _CRAGS = 0.24, 0.24
+_CUTTING, _CRAGS, _BLOCKS = 0.17, 0.2, 0.42
 _WORK = 2e7  # cells times steps of cutting, on each grid
 _BEDS = 11  # cells of height from one hard bed of rock to the next
 _GULLY = 150  # cells drained, beyond which one cuts no faster
+_STREAM, _DEEPEST_BED = 70, 4.0  # cells drained, and metres
 _LEAST_GRADE = 0.003
 _RIVER = 4e6  # m² drained
 
 
-def refined(coarse: Floats, cell: float, nodes: int, wanted: Range, random: np.random.Generator) -> Floats:
+def refined(
+    coarse: Floats, cell: float, nodes: int, wanted: Range, random: np.random.Generator, is_last: bool
+) -> Floats:
     """On a grid up to twice as fine, with detail at its scale."""
     shape, fine = (nodes, nodes), cell * (len(coarse) - 1) / (nodes - 1)
     steepest, slopes = float(np.tan(np.radians(wanted.steepest))), grids.slopes(coarse, cell)
     sloping, patches = grids.smoothstep(slopes, 0.02, 0.3), grids.noise(random, coarse.shape, 45, 3, 0.7)
-    rugged = grids.smoothstep(slopes + 0.2 * patches, 0.5, 1.1) * np.float32(1 - 0.4 * wanted.rounded)
+    rugged = grids.smoothstep(slopes + 0.2 * patches, 0.55, 1.1) * np.float32(1 - 0.4 * wanted.rounded)
     # Scree and soil bury the last grid's gullies, except on the crags.
     grids.fill_hollows(coarse, (0.5 + 0.45 * wanted.glacial) * (1 - 0.75 * rugged))
+    grids.fill_hollows(coarse, 0.8 * wanted.glacial * (1 - rugged))
     coarse = grids.softened(coarse, 0.03 + 0.2 * wanted.rounded)
+    crests = np.maximum(coarse - grids.softened(coarse, 0.3), 0)
+    coarse += np.float32(0.6 * wanted.glacial * (1 - wanted.rounded)) * crests  # Resampling would blunt them.
     rough = np.float32(_CRAGS * fine * (0.5 + 0.5 * wanted.glacial)) * (0.02 + 0.24 * sloping + 0.76 * rugged)
     coarse += rough * (
         grids.noise(random, coarse.shape, 5) + 0.55 * random.standard_normal(coarse.shape, np.float32)
@@ -46,18 +52,27 @@ def refined(coarse: Floats, cell: float, nodes: int, wanted: Range, random: np.r
     cutting = (0.12 + rugged) * np.exp(0.6 * grids.noise(random, coarse.shape, 30, 2))
     cutting = np.abs(grids.resized(cutting * np.float32(_CUTTING / steps), shape))
     for _ in range(steps):
-        cut_gullies(heights, fine, cutting, limits, int(random.integers(1, 1 << 20)))
-    return heights
+        areas = cut_gullies(heights, fine, cutting, limits, int(random.integers(1, 1 << 20)))
+    if is_last:  # Streams get beds, which deepen as they go.
+        is_stream = areas > _STREAM
+        heights[is_stream] -= min(0.3 * fine, _DEEPEST_BED) * np.minimum(
+            np.log(areas[is_stream] / _STREAM) / 3.5, 1
+        )
+    # Bare rock is broken at every scale.
+    blocks = grids.softened(random.standard_normal(shape, np.float32), 0.17)
+    blocks *= grids.resized(np.float32(_BLOCKS * fine) * (0.008 + 0.1 * sloping + rugged**2), shape)
+    return heights + blocks
 
 
-def cut_gullies(heights: Floats, cell: float, cutting: Floats, steepest: Floats, seed: int) -> None:
-    """One step of stream power. Only the change is blurred, which rounds the gullies and not the crests."""
+def cut_gullies(heights: Floats, cell: float, cutting: Floats, steepest: Floats, seed: int) -> Floats:
+    """One step of stream power, which returns the cells drained. Only the change is blurred."""
     flow, change = Flow.over(heights, seed), heights.copy()
-    rates = flow.areas
+    rates = flow.areas.copy()
     in_parallel(_rates, rates.size, rates.ravel(), cutting.ravel())
     stream_power(change, flow, cell, rates, np.full_like(heights, _LEAST_GRADE), steepest)
     change -= heights
     heights += grids.softened(change, 0.22)
+    return flow.areas
 
 
 @kernel

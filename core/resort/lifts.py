@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import RidgeliftError
 from ..hill import pieces
 from ..hill.earthworks import Ground
 from ..hill.pieces import CYLINDER, xyz
@@ -33,6 +34,11 @@ class Lift:
 
     @classmethod
     def along(cls, line: Floats, ground: Ground, settings: LiftSettings) -> Self:
+        if (
+            np.linalg.norm(line[-1, :2] - line[0, :2])
+            < 0.5 * np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1).sum()
+        ):
+            raise RidgeliftError("a lift runs straight, and this line turns back on itself")
         plan = checked(line[[0, -1]], ground, 40)
         heights, along = ground(*plan.T), np.linalg.norm(plan - plan[0], axis=1)
         room = np.minimum(_STATION + _RAMP * np.minimum(along, along[-1] - along), settings.clearance)

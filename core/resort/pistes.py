@@ -1,6 +1,7 @@
 """A graded piste, with marker poles that are coloured by its steepness, and nets."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,12 +10,15 @@ from ..arrays import Floats
 from ..errors import RidgeliftError
 from ..hill import pieces
 from ..hill.earthworks import Ground
+from ..hill.inlays import offsets_from
 from ..hill.pieces import BALL, CYLINDER, xyz
 from ..hill.surface import Sheet, sheet_of
 from ..lines import evenly
 from .settings import PisteSettings
 
+COLUMNS = 7
 _ROW, _POLES = 4.0, 6  # metres, and the rows from one pole to the next
+_JUNCTION, _OVERLAP = 45.0, 0.04  # metres over which it comes to meet another, and lies above it
 _MOST_TILT = 0.1  # across it
 _LONGEST = 20_000.0
 # The Alpine grades (ÖNORM S 4611), each up to a gradient. Green is the French one for beginners.
@@ -63,7 +67,7 @@ class Piste:
         else:
             raise RidgeliftError("it turns too tightly for its width")
         _refuse_crossing(plan, settings.width)
-        across = np.array([-half - 12, *np.linspace(-half, half, 7), half + 12])
+        across = np.array([-half - 12, *np.linspace(-half, half, COLUMNS), half + 12])
         level = (plan[:, 0] + 1j * plan[:, 1])[:, None] + 1j * (ahead / np.abs(ahead))[:, None] * across
         natural = ground(level.real, level.imag)
         if np.isnan(natural[:, 1:-1]).any():
@@ -89,14 +93,39 @@ class Piste:
     def length(self) -> float:
         return float(np.linalg.norm(np.diff(self.grid[:, 3], axis=0), axis=1).sum())
 
-    def furniture(self, has_nets: bool) -> dict[str, Floats]:
-        edges = 0.85 * self.grid[:, [0, -1]] + 0.15 * self.grid[:, [1, -2]]
+    def _outside(self, places: Floats) -> Floats:
+        edge = np.vstack([self.grid[:, 0], self.grid[::-1, -1]])
+        return offsets_from(edge, places.reshape(-1, 3)[:, :2])[0].reshape(places.shape[:-1])
+
+    def _heights_at(self, places: Floats) -> Floats:
+        """Its surface, carried on past its edges."""
+        middles, flat = self.grid[:, 3], places.reshape(-1, 3)[:, :2]
+        rows = np.array([np.linalg.norm(middles[:, :2] - each, axis=1).argmin() for each in flat], int)
+        normals = np.cross(np.gradient(middles, axis=0), self.grid[:, -1] - self.grid[:, 0])[rows]
+        rises = -((flat - middles[rows, :2]) * normals[:, :2]).sum(axis=1) / normals[:, 2]
+        return (middles[rows, 2] + rises).reshape(places.shape[:-1])
+
+    def meeting(self, others: Sequence[Self]) -> Self:
+        """Where it crosses or joins one, it takes that one's surface."""
+        grid = self.grid.copy()
+        for other in others:
+            shares = np.clip(1 - other._outside(grid) / _JUNCTION, 0, 1)
+            is_near = shares > 0
+            rises = other._heights_at(grid[is_near]) + _OVERLAP - grid[is_near, 2]
+            grid[is_near, 2] += rises * (shares**2 * (3 - 2 * shares))[is_near]
+        return replace(self, grid=grid)
+
+    def furniture(self, has_nets: bool, others: Sequence[Self] = ()) -> dict[str, Floats]:
+        edges = np.asarray(0.85 * self.grid[:, [0, -1]] + 0.15 * self.grid[:, [1, -2]], float)
+        is_clear = np.all(
+            [np.ones(edges.shape[:2], bool), *(each._outside(edges) > 4 for each in others)], axis=0
+        )
         grades, found = np.searchsorted(list(GRADES.values()), self.gradients), {}
         for number, name in enumerate(GRADES):
-            if len(feet := edges[::_POLES][grades[::_POLES] == number].reshape(-1, 3)):
+            if len(feet := edges[::_POLES][(is_clear & (grades[:, None] == number))[::_POLES]]):
                 marks = pieces.placed(feet + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
                 found[f"{name} Markers"] = np.vstack([pieces.upright(feet, 2.2, 0.09, shape=CYLINDER), marks])
-        is_exposed = smoothed(np.nan_to_num(self.drops), 3)[:-1] > 5
+        is_exposed = (is_clear & (smoothed(np.nan_to_num(self.drops), 3) > 5))[:-1]
         if has_nets and is_exposed.any():
             starts, ends = edges[:-1][is_exposed], edges[1:][is_exposed]
             strands = [

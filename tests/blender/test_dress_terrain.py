@@ -1,5 +1,6 @@
 import ctypes.util
 import importlib
+import math
 
 import bpy
 import numpy as np
@@ -156,3 +157,21 @@ def test_a_scans_trees_stand_where_it_saw_them_and_follow_a_rebuild(tmp_path):
         [in_survey(trees)[:, :2] - CORNER[:2], values(trees.data, "size", "vector", 3)[:, 2]]
     )
     assert found[np.argsort(found[:, 0])] == pytest.approx(stems, abs=0.5)
+
+
+def test_plants_stand_on_what_modifiers_make_and_are_put_back_there_from_edit_mode():
+    terrain = hillside(1500)
+    terrain.modifiers.new("Lift", "DISPLACE").strength = 80
+    bpy.ops.ridgelift.dress_terrain(trees=200, undergrowth=False)
+    bpy.data.objects["Hillside Trees"].location.z += 100
+    bpy.data.objects.remove(bpy.data.objects["Hillside Dressing"])
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.ridgelift.dress_terrain(trees=200, undergrowth=False)
+    assert "Hillside Trees.001" not in bpy.data.objects
+    assert (
+        max(
+            math.dist(terrain.closest_point_on_mesh(each)[1], each)
+            for each in _instances(bpy.data.objects["Hillside Trees"])
+        )
+        < 0.1
+    )

@@ -172,3 +172,33 @@ def test_a_dressed_range_exports_with_its_colours_instances_and_collision(tmp_pa
     colours = np.reshape(next(each for each in bpy.data.images if each.size[0] == 64).pixels[:], (-1, 4))
     assert colours[:, :3].min(axis=1).max() > 0.7
     assert (colours[:, 1] > 1.3 * colours[:, 2]).mean() > 0.2
+
+
+def test_pistes_that_cross_share_a_surface_and_go_with_their_terrain():
+    terrain = hillside(1500)
+    for ends in (((-200, -300), (200, 300)), ((200, -300), (-200, 300))):
+        line(*ends)
+        ops.add_piste()
+    first, second = (places(bpy.data.objects[name]) for name in ("Piste", "Piste.001"))
+    for place in second[np.linalg.norm(second[:, :2], axis=1) < 15]:
+        nearest = bpy.data.objects["Piste"].closest_point_on_mesh(place - first[0])[1]
+        assert nearest[:] == pytest.approx(place - first[0], abs=0.15)
+    markers = np.vstack(
+        [
+            values(each.data, "position", "vector", 3) + each.matrix_world.translation
+            for each in bpy.data.objects
+            if "Markers" in each.name or "Nets" in each.name
+        ]
+    )
+    assert np.linalg.norm(markers[:, :2], axis=1).min() > 20
+    terrain.location.z += 200
+    bpy.context.view_layer.update()
+    assert places(bpy.data.objects["Piste"]) == pytest.approx(first + (0, 0, 200), abs=1e-3)
+
+
+def test_a_preview_that_was_built_on_stays_and_a_small_range_can_be_like_another():
+    ops.add_mountains(preview=True, size=20_000)
+    line((0, 0), (0, 500))
+    ops.add_lift()
+    ops.add_mountains(like="Mountains Preview", dress=False, **SMALL)
+    assert {"Mountains Preview", "Mountains"} <= set(bpy.data.objects.keys())

@@ -6,6 +6,7 @@ import bpy
 import pytest
 
 from tests.blender.looking import everything, in_survey
+from tests.blender.rigging import select
 from tests.support import hills, rms
 
 STORED = Path(__file__).parent.parent / "stored"
@@ -63,6 +64,21 @@ def test_soft_bodies_of_version_1_open_bake_again_and_go_back():
     bpy.ops.ridgelift.discard_soft_body()
     assert (len(jelly.data.vertices), jelly.parent, wobbler.data.shape_keys) == (8, None, None)
     assert [(each.name, each.show_viewport) for each in jelly.modifiers] == [("Bevel", True)]
+
+
+def test_a_dressed_range_with_a_piste_and_a_lift_of_version_1_opens_and_is_made_again_in_place(tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "mountains-version-1.blend"))
+    terrain, before = bpy.data.objects["Western Norway, fjords"], everything()
+    assert bpy.context.scene.ridgelift.season == "WINTER"
+    select(bpy.data.objects["Run"])
+    bpy.ops.ridgelift.add_piste(width=20)
+    select(bpy.data.objects["Route"])
+    bpy.ops.ridgelift.add_lift()
+    select(terrain)
+    bpy.ops.ridgelift.dress_terrain(trees=60, undergrowth=False, season="WINTER")
+    assert everything() == before
+    bpy.ops.ridgelift.export_terrain(filepath=str(tmp_path / "range.tif"))
+    assert (tmp_path / "range.tif").stat().st_size > 4 * 65**2
 
 
 def test_a_file_from_a_newer_version_is_refused_and_left_alone(scan_file):
