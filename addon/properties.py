@@ -20,10 +20,10 @@ from ..core.flight.settings import (
 from ..core.jump.settings import JumpSettings
 from ..core.mountains.settings import DIRECTIONS, ErosionSettings, OutputSettings, RangeSettings
 from ..core.resort.settings import LiftSettings, PisteSettings
-from ..core.scan.settings import DisplaySettings
+from ..core.scan.settings import CleanSettings, DisplaySettings
 from ..core.settings import Setting, Settings
 from ..core.soft.settings import SoftBakeSettings
-from ..core.surface.settings import DressSettings, RegionSettings, TerrainSettings
+from ..core.surface.settings import DecimateSettings, DressSettings, RegionSettings, TerrainSettings
 from .hill import building, grading, hills
 from .scene import point_display, records, viewport
 
@@ -51,6 +51,8 @@ def property_for(declared: Setting, options: dict[str, Any]) -> Any:
     common |= options
     if declared.choices:
         return props.EnumProperty(items=[(*choice, "") for choice in declared.choices.items()], **common)
+    if isinstance(declared.default, str):
+        return props.StringProperty(**common)
     if isinstance(declared.default, bool):
         return props.BoolProperty(**common)
     if isinstance(declared.default, int):
@@ -128,6 +130,21 @@ class RidgeliftErosion(bpy.types.PropertyGroup):
     pass
 
 
+@with_settings(CleanSettings)
+class RidgeliftCleaning(bpy.types.PropertyGroup):
+    outline: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Outline",
+        description="A closed curve to keep the points within",
+        poll=lambda _self, each: each.type == "CURVE",
+    )
+
+
+@with_settings(DecimateSettings)
+class RidgeliftDecimation(bpy.types.PropertyGroup):
+    pass
+
+
 @with_settings(PisteSettings)
 @with_settings(LiftSettings)
 @with_settings(TerrainSettings)
@@ -144,6 +161,8 @@ class RidgeliftScene(bpy.types.PropertyGroup):
 
     mountains: props.PointerProperty(type=RidgeliftRange)
     erosion: props.PointerProperty(type=RidgeliftErosion)
+    cleaning: props.PointerProperty(type=RidgeliftCleaning)
+    decimation: props.PointerProperty(type=RidgeliftDecimation)
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
     )
@@ -161,7 +180,14 @@ class RidgeliftScene(bpy.types.PropertyGroup):
     )
 
 
-CLASSES = (RidgeliftObject, RidgeliftRange, RidgeliftErosion, RidgeliftScene)
+CLASSES = (
+    RidgeliftObject,
+    RidgeliftRange,
+    RidgeliftErosion,
+    RidgeliftCleaning,
+    RidgeliftDecimation,
+    RidgeliftScene,
+)
 
 
 def attach() -> None:

@@ -7,7 +7,7 @@ from scipy.spatial import Delaunay
 
 from ridgelift.core.scan.cloud import GROUND, PointCloud
 from ridgelift.core.scan.ground import find_ground
-from ridgelift.core.scan.las import read_scans
+from ridgelift.core.scan.reading import read_scans
 from ridgelift.core.scan.settings import ScanSettings
 from ridgelift.core.surface.settings import TerrainSettings
 from ridgelift.core.surface.terrain import build_terrain

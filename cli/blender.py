@@ -16,6 +16,7 @@ import bpy
 from .. import operators
 from ..addon import flights as flights
 from ..addon.bodies import export
+from ..addon.dressing import dress as dressing
 from ..addon.scene import colliders, objects, regions, rendering, scans, terrains
 from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
@@ -24,11 +25,13 @@ from ..core.flight.recording import Recording
 from ..core.hill.settings import LookSettings
 from ..core.scan.settings import ScanSettings
 from ..core.settings import Settings
+from ..core.surface.order import Order
 from ..core.surface.regions import Region
-from ..core.surface.settings import DressSettings, TerrainSettings
+from ..core.surface.settings import DressSettings, StreamSettings, TerrainSettings
 from . import cast, main
-from .commands import print_note
+from .commands import print_note, run
 
+_TILES_IN_A_SCENE = 10
 _command: Any = None
 
 
@@ -59,7 +62,10 @@ def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
     _build(options, marked)
     rendering.set_up(bpy.context.scene, options.engine, options.resolution)
     with about(*options.files):
-        _call("dress_terrain", dress)
+        if terrains.is_solid(terrain := bpy.context.view_layer.objects.active):
+            dressing.built(bpy.context, terrain, dress)
+        else:
+            _call("dress_terrain", dress)
     with ExitStack() as outputs:
         _save(outputs.enter_context(replacing(options.output)), options.output)
         if options.render:
@@ -160,17 +166,37 @@ def _named(candidates: Any, name: str, kind: str) -> Any:
 
 
 def _build(options: Namespace, marked: Sequence[Region]) -> None:
-    settings = TerrainSettings.taken_from(options)
-    _start_empty()
-    _call(
-        "import_scan",
-        ScanSettings.taken_from(options),
-        files=[{"name": str(path.resolve())} for path in options.files],
+    """A survey that is too large for memory gives a scene with no points in it."""
+    reading, settings = ScanSettings.taken_from(options), TerrainSettings.taken_from(options)
+    streaming, files = (
+        StreamSettings.taken_from(options),
+        [{"name": str(path.resolve())} for path in options.files],
     )
-    chosen = scans.chosen(bpy.context)
-    for region in marked:
-        regions.add_surveyed(bpy.context, chosen, region)
-    _call("build_terrain", settings)
+    _start_empty()
+    is_large = False
+    if sum(path.stat().st_size for path in options.files if path.is_file()) > streaming.tile_points:
+        count = run(
+            "surface.conversion.count_points", Order(options.files, reading, settings, streaming, Path())
+        )
+        is_large = count > _TILES_IN_A_SCENE * streaming.tile_points and settings.method == "TERRAIN"
+    if is_large:
+        circles = ";".join(f"{each.centre[0]} {each.centre[1]} {each.radii[0]}" for each in marked)
+        _call(
+            "terrain_from_files",
+            settings,
+            files=files,
+            regions=circles,
+            **asdict(reading),
+            **asdict(streaming),
+        )
+    else:
+        _call("import_scan", reading, files=files)
+        chosen = scans.chosen(bpy.context)
+        for region in marked:
+            regions.add_surveyed(bpy.context, chosen, region)
+        _call("build_terrain", settings)
+    if options.photo:
+        _call("drape_photo", Settings(), filepath=str(options.photo.resolve()))
     print(". ".join(terrains.figures_of(bpy.context.view_layer.objects.active)))
 
 

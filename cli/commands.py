@@ -17,10 +17,11 @@ from ..core.flight import recording
 from ..core.flight.findings import clock, distance
 from ..core.flight.state import RATE
 from ..core.mountains.settings import EXPORTS, OutputSettings, RangeSettings
-from ..core.scan.settings import ScanSettings
+from ..core.scan.settings import FileSettings, ScanSettings
 from ..core.soft.settings import SoftBakeSettings
+from ..core.surface.order import Order
 from ..core.surface.regions import Region
-from ..core.surface.settings import TerrainSettings
+from ..core.surface.settings import DecimateSettings, StreamSettings, TerrainSettings
 from ..core.terminal import progress_bar
 
 BAKE_FORMATS = "blend", "glb", "fbx"
@@ -39,15 +40,47 @@ def info(options: Namespace) -> None:
         print(f"class {number:<5}{count:,}")
 
 
+def ground(options: Namespace) -> None:
+    """Find a scan's ground, and write the same points with it as class 2."""
+    check_output(options.output, (".laz", ".las"))
+    settings = FileSettings.taken_from(options)
+    print(
+        f"{options.output}: {run('scan.classifying.write_ground', *options.files, options.output, settings)}"
+    )
+
+
 def mesh(options: Namespace) -> None:
-    """Build one terrain from the ground of the scans."""
+    """Build one terrain from the ground of the scans, or a surface in full 3D."""
     check_output(options.output, (".ply", ".glb", ".blend"))
-    if options.output.suffix.lower() == ".blend":
+    _check_apart(options)
+    is_blend = options.output.suffix.lower() == ".blend"
+    if options.scheduler and (is_blend or "bpy" in sys.modules):
+        raise RidgeliftError(f"{options.output}: --scheduler needs the pip command, and a .ply or .glb")
+    if is_blend:
         in_blender(options.output).save_terrain(options, _regions(options))
         return
-    settings = ScanSettings.taken_from(options), TerrainSettings.taken_from(options)
-    summary = run("surface.conversion.convert", options.files, options.output, *settings, _regions(options))
-    print(f"{options.output}: {summary}")
+    groups = (
+        ScanSettings.taken_from(options),
+        TerrainSettings.taken_from(options),
+        StreamSettings.taken_from(options),
+    )
+    order = Order(
+        options.files, *groups, options.output.parent, _regions(options), scheduler=options.scheduler
+    )
+    print(f"{options.output}: {run('surface.conversion.convert', order, options.output, options.photo)}")
+
+
+def decimate(options: Namespace) -> None:
+    """Bring any mesh down to a number of faces, keeping its boundary."""
+    check_output(options.output, (".ply", ".glb"))
+    _check_apart(options)
+    faces = DecimateSettings.taken_from(options).faces
+    print(f"{options.output}: {run('solid.decimating.decimate_file', *options.files, options.output, faces)}")
+
+
+def _check_apart(options: Namespace) -> None:
+    if options.output.resolve() in map(Path.resolve, options.files):
+        raise RidgeliftError(f"{options.output}: it would be written over its own input")
 
 
 def scene(options: Namespace) -> None:

@@ -8,14 +8,20 @@ from ..core.bodies.settings import BakeSettings
 from ..core.hill.settings import LookSettings
 from ..core.jump.settings import JumpSettings
 from ..core.mountains.settings import DIRECTIONS, OutputSettings, RangeSettings
-from ..core.scan.settings import ScanSettings
+from ..core.scan.settings import SUFFIXES, FileSettings, ScanSettings
 from ..core.settings import Setting, Settings
 from ..core.soft.settings import SoftBakeSettings
-from ..core.surface.settings import DressSettings, TerrainSettings
+from ..core.surface.settings import MESHES, DecimateSettings, DressSettings, StreamSettings, TerrainSettings
 from . import commands, hill_commands
 
 _HILL = "HILL", "a preset such as granasen_hs140, a size such as HS120, or a certificate's .toml"
-_SUBJECTS = {"bake": ("SCENE", "a .blend"), "fly": ("SCENE", "a .blend"), "hill": _HILL, "jump": _HILL}
+_SUBJECTS = {
+    "bake": ("SCENE", "a .blend"),
+    "fly": ("SCENE", "a .blend"),
+    "decimate": ("MESH", " ".join(MESHES)),
+    "hill": _HILL,
+    "jump": _HILL,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -32,7 +38,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(action: Any, files: Any, *groups: type[Settings]) -> argparse.ArgumentParser:
         added = subparsers.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
-        name, kind = _SUBJECTS.get(action.__name__, ("FILE", "a LAS or LAZ file"))
+        name, kind = _SUBJECTS.get(
+            action.__name__, ("FILE", f"a scan or elevation model: {' '.join(SUFFIXES)}")
+        )
         if files:
             added.add_argument("files", nargs=files, type=Path, metavar=name, help=kind)
         added.set_defaults(action=action)
@@ -42,15 +50,19 @@ def build_parser() -> argparse.ArgumentParser:
     info = command(commands.info, 1, ScanSettings)
     info.add_argument("--json", action="store_true", help="print it as JSON")
 
-    mesh = command(commands.mesh, "+", ScanSettings, TerrainSettings)
+    ground = command(commands.ground, 1, FileSettings)
+    ground.add_argument("-o", "--output", type=Path, required=True, help="a .laz or .las")
+
+    decimate = command(commands.decimate, 1, DecimateSettings)
+    decimate.add_argument("-o", "--output", type=Path, required=True, help="a .ply or .glb")
+
+    mesh = command(commands.mesh, "+", ScanSettings, TerrainSettings, StreamSettings)
     mesh.add_argument(
         "-o", "--output", type=Path, required=True, help="a .ply or .glb; with Blender also a .blend"
     )
-    mesh.add_argument(
-        "--method", choices=["terrain"], default="terrain", help="how to reconstruct the surface"
-    )
+    mesh.add_argument("--scheduler", metavar="ADDRESS", help="build the tiles on this Dask cluster")
 
-    scene = command(commands.scene, "+", ScanSettings, TerrainSettings, DressSettings)
+    scene = command(commands.scene, "+", ScanSettings, TerrainSettings, StreamSettings, DressSettings)
     scene.add_argument("-o", "--output", type=Path, required=True, help="a .blend")
     scene.add_argument("--render", type=Path, metavar="PNG", help="also render the camera's view")
     scene.add_argument(
@@ -107,6 +119,7 @@ def build_parser() -> argparse.ArgumentParser:
     fly.add_argument("--json", action="store_true", help="print it as JSON")
 
     for each in (mesh, scene):
+        each.add_argument("--photo", type=Path, metavar="FILE", help="an orthophoto to drape on it")
         each.add_argument(
             "--region",
             nargs=3,
@@ -127,7 +140,7 @@ def _add_flags(parser: argparse.ArgumentParser, settings: dict[str, Setting]) ->
     for name, declared in settings.items():
         kind: dict[str, Any] = {
             "type": type(declared.default),
-            "metavar": "M" if declared.unit == "m" else "N",
+            "metavar": "TEXT" if declared.default == "" else "M" if declared.unit == "m" else "N",
         }
         if declared.choices:
             kind = {"type": lambda word: word.upper().replace("-", "_"), "choices": list(declared.choices)}

@@ -14,6 +14,6 @@ def prepare_for_one_job() -> None:
 
 
 def function_named(name: str) -> Callable[..., Any]:
-    """The function for a name such as "scan.las.read_scans"."""
+    """The function for a name such as "scan.reading.read_scans"."""
     module, _, function = name.rpartition(".")
     return getattr(importlib.import_module(f".{module}", __package__), function)

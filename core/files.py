@@ -1,12 +1,20 @@
-"""Writing a file whole or not at all."""
+"""Reading text, and writing a file whole or not at all."""
 
+import json
 import os
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from .errors import RidgeliftError
+
+
+def open_text(path: Path) -> TextIO:
+    """UTF-8, 16 or 32. Numbers survive any other encoding."""
+    with path.open("rb") as file:
+        return path.open(encoding=json.detect_encoding(file.read(4)), errors="replace")
 
 
 def check_output(path: Path, suffixes: Collection[str]) -> None:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .arrays import Floats, Integers
 
@@ -89,14 +90,17 @@ class Gltf:
             "nodes", {"name": name, "mesh": mesh, "extensions": {"EXT_mesh_gpu_instancing": found}}
         )
 
-    def as_bytes(self, scenes: dict[str, list[int]]) -> bytes:
-        """The first scene is the one that is shown."""
+    def as_bytes(self, scenes: dict[str, list[int]], origin: ArrayLike) -> bytes:
+        """The first scene is the one that is shown. The origin is east, north and up, in survey metres."""
+        extras = {"survey_origin": np.array(origin, float).tolist()}
         used = sorted({name for node in self._lists["nodes"] for name in node.get("extensions", ())})
         tree = (
             {
                 "asset": {"version": "2.0", "generator": "Ridgelift"},
                 "scene": 0,
-                "scenes": [{"name": name, "nodes": nodes} for name, nodes in scenes.items()],
+                "scenes": [
+                    {"name": name, "nodes": nodes, "extras": extras} for name, nodes in scenes.items()
+                ],
                 "buffers": [{"byteLength": len(self._data)}],
             }
             | self._lists

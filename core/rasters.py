@@ -22,6 +22,13 @@ def _unplaced() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def opened(path: Path, driver: str) -> Iterator[Any]:
+    """With this driver only: others would follow a file's links, to other files and hosts."""
+    with _unplaced(), rasterio.open(path.resolve(), driver=driver) as raster:
+        yield raster
+
+
 def as_png(pixels: Integers) -> bytes:
     """Of (rows, columns) or (rows, columns, channels), in 8 or 16 bits."""
     bands = np.moveaxis(np.atleast_3d(pixels)[::-1], 2, 0)
@@ -39,7 +46,9 @@ def as_bytes(shares: Floats) -> Integers:
 
 
 def write_geotiff(path: Path, heights: Floats, low: Floats, cells: Floats, crs: str | None = None) -> None:
-    """`low` is the centre of the south-west pixel."""
+    """`low` is the centre of the south-west pixel. Metres become the system's own unit."""
+    unit = rasterio.CRS.from_wkt(crs).linear_units_factor[1] if crs else 1
+    low, cells = low / unit, cells / unit
     (rows, columns), (x, y) = heights.shape, cells
     corner = rasterio.transform.from_origin(low[0] - x / 2, low[1] + (rows - 0.5) * y, x, y)
     layout: dict[str, Any] = {
@@ -51,6 +60,7 @@ def write_geotiff(path: Path, heights: Floats, low: Floats, cells: Floats, crs: 
     }
     with rasterio.open(path, "w", driver="GTiff", crs=crs or _NOWHERE, transform=corner, **layout) as grid:
         grid.write(heights[::-1], 1)
+        grid.units = ("metre",)
 
 
 def read_map(path: Path) -> Floats:

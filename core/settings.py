@@ -24,6 +24,8 @@ class Setting:
         if self.choices:
             if value not in self.choices:
                 raise RidgeliftError(f"{self.label} must be one of {', '.join(self.choices)}, not {value!r}")
+        elif isinstance(self.default, str):
+            return
         elif isinstance(self.default, tuple) and (
             not isinstance(value, tuple) or len(value) != len(self.default)
         ):

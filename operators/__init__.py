@@ -17,6 +17,7 @@ from . import (
     bake_ragdoll,
     bake_soft_body,
     edit_ragdoll,
+    edit_scan,
     edit_soft_body,
     flying,
     review_flight,
@@ -27,6 +28,8 @@ from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certifica
 from .bake_flight import RIDGELIFT_OT_bake_flight
 from .build_terrain import RIDGELIFT_OT_build_terrain
 from .check_scene import RIDGELIFT_OT_check_scene
+from .decimate_mesh import RIDGELIFT_OT_decimate_mesh
+from .drape_photo import RIDGELIFT_OT_drape_photo
 from .dress_terrain import RIDGELIFT_OT_dress_terrain
 from .erode_terrain import RIDGELIFT_OT_erode_terrain
 from .export_terrain import RIDGELIFT_OT_export_terrain
@@ -35,6 +38,7 @@ from .fly import RIDGELIFT_OT_fly
 from .import_scan import RIDGELIFT_FH_scan, RIDGELIFT_OT_import_scan, draw_menu_item
 from .jump import RIDGELIFT_OT_bake_jump, RIDGELIFT_OT_report_jump
 from .mark_region import RIDGELIFT_OT_mark_region
+from .terrain_from_files import RIDGELIFT_OT_terrain_from_files
 from .wing_preset import RIDGELIFT_OT_wing_preset
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
@@ -44,6 +48,11 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         hill_properties.RidgeliftHill,
         RIDGELIFT_OT_import_scan,
         RIDGELIFT_OT_build_terrain,
+        RIDGELIFT_OT_terrain_from_files,
+        edit_scan.RIDGELIFT_OT_clean_scan,
+        edit_scan.RIDGELIFT_OT_find_ground,
+        RIDGELIFT_OT_decimate_mesh,
+        RIDGELIFT_OT_drape_photo,
         RIDGELIFT_OT_mark_region,
         RIDGELIFT_OT_dress_terrain,
         RIDGELIFT_FH_scan,

@@ -12,7 +12,7 @@ from ..addon.dressing import dress
 from ..addon.hill import building, grading
 from ..addon.mountains import direction, landscapes
 from ..addon.properties import with_settings
-from ..addon.scene import attributes, objects, records, survey, viewport
+from ..addon.scene import attributes, objects, outlines, records, survey, viewport
 from ..core.mountains.ranges import RANGES
 from ..core.mountains.settings import DIRECTIONS, Direction, OutputSettings, RangeSettings
 from ..core.surface.settings import DressSettings
@@ -48,14 +48,14 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
         settings, output = RangeSettings.taken_from(self), OutputSettings.taken_from(self)
         context.view_layer.update()
         self._origin = np.array(context.scene.cursor.location) / survey.units_per_metre(context.scene)
-        curve = direction.object_named(context, self.ridge, "CURVE")
+        curve = objects.named(context, self.ridge, "CURVE")
         lines = (
-            [(each - self._origin)[:, :2] / output.scale for each in direction.lines_of(context, curve)]
+            [(each - self._origin)[:, :2] / output.scale for each in outlines.lines_of(context, curve)]
             if curve
             else []
         )
         given = Direction(direction.brightness_of(self.where), direction.brightness_of(self.height), lines)
-        like, around = (direction.object_named(context, name, "MESH") for name in (self.like, self.around))
+        like, around = (objects.named(context, name, "MESH") for name in (self.like, self.around))
         model = like and (
             like.name,
             direction.surface_of(context, like),
@@ -75,7 +75,7 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
         )
         name = landscapes.PREVIEW if self.preview else "Mountains" if self.like else label
         origin = self._origin if origin is None else origin
-        around = direction.object_named(context, self.around, "MESH")
+        around = objects.named(context, self.around, "MESH")
         previews = landscapes.untouched_previews(context)
         terrain = landscapes.add(context, name, made, origin, scale, is_range=True, is_preview=self.preview)
         objects.select_only(context, [terrain])

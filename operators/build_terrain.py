@@ -46,21 +46,21 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         job = Job(
             "surface.placed.build_from_placed", placed, [scan.name for scan in chosen], settings, marked
         )
-        if self.dress:
+        if self.dress and settings.method == "TERRAIN":
             stand_by(dress.WARM_UP)
         return job
 
     def finish(self, context: Any, result: Terrain) -> None:
         look = DressSettings.taken_from(self)
         if self.dress:
-            cover.check(look, has_picture=result.picture is not None)
+            cover.check(look, has_picture=result.picture is not None or result.colours is not None)
         by_uid = {each.session_uid: each for each in bpy.data.objects}
         sources = [by_uid[uid] for uid in self._scans if uid in by_uid]
         terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix)
         for each in (each for each in context.scene.objects if each.ridgelift.set_into in replaced):
             each.ridgelift.set_into = terrain
         if self.dress and not terrain.material_slots:
-            dress.now(context, terrain, look)
+            dress.built(context, terrain, look)
         else:
             dress.again(context, terrain)
         for hill in hills.in_scene(context.scene):

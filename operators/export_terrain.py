@@ -14,9 +14,11 @@ from ..core.mountains.settings import EXPORTS
 from .base import Viewing
 from .dress_terrain import OnTerrain
 
+_KINDS = *EXPORTS, ".ply"
+
 
 class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
-    """Write the active terrain as a .glb with all that is on it, a float .tif, or 16-bit .png and masks"""
+    """Write the active terrain as a .glb with all that is on it, a .ply, a .tif, or .png and masks"""
 
     bl_idname = "ridgelift.export_terrain"
     bl_label = "Export Terrain"
@@ -24,7 +26,7 @@ class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | RELATIVE_PATH)
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
-    filter_glob: StringProperty(default=";".join(f"*{each}" for each in EXPORTS), options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{each}" for each in _KINDS), options={"HIDDEN"})
     texture: IntProperty(
         name="Texture",
         description="Pixels along each side of a .glb's colours",
@@ -42,7 +44,7 @@ class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
 
     def begin(self, context: Any) -> Job:
         path = Path(bpy.path.abspath(self.filepath))
-        check_output(path, EXPORTS)
+        check_output(path, _KINDS)
         found = scenery.gather(
             context, context.view_layer.objects.active, path.suffix.lower() == ".glb", self.texture
         )

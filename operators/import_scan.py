@@ -10,50 +10,56 @@ from bpy.props import CollectionProperty, StringProperty
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
 from ..addon.properties import with_settings
-from ..addon.scene import objects, scans, survey, viewport
+from ..addon.scene import objects, outlines, scans, survey, viewport
 from ..core.errors import RidgeliftError
 from ..core.scan.cloud import AnchoredCloud
-from ..core.scan.settings import ScanSettings
+from ..core.scan.settings import SUFFIXES, ScanSettings
 from .base import JobOperator
 
 
-@with_settings(ScanSettings, options={"SKIP_SAVE"})
-class RIDGELIFT_OT_import_scan(JobOperator):
-    """Import LAS or LAZ files as point clouds, in metres and beside any earlier scans"""
+class FromFiles(JobOperator):
+    """Files of points, chosen in the browser, dropped, or given by a script."""
 
-    bl_idname = "ridgelift.import_scan"
-    bl_label = "Import Scan"
-
+    outline: StringProperty(
+        name="Outline", description="A closed curve to keep the points within", options={"SKIP_SAVE"}
+    )
     filepath: StringProperty(
         name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
     )
     directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
     files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default="*.las;*.laz", options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{each}" for each in SUFFIXES), options={"HIDDEN"})
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        if self._chosen():  # Dropped on the window.
+        if self.paths():  # Dropped on the window.
             return self.execute(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def _chosen(self) -> list[Path]:
+    def paths(self) -> list[Path]:
         listed = [Path(bpy.path.abspath(self.directory), each.name) for each in self.files if each.name]
         return listed or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
 
-    def begin(self, context: Any) -> Job:
-        if not self._chosen():
+    def reading(self, context: Any) -> ScanSettings:
+        if not self.paths():
             raise RidgeliftError("no file was chosen")
-        settings = ScanSettings.taken_from(self)
-        return Job(
-            "scan.anchoring.read_anchored", self._chosen(), settings, survey.crs_to_read_in(context.scene)
-        )
+        return outlines.cropped(context, ScanSettings.taken_from(self), self.outline)
 
-    def finish(self, context: Any, result: list[AnchoredCloud]) -> None:
-        added = [
-            scans.add_scan(context, path.stem, each)
-            for path, each in zip(self._chosen(), result, strict=True)
-        ]
+
+@with_settings(ScanSettings, options={"SKIP_SAVE"})
+class RIDGELIFT_OT_import_scan(FromFiles):
+    """Import scans or elevation models as point clouds, in metres and beside any earlier scans"""
+
+    bl_idname = "ridgelift.import_scan"
+    bl_label = "Import Scan"
+
+    def begin(self, context: Any) -> Job:
+        settings, crs = self.reading(context), survey.crs_to_read_in(context.scene)
+        return Job("scan.anchoring.read_anchored", self.paths(), settings, crs)
+
+    def finish(self, context: Any, found: dict[int, AnchoredCloud]) -> None:
+        added = [scans.add_scan(context, self.paths()[number].stem, each) for number, each in found.items()]
+        result = list(found.values())
         objects.select_only(context, added)
         if self.options.is_invoke and len(added) == 1:
             added[0].select_set(False)  # The outline round every point would hide the colours.
@@ -77,7 +83,9 @@ class RIDGELIFT_OT_import_scan(JobOperator):
 class RIDGELIFT_FH_scan(bpy.types.FileHandler):
     bl_label = "LIDAR Scan"
     bl_import_operator = RIDGELIFT_OT_import_scan.bl_idname
-    bl_file_extensions = ".las;.laz"
+    bl_file_extensions = ";".join(
+        each for each in SUFFIXES if each not in (".txt", ".tif", ".tiff")
+    )  # Blender's own drops
 
     @classmethod
     def poll_drop(cls, context: Any) -> bool:
@@ -85,4 +93,4 @@ class RIDGELIFT_FH_scan(bpy.types.FileHandler):
 
 
 def draw_menu_item(menu: Any, _context: Any) -> None:
-    menu.layout.operator(RIDGELIFT_OT_import_scan.bl_idname, text="LIDAR Scan (.las/.laz)")
+    menu.layout.operator(RIDGELIFT_OT_import_scan.bl_idname, text="LIDAR Scan or Elevation Model")

@@ -16,6 +16,7 @@ from .environment import (
     CHECKOUT,
     LOCKS,
     checkout_cache,
+    install_open3ds_libraries,
     made_once,
     python_with,
     run,
@@ -58,6 +59,8 @@ def run_all(pytest_arguments: list[str]) -> int:
 def _lanes(paths: list[str]) -> list[list[_Suite]]:
     """A Blender's suites share its profile, so they are one lane. This installs all that they need."""
     core, system, inside = (_within(folder, paths) for folder in ("core", "system", "blender"))
+    if core:
+        install_open3ds_libraries()
     pytest, variables, lanes = [str(python_with("dev")), "-m", "pytest"], source_environment(), []
 
     def starting(name: str) -> list[_Suite]:

@@ -72,14 +72,28 @@ def blender(options: argparse.Namespace) -> int:
     return chosen.call(*words, screen=screen)
 
 
-_BENCHMARKS = ("terrain", "accuracy", "operators", "flight", "jump", "ragdoll", "soft", "mountains")
+_BENCHMARKS = (
+    "terrain",
+    "accuracy",
+    "ground",
+    "solid",
+    "scale",
+    "operators",
+    "flight",
+    "jump",
+    "ragdoll",
+    "soft",
+    "mountains",
+)
 
 
 def main(words: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python dev.py", description=sys.modules["__main__"].__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     command = commands.add_parser("demo", help="turn a scan into a .blend and a render, in output/")
-    command.add_argument("scan", nargs="?", type=Path, help="a LAS or LAZ file (default: a generated survey)")
+    command.add_argument(
+        "scan", nargs="?", type=Path, help="a scan or elevation model (default: a generated survey)"
+    )
     command.set_defaults(action=demo)
     commands.add_parser("test", help="lint, check types and run every test; arguments go to pytest")
     command = commands.add_parser("build", help="make the extension's zip and the Python wheel, in dist/")

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from ctypes.util import find_library
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -84,11 +85,23 @@ def python_with(lock: str, base: str = sys.executable) -> Path:
         say(f"installing the {lock} packages into {folder}")
         run(base, "-m", "venv", folder)
         run(python, "-m", "pip", "install", "-r", LOCKS / f"{lock}.txt")
+        if lock != "bpy":  # As in Blender, the bundled wheels get nothing that is not listed.
+            run(python, "-m", "pip", "install", "--no-deps", "-r", LOCKS / "runtime.txt")
 
     if not python.exists():  # Also when the Python that it links to has gone.
         shutil.rmtree(folder, ignore_errors=True)
     made_once(folder, "installed", install)
     return python
+
+
+def install_open3ds_libraries() -> None:
+    """Every desktop has them, and a bare server does not."""
+    if sys.platform == "linux" and not all(map(find_library, ("EGL", "GL", "gfortran"))):
+        if os.geteuid() or not shutil.which("apt-get"):
+            raise SetupError("Open3D needs libEGL, libGL and libgfortran: please install them")
+        say("installing libEGL, libGL and libgfortran")
+        run("apt-get", "update")
+        run("apt-get", "install", "-y", "--no-install-recommends", "libegl1", "libgl1", "libgfortran5")
 
 
 def source_environment() -> dict[str, str]:

@@ -24,7 +24,9 @@ class Target:
 
 
 def _linux(machine: str) -> Target:
-    tags = tuple(f"manylinux{glibc}_{machine}" for glibc in ("_2_28", "_2_27", "_2_24", "_2_17", "2014"))
+    tags = tuple(
+        f"manylinux{glibc}_{machine}" for glibc in ("_2_35", "_2_28", "_2_27", "_2_24", "_2_17", "2014")
+    )
     return Target("linux", machine, tags, ("3.11", "3.13", "3.14"))
 
 

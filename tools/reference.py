@@ -11,7 +11,13 @@ from ridgelift.core.resort.settings import LiftSettings, PisteSettings
 from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
 from ridgelift.core.settings import Setting, Settings
 from ridgelift.core.soft import settings as soft
-from ridgelift.core.surface.settings import DressSettings, RegionSettings, TerrainSettings
+from ridgelift.core.surface.settings import (
+    DecimateSettings,
+    DressSettings,
+    RegionSettings,
+    StreamSettings,
+    TerrainSettings,
+)
 
 from .environment import CHECKOUT
 
@@ -23,9 +29,16 @@ _IN_SCENE = "Properties of `scene.ridgelift`."
 _IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
 # Each group's title, where it is set, and whether it has flags.
 _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
-    (ScanSettings, "Reading", "Arguments of `import_scan`, and flags of every command.", True),
+    (
+        ScanSettings,
+        "Reading",
+        "Arguments of `import_scan`, and flags. `clean_scan` has the last four.",
+        True,
+    ),
     (DisplaySettings, "Drawing points", "Properties of `object.ridgelift` on a scan.", False),
     (TerrainSettings, "Terrain", "Arguments of `build_terrain`, and flags of `mesh` and `scene`.", True),
+    (StreamSettings, "Large surveys", "Arguments of `terrain_from_files`, and flags of `mesh`.", True),
+    (DecimateSettings, "Decimating", "Arguments of `decimate_mesh`, and flags of `decimate`.", True),
     (RegionSettings, "Important regions", "Properties of `object.ridgelift` on a region.", False),
     (
         DressSettings,
@@ -97,10 +110,13 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
 def _row(name: str, declared: Setting, has_flag: bool) -> str:
     if declared.choices:
         values = ", ".join(f"`{choice}`" for choice in declared.choices)
+    elif declared.default == "":
+        values = "text"
     else:
         values = "on or off" if isinstance(declared.default, bool) else declared.range_text
+    default = "none" if declared.default == "" else f"`{declared.default}`"
     names = f"`{name}`, `{flag_of(name)}`" if has_flag else f"`{name}`"
-    return f"| {declared.label} | {names} | `{declared.default}` | {values} | {declared.description}. |"
+    return f"| {declared.label} | {names} | {default} | {values} | {declared.description}. |"
 
 
 def page() -> str:

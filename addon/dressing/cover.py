@@ -25,12 +25,33 @@ def check(settings: DressSettings, has_picture: bool) -> None:
 
 
 def apply(terrain: Any, settings: DressSettings, pattern: float) -> None:
-    picture = terrains.picture_of(terrain.data)
+    picture, first = terrains.picture_of(terrain.data), [slot.material for slot in terrain.material_slots[:1]]
+    if settings.cover == "AUTO" and records.find(first, "photo"):
+        return
     if picture and settings.cover in ("AUTO", "SCAN"):
         _assign(terrain, _picture_material(terrain, picture))
         return
     material = _own_material(terrain, "ground cover") or _new_cover_material(terrain)
     _cover_node(material).inputs["Pattern Size"].default_value = pattern
+    _assign(terrain, material)
+
+
+def apply_photo(terrain: Any, picture: bpy.types.Image) -> None:
+    material, nodes = _new_material(picture.name, "photo", COLOURS["Dry Grass"])
+    uvs = nodes.add("ShaderNodeUVMap", uv_map=terrains.PHOTO)[0]
+    photo = nodes.add("ShaderNodeTexImage", {"Vector": uvs}, image=picture, extension="EXTEND")
+    nodes.finish_matte({"Base Color": photo["Color"]}, haze.group())
+    _assign(terrain, material)
+
+
+def apply_to_solid(terrain: Any) -> None:
+    """The scan's colours, or else plain stone."""
+    material, nodes = _new_material(f"{terrain.name} Stone", "stone", COLOURS["Scree"])
+    has_colours = "Colour" in terrain.data.attributes
+    colour = (
+        nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0] if has_colours else srgb(COLOURS["Scree"])
+    )
+    nodes.finish_matte({"Base Color": colour}, haze.group())
     _assign(terrain, material)
 
 

@@ -124,6 +124,24 @@ def now(context: Any, terrain: Any, settings: DressSettings, is_staged: bool = T
     return dressing.finish(context, dressing.job.result(), is_staged)
 
 
+def built(context: Any, terrain: Any, settings: DressSettings) -> None:
+    """Masks, water and plants are laid out from above, so a surface in full 3D is only lit and framed."""
+    if not terrains.is_solid(terrain):
+        now(context, terrain, settings)
+        return
+    cover.apply_to_solid(terrain)
+    context.view_layer.update()
+    places = objects.world_sample(terrain, attributes.read(terrain.data, "position"))
+    lie = Lie.of(places, np.ones(len(places)))
+    if settings.sky:
+        stage.add_light(
+            context, lie.downhill, (*places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width)
+        )
+    if settings.camera:
+        stage.add_camera(context, lie, places)
+    viewport.show_materials(context, scene_light=settings.sky)
+
+
 def settings_of(terrain: Any) -> DressSettings | None:
     if not (holder := holder_of(terrain)):
         return None

@@ -17,8 +17,7 @@ from ...core.resort.settings import LiftSettings, PisteSettings
 from ..hill import grading, hills, lands
 from ..hill.materials import material_for
 from ..hill.parts import Parts
-from ..scene import attributes, objects, records, survey
-from . import direction
+from ..scene import attributes, objects, outlines, records, survey
 
 _NOT_GROUND = "hill", "hill part", "piste", "water surface", "plinth"
 _MARGIN, _STRIP = 100.0, 4.0  # metres
@@ -26,7 +25,7 @@ _MARGIN, _STRIP = 100.0, 4.0  # metres
 
 def _lines(context: Any, curve: Any) -> Iterator[tuple[Floats, Any, Ground]]:
     """Each with the terrain under it, and that one's natural ground."""
-    for line in direction.lines_of(context, curve):
+    for line in outlines.lines_of(context, curve):
         checked_length(line, 1)
         terrain = _terrain_under(context, line[len(line) // 2])
         bounds = np.array([line[:, :2].min(axis=0) - _MARGIN, line[:, :2].max(axis=0) + _MARGIN])

@@ -17,7 +17,7 @@ from ..changes import Changes
 from ..dressing import dress, plants
 from ..hill import works
 from ..hill.clearings import CLEARED
-from ..scene import attributes, masks, records, survey
+from ..scene import attributes, masks, records, survey, terrains
 from ..scene.terrains import TILE
 from . import landscapes
 
@@ -43,13 +43,15 @@ def gather(context: Any, terrain: Any, is_whole: bool, pixels: int) -> Scenery:
         landscapes.detail_of(terrain),
         masks.read(mesh),
         _baked(context, terrain, planar_uvs(vertices), pixels)
-        if is_whole and terrain.material_slots
+        if is_whole and terrain.material_slots and not terrains.is_solid(terrain)
         else None,
         list(_props(context, terrain, origin)) if is_whole else [],
         (0, 0, made["datum"] * made["scale"])
         if made.get("is_range")
         else tuple(origin + (0 if surveyed is None else surveyed)),
         None if surveyed is None else records.read(scene)["crs"] or None,
+        attributes.read_colours(mesh, "Colour"),
+        terrains.is_solid(terrain),
     )
 
 

@@ -4,28 +4,41 @@ from typing import Any
 
 from ...core.mountains.settings import ErosionSettings
 from ...core.resort.settings import LiftSettings, PisteSettings
-from ...core.scan.settings import DisplaySettings
-from ...core.surface.settings import DressSettings, TerrainSettings
+from ...core.scan.settings import CleanSettings, DisplaySettings
+from ...core.surface.settings import DecimateSettings, DressSettings, TerrainSettings
 from .. import compat, status
 from ..dressing import dress, plants
 from ..scene import records, survey, terrains
-from .parts import Sidebar, button, fields, folded, passing, section
+from .parts import Sidebar, button, fields, folded, paragraph, passing, section
 
 
 class RIDGELIFT_PT_scan(Sidebar):
     bl_label = "Scan"
 
     def draw(self, context: Any) -> None:
-        layout, active = self.layout, context.view_layer.objects.active
+        layout, settings, active = self.layout, context.scene.ridgelift, context.view_layer.objects.active
         button(layout, "ridgelift.import_scan", "IMPORT")
-        status.draw_progress(layout, ("scan", "surface"))
+        status.draw_progress(layout, ("scan", "surface", "solid"))
         origin = survey.origin_of(context.scene)
         if records.is_a(active, "scan"):
             layout.label(text=f"{len(active.data.vertices):,} points", icon="OUTLINER_OB_POINTCLOUD")
             fields(layout.column(), active.ridgelift, DisplaySettings)
         if origin is None:
-            layout.label(text="Or drop a LAS or LAZ file here")
+            layout.label(text="Or drop a scan's file here")
+        if body := section(layout, "Very Large Surveys"):
+            paragraph(body, context, "Build straight from the files, without importing their points.", "INFO")
+            build = body.operator("ridgelift.terrain_from_files", icon="FILEBROWSER")
+            passing(build, settings, TerrainSettings, DressSettings).dress = settings.dress
+        if origin is None:
             return
+        if body := folded(layout, "Crop and Clean", settings.cleaning, CleanSettings):
+            body.use_property_split, body.use_property_decorate = True, False
+            body.prop(settings.cleaning, "outline")
+            clean = passing(
+                body.operator("ridgelift.clean_scan", icon="BRUSH_DATA"), settings.cleaning, CleanSettings
+            )
+            clean.outline = getattr(settings.cleaning.outline, "name", "")
+            body.operator("ridgelift.find_ground", icon="IPO_EASE_IN_OUT")
         header, body = layout.panel("ridgelift_origin", default_closed=True)
         header.label(text="Survey Origin")
         for name, metres in zip(("East", "North", "Height"), origin, strict=True) if body else ():
@@ -53,11 +66,18 @@ class RIDGELIFT_PT_terrain(Sidebar):
         if body := folded(layout, "Look", settings, DressSettings):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
+            body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
             for each in plants.of(dress.holder_of(active)):
                 label = f"{records.read(each)['group']} Density"
                 compat.draw_modifier_input(body, each.modifiers[0], "Density", label)
         if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):
             button(body, "ridgelift.erode_terrain", "MOD_SMOOTH", settings.erosion, ErosionSettings)
+        if body := folded(layout, "Decimate Any Mesh", settings.decimation, DecimateSettings):
+            passing(
+                body.operator("ridgelift.decimate_mesh", icon="MOD_DECIM"),
+                settings.decimation,
+                DecimateSettings,
+            )
         if body := section(layout, "Pistes and Lifts"):
             for operator, group in (("add_piste", PisteSettings), ("add_lift", LiftSettings)):
                 fields(body.column(), settings, group)

@@ -41,6 +41,22 @@ def write_colours(mesh: bpy.types.Mesh, colours: ArrayLike) -> None:
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Colour"
 
 
+def opaque(colours: NDArray[Any]) -> NDArray[np.float32]:
+    """8-bit RGB as Blender takes it."""
+    shades = np.ones((*colours.shape[:-1], 4), np.float32)
+    np.divide(colours, np.float32(255), out=shades[..., :3])
+    return shades
+
+
+def read_colours(mesh: bpy.types.Mesh, name: str) -> NDArray[np.uint8] | None:
+    stored: Any = mesh.attributes.get(name)
+    if not stored or (stored.data_type, stored.domain) != ("BYTE_COLOR", "POINT"):
+        return None
+    shades = read(mesh, name)
+    shades *= 255
+    return shades.round(out=shades).astype(np.uint8)[:, :3].copy()
+
+
 def set_geometry(mesh: bpy.types.Mesh, vertices: NDArray[Any], faces: NDArray[Any] | None = None) -> None:
     """Replace it, keeping the materials. The faces all have the same number of corners."""
     mesh.clear_geometry()

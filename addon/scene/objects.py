@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.errors import RidgeliftError
 from . import attributes, survey
 
 _KINDS = [
@@ -84,3 +85,19 @@ def positions_in_metres(target: Any, scene: bpy.types.Scene) -> Floats:
     """Of every vertex of its own mesh, in the world."""
     matrix = np.array(target.matrix_world) / survey.units_per_metre(scene)
     return attributes.read(target.data, "position") @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def named(context: Any, name: str, kind: str) -> Any:
+    found = context.scene.objects.get(name)
+    if name and (not found or found.type != kind):
+        raise RidgeliftError(f"the scene has no {kind.lower()} named {name!r}")
+    return found
+
+
+def still_as_read(uids: Sequence[int], counts: Sequence[int]) -> list[Any]:
+    """The mesh objects that a job was begun on."""
+    by_uid = {each.session_uid: each for each in bpy.data.objects}
+    found: list[Any] = [by_uid.get(uid) for uid in uids]
+    if not all(each and len(each.data.vertices) == count for each, count in zip(found, counts, strict=True)):
+        raise RidgeliftError("the object was deleted or edited meanwhile")
+    return found

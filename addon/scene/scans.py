@@ -7,9 +7,11 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.arrays import Floats, Mask
 from ...core.scan.cloud import AnchoredCloud, PointCloud
 from . import attributes, objects, point_display, records, survey
 
+_ASIDE = "set_aside"
 NONE_CHOSEN = "Select a scan, or a terrain that was built from one"
 
 
@@ -61,9 +63,7 @@ def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> 
     if cloud.intensity is not None:
         attributes.write(mesh, "intensity", "INT", cloud.intensity)
     if cloud.colours is not None:
-        opaque = np.ones((len(cloud.colours), 4), np.float32)
-        np.divide(cloud.colours, np.float32(255), out=opaque[:, :3])
-        attributes.write(mesh, "rgb", "BYTE_COLOR", opaque)
+        attributes.write(mesh, "rgb", "BYTE_COLOR", attributes.opaque(cloud.colours))
 
     scan = objects.add(context, name, mesh)
     records.write(scan, "scan", token=uuid.uuid4().hex)
@@ -85,12 +85,30 @@ def cloud_of(scan: Any) -> PointCloud:
         present = stored.get(name) in ("INT", "INT8", "FLOAT", "BOOLEAN")
         return attributes.read(mesh, name).astype(dtype) if present else np.zeros(len(mesh.vertices), dtype)
 
-    colours = None
-    if stored.get("rgb") == "BYTE_COLOR":
-        shades = attributes.read(mesh, "rgb")
-        shades *= 255
-        colours = shades.round(out=shades).astype(np.uint8)[:, :3].copy()
-    positions = attributes.read(mesh, "position")
+    positions, colours = attributes.read(mesh, "position"), attributes.read_colours(mesh, "rgb")
     return PointCloud(
         positions, column("classification", np.uint8), column("withheld", bool), colours=colours
     )
+
+
+def placed(context: Any, chosen: Sequence[Any]) -> list[tuple[PointCloud, Floats]]:
+    """Each with the matrix that takes it to survey coordinates."""
+    context.view_layer.update()
+    return [(cloud_of(each), survey.to_survey(context.scene, each.matrix_world)) for each in chosen]
+
+
+def set_aside(scan: Any, is_unwanted: Mask) -> None:
+    """They count as withheld. Those that the file withholds stay so."""
+    attributes.write(scan.data, "withheld", "BOOLEAN", withheld_by_file(scan) | is_unwanted)
+    attributes.write(scan.data, _ASIDE, "BOOLEAN", is_unwanted)
+    scan.data.update()
+
+
+def withheld_by_file(scan: Any) -> Mask:
+    withheld, aside = (
+        attributes.read(scan.data, name)
+        if name in scan.data.attributes
+        else np.zeros(len(scan.data.vertices), bool)
+        for name in ("withheld", _ASIDE)
+    )
+    return withheld & ~aside

@@ -45,6 +45,13 @@ def in_metres(scene: bpy.types.Scene, matrices: Any) -> Floats:
     return np.array(matrices) / ([[units_per_metre(scene)]] * 3 + [[1]])
 
 
+def to_survey(scene: bpy.types.Scene, matrix: Any) -> Floats:
+    """A world matrix, changed to give survey coordinates."""
+    found, origin = in_metres(scene, matrix), origin_of(scene)
+    found[:3, 3] += 0 if origin is None else origin
+    return found
+
+
 def frame_at(scene: bpy.types.Scene, place: Any) -> Any:
     """The matrix of an object that counts in metres, upright at this place in metres."""
     return Matrix.Scale(units_per_metre(scene), 4) @ Matrix.Translation(place)

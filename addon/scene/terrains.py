@@ -7,27 +7,29 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...core.arrays import Integers
+from ...core.arrays import Floats, Integers
 from ...core.dressing.results import MASKS
 from ...core.surface.result import Terrain, planar_uvs
 from . import attributes, masks, objects, plinth, records
 from .scans import as_record, behind
 
 CUT = "ridgelift_cut"  # marks the faces that a ski hill's earthworks replace
+PHOTO = "Photo"  # the UV map
 TILE = "tile"  # a face's, in a range
 
 
 def place_terrain(
-    context: bpy.types.Context, terrain: Terrain, scans: Sequence[bpy.types.Object], frame: Matrix
+    context: bpy.types.Context, terrain: Terrain, scans: Sequence[Any], frame: Matrix, name: str = "Terrain"
 ) -> tuple[bpy.types.Object, list[bpy.types.Object]]:
     """Put the terrain in the scene. Also returns the earlier terrains that it stands in for, now hidden."""
     context.view_layer.update()
-    name = f"{scans[0].name} Terrain" if scans else "Terrain"
+    name = f"{scans[0].name} Terrain" if scans else name
     earlier, mesh = _earlier(context, scans), _new_mesh(name, terrain)
-    for slot in earlier[0].material_slots if earlier else []:
+    is_alike = earlier and is_solid(earlier[0]) == terrain.is_solid
+    for slot in earlier[0].material_slots if is_alike else []:
         mesh.materials.append(slot.material)
 
-    if earlier and not _is_edited(earlier[0]):
+    if is_alike and not _is_edited(earlier[0]):
         placed = earlier.pop(0)
         shift = _shift_of(context, placed)
         _swap_mesh(placed, mesh)
@@ -37,6 +39,10 @@ def place_terrain(
     for each in earlier:
         records.read(each)["superseded"] = True
         objects.set_hidden(context, each, True)
+        if not is_alike:
+            for child in each.children_recursive:
+                objects.set_hidden(context, child, True)
+            continue
         plinth.hand_over(context, each, placed)
         if dressing := records.find(each.children, "dressing"):
             dressing.parent = placed
@@ -80,6 +86,25 @@ def picture_of(mesh: bpy.types.ID) -> bpy.types.Image | None:
     return records.read(mesh).get("picture") if records.is_a(mesh, "terrain mesh") else None
 
 
+def as_surveyed(terrain: Any) -> Any:
+    """Its world matrix before the user moved it."""
+    is_built = records.is_a(terrain, "terrain")
+    return np.reshape(records.read(terrain)["frame"], (4, 4)) if is_built else terrain.matrix_world
+
+
+def is_solid(terrain: Any) -> bool:
+    """Built in full 3D."""
+    return records.is_a(terrain.data, "terrain mesh") and "is_solid" in records.read(terrain.data)
+
+
+def set_photo(terrain: Any, name: str, colours: Integers, uvs: Floats) -> bpy.types.Image:
+    """It has UVs of its own, so that the mesh's others keep their use."""
+    mesh = terrain.data
+    layer = (mesh.uv_layers.get(PHOTO) or mesh.uv_layers.new(name=PHOTO, do_init=False)).name
+    attributes.write(mesh, layer, "FLOAT2", uvs[attributes.read(mesh, ".corner_vert")], "CORNER")
+    return _new_picture(name, colours)
+
+
 def add_uvs(mesh: bpy.types.Mesh) -> None:
     """Project from above."""
     uvs = planar_uvs(attributes.read(mesh, "position")).take(attributes.read(mesh, ".corner_vert"), axis=0)
@@ -103,7 +128,9 @@ def _new_mesh(name: str, terrain: Terrain) -> bpy.types.Mesh:
     attributes.write(mesh, "error", "FLOAT", terrain.error)
     attributes.write(mesh, "confidence", "FLOAT", terrain.confidence)
     add_uvs(mesh)
-    records.write(mesh, "terrain mesh")
+    records.write(mesh, "terrain mesh", **({"is_solid": True} if terrain.is_solid else {}))
+    if terrain.colours is not None:
+        attributes.write_colours(mesh, attributes.opaque(terrain.colours))
     if terrain.picture is not None:
         records.read(mesh)["picture"] = _new_picture(f"{name} Colours", terrain.picture)
     records.read(mesh)["fingerprint"] = _fingerprint(mesh)
@@ -112,10 +139,8 @@ def _new_mesh(name: str, terrain: Terrain) -> bpy.types.Mesh:
 
 def _new_picture(name: str, colours: Integers) -> bpy.types.Image:
     rows, columns, _ = colours.shape
-    pixels = np.ones((rows, columns, 4), np.float32)
-    pixels[..., :3] = colours / np.float32(255)
     picture: Any = bpy.data.images.new(name, columns, rows)
-    picture.pixels.foreach_set(pixels.ravel())
+    picture.pixels.foreach_set(attributes.opaque(colours).ravel())
     picture.pack()
     return picture
 

@@ -16,6 +16,7 @@ from ..gltf import Gltf, y_up
 from ..hill.inlays import Inlay
 from ..rasters import as_bytes, as_png, read_map, write_geotiff
 from ..surface import tiles
+from ..surface.export import write_mesh
 from ..surface.relief import Relief
 from ..surface.settings import DressSettings
 from . import details, grids
@@ -56,6 +57,9 @@ def write_range(
 
 
 def write_scenery(path: Path, scenery: Scenery) -> None:
+    if path.suffix.lower() in (".ply", ".glb" if scenery.is_solid else ""):
+        write_mesh(path, scenery.vertices + scenery.origin, scenery.faces, scenery.colours)
+        return
     relief = details.restored(scenery.vertices, scenery.faces, scenery.detail, _NODES)
     if path.suffix.lower() == ".glb":
         _write_glb(path, relief, scenery)
@@ -146,7 +150,7 @@ def _write_glb(path: Path, relief: Relief, scenery: Scenery) -> None:
         if prop.is_ground:
             solid.append(gltf.node(f"{prop.name}-colonly", gltf.mesh(prop.vertices, prop.faces)))
     with replacing(path) as draft:
-        draft.write_bytes(gltf.as_bytes({"Scene": shown, "Collision": solid}))
+        draft.write_bytes(gltf.as_bytes({"Scene": shown, "Collision": solid}, scenery.origin))
 
 
 def _tangents_of(normals: Floats) -> Floats:

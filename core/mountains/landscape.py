@@ -55,3 +55,5 @@ class Scenery:
     props: Sequence[Prop] = ()
     origin: tuple[float, ...] = (0, 0, 0)  # in survey coordinates
     crs: str | None = None
+    colours: Integers | None = None  # sRGB, of each vertex
+    is_solid: bool = False

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from .cloud import AnchoredCloud, PointCloud
-from .las import read_scans
+from .reading import Reading
 from .settings import ScanSettings
 
 
-def read_anchored(paths: Sequence[Path], settings: ScanSettings, crs: str | None) -> list[AnchoredCloud]:
-    return [_anchored(cloud) for cloud in read_scans(paths, settings, crs)]
+def read_anchored(paths: Sequence[Path], settings: ScanSettings, crs: str | None) -> dict[int, AnchoredCloud]:
+    """By each file's number."""
+    return {number: _anchored(cloud) for number, cloud in Reading(paths, settings, crs).clouds().items()}
 
 
 def _anchored(cloud: PointCloud) -> AnchoredCloud:

@@ -1,8 +1,8 @@
 """A scan in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..arrays import Floats, Integers, Mask
 
 Rows = TypeVar("Rows", Floats, Integers, Mask)
 
+UNCLASSIFIED = 1
 GROUND = 2
 MODEL_KEY_POINT = 8
 WATER = 9
@@ -36,6 +37,23 @@ class PointCloud:
         """All but the points that the survey marks as noise or withholds."""
         return ~(self.withheld | self.of_class(*NOISE))
 
+    def where(self, chosen: Mask) -> Self:
+        if chosen.all():
+            return self
+        return replace(
+            self,
+            positions=rows_where(chosen, self.positions),
+            classes=self.classes[chosen],
+            withheld=self.withheld[chosen],
+            intensity=None if self.intensity is None else self.intensity[chosen],
+            colours=None if self.colours is None else rows_where(chosen, self.colours),
+        )
+
+    def moved(self, matrix: Floats) -> Self:
+        positions = self.positions @ matrix[:3, :3].T
+        positions += matrix[:3, 3]
+        return replace(self, positions=positions)
+
 
 def bounds_of(points: Floats) -> tuple[Floats, Floats]:
     """The lowest and highest value of each column."""
@@ -53,11 +71,14 @@ def joined(clouds: Sequence[PointCloud]) -> PointCloud:
     if len(clouds) == 1:
         return clouds[0]
     colours = [cloud.colours for cloud in clouds if cloud.colours is not None]
+    intensities = [cloud.intensity for cloud in clouds if cloud.intensity is not None]
     return PointCloud(
         positions=np.concatenate([cloud.positions for cloud in clouds]),
         classes=np.concatenate([cloud.classes for cloud in clouds]),
         withheld=np.concatenate([cloud.withheld for cloud in clouds]),
+        intensity=np.concatenate(intensities) if len(intensities) == len(clouds) else None,
         colours=np.concatenate(colours) if len(colours) == len(clouds) else None,
+        crs=clouds[0].crs,
     )
 
 

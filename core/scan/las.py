@@ -1,99 +1,137 @@
-"""Reading LAS and LAZ files."""
+"""Reading LAS, LAZ and COPC files."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import laspy
 import lazrs
 import numpy as np
+import pyproj
 
 from .. import progress
-from ..arrays import Integers
-from ..errors import RidgeliftError, about
+from ..arrays import Floats
+from ..errors import RidgeliftError
 from .cloud import PointCloud
-from .crs import project, reference_of
-from .settings import ScanSettings
+from .settings import METRES_PER_UNIT, FileSettings
+from .source import COLOURS, Declared, Source, check_count, eight_bit, truncated
 
-MOST_POINTS = 500_000_000
 _BATCH, _BLOCK = 1_000_000, 20_000
 _RECORD_HEADER_BYTES, _EXTENDED_HEADER_BYTES = 54, 60
 _POINTWISE_COMPRESSOR = b"\x01\x00"
 _BACKEND = laspy.LazBackend.LazrsParallel
 _Field = laspy.DecompressionSelection
 _FIELDS = _Field.base() | _Field.Z | _Field.CLASSIFICATION | _Field.FLAGS | _Field.INTENSITY | _Field.RGB
+_EPSG_UNITS = {9001: "METRES", 9002: "FEET", 9003: "US_FEET"}
+_MODEL_TYPE_KEY, _HORIZONTAL_UNIT_KEY, _VERTICAL_UNIT_KEY = 1024, 3076, 4099
+_PROJECTED_MODEL = 1
 
 
-def read_scans(paths: Sequence[Path], settings: ScanSettings, crs: str | None = None) -> list[PointCloud]:
-    """Read files into metres in one system: `crs` (WKT), or else the first that a file declares."""
-    clouds = []
-    for index, path in enumerate(paths):
-        reading = progress.stage(f"Reading {path.name}", index / len(paths), (index + 1) / len(paths))
-        with reading, about(path), _causes_named():
-            cloud = _read(path, settings, crs)
-        clouds.append(replace(cloud, notes=tuple(f"{path.name}: {note}" for note in cloud.notes)))
-        crs = crs or cloud.crs
-    return clouds
+@contextmanager
+def opened(path: Path, fields: laspy.DecompressionSelection = _FIELDS) -> Iterator[laspy.LasReader]:
+    with (
+        _causes_named(),
+        laspy.open(path, laz_backend=_BACKEND, read_evlrs=False, decompression_selection=fields) as reader,
+    ):
+        yield reader
 
 
 @contextmanager
 def _causes_named() -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise RidgeliftError(error.strerror or str(error)) from error
     except laspy.errors.PointFormatNotSupported as error:
         raise RidgeliftError(f"its header is damaged: there is no point format {error}") from error
-    except (laspy.LaspyException, lazrs.LazrsError, LookupError, ValueError, struct.error) as error:
+    except (laspy.LaspyException, lazrs.LazrsError) as error:
         raise RidgeliftError(f"the file is truncated or damaged ({error})") from error
 
 
-def _read(path: Path, settings: ScanSettings, crs: str | None) -> PointCloud:
+def source_of(path: Path, _settings: FileSettings) -> Source:
     size = path.stat().st_size
     _check_start(path, size)
-    with laspy.open(path, laz_backend=_BACKEND, read_evlrs=False, decompression_selection=_FIELDS) as reader:
+    with opened(path) as reader:
         header = reader.header
         count, notes = _checked_count(header, size)
         if header.are_points_compressed:
             _check_chunk_table(path, header, size)
         _read_extended_records(reader, size)
-        reference = reference_of(header, settings.units)
-        scale, offset = header.scales * reference.metres_per_unit, header.offsets * reference.metres_per_unit
-        if not (np.isfinite([scale, offset]).all() and scale.all()):
-            raise RidgeliftError("its header is damaged: the coordinate scale or offset is not usable")
-        has_colour = "red" in header.point_format.dimension_names
+    if not (np.isfinite([header.scales, header.offsets]).all() and header.scales.all()):
+        raise RidgeliftError("its header is damaged: the coordinate scale or offset is not usable")
+    source = Source(count, partial(_batches, path, count), _declared_by(header), notes)
+    if header.vlrs.get("CopcInfoVlr"):
+        return replace(source, bounds=np.array([header.mins, header.maxs]), part=partial(_part, path, count))
+    return source
 
-        positions, colours = np.empty((count, 3)), np.zeros((count if has_colour else 0, 3), np.uint16)
-        classes, withheld, intensity = (np.empty(count, kind) for kind in (np.uint8, bool, np.uint16))
-        for rows, points in _blocks(reader, count):
-            for axis, name in enumerate("XYZ"):
-                np.add(points.array[name] * scale[axis], offset[axis], out=positions[rows, axis])
-            classes[rows], withheld[rows] = points.classification, points.withheld
-            intensity[rows] = points.array["intensity"]
-            for channel, name in enumerate(("red", "green", "blue") if has_colour else ()):
-                colours[rows, channel] = points.array[name]
 
-    if withheld.any():
-        notes.append(f"{np.count_nonzero(withheld):,} withheld points are neither drawn nor used")
-    crs = project(positions, reference.crs, crs)
-    return PointCloud(
-        positions, classes, withheld, intensity, _eight_bit(colours), crs, (*reference.notes, *notes)
+def _declared_by(header: laspy.LasHeader) -> Declared:
+    directories = header.vlrs.get("GeoKeyDirectoryVlr")
+    keys = {key.id: key.value_offset for directory in directories for key in directory.geo_keys}
+    horizontal, vertical = (
+        METRES_PER_UNIT.get(_EPSG_UNITS.get(keys.get(key, 0), ""))
+        for key in (_HORIZONTAL_UNIT_KEY, _VERTICAL_UNIT_KEY)
     )
+    try:
+        system = header.parse_crs()
+        crs = system.to_wkt() if system else None
+    except pyproj.exceptions.CRSError:
+        crs = "unreadable"
+    return Declared(crs, horizontal, vertical, keys.get(_MODEL_TYPE_KEY) == _PROJECTED_MODEL)
 
 
-def _blocks(reader: laspy.LasReader, count: int) -> Iterator[tuple[slice, laspy.PackedPointRecord]]:
-    """Decompress enough at once to fill the cores, and hand it out in blocks that fit the cache."""
+def _batches(path: Path, count: int, size: int) -> Iterator[PointCloud]:
+    with opened(path) as reader:
+        for first in range(0, count, size):
+            yield _cloud(reader.header, min(size, count - first), records(reader, min(size, count - first)))
+
+
+def _part(path: Path, count: int, box: Floats, spacing: float) -> Iterator[PointCloud]:
+    """Only the nodes of a COPC octree that meet the box, down to half the spacing. A strip at a time."""
+    with _causes_named(), laspy.CopcReader.open(path, decompression_selection=_FIELDS) as reader:
+        header = reader.header
+        west, south = np.maximum(box[0], header.mins[:2]) - header.scales[:2]
+        east, north = np.minimum(box[1], header.maxs[:2]) + header.scales[:2]
+        if west >= east or south >= north:
+            return
+        area = (east - west) * (north - south)
+        expected = min(count * area / max(np.prod((header.maxs - header.mins)[:2]), 1e-9), count)
+        expected = min(expected, 8 * area / spacing**2) if spacing else expected
+        lines = np.linspace(south, north, int(expected / 20_000_000) + 2)
+        for below, above in pairwise(lines):
+            strip = laspy.copc.Bounds(np.array([west, below]), np.array([east, above]))
+            points = reader.query(strip, resolution=spacing / 2 or None)
+            cloud = _cloud(header, len(points), [points])
+            yield cloud.where((cloud.positions[:, 1] >= below) & (cloud.positions[:, 1] < above))
+
+
+def _cloud(header: laspy.LasHeader, count: int, batches: Iterable[laspy.PackedPointRecord]) -> PointCloud:
+    has_colour, done = "red" in header.point_format.dimension_names, 0
+    positions, colours = np.empty((count, 3)), np.zeros((count if has_colour else 0, 3), np.uint16)
+    classes, withheld, intensity = (np.empty(count, kind) for kind in (np.uint8, bool, np.uint16))
+    # Blocks fit the cache.
+    for points in (
+        batch[start : start + _BLOCK] for batch in batches for start in range(0, len(batch), _BLOCK)
+    ):
+        rows = slice(done, done := done + len(points))
+        for axis, name in enumerate("XYZ"):
+            np.add(points.array[name] * header.scales[axis], header.offsets[axis], out=positions[rows, axis])
+        classes[rows], withheld[rows] = points.classification, points.withheld
+        intensity[rows] = points.array["intensity"]
+        for channel, name in enumerate(COLOURS if has_colour else ()):
+            colours[rows, channel] = points.array[name]
+    return PointCloud(positions, classes, withheld, intensity, eight_bit(colours))
+
+
+def records(reader: laspy.LasReader, count: int) -> Iterator[laspy.PackedPointRecord]:
+    """Enough at once to fill the cores."""
     for first in range(0, count, _BATCH):
-        batch = reader.read_points(min(_BATCH, count - first))
+        before, batch = reader.points_read, reader.read_points(min(_BATCH, count - first))
         if len(batch) < min(_BATCH, count - first):
-            raise RidgeliftError(
-                f"the file is truncated: it holds {first + len(batch):,} of its {count:,} points"
-            )
-        for start in range(0, len(batch), _BLOCK):
-            block = batch[start : start + _BLOCK]
-            yield slice(first + start, first + start + len(block)), block
+            raise truncated(before + len(batch), reader.header.point_count)
+        yield batch
         progress.advance((first + len(batch)) / count)
 
 
@@ -101,8 +139,6 @@ def _check_start(path: Path, size: int) -> None:
     """Refuse what laspy would misname, or spend minutes on."""
     with path.open("rb") as file:
         start = file.read(104)
-    if not start:
-        raise RidgeliftError("the file is empty")
     if not start.startswith(b"LASF"):
         raise RidgeliftError("this is not a LAS or LAZ file")
     points_at, records = struct.unpack_from("<II", start.ljust(104, b"\xff"), 96)
@@ -114,8 +150,7 @@ def _check_start(path: Path, size: int) -> None:
 
 def _checked_count(header: laspy.LasHeader, size: int) -> tuple[int, list[str]]:
     count, notes = header.point_count, []
-    if count > MOST_POINTS:
-        raise RidgeliftError(f"its header counts {count:,} points, and the limit is {MOST_POINTS:,}")
+    check_count(count)
     if header.are_points_compressed:
         if any(vlr.record_data.startswith(_POINTWISE_COMPRESSOR) for vlr in header.vlrs.get("LasZipVlr")):
             raise RidgeliftError("it uses the compression of LASzip 1; save it again with a newer LASzip")
@@ -125,9 +160,7 @@ def _checked_count(header: laspy.LasHeader, size: int) -> tuple[int, list[str]]:
             notes.append(f"its header counts {count:,} points, but it holds {present:,}")
             count = present
         elif present < count:
-            raise RidgeliftError(f"the file is truncated: it holds {present:,} of its {count:,} points")
-    if not count:
-        raise RidgeliftError("the file has no points")
+            raise truncated(present, count)
     return count, notes
 
 
@@ -156,11 +189,3 @@ def _read_extended_records(reader: laspy.LasReader, size: int) -> None:
         raise RidgeliftError("the file is truncated or damaged: its extended records are not in it")
     if count:
         reader.read_evlrs()
-
-
-def _eight_bit(colours: Integers) -> Integers | None:
-    """Many files hold 8-bit values in the 16-bit fields, and many hold only zeros."""
-    brightest = colours.max(initial=0)
-    if not brightest:
-        return None
-    return (colours >> 8 if brightest > 255 else colours).astype(np.uint8)

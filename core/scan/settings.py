@@ -1,18 +1,92 @@
 """What a user can choose when a scan is read."""
 
+import math
+import re
 from dataclasses import dataclass
 
+from ..errors import RidgeliftError
 from ..settings import Settings, setting
+
+# The module that reads each kind of file.
+READERS = {
+    "las": (".las", ".laz"),
+    "tables": (".ply", ".pcd"),
+    "stations": (".e57",),
+    "text": (".xyz", ".csv", ".tsv", ".txt", ".pts", ".asc"),
+    "elevations": (".tif", ".tiff", ".hgt"),
+}
+SUFFIXES = tuple(suffix for suffixes in READERS.values() for suffix in suffixes)
+PHOTOS = ".tif", ".tiff", ".jp2", ".jpg", ".jpeg", ".png"
+METRES_PER_UNIT = {"METRES": 1.0, "FEET": 0.3048, "US_FEET": 1200 / 3937}
+_UNITS = {"AUTO": "From File", "METRES": "Metres", "FEET": "Feet", "US_FEET": "US Survey Feet"}
 
 
 @dataclass(frozen=True)
-class ScanSettings(Settings):
+class FileSettings(Settings):
     units: str = setting(
         "AUTO",
         "Units",
         "The unit of the file's coordinates, for files that declare none or the wrong one",
-        choices={"AUTO": "From File", "METRES": "Metres", "FEET": "Feet", "US_FEET": "US Survey Feet"},
+        choices=_UNITS,
     )
+    height_units: str = setting("AUTO", "Height Units", "The same for heights alone", choices=_UNITS)
+    crs: str = setting(
+        "", "System", "The file's coordinate system, such as EPSG:2154, if it declares none or the wrong one"
+    )
+    columns: str = setting("", "Columns", "Names for those of a text file, such as id,y,x,z")
+
+
+@dataclass(frozen=True)
+class CleanSettings(Settings):
+    crop: str = setting(
+        "",
+        "Crop",
+        "A box to keep, as west,south,east,north in survey metres. More pairs of X and Y are an outline",
+    )
+    classes: str = setting("", "Classes", "The only ones to keep, such as 2,9")
+    spacing: float = setting(
+        0.0, "Spacing", "Thin the points so that no two are nearer. 0 keeps all", maximum=1000, unit="m"
+    )
+    outliers: bool = setting(False, "Remove Outliers", "Drop points that lie alone, off any surface")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _ = self.outlines, self.kept_classes
+
+    @property
+    def outlines(self) -> list[list[tuple[float, float]]]:
+        """Semicolons part several. One inside another is a hole."""
+        found = []
+        for part in filter(str.strip, self.crop.split(";")):
+            numbers = _numbers_in(part, "Crop")
+            corners = list(zip(numbers[::2], numbers[1::2], strict=False))
+            if len(numbers) % 2 or min(len(set(numbers[::2])), len(set(numbers[1::2]))) < 2:
+                raise RidgeliftError(f"Crop must be west,south,east,north or an outline, not {part[:60]!r}")
+            (west, south), (east, north), *more = corners
+            found.append(corners if more else [(west, south), (east, south), (east, north), (west, north)])
+        return found
+
+    @property
+    def kept_classes(self) -> list[int]:
+        numbers = _numbers_in(self.classes, "Classes")
+        if any(number % 1 or not 0 <= number <= 255 for number in numbers):
+            raise RidgeliftError(f"Classes must be whole numbers from 0 to 255, not {self.classes!r}")
+        return [int(number) for number in numbers]
+
+
+@dataclass(frozen=True)
+class ScanSettings(CleanSettings, FileSettings):
+    pass
+
+
+def _numbers_in(text: str, label: str) -> list[float]:
+    try:
+        numbers = [float(word) for word in re.findall(r"[^\s,;]+", text)]
+    except ValueError:
+        numbers = [math.nan]
+    if not all(map(math.isfinite, numbers)):
+        raise RidgeliftError(f"{label} must be numbers with commas between them, not {text[:60]!r}")
+    return numbers
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,21 @@ import numpy as np
 
 from .cloud import bounds_of
 from .crs import short_name
-from .las import read_scans
+from .reading import Reading
 from .settings import ScanSettings
 
 
 def summarise(path: Path, settings: ScanSettings) -> tuple[dict[str, Any], tuple[str, ...]]:
     """The facts, ready for JSON, and the reader's notes."""
-    (cloud,) = read_scans([path], settings)
-    counts = np.bincount(cloud.classes).tolist()
+    reading, corners, counts = Reading([path], settings), list[Any](), np.zeros(256, int)
+    is_cleaned = settings.spacing or settings.outliers
+    for _, cloud in reading.clouds().items() if is_cleaned else reading.batches():
+        corners += bounds_of(cloud.positions)
+        counts += np.bincount(cloud.classes, minlength=256)
     facts = {
-        "points": len(cloud.positions),
-        "bounds": [corner.round(6).tolist() for corner in bounds_of(cloud.positions)],
-        "crs": short_name(cloud.crs) if cloud.crs else None,
-        "classes": {str(number): count for number, count in enumerate(counts) if count},
+        "points": int(counts.sum()),
+        "bounds": [corner.round(6).tolist() for corner in bounds_of(np.array(corners))],
+        "crs": short_name(reading.crs) if reading.crs else None,
+        "classes": {str(number): count for number, count in enumerate(counts.tolist()) if count},
     }
-    return facts, cloud.notes
+    return facts, tuple(reading.notes)

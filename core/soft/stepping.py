@@ -46,8 +46,10 @@ def run(jellies: Jellies, contacts: Records, pins: Records, scratch: Floats, ste
                 )
             if is_settled:
                 break
-        for pin in pins:
-            _solve_pin(jellies, pin, before, step, number / count, 1 / count)
+        for again in range(_MOST_PASSES):  # Firm pins share nodes too.
+            for pin in pins:
+                if not (again and pin.pace):
+                    _solve_pin(jellies, pin, before, step, number / count, 1 / count)
         for body in jellies.bodies:
             for node in range(0, 0) if body.is_asleep else range(*span(body.nodes)):
                 store(velocities, node, scaled(minus(row(places, node), row(before, node)), 1 / step))

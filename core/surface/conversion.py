@@ -1,32 +1,98 @@
-"""What `ridgelift mesh` does: scan files in, a terrain file out."""
+"""Scan files to a terrain: in memory, or in tiles when they are large."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import progress
-from ..errors import about
-from ..scan.las import read_scans
-from ..scan.settings import ScanSettings
-from .regions import Region
-from .settings import TerrainSettings
+from ..errors import RidgeliftError, about
+from ..scan.cloud import PointCloud
+from ..scan.reading import BATCH, Reading
+from ..tiling import pools
+from .order import TILES_IN_MEMORY, Order
+from .result import Terrain
+
+if TYPE_CHECKING:
+    from ..tiling.spill import Spill
 
 
-def convert(
-    paths: Sequence[Path],
-    output: Path,
-    reading: ScanSettings,
-    settings: TerrainSettings,
-    regions: Sequence[Region],
-) -> tuple[str, tuple[str, ...]]:
+def convert(order: Order, output: Path, photo: Path | None) -> tuple[str, tuple[str, ...]]:
     """Returns the terrain's summary, and notes on the files and the terrain."""
-    with progress.stage("", 0, 0.25):
-        clouds = read_scans(paths, reading)
-    # Late, so that a bad file is refused without waiting for numba.
-    from .export import write_terrain
-    from .terrain import build_terrain
+    if photo:
+        from . import photos
 
-    with progress.stage("", 0.25, 0.97), about(*paths):
-        terrain = build_terrain(clouds, settings, regions)
+        photos.check(photo)
+    with progress.stage("", 0, 0.97):
+        terrain, crs = terrain_of(order)
+    from .export import write_terrain
+
     with progress.stage(f"Writing {output.name}", 0.97, 1):
-        write_terrain(terrain, output)
-    return terrain.summary, (*(note for cloud in clouds for note in cloud.notes), *terrain.notes)
+        if photo:
+            picture, notes = photos.draped(photo, terrain.vertices, crs)
+            terrain = replace(terrain, picture=picture, colours=None, notes=(*terrain.notes, *notes))
+        write_terrain(terrain, output, is_textured=bool(photo))
+    return terrain.summary, terrain.notes
+
+
+def count_points(order: Order) -> tuple[int, tuple[str, ...]]:
+    return Reading(order.paths, order.reading).count, ()
+
+
+def terrain_of(order: Order) -> tuple[Terrain, str | None]:
+    """In survey coordinates, with their system. The path depends on the points alone, not on the machines."""
+    reading = Reading(order.paths, order.reading, order.crs)
+    most = TILES_IN_MEMORY * order.streaming.tile_points if order.settings.method == "TERRAIN" else None
+    with ExitStack() as stack:
+        pool = stack.enter_context(pools.cluster(order.scheduler)) if order.scheduler else None
+        with progress.stage("", 0, 0.25):
+            if most is None or (reading.count <= most and not order.reading.crop):
+                clouds, spill = reading.clouds(), None
+            else:
+                clouds, spill = _held_or_spilled(reading, most, order.scratch, stack)
+        # Late, so that a bad file is refused without waiting for numba.
+        from .terrain import reconstructed
+
+        with progress.stage("", 0.25, 1), about(*order.paths), _room_named(order.scratch):
+            if spill:
+                from ..tiling.building import Tiling
+
+                pool = pool or stack.enter_context(pools.threads())
+                tiling = Tiling(spill, pool, order.reading, order.settings, order.regions)
+                terrain = tiling.build(order.streaming.tile_points)
+            else:
+                call = list(clouds.values()), order.settings, order.regions
+                terrain = next(pool.map(reconstructed, [call])) if pool else reconstructed(*call)
+    return replace(terrain, notes=(*reading.notes, *terrain.notes)), reading.crs
+
+
+def _held_or_spilled(
+    reading: Reading, most: float, scratch: Path, stack: ExitStack
+) -> tuple[dict[int, PointCloud], "Spill | None"]:
+    batches, held = reading.batches(min(BATCH, int(most))), []
+    for batch in batches:
+        held.append(batch)
+        if sum(len(cloud.classes) for _, cloud in held) > most:
+            break
+    else:
+        return reading.gathered(held), None
+    from ..tiling.spill import Spill
+
+    with _room_named(scratch):
+        spill = Spill(
+            Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".ridgelift-", dir=scratch)))
+        )
+        for batch in chain((held.pop(0) for _ in range(len(held))), batches):
+            spill.add(*batch)
+    return {}, spill
+
+
+@contextmanager
+def _room_named(scratch: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RidgeliftError(f"the tiles cannot be kept in {scratch}: {error.strerror or error}") from error

@@ -25,7 +25,7 @@ _EXACT = 1e-4  # metres: a face that misses by less needs no more vertices
 _SMALLEST_AREA = 0.02  # cells²: the grid knows nothing finer
 _URGENT = 1e20  # a squared error that puts a face first in line
 _MOST_BOUND_ROUNDS = 80
-_BESIDE_EDGE = np.array([[0.4, 0.2], [0.4, 0.4], [0.2, 0.4]])  # barycentric, for each edge
+BESIDE_EDGE = np.array([[0.4, 0.2], [0.4, 0.4], [0.2, 0.4]])  # barycentric, for each edge
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Decimator:
             move_vertices(mesh, self._measure() if polished else misfit, self.shape_weight)
             mesh.flip(self.heights, self.shape_weight)
             progress.advance(0.7 + 0.3 * (polished + 1) / rounds)
+        mesh.restore_pins()
 
     def follow_points(self, binned: BinnedPoints, support: Support) -> None:
         """Refit the heights to the points, then make a vertex of each that still breaks the error bound."""
@@ -72,6 +73,7 @@ class Decimator:
         misfit = Misfit.from_points(mesh, binned)
         refit_heights(mesh, misfit)
         support.limit_vertices(mesh.vertices, slack=4 * float(np.median(np.abs(misfit.worst[:, 2]))))
+        mesh.restore_pins()
         for _ in range(_MOST_BOUND_ROUNDS if self.goal.max_error else 0):
             misfit = Misfit.from_points(mesh, binned)
             excess = np.abs(misfit.worst[:, 2]) * self._detail() / self.goal.max_error
@@ -105,7 +107,7 @@ class Decimator:
         at_corner = np.maximum(np.maximum(places[:, 0], places[:, 1]), 1 - places[:, 0] - places[:, 1]) > 0.6
         at_corner &= misfit.squared[faces] < _URGENT
         longest = edge_lengths(self.mesh.vertices, self.mesh.faces[faces[at_corner]]).argmax(axis=1)
-        places[at_corner, :2] = _BESIDE_EDGE[longest]
+        places[at_corner, :2] = BESIDE_EDGE[longest]
         return places
 
     def _largest(self, priority: Floats, among: Integers, share: float, most_faces: int) -> Integers:

@@ -4,49 +4,60 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Integers
+from ..arrays import Floats, Integers, vertex_normals
 from ..files import replacing
+from ..gltf import Gltf, y_up
 from ..ply import write_ply
 from .result import Terrain, planar_uvs
 
 
-def write_terrain(terrain: Terrain, path: Path) -> None:
-    """Write a .ply or a .glb, by the path's ending."""
+def write_terrain(terrain: Terrain, path: Path, is_textured: bool = False) -> None:
+    """Its picture becomes the vertices' colours, unless a .glb is to have it as a texture."""
+    colours, picture = terrain.colours, terrain.picture
+    if picture is not None and not (is_textured and path.suffix.lower() == ".glb"):
+        size = np.array(picture.shape[1::-1])
+        column, row = np.minimum(planar_uvs(terrain.vertices) * size, size - 1).astype(int).T
+        colours, picture = picture[row, column], None
+    more = {"error": terrain.error, "confidence": terrain.confidence}
+    write_mesh(path, terrain.vertices, terrain.faces, colours, picture, more)
+
+
+def write_mesh(
+    path: Path,
+    vertices: Floats,
+    faces: Integers,
+    colours: Integers | None = None,
+    picture: Integers | None = None,
+    more: dict[str, Floats] | None = None,
+    is_surveyed: bool = True,
+) -> None:
+    """A .ply or a .glb, by the path's ending."""
     with replacing(path) as draft:
-        (_write_ply if path.suffix.lower() == ".ply" else _write_glb)(terrain, draft)
+        if path.suffix.lower() == ".glb":
+            origin = np.floor([*vertices[:, :2].mean(axis=0), vertices[:, 2].min()]) * is_surveyed
+            draft.write_bytes(_as_glb(vertices - origin, faces, colours, picture, origin))
+            return
+        channels = () if colours is None else zip(("red", "green", "blue"), colours.T, strict=True)
+        columns = [("uchar", name, channel) for name, channel in channels]
+        columns += [("float", name, values.astype("<f4")) for name, values in (more or {}).items()]
+        write_ply(draft, vertices, faces, columns)
 
 
-def _write_ply(terrain: Terrain, path: Path) -> None:
-    columns = []
-    if terrain.picture is not None:
-        channels = zip(("red", "green", "blue"), _vertex_colours(terrain, terrain.picture).T, strict=True)
-        columns += [("uchar", name, channel) for name, channel in channels]
-    columns += [("float", name, getattr(terrain, name).astype("<f4")) for name in ("error", "confidence")]
-    write_ply(path, terrain.vertices, terrain.faces, columns)
+def _as_glb(
+    vertices: Floats, faces: Integers, colours: Integers | None, picture: Integers | None, origin: Floats
+) -> bytes:
+    """glTF is float32, so the mesh is offset from an origin that the scene's extras record."""
+    gltf, material, attributes = Gltf(), None, {"NORMAL": y_up(vertex_normals(vertices, faces))}
+    if colours is not None:
+        shades = np.arange(256) / 255
+        attributes["COLOR_0"] = np.where(shades < 0.04045, shades / 12.92, ((shades + 0.055) / 1.055) ** 2.4)[
+            colours
+        ]
+    if picture is not None:
+        from ..rasters import as_png
 
-
-def _write_glb(terrain: Terrain, path: Path) -> None:
-    """glTF is float32 and Y up, so the mesh is offset from an origin that the scene's extras record."""
-    import trimesh
-
-    origin = np.floor([*terrain.vertices[:, :2].mean(axis=0), terrain.vertices[:, 2].min()])
-    east, north, up = (terrain.vertices - origin).T
-    colours = None
-    if terrain.picture is not None:
-        colours = (
-            255 * trimesh.visual.color.srgb_to_linear(_vertex_colours(terrain, terrain.picture) / 255)
-        ).round()
-    mesh = trimesh.Trimesh(
-        np.column_stack([east, up, -north]),
-        terrain.faces,
-        vertex_colors=None if colours is None else colours.astype(np.uint8),
-        process=False,
+        material = gltf.material("Photo", picture=as_png(picture))
+        attributes["TEXCOORD_0"] = planar_uvs(vertices) * (1, -1) + (0, 1)
+    return gltf.as_bytes(
+        {"Scene": [gltf.node("Terrain", gltf.mesh(vertices, faces, material, **attributes))]}, origin
     )
-    scene = trimesh.Scene({"Terrain": mesh}, metadata={"survey_origin": origin.tolist()})
-    path.write_bytes(scene.export(file_type="glb", include_normals=True))
-
-
-def _vertex_colours(terrain: Terrain, picture: Integers) -> Integers:
-    size = np.array(picture.shape[1::-1])
-    column, row = np.minimum(planar_uvs(terrain.vertices) * size, size - 1).astype(int).T
-    return picture[row, column]

@@ -56,11 +56,11 @@ class BinnedPoints:
     starts: Integers  # cell c holds points[starts[c]:starts[c + 1]]
 
     @classmethod
-    def of(cls, positions: Floats, grid: Grid) -> Self:
+    def of(cls, positions: Floats, grid: Grid, datum: float | None = None) -> Self:
         cells = grid.cells_of(positions)
         starts = np.zeros(grid.shape[0] * grid.shape[1] + 1, np.int32)
         np.cumsum(grid.count(cells), out=starts[1:])
-        datum = float(np.median(positions[:: len(positions) // 1000 + 1, 2]))
+        datum = float(np.median(positions[:: len(positions) // 1000 + 1, 2])) if datum is None else datum
         points = np.empty(positions.shape, np.float32)
         _sort_into_cells(positions, cells, starts.copy(), *grid.corner, datum, 1 / grid.cell, points)
         return cls(grid, datum, points, starts)

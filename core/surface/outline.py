@@ -71,7 +71,8 @@ def _alpha_shape(
     void = (holes > 0) & (np.bincount(holes.ravel()) > max(occupied.sum(), 100))[holes]
     rim = occupied & ~ndimage.binary_erosion((occupied | (holes > 0)) & ~void, np.ones((3, 3)))
     on_rim = np.flatnonzero(rim.ravel()[cells])
-    corners = _outermost(returns[on_rim, :2] - grid.corner, cells[on_rim], rim.size)
+    corners = returns[on_rim, :2] - grid.corner
+    corners = np.unique(corners[outermost(corners, cells[on_rim], rim.size)], axis=0)
     corners = _thinned(corners, min(gap, narrowest_spread(corners)) / 12)
     # Four points on a circle can be joined either way. A nudge inwards makes both passes agree.
     corners += (corners.mean(axis=0) - corners) * np.random.default_rng(0).uniform(0, 1e-6, corners.shape)
@@ -93,14 +94,14 @@ def _alpha_shape(
     return Outline(corners + grid.corner, faces), is_torn
 
 
-def _outermost(points: Floats, cells: Integers, cell_count: int) -> Floats:
+def outermost(points: Floats, cells: Integers, cell_count: int) -> Mask:
     """Of each cell's points, those that lie farthest in eight directions."""
     keep = np.zeros(len(points), bool)
     for direction in _DIRECTIONS:
         along, farthest = points @ direction, np.full(cell_count, -np.inf)
         np.maximum.at(farthest, cells, along)
         keep |= along == farthest[cells]
-    return np.unique(points[keep], axis=0)
+    return keep
 
 
 def _thinned(points: Floats, least_distance: float) -> Floats:

@@ -12,6 +12,10 @@ from ..scan.ground import find_ground
 from .footprint import separate_groups, spans_area
 from .outline import NO_AREA
 
+OTHER, LAND, POND, RAW = range(4)  # kinds of point
+FILTERED = "A scan has no ground class, so its ground was found by a filter"
+STRAYS = "Ground points left out as strays, far from the rest: {}"
+_POND_CELL = 15.0  # metres
 _STRAY_POINTS = 100  # A group of fewer ground points, away from the rest, is not terrain.
 _LEAST_GROUND_SHARE = 0.001  # Even dense forest has more; with less, the file was never classified.
 
@@ -33,20 +37,14 @@ def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]
     if len(returns) < 3:
         raise RidgeliftError(f"a terrain needs at least 3 usable points, and the scan has {len(returns)}")
     colours = None if cloud.colours is None else rows_where(usable, cloud.colours)
-    labelled = rows_where(usable, cloud.of_class(GROUND, MODEL_KEY_POINT, WATER))
-    is_raw = [
-        np.count_nonzero(each.of_class(GROUND)) < _LEAST_GROUND_SHARE * len(each.classes) for each in clouds
-    ]
-    raw = rows_where(usable, np.repeat(is_raw, [len(each.classes) for each in clouds]))
+    raw = (is_raw(int(np.count_nonzero(each.of_class(GROUND))), len(each.classes)) for each in clouds)
+    kinds: Integers = rows_where(usable, np.concatenate(list(map(kinds_of, clouds, raw))))
 
     found, strays = [], 0
     for part in separate_groups(returns):
-        points, is_ground = returns[part], labelled[part]
-        if raw[part].any():
-            is_ground = np.where(raw[part], find_ground(points), is_ground)
-        plausible = _is_plausible(points[:, 2], is_ground)
-        strays += int(np.count_nonzero(is_ground & ~plausible))
-        is_ground = is_ground & plausible
+        points = returns[part]
+        is_ground, is_stray = ground_among(points, kinds[part])
+        strays += int(np.count_nonzero(is_stray))
         found.append(Patch(points, rows_where(is_ground, points), None if colours is None else colours[part]))
 
     enough = min(_STRAY_POINTS, max(len(patch.ground) for patch in found))
@@ -55,11 +53,44 @@ def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]
     kept = [patch for patch in found if len(patch.ground) >= enough and spans_area(patch.ground)]
     if not kept:
         raise RidgeliftError(NO_AREA)
-    notes = ["A scan has no ground class, so its ground was found by a filter"] if any(is_raw) else []
+    notes = [FILTERED] if (kinds == RAW).any() else []
     strays += sum(len(patch.ground) for patch in found) - sum(len(patch.ground) for patch in kept)
     if strays:
-        notes.append(f"Ground points left out as strays, far from the rest: {strays}")
+        notes.append(STRAYS.format(strays))
     return kept, notes
+
+
+def is_raw(ground_points: int, points: int) -> bool:
+    return ground_points < _LEAST_GROUND_SHARE * points
+
+
+def kinds_of(cloud: PointCloud, is_unclassified: bool) -> Integers:
+    if is_unclassified:
+        return np.full(len(cloud.classes), RAW, np.uint8)
+    return cloud.of_class(GROUND, MODEL_KEY_POINT) * np.uint8(LAND) + cloud.of_class(WATER) * np.uint8(POND)
+
+
+def ground_among(points: Floats, kinds: Integers) -> tuple[Mask, Mask]:
+    """Also the ground points that were left out, as far above or below the rest."""
+    is_ground, raw, is_pond = kinds != OTHER, kinds == RAW, kinds == POND
+    if raw.any():
+        is_ground = np.where(raw, find_ground(points), is_ground)
+    is_stray = is_ground & ~_is_plausible(points[:, 2], is_ground)
+    if is_pond.any():
+        is_ground[is_pond] = _is_calm(points[is_pond])
+    return is_ground & ~is_stray, is_stray
+
+
+def _is_calm(water: Floats) -> Mask:
+    """Water mirrors the beam, so some returns come from far above or below its level."""
+    cells = np.floor((water[:, :2] - water[0, :2]) / _POND_CELL)
+    _, owners = np.unique(cells[:, 0] + 1j * cells[:, 1], return_inverse=True)
+    counts, order = np.bincount(owners), np.lexsort((water[:, 2], owners))
+    low, level, high = (
+        water[order[np.cumsum(counts) - counts + (share * (counts - 1)).astype(int)], 2]
+        for share in (0.25, 0.5, 0.75)
+    )
+    return np.abs(water[:, 2] - level[owners]) < (0.2 + 2 * (high - low))[owners]
 
 
 def _is_plausible(heights: Floats, is_ground: Mask) -> Mask:

@@ -1,7 +1,6 @@
 """Building a terrain from clouds as they stand in a scene."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from .grid import Grid
 from .regions import Region
 from .result import Terrain
 from .settings import TerrainSettings
-from .terrain import build_terrain
+from .terrain import reconstructed
 
 
 def build_from_placed(
@@ -22,13 +21,8 @@ def build_from_placed(
     regions: Sequence[Region],
 ) -> Terrain:
     """Each cloud comes with the 4 x 4 matrix that takes it to metres in a common frame."""
-    clouds = []
-    for cloud, matrix in placed:
-        positions = cloud.positions @ matrix[:3, :3].T
-        positions += matrix[:3, 3]
-        clouds.append(replace(cloud, positions=positions))
     with about(*names):
-        return build_terrain(clouds, settings, regions)
+        return reconstructed([cloud.moved(matrix) for cloud, matrix in placed], settings, regions)
 
 
 def warm_up() -> None:

@@ -21,6 +21,8 @@ class Terrain:
     max_error: float
     picture: Integers | None = None  # sRGB (rows, columns, 3), south row first, spanning `planar_uvs`
     notes: tuple[str, ...] = ()
+    is_solid: bool = False  # Full 3D: every point counts as ground, and errors are distances.
+    colours: Integers | None = None  # sRGB, of each vertex
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:
@@ -42,8 +44,9 @@ class Terrain:
 
     @property
     def summary(self) -> str:
+        points = "points" if self.is_solid else "ground points"
         return (
-            f"{len(self.faces):,} faces from {self.ground_points:,} ground points; "
+            f"{len(self.faces):,} faces from {self.ground_points:,} {points}; "
             f"error {self.rms_error:.3f} m RMS, {self.max_error:.3f} m at worst"
         )
 

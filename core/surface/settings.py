@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..errors import RidgeliftError
 from ..settings import Settings, setting
 
+MESHES = ".ply", ".obj", ".stl", ".glb"
 FEWEST_FACES = 100
 MOST_FACES = 20_000_000
 
@@ -31,11 +32,43 @@ class TerrainSettings(Settings):
         maximum=100,
         unit="m",
     )
+    method: str = setting(
+        "TERRAIN",
+        "Method",
+        "Terrain is the ground seen from above. The others are full 3D, for cliffs, overhangs and towers",
+        choices={
+            "TERRAIN": "Terrain",
+            "POISSON": "Poisson (Smooth)",
+            "RIMLS": "RIMLS (Sharp Edges)",
+            "BALL_PIVOT": "Ball Pivoting",
+        },
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if 0 < self.faces < FEWEST_FACES:
             raise RidgeliftError(f"Faces must be 0 (automatic) or at least {FEWEST_FACES}, not {self.faces}")
+
+    def faces_for(self, points: int) -> tuple[int, int]:
+        """Expected and allowed. Automatic predicts unseen points as well as a mesh of all does."""
+        expected = self.faces or max(2000, min(2 * points, 250_000 + points // 10, 2_000_000))
+        return expected, MOST_FACES if self.max_error and not self.faces else expected
+
+
+@dataclass(frozen=True)
+class StreamSettings(Settings):
+    tile_points: int = setting(
+        2_000_000,
+        "Points in a Tile",
+        "Files with over two and a half times as many are built in tiles. Fewer take less memory",
+        minimum=10_000,
+        maximum=200_000_000,
+    )
+
+
+@dataclass(frozen=True)
+class DecimateSettings(Settings):
+    faces: int = setting(50_000, "Faces", "The most triangles to keep", minimum=4, maximum=MOST_FACES)
 
 
 @dataclass(frozen=True)

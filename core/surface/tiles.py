@@ -67,9 +67,9 @@ def filled(heights: Floats, ring: Floats, faces: int, share: float) -> Mesh:
     middle, numbers = (ring + shift).mean(axis=0, keepdims=True), np.arange(len(ring))
     middle[:, 2] = sample(own, middle)
     fan = np.column_stack([numbers, np.roll(numbers, -1), 0 * numbers + len(ring)])
-    mesh = Triangulation(np.vstack([ring + shift, middle]), fan, keeps_border=True)
+    mesh = Triangulation(np.vstack([ring + shift, middle]), fan, seams=True)
     faces = max(faces, 2 * len(ring))
     Decimator(mesh, own, Grid((0, 0), 1, (len(own), own.shape[1])), Goal(faces)).follow_heights(faces, share)
-    vertices, border = mesh.vertices - shift, np.flatnonzero(mesh.on_border())
-    vertices[border[np.lexsort(vertices[border, :2].round(3).T)]] = ring[np.lexsort(ring[:, :2].round(3).T)]
+    vertices = mesh.vertices - shift
+    vertices[mesh.found_on_border(ring + shift)] = ring
     return vertices, mesh.faces.astype(np.int32)

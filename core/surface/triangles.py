@@ -13,6 +13,7 @@ from ..vectors import Vector, minus, row
 from .grid import bilinear
 
 BORDER = -1
+SEAM = -2  # a border that gains no vertices, so that it still fits its neighbour's
 _SWEEPS = 3
 
 
@@ -57,13 +58,29 @@ def twins_of(faces: Integers) -> Integers:
 
 
 class Triangulation:
-    def __init__(self, vertices: Floats, faces: Integers, keeps_border: bool = False) -> None:
-        """A border that is kept gains no vertices, so that it still fits its neighbour's."""
-        self.keeps_border = keeps_border
+    def __init__(self, vertices: Floats, faces: Integers, seams: Mask | bool = False) -> None:
+        """`seams` marks half-edges, or the whole border."""
         self.vertices = np.ascontiguousarray(vertices, np.float64)
         self.corners: Integers = faces.astype(np.uint32).ravel()
         self.twins = twins_of(faces)
+        self.twins[(self.twins == BORDER) & np.ravel(seams)] = SEAM
         self._extent = vertices[:, :2].max(axis=0)
+        self._pins = np.empty((0, 3))
+
+    def pin(self, vertices: Floats) -> None:
+        """These, which are on the border, get their heights back at each `restore_pins`."""
+        self._pins = vertices.copy()
+
+    def restore_pins(self) -> None:
+        if len(self._pins):
+            self.vertices[self.found_on_border(self._pins), 2] = self._pins[:, 2]
+
+    def found_on_border(self, vertices: Floats) -> Integers:
+        """The numbers that they now have. Sorting changes numbers, but nothing moves the border."""
+        border = np.flatnonzero(self.on_border())
+        places, wanted = (each[:, 0] + 1j * each[:, 1] for each in (self.vertices[border], vertices))
+        order = np.argsort(places)
+        return border[order[np.searchsorted(places, wanted, sorter=order)]]
 
     @property
     def face_count(self) -> int:
@@ -75,7 +92,7 @@ class Triangulation:
 
     def on_border(self) -> Mask:
         marked = np.zeros(len(self.vertices), bool)
-        marked[self.corners[self.twins == BORDER]] = True
+        marked[self.corners[self.twins < 0]] = True
         return marked
 
     def crowded_border(self) -> tuple[Integers, Floats]:
@@ -86,7 +103,7 @@ class Triangulation:
         along, out = (self.vertices[each, :2] - self.vertices[tail, :2] for each in (head, apex))
         length_squared = (along**2).sum(axis=1)
         is_flat = along[:, 0] * out[:, 1] - along[:, 1] * out[:, 0] < 0.15 * length_squared
-        crowded = is_flat & ~np.isin(apex, tail) & (not self.keeps_border)
+        crowded = is_flat & ~self.on_border()[apex]
         foot = np.clip((along * out).sum(axis=1) / length_squared, 0.3, 0.7)
         weights, rows = np.zeros((len(edges), 3), np.float32), np.arange(len(edges))
         weights[rows, edges % 3], weights[rows, after % 3] = 1 - foot, foot
@@ -109,7 +126,6 @@ class Triangulation:
             faces,
             places,
             margin,
-            self.keeps_border,
         )
         self.corners, self.twins = self.corners[: 3 * face_count], self.twins[: 3 * face_count]
 
@@ -171,14 +187,14 @@ def _renumber(
             new_corners[3 * face + k] = vertex_numbers[vertex]
             beyond = np.uint32(twin) // np.uint32(3)
             new_twins[3 * face + k] = (
-                BORDER if twin == BORDER else twin + 3 * (face_numbers[beyond] - np.int64(beyond))
+                twin if twin < 0 else twin + 3 * (face_numbers[beyond] - np.int64(beyond))
             )
 
 
 @inner
 def _link(twins: Integers, edge: int, twin: int) -> None:
     twins[edge] = twin
-    if twin != BORDER:
+    if twin >= 0:
         twins[twin] = edge
 
 
@@ -192,7 +208,6 @@ def _split(
     faces: Integers,
     places: Floats,
     margin: float,
-    keeps_border: bool,
 ) -> int:
     for i in range(len(faces)):
         weights = (1.0 - places[i, 0] - places[i, 1], 1.0 * places[i, 0], 1.0 * places[i, 1])
@@ -202,7 +217,7 @@ def _split(
         ab = _following(ca)
         bc = _following(ab)
         a, b, c = corners[ab], corners[bc], corners[ca]
-        on_border = twins[ab] == BORDER and weights[least] < 2 * margin and not keeps_border
+        on_border = twins[ab] == BORDER and weights[least] < 2 * margin
         at_a, at_b = max(weights[ab % 3], margin), max(weights[bc % 3], margin)
         at_c = 0.0 if on_border else max(weights[least], margin)
         for axis in range(3):
@@ -288,7 +303,7 @@ def _flip(
 
             beyond = beyond_bc, beyond_ca, beyond_ad, beyond_db = twins[bc], twins[ca], twins[ad], twins[db]
             for twin in beyond:
-                if twin != BORDER and not first <= twin < last:
+                if twin >= 0 and not first <= twin < last:
                     pending[ab] = True
             if pending[ab]:
                 continue

@@ -12,7 +12,7 @@ settings = importlib.import_module(f"{PACKAGE}.core.scan.settings")
 
 
 def reading(scan_file, times=1):
-    return jobs.Job("scan.las.read_scans", [Path(scan_file)] * times, settings.ScanSettings())
+    return jobs.Job("scan.reading.read_scans", [Path(scan_file)] * times, settings.ScanSettings())
 
 
 def test_a_killed_worker_is_an_error_that_names_the_stage(scan_file):
@@ -26,7 +26,7 @@ def test_a_killed_worker_is_an_error_that_names_the_stage(scan_file):
 
 def test_a_fault_in_the_worker_is_an_error_that_names_it():
     with pytest.raises(errors.RidgeliftError, match="TypeError: read_scans"):
-        jobs.Job("scan.las.read_scans").result()
+        jobs.Job("scan.reading.read_scans").result()
 
 
 def test_a_worker_ends_when_blender_lets_go_of_it(scan_file):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ridgelift.core.errors import RidgeliftError
 from ridgelift.core.scan.anchoring import read_anchored
-from ridgelift.core.scan.las import read_scans
+from ridgelift.core.scan.reading import read_scans
 from ridgelift.core.scan.settings import ScanSettings
 from tests.support import DATA, manifest_entries, scattered, write_las
 
@@ -92,7 +92,7 @@ def test_all_black_is_no_colour(tmp_path):
 def test_float32_offsets_keep_every_millimetre_despite_a_stray(tmp_path):
     points = scattered(5000, size=4000).round(3)
     points[0, 0] += 80_000
-    (anchored,) = read_anchored([write_las(tmp_path / "scan.laz", points)], ScanSettings(), None)
+    anchored = read_anchored([write_las(tmp_path / "scan.laz", points)], ScanSettings(), None)[0]
     restored = anchored.cloud.positions.astype(float) + anchored.anchor
     np.testing.assert_array_equal(restored.round(3)[1:], points[1:])
 

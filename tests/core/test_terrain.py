@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from ridgelift.core import progress
 from ridgelift.core.errors import RidgeliftError
 from ridgelift.core.scan.cloud import PointCloud, joined
-from ridgelift.core.scan.las import read_scans
+from ridgelift.core.scan.reading import read_scans
 from ridgelift.core.scan.settings import ScanSettings
 from ridgelift.core.surface.footprint import narrowest_spread
 from ridgelift.core.surface.regions import Region

@@ -43,7 +43,10 @@ def run_session(blender, run_blender):
         pytest.skip("the virtual screen needs Debian's Blender")
 
     def run(script, *arguments, screen="display", flags=("--enable-event-simulate",)):
-        done = run_blender(*flags, "-P", Path(__file__).with_name(script), "--", *arguments, screen=screen)
+        window = "--window-geometry", "0", "0", "800", "600"
+        done = run_blender(
+            *window, *flags, "-P", Path(__file__).with_name(script), "--", *arguments, screen=screen
+        )
         assert "SESSION PASSED" in done.stdout, done.stdout[-3000:] + done.stderr[-5000:]
         assert "Traceback" not in done.stdout + done.stderr, done.stdout[-3000:] + done.stderr[-5000:]
         return done

@@ -65,9 +65,16 @@ def _advance(steps):
     return 0.02
 
 
+def _draw_cheaply():
+    """The renderer is software, and most of a session's time."""
+    bpy.context.preferences.view.show_splash = False
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    bpy.context.preferences.system.use_overlay_smooth_wire = False
+
+
 def run(steps):
     """On a timer, which outlives a file load. Not for a headset, after which 4.3's timers crash."""
-    bpy.context.preferences.view.show_splash = False
+    _draw_cheaply()
     bpy.app.timers.register(lambda: _advance(steps), first_interval=0.5, persistent=True)
 
 
@@ -87,6 +94,6 @@ def run_modal(steps):
                 _advance(steps)
             return {"PASS_THROUGH"}
 
-    bpy.context.preferences.view.show_splash = False
+    _draw_cheaply()
     bpy.utils.register_class(Driver)
     bpy.app.timers.register(lambda: click(bpy.ops.wm.test_driver) and None, first_interval=0.5)

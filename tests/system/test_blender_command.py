@@ -38,10 +38,9 @@ def test_scene_saves_a_blend_and_a_render(run_blender, scan, tmp_path):
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "view.png").read_bytes().startswith(b"\x89PNG")
     assert sorted(path.name for path in tmp_path.iterdir()) == [scan.name, "my scene.blend", "view.png"]
-    assert (
-        "FOUND ['CAMERA', 'LIGHT', 'MESH', 'MESH'] 20"
-        in run_blender("-b", "my scene.blend", "--python-expr", DESCRIBE).stdout
-    )
+    found = run_blender("-b", "my scene.blend", "--python-expr", DESCRIBE).stdout
+    assert "FOUND ['CAMERA', 'EMPTY', 'LIGHT', 'MESH', 'MESH', 'MESH'" in found
+    assert "'MESH'] 20" in found
 
 
 def test_a_saved_scene_renders_the_same_without_ridgelift(blender, run_blender, scan, tmp_path):

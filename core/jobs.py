@@ -1,0 +1,114 @@
+"""Running a core function in a process of its own, whose crash is only an error."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from . import progress
+from .errors import RidgeliftError
+
+PACKAGE = __name__.rsplit(".", 2)[0]
+
+
+class WorkerDied(RidgeliftError):
+    pass
+
+
+class Worker:
+    def __init__(self, *warm_up: str, variables: Mapping[str, str] = {}, leads: bool = False) -> None:
+        """One that leads takes any workers of its own with it when it is ended."""
+        # Like Blender, the worker ignores the user's own Python variables.
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+        self.log, self.leads = tempfile.TemporaryFile(), leads  # noqa: SIM115 (closed by `end`)
+        self.process = subprocess.Popen(
+            [
+                sys.executable,
+                "-s",
+                "-P",
+                "-X",
+                "utf8",
+                Path(__file__).with_name("worker.py"),
+                PACKAGE,
+                *warm_up,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.log,
+            env={**inherited, **variables, "PYTHONPATH": os.pathsep.join(sys.path)},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            start_new_session=leads,
+        )
+
+    def end(self) -> None:
+        if sys.platform != "win32" and self.leads and self.process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
+        self.process.wait()
+        self.log.close()
+
+
+class Job:
+    """One call of a function in `core`, named as "scan.reading.read_scans". It starts at once."""
+
+    def __init__(self, worker: Worker, function: str, *arguments: object) -> None:
+        self.function, self.stage, self.fraction, self.last_words = function, "Starting", 0.0, ""
+        self._outcome: tuple[str, Any] | None = None
+        self._worker, self.process = worker, worker.process
+        self._thread = threading.Thread(target=self._converse, args=((function, arguments),), daemon=True)
+        self._thread.start()
+
+    def _converse(self, call: object) -> None:
+        requests, replies = self.process.stdin, self.process.stdout
+        assert requests and replies
+        if sys.platform != "win32":  # Blender 4.3 would die of writing to a worker that has been ended.
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})
+        # A pipe that breaks leaves no outcome, which `result` reports.
+        with suppress(OSError, EOFError, pickle.UnpicklingError), requests, replies:
+            pickle.dump(call, requests, pickle.HIGHEST_PROTOCOL)
+            requests.flush()
+            while (reply := pickle.load(replies))[0] == "progress":
+                self.stage, self.fraction = reply[1]
+            self._outcome = reply
+
+    @property
+    def is_done(self) -> bool:
+        return not self._thread.is_alive()
+
+    def result(self) -> Any:
+        """Wait for the function's result. Its error, or the worker's death, raises `RidgeliftError`."""
+        try:
+            while not self.is_done:
+                with progress.stage(self.stage, self.fraction, 1):
+                    self._thread.join(0.1)
+            if not self._outcome:
+                raise WorkerDied(self._cause_of_death())
+        finally:
+            self.cancel()
+        kind, value = self._outcome
+        if kind == "error":
+            raise RidgeliftError(value)
+        return value
+
+    def cancel(self) -> None:
+        self._worker.end()
+
+    def _cause_of_death(self) -> str:
+        status = self.process.wait()
+        self._worker.log.seek(0)
+        log = self.last_words = self._worker.log.read().decode(errors="replace").strip()
+        cause = (
+            f"it was ended by signal {-status}, perhaps for lack of memory"
+            if status < 0
+            else log.rpartition("\n")[2]
+        )
+        cause = cause or f"status {status}"
+        return f"the worker stopped at the stage '{self.stage}', and nothing was changed: {cause}"

@@ -1,0 +1,1 @@
+"""Full 3D surfaces from points, for cliffs, overhangs and towers."""

@@ -1,0 +1,31 @@
+"""Decimate Mesh."""
+
+from typing import Any
+
+from ..addon.jobs import Job
+from ..addon.properties import with_settings
+from ..addon.scene import attributes, lightened, objects
+from ..core.surface.settings import DecimateSettings
+from .dress_terrain import OnTerrain
+
+
+@with_settings(DecimateSettings)
+class RIDGELIFT_OT_decimate_mesh(OnTerrain):
+    """Make a copy of the active mesh with fewer faces and the same boundary. The original is hidden"""
+
+    bl_idname = "ridgelift.decimate_mesh"
+    bl_label = "Decimate Mesh"
+
+    def begin(self, context: Any) -> Job:
+        original: Any = context.view_layer.objects.active
+        self._uid, self._count = original.session_uid, len(original.data.vertices)
+        mesh = original.evaluated_get(context.evaluated_depsgraph_get()).data
+        shape = attributes.read(mesh, "position"), attributes.triangles(mesh)
+        return Job("solid.meshes.lightened", original.name, *shape, DecimateSettings.taken_from(self).faces)
+
+    def finish(self, context: Any, result: Any) -> None:
+        (original,) = objects.still_as_read([self._uid], [self._count])
+        copy = lightened.copy_of(context, original, *result)
+        objects.set_hidden(context, original, True)
+        objects.select_only(context, [copy])
+        self.report({"INFO"}, f"{len(copy.data.polygons):,} faces")

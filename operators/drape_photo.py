@@ -1,0 +1,51 @@
+"""Drape Photo."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ..addon.compat import RELATIVE_PATH
+from ..addon.dressing import cover
+from ..addon.jobs import Job
+from ..addon.scene import attributes, objects, survey, terrains, viewport
+from ..core.bodies.frames import moved
+from ..core.errors import RidgeliftError
+from ..core.scan.settings import PHOTOS
+from ..core.surface.result import planar_uvs
+from .dress_terrain import OnTerrain
+
+
+class RIDGELIFT_OT_drape_photo(OnTerrain):
+    """Colour the active terrain with an orthophoto: a GeoTIFF, or a picture with a world file"""
+
+    bl_idname = "ridgelift.drape_photo"
+    bl_label = "Drape Photo"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
+    filter_glob: StringProperty(default=";".join(f"*{each}" for each in PHOTOS), options={"HIDDEN"})
+
+    def invoke(self, context: Any, _event: Any) -> Any:
+        if self.filepath:
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def begin(self, context: Any) -> Job:
+        context.view_layer.update()
+        terrain, scene = context.view_layer.objects.active, context.scene
+        if survey.origin_of(scene) is None:
+            raise RidgeliftError(f"{terrain.name} is nowhere on a map: a photo needs a terrain from a scan")
+        matrix = survey.to_survey(scene, terrains.as_surveyed(terrain))
+        places = moved(matrix, attributes.read(terrain.data, "position"))
+        self._uid, self._uvs = terrain.session_uid, planar_uvs(places)
+        path = Path(bpy.path.abspath(self.filepath))
+        return Job("surface.photos.draped", path, places, survey.crs_to_read_in(scene))
+
+    def finish(self, context: Any, result: Any) -> None:
+        (terrain,), (colours, notes) = objects.still_as_read([self._uid], [len(self._uvs)]), result
+        cover.apply_photo(terrain, terrains.set_photo(terrain, Path(self.filepath).stem, colours, self._uvs))
+        viewport.show_materials(context)
+        for note in notes:
+            self.report({"WARNING"}, note)

@@ -1,0 +1,80 @@
+"""Clean Scan and Find Ground. Neither deletes a point."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.props import StringProperty
+
+from ..addon.jobs import Job
+from ..addon.properties import with_settings
+from ..addon.scene import attributes, objects, outlines, scans
+from ..core.arrays import Integers, Mask
+from ..core.errors import RidgeliftError
+from ..core.scan.cloud import GROUND
+from ..core.scan.settings import CleanSettings
+from .base import JobOperator
+
+
+class OnScans(JobOperator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        chosen = scans.chosen(context)
+        linked = next((each for each in chosen if each.data.library), None)
+        return (
+            f"{linked.name} is linked from another file" if linked else None if chosen else scans.NONE_CHOSEN
+        )
+
+    def placed(self, context: Any) -> Any:
+        self._scans = [each.session_uid for each in scans.chosen(context)]
+        return scans.placed(context, scans.chosen(context))
+
+    def paired(self, result: Any) -> Any:
+        return list(zip(objects.still_as_read(self._scans, list(map(len, result))), result, strict=True))
+
+
+@with_settings(CleanSettings)
+class RIDGELIFT_OT_clean_scan(OnScans):
+    """Set points of the selected scans aside, undrawn and unused. With nothing chosen, all come back"""
+
+    bl_idname = "ridgelift.clean_scan"
+    bl_label = "Clean Scan"
+
+    outline: StringProperty(name="Outline", description="A closed curve to keep the points within")
+
+    def begin(self, context: Any) -> Job:
+        settings = outlines.cropped(context, CleanSettings.taken_from(self), self.outline)
+        placed = [
+            (replace(cloud, withheld=scans.withheld_by_file(scan)), matrix)
+            for (cloud, matrix), scan in zip(self.placed(context), scans.chosen(context), strict=True)
+        ]
+        return Job("scan.cleaning.kept_of", placed, settings)
+
+    def finish(self, context: Any, result: list[Mask]) -> None:
+        if not (kept := sum(map(np.count_nonzero, result))):
+            raise RidgeliftError("no point is within the crop, which is in survey metres, and the classes")
+        for scan, is_kept in self.paired(result):
+            scans.set_aside(scan, ~is_kept & ~scans.withheld_by_file(scan))
+        self.report({"INFO"}, f"Kept {kept:,} of {sum(map(len, result)):,} points")
+
+
+class RIDGELIFT_OT_find_ground(OnScans):
+    """Give the ground of the selected scans class 2. Build Terrain does this itself where there is none"""
+
+    bl_idname = "ridgelift.find_ground"
+    bl_label = "Find Ground"
+
+    def begin(self, context: Any) -> Job:
+        return Job("scan.classifying.classes_of_placed", self.placed(context))
+
+    def finish(self, context: Any, result: list[Integers]) -> None:
+        for scan, classes in self.paired(result):
+            if "classification" in scan.data.attributes and "original_class" not in scan.data.attributes:
+                attributes.write(
+                    scan.data, "original_class", "INT", attributes.read(scan.data, "classification")
+                )
+            attributes.write(scan.data, "classification", "INT", classes)
+            scan.ridgelift.colour_by = "CLASS"
+            scan.data.update()
+        found = sum(np.count_nonzero(each == GROUND) for each in result)
+        self.report({"INFO"}, f"{found:,} of {sum(map(len, result)):,} points are ground")
