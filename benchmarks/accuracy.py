@@ -1,4 +1,4 @@
-"""How well default settings predict ground points that they have not seen, and find unlabelled ground."""
+"""How well default settings predict ground points that they have not seen."""
 
 from dataclasses import replace
 
@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from ridgelift.core.scan.cloud import GROUND, PointCloud
-from ridgelift.core.scan.ground import find_ground
 from ridgelift.core.scan.reading import read_scans
 from ridgelift.core.scan.settings import ScanSettings
 from ridgelift.core.surface.settings import TerrainSettings
@@ -40,13 +39,6 @@ def main() -> None:
             print_rows(
                 [(scan.stem, *figures, f"{own.mean() / peer.mean():.2f}", f"{(own / peer).max():.2f}")]
             )
-
-    start_table("The ground filter on the ISPRS samples", "samples", "mean total error", "worst")
-    errors = []
-    for scan in real_scans("isprs"):
-        (cloud,) = read_scans([scan], ScanSettings())
-        errors.append(np.mean(find_ground(cloud.positions) != cloud.of_class(GROUND)))
-    print_rows([(len(errors), f"{np.mean(errors):.1%}", f"{max(errors):.1%}")] if errors else [])
 
 
 if __name__ == "__main__":

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import rasterio
+from rasterio._err import CPLE_BaseError
 
 from .arrays import Floats, Integers
 from .errors import RidgeliftError
 
+FAULTS = rasterio.errors.RasterioError, CPLE_BaseError
 # A made-up range is nowhere, so it is put in metres about latitude and longitude 0.
 _NOWHERE = "+proj=tmerc +datum=WGS84 +units=m"
 

@@ -20,12 +20,10 @@ UTM_32N = (
 needs_real_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real scans are not in {DATA}")
 
 
-def manifest_entries(*folders):
-    """The LAS and LAZ files in these folders of the real data, as test parameters."""
+def manifest_entries(*folders, endings=("las", "laz")):
+    """The files in these folders of the real data, as test parameters."""
     files = json.loads((DATA / "manifest.json").read_text())["files"] if DATA.is_dir() else []
-    wanted = [
-        each for each in files if each["file"].startswith(folders) and each["file"].endswith(("las", "laz"))
-    ]
+    wanted = [each for each in files if each["file"].startswith(folders) and each["file"].endswith(endings)]
     return [pytest.param(each, id=Path(each["file"]).name) for each in wanted] or [
         pytest.param(None, marks=needs_real_data)
     ]
@@ -125,3 +123,24 @@ def read_ply(path):
     count = next(int(line[2]) for line in lines if line[:2] == ["element", "vertex"])
     faces = np.frombuffer(body[count * layout.itemsize :], [("count", "u1"), ("corners", "<i4", 3)])
     return np.frombuffer(body, layout, count), faces["corners"]
+
+
+def write_photo(path, corner=CORNER, pixel=0.5):
+    """A PNG with a world file, red east of 50 m and green north of it. rasterio fails in some Blenders."""
+    import struct
+    import zlib
+
+    rows, columns = np.mgrid[:240, :240]
+    pixels = (
+        np.dstack([255 * (columns >= 120), 255 * (rows < 120), 0 * rows]).astype(np.uint8).reshape(240, -1)
+    )
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", 240, 240, 8, 2, 0, 0, 0),
+        b"IDAT" + zlib.compress(np.pad(pixels, ((0, 0), (1, 0))).tobytes()),
+        b"IEND",
+    )
+    body = (struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(body))
+    west, north = corner[0] - 19.5 * pixel, corner[1] + 219.5 * pixel
+    path.with_suffix(".pgw").write_text("\n".join(map(str, (pixel, 0, 0, -pixel, west, north))))
+    return path

@@ -48,7 +48,8 @@ def is_outlier(points: Floats) -> Mask:
         rows = tree.indices[start : start + _QUERIES]
         distances, nearest = tree.query(points[rows], _NEIGHBOURS, workers=-1)
         reaches[rows], others[rows] = distances[:, 1:].mean(axis=1), nearest[:, -3:]
-    return (reaches > _LONELY * np.median(reaches[others], axis=1)) & (reaches > np.median(reaches))
+    usual, sparse = np.quantile(reaches, [0.5, 0.99])
+    return reaches > np.maximum(_LONELY * np.minimum(np.median(reaches[others], axis=1), sparse), usual)
 
 
 def owners_of(points: Floats, radius: float) -> Integers:

@@ -10,7 +10,7 @@ import numpy as np
 import rasterio
 
 from ..errors import RidgeliftError
-from ..rasters import opened
+from ..rasters import FAULTS, opened
 from .cloud import GROUND, PointCloud
 from .columns import declared_by
 from .settings import FileSettings
@@ -28,7 +28,7 @@ def _grid_in(path: Path) -> Iterator[Any]:
     try:
         with opened(path, driver) as grid:
             yield grid
-    except rasterio.errors.RasterioError as error:
+    except FAULTS as error:
         if driver == "SRTMHGT":
             raise RidgeliftError(
                 "the file is truncated, or not named for its corner as N44W072.hgt is"

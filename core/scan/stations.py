@@ -1,8 +1,10 @@
 """Reading E57 files, with every station's scan in its pose."""
 
+import os
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import RidgeliftError
@@ -11,6 +13,23 @@ from .settings import FileSettings
 from .source import COLOURS, Declared, Source, cloud_of
 
 _MOST_POINTS = 500_000_000  # The library reads a file whole.
+
+
+@contextmanager
+def _panics_named() -> Iterator[None]:
+    """The library meets a bad checksum with a Rust panic, which prints itself and is no `Exception`."""
+    screen = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":
+            raise
+        raise RidgeliftError("the file is damaged: its points fail their checksums") from error
+    finally:
+        os.dup2(screen, 2)
+        os.close(screen)
 
 
 def source_of(path: Path, _settings: FileSettings) -> Source:
@@ -26,7 +45,8 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
         raise RidgeliftError("this is not an E57 file")
     if max(length, xml_length) > (size := path.stat().st_size):
         raise RidgeliftError(f"the file is truncated: it holds {size:,} of its {length:,} bytes")
-    xml = e57.raw_xml(str(path))
+    with _panics_named():
+        xml = e57.raw_xml(str(path))
     count = sum(map(int, re.findall(r'<points\b[^>]*recordCount="(\d+)"', xml)))
     if count > min(_MOST_POINTS, 8 * size):
         raise RidgeliftError(
@@ -35,7 +55,8 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
     system = re.search(r"<coordinateMetadata[^>]*><!\[CDATA\[(.+?)\]\]>", xml, re.DOTALL)
 
     def batches(size: int) -> Iterator[PointCloud]:
-        scan = e57.read_points(str(path))
+        with _panics_named():
+            scan = e57.read_points(str(path))
         found = dict(zip("xyz", scan.points.T, strict=True))
         found |= dict(zip(COLOURS, scan.color.T, strict=True)) | {"intensity": scan.intensity.ravel()}
         found = {name: values for name, values in found.items() if len(values) == len(found["x"])}

@@ -45,6 +45,7 @@ class Table:
     roles: dict[str, int]
     promised: int = 0  # rows, where the file says
     is_pts: bool = False  # Each scan in it starts with a count.
+    has_words: bool = False
     stops: bool = False  # Something else follows the promised rows.
 
     @classmethod
@@ -82,7 +83,9 @@ class Table:
             first -= 1
         roles = {role: at for role, at in roles.items() if at < width}
         roles = {role: at for role, at in roles.items() if role in "xyz" or np.isfinite(rows[:, at]).any()}
-        table = cls(dialect, first, width, roles, counts[-1] if is_pts else 0, is_pts)
+        table = cls(
+            dialect, first, width, roles, counts[-1] if is_pts else 0, is_pts, bool(np.isnan(rows).any())
+        )
         return table, columns.declared_by(names, roles) if names else Declared()
 
     def batches(self, path: Path, size: int) -> Iterator[PointCloud]:
@@ -121,19 +124,21 @@ class Table:
             if self.dialect.delimiter == "," or "." in text:
                 return None
             text = text.replace(",", ".")
-        # Read every column where that can be done, so that a row of another width is noticed.
-        is_numeric = self.dialect.numbers_in(lines[len(lines) // 2].rstrip()) == self.width
         with suppress(ValueError):
             if text.strip():
                 rows = np.loadtxt(  # type: ignore[call-overload,unused-ignore]
                     io.StringIO(text),
                     delimiter=self.dialect.delimiter,
-                    usecols=None if is_numeric else wanted,
+                    usecols=wanted if self.has_words else None,
                     quotechar='"',
                     comments=None,
                     ndmin=2,
                 )
-                return rows[:, wanted] if is_numeric else rows
+                # numpy notices a row of another width only when it reads every column.
+                if not self.has_words:
+                    return rows[:, wanted] if rows.shape[1] == self.width else None
+                mark = self.dialect.delimiter
+                return rows if not mark or text.count(mark) == len(rows) * (self.width - 1) else None
         return None
 
     def _carefully(self, lines: list[str], before: int) -> Floats:

@@ -33,6 +33,10 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
         )
     middle = np.median(cloud.positions[:: len(cloud.positions) // 1000 + 1], axis=0)
     points, (expected, allowed) = cloud.positions - middle, settings.faces_for(len(cloud.positions))
+    inner = points[:: len(points) // 5000 + 1]
+    inner = inner[np.argsort(np.abs(inner).max(axis=1))[: 9 * len(inner) // 10]]
+    if (spreads := np.linalg.eigvalsh(np.cov(inner.T)))[1] <= 1e-10 * spreads[2]:
+        raise RidgeliftError("its points lie along a line, so they make no surface")
     with ExitStack() as stack:
         worker = None
         if settings.method != "RIMLS":

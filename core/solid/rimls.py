@@ -6,13 +6,14 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..errors import RidgeliftError
-from ..kernels import in_parallel, kernel
-from ..vectors import along, dot, minus, row, scaled
+from ..kernels import in_parallel, inner, kernel
+from ..vectors import along, clamp, dot, minus, plus, row, scaled
 from .marching import MOST_CELLS_ACROSS, surface_through
 from .samples import Samples
 
-_NEIGHBOURS, _ROUNDS = 12, 3
+_NEIGHBOURS, _ROUNDS = 16, 3
 _RESIDUAL, _TURN = 0.5, 0.6  # how far a sample may disagree: in radii, and between unit normals
+_LEAN = 250.0
 _REACH = 2.6  # spacings
 
 
@@ -48,13 +49,17 @@ def _evaluate(
     for index in range(start, stop):
         place, per_radius = row(places, index), 1 / (1.15 * distances[index, -1])
         value, slope = 0.0, (0.0, 0.0, 0.0)
+        # Past a ridge the farther face is the true one, or the other would carry on as a fin.
+        lean = clamp(_LEAN * _convexity(samples, normals, near[index]) * per_radius, -25.0, 25.0)
         for attempt in range(_ROUNDS):
             total = summed = 1e-200
             turned = pull = weighted_pull = (0.0, 0.0, 0.0)
             for other in near[index]:
                 offset, normal = scaled(minus(place, row(samples, other)), per_radius), row(normals, other)
-                height, fade, trust = dot(offset, normal), 1 - dot(offset, offset), 1.0
-                if attempt:
+                height, fade = dot(offset, normal), 1 - dot(offset, offset)
+                if not attempt:
+                    trust = exp(lean * height)
+                else:
                     turn = minus(normal, slope)
                     trust = exp(-(((height - value) / _RESIDUAL) ** 2) - min(dot(turn, turn), 9.0) / _TURN**2)
                 weight, falloff = trust * fade**4, -8 * trust * fade**3
@@ -70,3 +75,14 @@ def _evaluate(
             value = summed / total
             slope = scaled(along(along(turned, weighted_pull, 1.0), pull, -value), 1 / total)
         values[index] = value / per_radius
+
+
+@inner
+def _convexity(samples: Floats, normals: Floats, near: Integers) -> float:
+    """How the normals spread with distance: above 0 on a ridge, and below it in a groove."""
+    total, offsets, turns = 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+    for other in near:
+        offset, normal = minus(row(samples, other), row(samples, near[0])), row(normals, other)
+        total += dot(offset, normal)
+        offsets, turns = plus(offsets, offset), plus(turns, normal)
+    return (total - dot(offsets, turns) / len(near)) / len(near)

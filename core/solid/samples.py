@@ -60,7 +60,7 @@ class Samples:
             if np.quantile(thickness, 0.3) < _NOISY or len(places) < 2000:
                 break
         smooth = np.empty_like(normals)
-        in_parallel(_smooth, len(places), normals, near, smooth)
+        in_parallel(_smooth, len(places), places, normals, thickness, near, smooth)
         _orient(places, smooth, near[:, 1 : _LINKS + 1])
         spacings = distances[:, -1] * np.sqrt(np.pi / _NEIGHBOURS)
         return cls(places, smooth, spacings, None if colours is None else _means(colours, owners)[kept], tree)
@@ -104,13 +104,24 @@ def _fit_planes(
 
 
 @kernel
-def _smooth(start: int, stop: int, normals: Floats, near: Integers, smooth: Floats) -> None:
-    """Neighbours beyond an edge count for little."""
+def _smooth(
+    start: int, stop: int, places: Floats, normals: Floats, thickness: Floats, near: Integers, smooth: Floats
+) -> None:
+    """A plane fitted across an edge is thick, so each leans on the thinnest one nearby that it lies in."""
     for index in range(start, stop):
-        own = total = row(normals, index)
+        place, best = row(places, index), index
+        least = 0.3 * thickness[index] ** 2
+        per_reach = 1 / (length(minus(row(places, near[index, -1]), place)) + 1e-30)
+        for other in near[index]:
+            off_plane = dot(minus(row(places, other), place), row(normals, other)) * per_reach
+            cost = thickness[other] ** 2 + off_plane**2
+            if cost < least:
+                best, least = other, cost
+        lead = row(normals, best)
+        total = scaled(lead, 0.5)
         for other in near[index, :7]:
-            cosine = dot(own, row(normals, other))
-            total = plus(total, scaled(row(normals, other), cosine**15))
+            trust = min((thickness[best] + 1e-3) / (thickness[other] + 1e-3), 1.0) ** 2
+            total = plus(total, scaled(row(normals, other), trust * dot(lead, row(normals, other)) ** 31))
         store(smooth, index, unit(total))
 
 

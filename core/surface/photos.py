@@ -12,7 +12,7 @@ from rasterio.vrt import WarpedVRT
 
 from ..arrays import Floats, Integers
 from ..errors import RidgeliftError, about
-from ..rasters import opened
+from ..rasters import FAULTS, opened
 from ..scan.cloud import bounds_of
 
 _DRIVERS = {
@@ -42,7 +42,7 @@ def _photo_in(path: Path) -> Iterator[Any]:
                         "it does not say where it lies; use a GeoTIFF, or put its world file beside it"
                     )
                 yield photo
-        except rasterio.errors.RasterioError as error:
+        except FAULTS as error:
             raise RidgeliftError("it is truncated or damaged, or not a picture") from error
 
 

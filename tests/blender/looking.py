@@ -50,3 +50,16 @@ def hillside(size):
     target.data.vertices.foreach_set("co", places.ravel())
     target.data.update()
     return target
+
+
+def line(*points):
+    curve = bpy.data.curves.new("Line", "CURVE")
+    spline, curve.bevel_depth = curve.splines.new("POLY"), 3
+    spline.points.add(len(points) - 1)
+    for point, (x, y) in zip(spline.points, points, strict=True):
+        point.co = x, y, 0, 1
+    bpy.context.scene.collection.objects.link(added := bpy.data.objects.new("Line", curve))
+    bpy.ops.object.select_all(action="DESELECT")
+    added.select_set(True)
+    bpy.context.view_layer.objects.active = added
+    return added

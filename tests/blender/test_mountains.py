@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.blender.looking import everything, hillside, values
+from tests.blender.looking import everything, hillside, line, values
 from tests.blender.rigging import select
 from tests.blender.softening import places
 
@@ -18,17 +18,6 @@ SMALL = {"size": 4000, "resolution": 129, "faces": 8000, "tiles": 2}
 @pytest.fixture(autouse=True)
 def few_plants(empty_scene):
     bpy.context.scene.ridgelift.trees, bpy.context.scene.ridgelift.undergrowth = 300, False
-
-
-def line(*points):
-    curve = bpy.data.curves.new("Line", "CURVE")
-    spline, curve.bevel_depth = curve.splines.new("POLY"), 3
-    spline.points.add(len(points) - 1)
-    for point, (x, y) in zip(spline.points, points, strict=True):
-        point.co = x, y, 0, 1
-    bpy.context.scene.collection.objects.link(added := bpy.data.objects.new("Line", curve))
-    select(added)
-    return added
 
 
 def open_edges(target):

@@ -9,7 +9,17 @@ import pytest
 import trimesh
 
 from ridgelift.cli import main
-from tests.support import assert_sound, hills, read_ply, rms, scattered, write_las
+from tests.support import (
+    DATA,
+    assert_sound,
+    hills,
+    manifest_entries,
+    plan_areas,
+    read_ply,
+    rms,
+    scattered,
+    write_las,
+)
 
 
 @pytest.fixture
@@ -72,6 +82,20 @@ def test_failure_is_one_line_and_leaves_old_output_alone(scan, tmp_path, monkeyp
     assert cause in line
     assert (tmp_path / "out.ply").read_text() == "earlier"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("entry", manifest_entries("dem", endings=""))
+def test_every_real_elevation_model_gives_a_terrain_with_no_pit_and_no_invented_sheet(entry, tmp_path):
+    assert run("mesh", DATA / entry["file"], "-o", tmp_path / "out.ply", "--faces", 60_000) == 0
+    (table, faces), measured = read_ply(tmp_path / "out.ply"), entry["measured"]
+    vertices, relief = np.column_stack([table[axis] for axis in "xyz"]), measured["z_max"] - measured["z_min"]
+    assert_sound(vertices, faces)
+    assert (table["z"].min(), table["z"].max()) == pytest.approx(
+        (measured["z_min"], measured["z_max"]), abs=0.03 * relief
+    )
+    cell = 66 * 93 if entry["horizontal_unit"] == "degree" else np.prod(measured["cell_size"])
+    area = cell * (measured["columns"] * measured["rows"] - measured["nodata_cells"])
+    assert plan_areas(vertices, faces).sum() == pytest.approx(area, rel=0.035)
 
 
 def test_a_scan_with_no_terrain_in_it_is_named(tmp_path, capfd):

@@ -141,6 +141,16 @@ def test_a_lake_without_returns_is_level():
     assert abs(lake.mean()) < 0.4
 
 
+def test_mirrored_returns_put_no_spikes_on_a_pond():
+    points = scattered(height=lambda x, y: np.maximum(0.4 * (np.hypot(x - MIDDLE[0], y - MIDDLE[1]) - 30), 0))
+    is_water = from_middle(points) < 30
+    points[np.flatnonzero(is_water)[::25], 2] += np.random.default_rng(0).choice((-6, -1, 2), is_water.sum())[
+        ::25
+    ]
+    vertices = built(points, np.where(is_water, 9, 2)).vertices
+    assert np.abs(vertices[from_middle(vertices) < 28, 2]).max() < 0.05
+
+
 def test_nothing_is_invented_in_the_notch_of_an_l():
     points = scattered(40_000)
     points = points[(points[:, :2] < MIDDLE).any(axis=1)]

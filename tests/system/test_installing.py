@@ -37,8 +37,16 @@ def test_enabling_imports_no_heavy_library(run_blender):
     assert f"LOADED {extension}" in run_blender("-b", "--python-expr", code).stdout
 
 
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """Of an environment that is shared, so that the libraries are installed only once."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    return folder / ("Scripts" if os.name == "nt" else "bin")
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_installs_a_working_command(tmp_path, scan, source):
+def test_pip_installs_a_working_command(tmp_path, scan, source, programs):
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
     def run(*command, cwd=tmp_path):
@@ -64,8 +72,7 @@ def test_pip_installs_a_working_command(tmp_path, scan, source):
             cwd=clone,
         )
         requirement = f"git+{clone.as_uri()}"
-    run(sys.executable, "-m", "venv", "venv")
-    programs = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    run(programs / "pip", "uninstall", "-qy", "ridgelift")
     run(programs / "pip", "install", "-q", "--no-compile", requirement)
     run(programs / "ridgelift", "mesh", scan, "-o", "out.ply", "--faces", "1000")
     assert 998 <= len(read_ply(tmp_path / "out.ply")[1]) <= 1000
