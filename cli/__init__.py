@@ -31,6 +31,7 @@ def main(words: Sequence[str]) -> int:
 def console() -> None:
     """The `ridgelift` command. It skips Python's teardown, which takes longer than many jobs."""
     prepare_for_one_job()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main(sys.argv[1:])
     sys.stdout.flush()
     os._exit(status)

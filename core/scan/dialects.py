@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Self
 
 from ..errors import RidgeliftError
 
-_GROUPING = r"'\u2019 \u00a0\u202f"
+_GROUPING = r"'\u2019 "
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "-"}
 
 
@@ -58,7 +59,7 @@ class Dialect:
         return [cell.strip() for cell in cells]
 
     def number(self, cell: str) -> float | None:
-        if not _number(self.decimal).fullmatch(cell):
+        if not _number(self.decimal).fullmatch(cell := unicodedata.normalize("NFKC", cell)):
             return None
         digits = re.sub(f"[{'.,'.replace(self.decimal, '')}{_GROUPING}]", "", cell)
         return float(digits.replace(",", ".").replace("\u2212", "-"))

@@ -1,8 +1,8 @@
 """Reading elevation models as ground points, one at the centre of each cell that has a height."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,8 @@ from .source import Declared, Source, check_count
 
 _DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
 _VOIDS = -9999, 65535  # that files use without saying so
-_NUMERALS = b"0123456789.,+-e \t\r\n\x1a"
+_NUMERALS = b"0123456789.,+-eE \t\r\n\x1a"
+_WORD = re.compile(rb"(?i)(?<!\S)(?!-?nan\b|null\b)\S{0,20}[^\s\d.,+e\x1a-]\S{0,20}")
 _DEEPEST, _HIGHEST = -32_000, 1e7
 
 
@@ -74,14 +75,14 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
 def _check_cells(path: Path, count: int) -> None:
     """GDAL reads any word as 0, and stops at the header's count however many cells there are."""
     with path.open("rb") as file:
-        header = list(islice(file, 12))
+        header = file.read(2000).splitlines(keepends=True)
         while header and not header[-1].strip().lower().startswith((b"nodata", b"cells", b"d", b"x", b"y")):
             header.pop()
         file.seek(sum(map(len, header)))
         present = 0
         while block := file.read(4_000_000) + file.readline():
-            if word := block.lower().replace(b"nan", b"").replace(b"null", b"").translate(None, _NUMERALS):
-                raise RidgeliftError(f"it has {word[:20].decode(errors='replace')!r} where numbers should be")
+            if block.translate(None, _NUMERALS) and (word := _WORD.search(block)):
+                raise RidgeliftError(f"it has {word[0].decode(errors='replace')!r} where a number should be")
             is_blank = np.frombuffer(b" " + block, np.uint8) <= 32
             present += np.count_nonzero(is_blank[:-1] & ~is_blank[1:])
     if present != count:

@@ -76,11 +76,9 @@ class Table:
             roles = columns.guessed(rows, is_pts)
         counts = [int(line) for line in head[:first] if line.strip().isdecimal()]
         is_pts = bool(counts) and (is_pts or first == 1)
-        # Rows with gaps may come before the first whole one.
-        while first and not _is_comment(head[first - 1]) and dialect.numbers_in(head[first - 1]) == 2:
-            if len(cells[first - 1]) > width or dialect.number(cells[first - 1][0]) is None:
-                break
-            first -= 1
+        # Rows with gaps or faults may come before the first whole one.
+        earlier = (at for at in range(first) if len(cells[at]) == width and not _is_comment(head[at]))
+        first = next((at for at in earlier if dialect.numbers_in(head[at]) == 2), first)
         roles = {role: at for role, at in roles.items() if at < width}
         roles = {role: at for role, at in roles.items() if role in "xyz" or np.isfinite(rows[:, at]).any()}
         table = cls(

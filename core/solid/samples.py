@@ -14,7 +14,7 @@ from ..scan.cleaning import is_outlier, owners_of
 from ..vectors import along, cross, dot, length, minus, plus, row, scaled, store, unit
 
 _NEIGHBOURS, _LINKS = 14, 8
-_NOISY = 0.22  # of a neighbourhood's width, as its thickness
+_NOISY, _ROUGH = 0.18, 0.09  # of a neighbourhood's width, as its thickness
 _PACKING = 1.25  # the spacing of samples, over their radius
 
 
@@ -59,6 +59,11 @@ class Samples:
             in_parallel(_fit_planes, len(places), places, near, normals, thickness)
             if np.quantile(thickness, 0.3) < _NOISY or len(places) < 2000:
                 break
+        if np.quantile(thickness, 0.3) > _ROUGH:  # Noise has left them in layers, which are pressed into one.
+            rises = ((places - sum(places[each] for each in near.T) / _NEIGHBOURS) * normals).sum(axis=1)
+            places = places - 0.85 * rises[:, None] * normals
+            tree = tree_of(places)
+            in_parallel(_fit_planes, len(places), places, near, normals, thickness)
         smooth = np.empty_like(normals)
         in_parallel(_smooth, len(places), places, normals, thickness, near, smooth)
         _orient(places, smooth, near[:, 1 : _LINKS + 1])

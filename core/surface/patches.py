@@ -38,7 +38,7 @@ def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]
         raise RidgeliftError(f"a terrain needs at least 3 usable points, and the scan has {len(returns)}")
     colours = None if cloud.colours is None else rows_where(usable, cloud.colours)
     raw = (is_raw(int(np.count_nonzero(each.of_class(GROUND))), len(each.classes)) for each in clouds)
-    kinds: Integers = rows_where(usable, np.concatenate(list(map(kinds_of, clouds, raw))))
+    kinds = np.concatenate(list(map(kinds_of, clouds, raw)))[usable]
 
     found, strays = [], 0
     for part in separate_groups(returns):

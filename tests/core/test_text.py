@@ -76,6 +76,7 @@ def test_numbered_points_need_their_columns_named(read):
         ("\n".join([*ROWS, "1.5,2.5,9O0.1", *ROWS]), "line 201 has '9O0.1'"),
         ("\n".join([*ROWS, "1.5,2.5", *ROWS]), "line 201 has 2 of 3"),
         ("\n".join([*ROWS, "1.5,2.5,3,5", *ROWS]), "line 201 has 4 columns"),
+        ("\n".join(["X,Y,Z", "ca. 1.5,2.5,3.5", *ROWS]), "line 2 has 'ca. 1.5'"),
         ("\n".join(ROWS)[:-3], "truncated"),
         ("\n".join(ROWS)[:-12], "truncated"),
         ("\n".join(["X,Y,Depth", *ROWS]), r"columns \(X, Y, Depth\) is Z"),
@@ -83,7 +84,7 @@ def test_numbered_points_need_their_columns_named(read):
         ("412,000\t345,000\t1,234\n412,010\t345,000\t1,236\n", "decimals or thousands"),
         ("Dear all,\nthe scan follows.\n", "no rows of three"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_is_unclear_is_named(read, text, cause):
     with pytest.raises(RidgeliftError, match=cause):
