@@ -19,7 +19,7 @@ from .settings import READERS, SUFFIXES, ScanSettings
 from .source import Source
 
 MOST_IN_MEMORY = 500_000_000
-BATCH = 2_000_000
+BATCH = 1_000_000
 _FARTHEST = 1e9  # metres
 
 
