@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
     start_table(
         "`ridgelift mesh` with default settings", "points", "time", "multiple", "peak memory", "multiple"
     )
-    cost_of(*RIDGELIFT, "mesh", generated(_SQUARE), "-o", folder / "a.ply", "--tile-points", 500_000)
+    cost_of(*RIDGELIFT, "mesh", generated(_SQUARE), "-o", folder / "a.ply", "--tile-points", 400_000)
     first = None
     for millions in (4, 40, *map(int, os.environ.get("RIDGELIFT_MILLIONS", "").split())):
         command = *RIDGELIFT, "mesh", mirrored(millions), "-o", folder / "a.ply"

@@ -31,7 +31,7 @@ from ..core.surface.settings import DressSettings, StreamSettings, TerrainSettin
 from . import cast, main
 from .commands import print_note, run
 
-_TILES_IN_A_SCENE = 10
+_TILES_IN_A_SCENE = 16
 _command: Any = None
 
 

@@ -8,7 +8,7 @@ from ..scan.settings import ScanSettings
 from .regions import Region
 from .settings import StreamSettings, TerrainSettings
 
-TILES_IN_MEMORY = 2.5
+TILES_IN_MEMORY = 4
 
 
 @dataclass(frozen=True)

@@ -58,9 +58,9 @@ class TerrainSettings(Settings):
 @dataclass(frozen=True)
 class StreamSettings(Settings):
     tile_points: int = setting(
-        2_000_000,
+        1_250_000,
         "Points in a Tile",
-        "Files with over two and a half times as many are built in tiles. Fewer take less memory",
+        "Files with over four times as many are built in tiles. Fewer take less memory",
         minimum=10_000,
         maximum=200_000_000,
     )

@@ -90,7 +90,7 @@ def test_find_ground_classifies_a_scan_and_keeps_its_old_classes(tmp_path):
 def test_a_survey_is_built_from_its_files_beside_a_scan_and_exported_back(scan, tmp_path):
     points = scattered(90_000, 200)
     paths = [write_las(tmp_path / f"{at}.laz", points[at::2]) for at in range(2)]
-    ops.terrain_from_files(files=[{"name": str(each)} for each in paths], tile_points=25_000, faces=20_000)
+    ops.terrain_from_files(files=[{"name": str(each)} for each in paths], tile_points=20_000, faces=20_000)
     terrain = bpy.context.object
     x, y, z = in_survey(terrain).T
     assert_sound(in_survey(terrain), faces_of(terrain))
