@@ -6,6 +6,16 @@ import pytest
 from tests.support import scattered, write_las
 
 
+@bpy.app.handlers.persistent
+def _point_the_context_at_the_new_scene(*_):
+    """In Blender 4.3, reading this makes the scene own `bpy.context`, and Rigify reads it. Left so past the
+    next file, the glTF add-on would write into the freed scene."""
+    assert bpy.context.layer_collection
+
+
+bpy.app.handlers.load_post.insert(0, _point_the_context_at_the_new_scene)
+
+
 @pytest.fixture(autouse=True)
 def empty_scene():
     assert "bl_ext.user_default.ridgelift" in bpy.context.preferences.addons
