@@ -1,7 +1,7 @@
 """Settings that are changed for a while, and then given back."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,14 @@ def lent(owner: Any, name: str, value: object) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, old)
+
+
+@contextmanager
+def lent_to_all(owners: Iterable[Any], name: str, value: object) -> Iterator[None]:
+    with ExitStack() as loans:
+        for owner in owners:
+            loans.enter_context(lent(owner, name, value))
+        yield
 
 
 class Borrowed:

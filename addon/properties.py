@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import bpy
 from bpy import props
 
-from ..core.bodies.settings import BakeSettings
 from ..core.errors import RidgeliftError
 from ..core.flight.settings import (
     AirSettings,
@@ -19,11 +18,13 @@ from ..core.flight.settings import (
 )
 from ..core.jump.settings import JumpSettings
 from ..core.mountains.settings import DIRECTIONS, ErosionSettings, OutputSettings, RangeSettings
+from ..core.playground.settings import PlaySettings
 from ..core.resort.settings import LiftSettings, PisteSettings
 from ..core.scan.settings import CleanSettings, DisplaySettings
 from ..core.settings import Setting, Settings
 from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.settings import DecimateSettings, DressSettings, RegionSettings, TerrainSettings
+from ..core.walking.settings import WalkBakeSettings
 from .hill import building, grading, hills
 from .scene import point_display, records, viewport
 
@@ -145,6 +146,11 @@ class RidgeliftDecimation(bpy.types.PropertyGroup):
     pass
 
 
+@with_settings(PlaySettings)
+class RidgeliftPlay(bpy.types.PropertyGroup):
+    pass
+
+
 @with_settings(PisteSettings)
 @with_settings(LiftSettings)
 @with_settings(TerrainSettings)
@@ -153,7 +159,7 @@ class RidgeliftDecimation(bpy.types.PropertyGroup):
 @with_settings(AirSettings, update=_redraw_views)
 @with_settings(CompanySettings)
 @with_settings(ClipSettings)
-@with_settings(BakeSettings)
+@with_settings(WalkBakeSettings)
 @with_settings(SoftBakeSettings)
 @with_settings(JumpSettings, update=_stream_flags)
 class RidgeliftScene(bpy.types.PropertyGroup):
@@ -163,6 +169,7 @@ class RidgeliftScene(bpy.types.PropertyGroup):
     erosion: props.PointerProperty(type=RidgeliftErosion)
     cleaning: props.PointerProperty(type=RidgeliftCleaning)
     decimation: props.PointerProperty(type=RidgeliftDecimation)
+    play: props.PointerProperty(type=RidgeliftPlay)
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
     )
@@ -186,6 +193,7 @@ CLASSES = (
     RidgeliftErosion,
     RidgeliftCleaning,
     RidgeliftDecimation,
+    RidgeliftPlay,
     RidgeliftScene,
 )
 

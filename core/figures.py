@@ -49,7 +49,7 @@ class Builder:
         self.bones += np.broadcast_to(bones, shape).ravel().tolist()
 
     def tube(
-        self, rings: Sequence[Sequence[float]], colours: ArrayLike, bones: ArrayLike, sides: int
+        self, rings: Sequence[Sequence[float] | Floats], colours: ArrayLike, bones: ArrayLike, sides: int
     ) -> None:
         """Along Y. Each ring is X, Y, Z and a radius, and starts at the top."""
         turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)

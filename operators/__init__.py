@@ -25,7 +25,9 @@ from . import (
 )
 from .add_mountains import RIDGELIFT_OT_add_mountains
 from .add_ski_hill import RIDGELIFT_OT_add_ski_hill, RIDGELIFT_OT_open_certificate, RIDGELIFT_OT_remove_hill
+from .add_toy import RIDGELIFT_OT_add_toy
 from .bake_flight import RIDGELIFT_OT_bake_flight
+from .bake_walk import RIDGELIFT_OT_bake_walk
 from .build_terrain import RIDGELIFT_OT_build_terrain
 from .check_scene import RIDGELIFT_OT_check_scene
 from .decimate_mesh import RIDGELIFT_OT_decimate_mesh
@@ -70,6 +72,9 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         bake_ragdoll.RIDGELIFT_OT_bake_ragdoll,
         bake_ragdoll.RIDGELIFT_OT_keep_ragdoll,
         bake_ragdoll.RIDGELIFT_OT_discard_ragdoll,
+        RIDGELIFT_OT_bake_walk,
+        RIDGELIFT_OT_add_toy,
+        flying.RIDGELIFT_OT_bake_take,
         edit_ragdoll.RIDGELIFT_OT_show_ragdoll,
         edit_ragdoll.RIDGELIFT_OT_hide_ragdoll,
         edit_ragdoll.RIDGELIFT_OT_save_ragdoll_preset,
@@ -106,6 +111,8 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.depsgraph_update_post, building.follow_moves),
     (handlers.load_pre, flying.leave_file),
     (handlers.load_pre, shapes_overlay.hide),
+    (handlers.undo_pre, flying.before_undo),
+    (handlers.redo_pre, flying.before_undo),
     (handlers.undo_post, flying.after_undo),
     (handlers.redo_post, flying.after_undo),
     (handlers.save_pre, flying.before_saving),

@@ -26,8 +26,25 @@ class InPoseMode(Operator):
                 bpy.ops.object.mode_set(mode="POSE")
 
 
+class BodyBake(InPoseMode, JobOperator):
+    def get_ready(self, context: Any, settings: BakeSettings) -> None:
+        if reason := missing_engine():
+            raise RidgeliftError(reason)
+        sampling.frames_of(context.scene, settings)
+        jobs.stand_by(self.warm_up)
+        if context.mode.startswith("EDIT"):
+            bpy.ops.object.mode_set(mode="OBJECT")
+
+    def conclude(self, cast: list[performers.Performer], frames: range, notes: list[str]) -> None:
+        jobs.stand_by(self.warm_up)  # One bake is seldom the last.
+        for note in notes:
+            self.report({"WARNING"}, note)
+        who = cast[0].name if len(cast) == 1 else f"{len(cast)} objects"
+        self.report({"INFO"}, f"Baked {who} from frame {frames[0]} to {frames[-1]}")
+
+
 @with_settings(BakeSettings)
-class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
+class RIDGELIFT_OT_bake_ragdoll(BodyBake):
     """Simulate the selected characters and every loose prop. Each gets a new action, and the old is kept"""
 
     bl_idname = "ridgelift.bake_ragdoll"
@@ -46,13 +63,8 @@ class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
         return None if has_cast else performers.NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job:
-        if reason := missing_engine():
-            raise RidgeliftError(reason)
         self._settings = settings = BakeSettings.taken_from(self)
-        sampling.frames_of(context.scene, settings)
-        jobs.stand_by(self.warm_up)
-        if context.mode.startswith("EDIT"):
-            bpy.ops.object.mode_set(mode="OBJECT")
+        self.get_ready(context, settings)
         cast = performers.Performer.all_of(
             context, performers.chosen_rigs(context), performers.loose_props(context)
         )
@@ -67,11 +79,7 @@ class RIDGELIFT_OT_bake_ragdoll(InPoseMode, JobOperator):
         keying.write(context, cast, motions, frames, self._settings, self.preview)
         for performer, felled_at in zip(cast, hits, strict=True):
             takes.note_hits(performer.target, felled_at)
-        jobs.stand_by(self.warm_up)  # One bake is seldom the last.
-        for note in (*self._notes, *notes):
-            self.report({"WARNING"}, note)
-        who = cast[0].name if len(cast) == 1 else f"{len(cast)} objects"
-        self.report({"INFO"}, f"Baked {who} from frame {frames[0]} to {frames[-1]}")
+        self.conclude(cast, frames, [*self._notes, *notes])
         if self.preview and context.screen and not bpy.app.background:
             context.scene.frame_set(frames.start)
             if not context.screen.is_animation_playing:

@@ -12,6 +12,8 @@ from ..addon.live.plan import Plan
 from ..addon.live.watch import Survey
 from ..addon.properties import with_settings
 from ..addon.scene import colliders, viewport
+from ..addon.soft import reading
+from ..core.bodies import missing_engine
 from ..core.errors import NoHeadset, RidgeliftError
 from ..core.flight.settings import FlightSettings
 from .base import JobOperator, Viewing
@@ -22,7 +24,7 @@ _HIDDEN = {"SKIP_SAVE", "HIDDEN"}
 
 @with_settings(FlightSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_fly(Viewing, JobOperator):
-    """Fly through the scene from its camera. Every flight is recorded"""
+    """Fly through the scene from its camera, or play in it. Every flight is recorded"""
 
     bl_idname = "ridgelift.fly"
     bl_label = "Fly"
@@ -73,21 +75,33 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             self._plan = self._plan.replaying(flights.chosen(self.replay))
         elif self.resume:
             self._plan = self._plan.resuming(flights.chosen(self.resume), self.resume_at)
+        elif self._plan.settings.mode == "PLAYGROUND":
+            return self._prepare_playground(context)
         if self._plan.rules.mode == "SKI_JUMP" and not self.replay:
             self._plan = self._plan.on_hill(context)
         jobs.stand_by()  # It loads its libraries while Blender does.
         live.load()
-        self._survey = Survey(context)
+        self._survey: Survey | None = Survey(context)
         return self._survey.start_job(
             "prepare_jump" if self._plan.course else "prepare_flight", self._plan.start.place[2]
         )
+
+    def _prepare_playground(self, context: Any) -> Job:
+        if reason := missing_engine():
+            raise RidgeliftError(reason)
+        self._survey = None
+        meshes = (each for each in context.view_layer.objects if each.visible_get())
+        return Job("playground.rehearsal.rehearse", any(map(reading.is_marked, meshes)))
 
     def finish(self, context: Any, result: Any) -> None:
         if not (view := viewport.main_view(context, self._space)):
             raise RidgeliftError("the 3D viewport was closed")
         with context.temp_override(**view):
             space = view["area"].spaces.active.as_pointer()
-            live.current = live.load().Live(context, self._plan, self._survey, result, space)
+            if self._survey:
+                live.current = live.load().Live(context, self._plan, self._survey, result, space)
+            else:
+                live.current = live.load_playground().Playing(context, self._plan, space)
             bpy.ops.ridgelift.flying("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
     def fail(self, error: RidgeliftError) -> Any:

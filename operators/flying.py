@@ -1,5 +1,6 @@
 """The modal operator that drives a flight, and all the ways in which one ends."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -8,7 +9,7 @@ from ..addon import borrowed, flights, live
 from ..addon.hill import lands
 from ..addon.scene import viewport
 from ..core.errors import RidgeliftError
-from .base import Viewing
+from .base import Operator, Viewing
 
 
 class RIDGELIFT_OT_flying(bpy.types.Operator):
@@ -29,7 +30,7 @@ class RIDGELIFT_OT_flying(bpy.types.Operator):
             self._live.device.frame_seconds, window=context.window
         )
         context.window_manager.modal_handler_add(self)
-        context.workspace.status_text_set("Flying. Esc ends the flight")
+        context.workspace.status_text_set(f"Esc ends the {self._live.noun}")
         viewport.redraw(context)
         return {"RUNNING_MODAL"}
 
@@ -52,7 +53,7 @@ class RIDGELIFT_OT_flying(bpy.types.Operator):
         if not flight.ending:
             return {"PASS_THROUGH"}
         context.window_manager.event_timer_remove(self._timer)
-        self.report(*end(context, flight.ending))
+        self.report(*end(context, flight.ending, bakes=True))
         return {"FINISHED"}
 
     def cancel(self, context: Any) -> None:
@@ -73,17 +74,36 @@ class RIDGELIFT_OT_end_flight(Viewing):
         return None if live.current else "No flight is under way"
 
     def execute(self, context: Any) -> Any:
-        self.report(*end(context, "it was ended"))
+        self.report(*end(context, "it was ended", bakes=True))
         return {"FINISHED"}
 
 
-def end(context: Any, reason: str, can_call_operators: bool = True) -> tuple[Any, str]:
+class RIDGELIFT_OT_bake_take(Operator):
+    """Make clips of what was recorded in the playground. The old actions and meshes are kept"""
+
+    bl_idname = "ridgelift.bake_take"
+    bl_label = "Bake Take"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if live.take and not live.current else "Nothing has been recorded in the playground"
+
+    def execute(self, context: Any) -> Any:
+        def bake() -> None:
+            frames, live.take = live.take.bake(context), None
+            self.report({"INFO"}, f"Baked the take from frame {frames[0]} to {frames[-1]}")
+
+        return self.change_scene(context, bake)
+
+
+def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool = False) -> tuple[Any, str]:
     """Returns a report's kind and message."""
     flight, live.current = live.current, None
     flight.ending = reason
     if context.workspace:
         context.workspace.status_text_set(None)
-    cause = "" if reason == "it was ended" else f"The flight is over: {reason}. "
+    cause = "" if reason == "it was ended" else f"The {flight.noun} is over: {reason}. "
     try:
         path = flight.stop(context, can_call_operators)
         if path:
@@ -91,7 +111,12 @@ def end(context: Any, reason: str, can_call_operators: bool = True) -> tuple[Any
     except RidgeliftError as error:
         return {"ERROR"}, f"{cause}{error}"
     viewport.redraw(context)
-    return {"WARNING" if cause else "INFO"}, f"{cause}Saved {path}" if path else cause or "Flight ended"
+    live.take = getattr(flight, "take", None) or live.take
+    if bakes and getattr(flight, "take", None):
+        with suppress(RuntimeError):  # It has reported why, and the panel offers it again.
+            bpy.ops.ridgelift.bake_take("EXEC_DEFAULT", True)  # type: ignore[attr-defined]
+    ended = f"Saved {path}" if path else "Press Bake Take to keep what was recorded" * bool(live.take)
+    return {"WARNING" if cause or live.take else "INFO"}, cause + ended or f"{flight.noun.title()} ended"
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -100,6 +125,7 @@ def leave_file(*_: object) -> None:
         print(end(bpy.context, "another file was opened")[1])
     flights.review(None)
     live.hide_air()
+    live.take = None
     lands.forget()
 
 
@@ -114,6 +140,12 @@ def before_saving(*_: object) -> None:
 def after_saving(*_: object) -> None:
     if live.current:
         live.current.borrow()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def before_undo(*_: object) -> None:
+    if live.current and not live.current.survives_undo:
+        print(end(bpy.context, "a step was undone")[1])
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

@@ -38,6 +38,18 @@ def mirrored(trunk, limbs):
 
 
 PERSON = mirrored(_TRUNK, _LIMBS)
+
+
+def _squat(place):
+    """Legs of half the length, and a head of twice the size."""
+    x, y, z = place
+    return x, y, np.interp(z, (0, 0.08, 0.93, 1.57, 1.77), (0, 0.08, 0.48, 0.98, 1.33))
+
+
+TODDLER = {
+    name: (parent, _squat(head), _squat(tail), radius * (2 if name == "skull" else 1.15))
+    for name, (parent, head, tail, radius) in PERSON.items()
+}
 DOG = mirrored(
     {
         "rump": (None, (0, 0.3, 0.5), (0, 0, 0.5), 0.1),

@@ -82,6 +82,7 @@ _BENCHMARKS = (
     "flight",
     "jump",
     "ragdoll",
+    "walk",
     "soft",
     "mountains",
 )

@@ -7,6 +7,7 @@ from ridgelift.core.hill import settings as hill
 from ridgelift.core.hill.certificate import Certificate
 from ridgelift.core.jump.settings import JumpSettings, StanceSettings
 from ridgelift.core.mountains import settings as mountains
+from ridgelift.core.playground import settings as play
 from ridgelift.core.resort.settings import LiftSettings, PisteSettings
 from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
 from ridgelift.core.settings import Setting, Settings
@@ -18,6 +19,7 @@ from ridgelift.core.surface.settings import (
     StreamSettings,
     TerrainSettings,
 )
+from ridgelift.core.walking.settings import ErrandSettings, GaitSettings, WalkBakeSettings
 
 from .environment import CHECKOUT
 
@@ -25,6 +27,7 @@ PAGE = CHECKOUT / "docs" / "reference.md"
 _ON_HILL = "Properties of `object.ridgelift_hill`."
 _ON_OBJECT = "Properties of an object, each with `ridgelift_` before its name."
 _ON_SOFT_BODY = "Properties of an object, each with `ridgelift_soft_` before its name."
+_ON_WALKER = "Properties of an armature object, each with `ridgelift_walk_` before its name."
 _IN_SCENE = "Properties of `scene.ridgelift`."
 _IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
 # Each group's title, where it is set, and whether it has flags.
@@ -73,6 +76,22 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
         bodies.BoneSettings,
         "A bone's body",
         "Properties of a pose bone too, as is `ridgelift_pin_to`.",
+        False,
+    ),
+    (GaitSettings, "A walk", _ON_WALKER, False),
+    (
+        ErrandSettings,
+        "A walker's errand",
+        f"{_ON_WALKER} So are `path` and `target`, which are objects.",
+        False,
+    ),
+    (WalkBakeSettings, "Baking a walk", "Arguments of `bake_walk`, beside `speed`.", False),
+    (play.PlaySettings, "The playground", "Properties of `scene.ridgelift.play`.", False),
+    (play.ToySettings, "Toys", "The argument of `add_toy`.", False),
+    (
+        play.CannonSettings,
+        "A cannon",
+        "Properties of one, each with `ridgelift_cannon_` before its name.",
         False,
     ),
     (

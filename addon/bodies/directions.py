@@ -85,12 +85,17 @@ class Director:
 
 
 def _body_of(performer: Performer, bone_name: str) -> int:
-    """The one that a bone is part of, or else the root."""
+    is_bone = performer.shown_by and bone_name in performer.target.data.bones
+    return bodies_of(performer, [bone_name])[0] if is_bone else 0
+
+
+def bodies_of(performer: Performer, names: Sequence[str]) -> list[int]:
+    """The one that each bone is part of, or else the root."""
     target, doll = performer.target, performer.doll
-    if not performer.shown_by or bone_name not in target.data.bones:
-        return 0
     bodies = {doll.name_of(body): body for body in range(len(doll.bodies))}
-    if rigify.made(target):
-        bone_name = rigify.movers(target).get(bone_name) or rigify.steered_by(target, bone_name)
-    bone = target.data.bones[bone_name]
-    return next((bodies[each.name] for each in (bone, *bone.parent_recursive) if each.name in bodies), 0)
+    movers = rigify.steered(target) | rigify.movers(target) if rigify.made(target) else {}
+    bones = (target.data.bones[movers.get(name, name)] for name in names)
+    return [
+        next((bodies[each.name] for each in (bone, *bone.parent_recursive) if each.name in bodies), 0)
+        for bone in bones
+    ]

@@ -1,5 +1,6 @@
 """The objects that a bake moves: rigs and loose props."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -22,12 +23,19 @@ NONE_CHOSEN = "Select a rigged character"
 
 def chosen_rigs(context: Any) -> list[Any]:
     """Selecting a character's mesh is as good as selecting its armature."""
-    found = {
-        each if each.type == "ARMATURE" else rigs.deformer_of(each)
-        for each in context.view_layer.objects.selected
-    }
+    return rigs_among(context.view_layer.objects.selected)
+
+
+def rigs_among(targets: Iterable[Any]) -> list[Any]:
+    found = {each if each.type == "ARMATURE" else rigs.deformer_of(each) for each in targets}
     characters = (each for each in found if each and not records.is_a(each, originals.RIG_KIND))
     return sorted(characters, key=lambda each: each.name)
+
+
+def walkers(context: Any) -> list[Any]:
+    """The active character, and then any others that are selected."""
+    active = context.view_layer.objects.active
+    return list(dict.fromkeys([*rigs_among([active] if active else []), *chosen_rigs(context)]))
 
 
 def loose_props(context: Any) -> list[Any]:

@@ -12,7 +12,9 @@ from bpy import props
 from ...core.bodies import doll, settings
 from ...core.bodies.settings import PREFIX
 from ...core.errors import RidgeliftError
+from ...core.playground.settings import CANNON, CannonSettings
 from ...core.soft import settings as soft
+from ...core.walking.settings import WALK, ErrandSettings, GaitSettings
 from ..properties import property_for
 from ..scene import viewport
 from . import performers
@@ -43,6 +45,37 @@ _GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
     (bpy.types.PoseBone, PREFIX, settings.BoneSettings, _FIXED | {"update": _reshape}),
     *((bpy.types.Object, soft.SOFT, group, _FIXED) for group in soft.OF_A_BODY),
     (bpy.types.Object, soft.WATER, soft.WaterSettings, _KEYABLE),
+    (bpy.types.Object, WALK, GaitSettings, _KEYABLE),
+    (bpy.types.Object, WALK, ErrandSettings, _FIXED),
+    (bpy.types.Object, CANNON, CannonSettings, _KEYABLE),
+]
+_POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
+    (
+        bpy.types.PoseBone,
+        PREFIX + "pin_to",
+        {
+            "name": "Pin To",
+            "description": "What carries the pin, or a loose prop to hold. Without one it stays still",
+        },
+    ),
+    (
+        bpy.types.Object,
+        WALK + "path",
+        {
+            "name": "Path",
+            "description": "A curve to walk along, as seen from above",
+            "poll": lambda _self, each: each.type == "CURVE",
+        },
+    ),
+    (
+        bpy.types.Object,
+        WALK + "target",
+        {
+            "name": "Target",
+            "description": "An object or a character to go after, in place of a path",
+            "poll": lambda self, each: each != self,
+        },
+    ),
 ]
 
 
@@ -50,16 +83,13 @@ def attach() -> None:
     for owner, prefix, group, options in _GROUPS:
         for name, declared in group.declared().items():
             setattr(owner, prefix + name, property_for(declared, options))
-    bpy.types.PoseBone.ridgelift_pin_to = props.PointerProperty(  # type: ignore[attr-defined]
-        type=bpy.types.Object,
-        name="Pin To",
-        description="An object that carries the pin, or a loose prop to hold. Without one it stays still",
-        **_KEYABLE,
-    )
+    for owner, name, options in _POINTERS:
+        setattr(owner, name, props.PointerProperty(type=bpy.types.Object, **options, **_KEYABLE))
 
 
 def detach() -> None:
     for owner, prefix, group, _ in _GROUPS:
         for name in group.declared():
             delattr(owner, prefix + name)
-    del bpy.types.PoseBone.ridgelift_pin_to  # type: ignore[attr-defined]
+    for owner, name, _ in _POINTERS:
+        delattr(owner, name)

@@ -64,8 +64,9 @@ def after_switches(armature: Any) -> list[str]:
     return [child.name for bone in switched for child in bone.children]
 
 
-def steered_by(armature: Any, control: str) -> str:
-    return next((name for name, each in _steering(armature).items() if each == control), control)
+def steered(armature: Any) -> dict[str, str]:
+    """The skeleton's bone for each control."""
+    return {control: name for name, control in reversed(_steering(armature).items())}
 
 
 def showing(armature: Any, name: str) -> str:

@@ -1,6 +1,6 @@
 """Playing the scene through once, to gather all that a simulation needs. The scene is left as it was."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +16,7 @@ from ..borrowed import lent
 from ..scene import survey
 from ..scene.movers import Scenery, keeping_frame
 from . import attachments, channels, takes
+from .cannons import Gunner
 from .directions import Director
 from .performers import Performer, Samples
 
@@ -58,7 +59,14 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
         yield
 
 
-def gather(context: Any, performers: list[Performer], settings: BakeSettings) -> Shot:
+def gather(
+    context: Any,
+    performers: list[Performer],
+    settings: BakeSettings,
+    watchers: Sequence[Callable[[], None]] = (),
+    needs_floor: bool = True,
+) -> Shot:
+    """Each of the `watchers` is called at every frame."""
     scene, targets = context.scene, [each.target for each in performers]
     frames, units = frames_of(scene, settings), survey.units_per_metre(scene)
     for performer, target in zip(performers, targets, strict=True):
@@ -69,7 +77,7 @@ def gather(context: Any, performers: list[Performer], settings: BakeSettings) ->
         key=lambda each: each.name,
     )
     pushes: list[list[Floats]] = []
-    winds = []
+    winds, gunners = [], Gunner.all_of(context, targets)
     with scrubbing(context, targets):
         scenery = Scenery.of(context, others, frames)
         directors = [Director(each, performers) for each in performers]
@@ -78,8 +86,8 @@ def gather(context: Any, performers: list[Performer], settings: BakeSettings) ->
             for performer, target in zip(performers, targets, strict=True):
                 performer.sample(target, performer.samples)
             if frame in frames:
-                for director in directors:
-                    director.note()
+                for note in (*(each.note for each in directors), *(each.note for each in gunners), *watchers):
+                    note()
                 scenery.sample(context)
                 pushes.append([_push_of(each, units) for each in pushers])
                 winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
@@ -95,8 +103,11 @@ def gather(context: Any, performers: list[Performer], settings: BakeSettings) ->
     return Shot(
         frames,
         [each.actor(frames.start, stage.fps) for each in directors],
-        replace(stage, pushes=arrows, winds=np.array(winds, float)),
-        [note for each in performers for note in each.notes()] + scenery.notes(any(stage.gravity)),
+        replace(
+            stage, pushes=arrows, winds=np.array(winds, float), cannons=[each.cannon() for each in gunners]
+        ),
+        [note for each in performers for note in each.notes()]
+        + scenery.notes(needs_floor and any(stage.gravity)),
     )
 
 

@@ -97,7 +97,7 @@ def edited_bone(context: Any) -> Any:
     """The active pose bone. A Rigify control stands for the bone of the skeleton that it moves."""
     bone = context.active_pose_bone
     if bone and rigify.made(armature := bone.id_data):
-        return armature.pose.bones[rigify.steered_by(armature, bone.name)]
+        return armature.pose.bones[rigify.steered(armature).get(bone.name, bone.name)]
     return bone
 
 

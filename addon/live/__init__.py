@@ -11,7 +11,8 @@ from typing import Any
 from ..borrowed import lent
 from ..jobs import kernel_cache
 
-current: Any = None  # the running `loop.Live`
+current: Any = None  # the running `session.Session`
+take: Any = None  # what was recorded in the playground, until it is baked
 shown_air: Any = None
 
 
@@ -35,6 +36,13 @@ def load_jellies() -> ModuleType:
     with _loading():
         from . import jellies
     return jellies
+
+
+def load_playground() -> ModuleType:
+    """It brings in MuJoCo as well."""
+    with _loading():
+        from .playground import playing
+    return playing
 
 
 def hide_air() -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import gpu
+import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
 from ...core.errors import NoHeadset, RidgeliftError
@@ -21,6 +22,7 @@ from .device import Lost, View
 
 _SOURCES = ("left", HANDS[0]), ("right", HANDS[1]), ("pad", PAD[0])
 _BUTTONS = "menu", "marker", "recentre"
+_COLUMNS: dict[str, int | slice] = {"flap": 0, "fold": 1, "stick": slice(2, 4)}
 _DEAD_ZONE, _PRESSED = 0.15, 0.6
 _SETTLING = 2  # frames
 _CARD_DISTANCE, _LINE = 1.8, radians(1.5)  # metres, and the angle that a line of text fills
@@ -32,8 +34,10 @@ class Headset:
     frame_seconds = 0.001  # The runtime sets the pace.
     menu_hint = "Stick: move     Trigger: choose"
 
-    def __init__(self, units: float, far: float) -> None:
-        self._units, self._far = units, far
+    def __init__(self, units: float, far: float, points: bool = False) -> None:
+        """If it `points`, a hand is turned as its controller aims, and not as it is gripped."""
+        self._units, self._far, self._points = units, far, points
+        self.buttons = np.zeros((3, 4))  # of each hand and of a pad: the trigger, the grip and the stick
         self._held: set[str] = set()
         self._settled = 0
         self._joined: tuple[Any, ...] | None = None
@@ -97,15 +101,15 @@ class Headset:
         )
 
     def handle(self, event: Any) -> bool:
-        return False
+        return self._points and not event.type.startswith("TIMER")  # An edit would be lost with the play.
 
     def read(self, context: Any, tracker: Tracker) -> list[str]:
         if not (state := _running(context)):
             raise Lost("the VR session ended")
+        turn_of = state.controller_aim_rotation_get if self._points else state.controller_grip_rotation_get
         tracker.poses[:] = (
             *(
-                state.controller_grip_location_get(context, hand)[:]
-                + state.controller_grip_rotation_get(context, hand)[:]
+                state.controller_grip_location_get(context, hand)[:] + turn_of(context, hand)[:]
                 for hand in (0, 1)
             ),
             state.viewer_pose_location[:] + state.viewer_pose_rotation[:],
@@ -115,10 +119,15 @@ class Headset:
             tracker.poses[:] = 0
         held: set[str] = set()
         stick, value_of = [0.0] * 5, state.action_state_get
+        self.buttons[:] = 0
         for name, action, user in self._actions:
             x, y = value_of(context, ACTION_SET, action, user)
             if x or y:
                 _apply(name, x, y, stick, held)
+                if name in _COLUMNS:
+                    self.buttons[(*HANDS, *PAD).index(user), _COLUMNS[name]] = (
+                        (x, y) if name == "stick" else x
+                    )
         tracker.stick[:] = stick
         commands, self._held = list(held - self._held), held
         if self._buzz_until and time.perf_counter() > self._buzz_until:
@@ -179,11 +188,11 @@ class Headset:
         if view.notice:
             draw(view.notice, self._notice_heading, 0.0)
 
-    def buzz(self, context: Any, strength: float, seconds: float) -> None:
+    def buzz(self, context: Any, strength: float, seconds: float, hand: int | None = None) -> None:
         state, self._buzz_until = context.window_manager.xr_session_state, time.perf_counter() + seconds
-        for action in ("buzz", "pad_buzz"):
+        for action, user in (("buzz", ""), ("pad_buzz", "")) if hand is None else (("buzz", HANDS[hand]),):
             # The duration reaches the runtime as microseconds. `read` stops it in case that ever changes.
-            state.haptic_action_apply(context, ACTION_SET, action, "", seconds * 1e6, 0, strength)
+            state.haptic_action_apply(context, ACTION_SET, action, user, seconds * 1e6, 0, strength)
 
     def stop(self, context: Any, can_call_operators: bool) -> None:
         if not (state := _running(context)):

@@ -12,7 +12,7 @@ _NEWS_SECONDS = 3.0
 _REFRESH = 0.1  # seconds. Figures that change every frame cannot be read.
 
 
-Figures = Sequence[tuple[str, str, paint.Colour]]  # three of them, each with a caption
+Figures = Sequence[tuple[str, str, paint.Colour]]  # each with a caption
 
 
 class Hud:
@@ -23,14 +23,19 @@ class Hud:
     def announce(self, news: str) -> None:
         self._news, self._news_left, self._stale = news, _NEWS_SECONDS, 0.0
 
+    @property
+    def has_news(self) -> bool:
+        return self._news_left > 0
+
     def refreshed(self, seconds: float, read: Callable[[], tuple[Figures, str, str]]) -> paint.Card:
         """`read` gives the figures, a line to go below them, and a warning to go above."""
         self._news_left -= seconds
         self._stale -= seconds
         if self._stale <= 0:
             (figures, below, warning), self._stale, self._card = read(), _REFRESH, paint.Card()
-            self._card.box(-10.5, -1.7, 10.5, 2.5)
-            for x, (figure, caption, colour) in zip((-7, 0, 7), figures, strict=True):
+            self._card.box(-3.5 * len(figures), -1.7, 3.5 * len(figures), 2.5)
+            for number, (figure, caption, colour) in enumerate(figures):
+                x = 7 * number - 3.5 * (len(figures) - 1)
                 self._card.text(figure, x, 0.3, 2, colour)
                 self._card.text(caption, x, -1.05, 0.85, paint.QUIET)
             self._add_line(-3.2, below, paint.WHITE, 0.85)

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ...core.flight.state import RATE
 from ...core.soft.body import Jelly
 from ...core.soft.hands import Hand
@@ -17,32 +19,49 @@ from ..soft import meshes, originals, reading
 __all__ = ["Hand", "LiveJellies"]
 
 
-class LiveJellies(ExitStack):
-    """Each object shows a copy of its mesh until this is closed. Animation stands still."""
+class ShownJellies(ExitStack):
+    """Each object shows a copy of its mesh until this is closed."""
 
-    def __init__(self, context: Any, targets: Sequence[Any]) -> None:
+    def __init__(
+        self, context: Any, targets: Sequence[Any], parts: Sequence[reading.Part], simulation: Simulation
+    ) -> None:
         super().__init__()
-        now, targets = (
-            context.scene.frame_current,
-            [each for each in targets if each.ridgelift_soft_kind == "JELLY"],
-        )
-        shot = reading.gather(context, targets, range(now, now + 1), subdivide=True)
-        jellies = [replace(each, earlier=None) for each in shot.bodies if isinstance(each, Jelly)]
-        self.simulation = Simulation(jellies, replace(shot.stage, fps=RATE), shot.waters)
-        self._skins = Skins(self.simulation.casts, self.simulation.jellies.bodies["nodes"])
+        self._skins = Skins(simulation.casts, simulation.jellies.bodies["nodes"])
         changes = self.enter_context(Changes())
         originals.step_back(changes, targets)
         self._meshes = [changes.made(meshes.applied(context, each)) for each in targets]
-        for target, mesh, part in zip(targets, self._meshes, shot.parts, strict=True):
+        for target, mesh, part in zip(targets, self._meshes, parts, strict=True):
             meshes.cut(mesh, part.cuts)
             meshes.switch_off(changes, target)
             changes.set(target, data=mesh)
+        self._shown = [np.zeros(0, np.float32)] * len(targets)
+
+    def show(self, simulation: Simulation) -> None:
+        """One that has not moved costs Blender nothing."""
+        for number, places in enumerate(self._skins.at(simulation.jellies.places)):
+            if not (
+                simulation.jellies.bodies["is_asleep"][number] and np.array_equal(places, self._shown[number])
+            ):
+                attributes.write(self._meshes[number], "position", "FLOAT_VECTOR", places)
+                self._meshes[number].update_tag()
+                self._shown[number] = places.copy()
+
+
+class LiveJellies(ExitStack):
+    """Soft bodies alone, a step of the live loop at a time. Animation stands still."""
+
+    def __init__(self, context: Any, targets: Sequence[Any]) -> None:
+        super().__init__()
+        now = context.scene.frame_current
+        targets = [each for each in targets if each.ridgelift_soft_kind == "JELLY"]
+        shot = reading.gather(context, targets, range(now, now + 1), subdivide=True)
+        jellies = [replace(each, earlier=None) for each in shot.bodies if isinstance(each, Jelly)]
+        self.simulation = Simulation(jellies, replace(shot.stage, fps=RATE), shot.waters)
+        self._shown = self.enter_context(ShownJellies(context, targets, shot.parts, self.simulation))
 
     def step(self, hands: Sequence[Hand | None] = ()) -> None:
-        """One of the live loop's steps. Hands are in the world, in metres."""
+        """Hands are in the world, in metres."""
         self.simulation.step(hands)
 
     def show(self) -> None:
-        for mesh, places in zip(self._meshes, self._skins.at(self.simulation.jellies.places), strict=True):
-            attributes.write(mesh, "position", "FLOAT_VECTOR", places)
-            mesh.update_tag()
+        self._shown.show(self.simulation)

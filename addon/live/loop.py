@@ -1,37 +1,29 @@
-"""The live loop. Each `tick` reads the device, steps the physics and moves the viewer."""
+"""A flight's live loop. Each `tick` reads the device, steps the physics and moves the viewer."""
 
-import time
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from math import tau
 from pathlib import Path
 from typing import Any
 
-import bpy
-import gpu
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 
 from ...core.flight.arena import Arena
-from ...core.flight.clock import FrameClock
 from ...core.flight.rehearsal import rehearse
 from ...core.flight.state import Event
 from ...core.flight.tracking import Tracker
-from .. import paint, preferences
-from ..borrowed import Borrowed
-from ..scene import colliders, pictures, survey, viewport
+from ..scene import pictures, viewport
 from . import hud
 from .activity import Activity
 from .desktop import Desktop
-from .device import Device, Lost, View, head_of
+from .device import View, head_of
 from .headset import Headset
 from .jumping import Jumping
-from .menu import Menu, Row, setting_row
+from .menu import Menu, Row
 from .plan import Plan
+from .session import Session
 from .soaring import Soaring
 from .sound import Sound
-from .veil import Veil
 from .watch import SceneWatch, Survey
 
 # Strength and seconds, the most pressing first.
@@ -42,90 +34,45 @@ _BUZZES = {
     Event.FLAP: (0.35, 0.06),
     Event.STALL: (0.2, 0.05),
 }
-_SKY = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
 _SMALL_SCENE = 100  # metres. A smaller one keeps the floor's grid, to have something to fly over.
 
 
-class Live:
+class Live(Session):
+    noun = "flight"
+
     def __init__(self, context: Any, plan: Plan, scene: Survey, arena: Arena, space: int) -> None:
+        super().__init__(context, plan, space)
         rehearse(arena)
-        self._plan, self._space, self._scene = plan, space, context.scene.session_uid
-        self._units, self.feedback = survey.units_per_metre(context.scene), plan.feedback
         box = arena.world.copy_boxes[1].reshape(2, 3)
         self._far = max(2 * float(np.linalg.norm(box - plan.start.place, axis=1).max()), 5000.0)
-        self._is_small = bool(np.ptp(box, axis=0).max() < _SMALL_SCENE)
+        self.shows_floor = bool(np.ptp(box, axis=0).max() < _SMALL_SCENE)
         self.activity: Activity = (Jumping if plan.course else Soaring)(context, plan, arena, scene.names)
         self.flight, self.sortie = self.activity.flight, self.activity.sortie
-        self.in_headset = self.activity.in_headset
-        self.device: Device = (
+        self.device = (
             Headset(self._units, self._far)
             if self.in_headset
             else Desktop(self._units, self._far, space, arena.world, self.activity)
         )
         self.tracker, self.menu = Tracker(self._units), Menu(self._menu_rows(), self.device.menu_hint)
-        self.is_waiting, self.ending = True, ""
-        self._prompt, self._veil = hud.prompt(self.activity.prompt), Veil()
-        self._view: View | None = None
-        self._share, self._blink, self._is_timed = 1.0, 0.0, False
-        self._own_seconds = 0.0
-
-        self.device.start(context)
-        self._borrowed = Borrowed()
-        self.borrow()
+        self.is_waiting, self._prompt = True, hud.prompt(self.activity.prompt)
+        self._share, self._is_timed = 1.0, False
+        self._start(context)
         self._sound = Sound(context.preferences.system.audio_device)
         self._watch = SceneWatch(scene, plan.start.place[2])
-        region = self.device.region_kind
-        self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), region, "POST_VIEW")
-        self._last_tick = time.perf_counter()
-        self._clock = FrameClock(self._last_tick)
 
     def _menu_rows(self) -> list[Row]:
-        def closing(action: Callable[[], None]) -> Callable[[], None]:
-            def choose() -> None:
-                self.menu.toggle()
-                action()
-
-            return choose
-
-        def change_feedback(name: str, value: Any) -> None:
-            self.feedback = replace(self.feedback, **{name: value})
-            preferences.remember(bpy.context, {name: value})
-
-        rows = [Row("Resume", lambda: self.menu.toggle()), Row("Restart", closing(self._restart))]
+        rows = [Row("Resume", lambda: self.menu.toggle()), self._closing("Restart", self._restart)]
         if self.in_headset:
-            rows.append(Row("Recentre", closing(partial(setattr, self, "is_waiting", True))))
+            rows.append(self._closing("Recentre", partial(setattr, self, "is_waiting", True)))
         rows += self.activity.menu_rows() if self.sortie else []
         shown = ("show_air", "show_forces") if isinstance(self.activity, Soaring) else ()
-        rows += [setting_row(name, lambda: self.feedback, change_feedback) for name in (*shown, "volume")]
-        return [*rows, Row("End Flight", partial(setattr, self, "ending", "it was ended"))]
+        return [*rows, *map(self._feedback_row, (*shown, "volume")), self._end_row()]
 
-    def borrow(self) -> None:
-        def shading() -> Any:  # The headset takes it from the viewport.
-            return (space := viewport.space_at(self._space)) and space.shading
-
-        self.device.borrow(self._borrowed, show_floor=self._is_small)
-        self._borrowed.set(shading, background_type="VIEWPORT", background_color=_SKY)
-        if self._plan.settings.lighter_view:
-            self._borrowed.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
-            self._borrowed.hide(bpy.context, colliders.decorations(bpy.context))
-
-    def give_back(self) -> None:
-        self._borrowed.give_back()
-
-    def tick(self, context: Any) -> None:
-        """It sets `ending` if the flight is over."""
-        began = time.perf_counter()
-        seconds = self._clock.tick(began)
+    def _time_frame(self, seconds: float) -> None:
         if self._is_timed:
-            self.sortie.time_frame(began - self._last_tick, self._own_seconds)
-        self._last_tick = began
-        try:
-            if context.scene.session_uid != self._scene:
-                raise Lost("the scene was changed")
-            commands = self.device.read(context, self.tracker)
-        except Lost as lost:
-            self.ending = str(lost)
-            return
+            self.sortie.time_frame(seconds, self._own_seconds)
+
+    def _play(self, context: Any, commands: list[str], seconds: float) -> None:
         events = self._advance(seconds)
         self._show(context, events, seconds)
         self._give_feedback(context, events, seconds)
@@ -138,7 +85,6 @@ class Live:
                 self.device.world = arena.world
         if self.sortie:
             self.sortie.save_now_and_then()
-        self._own_seconds = time.perf_counter() - began
 
     @property
     def _is_moving(self) -> bool:
@@ -220,26 +166,14 @@ class Live:
         if buzzes and self.feedback.haptics:
             self.device.buzz(context, *buzzes[0])
 
-    def _draw(self) -> None:
-        began = time.perf_counter()
-        if not self._view or (body := self.device.shown_body(self._view)) is None:
-            return
-        with paint.own_matrices():
-            gpu.matrix.scale_uniform(self._units)
-            self.activity.draw(body)
-            self._veil.draw(self._view.vignette, self._view.fade, self._units)
-            self.device.draw_cards(self._view)
-        paint.reset_state()
-        self._own_seconds += time.perf_counter() - began
+    def _draw_own(self, body: Matrix) -> None:
+        self.activity.draw(body)
 
     def stop(self, context: Any, can_call_operators: bool = True) -> Path | None:
         """Save the flight, put everything back, and return the recording's path."""
         try:
             return self.sortie.finish(self.ending) if self.sortie else None
         finally:
-            bpy.types.SpaceView3D.draw_handler_remove(self._handler, self.device.region_kind)
             self._watch.stop()
             self._sound.stop()
-            self.give_back()
-            paint.forget()
-            self.device.stop(context, can_call_operators)
+            super().stop(context, can_call_operators)

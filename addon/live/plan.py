@@ -7,7 +7,14 @@ from typing import Any, Self
 from ...core.errors import RidgeliftError
 from ...core.flight import findings, recording
 from ...core.flight.recording import Recording
-from ...core.flight.settings import AirSettings, CompanySettings, FeedbackSettings, FlightSettings, Rules
+from ...core.flight.settings import (
+    MODES,
+    AirSettings,
+    CompanySettings,
+    FeedbackSettings,
+    FlightSettings,
+    Rules,
+)
 from ...core.flight.state import RATE, Start
 from ...core.jump.course import Course
 from ...core.jump.settings import Conditions, StanceSettings
@@ -37,7 +44,10 @@ class Plan:
             for each in fields(Rules)
             if each.name != "mode"
         }
-        rules = Rules(mode=settings.mode, **values | (_ON_DESKTOP if settings.device == "DESKTOP" else {}))
+        rules = Rules(
+            mode=settings.mode if settings.mode in MODES else "HAWK",
+            **values | (_ON_DESKTOP if settings.device == "DESKTOP" else {}),
+        )
         return cls(settings, rules, FeedbackSettings.taken_from(pilot), airspace.start_of(context, view))
 
     def on_hill(self, context: Any) -> Self:

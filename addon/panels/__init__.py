@@ -7,6 +7,7 @@ from .mountains import RIDGELIFT_PT_mountains
 from .physics import RIDGELIFT_MT_ragdoll_presets, RIDGELIFT_PT_physics
 from .soft import RIDGELIFT_PT_soft_bodies
 from .terrain import RIDGELIFT_PT_scan, RIDGELIFT_PT_terrain
+from .walk import RIDGELIFT_PT_walk
 
 CLASSES = (
     RIDGELIFT_PT_scan,
@@ -16,6 +17,7 @@ CLASSES = (
     RIDGELIFT_PT_hill,
     RIDGELIFT_MT_ragdoll_presets,
     RIDGELIFT_PT_physics,
+    RIDGELIFT_PT_walk,
     RIDGELIFT_PT_soft_bodies,
     RIDGELIFT_PT_fly,
     RIDGELIFT_PT_flight,

@@ -11,6 +11,7 @@ from ...core.flight.settings import (
     HawkSettings,
 )
 from ...core.jump.settings import StanceSettings
+from ...core.playground.settings import ConeSettings, ShotSettings, SwitchSettings
 from .. import live, status
 from ..preferences import pilot_of
 from ..scene import airspace, records
@@ -27,12 +28,17 @@ class RIDGELIFT_PT_fly(Sidebar):
             button(layout, "ridgelift.end_flight", "CANCEL")
             return
         choices = layout.column(align=True)
-        choices.row(align=True).prop(scene, "mode", expand=True)
+        choices.grid_flow(columns=2, row_major=True, align=True).prop(scene, "mode", expand=True)
         choices.row(align=True).prop(scene, "device", expand=True)
         button(layout, "ridgelift.fly", "PLAY", scene, FlightSettings)
-        status.draw_progress(layout, "flight")
+        status.draw_progress(layout, "playground" if scene.mode == "PLAYGROUND" else "flight")
         if not context.scene.camera and scene.mode != "SKI_JUMP":
             layout.label(text="No camera: starts at this view", icon="INFO")
+        if live.take:
+            layout.operator("ridgelift.bake_take", icon="REC")
+        if scene.mode == "PLAYGROUND":
+            _draw_playground(layout, scene.play)
+            return
 
         if body := section(layout, "Air"):
             _draw_air(body, scene, active)
@@ -55,6 +61,13 @@ class RIDGELIFT_PT_fly(Sidebar):
             if active and not records.is_a(active, "scan") and (active.data or active.is_instancer):
                 body.label(text=active.name, icon="OBJECT_DATA", translate=False)
                 body.prop(active.ridgelift, "collides")
+
+
+def _draw_playground(layout: Any, settings: Any) -> None:
+    layout.prop(settings, "tabletop")
+    layout.operator_menu_enum("ridgelift.add_toy", "toy", icon="ADD")
+    for title, group in (("Switches", SwitchSettings), ("Shots", ShotSettings), ("Force Cone", ConeSettings)):
+        folded(layout, title, settings, group)
 
 
 def _draw_air(layout: Any, scene: Any, active: Any) -> None:

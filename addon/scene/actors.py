@@ -27,7 +27,7 @@ def add_prop(context: Any, name: str, model: Model, places: Floats, turns: Float
     units = survey.units_per_metre(context.scene)
     _animate(
         context,
-        _add_model(context, name, model, units),
+        add_model(context, name, model, units),
         {"location": places * units, "rotation_quaternion": turns},
     )
 
@@ -35,8 +35,7 @@ def add_prop(context: Any, name: str, model: Model, places: Floats, turns: Float
 def add_figure(context: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats) -> bpy.types.Object:
     """A rig and its skin. `poses` are by frame and bone, and the root's moves the object."""
     units = survey.units_per_metre(context.scene)
-    rig = _add_rig(context, name, skeleton, units)
-    _add_skin(context, rig, model, skeleton, units)
+    rig = add_rigged(context, name, model, skeleton)
     channels = {"location": poses[:, 0, SHIFT:] * units, "rotation_quaternion": poses[:, 0, :SCALE]}
     for bone, bone_name in list(enumerate(skeleton.names))[1:]:
         pose, path = poses[:, bone], f'pose.bones["{bone_name}"]'
@@ -47,6 +46,13 @@ def add_figure(context: Any, name: str, model: Model, skeleton: Skeleton, poses:
         if pose[:, SHIFT:].any():
             channels[f"{path}.location"] = pose[:, SHIFT:] @ rest * units
     _animate(context, rig, channels)
+    return rig
+
+
+def add_rigged(context: Any, name: str, model: Model, skeleton: Skeleton) -> Any:
+    units = survey.units_per_metre(context.scene)
+    rig = _add_rig(context, name, skeleton, units)
+    _add_skin(context, rig, model, skeleton, units)
     return rig
 
 
@@ -70,7 +76,7 @@ def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
     return rig
 
 
-def _add_model(context: Any, name: str, model: Model, units: float) -> Any:
+def add_model(context: Any, name: str, model: Model, units: float) -> Any:
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
     attributes.write_colours(mesh, model.colours)
@@ -81,7 +87,7 @@ def _add_model(context: Any, name: str, model: Model, units: float) -> Any:
 
 
 def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skeleton, units: float) -> None:
-    skin = _add_model(context, f"{rig.name} Mesh", model, units)
+    skin = add_model(context, f"{rig.name} Mesh", model, units)
     skin.parent = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
     for number, name in enumerate(skeleton.names):

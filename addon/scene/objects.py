@@ -26,13 +26,13 @@ _KINDS = [
 ]
 
 
+def everything() -> set[Any]:
+    return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
+
+
 @contextmanager
 def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
     """Work in Object Mode, and on an error remove every data-block that was made."""
-
-    def everything() -> set[Any]:
-        return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
-
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     before = everything()

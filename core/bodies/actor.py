@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,12 @@ class Actor:
             for solid, plug in zip(sized, self.plugs, strict=True)
         ]
 
+    def held_for(self, frames: int) -> "Actor":
+        """What is asked of it in its first frame, for this many."""
+        names = "animation", "strengths", "stay", "pinned"
+        held: dict[str, Any] = {name: np.repeat(getattr(self, name)[:1], frames, axis=0) for name in names}
+        return replace(self, **held, carriers={})
+
     @property
     def size(self) -> float:
         return self.doll.size * abs(float(self.scales[0]))
@@ -69,6 +76,17 @@ class Push:
 
 
 @dataclass(frozen=True)
+class Cannon:
+    """Its series have a row a frame, and their last row holds."""
+
+    muzzles: Floats  # matrices, which fire along Y
+    intervals: Floats  # seconds between shots; 0 holds its fire
+    power: float  # m/s
+    spread: float  # radians
+    shots: Sequence[int]  # actors
+
+
+@dataclass(frozen=True)
 class Stage:
     """All that is not simulated."""
 
@@ -79,3 +97,4 @@ class Stage:
     pushes: Sequence[Push] = ()
     winds: Floats = field(default_factory=lambda: np.zeros((1, 3)))  # a row a frame, or one for all
     gravity: tuple[float, float, float] = (0, 0, -9.81)
+    cannons: Sequence[Cannon] = ()

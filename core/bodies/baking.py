@@ -1,22 +1,20 @@
 """A simulation as the motion of bones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from .. import progress
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Records
 from ..collide.shape import Shape
-from ..keys import without_flips
 from .actor import Actor, Stage
 from .doll import of_prop
-from .frames import joined, split
-from .playing import Play, activity
+from .playing import Play
+from .posing import Pose, simulated
 from .settings import BakeSettings
 from .solids import SIGNS
-from .turns import matrices, quaternions
+from .state import SHOWN
+from .turns import matrices
 
 
 def bake(
@@ -25,98 +23,33 @@ def bake(
     """Each actor's links in the world, (frames, links, 4, 4), and the frames at which a hit felled it."""
     with progress.stage("Building colliders", 0, 0.15):
         play = Play(actors, stage)
-    bodies, count = play.cast.bodies, len(actors[0].animation)
-    states = np.empty((count, len(bodies)), bodies.dtype)
+    return (motions_of(play, settings), play.hits), play.notes
+
+
+def motions_of(play: Play, settings: BakeSettings, fresh: Collection[int] = ()) -> list[Floats]:
+    """Play it through. The `fresh` actors start in another pose, and fade in from their animation."""
+    bodies, actors = play.cast.bodies, play.cast.actors
+    states = np.empty((len(actors[0].animation), len(bodies)), SHOWN)
     with progress.stage("Simulating", 0.15, 0.95):
         for frame in play.frames():
-            states[frame] = bodies
-            states["strength"][frame] *= play.simulation.actors["vigour"][bodies["actor"]]
+            states[frame] = play.simulation.shown()
             if not frame % 12:
-                progress.advance(frame / count)
+                progress.advance(frame / len(states))
     clips = []
     for number, actor in enumerate(actors):
-        own = states[:, play.cast.span_of(number)]
-        wanted, start = _Pose.of(actor.animation, actor), _Pose.of(actor.lead[1:2], actor)
-        turns = matrices(own["turn"]) @ actor.plugs.swapaxes(1, 2)
-        simulated = _simulated(actor, wanted, start, own["place"], turns, own["strength"], own["parent"] < 0)
         # A bake that carries on from an earlier one has nothing to fade from.
-        is_fresh = np.allclose(actor.lead[1], actor.animation[0], atol=1e-4 * actor.size)
-        clips.append(
-            simulated.faded(wanted, settings.blend_in * is_fresh, settings.blend_out).in_world(actor)
-        )
-    return (clips, play.hits), play.notes
+        is_fresh = number in fresh or np.allclose(actor.lead[1], actor.animation[0], atol=1e-4 * actor.size)
+        own = states[:, play.cast.span_of(number)]
+        clips.append(motion_of(actor, own, settings.blend_in * is_fresh, settings.blend_out))
+    return clips
 
 
-@dataclass
-class _Pose:
-    """By frame and link: a quaternion and an offset in the parent's unscaled axes, and its own stretch."""
-
-    turns: Floats
-    offsets: Floats
-    stretches: Floats
-
-    @classmethod
-    def of(cls, world: Floats, actor: Actor) -> Self:
-        parents, (turns, _), places = np.array(actor.doll.parents), split(world), world[..., :3, 3]
-        inward, offsets = turns[:, parents].swapaxes(2, 3), places - places[:, parents]
-        inward[:, 0], offsets[:, 0] = np.eye(3), places[:, 0]
-        own = without_flips(quaternions(inward @ turns))
-        return cls(
-            own, np.einsum("flij,flj->fli", inward, offsets), turns.swapaxes(2, 3) @ world[..., :3, :3]
-        )
-
-    def in_world(self, actor: Actor) -> Floats:
-        world = joined(matrices(self.turns), self.offsets)
-        for link, parent in list(enumerate(actor.doll.parents))[1:]:
-            world[:, link] = world[:, parent] @ world[:, link]
-        world[..., :3, :3] = world[..., :3, :3] @ self.stretches
-        return world
-
-    def faded(self, other: Self, frames_in: int, frames_out: int) -> Self:
-        count = len(self.turns)
-        for length, order in ((frames_in, np.arange(count)), (frames_out, np.arange(count)[::-1])):
-            if frames := list(order[:length]):
-                shares = np.arange(len(frames)) / len(frames)
-                shares = (1 - shares**2 * (3 - 2 * shares))[:, None, None]
-                # The way round is chosen once, or it could change from one frame to the next.
-                middle = frames[len(frames) // 2]
-                self.turns *= np.where((self.turns[middle] * other.turns[middle]).sum(axis=1) < 0, -1, 1)[
-                    :, None
-                ]
-                self.turns[frames] += shares * (other.turns - self.turns)[frames]
-                self.offsets[frames] += shares * (other.offsets - self.offsets)[frames]
-                self.stretches[frames] += shares[..., None] * (other.stretches - self.stretches)[frames]
-        return self
-
-
-def _simulated(
-    actor: Actor, wanted: _Pose, start: _Pose, places: Floats, turns: Floats, strengths: Floats, is_free: Mask
-) -> _Pose:
-    """Bodies turn as simulated. All else is animated while they follow, and holds when they are limp."""
-    links, parents = actor.doll.body_links, actor.doll.parents
-    shares = np.zeros((len(places), len(parents)))
-    shares[:, links] = activity(strengths)
-    for link in range(len(parents) - 1, 0, -1):
-        if parents[link] not in links:
-            shares[:, parents[link]] = np.maximum(shares[:, parents[link]], shares[:, link])
-    for link in set(range(len(parents))) - {*links, *parents}:
-        shares[:, link] = shares[:, parents[link]]
-    held = _Pose(*(np.repeat(each, len(places), axis=0) for each in vars(start).values()))
-    held.turns *= np.where((start.turns[0] * wanted.turns[0]).sum(axis=1) < 0, -1, 1)[:, None]
-    for series, aims in zip(vars(held).values(), vars(wanted).values(), strict=True):
-        for frame in range(1, len(places) if shares.any() else 0):
-            series[frame] = series[frame - 1] + (shares[frame - 1] * (aims[frame] - series[frame - 1]).T).T
-
-    world = joined(matrices(held.turns), held.offsets)
-    for link, parent in enumerate(parents):
-        world[:, link] = world[:, parent] @ world[:, link] if link else world[:, link]
-        if link in links:
-            body = links.index(link)
-            world[:, link, :3, :3] = turns[:, body]
-            world[is_free[:, body], link, :3, 3] = places[is_free[:, body], body]
-    pose = _Pose.of(world, actor)
-    pose.stretches = held.stretches
-    return pose
+def motion_of(actor: Actor, states: Records, blend_in: int = 0, blend_out: int = 0) -> Floats:
+    """`states` are by frame and body."""
+    wanted, start = Pose.of(actor.animation, actor), Pose.of(actor.lead[1:2], actor)
+    turns = matrices(states["turn"]) @ actor.plugs.swapaxes(1, 2)
+    pose = simulated(actor, wanted, start, states["place"], turns, states["strength"], states["parent"] < 0)
+    return pose.faded(wanted, blend_in, blend_out).in_world(actor)
 
 
 def warm_up() -> None:

@@ -94,7 +94,6 @@ def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
     bodies["actor"], bodies["scale"], bodies["pin_number"] = number, actor.size / PERSON, -1
     bodies["grip"] = -1
     bodies["friction"], bodies["bounce"] = actor.surface.friction, actor.surface.bounce
-    bodies["rotor"] = 1.5e-4 * bodies["mass"].sum() * bodies["scale"] ** 2
     bodies["stiffness"] = actor.bulk.stiffness
     middles = np.radians([np.mean(body.joint.bend) for body in doll.bodies])
     sockets = actor.plugs[[body.parent for body in doll.bodies]].swapaxes(1, 2) @ [
@@ -114,8 +113,13 @@ def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
         body["frontage"] = (x * y + y * z + z * x) * (
             1.05 if len(bodies) > 1 else 1.5 if solid.kind == "BOX" else 0.5
         )
+    weigh(bodies, actor)
 
-    turns, places = _at_rest(actor)
+
+def weigh(bodies: Records, actor: Actor) -> None:
+    """Work out what each of its joints carries, from the bodies' masses."""
+    doll, solids, (turns, places) = actor.doll, actor.solids, _at_rest(actor)
+    bodies["rotor"] = 1.5e-4 * bodies["mass"].sum() * bodies["scale"] ** 2
     centres = places + np.einsum("bij,bj->bi", turns, bodies["centre"])
     below = np.eye(len(bodies))
     for index in range(len(bodies) - 1, 0, -1):

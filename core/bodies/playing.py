@@ -12,6 +12,7 @@ from .actor import Actor, Stage
 from .frames import moved, split
 from .freeing import free_buried
 from .model import Cast
+from .shots import Battery
 from .simulation import Diverged, Simulation
 from .turns import matrices, quaternions
 
@@ -19,7 +20,13 @@ _CUT = 150.0  # m/s for a person. A faster move between two frames is a cut, and
 
 
 class Play:
-    def __init__(self, actors: Sequence[Actor], stage: Stage) -> None:
+    def __init__(
+        self,
+        actors: Sequence[Actor],
+        stage: Stage,
+        around: Surroundings | None = None,
+        can_pin_all: bool = False,
+    ) -> None:
         self.stage, self.cast, self.notes = stage, Cast(actors), list[str]()
         bodies = self.cast.bodies
         self._parents = bodies["parent"].copy()
@@ -31,7 +38,8 @@ class Play:
             for actor, first in zip(actors, self.cast.firsts, strict=False)
             for body, series in actor.carriers.items()
         }
-        bodies["pin_number"][self._pinned.any(axis=0)] = range(self._pinned.any(axis=0).sum())
+        can_pin = self._pinned.any(axis=0) | (can_pin_all & (np.diff(self.cast.firsts)[bodies["actor"]] > 1))
+        bodies["pin_number"][can_pin] = range(can_pin.sum())
         self.hits: list[list[float]] = [[] for _ in actors]
         for actor, first in zip(actors, self.cast.firsts, strict=False):
             for body, (other, its_body) in actor.grips.items():
@@ -40,8 +48,11 @@ class Play:
         self._places, _, self._offsets, self._turns = self._read([actor.animation for actor in actors])
         places, turns, offsets, _ = self._read([actor.lead for actor in actors])
         bodies["offset"] = offsets[1]
-        self.simulation = Simulation(self.cast, Surroundings.of(stage.shapes, stage.movers), stage.gravity)
+        self.simulation = Simulation(
+            self.cast, around or Surroundings.of(stage.shapes, stage.movers), stage.gravity
+        )
         self._start(places, turns)
+        self.batteries = [Battery(self.simulation, each) for each in stage.cannons]
 
     def _read(self, series: list[Floats]) -> tuple[Floats, Floats, Floats, Floats]:
         """The bodies' places and rotations in the world, and then in their parents."""
@@ -77,12 +88,8 @@ class Play:
             -0.5 * self.simulation.step_for(1 / fps) * np.outer(self._strengths[0] == 0, self.stage.gravity)
         )
         self.simulation.nudge(lead_in, 0 * lead_in)
-        bodies["haven"] = self.centres()
+        bodies["haven"] = self.simulation.centres()
         self._rates: tuple[Floats, Floats] | None = self._rates_at(0)
-
-    def centres(self) -> Floats:
-        bodies = self.cast.bodies
-        return bodies["place"] + np.einsum("bij,bj->bi", matrices(bodies["turn"]), bodies["centre"])
 
     def _rates_at(self, frame: int) -> tuple[Floats, Floats]:
         start, end = (Rotation.from_quat(self._turns[each], scalar_first=True) for each in (frame, frame + 1))
@@ -98,8 +105,12 @@ class Play:
             simulation.surroundings.go_to(frame)
             self._direct(frame)
             is_scripted = (bodies["strength"] > 1) & (simulation.actors["vigour"][bodies["actor"]] == 1)
-            released = np.flatnonzero(was_scripted & ~is_scripted & (bodies["parent"] < 0))
-            self.notes += free_buried(simulation, released, self.centres()) if len(released) else []
+            released = np.flatnonzero(
+                was_scripted & ~is_scripted & (bodies["parent"] < 0) & (bodies["is_stowed"] == 0)
+            )
+            self.notes += (
+                free_buried(simulation, released, self.simulation.centres()) if len(released) else []
+            )
             was_scripted = is_scripted
             yield frame
             number = self.stage.first_frame + frame + 1
@@ -137,9 +148,11 @@ class Play:
         else:
             bodies["support"], self._rates = 0, None
         if stage.pushes or self._pinned.any():
-            centres = self.centres()
+            centres = self.simulation.centres()
             self._push(frame, centres)
             self._pin(frame, centres)
+        for battery in self.batteries:
+            battery.serve_at(frame, 1 / stage.fps)
 
     def _aim(self, frame: int) -> None:
         bodies = self.cast.bodies

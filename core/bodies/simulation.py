@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
 
@@ -15,7 +16,7 @@ from . import stepping
 from .candidates import Hulls
 from .contacts import HARDNESS, hand_over
 from .model import Cast
-from .state import ACTOR, CLOCK, CONTACT, UNHIT
+from .state import ACTOR, CLOCK, CONTACT, SHOWN, UNHIT
 from .touching import MOST_CONTACTS
 from .turns import matrices, quaternions
 
@@ -58,9 +59,10 @@ class Simulation:
         self.actors["first"], self.actors["last"] = cast.firsts[:-1], cast.firsts[1:]
         self._felt = np.zeros((len(self.bodies), MOST_CONTACTS + 6), CONTACT)
         self.contacts: Records = np.zeros(0, CONTACT)
+        self.controls: list[Callable[[Records], None]] = []  # They may change a step's torques and contacts.
         self._blank = mujoco.MjContact()
-        self._breaking = np.array([body.breaks_at for actor in cast.actors for body in actor.doll.bodies])
-        self._breaking[self.bodies["parent"] < 0] = 0
+        self.breaking = np.array([body.breaks_at for actor in cast.actors for body in actor.doll.bodies])
+        self.breaking[self.bodies["parent"] < 0] = 0
         self._assemble()
 
     def _assemble(self) -> None:
@@ -73,7 +75,7 @@ class Simulation:
         views = (
             getattr(data if hasattr(data, name) else model, name) for name in stepping.Engine._fields[:-2]
         )
-        self._engine = stepping.Engine(*views, body_of_geom, geoms)  # type: ignore[call-arg]
+        self.engine = stepping.Engine(*views, body_of_geom, geoms)  # type: ignore[call-arg]
 
     def place(self, places: Floats, turns: Floats, velocities: Floats, spins: Floats) -> None:
         """Every body's, in the world. Only the roots' places and velocities count."""
@@ -95,9 +97,37 @@ class Simulation:
         self.data.qvel[dofs[is_root]] += velocities[is_root]
         self.data.qvel[dofs + 3 * is_root[:, None]] += spins
 
+    def put(self, body: int, place: Floats, turn: Floats, velocity: Floats, spin: Floats) -> None:
+        """A root, at once. Its turn is a quaternion, and its spin is in its own axes."""
+        record = self.bodies[body]
+        self.data.qpos[record["qpos"] : record["qpos"] + 7] = *place, *turn
+        self.data.qvel[record["dof"] : record["dof"] + 6] = *velocity, *spin
+        record["place"], record["turn"], record["velocity"], record["is_behind"] = place, turn, velocity, 0
+        record["haven"] = self.centre_of(body)
+
+    def velocity_of(self, root: int) -> Floats:
+        """A view, which may be written to: its velocity, and then its spin in its own axes."""
+        return self.data.qvel[self.bodies["dof"][root] :][:6]
+
+    def centre_of(self, body: int) -> Floats:
+        record, centre = self.bodies[body], np.empty(3)
+        mujoco.mju_rotVecQuat(centre, record["centre"], record["turn"])
+        return centre + record["place"]
+
+    def centres(self) -> Floats:
+        bodies = self.bodies
+        return bodies["place"] + np.einsum("bij,bj->bi", matrices(bodies["turn"]), bodies["centre"])
+
+    def shown(self) -> Records:
+        bodies, shown = self.bodies, np.empty(len(self.bodies), SHOWN)
+        shown["place"] = np.where(bodies["is_stowed"][:, None], bodies["stowed_at"], bodies["place"])
+        shown["turn"], shown["parent"] = bodies["turn"], bodies["parent"]
+        shown["strength"] = bodies["strength"] * self.actors["vigour"][bodies["actor"]]
+        return shown
+
     def sense(self) -> None:
         self._follow_joints()
-        stepping.sense(self.bodies, self.actors, self._engine)
+        stepping.sense(self.bodies, self.actors, self.engine)
 
     def _follow_joints(self) -> None:
         mujoco.mj_kinematics(self.model, self.data)
@@ -123,11 +153,12 @@ class Simulation:
         for step in range(steps):
             clock["share"] = step / steps
             self._step()
-            if self._breaking.any() and (breaking := self._overloaded()).any():
+            if self.breaking.any() and (breaking := self._overloaded()).any():
                 broken |= breaking
                 self._part(breaking)
                 self._tune(paces)
             clock["time"] += clock["step"]
+        bodies["kick"] = 0
         self.sense()
         return np.flatnonzero(broken)
 
@@ -136,9 +167,11 @@ class Simulation:
         model.opt.timestep = step
         is_joined = bodies["parent"] >= 0
         model.body_pos[bodies["number"][is_joined]] = bodies["offset"][is_joined]
-        model.geom_gap[self._engine.geom_of_body[:-1]] = step * (0.5 * paces + np.sqrt(bodies["scale"]))
+        model.geom_gap[self.engine.geom_of_body[:-1]] = step * (
+            (0.5 + 0.6 * bodies["bounce"]) * paces + np.sqrt(bodies["scale"])
+        )
         self.data.eq_active[:] = bodies["pinned"][bodies["pin_number"] >= 0]
-        model.eq_solimp[:, :2] = HARDNESS
+        model.eq_solimp[:, :2] = HARDNESS - bodies["pin_give"][bodies["pin_number"] >= 0, None]
         model.eq_solref[:] = -HARDNESS / np.array([step**2, step])
 
     def _step(self) -> None:
@@ -149,7 +182,7 @@ class Simulation:
             self.bodies,
             self.actors,
             self.clock,
-            self._engine,
+            self.engine,
             self.hulls,
             around.world,
             around.moving,
@@ -161,8 +194,10 @@ class Simulation:
             self.contacts = np.zeros(2 * own + self._felt.size, CONTACT)
         between = found.geom, found.dist, found.pos, found.frame
         count = stepping.prepare(
-            self.bodies, self.actors, self.clock, self._engine, self._felt, self.contacts, *between
+            self.bodies, self.actors, self.clock, self.engine, self._felt, self.contacts, *between
         )
+        for control in self.controls:
+            control(self.contacts[:count])
         if count > own:
             data.ncon = count - 1  # One call makes room for them all.
             if mujoco.mj_addContact(model, data, self._blank):
@@ -170,17 +205,17 @@ class Simulation:
         hand_over(
             self.contacts,
             self.bodies,
-            self._engine.geom_of_body,
+            self.engine.geom_of_body,
             model.opt.timestep,
             *_CONTACT_FIELDS(data.contact),
         )
         for stage in _STAGES:
             stage(model, data)
-        if self._breaking.any():
+        if self.breaking.any():
             mujoco.mj_rnePostConstraint(model, data)
         mujoco.mj_Euler(model, data)
         # Checked at every step: MuJoCo's collision code crashes on what is not a number.
-        if not (speeds := self._engine.qvel).dot(speeds) < _ABSURD**2:
+        if not (speeds := self.engine.qvel).dot(speeds) < _ABSURD**2:
             fastest = np.nan_to_num(np.abs(speeds), nan=np.inf).argmax()
             raise Diverged(int(np.flatnonzero(self.bodies["number"] == model.dof_bodyid[fastest])[0]))
 
@@ -188,24 +223,27 @@ class Simulation:
         """Judged over a hundredth of a second or so, so that the length of the step hardly matters."""
         forces = self.data.cfrc_int[self.bodies["number"], 3:]
         self.bodies["strain"] += (forces - self.bodies["strain"]) * min(self.clock["step"][0] / 0.01, 1)
-        return (np.linalg.norm(self.bodies["strain"], axis=1) > self._breaking) & (self._breaking > 0)
+        return (np.linalg.norm(self.bodies["strain"], axis=1) > self.breaking) & (self.breaking > 0)
 
     def _part(self, breaking: Integers) -> None:
         """MuJoCo's joints cannot break, so the model is made again with those limbs free."""
-        self.sense()
         bodies = self.bodies
-        state = (
-            bodies["place"].copy(),
-            matrices(bodies["turn"]),
-            bodies["velocity"].copy(),
-            bodies["spin"].copy(),
+        with self.rebuilding():
+            bodies["parent"][breaking], self.breaking[breaking] = -1, 0
+            for index, parent in enumerate(bodies["parent"]):
+                if breaking[index] or (parent >= 0 and bodies["is_severed"][parent]):
+                    bodies["is_severed"][index], bodies["strength"][index], bodies["support"][index] = 1, 0, 0
+
+    @contextmanager
+    def rebuilding(self) -> Iterator[None]:
+        """For a change of the bodies' parents or masses. They move on as they were."""
+        self.sense()
+        place, turn, velocity, spin = (
+            self.bodies[name].copy() for name in ("place", "turn", "velocity", "spin")
         )
-        bodies["parent"][breaking], self._breaking[breaking] = -1, 0
-        for index, parent in enumerate(bodies["parent"]):
-            if breaking[index] or (parent >= 0 and bodies["is_severed"][parent]):
-                bodies["is_severed"][index], bodies["strength"][index], bodies["support"][index] = 1, 0, 0
+        yield
         self._assemble()
-        self.place(*state)
+        self.place(place, matrices(turn), velocity, spin)
 
 
 _PLACING = "geom dist pos frame dim exclude includemargin"

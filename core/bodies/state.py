@@ -49,8 +49,10 @@ BODY = layout(
     aim=(2, 3),
     aim_turn=(2, 4),
     push=3,
+    kick=3,  # an impulse, which the next frame uses up
     pinned=int,
     pin=(2, 3),
+    pin_give=float,  # A pin that gives cannot press it through a floor.
     grip=int,  # the body that it is pinned to, if not negative
     grip_at=3,
     # Its motion
@@ -72,11 +74,16 @@ BODY = layout(
     wall=(3, 3),  # a point, the normal and the velocity
     wall_shape=int,
     still_found=int,  # triangles near it that do not move
+    tread=float,  # how much more than the rest it grips
     traction=float,
     felt=int,  # contacts
     is_near=int,
     is_touching=int,
+    is_stowed=int,  # a shot that waits out of the way, and is shown in its cannon
+    stowed_at=3,
 )
+
+SHOWN = layout(place=3, turn=4, strength=float, parent=int)  # what a clip needs of a body
 
 ACTOR = layout(
     first=int,  # of its bodies

@@ -95,7 +95,7 @@ def feel(
         for index in range(actor.first, actor.last):
             body = bodies[index]
             # Or a follower's feet would stick where a hit left them.
-            body.traction = 1 - min(1.5 * body.support * actor.vigour, 0.9)
+            body.traction = 1 + body.tread - min(1.5 * body.support * actor.vigour, 0.9)
             body.felt = touch_scene(bodies, index, actor.pace, clock, hulls, world, moving, felt[index], 0)
             body.is_near, body.is_touching = body.felt > 0, 0
             if body.parent >= 0:
@@ -155,7 +155,7 @@ def _load(body: Record, vigour: float, clock: Record, engine: Engine) -> None:
     centre = in_world(body, vector(body.centre))
     air = minus(vector(clock.wind), velocity_at(body, centre))
     drag = min(_AIR * body.frontage * length(air), 0.5 * body.mass / clock.step)
-    force = along(vector(body.push), air, drag)
+    force = along(along(vector(body.push), vector(body.kick), 1 / clock.frame), air, drag)
     store(
         engine.xfrc_applied,
         body.number,

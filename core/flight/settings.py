@@ -19,8 +19,9 @@ class FlightSettings(Settings):
     mode: str = setting(
         "HAWK",
         "Mode",
-        "Bird: your arms push the air. Hawk: your gestures steer a hawk. Ski Jump: down the hill",
-        choices=MODES,
+        "Bird: your arms push the air. Hawk: your gestures steer a hawk. Ski Jump: down the hill."
+        " Playground: push characters, and throw things",
+        choices=MODES | {"PLAYGROUND": "Playground"},
     )
     device: str = setting(
         "HEADSET",

@@ -93,6 +93,10 @@ class Tracker:
         """
         _calibrate(self._state, rules, by_arms)
 
+    def trust_hands(self) -> None:
+        """Take the hands as they are, with no neutral grip."""
+        self._state["calibrated"] = 1
+
     @property
     def is_calibrated(self) -> bool:
         return bool(self._state[0]["calibrated"])

@@ -99,8 +99,11 @@ def _looped(cast: Cast, places: Floats, frames: int) -> Floats:
     return own @ matrices(series).swapaxes(1, 2) + shifts[:, None]
 
 
+def sample() -> Jelly:
+    mesh = Mover(SIGNS[None], np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)]), np.eye(4)[None])
+    return Jelly(mesh, settings=JellySettings(cells=2))
+
+
 def warm_up() -> None:
     """Load the libraries, and the kernels that every jelly needs."""
-    mesh = Mover(SIGNS[None], np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)]), np.eye(4)[None])
-    jelly = Jelly(mesh, settings=JellySettings(cells=2))
-    bake([jelly], Stage(1, 240), [], 2, SoftBakeSettings())
+    bake([sample()], Stage(1, 240), [], 2, SoftBakeSettings())

@@ -8,7 +8,7 @@ import time
 
 _PACKET = 376
 _HEAD, _LEFT, _RIGHT = 104, 136, 256
-_TRIGGER, _STICK, _ACTIVE = 72, 84, 105
+_TRIGGER, _GRIP, _STICK, _ACTIVE = 72, 76, 84, 105
 _BUTTONS = {"a": 108, "b": 110}
 
 
@@ -44,6 +44,7 @@ class Person:
                 struct.pack_into("<7f", self._state, part, *pose)
                 self._state[part + _ACTIVE] = self.awake
             struct.pack_into("<f", self._state, _RIGHT + _TRIGGER, "trigger" in self.pressed)
+            struct.pack_into("<2f", self._state, _RIGHT + _GRIP, *["grip" in self.pressed] * 2)
             struct.pack_into("<2f", self._state, _RIGHT + _STICK, *self.stick)
             for name, offset in _BUTTONS.items():
                 self._state[_RIGHT + offset] = name in self.pressed

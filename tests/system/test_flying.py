@@ -37,6 +37,14 @@ def test_a_running_session_is_joined_and_handed_back(in_headset):
     in_headset("joining")
 
 
+def test_in_the_playground_controllers_grab_throw_push_teleport_and_record(run_session):
+    run_session("playground_session.py", "in_a_headset", screen="headset", flags=["-noaudio"])
+
+
+def test_the_playground_with_the_mouse_gives_the_scene_back(run_session):
+    run_session("playground_session.py", "with_the_mouse")
+
+
 def test_on_the_keyboard_with_a_time_trial_a_replay_and_a_resume(run_session):
     run_session("desktop_session.py")
 

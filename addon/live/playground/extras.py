@@ -1,0 +1,62 @@
+"""What the playground adds to a scene for the while: shots, and toys if it has too few."""
+
+from typing import Any
+
+import bpy
+from mathutils import Matrix, Vector
+
+from ....core.playground.yard import HAND_SHOTS
+from ...bodies import performers
+from ...scene import objects, survey, toys
+from . import casting
+
+# Where each stands on a tabletop, from its middle, and its heading
+_COURSE = {"RAMP": (-2.6, 0.0, 0.0), "RUBBLE": (2.4, 0.6, 0.0), "CANNON": (0.0, 5.0, 3.1416)}
+
+
+class Extras:
+    """They are out of the scene, and so out of any saved file, while they are `away`."""
+
+    def __init__(self, context: Any, ground: Matrix, is_tabletop: bool) -> None:
+        """`ground` is a place on the ground to gather them round, in metres."""
+        layer, units = context.view_layer, survey.units_per_metre(context.scene)
+        before, chosen, active = objects.everything(), list(layer.objects.selected), layer.objects.active
+
+        def add(kind: str, x: float, y: float, heading: float = 0) -> None:
+            matrix = ground @ Matrix.Translation((x, y, 0)) @ Matrix.Rotation(heading, 4, "Z")
+            matrix.translation = matrix.translation * units
+            toys.add(context, kind, matrix)
+
+        if not (
+            casting.characters(context) or performers.loose_props(context) or casting.soft_bodies(context)
+        ):
+            add("MANNEQUIN", 0, 0)
+            add("CRATES", 1.5, -1.5)
+        for kind, place in _COURSE.items() if is_tabletop else ():
+            if not toys.in_scene(context, kind):
+                add(kind, *place)
+        shots = [toys.add_piece(context, "SHOT") for _ in range(HAND_SHOTS)]
+        for each in shots:
+            each.scale = Vector()
+        layer.update()
+        for each in layer.objects:
+            each.select_set(each in chosen)
+        layer.objects.active = active
+        self.shots, self._made = [each.session_uid for each in shots], objects.everything() - before
+        self._homes = {
+            each: each.users_collection[0] for each in self._made if isinstance(each, bpy.types.Object)
+        }
+
+    def go_away(self) -> None:
+        for each, home in self._homes.items():
+            if each.users_collection:
+                home.objects.unlink(each)
+
+    def come_back(self) -> None:
+        for each, home in self._homes.items():
+            if not each.users_collection:
+                home.objects.link(each)
+
+    def remove(self) -> None:
+        bpy.data.batch_remove(list(self._made))
+        self._made, self._homes = set(), {}

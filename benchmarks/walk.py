@@ -1,0 +1,60 @@
+"""Balance and Bake Walk on the real rigs, and the playground's frame."""
+
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ridgelift.core.bodies import doll as dolls
+from ridgelift.core.bodies.actor import Actor
+from ridgelift.core.bodies.rig import Rig
+from ridgelift.core.bodies.settings import BulkSettings
+from ridgelift.core.walking import mannequin
+from tools import blenders
+from tools.environment import SHARED
+
+from . import walks
+from .falls import actor, placed, posed
+from .harness import print_rows, start_table
+from .walks import Walk, errand
+
+
+def adults(folder: Path) -> dict[str, Actor]:
+    found = {"Mannequin": mannequin.actor(3)}
+    for path in sorted(folder.glob("*.npz")):
+        stored: Any = dict(np.load(path))
+        turn = stored.pop("turn")
+        doll = dolls.of_rig(Rig(**stored | {"names": tuple(stored["names"])}), {})
+        found[path.stem] = actor(
+            doll, posed(doll, placed((0, 0, 1.5)) @ turn @ placed(scale=1.75 / doll.size))
+        )
+    return {name: replace(each, bulk=BulkSettings(mass=70)) for name, each in found.items()}
+
+
+def balance(cast: dict[str, Actor]) -> None:
+    columns = "300 N", "350 N", "25° up", "20° down", "steps", "60 s rough", "worst speed error", "slide"
+    start_table("Scaled to 1.75 m and 70 kg", "character", *columns)
+    courses = (walks.slope(25), 20), (walks.slope(-20), 20), (walks.stairs(), 12), (walks.rough(), 60)
+    for name, each in cast.items():
+        ends = [Walk.taken([each], [errand()], seconds, shape) for shape, seconds in courses]
+        paces = {speed: Walk.taken([each], [errand(speed)], 12) for speed in (-0.5, 0.3, 0.7, 1.1, 1.5, 1.8)}
+        error = max(np.inf if walk.fell else abs(walk.speed / speed - 1) for speed, walk in paces.items())
+        pushes = (f"{walks.survived(each, force)} of 40" for force in (300, 350))
+        went = ("fell" if walk.fell else f"{-walk.path[-1, 1]:.0f} m" for walk in ends)
+        slide = max(walk.slide for walk in paces.values())
+        print_rows([(name, *pushes, *went, f"{error:.0%}", f"{100 * slide:.1f} cm")])
+
+
+if __name__ == "__main__":
+    rigs = [each for each in sorted((SHARED / "data" / "rigs").glob("*.glb")) if each.stem != "Fox"]
+    if not rigs:
+        sys.exit(f"Skipping walks: {SHARED / 'data' / 'rigs'} is absent.")
+    blender, script = blenders.newest(), Path(__file__).with_name("walk_in_blender.py")
+    start_table(f"Bake Walk in {blender}", "character", "seconds walked", "bake", "times real time")
+    with tempfile.TemporaryDirectory() as scratch:
+        if blender.call("-b", "--quiet", "--python-exit-code", "1", "-P", script, "--", scratch, *rigs):
+            sys.exit(1)
+        balance(adults(Path(scratch)))

@@ -1,0 +1,1 @@
+"""Bipeds that walk and keep their balance by joint torques alone."""

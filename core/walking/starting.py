@@ -1,0 +1,67 @@
+"""Standing a character up where it is, facing the way that it does."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..bodies.actor import Actor
+from ..bodies.frames import Z, split
+from ..collide.shape import Shape
+from ..errors import RidgeliftError, about
+from . import figure
+from .routes import heights
+from .senses import NO_GROUND, Ground
+
+_FURTHEST_DROP = 6.0  # of its size
+_FLOOR = 1e4  # half its width, in its sizes
+
+
+def upright(actor: Actor) -> Actor:
+    """Ready to walk, and in the standing pose with its soles at the height that they would be unposed."""
+    with about(actor.name):
+        doll, links = figure.ready(actor.doll), actor.lead[1]
+        turn, scale = split(links[0])
+        if scale < 0:
+            raise RidgeliftError("it cannot walk with a negative scale: apply its scale first")
+    right, _, _ = (turn @ split(doll.rest[0])[0].T @ figure.axes_of(doll)).T
+    pose = figure.standing(
+        doll, float(scale / split(doll.rest[0])[1]), np.arctan2(right[1], right[0]), np.zeros(3)
+    )
+    pose[:, :3, 3] += links[0, :3, 3] - pose[0, :3, 3]
+    added = range(len(actor.doll.names), len(doll.names))
+    parents = [doll.parents[link] for link in added]
+    feet = actor.animation[:, parents] @ np.linalg.inv(doll.rest[parents]) @ doll.rest[added]
+    frames, bodies = len(actor.animation), len(doll.bodies)
+    return replace(
+        actor,
+        doll=doll,
+        animation=np.concatenate([actor.animation, feet], axis=1),
+        lead=np.array([pose] * 3),
+        strengths=np.zeros((frames, bodies)),
+        pinned=np.pad(actor.pinned, ((0, 0), (0, len(added)))),
+        felled_for=None,
+    )
+
+
+def rise_onto(ground: Ground, actor: Actor, pose: Floats) -> float | None:
+    """How far it must go up for its soles to rest on the ground, if there is any."""
+    soles = figure.sole_corners(actor.doll, pose)
+    under = soles.copy()
+    heights(ground, under, 0.55 * actor.size, _FURTHEST_DROP * actor.size)
+    rises = (under - soles)[under[:, 2] != NO_GROUND, 2]
+    return float(rises.max()) + 0.001 * actor.size if len(rises) else None
+
+
+def raised(actor: Actor, rise: float) -> Actor:
+    lead = actor.lead.copy()
+    lead[..., :3, 3] += rise * Z
+    return replace(actor, lead=lead)
+
+
+def floor_under(actor: Actor) -> Shape:
+    soles = figure.sole_corners(actor.doll, actor.lead[1])
+    corners = soles.min(axis=0) + _FLOOR * actor.size * np.array(
+        [(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]
+    )
+    return Shape(corners, np.array([(0, 1, 2), (0, 2, 3)]), np.eye(4)[None])

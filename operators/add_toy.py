@@ -1,0 +1,36 @@
+"""Add Toy."""
+
+from typing import TYPE_CHECKING, Any
+
+from mathutils import Matrix
+
+from ..addon.properties import with_settings
+from ..addon.scene import toys
+from ..core.playground.settings import ToySettings
+from .base import Operator
+
+
+@with_settings(ToySettings)
+class RIDGELIFT_OT_add_toy(Operator):
+    """Add something to play with at the 3D cursor. A ramp, rubble or a cannon goes on the selected empty"""
+
+    bl_idname = "ridgelift.add_toy"
+    bl_label = "Add Toy"
+
+    if TYPE_CHECKING:
+        toy: str
+
+    def execute(self, context: Any) -> Any:
+        def add() -> None:
+            active = context.view_layer.objects.active
+            if (
+                active
+                and active.type == "EMPTY"
+                and active.select_get()
+                and self.toy in ("RAMP", "RUBBLE", "CANNON")
+            ):
+                toys.add(context, self.toy, Matrix(), active)
+            else:
+                toys.add(context, self.toy, Matrix.Translation(context.scene.cursor.location))
+
+        return self.change_scene(context, add)

@@ -1,0 +1,201 @@
+"""Runs in a Blender with a window: the playground, through Monado's controllers or with the mouse."""
+
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Vector
+
+sys.path.insert(0, str(Path(__file__).parent))
+sys.path.insert(0, str(Path(__file__).parents[2]))
+from driving import click, frames, module, press, run, run_modal, send, until, view
+from monado import Person
+
+from tests.blender.rigging import character, heads, key, played
+
+live, ridgelift, scene, objects = module("addon.live"), bpy.ops.ridgelift, bpy.context.scene, bpy.data.objects
+AHEAD, DOWNWARD = (0, 0, 0, 1), (-0.2588, 0, 0, 0.9659)
+
+
+def set_up():
+    """The player is at the origin, facing +Y. A crate is on a table at their right hand."""
+    objects["Cube"].location, objects["Cube"].scale = (0.3, 0.5, 0.45), (0.2, 0.2, 0.45)
+    scene.camera.location, scene.camera.rotation_euler = (0, 0, 1.65), (1.4, 0, 0)
+    with bpy.context.temp_override(**view()):
+        bpy.ops.mesh.primitive_plane_add(size=100)
+        bpy.ops.mesh.primitive_cube_add(size=0.2, location=(0.3, 0.5, 1))
+        crate = bpy.context.object
+        crate.name, crate.ridgelift_prop, crate.ridgelift_mass = "Crate", "BOX", 2
+        key(character(place=(-0.3, 3, 0)).pose.bones["skull"], "scale", {1: (1, 1, 1), 9: (1, 1, 1)})
+    scene.ridgelift.play.walkers, scene.ridgelift.play.force = "STAND", 1500
+
+
+def state():
+    bpy.context.view_layer.update()
+    poses = [np.array(bone.matrix).round(5).tolist() for bone in objects["Hero"].pose.bones]
+    shown = [
+        (each.name, each.data.name, np.array(each.matrix_world).round(5).tolist()) for each in scene.objects
+    ]
+    return poses, shown, objects["Hero"].animation_data.action, len(objects), len(bpy.data.meshes)
+
+
+def played_for(seconds):
+    last = live.current.playground.steps + 90 * seconds
+    yield from until(lambda: live.current.playground.steps > last)
+
+
+def place_of(name):
+    return objects[name].matrix_world.translation.copy()
+
+
+def skull():
+    return objects["Hero"].matrix_world @ objects["Hero"].pose.bones["skull"].head
+
+
+def hold(person, place, turn=AHEAD):
+    """The right hand. The scene's X, Y and Z are OpenXR's X, -Z and Y, and the head is 5 cm lower there."""
+
+    def hands(time):
+        x, y, z = place(time) if callable(place) else place
+        return [(*AHEAD, -0.3, 1, 0), (*turn, x, z - 0.05, -y)]
+
+    person.hands = hands
+
+
+def moving(person, start, end, seconds):
+    """By the playground's own clock, since a slow machine drops time."""
+    playground = live.current.playground
+    first = playground.steps
+    hold(person, lambda _: Vector(start).lerp(end, min((playground.steps - first + 9) / 90 / seconds, 1)))
+    yield from played_for(seconds)
+
+
+def tap(person, button):
+    for pressed in ({button}, set()):
+        person.pressed = pressed
+        yield from frames(4)
+
+
+def in_a_headset():
+    set_up()
+    person, before = Person(), state()
+    hold(person, (0.3, 0.5, 1.12))
+    ridgelift.fly(mode="PLAYGROUND")
+    yield from until(lambda: live.current.playground.hands[1].gesture)
+    yield from played_for(0.5)
+    assert_near(live.current.playground.hands[1].place, (0.3, 0.5, 1.12), 0.02)
+    yield from tap(person, "a")
+
+    person.pressed = {"trigger"}
+    yield from until(lambda: live.current.playground.hands[1].grip)
+    yield from moving(person, (0.3, 0.5, 1.12), (0.6, -0.6, 1.5), 1)
+    yield from played_for(0.5)
+    assert_near(place_of("Crate"), (0.6, -0.6, 1.38), 0.03)
+    swing = moving(person, (0.6, -0.6, 1.5), (0.6, 1.8, 1.8), 0.9)
+    yield from until(lambda: next(swing, None) or live.current.playground.hands[1].place[1] > 0.3)
+    person.pressed = set()
+    yield from played_for(2)
+    assert place_of("Crate").y > 1.9, place_of("Crate")
+    assert place_of("Crate").z < 0.2
+
+    hold(person, (-0.3, 0.3, 1.2))
+    yield from played_for(0.3)
+    assert skull().z > 1.4
+    yield from tap(person, "grip")
+    yield from played_for(1.5)
+    assert (skull().y > 4, skull().z < 0.6) == (True, True), skull()
+
+    hold(person, (-0.3, 0.3, 1.2), DOWNWARD)
+    person.stick = 0, 1
+    yield from until(lambda: live.current.player.landing)
+    yield from frames(3)
+    person.stick = 0, 0
+    yield from frames(6)
+    assert_near(bpy.context.window_manager.xr_session_state.viewer_pose_location, (-0.3, 2.38, 1.65), 0.05)
+
+    ridgelift.end_flight()
+    assert not live.take
+    crate, head = (
+        played(lambda: place_of("Crate"), range(1, 150, 3)),
+        heads(objects["Hero"], range(1, 250, 3), ["skull"]),
+    )
+    assert (crate[:, 2].max() > 1.3, crate[-1, 2] < 0.2, head[0, 0, 2] > 1.4, head[..., 2].min() < 0.6) == (
+        True,
+    ) * 4
+    assert (len(objects), before[2].use_fake_user) == (before[3], True)
+
+    yield from frames(5)
+    scene.frame_set(1)
+    scene.ridgelift.play.tabletop, before = True, state()
+    ridgelift.fly(mode="PLAYGROUND")
+    yield from played_for(0.5)
+    assert bpy.context.window_manager.xr_session_state.navigation_scale > 9
+    assert {each.kind for each in live.current.playground.toys} == {"RAMP", "RUBBLE", "CANNON"}
+    ridgelift.end_flight()
+    assert state() == before
+
+
+def assert_near(place, wanted, within):
+    assert np.abs(np.subtract(place, wanted)).max() < within, (place, wanted)
+
+
+def pixel_of(place):
+    x, y = location_3d_to_region_2d(view()["region"], view()["area"].spaces.active.region_3d, place)
+    return {"x": round(x), "y": round(y)}
+
+
+def with_the_mouse():
+    yield from press("ESC")
+    set_up()
+    scene.camera.location.y = -1.5
+    with bpy.context.temp_override(**view()):
+        bpy.ops.mesh.primitive_cube_add(size=0.4, location=(1, 3, 0.2))
+        bpy.context.object.name, bpy.context.object.ridgelift_soft_stiffness = "Jelly", 20
+        scene.cursor.location = 6, 8, 0
+        ridgelift.add_toy(toy="PLATFORM")
+    before = state()
+    click(ridgelift.fly, mode="PLAYGROUND", device="DESKTOP")
+    yield from until(lambda: live.current)
+    yield from played_for(0.3)
+
+    send("MOUSEMOVE", "NOTHING", **pixel_of((0.3, 0.5, 1)))
+    send("LEFTMOUSE", "PRESS", **pixel_of((0.3, 0.5, 1)))
+    yield from until(lambda: live.current.playground.hands[1].grip)
+    send("MOUSEMOVE", "NOTHING", **pixel_of((-0.5, 0.5, 1.5)))
+    yield from played_for(1)
+    assert_near(place_of("Crate"), (-0.5, 0.5, 1.5), 0.2)
+    send("LEFTMOUSE", "RELEASE", **pixel_of((-0.5, 0.5, 1.5)))
+    send("LEFT_ARROW", "PRESS")
+    yield from played_for(1.2)
+    send("LEFT_ARROW", "RELEASE")
+    assert (place_of("Crate").z < 0.2, place_of("Ball").x < 5.7) == (True, True)
+
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("during.blend").resolve()), copy=True)
+    with bpy.data.libraries.load("during.blend") as (saved, _):
+        assert len(saved.objects) == before[3]
+    yield from press("R")
+    yield from played_for(0.2)
+    assert place_of("Crate").z > 0.9
+    yield from press("ESC")
+    assert not live.current
+    assert state() == before
+
+    click(ridgelift.fly, mode="PLAYGROUND", device="DESKTOP")
+    yield from until(lambda: live.current)
+    yield from played_for(0.2)
+    yield from press("M")
+    yield from press("LEFTMOUSE", **pixel_of((2, 3, 2)))
+    yield from press("F", **pixel_of((1, 3, 0.2)))
+    yield from played_for(1.5)
+    yield from press("ESC")
+    graph = bpy.context.evaluated_depsgraph_get
+    slid = played(lambda: objects["Jelly"].evaluated_get(graph()).data.vertices[0].co.y, [1, 36])
+    assert slid[1] > slid[0] + 0.2
+    assert played(lambda: place_of("Banana").y, [36]) > 5
+    assert len(objects) == before[3] + 1
+
+
+story = sys.argv[-1]
+run_modal(in_a_headset()) if story == "in_a_headset" else run(with_the_mouse())
