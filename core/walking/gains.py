@@ -17,7 +17,7 @@ def gain(walker: Record, values: tuple[float, float, float]) -> float:
 
 # Steps
 STEP_TIME = 0.58, 0.58, 0.625  # at no speed
-QUICKENING = 0.07  # less, for each m/s
+QUICKENING = 0.1  # less, for each m/s
 QUICKENING_UP = 0.32  # and by the slope
 QUICKENING_DOWN = 0.35
 LONGEST_STEP = 0.72
@@ -37,7 +37,7 @@ SHOVE_RATE = 11.9
 FORESIGHT = 0.0551  # how long a shove is expected to go on
 
 # The standing sole
-ROLL = 0.459, 0.768, 0.91  # from heel to toe, in half soles
+ROLL = 0.8, 0.768, 0.91  # from heel to toe, in half soles
 PRESSING = 1.52, 1.39, 2.87  # on the capture point's error
 EDGE = 0.716  # the share of the sole that it presses in
 TRUST = 0.318  # and the share that its plans count on
@@ -82,12 +82,12 @@ CROUCH_DOWN = 0.185
 ANKLE_RISE_UP = -0.425
 ANKLE_RISE_DOWN = 0.26
 HEEL_RISE = 0.0216, 0.0, 0.0
-BOB = 0.08, 0.0185, 0.0185
-BOB_SHAPE = 1.71, 1.65, 1.65
+BOB = 0.045, 0.0185, 0.0185
+BOB_SHAPE = 1.4, 1.65, 1.65
 HEIGHT_RATE = 32.5, 7.09, 7.87
 MOST_RISING = 0.381  # shares of gravity
 MOST_SINKING = 0.457, 0.6, 0.784
-THRUST = 1.73, 0.917, 0.859  # the share of that acceleration that is fed forward
+THRUST = 1.4, 0.917, 0.859  # the share of that acceleration that is fed forward
 
 # The standing leg
 FOOTING = 0.5  # the share of its weight on a foot that can be relied on
@@ -95,13 +95,13 @@ LEAST_FOOTING = 0.153
 REACH_FOR_GROUND = 0.01
 PELVIS_RATE = 26.4, 6.5, 12.5
 PELVIS_TORQUE = 0.566, 0.566, 0.694
-YAW = 0.493, 0.979, 1.23  # a factor on the pelvis's rate
-YAW_GRIP = 0.0579, 0.28, 0.385
+YAW = 0.68, 0.979, 1.23  # a factor on the pelvis's rate
+YAW_GRIP = 0.2, 0.28, 0.385
 REACTION = 1.1, 0.627, 0.126  # the share of the swinging hip's torque that it answers
 YAW_REACTION = 0.227, 0.6, -0.518
 UNSPINNING = 0.203
 FREE_SPIN = 0.08  # radians
-KNEE_RATE = 12.0, 16.4, 25.7
+KNEE_RATE = 16.0, 16.4, 25.7
 BUCKLING = 1.49, 0.731, 0.75  # how much of its load the knee may give up
 LEAST_BUCKLING = 0.0289
 ANKLE_RATE = 0.541, 5.76, 5.44

@@ -155,7 +155,7 @@ def land(walker: Record, bodies: Records, parts: Records) -> int:
     walker.wariness = max(0.93 * walker.wariness, ramp(tilt + ledge, 0.05, 0.12))
     put(walker.stance_up, vector(walker.foothold_up))
     forward, brisk = direction_of(walker.heading), sqrt(walker.size)
-    if walker.since > 0.8 * period:
+    if walker.since > 0.65 * period:
         made = dot(minus(vector(walker.centre), vector(walker.began_at)), forward) / walker.since
         change = gains.LEARNING * clamp(walker.speed - made, -0.2 * brisk, 0.2 * brisk)
         walker.trim = clamp(walker.trim + change, -0.6 * brisk, gains.MOST_TRIM * brisk)

@@ -72,7 +72,7 @@ class Guide:
             walker["guard"] *= 1 - min(2 * seconds, 1)
             self.stop()
             return
-        reach = quarry.radius + (walker["arm_reach"] if is_fighting else 0.6 * self._size)
+        reach = quarry.radius + (walker["arm_reach"] + 0.04 * self._size if is_fighting else 0.6 * self._size)
         self._is_close = gap < reach + self._size * _ESCAPE * (1 if self._is_close else 0.3)
         wanted = float(is_fighting and gap < reach + self._size)
         walker["guard"] += (wanted - walker["guard"]) * min(6 * seconds, 1)
@@ -86,6 +86,7 @@ class Guide:
             if is_fighting:
                 self._box(quarry, slack, seconds)
         else:
+            speed *= 1 - 0.6 * walker["guard"]
             pace = hypot(*quarry.velocity[:2])
             aim = quarry.place + quarry.velocity * gap / (abs(speed) + pace + 1e-6)
             self._make_for(
