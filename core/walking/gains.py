@@ -72,7 +72,7 @@ DESCENT = 0.2, 0.337, 1.15  # m/s, once it should have landed
 LATE_DESCENT = 1.5  # and more, once the step is overdue
 FOOT_ACCELERATION = 77.2, 77.2, 70.3
 SWING_RATE = 33.8, 31.1, 29.1
-SWING_TORQUE = 0.334, 0.334, 0.71
+SWING_TORQUE = 0.334, 0.334, 0.58
 LIMB_OVERLAP = 0.03  # on top of what their shapes give
 
 # The hips' height
@@ -86,8 +86,8 @@ BOB = 0.045, 0.0185, 0.0185
 BOB_SHAPE = 1.4, 1.65, 1.65
 HEIGHT_RATE = 32.5, 7.09, 7.87
 MOST_RISING = 0.381  # shares of gravity
-MOST_SINKING = 0.457, 0.6, 0.784
-THRUST = 1.4, 0.917, 0.859  # the share of that acceleration that is fed forward
+MOST_SINKING = 0.457, 0.6, 0.6
+THRUST = 1.4, 0.917, 0.859  # a factor on that acceleration, as it is fed forward
 
 # The standing leg
 FOOTING = 0.5  # the share of its weight on a foot that can be relied on
@@ -97,12 +97,12 @@ PELVIS_RATE = 26.4, 6.5, 12.5
 PELVIS_TORQUE = 0.566, 0.566, 0.694
 YAW = 0.68, 0.979, 1.23  # a factor on the pelvis's rate
 YAW_GRIP = 0.2, 0.28, 0.385
-REACTION = 1.1, 0.627, 0.126  # the share of the swinging hip's torque that it answers
+REACTION = 1.1, 0.627, 0.5  # the share of the swinging hip's torque that it answers
 YAW_REACTION = 0.227, 0.6, -0.518
 UNSPINNING = 0.203
 FREE_SPIN = 0.08  # radians
 KNEE_RATE = 16.0, 16.4, 25.7
-BUCKLING = 1.49, 0.731, 0.75  # how much of its load the knee may give up
+BUCKLING = 1.49, 0.731, 0.55  # how much of its load the knee may give up
 LEAST_BUCKLING = 0.0289
 ANKLE_RATE = 0.541, 5.76, 5.44
 ANKLE_DAMPING = 0.0419, 0.0281, 0.0309

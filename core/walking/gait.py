@@ -45,7 +45,7 @@ def follow_wishes(walker: Record, bodies: Records, parts: Records, step: float) 
         slope = -dot(vector(walker.stance_up), direction_of(walker.heading)) * (
             1 if walker.wanted_speed > 0 else -1
         )
-        most = walker.fastest * (1 - 0.5 * walker.sneak) * (1 - gains.SLOWING * max(abs(slope) - 0.12, 0.0))
+        most = walker.fastest * (1 - 0.62 * walker.sneak) * (1 - gains.SLOWING * max(abs(slope) - 0.12, 0.0))
         most -= walker.wariness * max(most - walker.careful, 0.0)
         wanted = clamp(walker.wanted_speed, -BACKWARDS * most, most)
         speed = walker.speed + clamp(wanted - walker.speed, -1.5 * _SPEEDING * step, _SPEEDING * step)

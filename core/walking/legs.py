@@ -114,7 +114,7 @@ def _planned_foot(walker: Record, ahead: float) -> tuple[Vector, Turn]:
     turn = product(product(about(UP, heading), about(RIGHT, pitch)), about(FORWARD, bank))
 
     start, end = walker.lifted[0], walker.foothold[2] + walker.sole_half[1] * sin(slope)
-    lift = size * (gain(walker, gains.LIFT) + 0.2 * walker.march + 0.06 * walker.sneak)
+    lift = size * (gain(walker, gains.LIFT) + 0.2 * walker.march + 0.02 * walker.sneak)
     lift += walker.hurdle
     climbed = eased(phase, 0.05, gains.CLIMB_PHASE) if end > start else eased(phase, gains.DROP_PHASE, 1.0)
     height = (
@@ -243,7 +243,7 @@ def plan_height(walker: Record, bodies: Records, parts: Records, gravity: float,
     longest = _longest(walker, bodies, walker.stance)
     reach = longest * (
         gain(walker, gains.EXTENSION)
-        - 0.14 * walker.sneak
+        - 0.12 * walker.sneak
         - 0.02 * walker.guard
         - by_slope(walker, gains.CROUCH_UP, gains.CROUCH_DOWN)
     )

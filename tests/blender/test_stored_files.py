@@ -86,3 +86,14 @@ def test_a_file_from_a_newer_version_is_refused_and_left_alone(scan_file):
     with pytest.raises(RuntimeError, match="saved by a newer Ridgelift"):
         bpy.ops.ridgelift.import_scan(filepath=scan_file)
     assert bpy.context.scene["ridgelift_record"]["version"] == 99
+
+
+def test_a_walker_and_toys_of_version_1_open_and_bake_again():
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "walk-version-1.blend"))
+    rig, cannon, scene = bpy.data.objects["Mannequin"], bpy.data.objects["Cannon"], bpy.context.scene
+    assert (rig.ridgelift_walk_path.name, rig.ridgelift_walk_march) == ("Path", 0.5)
+    assert (cannon["ridgelift_record"]["toy"], cannon.ridgelift_cannon_power) == ("CANNON", 12)
+    assert (scene.ridgelift.mode, scene.ridgelift.play.masses) == ("PLAYGROUND", "HEAD")
+    select(rig)
+    bpy.ops.ridgelift.bake_walk()
+    assert rig.animation_data.action.pose_markers
