@@ -21,7 +21,8 @@ def main(words: Sequence[str]) -> int:
         print(f"ridgelift: {error}", file=sys.stderr)
         return 1
     except MemoryError:
-        print(f"ridgelift: {options.files[0]}: there is not enough memory for this job", file=sys.stderr)
+        subject = getattr(options, "output", None) or options.files[0]
+        print(f"ridgelift: {subject}: there is not enough memory for this job", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

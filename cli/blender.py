@@ -4,8 +4,8 @@ import io
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -15,8 +15,10 @@ import bpy
 
 from .. import operators
 from ..addon import flights as flights
+from ..addon import samples
 from ..addon.bodies import export
 from ..addon.dressing import dress as dressing
+from ..addon.errors import blender_errors
 from ..addon.scene import colliders, objects, regions, rendering, scans, terrains
 from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
@@ -66,11 +68,23 @@ def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
             dressing.built(bpy.context, terrain, dress)
         else:
             _call("dress_terrain", dress)
+    _save_and_render(options)
+
+
+def save_sample(options: Namespace) -> None:
+    _start_empty()
+    with about(options.name), redirect_stdout(io.StringIO()):
+        samples.build(options.name)
+    rendering.set_up(bpy.context.scene, options.engine, options.resolution)
+    _save_and_render(options)
+
+
+def _save_and_render(options: Namespace) -> None:
     with ExitStack() as outputs:
         _save(outputs.enter_context(replacing(options.output)), options.output)
         if options.render:
             draft = outputs.enter_context(replacing(options.render))
-            with about(options.render), _blender_errors():
+            with about(options.render), blender_errors():
                 rendering.render(bpy.context.scene, draft)
     print(*filter(None, (options.output, options.render)), sep="\n")
 
@@ -78,7 +92,7 @@ def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
 def save_hill(options: Namespace) -> None:
     _start_empty()
     _call("add_ski_hill", LookSettings.taken_from(options), hill=str(options.files[0]))
-    rendering.set_up(bpy.context.scene, "cycles", (1600, 900))
+    rendering.set_up(bpy.context.scene)
     with replacing(options.output) as draft:
         _save(draft, options.output)
 
@@ -88,10 +102,10 @@ def save_mountains(options: Namespace, settings: Settings, output: Settings) -> 
     maps = {}
     for name in ("where", "height"):
         if path := getattr(options, name):
-            with about(path), _blender_errors():
+            with about(path), blender_errors():
                 maps[name] = bpy.data.images.load(str(path.resolve())).name
     _call("add_mountains", settings, **asdict(output), **maps)
-    rendering.set_up(bpy.context.scene, "cycles", (1600, 900))
+    rendering.set_up(bpy.context.scene)
     with replacing(options.output) as draft:
         _save(draft, options.output)
     print(options.output)
@@ -118,7 +132,7 @@ def save_bake(
                     bpy.ops.file.make_paths_absolute()  # They are relative to where it was.
             _save(draft, output)
         else:
-            with about(output), _blender_errors(), redirect_stdout(io.StringIO()):
+            with about(output), blender_errors(), redirect_stdout(io.StringIO()):
                 export.write(context, [*characters, *props, *meshes], draft)
     print(output)
 
@@ -134,7 +148,7 @@ def _open(path: Path) -> None:
     if not _command:
         register()
     _hush_blender()
-    with about(path), _blender_errors():
+    with about(path), blender_errors():
         if not path.is_file():
             raise RidgeliftError("there is no such file")
         with redirect_stdout(io.StringIO()):
@@ -203,7 +217,7 @@ def _build(options: Namespace, marked: Sequence[Region]) -> None:
 def _call(operator: str, settings: Settings, **more: object) -> None:
     """Blender prints an operator's reports. Pass on its warnings as notes, and an error only once."""
     reports = io.StringIO()
-    with _blender_errors(), redirect_stdout(reports):
+    with blender_errors(), redirect_stdout(reports):
         getattr(bpy.ops.ridgelift, operator)(**asdict(settings), **more)  # type: ignore[attr-defined]
     for line in reports.getvalue().splitlines():
         if line.startswith("Warning: "):
@@ -211,15 +225,7 @@ def _call(operator: str, settings: Settings, **more: object) -> None:
 
 
 def _save(draft: Path, output: Path) -> None:
-    with about(output), _blender_errors():
+    with about(output), blender_errors():
         bpy.ops.wm.save_as_mainfile(
             filepath=str(draft.resolve()), copy=True, compress=True, relative_remap=False
         )
-
-
-@contextmanager
-def _blender_errors() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        raise RidgeliftError(str(error).removeprefix("Error: ").splitlines()[0]) from error

@@ -85,10 +85,20 @@ def _check_apart(options: Namespace) -> None:
 
 def scene(options: Namespace) -> None:
     """Build a dressed, lit and framed terrain, and save it as a .blend. Needs Blender."""
+    _check_scene_outputs(options)
+    in_blender(options.output).save_scene(options, _regions(options))
+
+
+def sample(options: Namespace) -> None:
+    """Build one of the sample scenes, and save it as a .blend. Needs Blender."""
+    _check_scene_outputs(options)
+    in_blender(options.output).save_sample(options)
+
+
+def _check_scene_outputs(options: Namespace) -> None:
     check_output(options.output, (".blend",))
     if options.render:
         check_output(options.render, (".png",))
-    in_blender(options.output).save_scene(options, _regions(options))
 
 
 def mountains(options: Namespace) -> None:

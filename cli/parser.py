@@ -8,6 +8,7 @@ from ..core.bodies.settings import BakeSettings
 from ..core.hill.settings import LookSettings
 from ..core.jump.settings import JumpSettings
 from ..core.mountains.settings import DIRECTIONS, OutputSettings, RangeSettings
+from ..core.samples import SAMPLES
 from ..core.scan.settings import SUFFIXES, FileSettings, ScanSettings
 from ..core.settings import Setting, Settings
 from ..core.soft.settings import SoftBakeSettings
@@ -63,17 +64,15 @@ def build_parser() -> argparse.ArgumentParser:
     mesh.add_argument("--scheduler", metavar="ADDRESS", help="build the tiles on this Dask cluster")
 
     scene = command(commands.scene, "+", ScanSettings, TerrainSettings, StreamSettings, DressSettings)
-    scene.add_argument("-o", "--output", type=Path, required=True, help="a .blend")
-    scene.add_argument("--render", type=Path, metavar="PNG", help="also render the camera's view")
-    scene.add_argument(
-        "--resolution",
-        nargs=2,
-        type=int,
-        default=(1600, 900),
-        metavar=("X", "Y"),
-        help="of the render, in pixels",
-    )
-    scene.add_argument("--engine", choices=["cycles", "eevee"], default="cycles", help="the render engine")
+    sample = command(commands.sample, 0)
+    sample.add_argument("name", choices=SAMPLES, metavar="NAME", help=", ".join(SAMPLES))
+    for each in (scene, sample):
+        each.add_argument("-o", "--output", type=Path, required=True, help="a .blend")
+        each.add_argument("--render", type=Path, metavar="PNG", help="also render the camera's view")
+        each.add_argument(
+            "--resolution", nargs=2, type=int, default=(1600, 900), metavar=("X", "Y"), help="of the render"
+        )
+        each.add_argument("--engine", choices=["cycles", "eevee"], default="cycles", help="the render engine")
 
     mountains = command(commands.mountains, 0, RangeSettings, OutputSettings)
     kinds = "a .tif, a 16-bit .png or a .glb; with Blender also a .blend"

@@ -6,10 +6,10 @@ import bpy
 import numpy as np
 from bpy.props import BoolProperty, FloatProperty, StringProperty
 
+from ..addon.errors import blender_errors
 from ..addon.hill import building, grading, hills, siting
 from ..addon.properties import with_settings
 from ..addon.scene import objects, records, survey
-from ..core.errors import RidgeliftError
 from ..core.hill.presets import PRESETS
 from ..core.hill.profile import Profile, unusual
 from ..core.hill.reading import find_hill
@@ -106,7 +106,8 @@ class RIDGELIFT_OT_open_certificate(Operator):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Any) -> Any:
-        try:
-            return bpy.ops.ridgelift.add_ski_hill(hill=self.filepath)  # type: ignore[attr-defined]
-        except RuntimeError as error:
-            return self.fail(RidgeliftError(str(error).removeprefix("Error: ").strip()))
+        def add() -> None:
+            with blender_errors():
+                bpy.ops.ridgelift.add_ski_hill(hill=self.filepath)  # type: ignore[attr-defined]
+
+        return self.change_scene(context, add)

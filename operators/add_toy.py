@@ -22,7 +22,7 @@ class RIDGELIFT_OT_add_toy(Operator):
 
     def execute(self, context: Any) -> Any:
         def add() -> None:
-            active = context.view_layer.objects.active
+            active, cursor = context.view_layer.objects.active, context.scene.cursor
             if (
                 active
                 and active.type == "EMPTY"
@@ -31,6 +31,10 @@ class RIDGELIFT_OT_add_toy(Operator):
             ):
                 toys.add(context, self.toy, Matrix(), active)
             else:
-                toys.add(context, self.toy, Matrix.Translation(context.scene.cursor.location))
+                toys.add(
+                    context,
+                    self.toy,
+                    Matrix.Translation(cursor.location) @ Matrix.Rotation(cursor.matrix.to_euler().z, 4, "Z"),
+                )
 
         return self.change_scene(context, add)

@@ -20,6 +20,10 @@ class Operator(bpy.types.Operator):
         """Why the button is disabled, if it is."""
         return None
 
+    @staticmethod
+    def job_in_the_way() -> str | None:
+        return "Another job is running: wait for it, or press Esc" if status.running else None
+
     @classmethod
     def poll(cls, context: Any) -> bool:
         reason = cls.obstacle(context)
@@ -68,9 +72,9 @@ class JobOperator(Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if status.running:
-            cls.poll_message_set("Another job is running: wait for it, or press Esc")
-        return not status.running and super().poll(context)
+        if reason := cls.job_in_the_way():
+            cls.poll_message_set(reason)
+        return not reason and super().poll(context)
 
     def execute(self, context: Any) -> Any:
         try:

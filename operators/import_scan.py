@@ -46,16 +46,8 @@ class FromFiles(JobOperator):
         return outlines.cropped(context, ScanSettings.taken_from(self), self.outline)
 
 
-@with_settings(ScanSettings, options={"SKIP_SAVE"})
-class RIDGELIFT_OT_import_scan(FromFiles):
-    """Import scans or elevation models as point clouds, in metres and beside any earlier scans"""
-
-    bl_idname = "ridgelift.import_scan"
-    bl_label = "Import Scan"
-
-    def begin(self, context: Any) -> Job:
-        settings, crs = self.reading(context), survey.crs_to_read_in(context.scene)
-        return Job("scan.anchoring.read_anchored", self.paths(), settings, crs)
+class Importing(JobOperator):
+    """Makes a scan of each of its `paths`."""
 
     def finish(self, context: Any, found: dict[int, AnchoredCloud]) -> None:
         added = [scans.add_scan(context, self.paths()[number].stem, each) for number, each in found.items()]
@@ -78,6 +70,18 @@ class RIDGELIFT_OT_import_scan(FromFiles):
             )
         for note in (note for cloud in clouds for note in cloud.notes):
             self.report({"WARNING"}, note)
+
+
+@with_settings(ScanSettings, options={"SKIP_SAVE"})
+class RIDGELIFT_OT_import_scan(FromFiles, Importing):
+    """Import scans or elevation models as point clouds, in metres and beside any earlier scans"""
+
+    bl_idname = "ridgelift.import_scan"
+    bl_label = "Import Scan"
+
+    def begin(self, context: Any) -> Job:
+        settings, crs = self.reading(context), survey.crs_to_read_in(context.scene)
+        return Job("scan.anchoring.read_anchored", self.paths(), settings, crs)
 
 
 class RIDGELIFT_FH_scan(bpy.types.FileHandler):

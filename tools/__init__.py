@@ -1,1 +1,1 @@
-"""The work behind dev.py. Only `package` and `reference` need more than the standard library."""
+"""The work behind dev.py. Only `package`, `wheels` and `reference` need more than the standard library."""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import blenders, checks
+from . import blenders, checks, repository
 from .environment import (
     CACHE,
     CHECKOUT,
@@ -45,9 +45,29 @@ def _demo_scan() -> Path:
 
 
 def build(options: argparse.Namespace) -> int:
-    python, flags = python_with("dev"), ["--all"] if options.all else []
-    status = subprocess.call([python, "-m", "tools.package", CHECKOUT / "dist", *flags], cwd=CHECKOUT)
-    return status or subprocess.call([python, "-m", "hatchling", "build", "--target", "wheel"], cwd=CHECKOUT)
+    python, folder = python_with("dev"), CHECKOUT / "dist"
+    for module in ("tools.package", folder, *["--all"] * options.all), ("hatchling", "build", "-t", "wheel"):
+        if status := subprocess.call([python, "-m", *map(str, module)], cwd=CHECKOUT):
+            return status
+    if options.all:
+        blender = blenders.required(blenders.users_blender() or blenders.newest_debian())
+        print(repository.make_index(blender, folder))
+    return 0
+
+
+def gallery(options: argparse.Namespace) -> int:
+    blender, folder = blenders.for_demo(), CHECKOUT / "output" / "gallery"
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def render(name: str) -> int:
+        outputs = "-o", folder / f"{name}.blend", "--render", folder / f"{name}.png"
+        return blender.call("-c", "ridgelift", "sample", name, *outputs, "--resolution", *options.resolution)
+
+    return max(map(render, options.names or sample_names()))
+
+
+def sample_names() -> list[str]:
+    return sorted(each.stem for each in (CHECKOUT / "sample_scenes").glob("[!_]*.py"))
 
 
 def bench(options: argparse.Namespace) -> int:
@@ -98,8 +118,12 @@ def main(words: list[str]) -> int:
     command.set_defaults(action=demo)
     commands.add_parser("test", help="lint, check types and run every test; arguments go to pytest")
     command = commands.add_parser("build", help="make the extension's zip and the Python wheel, in dist/")
-    command.add_argument("--all", action="store_true", help="a zip for every platform")
+    command.add_argument("--all", action="store_true", help="validated zips for every platform, and an index")
     command.set_defaults(action=build)
+    command = commands.add_parser("gallery", help="build and render the sample scenes, in output/gallery/")
+    command.add_argument("names", nargs="*", metavar="NAME", help=f"by default: {', '.join(sample_names())}")
+    command.add_argument("--resolution", nargs=2, default=("1280", "720"), metavar=("X", "Y"))
+    command.set_defaults(action=gallery)
     command = commands.add_parser("bench", help="time Ridgelift beside its peers")
     command.add_argument("name", nargs="?", choices=_BENCHMARKS)
     command.set_defaults(action=bench)

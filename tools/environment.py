@@ -16,7 +16,7 @@ CACHE = Path(
     os.environ.get("RIDGELIFT_CACHE")
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ridgelift"
 ).resolve()
-PACKAGE_FOLDERS = ("addon", "cli", "core", "operators")
+PACKAGE_FOLDERS = ("addon", "cli", "core", "operators", "sample_scenes")
 
 
 class SetupError(Exception):
@@ -42,7 +42,7 @@ def digest(files: Iterable[Path]) -> str:
 def package_files() -> list[Path]:
     """What ships, the manifest aside."""
     sources = (file for folder in PACKAGE_FOLDERS for file in (CHECKOUT / folder).rglob("*.py"))
-    return [CHECKOUT / "__init__.py", CHECKOUT / "LICENSE", *sorted(sources)]
+    return [CHECKOUT / "__init__.py", CHECKOUT / "LICENSE", CHECKOUT / "THIRD-PARTY.md", *sorted(sources)]
 
 
 def made_once(folder: Path, stamp: str, make: Callable[[], None]) -> Path:

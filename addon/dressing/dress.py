@@ -79,7 +79,7 @@ class Dressing:
             plants.fill(holder, result.plants, settings.season == "WINTER", ["Trees"] if is_kept else [])
             if is_staged:
                 cover.apply(terrain, settings, min(self.lie.width / 8, 700 * self.scale) * units)
-                haze.set_thickness(settings.haze / self.scale, units)
+                haze.set_thickness(context.scene, settings.haze / self.scale, units)
                 self._stage(context, terrain, np.array(holder.matrix_world), result)
             context.view_layer.update()
             grading.regrade(context, anew=terrain)

@@ -103,7 +103,7 @@ def light_the_scene(context: Any) -> None:
     """It is night while any hill's look is."""
     is_night = any(each.ridgelift_hill.look == "NIGHT" for each in in_scene(context.scene))
     stage.set_night(context, is_night)
-    haze.set_night(is_night)
+    haze.set_night(context.scene, is_night)
 
 
 def problem_of(hill: bpy.types.Object) -> str:

@@ -23,6 +23,7 @@ _KINDS = [
     "armatures",
     "actions",
     "collections",
+    "scenes",
 ]
 
 

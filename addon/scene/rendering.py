@@ -9,7 +9,7 @@ import bpy
 from .. import compat
 
 
-def set_up(scene: Any, engine: str, resolution: Sequence[int]) -> None:
+def set_up(scene: Any, engine: str = "cycles", resolution: Sequence[int] = (1600, 900)) -> None:
     scene.render.engine = "CYCLES" if engine == "cycles" else compat.eevee()
     scene.render.resolution_x, scene.render.resolution_y = resolution
     scene.view_settings.look = "AgX - Medium High Contrast"

@@ -32,14 +32,16 @@ def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> No
         sun.rotation_euler = _facing_from(downhill + SUN_TURN, SUN_HEIGHT)
 
 
-def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
-    """Look up the slope at these world positions."""
+def add_camera(
+    context: bpy.types.Context, lie: Lie, places: Floats, name: str = "Terrain Camera", reach: float = 20
+) -> None:
+    """Look up the slope at these world positions, and see `reach` times their size."""
     scene = context.scene
     camera = records.find(scene.objects, "camera")
     if camera and not np.allclose(np.ravel(camera.matrix_world), records.read(camera)["matrix"]):
         return
     if not camera:
-        camera = objects.add(context, "Terrain Camera", bpy.data.cameras.new("Terrain Camera"))
+        camera = objects.add(context, name, bpy.data.cameras.new(name))
         camera.data.lens, scene.camera = 40, camera
     # Flat land shows best from above, and mountains from the side.
     height = radians(np.interp(lie.relief / max(lie.width, 1e-9), [0.05, 0.4], [36, 24]))
@@ -50,7 +52,7 @@ def add_camera(context: bpy.types.Context, lie: Lie, places: Floats) -> None:
     camera.location = camera.camera_fit_coords(
         context.evaluated_depsgraph_get(), with_margin.ravel().tolist()
     )[0]
-    camera.data.clip_start, camera.data.clip_end = lie.width / 1000, 20 * (lie.width + lie.relief)
+    camera.data.clip_start, camera.data.clip_end = lie.width / 1000, reach * (lie.width + lie.relief)
     camera.data.display_size = lie.width / 20
     context.view_layer.update()
     records.write(camera, "camera", matrix=np.ravel(camera.matrix_world).tolist())

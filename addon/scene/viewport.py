@@ -78,6 +78,13 @@ def frame(context: bpy.types.Context, places: Floats) -> None:
             view.region_3d.view_perspective = "PERSP"
 
 
+def look_through_camera(context: bpy.types.Context) -> None:
+    show_materials(context, scene_light=True)
+    for view in _views(context):
+        view.camera, view.region_3d.view_perspective = context.scene.camera, "CAMERA"
+        view.region_3d.view_camera_zoom, view.region_3d.view_camera_offset = 24, (0, 0)
+
+
 def show_materials(context: bpy.types.Context, scene_light: bool = False) -> None:
     """Solid shading shows neither a point's colour nor a material's nodes."""
     for view in _views(context):

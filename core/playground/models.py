@@ -39,6 +39,19 @@ def _ramp(made: Builder) -> None:
         made.sheet([[(x, y, z), (x, y, -0.1)][:: -1 if x > 0 else 1] for y, z in ridge], "27598C")
 
 
+def _stairs(made: Builder) -> None:
+    """Ten steps up from the origin, and a landing."""
+    going, rise, half = 0.3, 0.18, 1.0
+    for step in range(10):
+        front, back, top = going * step, 4.0, rise * (step + 1)
+        plan = [(-half, front), (-half, back), (half, back), (half, front)]
+        made.sheet([[(x, y, z) for x, y in plan] for z in (top - rise, top)], "D9D2C4", closed=True)
+        back = back if step == 9 else front + going
+        lanes = (-half, -0.6, "F4F1EA"), (-0.6, 0.6, "2E7F8F"), (0.6, half, "F4F1EA")
+        for left, right, colour in lanes:
+            made.sheet([[(right, y, top), (left, y, top)] for y in (front, back)], colour)
+
+
 def _rubble(made: Builder) -> None:
     random = np.random.default_rng(3)
     for number in range(26):
@@ -93,6 +106,7 @@ def _crate(made: Builder) -> None:
 
 _MAKERS: dict[str, Callable[[Builder], None]] = {
     "RAMP": _ramp,
+    "STAIRS": _stairs,
     "RUBBLE": _rubble,
     "CANNON": _cannon,
     "SHOT": _banana,

@@ -79,5 +79,6 @@ class ToySettings(Settings):
             "RUBBLE": "Rubble",
             "CANNON": "Cannon",
             "PLATFORM": "Apple Game",
+            "STAIRS": "Stairs",
         },
     )

@@ -7,8 +7,12 @@ import laspy
 import numpy as np
 import pyproj
 
+from .. import progress
 from ..arrays import Floats
-from .cloud import GROUND
+from ..files import replacing
+from .anchoring import read_anchored
+from .cloud import GROUND, AnchoredCloud
+from .settings import ScanSettings
 
 SOUTH_WEST_CORNER = (412_000.0, 5_093_000.0)  # in UTM zone 32N
 _HIGH_VEGETATION = 5
@@ -100,3 +104,12 @@ class Survey:
         bearing, radius = random.uniform(0, 2 * np.pi, len(heights)), 0.17 * heights * depth
         crowns = [radius * np.cos(bearing), radius * np.sin(bearing), heights * (1 - 0.75 * depth)]
         return np.repeat(trunks, returns_per_tree, axis=0) + np.column_stack(crowns)
+
+
+def read_sample(path: Path, crs: str | None) -> dict[int, AnchoredCloud]:
+    """A wooded mountain, by way of a file at `path`, which is then removed."""
+    with progress.stage("Making up a survey", 0, 0), replacing(path) as draft:
+        Survey(size=1400, ground_points=500_000, peak=520, trees=9000, seed=3).write(draft)
+    found = read_anchored([path], ScanSettings(), crs)
+    path.unlink()
+    return found

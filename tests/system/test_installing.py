@@ -21,6 +21,8 @@ def test_the_zip_validates_and_holds_only_what_ships(blender, run_blender):
         "cli",
         "core",
         "operators",
+        "sample_scenes",
+        "THIRD-PARTY.md",
         "wheels",
     }
     if blender.name == "bpy":

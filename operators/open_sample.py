@@ -1,0 +1,62 @@
+"""Open Sample, and the two starting points that samples are made of."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty
+
+from ..addon import samples
+from ..addon.jobs import Job
+from ..addon.scene import studio, survey
+from ..core.samples import SAMPLES
+from .base import Operator
+from .import_scan import Importing
+
+
+class RIDGELIFT_OT_open_sample(Operator):
+    """Build a sample in a new scene of this file, in a few seconds. Your own scene stays as it is"""
+
+    bl_idname = "ridgelift.open_sample"
+    bl_label = "Open Sample"
+    bl_options = {"UNDO"}
+
+    sample: EnumProperty(
+        name="Sample",
+        description="The scene to build",
+        items=[(name.upper(), *words) for name, words in SAMPLES.items()],
+    )
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return cls.job_in_the_way()
+
+    def execute(self, context: Any) -> Any:
+        def build() -> None:
+            samples.open_in_new_scene(context, self.sample.lower())
+            self.report({"INFO"}, SAMPLES[self.sample.lower()][1])
+
+        return self.change_scene(context, build)
+
+
+class RIDGELIFT_OT_add_sample_scan(Importing):
+    """Import a made-up airborne survey of a wooded mountain, 1.4 km across"""
+
+    bl_idname = "ridgelift.add_sample_scan"
+    bl_label = "Sample Scan"
+
+    def paths(self) -> list[Path]:
+        return [Path(bpy.app.tempdir, "Mountainside.las")]
+
+    def begin(self, context: Any) -> Job:
+        return Job("scan.generated.read_sample", *self.paths(), survey.crs_to_read_in(context.scene))
+
+
+class RIDGELIFT_OT_add_studio(Operator):
+    """Add a floor under all that is visible, with a sky, a sun and a camera that frames it"""
+
+    bl_idname = "ridgelift.add_studio"
+    bl_label = "Add Studio"
+
+    def execute(self, context: Any) -> Any:
+        return self.change_scene(context, lambda: studio.add(context))

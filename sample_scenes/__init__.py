@@ -1,0 +1,1 @@
+"""A short script a scene, using only public operators. Each builds in the current, empty scene."""

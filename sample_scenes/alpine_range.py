@@ -1,0 +1,17 @@
+"""Sixteen kilometres of Alps, with thermals and a time trial that starts at the camera."""
+
+from math import radians
+
+import bpy
+
+ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+
+ridgelift.add_mountains(range="ALPS_MONTBLANC", size=16_000, resolution=1025, seed=4)
+ridgelift.scatter_thermals(count=30)
+
+scene.camera.location = 0, -6000, 2200
+scene.camera.rotation_euler = radians(84), 0, 0
+scene.camera.data.lens = 26
+for _ in range(6):
+    ridgelift.add_gate()
+scene.ridgelift.wind_speed = 4

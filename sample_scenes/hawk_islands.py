@@ -1,0 +1,15 @@
+"""Wooded islands in a sea breeze, with AI hawks that soar their ridges and thermals, and drones to catch."""
+
+from math import radians
+
+import bpy
+
+ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+
+ridgelift.add_mountains(range="NORWAY", coast="ISLANDS", size=8000, resolution=1025, scale=0.3, seed=2)
+ridgelift.scatter_thermals(count=10)
+
+scene.camera.location = 0, -1400, 220
+scene.camera.rotation_euler = radians(80), 0, 0
+scene.camera.data.lens = 26
+scene.ridgelift.hawks, scene.ridgelift.drones, scene.ridgelift.wind_speed = 12, 3, 6

@@ -1,0 +1,16 @@
+"""A folder of zips as an extension repository, by Blender's own tools."""
+
+from pathlib import Path
+
+from .blenders import Blender
+from .environment import run, say
+
+
+def make_index(blender: Blender, folder: Path) -> Path:
+    """Validate each zip, and write `index.json` and a page to download from. Its addresses are relative."""
+    for archive in sorted(folder.glob("*.zip")):
+        say(f"validating {archive.name}")
+        run(*blender.command("-c", "extension", "validate", archive), env=blender.environment())
+    generate = "-c", "extension", "server-generate", "--html", "--repo-dir", folder
+    run(*blender.command(*generate), env=blender.environment())
+    return folder / "index.json"
