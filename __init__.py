@@ -3,10 +3,17 @@
 Blender is imported only on registering, so that the core and the command run without it.
 """
 
+import gc
+
 
 def register() -> None:
-    from .cli import blender
-
+    was_collecting = gc.isenabled()
+    gc.disable()  # Collecting slows the imports, and finds nothing.
+    try:
+        from .cli import blender
+    finally:
+        if was_collecting:
+            gc.enable()
     blender.register()
 
 

@@ -1,13 +1,47 @@
-"""Changes to data that already exists, which are taken back unless they are kept."""
+"""Changes to a file's data, which are taken back on an error or unless they are kept."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, Self
 
 import bpy
 
 from . import compat
+
+_KINDS = [
+    "objects",
+    "meshes",
+    "materials",
+    "node_groups",
+    "images",
+    "worlds",
+    "lights",
+    "cameras",
+    "armatures",
+    "actions",
+    "collections",
+    "scenes",
+]
+
+
+def everything() -> set[Any]:
+    return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
+
+
+@contextmanager
+def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
+    """Work in Object Mode, and on an error remove every data-block that was made."""
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    before = everything()
+    try:
+        yield
+    except BaseException:
+        made = everything() - before
+        # An older object that has been given a new mesh would go with it.
+        bpy.data.batch_remove(list(made - {each.data for each in bpy.data.objects if each not in made}))
+        raise
 
 
 class Changes(ExitStack):
@@ -44,6 +78,10 @@ class Changes(ExitStack):
         """Give a new data-block an action of its own, with what it has played so far."""
         shared = owner.animation_data_create().action
         compat.set_action(owner, self.made(shared.copy() if shared else bpy.data.actions.new(""), name))
+
+    def remember_action(self, owner: Any) -> None:
+        if owner.animation_data:
+            self.callback(compat.set_action, owner, owner.animation_data.action)
 
     def add_modifier(self, target: Any, name: str, kind: str) -> Any:
         added = target.modifiers.new(name, kind)

@@ -120,35 +120,31 @@ class Card:
             blf.draw(0, words)
 
 
-_rounded_boxes: dict[object, Figure] = {}
-
-
+@cache
 def _rounded(boxes: Sequence[tuple[float, float, float, float, Colour]]) -> Figure:
-    if boxes not in _rounded_boxes:
-        turn = (np.arange(4)[:, None] + np.linspace(0, 1, 5)).ravel() * np.pi / 2
-        arc, count = 0.4 * np.column_stack([np.cos(turn), np.sin(turn), 0 * turn]), len(turn)
-        fan = np.column_stack([np.zeros(count - 2, int), range(1, count - 1), range(2, count)])
-        centres = [
-            [
-                (x1 - 0.4, y1 - 0.4, 0),
-                (x0 + 0.4, y1 - 0.4, 0),
-                (x0 + 0.4, y0 + 0.4, 0),
-                (x1 - 0.4, y0 + 0.4, 0),
-            ]
-            for x0, y0, x1, y1, _ in boxes
+    turn = (np.arange(4)[:, None] + np.linspace(0, 1, 5)).ravel() * np.pi / 2
+    arc, count = 0.4 * np.column_stack([np.cos(turn), np.sin(turn), 0 * turn]), len(turn)
+    fan = np.column_stack([np.zeros(count - 2, int), range(1, count - 1), range(2, count)])
+    centres = [
+        [
+            (x1 - 0.4, y1 - 0.4, 0),
+            (x0 + 0.4, y1 - 0.4, 0),
+            (x0 + 0.4, y0 + 0.4, 0),
+            (x1 - 0.4, y0 + 0.4, 0),
         ]
-        places = np.repeat(np.reshape(centres, (-1, 4, 3)), 5, axis=1) + arc
-        _rounded_boxes[boxes] = Figure(
-            places.reshape(-1, 3).astype(np.float32),
-            np.repeat(np.reshape([box[4] for box in boxes], (-1, 4)), count, axis=0),
-            (fan + count * np.arange(len(boxes))[:, None, None]).reshape(-1, 3),
-        )
-    return _rounded_boxes[boxes]
+        for x0, y0, x1, y1, _ in boxes
+    ]
+    places = np.repeat(np.reshape(centres, (-1, 4, 3)), 5, axis=1) + arc
+    return Figure(
+        places.reshape(-1, 3).astype(np.float32),
+        np.repeat(np.reshape([box[4] for box in boxes], (-1, 4)), count, axis=0),
+        (fan + count * np.arange(len(boxes))[:, None, None]).reshape(-1, 3),
+    )
 
 
 def forget() -> None:
     """Free what is kept on the GPU."""
-    _rounded_boxes.clear()
+    _rounded.cache_clear()
 
 
 def reset_state() -> None:

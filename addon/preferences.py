@@ -8,7 +8,7 @@ from bpy.props import PointerProperty
 from ..core.flight.settings import BirdSettings, ComfortSettings, FeedbackSettings, HawkSettings
 from ..core.jump.settings import StanceSettings
 from .jobs import PACKAGE
-from .properties import with_settings
+from .settings import with_settings
 
 
 @with_settings(StanceSettings)

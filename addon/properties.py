@@ -1,8 +1,6 @@
-"""Blender properties, derived from the core's settings."""
+"""The sidebar's values, on the scene and on objects."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import bpy
 from bpy import props
@@ -21,48 +19,13 @@ from ..core.mountains.settings import DIRECTIONS, ErosionSettings, OutputSetting
 from ..core.playground.settings import PlaySettings
 from ..core.resort.settings import LiftSettings, PisteSettings
 from ..core.scan.settings import CleanSettings, DisplaySettings
-from ..core.settings import Setting, Settings
 from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.settings import DecimateSettings, DressSettings, RegionSettings, TerrainSettings
 from ..core.walking.settings import WalkBakeSettings
+from . import errors
 from .hill import building, grading, hills
 from .scene import point_display, records, viewport
-
-Holder = TypeVar("Holder", bound=type)
-
-
-def with_settings(settings: type[Settings], **options: Any) -> Callable[[Holder], Holder]:
-    """Give an operator or a property group a property for each setting."""
-
-    def add(holder: Holder) -> Holder:
-        derived = {name: property_for(declared, options) for name, declared in settings.declared().items()}
-        holder.__annotations__ = derived | holder.__annotations__
-        return holder
-
-    return add
-
-
-def property_for(declared: Setting, options: dict[str, Any]) -> Any:
-    # The unit goes in the label: Blender's own would rescale the number with the scene's unit scale.
-    common = {
-        "name": declared.label_with_unit,
-        "description": declared.description,
-        "default": declared.default,
-    }
-    common |= options
-    if declared.choices:
-        return props.EnumProperty(items=[(*choice, "") for choice in declared.choices.items()], **common)
-    if isinstance(declared.default, str):
-        return props.StringProperty(**common)
-    if isinstance(declared.default, bool):
-        return props.BoolProperty(**common)
-    if isinstance(declared.default, int):
-        return props.IntProperty(min=int(declared.minimum), max=int(declared.maximum), **common)
-    if isinstance(declared.default, tuple):
-        size = len(declared.default)
-        return props.FloatVectorProperty(size=size, min=declared.minimum, max=declared.maximum, **common)
-    subtype: Any = "FACTOR" if declared.maximum == 1 else "NONE"
-    return props.FloatProperty(min=declared.minimum, max=declared.maximum, subtype=subtype, **common)
+from .settings import with_settings
 
 
 def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
@@ -77,8 +40,10 @@ def _stream_flags(self: Any, context: Any) -> None:
 
 def _regrade(_self: Any, context: Any) -> None:
     if not hills.is_filling:
-        with suppress(RidgeliftError):
+        try:
             grading.regrade(context)
+        except RidgeliftError as error:
+            errors.show(context, "The Ground Was Not Graded", error)
 
 
 def _redraw_views(_self: Any, context: bpy.types.Context) -> None:

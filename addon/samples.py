@@ -17,6 +17,7 @@ _SCRIPTS = Path(__file__).parent.parent / "sample_scenes"
 def open_in_new_scene(context: Any, name: str) -> None:
     window, earlier = context.window, context.scene
     window.scene = bpy.data.scenes.new(SAMPLES[name][0])
+    rendering.set_up(window.scene)
     window.cursor_set("WAIT")
     try:
         build(name)
@@ -29,7 +30,6 @@ def open_in_new_scene(context: Any, name: str) -> None:
 
 def build(name: str) -> None:
     """In the current scene."""
-    rendering.set_up(bpy.context.scene)
     with blender_errors():
         runpy.run_path(str(_SCRIPTS / f"{name}.py"))
     viewport.look_through_camera(bpy.context)

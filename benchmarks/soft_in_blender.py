@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,13 @@ import numpy as np
 
 ops: Any = bpy.ops
 context: Any = bpy.context
-attributes, jobs, live = (
-    importlib.import_module(f"bl_ext.user_default.ridgelift.addon.{name}")
-    for name in ("scene.attributes", "jobs", "live")
-)
+
+
+def module(name: str) -> Any:
+    return importlib.import_module(f"bl_ext.user_default.ridgelift.{name}")
+
+
+attributes, jobs = module("addon.scene.attributes"), module("addon.jobs")
 
 
 def table(*columns: str) -> None:
@@ -197,17 +201,21 @@ def bakes() -> None:
 
 def stepping_live() -> None:
     table("live, 3 s", "median", "99th percentile", "of which the solver")
-    jellies = live.load_jellies()
+    module("addon.live").load_playground()
+    hand_at = module("core.soft.hands").Hand
     for name, hand in (("70 cubes", False), ("70 cubes, stirred by a hand", True)):
-        with jellies.LiveJellies(context, cubes(70)) as session:
-            session.step([jellies.Hand(np.array([9.0, 9, 9]))])
+        targets = cubes(70)
+        shot = module("addon.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
+        session = module("core.soft.simulation").Simulation(shot.bodies, replace(shot.stage, fps=90), [])
+        with module("addon.live.jellies").ShownJellies(context, targets, shot.parts, session) as shown:
+            session.step([hand_at(np.array([9.0, 9, 9]))])
             times = []
             for step in range(270):
                 place = 0.8 + 0.6 * np.array([np.cos(step / 30), np.sin(step / 30), -1])
                 start = time.perf_counter()
-                session.step([jellies.Hand(place)] * hand)
+                session.step([hand_at(place)] * hand)
                 solved = time.perf_counter()
-                session.show()
+                shown.show(session)
                 context.evaluated_depsgraph_get()
                 times.append((time.perf_counter() - start, solved - start))
         whole, solver = 1000 * np.transpose(times)

@@ -14,7 +14,7 @@ from typing import Any
 import bpy
 
 from .. import operators
-from ..addon import flights as flights
+from ..addon import review as review
 from ..addon import samples
 from ..addon.bodies import export
 from ..addon.dressing import dress as dressing
@@ -73,9 +73,9 @@ def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
 
 def save_sample(options: Namespace) -> None:
     _start_empty()
+    rendering.set_up(bpy.context.scene, options.engine, options.resolution)
     with about(options.name), redirect_stdout(io.StringIO()):
         samples.build(options.name)
-    rendering.set_up(bpy.context.scene, options.engine, options.resolution)
     _save_and_render(options)
 
 

@@ -44,9 +44,7 @@ def ground(options: Namespace) -> None:
     """Find a scan's ground, and write the same points with it as class 2."""
     check_output(options.output, (".laz", ".las"))
     settings = FileSettings.taken_from(options)
-    print(
-        f"{options.output}: {run('scan.classifying.write_ground', *options.files, options.output, settings)}"
-    )
+    print(f"{options.output}: {run('scan.writing.write_ground', *options.files, options.output, settings)}")
 
 
 def mesh(options: Namespace) -> None:
@@ -145,7 +143,7 @@ def fly(options: Namespace) -> None:
     shapes = blender.open_as_flown(scene, flight)
     inspection = run("flight.inspection.inspect", options.replay, shapes, bool(options.report))
     if options.report:
-        blender.flights.write_report(options.replay, inspection, options.report)
+        blender.review.write_report(options.replay, inspection, options.report)
     contacts: list[dict[str, Any]] = [
         {
             "object": each.name,

@@ -14,6 +14,14 @@ from .arrays import Floats, Integers
 from .errors import RidgeliftError
 
 FAULTS = rasterio.errors.RasterioError, CPLE_BaseError
+DRIVERS = {
+    ".tif": "GTiff",
+    ".tiff": "GTiff",
+    ".jp2": "JP2OpenJPEG",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".png": "PNG",
+}
 # A made-up range is nowhere, so it is put in metres about latitude and longitude 0.
 _NOWHERE = "+proj=tmerc +datum=WGS84 +units=m"
 
@@ -29,6 +37,11 @@ def opened(path: Path, driver: str) -> Iterator[Any]:
     """With this driver only: others would follow a file's links, to other files and hosts."""
     with _unplaced(), rasterio.open(path.resolve(), driver=driver) as raster:
         yield raster
+
+
+def palette_of(raster: Any) -> Integers:
+    """RGBA rows."""
+    return np.array([colour for _, colour in sorted(raster.colormap(1).items())], np.uint8)
 
 
 def as_png(pixels: Integers) -> bytes:
@@ -69,15 +82,14 @@ def read_map(path: Path) -> Floats:
     """A painted picture's brightness, from 0 to 1. What is transparent is dark."""
     if not path.is_file():
         raise RidgeliftError(f"{path}: there is no such file")
+    if path.suffix.lower() not in DRIVERS:
+        raise RidgeliftError(f"{path}: it is not a picture that can be read: use {' or '.join(DRIVERS)}")
     try:
-        with _unplaced(), rasterio.open(path.resolve()) as picture:
+        with opened(path, DRIVERS[path.suffix.lower()]) as picture:
             shape = min(picture.height, 1025), min(picture.width, 1025)
             bands = picture.read(out_shape=(picture.count, *shape))
             if picture.colorinterp[0].name == "palette":
-                table = picture.colormap(1)
-                bands = np.array([table[each] for each in sorted(table)], np.uint8)[bands[0]].transpose(
-                    2, 0, 1
-                )
+                bands = palette_of(picture)[bands[0]].transpose(2, 0, 1)
     except rasterio.RasterioIOError as error:
         raise RidgeliftError(f"{path}: it is not a picture that can be read") from error
     shares = np.nan_to_num(bands[:, ::-1] / (np.iinfo(bands.dtype).max if bands.dtype.kind in "iu" else 1))

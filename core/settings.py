@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, dataclass_transform
 
 from .errors import RidgeliftError
 
@@ -54,9 +54,25 @@ def setting(default: Value, label: str, description: str, **limits: Any) -> Valu
     return field(default=default, metadata={"setting": declared})
 
 
-@dataclass(frozen=True)
-class Settings:
-    """Base of every group of settings. An instance always holds values within their limits."""
+@dataclass_transform(frozen_default=True)
+class _Group:
+    def __init_subclass__(cls) -> None:
+        # Compiling a comparison and a repr for each of sixty groups would slow enabling the extension.
+        cls.__doc__ = cls.__doc__ or cls.__name__
+        dataclass(frozen=True, eq=False, repr=False)(cls)
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
+
+class Settings(_Group):
+    """Base of every group of settings: a frozen dataclass whose values are always within their limits."""
 
     def __post_init__(self) -> None:
         for name, declared in self.declared().items():

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.app import handlers
 
-from ..addon import flights, jobs, live, panels, preferences, properties, status
+from ..addon import jobs, live, panels, preferences, properties, review, status
 from ..addon.bodies import properties as body_properties
 from ..addon.bodies import shapes_overlay
 from ..addon.hill import building
@@ -38,17 +38,17 @@ from . import (
     jump,
     mark_region,
     open_sample,
+    presets,
     review_flight,
     ski_area,
     terrain_from_files,
-    wing_preset,
 )
 
 _FEATURES = (
     *(import_scan, edit_scan, build_terrain, terrain_from_files, mark_region, decimate_mesh, drape_photo),
     *(add_mountains, dress_terrain, erode_terrain, export_terrain, ski_area, add_ski_hill, fit_hill, jump),
     *(bake_ragdoll, edit_ragdoll, bake_walk, add_toy, bake_soft_body, edit_soft_body, add_water),
-    *(fly, flying, check_scene, wing_preset, air, review_flight, bake_flight, open_sample),
+    *(fly, flying, check_scene, presets, air, review_flight, bake_flight, open_sample),
 )
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
@@ -93,7 +93,7 @@ def register() -> None:
 def unregister() -> None:
     if live.current:
         flying.end(bpy.context, "Ridgelift was disabled")
-    flights.review(None)
+    review.show(None)
     live.hide_air()
     shapes_overlay.hide()
     if status.running:

@@ -11,8 +11,8 @@ from ..addon import jobs
 from ..addon.dressing import dress
 from ..addon.hill import building, grading
 from ..addon.mountains import direction, landscapes
-from ..addon.properties import with_settings
 from ..addon.scene import attributes, objects, outlines, records, survey, viewport
+from ..addon.settings import with_settings
 from ..core.mountains.ranges import RANGES
 from ..core.mountains.settings import DIRECTIONS, Direction, OutputSettings, RangeSettings
 from ..core.surface.settings import DressSettings

@@ -8,8 +8,8 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 
 from ..addon.errors import blender_errors
 from ..addon.hill import building, grading, hills, siting
-from ..addon.properties import with_settings
 from ..addon.scene import objects, records, survey
+from ..addon.settings import with_settings
 from ..core.hill.presets import PRESETS
 from ..core.hill.profile import Profile, unusual
 from ..core.hill.reading import find_hill

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from mathutils import Matrix
 
-from ..addon.properties import with_settings
 from ..addon.scene import toys
+from ..addon.settings import with_settings
 from ..core.playground.settings import ToySettings
 from .base import Operator
 

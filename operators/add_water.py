@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..addon.properties import with_settings
 from ..addon.scene import objects, survey
+from ..addon.settings import with_settings
 from ..addon.soft import jellyfish, ocean, reading, waters
 from ..core.bodies.frames import moved
 from ..core.soft.settings import JellyfishSettings, OceanSettings

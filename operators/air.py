@@ -4,8 +4,8 @@ from typing import Any
 
 from ..addon import live
 from ..addon.jobs import Job, stand_by
-from ..addon.properties import with_settings
 from ..addon.scene import airspace, colliders, objects
+from ..addon.settings import with_settings
 from ..core.arrays import Floats
 from ..core.flight.settings import ScatterSettings, ThermalSettings
 from .base import JobOperator, Operator, Viewing

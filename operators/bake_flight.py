@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..addon import flights
+from ..addon import review
 from ..addon.jobs import Job
-from ..addon.properties import with_settings
 from ..addon.scene import actors, objects
+from ..addon.settings import with_settings
 from ..core.flight import models
 from ..core.flight.settings import ClipSettings
 from .base import JobOperator
@@ -25,7 +25,7 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
         self._chosen = chosen = ClipSettings.taken_from(self)
         fps = context.scene.render.fps / context.scene.render.fps_base
         return Job(
-            f"flight.clips.{chosen.clip.lower()}_clip", flights.chosen(self.filepath), chosen.flyer, fps
+            f"flight.clips.{chosen.clip.lower()}_clip", review.chosen(self.filepath), chosen.flyer, fps
         )
 
     def finish(self, context: Any, result: Any) -> None:

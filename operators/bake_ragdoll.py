@@ -7,7 +7,7 @@ from bpy.props import BoolProperty
 
 from ..addon import jobs
 from ..addon.bodies import keying, performers, sampling, takes
-from ..addon.properties import with_settings
+from ..addon.settings import with_settings
 from ..core.bodies import missing_engine
 from ..core.bodies.settings import BakeSettings
 from ..core.errors import RidgeliftError

@@ -7,7 +7,7 @@ import bpy
 from ..addon import jobs
 from ..addon.bodies import sampling
 from ..addon.changes import Changes
-from ..addon.properties import with_settings
+from ..addon.settings import with_settings
 from ..addon.soft import originals, reading, writing
 from ..core.soft import loops
 from ..core.soft.settings import SoftBakeSettings

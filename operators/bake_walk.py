@@ -7,7 +7,7 @@ from bpy.props import FloatProperty
 
 from ..addon import jobs
 from ..addon.bodies import errands, keying, performers, sampling, walks
-from ..addon.properties import with_settings
+from ..addon.settings import with_settings
 from ..core.walking.settings import GaitSettings, WalkBakeSettings
 from .bake_ragdoll import BodyBake
 

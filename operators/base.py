@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 
 from ..addon import status
+from ..addon.changes import all_or_nothing
 from ..addon.jobs import TERRAIN_WARM_UP, Job, stand_by
-from ..addon.scene.objects import all_or_nothing
 from ..core.errors import RidgeliftError
 
 

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.props import BoolProperty
 from mathutils import Matrix
 
 from ..addon.dressing import cover, dress
-from ..addon.hill import hills
 from ..addon.jobs import Job, stand_by
-from ..addon.properties import with_settings
+from ..addon.mountains import resort
 from ..addon.scene import objects, regions, scans, survey, terrains
+from ..addon.settings import with_settings
+from ..core.errors import RidgeliftError
 from ..core.surface.result import Terrain
 from ..core.surface.settings import DressSettings, TerrainSettings
 from .base import JobOperator
@@ -54,18 +54,15 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         look = DressSettings.taken_from(self)
         if self.dress:
             cover.check(look, has_picture=result.picture is not None or result.colours is not None)
-        by_uid = {each.session_uid: each for each in bpy.data.objects}
-        sources = [by_uid[uid] for uid in self._scans if uid in by_uid]
+        sources = list(filter(None, map(objects.by_uid().get, self._scans)))
         terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix)
-        for each in (each for each in context.scene.objects if each.ridgelift.set_into in replaced):
-            each.ridgelift.set_into = terrain
-        if self.dress and not terrain.material_slots:
-            dress.built(context, terrain, look)
-        else:
-            dress.again(context, terrain)
-        for hill in hills.in_scene(context.scene):
-            if hill.ridgelift_hill.terrain in replaced:
-                hills.fill(hill, terrain=terrain)
+        try:  # The earlier mesh is gone by now, so there is no way back.
+            for each in replaced:
+                resort.hand_over(context, each, terrain)
+            for note in dress.after_building(context, terrain, look if self.dress else None):
+                self.report({"WARNING"}, note)
+        except RidgeliftError as error:
+            self.report({"WARNING"}, f"The terrain is built, but not dressed: {error}")
         for scan in sources:
             objects.set_hidden(context, scan, True)
         objects.select_only(context, [terrain])

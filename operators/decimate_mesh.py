@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..addon.jobs import Job
-from ..addon.properties import with_settings
 from ..addon.scene import attributes, lightened, objects
+from ..addon.settings import with_settings
 from ..core.surface.settings import DecimateSettings
 from .dress_terrain import OnTerrain
 

@@ -6,7 +6,7 @@ import bpy
 
 from ..addon.dressing import dress
 from ..addon.jobs import Job
-from ..addon.properties import with_settings
+from ..addon.settings import with_settings
 from ..core.surface.settings import DressSettings
 from .base import JobOperator
 

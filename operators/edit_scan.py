@@ -7,8 +7,8 @@ import numpy as np
 from bpy.props import StringProperty
 
 from ..addon.jobs import Job
-from ..addon.properties import with_settings
 from ..addon.scene import attributes, objects, outlines, scans
+from ..addon.settings import with_settings
 from ..core.arrays import Integers, Mask
 from ..core.errors import RidgeliftError
 from ..core.scan.cloud import GROUND

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from ..addon import jobs
-from ..addon.dressing import dress, grounds
-from ..addon.hill import building, grading, works
+from ..addon.dressing import cover, dress, grounds
+from ..addon.hill import grading
 from ..addon.mountains import direction, landscapes, resort
-from ..addon.properties import with_settings
 from ..addon.scene import masks, objects, records, survey, terrains
+from ..addon.settings import with_settings
 from ..core.errors import RidgeliftError
 from ..core.mountains.settings import ErosionSettings
 from .dress_terrain import OnTerrain
+
+_DRESSING = "plinth", "dressing", "plants", "water surface"
 
 
 @with_settings(ErosionSettings)
@@ -40,7 +42,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         )
 
     def finish(self, context: Any, result: Any) -> None:
-        original = next((each for each in context.scene.objects if each.session_uid == self._uid), None)
+        original = objects.by_uid(context.scene).get(self._uid)
         if not original:
             raise RidgeliftError("the terrain was deleted while it was being eroded")
         made, look = landscapes.facts_of(original), dress.settings_of(original)
@@ -52,19 +54,20 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         is_covered = look and not (terrains.picture_of(original.data) and look.cover in ("AUTO", "SCAN"))
         for slot in original.material_slots if not is_covered else ():
             eroded.data.materials.append(slot.material)
+        if cover.drop_photo(eroded) or records.is_a(original.active_material, "photo"):
+            self.report({"WARNING"}, dress.DRAPE_AGAIN)
+        try:
+            resort.hand_over(context, original, eroded)
+            if look:
+                look = replace(look, cover="AUTO") if look.cover == "SCAN" else look
+                dress.now(context, eroded, look, bool(is_covered))
+                if masks.copy_paint(original, eroded):
+                    dress.again(context, eroded)
+            grading.regrade(context)
+        except RidgeliftError:
+            resort.hand_over(context, eroded, original)
+            raise
         for each in (original, *original.children_recursive):
-            if each == original or any(
-                records.is_a(each, kind) for kind in ("plinth", "dressing", "plants", "water surface")
-            ):
+            if each == original or any(records.is_a(each, kind) for kind in _DRESSING):
                 objects.set_hidden(context, each, True)
         objects.select_only(context, [eroded])
-        context.view_layer.update()
-        for each in works.by_terrain(context.scene).get(original, []):
-            building.set_into(context, each, eroded)
-        resort.hand_over(original, eroded)
-        if look:
-            look = replace(look, cover="AUTO") if look.cover == "SCAN" else look
-            dress.now(context, eroded, look, bool(is_covered))
-            if masks.copy_paint(original, eroded):
-                dress.again(context, eroded)
-        grading.regrade(context)

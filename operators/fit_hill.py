@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..addon.hill import building, grading, hills, siting
+from ..addon.hill import building, fits, grading, hills, siting
 from ..addon.jobs import Job
 from ..addon.scene import objects, scans
 from ..core.errors import RidgeliftError
@@ -42,7 +42,7 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
         terrain = hill.ridgelift_hill.terrain or siting.terrain_under(context, origin)
         hills.fill(hill, result.certificate, terrain=terrain)
         hills.place(hill, context.scene, origin, heading)
-        building.keep_fit(hill, result)
+        fits.keep(hill, result)
         building.rebuild(context, hill)
         grading.regrade(context)
         rebuilt = f", and rebuilt {result.unseen:.0f} m of in-run" if result.unseen > 1 else ""

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import FloatProperty, StringProperty
 
-from ..addon import flights, jobs, live
+from ..addon import jobs, live, review
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
 from ..addon.live.plan import Plan
 from ..addon.live.watch import Survey
-from ..addon.properties import with_settings
 from ..addon.scene import colliders, viewport
+from ..addon.settings import with_settings
 from ..addon.soft import reading
 from ..core.bodies import missing_engine
 from ..core.errors import NoHeadset, RidgeliftError
@@ -72,9 +72,9 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             Plan.of(context, FlightSettings.taken_from(self), space.region_3d),
         )
         if self.replay:
-            self._plan = self._plan.replaying(flights.chosen(self.replay))
+            self._plan = self._plan.replaying(review.chosen(self.replay))
         elif self.resume:
-            self._plan = self._plan.resuming(flights.chosen(self.resume), self.resume_at)
+            self._plan = self._plan.resuming(review.chosen(self.resume), self.resume_at)
         elif self._plan.settings.mode == "PLAYGROUND":
             return self._prepare_playground(context)
         if self._plan.rules.mode == "SKI_JUMP" and not self.replay:
@@ -89,6 +89,8 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
     def _prepare_playground(self, context: Any) -> Job:
         if reason := missing_engine():
             raise RidgeliftError(reason)
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
         self._survey = None
         meshes = (each for each in context.view_layer.objects if each.visible_get())
         return Job("playground.rehearsal.rehearse", any(map(reading.is_marked, meshes)))

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..addon import borrowed, flights, live
+from ..addon import borrowed, live, review
 from ..addon.hill import lands
 from ..addon.scene import viewport
 from ..core.errors import RidgeliftError
@@ -107,7 +107,7 @@ def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool 
     try:
         path = flight.stop(context, can_call_operators)
         if path:
-            flights.review(path)
+            review.show(path)
     except RidgeliftError as error:
         return {"ERROR"}, f"{cause}{error}"
     viewport.redraw(context)
@@ -123,7 +123,7 @@ def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool 
 def leave_file(*_: object) -> None:
     if live.current:
         print(end(bpy.context, "another file was opened")[1])
-    flights.review(None)
+    review.show(None)
     live.hide_air()
     live.take = None
     lands.forget()

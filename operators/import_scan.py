@@ -9,8 +9,8 @@ from bpy.props import CollectionProperty, StringProperty
 
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
-from ..addon.properties import with_settings
 from ..addon.scene import objects, outlines, scans, survey, viewport
+from ..addon.settings import with_settings
 from ..core.errors import RidgeliftError
 from ..core.scan.cloud import AnchoredCloud
 from ..core.scan.settings import SUFFIXES, ScanSettings
@@ -48,6 +48,9 @@ class FromFiles(JobOperator):
 
 class Importing(JobOperator):
     """Makes a scan of each of its `paths`."""
+
+    def paths(self) -> list[Path]:
+        raise NotImplementedError
 
     def finish(self, context: Any, found: dict[int, AnchoredCloud]) -> None:
         added = [scans.add_scan(context, self.paths()[number].stem, each) for number, each in found.items()]

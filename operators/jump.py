@@ -12,9 +12,9 @@ from ..addon.bodies import attachments, jumpers
 from ..addon.compat import RELATIVE_PATH
 from ..addon.hill import hills
 from ..addon.jobs import Job
-from ..addon.properties import with_settings
 from ..addon.scene import actors, objects
 from ..addon.scene.movers import Scenery, keeping_frame
+from ..addon.settings import with_settings
 from ..core.bodies.actor import Stage
 from ..core.files import check_output
 from ..core.jump import figure

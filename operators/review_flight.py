@@ -7,7 +7,7 @@ import bpy
 from bpy.props import FloatProperty, StringProperty
 from mathutils import Euler, Quaternion, Vector
 
-from ..addon import flights
+from ..addon import flights, review
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
 from ..addon.scene import colliders, survey, viewport
@@ -42,7 +42,7 @@ class RIDGELIFT_OT_open_flight(Viewing):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Any) -> Any:
-        return self.change_scene(context, lambda: flights.review(flights.chosen(self.filepath)))
+        return self.change_scene(context, lambda: review.show(review.chosen(self.filepath)))
 
 
 class RIDGELIFT_FH_flight(bpy.types.FileHandler):
@@ -66,12 +66,12 @@ class RIDGELIFT_OT_show_moment(Viewing):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if flights.reviewed else NO_FLIGHT
+        return None if review.current else NO_FLIGHT
 
     def execute(self, context: Any) -> Any:
-        flight, step = flights.reviewed.flight, round(self.seconds * RATE)
+        flight, step = review.current.flight, round(self.seconds * RATE)
         units = survey.units_per_metre(context.scene)
-        if marker := next((note.details for note in flights.reviewed.markers if note.step == step), None):
+        if marker := next((note.details for note in review.current.markers if note.step == step), None):
             place, turn = Vector(marker["eye"]), Quaternion(marker["gaze"])
         else:  # From a little behind and above, since a contact is too near to see.
             turn = Euler((1.2, 0, flight.player["heading"][flight.row_at(step)])).to_quaternion()
@@ -90,12 +90,12 @@ class RIDGELIFT_OT_report_flight(Viewing, JobOperator):
     filepath: flight_file()
 
     def begin(self, context: Any) -> Job:
-        self._path = flights.chosen(self.filepath)
+        self._path = review.chosen(self.filepath)
         return Job("flight.inspection.inspect", self._path, colliders.gather(context), True)
 
     def finish(self, context: Any, result: Any) -> None:
         page = self._path.with_suffix(".html")
-        flights.write_report(self._path, result[0], page)
+        review.write_report(self._path, result[0], page)
         self.report({"INFO"}, f"Saved {page}")
         if self.options.is_invoke:
             bpy.ops.wm.url_open(url=page.resolve().as_uri())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..addon.mountains import resort
-from ..addon.properties import with_settings
+from ..addon.settings import with_settings
 from ..core.resort.settings import LiftSettings, PisteSettings
 from .base import Operator
 

@@ -10,8 +10,8 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..addon.dressing import cover, dress
 from ..addon.jobs import Job
-from ..addon.properties import with_settings
 from ..addon.scene import objects, regions, survey, terrains, viewport
+from ..addon.settings import with_settings
 from ..core.scan.settings import ScanSettings
 from ..core.surface.order import Order
 from ..core.surface.regions import Region

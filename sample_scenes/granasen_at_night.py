@@ -1,4 +1,4 @@
-"""Granåsen under its floodlights, with a baked jump seen from the camera beside it."""
+"""Granåsen under its floodlights, with a baked jump seen from the camera that follows it."""
 
 import bpy
 
@@ -8,5 +8,6 @@ ridgelift.add_ski_hill(hill="granasen_hs140", look="NIGHT")
 ridgelift.bake_jump(wind=1.0)
 
 scene.camera = next(each for each in scene.objects if "Follow Camera" in each.name)
-scene.frame_set(170)
+scene.camera.data.lens, scene.cycles.samples = 20, 96  # Many lamps make much noise.
+scene.frame_set(192)
 scene.ridgelift.mode = "SKI_JUMP"

@@ -89,7 +89,7 @@ def wheels_for(name: str) -> list[Path]:
 
 def _distribution(wheel: Path) -> PathDistribution:
     info = next(each for each in zipfile.Path(wheel).iterdir() if each.name.endswith(".dist-info"))
-    return PathDistribution(info)  # type: ignore[arg-type]
+    return PathDistribution(info)
 
 
 def gaps(target: Target, wheels: list[Path]) -> Iterator[str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-import bpy
 import numpy as np
 
 from ...core.arrays import Floats
@@ -14,7 +13,7 @@ from ...core.bodies.frames import split
 from ...core.bodies.rig import Rig
 from ...core.bodies.settings import PREFIX, BoneSettings
 from ...core.errors import RidgeliftError, about
-from ..scene import attributes, records, survey
+from ..scene import attributes, objects, records, survey
 from ..soft import originals
 from . import rigify, rigs
 
@@ -125,8 +124,7 @@ class Performer:
 
     @property
     def target(self) -> Any:
-        """Looked up afresh: an undo while the worker runs frees the object."""
-        found = next((each for each in bpy.data.objects if each.session_uid == self.uid), None)
+        found = objects.by_uid().get(self.uid)
         if not found or (self.shown_by and set(self.doll.names) - set(found.pose.bones.keys())):
             raise RidgeliftError(f"{self.name} was deleted or changed during the bake")
         return found

@@ -15,8 +15,8 @@ from ...core.errors import RidgeliftError
 from ...core.playground.settings import CANNON, CannonSettings
 from ...core.soft import settings as soft
 from ...core.walking.settings import WALK, ErrandSettings, GaitSettings
-from ..properties import property_for
 from ..scene import viewport
+from ..settings import property_for
 from . import performers
 
 _KEYABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}

@@ -1,7 +1,6 @@
 """Reading an armature and its skin at rest."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 import bpy
@@ -10,7 +9,7 @@ import numpy as np
 from ...core.arrays import Floats, Integers
 from ...core.bodies.frames import moved
 from ...core.bodies.rig import NO_BONE, Rig
-from ..borrowed import lent
+from ..borrowed import lent_to_all
 from ..scene import attributes
 from . import rigify
 
@@ -44,12 +43,8 @@ def skins_of(context: Any, armature: Any) -> list[Any]:
     return [each for each in meshes if deformer_of(each) == armature and each.ridgelift_prop == "NONE"]
 
 
-@contextmanager
-def at_rest(armatures: list[Any]) -> Iterator[None]:
-    with ExitStack() as loans:
-        for each in armatures:
-            loans.enter_context(lent(each.data, "pose_position", "REST"))
-        yield
+def at_rest(armatures: list[Any]) -> AbstractContextManager[None]:
+    return lent_to_all([each.data for each in armatures], "pose_position", "REST")
 
 
 def read(context: Any, armature: Any) -> Rig:

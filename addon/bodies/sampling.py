@@ -12,7 +12,7 @@ from ...core.bodies.actor import Actor, Push, Stage
 from ...core.bodies.settings import LONGEST_BAKE, BakeSettings, SpanSettings
 from ...core.errors import RidgeliftError
 from ...core.flight.settings import wind_of
-from ..borrowed import lent
+from ..borrowed import lent_to_all
 from ..scene import survey
 from ..scene.movers import Scenery, keeping_frame
 from . import attachments, channels, takes
@@ -47,15 +47,9 @@ def frames_of(scene: Any, settings: SpanSettings) -> range:
 @contextmanager
 def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
     """Skins are most of the cost of changing the frame, and are not needed."""
-    scene = context.scene
-    with keeping_frame(scene), ExitStack() as loans:
-        for skin in (
-            each
-            for each in scene.objects
-            if each.type == "MESH" and each not in targets and attachments.holder_of(each, targets)
-        ):
-            for modifier in skin.modifiers:
-                loans.enter_context(lent(modifier, "show_viewport", False))
+    meshes = (each for each in context.scene.objects if each.type == "MESH" and each not in targets)
+    modifiers = [each for skin in meshes if attachments.holder_of(skin, targets) for each in skin.modifiers]
+    with keeping_frame(context.scene), lent_to_all(modifiers, "show_viewport", False):
         yield
 
 

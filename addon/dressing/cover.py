@@ -9,9 +9,9 @@ import bpy
 from ...core.dressing.results import COLOURS, MASKS
 from ...core.errors import RidgeliftError
 from ...core.surface.settings import DressSettings
-from .. import compat
+from ..mountains import landscapes
 from ..scene import haze, records, terrains
-from ..scene.nodes import Nodes, Socket, srgb
+from ..scene.nodes import Nodes, Socket, new_material, srgb
 
 _NUMBERS = {
     "Pattern Size": "The size of the largest patches of colour",
@@ -37,16 +37,24 @@ def apply(terrain: Any, settings: DressSettings, pattern: float) -> None:
 
 
 def apply_photo(terrain: Any, picture: bpy.types.Image) -> None:
-    material, nodes = _new_material(picture.name, "photo", COLOURS["Dry Grass"])
+    material, nodes = new_material(picture.name, "photo", COLOURS["Dry Grass"])
     uvs = nodes.add("ShaderNodeUVMap", uv_map=terrains.PHOTO)[0]
     photo = nodes.add("ShaderNodeTexImage", {"Vector": uvs}, image=picture, extension="EXTEND")
     nodes.finish_matte({"Base Color": photo["Color"]}, haze.group())
     _assign(terrain, material)
 
 
+def drop_photo(terrain: Any) -> bool:
+    """From a mesh that has inherited its material, but not its UVs. The material stays in the file."""
+    found = [number for number, each in enumerate(terrain.data.materials) if records.is_a(each, "photo")]
+    for number in reversed(found):
+        terrain.data.materials.pop(index=number).use_fake_user = True
+    return bool(found)
+
+
 def apply_to_solid(terrain: Any) -> None:
     """The scan's colours, or else plain stone."""
-    material, nodes = _new_material(f"{terrain.name} Stone", "stone", COLOURS["Scree"])
+    material, nodes = new_material(f"{terrain.name} Stone", "stone", COLOURS["Scree"])
     has_colours = "Colour" in terrain.data.attributes
     colour = (
         nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0] if has_colours else srgb(COLOURS["Scree"])
@@ -76,21 +84,13 @@ def _assign(terrain: Any, material: bpy.types.Material) -> None:
         replaced.use_fake_user = True  # Or it would be lost on saving.
 
 
-def _new_material(name: str, kind: str, viewport_colour: str) -> tuple[bpy.types.Material, Nodes]:
-    material = bpy.data.materials.new(name)
-    material.diffuse_color = srgb(viewport_colour)
-    records.write(material, kind)
-    haze.make_unlit(material)
-    return material, Nodes(compat.node_tree_of(material))
-
-
 def _picture_material(terrain: Any, picture: bpy.types.Image) -> bpy.types.Material:
     for material in bpy.data.materials:
         if records.is_a(material, "scan colours") and picture in (
             getattr(n, "image", None) for n in material.node_tree.nodes
         ):
             return material
-    material, nodes = _new_material(f"{terrain.name} Scan Colours", "scan colours", COLOURS["Dry Grass"])
+    material, nodes = new_material(f"{terrain.name} Scan Colours", "scan colours", COLOURS["Dry Grass"])
     nodes.finish_matte(
         {"Base Color": nodes.add("ShaderNodeTexImage", image=picture, extension="EXTEND")["Color"]},
         haze.group(),
@@ -99,9 +99,9 @@ def _picture_material(terrain: Any, picture: bpy.types.Image) -> bpy.types.Mater
 
 
 def _new_cover_material(terrain: Any) -> bpy.types.Material:
-    material, nodes = _new_material(f"{terrain.name} Cover", "ground cover", COLOURS["Grass"])
+    material, nodes = new_material(f"{terrain.name} Cover", "ground cover", COLOURS["Grass"])
     normal, hollow = nodes.add("ShaderNodeNewGeometry")["Normal"], 0.5
-    if records.is_a(terrain.data, "landscape") and (picture := records.read(terrain.data).get("normals")):
+    if picture := landscapes.facts_of(terrain).get("normals"):
         fine = nodes.add("ShaderNodeTexImage", image=picture, extension="EXTEND")
         mapped = nodes.add("ShaderNodeNormalMap", {"Color": fine["Color"]}, space="OBJECT")[0]
         # Earthworks have a shape of their own.

@@ -15,6 +15,7 @@ from ...core.surface.cover import Lie
 from ...core.surface.settings import DressSettings
 from ..hill import grading, hills
 from ..jobs import Job
+from ..mountains import landscapes
 from ..scene import (
     attributes,
     haze,
@@ -30,6 +31,7 @@ from ..scene import (
 from . import cover, grounds, plants, water
 
 WARM_UP = "dressing.dress.warm_up"
+DRAPE_AGAIN = "The photo does not fit the new mesh: drape it again"
 _ALPINE_RELIEF = 1400.0  # metres, which make a mountain however wide it is
 
 
@@ -52,7 +54,7 @@ class Dressing:
         context.view_layer.update()
         cover.check(settings, has_picture=bool(terrains.picture_of(terrain.data)))
         ground, lie = grounds.gather(context, terrain, settings)
-        is_range = records.is_a(terrain.data, "landscape") and records.read(terrain.data).get("is_range")
+        is_range = landscapes.facts_of(terrain).get("is_range")
         is_mountain = lie.is_mountain or lie.relief > _ALPINE_RELIEF * ground.scale or bool(is_range)
         is_mountain = settings.cover == "MOUNTAIN" or (settings.cover != "LOWLAND" and is_mountain)
         job = Job("dressing.dress.dress", ground, settings, is_mountain)
@@ -60,7 +62,7 @@ class Dressing:
 
     def finish(self, context: Any, result: Dress, is_staged: bool = True) -> list[str]:
         """Returns notes."""
-        terrain = next((each for each in context.scene.objects if each.session_uid == self.uid), None)
+        terrain = objects.by_uid(context.scene).get(self.uid)
         if not terrain or len(terrain.data.vertices) != self.vertices:
             raise RidgeliftError("the terrain was deleted or changed while it was being dressed")
         settings, units = self.settings, survey.units_per_metre(context.scene)
@@ -101,9 +103,7 @@ class Dressing:
         if has_base:
             plinth.add_under(context, terrain)
         if settings.sky:
-            stage.add_light(
-                context, lie.downhill, (*places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width)
-            )
+            _add_light(context, lie, places)
         if settings.camera:
             floor = np.column_stack(
                 [places[:, :2], np.full(len(places), places[:, 2].min() - 0.04 * lie.width)]
@@ -117,6 +117,11 @@ class Dressing:
                 eye, summit = map(Vector, moved(matrix, result.viewpoint))
                 stage.add_valley_camera(context, eye, summit, 20 * lie.width)
         viewport.show_materials(context, scene_light=settings.sky)
+
+
+def _add_light(context: Any, lie: Lie, places: Floats) -> None:
+    above = *places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width
+    stage.add_light(context, lie.downhill, above)
 
 
 def now(context: Any, terrain: Any, settings: DressSettings, is_staged: bool = True) -> list[str]:
@@ -134,9 +139,7 @@ def built(context: Any, terrain: Any, settings: DressSettings) -> None:
     places = objects.world_sample(terrain, attributes.read(terrain.data, "position"))
     lie = Lie.of(places, np.ones(len(places)))
     if settings.sky:
-        stage.add_light(
-            context, lie.downhill, (*places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width)
-        )
+        _add_light(context, lie, places)
     if settings.camera:
         stage.add_camera(context, lie, places)
     viewport.show_materials(context, scene_light=settings.sky)
@@ -155,6 +158,17 @@ def again(context: Any, terrain: Any) -> None:
         now(
             context, terrain, replace(settings, cover="AUTO") if settings.cover == "SCAN" else settings, False
         )
+
+
+def after_building(context: Any, terrain: Any, settings: DressSettings | None) -> list[str]:
+    """Dress a new terrain, if there are settings, or bring a rebuilt one up to date. Returns notes."""
+    had_photo = cover.drop_photo(terrain)
+    settings = settings_of(terrain) if had_photo else settings
+    if settings and not terrain.material_slots:
+        built(context, terrain, settings)
+    else:
+        again(context, terrain)
+    return [DRAPE_AGAIN] * had_photo
 
 
 def _holder_for(terrain: Any, settings: DressSettings, units: float) -> Any:

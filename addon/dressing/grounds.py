@@ -12,6 +12,7 @@ from ...core.scan.cloud import GROUND, MODEL_KEY_POINT, WATER
 from ...core.surface.cover import SUN_TURN, Lie
 from ...core.surface.settings import DressSettings
 from ..hill import lands, works
+from ..mountains import landscapes
 from ..scene import attributes, masks, objects, records, scans, survey, terrains
 
 _NOT_TREES = (
@@ -39,7 +40,7 @@ def gather(context: Any, terrain: Any, settings: DressSettings) -> tuple[Ground,
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
     if not areas.any() or not np.isfinite(vertices).all():
         raise RidgeliftError(f"{terrain.name} has no surface to dress")
-    made = records.read(mesh) if records.is_a(mesh, "landscape") else {}
+    made = landscapes.facts_of(terrain)
     lie, cursor = Lie.of((a + b + c) / 3, areas), np.array(scene.cursor.location) / units
     is_focused = cursor.any() and np.linalg.norm(cursor - origin) > 1e-3
     is_scanned = settings.trees and settings.woods == "SCANNED" and source_of(terrain)
@@ -71,9 +72,9 @@ def has_lost_its_scans(context: Any, terrain: Any) -> bool:
 
 
 def source_of(terrain: Any) -> Any:
-    """The terrain that was built from a scan, if it is that or an eroded copy."""
-    source = records.read(terrain.data).get("source") if records.is_a(terrain.data, "landscape") else terrain
-    return source if records.is_a(source, "terrain") else None
+    """The terrain that was built from an imported scan, if it is that or an eroded copy."""
+    source = landscapes.facts_of(terrain).get("source", terrain)
+    return source if records.is_a(source, "terrain") and len(records.read(source)["scans"]) else None
 
 
 def _returns(context: Any, terrain: Any, origin: Floats) -> Floats:

@@ -10,7 +10,7 @@ from ...core.dressing.results import COLOURS, SPARE, Plants
 from .. import compat
 from ..hill.clearings import CLEARED
 from ..scene import attributes, colliders, haze, objects, records
-from ..scene.nodes import Nodes, srgb
+from ..scene.nodes import Nodes, new_material, srgb
 
 _SHARES = {"Trees": 0.74, "Boulders": 0.06, "Grass": 0.2}  # of what the budget leaves
 _HEADROOM = 0.06  # of the budget, for what is added later
@@ -137,17 +137,16 @@ def _new_group() -> Any:
         socket.default_value, socket.min_value, socket.max_value = 1, 0, most
     given, in_viewport = nodes.add("NodeGroupInput"), nodes.add("GeometryNodeIsViewport")[0]
 
-    def named(name: str, kind: str) -> Any:
-        return nodes.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)[0]
-
     is_spare = nodes.math(
         "GREATER_THAN",
         nodes.math("ADD", nodes.add("GeometryNodeInputIndex")[0], 1),
         given["Most in Viewport"],
     )
-    is_gone = nodes.math("MAXIMUM", named(CLEARED, "BOOLEAN"), nodes.math("MULTIPLY", is_spare, in_viewport))
+    is_gone = nodes.math(
+        "MAXIMUM", nodes.named(CLEARED, "BOOLEAN"), nodes.math("MULTIPLY", is_spare, in_viewport)
+    )
     is_shown = nodes.math(
-        "SUBTRACT", nodes.math("LESS_THAN", named("rank", "FLOAT"), given["Density"]), is_gone
+        "SUBTRACT", nodes.math("LESS_THAN", nodes.named("rank", "FLOAT"), given["Density"]), is_gone
     )
     collection = nodes.add(
         "GeometryNodeSwitch",
@@ -159,10 +158,12 @@ def _new_group() -> Any:
         "Selection": is_shown,
         "Instance": nodes.add("GeometryNodeCollectionInfo", {0: collection, 1: True, 2: True})[0],
         "Pick Instance": True,
-        "Instance Index": named("kind", "INT"),
-        "Rotation": named("turn", "FLOAT_VECTOR"),
+        "Instance Index": nodes.named("kind", "INT"),
+        "Rotation": nodes.named("turn", "FLOAT_VECTOR"),
         "Scale": nodes.add(
-            "ShaderNodeVectorMath", {0: named("size", "FLOAT_VECTOR"), 3: given["Size"]}, operation="SCALE"
+            "ShaderNodeVectorMath",
+            {0: nodes.named("size", "FLOAT_VECTOR"), 3: given["Size"]},
+            operation="SCALE",
         )[0],
     }
     nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeInstanceOnPoints", inputs)[0]})
@@ -171,11 +172,7 @@ def _new_group() -> Any:
 
 
 def _new_material() -> bpy.types.Material:
-    material = bpy.data.materials.new("Ridgelift Plants")
-    records.write(material, "plants")
-    haze.make_unlit(material)
-    material.diffuse_color = srgb("2F4D2A")
-    nodes = Nodes(compat.node_tree_of(material))
+    material, nodes = new_material("Ridgelift Plants", "plants", "2F4D2A")
     grain = nodes.add(
         "ShaderNodeTexNoise", {"Vector": nodes.add("ShaderNodeTexCoord")["Object"], "Scale": 24, "Detail": 2}
     )[0]

@@ -5,9 +5,8 @@ from typing import Any
 import bpy
 
 from ...core.arrays import Floats, Integers
-from .. import compat
 from ..scene import attributes, haze, objects, records
-from ..scene.nodes import Nodes, srgb
+from ..scene.nodes import new_material, srgb
 
 _COLOUR = "1F5160"
 
@@ -24,11 +23,8 @@ def fill(holder: Any, vertices: Floats, quads: Integers, scale: float) -> None:
 
 
 def _new_material(scale: float) -> bpy.types.Material:
-    material = bpy.data.materials.new("Ridgelift Water")
-    records.write(material, "water surface")
-    haze.make_unlit(material)
-    material.diffuse_color, material.roughness = srgb(_COLOUR), 0.1
-    nodes = Nodes(compat.node_tree_of(material))
+    material, nodes = new_material("Ridgelift Water", "water surface", _COLOUR)
+    material.roughness = 0.1
     ripples = nodes.add(
         "ShaderNodeTexNoise", {"Vector": nodes.add("ShaderNodeTexCoord")["Object"], "Scale": 0.4 / scale}
     )

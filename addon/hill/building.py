@@ -10,19 +10,18 @@ import numpy as np
 from ...core.errors import RidgeliftError
 from ...core.hill import earthworks, surface
 from ...core.hill.certificate import Certificate
-from ...core.hill.earthworks import Ground, Heights
+from ...core.hill.earthworks import Ground
 from ...core.hill.inrun_furniture import lamp_places
 from ...core.hill.profile import Profile
 from ...core.hill.settings import VenueSettings
 from ...core.hill.slope_furniture import floodlight_aims
 from ...core.hill.venue import furniture
 from ..scene import attributes, objects, records
-from . import grading, hills
+from . import fits, grading, hills
 from .materials import material_for
 from .parts import Parts
 
 _IN_EDIT_MODE = "it is in Edit Mode"
-FULL_DEVIATION = 0.3  # metres
 
 
 def add_hill(context: Any, name: str, certificate: Certificate) -> Any:
@@ -39,7 +38,7 @@ def rebuild(context: Any, hill: Any) -> None:
     profile, settings = hills.profile_of(hill), hill.ridgelift_hill
     if any(each.mode == "EDIT" for each in (hill, *hill.children)):
         raise RidgeliftError(_IN_EDIT_MODE)
-    natural = grading.natural_ground(context, hill) or _scanned_ground(hill)
+    natural = grading.natural_ground(context, hill) or fits.scanned_ground(hill)
     venue, is_night = VenueSettings.taken_from(settings), settings.look == "NIGHT"
     is_buried = bool(settings.terrain) and hills.keeps_scanned(hill)
     untouched = natural or earthworks.hillside(profile)
@@ -67,7 +66,7 @@ def rebuild(context: Any, hill: Any) -> None:
         )
     _add_lights(parts, profile, ground, venue)
     if settings.show_deviation and "scanned" in records.read(hill):
-        _add_deviation(parts, profile, records.read(hill)["scanned"])
+        fits.add_deviation(parts, profile, records.read(hill)["scanned"])
     parts.finish()
     records.read(hill).update(
         {"problem": "", "wind": context.scene.ridgelift.wind, "built": asdict(profile.certificate)}
@@ -93,13 +92,6 @@ def refresh(context: Any, hill: Any) -> None:
         records.read(hill)["problem"] = str(error).removeprefix(f"{hill.name}: ")
 
 
-def _scanned_ground(hill: Any) -> Ground | None:
-    """For a hill that was fitted to a scan, and has no terrain."""
-    if not (kept := records.read(hill).get("ground")):
-        return None
-    return Heights(tuple(kept["corner"]), kept["cell"], np.reshape(kept["heights"], (-1, kept["columns"])))
-
-
 def _add_lights(parts: Parts, profile: Profile, ground: Ground, venue: VenueSettings) -> None:
     for number, (place, aim) in enumerate(
         zip(*floodlight_aims(profile, ground), strict=True) if venue.floodlights else ()
@@ -110,42 +102,6 @@ def _add_lights(parts: Parts, profile: Profile, ground: Ground, venue: VenueSett
         parts.light(name, place, aim, 45_000 if is_mast else 3800, 110 if is_mast else 150)
     for number, place in enumerate(lamp_places(profile) if venue.lamps else ()):
         parts.light(f"Lamp {number + 1}", place + (0, -0.9, 0.1), place + (0, -2, -3), 1100, 160)
-
-
-def _add_deviation(parts: Parts, profile: Profile, scanned: Any) -> None:
-    """The scan's heights are kept, so that the colours follow the certificate as it is edited."""
-    grids = [np.reshape(each["places"], (-1, each["columns"], 3)) for each in scanned.values()]
-    heights = [profile.inrun_height(grids[0][..., 0]), profile.height(grids[1][..., 0])]
-    gaps = np.concatenate(
-        [(grid[..., 2] - height).ravel() for grid, height in zip(grids, heights, strict=True)]
-    )
-    lifted = [
-        surface.sheet_of(np.dstack([grid[..., :2], height + 0.08]))
-        for grid, height in zip(grids, heights, strict=True)
-    ]
-    mesh = parts.sheet("Deviation", surface.joined(*lifted))
-    stops = np.array([(0.1, 0.3, 0.9, 1), (1, 1, 1, 1), (0.9, 0.1, 0.1, 1)])
-    colours = np.column_stack([np.interp(gaps / FULL_DEVIATION, (-1, 0, 1), channel) for channel in stops.T])
-    attributes.write(
-        mesh, "Deviation", "BYTE_COLOR", np.where(np.isnan(gaps)[:, None], (0.3, 0.3, 0.3, 1), colours)
-    )
-    attributes.write(mesh, "deviation_metres", "FLOAT", np.nan_to_num(gaps))
-    mesh.color_attributes.active_color_name = "Deviation"
-
-
-def keep_fit(hill: Any, fit: Any) -> None:
-    record, ground = records.read(hill), fit.ground
-    record["centre_line"], record["rms_error"] = fit.centre_line.ravel().tolist(), fit.rms_error
-    record["scanned"] = {
-        name: {"places": grid.ravel().tolist(), "columns": grid.shape[1]}
-        for name, grid in zip(("inrun", "landing"), fit.grids, strict=True)
-    }
-    record["ground"] = {
-        "corner": ground.corner,
-        "cell": ground.cell,
-        "heights": ground.heights.ravel().tolist(),
-        "columns": ground.heights.shape[1],
-    }
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

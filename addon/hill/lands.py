@@ -1,7 +1,7 @@
 """A terrain as nature left it, near the works on it. Places are in the world, in metres."""
 
 import zlib
-from contextlib import ExitStack
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from ...core.arrays import Floats, Integers
 from ...core.bodies.frames import moved
 from ...core.errors import RidgeliftError
 from ...core.hill.earthworks import Heights
-from ..borrowed import lent
+from ..borrowed import lent_to_all
 from ..scene import attributes, objects, records, survey
 
 _SPARE = 40.0  # metres of ground that are sampled beyond the need, so that small edits can reuse it
@@ -40,8 +40,9 @@ def forget() -> None:
 
 
 def key_of(terrain: Any) -> str:
-    shape = zlib.crc32(attributes.read(terrain.data, "position").tobytes())
-    placed = zlib.crc32(np.array(terrain.matrix_world).tobytes(), shape)
+    placed = zlib.crc32(survey.in_metres(bpy.context.scene, terrain.matrix_world).tobytes())
+    for name in ("position", ".corner_vert") if terrain.data.polygons else ("position",):
+        placed = zlib.crc32(attributes.read(terrain.data, name).data, placed)
     return f"{len(terrain.data.loops)} {len(_other_modifiers(terrain))} {placed}"
 
 
@@ -59,8 +60,7 @@ def of(scene: Any, terrain: Any, bounds: Floats, finest: float) -> Land:
     vertices, loops = objects.positions_in_metres(terrain, scene), attributes.triangle_loops(mesh)
     if not len(loops):
         raise RidgeliftError(f"{terrain.name} has no surface to stand on")
-    polygons = np.empty(len(loops), np.int32)
-    mesh.loop_triangle_polygons.foreach_get("value", polygons)
+    polygons = attributes.triangle_polygons(mesh)
     triangles = attributes.read(mesh, ".corner_vert")[loops]
     sides = np.packbits(np.hstack([vertices[:, :2] < low, vertices[:, :2] > high]), axis=1)[:, 0][triangles]
     near = np.isin(polygons, polygons[(sides[:, 0] & sides[:, 1] & sides[:, 2]) == 0])
@@ -110,13 +110,15 @@ def _sampled(vertices: Floats, triangles: Integers, low: Floats, high: Floats, c
     return Heights((low[0], low[1]), cell, np.array(heights))
 
 
+def without_earthworks(terrain: Any) -> AbstractContextManager[None]:
+    return lent_to_all(filter(is_cut, terrain.modifiers), "show_viewport", False)
+
+
 def as_shown(context: Any, terrain: Any) -> tuple[Floats, Integers]:
     """Its vertices and triangles, with any modifiers and shape keys but without earthworks."""
     if not _other_modifiers(terrain) and not terrain.data.shape_keys:
         return objects.positions_in_metres(terrain, context.scene), attributes.triangles(terrain.data)
-    with ExitStack() as loans:
-        for each in filter(is_cut, terrain.modifiers):
-            loans.enter_context(lent(each, "show_viewport", False))
+    with without_earthworks(terrain):
         mesh = terrain.evaluated_get(context.evaluated_depsgraph_get()).data
         mesh = mesh if mesh.polygons else terrain.data
         matrix = survey.in_metres(context.scene, terrain.matrix_world)

@@ -4,9 +4,8 @@ from typing import Any
 
 import bpy
 
-from .. import compat
 from ..scene import records
-from ..scene.nodes import Nodes, srgb
+from ..scene.nodes import Nodes, new_material, srgb
 
 # A colour, and a roughness.
 _FINISHES = {
@@ -54,12 +53,9 @@ NIGHT = "ridgelift_night"  # a property of a part's object, so that each hill ha
 
 def material_for(part: str) -> bpy.types.Material:
     if not (material := records.find(bpy.data.materials, f"hill {part}")):
-        (colour, roughness), material = _FINISHES[part], bpy.data.materials.new(f"Hill {part}")
-        records.write(material, f"hill {part}")
-        material.diffuse_color, material.roughness = srgb(colour), roughness
-        if hasattr(material, "cycles"):  # The lamps only glow. Sampling them as lights would add noise.
-            material.cycles.emission_sampling = "NONE"
-        nodes = Nodes(compat.node_tree_of(material))
+        colour, roughness = _FINISHES[part]
+        material, nodes = new_material(f"Hill {part}", f"hill {part}", colour)
+        material.roughness = roughness
         nodes.finish_matte(
             {"Base Color": srgb(colour), "Roughness": roughness} | _extras(nodes, part, colour)
         )

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.hill.surface import Sheet
 from .. import compat
-from ..scene import attributes, objects, records
+from ..scene import attributes, objects, records, survey
 from ..scene.nodes import Nodes
 from .materials import NIGHT, material_for
 
@@ -61,7 +61,7 @@ class Parts:
     def light(self, name: str, place: Floats, aim: Floats, watts: float, spread: float) -> None:
         part, is_new = self._part(name, lambda: bpy.data.lights.new(name, "SPOT"))
         if is_new:
-            light = part.data
+            light, watts = part.data, watts * survey.units_per_metre(bpy.context.scene) ** 2
             light.energy, light.color, light.shadow_soft_size = watts, (1, 0.96, 0.88), 0.3
             light.spot_size, light.spot_blend = np.radians(spread), 0.7
         # Only what has changed is set, so that a light stays as the user has moved it.
@@ -102,16 +102,13 @@ def _new_group() -> bpy.types.NodeTree:
     for shape in reversed(shapes):
         nodes.feed(choices.node.inputs[0], shape)
 
-    def named(name: str, kind: str) -> Any:
-        return nodes.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)[0]
-
     inputs = {
         0: given[0],
         "Instance": nodes.add("GeometryNodeSetMaterial", {0: choices, "Material": given["Material"]})[0],
         "Pick Instance": True,
-        "Instance Index": named("shape", "INT"),
-        "Rotation": named("turn", "FLOAT_VECTOR"),
-        "Scale": named("size", "FLOAT_VECTOR"),
+        "Instance Index": nodes.named("shape", "INT"),
+        "Rotation": nodes.named("turn", "FLOAT_VECTOR"),
+        "Scale": nodes.named("size", "FLOAT_VECTOR"),
     }
     nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeInstanceOnPoints", inputs)[0]})
     nodes.arrange()

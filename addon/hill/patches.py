@@ -8,6 +8,7 @@ import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
 
 from ...core.arrays import Floats, Integers
+from ...core.bodies.frames import moved
 from ...core.hill import grading
 from ...core.hill.grading import Works
 from .. import compat
@@ -71,7 +72,7 @@ def cut(scene: Any, terrain: Any, patch: Any, sites: Sequence[Works]) -> None:
         sites, vertices, triangles, is_shared, np.unique(np.vstack(nodes), axis=0), cell, _triangulate
     )
     inverse = np.linalg.inv(np.array(terrain.matrix_world))
-    places = made.vertices * survey.units_per_metre(scene) @ inverse[:3, :3].T + inverse[:3, 3]
+    places = moved(inverse, made.vertices * survey.units_per_metre(scene))
     attributes.set_geometry(patch.data, places, made.triangles)
     if (tiles := mesh.attributes.get(TILE)) and (tiles.data_type, tiles.domain) == ("INT", "FACE"):
         polygons = np.concatenate([each.polygons for each in near])[firsts][gone]
@@ -116,11 +117,11 @@ def _new_group() -> bpy.types.NodeTree:
     nodes = Nodes.for_modifier("Ridgelift Earthworks", {"Patch": "NodeSocketObject"})
     records.write(nodes.tree, "hill cut")
     given = nodes.add("NodeGroupInput")
-    cut = nodes.add("GeometryNodeInputNamedAttribute", {"Name": CUT}, data_type="BOOLEAN")
+    cut = nodes.named(CUT, "BOOLEAN")
     patch = nodes.add("GeometryNodeObjectInfo", {0: given["Patch"]})["Geometry"]
     # A copy of the terrain can outlive the patch, and must then be whole.
     is_cut = nodes.math(
-        "MULTIPLY", cut[0], nodes.add("GeometryNodeAttributeDomainSize", {0: patch})["Face Count"]
+        "MULTIPLY", cut, nodes.add("GeometryNodeAttributeDomainSize", {0: patch})["Face Count"]
     )
     rest = nodes.add("GeometryNodeDeleteGeometry", {0: given[0], "Selection": is_cut}, domain="FACE")[0]
     marked = nodes.add(

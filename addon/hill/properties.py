@@ -7,8 +7,8 @@ from bpy.props import PointerProperty
 
 from ...core.hill.certificate import Certificate
 from ...core.hill.settings import LookSettings, ScannedSettings, VenueSettings
-from ..properties import with_settings
 from ..scene import records
+from ..settings import with_settings
 from . import building, hills
 
 

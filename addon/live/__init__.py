@@ -31,15 +31,8 @@ def load() -> ModuleType:
     return loaded
 
 
-def load_jellies() -> ModuleType:
-    """Apart from the rest, since it brings in scipy too."""
-    with _loading():
-        from . import jellies
-    return jellies
-
-
 def load_playground() -> ModuleType:
-    """It brings in MuJoCo as well."""
+    """Apart from the rest, since it brings in scipy and MuJoCo."""
     with _loading():
         from .playground import playing
     return playing

@@ -2,21 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...core.flight.state import RATE
-from ...core.soft.body import Jelly
-from ...core.soft.hands import Hand
 from ...core.soft.simulation import Simulation
 from ...core.soft.skin import Skins
 from ..changes import Changes
 from ..scene import attributes
 from ..soft import meshes, originals, reading
-
-__all__ = ["Hand", "LiveJellies"]
 
 
 class ShownJellies(ExitStack):
@@ -45,23 +39,3 @@ class ShownJellies(ExitStack):
                 attributes.write(self._meshes[number], "position", "FLOAT_VECTOR", places)
                 self._meshes[number].update_tag()
                 self._shown[number] = places.copy()
-
-
-class LiveJellies(ExitStack):
-    """Soft bodies alone, a step of the live loop at a time. Animation stands still."""
-
-    def __init__(self, context: Any, targets: Sequence[Any]) -> None:
-        super().__init__()
-        now = context.scene.frame_current
-        targets = [each for each in targets if each.ridgelift_soft_kind == "JELLY"]
-        shot = reading.gather(context, targets, range(now, now + 1), subdivide=True)
-        jellies = [replace(each, earlier=None) for each in shot.bodies if isinstance(each, Jelly)]
-        self.simulation = Simulation(jellies, replace(shot.stage, fps=RATE), shot.waters)
-        self._shown = self.enter_context(ShownJellies(context, targets, shot.parts, self.simulation))
-
-    def step(self, hands: Sequence[Hand | None] = ()) -> None:
-        """Hands are in the world, in metres."""
-        self.simulation.step(hands)
-
-    def show(self) -> None:
-        self._shown.show(self.simulation)

@@ -14,7 +14,7 @@ from ...core.hill.inlays import Inlay
 from ...core.resort.lifts import Lift
 from ...core.resort.pistes import COLUMNS, Piste, checked_length
 from ...core.resort.settings import LiftSettings, PisteSettings
-from ..hill import grading, hills, lands
+from ..hill import building, grading, hills, lands, works
 from ..hill.materials import material_for
 from ..hill.parts import Parts
 from ..scene import attributes, objects, outlines, records, survey
@@ -80,7 +80,11 @@ def _attach(target: Any, terrain: Any) -> None:
     target.matrix_parent_inverse, target.matrix_world = terrain.matrix_world.inverted_safe(), placed
 
 
-def hand_over(old: Any, new: Any) -> None:
+def hand_over(context: Any, old: Any, new: Any) -> None:
+    """All that is set into a terrain or stands on it. The ground is then to be regraded."""
+    context.view_layer.update()
+    for each in works.by_terrain(context.scene).get(old, []):
+        building.set_into(context, each, new)
     for each in (each for each in old.children if records.is_a(each, "piste") or records.is_a(each, "lift")):
         _attach(each, new)
 

@@ -1,7 +1,7 @@
 """A dressed terrain and all that stands on it, gathered for export, about the terrain's origin."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from ...core.surface.result import planar_uvs
 from .. import compat
 from ..changes import Changes
 from ..dressing import dress, plants
-from ..hill import works
+from ..hill import lands, works
 from ..hill.clearings import CLEARED
 from ..scene import attributes, masks, records, survey, terrains
 from ..scene.terrains import TILE
@@ -24,17 +24,18 @@ from . import landscapes
 
 def gather(context: Any, terrain: Any, is_whole: bool, pixels: int) -> Scenery:
     """Heights alone need neither the picture nor the props, and have no holes where works are."""
-    scene, graph = context.scene, context.evaluated_depsgraph_get()
-    matrix, mesh = (
-        survey.in_metres(scene, terrain.matrix_world),
-        terrain.evaluated_get(graph).data if is_whole else terrain.data,
-    )
+    with lands.without_earthworks(terrain) if not is_whole else nullcontext():
+        return _gathered(context, terrain, is_whole, pixels)
+
+
+def _gathered(context: Any, terrain: Any, is_whole: bool, pixels: int) -> Scenery:
+    scene, mesh = context.scene, terrain.evaluated_get(context.evaluated_depsgraph_get()).data
+    matrix, mesh = survey.in_metres(scene, terrain.matrix_world), mesh if mesh.polygons else terrain.data
     origin, made = matrix[:3, 3].copy(), landscapes.facts_of(terrain)
-    vertices, tiles = moved(matrix, attributes.read(mesh, "position")) - origin, None
-    if TILE in mesh.attributes:
-        polygons = np.empty(len(mesh.loop_triangles), np.int32)
-        mesh.loop_triangle_polygons.foreach_get("value", polygons)
-        tiles = attributes.read(mesh, TILE)[polygons]
+    vertices = moved(matrix, attributes.read(mesh, "position")) - origin
+    tiles = (
+        attributes.read(mesh, TILE)[attributes.triangle_polygons(mesh)] if TILE in mesh.attributes else None
+    )
     surveyed = None if made.get("is_range") else survey.origin_of(scene)
     return Scenery(
         vertices,

@@ -27,7 +27,7 @@ class RIDGELIFT_PT_fly(Sidebar):
         if live.current:
             button(layout, "ridgelift.end_flight", "CANCEL")
             return
-        choices = layout.column(align=True)
+        choices = layout.column()
         choices.grid_flow(columns=2, row_major=True, align=True).prop(scene, "mode", expand=True)
         choices.row(align=True).prop(scene, "device", expand=True)
         button(layout, "ridgelift.fly", "PLAY", scene, FlightSettings)

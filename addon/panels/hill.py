@@ -10,14 +10,18 @@ from ...core.hill.settings import ScannedSettings, VenueSettings
 from ...core.jump.settings import JumpSettings
 from .. import status
 from ..hill import hills
-from ..hill.building import FULL_DEVIATION
+from ..hill.fits import FULL_DEVIATION
 from ..scene import records
 from .parts import Sidebar, button, fields, paragraph, passing, section
 
+# What each of the certificate's symbols stands for.
 _CERTIFICATE = {
-    "In-run": "transition e1 es gates t gamma alpha r1 s b1",
-    "Landing Slope": "w HS h n beta_0 beta_P beta beta_L r_L r2L r2 a b2 bK bA",
-    "Site": "altitude wind_factor gate_factor",
+    "In-run": "transition:, e1:Length, es:Gate Span, gates:, t:Table, gamma:Slope, alpha:Table Slope, "
+    "r1:Radius, s:Table Height, b1:Width",
+    "Landing Slope": "w:K Point, HS:Hill Size, h:Drop to K, n:Run to K, beta_0:Knoll, beta_P:Slope, "
+    "beta:Slope, beta_L:Slope, r_L:Radius, r2L:Radius, r2:Radius, a:Outrun, b2:Knoll Width, bK:Width at K, "
+    "bA:Outrun Width",
+    "Site": "altitude:, wind_factor:, gate_factor:",
 }
 _SIZES = 60, 90, 105, 140, 240
 
@@ -60,8 +64,12 @@ class RIDGELIFT_PT_hill(Sidebar):
         for title, names in _CERTIFICATE.items():
             if body := section(layout, title):
                 column = body.column()
-                for name in names.split():
-                    column.prop(values, name)
+                column.use_property_split = False
+                for name, meaning in (each.split(":") for each in names.split(", ")):
+                    split = column.split(factor=0.62)
+                    split.alignment = "RIGHT"
+                    split.label(text=f"{meaning} {values.bl_rna.properties[name].name}")
+                    split.prop(values, name, text="")
         for note in [] if problem else unusual(hills.certificate_of(hill)):
             paragraph(layout, context, note, "INFO")
         if body := section(layout, "Furniture"):

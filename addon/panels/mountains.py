@@ -9,6 +9,7 @@ from .parts import Sidebar, button, fields, passing, section
 
 class RIDGELIFT_PT_mountains(Sidebar):
     bl_label = "Mountains"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, values = self.layout, context.scene.ridgelift.mountains

@@ -15,10 +15,19 @@ class Sidebar(bpy.types.Panel):
 
 
 def button(layout: Any, operator: str, icon: str, holder: Any = None, *groups: type[Settings]) -> Any:
-    """A large button that passes the sidebar's values to its operator."""
+    """A large button that passes the sidebar's values to its operator. If it is disabled, a line says why."""
     row = layout.row()
     row.scale_y = 1.5
-    return passing(row.operator(operator, icon=icon), holder, *groups)
+    properties = passing(row.operator(operator, icon=icon), holder, *groups)
+    if reason := getattr(bpy.types, properties.bl_rna.identifier).obstacle(bpy.context):
+        hint(layout, reason)
+    return properties
+
+
+def hint(layout: Any, words: str) -> None:
+    column = layout.column()
+    column.active, column.scale_y = False, 0.8
+    paragraph(column, bpy.context, words)
 
 
 def passing(properties: Any, holder: Any, *groups: type[Settings]) -> Any:
@@ -34,10 +43,10 @@ def fields(layout: Any, holder: Any, group: type[Settings], prefix: str = "") ->
         layout.prop(holder, prefix + name)
 
 
-def folded(layout: Any, title: str, holder: Any, group: type[Settings]) -> Any:
-    header, body = layout.panel(f"ridgelift_{group.__name__}", default_closed=True)
-    header.label(text=title)
-    if body:
+def folded(layout: Any, title: str, holder: Any, group: type[Settings], presets: str = "") -> Any:
+    if body := section(layout, title):
+        if presets:
+            body.operator_menu_enum(presets, "preset", text="Presets", icon="PRESET")
         fields(body.column(), holder, group)
     return body
 
@@ -51,7 +60,10 @@ def section(layout: Any, title: str) -> Any:
     return body
 
 
-def paragraph(layout: Any, context: Any, words: str, icon: str) -> None:
+def paragraph(layout: Any, context: Any, words: str, icon: str = "NONE") -> None:
     column, width = layout.column(align=True), context.region.width / context.preferences.system.ui_scale
-    for number, line in enumerate(textwrap.wrap(words, max(int(width / 7) - 9, 12))):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+    indent = "NONE" if icon == "NONE" else "BLANK1"
+    for number, line in enumerate(
+        textwrap.wrap(words, max(int(width / 7) - (6 if icon == "NONE" else 9), 12))
+    ):
+        column.label(text=line, icon=indent if number else icon, translate=False)

@@ -9,7 +9,7 @@ from ...core.bodies.doll import Doll
 from ...core.bodies.settings import PREFIX
 from .. import status
 from ..bodies import performers, presets, sampling, shapes_overlay, takes
-from .parts import Sidebar, button, fields, paragraph, passing, section
+from .parts import Sidebar, button, fields, hint, paragraph, passing, section
 
 
 class RIDGELIFT_MT_ragdoll_presets(bpy.types.Menu):
@@ -39,6 +39,7 @@ class RIDGELIFT_PT_physics(Sidebar):
         status.draw_progress(layout, "bodies")
         _draw_takes(layout, context, armatures)
         if body := section(layout, "Frames and Keys"):
+            hint(body, "0 is the scene's start or end")
             fields(body.column(), values, settings.BakeSettings)
         if active and sampling.is_push(active):
             fields(layout.column(), active, settings.PushSettings, PREFIX)
@@ -47,6 +48,9 @@ class RIDGELIFT_PT_physics(Sidebar):
         is_skin = active and any(each.type == "ARMATURE" for each in active.modifiers)
         if active and active.type in ("MESH", "CURVE", "SURFACE", "FONT") and not is_skin:
             _draw_mesh(layout, active)
+        row = layout.row(align=True)
+        row.operator_menu_enum("ridgelift.add_toy", "toy", icon="ADD")
+        row.operator("ridgelift.add_studio", icon="LIGHT_SUN")
         if body := section(layout, "Pushes and Wind"):
             body.operator("ridgelift.add_push", icon="EMPTY_SINGLE_ARROW")
             for name in ("wind_speed", "wind_from"):

@@ -7,11 +7,12 @@ from ...core.soft import settings
 from ...core.soft.settings import SOFT, WATER
 from .. import status
 from ..soft import originals, reading, waters
-from .parts import Sidebar, button, fields, section
+from .parts import Sidebar, button, fields, hint, section
 
 
 class RIDGELIFT_PT_soft_bodies(Sidebar):
     bl_label = "Soft Bodies"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, values, active = self.layout, context.scene.ridgelift, context.object
@@ -24,6 +25,7 @@ class RIDGELIFT_PT_soft_bodies(Sidebar):
         if target:
             _draw_body(layout, target)
         if body := section(layout, "Frames and Storage"):
+            hint(body, "0 is the scene's start or end")
             fields(body.column(), values, settings.SoftBakeSettings)
         if body := section(layout, "Water"):
             column = body.column(align=True)

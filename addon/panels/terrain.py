@@ -9,7 +9,7 @@ from ...core.surface.settings import DecimateSettings, DressSettings, TerrainSet
 from .. import compat, status
 from ..dressing import dress, plants
 from ..scene import records, survey, terrains
-from .parts import Sidebar, button, fields, folded, paragraph, passing, section
+from .parts import Sidebar, button, fields, folded, hint, paragraph, passing, section
 
 
 class RIDGELIFT_PT_scan(Sidebar):
@@ -24,7 +24,10 @@ class RIDGELIFT_PT_scan(Sidebar):
             layout.label(text=f"{len(active.data.vertices):,} points", icon="OUTLINER_OB_POINTCLOUD")
             fields(layout.column(), active.ridgelift, DisplaySettings)
         if origin is None:
-            layout.label(text="Or drop a scan's file here")
+            hint(layout, "Or drop its file on the viewport")
+            layout.operator(
+                "ridgelift.add_sample_scan", text="Try a Sample Scan", icon="OUTLINER_OB_POINTCLOUD"
+            )
         if body := section(layout, "Very Large Surveys"):
             paragraph(body, context, "Build straight from the files, without importing their points.", "INFO")
             build = body.operator("ridgelift.terrain_from_files", icon="FILEBROWSER")
@@ -32,15 +35,13 @@ class RIDGELIFT_PT_scan(Sidebar):
         if origin is None:
             return
         if body := folded(layout, "Crop and Clean", settings.cleaning, CleanSettings):
-            body.use_property_split, body.use_property_decorate = True, False
             body.prop(settings.cleaning, "outline")
             clean = passing(
                 body.operator("ridgelift.clean_scan", icon="BRUSH_DATA"), settings.cleaning, CleanSettings
             )
             clean.outline = getattr(settings.cleaning.outline, "name", "")
             body.operator("ridgelift.find_ground", icon="IPO_EASE_IN_OUT")
-        header, body = layout.panel("ridgelift_origin", default_closed=True)
-        header.label(text="Survey Origin")
+        body = section(layout, "Survey Origin")
         for name, metres in zip(("East", "North", "Height"), origin, strict=True) if body else ():
             body.label(text=f"{name}: {metres:,.0f} m")
 
@@ -60,10 +61,11 @@ class RIDGELIFT_PT_terrain(Sidebar):
             column.label(text=error)
         if records.is_a(active, "region"):
             layout.prop(active.ridgelift, "detail", text="Region Detail")
-        if body := folded(layout, "Shape", settings, TerrainSettings):
+        if body := folded(layout, "Shape", settings, TerrainSettings, "ridgelift.shape_preset"):
+            hint(body, "0 is automatic")
             body.operator("ridgelift.mark_region", icon="SPHERE")
         status.draw_progress(layout, "dressing")
-        if body := folded(layout, "Look", settings, DressSettings):
+        if body := folded(layout, "Look", settings, DressSettings, "ridgelift.look_preset"):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
             body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")

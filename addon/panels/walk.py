@@ -12,6 +12,7 @@ from .parts import Sidebar, button, fields, section
 
 class RIDGELIFT_PT_walk(Sidebar):
     bl_label = "Walk"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, values, walkers = self.layout, context.scene.ridgelift, performers.walkers(context)

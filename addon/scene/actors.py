@@ -7,9 +7,8 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.figures import SCALE, SHIFT, Model, Skeleton
-from .. import compat
 from . import attributes, clips, objects, records, survey
-from .nodes import Nodes, srgb
+from .nodes import new_material
 
 
 def add_camera(
@@ -96,9 +95,6 @@ def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skele
 
 def _material() -> bpy.types.Material:
     if not (material := records.find(bpy.data.materials, "figure")):
-        material = bpy.data.materials.new("Ridgelift Figure")
-        records.write(material, "figure")
-        material.diffuse_color = srgb("7A5636")
-        nodes = Nodes(compat.node_tree_of(material))
+        material, nodes = new_material("Ridgelift Figure", "figure", "7A5636")
         nodes.finish_matte({"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]})
     return material

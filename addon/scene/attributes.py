@@ -96,6 +96,13 @@ def checksum(mesh: bpy.types.Mesh, counts: Callable[[str], bool]) -> int:
     return found
 
 
+def triangle_polygons(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    """The face that each triangle is part of."""
+    polygons = np.empty(len(mesh.loop_triangles), np.int32)
+    mesh.loop_triangle_polygons.foreach_get("value", polygons)
+    return polygons
+
+
 def triangles(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     """Their vertices."""
     loops = triangle_loops(mesh)

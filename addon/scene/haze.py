@@ -65,9 +65,3 @@ def set_night(scene: Any, is_night: bool) -> None:
     if is_night or _COLOUR in scene:
         scene[_COLOUR] = srgb(_NIGHT if is_night else _DAY)[:3]
         scene.update_tag()
-
-
-def make_unlit(material: Any) -> None:
-    """Or Cycles would take every face for a lamp."""
-    if hasattr(material, "cycles"):
-        material.cycles.emission_sampling = "NONE"

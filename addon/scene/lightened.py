@@ -19,8 +19,7 @@ def copy_of(context: Any, original: Any, vertices: Floats, faces: Integers, sour
         bpy.data.meshes.new(original.name),
     )
     attributes.set_geometry(mesh, vertices, faces)
-    loops, polygons = attributes.triangle_loops(old), np.empty(len(old.loop_triangles), np.int32)
-    old.loop_triangle_polygons.foreach_get("value", polygons)
+    loops, polygons = attributes.triangle_loops(old), attributes.triangle_polygons(old)
     nearest = {
         "POINT": (attributes.triangles(old)[sources.of_vertices], sources.vertex_shares),
         "CORNER": (loops[sources.of_corners], sources.corner_shares),

@@ -6,6 +6,9 @@ from typing import Any, Self
 
 import bpy
 
+from .. import compat
+from . import records
+
 Socket = Any  # an output socket, or a constant
 
 
@@ -60,6 +63,9 @@ class Nodes:
         else:
             socket.default_value = value
 
+    def named(self, name: str, kind: str = "FLOAT") -> Socket:
+        return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)[0]
+
     def math(self, operation: str, *values: Socket) -> Socket:
         return self.add("ShaderNodeMath", dict(enumerate(values)), operation=operation)[0]
 
@@ -101,3 +107,15 @@ class Nodes:
             depth = depths[node.name]
             node.location, node.select = (-280 * depth, -300 * filled[depth]), False
             filled[depth] += 1
+
+
+def new_material(name: str, kind: str = "", colour: str = "") -> tuple[Any, Nodes]:
+    """With a record of this kind, and this colour in Solid shading. Whatever glows in it lights nothing."""
+    material: Any = bpy.data.materials.new(name)
+    if kind:
+        records.write(material, kind)
+    if colour:
+        material.diffuse_color = srgb(colour)
+    if hasattr(material, "cycles"):  # Or Cycles would take every face for a lamp.
+        material.cycles.emission_sampling = "NONE"
+    return material, Nodes(compat.node_tree_of(material))

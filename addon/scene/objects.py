@@ -1,47 +1,15 @@
-"""Adding objects to a scene, and taking them back if anything fails."""
+"""Adding objects to a scene, finding them and reading them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.bodies.frames import moved
 from ...core.errors import RidgeliftError
 from . import attributes, survey
-
-_KINDS = [
-    "objects",
-    "meshes",
-    "materials",
-    "node_groups",
-    "images",
-    "worlds",
-    "lights",
-    "cameras",
-    "armatures",
-    "actions",
-    "collections",
-    "scenes",
-]
-
-
-def everything() -> set[Any]:
-    return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
-
-
-@contextmanager
-def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
-    """Work in Object Mode, and on an error remove every data-block that was made."""
-    if context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    before = everything()
-    try:
-        yield
-    except BaseException:
-        bpy.data.batch_remove(list(everything() - before))
-        raise
 
 
 def add(context: bpy.types.Context, name: str, data: bpy.types.ID | None) -> bpy.types.Object:
@@ -78,14 +46,12 @@ def set_hidden(context: bpy.types.Context, target: bpy.types.Object, hidden: boo
 
 def world_sample(target: bpy.types.Object, positions: Floats) -> Floats:
     """Enough of an object's positions to frame it by, in the world."""
-    matrix = np.array(target.matrix_world)
-    return positions[:: len(positions) // 20_000 + 1] @ matrix[:3, :3].T + matrix[:3, 3]
+    return moved(np.array(target.matrix_world), positions[:: len(positions) // 20_000 + 1])
 
 
 def positions_in_metres(target: Any, scene: bpy.types.Scene) -> Floats:
     """Of every vertex of its own mesh, in the world."""
-    matrix = np.array(target.matrix_world) / survey.units_per_metre(scene)
-    return attributes.read(target.data, "position") @ matrix[:3, :3].T + matrix[:3, 3]
+    return moved(survey.in_metres(scene, target.matrix_world), attributes.read(target.data, "position"))
 
 
 def named(context: Any, name: str, kind: str) -> Any:
@@ -95,10 +61,14 @@ def named(context: Any, name: str, kind: str) -> Any:
     return found
 
 
+def by_uid(holder: Any = None) -> dict[int, Any]:
+    """A scene's objects, or the file's. An undo frees every object, so a job keeps only their numbers."""
+    return {each.session_uid: each for each in (holder or bpy.data).objects}
+
+
 def still_as_read(uids: Sequence[int], counts: Sequence[int]) -> list[Any]:
     """The mesh objects that a job was begun on."""
-    by_uid = {each.session_uid: each for each in bpy.data.objects}
-    found: list[Any] = [by_uid.get(uid) for uid in uids]
+    found: list[Any] = list(map(by_uid().get, uids))
     if not all(each and len(each.data.vertices) == count for each, count in zip(found, counts, strict=True)):
         raise RidgeliftError("the object was deleted or edited meanwhile")
     return found

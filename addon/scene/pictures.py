@@ -11,12 +11,13 @@ from mathutils import Matrix
 from numpy.typing import NDArray
 
 from ...core.arrays import Floats
+from . import attributes
 
 _SNAPSHOT = 960, 600
 
 
 def as_floats(pixels: NDArray[np.uint8]) -> Floats:
-    return (np.dstack([pixels, np.full(pixels.shape[:2], 255)])[::-1] / 255).astype(np.float32).ravel()
+    return attributes.opaque(pixels[::-1]).ravel()
 
 
 def as_jpeg(pixels: NDArray[np.uint8]) -> bytes:

@@ -10,7 +10,7 @@ import bpy
 
 from .. import compat
 from . import objects, records
-from .nodes import Nodes, srgb
+from .nodes import Nodes, new_material
 
 _DEPTH = 0.025  # of the terrain's diagonal, below its lowest point
 
@@ -71,9 +71,7 @@ def _new_group() -> bpy.types.NodeTree:
 
 
 def _new_material() -> bpy.types.Material:
-    material = bpy.data.materials.new("Ridgelift Base")
-    material.diffuse_color = srgb("45403A")
-    nodes = Nodes(compat.node_tree_of(material))
+    material, nodes = new_material("Ridgelift Base", colour="45403A")
     place = nodes.add("ShaderNodeTexCoord")["Generated"]
     flattened = nodes.add("ShaderNodeVectorMath", {0: place, 1: (2, 2, 4)}, operation="MULTIPLY")[0]
     strata = nodes.add(

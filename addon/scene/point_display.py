@@ -8,7 +8,7 @@ from ...core.scan.cloud import NOISE
 from ...core.scan.settings import DisplaySettings
 from .. import compat
 from . import records
-from .nodes import Nodes, Socket
+from .nodes import Nodes, Socket, new_material
 
 _MODES = ("RGB", "HEIGHT", "INTENSITY", "CLASS")
 _HEIGHT_COLOURS = (
@@ -61,10 +61,10 @@ def _new_group() -> bpy.types.NodeTree:
     share = nodes.math("DIVIDE", given["Points Drawn"], total)
     lucky = nodes.add("FunctionNodeRandomValue", {"Probability": share}, data_type="BOOLEAN")["Value"]
     thinned = nodes.add("GeometryNodeMeshToPoints", {"Mesh": given["Geometry"], "Selection": lucky})[0]
-    unwanted = _attribute(nodes, "withheld")
+    unwanted = nodes.named("withheld")
     for noise in NOISE:
         unwanted = nodes.math(
-            "ADD", unwanted, nodes.math("COMPARE", _attribute(nodes, "classification"), noise, 0.1)
+            "ADD", unwanted, nodes.math("COMPARE", nodes.named("classification"), noise, 0.1)
         )
     points = nodes.add("GeometryNodeDeleteGeometry", {0: thinned, "Selection": unwanted})[0]
 
@@ -76,10 +76,6 @@ def _new_group() -> bpy.types.NodeTree:
     sized = nodes.add("GeometryNodeSetPointRadius", {0: coloured, "Radius": _radius(nodes, points)})[0]
     nodes.finish_modifier(sized, _new_material())
     return nodes.tree
-
-
-def _attribute(nodes: Nodes, name: str, data_type: str = "FLOAT") -> Socket:
-    return nodes.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=data_type)["Attribute"]
 
 
 def _statistics(nodes: Nodes, points: Socket, value: Socket) -> tuple[Socket, Socket]:
@@ -95,12 +91,10 @@ def _colour(nodes: Nodes, points: Socket, mode: Socket) -> Socket:
     height = nodes.height_of(nodes.add("GeometryNodeInputPosition")[0])
     class_stops = [(first / 32, code) for first, code in _CLASS_COLOURS.items()]
     colours = [
-        _attribute(nodes, "rgb", "FLOAT_COLOR"),
+        nodes.named("rgb", "FLOAT_COLOR"),
         nodes.ramp(stretched(height), _HEIGHT_COLOURS),
-        nodes.ramp(
-            stretched(_attribute(nodes, "intensity")), [(0, "141414"), (0.5, "8A8A8A"), (1, "FFFFFF")]
-        ),
-        nodes.ramp(nodes.remap(_attribute(nodes, "classification"), -0.5, 31.5), class_stops, "CONSTANT"),
+        nodes.ramp(stretched(nodes.named("intensity")), [(0, "141414"), (0.5, "8A8A8A"), (1, "FFFFFF")]),
+        nodes.ramp(nodes.remap(nodes.named("classification"), -0.5, 31.5), class_stops, "CONSTANT"),
     ]
     chosen = nodes.add("GeometryNodeIndexSwitch", {"Index": mode}, data_type="RGBA")[0]
     while len(chosen.node.index_switch_items) < len(colours):
@@ -120,8 +114,7 @@ def _radius(nodes: Nodes, points: Socket) -> Socket:
 
 
 def _new_material() -> bpy.types.Material:
-    material = bpy.data.materials.new("Ridgelift Points")
-    nodes = Nodes(compat.node_tree_of(material))
+    material, nodes = new_material("Ridgelift Points")
     colour = nodes.add("ShaderNodeAttribute", attribute_name=_SHOWN)["Color"]
     # Lit from above by itself, so that it shows its form in a scene with no lights.
     light = nodes.remap(nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), -0.6, 1.0, 0.15, 1.1)

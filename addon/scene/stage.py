@@ -20,7 +20,9 @@ _VIEW_TURN = radians(12)  # from straight downhill
 
 
 def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> None:
-    scene = context.scene
+    scene: Any = context.scene
+    if _DAY in scene:  # It is night, and the day's own are waiting.
+        return
     set_sky(scene, "sky", _SKY)
     if not any(
         each.type == "LIGHT" and each.data.type == "SUN" and not each.hide_render for each in scene.objects

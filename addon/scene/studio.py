@@ -7,21 +7,20 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats
-from ...core.bodies.frames import moved
 from ...core.surface.cover import Lie
-from .. import compat
 from . import attributes, objects, records, stage, survey, viewport
-from .nodes import Nodes, srgb
+from .nodes import new_material, srgb
 
 _KIND = "studio floor"
 _TILES, _HORIZON = ("8C98A6", "7F8B9A"), "A9C6E6"
 _REACH = 30  # The floor's half width, in widths of what stands on it.
+_MARGIN = 1.1
 _FRONT = radians(-70)  # Characters face -Y.
 
 
 def add(context: Any) -> None:
     """Doing it again moves the floor and the camera to suit."""
-    units, places = survey.units_per_metre(context.scene), _corners(context)
+    units, places = survey.units_per_metre(context.scene), _places(context)
     low, high = places.min(axis=0), places.max(axis=0)
     width = max(float(np.linalg.norm(high - low)), 0.5 * units)
     # What hangs in the air is meant to fall.
@@ -29,21 +28,24 @@ def add(context: Any) -> None:
     floor = records.find(context.scene.objects, _KIND) or _new_floor(context, width / units)
     floor.location, floor.scale = (*(low + high)[:2] / 2, level), [units] * 3
     stage.add_light(context, _FRONT, (*high[:2], high[2] + width))
-    places = np.vstack([places, places * (1, 1, 0) + (0, 0, level)])
+    places, middle = np.vstack([places, places * (1, 1, 0) + (0, 0, level)]), (low + high) / 2
+    places = middle + _MARGIN * (places - middle)
     stage.add_camera(context, Lie(np.array([0, width]), width, _FRONT), places, "Studio Camera", 4 * _REACH)
     viewport.show_materials(context, scene_light=True)
 
 
-def _corners(context: Any) -> Floats:
-    """Of the box round each visible mesh, or round a person at the 3D cursor."""
+def _places(context: Any) -> Floats:
+    """On each visible mesh, or round a person at the 3D cursor."""
     graph = context.evaluated_depsgraph_get()
-    boxes = [
-        moved(np.array(each.matrix_world), np.array(each.evaluated_get(graph).bound_box))
-        for each in context.view_layer.objects
-        if each.type == "MESH" and each.visible_get() and not records.is_a(each, _KIND)
+    meshes = (each for each in context.view_layer.objects if each.type == "MESH" and each.visible_get())
+    shown = (each.evaluated_get(graph) for each in meshes if not records.is_a(each, _KIND))
+    found = [
+        objects.world_sample(each, attributes.read(each.data, "position"))
+        for each in shown
+        if each.data.vertices
     ]
     person = np.array([(-1, -1, 0), (1, 1, 2)]) * survey.units_per_metre(context.scene)
-    return np.vstack(boxes or [person + context.scene.cursor.location])
+    return np.vstack(found or [person + context.scene.cursor.location])
 
 
 def _new_floor(context: Any, width: float) -> Any:
@@ -57,9 +59,7 @@ def _new_floor(context: Any, width: float) -> Any:
 
 def _new_material(width: float) -> Any:
     """Tiles of a metre show speed and scale. Far off, they fade into the sky."""
-    material = bpy.data.materials.new("Ridgelift Floor")
-    material.diffuse_color, material.cycles.emission_sampling = srgb(_TILES[0]), "NONE"
-    nodes = Nodes(compat.node_tree_of(material))
+    material, nodes = new_material("Ridgelift Floor", colour=_TILES[0])
     place = nodes.add("ShaderNodeTexCoord")["Object"]
     raised = nodes.add("ShaderNodeVectorMath", {0: place, 1: (0, 0, 0.5)})[0]
     tiles = nodes.add("ShaderNodeTexChecker", dict(enumerate([raised, *map(srgb, _TILES), 1.0])))[0]

@@ -7,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from ...core.soft.jellyfish import Jellyfish
 from ...core.soft.settings import SOFT, JellyfishSettings
-from .. import compat
 from ..scene import attributes, objects, records, survey
-from ..scene.nodes import Nodes, srgb
+from ..scene.nodes import new_material
 from . import paint
 
 
@@ -32,10 +31,8 @@ def add(context: Any, settings: JellyfishSettings, place: ArrayLike) -> Any:
 
 def _material() -> bpy.types.Material:
     if not (material := records.find(bpy.data.materials, "jellyfish")):
-        material = bpy.data.materials.new("Ridgelift Jellyfish")
-        records.write(material, "jellyfish")
-        material.diffuse_color, material.surface_render_method = srgb("F7A8D0"), "BLENDED"
-        nodes = Nodes(compat.node_tree_of(material))
+        material, nodes = new_material("Ridgelift Jellyfish", "jellyfish", "F7A8D0")
+        material.surface_render_method = "BLENDED"
         colour = nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]
         # It is clear face on, and glows where more of it is looked through.
         edge = nodes.add("ShaderNodeLayerWeight", {"Blend": 0.45})["Facing"]

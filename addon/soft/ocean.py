@@ -12,7 +12,7 @@ from ...core.soft import seabed
 from ...core.soft.settings import JellyfishSettings, OceanSettings
 from .. import compat
 from ..scene import attributes, clips, objects, stage, survey
-from ..scene.nodes import Nodes, srgb
+from ..scene.nodes import new_material, srgb
 from . import jellyfish, waters
 
 _HALF, _CENTRE = np.array([1.5, 1.5, 1.5]), np.array([0, 0, 1.6])  # of the water's box
@@ -69,8 +69,7 @@ def _haze_box() -> Any:
 
 def _haze_material(units: float) -> Any:
     """It absorbs and glows, which looks like scattering and renders without noise."""
-    material = bpy.data.materials.new("Ridgelift Haze")
-    nodes = Nodes(compat.node_tree_of(material))
+    material, nodes = new_material("Ridgelift Haze")
     absorbed = nodes.add(
         "ShaderNodeVolumeAbsorption", {"Color": (0.1, 0.42, 0.48, 1), "Density": 0.24 / units}
     )
@@ -85,9 +84,7 @@ def _haze_material(units: float) -> Any:
 
 def _floor_material(scene: Any) -> Any:
     """Ripples, and the net of light that waves throw."""
-    material = bpy.data.materials.new("Ridgelift Seabed")
-    material.diffuse_color = srgb("8FB0A0")
-    nodes = Nodes(compat.node_tree_of(material))
+    material, nodes = new_material("Ridgelift Seabed", colour="8FB0A0")
     place, time = nodes.add("ShaderNodeTexCoord")["Object"], nodes.add("ShaderNodeValue")[0]
     swell = nodes.add(
         "ShaderNodeTexNoise", {"Vector": place, "W": time, "Scale": 2.3, "Detail": 1}, noise_dimensions="4D"
@@ -119,10 +116,9 @@ def _floor_material(scene: Any) -> Any:
 
 
 def _speck_material() -> Any:
-    material: Any = bpy.data.materials.new("Ridgelift Specks")
+    material, nodes = new_material("Ridgelift Specks")
     glow = {"Base Color": srgb("D8F4FF"), "Emission Color": srgb("D8F4FF"), "Emission Strength": 0.6}
-    Nodes(compat.node_tree_of(material)).finish_matte(glow)
-    material.cycles.emission_sampling = "NONE"
+    nodes.finish_matte(glow)
     return material
 
 

@@ -39,7 +39,21 @@ def fingerprint(target: Any) -> dict[str, Any]:
         "paint": {name: f"{zlib.crc32(each.tobytes()):08x}" for name, each in weights.items()},
         "anchors": places[:: len(places) // 32 + 1].ravel().tolist(),
         "rest": f"{attributes.checksum(mesh, lambda name: name not in _OF_FACES):08x} {len(groups)} {keys}",
+        "rigging": _rigging_of(target, [each for each in groups if not each.startswith(BONE)]),
     }
+
+
+def _rigging_of(target: Any, groups: list[str]) -> str:
+    """A checksum of the user's own weights, shape keys and their animation."""
+    mesh, keys, found = target.data, target.data.shape_keys, list[Any]()
+    if groups:
+        found.append([(v.index, g.group, g.weight) for v in mesh.vertices for g in v.groups])
+    for block in (each for each in (keys.key_blocks if keys else ()) if not each.name.startswith(KEY)):
+        found.append(np.empty(3 * len(block.points), np.float32))
+        block.points.foreach_get("co", found[-1])
+    for curve in (each for each in (keys and curves_of(keys)) or () if KEY not in each.data_path):
+        found.append([each.co[:] for each in curve.keyframe_points])
+    return f"{zlib.crc32(b''.join(np.array(each, np.float32).tobytes() for each in found)):08x}"
 
 
 def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
@@ -48,6 +62,7 @@ def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
     for target in filter(is_baked, targets):
         baked, record, now = target.data, records.read(target.data), fingerprint(target)
         original, was = record.get("original"), record["fingerprint"].to_dict()
+        was.setdefault("rigging", now["rigging"])  # Bakes up to 0.6 have none.
         if original and now == was:
             changes.set(target, data=original)
         elif record["is_plain"] or not original:
@@ -55,7 +70,7 @@ def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
             _strip(changes, target)
         else:
             _carry_over(changes, target, original, was, now)
-            if now["rest"] != was["rest"]:
+            if (now["rest"], now["rigging"]) != (was["rest"], was["rigging"]):
                 changes.set(baked, use_fake_user=True)
                 notes.append(
                     f"{target.name} was edited after its bake: the edits are kept in the mesh {baked.name}"

@@ -8,7 +8,7 @@ from ...core.arrays import Floats
 from ...core.errors import RidgeliftError
 from ...core.soft.clips import Bones, Clip, Modes, Poses
 from ..changes import Changes
-from ..scene import clips, records
+from ..scene import clips, objects, records
 from ..scene.movers import keeping_frame
 from . import cages, meshes, originals
 from .reading import Part
@@ -16,8 +16,7 @@ from .reading import Part
 
 def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) -> list[str]:
     """All of them, or none. Returns notes."""
-    # They are looked up afresh: an undo while the worker runs frees every object.
-    found = {each.session_uid: each for each in context.scene.objects}
+    found = objects.by_uid(context.scene)
     for part in (part for part in parts if part.uid not in found):
         raise RidgeliftError(f"{part.name} was deleted during the bake")
     targets = [found[part.uid] for part in parts]

@@ -1,7 +1,5 @@
 """What a user can choose about a ragdoll, its bones, and what it meets."""
 
-from dataclasses import dataclass
-
 from ..settings import Settings, setting
 
 Range = tuple[float, float]
@@ -15,13 +13,11 @@ _MOTIONS = {"LIMP": "Limp", "FOLLOW": "Follow", "ANIMATED": "Animated"}
 _SHAPES = {"CAPSULE": "Capsule", "BOX": "Box", "SPHERE": "Sphere"}
 
 
-@dataclass(frozen=True)
 class SpanSettings(Settings):
     start: int = setting(0, "Start", "The first frame to simulate. 0 is the scene's first", **_FRAME)
     end: int = setting(0, "End", "0 is the scene's last frame", **_FRAME)
 
 
-@dataclass(frozen=True)
 class BakeSettings(SpanSettings):
     blend_in: int = setting(0, "Blend In", "Frames to fade from the animation", maximum=1000)
     blend_out: int = setting(0, "Blend Out", "Frames to fade back to the animation", maximum=1000)
@@ -34,7 +30,6 @@ class BakeSettings(SpanSettings):
     )
 
 
-@dataclass(frozen=True)
 class MotionSettings(Settings):
     motion: str = setting(
         "LIMP",
@@ -57,7 +52,6 @@ class MotionSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class BulkSettings(Settings):
     mass: float = setting(0.0, "Mass", "0 takes it from the density", maximum=1e9, unit="kg")
     density: float = setting(
@@ -68,13 +62,11 @@ class BulkSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class SurfaceSettings(Settings):
     friction: float = setting(0.6, "Friction", "Ice is 0.05. A contact takes the lower of the two", maximum=2)
     bounce: float = setting(0.0, "Bounce", "The speed kept. A contact takes the higher of the two", maximum=1)
 
 
-@dataclass(frozen=True)
 class PropSettings(Settings):
     prop: str = setting(
         "NONE",
@@ -84,7 +76,6 @@ class PropSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class PushSettings(Settings):
     force: float = setting(
         0.0, "Force", "Along the arrow. It can be keyed", minimum=-1e12, maximum=1e12, unit="N"
@@ -99,7 +90,6 @@ class PushSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class BoneMotionSettings(Settings):
     motion: str = setting(
         "PARENT",
@@ -111,7 +101,6 @@ class BoneMotionSettings(Settings):
     pinned: bool = setting(False, "Pinned", "Hold it where it is when this comes on. It can be keyed")
 
 
-@dataclass(frozen=True)
 class BoneSettings(Settings):
     body: str = setting(
         "AUTO",

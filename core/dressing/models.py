@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from ..arrays import Floats
 from ..figures import Builder, Model
 
-Random = np.random.Generator
+Random: TypeAlias = "np.random.Generator"  # Quoted, since numpy.random is slow to import.
 
 
 def _lathe(

@@ -1,7 +1,7 @@
 """What a user can choose about a flight."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from math import cos, radians, sin
 from typing import Any, Self
 
@@ -14,7 +14,6 @@ BOTH_HANDS, LEFT_HAND, RIGHT_HAND = range(3)
 SMOOTH, SNAP = range(2)
 
 
-@dataclass(frozen=True)
 class FlightSettings(Settings):
     mode: str = setting(
         "HAWK",
@@ -34,7 +33,6 @@ class FlightSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class ColliderSettings(Settings):
     collides: str = setting(
         "AUTO",
@@ -44,7 +42,6 @@ class ColliderSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class ClipSettings(Settings):
     clip: str = setting(
         "CAMERA", "As", "What to animate", choices={"CAMERA": "Camera", "HAWK": "Rigged Hawk"}
@@ -52,7 +49,6 @@ class ClipSettings(Settings):
     flyer: int = setting(0, "Flyer", "0 is the player, and 1 and up are the AI hawks", maximum=200)
 
 
-@dataclass(frozen=True)
 class AirSettings(Settings):
     wind_speed: float = setting(
         0.0, "Wind", "Slopes that face the wind lift it, and those in its lee sink", maximum=25, unit="m/s"
@@ -62,7 +58,6 @@ class AirSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class CompanySettings(Settings):
     hawks: int = setting(4, "AI Hawks", "Hawks that wander, soar and contest perches", maximum=200)
     drones: int = setting(0, "Drones", "Drones to chase", maximum=20)
@@ -70,7 +65,6 @@ class CompanySettings(Settings):
     flock_seed: int = setting(0, "Seed", "The same seed gives the same hawks and drones", maximum=1_000_000)
 
 
-@dataclass(frozen=True)
 class ThermalSettings(Settings):
     profile: str = setting(
         "ALLEN",
@@ -85,7 +79,6 @@ class ThermalSettings(Settings):
     radius: float = setting(80.0, "Radius", "Of a column", minimum=5, maximum=1000, unit="m")
 
 
-@dataclass(frozen=True)
 class ScatterSettings(Settings):
     count: int = setting(
         0, "Count", "0 gives as many as a real day has over this area, and at least three", maximum=200
@@ -93,7 +86,6 @@ class ScatterSettings(Settings):
     seed: int = setting(0, "Seed", "The same seed gives the same places", maximum=1_000_000)
 
 
-@dataclass(frozen=True)
 class HawkSettings(Settings):
     speed_scale: float = setting(
         1.5, "Speed Scale", "Fly the path of a real hawk this many times faster", minimum=0.5, maximum=5
@@ -114,7 +106,6 @@ def _mount(side: str, way: str, default: float, start: str) -> float:
     return setting(default, f"{side} Mount {way}", description, minimum=-2, maximum=2, unit="m")
 
 
-@dataclass(frozen=True)
 class BirdSettings(Settings):
     mass: float = setting(5.0, "Mass", "What the wings carry", minimum=1, maximum=200, unit="kg")
     no_torque: bool = setting(True, "No Torque", "Cheat: the wings never tip or spin the body")
@@ -137,7 +128,6 @@ class BirdSettings(Settings):
     right_up: float = _mount("Right", "Up", 0.0, "surface")
 
 
-@dataclass(frozen=True)
 class ComfortSettings(Settings):
     level_horizon: bool = setting(True, "Level Horizon", "Never tilt the view with the bank")
     vignette: float = setting(
@@ -159,7 +149,6 @@ class ComfortSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class FeedbackSettings(Settings):
     volume: float = setting(0.6, "Volume", "Of the wind and the variometer", maximum=1)
     haptics: bool = setting(True, "Haptics", "Buzz the controllers on a flap, a stall and a contact")
@@ -182,7 +171,6 @@ class FeedbackSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class Rules(HawkSettings, BirdSettings, ComfortSettings, AirSettings, CompanySettings):
     """Every setting that shapes a flight, and so is recorded with it."""
 

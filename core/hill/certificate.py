@@ -1,7 +1,5 @@
 """A hill's certificate, with the symbols of the FIS construction norm."""
 
-from dataclasses import dataclass
-
 from ..settings import Settings, setting
 
 
@@ -13,7 +11,6 @@ def _angle(default: float, label: str, description: str, least: float = 1) -> fl
     return setting(default, label, description, minimum=least, maximum=60, unit="°")
 
 
-@dataclass(frozen=True)
 class Certificate(Settings):
     """Each value is within its limits. `Profile` finds whether they fit together."""
 

@@ -1,11 +1,8 @@
 """What a user can choose about a hill, beyond its certificate."""
 
-from dataclasses import dataclass
-
 from ..settings import Settings, setting
 
 
-@dataclass(frozen=True)
 class VenueSettings(Settings):
     tracks: bool = setting(True, "Tracks", "Two tracks, recessed into the in-run")
     start_gates: bool = setting(True, "Gates and Stairs", "The start gates, and stairs beside the in-run")
@@ -21,14 +18,12 @@ class VenueSettings(Settings):
     surroundings: bool = setting(True, "Surroundings", "A wooded hillside, for a hill that is on no terrain")
 
 
-@dataclass(frozen=True)
 class LookSettings(Settings):
     look: str = setting(
         "DAY", "Look", "At night the floodlights are on", choices={"DAY": "Day", "NIGHT": "Night"}
     )
 
 
-@dataclass(frozen=True)
 class ScannedSettings(Settings):
     show_deviation: bool = setting(
         True, "Show Deviation", "Red where the scan lies above the hill, and blue where it lies below"

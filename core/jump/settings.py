@@ -1,14 +1,11 @@
 """What a user can choose about a jump."""
 
-from dataclasses import dataclass
-
 from ..settings import Settings, setting
 
 TUNNEL, STEADY, MARASOVIC = range(3)
 BEST_TORSO = 11.0  # degrees above level
 
 
-@dataclass(frozen=True)
 class Conditions(Settings):
     gate: int = setting(0, "Gate", "1 is the lowest. 0 is the jury's: the lowest that reaches K", maximum=200)
     wind: float = setting(
@@ -28,7 +25,6 @@ class Conditions(Settings):
     )
 
 
-@dataclass(frozen=True)
 class JumpSettings(Conditions):
     speed: float = setting(
         0.0, "Speed", "At the table's edge. 0 takes it from the gate", maximum=45, unit="m/s"
@@ -49,7 +45,6 @@ class JumpSettings(Conditions):
     )
 
 
-@dataclass(frozen=True)
 class StanceSettings(Settings):
     torso_from: str = setting(
         "HEAD",

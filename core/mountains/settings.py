@@ -18,7 +18,6 @@ DIRECTIONS = {
 }
 
 
-@dataclass(frozen=True)
 class RangeSettings(Settings):
     range: str = setting(
         "ALPS_MONTBLANC",
@@ -40,7 +39,6 @@ class RangeSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class OutputSettings(Settings):
     scale: float = setting(
         1.0, "World Scale", "At 0.1, a range of 41 km is 4.1 km across", minimum=0.0001, maximum=1
@@ -51,7 +49,6 @@ class OutputSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class ErosionSettings(Settings):
     strength: float = setting(1.0, "Strength", "How deep the gullies are cut", maximum=10)
     talus: float = setting(50.0, "Steepest", "Slopes beyond this give way", minimum=10, maximum=89, unit="°")

@@ -1,26 +1,21 @@
 """What a user can choose about the playground and its toys."""
 
-from dataclasses import dataclass
-
 from ..settings import Settings, setting
 
 CANNON = "ridgelift_cannon_"  # before their names on an object
 
 
-@dataclass(frozen=True)
 class ShotSettings(Settings):
     power: float = setting(10.0, "Power", "The speed of a shot of 3 kg", minimum=1, maximum=60, unit="m/s")
     spread: float = setting(20.0, "Spread", "The most by which a hit is turned", maximum=90, unit="°")
 
 
-@dataclass(frozen=True)
 class CannonSettings(ShotSettings):
     interval: float = setting(
         2.0, "Interval", "Between shots. 0 holds its fire. It can be keyed", maximum=3600, unit="s"
     )
 
 
-@dataclass(frozen=True)
 class ConeSettings(Settings):
     force: float = setting(450.0, "Force", "On a person in its middle, for 0.2 s", maximum=10_000, unit="N")
     length: float = setting(6.0, "Length", "How far the cone goes", minimum=0.1, maximum=100, unit="m")
@@ -29,7 +24,6 @@ class ConeSettings(Settings):
     fade: float = setting(0.4, "Fade", "The share of its force that is lost by its end", maximum=1)
 
 
-@dataclass(frozen=True)
 class SwitchSettings(Settings):
     """The pause menu changes them."""
 
@@ -59,14 +53,12 @@ class SwitchSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class PlaySettings(SwitchSettings, ShotSettings, ConeSettings):
     tabletop: bool = setting(
         False, "Tabletop", "Shrink the scene onto a table, with a ramp, rubble and a cannon to place"
     )
 
 
-@dataclass(frozen=True)
 class ToySettings(Settings):
     toy: str = setting(
         "MANNEQUIN",

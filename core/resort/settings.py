@@ -1,11 +1,8 @@
 """What a user can choose about a piste and a lift."""
 
-from dataclasses import dataclass
-
 from ..settings import Settings, setting
 
 
-@dataclass(frozen=True)
 class PisteSettings(Settings):
     width: float = setting(35.0, "Width", "Of the groomed snow", minimum=5, maximum=150, unit="m")
     grading: float = setting(
@@ -14,7 +11,6 @@ class PisteSettings(Settings):
     nets: bool = setting(True, "Nets", "Wherever the ground falls away beside it")
 
 
-@dataclass(frozen=True)
 class LiftSettings(Settings):
     span: float = setting(
         110.0, "Span", "The most from one tower to the next", minimum=20, maximum=600, unit="m"

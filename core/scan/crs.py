@@ -33,7 +33,7 @@ class Placement:
         sample = positions[:: len(positions) // 5000 + 1]
         low, middle, high = np.quantile(sample, [0.002, 0.5, 0.998], axis=0)
         is_on_globe = bool((np.abs(middle[:2]) <= (360, 90)).all())
-        declared = Declared(settings.crs) if settings.crs.strip() else declared
+        declared = Declared(settings.crs, vertical=declared.vertical) if settings.crs.strip() else declared
         source, notes = _system_of(declared, settings, is_on_globe)
         horizontal = METRES_PER_UNIT.get(settings.units)
         if source and source.is_geographic:

@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 from ..errors import RidgeliftError
 from ..settings import Settings, setting
@@ -21,7 +20,6 @@ METRES_PER_UNIT = {"METRES": 1.0, "FEET": 0.3048, "US_FEET": 1200 / 3937}
 _UNITS = {"AUTO": "From File", "METRES": "Metres", "FEET": "Feet", "US_FEET": "US Survey Feet"}
 
 
-@dataclass(frozen=True)
 class FileSettings(Settings):
     units: str = setting(
         "AUTO",
@@ -36,7 +34,6 @@ class FileSettings(Settings):
     columns: str = setting("", "Columns", "Names for those of a text file, such as id,y,x,z")
 
 
-@dataclass(frozen=True)
 class CleanSettings(Settings):
     crop: str = setting(
         "",
@@ -74,7 +71,6 @@ class CleanSettings(Settings):
         return [int(number) for number in numbers]
 
 
-@dataclass(frozen=True)
 class ScanSettings(CleanSettings, FileSettings):
     pass
 
@@ -89,7 +85,6 @@ def _numbers_in(text: str, label: str) -> list[float]:
     return numbers
 
 
-@dataclass(frozen=True)
 class DisplaySettings(Settings):
     colour_by: str = setting(
         "AUTO",

@@ -1,6 +1,5 @@
 """What a user can choose about a soft body, its bake, and the water."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..bodies.settings import SpanSettings
@@ -15,7 +14,6 @@ def group_name(paint: str) -> str:
     return f"Soft {paint}"
 
 
-@dataclass(frozen=True)
 class SoftBakeSettings(SpanSettings):
     loop: bool = setting(False, "Loop", "Make a soft body's last frame lead into its first")
     storage: str = setting(
@@ -27,7 +25,6 @@ class SoftBakeSettings(SpanSettings):
     subdivide: bool = setting(True, "Subdivide", "Cut a coarse jelly's long edges, so that they can bend")
 
 
-@dataclass(frozen=True)
 class KindSettings(Settings):
     kind: str = setting(
         "JELLY",
@@ -37,7 +34,6 @@ class KindSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class JellySettings(Settings):
     stiffness: float = setting(
         0.0, "Stiffness", "Young's modulus. 0 makes it look like jelly at any size", maximum=1e6, unit="kPa"
@@ -57,7 +53,6 @@ class JellySettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class SwimSettings(Settings):
     drag: float = setting(1.0, "Drag", "A factor on the water's", maximum=100)
     pulse: float = setting(0.0, "Pulse", "How far it draws in about its own Z axis, to swim", maximum=0.5)
@@ -65,7 +60,6 @@ class SwimSettings(Settings):
     upright: float = setting(0.0, "Upright", "How firmly water turns its own Z axis up", maximum=1)
 
 
-@dataclass(frozen=True)
 class WobbleSettings(Settings):
     frequency: float = setting(3.5, "Frequency", "Of the spring", minimum=0.05, maximum=30, unit="Hz")
     ratio: float = setting(0.25, "Damping", "The share of critical. 1 does not overshoot", maximum=1)
@@ -77,7 +71,6 @@ class WobbleSettings(Settings):
 OF_A_BODY = KindSettings, JellySettings, SwimSettings, WobbleSettings
 
 
-@dataclass(frozen=True)
 class WaterSettings(Settings):
     lift: str = setting(
         "BUOYANCY",
@@ -104,14 +97,12 @@ class WaterSettings(Settings):
     wakes: float = setting(1.0, "Wakes", "How much of its speed a moving collider gives the water", maximum=1)
 
 
-@dataclass(frozen=True)
 class JellyfishSettings(Settings):
     size: float = setting(0.5, "Size", "Across the bell", minimum=0.05, maximum=50, unit="m")
     tentacles: int = setting(8, "Tentacles", "Round the rim", maximum=24)
     seed: int = setting(0, "Seed", "For the lengths, drags, colour and rhythm", maximum=1_000_000)
 
 
-@dataclass(frozen=True)
 class OceanSettings(Settings):
     jellyfish: int = setting(5, "Jellyfish", "How many drift in it", maximum=50)
     seed: int = setting(0, "Seed", "For the seabed and the jellyfish", maximum=1_000_000)

@@ -12,17 +12,9 @@ from rasterio.vrt import WarpedVRT
 
 from ..arrays import Floats, Integers
 from ..errors import RidgeliftError, about
-from ..rasters import FAULTS, opened
+from ..rasters import DRIVERS, FAULTS, opened, palette_of
 from ..scan.cloud import bounds_of
 
-_DRIVERS = {
-    ".tif": "GTiff",
-    ".tiff": "GTiff",
-    ".jp2": "JP2OpenJPEG",
-    ".jpg": "JPEG",
-    ".jpeg": "JPEG",
-    ".png": "PNG",
-}
 _LONGEST_SIDE = 8192
 _UNCOVERED = 110  # grey
 _ANY_SYSTEM = "EPSG:3857"
@@ -33,10 +25,10 @@ def _photo_in(path: Path) -> Iterator[Any]:
     with about(path):
         if not path.is_file():
             raise RidgeliftError("there is no such file")
-        if path.suffix.lower() not in _DRIVERS:
-            raise RidgeliftError(f"a photo's name must end in {' or '.join(_DRIVERS)}")
+        if path.suffix.lower() not in DRIVERS:
+            raise RidgeliftError(f"a photo's name must end in {' or '.join(DRIVERS)}")
         try:
-            with opened(path, _DRIVERS[path.suffix.lower()]) as photo:
+            with opened(path, DRIVERS[path.suffix.lower()]) as photo:
                 if photo.transform.is_identity:
                     raise RidgeliftError(
                         "it does not say where it lies; use a GeoTIFF, or put its world file beside it"
@@ -79,8 +71,7 @@ def draped(path: Path, vertices: Floats, crs: str | None) -> tuple[Integers, lis
             raise RidgeliftError("it covers no part of the terrain")
         pixels = np.moveaxis(pixels, 0, 2)
         if has_table:
-            table = photo.colormap(1)
-            pixels = np.array([table[each][:3] for each in sorted(table)], np.uint8)[pixels[..., 0]]
+            pixels = palette_of(photo)[pixels[..., 0], :3]
     if pixels.dtype != np.uint8:  # A camera's 12 bits, or reflectances.
         brightest = np.nanquantile(pixels[is_covered][:: is_covered.sum() // 100_000 + 1], 0.999)
         pixels = np.clip(np.nan_to_num(pixels) * np.float32(255 / max(brightest, 1e-9)), 0, 255).astype(

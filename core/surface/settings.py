@@ -1,7 +1,5 @@
 """What a user can choose when a terrain is built and dressed."""
 
-from dataclasses import dataclass
-
 from ..errors import RidgeliftError
 from ..settings import Settings, setting
 
@@ -10,7 +8,6 @@ FEWEST_FACES = 100
 MOST_FACES = 20_000_000
 
 
-@dataclass(frozen=True)
 class TerrainSettings(Settings):
     faces: int = setting(
         0,
@@ -55,7 +52,6 @@ class TerrainSettings(Settings):
         return expected, MOST_FACES if self.max_error and not self.faces else expected
 
 
-@dataclass(frozen=True)
 class StreamSettings(Settings):
     tile_points: int = setting(
         1_250_000,
@@ -66,12 +62,10 @@ class StreamSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class DecimateSettings(Settings):
     faces: int = setting(50_000, "Faces", "The most triangles to keep", minimum=4, maximum=MOST_FACES)
 
 
-@dataclass(frozen=True)
 class RegionSettings(Settings):
     detail: float = setting(
         4.0,
@@ -82,7 +76,6 @@ class RegionSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class DressSettings(Settings):
     cover: str = setting(
         "AUTO",
@@ -127,3 +120,20 @@ class DressSettings(Settings):
     base: bool = setting(True, "Base", "Stand the terrain on a block of earth, as a separate object")
     sky: bool = setting(True, "Sky and Sun", "Light the scene with a sky and a sun")
     camera: bool = setting(True, "Camera", "Frame the terrain with a camera")
+
+
+SHAPE_PRESETS = {
+    "FULL": ("All the Detail", TerrainSettings()),
+    "GAME": ("Game or VR: 200,000 Faces", TerrainSettings(faces=200_000)),
+    "DRAFT": ("Draft: 20,000 Faces", TerrainSettings(faces=20_000)),
+    "SURVEY": ("Within 10 cm", TerrainSettings(max_error=0.1)),
+    "CLIFF": ("Cliff or Overhang", TerrainSettings(method="POISSON")),
+    "BUILDING": ("Buildings", TerrainSettings(method="RIMLS")),
+}
+LOOK_PRESETS = {
+    "USUAL": ("As Scanned", DressSettings()),
+    "ALPINE": ("Alpine Summer", DressSettings(cover="MOUNTAIN", woods="GENERATED")),
+    "WINTER": ("Deep Winter", DressSettings(cover="MOUNTAIN", season="WINTER", undergrowth=False)),
+    "WOODED": ("Wooded Hills", DressSettings(cover="LOWLAND", woods="GENERATED", tree_line=1.0)),
+    "BARE": ("Bare Ground", DressSettings(trees=0, undergrowth=False, water=False, haze=0.0)),
+}

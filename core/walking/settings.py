@@ -1,7 +1,5 @@
 """What a user can choose about a walk."""
 
-from dataclasses import dataclass
-
 from ..bodies.settings import BakeSettings
 from ..settings import Settings, setting
 
@@ -9,7 +7,6 @@ WALK = "ridgelift_walk_"  # before their names on an object
 STYLES = "sneak", "march", "swagger"
 
 
-@dataclass(frozen=True)
 class GaitSettings(Settings):
     """All can be keyed."""
 
@@ -36,11 +33,9 @@ class GaitSettings(Settings):
     )
 
 
-@dataclass(frozen=True)
 class ErrandSettings(Settings):
     punches: bool = setting(False, "Punches", "Punch the target whenever it is within reach")
 
 
-@dataclass(frozen=True)
 class WalkBakeSettings(BakeSettings):
     cycle: bool = setting(False, "Cycle in Place", "One looping stride on level ground, with no root motion")

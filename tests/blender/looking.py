@@ -1,7 +1,13 @@
 """Reading a scene back, as a user's script would."""
 
+import importlib
+
 import bpy
 import numpy as np
+
+
+def module(name):
+    return importlib.import_module(f"bl_ext.user_default.ridgelift.{name}")
 
 
 def values(mesh, name, field="value", width=1, dtype=np.float32):

@@ -13,14 +13,14 @@ from tests.blender.looking import everything
 
 PACKAGE = "bl_ext.user_default.ridgelift"
 STORED = Path(__file__).parent.parent / "stored" / "version-1.flight"
-flights, airspace = (sys.modules[f"{PACKAGE}.addon.{name}"] for name in ("flights", "scene.airspace"))
+review, airspace = (sys.modules[f"{PACKAGE}.addon.{name}"] for name in ("review", "scene.airspace"))
 ridgelift = bpy.ops.ridgelift
 
 
 @pytest.fixture
 def flight(tmp_path):
     ridgelift.open_flight(filepath=str(shutil.copy(STORED, tmp_path)))
-    return flights.reviewed.flight
+    return review.current.flight
 
 
 def test_a_flight_of_version_1_opens_whole(flight):
@@ -28,7 +28,7 @@ def test_a_flight_of_version_1_opens_whole(flight):
     assert [len(flight.noted(kind)) for kind in ("marker", "lap", "contact")] == [1, 1, 1]
     assert flight.noted("contact")[0].details["object"] == "Plane"
     assert flight.body["place"][0] == pytest.approx(flight.start.place, abs=0.3)
-    assert flights.reviewed.thumbnails["1"].image_size[:] == (320, 200)
+    assert review.current.thumbnails["1"].image_size[:] == (320, 200)
 
 
 def test_without_a_window_fly_says_what_to_do():

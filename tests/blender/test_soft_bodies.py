@@ -1,12 +1,12 @@
 """Bake Soft Body on scenes as people make them."""
 
-import importlib
+from dataclasses import replace
 
 import bpy
 import numpy as np
 import pytest
 
-from tests.blender.looking import rendered
+from tests.blender.looking import module, rendered
 from tests.blender.rigging import character, floor, key, select
 from tests.blender.softening import bake, cube, motion, paint, places, state, suzanne
 
@@ -202,11 +202,13 @@ def test_it_steps_live_under_a_hand_and_is_put_back():
     floor()
     target = cube(place=(0, 0, 0.151), cuts=0)
     before = state()
-    jellies = importlib.import_module("bl_ext.user_default.ridgelift.addon.live").load_jellies()
-    with jellies.LiveJellies(bpy.context, [target]) as live:
+    module("addon.live").load_playground()
+    shot = module("addon.soft.reading").gather(bpy.context, [target], range(1, 2), subdivide=True)
+    simulation = module("core.soft.simulation").Simulation(shot.bodies, replace(shot.stage, fps=90), [])
+    with module("addon.live.jellies").ShownJellies(bpy.context, [target], shot.parts, simulation) as live:
         for height in np.linspace(0.4, 0.3, 30):
-            live.step([jellies.Hand(np.array([0, 0, height]))])
-        live.show()
+            simulation.step([module("core.soft.hands").Hand(np.array([0, 0, height]))])
+        live.show(simulation)
         shown = places(target)
         assert shown[np.abs(shown[:, :2]).max(axis=1) < 0.02, 2].max() == pytest.approx(0.25, abs=0.005)
     assert state() == before

@@ -10,7 +10,7 @@ from mathutils import Vector
 sys.path.insert(0, str(Path(__file__).parent))
 from driving import click, frames, module, press, run, send, until, view
 
-live, flights, status = module("addon.live"), module("addon.flights"), module("addon.status")
+live, review, status = module("addon.live"), module("addon.review"), module("addon.status")
 ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
 
 
@@ -106,8 +106,8 @@ def first_flight():
     assert settings() == before
 
 
-def review():
-    flight = flights.reviewed.flight
+def reviewing():
+    flight = review.current.flight
     (marker,) = flight.noted("marker")
     yield from frames(3)  # The sidebar and the route are drawn.
     click(ridgelift.show_moment, seconds=marker.seconds)
@@ -128,7 +128,7 @@ def review():
         assert (playback.bodies[0]["place"] == flight.body["place"][flight.row_at(playback.steps)]).all()
         yield
     yield from press("ESC")
-    assert flights.reviewed.flight is flight
+    assert review.current.flight is flight
 
     yield from take_off(resume=str(flight.path), resume_at=marker.seconds)
     assert live.current.flight.start.place == tuple(flight.body["place"][marker.step - 451])
@@ -165,7 +165,7 @@ def ski_jump():
     assert not live.current.flight.score
     yield from press("ESC")
     bpy.data.batch_remove([bpy.context.object, *bpy.context.object.children])
-    flights.chosen("").unlink()
+    review.chosen("").unlink()
     scene.camera = bpy.data.objects["Camera"]
 
 
@@ -175,7 +175,7 @@ def session():
     yield from without_a_headset()
     yield from ski_jump()
     yield from first_flight()
-    yield from review()
+    yield from reviewing()
 
 
 run(session())

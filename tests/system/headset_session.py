@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 from driving import frames, module, run_modal, until, view
 from monado import Person, arms, flapping
 
-live, flights = module("addon.live"), module("addon.flights")
+live, review = module("addon.live"), module("addon.review")
 ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
 CAMERA, HEADING = Vector((300, -200, 150)), math.radians(50)
 
@@ -132,10 +132,10 @@ def flying():
         ridgelift.end_flight()
         yield from until(lambda: not state())
         assert settings() == before
-        review = flights.reviewed
-        assert review.flight.path.parent == Path("flights").resolve()
-        assert [note.details["object"] for note in review.contacts][:1] == ["Plane"]
-        assert 0 < np.median(review.flight.frames["own_seconds"]) < np.median(review.flight.frames["seconds"])
+        shown = review.current
+        assert shown.flight.path.parent == Path("flights").resolve()
+        assert [note.details["object"] for note in shown.contacts][:1] == ["Plane"]
+        assert 0 < np.median(shown.flight.frames["own_seconds"]) < np.median(shown.flight.frames["seconds"])
 
 
 def use_the_menu(person):
@@ -213,7 +213,7 @@ def faults():
     yield from edit_the_scene()
     ridgelift.end_flight()
     yield from until(lambda: not state())
-    flight = flights.reviewed.flight
+    flight = review.current.flight
     assert len(flight.noted("marker")) == 1
     assert module("core.flight.recording").read_pictures(flight.path)[1].std() > 10
     assert np.linalg.norm(flight.body["force"], axis=1).max() < 25
@@ -299,7 +299,7 @@ def ski_jumping():
     assert str(good.total) in module("addon.flights").scores_file().read_text()
     ridgelift.end_flight()
     yield from until(lambda: not state())
-    ridgelift.fly(replay=str(flights.reviewed.flight.path))
+    ridgelift.fly(replay=str(review.current.flight.path))
     yield from flown(0.5)
 
 
@@ -311,7 +311,7 @@ def dying():
     os.kill(int(os.environ["MONADO_PID"]), signal.SIGKILL)
     yield from until(lambda: not live.current)
     assert settings() == before
-    assert flights.reviewed.flight.seconds > 2.5
+    assert review.current.flight.seconds > 2.5
 
 
 run_modal(globals()[sys.argv[-1]]())

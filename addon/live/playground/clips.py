@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -14,7 +13,8 @@ from ....core.playground.takes import Recorder
 from ....core.playground.world import Playground
 from ....core.soft import storing
 from ...bodies import keying, sampling, takes
-from ...scene import clips, survey
+from ...changes import Changes
+from ...scene import clips, objects, survey
 from ...soft import writing
 from .casting import Cast
 
@@ -31,32 +31,40 @@ class Take:
         scene, cast, moments = context.scene, self.cast, self.recorder.moments
         frames = range(scene.frame_start, scene.frame_start + len(moments))
         bodies, nodes, pieces = map(np.array, zip(*moments, strict=True))
-        found, moved = {each.session_uid: each for each in scene.objects}, dict[int, Floats]()
-        for number, uid in enumerate((*cast.pieces, *self.shots)):
-            if uid not in found:
+        with Changes() as changes:
+            self._key_pieces(context, changes, pieces, frames)
+            if cast.performers:
+                self._key_performers(context, changes, bodies, frames)
+            self._write_jellies(context, nodes, frames)
+            changes.keep()
+        for number, cut in enumerate(self.recorder.cuts[1:], 2):
+            scene.timeline_markers.new(f"Take {number}", frame=frames.start + cut)
+        scene.frame_end = max(scene.frame_end, frames[-1])
+        return frames
+
+    def _key_pieces(self, context: Any, changes: Changes, pieces: Floats, frames: range) -> None:
+        found, moved = objects.by_uid(context.scene), dict[int, Floats]()
+        for number, uid in enumerate((*self.cast.pieces, *self.shots)):
+            if not (piece := found.get(uid)):
                 continue
-            is_shot = number >= len(cast.pieces)
-            if np.ptp(pieces[:, number], axis=0).any() or not np.allclose(
-                pieces[0, number], survey.in_metres(scene, found[uid].matrix_world), atol=1e-4
-            ):
-                moved[uid] = _key_piece(context, found[uid], pieces[:, number], frames, is_shot, moved)
+            is_shot, matrices = number >= len(self.cast.pieces), pieces[:, number]
+            now = survey.in_metres(context.scene, piece.matrix_world)
+            if np.ptp(matrices, axis=0).any() or not np.allclose(matrices[0], now, atol=1e-4):
+                moved[uid] = _key_piece(context, changes, piece, matrices, frames, is_shot, moved)
             elif is_shot:
-                bpy.data.batch_remove([found[uid], found[uid].data])
-        if cast.performers:
-            self._key_performers(context, bodies, frames)
+                changes.dropped(piece)
+                changes.spent(piece.data)
+
+    def _write_jellies(self, context: Any, nodes: Floats, frames: range) -> None:
         if aquarium := self.playground.aquarium:
             spans = aquarium.simulation.jellies.bodies["nodes"]
             baked = [
                 storing.clip_of(each, nodes[:, slice(*span)] + each.rest, each.jelly, 0, "AUTO")
                 for each, span in zip(aquarium.simulation.casts, spans, strict=True)
             ]
-            writing.write(context, cast.jellies, baked, frames.start)
-        for number, cut in enumerate(self.recorder.cuts[1:], 2):
-            scene.timeline_markers.new(f"Take {number}", frame=frames.start + cut)
-        scene.frame_end = max(scene.frame_end, frames[-1])
-        return frames
+            writing.write(context, self.cast.jellies, baked, frames.start)
 
-    def _key_performers(self, context: Any, bodies: Any, frames: range) -> None:
+    def _key_performers(self, context: Any, changes: Changes, bodies: Any, frames: range) -> None:
         cast, simulated = self.cast.performers, self.playground.simulation.cast
         with sampling.scrubbing(context, [each.target for each in cast]):
             played = sampling.played(context, cast, range(frames.start - 1, frames.stop))
@@ -65,13 +73,21 @@ class Take:
             performer.samples, performer.outside, performer.source = samples, {}, None
             motion = recorded.motion_of(simulated.actors[number], bodies[:, simulated.span_of(number)])
             motions.append(motion[:, : len(performer.doll.names)])
+        for each in cast:
+            changes.remember_action(each.target)
         keying.write(context, cast, motions, frames, BakeSettings())
         for each in cast:
             takes.make_original(each.target, f"{each.name} Take")
 
 
 def _key_piece(
-    context: Any, target: Any, matrices: Floats, frames: range, is_shot: bool, moved: dict[int, Floats]
+    context: Any,
+    changes: Changes,
+    target: Any,
+    matrices: Floats,
+    frames: range,
+    is_shot: bool,
+    moved: dict[int, Floats],
 ) -> Floats:
     """Returns its matrices in the scene's units. Only a parent that is a piece too still carries it."""
     units, world = survey.units_per_metre(context.scene), matrices.copy()
@@ -80,7 +96,7 @@ def _key_piece(
     if target.parent and target.parent.session_uid in moved:
         own = np.linalg.inv(moved[target.parent.session_uid] @ np.array(target.matrix_parent_inverse)) @ world
     else:
-        target.parent = None
+        changes.set_parent(target, None, "OBJECT", "", Matrix())
     places, turns, sizes = (
         np.array(each) for each in zip(*(Matrix(each).decompose() for each in own.tolist()), strict=True)
     )
@@ -91,7 +107,8 @@ def _key_piece(
         if is_shot and len(shown)
         else slice(None)
     )
-    target.rotation_mode = "QUATERNION"
+    changes.set(target, rotation_mode="QUATERNION")
+    changes.remember_action(target)
     channels = {"location": places[nearest], "rotation_quaternion": turns[nearest], "scale": sizes}
     clips.write(target, f"{target.name} Take", frames.start, channels)
     return world

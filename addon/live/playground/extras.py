@@ -7,7 +7,8 @@ from mathutils import Matrix, Vector
 
 from ....core.playground.yard import HAND_SHOTS
 from ...bodies import performers
-from ...scene import objects, survey, toys
+from ...changes import everything
+from ...scene import survey, toys
 from . import casting
 
 # Where each stands on a tabletop, from its middle, and its heading
@@ -20,7 +21,7 @@ class Extras:
     def __init__(self, context: Any, ground: Matrix, is_tabletop: bool) -> None:
         """`ground` is a place on the ground to gather them round, in metres."""
         layer, units = context.view_layer, survey.units_per_metre(context.scene)
-        before, chosen, active = objects.everything(), list(layer.objects.selected), layer.objects.active
+        before, chosen, active = everything(), list(layer.objects.selected), layer.objects.active
 
         def add(kind: str, x: float, y: float, heading: float = 0) -> None:
             matrix = ground @ Matrix.Translation((x, y, 0)) @ Matrix.Rotation(heading, 4, "Z")
@@ -42,7 +43,7 @@ class Extras:
         for each in layer.objects:
             each.select_set(each in chosen)
         layer.objects.active = active
-        self.shots, self._made = [each.session_uid for each in shots], objects.everything() - before
+        self.shots, self._made = [each.session_uid for each in shots], everything() - before
         self._homes = {
             each: each.users_collection[0] for each in self._made if isinstance(each, bpy.types.Object)
         }

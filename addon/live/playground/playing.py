@@ -44,16 +44,24 @@ class Playing(Session):
         settings = PlaySettings.taken_from(context.scene.ridgelift.play)
         middle = stages.middle_of(context, plan.start)
         self._extras = Extras(context, middle, settings.tabletop)
+        try:
+            self._set_up(context, settings, middle)
+        except BaseException:
+            self.give_back()
+            self._extras.remove()
+            raise
+
+    def _set_up(self, context: Any, settings: PlaySettings, middle: Matrix) -> None:
         self._cast = Cast.of(context)
         self.playground = Playground(self._cast.yard, settings)
-        self.player = stages.player_for(self.playground, plan, middle.translation, self.in_headset)
+        self.player = stages.player_for(self.playground, self._plan, middle.translation, self.in_headset)
         self.recorder, self.hud = Recorder(context.scene.render.fps / context.scene.render.fps_base), Hud()
         self._units *= self.player.scale
         self.shows_floor = len(self._cast.yard.notes) > 0 or not self._cast.yard.stage.shapes
         self.device: Any = (
             Headset(self._units, _FAR, points=True)
             if self.in_headset
-            else Pointer(self._units, _FAR, space, stages.pitch_for(self.player, middle.translation))
+            else Pointer(self._units, _FAR, self._space, stages.pitch_for(self.player, middle.translation))
         )
         self.tracker, self.menu = Tracker(self._units), Menu(self._menu_rows(), self.device.menu_hint)
         self.tracker.trust_hands()

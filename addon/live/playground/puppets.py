@@ -12,7 +12,7 @@ from ....core.playground.world import Playground
 from ... import compat
 from ...bodies import directions, rigs
 from ...changes import Changes
-from ...scene import survey
+from ...scene import objects, survey
 from ..jellies import ShownJellies
 from .casting import Cast
 
@@ -28,7 +28,7 @@ _TRANSFORMS = {
 class Puppets(ExitStack):
     def __init__(self, context: Any, cast: Cast, playground: Playground, shots: list[int]) -> None:
         super().__init__()
-        found = {each.session_uid: each for each in context.scene.objects}
+        found = objects.by_uid(context.scene)
         changes, firsts = self.enter_context(Changes()), playground.simulation.cast.firsts
         self._units = 1 / survey.in_metres(context.scene, np.ones((4, 1)))
         self._skeletons, self._loose, bodies, owns = [], [], [], []
