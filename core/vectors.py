@@ -6,6 +6,7 @@ from .arrays import Floats
 from .kernels import inner
 
 Vector = tuple[float, float, float]
+Triple = tuple[Vector, Vector, Vector]
 ZERO, RIGHT, FORWARD, UP = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
@@ -18,6 +19,17 @@ def clamp(value: float, low: float, high: float) -> float:
 def ramp(value: float, start: float, end: float) -> float:
     """0 up to `start`, and 1 from `end` on."""
     return clamp((value - start) / (end - start), 0.0, 1.0)
+
+
+@inner
+def smooth(share: float) -> float:
+    """From 0 to 1, starting and ending at rest."""
+    return share * share * (3 - 2 * share)
+
+
+@inner
+def eased(value: float, start: float, end: float) -> float:
+    return smooth(ramp(value, start, end))
 
 
 @inner
@@ -62,6 +74,12 @@ def along(start: Vector, direction: Vector, amount: float) -> Vector:
 @inner
 def between(a: Vector, b: Vector, share: float) -> Vector:
     return along(a, minus(b, a), share)
+
+
+@inner
+def mixed(vectors: Triple, shares: Vector) -> Vector:
+    """Their weighted sum. Given a body's axes, it takes a vector from those to the world's."""
+    return along(along(scaled(vectors[0], shares[0]), vectors[1], shares[1]), vectors[2], shares[2])
 
 
 @inner

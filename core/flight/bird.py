@@ -21,6 +21,7 @@ from ..vectors import (
     length,
     level,
     minus,
+    mixed,
     plus,
     put,
     ramp,
@@ -43,8 +44,6 @@ _EDGE_DRAG, _RUFFLED_DRAG = 0.003, 1.0  # a metre: forwards, and backwards again
 _FASTEST_ARM = 100.0  # m/s, however it is amplified
 _WEATHERVANE = 3.0  # a second
 _GYRATION, _KEEL = 0.6, 0.4  # metres: the body's radius of gyration, and how far its weight hangs down
-
-Axes = tuple[Vector, Vector, Vector]
 
 
 @kernel
@@ -73,11 +72,11 @@ def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: World
         bending = along(force, normal, -dot(force, normal))
         push = along(along(push, normal, dot(force, normal) / rules.mass), bending, 1 / (STEP * inertia))
     ruffled = min(_RUFFLED_DRAG * min(own[1], 0.0) ** 2, abs(own[1]) / STEP)
-    change = along(_in_world(axes, (push[0], push[1] + rules.thrust + ruffled, push[2])), UP, -GRAVITY)
+    change = along(mixed(axes, (push[0], push[1] + rules.thrust + ruffled, push[2])), UP, -GRAVITY)
     body.stall = ramp(own[1], 4.0, 1.0) * (1 - body.controls[FLAP])
     explicit = change
     for _, _, normal, stiffness, _ in (left, right):
-        normal = _in_world(axes, normal)
+        normal = mixed(axes, normal)
         change = along(change, normal, -dot(explicit, normal) * stiffness / inertia)
     put(body.force, along(change, UP, GRAVITY))
 
@@ -89,7 +88,7 @@ def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: World
         torque = along(plus(plus(left[1], right[1]), righting), spin, -3 * inertia)
         spin = along(spin, torque, STEP / (inertia + STEP * (left[4] + right[4])))
         put(player.spin, spin)
-        tumble = about(unit(_in_world(axes, spin)), length(spin) * STEP)
+        tumble = about(unit(mixed(axes, spin)), length(spin) * STEP)
         forward, up = turned(tumble, forward), turned(tumble, up)
     # The tail turns the body into a sideslip, which is how a bank becomes a turn.
     cap = radians(rules.turn_rate if rules.turning == SMOOTH else 360.0)
@@ -103,11 +102,6 @@ def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: World
 @inner
 def _has_wing(side: int, rules: Record) -> bool:
     return not rules.one_wing or hand_for(side, rules) == side
-
-
-@inner
-def _in_world(axes: Axes, a: Vector) -> Vector:
-    return along(along(scaled(axes[0], a[0]), axes[1], a[1]), axes[2], a[2])
 
 
 @inner

@@ -8,7 +8,7 @@ from ..arrays import Floats, Record, Records
 from ..figures import POSE_WIDTH, SCALE, SHIFT
 from ..kernels import inner, kernel
 from ..rotations import about, inverse, product, put_turn, turn_of, turned
-from ..vectors import FORWARD, RIGHT, UP, Vector, along, between, minus, put, ramp, row
+from ..vectors import FORWARD, RIGHT, UP, Vector, along, between, eased, minus, put, ramp, row, smooth
 from . import figure
 from .figure import (
     ANKLE,
@@ -37,11 +37,6 @@ _HALF_V, _SIT = radians(17.5), 0.5
 
 
 @inner
-def _smooth(share: float) -> float:
-    return share * share * (3 - 2 * share)
-
-
-@inner
 def _up_by(pitch: float) -> Vector:
     return 0.0, cos(radians(pitch)), sin(radians(pitch))
 
@@ -49,27 +44,25 @@ def _up_by(pitch: float) -> Vector:
 @inner
 def _pitches(jumper: Record, since_landing: float, fallen: float) -> Vector:
     body = between(_CROUCHED, _STANDING, ramp(jumper.torso, 10.0, 90.0) * (jumper.phase < Phase.FLIGHT.value))
-    body = between(_SEATED, body, _smooth(ramp(jumper.time, 0.0, _SIT)))
-    body = between(body, _PUSHED, _smooth(jumper.extended))
+    body = between(_SEATED, body, eased(jumper.time, 0.0, _SIT))
+    body = between(body, _PUSHED, smooth(jumper.extended))
     # The skis are 0.2 m from a flat body, and 0.9 m from an upright one.
     legs = min(max(17 + 0.55 * (jumper.torso - BEST_TORSO), 8.0), 60.0)
     body = between(body, (legs, legs + 2, max(legs - 14 + 0.4 * max(legs - 17, 0.0), 2.0)), jumper.opened)
-    body = between(body, _LANDED, _smooth(max(jumper.upright, ramp(since_landing, 0.0, 0.25))))
+    body = between(body, _LANDED, smooth(max(jumper.upright, ramp(since_landing, 0.0, 0.25))))
     absorbing = sin(np.pi * ramp(since_landing, 0.0, 0.9)) * min(0.3 + jumper.landing_height / 2, 0.8)
-    body = between(between(body, _CROUCHED, absorbing), _STANDING, _smooth(ramp(since_landing, 1.2, 2.4)))
+    body = between(between(body, _CROUCHED, absorbing), _STANDING, eased(since_landing, 1.2, 2.4))
     return between(body, _FALLEN, fallen)
 
 
 @inner
 def _pose(jumper: Record, track: Track, pose: Floats) -> None:
     since_landing = jumper.time - jumper.landed_at if jumper.phase > Phase.FLIGHT.value else 0.0
-    fallen = _smooth(ramp(since_landing, 0.0, 0.4)) if jumper.landing == Landing.FALL.value else 0.0
-    aloft = jumper.opened * (1 - _smooth(max(jumper.upright, ramp(since_landing, 0.0, 0.25))))
-    landed = (
-        _smooth(ramp(jumper.upright, 0.5, 1.0)) * (1 - _smooth(ramp(since_landing, 1.2, 2.4))) * (1 - fallen)
-    )
+    fallen = eased(since_landing, 0.0, 0.4) if jumper.landing == Landing.FALL.value else 0.0
+    aloft = jumper.opened * (1 - smooth(max(jumper.upright, ramp(since_landing, 0.0, 0.25))))
+    landed = eased(jumper.upright, 0.5, 1.0) * (1 - eased(since_landing, 1.2, 2.4)) * (1 - fallen)
     will_split = jumper.landing == Landing.TELEMARK.value and jumper.phase > Phase.FLIGHT.value
-    split = landed * _smooth(ramp(since_landing, 0.0, 0.3)) if will_split else 0.0
+    split = landed * eased(since_landing, 0.0, 0.3) if will_split else 0.0
     shin, thigh, torso = _pitches(jumper, since_landing, fallen)
     skis, feet = jumper.skis, (0.0, jumper.x, jumper.z)
 

@@ -12,6 +12,7 @@ from ..vectors import (
     dot,
     length,
     minus,
+    mixed,
     plus,
     put,
     row,
@@ -21,7 +22,7 @@ from ..vectors import (
     vector,
 )
 from .cage import tetrahedron_at
-from .elastic import cofactors, mixed, modes_of
+from .elastic import cofactors, modes_of
 from .state import Jellies, blend, lightness_of, span
 from .voxels import MARGIN
 

@@ -8,10 +8,9 @@ from math import sqrt
 
 from ..arrays import Floats, Record
 from ..kernels import inner
-from ..vectors import Vector, along, clamp, cross, dot, minus, plus, row, scaled, store
+from ..vectors import Triple, Vector, along, clamp, cross, dot, minus, mixed, plus, row, scaled, store
 from .state import nudge
 
-Triple = tuple[Vector, Vector, Vector]
 Eight = tuple[Vector, Vector, Vector, Vector, Vector, Vector, Vector, Vector]
 _LEAST_CORNER = 0.5  # of what the cell's volume gives it
 _LEAST_VOLUME = 0.4
@@ -34,11 +33,6 @@ def modes_of(places: Floats, cell: Record) -> Eight:
     n = cell.corners
     lower = row(places, n[0]), row(places, n[1]), row(places, n[2]), row(places, n[3])
     return _modes(lower + (row(places, n[4]), row(places, n[5]), row(places, n[6]), row(places, n[7])))
-
-
-@inner
-def mixed(vectors: Triple, shares: Vector) -> Vector:
-    return along(along(scaled(vectors[0], shares[0]), vectors[1], shares[1]), vectors[2], shares[2])
 
 
 @inner

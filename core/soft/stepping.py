@@ -13,6 +13,7 @@ from ..vectors import (
     dot,
     length,
     minus,
+    mixed,
     plus,
     put,
     row,
@@ -20,7 +21,7 @@ from ..vectors import (
     store,
     vector,
 )
-from .elastic import cofactors, contract, dent, mixed, solve_cell
+from .elastic import cofactors, contract, dent, solve_cell
 from .state import Jellies, blend, lightness_of, share_out, span
 from .water import beat
 

@@ -9,7 +9,22 @@ from ..arrays import Floats, Record, Records, layout
 from ..bodies.solids import SIDES, SIGNS
 from ..collide.shape import Mover, Shape
 from ..kernels import inner, kernel
-from ..vectors import ZERO, Vector, along, dot, length, minus, put, ramp, row, scaled, store, unit, vector
+from ..vectors import (
+    ZERO,
+    Vector,
+    along,
+    dot,
+    length,
+    minus,
+    put,
+    ramp,
+    row,
+    scaled,
+    smooth,
+    store,
+    unit,
+    vector,
+)
 from .body import Water
 from .contacts import normal_of
 from .state import Jellies, blend, lightness_of, share_out, span
@@ -177,8 +192,7 @@ def drift(
 @inner
 def beat(phase: float) -> float:
     """From 0 to 1 and back in each whole phase: fast in and slow out."""
-    share = min(ramp(phase % 1, 0.0, _SQUEEZE), ramp(phase % 1, 1.0, _SQUEEZE))
-    return share**2 * (3 - 2 * share)
+    return smooth(min(ramp(phase % 1, 0.0, _SQUEEZE), ramp(phase % 1, 1.0, _SQUEEZE)))
 
 
 @inner

@@ -16,22 +16,10 @@ from ..rotations import (
     turn_of,
     turned,
 )
-from ..vectors import (
-    FORWARD,
-    RIGHT,
-    UP,
-    along,
-    between,
-    clamp,
-    dot,
-    level,
-    minus,
-    unit,
-    vector,
-)
+from ..vectors import FORWARD, RIGHT, UP, along, between, clamp, dot, eased, level, minus, unit, vector
 from . import gains
 from .gains import gain
-from .legs import eased, stride_of
+from .legs import stride_of
 from .muscles import lack_of, servo
 from .senses import bearing
 from .state import FALLING, LOWER, STEPPING, UPPER

@@ -26,6 +26,7 @@ from ..vectors import (
     clamp,
     cross,
     dot,
+    eased,
     length,
     minus,
     plus,
@@ -42,12 +43,6 @@ from .senses import bearing, by_slope, on_sole, sole_at
 from .state import END, LOWER, STEPPING, UPPER
 
 _AHEAD = 0.01  # seconds, over which a plan's rates are taken
-
-
-@inner
-def eased(value: float, start: float, end: float) -> float:
-    share = ramp(value, start, end)
-    return share * share * (3 - 2 * share)
 
 
 @inner
