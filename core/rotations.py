@@ -4,7 +4,7 @@ from math import atan2, cos, hypot, pi, sin, sqrt
 
 from .arrays import Floats
 from .kernels import inner
-from .vectors import FORWARD, RIGHT, UP, Vector, along, cross, length, scaled, unit
+from .vectors import FORWARD, RIGHT, UP, Vector, along, cross, dot, length, scaled, unit
 
 Turn = tuple[float, float, float, float]
 UNTURNED = (1.0, 0.0, 0.0, 0.0)
@@ -71,6 +71,12 @@ def axis_times_angle(q: Turn) -> Vector:
 @inner
 def from_axis_times_angle(a: Vector) -> Turn:
     return about(unit(a), length(a))
+
+
+@inner
+def turn_between(a: Vector, b: Vector) -> Turn:
+    """The least turn from one direction to another."""
+    return about(unit(cross(a, b)), atan2(length(cross(a, b)), dot(a, b)))
 
 
 @inner

@@ -19,9 +19,8 @@ from ..rotations import (
 from ..vectors import FORWARD, RIGHT, UP, along, between, clamp, dot, eased, level, minus, unit, vector
 from . import gains
 from .gains import gain
-from .legs import stride_of
 from .muscles import lack_of, servo
-from .senses import bearing
+from .senses import bearing, stride_of
 from .state import FALLING, LOWER, STEPPING, UPPER
 
 PUNCH_TIME = 0.55  # seconds

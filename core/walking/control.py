@@ -6,28 +6,18 @@ from ..arrays import Floats, Record, Records
 from ..bodies.state import SCENE, velocity_at
 from ..kernels import inner, kernel
 from ..rotations import direction_of, inverse, turn_of, turned
-from ..vectors import (
-    ZERO,
-    along,
-    between,
-    cross,
-    dot,
-    minus,
-    plus,
-    put,
-    row,
-    scaled,
-    store,
-    vector,
-)
-from . import gains, gait, legs
+from ..vectors import ZERO, along, between, cross, dot, minus, plus, put, row, scaled, store, vector
+from . import gains, gait
 from .carriage import PUNCH_TIME, aim_trunk, carry
 from .footholds import within_sole
 from .heed import take_heed
+from .hips import plan_height
 from .looking import look_down
 from .muscles import turn_to
 from .senses import Ground, bearing, sole_at, weigh
+from .stance import bear
 from .state import END, FALLEN, FALLING, GIVE, STANDING, STEPPING
+from .swinging import swing
 
 _DAZING = 1.5  # m/s, at which a blow to the head starts to tell
 
@@ -68,7 +58,7 @@ def control(
             if walker.state == STEPPING:
                 gait.swing_on(walker, bodies, parts, gravity, step)
             look_down(walker, bodies, parts, ground, clock.frame)
-            legs.plan_height(walker, bodies, parts, gravity, step)
+            plan_height(walker, bodies, parts, gravity, step)
         if walker.punch >= 0:
             walker.punch = (
                 walker.punch + step / (PUNCH_TIME * sqrt(walker.size)) if walker.punch < 1 else -1.0
@@ -106,7 +96,7 @@ def _drive_legs(
 ) -> None:
     reaction, right, pressure = ZERO, 1.0 * walker.stance, vector(walker.pressure)
     if walker.state == STEPPING:
-        reaction = legs.swing(walker, bodies, parts, weight, step, armature, forces)
+        reaction = swing(walker, bodies, parts, weight, step, armature, forces)
     else:
         right = gait.right_share(walker, bodies, parts)
     middle = between(sole_at(walker, bodies, parts, 0, 0.0), sole_at(walker, bodies, parts, 1, 0.0), right)
@@ -118,7 +108,7 @@ def _drive_legs(
             own = plus(
                 sole_at(walker, bodies, parts, side, 0.0), turned(foot, within_sole(walker, offset, 0.95))
             )
-            legs.bear(walker, bodies, parts, side, own, share, reaction, weight, step, armature, forces)
+            bear(walker, bodies, parts, side, own, share, reaction, weight, step, armature, forces)
 
 
 @inner

@@ -120,6 +120,12 @@ def by_slope(walker: Record, up: float, down: float) -> float:
 
 
 @inner
+def stride_of(walker: Record) -> float:
+    """1 in a brisk walk."""
+    return clamp(walker.speed / (1.3 * sqrt(walker.size)), -0.4, 1.2)
+
+
+@inner
 def pace_of(walker: Record, gravity: float) -> float:
     """Of its fall as an inverted pendulum, in 1/s."""
     return sqrt(gravity / (walker.height - 0.12 * walker.size * walker.sneak))
