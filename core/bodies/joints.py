@@ -71,7 +71,7 @@ def _gradients(turn: Turn) -> tuple[Vector, Vector, Vector]:
 
 
 @inner
-def _is_locked(body: Record, axis: int) -> bool:
+def is_locked(body: Record, axis: int) -> bool:
     return body.is_returning or body.limits[axis, 0] == body.limits[axis, 1]
 
 
@@ -112,7 +112,7 @@ def touch_limits(
     )
     reach = step * (1.5 * length(minus(vector(body.spin), vector(parent.spin))) + blow)
     for axis in range(3):
-        for end in range(0 if _is_locked(body, axis) else 2):
+        for end in range(0 if is_locked(body, axis) else 2):
             sign, contact = 1.0 - 2 * end, contacts[count]
             limit = sign * body.bounds[axis, end]
             if sign * body.angles[axis] - limit > reach:
@@ -155,7 +155,7 @@ def _lock(
     fastest += 0.0 if body.is_returning else 0.6 * length(vector(qvel[body.dof :]))
     spin = _no_longer_than(scaled(error, 0.7 / clock.step), fastest)
     for axis, own in enumerate((0, 2, 1)):
-        if _is_locked(body, axis):
+        if is_locked(body, axis):
             dof = body.dof + own
             armature[dof] = _UNYIELDING * body.inertia
             forces[dof] = armature[dof] / clock.step * (spin[own] - qvel[dof])
@@ -230,5 +230,5 @@ def drive(
             wanted = _no_longer_than(scaled(error, closing), 3 / tempo)
             wanted = along(wanted, minus(row(body.aim, 1), row(body.aim, 0)), 1 / clock.frame)
             _pull(body.dof, damping * body.load, wanted, step, qvel, armature, forces)
-    if not is_root and not is_exact and _is_locked(body, 0) | _is_locked(body, 1) | _is_locked(body, 2):
+    if not is_root and not is_exact and is_locked(body, 0) | is_locked(body, 1) | is_locked(body, 2):
         _lock(body, strength > 0, clock, qpos, qvel, armature, forces)

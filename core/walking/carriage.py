@@ -4,23 +4,12 @@ from math import cos, pi, sin, sqrt
 
 from ..arrays import Floats, Record, Records
 from ..kernels import inner
-from ..rotations import (
-    Turn,
-    about,
-    blended,
-    direction_of,
-    facing,
-    inverse,
-    product,
-    put_turn,
-    turn_of,
-    turned,
-)
-from ..vectors import FORWARD, RIGHT, UP, along, between, clamp, dot, eased, level, minus, unit, vector
+from ..rotations import Turn, about, blended, facing, inverse, product, put_turn, turn_of, turned
+from ..vectors import FORWARD, RIGHT, UP, along, between, clamp, eased, level, minus, unit, vector
 from . import gains
 from .gains import gain
 from .muscles import lack_of, servo
-from .senses import bearing, stride_of
+from .senses import bearing, slope_of, stride_of
 from .state import FALLING, LOWER, STEPPING, UPPER
 
 PUNCH_TIME = 0.55  # seconds
@@ -51,8 +40,7 @@ def _posture(heading: float, lean: float, roll: float) -> Turn:
 def aim_trunk(walker: Record, actor: Record, bodies: Records, parts: Records) -> None:
     """Each body's aim in the world. Those between the pelvis, the chest and the head go halfway."""
     stride, beat, sway = stride_of(walker), _beat(walker, 0.0), _beat(walker, -0.4)
-    slope = -dot(vector(walker.stance_up), direction_of(walker.heading))
-    lean = gains.LEAN * stride + gains.LEAN_UP * max(slope, -0.1) + 0.36 * walker.sneak
+    lean = gains.LEAN * stride + gains.LEAN_UP * max(slope_of(walker), -0.1) + 0.36 * walker.sneak
     lean += 0.08 * walker.guard + 0.14 * _extension(walker, 0.03) - 0.1 * walker.swagger - 0.05 * walker.march
     twist = beat * (gains.CHEST_TURN * stride + 0.2 * walker.swagger) + (
         2 * walker.fist - 1

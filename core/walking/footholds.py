@@ -13,7 +13,7 @@ from ..vectors import UP, Vector, along, clamp, minus, plus, put, scaled, vector
 from . import gains
 from .gains import gain
 from .senses import bearing, by_slope, pace_of, slope_of, sole_at
-from .state import UPPER
+from .state import END, UPPER
 
 _TIMINGS = 1.0, 0.92, 1.1, 0.82, 1.25, 0.7, 0.58, 0.46, 0.35  # factors on the time that is left
 
@@ -72,7 +72,7 @@ def plan_step(walker: Record, bodies: Records, parts: Records, gravity: float, s
     grown = exp(pace * period * walker.phase)
     error = (x - sign * aside * grown, y - rolled - lead - ahead * grown, 0.0)
 
-    foot = bearing(bodies, parts, walker.legs[walker.stance, 2])
+    foot = bearing(bodies, parts, walker.legs[walker.stance, END])
     pressed = turned(
         inverse(foot), turned(facing, along((0.0, rolled, 0.0), error, gain(walker, gains.PRESSING)))
     )

@@ -10,6 +10,7 @@ from ..vectors import (
     FORWARD,
     UP,
     ZERO,
+    Vector,
     along,
     between,
     clamp,
@@ -25,7 +26,7 @@ from ..vectors import (
 from . import gains
 from .footholds import plan_step, step_time, step_width, way_round
 from .gains import gain
-from .senses import bearing, slope_of, sole_at
+from .senses import bearing, heading_at, slope_of, sole_at
 from .state import BACKWARDS, END, FALLEN, FALLING, STANDING, STEPPING, UPPER
 
 _TURNING, _SPEEDING = 1.5, 1.2  # rad/s and m/s²
@@ -42,16 +43,14 @@ def follow_wishes(walker: Record, bodies: Records, parts: Records, step: float) 
     """Abrupt changes would topple it."""
     root = sqrt(walker.size)
     if walker.state == STEPPING:
-        slope = -dot(vector(walker.stance_up), direction_of(walker.heading)) * (
-            1 if walker.wanted_speed > 0 else -1
-        )
-        most = walker.fastest * (1 - 0.62 * walker.sneak) * (1 - gains.SLOWING * max(abs(slope) - 0.12, 0.0))
+        slope = abs(slope_of(walker))
+        most = walker.fastest * (1 - 0.62 * walker.sneak) * (1 - gains.SLOWING * max(slope - 0.12, 0.0))
         most -= walker.wariness * max(most - walker.careful, 0.0)
         wanted = clamp(walker.wanted_speed, -BACKWARDS * most, most)
         speed = walker.speed + clamp(wanted - walker.speed, -1.5 * _SPEEDING * step, _SPEEDING * step)
         walker.trim *= min((abs(speed) + 0.2 * root) / (abs(walker.speed) + 0.2 * root), 1.0)
         walker.speed = speed
-        planted = heading_of(turned(bearing(bodies, parts, walker.legs[walker.stance, END]), FORWARD))
+        planted = heading_at(bodies, parts, walker.legs[walker.stance, END])
         most = _TURNING * step / max(root, abs(walker.speed))
         turn = clamp(wrapped(walker.wanted_heading - walker.heading) * 4 * step / root, -most, most)
         walker.heading = planted + clamp(wrapped(walker.heading + turn - planted), -0.6, 0.6)
@@ -102,9 +101,7 @@ def stand(walker: Record, bodies: Records, parts: Records) -> int:
 
 
 @inner
-def _share_along(
-    place: tuple[float, float, float], start: tuple[float, float, float], end: tuple[float, float, float]
-) -> float:
+def _share_along(place: Vector, start: Vector, end: Vector) -> float:
     x, y, _ = minus(end, start)
     return dot(minus(place, start), (x, y, 0.0)) / (x * x + y * y + 1e-12)
 
@@ -128,7 +125,7 @@ def begin_step(walker: Record, bodies: Records, parts: Records, stance: int) -> 
     floor = min(
         toe[2], sole_at(walker, bodies, parts, swing, -1.0)[2] + 2 * walker.sole_half[1] * slope_of(walker)
     )
-    walker.planted = heading_of(turned(bearing(bodies, parts, walker.legs[stance, END]), FORWARD))
+    walker.planted = heading_at(bodies, parts, walker.legs[stance, END])
     walker.hurdle = walker.dodge = 0.0
     put(walker.foot, toe)
     put(walker.foot_velocity, ZERO)

@@ -4,9 +4,9 @@ from math import exp, sqrt
 
 from ..arrays import Record, Records
 from ..kernels import inner
-from ..rotations import heading_of, turned, wrapped
-from ..vectors import FORWARD, clamp, dot, length, minus, ramp, vector
-from .senses import bearing, slope_of, sole_at
+from ..rotations import wrapped
+from ..vectors import clamp, dot, length, minus, ramp, vector
+from .senses import heading_at, slope_of, sole_at
 from .state import STEPPING
 
 _STARTLING = 0.69  # m/s of unexplained motion of the capture point. A push of 300 N gives 1.3.
@@ -17,7 +17,7 @@ _CALMING = 0.85  # seconds
 def take_heed(walker: Record, bodies: Records, parts: Records, step: float) -> None:
     """Effort comes with speed, slope, uneven ground and twisted hips, and alarm with a shove."""
     root, steep = sqrt(walker.size), ramp(abs(slope_of(walker)), 0.1, 0.35)
-    astray = wrapped(heading_of(turned(bearing(bodies, parts, walker.pelvis), FORWARD)) - walker.heading)
+    astray = wrapped(heading_at(bodies, parts, walker.pelvis) - walker.heading)
     effort = max(steep, ramp(walker.speed / root, 1.2, 1.7), ramp(abs(astray), 0.43, 0.73))
     if walker.state == STEPPING and walker.phase > 0.2:
         landing = minus(vector(walker.foothold), sole_at(walker, bodies, parts, walker.stance, 0.0))

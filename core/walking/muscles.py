@@ -1,6 +1,7 @@
 """Joint torques. Each acts between a body and its parent, so none can move the whole."""
 
 from ..arrays import Floats, Record
+from ..bodies.joints import is_locked
 from ..kernels import inner
 from ..rotations import Turn, axis_times_angle, inverse, product, turn_of, turned
 from ..vectors import Vector, along, length, minus, plus, put, scaled, vector
@@ -27,7 +28,7 @@ def servo(
     damping = min(damping, most / (length(lack) + 1e-9))
     torque = turned(inverse(turn_of(body.turn)), along(vector(part.torque), lack, damping))
     for axis, own in enumerate((0, 2, 1)):
-        if not (body.is_returning or body.limits[axis, 0] == body.limits[axis, 1]):
+        if not is_locked(body, axis):
             armature[body.dof + own], forces[body.dof + own] = body.rotor + step * damping, torque[own]
     return scaled(lack, damping * body.inertia / (body.inertia + 2 * step * damping))
 

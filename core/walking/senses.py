@@ -20,8 +20,9 @@ from ..collide.surroundings import (
 )
 from ..collide.world import World
 from ..kernels import inner
-from ..rotations import Turn, direction_of, inverse, product, turn_of, turned
+from ..rotations import Turn, direction_of, heading_of, inverse, product, turn_of, turned
 from ..vectors import (
+    FORWARD,
     UP,
     ZERO,
     Vector,
@@ -91,6 +92,12 @@ def ground_under(
 def bearing(bodies: Records, parts: Records, index: int) -> Turn:
     """From the walker's own axes to the world, as this body carries them."""
     return product(turn_of(bodies[index].turn), inverse(turn_of(parts[index].neutral)))
+
+
+@inner
+def heading_at(bodies: Records, parts: Records, index: int) -> float:
+    """The way that this body faces."""
+    return heading_of(turned(bearing(bodies, parts, index), FORWARD))
 
 
 @inner

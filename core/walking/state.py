@@ -12,7 +12,6 @@ HIP_HEIGHT = 0.93  # of the person that lengths and times are given for
 BACKWARDS = 0.4  # the share of its top speed that it has in reverse
 
 _LIMBS = np.dtype((np.int32, (2, 3)))
-_PAIR = np.dtype((np.int32, (2,)))
 
 WALKER = layout(
     # Its build
