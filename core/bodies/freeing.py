@@ -3,11 +3,10 @@
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..collide.nearest import crossing
-from ..collide.surroundings import ABOUT, NORMAL, Moving, corners_in, moving_within, still_within
+from ..collide.surroundings import ABOUT, NORMAL, Moving, all_within, first_crossed
 from ..collide.world import World
 from ..kernels import kernel
-from ..vectors import Vector, between, minus, scaled
+from ..vectors import Vector, between, dot, minus, row, scaled
 from .simulation import Simulation
 from .state import PERSON
 
@@ -20,20 +19,10 @@ def _look(world: World, moving: Moving, near: Floats, start: Vector, end: Vector
     """How far along is the first surface (2 for none), its shape, and whether it is seen from behind."""
     run = minus(end, start)
     middle, half = between(start, end, 0.5), scaled((abs(run[0]), abs(run[1]), abs(run[2])), 0.5)
-    soonest, shape, is_back = 2.0, -1, False
-    for index in range(
-        moving_within(moving, 0.0, 1.0, middle, half, near, still_within(world, middle, half, near))
-    ):
-        a, b, c = corners_in(near, index)
-        share = crossing(start, end, a, b, c)
-        if share < soonest:
-            facing = (
-                near[index, NORMAL, 0] * run[0]
-                + near[index, NORMAL, 1] * run[1]
-                + near[index, NORMAL, 2] * run[2]
-            )
-            soonest, shape, is_back = share, int(near[index, ABOUT, 0]), facing > 0
-    return soonest, shape, is_back
+    hit, share = first_crossed(near, all_within(world, moving, 0.0, 1.0, middle, half, near), start, end)
+    if hit < 0:
+        return share, -1, False
+    return share, int(near[hit, ABOUT, 0]), dot(row(near[hit], NORMAL), run) > 0
 
 
 def free_buried(simulation: Simulation, roots: Integers, centres: Floats) -> list[str]:

@@ -24,7 +24,7 @@ from ..vectors import (
     unit,
 )
 from . import tree
-from .nearest import shares_of
+from .nearest import crossing, shares_of
 from .shape import Mover, Shape
 from .tree import after, empty_box, enclose, items_of, next_overlap, refit, widen
 from .world import World, corners_of
@@ -165,6 +165,26 @@ def moving_within(
                 count += 1
         leaf = next_overlap(moving.boxes, after(leaf), middle, half)
     return count
+
+
+@inner
+def all_within(
+    world: World, moving: Moving, share: float, seconds: float, middle: Vector, half: Vector, near: Floats
+) -> int:
+    """Fill `near` with the still triangles and then the moving ones, and return their number."""
+    return moving_within(moving, share, seconds, middle, half, near, still_within(world, middle, half, near))
+
+
+@inner
+def first_crossed(near: Floats, count: int, start: Vector, end: Vector) -> tuple[int, float]:
+    """The first of the found triangles that a segment passes through, or -1; and how far along that is."""
+    first, soonest = -1, 2.0
+    for index in range(count):
+        a, b, c = corners_in(near, index)
+        share = crossing(start, end, a, b, c)
+        if share < soonest:
+            first, soonest = index, share
+    return first, soonest
 
 
 @inner

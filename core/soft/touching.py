@@ -1,8 +1,8 @@
-"""Contacts with the scene's triangles, which have no inside, and with hands and the water's walls."""
+"""Contacts with the scene's triangles, which have no inside. The water's walls are among them."""
 
 from ..arrays import Floats, Record, Records
 from ..collide.nearest import crossing, on_segment, on_triangle
-from ..collide.surroundings import ABOUT, NORMAL, Moving, corners_in, moving_within, still_within, velocity_on
+from ..collide.surroundings import ABOUT, NORMAL, Moving, all_within, corners_in, first_crossed, velocity_on
 from ..collide.tree import middle_and_half
 from ..collide.world import World
 from ..kernels import inner, kernel
@@ -48,7 +48,7 @@ _SKIN, _CLEAR = 0.002, 0.05  # cells that a probe, and its safe place, keep off 
 @inner
 def _within(world: World, moving: Moving, share: float, frame: float, box: Floats, near: Floats) -> int:
     middle, half = middle_and_half(box)
-    return moving_within(moving, share, frame, middle, half, near, still_within(world, middle, half, near))
+    return all_within(world, moving, share, frame, middle, half, near)
 
 
 @kernel
@@ -110,12 +110,7 @@ def _outside(probe: Record, near: Floats, skin: float) -> Vector:
     """Its place, brought back through whatever it has crossed."""
     safe, place = vector(probe.safe), vector(probe.place)
     for _ in range(4):
-        first, soonest = -1, 1.5
-        for index in range(len(near)):
-            a, b, c = corners_in(near, index)
-            share = crossing(safe, along(place, unit(minus(place, safe)), 0.01 * skin), a, b, c)
-            if share < soonest:
-                first, soonest = index, share
+        first, _ = first_crossed(near, len(near), safe, along(place, unit(minus(place, safe)), 0.01 * skin))
         if first < 0:
             return place
         corner, normal = row(near[first], 0), row(near[first], NORMAL)

@@ -9,7 +9,7 @@ from math import ceil, hypot, radians, sqrt, tan
 import numpy as np
 
 from ..arrays import Floats
-from ..collide.surroundings import moving_within, still_within
+from ..collide.surroundings import all_within
 from ..kernels import inner, kernel
 from ..vectors import UP, Vector, along, between, length, minus, row
 from .senses import NO_GROUND, Ground, ground_under
@@ -43,8 +43,7 @@ def _footing(ground: Ground, discs: Floats, size: float, start: Vector, x: float
             return NO_GROUND
     middle = along(place, UP, (_CROWN + _KNEE) * size / 2)
     half = _GIRTH * size, _GIRTH * size, (_CROWN - _KNEE) * size / 2
-    count = still_within(ground.world, middle, half, ground.near)
-    count = moving_within(ground.moving, 0.0, 1.0, middle, half, ground.near, count)
+    count = all_within(ground.world, ground.moving, 0.0, 1.0, middle, half, ground.near)
     return NO_GROUND if count or lean > _STEEPEST else place[2]
 
 

@@ -7,15 +7,13 @@ import numpy as np
 
 from ..arrays import Floats, Record, Records
 from ..bodies.state import in_world, velocity_at
-from ..collide.nearest import crossing
 from ..collide.surroundings import (
     MOST_NEAR,
     NORMAL,
     Moving,
     Surroundings,
-    corners_in,
-    moving_within,
-    still_within,
+    all_within,
+    first_crossed,
     velocity_on,
 )
 from ..collide.world import World
@@ -67,21 +65,8 @@ def ground_under(
     """The highest surface between two heights from the place: its height, normal and velocity."""
     start, end = along(place, UP, above), along(place, UP, -below)
     middle, half = along(place, UP, (above - below) / 2), (1e-4, 1e-4, (above + below) / 2)
-    count = moving_within(
-        ground.moving,
-        0.5,
-        frame,
-        middle,
-        half,
-        ground.near,
-        still_within(ground.world, middle, half, ground.near),
-    )
-    soonest, hit = 1.5, -1
-    for index in range(count):
-        a, b, c = corners_in(ground.near, index)
-        share = crossing(start, end, a, b, c)
-        if share < soonest:
-            soonest, hit = share, index
+    count = all_within(ground.world, ground.moving, 0.5, frame, middle, half, ground.near)
+    hit, soonest = first_crossed(ground.near, count, start, end)
     if hit < 0:
         return NO_GROUND, UP, ZERO
     found, normal = along(start, UP, -soonest * (above + below)), row(ground.near[hit], NORMAL)
