@@ -9,17 +9,8 @@ from ..arrays import Floats, Record, Records
 from ..collide.tree import middle_and_half
 from ..kernels import inner, kernel
 from ..vectors import Vector, dot, length, minus, unit, vector
-from .contacts import (
-    add_place,
-    add_probe,
-    begin,
-    finish,
-    may_close,
-    near_cell,
-    place_of,
-    pulled_back,
-    surface_near,
-)
+from .contacts import add_place, add_probe, begin, finish, may_close
+from .locating import near_cell, place_of, pulled_back, surface_near
 from .state import HAND, PIN, Jellies, span
 
 _FRICTION = 0.8

@@ -7,18 +7,8 @@ from ..arrays import Integers, Record, Records
 from ..collide.tree import after, items_of, middle_and_half, next_overlap, overlap
 from ..kernels import inner, kernel
 from ..vectors import ZERO, along, dot, length, minus, plus, unit, vector
-from .contacts import (
-    add_place,
-    add_probe,
-    begin,
-    beyond,
-    finish,
-    may_close,
-    place_of,
-    pulled_back,
-    roughly_in,
-    surface_near,
-)
+from .contacts import add_place, add_probe, begin, finish, may_close
+from .locating import beyond, place_of, pulled_back, roughly_in, surface_near
 from .state import Jellies, span
 
 _INSET = 0.3

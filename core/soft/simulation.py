@@ -13,11 +13,12 @@ from ..bodies.frames import Z, norm, unit
 from ..collide.shape import Mover, Shape
 from ..collide.surroundings import MOST_NEAR, Surroundings
 from ..errors import RidgeliftError, about
-from . import contacts, meeting, sleeping, stepping, touching, water
+from . import locating, meeting, sleeping, stepping, touching, water
 from .body import Jelly, Water
-from .casting import Cast, together
+from .casting import Cast
 from .hands import Hand, Hands, with_hands
 from .moulds import Moulds
+from .packing import together
 from .rigid import shape_matching
 from .state import CONTACT, PIN
 
@@ -60,7 +61,7 @@ class Simulation:
         )
 
         stepping.relax(self.jellies, 0.0, 0.0)
-        contacts.locate(self.jellies, 0.0)
+        locating.locate(self.jellies, 0.0)
         lookouts = np.vstack([each.lookouts(unit(1e-9 * Z - gravity)) for each in self.casts])
         inward = np.ascontiguousarray(np.linalg.inv([each.lattice.matrix for each in jellies])[:, :3])
         touching.start_outside(self.jellies, around.world, around.moving, lookouts, inward, self._near)
@@ -99,7 +100,7 @@ class Simulation:
             x, y, z = map(float, self._stage.gravity)
             water.drift(jellies, pools, self._wakes.puffs, (x, y, z), seconds, clock)
         self._hold_shapes(seconds)
-        if (torn := contacts.locate(jellies, seconds)) >= 0:
+        if (torn := locating.locate(jellies, seconds)) >= 0:
             self._give_up(torn)
         sleeping.rouse(jellies, self._surroundings.moving, spheres, seconds)
         while (found := self._search(share, seconds, spheres)) >= len(self._contacts):

@@ -23,21 +23,8 @@ from ..vectors import (
     unit,
     vector,
 )
-from .contacts import (
-    NEAR,
-    add_place,
-    add_probe,
-    begin,
-    beyond,
-    distance_at,
-    finish,
-    may_close,
-    near_cell,
-    place_of,
-    pulled_back,
-    roughly_in,
-    surface_near,
-)
+from .contacts import NEAR, add_place, add_probe, begin, finish, may_close
+from .locating import beyond, distance_at, near_cell, place_of, pulled_back, roughly_in, surface_near
 from .state import Jellies, span
 
 _FEW = 12  # triangles, which are quicker tried than searched for again

@@ -26,7 +26,7 @@ from ..vectors import (
     vector,
 )
 from .body import Water
-from .contacts import normal_of
+from .locating import normal_of
 from .state import Jellies, blend, lightness_of, share_out, span
 
 POOL = layout(
