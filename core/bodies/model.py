@@ -6,12 +6,11 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 from ..arrays import Floats, Integers, Records
-from ..errors import RidgeliftError
 from .actor import Actor
-from .frames import X, Y, norm, split, turn_by
+from .cores import core_of, hull_of, volume_of
+from .frames import X, norm, split, turn_by
 from .solids import SIGNS, Solid
 from .state import BODY, PERSON
 from .turns import quaternions
@@ -27,7 +26,7 @@ class Cast:
         self.firsts = np.cumsum([0, *(len(actor.doll.bodies) for actor in actors)])
         self.solids = [solid for actor in actors for solid in actor.solids]
         self.bodies: Records = np.zeros(self.firsts[-1], BODY)
-        self.cores = [_core_of(solid) for solid in self.solids]
+        self.cores = [core_of(solid) for solid in self.solids]
         for number, actor in enumerate(actors):
             _describe(self.bodies[self.span_of(number)], actor, number, self.firsts[number])
         for column, name in enumerate(("corner", "edge", "face")):
@@ -87,7 +86,7 @@ class Cast:
 
 def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
     doll, solids = actor.doll, actor.solids
-    volume = doll.volume * abs(actor.scales[0]) ** 3 or _volume_of(solids[0])
+    volume = doll.volume * abs(actor.scales[0]) ** 3 or volume_of(solids[0])
     whole = actor.bulk.mass or actor.bulk.density * volume
     bodies["mass"] = [body.mass or body.share * whole for body in doll.bodies]
     bodies["parent"] = [first + body.parent if body.parent >= 0 else -1 for body in doll.bodies]
@@ -169,7 +168,7 @@ def _always_touching(actor: Actor) -> Integers:
 def _add_shape(spec: Any, made: Any, body: Any, solid: Solid) -> Any:
     common = {"pos": solid.centre, "quat": quaternions(solid.axes)}
     if solid.kind == "HULL":
-        spec.add_mesh(name=made.name, uservert=_hull_of(solid).points.ravel())
+        spec.add_mesh(name=made.name, uservert=hull_of(solid).points.ravel())
         whole = {"type": _KINDS.mjGEOM_MESH, "meshname": made.name}
     elif solid.kind == "BOX":
         whole = {"type": _KINDS.mjGEOM_BOX, "size": solid.extent}
@@ -186,40 +185,3 @@ def _add_shape(spec: Any, made: Any, body: Any, solid: Solid) -> Any:
             **common, type=_KINDS.mjGEOM_BOX, size=solid.half, mass=0, margin=body["rounding"]
         )
     return geom
-
-
-def _hull_of(solid: Solid) -> Any:
-    """A flat mesh is given a little depth."""
-    centred = solid.points - solid.points.mean(axis=0)
-    thinnest = np.linalg.eigh(centred.T @ centred)[1][:, 0]
-    is_flat = np.ptp(centred @ thinnest) < 0.01 * norm(solid.extent)
-    depth = 0.005 * norm(solid.extent) * thinnest
-    points = np.vstack([solid.points + depth, solid.points - depth]) if is_flat else solid.points
-    if np.linalg.matrix_rank(points - points[0], tol=1e-6 * norm(solid.extent)) < 3:
-        raise RidgeliftError("a prop whose vertices are all in a line has no hull")
-    return ConvexHull(points)
-
-
-def _volume_of(solid: Solid) -> float:
-    return _hull_of(solid).volume if solid.kind == "HULL" else solid.volume
-
-
-def _core_of(solid: Solid) -> tuple[Floats, Integers, Floats]:
-    """Its corners with their radii, its edges, and its faces' planes, in the body's axes."""
-    if solid.kind in ("CAPSULE", "SPHERE"):
-        ends = solid.centre + np.outer((-1, 1), solid.axes @ (Y * solid.half))
-        count = 2 if solid.half[1] else 1
-        return np.column_stack([ends, solid.radii])[:count], np.array([[0, 1]])[: count - 1], np.empty((0, 4))
-    points, radius = SIGNS * solid.half, solid.radius
-    if solid.kind == "HULL":
-        outer = _hull_of(solid)
-        middle = outer.points[outer.vertices].mean(axis=0)
-        radius = min(radius, -0.5 * (outer.equations @ (*middle, 1)).max())
-        points = HalfspaceIntersection(outer.equations + (0, 0, 0, radius), middle).intersections
-        points = points[np.unique((points / radius).round(), axis=0, return_index=True)[1]]
-    hull = ConvexHull(solid.centre + points @ solid.axes.T)
-    normals = hull.equations[:, :3]
-    creases = np.einsum("fx,fnx->fn", normals, normals[hull.neighbors]) < 0.9999
-    edges = np.sort(hull.simplices[:, [(1, 2), (2, 0), (0, 1)]][creases], axis=1)
-    planes = hull.equations[np.unique(normals.round(6), axis=0, return_index=True)[1]] * (1, 1, 1, -1)
-    return np.column_stack([hull.points, np.full(len(points), radius)]), np.unique(edges, axis=0), planes
