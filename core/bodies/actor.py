@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -28,17 +28,20 @@ class Actor:
     strengths: Floats  # (frames, bodies)
     stay: Floats  # (frames,)
     pinned: Mask  # (frames, bodies)
-    carriers: Mapping[int, Floats] = field(
-        default_factory=dict
-    )  # each frame's matrix of what a body is pinned to
-    grips: Mapping[int, tuple[int, int]] = field(
-        default_factory=dict
-    )  # the actor and body that one is pinned to
+    # What a body is pinned to: something with a matrix a frame, or an actor and its body.
+    carriers: Mapping[int, Floats] = field(default_factory=dict)
+    grips: Mapping[int, tuple[int, int]] = field(default_factory=dict)
     held_by: int | None = None  # an actor, which drops it on going limp
     felled_for: float | None = None  # seconds since a hit, in the bake that this one carries on
     motion: MotionSettings = field(default_factory=MotionSettings)
     bulk: BulkSettings = field(default_factory=BulkSettings)
     surface: SurfaceSettings = field(default_factory=SurfaceSettings)
+
+    @classmethod
+    def limp(cls, name: str, doll: Doll, lead: Floats, frames: int, **settings: Any) -> Self:
+        """With no strength, no pins and no animation."""
+        still, strengths = np.repeat(lead[1:2], frames, axis=0), np.zeros((frames, len(doll.bodies)))
+        return cls(name, doll, still, lead, strengths, np.ones(frames), strengths > 0, **settings)
 
     @cached_property
     def scales(self) -> Floats:
@@ -46,8 +49,7 @@ class Actor:
 
     @cached_property
     def plugs(self) -> Floats:
-        """The axes that each body is simulated in, in its bone's."""
-        return np.array([body.joint.plug for body in self.doll.bodies])
+        return self.doll.plugs
 
     @cached_property
     def solids(self) -> list[Solid]:
@@ -57,7 +59,7 @@ class Actor:
             for solid, plug in zip(sized, self.plugs, strict=True)
         ]
 
-    def held_for(self, frames: int) -> "Actor":
+    def held_for(self, frames: int) -> Self:
         """What is asked of it in its first frame, for this many."""
         names = "animation", "strengths", "stay", "pinned"
         held: dict[str, Any] = {name: np.repeat(getattr(self, name)[:1], frames, axis=0) for name in names}

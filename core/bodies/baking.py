@@ -54,8 +54,5 @@ def motion_of(actor: Actor, states: Records, blend_in: int = 0, blend_out: int =
 
 def warm_up() -> None:
     """Load the libraries and the kernels."""
-    still = np.tile(np.eye(4), (3, 1, 1, 1))
-    box = Actor(
-        "", of_prop("", "BOX", SIGNS), still, still, np.zeros((3, 1)), np.ones(3), np.zeros((3, 1), bool)
-    )
+    box = Actor.limp("", of_prop("", "BOX", SIGNS), np.tile(np.eye(4), (3, 1, 1, 1)), 3)
     bake([box], Stage(1, 240, [Shape(SIGNS - 9, np.array([[0, 1, 2]]), np.eye(4)[None])]), BakeSettings())

@@ -47,6 +47,16 @@ class Doll:
     def body_links(self) -> list[int]:
         return [body.link for body in self.bodies]
 
+    @property
+    def plugs(self) -> Floats:
+        """The axes that each body is simulated in, in its bone's."""
+        return np.array([body.joint.plug for body in self.bodies])
+
+    @property
+    def roles(self) -> dict[str, int]:
+        """The number of the body that has each."""
+        return {body.role: number for number, body in enumerate(self.bodies)}
+
     def name_of(self, body: int) -> str:
         return self.names[self.bodies[body].link]
 

@@ -7,7 +7,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from ..arrays import Floats, Integers, Records
+from ..arrays import Floats, Integers, Mask, Records
 from .actor import Actor
 from .cores import core_of, hull_of, volume_of
 from .frames import X, norm, split, turn_by
@@ -24,6 +24,7 @@ class Cast:
     def __init__(self, actors: Sequence[Actor]) -> None:
         self.actors = actors
         self.firsts = np.cumsum([0, *(len(actor.doll.bodies) for actor in actors)])
+        self.is_prop: Mask = np.diff(self.firsts) == 1  # by actor
         self.solids = [solid for actor in actors for solid in actor.solids]
         self.bodies: Records = np.zeros(self.firsts[-1], BODY)
         self.cores = [core_of(solid) for solid in self.solids]

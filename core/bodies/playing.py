@@ -38,7 +38,7 @@ class Play:
             for actor, first in zip(actors, self.cast.firsts, strict=False)
             for body, series in actor.carriers.items()
         }
-        can_pin = self._pinned.any(axis=0) | (can_pin_all & (np.diff(self.cast.firsts)[bodies["actor"]] > 1))
+        can_pin = self._pinned.any(axis=0) | (can_pin_all & ~self.cast.is_prop[bodies["actor"]])
         bodies["pin_number"][can_pin] = range(can_pin.sum())
         self.hits: list[list[float]] = [[] for _ in actors]
         for actor, first in zip(actors, self.cast.firsts, strict=False):

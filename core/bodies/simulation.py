@@ -10,7 +10,7 @@ from operator import attrgetter
 import mujoco
 import numpy as np
 
-from ..arrays import Floats, Integers, Records
+from ..arrays import Floats, Integers, Mask, Records
 from ..collide.surroundings import MOST_NEAR, Surroundings
 from . import stepping
 from .candidates import Hulls
@@ -219,13 +219,13 @@ class Simulation:
             fastest = np.nan_to_num(np.abs(speeds), nan=np.inf).argmax()
             raise Diverged(int(np.flatnonzero(self.bodies["number"] == model.dof_bodyid[fastest])[0]))
 
-    def _overloaded(self) -> Integers:
+    def _overloaded(self) -> Mask:
         """Judged over a hundredth of a second or so, so that the length of the step hardly matters."""
         forces = self.data.cfrc_int[self.bodies["number"], 3:]
         self.bodies["strain"] += (forces - self.bodies["strain"]) * min(self.clock["step"][0] / 0.01, 1)
         return (np.linalg.norm(self.bodies["strain"], axis=1) > self.breaking) & (self.breaking > 0)
 
-    def _part(self, breaking: Integers) -> None:
+    def _part(self, breaking: Mask) -> None:
         """MuJoCo's joints cannot break, so the model is made again with those limbs free."""
         bodies = self.bodies
         with self.rebuilding():

@@ -116,11 +116,8 @@ class Ride:
         from ..bodies.baking import bake  # Late, since an Intel Mac has no MuJoCo.
 
         def limp(name: str, doll: Doll, links: Floats, bulk: BulkSettings, surface: SurfaceSettings) -> Actor:
-            still, nothing = np.repeat(links[[frame]], count, axis=0), np.zeros((count, len(doll.bodies)))
             lead = links[[frame - 1, frame, frame]]
-            return Actor(
-                name, doll, still, lead, nothing, np.ones(count), nothing > 0, bulk=bulk, surface=surface
-            )
+            return Actor.limp(name, doll, lead, count, bulk=bulk, surface=surface)
 
         ski = dolls.of_prop("a ski", "HULL", figure.ski().vertices.astype(float))
         actors = [limp(self.name, self.doll, self.links, self.bulk, SurfaceSettings(friction=SLIDING))]

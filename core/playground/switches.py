@@ -27,7 +27,7 @@ class Switches:
         self._frictions = simulation.surroundings.surfaces[:, 0].copy()
         self._masses, self._breaking = bodies["mass"].copy(), simulation.breaking.copy()
         self._roles = np.array([body.role for actor in cast.actors for body in actor.doll.bodies])
-        self._is_character = np.diff(cast.firsts)[bodies["actor"]] > 1
+        self._is_character = ~cast.is_prop[bodies["actor"]]
         self._is_prop = ~self._is_character & (bodies["actor"] < players)
         self._parting = [cast.firsts[actor] + body for actor, own in parting.items() for body in own]
 

@@ -55,7 +55,7 @@ class Playground:
             still_ground_of(yard.around),
         )
         self._starts, self._roots = simulation.bodies.copy(), simulation.cast.firsts[:players]
-        self._props = self._roots[np.diff(simulation.cast.firsts)[:players] == 1]
+        self._props = self._roots[simulation.cast.is_prop[:players]]
         self.game = next((AppleGame(each) for each in self.toys if each.kind == "PLATFORM"), None)
         self._balls = [
             each for each in self._props if self.game and self.game.carries(self._starts["place"][each])
@@ -140,7 +140,7 @@ class Playground:
             hand.grip.hold(hand, STEP)
 
     def _is_prop(self, body: int) -> bool:
-        return len(self.simulation.cast.actors[self.simulation.bodies["actor"][body]].doll.bodies) == 1
+        return self.simulation.cast.is_prop[self.simulation.bodies["actor"][body]]
 
     def _move_toys(self, tilt: Sequence[float]) -> None:
         for toy in self.toys:

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..bodies import doll as dolls
 from ..bodies.actor import Actor, Stage
-from ..bodies.settings import BulkSettings, MotionSettings, SurfaceSettings
+from ..bodies.settings import BulkSettings, MotionSettings
 from ..collide.shape import Mover, Shape
 from ..flight.state import RATE
 from ..soft.body import Jelly, Water
@@ -48,5 +48,4 @@ class Yard:
 
 def _prop(kind: str, vertices: Floats, mass: float) -> Actor:
     still, doll = np.tile(np.eye(4), (3, 1, 1, 1)), dolls.of_prop("", kind, vertices)
-    given = still[:2], still, np.zeros((2, 1)), np.ones(2), np.zeros((2, 1), bool)
-    return Actor("a shot", doll, *given, bulk=BulkSettings(mass=mass), surface=SurfaceSettings())
+    return Actor.limp("a shot", doll, still, 2, bulk=BulkSettings(mass=mass))

@@ -23,7 +23,7 @@ _LEAST_SOLE = np.array([0.05, 0.135])  # half its width and length, over the hip
 
 
 def limbs_of(doll: Doll, parts: tuple[str, ...]) -> list[list[int]]:
-    roles = {body.role: number for number, body in enumerate(doll.bodies)}
+    roles = doll.roles
     return [[roles.get(f"{side} {part}", -1) for part in parts] for side in SIDES]
 
 
@@ -106,7 +106,7 @@ def _with_foot(doll: Doll, shin: int, side: str) -> Doll:
 
 def neutral_turns(doll: Doll) -> Floats:
     """Of its bodies, in its own axes: as modelled, but with the legs under it and the arms down."""
-    plugs = np.array([body.joint.plug for body in doll.bodies])
+    plugs = doll.plugs
     rest = axes_of(doll).T @ split(doll.rest[doll.body_links])[0] @ plugs
     places = doll.rest[doll.body_links, :3, 3] @ axes_of(doll)
     turns, changed = rest.copy(), {}
@@ -144,7 +144,7 @@ def splay_of(doll: Doll) -> float:
 
 def standing(doll: Doll, scale: float, heading: float, place: Floats) -> Floats:
     """Its links in the neutral pose, with its soles' middle at this place."""
-    plugs = np.array([body.joint.plug for body in doll.bodies])
+    plugs = doll.plugs
     turns = dict(zip(doll.body_links, neutral_turns(doll) @ plugs.swapaxes(1, 2), strict=True))
     links, scales = np.empty_like(doll.rest), split(doll.rest)[1]
     for link, parent in enumerate(doll.parents):
@@ -181,7 +181,7 @@ def describe(walker: Record, parts: Records, actor: Actor, bodies: Records, firs
     """Fill in its build, from its actor in the standing pose. `parts` and `bodies` are its own."""
     doll, turns = actor.doll, neutral_turns(actor.doll)
     legs, arms = (np.array(limbs_of(doll, each)) for each in (_LEG, _ARM))
-    roles = {body.role: number for number, body in enumerate(doll.bodies)}
+    roles = doll.roles
     places = actor.lead[1, doll.body_links, :3, 3]
     foot, solid = legs[0, 2], actor.solids[legs[0, 2]]
     sole = turns[foot] @ solid.centre - Z * solid.extent[2]

@@ -71,5 +71,4 @@ def actor(frames: int) -> Actor:
     yes, no, lengths = np.ones(count, bool), np.zeros(count, bool), np.array([norm(run) for run in runs])
     rig = Rig(SKELETON.names, SKELETON.parents, rest, lengths, yes, no, no, skin.vertices, skin.bones, yes)
     doll = dolls.of_rig(rig, {})
-    links, strengths = np.array([doll.rest] * frames), np.zeros((frames, len(doll.bodies)))
-    return Actor("Mannequin", doll, links, links[[0, 0, 0]], strengths, np.ones(frames), strengths > 0)
+    return Actor.limp("Mannequin", doll, np.array([doll.rest] * 3), frames)

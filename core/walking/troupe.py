@@ -83,7 +83,7 @@ class Troupe(Walkers):
     def discs(self, number: int, rival: int | None = None) -> Floats:
         """The other actors, as things to walk round."""
         walker, firsts = self.records[number], self.simulation.cast.firsts
-        bodies, is_prop = self.simulation.bodies, np.diff(firsts) == 1
+        bodies, is_prop = self.simulation.bodies, self.simulation.cast.is_prop
         places, scales = bodies["place"][firsts[:-1]], bodies["scale"][firsts[:-1]]
         radii = np.where(is_prop, bodies["bound"][firsts[:-1]], 0.4 * scales)
         is_in_the_way = (radii > _BULKY * walker["size"]) & (
