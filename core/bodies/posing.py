@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats, Mask
-from ..keys import without_flips
+from ..keys import fade, same_way_round, without_flips
 from .actor import Actor
 from .frames import joined, split
 from .playing import activity
@@ -42,13 +42,10 @@ class Pose:
         count = len(self.turns)
         for length, order in ((frames_in, np.arange(count)), (frames_out, np.arange(count)[::-1])):
             if frames := list(order[:length]):
-                shares = np.arange(len(frames)) / len(frames)
-                shares = (1 - shares**2 * (3 - 2 * shares))[:, None, None]
+                shares = (1 - fade(len(frames)))[:, None, None]
                 # The way round is chosen once, or it could change from one frame to the next.
                 middle = frames[len(frames) // 2]
-                self.turns *= np.where((self.turns[middle] * other.turns[middle]).sum(axis=1) < 0, -1, 1)[
-                    :, None
-                ]
+                self.turns *= same_way_round(self.turns[middle], other.turns[middle])
                 self.turns[frames] += shares * (other.turns - self.turns)[frames]
                 self.offsets[frames] += shares * (other.offsets - self.offsets)[frames]
                 self.stretches[frames] += shares[..., None] * (other.stretches - self.stretches)[frames]
@@ -68,7 +65,7 @@ def simulated(
     for link in set(range(len(parents))) - {*links, *parents}:
         shares[:, link] = shares[:, parents[link]]
     held = Pose(*(np.repeat(each, len(places), axis=0) for each in vars(start).values()))
-    held.turns *= np.where((start.turns[0] * wanted.turns[0]).sum(axis=1) < 0, -1, 1)[:, None]
+    held.turns *= same_way_round(start.turns[0], wanted.turns[0])
     for series, aims in zip(vars(held).values(), vars(wanted).values(), strict=True):
         for frame in range(1, len(places) if shares.any() else 0):
             series[frame] = series[frame - 1] + (shares[frame - 1] * (aims[frame] - series[frame - 1]).T).T

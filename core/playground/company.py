@@ -11,6 +11,7 @@ from ..bodies.frames import Y, Z, joined, norm, turn_by
 from ..bodies.simulation import Simulation
 from ..bodies.state import UNHIT
 from ..bodies.turns import matrices, quaternions
+from ..keys import same_way_round
 from ..walking import starting
 from ..walking.errands import Errand
 from ..walking.state import FALLEN, FALLING
@@ -120,7 +121,7 @@ class Company(Troupe):
         end[:3], end[3:7] = (carried @ (*end[:3], 1))[:3], quaternions(carried[:3, :3] @ matrices(end[3:7]))
         begun = simulation.data.qpos[start].copy()
         turns, aims = begun[3:].reshape(-1, 4), end[3:].reshape(-1, 4)
-        turns *= np.where((turns * aims).sum(axis=1) < 0, -1, 1)[:, None]
+        turns *= same_way_round(turns, aims)
         self._rising[number], walker["state"] = _Rising(begun, end), FALLEN
 
     def _rise(self, number: int, rising: _Rising, seconds: float) -> None:

@@ -9,6 +9,7 @@ from ..arrays import Floats, Records
 from ..bodies import baking
 from ..bodies.actor import Actor
 from ..bodies.settings import LONGEST_BAKE
+from ..keys import same_way_round
 
 _MOST_BYTES = 2_000_000_000
 
@@ -53,7 +54,7 @@ class Recorder:
 
 def _between(start: Moment, end: Moment, share: float) -> Moment:
     bodies, before = end.bodies.copy(), start.bodies
-    signs = np.where((before["turn"] * bodies["turn"]).sum(axis=1) < 0, -1, 1)[:, None]
+    signs = same_way_round(before["turn"], bodies["turn"])
     is_cut = np.linalg.norm(bodies["place"] - before["place"], axis=1) > 1
     bodies["turn"] += (1 - share) * (signs * before["turn"] - bodies["turn"])
     bodies["place"] += ((1 - share) * ~is_cut)[:, None] * (before["place"] - bodies["place"])

@@ -1,19 +1,12 @@
 """Seamless loops: the simulation runs on past the end, and the clip's start fades in from that."""
 
-import numpy as np
-
 from ..arrays import Floats
+from ..keys import fade
 
 
 def overrun(frames: int, loop: bool) -> int:
     """How many more frames are simulated."""
     return frames // 2 + 1 if loop else 0
-
-
-def fade(count: int) -> Floats:
-    """The share of the start, which neither jumps nor jerks at either end."""
-    shares = np.arange(count) / count
-    return shares**2 * (3 - 2 * shares)
 
 
 def crossfaded(series: Floats, frames: int) -> Floats:
