@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..collide.world import MISSED, World, sweep
 from ..kernels import in_parallel, kernel
 from ..surface.grid import Grid
@@ -82,6 +82,11 @@ def ridge_lift(heights: Floats, cell: float, height: float) -> Floats:
     return slopes * cosine / fading
 
 
+def _places_of(grid: Grid, heights: Floats, chosen: Mask) -> Floats:
+    rows, columns = np.nonzero(chosen)
+    return np.column_stack([grid.to_survey(np.column_stack([columns, rows])), heights[rows, columns]])
+
+
 def summits(grid: Grid, heights: Floats, most: int = 32) -> Floats:
     """The highest places that are level enough to land on, each the best for some way round."""
     known = np.nan_to_num(heights, nan=-1e9)
@@ -89,15 +94,14 @@ def summits(grid: Grid, heights: Floats, most: int = 32) -> Floats:
     # A little noise makes one node the highest of a plain.
     fit = np.where((rough < 1.5 * grid.cell) & (known > -1e9), known, -np.inf)
     fit += np.random.default_rng(0).uniform(0, 1e-3, fit.shape)
-    rows, columns = np.nonzero((fit == ndimage.maximum_filter(fit, len(fit) // 8 + 1)) & np.isfinite(fit))
-    places = np.column_stack([grid.to_survey(np.column_stack([columns, rows])), heights[rows, columns]])
+    is_highest = (fit == ndimage.maximum_filter(fit, len(fit) // 8 + 1)) & np.isfinite(fit)
+    places = _places_of(grid, heights, is_highest)
     return places[np.argsort(-places[:, 2])[:most]]
 
 
 def thermal_sites(grid: Grid, heights: Floats, count: int, seed: int) -> Floats:
     """Feet for thermals: spread out, and more often on high ground. 0 takes Allen's (2006) number."""
-    rows, columns = np.nonzero(np.isfinite(heights))
-    places = np.column_stack([grid.to_survey(np.column_stack([columns, rows])), heights[rows, columns]])
+    places = _places_of(grid, heights, np.isfinite(heights))
     if not len(places):
         return places
     count = count or int(np.clip(0.6 * len(places) * grid.cell**2 / (1401 * 79.4), 3, 200))

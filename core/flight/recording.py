@@ -179,14 +179,13 @@ def read(path: Path) -> Recording:
             raise RidgeliftError("the flight in it never started")
         if len({len(streams[name]) for name in ("inputs", "body", "player")}) > 1:
             raise ValueError("its streams differ in length")
-        if Rules.stored(notes[0].details["rules"]).mode == "SKI_JUMP" and len(streams["jumper"]) != len(
-            streams["body"]
-        ):
+        facts = notes[0].details
+        rules = Rules.stored(facts["rules"])
+        if rules.mode == "SKI_JUMP" and len(streams["jumper"]) != len(streams["body"]):
             raise ValueError("it lacks the jumper")
         if not all(np.isfinite(streams[name]["place"]).all() for name in ("body", "flock")):
             raise ValueError("a place in it is not a number")
-        facts = notes[0].details
-        rules, (x, y, z), velocity = Rules.stored(facts["rules"]), facts["place"], facts["velocity"]
+        (x, y, z), velocity = facts["place"], facts["velocity"]
         samples = len(streams["body"]) // FLOCK_EVERY + 1
         streams["flock"] = streams["flock"].reshape(samples, rules.hawks + rules.drones)
         start = Start((float(x), float(y), float(z)), float(facts["heading"]), velocity and tuple(velocity))

@@ -17,7 +17,7 @@ from . import locating
 from .certificate import Certificate
 from .earthworks import Heights
 from .frames import into_frame, out_of_frame
-from .presets import designed
+from .presets import LARGEST, SMALLEST, designed
 from .profile import Profile, inrun_curve, landing_curves
 from .surface import inrun_grid, landing_grid
 
@@ -73,7 +73,7 @@ def fit_hill(points: Floats, rough: Certificate) -> Fit:
 
 
 def _like(size: float) -> Certificate:
-    return designed(float(np.clip(size, 40, 260)))
+    return designed(float(np.clip(size, SMALLEST, LARGEST)))
 
 
 def _medians(x: Floats, z: Floats) -> Floats:
@@ -82,9 +82,9 @@ def _medians(x: Floats, z: Floats) -> Floats:
     rough = binned_statistic(x, [x, z], "median", bins).statistic
     known = np.isfinite(rough[0])
     # About a line through the bins, so that the slope within one does not count as scatter.
-    level = np.interp(x, rough[0, known], ndimage.gaussian_filter1d(rough[1, known], 1, mode="nearest"))
-    rest = binned_statistic(x, z - level, "median", bins).statistic[known]
     smooth = ndimage.gaussian_filter1d(rough[1, known], 1, mode="nearest")
+    level = np.interp(x, rough[0, known], smooth)
+    rest = binned_statistic(x, z - level, "median", bins).statistic[known]
     return np.column_stack([rough[0, known], smooth + rest])
 
 
@@ -205,9 +205,9 @@ def _fit_inrun(points: Floats, like: Certificate) -> tuple[dict[str, Any], float
         for kind in ("CIRCLE", "CUBIC")
     ]
     found = min(fits, key=lambda each: each[0])[1]
-    order = np.sort(x)[::-1]
-    heights = errors(found)[np.argsort(-x)] + z[np.argsort(-x)]
-    seen = float(np.hypot(np.diff(order, prepend=0), np.diff(heights, prepend=0)).sum())
+    order = np.argsort(-x)
+    heights = (errors(found) + z)[order]
+    seen = float(np.hypot(np.diff(x[order], prepend=0), np.diff(heights, prepend=0)).sum())
     figures = {name: getattr(found, name) for name in ("transition", "t", "alpha", "gamma", "r1")}
     return figures | {"e1": max(like.e1, seen - found.t - 2.5), "es": like.es, "gates": like.gates}, seen
 

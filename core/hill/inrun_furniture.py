@@ -4,11 +4,10 @@ import numpy as np
 
 from ..arrays import Floats
 from .earthworks import Ground
-from .pieces import BALL, CYLINDER, Parts, beams, down_to, placed, rail, upright, xyz
+from .pieces import BALL, BOTH_SIDES, CYLINDER, Parts, beams, down_to, placed, rail, upright, xyz
 from .profile import Profile
 from .surface import TRACK_DEPTH, TRACK_GAUGE, TRACK_WIDTH
 
-_BOTH = np.array([[-1.0], [1.0]])
 _STAIR, _RISE = 1.0, 0.17  # metres
 _LAMPS, _LAMP_HEIGHT = 10, 3.6
 
@@ -22,22 +21,22 @@ def _half(profile: Profile) -> float:
 
 
 def tracks(profile: Profile, _ground: Ground) -> Parts:
-    floors = profile.on_inrun(_along(profile, 1), _BOTH * TRACK_GAUGE / 2, -TRACK_DEPTH)
+    floors = profile.on_inrun(_along(profile, 1), BOTH_SIDES * TRACK_GAUGE / 2, -TRACK_DEPTH)
     yield "Tracks", rail(floors, TRACK_WIDTH, 0.01)
 
 
 def start_gates(profile: Profile, _ground: Ground) -> Parts:
     c, half = profile.certificate, _half(profile)
     gates = c.t + np.array([c.gate_length(gate + 1) for gate in range(c.gates)])
-    yield "Gates", upright(profile.on_inrun(gates, _BOTH * (half + 0.1)), 0.62, 0.12, 0.16)
-    bar = profile.on_inrun(gates[-1] + 0.6, _BOTH[:, 0] * (half + 0.25), 0.4)
+    yield "Gates", upright(profile.on_inrun(gates, BOTH_SIDES * (half + 0.1)), 0.62, 0.12, 0.16)
+    bar = profile.on_inrun(gates[-1] + 0.6, BOTH_SIDES[:, 0] * (half + 0.25), 0.4)
     yield "Gates", beams(bar[0], bar[1], 0.3, 0.06)
 
     heights = np.arange(0, profile.inrun[-1, 1], _RISE)
     x = np.interp(heights, profile.inrun[:, 1], profile.inrun[:, 0])
-    middle = _BOTH * (half + 0.2 + _STAIR / 2)
+    middle = BOTH_SIDES * (half + 0.2 + _STAIR / 2)
     yield "Stairs", placed(xyz((x[1:] + x[:-1]) / 2, middle, heights[:-1]), xyz(-np.diff(x), _STAIR, _RISE))
-    edge = profile.on_inrun(_along(profile, 2), _BOTH * (half + 0.2 + _STAIR))
+    edge = profile.on_inrun(_along(profile, 2), BOTH_SIDES * (half + 0.2 + _STAIR))
     yield "Railings", upright(edge, 1.1, 0.05)
     for height in (0.55, 1.1):
         yield "Railings", rail(edge + (0, 0, height), 0.05, 0.05)
@@ -62,7 +61,7 @@ def tower(profile: Profile, ground: Ground) -> Parts:
 
 
 def fences(profile: Profile, _ground: Ground) -> Parts:
-    line = profile.on_inrun(_along(profile, 1.5), _BOTH * _half(profile))
+    line = profile.on_inrun(_along(profile, 1.5), BOTH_SIDES * _half(profile))
     for plank in range(4):
         yield "In-run Fence", rail(line + (0, 0, 0.06 + 0.125 * plank), 0.03, 0.1)
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats
 
 BOX, CYLINDER, BALL, CONE = range(4)
+BOTH_SIDES = np.array([[-1.0], [1.0]])  # a factor on Y
 Parts = Iterable[tuple[str, Floats]]  # pieces, under the name of the part that they belong to
 
 

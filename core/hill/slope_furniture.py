@@ -6,14 +6,13 @@ import numpy as np
 
 from ..arrays import Floats
 from .earthworks import Ground
-from .pieces import CYLINDER, Parts, beams, down_to, lettering, placed, rail, upright, xyz
+from .pieces import BOTH_SIDES, CYLINDER, Parts, beams, down_to, lettering, placed, rail, upright, xyz
 from .profile import Profile
 
-_BOTH = np.array([[-1.0], [1.0]])
 _SIGN_OFFSET, _POLE_HEIGHT, _MAST_HEIGHT = 5.0, 8.0, 26.0
 
 
-def beside(profile: Profile, ground: Ground, x: Any, offset: Any, sides: Any = _BOTH) -> Floats:
+def beside(profile: Profile, ground: Ground, x: Any, offset: Any, sides: Any = BOTH_SIDES) -> Floats:
     """On the ground, this far outside the slope's edge."""
     y = sides * (profile.half_width(x) + offset)
     return xyz(x, y, ground(x + 0 * y, y))

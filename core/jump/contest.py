@@ -20,7 +20,7 @@ from ..vectors import FORWARD, RIGHT, UP, minus, plus, put, ramp, vector
 from . import scoring, solving
 from .controls import ATHLETE, read_controls
 from .course import Course
-from .motion import step
+from .motion import step, time_since_landing
 from .scoring import Score
 from .state import NEVER, Landing, Phase, Track
 
@@ -92,7 +92,7 @@ def _place(
 ) -> None:
     """The view goes with the body, but never pitches with it."""
     jumper, body, player, turn = jumpers[0], bodies[0], players[0], about(UP, frame[3])
-    since_landing = jumper.time - jumper.landed_at if jumper.phase > Phase.FLIGHT.value else 0.0
+    since_landing = time_since_landing(jumper)
     flying = jumper.opened * (1 - max(jumper.upright, ramp(since_landing, 0.0, 0.4)))
     fallen = ramp(since_landing, 0.0, 0.6) * (jumper.landing == Landing.FALL.value)
     ahead, above = (

@@ -34,6 +34,11 @@ def height_at(track: Track, x: float) -> float:
     return _look_up(track.slope, 0, x)
 
 
+@inner
+def time_since_landing(jumper: Record) -> float:
+    return jumper.time - jumper.landed_at if jumper.phase > Phase.FLIGHT.value else 0.0
+
+
 @kernel
 def step(jumper: Record, track: Track, seconds: float) -> None:
     """A step that ends one phase gives the rest of its time to the next."""

@@ -25,7 +25,7 @@ from .figure import (
     TORSO,
     TORSO_LENGTH,
 )
-from .motion import height_at
+from .motion import height_at, time_since_landing
 from .settings import BEST_TORSO
 from .state import Landing, Phase, Track
 
@@ -57,7 +57,7 @@ def _pitches(jumper: Record, since_landing: float, fallen: float) -> Vector:
 
 @inner
 def _pose(jumper: Record, track: Track, pose: Floats) -> None:
-    since_landing = jumper.time - jumper.landed_at if jumper.phase > Phase.FLIGHT.value else 0.0
+    since_landing = time_since_landing(jumper)
     fallen = eased(since_landing, 0.0, 0.4) if jumper.landing == Landing.FALL.value else 0.0
     aloft = jumper.opened * (1 - smooth(max(jumper.upright, ramp(since_landing, 0.0, 0.25))))
     landed = eased(jumper.upright, 0.5, 1.0) * (1 - eased(since_landing, 1.2, 2.4)) * (1 - fallen)
