@@ -40,7 +40,8 @@ def control(
     for walker in walkers:
         actor = actors[walker.actor]
         walker.since += step
-        take_heed(walker, bodies, parts, step)
+        if walker.state != FALLEN:
+            take_heed(walker, bodies, parts, step)
         weigh(walker, actor, bodies, parts, gravity, step)
         if walker.state == FALLEN:
             continue

@@ -39,6 +39,8 @@ class Walkers:
                 (0, 0, 1),
             )
             walker["speed"] = walker["trim"] = walker["daze"] = walker["since"] = 0
+            # Lying away from its last foothold feels like a shove, which would alarm it again at once.
+            walker["alarm"] = walker["effort"] = walker["wariness"] = walker["shove"] = walker["guard"] = 0
             walker["centre"] = pelvis["place"]
             walker["ground_height"], walker["punch"] = hip["place"][2] - HIP_HEIGHT * walker["size"], -1
 

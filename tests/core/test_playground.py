@@ -85,6 +85,19 @@ def test_a_character_is_lifted_thrown_and_gets_up_again():
     assert ground.company.records["state"][0] == STANDING
 
 
+def test_a_walker_that_gets_up_has_forgotten_its_fall():
+    ground = playground(ADULT, force=1500)
+    (walker,) = ground.company.records
+    play(ground, 2.5, (0, -2, 1.1), squeeze=True)
+    assert walker["state"] >= FALLING
+    walker["wariness"] = 1
+    while walker["state"] >= FALLING and ground.steps * STEP < 15:
+        play(ground, STEP)
+    play(ground, 0.1)
+    assert walker["state"] == STANDING
+    assert max(walker[name] for name in ("alarm", "effort", "wariness")) < 0.05
+
+
 def test_a_cone_pushes_each_thing_in_it_once():
     weightless = Stage(1, 24, gravity=(0, 0, 0))
     ground = playground(
