@@ -48,6 +48,7 @@ class Guide:
 
     def follow(self, line: Floats, speed: float, seconds: float) -> None:
         """`line` has a point about every cell. Only its plan counts."""
+        self._drop_guard(seconds)
         ahead = line[self._along : self._along + int(2 * _DETOUR[-1] / CELL), :2] - self.place[:2]
         distances = np.hypot(*ahead.T) / self._size
         # A later bend that passes close by must not cut it short, except on a detour.
@@ -69,7 +70,7 @@ class Guide:
         walker, gap = self._walker, self._gap(quarry.place)
         is_fighting = punches and quarry.is_up
         if not quarry.is_up and gap < _RESPECT * self._size:
-            walker["guard"] *= 1 - min(2 * seconds, 1)
+            self._drop_guard(seconds)
             self.stop()
             return
         reach = quarry.radius + (walker["arm_reach"] + 0.04 * self._size if is_fighting else 0.6 * self._size)
@@ -95,6 +96,9 @@ class Guide:
                 self._braked(speed, gap - reach, fleeing - 0.3 * sqrt(self._size) * (gap < reach)),
                 seconds,
             )
+
+    def _drop_guard(self, seconds: float) -> None:
+        self._walker["guard"] *= 1 - min(2 * seconds, 1)
 
     def _box(self, quarry: Quarry, slack: float, seconds: float) -> None:
         walker = self._walker

@@ -98,6 +98,17 @@ def test_a_walker_that_gets_up_has_forgotten_its_fall():
     assert max(walker[name] for name in ("alarm", "effort", "wariness")) < 0.05
 
 
+def test_a_boxer_that_goes_back_to_its_path_drops_its_guard():
+    path = errand(line=np.array([(0, 0, 0), (0, -20.0, 0)]))
+    ground = Playground(Yard([ADULT], {0: path}, Stage(1, 24, [FLOOR])), PlaySettings(walkers="BOX"))
+    (walker,) = ground.company.records
+    play(ground, 4)
+    assert walker["guard"] > 0.9
+    ground.change(replace(ground.settings, walkers="ROAM"))
+    play(ground, 2)
+    assert walker["guard"] < 0.05
+
+
 def test_a_cone_pushes_each_thing_in_it_once():
     weightless = Stage(1, 24, gravity=(0, 0, 0))
     ground = playground(
