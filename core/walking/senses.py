@@ -7,21 +7,20 @@ import numpy as np
 
 from ..arrays import Floats, Record, Records
 from ..bodies.state import in_world, velocity_at
-from ..collide.nearest import crossing
 from ..collide.surroundings import (
     MOST_NEAR,
     NORMAL,
     Moving,
     Surroundings,
-    corners_in,
-    moving_within,
-    still_within,
+    all_within,
+    first_crossed,
     velocity_on,
 )
 from ..collide.world import World
 from ..kernels import inner
-from ..rotations import Turn, direction_of, inverse, product, turn_of, turned
+from ..rotations import Turn, direction_of, heading_of, inverse, product, turn_of, turned
 from ..vectors import (
+    FORWARD,
     UP,
     ZERO,
     Vector,
@@ -66,21 +65,8 @@ def ground_under(
     """The highest surface between two heights from the place: its height, normal and velocity."""
     start, end = along(place, UP, above), along(place, UP, -below)
     middle, half = along(place, UP, (above - below) / 2), (1e-4, 1e-4, (above + below) / 2)
-    count = moving_within(
-        ground.moving,
-        0.5,
-        frame,
-        middle,
-        half,
-        ground.near,
-        still_within(ground.world, middle, half, ground.near),
-    )
-    soonest, hit = 1.5, -1
-    for index in range(count):
-        a, b, c = corners_in(ground.near, index)
-        share = crossing(start, end, a, b, c)
-        if share < soonest:
-            soonest, hit = share, index
+    count = all_within(ground.world, ground.moving, 0.5, frame, middle, half, ground.near)
+    hit, soonest = first_crossed(ground.near, count, start, end)
     if hit < 0:
         return NO_GROUND, UP, ZERO
     found, normal = along(start, UP, -soonest * (above + below)), row(ground.near[hit], NORMAL)
@@ -91,6 +77,12 @@ def ground_under(
 def bearing(bodies: Records, parts: Records, index: int) -> Turn:
     """From the walker's own axes to the world, as this body carries them."""
     return product(turn_of(bodies[index].turn), inverse(turn_of(parts[index].neutral)))
+
+
+@inner
+def heading_at(bodies: Records, parts: Records, index: int) -> float:
+    """The way that this body faces."""
+    return heading_of(turned(bearing(bodies, parts, index), FORWARD))
 
 
 @inner
@@ -117,6 +109,12 @@ def slope_of(walker: Record) -> float:
 def by_slope(walker: Record, up: float, down: float) -> float:
     """The slope's size, times one factor uphill and another downhill."""
     return slope_of(walker) * (up if slope_of(walker) > 0 else -down)
+
+
+@inner
+def stride_of(walker: Record) -> float:
+    """1 in a brisk walk."""
+    return clamp(walker.speed / (1.3 * sqrt(walker.size)), -0.4, 1.2)
 
 
 @inner
