@@ -11,7 +11,6 @@ import rasterio
 from ridgelift.core.mountains.drainage import Flow
 from ridgelift.core.mountains.ranges import RANGES
 from tests import landforms
-from tools import blenders
 
 from .harness import RIDGELIFT, cost_of, print_rows, start_table
 
@@ -93,6 +92,3 @@ def ranges(path: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         ranges(Path(scratch) / "range.tif")
-        blender, script = blenders.newest(), Path(__file__).with_name("mountains_in_blender.py")
-        start_table(f"Operators in {blender}", "operator", "16 km at 2049", "41 km at 4097")
-        sys.exit(blender.call("-b", "--quiet", "--python-exit-code", "1", "-P", script, "--", scratch))

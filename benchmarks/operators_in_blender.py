@@ -1,35 +1,123 @@
 """The half of `operators.py` that runs in Blender. Each time includes evaluating the scene."""
 
+import io
+import json
 import sys
 import time
-from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import bpy
-import laspy
-import numpy as np
+
+ops: Any = bpy.ops
+context: Any = bpy.context
+folder, times = Path(sys.argv[-2]), int(sys.argv[-1])
+seconds: dict[str, float] = {}
 
 
-def seconds(step: Callable[..., object], **arguments: str) -> float:
+def timed(call: str, **settings: object) -> Any:
+    """`call` is an operator's name, and whatever tells this use of it from others. Returns what is active."""
     start = time.perf_counter()
-    step(**arguments)
-    bpy.context.evaluated_depsgraph_get()
-    return time.perf_counter() - start
+    with redirect_stdout(io.StringIO()):
+        getattr(ops.ridgelift, call.partition("(")[0])(**settings)
+    context.evaluated_depsgraph_get()
+    seconds[call] = time.perf_counter() - start
+    return context.object
 
 
-def one_run(scan: str) -> list[float]:
-    operators: Any = bpy.ops.ridgelift  # type: ignore[attr-defined]
-    bpy.ops.wm.read_homefile(use_empty=True)
-    return [
-        seconds(laspy.read, source=scan),
-        seconds(operators.import_scan, filepath=scan),
-        seconds(operators.build_terrain),
-        seconds(operators.dress_terrain),
-    ]
+def path(name: str) -> str:
+    return str(folder / name)
+
+
+def select(*targets: Any) -> None:
+    for each in context.view_layer.objects:
+        each.select_set(each in targets)
+    context.view_layer.objects.active = targets[0]
+
+
+def scans() -> None:
+    timed("terrain_from_files", filepath=path("scan.laz"))
+    ops.wm.read_homefile(use_empty=True)
+    timed("import_scan", filepath=path("scan.laz"))
+    timed("build_terrain(dress=True)", dress=True)
+    ops.wm.read_homefile(use_empty=True)
+    scan = timed("import_scan", filepath=path("scan.laz"))
+    terrain = timed("build_terrain")
+    ops.wm.save_as_mainfile(filepath=path("terrain.blend"), copy=True)
+    timed("scatter_thermals")
+    timed("show_air")
+    timed("check_scene")
+    timed("add_gate")
+    timed("open_flight", filepath=path("run.flight"))
+    timed("report_flight")
+    timed("bake_flight", clip="HAWK")
+    select(terrain)
+    timed("dress_terrain")
+    timed("drape_photo", filepath=path("photo.png"))
+    timed("add_ski_hill", hill="HS120")
+    context.scene.frame_end = 250
+    timed("bake_jump")
+    timed("report_jump", filepath=path("out.html"))
+    timed("remove_hill")
+    select(terrain)
+    timed("decimate_mesh", faces=40_000)
+    scan.hide_set(False)
+    select(scan)
+    timed("find_ground")
+    timed("clean_scan", spacing=1.0, outliers=True)
+
+
+def scanned_hill() -> None:
+    ops.ridgelift.import_scan(filepath=path("hill.laz"))
+    east, north, _ = context.scene["ridgelift_record"]["origin"]
+    context.scene.cursor.location = 412_003 - east, 5_093_002 - north, 0
+    ops.ridgelift.add_ski_hill(hill="HS120")
+    timed("fit_hill")
+
+
+def mountains() -> None:
+    size = {"size": round(13_000 * times**0.5), "resolution": round(1296 * times**0.5 + 1), "seed": 9}
+    timed("add_mountains(preview=True)", preview=True, **size)
+    timed("add_mountains(dress=False)", dress=False, **size)
+    ops.wm.read_homefile(use_empty=True)
+    terrain = timed("add_mountains", **size)
+    ops.curve.primitive_nurbs_path_add(radius=100 * times)
+    timed("add_piste")
+    context.object.location.y = 200
+    timed("add_lift")
+    select(terrain)
+    for ending in ("tif", "png", "ply", "glb"):
+        timed(f"export_terrain(.{ending})", filepath=path(f"out.{ending}"))
+    timed("erode_terrain")
+
+
+def characters() -> None:
+    context.scene.frame_end = 120 * times
+    timed("add_toy", toy="MANNEQUIN")
+    timed("add_studio")
+    ops.wm.save_as_mainfile(filepath=path("ragdoll.blend"), copy=True)
+    timed("show_ragdoll")
+    timed("save_ragdoll_preset", filepath=path("doll.json"))
+    timed("load_ragdoll_preset", filepath=path("doll.json"))
+    timed("bake_ragdoll")
+    timed("discard_ragdoll")
+    timed("bake_walk")
+    timed("add_push")
+
+
+def jellies() -> None:
+    context.scene.frame_end = 48
+    timed("add_ocean", jellyfish=2 * times)
+    ops.wm.save_as_mainfile(filepath=path("soft.blend"), copy=True)
+    timed("bake_soft_body")
+    timed("discard_soft_body")
+    timed("add_jellyfish")
+    timed("add_water")
 
 
 if __name__ == "__main__":
-    for path in sys.argv[sys.argv.index("--") + 1 :]:
-        medians = np.median([one_run(path) for _ in range(3)], axis=0)
-        with laspy.open(path) as reader:
-            print(f"| {reader.header.point_count:,} | {' | '.join(f'{each:.2f} s' for each in medians)} |")
+    for work in (scans, scanned_hill, mountains, characters, jellies):
+        ops.wm.read_homefile(use_empty=True)
+        work()
+    (folder / "seconds.json").write_text(json.dumps(seconds))

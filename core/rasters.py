@@ -73,9 +73,11 @@ def write_geotiff(path: Path, heights: Floats, low: Floats, cells: Floats, crs: 
         "dtype": "float32",
         "nodata": np.nan,
     }
-    with rasterio.open(path, "w", driver="GTiff", crs=crs or _NOWHERE, transform=corner, **layout) as grid:
-        grid.write(heights[::-1], 1)
-        grid.units = ("metre",)
+    with rasterio.MemoryFile() as memory:  # GDAL does not say that a disk is full.
+        with memory.open(driver="GTiff", crs=crs or _NOWHERE, transform=corner, **layout) as grid:
+            grid.write(heights[::-1], 1)
+            grid.units = ("metre",)
+        path.write_bytes(memory.getbuffer())
 
 
 def read_map(path: Path) -> Floats:

@@ -76,7 +76,7 @@ class RIDGELIFT_OT_remove_hill(Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if hills.chosen(context) else hills.NONE_CHOSEN
+        return objects.first_linked([hill]) if (hill := hills.chosen(context)) else hills.NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
         def remove() -> None:

@@ -7,6 +7,7 @@ from bpy.props import BoolProperty
 
 from ..addon import jobs
 from ..addon.bodies import keying, performers, sampling, takes
+from ..addon.scene import objects
 from ..addon.settings import with_settings
 from ..core.bodies import missing_engine
 from ..core.bodies.settings import BakeSettings
@@ -32,8 +33,7 @@ class BodyBake(InPoseMode, JobOperator):
             raise RidgeliftError(reason)
         sampling.frames_of(context.scene, settings)
         jobs.stand_by(self.warm_up)
-        if context.mode.startswith("EDIT"):
-            bpy.ops.object.mode_set(mode="OBJECT")
+        objects.leave_edit_mode(context)
 
     def conclude(self, cast: list[performers.Performer], frames: range, notes: list[str]) -> None:
         jobs.stand_by(self.warm_up)  # One bake is seldom the last.
@@ -103,7 +103,7 @@ class RIDGELIFT_OT_keep_ragdoll(InPoseMode):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if _previewed(context) else "Nothing is being previewed"
+        return objects.first_linked(shown) if (shown := _previewed(context)) else "Nothing is being previewed"
 
     def execute(self, context: Any) -> Any:
         _stop_playing(context)
@@ -120,7 +120,8 @@ class RIDGELIFT_OT_discard_ragdoll(InPoseMode):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if takes.baked_among(cls._candidates(context)) else "Nothing selected has a ragdoll bake"
+        baked = takes.baked_among(cls._candidates(context))
+        return objects.first_linked(baked) if baked else "Nothing selected has a ragdoll bake"
 
     @staticmethod
     def _candidates(context: Any) -> list[Any]:

@@ -7,6 +7,7 @@ import bpy
 from ..addon import jobs
 from ..addon.bodies import sampling
 from ..addon.changes import Changes
+from ..addon.scene import objects
 from ..addon.settings import with_settings
 from ..addon.soft import originals, reading, writing
 from ..core.soft import loops
@@ -56,11 +57,8 @@ class RIDGELIFT_OT_discard_soft_body(Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return (
-            None
-            if any(map(originals.is_baked, reading.chosen(context)))
-            else "Nothing selected has a soft bake"
-        )
+        baked = list(filter(originals.is_baked, reading.chosen(context)))
+        return objects.first_linked(baked) if baked else "Nothing selected has a soft bake"
 
     def execute(self, context: Any) -> Any:
         def discard() -> None:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import bpy
-
 from ..addon.dressing import dress
 from ..addon.jobs import Job
+from ..addon.scene import objects
 from ..addon.settings import with_settings
 from ..core.surface.settings import DressSettings
 from .base import JobOperator
@@ -17,11 +16,10 @@ class OnTerrain(JobOperator):
         active = context.view_layer.objects.active
         if not (active and active.type == "MESH" and active.data.polygons):
             return "Select a terrain, or another mesh with faces"
-        return f"{active.name} is linked from another file" if active.library or active.data.library else None
+        return objects.first_linked([active], with_data=True)
 
     def execute(self, context: Any) -> Any:
-        if context.mode.startswith("EDIT"):
-            bpy.ops.object.mode_set(mode="OBJECT")
+        objects.leave_edit_mode(context)
         return super().execute(context)
 
 

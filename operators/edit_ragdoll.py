@@ -21,8 +21,6 @@ _SHOVE = 12.0  # m/s², for a fifth of a second
 class _OnCharacter(Operator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        if context.mode.startswith("EDIT"):
-            return "Leave Edit Mode"
         return None if performers.chosen_rigs(context) else performers.NONE_CHOSEN
 
 
@@ -34,6 +32,7 @@ class RIDGELIFT_OT_show_ragdoll(Viewing, _OnCharacter):
     bl_options = set()
 
     def execute(self, context: Any) -> Any:
+        objects.leave_edit_mode(context)
         return self.change_scene(
             context, lambda: shapes_overlay.show(context, performers.chosen_rigs(context))
         )
@@ -75,6 +74,7 @@ class RIDGELIFT_OT_save_ragdoll_preset(Viewing, _WithPresetFile):
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
 
     def execute(self, context: Any) -> Any:
+        objects.leave_edit_mode(context)
         return self.change_scene(
             context,
             lambda: presets.taken_from(context, performers.chosen_rigs(context)[0]).write(self.path()),
@@ -88,6 +88,10 @@ class RIDGELIFT_OT_load_ragdoll_preset(InPoseMode, _WithPresetFile):
     bl_label = "Load Preset"
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | RELATIVE_PATH)
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or objects.first_linked(performers.chosen_rigs(context))
 
     def execute(self, context: Any) -> Any:
         def load() -> None:

@@ -20,10 +20,7 @@ class OnScans(JobOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         chosen = scans.chosen(context)
-        linked = next((each for each in chosen if each.data.library), None)
-        return (
-            f"{linked.name} is linked from another file" if linked else None if chosen else scans.NONE_CHOSEN
-        )
+        return objects.first_linked(chosen, with_data=True) if chosen else scans.NONE_CHOSEN
 
     def placed(self, context: Any) -> Any:
         self._scans = [each.session_uid for each in scans.chosen(context)]

@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 from bpy.props import EnumProperty
 
+from ..addon.scene import objects
 from ..addon.soft import paint, reading
 from ..core.bodies.settings import PREFIX
-from ..core.errors import RidgeliftError
 from ..core.soft.settings import PAINTS, PRESETS, SOFT, JellySettings, group_name
 from .bake_soft_body import NONE_CHOSEN
 from .base import Operator
@@ -20,11 +20,15 @@ class RIDGELIFT_OT_soft_body_preset(Operator):
     bl_idname = "ridgelift.soft_body_preset"
     bl_label = "Presets"
 
-    preset: EnumProperty(name="Preset", items=[(name, each.label, "") for name, each in PRESETS.items()])
+    preset: EnumProperty(
+        name="Preset",
+        description="The matter to be",
+        items=[(name, each.label, "") for name, each in PRESETS.items()],
+    )
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if reading.chosen(context) else NONE_CHOSEN
+        return objects.first_linked(chosen) if (chosen := reading.chosen(context)) else NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
         _label, *values = PRESETS[self.preset]._asdict().items()
@@ -41,18 +45,19 @@ class RIDGELIFT_OT_paint_soft_body(Operator):
     bl_idname = "ridgelift.paint_soft_body"
     bl_label = "Paint"
 
-    weights: EnumProperty(name="Weights", items=[(name.upper(), name, "") for name in PAINTS])
+    weights: EnumProperty(
+        name="Weights", description="What the paint sets", items=[(name.upper(), name, "") for name in PAINTS]
+    )
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if context.object and context.object.type == "MESH" else "Make a mesh active"
+        is_mesh = context.object and context.object.type == "MESH"
+        return objects.first_linked([context.object], with_data=True) if is_mesh else "Make a mesh active"
 
     def execute(self, context: Any) -> Any:
         return self.change_scene(context, lambda: self._paint(context.object, self.weights.title()))
 
     def _paint(self, target: Any, name: str) -> None:
-        if target.library or target.data.library:
-            raise RidgeliftError(f"{target.name} is linked from another file: make it local first")
         unpainted = np.full(len(target.data.vertices), PAINTS[name])
         target.vertex_groups.active = target.vertex_groups.get(group_name(name)) or paint.write(
             target, name, unpainted

@@ -24,7 +24,9 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
     def obstacle(cls, context: Any) -> str | None:
         if not hills.chosen(context):
             return hills.NONE_CHOSEN
-        return None if any(map(scans.is_scan, context.scene.objects)) else "Import a scan of the hill first"
+        if not any(map(scans.is_scan, context.scene.objects)):
+            return "Import a scan of the hill first"
+        return objects.first_linked([hills.chosen(context)])
 
     def begin(self, context: Any) -> Job:
         context.view_layer.update()

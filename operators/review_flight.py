@@ -62,7 +62,7 @@ class RIDGELIFT_OT_show_moment(Viewing):
     bl_label = "Show Moment"
     bl_options = set()
 
-    seconds: FloatProperty(name="Time (s)", min=0)
+    seconds: FloatProperty(name="Time (s)", description="From the start of the flight", min=0)
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:

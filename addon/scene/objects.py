@@ -1,6 +1,6 @@
 """Adding objects to a scene, finding them and reading them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import bpy
@@ -28,6 +28,18 @@ def add_child(parent: Any, name: str, data: bpy.types.ID | None) -> Any:
     for collection in parent.users_collection:
         collection.objects.link(added)
     return added
+
+
+def leave_edit_mode(context: bpy.types.Context) -> None:
+    """Until then, edits have not reached the object's data."""
+    if context.mode.startswith("EDIT"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def first_linked(targets: Iterable[Any], with_data: bool = False) -> str | None:
+    """Why one of them cannot be changed, if one cannot: Blender would drop the change on saving."""
+    found = (each for each in targets if each.library or (with_data and each.data.library))
+    return next((f"{each.name} is linked from another file: make it local first" for each in found), None)
 
 
 def select_only(context: bpy.types.Context, chosen: Sequence[bpy.types.Object]) -> None:

@@ -12,7 +12,7 @@ from scipy.stats import binned_statistic, binned_statistic_2d
 
 from .. import progress
 from ..arrays import Floats
-from ..errors import RidgeliftError
+from ..errors import RidgeliftError, about
 from . import locating
 from .certificate import Certificate
 from .earthworks import Heights
@@ -54,8 +54,9 @@ def fit_hill(points: Floats, rough: Certificate) -> Fit:
         centre_line = _centre_line(near)
         figures, seen = _fit_inrun(near, rough if landing.w == rough.w else _like(landing.HS))
         landing = _fit_landing(centre_line, rough, figures["transition"])
-    certificate = _certificate(vars(landing) | figures, rough)
-    profile = Profile(certificate)
+    with about("what was found there is not the shape of a ski hill"):
+        certificate = _certificate(vars(landing) | figures, rough)
+        profile = Profile(certificate)
     origin, heading = out_of_frame(shift, origin, heading + turn), heading + turn
     grids = [
         _measured(near, profile, grid) for grid in (inrun_grid(profile, False)[::2], landing_grid(profile))

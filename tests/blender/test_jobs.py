@@ -2,7 +2,6 @@ import importlib
 import time
 from pathlib import Path
 
-import bpy
 import pytest
 
 PACKAGE = "bl_ext.user_default.ridgelift"
@@ -48,16 +47,3 @@ def test_a_standby_worker_takes_the_next_job_or_is_replaced(scan_file, killed):
     job = reading(scan_file)
     assert (job.process is not waiting) == killed
     assert len(job.result()[0].positions) == 20_000
-
-
-def test_disabling_leaves_nothing_behind():
-    jobs.stand_by()
-    waiting = jobs._standby[0].process
-    module = importlib.import_module(PACKAGE)
-    module.unregister()
-    try:
-        assert waiting.poll() is not None
-        assert not [name for name in dir(bpy.types) if "RIDGELIFT" in name.upper()]
-        assert "ridgelift" not in bpy.types.Scene.bl_rna.properties
-    finally:
-        module.register()

@@ -1,3 +1,4 @@
+from tests.inputs import write_inputs
 from tests.support import scattered, write_las
 
 
@@ -11,3 +12,7 @@ def test_a_ragdoll_in_a_real_window(run_session):
 
 def test_a_soft_body_in_a_real_window(run_session):
     run_session("soft_session.py")
+
+
+def test_every_job_can_be_cancelled_and_every_redo_panel_works(run_session, tmp_path):
+    run_session("operators_session.py", write_inputs(tmp_path))
