@@ -26,7 +26,7 @@ def write_inputs(folder: Path, times: int) -> None:
     support.write_las(folder / "hill.laz", points + (*SOUTH_WEST_CORNER, 0))
     pilot = flying.recorded(folder / "run.flight", height=3000, hawks=4)
     pilot.fly(30 * times, flying.flapping)
-    pilot.flight.close()
+    pilot.flight.finish("")
 
 
 def commands(folder: Path, times: int, blender: blenders.Blender) -> dict[str, float]:
