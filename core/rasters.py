@@ -13,6 +13,9 @@ from rasterio._err import CPLE_BaseError
 from .arrays import Floats, Integers
 from .errors import RidgeliftError
 
+# A picture need not be on a map. Catching the warning at each call would not be safe in threads.
+warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
+
 FAULTS = rasterio.errors.RasterioError, CPLE_BaseError
 DRIVERS = {
     ".tif": "GTiff",
@@ -27,15 +30,9 @@ _NOWHERE = "+proj=tmerc +datum=WGS84 +units=m"
 
 
 @contextmanager
-def _unplaced() -> Iterator[None]:
-    with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
-        yield
-
-
-@contextmanager
 def opened(path: Path, driver: str) -> Iterator[Any]:
     """With this driver only: others would follow a file's links, to other files and hosts."""
-    with _unplaced(), rasterio.open(path.resolve(), driver=driver) as raster:
+    with rasterio.open(path.resolve(), driver=driver) as raster:
         yield raster
 
 
@@ -48,7 +45,7 @@ def as_png(pixels: Integers) -> bytes:
     """Of (rows, columns) or (rows, columns, channels), in 8 or 16 bits."""
     bands = np.moveaxis(np.atleast_3d(pixels)[::-1], 2, 0)
     count, height, width = bands.shape
-    with _unplaced(), rasterio.MemoryFile() as memory:
+    with rasterio.MemoryFile() as memory:
         with memory.open(
             driver="PNG", width=width, height=height, count=count, dtype=bands.dtype, zlevel=1
         ) as picture:

@@ -83,12 +83,17 @@ def _baked(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:
                 each for each in nodes if each.type == "GROUP" and records.is_a(each.node_tree, "haze")
             ):
                 node.mute = True
+            for node in (each for each in nodes if each.type == "BSDF_PRINCIPLED"):
+                for link in node.inputs["Normal"].links:  # Bumps are most of the cost, and change no colour.
+                    own.node_tree.links.remove(link)
         scene = changes.made(bpy.data.scenes.new("Bake"))
         scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
         scene.collection.objects.link(stand_in)
         chosen = {"active_object": stand_in, "object": stand_in, "selected_objects": [stand_in]}
         loans.enter_context(context.temp_override(scene=scene, view_layer=scene.view_layers[0], **chosen))
-        bpy.ops.object.bake(type="DIFFUSE", pass_filter={"COLOR"}, uv_layer=layer, margin=8)
+        bpy.ops.object.bake(
+            type="DIFFUSE", pass_filter={"COLOR"}, uv_layer=layer, margin=8, margin_type="EXTEND"
+        )
         colours = np.empty((pixels, pixels, 4), np.float32)
         picture.pixels.foreach_get(colours.ravel())
     return np.rint(255 * colours[..., :3]).astype(np.uint8)

@@ -10,6 +10,7 @@ from ..surface.relief import Relief
 from ..surface.settings import DressSettings
 
 _RUNOUT = 170.0  # metres, over which scree thins out below a cliff
+_NOISE_NODES = 1400  # Its finest octave needs no more.
 
 
 def by_height_and_slope(
@@ -35,7 +36,11 @@ def refined(
         np.tanh(-2 * grids.blurred(north, 2)),
         grids.smoothstep(grids.blurred(np.log(flow.areas), 1), 1.2, 4),
     )
-    patches, grain = (grids.noise(random, heights.shape, across / each, 4, 0.7) for each in (9, 30))
+    coarse = tuple(max(size // -(-across // _NOISE_NODES), 2) for size in heights.shape)
+    patches, grain = (
+        grids.averaged(grids.noise(random, coarse, max(coarse) / each, 4, 0.7), heights.shape)
+        for each in (9, 30)
+    )
 
     def above(share: float) -> float:
         return (

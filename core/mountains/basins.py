@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..kernels import in_parallel, inner, kernel
-from .grids import rows_of
+from .filters import rows_of
 
 _DIAGONAL = 0.7071067811865476
 

@@ -1,5 +1,6 @@
 """The jobs behind Add Mountains and Erode Terrain."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -67,17 +68,13 @@ def _plain(relief: Relief) -> Landscape:
 
 
 def landscape_of(relief: Relief, faces: int, across: int) -> Landscape:
-    with progress.stage("", 0, 0.8):
-        vertices, triangles, owners = tiles.mesh_of(relief, faces, across)
-    with progress.stage("Baking detail", 0.8, 1):
-        return Landscape(
-            vertices,
-            triangles,
-            planar_uvs(vertices),
-            owners,
-            details.normal_map(relief),
-            details.stored(relief, vertices, triangles),
-        )
+    with ThreadPoolExecutor(1) as pool:  # Compressing a picture takes one core, and long.
+        normals = pool.submit(details.normal_map, relief)
+        with progress.stage("", 0, 0.8):
+            vertices, triangles, owners = tiles.mesh_of(relief, faces, across)
+        with progress.stage("Baking detail", 0.8, 1):
+            detail = details.stored(relief, vertices, triangles)
+            return Landscape(vertices, triangles, planar_uvs(vertices), owners, normals.result(), detail)
 
 
 def measured(relief: Relief) -> Range:

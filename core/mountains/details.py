@@ -15,15 +15,22 @@ _STEP = 1 / 200  # of a cell, to which heights are kept
 
 
 def normals_of(heights: Floats, cell: float) -> Floats:
-    north, east = np.gradient(heights, np.float32(cell))
-    up = 1 / np.sqrt(1 + east**2 + north**2)
-    return np.dstack([-east * up, -north * up, up])
+    """(axes, rows, columns)"""
+    north, east = np.gradient(heights, np.float32(-cell))
+    normals = np.stack([east, north, np.ones_like(east)])
+    normals /= np.sqrt(np.einsum("arc,arc->rc", normals, normals))
+    return normals
+
+
+def as_picture(*channels: Floats) -> bytes:
+    """A PNG of values from -1 to 1."""
+    return as_png(np.stack([as_bytes(0.5 + 0.5 * each) for each in channels]).transpose(1, 2, 0))
 
 
 def normal_map(relief: Relief) -> bytes:
     heights = relief.heights
     hollows = np.tanh((grids.blurred(heights, 2.5) - heights) / np.float32(0.35 * relief.cell))
-    return as_png(as_bytes(0.5 + 0.5 * np.dstack([normals_of(heights, relief.cell), 0.95 * hollows])))
+    return as_picture(*normals_of(heights, relief.cell), 0.95 * hollows)
 
 
 def stored(relief: Relief, vertices: Floats, faces: Integers) -> bytes:

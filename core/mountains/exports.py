@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from ..surface.export import write_mesh
 from ..surface.relief import Relief
 from ..surface.settings import DressSettings
 from . import details, grids
-from .building import landscape_of, range_of
+from .building import range_of
 from .drainage import Flow
 from .landscape import Scenery
 from .ranges import RANGES
@@ -48,10 +49,8 @@ def write_range(
         if path.suffix.lower() == ".png":
             _write_heightmap(path, relief, layers)
         else:
-            made = landscape_of(relief, output.faces, output.tiles)
-            _write_glb(
-                path, relief, Scenery(made.vertices, made.faces, made.tiles, picture=_picture_of(layers))
-            )
+            mesh = tiles.mesh_of(relief, output.faces, output.tiles)
+            _write_glb(path, relief, Scenery(*mesh, picture=_picture_of(layers)))
     heights = f"from {relief.heights.min():,.0f} to {relief.heights.max():,.0f} m"
     return f"{settings.resolution} by {settings.resolution}, {heights}", []
 
@@ -87,15 +86,14 @@ def _write_tiff(path: Path, relief: Relief, origin: Floats, crs: str | None) -> 
 def _write_heightmap(path: Path, relief: Relief, layers: Sequence[Floats] | Floats) -> None:
     lowest, highest = float(relief.heights.min()), float(relief.heights.max())
     facts = {"version": 1, "size": (relief.high - relief.low).tolist(), "black": lowest, "white": highest}
-    files = {
-        path: as_png(
-            np.rint((relief.heights - lowest) / max(highest - lowest, 1e-9) * 65535).astype(np.uint16)
-        ),
-        path.with_suffix(".json"): json.dumps(facts).encode(),
-    } | {
-        path.with_stem(f"{path.stem}_{name}"): as_png(as_bytes(each))
+    heights = np.rint((relief.heights - lowest) / max(highest - lowest, 1e-9) * 65535).astype(np.uint16)
+    pictures = {path: heights} | {
+        path.with_stem(f"{path.stem}_{name}"): as_bytes(each)
         for name, each in zip(MASKS, layers, strict=False)
     }
+    with ThreadPoolExecutor() as pool:
+        files = dict(zip(pictures, pool.map(as_png, pictures.values()), strict=True))
+    files[path.with_suffix(".json")] = json.dumps(facts).encode()
     with ExitStack() as drafts:
         for each, data in files.items():
             drafts.enter_context(replacing(each)).write_bytes(data)
@@ -111,27 +109,28 @@ def _picture_of(layers: Floats) -> Integers:
         "Forest": grass * forest,
     }
     colours = np.array([list(bytes.fromhex(COLOURS[name])) for name in shares], np.float32) / 255
-    return as_bytes(np.dstack(list(shares.values())) @ colours)
+    return as_bytes(np.tensordot(colours.T, list(shares.values()), 1).transpose(1, 2, 0))
 
 
 def _write_glb(path: Path, relief: Relief, scenery: Scenery) -> None:
     """Every level has the same smooth normals, so that one normal map serves them all."""
     gltf, spacing = Gltf(), np.sqrt(relief.heights.size / len(scenery.faces))
     smooth = details.normals_of(grids.blurred(relief.heights, 2 * spacing), relief.cell)
-    fine, tangents = details.normals_of(relief.heights, relief.cell), _tangents_of(smooth)
-    bumps = np.dstack([(fine * axis).sum(axis=2) for axis in (tangents, np.cross(smooth, tangents), smooth)])
-    picture = b"" if scenery.picture is None else as_png(scenery.picture)
-    ground = gltf.material("Terrain", picture=picture, normals=as_png(as_bytes(0.5 + 0.5 * bumps)))
+    with ThreadPoolExecutor() as pool:  # Compressing a picture takes one core, and long.
+        bumps = pool.submit(_bumps, relief, smooth)
+        picture = b"" if scenery.picture is None else as_png(scenery.picture)
+        meshes = _tiles_of(relief, scenery)
+        ground = gltf.material("Terrain", picture=picture, normals=bumps.result())
 
     def added(vertices: Floats, faces: Integers) -> int:
-        normals = np.column_stack([relief.at(vertices, smooth_axis) for smooth_axis in axes])
+        normals = np.column_stack([relief.at(vertices, axis) for axis in smooth])
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         uvs = (vertices[:, :2] - relief.low) / (relief.high - relief.low) * (1, -1) + (0, 1)
-        across = np.column_stack([y_up(_tangents_of(normals)), np.ones(len(normals))])
+        across = np.column_stack([y_up(_tangents_of(normals.T).T), np.ones(len(normals))])
         return gltf.mesh(vertices, faces, ground, NORMAL=y_up(normals), TANGENT=across, TEXCOORD_0=uvs)
 
-    axes, shown, solid = np.ascontiguousarray(np.moveaxis(smooth, 2, 0)), [], []
-    for number, levels in _tiles_of(relief, scenery).items():
+    shown, solid = [], []
+    for number, levels in meshes.items():
         coarser = [gltf.node(f"Tile_{number}_LOD{at}", added(*each)) for at, each in enumerate(levels[1:], 1)]
         shown.append(gltf.node(f"Tile_{number}_LOD0", added(*levels[0]), coarser))
         solid.append(gltf.node(f"Tile_{number}-colonly", gltf.mesh(*levels[min(1, len(levels) - 1)])))
@@ -153,10 +152,17 @@ def _write_glb(path: Path, relief: Relief, scenery: Scenery) -> None:
         draft.write_bytes(gltf.as_bytes({"Scene": shown, "Collision": solid}, scenery.origin))
 
 
+def _bumps(relief: Relief, smooth: Floats) -> bytes:
+    """The fine normals, in the smooth ones' own axes."""
+    fine, (x, _, z) = details.normals_of(relief.heights, relief.cell), _tangents_of(smooth)
+    north = smooth[1] * z * fine[0] + (smooth[2] * x - smooth[0] * z) * fine[1] - smooth[1] * x * fine[2]
+    return details.as_picture(x * fine[0] + z * fine[2], north, np.einsum("arc,arc->rc", fine, smooth))
+
+
 def _tangents_of(normals: Floats) -> Floats:
-    """Eastward along the surface."""
-    east = np.stack([normals[..., 2], 0 * normals[..., 1], -normals[..., 0]], axis=-1)
-    return east / np.linalg.norm(east, axis=-1, keepdims=True)
+    """Eastward along the surface. The axes come first."""
+    east = np.stack([normals[2], np.zeros_like(normals[1]), -normals[0]])
+    return east / np.hypot(normals[0], normals[2])
 
 
 def _tiles_of(relief: Relief, scenery: Scenery) -> dict[int, list[tiles.Mesh]]:

@@ -3,21 +3,28 @@
 from math import floor
 
 import numpy as np
-from scipy import ndimage
 
 from ..arrays import Floats
 from ..kernels import in_parallel, inner, kernel
 from ..surface.grid import bilinear
+from .filters import Taps, filtered, rows_of
 
 Shape = tuple[int, ...]
-_STILL = np.zeros((2, 2, 2), np.float32)
 
 
-def resized(values: Floats, shape: Shape, warp: Floats = _STILL) -> Floats:
+def resized(values: Floats, shape: Shape, warp: Floats | None = None) -> Floats:
     """Bicubic. `warp` is a grid of shifts along each axis, in the source's cells."""
+    if warp is None:
+        down, across = map(_cubic, values.shape, shape)
+        return filtered(values, down, across)
     result = np.empty(shape, np.float32)
     in_parallel(_resize, result.size, np.ascontiguousarray(values, np.float32), warp, result)
     return result
+
+
+def _cubic(have: int, want: int) -> Taps:
+    shares, lows = np.modf(np.arange(want) / (want - 1) * (have - 1))
+    return Taps.about(have, lows.astype(int) - 1, np.column_stack(_weights.py_func(shares)))  # type: ignore[attr-defined]
 
 
 def averaged(values: Floats, shape: Shape) -> Floats:
@@ -25,9 +32,8 @@ def averaged(values: Floats, shape: Shape) -> Floats:
     if values.shape == shape:
         return values
     widths = [int(have / want) | 1 for have, want in zip(values.shape, shape, strict=True)]
-    return resized(
-        ndimage.uniform_filter(values, widths, np.float32, "nearest") if max(widths) > 1 else values, shape
-    )
+    down, across = map(Taps.centred, values.shape, map(np.ones, widths))
+    return resized(filtered(values, down, across) if max(widths) > 1 else values, shape)
 
 
 def softened(values: Floats, share: float) -> Floats:
@@ -54,7 +60,9 @@ def blurred(values: Floats, cells: float) -> Floats:
     """A wide blur is done on a coarser grid."""
     step = int(cells / 3)
     if step < 2 or min(values.shape) < 8 * step:
-        return ndimage.gaussian_filter(values, cells, output=np.float32, mode="nearest", truncate=3)
+        reach = int(3 * cells + 0.5)
+        bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(cells, 1e-9)) ** 2)
+        return filtered(values, Taps.centred(len(values), bell), Taps.centred(values.shape[1], bell))
     coarse = averaged(values, tuple((size - 1) // step + 1 for size in values.shape))
     return resized(blurred(coarse, cells / step), values.shape)
 
@@ -78,14 +86,12 @@ def slopes(heights: Floats, cell: float) -> Floats:
 
 
 def smoothstep(values: Floats, start: float | Floats, end: float | Floats) -> Floats:
-    shares = np.clip((values - start) / (end - start), 0, 1)
-    return shares * shares * (3 - 2 * shares)
-
-
-@inner
-def rows_of(start: int, stop: int, grid: Floats) -> tuple[int, int]:
-    """The rows that begin in a share of the cells."""
-    return -(-start // grid.shape[1]), -(-stop // grid.shape[1])
+    shares = (values - start) / (end - start)
+    rest = np.clip(shares, 0, 1, out=shares) * -2  # In place, since a fresh grid costs more than its sums.
+    rest += 3
+    shares *= shares
+    shares *= rest
+    return shares
 
 
 @inner
@@ -108,11 +114,9 @@ def _resize(start: int, stop: int, values: Floats, warp: Floats, result: Floats)
         up = row / (result.shape[0] - 1)
         for column in range(result.shape[1]):
             across = column / (result.shape[1] - 1)
-            x, y = across * (columns - 1), up * (rows - 1)
-            if len(north) > 2:
-                at_x, at_y = across * (north.shape[1] - 1.001), up * (north.shape[0] - 1.001)
-                x = min(max(x + bilinear(east, at_x, at_y), 0.0), columns - 1.0)
-                y = min(max(y + bilinear(north, at_x, at_y), 0.0), rows - 1.0)
+            at_x, at_y = across * (north.shape[1] - 1.001), up * (north.shape[0] - 1.001)
+            x = min(max(across * (columns - 1) + bilinear(east, at_x, at_y), 0.0), columns - 1.0)
+            y = min(max(up * (rows - 1) + bilinear(north, at_x, at_y), 0.0), rows - 1.0)
             left, low, total = floor(x), floor(y), 0.0
             along_x, along_y = _weights(x - left), _weights(y - low)
             for j in range(4):
