@@ -63,7 +63,12 @@ class Job:
         self.function, self.stage, self.fraction, self.last_words = function, "Starting", 0.0, ""
         self._outcome: tuple[str, Any] | None = None
         self._worker, self.process = worker, worker.process
-        self._thread = threading.Thread(target=self._converse, args=((function, arguments),), daemon=True)
+        folder = Path()
+        with suppress(FileNotFoundError):  # Ours may have changed since the worker started, or have gone.
+            folder = Path.cwd()
+        self._thread = threading.Thread(
+            target=self._converse, args=((folder, function, arguments),), daemon=True
+        )
         self._thread.start()
 
     def _converse(self, call: object) -> None:

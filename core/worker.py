@@ -46,7 +46,8 @@ def main(package: str, *warm_up: str) -> None:
     calls.prepare_for_one_job()
     for name in warm_up:
         calls.function_named(name)()
-    name, arguments = pickle.load(sys.stdin.buffer)
+    folder, name, arguments = pickle.load(sys.stdin.buffer)
+    os.chdir(folder)
     call = calls.function_named(name)
     # On Windows, loading a library blocks while another thread reads standard input.
     if os.name != "nt":

@@ -56,6 +56,8 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
             cover.check(look, has_picture=result.picture is not None or result.colours is not None)
         sources = list(filter(None, map(objects.by_uid().get, self._scans)))
         terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix)
+        for scan in sources:  # First, or their points would use up the plants' share of the VR budget.
+            objects.set_hidden(context, scan, True)
         try:  # The earlier mesh is gone by now, so there is no way back.
             for each in replaced:
                 resort.hand_over(context, each, terrain)
@@ -63,8 +65,6 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
                 self.report({"WARNING"}, note)
         except RidgeliftError as error:
             self.report({"WARNING"}, f"The terrain is built, but not dressed: {error}")
-        for scan in sources:
-            objects.set_hidden(context, scan, True)
         objects.select_only(context, [terrain])
         self.report({"INFO"}, result.summary)
         for note in result.notes:

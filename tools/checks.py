@@ -25,6 +25,7 @@ from .environment import (
 )
 
 _NOTHING_COLLECTED = 5
+_PARTS = 4
 _TESTS = CHECKOUT / "tests"
 
 
@@ -47,7 +48,9 @@ def run_all(pytest_arguments: list[str]) -> int:
         return [_run_suite(suite, options, is_alone=bool(pytest_arguments)) for suite in lane]
 
     with ThreadPoolExecutor(1 if pytest_arguments else 2) as pool:
-        for name, passed, counts in chain.from_iterable(pool.map(run_lane, _lanes(paths))):
+        for name, passed, counts in chain.from_iterable(
+            pool.map(run_lane, _lanes(paths, not pytest_arguments))
+        ):
             failed += [] if passed else [name]
             totals.update(counts)
     if failed:
@@ -56,7 +59,7 @@ def run_all(pytest_arguments: list[str]) -> int:
     return 1 if failed or not totals.total() else 0
 
 
-def _lanes(paths: list[str]) -> list[list[_Suite]]:
+def _lanes(paths: list[str], is_whole: bool) -> list[list[_Suite]]:
     """A Blender's suites share its profile, so they are one lane. This installs all that they need."""
     core, system, inside = (_within(folder, paths) for folder in ("core", "system", "blender"))
     if core:
@@ -72,7 +75,10 @@ def _lanes(paths: list[str]) -> list[list[_Suite]]:
         command = blender.command(*script, "--", _pure_pytest(), *inside)
         within = [_Suite(f"tests in {blender}", command, blender.environment())] if inside else []
         lanes.append(starting(blender.name) + within)
-    return [*lanes, [_Suite("core tests", pytest + core, variables)] if core else [], starting("")]
+    # In parts, so that both cores stay busy to the end.
+    files = sorted(map(str, (_TESTS / "core").glob("test_*.py"))) if is_whole else []
+    parts = [files[first::_PARTS] for first in range(_PARTS)] if files else [core] * bool(core)
+    return [*lanes, *([_Suite("core tests", pytest + part, variables)] for part in parts), starting("")]
 
 
 def _run_suite(suite: _Suite, options: list[str], is_alone: bool) -> tuple[str, bool, dict[str, int]]:

@@ -164,7 +164,7 @@ def after_building(context: Any, terrain: Any, settings: DressSettings | None) -
     """Dress a new terrain, if there are settings, or bring a rebuilt one up to date. Returns notes."""
     had_photo = cover.drop_photo(terrain)
     settings = settings_of(terrain) if had_photo else settings
-    if settings and not terrain.material_slots:
+    if settings and not any(slot.material for slot in terrain.material_slots):
         built(context, terrain, settings)
     else:
         again(context, terrain)

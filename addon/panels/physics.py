@@ -31,6 +31,7 @@ class RIDGELIFT_MT_ragdoll_presets(bpy.types.Menu):
 
 class RIDGELIFT_PT_physics(Sidebar):
     bl_label = "Physics"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout, values, active = self.layout, context.scene.ridgelift, context.object

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 import pytest
 
-from tests.blender.looking import everything, in_survey
+from tests.blender.looking import everything, in_survey, module, rendered
 from tests.blender.rigging import select
 from tests.support import hills, rms
 
@@ -79,6 +79,24 @@ def test_a_dressed_range_with_a_piste_and_a_lift_of_version_1_opens_and_is_made_
     assert everything()[0] == before[0]
     bpy.ops.ridgelift.export_terrain(filepath=str(tmp_path / "range.tif"))
     assert (tmp_path / "range.tif").stat().st_size > 4 * 65**2
+
+
+def test_the_stored_files_are_from_the_oldest_blender():
+    """So that every later one is tested on them."""
+    for path in STORED.glob("*.blend"):
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        assert bpy.data.version[:2] == (4, 3), path.name
+
+
+def test_haze_that_a_node_group_held_goes_to_the_scene_and_looks_the_same(tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "mountains-version-1.blend"))
+    bpy.data.node_groups["Ridgelift Haze"].nodes["Density"].outputs[0].default_value = 1e-4
+    before = rendered(tmp_path)
+    module("addon.scene.haze").group()
+    assert bpy.context.scene["ridgelift_haze"] == pytest.approx(1e-4)
+    assert abs(rendered(tmp_path) - before).mean() < 1e-3
+    bpy.context.scene["ridgelift_haze"] = 0.0
+    assert abs(rendered(tmp_path) - before).mean() > 5e-3
 
 
 def test_a_file_from_a_newer_version_is_refused_and_left_alone(scan_file):

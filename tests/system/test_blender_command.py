@@ -1,18 +1,8 @@
 import json
 
-import pytest
-
 from tests.support import read_ply
 from tools.environment import CHECKOUT
 
-COMPARE = """
-import bpy, numpy, os
-assert not hasattr(bpy.types.Scene, "ridgelift")
-bpy.context.scene.render.filepath = os.path.abspath("b.png")
-bpy.ops.render.render(write_still=True)
-a, b = (numpy.array(bpy.data.images.load(os.path.abspath(name)).pixels) for name in ("a.png", "b.png"))
-print(f"DIFFERENCE {abs(a - b).mean():.3f}")
-"""
 DESCRIBE = """
 import bpy
 print("FOUND", sorted(each.type for each in bpy.data.objects if not each.hide_render),
@@ -41,18 +31,6 @@ def test_scene_saves_a_blend_and_a_render(run_blender, scan, tmp_path):
     found = run_blender("-b", "my scene.blend", "--python-expr", DESCRIBE).stdout
     assert "FOUND ['CAMERA', 'EMPTY', 'LIGHT', 'MESH', 'MESH', 'MESH'" in found
     assert "'MESH'] 20" in found
-
-
-def test_a_saved_scene_renders_the_same_without_ridgelift(blender, run_blender, scan, tmp_path):
-    if blender.name == "bpy":
-        pytest.skip("the stand-in for Blender's program always enables the extension")
-    run_blender(
-        "-c", "ridgelift", "scene", scan, "-o", "a.blend", "--render", "a.png", "--resolution", "96", "54"
-    )
-    assert (
-        "DIFFERENCE 0.000"
-        in run_blender("-b", "--factory-startup", "a.blend", "--python-expr", COMPARE).stdout
-    )
 
 
 def test_info_and_mesh_work_too(run_blender, scan, tmp_path):

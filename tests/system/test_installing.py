@@ -10,6 +10,8 @@ from tests.support import read_ply
 from tools import blenders
 from tools.environment import CHECKOUT
 
+HEAVY = {"numba", "scipy", "laspy", "pyproj", "rasterio", "mujoco", "open3d", "trimesh", "tqdm"}
+
 
 def test_the_zip_validates_and_holds_only_what_ships(blender, run_blender):
     folders = {name.split("/")[0] for name in zipfile.ZipFile(blenders.extension_zip()).namelist()}
@@ -33,9 +35,7 @@ def test_the_zip_validates_and_holds_only_what_ships(blender, run_blender):
 
 def test_enabling_imports_no_heavy_library(run_blender):
     extension = {"bl_ext.user_default.ridgelift"}
-    code = (
-        f"import sys; print('LOADED', set(sys.modules) & {extension | {'numba', 'scipy', 'laspy', 'pyproj'}})"
-    )
+    code = f"import sys; print('LOADED', set(sys.modules) & {extension | HEAVY})"
     assert f"LOADED {extension}" in run_blender("-b", "--python-expr", code).stdout
 
 
