@@ -1,4 +1,4 @@
-"""A mannequin is shoved down a flight of stairs, into a stack of crates."""
+"""A mannequin is shoved down a flight of polished stairs, into a stack of crates."""
 
 from math import radians
 
@@ -6,14 +6,14 @@ import bpy
 
 ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
 
-for toy, place in (("STAIRS", (0, 0, 0)), ("CRATES", (0, -0.25, 0)), ("MANNEQUIN", (0, 3.1, 1.8))):
+for toy, place in (("STAIRS", (0, 0, 0)), ("CRATES", (0, -0.6, 0)), ("MANNEQUIN", (0, 3.1, 1.8))):
     scene.cursor.location = place
     ridgelift.add_toy(toy=toy)
+    bpy.context.object.ridgelift_friction = 0.15
 ridgelift.add_studio()
 
 ridgelift.add_push()
-arrow = bpy.context.object
-arrow.rotation_euler = radians(80), 0, 0
+bpy.context.object.rotation_euler = radians(80), 0, 0
 scene.frame_end = 110
 ridgelift.bake_ragdoll()
-scene.frame_set(19)
+scene.frame_set(24)
