@@ -21,6 +21,7 @@ def open_in_new_scene(context: Any, name: str) -> None:
     window.cursor_set("WAIT")
     try:
         build(name)
+        window.scene.frame_set(window.scene.frame_start)
     except RidgeliftError:
         window.scene = earlier
         raise

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack, redirect_stdout
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,11 @@ import bpy
 from .. import operators
 from ..addon import review as review
 from ..addon import samples
-from ..addon.bodies import export
+from ..addon.bodies import export, takes
 from ..addon.dressing import dress as dressing
 from ..addon.errors import blender_errors
 from ..addon.scene import colliders, objects, regions, rendering, scans, terrains
+from ..core.bodies.settings import BakeSettings
 from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
 from ..core.files import replacing
@@ -112,16 +113,26 @@ def save_mountains(options: Namespace, settings: Settings, output: Settings) -> 
 
 
 def save_bake(
-    path: Path, output: Path, settings: tuple[Settings, Settings], rigs: Sequence[str], soft: Sequence[str]
+    path: Path,
+    output: Path,
+    settings: tuple[BakeSettings, Settings],
+    rigs: Sequence[str],
+    soft: Sequence[str],
 ) -> None:
     """Ragdolls come first, so that soft bodies can ride on them and be hit by them."""
     _open(path)
     context: Any = bpy.context
     with about(path):
         characters, props, meshes = cast.chosen(context, rigs, soft)
-        if characters or props:
-            objects.select_only(context, characters or props)
-            _call("bake_ragdoll", settings[0])
+        # A walk or a take is a finished clip, unless the command says who is to fall, or when.
+        kept = [] if rigs or settings[0].start else list(filter(takes.is_settled, characters))
+        falling = [each for each in characters if each not in kept]
+        if falling or (props and not kept):
+            objects.select_only(context, falling or props)
+            _call(
+                "bake_ragdoll",
+                replace(settings[0], start=settings[0].start or cast.start_of(falling or props)),
+            )
         if meshes:
             objects.select_only(context, meshes)
             _call("bake_soft_body", settings[1])

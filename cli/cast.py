@@ -33,6 +33,11 @@ def chosen(context: Any, rigs: Sequence[str], soft: Sequence[str]) -> tuple[list
     return characters, props, bodies
 
 
+def start_of(targets: list[Any]) -> int:
+    """The frame that they were last baked from, or 0."""
+    return min((record["start"] for record in map(takes.record_of, targets) if record), default=0)
+
+
 def _is_ragdoll(armature: Any) -> bool:
     names = (PREFIX + name for group in (MotionSettings, BulkSettings) for name in group.declared())
     return bool(takes.record_of(armature)) or any(map(armature.is_property_set, names))

@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -113,10 +114,15 @@ def mountains(options: Namespace) -> None:
 def bake(options: Namespace) -> None:
     """Bake the ragdolls, loose props and soft bodies of each scene, into a new file. Needs Blender."""
     outputs = [options.output]
+    if not options.output.suffix:
+        with suppress(OSError):  # The check below says why.
+            options.output.mkdir(exist_ok=True)
     if options.output.is_dir():
         outputs = [options.output / f"{each.stem}.{options.format}" for each in options.files]
     elif len(options.files) > 1:
-        raise RidgeliftError(f"{options.output}: for several scenes, the output must be a folder that exists")
+        raise RidgeliftError(
+            f"{options.output}: for several scenes, the output must be a folder that can be made"
+        )
     for number, output in enumerate(outputs):
         check_output(output, [f".{each}" for each in BAKE_FORMATS])
         if output in outputs[:number] or (

@@ -64,6 +64,11 @@ class RIDGELIFT_OT_add_ski_hill(Operator):
         grading.regrade(context)
         hills.light_the_scene(context)
         objects.select_only(context, [hill])
+        if terrain and siting.overhangs(context, terrain, profile, place, heading):
+            length = profile.x[-1] - profile.inrun[-1, 0]
+            self.report(
+                {"WARNING"}, f"The hill is {length:.0f} m long, and runs off the edge of {terrain.name}"
+            )
         for note in unusual(certificate):
             self.report({"WARNING"}, note)
 

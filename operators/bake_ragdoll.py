@@ -121,7 +121,7 @@ class RIDGELIFT_OT_discard_ragdoll(InPoseMode):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         baked = takes.baked_among(cls._candidates(context))
-        return objects.first_linked(baked) if baked else "Nothing selected has a ragdoll bake"
+        return objects.first_linked(baked) if baked else "Nothing selected has a ragdoll bake or a walk"
 
     @staticmethod
     def _candidates(context: Any) -> list[Any]:

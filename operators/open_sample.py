@@ -53,7 +53,7 @@ class RIDGELIFT_OT_add_sample_scan(Importing):
 
 
 class RIDGELIFT_OT_add_studio(Operator):
-    """Add a floor under all that is visible, with a sky, a sun and a camera that frames it"""
+    """Add a floor, a sky, a sun and a camera. Press it again after a bake, to frame all of the action"""
 
     bl_idname = "ridgelift.add_studio"
     bl_label = "Add Studio"

@@ -11,7 +11,7 @@ from ...core.arrays import Floats
 from .. import compat
 from ..scene import clips, records
 
-_KIND = "ragdoll"
+_KIND, _SETTLED = "ragdoll", "take"  # A walk or a played take is settled: later bakes start from it.
 
 
 def action_of(target: Any) -> Any:
@@ -24,7 +24,11 @@ def record_of(target: Any) -> Any:
 
 
 def baked_among(targets: list[Any]) -> list[Any]:
-    return [each for each in targets if records.is_a(action_of(each), _KIND)]
+    return [each for each in targets if records.is_a(action_of(each), _KIND) or is_settled(each)]
+
+
+def is_settled(target: Any) -> bool:
+    return records.is_a(action_of(target), _SETTLED)
 
 
 def is_previewed(target: Any) -> bool:
@@ -37,8 +41,15 @@ def value_at(target: Any, path: str) -> Floats:
 
 def held_by(target: Any) -> dict[str, Floats]:
     """The channels that its bake has keyed, and their values from before."""
-    record = record_of(target)
-    return {each["path"]: np.array(each["value"]) for each in record["held"]} if record else {}
+    return _held_in(record) if (record := record_of(target)) else {}
+
+
+def _held_in(record: Any) -> dict[str, Floats]:
+    return {each["path"]: np.array(each["value"]) for each in record["held"]}
+
+
+def _as_stored(held: Mapping[str, Floats]) -> list[dict[str, Any]]:
+    return [{"path": path, "value": value.tolist()} for path, value in held.items()]
 
 
 def hits_before(target: Any, start: int) -> list[float]:
@@ -111,9 +122,7 @@ def new_take(target: Any, held: Mapping[str, Floats], start: int, preview: bool)
             target.animation_data_clear()
         raise
     keyed = {curve.data_path for curve in compat.curves_of(target)}
-    record_of(target)["held"] = [
-        {"path": path, "value": value.tolist()} for path, value in earlier.items() if path in keyed
-    ]
+    record_of(target)["held"] = _as_stored({path: earlier[path] for path in earlier if path in keyed})
     if was_preview:
         _drop(old)
     action.name = f"{target.name} Ragdoll"
@@ -132,18 +141,21 @@ def keep(target: Any) -> None:
 
 
 def make_original(target: Any, name: str) -> None:
-    """Its bake becomes animation like any other, for later ones to start from."""
-    records.erase(action_of(target))
+    """Its bake becomes animation like any other, for later ones to start from. It keeps its way back."""
+    source, held = record_of(target).get("source"), held_by(target)
+    if records.is_a(source, _SETTLED):
+        source, held = records.read(source).get("source"), held | _held_in(records.read(source))
+    records.write(
+        action_of(target), _SETTLED, held=_as_stored(held), **({"source": source} if source else {})
+    )
     action_of(target).name = name
 
 
 def discard(target: Any) -> None:
     """A preview gives way to what played before. A kept bake gives way to the original, and stays stored."""
     action = action_of(target)
-    record = record_of(target)
-    held = held_by(target)
-    was_preview = is_previewed(target)
+    record, was_preview = records.read(action), is_previewed(target)
     clips.assign(target, record.get("previous" if was_preview else "source"))
-    _put(target, held)
+    _put(target, _held_in(record))
     if was_preview:
         _drop(action)

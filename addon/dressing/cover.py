@@ -32,6 +32,7 @@ def apply(terrain: Any, settings: DressSettings, pattern: float) -> None:
         _assign(terrain, _picture_material(terrain, picture))
         return
     material = _own_material(terrain, "ground cover") or _new_cover_material(terrain)
+    material.diffuse_color = srgb(COLOURS["Snow" if settings.season == "WINTER" else "Grass"])
     _cover_node(material).inputs["Pattern Size"].default_value = pattern
     _assign(terrain, material)
 

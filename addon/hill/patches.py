@@ -9,7 +9,7 @@ from mathutils.geometry import delaunay_2d_cdt
 
 from ...core.arrays import Floats, Integers
 from ...core.bodies.frames import moved
-from ...core.hill import grading
+from ...core.hill import grading, patching
 from ...core.hill.grading import Works
 from .. import compat
 from ..scene import attributes, objects, records, survey
@@ -68,7 +68,7 @@ def cut(scene: Any, terrain: Any, patch: Any, sites: Sequence[Works]) -> None:
     is_flipped = ((b - a)[:, 0] * (c - a)[:, 1] < (b - a)[:, 1] * (c - a)[:, 0])[:, None]
     triangles, loops = (np.where(is_flipped, each[gone, ::-1], each[gone]) for each in (triangles, loops))
     cell = max(each.natural.cell for each in near)
-    made = grading.patch_for(
+    made = patching.patch_for(
         sites, vertices, triangles, is_shared, np.unique(np.vstack(nodes), axis=0), cell, _triangulate
     )
     inverse = np.linalg.inv(np.array(terrain.matrix_world))

@@ -57,6 +57,12 @@ def best_stance(context: Any, terrain: Any, profile: Profile, place: Any, headin
     return (place[0], place[1], levels[best]), float(headings[best])
 
 
+def overhangs(context: Any, terrain: Any, profile: Profile, place: Any, heading: float) -> bool:
+    """Looks just beyond each end, where no earthworks have left a hole."""
+    ends = xyz(np.array([profile.inrun[-1, 0], profile.x[-1] + 5]), 0, 0)
+    return bool(np.isnan(_heights(context, terrain, out_of_frame(ends, place, heading))).any())
+
+
 def _is_lit(scene: Any) -> bool:
     """By a sun, even one that the night has hidden, or by a sky of the user's own."""
     nodes = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()

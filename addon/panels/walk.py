@@ -5,7 +5,7 @@ from typing import Any
 from ...core.playground.settings import CANNON, CannonSettings
 from ...core.walking.settings import STYLES, WALK, WalkBakeSettings
 from .. import status
-from ..bodies import performers
+from ..bodies import performers, takes
 from ..scene import toys
 from .parts import Sidebar, button, fields, section
 
@@ -18,6 +18,8 @@ class RIDGELIFT_PT_walk(Sidebar):
         layout, values, walkers = self.layout, context.scene.ridgelift, performers.walkers(context)
         button(layout, "ridgelift.bake_walk", "MOD_DYNAMICPAINT", values, WalkBakeSettings)
         status.draw_progress(layout, "walking")
+        if takes.baked_among(walkers):
+            layout.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
         if walkers:
             _draw_walker(layout, walkers[0], values)
         layout.operator_menu_enum("ridgelift.add_toy", "toy", icon="ADD")

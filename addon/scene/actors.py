@@ -79,7 +79,7 @@ def add_model(context: Any, name: str, model: Model, units: float) -> Any:
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
     attributes.write_colours(mesh, model.colours)
-    mesh.materials.append(_material())
+    mesh.materials.append(_material(model))
     added: Any = objects.add(context, mesh.name, mesh)
     added.ridgelift.collides = "NEVER"
     return added
@@ -93,8 +93,13 @@ def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skele
         skin.vertex_groups.new(name=name).add(np.flatnonzero(model.bones == number).tolist(), 1, "REPLACE")
 
 
-def _material() -> bpy.types.Material:
-    if not (material := records.find(bpy.data.materials, "figure")):
-        material, nodes = new_material("Ridgelift Figure", "figure", "7A5636")
+def _material(model: Model) -> bpy.types.Material:
+    """Solid shading shows one colour, so there is a material for each model's commonest."""
+    a, b, c = model.vertices[model.faces.T]
+    colours, owners = np.unique(model.colours[model.faces[:, 0], :3], axis=0, return_inverse=True)
+    commonest = colours[np.bincount(owners.ravel(), np.linalg.norm(np.cross(b - a, c - a), axis=1)).argmax()]
+    code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
+    if not (material := records.find(bpy.data.materials, f"figure {code}")):
+        material, nodes = new_material("Ridgelift Figure", f"figure {code}", code)
         nodes.finish_matte({"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]})
     return material

@@ -9,24 +9,38 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.surface.cover import Lie
 from . import attributes, objects, records, stage, survey, viewport
+from .movers import keeping_frame
 from .nodes import new_material, srgb
 
 _KIND = "studio floor"
 _TILES, _HORIZON = ("8C98A6", "7F8B9A"), "A9C6E6"
 _REACH = 30  # The floor's half width, in widths of what stands on it.
-_MARGIN = 1.1
+_MARGIN, _GLANCES = 1.1, 6
 _FRONT = radians(-70)  # Characters face -Y.
 
 
 def add(context: Any) -> None:
-    """Doing it again moves the floor and the camera to suit."""
-    units, places = survey.units_per_metre(context.scene), _places(context)
+    """Doing it again only frames the scene anew, with all that has been animated since."""
+    units, scene = survey.units_per_metre(context.scene), context.scene
+    meshes = [
+        each
+        for each in context.view_layer.objects
+        if each.type == "MESH" and each.visible_get() and not records.is_a(each, _KIND)
+    ]
+    chosen = [each for each in meshes if each.select_get() or (each.parent and each.parent.select_get())]
+    lowest, seen = _places(context, chosen or meshes)[:, 2].min(), []
+    with keeping_frame(scene):
+        for frame in np.linspace(scene.frame_start, scene.frame_end, _GLANCES):
+            scene.frame_set(round(frame))
+            seen.append(_places(context, meshes))
+    places = np.vstack(seen)
     low, high = places.min(axis=0), places.max(axis=0)
     width = max(float(np.linalg.norm(high - low)), 0.5 * units)
-    # What hangs in the air is meant to fall.
-    level = min(low[2], 0) if low[2] < -0.15 * width else 0
-    floor = records.find(context.scene.objects, _KIND) or _new_floor(context, width / units)
-    floor.location, floor.scale = (*(low + high)[:2] / 2, level), [units] * 3
+    # What hangs in the air is meant to fall, and a ramp's skirt to be buried.
+    level = lowest if lowest < -0.15 * min(width, units) else 0
+    if not records.find(scene.objects, _KIND):
+        floor = _new_floor(context, width / units)
+        floor.location, floor.scale = (*(low + high)[:2] / 2, level), [units] * 3
     stage.add_light(context, _FRONT, (*high[:2], high[2] + width))
     places, middle = np.vstack([places, places * (1, 1, 0) + (0, 0, level)]), (low + high) / 2
     places = middle + _MARGIN * (places - middle)
@@ -34,11 +48,9 @@ def add(context: Any) -> None:
     viewport.show_materials(context, scene_light=True)
 
 
-def _places(context: Any) -> Floats:
-    """On each visible mesh, or round a person at the 3D cursor."""
-    graph = context.evaluated_depsgraph_get()
-    meshes = (each for each in context.view_layer.objects if each.type == "MESH" and each.visible_get())
-    shown = (each.evaluated_get(graph) for each in meshes if not records.is_a(each, _KIND))
+def _places(context: Any, meshes: list[Any]) -> Floats:
+    """On each mesh, or round a person at the 3D cursor."""
+    shown = (each.evaluated_get(context.evaluated_depsgraph_get()) for each in meshes)
     found = [
         objects.world_sample(each, attributes.read(each.data, "position"))
         for each in shown

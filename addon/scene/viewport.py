@@ -82,6 +82,7 @@ def look_through_camera(context: bpy.types.Context) -> None:
     show_materials(context, scene_light=True)
     for view in _views(context):
         view.camera, view.region_3d.view_perspective = context.scene.camera, "CAMERA"
+        view.clip_start = min(view.clip_start, 0.1)  # The file's other scenes share this view.
         view.region_3d.view_camera_zoom, view.region_3d.view_camera_offset = 24, (0, 0)
 
 

@@ -10,7 +10,8 @@ from ..bodies.actor import Stage
 from ..soft import hands as soft
 from ..soft.body import Jelly, Water
 from ..soft.simulation import Simulation
-from .hands import Hand, JellyGrip
+from .grips import JellyGrip
+from .hands import Hand
 
 _REACH = 1.2  # metres from the player, beyond which one that floats drifts back
 _DRIFT, _BRAKING = 0.5, 3.0  # m/s, and 1/s

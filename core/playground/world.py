@@ -19,7 +19,8 @@ from .apples import AppleGame
 from .company import Company
 from .cones import PERSON_MASS, Cone
 from .fists import Fists
-from .hands import Gesture, Hand, JellyGrip, LimbGrip, PropGrip, ToyGrip
+from .grips import JellyGrip, LimbGrip, PropGrip, ToyGrip
+from .hands import Gesture, Hand
 from .jellies import Aquarium
 from .models import WHEEL
 from .settings import PlaySettings

@@ -127,3 +127,26 @@ def test_rigging_that_was_edited_after_a_wobble_bake_comes_back_with_the_origina
         target.vertex_groups["Jaw"].weight(0),
         target.data.shape_keys.key_blocks["Smile"].data[0].co.x,
     )
+
+
+def test_back_to_original_undoes_a_fall_and_then_every_walk():
+    bpy.context.scene.frame_end = 12
+    floor()
+    ridgelift.add_toy()
+    rig = bpy.context.object
+    key(rig.pose.bones["Head"], "rotation_quaternion", {1: (1, 0, 0, 0), 9: (0.9, 0.4, 0, 0)})
+    before = snapshot()
+    ridgelift.bake_walk()
+    ridgelift.bake_walk(speed=0.6)
+    walking = snapshot()
+    ridgelift.bake_ragdoll(start=3)
+    for expected in (walking, before):
+        ridgelift.discard_ragdoll()
+        assert snapshot() == expected
+
+
+@pytest.mark.parametrize(("size", "is_too_small"), [(150, True), (900, False)])
+def test_a_hill_that_runs_off_its_terrain_says_so(size, is_too_small, capsys):
+    hillside(size + 1)
+    ridgelift.add_ski_hill(hill="HS90")
+    assert ("runs off the edge of Hillside" in capsys.readouterr().out) == is_too_small

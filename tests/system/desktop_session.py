@@ -1,6 +1,7 @@
 """Runs in a Blender with a window and no OpenXR runtime: fly by keyboard, race, review, replay and resume."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
@@ -66,6 +67,10 @@ def set_up():
 
 
 def without_a_headset():
+    before = len(bpy.data.objects)
+    with bpy.context.temp_override(**view()), suppress(RuntimeError):
+        ridgelift.fly(mode="PLAYGROUND")
+    assert (live.current, len(bpy.data.objects)) == (None, before), "the playground's toys were left behind"
     before = settings()
     try:
         ridgelift.fly()

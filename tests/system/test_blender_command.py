@@ -84,7 +84,6 @@ for path in (None, "a.glb"):
 
 def test_bake_works_through_a_batch_and_its_results_play_alone(run_blender, tmp_path):
     run_blender("-b", "--python-expr", f"CHECKOUT = {str(CHECKOUT)!r}{SHOTS}")
-    (tmp_path / "out").mkdir()
     done = run_blender("-c", "ridgelift", "bake", "empty.blend", "chute é.blend", "-o", "out")
     assert done.returncode == 1
     assert "ridgelift: empty.blend: it has no visible armature and no loose prop" in done.stderr
@@ -128,3 +127,32 @@ def test_bake_makes_soft_bodies_that_play_alone(run_blender):
         assert (done.returncode, done.stdout) == (0, f"{words[0]}\n"), done.stderr
     done = run_blender("-b", "--factory-startup", "a.blend", "--python-expr", LANDED)
     assert done.stdout.count("LANDED True") == 6, done.stdout + done.stderr
+
+
+WALK_AND_FALL = """
+import bpy
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.context.scene.frame_end = 70
+bpy.ops.ridgelift.add_toy()
+bpy.ops.ridgelift.add_studio()
+bpy.ops.ridgelift.bake_walk()
+bpy.ops.wm.save_as_mainfile(filepath="walk.blend")
+bpy.ops.ridgelift.bake_ragdoll(start=40)
+bpy.ops.wm.save_as_mainfile(filepath="fall.blend")
+"""
+STANDING = """
+import bpy
+for name in ("walk", "fall"):
+    bpy.ops.wm.open_mainfile(filepath=f"baked/{name}.blend")
+    for frame in (39, 70):
+        bpy.context.scene.frame_set(frame)
+        print("UP", bpy.data.objects["Mannequin"].pose.bones["Head"].head.z > 1.3)
+"""
+
+
+def test_bake_keeps_a_walk_and_the_frame_of_a_fall(run_blender):
+    run_blender("-b", "--python-expr", WALK_AND_FALL)
+    done = run_blender("-c", "ridgelift", "bake", "walk.blend", "fall.blend", "-o", "baked/")
+    assert done.returncode == 0, done.stderr
+    lines = run_blender("-b", "--python-expr", STANDING).stdout.splitlines()
+    assert [each[3:] for each in lines if each.startswith("UP ")] == ["True", "True", "True", "False"]

@@ -9,7 +9,8 @@ from mathutils import Euler, Vector
 
 from ....core.bodies.frames import Z, axes_along, turn_by
 from ....core.flight.tracking import Tracker
-from ....core.playground.hands import Gesture, ToyGrip
+from ....core.playground.grips import ToyGrip
+from ....core.playground.hands import Gesture
 from ....core.playground.world import Playground
 from ...scene import viewport
 from ..device import View
