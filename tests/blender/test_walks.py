@@ -64,13 +64,15 @@ def test_a_walk_is_an_ordinary_action_with_markers_and_the_old_one_is_kept():
         walk(rig)
         assert_walks(rig, 0.6, (1, 0))
     action = rig.animation_data.action
-    assert (old.use_fake_user, "ridgelift_record" in action, action.name[:9]) == (True, False, "Hero Walk")
+    assert (old.use_fake_user, action.name[:9]) == (True, "Hero Walk")
     assert 8 < len(action.pose_markers) < 14
     for marker in list(action.pose_markers)[2:]:
         own, other = heads(
             rig, [marker.frame], ["foot.L", "foot.R"][:: 1 if marker.name == "Left Foot" else -1]
         )[0]
         assert (own[0] > other[0], own[2] < 0.13) == (True, True)
+    ridgelift.discard_ragdoll()
+    assert (rig.animation_data.action, action.use_fake_user) == (old, True)
 
 
 def test_a_cycle_loops_in_place_for_ever():
