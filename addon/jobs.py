@@ -9,8 +9,6 @@ from ..core import jobs
 from ..core.jobs import PACKAGE as PACKAGE
 from ..core.terminal import progress_bar
 
-TERRAIN_WARM_UP = "surface.placed.warm_up"
-
 
 def kernel_cache() -> dict[str, str]:
     """The variable that keeps compiled kernels out of an extension's own folder, which may be read-only."""
@@ -19,17 +17,20 @@ def kernel_cache() -> dict[str, str]:
     return {"NUMBA_CACHE_DIR": bpy.utils.extension_path_user(PACKAGE, path="kernels", create=True)}
 
 
-def _new_worker(*warm_up: str) -> jobs.Worker:
-    return jobs.Worker(*warm_up, variables=kernel_cache(), leads=True)
+_standby: list[jobs.Worker] = []  # At most one.
 
 
-_standby: list[jobs.Worker] = []
+def _free_worker() -> jobs.Worker:
+    """Loading libraries is most of a small job, so a worker is kept from one to the next."""
+    if _standby and _standby[0].process.poll() is not None:
+        stand_down()
+    return _standby.pop() if _standby else jobs.Worker(kernel_cache(), leads=True)
 
 
-def stand_by(warm_up: str = TERRAIN_WARM_UP) -> None:
-    """Start the next job's worker while the user thinks: loading libraries is most of a small job."""
-    if not _standby:
-        _standby.append(_new_worker(warm_up))
+def stand_by(warm_up: str = "surface.placed.warm_up") -> None:
+    """Load what the next job needs, while Blender or the user is busy."""
+    _standby.append(_free_worker())
+    _standby[0].warm_up(warm_up)
 
 
 def stand_down() -> None:
@@ -41,9 +42,11 @@ class Job(jobs.Job):
     """On the worker that is standing by, if one is."""
 
     def __init__(self, function: str, *arguments: object) -> None:
-        if _standby and _standby[0].process.poll() is not None:
-            stand_down()
-        super().__init__(_standby.pop() if _standby else _new_worker(), function, *arguments)
+        super().__init__(_free_worker(), function, *arguments)
+
+    def _release(self, worker: jobs.Worker) -> None:
+        stand_down()
+        _standby.append(worker)
 
     def result(self) -> Any:
         try:

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..core.calls import prepare_for_one_job
+from ..core.calls import prepare_process
 from ..core.errors import RidgeliftError
 
 
@@ -31,7 +31,7 @@ def main(words: Sequence[str]) -> int:
 
 def console() -> None:
     """The `ridgelift` command. It skips Python's teardown, which takes longer than many jobs."""
-    prepare_for_one_job()
+    prepare_process()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main(sys.argv[1:])
     sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""Calling a core function by name, in a process that lives for that one job."""
+"""Calling a core function by name, in a process that does nothing else."""
 
 import gc
 import importlib
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-def prepare_for_one_job() -> None:
+def prepare_process() -> None:
     """Call before numpy is imported."""
     gc.disable()  # Collecting slows the imports by a fifth.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and starve the kernels'.

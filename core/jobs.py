@@ -7,10 +7,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from . import progress
 from .errors import RidgeliftError
@@ -23,22 +23,13 @@ class WorkerDied(RidgeliftError):
 
 
 class Worker:
-    def __init__(self, *warm_up: str, variables: Mapping[str, str] = {}, leads: bool = False) -> None:
+    def __init__(self, variables: Mapping[str, str] = {}, leads: bool = False) -> None:
         """One that leads takes any workers of its own with it when it is ended."""
         # Like Blender, the worker ignores the user's own Python variables.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         self.log, self.leads = tempfile.TemporaryFile(), leads  # noqa: SIM115 (closed by `end`)
         self.process = subprocess.Popen(
-            [
-                sys.executable,
-                "-s",
-                "-P",
-                "-X",
-                "utf8",
-                Path(__file__).with_name("worker.py"),
-                PACKAGE,
-                *warm_up,
-            ],
+            [sys.executable, "-s", "-P", "-X", "utf8", Path(__file__).with_name("worker.py"), PACKAGE],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
@@ -46,6 +37,33 @@ class Worker:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             start_new_session=leads,
         )
+        self._warmed: set[str] = set()
+
+    def warm_up(self, function: str) -> None:
+        """Have it call a function that loads what the next job will need, and do not wait for that."""
+        if function not in self._warmed:
+            self._warmed.add(function)
+            self.converse((Path(), function, (), False), lambda _replies: None).join()
+
+    def converse(self, call: object, listen: Callable[[IO[bytes]], None]) -> threading.Thread:
+        """Any failure closes the pipes, which ends the worker."""
+        requests, replies = self.process.stdin, self.process.stdout
+
+        def talk() -> None:
+            assert requests and replies
+            if sys.platform != "win32":  # Blender 4.3 would die of writing to a worker that has been ended.
+                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})
+            with suppress(OSError, EOFError, pickle.UnpicklingError), ExitStack() as on_failure:
+                on_failure.callback(requests.close)
+                on_failure.callback(replies.close)
+                pickle.dump(call, requests, pickle.HIGHEST_PROTOCOL)
+                requests.flush()
+                listen(replies)
+                on_failure.pop_all()
+
+        thread = threading.Thread(target=talk, daemon=True)
+        thread.start()
+        return thread
 
     def end(self) -> None:
         if sys.platform != "win32" and self.leads and self.process.returncode is None:
@@ -66,23 +84,13 @@ class Job:
         folder = Path()
         with suppress(FileNotFoundError):  # Ours may have changed since the worker started, or have gone.
             folder = Path.cwd()
-        self._thread = threading.Thread(
-            target=self._converse, args=((folder, function, arguments),), daemon=True
-        )
-        self._thread.start()
+        self._thread = worker.converse((folder, function, arguments, True), self._listen)
 
-    def _converse(self, call: object) -> None:
-        requests, replies = self.process.stdin, self.process.stdout
-        assert requests and replies
-        if sys.platform != "win32":  # Blender 4.3 would die of writing to a worker that has been ended.
-            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})
-        # A pipe that breaks leaves no outcome, which `result` reports.
-        with suppress(OSError, EOFError, pickle.UnpicklingError), requests, replies:
-            pickle.dump(call, requests, pickle.HIGHEST_PROTOCOL)
-            requests.flush()
-            while (reply := pickle.load(replies))[0] == "progress":
-                self.stage, self.fraction = reply[1]
-            self._outcome = reply
+    def _listen(self, replies: IO[bytes]) -> None:
+        """A pipe that breaks leaves no outcome, which `result` reports."""
+        while (reply := pickle.load(replies))[0] == "progress":
+            self.stage, self.fraction = reply[1]
+        self._outcome = reply
 
     @property
     def is_done(self) -> bool:
@@ -96,8 +104,10 @@ class Job:
                     self._thread.join(0.1)
             if not self._outcome:
                 raise WorkerDied(self._cause_of_death())
-        finally:
+        except BaseException:
             self.cancel()
+            raise
+        self._release(self._worker)
         kind, value = self._outcome
         if kind == "error":
             raise RidgeliftError(value)
@@ -105,6 +115,10 @@ class Job:
 
     def cancel(self) -> None:
         self._worker.end()
+
+    def _release(self, worker: Worker) -> None:
+        """It has answered, and could take another job."""
+        worker.end()
 
     def _cause_of_death(self) -> str:
         status = self.process.wait()

@@ -1,15 +1,19 @@
-"""The worker process: python worker.py PACKAGE_NAME [WARM_UP_FUNCTION].
+"""The worker process: python worker.py PACKAGE_NAME.
 
-It reads one call from standard input, and writes progress and then one result or error to standard
-output, each as a pickle. It ends when standard input closes, so it never outlives Blender.
+It reads calls from standard input. For each, it writes progress and then one result or error to standard
+output, all as pickles. It ends when standard input closes, so it never outlives Blender.
 """
 
+import ctypes
+import gc
 import importlib
 import importlib.util
 import os
 import pickle
 import sys
 import threading
+import traceback
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
@@ -26,41 +30,59 @@ def _import_package_as(name: str) -> None:
     spec.loader.exec_module(sys.modules[name])
 
 
-def _exit_when_abandoned() -> None:
-    os.read(0, 1)
-    os._exit(1)
+def _exit_if_abandoned() -> None:
+    if not sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        os._exit(1)
 
 
-def main(package: str, *warm_up: str) -> None:
+def _give_memory_back() -> None:
+    gc.collect()
+    gc.freeze()  # What is left is the libraries, which the next collection need not search.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _serve_one(package: str, send: Callable[[object], None]) -> None:
+    calls, errors, progress = (
+        importlib.import_module(f"{package}.core.{name}") for name in ("calls", "errors", "progress")
+    )
+    folder, name, arguments, is_awaited = pickle.load(sys.stdin.buffer)
+    reply = send if is_awaited else lambda _message: None
+    os.chdir(folder)
+    call = calls.function_named(name)
+    # On Windows, loading a library blocks while another thread reads standard input.
+    watch = threading.Thread(target=_exit_if_abandoned if os.name != "nt" else None, daemon=True)
+    watch.start()
+    try:
+        with progress.watched_by(lambda stage, fraction: reply(("progress", (stage, fraction)))):
+            reply(("result", call(*arguments)))
+    except errors.RidgeliftError as error:
+        reply(("error", str(error)))
+    except MemoryError:
+        reply(("error", "there is not enough memory for this job"))
+    del arguments
+    _give_memory_back()
+    watch.join()
+
+
+def main(package: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not mix with the replies.
 
-    def reply(*message: object) -> None:
+    def send(message: object) -> None:
         pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
 
     _import_package_as(package)
-    calls, errors, progress = (
-        importlib.import_module(f"{package}.core.{name}") for name in ("calls", "errors", "progress")
-    )
-    calls.prepare_for_one_job()
-    for name in warm_up:
-        calls.function_named(name)()
-    folder, name, arguments = pickle.load(sys.stdin.buffer)
-    os.chdir(folder)
-    call = calls.function_named(name)
-    # On Windows, loading a library blocks while another thread reads standard input.
-    if os.name != "nt":
-        threading.Thread(target=_exit_when_abandoned, daemon=True).start()
-    try:
-        with progress.watched_by(lambda stage, fraction: reply("progress", (stage, fraction))):
-            reply("result", call(*arguments))
-    except errors.RidgeliftError as error:
-        reply("error", str(error))
-    except MemoryError:
-        reply("error", "there is not enough memory for this job")
-    os._exit(0)  # Tearing down numba takes longer than many jobs.
+    importlib.import_module(f"{package}.core.calls").prepare_process()
+    while True:
+        _exit_if_abandoned()
+        _serve_one(package, send)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(sys.argv[1])
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)  # A tidy exit would abort, since a thread is reading standard input.

@@ -26,7 +26,6 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
 
     bl_idname = "ridgelift.add_mountains"
     bl_label = "Add Mountains"
-    warm_up = "mountains.building.warm_up"
 
     preview: BoolProperty(
         name="Preview",
@@ -62,10 +61,7 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
             landscapes.facts_of(like).get("scale", 1.0),
         )
         inset = around and direction.surface_of(context, around)
-        job = jobs.Job("mountains.building.build", settings, output, given, self.preview, model, inset)
-        if self.dress and not self.preview:
-            jobs.stand_by(dress.WARM_UP)
-        return job
+        return jobs.Job("mountains.building.build", settings, output, given, self.preview, model, inset)
 
     def finish(self, context: Any, result: Any) -> None:
         (made, origin), values = result, context.scene.ridgelift
@@ -90,8 +86,6 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
         bpy.data.batch_remove([block for each in previews for block in (each, each.data)])
         terrain.name = terrain.data.name = name
         viewport.frame(context, objects.world_sample(terrain, attributes.read(terrain.data, "position")))
-        if self.preview:
-            jobs.stand_by(self.warm_up)  # One preview is seldom the last.
         self.report(
             {"INFO"},
             f"{len(terrain.data.polygons):,} faces, with {np.ptp(made.vertices[:, 2]):,.0f} m of relief",

@@ -28,6 +28,8 @@ class InPoseMode(Operator):
 
 
 class BodyBake(InPoseMode, JobOperator):
+    warm_up = ""
+
     def get_ready(self, context: Any, settings: BakeSettings) -> None:
         if reason := missing_engine():
             raise RidgeliftError(reason)
@@ -36,7 +38,6 @@ class BodyBake(InPoseMode, JobOperator):
         objects.leave_edit_mode(context)
 
     def conclude(self, cast: list[performers.Performer], frames: range, notes: list[str]) -> None:
-        jobs.stand_by(self.warm_up)  # One bake is seldom the last.
         for note in notes:
             self.report({"WARNING"}, note)
         who = cast[0].name if len(cast) == 1 else f"{len(cast)} objects"

@@ -23,7 +23,6 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
 
     bl_idname = "ridgelift.bake_soft_body"
     bl_label = "Bake Soft Body"
-    warm_up = "soft.baking.warm_up"
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -32,7 +31,7 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
     def begin(self, context: Any) -> jobs.Job:
         settings = SoftBakeSettings.taken_from(self)
         self._frames = frames = sampling.frames_of(context.scene, settings)
-        jobs.stand_by(self.warm_up)
+        jobs.stand_by("soft.baking.warm_up")
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         played = range(frames.start, frames.stop + loops.overrun(len(frames), settings.loop))
@@ -44,7 +43,6 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
         (clips, notes), parts, frames = result, self._parts, self._frames
         for note in (*self._notes, *notes, *writing.write(context, parts, clips, frames.start)):
             self.report({"WARNING"}, note)
-        jobs.stand_by(self.warm_up)  # One bake is seldom the last.
         who = parts[0].name if len(parts) == 1 else f"{len(parts)} soft bodies"
         self.report({"INFO"}, f"Baked {who} from frame {frames[0]} to {frames[-1]}")
 

@@ -8,7 +8,7 @@ import bpy
 
 from ..addon import status
 from ..addon.changes import all_or_nothing
-from ..addon.jobs import TERRAIN_WARM_UP, Job, stand_by
+from ..addon.jobs import Job
 from ..core.errors import RidgeliftError
 
 
@@ -60,8 +60,6 @@ class Viewing(Operator):
 class JobOperator(Operator):
     """From a button, the job runs behind the window. From a script or the redo panel, it blocks."""
 
-    warm_up = TERRAIN_WARM_UP  # What the next worker loads while it waits.
-
     def begin(self, context: Any) -> Job:
         """Gather the inputs, and change nothing."""
         raise NotImplementedError
@@ -100,9 +98,7 @@ class JobOperator(Operator):
             status.show(context, self._job)
             return {"PASS_THROUGH"}
         self._leave_window(context)
-        outcome = self._collect(context)
-        stand_by(self.warm_up)
-        return outcome
+        return self._collect(context)
 
     def cancel(self, context: Any) -> None:
         self._job.cancel()

@@ -7,7 +7,7 @@ from bpy.props import BoolProperty
 from mathutils import Matrix
 
 from ..addon.dressing import cover, dress
-from ..addon.jobs import Job, stand_by
+from ..addon.jobs import Job
 from ..addon.mountains import resort
 from ..addon.scene import objects, regions, scans, survey, terrains
 from ..addon.settings import with_settings
@@ -43,12 +43,9 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         marked = regions.regions_in(
             context, (terrains.users_shift(context, chosen) @ self._matrix).inverted_safe()
         )
-        job = Job(
+        return Job(
             "surface.placed.build_from_placed", placed, [scan.name for scan in chosen], settings, marked
         )
-        if self.dress and settings.method == "TERRAIN":
-            stand_by(dress.WARM_UP)
-        return job
 
     def finish(self, context: Any, result: Terrain) -> None:
         look = DressSettings.taken_from(self)

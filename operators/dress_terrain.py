@@ -29,7 +29,6 @@ class RIDGELIFT_OT_dress_terrain(OnTerrain):
 
     bl_idname = "ridgelift.dress_terrain"
     bl_label = "Dress Terrain"
-    warm_up = dress.WARM_UP
 
     def begin(self, context: Any) -> Job:
         self._dressing = dress.Dressing.begun(

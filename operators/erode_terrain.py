@@ -24,7 +24,6 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
 
     bl_idname = "ridgelift.erode_terrain"
     bl_label = "Erode Terrain"
-    warm_up = "mountains.building.warm_up"
 
     def begin(self, context: Any) -> jobs.Job:
         context.view_layer.update()

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.props import CollectionProperty, StringProperty
 
 from ..addon.compat import RELATIVE_PATH
-from ..addon.jobs import Job
+from ..addon.jobs import Job, stand_by
 from ..addon.scene import objects, outlines, scans, survey, viewport
 from ..addon.settings import with_settings
 from ..core.errors import RidgeliftError
@@ -53,6 +53,8 @@ class Importing(JobOperator):
         raise NotImplementedError
 
     def finish(self, context: Any, found: dict[int, AnchoredCloud]) -> None:
+        if self.options.is_invoke:
+            stand_by()  # A build usually follows.
         added = [scans.add_scan(context, self.paths()[number].stem, each) for number, each in found.items()]
         result = list(found.values())
         objects.select_only(context, added)

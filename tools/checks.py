@@ -39,7 +39,6 @@ class _Suite:
 def run_all(pytest_arguments: list[str]) -> int:
     """Run everything, even after a failure, two lanes at once. With arguments, only pytest, in turn."""
     os.chdir(CHECKOUT)
-    failed = [] if pytest_arguments else _static_checks()
     paths = [word for word in pytest_arguments if Path(word.split("::")[0]).resolve().is_relative_to(_TESTS)]
     options = [word for word in pytest_arguments if word not in paths]
     totals: Counter[str] = Counter()
@@ -47,10 +46,13 @@ def run_all(pytest_arguments: list[str]) -> int:
     def run_lane(lane: list[_Suite]) -> list[tuple[str, bool, dict[str, int]]]:
         return [_run_suite(suite, options, is_alone=bool(pytest_arguments)) for suite in lane]
 
+    core_lanes = _core_lanes(paths, is_whole=not pytest_arguments)
     with ThreadPoolExecutor(1 if pytest_arguments else 2) as pool:
-        for name, passed, counts in chain.from_iterable(
-            pool.map(run_lane, _lanes(paths, not pytest_arguments))
-        ):
+        installing = pool.submit(_blender_lanes, paths)  # On a new machine, the core is tested meanwhile.
+        checking = pool.submit(list if pytest_arguments else _static_checks)
+        outcomes = chain(pool.map(run_lane, core_lanes), pool.map(run_lane, installing.result()))
+        failed = checking.result()
+        for name, passed, counts in chain.from_iterable(outcomes):
             failed += [] if passed else [name]
             totals.update(counts)
     if failed:
@@ -59,26 +61,35 @@ def run_all(pytest_arguments: list[str]) -> int:
     return 1 if failed or not totals.total() else 0
 
 
-def _lanes(paths: list[str], is_whole: bool) -> list[list[_Suite]]:
-    """A Blender's suites share its profile, so they are one lane. This installs all that they need."""
-    core, system, inside = (_within(folder, paths) for folder in ("core", "system", "blender"))
-    if core:
+def _pytest() -> list[str]:
+    return [str(python_with("dev")), "-m", "pytest"]
+
+
+def _core_lanes(paths: list[str], is_whole: bool) -> list[list[_Suite]]:
+    """In parts, so that neither core waits long for the other."""
+    if core := _within("core", paths):
         install_open3ds_libraries()
-    pytest, variables, lanes = [str(python_with("dev")), "-m", "pytest"], source_environment(), []
+    pytest, variables = _pytest(), source_environment()
+    files = sorted(map(str, (_TESTS / "core").glob("test_*.py")))
+    parts = [files[first::_PARTS] for first in range(_PARTS)] if is_whole else [core]
+    return [[_Suite("core tests", pytest + part, variables)] for part in parts if part]
+
+
+def _blender_lanes(paths: list[str]) -> list[list[_Suite]]:
+    """A Blender's suites share its profile, so they are one lane. This installs all that they need."""
+    system, inside = _within("system", paths), _within("blender", paths)
 
     def starting(name: str) -> list[_Suite]:
-        title = f"tests that start {name or 'no Blender'}"
-        return [_Suite(title, pytest + system, variables | {"RIDGELIFT_LANE": name})] if system else []
+        title, variables = f"tests that start {name or 'no Blender'}", {"RIDGELIFT_LANE": name}
+        return [_Suite(title, _pytest() + system, source_environment() | variables)] if system else []
 
+    lanes = [starting("")]
     for blender in blenders.for_tests() if system or inside else []:
         script = "-b", "--python-exit-code", "1", "-P", CHECKOUT / "tools" / "pytest_in_blender.py"
         command = blender.command(*script, "--", _pure_pytest(), *inside)
         within = [_Suite(f"tests in {blender}", command, blender.environment())] if inside else []
         lanes.append(starting(blender.name) + within)
-    # In parts, so that both cores stay busy to the end.
-    files = sorted(map(str, (_TESTS / "core").glob("test_*.py"))) if is_whole else []
-    parts = [files[first::_PARTS] for first in range(_PARTS)] if files else [core] * bool(core)
-    return [*lanes, *([_Suite("core tests", pytest + part, variables)] for part in parts), starting("")]
+    return lanes
 
 
 def _run_suite(suite: _Suite, options: list[str], is_alone: bool) -> tuple[str, bool, dict[str, int]]:

@@ -30,7 +30,6 @@ from ..scene import (
 )
 from . import cover, grounds, plants, water
 
-WARM_UP = "dressing.dress.warm_up"
 DRAPE_AGAIN = "The photo does not fit the new mesh: drape it again"
 _ALPINE_RELIEF = 1400.0  # metres, which make a mountain however wide it is
 

@@ -56,9 +56,3 @@ def _painted(relief: Relief, ground: Ground, painted: Floats, dressed: Floats, l
     )
     for mask in np.flatnonzero((values != dressed).any(axis=0)):
         layers[mask] = relief.drawn(np.column_stack([vertices[:, :2], values[:, mask]]), faces).heights
-
-
-def warm_up() -> None:
-    """Load the libraries and the kernels."""
-    square = np.array([(0, 0, 0), (40, 0, 0), (40, 40, 9), (0, 40, 9.0)])
-    dress(Ground(square, np.array([(0, 1, 2), (0, 2, 3)])), DressSettings(undergrowth=False), False)

@@ -133,8 +133,3 @@ def erode(
         faces=(np.cumsum(is_kept) - 1)[made.faces[is_on]],
         tiles=None,
     )
-
-
-def warm_up() -> None:
-    """Load the libraries and the kernels."""
-    synthesise(RangeSettings(size=2000), Direction(), preview=True)

@@ -40,8 +40,9 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
     with ExitStack() as stack:
         worker = None
         if settings.method != "RIMLS":
-            worker = Worker("solid.library.warm_up")  # It loads while the normals are found.
+            worker = Worker()
             stack.callback(worker.end)
+            worker.warm_up("solid.library.warm_up")  # It loads while the normals are found.
         with progress.stage("Finding normals", 0, 0.25):
             spacing, area = spacing_of(points)
             wanted = np.clip(expected, _FEWEST_SAMPLES, _MOST_SAMPLES)

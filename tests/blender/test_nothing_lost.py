@@ -125,8 +125,10 @@ def kill_worker(monkeypatch):
         start = job.__init__
 
         def start_and_kill(self, *arguments):
-            start(self, *arguments)
             started.append(self)
+            if len(started) == number:
+                module("addon.jobs").stand_down()  # One that is ready might answer before it is killed.
+            start(self, *arguments)
             if len(started) == number:
                 self.process.kill()
 

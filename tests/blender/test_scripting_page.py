@@ -24,6 +24,7 @@ def test_it_runs_and_writes_the_files_that_it_names(code, tmp_path, monkeypatch)
     write_las(tmp_path / "scan.laz", scattered(8000, size=400, noise=0.01))
     shutil.copy(_ROOT / "tests/stored/version-1.flight", tmp_path / "canyon.flight")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PWD", str(tmp_path))  # As a shell does. Blender 4.3 saves relative to it.
     exec(code, {})
     for name in re.findall(r'"(\w+\.(?:blend|glb|tif|html))"', code):
         assert (tmp_path / name).stat().st_size > 1000

@@ -115,3 +115,13 @@ def test_a_walker_and_toys_of_version_1_open_and_bake_again():
     select(rig)
     bpy.ops.ridgelift.bake_walk()
     assert rig.animation_data.action.pose_markers
+
+
+def test_a_fall_after_a_walk_of_version_1_goes_back_step_by_step_and_the_scene_has_its_haze():
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "take-version-1.blend"))
+    for name in ("Mannequin Walk", "Nod"):
+        bpy.ops.ridgelift.discard_ragdoll()
+        assert bpy.context.object.animation_data.action.name == name
+    haze = bpy.context.scene["ridgelift_haze"]
+    module("addon.scene.haze").group()
+    assert bpy.context.scene["ridgelift_haze"] == haze > 0

@@ -95,7 +95,7 @@ def test_a_looser_error_bound_takes_fewer_faces():
 
 def test_an_open3d_that_dies_is_tried_again(monkeypatch):
     workers = []
-    monkeypatch.setattr(building, "Worker", lambda *names: workers.append(Worker(*names)) or workers[-1])
+    monkeypatch.setattr(building, "Worker", lambda: workers.append(Worker()) or workers[-1])
     with progress.watched_by(
         lambda stage, _: stage.startswith("Reconstructing") and workers[0].process.kill()
     ):

@@ -37,6 +37,7 @@ def unfold():
 
 def cancel(name, operator, arguments):
     before = snapshot()
+    module("addon.jobs").stand_down()  # One that is ready might answer before it is stopped.
     assert click(operator, **arguments) == {"RUNNING_MODAL"}, name
     job = status.running
     job.process.send_signal(signal.SIGSTOP)  # So that Esc comes first however quick the job is.
@@ -45,6 +46,10 @@ def cancel(name, operator, arguments):
     assert job.process.poll() is not None, name
     assert snapshot() == before, name
     assert not list(outputs.iterdir()), name
+
+
+def has_redo_panel(name):
+    return class_of(name).bl_options >= {"REGISTER", "UNDO"} and class_of(name).__annotations__
 
 
 def redo(name, operator, arguments):
@@ -70,14 +75,11 @@ def session():
     view()["area"].spaces.active.show_region_ui = True
     yield from frames(2)
     next(each for each in view()["area"].regions if each.type == "UI").active_panel_category = "Ridgelift"
-    for name, case in CASES.items():
-        has_panel = class_of(name).bl_options >= {"REGISTER", "UNDO"} and class_of(name).__annotations__
-        if has_job(name) or has_panel:
-            open_stage(case.stage, inputs)
+    for check, applies in ((cancel, has_job), (redo, has_redo_panel)):
+        for name in filter(applies, CASES):
+            open_stage(CASES[name].stage, inputs)
             show_cheaply()
-            steps = name, getattr(bpy.ops.ridgelift, name), case.filled(inputs, outputs)
-            yield from cancel(*steps) if has_job(name) else ()
-            yield from redo(*steps) if has_panel else ()
+            yield from check(name, getattr(bpy.ops.ridgelift, name), CASES[name].filled(inputs, outputs))
             show_cheaply()
             yield
 
