@@ -28,7 +28,7 @@ def _spirals(air: Air, i: int) -> tuple[Floats, Floats]:
     cores = np.array([thermal_core(air, i, foot + height) for height in heights])
     turn = np.linspace(0, 12 * np.pi, len(heights)) + np.array([[0], [np.pi]])
     places = cores + radii[:, None] * np.stack([np.cos(turn), np.sin(turn), 0 * turn], axis=-1)
-    alpha = min(0.6 + 0.1 * strength, 1) * np.minimum(np.linspace(4, 0, len(heights)), 1)
+    alpha = min(0.6 + 0.1 * strength, 1) * np.linspace(0.7, 0.05, len(heights))  # Faint against the sky.
     return places, np.column_stack([np.tile(_THERMAL, (len(alpha), 1)), alpha])
 
 
