@@ -81,7 +81,7 @@ class Jumping(Activity):
         return [
             Row("Higher Gate", lambda: next_gate(1), lambda: str(self.sortie.gate)),
             Row("Lower Gate", lambda: next_gate(-1)),
-            Row("Head Wind", next_wind, lambda: f"{self.sortie.wind:+g} m/s"),
+            Row("Headwind", next_wind, lambda: f"{self.sortie.wind:+g} m/s"),
             *([self.rule_row("vignette")] if self.in_headset else []),
         ]
 

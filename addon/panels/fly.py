@@ -86,7 +86,7 @@ def _draw_air(layout: Any, scene: Any, active: Any) -> None:
 
 
 def _draw_wings(layout: Any, pilot: Any) -> None:
-    layout.operator_menu_enum("ridgelift.wing_preset", "preset", text="Preset", icon="PRESET")
+    layout.operator_menu_enum("ridgelift.wing_preset", "preset", text="Presets", icon="PRESET")
     column = layout.column()
     for name in ("mass", "amplify", "thrust", "no_torque", "one_wing"):
         column.prop(pilot, name)

@@ -12,7 +12,7 @@ from .. import status
 from ..hill import hills
 from ..hill.fits import FULL_DEVIATION
 from ..scene import records
-from .parts import Sidebar, button, fields, paragraph, passing, section
+from .parts import Sidebar, button, fields, hint, paragraph, passing, section
 
 # What each of the certificate's symbols stands for.
 _CERTIFICATE = {
@@ -63,12 +63,13 @@ class RIDGELIFT_PT_hill(Sidebar):
         layout.row().prop(values, "look", expand=True)
         for title, names in _CERTIFICATE.items():
             if body := section(layout, title):
+                hint(body, "0 is the usual width or factor")
                 column = body.column()
                 column.use_property_split = False
                 for name, meaning in (each.split(":") for each in names.split(", ")):
                     split = column.split(factor=0.62)
                     split.alignment = "RIGHT"
-                    split.label(text=f"{meaning} {values.bl_rna.properties[name].name}")
+                    split.label(text=f"{meaning}, {values.bl_rna.properties[name].name}".lstrip(", "))
                     split.prop(values, name, text="")
         for note in [] if problem else unusual(hills.certificate_of(hill)):
             paragraph(layout, context, note, "INFO")
@@ -81,6 +82,7 @@ class RIDGELIFT_PT_hill(Sidebar):
                 fields(body.column(), values, ScannedSettings)
                 body.label(text=f"Full colour is {FULL_DEVIATION} m; grey is unscanned")
         if body := section(layout, "Jump"):
+            hint(body, "A gate or speed of 0 is automatic")
             column = body.column()
             for name in JumpSettings.declared():
                 if name != "attack" or scene.model != "TUNNEL":

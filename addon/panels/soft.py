@@ -49,6 +49,7 @@ def _draw_body(layout: Any, target: Any) -> None:
     row.operator_menu_enum("ridgelift.soft_body_preset", "preset", icon="PRESET")
     row.operator_menu_enum("ridgelift.paint_soft_body", "weights", icon="WPAINT_HLT")
     if body := section(layout, "Matter"):
+        hint(body, "A stiffness, cell count or mass of 0 is automatic")
         column = body.column()
         fields(column, target, settings.JellySettings, SOFT)
         for name in ("mass", "density", "friction"):

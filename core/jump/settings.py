@@ -9,7 +9,7 @@ BEST_TORSO = 11.0  # degrees above level
 class Conditions(Settings):
     gate: int = setting(0, "Gate", "1 is the lowest. 0 is the jury's: the lowest that reaches K", maximum=200)
     wind: float = setting(
-        0.0, "Head Wind", "Up the slope. A tail wind is negative", minimum=-10, maximum=10, unit="m/s"
+        0.0, "Headwind", "Up the slope. A tail wind is negative", minimum=-10, maximum=10, unit="m/s"
     )
     model: str = setting(
         "TUNNEL",

@@ -46,7 +46,7 @@ class JellySettings(Settings):
         0.0, "Dents At", "Strain beyond this stays for good. 0 always springs back", maximum=1
     )
     memory: float = setting(
-        0.0, "Hold Shape", "A pull towards the whole shape, for thin parts that sag", maximum=10, unit="Hz"
+        0.0, "Memory", "A pull towards the whole shape, for thin parts that sag", maximum=10, unit="Hz"
     )
     cells: int = setting(
         0, "Cage Cells", "Along its longest side. 0 suits its shape and the number of bodies", maximum=64
