@@ -47,7 +47,7 @@ class Preset:
                 raise RidgeliftError(error.strerror) from error
             except KeyError as error:
                 raise RidgeliftError(f"it is no ragdoll preset: it has no {error}") from error
-            except (ValueError, TypeError, AttributeError) as error:
+            except (ValueError, TypeError, AttributeError, RecursionError) as error:
                 raise RidgeliftError(f"it is no ragdoll preset: {error}") from error
 
 

@@ -130,7 +130,15 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
                 if store.execute("PRAGMA user_version").fetchone()[0] > VERSION:
                     raise RidgeliftError("it was recorded by a newer Ridgelift; update the extension")
                 yield store
-        except (sqlite3.Error, zlib.error, ValueError, TypeError, LookupError, EOFError) as error:
+        except (
+            sqlite3.Error,
+            zlib.error,
+            ValueError,
+            TypeError,
+            LookupError,
+            EOFError,
+            RecursionError,
+        ) as error:
             raise RidgeliftError(f"it is damaged, or not a Ridgelift flight ({error})") from error
 
 

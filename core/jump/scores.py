@@ -40,7 +40,7 @@ def _read(path: Path) -> dict[str, list[Entry]]:
                 ]
                 for key, entries in stored["hills"].items()
             }
-        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise RidgeliftError("the high scores cannot be read") from error
 
 

@@ -172,6 +172,7 @@ def test_a_preset_comes_back_whole_however_it_was_saved(tmp_path):
     [
         ("", "no ragdoll preset"),
         ("[1]", "no ragdoll preset"),
+        pytest.param("[" * 200_000, "no ragdoll preset", id="nested"),
         ('{"version": 2}', "newer Ridgelift"),
         ('{"version": 1}', "has no 'bones'"),
         ('{"version": 1, "bones": {"a": {"mass": -1}}}', "Mass must be"),
