@@ -64,11 +64,19 @@ def hold(person, place, turn=AHEAD):
     person.hands = hands
 
 
-def moving(person, start, end, seconds):
-    """By the playground's own clock, since a slow machine drops time."""
-    playground = live.current.playground
+def moving(person, start, end, seconds, let_go_at=np.inf):
+    """By the playground's clock, since a slow machine drops time, and by the real one within a frame."""
+    playground, seen_at = live.current.playground, {}
     first = playground.steps
-    hold(person, lambda _: Vector(start).lerp(end, min((playground.steps - first + 9) / 90 / seconds, 1)))
+
+    def place(time):
+        steps = playground.steps
+        share = ((steps - first) / 90 + min(time - seen_at.setdefault(steps, time), 0.25)) / seconds
+        if share > let_go_at:  # With the pose, or slow frames would end the swing first.
+            person.pressed = set()
+        return Vector(start).lerp(end, min(share, 1))
+
+    hold(person, place)
     yield from played_for(seconds)
 
 
@@ -93,10 +101,8 @@ def in_a_headset():
     yield from moving(person, (0.3, 0.5, 1.12), (0.6, -0.6, 1.5), 1)
     yield from played_for(0.5)
     assert_near(place_of("Crate"), (0.6, -0.6, 1.38), 0.03)
-    swing = moving(person, (0.6, -0.6, 1.5), (0.6, 1.8, 1.8), 0.9)
-    yield from until(lambda: next(swing, None) or live.current.playground.hands[1].place[1] > 0.3)
-    person.pressed = set()
-    yield from played_for(2)
+    yield from moving(person, (0.6, -0.6, 1.5), (0.6, 1.8, 1.8), 0.9, let_go_at=0.85)
+    yield from played_for(1.6)
     assert place_of("Crate").y > 1.9, place_of("Crate")
     assert place_of("Crate").z < 0.2
 
