@@ -28,13 +28,11 @@ class InPoseMode(Operator):
 
 
 class BodyBake(InPoseMode, JobOperator):
-    warm_up = ""
-
-    def get_ready(self, context: Any, settings: BakeSettings) -> None:
+    def get_ready(self, context: Any, settings: BakeSettings, warm_up: str) -> None:
         if reason := missing_engine():
             raise RidgeliftError(reason)
         sampling.frames_of(context.scene, settings)
-        jobs.stand_by(self.warm_up)
+        jobs.stand_by(warm_up)
         objects.leave_edit_mode(context)
 
     def conclude(self, cast: list[performers.Performer], frames: range, notes: list[str]) -> None:
@@ -50,7 +48,6 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
 
     bl_idname = "ridgelift.bake_ragdoll"
     bl_label = "Bake Ragdoll"
-    warm_up = "bodies.baking.warm_up"
 
     preview: BoolProperty(
         name="Preview",
@@ -65,7 +62,7 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
 
     def begin(self, context: Any) -> jobs.Job:
         self._settings = settings = BakeSettings.taken_from(self)
-        self.get_ready(context, settings)
+        self.get_ready(context, settings, "bodies.baking.warm_up")
         cast = performers.Performer.all_of(
             context, performers.chosen_rigs(context), performers.loose_props(context)
         )

@@ -20,7 +20,6 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
 
     bl_idname = "ridgelift.bake_walk"
     bl_label = "Bake Walk"
-    warm_up = "walking.baking.warm_up"
 
     if TYPE_CHECKING:
         cycle: bool
@@ -39,7 +38,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
 
     def begin(self, context: Any) -> jobs.Job:
         self._settings = settings = WalkBakeSettings.taken_from(self)
-        self.get_ready(context, settings)
+        self.get_ready(context, settings, "walking.baking.warm_up")
         rigs, speed = (
             performers.walkers(context),
             self.speed if self.properties.is_property_set("speed") else None,
