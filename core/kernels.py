@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numba.core.event
 
-from . import progress
+from . import kernel_cache, progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,7 +25,12 @@ _pool = ThreadPoolExecutor(_THREADS)
 
 def kernel(function: Function) -> Function:
     """Compile a loop that Python calls, and keep it on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    others = numba.config.CACHE_LOCATOR_CLASSES  # Another add-on's kernels keep their own cache.
+    numba.config.CACHE_LOCATOR_CLASSES = kernel_cache.LOCATORS
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_LOCATOR_CLASSES = others
 
 
 def inner(function: Function) -> Function:

@@ -50,14 +50,13 @@ class Blender:
 
     def command(self, *arguments: str | Path, screen: str = "") -> list[str]:
         """The command line that runs this Blender with the extension. `screen` is "display" or "headset"."""
-        made_once(self._profile, _source_stamp(), self._install)
+        made_once(self._profile / "installed", _source_stamp(), self._install)
         return self._command(arguments, screen)
 
     def environment(self) -> dict[str, str]:
         """A profile of its own leaves the user's preferences and extensions alone."""
-        variables = {
-            name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "MYPYPATH")
-        }
+        for_source = "PYTHONPATH", "MYPYPATH", "NUMBA_CACHE_DIR"
+        variables = {name: value for name, value in os.environ.items() if name not in for_source}
         return variables | {"BLENDER_USER_RESOURCES": str(self._profile)}
 
     def call(self, *arguments: str | Path, screen: str = "") -> int:
@@ -68,6 +67,7 @@ class Blender:
         return checkout_cache() / f"profile-{self.name}-{'.'.join(map(str, self.version))}"
 
     def _install(self) -> None:
+        """Install over any earlier version, as a user's update does, so that compiled kernels are kept."""
         say(f"installing the extension in {self}")
         install = "-c", "extension", "install-file", "-r", "user_default", "-e", extension_zip()
         run(*self._command(install), env=self.environment())

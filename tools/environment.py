@@ -107,8 +107,8 @@ def install_open3ds_libraries() -> None:
 def source_environment() -> dict[str, str]:
     """Variables under which `import ridgelift` finds a copy of this checkout's source.
 
-    The repository's root is the package, so it cannot be installed in place. numba checks only the file
-    that a kernel is in, so a fresh copy also keeps a kernel from outliving a function that it calls.
+    The repository's root is the package, so it cannot be installed in place. Compiled kernels are kept
+    apart from the copy, so that an edit compiles only what it affects.
     """
     folder, files = checkout_cache() / "source", package_files()
 
@@ -120,4 +120,8 @@ def source_environment() -> dict[str, str]:
 
     made_once(folder, digest(files), copy)
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    return variables | {"PYTHONPATH": os.pathsep.join([str(folder), str(CHECKOUT)]), "MYPYPATH": str(folder)}
+    return variables | {
+        "PYTHONPATH": os.pathsep.join([str(folder), str(CHECKOUT)]),
+        "MYPYPATH": str(folder),
+        "NUMBA_CACHE_DIR": str(checkout_cache() / "kernels"),
+    }
