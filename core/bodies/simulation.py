@@ -70,8 +70,7 @@ class Simulation:
         self.model, self.data = model, (data := mujoco.MjData(model))
         if (threads := min(os.cpu_count() or 1, len(self.bodies) // _BODIES_A_THREAD)) > 1:
             mujoco.mju_threadpool(data, threads - 1)
-        body_of_geom = np.zeros(model.ngeom, np.int32)
-        body_of_geom[geoms[:-1]] = range(len(self.bodies))
+        body_of_geom = np.argsort(self.bodies["number"]).astype(np.int32)[model.geom_bodyid - 1]
         views = (
             getattr(data if hasattr(data, name) else model, name) for name in stepping.Engine._fields[:-2]
         )
@@ -167,9 +166,8 @@ class Simulation:
         model.opt.timestep = step
         is_joined = bodies["parent"] >= 0
         model.body_pos[bodies["number"][is_joined]] = bodies["offset"][is_joined]
-        model.geom_gap[self.engine.geom_of_body[:-1]] = step * (
-            (0.5 + 0.6 * bodies["bounce"]) * paces + np.sqrt(bodies["scale"])
-        )
+        gaps = step * ((0.5 + 0.6 * bodies["bounce"]) * paces + np.sqrt(bodies["scale"]))
+        model.geom_gap[:] = gaps[self.engine.body_of_geom]
         self.data.eq_active[:] = bodies["pinned"][bodies["pin_number"] >= 0]
         model.eq_solimp[:, :2] = HARDNESS - bodies["pin_give"][bodies["pin_number"] >= 0, None]
         model.eq_solref[:] = -HARDNESS / np.array([step**2, step])
