@@ -1,8 +1,8 @@
 """Reading text, and writing a file whole or not at all."""
 
 import json
-import os
-import tempfile
+import secrets
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,16 +23,36 @@ def check_output(path: Path, suffixes: Collection[str]) -> None:
         raise RidgeliftError(f"{path}: the name must end in {' or '.join(suffixes)}")
     if not path.parent.is_dir():
         raise RidgeliftError(f"{path}: its folder does not exist")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise RidgeliftError(f"{path}: it cannot be written")
+    if path.is_dir():
+        raise RidgeliftError(f"{path}: it cannot be written: it is a folder")
+    try:
+        with scratch_folder(path.parent):  # Only trying tells: `os.access` ignores Windows's ACLs.
+            pass
+    except OSError as error:
+        raise RidgeliftError(f"{path}: it cannot be written: {error.strerror or error}") from error
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Yield a new folder in `parent`, which is deleted afterwards with all that it holds.
+
+    It inherits its parent's permissions. On Windows, `tempfile`'s folders have a private ACL that files
+    keep when they are moved out, and `tempfile` retries for hours where writing is forbidden.
+    """
+    folder = parent / f".ridgelift-{secrets.token_hex(4)}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a place to write to, which becomes `path` only if all goes well."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".ridgelift-", dir=path.parent) as folder:
-            draft = Path(folder) / path.name
+        with scratch_folder(path.parent) as folder:
+            draft = folder / path.name
             yield draft
             draft.replace(path)
     except OSError as error:
