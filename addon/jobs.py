@@ -24,7 +24,7 @@ def _free_worker() -> jobs.Worker:
     """Loading libraries is most of a small job, so a worker is kept from one to the next."""
     if _standby and _standby[0].process.poll() is not None:
         stand_down()
-    return _standby.pop() if _standby else jobs.Worker(kernel_cache(), leads=True)
+    return _standby.pop() if _standby else jobs.Worker(kernel_cache())
 
 
 def stand_by(warm_up: str = "surface.placed.warm_up") -> None:

@@ -5,9 +5,9 @@ import pickle
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -16,27 +16,50 @@ from . import progress
 from .errors import RidgeliftError
 
 PACKAGE = __name__.rsplit(".", 2)[0]
+_LOG_LINES = 200
 
 
 class WorkerDied(RidgeliftError):
     pass
 
 
+def _start_script(
+    name: str, argument: object, flags: Sequence[str], **options: Any
+) -> "subprocess.Popen[bytes]":
+    """Return a process that runs one of this folder's scripts, out of reach of the terminal's Ctrl+C."""
+    return subprocess.Popen(
+        [sys.executable, *flags, Path(__file__).with_name(name), str(argument)],
+        stdin=subprocess.PIPE,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        start_new_session=True,
+        **options,
+    )
+
+
 class Worker:
-    def __init__(self, variables: Mapping[str, str] = {}, leads: bool = False) -> None:
-        """One that leads takes any workers of its own with it when it is ended."""
+    """A process that runs core functions, and never outlives the process that started it."""
+
+    def __init__(self, variables: Mapping[str, str] = {}) -> None:
         # Like Blender, the worker ignores the user's own Python variables.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-        self.log, self.leads = tempfile.TemporaryFile(), leads  # noqa: SIM115 (closed by `end`)
-        self.process = subprocess.Popen(
-            [sys.executable, "-s", "-P", "-X", "utf8", Path(__file__).with_name("worker.py"), PACKAGE],
-            stdin=subprocess.PIPE,
+        self.process = _start_script(
+            "worker.py",
+            PACKAGE,
+            ("-s", "-P", "-X", "utf8"),
             stdout=subprocess.PIPE,
-            stderr=self.log,
+            stderr=subprocess.PIPE,
             env={**inherited, **variables, "PYTHONPATH": os.pathsep.join(sys.path)},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            start_new_session=leads,
         )
+        self._watchdog = _start_script(
+            "watchdog.py",
+            self.process.pid,
+            ("-I", "-S"),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        self._log: deque[bytes] = deque(maxlen=_LOG_LINES)
+        self._log_reader = threading.Thread(target=self._read_log, daemon=True)
+        self._log_reader.start()
         self._warmed: set[str] = set()
 
     def warm_up(self, function: str) -> None:
@@ -66,12 +89,19 @@ class Worker:
         return thread
 
     def end(self) -> None:
-        if sys.platform != "win32" and self.leads and self.process.returncode is None:
-            with suppress(OSError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.kill()
-        self.process.wait()
-        self.log.close()
+        for process in (self._watchdog, self.process):
+            process.kill()
+            process.wait()
+
+    def final_log(self) -> str:
+        """Wait for the process to end, and return the last lines that it printed."""
+        self._log_reader.join()
+        return b"".join(self._log).decode(errors="replace").strip()
+
+    def _read_log(self) -> None:
+        assert self.process.stderr
+        with self.process.stderr as lines:
+            self._log.extend(lines)
 
 
 class Job:
@@ -122,8 +152,7 @@ class Job:
 
     def _cause_of_death(self) -> str:
         status = self.process.wait()
-        self._worker.log.seek(0)
-        log = self.last_words = self._worker.log.read().decode(errors="replace").strip()
+        log = self.last_words = self._worker.final_log()
         cause = (
             f"it was ended by signal {-status}, perhaps for lack of memory"
             if status < 0

@@ -1,7 +1,7 @@
 """The worker process: python worker.py PACKAGE_NAME.
 
 It reads calls from standard input. For each, it writes progress and then one result or error to standard
-output, all as pickles. It ends when standard input closes, so it never outlives Blender.
+output, all as pickles. It ends when standard input closes between calls; `watchdog.py` ends it during one.
 """
 
 import ctypes
@@ -11,7 +11,6 @@ import importlib.util
 import os
 import pickle
 import sys
-import threading
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -50,9 +49,6 @@ def _serve_one(package: str, send: Callable[[object], None]) -> None:
     reply = send if is_awaited else lambda _message: None
     os.chdir(folder)
     call = calls.function_named(name)
-    # On Windows, loading a library blocks while another thread reads standard input.
-    watch = threading.Thread(target=_exit_if_abandoned if os.name != "nt" else None, daemon=True)
-    watch.start()
     try:
         with progress.watched_by(lambda stage, fraction: reply(("progress", (stage, fraction)))):
             reply(("result", call(*arguments)))
@@ -62,7 +58,6 @@ def _serve_one(package: str, send: Callable[[object], None]) -> None:
         reply(("error", "there is not enough memory for this job"))
     del arguments
     _give_memory_back()
-    watch.join()
 
 
 def main(package: str) -> None:
@@ -85,4 +80,4 @@ if __name__ == "__main__":
         main(sys.argv[1])
     except Exception:
         traceback.print_exc()
-        os._exit(1)  # A tidy exit would abort, since a thread is reading standard input.
+        os._exit(1)  # A tidy exit would wait for the job's threads.

@@ -30,13 +30,11 @@ def test_a_fault_in_the_worker_is_an_error_that_names_it():
         jobs.Job("scan.reading.read_scans").result()
 
 
-def test_a_worker_ends_when_blender_lets_go_of_it(scan_file):
-    job = reading(scan_file, 5000)
-    while job.stage == "Starting":
-        time.sleep(0.01)
+def test_a_waiting_worker_ends_when_blender_lets_go_of_it(scan_file):
+    job = reading(scan_file)
+    job.result()
     job.process.stdin.close()
-    with pytest.raises(errors.RidgeliftError, match="stopped"):
-        job.result()
+    assert job.process.wait(60) == 1
 
 
 @pytest.mark.parametrize("killed", [False, True])
