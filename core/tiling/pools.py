@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 
 _THREADS = 2  # Each holds a tile in memory, and its kernels use every core.
 _PATIENCE = 15  # seconds
+_POLL_INTERVAL = 0.5  # seconds
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,35 @@ class Pool:
         """In order. Unlike an executor's own, it takes each call's arguments only when there is room."""
         running: deque[Future[Result]] = deque()
         for arguments in calls:
-            running.append(self.executor.submit(function, *arguments))
+            running.append(self._submit(function, arguments))
             if len(running) > self.width:
-                yield running.popleft().result()
-        yield from (each.result() for each in running)
+                yield self._result_of(running.popleft())
+        yield from map(self._result_of, running)
+
+    def _submit(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Future[Result]:
+        return self.executor.submit(function, *arguments)
+
+    def _result_of(self, future: Future[Result]) -> Result:
+        return future.result()
+
+
+@dataclass(frozen=True)
+class _ClusterPool(Pool):
+    client: Any
+
+    def _submit(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Future[Result]:
+        self._check_connection()
+        return super()._submit(function, arguments)
+
+    def _result_of(self, future: Future[Result]) -> Result:
+        # Dask never answers for a task that was sent just as the connection broke.
+        while not wait([future], _POLL_INTERVAL).done:
+            self._check_connection()
+        return future.result()
+
+    def _check_connection(self) -> None:
+        if self.client.status != "running":
+            raise CancelledError
 
 
 @contextmanager
@@ -45,23 +71,35 @@ def cluster(address: str) -> Iterator[Pool]:
         import distributed
     except ImportError as error:
         raise RidgeliftError("--scheduler needs Dask: pip install 'ridgelift[cluster]'") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client", "tornado.application"):  # Dask sets each one's level.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="distributed")
     try:
         client = distributed.Client(address, timeout=_PATIENCE / 3, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RidgeliftError(f"{address}: no Dask scheduler answers there") from error
+    lost = f"{address}: the connection to the Dask scheduler was lost"
     with client:
         try:
-            client.wait_for_workers(1, _PATIENCE)
-        except TimeoutError as error:
-            raise RidgeliftError(f"{address}: the scheduler has no workers") from error
-        if not all(
-            client.run(lambda: __import__("importlib.util").util.find_spec("ridgelift") is not None).values()
-        ):
-            raise RidgeliftError(f"{address}: a worker lacks Ridgelift; install the same version on each")
+            count = _usable_threads(client, address)
+        except OSError as error:
+            raise RidgeliftError(lost) from error
         try:
-            yield Pool(client.get_executor(pure=False), 2 * sum(client.nthreads().values()))
-        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
-            cause = "the scheduler was lost, or a tile ended every worker that tried it; lower --tile-points"
+            yield _ClusterPool(client.get_executor(pure=False), 2 * count, client)
+        except CancelledError as error:
+            raise RidgeliftError(lost) from error
+        except distributed.KilledWorker as error:
+            cause = "a tile ended every worker that tried it; lower --tile-points"
             raise RidgeliftError(f"{address}: {cause}") from error
+
+
+def _usable_threads(client: Any, address: str) -> int:
+    """Return the number of threads on the cluster, once it has a worker and all of them have Ridgelift."""
+    try:
+        client.wait_for_workers(1, _PATIENCE)
+    except TimeoutError as error:
+        raise RidgeliftError(f"{address}: the scheduler has no workers") from error
+    found = client.run(lambda: __import__("importlib.util").util.find_spec("ridgelift") is not None)
+    if not all(found.values()):
+        raise RidgeliftError(f"{address}: a worker lacks Ridgelift; install the same version on each")
+    return sum(client.nthreads().values())

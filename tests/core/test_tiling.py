@@ -11,12 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ridgelift.cli import main
+from ridgelift.core.errors import RidgeliftError
 from ridgelift.core.scan.settings import ScanSettings
 from ridgelift.core.surface.conversion import terrain_of
 from ridgelift.core.surface.order import Order
 from ridgelift.core.surface.regions import Region
 from ridgelift.core.surface.relief import heights_on
 from ridgelift.core.surface.settings import StreamSettings, TerrainSettings
+from ridgelift.core.tiling import pools
 from tests.support import (
     CORNER,
     assert_sound,
@@ -137,7 +139,7 @@ def test_any_survey_is_sound_and_within_its_budget(built, seed, shape, goal):
     assert rms(misses(terrain, points)) < (1.5 if goal.get("faces") == 500 else 0.3)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_mesh(tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_mesh_and_a_lost_scheduler_leaves_it(tmp_path):
     import distributed
 
     scan, contact = (
@@ -148,8 +150,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_mesh(tmp_path):
     subprocess.run([*mesh, tmp_path / "alone.ply"], check=True)
     with ExitStack() as stack:
 
-        def start(*words):
-            process = stack.enter_context(subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.DEVNULL))
+        def start(*words, stderr=subprocess.DEVNULL):
+            process = stack.enter_context(subprocess.Popen(words, cwd=tmp_path, stderr=stderr, text=True))
             stack.callback(process.kill)
             return process
 
@@ -162,7 +164,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_mesh(tmp_path):
             "--dashboard-address",
             "127.0.0.1:0",
         )
-        start(sys.executable, "-m", "distributed.cli.dask_scheduler", *local, "--port", "0")
+        scheduler = start(sys.executable, "-m", "distributed.cli.dask_scheduler", *local, "--port", "0")
         dask_worker = (
             sys.executable,
             "-m",
@@ -184,8 +186,40 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_mesh(tmp_path):
             time.sleep(0.01)
         doomed.kill()
         assert command.wait(120) == 0
+
+        address = client.scheduler.address
+        command = start(*mesh, tmp_path / "shared.ply", "--scheduler", address, stderr=subprocess.PIPE)
+        while not any(client.processing().values()):
+            assert command.poll() is None
+            time.sleep(0.01)
+        client.close()
+        scheduler.kill()
+        complaint = command.communicate(timeout=120)[1]
+        assert complaint == f"ridgelift: {address}: the connection to the Dask scheduler was lost\n"
     assert (tmp_path / "shared.ply").read_bytes() == (tmp_path / "alone.ply").read_bytes()
     assert len(read_ply(tmp_path / "shared.ply")[1]) > 280_000
+
+
+@pytest.mark.parametrize("moment", ["before a task", "during a task"])
+def test_a_lost_scheduler_is_named(moment):
+    import distributed
+
+    with distributed.LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+
+        def calls():
+            if moment == "during a task":
+                yield (0.5,)
+            cluster.close()
+            yield (0,)
+
+        address = cluster.scheduler_address
+        lost = pytest.raises(
+            RidgeliftError, match=f"^{address}: the connection to the Dask scheduler was lost$"
+        )
+        with lost, pools.cluster(address) as pool:
+            list(pool.map(time.sleep, calls()))
 
 
 def test_a_scheduler_that_is_not_an_address_is_named(tmp_path, capfd):
