@@ -14,7 +14,6 @@ from typing import Any
 import bpy
 
 from .. import operators
-from ..addon import review as review
 from ..addon import samples
 from ..addon.bodies import export, takes
 from ..addon.dressing import dress as dressing

@@ -145,11 +145,11 @@ def fly(options: Namespace) -> None:
     if options.report:
         check_output(options.report, (".html",))
     flight = recording.read(options.replay)
-    blender = in_blender(scene)
-    shapes = blender.open_as_flown(scene, flight)
-    inspection = run("flight.inspection.inspect", options.replay, shapes, bool(options.report))
+    shapes = in_blender(scene).open_as_flown(scene, flight)
     if options.report:
-        blender.review.write_report(options.replay, inspection, options.report)
+        inspection = run("flight.report_file.write_report", options.replay, shapes, options.report)
+    else:
+        inspection = run("flight.inspection.inspect", options.replay, shapes, False)
     contacts: list[dict[str, Any]] = [
         {
             "object": each.name,

@@ -90,12 +90,11 @@ class RIDGELIFT_OT_report_flight(Viewing, JobOperator):
     filepath: flight_file()
 
     def begin(self, context: Any) -> Job:
-        self._path = review.chosen(self.filepath)
-        return Job("flight.inspection.inspect", self._path, colliders.gather(context), True)
+        path = review.chosen(self.filepath)
+        self._page = path.with_suffix(".html")
+        return Job("flight.report_file.write_report", path, colliders.gather(context), self._page)
 
     def finish(self, context: Any, result: Any) -> None:
-        page = self._path.with_suffix(".html")
-        review.write_report(self._path, result[0], page)
-        self.report({"INFO"}, f"Saved {page}")
+        self.report({"INFO"}, f"Saved {self._page}")
         if self.options.is_invoke:
-            bpy.ops.wm.url_open(url=page.resolve().as_uri())
+            bpy.ops.wm.url_open(url=self._page.resolve().as_uri())

@@ -1,6 +1,8 @@
 """Each operator under undo, reopening, Edit Mode, other units, linking, a killed worker and a full disk."""
 
+import shutil
 import subprocess
+import tempfile
 
 import bpy
 import numpy as np
@@ -210,3 +212,10 @@ def test_a_flights_report_on_a_full_disk_is_an_error(inputs, tmp_path, full_disk
     with pytest.raises(RuntimeError, match=r"vol\.html: No space left"):
         ridgelift.report_flight(filepath=str(path.with_suffix(".flight")))
     assert path.read_bytes() == b"earlier"
+
+
+def test_a_flights_report_needs_no_temporary_folder(inputs, tmp_path, monkeypatch):
+    flight = shutil.copy(inputs / CASES["open_flight"].reads, tmp_path / "vol.flight")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    ridgelift.report_flight(filepath=str(flight))
+    assert "data:image/jpeg;base64,/9j/" in (tmp_path / "vol.html").read_text(encoding="utf-8")
