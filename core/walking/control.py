@@ -40,6 +40,8 @@ def control(
     for walker in walkers:
         actor = actors[walker.actor]
         walker.since += step
+        # MuJoCo keeps an applied torque until it is cleared, so Assist's last one would outlive a fall.
+        put(pushes[bodies[walker.pelvis].number, 3:], ZERO)
         if walker.state != FALLEN:
             take_heed(walker, bodies, parts, step)
         weigh(walker, actor, bodies, parts, gravity, step)
@@ -154,5 +156,3 @@ def _assist(walker: Record, bodies: Records, parts: Records, pushes: Floats) -> 
         )
         righting = turn_to(turn_of(parts[walker.pelvis].aim), pelvis)
         put(pushes[pelvis.number, 3:], scaled(righting, 0.05 * rate**2 * walker.mass * walker.height**2))
-    else:
-        put(pushes[bodies[walker.pelvis].number, 3:], ZERO)

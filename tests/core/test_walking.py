@@ -89,6 +89,17 @@ def test_a_hard_push_fells_it_and_it_lies_limp_without_a_launch():
     assert "fell at frame" in walk.play.notes[-1]
 
 
+@pytest.mark.parametrize(("assist", "speed", "force"), [(1, 0, 4000), (1, 1.1, 2000), (0.7, 0, -4000)])
+def test_assist_lets_go_of_a_walker_that_has_fallen(assist, speed, force):
+    forces = np.zeros((5 * FPS + 1, 3))
+    forces[FPS : FPS + 6, 0] = force
+    push = Push(np.tile((0, -speed / 2, 1.3), (len(forces), 1)), forces, 0.8)
+    walk = alone(errand(speed, assist=assist), 5, pushes=[push])
+    assert walk.walkers["state"][-1, 0] == FALLEN
+    assert not walk.play.simulation.data.xfrc_applied[:, 3:].any()
+    assert FPS * walk.jitter[-FPS // 2 :].max() < 0.3
+
+
 def test_the_styles_differ_and_blend():
     def traits(**style):
         walk = alone(errand(0.8, **style), 6)
