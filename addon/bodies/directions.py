@@ -18,7 +18,8 @@ class Director:
         targets = [each.target for each in cast]
         bones = self._target.pose.bones if performer.shown_by else {}
         self._bones = [bones.get(doll.name_of(body)) for body in range(len(doll.bodies))]
-        self._rows: list[tuple[Floats, float, Floats]] = []
+        self._lineages = [_lineage(performer, body) for body in range(len(doll.bodies))]
+        self._rows: list[tuple[Floats, float, Floats, list[bool]]] = []
         # A pin on a finger holds its hand.
         self._pins = [
             (_body_of(performer, each.name), each)
@@ -42,29 +43,31 @@ class Director:
     def note(self) -> None:
         """At the present frame."""
         target, bodies = self._target, self._performer.doll.bodies
-        motions: list[str] = []
+        overrides: list[str | None] = []
         strengths, pinned = np.zeros((2, len(bodies)))
         for index, (body, bone) in enumerate(zip(bodies, self._bones, strict=True)):
-            chosen = bone.ridgelift_motion if bone else "PARENT"
-            motions.append(
-                chosen if chosen != "PARENT" else motions[body.parent] if index else target.ridgelift_motion
-            )
-            if motions[-1] == "FOLLOW":
+            chosen = (each.ridgelift_motion for each in self._lineages[index])
+            inherited = overrides[body.parent] if index else None
+            overrides.append(next((each for each in chosen if each != "PARENT"), inherited))
+            motion = overrides[-1] or target.ridgelift_motion
+            if motion == "FOLLOW":
                 strengths[index] = target.ridgelift_strength * (bone.ridgelift_strength if bone else 1)
-            elif motions[-1] == "ANIMATED":
+            elif motion == "ANIMATED":
                 strengths[index] = ANIMATED
         for index, bone in self._pins:
             pinned[index] += bone.ridgelift_pinned
         for carrier, series in self._carriers.values():
             series.append(self._performer.in_metres(np.array(carrier.matrix_world)))
-        self._rows.append((strengths, target.ridgelift_stay, pinned))
+        self._rows.append(
+            (strengths, target.ridgelift_stay, pinned, [each is not None for each in overrides])
+        )
 
     def actor(self, start: int, fps: float) -> Actor:
         """The performer's samples begin a frame before `start`, and the notes at it."""
         performer, record = self._performer, takes.record_of(self._target)
         animation = performer.links_in(performer.source or performer.samples, start - 1)
         carries_on = record and record["start"] < start
-        strengths, stay, pinned = map(np.array, zip(*self._rows, strict=True))
+        strengths, stay, pinned, overridden = map(np.array, zip(*self._rows, strict=True))
         hits = takes.hits_before(self._target, start)
         return Actor(
             performer.name,
@@ -81,7 +84,22 @@ class Director:
             MotionSettings.taken_from(self._target, PREFIX),
             BulkSettings.taken_from(self._target, PREFIX),
             SurfaceSettings.taken_from(self._target, PREFIX),
+            overridden,
         )
+
+
+def _lineage(performer: Performer, body: int) -> list[Any]:
+    """Return a body's pose bone, and then the bones above it that have no body, such as a collarbone."""
+    if not performer.shown_by:
+        return []
+    doll, bones = performer.doll, performer.target.pose.bones
+    link = doll.bodies[body].link
+    lineage = [bones[doll.names[link]]]
+    if not body:
+        return [*lineage, *lineage[0].parent_recursive]
+    while (link := doll.parents[link]) not in doll.body_links:
+        lineage.append(bones[doll.names[link]])
+    return lineage
 
 
 def _body_of(performer: Performer, bone_name: str) -> int:

@@ -36,6 +36,8 @@ class Actor:
     motion: MotionSettings = field(default_factory=MotionSettings)
     bulk: BulkSettings = field(default_factory=BulkSettings)
     surface: SurfaceSettings = field(default_factory=SurfaceSettings)
+    # The bodies whose Motion a bone sets, in place of the character's. It broadcasts to (frames, bodies).
+    overridden: Mask = field(default_factory=lambda: np.zeros((1, 1), bool))
 
     @classmethod
     def limp(cls, name: str, doll: Doll, lead: Floats, frames: int, **settings: Any) -> Self:
@@ -61,7 +63,7 @@ class Actor:
 
     def held_for(self, frames: int) -> Self:
         """What is asked of it in its first frame, for this many."""
-        names = "animation", "strengths", "stay", "pinned"
+        names = "animation", "strengths", "stay", "pinned", "overridden"
         held: dict[str, Any] = {name: np.repeat(getattr(self, name)[:1], frames, axis=0) for name in names}
         return replace(self, **held, carriers={})
 

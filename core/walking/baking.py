@@ -50,6 +50,9 @@ class WalkingPlay(Play):
         self.troupe = Troupe(self.simulation, errands, _MOST_CELLS)
         self.footfalls: dict[int, list[Footfall]] = {number: [] for number in errands}
         self.notes += notes
+        self._overridden = np.hstack(
+            [np.broadcast_to(each.overridden, each.strengths.shape) for each in cast]
+        )
         for (number, errand), walker in zip(errands.items(), self.troupe.records, strict=True):
             speeds, most = errand.gait[:, 0], walker["fastest"]
             if speeds.max() > most or speeds.min() < -BACKWARDS * most:
@@ -71,6 +74,7 @@ class WalkingPlay(Play):
                     stuck.add(number)
                     self.notes.append(f"{name} found no way on at frame {at}: it is blocked, or too steep")
             yield frame
+            self.troupe.parts["is_overridden"] = self._overridden[frame]
             self.troupe.direct(frame, 1 / self.stage.fps)
 
 

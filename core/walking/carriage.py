@@ -144,7 +144,7 @@ def carry(
                         + 8 * walker.guard
                         + 9 * (walker.state == FALLING)
                     )
-        if is_leg or body.parent < 0 or body.is_severed:
+        if is_leg or body.parent < 0 or body.is_severed or parts[index].is_overridden:
             continue
         parent, rate = bodies[body.parent], rate / sqrt(walker.size)
         aim = product(

@@ -27,6 +27,11 @@ def limbs_of(doll: Doll, parts: tuple[str, ...]) -> list[list[int]]:
     return [[roles.get(f"{side} {part}", -1) for part in parts] for side in SIDES]
 
 
+def leg_bodies(doll: Doll) -> list[int]:
+    """Return the bodies of both legs, each from the thigh down."""
+    return [body for leg in limbs_of(doll, _LEG) for body in leg if body >= 0]
+
+
 def check(doll: Doll) -> None:
     if doll.axes is None:
         raise RidgeliftError("it cannot walk: it is not a biped, with two legs, a spine and two arms")

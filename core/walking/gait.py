@@ -63,7 +63,9 @@ def watch_for_a_fall(walker: Record, actor: Record, bodies: Records, parts: Reco
         walker.centre[2] - lowest < 0.6 * walker.height
         or turned(bearing(bodies, parts, walker.chest), UP)[2] < 0.35
     )
-    is_lame = bodies[walker.legs[0, END]].is_severed or bodies[walker.legs[1, END]].is_severed
+    is_lame = False
+    for foot in walker.legs[:, END]:
+        is_lame |= bodies[foot].is_severed > 0 or parts[foot].is_overridden > 0
     is_adrift = walker.state == STEPPING and walker.since > 3 * step_time(walker)
     if walker.state < FALLING and (
         is_down or is_lame or is_adrift or walker.daze > 1 or actor.hit_at != UNHIT

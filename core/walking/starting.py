@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..bodies.actor import Actor
+from ..bodies.doll import Doll
 from ..bodies.frames import Z, split
 from ..collide.shape import Shape
 from ..errors import RidgeliftError, about
@@ -24,24 +25,48 @@ def upright(actor: Actor) -> Actor:
         turn, scale = split(links[0])
         if scale < 0:
             raise RidgeliftError("it cannot walk with a negative scale: apply its scale first")
+        overridden = np.broadcast_to(actor.overridden, actor.strengths.shape)
+        strengths = actor.strengths * overridden
+        _check_legs(actor.doll, strengths)
     right, _, _ = (turn @ split(doll.rest[0])[0].T @ figure.axes_of(doll)).T
     pose = figure.standing(
         doll, float(scale / split(doll.rest[0])[1]), np.arctan2(right[1], right[0]), np.zeros(3)
     )
     pose[:, :3, 3] += links[0, :3, 3] - pose[0, :3, 3]
+    _pose_as_animated(pose, actor, strengths[0] > 0)
     added = range(len(actor.doll.names), len(doll.names))
     parents = [doll.parents[link] for link in added]
     feet = actor.animation[:, parents] @ np.linalg.inv(doll.rest[parents]) @ doll.rest[added]
-    frames, bodies = len(actor.animation), len(doll.bodies)
+    shins = [body.parent for body in doll.bodies[len(actor.doll.bodies) :]]
     return replace(
         actor,
         doll=doll,
         animation=np.concatenate([actor.animation, feet], axis=1),
         lead=np.array([pose] * 3),
-        strengths=np.zeros((frames, bodies)),
+        strengths=np.hstack([strengths, strengths[:, shins]]),
+        overridden=np.hstack([overridden, overridden[:, shins]]),
         pinned=np.pad(actor.pinned, ((0, 0), (0, len(added)))),
         felled_for=None,
     )
+
+
+def _check_legs(doll: Doll, strengths: Floats) -> None:
+    """Refuse a leg that is told both to walk and to play its animation."""
+    for body in figure.leg_bodies(doll):
+        if strengths[:, body].any():
+            raise RidgeliftError(
+                f"it cannot walk while its bone {doll.name_of(body)!r} plays its animation:"
+                " set Motion to As Parent on that bone and those above it"
+            )
+
+
+def _pose_as_animated(pose: Floats, actor: Actor, is_animated: Mask) -> None:
+    """Give the marked bodies, in `pose`, the joint angles that they have at the start of the bake."""
+    doll, start, standing = actor.doll, actor.lead[1], pose.copy()
+    animated = np.array(doll.body_links)[is_animated]
+    for link, parent in list(enumerate(doll.parents))[1:] if len(animated) else ():
+        source = start if link in animated else standing
+        pose[link] = pose[parent] @ np.linalg.inv(source[parent]) @ source[link]
 
 
 def rise_onto(ground: Ground, actor: Actor, pose: Floats) -> float | None:

@@ -83,4 +83,5 @@ WALKER = layout(
 )
 
 # Beside each body: how it is turned in the neutral pose, how it is to be, and the first moment of all on it.
-PART = layout(neutral=4, aim=4, moment=3, load=float, torque=3)
+# A body is overridden while a bone's Motion drives it, and the walk does not.
+PART = layout(neutral=4, aim=4, moment=3, load=float, torque=3, is_overridden=int)

@@ -75,6 +75,37 @@ def test_a_walk_is_an_ordinary_action_with_markers_and_the_old_one_is_kept():
     assert (rig.animation_data.action, action.use_fake_user) == (old, True)
 
 
+def test_a_bones_motion_takes_it_and_those_below_it_out_of_the_walk():
+    rig = character()
+    bones = rig.pose.bones
+    bones["collar.L"].ridgelift_motion, bones["arm.R"].ridgelift_motion = "ANIMATED", "FOLLOW"
+    key(bones["forearm.L"], "rotation_quaternion", {1: (1, 0, 0, 0), 145: (0.9, 0.3, 0, 0.3)})
+    key(bones["neck"], "ridgelift_motion", {1: "PARENT", 100: "LIMP"})
+
+    def turns():
+        names = "arm.L", "forearm.L", "arm.R"
+        return played(lambda: [bones[name].rotation_quaternion.normalized() for name in names])
+
+    wanted = turns()
+    walk(rig, speed=1.0)
+    errors = np.abs(turns() - wanted).max(axis=(0, 2))
+    assert (errors < (0.02, 0.02, 0.1)).all()
+    nod = played(lambda: bones["skull"].y_axis.angle(bones["ribs"].y_axis), [99, 145])
+    assert nod[0] < 0.15 < 0.3 < nod[1]
+    assert heads(rig, [145], ["hips"])[0, 0, 1:] == pytest.approx((-5.3, 0.9), abs=0.6)
+
+
+def test_a_limp_leg_fells_a_walker_and_an_animated_one_is_refused():
+    rig = character()
+    rig.pose.bones["shin.R"].ridgelift_motion = "ANIMATED"
+    with pytest.raises(RuntimeError, match=r"Hero: it cannot walk while its bone 'shin.R' plays"):
+        walk(rig)
+    key(rig.pose.bones["shin.R"], "ridgelift_motion", {1: "PARENT", 30: "LIMP"})
+    walk(rig, end=80)
+    before, after = heads(rig, [29, 80], ["hips"])[:, 0, 2]
+    assert after < 0.4 < 0.8 < before
+
+
 def test_a_cycle_loops_in_place_for_ever():
     rig = character(place=(2, 3, 0))
     walk(rig, speed=1.2, cycle=True)
