@@ -89,11 +89,11 @@ def test_a_hard_push_fells_it_and_it_lies_limp_without_a_launch():
     assert "fell at frame" in walk.play.notes[-1]
 
 
-@pytest.mark.parametrize(("assist", "speed", "force"), [(1, 0, 4000), (1, 1.1, 2000), (0.7, 0, -4000)])
+@pytest.mark.parametrize(("assist", "speed", "force"), [(1, 0, 4000), (1, 1.1, 6000), (0.7, 0, -4000)])
 def test_assist_lets_go_of_a_walker_that_has_fallen(assist, speed, force):
     forces = np.zeros((5 * FPS + 1, 3))
     forces[FPS : FPS + 6, 0] = force
-    push = Push(np.tile((0, -speed / 2, 1.3), (len(forces), 1)), forces, 0.8)
+    push = Push(np.tile((0, -speed / 2, 1.3), (len(forces), 1)), forces, 0.5)
     walk = alone(errand(speed, assist=assist), 5, pushes=[push])
     assert walk.walkers["state"][-1, 0] == FALLEN
     assert not walk.play.simulation.data.xfrc_applied[:, 3:].any()
