@@ -15,10 +15,9 @@ def _choice_of(presets: dict[str, Any]) -> Any:
     return EnumProperty(name="Preset", description="The values to set", items=items)
 
 
-def _set_in_sidebar(context: Any, settings: Any) -> Any:
+def _set_in_sidebar(context: Any, settings: Any) -> None:
     for name, value in vars(settings).items():
         setattr(context.scene.ridgelift, name, value)
-    return {"FINISHED"}
 
 
 class RIDGELIFT_OT_shape_preset(Operator):
@@ -30,7 +29,7 @@ class RIDGELIFT_OT_shape_preset(Operator):
     preset: _choice_of(SHAPE_PRESETS)
 
     def execute(self, context: Any) -> Any:
-        return _set_in_sidebar(context, SHAPE_PRESETS[self.preset][1])
+        return self.change_scene(context, lambda: _set_in_sidebar(context, SHAPE_PRESETS[self.preset][1]))
 
 
 class RIDGELIFT_OT_look_preset(Operator):
@@ -42,7 +41,7 @@ class RIDGELIFT_OT_look_preset(Operator):
     preset: _choice_of(LOOK_PRESETS)
 
     def execute(self, context: Any) -> Any:
-        return _set_in_sidebar(context, LOOK_PRESETS[self.preset][1])
+        return self.change_scene(context, lambda: _set_in_sidebar(context, LOOK_PRESETS[self.preset][1]))
 
 
 class RIDGELIFT_OT_wing_preset(Viewing):
