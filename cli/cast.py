@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..addon.bodies import performers, takes
-from ..addon.scene import records
+from ..addon.scene import records, timeline
 from ..addon.soft import originals, reading
 from ..core.bodies.settings import PREFIX, BulkSettings, MotionSettings
 from ..core.errors import RidgeliftError
@@ -34,8 +34,13 @@ def chosen(context: Any, rigs: Sequence[str], soft: Sequence[str]) -> tuple[list
 
 
 def start_of(targets: list[Any]) -> int:
-    """The frame that they were last baked from, or 0."""
-    return min((record["start"] for record in map(takes.record_of, targets) if record), default=0)
+    """Return the frame of the timeline that they were last baked from, or 0."""
+    starts = (
+        timeline.timeline_frame(each.users_scene[0], record["start"])
+        for each in targets
+        if (record := takes.record_of(each))
+    )
+    return min(starts, default=0)
 
 
 def _is_ragdoll(armature: Any) -> bool:

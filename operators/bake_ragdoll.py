@@ -7,7 +7,7 @@ from bpy.props import BoolProperty
 
 from ..addon import jobs
 from ..addon.bodies import keying, performers, sampling, takes
-from ..addon.scene import objects
+from ..addon.scene import objects, timeline
 from ..addon.settings import with_settings
 from ..core.bodies import missing_engine
 from ..core.bodies.settings import BakeSettings
@@ -79,7 +79,7 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
             takes.note_hits(performer.target, felled_at)
         self.conclude(cast, frames, [*self._notes, *notes])
         if self.preview and context.screen and not bpy.app.background:
-            context.scene.frame_set(frames.start)
+            context.scene.frame_set(timeline.timeline_frame(context.scene, frames.start))
             if not context.screen.is_animation_playing:
                 bpy.ops.screen.animation_play()
 
@@ -104,10 +104,12 @@ class RIDGELIFT_OT_keep_ragdoll(InPoseMode):
         return objects.first_linked(shown) if (shown := _previewed(context)) else "Nothing is being previewed"
 
     def execute(self, context: Any) -> Any:
+        def keep() -> None:
+            for each in _previewed(context):
+                takes.keep(each)
+
         _stop_playing(context)
-        for each in _previewed(context):
-            takes.keep(each)
-        return {"FINISHED"}
+        return self.change_scene(context, keep)
 
 
 class RIDGELIFT_OT_discard_ragdoll(InPoseMode):

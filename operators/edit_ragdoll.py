@@ -10,7 +10,7 @@ from mathutils import Vector
 
 from ..addon.bodies import performers, presets, shapes_overlay
 from ..addon.compat import RELATIVE_PATH
-from ..addon.scene import clips, objects, survey
+from ..addon.scene import clips, objects, survey, timeline
 from ..core.bodies.frames import moved, split
 from .bake_ragdoll import InPoseMode
 from .base import Operator, Viewing
@@ -136,7 +136,6 @@ class RIDGELIFT_OT_add_push(_OnCharacter):
             np.full(max(round(0.2 * scene.render.fps / scene.render.fps_base), 1), round(force)), 1
         )
         clips.assign(arrow, bpy.data.actions.new(arrow.name))
-        clips.overwrite(
-            arrow, "ridgelift_force", clips.Channel(scene.frame_current - 1, forces[:, None], 1e-9)
-        )
+        now = timeline.animation_frame(scene, scene.frame_current)
+        clips.overwrite(arrow, "ridgelift_force", clips.Channel(now - 1, forces[:, None], 1e-9))
         objects.select_only(context, [arrow, armature])

@@ -51,8 +51,8 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
         carried = [self._rider.target] if self._rider else []
         # Only a fall needs them, but only the worker can tell a fall.
-        frames = range(scene.frame_start, scene.frame_end + 1)
         with keeping_frame(scene):
+            frames = range(scene.frame_start, scene.frame_end + 1)
             scenery = Scenery.of(context, attachments.apart_from(context, carried), frames)
             for frame in frames if scenery.tracked else ():
                 scene.frame_set(frame)

@@ -7,6 +7,7 @@ from ...core.bodies.doll import Doll
 from ...core.bodies.frames import split
 from ...core.bodies.settings import PREFIX, BakeSettings, BulkSettings
 from ...core.errors import RidgeliftError
+from ..scene import timeline
 from . import keying, sampling, takes
 from .performers import Performer
 
@@ -28,7 +29,7 @@ def humanoid_of(context: Any, performer: Performer) -> tuple[str, Doll, float, B
 
 
 def animate(context: Any, performer: Performer, links: Floats) -> Any:
-    first = context.scene.frame_start
+    first = timeline.first_frame(context.scene)
     frames = range(first, first + len(links))
     with sampling.scrubbing(context, [performer.target]):
         (performer.samples,) = sampling.played(context, [performer], range(first - 1, frames.stop))

@@ -13,7 +13,7 @@ from ...core.bodies.settings import LONGEST_BAKE, BakeSettings, SpanSettings
 from ...core.errors import RidgeliftError
 from ...core.flight.settings import wind_of
 from ..borrowed import lent_to_all
-from ..scene import survey
+from ..scene import survey, timeline
 from ..scene.movers import Scenery, keeping_frame
 from . import attachments, channels, takes
 from .cannons import Gunner
@@ -30,11 +30,13 @@ class Shot:
 
 
 def frames_of(scene: Any, settings: SpanSettings) -> range:
-    frames = range(settings.start or scene.frame_start, (settings.end or scene.frame_end) + 1)
-    if len(frames) < 2:
-        raise RidgeliftError(
-            f"the bake must end after it starts, but is from frame {frames.start} to {frames.stop - 1}"
-        )
+    """Return the frames of the animation to bake. Start and End are frames of the timeline."""
+    start, end = settings.start or scene.frame_start, settings.end or scene.frame_end
+    if end <= start:
+        raise RidgeliftError(f"the bake must end after it starts, but is from frame {start} to {end}")
+    first = timeline.animation_frame(scene, start)
+    last = max(timeline.animation_frame(scene, end), first + 1)
+    frames = range(first, last + 1)
     if len(frames) > LONGEST_BAKE:
         raise RidgeliftError(f"a bake can have {LONGEST_BAKE:,} frames, and this has {len(frames):,}")
     if isinstance(settings, BakeSettings) and settings.blend_in + settings.blend_out > len(frames):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.figures import SCALE, SHIFT, Model, Skeleton
-from . import attributes, clips, objects, records, survey
+from . import attributes, clips, objects, records, survey, timeline
 from .nodes import new_material
 
 
@@ -57,8 +57,9 @@ def add_rigged(context: Any, name: str, model: Model, skeleton: Skeleton) -> Any
 
 def _animate(context: Any, target: bpy.types.Object, channels: dict[str, Floats]) -> None:
     scene, target.rotation_mode = context.scene, "QUATERNION"
-    clips.write(target, target.name, scene.frame_start, channels)
-    scene.frame_end = max(scene.frame_end, scene.frame_start + len(channels["location"]) - 1)
+    first = timeline.first_frame(scene)
+    clips.write(target, target.name, first, channels)
+    timeline.extend_to(scene, first + len(channels["location"]) - 1)
 
 
 def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:

@@ -13,7 +13,7 @@ from ...core.bodies.actor import Stage
 from ...core.bodies.frames import moved
 from ...core.collide.shape import Mover, Shape
 from ...core.errors import RidgeliftError
-from . import attributes, colliders, survey
+from . import attributes, colliders, survey, timeline
 
 _MOST_TRIANGLES = 5_000_000
 _MOST_PLACES = 200_000_000  # of the vertices of one mesh that changes shape, over all frames
@@ -21,9 +21,11 @@ _MOST_PLACES = 200_000_000  # of the vertices of one mesh that changes shape, ov
 
 @contextmanager
 def keeping_frame(scene: Any) -> Iterator[None]:
+    """Let the scene be played by the frames of its animation, and then return to the present frame."""
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
-        yield
+        with timeline.unstretched(scene):
+            yield
     finally:
         scene.frame_set(frame, subframe=subframe)
 
