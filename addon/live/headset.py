@@ -13,7 +13,7 @@ from mathutils import Matrix, Quaternion, Vector
 from ...core.errors import NoHeadset, RidgeliftError
 from ...core.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
 from ...core.flight.tracking import Tracker
-from ..borrowed import Borrowed
+from ..borrowed import Borrowed, lent
 from ..paint import Card, own_matrices
 from ..scene import viewport
 from . import bindings
@@ -25,6 +25,7 @@ _BUTTONS = "menu", "marker", "recentre"
 _COLUMNS: dict[str, int | slice] = {"flap": 0, "fold": 1, "stick": slice(2, 4)}
 _DEAD_ZONE, _PRESSED = 0.15, 0.6
 _SETTLING = 2  # frames
+_NEAR_CLIP = 0.1  # metres
 _CARD_DISTANCE, _LINE = 1.8, radians(1.5)  # metres, and the angle that a line of text fills
 _NOTICE_LAG = radians(25)
 
@@ -90,8 +91,8 @@ class Headset:
             view_scale=1,
             use_positional_tracking=True,
             use_absolute_tracking=True,
-            clip_start=0.1 * self._units,
-            clip_end=self._far * self._units,
+            clip_start=_NEAR_CLIP,  # Both are in the room's metres: Blender scales them with the viewer.
+            clip_end=self._far,
             show_custom_overlays=True,
             show_controllers=False,
             show_floor=show_floor,
@@ -141,7 +142,8 @@ class Headset:
         settings = context.window_manager.xr_session_settings
         self._settled += 1
         if not isclose(state.navigation_scale, self._units, rel_tol=1e-4):
-            state.navigation_scale, self._settled = self._units, 0
+            _set_navigation_scale(context, self._units)
+            self._settled = 0
         elif self._settled >= _SETTLING:
             scale = getattr(state, "viewer_scale", self._units)  # 5.2 multiplies by the unit scale too.
             if scale and not isclose(scale * settings.base_scale, self._units, rel_tol=1e-4):
@@ -198,7 +200,8 @@ class Headset:
         if not (state := _running(context)):
             return
         if self._joined:
-            state.navigation_location, state.navigation_rotation, state.navigation_scale = self._joined
+            state.navigation_location, state.navigation_rotation, scale = self._joined
+            _set_navigation_scale(context, scale)
             # Which set was active cannot be read. This is the one that the VR add-on makes so.
             names = [each.name for each in state.actionmaps]
             if getattr(context.scene, "vr_actions_use_gamepad", False):
@@ -228,6 +231,14 @@ def _apply(name: str, x: float, y: float, stick: list[float], held: set[str]) ->
             stick[FLAP] = max(stick[FLAP], x if x > _DEAD_ZONE else 0.0)
         if x > _PRESSED:
             held.add("choose" if name == "flap" else name)
+
+
+def _set_navigation_scale(context: Any, scale: float) -> None:
+    """Set it with the clipping range out of the way, since Blender clamps the scale to that range."""
+    manager = context.window_manager
+    settings = manager.xr_session_settings
+    with lent(settings, "clip_start", scale), lent(settings, "clip_end", scale):
+        manager.xr_session_state.navigation_scale = scale
 
 
 def _running(context: Any) -> Any:

@@ -109,7 +109,7 @@ class Session:
         with paint.own_matrices():
             gpu.matrix.scale_uniform(self._units)
             self._draw_own(body)
-            self._veil.draw(self._view.vignette, self._view.fade, self._units)
+            self._veil.draw(self._view.vignette, self._view.fade)
             self.device.draw_cards(self._view)
         paint.reset_state()
         self._own_seconds += time.perf_counter() - began

@@ -6,6 +6,7 @@ import numpy as np
 from ..paint import Figure, own_matrices
 
 _SIDES = 32
+_DEPTH = 10  # times the distance to the near clipping plane
 
 
 class Veil:
@@ -22,12 +23,14 @@ class Veil:
             faces.reshape(-1, 3),
         )
 
-    def draw(self, vignette: float, fade: float, units: float) -> None:
+    def draw(self, vignette: float, fade: float) -> None:
         if vignette < 0.02 and not fade:
             return
+        projection = gpu.matrix.get_projection_matrix()
+        near = projection[2][3] / (projection[2][2] - 1)
         with own_matrices():
             gpu.matrix.load_identity()
-            gpu.matrix.scale_uniform(units)
+            gpu.matrix.scale_uniform(_DEPTH * near)
             gpu.matrix.translate((0, 0, -1))
             with own_matrices():
                 gpu.matrix.scale_uniform(np.tan(np.radians(58 - 40 * vignette)))

@@ -6,6 +6,8 @@ import time
 import traceback
 
 import bpy
+import gpu
+import numpy as np
 
 _PATIENCE = 150  # seconds
 
@@ -51,6 +53,22 @@ def until(condition):
 def frames(count):
     for _ in range(count):
         yield
+
+
+def assert_headset_sees(near, far):
+    """Check the clipping distances of the next picture in the headset, in the scene's metres."""
+    seen = []
+
+    def measure():
+        projection = gpu.matrix.get_projection_matrix()
+        scale = gpu.matrix.get_model_view_matrix().inverted().to_scale().x
+        seen.append([scale * projection[2][3] / (projection[2][2] + sign) for sign in (-1, 1)])
+
+    handler = bpy.types.SpaceView3D.draw_handler_add(measure, (), "XR", "POST_VIEW")
+    yield from until(lambda: seen)
+    bpy.types.SpaceView3D.draw_handler_remove(handler, "XR")
+    metres = np.multiply(seen[0], bpy.context.scene.unit_settings.scale_length)
+    np.testing.assert_allclose(metres, (near, far), rtol=0.05)
 
 
 def _advance(steps):

@@ -12,7 +12,7 @@ import numpy as np
 from mathutils import Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
-from driving import frames, module, run_modal, until, view
+from driving import assert_headset_sees, frames, module, run_modal, until, view
 from monado import Person, arms, flapping
 
 live, review = module("addon.live"), module("addon.review")
@@ -136,6 +136,22 @@ def flying():
         assert shown.flight.path.parent == Path("flights").resolve()
         assert [note.details["object"] for note in shown.contacts][:1] == ["Plane"]
         assert 0 < np.median(shown.flight.frames["own_seconds"]) < np.median(shown.flight.frames["seconds"])
+    yield from look_in_other_units()
+
+
+def look_in_other_units():
+    """Blender clamps the viewer's scale to the clipping range, which both of these lie outside."""
+    scene = bpy.context.scene
+    for metres in (100, 1e-4):
+        scene.unit_settings.scale_length = metres
+        scene.camera.location = CAMERA / metres
+        bpy.data.objects["Plane"].scale = [0.01 / metres] * 3
+        bpy.data.objects["Cube"].hide_set(True)
+        ridgelift.fly()
+        yield from until(lambda: live.current.tracker.sees_head)
+        yield from assert_headset_sees(0.1, 5000)
+        ridgelift.end_flight()
+        yield from until(lambda: not state())
 
 
 def use_the_menu(person):

@@ -10,7 +10,7 @@ from mathutils import Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from driving import click, frames, module, press, run, run_modal, send, until, view
+from driving import assert_headset_sees, click, frames, module, press, run, run_modal, send, until, view
 from monado import Person
 
 from tests.blender.rigging import character, heads, key, played
@@ -138,6 +138,7 @@ def in_a_headset():
     ridgelift.fly(mode="PLAYGROUND")
     yield from played_for(0.5)
     assert bpy.context.window_manager.xr_session_state.navigation_scale > 9
+    yield from assert_headset_sees(0.1 * live.current.player.scale, 2000 * live.current.player.scale)
     assert {each.kind for each in live.current.playground.toys} == {"RAMP", "RUBBLE", "CANNON"}
     ridgelift.end_flight()
     assert state() == before
