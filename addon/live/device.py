@@ -35,6 +35,10 @@ class Device(Protocol):
     shows_body: bool  # whether the player is seen from outside
     menu_hint: str
 
+    @property
+    def is_shown(self) -> bool:
+        """Whether its pictures reach the player."""
+
     def start(self, context: Any) -> None: ...
 
     def borrow(self, borrowed: Borrowed, show_floor: bool) -> None:
@@ -44,7 +48,10 @@ class Device(Protocol):
         """Whether it has taken this event of the window's."""
 
     def read(self, context: Any, tracker: Tracker) -> list[str]:
-        """Fill in the tracker's poses and stick, and return the commands that were given."""
+        """Fill in the tracker's poses and stick, and return the commands that were given.
+
+        The command "pause" means that the player has just turned to something else.
+        """
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None: ...
 

@@ -26,6 +26,7 @@ _COLUMNS: dict[str, int | slice] = {"flap": 0, "fold": 1, "stick": slice(2, 4)}
 _DEAD_ZONE, _PRESSED = 0.15, 0.6
 _SETTLING = 2  # frames
 _NEAR_CLIP = 0.1  # metres
+_HIDDEN_AFTER = 4  # frames without a picture. A runtime may skip one or two while it is worn.
 _CARD_DISTANCE, _LINE = 1.8, radians(1.5)  # metres, and the angle that a line of text fills
 _NOTICE_LAG = radians(25)
 
@@ -41,6 +42,8 @@ class Headset:
         self.buttons = np.zeros((3, 4))  # of each hand and of a pad: the trigger, the grip and the stick
         self._held: set[str] = set()
         self._settled = 0
+        self._frames_undrawn = _HIDDEN_AFTER
+        self._had_hands = False
         self._joined: tuple[Any, ...] | None = None
         self._shown = self._showing = Matrix()
         self._notice_heading, self._buzz_until = 0.0, 0.0
@@ -118,6 +121,7 @@ class Headset:
         )
         if self._is_rescaling(context, state):
             tracker.poses[:] = 0
+            self._had_hands = False
         held: set[str] = set()
         stick, value_of = [0.0] * 5, state.action_state_get
         self.buttons[:] = 0
@@ -131,11 +135,29 @@ class Headset:
                     )
         tracker.stick[:] = stick
         commands, self._held = list(held - self._held), held
+        if self._has_lost_focus(tracker):
+            commands = ["pause"]
         if self._buzz_until and time.perf_counter() > self._buzz_until:
             self._buzz_until = 0.0
             state.haptic_action_stop(context, ACTION_SET, "buzz", "")
             state.haptic_action_stop(context, ACTION_SET, "pad_buzz", "")
         return commands
+
+    @property
+    def is_shown(self) -> bool:
+        return self._frames_undrawn < _HIDDEN_AFTER
+
+    def _has_lost_focus(self, tracker: Tracker) -> bool:
+        """Return whether the headset has just been taken off, or the runtime's menu opened.
+
+        Blender does not pass on OpenXR's session state, only its effects: a hidden session is asked for no
+        pictures, and one that is visible behind a menu gets no new poses from either controller.
+        """
+        was_shown = self.is_shown
+        self._frames_undrawn += 1
+        had_hands = self._had_hands
+        self._had_hands = tracker.sees_a_hand and self._settled >= _SETTLING
+        return (was_shown and not self.is_shown) or (had_hands and not self._had_hands)
 
     def _is_rescaling(self, context: Any, state: Any) -> bool:
         """Make a metre of the room a metre of the scene. Poses are of no use until that has taken hold."""
@@ -169,6 +191,7 @@ class Headset:
         return view.body @ view.head
 
     def shown_body(self, view: View) -> Matrix | None:
+        self._frames_undrawn = 0
         return self._shown
 
     def draw_cards(self, view: View) -> None:

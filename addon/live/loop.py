@@ -68,6 +68,10 @@ class Live(Session):
         shown = ("show_air", "show_forces") if isinstance(self.activity, Soaring) else ()
         return [*rows, *map(self._feedback_row, (*shown, "volume")), self._end_row()]
 
+    def _pause(self) -> None:
+        if not self.is_waiting:
+            super()._pause()
+
     def _time_frame(self, seconds: float) -> None:
         if self._is_timed:
             self.sortie.time_frame(seconds, self._own_seconds)

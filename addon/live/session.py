@@ -22,6 +22,7 @@ from .plan import Plan
 from .veil import Veil
 
 _SKY = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
+_IDLE_SECONDS = 0.02  # of sleep in each frame that the headset does not show
 
 
 class Session:
@@ -87,10 +88,20 @@ class Session:
         try:
             if context.scene.session_uid != self._scene:
                 raise Lost("the scene was changed")
-            self._play(context, self.device.read(context, self.tracker), seconds)
+            commands = self.device.read(context, self.tracker)
+            if "pause" in commands:
+                commands = []
+                self._pause()
+            self._play(context, commands, seconds)
         except Lost as lost:
             self.ending = str(lost)
         self._own_seconds = time.perf_counter() - began
+        if not self.device.is_shown:  # Blender never sleeps in a VR session, and nothing else paces it now.
+            time.sleep(_IDLE_SECONDS)
+
+    def _pause(self) -> None:
+        if not self.menu.is_open:
+            self.menu.toggle()
 
     def _time_frame(self, seconds: float) -> None:
         pass

@@ -30,6 +30,7 @@ FULL_DRAG = 220  # pixels
 class Window:
     region_kind, frame_seconds = "WINDOW", 1 / 120
     menu_hint = "W S: move     Space: choose"
+    is_shown = True
 
     def __init__(self, units: float, far: float, space: int, rows: Sequence[tuple[str, str]]) -> None:
         """`rows` are the keys to list, and what each does."""
@@ -81,6 +82,7 @@ class Window:
                 self._drags[button] += Vector((event.mouse_x, event.mouse_y)) - self._pointer
         elif kind == "WINDOW_DEACTIVATE":
             self._down.clear()
+            self._commands.append("pause")
         elif event.value == "RELEASE":
             self._down.discard(kind)
         elif event.value in ("PRESS", "DOUBLE_CLICK") and not event.is_repeat:

@@ -106,6 +106,10 @@ class Tracker:
         return bool(self._state["seen"][0, HEAD])
 
     @property
+    def sees_a_hand(self) -> bool:
+        return bool(self._state["seen"][0, :HEAD].any())
+
+    @property
     def origin(self) -> Records:
         """Its `centre` and `yaw` say where the neutral pose is in the room."""
         return self._state

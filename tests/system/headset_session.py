@@ -13,7 +13,7 @@ from mathutils import Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
 from driving import assert_headset_sees, frames, module, run_modal, until, view
-from monado import Person, arms, flapping
+from monado import Person, another_application, arms, flapping
 
 live, review = module("addon.live"), module("addon.review")
 ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
@@ -171,13 +171,41 @@ def use_the_menu(person):
 def lose_a_controller(person):
     def trembling(seconds):
         person.head = (0, 0.01 * math.sin(5 * seconds), 0, 1, 0, 1.6, 0)
-        return arms(25)
+        return arms(25 + math.sin(5 * seconds))
 
-    person.hands, person.awake = trembling, False
-    yield from until(lambda: not live.current.tracker.now()["tracked"].any())
+    person.hands, person.awake = trembling, (False, True)
+    yield from until(lambda: not live.current.tracker.now()["tracked"].all())
     yield from flown(1.5)
     assert abs(live.current.flight.bodies[0]["controls"][0]) < 0.02
-    person.hands, person.head, person.awake = lambda _: arms(), (0, 0, 0, 1, 0, 1.6, 0), True
+
+    person.awake = False, False  # This is all that Blender shows of the runtime's menu.
+    yield from until(lambda: not live.current.tracker.now()["tracked"].any())
+    yield from frames(2)
+    yield from assert_paused()
+    person.hands, person.head, person.awake = lambda _: arms(), (0, 0, 0, 1, 0, 1.6, 0), (True, True)
+    yield from resume(person)
+
+
+def assert_paused():
+    steps = live.current.flight.steps
+    yield from frames(5)
+    assert live.current.menu.is_open
+    assert live.current.flight.steps == steps
+
+
+def resume(person):
+    yield from assert_paused()
+    yield from tap(person, "trigger")
+    yield from flown(0.1)
+
+
+def take_the_headset_off(person):
+    with another_application(bpy.app.binary_path):
+        yield from until(lambda: live.current.menu.is_open)
+        yield from assert_paused()
+        assert not live.current.device.is_shown
+    yield from until(lambda: live.current.device.is_shown)
+    yield from resume(person)
 
 
 def edit_the_scene():
@@ -225,6 +253,7 @@ def faults():
     yield from tap(person, "a")
     yield from use_the_menu(person)
     yield from lose_a_controller(person)
+    yield from take_the_headset_off(person)
     bpy.ops.wm.save_mainfile()
     yield from edit_the_scene()
     ridgelift.end_flight()

@@ -3,13 +3,33 @@
 import math
 import socket
 import struct
+import subprocess
 import threading
 import time
+from contextlib import contextmanager
 
 _PACKET = 376
 _HEAD, _LEFT, _RIGHT = 104, 136, 256
 _TRIGGER, _GRIP, _STICK, _ACTIVE = 72, 76, 84, 105
 _BUTTONS = {"a": 108, "b": 110}
+_START_VR = """
+import bpy
+window = bpy.context.window_manager.windows[0]
+area = next(each for each in window.screen.areas if each.type == "VIEW_3D")
+with bpy.context.temp_override(window=window, area=area):
+    bpy.ops.wm.xr_session_toggle()
+"""
+
+
+@contextmanager
+def another_application(blender):
+    """Monado shows only the newest application, and hides the rest as if the headset had been taken off."""
+    window = "--window-geometry", "0", "0", "200", "200"
+    other = subprocess.Popen([blender, "--factory-startup", "-noaudio", *window, "--python-expr", _START_VR])
+    try:
+        yield
+    finally:
+        other.kill()
 
 
 def arms(lean=0.0, raised=0.0, reach=0.7):
@@ -27,11 +47,11 @@ def flapping(seconds):
 
 
 class Person:
-    """Set `hands` to a function of time, and `head`, `stick` or `pressed`."""
+    """Set `hands` to a function of time, and `head`, `stick`, `pressed` or `awake`."""
 
     def __init__(self):
         self.hands, self.head = lambda _: arms(reach=0.15), (0, 0, 0, 1, 0, 1.6, 0)
-        self.pressed, self.stick, self.awake = set(), (0, 0), True
+        self.pressed, self.stick, self.awake = set(), (0, 0), (True, True)
         self._link = socket.create_connection(("127.0.0.1", 4242))
         self._state = bytearray(self._link.makefile("rb").read(2 * _PACKET)[_PACKET:])
         self._state[:8] = b"mndrmt3\0"
@@ -40,9 +60,10 @@ class Person:
     def _act(self):
         while True:
             struct.pack_into("<7f", self._state, _HEAD, *self.head)
-            for part, pose in zip((_LEFT, _RIGHT), self.hands(time.monotonic()), strict=True):
+            poses = self.hands(time.monotonic())
+            for part, pose, is_awake in zip((_LEFT, _RIGHT), poses, self.awake, strict=True):
                 struct.pack_into("<7f", self._state, part, *pose)
-                self._state[part + _ACTIVE] = self.awake
+                self._state[part + _ACTIVE] = is_awake
             struct.pack_into("<f", self._state, _RIGHT + _TRIGGER, "trigger" in self.pressed)
             struct.pack_into("<2f", self._state, _RIGHT + _GRIP, *["grip" in self.pressed] * 2)
             struct.pack_into("<2f", self._state, _RIGHT + _STICK, *self.stick)

@@ -110,7 +110,7 @@ class Playing(Session):
         inputs, playground, player = self.tracker.frame(seconds), self.playground, self.player
         now = self.tracker.now()[0]
         try:
-            if not self.menu.is_open:
+            if self.device.is_shown and not self.menu.is_open:
                 self._advance(context, inputs, seconds)
         except RidgeliftError as error:
             self._restart()
