@@ -9,6 +9,7 @@ from ..addon import jobs, live, review
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
 from ..addon.live.plan import Plan
+from ..addon.live.stand_ins import find_stand_ins
 from ..addon.live.watch import Survey
 from ..addon.scene import colliders, viewport
 from ..addon.settings import with_settings
@@ -81,7 +82,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             self._plan = self._plan.on_hill(context)
         jobs.stand_by()  # It loads its libraries while Blender does.
         live.load()
-        self._survey: Survey | None = Survey(context)
+        self._survey: Survey | None = Survey(context, find_stand_ins(context, self._plan))
         return self._survey.start_job(
             "prepare_jump" if self._plan.course else "prepare_flight", self._plan.start.place[2]
         )

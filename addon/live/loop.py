@@ -43,6 +43,7 @@ class Live(Session):
     def __init__(self, context: Any, plan: Plan, scene: Survey, arena: Arena, space: int) -> None:
         super().__init__(context, plan, space)
         rehearse(arena)
+        self._stand_ins = scene.stand_ins
         box = arena.world.copy_boxes[1].reshape(2, 3)
         self._far = max(2 * float(np.linalg.norm(box - plan.start.place, axis=1).max()), 5000.0)
         self.shows_floor = bool(np.ptp(box, axis=0).max() < _SMALL_SCENE)

@@ -1,7 +1,7 @@
 """What a flight and a playground share: a device, a pause menu, and settings that are given back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,6 +32,7 @@ class Session:
     menu: Menu
     shows_floor = False
     survives_undo = True
+    _stand_ins: Collection[int] = ()  # the session_uids of baked figures that are in the player's way
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:
         self._plan, self._space, self._scene = plan, space, context.scene.session_uid
@@ -72,9 +73,12 @@ class Session:
 
         self.device.borrow(self._borrowed, show_floor=self.shows_floor)
         self._borrowed.set(shading, background_type="VIEWPORT", background_color=_SKY)
+        hidden = [each for each in bpy.context.view_layer.objects if each.session_uid in self._stand_ins]
         if self._plan.settings.lighter_view:
             self._borrowed.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
-            self._borrowed.hide(bpy.context, colliders.decorations(bpy.context))
+            hidden += colliders.decorations(bpy.context)
+        if hidden:
+            self._borrowed.hide(bpy.context, hidden)
 
     def give_back(self) -> None:
         self._borrowed.give_back()

@@ -1,6 +1,7 @@
 """Keeping a flight's colliders true to a scene that is edited, or undone, under it."""
 
 import hashlib
+from collections.abc import Collection
 from typing import Any
 
 import bpy
@@ -17,13 +18,17 @@ _SETTLE = 0.5  # seconds without an edit
 class Survey:
     """What a scene gives a flight."""
 
-    def __init__(self, context: Any) -> None:
-        self.shapes: list[Shape] = colliders.gather(context)
+    def __init__(self, context: Any, stand_ins: Collection[int] = ()) -> None:
+        """`stand_ins` are the session_uids of objects that the flight hides, which counts as no edit."""
+        self.stand_ins = stand_ins
+        owned = colliders.with_owners(context, None)
+        self.shapes: list[Shape] = [shape for _, shape in owned]
         self.thermals: Floats = airspace.thermals(context)
         self.gates: Floats = airspace.gates(context)
         self.names = [shape.name for shape in self.shapes]
         digest = hashlib.sha256(self.thermals.tobytes() + self.gates.tobytes())
-        for shape in sorted(self.shapes, key=lambda shape: shape.name):
+        watched = [shape for owner, shape in owned if owner.session_uid not in stand_ins]
+        for shape in sorted(watched, key=lambda shape: shape.name):
             for array in (shape.vertices, shape.faces, shape.matrices):
                 digest.update(array.tobytes())
         self.fingerprint = digest.digest()
@@ -63,7 +68,7 @@ class SceneWatch:
         elif self._quiet_for is not None:
             self._quiet_for += seconds
             if self._quiet_for > _SETTLE:
-                survey, self._quiet_for = Survey(context), None
+                survey, self._quiet_for = Survey(context, self.survey.stand_ins), None
                 if survey.fingerprint != self.survey.fingerprint:
                     self.survey, self._job = survey, survey.start_job("build_arena", self._start_height)
         return None

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
-from tests.blender.looking import everything
+from tests.blender.looking import everything, module
+from tests.blender.rigging import character, key
 
 PACKAGE = "bl_ext.user_default.ridgelift"
 STORED = Path(__file__).parent.parent / "stored" / "version-1.flight"
@@ -87,6 +88,45 @@ def test_a_baked_hawk_takes_the_same_shape_as_the_live_one(flight, flyer):
         tips.append(rig.pose.bones["Wingtip.R"].tail.z)
     assert np.ptp(tips) > 0.2, "it never flapped"
     assert not sys.modules[f"{PACKAGE}.addon.scene.colliders"].gather(bpy.context)
+
+
+def stand_ins(mode, replay=None):
+    settings = module("core.flight.settings").FlightSettings(mode=mode)
+    plan = module("addon.live.plan").Plan.of(bpy.context, settings, None)
+    plan = plan.on_hill(bpy.context) if mode == "SKI_JUMP" else plan
+    plan = plan.replaying(replay) if replay else plan
+    found = module("addon.live.stand_ins").find_stand_ins(bpy.context, plan)
+    return {each for each in bpy.data.objects if each.session_uid in found}
+
+
+def test_a_baked_hawk_is_hidden_only_where_the_player_will_be(flight):
+    scene = bpy.context.scene
+    scene.cursor.location = flight.start.place
+    ridgelift.bake_flight(clip="HAWK")
+    hawk = {bpy.context.object, *bpy.context.object.children}
+    ridgelift.bake_flight(clip="HAWK", flyer=1)
+    scene.frame_set(1)
+    assert stand_ins("HAWK") == hawk
+    scene.frame_set(40)
+    assert stand_ins("HAWK") == set()
+    assert stand_ins("HAWK", flight.path) == hawk
+
+
+def test_a_character_baked_as_a_jumper_is_hidden_anywhere_on_its_hill():
+    ridgelift.add_ski_hill()
+    hill = bpy.context.object
+    hill.location, hill.rotation_euler.z = (300, -40, 20), 2
+    bpy.context.view_layer.update()
+    onlooker = character(place=(300, -30, 20))
+    key(onlooker, "scale", {1: (1, 1, 1)})
+    others = set(bpy.data.objects)
+    ridgelift.add_toy(toy="MANNEQUIN")
+    ridgelift.bake_jump(rig="Mannequin")
+    jumper = {each for each in set(bpy.data.objects) - others if each.type != "CAMERA"}
+    assert len(jumper) == 4, "a rig, its skin and two skis"
+    for frame in (1, 100, 190):
+        bpy.context.scene.frame_set(frame)
+        assert stand_ins("SKI_JUMP") == jumper
 
 
 def test_the_report_is_one_page_beside_the_flight(flight):

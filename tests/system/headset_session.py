@@ -327,8 +327,11 @@ def ski_jumping():
         setattr(bpy.context.object.ridgelift_hill, name, False)
     scene.ridgelift.gate, person = 24, Person()
     module("addon.flights").scores_file().unlink(missing_ok=True)
+    ridgelift.bake_jump()
+    skin = bpy.context.object.children[0]
     ridgelift.fly(mode="SKI_JUMP")
     yield from until(lambda: live.current.tracker.sees_head)
+    assert not skin.visible_get()
     yield from tap(person, "trigger")
     assert (eye() - Vector((-80.8, 0, 43.1))).length < 0.3
     good, first = yield from one_jump(person, 0)
@@ -344,6 +347,7 @@ def ski_jumping():
     assert str(good.total) in module("addon.flights").scores_file().read_text()
     ridgelift.end_flight()
     yield from until(lambda: not state())
+    assert skin.visible_get()
     ridgelift.fly(replay=str(review.current.flight.path))
     yield from flown(0.5)
 
