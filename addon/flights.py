@@ -1,5 +1,6 @@
 """Where flights and scores are kept."""
 
+import shutil
 import tempfile
 import time
 from contextlib import suppress
@@ -7,24 +8,39 @@ from itertools import count
 from pathlib import Path
 
 import bpy
-import bpy.utils.previews
 
 from ..core.flight import recording
 from .jobs import PACKAGE
 
 
+def _config_folder() -> Path:
+    """Return our folder among Blender's settings, which outlast an extension and move to new versions."""
+    return Path(bpy.utils.user_resource("CONFIG", path="ridgelift", create=True))
+
+
 def folders() -> list[Path]:
-    """Beside a saved file; and the extension's own, for an unsaved one or a folder that cannot be written."""
-    if PACKAGE.startswith("bl_ext."):
-        own = Path(bpy.utils.extension_path_user(PACKAGE, path="flights"))
-    else:
-        own = Path(tempfile.gettempdir(), "ridgelift-flights")
+    """Return the folder beside a saved file, and then the one to use if there is none or it is read-only."""
+    own = _config_folder() / "flights"
     return [Path(bpy.data.filepath).parent / "flights", own] if bpy.data.filepath else [own]
 
 
+def migrate_old_flights() -> None:
+    """Move the flights and reports that 0.7 kept where uninstalling or a restart would delete them."""
+    if PACKAGE.startswith("bl_ext."):
+        old_folder = Path(bpy.utils.extension_path_user(PACKAGE, path="flights"))
+    else:
+        old_folder = Path(tempfile.gettempdir(), "ridgelift-flights")
+    for old in sorted(old_folder.glob("*")):
+        folder = _config_folder() / "flights"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.move(old, folder / _free_name(old.stem, old.suffix, [folder]))
+        except OSError as error:  # It must not keep the extension from starting, and is tried again then.
+            print(f"Ridgelift could not move {old} to {folder}: {error}")
+
+
 def scores_file() -> Path:
-    """With Blender's own settings, which outlast an extension's folder and are copied on to new versions."""
-    return Path(bpy.utils.user_resource("CONFIG", path="ridgelift", create=True), "high scores.json")
+    return _config_folder() / "high scores.json"
 
 
 def new_page() -> Path:
@@ -35,9 +51,13 @@ def new_page() -> Path:
     return path.with_suffix(".html")
 
 
-def new_paths() -> list[Path]:
-    """One name that is free in each of the folders."""
+def new_paths(suffix: str = recording.SUFFIX) -> list[Path]:
+    """Return a path in each of the folders, with one name that is free in all of them."""
     stem = f"{Path(bpy.data.filepath).stem[:150] or 'Untitled'} {time.strftime('%Y-%m-%d %H-%M-%S')}"
-    names = (f"{stem}{f' ({k})' if k > 1 else ''}{recording.SUFFIX}" for k in count(1))
-    name = next(name for name in names if not any((folder / name).exists() for folder in folders()))
+    name = _free_name(stem, suffix, folders())
     return [folder / name for folder in folders()]
+
+
+def _free_name(stem: str, suffix: str, among: list[Path]) -> str:
+    names = (f"{stem}{f' ({k})' if k > 1 else ''}{suffix}" for k in count(1))
+    return next(name for name in names if not any((folder / name).exists() for folder in among))

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.app import handlers
 
-from ..addon import jobs, live, panels, preferences, properties, review, status
+from ..addon import flights, jobs, live, panels, preferences, properties, review, status
 from ..addon.bodies import properties as body_properties
 from ..addon.bodies import shapes_overlay
 from ..addon.hill import building
@@ -88,6 +88,7 @@ def register() -> None:
     body_properties.attach()
     for hook, function in _HOOKS:
         hook.append(function)
+    flights.migrate_old_flights()
 
 
 def unregister() -> None:

@@ -124,7 +124,8 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
             raise RidgeliftError("there is no such file")
         try:
             # Writable where it may be, so that SQLite can roll back a write that a crash cut short.
-            with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True)) as store:
+            # By its path, since SQLite refuses the URI of a file on a network drive.
+            with closing(sqlite3.connect(path.absolute())) as store:
                 if store.execute("PRAGMA application_id").fetchone()[0] != APPLICATION:
                     raise RidgeliftError("it is not a Ridgelift flight")
                 if store.execute("PRAGMA user_version").fetchone()[0] > VERSION:

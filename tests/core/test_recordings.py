@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from html.parser import HTMLParser
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -42,6 +43,14 @@ def flight(tmp_path_factory):
 def test_the_inputs_fly_exactly_the_same_path_again(flight):
     assert flight.seconds == pytest.approx(30, abs=0.02)
     assert (fly_again(flight, arena_of(*WALLED)) == flight.body["place"]).all()
+
+
+def test_a_flight_on_a_network_drive_is_read(flight, monkeypatch):
+    def as_on_windows(path):
+        return f"file://server{quote(path.as_posix())}"
+
+    monkeypatch.setattr(type(flight.path), "as_uri", as_on_windows)
+    assert recording.read(flight.path).notes == flight.notes
 
 
 def test_playback_shows_the_same_path_and_the_same_flock(flight):

@@ -8,8 +8,16 @@ from tools import package, repository
 from tools.environment import CHECKOUT
 from tools.wheels import TARGETS
 
+_RECORD_AND_UNINSTALL = """
+import addon_utils, bpy
+addon_utils.enable("bl_ext.own.ridgelift", default_set=True)
+from bl_ext.own.ridgelift.addon import flights
+flights.new_paths()[0].write_text("flown now")
+bpy.ops.extensions.package_uninstall(repo_index=0, pkg_id="ridgelift")
+"""
 
-def test_blender_installs_and_updates_from_the_index(blender, tmp_path):
+
+def test_blender_installs_and_updates_from_the_index_and_uninstalling_keeps_flights(blender, tmp_path):
     if blender.name == "bpy":
         pytest.skip("the bpy module has no `extension` command")
     folder, profile = tmp_path / "repository", tmp_path / "profile"
@@ -21,9 +29,12 @@ def test_blender_installs_and_updates_from_the_index(blender, tmp_path):
             package.build_zip(name, folder, manifest, [])
         return repository.make_index(blender, folder)
 
-    def extension(*words):
+    def run(*words):
         variables = blender.environment() | {"BLENDER_USER_RESOURCES": str(profile)}
-        subprocess.run(blender.command("--online-mode", "-c", "extension", *words), env=variables, check=True)
+        subprocess.run(blender.command(*words), env=variables, check=True)
+
+    def extension(*words):
+        run("--online-mode", "-c", "extension", *words)
 
     def installed():
         return (profile / "extensions/own/ridgelift/blender_manifest.toml").read_text()
@@ -33,7 +44,17 @@ def test_blender_installs_and_updates_from_the_index(blender, tmp_path):
     extension("repo-add", "own", "--url", index.as_uri(), "--clear-all")
     extension("install", "ridgelift", "--sync")
     assert 'version = "1.0.0"' in installed()
+    old_flights = profile / "extensions/.user/own/ridgelift/flights"
+    kept_flights = profile / "config/ridgelift/flights"
+    for place, text in ((old_flights, "flown in 0.7"), (kept_flights, "of the same name")):
+        place.mkdir(parents=True)
+        (place / "Untitled.flight").write_text(text)
     publish("1.1.0")
     extension("update", "--sync")
     assert 'version = "1.1.0"' in installed()
     assert f'platforms = ["{package.this_platform()}"]' in installed()
+
+    run("-b", "--python-exit-code", "1", "--python-expr", _RECORD_AND_UNINSTALL)
+    assert not (profile / "extensions/own/ridgelift").exists()
+    kept = {each.read_text() for each in kept_flights.glob("*.flight")}
+    assert kept == {"flown in 0.7", "of the same name", "flown now"}
