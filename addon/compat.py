@@ -66,6 +66,16 @@ def curves_of(target: Any) -> Any:
     return bag.fcurves if bag else None
 
 
+def curves_in(action: Any, target: Any = None) -> list[Any]:
+    """Return all the action's curves, or those of the slot through which the target would play it."""
+    if bpy.app.version < (4, 4):
+        return list(action.fcurves)
+    bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+    if target and (slot := target.animation_data.last_slot_identifier) in action.slots:
+        bags = [bag for bag in bags if bag.slot.identifier == slot]
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
 def set_action(target: Any, action: Any) -> None:
     """A copy of an action is played through the same slot."""
     animation = target.animation_data

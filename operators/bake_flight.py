@@ -24,17 +24,16 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
     def begin(self, context: Any) -> Job:
         self._chosen = chosen = ClipSettings.taken_from(self)
         fps = context.scene.render.fps / context.scene.render.fps_base
-        return Job(
-            f"flight.clips.{chosen.clip.lower()}_clip", review.chosen(self.filepath), chosen.flyer, fps
-        )
+        self._path = path = review.chosen(self.filepath)
+        return Job(f"flight.clips.{chosen.clip.lower()}_clip", path, chosen.flyer, fps)
 
     def finish(self, context: Any, result: Any) -> None:
-        flyer = self._chosen.flyer
+        flyer, flight = self._chosen.flyer, str(self._path.resolve())
         who = f"Hawk {flyer}" if flyer else "Flight"
         if self._chosen.clip == "CAMERA":
-            added = actors.add_camera(context, f"{who} Camera", *result)
+            added = actors.bake_camera(context, flight, f"{who} Camera", *result)
         else:
-            added = actors.add_figure(
-                context, who if flyer else "Flight Hawk", models.hawk(), models.SKELETON, result
+            added = actors.bake_figure(
+                context, flight, who if flyer else "Flight Hawk", models.hawk(), models.SKELETON, result
             )
         objects.select_only(context, [added])

@@ -77,6 +77,7 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
         keying.write(context, cast, motions, frames, self._settings, self.preview)
         for performer, felled_at in zip(cast, hits, strict=True):
             takes.note_hits(performer.target, felled_at)
+            takes.finish(performer.target)
         self.conclude(cast, frames, [*self._notes, *notes])
         if self.preview and context.screen and not bpy.app.background:
             context.scene.frame_set(timeline.timeline_frame(context.scene, frames.start))

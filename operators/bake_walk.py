@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import FloatProperty
 
 from ..addon import jobs
-from ..addon.bodies import errands, keying, performers, sampling, walks
+from ..addon.bodies import errands, keying, performers, sampling, takes, walks
 from ..addon.settings import with_settings
 from ..core.walking.settings import GaitSettings, WalkBakeSettings
 from .bake_ragdoll import BodyBake
@@ -69,6 +69,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         del self._cast
         if self._settings.cycle:
             walks.write_cycle(context, cast[0], result, frames.start, self._settings)
+            takes.finish(cast[0].target, "Walk Cycle")
             motion, _, speed = result
             self.report({"INFO"}, f"Baked a cycle of {len(motion) - 1} frames: carry it at {speed:.2f} m/s")
             return
@@ -76,4 +77,6 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         keying.write(context, cast, motions, frames, self._settings)
         for number, own in footfalls.items():
             walks.name_walk(cast[number].target, own, frames)
+        for number, performer in enumerate(cast):
+            takes.finish(performer.target, "Walk" if number in footfalls else takes.RAGDOLL)
         self.conclude(cast, frames, [*self._notes, *notes])

@@ -16,6 +16,7 @@ from ..addon.scene import actors, objects
 from ..addon.scene.movers import Scenery, keeping_frame
 from ..addon.settings import with_settings
 from ..core.bodies.actor import Stage
+from ..core.errors import RidgeliftError
 from ..core.files import check_output
 from ..core.jump import figure
 from ..core.jump.settings import JumpSettings
@@ -48,6 +49,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
     def begin(self, context: Any) -> Job:
         context.view_layer.update()
         hill, scene = hills.required(context), context.scene
+        self._hill = hill.session_uid
         self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
         carried = [self._rider.target] if self._rider else []
         # Only a fall needs them, but only the worker can tell a fall.
@@ -71,14 +73,17 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         (motion, (places, turns), follow, side, facts), notes = result
         if self._rider:
             jumper = jumpers.animate(context, self._rider, motion)
+            subject, name = jumper, jumper.name
             for index, hand in enumerate(("Left", "Right")):
-                actors.add_prop(
-                    context, f"{jumper.name} {hand} Ski", figure.ski(), places[:, index], turns[:, index]
-                )
+                ski = places[:, index], turns[:, index]
+                actors.bake_prop(context, subject, f"{name} {hand} Ski", figure.ski(), *ski)
         else:
-            jumper = actors.add_figure(context, "Jumper", figure.jumper(), figure.SKELETON, motion)
-        actors.add_camera(context, f"{jumper.name} Follow Camera", follow[0], follow[1], 26)
-        actors.add_camera(context, f"{jumper.name} Side Camera", side[0], side[1], 32)
+            subject, name = objects.by_uid().get(self._hill), "Jumper"
+            if not subject:
+                raise RidgeliftError("the hill was deleted during the bake")
+            jumper = actors.bake_figure(context, subject, name, figure.jumper(), figure.SKELETON, motion)
+        actors.bake_camera(context, subject, f"{name} Follow Camera", follow[0], follow[1], 26)
+        actors.bake_camera(context, subject, f"{name} Side Camera", side[0], side[1], 32)
         objects.select_only(context, [jumper])
         self.tell(facts, notes)
 

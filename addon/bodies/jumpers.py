@@ -35,4 +35,5 @@ def animate(context: Any, performer: Performer, links: Floats) -> Any:
         (performer.samples,) = sampling.played(context, [performer], range(first - 1, frames.stop))
     keying.write(context, [performer], [links], frames, BakeSettings())
     takes.make_original(performer.target, f"{performer.name} Jump")
+    takes.finish(performer.target, "Jump")
     return performer.target

@@ -13,7 +13,7 @@ from ...core.bodies.settings import BakeSettings
 from ...core.errors import RidgeliftError
 from .. import compat
 from ..scene import clips
-from . import channels, posing, sampling, takes
+from . import channels, held, posing, sampling, takes
 from .performers import Performer, Samples
 
 _ASTRAY = 0.025  # of a doll's size
@@ -37,6 +37,8 @@ def write(
             writer = _Writer(performer, target, motion, frames, settings)
             new_takes.enter_context(takes.new_take(target, writer.present, frames.start, preview))
             writer.write(performer.samples[1:])
+            if performer.jump is not None:
+                takes.note_jump(target, frames.start)
             writers.append(writer)
         # A control may hang on bones that constraints move, which only playing it shows.
         checked = frames[:: len(frames) // 6 + 1]
@@ -65,7 +67,7 @@ class _Writer:
         self.settings = settings
         self.switches = channels.switches_of(target, performer.doll)
         self.present = {
-            path: takes.value_at(target, path) for path in channels.paths_of(target, performer.doll)
+            path: held.value_at(target, path) for path in channels.paths_of(target, performer.doll)
         }
         self.keyed = {curve.data_path for curve in compat.curves_of(target) or ()}
         self.written: set[str] = set()

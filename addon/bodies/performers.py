@@ -86,6 +86,10 @@ class Performer:
     outside: dict[str, dict[int, Floats]] = field(
         default_factory=dict
     )  # channels' values before and after the bake
+    restart: dict[str, Floats] = field(
+        default_factory=dict
+    )  # channels that the user has changed since a bake
+    jump: Floats | None = None  # the user's move in the world, where a bake is carried on from a frame
 
     @classmethod
     def all_of(cls, context: Any, armatures: list[Any], props: list[Any]) -> list[Self]:

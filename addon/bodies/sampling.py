@@ -15,7 +15,7 @@ from ...core.flight.settings import wind_of
 from ..borrowed import lent_to_all
 from ..scene import survey, timeline
 from ..scene.movers import Scenery, keeping_frame
-from . import attachments, channels, takes
+from . import attachments, channels, held, restarts, takes
 from .cannons import Gunner
 from .directions import Director
 from .performers import Performer, Samples
@@ -67,6 +67,8 @@ def gather(
     frames, units = frames_of(scene, settings), survey.units_per_metre(scene)
     for performer, target in zip(performers, targets, strict=True):
         channels.check(target, performer.doll)
+    takes.follow_renames(targets)
+    restarts.adopt(context, performers, frames.start)
     others = attachments.apart_from(context, targets)
     pushers = sorted(
         (each for each in context.view_layer.objects if is_push(each) and each.visible_get()),
@@ -88,6 +90,8 @@ def gather(
                 pushes.append([_push_of(each, units) for each in pushers])
                 winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
         _sample_around(context, performers, frames, settings)
+    for performer in performers:
+        restarts.apply_to_samples(performer, frames.start)
 
     stage, series = (
         scenery.stage(scene, frames.start),
@@ -152,4 +156,4 @@ def _sample_outside(scene: Any, pairs: Iterable[tuple[Performer, Any]], frames: 
         scene.frame_set(frame)
         for performer, target, paths in jobs:
             for path in paths:
-                performer.outside.setdefault(path, {})[frame] = takes.value_at(target, path)
+                performer.outside.setdefault(path, {})[frame] = held.value_at(target, path)

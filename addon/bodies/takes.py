@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...core.arrays import Floats
 from .. import compat
-from ..scene import clips, records
+from ..scene import clips, outputs, records
+from ..scene.outputs import action_of as action_of
+from . import held, renames
+from .held import Held
 
 _KIND, _SETTLED = "ragdoll", "take"  # A walk or a played take is settled: later bakes start from it.
-
-
-def action_of(target: Any) -> Any:
-    return target.animation_data.action if target.animation_data else None
+RAGDOLL = "Ragdoll"
 
 
 def record_of(target: Any) -> Any:
@@ -35,21 +35,20 @@ def is_previewed(target: Any) -> bool:
     return records.is_a(action_of(target), _KIND) and bool(record_of(target)["preview"])
 
 
-def value_at(target: Any, path: str) -> Floats:
-    return np.array(target.path_resolve(path), float, ndmin=1)
-
-
-def held_by(target: Any) -> dict[str, Floats]:
+def held_by(target: Any) -> dict[str, Held]:
     """The channels that its bake has keyed, and their values from before."""
-    return _held_in(record) if (record := record_of(target)) else {}
+    return held.read(record) if (record := record_of(target)) else {}
 
 
-def _held_in(record: Any) -> dict[str, Floats]:
-    return {each["path"]: np.array(each["value"]) for each in record["held"]}
+def animated_before(target: Any) -> set[str]:
+    """Return the data paths that the animation under its bake sets."""
+    record = record_of(target)
+    return clips.animated_paths_with(target, record.get("source") if record else action_of(target))
 
 
-def _as_stored(held: Mapping[str, Floats]) -> list[dict[str, Any]]:
-    return [{"path": path, "value": value.tolist()} for path, value in held.items()]
+def follow_renames(targets: list[Any]) -> None:
+    for each in baked_among(targets):
+        renames.follow(each)
 
 
 def hits_before(target: Any, start: int) -> list[float]:
@@ -62,52 +61,56 @@ def note_hits(target: Any, frames: list[float]) -> None:
     record_of(target)["hits"] = [*record_of(target)["hits"], *frames]
 
 
-def _put(target: Any, values: Mapping[str, Floats]) -> None:
-    for path, value in values.items():
-        is_custom = path.endswith("]")
-        owner, _, name = path.rpartition('["' if is_custom else ".")
-        try:
-            owner = target.path_resolve(owner) if owner else target
-        except ValueError:  # The bone has been renamed or deleted since.
-            continue
-        if is_custom:
-            owner[name[:-2]] = float(value[0])
-        else:
-            setattr(owner, name, value.tolist() if len(value) > 1 else float(value[0]))
-    target.update_tag()
+def jumps_of(target: Any) -> list[int]:
+    """Return the frames at which its bake jumps to where the user had moved it."""
+    return list(record.get("jumps", [])) if (record := record_of(target)) else []
+
+
+def note_jump(target: Any, frame: int) -> None:
+    record_of(target)["jumps"] = sorted({*jumps_of(target), frame})
 
 
 @contextmanager
 def unbaked(target: Any) -> Iterator[None]:
     """It plays what it did before its bake, for a while."""
-    action, source, held = action_of(target), record_of(target).get("source"), held_by(target)
+    action, source, values = action_of(target), record_of(target).get("source"), held_by(target)
+    turned = filter(None, (held.owner_of(target, path) for path in values if held.is_rotation(path)))
+    modes = [(owner, owner.rotation_mode) for owner in turned]
     try:
         compat.set_action(target, source)
-        _put(target, held)
+        held.restore(target, values)
         yield
     finally:
+        for owner, mode in modes:
+            if owner.rotation_mode != mode:
+                owner.rotation_mode = mode
         compat.set_action(target, action)
 
 
 @contextmanager
-def new_take(target: Any, held: Mapping[str, Floats], start: int, preview: bool) -> Iterator[None]:
+def new_take(target: Any, present: Mapping[str, Floats], start: int, preview: bool) -> Iterator[None]:
     """Give it a copy of its action to write in. An error gives the old one back."""
+    follow_renames([target])
     old, record, had_animation = action_of(target), record_of(target), bool(target.animation_data)
     was_preview, was_protected = is_previewed(target), bool(old and old.use_fake_user)
-    earlier = dict(held) | held_by(target)
+    now = held.taken_from(target, present)
+    earlier = held.merged(held_by(target), now)
     action = old.copy() if old else bpy.data.actions.new("")
     action.use_frame_range = False
     links = {
         "source": record.get("source") if record else old,
         "previous": record.get("previous") if was_preview else old,
     }
+    first = min(start, record["start"]) if record else start
     records.write(
         action,
         _KIND,
-        start=min(start, record["start"]) if record else start,
+        start=first,
         preview=preview,
         held=[],
         hits=hits_before(target, start),
+        jumps=[frame for frame in jumps_of(target) if first < frame <= start],
+        bones=renames.rest_positions(target),
         **{name: linked for name, linked in links.items() if linked and (preview or name == "source")},
     )
     try:
@@ -115,47 +118,70 @@ def new_take(target: Any, held: Mapping[str, Floats], start: int, preview: bool)
         yield
     except BaseException:
         compat.set_action(target, old)
-        _put(target, held)
+        held.restore(target, now)
         if old and not old.library:
             old.use_fake_user = was_protected
         if not had_animation:
             target.animation_data_clear()
         raise
-    keyed = {curve.data_path for curve in compat.curves_of(target)}
-    record_of(target)["held"] = _as_stored({path: earlier[path] for path in earlier if path in keyed})
+    keyed = clips.values_at(target, {path: each.value for path, each in earlier.items()}, first)
+    record_of(target)["held"] = held.as_stored(
+        {path: replace(each, first=keyed[path]) for path, each in earlier.items() if path in keyed}
+    )
     if was_preview:
-        _drop(old)
-    action.name = f"{target.name} Ragdoll"
+        old.use_fake_user = was_protected
+        outputs.release(old)
+    action.name = f"{target.name} {RAGDOLL}"
 
 
-def _drop(preview: Any) -> None:
-    preview.use_fake_user = False
-    if not preview.users:
-        bpy.data.actions.remove(preview)
+def finish(target: Any, label: str = RAGDOLL) -> None:
+    """Let its new bake replace its last one of the same kind. A preview replaces none until it is kept."""
+    if is_previewed(target):
+        outputs.stamp(action_of(target))
+    else:
+        outputs.replace_earlier(target, label, f"{target.name} {label}")
 
 
 def keep(target: Any) -> None:
-    record = record_of(target)
+    """A preview that is kept gets a fake user, so no later bake replaces it."""
+    action, record = action_of(target), record_of(target)
+    is_untouched = outputs.is_untouched(action)
     record["preview"] = False
     record.pop("previous", None)
+    action.use_fake_user = True
+    if is_untouched:
+        finish(target)
 
 
 def make_original(target: Any, name: str) -> None:
     """Its bake becomes animation like any other, for later ones to start from. It keeps its way back."""
-    source, held = record_of(target).get("source"), held_by(target)
+    source, values = record_of(target).get("source"), held_by(target)
     if records.is_a(source, _SETTLED):
-        source, held = records.read(source).get("source"), held | _held_in(records.read(source))
+        source, values = (
+            records.read(source).get("source"),
+            held.merged(held.read(records.read(source)), values),
+        )
     records.write(
-        action_of(target), _SETTLED, held=_as_stored(held), **({"source": source} if source else {})
+        action_of(target),
+        _SETTLED,
+        held=held.as_stored(values),
+        bones=renames.rest_positions(target),
+        **({"source": source} if source else {}),
     )
     action_of(target).name = name
 
 
 def discard(target: Any) -> None:
     """A preview gives way to what played before. A kept bake gives way to the original, and stays stored."""
-    action = action_of(target)
-    record, was_preview = records.read(action), is_previewed(target)
-    clips.assign(target, record.get("previous" if was_preview else "source"))
-    _put(target, _held_in(record))
+    renames.follow(target)
+    action, was_preview = action_of(target), is_previewed(target)
+    record = records.read(action)
     if was_preview:
-        _drop(action)
+        compat.set_action(target, record.get("previous"))
+    else:
+        clips.assign(target, record.get("source"))
+        if target.override_library and not action.library:
+            action.use_fake_user = True  # An override does not save the property that holds its bakes.
+    held.restore(target, held.read(record))
+    if was_preview:
+        outputs.release(action)

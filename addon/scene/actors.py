@@ -4,37 +4,51 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...core.arrays import Floats
 from ...core.figures import SCALE, SHIFT, Model, Skeleton
-from . import attributes, clips, objects, records, survey, timeline
+from . import attributes, clips, objects, outputs, records, survey, timeline
 from .nodes import new_material
 
 
-def add_camera(
-    context: Any, name: str, places: Floats, turns: Floats, focal_length: float = 22
+def bake_camera(
+    context: Any, subject: Any, name: str, places: Floats, turns: Floats, focal_length: float = 22
 ) -> bpy.types.Object:
-    lens: Any = bpy.data.cameras.new(name)
+    """Return the animated camera. A repeated bake of the same subject uses the same object again."""
     units = survey.units_per_metre(context.scene)
-    lens.lens, lens.clip_start, lens.clip_end = focal_length, 0.1 * units, 50_000 * units
-    camera = objects.add(context, name, lens)
+    if not (camera := outputs.earlier_object(context.scene, name, subject)):
+        lens: Any = bpy.data.cameras.new(name)
+        lens.lens, lens.clip_start, lens.clip_end = focal_length, 0.1 * units, 50_000 * units
+        camera = objects.add(context, name, lens)
+        outputs.mark_object(context.scene, camera, name, subject)
     _animate(context, camera, {"location": places * units, "rotation_quaternion": turns})
     return camera
 
 
-def add_prop(context: Any, name: str, model: Model, places: Floats, turns: Floats) -> None:
+def bake_prop(context: Any, subject: Any, name: str, model: Model, places: Floats, turns: Floats) -> None:
     units = survey.units_per_metre(context.scene)
-    _animate(
-        context,
-        add_model(context, name, model, units),
-        {"location": places * units, "rotation_quaternion": turns},
-    )
+    if not (prop := outputs.earlier_object(context.scene, name, subject)):
+        prop = add_model(context, name, model, units)
+        outputs.mark_object(context.scene, prop, name, subject)
+    _animate(context, prop, {"location": places * units, "rotation_quaternion": turns})
 
 
-def add_figure(context: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats) -> bpy.types.Object:
-    """A rig and its skin. `poses` are by frame and bone, and the root's moves the object."""
+def bake_figure(
+    context: Any, subject: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats
+) -> bpy.types.Object:
+    """Return a rig with its skin. `poses` are by frame and bone, and the root's moves the object."""
     units = survey.units_per_metre(context.scene)
-    rig = add_rigged(context, name, model, skeleton)
+    rig = outputs.earlier_object(context.scene, name, subject)
+    if rig and rig.children and all(bone in rig.pose.bones for bone in skeleton.names):
+        for pose_bone in (rig.pose.bones[bone] for bone in skeleton.names[1:]):
+            # The last bake may have keyed a channel that this one leaves at rest.
+            pose_bone.rotation_mode, pose_bone.matrix_basis = "QUATERNION", Matrix()
+    else:
+        if rig:
+            records.erase(rig)  # The user has changed it, so it is theirs.
+        rig = add_rigged(context, name, model, skeleton)
+        outputs.mark_object(context.scene, rig, name, subject)
     channels = {"location": poses[:, 0, SHIFT:] * units, "rotation_quaternion": poses[:, 0, :SCALE]}
     for bone, bone_name in list(enumerate(skeleton.names))[1:]:
         pose, path = poses[:, bone], f'pose.bones["{bone_name}"]'
@@ -59,6 +73,8 @@ def _animate(context: Any, target: bpy.types.Object, channels: dict[str, Floats]
     scene, target.rotation_mode = context.scene, "QUATERNION"
     first = timeline.first_frame(scene)
     clips.write(target, target.name, first, channels)
+    records.write(outputs.action_of(target), "clip")
+    outputs.replace_earlier(target, "Clip", target.name)
     timeline.extend_to(scene, first + len(channels["location"]) - 1)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...core import keys
 from ...core.arrays import Floats, Integers
 from .. import compat
+from . import outputs
 
 _LINEAR, _FREE = 1, 0
 
@@ -34,9 +35,42 @@ def write(target: Any, name: str, first_frame: int, channels: Mapping[str, Float
 def assign(target: Any, action: Any) -> None:
     """In place of its present action, which is kept in the file."""
     animation = target.animation_data_create()
-    if animation.action and not animation.action.library:
-        animation.action.use_fake_user = True
+    if animation.action:
+        outputs.set_aside(target, animation.action)
     compat.set_action(target, action)
+
+
+def _strip_actions(target: Any) -> list[Any]:
+    tracks = target.animation_data.nla_tracks if target.animation_data else ()
+    return [strip.action for track in tracks if not track.mute for strip in track.strips if strip.action]
+
+
+def actions_of(target: Any) -> list[Any]:
+    """Return the actions that it plays, its NLA strips' included."""
+    return list(filter(None, [outputs.action_of(target), *_strip_actions(target)]))
+
+
+def animated_paths(target: Any) -> set[str]:
+    """Return the data paths that its action, its NLA strips or its drivers set."""
+    return animated_paths_with(target, outputs.action_of(target))
+
+
+def animated_paths_with(target: Any, action: Any) -> set[str]:
+    """Return the data paths that would be animated if it played this action, or none."""
+    if not target.animation_data:
+        return set()
+    actions = filter(None, [action, *_strip_actions(target)])
+    curves = [curve for each in actions for curve in compat.curves_in(each, target)]
+    return {curve.data_path for curve in (*curves, *target.animation_data.drivers) if not curve.mute}
+
+
+def values_at(target: Any, defaults: Mapping[str, Floats], frame: int) -> dict[str, Floats]:
+    """Return what its action gives at a frame for each of these paths that it keys."""
+    values: dict[str, Floats] = {}
+    for curve in compat.curves_of(target) or ():
+        if (path := curve.data_path) in defaults:
+            values.setdefault(path, defaults[path].copy())[curve.array_index] = curve.evaluate(frame)
+    return values
 
 
 def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = False) -> None:

@@ -18,8 +18,12 @@ def erase(owner: bpy.types.ID) -> None:
     del owner[_KEY]
 
 
+def has(owner: Any) -> bool:
+    return owner is not None and _KEY in owner
+
+
 def is_a(owner: Any, kind: str) -> bool:
-    return owner is not None and _KEY in owner and owner[_KEY]["kind"] == kind
+    return has(owner) and owner[_KEY]["kind"] == kind
 
 
 def read(owner: bpy.types.ID) -> Any:

@@ -48,11 +48,11 @@ def test_a_bake_is_a_new_clean_action_and_repeats(rig):
     assert {path: values for path, values in baked.items() if "finger" in path[0]}.items() <= keys.items()
 
     bake(rig)
-    assert rig.animation_data.action != first
+    assert sorted(bpy.data.actions.keys()) == ["Hero Ragdoll", "HeroAction"]
     assert keys_of(rig) == baked
     ops.discard_ragdoll()
     assert (rig.animation_data.action, keys_of(rig)) == (original, keys)
-    assert first.use_fake_user
+    assert bpy.data.actions["Hero Ragdoll"].users
     assert tuple(rig.pose.bones["thigh.L"].rotation_quaternion) == (1, 0, 0, 0)
 
 

@@ -1,0 +1,117 @@
+"""What a bake made, and whether repeating the bake may replace it.
+
+An action is replaceable until the user renames it, edits it, gives it a fake user or uses it elsewhere.
+"""
+
+import zlib
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.bodies.settings import PREFIX
+from .. import compat
+from . import records, survey
+
+_SHELF = "ridgelift_shelf"  # An object's bakes that it no longer plays, by label. It keeps them in the file.
+_OBJECT_KIND = "baked object"
+_KEY_FIELDS = (
+    ("co", 2, np.float32),
+    ("handle_left", 2, np.float32),
+    ("handle_right", 2, np.float32),
+    ("interpolation", 1, np.int32),
+)
+
+
+def action_of(target: Any) -> Any:
+    return target.animation_data.action if target.animation_data else None
+
+
+def _checksum(action: Any) -> str:
+    """Return a checksum of the keys and markers. Paths are left out: renaming a bone is no edit."""
+    is_preview, checksum = records.read(action).get("preview"), 0
+    facts: list[Any] = [(each.name, each.frame) for each in action.pose_markers]
+    facts.append((action.use_frame_range, action.use_cyclic, action.frame_start, action.frame_end))
+    for curve in compat.curves_in(action):
+        if is_preview and PREFIX in curve.data_path:
+            continue  # Settings are keyed between previews, and the next preview takes those keys over.
+        facts.append((curve.mute, curve.extrapolation, [each.type for each in curve.modifiers]))
+        for name, width, dtype in _KEY_FIELDS:
+            values = np.empty(width * len(curve.keyframe_points), dtype)
+            curve.keyframe_points.foreach_get(name, values)
+            checksum = zlib.crc32(values.tobytes(), checksum)
+    return f"{zlib.crc32(repr(facts).encode(), checksum):08x}"
+
+
+def stamp(action: Any, label: str = "") -> None:
+    """Note the action's name and keys in its record, so that a change by the user can be told."""
+    records.read(action)["stamp"] = {"label": label, "name": action.name, "checksum": _checksum(action)}
+
+
+def _stamp_of(action: Any) -> Any:
+    return records.read(action).get("stamp") if records.has(action) and not action.library else None
+
+
+def is_untouched(action: Any) -> bool:
+    """Return whether a bake made the action, and it has been neither renamed nor edited."""
+    made = _stamp_of(action)
+    return bool(made) and made["name"] == action.name and made["checksum"] == _checksum(action)
+
+
+def set_aside(target: Any, action: Any) -> None:
+    """Keep in the file an action that the object is about to stop playing."""
+    label = made["label"] if (made := _stamp_of(action)) else ""
+    if label and _SHELF not in target:
+        target[_SHELF] = {}
+    if label and target[_SHELF].get(label) in (None, action):
+        target[_SHELF][label] = action
+    elif not action.library:
+        action.use_fake_user = True
+
+
+def release(action: Any) -> None:
+    """Remove an action that has been replaced, unless the user has made it their own."""
+    if not _stamp_of(action):
+        return
+    if not is_untouched(action):
+        action.use_fake_user = True
+    elif not action.users:
+        source = records.read(action).get("source")
+        bpy.data.actions.remove(action)
+        release(source)
+
+
+def replace_earlier(target: Any, label: str, name: str) -> None:
+    """Let the object's finished bake take the place and the name of its last one with this label."""
+    shelf = target.get(_SHELF, {})
+    release(shelf.pop(label, None))
+    if _SHELF in target and not len(shelf):
+        del target[_SHELF]
+    action = action_of(target)
+    action.name = name
+    stamp(action, label)
+
+
+def _role(scene: Any, name: str, subject: Any) -> dict[str, Any]:
+    """Return what a repeated bake has in common with the last. The subject may have been renamed since."""
+    part = name if isinstance(subject, str) else name.removeprefix(subject.name)
+    return {"part": part, "subject": subject, "units": survey.units_per_metre(scene)}
+
+
+def mark_object(scene: Any, made: Any, name: str, subject: Any) -> None:
+    """Note that a bake of the subject, which is an object or a file's path, added this object."""
+    records.write(made, _OBJECT_KIND, name=made.name, **_role(scene, name, subject))
+
+
+def earlier_object(scene: Any, name: str, subject: Any) -> Any:
+    """Return the object that the last bake of the subject added, if it may be animated anew; or None."""
+    wanted = _role(scene, name, subject)
+    for each in scene.objects:
+        if each.library or not records.is_a(each, _OBJECT_KIND):
+            continue
+        record, action = records.read(each), action_of(each)
+        is_same = all(record.get(field) == value for field, value in wanted.items())
+        is_in_place = record["name"] == each.name and len(each.users_scene) == 1 and each.visible_get()
+        if is_same and is_in_place and is_untouched(action) and action.users == 1:
+            return each
+    return None
