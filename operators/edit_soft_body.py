@@ -31,12 +31,14 @@ class RIDGELIFT_OT_soft_body_preset(Operator):
         return objects.first_linked(chosen) if (chosen := reading.chosen(context)) else NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
+        return self.change_scene(context, lambda: self._apply(reading.chosen(context)))
+
+    def _apply(self, targets: list[Any]) -> None:
         _label, *values = PRESETS[self.preset]._asdict().items()
-        for target in reading.chosen(context):
+        for target in targets:
             target.ridgelift_soft_kind = "JELLY"
             for name, value in values:
                 setattr(target, (SOFT if name in JellySettings.declared() else PREFIX) + name, value)
-        return {"FINISHED"}
 
 
 class RIDGELIFT_OT_paint_soft_body(Operator):
