@@ -12,6 +12,7 @@ from ..arrays import Floats, Integers, Mask
 from ..collide.nearest import on_triangle
 from ..kernels import inner, kernel
 from ..vectors import Vector, cross, dot, length, minus, row, unit
+from .cavities import open_cavities
 
 MARGIN = 3  # voxels round the lattice
 _BAND = 1.8  # voxels within which distances are exact
@@ -57,6 +58,7 @@ class Field:
     distances: Floats  # negative inside
     fineness: int  # voxels along a cell
     aspect: Floats  # a cell's edges
+    is_hollow: bool  # Some of it is an open vessel.
 
     @classmethod
     def of(cls, vertices: Floats, faces: Integers, counts: Integers, aspect: Floats) -> tuple[Self, Scatter]:
@@ -70,6 +72,8 @@ class Field:
         _, firsts = np.unique(bins_of(scatter.places, 4 * fineness), return_index=True)
         exact = np.full(shape, np.inf)
         _measure(in_voxels * aspect, faces[np.unique(scatter.faces[firsts])].astype(np.int64), aspect, exact)
+        hollows = open_cavities(inside, exact < _SHEET, aspect)
+        inside &= ~hollows
         is_sheet = (exact < _SHEET) & ~ndimage.maximum_filter(inside, 3)
         solid = inside | is_sheet
         rough = sum(ndimage.distance_transform_edt(each, aspect) for each in (solid, ~solid)) - 0.5
@@ -77,7 +81,7 @@ class Field:
         distances = np.where(np.abs(exact - rough) < 0.9, exact, rough) * np.where(solid, -1, 1)
         near_sheet = ndimage.maximum_filter(is_sheet, 3) & ~inside
         distances[near_sheet] = np.minimum(exact - _SHEET, rough)[near_sheet]
-        return cls((distances / fineness).astype(np.float32), fineness, aspect), scatter
+        return cls((distances / fineness).astype(np.float32), fineness, aspect, bool(hollows.any())), scatter
 
     @property
     def within(self) -> Floats:

@@ -135,7 +135,7 @@ def _flipped(vertices, faces):
 SPOILT = {
     "coarse": box(0.3, 1),
     "dense": box(0.3, 40),
-    "open": (box()[0], box()[1][:-18]),
+    "holed": (box()[0], box()[1][:-4]),
     "inside out": (box()[0], box()[1][:, ::-1]),
     "flipped here and there": _flipped(*box()),
     "loose triangles": (box()[0][box()[1]].reshape(-1, 3), np.arange(324).reshape(-1, 3)),
