@@ -35,7 +35,7 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         played = range(frames.start, frames.stop + loops.overrun(len(frames), settings.loop))
-        shot = reading.gather(context, reading.chosen(context), played, settings.subdivide)
+        shot = reading.gather(context, reading.chosen(context), played, settings.subdivide, not settings.loop)
         self._parts, self._notes = shot.parts, shot.notes
         return jobs.Job("soft.baking.bake", shot.bodies, shot.stage, shot.waters, len(frames), settings)
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.soft.clips import Bones
 from ..changes import Changes
 from ..scene import clips, objects, records, survey
-from .originals import BONE, RIG_KIND
+from .originals import BONE, RIG_KIND, ROOT
 
 
 def add(context: Any, changes: Changes, target: Any, clip: Bones, first_frame: int) -> Any:
@@ -19,7 +19,7 @@ def add(context: Any, changes: Changes, target: Any, clip: Bones, first_frame: i
     for collection in (each for each in target.users_collection if not each.library):
         collection.objects.link(rig)
     rig.location, rig.data.display_type = clip.heads[0] * units, "STICK"
-    names = ["Soft Root", *(f"{BONE}{number}" for number in range(1, len(clip.heads)))]
+    names = [ROOT, *(f"{BONE}{number}" for number in range(1, len(clip.heads)))]
     _add_bones(context, rig, names, (clip.heads - clip.heads[0]) * units, clip.length * units)
     _weigh(target, names, clip)
     clips.assign(rig, changes.made(bpy.data.actions.new(""), f"{target.name} Soft Body"))
@@ -72,7 +72,9 @@ def _add_bones(context: Any, rig: Any, names: list[str], heads: Any, length: flo
 
 
 def _weigh(target: Any, names: list[str], clip: Bones) -> None:
-    groups = np.array([0, *(target.vertex_groups.new(name=name).index for name in names[1:])])
+    groups = np.zeros(len(names), int)
+    for bone in np.unique(clip.bones):
+        groups[bone] = target.vertex_groups.new(name=names[bone]).index
     editing: Any = bmesh.new()
     editing.from_mesh(target.data)
     layer = editing.verts.layers.deform.verify()

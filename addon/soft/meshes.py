@@ -5,8 +5,10 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
+from mathutils.bvhtree import BVHTree
+from mathutils.interpolate import poly_3d_calc
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Integers
 from ...core.bodies.frames import moved
 from ...core.soft.body import Jelly
 from ..changes import Changes
@@ -57,8 +59,21 @@ def cuts_of(jelly: Jelly, mesh: Any) -> list[Plane]:
 
 def cut(mesh: Any, planes: list[Plane]) -> None:
     """New vertices come after the old."""
-    if not planes:
-        return
+    if planes:
+        editing = _bisected(mesh, planes)
+        editing.to_mesh(mesh)
+        editing.free()
+
+
+def added_by(mesh: Any, planes: list[Plane]) -> Floats:
+    """Return the vertices that `cut` would add. Writing to an evaluated mesh would spoil its shape keys."""
+    editing = _bisected(mesh, planes)
+    added = np.array([each.co[:] for each in editing.verts], np.float32)[len(mesh.vertices) :]
+    editing.free()
+    return added
+
+
+def _bisected(mesh: Any, planes: list[Plane]) -> Any:
     editing: Any = bmesh.new()
     editing.from_mesh(mesh)
     near = 1e-3 * min(each for each in np.ptp(attributes.read(mesh, "position"), axis=0) if each)
@@ -68,8 +83,18 @@ def cut(mesh: Any, planes: list[Plane]) -> None:
         bmesh.ops.bisect_plane(
             editing, geom=everything, dist=near, plane_co=tuple(point), plane_no=tuple(way)
         )
-    editing.to_mesh(mesh)
-    editing.free()
+    return editing
+
+
+def triangles_under(points: Floats, vertices: Floats, faces: Integers) -> tuple[Integers, Floats]:
+    """Return the corners of the triangle nearest to each point, and their barycentric weights."""
+    tree: Any = BVHTree.FromPolygons(vertices.tolist(), faces.tolist())
+    corners, weights = [], []
+    for point in points.tolist():
+        nearest, _, face, _ = tree.find_nearest(point)
+        corners.append(faces[face])
+        weights.append(poly_3d_calc(vertices[faces[face]].tolist(), nearest))
+    return np.array(corners), np.array(weights)
 
 
 def applied(context: Any, target: Any) -> Any:

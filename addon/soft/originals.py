@@ -12,11 +12,12 @@ from ...core.soft.settings import group_name
 from ..changes import Changes
 from ..compat import curves_of
 from ..scene import attributes, records
-from . import meshes, paint
+from . import anchors, meshes, paint
 
 KIND, RIG_KIND = "soft body", "soft cage"
 _OF_FACES = {"material_index": "INT", "sharp_face": "BOOLEAN"}
 KEY, BONE = "Soft Key ", "Soft Node "  # the starts of the names that a bake makes
+ROOT = "Soft Root"
 
 
 def is_baked(target: Any) -> bool:
@@ -39,7 +40,7 @@ def fingerprint(target: Any) -> dict[str, Any]:
         "paint": {name: f"{zlib.crc32(each.tobytes()):08x}" for name, each in weights.items()},
         "anchors": places[:: len(places) // 32 + 1].ravel().tolist(),
         "rest": f"{attributes.checksum(mesh, lambda name: name not in _OF_FACES):08x} {len(groups)} {keys}",
-        "rigging": _rigging_of(target, [each for each in groups if not each.startswith(BONE)]),
+        "rigging": _rigging_of(target, [each for each in groups if not each.startswith((BONE, ROOT))]),
     }
 
 
@@ -59,6 +60,7 @@ def _rigging_of(target: Any, groups: list[str]) -> str:
 def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
     """Those that are baked become as they were before. Returns notes."""
     notes = []
+    anchors.remove(changes, {rig_of(each) or each: each for each in filter(is_baked, targets)})
     for target in filter(is_baked, targets):
         baked, record, now = target.data, records.read(target.data), fingerprint(target)
         original, was = record.get("original"), record["fingerprint"].to_dict()
@@ -103,7 +105,7 @@ def _leave(changes: Changes, target: Any, rig: Any) -> None:
 def _strip(changes: Changes, target: Any) -> None:
     mesh = target.data
     records.erase(mesh)
-    for group in [each for each in target.vertex_groups if each.name.startswith(BONE)][::-1]:
+    for group in [each for each in target.vertex_groups if each.name.startswith((BONE, ROOT))][::-1]:
         target.vertex_groups.remove(group)
     if not (keys := mesh.shape_keys):
         return

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ from mathutils import Matrix
 
 from ...core.arrays import Floats
 from ...core.bodies.actor import Stage
-from ...core.bodies.settings import PREFIX, BulkSettings
+from ...core.bodies.settings import LONGEST_BAKE, PREFIX, BulkSettings
 from ...core.collide.shape import Shape
 from ...core.errors import RidgeliftError, about
 from ...core.soft.body import Jelly, Water, Wobbler
 from ...core.soft.settings import OF_A_BODY, SOFT, JellySettings, SwimSettings, WobbleSettings, group_name
 from ..bodies import attachments, rigs
 from ..changes import Changes
-from ..scene import attributes, records
+from ..scene import attributes, records, survey
 from ..scene.movers import Scenery, Tracked, keeping_frame
 from . import meshes, originals, paint, waters
 
@@ -52,6 +53,11 @@ class Part:
     vertices: int = 0  # before any cuts
     cuts: list[meshes.Plane] = field(default_factory=list)
 
+    @property
+    def fades(self) -> bool:
+        """Whether its own animation goes on under the clip, which must then end with the bake."""
+        return self.is_wobble and not self.is_applied
+
 
 @dataclass
 class Shot:
@@ -62,7 +68,8 @@ class Shot:
     notes: list[str]
 
 
-def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool) -> Shot:
+def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool, holds: bool = False) -> Shot:
+    """With `holds`, free jellies also learn how their objects move after these frames."""
     scene = context.scene
     _refuse_unusable(context, targets)
     with keeping_frame(scene), Changes() as changes:
@@ -89,6 +96,12 @@ def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool)
                 track.sample(context)
             for pool, series in pools.items():
                 series.append(waters.sample(scene, pool))
+        free = [
+            track.target
+            for track, weights in zip(tracks, paints, strict=True)
+            if holds and track.target.session_uid in scenery.moving and not np.any(weights.get("Pin", 0))
+        ]
+        later = _later(scene, set(free).intersection(jellies), frames.stop)
         earlier = _earlier(context, animated, frames.start - 1)
         scene.frame_set(frames.start)
 
@@ -106,6 +119,7 @@ def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool)
                 else:
                     groups = JellySettings.taken_from(target, SOFT), SwimSettings.taken_from(target, SOFT)
                     jelly = Jelly(*given, *groups, BulkSettings.taken_from(target, PREFIX), crowd)
+                    jelly.later = later.get(target, jelly.later)
                     is_cut = subdivide and target not in families
                     bodies.append(_subdivided(context, target, part, jelly) if is_cut else jelly)
                 bodies[-1].family = families.get(target, "")
@@ -211,11 +225,33 @@ def _earlier(context: Any, tracks: list[Tracked], frame: int) -> dict[Any, Float
     return found
 
 
+def _later(scene: Any, targets: set[Any], first: int) -> dict[Any, Floats]:
+    """Return each one's matrices from this frame to the scene's end, or to the last key that moves it."""
+    if not targets:
+        return {}
+    last = max(scene.frame_end, *map(_last_key, targets))
+    found: dict[Any, list[Floats]] = {each: [] for each in targets}
+    for frame in range(first, min(last + 1, first + LONGEST_BAKE)):
+        scene.frame_set(frame)
+        for target, series in found.items():
+            series.append(survey.in_metres(scene, target.matrix_world))
+    return {target: np.reshape(series, (-1, 4, 4)) for target, series in found.items()}
+
+
+def _last_key(target: Any) -> int:
+    """Return the last frame that is keyed on an object or its parents."""
+    action = target.animation_data and target.animation_data.action
+    own = ceil(action.frame_range[1]) if action else 0
+    return max(own, _last_key(target.parent)) if target.parent else own
+
+
 def _subdivided(context: Any, target: Any, part: Part, jelly: Jelly) -> Jelly:
     with _evaluated(context, target) as mesh:
         part.cuts = meshes.cuts_of(jelly, mesh)
-        meshes.cut(mesh, part.cuts)
-        jelly.added = attributes.read(mesh, "position")[part.vertices :]
+        if part.cuts:
+            jelly.added = meshes.added_by(mesh, part.cuts)
+    if len(jelly.added) and "Pin" in jelly.paint:
+        jelly.added_between = meshes.triangles_under(jelly.added, jelly.mesh.vertices[0], jelly.mesh.faces)
     return jelly
 
 

@@ -10,7 +10,7 @@ from ...core.soft.clips import Bones, Clip, Modes, Poses
 from ..changes import Changes
 from ..scene import clips, objects, records
 from ..scene.movers import keeping_frame
-from . import cages, meshes, originals
+from . import anchors, cages, meshes, originals
 from .reading import Part
 
 
@@ -30,8 +30,14 @@ def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) 
             )
             for part, target in zip(parts, targets, strict=True)
         ]
-        for each in zip(targets, parts, copies, baked, strict=True):
-            _write_one(context, changes, *each, first_frame)
+        children = anchors.children_of(targets)
+        soft_bodies = {*targets, *filter(originals.is_baked, context.scene.objects)}
+        for target, part, mesh, clip in zip(targets, parts, copies, baked, strict=True):
+            passengers = [each for each in children[target] if anchors.is_passenger(each, soft_bodies)]
+            _write_one(context, changes, target, part, mesh, clip, first_frame)
+            if passengers:
+                holder = originals.rig_of(target) or target
+                anchors.add(context, changes, holder, passengers, clip, first_frame, part.fades)
         changes.keep()
     return notes
 
@@ -56,7 +62,7 @@ def _write_one(
         if isinstance(clip, Poses):
             _write_poses(target, clip, first)
         else:
-            _write_modes(target, clip, first, part.is_wobble and not part.is_applied)
+            _write_modes(target, clip, first, part.fades)
     if levels:
         added.append(changes.add_modifier(target, "Soft Body Render Detail", "SUBSURF"))
         added[-1].levels, added[-1].render_levels = 0, levels

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from .. import progress
 from ..arrays import Floats
@@ -46,7 +47,9 @@ def bake(
         ):
             places, first = history[:, slice(*span)] + cast.rest, 0
             notes += _notes_on(cast, places[frames:])
-            places = _looped(cast, places, frames) if settings.loop else places
+            if settings.loop:
+                carried = _carried(cast, len(places))
+                places = _looped(cast, places - carried, frames) + carried[:frames]
             for at, jelly in members.items():
                 clips[at] = storing.clip_of(cast, places, jelly, first, settings.storage)
                 first += len(jelly.shown)
@@ -86,6 +89,14 @@ def _played(simulation: Simulation, count: int) -> Floats:
         history[frame] = simulation.jellies.places - rest
         progress.advance(frame / count)
     return history
+
+
+def _carried(cast: Cast, frames: int) -> Floats:
+    """Return by frame how far the animation moves the pinned vertex nearest to each node. Loops keep that."""
+    if not cast.pin_correction or not len(pinned := np.flatnonzero(cast.pin_correction.is_full)):
+        return np.zeros((frames, 1, 3))
+    nearest = pinned[KDTree(cast.jelly.shown[pinned]).query(cast.rest)[1]]
+    return cast.jelly.animated(frames, nearest) - cast.jelly.shown[nearest]
 
 
 def _looped(cast: Cast, places: Floats, frames: int) -> Floats:

@@ -62,10 +62,8 @@ class Jelly(Painted):
     bulk: BulkSettings = field(default_factory=BulkSettings)
     crowd: int = 1  # how many are simulated together
     added: Floats = field(default_factory=lambda: np.empty((0, 3)))  # vertices that subdividing makes
-
-    @property
-    def is_still(self) -> bool:
-        return bool((self.mesh.matrices == self.mesh.matrices[0]).all())
+    added_between: tuple[Integers, Floats] | None = None  # the three vertices round each, and their weights
+    later: Floats = field(default_factory=lambda: np.empty((0, 4, 4)))  # its object's matrices after the bake
 
     @cached_property
     def flesh(self) -> Integers:
@@ -93,6 +91,25 @@ class Jelly(Painted):
     def shown(self) -> Floats:
         """Every vertex of the baked mesh, in the world."""
         return np.vstack([self.places, moved(self.mesh.matrices[0], self.added)])
+
+    @cached_property
+    def interpolation(self) -> tuple[Integers, Floats]:
+        """For each vertex that is shown, three of the mesh's own that it lies between, and their weights."""
+        count = len(self.places)
+        corners, weights = np.arange(count).repeat(3).reshape(-1, 3), np.tile((1.0, 0, 0), (count, 1))
+        if self.added_between is None:
+            return corners, weights
+        return np.vstack([corners, self.added_between[0]]), np.vstack([weights, self.added_between[1]])
+
+    def animated(self, frames: int, vertices: Integers) -> Floats:
+        """Return (frames, vertices, 3): where its animation has these shown vertices, in the world."""
+        corners, weights = (each[vertices] for each in self.interpolation)
+        shapes, matrices = self.mesh.vertices[:frames], self.mesh.matrices[:frames]
+        own = np.vstack([shapes[0], self.added])[vertices].astype(float)
+        for corner, weight in zip(corners.T, weights.T, strict=True):
+            own = own + (shapes[:, corner] - shapes[0, corner]) * weight[:, None]
+        world = own @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
+        return np.broadcast_to(world, (frames, len(vertices), 3))
 
 
 @dataclass(frozen=True)

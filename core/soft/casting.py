@@ -15,6 +15,7 @@ from .body import Jelly
 from .cage import CORNERS
 from .matter import Matter
 from .moulds import Mould
+from .pinning import FIRM_PIN, FULL_PIN, PinCorrection
 from .sleeping import ROUSED
 
 _SOFTEST = 0.03  # of the stiffness, at a weight of 0
@@ -154,7 +155,7 @@ class Cast:
         made["nodes"], made["weights"] = self.mould.cage.bind(homes)
         outer = made[: len(surface.places)]
         outer["facing"], outer["is_sided"] = surface.normals * self.mould.cage.field.aspect, surface.is_sided
-        outer["area"], outer["is_held"] = surface.areas * cell**2, self._pin_weights > 0.9
+        outer["area"], outer["is_held"] = surface.areas * cell**2, self._pin_weights > FIRM_PIN
         links = np.arange(len(self.mould.cage.nodes), len(self.rest))
         radii = np.concatenate([[], *(each.radii for each in self.mould.tentacles)]) * cell
         along = _records(
@@ -219,6 +220,10 @@ class Cast:
         return self.mould.probes.taken_from(self.jelly.painted("Pin"))
 
     @cached_property
+    def pin_correction(self) -> PinCorrection | None:
+        return PinCorrection.of(self.jelly)
+
+    @cached_property
     def pinned(self) -> Integers:
         """Of the surface's probes, with the firmest last so that they have the last word."""
         order = np.argsort(self._pin_weights, kind="stable")
@@ -232,7 +237,7 @@ class Cast:
             len(weights),
             probe=np.argsort(self._homes[2])[self.pinned],
             mass=self.masses.sum() * np.maximum(areas / areas.sum(), 0.1 / len(areas))[self.pinned],
-            pace=np.where(weights < 0.99, _HALF_PIN * weights / (1.001 - weights), 0),
+            pace=np.where(weights < FULL_PIN, _HALF_PIN * weights / (1.001 - weights), 0),
         )
 
     def body(self, gravity: float) -> Records:
@@ -245,7 +250,7 @@ class Cast:
             aspect=field.aspect,
             cell=lattice.cell,
             length=lattice.length,
-            can_fold=not lattice.is_compact or len(self.mould.pieces) > 2,
+            can_fold=not lattice.is_compact or field.is_hollow or len(self.mould.pieces) > 2,
             density=matter.density,
             friction=jelly.mesh.friction,
             viscosity=matter.viscosity,

@@ -19,7 +19,7 @@ class SoftBakeSettings(SpanSettings):
     storage: str = setting(
         "AUTO",
         "Store As",
-        "Automatic takes bones for a dense jelly whose object is not animated",
+        "Automatic takes bones for a dense jelly whose object and pins are not animated",
         choices={"AUTO": "Automatic", "SHAPE_KEYS": "Shape Keys", "BONES": "Bones"},
     )
     subdivide: bool = setting(True, "Subdivide", "Cut a coarse jelly's long edges, so that they can bend")

@@ -40,6 +40,17 @@ def vertices(cast: Cast, places: Floats, some: Integers | slice = slice(None)) -
     return moved
 
 
+def pinned_vertices(cast: Cast, places: Floats, some: Integers) -> Floats:
+    """Return what `vertices` does, with the pinned ones where their animation has them from frame 0."""
+    moved = vertices(cast, places, some)
+    if correction := cast.pin_correction:
+        affected = np.flatnonzero(correction.fractions[some])
+        sources, fractions = correction.sources[some[affected]], correction.fractions[some[affected]]
+        errors = cast.jelly.animated(len(places), sources) - vertices(cast, places, sources)
+        moved[:, affected] += errors * fractions[:, None]
+    return moved
+
+
 class Skins:
     """All the bodies of a live simulation in one call, each in its mesh's own axes."""
 
@@ -58,6 +69,11 @@ class Skins:
         self._turns = np.tile((1.0, 0, 0, 0), (1, len(self._rest) * has_tentacles, 1))
         self._own = np.empty(self._shown.shape, np.float32)
         self._each = np.split(self._own, np.cumsum(counts)[:-1])
+        self._pinned = [
+            (slice(last - count, last), cast.pin_correction)
+            for cast, count, last in zip(casts, counts, np.cumsum(counts), strict=True)
+            if cast.pin_correction
+        ]
 
     def at(self, places: Floats) -> list[Floats]:
         """They are written over by the next call."""
@@ -67,6 +83,9 @@ class Skins:
                 self._turns[:, first:last] = node_turns(cast, own, body_turns(cast, own)[0])
         moved = np.empty((1, *self._shown.shape))
         _skin(self._shown, self._nodes, self._weights, self._rest, places[None], self._turns, moved)
+        for span, correction in self._pinned:
+            errors = self._shown[span] - moved[0, span]
+            moved[0, span] += errors[correction.sources] * correction.fractions[:, None]
         _transform(self._inward, moved[0], self._own)
         return self._each
 
