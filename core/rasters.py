@@ -25,14 +25,13 @@ DRIVERS = {
     ".jpeg": "JPEG",
     ".png": "PNG",
 }
-# A made-up range is nowhere, so it is put in metres about latitude and longitude 0.
-_NOWHERE = "+proj=tmerc +datum=WGS84 +units=m"
 
 
 @contextmanager
 def opened(path: Path, driver: str) -> Iterator[Any]:
     """With this driver only: others would follow a file's links, to other files and hosts."""
-    with rasterio.open(path.resolve(), driver=driver) as raster:
+    # GDAL passes over the vertical system of a GeoTIFF 1.0 unless it is asked.
+    with rasterio.Env(GTIFF_REPORT_COMPD_CS=True), rasterio.open(path.resolve(), driver=driver) as raster:
         yield raster
 
 
@@ -55,26 +54,6 @@ def as_png(pixels: Integers) -> bytes:
 
 def as_bytes(shares: Floats) -> Integers:
     return (np.clip(shares, 0, 1) * 255 + 0.5).astype(np.uint8)
-
-
-def write_geotiff(path: Path, heights: Floats, low: Floats, cells: Floats, crs: str | None = None) -> None:
-    """`low` is the centre of the south-west pixel. Metres become the system's own unit."""
-    unit = rasterio.CRS.from_wkt(crs).linear_units_factor[1] if crs else 1
-    low, cells = low / unit, cells / unit
-    (rows, columns), (x, y) = heights.shape, cells
-    corner = rasterio.transform.from_origin(low[0] - x / 2, low[1] + (rows - 0.5) * y, x, y)
-    layout: dict[str, Any] = {
-        "width": columns,
-        "height": rows,
-        "count": 1,
-        "dtype": "float32",
-        "nodata": np.nan,
-    }
-    with rasterio.MemoryFile() as memory:  # GDAL does not say that a disk is full.
-        with memory.open(driver="GTiff", crs=crs or _NOWHERE, transform=corner, **layout) as grid:
-            grid.write(heights[::-1], 1)
-            grid.units = ("metre",)
-        path.write_bytes(memory.getbuffer())
 
 
 def read_map(path: Path) -> Floats:

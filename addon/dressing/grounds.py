@@ -8,26 +8,15 @@ from ...core.arrays import Floats
 from ...core.bodies.frames import moved
 from ...core.dressing.results import Ground
 from ...core.errors import RidgeliftError
-from ...core.scan.cloud import GROUND, MODEL_KEY_POINT, WATER
+from ...core.scan.cloud import LAND_CLASSES, STRUCTURE_CLASSES, WATER, WATER_COLUMN_CLASSES
 from ...core.surface.cover import SUN_TURN, Lie
 from ...core.surface.settings import DressSettings
 from ..hill import lands, works
 from ..mountains import landscapes
 from ..scene import attributes, masks, objects, records, scans, survey, terrains
 
-_NOT_TREES = (
-    GROUND,
-    MODEL_KEY_POINT,
-    WATER,
-    6,
-    10,
-    11,
-    13,
-    14,
-    15,
-    16,
-    17,
-)  # and buildings, roads, wires, bridges
+_RAIL_AND_ROAD = 10, 11
+_NOT_TREES = *LAND_CLASSES, WATER, *_RAIL_AND_ROAD, *STRUCTURE_CLASSES, *WATER_COLUMN_CLASSES
 
 
 def gather(context: Any, terrain: Any, settings: DressSettings) -> tuple[Ground, Lie]:

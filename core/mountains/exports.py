@@ -15,7 +15,8 @@ from ..dressing.results import COLOURS, MASKS
 from ..files import replacing
 from ..gltf import Gltf, y_up
 from ..hill.inlays import Inlay
-from ..rasters import as_bytes, as_png, read_map, write_geotiff
+from ..rasters import as_bytes, as_png, read_map
+from ..scan.settings import NULL_ISLAND
 from ..surface import tiles
 from ..surface.export import write_mesh
 from ..surface.relief import Relief
@@ -23,6 +24,7 @@ from ..surface.settings import DressSettings
 from . import details, grids
 from .building import range_of
 from .drainage import Flow
+from .geotiff import write_geotiff
 from .landscape import Scenery
 from .ranges import RANGES
 from .settings import Direction, OutputSettings, RangeSettings
@@ -39,7 +41,7 @@ def write_range(
     if path.suffix.lower() != ".glb":
         relief.heights[:] += datum * output.scale
     if path.suffix.lower() in (".tif", ".tiff"):
-        _write_tiff(path, relief, np.zeros(3), None)
+        _write_tiff(path, relief, np.zeros(3), NULL_ISLAND)
     else:
         climate = RANGES[settings.range]
         look = DressSettings(snow=climate.snow, tree_line=climate.tree_line)

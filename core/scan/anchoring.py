@@ -8,12 +8,14 @@ import numpy as np
 
 from .cloud import AnchoredCloud, PointCloud
 from .reading import Reading
-from .settings import ScanSettings
+from .settings import ScanSettings, SurveyOrigin
 
 
-def read_anchored(paths: Sequence[Path], settings: ScanSettings, crs: str | None) -> dict[int, AnchoredCloud]:
+def read_anchored(
+    paths: Sequence[Path], settings: ScanSettings, survey: SurveyOrigin | None
+) -> dict[int, AnchoredCloud]:
     """By each file's number."""
-    return {number: _anchored(cloud) for number, cloud in Reading(paths, settings, crs).clouds().items()}
+    return {number: _anchored(cloud) for number, cloud in Reading(paths, settings, survey).clouds().items()}
 
 
 def _anchored(cloud: PointCloud) -> AnchoredCloud:

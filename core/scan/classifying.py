@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats, Integers
 from ..surface.footprint import separate_groups
-from .cloud import GROUND, UNCLASSIFIED, PointCloud, joined, rows_where
+from .cloud import GROUND, SEA_BED, UNCLASSIFIED, PointCloud, joined, rows_where
 from .ground import find_ground
 
 
@@ -17,6 +17,7 @@ def classes_of(cloud: PointCloud) -> Integers:
     classes[usable] = np.where(
         is_ground, GROUND, np.where(np.isin(classes[usable], (0, GROUND)), UNCLASSIFIED, classes[usable])
     )
+    classes[cloud.classes == SEA_BED] = SEA_BED  # It is ground already, and says more.
     return classes
 
 

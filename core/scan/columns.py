@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import RidgeliftError
-from .settings import METRES_PER_UNIT
 from .source import COLOURS, Declared
+from .units import unit_named, unit_words
 
 _LONGITUDE = "lon long lng longitude"
 _NAMES = {
@@ -34,9 +34,6 @@ _FILLERS = {
     "deg",
     "dd",
 }
-_UNITS = {"METRES": "m metre metres meter meters", "FEET": "ft feet foot", "US_FEET": "usft ftus us survey"}
-_UNIT_WORDS = {word: METRES_PER_UNIT[unit] for unit, words in _UNITS.items() for word in words.split()}
-_UNIT_WORDS |= {"mm": 0.001, "cm": 0.01, "km": 1000.0}
 _ADVICE = "add a header such as X,Y,Z, or set Columns"
 
 
@@ -47,7 +44,7 @@ def _words_of(name: str) -> list[str]:
 def named(names: Sequence[str]) -> dict[str, int]:
     """The column of each role that a name stands for. Of two, the one that is listed first wins."""
     plain = [
-        "".join(word for word in _words_of(name) if word not in _FILLERS and word not in _UNIT_WORDS)
+        "".join(word for word in _words_of(name) if word not in _FILLERS and word not in unit_words())
         for name in names
     ]
     found = {
@@ -66,13 +63,10 @@ def has_places(roles: dict[str, int]) -> bool:
 
 
 def declared_by(names: Sequence[str], roles: dict[str, int]) -> Declared:
-    """Headers such as "Easting (ft)" and "longitude"."""
-    east, up = (_words_of(names[roles[axis]]) for axis in "xz")
-    horizontal, vertical = (
-        next((unit for word, unit in reversed(_UNIT_WORDS.items()) if word in each), None)
-        for each in (east, up)
-    )
-    return Declared("EPSG:4326" if set(east) & set(_LONGITUDE.split()) else None, horizontal, vertical)
+    """Return the frame that headers such as "Easting (ft)" and "longitude" declare."""
+    east, up = names[roles["x"]], names[roles["z"]]
+    is_longitude = set(_words_of(east)) & set(_LONGITUDE.split())
+    return Declared("EPSG:4326" if is_longitude else None, unit_named(east), unit_named(up))
 
 
 def guessed(rows: Floats, is_pts: bool) -> dict[str, int]:

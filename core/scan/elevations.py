@@ -9,18 +9,25 @@ from typing import Any
 import numpy as np
 import rasterio
 
+from ..arrays import Floats
 from ..errors import RidgeliftError
 from ..rasters import FAULTS, opened
-from .cloud import GROUND, PointCloud
-from .columns import declared_by
+from . import spikes, voids
+from .cloud import GROUND, HIGH_NOISE, LOW_NOISE, PointCloud
+from .crs import height_unit, parsed, unit_of
+from .prj import with_prj
+from .projections import is_angular
 from .settings import FileSettings
 from .source import Declared, Source, check_count
+from .units import unit_named
 
 _DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
-_VOIDS = -9999, 65535  # that files use without saying so
+_HEIGHT_BANDS = "elevation height dtm dem dsm z idw mean median min max".split()  # noqa: SIM905 (best first)
+_CLASS_OF_SPIKE = np.array([GROUND, HIGH_NOISE, LOW_NOISE], np.uint8)  # indexed by 0, 1 and -1
+_CELLS_AT_ONCE = 8_000_000
+_LARGEST_VALUE = 2e9  # Beyond it lie only the limits of the sample types, which stand for no data.
 _NUMERALS = b"0123456789.,+-eE \t\r\n\x1a"
 _WORD = re.compile(rb"(?i)(?<!\S)(?!-?nan\b|null\b)\S{0,20}[^\s\d.,+e\x1a-]\S{0,20}")
-_DEEPEST, _HIGHEST = -32_000, 1e7
 
 
 @contextmanager
@@ -38,38 +45,105 @@ def _grid_in(path: Path) -> Iterator[Any]:
         raise RidgeliftError(f"the file is truncated or damaged ({cause})") from error
 
 
-def source_of(path: Path, _settings: FileSettings) -> Source:
+def source_of(path: Path, settings: FileSettings) -> Source:
+    """Return the grid's cells as points. Voids are left out, and spikes are classed as noise."""
     with _grid_in(path) as grid:
         count, notes = grid.width * grid.height, []
         check_count(count)
-        if grid.count > 2 or grid.colorinterp[0].name == "palette":
-            raise RidgeliftError("it is a picture, not heights; to colour a terrain, drape it as a photo")
+        band = _height_band(grid)
+        if grid.count > 1:
+            notes.append(
+                f"its heights are taken from band {band} ({grid.descriptions[band - 1] or 'unnamed'})"
+            )
         if grid.driver == "AAIGrid":
             _check_cells(path, count)
         transform = grid.transform
         if transform.is_identity:
             transform = rasterio.Affine(1, 0, 0, 0, -1, grid.height)
             notes.append("it has no place or cell size, so each cell is taken as one unit wide")
-        vertical = declared_by(["", grid.units[0] or ""], {"x": 0, "z": 1}).vertical
-        declared = Declared(grid.crs.to_wkt() if grid.crs else None, vertical=vertical)
+        scale, offset = grid.scales[band - 1], grid.offsets[band - 1]
+        # An ASCII grid's system is its .prj, of which GDAL drops the heights' unit.
+        crs = grid.crs.to_wkt() if grid.crs and grid.driver != "AAIGrid" else None
+        declared = with_prj(Declared(crs, vertical=unit_named(grid.units[band - 1] or "")), path)
+    cell_size = _cell_size(transform, settings.crs.strip() or declared.crs)
+    metres_per_value = abs(scale * height_unit(declared, settings))
 
     def batches(size: int) -> Iterator[PointCloud]:
+        void_count, spike_count = 0, 0
         with _grid_in(path) as grid:
-            step = max(min(size, 8_000_000) // grid.width, 1)
-            for top in range(0, grid.height, step):
-                band = grid.read(
-                    1, masked=True, window=((top, min(top + step, grid.height)), (0, grid.width))
-                )
-                is_height = ~band.mask & (band.data > _DEEPEST) & (band.data < _HIGHEST)
-                is_height &= ~np.isin(band.data, _VOIDS)
-                rows, columns = np.array(np.nonzero(is_height)) + [[top + 0.5], [0.5]]
+            overview = _overview(grid, band)
+            ranges = [] if settings.keep_heights else voids.void_ranges(overview, metres_per_value, cell_size)
+            for top, values, own in _strips(grid, band, size, overview):
+                is_void = voids.is_within(values, ranges)
+                values[is_void] = np.nan
+                has_height = ~np.isnan(values[own])
+                rows, columns = np.array(np.nonzero(has_height)) + [[top + 0.5], [0.5]]
                 positions = np.empty((len(rows), 3))
                 positions[:, 0] = transform.a * columns + transform.b * rows + transform.c
                 positions[:, 1] = transform.d * columns + transform.e * rows + transform.f
-                positions[:, 2] = band.data[is_height].astype(float) * grid.scales[0] + grid.offsets[0]
-                yield PointCloud(positions, np.full(len(rows), GROUND, np.uint8), np.zeros(len(rows), bool))
+                positions[:, 2] = values[own][has_height].astype(float) * scale + offset
+                classes = np.full(len(rows), GROUND, np.uint8)
+                if not settings.keep_heights:
+                    found = spikes.find_spikes(values * metres_per_value, cell_size)[own]
+                    classes = _CLASS_OF_SPIKE[found[has_height]] if found.any() else classes
+                    spike_count += np.count_nonzero(found)
+                void_count += np.count_nonzero(is_void[own])
+                yield PointCloud(positions, classes, np.zeros(len(rows), bool))
+        if void_count:
+            notes.append(f"{void_count:,} cells hold a value that stands for no data, and are left out")
+        if spike_count:
+            notes.append(f"{spike_count:,} cells are spikes or pits, and are classed as noise")
 
     return Source(count, batches, declared, notes)
+
+
+def _height_band(grid: Any) -> int:
+    """Return the number of the band that holds the heights, by its name or else the first."""
+    words = [re.findall("[a-z]+", (description or "").lower()) for description in grid.descriptions]
+    named = (band for name in _HEIGHT_BANDS for band, own in enumerate(words, 1) if name in own)
+    band = next(named, None)
+    kind = grid.colorinterp[0].name
+    is_picture = kind == "palette" or (
+        grid.count > 2 and (kind == "red" or grid.dtypes[0].startswith("uint"))
+    )
+    if is_picture and not band:
+        raise RidgeliftError("it is a picture, not heights; to colour a terrain, drape it as a photo")
+    return band or 1
+
+
+def _cell_size(transform: Any, crs: str | None) -> float:
+    """Return about how many metres a cell is across."""
+    size, system = abs(transform.determinant) ** 0.5, parsed(crs)
+    is_in_degrees = system and is_angular(system) and abs(transform.f) <= 360
+    if system and system.ellipsoid and is_in_degrees:
+        return float(np.radians(size) * system.ellipsoid.semi_major_metre)
+    return size * unit_of(system)
+
+
+def _values(grid: Any, band: int, **region: object) -> Floats:
+    """Return a band's stored values, with NaN where the file or custom says that there are none."""
+    stored = grid.read(band, masked=True, **region)
+    values = stored.data.astype(np.result_type(stored.dtype, np.float32))
+    values[stored.mask | ~(np.abs(values) < _LARGEST_VALUE)] = np.nan
+    return values
+
+
+def _overview(grid: Any, band: int) -> Floats:
+    """Return all of a band's values, or evenly spread ones if they are too many to hold."""
+    stride = int(np.ceil(np.sqrt(grid.width * grid.height / _CELLS_AT_ONCE)))
+    return _values(grid, band, out_shape=(-(-grid.height // stride), -(-grid.width // stride)))
+
+
+def _strips(grid: Any, band: int, size: int, overview: Floats) -> Iterator[tuple[int, Floats, slice]]:
+    """Yield each strip's first row, its values with a margin of rows, and the slice without that margin."""
+    step = max(min(size, _CELLS_AT_ONCE) // grid.width, 1)
+    for top in range(0, grid.height, step):
+        first, last = max(top - spikes.RADIUS, 0), min(top + step + spikes.RADIUS, grid.height)
+        if overview.shape == grid.shape:
+            values = overview[first:last].copy()
+        else:
+            values = _values(grid, band, window=((first, last), (0, grid.width)))
+        yield top, values, slice(top - first, top - first + step)
 
 
 def _check_cells(path: Path, count: int) -> None:

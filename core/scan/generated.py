@@ -12,7 +12,7 @@ from ..arrays import Floats
 from ..files import replacing
 from .anchoring import read_anchored
 from .cloud import GROUND, AnchoredCloud
-from .settings import ScanSettings
+from .settings import ScanSettings, SurveyOrigin
 
 SOUTH_WEST_CORNER = (412_000.0, 5_093_000.0)  # in UTM zone 32N
 _HIGH_VEGETATION = 5
@@ -106,10 +106,10 @@ class Survey:
         return np.repeat(trunks, returns_per_tree, axis=0) + np.column_stack(crowns)
 
 
-def read_sample(path: Path, crs: str | None) -> dict[int, AnchoredCloud]:
+def read_sample(path: Path, survey: SurveyOrigin | None) -> dict[int, AnchoredCloud]:
     """A wooded mountain, by way of a file at `path`, which is then removed."""
     with progress.stage("Making up a survey", 0, 0), replacing(path) as draft:
         Survey(size=1400, ground_points=500_000, peak=520, trees=9000, seed=3).write(draft)
-    found = read_anchored([path], ScanSettings(), crs)
+    found = read_anchored([path], ScanSettings(), survey)
     path.unlink()
     return found

@@ -11,14 +11,14 @@ from pathlib import Path
 import laspy
 import lazrs
 import numpy as np
-import pyproj
 
 from .. import progress
 from ..arrays import Floats
 from ..errors import RidgeliftError
 from .cloud import PointCloud
-from .settings import METRES_PER_UNIT, FileSettings
-from .source import COLOURS, Declared, Source, check_count, eight_bit, truncated
+from .geokeys import declared_by
+from .settings import FileSettings
+from .source import COLOURS, ZERO_RUN, Source, check_count, eight_bit, truncated, zero_filled
 
 _BATCH, _BLOCK = 1_000_000, 20_000
 _RECORD_HEADER_BYTES, _EXTENDED_HEADER_BYTES = 54, 60
@@ -26,9 +26,7 @@ _POINTWISE_COMPRESSOR = b"\x01\x00"
 _BACKEND = laspy.LazBackend.LazrsParallel
 _Field = laspy.DecompressionSelection
 _FIELDS = _Field.base() | _Field.Z | _Field.CLASSIFICATION | _Field.FLAGS | _Field.INTENSITY | _Field.RGB
-_EPSG_UNITS = {9001: "METRES", 9002: "FEET", 9003: "US_FEET"}
-_MODEL_TYPE_KEY, _HORIZONTAL_UNIT_KEY, _VERTICAL_UNIT_KEY = 1024, 3076, 4099
-_PROJECTED_MODEL = 1
+_PROBE_STRIDE = 16  # A run of zeros covers more records than this.
 
 
 @contextmanager
@@ -58,28 +56,15 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
         count, notes = _checked_count(header, size)
         if header.are_points_compressed:
             _check_chunk_table(path, header, size)
+        else:
+            _check_last_points(path, header, count)
         _read_extended_records(reader, size)
     if not (np.isfinite([header.scales, header.offsets]).all() and header.scales.all()):
         raise RidgeliftError("its header is damaged: the coordinate scale or offset is not usable")
-    source = Source(count, partial(_batches, path, count), _declared_by(header), notes)
+    source = Source(count, partial(_batches, path, count), declared_by(header), notes)
     if header.vlrs.get("CopcInfoVlr"):
         return replace(source, bounds=np.array([header.mins, header.maxs]), part=partial(_part, path, count))
     return source
-
-
-def _declared_by(header: laspy.LasHeader) -> Declared:
-    directories = header.vlrs.get("GeoKeyDirectoryVlr")
-    keys = {key.id: key.value_offset for directory in directories for key in directory.geo_keys}
-    horizontal, vertical = (
-        METRES_PER_UNIT.get(_EPSG_UNITS.get(keys.get(key, 0), ""))
-        for key in (_HORIZONTAL_UNIT_KEY, _VERTICAL_UNIT_KEY)
-    )
-    try:
-        system = header.parse_crs()
-        crs = system.to_wkt() if system else None
-    except pyproj.exceptions.CRSError:
-        crs = "unreadable"
-    return Declared(crs, horizontal, vertical, keys.get(_MODEL_TYPE_KEY) == _PROJECTED_MODEL)
 
 
 def _batches(path: Path, count: int, size: int) -> Iterator[PointCloud]:
@@ -131,6 +116,8 @@ def records(reader: laspy.LasReader, count: int) -> Iterator[laspy.PackedPointRe
         before, batch = reader.points_read, reader.read_points(min(_BATCH, count - first))
         if len(batch) < min(_BATCH, count - first):
             raise truncated(before + len(batch), reader.header.point_count)
+        if not batch.array["X"][::_PROBE_STRIDE].all() and ZERO_RUN in batch.array.tobytes():
+            raise zero_filled()
         yield batch
         progress.advance((first + len(batch)) / count)
 
@@ -164,6 +151,15 @@ def _checked_count(header: laspy.LasHeader, size: int) -> tuple[int, list[str]]:
     return count, notes
 
 
+def _check_last_points(path: Path, header: laspy.LasHeader, count: int) -> None:
+    """Refuse a file that a broken download left at its full size, with zeros for its end."""
+    length = 2 * header.point_format.size  # One point may truly lie at the offset, with no attributes.
+    with path.open("rb") as file:
+        file.seek(header.offset_to_point_data + count * header.point_format.size - length)
+        if count > 2 and not any(file.read(length)):
+            raise zero_filled()
+
+
 def _check_chunk_table(path: Path, header: laspy.LasHeader, size: int) -> None:
     """lazrs trusts the table's sizes, and aborts the process if it cannot allocate them."""
     with path.open("rb") as file:
@@ -178,6 +174,8 @@ def _check_chunk_table(path: Path, header: laspy.LasHeader, size: int) -> None:
         _, chunks = struct.unpack("<II", file.read(8))
         file.seek(header.offset_to_point_data)
         layout = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
+        if not chunks:
+            raise zero_filled()
         if chunks > size // 8 or sum(length for _, length in lazrs.read_chunk_table(file, layout)) > size:
             raise RidgeliftError("the file is damaged: its table of compressed chunks does not fit it")
 

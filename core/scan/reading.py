@@ -2,65 +2,85 @@
 
 import importlib
 import struct
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from .. import progress
+from ..arrays import Floats
 from ..errors import RidgeliftError, about
-from ..files import open_text
 from .cloud import PointCloud, joined
 from .crs import Placement
+from .prj import with_prj
 from .selection import selected
-from .settings import READERS, SUFFIXES, ScanSettings
-from .source import Source
+from .settings import READERS, SAME_SITE, SUFFIXES, ScanSettings, SurveyOrigin
+from .source import Declared, NoPoints, Source
+from .up_axis import check_upright
+from .voids import is_void_point
 
 MOST_IN_MEMORY = 500_000_000
 BATCH = 1_000_000
 _FARTHEST = 1e9  # metres
+_SITE_SAMPLE = 1000
 
 
 @dataclass
 class Reading:
-    """The files of one job. They land in `crs` (WKT), or else in the first system that one declares."""
+    """The files of one job. They land in the system of `survey`, or else in the first that one declares."""
 
     paths: Sequence[Path]
     settings: ScanSettings
-    crs: str | None = None
-    sources: list[Source] = field(init=False)
-    notes: list[str] = field(default_factory=list)
+    survey: SurveyOrigin | None = None
+    crs: str | None = field(init=False)  # WKT of the system that the points read so far are in
+    sources: dict[int, Source] = field(init=False)  # by the file's number, without the empty files
 
     def __post_init__(self) -> None:
-        """Every header is checked before any points are read."""
-        self.sources = []
-        for path in self.paths:
-            with _causes_named(path):
-                self.sources.append(_source_of(path, self.settings))
+        """Check every header before any points are read."""
+        self.crs = None
+        self.sources = {}
+        self._notes: dict[int, list[str]] = defaultdict(list)
+        self._sites: list[tuple[Declared, Floats]] = []  # the frame and middle of each file that is placed
+        for number, path in enumerate(self.paths):
+            with _causes_named(path), self._unless_empty(number):
+                self.sources[number] = _source_of(path, self.settings)
+        self._check_some(bool(self.sources))
 
     @property
     def count(self) -> int:
-        return sum(source.count for source in self.sources)
+        return sum(source.count for source in self.sources.values())
+
+    @property
+    def _target(self) -> str | None:
+        return self.crs or (self.survey.crs if self.survey else None)
+
+    @property
+    def notes(self) -> list[str]:
+        """Return what had to be assumed or left out so far, each with its file's name."""
+        return [f"{self.paths[number].name}: {note}" for number, own in self._notes.items() for note in own]
 
     def batches(self, size: int = BATCH) -> Iterator[tuple[int, PointCloud]]:
-        """Each with its file's number. They are cropped and chosen by class, but not yet cleaned."""
-        done, kept = 0, 0
-        for number, path in enumerate(self.paths):
-            batches = self._placed(number, size)
+        """Yield points with their file's number. They are cropped and chosen by class, but not cleaned."""
+        done, kept, total = 0, 0, self.count
+        # A file that has lost its system comes last, so that it can take that of its neighbours.
+        for number, source in sorted(self.sources.items(), key=lambda item: item[1].declared.is_blank):
+            path, batches = self.paths[number], self._placed(number, size)
             while True:
-                share = min(size, self.sources[number].count) / self.count
-                reading = progress.stage(f"Reading {path.name}", done / self.count, done / self.count + share)
-                with reading, _causes_named(path):
+                share, batch = min(size, source.count) / total, None
+                reading = progress.stage(f"Reading {path.name}", done / total, done / total + share)
+                with reading, _causes_named(path), self._unless_empty(number):
                     batch = next(batches, None)
                 if batch is None:
                     break
-                done = min(done + len(batch.positions), self.count)
+                done = min(done + len(batch.positions), total)
                 batch = batch.where(selected(batch, self.settings))
                 kept += len(batch.positions)
                 if len(batch.positions):
                     yield number, batch
+        self._check_some(bool(self.sources))
         if not kept:
             with about(*self.paths):
                 raise RidgeliftError(
@@ -68,9 +88,10 @@ class Reading:
                 )
 
     def clouds(self) -> dict[int, PointCloud]:
-        """By each file's number, but for files with no point to keep."""
+        """Return each file's points by its number, except for files with no point to keep."""
         is_whole = not (self.settings.crop or self.settings.classes)
-        if is_whole and not (self.settings.spacing and all(source.part for source in self.sources)):
+        is_thinned = self.settings.spacing and all(source.part for source in self.sources.values())
+        if is_whole and not is_thinned:
             self._check_room(self.count)
         found, count = [], 0
         for number, batch in self.batches(50_000_000 if is_whole else BATCH):
@@ -79,17 +100,31 @@ class Reading:
         return self.gathered(found)
 
     def gathered(self, batches: list[tuple[int, PointCloud]]) -> dict[int, PointCloud]:
-        clouds = {}
-        for number in dict.fromkeys(number for number, _ in batches):
+        """Return the batches joined by file and cleaned. The first cloud carries the notes."""
+        clouds: dict[int, PointCloud] = {}
+        for number in sorted({number for number, _ in batches}):
             cloud = joined([batch for own, batch in batches if own == number])
             if self.settings.spacing or self.settings.outliers:
                 from .cleaning import clean  # Only this needs numba.
 
                 with progress.stage("Cleaning", 1, 1):
                     cloud = cloud.where(clean(cloud.positions, cloud.classes, self.settings))
-            prefix = f"{self.paths[number].name}: "
-            clouds[number] = replace(cloud, notes=tuple(n for n in self.notes if n.startswith(prefix)))
+            clouds[number] = replace(cloud, notes=() if clouds else tuple(self.notes))
         return clouds
+
+    @contextmanager
+    def _unless_empty(self, number: int) -> Iterator[None]:
+        """Pass over a file that turns out to have no points."""
+        try:
+            yield
+        except NoPoints:
+            self.sources.pop(number, None)
+            self._notes[number].append("it has no points, and is passed over")
+
+    def _check_some(self, has_points: bool) -> None:
+        if not has_points:
+            with about(*self.paths):
+                raise NoPoints
 
     def _check_room(self, count: int) -> None:
         if count > MOST_IN_MEMORY:
@@ -100,37 +135,82 @@ class Reading:
                 )
 
     def _placed(self, number: int, size: int) -> Iterator[PointCloud]:
+        """Yield a file's points in survey metres."""
         source, settings, placement = self.sources[number], self.settings, None
         batches, (read, lost, withheld) = source.batches(size), (0, 0, 0)
         if source.part is not None and source.bounds is not None and (settings.crop or settings.spacing):
-            placement = Placement.of(source.declared, source.bounds, settings, self.crs)
-            box = source.bounds[:, :2]
+            placement = self._placement(number, source.bounds)
+            box = None
             if settings.crop:
                 corners = np.vstack(settings.outlines)
                 box = placement.box_in_file(np.array([corners.min(axis=0), corners.max(axis=0)]))
+            box = source.bounds[:, :2] if box is None else box
             batches = source.part(box, settings.spacing / placement.metres_per_unit[0])
         for batch in batches:
             read += len(batch.positions)
             lost, batch = lost + len(batch.positions), _finite(batch)
+            if source.may_list_voids and not settings.keep_heights:
+                batch = batch.where(~is_void_point(batch.positions[:, 2]))
             if len(batch.positions):
-                placement = placement or Placement.of(source.declared, batch.positions, settings, self.crs)
+                placement = placement or self._placement(number, batch.positions)
                 placement.move(batch.positions)
                 batch = batch if placement.target is placement.source else _finite(batch)
                 lost, withheld = lost - len(batch.positions), withheld + np.count_nonzero(batch.withheld)
                 yield replace(batch, crs=placement.wkt)
-        if not placement or 0 < read == lost:
-            raise RidgeliftError(
-                "none of its points has a usable place" if read else "the file has no points"
-            )
-        notes = [*placement.notes, *source.notes]
+        if not placement:
+            raise NoPoints
+        if 0 < read == lost:
+            raise RidgeliftError("none of its points has a usable place")
+        notes = self._notes[number]
+        notes += [*placement.notes, *source.notes]
         notes += [f"{lost:,} points have no usable coordinates, and are left out"] * bool(lost)
         notes += [f"{withheld:,} withheld points are neither drawn nor used"] * bool(withheld)
-        self.notes += [f"{self.paths[number].name}: {note}" for note in notes]
         self.crs = self.crs or placement.wkt
 
+    def _placement(self, number: int, positions: Floats) -> Placement:
+        """Return a file's placement, given some of its points."""
+        source, settings = self.sources[number], self.settings
+        declared = source.declared
+        if declared.is_blank and not settings.crs.strip() and settings.units == "AUTO":
+            declared = self._frame_of_neighbours(declared, positions)
+        if declared != source.declared:
+            self._notes[number].append("it names no coordinate system, so that of its neighbours is used")
+        placement = Placement.of(declared, positions, settings, self._target)
+        if settings.up == "AUTO" and not placement.source and source.may_have_y_up:
+            check_upright(positions)
+        if not declared.is_blank and any(each.declared.is_blank for each in self.sources.values()):
+            self._sites.append((declared, _middle_of(positions, placement)))
+        return placement
 
-def read_scans(paths: Sequence[Path], settings: ScanSettings, crs: str | None = None) -> list[PointCloud]:
-    return list(Reading(paths, settings, crs).clouds().values())
+    def _frame_of_neighbours(self, blank: Declared, positions: Floats) -> Declared:
+        """Return the frame of another file, or of the scene, in which these points land beside it."""
+        sites = self._sites.copy()
+        if self.survey and self.survey.crs:
+            sites.append((Declared(self.survey.crs), np.array(self.survey.origin)))
+        for declared, site in sites:
+            for candidate in (replace(declared, vertical=blank.vertical or declared.vertical), blank):
+                with suppress(RidgeliftError):
+                    placement = Placement.of(candidate, positions, self.settings, self._target)
+                    if np.hypot(*(_middle_of(positions, placement) - site)[:2]) < SAME_SITE:
+                        return candidate
+        if self._sites:
+            raise RidgeliftError(
+                "it names no coordinate system, and in that of the other files it lies far from them;"
+                " set System or Units"
+            )
+        return blank
+
+
+def read_scans(paths: Sequence[Path], settings: ScanSettings) -> list[PointCloud]:
+    """Return the points of each file that has any to keep."""
+    return list(Reading(paths, settings).clouds().values())
+
+
+def _middle_of(positions: Floats, placement: Placement) -> Floats:
+    """Return the median of some of a file's points, in survey metres."""
+    sample = positions[:: len(positions) // _SITE_SAMPLE + 1].copy()
+    placement.move(sample)
+    return np.median(sample, axis=0)
 
 
 def _finite(cloud: PointCloud) -> PointCloud:
@@ -164,7 +244,4 @@ def _source_of(path: Path, settings: ScanSettings) -> Source:
     if not reader:
         raise RidgeliftError(f"it is not a kind of file that can be read: {' '.join(SUFFIXES)}")
     source: Source = importlib.import_module(f".{reader}", __package__).source_of(path, settings)
-    if source.declared.crs is None and (beside := path.with_suffix(".prj")).is_file():
-        with open_text(beside) as file:
-            source = replace(source, declared=replace(source.declared, crs=file.read(100_000)))
-    return source
+    return replace(source, declared=with_prj(source.declared, path))

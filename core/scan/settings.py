@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import dataclass
 
 from ..errors import RidgeliftError
 from ..settings import Settings, setting
@@ -18,6 +19,17 @@ SUFFIXES = tuple(suffix for suffixes in READERS.values() for suffix in suffixes)
 PHOTOS = ".tif", ".tiff", ".jp2", ".jpg", ".jpeg", ".png"
 METRES_PER_UNIT = {"METRES": 1.0, "FEET": 0.3048, "US_FEET": 1200 / 3937}
 _UNITS = {"AUTO": "From File", "METRES": "Metres", "FEET": "Feet", "US_FEET": "US Survey Feet"}
+# A made-up range is nowhere, so it is put in metres about latitude and longitude 0.
+NULL_ISLAND = "+proj=tmerc +datum=WGS84 +units=m"
+SAME_SITE = 100_000  # metres within which two scans belong in one scene
+
+
+@dataclass(frozen=True)
+class SurveyOrigin:
+    """Where a scene lies, for reading more files into it."""
+
+    origin: tuple[float, ...]  # the survey coordinates of the world's origin, in metres
+    crs: str | None  # WKT
 
 
 class FileSettings(Settings):
@@ -32,6 +44,15 @@ class FileSettings(Settings):
         "", "System", "The file's coordinate system, such as EPSG:2154, if it declares none or the wrong one"
     )
     columns: str = setting("", "Columns", "Names for those of a text file, such as id,y,x,z")
+    up: str = setting(
+        "AUTO",
+        "Up Axis",
+        "The file's axis that points up. Automatic takes Z, and asks if a scan seems to lie on its side",
+        choices={"AUTO": "Automatic", "Z": "Z", "Y": "Y", "Y_DOWN": "Minus Y"},
+    )
+    keep_heights: bool = setting(
+        False, "Keep All Heights", "Take even spikes, and values that seem to stand for no data, as ground"
+    )
 
 
 class CleanSettings(Settings):

@@ -12,14 +12,29 @@ from .cloud import PointCloud
 
 MOST_IN_A_FILE = 3_000_000_000
 COLOURS = "red", "green", "blue"
+ZERO_RUN = bytes(2048)  # Real points never have so many zeros in a row.
 
 
 @dataclass(frozen=True)
 class Declared:
+    """What a file says about its coordinates. `crs.Placement` decides what to believe."""
+
     crs: str | None = None  # anything that pyproj reads
     horizontal: float | None = None  # metres in a unit, which outrank the system's
     vertical: float | None = None
+    vertical_crs: str | None = None  # where it is given apart from `crs`
     is_projected: bool = False  # so that a system in degrees is only its datum
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.crs or self.horizontal)
+
+
+class NoPoints(RidgeliftError):
+    """A sound file that holds nothing, as the tiles at the edge of a survey may."""
+
+    def __init__(self) -> None:
+        super().__init__("the file has no points")
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,8 @@ class Source:
     batches: Callable[[int], Iterator[PointCloud]]  # of about that many points at most
     declared: Declared = field(default_factory=Declared)
     notes: list[str] = field(default_factory=list)  # which reading may add to
+    may_list_voids: bool = False  # It may be a grid that was saved as points, voids and all.
+    may_have_y_up: bool = False  # Its format does not fix which axis is up.
     # Of an indexed file: the corners of its box, and its points in a box at about a spacing.
     bounds: Floats | None = None
     part: Callable[[Floats, float], Iterator[PointCloud]] | None = None
@@ -40,11 +57,15 @@ def check_count(count: int) -> None:
     if count > MOST_IN_A_FILE:
         raise RidgeliftError(f"its header counts {count:,} points, and the limit is {MOST_IN_A_FILE:,}")
     if count <= 0:
-        raise RidgeliftError("the file has no points")
+        raise NoPoints
 
 
 def truncated(present: int, count: int) -> RidgeliftError:
     return RidgeliftError(f"the file is truncated: it holds {present:,} of its {count:,} points")
+
+
+def zero_filled() -> RidgeliftError:
+    return RidgeliftError("the file is truncated or damaged: it has zeros where some of its points should be")
 
 
 def cloud_of(columns: Mapping[str, Any]) -> PointCloud:

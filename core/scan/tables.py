@@ -17,7 +17,7 @@ from . import columns
 from .cloud import PointCloud
 from .dialects import Dialect
 from .settings import FileSettings
-from .source import COLOURS, Source, check_count, cloud_of, truncated
+from .source import COLOURS, ZERO_RUN, NoPoints, Source, check_count, cloud_of, truncated, zero_filled
 from .text import Table
 
 _LONGEST_HEADER = 1_000_000
@@ -48,6 +48,8 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
         raise truncated(room // row_bytes, count)
     if header.encoding == "binary" and room < count * header.dtype.itemsize + header.later_bytes:
         raise RidgeliftError("the file is truncated: it ends before its faces do")
+    if header.encoding == "binary" and path.suffix.lower() == ".ply":
+        _check_last_points(path, header)
     notes: list[str] = []
 
     def batches(size: int) -> Iterator[PointCloud]:
@@ -65,7 +67,16 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
                 notes[:] = [f"it was saved in single precision, which has rounded its points to {step:g}"]
             yield _cloud(found, header.dtype[roles.get("packed", 0)])
 
-    return Source(count, batches, notes=notes)
+    return Source(count, batches, notes=notes, may_list_voids=True, may_have_y_up=True)
+
+
+def _check_last_points(path: Path, header: _Header) -> None:
+    """Refuse a file that a broken download left at its full size, with zeros for its end."""
+    length = header.count * header.dtype.itemsize
+    with path.open("rb") as file:
+        file.seek(len(header.text) + max(length - len(ZERO_RUN), 0))
+        if length > len(ZERO_RUN) and file.read(len(ZERO_RUN)) == ZERO_RUN:
+            raise zero_filled()
 
 
 def _cloud(found: dict[str, Any], packing: np.dtype[Any]) -> PointCloud:
@@ -108,8 +119,10 @@ def _ply_header(start: bytes) -> _Header:
     except plyfile.PlyParseError as error:
         raise RidgeliftError(f"its header is damaged ({error})") from error
     points, *later = [each for each in data.elements if each.count] or [None]
-    if points is None or points.name != "vertex":
-        raise RidgeliftError("the file has no points" if points is None else "its vertices do not come first")
+    if points is None:
+        raise NoPoints
+    if points.name != "vertex":
+        raise RidgeliftError("its vertices do not come first")
     if points.dtype().hasobject:
         raise RidgeliftError("its vertices have lists among their properties, which cannot be read")
     least = sum(each.count * (7 if each.name == "face" else 1) for each in later)

@@ -32,7 +32,9 @@ def source_of(path: Path, settings: FileSettings) -> Source:
     table, declared = Table.of(head, settings.columns, is_pts)
     rows = head[table.first :]
     count = max(path.stat().st_size * len(rows) // len("".join(rows)), 1)
-    return Source(count, lambda size: table.batches(path, size), declared)
+    return Source(
+        count, lambda size: table.batches(path, size), declared, may_list_voids=True, may_have_y_up=True
+    )
 
 
 @dataclass

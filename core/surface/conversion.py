@@ -1,6 +1,5 @@
 """Scan files to a terrain: in memory, or in tiles when they are large."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from .. import progress
 from ..errors import RidgeliftError, about
+from ..files import scratch_folder
 from ..scan.cloud import PointCloud
 from ..scan.reading import BATCH, Reading
 from ..tiling import pools
@@ -44,7 +44,10 @@ def count_points(order: Order) -> tuple[int, tuple[str, ...]]:
 
 def terrain_of(order: Order) -> tuple[Terrain, str | None]:
     """In survey coordinates, with their system. The path depends on the points alone, not on the machines."""
-    reading = Reading(order.paths, order.reading, order.crs)
+    settings = order.reading
+    if order.settings.method != "TERRAIN" and settings.up == "AUTO":
+        settings = replace(settings, up="Z")  # A surface in full 3D may well be a wall.
+    reading = Reading(order.paths, settings, order.survey)
     most = TILES_IN_MEMORY * order.streaming.tile_points if order.settings.method == "TERRAIN" else None
     with ExitStack() as stack:
         pool = stack.enter_context(pools.cluster(order.scheduler)) if order.scheduler else None
@@ -82,9 +85,7 @@ def _held_or_spilled(
     from ..tiling.spill import Spill
 
     with _room_named(scratch):
-        spill = Spill(
-            Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".ridgelift-", dir=scratch)))
-        )
+        spill = Spill(stack.enter_context(scratch_folder(scratch)))
         for batch in chain((held.pop(0) for _ in range(len(held))), batches):
             spill.add(*batch)
     return {}, spill

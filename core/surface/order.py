@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..scan.settings import ScanSettings
+from ..scan.settings import ScanSettings, SurveyOrigin
 from .regions import Region
 from .settings import StreamSettings, TerrainSettings
 
@@ -19,5 +19,5 @@ class Order:
     streaming: StreamSettings
     scratch: Path  # a folder with room for 17 bytes a point
     regions: Sequence[Region] = ()
-    crs: str | None = None
+    survey: SurveyOrigin | None = None
     scheduler: str | None = None

@@ -82,11 +82,11 @@ def _alpha_shape(
     if not len(faces):
         return Outline(corners, faces), True
     left_out = len(corners) - len(np.unique(faces))
-    length, area = _border_length(corners, faces), Outline(corners, faces).area
+    length, area = border_length(corners, faces), Outline(corners, faces).area
     is_torn = (
         left_out > 0.03 * len(corners) + 3
         or (length > 2.5 * hull_length and area < length * gap / 2)
-        or length > 1.15 * _border_length(corners, _carve(corners, 1.5 * gap, deep_void, grid.cell)[0])
+        or length > 1.15 * border_length(corners, _carve(corners, 1.5 * gap, deep_void, grid.cell)[0])
     )
 
     corners = corners[np.unique(faces.ravel()[twins_of(faces) < 0])]
@@ -133,7 +133,7 @@ def _carve(corners: Floats, gap: float, void: Mask, cell: float) -> tuple[Intege
     return faces[regions[:outside] != regions[outside]], float(lengths[twins < 0].sum())
 
 
-def _border_length(corners: Floats, faces: Integers) -> float:
+def border_length(corners: Floats, faces: Integers) -> float:
     return float(edge_lengths(corners, faces).ravel()[twins_of(faces) < 0].sum())
 
 

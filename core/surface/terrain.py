@@ -13,15 +13,17 @@ from .decimation import Goal
 from .drape import drape
 from .footprint import covered_area
 from .grid import sample
-from .outline import outline_of
+from .outline import border_length, outline_of
 from .patches import Patch, ground_patches
 from .regions import Region
 from .result import Terrain
 from .settings import FEWEST_FACES, TerrainSettings
 from .sheet import Sheet
-from .triangles import Triangulation
+from .triangles import Triangulation, doubled_areas
 
 _NO_GROUND = "Much of the scan has no ground points, and has no terrain"
+_OUTSIDE_FRACTION = 0.01  # of the ground points, which is too few to mention
+_OUTLINE_WIDTH_IN_SPACINGS = 1.5
 
 
 def reconstructed(
@@ -71,8 +73,7 @@ def shortfalls(
     terrain: Terrain, settings: TerrainSettings, regions: Sequence[Region], nearly_all_faces: int
 ) -> Iterator[str]:
     outside = terrain.ground_points - terrain.points_covered
-    # An outline always shaves off a few.
-    if outside > 0.01 * terrain.ground_points + 2 * np.sqrt(terrain.ground_points) + 3:
+    if outside > _OUTSIDE_FRACTION * terrain.ground_points and outside > _points_on_outline(terrain):
         yield f"{outside:,} ground points lie outside the terrain's outline"
     if not all(region.reaches(terrain.vertices[:, :2], np.zeros(1)).any() for region in regions):
         yield "An important region covers no part of the terrain"
@@ -84,6 +85,13 @@ def shortfalls(
         else:
             cause = "some ground points lie almost on top of one another"
         yield f"The error bound of {settings.max_error:g} m was not met: {cause}"
+
+
+def _points_on_outline(terrain: Terrain) -> float:
+    """Return about how many ground points the outline runs through, which may count as outside it."""
+    places, faces = terrain.vertices[:, :2], terrain.faces
+    spacing = np.sqrt(doubled_areas(places, faces).sum() / 2 / max(terrain.points_covered, 1))
+    return _OUTLINE_WIDTH_IN_SPACINGS * border_length(places, faces) / spacing
 
 
 def _build_patch(patch: Patch, goal: Goal, expected_faces: float, smoothing: float) -> Terrain:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import progress
 from ..errors import RidgeliftError
-from ..scan.cloud import GROUND, PointCloud
+from ..scan.cloud import GROUND, LOW_VEGETATION, PointCloud
 from ..scan.settings import CleanSettings
 from ..surface.decimation import Goal
 from ..surface.drape import drape
@@ -91,7 +91,11 @@ class Tiling:
         is_ground = np.arange(len(positions)) < sum(len(each.ground) for each in found)
         notes, strays = [FILTERED] * self.spill.has_raw_points, sum(each.strays for each in found)
         return (
-            PointCloud(positions, is_ground * np.uint8(GROUND), np.zeros(len(positions), bool)),
+            PointCloud(
+                positions,
+                np.where(is_ground, GROUND, LOW_VEGETATION).astype(np.uint8),
+                np.zeros(len(positions), bool),
+            ),
             {key: each.need for key, each in zip(keys, found, strict=True)},
             sum(each.ground_points for each in found),
             notes + [STRAYS.format(strays)] * bool(strays),

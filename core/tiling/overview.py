@@ -12,7 +12,7 @@ from ..scan.cloud import GROUND, bounds_of, rows_where
 from ..scan.settings import CleanSettings
 from ..surface.grid import BinnedPoints, Grid
 from ..surface.outline import outermost
-from ..surface.patches import LAND, ground_among
+from ..surface.patches import ground_among, is_classed_ground
 from ..surface.planes import local_planes
 from ..surface.regions import Region, detail_of
 from .lattice import Key, Lattice
@@ -43,7 +43,7 @@ class Overview:
 
 def overview_of(key: Key, packed: Packed, brief: Brief) -> Overview:
     points, kinds, random = packed.positions, packed.kinds, np.random.default_rng(np.abs(key))
-    is_kept = clean(points, (kinds == LAND) * np.uint8(GROUND), brief.cleaning)
+    is_kept = clean(points, is_classed_ground(kinds) * np.uint8(GROUND), brief.cleaning)
     is_ground, is_stray = np.zeros((2, len(points)), bool)
     if is_kept.any():
         is_ground[is_kept], is_stray[is_kept] = ground_among(rows_where(is_kept, points), kinds[is_kept])

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Floats, Integers, Records
-from ..scan.cloud import GROUND, PointCloud, joined, rows_where
-from ..surface.patches import RAW, is_raw, kinds_of
+from ..scan.cloud import PointCloud, joined, rows_where
+from ..surface.patches import RAW, count_land, is_raw, kinds_of, mark_raw, unclassified_area
+from ..surface.unclassified import UnclassifiedArea
 from .lattice import Key, Lattice
 from .pools import Pool
 
@@ -52,10 +53,11 @@ class Spill:
         self._ground: Counter[int] = Counter()
         self._points: Counter[int] = Counter()
         self._sample: list[PointCloud] = []
+        self._unclassified: UnclassifiedArea | None = None
         self._stride, self._random = 1, np.random.default_rng(0)
 
     def add(self, file: int, cloud: PointCloud) -> None:
-        self._ground[file] += int(np.count_nonzero(cloud.of_class(GROUND)))
+        self._ground[file] += count_land(cloud)
         self._points[file] += len(cloud.classes)
         usable = cloud.usable()
         if not len(positions := rows_where(usable, cloud.positions)):
@@ -77,12 +79,14 @@ class Spill:
         )
 
     def take_sample(self) -> PointCloud:
+        """Return the sample, which also tells what part of the survey was never classified."""
         sample, self._sample = joined(self._sample), []
+        self._unclassified = unclassified_area(sample.positions, kinds_of(sample, False))
         return sample
 
     @property
     def has_raw_points(self) -> bool:
-        return any(map(self._is_raw, self._points))
+        return bool(self._unclassified) or any(map(self._is_raw, self._points))
 
     def sort(self, lattice: Lattice, pool: Pool) -> None:
         self._lattice = lattice
@@ -115,7 +119,9 @@ class Spill:
         self._path(number).unlink()
         if self._is_raw(file):
             packed.records["kind"] = RAW
-        for key, rows in self._lattice.groups(packed.positions):
+        positions = packed.positions
+        mark_raw(positions, packed.records["kind"], self._unclassified)
+        for key, rows in self._lattice.groups(positions):
             records = _rows(packed.records, rows)
             for axis, shift in enumerate((anchor - self._anchor_of(key)).tolist()):
                 records["offset"][:, axis] += shift

@@ -7,7 +7,7 @@ import rasterio
 from rasterio.vrt import WarpedVRT
 
 from ridgelift.cli import main
-from ridgelift.core.rasters import write_geotiff
+from ridgelift.core.mountains.geotiff import write_geotiff
 from ridgelift.core.scan.reading import read_scans
 from ridgelift.core.scan.settings import ScanSettings
 from tests.support import CORNER, UTM_32N, read_ply, scattered, write_las, write_photo

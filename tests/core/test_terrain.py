@@ -202,9 +202,9 @@ def test_an_unclassified_tile_beside_a_classified_one_is_filtered():
     assert rms(misses(terrain, points)) < 0.02
 
 
-def test_half_a_scan_without_ground_is_pointed_out():
+def test_half_a_scan_with_only_canopy_is_pointed_out():
     points = scattered()
-    assert "no ground points" in built(points, np.where(points[:, 0] < MIDDLE[0], 2, 1)).notes[0]
+    assert "no ground points" in built(points, np.where(points[:, 0] < MIDDLE[0], 2, 5)).notes[0]
 
 
 def test_many_points_at_zero_are_strays():
