@@ -11,6 +11,7 @@ from ..addon.bodies import shapes_overlay
 from ..addon.hill import building
 from ..addon.hill import properties as hill_properties
 from ..addon.live import bindings
+from ..addon.scene import survey_origin
 from . import (
     add_mountains,
     add_ski_hill,
@@ -37,6 +38,7 @@ from . import (
     import_scan,
     jump,
     mark_region,
+    move_in_survey,
     open_sample,
     presets,
     review_flight,
@@ -46,6 +48,7 @@ from . import (
 
 _FEATURES = (
     *(import_scan, edit_scan, build_terrain, terrain_from_files, mark_region, decimate_mesh, drape_photo),
+    move_in_survey,
     *(add_mountains, dress_terrain, erode_terrain, export_terrain, ski_area, add_ski_hill, fit_hill, jump),
     *(bake_ragdoll, edit_ragdoll, bake_walk, add_toy, bake_soft_body, edit_soft_body, add_water),
     *(fly, flying, check_scene, presets, air, review_flight, bake_flight, open_sample),
@@ -70,6 +73,7 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.depsgraph_update_post, building.follow_moves),
     (handlers.load_pre, flying.leave_file),
     (handlers.load_pre, shapes_overlay.hide),
+    (handlers.load_post, survey_origin.upgrade_file),
     (handlers.undo_pre, flying.before_undo),
     (handlers.redo_pre, flying.before_undo),
     (handlers.undo_post, flying.after_undo),

@@ -9,7 +9,7 @@ from mathutils import Matrix
 from ..addon.dressing import cover, dress
 from ..addon.jobs import Job
 from ..addon.mountains import resort
-from ..addon.scene import objects, regions, scans, survey, terrains
+from ..addon.scene import objects, regions, scans, survey, survey_origin, terrains
 from ..addon.settings import with_settings
 from ..core.errors import RidgeliftError
 from ..core.surface.result import Terrain
@@ -38,6 +38,8 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         scale = Matrix.Scale(survey.units_per_metre(context.scene), 4)
         self._matrix = Matrix.Translation(chosen[0].matrix_world.translation[:]) @ scale
         self._scans = [scan.session_uid for scan in chosen]  # Undo would leave references dangling.
+        survey_origin.upgrade(context.scene)
+        self._surveyed = scans.georeference_of_frame(context.scene, chosen[0], self._matrix)
         from_world = np.linalg.inv(np.array(self._matrix))
         placed = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in chosen]
         marked = regions.regions_in(
@@ -52,7 +54,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         if self.dress:
             cover.check(look, has_picture=result.picture is not None or result.colours is not None)
         sources = list(filter(None, map(objects.by_uid().get, self._scans)))
-        terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix)
+        terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix, self._surveyed)
         for scan in sources:  # First, or their points would use up the plants' share of the VR budget.
             objects.set_hidden(context, scan, True)
         try:  # The earlier mesh is gone by now, so there is no way back.

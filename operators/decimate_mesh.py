@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..addon.jobs import Job
-from ..addon.scene import attributes, lightened, objects
+from ..addon.scene import attributes, georeference, lightened, objects
 from ..addon.settings import with_settings
 from ..core.surface.settings import DecimateSettings
 from .dress_terrain import OnTerrain
@@ -26,6 +26,8 @@ class RIDGELIFT_OT_decimate_mesh(OnTerrain):
     def finish(self, context: Any, result: Any) -> None:
         (original,) = objects.still_as_read([self._uid], [self._count])
         copy = lightened.copy_of(context, original, *result)
+        context.view_layer.update()
+        georeference.hand_on(context.scene, original, copy)
         objects.set_hidden(context, original, True)
         objects.select_only(context, [copy])
         self.report({"INFO"}, f"{len(copy.data.polygons):,} faces")

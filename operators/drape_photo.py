@@ -9,7 +9,7 @@ from bpy.props import StringProperty
 from ..addon.compat import RELATIVE_PATH
 from ..addon.dressing import cover
 from ..addon.jobs import Job
-from ..addon.scene import attributes, objects, survey, terrains, viewport
+from ..addon.scene import attributes, georeference, objects, survey, survey_origin, terrains, viewport
 from ..core.bodies.frames import moved
 from ..core.errors import RidgeliftError
 from ..core.scan.settings import PHOTOS
@@ -35,13 +35,14 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
     def begin(self, context: Any) -> Job:
         context.view_layer.update()
         terrain, scene = context.view_layer.objects.active, context.scene
-        if survey.origin_of(scene) is None:
+        survey_origin.upgrade(scene)
+        surveyed = georeference.required(scene, terrain)
+        if not georeference.stored(terrain) and survey.origin_of(scene) is None:
             raise RidgeliftError(f"{terrain.name} is nowhere on a map: a photo needs a terrain from a scan")
-        matrix = survey.to_survey(scene, terrains.as_surveyed(terrain))
-        places = moved(matrix, attributes.read(terrain.data, "position"))
+        places = moved(surveyed.matrix, attributes.read(terrain.data, "position"))
         self._uid, self._uvs = terrain.session_uid, planar_uvs(places)
         path = Path(bpy.path.abspath(self.filepath))
-        return Job("surface.photos.draped", path, places, survey.crs_to_read_in(scene))
+        return Job("surface.photos.draped", path, places, surveyed.crs)
 
     def finish(self, context: Any, result: Any) -> None:
         (terrain,), (colours, notes) = objects.still_as_read([self._uid], [len(self._uvs)]), result

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.props import StringProperty
 
 from ..addon.jobs import Job
-from ..addon.scene import attributes, objects, outlines, scans
+from ..addon.scene import attributes, objects, outlines, scans, survey_origin
 from ..addon.settings import with_settings
 from ..core.arrays import Integers, Mask
 from ..core.errors import RidgeliftError
@@ -22,9 +22,10 @@ class OnScans(JobOperator):
         chosen = scans.chosen(context)
         return objects.first_linked(chosen, with_data=True) if chosen else scans.NONE_CHOSEN
 
-    def placed(self, context: Any) -> Any:
+    def placed(self, context: Any, in_survey: bool = False) -> Any:
         self._scans = [each.session_uid for each in scans.chosen(context)]
-        return scans.placed(context, scans.chosen(context))
+        survey_origin.upgrade(context.scene)
+        return scans.placed(context, scans.chosen(context), in_survey)
 
     def paired(self, result: Any) -> Any:
         return list(zip(objects.still_as_read(self._scans, list(map(len, result))), result, strict=True))
@@ -40,10 +41,14 @@ class RIDGELIFT_OT_clean_scan(OnScans):
     outline: StringProperty(name="Outline", description="A closed curve to keep the points within")
 
     def begin(self, context: Any) -> Job:
-        settings = outlines.cropped(context, CleanSettings.taken_from(self), self.outline)
+        settings = outlines.cropped(context, CleanSettings.taken_from(self), self.outline, (0, 0))
+        # A curve is drawn over the scans where they stand, and a typed crop is in their own survey.
+        in_survey = bool(settings.crop and not self.outline)
         placed = [
             (replace(cloud, withheld=scans.withheld_by_file(scan)), matrix)
-            for (cloud, matrix), scan in zip(self.placed(context), scans.chosen(context), strict=True)
+            for (cloud, matrix), scan in zip(
+                self.placed(context, in_survey), scans.chosen(context), strict=True
+            )
         ]
         return Job("scan.cleaning.kept_of", placed, settings)
 

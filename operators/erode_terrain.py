@@ -9,7 +9,7 @@ from ..addon import jobs
 from ..addon.dressing import cover, dress, grounds
 from ..addon.hill import grading
 from ..addon.mountains import direction, landscapes, resort
-from ..addon.scene import masks, objects, records, survey, terrains
+from ..addon.scene import georeference, masks, objects, records, survey, terrains
 from ..addon.settings import with_settings
 from ..core.errors import RidgeliftError
 from ..core.mountains.settings import ErosionSettings
@@ -30,7 +30,10 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         terrain = context.view_layer.objects.active
         surface, self._uid = direction.surface_of(context, terrain), terrain.session_uid
         self._origin = np.array(terrain.matrix_world.translation) / survey.units_per_metre(context.scene)
-        vertices, detail = surface.vertices - self._origin, landscapes.detail_of(terrain)
+        vertices, detail = (
+            surface.vertices - self._origin,
+            landscapes.detail_of(terrain, terrain.matrix_world),
+        )
         return jobs.Job(
             "mountains.building.erode",
             terrain.name,
@@ -50,6 +53,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         eroded = landscapes.add(
             context, f"{original.name} Eroded", result, self._origin, made.get("scale", 1.0), **facts
         )
+        georeference.hand_on(context.scene, original, eroded)
         is_covered = look and not (terrains.picture_of(original.data) and look.cover in ("AUTO", "SCAN"))
         for slot in original.material_slots if not is_covered else ():
             eroded.data.materials.append(slot.material)

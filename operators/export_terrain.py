@@ -45,9 +45,7 @@ class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
     def begin(self, context: Any) -> Job:
         path = Path(bpy.path.abspath(self.filepath))
         check_output(path, _KINDS)
-        found = scenery.gather(
-            context, context.view_layer.objects.active, path.suffix.lower() == ".glb", self.texture
-        )
+        found = scenery.gather(context, context.view_layer.objects.active, path.suffix.lower(), self.texture)
         return Job("mountains.exports.write_scenery", path, found)
 
     def finish(self, context: Any, result: Any) -> None:

@@ -9,11 +9,11 @@ from bpy.props import CollectionProperty, StringProperty
 
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job, stand_by
-from ..addon.scene import objects, outlines, scans, survey, viewport
+from ..addon.scene import objects, outlines, scans, survey, survey_origin, viewport
 from ..addon.settings import with_settings
 from ..core.errors import RidgeliftError
 from ..core.scan.cloud import AnchoredCloud
-from ..core.scan.settings import SUFFIXES, ScanSettings
+from ..core.scan.settings import SAME_SITE, SUFFIXES, ScanSettings
 from .base import JobOperator
 
 
@@ -43,7 +43,9 @@ class FromFiles(JobOperator):
     def reading(self, context: Any) -> ScanSettings:
         if not self.paths():
             raise RidgeliftError("no file was chosen")
-        return outlines.cropped(context, ScanSettings.taken_from(self), self.outline)
+        current, remembered = survey_origin.in_use(context.scene), survey.origin_of(context.scene)
+        origin = current.origin if current else None if remembered is None else remembered.tolist()
+        return outlines.cropped(context, ScanSettings.taken_from(self), self.outline, origin)
 
 
 class Importing(JobOperator):
@@ -55,6 +57,9 @@ class Importing(JobOperator):
     def finish(self, context: Any, found: dict[int, AnchoredCloud]) -> None:
         if self.options.is_invoke:
             stand_by()  # A build usually follows.
+        first = next(iter(found.values()))
+        systems = (each.cloud.crs for each in found.values())
+        survey_origin.adopt(context.scene, first.anchor, next(filter(None, systems), None))
         added = [scans.add_scan(context, self.paths()[number].stem, each) for number, each in found.items()]
         result = list(found.values())
         objects.select_only(context, added)
@@ -68,7 +73,7 @@ class Importing(JobOperator):
         viewport.show_materials(context)
         self.report({"INFO"}, f"Imported {sum(len(cloud.positions) for cloud in clouds):,} points")
         farthest = max(np.linalg.norm(survey.offset_of(context.scene, each.anchor)) for each in result)
-        if farthest > survey.FAR:
+        if farthest > SAME_SITE:
             self.report(
                 {"WARNING"},
                 f"A scan lies {farthest / 1000:,.0f} km from the others; give it a scene of its own",
@@ -85,8 +90,8 @@ class RIDGELIFT_OT_import_scan(FromFiles, Importing):
     bl_label = "Import Scan"
 
     def begin(self, context: Any) -> Job:
-        settings, crs = self.reading(context), survey.crs_to_read_in(context.scene)
-        return Job("scan.anchoring.read_anchored", self.paths(), settings, crs)
+        origin = survey_origin.in_use(context.scene)
+        return Job("scan.anchoring.read_anchored", self.paths(), self.reading(context), origin)
 
 
 class RIDGELIFT_FH_scan(bpy.types.FileHandler):

@@ -8,7 +8,7 @@ from bpy.props import EnumProperty
 
 from ..addon import samples
 from ..addon.jobs import Job
-from ..addon.scene import studio, survey
+from ..addon.scene import studio, survey_origin
 from ..core.samples import SAMPLES
 from .base import Operator
 from .import_scan import Importing
@@ -49,7 +49,7 @@ class RIDGELIFT_OT_add_sample_scan(Importing):
         return [Path(bpy.app.tempdir, "Mountainside.las")]
 
     def begin(self, context: Any) -> Job:
-        return Job("scan.generated.read_sample", *self.paths(), survey.crs_to_read_in(context.scene))
+        return Job("scan.generated.read_sample", *self.paths(), survey_origin.in_use(context.scene))
 
 
 class RIDGELIFT_OT_add_studio(Operator):

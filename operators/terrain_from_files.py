@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..addon.dressing import cover, dress
 from ..addon.jobs import Job
-from ..addon.scene import objects, regions, survey, terrains, viewport
+from ..addon.scene import georeference, objects, regions, survey, survey_origin, terrains, viewport
 from ..addon.settings import with_settings
 from ..core.scan.settings import ScanSettings
 from ..core.surface.order import Order
@@ -37,16 +37,15 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
     )
 
     def begin(self, context: Any) -> Job:
-        marked, origin = [], survey.origin_of(context.scene)
+        current, marked = survey_origin.in_use(context.scene), []
+        origin = np.array(current.origin) if current else survey.origin_of(context.scene)
         for x, y, radius in (map(float, each.split()) for each in self.regions.split(";") if each):
             marked.append(Region((x, y), (radius, radius)))
         if origin is not None:
             for each in regions.regions_in(context, survey.frame_at(context.scene, (0, 0, 0)).inverted()):
                 marked.append(replace(each, centre=tuple(origin[:2] + each.centre)))
         groups = self.reading(context), TerrainSettings.taken_from(self), StreamSettings.taken_from(self)
-        order = Order(
-            self.paths(), *groups, Path(bpy.app.tempdir), marked, survey.crs_to_read_in(context.scene)
-        )
+        order = Order(self.paths(), *groups, Path(bpy.app.tempdir), marked, current)
         return Job("surface.conversion.terrain_of", order)
 
     def finish(self, context: Any, result: tuple[Terrain, str | None]) -> None:
@@ -54,10 +53,11 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
         if self.dress:
             cover.check(look, has_picture=made.picture is not None or made.colours is not None)
         anchor = np.floor([*np.median(made.vertices[:, :2], axis=0), made.vertices[:, 2].min()]).tolist()
-        survey.adopt(context.scene, anchor, crs)
+        survey_origin.adopt(context.scene, anchor, crs)
         frame = survey.frame_at(context.scene, survey.offset_of(context.scene, anchor))
         made = replace(made, vertices=made.vertices - anchor)
-        terrain, _ = terrains.place_terrain(context, made, [], frame, f"{self.paths()[0].stem} Terrain")
+        name = f"{self.paths()[0].stem} Terrain"
+        terrain, _ = terrains.place_terrain(context, made, [], frame, georeference.at(anchor, crs), name)
         objects.select_only(context, [terrain])
         viewport.frame(context, objects.world_sample(terrain, made.vertices))
         if self.dress:

@@ -46,9 +46,9 @@ def facts_of(terrain: Any) -> Any:
     return records.read(terrain.data) if records.is_a(terrain.data, "landscape") else {}
 
 
-def detail_of(terrain: Any) -> bytes:
-    """It only fits while the object is not turned or stretched."""
-    linear = np.array(terrain.matrix_world)[:3, :3]
+def detail_of(terrain: Any, matrix: Any) -> bytes:
+    """Return the fine heights that the mesh lacks, unless the matrix turns or stretches it."""
+    linear = np.array(matrix)[:3, :3]
     is_square = linear[0, 0] > 0 and np.allclose(linear / linear[0, 0], np.eye(3), atol=1e-4)
     return bytes(facts_of(terrain).get("detail", b"")) if is_square else b""
 

@@ -11,49 +11,60 @@ import numpy as np
 from ...core.arrays import Floats, Integers
 from ...core.bodies.frames import moved
 from ...core.mountains.landscape import Prop, Scenery
+from ...core.scan.settings import NULL_ISLAND
 from ...core.surface.result import planar_uvs
 from .. import compat
 from ..changes import Changes
 from ..dressing import dress, plants
 from ..hill import lands, works
 from ..hill.clearings import CLEARED
-from ..scene import attributes, masks, records, survey, terrains
+from ..scene import attributes, georeference, masks, records, survey, survey_origin, terrains
 from ..scene.terrains import TILE
 from . import landscapes
 
+_ENGINE_FORMATS = ".glb", ".png"
 
-def gather(context: Any, terrain: Any, is_whole: bool, pixels: int) -> Scenery:
-    """Heights alone need neither the picture nor the props, and have no holes where works are."""
+
+def gather(context: Any, terrain: Any, suffix: str, pixels: int) -> Scenery:
+    """Return what a file of this kind holds. Only a .glb has the picture, the props and the earthworks."""
+    is_whole = suffix == ".glb"
     with lands.without_earthworks(terrain) if not is_whole else nullcontext():
-        return _gathered(context, terrain, is_whole, pixels)
+        mesh = terrain.evaluated_get(context.evaluated_depsgraph_get()).data
+        mesh = mesh if mesh.polygons else terrain.data
+        matrix, survey_position, crs = _frame_of(context.scene, terrain, suffix)
+        origin = matrix[:3, 3].copy()
+        vertices = moved(matrix, attributes.read(mesh, "position")) - origin
+        has_tiles = TILE in mesh.attributes
+        has_picture = is_whole and terrain.material_slots and not terrains.is_solid(terrain)
+        return Scenery(
+            vertices=vertices,
+            faces=attributes.triangles(mesh),
+            tiles=attributes.read(mesh, TILE)[attributes.triangle_polygons(mesh)] if has_tiles else None,
+            detail=landscapes.detail_of(terrain, matrix),
+            masks=masks.read(mesh),
+            colours=attributes.read_colours(mesh, "Colour"),
+            picture=_baked(context, terrain, planar_uvs(vertices), pixels) if has_picture else None,
+            props=list(_props(context, terrain, origin)) if is_whole else [],
+            origin=survey_position,
+            crs=crs,
+            is_solid=terrains.is_solid(terrain),
+        )
 
 
-def _gathered(context: Any, terrain: Any, is_whole: bool, pixels: int) -> Scenery:
-    scene, mesh = context.scene, terrain.evaluated_get(context.evaluated_depsgraph_get()).data
-    matrix, mesh = survey.in_metres(scene, terrain.matrix_world), mesh if mesh.polygons else terrain.data
-    origin, made = matrix[:3, 3].copy(), landscapes.facts_of(terrain)
-    vertices = moved(matrix, attributes.read(mesh, "position")) - origin
-    tiles = (
-        attributes.read(mesh, TILE)[attributes.triangle_polygons(mesh)] if TILE in mesh.attributes else None
-    )
-    surveyed = None if made.get("is_range") else survey.origin_of(scene)
-    return Scenery(
-        vertices,
-        attributes.triangles(mesh),
-        tiles,
-        landscapes.detail_of(terrain),
-        masks.read(mesh),
-        _baked(context, terrain, planar_uvs(vertices), pixels)
-        if is_whole and terrain.material_slots and not terrains.is_solid(terrain)
-        else None,
-        list(_props(context, terrain, origin)) if is_whole else [],
-        (0, 0, made["datum"] * made["scale"])
-        if made.get("is_range")
-        else tuple(origin + (0 if surveyed is None else surveyed)),
-        None if surveyed is None else records.read(scene)["crs"] or None,
-        attributes.read_colours(mesh, "Colour"),
-        terrains.is_solid(terrain),
-    )
+def _frame_of(scene: Any, terrain: Any, suffix: str) -> tuple[Floats, tuple[float, ...], str | None]:
+    """Return the matrix to export the mesh with, the survey position of its origin, and the system.
+
+    Files for a GIS lie as surveyed. Those for an engine are turned and scaled as the terrain is shown.
+    """
+    shown, made = survey.in_metres(scene, terrain.matrix_world), landscapes.facts_of(terrain)
+    if made.get("is_range"):
+        return shown, (0, 0, made["datum"] * made["scale"]), NULL_ISLAND
+    survey_origin.upgrade(scene)
+    if suffix in _ENGINE_FORMATS:
+        surveyed = georeference.of(scene, terrain) or georeference.at(shown[:3, 3], None)
+        return shown, tuple(surveyed.matrix[:3, 3]), surveyed.crs
+    surveyed = georeference.required(scene, terrain)
+    return surveyed.matrix, tuple(surveyed.matrix[:3, 3]), surveyed.crs
 
 
 def _baked(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:

@@ -8,8 +8,10 @@ from ...core.scan.settings import CleanSettings, DisplaySettings
 from ...core.surface.settings import DecimateSettings, DressSettings, TerrainSettings
 from .. import compat, status
 from ..dressing import dress, plants
-from ..scene import records, survey, terrains
+from ..scene import georeference, records, survey, terrains
 from .parts import Sidebar, button, fields, folded, hint, paragraph, passing, section
+
+_AXES = "East", "North", "Height"
 
 
 class RIDGELIFT_PT_scan(Sidebar):
@@ -32,7 +34,8 @@ class RIDGELIFT_PT_scan(Sidebar):
             paragraph(body, context, "Build straight from the files, without importing their points.", "INFO")
             build = body.operator("ridgelift.terrain_from_files", icon="FILEBROWSER")
             passing(build, settings, TerrainSettings, DressSettings).dress = settings.dress
-        if origin is None:
+        own = georeference.stored(active)
+        if origin is None and not own:
             return
         if body := folded(layout, "Crop and Clean", settings.cleaning, CleanSettings):
             body.prop(settings.cleaning, "outline")
@@ -41,9 +44,12 @@ class RIDGELIFT_PT_scan(Sidebar):
             )
             clean.outline = getattr(settings.cleaning.outline, "name", "")
             body.operator("ridgelift.find_ground", icon="IPO_EASE_IN_OUT")
-        body = section(layout, "Survey Origin")
-        for name, metres in zip(("East", "North", "Height"), origin, strict=True) if body else ():
-            body.label(text=f"{name}: {metres:,.0f} m")
+        if body := section(layout, "Survey Origin"):
+            body.label(text=f"Of {active.name}" if own else "Of the scene")
+            column = body.column(align=True)
+            for name, metres in zip(_AXES, own.matrix[:3, 3] if own else origin, strict=True):
+                column.label(text=f"{name}: {metres:,.0f} m")
+            body.operator("ridgelift.move_in_survey", icon="OBJECT_ORIGIN")
 
 
 class RIDGELIFT_PT_terrain(Sidebar):

@@ -1,5 +1,6 @@
 """Curves that the user has drawn."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -32,11 +33,11 @@ def lines_of(context: Any, curve: Any) -> list[Floats]:
         bpy.data.batch_remove([bare, data])
 
 
-def cropped(context: Any, settings: Cleaning, name: str) -> Cleaning:
-    """With the curve of this name, seen from above, as the crop."""
+def cropped(context: Any, settings: Cleaning, name: str, origin: Sequence[float] | None) -> Cleaning:
+    """Return the settings with the named curve, seen from above, as the crop. `origin` is the world's."""
     if not (curve := objects.named(context, name, "CURVE")):
         return settings
-    if (origin := survey.origin_of(context.scene)) is None:
+    if origin is None:
         raise RidgeliftError(f"{name} is nowhere on a map yet: import a scan first, thinned if it is large")
     context.view_layer.update()
     lines = [each[:, :2] + origin[:2] for each in lines_of(context, curve) if len(each) > 2]

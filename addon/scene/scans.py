@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import Floats, Mask
 from ...core.scan.cloud import AnchoredCloud, PointCloud
-from . import attributes, objects, point_display, records, survey
+from . import attributes, georeference, objects, point_display, records, survey
 
 _ASIDE = "set_aside"
 NONE_CHOSEN = "Select a scan, or a terrain that was built from one"
@@ -54,7 +54,7 @@ def _token(scan: bpy.types.Object) -> str:
 
 
 def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> bpy.types.Object:
-    survey.adopt(context.scene, anchored.anchor, anchored.cloud.crs)
+    """Add a scan at its place about the scene's survey origin, and return it."""
     cloud, mesh = anchored.cloud, bpy.data.meshes.new(name)
     mesh.vertices.add(len(cloud.positions))
     attributes.write(mesh, "position", "FLOAT_VECTOR", cloud.positions)
@@ -64,6 +64,7 @@ def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> 
         attributes.write(mesh, "intensity", "INT", cloud.intensity)
     if cloud.colours is not None:
         attributes.write(mesh, "rgb", "BYTE_COLOR", attributes.opaque(cloud.colours))
+    georeference.write(mesh, georeference.at(anchored.anchor, cloud.crs))
 
     scan = objects.add(context, name, mesh)
     records.write(scan, "scan", token=uuid.uuid4().hex)
@@ -91,10 +92,24 @@ def cloud_of(scan: Any) -> PointCloud:
     )
 
 
-def placed(context: Any, chosen: Sequence[Any]) -> list[tuple[PointCloud, Floats]]:
-    """Each with the matrix that takes it to survey coordinates."""
+def placed(context: Any, chosen: Sequence[Any], in_survey: bool = False) -> list[tuple[PointCloud, Floats]]:
+    """Return each scan's points, with the matrix to the world in metres, or else to the scan's own survey."""
     context.view_layer.update()
-    return [(cloud_of(each), survey.to_survey(context.scene, each.matrix_world)) for each in chosen]
+    scene, found = context.scene, []
+    for scan in chosen:
+        cloud, matrix = cloud_of(scan), survey.in_metres(scene, scan.matrix_world)
+        found.append((cloud, georeference.required(scene, scan).matrix if in_survey else matrix))
+    return found
+
+
+def georeference_of_frame(scene: Any, scan: Any, frame: Any) -> georeference.Georeference | None:
+    """Return the georeference for a terrain that is built from this scan, with `frame` as its matrix."""
+    own = georeference.of(scene, scan)
+    if not own:
+        return None
+    if not own.crs:  # With no system to say otherwise, a scan is turned or scaled in order to correct it.
+        return georeference.at(own.matrix[:3, 3], None)
+    return own.after(np.linalg.pinv(np.array(scan.matrix_world)) @ np.array(frame))
 
 
 def set_aside(scan: Any, is_unwanted: Mask) -> None:

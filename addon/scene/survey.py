@@ -1,4 +1,4 @@
-"""The scene's one survey origin and coordinate system."""
+"""From the world's coordinates to metres, and to the scene's survey."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,29 +10,10 @@ from mathutils import Matrix
 from ...core.arrays import Floats
 from . import records
 
-FAR = 100_000  # metres
-
-
-def _is_in_use(scene: bpy.types.Scene) -> bool:
-    surveyed = (records.is_a(each, kind) for each in scene.objects for kind in ("scan", "terrain"))
-    return records.is_a(scene, "survey") and any(surveyed)
-
-
-def crs_to_read_in(scene: bpy.types.Scene) -> str | None:
-    return (records.read(scene)["crs"] or None) if _is_in_use(scene) else None
-
 
 def origin_of(scene: bpy.types.Scene) -> Floats | None:
     """The survey coordinates, in metres, of the world's origin."""
     return np.array(records.read(scene)["origin"]) if records.is_a(scene, "survey") else None
-
-
-def adopt(scene: bpy.types.Scene, anchor: Sequence[float], crs: str | None) -> None:
-    """Take a scan's anchor and system, unless the scene's own are in use or belong to the same site."""
-    origin = origin_of(scene)
-    if origin is None or (not _is_in_use(scene) and np.linalg.norm(origin - anchor) > FAR):
-        origin = np.array(anchor)
-    records.write(scene, "survey", origin=origin.tolist(), crs=crs_to_read_in(scene) or crs or "")
 
 
 def offset_of(scene: bpy.types.Scene, place: Sequence[float]) -> Floats:

@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ...core.arrays import Floats, Integers
 from ...core.dressing.results import MASKS
 from ...core.surface.result import Terrain, planar_uvs
-from . import attributes, masks, objects, plinth, records
+from . import attributes, georeference, masks, objects, plinth, records
 from .scans import as_record, behind
 
 CUT = "ridgelift_cut"  # marks the faces that a ski hill's earthworks replace
@@ -19,12 +19,22 @@ TILE = "tile"  # a face's, in a range
 
 
 def place_terrain(
-    context: bpy.types.Context, terrain: Terrain, scans: Sequence[Any], frame: Matrix, name: str = "Terrain"
+    context: bpy.types.Context,
+    terrain: Terrain,
+    scans: Sequence[Any],
+    frame: Matrix,
+    surveyed: georeference.Georeference | None,
+    name: str = "Terrain",
 ) -> tuple[bpy.types.Object, list[bpy.types.Object]]:
     """Put the terrain in the scene. Also returns the earlier terrains that it stands in for, now hidden."""
     context.view_layer.update()
     name = f"{scans[0].name} Terrain" if scans else name
     earlier, mesh = _earlier(context, scans), _new_mesh(name, terrain)
+    moved_world = georeference.of_world_around(context.scene, earlier[0]) if earlier else None
+    if moved_world and moved_world.is_moved:  # A rebuild keeps what Move in Survey did.
+        surveyed = moved_world.after(_shift_of(context, earlier[0]) @ frame)
+    if surveyed:
+        georeference.write(mesh, surveyed)
     is_alike = earlier and is_solid(earlier[0]) == terrain.is_solid
     for slot in earlier[0].material_slots if is_alike else []:
         mesh.materials.append(slot.material)
@@ -86,10 +96,10 @@ def picture_of(mesh: bpy.types.ID) -> bpy.types.Image | None:
     return records.read(mesh).get("picture") if records.is_a(mesh, "terrain mesh") else None
 
 
-def as_surveyed(terrain: Any) -> Any:
-    """Its world matrix before the user moved it."""
-    is_built = records.is_a(terrain, "terrain")
-    return np.reshape(records.read(terrain)["frame"], (4, 4)) if is_built else terrain.matrix_world
+def as_built(target: Any) -> Any:
+    """Return a terrain's world matrix before the user moved it, if its mesh is as built, or else as it is."""
+    is_as_built = records.is_a(target, "terrain") and _has_its_fingerprint(target.data)
+    return np.reshape(records.read(target)["frame"], (4, 4)) if is_as_built else target.matrix_world
 
 
 def is_solid(terrain: Any) -> bool:
@@ -154,16 +164,16 @@ def _fingerprint(mesh: bpy.types.Mesh) -> str:
     )
 
 
+def _has_its_fingerprint(mesh: bpy.types.Mesh) -> bool:
+    return records.is_a(mesh, "terrain mesh") and records.read(mesh)["fingerprint"] == _fingerprint(mesh)
+
+
 def _is_edited(terrain: Any) -> bool:
     mesh = terrain.data
-    if mesh.library or mesh.shape_keys or terrain.vertex_groups or not records.is_a(mesh, "terrain mesh"):
+    if mesh.library or mesh.shape_keys or terrain.vertex_groups:
         return True
     sculpted = any(modifier.type == "MULTIRES" for modifier in terrain.modifiers)
-    return (
-        sculpted
-        or masks.painted(mesh) is not None
-        or bool(records.read(mesh)["fingerprint"] != _fingerprint(mesh))
-    )
+    return sculpted or not _has_its_fingerprint(mesh) or masks.painted(mesh) is not None
 
 
 def _swap_mesh(terrain: Any, mesh: bpy.types.Mesh) -> None:

@@ -36,6 +36,7 @@ CASES = {
     "clean_scan": Case("scan", {"spacing": 3.0}),
     "find_ground": Case("scan"),
     "mark_region": Case("scan"),
+    "move_in_survey": Case("terrain"),
     "build_terrain": Case("terrain", {"faces": 900}),
     "shape_preset": Case("plain", {"preset": "DRAFT"}),
     "look_preset": Case("plain", {"preset": "WINTER"}),
