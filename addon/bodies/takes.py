@@ -180,8 +180,7 @@ def discard(target: Any) -> None:
         compat.set_action(target, record.get("previous"))
     else:
         clips.assign(target, record.get("source"))
-        if target.override_library and not action.library:
-            action.use_fake_user = True  # An override does not save the property that holds its bakes.
+        outputs.store(action)
     held.restore(target, held.read(record))
     if was_preview:
         outputs.release(action)

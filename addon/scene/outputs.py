@@ -15,12 +15,7 @@ from . import records, survey
 
 _SHELF = "ridgelift_shelf"  # An object's bakes that it no longer plays, by label. It keeps them in the file.
 _OBJECT_KIND = "baked object"
-_KEY_FIELDS = (
-    ("co", 2, np.float32),
-    ("handle_left", 2, np.float32),
-    ("handle_right", 2, np.float32),
-    ("interpolation", 1, np.int32),
-)
+_BEZIER = 2
 
 
 def action_of(target: Any) -> Any:
@@ -36,10 +31,13 @@ def _checksum(action: Any) -> str:
         if is_preview and PREFIX in curve.data_path:
             continue  # Settings are keyed between previews, and the next preview takes those keys over.
         facts.append((curve.mute, curve.extrapolation, [each.type for each in curve.modifiers]))
-        for name, width, dtype in _KEY_FIELDS:
-            values = np.empty(width * len(curve.keyframe_points), dtype)
-            curve.keyframe_points.foreach_get(name, values)
-            checksum = zlib.crc32(values.tobytes(), checksum)
+        points = curve.keyframe_points
+        kinds, positions = np.empty(len(points), np.int32), np.empty(2 * len(points), np.float32)
+        points.foreach_get("interpolation", kinds)
+        checksum = zlib.crc32(kinds.tobytes(), checksum)
+        for name in ("co", "handle_left", "handle_right") if _BEZIER in kinds else ("co",):
+            points.foreach_get(name, positions)
+            checksum = zlib.crc32(positions.tobytes(), checksum)
     return f"{zlib.crc32(repr(facts).encode(), checksum):08x}"
 
 
@@ -63,19 +61,30 @@ def set_aside(target: Any, action: Any) -> None:
     label = made["label"] if (made := _stamp_of(action)) else ""
     if label and _SHELF not in target:
         target[_SHELF] = {}
+    if label:
+        made.pop("is_stored", None)  # The user has chosen it again, so its fake user is theirs.
     if label and target[_SHELF].get(label) in (None, action):
         target[_SHELF][label] = action
     elif not action.library:
         action.use_fake_user = True
 
 
+def store(action: Any) -> None:
+    """Give an action that was taken back a fake user, which holds only until its bake is repeated."""
+    if (made := _stamp_of(action)) and not action.use_fake_user:
+        action.use_fake_user = made["is_stored"] = True
+
+
 def release(action: Any) -> None:
     """Remove an action that has been replaced, unless the user has made it their own."""
-    if not _stamp_of(action):
+    if not (made := _stamp_of(action)):
         return
-    if not is_untouched(action):
+    if not is_untouched(action) or action.asset_data:
         action.use_fake_user = True
-    elif not action.users:
+        return
+    if made.pop("is_stored", False):
+        action.use_fake_user = False
+    if not action.users:
         source = records.read(action).get("source")
         bpy.data.actions.remove(action)
         release(source)

@@ -52,7 +52,7 @@ def test_a_bake_is_a_new_clean_action_and_repeats(rig):
     assert keys_of(rig) == baked
     ops.discard_ragdoll()
     assert (rig.animation_data.action, keys_of(rig)) == (original, keys)
-    assert bpy.data.actions["Hero Ragdoll"].users
+    assert bpy.data.actions["Hero Ragdoll"].use_fake_user
     assert tuple(rig.pose.bones["thigh.L"].rotation_quaternion) == (1, 0, 0, 0)
 
 

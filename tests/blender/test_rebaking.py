@@ -44,7 +44,9 @@ def reopen(folder):
         bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
 
 
-@pytest.mark.parametrize("name", ["shape_preset", "look_preset", "load_ragdoll_preset", "keep_ragdoll"])
+@pytest.mark.parametrize(
+    "name", ["shape_preset", "look_preset", "soft_body_preset", "load_ragdoll_preset", "keep_ragdoll"]
+)
 def test_a_preset_or_a_keep_from_edit_mode_is_undone(name, tmp_path):
     open_stage(CASES[name].stage, tmp_path)
     before = snapshot()
