@@ -8,6 +8,7 @@ from .. import progress
 from ..arrays import Floats, Records
 from ..collide.shape import Shape
 from .actor import Actor, Stage
+from .blending import lift_out_of_ground
 from .doll import of_prop
 from .playing import Play
 from .posing import Pose, simulated
@@ -40,7 +41,11 @@ def motions_of(play: Play, settings: BakeSettings, fresh: Collection[int] = ()) 
         # A bake that carries on from an earlier one has nothing to fade from.
         is_fresh = number in fresh or np.allclose(actor.lead[1], actor.animation[0], atol=1e-4 * actor.size)
         own = states[:, play.cast.span_of(number)]
-        clips.append(motion_of(actor, own, settings.blend_in * is_fresh, settings.blend_out))
+        blend_in, frames = settings.blend_in * is_fresh, np.arange(len(states))
+        clips.append(motion := motion_of(actor, own, blend_in, settings.blend_out))
+        for blend in (frames[:blend_in][::-1], frames[len(frames) - settings.blend_out :]):
+            if len(blend) > 1:
+                lift_out_of_ground(play, number, motion, own["parent"][blend[0]] < 0, blend)
     return clips
 
 

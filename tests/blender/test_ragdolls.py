@@ -208,6 +208,9 @@ def test_rigify_is_keyed_on_its_controls(kind):
     assert not [name for name in keyed if name.startswith(("DEF", "ORG", "MCH"))]
     assert np.abs(skin(rig, range(1, 11)) - before).max() < 0.01
     assert_lies_on_the_floor(rig, skin_sinks=0.06)
+    rig.location.z = 0.03
+    bake(rig, end=72, blend_out=24)
+    assert skin(rig, range(48, 73))[..., 2].min() > -0.03
 
 
 def flatten(rig):
