@@ -87,14 +87,14 @@ def _limb(tree: Tree, bones: list[int], parts: dict[int, Part], fold: Floats) ->
         end = tree.heads[bones[index + 1]] if bone != bones[-1] else tree.tip[bone]
         way = unit(end - tree.heads[bone])
         if not index:
-            joint = ball(way, fold, way, (-55, 55), (-25, 25), (-15, 15))
+            joint = ball(way, fold, way, (-70, 70), (-45, 45), (-25, 25))
         else:
             at_rest = np.degrees(angle_between(upper, way))
             if bone == bones[-1] and index > 1:
-                joint = ball(way, fold, way, (-35, 35), (-10, 10))
+                joint = ball(way, fold, way, (-60, 60), (-20, 20))
             else:
                 joint = hinge(
-                    upper, way, way if at_rest > 20 else fold, (0, min(max(at_rest + 60, 110), 150))
+                    upper, way, way if at_rest > 20 else fold, (0, min(max(at_rest + 60, 135), 150))
                 )
             fold = -joint.plug[:, 2]
         limb[bone], upper = Part("", joint, end, shape=parts[bone].shape), way

@@ -41,6 +41,7 @@ from ..vectors import (
     vector,
 )
 from .actor import ANIMATED
+from .sagging import tipping_torque
 
 _RETURN = 1.5  # rad/s, from beyond a limit
 _FAR_OUT = 0.35  # radians
@@ -212,6 +213,7 @@ def drive(
             armature,
             forces,
         )
+        put(forces[turning:], plus(vector(forces[turning:]), tipping_torque(body, actor)))
 
     is_exact = body.strength == ANIMATED and vigour == 1
     strength = min(body.strength, 1.0) * vigour * (body.stay if is_root and not is_exact else 1.0)

@@ -1,9 +1,10 @@
 """An armature and its skin at rest, and the tree of the bones that carry flesh."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ..errors import RidgeliftError
 from .frames import norm
 
 NO_BONE = -1
+_BESIDE = 0.12  # of its size: how far a hip joint is from the root of the spine, at most
+_STRAY = 0.2  # of the skin's size: how far outside its bounds a joint can be
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Rig:
     skin: Floats  # points spread evenly over it; none for a bare armature
     owners: Integers  # the bone that moves each point most
     is_weighted: Mask
+    # A label for the mesh island of each point. Without them, nothing is taken to be carried.
+    islands: Integers = field(default_factory=lambda: np.empty(0, int))
 
     @property
     def heads(self) -> Floats:
@@ -48,6 +53,24 @@ class Rig:
     def ancestors(self, bone: int) -> Iterator[int]:
         while (bone := int(self.parents[bone])) != NO_BONE:
             yield bone
+
+
+def without_stray_bones(rig: Rig) -> Rig:
+    """Return the rig with the skin of stray bones given to the bones above them.
+
+    Face rigs slide skin with bones that pivot far outside the body. Those are no joints, nor are their children.
+    """
+    if not len(rig.skin):
+        return rig
+    low, high = rig.skin.min(axis=0), rig.skin.max(axis=0)
+    is_outside = np.maximum(low - rig.heads, rig.heads - high).max(axis=1) > _STRAY * (high - low).max()
+    movers = np.arange(len(rig.names))
+    for bone in np.flatnonzero(rig.is_weighted).tolist() if is_outside.any() else ():
+        path = [*rig.ancestors(bone)][::-1] + [bone]
+        inside = takewhile(lambda each: not is_outside[each], dropwhile(is_outside.__getitem__, path))
+        movers[bone] = [bone, *(each for each in inside if rig.is_weighted[each])][-1]
+    is_kept = movers == np.arange(len(movers))
+    return replace(rig, owners=movers[rig.owners], is_weighted=rig.is_weighted & is_kept)
 
 
 class Tree:
@@ -141,6 +164,13 @@ class Tree:
             flesh = self.points[self.owners == to]
             nearest = np.linalg.norm(np.vstack([flesh, rig.heads[to]]) - rig.heads[bone], axis=1).min()
             return min(norm(rig.tails[to] - rig.heads[bone]), nearest + 0.01 * self.size)
+
+        # Legs that start beside the trunk's first bone hang on it, whatever else they touch.
+        trunk = Counter(map(top_of, bones)).most_common(1)[0][0]
+        for bone in bones:
+            is_sibling = bone != trunk and parent[bone] == NO_BONE and rig.parents[bone] == rig.parents[trunk]
+            if is_sibling and norm(rig.heads[bone] - rig.heads[trunk]) < _BESIDE * self.size:
+                parent[bone] = trunk
 
         while len(tops := [bone for bone in bones if parent[bone] == NO_BONE]) > 1:
             top = {bone: top_of(bone) for bone in bones}

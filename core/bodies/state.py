@@ -97,6 +97,8 @@ ACTOR = layout(
     is_untangling=int,  # While a joint returns from far out of bounds, its limbs pass through each other.
     is_stirring=int,
     quiet_for=float,  # Joints that have been all but still for a while stiffen, and so stop creeping.
+    propped_for=float,  # how long it has been limp on its limbs, with its root off the ground
+    tipping=float,  # from 0 to 1: how hard such an arch is rolled onto its side
 )
 
 CLOCK = layout(time=float, step=float, frame=float, share=float, gravity=3, wind=3)

@@ -25,6 +25,7 @@ from .actor import ANIMATED
 from .candidates import Hulls
 from .contacts import GETTING_UP, between_bodies, judge
 from .joints import drive, measure, touch_limits
+from .sagging import grip_of, update_sagging
 from .state import SCENE, UNHIT, in_world, velocity_at
 from .touching import touch_scene
 
@@ -91,11 +92,13 @@ def feel(
         )
         is_lively = actor.is_stirring and actor.pace > 0.6 * actor.brisk
         actor.quiet_for = 0.0 if is_lively else actor.quiet_for + clock.step
+        update_sagging(actor, bodies, clock.step)
         actor.is_stirring = actor.is_untangling = 0
         for index in range(actor.first, actor.last):
             body = bodies[index]
             # Or a follower's feet would stick where a hit left them.
             body.traction = 1 + body.tread - min(1.5 * body.support * actor.vigour, 0.9)
+            body.traction *= grip_of(body, actor, bodies[actor.first])
             body.felt = touch_scene(bodies, index, actor.pace, clock, hulls, world, moving, felt[index], 0)
             body.is_near, body.is_touching = body.felt > 0, 0
             if body.parent >= 0:

@@ -50,6 +50,7 @@ def control(
         _feel_contacts(walker, bodies, contacts, step)
         gait.watch_for_a_fall(walker, actor, bodies, parts)
         if walker.state < FALLING:
+            actor.propped_for = 0.0  # It stands by its own strength, so its feet keep their grip.
             gait.follow_wishes(walker, bodies, parts, step)
             stance = (
                 gait.stand(walker, bodies, parts)
