@@ -9,6 +9,7 @@ import numpy as np
 from ...core.arrays import Floats, Integers
 from ...core.bodies.frames import moved
 from ...core.bodies.rig import NO_BONE, Rig
+from ...core.islands import island_labels
 from ..borrowed import lent_to_all
 from ..scene import attributes
 from . import rigify
@@ -57,7 +58,7 @@ def read(context: Any, armature: Any) -> Rig:
     else:
         moves = {bone.name: number[bone.name] for bone in bones if bone.use_deform}
     deforms = np.isin(range(len(names)), list(moves.values()))
-    skin, owners, weighted = _skin(context, armature, moves, number)
+    skin, owners, islands, weighted = _skin(context, armature, moves, number)
     return Rig(
         names,
         np.array([number[bone.parent.name] if bone.parent else NO_BONE for bone in bones], int),
@@ -69,12 +70,13 @@ def read(context: Any, armature: Any) -> Rig:
         skin,
         owners,
         np.isin(range(len(names)), list(weighted)),
+        islands,
     )
 
 
 def _skin(
     context: Any, armature: Any, moves: dict[str, int], number: dict[str, int]
-) -> tuple[Floats, Integers, set[int]]:
+) -> tuple[Floats, Integers, Integers, set[int]]:
     """Points spread by area, so that a finely modelled face counts for no more than its size."""
     graph, skins = context.evaluated_depsgraph_get(), skins_of(context, armature)
     shown = [each for each in skins if each.visible_get()] or skins
@@ -82,10 +84,14 @@ def _skin(
     surfaces = [_Surface(each.evaluated_get(graph), to_armature) for each in shown]
     total = sum(each.areas.sum() for each in surfaces)
     points, owners, weighted = [np.empty((0, 3))], [np.empty(0, int)], set()
+    islands, first_label = [np.empty(0, int)], 0
     for target, surface in zip(shown, surfaces, strict=True):
         if not total > 0 or not (count := round(_POINTS * surface.areas.sum() / total)):
             continue
-        corners, shares = surface.spread(count)
+        faces, shares = surface.spread(count)
+        corners = surface.faces[faces]
+        labels = first_label + island_labels(surface.vertices, surface.faces)[faces]
+        first_label += len(surface.vertices)
         places = np.einsum("pc,pcx->px", shares, surface.vertices[corners])
         carrier = _carrier_of(target)
         if any(each.type == "ARMATURE" for each in target.modifiers) or carrier.parent_type != "BONE":
@@ -93,13 +99,17 @@ def _skin(
                 corners, [moves.get(group.name, NO_BONE) for group in target.vertex_groups], len(number)
             )
             weights = np.einsum("pc,pcb->pb", shares, weights)
-            points.append(places[weights.any(axis=1)])
-            owners.append(weights.argmax(axis=1)[weights.any(axis=1)])
+            is_moved = weights.any(axis=1)
+            points.append(places[is_moved])
+            owners.append(weights.argmax(axis=1)[is_moved])
+            islands.append(labels[is_moved])
             weighted.update(np.flatnonzero(weights.max(axis=0) > 0.2).tolist())
         elif carrier.parent_bone in number:
             points.append(places)
+            islands.append(labels)
             owners.append(np.full(count, moves.get(carrier.parent_bone, number[carrier.parent_bone])))
-    return np.vstack(points), (owner := np.concatenate(owners)), weighted | set(owner.tolist())
+    owner = np.concatenate(owners)
+    return np.vstack(points), owner, np.concatenate(islands), weighted | set(owner.tolist())
 
 
 class _Surface:
@@ -116,12 +126,12 @@ class _Surface:
         self.areas = np.nan_to_num(np.linalg.norm(np.cross(b - a, c - a), axis=1), posinf=0)
 
     def spread(self, count: int) -> tuple[Integers, Floats]:
-        """Each point's three vertices, and its share of each."""
+        """Return each point's triangle, and its barycentric coordinates."""
         running = np.cumsum(self.areas)
         faces = np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])
         shares = np.random.default_rng(0).dirichlet(np.ones(3), count)
         shares[::2] = np.eye(3)[np.arange(len(shares[::2])) % 3]  # The tip of an ear has no area.
-        return self.faces[faces], shares
+        return faces, shares
 
     def weights(self, vertices: Integers, bone_of_group: list[int], bones: int) -> Floats:
         """Blender gives them only a vertex at a time."""

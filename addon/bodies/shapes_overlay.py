@@ -86,6 +86,7 @@ def _lines(doll: Doll, index: int, is_active: bool) -> list[Any]:
     own: list[tuple[Any, Any]] = [
         (stroke, _ACTIVE if is_active else _SHAPE) for stroke in sketches.outline(body.solid)
     ]
+    own += [(stroke, _SHAPE) for hull in body.carried for stroke in sketches.hull_outline(hull)]
     if not index:
         return [lines_of(own), lines_of([])]
     if is_active:

@@ -55,11 +55,20 @@ class Actor:
 
     @cached_property
     def solids(self) -> list[Solid]:
-        sized = (body.solid.scaled(scale) for body, scale in zip(self.doll.bodies, self.scales, strict=True))
+        return [self._simulated(number, body.solid) for number, body in enumerate(self.doll.bodies)]
+
+    @cached_property
+    def carried(self) -> list[list[Solid]]:
+        """The shapes of the things on each body, in the same axes and units as `solids`."""
         return [
-            replace(solid, centre=plug.T @ solid.centre, axes=plug.T @ solid.axes)
-            for solid, plug in zip(sized, self.plugs, strict=True)
+            [self._simulated(number, solid) for solid in body.carried]
+            for number, body in enumerate(self.doll.bodies)
         ]
+
+    def _simulated(self, body: int, solid: Solid) -> Solid:
+        """Return a shape in metres, and in the axes that its body is simulated in."""
+        sized, plug = solid.scaled(self.scales[body]), self.plugs[body]
+        return replace(sized, centre=plug.T @ sized.centre, axes=plug.T @ sized.axes)
 
     def held_for(self, frames: int) -> Self:
         """What is asked of it in its first frame, for this many."""

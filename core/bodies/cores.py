@@ -1,5 +1,6 @@
 """A solid as a convex hull: whole for MuJoCo, and less its rounding for the kernels."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,20 @@ def hull_of(solid: Solid) -> Any:
 
 def volume_of(solid: Solid) -> float:
     return hull_of(solid).volume if solid.kind == "HULL" else solid.volume
+
+
+def bounding_radius(corners: Floats, centre: Floats) -> float:
+    """Return the radius of the sphere about `centre` that holds a core's rounded corners."""
+    return float((np.linalg.norm(corners[:, :3] - centre, axis=1) + corners[:, 3]).max())
+
+
+def compound_core(solid: Solid, carried: Sequence[Solid]) -> tuple[Floats, Integers, Floats]:
+    """Return a body's core with the corners and edges of what it carries. The faces are its own alone."""
+    corners, edges, faces = core_of(solid)
+    for more_corners, more_edges, _ in map(core_of, carried):
+        edges = np.vstack([edges, more_edges + len(corners)])
+        corners = np.vstack([corners, more_corners])
+    return corners, edges, faces
 
 
 def core_of(solid: Solid) -> tuple[Floats, Integers, Floats]:

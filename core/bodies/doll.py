@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers, Mask
 from ..errors import RidgeliftError
-from . import creature, humanoid, solids
+from . import carried, creature, humanoid, solids
 from .frames import X, axes_along, moved, norm, split, turn_by
 from .limbs import LOCKED, Joint, Part
-from .rig import NO_BONE, Rig, Tree
+from .rig import NO_BONE, Rig, Tree, without_stray_bones
 from .settings import BoneSettings
 from .solids import Solid
 
 _FEWEST_POINTS = 12
 _GIVE = 0.007  # of its size: 12 mm of flesh on a person
 _OVERLAP = 0.48  # A person's volume over that of the shapes, which overlap and cover clothes.
+_MOST_HULLS = 3  # of carried things, on one body
+_HULL_PADDING = 0.003  # of its size
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Body:
     share: float  # of the doll's mass
     mass: float = 0  # in kg, in place of the share
     breaks_at: float = 0
+    carried: tuple[Solid, ...] = ()  # the things on it, which collide but have no mass
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,9 @@ def of_prop(name: str, kind: str, vertices: Floats) -> Doll:
 def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Doll:
     chosen = {bone: edits.get(name, BoneSettings()) for bone, name in enumerate(rig.names)}
     wanted = [bone for bone, each in chosen.items() if each.body == "ALWAYS"]
-    tree = Tree(rig, wanted)
+    rig = without_stray_bones(rig)
+    is_carried = carried.find_carried(rig)
+    tree = Tree(carried.without(rig, is_carried), wanted)
     if not tree.size > 0:
         raise RidgeliftError(f"the skin of its bone {rig.names[tree.root]!r} has no size")
     human = humanoid.recognise(tree)
@@ -90,7 +95,32 @@ def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Doll:
         raise RidgeliftError(f"its bone {rig.names[top]!r} joins the others, so its Body cannot be Never")
     for bone in {top, *wanted} - parts.keys():
         parts[bone] = creature.plain_part(tree, bone, [*parts, *wanted], lateral)
-    return replace(_assembled(tree, top, parts, chosen), axes=human.axes if human else None)
+    doll = replace(_assembled(tree, top, parts, chosen), axes=human.axes if human else None)
+    return _carrying(doll, rig, is_carried)
+
+
+def _carrying(doll: Doll, rig: Rig, is_carried: Mask) -> Doll:
+    """Return the doll with hulls of the carried things, each on the nearest body above its bone."""
+    numbers = {rig.names.index(doll.name_of(number)): number for number in range(len(doll.bodies))}
+    holders = np.full(len(rig.skin), NO_BONE)
+    for owner in np.unique(rig.owners[is_carried]).tolist():
+        holder = next((bone for bone in (owner, *rig.ancestors(owner)) if bone in numbers), NO_BONE)
+        holders[is_carried & (rig.owners == owner)] = holder
+    bodies = list(doll.bodies)
+    for bone, number in numbers.items():
+        if (own := holders == bone).any():
+            points = moved(np.linalg.inv(rig.rest[bone]), rig.skin[own])
+            hulls = _hulls(points, rig.islands[own], _HULL_PADDING * doll.size)
+            bodies[number] = replace(bodies[number], carried=hulls)
+    return replace(doll, bodies=tuple(bodies))
+
+
+def _hulls(points: Floats, islands: Integers, padding: float) -> tuple[Solid, ...]:
+    """Return a hull for each of the largest islands, and one for all the rest."""
+    _, labels, counts = np.unique(islands, return_inverse=True, return_counts=True)
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
+    groups = np.minimum(ranks[labels], _MOST_HULLS - 1)
+    return tuple(solids.hull_around(points[groups == group], padding) for group in np.unique(groups))
 
 
 def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, BoneSettings]) -> Doll:
@@ -139,9 +169,9 @@ def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, B
     )
 
 
-def _skin_of(tree: Tree, bone: int, part: Part, carried: list[int]) -> Floats:
+def _skin_of(tree: Tree, bone: int, part: Part, bones: list[int]) -> Floats:
     """Where there is too little, a tube of the usual girth stands in."""
-    skin = tree.rig.skin[np.isin(tree.rig.owners, carried)]
+    skin = tree.rig.skin[np.isin(tree.rig.owners, bones)]
     if len(skin) >= _FEWEST_POINTS:
         return skin
     run = part.end - tree.heads[bone]

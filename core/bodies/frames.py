@@ -31,6 +31,13 @@ def axes_along(direction: Floats, front: Floats) -> Floats:
     return np.column_stack([np.cross(y, z), y, z])
 
 
+def principal_axes(points: Floats) -> Floats:
+    """Return right-handed axes as columns, of which Y is the direction in which the points spread most."""
+    centred = points - points.mean(axis=0)
+    directions = np.linalg.eigh(centred.T @ centred)[1]
+    return axes_along(directions[:, 2], directions[:, 1])
+
+
 def turn_by(vectors: ArrayLike) -> Floats:
     """The matrices of (..., 3) axes times angles."""
     skew = np.cross(np.eye(3), np.asarray(vectors, float)[..., None, :])

@@ -9,13 +9,16 @@ import numpy as np
 
 from ..arrays import Floats, Integers, Mask, Records
 from .actor import Actor
-from .cores import core_of, hull_of, volume_of
+from .cores import bounding_radius, compound_core, hull_of, volume_of
 from .frames import X, norm, split, turn_by
 from .solids import SIGNS, Solid
 from .state import BODY, PERSON
 from .turns import quaternions
 
 _KINDS = mujoco.mjtGeom
+# MuJoCo's contact filter has a bit for all bodies, and then bits that the actors take in turn.
+_BODY_BIT, _ACTOR_BITS = 1, 30
+_ALL_BITS = (2 << _ACTOR_BITS) - 1
 
 
 class Cast:
@@ -27,14 +30,15 @@ class Cast:
         self.is_prop: Mask = np.diff(self.firsts) == 1  # by actor
         self.solids = [solid for actor in actors for solid in actor.solids]
         self.bodies: Records = np.zeros(self.firsts[-1], BODY)
-        self.cores = [core_of(solid) for solid in self.solids]
+        self.carried = [things for actor in actors for things in actor.carried]
+        self.cores = list(map(compound_core, self.solids, self.carried))
         for number, actor in enumerate(actors):
             _describe(self.bodies[self.span_of(number)], actor, number, self.firsts[number])
         for column, name in enumerate(("corner", "edge", "face")):
             ends = np.cumsum([0, *(len(core[column]) for core in self.cores)])
             self.bodies[f"first_{name}"], self.bodies[f"last_{name}"] = ends[:-1], ends[1:]
         for body, (corners, _, _) in zip(self.bodies, self.cores, strict=True):
-            body["bound"] = (np.linalg.norm(corners[:, :3] - body["centre"], axis=1) + corners[:, 3]).max()
+            body["bound"] = bounding_radius(corners, body["centre"])
 
     def span_of(self, actor: int) -> slice:
         return slice(*self.firsts[actor : actor + 2])
@@ -69,6 +73,8 @@ class Cast:
             made[-1].simple = False  # Or a centred box would ignore the inertia that we add.
             made[-1].add_joint(type=mujoco.mjtJoint.mjJNT_FREE if is_root else mujoco.mjtJoint.mjJNT_BALL)
             geoms.append(_add_shape(spec, made[-1], body, solid))
+            for thing in self.carried[index]:
+                _add_carried(spec, made[-1], body, thing)
             if body["pin_number"] >= 0:
                 pin = spec.add_equality(
                     type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY, name1=str(index)
@@ -185,4 +191,24 @@ def _add_shape(spec: Any, made: Any, body: Any, solid: Solid) -> Any:
         geom = made.add_geom(
             **common, type=_KINDS.mjGEOM_BOX, size=solid.half, mass=0, margin=body["rounding"]
         )
+    geom.contype, geom.conaffinity = _BODY_BIT | _actor_bit(body), _BODY_BIT
     return geom
+
+
+def _add_carried(spec: Any, made: Any, body: Any, solid: Solid) -> None:
+    """Add a massless hull that meets other actors. It passes through its bearer, whom it often overlaps."""
+    mesh = spec.add_mesh(name=f"{made.name}.{len(made.geoms)}", uservert=hull_of(solid).points.ravel())
+    made.add_geom(
+        type=_KINDS.mjGEOM_MESH,
+        meshname=mesh.name,
+        pos=solid.centre,
+        quat=quaternions(solid.axes),
+        mass=0,
+        contype=0,
+        conaffinity=_ALL_BITS ^ _BODY_BIT ^ _actor_bit(body),
+    )
+
+
+def _actor_bit(body: Any) -> int:
+    """Return the bit of MuJoCo's contact filter that stands for this body's actor."""
+    return 2 << int(body["actor"]) % _ACTOR_BITS

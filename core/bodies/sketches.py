@@ -22,6 +22,15 @@ def outline(solid: Solid) -> Iterator[Floats]:
             yield solid.centre + (signs * solid.half + radius * outward) @ solid.axes.T
 
 
+def hull_outline(solid: Solid) -> Iterator[Floats]:
+    """Yield a stroke round a hull in each of its three planes."""
+    angles = np.linspace(0, 2 * np.pi, 25)
+    circle = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    for axis in range(3):
+        outermost = (solid.points / solid.extent @ np.roll(circle, axis, axis=1).T).argmax(axis=0)
+        yield solid.vertices[outermost]
+
+
 def limits(joint: Joint, length: float) -> Iterator[Floats]:
     """From the joint, in the parent's axes: the rim of where the limb can point, and spokes to it."""
     middle = np.radians(np.mean(joint.bend))

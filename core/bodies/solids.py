@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from .frames import Y, axes_along, norm, turn_by
+from .frames import Y, axes_along, norm, principal_axes, turn_by
 from .settings import BoneSettings
 
 SIGNS = np.array(list(product((-1.0, 1.0), repeat=3)))
@@ -36,6 +36,11 @@ class Solid:
     @property
     def extent(self) -> Floats:
         return self.half + self.radius
+
+    @property
+    def vertices(self) -> Floats:
+        """A hull's points, in its body's axes."""
+        return self.centre + self.points @ self.axes.T
 
     @property
     def volume(self) -> float:
@@ -80,8 +85,7 @@ class Solid:
 
 def fitted(kind: str, skin: Floats, axes: Floats, give: float) -> Solid:
     """`axes` are the limb's own. Skin may stick out by `give`. "AUTO" takes the closest shape."""
-    directions = np.linalg.eigh(np.cov(skin.T))[1]
-    tried = axes, axes_along(directions[:, 2], directions[:, 1])
+    tried = axes, principal_axes(skin)
     options = [(_sphere(skin, axes), 1.0)] if kind in ("SPHERE", "AUTO") else []
     # The limb's own axes, and round shapes, look tidier and win near ties.
     for each, handicap in zip(tried, (1, 1.6), strict=True):
@@ -160,6 +164,13 @@ def around_mesh(kind: str, vertices: Floats) -> Solid:
     radius = float(min(0.04 * extent.max(), 0.5 * extent.min()))
     points = _outermost(vertices - centre, extent) if kind == "HULL" else np.empty((0, 3))
     return Solid(kind, centre, np.eye(3), extent - radius, (radius, radius), points)
+
+
+def hull_around(points: Floats, padding: float) -> Solid:
+    """Return a convex hull of the points. `padding` gives a sheet or a wire some thickness."""
+    axes = principal_axes(points)
+    hull = around_mesh("HULL", ((points @ axes)[:, None] + padding * SIGNS).reshape(-1, 3))
+    return replace(hull, centre=axes @ hull.centre, axes=axes)
 
 
 def _outermost(vertices: Floats, extent: Floats) -> Floats:

@@ -109,7 +109,7 @@ def _elbow_bend(walker: Record, side: int) -> float:
     bend = (
         0.3 + 0.25 * abs(stride_of(walker)) * walker.swagger + 0.7 * max(_arm_swing(walker, side), 0.0)
     ) * (1 - 0.85 * walker.march)
-    bend = clamp(bend + 1.3 * walker.sneak + 1.9 * walker.guard, 0.05, 2.2)
+    bend = clamp(bend + walker.elbow_lifts[side] + 1.3 * walker.sneak + 1.9 * walker.guard, 0.05, 2.2)
     return (
         0.5
         if walker.state == FALLING

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Record, Records
 from ..bodies.actor import Actor
+from ..bodies.cores import bounding_radius, core_of
 from ..bodies.doll import Body, Doll
 from ..bodies.frames import X, Y, Z, axes_along, joined, moved, norm, split, square_to, turn_between, turn_by
 from ..bodies.limbs import Joint
@@ -18,6 +19,10 @@ SIDES = "Left", "Right"
 _LEG, _ARM = ("Thigh", "Shin", "Foot"), ("Upper Arm", "Forearm", "Hand")
 _TREAD = 0.7  # A sole grips better than the cloth that friction is given for.
 _FASTEST = 1.86  # m/s, for a person
+_ELBOW_BEND = 0.25  # radians, of a hanging arm
+_LIFTS = np.linspace(0, 1.6, 17)  # the extra bends that are tried for an arm that carries something
+_ARM_SWINGS = np.linspace(-0.5, 0.7, 5)  # the pitches that a stride adds to a forearm
+_CARRY_CLEARANCE = 0.05  # above the ankle, over the shoulder's height
 _LEAST_HEEL = 0.07
 _LEAST_SOLE = np.array([0.05, 0.135])  # half its width and length, over the hips' height
 
@@ -65,6 +70,8 @@ def ready(doll: Doll) -> Doll:
         solid, own = bodies[foot].solid, turn.T @ axes
         corners = (solid.centre + SIGNS * solid.half @ solid.axes.T) @ own
         low, high = corners.min(axis=0) - solid.radius, corners.max(axis=0) + solid.radius
+        for worn in bodies[foot].carried:  # It stands on its skis or its platform shoes.
+            low[2] = min(low[2], (worn.vertices @ own[:, 2]).min())
         height = (hip - rest[:3, 3]) @ axes[:, 2] / scale - low[2]
         low[1] = min(low[1], -_LEAST_HEEL * height)
         extent = np.maximum((high - low) / 2, [*_LEAST_SOLE * height, 0])
@@ -120,12 +127,29 @@ def neutral_turns(doll: Doll) -> Floats:
         sole = split(doll.rest[0])[1] * rest[foot] @ plugs[foot].T @ doll.bodies[foot].solid.centre
         changed[thigh] = turn_between(leg, -Z * norm(leg) - 0.8 * Y * sole[1]) @ rest[thigh]
         changed[foot] = rest[foot]
-    for sign, (arm, forearm, _) in zip((-1, 1), limbs_of(doll, _ARM), strict=True):
-        changed[arm] = axes_along(turn_by(-sign * splay_of(doll) * Y) @ -Z, Y)
-        changed[forearm] = changed[arm] @ turn_by(0.25 * X)
+    for side, (arm, forearm, _) in enumerate(limbs_of(doll, _ARM)):
+        changed[arm] = axes_along(turn_by((1 - 2 * side) * splay_of(doll) * Y) @ -Z, Y)
+        changed[forearm] = changed[arm] @ turn_by((_ELBOW_BEND + elbow_lift(doll, side)) * X)
     for number, body in list(enumerate(doll.bodies))[1:]:
         turns[number] = changed.get(number, turns[body.parent] @ rest[body.parent].T @ rest[number])
     return turns
+
+
+def elbow_lift(doll: Doll, side: int) -> float:
+    """Return the least extra bend of an elbow, in radians, that keeps what the arm carries off the ground."""
+    arm, forearm, hand = limbs_of(doll, _ARM)[side]
+    holders = [doll.bodies[each] for each in (forearm, hand) if each >= 0]
+    hulls = [moved(doll.rest[body.link], each.vertices) for body in holders for each in body.carried]
+    if not hulls or min(arm, forearm) < 0:
+        return 0.0
+    shoulder, elbow = (doll.rest[doll.bodies[each].link] for each in (arm, forearm))
+    ankle = doll.rest[doll.bodies[limbs_of(doll, _LEG)[side][2]].link]
+    height = (shoulder - ankle)[:3, 3] @ axes_of(doll)[:, 2]
+    _, along, ahead = ((np.vstack(hulls) - elbow[:3, 3]) @ split(elbow)[0] @ doll.plugs[forearm]).T
+    pitches = (_ELBOW_BEND + _LIFTS[:, None] + _ARM_SWINGS)[..., None]
+    drops = (along * np.cos(pitches) - ahead * np.sin(pitches)).max(axis=(1, 2))
+    clearances = height - norm((elbow - shoulder)[:3, 3]) - drops
+    return float(_LIFTS[np.minimum(clearances, _CARRY_CLEARANCE * height).argmax()])
 
 
 def splay_of(doll: Doll) -> float:
@@ -195,6 +219,7 @@ def describe(walker: Record, parts: Records, actor: Actor, bodies: Records, firs
     chest = roles.get("Chest", doll.bodies[arms[0, 0]].parent if arms[0, 0] >= 0 else pelvis)
     bodies["tread"][legs[:, 2]] = _TREAD
     parts["neutral"] = quaternions(turns)
+    parts["radius"] = [bounding_radius(core_of(each)[0], each.centre) for each in actor.solids]
     walker["legs"], walker["arms"] = legs + first, np.where(arms < 0, -1, arms + first)
     walker["pelvis"], walker["chest"], walker["head"] = (
         first + pelvis,
@@ -215,4 +240,5 @@ def describe(walker: Record, parts: Records, actor: Actor, bodies: Records, firs
     walker["hip_width"] = norm(places[legs[0, 0]] - places[legs[1, 0]])
     chain = [each for each in arms[0] if each >= 0]
     walker["arm_reach"] = np.linalg.norm(np.diff(places[chain], axis=0), axis=1).sum() + 0.1 * walker["size"]
+    walker["elbow_lifts"] = [elbow_lift(doll, side) for side in range(2)]
     walker["punch"], walker["width"] = -1, 1

@@ -135,7 +135,9 @@ def weigh(
         own = scaled(velocity_at(body, centre), mass)
         momentum = plus(momentum, own)
         spin = along(
-            plus(spin, cross(minus(centre, origin), own)), vector(body.spin), 0.25 * mass * body.bound**2
+            plus(spin, cross(minus(centre, origin), own)),
+            vector(body.spin),
+            0.25 * mass * parts[index].radius ** 2,
         )
         put(parts[index].moment, scaled(centre, mass))
         parts[index].load = mass

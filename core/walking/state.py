@@ -32,6 +32,7 @@ WALKER = layout(
     leg=float,  # from hip to ankle
     splay=float,  # the angle at which arms clear the hips
     arm_reach=float,
+    elbow_lifts=2,  # the extra bends that keep what it carries off the ground
     # What is asked of it
     wanted_speed=float,
     wanted_heading=float,
@@ -84,4 +85,5 @@ WALKER = layout(
 
 # Beside each body: how it is turned in the neutral pose, how it is to be, and the first moment of all on it.
 # A body is overridden while a bone's Motion drives it, and the walk does not.
-PART = layout(neutral=4, aim=4, moment=3, load=float, torque=3, is_overridden=int)
+# The radius bounds the body without what it carries, which has no mass.
+PART = layout(neutral=4, aim=4, moment=3, load=float, torque=3, is_overridden=int, radius=float)

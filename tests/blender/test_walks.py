@@ -3,7 +3,20 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.blender.rigging import add_skin, character, cube, curves, floor, heads, key, played, select, skin
+from tests.blender.looking import module
+from tests.blender.rigging import (
+    add_skin,
+    bake,
+    character,
+    cube,
+    curves,
+    floor,
+    heads,
+    key,
+    played,
+    select,
+    skin,
+)
 from tests.characters import DOG
 from tests.support import DATA
 
@@ -104,6 +117,42 @@ def test_a_limp_leg_fells_a_walker_and_an_animated_one_is_refused():
     walk(rig, end=80)
     before, after = heads(rig, [29, 80], ["hips"])[:, 0, 2]
     assert after < 0.4 < 0.8 < before
+
+
+def hold(rig, bone, size, offset=(0, 0, 0)):
+    """A box that is parented to the bone, in whose axes it is offset from the tail."""
+    thing = cube(offset)
+    thing.scale = np.divide(size, 0.2)
+    thing.parent, thing.parent_type, thing.parent_bone = rig, "BONE", bone
+    return thing
+
+
+def lowest_corners(things):
+    def read():
+        return min((each.matrix_world @ corner.co).z for each in things for corner in each.data.vertices)
+
+    return played(read)
+
+
+def test_the_mannequin_walks_and_falls_with_a_sword_a_shield_and_a_backpack():
+    floor()
+    ridgelift.add_toy(toy="MANNEQUIN")
+    rig = bpy.context.object
+    bare = module("addon.bodies.performers").Performer.all_of(bpy.context, [rig], [])[0].doll
+    things = [
+        hold(rig, "Hand.R", (0.04, 0.7, 0.01), (0, 0.35, 0)),
+        hold(rig, "Forearm.L", (0.5, 0.6, 0.03), (0, -0.1, 0.06)),
+        hold(rig, "Chest", (0.35, 0.6, 0.25), (0, -0.15, 0.25)),
+    ]
+    laden = module("addon.bodies.performers").Performer.all_of(bpy.context, [rig], [])[0].doll
+    assert (laden.names, laden.roles) == (bare.names, bare.roles)
+    assert laden.size == pytest.approx(bare.size, rel=0.01)
+    walk(rig, speed=1.0)
+    assert_walks(rig, 1.0)
+    assert lowest_corners(things).min() > -0.03
+    bake(rig, start=40)
+    assert lowest_corners(things).min() > -0.03
+    assert heads(rig, [145], ["Head"])[0, 0, 2] < 0.6
 
 
 def test_a_cycle_loops_in_place_for_ever():
