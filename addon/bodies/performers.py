@@ -179,6 +179,8 @@ class Performer:
 
 
 def evened(objects: Floats) -> Floats:
+    """Return the matrices with their vertical scale on every axis, so that feet stay on the floor."""
     (turns, scales), even = split(objects), objects.copy()
+    scales = np.sign(scales) * np.linalg.norm(objects[:, 2, :3], axis=1)
     even[:, :3, :3] = turns * scales[:, None, None]
     return even

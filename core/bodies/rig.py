@@ -58,7 +58,8 @@ class Rig:
 def without_stray_bones(rig: Rig) -> Rig:
     """Return the rig with the skin of stray bones given to the bones above them.
 
-    Face rigs slide skin with bones that pivot far outside the body. Those are no joints, nor are their children.
+    Face rigs slide skin with bones that pivot far outside the body. Neither they nor their children
+    are joints.
     """
     if not len(rig.skin):
         return rig

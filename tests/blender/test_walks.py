@@ -119,6 +119,17 @@ def test_a_limp_leg_fells_a_walker_and_an_animated_one_is_refused():
     assert after < 0.4 < 0.8 < before
 
 
+@pytest.mark.parametrize("scale", [(1, 1, 1.3), (1.2, 1.2, 0.8)])
+def test_an_unevenly_scaled_rig_walks_and_lies_on_the_floor(scale):
+    rig = character()
+    rig.scale = scale
+    floor()
+    walk(rig, speed=0.8, end=60)
+    assert np.abs(skin(rig, range(1, 60, 4))[..., 2].min(axis=1)).max() < 0.04
+    bake(rig, start=50)
+    assert abs(skin(rig, [145])[..., 2].min()) < 0.04
+
+
 def hold(rig, bone, size, offset=(0, 0, 0)):
     """A box that is parented to the bone, in whose axes it is offset from the tail."""
     thing = cube(offset)
