@@ -17,3 +17,4 @@ bpy.context.object.rotation_euler = radians(80), 0, 0
 scene.frame_end = 110
 ridgelift.bake_ragdoll()
 scene.frame_set(24)
+scene.ridgelift.mode = "PLAYGROUND"

@@ -101,6 +101,7 @@ class Headset:
             show_floor=show_floor,
             show_selection=False,
             show_object_extras=False,
+            show_object_viewport_armature=False,
             viewfinder_enabled=False,
         )
 
