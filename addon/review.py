@@ -10,8 +10,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ..core.errors import RidgeliftError
-from ..core.files import replacing
-from ..core.flight import findings, recording, report
+from ..core.flight import findings, recording
 from ..core.lines import lines_of
 from . import paint
 from .overlay import Overlay
@@ -73,12 +72,6 @@ def show(path: Path | None) -> None:
     earlier, current = current, Review(path) if path else None
     if earlier:
         earlier.close()
-
-
-def write_report(path: Path, inspection: report.Inspection, page: Path) -> None:
-    text = report.page(recording.read(path), inspection, pictures.as_jpeg)
-    with replacing(page) as draft:
-        draft.write_text(text, encoding="utf-8")
 
 
 def chosen(filepath: str) -> Path:

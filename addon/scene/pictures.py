@@ -1,10 +1,7 @@
 """Between arrays of RGB bytes, top row first, and Blender's images."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
-import bpy
 import gpu
 import numpy as np
 from mathutils import Matrix
@@ -18,18 +15,6 @@ _SNAPSHOT = 960, 600
 
 def as_floats(pixels: NDArray[np.uint8]) -> Floats:
     return attributes.opaque(pixels[::-1]).ravel()
-
-
-def as_jpeg(pixels: NDArray[np.uint8]) -> bytes:
-    image: Any = bpy.data.images.new("Ridgelift Picture", pixels.shape[1], pixels.shape[0])
-    try:
-        image.pixels.foreach_set(as_floats(pixels))
-        image.file_format = "JPEG"
-        with tempfile.TemporaryDirectory() as folder:
-            image.save(filepath=str(path := Path(folder, "picture.jpg")), quality=88)
-            return path.read_bytes()
-    finally:
-        bpy.data.images.remove(image)
 
 
 def snapshot(
