@@ -21,6 +21,7 @@ class Survey:
     def __init__(self, context: Any, stand_ins: Collection[int] = ()) -> None:
         """`stand_ins` are the session_uids of objects that the flight hides, which counts as no edit."""
         self.stand_ins = stand_ins
+        self.frame: int = context.scene.frame_current
         owned = colliders.with_owners(context, None)
         self.shapes: list[Shape] = [shape for _, shape in owned]
         self.thermals: Floats = airspace.thermals(context)
@@ -65,10 +66,15 @@ class SceneWatch:
                 return job.result()
             except RidgeliftError as error:
                 print(f"Ridgelift flies on with the scene as it was: {error}")
-        elif self._quiet_for is not None:
+        elif self._quiet_for is None:
+            # A change of frame is no update of the depsgraph. Playback is followed once it stops.
+            if context.scene.frame_current != self.survey.frame and not context.screen.is_animation_playing:
+                self.touch()
+        else:
             self._quiet_for += seconds
             if self._quiet_for > _SETTLE:
                 survey, self._quiet_for = Survey(context, self.survey.stand_ins), None
+                self.survey.frame = survey.frame
                 if survey.fingerprint != self.survey.fingerprint:
                     self.survey, self._job = survey, survey.start_job("build_arena", self._start_height)
         return None

@@ -221,6 +221,14 @@ def edit_the_scene():
         bpy.ops.ed.undo()
     yield from until(lambda: height() > 0)
 
+    ground = bpy.data.objects["Plane"]
+    for frame, ground.location.z in ((10, -200), (1, 0)):
+        ground.keyframe_insert("location", frame=frame)
+    yield from frames(2)
+    yield from until(lambda: not live.current._watch.is_busy)
+    bpy.context.scene.frame_set(10)
+    yield from until(lambda: height() > eye().z + 150)
+
 
 def joining():
     """A session that Blender's VR add-on has started is borrowed, and handed back working."""
