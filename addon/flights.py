@@ -1,5 +1,6 @@
 """Where flights and scores are kept."""
 
+import re
 import shutil
 import tempfile
 import time
@@ -53,9 +54,20 @@ def new_page() -> Path:
 
 def new_paths(suffix: str = recording.SUFFIX) -> list[Path]:
     """Return a path in each of the folders, with one name that is free in all of them."""
-    stem = f"{Path(bpy.data.filepath).stem[:150] or 'Untitled'} {time.strftime('%Y-%m-%d %H-%M-%S')}"
+    stem = f"{_title()} {time.strftime('%Y-%m-%d %H-%M-%S')}"
     name = _free_name(stem, suffix, folders())
     return [folder / name for folder in folders()]
+
+
+def find(suffix: str) -> list[Path]:
+    """Return the existing files that `new_paths` named after the open .blend, oldest first."""
+    pattern = re.compile(rf"{re.escape(_title())} \d{{4}}-\d\d-\d\d \d\d-\d\d-\d\d( \(\d+\))?")
+    paths = [path for folder in folders() for path in folder.glob(f"*{suffix}")]
+    return sorted((path for path in paths if pattern.fullmatch(path.stem)), key=lambda path: path.stem)
+
+
+def _title() -> str:
+    return Path(bpy.data.filepath).stem[:150] or "Untitled"
 
 
 def _free_name(stem: str, suffix: str, among: list[Path]) -> str:

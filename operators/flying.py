@@ -7,6 +7,7 @@ import bpy
 
 from ..addon import borrowed, live, review
 from ..addon.hill import lands
+from ..addon.live import unbaked
 from ..addon.scene import viewport
 from ..core.errors import RidgeliftError
 from .base import Operator, Viewing
@@ -78,23 +79,40 @@ class RIDGELIFT_OT_end_flight(Viewing):
         return {"FINISHED"}
 
 
-class RIDGELIFT_OT_bake_take(Operator):
-    """Make clips of what was recorded in the playground. The old actions and meshes are kept"""
+class _OnTake(Operator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if unbaked.waiting() and not live.current else "No take is waiting to be baked"
+
+
+class RIDGELIFT_OT_bake_take(_OnTake):
+    """Make clips of the newest take from the playground. The old actions and meshes are kept"""
 
     bl_idname = "ridgelift.bake_take"
     bl_label = "Bake Take"
     bl_options = {"UNDO"}
 
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if live.take and not live.current else "Nothing has been recorded in the playground"
-
     def execute(self, context: Any) -> Any:
         def bake() -> None:
-            frames, live.take = live.take.bake(context), None
+            frames = unbaked.waiting()[-1].bake(context)
             self.report({"INFO"}, f"Baked the take from frame {frames[0]} to {frames[-1]}")
 
         return self.change_scene(context, bake)
+
+
+class RIDGELIFT_OT_discard_take(_OnTake):
+    """Delete the newest take that has not been baked. This cannot be undone"""
+
+    bl_idname = "ridgelift.discard_take"
+    bl_label = "Discard Take"
+    bl_options = set()
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+        return context.window_manager.invoke_confirm(self, event)
+
+    def execute(self, context: Any) -> Any:
+        unbaked.waiting()[-1].discard()
+        return {"FINISHED"}
 
 
 def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool = False) -> tuple[Any, str]:
@@ -108,15 +126,28 @@ def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool 
         path = flight.stop(context, can_call_operators)
         if path:
             review.show(path)
+        is_take_waiting = flight.take and _bake_or_store(flight, bakes)
     except RidgeliftError as error:
         return {"ERROR"}, f"{cause}{error}"
     viewport.redraw(context)
-    live.take = getattr(flight, "take", None) or live.take
-    if bakes and getattr(flight, "take", None):
+    if is_take_waiting:
+        return {"WARNING"}, f"{cause}The take is stored until you press Bake Take"
+    outcome = f"Saved {path}" if path else ""
+    return {"WARNING" if cause else "INFO"}, cause + outcome or f"{flight.noun.title()} ended"
+
+
+def _bake_or_store(play: Any, bakes: bool) -> bool:
+    """Keep a stopped play's take, and return whether it has been stored to be baked later."""
+    take = unbaked.UnbakedTake.just_played(play.take)
+    unbaked.waiting().append(take)
+    if bakes:
         with suppress(RuntimeError):  # It has reported why, and the panel offers it again.
             bpy.ops.ridgelift.bake_take("EXEC_DEFAULT", True)  # type: ignore[attr-defined]
-    ended = f"Saved {path}" if path else "Press Bake Take to keep what was recorded" * bool(live.take)
-    return {"WARNING" if cause or live.take else "INFO"}, cause + ended or f"{flight.noun.title()} ended"
+    if take not in unbaked.waiting():
+        return False
+    take.store()
+    play.remove_extras()
+    return True
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -125,7 +156,7 @@ def leave_file(*_: object) -> None:
         print(end(bpy.context, "another file was opened")[1])
     review.show(None)
     live.hide_air()
-    live.take = None
+    unbaked.waiting.cache_clear()
     lands.forget()
 
 
@@ -140,6 +171,8 @@ def before_saving(*_: object) -> None:
 def after_saving(*_: object) -> None:
     if live.current:
         live.current.borrow()
+    for take in unbaked.waiting():
+        take.follow_file()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

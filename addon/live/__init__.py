@@ -12,7 +12,6 @@ from ..borrowed import lent
 from ..jobs import kernel_cache
 
 current: Any = None  # the running `session.Session`
-take: Any = None  # what was recorded in the playground, until it is baked
 shown_air: Any = None
 
 

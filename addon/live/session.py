@@ -13,6 +13,7 @@ from mathutils import Matrix
 
 from ...core.flight.clock import FrameClock
 from ...core.flight.tracking import Tracker
+from ...core.playground.take_file import Take
 from .. import paint, preferences
 from ..borrowed import Borrowed
 from ..scene import colliders, survey, viewport
@@ -32,6 +33,7 @@ class Session:
     menu: Menu
     shows_floor = False
     survives_undo = True
+    take: Take | None = None  # what was recorded in the playground, once it has stopped
     _stand_ins: Collection[int] = ()  # the session_uids of baked figures that are in the player's way
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:

@@ -13,6 +13,7 @@ from ...core.flight.settings import (
 from ...core.jump.settings import StanceSettings
 from ...core.playground.settings import ConeSettings, ShotSettings, SwitchSettings
 from .. import live, status
+from ..live import unbaked
 from ..preferences import pilot_of
 from ..scene import airspace, records
 from .parts import Sidebar, button, fields, folded, section
@@ -34,8 +35,11 @@ class RIDGELIFT_PT_fly(Sidebar):
         status.draw_progress(layout, "playground" if scene.mode == "PLAYGROUND" else "flight")
         if not context.scene.camera and scene.mode != "SKI_JUMP":
             layout.label(text="No camera: starts at this view", icon="INFO")
-        if live.take:
-            layout.operator("ridgelift.bake_take", icon="REC")
+        if takes := unbaked.waiting():
+            row = layout.row(align=True)
+            label = "Bake Take" if len(takes) == 1 else f"Bake Newest of {len(takes)} Takes"
+            row.operator("ridgelift.bake_take", text=label, icon="REC")
+            row.operator("ridgelift.discard_take", text="", icon="TRASH")
         if scene.mode == "PLAYGROUND":
             _draw_playground(layout, scene.play)
             return

@@ -84,7 +84,7 @@ CASES = {
     "bake_flight": Case("flight"),
 }
 # These need a window, and the sessions in `tests/system` undo, save and open files in the middle of them.
-LIVE = {"fly", "flying", "end_flight", "bake_take"}
+LIVE = {"fly", "flying", "end_flight", "bake_take", "discard_take"}
 
 
 def class_of(name):

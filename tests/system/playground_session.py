@@ -122,7 +122,7 @@ def in_a_headset():
     assert_near(bpy.context.window_manager.xr_session_state.viewer_pose_location, (-0.3, 2.38, 1.65), 0.05)
 
     ridgelift.end_flight()
-    assert not live.take
+    assert not ridgelift.bake_take.poll()
     crate, head = (
         played(lambda: place_of("Crate"), range(1, 150, 3)),
         heads(objects["Hero"], range(1, 250, 3), ["skull"]),
@@ -196,13 +196,57 @@ def with_the_mouse():
     yield from press("LEFTMOUSE", **pixel_of((2, 3, 2)))
     yield from press("F", **pixel_of((1, 3, 0.2)))
     yield from played_for(1.5)
+    last = len(live.current.recorder.moments)  # Slow frames make the presses above take longer.
     yield from press("ESC")
     graph = bpy.context.evaluated_depsgraph_get
-    slid = played(lambda: objects["Jelly"].evaluated_get(graph()).data.vertices[0].co.y, [1, 36])
+    slid = played(lambda: objects["Jelly"].evaluated_get(graph()).data.vertices[0].co.y, [1, last])
     assert slid[1] > slid[0] + 0.2
-    assert played(lambda: place_of("Banana").y, [36]) > 5
+    assert played(lambda: place_of("Banana").y, [last]) > 5
     assert len(objects) == before[3] + 1
+    yield from cut_two_takes_short()
+
+
+def record_a_shot():
+    with bpy.context.temp_override(**view()):
+        ridgelift.fly(mode="PLAYGROUND", device="DESKTOP")
+    yield from press("M")
+    yield from press("LEFTMOUSE", **pixel_of((2, 3, 2)))
+    yield from played_for(0.5)
+
+
+def cut_two_takes_short():
+    """One ends with opening a file, and one with quitting. `after_quitting` bakes both."""
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("yard.blend").resolve()))
+    yield from record_a_shot()
+    bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
+    yield from frames(2)
+    assert ridgelift.bake_take.poll()
+    yield from record_a_shot()
+    print("SESSION PASSED", flush=True)
+    click(bpy.ops.wm.quit_blender)
+    yield from until(lambda: False)
+
+
+def after_quitting():
+    clips = [objects["Jelly"].data, objects["Hero"].animation_data.action]
+    for _ in range(2):
+        shots = {each for each in objects if each.name.startswith("Banana")}
+        ridgelift.bake_take()
+        (shot,) = {each for each in objects if each.name.startswith("Banana")} - shots
+        assert played(lambda shot=shot: shot.matrix_world.translation.y, [scene.frame_end]) > 0.5
+        clips += [objects["Jelly"].data, objects["Hero"].animation_data.action]
+    assert len(set(clips) & {*bpy.data.meshes, *bpy.data.actions}) == 6, "a take replaced another"
+    assert not ridgelift.bake_take.poll()
+    assert not list(Path("flights").iterdir())
 
 
 story = sys.argv[-1]
-run_modal(in_a_headset()) if story == "in_a_headset" else run(with_the_mouse())
+if story == "in_a_headset":
+    run_modal(in_a_headset())
+elif story == "with_the_mouse":
+    bpy.context.preferences.view.use_save_prompt = False
+    bpy.context.preferences.use_preferences_save = False
+    bpy.context.preferences.filepaths.temporary_directory = str(Path.cwd())  # for quit.blend
+    run(with_the_mouse())
+else:
+    after_quitting()

@@ -41,8 +41,11 @@ def test_in_the_playground_controllers_grab_throw_push_teleport_and_record(run_s
     run_session("playground_session.py", "in_a_headset", screen="headset", flags=["-noaudio"])
 
 
-def test_the_playground_with_the_mouse_gives_the_scene_back(run_session):
+def test_the_playground_with_the_mouse_gives_the_scene_back_and_loses_no_take(run_session, run_blender):
     run_session("playground_session.py", "with_the_mouse")
+    script = Path(__file__).with_name("playground_session.py")
+    done = run_blender("-b", "yard.blend", "--python-exit-code", "1", "-P", script, "--", "after_quitting")
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-5000:]
 
 
 def test_on_the_keyboard_with_a_time_trial_a_replay_and_a_resume(run_session):

@@ -11,7 +11,7 @@ from ....core.walking import figure
 from ...bodies import cannons, channels, errands, performers, sampling
 from ...bodies.performers import Performer
 from ...borrowed import lent_to_all
-from ...scene import colliders, toys
+from ...scene import colliders, timeline, toys
 from ...soft import reading
 
 
@@ -40,7 +40,10 @@ class Cast:
         with lent_to_all([each.ridgelift for each in (*movable, *jellies)], "collides", "NEVER"):
             span, notes = BakeSettings(now or -1, now + 1 or 1), [each.note for each in dispatchers.values()]
             shot = sampling.gather(context, cast, span, notes, needs_floor=False)
-            soft = reading.gather(context, jellies, range(now, now + 1), subdivide=True) if jellies else None
+            shown = timeline.animation_frame(context.scene, now)
+            soft = (
+                reading.gather(context, jellies, range(shown, shown + 1), subdivide=True) if jellies else None
+            )
         platforms = [each for each in movable if toys.kind_of(each) == "PLATFORM"][:1]
         apples = [
             each for platform in platforms for each in platform.children if toys.kind_of(each) == "APPLE"

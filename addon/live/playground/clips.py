@@ -1,6 +1,6 @@
 """A recorded take, as actions and soft-body clips."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,76 +8,109 @@ from mathutils import Matrix
 
 from ....core.arrays import Floats
 from ....core.bodies.settings import BakeSettings
-from ....core.playground import takes as recorded
-from ....core.playground.takes import Recorder
-from ....core.playground.world import Playground
-from ....core.soft import storing
+from ....core.errors import RidgeliftError
+from ....core.playground.take_file import PerformerTrack, Take
 from ...bodies import keying, sampling, takes
+from ...bodies.performers import Performer
 from ...changes import Changes
-from ...scene import clips, objects, survey
-from ...soft import writing
-from .casting import Cast
+from ...scene import clips, survey, timeline
+from ...soft import originals, writing
+from ...soft.reading import Part
 
 
-@dataclass
-class Take:
-    cast: Cast
-    shots: list[int]  # session_uids
-    playground: Playground
-    recorder: Recorder
-
-    def bake(self, context: Any) -> range:
-        """From the scene's first frame. Objects that the playground added stay, if they took part."""
-        scene, cast, moments = context.scene, self.cast, self.recorder.moments
-        frames = range(scene.frame_start, scene.frame_start + len(moments))
-        bodies, nodes, pieces = map(np.array, zip(*moments, strict=True))
+def bake(context: Any, take: Take, targets: Mapping[str, Any]) -> range:
+    """Return the frames that were keyed, from the scene's first. `targets` are by their tracks' names."""
+    scene = context.scene
+    first = timeline.first_frame(scene)
+    frames = range(first, first + take.frame_count)
+    present = scene.frame_current
+    scene.frame_set(take.frame)  # The tracks start from the sizes and poses that this frame has.
+    try:
         with Changes() as changes:
-            self._key_pieces(context, changes, pieces, frames)
-            if cast.performers:
-                self._key_performers(context, changes, bodies, frames)
-            self._write_jellies(context, nodes, frames)
+            keyed = _key_pieces(context, changes, take, targets, frames)
+            keyed += _key_performers(context, changes, take, targets, frames)
+            jellies = _write_jellies(context, take, targets, frames)
             changes.keep()
-        for number, cut in enumerate(self.recorder.cuts[1:], 2):
-            scene.timeline_markers.new(f"Take {number}", frame=frames.start + cut)
-        scene.frame_end = max(scene.frame_end, frames[-1])
-        return frames
+    finally:
+        scene.frame_set(present)
+    _protect(keyed, jellies)
+    for number, cut in enumerate(take.cuts[1:], 2):
+        scene.timeline_markers.new(f"Take {number}", frame=timeline.timeline_frame(scene, first + cut))
+    timeline.extend_to(scene, frames[-1])
+    return frames
 
-    def _key_pieces(self, context: Any, changes: Changes, pieces: Floats, frames: range) -> None:
-        found, moved = objects.by_uid(context.scene), dict[int, Floats]()
-        for number, uid in enumerate((*self.cast.pieces, *self.shots)):
-            if not (piece := found.get(uid)):
-                continue
-            is_shot, matrices = number >= len(self.cast.pieces), pieces[:, number]
-            now = survey.in_metres(context.scene, piece.matrix_world)
-            if np.ptp(matrices, axis=0).any() or not np.allclose(matrices[0], now, atol=1e-4):
-                moved[uid] = _key_piece(context, changes, piece, matrices, frames, is_shot, moved)
-            elif is_shot:
-                changes.dropped(piece)
-                changes.spent(piece.data)
 
-    def _write_jellies(self, context: Any, nodes: Floats, frames: range) -> None:
-        if aquarium := self.playground.aquarium:
-            spans = aquarium.simulation.jellies.bodies["nodes"]
-            baked = [
-                storing.clip_of(each, nodes[:, slice(*span)] + each.rest, each.jelly, 0, "AUTO")
-                for each, span in zip(aquarium.simulation.casts, spans, strict=True)
-            ]
-            writing.write(context, self.cast.jellies, baked, frames.start)
+def _protect(keyed: list[Any], jellies: list[Any]) -> None:
+    """Give the clips fake users. A later bake drops the clips it replaces, but these cannot be made again."""
+    cages = [cage for each in jellies if (cage := originals.rig_of(each))]
+    actions = [takes.action_of(each) for each in (*keyed, *cages)]
+    for block in (*actions, *(each.data for each in (*jellies, *cages))):
+        block.use_fake_user = True
 
-    def _key_performers(self, context: Any, changes: Changes, bodies: Any, frames: range) -> None:
-        cast, simulated = self.cast.performers, self.playground.simulation.cast
-        with sampling.scrubbing(context, [each.target for each in cast]):
-            played = sampling.played(context, cast, range(frames.start - 1, frames.stop))
-        motions = []
-        for number, (performer, samples) in enumerate(zip(cast, played, strict=True)):
-            performer.samples, performer.outside, performer.source = samples, {}, None
-            motion = recorded.motion_of(simulated.actors[number], bodies[:, simulated.span_of(number)])
-            motions.append(motion[:, : len(performer.doll.names)])
-        for each in cast:
-            changes.remember_action(each.target)
-        keying.write(context, cast, motions, frames, BakeSettings())
-        for each in cast:
-            takes.make_original(each.target, f"{each.name} Take")
+
+def _key_pieces(
+    context: Any, changes: Changes, take: Take, targets: Mapping[str, Any], frames: range
+) -> list[Any]:
+    """Return the pieces that moved. Shots that were never fired are removed."""
+    keyed, moved = [], dict[int, Floats]()
+    for track in take.pieces:
+        piece, matrices = targets[track.name], track.matrices
+        now = survey.in_metres(context.scene, piece.matrix_world)
+        if np.ptp(matrices, axis=0).any() or not np.allclose(matrices[0], now, atol=1e-4):
+            moved[piece.session_uid] = _key_piece(
+                context, changes, piece, matrices, frames, track.is_shot, moved
+            )
+            keyed.append(piece)
+        elif track.is_shot:
+            changes.dropped(piece)
+            changes.spent(piece.data)
+    return keyed
+
+
+def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames: range) -> list[Any]:
+    """Return the objects that were given clips."""
+    jellies = [targets[track.name] for track in take.jellies]
+    parts = [
+        Part(jelly.session_uid, jelly.name, False, track.is_applied, track.vertex_count, track.cuts)
+        for jelly, track in zip(jellies, take.jellies, strict=True)
+    ]
+    if parts:
+        writing.write(context, parts, [track.clip for track in take.jellies], frames.start)
+    return jellies
+
+
+def _key_performers(
+    context: Any, changes: Changes, take: Take, targets: Mapping[str, Any], frames: range
+) -> list[Any]:
+    """Return the characters and props that were keyed."""
+    if not take.performers:
+        return []
+    armatures = [targets[track.name] for track in take.performers if track.bones]
+    props = [targets[track.name] for track in take.performers if not track.bones]
+    cast = Performer.all_of(context, armatures, props)
+    tracks = {targets[track.name]: track for track in take.performers}
+    motions = [_motion_for(each, tracks[each.target]) for each in cast]
+    with sampling.scrubbing(context, list(tracks)):
+        played = sampling.played(context, cast, range(frames.start - 1, frames.stop))
+    for performer, samples in zip(cast, played, strict=True):
+        performer.samples = samples
+        changes.remember_action(performer.target)
+    keying.write(context, cast, motions, frames, BakeSettings())
+    for each in cast:
+        takes.make_original(each.target, f"{each.name} Take")
+    return list(tracks)
+
+
+def _motion_for(performer: Performer, track: PerformerTrack) -> Floats:
+    """Return a track's matrices in the order of the performer's links."""
+    if not track.bones:
+        return track.matrices
+    for name in performer.doll.names:
+        if name not in track.bones:
+            raise RidgeliftError(
+                f"{performer.name}'s bone {name!r} was not simulated when the take was played"
+            )
+    return track.matrices[:, [track.bones.index(name) for name in performer.doll.names]]
 
 
 def _key_piece(

@@ -24,10 +24,10 @@ from ..plan import Plan
 from ..session import Session
 from . import aids, stages
 from .casting import Cast
-from .clips import Take
 from .extras import Extras
 from .pointer import Pointer
 from .puppets import Puppets
+from .tracks import make_take
 
 _FAR = 2000.0  # of the player's metres
 _POWERS = 5.0, 10.0, 15.0, 25.0, 40.0
@@ -38,7 +38,7 @@ class Playing(Session):
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:
         super().__init__(context, plan, space)
-        self.take: Take | None = None
+        self._frame = context.scene.frame_current
         self._puppets: Puppets | None = None
         self._aids: paint.Figure | None = None
         settings = PlaySettings.taken_from(context.scene.ridgelift.play)
@@ -209,9 +209,15 @@ class Playing(Session):
 
     def stop(self, context: Any, can_call_operators: bool = True) -> Path | None:
         super().stop(context, can_call_operators)
-        if len(self.recorder.moments) > 1:
+        scene = next((each for each in bpy.data.scenes if each.session_uid == self._scene), None)
+        if scene and len(self.recorder.moments) > 1:
             self._extras.come_back()
-            self.take = Take(self._cast, self._extras.shots, self.playground, self.recorder)
+            played = self._cast, self._extras.shots, self.playground, self.recorder
+            self.take = make_take(scene, self._frame, *played)
         else:
-            self._extras.remove()
+            self.remove_extras()
         return None
+
+    def remove_extras(self) -> None:
+        """Remove what was lent to the scene. After a take, `stop` leaves it there to be baked or stored."""
+        self._extras.remove()

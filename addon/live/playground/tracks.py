@@ -1,0 +1,81 @@
+"""What the playground's recorder holds, as a track for each object."""
+
+from typing import Any
+
+import numpy as np
+
+from ....core.arrays import Floats, Records
+from ....core.playground.take_file import JellyTrack, PerformerTrack, PieceTrack, Take
+from ....core.playground.takes import Recorder, motion_of
+from ....core.playground.world import Playground
+from ....core.soft import storing
+from ...bodies import attachments
+from ...scene import objects, survey
+from .casting import Cast
+
+
+def make_take(
+    scene: Any, frame: int, cast: Cast, shots: list[int], playground: Playground, recorder: Recorder
+) -> Take:
+    """Return the take of the objects that are still in the scene. `shots` are session_uids."""
+    names = {uid: each.name for uid, each in objects.by_uid(scene).items()}
+    bodies, nodes, matrices = map(np.array, zip(*recorder.moments, strict=True))
+    performers = _performer_tracks(names, cast, playground, bodies)
+    pieces = [
+        PieceTrack(names[uid], uid in shots, matrices[:, number])
+        for number, uid in enumerate((*cast.pieces, *shots))
+        if uid in names
+    ]
+    jellies = _jelly_tracks(names, cast, playground, nodes)
+    return Take(
+        scene=scene.name,
+        frame=frame,
+        fps=recorder.fps,
+        units_per_metre=survey.units_per_metre(scene),
+        frame_count=len(recorder.moments),
+        cuts=recorder.cuts,
+        performers=performers,
+        pieces=pieces,
+        jellies=jellies,
+        attached=_attached(scene, {each.name for tracks in (performers, pieces, jellies) for each in tracks}),
+    )
+
+
+def _performer_tracks(
+    names: dict[int, str], cast: Cast, playground: Playground, bodies: Records
+) -> list[PerformerTrack]:
+    simulated = playground.simulation.cast
+    tracks = []
+    for number, performer in enumerate(cast.performers):
+        if performer.uid in names:
+            motion = motion_of(simulated.actors[number], bodies[:, simulated.span_of(number)])
+            links = list(performer.doll.names)
+            bones = links if performer.shown_by else []
+            tracks.append(PerformerTrack(names[performer.uid], bones, motion[:, : len(links)]))
+    return tracks
+
+
+def _jelly_tracks(
+    names: dict[int, str], cast: Cast, playground: Playground, nodes: Floats
+) -> list[JellyTrack]:
+    if not playground.aquarium:
+        return []
+    simulation = playground.aquarium.simulation
+    tracks = []
+    for part, cage, span in zip(
+        cast.jellies, simulation.casts, simulation.jellies.bodies["nodes"], strict=True
+    ):
+        if part.uid in names:
+            clip = storing.clip_of(cage, nodes[:, slice(*span)] + cage.rest, cage.jelly, 0, "AUTO")
+            tracks.append(JellyTrack(names[part.uid], part.is_applied, part.vertices, part.cuts, clip))
+    return tracks
+
+
+def _attached(scene: Any, names: set[str]) -> dict[str, list[str]]:
+    """Return the names of the other objects that each of the named ones carries."""
+    holders = {each for each in scene.objects if each.name in names}
+    attached: dict[str, list[str]] = {name: [] for name in names}
+    for each in scene.objects:
+        if each not in holders and (held := attachments.holder_of(each, holders)):
+            attached[held[0].name].append(each.name)
+    return attached
