@@ -3,21 +3,27 @@
 import json
 import platform
 import sys
+import tempfile
 import tomllib
 import zipfile
 from pathlib import Path
 
 from .environment import CHECKOUT, package_files
+from .msvc_runtime import with_private_runtime
 from .wheels import TARGETS, gaps, wheels_for
 
 
 def build_zip(name: str, folder: Path, manifest: str, wheels: list[Path]) -> Path:
-    listed = json.dumps([f"./wheels/{wheel.name}" for wheel in wheels], indent=2)
     path = folder / f"ridgelift-{tomllib.loads(manifest)['version']}-{name}.zip"
     folder.mkdir(parents=True, exist_ok=True)
     for earlier in folder.glob(f"ridgelift-*-{name}.zip"):  # A repository can offer only one.
         earlier.unlink()
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
+        wheels = with_private_runtime(wheels, Path(scratch))
+        listed = json.dumps([f"./wheels/{wheel.name}" for wheel in wheels], indent=2)
         archive.writestr("blender_manifest.toml", f'platforms = ["{name}"]\nwheels = {listed}\n{manifest}')
         for file in package_files():
             archive.write(file, file.relative_to(CHECKOUT))
