@@ -9,7 +9,7 @@ from mathutils import Matrix
 from ....core.arrays import Floats
 from ....core.bodies.settings import BakeSettings
 from ....core.errors import RidgeliftError
-from ....core.playground.take_file import PerformerTrack, Take
+from ....core.playground.take_file import PerformerTrack, PieceTrack, Take
 from ...bodies import keying, sampling, takes
 from ...bodies.performers import Performer
 from ...changes import Changes
@@ -51,20 +51,28 @@ def _protect(keyed: list[Any], jellies: list[Any]) -> None:
 def _key_pieces(
     context: Any, changes: Changes, take: Take, targets: Mapping[str, Any], frames: range
 ) -> list[Any]:
-    """Return the pieces that moved. Shots that were never fired are removed."""
-    keyed, moved = [], dict[int, Floats]()
+    """Return the pieces that were keyed. Shots that were never fired are removed."""
+    units = survey.units_per_metre(context.scene)
+    worlds = {targets[track.name]: _in_units(track, units) for track in take.pieces}
+    keyed = []
     for track in take.pieces:
-        piece, matrices = targets[track.name], track.matrices
+        piece = targets[track.name]
         now = survey.in_metres(context.scene, piece.matrix_world)
-        if np.ptp(matrices, axis=0).any() or not np.allclose(matrices[0], now, atol=1e-4):
-            moved[piece.session_uid] = _key_piece(
-                context, changes, piece, matrices, frames, track.is_shot, moved
-            )
+        has_moved = np.ptp(track.matrices, axis=0).any() or not np.allclose(track.matrices[0], now, atol=1e-4)
+        if has_moved or takes.action_of(piece):  # One that stood still must not play an earlier take.
+            _key_piece(changes, piece, worlds, frames, track.is_shot)
             keyed.append(piece)
         elif track.is_shot:
             changes.dropped(piece)
             changes.spent(piece.data)
     return keyed
+
+
+def _in_units(track: PieceTrack, units: float) -> Floats:
+    """Return a track's matrices in the scene's units. A shot's axes are in them already."""
+    matrices = track.matrices.copy()
+    matrices[:, :3, 3 if track.is_shot else slice(4)] *= units
+    return matrices
 
 
 def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames: range) -> list[Any]:
@@ -114,20 +122,12 @@ def _motion_for(performer: Performer, track: PerformerTrack) -> Floats:
 
 
 def _key_piece(
-    context: Any,
-    changes: Changes,
-    target: Any,
-    matrices: Floats,
-    frames: range,
-    is_shot: bool,
-    moved: dict[int, Floats],
-) -> Floats:
-    """Returns its matrices in the scene's units. Only a parent that is a piece too still carries it."""
-    units, world = survey.units_per_metre(context.scene), matrices.copy()
-    world[:, :3, 3 if is_shot else slice(4)] *= units
-    own = world
-    if target.parent and target.parent.session_uid in moved:
-        own = np.linalg.inv(moved[target.parent.session_uid] @ np.array(target.matrix_parent_inverse)) @ world
+    changes: Changes, target: Any, worlds: Mapping[Any, Floats], frames: range, is_shot: bool
+) -> None:
+    """`worlds` are the matrices of every piece. Only a parent that is among them still carries it."""
+    own = worlds[target]
+    if target.parent in worlds:
+        own = np.linalg.inv(worlds[target.parent] @ np.array(target.matrix_parent_inverse)) @ own
     else:
         changes.set_parent(target, None, "OBJECT", "", Matrix())
     places, turns, sizes = (
@@ -144,4 +144,3 @@ def _key_piece(
     changes.remember_action(target)
     channels = {"location": places[nearest], "rotation_quaternion": turns[nearest], "scale": sizes}
     clips.write(target, f"{target.name} Take", frames.start, channels)
-    return world
