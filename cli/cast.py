@@ -19,7 +19,7 @@ def chosen(context: Any, rigs: Sequence[str], soft: Sequence[str]) -> tuple[list
     ]
     meshes = [each for each in visible if each.type == "MESH"]
     characters, bodies = _named(armatures, rigs, "armature"), _named(meshes, soft, "mesh")
-    props = performers.loose_props(context) if rigs or not soft else []
+    props = performers.props_to_bake(context) if rigs or not soft else []
     if not rigs and not soft:
         bodies = list(filter(reading.is_marked, meshes))
         # Beside soft bodies, a rig is more likely there to carry them than to fall.

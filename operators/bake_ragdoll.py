@@ -57,14 +57,14 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        has_cast = performers.chosen_rigs(context) or performers.loose_props(context)
+        has_cast = performers.chosen_rigs(context) or performers.props_to_bake(context)
         return None if has_cast else performers.NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job:
         self._settings = settings = BakeSettings.taken_from(self)
         self.get_ready(context, settings, "bodies.baking.warm_up")
         cast = performers.Performer.all_of(
-            context, performers.chosen_rigs(context), performers.loose_props(context)
+            context, performers.chosen_rigs(context), performers.props_to_bake(context)
         )
         shot = sampling.gather(context, cast, settings)
         job = jobs.Job("bodies.baking.bake", shot.actors, shot.stage, settings)
@@ -126,7 +126,7 @@ class RIDGELIFT_OT_discard_ragdoll(InPoseMode):
 
     @staticmethod
     def _candidates(context: Any) -> list[Any]:
-        return _previewed(context) or [*performers.chosen_rigs(context), *performers.loose_props(context)]
+        return _previewed(context) or [*performers.chosen_rigs(context), *performers.props_to_bake(context)]
 
     def execute(self, context: Any) -> Any:
         def discard() -> None:

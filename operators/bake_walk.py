@@ -43,7 +43,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
             performers.walkers(context),
             self.speed if self.properties.is_property_set("speed") else None,
         )
-        targets = rigs[:1] if settings.cycle else [*rigs, *performers.loose_props(context)]
+        targets = rigs[:1] if settings.cycle else [*rigs, *performers.props_to_bake(context)]
         rigs = rigs[: len(targets)]
         self._cast = performers.Performer.all_of(context, rigs, targets[len(rigs) :])
         dispatchers = [errands.Dispatcher(context, each, targets, speed) for each in rigs]

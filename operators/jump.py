@@ -1,6 +1,7 @@
 """Baking a jump, and reporting on one."""
 
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -51,25 +52,29 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         hill, scene = hills.required(context), context.scene
         self._hill = hill.session_uid
         self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
-        carried = [self._rider.target] if self._rider else []
-        # Only a fall needs them, but only the worker can tell a fall.
+        humanoid = self._rider and jumpers.humanoid_of(context, self._rider)
+        self._jump = hills.profile_of(hill), JumpSettings.taken_from(self), *hills.stance(hill, scene)
+        self._humanoid = humanoid
+        return self._job_among_colliders(context)
+
+    def _job_among_colliders(self, context: Any, least_frames: int = 0) -> Job:
+        """Only a fall needs the colliders, but only the worker can tell a fall."""
+        scene, carried = context.scene, [self._rider.target] if self._rider else []
         with keeping_frame(scene):
-            frames = range(scene.frame_start, scene.frame_end + 1)
+            frames = range(scene.frame_start, max(scene.frame_end + 1, scene.frame_start + least_frames))
             scenery = Scenery.of(context, attachments.apart_from(context, carried), frames)
             for frame in frames if scenery.tracked else ():
                 scene.frame_set(frame)
                 scenery.sample(context)
-        humanoid = self._rider and jumpers.humanoid_of(context, self._rider)
-        return Job(
-            "jump.baking.bake",
-            hills.profile_of(hill),
-            JumpSettings.taken_from(self),
-            *hills.stance(hill, scene),
-            replace(scenery.stage(scene, frames.start), gravity=Stage.gravity),  # as in the flight
-            humanoid,
-        )
+        self._frames_known = len(frames) if scenery.tracked else inf
+        stage = replace(scenery.stage(scene, frames.start), gravity=Stage.gravity)  # as in the flight
+        return Job("jump.baking.bake", *self._jump, stage, self._humanoid)
 
     def finish(self, context: Any, result: Any) -> None:
+        (motion, *_, facts), _ = result
+        if facts["landing"] == "fall" and len(motion) > self._frames_known:
+            # The fall outlasts the scene's range, and the colliders go on moving.
+            result = self._job_among_colliders(context, len(motion)).result()
         (motion, (places, turns), follow, side, facts), notes = result
         if self._rider:
             jumper = jumpers.animate(context, self._rider, motion)

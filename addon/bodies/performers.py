@@ -13,7 +13,7 @@ from ...core.bodies.frames import split
 from ...core.bodies.rig import Rig
 from ...core.bodies.settings import PREFIX, BoneSettings
 from ...core.errors import RidgeliftError, about
-from ..scene import attributes, objects, records, survey
+from ..scene import attributes, objects, records, survey, visibility
 from ..soft import originals
 from . import rigify, rigs
 
@@ -38,10 +38,16 @@ def walkers(context: Any) -> list[Any]:
 
 
 def loose_props(context: Any) -> list[Any]:
+    """Return the loose props that are visible at the present frame."""
+    return [each for each in props_to_bake(context) if each.visible_get()]
+
+
+def props_to_bake(context: Any) -> list[Any]:
+    """Return the loose props that are visible, or are keyed to appear."""
     meshes = (
         each for each in context.view_layer.objects if each.type == "MESH" and each.ridgelift_prop != "NONE"
     )
-    return sorted((each for each in meshes if each.visible_get()), key=lambda each: each.name)
+    return sorted((each for each in meshes if visibility.can_show(context, each)), key=lambda each: each.name)
 
 
 def edits_of(armature: Any) -> dict[str, BoneSettings]:
@@ -116,15 +122,19 @@ class Performer:
             known.append((rig, edits, doll := next(same, None) or doll_of(armature, rig)))
             shown_by = [armature.pose.bones.find(rigify.showing(armature, name)) for name in doll.names]
             made.append(cls(armature.session_uid, armature.name, doll, units, shown_by, np.ones(3)))
-        for prop in props:
-            mesh = prop.evaluated_get(context.evaluated_depsgraph_get()).data
-            stretch = np.abs(prop.matrix_world.to_scale())
-            vertices = attributes.read(mesh, "position") * stretch if len(mesh.vertices) else np.zeros((1, 3))
-            if not 0 < np.ptp(vertices, axis=0).max() < np.inf or not stretch.all():
-                raise RidgeliftError(f"{prop.name} is a loose prop, but has no size")
-            doll = dolls.of_prop(prop.name, prop.ridgelift_prop, vertices)
-            made.append(cls(prop.session_uid, prop.name, doll, units, [], stretch))
+        with visibility.evaluating(context, props):
+            made += [cls._of_prop(context, each, units) for each in props]
         return made
+
+    @classmethod
+    def _of_prop(cls, context: Any, prop: Any, units: float) -> Self:
+        mesh = prop.evaluated_get(context.evaluated_depsgraph_get()).data
+        stretch = np.abs(prop.matrix_world.to_scale())
+        vertices = attributes.read(mesh, "position") * stretch if len(mesh.vertices) else np.zeros((1, 3))
+        if not 0 < np.ptp(vertices, axis=0).max() < np.inf or not stretch.all():
+            raise RidgeliftError(f"{prop.name} is a loose prop, but has no size")
+        doll = dolls.of_prop(prop.name, prop.ridgelift_prop, vertices)
+        return cls(prop.session_uid, prop.name, doll, units, [], stretch)
 
     @property
     def target(self) -> Any:

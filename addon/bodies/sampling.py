@@ -13,7 +13,7 @@ from ...core.bodies.settings import LONGEST_BAKE, BakeSettings, SpanSettings
 from ...core.errors import RidgeliftError
 from ...core.flight.settings import wind_of
 from ..borrowed import lent_to_all
-from ..scene import survey, timeline
+from ..scene import survey, timeline, visibility
 from ..scene.movers import Scenery, keeping_frame
 from . import attachments, channels, held, restarts, takes
 from .cannons import Gunner
@@ -51,7 +51,11 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
     """Skins are most of the cost of changing the frame, and are not needed."""
     meshes = (each for each in context.scene.objects if each.type == "MESH" and each not in targets)
     modifiers = [each for skin in meshes if attachments.holder_of(skin, targets) for each in skin.modifiers]
-    with keeping_frame(context.scene), lent_to_all(modifiers, "show_viewport", False):
+    with (
+        keeping_frame(context.scene),
+        lent_to_all(modifiers, "show_viewport", False),
+        visibility.evaluating(context, targets),
+    ):
         yield
 
 
@@ -71,11 +75,14 @@ def gather(
     restarts.adopt(context, performers, frames.start)
     others = attachments.apart_from(context, targets)
     pushers = sorted(
-        (each for each in context.view_layer.objects if is_push(each) and each.visible_get()),
+        (each for each in context.view_layer.objects if is_push(each) and visibility.can_show(context, each)),
         key=lambda each: each.name,
     )
     pushes: list[list[Floats]] = []
     winds, gunners = [], Gunner.all_of(context, targets)
+    props = [target for each, target in zip(performers, targets, strict=True) if not each.shown_by]
+    switches = {each: found for each in (*props, *pushers) if (found := visibility.keyed_switches(each))}
+    hidden = {each: list[bool]() for each in switches}
     with scrubbing(context, targets):
         scenery = Scenery.of(context, others, frames)
         directors = [Director(each, performers) for each in performers]
@@ -87,25 +94,30 @@ def gather(
                 for note in (*(each.note for each in directors), *(each.note for each in gunners), *watchers):
                     note()
                 scenery.sample(context)
+                for each, series in hidden.items():
+                    series.append(visibility.is_hidden(each, switches[each]))
                 pushes.append([_push_of(each, units) for each in pushers])
                 winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
         _sample_around(context, performers, frames, settings)
     for performer in performers:
         restarts.apply_to_samples(performer, frames.start)
 
-    stage, series = (
+    forces = np.array(pushes).reshape(len(frames), len(pushers), 2, 3)
+    for at, each in enumerate(pushers):
+        forces[hidden.get(each, []), at, 1] = 0
+    stage = replace(
         scenery.stage(scene, frames.start),
-        np.array(pushes).reshape(len(frames), len(pushers), 2, 3),
+        pushes=[
+            Push(forces[:, at, 0], forces[:, at, 1], each.ridgelift_reach) for at, each in enumerate(pushers)
+        ],
+        winds=np.array(winds, float),
+        cannons=[each.cannon() for each in gunners],
+        hidden={at: np.array(hidden[each]) for at, each in enumerate(targets) if each in hidden},
     )
-    arrows = [
-        Push(series[:, at, 0], series[:, at, 1], each.ridgelift_reach) for at, each in enumerate(pushers)
-    ]
     return Shot(
         frames,
         [each.actor(frames.start, stage.fps) for each in directors],
-        replace(
-            stage, pushes=arrows, winds=np.array(winds, float), cannons=[each.cannon() for each in gunners]
-        ),
+        stage,
         [note for each in performers for note in each.notes()]
         + scenery.notes(needs_floor and any(stage.gravity)),
     )

@@ -73,7 +73,7 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
         row = column.row(align=True)
         row.operator("ridgelift.keep_ragdoll", icon="CHECKMARK")
         row.operator("ridgelift.discard_ragdoll", icon="X")
-    elif takes.baked_among([*armatures, *performers.loose_props(context)]):
+    elif takes.baked_among([*armatures, *performers.props_to_bake(context)]):
         column.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
 
 

@@ -111,3 +111,4 @@ class Stage:
     winds: Floats = field(default_factory=lambda: np.zeros((1, 3)))  # a row a frame, or one for all
     gravity: tuple[float, float, float] = (0, 0, -9.81)
     cannons: Sequence[Cannon] = ()
+    hidden: Mapping[int, Mask] = field(default_factory=dict)  # by actor: when a prop is not there

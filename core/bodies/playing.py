@@ -8,8 +8,9 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Floats
 from ..collide.surroundings import Surroundings
 from ..errors import RidgeliftError
+from .absences import Absence, RootState
 from .actor import Actor, Stage
-from .frames import moved, split
+from .frames import moved, norm, split
 from .freeing import free_buried
 from .model import Cast
 from .shots import Battery
@@ -53,6 +54,13 @@ class Play:
         )
         self._start(places, turns)
         self.batteries = [Battery(self.simulation, each) for each in stage.cannons]
+        shots = {actor for each in stage.cannons for actor in each.shots}
+        self._absences = [
+            Absence(self.simulation, self.cast.firsts[actor], hidden)
+            for actor, hidden in stage.hidden.items()
+            if actor not in shots
+        ]
+        self._can_hide = np.isin(np.arange(len(bodies)), [each.body for each in self._absences])
 
     def _read(self, series: list[Floats]) -> tuple[Floats, Floats, Floats, Floats]:
         """The bodies' places and rotations in the world, and then in their parents."""
@@ -97,6 +105,14 @@ class Play:
             start.inv() * end
         ).as_rotvec() * self.stage.fps
 
+    def _animated(self, frame: int, root: int) -> RootState:
+        """Return what its animation does with a root from this frame to the next."""
+        start, end = Rotation.from_quat(self._turns[frame : frame + 2, root], scalar_first=True)
+        velocity = (self._places[frame + 1, root] - self._places[frame, root]) * self.stage.fps
+        spin = (start.inv() * end).as_rotvec() * self.stage.fps
+        is_cut = norm(velocity) > _CUT
+        return RootState(self._places[frame, root], self._turns[frame, root], velocity * (not is_cut), spin)
+
     def frames(self) -> Iterator[int]:
         """Yield each frame's number, from 0, with the bodies at that frame."""
         simulation, bodies = self.simulation, self.cast.bodies
@@ -104,6 +120,8 @@ class Play:
         for frame in range(len(self._places) - 1):
             simulation.surroundings.go_to(frame)
             self._direct(frame)
+            for absence in self._absences:
+                absence.serve(frame, self._animated(frame, absence.body))
             is_scripted = (bodies["strength"] > 1) & (simulation.actors["vigour"][bodies["actor"]] == 1)
             released = np.flatnonzero(
                 was_scripted & ~is_scripted & (bodies["parent"] < 0) & (bodies["is_stowed"] == 0)
@@ -111,7 +129,7 @@ class Play:
             self.notes += (
                 free_buried(simulation, released, self.simulation.centres()) if len(released) else []
             )
-            was_scripted = is_scripted
+            was_scripted = is_scripted | (bodies["is_stowed"] > 0) & self._can_hide
             yield frame
             number = self.stage.first_frame + frame + 1
             try:
@@ -192,7 +210,9 @@ class Play:
         for body in np.flatnonzero((bodies["grip"] >= 0) & (bodies["pinned"] == 0)):
             other = bodies[bodies["grip"][body]]
             bodies["grip_at"][body] = (centres[body] - other["place"]) @ matrices(other["turn"])
-        bodies["pinned"], bodies["pin"] = self._pinned[frame], held[:, None]
+        hidden = [each.body for each in self._absences if each.hidden[frame]]
+        bodies["pinned"] = self._pinned[frame] & ~np.isin(bodies["grip"], hidden)
+        bodies["pin"] = held[:, None]
         for body, series in self._carriers.items():
             bodies["pin"][body, 1] = moved(series[frame + 1] @ np.linalg.pinv(series[frame]), held[body])
 

@@ -14,6 +14,7 @@ from .turns import quaternions
 _DEPTH = 2000.0  # metres below the scene, where unused ones wait
 _LIFE = 5.0  # seconds
 _SPENT_BOUNCE = 0.25
+_UNTURNED = np.eye(4)[0]
 
 
 def within_cone(direction: Floats, angle: float, random: np.random.Generator) -> Floats:
@@ -23,12 +24,12 @@ def within_cone(direction: Floats, angle: float, random: np.random.Generator) ->
     return norm(direction) * axes_along(direction, Z) @ (aside * np.cos(turn), along, aside * np.sin(turn))
 
 
-def stow(simulation: Simulation, body: int) -> None:
+def stow(simulation: Simulation, body: int, rotation: Floats = _UNTURNED) -> None:
     """Put a prop out of the way, at rest."""
     record = simulation.bodies[body]
     record["is_stowed"], record["support"] = 1, 1
     simulation.put(
-        body, record["stowed_at"] + (4 * record["bound"] * body, 0, -_DEPTH), np.eye(4)[0], 0 * Z, 0 * Z
+        body, record["stowed_at"] + (4 * record["bound"] * body, 0, -_DEPTH), rotation, 0 * Z, 0 * Z
     )
 
 

@@ -139,6 +139,7 @@ class Simulation:
         # A small prop needs no shorter step than a doll does: it has no joints to turn.
         sizes = np.where(bodies["load"] == bodies["mass"], np.maximum(scales, 1), np.maximum(scales, 0.05))
         usual = seconds / (_LONGEST_STEP * min(np.sqrt(sizes.min()), 1.5))
+        usual = max(usual, self.surroundings.moving.steps[0])
         hurried = seconds * (self.actors["pace"][bodies["actor"]] / sizes).max() / _LONGEST_TRAVEL
         return seconds / np.ceil(np.clip(hurried, usual, _FINEST * usual) - 1e-9)
 

@@ -1,7 +1,7 @@
 """The triangles near a place, of still and of moving meshes alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -34,56 +34,80 @@ from .world import World, corners_of
 NORMAL, VELOCITIES, ABOUT = 3, 4, 7
 MOST_NEAR = 1 << 20
 _EVERYWHERE = 1e30, 1e30, 1e30
+_NOWHERE = np.full((1, 3), -1e9)  # the one vertex of the triangles that are not in use
 
 
 class Moving(NamedTuple):
-    """Triangles that go straight from one frame's place to the next's."""
+    """Triangles that go from one frame's place to the next's, in one straight line or several."""
 
-    corners: Floats  # (2, 3 x triangles, 3)
+    corners: Floats  # (most steps + 1, 3 x triangles, 3)
     boxes: Floats
     shapes: Integers
+    steps: Integers  # one number: the straight lines in this frame
 
 
 @dataclass
 class Surroundings:
-    """Shapes are numbered with the still ones first."""
+    """Shapes are numbered with the still ones first. The arrays of `moving` are written in place."""
 
     world: World
     moving: Moving
     movers: Sequence[Mover]
-    corners: Integers  # into all the movers' vertices, in the tree's order
     surfaces: Floats  # each shape's friction and bounce
+    _present: list[int] | None = None  # the movers that are in the tree
+    _corners: Integers = field(init=False)  # into all their vertices, in the tree's order
 
     @classmethod
     def of(cls, shapes: Sequence[Shape], movers: Sequence[Mover] = ()) -> Self:
-        firsts = np.cumsum([0, *(each.vertices.shape[1] for each in movers)])
-        faces = np.vstack(
-            [np.empty((0, 3), int), *(each.faces + at for each, at in zip(movers, firsts, strict=False))]
+        arrivals = {each.start for each in movers}
+        count = max(
+            (sum(len(each.faces) for each in movers if each.exists_at(at)) for at in arrivals), default=0
         )
-        owners = len(shapes) + np.repeat(np.arange(len(movers)), [len(each.faces) for each in movers]).astype(
-            int
+        steps = max((each.steps_in(frame) for each in movers for frame in each.subframes), default=1)
+        moving = Moving(
+            np.zeros((steps + 1, 3 * count, 3)),
+            np.zeros((2 * tree.leaves_for(count), 6)),
+            np.zeros(count, int),
+            np.ones(1, int),
         )
-        triangles = _places(movers, 0)[faces]
-        # Set far apart, each mesh gets branches of its own, which stay tight wherever it goes.
-        apart = 2 * np.abs(triangles).max(initial=0) * (owners - len(shapes))[:, None] * (1, 0, 0)
-        order, boxes = tree.build(triangles.min(axis=1) + apart, triangles.max(axis=1) + apart)
-        moving = Moving(np.zeros((2, faces.size, 3)), boxes, owners[order])
         every: list[Shape | Mover] = [*shapes, *movers]
         surfaces = np.array([(each.friction, each.bounce) for each in every], np.float64).reshape(-1, 2)
-        made = cls(World.of(shapes), moving, movers, faces[order].ravel(), surfaces)
+        made = cls(World.of(shapes), moving, movers, surfaces)
         made.go_to(0)
         return made
 
     def go_to(self, frame: int) -> None:
         """The interval that starts at this frame."""
-        if len(self.corners):
-            for end in range(2):
-                _places(self.movers, frame + end).take(self.corners, axis=0, out=self.moving.corners[end])
-            _refit(self.moving, np.empty((len(self.moving.shapes), 6)))
+        if not len(self.moving.shapes):
+            return
+        present = [number for number, each in enumerate(self.movers) if each.exists_at(frame)]
+        if present != self._present:
+            self._sort(present, frame)
+        movers = [self.movers[number] for number in present]
+        steps = self.moving.steps[0] = max((each.steps_in(frame) for each in movers), default=1)
+        for step in range(steps + 1):
+            _places(movers, frame, step / steps).take(self._corners, axis=0, out=self.moving.corners[step])
+        _refit(self.moving, np.empty((len(self.moving.shapes), 6)))
+
+    def _sort(self, present: list[int], frame: int) -> None:
+        """Put the triangles of these movers in the order of a new tree."""
+        movers, count = [self.movers[number] for number in present], len(self.moving.shapes)
+        firsts = np.cumsum([0, *(each.vertices.shape[1] for each in movers)])
+        counts = [len(each.faces) for each in movers]
+        unused = np.full((count - sum(counts), 3), firsts[-1])
+        faces = np.vstack([*(each.faces + at for each, at in zip(movers, firsts, strict=False)), unused])
+        owners = np.repeat([*present, 0], [*counts, len(unused)])
+        places = _places(movers, frame, 0)
+        triangles = places[faces]
+        # Set far apart, each mesh gets branches of its own, which stay tight wherever it goes.
+        apart = 2 * np.abs(places[:-1]).max(initial=0) * owners[:, None] * (1, 0, 0)
+        order, _ = tree.build(triangles.min(axis=1) + apart, triangles.max(axis=1) + apart)
+        self.moving.shapes[:] = len(self.surfaces) - len(self.movers) + owners[order]
+        self._present, self._corners = present, faces[order].ravel()
 
 
-def _places(movers: Sequence[Mover], frame: int) -> Floats:
-    return np.vstack([np.empty((0, 3)), *(each.places_at(frame) for each in movers)])
+def _places(movers: Sequence[Mover], frame: int, fraction: float) -> Floats:
+    return np.vstack([*(each.places_within(frame, fraction) for each in movers), _NOWHERE])
 
 
 @kernel
@@ -91,7 +115,8 @@ def _refit(moving: Moving, swept: Floats) -> None:
     for face in range(len(swept)):
         box = empty_box()
         for corner in range(3 * face, 3 * face + 3):
-            box = enclose(enclose(box, row(moving.corners[0], corner)), row(moving.corners[1], corner))
+            for step in range(moving.steps[0] + 1):
+                box = enclose(box, row(moving.corners[step], corner))
         widen(swept[face], box, 0.0)
     refit(moving.boxes, swept)
 
@@ -150,7 +175,10 @@ def moving_within(
     moving: Moving, share: float, seconds: float, middle: Vector, half: Vector, near: Floats, count: int
 ) -> int:
     """Add those that are in the box during a frame of `seconds`, as they are at `share` of it."""
-    starts, ends = moving.corners[0], moving.corners[1]
+    steps = moving.steps[0]
+    step = min(int(share * steps), steps - 1)
+    share, seconds = share * steps - step, seconds / steps
+    starts, ends = moving.corners[step], moving.corners[step + 1]
     leaf = next_overlap(moving.boxes, 1, middle, half)
     while leaf:
         for face in range(*items_of(moving.boxes, leaf, len(moving.shapes))):

@@ -14,12 +14,16 @@ Box = tuple[Vector, Vector]
 _LEAF_ITEMS = 4
 
 
+def leaves_for(count: int) -> int:
+    return 1 << (max(count - 1, 0) // _LEAF_ITEMS).bit_length()
+
+
 def build(low: Floats, high: Floats) -> tuple[Integers, Floats]:
     """From each item's box: the order to store the items in, and the nodes' boxes, (2L, 6)."""
     count = len(low)
     if not count:
         return np.empty(0, np.int32), np.zeros((2, 6), low.dtype)
-    leaves = 1 << ((count - 1) // _LEAF_ITEMS).bit_length()
+    leaves = leaves_for(count)
     # Sorting these rows, and not indices to them, keeps the search for medians in the cache.
     centres, order = ((low + high) / 2).astype(np.float32), np.arange(count, dtype=np.int32)
     _split_at_medians(centres, order, leaves)
