@@ -86,7 +86,7 @@ def _blender_lanes(paths: list[str]) -> list[list[_Suite]]:
     lanes = [starting("")]
     for blender in blenders.for_tests() if system or inside else []:
         script = "-b", "--python-exit-code", "1", "-P", CHECKOUT / "tools" / "pytest_in_blender.py"
-        command = blender.command(*script, "--", _pure_pytest(), *inside)
+        command = blender.command(*script, "--", pure_pytest(), *inside)
         within = [_Suite(f"tests in {blender}", command, blender.environment())] if inside else []
         lanes.append(starting(blender.name) + within)
     return lanes
@@ -128,7 +128,7 @@ def _within(suite: str, paths: list[str]) -> list[str]:
     return [path for path in paths if Path(path).resolve().is_relative_to(folder)]
 
 
-def _pure_pytest() -> Path:
+def pure_pytest() -> Path:
     """A folder with pytest, which is pure Python and so runs in any Blender."""
     pin = next(line for line in (LOCKS / "dev.txt").read_text().splitlines() if line.startswith("pytest=="))
     folder = CACHE / "python" / pin.replace("==", "-")

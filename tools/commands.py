@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import blenders, checks, repository
+from . import blenders, checks, outputs, repository
 from .environment import (
     CACHE,
     CHECKOUT,
@@ -60,8 +60,8 @@ def gallery(options: argparse.Namespace) -> int:
     folder.mkdir(parents=True, exist_ok=True)
 
     def render(name: str) -> int:
-        outputs = "-o", folder / f"{name}.blend", "--render", folder / f"{name}.png"
-        return blender.call("-c", "ridgelift", "sample", name, *outputs, "--resolution", *options.resolution)
+        files = "-o", folder / f"{name}.blend", "--render", folder / f"{name}.png"
+        return blender.call("-c", "ridgelift", "sample", name, *files, "--resolution", *options.resolution)
 
     return max(map(render, options.names or sample_names()))
 
@@ -127,6 +127,12 @@ def main(words: list[str]) -> int:
     command = commands.add_parser("bench", help="time Ridgelift beside its peers")
     command.add_argument("name", nargs="?", choices=_BENCHMARKS)
     command.set_defaults(action=bench)
+    command = commands.add_parser("outputs", help="record every feature's outputs, or check against that")
+    command.add_argument("mode", choices=("record", "check"))
+    command.add_argument(
+        "names", nargs="*", metavar="NAME", help="part of a name, such as terrain or sample_"
+    )
+    command.set_defaults(action=lambda options: outputs.record_or_check(options.mode, options.names))
     command = commands.add_parser("reference", help="write docs/reference.md from the settings")
     command.set_defaults(action=reference)
     command = commands.add_parser("blender", help="run the newest Blender with this checkout's extension")
