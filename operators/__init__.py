@@ -11,7 +11,7 @@ from ..addon.bodies import shapes_overlay
 from ..addon.hill import building
 from ..addon.hill import properties as hill_properties
 from ..addon.live import bindings
-from ..addon.scene import survey_origin
+from ..addon.scene import georeference, survey_origin
 from . import (
     add_mountains,
     add_ski_hill,
@@ -73,6 +73,7 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.depsgraph_update_post, building.follow_moves),
     (handlers.load_pre, flying.leave_file),
     (handlers.load_pre, shapes_overlay.hide),
+    (handlers.depsgraph_update_post, georeference.follow_updates),
     (handlers.load_post, survey_origin.upgrade_file),
     (handlers.undo_pre, flying.before_undo),
     (handlers.redo_pre, flying.before_undo),

@@ -59,7 +59,7 @@ class Importing(JobOperator):
             stand_by()  # A build usually follows.
         first = next(iter(found.values()))
         systems = (each.cloud.crs for each in found.values())
-        survey_origin.adopt(context.scene, first.anchor, next(filter(None, systems), None))
+        survey_origin.adopt(context.scene, first.anchor, next(filter(None, systems), None), first.height_unit)
         added = [scans.add_scan(context, self.paths()[number].stem, each) for number, each in found.items()]
         result = list(found.values())
         objects.select_only(context, added)

@@ -33,4 +33,5 @@ class RIDGELIFT_OT_move_in_survey(Operator):
         moved = georeference.of_scene(scene).after(active.matrix_world)
         georeference.write(active.data, replace(moved, is_moved=True))
         east, north, height = moved.matrix[:3, 3]
-        self.report({"INFO"}, f"{active.name} is now at {east:,.2f} E, {north:,.2f} N, {height:,.2f} m")
+        place = f"{east:,.2f} E, {north:,.2f} N, {height:,.2f} m"
+        self.report({"INFO"}, f"{active.name} is now at {place} ({moved.system_name})")

@@ -14,6 +14,14 @@ from .parts import Sidebar, button, fields, folded, hint, paragraph, passing, se
 _AXES = "East", "North", "Height"
 
 
+def _draw_origin(layout: Any, name: str, surveyed: georeference.Georeference) -> None:
+    column = layout.box().column(align=True)
+    column.label(text=name, icon="WORLD")
+    column.label(text=surveyed.system_name)
+    for axis, metres in zip(_AXES, surveyed.matrix[:3, 3], strict=True):
+        column.label(text=f"{axis}: {metres:,.0f} m")
+
+
 class RIDGELIFT_PT_scan(Sidebar):
     bl_label = "Scan"
 
@@ -45,10 +53,10 @@ class RIDGELIFT_PT_scan(Sidebar):
             clean.outline = getattr(settings.cleaning.outline, "name", "")
             body.operator("ridgelift.find_ground", icon="IPO_EASE_IN_OUT")
         if body := section(layout, "Survey Origin"):
-            body.label(text=f"Of {active.name}" if own else "Of the scene")
-            column = body.column(align=True)
-            for name, metres in zip(_AXES, own.matrix[:3, 3] if own else origin, strict=True):
-                column.label(text=f"{name}: {metres:,.0f} m")
+            if own:
+                _draw_origin(body, active.name, own)
+            if origin is not None:
+                _draw_origin(body, "Scene", georeference.of_scene(context.scene))
             body.operator("ridgelift.move_in_survey", icon="OBJECT_ORIGIN")
 
 

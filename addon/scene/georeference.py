@@ -1,9 +1,11 @@
 """The survey position and coordinate system that each scan and terrain carries in its mesh.
 
 It goes wherever the mesh goes, and moving the object does not change it. Apply Transform and Set Origin
-rewrite the mesh's coordinates, so a few vertices are tagged as landmarks, from which that is undone.
+rewrite the mesh's coordinates, which shows in a few landmark vertices that change while they stay put in
+the world. What was last seen of them is kept in the file, so that this holds through undo and redo.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,14 +13,15 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.bodies.frames import moved
 from ...core.errors import RidgeliftError
-from ...core.scan.landmarks import restoring_transform
 from ...core.scan.settings import SAME_SITE
-from . import attributes, records, survey
+from . import records, survey
 
 _FIELD = "georeference"
-_TAGS = ".ridgelift_landmark"  # 1 to _LANDMARKS on the landmarks, and 0 elsewhere
-_LANDMARKS = 64
+_LAST_MATRIX = "ridgelift_last_matrix"  # on the object, since several may share a mesh
+_LANDMARKS = 8
+_TOLERANCE = 1e-5  # of the coordinates' size, which allows for single precision
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Georeference:
     matrix: Floats  # from some coordinates to survey metres
     crs: str | None  # WKT
     is_moved: bool = False  # The user has put it there with Move in Survey.
+
+    @property
+    def system_name(self) -> str:
+        return self.crs.split('"')[1] if self.crs else "No coordinate system"
 
     def after(self, matrix: Any) -> "Georeference":
         """Return the georeference of the coordinates that `matrix` takes to these."""
@@ -41,19 +48,13 @@ def at(origin: Any, crs: str | None) -> Georeference:
 
 def write(mesh: Any, georeference: Georeference) -> None:
     """Store the georeference of the mesh's coordinates as they are now."""
-    if _TAGS in mesh.attributes:
-        mesh.attributes.remove(mesh.attributes[_TAGS])
-    tags = mesh.attributes.new(_TAGS, "INT8", "POINT").data
-    indices = np.random.default_rng(0).choice(len(tags), min(_LANDMARKS, len(tags)), replace=False).tolist()
-    for tag, index in enumerate(indices, 1):
-        tags[index].value = tag
     if not records.has(mesh):
         records.write(mesh, "surveyed mesh")
     records.read(mesh)[_FIELD] = {
         "matrix": georeference.matrix.ravel().tolist(),
         "crs": georeference.crs or "",
         "is_moved": georeference.is_moved,
-        "landmarks": [each for index in indices for each in mesh.vertices[index].co],
+        "landmarks": _landmarks_of(mesh).ravel().tolist(),
     }
 
 
@@ -77,12 +78,13 @@ def of(scene: bpy.types.Scene, target: Any) -> Georeference | None:
 
     A mesh that never had one of its own is where it stands in the scene's survey.
     """
+    follow_applied_transform(target)
     own, world = stored(target), of_scene(scene)
     if not own:
         return None if _came_from_a_survey(target) else world.after(target.matrix_world)
     # A tile that named no system has that of the tiles beside it.
     crs = own.crs or (world.crs if are_near(own, world) else None)
-    return Georeference(own.matrix @ _undoing_applied(target), crs, own.is_moved)
+    return Georeference(own.matrix, crs, own.is_moved)
 
 
 def required(scene: bpy.types.Scene, target: Any) -> Georeference:
@@ -121,23 +123,33 @@ def _came_from_a_survey(target: Any) -> bool:
     return not tokens or any(tokens)
 
 
-def _undoing_applied(target: Any) -> Floats:
-    """Return the matrix from the mesh's coordinates now to those that it had when it was georeferenced."""
-    is_editing = target.mode == "EDIT"
-    if is_editing:
-        target.update_from_editmode()
-    mesh = target.data.copy() if is_editing else target.data  # Attributes are hidden in Edit Mode.
-    try:
-        if _TAGS not in mesh.attributes:
-            return np.eye(4)
-        tags = attributes.read(mesh, _TAGS)
-        tagged = np.flatnonzero(tags)
-        numbers, first = np.unique(
-            tags[tagged], return_index=True
-        )  # Subdividing copies tags to new vertices.
-        now = np.reshape([mesh.vertices[index].co[:] for index in tagged[first].tolist()], (-1, 3))
-    finally:
-        if is_editing:
-            bpy.data.meshes.remove(mesh)
-    before = np.reshape(records.read(target.data)[_FIELD]["landmarks"], (-1, 3))
-    return restoring_transform(now, before.take(numbers - 1, axis=0, mode="clip"))
+def follow_applied_transform(target: Any) -> None:
+    """Keep an object's georeference true if its transform has been applied since it was last seen."""
+    own = stored(target)
+    if not own or target.mode == "EDIT" or target.library or target.data.library:
+        return
+    field, matrix = records.read(target.data)[_FIELD], np.array(target.matrix_world)
+    last_matrix = np.reshape(target.get(_LAST_MATRIX, matrix), (4, 4))
+    before, now = np.reshape(field["landmarks"], (-1, 3)), _landmarks_of(target.data)
+    if not np.array_equal(before, now):
+        expected = moved(last_matrix, before)
+        tolerance = _TOLERANCE * np.abs(expected).max(initial=1)
+        if before.shape == now.shape and np.allclose(moved(matrix, now), expected, rtol=0, atol=tolerance):
+            field["matrix"] = (own.matrix @ np.linalg.pinv(last_matrix) @ matrix).ravel().tolist()
+        field["landmarks"] = now.ravel().tolist()
+    target[_LAST_MATRIX] = matrix.ravel().tolist()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def follow_updates(_scene: bpy.types.Scene, depsgraph: Any) -> None:
+    for update in depsgraph.updates:
+        if isinstance(update.id, bpy.types.Object):
+            with suppress(RidgeliftError):  # A record from a newer version is refused when it is used.
+                follow_applied_transform(update.id.original)
+
+
+def _landmarks_of(mesh: Any) -> Floats:
+    """Return the positions of a few vertices, spread through the mesh's list."""
+    count = len(mesh.vertices)
+    indices = np.linspace(0, count - 1, min(_LANDMARKS, count)).astype(int).tolist()
+    return np.reshape([mesh.vertices[index].co[:] for index in indices], (-1, 3))

@@ -12,6 +12,7 @@ from ...core.scan.settings import SAME_SITE, SurveyOrigin
 from . import georeference, records, survey, terrains
 
 _IS_UPGRADED = "objects_are_georeferenced"
+_HEIGHT_UNIT = "height_unit"
 
 
 def in_use(scene: bpy.types.Scene) -> SurveyOrigin | None:
@@ -25,21 +26,29 @@ def in_use(scene: bpy.types.Scene) -> SurveyOrigin | None:
         own.crs in (None, world.crs) and georeference.are_near(own, world) for own in surveyed.values()
     )
     if records.is_a(scene, "survey") and any(belonging):
-        return SurveyOrigin(tuple(world.matrix[:3, 3].tolist()), world.crs)
+        return SurveyOrigin(
+            tuple(world.matrix[:3, 3].tolist()), world.crs, records.read(scene).get(_HEIGHT_UNIT)
+        )
     appended = next(iter(surveyed))
     own = georeference.required(scene, appended)
     origin = own.matrix[:3, 3] - survey.in_metres(scene, appended.matrix_world)[:3, 3]
     return SurveyOrigin(tuple(origin.tolist()), own.crs)
 
 
-def adopt(scene: bpy.types.Scene, anchor: Sequence[float], crs: str | None) -> None:
+def adopt(
+    scene: bpy.types.Scene, anchor: Sequence[float], crs: str | None, height_unit: float | None = None
+) -> None:
     """Take a scan's anchor and system, unless the scene's own are in use or belong to the same site."""
     origin = survey.origin_of(scene)
     if current := in_use(scene):
-        origin, crs = np.array(current.origin), current.crs or crs
+        origin = np.array(current.origin)
+        crs = current.crs or crs
+        height_unit = current.height_unit or height_unit
     elif origin is None or np.linalg.norm(origin - anchor) > SAME_SITE:
         origin = np.array(anchor)
     records.write(scene, "survey", origin=origin.tolist(), crs=crs or "", **{_IS_UPGRADED: True})
+    if height_unit:
+        records.read(scene)[_HEIGHT_UNIT] = height_unit
 
 
 def upgrade(scene: bpy.types.Scene) -> None:
@@ -53,6 +62,7 @@ def upgrade(scene: bpy.types.Scene) -> None:
         is_local_mesh = each.type == "MESH" and not each.data.library and each.mode != "EDIT"
         if is_local_mesh and not georeference.of(scene, each):
             georeference.write(each.data, world.after(terrains.as_built(each)))
+            georeference.follow_applied_transform(each)
     records.read(scene)[_IS_UPGRADED] = True
 
 

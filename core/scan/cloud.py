@@ -95,3 +95,4 @@ class AnchoredCloud:
 
     cloud: PointCloud
     anchor: tuple[float, float, float]
+    height_unit: float  # metres in the unit that the file's heights were in

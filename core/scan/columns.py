@@ -11,10 +11,11 @@ from .source import COLOURS, Declared
 from .units import unit_named, unit_words
 
 _LONGITUDE = "lon long lng longitude"
+_DEPTH = "depth tiefe"
 _NAMES = {
     "x": f"x east easting eastings rechtswert ost {_LONGITUDE} e",
     "y": "y north northing northings hochwert nord lat latitude n",
-    "z": "z el elev elevation height alt altitude level höhe hoehe h",
+    "z": f"z el elev elevation height alt altitude level höhe hoehe h {_DEPTH}",
     "red": "red r rf",
     "green": "green g gf",
     "blue": "blue b bf",
@@ -66,7 +67,9 @@ def declared_by(names: Sequence[str], roles: dict[str, int]) -> Declared:
     """Return the frame that headers such as "Easting (ft)" and "longitude" declare."""
     east, up = names[roles["x"]], names[roles["z"]]
     is_longitude = set(_words_of(east)) & set(_LONGITUDE.split())
-    return Declared("EPSG:4326" if is_longitude else None, unit_named(east), unit_named(up))
+    names_depths = bool(set(_words_of(up)) & set(_DEPTH.split()))
+    crs = "EPSG:4326" if is_longitude else None
+    return Declared(crs, unit_named(east), unit_named(up), names_depths=names_depths)
 
 
 def guessed(rows: Floats, is_pts: bool) -> dict[str, int]:

@@ -5,6 +5,7 @@ first, then a unit that the file states outright, and then the axes of its coord
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -54,11 +55,20 @@ class Placement:
                 raise RidgeliftError(_DEGREES)
             notes.append("it names no unit, so metres are assumed; set Units if it is in feet")
         units = np.array([horizontal or 1.0, horizontal or 1.0, _height_unit(declared, settings, system)])
+        if declared.names_depths and middle[2] * units[2] > 0:  # Some list depths as negative already.
+            units[2] *= -1
+        is_by_default = settings.height_units == settings.units == "AUTO" and not settings.crs.strip()
+        if is_by_default and not declared.vertical and units[2] == 1 and units[0] != 1:
+            notes.append(
+                "its system has heights in metres, unlike its X and Y; set Height Units if that is wrong"
+            )
         axes = _axes_of(system, settings)
         if not system or not system.geodetic_crs:
             return cls(units, axes, None, None, tuple(notes))
         site = middle * units / unit_of(system)
         target = pyproj.CRS.from_wkt(wkt) if wkt else true_scale_system(system, site)
+        if not wkt and target is not system:
+            notes.append(f"it is projected to {target.name}, so that its distances are true")
         return cls(units, axes, system, target, tuple(notes))
 
     @property
@@ -90,6 +100,17 @@ def height_unit(declared: Declared, settings: FileSettings) -> float:
     return _height_unit(declared, settings, system)
 
 
+def states_heights(declared: Declared) -> bool:
+    """Return whether a file says what unit its heights are in."""
+    return bool(declared.vertical or declared.vertical_crs or height_axis_of(parsed(declared.crs)))
+
+
+def is_same_system(first: str | None, second: str | None) -> bool:
+    """Return whether both texts describe one horizontal system."""
+    one, other = parsed(first), parsed(second)
+    return bool(one and other and one.to_2d().equals(other.to_2d(), ignore_axis_order=True))
+
+
 def unit_of(crs: pyproj.CRS | str | None) -> float:
     """Return the metres in a system's horizontal unit, or 1 if that is no length."""
     system = pyproj.CRS.from_user_input(crs) if crs else None
@@ -104,6 +125,7 @@ def height_axis_of(crs: pyproj.CRS | str | None) -> float | None:
     return None
 
 
+@lru_cache
 def parsed(crs: str | None) -> pyproj.CRS | None:
     """Return the system that this text describes, or None if it describes none."""
     try:
@@ -162,7 +184,7 @@ def _height_unit(declared: Declared, settings: FileSettings, system: pyproj.CRS 
         own_unit = None if own_horizontal == abs(own_unit) else own_unit
     chosen_unit = METRES_PER_UNIT.get(settings.height_units) or METRES_PER_UNIT.get(settings.units)
     size = abs(chosen_unit or chosen_axis or own_unit or horizontal)
-    return size if (chosen_axis or own_axis or 1) > 0 else -size
+    return size if (chosen_axis or own_axis or declared.vertical or 1) > 0 else -size
 
 
 def _axes_of(system: pyproj.CRS | None, settings: FileSettings) -> Floats | None:

@@ -22,8 +22,11 @@ from .source import Declared, Source, check_count
 from .units import unit_named
 
 _DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT"}
-_HEIGHT_BANDS = "elevation height dtm dem dsm z idw mean median min max".split()  # noqa: SIM905 (best first)
+_HEIGHT_BANDS = "elevation height dtm dem dsm z depth idw mean median min max".split()  # noqa: SIM905 (best first)
+_ERROR_BANDS = {"uncertainty", "error", "stdev", "std", "sigma", "accuracy", "quality", "mask", "count"}
 _CLASS_OF_SPIKE = np.array([GROUND, HIGH_NOISE, LOW_NOISE], np.uint8)  # indexed by 0, 1 and -1
+_KEEP = "; Keep All Heights would keep them"
+_MARGIN_ROWS = max(spikes.RADIUS, voids.FRINGE_CELLS + 1)
 _CELLS_AT_ONCE = 8_000_000
 _LARGEST_VALUE = 2e9  # Beyond it lie only the limits of the sample types, which stand for no data.
 _NUMERALS = b"0123456789.,+-eE \t\r\n\x1a"
@@ -64,7 +67,9 @@ def source_of(path: Path, settings: FileSettings) -> Source:
         scale, offset = grid.scales[band - 1], grid.offsets[band - 1]
         # An ASCII grid's system is its .prj, of which GDAL drops the heights' unit.
         crs = grid.crs.to_wkt() if grid.crs and grid.driver != "AAIGrid" else None
-        declared = with_prj(Declared(crs, vertical=unit_named(grid.units[band - 1] or "")), path)
+        unit = unit_named(grid.units[band - 1] or "")
+        names_depths = "depth" in _words_in(grid.descriptions[band - 1])
+        declared = with_prj(Declared(crs, vertical=unit, names_depths=names_depths), path)
     cell_size = _cell_size(transform, settings.crs.strip() or declared.crs)
     metres_per_value = abs(scale * height_unit(declared, settings))
 
@@ -74,7 +79,7 @@ def source_of(path: Path, settings: FileSettings) -> Source:
             overview = _overview(grid, band)
             ranges = [] if settings.keep_heights else voids.void_ranges(overview, metres_per_value, cell_size)
             for top, values, own in _strips(grid, band, size, overview):
-                is_void = voids.is_within(values, ranges)
+                is_void = voids.find_voids(values, ranges, metres_per_value, cell_size)
                 values[is_void] = np.nan
                 has_height = ~np.isnan(values[own])
                 rows, columns = np.array(np.nonzero(has_height)) + [[top + 0.5], [0.5]]
@@ -90,16 +95,18 @@ def source_of(path: Path, settings: FileSettings) -> Source:
                 void_count += np.count_nonzero(is_void[own])
                 yield PointCloud(positions, classes, np.zeros(len(rows), bool))
         if void_count:
-            notes.append(f"{void_count:,} cells hold a value that stands for no data, and are left out")
+            notes.append(
+                f"{void_count:,} cells hold a value that seems to mean no data, and are left out{_KEEP}"
+            )
         if spike_count:
-            notes.append(f"{spike_count:,} cells are spikes or pits, and are classed as noise")
+            notes.append(f"{spike_count:,} cells are spikes or pits, and are classed as noise{_KEEP}")
 
     return Source(count, batches, declared, notes)
 
 
 def _height_band(grid: Any) -> int:
     """Return the number of the band that holds the heights, by its name or else the first."""
-    words = [re.findall("[a-z]+", (description or "").lower()) for description in grid.descriptions]
+    words = [() if _ERROR_BANDS.intersection(own) else own for own in map(_words_in, grid.descriptions)]
     named = (band for name in _HEIGHT_BANDS for band, own in enumerate(words, 1) if name in own)
     band = next(named, None)
     kind = grid.colorinterp[0].name
@@ -109,6 +116,10 @@ def _height_band(grid: Any) -> int:
     if is_picture and not band:
         raise RidgeliftError("it is a picture, not heights; to colour a terrain, drape it as a photo")
     return band or 1
+
+
+def _words_in(description: str | None) -> list[str]:
+    return re.findall("[a-z]+", (description or "").lower())
 
 
 def _cell_size(transform: Any, crs: str | None) -> float:
@@ -138,7 +149,7 @@ def _strips(grid: Any, band: int, size: int, overview: Floats) -> Iterator[tuple
     """Yield each strip's first row, its values with a margin of rows, and the slice without that margin."""
     step = max(min(size, _CELLS_AT_ONCE) // grid.width, 1)
     for top in range(0, grid.height, step):
-        first, last = max(top - spikes.RADIUS, 0), min(top + step + spikes.RADIUS, grid.height)
+        first, last = max(top - _MARGIN_ROWS, 0), min(top + step + _MARGIN_ROWS, grid.height)
         if overview.shape == grid.shape:
             values = overview[first:last].copy()
         else:

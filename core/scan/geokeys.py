@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import laspy
 
-from .crs import parsed
+from .crs import is_same_system, parsed
 from .source import Declared
 from .units import unit_with_code
 
@@ -24,7 +24,7 @@ def declared_by(header: laspy.LasHeader) -> Declared:
     by_wkt, by_keys = parsed(wkt), parsed(keyed.crs)
     if not by_wkt:
         return replace(keyed, crs=keyed.crs or wkt)
-    has_same_system = by_keys and by_wkt.to_2d().equals(by_keys, ignore_axis_order=True)
+    has_same_system = is_same_system(wkt, keyed.crs)
     if header.global_encoding.wkt or header.point_format.id >= _FIRST_WKT_FORMAT:
         # Keys for the same system are not stale, and may know the heights' unit where the WKT does not.
         knows_heights = has_same_system and len(by_wkt.axis_info) == 2

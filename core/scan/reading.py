@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from .. import progress
 from ..arrays import Floats
 from ..errors import RidgeliftError, about
 from .cloud import PointCloud, joined
-from .crs import Placement
+from .crs import Placement, height_unit, is_same_system, parsed, states_heights, unit_of
 from .prj import with_prj
 from .selection import selected
 from .settings import READERS, SAME_SITE, SUFFIXES, ScanSettings, SurveyOrigin
@@ -26,6 +27,7 @@ MOST_IN_MEMORY = 500_000_000
 BATCH = 1_000_000
 _FARTHEST = 1e9  # metres
 _SITE_SAMPLE = 1000
+_SHORE_HEIGHT = 5.0  # metres; land beside the sea comes down to this somewhere
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Reading:
         """Check every header before any points are read."""
         self.crs = None
         self.sources = {}
+        self.height_units: dict[int, float] = {}  # metres in the unit of each file that has been read
         self._notes: dict[int, list[str]] = defaultdict(list)
         self._sites: list[tuple[Declared, Floats]] = []  # the frame and middle of each file that is placed
         for number, path in enumerate(self.paths):
@@ -64,7 +67,41 @@ class Reading:
 
     def batches(self, size: int = BATCH) -> Iterator[tuple[int, PointCloud]]:
         """Yield points with their file's number. They are cropped and chosen by class, but not cleaned."""
-        done, kept, total = 0, 0, self.count
+        kept = 0
+        for number, batch in self._without_blank_tiles(self._all_batches(size)):
+            batch = batch.where(selected(batch, self.settings))
+            kept += len(batch.positions)
+            if len(batch.positions):
+                yield number, batch
+        self._check_some(bool(self.sources))
+        if not kept:
+            with about(*self.paths):
+                raise RidgeliftError(
+                    "no point is within the crop, which is in survey metres, and the classes"
+                )
+
+    def _without_blank_tiles(
+        self, batches: Iterator[tuple[int, PointCloud]]
+    ) -> Iterator[tuple[int, PointCloud]]:
+        """Yield the batches, less any tile of zeros that cannot be the sea because no other comes near it."""
+        zero_tiles, lowest = [], np.inf
+        for number, batch in batches:
+            heights = batch.positions[:, 2]
+            if len(self.paths) == 1 or self.settings.keep_heights:
+                yield number, batch
+            elif lowest > _SHORE_HEIGHT and not heights.any():
+                zero_tiles.append((number, batch))
+            else:
+                lowest = min(lowest, heights.min()) if lowest > _SHORE_HEIGHT else lowest
+                yield number, batch
+        if _SHORE_HEIGHT < lowest < np.inf:
+            for number in dict(zero_tiles):
+                self._notes[number].append("its heights of 0 are far below the other tiles, and are left out")
+        else:
+            yield from zero_tiles
+
+    def _all_batches(self, size: int) -> Iterator[tuple[int, PointCloud]]:
+        done, total = 0, self.count
         # A file that has lost its system comes last, so that it can take that of its neighbours.
         for number, source in sorted(self.sources.items(), key=lambda item: item[1].declared.is_blank):
             path, batches = self.paths[number], self._placed(number, size)
@@ -76,16 +113,7 @@ class Reading:
                 if batch is None:
                     break
                 done = min(done + len(batch.positions), total)
-                batch = batch.where(selected(batch, self.settings))
-                kept += len(batch.positions)
-                if len(batch.positions):
-                    yield number, batch
-        self._check_some(bool(self.sources))
-        if not kept:
-            with about(*self.paths):
-                raise RidgeliftError(
-                    "no point is within the crop, which is in survey metres, and the classes"
-                )
+                yield number, batch
 
     def clouds(self) -> dict[int, PointCloud]:
         """Return each file's points by its number, except for files with no point to keep."""
@@ -175,18 +203,44 @@ class Reading:
             declared = self._frame_of_neighbours(declared, positions)
         if declared != source.declared:
             self._notes[number].append("it names no coordinate system, so that of its neighbours is used")
+        if not states_heights(declared) and (stating := self._tile_that_states_heights(number)):
+            declared = replace(declared, vertical=height_unit(stating, ScanSettings()))
+            self._notes[number].append("it names no unit for its heights, so that of its neighbours is used")
         placement = Placement.of(declared, positions, settings, self._target)
+        self.height_units[number] = float(placement.metres_per_unit[2])
         if settings.up == "AUTO" and not placement.source and source.may_have_y_up:
             check_upright(positions)
         if not declared.is_blank and any(each.declared.is_blank for each in self.sources.values()):
             self._sites.append((declared, _middle_of(positions, placement)))
         return placement
 
+    def _tile_that_states_heights(self, number: int) -> Declared | None:
+        """Return the frame of another tile in the same format and system, if one has unusual heights."""
+        suffix, system = self.paths[number].suffix, self.sources[number].declared.crs
+        for declared in self._unusual_frames.get(suffix, ()):
+            if is_same_system(declared.crs, system):
+                return declared
+        return None
+
+    @cached_property
+    def _unusual_frames(self) -> dict[str, set[Declared]]:
+        """Return, for each file ending, the frames whose heights are not in the unit of their X and Y."""
+        frames = {(self.paths[number].suffix, each.declared) for number, each in self.sources.items()}
+        found: dict[str, set[Declared]] = defaultdict(set)
+        for suffix, declared in frames if len(frames) > 1 else ():
+            if states_heights(declared) and height_unit(declared, ScanSettings()) != unit_of(
+                parsed(declared.crs)
+            ):
+                found[suffix].add(declared)
+        return found
+
     def _frame_of_neighbours(self, blank: Declared, positions: Floats) -> Declared:
         """Return the frame of another file, or of the scene, in which these points land beside it."""
         sites = self._sites.copy()
         if self.survey and self.survey.crs:
-            sites.append((Declared(self.survey.crs), np.array(self.survey.origin)))
+            sites.append(
+                (Declared(self.survey.crs, vertical=self.survey.height_unit), np.array(self.survey.origin))
+            )
         for declared, site in sites:
             for candidate in (replace(declared, vertical=blank.vertical or declared.vertical), blank):
                 with suppress(RidgeliftError):

@@ -30,6 +30,7 @@ class SurveyOrigin:
 
     origin: tuple[float, ...]  # the survey coordinates of the world's origin, in metres
     crs: str | None  # WKT
+    height_unit: float | None = None  # metres in that of the scene's first file
 
 
 class FileSettings(Settings):

@@ -21,8 +21,9 @@ class Declared:
 
     crs: str | None = None  # anything that pyproj reads
     horizontal: float | None = None  # metres in a unit, which outrank the system's
-    vertical: float | None = None
+    vertical: float | None = None  # negative for depths
     vertical_crs: str | None = None  # where it is given apart from `crs`
+    names_depths: bool = False  # Its heights are called depths, whichever their sign.
     is_projected: bool = False  # so that a system in degrees is only its datum
 
     @property

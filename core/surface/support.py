@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..kernels import kernel
 from .grid import BinnedPoints, sample
 
 _POND_RADIUS = 3  # blocks
+_FLAT_FRACTION = 0.005  # Fewer level blocks than this are so by chance.
 _STEEPEST_GUESS = 1.5  # rise over run, away from the points
 
 
@@ -29,7 +30,8 @@ class Support:
         ceiling = ndimage.maximum_filter(highest[tuple(nearest)], 5)
         width = self.block * binned.grid.cell
         slack = np.minimum(ceiling - floor, width) + _STEEPEST_GUESS * width * np.maximum(distance - 1, 0)
-        self.floor, self.ceiling = (floor - slack).astype(np.float32), (ceiling + slack).astype(np.float32)
+        sag = np.where(_is_beside_flat_water(self.lowest, floor), 0, slack)
+        self.floor, self.ceiling = (floor - sag).astype(np.float32), (ceiling + slack).astype(np.float32)
 
     def confidence(self, places: Floats) -> Floats:
         """1 among the points, a half about three of their spacings away, and towards 0 beyond."""
@@ -65,6 +67,15 @@ class Support:
 
     def _on_nodes(self, blocks: NDArray[Any], like: Floats) -> NDArray[Any]:
         return blocks.repeat(self.block, 0).repeat(self.block, 1)[: like.shape[0], : like.shape[1]]
+
+
+def _is_beside_flat_water(lowest: Floats, floor: Floats) -> Mask | bool:
+    """Return the blocks whose floor is a dead level sea or lake, which no ground near it dips under."""
+    is_level = (lowest[:, 1:] == lowest[:, :-1]) & (lowest[:, 1:] == floor[:, 1:])
+    if np.count_nonzero(is_level) < _FLAT_FRACTION * lowest.size:
+        return False
+    levels = np.where(np.pad(is_level, ((0, 0), (1, 0))), lowest, np.inf)
+    return ndimage.minimum_filter(levels, 2 * _POND_RADIUS + 1) == floor
 
 
 @kernel

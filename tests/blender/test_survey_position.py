@@ -60,11 +60,27 @@ def test_moving_a_terrain_or_applying_its_transform_leaves_its_survey_position(t
     np.testing.assert_allclose(exported(terrain, tmp_path), surveyed[100:], rtol=0, atol=1e-3)
 
 
-def test_raising_every_vertex_is_an_edit(terrain, tmp_path):
+def test_raising_every_vertex_is_an_edit_and_an_applied_exaggeration_is_not(terrain, tmp_path):
     surveyed = exported(terrain, tmp_path)
     for vertex in terrain.data.vertices:
         vertex.co.z += 5
+    terrain.scale.z, terrain.location.z = 3, 50
+    bpy.ops.object.transform_apply()
+    bpy.ops.object.origin_set(type="ORIGIN_GEOMETRY")
     np.testing.assert_allclose(exported(terrain, tmp_path), surveyed + (0, 0, 5), rtol=0, atol=1e-3)
+
+
+def test_an_applied_transform_is_followed_through_undo(terrain, tmp_path):
+    surveyed, name = exported(terrain, tmp_path), terrain.name
+    bpy.ops.ed.undo_push(message="Start")
+    displace(terrain)
+    bpy.context.view_layer.update()
+    bpy.ops.ed.undo_push(message="Move")
+    bpy.ops.object.transform_apply("EXEC_DEFAULT", True)
+    bpy.ops.ed.undo_push(message="Later")
+    for step in (bpy.ops.ed.undo, bpy.ops.ed.undo, bpy.ops.ed.redo):
+        step()
+        np.testing.assert_allclose(exported(bpy.data.objects[name], tmp_path), surveyed, rtol=0, atol=1e-3)
 
 
 def test_what_is_made_from_a_moved_scan_or_terrain_is_in_its_survey(scan, tmp_path):

@@ -180,6 +180,22 @@ def test_a_scan_on_its_side_is_refused_until_its_up_axis_is_set(tmp_path, up, ax
     np.testing.assert_allclose(read(path, up="Z").positions, upright[:, axes] * signs)
 
 
+def test_a_tile_that_states_no_height_unit_takes_its_neighbours(tmp_path):
+    stating = write_keyed(tmp_path / "a.las", {3072: 32632, 4096: 8228})
+    silent = write_keyed(tmp_path / "b.las", {3072: 32632})
+    assert_scaled(read(silent, stating), 1, FOOT)
+    scene = SurveyOrigin(tuple(CORNER), pyproj.CRS(32632).to_wkt(), FOOT)
+    assert_scaled(Reading([write_keyed(tmp_path / "c.las", {})], ScanSettings(), scene).clouds()[0], 1, FOOT)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_column_of_depths_lies_below_the_surface(tmp_path, sign):
+    np.savetxt(
+        tmp_path / "a.csv", POINTS * (1, 1, sign), "%.3f", ",", header="Easting,Northing,Depth", comments=""
+    )
+    assert_scaled(read(tmp_path / "a.csv"), 1, -1)
+
+
 def test_a_narrow_strip_up_a_slope_is_not_on_its_side(tmp_path):
     x, y = np.random.default_rng(0).uniform(0, (300, 6), (4000, 2)).T
     np.savetxt(tmp_path / "road.xyz", np.column_stack([x, y, 0.6 * x + np.sin(y)]), "%.3f")

@@ -6,10 +6,11 @@ import pytest
 import rasterio
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from ridgelift.core.errors import RidgeliftError
 from ridgelift.core.scan.cloud import PointCloud
-from ridgelift.core.scan.reading import Reading
+from ridgelift.core.scan.reading import Reading, read_scans
 from ridgelift.core.scan.settings import ScanSettings
 from ridgelift.core.surface.conversion import terrain_of
 from ridgelift.core.surface.order import Order
@@ -30,11 +31,32 @@ REGIONS = {
 
 
 @pytest.mark.parametrize("region", REGIONS)
-@pytest.mark.parametrize("void", [0, -1, -999, 9999, 32767, -32767, -3456.5])
+@pytest.mark.parametrize("void", [0, -1, -999, 9999, 32767, -32767, -3456.5, -188.8888])
 def test_undeclared_voids_are_left_out(tmp_path, region, void):
     is_void = REGIONS[region]
-    path = write_dem(tmp_path / "a.tif", np.where(is_void, void, LOWLAND))
-    np.testing.assert_array_equal(read(path).positions[:, 2], LOWLAND[~is_void])
+    ground = SLOPE if (region, void) == ("most of it", 0) else LOWLAND  # Low ground would be an island.
+    path = write_dem(tmp_path / "a.tif", np.where(is_void, void, ground))
+    np.testing.assert_array_equal(read(path).positions[:, 2], ground[~is_void])
+
+
+@pytest.mark.parametrize("void", [0, -9999, -32768])
+def test_a_void_that_resampling_has_blended_into_the_ground_is_left_out_whole(tmp_path, void):
+    stored = np.where(REGIONS["hole"] | REGIONS["one corner"], void, SLOPE)
+    heights = usable_heights(
+        write_dem(tmp_path / "a.tif", ndimage.shift(stored, (0.3, 0.6), order=1, mode="nearest"))
+    )
+    assert heights.min() > SLOPE.min() - 0.1 and len(heights) > 0.8 * SLOPE.size
+
+
+def test_a_tile_of_zeros_is_the_sea_only_beside_a_shore(tmp_path):
+    zeros = write_dem(tmp_path / "zeros.tif", 0 * SLOPE, corner=(412_160, 5_093_000))
+    assert len(read_scans([zeros, write_dem(tmp_path / "a.tif", LOWLAND)], ScanSettings())) == 1
+    assert len(read_scans([zeros, write_dem(tmp_path / "a.tif", REAL["beach"])], ScanSettings())) == 2
+
+
+def test_the_sea_under_a_cliff_gets_no_ditch(tmp_path):
+    cloud = read(write_dem(tmp_path / "a.tif", REAL["winding sea cliff"], cell=30))
+    assert build_terrain([cloud], TerrainSettings()).vertices[:, 2].min() > -0.5
 
 
 def test_a_strip_of_zeros_beside_high_ground_is_a_void_unless_all_heights_are_kept(tmp_path):
@@ -50,6 +72,9 @@ REAL = {
     "winding sea cliff": np.where(COLUMNS - 8 * np.sin(ROWS / 5) < 30, 0, SLOPE - 400),
     "inland cliff": SLOPE + 600 * (COLUMNS + ROWS / 3 > 50),
     "mesa with sharp corners": SLOPE + 200 * (np.abs(ROWS - 30) + 2 * np.abs(COLUMNS - 40) < 20),
+    "island with cliffs": np.where(RADIUS < 20, LOWLAND, 0),
+    "lake at 255 m": np.where(RADIUS < 10, 255, SLOPE - 200),
+    "plateau": SLOPE + 1100 * (COLUMNS > 45),
     "flat quarry": np.where(RADIUS < 10, 420, SLOPE),
     "needle": SLOPE + np.maximum(300 - 14 * RADIUS, 0),
     "wall": SLOPE + 25 * (COLUMNS == 40),
@@ -101,7 +126,7 @@ def test_a_grid_saved_as_a_list_loses_its_voids(tmp_path, void):
 def test_heights_are_found_among_several_bands_and_a_picture_is_still_refused(tmp_path):
     path = write_dem(tmp_path / "a.tif", np.stack([0 * SLOPE + 7, SLOPE / 100, SLOPE]))
     with rasterio.open(path, "r+") as grid:
-        grid.descriptions = "count", "Uncertainty", "Elevation"
+        grid.descriptions = "count", "Elevation uncertainty", "Elevation"
     np.testing.assert_array_equal(usable_heights(path), SLOPE.ravel())
     with pytest.raises(RidgeliftError, match="picture"):
         read(write_dem(tmp_path / "b.tif", np.stack([SLOPE] * 4).astype(np.uint16)))

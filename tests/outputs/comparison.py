@@ -12,6 +12,8 @@ def digest(value):
     """Return a digest of bytes, or of an array's numbers. The names of a record's fields do not count."""
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()[:16]
+    if value.dtype.names:  # The padding between fields holds anything.
+        return digest("".join(digest(value[name]) for name in value.dtype.names).encode())
     return digest(np.ascontiguousarray(value).tobytes())
 
 

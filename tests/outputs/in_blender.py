@@ -21,7 +21,7 @@ SAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "sample_scen
 
 def digests_of_scene():
     """Return a digest of each mesh's attributes and shape keys, and of each action's keys."""
-    found = {"scene": digest(repr(sorted(snapshot().items())).encode())}
+    found = {"scene": digest(repr(sorted(snapshot().items())).replace(str(INPUTS), "").encode())}
     for mesh in (each for each in bpy.data.meshes if each.users):
         for attribute in filter(module("addon.scene.attributes").is_numeric, mesh.attributes):
             values = module("addon.scene.attributes").read(mesh, attribute.name)

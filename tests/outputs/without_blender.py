@@ -56,7 +56,7 @@ def flight(mode):
 def live_jump():
     with tempfile.TemporaryDirectory() as folder:
         pilot = test_jumps.contest(Path(folder, "jump.flight"))
-        return {"jumper": digest(test_jumps.jump_by_body(pilot, 6.5).tobytes())}
+        return {"jumper": digest(np.array([test_jumps.jump_by_body(pilot, 6.5)]))}
 
 
 def playground():
