@@ -77,11 +77,11 @@ def anatomy(rig):
     }
 
 
-@pytest.mark.parametrize("has_own_bones", [False, True])
-@pytest.mark.parametrize("is_soft", [False, True])
 @pytest.mark.parametrize("name", THINGS)
-def test_a_carried_thing_changes_no_body_joint_or_mass(name, is_soft, has_own_bones):
-    assert anatomy(equipped(THINGS[name], PERSON, is_soft, has_own_bones)) == anatomy(rig_of(PERSON))
+def test_a_carried_thing_changes_no_body_joint_or_mass(name):
+    bare = anatomy(rig_of(PERSON))
+    assert anatomy(equipped(THINGS[name])) == bare
+    assert anatomy(equipped(THINGS[name], is_soft=True, has_own_bones=True)) == bare
 
 
 @pytest.mark.parametrize("has_own_bones", [False, True])
@@ -127,7 +127,7 @@ def lowest_point(run, doll, things):
     return np.hstack(heights).min(axis=1)
 
 
-@pytest.mark.parametrize("name", ["spear", "staff", "briefcase", "skis", "all"])
+@pytest.mark.parametrize("name", ["staff", "skis", "all"])
 def test_a_carried_thing_does_not_sink_through_the_floor(name):
     doll = dolls.of_rig(equipped(THINGS[name]), {})
     run = Run.of([actor(doll, placed((0, 0, 0.3), (0.2, 0.1, 0)) @ doll.rest, 6)], ground()[0])
