@@ -185,6 +185,8 @@ def with_the_mouse():
     yield from press("R")
     yield from played_for(0.2)
     assert place_of("Crate").z > 0.9
+    send("WINDOW_DEACTIVATE", "NOTHING")
+    yield from until(lambda: live.current.menu.is_open)
     yield from press("ESC")
     assert not live.current
     assert state() == before
