@@ -1,8 +1,6 @@
 """A certificate from a scan."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,11 +15,17 @@ from . import locating
 from .certificate import Certificate
 from .earthworks import Heights
 from .frames import into_frame, out_of_frame
-from .presets import LARGEST, SMALLEST, designed
-from .profile import Profile, inrun_curve, landing_curves
+from .landing_fit import fit_landing, slopes_of
+from .presets import nearest_design
+from .profile import ABOVE_TOP_GATE, Profile, inrun_curve
+from .solving import SCATTER, solve
 from .surface import inrun_grid, landing_grid
 
-_BIN, _SCATTER = 0.5, 0.05  # metres
+_BIN, _COARSE_BIN = 0.5, 2.0  # metres along the slope
+_ON_SLOPE, _LEVEL_ACROSS = 0.35, 0.2  # metres above or below the centre line
+_LEAST_BEND = 8  # degrees from the in-run to its table; real hills have 16 or more
+_RADII, _LONGEST_TABLE = (20, 220), 12  # metres; real hills have 40 to 140, and up to 8
+_GAMMA_SPREAD, _PRIOR_ROWS = 2.0, 16  # degrees, and how many points the usual slope counts as
 
 
 @dataclass(frozen=True)
@@ -39,21 +43,41 @@ class Fit:
 
 def fit_hill(points: Floats, rough: Certificate) -> Fit:
     """`points` are in the frame of a hill that stands roughly right. Its height does not matter."""
-    with progress.stage("Finding the table", 0, 0.4):
-        origin = locating.find_table(points)
+    with progress.stage("Finding the table", 0, 0.3):
+        tables = locating.find_tables(points)
+    refusals = []
+    for table in tables:  # A bank or a roof can look like a table, but has no hill above and below it.
+        try:
+            return _fit_from(table, points, rough)
+        except RidgeliftError as error:
+            refusals.append(error)
+    raise next((each for each in refusals if not isinstance(each, locating.NotAHill)), refusals[0])
+
+
+def _fit_from(origin: Floats, points: Floats, rough: Certificate) -> Fit:
+    with progress.stage("Finding the heading", 0.3, 0.4):
         heading = locating.find_heading(points - origin)
         origin = out_of_frame(locating.measure_edge(into_frame(points, origin, heading))[0], origin, heading)
     with progress.stage("Fitting the profile", 0.4, 0.9):
         near = into_frame(points, origin, heading)
         near = near[np.abs(near[:, 1]) < 30]
-        landing = _fit_landing(_centre_line(near), rough, "CUBIC")
-        turn = _twist_of(near, landing)
+        turn = _twist_of(near)
+        turn += _twist_of(into_frame(near, (0, 0, 0), turn))  # Plants hide less from a better heading.
         near = into_frame(near, (0, 0, 0), turn)
         shift, is_centred = locating.measure_edge(near)
         near -= shift
+        figures, seen = _fit_inrun(near, rough)
         centre_line = _centre_line(near)
-        figures, seen = _fit_inrun(near, rough if landing.w == rough.w else _like(landing.HS))
-        landing = _fit_landing(centre_line, rough, figures["transition"])
+        _check_level_across(near, centre_line)
+        landing = fit_landing(centre_line, rough, figures["transition"])
+        like = rough if landing.w == rough.w else nearest_design(landing.HS)
+        if like is not rough:
+            figures, seen = _fit_inrun(near, like)
+        figures |= {
+            "e1": max(like.e1, seen - figures["t"] - ABOVE_TOP_GATE),
+            "es": like.es,
+            "gates": like.gates,
+        }
     with about("what was found there is not the shape of a ski hill"):
         certificate = _certificate(vars(landing) | figures, rough)
         profile = Profile(certificate)
@@ -73,13 +97,9 @@ def fit_hill(points: Floats, rough: Certificate) -> Fit:
     return Fit(origin, heading, certificate, centre_line, grids, ground, rms_error, unseen, notes)
 
 
-def _like(size: float) -> Certificate:
-    return designed(float(np.clip(size, SMALLEST, LARGEST)))
-
-
-def _medians(x: Floats, z: Floats) -> Floats:
+def _medians(x: Floats, z: Floats, width: float) -> Floats:
     """In bins along X, which passes over branches and people."""
-    bins = np.arange(x.min(), x.max() + _BIN, _BIN)
+    bins = np.arange(x.min(), x.max() + 2 * width, width)
     rough = binned_statistic(x, [x, z], "median", bins).statistic
     known = np.isfinite(rough[0])
     # About a line through the bins, so that the slope within one does not count as scatter.
@@ -89,93 +109,42 @@ def _medians(x: Floats, z: Floats) -> Floats:
     return np.column_stack([rough[0, known], smooth + rest])
 
 
+def _bare_slope(points: Floats) -> Floats:
+    """Return the points on the landing slope itself, without those of plants and people."""
+    corridor = points[locating.on_slope(points, 450)]
+    if len(corridor) < 30:
+        raise RidgeliftError("the scan has no landing slope below the table")
+    x, _, z = locating.lowest(corridor).T
+    level = np.interp(corridor[:, 0], *_medians(x, z, _COARSE_BIN).T)
+    return corridor[np.abs(corridor[:, 2] - level) < _ON_SLOPE]
+
+
 def _centre_line(points: Floats) -> Floats:
-    x, _, z = points[locating.on_slope(points, 450)].T
-    return _medians(x, z)
+    x, _, z = _bare_slope(points).T
+    return _medians(x, z, _BIN)
 
 
-def _solve(errors: Callable[[Any], Floats], start: dict[str, Any], names: list[str]) -> tuple[float, Any]:
-    """The least robust cost, and the figures that give it, changing only these names."""
-    declared = Certificate.declared()
-    limits = np.array([(declared[name].minimum + 1e-3, declared[name].maximum) for name in names]).T
-    first = np.clip([start[name] for name in names], *limits)
-
-    def figures(values: Floats) -> Any:
-        return SimpleNamespace(**start | dict(zip(names, values.tolist(), strict=True)))
-
-    found = least_squares(
-        lambda values: np.nan_to_num(errors(figures(values)), nan=50),
-        first,
-        bounds=limits,
-        x_scale=np.maximum(first, 1),
-        loss="soft_l1",
-        f_scale=_SCATTER,
-        max_nfev=40,
-    )
-    return found.cost, figures(found.x)
-
-
-def _landing_height(figures: Any, x: Floats) -> Floats:
-    return np.interp(x, *np.vstack(landing_curves(figures)).T)
-
-
-def _fit_landing(line: Floats, rough: Certificate, transition: str) -> Any:
-    """K can be anywhere on the landing area, so the fit is of P, and K is placed afterwards."""
-    x, z = line.T
-    smooth = ndimage.gaussian_filter1d(np.interp(even := np.arange(x[0], x[-1]), x, z), 4, mode="nearest")
-    slopes = -np.gradient(smooth)
-    steepest = int(
-        slopes[: np.argmax((slopes < 0.1) & (np.maximum.accumulate(slopes) > 0.45)) or None].argmax()
-    )
-    if slopes[steepest] < 0.4:
-        raise RidgeliftError("the ground below the table is too gentle to be a landing slope")
-    gentlest = slopes[steepest : steepest + 200][:-6].min(initial=np.inf)
-    if gentlest > 0.3:
-        raise RidgeliftError("the scan ends before the landing slope levels out")
-    # The norm's outrun is level, and a real one need not be, so the fit may stop where they part.
-    last = even[steepest:][slopes[steepest:] < max(gentlest, 0) + 0.05][0]
-    is_level = (
-        abs(np.median(slopes[(even > last + 5) & (even < last + 25)])) < 0.005
-        if even[-1] > last + 25
-        else False
-    )
-    x, z = line[x < last + 20 * is_level].T
-
-    def errors(figures: Any) -> Floats:
-        figures.beta = figures.beta_P
-        return _landing_height(figures, x) - z
-
-    like = _like(1.27 * np.hypot(even[steepest], smooth[steepest]))
-    guess = asdict(like) | {"n": even[steepest], "h": -smooth[steepest], "s": -z[0]}
-    names = ["s", "beta_0", "n", "h", "beta_P", "beta_L", "r_L", "r2"]
-    found = _solve(errors, guess | {"transition": transition}, names + ["r2L"] * (transition == "CUBIC"))[1]
-    found.r2L, found.beta = found.r2L if found.transition == "CUBIC" else found.r2, found.beta_P
-    return _place_k(found, rough)
-
-
-def _place_k(found: Any, rough: Certificate) -> Any:
-    """At the rough certificate's w if that is on the landing area, and otherwise in the middle of it."""
-    area = landing_curves(found)[1]
-    reach, slopes = 1.005 * np.linalg.norm(area, axis=1), np.linspace(found.beta_P, found.beta_L, len(area))
-    fits = reach[0] < rough.w < reach[-1] and abs(rough.HS / reach[-1] - 1) < 0.05
-    found.w, found.HS = (rough.w, rough.HS) if fits else (float(round(reach.mean())), float(round(reach[-1])))
-    found.n, found.h, found.beta = (
-        np.interp(found.w, reach, each) for each in (area[:, 0], -area[:, 1], slopes)
-    )
-    return found
-
-
-def _twist_of(points: Floats, landing: Any) -> float:
-    """The small turn that is left: seen from a wrong heading, a slope's sections are tilted."""
-    x, y, z = points[locating.on_slope(points, 1.2 * landing.n)].T
-    level = _landing_height(landing, x)
-    lever, errors = y * (_landing_height(landing, x + 0.1) - level) / 0.1, z - level
+def _twist_of(points: Floats) -> float:
+    """Return the small turn that is left: seen from a wrong heading, a slope's sections are tilted."""
+    x, y, z = _bare_slope(points).T
+    line = _medians(x, z, _BIN)
+    along, _, slopes, steepest = slopes_of(line)
+    upper = x < 1.3 * along[steepest]
+    lever, errors = (-y * np.interp(x, along, slopes))[upper], (z - np.interp(x, *line.T))[upper]
     return float(
-        least_squares(lambda turn: errors - turn * lever, [0.0], loss="cauchy", f_scale=_SCATTER).x[0]
+        least_squares(lambda turn: errors - turn * lever, [0.0], loss="cauchy", f_scale=SCATTER).x[0]
     )
 
 
-def _fit_inrun(points: Floats, like: Certificate) -> tuple[dict[str, Any], float]:
+def _check_level_across(points: Floats, line: Floats) -> None:
+    """Refuse a slope that falls to one side, which is a hillside or a hill seen from a wrong heading."""
+    along, _, _, steepest = slopes_of(line)
+    x, _, z = locating.lowest(points[locating.on_slope(points, along[steepest])]).T
+    if np.median(np.abs(z - np.interp(x, *line.T))) > _LEVEL_ACROSS:
+        raise locating.NotAHill("the slope below the table is not level from side to side")
+
+
+def _fit_inrun(points: Floats, usual: Certificate) -> tuple[dict[str, Any], float]:
     """Its figures, and how much of it the scan has. It is followed up from the table."""
     x, _, z = points[(np.abs(points[:, 1]) < 0.8) & (points[:, 0] < -0.3)].T
     place, slope, taken = np.zeros(2), np.tan(np.radians(11)), np.zeros(len(x), bool)
@@ -201,16 +170,24 @@ def _fit_inrun(points: Floats, like: Certificate) -> tuple[dict[str, Any], float
         top = curve[0] + 500 * np.array([-1, np.tan(np.radians(figures.gamma))])
         return np.interp(x, *np.vstack([top, curve, (0, 0)]).T) - z
 
+    def regularized(figures: Any) -> Floats:
+        """A scan that stops short of the straight does not show its slope, which is then the usual one."""
+        oddity = (figures.gamma - usual.gamma) / _GAMMA_SPREAD
+        return np.append(errors(figures), np.full(_PRIOR_ROWS, SCATTER * oddity))
+
     fits = [
-        _solve(errors, asdict(like) | {"transition": kind}, ["t", "alpha", "gamma", "r1"])
+        solve(regularized, asdict(usual) | {"transition": kind}, ["t", "alpha", "gamma", "r1"])
         for kind in ("CIRCLE", "CUBIC")
     ]
     found = min(fits, key=lambda each: each[0])[1]
+    is_curved = found.gamma - found.alpha > _LEAST_BEND and _RADII[0] < found.r1 < _RADII[1]
+    if not is_curved or found.t > _LONGEST_TABLE:
+        raise locating.NotAHill("no in-run curves up from what was taken for the table")
     order = np.argsort(-x)
     heights = (errors(found) + z)[order]
     seen = float(np.hypot(np.diff(x[order], prepend=0), np.diff(heights, prepend=0)).sum())
     figures = {name: getattr(found, name) for name in ("transition", "t", "alpha", "gamma", "r1")}
-    return figures | {"e1": max(like.e1, seen - found.t - 2.5), "es": like.es, "gates": like.gates}, seen
+    return figures, seen
 
 
 def _certificate(figures: dict[str, Any], rough: Certificate) -> Certificate:

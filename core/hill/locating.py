@@ -8,9 +8,22 @@ from ..arrays import Floats, Mask
 from ..errors import RidgeliftError
 from .frames import into_frame
 
-SEARCH_RADIUS, SEARCH_TURN = 12.0, 20  # metres, degrees
+# Both searches reach beyond what the user is asked for, so that a near miss finds the hill and not its like.
+SEARCH_RADIUS, SEARCH_TURN = 15.0, 44  # metres, degrees
+_LEAST_DROP = 0.45  # metres, from the table's plane to the ground; the smallest hills have 0.9 at the edge
+_LEAST_SCORE, _MOST_TABLES, _APART = 12, 5, 2.0  # points, candidates, and metres between them
+_UNSEEN = 1.0  # an unevenness beyond any that is measured
+_KNOTS = np.arange(10.0, 58, 3)  # metres along the slope
+_LEAST_DENSITY = 3  # points a square metre
 _USUAL_TABLE = np.tan(np.radians(10.8))
 _ON_PLANE, _NARROWEST_INRUN, _WIDEST_INRUN = 0.16, 1.6, 3.7  # metres
+
+
+class NotAHill(RidgeliftError):
+    """What was found is something else, most likely because the search began too far from the hill."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}: put the hill's table within 12 m and 20° of the scanned one")
 
 
 def thinned(points: Floats, cell: float) -> Floats:
@@ -18,10 +31,20 @@ def thinned(points: Floats, cell: float) -> Floats:
     return points[np.unique(np.ravel_multi_index(cells.T, cells.max(axis=0) + 1), return_index=True)[1]]
 
 
-def find_table(points: Floats) -> Floats:
-    """A place near the middle of its edge: the end of a narrow plane, 11 degrees down, with a drop beyond."""
+def lowest(points: Floats) -> Floats:
+    """Return the lowest point of each square metre, which is the ground if anything there is."""
+    points = points[np.argsort(points[:, 2])]
+    cells = np.floor(points[:, :2]).astype(np.int64) @ (1 << 20, 1)
+    return points[np.unique(cells, return_index=True)[1]]
+
+
+def find_tables(points: Floats) -> list[Floats]:
+    """Return places that may be near the middle of the table's edge, the likeliest first.
+
+    Each is the end of a narrow plane, 11 degrees down, with a drop beyond.
+    """
     near = points[np.hypot(points[:, 0], points[:, 1]) < SEARCH_RADIUS + 8]
-    best, place = 0.0, np.zeros(3)
+    scored, density = [], len(near) / max(len(lowest(near)), 1)
     if len(near) > 50:
         near = thinned(near, 0.35)
         tried = thinned(near, 0.6)
@@ -35,12 +58,24 @@ def find_table(points: Floats) -> Floats:
             gap, strip = z + _USUAL_TABLE * x, np.abs(y) < 0.9
             level = strip & (np.abs(gap) < _ON_PLANE)
             behind = np.bincount((x[level & (x < 0) & (x > -4.5)] / -1.5).astype(int), minlength=3)
-            strays = (strip & ~level & (np.abs(gap) < 0.9)).sum() + 3 * (level & (x > 0.6)).sum()
-            if (score := 2 * behind.min() + behind.sum() - strays) > best:
-                best, place = score, middle
-    if best < 12:
-        raise RidgeliftError(f"no take-off table was found within {SEARCH_RADIUS:g} m of the hill's own")
-    return place
+            strays = (strip & ~level & (gap > -_LEAST_DROP) & (gap < 0.9)).sum() + 3 * (
+                level & (x > 0.6)
+            ).sum()
+            if (score := 2 * behind.min() + behind.sum() - strays) >= _LEAST_SCORE:
+                beside = y[(np.abs(gap) < _ON_PLANE) & (np.abs(y) > _WIDEST_INRUN / 2)]
+                scored.append((score - min((beside > 0).sum(), (beside < 0).sum()), middle))
+    if not scored and 0 < density < _LEAST_DENSITY:
+        raise RidgeliftError(
+            f"the scan is too coarse to show a take-off table: it has {density:.1f} points a square metre"
+            f" or fewer, and needs {_LEAST_DENSITY}"
+        )
+    if not scored:
+        raise NotAHill("no take-off table was found")
+    places: list[Floats] = []
+    for _, place in sorted(scored, key=lambda each: -each[0]):
+        if len(places) < _MOST_TABLES and all(np.linalg.norm(place - each) > _APART for each in places):
+            places.append(place)
+    return places
 
 
 def on_slope(points: Floats, last: float) -> Mask:
@@ -54,23 +89,20 @@ def _unevenness(points: Floats, heading: float) -> float:
     turned = into_frame(points, (0, 0, 0), heading)
     x, _, z = turned[on_slope(turned, 55) & (turned[:, 0] > 12)].T
     if len(x) < 30:
-        return np.inf
-    weights = np.ones(len(x))
+        return _UNSEEN
+    weights, hats = np.ones(len(x)), np.maximum(1 - np.abs(x[:, None] - _KNOTS) / (_KNOTS[1] - _KNOTS[0]), 0)
     for _ in range(3):
-        errors = np.abs(z - np.polyval(np.polyfit(x - 30, z, 4, w=weights), x - 30))
+        errors = np.abs(z - hats @ np.linalg.lstsq(hats * weights[:, None], z * weights, rcond=None)[0])
         weights = 1 / np.maximum(errors, 0.1)
     return float(np.minimum(errors, 0.5).mean())
 
 
 def find_heading(points: Floats) -> float:
     """Of points measured from the table's edge."""
-    near = points[
-        (points[:, 0] > 0) & (np.hypot(points[:, 0], points[:, 1]) < 60) & (np.abs(points[:, 1]) < 28)
-    ]
-    near = near[:: len(near) // 30_000 + 1]
+    near = lowest(points[(points[:, 0] > 0) & (np.hypot(points[:, 0], points[:, 1]) < 60)])
     tried = np.radians(np.arange(-SEARCH_TURN, SEARCH_TURN + 1, 1.0))
     scores = [_unevenness(near, each) for each in tried]
-    if not np.isfinite(scores).any():
+    if min(scores) == _UNSEEN:
         raise RidgeliftError("the scan has no landing slope below the table")
     best = tried[np.argmin(scores)]
     return float(minimize_scalar(lambda each: _unevenness(near, each), bounds=(best - 0.02, best + 0.02)).x)
@@ -98,8 +130,10 @@ def measure_edge(points: Floats) -> tuple[Floats, bool]:
         if fences := _fence_pair(y[(x < 0) & (above > _ON_PLANE) & (above < 0.9)]):
             (left, right), is_centred = fences, True
     inner = (np.abs(y - (left + right) / 2) < 0.45 * (right - left)) & (
-        level | (z < np.polyval(line, x) - 0.6)
+        level | (z < np.polyval(line, x) - _LEAST_DROP)
     )
+    if inner.sum() < 8:
+        raise NotAHill("what was found is too narrow for a take-off table")
     # Where the fewest points are on the wrong side: the table's beyond it, or the ground's before it.
     order = np.argsort(x[inner])
     along, wrong = x[inner][order], np.cumsum(np.where(level[inner][order], -1, 1))

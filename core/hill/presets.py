@@ -83,3 +83,8 @@ def designed(size: float) -> Certificate:
     rounded: dict[str, Any] = {name: round(float(value), 2) for name, value in figures.items()}
     gates = round(2 * figures["es"]) + 1
     return replace(Certificate(**rounded), transition="CUBIC", w=float(w), HS=float(size), gates=gates)
+
+
+def nearest_design(size: float) -> Certificate:
+    """Return the designed hill whose size is nearest to this."""
+    return designed(float(np.clip(size, SMALLEST, LARGEST)))
