@@ -141,3 +141,12 @@ def test_a_thrown_jelly_stays_where_it_ended_though_its_keys_go_on(make):
     bake(target, end=8)
     ended, *later = motion(target, [8, 12, 25, 40])
     assert np.abs(later - ended).max() < 0.002
+
+
+def test_a_wobbles_pins_do_not_stray():
+    target = _wobbling()
+    paint(target, "Pin", lambda place: place.x > 0)
+    is_pinned, before = np.array([each.co.x > 0 for each in target.data.vertices]), motion(target)
+    bake(target)
+    strays = np.abs(motion(target) - before)
+    assert strays[:, is_pinned].max() < 1e-6 < 0.01 < strays.max()
