@@ -1,12 +1,13 @@
 """Running a core function in a worker process, so that Blender neither waits for it nor dies with it."""
 
 import sys
-from typing import Any
+from collections.abc import Callable
 
 import bpy
 
-from ..core import jobs
+from ..core import jobs, tasks
 from ..core.jobs import PACKAGE as PACKAGE
+from ..core.jobs import Arguments, Result
 from ..core.terminal import progress_bar
 
 
@@ -27,7 +28,7 @@ def _free_worker() -> jobs.Worker:
     return _standby.pop() if _standby else jobs.Worker(kernel_cache())
 
 
-def stand_by(warm_up: str = "surface.placed.warm_up") -> None:
+def stand_by(warm_up: Callable[[], None] = tasks.warm_up_terrain) -> None:
     """Load what the next job needs, while Blender or the user is busy."""
     _standby.append(_free_worker())
     _standby[0].warm_up(warm_up)
@@ -38,17 +39,19 @@ def stand_down() -> None:
         _standby.pop().end()
 
 
-class Job(jobs.Job):
+class Job(jobs.Job[Result]):
     """On the worker that is standing by, if one is."""
 
-    def __init__(self, function: str, *arguments: object) -> None:
-        super().__init__(_free_worker(), function, *arguments)
+    def __init__(
+        self, function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
+    ) -> None:
+        super().__init__(_free_worker(), function, *arguments, **keywords)
 
     def _release(self, worker: jobs.Worker) -> None:
         stand_down()
         _standby.append(worker)
 
-    def result(self) -> Any:
+    def result(self) -> Result:
         try:
             with progress_bar():
                 return super().result()

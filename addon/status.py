@@ -6,13 +6,15 @@ import bpy
 
 from .jobs import Job
 
-running: Job | None = None
+running: Job[Any] | None = None
+_panel = ""  # the sidebar panel whose button started it
 
 
-def show(context: bpy.types.Context, job: Job | None) -> None:
-    """Redraw the progress of `job`, or clear it."""
-    global running
+def show(context: bpy.types.Context, job: Job[Any] | None, panel: str = "") -> None:
+    """Redraw the progress of `job` in the status bar and in this panel, or clear it."""
+    global running, _panel
     running = job
+    _panel = panel
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:
@@ -22,9 +24,9 @@ def show(context: bpy.types.Context, job: Job | None) -> None:
         context.workspace.status_text_set(_draw_status_bar if job else None)
 
 
-def draw_progress(layout: Any, subjects: str | tuple[str, ...] = "") -> None:
-    """If the job is from one of these folders of `core`."""
-    if running and running.function.startswith(subjects):
+def draw_progress(layout: Any, panel: str | None = None) -> None:
+    """Draw the running job's progress bar, unless the job is from another panel than this."""
+    if running and panel in (None, _panel):
         layout.progress(factor=running.fraction, text=running.stage)
 
 

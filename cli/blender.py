@@ -19,6 +19,7 @@ from ..addon.bodies import export, takes
 from ..addon.dressing import dress as dressing
 from ..addon.errors import blender_errors
 from ..addon.scene import colliders, objects, regions, rendering, scans, terrains
+from ..core import tasks
 from ..core.bodies.settings import BakeSettings
 from ..core.collide.shape import Shape
 from ..core.errors import RidgeliftError, about
@@ -31,7 +32,7 @@ from ..core.surface.order import Order
 from ..core.surface.regions import Region
 from ..core.surface.settings import DressSettings, StreamSettings, TerrainSettings
 from . import cast, main
-from .commands import print_note, run
+from .running import print_note, run
 
 _TILES_IN_A_SCENE = 16
 _command: Any = None
@@ -199,9 +200,7 @@ def _build(options: Namespace, marked: Sequence[Region]) -> None:
     _start_empty()
     is_large = False
     if sum(path.stat().st_size for path in options.files if path.is_file()) > streaming.tile_points:
-        count = run(
-            "surface.conversion.count_points", Order(options.files, reading, settings, streaming, Path())
-        )
+        count = run(tasks.count_points, Order(options.files, reading, settings, streaming, Path()))
         is_large = count > _TILES_IN_A_SCENE * streaming.tile_points and settings.method == "TERRAIN"
     if is_large:
         circles = ";".join(f"{each.centre[0]} {each.centre[1]} {each.radii[0]}" for each in marked)

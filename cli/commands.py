@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ..core import tasks
 from ..core.bodies.settings import BakeSettings
-from ..core.calls import function_named
 from ..core.errors import RidgeliftError
 from ..core.files import check_output
 from ..core.flight import recording
@@ -23,14 +23,14 @@ from ..core.soft.settings import SoftBakeSettings
 from ..core.surface.order import Order
 from ..core.surface.regions import Region
 from ..core.surface.settings import DecimateSettings, StreamSettings, TerrainSettings
-from ..core.terminal import progress_bar
+from .running import run
 
 BAKE_FORMATS = "blend", "glb", "fbx"
 
 
 def info(options: Namespace) -> None:
     """Count a scan's points, and measure their bounds in metres."""
-    facts = run("scan.summary.summarise", *options.files, ScanSettings.taken_from(options))
+    facts = run(tasks.summarise_scan, options.files[0], ScanSettings.taken_from(options))
     if options.json:
         print(json.dumps(facts))
         return
@@ -45,7 +45,7 @@ def ground(options: Namespace) -> None:
     """Find a scan's ground, and write the same points with it as class 2."""
     check_output(options.output, (".laz", ".las"))
     settings = FileSettings.taken_from(options)
-    print(f"{options.output}: {run('scan.writing.write_ground', *options.files, options.output, settings)}")
+    print(f"{options.output}: {run(tasks.write_ground, options.files[0], options.output, settings)}")
 
 
 def mesh(options: Namespace) -> None:
@@ -66,7 +66,7 @@ def mesh(options: Namespace) -> None:
     order = Order(
         options.files, *groups, options.output.parent, _regions(options), scheduler=options.scheduler
     )
-    print(f"{options.output}: {run('surface.conversion.convert', order, options.output, options.photo)}")
+    print(f"{options.output}: {run(tasks.convert_to_mesh, order, options.output, options.photo)}")
 
 
 def decimate(options: Namespace) -> None:
@@ -74,7 +74,7 @@ def decimate(options: Namespace) -> None:
     check_output(options.output, (".ply", ".glb"))
     _check_apart(options)
     faces = DecimateSettings.taken_from(options).faces
-    print(f"{options.output}: {run('solid.decimating.decimate_file', *options.files, options.output, faces)}")
+    print(f"{options.output}: {run(tasks.decimate_file, options.files[0], options.output, faces)}")
 
 
 def _check_apart(options: Namespace) -> None:
@@ -107,7 +107,7 @@ def mountains(options: Namespace) -> None:
     if options.output.suffix.lower() == ".blend":
         in_blender(options.output).save_mountains(options, *settings)
         return
-    summary = run("mountains.exports.write_range", options.output, *settings, options.where, options.height)
+    summary = run(tasks.write_range, options.output, *settings, options.where, options.height)
     print(f"{options.output}: {summary}")
 
 
@@ -147,9 +147,9 @@ def fly(options: Namespace) -> None:
     flight = recording.read(options.replay)
     shapes = in_blender(scene).open_as_flown(scene, flight)
     if options.report:
-        inspection = run("flight.report_file.write_report", options.replay, shapes, options.report)
+        inspection = run(tasks.write_flight_report, options.replay, shapes, options.report)
     else:
-        inspection = run("flight.inspection.inspect", options.replay, shapes, False)
+        inspection = run(tasks.inspect_flight, options.replay, shapes, False)
     contacts: list[dict[str, Any]] = [
         {
             "object": each.name,
@@ -183,22 +183,3 @@ def in_blender(blend: Path) -> ModuleType:
     from . import blender
 
     return blender
-
-
-def run(function: str, *arguments: object) -> Any:
-    """Call a core function, print the notes that it returns, and return the rest."""
-    if "bpy" in sys.modules:
-        # Debian's Blender has a PROJ of its own loaded, which breaks pyproj's.
-        from ..addon.jobs import Job
-
-        result, notes = Job(function, *arguments).result()
-    else:
-        with progress_bar():
-            result, notes = function_named(function)(*arguments)
-    for note in notes:
-        print_note(note)
-    return result
-
-
-def print_note(note: str) -> None:
-    print(f"ridgelift: note: {note}", file=sys.stderr)

@@ -4,13 +4,15 @@ import json
 import math
 from argparse import Namespace
 
+from ..core import tasks
 from ..core.errors import RidgeliftError, about
 from ..core.files import check_output
 from ..core.hill.profile import Profile, unusual
 from ..core.hill.reading import find_hill
 from ..core.hill.surface import write_surface
 from ..core.jump.settings import JumpSettings
-from .commands import in_blender, print_note, run
+from .commands import in_blender
+from .running import print_note, run
 
 
 def hill(options: Namespace) -> None:
@@ -36,9 +38,7 @@ def jump(options: Namespace) -> None:
         check_output(options.report, (".html",))
     (name, certificate), settings = find_hill(str(options.files[0])), JumpSettings.taken_from(options)
     with about(options.files[0]):
-        facts = run(
-            "jump.command.jump", name, Profile(certificate), settings, options.distance, options.report
-        )
+        facts = run(tasks.report_jump, name, Profile(certificate), settings, options.distance, options.report)
     if options.json:
         print(json.dumps(facts))
         return

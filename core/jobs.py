@@ -10,13 +10,16 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Generic, ParamSpec, TypeVar
 
 from . import progress
 from .errors import RidgeliftError
 
 PACKAGE = __name__.rsplit(".", 2)[0]
 _LOG_LINES = 200
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class WorkerDied(RidgeliftError):
@@ -60,13 +63,13 @@ class Worker:
         self._log: deque[bytes] = deque(maxlen=_LOG_LINES)
         self._log_reader = threading.Thread(target=self._read_log, daemon=True)
         self._log_reader.start()
-        self._warmed: set[str] = set()
+        self._warmed: set[Callable[[], None]] = set()
 
-    def warm_up(self, function: str) -> None:
+    def warm_up(self, function: Callable[[], None]) -> None:
         """Have it call a function that loads what the next job will need, and do not wait for that."""
         if function not in self._warmed:
             self._warmed.add(function)
-            self.converse((Path(), function, (), False), lambda _replies: None).join()
+            self.converse((Path(), function, (), {}, False), lambda _replies: None).join()
 
     def converse(self, call: object, listen: Callable[[IO[bytes]], None]) -> threading.Thread:
         """Any failure closes the pipes, which ends the worker."""
@@ -104,17 +107,23 @@ class Worker:
             self._log.extend(lines)
 
 
-class Job:
-    """One call of a function in `core`, named as "scan.reading.read_scans". It starts at once."""
+class Job(Generic[Result]):
+    """One call in a worker, which starts at once. The function is usually one of `core.tasks`."""
 
-    def __init__(self, worker: Worker, function: str, *arguments: object) -> None:
-        self.function, self.stage, self.fraction, self.last_words = function, "Starting", 0.0, ""
+    def __init__(
+        self,
+        worker: Worker,
+        function: Callable[Arguments, Result],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> None:
+        self.stage, self.fraction, self.last_words = "Starting", 0.0, ""
         self._outcome: tuple[str, Any] | None = None
         self._worker, self.process = worker, worker.process
         folder = Path()
         with suppress(FileNotFoundError):  # Ours may have changed since the worker started, or have gone.
             folder = Path.cwd()
-        self._thread = worker.converse((folder, function, arguments, True), self._listen)
+        self._thread = worker.converse((folder, function, arguments, keywords, True), self._listen)
 
     def _listen(self, replies: IO[bytes]) -> None:
         """A pipe that breaks leaves no outcome, which `result` reports."""
@@ -126,7 +135,7 @@ class Job:
     def is_done(self) -> bool:
         return not self._thread.is_alive()
 
-    def result(self) -> Any:
+    def result(self) -> Result:
         """Wait for the function's result. Its error, or the worker's death, raises `RidgeliftError`."""
         try:
             while not self.is_done:

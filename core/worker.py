@@ -42,21 +42,19 @@ def _give_memory_back() -> None:
 
 
 def _serve_one(package: str, send: Callable[[object], None]) -> None:
-    calls, errors, progress = (
-        importlib.import_module(f"{package}.core.{name}") for name in ("calls", "errors", "progress")
-    )
-    folder, name, arguments, is_awaited = pickle.load(sys.stdin.buffer)
+    errors = importlib.import_module(f"{package}.core.errors")
+    progress = importlib.import_module(f"{package}.core.progress")
+    folder, function, arguments, keywords, is_awaited = pickle.load(sys.stdin.buffer)
     reply = send if is_awaited else lambda _message: None
     os.chdir(folder)
-    call = calls.function_named(name)
     try:
         with progress.watched_by(lambda stage, fraction: reply(("progress", (stage, fraction)))):
-            reply(("result", call(*arguments)))
+            reply(("result", function(*arguments, **keywords)))
     except errors.RidgeliftError as error:
         reply(("error", str(error)))
     except MemoryError:
         reply(("error", "there is not enough memory for this job"))
-    del arguments
+    del arguments, keywords
     _give_memory_back()
 
 

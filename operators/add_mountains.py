@@ -13,6 +13,7 @@ from ..addon.hill import building, grading
 from ..addon.mountains import direction, landscapes
 from ..addon.scene import attributes, objects, outlines, records, survey, viewport
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.mountains.ranges import RANGES
 from ..core.mountains.settings import DIRECTIONS, Direction, OutputSettings, RangeSettings
 from ..core.surface.settings import DressSettings
@@ -43,7 +44,7 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
     like: StringProperty(name="Like", description=DIRECTIONS["like"], options={"SKIP_SAVE"})
     around: StringProperty(name="Around", description=DIRECTIONS["around"], options={"SKIP_SAVE"})
 
-    def begin(self, context: Any) -> jobs.Job:
+    def begin(self, context: Any) -> jobs.Job[Any]:
         settings, output = RangeSettings.taken_from(self), OutputSettings.taken_from(self)
         context.view_layer.update()
         self._origin = np.array(context.scene.cursor.location) / survey.units_per_metre(context.scene)
@@ -61,7 +62,7 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
             landscapes.facts_of(like).get("scale", 1.0),
         )
         inset = around and direction.surface_of(context, around)
-        return jobs.Job("mountains.building.build", settings, output, given, self.preview, model, inset)
+        return jobs.Job(tasks.build_mountains, settings, output, given, self.preview, model, inset)
 
     def finish(self, context: Any, result: Any) -> None:
         (made, origin), values = result, context.scene.ridgelift

@@ -6,6 +6,7 @@ from ..addon import live
 from ..addon.jobs import Job, stand_by
 from ..addon.scene import airspace, colliders, objects
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.arrays import Floats
 from ..core.flight.settings import ScatterSettings, ThermalSettings
 from .base import JobOperator, Operator, Viewing
@@ -35,10 +36,8 @@ class RIDGELIFT_OT_scatter_thermals(JobOperator):
     bl_idname = "ridgelift.scatter_thermals"
     bl_label = "Scatter Thermals"
 
-    def begin(self, context: Any) -> Job:
-        return Job(
-            "flight.preparation.scatter_thermals", colliders.gather(context), ScatterSettings.taken_from(self)
-        )
+    def begin(self, context: Any) -> Job[Floats]:
+        return Job(tasks.scatter_thermals, colliders.gather(context), ScatterSettings.taken_from(self))
 
     def finish(self, context: Any, result: Floats) -> None:
         objects.select_only(context, airspace.scatter(context, result))
@@ -61,10 +60,10 @@ class RIDGELIFT_OT_show_air(Viewing, JobOperator):
     bl_label = "Show Air"
     bl_options = set()
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         stand_by()
         live.load()
-        return Job("flight.preparation.survey_ground", colliders.gather(context))
+        return Job(tasks.survey_ground, colliders.gather(context))
 
     def finish(self, context: Any, result: Any) -> None:
         live.hide_air()

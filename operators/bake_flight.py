@@ -6,6 +6,7 @@ from ..addon import review
 from ..addon.jobs import Job
 from ..addon.scene import actors, objects
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.flight import models
 from ..core.flight.settings import ClipSettings
 from .base import JobOperator
@@ -21,11 +22,11 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
 
     filepath: flight_file()
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         self._chosen = chosen = ClipSettings.taken_from(self)
         fps = context.scene.render.fps / context.scene.render.fps_base
         self._path = path = review.chosen(self.filepath)
-        return Job(f"flight.clips.{chosen.clip.lower()}_clip", path, chosen.flyer, fps)
+        return Job(tasks.hawk_clip if chosen.clip == "HAWK" else tasks.camera_clip, path, chosen.flyer, fps)
 
     def finish(self, context: Any, result: Any) -> None:
         flyer, flight = self._chosen.flyer, str(self._path.resolve())

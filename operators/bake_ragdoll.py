@@ -1,5 +1,6 @@
 """Bake Ragdoll, and keeping or discarding what it made."""
 
+from collections.abc import Callable
 from typing import Any
 
 import bpy
@@ -9,6 +10,7 @@ from ..addon import jobs
 from ..addon.bodies import keying, performers, sampling, takes
 from ..addon.scene import objects, timeline
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.bodies import missing_engine
 from ..core.bodies.settings import BakeSettings
 from ..core.errors import RidgeliftError
@@ -28,7 +30,7 @@ class InPoseMode(Operator):
 
 
 class BodyBake(InPoseMode, JobOperator):
-    def get_ready(self, context: Any, settings: BakeSettings, warm_up: str) -> None:
+    def get_ready(self, context: Any, settings: BakeSettings, warm_up: Callable[[], None]) -> None:
         if reason := missing_engine():
             raise RidgeliftError(reason)
         sampling.frames_of(context.scene, settings)
@@ -60,14 +62,14 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
         has_cast = performers.chosen_rigs(context) or performers.props_to_bake(context)
         return None if has_cast else performers.NONE_CHOSEN
 
-    def begin(self, context: Any) -> jobs.Job:
+    def begin(self, context: Any) -> jobs.Job[Any]:
         self._settings = settings = BakeSettings.taken_from(self)
-        self.get_ready(context, settings, "bodies.baking.warm_up")
+        self.get_ready(context, settings, tasks.warm_up_ragdolls)
         cast = performers.Performer.all_of(
             context, performers.chosen_rigs(context), performers.props_to_bake(context)
         )
         shot = sampling.gather(context, cast, settings)
-        job = jobs.Job("bodies.baking.bake", shot.actors, shot.stage, settings)
+        job = jobs.Job(tasks.bake_ragdolls, shot.actors, shot.stage, settings)
         self._cast, self._frames, self._notes = cast, shot.frames, shot.notes
         return job
 

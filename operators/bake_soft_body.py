@@ -10,6 +10,7 @@ from ..addon.changes import Changes
 from ..addon.scene import objects
 from ..addon.settings import with_settings
 from ..addon.soft import originals, reading, writing
+from ..core import tasks
 from ..core.soft import loops
 from ..core.soft.settings import SoftBakeSettings
 from .base import JobOperator, Operator
@@ -28,16 +29,16 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
     def obstacle(cls, context: Any) -> str | None:
         return None if reading.chosen(context) else NONE_CHOSEN
 
-    def begin(self, context: Any) -> jobs.Job:
+    def begin(self, context: Any) -> jobs.Job[Any]:
         settings = SoftBakeSettings.taken_from(self)
         self._frames = frames = sampling.frames_of(context.scene, settings)
-        jobs.stand_by("soft.baking.warm_up")
+        jobs.stand_by(tasks.warm_up_soft_bodies)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         played = range(frames.start, frames.stop + loops.overrun(len(frames), settings.loop))
         shot = reading.gather(context, reading.chosen(context), played, settings.subdivide, not settings.loop)
         self._parts, self._notes = shot.parts, shot.notes
-        return jobs.Job("soft.baking.bake", shot.bodies, shot.stage, shot.waters, len(frames), settings)
+        return jobs.Job(tasks.bake_soft_bodies, shot.bodies, shot.stage, shot.waters, len(frames), settings)
 
     def finish(self, context: Any, result: Any) -> None:
         (clips, notes), parts, frames = result, self._parts, self._frames

@@ -8,6 +8,7 @@ from bpy.props import FloatProperty
 from ..addon import jobs
 from ..addon.bodies import errands, keying, performers, sampling, takes, walks
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.walking.settings import GaitSettings, WalkBakeSettings
 from .bake_ragdoll import BodyBake
 
@@ -36,9 +37,9 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
     def obstacle(cls, context: Any) -> str | None:
         return None if performers.walkers(context) else performers.NONE_CHOSEN
 
-    def begin(self, context: Any) -> jobs.Job:
+    def begin(self, context: Any) -> jobs.Job[Any]:
         self._settings = settings = WalkBakeSettings.taken_from(self)
-        self.get_ready(context, settings, "walking.baking.warm_up")
+        self.get_ready(context, settings, tasks.warm_up_walks)
         rigs, speed = (
             performers.walkers(context),
             self.speed if self.properties.is_property_set("speed") else None,
@@ -57,12 +58,12 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         orders = dict(enumerate(each.errand() for each in dispatchers))
         if settings.cycle:
             return jobs.Job(
-                "walking.cycles.bake",
+                tasks.bake_walk_cycle,
                 shot.actors[0],
                 orders[0].gait[0],
                 replace(shot.stage, shapes=(), movers=()),
             )
-        return jobs.Job("walking.baking.bake", shot.actors, orders, shot.stage, settings)
+        return jobs.Job(tasks.bake_walks, shot.actors, orders, shot.stage, settings)
 
     def finish(self, context: Any, result: Any) -> None:
         cast, frames = self._cast, self._frames

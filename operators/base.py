@@ -60,7 +60,7 @@ class Viewing(Operator):
 class JobOperator(Operator):
     """From a button, the job runs behind the window. From a script or the redo panel, it blocks."""
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         """Gather the inputs, and change nothing."""
         raise NotImplementedError
 
@@ -84,7 +84,7 @@ class JobOperator(Operator):
         self._scene = context.scene.session_uid
         self._timer = context.window_manager.event_timer_add(0.05, window=context.window)
         context.window_manager.modal_handler_add(self)
-        status.show(context, self._job)
+        self._show_progress(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Any:
@@ -95,7 +95,7 @@ class JobOperator(Operator):
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         if not self._job.is_done:
-            status.show(context, self._job)
+            self._show_progress(context)
             return {"PASS_THROUGH"}
         self._leave_window(context)
         return self._collect(context)
@@ -107,6 +107,10 @@ class JobOperator(Operator):
     def _leave_window(self, context: Any) -> None:
         context.window_manager.event_timer_remove(self._timer)
         status.show(context, None)
+
+    def _show_progress(self, context: Any) -> None:
+        *_, panel, _module = type(self).__module__.split(".")  # Each panel's operators share a folder.
+        status.show(context, self._job, panel)
 
     def _collect(self, context: Any) -> Any:
         try:

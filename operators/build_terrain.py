@@ -11,6 +11,7 @@ from ..addon.jobs import Job
 from ..addon.mountains import resort
 from ..addon.scene import objects, regions, scans, survey, survey_origin, terrains
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.errors import RidgeliftError
 from ..core.surface.result import Terrain
 from ..core.surface.settings import DressSettings, TerrainSettings
@@ -31,7 +32,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
     def obstacle(cls, context: Any) -> str | None:
         return None if scans.chosen(context) else scans.NONE_CHOSEN
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Terrain]:
         settings, chosen = TerrainSettings.taken_from(self), scans.chosen(context)
         context.view_layer.update()
         # The terrain's own frame: upright, in metres, at the first scan.
@@ -45,9 +46,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         marked = regions.regions_in(
             context, (terrains.users_shift(context, chosen) @ self._matrix).inverted_safe()
         )
-        return Job(
-            "surface.placed.build_from_placed", placed, [scan.name for scan in chosen], settings, marked
-        )
+        return Job(tasks.build_from_scans, placed, [scan.name for scan in chosen], settings, marked)
 
     def finish(self, context: Any, result: Terrain) -> None:
         look = DressSettings.taken_from(self)

@@ -5,6 +5,7 @@ from typing import Any
 from ..addon.jobs import Job
 from ..addon.scene import attributes, georeference, lightened, objects
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.surface.settings import DecimateSettings
 from .dress_terrain import OnTerrain
 
@@ -16,12 +17,14 @@ class RIDGELIFT_OT_decimate_mesh(OnTerrain):
     bl_idname = "ridgelift.decimate_mesh"
     bl_label = "Decimate Mesh"
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         original: Any = context.view_layer.objects.active
         self._uid, self._count = original.session_uid, len(original.data.vertices)
         mesh = original.evaluated_get(context.evaluated_depsgraph_get()).data
         shape = attributes.read(mesh, "position"), attributes.triangles(mesh)
-        return Job("solid.meshes.lightened", original.name, *shape, DecimateSettings.taken_from(self).faces)
+        return Job(
+            tasks.decimate_with_mapping, original.name, *shape, DecimateSettings.taken_from(self).faces
+        )
 
     def finish(self, context: Any, result: Any) -> None:
         (original,) = objects.still_as_read([self._uid], [self._count])

@@ -10,6 +10,7 @@ from ..addon.compat import RELATIVE_PATH
 from ..addon.dressing import cover
 from ..addon.jobs import Job
 from ..addon.scene import attributes, georeference, objects, survey, survey_origin, terrains, viewport
+from ..core import tasks
 from ..core.bodies.frames import moved
 from ..core.errors import RidgeliftError
 from ..core.scan.settings import PHOTOS
@@ -32,7 +33,7 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         context.view_layer.update()
         terrain, scene = context.view_layer.objects.active, context.scene
         survey_origin.upgrade(scene)
@@ -42,7 +43,7 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         places = moved(surveyed.matrix, attributes.read(terrain.data, "position"))
         self._uid, self._uvs = terrain.session_uid, planar_uvs(places)
         path = Path(bpy.path.abspath(self.filepath))
-        return Job("surface.photos.draped", path, places, surveyed.crs)
+        return Job(tasks.drape_orthophoto, path, places, surveyed.crs)
 
     def finish(self, context: Any, result: Any) -> None:
         (terrain,), (colours, notes) = objects.still_as_read([self._uid], [len(self._uvs)]), result

@@ -30,7 +30,7 @@ class RIDGELIFT_OT_dress_terrain(OnTerrain):
     bl_idname = "ridgelift.dress_terrain"
     bl_label = "Dress Terrain"
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         self._dressing = dress.Dressing.begun(
             context, context.view_layer.objects.active, DressSettings.taken_from(self)
         )

@@ -9,6 +9,7 @@ from bpy.props import StringProperty
 from ..addon.jobs import Job
 from ..addon.scene import attributes, objects, outlines, scans, survey_origin
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.arrays import Integers, Mask
 from ..core.errors import RidgeliftError
 from ..core.scan.cloud import GROUND
@@ -40,7 +41,7 @@ class RIDGELIFT_OT_clean_scan(OnScans):
 
     outline: StringProperty(name="Outline", description="A closed curve to keep the points within")
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[list[Mask]]:
         settings = outlines.cropped(context, CleanSettings.taken_from(self), self.outline, (0, 0))
         # A curve is drawn over the scans where they stand, and a typed crop is in their own survey.
         in_survey = bool(settings.crop and not self.outline)
@@ -50,7 +51,7 @@ class RIDGELIFT_OT_clean_scan(OnScans):
                 self.placed(context, in_survey), scans.chosen(context), strict=True
             )
         ]
-        return Job("scan.cleaning.kept_of", placed, settings)
+        return Job(tasks.clean_scans, placed, settings)
 
     def finish(self, context: Any, result: list[Mask]) -> None:
         if not (kept := sum(map(np.count_nonzero, result))):
@@ -66,8 +67,8 @@ class RIDGELIFT_OT_find_ground(OnScans):
     bl_idname = "ridgelift.find_ground"
     bl_label = "Find Ground"
 
-    def begin(self, context: Any) -> Job:
-        return Job("scan.classifying.classes_of_placed", self.placed(context))
+    def begin(self, context: Any) -> Job[list[Integers]]:
+        return Job(tasks.classify_scans, self.placed(context))
 
     def finish(self, context: Any, result: list[Integers]) -> None:
         for scan, classes in self.paired(result):

@@ -11,6 +11,7 @@ from ..addon.hill import grading
 from ..addon.mountains import direction, landscapes, resort
 from ..addon.scene import georeference, masks, objects, records, survey, terrains
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.errors import RidgeliftError
 from ..core.mountains.settings import ErosionSettings
 from .dress_terrain import OnTerrain
@@ -25,7 +26,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
     bl_idname = "ridgelift.erode_terrain"
     bl_label = "Erode Terrain"
 
-    def begin(self, context: Any) -> jobs.Job:
+    def begin(self, context: Any) -> jobs.Job[Any]:
         context.view_layer.update()
         terrain = context.view_layer.objects.active
         surface, self._uid = direction.surface_of(context, terrain), terrain.session_uid
@@ -35,7 +36,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
             landscapes.detail_of(terrain, terrain.matrix_world),
         )
         return jobs.Job(
-            "mountains.building.erode",
+            tasks.erode_terrain,
             terrain.name,
             vertices,
             surface.faces,

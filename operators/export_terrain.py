@@ -9,6 +9,7 @@ from bpy.props import IntProperty, StringProperty
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
 from ..addon.mountains import scenery
+from ..core import tasks
 from ..core.files import check_output
 from ..core.mountains.settings import EXPORTS
 from .base import Viewing
@@ -42,11 +43,11 @@ class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         path = Path(bpy.path.abspath(self.filepath))
         check_output(path, _KINDS)
         found = scenery.gather(context, context.view_layer.objects.active, path.suffix.lower(), self.texture)
-        return Job("mountains.exports.write_scenery", path, found)
+        return Job(tasks.write_scenery, path, found)
 
     def finish(self, context: Any, result: Any) -> None:
         self.report({"INFO"}, f"Wrote {bpy.path.abspath(self.filepath)}")

@@ -7,6 +7,7 @@ import numpy as np
 from ..addon.hill import building, fits, grading, hills, siting
 from ..addon.jobs import Job
 from ..addon.scene import objects, scans
+from ..core import tasks
 from ..core.errors import RidgeliftError
 from ..core.hill.frames import into_frame, out_of_frame
 from .base import JobOperator
@@ -28,14 +29,14 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
             return "Import a scan of the hill first"
         return objects.first_linked([hills.chosen(context)])
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         context.view_layer.update()
         hill, near = hills.required(context), []
         self._name, self._stance = hill.name, hills.stance(hill, context.scene)
         for scan in filter(scans.is_scan, context.scene.objects):
             points = into_frame(objects.positions_in_metres(scan, context.scene), *self._stance)
             near.append(points[((_CORRIDOR[0] < points[:, :2]) & (points[:, :2] < _CORRIDOR[1])).all(axis=1)])
-        return Job("hill.fitting.fit_hill", np.vstack(near), hills.certificate_of(hill))
+        return Job(tasks.fit_hill, np.vstack(near), hills.certificate_of(hill))
 
     def finish(self, context: Any, result: Any) -> None:
         if not (hill := context.scene.objects.get(self._name)):

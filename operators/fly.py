@@ -14,6 +14,7 @@ from ..addon.live.watch import Survey
 from ..addon.scene import colliders, viewport
 from ..addon.settings import with_settings
 from ..addon.soft import reading
+from ..core import tasks
 from ..core.bodies import missing_engine
 from ..core.errors import NoHeadset, RidgeliftError
 from ..core.flight.settings import FlightSettings
@@ -60,7 +61,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         draw_census(self.layout, context, self._census)
         self.layout.prop(self, "lighter_view")
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         view = None if bpy.app.background else viewport.main_view(context)
         if not view:
             raise RidgeliftError(
@@ -84,17 +85,17 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         live.load()
         self._survey: Survey | None = Survey(context, find_stand_ins(context, self._plan))
         return self._survey.start_job(
-            "prepare_jump" if self._plan.course else "prepare_flight", self._plan.start.place[2]
+            tasks.prepare_jump if self._plan.course else tasks.prepare_flight, self._plan.start.place[2]
         )
 
-    def _prepare_playground(self, context: Any) -> Job:
+    def _prepare_playground(self, context: Any) -> Job[Any]:
         if reason := missing_engine():
             raise RidgeliftError(reason)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         self._survey = None
         meshes = (each for each in context.view_layer.objects if each.visible_get())
-        return Job("playground.rehearsal.rehearse", any(map(reading.is_marked, meshes)))
+        return Job(tasks.warm_up_playground, any(map(reading.is_marked, meshes)))
 
     def finish(self, context: Any, result: Any) -> None:
         if not (view := viewport.main_view(context, self._space)):

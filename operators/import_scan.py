@@ -11,6 +11,7 @@ from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job, stand_by
 from ..addon.scene import objects, outlines, scans, survey, survey_origin, viewport
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.errors import RidgeliftError
 from ..core.scan.cloud import AnchoredCloud
 from ..core.scan.settings import SAME_SITE, SUFFIXES, ScanSettings
@@ -89,9 +90,9 @@ class RIDGELIFT_OT_import_scan(FromFiles, Importing):
     bl_idname = "ridgelift.import_scan"
     bl_label = "Import Scan"
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         origin = survey_origin.in_use(context.scene)
-        return Job("scan.anchoring.read_anchored", self.paths(), self.reading(context), origin)
+        return Job(tasks.read_anchored, self.paths(), self.reading(context), origin)
 
 
 class RIDGELIFT_FH_scan(bpy.types.FileHandler):

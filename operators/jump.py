@@ -16,6 +16,7 @@ from ..addon.jobs import Job
 from ..addon.scene import actors, objects
 from ..addon.scene.movers import Scenery, keeping_frame
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.bodies.actor import Stage
 from ..core.errors import RidgeliftError
 from ..core.files import check_output
@@ -47,17 +48,17 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         name="Jumper", description="The name of a humanoid's armature. Without one, a jumper is added"
     )
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         context.view_layer.update()
         hill, scene = hills.required(context), context.scene
         self._hill = hill.session_uid
         self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
-        humanoid = self._rider and jumpers.humanoid_of(context, self._rider)
+        humanoid = jumpers.humanoid_of(context, self._rider) if self._rider else None
         self._jump = hills.profile_of(hill), JumpSettings.taken_from(self), *hills.stance(hill, scene)
         self._humanoid = humanoid
         return self._job_among_colliders(context)
 
-    def _job_among_colliders(self, context: Any, least_frames: int = 0) -> Job:
+    def _job_among_colliders(self, context: Any, least_frames: int = 0) -> Job[Any]:
         """Only a fall needs the colliders, but only the worker can tell a fall."""
         scene, carried = context.scene, [self._rider.target] if self._rider else []
         with keeping_frame(scene):
@@ -68,7 +69,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
                 scenery.sample(context)
         self._frames_known = len(frames) if scenery.tracked else inf
         stage = replace(scenery.stage(scene, frames.start), gravity=Stage.gravity)  # as in the flight
-        return Job("jump.baking.bake", *self._jump, stage, self._humanoid)
+        return Job(tasks.bake_jump, *self._jump, stage, self._humanoid)
 
     def finish(self, context: Any, result: Any) -> None:
         (motion, *_, facts), _ = result
@@ -108,12 +109,12 @@ class RIDGELIFT_OT_report_jump(Viewing, _OnHill):
         options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH,
     )
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         hill = hills.required(context)
         self._page = Path(bpy.path.abspath(self.filepath)) if self.filepath else flights.new_page()
         check_output(self._page, (".html",))
         return Job(
-            "jump.command.jump",
+            tasks.report_jump,
             hill.name,
             hills.profile_of(hill),
             JumpSettings.taken_from(self),

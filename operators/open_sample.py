@@ -9,6 +9,7 @@ from bpy.props import EnumProperty
 from ..addon import samples
 from ..addon.jobs import Job
 from ..addon.scene import studio, survey_origin
+from ..core import tasks
 from ..core.samples import SAMPLES
 from .base import Operator
 from .import_scan import Importing
@@ -48,8 +49,8 @@ class RIDGELIFT_OT_add_sample_scan(Importing):
     def paths(self) -> list[Path]:
         return [Path(bpy.app.tempdir, "Mountainside.las")]
 
-    def begin(self, context: Any) -> Job:
-        return Job("scan.generated.read_sample", *self.paths(), survey_origin.in_use(context.scene))
+    def begin(self, context: Any) -> Job[Any]:
+        return Job(tasks.read_sample, self.paths()[0], survey_origin.in_use(context.scene))
 
 
 class RIDGELIFT_OT_add_studio(Operator):

@@ -11,6 +11,7 @@ from ..addon import flights, review
 from ..addon.compat import RELATIVE_PATH
 from ..addon.jobs import Job
 from ..addon.scene import colliders, survey, viewport
+from ..core import tasks
 from ..core.flight.recording import SUFFIX
 from ..core.flight.state import RATE
 from .base import JobOperator, Viewing
@@ -89,10 +90,10 @@ class RIDGELIFT_OT_report_flight(Viewing, JobOperator):
 
     filepath: flight_file()
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[Any]:
         path = review.chosen(self.filepath)
         self._page = path.with_suffix(".html")
-        return Job("flight.report_file.write_report", path, colliders.gather(context), self._page)
+        return Job(tasks.write_flight_report, path, colliders.gather(context), self._page)
 
     def finish(self, context: Any, result: Any) -> None:
         self.report({"INFO"}, f"Saved {self._page}")

@@ -12,6 +12,7 @@ from ..addon.dressing import cover, dress
 from ..addon.jobs import Job
 from ..addon.scene import georeference, objects, regions, survey, survey_origin, terrains, viewport
 from ..addon.settings import with_settings
+from ..core import tasks
 from ..core.scan.settings import ScanSettings
 from ..core.surface.order import Order
 from ..core.surface.regions import Region
@@ -36,7 +37,7 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
         description="X Y RADIUS in survey metres; and so on", options={"HIDDEN", "SKIP_SAVE"}
     )
 
-    def begin(self, context: Any) -> Job:
+    def begin(self, context: Any) -> Job[tuple[Terrain, str | None]]:
         current, marked = survey_origin.in_use(context.scene), []
         origin = np.array(current.origin) if current else survey.origin_of(context.scene)
         for x, y, radius in (map(float, each.split()) for each in self.regions.split(";") if each):
@@ -46,7 +47,7 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
                 marked.append(replace(each, centre=tuple(origin[:2] + each.centre)))
         groups = self.reading(context), TerrainSettings.taken_from(self), StreamSettings.taken_from(self)
         order = Order(self.paths(), *groups, Path(bpy.app.tempdir), marked, current)
-        return Job("surface.conversion.terrain_of", order)
+        return Job(tasks.build_from_files, order)
 
     def finish(self, context: Any, result: tuple[Terrain, str | None]) -> None:
         (made, crs), look = result, DressSettings.taken_from(self)

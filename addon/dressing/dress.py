@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
+from ...core import tasks
 from ...core.arrays import Floats
 from ...core.bodies.frames import moved
 from ...core.dressing.results import Dress
@@ -46,7 +47,7 @@ class Dressing:
     settings: DressSettings
     lie: Lie
     scale: float
-    job: Job
+    job: Job[Dress]
 
     @classmethod
     def begun(cls, context: Any, terrain: Any, settings: DressSettings) -> Self:
@@ -56,7 +57,7 @@ class Dressing:
         is_range = landscapes.facts_of(terrain).get("is_range")
         is_mountain = lie.is_mountain or lie.relief > _ALPINE_RELIEF * ground.scale or bool(is_range)
         is_mountain = settings.cover == "MOUNTAIN" or (settings.cover != "LOWLAND" and is_mountain)
-        job = Job("dressing.dress.dress", ground, settings, is_mountain)
+        job = Job(tasks.dress_terrain, ground, settings, is_mountain)
         return cls(terrain.session_uid, len(terrain.data.vertices), settings, lie, ground.scale, job)
 
     def finish(self, context: Any, result: Dress, is_staged: bool = True) -> list[str]:

@@ -1,11 +1,12 @@
 """Keeping a flight's colliders true to a scene that is edited, or undone, under it."""
 
 import hashlib
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ...core import tasks
 from ...core.arrays import Floats
 from ...core.collide.shape import Shape
 from ...core.errors import RidgeliftError
@@ -13,6 +14,9 @@ from ..jobs import Job
 from ..scene import airspace, colliders
 
 _SETTLE = 0.5  # seconds without an edit
+
+if TYPE_CHECKING:
+    from ...core.flight.arena import Arena
 
 
 class Survey:
@@ -34,16 +38,18 @@ class Survey:
                 digest.update(array.tobytes())
         self.fingerprint = digest.digest()
 
-    def start_job(self, function: str, start_height: float) -> Job:
+    def start_job(
+        self, function: "Callable[[list[Shape], Floats, Floats, float], Arena]", start_height: float
+    ) -> "Job[Arena]":
         shapes, self.shapes = self.shapes, []  # The arena will hold them.
-        return Job(f"flight.preparation.{function}", shapes, self.thermals, self.gates, start_height)
+        return Job(function, shapes, self.thermals, self.gates, start_height)
 
 
 class SceneWatch:
     def __init__(self, survey: Survey, start_height: float) -> None:
         self.survey, self._start_height = survey, start_height
         self._quiet_for: float | None = None
-        self._job: Job | None = None
+        self._job: Job[Arena] | None = None
         handlers = bpy.app.handlers
         self._lists: list[Any] = [handlers.depsgraph_update_post, handlers.undo_post, handlers.redo_post]
         for each in self._lists:
@@ -76,7 +82,7 @@ class SceneWatch:
                 survey, self._quiet_for = Survey(context, self.survey.stand_ins), None
                 self.survey.frame = survey.frame
                 if survey.fingerprint != self.survey.fingerprint:
-                    self.survey, self._job = survey, survey.start_job("build_arena", self._start_height)
+                    self.survey, self._job = survey, survey.start_job(tasks.build_arena, self._start_height)
         return None
 
     def stop(self) -> None:

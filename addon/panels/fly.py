@@ -32,7 +32,7 @@ class RIDGELIFT_PT_fly(Sidebar):
         choices.grid_flow(columns=2, row_major=True, align=True).prop(scene, "mode", expand=True)
         choices.row(align=True).prop(scene, "device", expand=True)
         button(layout, "ridgelift.fly", "PLAY", scene, FlightSettings)
-        status.draw_progress(layout, "playground" if scene.mode == "PLAYGROUND" else "flight")
+        status.draw_progress(layout, "fly")
         if not context.scene.camera and scene.mode != "SKI_JUMP":
             layout.label(text="No camera: starts at this view", icon="INFO")
         if takes := unbaked.waiting():

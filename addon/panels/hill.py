@@ -92,4 +92,4 @@ class RIDGELIFT_PT_hill(Sidebar):
         button(layout, "ridgelift.bake_jump", "ACTION", scene, JumpSettings).rig = (
             scene.jumper.name if scene.jumper else ""
         )
-        status.draw_progress(layout, ("hill", "jump"))
+        status.draw_progress(layout, "hill")

@@ -37,7 +37,7 @@ class RIDGELIFT_PT_physics(Sidebar):
         layout, values, active = self.layout, context.scene.ridgelift, context.object
         armatures = performers.chosen_rigs(context)
         button(layout, "ridgelift.bake_ragdoll", "ARMATURE_DATA", values, settings.BakeSettings)
-        status.draw_progress(layout, "bodies")
+        status.draw_progress(layout, "physics")
         _draw_takes(layout, context, armatures)
         if body := section(layout, "Frames and Keys"):
             hint(body, "0 is the scene's start or end")

@@ -28,7 +28,7 @@ class RIDGELIFT_PT_scan(Sidebar):
     def draw(self, context: Any) -> None:
         layout, settings, active = self.layout, context.scene.ridgelift, context.view_layer.objects.active
         button(layout, "ridgelift.import_scan", "IMPORT")
-        status.draw_progress(layout, ("scan", "surface", "solid"))
+        status.draw_progress(layout, "scan")
         origin = survey.origin_of(context.scene)
         if records.is_a(active, "scan"):
             layout.label(text=f"{len(active.data.vertices):,} points", icon="OUTLINER_OB_POINTCLOUD")
@@ -69,6 +69,7 @@ class RIDGELIFT_PT_terrain(Sidebar):
             layout, "ridgelift.build_terrain", "RNDCURVE", settings, TerrainSettings, DressSettings
         )
         build.dress = settings.dress
+        status.draw_progress(layout, "terrain")
         if records.is_a(active, "terrain"):
             (size, error), column = terrains.figures_of(active), layout.column(align=True)
             column.label(text=size, icon="MESH_DATA")
@@ -78,7 +79,6 @@ class RIDGELIFT_PT_terrain(Sidebar):
         if body := folded(layout, "Shape", settings, TerrainSettings, "ridgelift.shape_preset"):
             hint(body, "0 is automatic")
             body.operator("ridgelift.mark_region", icon="SPHERE")
-        status.draw_progress(layout, "dressing")
         if body := folded(layout, "Look", settings, DressSettings, "ridgelift.look_preset"):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)

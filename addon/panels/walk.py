@@ -17,7 +17,7 @@ class RIDGELIFT_PT_walk(Sidebar):
     def draw(self, context: Any) -> None:
         layout, values, walkers = self.layout, context.scene.ridgelift, performers.walkers(context)
         button(layout, "ridgelift.bake_walk", "MOD_DYNAMICPAINT", values, WalkBakeSettings)
-        status.draw_progress(layout, "walking")
+        status.draw_progress(layout, "walk")
         if takes.baked_among(walkers):
             layout.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
         if walkers:

@@ -18,7 +18,7 @@ from .state import SHOWN
 from .turns import matrices
 
 
-def bake(
+def bake_ragdolls(
     actors: Sequence[Actor], stage: Stage, settings: BakeSettings
 ) -> tuple[tuple[list[Floats], list[list[float]]], list[str]]:
     """Each actor's links in the world, (frames, links, 4, 4), and the frames at which a hit felled it."""
@@ -57,7 +57,9 @@ def motion_of(actor: Actor, states: Records, blend_in: int = 0, blend_out: int =
     return pose.faded(wanted, blend_in, blend_out).in_world(actor)
 
 
-def warm_up() -> None:
+def warm_up_ragdolls() -> None:
     """Load the libraries and the kernels."""
     box = Actor.limp("", of_prop("", "BOX", SIGNS), np.tile(np.eye(4), (3, 1, 1, 1)), 3)
-    bake([box], Stage(1, 240, [Shape(SIGNS - 9, np.array([[0, 1, 2]]), np.eye(4)[None])]), BakeSettings())
+    bake_ragdolls(
+        [box], Stage(1, 240, [Shape(SIGNS - 9, np.array([[0, 1, 2]]), np.eye(4)[None])]), BakeSettings()
+    )

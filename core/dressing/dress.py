@@ -16,7 +16,7 @@ _MOST_NODES = 1025
 _LEAST_PLANTED = 30.0  # metres across. Anything smaller is taken for a model.
 
 
-def dress(ground: Ground, settings: DressSettings, is_mountain: bool) -> Dress:
+def dress_terrain(ground: Ground, settings: DressSettings, is_mountain: bool) -> Dress:
     vertices, nodes = ground.vertices, int(np.clip(2.2 * np.sqrt(len(ground.vertices)), 129, _MOST_NODES))
     with progress.stage("Following the water", 0, 0.4):
         relief = Relief.of(vertices, ground.faces, nodes)

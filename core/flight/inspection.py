@@ -24,7 +24,7 @@ _ALLOWANCE = 0.02  # metres, so that what the flight slid along is not counted a
 _MAP_NODES, _LEAST_MAP = 640, 120.0
 
 
-def inspect(path: Path, shapes: Sequence[Shape], with_chart: bool) -> tuple[Inspection, list[str]]:
+def inspect_flight(path: Path, shapes: Sequence[Shape], with_chart: bool) -> tuple[Inspection, list[str]]:
     flight = recording.read(path)
     with progress.stage("Building colliders", 0, 0.6):
         world = World.of(shapes)

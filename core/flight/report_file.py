@@ -10,14 +10,16 @@ import rasterio
 from ..collide.shape import Shape
 from ..files import replacing
 from . import recording, report
-from .inspection import inspect
+from .inspection import inspect_flight
 
 _JPEG_QUALITY = 88
 
 
-def write_report(path: Path, shapes: Sequence[Shape], page: Path) -> tuple[report.Inspection, list[str]]:
+def write_flight_report(
+    path: Path, shapes: Sequence[Shape], page: Path
+) -> tuple[report.Inspection, list[str]]:
     """Write the flight's report to `page`, and return what `inspect` does."""
-    inspection, notes = inspect(path, shapes, with_chart=True)
+    inspection, notes = inspect_flight(path, shapes, with_chart=True)
     text = report.page(recording.read(path), inspection, _as_jpeg)
     with replacing(page) as draft:
         draft.write_text(text, encoding="utf-8")

@@ -25,7 +25,7 @@ from .state import Landing, Phase, Track
 _SETTLING, _FALLING = 1.0, 12.0  # seconds at the gate, and at least after a fall
 
 
-def bake(
+def bake_jump(
     profile: Profile,
     settings: JumpSettings,
     origin: Floats,

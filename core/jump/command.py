@@ -9,7 +9,7 @@ from .plots import write_report
 from .settings import JumpSettings
 
 
-def jump(
+def report_jump(
     name: str, profile: Profile, settings: JumpSettings, target: float, report: Path | None
 ) -> tuple[dict[str, Any], list[str]]:
     outcome = Outcome.of(profile, settings, target)

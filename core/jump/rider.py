@@ -113,7 +113,7 @@ class Ride:
 
     def falling(self, frame: int, count: int, stage: Stage) -> tuple[Self, list[str]]:
         """Limp from this frame, for `count` more, with the skis let go."""
-        from ..bodies.baking import bake  # Late, since an Intel Mac has no MuJoCo.
+        from ..bodies.baking import bake_ragdolls  # Late, since an Intel Mac has no MuJoCo.
 
         def limp(name: str, doll: Doll, links: Floats, bulk: BulkSettings, surface: SurfaceSettings) -> Actor:
             lead = links[[frame - 1, frame, frame]]
@@ -124,7 +124,7 @@ class Ride:
         actors += [limp("a ski", ski, self.skis[:, [side]], *_SKI) for side in range(2)]
         movers = [each.from_frame(frame) for each in stage.movers]
         later = replace(stage, first_frame=stage.first_frame + frame, movers=movers)
-        ((body, *skis), _), notes = bake(actors, later, BakeSettings())
+        ((body, *skis), _), notes = bake_ragdolls(actors, later, BakeSettings())
         links, both = np.vstack([self.links[:frame], body]), np.vstack([self.skis[:frame], np.hstack(skis)])
         return replace(self, links=links, skis=both), notes
 

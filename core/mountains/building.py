@@ -36,7 +36,7 @@ def range_of(
     )
 
 
-def build(
+def build_mountains(
     settings: RangeSettings,
     output: OutputSettings,
     direction: Direction,
@@ -108,7 +108,7 @@ def measured(relief: Relief) -> Range:
     )
 
 
-def erode(
+def erode_terrain(
     name: str, vertices: Floats, faces: Integers, detail: bytes, settings: ErosionSettings
 ) -> Landscape:
     with progress.stage("Eroding", 0, 0.5), about(name):

@@ -14,7 +14,7 @@ from .world import Playground
 from .yard import Yard
 
 
-def rehearse(with_jelly: bool) -> None:
+def warm_up_playground(with_jelly: bool) -> None:
     yard = Yard([mannequin.actor(3)], {0: Errand()}, Stage(1, 24), (), [soft.sample()] * with_jelly)
     playground, place = Playground(yard, PlaySettings()), np.zeros(3)
     for _ in range(2):

@@ -21,7 +21,7 @@ def classes_of(cloud: PointCloud) -> Integers:
     return classes
 
 
-def classes_of_placed(placed: list[tuple[PointCloud, Floats]]) -> list[Integers]:
+def classify_scans(placed: list[tuple[PointCloud, Floats]]) -> list[Integers]:
     """Scans in a scene are filtered together, so that no building is cut in two."""
     classes = classes_of(joined([cloud.moved(matrix) for cloud, matrix in placed]))
     return np.split(classes, np.cumsum([len(cloud.classes) for cloud, _ in placed])[:-1])

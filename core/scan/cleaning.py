@@ -26,7 +26,7 @@ def clean(positions: Floats, classes: Integers, settings: CleanSettings) -> Mask
     return kept
 
 
-def kept_of(placed: list[tuple[PointCloud, Floats]], settings: CleanSettings) -> list[Mask]:
+def clean_scans(placed: list[tuple[PointCloud, Floats]], settings: CleanSettings) -> list[Mask]:
     """For scans in a scene, each with the matrix that takes it to survey coordinates."""
     found = []
     for cloud in (cloud.moved(matrix) for cloud, matrix in placed):

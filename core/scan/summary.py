@@ -11,7 +11,7 @@ from .reading import Reading
 from .settings import ScanSettings
 
 
-def summarise(path: Path, settings: ScanSettings) -> tuple[dict[str, Any], tuple[str, ...]]:
+def summarise_scan(path: Path, settings: ScanSettings) -> tuple[dict[str, Any], tuple[str, ...]]:
     """The facts, ready for JSON, and the reader's notes."""
     reading, corners, counts = Reading([path], settings), list[Any](), np.zeros(256, int)
     is_cleaned = settings.spacing or settings.outliers

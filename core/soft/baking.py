@@ -26,7 +26,7 @@ from .simulation import Simulation
 _MOST_PLACES = 300_000_000  # of nodes, over all frames
 
 
-def bake(
+def bake_soft_bodies(
     bodies: Sequence[Jelly | Wobbler],
     stage: Stage,
     waters: Sequence[Water],
@@ -115,6 +115,6 @@ def sample() -> Jelly:
     return Jelly(mesh, settings=JellySettings(cells=2))
 
 
-def warm_up() -> None:
+def warm_up_soft_bodies() -> None:
     """Load the libraries, and the kernels that every jelly needs."""
-    bake([sample()], Stage(1, 240), [], 2, SoftBakeSettings())
+    bake_soft_bodies([sample()], Stage(1, 240), [], 2, SoftBakeSettings())

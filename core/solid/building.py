@@ -13,7 +13,7 @@ from ..jobs import Job, Worker, WorkerDied
 from ..scan.cloud import PointCloud
 from ..surface.result import Terrain
 from ..surface.settings import TerrainSettings
-from . import meshes, rimls
+from . import library, meshes, rimls
 from .meshes import Mesh
 from .samples import Samples, spacing_of
 
@@ -42,7 +42,7 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
         if settings.method != "RIMLS":
             worker = Worker()
             stack.callback(worker.end)
-            worker.warm_up("solid.library.warm_up")  # It loads while the normals are found.
+            worker.warm_up(library.warm_up)  # It loads while the normals are found.
         with progress.stage("Finding normals", 0, 0.25):
             spacing, area = spacing_of(points)
             wanted = np.clip(expected, _FEWEST_SAMPLES, _MOST_SAMPLES)
@@ -79,12 +79,17 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
 def _surface(samples: Samples, method: str, worker: Worker | None) -> Mesh:
     if not worker:
         return rimls.surface_of(samples, 0.8 * samples.spacing)
-    call = f"solid.library.{method.lower()}", samples.places, samples.normals, samples.spacing
-    first, second = ((_THREADS,), (1,)) if method == "POISSON" else ((), ())
+    points = samples.places, samples.normals, samples.spacing
+
+    def run(worker: Worker, threads: int) -> Mesh:
+        if method == "POISSON":
+            return Job(worker, library.poisson, *points, threads).result()
+        return Job(worker, library.ball_pivot, *points).result()
+
     try:
-        return Job(worker, *call, *first).result()
+        return run(worker, _THREADS)
     except WorkerDied:
-        return Job(Worker(), *call, *second).result()
+        return run(Worker(), 1)
 
 
 def _lightened(mesh: Mesh, budget: int, bound: float) -> tuple[Mesh, tuple[str, ...]]:

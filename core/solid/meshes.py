@@ -75,7 +75,9 @@ def to_budget(vertices: Floats, faces: Integers, budget: int) -> Mesh:
     return mesh
 
 
-def lightened(name: str, vertices: Floats, faces: Integers, budget: int) -> tuple[Floats, Integers, Sources]:
+def decimate_with_mapping(
+    name: str, vertices: Floats, faces: Integers, budget: int
+) -> tuple[Floats, Integers, Sources]:
     with about(name):
         places, triangles = to_budget(vertices, faces, budget)
     corners, old = places[triangles], (vertices.astype(float), faces)

@@ -20,19 +20,19 @@ if TYPE_CHECKING:
     from ..tiling.spill import Spill
 
 
-def convert(order: Order, output: Path, photo: Path | None) -> tuple[str, tuple[str, ...]]:
+def convert_to_mesh(order: Order, output: Path, photo: Path | None) -> tuple[str, tuple[str, ...]]:
     """Returns the terrain's summary, and notes on the files and the terrain."""
     if photo:
         from . import photos
 
         photos.check(photo)
     with progress.stage("", 0, 0.97):
-        terrain, crs = terrain_of(order)
+        terrain, crs = build_from_files(order)
     from .export import write_terrain
 
     with progress.stage(f"Writing {output.name}", 0.97, 1):
         if photo:
-            picture, notes = photos.draped(photo, terrain.vertices, crs)
+            picture, notes = photos.drape_orthophoto(photo, terrain.vertices, crs)
             terrain = replace(terrain, picture=picture, colours=None, notes=(*terrain.notes, *notes))
         write_terrain(terrain, output, is_textured=bool(photo))
     return terrain.summary, terrain.notes
@@ -42,7 +42,7 @@ def count_points(order: Order) -> tuple[int, tuple[str, ...]]:
     return Reading(order.paths, order.reading).count, ()
 
 
-def terrain_of(order: Order) -> tuple[Terrain, str | None]:
+def build_from_files(order: Order) -> tuple[Terrain, str | None]:
     """In survey coordinates, with their system. The path depends on the points alone, not on the machines."""
     settings = order.reading
     if order.settings.method != "TERRAIN" and settings.up == "AUTO":

@@ -43,7 +43,7 @@ def check(path: Path) -> None:
         pass
 
 
-def draped(path: Path, vertices: Floats, crs: str | None) -> tuple[Integers, list[str]]:
+def drape_orthophoto(path: Path, vertices: Floats, crs: str | None) -> tuple[Integers, list[str]]:
     """Over the box of these vertices, which are in survey metres, at the photo's own fineness. Also notes."""
     with _photo_in(path) as photo:
         own = photo.crs or (crs and rasterio.CRS.from_wkt(crs)) or rasterio.CRS.from_string(_ANY_SYSTEM)

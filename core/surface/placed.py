@@ -14,7 +14,7 @@ from .settings import TerrainSettings
 from .terrain import reconstructed
 
 
-def build_from_placed(
+def build_from_scans(
     placed: Sequence[tuple[PointCloud, Floats]],
     names: Sequence[str],
     settings: TerrainSettings,
@@ -25,6 +25,6 @@ def build_from_placed(
         return reconstructed([cloud.moved(matrix) for cloud, matrix in placed], settings, regions)
 
 
-def warm_up() -> None:
+def warm_up_terrain() -> None:
     """Run one kernel, which makes numba load the rest of itself."""
     Grid((0.0, 0.0), 1.0, (1, 1)).cells_of(np.zeros((1, 3)))

@@ -78,7 +78,7 @@ class WalkingPlay(Play):
             self.troupe.direct(frame, 1 / self.stage.fps)
 
 
-def bake(
+def bake_walks(
     actors: Sequence[Actor], errands: Mapping[int, Errand], stage: Stage, settings: BakeSettings
 ) -> tuple[list[Floats], dict[int, list[Footfall]], list[str]]:
     """Every actor's links in the world, each walker's footfalls, and notes."""
@@ -89,6 +89,6 @@ def bake(
     return shown, play.footfalls, play.notes
 
 
-def warm_up() -> None:
+def warm_up_walks() -> None:
     """Load the libraries and the kernels."""
-    bake([mannequin.actor(3)], {0: Errand(line=np.eye(3) * 9)}, Stage(1, 240), BakeSettings())
+    bake_walks([mannequin.actor(3)], {0: Errand(line=np.eye(3) * 9)}, Stage(1, 240), BakeSettings())

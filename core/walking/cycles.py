@@ -20,7 +20,7 @@ from .state import FALLING, LEFT
 _RATE, _SECONDS = 72, 14  # for a person. It has long been steady by the end.
 
 
-def bake(actor: Actor, gait: Floats, stage: Stage) -> tuple[Floats, list[Footfall], float]:
+def bake_walk_cycle(actor: Actor, gait: Floats, stage: Stage) -> tuple[Floats, list[Footfall], float]:
     """Its links, whose last frame is their first again; the footfalls; and the speed to carry it at."""
     count, rate = _RATE * _SECONDS, _RATE / np.sqrt(actor.size / 1.75)
     actor = replace(actor.held_for(count), grips={})

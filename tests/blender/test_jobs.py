@@ -10,10 +10,13 @@ PACKAGE = "bl_ext.user_default.ridgelift"
 jobs = importlib.import_module(f"{PACKAGE}.addon.jobs")
 errors = importlib.import_module(f"{PACKAGE}.core.errors")
 settings = importlib.import_module(f"{PACKAGE}.core.scan.settings")
+read_scans = importlib.import_module(f"{PACKAGE}.core.deferred").Reference(
+    f"{PACKAGE}.core.scan.reading", "read_scans"
+)
 
 
 def reading(scan_file, times=1):
-    return jobs.Job("scan.reading.read_scans", [Path(scan_file)] * times, settings.ScanSettings())
+    return jobs.Job(read_scans, [Path(scan_file)] * times, settings.ScanSettings())
 
 
 def test_a_killed_worker_is_an_error_that_names_the_stage(scan_file):
@@ -27,7 +30,7 @@ def test_a_killed_worker_is_an_error_that_names_the_stage(scan_file):
 
 def test_a_fault_in_the_worker_is_an_error_that_names_it():
     with pytest.raises(errors.RidgeliftError, match="TypeError: read_scans"):
-        jobs.Job("scan.reading.read_scans").result()
+        jobs.Job(read_scans).result()
 
 
 def test_a_waiting_worker_ends_when_blender_lets_go_of_it(scan_file):
@@ -58,7 +61,7 @@ def test_a_worker_is_kept_after_a_result_or_a_refusal_and_not_after_a_fault(scan
     assert again.process is first.process
     assert (again.result()[0].positions == expected).all()
     with pytest.raises(errors.RidgeliftError, match="stopped"):
-        jobs.Job("scan.reading.read_scans").result()
+        jobs.Job(read_scans).result()
     assert first.process.poll() is not None
     assert (reading(scan_file).result()[0].positions == expected).all()
 

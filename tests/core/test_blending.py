@@ -6,7 +6,7 @@ import pytest
 from benchmarks.falls import FPS, actor, ground, placed, posed
 from ridgelift.core.bodies import doll as dolls
 from ridgelift.core.bodies.actor import Stage
-from ridgelift.core.bodies.baking import bake
+from ridgelift.core.bodies.baking import bake_ragdolls
 from ridgelift.core.bodies.frames import moved
 from ridgelift.core.bodies.settings import BakeSettings, BoneSettings
 from ridgelift.core.collide.shape import Mover
@@ -27,7 +27,7 @@ def skin_of(bones, doll, motion):
 
 
 def baked(one, settings, *shapes, **stage):
-    ((motion,), _), _ = bake([one], Stage(1, FPS, shapes, **stage), settings)
+    ((motion,), _), _ = bake_ragdolls([one], Stage(1, FPS, shapes, **stage), settings)
     return motion
 
 

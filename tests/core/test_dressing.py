@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from ridgelift.core.dressing import canopy, masks
-from ridgelift.core.dressing.dress import dress
+from ridgelift.core.dressing.dress import dress_terrain
 from ridgelift.core.dressing.results import Ground
 from ridgelift.core.dressing.scatter import PACKING, poisson_disk
 from ridgelift.core.errors import RidgeliftError
@@ -56,7 +56,7 @@ def test_lakes_are_level_and_plants_stand_on_dry_ground():
     x, y = np.meshgrid(*[np.linspace(0, 14_000, 385)] * 2, indexing="ij")
     vertices, quads = sheet_of(np.dstack([x, y, alps().heights.T]))
     faces = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    made = dress(Ground(vertices, faces), DressSettings(trees=40_000), True)
+    made = dress_terrain(Ground(vertices, faces), DressSettings(trees=40_000), True)
     corners, sheets = made.water
     is_level = np.ptp(corners[sheets, 2], axis=1) == 0
     assert is_level.sum() > 20 < (~is_level).sum()

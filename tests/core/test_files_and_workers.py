@@ -24,7 +24,7 @@ class Endless:
     def __reduce__(self):
         return exec, (f"open({sys.argv[1]!r}, 'w').close(); sum(range(10**18))",)
 
-Job(Worker(), "errors.about", Endless()).result()
+Job(Worker(), print, Endless()).result()
 """
 
 
@@ -54,7 +54,7 @@ def test_a_draft_is_written_under_its_folders_usual_permissions(tmp_path):
 def test_a_worker_needs_no_temporary_folder_to_name_its_fault(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     with pytest.raises(RidgeliftError, match="TypeError: check_output"):
-        Job(Worker(), "files.check_output").result()
+        Job(Worker(), check_output).result()
 
 
 def test_a_busy_worker_ends_when_its_owner_alone_is_killed(tmp_path):

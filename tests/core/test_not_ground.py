@@ -12,7 +12,7 @@ from ridgelift.core.errors import RidgeliftError
 from ridgelift.core.scan.cloud import PointCloud
 from ridgelift.core.scan.reading import Reading, read_scans
 from ridgelift.core.scan.settings import ScanSettings
-from ridgelift.core.surface.conversion import terrain_of
+from ridgelift.core.surface.conversion import build_from_files
 from ridgelift.core.surface.order import Order
 from ridgelift.core.surface.settings import StreamSettings, TerrainSettings
 from ridgelift.core.surface.terrain import build_terrain
@@ -182,7 +182,7 @@ def test_a_partly_classified_file_gets_a_whole_terrain(tmp_path, part, tile_poin
     order = Order(
         [path], ScanSettings(), TerrainSettings(faces=30_000), StreamSettings(tile_points), tmp_path
     )
-    assert error_of(terrain_of(order)[0]) < 0.1
+    assert error_of(build_from_files(order)[0]) < 0.1
 
 
 def test_a_large_roof_at_the_edge_of_a_classified_file_is_not_unclassified_land():

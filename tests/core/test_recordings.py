@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ridgelift.core.errors import RidgeliftError
 from ridgelift.core.flight import clips, findings, recording, report, sounds
-from ridgelift.core.flight.inspection import fly_again, inspect
+from ridgelift.core.flight.inspection import fly_again, inspect_flight
 from ridgelift.core.flight.laps import Trial
 from ridgelift.core.flight.playback import Playback
 from ridgelift.core.flight.recorder import Recorder
@@ -64,7 +64,7 @@ def test_playback_shows_the_same_path_and_the_same_flock(flight):
 
 def test_only_what_has_come_into_the_path_is_a_new_contact(flight):
     def met(*shapes):
-        return [each.name for each in inspect(flight.path, shapes, False)[0].new_contacts]
+        return [each.name for each in inspect_flight(flight.path, shapes, False)[0].new_contacts]
 
     assert {note.details["object"] for note in flight.noted("contact")} == {shape.name for shape in WALLED}
     assert met(*WALLED) == met() == []
@@ -94,7 +94,7 @@ def test_the_report_keeps_names_as_text_and_shows_everything(flight):
             self.text.append(data)
 
     Reader().feed(
-        report.page(flight, inspect(flight.path, WALLED, True)[0], lambda pixels: pixels.tobytes()[:9])
+        report.page(flight, inspect_flight(flight.path, WALLED, True)[0], lambda pixels: pixels.tobytes()[:9])
     )
     assert {"<b>Wall & Co</b>", "crash", "touch", "é #1? 50%"} <= set(Reader.text)
     assert (Reader.tags.count("img"), Reader.tags.count("image")) == (1, 1)

@@ -121,7 +121,7 @@ def striding(frames, cuts):
 )
 def test_pinned_vertices_follow_an_animation_that_the_cage_cannot(cuts, settings):
     body, is_pinned = striding(19, cuts)
-    (clip,), _ = baking.bake([body], Stage(1, 24), [], 12, SoftBakeSettings(**settings))
+    (clip,), _ = baking.bake_soft_bodies([body], Stage(1, 24), [], 12, SoftBakeSettings(**settings))
     if isinstance(clip, Modes):
         rows, own = np.arange(12), body.mesh.vertices[0] + np.tensordot(clip.weights, clip.offsets, 1)
     else:

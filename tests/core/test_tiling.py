@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from ridgelift.cli import main
 from ridgelift.core.errors import RidgeliftError
 from ridgelift.core.scan.settings import ScanSettings
-from ridgelift.core.surface.conversion import terrain_of
+from ridgelift.core.surface.conversion import build_from_files
 from ridgelift.core.surface.order import Order
 from ridgelift.core.surface.regions import Region
 from ridgelift.core.surface.relief import heights_on
@@ -43,7 +43,7 @@ def built(tmp_path_factory):
             write_las(folder / name, points[part], classes[part], colours=colours)
             for name, part in (("west.las", west), ("east.las", ~west))
         ]
-        terrain, _ = terrain_of(
+        terrain, _ = build_from_files(
             Order(paths, reading, TerrainSettings(**settings), StreamSettings(tile), folder, regions)
         )
         assert sorted(folder.iterdir()) == sorted(paths)

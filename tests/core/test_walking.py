@@ -184,7 +184,7 @@ def test_punches_land_and_topple():
 
 
 def test_a_cycle_loops_in_place():
-    motion, footfalls, speed = cycles.bake(ADULT, errand(1.2).gait[0], Stage(1, 24))
+    motion, footfalls, speed = cycles.bake_walk_cycle(ADULT, errand(1.2).gait[0], Stage(1, 24))
     assert np.allclose(motion[0], motion[-1], atol=1e-6)
     assert np.ptp(motion[:, 0, :3, 3], axis=0).max() < 0.1
     assert [side for _, side in footfalls] == [0, 1]
