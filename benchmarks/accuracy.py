@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import Delaunay
 
-from ridgelift.core.scan.cloud import GROUND, PointCloud
-from ridgelift.core.scan.reading import read_scans
-from ridgelift.core.scan.settings import ScanSettings
-from ridgelift.core.surface.settings import TerrainSettings
-from ridgelift.core.surface.terrain import build_terrain
+from ridgelift.core.formats.settings import ScanSettings
+from ridgelift.core.geometry.point_cloud import GROUND, PointCloud
+from ridgelift.core.pointcloud.reading import read_scans
+from ridgelift.core.terrain.reconstruction.height_field.build import build_terrain
+from ridgelift.core.terrain.settings import TerrainSettings
 
 from .harness import print_rows, real_scans, start_table
 from .heights import misses, rms_where_all_reach

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from ridgelift.core.arrays import Floats, Records
-from ridgelift.core.bodies.actor import Actor, Stage
-from ridgelift.core.bodies.doll import Doll, angles_of
-from ridgelift.core.bodies.frames import joined
-from ridgelift.core.bodies.playing import Play
-from ridgelift.core.bodies.turns import matrices
-from ridgelift.core.collide.shape import Shape
+from ridgelift.core.geometry.rotation_arrays import matrices
+from ridgelift.core.geometry.transforms import joined
+from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.physics.rigid.actor import Actor, Stage
+from ridgelift.core.physics.rigid.animated import Play
+from ridgelift.core.physics.skeleton.ragdoll import Doll, angles_of
+from ridgelift.core.runtime.arrays import Floats, Records
 
 FPS = 24
 Height = Callable[[Floats], Floats]

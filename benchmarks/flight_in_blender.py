@@ -93,7 +93,7 @@ def flights() -> Iterator[None]:
 if __name__ == "__main__":
     draws: list[float] = []
     rendering: list[float] = []
-    timed(driving.module("addon.paint"), "_submit", rendering)
-    timed(driving.module("addon.paint").blf, "draw", rendering)
+    timed(driving.module("addon.scene.drawing"), "_submit", rendering)
+    timed(driving.module("addon.scene.drawing").blf, "draw", rendering)
     timed(live.load().Live, "_draw", draws)
     driving.run_modal(flights())

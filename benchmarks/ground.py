@@ -10,11 +10,11 @@ import CSF
 import numpy as np
 from scipy.spatial import Delaunay
 
-from ridgelift.core.arrays import Floats, Mask
-from ridgelift.core.scan.cloud import GROUND, WATER
-from ridgelift.core.scan.ground import find_ground
-from ridgelift.core.scan.reading import read_scans
-from ridgelift.core.scan.settings import ScanSettings
+from ridgelift.core.formats.settings import ScanSettings
+from ridgelift.core.geometry.point_cloud import GROUND, WATER
+from ridgelift.core.pointcloud.ground_filter import find_ground
+from ridgelift.core.pointcloud.reading import read_scans
+from ridgelift.core.runtime.arrays import Floats, Mask
 
 from .harness import print_rows, real_scans, start_table
 from .heights import misses

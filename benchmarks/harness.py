@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ridgelift.core.scan.generated import Survey
+from ridgelift.core.pointcloud.synthetic import Survey
 from tools.environment import CACHE, CHECKOUT, SHARED, digest, made_once
 
 RIDGELIFT = (sys.executable, "-m", "ridgelift.cli")

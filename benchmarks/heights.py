@@ -3,7 +3,7 @@
 import numpy as np
 import open3d
 
-from ridgelift.core.arrays import Floats, Integers
+from ridgelift.core.runtime.arrays import Floats, Integers
 
 
 def misses(vertices: Floats, faces: Integers, points: Floats) -> Floats:

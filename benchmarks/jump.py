@@ -11,11 +11,11 @@ import numpy as np
 from scipy.integrate import solve_ivp
 from scipy.optimize import least_squares
 
-from ridgelift.core.arrays import Floats
-from ridgelift.core.hill.presets import PRESETS
-from ridgelift.core.hill.profile import Profile
-from ridgelift.core.jump import aerodynamics, plots, scoring, solving
-from ridgelift.core.jump.settings import JumpSettings
+from ridgelift.core.runtime.arrays import Floats
+from ridgelift.core.site.hill.presets import PRESETS
+from ridgelift.core.site.hill.profile import Profile
+from ridgelift.core.sports.ski_jump import aerodynamics, plots, scoring, solving
+from ridgelift.core.sports.ski_jump.settings import JumpSettings
 from tools import blenders
 from tools.environment import SHARED
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import rasterio
 
-from ridgelift.core.mountains.drainage import Flow
-from ridgelift.core.mountains.ranges import RANGES
+from ridgelift.core.terrain.hydrology.drainage import Flow
+from ridgelift.core.terrain.mountains.ranges import RANGES
 from tests import landforms
 
 from .harness import RIDGELIFT, cost_of, print_rows, start_table

@@ -7,10 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ridgelift.core.hill import generated as hill_scans
-from ridgelift.core.hill.presets import designed
-from ridgelift.core.hill.profile import Profile
-from ridgelift.core.scan.generated import SOUTH_WEST_CORNER, Survey
+from ridgelift.core.pointcloud.synthetic import SOUTH_WEST_CORNER, Survey
+from ridgelift.core.site.hill import synthetic_scan as hill_scans
+from ridgelift.core.site.hill.presets import designed
+from ridgelift.core.site.hill.profile import Profile
 from tests import flying, support
 from tools import blenders
 

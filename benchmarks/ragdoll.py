@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ridgelift.core.bodies import doll as dolls
-from ridgelift.core.bodies.rig import Rig
+from ridgelift.core.physics.skeleton import ragdoll as dolls
+from ridgelift.core.physics.skeleton.rig import Rig
 from tools import blenders
 from tools.environment import SHARED
 

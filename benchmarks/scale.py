@@ -7,7 +7,7 @@ from pathlib import Path
 import laspy
 import numpy as np
 
-from ridgelift.core.scan.generated import Survey
+from ridgelift.core.pointcloud.synthetic import Survey
 from tools.environment import CACHE, made_once
 
 from .harness import RIDGELIFT, cost_of, generated, print_rows, start_table

@@ -24,7 +24,7 @@ def module(name: str) -> Any:
     return importlib.import_module(f"bl_ext.user_default.ridgelift.{name}")
 
 
-attributes, jobs = module("addon.scene.attributes"), module("addon.jobs")
+attributes, jobs = module("addon.scene.attributes"), module("addon.runtime.jobs")
 
 
 def table(*columns: str) -> None:
@@ -202,11 +202,13 @@ def bakes() -> None:
 def stepping_live() -> None:
     table("live, 3 s", "median", "99th percentile", "of which the solver")
     module("addon.live").load_playground()
-    hand_at = module("core.soft.hands").Hand
+    hand_at = module("core.physics.soft.hands").Hand
     for name, hand in (("70 cubes", False), ("70 cubes, stirred by a hand", True)):
         targets = cubes(70)
-        shot = module("addon.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
-        session = module("core.soft.simulation").Simulation(shot.bodies, replace(shot.stage, fps=90), [])
+        shot = module("addon.physics.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
+        session = module("core.physics.soft.simulation").Simulation(
+            shot.bodies, replace(shot.stage, fps=90), []
+        )
         with module("addon.live.jellies").ShownJellies(context, targets, shot.parts, session) as shown:
             session.step([hand_at(np.array([9.0, 9, 9]))])
             times = []

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import open3d
 
-from ridgelift.core.arrays import Floats, Integers
+from ridgelift.core.runtime.arrays import Floats, Integers
 from tests import arches
 from tests.support import write_las
 

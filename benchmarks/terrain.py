@@ -10,7 +10,7 @@ import laspy
 import numpy as np
 import open3d
 
-from ridgelift.core.scan.generated import SOUTH_WEST_CORNER, Survey
+from ridgelift.core.pointcloud.synthetic import SOUTH_WEST_CORNER, Survey
 
 from .harness import RIDGELIFT, Cost, cost_of, generated, median_cost, print_rows, real_scans, start_table
 from .heights import misses, rms_where_all_reach

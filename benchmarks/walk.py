@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ridgelift.core.bodies import doll as dolls
-from ridgelift.core.bodies.actor import Actor
-from ridgelift.core.bodies.rig import Rig
-from ridgelift.core.bodies.settings import BulkSettings
-from ridgelift.core.walking import mannequin
+from ridgelift.core.physics.locomotion import mannequin
+from ridgelift.core.physics.rigid.actor import Actor
+from ridgelift.core.physics.skeleton import ragdoll as dolls
+from ridgelift.core.physics.skeleton.rig import Rig
+from ridgelift.core.physics.skeleton.settings import BulkSettings
 from tools import blenders
 from tools.environment import SHARED
 

@@ -36,7 +36,7 @@ def bakes(folder: Path, path: Path) -> None:
     for seconds in (10, 60):
         new_scene()
         rig, context.scene.frame_end, times = imported(str(path)), 24 * seconds + 1, []
-        (read,) = module("addon.bodies.performers").read_rigs(context, [rig])
+        (read,) = module("addon.physics.rigid.performers").read_rigs(context, [rig])
         np.savez(
             folder / path.stem, turn=np.array(rig.matrix_world.normalized().to_3x3().to_4x4()), **asdict(read)
         )
@@ -65,12 +65,14 @@ def frames(paths: list[str]) -> None:
         context.object.ridgelift_soft_kind = "JELLY"
     module("addon.live").load_playground()
     extras = module("addon.live.playground.extras").Extras(context, context.object.matrix_world, False)
-    cast = module("addon.live.playground.casting").Cast.of(context)
-    playground = module("core.playground.world").Playground(
-        cast.yard, module("core.playground.settings").PlaySettings()
+    cast = module("addon.live.playground.participants").Cast.of(context)
+    playground = module("core.session.playground.world").Playground(
+        cast.yard, module("core.session.playground.settings").PlaySettings()
     )
-    gesture, laps = module("core.playground.hands").Gesture, []
-    with module("addon.live.playground.puppets").Puppets(context, cast, playground, extras.shots) as puppets:
+    gesture, laps = module("core.session.playground.hands").Gesture, []
+    with module("addon.live.playground.scene_sync").Puppets(
+        context, cast, playground, extras.shots
+    ) as puppets:
         for step in range(1350):
             stirring = gesture(np.array([0.8 + np.sin(step / 90), -5.6, 0.25]), np.eye(3))
             shooting = gesture(np.array([step // 180 % 5 * 0.35, -5, 0.7]), np.eye(3), step % 180 == 170)

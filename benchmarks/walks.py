@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from ridgelift.core.arrays import Floats, Records
-from ridgelift.core.bodies.actor import Actor, Stage
-from ridgelift.core.collide.shape import Shape
-from ridgelift.core.walking.baking import WalkingPlay
-from ridgelift.core.walking.errands import Errand, gait_of
-from ridgelift.core.walking.settings import GaitSettings
-from ridgelift.core.walking.state import FALLING
+from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.physics.locomotion.baking import WalkingPlay
+from ridgelift.core.physics.locomotion.goals import Errand, gait_of
+from ridgelift.core.physics.locomotion.settings import GaitSettings
+from ridgelift.core.physics.locomotion.state import FALLING
+from ridgelift.core.physics.rigid.actor import Actor, Stage
+from ridgelift.core.runtime.arrays import Floats, Records
 
 from .falls import Run, ground
 

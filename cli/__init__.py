@@ -4,8 +4,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..core.calls import prepare_process
-from ..core.errors import RidgeliftError
+from ..core.runtime.errors import RidgeliftError
+from ..core.runtime.process import prepare_process
 
 
 def main(words: Sequence[str]) -> int:

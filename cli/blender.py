@@ -14,24 +14,26 @@ from typing import Any
 import bpy
 
 from .. import operators
-from ..addon import samples
-from ..addon.bodies import export, takes
-from ..addon.dressing import dress as dressing
-from ..addon.errors import blender_errors
-from ..addon.scene import colliders, objects, regions, rendering, scans, terrains
+from ..addon.physics.rigid import export, takes
+from ..addon.pointcloud import scans
+from ..addon.runtime.errors import blender_errors
+from ..addon.scene import colliders, objects, rendering
+from ..addon.session import sample_scenes
+from ..addon.site.dressing import dress as dressing
+from ..addon.terrain import regions, terrains
 from ..core import tasks
-from ..core.bodies.settings import BakeSettings
-from ..core.collide.shape import Shape
-from ..core.errors import RidgeliftError, about
-from ..core.files import replacing
-from ..core.flight.recording import Recording
-from ..core.hill.settings import LookSettings
-from ..core.scan.settings import ScanSettings
-from ..core.settings import Settings
-from ..core.surface.order import Order
-from ..core.surface.regions import Region
-from ..core.surface.settings import DressSettings, StreamSettings, TerrainSettings
-from . import cast, main
+from ..core.formats.settings import ScanSettings
+from ..core.physics.collision.collider import Shape
+from ..core.physics.skeleton.settings import BakeSettings
+from ..core.runtime.errors import RidgeliftError, about
+from ..core.runtime.files import replacing
+from ..core.runtime.settings import Settings
+from ..core.session.recording.flight_file import Recording
+from ..core.site.hill.settings import LookSettings
+from ..core.terrain.reconstruction.request import Order
+from ..core.terrain.regions import Region
+from ..core.terrain.settings import DressSettings, StreamSettings, TerrainSettings
+from . import bake_targets, main
 from .running import print_note, run
 
 _TILES_IN_A_SCENE = 16
@@ -76,7 +78,7 @@ def save_sample(options: Namespace) -> None:
     _start_empty()
     rendering.set_up(bpy.context.scene, options.engine, options.resolution)
     with about(options.name), redirect_stdout(io.StringIO()):
-        samples.build(options.name)
+        sample_scenes.build(options.name)
     _save_and_render(options)
 
 
@@ -123,7 +125,7 @@ def save_bake(
     _open(path)
     context: Any = bpy.context
     with about(path):
-        characters, props, meshes = cast.chosen(context, rigs, soft)
+        characters, props, meshes = bake_targets.chosen(context, rigs, soft)
         # A walk or a take is a finished clip, unless the command says who is to fall, or when.
         kept = [] if rigs or settings[0].start else list(filter(takes.is_settled, characters))
         falling = [each for each in characters if each not in kept]
@@ -131,7 +133,7 @@ def save_bake(
             objects.select_only(context, falling or props)
             _call(
                 "bake_ragdoll",
-                replace(settings[0], start=settings[0].start or cast.start_of(falling or props)),
+                replace(settings[0], start=settings[0].start or bake_targets.start_of(falling or props)),
             )
         if meshes:
             objects.select_only(context, meshes)

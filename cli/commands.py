@@ -11,18 +11,18 @@ from types import ModuleType
 from typing import Any
 
 from ..core import tasks
-from ..core.bodies.settings import BakeSettings
-from ..core.errors import RidgeliftError
-from ..core.files import check_output
-from ..core.flight import recording
-from ..core.flight.findings import clock, distance
-from ..core.flight.state import RATE
-from ..core.mountains.settings import EXPORTS, OutputSettings, RangeSettings
-from ..core.scan.settings import FileSettings, ScanSettings
-from ..core.soft.settings import SoftBakeSettings
-from ..core.surface.order import Order
-from ..core.surface.regions import Region
-from ..core.surface.settings import DecimateSettings, StreamSettings, TerrainSettings
+from ..core.formats.settings import FileSettings, ScanSettings
+from ..core.physics.skeleton.settings import BakeSettings
+from ..core.physics.soft.settings import SoftBakeSettings
+from ..core.runtime.errors import RidgeliftError
+from ..core.runtime.files import check_output
+from ..core.session.recording import flight_file
+from ..core.session.reports.findings import clock, distance
+from ..core.sports.flight.state import RATE
+from ..core.terrain.mountains.settings import EXPORTS, OutputSettings, RangeSettings
+from ..core.terrain.reconstruction.request import Order
+from ..core.terrain.regions import Region
+from ..core.terrain.settings import DecimateSettings, StreamSettings, TerrainSettings
 from .running import run
 
 BAKE_FORMATS = "blend", "glb", "fbx"
@@ -144,7 +144,7 @@ def fly(options: Namespace) -> None:
     (scene,) = options.files
     if options.report:
         check_output(options.report, (".html",))
-    flight = recording.read(options.replay)
+    flight = flight_file.read(options.replay)
     shapes = in_blender(scene).open_as_flown(scene, flight)
     if options.report:
         inspection = run(tasks.write_flight_report, options.replay, shapes, options.report)

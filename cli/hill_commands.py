@@ -5,12 +5,12 @@ import math
 from argparse import Namespace
 
 from ..core import tasks
-from ..core.errors import RidgeliftError, about
-from ..core.files import check_output
-from ..core.hill.profile import Profile, unusual
-from ..core.hill.reading import find_hill
-from ..core.hill.surface import write_surface
-from ..core.jump.settings import JumpSettings
+from ..core.runtime.errors import RidgeliftError, about
+from ..core.runtime.files import check_output
+from ..core.site.hill.profile import Profile, unusual
+from ..core.site.hill.reading import find_hill
+from ..core.site.hill.surface import write_surface
+from ..core.sports.ski_jump.settings import JumpSettings
 from .commands import in_blender
 from .running import print_note, run
 

@@ -4,15 +4,15 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..core.bodies.settings import BakeSettings
-from ..core.hill.settings import LookSettings
-from ..core.jump.settings import JumpSettings
-from ..core.mountains.settings import DIRECTIONS, OutputSettings, RangeSettings
-from ..core.samples import SAMPLES
-from ..core.scan.settings import SUFFIXES, FileSettings, ScanSettings
-from ..core.settings import Setting, Settings
-from ..core.soft.settings import SoftBakeSettings
-from ..core.surface.settings import MESHES, DecimateSettings, DressSettings, StreamSettings, TerrainSettings
+from ..core.formats.settings import SUFFIXES, FileSettings, ScanSettings
+from ..core.physics.skeleton.settings import BakeSettings
+from ..core.physics.soft.settings import SoftBakeSettings
+from ..core.runtime.settings import Setting, Settings
+from ..core.session.sample_scenes import SAMPLES
+from ..core.site.hill.settings import LookSettings
+from ..core.sports.ski_jump.settings import JumpSettings
+from ..core.terrain.mountains.settings import DIRECTIONS, OutputSettings, RangeSettings
+from ..core.terrain.settings import MESHES, DecimateSettings, DressSettings, StreamSettings, TerrainSettings
 from . import commands, hill_commands
 
 _HILL = "HILL", "a preset such as granasen_hs140, a size such as HS120, or a certificate's .toml"

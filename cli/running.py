@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Callable, Sequence
 
-from ..core.jobs import Arguments, Result
-from ..core.terminal import progress_bar
+from ..core.runtime.jobs import Arguments, Result
+from ..core.runtime.terminal import progress_bar
 
 
 def run(
@@ -15,7 +15,7 @@ def run(
     """Call a function that returns a result and notes, print the notes, and return the result."""
     if "bpy" in sys.modules:
         # Debian's Blender has a PROJ of its own loaded, which breaks pyproj's.
-        from ..addon.jobs import Job
+        from ..addon.runtime.jobs import Job
 
         result, notes = Job(function, *arguments, **keywords).result()
     else:

@@ -6,47 +6,47 @@ reference, so that Blender's own process loads none of their libraries.
 
 from typing import TYPE_CHECKING
 
-from .deferred import deferred_imports
+from .runtime.deferred import deferred_imports
 
 if TYPE_CHECKING:
-    from .bodies.baking import bake_ragdolls as bake_ragdolls
-    from .bodies.baking import warm_up_ragdolls as warm_up_ragdolls
-    from .dressing.dress import dress_terrain as dress_terrain
-    from .flight.clips import camera_clip as camera_clip
-    from .flight.clips import hawk_clip as hawk_clip
-    from .flight.inspection import inspect_flight as inspect_flight
-    from .flight.preparation import build_arena as build_arena
-    from .flight.preparation import prepare_flight as prepare_flight
-    from .flight.preparation import prepare_jump as prepare_jump
-    from .flight.preparation import scatter_thermals as scatter_thermals
-    from .flight.preparation import survey_ground as survey_ground
-    from .flight.report_file import write_flight_report as write_flight_report
-    from .hill.fitting import fit_hill as fit_hill
-    from .jump.baking import bake_jump as bake_jump
-    from .jump.command import report_jump as report_jump
-    from .mountains.building import build_mountains as build_mountains
-    from .mountains.building import erode_terrain as erode_terrain
-    from .mountains.exports import write_range as write_range
-    from .mountains.exports import write_scenery as write_scenery
-    from .playground.rehearsal import warm_up_playground as warm_up_playground
-    from .scan.anchoring import read_anchored as read_anchored
-    from .scan.classifying import classify_scans as classify_scans
-    from .scan.cleaning import clean_scans as clean_scans
-    from .scan.generated import read_sample as read_sample
-    from .scan.summary import summarise_scan as summarise_scan
-    from .scan.writing import write_ground as write_ground
-    from .soft.baking import bake_soft_bodies as bake_soft_bodies
-    from .soft.baking import warm_up_soft_bodies as warm_up_soft_bodies
-    from .solid.decimating import decimate_file as decimate_file
-    from .solid.meshes import decimate_with_mapping as decimate_with_mapping
-    from .surface.conversion import build_from_files as build_from_files
-    from .surface.conversion import convert_to_mesh as convert_to_mesh
-    from .surface.conversion import count_points as count_points
-    from .surface.photos import drape_orthophoto as drape_orthophoto
-    from .surface.placed import build_from_scans as build_from_scans
-    from .surface.placed import warm_up_terrain as warm_up_terrain
-    from .walking.baking import bake_walks as bake_walks
-    from .walking.baking import warm_up_walks as warm_up_walks
-    from .walking.cycles import bake_walk_cycle as bake_walk_cycle
+    from .formats.orthophoto import drape_orthophoto as drape_orthophoto
+    from .geometry.mesh_decimation import decimate_with_mapping as decimate_with_mapping
+    from .physics.locomotion.baking import bake_walks as bake_walks
+    from .physics.locomotion.baking import warm_up_walks as warm_up_walks
+    from .physics.locomotion.cycles import bake_walk_cycle as bake_walk_cycle
+    from .physics.rigid.baking import bake_ragdolls as bake_ragdolls
+    from .physics.rigid.baking import warm_up_ragdolls as warm_up_ragdolls
+    from .physics.soft.baking import bake_soft_bodies as bake_soft_bodies
+    from .physics.soft.baking import warm_up_soft_bodies as warm_up_soft_bodies
+    from .pointcloud.anchoring import read_anchored as read_anchored
+    from .pointcloud.classification import classify_scans as classify_scans
+    from .pointcloud.cleaning import clean_scans as clean_scans
+    from .pointcloud.summary import summarise_scan as summarise_scan
+    from .pointcloud.synthetic import read_sample as read_sample
+    from .pointcloud.writing import write_ground as write_ground
+    from .session.live.preparation import build_arena as build_arena
+    from .session.live.preparation import prepare_flight as prepare_flight
+    from .session.live.preparation import prepare_jump as prepare_jump
+    from .session.live.preparation import scatter_thermals as scatter_thermals
+    from .session.live.preparation import survey_ground as survey_ground
+    from .session.playground.warmup import warm_up_playground as warm_up_playground
+    from .session.recording.clips import camera_clip as camera_clip
+    from .session.recording.clips import hawk_clip as hawk_clip
+    from .session.reports.inspection import inspect_flight as inspect_flight
+    from .session.reports.report_file import write_flight_report as write_flight_report
+    from .site.dressing.dress import dress_terrain as dress_terrain
+    from .site.exports import write_range as write_range
+    from .site.exports import write_scenery as write_scenery
+    from .site.hill.fitting import fit_hill as fit_hill
+    from .sports.ski_jump.baking import bake_jump as bake_jump
+    from .sports.ski_jump.command import report_jump as report_jump
+    from .terrain.mountains.build import build_mountains as build_mountains
+    from .terrain.mountains.build import erode_terrain as erode_terrain
+    from .terrain.reconstruction.from_files import build_from_files as build_from_files
+    from .terrain.reconstruction.from_files import convert_to_mesh as convert_to_mesh
+    from .terrain.reconstruction.from_files import count_points as count_points
+    from .terrain.reconstruction.from_scene import build_from_scans as build_from_scans
+    from .terrain.reconstruction.from_scene import warm_up_terrain as warm_up_terrain
+    from .terrain.reconstruction.full_3d.decimate_file import decimate_file as decimate_file
 else:
     globals().update(deferred_imports(__file__, __package__))

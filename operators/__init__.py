@@ -5,46 +5,36 @@ from typing import Any
 import bpy
 from bpy.app import handlers
 
-from ..addon import flights, jobs, live, panels, preferences, properties, review, status
-from ..addon.bodies import properties as body_properties
-from ..addon.bodies import shapes_overlay
-from ..addon.hill import building
-from ..addon.hill import properties as hill_properties
+from ..addon import live
 from ..addon.live import bindings
-from ..addon.scene import georeference, survey_origin
-from . import (
-    add_mountains,
-    add_ski_hill,
-    add_toy,
-    add_water,
-    air,
-    bake_flight,
-    bake_ragdoll,
-    bake_soft_body,
-    bake_walk,
+from ..addon.physics.rigid import properties as body_properties
+from ..addon.runtime import jobs, status
+from ..addon.scene import georeference
+from ..addon.session import flight_files, preferences
+from ..addon.site.hill import building
+from ..addon.site.hill import properties as hill_properties
+from ..addon.terrain import survey_origin
+from ..addon.ui import flight_review, panels, properties, ragdoll_overlay
+from .flight import bake_flight, review_flight
+from .fly import air, check_scene, fly, flying
+from .hill import add_ski_hill, fit_hill, jump
+from .mountains import add_mountains
+from .physics import bake_ragdoll, edit_ragdoll
+from .samples import open_sample
+from .scan import edit_scan, import_scan, move_in_survey, terrain_from_files
+from .soft import add_water, bake_soft_body, edit_soft_body
+from .terrain import (
     build_terrain,
-    check_scene,
     decimate_mesh,
     drape_photo,
     dress_terrain,
-    edit_ragdoll,
-    edit_scan,
-    edit_soft_body,
     erode_terrain,
     export_terrain,
-    fit_hill,
-    fly,
-    flying,
-    import_scan,
-    jump,
     mark_region,
-    move_in_survey,
-    open_sample,
     presets,
-    review_flight,
     ski_area,
-    terrain_from_files,
 )
+from .walk import add_toy, bake_walk
 
 _FEATURES = (
     *(import_scan, edit_scan, build_terrain, terrain_from_files, mark_region, decimate_mesh, drape_photo),
@@ -72,7 +62,7 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.xr_session_start_pre, bindings.create_actions),
     (handlers.depsgraph_update_post, building.follow_moves),
     (handlers.load_pre, flying.leave_file),
-    (handlers.load_pre, shapes_overlay.hide),
+    (handlers.load_pre, ragdoll_overlay.hide),
     (handlers.depsgraph_update_post, georeference.follow_updates),
     (handlers.load_post, survey_origin.upgrade_file),
     (handlers.undo_pre, flying.before_undo),
@@ -93,15 +83,15 @@ def register() -> None:
     body_properties.attach()
     for hook, function in _HOOKS:
         hook.append(function)
-    flights.migrate_old_flights()
+    flight_files.migrate_old_flights()
 
 
 def unregister() -> None:
     if live.current:
         flying.end(bpy.context, "Ridgelift was disabled")
-    review.show(None)
+    flight_review.show(None)
     live.hide_air()
-    shapes_overlay.hide()
+    ragdoll_overlay.hide()
     if status.running:
         status.running.cancel()
         status.show(bpy.context, None)

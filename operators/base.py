@@ -6,10 +6,10 @@ from typing import Any
 
 import bpy
 
-from ..addon import status
-from ..addon.changes import all_or_nothing
-from ..addon.jobs import Job
-from ..core.errors import RidgeliftError
+from ..addon.runtime import status
+from ..addon.runtime.jobs import Job
+from ..addon.runtime.transaction import all_or_nothing
+from ..core.runtime.errors import RidgeliftError
 
 
 class Operator(bpy.types.Operator):

@@ -3,11 +3,11 @@
 import numpy as np
 
 from benchmarks.falls import actor
-from ridgelift.core.bodies import doll as dolls
-from ridgelift.core.bodies.frames import joined
-from ridgelift.core.bodies.rig import Rig
-from ridgelift.core.bodies.solids import SIGNS
-from ridgelift.core.collide.shape import Shape
+from ridgelift.core.geometry.transforms import joined
+from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.physics.skeleton import ragdoll as dolls
+from ridgelift.core.physics.skeleton.rig import Rig
+from ridgelift.core.physics.skeleton.shapes import SIGNS
 from tests.characters import axes_of, tubes
 
 BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])

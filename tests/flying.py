@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ridgelift.core.collide.shape import Shape
-from ridgelift.core.flight.laps import Trial
-from ridgelift.core.flight.preparation import build_arena
-from ridgelift.core.flight.recorder import Recorder
-from ridgelift.core.flight.settings import Rules
-from ridgelift.core.flight.simulation import Simulation
-from ridgelift.core.flight.sortie import Sortie
-from ridgelift.core.flight.state import Start
-from ridgelift.core.flight.tracking import HEAD, LEFT, RIGHT, ROOM, Tracker
+from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.session.live.preparation import build_arena
+from ridgelift.core.session.live.recorded_flight import Sortie
+from ridgelift.core.session.recording.lap_times import Trial
+from ridgelift.core.session.recording.recorder import Recorder
+from ridgelift.core.session.tracking import HEAD, LEFT, RIGHT, ROOM, Tracker
+from ridgelift.core.sports.flight.settings import Rules
+from ridgelift.core.sports.flight.simulation import Simulation
+from ridgelift.core.sports.flight.state import Start
 
 SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], float), np.array([(0, 1, 2), (0, 2, 3)])
 PLAIN = Shape(*SQUARE, np.diag([1e4, 1e4, 1, 1])[None])

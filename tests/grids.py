@@ -3,8 +3,8 @@
 import numpy as np
 import rasterio
 
-from ridgelift.core.scan.reading import read_scans
-from ridgelift.core.scan.settings import ScanSettings
+from ridgelift.core.formats.settings import ScanSettings
+from ridgelift.core.pointcloud.reading import read_scans
 
 ROWS, COLUMNS = np.mgrid[:60, :80]
 SLOPE = 500 + 0.2 * COLUMNS + 3 * np.sin(ROWS / 7)

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ridgelift.core.bodies.actor import Stage
-from ridgelift.core.bodies.frames import joined, turn_by
-from ridgelift.core.bodies.settings import BulkSettings
-from ridgelift.core.collide.shape import Mover, Shape
-from ridgelift.core.soft import skin
-from ridgelift.core.soft.body import Jelly, Water
-from ridgelift.core.soft.settings import JellySettings, SwimSettings, WaterSettings
-from ridgelift.core.soft.simulation import Simulation
+from ridgelift.core.geometry.transforms import joined, turn_by
+from ridgelift.core.physics.collision.collider import Mover, Shape
+from ridgelift.core.physics.rigid.actor import Stage
+from ridgelift.core.physics.skeleton.settings import BulkSettings
+from ridgelift.core.physics.soft import skin
+from ridgelift.core.physics.soft.body import Jelly, Water
+from ridgelift.core.physics.soft.settings import JellySettings, SwimSettings, WaterSettings
+from ridgelift.core.physics.soft.simulation import Simulation
 
 WEIGHTLESS = (0, 0, 0)
 

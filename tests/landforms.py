@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy import ndimage
 
-from ridgelift.core.mountains.ranges import PERCENTS
+from ridgelift.core.terrain.mountains.ranges import PERCENTS
 
 AROUND = [(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column]
 
@@ -53,7 +53,7 @@ def pits(heights):
 
 def concavity(heights, cell):
     """On 93 m cells: minus the slope of log median channel slope against log area, from 1 to 100 km²."""
-    from ridgelift.core.mountains.drainage import Flow
+    from ridgelift.core.terrain.hydrology.drainage import Flow
 
     coarse = np.ascontiguousarray(ndimage.zoom(heights, cell / 93, order=1), np.float32)
     flow = Flow.over(coarse)

@@ -70,7 +70,7 @@ def _core_lanes(paths: list[str], is_whole: bool) -> list[list[_Suite]]:
     if core := _within("core", paths):
         install_open3ds_libraries()
     pytest, variables = _pytest(), source_environment()
-    files = sorted(map(str, (_TESTS / "core").glob("test_*.py")))
+    files = sorted(map(str, (_TESTS / "core").rglob("test_*.py")))
     parts = [files[first::_PARTS] for first in range(_PARTS)] if is_whole else [core]
     return [[_Suite("core tests", pytest + part, variables)] for part in parts if part]
 

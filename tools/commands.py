@@ -35,12 +35,11 @@ def _demo_scan() -> Path:
 
     def generate() -> None:
         say("generating a survey of a mountainside")
-        code = (
-            f"import sys; from ridgelift.core.scan.generated import Survey; {_DEMO_SURVEY}.write(sys.argv[1])"
-        )
+        code = "import sys; from ridgelift.core.pointcloud.synthetic import Survey"
+        code += f"; {_DEMO_SURVEY}.write(sys.argv[1])"
         run(python_with("dev"), "-c", code, scan, env=source_environment())
 
-    made_once(scan.parent, _DEMO_SURVEY + digest([CHECKOUT / "core/scan/generated.py"]), generate)
+    made_once(scan.parent, _DEMO_SURVEY + digest([CHECKOUT / "core/pointcloud/synthetic.py"]), generate)
     return scan
 
 

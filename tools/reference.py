@@ -1,25 +1,25 @@
 """The reference page, derived from the settings."""
 
 from ridgelift.cli.parser import flag_of
-from ridgelift.core.bodies import settings as bodies
-from ridgelift.core.flight import settings as flight
-from ridgelift.core.hill import settings as hill
-from ridgelift.core.hill.certificate import Certificate
-from ridgelift.core.jump.settings import JumpSettings, StanceSettings
-from ridgelift.core.mountains import settings as mountains
-from ridgelift.core.playground import settings as play
-from ridgelift.core.resort.settings import LiftSettings, PisteSettings
-from ridgelift.core.scan.settings import DisplaySettings, ScanSettings
-from ridgelift.core.settings import Setting, Settings
-from ridgelift.core.soft import settings as soft
-from ridgelift.core.surface.settings import (
+from ridgelift.core.formats.settings import DisplaySettings, ScanSettings
+from ridgelift.core.physics.locomotion.settings import ErrandSettings, GaitSettings, WalkBakeSettings
+from ridgelift.core.physics.skeleton import settings as bodies
+from ridgelift.core.physics.soft import settings as soft
+from ridgelift.core.runtime.settings import Setting, Settings
+from ridgelift.core.session.playground import settings as play
+from ridgelift.core.site.hill import settings as hill
+from ridgelift.core.site.hill.certificate import Certificate
+from ridgelift.core.site.resort.settings import LiftSettings, PisteSettings
+from ridgelift.core.sports.flight import settings as flight
+from ridgelift.core.sports.ski_jump.settings import JumpSettings, StanceSettings
+from ridgelift.core.terrain.mountains import settings as mountains
+from ridgelift.core.terrain.settings import (
     DecimateSettings,
     DressSettings,
     RegionSettings,
     StreamSettings,
     TerrainSettings,
 )
-from ridgelift.core.walking.settings import ErrandSettings, GaitSettings, WalkBakeSettings
 
 from .environment import CHECKOUT
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
-from ..borrowed import lent
-from ..jobs import kernel_cache
+from ..runtime.jobs import kernel_cache
+from ..runtime.overrides import lent
 
 current: Any = None  # the running `session.Session`
 shown_air: Any = None

@@ -8,12 +8,12 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ...core.flight.arena import Arena
-from ...core.flight.recorder import Recorder
-from ...core.flight.settings import FeedbackSettings
-from ...core.flight.sortie import Sortie
-from ...core.flight.tracking import Tracker
-from .. import flights, preferences
+from ...core.session.live.recorded_flight import Sortie
+from ...core.session.recording.recorder import Recorder
+from ...core.session.tracking import Tracker
+from ...core.sports.flight.arena import Arena
+from ...core.sports.flight.settings import FeedbackSettings
+from ..session import flight_files, preferences
 from .device import View
 from .hud import Hud
 from .menu import Row, setting_row
@@ -37,7 +37,7 @@ class Activity:
         """What a `Sortie` needs to record itself."""
         rate = self.plan.feedback.frame_rate
         return {
-            "recorder": Recorder(*flights.new_paths()),
+            "recorder": Recorder(*flight_files.new_paths()),
             "file": Path(bpy.data.filepath).name,
             "scene": context.scene.name,
             "view_layer": context.view_layer.name,

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from ...core.flight.air import Air, Ground
-from ...core.flight.settings import wind_of
-from ...core.flight.sketches import air_lines
-from .. import paint
-from ..overlay import Overlay
-from ..scene import airspace
+from ...core.sports.flight.air import Air, Ground
+from ...core.sports.flight.debug_draw import air_lines
+from ...core.sports.flight.settings import wind_of
+from ..scene import drawing
+from ..sports import airspace
+from .overlay import Overlay
 
 
 class AirOverlay(Overlay):
     def __init__(self, ground: Ground) -> None:
         self._ground = ground
-        self._drawn: tuple[object, paint.Figure] | None = None
+        self._drawn: tuple[object, drawing.Figure] | None = None
         super().__init__()
 
     def draw_in_metres(self, context: Any) -> None:
@@ -21,5 +21,5 @@ class AirOverlay(Overlay):
         wind = wind_of(settings.wind_speed, settings.wind_from)
         if not self._drawn or self._drawn[0] != (wind, thermals.tobytes()):
             lines = air_lines(Air.of(wind, thermals, self._ground))
-            self._drawn = (wind, thermals.tobytes()), paint.Figure(*lines)
+            self._drawn = (wind, thermals.tobytes()), drawing.Figure(*lines)
         self._drawn[1].draw()

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..preferences import pilot_of
+from ..session.preferences import pilot_of
 
 ACTION_SET = "ridgelift"
 HANDS, PAD = ("/user/hand/left", "/user/hand/right"), ("/user/gamepad",)

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats, Records
-from ...core.flight.state import RATE
-from ...core.hill.profile import Profile
-from ...core.jump.motion import push_share
-from ...core.jump.posture import pose_jumpers
-from ...core.jump.scores import Entry
-from ...core.jump.scoring import Score
-from ...core.jump.state import PUSH_SECONDS, Landing, Phase, Track
-from .. import paint
-from ..paint import LEFT, QUIET, RIGHT, Card
+from ...core.runtime.arrays import Floats, Records
+from ...core.site.hill.profile import Profile
+from ...core.sports.flight.state import RATE
+from ...core.sports.ski_jump.motion import push_share
+from ...core.sports.ski_jump.posture import pose_jumpers
+from ...core.sports.ski_jump.scores import Entry
+from ...core.sports.ski_jump.scoring import Score
+from ...core.sports.ski_jump.state import PUSH_SECONDS, Landing, Phase, Track
+from ..scene import drawing
+from ..scene.drawing import LEFT, QUIET, RIGHT, Card
 
 _ZONES, _ZONE_SECONDS = 6, 0.08
 _YELLOW, _SNOW, _PATH = (1, 0.9, 0.1, 1), (0.9, 0.93, 1, 1), (0.3, 0.6, 1, 1)
@@ -30,7 +30,7 @@ def _sheet(title: str, hint: str) -> Card:
 def score_card(score: Score, jumper: Any, best: list[Entry], news: str, hint: str) -> Card:
     card = _sheet(f"{score.distance:.1f} m      {score.total:.1f} points", hint)
     landing = Landing(jumper["landing"]).name.capitalize().replace("_", "-")
-    card.text(news or landing, 0, 5, 1, paint.AMBER)
+    card.text(news or landing, 0, 5, 1, drawing.AMBER)
     marks = "  ".join(f"{each:.1f}" for each in score.marks)
     parts = {
         "Distance": score.distance_points,
@@ -92,7 +92,7 @@ class SideView:
             self._joints[row, 2],
         )
 
-        def draw(places: Floats, colour: paint.Colour, width: float) -> None:
+        def draw(places: Floats, colour: drawing.Colour, width: float) -> None:
             spots = (places - middle) * 1.7 + (0, 2.5)
             card.line(spots[(np.abs(spots) < (15, 6.6)).all(axis=1)].tolist(), colour, width)
 

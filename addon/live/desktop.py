@@ -6,9 +6,9 @@ from typing import Any
 
 from mathutils import Euler, Matrix, Vector
 
-from ...core.collide.world import World, sweep
-from ...core.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
-from ...core.flight.tracking import HEAD, ROOM, Tracker
+from ...core.physics.collision.scene_bvh import World, sweep
+from ...core.session.tracking import HEAD, ROOM, Tracker
+from ...core.sports.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
 from .device import View, head_of
 from .window import FULL_DRAG, Window
 

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 from mathutils import Matrix, Quaternion
 
-from ...core.flight.tracking import Tracker
-from ..borrowed import Borrowed
-from ..paint import Card
+from ...core.session.tracking import Tracker
+from ..runtime.overrides import Borrowed
+from ..scene.drawing import Card
 
 
 class Lost(Exception):

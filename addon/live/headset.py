@@ -10,12 +10,12 @@ import gpu
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from ...core.errors import NoHeadset, RidgeliftError
-from ...core.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
-from ...core.flight.tracking import Tracker
-from ..borrowed import Borrowed, lent
-from ..paint import Card, own_matrices
+from ...core.runtime.errors import NoHeadset, RidgeliftError
+from ...core.session.tracking import Tracker
+from ...core.sports.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
+from ..runtime.overrides import Borrowed, lent
 from ..scene import viewport
+from ..scene.drawing import Card, own_matrices
 from . import bindings
 from .bindings import ACTION_SET, HANDS, PAD
 from .device import Lost, View

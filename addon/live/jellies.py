@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...core.soft.simulation import Simulation
-from ...core.soft.skin import Skins
-from ..changes import Changes
+from ...core.physics.soft.simulation import Simulation
+from ...core.physics.soft.skin import Skins
+from ..physics.soft import meshes, originals, reading
+from ..runtime.transaction import Changes
 from ..scene import attributes
-from ..soft import meshes, originals, reading
 
 
 class ShownJellies(ExitStack):

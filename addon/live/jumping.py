@@ -8,19 +8,20 @@ import gpu
 import numpy as np
 from mathutils import Matrix
 
-from ...core.errors import RidgeliftError
-from ...core.flight.arena import Arena
-from ...core.flight.playback import Playback
-from ...core.flight.settings import FeedbackSettings
-from ...core.flight.tracking import Tracker
-from ...core.jump import figure, scores
-from ...core.jump.contest import Contest
-from ...core.jump.posture import pose_jumpers
-from ...core.jump.rehearsal import rehearse_jump
-from ...core.jump.settings import BEST_TORSO
-from ...core.jump.state import JUMPER, Landing, Phase, Track
-from ...core.skinning import skin
-from .. import flights, paint
+from ...core.geometry.skinning import skin
+from ...core.runtime.errors import RidgeliftError
+from ...core.session.live.jump_contest import Contest
+from ...core.session.live.jump_warmup import rehearse_jump
+from ...core.session.recording.playback import Playback
+from ...core.session.tracking import Tracker
+from ...core.sports.flight.arena import Arena
+from ...core.sports.flight.settings import FeedbackSettings
+from ...core.sports.ski_jump import figure, scores
+from ...core.sports.ski_jump.posture import pose_jumpers
+from ...core.sports.ski_jump.settings import BEST_TORSO
+from ...core.sports.ski_jump.state import JUMPER, Landing, Phase, Track
+from ..scene import drawing
+from ..session import flight_files
 from . import debrief
 from .activity import Activity
 from .device import View
@@ -63,7 +64,7 @@ class Jumping(Activity):
         self._to_world = Matrix.Translation(course.origin) @ Matrix.Rotation(course.heading - pi / 2, 4, "Z")
         models = figure.jumper(with_body=False), figure.jumper()
         self._figures = [
-            (each, paint.Figure(each.vertices.copy(), each.colours, each.faces)) for each in models
+            (each, drawing.Figure(each.vertices.copy(), each.colours, each.faces)) for each in models
         ]
         self._drawn, self._shift = self._figures[0][1], Matrix()
         self._pages: list[Any] = []
@@ -122,9 +123,9 @@ class Jumping(Activity):
         entry = {"points": score.total, "distance": score.distance, "date": time.strftime("%Y-%m-%d")}
         try:
             if jumper["landing"] == Landing.FALL:
-                best = scores.best(flights.scores_file(), self._key)
+                best = scores.best(flight_files.scores_file(), self._key)
             else:
-                best = scores.add(flights.scores_file(), self._key, entry)
+                best = scores.add(flight_files.scores_file(), self._key, entry)
                 news = "A new record" if best[0] is entry else ""
         except RidgeliftError as error:
             print(f"Ridgelift: {error}")
@@ -143,9 +144,9 @@ class Jumping(Activity):
         )
         is_flat = abs(jumper["torso"] - BEST_TORSO) < 4
         figures = (
-            (f"{3.6 * jumper['speed']:.0f}", "speed  km/h", paint.WHITE),
-            (f"{distance:.0f}", "distance  m", paint.WHITE),
-            (f"{jumper['torso']:.0f}°", "torso", paint.GREEN if is_flat else paint.WHITE),
+            (f"{3.6 * jumper['speed']:.0f}", "speed  km/h", drawing.WHITE),
+            (f"{distance:.0f}", "distance  m", drawing.WHITE),
+            (f"{jumper['torso']:.0f}°", "torso", drawing.GREEN if is_flat else drawing.WHITE),
         )
         if phase != Phase.GATE or not self.sortie:
             return figures, "", ""
@@ -155,8 +156,8 @@ class Jumping(Activity):
     def draw(self, body: Matrix) -> None:
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
-        with paint.own_matrices():
+        with drawing.own_matrices():
             gpu.matrix.multiply_matrix(Matrix.Translation(body.translation[:]) @ self._shift)
             self._drawn.draw()
-        paint.reset_state()
+        drawing.reset_state()
         gpu.state.blend_set("ALPHA")

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 
-from ...core.flight.arena import Arena
-from ...core.flight.rehearsal import rehearse
-from ...core.flight.state import Event
-from ...core.flight.tracking import Tracker
-from ..scene import pictures, viewport
+from ...core.session.live.flight_warmup import rehearse
+from ...core.session.tracking import Tracker
+from ...core.sports.flight.arena import Arena
+from ...core.sports.flight.state import Event
+from ..scene import images, viewport
 from . import hud
 from .activity import Activity
 from .desktop import Desktop
@@ -146,7 +146,7 @@ class Live(Session):
         if view := viewport.main_view(context, self._space):
             eye, space = Matrix.LocRotScale((place * self._units)[:], turn, None), view["area"].spaces.active
             near, far = 0.1 * self._units, self._far * self._units
-            self.sortie.add_picture(number, pictures.snapshot(context, space, view["region"], eye, near, far))
+            self.sortie.add_picture(number, images.snapshot(context, space, view["region"], eye, near, far))
         self.activity.hud.announce(f"Marker {number}")
 
     def _show(self, context: Any, events: int, seconds: float) -> None:

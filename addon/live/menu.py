@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...core.settings import Settings
-from .. import paint
+from ...core.runtime.settings import Settings
+from ..scene import drawing
 
 _LEVELS = 0.0, 0.35, 0.7, 1.0
 
@@ -53,15 +53,15 @@ class Menu:
         else:
             self._at = (self._at + {"up": -1, "down": 1, "marker": 1}.get(name, 0)) % len(self.rows)
 
-    def card(self) -> paint.Card:
-        card, top = paint.Card(), 0.8 * len(self.rows)
+    def card(self) -> drawing.Card:
+        card, top = drawing.Card(), 0.8 * len(self.rows)
         card.box(-10, -top - 2.2, 10, top + 3, (0.03, 0.045, 0.07, 0.97))
         card.text("Paused", 0, top + 0.9, 1.4)
-        card.text(self._hint, 0, -top - 1.4, 0.8, paint.QUIET)
+        card.text(self._hint, 0, -top - 1.4, 0.8, drawing.QUIET)
         for number, row in enumerate(self.rows):
             y = top - 1.6 * (number + 1)
             if number == self._at:
                 card.box(-9.4, y, 9.4, y + 1.6, (0.16, 0.4, 0.8, 1))
-            card.text(row.label, -8.7, y + 0.45, align=paint.LEFT)
-            card.text(row.value(), 8.7, y + 0.45, colour=paint.AMBER, align=paint.RIGHT)
+            card.text(row.label, -8.7, y + 0.45, align=drawing.LEFT)
+            card.text(row.value(), 8.7, y + 0.45, colour=drawing.AMBER, align=drawing.RIGHT)
         return card

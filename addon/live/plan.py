@@ -4,10 +4,11 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ...core.errors import RidgeliftError
-from ...core.flight import findings, recording
-from ...core.flight.recording import Recording
-from ...core.flight.settings import (
+from ...core.runtime.errors import RidgeliftError
+from ...core.session.recording import flight_file
+from ...core.session.recording.flight_file import Recording
+from ...core.session.reports import findings
+from ...core.sports.flight.settings import (
     MODES,
     AirSettings,
     CompanySettings,
@@ -15,12 +16,13 @@ from ...core.flight.settings import (
     FlightSettings,
     Rules,
 )
-from ...core.flight.state import RATE, Start
-from ...core.jump.course import Course
-from ...core.jump.settings import Conditions, StanceSettings
-from ..hill import hills
-from ..preferences import pilot_of
-from ..scene import airspace, records
+from ...core.sports.flight.state import RATE, Start
+from ...core.sports.ski_jump.course import Course
+from ...core.sports.ski_jump.settings import Conditions, StanceSettings
+from ..scene import records
+from ..session.preferences import pilot_of
+from ..site.hill import hills
+from ..sports import airspace
 
 # A screen makes no one sick, and a keyboard has no arms.
 _ON_DESKTOP: dict[str, Any] = {"vignette": 0.0, "turning": "SMOOTH", "turn_rate": 360.0, "hands": "BOTH"}
@@ -62,12 +64,12 @@ class Plan:
         return replace(self, course=course)
 
     def replaying(self, path: Path) -> Self:
-        flight = recording.read(path)
+        flight = flight_file.read(path)
         course = Course.recorded(flight.facts.get("course")) if flight.rules.mode == "SKI_JUMP" else None
         return replace(self, rules=flight.rules, start=flight.start, replay=flight, course=course)
 
     def resuming(self, path: Path, seconds: float) -> Self:
         """A few seconds before this moment, in the mode that it was flown in."""
-        flight, step = recording.read(path), round(seconds * RATE)
+        flight, step = flight_file.read(path), round(seconds * RATE)
         rules = replace(self.rules, mode=flight.rules_at(step).mode)
         return replace(self, rules=rules, start=findings.start_before(flight, step))

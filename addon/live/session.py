@@ -11,16 +11,16 @@ import bpy
 import gpu
 from mathutils import Matrix
 
-from ...core.flight.clock import FrameClock
-from ...core.flight.tracking import Tracker
-from ...core.playground.take_file import Take
-from .. import paint, preferences
-from ..borrowed import Borrowed
-from ..scene import colliders, survey, viewport
+from ...core.session.clock import FrameClock
+from ...core.session.playground.take_file import Take
+from ...core.session.tracking import Tracker
+from ..runtime.overrides import Borrowed
+from ..scene import colliders, coordinates, drawing, viewport
+from ..session import preferences
 from .device import Device, Lost, View
 from .menu import Menu, Row, setting_row
 from .plan import Plan
-from .veil import Veil
+from .vignette import Veil
 
 _SKY = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
 _IDLE_SECONDS = 0.02  # of sleep in each frame that the headset does not show
@@ -38,7 +38,7 @@ class Session:
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:
         self._plan, self._space, self._scene = plan, space, context.scene.session_uid
-        self._units, self.feedback = survey.units_per_metre(context.scene), plan.feedback
+        self._units, self.feedback = coordinates.units_per_metre(context.scene), plan.feedback
         self.in_headset, self.ending = plan.settings.device == "HEADSET", ""
         self._view: View | None = None
         self._veil, self._borrowed = Veil(), Borrowed()
@@ -123,18 +123,18 @@ class Session:
         began = time.perf_counter()
         if not self._view or (body := self.device.shown_body(self._view)) is None:
             return
-        with paint.own_matrices():
+        with drawing.own_matrices():
             gpu.matrix.scale_uniform(self._units)
             self._draw_own(body)
             self._veil.draw(self._view.vignette, self._view.fade)
             self.device.draw_cards(self._view)
-        paint.reset_state()
+        drawing.reset_state()
         self._own_seconds += time.perf_counter() - began
 
     def stop(self, context: Any, can_call_operators: bool = True) -> Path | None:
         """Put everything back, and return the path of any recording."""
         bpy.types.SpaceView3D.draw_handler_remove(self._handler, self.device.region_kind)
         self.give_back()
-        paint.forget()
+        drawing.forget()
         self.device.stop(context, can_call_operators)
         return None

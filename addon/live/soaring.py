@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ...core.flight.arena import Arena
-from ...core.flight.laps import Trial
-from ...core.flight.playback import Playback
-from ...core.flight.settings import FeedbackSettings, wind_of
-from ...core.flight.sortie import Sortie
-from ...core.flight.tracking import Tracker
-from .. import flights
+from ...core.session.live.recorded_flight import Sortie
+from ...core.session.recording.lap_times import Trial
+from ...core.session.recording.playback import Playback
+from ...core.session.tracking import Tracker
+from ...core.sports.flight.arena import Arena
+from ...core.sports.flight.settings import FeedbackSettings, wind_of
+from ..session import flight_files
 from .activity import Activity
 from .device import View
+from .flight_drawing import Scenery
 from .hud import FlightHud
 from .menu import Row
 from .plan import Plan
-from .scenery import Scenery
 
 _HANDS = {"BOTH": (0, 1), "LEFT": (0,), "RIGHT": (1,)}
 
@@ -42,7 +42,7 @@ class Soaring(Activity):
         if plan.replay:
             self.sortie, self.flight, trial = None, Playback(plan.replay), None
         else:
-            trial = Trial(flights.folders())
+            trial = Trial(flight_files.folders())
             self.sortie = Sortie(arena, names, plan.rules, plan.start, trial=trial, **self.recording(context))
             self.flight = self.sortie
         self.hud, self._scenery = FlightHud(trial), Scenery(self.flight, self._as_flown(arena))

@@ -4,8 +4,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ...core.flight import sounds
-from ...core.flight.state import Event
+from ...core.session import sounds
+from ...core.sports.flight.state import Event
 
 _EFFECTS = {"flap": Event.FLAP, "contact": Event.CONTACT | Event.CRASH, "chime": Event.GATE | Event.CATCH}
 _REFRESH = 0.08  # seconds

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.jump.course import Course
-from ..bodies import rigs
-from ..scene import survey
+from ...core.runtime.arrays import Floats
+from ...core.sports.ski_jump.course import Course
+from ..physics.skeleton import rigs
+from ..scene import coordinates
 from .plan import Plan
 
 _LARGEST_FIGURE = 5.0  # metres
@@ -60,7 +60,7 @@ def _bounds(context: Any, meshes: list[Any]) -> tuple[Floats, Floats]:
     corners = []
     for mesh in meshes:
         posed = mesh.evaluated_get(graph)
-        matrix = survey.in_metres(context.scene, posed.matrix_world)
+        matrix = coordinates.in_metres(context.scene, posed.matrix_world)
         corners.extend(np.array(posed.bound_box) @ matrix[:3, :3].T + matrix[:3, 3])
     return np.min(corners, axis=0), np.max(corners, axis=0)
 

@@ -9,12 +9,13 @@ from typing import Any, Self
 
 import bpy
 
-from ...core.errors import RidgeliftError
-from ...core.files import replacing
-from ...core.playground import take_file
-from ...core.playground.take_file import JellyTrack, PerformerTrack, PieceTrack, Take
-from .. import flights
-from ..scene import objects, survey, toys
+from ...core.runtime.errors import RidgeliftError
+from ...core.runtime.files import replacing
+from ...core.session.playground import take_file
+from ...core.session.playground.take_file import JellyTrack, PerformerTrack, PieceTrack, Take
+from ..physics import toys
+from ..scene import coordinates, objects
+from ..session import flight_files
 from .playground import clips
 
 
@@ -33,7 +34,7 @@ class UnbakedTake:
 
     def store(self) -> None:
         """Write it to the first of the flights' folders that can take it."""
-        *preferred, spare = flights.new_paths(take_file.SUFFIX)
+        *preferred, spare = flight_files.new_paths(take_file.SUFFIX)
         for path in preferred:
             try:
                 return self._write(path)
@@ -106,8 +107,8 @@ class UnbakedTake:
 
     def follow_file(self) -> None:
         """Move a take that was played in this file to the name and folder that it has been saved under."""
-        if self.uids and self.path and self.path not in flights.find(take_file.SUFFIX):
-            path = flights.new_paths(take_file.SUFFIX)[0]
+        if self.uids and self.path and self.path not in flight_files.find(take_file.SUFFIX):
+            path = flight_files.new_paths(take_file.SUFFIX)[0]
             try:
                 path.parent.mkdir(exist_ok=True)
                 move(_objects_file(self.path), _objects_file(path))
@@ -119,7 +120,7 @@ class UnbakedTake:
 @cache  # The panel asks at every redraw.
 def waiting() -> list[UnbakedTake]:
     """Return this file's unbaked takes, oldest first. Changes to the list last until a file is opened."""
-    return [UnbakedTake(path) for path in flights.find(take_file.SUFFIX)]
+    return [UnbakedTake(path) for path in flight_files.find(take_file.SUFFIX)]
 
 
 def _objects_file(path: Path) -> Path:
@@ -131,7 +132,7 @@ def _check_scene(scene: Any, take: Take) -> None:
         raise RidgeliftError(f"the take was played in the scene {take.scene}: switch to it")
     if not isclose(take.fps, scene.render.fps / scene.render.fps_base, rel_tol=1e-4):
         raise RidgeliftError(f"the take was played at {take.fps:g} frames a second: set that Frame Rate")
-    if not isclose(take.units_per_metre, survey.units_per_metre(scene), rel_tol=1e-4):
+    if not isclose(take.units_per_metre, coordinates.units_per_metre(scene), rel_tol=1e-4):
         raise RidgeliftError(f"the take was played at a Unit Scale of {1 / take.units_per_metre:g}: set that")
 
 

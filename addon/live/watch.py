@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ...core import tasks
-from ...core.arrays import Floats
-from ...core.collide.shape import Shape
-from ...core.errors import RidgeliftError
-from ..jobs import Job
-from ..scene import airspace, colliders
+from ...core.physics.collision.collider import Shape
+from ...core.runtime.arrays import Floats
+from ...core.runtime.errors import RidgeliftError
+from ..runtime.jobs import Job
+from ..scene import colliders
+from ..sports import airspace
 
 _SETTLE = 0.5  # seconds without an edit
 
 if TYPE_CHECKING:
-    from ...core.flight.arena import Arena
+    from ...core.sports.flight.arena import Arena
 
 
 class Survey:

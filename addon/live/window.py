@@ -7,9 +7,8 @@ import bpy
 import gpu
 from mathutils import Matrix, Vector
 
-from .. import paint
-from ..borrowed import Borrowed
-from ..scene import viewport
+from ..runtime.overrides import Borrowed
+from ..scene import drawing, viewport
 from .device import Lost, View
 
 _COMMANDS = {
@@ -39,11 +38,11 @@ class Window:
         self._tapped: set[str] = set()  # Down at any time in this frame.
         self._commands: list[str] = []
         self._drags = {"LEFTMOUSE": Vector((0, 0)), "RIGHTMOUSE": Vector((0, 0))}
-        self._eye, self._pointer, self._keys = Matrix(), Vector((0, 0)), paint.Card()
+        self._eye, self._pointer, self._keys = Matrix(), Vector((0, 0)), drawing.Card()
         self._keys.box(0, 0, 14.6, 1.4 * len(rows) + 0.9, (0.03, 0.045, 0.07, 0.75))
         for row, (keys, meaning) in enumerate(reversed(rows)):
-            self._keys.text(keys, 6, 0.8 + 1.4 * row, align=paint.RIGHT)
-            self._keys.text(meaning, 6.9, 0.8 + 1.4 * row, colour=paint.QUIET, align=paint.LEFT)
+            self._keys.text(keys, 6, 0.8 + 1.4 * row, align=drawing.RIGHT)
+            self._keys.text(meaning, 6.9, 0.8 + 1.4 * row, colour=drawing.QUIET, align=drawing.LEFT)
 
     def start(self, context: Any) -> None:
         pass

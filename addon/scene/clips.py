@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core import keys
-from ...core.arrays import Floats, Integers
-from .. import compat
+from ...core.geometry import keyframes
+from ...core.runtime.arrays import Floats, Integers
+from ..runtime import compat
 from . import outputs
 
 _LINEAR, _FREE = 1, 0
@@ -75,9 +75,9 @@ def values_at(target: Any, defaults: Mapping[str, Floats], frame: int) -> dict[s
 
 def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = False) -> None:
     """Earlier frames play as they did, and so do later ones if they are kept."""
-    values = keys.without_flips(channel.values) if path.endswith("quaternion") else channel.values
+    values = keyframes.without_flips(channel.values) if path.endswith("quaternion") else channel.values
     rows = np.arange(len(values)) if channel.rows is None else channel.rows
-    rows = rows if channel.tolerance is None else keys.needed(values, channel.tolerance)
+    rows = rows if channel.tolerance is None else keyframes.needed(values, channel.tolerance)
     curves, last = compat.curves_of(target), channel.first + len(values) - 1
     for index, column in enumerate(values.T):
         new = np.column_stack([channel.first + rows, column[rows]])

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats, Integers
-from ...core.collide.shape import Shape
-from . import attributes, records, survey
+from ...core.physics.collision.collider import Shape
+from ...core.runtime.arrays import Floats, Integers
+from . import attributes, coordinates, records
 
 
 @dataclass
@@ -23,7 +23,9 @@ class _Found:
     def shape(self, scene: Any) -> Shape:
         friction, bounce = self.owner.ridgelift_friction, self.owner.ridgelift_bounce
         vertices, faces = self.surface
-        return Shape(vertices, faces, survey.in_metres(scene, self.matrices), self.name, friction, bounce)
+        return Shape(
+            vertices, faces, coordinates.in_metres(scene, self.matrices), self.name, friction, bounce
+        )
 
 
 def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:

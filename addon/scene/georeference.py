@@ -12,11 +12,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.bodies.frames import moved
-from ...core.errors import RidgeliftError
-from ...core.scan.settings import SAME_SITE
-from . import records, survey
+from ...core.formats.settings import SAME_SITE
+from ...core.geometry.transforms import moved
+from ...core.runtime.arrays import Floats
+from ...core.runtime.errors import RidgeliftError
+from . import coordinates, records
 
 _FIELD = "georeference"
 _LAST_MATRIX = "ridgelift_last_matrix"  # on the object, since several may share a mesh
@@ -70,7 +70,7 @@ def stored(target: Any) -> Georeference | None:
 def of_scene(scene: bpy.types.Scene) -> Georeference:
     """Return the georeference of the world's coordinates. A scene with no survey is its own."""
     crs = records.read(scene)["crs"] if records.is_a(scene, "survey") else None
-    return Georeference(survey.to_survey(scene, np.eye(4)), crs or None)
+    return Georeference(coordinates.to_survey(scene, np.eye(4)), crs or None)
 
 
 def of(scene: bpy.types.Scene, target: Any) -> Georeference | None:

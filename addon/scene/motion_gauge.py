@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from mathutils import Quaternion, Vector
 
-from ...core.arrays import Floats, Integers
+from ...core.runtime.arrays import Floats, Integers
 
 _STRAIGHT_TURN = radians(30)  # Up to this turn in a frame, straight lines shrink it by less than 4%.
 _TURN_PER_STEP = radians(15)

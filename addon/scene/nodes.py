@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import bpy
 
-from .. import compat
+from ..runtime import compat
 from . import records
 
 Socket = Any  # an output socket, or a constant

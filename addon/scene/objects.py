@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.bodies.frames import moved
-from ...core.errors import RidgeliftError
-from . import attributes, survey
+from ...core.geometry.transforms import moved
+from ...core.runtime.arrays import Floats
+from ...core.runtime.errors import RidgeliftError
+from . import attributes, coordinates
 
 
 def add(context: bpy.types.Context, name: str, data: bpy.types.ID | None) -> bpy.types.Object:
@@ -63,7 +63,7 @@ def world_sample(target: bpy.types.Object, positions: Floats) -> Floats:
 
 def positions_in_metres(target: Any, scene: bpy.types.Scene) -> Floats:
     """Of every vertex of its own mesh, in the world."""
-    return moved(survey.in_metres(scene, target.matrix_world), attributes.read(target.data, "position"))
+    return moved(coordinates.in_metres(scene, target.matrix_world), attributes.read(target.data, "position"))
 
 
 def named(context: Any, name: str, kind: str) -> Any:

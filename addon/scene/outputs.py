@@ -9,9 +9,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.bodies.settings import PREFIX
-from .. import compat
-from . import records, survey
+from ...core.physics.skeleton.settings import PREFIX
+from ..runtime import compat
+from . import coordinates, records
 
 _SHELF = "ridgelift_shelf"  # An object's bakes that it no longer plays, by label. It keeps them in the file.
 _OBJECT_KIND = "baked object"
@@ -104,7 +104,7 @@ def replace_earlier(target: Any, label: str, name: str) -> None:
 def _role(scene: Any, name: str, subject: Any) -> dict[str, Any]:
     """Return what a repeated bake has in common with the last. The subject may have been renamed since."""
     part = name if isinstance(subject, str) else name.removeprefix(subject.name)
-    return {"part": part, "subject": subject, "units": survey.units_per_metre(scene)}
+    return {"part": part, "subject": subject, "units": coordinates.units_per_metre(scene)}
 
 
 def mark_object(scene: Any, made: Any, name: str, subject: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import RidgeliftError
+from ...core.runtime.errors import RidgeliftError
 
 VERSION = 1
 _KEY = "ridgelift_record"

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from .. import compat
+from ..runtime import compat
 
 
 def set_up(scene: Any, engine: str = "cycles", resolution: Sequence[int] = (1600, 900)) -> None:

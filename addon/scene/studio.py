@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.surface.cover import Lie
-from . import attributes, objects, records, stage, survey, viewport
-from .movers import keeping_frame
+from ...core.runtime.arrays import Floats
+from ...core.terrain.overview import Lie
+from . import attributes, coordinates, lighting, objects, records, viewport
+from .animated_colliders import keeping_frame
 from .nodes import new_material, srgb
 
 _KIND = "studio floor"
@@ -21,7 +21,7 @@ _FRONT = radians(-70)  # Characters face -Y.
 
 def add(context: Any) -> None:
     """Doing it again only frames the scene anew, with all that has been animated since."""
-    units, scene = survey.units_per_metre(context.scene), context.scene
+    units, scene = coordinates.units_per_metre(context.scene), context.scene
     meshes = [
         each
         for each in context.view_layer.objects
@@ -41,10 +41,12 @@ def add(context: Any) -> None:
     if not records.find(scene.objects, _KIND):
         floor = _new_floor(context, width / units)
         floor.location, floor.scale = (*(low + high)[:2] / 2, level), [units] * 3
-    stage.add_light(context, _FRONT, (*high[:2], high[2] + width))
+    lighting.add_light(context, _FRONT, (*high[:2], high[2] + width))
     places, middle = np.vstack([places, places * (1, 1, 0) + (0, 0, level)]), (low + high) / 2
     places = middle + _MARGIN * (places - middle)
-    stage.add_camera(context, Lie(np.array([0, width]), width, _FRONT), places, "Studio Camera", 4 * _REACH)
+    lighting.add_camera(
+        context, Lie(np.array([0, width]), width, _FRONT), places, "Studio Camera", 4 * _REACH
+    )
     viewport.show_materials(context, scene_light=True)
 
 
@@ -56,7 +58,7 @@ def _places(context: Any, meshes: list[Any]) -> Floats:
         for each in shown
         if each.data.vertices
     ]
-    person = np.array([(-1, -1, 0), (1, 1, 2)]) * survey.units_per_metre(context.scene)
+    person = np.array([(-1, -1, 0), (1, 1, 2)]) * coordinates.units_per_metre(context.scene)
     return np.vstack(found or [person + context.scene.cursor.location])
 
 

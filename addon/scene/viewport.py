@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Quaternion, Vector
 
-from ...core.arrays import Floats
+from ...core.runtime.arrays import Floats
 
 
 def _views(context: bpy.types.Context) -> Iterator[Any]:

@@ -118,8 +118,8 @@ def _hill(inputs, units):
 
 
 def _scanned_hill(inputs, units):
-    profile = module("addon.hill.hills").profile_of(hill := bpy.context.object)
-    points, mesh = module("core.hill.generated").scan_of(profile, 0), bpy.data.meshes.new("Scan")
+    profile = module("addon.site.hill.hills").profile_of(hill := bpy.context.object)
+    points, mesh = module("core.site.hill.synthetic_scan").scan_of(profile, 0), bpy.data.meshes.new("Scan")
     mesh.vertices.add(len(points))
     mesh.vertices.foreach_set("co", ((points + (2, 1, 0)) * units).ravel())
     bpy.context.collection.objects.link(bpy.data.objects.new("Scan", mesh))

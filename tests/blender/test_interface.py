@@ -61,7 +61,7 @@ def _traces():
 
 
 def test_disabling_leaves_nothing_behind():
-    (jobs := module("addon.jobs")).stand_by()
+    (jobs := module("addon.runtime.jobs")).stand_by()
     waiting, before = jobs._standby[0].process, (sorted(_traces()), everything())
     module("cli.blender").unregister()
     try:

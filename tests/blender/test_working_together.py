@@ -44,10 +44,10 @@ def test_a_sample_leaves_the_users_scene_and_its_haze_alone():
 def test_a_sample_that_fails_leaves_nothing(monkeypatch):
     before = everything()
     monkeypatch.setattr("sys.executable", "false")  # A worker then ends as it starts.
-    module("addon.jobs").stand_down()
+    module("addon.runtime.jobs").stand_down()
     with pytest.raises(RuntimeError, match="the worker stopped"):
         ridgelift.open_sample(sample="RAGDOLL_TUMBLE")
-    module("addon.jobs").stand_down()
+    module("addon.runtime.jobs").stand_down()
     assert everything() == before
 
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from packaging.requirements import Requirement
 
-from ridgelift.core.samples import SAMPLES
+from ridgelift.core.session.sample_scenes import SAMPLES
 from tools import commands, reference, wheels
 from tools.environment import CHECKOUT
 

@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from ridgelift.core.errors import RidgeliftError
-from ridgelift.core.hill.fitting import fit_hill
-from ridgelift.core.hill.frames import out_of_frame
-from ridgelift.core.hill.generated import scan_of
-from ridgelift.core.hill.landing_fit import fit_landing
-from ridgelift.core.hill.presets import PRESETS, designed
-from ridgelift.core.hill.profile import Profile
+from ridgelift.core.runtime.errors import RidgeliftError
+from ridgelift.core.site.hill.fitting import fit_hill
+from ridgelift.core.site.hill.frames import out_of_frame
+from ridgelift.core.site.hill.landing_fit import fit_landing
+from ridgelift.core.site.hill.presets import PRESETS, designed
+from ridgelift.core.site.hill.profile import Profile
+from ridgelift.core.site.hill.synthetic_scan import scan_of
 
 SOCHI, OTHER_SIZE = PRESETS["sochi_hs106"][1], designed(190)
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from ridgelift.cli import main
 from tests import arches
-from tests.core import test_jumps, test_playground
+from tests.core.session import test_playground
+from tests.core.sports import test_jumps
 from tests.flying import Pilot, arena_of, flapping, knolls, landscape
 from tests.grids import SLOPE, write_dem
 from tests.jellies import box, jelly

@@ -11,7 +11,7 @@ from mathutils import Vector
 sys.path.insert(0, str(Path(__file__).parent))
 from driving import click, frames, module, press, run, send, until, view
 
-live, review, status = module("addon.live"), module("addon.review"), module("addon.status")
+live, review, status = module("addon.live"), module("addon.ui.flight_review"), module("addon.runtime.status")
 ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
 
 

@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 from driving import assert_headset_sees, frames, module, run_modal, until, view
 from monado import Person, another_application, arms, flapping
 
-live, review = module("addon.live"), module("addon.review")
+live, review = module("addon.live"), module("addon.ui.flight_review")
 ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
 CAMERA, HEADING = Vector((300, -200, 150)), math.radians(50)
 
@@ -268,11 +268,11 @@ def faults():
     yield from until(lambda: not state())
     flight = review.current.flight
     assert len(flight.noted("marker")) == 1
-    assert module("core.flight.recording").read_pictures(flight.path)[1].std() > 10
+    assert module("core.session.recording.flight_file").read_pictures(flight.path)[1].std() > 10
     assert np.linalg.norm(flight.body["force"], axis=1).max() < 25
 
     for extra in ("REVERB_G2", "COSMOS", "FOCUS", "HUAWEI"):
-        module("addon.preferences").pilot_of(bpy.context).extra_controller = extra
+        module("addon.session.preferences").pilot_of(bpy.context).extra_controller = extra
         try:
             ridgelift.fly()
         except RuntimeError as error:
@@ -282,7 +282,7 @@ def faults():
             ridgelift.end_flight()
             print("BOUND", extra)
         yield from until(lambda: not state())
-    module("addon.preferences").pilot_of(bpy.context).extra_controller = "NONE"
+    module("addon.session.preferences").pilot_of(bpy.context).extra_controller = "NONE"
     assert settings() == before
 
     yield from take_off(person)
@@ -295,7 +295,7 @@ def faults():
 def after_loading(before):
     """The file was saved in flight, and has just been opened in another."""
     recordings = sorted(Path("flights").glob("*.flight"))
-    reason = module("core.flight.recording").read(recordings[-1]).notes[-1].details["reason"]
+    reason = module("core.session.recording.flight_file").read(recordings[-1]).notes[-1].details["reason"]
     is_whole = not live.current and len(recordings) == 2 and reason == "another file was opened"
     print("SESSION PASSED" if is_whole and settings() == before else (recordings, reason), flush=True)
     os._exit(0)
@@ -334,7 +334,7 @@ def ski_jumping():
     ):  # They slow the frames.
         setattr(bpy.context.object.ridgelift_hill, name, False)
     scene.ridgelift.gate, person = 24, Person()
-    module("addon.flights").scores_file().unlink(missing_ok=True)
+    module("addon.session.flight_files").scores_file().unlink(missing_ok=True)
     ridgelift.bake_jump()
     skin = bpy.context.object.children[0]
     ridgelift.fly(mode="SKI_JUMP")
@@ -352,7 +352,7 @@ def ski_jumping():
     assert abs(first["timing"]) < 0.05 < 0.15 < second["timing"]
     assert good.distance > max(late.distance + 15, 110)
     assert good.total > late.total
-    assert str(good.total) in module("addon.flights").scores_file().read_text()
+    assert str(good.total) in module("addon.session.flight_files").scores_file().read_text()
     ridgelift.end_flight()
     yield from until(lambda: not state())
     assert skin.visible_get()

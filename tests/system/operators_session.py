@@ -12,7 +12,7 @@ from driving import click, frames, module, press, run, until, view
 
 from tests.blender.cases import CASES, class_of, has_job, open_stage, snapshot
 
-status, inputs = module("addon.status"), Path(sys.argv[-1])
+status, inputs = module("addon.runtime.status"), Path(sys.argv[-1])
 outputs = inputs.with_name("outputs")
 
 
@@ -37,7 +37,7 @@ def unfold():
 
 def cancel(name, operator, arguments):
     before = snapshot()
-    module("addon.jobs").stand_down()  # One that is ready might answer before it is stopped.
+    module("addon.runtime.jobs").stand_down()  # One that is ready might answer before it is stopped.
     assert click(operator, **arguments) == {"RUNNING_MODAL"}, name
     job = status.running
     job.process.send_signal(signal.SIGSTOP)  # So that Esc comes first however quick the job is.

@@ -11,7 +11,7 @@ from driving import click, frames, module, press, run, until, view
 
 from tests.blender.rigging import character, floor, select
 
-status, overlay, ops = module("addon.status"), module("addon.bodies.shapes_overlay"), bpy.ops.ridgelift
+status, overlay, ops = module("addon.runtime.status"), module("addon.ui.ragdoll_overlay"), bpy.ops.ridgelift
 
 
 def action():

@@ -11,7 +11,7 @@ import bpy
 sys.path.insert(0, str(Path(__file__).parent))
 from driving import click, module, press, run, until, view
 
-status = module("addon.status")
+status = module("addon.runtime.status")
 scan = Path(sys.argv[-1])
 
 

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ....core.arrays import Floats
-from ....core.bodies.settings import BakeSettings
-from ....core.errors import RidgeliftError
-from ....core.playground.take_file import PerformerTrack, PieceTrack, Take
-from ...bodies import keying, sampling, takes
-from ...bodies.performers import Performer
-from ...changes import Changes
-from ...scene import clips, survey, timeline
-from ...soft import originals, writing
-from ...soft.reading import Part
+from ....core.physics.skeleton.settings import BakeSettings
+from ....core.runtime.arrays import Floats
+from ....core.runtime.errors import RidgeliftError
+from ....core.session.playground.take_file import PerformerTrack, PieceTrack, Take
+from ...physics.rigid import keying, sampling, takes
+from ...physics.rigid.performers import Performer
+from ...physics.soft import originals, writing
+from ...physics.soft.reading import Part
+from ...runtime.transaction import Changes
+from ...scene import clips, coordinates, timeline
 
 
 def bake(context: Any, take: Take, targets: Mapping[str, Any]) -> range:
@@ -52,12 +52,12 @@ def _key_pieces(
     context: Any, changes: Changes, take: Take, targets: Mapping[str, Any], frames: range
 ) -> list[Any]:
     """Return the pieces that were keyed. Shots that were never fired are removed."""
-    units = survey.units_per_metre(context.scene)
+    units = coordinates.units_per_metre(context.scene)
     worlds = {targets[track.name]: _in_units(track, units) for track in take.pieces}
     keyed = []
     for track in take.pieces:
         piece = targets[track.name]
-        now = survey.in_metres(context.scene, piece.matrix_world)
+        now = coordinates.in_metres(context.scene, piece.matrix_world)
         has_moved = np.ptp(track.matrices, axis=0).any() or not np.allclose(track.matrices[0], now, atol=1e-4)
         if has_moved or takes.action_of(piece):  # One that stood still must not play an earlier take.
             _key_piece(changes, piece, worlds, frames, track.is_shot)

@@ -5,11 +5,12 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
-from ....core.playground.yard import HAND_SHOTS
-from ...bodies import performers
-from ...changes import everything
-from ...scene import survey, toys
-from . import casting
+from ....core.session.playground.setup import HAND_SHOTS
+from ...physics import toys
+from ...physics.rigid import performers
+from ...runtime.transaction import everything
+from ...scene import coordinates
+from . import participants
 
 # Where each stands on a tabletop, from its middle, and its heading
 _COURSE = {"RAMP": (-2.6, 0.0, 0.0), "RUBBLE": (2.4, 0.6, 0.0), "CANNON": (0.0, 5.0, 3.1416)}
@@ -20,7 +21,7 @@ class Extras:
 
     def __init__(self, context: Any, ground: Matrix, is_tabletop: bool) -> None:
         """`ground` is a place on the ground to gather them round, in metres."""
-        layer, units = context.view_layer, survey.units_per_metre(context.scene)
+        layer, units = context.view_layer, coordinates.units_per_metre(context.scene)
         before, chosen, active = everything(), list(layer.objects.selected), layer.objects.active
 
         def add(kind: str, x: float, y: float, heading: float = 0) -> None:
@@ -29,7 +30,9 @@ class Extras:
             toys.add(context, kind, matrix)
 
         if not (
-            casting.characters(context) or performers.loose_props(context) or casting.soft_bodies(context)
+            participants.characters(context)
+            or performers.loose_props(context)
+            or participants.soft_bodies(context)
         ):
             add("MANNEQUIN", 0, 0)
             add("CRATES", 1.5, -1.5)

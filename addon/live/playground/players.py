@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from ....core.bodies.turns import matrices
-from ....core.collide.world import MISSED, sweep
-from ....core.playground.hands import Gesture
-from ....core.playground.world import Playground
+from ....core.geometry.rotation_arrays import matrices
+from ....core.physics.collision.scene_bvh import MISSED, sweep
+from ....core.session.playground.hands import Gesture
+from ....core.session.playground.world import Playground
 
 _EYES = 1.65
 _FURTHEST_LEAP = 40.0  # metres

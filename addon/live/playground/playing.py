@@ -8,25 +8,24 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....core.errors import RidgeliftError
-from ....core.flight.findings import clock
-from ....core.flight.tracking import Tracker
-from ....core.playground.settings import PlaySettings, SwitchSettings
-from ....core.playground.takes import Recorder
-from ....core.playground.world import STEP, Playground
-from ... import paint
-from ...scene import viewport
+from ....core.runtime.errors import RidgeliftError
+from ....core.session.playground.settings import PlaySettings, SwitchSettings
+from ....core.session.playground.takes import Recorder
+from ....core.session.playground.world import STEP, Playground
+from ....core.session.reports.findings import clock
+from ....core.session.tracking import Tracker
+from ...scene import drawing, viewport
 from ..device import Lost, View, head_of
 from ..headset import Headset
 from ..hud import Figures, Hud
 from ..menu import Menu, Row, setting_row
 from ..plan import Plan
 from ..session import Session
-from . import aids, stages
-from .casting import Cast
+from . import debug_draw, stages
 from .extras import Extras
+from .participants import Cast
 from .pointer import Pointer
-from .puppets import Puppets
+from .scene_sync import Puppets
 from .tracks import make_take
 
 _FAR = 2000.0  # of the player's metres
@@ -40,7 +39,7 @@ class Playing(Session):
         super().__init__(context, plan, space)
         self._frame = context.scene.frame_current
         self._puppets: Puppets | None = None
-        self._aids: paint.Figure | None = None
+        self._aids: drawing.Figure | None = None
         settings = PlaySettings.taken_from(context.scene.ridgelift.play)
         middle = stages.middle_of(context, plan.start)
         self._extras = Extras(context, middle, settings.tabletop)
@@ -133,7 +132,7 @@ class Playing(Session):
             self._puppets.show(self.playground)
         except ReferenceError as error:
             raise Lost("an object was deleted") from error
-        self._aids = aids.figure_of(self.playground, player, self.in_headset)
+        self._aids = debug_draw.figure_of(self.playground, player, self.in_headset)
         self.device.show(context, view, self.tracker, None)
         for side, hand in enumerate(playground.hands):
             if hand.buzz and self.feedback.haptics:
@@ -171,11 +170,13 @@ class Playing(Session):
         game, recorder = self.playground.game, self.recorder
         recorded = clock(len(recorder.moments) / recorder.fps), "recording" if recorder.is_on else "recorded"
         scores = (
-            [(str(game.score), "apples", paint.GREEN), (str(game.best), "best", paint.WHITE)] if game else []
+            [(str(game.score), "apples", drawing.GREEN), (str(game.best), "best", drawing.WHITE)]
+            if game
+            else []
         )
         shown = [
             *scores,
-            *[(*recorded, paint.AMBER if recorder.is_on else paint.QUIET)]
+            *[(*recorded, drawing.AMBER if recorder.is_on else drawing.QUIET)]
             * bool(recorder.moments or not game),
         ]
         return shown, "", "The take is full" * recorder.is_full
@@ -205,7 +206,7 @@ class Playing(Session):
 
     def _draw_own(self, body: Matrix) -> None:
         if self._aids:
-            aids.draw(self._aids)
+            debug_draw.draw(self._aids)
 
     def stop(self, context: Any, can_call_operators: bool = True) -> Path | None:
         super().stop(context, can_call_operators)

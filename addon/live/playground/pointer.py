@@ -7,11 +7,11 @@ import numpy as np
 from bpy_extras.view3d_utils import region_2d_to_vector_3d
 from mathutils import Euler, Vector
 
-from ....core.bodies.frames import Z, axes_along, turn_by
-from ....core.flight.tracking import Tracker
-from ....core.playground.grips import ToyGrip
-from ....core.playground.hands import Gesture
-from ....core.playground.world import Playground
+from ....core.geometry.transforms import Z, axes_along, turn_by
+from ....core.session.playground.grips import ToyGrip
+from ....core.session.playground.hands import Gesture
+from ....core.session.playground.world import Playground
+from ....core.session.tracking import Tracker
 from ...scene import viewport
 from ..device import View
 from ..window import FULL_DRAG, Window

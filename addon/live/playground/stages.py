@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ....core.collide.world import MISSED
-from ....core.flight.state import Start
-from ....core.playground.world import Playground
-from ...bodies import performers
-from ...scene import survey
+from ....core.physics.collision.scene_bvh import MISSED
+from ....core.session.playground.world import Playground
+from ....core.sports.flight.state import Start
+from ...physics.rigid import performers
+from ...scene import coordinates
 from ..plan import Plan
-from . import casting
+from . import participants
 from .players import Player, cast
 
 _AHEAD = 4.0  # metres from the camera, where there is nothing to play with yet
@@ -22,8 +22,12 @@ _FURTHEST_DROP = 10.0
 
 def middle_of(context: Any, start: Start) -> Matrix:
     """On the ground, in metres, and facing away from the player."""
-    units, facing = survey.units_per_metre(context.scene), Matrix.Rotation(start.heading, 4, "Z")
-    things = [*casting.characters(context), *performers.loose_props(context), *casting.soft_bodies(context)]
+    units, facing = coordinates.units_per_metre(context.scene), Matrix.Rotation(start.heading, 4, "Z")
+    things = [
+        *participants.characters(context),
+        *performers.loose_props(context),
+        *participants.soft_bodies(context),
+    ]
     place = (Matrix.Translation(start.place) @ facing @ Vector((0, _AHEAD, 0))) * units
     if things:
         place = Vector(np.median([each.matrix_world.translation for each in things], axis=0))

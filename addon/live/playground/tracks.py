@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ....core.arrays import Floats, Records
-from ....core.playground.take_file import JellyTrack, PerformerTrack, PieceTrack, Take
-from ....core.playground.takes import Recorder, motion_of
-from ....core.playground.world import Playground
-from ....core.soft import storing
-from ...bodies import attachments
-from ...scene import objects, survey
-from .casting import Cast
+from ....core.physics.soft import storing
+from ....core.runtime.arrays import Floats, Records
+from ....core.session.playground.take_file import JellyTrack, PerformerTrack, PieceTrack, Take
+from ....core.session.playground.takes import Recorder, motion_of
+from ....core.session.playground.world import Playground
+from ...physics.skeleton import attachments
+from ...scene import coordinates, objects
+from .participants import Cast
 
 
 def make_take(
@@ -31,7 +31,7 @@ def make_take(
         scene=scene.name,
         frame=frame,
         fps=recorder.fps,
-        units_per_metre=survey.units_per_metre(scene),
+        units_per_metre=coordinates.units_per_metre(scene),
         frame_count=len(recorder.moments),
         cuts=recorder.cuts,
         performers=performers,

@@ -1,1 +1,0 @@
-"""Dressing a terrain: its material, water and plants."""

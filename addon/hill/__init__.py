@@ -1,1 +1,0 @@
-"""Ski hills in a scene."""

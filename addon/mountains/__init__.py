@@ -1,1 +1,0 @@
-"""Generated and eroded terrains as objects, their export, and pistes and lifts."""

@@ -1,0 +1,1 @@
+"""From a scene to a simulation, and from its results to clips."""

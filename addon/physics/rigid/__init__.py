@@ -1,0 +1,1 @@
+"""Ragdolls, walkers and props."""

@@ -1,0 +1,95 @@
+"""The physics settings of objects and bones.
+
+They are in no property group: Blender cannot key one on a bone, and loses one on a library override.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ....core.physics.locomotion.settings import WALK, ErrandSettings, GaitSettings
+from ....core.physics.skeleton import ragdoll, settings
+from ....core.physics.skeleton.settings import PREFIX
+from ....core.physics.soft import settings as soft
+from ....core.runtime.errors import RidgeliftError
+from ....core.session.playground.settings import CANNON, CannonSettings
+from ...runtime.settings import property_for
+from ...scene import viewport
+from . import performers
+
+_KEYABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
+
+
+def _reshape(bone: Any, context: Any) -> None:
+    """A joint that is first taken off Automatic starts from its automatic limits."""
+    viewport.redraw(context)
+    if bone.ridgelift_joint == "AUTO" or any(bone.is_property_set(PREFIX + each) for each in settings.LIMITS):
+        return
+    with suppress(RidgeliftError):
+        unedited = ragdoll.of_rig(performers.read_rigs(context, [bone.id_data])[0], {})
+        for joint in (body.joint for body in unedited.bodies if unedited.names[body.link] == bone.name):
+            for name in settings.LIMITS:
+                setattr(bone, PREFIX + name, getattr(joint, name))
+
+
+_FIXED: dict[str, Any] = _KEYABLE | {"options": set()}
+_GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
+    (bpy.types.Object, PREFIX, settings.MotionSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.BulkSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.SurfaceSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.PropSettings, _KEYABLE),
+    (bpy.types.Object, PREFIX, settings.PushSettings, _KEYABLE),
+    (bpy.types.PoseBone, PREFIX, settings.BoneMotionSettings, _KEYABLE),
+    (bpy.types.PoseBone, PREFIX, settings.BoneSettings, _FIXED | {"update": _reshape}),
+    *((bpy.types.Object, soft.SOFT, group, _FIXED) for group in soft.OF_A_BODY),
+    (bpy.types.Object, soft.WATER, soft.WaterSettings, _KEYABLE),
+    (bpy.types.Object, WALK, GaitSettings, _KEYABLE),
+    (bpy.types.Object, WALK, ErrandSettings, _FIXED),
+    (bpy.types.Object, CANNON, CannonSettings, _KEYABLE),
+]
+_POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
+    (
+        bpy.types.PoseBone,
+        PREFIX + "pin_to",
+        {
+            "name": "Pin To",
+            "description": "What carries the pin, or a loose prop to hold. Without one it stays still",
+        },
+    ),
+    (
+        bpy.types.Object,
+        WALK + "path",
+        {
+            "name": "Path",
+            "description": "A curve to walk along, as seen from above",
+            "poll": lambda _self, each: each.type == "CURVE",
+        },
+    ),
+    (
+        bpy.types.Object,
+        WALK + "target",
+        {
+            "name": "Target",
+            "description": "An object or a character to go after, in place of a path",
+            "poll": lambda self, each: each != self,
+        },
+    ),
+]
+
+
+def attach() -> None:
+    for owner, prefix, group, options in _GROUPS:
+        for name, declared in group.declared().items():
+            setattr(owner, prefix + name, property_for(declared, options))
+    for owner, name, options in _POINTERS:
+        setattr(owner, name, props.PointerProperty(type=bpy.types.Object, **options, **_KEYABLE))
+
+
+def detach() -> None:
+    for owner, prefix, group, _ in _GROUPS:
+        for name in group.declared():
+            delattr(owner, prefix + name)
+    for owner, name, _ in _POINTERS:
+        delattr(owner, name)

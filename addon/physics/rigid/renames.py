@@ -1,0 +1,125 @@
+"""Bones and constraints that were renamed after a bake.
+
+Blender renames the channels of the action that is playing, but not those of the action that the bake
+started from, nor the paths in the bake's record.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import bpy
+
+from ...runtime import compat
+from ...scene import clips, outputs, records
+from . import held
+
+_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+_LINKS = "source", "previous"
+
+
+def rest_positions(target: Any) -> list[dict[str, Any]]:
+    """Return each bone's head and tail, by which it is known under another name."""
+    bones = target.data.bones if target.type == "ARMATURE" else ()
+    return [{"name": bone.name, "rest": [*bone.head_local, *bone.tail_local]} for bone in bones]
+
+
+def follow(target: Any) -> None:
+    """Bring the record of the bake that the target plays, and the actions before it, up to today's names."""
+    action = outputs.action_of(target)
+    if action.library:
+        return
+    record = records.read(action)
+    if target.type == "ARMATURE":
+        names = _by_rest_position(target, record)
+        names |= _by_channel_order(target, record, names)
+        _rename(action, {_path_to(old): _path_to(new) for old, new in names.items()}, rest_positions(target))
+    _rename(action, _renamed_constraints(target, record), record.get("bones", []))
+
+
+def _path_to(bone: str) -> str:
+    return f'pose.bones["{bpy.utils.escape_identifier(bone)}"]'
+
+
+def _bones_in(paths: Iterable[str]) -> list[str]:
+    """Return the names of the bones that the paths lead to, in their order and once each."""
+    matches = filter(None, map(_BONE.match, paths))
+    return list(dict.fromkeys(bpy.utils.unescape_identifier(each[1]) for each in matches))
+
+
+def _by_rest_position(target: Any, record: Any) -> dict[str, str]:
+    """Return the new name of each bone that was renamed and not moved."""
+    then, now = (
+        {each["name"]: tuple(each["rest"]) for each in bones}
+        for bones in (record.get("bones", []), rest_positions(target))
+    )
+    unknown, names = [name for name in now if then.get(name) != now[name]], {}
+    for old in (name for name in then if now.get(name) != then[name]):
+        if new := next((name for name in unknown if now[name] == then[old]), None):
+            unknown.remove(new)
+            names[old] = new
+    return names
+
+
+def _by_channel_order(target: Any, record: Any, known: Mapping[str, str]) -> dict[str, str]:
+    """Return the new names of bones that were moved too, or whose bake is from 0.7 and has no positions.
+
+    A bake has the channels of its source first, and then its own in the order of its record.
+    """
+    source, bones = record.get("source"), target.data.bones
+    inherited = [curve.data_path for curve in compat.curves_in(source, target)] if source else []
+    then = _bones_in([*inherited, *held.read(record)])
+    now = _bones_in(curve.data_path for curve in compat.curves_of(target) or ())
+    lost = [name for name in then if name not in bones and name not in now and name not in known]
+    found = [name for name in now if name in bones and name not in then and name not in known.values()]
+    return dict(zip(lost, found, strict=False))
+
+
+def _renamed_constraints(target: Any, record: Any) -> dict[str, str]:
+    """Return the new path to each constraint that the bake switched off, by the order of the channels."""
+    then = list(held.read(record))
+    now = [curve.data_path for curve in compat.curves_of(target) or ()]
+    found = [path for path in now if path.endswith(".influence") and path not in then]
+    paths = {}
+    for old in (path for path in then if path.endswith(".influence") and path not in now):
+        new = next((path for path in found if _bones_in([path]) == _bones_in([old])), None)
+        if new and not held.owner_of(target, old):
+            found.remove(new)
+            paths[held.split_path(old)[0]] = held.split_path(new)[0]
+    return paths
+
+
+def _renamed(path: str, paths: Mapping[str, str]) -> str:
+    return next((new + path.removeprefix(old) for old, new in paths.items() if path.startswith(old)), path)
+
+
+def _rename(bake: Any, paths: Mapping[str, str], bones: Any) -> None:
+    """Replace these starts of paths in a bake's record, and in all the actions that it leads back to."""
+    if not paths:
+        return
+    bones = [{"name": each["name"], "rest": list(each["rest"])} for each in bones]
+    bakes, done = [bake], dict[Any, Any]()
+    for record in map(records.read, bakes):
+        record["bones"] = bones
+        for each in record["held"]:
+            each["path"] = _renamed(each["path"], paths)
+        for link in (link for link in _LINKS if record.get(link)):
+            earlier = record[link]
+            if earlier not in done:
+                done[earlier] = renamed = _with_renamed_channels(earlier, paths)
+                if records.has(renamed) and "held" in records.read(renamed):
+                    bakes.append(renamed)
+            record[link] = done[earlier]
+
+
+def _with_renamed_channels(action: Any, paths: Mapping[str, str]) -> Any:
+    """Return the action, or a copy if it is linked or another object needs the old names."""
+    if all(_renamed(curve.data_path, paths) == curve.data_path for curve in compat.curves_in(action)):
+        return action
+    if action.library or any(action in clips.actions_of(each) for each in bpy.data.objects):
+        action = action.copy()
+    for curve in compat.curves_in(action):
+        old, curve.data_path = curve.data_path, _renamed(curve.data_path, paths)
+        if curve.group and [curve.group.name] == _bones_in([old]):
+            (curve.group.name,) = _bones_in([curve.data_path])
+    return action

@@ -1,0 +1,186 @@
+"""The actions that ragdoll bakes make, and the way back from one to the animation that it started from."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import bpy
+
+from ....core.runtime.arrays import Floats
+from ...runtime import compat
+from ...scene import clips, outputs, records
+from ...scene.outputs import action_of as action_of
+from . import held, renames
+from .held import Held
+
+_KIND, _SETTLED = "ragdoll", "take"  # A walk or a played take is settled: later bakes start from it.
+RAGDOLL = "Ragdoll"
+
+
+def record_of(target: Any) -> Any:
+    """Of the bake that it plays, or None."""
+    return records.read(action_of(target)) if records.is_a(action_of(target), _KIND) else None
+
+
+def baked_among(targets: list[Any]) -> list[Any]:
+    return [each for each in targets if records.is_a(action_of(each), _KIND) or is_settled(each)]
+
+
+def is_settled(target: Any) -> bool:
+    return records.is_a(action_of(target), _SETTLED)
+
+
+def is_previewed(target: Any) -> bool:
+    return records.is_a(action_of(target), _KIND) and bool(record_of(target)["preview"])
+
+
+def held_by(target: Any) -> dict[str, Held]:
+    """The channels that its bake has keyed, and their values from before."""
+    return held.read(record) if (record := record_of(target)) else {}
+
+
+def animated_before(target: Any) -> set[str]:
+    """Return the data paths that the animation under its bake sets."""
+    record = record_of(target)
+    return clips.animated_paths_with(target, record.get("source") if record else action_of(target))
+
+
+def follow_renames(targets: list[Any]) -> None:
+    for each in baked_among(targets):
+        renames.follow(each)
+
+
+def hits_before(target: Any, start: int) -> list[float]:
+    """The frames at which an impact felled it in its bake."""
+    record = record_of(target)
+    return [frame for frame in record["hits"] if frame < start] if record else []
+
+
+def note_hits(target: Any, frames: list[float]) -> None:
+    record_of(target)["hits"] = [*record_of(target)["hits"], *frames]
+
+
+def jumps_of(target: Any) -> list[int]:
+    """Return the frames at which its bake jumps to where the user had moved it."""
+    return list(record.get("jumps", [])) if (record := record_of(target)) else []
+
+
+def note_jump(target: Any, frame: int) -> None:
+    record_of(target)["jumps"] = sorted({*jumps_of(target), frame})
+
+
+@contextmanager
+def unbaked(target: Any) -> Iterator[None]:
+    """It plays what it did before its bake, for a while."""
+    action, source, values = action_of(target), record_of(target).get("source"), held_by(target)
+    turned = filter(None, (held.owner_of(target, path) for path in values if held.is_rotation(path)))
+    modes = [(owner, owner.rotation_mode) for owner in turned]
+    try:
+        compat.set_action(target, source)
+        held.restore(target, values)
+        yield
+    finally:
+        for owner, mode in modes:
+            if owner.rotation_mode != mode:
+                owner.rotation_mode = mode
+        compat.set_action(target, action)
+
+
+@contextmanager
+def new_take(target: Any, present: Mapping[str, Floats], start: int, preview: bool) -> Iterator[None]:
+    """Give it a copy of its action to write in. An error gives the old one back."""
+    follow_renames([target])
+    old, record, had_animation = action_of(target), record_of(target), bool(target.animation_data)
+    was_preview, was_protected = is_previewed(target), bool(old and old.use_fake_user)
+    now = held.taken_from(target, present)
+    earlier = held.merged(held_by(target), now)
+    action = old.copy() if old else bpy.data.actions.new("")
+    action.use_frame_range = False
+    links = {
+        "source": record.get("source") if record else old,
+        "previous": record.get("previous") if was_preview else old,
+    }
+    first = min(start, record["start"]) if record else start
+    records.write(
+        action,
+        _KIND,
+        start=first,
+        preview=preview,
+        held=[],
+        hits=hits_before(target, start),
+        jumps=[frame for frame in jumps_of(target) if first < frame <= start],
+        bones=renames.rest_positions(target),
+        **{name: linked for name, linked in links.items() if linked and (preview or name == "source")},
+    )
+    try:
+        clips.assign(target, action)
+        yield
+    except BaseException:
+        compat.set_action(target, old)
+        held.restore(target, now)
+        if old and not old.library:
+            old.use_fake_user = was_protected
+        if not had_animation:
+            target.animation_data_clear()
+        raise
+    keyed = clips.values_at(target, {path: each.value for path, each in earlier.items()}, first)
+    record_of(target)["held"] = held.as_stored(
+        {path: replace(each, first=keyed[path]) for path, each in earlier.items() if path in keyed}
+    )
+    if was_preview:
+        old.use_fake_user = was_protected
+        outputs.release(old)
+    action.name = f"{target.name} {RAGDOLL}"
+
+
+def finish(target: Any, label: str = RAGDOLL) -> None:
+    """Let its new bake replace its last one of the same kind. A preview replaces none until it is kept."""
+    if is_previewed(target):
+        outputs.stamp(action_of(target))
+    else:
+        outputs.replace_earlier(target, label, f"{target.name} {label}")
+
+
+def keep(target: Any) -> None:
+    """A preview that is kept gets a fake user, so no later bake replaces it."""
+    action, record = action_of(target), record_of(target)
+    is_untouched = outputs.is_untouched(action)
+    record["preview"] = False
+    record.pop("previous", None)
+    action.use_fake_user = True
+    if is_untouched:
+        finish(target)
+
+
+def make_original(target: Any, name: str) -> None:
+    """Its bake becomes animation like any other, for later ones to start from. It keeps its way back."""
+    source, values = record_of(target).get("source"), held_by(target)
+    if records.is_a(source, _SETTLED):
+        source, values = (
+            records.read(source).get("source"),
+            held.merged(held.read(records.read(source)), values),
+        )
+    records.write(
+        action_of(target),
+        _SETTLED,
+        held=held.as_stored(values),
+        bones=renames.rest_positions(target),
+        **({"source": source} if source else {}),
+    )
+    action_of(target).name = name
+
+
+def discard(target: Any) -> None:
+    """A preview gives way to what played before. A kept bake gives way to the original, and stays stored."""
+    renames.follow(target)
+    action, was_preview = action_of(target), is_previewed(target)
+    record = records.read(action)
+    if was_preview:
+        compat.set_action(target, record.get("previous"))
+    else:
+        clips.assign(target, record.get("source"))
+        outputs.store(action)
+    held.restore(target, held.read(record))
+    if was_preview:
+        outputs.release(action)

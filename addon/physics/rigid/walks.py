@@ -1,0 +1,48 @@
+"""Walks as ordinary actions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ....core.physics.skeleton.settings import BakeSettings
+from ....core.runtime.arrays import Floats
+from ...runtime import compat
+from . import channels, keying, sampling, takes
+from .performers import Performer, Samples
+
+_FEET = "Left Foot", "Right Foot"
+
+
+def name_walk(target: Any, footfalls: Sequence[tuple[int, int]], frames: range, kind: str = "Walk") -> None:
+    """Its new bake becomes animation like any other, with a pose marker where each foot lands."""
+    takes.make_original(target, f"{target.name} {kind}")
+    markers = takes.action_of(target).pose_markers
+    for old in [each for each in markers if each.name in _FEET and each.frame >= frames.start]:
+        markers.remove(old)
+    for frame, side in footfalls:
+        markers.new(_FEET[side]).frame = frames.start + frame
+
+
+def write_cycle(context: Any, performer: Performer, cycle: Any, first: int, settings: BakeSettings) -> None:
+    """It repeats for ever, and goes wherever the armature is moved."""
+    motion, footfalls, _ = cycle
+    frames, target = range(first, first + len(motion)), performer.target
+    with sampling.scrubbing(context, [target]):
+        (performer.samples,) = sampling.played(context, [performer], range(first - 1, frames.stop))
+    performer.outside = {}
+    keying.write(context, [performer], [_carried(performer, performer.samples[1:], motion)], frames, settings)
+    name_walk(target, footfalls, frames, "Walk Cycle")
+    action, own = takes.action_of(target), set(channels.paths_of(target, performer.doll))
+    action.use_frame_range, action.use_cyclic = True, True
+    action.frame_start, action.frame_end = frames[0], frames[-1]
+    for curve in (each for each in compat.curves_of(target) if each.data_path in own):
+        for point in [each for each in curve.keyframe_points if each.co.x < first][::-1]:
+            curve.keyframe_points.remove(point, fast=True)
+        curve.modifiers.new("CYCLES")
+        curve.update()
+
+
+def _carried(performer: Performer, samples: Samples, motion: Floats) -> Floats:
+    objects = performer.in_metres(np.array(samples.objects))
+    return (objects @ np.linalg.inv(objects[0]))[:, None] @ motion

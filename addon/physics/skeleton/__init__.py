@@ -1,0 +1,1 @@
+"""Reading armatures and what is attached to them."""

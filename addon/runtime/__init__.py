@@ -1,0 +1,1 @@
+"""Jobs, transactions, errors and the differences between Blender's versions."""

@@ -1,0 +1,122 @@
+"""The objects of a bake: cameras, and rigged figures."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core.geometry.rigged_models import SCALE, SHIFT, Model, Skeleton
+from ...core.runtime.arrays import Floats
+from . import attributes, clips, coordinates, objects, outputs, records, timeline
+from .nodes import new_material
+
+
+def bake_camera(
+    context: Any, subject: Any, name: str, places: Floats, turns: Floats, focal_length: float = 22
+) -> bpy.types.Object:
+    """Return the animated camera. A repeated bake of the same subject uses the same object again."""
+    units = coordinates.units_per_metre(context.scene)
+    if not (camera := outputs.earlier_object(context.scene, name, subject)):
+        lens: Any = bpy.data.cameras.new(name)
+        lens.lens, lens.clip_start, lens.clip_end = focal_length, 0.1 * units, 50_000 * units
+        camera = objects.add(context, name, lens)
+        outputs.mark_object(context.scene, camera, name, subject)
+    _animate(context, camera, {"location": places * units, "rotation_quaternion": turns})
+    return camera
+
+
+def bake_prop(context: Any, subject: Any, name: str, model: Model, places: Floats, turns: Floats) -> None:
+    units = coordinates.units_per_metre(context.scene)
+    if not (prop := outputs.earlier_object(context.scene, name, subject)):
+        prop = add_model(context, name, model, units)
+        outputs.mark_object(context.scene, prop, name, subject)
+    _animate(context, prop, {"location": places * units, "rotation_quaternion": turns})
+
+
+def bake_figure(
+    context: Any, subject: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats
+) -> bpy.types.Object:
+    """Return a rig with its skin. `poses` are by frame and bone, and the root's moves the object."""
+    units = coordinates.units_per_metre(context.scene)
+    rig = outputs.earlier_object(context.scene, name, subject)
+    if rig and rig.children and all(bone in rig.pose.bones for bone in skeleton.names):
+        for pose_bone in (rig.pose.bones[bone] for bone in skeleton.names[1:]):
+            # The last bake may have keyed a channel that this one leaves at rest.
+            pose_bone.rotation_mode, pose_bone.matrix_basis = "QUATERNION", Matrix()
+    else:
+        if rig:
+            records.erase(rig)  # The user has changed it, so it is theirs.
+        rig = add_rigged(context, name, model, skeleton)
+        outputs.mark_object(context.scene, rig, name, subject)
+    channels = {"location": poses[:, 0, SHIFT:] * units, "rotation_quaternion": poses[:, 0, :SCALE]}
+    for bone, bone_name in list(enumerate(skeleton.names))[1:]:
+        pose, path = poses[:, bone], f'pose.bones["{bone_name}"]'
+        rest = np.array(rig.data.bones[bone_name].matrix_local)[:3, :3]
+        channels[f"{path}.rotation_quaternion"] = np.column_stack([pose[:, 0], pose[:, 1:SCALE] @ rest])
+        if (pose[:, SCALE] != 1).any():
+            channels[f"{path}.scale"] = pose[:, [SCALE] * 3]
+        if pose[:, SHIFT:].any():
+            channels[f"{path}.location"] = pose[:, SHIFT:] @ rest * units
+    _animate(context, rig, channels)
+    return rig
+
+
+def add_rigged(context: Any, name: str, model: Model, skeleton: Skeleton) -> Any:
+    units = coordinates.units_per_metre(context.scene)
+    rig = _add_rig(context, name, skeleton, units)
+    _add_skin(context, rig, model, skeleton, units)
+    return rig
+
+
+def _animate(context: Any, target: bpy.types.Object, channels: dict[str, Floats]) -> None:
+    scene, target.rotation_mode = context.scene, "QUATERNION"
+    first = timeline.first_frame(scene)
+    clips.write(target, target.name, first, channels)
+    records.write(outputs.action_of(target), "clip")
+    outputs.replace_earlier(target, "Clip", target.name)
+    timeline.extend_to(scene, first + len(channels["location"]) - 1)
+
+
+def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
+    rig: Any = objects.add(context, name, bpy.data.armatures.new(name))
+    rig.data.display_type = "STICK"
+    objects.select_only(context, [rig])
+    bpy.ops.object.mode_set(mode="EDIT")
+    for number, bone_name in enumerate(skeleton.names):
+        bone = rig.data.edit_bones.new(bone_name)
+        bone.head, bone.tail = skeleton.heads[number] * units, skeleton.tails[number] * units
+        if (parent := skeleton.parents[number]) >= 0:
+            bone.parent = rig.data.edit_bones[skeleton.names[parent]]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return rig
+
+
+def add_model(context: Any, name: str, model: Model, units: float) -> Any:
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
+    attributes.write_colours(mesh, model.colours)
+    mesh.materials.append(_material(model))
+    added: Any = objects.add(context, mesh.name, mesh)
+    added.ridgelift.collides = "NEVER"
+    return added
+
+
+def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skeleton, units: float) -> None:
+    skin = add_model(context, f"{rig.name} Mesh", model, units)
+    skin.parent = rig
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    for number, name in enumerate(skeleton.names):
+        skin.vertex_groups.new(name=name).add(np.flatnonzero(model.bones == number).tolist(), 1, "REPLACE")
+
+
+def _material(model: Model) -> bpy.types.Material:
+    """Solid shading shows one colour, so there is a material for each model's commonest."""
+    a, b, c = model.vertices[model.faces.T]
+    colours, owners = np.unique(model.colours[model.faces[:, 0], :3], axis=0, return_inverse=True)
+    commonest = colours[np.bincount(owners.ravel(), np.linalg.norm(np.cross(b - a, c - a), axis=1)).argmax()]
+    code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
+    if not (material := records.find(bpy.data.materials, f"figure {code}")):
+        material, nodes = new_material("Ridgelift Figure", f"figure {code}", code)
+        nodes.finish_matte({"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]})
+    return material

@@ -1,0 +1,1 @@
+"""Preferences, stored flights and sample scenes."""

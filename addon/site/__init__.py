@@ -1,0 +1,1 @@
+"""What stands on a terrain, as Blender objects."""

@@ -1,0 +1,1 @@
+"""A terrain's material, water and vegetation."""

@@ -1,0 +1,1 @@
+"""A ski hill's objects, and the earthworks under hills and pistes."""

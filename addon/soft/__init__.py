@@ -1,1 +1,0 @@
-"""Meshes and water to the core, and soft bodies' motion to shape keys and bones."""

@@ -1,0 +1,1 @@
+"""Thermals, gates and ski jumpers as Blender objects."""

@@ -1,0 +1,39 @@
+"""The user's own humanoid as a ski jumper."""
+
+from typing import Any
+
+from ...core.geometry.transforms import split
+from ...core.physics.skeleton.ragdoll import Doll
+from ...core.physics.skeleton.settings import PREFIX, BakeSettings, BulkSettings
+from ...core.runtime.arrays import Floats
+from ...core.runtime.errors import RidgeliftError
+from ..physics.rigid import keying, sampling, takes
+from ..physics.rigid.performers import Performer
+from ..scene import timeline
+
+
+def performer_named(context: Any, name: str) -> Performer:
+    armature = context.view_layer.objects.get(name)
+    if not armature or armature.type != "ARMATURE" or not armature.visible_get():
+        raise RidgeliftError(f"the scene has no visible armature named {name!r} to jump")
+    (performer,) = Performer.all_of(context, [armature], [])
+    roles = {body.role for body in performer.doll.bodies}
+    if not {"Left Thigh", "Right Thigh"} <= roles:
+        raise RidgeliftError(f"{name} cannot jump: it is not a humanoid, with two legs, a spine and two arms")
+    return performer
+
+
+def humanoid_of(context: Any, performer: Performer) -> tuple[str, Doll, float, BulkSettings]:
+    scale = float(split(performer.links_now(context)[0])[1])
+    return performer.name, performer.doll, scale, BulkSettings.taken_from(performer.target, PREFIX)
+
+
+def animate(context: Any, performer: Performer, links: Floats) -> Any:
+    first = timeline.first_frame(context.scene)
+    frames = range(first, first + len(links))
+    with sampling.scrubbing(context, [performer.target]):
+        (performer.samples,) = sampling.played(context, [performer], range(first - 1, frames.stop))
+    keying.write(context, [performer], [links], frames, BakeSettings())
+    takes.make_original(performer.target, f"{performer.name} Jump")
+    takes.finish(performer.target, "Jump")
+    return performer.target

@@ -1,0 +1,1 @@
+"""Terrains as Blender objects."""

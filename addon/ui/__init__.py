@@ -1,0 +1,1 @@
+"""The sidebar, its properties, and the overlays that go with it."""

@@ -1,0 +1,60 @@
+"""The panel for a recorded flight."""
+
+from typing import Any
+
+from ...core.session.reports.findings import clock
+from ...core.sports.flight.settings import ClipSettings
+from .. import live
+from . import flight_review
+from .widgets import Sidebar, button, fields, section
+
+_MOST_LISTED = 12
+
+
+class RIDGELIFT_PT_flight(Sidebar):
+    bl_label = "Recorded Flight"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not live.current
+
+    def draw(self, context: Any) -> None:
+        layout, scene, shown = self.layout, context.scene.ridgelift, flight_review.current
+        if not shown:
+            layout.operator("ridgelift.open_flight", icon="FILEBROWSER")
+            return
+        flight, row = shown.flight, layout.row(align=True)
+        row.label(text=flight.path.stem, translate=False)
+        row.prop(scene, "show_route", text="", icon="HIDE_OFF" if scene.show_route else "HIDE_ON")
+        row.operator("ridgelift.open_flight", text="", icon="FILEBROWSER")
+        figures = layout.column(align=True)
+        figures.label(text=f"{clock(flight.seconds)}, {shown.distance:,.0f} m", icon="TIME")
+        figures.label(text=f"Contacts: {len(shown.contacts)}", icon="MOD_PHYSICS")
+        figures.label(text=f"Slow stretches: {len(shown.slow)}", icon="SORTTIME")
+        if laps := [note.details["seconds"] for note in flight.noted("lap")]:
+            figures.label(text=f"Best lap: {clock(min(laps), 2)}", icon="MESH_CIRCLE")
+        button(layout, "ridgelift.report_flight", "FILE_TEXT")
+        replay = layout.operator("ridgelift.fly", text="Replay", icon="PLAY")
+        replay.replay, replay.device, replay.lighter_view = str(flight.path), scene.device, scene.lighter_view
+
+        for number, note in enumerate(shown.markers, 1):
+            box = layout.box().column(align=True)
+            if number <= _MOST_LISTED and str(number) in shown.thumbnails:
+                box.template_icon(shown.thumbnails[str(number)].icon_id, scale=5)
+            _draw_moment(box, scene, f"Marker {number}", note.seconds)
+        if shown.contacts and (body := section(layout, "Contacts")):
+            for note in shown.contacts[:_MOST_LISTED]:
+                _draw_moment(body, scene, str(note.details["object"]), note.seconds)
+        if body := section(layout, "Bake"):
+            fields(body.column(), scene, ClipSettings)
+            button(body, "ridgelift.bake_flight", "ACTION", scene, ClipSettings)
+
+
+def _draw_moment(layout: Any, scene: Any, title: str, seconds: float) -> None:
+    row = layout.row(align=True)
+    row.operator(
+        "ridgelift.show_moment", text=f"{title}  {clock(seconds)}", translate=False
+    ).seconds = seconds
+    resume = row.operator("ridgelift.fly", text="", icon="PLAY")
+    resume.resume, resume.resume_at, resume.device = str(flight_review.chosen("")), seconds, scene.device
+    resume.lighter_view = scene.lighter_view

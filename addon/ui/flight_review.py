@@ -1,0 +1,83 @@
+"""The recorded flight that the sidebar and the viewport show."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+import bpy.utils.previews
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Vector
+
+from ...core.geometry.polylines import lines_of
+from ...core.runtime.errors import RidgeliftError
+from ...core.session.recording import flight_file
+from ...core.session.reports import findings
+from ..live.overlay import Overlay
+from ..scene import coordinates, drawing, images
+
+_ROUTE, _SLOW, _CONTACT = (0.2, 0.55, 1, 1), (1, 0.6, 0.1, 1), (0.85, 0.12, 0.08, 0.95)
+_THUMBNAIL_EVERY = 3  # pixels
+
+
+class Review(Overlay):
+    """A recording's figures and thumbnails for the sidebar, and its route in the viewport."""
+
+    def __init__(self, path: Path) -> None:
+        self.flight = flight = flight_file.read(path)
+        self.markers, self.contacts = flight.noted("marker"), flight.noted("contact")
+        self.slow, self.distance = findings.slow_stretches(flight), findings.distance(flight)
+        self.thumbnails: Any = bpy.utils.previews.new()
+        for number, pixels in flight_file.read_pictures(path).items():
+            small = pixels[::_THUMBNAIL_EVERY, ::_THUMBNAIL_EVERY]
+            preview: Any = self.thumbnails.new(str(number))
+            preview.image_size = small.shape[1::-1]
+            preview.image_pixels_float.foreach_set(images.as_floats(small))
+        colours = np.tile(_ROUTE, (len(flight.body), 1))
+        for each in self.slow:
+            colours[each.first_step : each.last_step + 1] = _SLOW
+        breaks = findings.fresh_starts(flight)
+        legs = zip(np.split(flight.body["place"], breaks), np.split(colours, breaks), strict=True)
+        self._route = drawing.Figure(*lines_of((leg[::3], tints[::3]) for leg, tints in legs if len(leg)))
+        super().__init__()
+
+    def is_shown(self, context: Any) -> bool:
+        return super().is_shown(context) and context.scene.ridgelift.show_route
+
+    def draw_in_metres(self, context: Any) -> None:
+        self._route.draw(3)
+
+    def draw_in_pixels(self, context: Any) -> None:
+        pins = [(note, "×", _CONTACT, drawing.WHITE) for note in self.contacts]  # noqa: RUF001
+        pins += [(note, str(k), (1, 0.88, 0.3, 0.95), (0, 0, 0, 1)) for k, note in enumerate(self.markers, 1)]
+        for note, label, colour, ink in pins:
+            place = Vector(self.flight.body["place"][self.flight.row_at(note.step)])
+            place *= coordinates.units_per_metre(context.scene)
+            if spot := location_3d_to_region_2d(context.region, context.region_data, place):
+                card = drawing.Card()
+                card.box(-0.8, -0.7, 0.8, 0.7, colour)
+                card.text(label, 0, -0.35, colour=ink)
+                card.draw_at(spot.x, spot.y, 13 * context.preferences.system.ui_scale)
+
+    def close(self) -> None:
+        super().close()
+        bpy.utils.previews.remove(self.thumbnails)
+
+
+current: Review | None = None
+
+
+def show(path: Path | None) -> None:
+    global current
+    earlier, current = current, Review(path) if path else None
+    if earlier:
+        earlier.close()
+
+
+def chosen(filepath: str) -> Path:
+    """The flight that an operator names, or else the one under review."""
+    if filepath:
+        return Path(bpy.path.abspath(filepath))
+    if not current:
+        raise RidgeliftError("there is no flight: fly, or open one")
+    return current.flight.path

@@ -1,0 +1,173 @@
+"""The sidebar's values, on the scene and on objects."""
+
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ...core.formats.settings import CleanSettings, DisplaySettings
+from ...core.physics.locomotion.settings import WalkBakeSettings
+from ...core.physics.soft.settings import SoftBakeSettings
+from ...core.runtime.errors import RidgeliftError
+from ...core.session.playground.settings import PlaySettings
+from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.sports.flight.settings import (
+    AirSettings,
+    ClipSettings,
+    ColliderSettings,
+    CompanySettings,
+    FlightSettings,
+    ThermalSettings,
+)
+from ...core.sports.ski_jump.settings import JumpSettings
+from ...core.terrain.mountains.settings import DIRECTIONS, ErosionSettings, OutputSettings, RangeSettings
+from ...core.terrain.settings import DecimateSettings, DressSettings, RegionSettings, TerrainSettings
+from ..pointcloud import point_display
+from ..runtime import errors
+from ..runtime.settings import with_settings
+from ..scene import records, viewport
+from ..site.hill import building, grading, hills
+
+
+def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
+    point_display.apply(self.id_data, DisplaySettings.taken_from(self))
+
+
+def _stream_flags(self: Any, context: Any) -> None:
+    for hill in hills.in_scene(self.id_data):
+        if not hill.library and records.read(hill).get("wind") != self.wind:
+            building.refresh(context, hill)
+
+
+def _regrade(_self: Any, context: Any) -> None:
+    if not hills.is_filling:
+        try:
+            grading.regrade(context)
+        except RidgeliftError as error:
+            errors.show(context, "The Ground Was Not Graded", error)
+
+
+def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
+    viewport.redraw(context)
+
+
+@with_settings(DisplaySettings, update=_redraw_points)
+@with_settings(RegionSettings)
+@with_settings(ThermalSettings, update=_redraw_views)
+@with_settings(ColliderSettings)
+class RidgeliftObject(bpy.types.PropertyGroup):
+    """How a scan is drawn, what a region asks for, how a thermal rises, and whether an object is solid."""
+
+    set_into: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Set Into",
+        description="A terrain that is banked up to this mesh's edge. Clear it to restore that ground",
+        poll=lambda self, candidate: candidate.type == "MESH" and candidate != self.id_data,
+        update=_regrade,
+    )
+
+
+@with_settings(RangeSettings)
+@with_settings(OutputSettings)
+class RidgeliftRange(bpy.types.PropertyGroup):
+    where: props.PointerProperty(type=bpy.types.Image, name="Where", description=DIRECTIONS["where"])
+    height: props.PointerProperty(type=bpy.types.Image, name="How High", description=DIRECTIONS["height"])
+    ridge: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Ridge",
+        description=DIRECTIONS["ridge"],
+        poll=lambda _self, each: each.type == "CURVE",
+    )
+    like: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Like",
+        description=DIRECTIONS["like"],
+        poll=lambda _self, each: each.type == "MESH",
+    )
+    around: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Around",
+        description=DIRECTIONS["around"],
+        poll=lambda _self, each: each.type == "MESH",
+    )
+
+
+@with_settings(ErosionSettings)
+class RidgeliftErosion(bpy.types.PropertyGroup):
+    pass
+
+
+@with_settings(CleanSettings)
+class RidgeliftCleaning(bpy.types.PropertyGroup):
+    outline: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Outline",
+        description="A closed curve to keep the points within",
+        poll=lambda _self, each: each.type == "CURVE",
+    )
+
+
+@with_settings(DecimateSettings)
+class RidgeliftDecimation(bpy.types.PropertyGroup):
+    pass
+
+
+@with_settings(PlaySettings)
+class RidgeliftPlay(bpy.types.PropertyGroup):
+    pass
+
+
+@with_settings(PisteSettings)
+@with_settings(LiftSettings)
+@with_settings(TerrainSettings)
+@with_settings(DressSettings)
+@with_settings(FlightSettings)
+@with_settings(AirSettings, update=_redraw_views)
+@with_settings(CompanySettings)
+@with_settings(ClipSettings)
+@with_settings(WalkBakeSettings)
+@with_settings(SoftBakeSettings)
+@with_settings(JumpSettings, update=_stream_flags)
+class RidgeliftScene(bpy.types.PropertyGroup):
+    """What the sidebar's buttons pass to their operators."""
+
+    mountains: props.PointerProperty(type=RidgeliftRange)
+    erosion: props.PointerProperty(type=RidgeliftErosion)
+    cleaning: props.PointerProperty(type=RidgeliftCleaning)
+    decimation: props.PointerProperty(type=RidgeliftDecimation)
+    play: props.PointerProperty(type=RidgeliftPlay)
+    dress: props.BoolProperty(
+        name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
+    )
+    jumper: props.PointerProperty(
+        type=bpy.types.Object,
+        name="Jumper",
+        description="A humanoid of your own to bake the jump onto. Without one, a jumper is added",
+        poll=lambda _self, candidate: candidate.type == "ARMATURE",
+    )
+    show_route: props.BoolProperty(
+        name="Show Route",
+        description="Draw the flight's route and markers in the viewport",
+        default=True,
+        update=_redraw_views,
+    )
+
+
+CLASSES = (
+    RidgeliftObject,
+    RidgeliftRange,
+    RidgeliftErosion,
+    RidgeliftCleaning,
+    RidgeliftDecimation,
+    RidgeliftPlay,
+    RidgeliftScene,
+)
+
+
+def attach() -> None:
+    bpy.types.Object.ridgelift = props.PointerProperty(type=RidgeliftObject)  # type: ignore[attr-defined]
+    bpy.types.Scene.ridgelift = props.PointerProperty(type=RidgeliftScene)  # type: ignore[attr-defined]
+
+
+def detach() -> None:
+    del bpy.types.Object.ridgelift, bpy.types.Scene.ridgelift  # type: ignore[attr-defined]

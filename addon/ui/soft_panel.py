@@ -1,0 +1,58 @@
+"""The Soft Bodies panel."""
+
+from typing import Any
+
+from ...core.physics.skeleton.settings import PREFIX
+from ...core.physics.soft import settings
+from ...core.physics.soft.settings import SOFT, WATER
+from ..physics.soft import originals, reading, waters
+from ..runtime import status
+from .widgets import Sidebar, button, fields, hint, section
+
+
+class RIDGELIFT_PT_soft_bodies(Sidebar):
+    bl_label = "Soft Bodies"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, values, active = self.layout, context.scene.ridgelift, context.object
+        button(layout, "ridgelift.bake_soft_body", "MOD_SOFT", values, settings.SoftBakeSettings)
+        status.draw_progress(layout, "soft")
+        chosen = reading.chosen(context)
+        if any(map(originals.is_baked, chosen)):
+            layout.operator("ridgelift.discard_soft_body", icon="LOOP_BACK")
+        target = active if active in chosen else next(iter(chosen), None)
+        if target:
+            _draw_body(layout, target)
+        if body := section(layout, "Frames and Storage"):
+            hint(body, "0 is the scene's start or end")
+            fields(body.column(), values, settings.SoftBakeSettings)
+        if body := section(layout, "Water"):
+            column = body.column(align=True)
+            for name, icon in (
+                ("water", "MOD_FLUIDSIM"),
+                ("jellyfish", "OUTLINER_OB_FORCE_FIELD"),
+                ("ocean", "MOD_OCEAN"),
+            ):
+                column.operator(f"ridgelift.add_{name}", icon=icon)
+            if water := active if waters.is_water(active) else next(iter(waters.in_scene(context)), None):
+                fields(body.column(), water, settings.WaterSettings, WATER)
+
+
+def _draw_body(layout: Any, target: Any) -> None:
+    layout.row().prop(target, SOFT + "kind", expand=True)
+    if target.ridgelift_soft_kind == "WOBBLE":
+        fields(layout.column(), target, settings.WobbleSettings, SOFT)
+        layout.operator("ridgelift.paint_soft_body", text="Paint Pins", icon="WPAINT_HLT").weights = "PIN"
+        return
+    row = layout.row(align=True)
+    row.operator_menu_enum("ridgelift.soft_body_preset", "preset", icon="PRESET")
+    row.operator_menu_enum("ridgelift.paint_soft_body", "weights", icon="WPAINT_HLT")
+    if body := section(layout, "Matter"):
+        hint(body, "A stiffness, cell count or mass of 0 is automatic")
+        column = body.column()
+        fields(column, target, settings.JellySettings, SOFT)
+        for name in ("mass", "density", "friction"):
+            column.prop(target, PREFIX + name)
+    if body := section(layout, "Swimming"):
+        fields(body.column(), target, settings.SwimSettings, SOFT)

@@ -1,0 +1,104 @@
+"""The Scan and Terrain panels."""
+
+from typing import Any
+
+from ...core.formats.settings import CleanSettings, DisplaySettings
+from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.terrain.mountains.settings import ErosionSettings
+from ...core.terrain.settings import DecimateSettings, DressSettings, TerrainSettings
+from ..runtime import compat, status
+from ..scene import coordinates, georeference, records
+from ..site.dressing import dress, plants
+from ..terrain import terrains
+from .widgets import Sidebar, button, fields, folded, hint, paragraph, passing, section
+
+_AXES = "East", "North", "Height"
+
+
+def _draw_origin(layout: Any, name: str, surveyed: georeference.Georeference) -> None:
+    column = layout.box().column(align=True)
+    column.label(text=name, icon="WORLD")
+    column.label(text=surveyed.system_name)
+    for axis, metres in zip(_AXES, surveyed.matrix[:3, 3], strict=True):
+        column.label(text=f"{axis}: {metres:,.0f} m")
+
+
+class RIDGELIFT_PT_scan(Sidebar):
+    bl_label = "Scan"
+
+    def draw(self, context: Any) -> None:
+        layout, settings, active = self.layout, context.scene.ridgelift, context.view_layer.objects.active
+        button(layout, "ridgelift.import_scan", "IMPORT")
+        status.draw_progress(layout, "scan")
+        origin = coordinates.origin_of(context.scene)
+        if records.is_a(active, "scan"):
+            layout.label(text=f"{len(active.data.vertices):,} points", icon="OUTLINER_OB_POINTCLOUD")
+            fields(layout.column(), active.ridgelift, DisplaySettings)
+        if origin is None:
+            hint(layout, "Or drop its file on the viewport")
+            layout.operator(
+                "ridgelift.add_sample_scan", text="Try a Sample Scan", icon="OUTLINER_OB_POINTCLOUD"
+            )
+        if body := section(layout, "Very Large Surveys"):
+            paragraph(body, context, "Build straight from the files, without importing their points.", "INFO")
+            build = body.operator("ridgelift.terrain_from_files", icon="FILEBROWSER")
+            passing(build, settings, TerrainSettings, DressSettings).dress = settings.dress
+        own = georeference.stored(active)
+        if origin is None and not own:
+            return
+        if body := folded(layout, "Crop and Clean", settings.cleaning, CleanSettings):
+            body.prop(settings.cleaning, "outline")
+            clean = passing(
+                body.operator("ridgelift.clean_scan", icon="BRUSH_DATA"), settings.cleaning, CleanSettings
+            )
+            clean.outline = getattr(settings.cleaning.outline, "name", "")
+            body.operator("ridgelift.find_ground", icon="IPO_EASE_IN_OUT")
+        if body := section(layout, "Survey Origin"):
+            if own:
+                _draw_origin(body, active.name, own)
+            if origin is not None:
+                _draw_origin(body, "Scene", georeference.of_scene(context.scene))
+            body.operator("ridgelift.move_in_survey", icon="OBJECT_ORIGIN")
+
+
+class RIDGELIFT_PT_terrain(Sidebar):
+    bl_label = "Terrain"
+
+    def draw(self, context: Any) -> None:
+        layout, settings, active = self.layout, context.scene.ridgelift, context.view_layer.objects.active
+        build = button(
+            layout, "ridgelift.build_terrain", "RNDCURVE", settings, TerrainSettings, DressSettings
+        )
+        build.dress = settings.dress
+        status.draw_progress(layout, "terrain")
+        if records.is_a(active, "terrain"):
+            (size, error), column = terrains.figures_of(active), layout.column(align=True)
+            column.label(text=size, icon="MESH_DATA")
+            column.label(text=error)
+        if records.is_a(active, "region"):
+            layout.prop(active.ridgelift, "detail", text="Region Detail")
+        if body := folded(layout, "Shape", settings, TerrainSettings, "ridgelift.shape_preset"):
+            hint(body, "0 is automatic")
+            body.operator("ridgelift.mark_region", icon="SPHERE")
+        if body := folded(layout, "Look", settings, DressSettings, "ridgelift.look_preset"):
+            body.prop(settings, "dress")
+            button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
+            body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
+            for each in plants.of(dress.holder_of(active)):
+                label = f"{records.read(each)['group']} Density"
+                compat.draw_modifier_input(body, each.modifiers[0], "Density", label)
+        if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):
+            button(body, "ridgelift.erode_terrain", "MOD_SMOOTH", settings.erosion, ErosionSettings)
+        if body := folded(layout, "Decimate Any Mesh", settings.decimation, DecimateSettings):
+            passing(
+                body.operator("ridgelift.decimate_mesh", icon="MOD_DECIM"),
+                settings.decimation,
+                DecimateSettings,
+            )
+        if body := section(layout, "Pistes and Lifts"):
+            for operator, group in (("add_piste", PisteSettings), ("add_lift", LiftSettings)):
+                fields(body.column(), settings, group)
+                passing(body.operator(f"ridgelift.{operator}", icon="CURVE_PATH"), settings, group)
+            if active and active.type == "MESH":
+                body.prop(active.ridgelift, "set_into")
+        layout.operator("ridgelift.export_terrain", text="Export...", icon="EXPORT")

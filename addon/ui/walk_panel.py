@@ -1,0 +1,44 @@
+"""The Walk panel."""
+
+from typing import Any
+
+from ...core.physics.locomotion.settings import STYLES, WALK, WalkBakeSettings
+from ...core.session.playground.settings import CANNON, CannonSettings
+from ..physics import toys
+from ..physics.rigid import performers, takes
+from ..runtime import status
+from .widgets import Sidebar, button, fields, section
+
+
+class RIDGELIFT_PT_walk(Sidebar):
+    bl_label = "Walk"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Any) -> None:
+        layout, values, walkers = self.layout, context.scene.ridgelift, performers.walkers(context)
+        button(layout, "ridgelift.bake_walk", "MOD_DYNAMICPAINT", values, WalkBakeSettings)
+        status.draw_progress(layout, "walk")
+        if takes.baked_among(walkers):
+            layout.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
+        if walkers:
+            _draw_walker(layout, walkers[0], values)
+        layout.operator_menu_enum("ridgelift.add_toy", "toy", icon="ADD")
+        if toys.kind_of(context.object) == "CANNON":
+            fields(layout.column(), context.object, CannonSettings, CANNON)
+
+
+def _draw_walker(layout: Any, walker: Any, values: Any) -> None:
+    column = layout.column()
+    column.use_property_split = column.use_property_decorate = True
+    column.prop(walker, WALK + "speed")
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    column.prop(values, "cycle")
+    if not values.cycle:
+        for name in ("target", "punches") if walker.ridgelift_walk_target else ("path", "target"):
+            column.prop(walker, WALK + name)
+    if body := section(layout, "Style"):
+        body.use_property_decorate = True
+        column = body.column()
+        for name in (*STYLES, "width", "assist"):
+            column.prop(walker, WALK + name)

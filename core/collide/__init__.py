@@ -1,1 +1,0 @@
-"""Collision with a scene's triangles, instances included."""

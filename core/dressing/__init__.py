@@ -1,1 +1,0 @@
-"""What lies and grows on a terrain, worked out from its shape."""

@@ -1,1 +1,0 @@
-"""Wings and the air that they fly in. SI units, Z up, angles in radians."""

@@ -1,1 +1,0 @@
-"""Ski hills. Metres from the table edge, X downhill and Z up; slopes are positive downward."""

@@ -1,1 +1,0 @@
-"""A ski jump: its physics, its score, and the jumper."""

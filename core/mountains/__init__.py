@@ -1,1 +1,0 @@
-"""Mountain ranges with the statistics of real ones, and erosion. Grids have their south row first."""

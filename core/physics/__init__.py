@@ -1,0 +1,1 @@
+"""Rigid bodies, characters and soft bodies."""

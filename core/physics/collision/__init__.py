@@ -1,0 +1,1 @@
+"""Collision queries against the scene's triangles."""

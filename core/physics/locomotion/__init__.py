@@ -1,0 +1,1 @@
+"""The controller that makes a ragdoll balance and walk."""

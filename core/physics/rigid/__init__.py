@@ -1,0 +1,1 @@
+"""The simulation of ragdolls and props in MuJoCo."""

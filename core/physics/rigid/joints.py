@@ -1,0 +1,236 @@
+"""Limits, and the torques that slow a limp joint or make it follow its animation.
+
+Every joint is a ball, so none has a gimbal to lock. Limits bound its swing, as a rotation vector, and its
+twist. Torques are implicit (Tan, Liu and Turk 2011, "Stable proportional-derivative controllers"): the step
+times the damping is added to the joint's inertia.
+"""
+
+from math import atan2, hypot, sin, sqrt
+
+from ...geometry.quaternions import (
+    Turn,
+    about,
+    axis_times_angle,
+    blended,
+    from_axis_times_angle,
+    inverse,
+    product,
+    turn_of,
+    turned,
+    wrapped,
+)
+from ...geometry.vectors import (
+    FORWARD,
+    ZERO,
+    Vector,
+    along,
+    between,
+    clamp,
+    cross,
+    length,
+    minus,
+    plus,
+    put,
+    ramp,
+    row,
+    scaled,
+    square_to,
+    unit,
+    vector,
+)
+from ...runtime.arrays import Floats, Record, Records
+from ...runtime.kernels import inner
+from .actor import ANIMATED
+from .sagging import tipping_torque
+
+_RETURN = 1.5  # rad/s, from beyond a limit
+_FAR_OUT = 0.35  # radians
+_JOINT_RATE, _PATH_RATE = 30.0, 12.0  # rad/s: the natural frequencies of following at full strength
+_UNYIELDING = 3000.0
+
+
+@inner
+def _angles(turn: Turn) -> Vector:
+    """Bend, side and twist."""
+    x, y, z = turned(turn, FORWARD)
+    per_sine = atan2(hypot(x, z), y) / (hypot(x, z) + 1e-30)
+    return z * per_sine, -x * per_sine, wrapped(2 * atan2(turn[2], turn[0]))
+
+
+@inner
+def _gradients(turn: Turn) -> tuple[Vector, Vector, Vector]:
+    """Of those angles, against a small turn in the socket's axes."""
+    limb = turned(turn, FORWARD)
+    swing = min(atan2(hypot(limb[0], limb[2]), limb[1]), 2.9)
+    axis = square_to(cross(FORWARD, limb), FORWARD)
+    tilt, round_about = cross(axis, FORWARD), scaled(cross(limb, axis), (swing + 1e-9) / sin(swing + 1e-9))
+    return (
+        along(scaled(axis, axis[0]), round_about, -tilt[0]),
+        along(scaled(axis, axis[2]), round_about, -tilt[2]),
+        scaled(plus(FORWARD, limb), 1 / max(1 + limb[1], 0.03)),
+    )
+
+
+@inner
+def is_locked(body: Record, axis: int) -> bool:
+    return body.is_returning or body.limits[axis, 0] == body.limits[axis, 1]
+
+
+@inner
+def measure(body: Record, vigour: float, clock: Record, qpos: Floats) -> None:
+    """Its angles, and its bounds: the limits, widened to take in what its animation asks for."""
+    inward, strength = inverse(turn_of(body.socket)), min(body.strength, 1.0) * vigour
+    angles = aimed = _angles(product(inward, turn_of(qpos[body.qpos :])))
+    if strength:
+        aimed = _angles(
+            product(inward, blended(turn_of(body.aim_turn[0]), turn_of(body.aim_turn[1]), clock.share))
+        )
+    excess = 0.0
+    for axis in range(3):
+        low, high = body.limits[axis, 0], body.limits[axis, 1]
+        if strength and low == high:
+            low = high = aimed[axis]
+        elif strength:
+            low, high = min(low, aimed[axis] - 0.1 * strength), max(high, aimed[axis] + 0.1 * strength)
+        body.angles[axis], body.bounds[axis, 0], body.bounds[axis, 1] = angles[axis], low, high
+        excess = max(excess, low - angles[axis], angles[axis] - high)
+    body.beyond_for = body.beyond_for + clock.step if excess > 0.03 else 0.0
+    is_jammed = body.beyond_for > 0.5 * sqrt(body.scale)
+    body.was_jammed |= is_jammed and not body.is_returning
+    body.is_returning = excess > _FAR_OUT or is_jammed or (body.is_returning and excess > 0.01)
+
+
+@inner
+def touch_limits(
+    bodies: Records, index: int, actor: Record, step: float, contacts: Records, count: int
+) -> int:
+    """A limit is a contact without friction, at the end of a lever."""
+    body, parent = bodies[index], bodies[bodies[index].parent]
+    socket, lever = product(turn_of(parent.turn), turn_of(body.socket)), 0.15 * body.scale
+    # A blow can spin a short limb far within one step.
+    blow = (actor.pace * (1 if body.is_near or parent.is_near else 0.3) + sqrt(body.scale)) / min(
+        body.bound, 2 * lever
+    )
+    reach = step * (1.5 * length(minus(vector(body.spin), vector(parent.spin))) + blow)
+    for axis in range(3):
+        for end in range(0 if is_locked(body, axis) else 2):
+            sign, contact = 1.0 - 2 * end, contacts[count]
+            limit = sign * body.bounds[axis, end]
+            if sign * body.angles[axis] - limit > reach:
+                continue
+            gradient = _gradients(product(inverse(socket), turn_of(body.turn)))[axis]
+            pivot = turned(socket, unit(gradient))
+            arm = square_to(ZERO, pivot)
+            contact.first, contact.second, contact.is_limit = body.parent, index, 1
+            contact.gap = (sign * body.angles[axis] - limit) * lever / length(gradient)
+            contact.friction, contact.bounce, contact.escape = 0.0, 0.0, _RETURN * lever / sqrt(body.scale)
+            put(contact.place, along(vector(body.place), arm, lever))
+            put(contact.normal, scaled(cross(pivot, arm), sign))
+            put(contact.surface, ZERO)
+            count += 1
+    return count
+
+
+@inner
+def _lock(
+    body: Record,
+    is_following: bool,
+    clock: Record,
+    qpos: Floats,
+    qvel: Floats,
+    armature: Floats,
+    forces: Floats,
+) -> None:
+    """An axis that a joint lacks is held by inertia, which costs the solver nothing.
+
+    So is a whole joint that is far out of bounds, while it is turned back the short way.
+    """
+    bend = clamp(body.angles[0], body.bounds[0, 0], body.bounds[0, 1])
+    side = clamp(body.angles[1], body.bounds[1, 0], body.bounds[1, 1])
+    twist = clamp(body.angles[2], body.bounds[2, 0], body.bounds[2, 1])
+    wanted = product(from_axis_times_angle((bend, 0.0, side)), about(FORWARD, twist))
+    error = axis_times_angle(
+        product(inverse(turn_of(qpos[body.qpos :])), product(turn_of(body.socket), wanted))
+    )
+    fastest = _RETURN * (10 if is_following else 1.5) / sqrt(body.scale)
+    fastest += 0.0 if body.is_returning else 0.6 * length(vector(qvel[body.dof :]))
+    spin = _no_longer_than(scaled(error, 0.7 / clock.step), fastest)
+    for axis, own in enumerate((0, 2, 1)):
+        if is_locked(body, axis):
+            dof = body.dof + own
+            armature[dof] = _UNYIELDING * body.inertia
+            forces[dof] = armature[dof] / clock.step * (spin[own] - qvel[dof])
+
+
+@inner
+def _no_longer_than(a: Vector, most: float) -> Vector:
+    return scaled(a, min(1.0, most / (length(a) + 1e-30)))
+
+
+@inner
+def _pull(
+    dof: int, damping: float, wanted: Vector, step: float, qvel: Floats, armature: Floats, forces: Floats
+) -> None:
+    """A damper towards a velocity."""
+    for axis in range(3):
+        armature[dof + axis] += step * damping
+        forces[dof + axis] += damping * (wanted[axis] - qvel[dof + axis])
+
+
+@inner
+def drive(
+    body: Record, actor: Record, clock: Record, qpos: Floats, qvel: Floats, armature: Floats, forces: Floats
+) -> None:
+    is_root, step, tempo = body.parent < 0, clock.step, 1 / sqrt(body.scale)
+    vigour = actor.vigour
+    turning, turn = body.dof + 3 * is_root, turn_of(qpos[body.qpos + 3 * is_root :])
+    for dof in range(body.dof, turning + 3):
+        armature[dof], forces[dof] = 0.0 if is_root else body.rotor, 0.0
+    speed = length(vector(qvel[turning:]))
+    if not is_root:
+        # Dry friction, which lets it come to rest, and drag that grows with speed, which tames a whip.
+        settling = 0 if body.strength * vigour else ramp(actor.quiet_for * tempo, 0.7, 2.5) ** 2
+        dry = (1.6 * body.stiffness**2 + 2 * settling) * body.lever * 9.81 / (speed + 0.004 * tempo)
+        actor.is_stirring |= speed > 1.5 * tempo
+        dry *= 1 - min(2 * body.strength * vigour, 1.0)
+        viscous = body.inertia * ((1 + 12 * body.stiffness) * tempo + 0.15 * speed)
+        _pull(turning, dry + viscous, ZERO, step, qvel, armature, forces)
+        # Tendons draw it to a third of its bend, so that legs fold and do not lock.
+        relaxed = (2 * body.limits[0, 0] + body.limits[0, 1]) / 3
+        tone = (1 - min(body.strength * vigour, 1.0)) * 1.4 * body.stiffness * body.lever * 9.81
+        torque = turned(
+            product(inverse(turn), turn_of(body.socket)), (tone * (relaxed - body.angles[0]), 0.0, 0.0)
+        )
+        put(forces[turning:], plus(vector(forces[turning:]), torque))
+    else:
+        rolling = 0.01 * body.is_touching * body.mass * 9.81 * body.radius / (speed + 0.004 * tempo)
+        _pull(
+            turning,
+            rolling + body.inertia * max(speed - 0.25 / step, 0.0),
+            ZERO,
+            step,
+            qvel,
+            armature,
+            forces,
+        )
+        put(forces[turning:], plus(vector(forces[turning:]), tipping_torque(body, actor)))
+
+    is_exact = body.strength == ANIMATED and vigour == 1
+    strength = min(body.strength, 1.0) * vigour * (body.stay if is_root and not is_exact else 1.0)
+    if strength > 0:
+        rate = tempo * (_PATH_RATE if is_root else _JOINT_RATE) * strength
+        # A critically damped spring, as a velocity to reach. From far away that has a ceiling.
+        damping, closing = (_UNYIELDING / step, 0.5 / step) if is_exact else (2 * rate, rate / 2)
+        start, end = turn_of(body.aim_turn[0]), turn_of(body.aim_turn[1])
+        travel = axis_times_angle(product(inverse(start), end))
+        aim = product(start, from_axis_times_angle(scaled(travel, clock.share)))
+        error = axis_times_angle(product(inverse(turn), aim))
+        wanted = along(_no_longer_than(scaled(error, closing), 8 * tempo), travel, 1 / clock.frame)
+        _pull(turning, damping * body.inertia, wanted, step, qvel, armature, forces)
+        if is_root:
+            error = minus(between(row(body.aim, 0), row(body.aim, 1), clock.share), vector(body.place))
+            wanted = _no_longer_than(scaled(error, closing), 3 / tempo)
+            wanted = along(wanted, minus(row(body.aim, 1), row(body.aim, 0)), 1 / clock.frame)
+            _pull(body.dof, damping * body.load, wanted, step, qvel, armature, forces)
+    if not is_root and not is_exact and is_locked(body, 0) | is_locked(body, 1) | is_locked(body, 2):
+        _lock(body, strength > 0, clock, qpos, qvel, armature, forces)

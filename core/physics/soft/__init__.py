@@ -1,0 +1,1 @@
+"""Soft bodies by extended position-based dynamics (XPBD), and the water around them."""

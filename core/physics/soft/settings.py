@@ -1,0 +1,130 @@
+"""What a user can choose about a soft body, its bake, and the water."""
+
+from typing import NamedTuple
+
+from ...runtime.settings import Settings, setting
+from ..skeleton.settings import SpanSettings
+
+SOFT, WATER = "ridgelift_soft_", "ridgelift_water_"  # the prefixes of their names on an object
+# The vertex groups that can be painted, and the weight of a mesh that has no such group.
+PAINTS = {"Pin": 0.0, "Stiffness": 1.0, "Drag": 1.0, "Tentacle": 0.0, "Pulse": 1.0}
+
+
+def group_name(paint: str) -> str:
+    return f"Soft {paint}"
+
+
+class SoftBakeSettings(SpanSettings):
+    loop: bool = setting(False, "Loop", "Make a soft body's last frame lead into its first")
+    storage: str = setting(
+        "AUTO",
+        "Store As",
+        "Automatic takes bones for a dense jelly whose object and pins are not animated",
+        choices={"AUTO": "Automatic", "SHAPE_KEYS": "Shape Keys", "BONES": "Bones"},
+    )
+    subdivide: bool = setting(True, "Subdivide", "Cut a coarse jelly's long edges, so that they can bend")
+
+
+class KindSettings(Settings):
+    kind: str = setting(
+        "JELLY",
+        "Kind",
+        "Jelly falls, squashes and collides. Wobble only trails the mesh's own animation",
+        choices={"JELLY": "Jelly", "WOBBLE": "Wobble"},
+    )
+
+
+class JellySettings(Settings):
+    stiffness: float = setting(
+        0.0, "Stiffness", "Young's modulus. 0 makes it look like jelly at any size", maximum=1e6, unit="kPa"
+    )
+    poisson: float = setting(
+        0.49, "Keep Volume", "Poisson's ratio: cork is 0, and jelly and rubber nearly 0.5", maximum=0.499
+    )
+    damping: float = setting(0.1, "Damping", "Roughly the share of critical. 0 rings on", maximum=1)
+    yields_at: float = setting(
+        0.0, "Dents At", "Strain beyond this stays for good. 0 always springs back", maximum=1
+    )
+    memory: float = setting(
+        0.0, "Memory", "A pull towards the whole shape, for thin parts that sag", maximum=10, unit="Hz"
+    )
+    cells: int = setting(
+        0, "Cage Cells", "Along its longest side. 0 suits its shape and the number of bodies", maximum=64
+    )
+
+
+class SwimSettings(Settings):
+    drag: float = setting(1.0, "Drag", "A factor on the water's", maximum=100)
+    pulse: float = setting(0.0, "Pulse", "How far it draws in about its own Z axis, to swim", maximum=0.5)
+    rate: float = setting(0.6, "Pulse Rate", "Beats a second", minimum=0.01, maximum=10, unit="Hz")
+    upright: float = setting(0.0, "Upright", "How firmly water turns its own Z axis up", maximum=1)
+
+
+class WobbleSettings(Settings):
+    frequency: float = setting(3.5, "Frequency", "Of the spring", minimum=0.05, maximum=30, unit="Hz")
+    ratio: float = setting(0.25, "Damping", "The share of critical. 1 does not overshoot", maximum=1)
+    trail: float = setting(0.0, "Trail", "How much it also lags at a steady speed, as in water", maximum=1)
+    reach: float = setting(0.15, "Reach", "The most that a vertex strays, as a share of the size", maximum=1)
+    hold_base: bool = setting(True, "Hold Base", "Without painted pins, fade it out towards the bottom")
+
+
+OF_A_BODY = KindSettings, JellySettings, SwimSettings, WobbleSettings
+
+
+class WaterSettings(Settings):
+    lift: str = setting(
+        "BUOYANCY",
+        "Lift",
+        "With buoyancy, bodies float or sink by their density",
+        choices={"BUOYANCY": "Buoyancy", "WEIGHTLESS": "Zero Gravity"},
+    )
+    density: float = setting(1000.0, "Density", "The sea is 1025", minimum=0, maximum=25_000, unit="kg/m³")
+    walls: str = setting(
+        "OPEN",
+        "Walls",
+        "The sides of the box that keep bodies in",
+        choices={"OPEN": "All but the Top", "CLOSED": "All", "NONE": "None"},
+    )
+    drag: float = setting(1.5, "Drag", "How soon a body takes up the water's speed", maximum=100, unit="1/s")
+    form_drag: float = setting(
+        1.2, "Form Drag", "The drag coefficient of faces, which swimming pushes on", maximum=10
+    )
+    current: tuple[float, float, float] = setting(
+        (0.0, 0.0, 0.0), "Current", "A steady flow. It can be keyed", minimum=-50, maximum=50, unit="m/s"
+    )
+    swirl: float = setting(0.15, "Swirl", "The speed of the eddies. It can be keyed", maximum=50, unit="m/s")
+    eddy: float = setting(1.5, "Eddy Size", "From one to the next", minimum=0.01, maximum=1000, unit="m")
+    wakes: float = setting(1.0, "Wakes", "How much of its speed a moving collider gives the water", maximum=1)
+
+
+class JellyfishSettings(Settings):
+    size: float = setting(0.5, "Size", "Across the bell", minimum=0.05, maximum=50, unit="m")
+    tentacles: int = setting(8, "Tentacles", "Round the rim", maximum=24)
+    seed: int = setting(0, "Seed", "For the lengths, drags, colour and rhythm", maximum=1_000_000)
+
+
+class OceanSettings(Settings):
+    jellyfish: int = setting(5, "Jellyfish", "How many drift in it", maximum=50)
+    seed: int = setting(0, "Seed", "For the seabed and the jellyfish", maximum=1_000_000)
+
+
+class Preset(NamedTuple):
+    label: str
+    stiffness: float
+    poisson: float
+    damping: float
+    yields_at: float
+    density: float
+    friction: float
+
+
+PRESETS = {
+    "ANY_SIZE": Preset("Jelly at Any Size", 0, 0.49, 0.1, 0, 1000, 0.6),
+    "JELLY": Preset("Jelly", 12, 0.48, 0.04, 0, 1050, 0.5),
+    "FLESH": Preset("Flesh", 60, 0.48, 0.2, 0, 1000, 0.7),
+    "FOAM": Preset("Foam", 25, 0.25, 0.15, 0, 50, 0.8),
+    "DOUGH": Preset("Dough", 120, 0.48, 0.3, 0.06, 1200, 1.0),
+    "SILICONE": Preset("Silicone", 200, 0.48, 0.05, 0, 1100, 0.9),
+    "RUBBER": Preset("Rubber", 1500, 0.48, 0.02, 0, 1100, 1.0),
+    "SNOW": Preset("Packed Snow", 1000, 0.2, 0.3, 0.015, 450, 0.4),
+}

@@ -1,1 +1,0 @@
-"""Characters, props and jellies that step live, and the hands that meddle with them."""

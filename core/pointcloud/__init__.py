@@ -1,0 +1,1 @@
+"""Reading scans, cleaning them and finding their ground."""

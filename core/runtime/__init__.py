@@ -1,0 +1,1 @@
+"""Jobs, the worker, compiled kernels, progress, settings, errors and safe file writes."""

@@ -1,1 +1,0 @@
-"""Scans: reading them, their units and coordinate systems, and their ground."""

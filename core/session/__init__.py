@@ -1,0 +1,1 @@
+"""A live session: the player's inputs, the recording and its reports."""

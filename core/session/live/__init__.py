@@ -1,0 +1,1 @@
+"""Simulations that record themselves, and the work before they start."""

@@ -1,0 +1,1 @@
+"""The playground, where hands act on characters, props and soft bodies."""

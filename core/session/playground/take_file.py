@@ -1,0 +1,133 @@
+"""A played take, and its .take file: a zip of numpy arrays with a JSON index."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...physics.soft.clips import Bones, Clip, Modes, Poses
+from ...runtime.arrays import Floats
+from ...runtime.errors import RidgeliftError, about
+from ...runtime.files import replacing
+
+SUFFIX = ".take"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class PerformerTrack:
+    """The motion of a character or a loose prop."""
+
+    name: str
+    bones: list[str]  # empty for a prop
+    matrices: Floats  # (frames, links, 4, 4), to the world in metres
+
+
+@dataclass(frozen=True)
+class PieceTrack:
+    """The motion of a toy, an apple or a shot from the hand."""
+
+    name: str
+    is_shot: bool
+    matrices: Floats  # (frames, 4, 4), to the world in metres
+
+
+@dataclass(frozen=True)
+class JellyTrack:
+    """The motion of a soft body, and how the mesh that it fits is made."""
+
+    name: str
+    is_applied: bool
+    vertex_count: int
+    cuts: list[tuple[Floats, Floats]]
+    clip: Clip
+
+
+@dataclass(frozen=True)
+class Take:
+    scene: str
+    frame: int  # at which the scene stood
+    fps: float
+    units_per_metre: float
+    frame_count: int
+    cuts: list[int]  # the frames at which recording began
+    performers: list[PerformerTrack]
+    pieces: list[PieceTrack]
+    jellies: list[JellyTrack]
+    attached: dict[str, list[str]]  # the names of each object's skins, and of whatever else it carries
+
+    @property
+    def tracks(self) -> list[PerformerTrack | PieceTrack | JellyTrack]:
+        return [*self.performers, *self.pieces, *self.jellies]
+
+
+_RECORDS: dict[str, type] = {
+    "take": Take,
+    "performer": PerformerTrack,
+    "piece": PieceTrack,
+    "jelly": JellyTrack,
+    "poses": Poses,
+    "modes": Modes,
+    "bones": Bones,
+}
+_TAGS = {record: tag for tag, record in _RECORDS.items()}
+
+
+def write(path: Path, take: Take) -> None:
+    arrays: dict[str, Any] = {}
+    index = json.dumps({"version": VERSION, "take": _encode(take, arrays)})
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, index=np.frombuffer(index.encode(), np.uint8), **arrays)
+
+
+def read(path: Path) -> Take:
+    with about(path):
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+                index = json.loads(arrays["index"].tobytes())
+                if index["version"] > VERSION:
+                    raise RidgeliftError("it was recorded by a newer Ridgelift; update the extension")
+                return _decode(index["take"], arrays)
+        except OSError as error:
+            raise RidgeliftError(error.strerror or str(error)) from error
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            ValueError,
+            TypeError,
+            LookupError,
+            EOFError,
+            RecursionError,
+        ) as error:
+            raise RidgeliftError("it is damaged, or not a Ridgelift take") from error
+
+
+def _encode(value: Any, arrays: dict[str, Any]) -> Any:
+    """Return a value as JSON data, and add its arrays to `arrays`. Each JSON object has one key, its tag."""
+    if isinstance(value, np.ndarray | np.generic):
+        name = str(len(arrays))
+        arrays[name] = value
+        return {"array": name}
+    if is_dataclass(value):
+        return {_TAGS[type(value)]: _encode(list(vars(value).items()), arrays)}
+    if isinstance(value, dict):
+        return {"dict": _encode(list(value.items()), arrays)}
+    if isinstance(value, list | tuple):
+        return [_encode(each, arrays) for each in value]
+    return value
+
+
+def _decode(data: Any, arrays: Any) -> Any:
+    if isinstance(data, list):
+        return [_decode(each, arrays) for each in data]
+    if not isinstance(data, dict):
+        return data
+    ((tag, content),) = data.items()
+    if tag == "array":
+        return arrays[content][()]
+    fields = dict(_decode(content, arrays))
+    return fields if tag == "dict" else _RECORDS[tag](**fields)

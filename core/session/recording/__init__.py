@@ -1,0 +1,1 @@
+"""The .flight format: writing it, reading it and playing it back."""

@@ -1,0 +1,1 @@
+"""Findings and reports from recorded flights."""

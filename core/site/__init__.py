@@ -1,0 +1,1 @@
+"""What stands on a terrain, and the export of it all."""

@@ -1,0 +1,1 @@
+"""Ground cover, water and vegetation."""

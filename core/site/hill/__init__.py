@@ -1,0 +1,1 @@
+"""Ski jumping hills: their certificates, profiles, structures and earthworks."""

@@ -1,0 +1,1 @@
+"""Pistes and lifts."""

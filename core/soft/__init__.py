@@ -1,1 +1,0 @@
-"""Soft bodies: jelly on a cage, wobble, and the water that they drift in."""

@@ -1,1 +1,0 @@
-"""Full 3D surfaces from points, for cliffs, overhangs and towers."""

@@ -1,0 +1,1 @@
+"""The physics of flying and of ski jumping."""

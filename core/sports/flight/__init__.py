@@ -1,0 +1,1 @@
+"""Bird and hawk flight, the air, and AI pilots."""

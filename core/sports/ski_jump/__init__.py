@@ -1,0 +1,1 @@
+"""A ski jump's motion, score and animation."""

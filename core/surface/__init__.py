@@ -1,1 +1,0 @@
-"""From ground points to a terrain mesh, and what covers it."""

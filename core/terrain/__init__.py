@@ -1,0 +1,1 @@
+"""Terrain meshes: reconstructed from scans, or generated and eroded."""

@@ -1,0 +1,1 @@
+"""Drainage basins, and the flow of water over a height field."""

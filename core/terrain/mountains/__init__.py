@@ -1,0 +1,1 @@
+"""Mountain ranges, generated from the statistics of real ones."""

@@ -1,0 +1,1 @@
+"""Surfaces with overhangs, by Poisson reconstruction, RIMLS or ball pivoting."""

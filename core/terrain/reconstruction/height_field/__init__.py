@@ -1,0 +1,1 @@
+"""The ground as a height field, decimated to a face budget."""

@@ -1,0 +1,1 @@
+"""Height fields from surveys that are too large for memory."""

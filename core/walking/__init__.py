@@ -1,1 +1,0 @@
-"""Bipeds that walk and keep their balance by joint torques alone."""

@@ -1,0 +1,104 @@
+"""Opening a recorded flight, visiting its moments, and writing its report."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import FloatProperty, StringProperty
+from mathutils import Euler, Quaternion, Vector
+
+from ...addon.runtime.compat import RELATIVE_PATH
+from ...addon.runtime.jobs import Job
+from ...addon.scene import colliders, coordinates, viewport
+from ...addon.session import flight_files
+from ...addon.ui import flight_review
+from ...core import tasks
+from ...core.session.recording.flight_file import SUFFIX
+from ...core.sports.flight.state import RATE
+from ..base import JobOperator, Viewing
+
+NO_FLIGHT = "Fly, or open a flight"
+
+
+def flight_file() -> Any:
+    description = "A recorded flight. By default, the one in the sidebar"
+    options = {"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
+    return StringProperty(name="Flight", description=description, subtype="FILE_PATH", options=options)
+
+
+class RIDGELIFT_OT_open_flight(Viewing):
+    """Open a recorded flight, to see its route and markers"""
+
+    bl_idname = "ridgelift.open_flight"
+    bl_label = "Open Flight"
+    bl_options = set()
+
+    filepath: flight_file()
+    filter_glob: StringProperty(default=f"*{SUFFIX}", options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+        if self.filepath:  # Dropped on the window.
+            return self.execute(context)
+        self.filepath = f"{next((each for each in flight_files.folders() if each.is_dir()), Path.home())}/"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Any) -> Any:
+        return self.change_scene(context, lambda: flight_review.show(flight_review.chosen(self.filepath)))
+
+
+class RIDGELIFT_FH_flight(bpy.types.FileHandler):
+    bl_label = "Ridgelift Flight"
+    bl_import_operator = RIDGELIFT_OT_open_flight.bl_idname
+    bl_file_extensions = SUFFIX
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return bool(context.area and context.area.type == "VIEW_3D")
+
+
+class RIDGELIFT_OT_show_moment(Viewing):
+    """Show in the viewport what the player saw"""
+
+    bl_idname = "ridgelift.show_moment"
+    bl_label = "Show Moment"
+    bl_options = set()
+
+    seconds: FloatProperty(name="Time (s)", description="From the start of the flight", min=0)
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if flight_review.current else NO_FLIGHT
+
+    def execute(self, context: Any) -> Any:
+        flight, step = flight_review.current.flight, round(self.seconds * RATE)
+        units = coordinates.units_per_metre(context.scene)
+        if marker := next(
+            (note.details for note in flight_review.current.markers if note.step == step), None
+        ):
+            place, turn = Vector(marker["eye"]), Quaternion(marker["gaze"])
+        else:  # From a little behind and above, since a contact is too near to see.
+            turn = Euler((1.2, 0, flight.player["heading"][flight.row_at(step)])).to_quaternion()
+            place = Vector(flight.body["place"][flight.row_at(step)]) + turn @ Vector((0, 0, 15))
+        viewport.look_from(context, place * units, turn, 15 * units)
+        return {"FINISHED"}
+
+
+class RIDGELIFT_OT_report_flight(Viewing, JobOperator):
+    """Write a page with the route on a map, the markers, the contacts and the slow frames, and open it"""
+
+    bl_idname = "ridgelift.report_flight"
+    bl_label = "Report"
+    bl_options = set()
+
+    filepath: flight_file()
+
+    def begin(self, context: Any) -> Job[Any]:
+        path = flight_review.chosen(self.filepath)
+        self._page = path.with_suffix(".html")
+        return Job(tasks.write_flight_report, path, colliders.gather(context), self._page)
+
+    def finish(self, context: Any, result: Any) -> None:
+        self.report({"INFO"}, f"Saved {self._page}")
+        if self.options.is_invoke:
+            bpy.ops.wm.url_open(url=self._page.resolve().as_uri())

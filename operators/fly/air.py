@@ -1,0 +1,85 @@
+"""Placing thermals and gates, and showing the air."""
+
+from typing import Any
+
+from ...addon import live
+from ...addon.runtime.jobs import Job, stand_by
+from ...addon.runtime.settings import with_settings
+from ...addon.scene import colliders, objects
+from ...addon.sports import airspace
+from ...core import tasks
+from ...core.runtime.arrays import Floats
+from ...core.sports.flight.settings import ScatterSettings, ThermalSettings
+from ..base import JobOperator, Operator, Viewing
+
+
+@with_settings(ThermalSettings)
+class RIDGELIFT_OT_add_thermal(Operator):
+    """Add a column of rising air, with its foot at the 3D cursor"""
+
+    bl_idname = "ridgelift.add_thermal"
+    bl_label = "Add Thermal"
+
+    def execute(self, context: Any) -> Any:
+        def add() -> None:
+            thermal: Any = airspace.add_thermal(context, context.scene.cursor.location)
+            for name in ThermalSettings.declared():
+                setattr(thermal.ridgelift, name, getattr(self, name))
+            objects.select_only(context, [thermal])
+
+        return self.change_scene(context, add)
+
+
+@with_settings(ScatterSettings)
+class RIDGELIFT_OT_scatter_thermals(JobOperator):
+    """Spread thermals over the ground. Those of an earlier scattering go, unless you have changed them"""
+
+    bl_idname = "ridgelift.scatter_thermals"
+    bl_label = "Scatter Thermals"
+
+    def begin(self, context: Any) -> Job[Floats]:
+        return Job(tasks.scatter_thermals, colliders.gather(context), ScatterSettings.taken_from(self))
+
+    def finish(self, context: Any, result: Floats) -> None:
+        objects.select_only(context, airspace.scatter(context, result))
+
+
+class RIDGELIFT_OT_add_gate(Operator):
+    """Add a time trial's next gate, a glide ahead of the last. Move, turn and scale it as you like"""
+
+    bl_idname = "ridgelift.add_gate"
+    bl_label = "Add Gate"
+
+    def execute(self, context: Any) -> Any:
+        return self.change_scene(context, lambda: objects.select_only(context, [airspace.add_gate(context)]))
+
+
+class RIDGELIFT_OT_show_air(Viewing, JobOperator):
+    """Draw thermals as spirals, and the wind over slopes as arrows: green rises, blue sinks"""
+
+    bl_idname = "ridgelift.show_air"
+    bl_label = "Show Air"
+    bl_options = set()
+
+    def begin(self, context: Any) -> Job[Any]:
+        stand_by()
+        live.load()
+        return Job(tasks.survey_ground, colliders.gather(context))
+
+    def finish(self, context: Any, result: Any) -> None:
+        live.hide_air()
+        live.shown_air = live.load().AirOverlay(result)
+        if not context.scene.ridgelift.wind_speed and not len(airspace.thermals(context)):
+            self.report({"INFO"}, "The air is still: set a wind, or add a thermal")
+
+
+class RIDGELIFT_OT_hide_air(Viewing):
+    """Stop drawing the air"""
+
+    bl_idname = "ridgelift.hide_air"
+    bl_label = "Hide Air"
+    bl_options = set()
+
+    def execute(self, context: Any) -> Any:
+        live.hide_air()
+        return {"FINISHED"}

@@ -1,0 +1,132 @@
+"""Fly: prepare the scene in the worker, then hand over to the live loop."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import FloatProperty, StringProperty
+
+from ...addon import live
+from ...addon.live.plan import Plan
+from ...addon.live.stand_ins import find_stand_ins
+from ...addon.live.watch import Survey
+from ...addon.physics.soft import reading
+from ...addon.runtime import jobs
+from ...addon.runtime.compat import RELATIVE_PATH
+from ...addon.runtime.jobs import Job
+from ...addon.runtime.settings import with_settings
+from ...addon.scene import colliders, viewport
+from ...addon.ui import flight_review
+from ...core import tasks
+from ...core.physics.rigid.engine import missing_engine
+from ...core.runtime.errors import NoHeadset, RidgeliftError
+from ...core.sports.flight.settings import FlightSettings
+from ..base import JobOperator, Viewing
+from .check_scene import HEAVY, draw_census
+
+_HIDDEN = {"SKIP_SAVE", "HIDDEN"}
+
+
+@with_settings(FlightSettings, options={"SKIP_SAVE"})
+class RIDGELIFT_OT_fly(Viewing, JobOperator):
+    """Fly through the scene from its camera, or play in it. Every flight is recorded"""
+
+    bl_idname = "ridgelift.fly"
+    bl_label = "Fly"
+    bl_options = set()
+
+    if TYPE_CHECKING:
+        lighter_view: bool
+    replay: StringProperty(name="Replay", subtype="FILE_PATH", options=_HIDDEN | RELATIVE_PATH)
+    resume: StringProperty(name="Resume", subtype="FILE_PATH", options=_HIDDEN | RELATIVE_PATH)
+    resume_at: FloatProperty(name="Resume At (s)", min=0, options=_HIDDEN)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.resume:
+            return "Fly again from five seconds before this"
+        return "Watch the recorded flight" if properties.replay else cls.__doc__
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return "A flight is under way" if live.current else None
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+        self._census = [] if self.lighter_view or bpy.app.background else colliders.census(context)
+        if sum(weight for _, weight in self._census) < HEAVY:
+            return self.execute(context)
+        self.lighter_view = True
+        return context.window_manager.invoke_props_dialog(
+            self, width=340, title="A Heavy Scene", confirm_text="Fly"
+        )
+
+    def draw(self, context: Any) -> None:
+        draw_census(self.layout, context, self._census)
+        self.layout.prop(self, "lighter_view")
+
+    def begin(self, context: Any) -> Job[Any]:
+        view = None if bpy.app.background else viewport.main_view(context)
+        if not view:
+            raise RidgeliftError(
+                "flying needs a window with a 3D viewport. "
+                "Without one, `blender -c ridgelift fly SCENE.blend --replay FILE` checks a recorded flight"
+            )
+        space = view["area"].spaces.active
+        self._space, self._plan = (
+            space.as_pointer(),
+            Plan.of(context, FlightSettings.taken_from(self), space.region_3d),
+        )
+        if self.replay:
+            self._plan = self._plan.replaying(flight_review.chosen(self.replay))
+        elif self.resume:
+            self._plan = self._plan.resuming(flight_review.chosen(self.resume), self.resume_at)
+        elif self._plan.settings.mode == "PLAYGROUND":
+            return self._prepare_playground(context)
+        if self._plan.rules.mode == "SKI_JUMP" and not self.replay:
+            self._plan = self._plan.on_hill(context)
+        jobs.stand_by()  # It loads its libraries while Blender does.
+        live.load()
+        self._survey: Survey | None = Survey(context, find_stand_ins(context, self._plan))
+        return self._survey.start_job(
+            tasks.prepare_jump if self._plan.course else tasks.prepare_flight, self._plan.start.place[2]
+        )
+
+    def _prepare_playground(self, context: Any) -> Job[Any]:
+        if reason := missing_engine():
+            raise RidgeliftError(reason)
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        self._survey = None
+        meshes = (each for each in context.view_layer.objects if each.visible_get())
+        return Job(tasks.warm_up_playground, any(map(reading.is_marked, meshes)))
+
+    def finish(self, context: Any, result: Any) -> None:
+        if not (view := viewport.main_view(context, self._space)):
+            raise RidgeliftError("the 3D viewport was closed")
+        with context.temp_override(**view):
+            space = view["area"].spaces.active.as_pointer()
+            if self._survey:
+                live.current = live.load().Live(context, self._plan, self._survey, result, space)
+            else:
+                live.current = live.load_playground().Playing(context, self._plan, space)
+            bpy.ops.ridgelift.flying("INVOKE_DEFAULT")  # type: ignore[attr-defined]
+
+    def fail(self, error: RidgeliftError) -> Any:
+        if not (isinstance(error, NoHeadset) and self.options.is_invoke):
+            return super().fail(error)
+        values = {
+            name: getattr(self, name) for name in ("mode", "lighter_view", "replay", "resume", "resume_at")
+        }
+
+        def offer(menu: Any, _context: Any) -> None:
+            for line in error.advice:
+                menu.layout.label(text=line)
+            menu.layout.operator_context = "INVOKE_DEFAULT"
+            keyboard = menu.layout.operator(
+                RIDGELIFT_OT_fly.bl_idname, text="Fly With the Keyboard", icon="PLAY"
+            )
+            for name, value in (values | {"device": "DESKTOP"}).items():
+                setattr(keyboard, name, value)
+
+        self.report({"WARNING"}, str(error))
+        bpy.context.window_manager.popup_menu(offer, title="No Headset Was Found", icon="ERROR")
+        return {"CANCELLED"}

@@ -1,0 +1,189 @@
+"""The modal operator that drives a flight, and all the ways in which one ends."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ...addon import live
+from ...addon.live import unbaked
+from ...addon.runtime import overrides
+from ...addon.scene import viewport
+from ...addon.site.hill import lands
+from ...addon.ui import flight_review
+from ...core.runtime.errors import RidgeliftError
+from ..base import Operator, Viewing
+
+
+class RIDGELIFT_OT_flying(bpy.types.Operator):
+    """Drive the flight that Fly has prepared"""
+
+    # Timers of `bpy.app` would be simpler, but crash Blender 4.3 once anything has drawn in the headset.
+    bl_idname = "ridgelift.flying"
+    bl_label = "Flying"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return live.current is not None
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+        self._live, self._ticked = live.current, -1.0
+        self._timer = context.window_manager.event_timer_add(
+            self._live.device.frame_seconds, window=context.window
+        )
+        context.window_manager.modal_handler_add(self)
+        context.workspace.status_text_set(f"Esc ends the {self._live.noun}")
+        viewport.redraw(context)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: bpy.types.Event) -> Any:
+        flight = self._live
+        if flight is not live.current:
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "ESC" and event.value == "PRESS":
+            flight.ending = "it was ended"
+        elif event.type != "TIMER":
+            return {"RUNNING_MODAL" if flight.device.handle(event) else "PASS_THROUGH"}
+        elif self._timer.time_duration != self._ticked:  # Other timers' events come here too.
+            self._ticked = self._timer.time_duration
+            try:
+                flight.tick(context)
+            except BaseException:
+                self.cancel(context)
+                raise
+        if not flight.ending:
+            return {"PASS_THROUGH"}
+        context.window_manager.event_timer_remove(self._timer)
+        self.report(*end(context, flight.ending, bakes=True))
+        return {"FINISHED"}
+
+    def cancel(self, context: Any) -> None:
+        context.window_manager.event_timer_remove(self._timer)
+        if self._live is live.current:
+            print(end(context, "it was interrupted", can_call_operators=False)[1])
+
+
+class RIDGELIFT_OT_end_flight(Viewing):
+    """End the flight, and save its recording"""
+
+    bl_idname = "ridgelift.end_flight"
+    bl_label = "End Flight"
+    bl_options = set()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if live.current else "No flight is under way"
+
+    def execute(self, context: Any) -> Any:
+        self.report(*end(context, "it was ended", bakes=True))
+        return {"FINISHED"}
+
+
+class _OnTake(Operator):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if unbaked.waiting() and not live.current else "No take is waiting to be baked"
+
+
+class RIDGELIFT_OT_bake_take(_OnTake):
+    """Make clips of the newest take from the playground. The old actions and meshes are kept"""
+
+    bl_idname = "ridgelift.bake_take"
+    bl_label = "Bake Take"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: Any) -> Any:
+        def bake() -> None:
+            frames = unbaked.waiting()[-1].bake(context)
+            self.report({"INFO"}, f"Baked the take from frame {frames[0]} to {frames[-1]}")
+
+        return self.change_scene(context, bake)
+
+
+class RIDGELIFT_OT_discard_take(_OnTake):
+    """Delete the newest take that has not been baked. This cannot be undone"""
+
+    bl_idname = "ridgelift.discard_take"
+    bl_label = "Discard Take"
+    bl_options = set()
+
+    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
+        return context.window_manager.invoke_confirm(self, event)
+
+    def execute(self, context: Any) -> Any:
+        unbaked.waiting()[-1].discard()
+        return {"FINISHED"}
+
+
+def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool = False) -> tuple[Any, str]:
+    """Returns a report's kind and message."""
+    flight, live.current = live.current, None
+    flight.ending = reason
+    if context.workspace:
+        context.workspace.status_text_set(None)
+    cause = "" if reason == "it was ended" else f"The {flight.noun} is over: {reason}. "
+    try:
+        path = flight.stop(context, can_call_operators)
+        if path:
+            flight_review.show(path)
+        is_take_waiting = flight.take and _bake_or_store(flight, bakes)
+    except RidgeliftError as error:
+        return {"ERROR"}, f"{cause}{error}"
+    viewport.redraw(context)
+    if is_take_waiting:
+        return {"WARNING"}, f"{cause}The take is stored until you press Bake Take"
+    outcome = f"Saved {path}" if path else ""
+    return {"WARNING" if cause else "INFO"}, cause + outcome or f"{flight.noun.title()} ended"
+
+
+def _bake_or_store(play: Any, bakes: bool) -> bool:
+    """Keep a stopped play's take, and return whether it has been stored to be baked later."""
+    take = unbaked.UnbakedTake.just_played(play.take)
+    unbaked.waiting().append(take)
+    if bakes:
+        with suppress(RuntimeError):  # It has reported why, and the panel offers it again.
+            bpy.ops.ridgelift.bake_take("EXEC_DEFAULT", True)  # type: ignore[attr-defined]
+    if take not in unbaked.waiting():
+        return False
+    take.store()
+    play.remove_extras()
+    return True
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def leave_file(*_: object) -> None:
+    if live.current:
+        print(end(bpy.context, "another file was opened")[1])
+    flight_review.show(None)
+    live.hide_air()
+    unbaked.waiting.cache_clear()
+    lands.forget()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def before_saving(*_: object) -> None:
+    """What a flight has borrowed must not get into the file."""
+    if live.current:
+        live.current.give_back()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def after_saving(*_: object) -> None:
+    if live.current:
+        live.current.borrow()
+    for take in unbaked.waiting():
+        take.follow_file()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def before_undo(*_: object) -> None:
+    if live.current and not live.current.survives_undo:
+        print(end(bpy.context, "a step was undone")[1])
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def after_undo(*_: object) -> None:
+    if not live.current:
+        overrides.unhide()

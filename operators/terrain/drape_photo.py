@@ -1,0 +1,56 @@
+"""Drape Photo."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from ...addon.runtime.compat import RELATIVE_PATH
+from ...addon.runtime.jobs import Job
+from ...addon.scene import attributes, coordinates, georeference, objects, viewport
+from ...addon.site.dressing import ground_material
+from ...addon.terrain import survey_origin, terrains
+from ...core import tasks
+from ...core.formats.settings import PHOTOS
+from ...core.geometry.transforms import moved
+from ...core.runtime.errors import RidgeliftError
+from ...core.terrain.terrain_mesh import planar_uvs
+from .dress_terrain import OnTerrain
+
+
+class RIDGELIFT_OT_drape_photo(OnTerrain):
+    """Colour the active terrain with an orthophoto: a GeoTIFF, or a picture with a world file"""
+
+    bl_idname = "ridgelift.drape_photo"
+    bl_label = "Drape Photo"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
+    filter_glob: StringProperty(default=";".join(f"*{each}" for each in PHOTOS), options={"HIDDEN"})
+
+    def invoke(self, context: Any, _event: Any) -> Any:
+        if self.filepath:
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def begin(self, context: Any) -> Job[Any]:
+        context.view_layer.update()
+        terrain, scene = context.view_layer.objects.active, context.scene
+        survey_origin.upgrade(scene)
+        surveyed = georeference.required(scene, terrain)
+        if not georeference.stored(terrain) and coordinates.origin_of(scene) is None:
+            raise RidgeliftError(f"{terrain.name} is nowhere on a map: a photo needs a terrain from a scan")
+        places = moved(surveyed.matrix, attributes.read(terrain.data, "position"))
+        self._uid, self._uvs = terrain.session_uid, planar_uvs(places)
+        path = Path(bpy.path.abspath(self.filepath))
+        return Job(tasks.drape_orthophoto, path, places, surveyed.crs)
+
+    def finish(self, context: Any, result: Any) -> None:
+        (terrain,), (colours, notes) = objects.still_as_read([self._uid], [len(self._uvs)]), result
+        ground_material.apply_photo(
+            terrain, terrains.set_photo(terrain, Path(self.filepath).stem, colours, self._uvs)
+        )
+        viewport.show_materials(context)
+        for note in notes:
+            self.report({"WARNING"}, note)

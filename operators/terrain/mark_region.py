@@ -1,0 +1,25 @@
+"""Mark Important Region."""
+
+from typing import Any
+
+from ...addon.pointcloud import scans
+from ...addon.scene import objects
+from ...addon.terrain import regions
+from ..base import Operator
+
+
+class RIDGELIFT_OT_mark_region(Operator):
+    """Add a sphere at the 3D cursor. Move and scale it: the next build puts more faces under it"""
+
+    bl_idname = "ridgelift.mark_region"
+    bl_label = "Mark Important Region"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if scans.chosen(context) else scans.NONE_CHOSEN
+
+    def execute(self, context: Any) -> Any:
+        def mark() -> None:
+            objects.select_only(context, [regions.add_region(context, scans.chosen(context))])
+
+        return self.change_scene(context, mark)

@@ -1,0 +1,40 @@
+"""Add Toy."""
+
+from typing import TYPE_CHECKING, Any
+
+from mathutils import Matrix
+
+from ...addon.physics import toys
+from ...addon.runtime.settings import with_settings
+from ...core.session.playground.settings import ToySettings
+from ..base import Operator
+
+
+@with_settings(ToySettings)
+class RIDGELIFT_OT_add_toy(Operator):
+    """Add something to play with at the 3D cursor. A ramp, rubble or a cannon goes on the selected empty"""
+
+    bl_idname = "ridgelift.add_toy"
+    bl_label = "Add Toy"
+
+    if TYPE_CHECKING:
+        toy: str
+
+    def execute(self, context: Any) -> Any:
+        def add() -> None:
+            active, cursor = context.view_layer.objects.active, context.scene.cursor
+            if (
+                active
+                and active.type == "EMPTY"
+                and active.select_get()
+                and self.toy in ("RAMP", "RUBBLE", "CANNON")
+            ):
+                toys.add(context, self.toy, Matrix(), active)
+            else:
+                toys.add(
+                    context,
+                    self.toy,
+                    Matrix.Translation(cursor.location) @ Matrix.Rotation(cursor.matrix.to_euler().z, 4, "Z"),
+                )
+
+        return self.change_scene(context, add)

@@ -1,0 +1,79 @@
+"""Takes that wait on disk. Playing one needs a window: see tests/system."""
+
+import json
+import shutil
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from tests.blender.looking import everything, module
+from tests.blender.rigging import played
+
+STORED = Path(__file__).parents[2] / "stored" / "version-1.take"
+ridgelift = bpy.ops.ridgelift
+
+
+@pytest.fixture
+def take(tmp_path):
+    """Return a waiting take of a Mannequin, a shot, and a Crate and a Jelly that fall from 2 m and 3 m."""
+    path = tmp_path / "flights" / "yard [1] 2026-01-02 03-04-05.take"
+    path.parent.mkdir()
+    shutil.copy(STORED, path)
+    shutil.copy(f"{STORED}.blend", f"{path}.blend")
+    bpy.ops.mesh.primitive_cube_add(size=0.2)
+    bpy.context.object.name, bpy.context.object.ridgelift_prop = "Crate", "BOX"
+    for name in ("yard", "yard [1]"):
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / f"{name}.blend"))
+    bpy.ops.wm.revert_mainfile()
+    return path
+
+
+def height_of(name):
+    shown = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.mean([(shown.matrix_world @ each.co).z for each in shown.data.vertices])
+
+
+def test_a_take_of_version_1_bakes_onto_the_scenes_objects_and_brings_the_rest(take):
+    ridgelift.bake_take()
+    names = {each.name for each in bpy.context.scene.objects}
+    assert names == {"Crate", "Jelly", "Mannequin", "Mannequin Mesh", "Banana"}
+    fall = 9.81 / 2 * (9 / 24) ** 2
+    assert played(lambda: height_of("Crate"), [1, 10]) == pytest.approx([2, 2 - fall], abs=0.06)
+    assert played(lambda: height_of("Jelly"), [1, 10]) == pytest.approx([3, 3 - fall], abs=0.06)
+    assert bpy.data.objects["Mannequin"].animation_data.action.name == "Mannequin Take"
+    assert not (ridgelift.bake_take.poll() or list(take.parent.iterdir()) or bpy.data.libraries)
+
+
+def test_a_take_waits_for_its_own_file_until_it_is_discarded(take, tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "yard.blend"))
+    assert not ridgelift.bake_take.poll()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "yard [1].blend"))
+    ridgelift.discard_take()
+    assert not (ridgelift.bake_take.poll() or list(take.parent.iterdir()))
+
+
+def from_the_future(path):
+    index = json.dumps({"version": module("core.session.playground.take_file").VERSION + 1})
+    with path.open("wb") as file:
+        np.savez(file, index=np.frombuffer(index.encode(), np.uint8))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:2000]), "it is damaged"),
+        (from_the_future, "newer Ridgelift"),
+        (lambda path: Path(f"{path}.blend").unlink(), "the scene lacks Mannequin"),
+        (lambda _: setattr(bpy.context.scene.render, "fps", 30), "played at 24 frames a second"),
+    ],
+)
+def test_a_take_that_cannot_be_baked_says_why_and_is_kept(take, spoil, message):
+    spoil(take)
+    before = everything()
+    with pytest.raises(RuntimeError, match=message):
+        ridgelift.bake_take()
+    assert everything() == before
+    assert take.exists()
+    assert ridgelift.bake_take.poll()
