@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from ridgelift.core.geometry.rotation_arrays import matrices
-from ridgelift.core.geometry.transforms import joined
-from ridgelift.core.physics.collision.collider import Shape
-from ridgelift.core.physics.rigid.actor import Actor, Stage
-from ridgelift.core.physics.rigid.animated import Play
-from ridgelift.core.physics.skeleton.ragdoll import Doll, angles_of
+from ridgelift.core.geometry.rotation_arrays import to_matrices
+from ridgelift.core.geometry.transforms import compose
+from ridgelift.core.physics.collision.collider import StaticCollider
+from ridgelift.core.physics.rigid.actor import Actor, Environment
+from ridgelift.core.physics.rigid.animated import AnimatedSimulation
+from ridgelift.core.physics.skeleton.ragdoll import Ragdoll, angles_of
 from ridgelift.core.runtime.arrays import Floats, Records
 
 FPS = 24
@@ -21,10 +21,10 @@ Height = Callable[[Floats], Floats]
 
 
 def placed(place: ArrayLike = (0, 0, 0), turn: ArrayLike = (0, 0, 0), scale: float = 1) -> Floats:
-    return joined(scale * Rotation.from_rotvec(turn).as_matrix(), place)
+    return compose(scale * Rotation.from_rotvec(turn).as_matrix(), place)
 
 
-def posed(doll: Doll, matrix: Floats, turns: Floats | None = None) -> Floats:
+def posed(doll: Ragdoll, matrix: Floats, turns: Floats | None = None) -> Floats:
     """Its links in the world. `turns` are rotation vectors, by link."""
     links = np.empty_like(doll.rest)
     for link, parent in enumerate(doll.parents):
@@ -34,7 +34,7 @@ def posed(doll: Doll, matrix: Floats, turns: Floats | None = None) -> Floats:
 
 
 def actor(
-    doll: Doll,
+    doll: Ragdoll,
     links: Any,
     seconds: float = 3,
     velocity: ArrayLike = (0, 0, 0),
@@ -53,7 +53,7 @@ def actor(
 
 def ground(
     slope: float = 0, cell: float = 100, cells: int = 2, bumps: float = 0, **more: Any
-) -> tuple[Shape, Height]:
+) -> tuple[StaticCollider, Height]:
     """A square grid that falls towards +X, and a function that gives its height."""
     line = (np.arange(cells + 1) - cells / 2) * cell
     x, y = np.meshgrid(line, line)
@@ -71,23 +71,25 @@ def ground(
             + np.minimum(u, v) * (z[row + 1, column + 1] - between)
         )
 
-    return Shape(np.column_stack([x.ravel(), y.ravel(), z.ravel()]), faces, np.eye(4)[None], **more), height
+    return StaticCollider(
+        np.column_stack([x.ravel(), y.ravel(), z.ravel()]), faces, np.eye(4)[None], **more
+    ), height
 
 
 @dataclass
 class Run:
     states: Records  # by frame and body
-    play: Play
+    play: AnimatedSimulation
 
     @classmethod
-    def of(cls, actors: list[Actor], *shapes: Shape, **stage: Any) -> Self:
-        play = Play(actors, Stage(1, FPS, shapes, **stage))
-        return cls(np.array([play.cast.bodies.copy() for _ in play.frames()]), play)
+    def of(cls, actors: list[Actor], *shapes: StaticCollider, **stage: Any) -> Self:
+        play = AnimatedSimulation(actors, Environment(1, FPS, shapes, **stage))
+        return cls(np.array([play.rigid_model.bodies.copy() for _ in play.frames()]), play)
 
     @property
     def centres(self) -> Floats:
         return self.states["place"] + np.einsum(
-            "fbij,fbj->fbi", matrices(self.states["turn"]), self.states["centre"]
+            "fbij,fbj->fbi", to_matrices(self.states["turn"]), self.states["centre"]
         )
 
     @property
@@ -99,7 +101,7 @@ class Run:
         owners = np.repeat(
             range(self.states.shape[1]), self.states[0]["last_corner"] - self.states[0]["first_corner"]
         )
-        own, turns = self.play.simulation.hulls.corners[:, :3], matrices(self.states["turn"])[:, owners]
+        own, turns = self.play.simulation.hulls.corners[:, :3], to_matrices(self.states["turn"])[:, owners]
         return self.states["place"][:, owners] + np.einsum("fcij,cj->fci", turns, own)
 
     def penetration(self, height: Height) -> Floats:
@@ -118,8 +120,10 @@ class Run:
     def overshoot(self) -> Floats:
         """By frame, in degrees, worked out from the bodies' rotations alone."""
         joined_on = np.flatnonzero(self.states[-1]["parent"] >= 0)
-        bodies, turns = self.states[0, joined_on], matrices(self.states["turn"])
-        own = (turns[:, bodies["parent"]] @ matrices(bodies["socket"])).swapaxes(2, 3) @ turns[:, joined_on]
+        bodies, turns = self.states[0, joined_on], to_matrices(self.states["turn"])
+        own = (turns[:, bodies["parent"]] @ to_matrices(bodies["socket"])).swapaxes(2, 3) @ turns[
+            :, joined_on
+        ]
         angles = np.radians([[angles_of(each, 0) for each in frame] for frame in own])
         limits = bodies["limits"]
         return np.degrees(np.maximum(limits[..., 0] - angles, angles - limits[..., 1]).max(axis=(1, 2)))

@@ -17,7 +17,7 @@ ops: Any = bpy.ops
 context: Any = bpy.context
 performers, attributes, jobs = (
     importlib.import_module(f"bl_ext.user_default.ridgelift.addon.{name}")
-    for name in ("bodies.performers", "scene.attributes", "jobs")
+    for name in ("physics.rigid.performers", "scene.attributes", "runtime.jobs")
 )
 CELL = 0.25
 
@@ -34,8 +34,8 @@ def imported(path: str, place: tuple[float, float]) -> Any:
     ops.import_scene.gltf(filepath=path, loglevel=30)
     rig = next(each for each in context.selected_objects if each.type == "ARMATURE")
     top = rig.parent or rig
-    (performer,) = performers.Performer.all_of(context, [rig], [])
-    top.scale *= 1.7 / (performer.doll.size * np.linalg.norm(performer.links_now(context)[0, :3, 0]))
+    (performer,) = performers.SimulatedObject.all_of(context, [rig], [])
+    top.scale *= 1.7 / (performer.ragdoll.size * np.linalg.norm(performer.links_now(context)[0, :3, 0]))
     top.location = *place, height(*place) + 1
     return rig
 
@@ -86,10 +86,10 @@ def ours(paths: list[str], cells: int, is_first: bool) -> float:
 
 
 def rigid_bodies(rig: Any) -> list[Any]:
-    (performer,) = performers.Performer.all_of(context, [rig], [])
+    (performer,) = performers.SimulatedObject.all_of(context, [rig], [])
     links, parts = performer.links_now(context), list[Any]()
-    for body in performer.doll.bodies:
-        bone, solid = Matrix(links[body.link].tolist()), body.solid
+    for body in performer.ragdoll.bodies:
+        bone, solid = Matrix(links[body.link].tolist()), body.shape
         place, turn, scale = bone.decompose()
         ops.mesh.primitive_cube_add()
         part = context.object
@@ -98,11 +98,12 @@ def rigid_bodies(rig: Any) -> list[Any]:
         part.location, part.rotation_euler = (links[body.link] @ (*solid.centre, 1))[:3], axes.to_euler()
         ops.rigidbody.object_add()
         part.rigid_body.collision_shape = solid.kind
-        part.rigid_body.mass = 75 * body.share
+        part.rigid_body.mass = 75 * body.mass_fraction
         part.rigid_body.friction = 0.6
         if body.parent >= 0:
             ops.object.empty_add(
-                location=place, rotation=(turn.to_matrix() @ Matrix(body.joint.plug.tolist())).to_euler()
+                location=place,
+                rotation=(turn.to_matrix() @ Matrix(body.joint.child_frame.tolist())).to_euler(),
             )
             ops.rigidbody.constraint_add(type="GENERIC")
             joint = context.object.rigid_body_constraint

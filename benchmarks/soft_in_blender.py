@@ -206,8 +206,8 @@ def stepping_live() -> None:
     for name, hand in (("70 cubes", False), ("70 cubes, stirred by a hand", True)):
         targets = cubes(70)
         shot = module("addon.physics.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
-        session = module("core.physics.soft.simulation").Simulation(
-            shot.bodies, replace(shot.stage, fps=90), []
+        session = module("core.physics.soft.simulation").SoftSimulation(
+            shot.bodies, replace(shot.environment, fps=90), []
         )
         with module("addon.live.jellies").ShownJellies(context, targets, shot.parts, session) as shown:
             session.step([hand_at(np.array([9.0, 9, 9]))])

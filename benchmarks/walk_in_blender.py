@@ -65,7 +65,7 @@ def frames(paths: list[str]) -> None:
         context.object.ridgelift_soft_kind = "JELLY"
     module("addon.live").load_playground()
     extras = module("addon.live.playground.extras").Extras(context, context.object.matrix_world, False)
-    cast = module("addon.live.playground.participants").Cast.of(context)
+    cast = module("addon.live.playground.participants").Participants.of(context)
     playground = module("core.session.playground.world").Playground(
         cast.yard, module("core.session.playground.settings").PlaySettings()
     )

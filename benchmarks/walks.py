@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.physics.collision.collider import StaticCollider
 from ridgelift.core.physics.locomotion.baking import WalkingPlay
-from ridgelift.core.physics.locomotion.goals import Errand, gait_of
+from ridgelift.core.physics.locomotion.goals import Goal, gait_of
 from ridgelift.core.physics.locomotion.settings import GaitSettings
 from ridgelift.core.physics.locomotion.state import FALLING
-from ridgelift.core.physics.rigid.actor import Actor, Stage
+from ridgelift.core.physics.rigid.actor import Actor, Environment
 from ridgelift.core.runtime.arrays import Floats, Records
 
 from .falls import Run, ground
@@ -19,18 +19,18 @@ FPS = 30
 FLOOR = ground(0, 400)[0]
 
 
-def profile(*points: tuple[float, float]) -> Shape:
+def profile(*points: tuple[float, float]) -> StaticCollider:
     """Level up to the origin. A point is a distance along -Y, which the dolls face, and a height."""
     vertices = np.array([(x, -y, z) for y, z in ((-50, 0), *points) for x in (-50, 50)], float)
     faces = (2 * np.arange(len(points))[:, None] + (0, 2, 3, 0, 3, 1)).reshape(-1, 3)
-    return Shape(vertices, faces, np.eye(4)[None])
+    return StaticCollider(vertices, faces, np.eye(4)[None])
 
 
-def slope(degrees: float) -> Shape:
+def slope(degrees: float) -> StaticCollider:
     return profile((1, 0), (101, 100 * np.tan(np.radians(degrees))))
 
 
-def stairs(rise: float = 0.1, tread: float = 0.9, count: int = 4) -> Shape:
+def stairs(rise: float = 0.1, tread: float = 0.9, count: int = 4) -> StaticCollider:
     """Up, and then down again."""
     heights = rise * np.array([*range(count + 1), *range(count - 1, -1, -1)])
     edges = 1.3 + tread * np.arange(2 * count)
@@ -39,16 +39,16 @@ def stairs(rise: float = 0.1, tread: float = 0.9, count: int = 4) -> Shape:
     )
 
 
-def rough(size: float = 1.0) -> Shape:
+def rough(size: float = 1.0) -> StaticCollider:
     """Corners 60 cm apart, each up to 10 cm high."""
     shape = ground(0, 0.6 * size, 300)[0]
     shape.vertices[:, 2] = np.random.default_rng(2).uniform(0, 0.1 * size, len(shape.vertices))
     return shape
 
 
-def errand(speed: float = 1.1, **more: Any) -> Errand:
+def errand(speed: float = 1.1, **more: Any) -> Goal:
     manner = {name: more.pop(name) for name in GaitSettings.declared() if name in more}
-    return Errand(gait_of(GaitSettings(speed, **manner))[None], **more)
+    return Goal(gait_of(GaitSettings(speed, **manner))[None], **more)
 
 
 def lasting(actor: Actor, seconds: float) -> Actor:
@@ -61,12 +61,13 @@ class Walk(Run):
 
     @classmethod
     def taken(
-        cls, actors: list[Actor], errands: list[Errand], seconds: float, *shapes: Shape, **stage: Any
+        cls, actors: list[Actor], errands: list[Goal], seconds: float, *shapes: StaticCollider, **stage: Any
     ) -> Self:
         cast = [lasting(each, seconds) for each in actors]
-        play = WalkingPlay(cast, dict(enumerate(errands)), Stage(1, FPS, shapes or [FLOOR], **stage))
+        play = WalkingPlay(cast, dict(enumerate(errands)), Environment(1, FPS, shapes or [FLOOR], **stage))
         states, walkers = zip(
-            *((play.cast.bodies.copy(), play.troupe.records.copy()) for _ in play.frames()), strict=True
+            *((play.rigid_model.bodies.copy(), play.troupe.records.copy()) for _ in play.frames()),
+            strict=True,
         )
         return cls(np.array(states), play, np.array(walkers))
 
@@ -101,7 +102,7 @@ class Walk(Run):
 
 def survived(actor: Actor, force: float, speed: float = 0.6) -> int:
     """Of 40 pushes on the chest for 0.2 s, from eight directions at five phases of a stride."""
-    play = WalkingPlay([lasting(actor, 1)], {0: errand(speed)}, Stage(1, FPS, [FLOOR]))
+    play = WalkingPlay([lasting(actor, 1)], {0: errand(speed)}, Environment(1, FPS, [FLOOR]))
     simulation, (walker,), count = play.simulation, play.troupe.records, 0
     data = simulation.data
     state = (

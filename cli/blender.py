@@ -23,14 +23,14 @@ from ..addon.site.dressing import dress as dressing
 from ..addon.terrain import regions, terrains
 from ..core import tasks
 from ..core.formats.settings import ScanSettings
-from ..core.physics.collision.collider import Shape
+from ..core.physics.collision.collider import StaticCollider
 from ..core.physics.skeleton.settings import BakeSettings
 from ..core.runtime.errors import RidgeliftError, about
 from ..core.runtime.files import replacing
 from ..core.runtime.settings import Settings
 from ..core.session.recording.flight_file import Recording
 from ..core.site.hill.settings import LookSettings
-from ..core.terrain.reconstruction.request import Order
+from ..core.terrain.reconstruction.request import TerrainRequest
 from ..core.terrain.regions import Region
 from ..core.terrain.settings import DressSettings, StreamSettings, TerrainSettings
 from . import bake_targets, main
@@ -175,7 +175,7 @@ def _hush_blender() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
-def open_as_flown(path: Path, flight: Recording) -> list[Shape]:
+def open_as_flown(path: Path, flight: Recording) -> list[StaticCollider]:
     """The colliders of the scene, view layer and frame that the flight had."""
     _open(path)
     with about(path):
@@ -202,7 +202,7 @@ def _build(options: Namespace, marked: Sequence[Region]) -> None:
     _start_empty()
     is_large = False
     if sum(path.stat().st_size for path in options.files if path.is_file()) > streaming.tile_points:
-        count = run(tasks.count_points, Order(options.files, reading, settings, streaming, Path()))
+        count = run(tasks.count_points, TerrainRequest(options.files, reading, settings, streaming, Path()))
         is_large = count > _TILES_IN_A_SCENE * streaming.tile_points and settings.method == "TERRAIN"
     if is_large:
         circles = ";".join(f"{each.centre[0]} {each.centre[1]} {each.radii[0]}" for each in marked)

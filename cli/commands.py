@@ -20,7 +20,7 @@ from ..core.session.recording import flight_file
 from ..core.session.reports.findings import clock, distance
 from ..core.sports.flight.state import RATE
 from ..core.terrain.mountains.settings import EXPORTS, OutputSettings, RangeSettings
-from ..core.terrain.reconstruction.request import Order
+from ..core.terrain.reconstruction.request import TerrainRequest
 from ..core.terrain.regions import Region
 from ..core.terrain.settings import DecimateSettings, StreamSettings, TerrainSettings
 from .running import run
@@ -63,7 +63,7 @@ def mesh(options: Namespace) -> None:
         TerrainSettings.taken_from(options),
         StreamSettings.taken_from(options),
     )
-    order = Order(
+    order = TerrainRequest(
         options.files, *groups, options.output.parent, _regions(options), scheduler=options.scheduler
     )
     print(f"{options.output}: {run(tasks.convert_to_mesh, order, options.output, options.photo)}")

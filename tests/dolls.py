@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.falls import actor
-from ridgelift.core.geometry.transforms import joined
-from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.geometry.transforms import compose
+from ridgelift.core.physics.collision.collider import StaticCollider
 from ridgelift.core.physics.skeleton import ragdoll as dolls
 from ridgelift.core.physics.skeleton.rig import Rig
 from ridgelift.core.physics.skeleton.shapes import SIGNS
@@ -22,7 +22,7 @@ def rig_of(bones, skinned=True):
     return Rig(
         names,
         np.array([names.index(row[0]) if row[0] else -1 for row in rows]),
-        joined(np.array([axes_of(*row[1:3]) for row in rows]), [row[1] for row in rows]),
+        compose(np.array([axes_of(*row[1:3]) for row in rows]), [row[1] for row in rows]),
         np.array([np.linalg.norm(np.subtract(*row[1:3])) for row in rows]),
         has_flesh,
         *np.zeros((2, len(rows)), bool),
@@ -37,4 +37,4 @@ def prop(kind, half, matrix, **more):
 
 
 def block(half, matrix, **more):
-    return Shape(SIGNS * half, BOX_FACES, matrix[None], **more)
+    return StaticCollider(SIGNS * half, BOX_FACES, matrix[None], **more)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.physics.collision.collider import StaticCollider
 from ridgelift.core.session.live.preparation import build_arena
-from ridgelift.core.session.live.recorded_flight import Sortie
-from ridgelift.core.session.recording.lap_times import Trial
+from ridgelift.core.session.live.recorded_flight import RecordedFlight
+from ridgelift.core.session.recording.lap_times import TimeTrial
 from ridgelift.core.session.recording.recorder import Recorder
 from ridgelift.core.session.tracking import HEAD, LEFT, RIGHT, ROOM, Tracker
 from ridgelift.core.sports.flight.settings import Rules
-from ridgelift.core.sports.flight.simulation import Simulation
+from ridgelift.core.sports.flight.simulation import FlightSimulation
 from ridgelift.core.sports.flight.state import Start
 
 SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], float), np.array([(0, 1, 2), (0, 2, 3)])
-PLAIN = Shape(*SQUARE, np.diag([1e4, 1e4, 1, 1])[None])
+PLAIN = StaticCollider(*SQUARE, np.diag([1e4, 1e4, 1, 1])[None])
 FACTS = {
     "file": "",
     "scene": "Scene",
@@ -26,14 +26,18 @@ LOOKING_AHEAD = 0.5**0.5, 0.5**0.5, 0, 0
 
 
 def wall_at(y):
-    return Shape(*SQUARE, np.array([[[500, 0, 0, 0], [0, 0, -1, y], [0, 500, 0, 0], [0, 0, 0, 1.0]]]))
+    return StaticCollider(
+        *SQUARE, np.array([[[500, 0, 0, 0], [0, 0, -1, y], [0, 500, 0, 0], [0, 0, 0, 1.0]]])
+    )
 
 
 def landscape(height, size=1200, nodes=80):
     x, y = np.meshgrid(*[np.linspace(-size / 2, size / 2, nodes)] * 2)
     first = np.arange(nodes**2).reshape(nodes, nodes)[:-1, :-1].reshape(-1, 1)
     faces = np.vstack([first + (0, 1, nodes + 1), first + (0, nodes + 1, nodes)])
-    return Shape(np.column_stack([x.ravel(), y.ravel(), height(x, y).ravel()]), faces, np.eye(4)[None])
+    return StaticCollider(
+        np.column_stack([x.ravel(), y.ravel(), height(x, y).ravel()]), faces, np.eye(4)[None]
+    )
 
 
 def knolls(x, y):
@@ -67,7 +71,7 @@ def flapping(time, rate=1.3, stroke=28, **pose):
 class Pilot:
     """A flight whose frames come at `rate`, calibrated with spread arms."""
 
-    def __init__(self, arena, height=300, rate=90, make=Simulation, **rules):
+    def __init__(self, arena, height=300, rate=90, make=FlightSimulation, **rules):
         self.rules = Rules(**{"hawks": 0, "speed_scale": 1.0} | rules)
         self.flight = make(arena, self.rules, Start((0, 0, height), 0.0))
         self.tracker, self.rate, self.time, self.events = Tracker(), rate, 0.0, []
@@ -99,8 +103,8 @@ def recorded(path, shapes=(PLAIN,), height=300, gates=(), **rules):
     recorder, folders = (path, []) if isinstance(path, Recorder) else (Recorder(path), [path.parent])
 
     def make(arena, rules, start):
-        return Sortie(
-            arena, [shape.name for shape in shapes], rules, start, recorder, Trial(folders), **FACTS
+        return RecordedFlight(
+            arena, [shape.name for shape in shapes], rules, start, recorder, TimeTrial(folders), **FACTS
         )
 
     return Pilot(arena_of(*shapes, gates=gates), height, make=make, **rules)

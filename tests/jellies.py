@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from ridgelift.core.geometry.transforms import joined, turn_by
-from ridgelift.core.physics.collision.collider import Mover, Shape
-from ridgelift.core.physics.rigid.actor import Stage
+from ridgelift.core.geometry.transforms import compose, matrices_from_rotation_vectors
+from ridgelift.core.physics.collision.collider import MovingCollider, StaticCollider
+from ridgelift.core.physics.rigid.actor import Environment
 from ridgelift.core.physics.skeleton.settings import BulkSettings
 from ridgelift.core.physics.soft import skin
-from ridgelift.core.physics.soft.body import Jelly, Water
+from ridgelift.core.physics.soft.body import SoftBody, Water
 from ridgelift.core.physics.soft.settings import JellySettings, SwimSettings, WaterSettings
-from ridgelift.core.physics.soft.simulation import Simulation
+from ridgelift.core.physics.soft.simulation import SoftSimulation
 
 WEIGHTLESS = (0, 0, 0)
 
@@ -39,7 +39,7 @@ def joined_meshes(first, second):
 
 
 def placed(place=(0, 0, 0), turn=(0, 0, 0)):
-    return joined(turn_by(turn), place)
+    return compose(matrices_from_rotation_vectors(turn), place)
 
 
 def jelly(mesh, place=(0, 0, 0), turn=(0, 0, 0), velocity=None, paint=None, name="Jelly", fps=24, **values):
@@ -47,14 +47,17 @@ def jelly(mesh, place=(0, 0, 0), turn=(0, 0, 0), velocity=None, paint=None, name
         return group(**{key: values.pop(key) for key in group.declared() if key in values})
 
     groups = taken(JellySettings), taken(SwimSettings), taken(BulkSettings)
-    made = Jelly(
-        Mover(mesh[0][None], mesh[1], placed(place, turn)[None], name, **values), paint or {}, None, *groups
+    made = SoftBody(
+        MovingCollider(mesh[0][None], mesh[1], placed(place, turn)[None], name, **values),
+        paint or {},
+        None,
+        *groups,
     )
     return made if velocity is None else replace(made, earlier=made.places - np.divide(velocity, fps))
 
 
 def still(mesh, place=(0, 0, 0), turn=(0, 0, 0), **surface):
-    return Shape(*mesh, placed(place, turn)[None], **surface)
+    return StaticCollider(*mesh, placed(place, turn)[None], **surface)
 
 
 def floor(turn=(0, 0, 0), **surface):
@@ -64,7 +67,7 @@ def floor(turn=(0, 0, 0), **surface):
 
 def tank(half=50.0, place=(0, 0, 0), **values):
     calm = {"swirl": 0, "form_drag": 0} | values
-    return Water([joined(np.eye(3) * half, place)], [WaterSettings(**calm)])
+    return Water([compose(np.eye(3) * half, place)], [WaterSettings(**calm)])
 
 
 def pile(count=70, seed=0, **values):
@@ -76,17 +79,19 @@ def pile(count=70, seed=0, **values):
 
 
 def start(jellies, *colliders, fps=24, gravity=(0, 0, -9.81), waters=(), rate=0):
-    shapes, movers = ([each for each in colliders if isinstance(each, kind)] for kind in (Shape, Mover))
+    shapes, movers = (
+        [each for each in colliders if isinstance(each, kind)] for kind in (StaticCollider, MovingCollider)
+    )
     jellies = [replace(each, crowd=len(jellies)) for each in jellies]
-    return Simulation(jellies, Stage(1, fps, shapes, movers, gravity=gravity), waters, rate)
+    return SoftSimulation(jellies, Environment(1, fps, shapes, movers, gravity=gravity), waters, rate)
 
 
 def shown(simulation, body=0):
-    return skin.vertices(simulation.casts[body], simulation.places_of(body)[None])[0]
+    return skin.vertices(simulation.discretizations[body], simulation.places_of(body)[None])[0]
 
 
 def centre(simulation, body=0):
-    return np.average(simulation.places_of(body), axis=0, weights=simulation.casts[body].masses)
+    return np.average(simulation.places_of(body), axis=0, weights=simulation.discretizations[body].masses)
 
 
 def played(simulation, frames, read=shown):
@@ -98,7 +103,7 @@ def played(simulation, frames, read=shown):
 
 
 def everyone(simulation):
-    return [shown(simulation, body) for body in range(len(simulation.casts))]
+    return [shown(simulation, body) for body in range(len(simulation.discretizations))]
 
 
 def volume(vertices, faces):
@@ -107,7 +112,7 @@ def volume(vertices, faces):
 
 def least_corner(simulation):
     """Of its rest volume, over every corner of every cell."""
-    cells, places, least = simulation.jellies.cells, simulation.jellies.places, []
+    cells, places, least = simulation.jellies.cells, simulation.jellies.positions, []
     for corner in range(8):
         edges = (
             places[cells["corners"][:, corner ^ np.array([1, 2, 4])]] - places[cells["corners"][:, [corner]]]

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from ..runtime.jobs import kernel_cache
-from ..runtime.overrides import lent
+from ..runtime.overrides import overridden
 
 current: Any = None  # the running `session.Session`
 shown_air: Any = None
@@ -20,7 +20,7 @@ def _loading() -> Iterator[None]:
     """Our kernels share the worker's cache. Another add-on's keep their own."""
     import numba
 
-    with lent(numba.config, "CACHE_DIR", kernel_cache().get("NUMBA_CACHE_DIR", numba.config.CACHE_DIR)):
+    with overridden(numba.config, "CACHE_DIR", kernel_cache().get("NUMBA_CACHE_DIR", numba.config.CACHE_DIR)):
         yield
 
 

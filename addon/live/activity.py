@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ...core.session.live.recorded_flight import Sortie
+from ...core.session.live.recorded_flight import RecordedFlight
 from ...core.session.recording.recorder import Recorder
 from ...core.session.tracking import Tracker
 from ...core.sports.flight.arena import Arena
@@ -28,7 +28,7 @@ class Activity:
     prompt: list[str]
     hud: Hud
     flight: Any  # the sortie, or the playback
-    sortie: Sortie | None
+    sortie: RecordedFlight | None
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.in_headset = plan, plan.settings.device == "HEADSET"

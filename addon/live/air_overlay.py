@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...core.sports.flight.air import Air, Ground
+from ...core.sports.flight.air import Air, GroundHeights
 from ...core.sports.flight.debug_draw import air_lines
 from ...core.sports.flight.settings import wind_of
 from ..scene import drawing
@@ -11,7 +11,7 @@ from .overlay import Overlay
 
 
 class AirOverlay(Overlay):
-    def __init__(self, ground: Ground) -> None:
+    def __init__(self, ground: GroundHeights) -> None:
         self._ground = ground
         self._drawn: tuple[object, drawing.Figure] | None = None
         super().__init__()

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.runtime.arrays import Floats, Records
 from ...core.site.hill.profile import Profile
 from ...core.sports.flight.state import RATE
-from ...core.sports.ski_jump.motion import push_share
+from ...core.sports.ski_jump.motion import push_fraction
 from ...core.sports.ski_jump.posture import pose_jumpers
 from ...core.sports.ski_jump.scores import Entry
 from ...core.sports.ski_jump.scoring import Score
@@ -56,7 +56,7 @@ def take_off_card(jumper: Any, hint: str) -> Card:
     verdict = f"{abs(timing) * speed:.1f} m {'late' if timing > 0 else 'early'}  ({1000 * timing:+.0f} ms)"
     card = _sheet("No take-off" if timing >= PUSH_SECONDS else verdict, hint)
     for zone in range(_ZONES):
-        share, left = push_share((zone - 3) * _ZONE_SECONDS), edge + 4.5 * (zone - 3.5)
+        share, left = push_fraction((zone - 3) * _ZONE_SECONDS), edge + 4.5 * (zone - 3.5)
         card.box(
             left + 0.1,
             -1.5,

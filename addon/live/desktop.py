@@ -6,7 +6,7 @@ from typing import Any
 
 from mathutils import Euler, Matrix, Vector
 
-from ...core.physics.collision.scene_bvh import World, sweep
+from ...core.physics.collision.scene_bvh import SceneBvh, sweep_sphere
 from ...core.session.tracking import HEAD, ROOM, Tracker
 from ...core.sports.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
 from .device import View, head_of
@@ -33,7 +33,7 @@ _OTHER_KEYS = (
 
 
 class Desktop(Window):
-    def __init__(self, units: float, far: float, space: int, world: World, activity: Any) -> None:
+    def __init__(self, units: float, far: float, space: int, world: SceneBvh, activity: Any) -> None:
         self.shows_body, self.world, self._is_replay = True, world, not activity.sortie
         watching = [each for each in _OTHER_KEYS if each[0] != "M"]
         super().__init__(units, far, space, watching if self._is_replay else activity.keys + _OTHER_KEYS)
@@ -70,5 +70,5 @@ class Desktop(Window):
         if self.shows_body:
             place: Any = self._eye.translation
             back: Any = self._eye.to_3x3() @ self._chase
-            self._eye.translation = place + back * sweep(self.world, place[:], back[:], 0.2)[0]
+            self._eye.translation = place + back * sweep_sphere(self.world, place[:], back[:], 0.2)[0]
         self._look()

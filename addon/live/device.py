@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from mathutils import Matrix, Quaternion
 
 from ...core.session.tracking import Tracker
-from ..runtime.overrides import Borrowed
+from ..runtime.overrides import Overrides
 from ..scene.drawing import Card
 
 
@@ -41,7 +41,7 @@ class Device(Protocol):
 
     def start(self, context: Any) -> None: ...
 
-    def borrow(self, borrowed: Borrowed, show_floor: bool) -> None:
+    def borrow(self, borrowed: Overrides, show_floor: bool) -> None:
         """Change the settings that a flight needs changed."""
 
     def handle(self, event: Any) -> bool:

@@ -6,7 +6,7 @@ import gpu
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...core.geometry.polylines import lines_of
+from ...core.geometry.polylines import line_segments
 from ...core.geometry.rigged_models import Model
 from ...core.geometry.skinning import skin
 from ...core.runtime.arrays import Records
@@ -35,7 +35,7 @@ class _Crowd:
     def pose(self, bodies: Records, share: float) -> None:
         self._is_shown = len(bodies) > 0
         if self._is_shown:
-            skin(self._model, models.SKELETON, pose_hawks(bodies, share), self._figure.places)
+            skin(self._model, models.SKELETON, pose_hawks(bodies, share), self._figure.positions)
             self._figure.moved()
 
     def draw(self) -> None:
@@ -53,7 +53,7 @@ def _trail_figure(trails: debug_draw.Trails, hawks: int, drones: int) -> Figure:
     return Figure(trails.places, colours, firsts + (0, 1))
 
 
-class Scenery:
+class FlightDrawing:
     def __init__(self, flight: Any, arena: Arena) -> None:
         self._flight, self._first_drone = flight, 1 + flight.rules.hawks
         self._hawks = _Crowd(models.hawk(), flight.rules.hawks)
@@ -69,7 +69,7 @@ class Scenery:
 
     def show_arena(self, arena: Arena) -> None:
         self.gates, self._air = arena.gates, Figure(*debug_draw.air_lines(arena.air))
-        self._next_gate, self._gate_lines, self._shows_air = -1, Figure(*lines_of([])), False
+        self._next_gate, self._gate_lines, self._shows_air = -1, Figure(*line_segments([])), False
 
     def prepare(
         self, share: float, ghost: Records, head: Matrix, shows_body: bool, wanted: FeedbackSettings

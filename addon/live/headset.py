@@ -13,7 +13,7 @@ from mathutils import Matrix, Quaternion, Vector
 from ...core.runtime.errors import NoHeadset, RidgeliftError
 from ...core.session.tracking import Tracker
 from ...core.sports.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
-from ..runtime.overrides import Borrowed, lent
+from ..runtime.overrides import Overrides, overridden
 from ..scene import viewport
 from ..scene.drawing import Card, own_matrices
 from . import bindings
@@ -65,11 +65,11 @@ class Headset:
         else:
             bindings.attached, bindings.refused = False, ""
             # The VR add-on's own actions would go unused, and Blender 4.3 crashes on freeing them.
-            (quiet := Borrowed()).set(lambda: context.scene, vr_actions_enable=False)
+            (quiet := Overrides()).set(lambda: context.scene, vr_actions_enable=False)
             try:
                 _toggle(context)
             finally:
-                quiet.give_back()
+                quiet.restore()
         if bindings.refused:
             raise RidgeliftError(
                 f"the OpenXR runtime does not know {bindings.refused}: set Extra Controller to None"
@@ -82,7 +82,7 @@ class Headset:
             )
         state.active_action_set_set(context, ACTION_SET)
 
-    def borrow(self, borrowed: Borrowed, show_floor: bool) -> None:
+    def borrow(self, borrowed: Overrides, show_floor: bool) -> None:
         self._settled = 0
         # With the base pose at zero, navigation alone places the room.
         borrowed.set(
@@ -261,7 +261,7 @@ def _set_navigation_scale(context: Any, scale: float) -> None:
     """Set it with the clipping range out of the way, since Blender clamps the scale to that range."""
     manager = context.window_manager
     settings = manager.xr_session_settings
-    with lent(settings, "clip_start", scale), lent(settings, "clip_end", scale):
+    with overridden(settings, "clip_start", scale), overridden(settings, "clip_end", scale):
         manager.xr_session_state.navigation_scale = scale
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...core.session.recording.lap_times import Trial
+from ...core.session.recording.lap_times import TimeTrial
 from ...core.session.reports.findings import clock
 from ...core.sports.flight.state import Event, Status
 from ..scene import drawing
@@ -50,7 +50,7 @@ class Hud:
 
 
 class FlightHud(Hud):
-    def __init__(self, trial: Trial | None) -> None:
+    def __init__(self, trial: TimeTrial | None) -> None:
         super().__init__()
         self._trial, self._climb = trial, 0.0
 

@@ -10,8 +10,8 @@ from mathutils import Matrix
 
 from ...core.geometry.skinning import skin
 from ...core.runtime.errors import RidgeliftError
-from ...core.session.live.jump_contest import Contest
-from ...core.session.live.jump_warmup import rehearse_jump
+from ...core.session.live.jump_contest import JumpContest
+from ...core.session.live.jump_warmup import warm_up_jump
 from ...core.session.recording.playback import Playback
 from ...core.session.tracking import Tracker
 from ...core.sports.flight.arena import Arena
@@ -41,11 +41,11 @@ class Jumping(Activity):
         ("A  D", "After a jump"),
     )
     chase_distance = 4.5
-    sortie: Contest | None
+    sortie: JumpContest | None
 
     def __init__(self, context: Any, plan: Plan, arena: Arena, names: list[str]) -> None:
         super().__init__(plan)
-        rehearse_jump(arena)
+        warm_up_jump(arena)
         self._course = course = plan.course
         self.prompt = (
             ["Stand upright, and look ahead", "Then pull a trigger"] if self.in_headset else ["Press Space"]
@@ -53,7 +53,7 @@ class Jumping(Activity):
         self._button = "Trigger" if self.in_headset else "Space"
         self._hint = f"{'Stick' if self.in_headset else 'A D'}: more     {self._button}: jump again"
         self.sortie = (
-            None if plan.replay else Contest(arena, names, plan.rules, course, **self.recording(context))
+            None if plan.replay else JumpContest(arena, names, plan.rules, course, **self.recording(context))
         )
         self.flight, self.hud, self._track = (
             self.sortie or Playback(plan.replay),
@@ -100,7 +100,7 @@ class Jumping(Activity):
         self, view: View, now: Any, events: int, seconds: float, share: float, wanted: FeedbackSettings
     ) -> None:
         jumper, (model, self._drawn) = self.flight.jumpers[0], self._figures[view.shows_body]
-        skin(model, figure.SKELETON, pose_jumpers(self.flight.jumpers, self._track)[0], self._drawn.places)
+        skin(model, figure.SKELETON, pose_jumpers(self.flight.jumpers, self._track)[0], self._drawn.positions)
         self._drawn.moved()
         # The figure is of the last step, and the view is between steps. They must move as one.
         self._shift = Matrix.Translation((-self.flight.bodies[0]["place"]).tolist()) @ self._to_world

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from mathutils import Euler, Matrix, Vector
 
-from ...core.session.live.flight_warmup import rehearse
+from ...core.session.live.flight_warmup import warm_up_flight
 from ...core.session.tracking import Tracker
 from ...core.sports.flight.arena import Arena
 from ...core.sports.flight.state import Event
@@ -24,7 +24,7 @@ from .plan import Plan
 from .session import Session
 from .soaring import Soaring
 from .sound import Sound
-from .watch import SceneWatch, Survey
+from .watch import SceneSnapshot, SceneWatch
 
 # Strength and seconds, the most pressing first.
 _BUZZES = {
@@ -40,11 +40,11 @@ _SMALL_SCENE = 100  # metres. A smaller one keeps the floor's grid, to have some
 class Live(Session):
     noun = "flight"
 
-    def __init__(self, context: Any, plan: Plan, scene: Survey, arena: Arena, space: int) -> None:
+    def __init__(self, context: Any, plan: Plan, scene: SceneSnapshot, arena: Arena, space: int) -> None:
         super().__init__(context, plan, space)
-        rehearse(arena)
+        warm_up_flight(arena)
         self._stand_ins = scene.stand_ins
-        box = arena.world.copy_boxes[1].reshape(2, 3)
+        box = arena.colliders.copy_boxes[1].reshape(2, 3)
         self._far = max(2 * float(np.linalg.norm(box - plan.start.place, axis=1).max()), 5000.0)
         self.shows_floor = bool(np.ptp(box, axis=0).max() < _SMALL_SCENE)
         self.activity: Activity = (Jumping if plan.course else Soaring)(context, plan, arena, scene.names)
@@ -52,7 +52,7 @@ class Live(Session):
         self.device = (
             Headset(self._units, self._far)
             if self.in_headset
-            else Desktop(self._units, self._far, space, arena.world, self.activity)
+            else Desktop(self._units, self._far, space, arena.colliders, self.activity)
         )
         self.tracker, self.menu = Tracker(self._units), Menu(self._menu_rows(), self.device.menu_hint)
         self.is_waiting, self._prompt = True, hud.prompt(self.activity.prompt)
@@ -87,7 +87,7 @@ class Live(Session):
         if arena := self._watch.new_arena(context, seconds):
             self.activity.change_scene(arena, self._watch.survey.names)
             if isinstance(self.device, Desktop):
-                self.device.world = arena.world
+                self.device.world = arena.colliders
         if self.sortie:
             self.sortie.save_now_and_then()
 

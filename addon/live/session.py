@@ -14,7 +14,7 @@ from mathutils import Matrix
 from ...core.session.clock import FrameClock
 from ...core.session.playground.take_file import Take
 from ...core.session.tracking import Tracker
-from ..runtime.overrides import Borrowed
+from ..runtime.overrides import Overrides
 from ..scene import colliders, coordinates, drawing, viewport
 from ..session import preferences
 from .device import Device, Lost, View
@@ -41,7 +41,7 @@ class Session:
         self._units, self.feedback = coordinates.units_per_metre(context.scene), plan.feedback
         self.in_headset, self.ending = plan.settings.device == "HEADSET", ""
         self._view: View | None = None
-        self._veil, self._borrowed = Veil(), Borrowed()
+        self._veil, self._overrides = Veil(), Overrides()
         self._blink = self._own_seconds = 0.0
 
     def _start(self, context: Any) -> None:
@@ -73,17 +73,17 @@ class Session:
         def shading() -> Any:  # The headset takes it from the viewport.
             return (space := viewport.space_at(self._space)) and space.shading
 
-        self.device.borrow(self._borrowed, show_floor=self.shows_floor)
-        self._borrowed.set(shading, background_type="VIEWPORT", background_color=_SKY)
+        self.device.borrow(self._overrides, show_floor=self.shows_floor)
+        self._overrides.set(shading, background_type="VIEWPORT", background_color=_SKY)
         hidden = [each for each in bpy.context.view_layer.objects if each.session_uid in self._stand_ins]
         if self._plan.settings.lighter_view:
-            self._borrowed.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
+            self._overrides.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
             hidden += colliders.decorations(bpy.context)
         if hidden:
-            self._borrowed.hide(bpy.context, hidden)
+            self._overrides.hide(bpy.context, hidden)
 
     def give_back(self) -> None:
-        self._borrowed.give_back()
+        self._overrides.restore()
 
     def tick(self, context: Any) -> None:
         """It sets `ending` if the session is over."""

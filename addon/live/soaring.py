@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ...core.session.live.recorded_flight import Sortie
-from ...core.session.recording.lap_times import Trial
+from ...core.session.live.recorded_flight import RecordedFlight
+from ...core.session.recording.lap_times import TimeTrial
 from ...core.session.recording.playback import Playback
 from ...core.session.tracking import Tracker
 from ...core.sports.flight.arena import Arena
@@ -15,7 +15,7 @@ from ...core.sports.flight.settings import FeedbackSettings, wind_of
 from ..session import flight_files
 from .activity import Activity
 from .device import View
-from .flight_drawing import Scenery
+from .flight_drawing import FlightDrawing
 from .hud import FlightHud
 from .menu import Row
 from .plan import Plan
@@ -42,10 +42,12 @@ class Soaring(Activity):
         if plan.replay:
             self.sortie, self.flight, trial = None, Playback(plan.replay), None
         else:
-            trial = Trial(flight_files.folders())
-            self.sortie = Sortie(arena, names, plan.rules, plan.start, trial=trial, **self.recording(context))
+            trial = TimeTrial(flight_files.folders())
+            self.sortie = RecordedFlight(
+                arena, names, plan.rules, plan.start, trial=trial, **self.recording(context)
+            )
             self.flight = self.sortie
-        self.hud, self._scenery = FlightHud(trial), Scenery(self.flight, self._as_flown(arena))
+        self.hud, self._scenery = FlightHud(trial), FlightDrawing(self.flight, self._as_flown(arena))
 
     def _as_flown(self, arena: Arena) -> Arena:
         if self.sortie:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ...core import tasks
-from ...core.physics.collision.collider import Shape
+from ...core.physics.collision.collider import StaticCollider
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ...core.sports.flight.arena import Arena
 
 
-class Survey:
+class SceneSnapshot:
     """What a scene gives a flight."""
 
     def __init__(self, context: Any, stand_ins: Collection[int] = ()) -> None:
@@ -28,7 +28,7 @@ class Survey:
         self.stand_ins = stand_ins
         self.frame: int = context.scene.frame_current
         owned = colliders.with_owners(context, None)
-        self.shapes: list[Shape] = [shape for _, shape in owned]
+        self.shapes: list[StaticCollider] = [shape for _, shape in owned]
         self.thermals: Floats = airspace.thermals(context)
         self.gates: Floats = airspace.gates(context)
         self.names = [shape.name for shape in self.shapes]
@@ -40,14 +40,14 @@ class Survey:
         self.fingerprint = digest.digest()
 
     def start_job(
-        self, function: "Callable[[list[Shape], Floats, Floats, float], Arena]", start_height: float
+        self, function: "Callable[[list[StaticCollider], Floats, Floats, float], Arena]", start_height: float
     ) -> "Job[Arena]":
         shapes, self.shapes = self.shapes, []  # The arena will hold them.
         return Job(function, shapes, self.thermals, self.gates, start_height)
 
 
 class SceneWatch:
-    def __init__(self, survey: Survey, start_height: float) -> None:
+    def __init__(self, survey: SceneSnapshot, start_height: float) -> None:
         self.survey, self._start_height = survey, start_height
         self._quiet_for: float | None = None
         self._job: Job[Arena] | None = None
@@ -80,7 +80,7 @@ class SceneWatch:
         else:
             self._quiet_for += seconds
             if self._quiet_for > _SETTLE:
-                survey, self._quiet_for = Survey(context, self.survey.stand_ins), None
+                survey, self._quiet_for = SceneSnapshot(context, self.survey.stand_ins), None
                 self.survey.frame = survey.frame
                 if survey.fingerprint != self.survey.fingerprint:
                     self.survey, self._job = survey, survey.start_job(tasks.build_arena, self._start_height)

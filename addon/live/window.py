@@ -7,7 +7,7 @@ import bpy
 import gpu
 from mathutils import Matrix, Vector
 
-from ..runtime.overrides import Borrowed
+from ..runtime.overrides import Overrides
 from ..scene import drawing, viewport
 from .device import Lost, View
 
@@ -47,7 +47,7 @@ class Window:
     def start(self, context: Any) -> None:
         pass
 
-    def borrow(self, borrowed: Borrowed, show_floor: bool) -> None:
+    def borrow(self, borrowed: Overrides, show_floor: bool) -> None:
         def space() -> Any:
             return viewport.space_at(self._space)
 

@@ -11,7 +11,7 @@ _HIDDEN = "ridgelift_hidden_in_flight"
 
 
 @contextmanager
-def lent(owner: Any, name: str, value: object) -> Iterator[None]:
+def overridden(owner: Any, name: str, value: object) -> Iterator[None]:
     """For the length of one call."""
     old = getattr(owner, name)
     setattr(owner, name, value)
@@ -22,14 +22,14 @@ def lent(owner: Any, name: str, value: object) -> Iterator[None]:
 
 
 @contextmanager
-def lent_to_all(owners: Iterable[Any], name: str, value: object) -> Iterator[None]:
+def all_overridden(owners: Iterable[Any], name: str, value: object) -> Iterator[None]:
     with ExitStack() as loans:
         for owner in owners:
-            loans.enter_context(lent(owner, name, value))
+            loans.enter_context(overridden(owner, name, value))
         yield
 
 
-class Borrowed:
+class Overrides:
     def __init__(self) -> None:
         # An owner is looked up afresh each time: undo or a closed editor may have freed it.
         self._loans: list[tuple[Callable[[], Any], Callable[[Any], None]]] = []
@@ -53,7 +53,7 @@ class Borrowed:
         for each in targets:
             each.hide_set(True)
 
-    def give_back(self) -> None:
+    def restore(self) -> None:
         while self._loans:
             find, restore = self._loans.pop()
             if (owner := find()) is not None:

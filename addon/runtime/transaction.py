@@ -25,7 +25,7 @@ _KINDS = [
 ]
 
 
-def everything() -> set[Any]:
+def all_data_blocks() -> set[Any]:
     return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
 
 
@@ -34,17 +34,17 @@ def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
     """Work in Object Mode, and on an error remove every data-block that was made."""
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    before = everything()
+    before = all_data_blocks()
     try:
         yield
     except BaseException:
-        made = everything() - before
+        made = all_data_blocks() - before
         # An older object that has been given a new mesh would go with it.
         bpy.data.batch_remove(list(made - {each.data for each in bpy.data.objects if each not in made}))
         raise
 
 
-class Changes(ExitStack):
+class Transaction(ExitStack):
     def __enter__(self) -> Self:
         self._made: list[Any] = []
         self._spent: list[Any] = []
@@ -68,7 +68,7 @@ class Changes(ExitStack):
         child.parent_type, child.parent_bone = (kind, bone) if parent else ("OBJECT", "")
         child.matrix_parent_inverse = inverse
 
-    def made(self, block: Any, name: str = "") -> Any:
+    def track_new(self, block: Any, name: str = "") -> Any:
         """A new data-block, which goes if the changes do. It is named once what it replaces has gone."""
         self._made.append(block)
         self._names += [(block, name)] * bool(name)
@@ -77,7 +77,7 @@ class Changes(ExitStack):
     def copy_action(self, owner: Any, name: str = "") -> None:
         """Give a new data-block an action of its own, with what it has played so far."""
         shared = owner.animation_data_create().action
-        compat.set_action(owner, self.made(shared.copy() if shared else bpy.data.actions.new(""), name))
+        compat.set_action(owner, self.track_new(shared.copy() if shared else bpy.data.actions.new(""), name))
 
     def remember_action(self, owner: Any) -> None:
         if owner.animation_data:
@@ -89,18 +89,18 @@ class Changes(ExitStack):
         self._names.append((added, name))
         return added
 
-    def when_kept(self, function: Callable[..., None], *arguments: object) -> None:
+    def on_commit(self, function: Callable[..., None], *arguments: object) -> None:
         self._when_kept.append(partial(function, *arguments))
 
-    def dropped(self, block: Any) -> None:
+    def remove_on_commit(self, block: Any) -> None:
         """It goes when the changes are kept."""
         self._dropped.append(block)
 
-    def spent(self, *blocks: Any) -> None:
+    def remove_if_unused(self, *blocks: Any) -> None:
         """They go when the changes are kept, if nothing uses them then."""
         self._spent += filter(None, blocks)
 
-    def keep(self) -> None:
+    def commit(self) -> None:
         self.pop_all()
         for finish in self._when_kept:
             finish()

@@ -8,9 +8,9 @@ from typing import Any, Self
 import bpy
 import numpy as np
 
-from ...core.geometry.transforms import moved
-from ...core.physics.collision.collider import Mover, Shape
-from ...core.physics.rigid.actor import Stage
+from ...core.geometry.transforms import transform_points
+from ...core.physics.collision.collider import MovingCollider, StaticCollider
+from ...core.physics.rigid.actor import Environment
 from ...core.runtime.arrays import Floats, Integers
 from ...core.runtime.errors import RidgeliftError
 from . import attributes, colliders, coordinates, timeline, visibility
@@ -65,7 +65,7 @@ def changed_by_time(scene: Any, frame: int) -> tuple[set[int], set[int]]:
 @dataclass
 class Tracked:
     target: Any
-    first: Shape
+    first: StaticCollider
     faces: Integers
     deforms: bool
     is_plain: bool  # one mesh, and no instances
@@ -75,7 +75,7 @@ class Tracked:
     triangles: int = 0  # in the last sample, if it deforms
 
     @classmethod
-    def of(cls, context: Any, target: Any, shapes: list[Shape], deforms: bool, frames: int) -> Self:
+    def of(cls, context: Any, target: Any, shapes: list[StaticCollider], deforms: bool, frames: int) -> Self:
         triangles, places = (
             sum(len(getattr(each, part)) * len(each.matrices) for each in shapes)
             for part in ("faces", "vertices")
@@ -107,22 +107,26 @@ class Tracked:
         self.is_unsteady |= not is_alike
         self.vertices.append(vertices if is_alike else self.vertices[-1])
 
-    def mover(self) -> Mover:
+    def mover(self) -> MovingCollider:
         vertices = np.array(self.vertices[:1] if self.is_unsteady else self.vertices, np.float32)
         first = self.first
-        return Mover(vertices, self.faces, np.array(self.matrices), first.name, first.friction, first.bounce)
+        return MovingCollider(
+            vertices, self.faces, np.array(self.matrices), first.name, first.friction, first.bounce
+        )
 
 
 class AnimatedCollider:
     """An object's surface over a bake. It is a new mover whenever it appears, jumps or changes its mesh."""
 
-    def __init__(self, target: Any, shapes: list[Shape], deforms: bool, frames: range, units: float) -> None:
+    def __init__(
+        self, target: Any, shapes: list[StaticCollider], deforms: bool, frames: range, units: float
+    ) -> None:
         """`shapes` are what it shows at the first frame."""
         self.target, self._deforms, self._frames = target, deforms, frames
         self._switches, self._first_shapes = visibility.keyed_switches(target), shapes
-        self._finished: list[Mover] = []
+        self._finished: list[MovingCollider] = []
         self._track: Tracked | None = None
-        self._start, self._subframes = 0, dict[int, Mover]()
+        self._start, self._subframes = 0, dict[int, MovingCollider]()
         self._was_hidden, self._motion = False, MotionGauge(target, units)
 
     def sample(self, context: Any, row: int) -> None:
@@ -164,12 +168,12 @@ class AnimatedCollider:
         self._finished += [replace(each, stop=row) for each in self._present_mover()]
         self._track = None
 
-    def _present_mover(self) -> list[Mover]:
+    def _present_mover(self) -> list[MovingCollider]:
         if not self._track:
             return []
         return [replace(self._track.mover(), start=self._start, subframes=self._subframes)]
 
-    def movers(self) -> list[Mover]:
+    def movers(self) -> list[MovingCollider]:
         """Return all that it has been. One that would begin only as the bake ends is left out."""
         last = max(len(self._frames) - 1, 1)
         return [each for each in (*self._finished, *self._present_mover()) if each.start < last]
@@ -210,10 +214,10 @@ def _has_no_size(target: Any) -> bool:
 
 
 @dataclass
-class Scenery:
+class ColliderSampler:
     """The colliders of a bake, from its first frame."""
 
-    shapes: list[Shape]
+    shapes: list[StaticCollider]
     tracked: list[AnimatedCollider]
     moving: set[int]  # the session_uids of all that depends on time, colliders or not
     deforming: set[int]
@@ -225,7 +229,7 @@ class Scenery:
         context.scene.frame_set(frames.start - 1)
         moving, deforming = changed_by_time(context.scene, frames.start)
         moving |= {each.session_uid for each in targets if visibility.keyed_switches(each)}
-        shapes, animated = list[Shape](), dict[Any, list[Shape]]()
+        shapes, animated = list[StaticCollider](), dict[Any, list[StaticCollider]]()
         for owner, shape in colliders.with_owners(context, {each.session_uid for each in targets}):
             (animated.setdefault(owner, []) if owner.session_uid in moving else shapes).append(shape)
         units = coordinates.units_per_metre(context.scene)
@@ -255,10 +259,10 @@ class Scenery:
         for each, track in zip(hurried, tracks, strict=True):
             each.refine(context, track, row)
 
-    def stage(self, scene: Any, first_frame: int) -> Stage:
+    def environment(self, scene: Any, first_frame: int) -> Environment:
         x, y, z = scene.gravity * scene.use_gravity
         movers = [mover for each in self.tracked for mover in each.movers()]
-        return Stage(
+        return Environment(
             first_frame, scene.render.fps / scene.render.fps_base, self.shapes, movers, gravity=(x, y, z)
         )
 
@@ -275,7 +279,7 @@ def _may_appear(context: Any, target: Any, deforming: set[int]) -> bool:
     return target.session_uid in deforming or bool(visibility.keyed_switches(target))
 
 
-def _flattened(context: Any, target: Any, shapes: list[Shape]) -> tuple[Floats, Integers]:
+def _flattened(context: Any, target: Any, shapes: list[StaticCollider]) -> tuple[Floats, Integers]:
     """One mesh, in the object's own axes."""
     outward = coordinates.in_metres(context.scene, target.matrix_world)
     inward = np.linalg.pinv(outward)
@@ -283,7 +287,7 @@ def _flattened(context: Any, target: Any, shapes: list[Shape]) -> tuple[Floats, 
     for shape in shapes:
         for matrix in shape.matrices:
             own = np.eye(4) if np.allclose(matrix, outward) else inward @ matrix
-            vertices.append(moved(own, shape.vertices))
+            vertices.append(transform_points(own, shape.vertices))
             faces.append(shape.faces + count)
             count += len(shape.vertices)
     return np.vstack(vertices), np.vstack(faces)

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...core.geometry.rigged_models import SCALE, SHIFT, Model, Skeleton
+from ...core.geometry.rigged_models import SCALE, TRANSLATION, Model, Skeleton
 from ...core.runtime.arrays import Floats
 from . import attributes, clips, coordinates, objects, outputs, records, timeline
 from .nodes import new_material
@@ -49,15 +49,15 @@ def bake_figure(
             records.erase(rig)  # The user has changed it, so it is theirs.
         rig = add_rigged(context, name, model, skeleton)
         outputs.mark_object(context.scene, rig, name, subject)
-    channels = {"location": poses[:, 0, SHIFT:] * units, "rotation_quaternion": poses[:, 0, :SCALE]}
+    channels = {"location": poses[:, 0, TRANSLATION:] * units, "rotation_quaternion": poses[:, 0, :SCALE]}
     for bone, bone_name in list(enumerate(skeleton.names))[1:]:
         pose, path = poses[:, bone], f'pose.bones["{bone_name}"]'
         rest = np.array(rig.data.bones[bone_name].matrix_local)[:3, :3]
         channels[f"{path}.rotation_quaternion"] = np.column_stack([pose[:, 0], pose[:, 1:SCALE] @ rest])
         if (pose[:, SCALE] != 1).any():
             channels[f"{path}.scale"] = pose[:, [SCALE] * 3]
-        if pose[:, SHIFT:].any():
-            channels[f"{path}.location"] = pose[:, SHIFT:] @ rest * units
+        if pose[:, TRANSLATION:].any():
+            channels[f"{path}.location"] = pose[:, TRANSLATION:] @ rest * units
     _animate(context, rig, channels)
     return rig
 

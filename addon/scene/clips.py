@@ -77,7 +77,7 @@ def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = Fals
     """Earlier frames play as they did, and so do later ones if they are kept."""
     values = keyframes.without_flips(channel.values) if path.endswith("quaternion") else channel.values
     rows = np.arange(len(values)) if channel.rows is None else channel.rows
-    rows = rows if channel.tolerance is None else keyframes.needed(values, channel.tolerance)
+    rows = rows if channel.tolerance is None else keyframes.douglas_peucker(values, channel.tolerance)
     curves, last = compat.curves_of(target), channel.first + len(values) - 1
     for index, column in enumerate(values.T):
         new = np.column_stack([channel.first + rows, column[rows]])

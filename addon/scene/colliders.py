@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.physics.collision.collider import Shape
+from ...core.physics.collision.collider import StaticCollider
 from ...core.runtime.arrays import Floats, Integers
 from . import attributes, coordinates, records
 
@@ -20,10 +20,10 @@ class _Found:
     surface: tuple[Floats, Integers] | None
     matrices: list[Any] = field(default_factory=list)
 
-    def shape(self, scene: Any) -> Shape:
+    def shape(self, scene: Any) -> StaticCollider:
         friction, bounce = self.owner.ridgelift_friction, self.owner.ridgelift_bounce
         vertices, faces = self.surface
-        return Shape(
+        return StaticCollider(
             vertices, faces, coordinates.in_metres(scene, self.matrices), self.name, friction, bounce
         )
 
@@ -39,12 +39,12 @@ def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
             yield instance, owner
 
 
-def gather(context: Any, only: Collection[int] | None = None) -> list[Shape]:
+def gather(context: Any, only: Collection[int] | None = None) -> list[StaticCollider]:
     """Curves and text count too: Blender lists their surfaces as meshes. `only` are objects' session_uids."""
     return [shape for _, shape in with_owners(context, only)]
 
 
-def with_owners(context: Any, only: Collection[int] | None) -> list[tuple[Any, Shape]]:
+def with_owners(context: Any, only: Collection[int] | None) -> list[tuple[Any, StaticCollider]]:
     found: dict[tuple[int, ...], _Found] = {}
     for instance, owner in _visible_instances(context):
         source = instance.object
@@ -100,7 +100,7 @@ def _is_blades(vertices: Floats, faces: Integers) -> bool:
     return bool(is_in_strips and areas[np.abs(normals[:, 2]) > 0.7 * areas].sum() < 0.25 * areas.sum())
 
 
-def census(context: Any) -> list[tuple[str, int]]:
+def count_triangles(context: Any) -> list[tuple[str, int]]:
     """What each visible object costs to draw, heaviest first: triangles and points, instances included."""
     weights: Counter[str] = Counter()
     for instance, owner in _visible_instances(context):

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.formats.settings import CleanSettings
-from ...core.geometry.transforms import moved
+from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from . import attributes, coordinates, objects
@@ -26,7 +26,7 @@ def lines_of(context: Any, curve: Any) -> list[Floats]:
         mesh = bare.to_mesh()
         if not mesh or not mesh.edges:
             raise RidgeliftError(f"{curve.name} has no line drawn in it")
-        places = moved(
+        places = transform_points(
             coordinates.in_metres(context.scene, curve.matrix_world), attributes.read(mesh, "position")
         )
         tails, heads = attributes.read(mesh, ".edge_verts").T

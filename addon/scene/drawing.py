@@ -11,7 +11,7 @@ import gpu
 import numpy as np
 from gpu.types import GPUBatch, GPUIndexBuf, GPUVertBuf, GPUVertFormat
 
-from ...core.geometry.polylines import lines_of
+from ...core.geometry.polylines import line_segments
 from ...core.runtime.arrays import Floats, Integers
 
 Colour = tuple[float, float, float, float]
@@ -50,7 +50,7 @@ class Figure:
     """Triangles or lines, as `corners` has three columns or two. Their places may change; the rest stays."""
 
     def __init__(self, places: Floats, colours: Floats, corners: Integers | None = None) -> None:
-        self.places, self._colours = places, np.ascontiguousarray(colours, np.float32)
+        self.positions, self._colours = places, np.ascontiguousarray(colours, np.float32)
         self._corners = np.arange(len(places)).reshape(-1, 2) if corners is None else corners
         self._kind: Any = "LINES" if self._corners.shape[1] == 2 else "TRIS"
         self._fixed: Any = None
@@ -66,7 +66,7 @@ class Figure:
             corners: Any = np.ascontiguousarray(self._corners, np.int32)
             self._fixed = GPUIndexBuf(type=self._kind, seq=corners), _buffer("color", self._colours)
         if not self._batch:
-            self._batch = GPUBatch(type=self._kind, buf=_buffer("pos", self.places), elem=self._fixed[0])
+            self._batch = GPUBatch(type=self._kind, buf=_buffer("pos", self.positions), elem=self._fixed[0])
             self._batch.vertbuf_add(self._fixed[1])
         shader: Any = gpu.shader.from_builtin(
             "SMOOTH_COLOR" if self._kind == "TRIS" else "POLYLINE_SMOOTH_COLOR"
@@ -111,7 +111,7 @@ class Card:
             gpu.matrix.scale_uniform(pixels_per_unit)
             self._figure.draw()
             for points, colour, width in self.lines:
-                Figure(*lines_of([(points, colour)])).draw(width * pixels_per_unit)
+                Figure(*line_segments([(points, colour)])).draw(width * pixels_per_unit)
         for words, x, y, size, colour, align in self.texts:
             blf.size(0, size * pixels_per_unit)
             left = x * pixels_per_unit - (align and align * blf.dimensions(0, words)[0])

@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 from ...core.formats.settings import SAME_SITE
-from ...core.geometry.transforms import moved
+from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from . import coordinates, records
@@ -132,9 +132,11 @@ def follow_applied_transform(target: Any) -> None:
     last_matrix = np.reshape(target.get(_LAST_MATRIX, matrix), (4, 4))
     before, now = np.reshape(field["landmarks"], (-1, 3)), _landmarks_of(target.data)
     if not np.array_equal(before, now):
-        expected = moved(last_matrix, before)
+        expected = transform_points(last_matrix, before)
         tolerance = _TOLERANCE * np.abs(expected).max(initial=1)
-        if before.shape == now.shape and np.allclose(moved(matrix, now), expected, rtol=0, atol=tolerance):
+        if before.shape == now.shape and np.allclose(
+            transform_points(matrix, now), expected, rtol=0, atol=tolerance
+        ):
             field["matrix"] = (own.matrix @ np.linalg.pinv(last_matrix) @ matrix).ravel().tolist()
         field["landmarks"] = now.ravel().tolist()
     target[_LAST_MATRIX] = matrix.ravel().tolist()

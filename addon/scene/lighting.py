@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Euler, Vector
 
 from ...core.runtime.arrays import Floats
-from ...core.terrain.overview import SUN_HEIGHT, SUN_TURN, Lie
+from ...core.terrain.overview import SUN_HEIGHT, SUN_TURN, TerrainOverview
 from ..runtime import compat
 from . import objects, records
 from .nodes import Nodes
@@ -35,7 +35,11 @@ def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> No
 
 
 def add_camera(
-    context: bpy.types.Context, lie: Lie, places: Floats, name: str = "Terrain Camera", reach: float = 20
+    context: bpy.types.Context,
+    lie: TerrainOverview,
+    places: Floats,
+    name: str = "Terrain Camera",
+    reach: float = 20,
 ) -> None:
     """Look up the slope at these world positions, and see `reach` times their size."""
     scene = context.scene

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.geometry.transforms import moved
+from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from . import attributes, coordinates
@@ -58,12 +58,14 @@ def set_hidden(context: bpy.types.Context, target: bpy.types.Object, hidden: boo
 
 def world_sample(target: bpy.types.Object, positions: Floats) -> Floats:
     """Enough of an object's positions to frame it by, in the world."""
-    return moved(np.array(target.matrix_world), positions[:: len(positions) // 20_000 + 1])
+    return transform_points(np.array(target.matrix_world), positions[:: len(positions) // 20_000 + 1])
 
 
 def positions_in_metres(target: Any, scene: bpy.types.Scene) -> Floats:
     """Of every vertex of its own mesh, in the world."""
-    return moved(coordinates.in_metres(scene, target.matrix_world), attributes.read(target.data, "position"))
+    return transform_points(
+        coordinates.in_metres(scene, target.matrix_world), attributes.read(target.data, "position")
+    )
 
 
 def named(context: Any, name: str, kind: str) -> Any:

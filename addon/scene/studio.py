@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...core.runtime.arrays import Floats
-from ...core.terrain.overview import Lie
+from ...core.terrain.overview import TerrainOverview
 from . import attributes, coordinates, lighting, objects, records, viewport
 from .animated_colliders import keeping_frame
 from .nodes import new_material, srgb
@@ -45,7 +45,7 @@ def add(context: Any) -> None:
     places, middle = np.vstack([places, places * (1, 1, 0) + (0, 0, level)]), (low + high) / 2
     places = middle + _MARGIN * (places - middle)
     lighting.add_camera(
-        context, Lie(np.array([0, width]), width, _FRONT), places, "Studio Camera", 4 * _REACH
+        context, TerrainOverview(np.array([0, width]), width, _FRONT), places, "Studio Camera", 4 * _REACH
     )
     viewport.show_materials(context, scene_light=True)
 

@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 
 from ...core.formats.settings import NULL_ISLAND
-from ...core.geometry.transforms import moved
+from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats, Integers
-from ...core.terrain.mountains.landscape import Prop, Scenery
+from ...core.terrain.mountains.landscape import Prop, TerrainExport
 from ...core.terrain.terrain_mesh import planar_uvs
 from ..runtime import compat
-from ..runtime.transaction import Changes
+from ..runtime.transaction import Transaction
 from ..scene import attributes, coordinates, georeference, records
 from ..terrain import landscapes, masks, survey_origin, terrains
 from ..terrain.terrains import TILE
@@ -25,7 +25,7 @@ from .hill.clearings import CLEARED
 _ENGINE_FORMATS = ".glb", ".png"
 
 
-def gather(context: Any, terrain: Any, suffix: str, pixels: int) -> Scenery:
+def gather(context: Any, terrain: Any, suffix: str, pixels: int) -> TerrainExport:
     """Return what a file of this kind holds. Only a .glb has the picture, the props and the earthworks."""
     is_whole = suffix == ".glb"
     with lands.without_earthworks(terrain) if not is_whole else nullcontext():
@@ -33,10 +33,10 @@ def gather(context: Any, terrain: Any, suffix: str, pixels: int) -> Scenery:
         mesh = mesh if mesh.polygons else terrain.data
         matrix, survey_position, crs = _frame_of(context.scene, terrain, suffix)
         origin = matrix[:3, 3].copy()
-        vertices = moved(matrix, attributes.read(mesh, "position")) - origin
+        vertices = transform_points(matrix, attributes.read(mesh, "position")) - origin
         has_tiles = TILE in mesh.attributes
         has_picture = is_whole and terrain.material_slots and not terrains.is_solid(terrain)
-        return Scenery(
+        return TerrainExport(
             vertices=vertices,
             faces=attributes.triangles(mesh),
             tiles=attributes.read(mesh, TILE)[attributes.triangle_polygons(mesh)] if has_tiles else None,
@@ -70,8 +70,8 @@ def _frame_of(scene: Any, terrain: Any, suffix: str) -> tuple[Floats, tuple[floa
 def _baked(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:
     """Its materials' colours, by Cycles, in a scene that has nothing else."""
     graph = context.evaluated_depsgraph_get()
-    with Changes() as changes, ExitStack() as loans:
-        mesh = changes.made(
+    with Transaction() as changes, ExitStack() as loans:
+        mesh = changes.track_new(
             bpy.data.meshes.new_from_object(
                 terrain.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph
             )
@@ -79,12 +79,12 @@ def _baked(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:
         layer = mesh.uv_layers.new(name="Baked", do_init=False).name
         attributes.write(mesh, layer, "FLOAT2", uvs[attributes.read(mesh, ".corner_vert")], "CORNER")
         picture, stand_in = (
-            changes.made(bpy.data.images.new("", pixels, pixels)),
-            changes.made(bpy.data.objects.new("", mesh)),
+            changes.track_new(bpy.data.images.new("", pixels, pixels)),
+            changes.track_new(bpy.data.objects.new("", mesh)),
         )
         stand_in.matrix_world = terrain.matrix_world
         for slot, material in enumerate(list(mesh.materials)):
-            mesh.materials[slot] = own = changes.made(
+            mesh.materials[slot] = own = changes.track_new(
                 material.copy() if material else bpy.data.materials.new("")
             )
             nodes = (own.node_tree or compat.node_tree_of(own)).nodes
@@ -97,7 +97,7 @@ def _baked(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:
             for node in (each for each in nodes if each.type == "BSDF_PRINCIPLED"):
                 for link in node.inputs["Normal"].links:  # Bumps are most of the cost, and change no colour.
                     own.node_tree.links.remove(link)
-        scene = changes.made(bpy.data.scenes.new("Bake"))
+        scene = changes.track_new(bpy.data.scenes.new("Bake"))
         scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
         scene.collection.objects.link(stand_in)
         chosen = {"active_object": stand_in, "object": stand_in, "selected_objects": [stand_in]}
@@ -135,7 +135,8 @@ def _props(context: Any, terrain: Any, origin: Floats) -> Iterator[Prop]:
     for prop, matrices in found.values():
         if len(matrices) == 1:
             yield replace(
-                prop, vertices=moved(coordinates.in_metres(scene, matrices[0]), prop.vertices) - origin
+                prop,
+                vertices=transform_points(coordinates.in_metres(scene, matrices[0]), prop.vertices) - origin,
             )
         else:
             places, turns, scales = (
@@ -181,7 +182,7 @@ def _plants(scene: Any, planted: Any, origin: Floats) -> Iterator[Prop]:
         * np.linalg.norm(matrix[:3, 0])
     )
     places, models = (
-        moved(matrix, attributes.read(mesh, "position")) - origin,
+        transform_points(matrix, attributes.read(mesh, "position")) - origin,
         plants.models_in(compat.modifier_input(modifier, "Models")),
     )
     for kind, model in enumerate(models):

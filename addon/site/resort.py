@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.geometry.transforms import moved
+from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError, about
-from ...core.site.hill.earthworks import Ground
+from ...core.site.hill.earthworks import GroundFunction
 from ...core.site.hill.inlays import Inlay
 from ...core.site.resort.lift import Lift
 from ...core.site.resort.piste import COLUMNS, Piste, checked_length
@@ -23,7 +23,7 @@ _NOT_GROUND = "hill", "hill part", "piste", "water surface", "plinth"
 _MARGIN, _STRIP = 100.0, 4.0  # metres
 
 
-def _lines(context: Any, curve: Any) -> Iterator[tuple[Floats, Any, Ground]]:
+def _lines(context: Any, curve: Any) -> Iterator[tuple[Floats, Any, GroundFunction]]:
     """Each with the terrain under it, and that one's natural ground."""
     for line in curves.lines_of(context, curve):
         checked_length(line, 1)
@@ -38,7 +38,7 @@ def _terrain_under(context: Any, place: Floats) -> Any:
     for each in context.view_layer.objects:
         is_ours = any(records.is_a(each, kind) for kind in _NOT_GROUND)
         if each.type == "MESH" and each.data.polygons and each.visible_get() and not is_ours:
-            corners = moved(
+            corners = transform_points(
                 coordinates.in_metres(context.scene, each.matrix_world), np.array(each.bound_box)
             )[:, :2]
             low, high = corners.min(axis=0), corners.max(axis=0)

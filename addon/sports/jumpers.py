@@ -2,33 +2,33 @@
 
 from typing import Any
 
-from ...core.geometry.transforms import split
-from ...core.physics.skeleton.ragdoll import Doll
+from ...core.geometry.transforms import decompose
+from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.physics.skeleton.settings import PREFIX, BakeSettings, BulkSettings
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ..physics.rigid import keying, sampling, takes
-from ..physics.rigid.performers import Performer
+from ..physics.rigid.performers import SimulatedObject
 from ..scene import timeline
 
 
-def performer_named(context: Any, name: str) -> Performer:
+def performer_named(context: Any, name: str) -> SimulatedObject:
     armature = context.view_layer.objects.get(name)
     if not armature or armature.type != "ARMATURE" or not armature.visible_get():
         raise RidgeliftError(f"the scene has no visible armature named {name!r} to jump")
-    (performer,) = Performer.all_of(context, [armature], [])
-    roles = {body.role for body in performer.doll.bodies}
+    (performer,) = SimulatedObject.all_of(context, [armature], [])
+    roles = {body.role for body in performer.ragdoll.bodies}
     if not {"Left Thigh", "Right Thigh"} <= roles:
         raise RidgeliftError(f"{name} cannot jump: it is not a humanoid, with two legs, a spine and two arms")
     return performer
 
 
-def humanoid_of(context: Any, performer: Performer) -> tuple[str, Doll, float, BulkSettings]:
-    scale = float(split(performer.links_now(context)[0])[1])
-    return performer.name, performer.doll, scale, BulkSettings.taken_from(performer.target, PREFIX)
+def humanoid_of(context: Any, performer: SimulatedObject) -> tuple[str, Ragdoll, float, BulkSettings]:
+    scale = float(decompose(performer.links_now(context)[0])[1])
+    return performer.name, performer.ragdoll, scale, BulkSettings.taken_from(performer.target, PREFIX)
 
 
-def animate(context: Any, performer: Performer, links: Floats) -> Any:
+def animate(context: Any, performer: SimulatedObject, links: Floats) -> Any:
     first = timeline.first_frame(context.scene)
     frames = range(first, first + len(links))
     with sampling.scrubbing(context, [performer.target]):

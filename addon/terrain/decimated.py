@@ -5,14 +5,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.geometry.mesh_mapping import Sources
+from ...core.geometry.mesh_mapping import MeshMapping
 from ...core.runtime.arrays import Floats, Integers
 from ..scene import attributes, objects
 
 _OWN = "position", "custom_normal"
 
 
-def copy_of(context: Any, original: Any, vertices: Floats, faces: Integers, sources: Sources) -> Any:
+def copy_of(context: Any, original: Any, vertices: Floats, faces: Integers, sources: MeshMapping) -> Any:
     """Every attribute is read where the old surface is nearest."""
     old, mesh = (
         original.evaluated_get(context.evaluated_depsgraph_get()).data,
@@ -21,8 +21,8 @@ def copy_of(context: Any, original: Any, vertices: Floats, faces: Integers, sour
     attributes.set_geometry(mesh, vertices, faces)
     loops, polygons = attributes.triangle_loops(old), attributes.triangle_polygons(old)
     nearest = {
-        "POINT": (attributes.triangles(old)[sources.of_vertices], sources.vertex_shares),
-        "CORNER": (loops[sources.of_corners], sources.corner_shares),
+        "POINT": (attributes.triangles(old)[sources.of_vertices], sources.vertex_weights),
+        "CORNER": (loops[sources.of_corners], sources.corner_weights),
         "FACE": (polygons[sources.of_faces, None], np.ones((len(faces), 1))),
     }
     for each in old.attributes:

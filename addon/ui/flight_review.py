@@ -9,7 +9,7 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
-from ...core.geometry.polylines import lines_of
+from ...core.geometry.polylines import line_segments
 from ...core.runtime.errors import RidgeliftError
 from ...core.session.recording import flight_file
 from ...core.session.reports import findings
@@ -38,7 +38,9 @@ class Review(Overlay):
             colours[each.first_step : each.last_step + 1] = _SLOW
         breaks = findings.fresh_starts(flight)
         legs = zip(np.split(flight.body["place"], breaks), np.split(colours, breaks), strict=True)
-        self._route = drawing.Figure(*lines_of((leg[::3], tints[::3]) for leg, tints in legs if len(leg)))
+        self._route = drawing.Figure(
+            *line_segments((leg[::3], tints[::3]) for leg, tints in legs if len(leg))
+        )
         super().__init__()
 
     def is_shown(self, context: Any) -> bool:

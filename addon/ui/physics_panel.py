@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ...core.physics.skeleton import settings
-from ...core.physics.skeleton.ragdoll import Doll
+from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.physics.skeleton.settings import PREFIX
 from ..physics.rigid import performers, presets, sampling, takes
 from ..runtime import status
@@ -110,12 +110,12 @@ def _draw_character(layout: Any, context: Any, armature: Any) -> None:
     if isinstance(doll, str):
         paragraph(body, context, doll, "ERROR")
     if bone := ragdoll_overlay.edited_bone(context):
-        _draw_bone(body, context, bone, doll if isinstance(doll, Doll) else None)
+        _draw_bone(body, context, bone, doll if isinstance(doll, Ragdoll) else None)
     else:
         paragraph(body, context, "Select a bone in Pose Mode to edit it", "INFO")
 
 
-def _draw_bone(layout: Any, context: Any, bone: Any, doll: Doll | None) -> None:
+def _draw_bone(layout: Any, context: Any, bone: Any, doll: Ragdoll | None) -> None:
     index = ragdoll_overlay.active_body(context, bone.id_data, doll) if doll else None
     role = doll.bodies[index].role if doll and index is not None else ""
     layout.label(text=role or bone.name, icon="BONE_DATA", translate=False)

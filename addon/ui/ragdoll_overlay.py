@@ -6,10 +6,10 @@ import bpy
 import gpu
 import numpy as np
 
-from ...core.geometry.polylines import lines_of
-from ...core.geometry.transforms import joined, moved, split
+from ...core.geometry.polylines import line_segments
+from ...core.geometry.transforms import compose, decompose, transform_points
 from ...core.physics.skeleton import debug_draw
-from ...core.physics.skeleton.ragdoll import Doll
+from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.runtime.errors import RidgeliftError
 from ..live.overlay import Overlay
 from ..physics.rigid import performers
@@ -29,11 +29,11 @@ class ShapesOverlay(Overlay):
                 strict=True,
             )
         )
-        self._dolls: dict[int, tuple[object, Doll | str]] = {}
+        self._dolls: dict[int, tuple[object, Ragdoll | str]] = {}
         self._strokes: dict[int, tuple[object, list[Any]]] = {}
         super().__init__()
 
-    def doll_of(self, armature: Any) -> Doll | str | None:
+    def doll_of(self, armature: Any) -> Ragdoll | str | None:
         """Or why it has none; or None if it is not shown."""
         uid = armature.session_uid
         if uid not in self._rigs or set(self._rigs[uid].names) != set(armature.pose.bones.keys()):
@@ -41,7 +41,7 @@ class ShapesOverlay(Overlay):
         edits = performers.edits_of(armature)
         if uid not in self._dolls or self._dolls[uid][0] != edits:
             try:
-                self._dolls[uid] = edits, performers.doll_of(armature, self._rigs[uid])
+                self._dolls[uid] = edits, performers.ragdoll_of(armature, self._rigs[uid])
             except RidgeliftError as error:
                 self._dolls[uid] = edits, str(error)
         return self._dolls[uid][1]
@@ -50,10 +50,10 @@ class ShapesOverlay(Overlay):
         gpu.state.depth_test_set("NONE")  # The shapes lie in the skin.
         gpu.matrix.scale_uniform(1 / coordinates.units_per_metre(context.scene))
         for armature in (each for each in context.visible_objects if each.type == "ARMATURE"):
-            if isinstance(doll := self.doll_of(armature), Doll):
+            if isinstance(doll := self.doll_of(armature), Ragdoll):
                 self._draw_doll(armature, doll, active_body(context, armature, doll))
 
-    def _draw_doll(self, armature: Any, doll: Doll, active: int | None) -> None:
+    def _draw_doll(self, armature: Any, doll: Ragdoll, active: int | None) -> None:
         uid = armature.session_uid
         if uid not in self._strokes or self._strokes[uid][0] != (id(doll), active):
             self._strokes[uid] = (
@@ -67,31 +67,34 @@ class ShapesOverlay(Overlay):
         world = np.array([armature.matrix_world @ bone.matrix for bone in bones])
         if not np.isfinite(world).all():
             return
-        turns, scales = split(world)
-        own = joined(turns * scales[:, None, None], world[:, :3, 3])
+        turns, scales = decompose(world)
+        own = compose(turns * scales[:, None, None], world[:, :3, 3])
         places, colours = [], []
         for index, (body, parts) in enumerate(zip(doll.bodies, self._strokes[uid][1], strict=True)):
             for lines, matrix in zip(
-                parts, (own[index], joined(own[body.parent, :3, :3], own[index, :3, 3])), strict=True
+                parts, (own[index], compose(own[body.parent, :3, :3], own[index, :3, 3])), strict=True
             ):
-                places.append(moved(matrix, lines.places))
+                places.append(transform_points(matrix, lines.positions))
                 colours.append(lines.colours)
         drawing.Figure(np.vstack(places).astype(np.float32), np.vstack(colours)).draw(1.5)
 
 
-def _lines(doll: Doll, index: int, is_active: bool) -> list[Any]:
+def _lines(doll: Ragdoll, index: int, is_active: bool) -> list[Any]:
     """Those that go with the body, and those that go with its parent. The active joint is drawn large."""
     body, length = doll.bodies[index], doll.size * (0.13 if is_active else 0.04)
     colour = (*_LIMIT[:3], 1) if is_active else _LIMIT
     own: list[tuple[Any, Any]] = [
-        (stroke, _ACTIVE if is_active else _SHAPE) for stroke in debug_draw.outline(body.solid)
+        (stroke, _ACTIVE if is_active else _SHAPE) for stroke in debug_draw.outline(body.shape)
     ]
     own += [(stroke, _SHAPE) for hull in body.carried for stroke in debug_draw.hull_outline(hull)]
     if not index:
-        return [lines_of(own), lines_of([])]
+        return [line_segments(own), line_segments([])]
     if is_active:
         own += [(stroke, drawing.GREEN) for stroke in debug_draw.twists(body.joint, length)]
-    return [lines_of(own), lines_of((stroke, colour) for stroke in debug_draw.limits(body.joint, length))]
+    return [
+        line_segments(own),
+        line_segments((stroke, colour) for stroke in debug_draw.limits(body.joint, length)),
+    ]
 
 
 def edited_bone(context: Any) -> Any:
@@ -102,7 +105,7 @@ def edited_bone(context: Any) -> Any:
     return bone
 
 
-def active_body(context: Any, armature: Any, doll: Doll) -> int | None:
+def active_body(context: Any, armature: Any, doll: Ragdoll) -> int | None:
     bone = edited_bone(context)
     names = [doll.name_of(body) for body in range(len(doll.bodies))]
     return names.index(bone.name) if bone and bone.id_data == armature and bone.name in names else None

@@ -7,8 +7,8 @@ is node L + i and holds items `count * i // L` up to `count * (i + 1) // L`, in 
 import numpy as np
 
 from ..runtime.arrays import Floats, Integers
-from ..runtime.kernels import inner, kernel
-from .vectors import Vector, between, minus, vector
+from ..runtime.kernels import inline, kernel
+from .vectors import Vector, lerp, load_vector, subtract
 
 Box = tuple[Vector, Vector]
 _LEAF_ITEMS = 4
@@ -50,7 +50,7 @@ def _split_at_medians(centres: Floats, order: Integers, leaves: int) -> None:
         parts *= 2
 
 
-@inner
+@inline
 def _longest_axis(centres: Floats, first: int, last: int) -> int:
     longest, greatest = 0, -1.0
     for axis in range(3):
@@ -62,7 +62,7 @@ def _longest_axis(centres: Floats, first: int, last: int) -> int:
     return longest
 
 
-@inner
+@inline
 def _select(centres: Floats, order: Integers, axis: int, first: int, last: int, middle: int) -> None:
     """Hoare's selection: afterwards nothing before `middle` is greater than anything from it on."""
     while first < last:
@@ -83,7 +83,7 @@ def _select(centres: Floats, order: Integers, axis: int, first: int, last: int, 
             last = j
 
 
-@inner
+@inline
 def next_leaf(boxes: Floats, node: int, start: Vector, travel: Vector, reach: float, radius: float) -> int:
     """The first leaf from `node` on that a sphere may touch in `reach` of its travel, or 0 at the end."""
     while node:
@@ -93,7 +93,7 @@ def next_leaf(boxes: Floats, node: int, start: Vector, travel: Vector, reach: fl
             pace = travel[axis] if abs(travel[axis]) > 1e-30 else 1e-30
             enter, leave = max(enter, min(low / pace, high / pace)), min(leave, max(low / pace, high / pace))
         if enter > leave:
-            node = after(node)
+            node = skip_subtree(node)
         elif 2 * node >= len(boxes):
             return node
         else:
@@ -101,7 +101,7 @@ def next_leaf(boxes: Floats, node: int, start: Vector, travel: Vector, reach: fl
     return 0
 
 
-@inner
+@inline
 def next_overlap(boxes: Floats, node: int, middle: Vector, half: Vector) -> int:
     """The first leaf from `node` on that meets a box, or 0 at the end."""
     while node:
@@ -110,7 +110,7 @@ def next_overlap(boxes: Floats, node: int, middle: Vector, half: Vector) -> int:
             is_apart |= boxes[node, axis] > middle[axis] + half[axis]
             is_apart |= boxes[node, axis + 3] < middle[axis] - half[axis]
         if is_apart:
-            node = after(node)
+            node = skip_subtree(node)
         elif 2 * node >= len(boxes):
             return node
         else:
@@ -118,26 +118,26 @@ def next_overlap(boxes: Floats, node: int, middle: Vector, half: Vector) -> int:
     return 0
 
 
-@inner
-def after(node: int) -> int:
+@inline
+def skip_subtree(node: int) -> int:
     """The next node that is not under this one, or 0."""
     while node & 1:
         node >>= 1
     return node + 1 if node else 0
 
 
-@inner
+@inline
 def items_of(boxes: Floats, node: int, count: int) -> tuple[int, int]:
     leaves = len(boxes) // 2
     return count * (node - leaves) // leaves, count * (node - leaves + 1) // leaves
 
 
-@inner
+@inline
 def empty_box() -> Box:
     return (1e300, 1e300, 1e300), (-1e300, -1e300, -1e300)
 
 
-@inner
+@inline
 def enclose(box: Box, place: Vector) -> Box:
     (low, high), (x, y, z) = box, place
     return (min(low[0], x), min(low[1], y), min(low[2], z)), (
@@ -147,25 +147,25 @@ def enclose(box: Box, place: Vector) -> Box:
     )
 
 
-@inner
+@inline
 def widen(stored: Floats, box: Box, margin: float) -> None:
     """Store a box, with a margin round it."""
     for axis in range(3):
         stored[axis], stored[axis + 3] = box[0][axis] - margin, box[1][axis] + margin
 
 
-@inner
-def middle_and_half(box: Floats) -> tuple[Vector, Vector]:
-    middle = between(vector(box), vector(box[3:]), 0.5)
-    return middle, minus(middle, vector(box))
+@inline
+def centre_and_half_size(box: Floats) -> tuple[Vector, Vector]:
+    middle = lerp(load_vector(box), load_vector(box[3:]), 0.5)
+    return middle, subtract(middle, load_vector(box))
 
 
-@inner
+@inline
 def overlap(a: Floats, b: Floats) -> bool:
     return (a[0] <= b[3]) & (b[0] <= a[3]) & (a[1] <= b[4]) & (b[1] <= a[4]) & (a[2] <= b[5]) & (b[2] <= a[5])
 
 
-@inner
+@inline
 def refit(boxes: Floats, items: Floats) -> None:
     """To the items' boxes, when they have moved."""
     for node in range(len(boxes) - 1, 0, -1):
@@ -174,5 +174,5 @@ def refit(boxes: Floats, items: Floats) -> None:
             (items, items_of(boxes, node, len(items))) if is_leaf else (boxes, (2 * node, 2 * node + 2))
         )
         for part in range(first, last):
-            box = enclose(enclose(box, vector(parts[part])), vector(parts[part, 3:]))
+            box = enclose(enclose(box, load_vector(parts[part])), load_vector(parts[part, 3:]))
         widen(boxes[node], box, 0.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..runtime.arrays import Floats, Integers
-from ..runtime.kernels import in_parallel, inner, kernel
+from ..runtime.kernels import in_parallel, inline, kernel
 
 
 class Taps(NamedTuple):
@@ -36,7 +36,7 @@ def filtered(values: Floats, down: Taps, across: Taps) -> Floats:
     return values
 
 
-@inner
+@inline
 def rows_of(start: int, stop: int, grid: Floats) -> tuple[int, int]:
     """The rows that begin in a share of the cells."""
     return -(-start // grid.shape[1]), -(-stop // grid.shape[1])

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..runtime.arrays import Floats, Integers
-from ..runtime.kernels import in_parallel, inner, kernel
+from ..runtime.kernels import in_parallel, inline, kernel
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Grid:
     """Node (row, column) lies at `corner + cell * (column, row)`, and names the cell to its north-east."""
 
     corner: tuple[float, float]
-    cell: float
+    cell_size: float
     shape: tuple[int, int]
 
     @classmethod
@@ -26,7 +26,7 @@ class Grid:
     def cells_of(self, points: Floats) -> Integers:
         """The flat index of the cell that holds each point."""
         cells = np.empty(len(points), np.int32)
-        in_parallel(_find_cells, len(points), points, *self.corner, 1 / self.cell, self.shape[1], cells)
+        in_parallel(_find_cells, len(points), points, *self.corner, 1 / self.cell_size, self.shape[1], cells)
         return cells
 
     def count(self, cells: Integers) -> Integers:
@@ -36,14 +36,14 @@ class Grid:
 
     def from_survey(self, points: Floats) -> Floats:
         """X and Y in cells from the corner."""
-        return (points[:, :2] - self.corner) / self.cell
+        return (points[:, :2] - self.corner) / self.cell_size
 
     def sample(self, values: Floats, points: Floats) -> Floats:
         """Interpolate values at the nodes to the points."""
         return sample(values, self.from_survey(points))
 
     def to_survey(self, points: Floats) -> Floats:
-        return points[:, :2] * self.cell + self.corner
+        return points[:, :2] * self.cell_size + self.corner
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class BinnedPoints:
         np.cumsum(grid.count(cells), out=starts[1:])
         datum = float(np.median(positions[:: len(positions) // 1000 + 1, 2])) if datum is None else datum
         points = np.empty(positions.shape, np.float32)
-        _sort_into_cells(positions, cells, starts.copy(), *grid.corner, datum, 1 / grid.cell, points)
+        _sort_into_cells(positions, cells, starts.copy(), *grid.corner, datum, 1 / grid.cell_size, points)
         return cls(grid, datum, points, starts)
 
     def counts(self) -> Integers:
@@ -117,7 +117,7 @@ def _sample(start: int, stop: int, values: Floats, places: Floats, result: Float
         result[i] = bilinear(values, places[i, 0], places[i, 1])
 
 
-@inner
+@inline
 def bilinear(values: Floats, x: float, y: float) -> float:
     column, row = np.uint32(x), np.uint32(y)
     right, above = np.uint32(column + 1), np.uint32(row + 1)

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.errors import RidgeliftError
-from ..runtime.kernels import inner, kernel
+from ..runtime.kernels import inline, kernel
 from .grid import Grid, sample
 from .point_cloud import bounds_of
 from .triangulation import corner_and_sides
@@ -19,7 +19,7 @@ _SLACK = 1e-4  # of a face, by which a node on its edge still counts as in it
 
 
 @dataclass(frozen=True)
-class Relief:
+class HeightField:
     """Heights whose outer nodes lie on the edge of the box that they span. South comes first."""
 
     heights: Floats
@@ -37,9 +37,9 @@ class Relief:
         columns, rows = (
             np.maximum(np.rint((high - low) / (high - low).max() * (nodes - 1)), 3).astype(int) + 1
         )
-        return cls(np.empty((rows, columns), np.float32), low, high).drawn(vertices, faces)
+        return cls(np.empty((rows, columns), np.float32), low, high).rasterized(vertices, faces)
 
-    def drawn(self, vertices: Floats, faces: Integers) -> Self:
+    def rasterized(self, vertices: Floats, faces: Integers) -> Self:
         """Another mesh, or any other values in place of its heights, on the same grid."""
         heights = np.full(self.heights.shape, -1e30, np.float32)
         _draw(np.column_stack([self.in_cells(vertices), vertices[:, 2]]), faces.astype(np.uint32), heights)
@@ -50,27 +50,27 @@ class Relief:
         return replace(self, heights=heights, is_known=is_known)
 
     @property
-    def cells(self) -> Floats:
+    def cell_sizes(self) -> Floats:
         """Along X and Y, which differ by a hair."""
         return (self.high - self.low) / (np.array(self.heights.shape[::-1]) - 1)
 
     @property
-    def cell(self) -> float:
-        return float(self.cells.mean())
+    def cell_size(self) -> float:
+        return float(self.cell_sizes.mean())
 
     def in_cells(self, places: Floats) -> Floats:
-        return (places[:, :2] - self.low) / self.cells
+        return (places[:, :2] - self.low) / self.cell_sizes
 
-    def places_of(self, cells: Floats) -> Floats:
-        return self.low + cells[:, :2] * self.cells
+    def positions_of(self, cells: Floats) -> Floats:
+        return self.low + cells[:, :2] * self.cell_sizes
 
-    def at(self, places: Floats, values: Floats | None = None) -> Floats:
+    def sample(self, places: Floats, values: Floats | None = None) -> Floats:
         """Its heights, or other values on its grid."""
         cells = np.clip(self.in_cells(places), 0, np.array(self.heights.shape[::-1]) - 1.001)
         return sample(np.ascontiguousarray(self.heights if values is None else values, np.float32), cells)
 
 
-def heights_on(vertices: Floats, faces: Integers, places: Floats) -> Floats:
+def mesh_heights_at(vertices: Floats, faces: Integers, places: Floats) -> Floats:
     """Exactly on the mesh, and NaN off it."""
     if not len(places):
         return np.empty(0)
@@ -87,7 +87,7 @@ def heights_on(vertices: Floats, faces: Integers, places: Floats) -> Floats:
     return heights
 
 
-@inner
+@inline
 def _height_in(face: tuple[Vector, Vector, Vector], x: float, y: float) -> float:
     (ax, ay, az), (bx, by, bz), (cx, cy, cz) = face
     area = bx * cy - by * cx
@@ -97,7 +97,7 @@ def _height_in(face: tuple[Vector, Vector, Vector], x: float, y: float) -> float
     return az + at_b * bz + at_c * cz if min(at_b, at_c, 1 - at_b - at_c) > -_SLACK else -1e30
 
 
-@inner
+@inline
 def _extent(face: tuple[Vector, Vector, Vector], axis: int) -> tuple[float, float]:
     first, b, c = face[0][axis], face[1][axis], face[2][axis]
     return first + min(0.0, b, c) - 1e-3, first + max(0.0, b, c) + 1e-3

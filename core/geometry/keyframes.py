@@ -5,24 +5,24 @@ import numpy as np
 from ..runtime.arrays import Floats, Integers
 
 
-def same_way_round(quaternions: Floats, others: Floats) -> Integers:
+def hemisphere_signs(quaternions: Floats, others: Floats) -> Integers:
     """A column of the signs with which each blends into the other by the short way."""
     return np.where((quaternions * others).sum(axis=-1, keepdims=True) < 0, -1, 1)
 
 
 def without_flips(quaternions: Floats) -> Floats:
     """Along the first axis."""
-    flips = same_way_round(quaternions[1:], quaternions[:-1])
+    flips = hemisphere_signs(quaternions[1:], quaternions[:-1])
     return quaternions * np.cumprod(np.concatenate([np.ones_like(quaternions[:1, ..., :1]), flips]), axis=0)
 
 
-def fade(count: int) -> Floats:
+def fade_in(count: int) -> Floats:
     """A share that rises from 0 towards 1 over this many frames, and neither jumps nor jerks at its ends."""
     shares = np.arange(count) / count
     return shares**2 * (3 - 2 * shares)
 
 
-def needed(values: Floats, tolerance: float, channels: int = 1) -> Integers:
+def douglas_peucker(values: Floats, tolerance: float, channels: int = 1) -> Integers:
     """The rows between which straight lines stay within the tolerance of all (Douglas and Peucker 1973).
 
     A row is a vector, or several. Several channels of one length can be given end to end.

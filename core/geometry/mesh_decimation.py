@@ -8,9 +8,9 @@ from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.errors import RidgeliftError, about
 from ..runtime.kernels import in_parallel, kernel
 from . import bvh
-from .closest_points import on_triangle
-from .mesh_mapping import Sources
-from .vectors import length, minus, row, store
+from .closest_points import closest_on_triangle
+from .mesh_mapping import MeshMapping
+from .vectors import length, load_row, store_row, subtract
 
 Mesh = tuple[Floats, Integers]
 
@@ -77,7 +77,7 @@ def to_budget(vertices: Floats, faces: Integers, budget: int) -> Mesh:
 
 def decimate_with_mapping(
     name: str, vertices: Floats, faces: Integers, budget: int
-) -> tuple[Floats, Integers, Sources]:
+) -> tuple[Floats, Integers, MeshMapping]:
     with about(name):
         places, triangles = to_budget(vertices, faces, budget)
     corners, old = places[triangles], (vertices.astype(float), faces)
@@ -87,7 +87,7 @@ def decimate_with_mapping(
     at_vertices = np.clip(shares_in(old[0][faces[of_vertices]], places), 0, None)
     at_corners = np.clip(shares_in(old[0][faces[of_corners]], corners.reshape(-1, 3)), -20, 20)
     at_vertices, at_corners = (each / each.sum(axis=1, keepdims=True) for each in (at_vertices, at_corners))
-    return places, triangles, Sources(of_vertices, at_vertices, of_corners, at_corners, of_faces)
+    return places, triangles, MeshMapping(of_vertices, at_vertices, of_corners, at_corners, of_faces)
 
 
 def shares_in(triangles: Floats, places: Floats) -> Floats:
@@ -124,21 +124,21 @@ def _nearest(
 ) -> None:
     """`found` comes with a guess, which bounds the search."""
     for index in range(start, stop):
-        place, least, node = row(places, index), 1e300, 1
+        place, least, node = load_row(places, index), 1e300, 1
         first, last = found[index], found[index] + 1
         while node:
             for face in range(first, last):
                 a, b, c = (
-                    row(vertices, faces[face, 0]),
-                    row(vertices, faces[face, 1]),
-                    row(vertices, faces[face, 2]),
+                    load_row(vertices, faces[face, 0]),
+                    load_row(vertices, faces[face, 1]),
+                    load_row(vertices, faces[face, 2]),
                 )
-                point = on_triangle(place, a, b, c)
-                if length(minus(point, place)) < least:
-                    found[index], least = face, length(minus(point, place))
-                    store(points, index, point)
+                point = closest_on_triangle(place, a, b, c)
+                if length(subtract(point, place)) < least:
+                    found[index], least = face, length(subtract(point, place))
+                    store_row(points, index, point)
             if node < 0:
                 break
             leaf = bvh.next_overlap(boxes, node, place, (least, least, least))
             first, last = bvh.items_of(boxes, leaf, len(faces))
-            node = (bvh.after(leaf) or -1) if leaf else 0
+            node = (bvh.skip_subtree(leaf) or -1) if leaf else 0

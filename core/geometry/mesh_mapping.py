@@ -6,11 +6,11 @@ from ..runtime.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
-class Sources:
+class MeshMapping:
     """Triangles of the original, and barycentric weights in them."""
 
     of_vertices: Integers
-    vertex_shares: Floats
+    vertex_weights: Floats
     of_corners: Integers  # on the face's own side of any seam
-    corner_shares: Floats
+    corner_weights: Floats
     of_faces: Integers

@@ -56,7 +56,7 @@ class PointCloud:
             colours=None if self.colours is None else rows_where(chosen, self.colours),
         )
 
-    def moved(self, matrix: Floats) -> Self:
+    def transformed(self, matrix: Floats) -> Self:
         positions = self.positions @ matrix[:3, :3].T
         positions += matrix[:3, 3]
         return replace(self, positions=positions)
@@ -73,7 +73,7 @@ def rows_where(mask: Mask, rows: Rows) -> Rows:
     return rows if mask.all() else rows.compress(mask, axis=0)
 
 
-def joined(clouds: Sequence[PointCloud]) -> PointCloud:
+def join_clouds(clouds: Sequence[PointCloud]) -> PointCloud:
     """One cloud from several in the same coordinates. It has colour only if they all do."""
     if len(clouds) == 1:
         return clouds[0]

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from ..runtime.arrays import Floats
 
 
-class Lines(NamedTuple):
+class LineSegments(NamedTuple):
     """Each two rows are a segment."""
 
-    places: Floats
+    positions: Floats
     colours: Floats
 
 
-def lines_of(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> Lines:
+def line_segments(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> LineSegments:
     """Each stroke is (..., points, 3) places to join up, and RGBA colours that broadcast over them."""
     places, colours = [np.empty((0, 3))], [np.empty((0, 4))]
     for stroke, colour in strokes:
@@ -24,10 +24,10 @@ def lines_of(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> Lines:
         ends = np.repeat(np.arange(points.shape[-2]), 2)[1:-1]
         places.append(points[..., ends, :].reshape(-1, 3))
         colours.append(np.broadcast_to(colour, (*points.shape[:-1], 4))[..., ends, :].reshape(-1, 4))
-    return Lines(np.vstack(places).astype(np.float32), np.vstack(colours).astype(np.float32))
+    return LineSegments(np.vstack(places).astype(np.float32), np.vstack(colours).astype(np.float32))
 
 
-def evenly(line: Floats, step: float) -> Floats:
+def resample_evenly(line: Floats, step: float) -> Floats:
     """Points along a line, whose first two columns are its plan."""
     along = np.cumsum([0, *np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1)])
     stations = np.linspace(0, along[-1], int(along[-1] / step) + 2)

@@ -3,42 +3,42 @@
 from math import atan2, cos, hypot, pi, sin, sqrt
 
 from ..runtime.arrays import Floats
-from ..runtime.kernels import inner
-from .vectors import FORWARD, RIGHT, UP, Vector, along, cross, dot, length, scaled, unit
+from ..runtime.kernels import inline
+from .vectors import FORWARD, RIGHT, UP, Vector, add_scaled, cross, dot, length, normalized, scaled
 
-Turn = tuple[float, float, float, float]
-UNTURNED = (1.0, 0.0, 0.0, 0.0)
+Quaternion = tuple[float, float, float, float]
+IDENTITY = (1.0, 0.0, 0.0, 0.0)
 
 
-@inner
-def turn_of(values: Floats) -> Turn:
+@inline
+def load_quaternion(values: Floats) -> Quaternion:
     return _normalised((1.0 * values[0], 1.0 * values[1], 1.0 * values[2], 1.0 * values[3]))
 
 
-@inner
-def put_turn(values: Floats, turn: Turn) -> None:
+@inline
+def store_quaternion(values: Floats, turn: Quaternion) -> None:
     values[0], values[1], values[2], values[3] = turn
 
 
-@inner
-def _normalised(q: Turn) -> Turn:
+@inline
+def _normalised(q: Quaternion) -> Quaternion:
     size = sqrt(q[0] ** 2 + q[1] ** 2 + q[2] ** 2 + q[3] ** 2)
-    return (q[0] / size, q[1] / size, q[2] / size, q[3] / size) if size > 1e-9 else UNTURNED
+    return (q[0] / size, q[1] / size, q[2] / size, q[3] / size) if size > 1e-9 else IDENTITY
 
 
-@inner
-def about(axis: Vector, angle: float) -> Turn:
+@inline
+def from_axis_angle(axis: Vector, angle: float) -> Quaternion:
     x, y, z = scaled(axis, sin(angle / 2))
     return cos(angle / 2), x, y, z
 
 
-@inner
-def inverse(q: Turn) -> Turn:
+@inline
+def inverse(q: Quaternion) -> Quaternion:
     return q[0], -q[1], -q[2], -q[3]
 
 
-@inner
-def product(a: Turn, b: Turn) -> Turn:
+@inline
+def multiply(a: Quaternion, b: Quaternion) -> Quaternion:
     """First `b`, then `a`."""
     return (
         a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
@@ -48,57 +48,57 @@ def product(a: Turn, b: Turn) -> Turn:
     )
 
 
-@inner
-def turned(q: Turn, a: Vector) -> Vector:
+@inline
+def rotate(q: Quaternion, a: Vector) -> Vector:
     twice = scaled(cross(q[1:], a), 2.0)
-    return along(along(a, twice, q[0]), cross(q[1:], twice), 1.0)
+    return add_scaled(add_scaled(a, twice, q[0]), cross(q[1:], twice), 1.0)
 
 
-@inner
-def blended(a: Turn, b: Turn, share: float) -> Turn:
+@inline
+def nlerp(a: Quaternion, b: Quaternion, share: float) -> Quaternion:
     """The short way from one to the other."""
     own = 1 - share if a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] >= 0 else share - 1
-    x, y, z = along(scaled(a[1:], own), b[1:], share)
+    x, y, z = add_scaled(scaled(a[1:], own), b[1:], share)
     return _normalised((own * a[0] + share * b[0], x, y, z))
 
 
-@inner
-def axis_times_angle(q: Turn) -> Vector:
+@inline
+def to_rotation_vector(q: Quaternion) -> Vector:
     sine = length(q[1:])
     return scaled(q[1:], (2.0 if q[0] >= 0 else -2.0) * atan2(sine, abs(q[0])) / (sine + 1e-30))
 
 
-@inner
-def from_axis_times_angle(a: Vector) -> Turn:
-    return about(unit(a), length(a))
+@inline
+def from_rotation_vector(a: Vector) -> Quaternion:
+    return from_axis_angle(normalized(a), length(a))
 
 
-@inner
-def turn_between(a: Vector, b: Vector) -> Turn:
+@inline
+def rotation_between(a: Vector, b: Vector) -> Quaternion:
     """The least turn from one direction to another."""
-    return about(unit(cross(a, b)), atan2(length(cross(a, b)), dot(a, b)))
+    return from_axis_angle(normalized(cross(a, b)), atan2(length(cross(a, b)), dot(a, b)))
 
 
-@inner
-def facing(forward: Vector, up: Vector) -> Turn:
+@inline
+def look_rotation(forward: Vector, up: Vector) -> Quaternion:
     """The turn that takes +Y to `forward`, and +Z as near as it can to `up`."""
     pitch = atan2(forward[2], hypot(forward[0], forward[1]))
-    aimed = product(about(UP, heading_of(forward)), about(RIGHT, pitch))
-    own_up = turned(inverse(aimed), up)
-    return product(aimed, about(FORWARD, atan2(own_up[0], own_up[2])))
+    aimed = multiply(from_axis_angle(UP, heading_of(forward)), from_axis_angle(RIGHT, pitch))
+    own_up = rotate(inverse(aimed), up)
+    return multiply(aimed, from_axis_angle(FORWARD, atan2(own_up[0], own_up[2])))
 
 
-@inner
+@inline
 def heading_of(direction: Vector) -> float:
     return atan2(-direction[0], direction[1])
 
 
-@inner
+@inline
 def direction_of(heading: float) -> Vector:
     return -sin(heading), cos(heading), 0.0
 
 
-@inner
-def wrapped(angle: float) -> float:
+@inline
+def wrap_angle(angle: float) -> float:
     """Between -pi and pi."""
     return (angle + pi) % (2 * pi) - pi

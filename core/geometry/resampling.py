@@ -5,7 +5,7 @@ from math import floor
 import numpy as np
 
 from ..runtime.arrays import Floats
-from ..runtime.kernels import in_parallel, inner, kernel
+from ..runtime.kernels import in_parallel, inline, kernel
 from .filters import Taps, filtered, rows_of
 from .grid import bilinear
 
@@ -94,7 +94,7 @@ def smoothstep(values: Floats, start: float | Floats, end: float | Floats) -> Fl
     return shares
 
 
-@inner
+@inline
 def _weights(share: float) -> tuple[float, float, float, float]:
     """Catmull and Rom's."""
     rest = 1 - share

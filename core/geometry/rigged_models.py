@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..runtime.arrays import Floats, Integers
 
 # A bone's pose is a row: a quaternion about its head and then these, all in its parent's axes.
-SCALE, SHIFT, POSE_WIDTH = 4, 5, 8
+SCALE, TRANSLATION, POSE_WIDTH = 4, 5, 8
 
 
 class Skeleton(NamedTuple):
@@ -30,13 +30,13 @@ class Model(NamedTuple):
 
 
 @dataclass
-class Builder:
+class ModelBuilder:
     vertices: list[Floats] = field(default_factory=list)
     quads: list[Integers] = field(default_factory=list)
     colours: list[str] = field(default_factory=list)
     bones: list[int] = field(default_factory=list)
 
-    def sheet(self, grid: ArrayLike, colours: ArrayLike, bones: ArrayLike = 0, closed: bool = False) -> None:
+    def grid(self, grid: ArrayLike, colours: ArrayLike, bones: ArrayLike = 0, closed: bool = False) -> None:
         """A grid of places, with colours and bones that broadcast over it. A closed one's rows are rings."""
         places = np.array(grid, float)
         shape = places.shape[:2]
@@ -54,7 +54,7 @@ class Builder:
         """Along Y. Each ring is X, Y, Z and a radius, and starts at the top."""
         turn = np.linspace(0, 2 * np.pi, sides, endpoint=False)
         circle = np.column_stack([np.sin(turn), 0 * turn, np.cos(turn)])
-        self.sheet([ring[:3] + ring[3] * circle for ring in rings], colours, bones, closed=True)
+        self.grid([ring[:3] + ring[3] * circle for ring in rings], colours, bones, closed=True)
 
     def model(self) -> Model:
         colours = np.array([(*bytes.fromhex(code), 255) for code in self.colours], np.float32) / 255

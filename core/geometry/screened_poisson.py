@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from ..runtime.arrays import Floats, Integers
-from ..runtime.kernels import inner, kernel
+from ..runtime.kernels import inline, kernel
 from .grid import BinnedPoints, bilinear, prolong, restrict
 from .local_planes import local_planes
 
@@ -144,7 +144,7 @@ def _apply(coupling: Floats, values: Floats, result: Floats) -> None:
             )
 
 
-@inner
+@inline
 def _around(values: Floats, below: int, left: int) -> float:
     return (
         values[below, left + 1]

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Integers
 from ..runtime.kernels import kernel
-from .quaternions import product, put_turn, turn_of, turned
-from .rigged_models import SCALE, SHIFT, Model, Skeleton
-from .vectors import along, minus, plus, put, row, store, vector
+from .quaternions import load_quaternion, multiply, rotate, store_quaternion
+from .rigged_models import SCALE, TRANSLATION, Model, Skeleton
+from .vectors import add, add_scaled, load_row, load_vector, store_row, store_vector, subtract
 
 
 def skin(model: Model, skeleton: Skeleton, poses: Floats, places: Floats) -> None:
@@ -22,14 +22,23 @@ def _skin(
         pose = poses[i]  # It becomes each bone's turn, scale and head in the world.
         for bone in range(1, len(parents)):
             own, parent = pose[bone], pose[parents[bone]]
-            offset = plus(minus(row(heads, bone), row(heads, parents[bone])), vector(own[SHIFT:]))
-            put(own[SHIFT:], along(vector(parent[SHIFT:]), turned(turn_of(parent), offset), parent[SCALE]))
-            put_turn(own, product(turn_of(parent), turn_of(own)))
+            offset = add(
+                subtract(load_row(heads, bone), load_row(heads, parents[bone])),
+                load_vector(own[TRANSLATION:]),
+            )
+            store_vector(
+                own[TRANSLATION:],
+                add_scaled(
+                    load_vector(parent[TRANSLATION:]), rotate(load_quaternion(parent), offset), parent[SCALE]
+                ),
+            )
+            store_quaternion(own, multiply(load_quaternion(parent), load_quaternion(own)))
             own[SCALE] *= parent[SCALE]
         for v in range(len(rest)):
             b = bones[v]
-            offset = turned(
-                (pose[b, 0], pose[b, 1], pose[b, 2], pose[b, 3]), minus(row(rest, v), row(heads, b))
+            offset = rotate(
+                (pose[b, 0], pose[b, 1], pose[b, 2], pose[b, 3]),
+                subtract(load_row(rest, v), load_row(heads, b)),
             )
-            head = pose[b, SHIFT], pose[b, SHIFT + 1], pose[b, SHIFT + 2]
-            store(places, i * len(rest) + v, along(head, offset, pose[b, SCALE]))
+            head = pose[b, TRANSLATION], pose[b, TRANSLATION + 1], pose[b, TRANSLATION + 2]
+            store_row(places, i * len(rest) + v, add_scaled(head, offset, pose[b, SCALE]))

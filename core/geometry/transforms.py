@@ -12,22 +12,22 @@ def norm(vector: ArrayLike) -> float:
     return float(np.linalg.norm(vector))
 
 
-def unit(vector: Floats) -> Floats:
+def normalized(vector: Floats) -> Floats:
     return vector / (norm(vector) + 1e-300)
 
 
-def square_to(vector: Floats, axis: Floats) -> Floats:
+def perpendicular(vector: Floats, axis: Floats) -> Floats:
     """The direction nearest to `vector` that is square to the unit `axis`."""
     across = vector - (vector @ axis) * axis
-    return unit(
+    return normalized(
         across if norm(across) > 1e-6 * norm(vector) else np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
     )
 
 
 def axes_along(direction: Floats, front: Floats) -> Floats:
     """Columns X, Y and Z: Y is `direction`, and a turn about X takes it towards `front`."""
-    y = unit(direction)
-    z = square_to(front, y)
+    y = normalized(direction)
+    z = perpendicular(front, y)
     return np.column_stack([np.cross(y, z), y, z])
 
 
@@ -38,7 +38,7 @@ def principal_axes(points: Floats) -> Floats:
     return axes_along(directions[:, 2], directions[:, 1])
 
 
-def turn_by(vectors: ArrayLike) -> Floats:
+def matrices_from_rotation_vectors(vectors: ArrayLike) -> Floats:
     """The matrices of (..., 3) axes times angles."""
     skew = np.cross(np.eye(3), np.asarray(vectors, float)[..., None, :])
     angle = np.linalg.norm(vectors, axis=-1)[..., None, None] / np.pi
@@ -49,23 +49,23 @@ def angle_between(a: Floats, b: Floats) -> float:
     return float(np.arctan2(norm(np.cross(a, b)), a @ b))
 
 
-def turn_between(a: Floats, b: Floats) -> Floats:
+def rotation_between(a: Floats, b: Floats) -> Floats:
     """The least turn from one direction to another."""
-    return turn_by(square_to(np.cross(a, b), unit(a)) * angle_between(a, b))
+    return matrices_from_rotation_vectors(perpendicular(np.cross(a, b), normalized(a)) * angle_between(a, b))
 
 
-def split(matrices: Floats) -> tuple[Floats, Floats]:
+def decompose(matrices: Floats) -> tuple[Floats, Floats]:
     """The nearest rotations, and mean scales. A mirror image has a negative scale."""
     scales = np.cbrt(np.linalg.det(matrices[..., :3, :3]))
     left, _, right = np.linalg.svd(matrices[..., :3, :3] * np.sign(scales)[..., None, None])
     return left @ right, scales
 
 
-def joined(linear: Floats, places: ArrayLike) -> Floats:
+def compose(linear: Floats, places: ArrayLike) -> Floats:
     matrices = np.zeros((*linear.shape[:-2], 4, 4))
     matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = linear, places, 1
     return matrices
 
 
-def moved(matrix: Floats, points: Floats) -> Floats:
+def transform_points(matrix: Floats, points: Floats) -> Floats:
     return points @ matrix[:3, :3].T + matrix[:3, 3]

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..runtime.arrays import Floats, Integers, Mask
-from ..runtime.kernels import in_parallel, inner, kernel
+from ..runtime.kernels import in_parallel, inline, kernel
 from .grid import bilinear
-from .vectors import Vector, minus, row
+from .vectors import Vector, load_row, subtract
 
 BORDER = -1
 SEAM = -2  # a border that gains no vertices, so that it still fits its neighbour's
@@ -22,17 +22,21 @@ def following(edge: Integers) -> Integers:
     return np.where(edge % 3 == 2, edge - 2, edge + 1)
 
 
-@inner
+@inline
 def _following(edge: Any) -> Any:
     # Unsigned, so that numba neither rounds the division down nor tests for a negative index.
     return np.uint32(edge - 2 if np.uint32(edge) % np.uint32(3) == 2 else edge + 1)
 
 
-@inner
+@inline
 def corner_and_sides(vertices: Floats, faces: Integers, face: int) -> tuple[Vector, Vector, Vector]:
     """A face's first corner, and the vectors from it to the other two."""
-    first = row(vertices, faces[face, 0])
-    return first, minus(row(vertices, faces[face, 1]), first), minus(row(vertices, faces[face, 2]), first)
+    first = load_row(vertices, faces[face, 0])
+    return (
+        first,
+        subtract(load_row(vertices, faces[face, 1]), first),
+        subtract(load_row(vertices, faces[face, 2]), first),
+    )
 
 
 def edge_lengths(places: Floats, faces: Integers) -> Floats:
@@ -191,7 +195,7 @@ def _renumber(
             )
 
 
-@inner
+@inline
 def _link(twins: Integers, edge: int, twin: int) -> None:
     twins[edge] = twin
     if twin >= 0:

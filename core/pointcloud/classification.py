@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.point_cloud import GROUND, SEA_BED, UNCLASSIFIED, PointCloud, joined, rows_where
+from ..geometry.point_cloud import GROUND, SEA_BED, UNCLASSIFIED, PointCloud, join_clouds, rows_where
 from ..runtime.arrays import Floats, Integers
 from .footprint import separate_groups
 from .ground_filter import find_ground
@@ -23,5 +23,5 @@ def classes_of(cloud: PointCloud) -> Integers:
 
 def classify_scans(placed: list[tuple[PointCloud, Floats]]) -> list[Integers]:
     """Scans in a scene are filtered together, so that no building is cut in two."""
-    classes = classes_of(joined([cloud.moved(matrix) for cloud, matrix in placed]))
+    classes = classes_of(join_clouds([cloud.transformed(matrix) for cloud, matrix in placed]))
     return np.split(classes, np.cumsum([len(cloud.classes) for cloud, _ in placed])[:-1])

@@ -7,7 +7,7 @@ import numpy as np
 from ..formats.settings import CleanSettings
 from ..geometry.point_cloud import GROUND, PointCloud
 from ..runtime.arrays import Floats, Integers, Mask
-from ..runtime.kernels import inner, kernel
+from ..runtime.kernels import inline, kernel
 from .selection import selected
 
 _NEIGHBOURS = 12
@@ -29,7 +29,7 @@ def clean(positions: Floats, classes: Integers, settings: CleanSettings) -> Mask
 def clean_scans(placed: list[tuple[PointCloud, Floats]], settings: CleanSettings) -> list[Mask]:
     """For scans in a scene, each with the matrix that takes it to survey coordinates."""
     found = []
-    for cloud in (cloud.moved(matrix) for cloud, matrix in placed):
+    for cloud in (cloud.transformed(matrix) for cloud, matrix in placed):
         kept = selected(cloud, settings) & ~cloud.withheld
         kept[kept] = clean(cloud.positions[kept], cloud.classes[kept], settings)
         found.append(kept)
@@ -60,7 +60,7 @@ def owners_of(points: Floats, radius: float) -> Integers:
     return owners
 
 
-@inner
+@inline
 def _slot(x: int, y: int, z: int, slots: int) -> int:
     return (x + 7919 * y + 15485863 * z) & (slots - 1)
 

@@ -48,5 +48,5 @@ def covered_area(points: Floats, low: Floats, high: Floats) -> float:
     box = area = float(np.prod(high[:2] - low[:2]))
     for _ in range(2):
         grid = Grid.covering(low, high, max(3 * np.sqrt(area / len(sample)), (high - low)[:2].max() / 2048))
-        area = min(box, np.count_nonzero(grid.count(grid.cells_of(sample))) * grid.cell**2)
+        area = min(box, np.count_nonzero(grid.count(grid.cells_of(sample))) * grid.cell_size**2)
     return area

@@ -79,7 +79,7 @@ class _Lows:
     def of(cls, points: Floats, grid: Grid) -> Self:
         lowest = _lowest_in_cells(points, grid)
         every = cls(grid, lowest, grid.cells_of(lowest), float(np.median(lowest[::50, 2])))
-        is_kept = ~is_pit(every.raster(every.heights), grid.cell).ravel()[every.cells]
+        is_kept = ~is_pit(every.raster(every.heights), grid.cell_size).ravel()[every.cells]
         return cls(grid, lowest[is_kept], every.cells[is_kept], every.datum)
 
     @property
@@ -93,16 +93,16 @@ class _Lows:
 
     def objects_in(self, values: Floats) -> Mask:
         is_known = (raster := self.raster(values)) < EMPTY / 2
-        return is_object(fill_gaps(raster * is_known, is_known.astype(np.float32)), self.grid.cell).ravel()[
-            self.cells
-        ]
+        return is_object(
+            fill_gaps(raster * is_known, is_known.astype(np.float32)), self.grid.cell_size
+        ).ravel()[self.cells]
 
     def roofs_among(self, is_seed: Mask) -> Mask:
         raster = self.raster(np.where(is_seed, self.heights, EMPTY))
         nearest = ndimage.distance_transform_edt(
             raster > EMPTY / 2, return_distances=False, return_indices=True
         )
-        found = is_roof(raster[tuple(nearest)], self.grid.cell).ravel()[self.cells]
+        found = is_roof(raster[tuple(nearest)], self.grid.cell_size).ravel()[self.cells]
         return found & (is_seed & ~found).any()
 
     def level_with(self, is_seed: Mask, step: float) -> Integers:
@@ -139,6 +139,6 @@ def _rise_above(ground: Floats, points: Floats, grid: Grid, is_exact: bool) -> t
     binned = BinnedPoints.of(ground, grid)
     heights = solve_heights(binned) if is_exact else local_planes(binned)[0]
     # Blurred, or a bush that got in would widen the tolerance for the next.
-    north, east = np.gradient(ndimage.gaussian_filter(heights, 0.8, truncate=2), grid.cell)
+    north, east = np.gradient(ndimage.gaussian_filter(heights, 0.8, truncate=2), grid.cell_size)
     places, slope = grid.from_survey(points), np.sqrt(north**2 + east**2).astype(np.float32)
     return points[:, 2] - binned.datum - sample(heights, places), sample(slope, places)

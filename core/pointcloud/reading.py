@@ -17,7 +17,7 @@ from ..formats.settings import READERS, SAME_SITE, SUFFIXES, ScanSettings, Surve
 from ..formats.source import Declared, NoPoints, Source
 from ..formats.up_axis import check_upright
 from ..formats.voids import is_void_point
-from ..geometry.point_cloud import PointCloud, joined
+from ..geometry.point_cloud import PointCloud, join_clouds
 from ..runtime import progress
 from ..runtime.arrays import Floats
 from ..runtime.errors import RidgeliftError, about
@@ -131,7 +131,7 @@ class Reading:
         """Return the batches joined by file and cleaned. The first cloud carries the notes."""
         clouds: dict[int, PointCloud] = {}
         for number in sorted({number for number, _ in batches}):
-            cloud = joined([batch for own, batch in batches if own == number])
+            cloud = join_clouds([batch for own, batch in batches if own == number])
             if self.settings.spacing or self.settings.outliers:
                 from .cleaning import clean  # Only this needs numba.
 

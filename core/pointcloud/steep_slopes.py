@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..geometry.grid import Grid
-from ..geometry.vectors import along, cross, dot, minus, row
+from ..geometry.vectors import add_scaled, cross, dot, load_row, subtract
 from ..runtime.arrays import Floats, Integers
 from ..runtime.kernels import in_parallel, kernel
 
@@ -30,13 +30,13 @@ class Flanks:
             np.zeros((len(seeds), 2)),
         )
         owners.ravel()[cells] = np.arange(len(seeds))
-        in_parallel(_fit, len(seeds), seeds, cells, owners, _EVEN * max(grid.cell, 1), slopes)
+        in_parallel(_fit, len(seeds), seeds, cells, owners, _EVEN * max(grid.cell_size, 1), slopes)
         return cls(grid, seeds, owners, slopes)
 
     def through(self, points: Floats) -> Integers:
         """For each, the planes within two cells that it lies on."""
         counts, cells = np.zeros(len(points), np.int32), self.grid.cells_of(points)
-        near = _ON_IT * max(self.grid.cell, 1)
+        near = _ON_IT * max(self.grid.cell_size, 1)
         in_parallel(_count, len(points), points, cells, self.seeds, self.owners, self.slopes, near, counts)
         return counts
 
@@ -52,10 +52,14 @@ def _fit(
         for j in range(max(line - 2, 0), min(line + 3, owners.shape[0])):
             for i in range(max(column - 2, 0), min(column + 3, owners.shape[1])):
                 if owners[j, i] >= 0:
-                    east, north, up = minus(row(seeds, owners[j, i]), row(seeds, index))
+                    east, north, up = subtract(load_row(seeds, owners[j, i]), load_row(seeds, index))
                     count, squares = count + 1, squares + up * up
                     offset = (east, north, 0.0)
-                    x, y, z = along(x, offset, east), along(y, offset, north), along(z, offset, up)
+                    x, y, z = (
+                        add_scaled(x, offset, east),
+                        add_scaled(y, offset, north),
+                        add_scaled(z, offset, up),
+                    )
         determinant = cross(x, y)[2]
         if count >= 6 and determinant > 0.02 * (x[0] + y[1]) ** 2:
             slope = (cross(z, y)[2] / determinant, cross(x, z)[2] / determinant, 0.0)
@@ -81,5 +85,5 @@ def _count(
             for i in range(max(column - 2, 0), min(column + 3, owners.shape[1])):
                 seed = owners[j, i]
                 if seed >= 0 and (slopes[seed, 0] or slopes[seed, 1]):
-                    east, north, up = minus(row(points, index), row(seeds, seed))
+                    east, north, up = subtract(load_row(points, index), load_row(seeds, seed))
                     counts[index] += abs(up - east * slopes[seed, 0] - north * slopes[seed, 1]) < near

@@ -1,6 +1,7 @@
 """Names for the array types that the core passes around."""
 
-from typing import Any
+import inspect
+from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,35 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Records = NDArray[Any]  # with named fields
 Record = Any  # One of them. Kernels read its fields as attributes.
+Float2 = Annotated[
+    Floats, 2
+]  # Fields of a `Struct`. Any other shape is written as Annotated[Floats, (2, 3)].
+Float3 = Annotated[Floats, 3]
+Float4 = Annotated[Floats, 4]
 
 
-def layout(real: type = np.float64, **fields: Any) -> np.dtype[np.void]:
+class Struct:
+    """The type of one element of a structured array, whose fields kernels read as attributes.
+
+    A subclass annotates each field as `float`, `int`, a fixed-size array or another `Struct`, and gets the
+    matching `dtype`. It is never instantiated: `np.zeros(count, Body.dtype)` makes the records.
+    """
+
+    dtype: ClassVar[np.dtype[np.void]]
+
+    def __init_subclass__(cls, real: type = np.float64) -> None:
+        fields = {name: _field_kind(kind) for name, kind in inspect.get_annotations(cls).items()}
+        cls.dtype = record_dtype(real, **fields)
+
+
+def _field_kind(annotation: Any) -> Any:
+    """Return what `record_dtype` takes for a field with this annotation."""
+    if annotation in (float, int):
+        return annotation
+    return get_args(annotation)[1] if get_args(annotation) else annotation.dtype
+
+
+def record_dtype(real: type = np.float64, **fields: Any) -> np.dtype[np.void]:
     """A record whose fields are each `float`, `int`, a dtype, or the shape of an array of floats."""
     kinds = {float: real, int: np.int32} | {
         each: each for each in fields.values() if isinstance(each, np.dtype)

@@ -33,7 +33,7 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_LOCATOR_CLASSES = others
 
 
-def inner(function: Function) -> Function:
+def inline(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 

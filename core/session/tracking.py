@@ -5,21 +5,32 @@ from math import floor, hypot, pi
 import numpy as np
 
 from ..geometry.quaternions import (
-    UNTURNED,
-    Turn,
-    about,
-    axis_times_angle,
-    blended,
+    IDENTITY,
+    Quaternion,
+    from_axis_angle,
     heading_of,
     inverse,
-    product,
-    put_turn,
-    turn_of,
-    turned,
+    load_quaternion,
+    multiply,
+    nlerp,
+    rotate,
+    store_quaternion,
+    to_rotation_vector,
 )
-from ..geometry.vectors import UP, ZERO, Vector, between, clamp, length, minus, put, scaled, vector
-from ..runtime.arrays import Floats, Record, Records, layout
-from ..runtime.kernels import inner, kernel
+from ..geometry.vectors import (
+    UP,
+    ZERO,
+    Vector,
+    clamp,
+    length,
+    lerp,
+    load_vector,
+    scaled,
+    store_vector,
+    subtract,
+)
+from ..runtime.arrays import Floats, Record, Records, record_dtype
+from ..runtime.kernels import inline, kernel
 from ..sports.flight.gestures import hand_for, reach_of
 from ..sports.flight.settings import BOTH_HANDS
 from ..sports.flight.state import INPUTS, RATE
@@ -31,7 +42,7 @@ _FROZEN_AFTER = 0.5  # seconds in which the head moved and a hand did not
 _READY_AFTER = 0.6
 _GAZE_AHEAD = (0.5**0.5, 0.5**0.5, 0.0, 0.0)
 
-_TRACKER = layout(
+_TRACKER = record_dtype(
     places=(3, 3),
     turns=(3, 4),
     last_places=(3, 3),
@@ -65,8 +76,8 @@ class Tracker:
         self._metres = 1 / units_per_metre
         self._state = np.zeros(1, _TRACKER)
         self._inputs = np.zeros(int(LONGEST_FRAME * RATE) + 2, INPUTS)
-        self._state["turns"] = self._state["last_turns"] = UNTURNED, UNTURNED, _GAZE_AHEAD
-        self._state["grips"], self._state["reach"] = UNTURNED, 0.7
+        self._state["turns"] = self._state["last_turns"] = IDENTITY, IDENTITY, _GAZE_AHEAD
+        self._state["grips"], self._state["reach"] = IDENTITY, 0.7
         self.share = 0.0  # How far this frame is from the last step but one to the last.
 
     def frame(self, seconds: float) -> Records:
@@ -134,7 +145,7 @@ def _frame(
     return count, tracker.owed
 
 
-@inner
+@inline
 def _is_number(values: Floats) -> bool:
     # By their bits: kernels are compiled on the promise that there is no NaN.
     bits = values.view(np.int64)
@@ -144,36 +155,36 @@ def _is_number(values: Floats) -> bool:
     return True
 
 
-@inner
-def _in_room(poses: Floats, part: int, metres: float) -> tuple[bool, Vector, Turn]:
+@inline
+def _in_room(poses: Floats, part: int, metres: float) -> tuple[bool, Vector, Quaternion]:
     """A device that has never been tracked reads as zero, in the world or in the room."""
-    if not (_is_number(poses[part]) and _is_number(poses[ROOM])) or length(vector(poses[part])) == 0:
-        return False, ZERO, UNTURNED
-    undo = inverse(turn_of(poses[ROOM, 3:]))
-    place = scaled(turned(undo, minus(vector(poses[part]), vector(poses[ROOM]))), metres)
-    return part == HEAD or length(place) > 0.02, place, product(undo, turn_of(poses[part, 3:]))
+    if not (_is_number(poses[part]) and _is_number(poses[ROOM])) or length(load_vector(poses[part])) == 0:
+        return False, ZERO, IDENTITY
+    undo = inverse(load_quaternion(poses[ROOM, 3:]))
+    place = scaled(rotate(undo, subtract(load_vector(poses[part]), load_vector(poses[ROOM]))), metres)
+    return part == HEAD or length(place) > 0.02, place, multiply(undo, load_quaternion(poses[part, 3:]))
 
 
-@inner
+@inline
 def _keep_last(tracker: Record, part: int) -> None:
-    put(tracker.last_places[part], vector(tracker.places[part]))
-    put_turn(tracker.last_turns[part], turn_of(tracker.turns[part]))
+    store_vector(tracker.last_places[part], load_vector(tracker.places[part]))
+    store_quaternion(tracker.last_turns[part], load_quaternion(tracker.turns[part]))
 
 
-@inner
-def _twist(tracker: Record, part: int, turn: Turn) -> Vector:
-    return axis_times_angle(product(turn, inverse(turn_of(tracker.turns[part]))))
+@inline
+def _twist(tracker: Record, part: int, turn: Quaternion) -> Vector:
+    return to_rotation_vector(multiply(turn, inverse(load_quaternion(tracker.turns[part]))))
 
 
-@inner
+@inline
 def _read_head(tracker: Record, poses: Floats, metres: float) -> bool:
     _keep_last(tracker, HEAD)
     seen, place, turn = _in_room(poses, HEAD, metres)
     if not seen:
         return False
     moved = length(_twist(tracker, HEAD, turn)) > 1e-5
-    put(tracker.places[HEAD], place)
-    put_turn(tracker.turns[HEAD], turn)
+    store_vector(tracker.places[HEAD], place)
+    store_quaternion(tracker.turns[HEAD], turn)
     if not tracker.seen[HEAD]:
         tracker.seen[HEAD] = 1
         _keep_last(tracker, HEAD)
@@ -181,55 +192,57 @@ def _read_head(tracker: Record, poses: Floats, metres: float) -> bool:
     return moved
 
 
-@inner
+@inline
 def _read_hand(
     tracker: Record, hand: int, poses: Floats, metres: float, seconds: float, head_moved: bool
 ) -> None:
     _keep_last(tracker, hand)
     seen, place, turn = _in_room(poses, hand, metres)
     seen = seen and tracker.seen[HEAD] > 0
-    seen = seen and length(minus(place, vector(tracker.places[HEAD]))) < _FARTHEST_HAND
+    seen = seen and length(subtract(place, load_vector(tracker.places[HEAD]))) < _FARTHEST_HAND
     speed = spin = ZERO
     if seen:
         twist = _twist(tracker, hand, turn)
-        speed = scaled(minus(place, vector(tracker.places[hand])), 1 / seconds)
+        speed = scaled(subtract(place, load_vector(tracker.places[hand])), 1 / seconds)
         spin = scaled(twist, 1 / seconds)
         jumped = (
             not tracker.seen[hand]
             or length(speed) > _FASTEST_HAND
             or length(spin) > _FASTEST_TWIST
-            or length(minus(speed, vector(tracker.speeds[hand]))) > _HARDEST_JERK * seconds
+            or length(subtract(speed, load_vector(tracker.speeds[hand]))) > _HARDEST_JERK * seconds
         )
-        put(tracker.places[hand], place)
-        put_turn(tracker.turns[hand], turn)
+        store_vector(tracker.places[hand], place)
+        store_quaternion(tracker.turns[hand], turn)
         if jumped:
             speed = spin = ZERO
             _keep_last(tracker, hand)
         # A tracked hand always trembles. Far from the origin, rounding alone moves its place a little.
-        if length(twist) > 1e-5 or length(minus(place, vector(tracker.frozen_at[hand]))) > 0.005:
+        if length(twist) > 1e-5 or length(subtract(place, load_vector(tracker.frozen_at[hand]))) > 0.005:
             tracker.frozen_for[hand] = 0.0
-            put(tracker.frozen_at[hand], place)
+            store_vector(tracker.frozen_at[hand], place)
         elif head_moved:
             tracker.frozen_for[hand] += min(seconds, _FROZEN_AFTER / 8)  # One long frame proves nothing.
     tracker.seen[hand] = seen and tracker.frozen_for[hand] < _FROZEN_AFTER
-    put(tracker.speeds[hand], speed)
-    put(tracker.spins[hand], spin)
+    store_vector(tracker.speeds[hand], speed)
+    store_vector(tracker.spins[hand], spin)
 
 
-@inner
+@inline
 def _sample(tracker: Record, share: float, stick: Floats, inputs: Record) -> None:
-    ahead = about(UP, -tracker.yaw)
-    head = between(vector(tracker.last_places[HEAD]), vector(tracker.places[HEAD]), share)
-    put(inputs.head, turned(ahead, minus(head, vector(tracker.centre))))
-    gaze = blended(turn_of(tracker.last_turns[HEAD]), turn_of(tracker.turns[HEAD]), share)
-    put_turn(inputs.gaze, product(ahead, gaze))
+    ahead = from_axis_angle(UP, -tracker.yaw)
+    head = lerp(load_vector(tracker.last_places[HEAD]), load_vector(tracker.places[HEAD]), share)
+    store_vector(inputs.head, rotate(ahead, subtract(head, load_vector(tracker.centre))))
+    gaze = nlerp(load_quaternion(tracker.last_turns[HEAD]), load_quaternion(tracker.turns[HEAD]), share)
+    store_quaternion(inputs.gaze, multiply(ahead, gaze))
     for hand in (LEFT, RIGHT):
-        place = between(vector(tracker.last_places[hand]), vector(tracker.places[hand]), share)
-        turn = blended(turn_of(tracker.last_turns[hand]), turn_of(tracker.turns[hand]), share)
-        put(inputs.hands[hand], turned(ahead, minus(place, head)))
-        put_turn(inputs.turns[hand], product(product(ahead, turn), inverse(turn_of(tracker.grips[hand]))))
-        put(inputs.speeds[hand], turned(ahead, vector(tracker.speeds[hand])))
-        put(inputs.spins[hand], turned(ahead, vector(tracker.spins[hand])))
+        place = lerp(load_vector(tracker.last_places[hand]), load_vector(tracker.places[hand]), share)
+        turn = nlerp(load_quaternion(tracker.last_turns[hand]), load_quaternion(tracker.turns[hand]), share)
+        store_vector(inputs.hands[hand], rotate(ahead, subtract(place, head)))
+        store_quaternion(
+            inputs.turns[hand], multiply(multiply(ahead, turn), inverse(load_quaternion(tracker.grips[hand])))
+        )
+        store_vector(inputs.speeds[hand], rotate(ahead, load_vector(tracker.speeds[hand])))
+        store_vector(inputs.spins[hand], rotate(ahead, load_vector(tracker.spins[hand])))
         inputs.tracked[hand] = tracker.seen[hand] * tracker.calibrated
     inputs.reach = tracker.reach
     for k in range(len(stick)):
@@ -237,13 +250,13 @@ def _sample(tracker: Record, share: float, stick: Floats, inputs: Record) -> Non
         inputs.stick[k] = tracker.last_stick[k] + share * (now - tracker.last_stick[k])
 
 
-@inner
+@inline
 def _width(tracker: Record, hand: int, rules: Record) -> float:
     """How far a hand is out from the body's middle, or 0 if it is not seen or not in use."""
     both = rules.hands == BOTH_HANDS
     if not (tracker.seen[hand] and hand_for(hand, rules) == hand and (tracker.seen[1 - hand] or not both)):
         return 0.0
-    out = minus(vector(tracker.places[hand]), vector(tracker.places[1 - hand if both else HEAD]))
+    out = subtract(load_vector(tracker.places[hand]), load_vector(tracker.places[1 - hand if both else HEAD]))
     return hypot(out[0], out[1]) / (2 if both else 1)
 
 
@@ -261,11 +274,11 @@ def _is_spread(state: Records, ruled: Records, seconds: float) -> bool:
     return tracker.spread_for > _READY_AFTER * (3 if uneven else 1)
 
 
-@inner
+@inline
 def _centre_on_head(tracker: Record) -> None:
-    put(tracker.centre, vector(tracker.places[HEAD]))
+    store_vector(tracker.centre, load_vector(tracker.places[HEAD]))
     # The ears' line, which keeps its meaning when the head looks straight down.
-    tracker.yaw = heading_of(turned(turn_of(tracker.turns[HEAD]), (1.0, 0.0, 0.0))) + pi / 2
+    tracker.yaw = heading_of(rotate(load_quaternion(tracker.turns[HEAD]), (1.0, 0.0, 0.0))) + pi / 2
 
 
 @kernel
@@ -277,10 +290,16 @@ def _recentre(state: Records) -> None:
 def _calibrate(state: Records, ruled: Records, by_arms: bool) -> None:
     tracker, rules = state[0], ruled[0]
     if by_arms and rules.hands == BOTH_HANDS:
-        tracker.yaw = heading_of(minus(vector(tracker.places[RIGHT]), vector(tracker.places[LEFT]))) + pi / 2
+        tracker.yaw = (
+            heading_of(subtract(load_vector(tracker.places[RIGHT]), load_vector(tracker.places[LEFT])))
+            + pi / 2
+        )
     tracker.calibrated, tracker.spread_for = 1, 0.0
     for hand in (LEFT, RIGHT):
-        put_turn(tracker.grips[hand], product(about(UP, -tracker.yaw), turn_of(tracker.turns[hand])))
+        store_quaternion(
+            tracker.grips[hand],
+            multiply(from_axis_angle(UP, -tracker.yaw), load_quaternion(tracker.turns[hand])),
+        )
     used = hand_for(RIGHT, rules)
     reach = reach_of(_width(tracker, used, rules), tracker.places[used, 2] - tracker.places[HEAD, 2])
     tracker.reach = clamp(reach, 0.2, 0.8)

@@ -14,7 +14,7 @@ from ..formats.gltf import Gltf, y_up
 from ..formats.rasters import as_bytes, as_png, read_map
 from ..formats.settings import NULL_ISLAND
 from ..geometry import resampling
-from ..geometry.height_field import Relief
+from ..geometry.height_field import HeightField
 from ..runtime.arrays import Floats, Integers
 from ..runtime.files import replacing
 from ..terrain import lod_tiles
@@ -22,7 +22,7 @@ from ..terrain.export import write_mesh
 from ..terrain.hydrology.drainage import Flow
 from ..terrain.mountains import details
 from ..terrain.mountains.build import range_of
-from ..terrain.mountains.landscape import Scenery
+from ..terrain.mountains.landscape import TerrainExport
 from ..terrain.mountains.ranges import RANGES
 from ..terrain.mountains.settings import Direction, OutputSettings, RangeSettings
 from ..terrain.settings import DressSettings
@@ -53,12 +53,12 @@ def write_range(
             _write_heightmap(path, relief, layers)
         else:
             mesh = lod_tiles.mesh_of(relief, output.faces, output.tiles)
-            _write_glb(path, relief, Scenery(*mesh, picture=_picture_of(layers)))
+            _write_glb(path, relief, TerrainExport(*mesh, picture=_picture_of(layers)))
     heights = f"from {relief.heights.min():,.0f} to {relief.heights.max():,.0f} m"
     return f"{settings.resolution} by {settings.resolution}, {heights}", []
 
 
-def write_scenery(path: Path, scenery: Scenery) -> None:
+def write_scenery(path: Path, scenery: TerrainExport) -> None:
     if path.suffix.lower() in (".ply", ".glb" if scenery.is_solid else ""):
         write_mesh(path, scenery.vertices + scenery.origin, scenery.faces, scenery.colours)
         return
@@ -68,7 +68,7 @@ def write_scenery(path: Path, scenery: Scenery) -> None:
     elif path.suffix.lower() == ".png":
         columns = () if scenery.masks is None else scenery.masks.T
         layers = [
-            relief.drawn(np.column_stack([scenery.vertices[:, :2], each]), scenery.faces).heights
+            relief.rasterized(np.column_stack([scenery.vertices[:, :2], each]), scenery.faces).heights
             for each in columns
         ]
         _write_heightmap(
@@ -78,15 +78,15 @@ def write_scenery(path: Path, scenery: Scenery) -> None:
         _write_tiff(path, relief, np.array(scenery.origin), scenery.crs)
 
 
-def _write_tiff(path: Path, relief: Relief, origin: Floats, crs: str | None) -> None:
+def _write_tiff(path: Path, relief: HeightField, origin: Floats, crs: str | None) -> None:
     heights = relief.heights + np.float32(origin[2])
     if relief.is_known is not None:
         heights[~relief.is_known] = np.nan
     with replacing(path) as draft:
-        write_geotiff(draft, heights, relief.low + origin[:2], relief.cells, crs)
+        write_geotiff(draft, heights, relief.low + origin[:2], relief.cell_sizes, crs)
 
 
-def _write_heightmap(path: Path, relief: Relief, layers: Sequence[Floats] | Floats) -> None:
+def _write_heightmap(path: Path, relief: HeightField, layers: Sequence[Floats] | Floats) -> None:
     lowest, highest = float(relief.heights.min()), float(relief.heights.max())
     facts = {"version": 1, "size": (relief.high - relief.low).tolist(), "black": lowest, "white": highest}
     heights = np.rint((relief.heights - lowest) / max(highest - lowest, 1e-9) * 65535).astype(np.uint16)
@@ -115,10 +115,10 @@ def _picture_of(layers: Floats) -> Integers:
     return as_bytes(np.tensordot(colours.T, list(shares.values()), 1).transpose(1, 2, 0))
 
 
-def _write_glb(path: Path, relief: Relief, scenery: Scenery) -> None:
+def _write_glb(path: Path, relief: HeightField, scenery: TerrainExport) -> None:
     """Every level has the same smooth normals, so that one normal map serves them all."""
     gltf, spacing = Gltf(), np.sqrt(relief.heights.size / len(scenery.faces))
-    smooth = details.normals_of(resampling.blurred(relief.heights, 2 * spacing), relief.cell)
+    smooth = details.normals_of(resampling.blurred(relief.heights, 2 * spacing), relief.cell_size)
     with ThreadPoolExecutor() as pool:  # Compressing a picture takes one core, and long.
         bumps = pool.submit(_bumps, relief, smooth)
         picture = b"" if scenery.picture is None else as_png(scenery.picture)
@@ -126,7 +126,7 @@ def _write_glb(path: Path, relief: Relief, scenery: Scenery) -> None:
         ground = gltf.material("Terrain", picture=picture, normals=bumps.result())
 
     def added(vertices: Floats, faces: Integers) -> int:
-        normals = np.column_stack([relief.at(vertices, axis) for axis in smooth])
+        normals = np.column_stack([relief.sample(vertices, axis) for axis in smooth])
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         uvs = (vertices[:, :2] - relief.low) / (relief.high - relief.low) * (1, -1) + (0, 1)
         across = np.column_stack([y_up(_tangents_of(normals.T).T), np.ones(len(normals))])
@@ -155,9 +155,9 @@ def _write_glb(path: Path, relief: Relief, scenery: Scenery) -> None:
         draft.write_bytes(gltf.as_bytes({"Scene": shown, "Collision": solid}, scenery.origin))
 
 
-def _bumps(relief: Relief, smooth: Floats) -> bytes:
+def _bumps(relief: HeightField, smooth: Floats) -> bytes:
     """The fine normals, in the smooth ones' own axes."""
-    fine, (x, _, z) = details.normals_of(relief.heights, relief.cell), _tangents_of(smooth)
+    fine, (x, _, z) = details.normals_of(relief.heights, relief.cell_size), _tangents_of(smooth)
     north = smooth[1] * z * fine[0] + (smooth[2] * x - smooth[0] * z) * fine[1] - smooth[1] * x * fine[2]
     return details.as_picture(x * fine[0] + z * fine[2], north, np.einsum("arc,arc->rc", fine, smooth))
 
@@ -168,7 +168,7 @@ def _tangents_of(normals: Floats) -> Floats:
     return east / np.hypot(normals[0], normals[2])
 
 
-def _tiles_of(relief: Relief, scenery: Scenery) -> dict[int, list[lod_tiles.Mesh]]:
+def _tiles_of(relief: HeightField, scenery: TerrainExport) -> dict[int, list[lod_tiles.Mesh]]:
     """Finest first. One that is not a plain rectangle, as where a hill is cut in, has only itself."""
     owners, found = np.zeros(len(scenery.faces), int) if scenery.tiles is None else scenery.tiles, {}
     for number in np.unique(owners).tolist():
@@ -181,5 +181,7 @@ def _tiles_of(relief: Relief, scenery: Scenery) -> dict[int, list[lod_tiles.Mesh
             if np.abs(ring[:, None, :2] - np.rint(corners)).min(axis=(1, 2)).max() < 0.01:
                 for fewer in _LEVELS:
                     cells, triangles = lod_tiles.filled(relief.heights, ring, len(faces) // fewer, 0.05)
-                    found[number].append((np.column_stack([relief.places_of(cells), cells[:, 2]]), triangles))
+                    found[number].append(
+                        (np.column_stack([relief.positions_of(cells), cells[:, 2]]), triangles)
+                    )
     return found

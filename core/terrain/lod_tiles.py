@@ -6,12 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from ..geometry.grid import Grid, sample
-from ..geometry.height_field import Relief
-from ..geometry.keyframes import needed
+from ..geometry.height_field import HeightField
+from ..geometry.keyframes import douglas_peucker
 from ..geometry.triangulation import Triangulation
 from ..runtime import progress
 from ..runtime.arrays import Floats, Integers
-from .reconstruction.height_field.decimation import Decimator, Goal
+from .reconstruction.height_field.decimation import DecimationTarget, Decimator
 
 Mesh = tuple[Floats, Integers]
 
@@ -20,7 +20,7 @@ def lines_of(nodes: int, tiles: int) -> Integers:
     return np.rint(np.linspace(0, nodes - 1, max(min(tiles, nodes // 8), 1) + 1)).astype(int)
 
 
-def mesh_of(relief: Relief, faces: int, tiles: int) -> tuple[Floats, Integers, Integers]:
+def mesh_of(relief: HeightField, faces: int, tiles: int) -> tuple[Floats, Integers, Integers]:
     """All the tiles as one mesh, and each face's tile."""
     heights, faces = relief.heights, min(faces, 2 * relief.heights.size)
     rows, columns = (lines_of(size, tiles) for size in heights.shape)
@@ -49,11 +49,15 @@ def mesh_of(relief: Relief, faces: int, tiles: int) -> tuple[Floats, Integers, I
     ]
     vertices = vertices[kept[order]]
     owners = np.repeat(np.arange(len(made)), [len(each) for _, each in made])
-    return np.column_stack([relief.places_of(vertices), vertices[:, 2]]), triangles.astype(np.int32), owners
+    return (
+        np.column_stack([relief.positions_of(vertices), vertices[:, 2]]),
+        triangles.astype(np.int32),
+        owners,
+    )
 
 
 def _kept(heights: Floats, x: Integers, y: Integers, tolerance: float, longest: int) -> Floats:
-    rows = np.union1d(needed(heights[y, x, None], tolerance), np.arange(0, len(x), longest))
+    rows = np.union1d(douglas_peucker(heights[y, x, None], tolerance), np.arange(0, len(x), longest))
     return np.column_stack([x, y, heights[y, x]])[rows]
 
 
@@ -69,7 +73,9 @@ def filled(heights: Floats, ring: Floats, faces: int, share: float) -> Mesh:
     fan = np.column_stack([numbers, np.roll(numbers, -1), 0 * numbers + len(ring)])
     mesh = Triangulation(np.vstack([ring + shift, middle]), fan, seams=True)
     faces = max(faces, 2 * len(ring))
-    Decimator(mesh, own, Grid((0, 0), 1, (len(own), own.shape[1])), Goal(faces)).follow_heights(faces, share)
+    Decimator(mesh, own, Grid((0, 0), 1, (len(own), own.shape[1])), DecimationTarget(faces)).follow_heights(
+        faces, share
+    )
     vertices = mesh.vertices - shift
     vertices[mesh.found_on_border(ring + shift)] = ring
     return vertices, mesh.faces.astype(np.int32)

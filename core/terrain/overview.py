@@ -12,7 +12,7 @@ _MOUNTAIN_RELIEF = 0.12  # of the width
 
 
 @dataclass(frozen=True)
-class Lie:
+class TerrainOverview:
     """The lie of the land, from the centres and areas of its faces."""
 
     heights: Floats  # at each hundredth of the area, lowest first

@@ -35,7 +35,7 @@ class RIDGELIFT_OT_check_scene(Viewing):
     bl_options = set()
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        self._census = colliders.census(context)
+        self._census = colliders.count_triangles(context)
         return context.window_manager.invoke_popup(self, width=360)
 
     def draw(self, context: Any) -> None:
@@ -43,6 +43,8 @@ class RIDGELIFT_OT_check_scene(Viewing):
         self.layout.prop(context.scene.ridgelift, "lighter_view")
 
     def execute(self, context: Any) -> Any:
-        heaviest = ", ".join(f"{name} ({weight:,})" for name, weight in colliders.census(context)[:_LISTED])
+        heaviest = ", ".join(
+            f"{name} ({weight:,})" for name, weight in colliders.count_triangles(context)[:_LISTED]
+        )
         self.report({"INFO"}, f"Heaviest to draw: {heaviest or 'nothing is visible'}")
         return {"FINISHED"}

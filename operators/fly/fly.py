@@ -8,7 +8,7 @@ from bpy.props import FloatProperty, StringProperty
 from ...addon import live
 from ...addon.live.plan import Plan
 from ...addon.live.stand_ins import find_stand_ins
-from ...addon.live.watch import Survey
+from ...addon.live.watch import SceneSnapshot
 from ...addon.physics.soft import reading
 from ...addon.runtime import jobs
 from ...addon.runtime.compat import RELATIVE_PATH
@@ -51,7 +51,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         return "A flight is under way" if live.current else None
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        self._census = [] if self.lighter_view or bpy.app.background else colliders.census(context)
+        self._census = [] if self.lighter_view or bpy.app.background else colliders.count_triangles(context)
         if sum(weight for _, weight in self._census) < HEAVY:
             return self.execute(context)
         self.lighter_view = True
@@ -85,7 +85,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             self._plan = self._plan.on_hill(context)
         jobs.stand_by()  # It loads its libraries while Blender does.
         live.load()
-        self._survey: Survey | None = Survey(context, find_stand_ins(context, self._plan))
+        self._survey: SceneSnapshot | None = SceneSnapshot(context, find_stand_ins(context, self._plan))
         return self._survey.start_job(
             tasks.prepare_jump if self._plan.course else tasks.prepare_flight, self._plan.start.place[2]
         )

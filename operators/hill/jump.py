@@ -13,12 +13,12 @@ from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import baked_objects, objects
-from ...addon.scene.animated_colliders import Scenery, keeping_frame
+from ...addon.scene.animated_colliders import ColliderSampler, keeping_frame
 from ...addon.session import flight_files
 from ...addon.site.hill import hills
 from ...addon.sports import jumpers
 from ...core import tasks
-from ...core.physics.rigid.actor import Stage
+from ...core.physics.rigid.actor import Environment
 from ...core.runtime.errors import RidgeliftError
 from ...core.runtime.files import check_output
 from ...core.sports.ski_jump import figure
@@ -64,12 +64,14 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         scene, carried = context.scene, [self._rider.target] if self._rider else []
         with keeping_frame(scene):
             frames = range(scene.frame_start, max(scene.frame_end + 1, scene.frame_start + least_frames))
-            scenery = Scenery.of(context, attachments.apart_from(context, carried), frames)
+            scenery = ColliderSampler.of(context, attachments.apart_from(context, carried), frames)
             for frame in frames if scenery.tracked else ():
                 scene.frame_set(frame)
                 scenery.sample(context)
         self._frames_known = len(frames) if scenery.tracked else inf
-        stage = replace(scenery.stage(scene, frames.start), gravity=Stage.gravity)  # as in the flight
+        stage = replace(
+            scenery.environment(scene, frames.start), gravity=Environment.gravity
+        )  # as in the flight
         return Job(tasks.bake_jump, *self._jump, stage, self._humanoid)
 
     def finish(self, context: Any, result: Any) -> None:

@@ -37,7 +37,7 @@ class BodyBake(InPoseMode, JobOperator):
         jobs.stand_by(warm_up)
         objects.leave_edit_mode(context)
 
-    def conclude(self, cast: list[performers.Performer], frames: range, notes: list[str]) -> None:
+    def conclude(self, cast: list[performers.SimulatedObject], frames: range, notes: list[str]) -> None:
         for note in notes:
             self.report({"WARNING"}, note)
         who = cast[0].name if len(cast) == 1 else f"{len(cast)} objects"
@@ -65,11 +65,11 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
     def begin(self, context: Any) -> jobs.Job[Any]:
         self._settings = settings = BakeSettings.taken_from(self)
         self.get_ready(context, settings, tasks.warm_up_ragdolls)
-        cast = performers.Performer.all_of(
+        cast = performers.SimulatedObject.all_of(
             context, performers.chosen_rigs(context), performers.props_to_bake(context)
         )
         shot = sampling.gather(context, cast, settings)
-        job = jobs.Job(tasks.bake_ragdolls, shot.actors, shot.stage, settings)
+        job = jobs.Job(tasks.bake_ragdolls, shot.actors, shot.environment, settings)
         self._cast, self._frames, self._notes = cast, shot.frames, shot.notes
         return job
 

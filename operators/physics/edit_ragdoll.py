@@ -12,7 +12,7 @@ from ...addon.physics.rigid import performers, presets
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.scene import clips, coordinates, objects, timeline
 from ...addon.ui import ragdoll_overlay
-from ...core.geometry.transforms import moved, split
+from ...core.geometry.transforms import decompose, transform_points
 from ..base import Operator, Viewing
 from .bake_ragdoll import InPoseMode
 
@@ -115,16 +115,19 @@ class RIDGELIFT_OT_add_push(_OnCharacter):
 
     def _add(self, context: Any, armature: Any, bone_name: str | None) -> None:
         scene, units = context.scene, coordinates.units_per_metre(context.scene)
-        (performer,) = performers.Performer.all_of(context, [armature], [])
-        doll, links = performer.doll, performer.links_now(context)
+        (performer,) = performers.SimulatedObject.all_of(context, [armature], [])
+        doll, links = performer.ragdoll, performer.links_now(context)
         body = max(
             doll.bodies,
-            key=lambda each: (doll.names[each.link] == bone_name, each.role == "Chest", each.share),
+            key=lambda each: (doll.names[each.link] == bone_name, each.role == "Chest", each.mass_fraction),
         )
-        scale = abs(float(split(links[0])[1]))
+        scale = abs(float(decompose(links[0])[1]))
         arrow: Any = objects.add(context, "Push", None)
         arrow.empty_display_type, arrow.empty_display_size = "SINGLE_ARROW", 0.4 * doll.size * scale * units
-        arrow.location, arrow.show_in_front = moved(links[body.link], body.solid.centre) * units, True
+        arrow.location, arrow.show_in_front = (
+            transform_points(links[body.link], body.shape.centre) * units,
+            True,
+        )
         backwards = (
             -(links[0] @ np.linalg.inv(doll.rest[0]))[:3, :3] @ doll.axes[:, 1]
             if doll.axes is not None

@@ -15,7 +15,7 @@ from ...addon.site.dressing import dress, ground_material
 from ...addon.terrain import regions, survey_origin, terrains
 from ...core import tasks
 from ...core.formats.settings import ScanSettings
-from ...core.terrain.reconstruction.request import Order
+from ...core.terrain.reconstruction.request import TerrainRequest
 from ...core.terrain.regions import Region
 from ...core.terrain.settings import DressSettings, StreamSettings, TerrainSettings
 from ...core.terrain.terrain_mesh import Terrain
@@ -49,7 +49,7 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
             ):
                 marked.append(replace(each, centre=tuple(origin[:2] + each.centre)))
         groups = self.reading(context), TerrainSettings.taken_from(self), StreamSettings.taken_from(self)
-        order = Order(self.paths(), *groups, Path(bpy.app.tempdir), marked, current)
+        order = TerrainRequest(self.paths(), *groups, Path(bpy.app.tempdir), marked, current)
         return Job(tasks.build_from_files, order)
 
     def finish(self, context: Any, result: tuple[Terrain, str | None]) -> None:

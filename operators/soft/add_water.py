@@ -7,7 +7,7 @@ import numpy as np
 from ...addon.physics.soft import jellyfish, ocean, reading, waters
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, objects
-from ...core.geometry.transforms import moved
+from ...core.geometry.transforms import transform_points
 from ...core.physics.soft.settings import JellyfishSettings, OceanSettings
 from ..base import Operator
 
@@ -18,7 +18,9 @@ def _add_water_round(context: Any, targets: list[Any]) -> Any:
         return waters.add(
             context, context.scene.cursor.location, [1.5 * coordinates.units_per_metre(context.scene)] * 3
         )
-    corners = np.vstack([moved(np.array(each.matrix_world), np.array(each.bound_box)) for each in targets])
+    corners = np.vstack(
+        [transform_points(np.array(each.matrix_world), np.array(each.bound_box)) for each in targets]
+    )
     low, high = corners.min(axis=0), corners.max(axis=0)
     return waters.add(context, (low + high) / 2, (high - low) / 2 + 0.75 * (high - low).max())
 

@@ -8,7 +8,7 @@ from ...addon.physics.rigid import sampling
 from ...addon.physics.soft import originals, reading, writing
 from ...addon.runtime import jobs
 from ...addon.runtime.settings import with_settings
-from ...addon.runtime.transaction import Changes
+from ...addon.runtime.transaction import Transaction
 from ...addon.scene import objects
 from ...core import tasks
 from ...core.physics.soft import loops
@@ -38,7 +38,9 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
         played = range(frames.start, frames.stop + loops.overrun(len(frames), settings.loop))
         shot = reading.gather(context, reading.chosen(context), played, settings.subdivide, not settings.loop)
         self._parts, self._notes = shot.parts, shot.notes
-        return jobs.Job(tasks.bake_soft_bodies, shot.bodies, shot.stage, shot.waters, len(frames), settings)
+        return jobs.Job(
+            tasks.bake_soft_bodies, shot.bodies, shot.environment, shot.waters, len(frames), settings
+        )
 
     def finish(self, context: Any, result: Any) -> None:
         (clips, notes), parts, frames = result, self._parts, self._frames
@@ -61,9 +63,9 @@ class RIDGELIFT_OT_discard_soft_body(Operator):
 
     def execute(self, context: Any) -> Any:
         def discard() -> None:
-            with Changes() as changes:
+            with Transaction() as changes:
                 for note in originals.step_back(changes, reading.chosen(context)):
                     self.report({"WARNING"}, note)
-                changes.keep()
+                changes.commit()
 
         return self.change_scene(context, discard)

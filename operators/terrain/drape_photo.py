@@ -13,7 +13,7 @@ from ...addon.site.dressing import ground_material
 from ...addon.terrain import survey_origin, terrains
 from ...core import tasks
 from ...core.formats.settings import PHOTOS
-from ...core.geometry.transforms import moved
+from ...core.geometry.transforms import transform_points
 from ...core.runtime.errors import RidgeliftError
 from ...core.terrain.terrain_mesh import planar_uvs
 from .dress_terrain import OnTerrain
@@ -41,7 +41,7 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         surveyed = georeference.required(scene, terrain)
         if not georeference.stored(terrain) and coordinates.origin_of(scene) is None:
             raise RidgeliftError(f"{terrain.name} is nowhere on a map: a photo needs a terrain from a scan")
-        places = moved(surveyed.matrix, attributes.read(terrain.data, "position"))
+        places = transform_points(surveyed.matrix, attributes.read(terrain.data, "position"))
         self._uid, self._uvs = terrain.session_uid, planar_uvs(places)
         path = Path(bpy.path.abspath(self.filepath))
         return Job(tasks.drape_orthophoto, path, places, surveyed.crs)

@@ -46,8 +46,8 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         )
         targets = rigs[:1] if settings.cycle else [*rigs, *performers.props_to_bake(context)]
         rigs = rigs[: len(targets)]
-        self._cast = performers.Performer.all_of(context, rigs, targets[len(rigs) :])
-        dispatchers = [goals.Dispatcher(context, each, targets, speed) for each in rigs]
+        self._cast = performers.SimulatedObject.all_of(context, rigs, targets[len(rigs) :])
+        dispatchers = [goals.GoalSampler(context, each, targets, speed) for each in rigs]
         if settings.cycle:
             first = settings.start or context.scene.frame_start
             settings = self._settings = replace(settings, start=first, end=first + 1, blend_in=0, blend_out=0)
@@ -55,15 +55,15 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
             context, self._cast, settings, [each.note for each in dispatchers], needs_floor=False
         )
         self._frames, self._notes = shot.frames, shot.notes
-        orders = dict(enumerate(each.errand() for each in dispatchers))
+        orders = dict(enumerate(each.goal() for each in dispatchers))
         if settings.cycle:
             return jobs.Job(
                 tasks.bake_walk_cycle,
                 shot.actors[0],
                 orders[0].gait[0],
-                replace(shot.stage, shapes=(), movers=()),
+                replace(shot.environment, static_colliders=(), moving_colliders=()),
             )
-        return jobs.Job(tasks.bake_walks, shot.actors, orders, shot.stage, settings)
+        return jobs.Job(tasks.bake_walks, shot.actors, orders, shot.environment, settings)
 
     def finish(self, context: Any, result: Any) -> None:
         cast, frames = self._cast, self._frames

@@ -29,7 +29,7 @@ def unfold():
 
     for name in [name for name in sys.modules if ".ridgelift.addon.panels." in name]:
         sys.modules[name].section = section
-    for panel in module("addon.panels").CLASSES:
+    for panel in module("addon.ui.panels").CLASSES:
         bpy.utils.unregister_class(panel)
         panel.bl_options = set()
         bpy.utils.register_class(panel)

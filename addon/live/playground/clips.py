@@ -11,10 +11,10 @@ from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.take_file import PerformerTrack, PieceTrack, Take
 from ...physics.rigid import keying, sampling, takes
-from ...physics.rigid.performers import Performer
+from ...physics.rigid.performers import SimulatedObject
 from ...physics.soft import originals, writing
 from ...physics.soft.reading import Part
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import clips, coordinates, timeline
 
 
@@ -26,11 +26,11 @@ def bake(context: Any, take: Take, targets: Mapping[str, Any]) -> range:
     present = scene.frame_current
     scene.frame_set(take.frame)  # The tracks start from the sizes and poses that this frame has.
     try:
-        with Changes() as changes:
+        with Transaction() as changes:
             keyed = _key_pieces(context, changes, take, targets, frames)
             keyed += _key_performers(context, changes, take, targets, frames)
             jellies = _write_jellies(context, take, targets, frames)
-            changes.keep()
+            changes.commit()
     finally:
         scene.frame_set(present)
     _protect(keyed, jellies)
@@ -49,7 +49,7 @@ def _protect(keyed: list[Any], jellies: list[Any]) -> None:
 
 
 def _key_pieces(
-    context: Any, changes: Changes, take: Take, targets: Mapping[str, Any], frames: range
+    context: Any, changes: Transaction, take: Take, targets: Mapping[str, Any], frames: range
 ) -> list[Any]:
     """Return the pieces that were keyed. Shots that were never fired are removed."""
     units = coordinates.units_per_metre(context.scene)
@@ -63,8 +63,8 @@ def _key_pieces(
             _key_piece(changes, piece, worlds, frames, track.is_shot)
             keyed.append(piece)
         elif track.is_shot:
-            changes.dropped(piece)
-            changes.spent(piece.data)
+            changes.remove_on_commit(piece)
+            changes.remove_if_unused(piece.data)
     return keyed
 
 
@@ -88,14 +88,14 @@ def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames:
 
 
 def _key_performers(
-    context: Any, changes: Changes, take: Take, targets: Mapping[str, Any], frames: range
+    context: Any, changes: Transaction, take: Take, targets: Mapping[str, Any], frames: range
 ) -> list[Any]:
     """Return the characters and props that were keyed."""
     if not take.performers:
         return []
     armatures = [targets[track.name] for track in take.performers if track.bones]
     props = [targets[track.name] for track in take.performers if not track.bones]
-    cast = Performer.all_of(context, armatures, props)
+    cast = SimulatedObject.all_of(context, armatures, props)
     tracks = {targets[track.name]: track for track in take.performers}
     motions = [_motion_for(each, tracks[each.target]) for each in cast]
     with sampling.scrubbing(context, list(tracks)):
@@ -109,20 +109,20 @@ def _key_performers(
     return list(tracks)
 
 
-def _motion_for(performer: Performer, track: PerformerTrack) -> Floats:
+def _motion_for(performer: SimulatedObject, track: PerformerTrack) -> Floats:
     """Return a track's matrices in the order of the performer's links."""
     if not track.bones:
         return track.matrices
-    for name in performer.doll.names:
+    for name in performer.ragdoll.names:
         if name not in track.bones:
             raise RidgeliftError(
                 f"{performer.name}'s bone {name!r} was not simulated when the take was played"
             )
-    return track.matrices[:, [track.bones.index(name) for name in performer.doll.names]]
+    return track.matrices[:, [track.bones.index(name) for name in performer.ragdoll.names]]
 
 
 def _key_piece(
-    changes: Changes, target: Any, worlds: Mapping[Any, Floats], frames: range, is_shot: bool
+    changes: Transaction, target: Any, worlds: Mapping[Any, Floats], frames: range, is_shot: bool
 ) -> None:
     """`worlds` are the matrices of every piece. Only a parent that is among them still carries it."""
     own = worlds[target]

@@ -4,7 +4,7 @@ import gpu
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....core.geometry.polylines import lines_of
+from ....core.geometry.polylines import line_segments
 from ....core.geometry.transforms import X, Y, Z, axes_along
 from ....core.session.playground.world import Playground
 from ...scene.drawing import AMBER, GREEN, WHITE, Figure
@@ -31,7 +31,7 @@ def figure_of(playground: Playground, player: Player, shows_hands: bool) -> Figu
         strokes.append((rings, (0.45, 0.8, 1, 1 - 0.8 * min(cone.progress, 1))))
     if player.landing:
         strokes.append((np.array(player.landing) + 0.03 * Z + np.multiply.outer((0.3, 0.4), _BALL[1]), GREEN))
-    places, colours = lines_of(strokes)
+    places, colours = line_segments(strokes)
     return Figure(places / np.float32(player.scale), colours)
 
 

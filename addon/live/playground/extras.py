@@ -8,7 +8,7 @@ from mathutils import Matrix, Vector
 from ....core.session.playground.setup import HAND_SHOTS
 from ...physics import toys
 from ...physics.rigid import performers
-from ...runtime.transaction import everything
+from ...runtime.transaction import all_data_blocks
 from ...scene import coordinates
 from . import participants
 
@@ -22,7 +22,7 @@ class Extras:
     def __init__(self, context: Any, ground: Matrix, is_tabletop: bool) -> None:
         """`ground` is a place on the ground to gather them round, in metres."""
         layer, units = context.view_layer, coordinates.units_per_metre(context.scene)
-        before, chosen, active = everything(), list(layer.objects.selected), layer.objects.active
+        before, chosen, active = all_data_blocks(), list(layer.objects.selected), layer.objects.active
 
         def add(kind: str, x: float, y: float, heading: float = 0) -> None:
             matrix = ground @ Matrix.Translation((x, y, 0)) @ Matrix.Rotation(heading, 4, "Z")
@@ -46,7 +46,7 @@ class Extras:
         for each in layer.objects:
             each.select_set(each in chosen)
         layer.objects.active = active
-        self.shots, self._made = [each.session_uid for each in shots], everything() - before
+        self.shots, self._made = [each.session_uid for each in shots], all_data_blocks() - before
         self._homes = {
             each: each.users_collection[0] for each in self._made if isinstance(each, bpy.types.Object)
         }

@@ -5,20 +5,20 @@ from typing import Any, Self
 
 from ....core.physics.locomotion import biped
 from ....core.physics.skeleton.settings import BakeSettings
-from ....core.physics.soft.body import Jelly
+from ....core.physics.soft.body import SoftBody
 from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.setup import Yard
 from ...physics import toys
 from ...physics.rigid import cannons, channels, goals, performers, sampling
-from ...physics.rigid.performers import Performer
+from ...physics.rigid.performers import SimulatedObject
 from ...physics.soft import reading
-from ...runtime.overrides import lent_to_all
+from ...runtime.overrides import all_overridden
 from ...scene import colliders, timeline
 
 
 @dataclass
-class Cast:
-    performers: list[Performer]
+class Participants:
+    performers: list[SimulatedObject]
     jellies: list[reading.Part]
     pieces: list[int]  # the session_uids of the toys and of any apple
     yard: Yard
@@ -26,19 +26,19 @@ class Cast:
     @classmethod
     def of(cls, context: Any) -> Self:
         rigs, props, jellies = characters(context), performers.loose_props(context), soft_bodies(context)
-        cast, now = Performer.all_of(context, rigs, props), context.scene.frame_current
+        cast, now = SimulatedObject.all_of(context, rigs, props), context.scene.frame_current
         walkers = {at: each for at, each in enumerate(rigs) if _can_walk(cast[at])}
-        dispatchers = {at: goals.Dispatcher(context, each, [*rigs, *props]) for at, each in walkers.items()}
-        armed = [each.target for each in cannons.Gunner.all_of(context, [*rigs, *props])]
+        dispatchers = {at: goals.GoalSampler(context, each, [*rigs, *props]) for at, each in walkers.items()}
+        armed = [each.target for each in cannons.CannonSampler.all_of(context, [*rigs, *props])]
         movable = [
             each for each in toys.in_scene(context, *toys.MOVABLE) if toys.kind_of(each) != "CANNON"
         ] + armed
         movable = [each for each in movable if not each.library and len(each.data.polygons)]
-        with lent_to_all([each.ridgelift for each in movable], "collides", "ALWAYS"):
+        with all_overridden([each.ridgelift for each in movable], "collides", "ALWAYS"):
             shapes = [
                 (toys.kind_of(each), colliders.gather(context, {each.session_uid})[0]) for each in movable
             ]
-        with lent_to_all([each.ridgelift for each in (*movable, *jellies)], "collides", "NEVER"):
+        with all_overridden([each.ridgelift for each in (*movable, *jellies)], "collides", "NEVER"):
             span, notes = BakeSettings(now or -1, now + 1 or 1), [each.note for each in dispatchers.values()]
             shot = sampling.gather(context, cast, span, notes, needs_floor=False)
             shown = timeline.animation_frame(context.scene, now)
@@ -53,10 +53,10 @@ class Cast:
             raise RidgeliftError(f"{platforms[0].name} has lost its apple: add the Apple Game again")
         yard = Yard(
             shot.actors,
-            {at: each.errand() for at, each in dispatchers.items()},
-            shot.stage,
+            {at: each.goal() for at, each in dispatchers.items()},
+            shot.environment,
             shapes,
-            [each for each in soft.bodies if isinstance(each, Jelly)] if soft else [],
+            [each for each in soft.bodies if isinstance(each, SoftBody)] if soft else [],
             soft.waters if soft else [],
             {at: _parting(each, cast[at]) for at, each in enumerate(rigs)},
         )
@@ -79,21 +79,21 @@ def soft_bodies(context: Any) -> list[Any]:
     return sorted((each for each in loose if not performers.rigs_among([each])), key=lambda each: each.name)
 
 
-def _can_walk(performer: Performer) -> bool:
+def _can_walk(performer: SimulatedObject) -> bool:
     try:
-        biped.check(performer.doll)
+        biped.check(performer.ragdoll)
     except RidgeliftError:
         return False
     return not performer.target.matrix_world.is_negative
 
 
-def _parting(armature: Any, performer: Performer) -> list[int]:
+def _parting(armature: Any, performer: SimulatedObject) -> list[int]:
     """The limbs that a key can move off their parents."""
-    controls = channels.controls_of(armature, performer.doll)
+    controls = channels.controls_of(armature, performer.ragdoll)
     fixed = {link for name, link in controls.items() if armature.data.bones[name].use_connect}
     limbs = "Thigh", "Shin", "Arm", "Forearm", "Head"
     return [
         at
-        for at, body in enumerate(performer.doll.bodies)
-        if at and body.link not in fixed and (body.role.endswith(limbs) or performer.doll.axes is None)
+        for at, body in enumerate(performer.ragdoll.bodies)
+        if at and body.link not in fixed and (body.role.endswith(limbs) or performer.ragdoll.axes is None)
     ]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from ....core.geometry.rotation_arrays import matrices
-from ....core.physics.collision.scene_bvh import MISSED, sweep
+from ....core.geometry.rotation_arrays import to_matrices
+from ....core.physics.collision.scene_bvh import MISSED, sweep_sphere
 from ....core.session.playground.hands import Gesture
 from ....core.session.playground.world import Playground
 
@@ -21,7 +21,7 @@ _POINTING = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)], float)  # A controller 
 def cast(playground: Playground, start: Any, travel: Any) -> tuple[float, Any, int]:
     """How far along it a ray meets the scene, the normal there, and the shape."""
     (x, y, z), (u, v, w) = map(float, start), map(float, travel)
-    return sweep(playground.yard.around.world, (x, y, z), (u, v, w), 0.01)
+    return sweep_sphere(playground.yard.around.static, (x, y, z), (u, v, w), 0.01)
 
 
 class Player:
@@ -47,7 +47,7 @@ class Player:
     def gestures(self, inputs: Any, buttons: Any) -> list[Gesture | None]:
         """From a step's tracked inputs. A row of `buttons` is a hand's trigger, grip and stick."""
         places = self.to_world(inputs["head"] + inputs["hands"])
-        axes = np.array(self.body)[:3, :3] @ matrices(inputs["turns"]) @ _POINTING
+        axes = np.array(self.body)[:3, :3] @ to_matrices(inputs["turns"]) @ _POINTING
         pressed, radius = (buttons[:2, :2] > _PUSHED).tolist(), Gesture.radius * self.scale
         return [
             Gesture(places[hand], axes[hand], trigger, squeeze, radius) if inputs["tracked"][hand] else None

@@ -23,7 +23,7 @@ from ..plan import Plan
 from ..session import Session
 from . import debug_draw, stages
 from .extras import Extras
-from .participants import Cast
+from .participants import Participants
 from .pointer import Pointer
 from .scene_sync import Puppets
 from .tracks import make_take
@@ -51,12 +51,12 @@ class Playing(Session):
             raise
 
     def _set_up(self, context: Any, settings: PlaySettings, middle: Matrix) -> None:
-        self._cast = Cast.of(context)
+        self._cast = Participants.of(context)
         self.playground = Playground(self._cast.yard, settings)
         self.player = stages.player_for(self.playground, self._plan, middle.translation, self.in_headset)
         self.recorder, self.hud = Recorder(context.scene.render.fps / context.scene.render.fps_base), Hud()
         self._units *= self.player.scale
-        self.shows_floor = len(self._cast.yard.notes) > 0 or not self._cast.yard.stage.shapes
+        self.shows_floor = len(self._cast.yard.notes) > 0 or not self._cast.yard.stage.static_colliders
         self.device: Any = (
             Headset(self._units, _FAR, points=True)
             if self.in_headset
@@ -88,11 +88,11 @@ class Playing(Session):
     def borrow(self) -> None:
         super().borrow()
         context, is_passthrough = bpy.context, self.in_headset and self.playground.settings.tabletop
-        self._borrowed.set(
+        self._overrides.set(
             lambda: (space := viewport.space_at(self._space)) and space.shading, color_type="VERTEX"
         )
         if is_passthrough:
-            self._borrowed.set(lambda: bpy.context.window_manager.xr_session_settings, use_passthrough=True)
+            self._overrides.set(lambda: bpy.context.window_manager.xr_session_settings, use_passthrough=True)
         self._extras.come_back()
         context.view_layer.update()
         self._puppets = Puppets(context, self._cast, self.playground, self._extras.shots)

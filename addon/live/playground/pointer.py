@@ -7,7 +7,7 @@ import numpy as np
 from bpy_extras.view3d_utils import region_2d_to_vector_3d
 from mathutils import Euler, Vector
 
-from ....core.geometry.transforms import Z, axes_along, turn_by
+from ....core.geometry.transforms import Z, axes_along, matrices_from_rotation_vectors
 from ....core.session.playground.grips import ToyGrip
 from ....core.session.playground.hands import Gesture
 from ....core.session.playground.world import Playground
@@ -61,7 +61,7 @@ class Pointer(Window):
     def gesture(self, context: Any, playground: Playground, player: Player, seconds: float) -> Gesture:
         """It also moves the player, and sets `tilt`."""
         x, y = (self._drags["RIGHTMOUSE"] / FULL_DRAG)[:]
-        held, facing = self._held, turn_by(player.heading * Z)
+        held, facing = self._held, matrices_from_rotation_vectors(player.heading * Z)
         self._drags["RIGHTMOUSE"], notches, self._notches = Vector((0, 0)), self._notches, 0
         player.heading, self.pitch = player.heading - x, min(max(self.pitch + y, -1.5), 1.5)
         stride = sum((np.array(_WALK[key], float) for key in held & _WALK.keys()), 0 * Z)
@@ -96,7 +96,10 @@ class Pointer(Window):
         else:
             self._depth = max(self._depth * 1.08**notches, _ARM)
         return Gesture(
-            start + self._depth * way, turn_by(self._twist * Z) @ self._axes, "LEFTMOUSE" in held, "F" in held
+            start + self._depth * way,
+            matrices_from_rotation_vectors(self._twist * Z) @ self._axes,
+            "LEFTMOUSE" in held,
+            "F" in held,
         )
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ....core.geometry.rotation_arrays import matrices
-from ....core.geometry.transforms import joined
+from ....core.geometry.rotation_arrays import to_matrices
+from ....core.geometry.transforms import compose
 from ....core.session.playground.world import Playground
 from ...physics.rigid import bone_controls
 from ...physics.skeleton import rigs
 from ...runtime import compat
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import coordinates, objects
 from ..jellies import ShownJellies
-from .participants import Cast
+from .participants import Participants
 
 _TRANSFORMS = {
     "location": 3,
@@ -27,10 +27,10 @@ _TRANSFORMS = {
 
 
 class Puppets(ExitStack):
-    def __init__(self, context: Any, cast: Cast, playground: Playground, shots: list[int]) -> None:
+    def __init__(self, context: Any, cast: Participants, playground: Playground, shots: list[int]) -> None:
         super().__init__()
         found = objects.by_uid(context.scene)
-        changes, firsts = self.enter_context(Changes()), playground.simulation.cast.firsts
+        changes, firsts = self.enter_context(Transaction()), playground.simulation.rigid_model.firsts
         self._units = 1 / coordinates.in_metres(context.scene, np.ones((4, 1)))
         self._skeletons, self._loose, bodies, owns = [], [], [], []
         for performer, actor, first in zip(cast.performers, playground.yard.cast, firsts, strict=False):
@@ -40,7 +40,7 @@ class Puppets(ExitStack):
             else:
                 self._loose.append(_loosened(changes, target))
                 bodies.append(first)
-                owns.append(joined(actor.plugs[0].T * actor.scales[0] * performer.stretch, 0))
+                owns.append(compose(actor.joint_frames[0].T * actor.scales[0] * performer.stretch, 0))
         self._props, self._owns = np.array(bodies, int), np.reshape(owns, (-1, 4, 4))
         for target in (found[uid] for uid in (*cast.pieces, *shots)):
             _hold_still(changes, target)
@@ -58,7 +58,7 @@ class Puppets(ExitStack):
 
     def show(self, playground: Playground) -> None:
         shown = playground.simulation.shown()
-        bodies = joined(matrices(shown["turn"]), shown["place"])
+        bodies = compose(to_matrices(shown["turn"]), shown["place"])
         for skeleton in self._skeletons:
             skeleton.show(bodies)
         loose = (
@@ -75,7 +75,7 @@ class Puppets(ExitStack):
             self._jellies.show(playground.aquarium.simulation)
 
 
-def _hold_still(changes: Changes, target: Any) -> None:
+def _hold_still(changes: Transaction, target: Any) -> None:
     for each in target.constraints:
         changes.set(each, enabled=False)
     if animation := target.animation_data:
@@ -86,7 +86,7 @@ def _hold_still(changes: Changes, target: Any) -> None:
             changes.set(each, mute=True)
 
 
-def _loosened(changes: Changes, target: Any) -> Any:
+def _loosened(changes: Transaction, target: Any) -> Any:
     for name in _TRANSFORMS:
         changes.callback(setattr, target, name, getattr(target, name)[:])
     if target.parent:
@@ -97,9 +97,9 @@ def _loosened(changes: Changes, target: Any) -> Any:
 class _Skeleton:
     """Each bone is carried by a body, as it is at rest. Only those that part from their parents are posed."""
 
-    def __init__(self, changes: Changes, performer: Any, actor: Any, first: int) -> None:
+    def __init__(self, changes: Transaction, performer: Any, actor: Any, first: int) -> None:
         self._armature = armature = performer.target
-        posed, doll = armature.pose.bones, actor.doll
+        posed, doll = armature.pose.bones, actor.ragdoll
         for name, width in _TRANSFORMS.items():
             posed.foreach_get(name, values := np.empty(width * len(posed), np.float32))
             changes.callback(posed.foreach_set, name, values)
@@ -116,11 +116,11 @@ class _Skeleton:
         self._bases = rigs.matrices_of(posed, "matrix_basis").swapaxes(1, 2).astype(np.float32)
         is_above = np.isin(
             posed.keys(),
-            [each.name for name in performer.doll.names for each in posed[name].parent_recursive],
+            [each.name for name in performer.ragdoll.names for each in posed[name].parent_recursive],
         )
         self._bases[on_paths | is_above] = np.eye(4)
         # From a body's axes to the armature at rest, and back
-        to_links = joined(actor.plugs.swapaxes(1, 2) * actor.scales[:, None, None], 0)
+        to_links = compose(actor.joint_frames.swapaxes(1, 2) * actor.scales[:, None, None], 0)
         self._to_rest = to_links @ np.linalg.inv(doll.rest[doll.body_links])
         self._outward = performer.in_metres(np.array(armature.matrix_world))
         self._span, self._own = slice(first, first + len(doll.bodies)), carriers[self._bones]

@@ -11,11 +11,11 @@ from ....core.session.playground.takes import Recorder, motion_of
 from ....core.session.playground.world import Playground
 from ...physics.skeleton import attachments
 from ...scene import coordinates, objects
-from .participants import Cast
+from .participants import Participants
 
 
 def make_take(
-    scene: Any, frame: int, cast: Cast, shots: list[int], playground: Playground, recorder: Recorder
+    scene: Any, frame: int, cast: Participants, shots: list[int], playground: Playground, recorder: Recorder
 ) -> Take:
     """Return the take of the objects that are still in the scene. `shots` are session_uids."""
     names = {uid: each.name for uid, each in objects.by_uid(scene).items()}
@@ -42,28 +42,28 @@ def make_take(
 
 
 def _performer_tracks(
-    names: dict[int, str], cast: Cast, playground: Playground, bodies: Records
+    names: dict[int, str], cast: Participants, playground: Playground, bodies: Records
 ) -> list[PerformerTrack]:
-    simulated = playground.simulation.cast
+    simulated = playground.simulation.rigid_model
     tracks = []
     for number, performer in enumerate(cast.performers):
         if performer.uid in names:
             motion = motion_of(simulated.actors[number], bodies[:, simulated.span_of(number)])
-            links = list(performer.doll.names)
+            links = list(performer.ragdoll.names)
             bones = links if performer.shown_by else []
             tracks.append(PerformerTrack(names[performer.uid], bones, motion[:, : len(links)]))
     return tracks
 
 
 def _jelly_tracks(
-    names: dict[int, str], cast: Cast, playground: Playground, nodes: Floats
+    names: dict[int, str], cast: Participants, playground: Playground, nodes: Floats
 ) -> list[JellyTrack]:
     if not playground.aquarium:
         return []
     simulation = playground.aquarium.simulation
     tracks = []
     for part, cage, span in zip(
-        cast.jellies, simulation.casts, simulation.jellies.bodies["nodes"], strict=True
+        cast.jellies, simulation.discretizations, simulation.jellies.bodies["nodes"], strict=True
     ):
         if part.uid in names:
             clip = storing.clip_of(cage, nodes[:, slice(*span)] + cage.rest, cage.jelly, 0, "AUTO")

@@ -10,12 +10,12 @@ from ....core.physics.skeleton.settings import PREFIX, BulkSettings, MotionSetti
 from ....core.runtime.arrays import Floats
 from ..skeleton import attachments, rigify
 from . import takes
-from .performers import Performer
+from .performers import SimulatedObject
 
 
 class Director:
-    def __init__(self, performer: Performer, cast: Sequence[Performer]) -> None:
-        self._performer, self._target, doll = performer, performer.target, performer.doll
+    def __init__(self, performer: SimulatedObject, cast: Sequence[SimulatedObject]) -> None:
+        self._performer, self._target, doll = performer, performer.target, performer.ragdoll
         targets = [each.target for each in cast]
         bones = self._target.pose.bones if performer.shown_by else {}
         self._bones = [bones.get(doll.name_of(body)) for body in range(len(doll.bodies))]
@@ -43,7 +43,7 @@ class Director:
 
     def note(self) -> None:
         """At the present frame."""
-        target, bodies = self._target, self._performer.doll.bodies
+        target, bodies = self._target, self._performer.ragdoll.bodies
         overrides: list[str | None] = []
         strengths, pinned = np.zeros((2, len(bodies)))
         for index, (body, bone) in enumerate(zip(bodies, self._bones, strict=True)):
@@ -72,7 +72,7 @@ class Director:
         hits = takes.hits_before(self._target, start)
         return Actor(
             performer.name,
-            performer.doll,
+            performer.ragdoll,
             animation[1:],
             performer.links_in(performer.samples[:3], start - 1) if carries_on else animation[:3],
             strengths,
@@ -89,11 +89,11 @@ class Director:
         )
 
 
-def _lineage(performer: Performer, body: int) -> list[Any]:
+def _lineage(performer: SimulatedObject, body: int) -> list[Any]:
     """Return a body's pose bone, and then the bones above it that have no body, such as a collarbone."""
     if not performer.shown_by:
         return []
-    doll, bones = performer.doll, performer.target.pose.bones
+    doll, bones = performer.ragdoll, performer.target.pose.bones
     link = doll.bodies[body].link
     lineage = [bones[doll.names[link]]]
     if not body:
@@ -103,14 +103,14 @@ def _lineage(performer: Performer, body: int) -> list[Any]:
     return lineage
 
 
-def _body_of(performer: Performer, bone_name: str) -> int:
+def _body_of(performer: SimulatedObject, bone_name: str) -> int:
     is_bone = performer.shown_by and bone_name in performer.target.data.bones
     return bodies_of(performer, [bone_name])[0] if is_bone else 0
 
 
-def bodies_of(performer: Performer, names: Sequence[str]) -> list[int]:
+def bodies_of(performer: SimulatedObject, names: Sequence[str]) -> list[int]:
     """The one that each bone is part of, or else the root."""
-    target, doll = performer.target, performer.doll
+    target, doll = performer.target, performer.ragdoll
     bodies = {doll.name_of(body): body for body in range(len(doll.bodies))}
     movers = rigify.steered(target) | rigify.movers(target) if rigify.made(target) else {}
     bones = (target.data.bones[movers.get(name, name)] for name in names)

@@ -11,7 +11,7 @@ from ...scene import coordinates
 from .. import toys
 
 
-class Gunner:
+class CannonSampler:
     def __init__(self, scene: Any, cannon: Any, shots: list[int]) -> None:
         self._scene, self.target, self._shots = scene, cannon, shots
         self._muzzles: list[Floats] = []

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ....core.physics.skeleton.ragdoll import Doll
+from ....core.physics.skeleton.ragdoll import Ragdoll
 from ....core.runtime.errors import RidgeliftError
 from ...runtime import compat
 from ...scene import clips
 from ..skeleton import rigify
 
 
-def controls_of(armature: Any, doll: Doll) -> dict[str, int]:
+def controls_of(armature: Any, doll: Ragdoll) -> dict[str, int]:
     """The bones to key, parents first, and the link that each moves with."""
     controls = (
         rigify.controls(armature, list(doll.names))
@@ -20,7 +20,7 @@ def controls_of(armature: Any, doll: Doll) -> dict[str, int]:
     return {name: doll.names.index(controls[name]) for name in ordered}
 
 
-def check(target: Any, doll: Doll) -> None:
+def check(target: Any, doll: Ragdoll) -> None:
     breaking = {body.link for body in doll.bodies[1:] if body.breaks_at}
     for name, link in controls_of(target, doll).items() if breaking else ():
         if link in breaking and target.data.bones[name].use_connect:
@@ -39,7 +39,7 @@ def transform_paths(owner: Any) -> tuple[str, str, str]:
     return location, turn, scale
 
 
-def switches_of(target: Any, doll: Doll) -> dict[str, tuple[float, ...]]:
+def switches_of(target: Any, doll: Ragdoll) -> dict[str, tuple[float, ...]]:
     """What must hold during a bake, so that nothing else moves the keyed bones."""
     if target.type != "ARMATURE":
         return {each.path_from_id("influence"): (0.0,) for each in target.constraints}
@@ -72,7 +72,7 @@ def _reaches(bone: Any, solver: Any, names: list[str]) -> bool:
     return any(each.name in names for each in bone.parent_recursive[: solver.chain_count or None])
 
 
-def paths_of(target: Any, doll: Doll) -> list[str]:
+def paths_of(target: Any, doll: Ragdoll) -> list[str]:
     owners = (
         [target.pose.bones[name] for name in controls_of(target, doll)]
         if target.type == "ARMATURE"

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ....core.geometry.transforms import moved
-from ....core.physics.locomotion.goals import Errand, gait_of
+from ....core.geometry.transforms import transform_points
+from ....core.physics.locomotion.goals import Goal, gait_of
 from ....core.physics.locomotion.settings import WALK, GaitSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
@@ -14,7 +14,7 @@ from ...scene import coordinates, curves
 from ..skeleton import attachments
 
 
-class Dispatcher:
+class GoalSampler:
     def __init__(self, context: Any, walker: Any, cast: Sequence[Any], speed: float | None = None) -> None:
         """`speed` holds in place of its own."""
         self._scene, self._walker, self._speed = context.scene, walker, speed
@@ -41,16 +41,16 @@ class Dispatcher:
         target = self._target
         matrix = coordinates.in_metres(self._scene, target.matrix_world)
         if target.type != "ARMATURE" or not target.pose.bones:
-            return moved(matrix, np.array(target.bound_box))
-        heads = moved(matrix, np.array([each.head for each in target.pose.bones]))
+            return transform_points(matrix, np.array(target.bound_box))
+        heads = transform_points(matrix, np.array([each.head for each in target.pose.bones]))
         return heads[heads[:, 2].argmax(), None]
 
-    def errand(self) -> Errand:
+    def goal(self) -> Goal:
         gaits, places = np.array(self._gaits), np.array(self._places) if self._places else None
         if self._speed is not None:
             gaits[:, 0] = self._speed
         radius = 0.0 if places is None else float(np.ptp(self._corners()[:, :2], axis=0).min()) / 2
-        return Errand(gaits, self._line, places, radius, self._rival, self._walker.ridgelift_walk_punches)
+        return Goal(gaits, self._line, places, radius, self._rival, self._walker.ridgelift_walk_punches)
 
 
 def _line_of(context: Any, path: Any) -> Floats:

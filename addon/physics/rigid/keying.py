@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ....core.geometry.transforms import split
-from ....core.physics.skeleton.ragdoll import Doll
+from ....core.geometry.transforms import decompose
+from ....core.physics.skeleton.ragdoll import Ragdoll
 from ....core.physics.skeleton.settings import BakeSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ...runtime import compat
 from ...scene import clips
 from . import channels, held, posing, sampling, takes
-from .performers import Performer, Samples
+from .performers import Samples, SimulatedObject
 
 _ASTRAY = 0.025  # of a doll's size
 _MOST_PASSES = 4
@@ -23,7 +23,7 @@ _SAME = 1e-5
 
 def write(
     context: Any,
-    performers: Sequence[Performer],
+    performers: Sequence[SimulatedObject],
     motions: Sequence[Floats],
     frames: range,
     settings: BakeSettings,
@@ -58,25 +58,25 @@ def write(
 
 class _Writer:
     def __init__(
-        self, performer: Performer, target: Any, motion: Floats, frames: range, settings: BakeSettings
+        self, performer: SimulatedObject, target: Any, motion: Floats, frames: range, settings: BakeSettings
     ) -> None:
         self.performer = performer
         self.target = target
         self.motion = motion
         self.frames = frames
         self.settings = settings
-        self.switches = channels.switches_of(target, performer.doll)
+        self.switches = channels.switches_of(target, performer.ragdoll)
         self.present = {
-            path: held.value_at(target, path) for path in channels.paths_of(target, performer.doll)
+            path: held.value_at(target, path) for path in channels.paths_of(target, performer.ragdoll)
         }
         self.keyed = {curve.data_path for curve in compat.curves_of(target) or ()}
         self.written: set[str] = set()
         self.posed: list[posing.Posed] = []
-        self.scale = abs(float(split(motion[0, 0])[1]))
+        self.scale = abs(float(decompose(motion[0, 0])[1]))
         self.is_told = channels.keys_tell_all(target)
 
     def write(self, samples: Samples) -> None:
-        doll = self.performer.doll
+        doll = self.performer.ragdoll
         reaches, depth = _reaches(doll), 2 + max(_depth(doll, link) for link in range(len(doll.names)))
         share = self.settings.tolerance / 1000 / depth
         self.posed = posing.of(self.performer, self.motion, samples)
@@ -117,10 +117,11 @@ class _Writer:
     def is_turned(self, played: Samples, frames: range) -> bool:
         """Whether a control is turned otherwise than was meant, by more than simplifying explains."""
         bones, rows = np.array(played.bones), np.subtract(frames, self.frames.start)
-        allowed = 0.01 + 10 * self.settings.tolerance / 1000 / (self.performer.doll.size * self.scale)
+        allowed = 0.01 + 10 * self.settings.tolerance / 1000 / (self.performer.ragdoll.size * self.scale)
         return any(
             np.abs(
-                split(bones[:, self.target.pose.bones.find(each.owner.name)])[0] - split(each.poses[rows])[0]
+                decompose(bones[:, self.target.pose.bones.find(each.owner.name)])[0]
+                - decompose(each.poses[rows])[0]
             ).max()
             > allowed
             for each in self.posed
@@ -128,7 +129,7 @@ class _Writer:
         )
 
     def fault(self, played: Samples, frames: range) -> str | None:
-        doll = self.performer.doll
+        doll = self.performer.ragdoll
         marks = np.column_stack([0.04 * doll.size * np.eye(4, 3), np.ones(4)])
         differences = (
             self.performer.links_in(played, frames.start)
@@ -152,15 +153,15 @@ def _run(values: dict[int, Floats], frame: int, step: int) -> Iterator[int]:
         frame += step
 
 
-def _depth(doll: Doll, link: int) -> int:
+def _depth(doll: Ragdoll, link: int) -> int:
     return 1 + _depth(doll, doll.parents[link]) if link else 1
 
 
-def _reaches(doll: Doll) -> Floats:
+def _reaches(doll: Ragdoll) -> Floats:
     """The furthest that anything on each link can be from its head."""
     reaches = np.full(len(doll.names), 0.1 * doll.size)
     reaches[doll.body_links] = [
-        np.linalg.norm(body.solid.centre) + np.linalg.norm(body.solid.extent) for body in doll.bodies
+        np.linalg.norm(body.shape.centre) + np.linalg.norm(body.shape.extent) for body in doll.bodies
     ]
     for link in range(len(reaches) - 1, 0, -1):
         parent = doll.parents[link]

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ....core.geometry.transforms import split
+from ....core.geometry.transforms import decompose
 from ....core.physics.skeleton import ragdoll as dolls
-from ....core.physics.skeleton.ragdoll import Doll
+from ....core.physics.skeleton.ragdoll import Ragdoll
 from ....core.physics.skeleton.rig import Rig
 from ....core.physics.skeleton.settings import PREFIX, BoneSettings
 from ....core.runtime.arrays import Floats
@@ -61,7 +61,7 @@ def read_rigs(context: Any, armatures: list[Any]) -> list[Rig]:
         return [rigs.read(context, each) for each in armatures]
 
 
-def doll_of(armature: Any, rig: Rig) -> Doll:
+def ragdoll_of(armature: Any, rig: Rig) -> Ragdoll:
     with about(armature.name):
         return dolls.of_rig(rig, edits_of(armature))
 
@@ -80,10 +80,10 @@ class Samples:
 
 
 @dataclass
-class Performer:
+class SimulatedObject:
     uid: int
     name: str
-    doll: Doll
+    ragdoll: Ragdoll
     units: float  # a metre
     shown_by: list[int]  # for each link, the pose bone to read; empty for a prop
     stretch: Floats  # a prop's uneven scale, which is part of its shape
@@ -114,12 +114,12 @@ class Performer:
                     f"{each.name} is in Rest Position, where no animation shows: choose Pose Position"
                 )
         units, made = coordinates.units_per_metre(context.scene), []
-        known: list[tuple[Rig, object, Doll]] = []
+        known: list[tuple[Rig, object, Ragdoll]] = []
         for armature, rig in zip(armatures, read_rigs(context, armatures), strict=True):
             # A crowd is mostly copies.
             edits = edits_of(armature)
             same = (doll for other, its_edits, doll in known if its_edits == edits and rig.is_like(other))
-            known.append((rig, edits, doll := next(same, None) or doll_of(armature, rig)))
+            known.append((rig, edits, doll := next(same, None) or ragdoll_of(armature, rig)))
             shown_by = [armature.pose.bones.find(rigify.showing(armature, name)) for name in doll.names]
             made.append(cls(armature.session_uid, armature.name, doll, units, shown_by, np.ones(3)))
         with visibility.evaluating(context, props):
@@ -139,7 +139,7 @@ class Performer:
     @property
     def target(self) -> Any:
         found = objects.by_uid().get(self.uid)
-        if not found or (self.shown_by and set(self.doll.names) - set(found.pose.bones.keys())):
+        if not found or (self.shown_by and set(self.ragdoll.names) - set(found.pose.bones.keys())):
             raise RidgeliftError(f"{self.name} was deleted or changed during the bake")
         return found
 
@@ -173,7 +173,7 @@ class Performer:
     def _refuse_flat(self, links: Floats, first_frame: int) -> Floats:
         volumes = np.abs(np.linalg.det(np.nan_to_num(links[..., :3, :3])))
         for frame, link in np.argwhere(~np.isfinite(links).all(axis=(2, 3)) | (volumes < 1e-24))[:1]:
-            bone = f"'s bone {self.doll.names[link]!r}" if self.shown_by else ""
+            bone = f"'s bone {self.ragdoll.names[link]!r}" if self.shown_by else ""
             raise RidgeliftError(
                 f"{self.name}{bone} has no size, or no valid pose, at frame {first_frame + frame}"
             )
@@ -190,7 +190,7 @@ class Performer:
 
 def evened(objects: Floats) -> Floats:
     """Return the matrices with their vertical scale on every axis, so that feet stay on the floor."""
-    (turns, scales), even = split(objects), objects.copy()
+    (turns, scales), even = decompose(objects), objects.copy()
     scales = np.sign(scales) * np.linalg.norm(objects[:, 2, :3], axis=1)
     even[:, :3, :3] = turns * scales[:, None, None]
     return even

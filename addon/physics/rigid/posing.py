@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from mathutils import Euler, Matrix
 
-from ....core.geometry.transforms import joined, split
+from ....core.geometry.transforms import compose, decompose
 from ....core.runtime.arrays import Floats
 from . import channels
-from .performers import Performer, Samples, evened
+from .performers import Samples, SimulatedObject, evened
 
 
 class Posed(NamedTuple):
@@ -38,7 +38,7 @@ class Posed(NamedTuple):
         )
 
 
-def of(performer: Performer, motion: Floats, samples: Samples) -> list[Posed]:
+def of(performer: SimulatedObject, motion: Floats, samples: Samples) -> list[Posed]:
     """`samples` say where the parents are that are not keyed."""
     return (
         list(_controls(performer, motion, samples))
@@ -47,26 +47,26 @@ def of(performer: Performer, motion: Floats, samples: Samples) -> list[Posed]:
     )
 
 
-def _prop(performer: Performer, motion: Floats, samples: Samples) -> Posed:
+def _prop(performer: SimulatedObject, motion: Floats, samples: Samples) -> Posed:
     target, parents = performer.target, np.array(samples.bones)
     world = motion[:, 0] * np.append(performer.stretch, 1)
     world[:, :3] *= performer.units
     own = np.linalg.inv(parents) @ world
     # The object keeps its own scale, whichever axes of it are negative.
-    turns, _ = split(own[:, :3, :3] / np.array(target.scale))
+    turns, _ = decompose(own[:, :3, :3] / np.array(target.scale))
     delta = (
         target.delta_rotation_quaternion
         if target.rotation_mode == "QUATERNION"
         else target.delta_rotation_euler
     )
-    bases = joined(np.array(delta.to_matrix()).T @ turns, own[:, :3, 3] - np.array(target.delta_location))
+    bases = compose(np.array(delta.to_matrix()).T @ turns, own[:, :3, 3] - np.array(target.delta_location))
     return Posed(
-        target, 0, list(map(Matrix, bases.tolist())), abs(float(split(parents[0])[1])) / performer.units
+        target, 0, list(map(Matrix, bases.tolist())), abs(float(decompose(parents[0])[1])) / performer.units
     )
 
 
-def _controls(performer: Performer, motion: Floats, samples: Samples) -> Iterator[Posed]:
-    armature, doll = performer.target, performer.doll
+def _controls(performer: SimulatedObject, motion: Floats, samples: Samples) -> Iterator[Posed]:
+    armature, doll = performer.target, performer.ragdoll
     objects = performer.in_metres(np.array(samples.objects))
     played = dict(zip(armature.pose.bones.keys(), np.array(samples.bones).swapaxes(0, 1), strict=True))
     links = np.linalg.inv(evened(objects))[:, None] @ motion
@@ -76,7 +76,7 @@ def _controls(performer: Performer, motion: Floats, samples: Samples) -> Iterato
         if armature.pose.bones[shown].name == name:
             poses[name] = links[:, link]
         else:  # Rigify's spine stretches, which no control should.
-            links[:, link, :3, :3] = split(links[:, link])[0] * split(played[name])[1][:, None, None]
+            links[:, link, :3, :3] = decompose(links[:, link])[0] * decompose(played[name])[1][:, None, None]
 
     for name, link in channels.controls_of(armature, doll).items():
         bone = armature.data.bones[name]
@@ -90,7 +90,11 @@ def _controls(performer: Performer, motion: Floats, samples: Samples) -> Iterato
             for pose, parent in zip(poses[name].tolist(), parents.tolist(), strict=True)
         ]
         yield Posed(
-            armature.pose.bones[name], link, bases, abs(float(split(objects[0] @ parents[0])[1])), poses[name]
+            armature.pose.bones[name],
+            link,
+            bases,
+            abs(float(decompose(objects[0] @ parents[0])[1])),
+            poses[name],
         )
 
 

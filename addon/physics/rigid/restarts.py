@@ -12,12 +12,12 @@ from mathutils import Euler, Quaternion
 from ....core.runtime.arrays import Floats
 from ...scene import clips
 from . import channels, held, takes
-from .performers import Performer
+from .performers import SimulatedObject
 
 _SAME = 1e-5
 
 
-def adopt(context: Any, performers: list[Performer], start: int) -> None:
+def adopt(context: Any, performers: list[SimulatedObject], start: int) -> None:
     """Make the changes last. Call it before the frame is first set."""
     baked = [(each, target) for each in performers if takes.baked_among([target := each.target])]
     if not baked:
@@ -33,7 +33,7 @@ def adopt(context: Any, performers: list[Performer], start: int) -> None:
             performer.jump = matrix @ np.linalg.pinv(np.array(target.matrix_world))
 
 
-def apply_to_samples(performer: Performer, start: int) -> None:
+def apply_to_samples(performer: SimulatedObject, start: int) -> None:
     """Correct what was sampled from the earlier bake, which does not show the changes."""
     for path, value in performer.restart.items():
         outside = performer.outside.get(path, {})

@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from ....core.physics.rigid.actor import Actor, Push, Stage
+from ....core.physics.rigid.actor import Actor, Environment, Push
 from ....core.physics.skeleton.settings import LONGEST_BAKE, BakeSettings, SpanSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ....core.sports.flight.settings import wind_of
-from ...runtime.overrides import lent_to_all
+from ...runtime.overrides import all_overridden
 from ...scene import coordinates, timeline, visibility
-from ...scene.animated_colliders import Scenery, keeping_frame
+from ...scene.animated_colliders import ColliderSampler, keeping_frame
 from ..skeleton import attachments
 from . import channels, held, restarts, takes
 from .bone_controls import Director
-from .cannons import Gunner
-from .performers import Performer, Samples
+from .cannons import CannonSampler
+from .performers import Samples, SimulatedObject
 
 
 @dataclass
-class Shot:
+class SampledScene:
     frames: range
     actors: list[Actor]
-    stage: Stage
+    environment: Environment
     notes: list[str]
 
 
@@ -54,7 +54,7 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
     modifiers = [each for skin in meshes if attachments.holder_of(skin, targets) for each in skin.modifiers]
     with (
         keeping_frame(context.scene),
-        lent_to_all(modifiers, "show_viewport", False),
+        all_overridden(modifiers, "show_viewport", False),
         visibility.evaluating(context, targets),
     ):
         yield
@@ -62,16 +62,16 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
 
 def gather(
     context: Any,
-    performers: list[Performer],
+    performers: list[SimulatedObject],
     settings: BakeSettings,
     watchers: Sequence[Callable[[], None]] = (),
     needs_floor: bool = True,
-) -> Shot:
+) -> SampledScene:
     """Each of the `watchers` is called at every frame."""
     scene, targets = context.scene, [each.target for each in performers]
     frames, units = frames_of(scene, settings), coordinates.units_per_metre(scene)
     for performer, target in zip(performers, targets, strict=True):
-        channels.check(target, performer.doll)
+        channels.check(target, performer.ragdoll)
     takes.follow_renames(targets)
     restarts.adopt(context, performers, frames.start)
     others = attachments.apart_from(context, targets)
@@ -80,12 +80,12 @@ def gather(
         key=lambda each: each.name,
     )
     pushes: list[list[Floats]] = []
-    winds, gunners = [], Gunner.all_of(context, targets)
+    winds, gunners = [], CannonSampler.all_of(context, targets)
     props = [target for each, target in zip(performers, targets, strict=True) if not each.shown_by]
     switches = {each: found for each in (*props, *pushers) if (found := visibility.keyed_switches(each))}
     hidden = {each: list[bool]() for each in switches}
     with scrubbing(context, targets):
-        scenery = Scenery.of(context, others, frames)
+        scenery = ColliderSampler.of(context, others, frames)
         directors = [Director(each, performers) for each in performers]
         for frame in range(frames.start - 1, frames.stop):
             scene.frame_set(frame)
@@ -107,7 +107,7 @@ def gather(
     for at, each in enumerate(pushers):
         forces[hidden.get(each, []), at, 1] = 0
     stage = replace(
-        scenery.stage(scene, frames.start),
+        scenery.environment(scene, frames.start),
         pushes=[
             Push(forces[:, at, 0], forces[:, at, 1], each.ridgelift_reach) for at, each in enumerate(pushers)
         ],
@@ -115,7 +115,7 @@ def gather(
         cannons=[each.cannon() for each in gunners],
         hidden={at: np.array(hidden[each]) for at, each in enumerate(targets) if each in hidden},
     )
-    return Shot(
+    return SampledScene(
         frames,
         [each.actor(frames.start, stage.fps) for each in directors],
         stage,
@@ -124,7 +124,9 @@ def gather(
     )
 
 
-def _sample_around(context: Any, performers: list[Performer], frames: range, settings: BakeSettings) -> None:
+def _sample_around(
+    context: Any, performers: list[SimulatedObject], frames: range, settings: BakeSettings
+) -> None:
     """What plays before the bake, and the original animation under and after it."""
     scene, pairs = context.scene, [(each, each.target) for each in performers]
     _sample_outside(scene, pairs, range(min(scene.frame_start, frames.start - 1), frames.start))
@@ -140,7 +142,7 @@ def _sample_around(context: Any, performers: list[Performer], frames: range, set
             _sample_outside(scene, pairs, range(frames.stop, max(scene.frame_end, frames.stop) + 1))
 
 
-def played(context: Any, performers: Sequence[Performer], frames: range) -> list[Samples]:
+def played(context: Any, performers: Sequence[SimulatedObject], frames: range) -> list[Samples]:
     samples, targets = [Samples() for _ in performers], [each.target for each in performers]
     for frame in frames:
         context.scene.frame_set(frame)
@@ -158,9 +160,9 @@ def _push_of(arrow: Any, units: float) -> Floats:
     return np.array([matrix.translation / units, matrix.col[2].xyz.normalized() * arrow.ridgelift_force])
 
 
-def _sample_outside(scene: Any, pairs: Iterable[tuple[Performer, Any]], frames: range) -> None:
+def _sample_outside(scene: Any, pairs: Iterable[tuple[SimulatedObject, Any]], frames: range) -> None:
     """What the channels play beside the bake. Where their own keys say, its two ends are enough."""
-    jobs = [(performer, target, channels.paths_of(target, performer.doll)) for performer, target in pairs]
+    jobs = [(performer, target, channels.paths_of(target, performer.ragdoll)) for performer, target in pairs]
     is_told = all(
         channels.keys_tell_all(target) and not (performer.source and frames.start > scene.frame_start)
         for performer, target, _ in jobs

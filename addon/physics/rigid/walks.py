@@ -9,7 +9,7 @@ from ....core.physics.skeleton.settings import BakeSettings
 from ....core.runtime.arrays import Floats
 from ...runtime import compat
 from . import channels, keying, sampling, takes
-from .performers import Performer, Samples
+from .performers import Samples, SimulatedObject
 
 _FEET = "Left Foot", "Right Foot"
 
@@ -24,7 +24,9 @@ def name_walk(target: Any, footfalls: Sequence[tuple[int, int]], frames: range, 
         markers.new(_FEET[side]).frame = frames.start + frame
 
 
-def write_cycle(context: Any, performer: Performer, cycle: Any, first: int, settings: BakeSettings) -> None:
+def write_cycle(
+    context: Any, performer: SimulatedObject, cycle: Any, first: int, settings: BakeSettings
+) -> None:
     """It repeats for ever, and goes wherever the armature is moved."""
     motion, footfalls, _ = cycle
     frames, target = range(first, first + len(motion)), performer.target
@@ -33,7 +35,7 @@ def write_cycle(context: Any, performer: Performer, cycle: Any, first: int, sett
     performer.outside = {}
     keying.write(context, [performer], [_carried(performer, performer.samples[1:], motion)], frames, settings)
     name_walk(target, footfalls, frames, "Walk Cycle")
-    action, own = takes.action_of(target), set(channels.paths_of(target, performer.doll))
+    action, own = takes.action_of(target), set(channels.paths_of(target, performer.ragdoll))
     action.use_frame_range, action.use_cyclic = True, True
     action.frame_start, action.frame_end = frames[0], frames[-1]
     for curve in (each for each in compat.curves_of(target) if each.data_path in own):
@@ -43,6 +45,6 @@ def write_cycle(context: Any, performer: Performer, cycle: Any, first: int, sett
         curve.update()
 
 
-def _carried(performer: Performer, samples: Samples, motion: Floats) -> Floats:
+def _carried(performer: SimulatedObject, samples: Samples, motion: Floats) -> Floats:
     objects = performer.in_metres(np.array(samples.objects))
     return (objects @ np.linalg.inv(objects[0]))[:, None] @ motion

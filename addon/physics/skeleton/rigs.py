@@ -7,10 +7,10 @@ import bpy
 import numpy as np
 
 from ....core.geometry.islands import island_labels
-from ....core.geometry.transforms import moved
+from ....core.geometry.transforms import transform_points
 from ....core.physics.skeleton.rig import NO_BONE, Rig
 from ....core.runtime.arrays import Floats, Integers
-from ...runtime.overrides import lent_to_all
+from ...runtime.overrides import all_overridden
 from ...scene import attributes
 from . import rigify
 
@@ -45,7 +45,7 @@ def skins_of(context: Any, armature: Any) -> list[Any]:
 
 
 def at_rest(armatures: list[Any]) -> AbstractContextManager[None]:
-    return lent_to_all([each.data for each in armatures], "pose_position", "REST")
+    return all_overridden([each.data for each in armatures], "pose_position", "REST")
 
 
 def read(context: Any, armature: Any) -> Rig:
@@ -118,7 +118,7 @@ class _Surface:
         loops = attributes.triangle_loops(self.mesh)
         self.vertices, self.faces = np.empty((0, 3)), loops
         if len(loops):
-            self.vertices = moved(
+            self.vertices = transform_points(
                 to_armature @ np.array(evaluated.matrix_world), attributes.read(self.mesh, "position")
             )
             self.faces = attributes.read(self.mesh, ".corner_vert")[loops]

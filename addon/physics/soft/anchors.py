@@ -11,10 +11,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....core.geometry.transforms import moved
+from ....core.geometry.transforms import transform_points
 from ....core.physics.soft.anchors import patch_motion, stretch_of
 from ....core.physics.soft.clips import Clip
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import attributes, clips, coordinates, records
 from ..skeleton import rigs
 
@@ -43,7 +43,7 @@ def is_passenger(child: Any, soft_bodies: set[Any]) -> bool:
 
 def add(
     context: Any,
-    changes: Changes,
+    changes: Transaction,
     holder: Any,
     passengers: Sequence[Any],
     clip: Clip,
@@ -60,7 +60,7 @@ def add(
     to_holder = Matrix() if holder == target else holder.matrix_basis.inverted() @ target.matrix_world
     mount.matrix_parent_inverse = to_holder @ stretch.inverted_safe()
     for child in passengers:
-        box = moved(coordinates.in_metres(scene, child.matrix_world), np.array(child.bound_box))
+        box = transform_points(coordinates.in_metres(scene, child.matrix_world), np.array(child.bound_box))
         radius = float(np.ptp(box, axis=0).max()) / 2
         rotations, translations = patch_motion(clip, rest, matrix, box.mean(axis=0), radius)
         quaternions = np.array([Matrix(each).to_quaternion() for each in rotations.tolist()])
@@ -71,21 +71,21 @@ def add(
             )
         anchor = _add_empty(changes, f"{child.name} Anchor", mount)
         records.write(anchor, ANCHOR_KIND)
-        clips.assign(anchor, changes.made(bpy.data.actions.new(""), f"{child.name} Anchor"))
+        clips.assign(anchor, changes.track_new(bpy.data.actions.new(""), f"{child.name} Anchor"))
         clips.overwrite(anchor, "location", clips.Channel(first, translations * units))
         clips.overwrite(anchor, "rotation_quaternion", clips.Channel(first, quaternions))
         changes.set_parent(child, anchor, "OBJECT", "", stretch @ child.matrix_parent_inverse)
 
 
-def _add_empty(changes: Changes, name: str, parent: Any) -> Any:
-    empty = changes.made(bpy.data.objects.new(name, None), name)
+def _add_empty(changes: Transaction, name: str, parent: Any) -> Any:
+    empty = changes.track_new(bpy.data.objects.new(name, None), name)
     empty.parent, empty.rotation_mode, empty.empty_display_size = parent, "QUATERNION", 0
     for collection in (each for each in parent.users_collection if not each.library):
         collection.objects.link(empty)
     return empty
 
 
-def remove(changes: Changes, bodies: Mapping[Any, Any]) -> None:
+def remove(changes: Transaction, bodies: Mapping[Any, Any]) -> None:
     """Hand each soft body its children back. `bodies` are by the objects that hold their mounts."""
     children = children_of(bpy.data.objects) if bodies else {}
     for holder, target in bodies.items():
@@ -95,7 +95,7 @@ def remove(changes: Changes, bodies: Mapping[Any, Any]) -> None:
             for anchor in anchors:
                 for child in children[anchor]:
                     changes.set_parent(child, target, "OBJECT", "", unstretch @ child.matrix_parent_inverse)
-                changes.spent(anchor.animation_data and anchor.animation_data.action)
+                changes.remove_if_unused(anchor.animation_data and anchor.animation_data.action)
             for empty in (mount, *anchors):
                 changes.set_parent(empty, None, "OBJECT", "", Matrix())
-                changes.dropped(empty)
+                changes.remove_on_commit(empty)

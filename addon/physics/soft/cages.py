@@ -7,22 +7,24 @@ import bpy
 import numpy as np
 
 from ....core.physics.soft.clips import Bones
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import clips, coordinates, objects, records
 from .originals import BONE, RIG_KIND, ROOT
 
 
-def add(context: Any, changes: Changes, target: Any, clip: Bones, first_frame: int) -> Any:
+def add(context: Any, changes: Transaction, target: Any, clip: Bones, first_frame: int) -> Any:
     """Returns the modifier."""
     units, name = coordinates.units_per_metre(context.scene), f"{target.name} Cage"
-    rig = changes.made(bpy.data.objects.new(name, changes.made(bpy.data.armatures.new(name), name)), name)
+    rig = changes.track_new(
+        bpy.data.objects.new(name, changes.track_new(bpy.data.armatures.new(name), name)), name
+    )
     for collection in (each for each in target.users_collection if not each.library):
         collection.objects.link(rig)
     rig.location, rig.data.display_type = clip.heads[0] * units, "STICK"
     names = [ROOT, *(f"{BONE}{number}" for number in range(1, len(clip.heads)))]
     _add_bones(context, rig, names, (clip.heads - clip.heads[0]) * units, clip.length * units)
     _weigh(target, names, clip)
-    clips.assign(rig, changes.made(bpy.data.actions.new(""), f"{target.name} Soft Body"))
+    clips.assign(rig, changes.track_new(bpy.data.actions.new(""), f"{target.name} Soft Body"))
     for at, bone in enumerate(names):
         shifts = clips.Channel(
             first_frame, clip.shifts[:, at] * units, rows=np.flatnonzero(clip.is_keyed[:, at])

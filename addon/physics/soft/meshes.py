@@ -8,10 +8,10 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 from mathutils.interpolate import poly_3d_calc
 
-from ....core.geometry.transforms import moved
-from ....core.physics.soft.body import Jelly
+from ....core.geometry.transforms import transform_points
+from ....core.physics.soft.body import SoftBody
 from ....core.runtime.arrays import Floats, Integers
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import attributes
 
 # Under a wobble, these go on playing: it is worked out through the first, and before the second.
@@ -44,7 +44,7 @@ def can_wobble_in_place(target: Any) -> bool:
     return is_mixable and all(each.type in BENDING or each in finishes for each in shaping(target))
 
 
-def cuts_of(jelly: Jelly, mesh: Any) -> list[Plane]:
+def cuts_of(jelly: SoftBody, mesh: Any) -> list[Plane]:
     """The cage's planes, in the mesh's own axes, if it is too coarse to show a bend."""
     if len(jelly.places) > 2000 or "Tentacle" in jelly.paint:
         return []
@@ -53,7 +53,8 @@ def cuts_of(jelly: Jelly, mesh: Any) -> list[Plane]:
     if np.linalg.norm(heads - tails, axis=1).max() < _COARSE * lattice.length:
         return []
     return [
-        (moved(np.linalg.inv(matrix), point), normal @ matrix[:3, :3]) for point, normal in lattice.planes()
+        (transform_points(np.linalg.inv(matrix), point), normal @ matrix[:3, :3])
+        for point, normal in lattice.planes()
     ]
 
 
@@ -107,7 +108,7 @@ def applied(context: Any, target: Any) -> Any:
     return mesh
 
 
-def switch_off(changes: Changes, target: Any) -> list[dict[str, Any]]:
+def switch_off(changes: Transaction, target: Any) -> list[dict[str, Any]]:
     """The modifiers that have been applied. Returns what `switch_on` needs."""
     found = []
     for each in shaping(target):
@@ -119,7 +120,7 @@ def switch_off(changes: Changes, target: Any) -> list[dict[str, Any]]:
     return found
 
 
-def switch_on(changes: Changes, target: Any, found: list[Any]) -> None:
+def switch_on(changes: Transaction, target: Any, found: list[Any]) -> None:
     for stored in found:
         for each in (each for each in target.modifiers if each.persistent_uid == stored["uid"]):
             changes.set(each, show_viewport=True, show_render=bool(stored["renders"]))

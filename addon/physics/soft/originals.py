@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ....core.physics.soft.settings import group_name
 from ....core.runtime.arrays import Floats
 from ...runtime.compat import curves_of
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import attributes, records
 from . import anchors, meshes, paint
 
@@ -57,7 +57,7 @@ def _rigging_of(target: Any, groups: list[str]) -> str:
     return f"{zlib.crc32(b''.join(np.array(each, np.float32).tobytes() for each in found)):08x}"
 
 
-def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
+def step_back(changes: Transaction, targets: Sequence[Any]) -> list[str]:
     """Those that are baked become as they were before. Returns notes."""
     notes = []
     anchors.remove(changes, {rig_of(each) or each: each for each in filter(is_baked, targets)})
@@ -68,7 +68,7 @@ def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
         if original and now == was:
             changes.set(target, data=original)
         elif record["is_plain"] or not original:
-            changes.set(target, data=changes.made(baked.copy(), original.name if original else ""))
+            changes.set(target, data=changes.track_new(baked.copy(), original.name if original else ""))
             _strip(changes, target)
         else:
             _carry_over(changes, target, original, was, now)
@@ -80,18 +80,18 @@ def step_back(changes: Changes, targets: Sequence[Any]) -> list[str]:
         meshes.switch_on(changes, target, record["modifiers"])
         for each in (each for each in target.modifiers if each.persistent_uid in list(record["added"])):
             changes.set(each, show_viewport=False)
-            changes.when_kept(target.modifiers.remove, each)
+            changes.on_commit(target.modifiers.remove, each)
         if rig := rig_of(target):
             _leave(changes, target, rig)
-            changes.spent(rig.animation_data and rig.animation_data.action, rig.data)
+            changes.remove_if_unused(rig.animation_data and rig.animation_data.action, rig.data)
             if not rig.children:
-                changes.dropped(rig)
+                changes.remove_on_commit(rig)
         keys = baked.shape_keys and baked.shape_keys.animation_data
-        changes.spent(keys and keys.action, baked, original)
+        changes.remove_if_unused(keys and keys.action, baked, original)
     return notes
 
 
-def _leave(changes: Changes, target: Any, rig: Any) -> None:
+def _leave(changes: Transaction, target: Any, rig: Any) -> None:
     """If the rig has been moved, the mesh stays where that put it."""
     was = records.read(rig)
     rest, inverse = (Matrix(np.reshape(was[name], (4, 4)).tolist()) for name in ("matrix", "inverse"))
@@ -102,7 +102,7 @@ def _leave(changes: Changes, target: Any, rig: Any) -> None:
     changes.set_parent(target, was.get("parent"), was["parent_type"], was["parent_bone"], inverse)
 
 
-def _strip(changes: Changes, target: Any) -> None:
+def _strip(changes: Transaction, target: Any) -> None:
     mesh = target.data
     records.erase(mesh)
     for group in [each for each in target.vertex_groups if each.name.startswith((BONE, ROOT))][::-1]:
@@ -122,9 +122,9 @@ def _strip(changes: Changes, target: Any) -> None:
         target.shape_key_remove(block)
 
 
-def _carry_over(changes: Changes, target: Any, original: Any, was: Any, now: Any) -> None:
+def _carry_over(changes: Transaction, target: Any, original: Any, was: Any, now: Any) -> None:
     baked, weights = target.data, paint.read(target, target.data)
-    changes.set(target, data=changes.made(original.copy(), original.name))
+    changes.set(target, data=changes.track_new(original.copy(), original.name))
     mesh = target.data
     for slot, material in enumerate(baked.materials):
         if slot < len(mesh.materials):

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ....core.physics.collision.collider import Shape
-from ....core.physics.rigid.actor import Stage
+from ....core.physics.collision.collider import StaticCollider
+from ....core.physics.rigid.actor import Environment
 from ....core.physics.skeleton.settings import LONGEST_BAKE, PREFIX, BulkSettings
-from ....core.physics.soft.body import Jelly, Water, Wobbler
+from ....core.physics.soft.body import SoftBody, Water, Wobbler
 from ....core.physics.soft.settings import (
     OF_A_BODY,
     SOFT,
@@ -24,9 +24,9 @@ from ....core.physics.soft.settings import (
 )
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError, about
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import attributes, coordinates, records
-from ...scene.animated_colliders import Scenery, Tracked, keeping_frame
+from ...scene.animated_colliders import ColliderSampler, Tracked, keeping_frame
 from ..skeleton import attachments, rigs
 from . import meshes, originals, paint, waters
 
@@ -67,25 +67,27 @@ class Part:
 
 
 @dataclass
-class Shot:
+class SampledSoftScene:
     parts: list[Part]
-    bodies: list[Jelly | Wobbler]
-    stage: Stage
+    bodies: list[SoftBody | Wobbler]
+    environment: Environment
     waters: list[Water]
     notes: list[str]
 
 
-def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool, holds: bool = False) -> Shot:
+def gather(
+    context: Any, targets: Sequence[Any], frames: range, subdivide: bool, holds: bool = False
+) -> SampledSoftScene:
     """With `holds`, free jellies also learn how their objects move after these frames."""
     scene = context.scene
     _refuse_unusable(context, targets)
-    with keeping_frame(scene), Changes() as changes:
+    with keeping_frame(scene), Transaction() as changes:
         originals.step_back(changes, targets)
         parts = [_part_of(changes, each) for each in targets]
         jellies = [target for target, part in zip(targets, parts, strict=True) if not part.is_wobble]
         families, (others, notes) = _families(targets), _colliders(context, jellies, targets)
         scenery, crowd = (
-            Scenery.of(context, others, frames),
+            ColliderSampler.of(context, others, frames),
             len({families.get(each, each) for each in jellies}),
         )
         _refuse_instances(
@@ -112,7 +114,7 @@ def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool,
         earlier = _earlier(context, animated, frames.start - 1)
         scene.frame_set(frames.start)
 
-        bodies: list[Jelly | Wobbler] = []
+        bodies: list[SoftBody | Wobbler] = []
         for part, track, weights in zip(parts, tracks, paints, strict=True):
             with about(part.name):
                 mesh, target, part.vertices = track.mover(), track.target, len(track.first.vertices)
@@ -125,15 +127,17 @@ def gather(context: Any, targets: Sequence[Any], frames: range, subdivide: bool,
                     bodies.append(Wobbler(*given, settings, part.is_applied, bends))
                 else:
                     groups = JellySettings.taken_from(target, SOFT), SwimSettings.taken_from(target, SOFT)
-                    jelly = Jelly(*given, *groups, BulkSettings.taken_from(target, PREFIX), crowd)
+                    jelly = SoftBody(*given, *groups, BulkSettings.taken_from(target, PREFIX), crowd)
                     jelly.later = later.get(target, jelly.later)
                     is_cut = subdivide and target not in families
                     bodies.append(_subdivided(context, target, part, jelly) if is_cut else jelly)
                 bodies[-1].family = families.get(target, "")
-    stage = scenery.stage(scene, frames.start)
-    is_loose = any(isinstance(each, Jelly) and not each.painted("Pin").any() for each in bodies)
+    stage = scenery.environment(scene, frames.start)
+    is_loose = any(isinstance(each, SoftBody) and not each.painted("Pin").any() for each in bodies)
     notes += scenery.notes(is_loose and any(stage.gravity) and not pools)
-    return Shot(parts, bodies, stage, [Water(*zip(*each, strict=True)) for each in pools.values()], notes)
+    return SampledSoftScene(
+        parts, bodies, stage, [Water(*zip(*each, strict=True)) for each in pools.values()], notes
+    )
 
 
 def _families(targets: Sequence[Any]) -> dict[Any, str]:
@@ -180,7 +184,7 @@ def _refuse_instances(context: Any, targets: Sequence[Any]) -> None:
             )
 
 
-def _part_of(changes: Changes, target: Any) -> Part:
+def _part_of(changes: Transaction, target: Any) -> Part:
     is_wobble = target.ridgelift_soft_kind == "WOBBLE"
     is_applied = bool(meshes.shaping(target) or target.data.shape_keys)
     if is_wobble and meshes.can_wobble_in_place(target):
@@ -200,7 +204,9 @@ def _evaluated(context: Any, target: Any) -> Iterator[Any]:
         source.to_mesh_clear()
 
 
-def _read(context: Any, target: Any, scenery: Scenery, frames: int) -> tuple[Tracked, dict[str, Floats]]:
+def _read(
+    context: Any, target: Any, scenery: ColliderSampler, frames: int
+) -> tuple[Tracked, dict[str, Floats]]:
     with _evaluated(context, target) as mesh:
         if not len(mesh.vertices):
             raise RidgeliftError(f"{target.name}: it has no vertices")
@@ -214,7 +220,7 @@ def _read(context: Any, target: Any, scenery: Scenery, frames: int) -> tuple[Tra
         raise RidgeliftError(
             f"{target.name}: its {len(vertices):,} vertices can be followed for {most:,} frames"
         )
-    first = Shape(vertices, faces, np.empty((0, 4, 4)), target.name, target.ridgelift_friction)
+    first = StaticCollider(vertices, faces, np.empty((0, 4, 4)), target.name, target.ridgelift_friction)
     return Tracked(target, first, faces, deforms, True, [] if deforms else [vertices]), weights
 
 
@@ -226,9 +232,9 @@ def _earlier(context: Any, tracks: list[Tracked], frame: int) -> dict[Any, Float
     for track in tracks:
         before = replace(track, vertices=track.vertices[:1], matrices=track.matrices[:1])
         before.sample(context)
-        mesh, last = track.mover(), before.mover().places_at(1)
-        is_starting = np.array_equal(last, mesh.places_at(0))
-        found[track.target] = 2 * last - mesh.places_at(1) if is_starting else last
+        mesh, last = track.mover(), before.mover().positions_at(1)
+        is_starting = np.array_equal(last, mesh.positions_at(0))
+        found[track.target] = 2 * last - mesh.positions_at(1) if is_starting else last
     return found
 
 
@@ -252,7 +258,7 @@ def _last_key(target: Any) -> int:
     return max(own, _last_key(target.parent)) if target.parent else own
 
 
-def _subdivided(context: Any, target: Any, part: Part, jelly: Jelly) -> Jelly:
+def _subdivided(context: Any, target: Any, part: Part, jelly: SoftBody) -> SoftBody:
     with _evaluated(context, target) as mesh:
         part.cuts = meshes.cuts_of(jelly, mesh)
         if part.cuts:
@@ -272,8 +278,8 @@ def _bends(context: Any, target: Any, track: Tracked, frames: range) -> Floats |
     )
     bends = np.empty((*played.shape, 3), np.float32)
     for axis in range(3):
-        with Changes() as changes:
-            changes.set(target, data=changes.made(target.data.copy()))
+        with Transaction() as changes:
+            changes.set(target, data=changes.track_new(target.data.copy()))
             target.data.transform(Matrix.Translation(shift * np.eye(3)[axis]), shape_keys=True)
             for row, frame in enumerate(frames[: len(played)]):
                 context.scene.frame_set(frame)

@@ -7,7 +7,7 @@ import numpy as np
 from ....core.physics.soft.clips import Bones, Clip, Modes, Poses
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
-from ...runtime.transaction import Changes
+from ...runtime.transaction import Transaction
 from ...scene import clips, objects, records
 from ...scene.animated_colliders import keeping_frame
 from . import anchors, cages, meshes, originals
@@ -20,11 +20,11 @@ def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) 
     for part in (part for part in parts if part.uid not in found):
         raise RidgeliftError(f"{part.name} was deleted during the bake")
     targets = [found[part.uid] for part in parts]
-    with keeping_frame(context.scene), Changes() as changes:
+    with keeping_frame(context.scene), Transaction() as changes:
         notes = originals.step_back(changes, targets)
         context.scene.frame_set(first_frame)
         copies = [
-            changes.made(
+            changes.track_new(
                 meshes.applied(context, target) if part.is_applied else target.data.copy(),
                 f"{target.name} Soft",
             )
@@ -38,12 +38,12 @@ def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) 
             if passengers:
                 holder = originals.rig_of(target) or target
                 anchors.add(context, changes, holder, passengers, clip, first_frame, part.fades)
-        changes.keep()
+        changes.commit()
     return notes
 
 
 def _write_one(
-    context: Any, changes: Changes, target: Any, part: Part, mesh: Any, clip: Clip, first: int
+    context: Any, changes: Transaction, target: Any, part: Part, mesh: Any, clip: Clip, first: int
 ) -> None:
     if len(mesh.vertices) != part.vertices:
         raise RidgeliftError(f"{part.name} was changed during the bake")

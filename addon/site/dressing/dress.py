@@ -8,11 +8,11 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ....core import tasks
-from ....core.geometry.transforms import moved
+from ....core.geometry.transforms import transform_points
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ....core.site.dressing.results import Dress
-from ....core.terrain.overview import Lie
+from ....core.terrain.overview import TerrainOverview
 from ....core.terrain.settings import DressSettings
 from ...runtime.jobs import Job
 from ...scene import attributes, coordinates, haze, lighting, objects, records, viewport
@@ -34,7 +34,7 @@ class Dressing:
     uid: int
     vertices: int
     settings: DressSettings
-    lie: Lie
+    lie: TerrainOverview
     scale: float
     job: Job[Dress]
 
@@ -96,17 +96,17 @@ class Dressing:
                 [places[:, :2], np.full(len(places), places[:, 2].min() - 0.04 * lie.width)]
             )
             tops = [
-                moved(matrix, each.places[:5000] + each.sizes[:5000] * (0, 0, 1))
+                transform_points(matrix, each.places[:5000] + each.sizes[:5000] * (0, 0, 1))
                 for each in result.plants.values()
             ]
             lighting.add_camera(context, lie, np.vstack([places, *tops, *[floor] * has_base]))
             if records.is_a(terrain.data, "landscape"):
-                eye, summit = map(Vector, moved(matrix, result.viewpoint))
+                eye, summit = map(Vector, transform_points(matrix, result.viewpoint))
                 lighting.add_valley_camera(context, eye, summit, 20 * lie.width)
         viewport.show_materials(context, scene_light=settings.sky)
 
 
-def _add_light(context: Any, lie: Lie, places: Floats) -> None:
+def _add_light(context: Any, lie: TerrainOverview, places: Floats) -> None:
     above = *places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width
     lighting.add_light(context, lie.downhill, above)
 
@@ -124,7 +124,7 @@ def built(context: Any, terrain: Any, settings: DressSettings) -> None:
     ground_material.apply_to_solid(terrain)
     context.view_layer.update()
     places = objects.world_sample(terrain, attributes.read(terrain.data, "position"))
-    lie = Lie.of(places, np.ones(len(places)))
+    lie = TerrainOverview.of(places, np.ones(len(places)))
     if settings.sky:
         _add_light(context, lie, places)
     if settings.camera:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from ....core.geometry.point_cloud import LAND_CLASSES, STRUCTURE_CLASSES, WATER, WATER_COLUMN_CLASSES
-from ....core.geometry.transforms import moved
+from ....core.geometry.transforms import transform_points
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
-from ....core.site.dressing.results import Ground
-from ....core.terrain.overview import SUN_TURN, Lie
+from ....core.site.dressing.results import DressingInput
+from ....core.terrain.overview import SUN_TURN, TerrainOverview
 from ....core.terrain.settings import DressSettings
 from ...pointcloud import scans
 from ...scene import attributes, coordinates, objects, records
@@ -20,7 +20,7 @@ _RAIL_AND_ROAD = 10, 11
 _NOT_TREES = *LAND_CLASSES, WATER, *_RAIL_AND_ROAD, *STRUCTURE_CLASSES, *WATER_COLUMN_CLASSES
 
 
-def gather(context: Any, terrain: Any, settings: DressSettings) -> tuple[Ground, Lie]:
+def gather(context: Any, terrain: Any, settings: DressSettings) -> tuple[DressingInput, TerrainOverview]:
     mesh, scene, units = terrain.data, context.scene, coordinates.units_per_metre(context.scene)
     origin, (vertices, faces) = (
         np.array(terrain.matrix_world.translation) / units,
@@ -31,7 +31,7 @@ def gather(context: Any, terrain: Any, settings: DressSettings) -> tuple[Ground,
     if not areas.any() or not np.isfinite(vertices).all():
         raise RidgeliftError(f"{terrain.name} has no surface to dress")
     made = landscapes.facts_of(terrain)
-    lie, cursor = Lie.of((a + b + c) / 3, areas), np.array(scene.cursor.location) / units
+    lie, cursor = TerrainOverview.of((a + b + c) / 3, areas), np.array(scene.cursor.location) / units
     is_focused = cursor.any() and np.linalg.norm(cursor - origin) > 1e-3
     is_scanned = settings.trees and settings.woods == "SCANNED" and source_of(terrain)
     insets = [each for each in works.by_terrain(scene).get(terrain, []) if not records.is_a(each, "piste")]
@@ -40,7 +40,7 @@ def gather(context: Any, terrain: Any, settings: DressSettings) -> tuple[Ground,
         for site in works.sites_of(scene, insets)
         if (edge := site.outline()) is not None
     )
-    ground = Ground(
+    ground = DressingInput(
         vertices - origin,
         faces,
         scale=made["scale"] * terrain.matrix_world.median_scale / units if made else 1.0,
@@ -74,5 +74,7 @@ def _returns(context: Any, terrain: Any, origin: Floats) -> Floats:
             scans.cloud_of(scan),
             coordinates.in_metres(context.scene, terrains.users_shift(context, behind) @ scan.matrix_world),
         )
-        found.append(moved(matrix, cloud.positions[cloud.usable() & ~cloud.of_class(*_NOT_TREES)]) - origin)
+        found.append(
+            transform_points(matrix, cloud.positions[cloud.usable() & ~cloud.of_class(*_NOT_TREES)]) - origin
+        )
     return np.vstack(found)

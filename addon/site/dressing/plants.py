@@ -72,7 +72,7 @@ def keep_to_budget(context: Any, budget: int) -> list[str]:
     ]
     for each in planted:
         compat.set_modifier_input(each.modifiers[0], "Most in Viewport", 0)
-    others = sum(weight for _, weight in colliders.census(context)) if budget else 0
+    others = sum(weight for _, weight in colliders.count_triangles(context)) if budget else 0
     left = max((1 - _HEADROOM) * budget - others, 0) if budget else np.inf
     needs = {
         each: len(each.data.vertices) * _triangles(compat.modifier_input(each.modifiers[0], "Models"), each)

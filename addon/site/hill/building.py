@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ....core.geometry.quad_mesh import joined, sheet_of
+from ....core.geometry.quad_mesh import grid_mesh, join_meshes
 from ....core.runtime.errors import RidgeliftError
 from ....core.site.hill import earthworks, surface
 from ....core.site.hill.certificate import Certificate
-from ....core.site.hill.earthworks import Ground
+from ....core.site.hill.earthworks import GroundFunction
 from ....core.site.hill.inrun_furniture import lamp_places
 from ....core.site.hill.profile import Profile
 from ....core.site.hill.settings import VenueSettings
@@ -51,9 +51,9 @@ def rebuild(context: Any, hill: Any) -> None:
     if hill.data.users > 1:
         hill.data = hill.data.copy()
     inrun, landing = (
-        sheet_of(each) for each in (surface.inrun_grid(profile, venue.tracks), surface.landing_grid(profile))
+        grid_mesh(each) for each in (surface.inrun_grid(profile, venue.tracks), surface.landing_grid(profile))
     )
-    attributes.set_geometry(hill.data, *(inrun if is_buried else joined(inrun, landing)))
+    attributes.set_geometry(hill.data, *(inrun if is_buried else join_meshes(inrun, landing)))
     attributes.write(
         hill.data, "sharp_face", "BOOLEAN", np.arange(len(hill.data.polygons)) < len(inrun.quads), "FACE"
     )
@@ -61,7 +61,7 @@ def rebuild(context: Any, hill: Any) -> None:
     for name, pieces in furniture(profile, ground, venue, context.scene.ridgelift.wind, not natural).items():
         parts.pieces(name, pieces)
     if venue.surroundings and not natural:
-        parts.sheet("Hillside", joined(*map(sheet_of, earthworks.hillside_grids(profile, ground))))
+        parts.sheet("Hillside", join_meshes(*map(grid_mesh, earthworks.hillside_grids(profile, ground))))
     _add_lights(parts, profile, ground, venue)
     if settings.show_deviation and "scanned" in records.read(hill):
         fits.add_deviation(parts, profile, records.read(hill)["scanned"])
@@ -90,7 +90,7 @@ def refresh(context: Any, hill: Any) -> None:
         records.read(hill)["problem"] = str(error).removeprefix(f"{hill.name}: ")
 
 
-def _add_lights(parts: Parts, profile: Profile, ground: Ground, venue: VenueSettings) -> None:
+def _add_lights(parts: Parts, profile: Profile, ground: GroundFunction, venue: VenueSettings) -> None:
     for number, (place, aim) in enumerate(
         zip(*floodlight_aims(profile, ground), strict=True) if venue.floodlights else ()
     ):

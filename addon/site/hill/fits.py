@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ....core.geometry.quad_mesh import joined, sheet_of
-from ....core.site.hill.earthworks import Ground, Heights
+from ....core.geometry.quad_mesh import grid_mesh, join_meshes
+from ....core.site.hill.earthworks import GroundFunction, Heights
 from ....core.site.hill.profile import Profile
 from ...scene import attributes, records
 from .parts import Parts
@@ -13,7 +13,7 @@ from .parts import Parts
 FULL_DEVIATION = 0.3  # metres
 
 
-def scanned_ground(hill: Any) -> Ground | None:
+def scanned_ground(hill: Any) -> GroundFunction | None:
     """For a hill that was fitted to a scan, and has no terrain."""
     if not (kept := records.read(hill).get("ground")):
         return None
@@ -28,10 +28,10 @@ def add_deviation(parts: Parts, profile: Profile, scanned: Any) -> None:
         [(grid[..., 2] - height).ravel() for grid, height in zip(grids, heights, strict=True)]
     )
     lifted = [
-        sheet_of(np.dstack([grid[..., :2], height + 0.08]))
+        grid_mesh(np.dstack([grid[..., :2], height + 0.08]))
         for grid, height in zip(grids, heights, strict=True)
     ]
-    mesh = parts.sheet("Deviation", joined(*lifted))
+    mesh = parts.sheet("Deviation", join_meshes(*lifted))
     stops = np.array([(0.1, 0.3, 0.9, 1), (1, 1, 1, 1), (0.9, 0.1, 0.1, 1)])
     colours = np.column_stack([np.interp(gaps / FULL_DEVIATION, (-1, 0, 1), channel) for channel in stops.T])
     attributes.write(

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ....core.site.hill.earthworks import Ground
+from ....core.site.hill.earthworks import GroundFunction
 from ....core.site.hill.frames import out_of_frame
 from ....core.site.hill.pieces import xyz
 from ...scene import records
@@ -17,7 +17,7 @@ from ...terrain.terrains import CUT
 from . import clearings, hills, lands, patches, works
 
 
-def natural_ground(context: Any, hill: Any) -> Ground | None:
+def natural_ground(context: Any, hill: Any) -> GroundFunction | None:
     """The hill's terrain as it would be without it, in the hill's frame. It is NaN beyond the terrain."""
     terrain = hill.ridgelift_hill.terrain
     if terrain not in works.by_terrain(context.scene):

@@ -9,11 +9,11 @@ import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ....core.geometry.transforms import moved
+from ....core.geometry.transforms import transform_points
 from ....core.runtime.arrays import Floats, Integers
 from ....core.runtime.errors import RidgeliftError
 from ....core.site.hill.earthworks import Heights
-from ...runtime.overrides import lent_to_all
+from ...runtime.overrides import all_overridden
 from ...scene import attributes, coordinates, objects, records
 
 _SPARE = 40.0  # metres of ground that are sampled beyond the need, so that small edits can reuse it
@@ -111,7 +111,7 @@ def _sampled(vertices: Floats, triangles: Integers, low: Floats, high: Floats, c
 
 
 def without_earthworks(terrain: Any) -> AbstractContextManager[None]:
-    return lent_to_all(filter(is_cut, terrain.modifiers), "show_viewport", False)
+    return all_overridden(filter(is_cut, terrain.modifiers), "show_viewport", False)
 
 
 def as_shown(context: Any, terrain: Any) -> tuple[Floats, Integers]:
@@ -122,4 +122,4 @@ def as_shown(context: Any, terrain: Any) -> tuple[Floats, Integers]:
         mesh = terrain.evaluated_get(context.evaluated_depsgraph_get()).data
         mesh = mesh if mesh.polygons else terrain.data
         matrix = coordinates.in_metres(context.scene, terrain.matrix_world)
-        return moved(matrix, attributes.read(mesh, "position")), attributes.triangles(mesh)
+        return transform_points(matrix, attributes.read(mesh, "position")), attributes.triangles(mesh)

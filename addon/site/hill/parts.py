@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ....core.geometry.quad_mesh import Sheet
+from ....core.geometry.quad_mesh import QuadMesh
 from ....core.runtime.arrays import Floats
 from ...runtime import compat
 from ...scene import attributes, coordinates, objects, records
@@ -39,7 +39,7 @@ class Parts:
             part.ridgelift.collides = "NEVER"
         return part
 
-    def sheet(self, name: str, sheet: Sheet, material: str = "") -> Any:
+    def sheet(self, name: str, sheet: QuadMesh, material: str = "") -> Any:
         part, is_new = self._part(name, lambda: bpy.data.meshes.new(name))
         if is_new:
             part.data.materials.append(material_for(material or name))

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils.geometry import delaunay_2d_cdt
 
-from ....core.geometry.transforms import moved
+from ....core.geometry.transforms import transform_points
 from ....core.runtime.arrays import Floats, Integers
 from ....core.site.hill import grading, patching
 from ....core.site.hill.grading import Works
@@ -72,7 +72,7 @@ def cut(scene: Any, terrain: Any, patch: Any, sites: Sequence[Works]) -> None:
         sites, vertices, triangles, is_shared, np.unique(np.vstack(nodes), axis=0), cell, _triangulate
     )
     inverse = np.linalg.inv(np.array(terrain.matrix_world))
-    places = moved(inverse, made.vertices * coordinates.units_per_metre(scene))
+    places = transform_points(inverse, made.vertices * coordinates.units_per_metre(scene))
     attributes.set_geometry(patch.data, places, made.triangles)
     if (tiles := mesh.attributes.get(TILE)) and (tiles.data_type, tiles.domain) == ("INT", "FACE"):
         polygons = np.concatenate([each.polygons for each in near])[firsts][gone]

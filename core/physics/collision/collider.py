@@ -9,7 +9,7 @@ from ...runtime.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
-class Shape:
+class StaticCollider:
     """A mesh, and where each copy of it stands."""
 
     vertices: Floats
@@ -21,7 +21,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Mover:
+class MovingCollider:
     """A mesh that is animated. Its series begin at `start`, and their last entries hold from then on."""
 
     vertices: Floats  # (frames, vertices, 3)
@@ -33,7 +33,7 @@ class Mover:
     start: int = 0  # the frame at which it appears
     stop: int = sys.maxsize  # the frame at which it is gone
     # For frames in which it turns too far for straight lines: itself at even steps up to the next frame.
-    subframes: Mapping[int, "Mover"] = field(default_factory=dict)
+    subframes: Mapping[int, "MovingCollider"] = field(default_factory=dict)
 
     def exists_at(self, frame: int) -> bool:
         return self.start <= frame < self.stop
@@ -50,18 +50,18 @@ class Mover:
             subframes={at - frame: each for at, each in self.subframes.items()},
         )
 
-    def places_at(self, frame: int) -> Floats:
+    def positions_at(self, frame: int) -> Floats:
         vertices, matrix = (series[self._row_of(series, frame)] for series in (self.vertices, self.matrices))
         return vertices @ matrix[:3, :3].T + matrix[:3, 3]
 
-    def places_within(self, frame: int, fraction: float) -> Floats:
+    def positions_within(self, frame: int, fraction: float) -> Floats:
         """Return where its vertices are at this fraction of the way from a frame to the next."""
         if finer := self.subframes.get(frame):
             step, fraction = divmod(fraction * self.steps_in(frame), 1)
-            return finer.places_within(int(step), fraction)
+            return finer.positions_within(int(step), fraction)
         if fraction in (0, 1):
-            return self.places_at(frame + int(fraction))
-        return (1 - fraction) * self.places_at(frame) + fraction * self.places_at(frame + 1)
+            return self.positions_at(frame + int(fraction))
+        return (1 - fraction) * self.positions_at(frame) + fraction * self.positions_at(frame + 1)
 
     def steps_in(self, frame: int) -> int:
         """Return the number of straight lines that it takes from this frame to the next."""

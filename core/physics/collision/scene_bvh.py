@@ -6,17 +6,17 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...geometry import bvh
-from ...geometry.bvh import after, items_of, next_leaf
+from ...geometry.bvh import items_of, next_leaf, skip_subtree
 from ...geometry.swept_sphere import touch_triangle
-from ...geometry.vectors import Vector, row, transformed, unit
+from ...geometry.vectors import Vector, load_row, normalized, transform_by
 from ...runtime.arrays import Floats, Integers
-from ...runtime.kernels import inner, kernel
-from .collider import Shape
+from ...runtime.kernels import inline, kernel
+from .collider import StaticCollider
 
 MISSED = -1
 
 
-class World(NamedTuple):
+class SceneBvh(NamedTuple):
     """A tuple of arrays, so that kernels can take it whole."""
 
     copy_boxes: Floats
@@ -29,7 +29,7 @@ class World(NamedTuple):
     corners: Floats  # (3 x triangles, 3)
 
     @classmethod
-    def of(cls, shapes: Sequence[Shape]) -> Self:
+    def of(cls, shapes: Sequence[StaticCollider]) -> Self:
         """Faces that are not finite, and copies that are scaled to nothing, are left out."""
         corners, boxes, owners, matrices = [], [], [], []
         for number, shape in enumerate(shapes):
@@ -73,17 +73,17 @@ class World(NamedTuple):
         )
 
 
-@inner
-def corners_of(world: World, copy: int, face: int) -> tuple[Vector, Vector, Vector]:
+@inline
+def corners_of(world: SceneBvh, copy: int, face: int) -> tuple[Vector, Vector, Vector]:
     return (
-        transformed(world.to_world, copy, row(world.corners, 3 * face), 1.0),
-        transformed(world.to_world, copy, row(world.corners, 3 * face + 1), 1.0),
-        transformed(world.to_world, copy, row(world.corners, 3 * face + 2), 1.0),
+        transform_by(world.to_world, copy, load_row(world.corners, 3 * face), 1.0),
+        transform_by(world.to_world, copy, load_row(world.corners, 3 * face + 1), 1.0),
+        transform_by(world.to_world, copy, load_row(world.corners, 3 * face + 2), 1.0),
     )
 
 
 @kernel
-def sweep(world: World, start: Vector, travel: Vector, radius: float) -> tuple[float, Vector, int]:
+def sweep_sphere(world: SceneBvh, start: Vector, travel: Vector, radius: float) -> tuple[float, Vector, int]:
     """Move a sphere: the free fraction of `travel`, the contact's normal, and the shape hit or MISSED."""
     free, away, hit = 1.0, (0.0, 0.0, 1.0), MISSED
     copies = next_leaf(world.copy_boxes, 1, start, travel, free, radius)
@@ -94,8 +94,8 @@ def sweep(world: World, start: Vector, travel: Vector, radius: float) -> tuple[f
             first, count = world.spans[shape, 1], world.spans[shape + 1, 1] - world.spans[shape, 1]
             # Boxes are tested in the shape's frame, and triangles in the world's, where the sphere is round.
             own_start, own_travel = (
-                transformed(world.to_shape, copy, start, 1.0),
-                transformed(world.to_shape, copy, travel, 0.0),
+                transform_by(world.to_shape, copy, start, 1.0),
+                transform_by(world.to_shape, copy, travel, 0.0),
             )
             own_radius = radius * world.shrinkage[copy]
             leaf = next_leaf(boxes, 1, own_start, own_travel, free, own_radius)
@@ -105,6 +105,6 @@ def sweep(world: World, start: Vector, travel: Vector, radius: float) -> tuple[f
                     time, towards = touch_triangle(start, travel, radius, a, b, c)
                     if time < free:
                         free, away, hit = time, towards, shape
-                leaf = next_leaf(boxes, after(leaf), own_start, own_travel, free, own_radius)
-        copies = next_leaf(world.copy_boxes, after(copies), start, travel, free, radius)
-    return free, unit(away), hit
+                leaf = next_leaf(boxes, skip_subtree(leaf), own_start, own_travel, free, own_radius)
+        copies = next_leaf(world.copy_boxes, skip_subtree(copies), start, travel, free, radius)
+    return free, normalized(away), hit

@@ -8,14 +8,14 @@ import numpy as np
 from ...runtime import progress
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
-from ..collision.broadphase import Surroundings
+from ..collision.broadphase import SceneColliders
 from ..rigid import baking
-from ..rigid.actor import Actor, Stage
-from ..rigid.animated import Play
+from ..rigid.actor import Actor, Environment
+from ..rigid.animated import AnimatedSimulation
 from ..skeleton.settings import BakeSettings
 from . import initial_pose, mannequin
 from .crowd import Troupe
-from .goals import Errand
+from .goals import Goal
 from .state import BACKWARDS, FALLING
 from .state_estimation import ground_of
 
@@ -25,26 +25,31 @@ Footfall = tuple[int, int]  # a frame, from 0, and a side
 
 
 def stood_up(
-    actors: Sequence[Actor], walkers: Sequence[int], stage: Stage
-) -> tuple[list[Actor], Stage, Surroundings, list[str]]:
+    actors: Sequence[Actor], walkers: Sequence[int], stage: Environment
+) -> tuple[list[Actor], Environment, SceneColliders, list[str]]:
     """With the walkers standing on the ground, or on a level floor where the scene has none."""
     x, y, z = stage.gravity
     if walkers and (z >= 0 or np.hypot(x, y) > -0.1 * z):
         raise RidgeliftError("walking needs the scene's gravity to be on, and to point down")
     cast, notes = list(actors), list[str]()
-    around = Surroundings.of(stage.shapes, stage.movers)
+    around = SceneColliders.of(stage.static_colliders, stage.moving_colliders)
     for number in walkers:
         actor = initial_pose.upright(cast[number])
         if (rise := initial_pose.rise_onto(ground_of(around), actor, actor.lead[1])) is None:
-            stage = replace(stage, shapes=[*stage.shapes, initial_pose.floor_under(actor)])
-            around, rise = Surroundings.of(stage.shapes, stage.movers), 0.001 * actor.size
+            stage = replace(
+                stage, static_colliders=[*stage.static_colliders, initial_pose.floor_under(actor)]
+            )
+            around, rise = (
+                SceneColliders.of(stage.static_colliders, stage.moving_colliders),
+                0.001 * actor.size,
+            )
             notes.append(f"no ground is under {actor.name}, so it walks on a level floor at its feet")
         cast[number] = initial_pose.raised(actor, rise)
     return cast, stage, around, notes
 
 
-class WalkingPlay(Play):
-    def __init__(self, actors: Sequence[Actor], errands: Mapping[int, Errand], stage: Stage) -> None:
+class WalkingPlay(AnimatedSimulation):
+    def __init__(self, actors: Sequence[Actor], errands: Mapping[int, Goal], stage: Environment) -> None:
         cast, stage, around, notes = stood_up(actors, list(errands), stage)
         super().__init__(cast, stage, around)
         self.troupe = Troupe(self.simulation, errands, _MOST_CELLS)
@@ -64,8 +69,8 @@ class WalkingPlay(Play):
         walkers, fallen, stuck = self.troupe.records, set(), set()
         for frame in super().frames():
             for walker, guide in zip(walkers, self.troupe.guides, strict=True):
-                number, at = int(walker["actor"]), self.stage.first_frame + frame
-                name, own = self.cast.actors[number].name, self.footfalls[number]
+                number, at = int(walker["actor"]), self.environment.first_frame + frame
+                name, own = self.rigid_model.actors[number].name, self.footfalls[number]
                 own += [(frame, int(walker["stance"]))] * (int(walker["steps"]) - len(own))
                 if walker["state"] >= FALLING and number not in fallen:
                     fallen.add(number)
@@ -75,20 +80,20 @@ class WalkingPlay(Play):
                     self.notes.append(f"{name} found no way on at frame {at}: it is blocked, or too steep")
             yield frame
             self.troupe.parts["is_overridden"] = self._overridden[frame]
-            self.troupe.direct(frame, 1 / self.stage.fps)
+            self.troupe.direct(frame, 1 / self.environment.fps)
 
 
 def bake_walks(
-    actors: Sequence[Actor], errands: Mapping[int, Errand], stage: Stage, settings: BakeSettings
+    actors: Sequence[Actor], errands: Mapping[int, Goal], stage: Environment, settings: BakeSettings
 ) -> tuple[list[Floats], dict[int, list[Footfall]], list[str]]:
     """Every actor's links in the world, each walker's footfalls, and notes."""
     with progress.stage("Building colliders", 0, 0.15):
         play = WalkingPlay(actors, errands, stage)
     motions = baking.motions_of(play, settings, fresh=list(errands))
-    shown = [motion[:, : len(actor.doll.names)] for motion, actor in zip(motions, actors, strict=True)]
+    shown = [motion[:, : len(actor.ragdoll.names)] for motion, actor in zip(motions, actors, strict=True)]
     return shown, play.footfalls, play.notes
 
 
 def warm_up_walks() -> None:
     """Load the libraries and the kernels."""
-    bake_walks([mannequin.actor(3)], {0: Errand(line=np.eye(3) * 9)}, Stage(1, 240), BakeSettings())
+    bake_walks([mannequin.actor(3)], {0: Goal(line=np.eye(3) * 9)}, Environment(1, 240), BakeSettings())

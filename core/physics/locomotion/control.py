@@ -2,10 +2,23 @@
 
 from math import exp, sqrt
 
-from ...geometry.quaternions import direction_of, inverse, turn_of, turned
-from ...geometry.vectors import ZERO, along, between, cross, dot, minus, plus, put, row, scaled, store, vector
+from ...geometry.quaternions import direction_of, inverse, load_quaternion, rotate
+from ...geometry.vectors import (
+    ZERO,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    lerp,
+    load_row,
+    load_vector,
+    scaled,
+    store_row,
+    store_vector,
+    subtract,
+)
 from ...runtime.arrays import Floats, Record, Records
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from ..rigid.state import SCENE, velocity_at
 from . import gains, gait
 from .footholds import within_sole
@@ -15,7 +28,7 @@ from .hip_height import plan_height
 from .pd_control import turn_to
 from .stance_leg import bear
 from .state import END, FALLEN, FALLING, GIVE, STANDING, STEPPING
-from .state_estimation import Ground, bearing, sole_at, weigh
+from .state_estimation import GroundProbe, bearing, sole_at, weigh
 from .swing_leg import swing
 from .upper_body import PUNCH_TIME, aim_trunk, carry
 
@@ -29,7 +42,7 @@ def control(
     bodies: Records,
     actors: Records,
     clocks: Records,
-    ground: Ground,
+    ground: GroundProbe,
     contacts: Records,
     armature: Floats,
     forces: Floats,
@@ -41,7 +54,7 @@ def control(
         actor = actors[walker.actor]
         walker.since += step
         # MuJoCo keeps an applied torque until it is cleared, so Assist's last one would outlive a fall.
-        put(pushes[bodies[walker.pelvis].number, 3:], ZERO)
+        store_vector(pushes[bodies[walker.pelvis].number, 3:], ZERO)
         if walker.state != FALLEN:
             take_heed(walker, bodies, parts, step)
         weigh(walker, actor, bodies, parts, gravity, step)
@@ -70,8 +83,13 @@ def control(
 
         weight = walker.mass * gravity
         for index in range(actor.first, actor.last):
-            lever = along(vector(parts[index].moment), vector(bodies[index].place), -parts[index].load)
-            put(parts[index].torque, cross(vector(clock.gravity), lever) if walker.state < FALLING else ZERO)
+            lever = add_scaled(
+                load_vector(parts[index].moment), load_vector(bodies[index].place), -parts[index].load
+            )
+            store_vector(
+                parts[index].torque,
+                cross(load_vector(clock.gravity), lever) if walker.state < FALLING else ZERO,
+            )
         aim_trunk(walker, actor, bodies, parts)
         carry(
             walker,
@@ -88,7 +106,7 @@ def control(
             _assist(walker, bodies, parts, pushes)
 
 
-@inner
+@inline
 def _drive_legs(
     walker: Record,
     bodies: Records,
@@ -98,24 +116,24 @@ def _drive_legs(
     armature: Floats,
     forces: Floats,
 ) -> None:
-    reaction, right, pressure = ZERO, 1.0 * walker.stance, vector(walker.pressure)
+    reaction, right, pressure = ZERO, 1.0 * walker.stance, load_vector(walker.pressure)
     if walker.state == STEPPING:
         reaction = swing(walker, bodies, parts, weight, step, armature, forces)
     else:
         right = gait.right_share(walker, bodies, parts)
-    middle = between(sole_at(walker, bodies, parts, 0, 0.0), sole_at(walker, bodies, parts, 1, 0.0), right)
+    middle = lerp(sole_at(walker, bodies, parts, 0, 0.0), sole_at(walker, bodies, parts, 1, 0.0), right)
     for side in range(2):
         share = right if side else 1 - right
         if share > 0:
             foot = bearing(bodies, parts, walker.legs[side, END])
-            offset = turned(inverse(foot), (pressure[0] - middle[0], pressure[1] - middle[1], 0.0))
-            own = plus(
-                sole_at(walker, bodies, parts, side, 0.0), turned(foot, within_sole(walker, offset, 0.95))
+            offset = rotate(inverse(foot), (pressure[0] - middle[0], pressure[1] - middle[1], 0.0))
+            own = add(
+                sole_at(walker, bodies, parts, side, 0.0), rotate(foot, within_sole(walker, offset, 0.95))
             )
             bear(walker, bodies, parts, side, own, share, reaction, weight, step, armature, forces)
 
 
-@inner
+@inline
 def _feel_contacts(walker: Record, bodies: Records, contacts: Records, step: float) -> None:
     """Its own limbs slide past each other, and a blow to the head dazes it for a few seconds."""
     walker.daze *= exp(-step / 4)
@@ -134,9 +152,9 @@ def _feel_contacts(walker: Record, bodies: Records, contacts: Records, step: flo
                 -gap / step if gap > 0 else min(-0.3 * gap / step, contact.escape),
             )
         elif walker.head == contact.first or walker.head == contact.second:
-            place = vector(contact.place)
+            place = load_vector(contact.place)
             closing = dot(
-                minus(velocity_at(first, place), velocity_at(second, place)), vector(contact.normal)
+                subtract(velocity_at(first, place), velocity_at(second, place)), load_vector(contact.normal)
             )
             other = second if walker.head == contact.first else first
             if contact.gap < closing * step:
@@ -144,16 +162,18 @@ def _feel_contacts(walker: Record, bodies: Records, contacts: Records, step: flo
                 walker.daze += 0.12 * heft * max(closing / sqrt(walker.size) - _DAZING, 0.0)
 
 
-@inner
+@inline
 def _assist(walker: Record, bodies: Records, parts: Records, pushes: Floats) -> None:
     """The only force from outside, and only if asked for."""
     if walker.assist > 0:
         pelvis, rate = bodies[walker.pelvis], walker.assist * 14 / sqrt(walker.size)
-        lack = minus(scaled(direction_of(walker.heading), walker.speed), vector(walker.velocity))
-        store(
+        lack = subtract(scaled(direction_of(walker.heading), walker.speed), load_vector(walker.velocity))
+        store_row(
             pushes,
             pelvis.number,
-            along(row(pushes, pelvis.number), (lack[0], lack[1], 0.0), 0.5 * rate * walker.mass),
+            add_scaled(load_row(pushes, pelvis.number), (lack[0], lack[1], 0.0), 0.5 * rate * walker.mass),
         )
-        righting = turn_to(turn_of(parts[walker.pelvis].aim), pelvis)
-        put(pushes[pelvis.number, 3:], scaled(righting, 0.05 * rate**2 * walker.mass * walker.height**2))
+        righting = turn_to(load_quaternion(parts[walker.pelvis].aim), pelvis)
+        store_vector(
+            pushes[pelvis.number, 3:], scaled(righting, 0.05 * rate**2 * walker.mass * walker.height**2)
+        )

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...geometry.polylines import evenly
+from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats
-from ..rigid.simulation import Simulation
-from .goals import GAIT, Errand
+from ..rigid.simulation import RigidSimulation
+from .goals import GAIT, Goal
 from .pathfinding import CELL, Router
 from .state import FALLING
 from .steering import Guide, Quarry
@@ -19,7 +19,7 @@ _BULKY = 0.2  # A prop whose radius is less than this of a walker's size is kick
 
 def _joined(line: Floats, place: Floats, spacing: float) -> Floats:
     """From its nearest point on. A loop is gone round and round, and a line is taken from its nearer end."""
-    points = evenly(line, spacing)
+    points = resample_evenly(line, spacing)
     gaps = np.linalg.norm((points - place)[:, :2], axis=1)
     if len(points) > 3 and np.allclose(line[0], line[-1]):
         return np.tile(np.roll(points[:-1], -gaps.argmin(), axis=0), (_LONGEST // len(points) + 1, 1))
@@ -29,7 +29,7 @@ def _joined(line: Floats, place: Floats, spacing: float) -> Floats:
 
 
 class Troupe(Walkers):
-    def __init__(self, simulation: Simulation, errands: Mapping[int, Errand], most_cells: int) -> None:
+    def __init__(self, simulation: RigidSimulation, errands: Mapping[int, Goal], most_cells: int) -> None:
         """`errands` are by actor. A search for a route gives up after `most_cells`."""
         super().__init__(simulation, list(errands))
         self.errands, self._numbers = list(errands.values()), {actor: at for at, actor in enumerate(errands)}
@@ -65,7 +65,7 @@ class Troupe(Walkers):
             walker["wanted_heading"] = heading + np.sign(speed) * np.clip(0.35 * aside, -0.3, 0.3)
             walker["wanted_speed"] = speed
 
-    def _quarry(self, errand: Errand, frame: int, seconds: float) -> Quarry | None:
+    def _quarry(self, errand: Goal, frame: int, seconds: float) -> Quarry | None:
         if errand.target is not None:
             now, then = errand.target[np.minimum((frame, frame + 1), len(errand.target) - 1)]
             return Quarry(now, (then - now) / seconds, errand.target_radius)
@@ -73,7 +73,7 @@ class Troupe(Walkers):
             return None
         bodies = self.simulation.bodies
         if (number := self._numbers.get(errand.rival)) is None:
-            body = bodies[self.simulation.cast.firsts[errand.rival]]
+            body = bodies[self.simulation.rigid_model.firsts[errand.rival]]
             return Quarry(body["place"], body["velocity"], body["bound"] / 2)
         rival = self.records[number]
         return Quarry(
@@ -82,8 +82,8 @@ class Troupe(Walkers):
 
     def discs(self, number: int, rival: int | None = None) -> Floats:
         """The other actors, as things to walk round."""
-        walker, firsts = self.records[number], self.simulation.cast.firsts
-        bodies, is_prop = self.simulation.bodies, self.simulation.cast.is_prop
+        walker, firsts = self.records[number], self.simulation.rigid_model.firsts
+        bodies, is_prop = self.simulation.bodies, self.simulation.rigid_model.is_prop
         places, scales = bodies["place"][firsts[:-1]], bodies["scale"][firsts[:-1]]
         radii = np.where(is_prop, bodies["bound"][firsts[:-1]], 0.4 * scales)
         is_in_the_way = (radii > _BULKY * walker["size"]) & (

@@ -6,10 +6,20 @@ pressure. A step is put where the next fall will again be the usual one (Coros 2
 
 from math import exp, hypot, sqrt
 
-from ...geometry.quaternions import about, inverse, turned
-from ...geometry.vectors import UP, Vector, along, clamp, minus, plus, put, scaled, vector
+from ...geometry.quaternions import from_axis_angle, inverse, rotate
+from ...geometry.vectors import (
+    UP,
+    Vector,
+    add,
+    add_scaled,
+    clamp,
+    load_vector,
+    scaled,
+    store_vector,
+    subtract,
+)
 from ...runtime.arrays import Record, Records
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 from . import gains
 from .gains import gain
 from .state import END, UPPER
@@ -18,7 +28,7 @@ from .state_estimation import bearing, by_slope, pace_of, slope_of, sole_at
 _TIMINGS = 1.0, 0.92, 1.1, 0.82, 1.25, 0.7, 0.58, 0.46, 0.35  # factors on the time that is left
 
 
-@inner
+@inline
 def step_time(walker: Record) -> float:
     hurry = min(abs(walker.speed) / sqrt(walker.size), 2.2)
     usual = (
@@ -30,7 +40,7 @@ def step_time(walker: Record) -> float:
     return usual * sqrt(walker.size)
 
 
-@inner
+@inline
 def step_width(walker: Record) -> float:
     usual = max(
         gain(walker, gains.STEP_WIDTH) * walker.size, 1.15 * walker.clearance, 0.75 * walker.hip_width
@@ -38,17 +48,17 @@ def step_width(walker: Record) -> float:
     return max(usual * walker.width * (1 + 0.6 * walker.swagger), 1.02 * walker.clearance)
 
 
-@inner
+@inline
 def within_sole(walker: Record, offset: Vector, share: float) -> Vector:
     x, y = share * walker.sole_half[0], share * walker.sole_half[1]
     return clamp(offset[0], -x, x), clamp(offset[1], -y, y), 0.0
 
 
-@inner
+@inline
 def plan_step(walker: Record, bodies: Records, parts: Records, gravity: float, step: float) -> None:
     """In its own axes, from the middle of the standing sole. X is towards the swinging side."""
     size, sign = walker.size, 1.0 - 2 * walker.stance
-    facing, origin = about(UP, walker.heading), sole_at(walker, bodies, parts, walker.stance, 0.0)
+    facing, origin = from_axis_angle(UP, walker.heading), sole_at(walker, bodies, parts, walker.stance, 0.0)
     pace, period = pace_of(walker, gravity), step_time(walker)
     growth, length, width = (
         exp(pace * period),
@@ -68,25 +78,25 @@ def plan_step(walker: Record, bodies: Records, parts: Records, gravity: float, s
         (length - roll) / (growth - 1) + gains.LEAD_UP * size * max(slope_of(walker), 0.0),
     )
     rolled, lead = roll * (walker.phase - 0.5), roll / (period * pace)
-    x, y, _ = turned(inverse(facing), minus(vector(walker.capture), origin))
+    x, y, _ = rotate(inverse(facing), subtract(load_vector(walker.capture), origin))
     grown = exp(pace * period * walker.phase)
     error = (x - sign * aside * grown, y - rolled - lead - ahead * grown, 0.0)
 
     foot = bearing(bodies, parts, walker.legs[walker.stance, END])
-    pressed = turned(
-        inverse(foot), turned(facing, along((0.0, rolled, 0.0), error, gain(walker, gains.PRESSING)))
+    pressed = rotate(
+        inverse(foot), rotate(facing, add_scaled((0.0, rolled, 0.0), error, gain(walker, gains.PRESSING)))
     )
-    put(walker.pressure, plus(origin, turned(foot, within_sole(walker, pressed, gains.EDGE))))
+    store_vector(walker.pressure, add(origin, rotate(foot, within_sole(walker, pressed, gains.EDGE))))
     helped = within_sole(walker, (error[0], error[1] + rolled, 0.0), gains.TRUST)
     help_x, help_y = sign * helped[0], helped[1]
 
-    toe = turned(inverse(facing), minus(vector(walker.foot), origin))
+    toe = rotate(inverse(facing), subtract(load_vector(walker.foot), origin))
     from_x, from_y = sign * toe[0], toe[1] - walker.sole_half[1]
     hip = bodies[walker.legs[1 - walker.stance, UPPER]]
-    hip_x, hip_y, _ = turned(inverse(facing), minus(vector(hip.place), origin))
-    drift_x, drift_y, _ = turned(inverse(facing), vector(walker.velocity))
+    hip_x, hip_y, _ = rotate(inverse(facing), subtract(load_vector(hip.place), origin))
+    drift_x, drift_y, _ = rotate(inverse(facing), load_vector(walker.velocity))
     above = hip.place[2] - walker.foothold[2] + walker.sole[2]
-    shove_x, shove_y, _ = turned(inverse(facing), scaled(vector(walker.shove), gains.FORESIGHT))
+    shove_x, shove_y, _ = rotate(inverse(facing), scaled(load_vector(walker.shove), gains.FORESIGHT))
     usual, least = max(1 - walker.phase, 0.0) * period, 1e30
     best_x = best_y = 0.0
     for factor in _TIMINGS:
@@ -123,19 +133,19 @@ def plan_step(walker: Record, bodies: Records, parts: Records, gravity: float, s
             least, best_x, best_y, walker.left = cost, to_x, to_y, left
     walker.phase += step * (max(1 - walker.phase, 0.0) / walker.left if walker.left > step else 1 / period)
     if walker.left > gains.COMMITTED * sqrt(size):
-        landing = plus(origin, turned(facing, (sign * best_x, best_y + walker.dodge, 0.0)))
+        landing = add(origin, rotate(facing, (sign * best_x, best_y + walker.dodge, 0.0)))
         walker.foothold[0], walker.foothold[1] = landing[0], landing[1]
 
 
-@inner
+@inline
 def way_round(walker: Record, origin: Vector) -> Vector:
     """Where the swinging toe heads for now, so as not to meet the standing leg."""
-    facing, sign, half = about(UP, walker.heading), 1.0 - 2 * walker.stance, walker.sole_half[1]
-    x, y, _ = turned(inverse(facing), minus(vector(walker.foothold), origin))
-    from_x, from_y, _ = turned(inverse(facing), minus(vector(walker.foot), origin))
+    facing, sign, half = from_axis_angle(UP, walker.heading), 1.0 - 2 * walker.stance, walker.sole_half[1]
+    x, y, _ = rotate(inverse(facing), subtract(load_vector(walker.foothold), origin))
+    from_x, from_y, _ = rotate(inverse(facing), subtract(load_vector(walker.foot), origin))
     x, from_x, is_passing = sign * x, sign * from_x, (from_y - half) * y < 0
     if is_passing and from_x < 0.6 * walker.clearance:
         x, y = max(x, 1.3 * walker.clearance), 0.0
     elif is_passing:
         x = max(x, walker.clearance)
-    return plus(origin, turned(facing, (sign * x, y + half, 0.0)))
+    return add(origin, rotate(facing, (sign * x, y + half, 0.0)))

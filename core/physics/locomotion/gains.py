@@ -6,10 +6,10 @@ depend on each other: after changing any, run `python dev.py bench walk`.
 """
 
 from ...runtime.arrays import Record
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 
 
-@inner
+@inline
 def gain(walker: Record, values: tuple[float, float, float]) -> float:
     calm = values[0] + walker.effort * (values[1] - values[0])
     return calm + walker.alarm * (values[2] - calm)

@@ -11,7 +11,7 @@ GAIT = tuple(GaitSettings.declared())
 
 
 @dataclass(frozen=True)
-class Errand:
+class Goal:
     """Series have a row a frame, and their last row holds. With no line and no target it goes straight on."""
 
     gait: Floats = field(default_factory=lambda: gait_of(GaitSettings())[None])  # columns as in GAIT

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.rigged_models import Builder, Model, Skeleton
-from ...geometry.transforms import X, Y, axes_along, joined, norm
+from ...geometry.rigged_models import Model, ModelBuilder, Skeleton
+from ...geometry.transforms import X, Y, axes_along, compose, norm
 from ..rigid.actor import Actor
 from ..skeleton import ragdoll as dolls
 from ..skeleton.rig import Rig
@@ -48,7 +48,7 @@ SKELETON = Skeleton(
 
 
 def model() -> Model:
-    made, turn = Builder(), np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
+    made, turn = ModelBuilder(), np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
     for bone, (name, (_, head, tail, colour, depth, radii)) in enumerate(_BONES.items()):
         head, tail = np.array([head, tail]) + _SOLE * name.startswith("Foot")
         across, way, front = axes_along(tail - head, X if name.startswith("Foot") else -Y).T
@@ -60,14 +60,14 @@ def model() -> Model:
             *zip(np.linspace(head, tail, len(radii)), radii, strict=True),
             *((tail + way * last * out, radii[-1] * girth) for out, girth in ((0.4, 0.7), (0.55, 0.0))),
         ]
-        made.sheet([centre + radius * ring for centre, radius in stations], colour, bone, closed=True)
+        made.grid([centre + radius * ring for centre, radius in stations], colour, bone, closed=True)
     return made.model()
 
 
 def actor(frames: int) -> Actor:
     """At the origin, and limp."""
     skin, runs, count = model(), SKELETON.tails - SKELETON.heads, len(_BONES)
-    rest = joined(np.array([axes_along(run, -Y) for run in runs]), SKELETON.heads)
+    rest = compose(np.array([axes_along(run, -Y) for run in runs]), SKELETON.heads)
     yes, no, lengths = np.ones(count, bool), np.zeros(count, bool), np.array([norm(run) for run in runs])
     rig = Rig(SKELETON.names, SKELETON.parents, rest, lengths, yes, no, no, skin.vertices, skin.bones, yes)
     doll = dolls.of_rig(rig, {})

@@ -8,11 +8,11 @@ from math import ceil, hypot, radians, sqrt, tan
 
 import numpy as np
 
-from ...geometry.vectors import UP, Vector, along, between, length, minus, row
+from ...geometry.vectors import UP, Vector, add_scaled, length, lerp, load_row, subtract
 from ...runtime.arrays import Floats
-from ...runtime.kernels import inner, kernel
-from ..collision.broadphase import all_within
-from .state_estimation import NO_GROUND, Ground, ground_under
+from ...runtime.kernels import inline, kernel
+from ..collision.broadphase import find_triangles
+from .state_estimation import NO_GROUND, GroundProbe, ground_under
 
 CELL = 0.3  # for a person, as are all lengths here
 _STEEPEST, _HIGHEST_STEP = tan(radians(27)), 0.125
@@ -24,37 +24,37 @@ _GREED = 1.3
 Place = tuple[float, float, float]
 
 
-@inner
-def _footing(ground: Ground, discs: Floats, size: float, start: Vector, x: float, y: float) -> float:
+@inline
+def _footing(ground: GroundProbe, discs: Floats, size: float, start: Vector, x: float, y: float) -> float:
     """The ground's height at a place near `start`, or NO_GROUND if it cannot step there and stand."""
     most = max(_HIGHEST_STEP * size, _STEEPEST * hypot(x - start[0], y - start[1]) + 0.03 * size)
     place, lean = (x, y, start[2]), 0.0
     for probe in range(5):
         aside = (_EDGE * size * (probe > 0) * (2 * (probe & 1) - 1), 0.0, 0.0)
-        beside = along(place, aside if probe < 3 else (0.0, aside[0], 0.0), 1.0)
+        beside = add_scaled(place, aside if probe < 3 else (0.0, aside[0], 0.0), 1.0)
         height, up, _ = ground_under(ground, beside, _KNEE * size, _KNEE * size, 1.0)
         if abs(height - place[2]) > most:
             return NO_GROUND
         place, most = (x, y, place[2] if probe else height), (_HIGHEST_STEP + 0.04) * size
         lean += sqrt(max(1 - up[2] ** 2, 0.0)) / (up[2] + 1e-9) / 5
     for disc in range(len(discs)):
-        gap = length(minus(row(discs, disc), place))
-        if gap < discs[disc, 3] + _GIRTH * size and gap < length(minus(row(discs, disc), start)):
+        gap = length(subtract(load_row(discs, disc), place))
+        if gap < discs[disc, 3] + _GIRTH * size and gap < length(subtract(load_row(discs, disc), start)):
             return NO_GROUND
-    middle = along(place, UP, (_CROWN + _KNEE) * size / 2)
+    middle = add_scaled(place, UP, (_CROWN + _KNEE) * size / 2)
     half = _GIRTH * size, _GIRTH * size, (_CROWN - _KNEE) * size / 2
-    count = all_within(ground.world, ground.moving, 0.0, 1.0, middle, half, ground.near)
+    count = find_triangles(ground.world, ground.moving, 0.0, 1.0, middle, half, ground.near)
     return NO_GROUND if count or lean > _STEEPEST else place[2]
 
 
 @kernel
-def survey(ground: Ground, discs: Floats, size: float, start: Vector, ends: Floats) -> None:
+def survey(ground: GroundProbe, discs: Floats, size: float, start: Vector, ends: Floats) -> None:
     """Walk straight to each of the `ends`, and set its height: NO_GROUND if that is not possible."""
     for end in ends:
         goal, place = (end[0], end[1], start[2]), start
-        count = max(ceil(length(minus(goal, start)) / (CELL * size) - 0.45), 1)
+        count = max(ceil(length(subtract(goal, start)) / (CELL * size) - 0.45), 1)
         for step in range(count):
-            x, y, _ = between(start, goal, (step + 1) / count)
+            x, y, _ = lerp(start, goal, (step + 1) / count)
             place = x, y, _footing(ground, discs, size, place, x, y)
             if place[2] == NO_GROUND:
                 break
@@ -62,16 +62,16 @@ def survey(ground: Ground, discs: Floats, size: float, start: Vector, ends: Floa
 
 
 @kernel
-def heights(ground: Ground, places: Floats, above: float, below: float) -> None:
+def heights(ground: GroundProbe, places: Floats, above: float, below: float) -> None:
     """Put each place on the ground, or else at NO_GROUND."""
     for index in range(len(places)):
-        places[index, 2] = ground_under(ground, row(places, index), above, below, 1.0)[0]
+        places[index, 2] = ground_under(ground, load_row(places, index), above, below, 1.0)[0]
 
 
 class Router:
     """`discs` are more things to keep off: rows of a place on the ground and a radius."""
 
-    def __init__(self, ground: Ground, size: float, most_cells: int) -> None:
+    def __init__(self, ground: GroundProbe, size: float, most_cells: int) -> None:
         self._ground, self._size, self._most_cells = ground, size, most_cells
         self.discs: Floats = np.zeros((0, 4))
 

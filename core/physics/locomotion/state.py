@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...runtime.arrays import layout
+from ...runtime.arrays import record_dtype
 
 STANDING, STEPPING, FALLING, FALLEN = range(4)
 LEFT, RIGHT = 0, 1
@@ -13,7 +13,7 @@ BACKWARDS = 0.4  # the share of its top speed that it has in reverse
 
 _LIMBS = np.dtype((np.int32, (2, 3)))
 
-WALKER = layout(
+WALKER = record_dtype(
     # Its build
     actor=int,
     pelvis=int,
@@ -86,4 +86,4 @@ WALKER = layout(
 # Beside each body: how it is turned in the neutral pose, how it is to be, and the first moment of all on it.
 # A body is overridden while a bone's Motion drives it, and the walk does not.
 # The radius bounds the body without what it carries, which has no mass.
-PART = layout(neutral=4, aim=4, moment=3, load=float, torque=3, is_overridden=int, radius=float)
+PART = record_dtype(neutral=4, aim=4, moment=3, load=float, torque=3, is_overridden=int, radius=float)

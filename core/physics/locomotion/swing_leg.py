@@ -3,33 +3,33 @@
 from math import asin, sin, sqrt
 
 from ...geometry.quaternions import (
-    Turn,
-    about,
-    axis_times_angle,
+    Quaternion,
     direction_of,
+    from_axis_angle,
     heading_of,
     inverse,
-    product,
-    turn_of,
-    turned,
-    wrapped,
+    load_quaternion,
+    multiply,
+    rotate,
+    to_rotation_vector,
+    wrap_angle,
 )
 from ...geometry.vectors import (
     FORWARD,
     RIGHT,
     UP,
     Vector,
-    along,
+    add_scaled,
     cross,
     dot,
-    eased,
-    minus,
+    load_vector,
     ramp,
     scaled,
-    vector,
+    smooth_ramp,
+    subtract,
 )
 from ...runtime.arrays import Floats, Record, Records
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 from . import gains
 from .footholds import step_time
 from .gains import gain
@@ -39,15 +39,15 @@ from .state import END, LOWER, UPPER
 from .state_estimation import on_sole, stride_of
 
 
-@inner
-def _planned_foot(walker: Record, ahead: float) -> tuple[Vector, Turn]:
+@inline
+def _planned_foot(walker: Record, ahead: float) -> tuple[Vector, Quaternion]:
     """The ankle's place, and the foot's bearing. The heel rises first, and lands first."""
     side, size, period = 1 - walker.stance, walker.size, step_time(walker)
     phase = walker.phase + ahead * (
         max(1 - walker.phase, 0.0) / walker.left if walker.left > 0.01 else 1 / period
     )
-    stride, up = stride_of(walker), vector(walker.foothold_up)
-    heading = walker.lifted[2] + wrapped(walker.heading - walker.lifted[2]) * eased(
+    stride, up = stride_of(walker), load_vector(walker.foothold_up)
+    heading = walker.lifted[2] + wrap_angle(walker.heading - walker.lifted[2]) * smooth_ramp(
         phase, gain(walker, gains.LIFT_PHASE), 0.7
     )
     slope = asin(-dot(up, direction_of(heading)))
@@ -56,23 +56,29 @@ def _planned_foot(walker: Record, ahead: float) -> tuple[Vector, Turn]:
         if stride > 0
         else walker.lifted[1]
     )
-    pitch = walker.lifted[1] + (rolled - walker.lifted[1]) * eased(phase, -0.05, 0.27)
-    pitch += (slope + gain(walker, gains.HEEL_STRIKE) * stride * (1 - 1.6 * walker.sneak) - pitch) * eased(
-        phase, 0.3, 0.9
+    pitch = walker.lifted[1] + (rolled - walker.lifted[1]) * smooth_ramp(phase, -0.05, 0.27)
+    pitch += (
+        slope + gain(walker, gains.HEEL_STRIKE) * stride * (1 - 1.6 * walker.sneak) - pitch
+    ) * smooth_ramp(phase, 0.3, 0.9)
+    bank = asin(dot(up, cross(direction_of(heading), UP))) * smooth_ramp(phase, 0.0, 0.6)
+    turn = multiply(
+        multiply(from_axis_angle(UP, heading), from_axis_angle(RIGHT, pitch)), from_axis_angle(FORWARD, bank)
     )
-    bank = asin(dot(up, cross(direction_of(heading), UP))) * eased(phase, 0.0, 0.6)
-    turn = product(product(about(UP, heading), about(RIGHT, pitch)), about(FORWARD, bank))
 
     start, end = walker.lifted[0], walker.foothold[2] + walker.sole_half[1] * sin(slope)
     lift = size * (gain(walker, gains.LIFT) + 0.2 * walker.march + 0.02 * walker.sneak)
     lift += walker.hurdle
-    climbed = eased(phase, 0.05, gains.CLIMB_PHASE) if end > start else eased(phase, gains.DROP_PHASE, 1.0)
+    climbed = (
+        smooth_ramp(phase, 0.05, gains.CLIMB_PHASE)
+        if end > start
+        else smooth_ramp(phase, gains.DROP_PHASE, 1.0)
+    )
     height = (
         start
         + (end - start) * climbed
         + lift
         * (
-            eased(phase, 0.5 * gain(walker, gains.LIFT_PHASE), gain(walker, gains.TOP_PHASE))
+            smooth_ramp(phase, 0.5 * gain(walker, gains.LIFT_PHASE), gain(walker, gains.TOP_PHASE))
             - ramp(phase, 0.45, gain(walker, gains.LAND_PHASE)) ** 2
         )
     )
@@ -81,13 +87,15 @@ def _planned_foot(walker: Record, ahead: float) -> tuple[Vector, Turn]:
     )
     height -= gains.LATE_DESCENT * sqrt(size) * period * max(phase - 1, 0.0)
     height += 2 * walker.sole_half[1] * max(sin(pitch) - sin(slope), 0.0)
-    toe = along(
-        along(vector(walker.foot), vector(walker.foot_velocity), ahead), vector(walker.ground_velocity), ahead
+    toe = add_scaled(
+        add_scaled(load_vector(walker.foot), load_vector(walker.foot_velocity), ahead),
+        load_vector(walker.ground_velocity),
+        ahead,
     )
-    return minus((toe[0], toe[1], height), turned(turn, on_sole(walker, side, 1.0))), turn
+    return subtract((toe[0], toe[1], height), rotate(turn, on_sole(walker, side, 1.0))), turn
 
 
-@inner
+@inline
 def swing(
     walker: Record,
     bodies: Records,
@@ -105,10 +113,15 @@ def swing(
     )
     thigh, shin, foot = bodies[leg[UPPER]], bodies[leg[LOWER]], bodies[leg[END]]
     (ankle, turn), (next_ankle, next_turn) = _planned_foot(walker, 0.0), _planned_foot(walker, AHEAD)
-    neutral = product(about(UP, heading_of(turned(turn, FORWARD))), turn_of(parts[leg[UPPER]].neutral))
-    aim, bend = thigh_for(shin, foot, neutral, minus(ankle, vector(thigh.place)))
+    neutral = multiply(
+        from_axis_angle(UP, heading_of(rotate(turn, FORWARD))), load_quaternion(parts[leg[UPPER]].neutral)
+    )
+    aim, bend = thigh_for(shin, foot, neutral, subtract(ankle, load_vector(thigh.place)))
     next_aim, next_bend = thigh_for(
-        shin, foot, neutral, minus(next_ankle, along(vector(thigh.place), vector(thigh.velocity), AHEAD))
+        shin,
+        foot,
+        neutral,
+        subtract(next_ankle, add_scaled(load_vector(thigh.place), load_vector(thigh.velocity), AHEAD)),
     )
     lack = lack_of(thigh, aim, _spin_between(aim, next_aim), rate)
     torque = servo(thigh, parts[leg[UPPER]], lack, 2 * rate * thigh.inertia, most, step, armature, forces)
@@ -127,7 +140,7 @@ def swing(
         forces,
     )
     lack = lack_of(
-        foot, product(turn, turn_of(parts[leg[END]].neutral)), _spin_between(turn, next_turn), rate
+        foot, multiply(turn, load_quaternion(parts[leg[END]].neutral)), _spin_between(turn, next_turn), rate
     )
     servo(
         foot,
@@ -142,6 +155,6 @@ def swing(
     return torque
 
 
-@inner
-def _spin_between(now: Turn, then: Turn) -> Vector:
-    return scaled(axis_times_angle(product(then, inverse(now))), 1 / AHEAD)
+@inline
+def _spin_between(now: Quaternion, then: Quaternion) -> Vector:
+    return scaled(to_rotation_vector(multiply(then, inverse(now))), 1 / AHEAD)

@@ -2,10 +2,32 @@
 
 from math import cos, pi, sin, sqrt
 
-from ...geometry.quaternions import Turn, about, blended, facing, inverse, product, put_turn, turn_of, turned
-from ...geometry.vectors import FORWARD, RIGHT, UP, along, between, clamp, eased, level, minus, unit, vector
+from ...geometry.quaternions import (
+    Quaternion,
+    from_axis_angle,
+    inverse,
+    load_quaternion,
+    look_rotation,
+    multiply,
+    nlerp,
+    rotate,
+    store_quaternion,
+)
+from ...geometry.vectors import (
+    FORWARD,
+    RIGHT,
+    UP,
+    add_scaled,
+    clamp,
+    horizontal_direction,
+    lerp,
+    load_vector,
+    normalized,
+    smooth_ramp,
+    subtract,
+)
 from ...runtime.arrays import Floats, Record, Records
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 from . import gains
 from .gains import gain
 from .pd_control import lack_of, servo
@@ -15,7 +37,7 @@ from .state_estimation import bearing, slope_of, stride_of
 PUNCH_TIME = 0.55  # seconds
 
 
-@inner
+@inline
 def _beat(walker: Record, lead: float) -> float:
     """1 as the left foot lands in front, and -1 as the right does."""
     if walker.state != STEPPING:
@@ -23,20 +45,24 @@ def _beat(walker: Record, lead: float) -> float:
     return cos(pi * (min(walker.phase, 1.0) + lead)) * (1 - 2 * walker.stance)
 
 
-@inner
+@inline
 def _extension(walker: Record, start: float) -> float:
     """Of a punch. The trunk and the upper arm start first, and then the elbow snaps."""
     return (
-        eased(walker.punch, start, start + 0.1) - eased(walker.punch, 0.6, 0.9) if walker.punch >= 0 else 0.0
+        smooth_ramp(walker.punch, start, start + 0.1) - smooth_ramp(walker.punch, 0.6, 0.9)
+        if walker.punch >= 0
+        else 0.0
     )
 
 
-@inner
-def _posture(heading: float, lean: float, roll: float) -> Turn:
-    return product(product(about(UP, heading), about(RIGHT, -lean)), about(FORWARD, roll))
+@inline
+def _posture(heading: float, lean: float, roll: float) -> Quaternion:
+    return multiply(
+        multiply(from_axis_angle(UP, heading), from_axis_angle(RIGHT, -lean)), from_axis_angle(FORWARD, roll)
+    )
 
 
-@inner
+@inline
 def aim_trunk(walker: Record, actor: Record, bodies: Records, parts: Records) -> None:
     """Each body's aim in the world. Those between the pelvis, the chest and the head go halfway."""
     stride, beat, sway = stride_of(walker), _beat(walker, 0.0), _beat(walker, -0.4)
@@ -53,7 +79,7 @@ def aim_trunk(walker: Record, actor: Record, bodies: Records, parts: Records) ->
     chest = _posture(walker.heading + twist, 1.2 * lean, -0.09 * walker.swagger * sway)
     head = _posture(walker.heading, 0.25 * lean + 0.5 * walker.daze, 0.0)
     for index in range(actor.first, actor.last):
-        above, carried = bodies[index].parent, blended(hips, chest, 0.5)
+        above, carried = bodies[index].parent, nlerp(hips, chest, 0.5)
         if index == walker.pelvis:
             carried = hips
         elif index == walker.chest:
@@ -61,21 +87,29 @@ def aim_trunk(walker: Record, actor: Record, bodies: Records, parts: Records) ->
         elif index == walker.head:
             carried = head
         elif index == bodies[walker.head].parent:
-            carried = blended(chest, head, 0.5)
+            carried = nlerp(chest, head, 0.5)
         elif above >= 0 and index != bodies[walker.chest].parent:
-            carried = product(turn_of(parts[above].aim), inverse(turn_of(parts[above].neutral)))
-        aim = product(carried, turn_of(parts[index].neutral))
+            carried = multiply(
+                load_quaternion(parts[above].aim), inverse(load_quaternion(parts[above].neutral))
+            )
+        aim = multiply(carried, load_quaternion(parts[index].neutral))
         for side in range(2):
             if index == walker.arms[side, UPPER]:
                 aim = _arm_aim(
-                    walker, bodies, side, chest, product(chest, inverse(bearing(bodies, parts, walker.chest)))
+                    walker,
+                    bodies,
+                    side,
+                    chest,
+                    multiply(chest, inverse(bearing(bodies, parts, walker.chest))),
                 )
             elif index == walker.arms[side, LOWER]:
-                aim = product(turn_of(parts[above].aim), about(RIGHT, _elbow_bend(walker, side)))
-        put_turn(parts[index].aim, aim)
+                aim = multiply(
+                    load_quaternion(parts[above].aim), from_axis_angle(RIGHT, _elbow_bend(walker, side))
+                )
+        store_quaternion(parts[index].aim, aim)
 
 
-@inner
+@inline
 def _arm_swing(walker: Record, side: int) -> float:
     swing = (
         gains.ARM_SWING * stride_of(walker) * (1 - walker.sneak) + 0.45 * walker.march + 0.12 * walker.swagger
@@ -83,28 +117,36 @@ def _arm_swing(walker: Record, side: int) -> float:
     return swing * _beat(walker, gain(walker, gains.ARM_LEAD)) * (2 * side - 1) * (1 - walker.guard)
 
 
-@inner
-def _arm_aim(walker: Record, bodies: Records, side: int, chest: Turn, to_aimed: Turn) -> Turn:
+@inline
+def _arm_aim(
+    walker: Record, bodies: Records, side: int, chest: Quaternion, to_aimed: Quaternion
+) -> Quaternion:
     sign, splay = 2.0 * side - 1, walker.splay + 0.2 * walker.swagger + 0.15 * walker.sneak
     raised = _arm_swing(walker, side) - 0.06 + 0.35 * walker.sneak + 0.8 * walker.guard
-    way = turned(chest, (sign * sin(splay), cos(splay) * sin(raised), -cos(splay) * cos(raised)))
+    way = rotate(chest, (sign * sin(splay), cos(splay) * sin(raised), -cos(splay) * cos(raised)))
     if walker.state == FALLING:
-        outward = turned(chest, (0.45 * sign, 0.0, 0.0))
-        way = unit(along(turned(to_aimed, along(level(vector(walker.velocity)), UP, -1.1)), outward, 1.0))
+        outward = rotate(chest, (0.45 * sign, 0.0, 0.0))
+        way = normalized(
+            add_scaled(
+                rotate(to_aimed, add_scaled(horizontal_direction(load_vector(walker.velocity)), UP, -1.1)),
+                outward,
+                1.0,
+            )
+        )
     elif side == walker.fist:
-        shoulder = vector(bodies[walker.arms[side, UPPER]].place)
-        way = unit(
-            between(
+        shoulder = load_vector(bodies[walker.arms[side, UPPER]].place)
+        way = normalized(
+            lerp(
                 way,
-                turned(to_aimed, unit(minus(vector(walker.punch_at), shoulder))),
+                rotate(to_aimed, normalized(subtract(load_vector(walker.punch_at), shoulder))),
                 _extension(walker, 0.12),
             )
         )
     # The elbow folds forward from a hanging arm, and up from a raised one.
-    return facing(way, turned(chest, (-0.25 * sign, 1.0, 0.7)))
+    return look_rotation(way, rotate(chest, (-0.25 * sign, 1.0, 0.7)))
 
 
-@inner
+@inline
 def _elbow_bend(walker: Record, side: int) -> float:
     bend = (
         0.3 + 0.25 * abs(stride_of(walker)) * walker.swagger + 0.7 * max(_arm_swing(walker, side), 0.0)
@@ -117,7 +159,7 @@ def _elbow_bend(walker: Record, side: int) -> float:
     )
 
 
-@inner
+@inline
 def carry(
     walker: Record,
     actor: Record,
@@ -147,10 +189,11 @@ def carry(
         if is_leg or body.parent < 0 or body.is_severed or parts[index].is_overridden:
             continue
         parent, rate = bodies[body.parent], rate / sqrt(walker.size)
-        aim = product(
-            product(turn_of(parent.turn), inverse(turn_of(parts[body.parent].aim))), turn_of(parts[index].aim)
+        aim = multiply(
+            multiply(load_quaternion(parent.turn), inverse(load_quaternion(parts[body.parent].aim))),
+            load_quaternion(parts[index].aim),
         )
-        lack = lack_of(body, aim, vector(parent.spin), rate)
+        lack = lack_of(body, aim, load_vector(parent.spin), rate)
         servo(
             body,
             parts[index],

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.rotation_arrays import matrices
+from ...geometry.rotation_arrays import to_matrices
 from ...geometry.transforms import Y
 from ...runtime.arrays import Mask, Records
-from ..rigid.simulation import Simulation
+from ..rigid.simulation import RigidSimulation
 from . import biped
 from .control import control
 from .state import FALLING, HIP_HEIGHT, PART, STANDING, WALKER
@@ -17,8 +17,12 @@ from .state_estimation import ground_of
 class Walkers:
     """Their actors are in the standing pose. Set what is asked of `records` before each frame."""
 
-    def __init__(self, simulation: Simulation, actors: Sequence[int]) -> None:
-        self.simulation, self.ground, cast = simulation, ground_of(simulation.surroundings), simulation.cast
+    def __init__(self, simulation: RigidSimulation, actors: Sequence[int]) -> None:
+        self.simulation, self.ground, cast = (
+            simulation,
+            ground_of(simulation.colliders),
+            simulation.rigid_model,
+        )
         self.records: Records = np.zeros(len(actors), WALKER)
         self.parts: Records = np.zeros(len(cast.bodies), PART)
         for walker, number in zip(self.records, actors, strict=True):
@@ -31,7 +35,7 @@ class Walkers:
         """Those that have just been put in the standing pose."""
         for walker in (self.records[each] for each in numbers):
             pelvis, hip = self.simulation.bodies[[walker["pelvis"], walker["legs"][0, 0]]]
-            x, y, _ = matrices(pelvis["turn"]) @ matrices(self.parts["neutral"][walker["pelvis"]]).T @ Y
+            x, y, _ = to_matrices(pelvis["turn"]) @ to_matrices(self.parts["neutral"][walker["pelvis"]]).T @ Y
             walker["heading"] = walker["wanted_heading"] = np.arctan2(-x, y)
             walker["state"], walker["hips"], walker["stance_up"] = (
                 STANDING,

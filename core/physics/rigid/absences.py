@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...runtime.arrays import Floats, Mask
 from .actor import ANIMATED
 from .projectiles import stow
-from .simulation import Simulation
+from .simulation import RigidSimulation
 
 
 class RootState(NamedTuple):
@@ -18,7 +18,7 @@ class RootState(NamedTuple):
 class Absence:
     """A prop first appears where its animation has it. If it vanishes, it later goes on as it left off."""
 
-    def __init__(self, simulation: Simulation, body: int, hidden: Mask) -> None:
+    def __init__(self, simulation: RigidSimulation, body: int, hidden: Mask) -> None:
         self._simulation, self.body, self.hidden = simulation, body, hidden
         self._paused: RootState | None = None
 

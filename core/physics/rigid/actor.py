@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...geometry.transforms import split
+from ...geometry.transforms import decompose
 from ...runtime.arrays import Floats, Mask
-from ..collision.collider import Mover, Shape
-from ..skeleton.ragdoll import Doll
+from ..collision.collider import MovingCollider, StaticCollider
+from ..skeleton.ragdoll import Ragdoll
 from ..skeleton.settings import BulkSettings, MotionSettings, SurfaceSettings
-from ..skeleton.shapes import Solid
+from ..skeleton.shapes import BodyShape
 
 ANIMATED = 2.0  # in place of a strength
 
@@ -22,7 +22,7 @@ class Actor:
     """A character or a prop. Matrices are its links' in the world, in metres."""
 
     name: str
-    doll: Doll
+    ragdoll: Ragdoll
     animation: Floats  # (frames, links, 4, 4)
     lead: Floats  # (3, links, 4, 4): what shows a frame before the start, at it, and a frame after
     strengths: Floats  # (frames, bodies)
@@ -40,34 +40,34 @@ class Actor:
     overridden: Mask = field(default_factory=lambda: np.zeros((1, 1), bool))
 
     @classmethod
-    def limp(cls, name: str, doll: Doll, lead: Floats, frames: int, **settings: Any) -> Self:
+    def limp(cls, name: str, doll: Ragdoll, lead: Floats, frames: int, **settings: Any) -> Self:
         """With no strength, no pins and no animation."""
         still, strengths = np.repeat(lead[1:2], frames, axis=0), np.zeros((frames, len(doll.bodies)))
         return cls(name, doll, still, lead, strengths, np.ones(frames), strengths > 0, **settings)
 
     @cached_property
     def scales(self) -> Floats:
-        return split(self.lead[1, self.doll.body_links])[1]
+        return decompose(self.lead[1, self.ragdoll.body_links])[1]
 
     @cached_property
-    def plugs(self) -> Floats:
-        return self.doll.plugs
+    def joint_frames(self) -> Floats:
+        return self.ragdoll.joint_frames
 
     @cached_property
-    def solids(self) -> list[Solid]:
-        return [self._simulated(number, body.solid) for number, body in enumerate(self.doll.bodies)]
+    def shapes(self) -> list[BodyShape]:
+        return [self._simulated(number, body.shape) for number, body in enumerate(self.ragdoll.bodies)]
 
     @cached_property
-    def carried(self) -> list[list[Solid]]:
+    def carried(self) -> list[list[BodyShape]]:
         """The shapes of the things on each body, in the same axes and units as `solids`."""
         return [
             [self._simulated(number, solid) for solid in body.carried]
-            for number, body in enumerate(self.doll.bodies)
+            for number, body in enumerate(self.ragdoll.bodies)
         ]
 
-    def _simulated(self, body: int, solid: Solid) -> Solid:
+    def _simulated(self, body: int, solid: BodyShape) -> BodyShape:
         """Return a shape in metres, and in the axes that its body is simulated in."""
-        sized, plug = solid.scaled(self.scales[body]), self.plugs[body]
+        sized, plug = solid.scaled(self.scales[body]), self.joint_frames[body]
         return replace(sized, centre=plug.T @ sized.centre, axes=plug.T @ sized.axes)
 
     def held_for(self, frames: int) -> Self:
@@ -78,12 +78,12 @@ class Actor:
 
     @property
     def size(self) -> float:
-        return self.doll.size * abs(float(self.scales[0]))
+        return self.ragdoll.size * abs(float(self.scales[0]))
 
 
 @dataclass(frozen=True)
 class Push:
-    places: Floats  # a row a frame
+    positions: Floats  # a row a frame
     forces: Floats
     reach: float
 
@@ -100,13 +100,13 @@ class Cannon:
 
 
 @dataclass(frozen=True)
-class Stage:
+class Environment:
     """All that is not simulated."""
 
     first_frame: int
     fps: float
-    shapes: Sequence[Shape] = ()
-    movers: Sequence[Mover] = ()
+    static_colliders: Sequence[StaticCollider] = ()
+    moving_colliders: Sequence[MovingCollider] = ()
     pushes: Sequence[Push] = ()
     winds: Floats = field(default_factory=lambda: np.zeros((1, 3)))  # a row a frame, or one for all
     gravity: tuple[float, float, float] = (0, 0, -9.81)

@@ -4,9 +4,21 @@ A contact is given to it as the speed at which it may close in this step (Stewar
 stop at a surface and not inside it, and an overlap is undone slowly, however deep it is.
 """
 
-from ...geometry.vectors import ZERO, along, cross, dot, length, minus, put, ramp, square_to, store, vector
+from ...geometry.vectors import (
+    ZERO,
+    add_scaled,
+    cross,
+    dot,
+    length,
+    load_vector,
+    perpendicular,
+    ramp,
+    store_row,
+    store_vector,
+    subtract,
+)
 from ...runtime.arrays import Floats, Integers, Record, Records
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .collide_scene import ESCAPE
 from .state import SCENE, UNHIT, velocity_at
 
@@ -15,17 +27,17 @@ GETTING_UP = 1.5  # seconds
 _COULOMB = 0.9  # The share of the lift in sliding that is taken out. All of it would let a body sink.
 
 
-@inner
+@inline
 def between_bodies(contact: Record, bodies: Records, first: int, second: int, distance: float) -> None:
     one, other = bodies[first], bodies[second]
     contact.first, contact.second, contact.is_limit = first, second, 0
     contact.gap = distance - one.rounding - other.rounding
     contact.friction, contact.bounce = min(one.friction, other.friction), max(one.bounce, other.bounce)
     contact.escape = ESCAPE * min(one.scale, other.scale) ** 0.5 * (0.4 if one.actor == other.actor else 1.0)
-    put(contact.surface, ZERO)
+    store_vector(contact.surface, ZERO)
 
 
-@inner
+@inline
 def _is_alert(actor: Record, time: float) -> bool:
     """Not while it is getting up, or its own feet would fell it again."""
     return actor.hit_at == UNHIT or (
@@ -33,19 +45,19 @@ def _is_alert(actor: Record, time: float) -> bool:
     )
 
 
-@inner
+@inline
 def judge(contact: Record, bodies: Records, actors: Records, clock: Record) -> None:
     body, other, step = bodies[contact.second], bodies[max(contact.first, 0)], clock.step
-    place, normal, gap = vector(contact.place), vector(contact.normal), contact.gap
+    place, normal, gap = load_vector(contact.place), load_vector(contact.normal), contact.gap
     is_scene = contact.first == SCENE
-    velocity = minus(
-        velocity_at(body, place), vector(contact.surface) if is_scene else velocity_at(other, place)
+    velocity = subtract(
+        velocity_at(body, place), load_vector(contact.surface) if is_scene else velocity_at(other, place)
     )
     closing, brisk = -dot(velocity, normal), body.scale**0.5
-    slip = along(velocity, normal, closing)
+    slip = add_scaled(velocity, normal, closing)
     is_hit = gap < closing * step
     # A blow elsewhere can set it closing within the step.
-    spare = brisk + 0.3 * actors[body.actor].pace + 0.5 * length(vector(contact.surface))
+    spare = brisk + 0.3 * actors[body.actor].pace + 0.5 * length(load_vector(contact.surface))
     contact.is_idle = not contact.is_limit and gap > (closing + spare) * step
     if not (is_scene or contact.is_limit) and body.actor == other.actor:
         contact.is_idle |= actors[body.actor].is_untangling or (
@@ -61,7 +73,7 @@ def judge(contact: Record, bodies: Records, actors: Records, clock: Record) -> N
     # MuJoCo's convex friction would lift a sliding body by this much (De Saxcé and Feng 1998).
     sliding = max(length(slip) - 4 * contact.friction * max(closing, 0.0) * is_hit - 0.1 * brisk, 0.0)
     contact.parting -= _COULOMB * contact.friction * sliding
-    put(contact.slip, square_to(slip, normal))
+    store_vector(contact.slip, perpendicular(slip, normal))
     if not contact.is_limit and (is_scene or other.actor != body.actor):
         for each in (body, body if is_scene else other):
             actor = actors[each.actor]
@@ -94,18 +106,18 @@ def hand_over(
     """Fill in MuJoCo's contacts, some of which are fresh memory."""
     for index in range(len(gaps)):
         contact = contacts[index]
-        normal, slip = vector(contact.normal), vector(contact.slip)
+        normal, slip = load_vector(contact.normal), load_vector(contact.slip)
         geoms[index, 0], geoms[index, 1] = geom_of_body[contact.first], geom_of_body[contact.second]
         gaps[index], margins[index], excluded[index] = -contact.parting * step, 0.0, contact.is_idle
         dimensions[index] = 3 if contact.friction > 1e-4 else 1
-        store(places, index, vector(contact.place))
+        store_row(places, index, load_vector(contact.place))
         for axis, direction in enumerate((normal, slip, cross(normal, slip))):
-            put(frames[index, 3 * axis :], direction)
+            store_vector(frames[index, 3 * axis :], direction)
         for axis in range(5):
             frictions[index, axis] = max(contact.friction, 1e-4)
         friction_springs[index, 0] = friction_springs[index, 1] = adhesions[index] = surfaces[index, 2] = 0.0
         flexes[index, 0] = flexes[index, 1] = -1
-        surface = vector(contact.surface)
+        surface = load_vector(contact.surface)
         surfaces[index, 0], surfaces[index, 1] = -dot(surface, slip), -dot(surface, cross(normal, slip))
         gaps[index] -= dot(surface, normal) * step
         # Bodies that start deep in each other may be jammed there, and must give way to the limits.

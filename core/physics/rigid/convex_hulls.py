@@ -9,10 +9,10 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 from ...geometry.transforms import Y, norm
 from ...runtime.arrays import Floats, Integers
 from ...runtime.errors import RidgeliftError
-from ..skeleton.shapes import SIGNS, Solid
+from ..skeleton.shapes import SIGNS, BodyShape
 
 
-def hull_of(solid: Solid) -> Any:
+def hull_of(solid: BodyShape) -> Any:
     """A flat mesh is given a little depth."""
     centred = solid.points - solid.points.mean(axis=0)
     thinnest = np.linalg.eigh(centred.T @ centred)[1][:, 0]
@@ -24,7 +24,7 @@ def hull_of(solid: Solid) -> Any:
     return ConvexHull(points)
 
 
-def volume_of(solid: Solid) -> float:
+def volume_of(solid: BodyShape) -> float:
     return hull_of(solid).volume if solid.kind == "HULL" else solid.volume
 
 
@@ -33,7 +33,7 @@ def bounding_radius(corners: Floats, centre: Floats) -> float:
     return float((np.linalg.norm(corners[:, :3] - centre, axis=1) + corners[:, 3]).max())
 
 
-def compound_core(solid: Solid, carried: Sequence[Solid]) -> tuple[Floats, Integers, Floats]:
+def compound_core(solid: BodyShape, carried: Sequence[BodyShape]) -> tuple[Floats, Integers, Floats]:
     """Return a body's core with the corners and edges of what it carries. The faces are its own alone."""
     corners, edges, faces = core_of(solid)
     for more_corners, more_edges, _ in map(core_of, carried):
@@ -42,7 +42,7 @@ def compound_core(solid: Solid, carried: Sequence[Solid]) -> tuple[Floats, Integ
     return corners, edges, faces
 
 
-def core_of(solid: Solid) -> tuple[Floats, Integers, Floats]:
+def core_of(solid: BodyShape) -> tuple[Floats, Integers, Floats]:
     """Its corners with their radii, its edges, and its faces' planes, in the body's axes."""
     if solid.kind in ("CAPSULE", "SPHERE"):
         ends = solid.centre + np.outer((-1, 1), solid.axes @ (Y * solid.half))

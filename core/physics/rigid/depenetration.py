@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...geometry.vectors import Vector, between, dot, minus, row, scaled
+from ...geometry.vectors import Vector, dot, lerp, load_row, scaled, subtract
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
-from ..collision.broadphase import ABOUT, NORMAL, Moving, all_within, first_crossed
-from ..collision.scene_bvh import World
-from .simulation import Simulation
+from ..collision.broadphase import METADATA, NORMAL, MovingTriangles, find_triangles, first_intersection
+from ..collision.scene_bvh import SceneBvh
+from .simulation import RigidSimulation
 from .state import PERSON
 
 _FAR = 20_000.0
@@ -15,23 +15,27 @@ _WAYS = np.array([(0, 0, 1), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], floa
 
 
 @kernel
-def _look(world: World, moving: Moving, near: Floats, start: Vector, end: Vector) -> tuple[float, int, bool]:
+def _look(
+    world: SceneBvh, moving: MovingTriangles, near: Floats, start: Vector, end: Vector
+) -> tuple[float, int, bool]:
     """How far along is the first surface (2 for none), its shape, and whether it is seen from behind."""
-    run = minus(end, start)
-    middle, half = between(start, end, 0.5), scaled((abs(run[0]), abs(run[1]), abs(run[2])), 0.5)
-    hit, share = first_crossed(near, all_within(world, moving, 0.0, 1.0, middle, half, near), start, end)
+    run = subtract(end, start)
+    middle, half = lerp(start, end, 0.5), scaled((abs(run[0]), abs(run[1]), abs(run[2])), 0.5)
+    hit, share = first_intersection(
+        near, find_triangles(world, moving, 0.0, 1.0, middle, half, near), start, end
+    )
     if hit < 0:
         return share, -1, False
-    return share, int(near[hit, ABOUT, 0]), dot(row(near[hit], NORMAL), run) > 0
+    return share, int(near[hit, METADATA, 0]), dot(load_row(near[hit], NORMAL), run) > 0
 
 
-def free_buried(simulation: Simulation, roots: Integers, centres: Floats) -> list[str]:
+def free_buried(simulation: RigidSimulation, roots: Integers, centres: Floats) -> list[str]:
     """Give each buried root a haven outside, which draws it out. One far down is put there at once."""
-    bodies, around, notes = simulation.bodies, simulation.surroundings, []
+    bodies, around, notes = simulation.bodies, simulation.colliders, []
 
     def look(start: Floats, way: Floats) -> tuple[float, int, bool]:
         share, shape, is_back = _look(
-            around.world, around.moving, simulation.hulls.near, tuple(start), tuple(start + _FAR * way)
+            around.static, around.moving, simulation.hulls.near, tuple(start), tuple(start + _FAR * way)
         )
         return (share * _FAR if share < 2 else np.inf), shape, is_back
 
@@ -58,6 +62,6 @@ def free_buried(simulation: Simulation, roots: Integers, centres: Floats) -> lis
             simulation.data.qpos[bodies["qpos"][root] + np.arange(3)] += lift
             bodies["haven"][root] = centre + lift
             simulation.sense()
-            name = simulation.cast.actors[bodies["actor"][root]].name
+            name = simulation.rigid_model.actors[bodies["actor"][root]].name
             notes.append(f"{name} started {distance:.1f} m under the ground, and was put on top")
     return notes

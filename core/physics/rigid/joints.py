@@ -8,38 +8,38 @@ times the damping is added to the joint's inertia.
 from math import atan2, hypot, sin, sqrt
 
 from ...geometry.quaternions import (
-    Turn,
-    about,
-    axis_times_angle,
-    blended,
-    from_axis_times_angle,
+    Quaternion,
+    from_axis_angle,
+    from_rotation_vector,
     inverse,
-    product,
-    turn_of,
-    turned,
-    wrapped,
+    load_quaternion,
+    multiply,
+    nlerp,
+    rotate,
+    to_rotation_vector,
+    wrap_angle,
 )
 from ...geometry.vectors import (
     FORWARD,
     ZERO,
     Vector,
-    along,
-    between,
+    add,
+    add_scaled,
     clamp,
     cross,
     length,
-    minus,
-    plus,
-    put,
+    lerp,
+    load_row,
+    load_vector,
+    normalized,
+    perpendicular,
     ramp,
-    row,
     scaled,
-    square_to,
-    unit,
-    vector,
+    store_vector,
+    subtract,
 )
 from ...runtime.arrays import Floats, Record, Records
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 from .actor import ANIMATED
 from .sagging import tipping_torque
 
@@ -49,41 +49,44 @@ _JOINT_RATE, _PATH_RATE = 30.0, 12.0  # rad/s: the natural frequencies of follow
 _UNYIELDING = 3000.0
 
 
-@inner
-def _angles(turn: Turn) -> Vector:
+@inline
+def _angles(turn: Quaternion) -> Vector:
     """Bend, side and twist."""
-    x, y, z = turned(turn, FORWARD)
+    x, y, z = rotate(turn, FORWARD)
     per_sine = atan2(hypot(x, z), y) / (hypot(x, z) + 1e-30)
-    return z * per_sine, -x * per_sine, wrapped(2 * atan2(turn[2], turn[0]))
+    return z * per_sine, -x * per_sine, wrap_angle(2 * atan2(turn[2], turn[0]))
 
 
-@inner
-def _gradients(turn: Turn) -> tuple[Vector, Vector, Vector]:
+@inline
+def _gradients(turn: Quaternion) -> tuple[Vector, Vector, Vector]:
     """Of those angles, against a small turn in the socket's axes."""
-    limb = turned(turn, FORWARD)
+    limb = rotate(turn, FORWARD)
     swing = min(atan2(hypot(limb[0], limb[2]), limb[1]), 2.9)
-    axis = square_to(cross(FORWARD, limb), FORWARD)
+    axis = perpendicular(cross(FORWARD, limb), FORWARD)
     tilt, round_about = cross(axis, FORWARD), scaled(cross(limb, axis), (swing + 1e-9) / sin(swing + 1e-9))
     return (
-        along(scaled(axis, axis[0]), round_about, -tilt[0]),
-        along(scaled(axis, axis[2]), round_about, -tilt[2]),
-        scaled(plus(FORWARD, limb), 1 / max(1 + limb[1], 0.03)),
+        add_scaled(scaled(axis, axis[0]), round_about, -tilt[0]),
+        add_scaled(scaled(axis, axis[2]), round_about, -tilt[2]),
+        scaled(add(FORWARD, limb), 1 / max(1 + limb[1], 0.03)),
     )
 
 
-@inner
+@inline
 def is_locked(body: Record, axis: int) -> bool:
     return body.is_returning or body.limits[axis, 0] == body.limits[axis, 1]
 
 
-@inner
+@inline
 def measure(body: Record, vigour: float, clock: Record, qpos: Floats) -> None:
     """Its angles, and its bounds: the limits, widened to take in what its animation asks for."""
-    inward, strength = inverse(turn_of(body.socket)), min(body.strength, 1.0) * vigour
-    angles = aimed = _angles(product(inward, turn_of(qpos[body.qpos :])))
+    inward, strength = inverse(load_quaternion(body.socket)), min(body.strength, 1.0) * vigour
+    angles = aimed = _angles(multiply(inward, load_quaternion(qpos[body.qpos :])))
     if strength:
         aimed = _angles(
-            product(inward, blended(turn_of(body.aim_turn[0]), turn_of(body.aim_turn[1]), clock.share))
+            multiply(
+                inward,
+                nlerp(load_quaternion(body.aim_turn[0]), load_quaternion(body.aim_turn[1]), clock.share),
+            )
         )
     excess = 0.0
     for axis in range(3):
@@ -100,38 +103,38 @@ def measure(body: Record, vigour: float, clock: Record, qpos: Floats) -> None:
     body.is_returning = excess > _FAR_OUT or is_jammed or (body.is_returning and excess > 0.01)
 
 
-@inner
+@inline
 def touch_limits(
     bodies: Records, index: int, actor: Record, step: float, contacts: Records, count: int
 ) -> int:
     """A limit is a contact without friction, at the end of a lever."""
     body, parent = bodies[index], bodies[bodies[index].parent]
-    socket, lever = product(turn_of(parent.turn), turn_of(body.socket)), 0.15 * body.scale
+    socket, lever = multiply(load_quaternion(parent.turn), load_quaternion(body.socket)), 0.15 * body.scale
     # A blow can spin a short limb far within one step.
     blow = (actor.pace * (1 if body.is_near or parent.is_near else 0.3) + sqrt(body.scale)) / min(
         body.bound, 2 * lever
     )
-    reach = step * (1.5 * length(minus(vector(body.spin), vector(parent.spin))) + blow)
+    reach = step * (1.5 * length(subtract(load_vector(body.spin), load_vector(parent.spin))) + blow)
     for axis in range(3):
         for end in range(0 if is_locked(body, axis) else 2):
             sign, contact = 1.0 - 2 * end, contacts[count]
             limit = sign * body.bounds[axis, end]
             if sign * body.angles[axis] - limit > reach:
                 continue
-            gradient = _gradients(product(inverse(socket), turn_of(body.turn)))[axis]
-            pivot = turned(socket, unit(gradient))
-            arm = square_to(ZERO, pivot)
+            gradient = _gradients(multiply(inverse(socket), load_quaternion(body.turn)))[axis]
+            pivot = rotate(socket, normalized(gradient))
+            arm = perpendicular(ZERO, pivot)
             contact.first, contact.second, contact.is_limit = body.parent, index, 1
             contact.gap = (sign * body.angles[axis] - limit) * lever / length(gradient)
             contact.friction, contact.bounce, contact.escape = 0.0, 0.0, _RETURN * lever / sqrt(body.scale)
-            put(contact.place, along(vector(body.place), arm, lever))
-            put(contact.normal, scaled(cross(pivot, arm), sign))
-            put(contact.surface, ZERO)
+            store_vector(contact.place, add_scaled(load_vector(body.place), arm, lever))
+            store_vector(contact.normal, scaled(cross(pivot, arm), sign))
+            store_vector(contact.surface, ZERO)
             count += 1
     return count
 
 
-@inner
+@inline
 def _lock(
     body: Record,
     is_following: bool,
@@ -148,12 +151,12 @@ def _lock(
     bend = clamp(body.angles[0], body.bounds[0, 0], body.bounds[0, 1])
     side = clamp(body.angles[1], body.bounds[1, 0], body.bounds[1, 1])
     twist = clamp(body.angles[2], body.bounds[2, 0], body.bounds[2, 1])
-    wanted = product(from_axis_times_angle((bend, 0.0, side)), about(FORWARD, twist))
-    error = axis_times_angle(
-        product(inverse(turn_of(qpos[body.qpos :])), product(turn_of(body.socket), wanted))
+    wanted = multiply(from_rotation_vector((bend, 0.0, side)), from_axis_angle(FORWARD, twist))
+    error = to_rotation_vector(
+        multiply(inverse(load_quaternion(qpos[body.qpos :])), multiply(load_quaternion(body.socket), wanted))
     )
     fastest = _RETURN * (10 if is_following else 1.5) / sqrt(body.scale)
-    fastest += 0.0 if body.is_returning else 0.6 * length(vector(qvel[body.dof :]))
+    fastest += 0.0 if body.is_returning else 0.6 * length(load_vector(qvel[body.dof :]))
     spin = _no_longer_than(scaled(error, 0.7 / clock.step), fastest)
     for axis, own in enumerate((0, 2, 1)):
         if is_locked(body, axis):
@@ -162,12 +165,12 @@ def _lock(
             forces[dof] = armature[dof] / clock.step * (spin[own] - qvel[dof])
 
 
-@inner
+@inline
 def _no_longer_than(a: Vector, most: float) -> Vector:
     return scaled(a, min(1.0, most / (length(a) + 1e-30)))
 
 
-@inner
+@inline
 def _pull(
     dof: int, damping: float, wanted: Vector, step: float, qvel: Floats, armature: Floats, forces: Floats
 ) -> None:
@@ -177,16 +180,16 @@ def _pull(
         forces[dof + axis] += damping * (wanted[axis] - qvel[dof + axis])
 
 
-@inner
+@inline
 def drive(
     body: Record, actor: Record, clock: Record, qpos: Floats, qvel: Floats, armature: Floats, forces: Floats
 ) -> None:
     is_root, step, tempo = body.parent < 0, clock.step, 1 / sqrt(body.scale)
     vigour = actor.vigour
-    turning, turn = body.dof + 3 * is_root, turn_of(qpos[body.qpos + 3 * is_root :])
+    turning, turn = body.dof + 3 * is_root, load_quaternion(qpos[body.qpos + 3 * is_root :])
     for dof in range(body.dof, turning + 3):
         armature[dof], forces[dof] = 0.0 if is_root else body.rotor, 0.0
-    speed = length(vector(qvel[turning:]))
+    speed = length(load_vector(qvel[turning:]))
     if not is_root:
         # Dry friction, which lets it come to rest, and drag that grows with speed, which tames a whip.
         settling = 0 if body.strength * vigour else ramp(actor.quiet_for * tempo, 0.7, 2.5) ** 2
@@ -198,10 +201,11 @@ def drive(
         # Tendons draw it to a third of its bend, so that legs fold and do not lock.
         relaxed = (2 * body.limits[0, 0] + body.limits[0, 1]) / 3
         tone = (1 - min(body.strength * vigour, 1.0)) * 1.4 * body.stiffness * body.lever * 9.81
-        torque = turned(
-            product(inverse(turn), turn_of(body.socket)), (tone * (relaxed - body.angles[0]), 0.0, 0.0)
+        torque = rotate(
+            multiply(inverse(turn), load_quaternion(body.socket)),
+            (tone * (relaxed - body.angles[0]), 0.0, 0.0),
         )
-        put(forces[turning:], plus(vector(forces[turning:]), torque))
+        store_vector(forces[turning:], add(load_vector(forces[turning:]), torque))
     else:
         rolling = 0.01 * body.is_touching * body.mass * 9.81 * body.radius / (speed + 0.004 * tempo)
         _pull(
@@ -213,7 +217,7 @@ def drive(
             armature,
             forces,
         )
-        put(forces[turning:], plus(vector(forces[turning:]), tipping_torque(body, actor)))
+        store_vector(forces[turning:], add(load_vector(forces[turning:]), tipping_torque(body, actor)))
 
     is_exact = body.strength == ANIMATED and vigour == 1
     strength = min(body.strength, 1.0) * vigour * (body.stay if is_root and not is_exact else 1.0)
@@ -221,16 +225,20 @@ def drive(
         rate = tempo * (_PATH_RATE if is_root else _JOINT_RATE) * strength
         # A critically damped spring, as a velocity to reach. From far away that has a ceiling.
         damping, closing = (_UNYIELDING / step, 0.5 / step) if is_exact else (2 * rate, rate / 2)
-        start, end = turn_of(body.aim_turn[0]), turn_of(body.aim_turn[1])
-        travel = axis_times_angle(product(inverse(start), end))
-        aim = product(start, from_axis_times_angle(scaled(travel, clock.share)))
-        error = axis_times_angle(product(inverse(turn), aim))
-        wanted = along(_no_longer_than(scaled(error, closing), 8 * tempo), travel, 1 / clock.frame)
+        start, end = load_quaternion(body.aim_turn[0]), load_quaternion(body.aim_turn[1])
+        travel = to_rotation_vector(multiply(inverse(start), end))
+        aim = multiply(start, from_rotation_vector(scaled(travel, clock.share)))
+        error = to_rotation_vector(multiply(inverse(turn), aim))
+        wanted = add_scaled(_no_longer_than(scaled(error, closing), 8 * tempo), travel, 1 / clock.frame)
         _pull(turning, damping * body.inertia, wanted, step, qvel, armature, forces)
         if is_root:
-            error = minus(between(row(body.aim, 0), row(body.aim, 1), clock.share), vector(body.place))
+            error = subtract(
+                lerp(load_row(body.aim, 0), load_row(body.aim, 1), clock.share), load_vector(body.place)
+            )
             wanted = _no_longer_than(scaled(error, closing), 3 / tempo)
-            wanted = along(wanted, minus(row(body.aim, 1), row(body.aim, 0)), 1 / clock.frame)
+            wanted = add_scaled(
+                wanted, subtract(load_row(body.aim, 1), load_row(body.aim, 0)), 1 / clock.frame
+            )
             _pull(body.dof, damping * body.load, wanted, step, qvel, armature, forces)
     if not is_root and not is_exact and is_locked(body, 0) | is_locked(body, 1) | is_locked(body, 2):
         _lock(body, strength > 0, clock, qpos, qvel, armature, forces)

@@ -7,10 +7,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from ...geometry.rotation_arrays import quaternions
-from ...geometry.transforms import X, norm, split, turn_by
+from ...geometry.rotation_arrays import to_quaternions
+from ...geometry.transforms import X, decompose, matrices_from_rotation_vectors, norm
 from ...runtime.arrays import Floats, Integers, Mask, Records
-from ..skeleton.shapes import SIGNS, Solid
+from ..skeleton.shapes import SIGNS, BodyShape
 from .actor import Actor
 from .convex_hulls import bounding_radius, compound_core, hull_of, volume_of
 from .state import BODY, PERSON
@@ -21,17 +21,17 @@ _BODY_BIT, _ACTOR_BITS = 1, 30
 _ALL_BITS = (2 << _ACTOR_BITS) - 1
 
 
-class Cast:
+class RigidModel:
     """All the actors' bodies, in one list."""
 
     def __init__(self, actors: Sequence[Actor]) -> None:
         self.actors = actors
-        self.firsts = np.cumsum([0, *(len(actor.doll.bodies) for actor in actors)])
+        self.firsts = np.cumsum([0, *(len(actor.ragdoll.bodies) for actor in actors)])
         self.is_prop: Mask = np.diff(self.firsts) == 1  # by actor
-        self.solids = [solid for actor in actors for solid in actor.solids]
+        self.shapes = [solid for actor in actors for solid in actor.shapes]
         self.bodies: Records = np.zeros(self.firsts[-1], BODY)
         self.carried = [things for actor in actors for things in actor.carried]
-        self.cores = list(map(compound_core, self.solids, self.carried))
+        self.cores = list(map(compound_core, self.shapes, self.carried))
         for number, actor in enumerate(actors):
             _describe(self.bodies[self.span_of(number)], actor, number, self.firsts[number])
         for column, name in enumerate(("corner", "edge", "face")):
@@ -46,7 +46,7 @@ class Cast:
     def name_of(self, body: int) -> str:
         number = self.bodies["actor"][body]
         actor = self.actors[number]
-        bone = actor.doll.name_of(body - self.firsts[number])
+        bone = actor.ragdoll.name_of(body - self.firsts[number])
         return actor.name if bone == actor.name else f"{actor.name}'s bone {bone!r}"
 
     def tables(self) -> tuple[Floats, Integers, Floats]:
@@ -66,7 +66,7 @@ class Cast:
         scene = spec.worldbody.add_geom(size=(1, 0, 0), contype=0, conaffinity=0, surfacevel=np.ones(6))
         made: list[Any] = []
         geoms = []
-        for index, (body, solid) in enumerate(zip(self.bodies, self.solids, strict=True)):
+        for index, (body, solid) in enumerate(zip(self.bodies, self.shapes, strict=True)):
             is_root = body["parent"] < 0
             above = spec.worldbody if is_root else made[body["parent"]]
             made.append(above.add_body(name=str(index), pos=np.zeros(3) if is_root else body["offset"]))
@@ -92,20 +92,20 @@ class Cast:
 
 
 def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
-    doll, solids = actor.doll, actor.solids
+    doll, solids = actor.ragdoll, actor.shapes
     volume = doll.volume * abs(actor.scales[0]) ** 3 or volume_of(solids[0])
     whole = actor.bulk.mass or actor.bulk.density * volume
-    bodies["mass"] = [body.mass or body.share * whole for body in doll.bodies]
+    bodies["mass"] = [body.mass or body.mass_fraction * whole for body in doll.bodies]
     bodies["parent"] = [first + body.parent if body.parent >= 0 else -1 for body in doll.bodies]
     bodies["actor"], bodies["scale"], bodies["pin_number"] = number, actor.size / PERSON, -1
     bodies["grip"] = -1
     bodies["friction"], bodies["bounce"] = actor.surface.friction, actor.surface.bounce
     bodies["stiffness"] = actor.bulk.stiffness
     middles = np.radians([np.mean(body.joint.bend) for body in doll.bodies])
-    sockets = actor.plugs[[body.parent for body in doll.bodies]].swapaxes(1, 2) @ [
+    sockets = actor.joint_frames[[body.parent for body in doll.bodies]].swapaxes(1, 2) @ [
         body.joint.socket for body in doll.bodies
     ]
-    bodies["socket"] = quaternions(sockets @ turn_by(middles[:, None] * X))
+    bodies["socket"] = to_quaternions(sockets @ matrices_from_rotation_vectors(middles[:, None] * X))
     limits = np.radians([(body.joint.bend, body.joint.side, body.joint.twist) for body in doll.bodies])
     limits[:, 0] -= middles[:, None]
     bodies["limits"] = limits
@@ -124,7 +124,7 @@ def _describe(bodies: Records, actor: Actor, number: int, first: int) -> None:
 
 def weigh(bodies: Records, actor: Actor) -> None:
     """Work out what each of its joints carries, from the bodies' masses."""
-    doll, solids, (turns, places) = actor.doll, actor.solids, _at_rest(actor)
+    doll, solids, (turns, places) = actor.ragdoll, actor.shapes, _at_rest(actor)
     bodies["rotor"] = 1.5e-4 * bodies["mass"].sum() * bodies["scale"] ** 2
     centres = places + np.einsum("bij,bj->bi", turns, bodies["centre"])
     below = np.eye(len(bodies))
@@ -138,13 +138,13 @@ def weigh(bodies: Records, actor: Actor) -> None:
 
 
 def _at_rest(actor: Actor) -> tuple[Floats, Floats]:
-    rest = actor.doll.rest[actor.doll.body_links]
-    return split(rest)[0] @ actor.plugs, rest[:, :3, 3] * actor.scales[0]
+    rest = actor.ragdoll.rest[actor.ragdoll.body_links]
+    return decompose(rest)[0] @ actor.joint_frames, rest[:, :3, 3] * actor.scales[0]
 
 
 def _always_touching(actor: Actor) -> Integers:
     """Pairs that overlap as modelled, or nearly do across one small body. They pass through each other."""
-    (turns, places), bodies = _at_rest(actor), actor.doll.bodies
+    (turns, places), bodies = _at_rest(actor), actor.ragdoll.bodies
     grid = np.unique(
         np.vstack([SIGNS * share for share in ((1, 1, 1), (1, 0, 1), (0, 1, 1), (1, 1, 0), (0, 0, 0))]),
         axis=0,
@@ -152,15 +152,15 @@ def _always_touching(actor: Actor) -> Integers:
     points = np.array(
         [
             (s.centre + grid * s.half @ s.axes.T) @ turn.T + place
-            for s, turn, place in zip(actor.solids, turns, places, strict=True)
+            for s, turn, place in zip(actor.shapes, turns, places, strict=True)
         ]
     )
-    radii = np.array([solid.radius for solid in actor.solids])
+    radii = np.array([solid.radius for solid in actor.shapes])
     gaps = np.array(
         [
             solid.distances((points.reshape(-1, 3) - place) @ turn).reshape(len(bodies), -1).min(axis=1)
             - radii
-            for solid, turn, place in zip(actor.solids, turns, places, strict=True)
+            for solid, turn, place in zip(actor.shapes, turns, places, strict=True)
         ]
     )
     gaps = np.minimum(gaps, gaps.T) / actor.size
@@ -172,15 +172,15 @@ def _always_touching(actor: Actor) -> Integers:
     return np.array(pairs, int).reshape(-1, 2)
 
 
-def _add_shape(spec: Any, made: Any, body: Any, solid: Solid) -> Any:
-    common = {"pos": solid.centre, "quat": quaternions(solid.axes)}
+def _add_shape(spec: Any, made: Any, body: Any, solid: BodyShape) -> Any:
+    common = {"pos": solid.centre, "quat": to_quaternions(solid.axes)}
     if solid.kind == "HULL":
         spec.add_mesh(name=made.name, uservert=hull_of(solid).points.ravel())
         whole = {"type": _KINDS.mjGEOM_MESH, "meshname": made.name}
     elif solid.kind == "BOX":
         whole = {"type": _KINDS.mjGEOM_BOX, "size": solid.extent}
     else:
-        common["quat"] = quaternions(solid.axes @ turn_by(X * np.pi / 2))
+        common["quat"] = to_quaternions(solid.axes @ matrices_from_rotation_vectors(X * np.pi / 2))
         whole = {
             "type": _KINDS.mjGEOM_CAPSULE if solid.half[1] else _KINDS.mjGEOM_SPHERE,
             "size": (solid.radius, solid.half[1], 0),
@@ -195,14 +195,14 @@ def _add_shape(spec: Any, made: Any, body: Any, solid: Solid) -> Any:
     return geom
 
 
-def _add_carried(spec: Any, made: Any, body: Any, solid: Solid) -> None:
+def _add_carried(spec: Any, made: Any, body: Any, solid: BodyShape) -> None:
     """Add a massless hull that meets other actors. It passes through its bearer, whom it often overlaps."""
     mesh = spec.add_mesh(name=f"{made.name}.{len(made.geoms)}", uservert=hull_of(solid).points.ravel())
     made.add_geom(
         type=_KINDS.mjGEOM_MESH,
         meshname=mesh.name,
         pos=solid.centre,
-        quat=quaternions(solid.axes),
+        quat=to_quaternions(solid.axes),
         mass=0,
         contype=0,
         conaffinity=_ALL_BITS ^ _BODY_BIT ^ _actor_bit(body),

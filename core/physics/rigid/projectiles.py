@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.rotation_arrays import quaternions
-from ...geometry.transforms import Y, Z, axes_along, norm, unit
+from ...geometry.rotation_arrays import to_quaternions
+from ...geometry.transforms import Y, Z, axes_along, norm, normalized
 from ...runtime.arrays import Floats, Records
 from .actor import Cannon
-from .simulation import Simulation
+from .simulation import RigidSimulation
 from .state import SCENE
 
 _DEPTH = 2000.0  # metres below the scene, where unused ones wait
@@ -24,7 +24,7 @@ def within_cone(direction: Floats, angle: float, random: np.random.Generator) ->
     return norm(direction) * axes_along(direction, Z) @ (aside * np.cos(turn), along, aside * np.sin(turn))
 
 
-def stow(simulation: Simulation, body: int, rotation: Floats = _UNTURNED) -> None:
+def stow(simulation: RigidSimulation, body: int, rotation: Floats = _UNTURNED) -> None:
     """Put a prop out of the way, at rest."""
     record = simulation.bodies[body]
     record["is_stowed"], record["support"] = 1, 1
@@ -33,12 +33,12 @@ def stow(simulation: Simulation, body: int, rotation: Floats = _UNTURNED) -> Non
     )
 
 
-class Shots:
+class Projectiles:
     """One flies straight and at one speed until it hits, which it does with no loss. Then it falls."""
 
-    def __init__(self, simulation: Simulation, actors: Sequence[int], spread: float) -> None:
+    def __init__(self, simulation: RigidSimulation, actors: Sequence[int], spread: float) -> None:
         self._simulation, self.spread = simulation, spread
-        self.bodies: list[int] = simulation.cast.firsts[list(actors)].tolist()
+        self.bodies: list[int] = simulation.rigid_model.firsts[list(actors)].tolist()
         self._fired, self._random = 0, np.random.default_rng(self.bodies)
         self._ages: dict[int, float] = {}
         self.flying: dict[int, Floats] = {}  # their velocities
@@ -52,7 +52,7 @@ class Shots:
         self._fired, self._ages[body], self.flying[body] = self._fired + 1, 0.0, velocity
         record = self._simulation.bodies[body]
         record["is_stowed"], record["bounce"] = 0, 1
-        self._simulation.put(body, muzzle, quaternions(axes_along(velocity, Z)), velocity, 0 * Z)
+        self._simulation.put(body, muzzle, to_quaternions(axes_along(velocity, Z)), velocity, 0 * Z)
 
     def serve(self, seconds: float) -> None:
         """Before each frame."""
@@ -91,10 +91,12 @@ class Shots:
                 self._struck.setdefault(body, int(nearest["first"] + nearest["second"] - body))
 
 
-class Battery(Shots):
-    def __init__(self, simulation: Simulation, cannon: Cannon) -> None:
+class Battery(Projectiles):
+    def __init__(self, simulation: RigidSimulation, cannon: Cannon) -> None:
         self.cannon, self._waited = cannon, 0.0
-        simulation.bodies["stowed_at"][simulation.cast.firsts[list(cannon.shots)]] = cannon.muzzles[0, :3, 3]
+        simulation.bodies["stowed_at"][simulation.rigid_model.firsts[list(cannon.shots)]] = cannon.muzzles[
+            0, :3, 3
+        ]
         super().__init__(simulation, cannon.shots, cannon.spread)
 
     def serve_at(self, frame: int, seconds: float) -> None:
@@ -112,4 +114,4 @@ class Battery(Shots):
 
     def fire_from(self, muzzle: Floats) -> None:
         self._waited = 0.0
-        self.fire(muzzle[:3, 3], self.cannon.power * unit(muzzle[:3, :3] @ Y))
+        self.fire(muzzle[:3, 3], self.cannon.power * normalized(muzzle[:3, :3] @ Y))

@@ -5,10 +5,10 @@ Real flesh creeps and heels slide. So the limbs of such a doll lose their grip u
 something, and if its limbs alone still hold it high, it is rolled onto its side.
 """
 
-from ...geometry.quaternions import inverse, turn_of, turned
-from ...geometry.vectors import FORWARD, UP, ZERO, Vector, dot, ramp, scaled, square_to, vector
+from ...geometry.quaternions import inverse, load_quaternion, rotate
+from ...geometry.vectors import FORWARD, UP, ZERO, Vector, dot, load_vector, perpendicular, ramp, scaled
 from ...runtime.arrays import Record, Records
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 
 # The seconds for which a person has been propped up
 _SLIP_START, _SLIP_FULL = 0.4, 0.55
@@ -24,7 +24,7 @@ _TIP_LEVER = 0.5  # m: the greatest tipping torque over the doll's weight
 _TIP_SPEED = 2.0  # rad/s, at which that torque has faded to nothing
 
 
-@inner
+@inline
 def update_sagging(actor: Record, bodies: Records, step: float) -> None:
     """Count how long the doll has been propped up, and set how hard it is tipped."""
     root, height = bodies[actor.first], 0.0
@@ -53,19 +53,19 @@ def update_sagging(actor: Record, bodies: Records, step: float) -> None:
             actor.tipping = ramp(actor.propped_for, _TIP_START, _TIP_FULL)
 
 
-@inner
+@inline
 def tipping_torque(root: Record, actor: Record) -> Vector:
     """Return the torque on the root, in its own axes, about the level line under its spine."""
     if root.is_severed or not actor.tipping:
         return ZERO
-    rotation = turn_of(root.turn)
-    axis = square_to(turned(rotation, FORWARD), UP)
-    fading = 1 - ramp(dot(vector(root.spin), axis) * actor.brisk, 0.0, _TIP_SPEED)
+    rotation = load_quaternion(root.turn)
+    axis = perpendicular(rotate(rotation, FORWARD), UP)
+    fading = 1 - ramp(dot(load_vector(root.spin), axis) * actor.brisk, 0.0, _TIP_SPEED)
     torque = actor.tipping * fading * _TIP_LEVER * root.scale * root.load * 9.81
-    return turned(inverse(rotation), scaled(axis, torque))
+    return rotate(inverse(rotation), scaled(axis, torque))
 
 
-@inner
+@inline
 def grip_of(body: Record, actor: Record, root: Record) -> float:
     """Return the fraction of its friction that a body keeps."""
     if body.parent < 0 or body.load > _LIMB_LOAD * root.load or actor.propped_for >= _GIVE_UP:

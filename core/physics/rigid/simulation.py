@@ -10,14 +10,14 @@ from operator import attrgetter
 import mujoco
 import numpy as np
 
-from ...geometry.rotation_arrays import matrices, quaternions
+from ...geometry.rotation_arrays import to_matrices, to_quaternions
 from ...runtime.arrays import Floats, Integers, Mask, Records
-from ..collision.broadphase import MOST_NEAR, Surroundings
+from ..collision.broadphase import MAX_NEARBY, SceneColliders
 from . import stepping
 from .collide_scene import MOST_CONTACTS
 from .contact_candidates import Hulls
 from .contacts import HARDNESS, hand_over
-from .model import Cast
+from .model import RigidModel
 from .state import ACTOR, CLOCK, CONTACT, SHOWN, UNHIT
 
 _LONGEST_STEP = 1 / 144  # for a person. It goes with the root of the size.
@@ -35,11 +35,11 @@ class Diverged(Exception):
         self.body = body
 
 
-class Simulation:
+class RigidSimulation:
     """Set what is asked of `bodies`, and then call `advance`."""
 
-    def __init__(self, cast: Cast, surroundings: Surroundings, gravity: Sequence[float]) -> None:
-        self.cast, self.bodies, self.surroundings = cast, cast.bodies, surroundings
+    def __init__(self, cast: RigidModel, surroundings: SceneColliders, gravity: Sequence[float]) -> None:
+        self.rigid_model, self.bodies, self.colliders = cast, cast.bodies, surroundings
         self.actors: Records = np.zeros(len(cast.actors), ACTOR)
         is_felled = [
             actor.felled_for is not None and actor.motion.limp_on_impact > 0 for actor in cast.actors
@@ -54,19 +54,19 @@ class Simulation:
         self.clock: Records = np.zeros(1, CLOCK)
         self.clock["gravity"] = gravity
         corners, edges, faces = cast.tables()
-        room = np.empty((MOST_NEAR, 8, 3)), np.empty((MOST_NEAR, 4, 3))  # Only what is used takes memory.
+        room = np.empty((MAX_NEARBY, 8, 3)), np.empty((MAX_NEARBY, 4, 3))  # Only what is used takes memory.
         self.hulls = Hulls(corners, edges, faces, surroundings.surfaces, np.zeros_like(corners), *room)
         self.actors["first"], self.actors["last"] = cast.firsts[:-1], cast.firsts[1:]
         self._felt = np.zeros((len(self.bodies), MOST_CONTACTS + 6), CONTACT)
         self.contacts: Records = np.zeros(0, CONTACT)
         self.controls: list[Callable[[Records], None]] = []  # They may change a step's torques and contacts.
         self._blank = mujoco.MjContact()
-        self.breaking = np.array([body.breaks_at for actor in cast.actors for body in actor.doll.bodies])
+        self.breaking = np.array([body.breaks_at for actor in cast.actors for body in actor.ragdoll.bodies])
         self.breaking[self.bodies["parent"] < 0] = 0
         self._assemble()
 
     def _assemble(self) -> None:
-        model, geoms = self.cast.compile(self.clock["gravity"][0])
+        model, geoms = self.rigid_model.compile(self.clock["gravity"][0])
         self.model, self.data = model, (data := mujoco.MjData(model))
         if (threads := min(os.cpu_count() or 1, len(self.bodies) // _BODIES_A_THREAD)) > 1:
             mujoco.mju_threadpool(data, threads - 1)
@@ -82,7 +82,7 @@ class Simulation:
         is_root, parents = bodies["parent"] < 0, bodies["parent"]
         above = np.where(is_root[:, None, None], np.eye(3), turns[parents])
         own_spins = np.einsum("bji,bj->bi", turns, spins - ~is_root[:, None] * spins[parents])
-        self.data.qpos[(bodies["qpos"] + 3 * is_root)[:, None] + four] = quaternions(
+        self.data.qpos[(bodies["qpos"] + 3 * is_root)[:, None] + four] = to_quaternions(
             above.swapaxes(1, 2) @ turns
         )
         self.data.qvel[(bodies["dof"] + 3 * is_root)[:, None] + three] = own_spins
@@ -115,7 +115,7 @@ class Simulation:
 
     def centres(self) -> Floats:
         bodies = self.bodies
-        return bodies["place"] + np.einsum("bij,bj->bi", matrices(bodies["turn"]), bodies["centre"])
+        return bodies["place"] + np.einsum("bij,bj->bi", to_matrices(bodies["turn"]), bodies["centre"])
 
     def shown(self) -> Records:
         bodies, shown = self.bodies, np.empty(len(self.bodies), SHOWN)
@@ -139,7 +139,7 @@ class Simulation:
         # A small prop needs no shorter step than a doll does: it has no joints to turn.
         sizes = np.where(bodies["load"] == bodies["mass"], np.maximum(scales, 1), np.maximum(scales, 0.05))
         usual = seconds / (_LONGEST_STEP * min(np.sqrt(sizes.min()), 1.5))
-        usual = max(usual, self.surroundings.moving.steps[0])
+        usual = max(usual, self.colliders.moving.steps[0])
         hurried = seconds * (self.actors["pace"][bodies["actor"]] / sizes).max() / _LONGEST_TRAVEL
         return seconds / np.ceil(np.clip(hurried, usual, _FINEST * usual) - 1e-9)
 
@@ -175,7 +175,7 @@ class Simulation:
 
     def _step(self) -> None:
         """MuJoCo's own stages, with our contacts added to its."""
-        model, data, around = self.model, self.data, self.surroundings
+        model, data, around = self.model, self.data, self.colliders
         self._follow_joints()
         stepping.feel(
             self.bodies,
@@ -183,7 +183,7 @@ class Simulation:
             self.clock,
             self.engine,
             self.hulls,
-            around.world,
+            around.static,
             around.moving,
             self._felt,
         )
@@ -242,7 +242,7 @@ class Simulation:
         )
         yield
         self._assemble()
-        self.place(place, matrices(turn), velocity, spin)
+        self.place(place, to_matrices(turn), velocity, spin)
 
 
 _PLACING = "geom dist pos frame dim exclude includemargin"

@@ -1,15 +1,15 @@
 """The records that a simulation's kernels share. Places and velocities are the world's, in metres."""
 
-from ...geometry.quaternions import turn_of, turned
-from ...geometry.vectors import Vector, cross, minus, plus, vector
-from ...runtime.arrays import Record, layout
-from ...runtime.kernels import inner
+from ...geometry.quaternions import load_quaternion, rotate
+from ...geometry.vectors import Vector, add, cross, load_vector, subtract
+from ...runtime.arrays import Record, record_dtype
+from ...runtime.kernels import inline
 
 SCENE = -1  # in place of a body
 UNHIT = -1e9
 PERSON = 1.75  # The size, in metres, that lengths and speeds are given for.
 
-BODY = layout(
+BODY = record_dtype(
     # Its place in the model. `parent` is negative for a root, and for a limb that has broken off.
     parent=int,
     actor=int,
@@ -83,9 +83,9 @@ BODY = layout(
     stowed_at=3,
 )
 
-SHOWN = layout(place=3, turn=4, strength=float, parent=int)  # what a clip needs of a body
+SHOWN = record_dtype(place=3, turn=4, strength=float, parent=int)  # what a clip needs of a body
 
-ACTOR = layout(
+ACTOR = record_dtype(
     first=int,  # of its bodies
     last=int,
     brisk=float,  # 1 m/s for a person
@@ -101,9 +101,9 @@ ACTOR = layout(
     tipping=float,  # from 0 to 1: how hard such an arch is rolled onto its side
 )
 
-CLOCK = layout(time=float, step=float, frame=float, share=float, gravity=3, wind=3)
+CLOCK = record_dtype(time=float, step=float, frame=float, share=float, gravity=3, wind=3)
 
-CONTACT = layout(
+CONTACT = record_dtype(
     first=int,
     second=int,
     place=3,
@@ -121,11 +121,13 @@ CONTACT = layout(
 )
 
 
-@inner
+@inline
 def in_world(body: Record, own: Vector) -> Vector:
-    return plus(vector(body.place), turned(turn_of(body.turn), own))
+    return add(load_vector(body.place), rotate(load_quaternion(body.turn), own))
 
 
-@inner
+@inline
 def velocity_at(body: Record, place: Vector) -> Vector:
-    return plus(vector(body.velocity), cross(vector(body.spin), minus(place, vector(body.place))))
+    return add(
+        load_vector(body.velocity), cross(load_vector(body.spin), subtract(place, load_vector(body.place)))
+    )

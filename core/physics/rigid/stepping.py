@@ -2,25 +2,25 @@
 
 from typing import NamedTuple
 
-from ...geometry.quaternions import put_turn, turn_of
+from ...geometry.quaternions import load_quaternion, store_quaternion
 from ...geometry.vectors import (
-    along,
-    between,
+    add,
+    add_scaled,
     cross,
     length,
-    minus,
-    plus,
-    put,
+    lerp,
+    load_row,
+    load_vector,
     ramp,
-    row,
     scaled,
-    store,
-    vector,
+    store_row,
+    store_vector,
+    subtract,
 )
 from ...runtime.arrays import Floats, Integers, Record, Records
-from ...runtime.kernels import inner, kernel
-from ..collision.broadphase import Moving
-from ..collision.scene_bvh import World
+from ...runtime.kernels import inline, kernel
+from ..collision.broadphase import MovingTriangles
+from ..collision.scene_bvh import SceneBvh
 from .actor import ANIMATED
 from .collide_scene import touch_scene
 from .contact_candidates import Hulls
@@ -56,18 +56,18 @@ def sense(bodies: Records, actors: Records, engine: Engine) -> None:
         _sense(bodies, actor, engine)
 
 
-@inner
+@inline
 def _sense(bodies: Records, actor: Record, engine: Engine) -> None:
     """Inlined: a call between kernels runs other code once cached, which rounds differently."""
     actor.pace = 0.0
     for body in bodies[actor.first : actor.last]:
-        place, spin = row(engine.xpos, body.number), row(engine.cvel, body.number)
-        offset = minus(place, row(engine.subtree_com, engine.body_rootid[body.number]))
-        put(body.place, place)
-        put_turn(body.turn, turn_of(engine.xquat[body.number]))
-        put(body.spin, spin)
-        put(body.velocity, plus(vector(engine.cvel[body.number, 3:]), cross(spin, offset)))
-        speed = length(velocity_at(body, in_world(body, vector(body.centre))))
+        place, spin = load_row(engine.xpos, body.number), load_row(engine.cvel, body.number)
+        offset = subtract(place, load_row(engine.subtree_com, engine.body_rootid[body.number]))
+        store_vector(body.place, place)
+        store_quaternion(body.turn, load_quaternion(engine.xquat[body.number]))
+        store_vector(body.spin, spin)
+        store_vector(body.velocity, add(load_vector(engine.cvel[body.number, 3:]), cross(spin, offset)))
+        speed = length(velocity_at(body, in_world(body, load_vector(body.centre))))
         actor.pace = max(actor.pace, speed + length(spin) * body.bound)
 
 
@@ -78,8 +78,8 @@ def feel(
     clocks: Records,
     engine: Engine,
     hulls: Hulls,
-    world: World,
-    moving: Moving,
+    world: SceneBvh,
+    moving: MovingTriangles,
     felt: Records,
 ) -> None:
     """List the contacts with the scene and with limits, a row of `felt` a body."""
@@ -126,8 +126,8 @@ def prepare(
     for index in range(count):
         first, second = engine.body_of_geom[geoms[index, 0]], engine.body_of_geom[geoms[index, 1]]
         between_bodies(contacts[index], bodies, first, second, gaps[index])
-        put(contacts[index].place, row(places, index))
-        put(contacts[index].normal, row(frames, index))
+        store_vector(contacts[index].place, load_row(places, index))
+        store_vector(contacts[index].normal, load_row(frames, index))
     for index in range(len(bodies)):
         for slot in range(bodies[index].felt):
             contacts[count] = felt[index, slot]
@@ -152,22 +152,24 @@ def prepare(
     return kept
 
 
-@inner
+@inline
 def _load(body: Record, vigour: float, clock: Record, engine: Engine) -> None:
     """Air, pushes, pins, and the share of its weight that following takes off it."""
-    centre = in_world(body, vector(body.centre))
-    air = minus(vector(clock.wind), velocity_at(body, centre))
+    centre = in_world(body, load_vector(body.centre))
+    air = subtract(load_vector(clock.wind), velocity_at(body, centre))
     drag = min(_AIR * body.frontage * length(air), 0.5 * body.mass / clock.step)
-    force = along(along(vector(body.push), vector(body.kick), 1 / clock.frame), air, drag)
-    store(
+    force = add_scaled(add_scaled(load_vector(body.push), load_vector(body.kick), 1 / clock.frame), air, drag)
+    store_row(
         engine.xfrc_applied,
         body.number,
-        along(force, vector(clock.gravity), -body.mass * body.support * vigour),
+        add_scaled(force, load_vector(clock.gravity), -body.mass * body.support * vigour),
     )
     if body.pinned and body.grip >= 0:
-        put(engine.eq_data[body.pin_number, 3:], vector(body.grip_at))
+        store_vector(engine.eq_data[body.pin_number, 3:], load_vector(body.grip_at))
     elif body.pinned:
-        error = minus(between(row(body.pin, 0), row(body.pin, 1), clock.share), centre)
+        error = subtract(lerp(load_row(body.pin, 0), load_row(body.pin, 1), clock.share), centre)
         closing = scaled(error, min(0.3, 2 * body.scale**0.5 * clock.step / (length(error) + 1e-30)))
-        travel = along(closing, minus(row(body.pin, 1), row(body.pin, 0)), clock.step / clock.frame)
-        put(engine.eq_data[body.pin_number, 3:], plus(centre, travel))
+        travel = add_scaled(
+            closing, subtract(load_row(body.pin, 1), load_row(body.pin, 0)), clock.step / clock.frame
+        )
+        store_vector(engine.eq_data[body.pin_number, 3:], add(centre, travel))

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.transforms import moved, principal_axes
+from ...geometry.transforms import principal_axes, transform_points
 from ...runtime.arrays import Floats, Integers, Mask
 from . import creature, humanoid
 from .rig import NO_BONE, Rig, Tree
@@ -127,7 +127,7 @@ class _Skin:
         if not things:
             return np.zeros(len(points), bool)
         # The eyes of a large head are far from its bone, but within the bounds of its skin.
-        local = moved(np.linalg.inv(rig.rest[bone]), points)
+        local = transform_points(np.linalg.inv(rig.rest[bone]), points)
         flesh = local[~np.any(things, axis=0)]
         is_outside = ((local < flesh.min(axis=0) - margin) | (local > flesh.max(axis=0) + margin)).any(axis=1)
         return np.any(things, axis=0) & np.isin(islands, islands[is_outside])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.transforms import Y, Z, angle_between, norm, unit
+from ...geometry.transforms import Y, Z, angle_between, norm, normalized
 from ...runtime.arrays import Floats
 from .limbs import Pair, Part, across, ball, hinge, pairs_of
 from .rig import Tree
@@ -66,7 +66,7 @@ def plain_part(tree: Tree, bone: int, bones: list[int], lateral: Floats) -> Part
         key=lambda place: abs((place - tree.heads[bone]) @ lateral) - 0.1 * norm(place - tree.heads[bone]),
         default=tree.tip[bone],
     )
-    way = unit(end - tree.heads[bone]) if norm(end - tree.heads[bone]) else tree.rig.rest[bone, :3, 1]
+    way = normalized(end - tree.heads[bone]) if norm(end - tree.heads[bone]) else tree.rig.rest[bone, :3, 1]
     carried = len(tree.flesh_of(tree.below(bone))) / len(tree.points)
     swing = float(np.interp(carried, (0.1, 0.4), (35, 18)))  # A back is stiffer than a tail.
     return Part("", ball(way, np.cross(lateral, way), way, (-swing, swing), (-swing, swing), (-15, 15)), end)
@@ -85,7 +85,7 @@ def _limb(tree: Tree, bones: list[int], parts: dict[int, Part], fold: Floats) ->
     upper = fold
     for index, bone in enumerate(bones):
         end = tree.heads[bones[index + 1]] if bone != bones[-1] else tree.tip[bone]
-        way = unit(end - tree.heads[bone])
+        way = normalized(end - tree.heads[bone])
         if not index:
             joint = ball(way, fold, way, (-70, 70), (-45, 45), (-25, 25))
         else:
@@ -96,6 +96,6 @@ def _limb(tree: Tree, bones: list[int], parts: dict[int, Part], fold: Floats) ->
                 joint = hinge(
                     upper, way, way if at_rest > 20 else fold, (0, min(max(at_rest + 60, 135), 150))
                 )
-            fold = -joint.plug[:, 2]
+            fold = -joint.child_frame[:, 2]
         limb[bone], upper = Part("", joint, end, shape=parts[bone].shape), way
     return limb

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...geometry.transforms import X, Y, Z, turn_by
+from ...geometry.transforms import X, Y, Z, matrices_from_rotation_vectors
 from ...runtime.arrays import Floats
 from .limbs import LOCKED, Joint
-from .shapes import SIGNS, Solid
+from .shapes import SIGNS, BodyShape
 
 
-def outline(solid: Solid) -> Iterator[Floats]:
+def outline(solid: BodyShape) -> Iterator[Floats]:
     """Closed strokes round its core's faces."""
     around = (np.arange(4)[:, None] + np.linspace(1e-6, 1 - 1e-6, 7)).ravel() * np.pi / 2
     circle = np.column_stack([np.cos(around), np.sin(around), 0 * around])[[*range(len(around)), 0]]
@@ -22,7 +22,7 @@ def outline(solid: Solid) -> Iterator[Floats]:
             yield solid.centre + (signs * solid.half + radius * outward) @ solid.axes.T
 
 
-def hull_outline(solid: Solid) -> Iterator[Floats]:
+def hull_outline(solid: BodyShape) -> Iterator[Floats]:
     """Yield a stroke round a hull in each of its three planes."""
     angles = np.linspace(0, 2 * np.pi, 25)
     circle = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
@@ -39,7 +39,12 @@ def limits(joint: Joint, length: float) -> Iterator[Floats]:
         [(least, 0, left), (most, 0, left), (most, 0, right), (least, 0, right), (least, 0, left)]
     )
     swings = np.linspace(corners[:-1], corners[1:], 17, axis=1)
-    rim = length * turn_by(swings) @ Y @ (joint.socket @ turn_by(X * middle)).T
+    rim = (
+        length
+        * matrices_from_rotation_vectors(swings)
+        @ Y
+        @ (joint.socket @ matrices_from_rotation_vectors(X * middle)).T
+    )
     yield rim.reshape(-1, 3)
     for spoke in rim[0, ::4] if joint.side == LOCKED else rim[:, ::8].reshape(-1, 3):
         yield np.array([0 * spoke, spoke])
@@ -48,5 +53,5 @@ def limits(joint: Joint, length: float) -> Iterator[Floats]:
 def twists(joint: Joint, length: float) -> Iterator[Floats]:
     """In the limb's own axes: an arc round it, as wide as its twist."""
     if joint.twist != LOCKED:
-        arc = turn_by(np.radians(np.linspace(*joint.twist, 17))[:, None] * Y) @ Z
-        yield length * (0.6 * Y + 0.45 * np.vstack([0 * Z, arc, 0 * Z])) @ joint.plug.T
+        arc = matrices_from_rotation_vectors(np.radians(np.linspace(*joint.twist, 17))[:, None] * Y) @ Z
+        yield length * (0.6 * Y + 0.45 * np.vstack([0 * Z, arc, 0 * Z])) @ joint.child_frame.T

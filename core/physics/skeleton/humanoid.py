@@ -9,7 +9,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from ...geometry.transforms import Y, angle_between, axes_along, norm, turn_between, unit
+from ...geometry.transforms import Y, angle_between, axes_along, norm, normalized, rotation_between
 from ...runtime.arrays import Floats
 from .limbs import Joint, Pair, Part, across, ball, hinge, joints_of, pairs_of
 from .rig import Tree
@@ -55,11 +55,11 @@ def recognise(tree: Tree) -> Humanoid | None:
         tree.heads[[each[0] for each in bones]].mean(axis=0) for bones in (leg_bones, arm_bones)
     )
     up = (
-        unit(shoulders - hips)
+        normalized(shoulders - hips)
         if len(leg_bones[0]) < 3
-        else unit(shoulders - tree.heads[[each[2] for each in leg_bones]].mean(axis=0))
+        else normalized(shoulders - tree.heads[[each[2] for each in leg_bones]].mean(axis=0))
     )
-    forward = _forward(tree, leg_bones, unit(np.cross(up, across(tree, legs))))
+    forward = _forward(tree, leg_bones, normalized(np.cross(up, across(tree, legs))))
     axes = np.column_stack([np.cross(forward, up), forward, up])
 
     parts = _trunk(tree, legs, arms, hips, shoulders, axes)
@@ -73,7 +73,7 @@ def recognise(tree: Tree) -> Humanoid | None:
 def _uprightness(tree: Tree, legs: Pair, arms: Pair) -> float:
     """How far the legs reach on along the spine."""
     hips, shoulders = (tree.heads[[chain[0] for chain in pair.chains]].mean(axis=0) for pair in (legs, arms))
-    return float((legs.middle - hips) @ unit(hips - shoulders))
+    return float((legs.middle - hips) @ normalized(hips - shoulders))
 
 
 def _three_joints(tree: Tree, chain: list[int], lower: float, last: float) -> list[int]:
@@ -181,7 +181,7 @@ def _leg(tree: Tree, bones: list[int], axes: Floats, sign: int) -> dict[int, Par
     ways = np.diff(joints_of(tree, bones), axis=0)
     joints = [ball(-up, forward, ways[0], (-12, 115), _outward((-20, 45), -sign), (-35, 35))]
     if len(bones) > 1:
-        front = turn_between(-up, ways[0]) @ -forward
+        front = rotation_between(-up, ways[0]) @ -forward
         joints.append(hinge(ways[0], ways[1], front, (0, 135)))
     if len(bones) > 2:
         joints.append(ball(forward, up, forward, (-45, 35), (-20, 20)))
@@ -193,11 +193,11 @@ def _arm(tree: Tree, bones: list[int], axes: Floats, sign: int) -> dict[int, Par
     ways = np.diff(joints_of(tree, bones), axis=0)
     joints = [ball(sign * right, forward, ways[0], (-25, 125), _outward((-95, 75), -sign), (-65, 65))]
     if len(bones) > 1:
-        joints.append(hinge(ways[0], ways[1], joints[0].plug[:, 2], (0, 140)))
-        joints[0] = replace(joints[0], plug=joints[1].socket)
+        joints.append(hinge(ways[0], ways[1], joints[0].child_frame[:, 2], (0, 140)))
+        joints[0] = replace(joints[0], child_frame=joints[1].socket)
     if len(bones) > 2:
         # At rest the thumb is on the side that the elbow folds to, and the palm faces down or in.
-        palm = -sign * joints[1].plug[:, 0]
+        palm = -sign * joints[1].child_frame[:, 0]
         neutral = ways[2] if angle_between(ways[1], ways[2]) < 0.6 else ways[1]
         joints.append(Joint(axes_along(neutral, palm), axes_along(ways[2], palm), (-55, 60), (-22, 22)))
     return _limb(tree, bones, joints, _ARM, sign)

@@ -5,7 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from ...geometry.transforms import angle_between, axes_along, norm, turn_between, turn_by, unit
+from ...geometry.transforms import (
+    angle_between,
+    axes_along,
+    matrices_from_rotation_vectors,
+    norm,
+    normalized,
+    rotation_between,
+)
 from ...runtime.arrays import Floats
 from .rig import Tree
 from .settings import Range
@@ -18,7 +25,7 @@ class Joint:
     """Its two sides coincide where all three angles are nought. Y runs along the limb, and X is the hinge."""
 
     socket: Floats  # axes that go with the parent
-    plug: Floats  # and with the child
+    child_frame: Floats  # and with the child
     bend: Range  # degrees
     side: Range = LOCKED
     twist: Range = LOCKED
@@ -46,7 +53,7 @@ def ball(
 ) -> Joint:
     """For a limb that points along `direction` at rest, untwisted."""
     socket = axes_along(neutral, front)
-    return Joint(socket, turn_between(neutral, direction) @ socket, bend, side, twist)
+    return Joint(socket, rotation_between(neutral, direction) @ socket, bend, side, twist)
 
 
 def hinge(upper: Floats, lower: Floats, front: Floats, bend: Range) -> Joint:
@@ -56,7 +63,7 @@ def hinge(upper: Floats, lower: Floats, front: Floats, bend: Range) -> Joint:
     if angle_between(upper, lower) > np.radians(15) and modelled[:, 2] @ socket[:, 2] > 0.3:
         socket = modelled
     at_rest = np.arctan2(lower @ socket[:, 2], lower @ socket[:, 1])
-    return Joint(socket, turn_by(socket[:, 0] * at_rest) @ socket, bend)
+    return Joint(socket, matrices_from_rotation_vectors(socket[:, 0] * at_rest) @ socket, bend)
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,6 @@ def _difference(tree: Tree, fork: int, a: list[int], b: list[int]) -> float:
 def across(tree: Tree, pair: Pair) -> Floats:
     """From its second limb towards its first."""
     first, second = (tree.heads[chain[:2]].mean(axis=0) for chain in pair.chains)
-    return unit(
+    return normalized(
         first - second if norm(first - second) else np.subtract(*(tree.tip[each[0]] for each in pair.chains))
     )

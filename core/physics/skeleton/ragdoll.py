@@ -5,14 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...geometry.transforms import X, axes_along, moved, norm, split, turn_by
+from ...geometry.transforms import (
+    X,
+    axes_along,
+    decompose,
+    matrices_from_rotation_vectors,
+    norm,
+    transform_points,
+)
 from ...runtime.arrays import Floats, Integers, Mask
 from ...runtime.errors import RidgeliftError
 from . import carried, creature, humanoid, shapes
 from .limbs import LOCKED, Joint, Part
 from .rig import NO_BONE, Rig, Tree, without_stray_bones
 from .settings import BoneSettings
-from .shapes import Solid
+from .shapes import BodyShape
 
 _FEWEST_POINTS = 12
 _GIVE = 0.007  # of its size: 12 mm of flesh on a person
@@ -26,16 +33,16 @@ class Body:
     link: int
     parent: int  # a body
     role: str
-    solid: Solid
+    shape: BodyShape
     joint: Joint  # Its socket is in the parent's axes.
-    share: float  # of the doll's mass
+    mass_fraction: float  # of the doll's mass
     mass: float = 0  # in kg, in place of the share
     breaks_at: float = 0
-    carried: tuple[Solid, ...] = ()  # the things on it, which collide but have no mass
+    carried: tuple[BodyShape, ...] = ()  # the things on it, which collide but have no mass
 
 
 @dataclass(frozen=True)
-class Doll:
+class Ragdoll:
     """Its links are the bones of its bodies, and those between or riding on them, parents first."""
 
     names: tuple[str, ...]
@@ -51,9 +58,9 @@ class Doll:
         return [body.link for body in self.bodies]
 
     @property
-    def plugs(self) -> Floats:
+    def joint_frames(self) -> Floats:
         """The axes that each body is simulated in, in its bone's."""
-        return np.array([body.joint.plug for body in self.bodies])
+        return np.array([body.joint.child_frame for body in self.bodies])
 
     @property
     def roles(self) -> dict[str, int]:
@@ -64,13 +71,13 @@ class Doll:
         return self.names[self.bodies[body].link]
 
 
-def of_prop(name: str, kind: str, vertices: Floats) -> Doll:
+def of_prop(name: str, kind: str, vertices: Floats) -> Ragdoll:
     solid, free = shapes.around_mesh(kind, vertices), Joint(np.eye(3), np.eye(3), LOCKED)
     body = Body(0, NO_BONE, "", solid, free, 1)
-    return Doll((name,), (NO_BONE,), np.eye(4)[None], (body,), 2 * float(solid.extent.max()))
+    return Ragdoll((name,), (NO_BONE,), np.eye(4)[None], (body,), 2 * float(solid.extent.max()))
 
 
-def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Doll:
+def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Ragdoll:
     chosen = {bone: edits.get(name, BoneSettings()) for bone, name in enumerate(rig.names)}
     wanted = [bone for bone, each in chosen.items() if each.body == "ALWAYS"]
     rig = without_stray_bones(rig)
@@ -99,7 +106,7 @@ def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Doll:
     return _carrying(doll, rig, is_carried)
 
 
-def _carrying(doll: Doll, rig: Rig, is_carried: Mask) -> Doll:
+def _carrying(doll: Ragdoll, rig: Rig, is_carried: Mask) -> Ragdoll:
     """Return the doll with hulls of the carried things, each on the nearest body above its bone."""
     numbers = {rig.names.index(doll.name_of(number)): number for number in range(len(doll.bodies))}
     holders = np.full(len(rig.skin), NO_BONE)
@@ -109,13 +116,13 @@ def _carrying(doll: Doll, rig: Rig, is_carried: Mask) -> Doll:
     bodies = list(doll.bodies)
     for bone, number in numbers.items():
         if (own := holders == bone).any():
-            points = moved(np.linalg.inv(rig.rest[bone]), rig.skin[own])
+            points = transform_points(np.linalg.inv(rig.rest[bone]), rig.skin[own])
             hulls = _hulls(points, rig.islands[own], _HULL_PADDING * doll.size)
             bodies[number] = replace(bodies[number], carried=hulls)
     return replace(doll, bodies=tuple(bodies))
 
 
-def _hulls(points: Floats, islands: Integers, padding: float) -> tuple[Solid, ...]:
+def _hulls(points: Floats, islands: Integers, padding: float) -> tuple[BodyShape, ...]:
     """Return a hull for each of the largest islands, and one for all the rest."""
     _, labels, counts = np.unique(islands, return_inverse=True, return_counts=True)
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
@@ -123,7 +130,7 @@ def _hulls(points: Floats, islands: Integers, padding: float) -> tuple[Solid, ..
     return tuple(shapes.hull_around(points[groups == group], padding) for group in np.unique(groups))
 
 
-def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, BoneSettings]) -> Doll:
+def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, BoneSettings]) -> Ragdoll:
     rig = tree.rig
     on_paths = {each for bone in parts for each in tree.path_to(bone)}
     links = [
@@ -135,35 +142,40 @@ def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, B
     carrier = {
         bone: next((each for each in tree.path_to(bone)[::-1] if each in parts), top) for bone in tree.parent
     }
-    turns, _ = split(rig.rest)
+    turns, _ = decompose(rig.rest)
     bodies = []
     for bone in bones:
         part, edits, above = parts[bone], chosen[bone], carrier.get(tree.parent[bone], top)
         skin = _skin_of(tree, bone, part, [each for each in carrier if carrier[each] == bone])
-        axes = turns[bone].T @ axes_along(part.joint.plug[:, 1], part.joint.plug[:, 2])
+        axes = turns[bone].T @ axes_along(part.joint.child_frame[:, 1], part.joint.child_frame[:, 2])
         kind = part.shape if edits.shape == "AUTO" else edits.shape
         solid = shapes.fitted(
-            kind, moved(np.linalg.inv(rig.rest[bone]), skin), axes, _GIVE * tree.size
+            kind, transform_points(np.linalg.inv(rig.rest[bone]), skin), axes, _GIVE * tree.size
         ).edited(edits)
         joint = (
             _holding_rest(part.joint)
             if edits.joint == "AUTO"
             else _edited(part.joint, edits, rig.names[bone])
         )
-        joint = replace(joint, socket=turns[above].T @ joint.socket, plug=turns[bone].T @ joint.plug)
+        joint = replace(
+            joint, socket=turns[above].T @ joint.socket, child_frame=turns[bone].T @ joint.child_frame
+        )
         parent = NO_BONE if bone == top else bones.index(above)
         bodies.append(
             Body(links.index(bone), parent, part.role, solid, joint, part.share, edits.mass, edits.breaks_at)
         )
 
-    volumes, shares = np.array([(body.solid.volume, body.share) for body in bodies]).T
+    volumes, shares = np.array([(body.shape.volume, body.mass_fraction) for body in bodies]).T
     per_volume = shares.sum() / volumes[shares > 0].sum() if shares.any() else 1
     shares = np.where(shares > 0, shares, per_volume * volumes)
-    return Doll(
+    return Ragdoll(
         tuple(rig.names[bone] for bone in links),
         tuple(NO_BONE if bone == top else links.index(tree.parent[bone]) for bone in links),
         rig.rest[links],
-        tuple(replace(body, share=share / shares.sum()) for body, share in zip(bodies, shares, strict=True)),
+        tuple(
+            replace(body, mass_fraction=share / shares.sum())
+            for body, share in zip(bodies, shares, strict=True)
+        ),
         tree.size,
         (_OVERLAP if len(rig.skin) else 0.75) * float(volumes.sum()),
     )
@@ -175,25 +187,25 @@ def _skin_of(tree: Tree, bone: int, part: Part, bones: list[int]) -> Floats:
     if len(skin) >= _FEWEST_POINTS:
         return skin
     run = part.end - tree.heads[bone]
-    run = run if norm(run) > 0.02 * tree.size else 0.02 * tree.size * part.joint.plug[:, 1]
+    run = run if norm(run) > 0.02 * tree.size else 0.02 * tree.size * part.joint.child_frame[:, 1]
     around = np.linspace(0, 2 * np.pi, 12, endpoint=False)
     ring = np.column_stack([part.girth[0] * np.cos(around), 0 * around, part.girth[1] * np.sin(around)])
-    ring = tree.size * ring @ axes_along(run, part.joint.plug[:, 2]).T
+    ring = tree.size * ring @ axes_along(run, part.joint.child_frame[:, 2]).T
     return (tree.heads[bone] + np.linspace(0, 1, 7)[:, None, None] * run + ring).reshape(-1, 3)
 
 
 def angles_of(turn: Floats, middle: float) -> tuple[float, float, float]:
     """Bend, side and twist in degrees, of a plug in its socket. Swings start from a bend of `middle`."""
-    own = turn_by(-X * np.radians(middle)) @ turn
+    own = matrices_from_rotation_vectors(-X * np.radians(middle)) @ turn
     x, y, z = own[:, 1]
     bend, _, side = swing = np.array([z, 0, -x]) * np.arctan2(np.hypot(x, z), y) / (np.hypot(x, z) + 1e-300)
-    twisted = turn_by(-swing) @ own
+    twisted = matrices_from_rotation_vectors(-swing) @ own
     return middle + np.degrees(bend), np.degrees(side), np.degrees(np.arctan2(twisted[0, 2], twisted[0, 0]))
 
 
 def _holding_rest(joint: Joint) -> Joint:
     """The pose that a figure was modelled in is never out of bounds."""
-    at_rest = angles_of(joint.socket.T @ joint.plug, sum(joint.bend) / 2)
+    at_rest = angles_of(joint.socket.T @ joint.child_frame, sum(joint.bend) / 2)
     bend, side, twist = (
         limits
         if limits == LOCKED
@@ -209,8 +221,8 @@ def _edited(joint: Joint, edits: BoneSettings, name: str) -> Joint:
     if any(low > high for low, high in ranges):
         raise RidgeliftError(f"its bone {name!r} has a limit whose least angle is above its most")
     # A joint that loses an axis is locked where it rests.
-    socket = joint.plug if not free else joint.socket
+    socket = joint.child_frame if not free else joint.socket
     if 0 < free < 3:
-        bend, _, _ = angles_of(joint.socket.T @ joint.plug, sum(edits.bend) / 2)
-        socket = joint.plug @ turn_by(-X * np.radians(bend))
-    return Joint(socket, joint.plug, *ranges)
+        bend, _, _ = angles_of(joint.socket.T @ joint.child_frame, sum(edits.bend) / 2)
+        socket = joint.child_frame @ matrices_from_rotation_vectors(-X * np.radians(bend))
+    return Joint(socket, joint.child_frame, *ranges)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...geometry.transforms import Y, axes_along, norm, principal_axes, turn_by
+from ...geometry.transforms import Y, axes_along, matrices_from_rotation_vectors, norm, principal_axes
 from ...runtime.arrays import Floats
 from .settings import BoneSettings
 
@@ -19,7 +19,7 @@ _COVERED = 0.75  # The share of the skin that a round shape holds before it is g
 
 
 @dataclass(frozen=True)
-class Solid:
+class BodyShape:
     """A capsule runs along Y and may taper. A sphere is a capsule of no length."""
 
     kind: str  # "CAPSULE", "SPHERE", "BOX" or "HULL"
@@ -76,14 +76,14 @@ class Solid:
         else:
             half = self.half * y
             radii = (self.radii[0] * x, self.radii[1] * (z if self.kind == "CAPSULE" else x))
-        about_x, about_y, about_z = turn_by(np.diag(np.radians(edits.turn)))
+        about_x, about_y, about_z = matrices_from_rotation_vectors(np.diag(np.radians(edits.turn)))
         centre = self.centre + self.axes @ (2 * self.extent * edits.shift)
         return replace(
             self, centre=centre, axes=self.axes @ about_z @ about_y @ about_x, half=half, radii=radii
         )
 
 
-def fitted(kind: str, skin: Floats, axes: Floats, give: float) -> Solid:
+def fitted(kind: str, skin: Floats, axes: Floats, give: float) -> BodyShape:
     """`axes` are the limb's own. Skin may stick out by `give`. "AUTO" takes the closest shape."""
     tried = axes, principal_axes(skin)
     options = [(_sphere(skin, axes), 1.0)] if kind in ("SPHERE", "AUTO") else []
@@ -121,20 +121,21 @@ def _bounds(skin: Floats, axes: Floats) -> tuple[Floats, Floats]:
     return axes @ (low + high) / 2, np.maximum((high - low) / 2, 0.04 * norm(high - low))
 
 
-def _boxes(skin: Floats, axes: Floats) -> list[Solid]:
+def _boxes(skin: Floats, axes: Floats) -> list[BodyShape]:
     centre, extent = _bounds(skin, axes)
     return [
-        Solid("BOX", centre, axes, extent - radius, (radius, radius)) for radius in extent.min() * _ROUNDINGS
+        BodyShape("BOX", centre, axes, extent - radius, (radius, radius))
+        for radius in extent.min() * _ROUNDINGS
     ]
 
 
-def _sphere(skin: Floats, axes: Floats) -> Solid:
+def _sphere(skin: Floats, axes: Floats) -> BodyShape:
     centre, _ = _bounds(skin, axes)
     radius = float(_quantile(np.linalg.norm(skin - centre, axis=1), _COVERED))
-    return Solid("SPHERE", centre, axes, np.zeros(3), (radius, radius))
+    return BodyShape("SPHERE", centre, axes, np.zeros(3), (radius, radius))
 
 
-def _capsule(skin: Floats, axes: Floats) -> Solid:
+def _capsule(skin: Floats, axes: Floats) -> BodyShape:
     """Each half of the skin gives one end."""
     along = skin @ axes[:, 1]
     low, high = _quantile(along, (0.01, 0.99))
@@ -147,26 +148,28 @@ def _capsule(skin: Floats, axes: Floats) -> Solid:
         ends.append(centre + axes[:, 1] * (extreme + inward * inset - centre @ axes[:, 1]))
     run = ends[1] - ends[0]
     axes = axes if norm(run) < max(radii) else axes_along(run, axes[:, 2])
-    return Solid("CAPSULE", (ends[0] + ends[1]) / 2, axes, Y * norm(run) / 2, (radii[0], radii[1]))
+    return BodyShape("CAPSULE", (ends[0] + ends[1]) / 2, axes, Y * norm(run) / 2, (radii[0], radii[1]))
 
 
-def around_mesh(kind: str, vertices: Floats) -> Solid:
+def around_mesh(kind: str, vertices: Floats) -> BodyShape:
     """A prop's shape, in its own axes. It fills the mesh's bounds, and has all but sharp edges."""
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     centre, extent = (low + high) / 2, np.maximum((high - low) / 2, 0.005 * norm(high - low))
     if kind == "SPHERE":
-        return Solid(kind, centre, np.eye(3), np.zeros(3), (float(extent.max()),) * 2)
+        return BodyShape(kind, centre, np.eye(3), np.zeros(3), (float(extent.max()),) * 2)
     if kind == "CAPSULE":
         across, _, longest = np.argsort(extent, kind="stable")
         radius = float(np.sort(extent)[1])
         axes = axes_along(np.eye(3)[longest], np.eye(3)[across])
-        return Solid(kind, centre, axes, Y * max(extent[longest] - radius, 1e-3 * radius), (radius, radius))
+        return BodyShape(
+            kind, centre, axes, Y * max(extent[longest] - radius, 1e-3 * radius), (radius, radius)
+        )
     radius = float(min(0.04 * extent.max(), 0.5 * extent.min()))
     points = _outermost(vertices - centre, extent) if kind == "HULL" else np.empty((0, 3))
-    return Solid(kind, centre, np.eye(3), extent - radius, (radius, radius), points)
+    return BodyShape(kind, centre, np.eye(3), extent - radius, (radius, radius), points)
 
 
-def hull_around(points: Floats, padding: float) -> Solid:
+def hull_around(points: Floats, padding: float) -> BodyShape:
     """Return a convex hull of the points. `padding` gives a sheet or a wire some thickness."""
     axes = principal_axes(points)
     hull = around_mesh("HULL", ((points @ axes)[:, None] + padding * SIGNS).reshape(-1, 3))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.transforms import moved
+from ...geometry.transforms import transform_points
 from ...runtime.errors import about
-from ..collision.collider import Mover
-from .body import Jelly, Painted, Wobbler
+from ..collision.collider import MovingCollider
+from .body import Painted, SoftBody, Wobbler
 
 
 def of(bodies: Sequence[Painted]) -> list[list[int]]:
@@ -19,7 +19,7 @@ def of(bodies: Sequence[Painted]) -> list[list[int]]:
     return list(found.values())
 
 
-def united(members: Sequence[Jelly]) -> Jelly:
+def united(members: Sequence[SoftBody]) -> SoftBody:
     """One mesh with all their vertices in turn, and the settings of the largest."""
     if len(members) == 1:
         return members[0]
@@ -35,10 +35,16 @@ def united(members: Sequence[Jelly]) -> Jelly:
         np.cumsum([0, *(len(each.places) for each in members)]),
     )
     places = np.array(
-        [np.vstack([each.mesh.places_at(frame) for each in members]) for frame in range(frames)]
+        [np.vstack([each.mesh.positions_at(frame) for each in members]) for frame in range(frames)]
     )
     faces = np.vstack([each.mesh.faces + first for each, first in zip(members, firsts, strict=False)])
-    mesh = Mover(moved(inward, places), faces, largest.mesh.matrices[:1], largest.name, largest.mesh.friction)
+    mesh = MovingCollider(
+        transform_points(inward, places),
+        faces,
+        largest.mesh.matrices[:1],
+        largest.name,
+        largest.mesh.friction,
+    )
     return replace(largest, mesh=mesh, paint=paint, earlier=np.vstack([each.before for each in members]))
 
 

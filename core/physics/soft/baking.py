@@ -8,42 +8,42 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry.keyframes import without_flips
-from ...geometry.rotation_arrays import matrices, quaternions
+from ...geometry.rotation_arrays import to_matrices, to_quaternions
 from ...runtime import progress
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
-from ..collision.collider import Mover
-from ..rigid.actor import Stage
+from ..collision.collider import MovingCollider
+from ..rigid.actor import Environment
 from ..skeleton.shapes import SIGNS
 from . import attachments, loops, storing, wobble
-from .body import Jelly, Water, Wobbler
+from .body import SoftBody, Water, Wobbler
 from .clips import Clip
-from .discretization import Cast
+from .discretization import Discretization
 from .settings import JellySettings, SoftBakeSettings
 from .shape_matching import best_fit
-from .simulation import Simulation
+from .simulation import SoftSimulation
 
 _MOST_PLACES = 300_000_000  # of nodes, over all frames
 
 
 def bake_soft_bodies(
-    bodies: Sequence[Jelly | Wobbler],
-    stage: Stage,
+    bodies: Sequence[SoftBody | Wobbler],
+    stage: Environment,
     waters: Sequence[Water],
     frames: int,
     settings: SoftBakeSettings,
 ) -> tuple[list[Clip], list[str]]:
     clips, notes, overrun = dict[int, Clip](), list[str](), loops.overrun(frames, settings.loop)
     groups: list[dict[int, Any]] = [{at: bodies[at] for at in each} for each in attachments.of(bodies)]
-    if jellies := [each for each in groups if isinstance(bodies[min(each)], Jelly)]:
+    if jellies := [each for each in groups if isinstance(bodies[min(each)], SoftBody)]:
         wholes = [attachments.united(list(each.values())) for each in jellies]
         wholes = [_in_rhythm(each, frames / stage.fps) for each in wholes] if settings.loop else wholes
         with progress.stage("Building cages", 0, 0.1):
-            simulation = Simulation(wholes, stage, waters)
+            simulation = SoftSimulation(wholes, stage, waters)
         with progress.stage("Simulating", 0.1, 0.9):
             history = _played(simulation, frames + overrun)
         for members, cast, span in zip(
-            jellies, simulation.casts, simulation.jellies.bodies["nodes"], strict=True
+            jellies, simulation.discretizations, simulation.jellies.bodies["nodes"], strict=True
         ):
             places, first = history[:, slice(*span)] + cast.rest, 0
             notes += _notes_on(cast, places[frames:])
@@ -62,7 +62,7 @@ def bake_soft_bodies(
     return [clips[at] for at in range(len(bodies))], notes
 
 
-def _notes_on(cast: Cast, overrun: Floats) -> Iterator[str]:
+def _notes_on(cast: Discretization, overrun: Floats) -> Iterator[str]:
     name, length = cast.jelly.name, cast.jelly.lattice.length
     if cast.matter.is_capped:
         yield f"{name} was simulated at {cast.matter.young / 1000:,.0f} kPa, the most that its cells allow"
@@ -70,15 +70,15 @@ def _notes_on(cast: Cast, overrun: Floats) -> Iterator[str]:
         yield f"{name} ends far from its start, so its loop glides back in place of its first frames"
 
 
-def _in_rhythm(jelly: Jelly, seconds: float) -> Jelly:
+def _in_rhythm(jelly: SoftBody, seconds: float) -> SoftBody:
     """A whole number of beats to the loop."""
     rate = max(round(jelly.swim.rate * seconds), 1) / seconds
     return replace(jelly, swim=replace(jelly.swim, rate=float(np.clip(rate, 0.01, 10))))
 
 
-def _played(simulation: Simulation, count: int) -> Floats:
+def _played(simulation: SoftSimulation, count: int) -> Floats:
     """How far each node has moved, which keeps its precision far from the origin."""
-    rest = simulation.jellies.places.copy()
+    rest = simulation.jellies.positions.copy()
     if count * len(rest) > _MOST_PLACES:
         raise RidgeliftError(
             f"{len(rest):,} cage nodes for {count:,} frames is too much: bake fewer frames or bodies at once"
@@ -86,12 +86,12 @@ def _played(simulation: Simulation, count: int) -> Floats:
     history = np.zeros((count, *rest.shape), np.float32)
     for frame in range(1, count):
         simulation.step()
-        history[frame] = simulation.jellies.places - rest
+        history[frame] = simulation.jellies.positions - rest
         progress.advance(frame / count)
     return history
 
 
-def _carried(cast: Cast, frames: int) -> Floats:
+def _carried(cast: Discretization, frames: int) -> Floats:
     """Return by frame how far the animation moves the pinned vertex nearest to each node. Loops keep that."""
     if not cast.pin_correction or not len(pinned := np.flatnonzero(cast.pin_correction.is_full)):
         return np.zeros((frames, 1, 3))
@@ -99,22 +99,24 @@ def _carried(cast: Cast, frames: int) -> Floats:
     return cast.jelly.animated(frames, nearest) - cast.jelly.shown[nearest]
 
 
-def _looped(cast: Cast, places: Floats, frames: int) -> Floats:
+def _looped(cast: Discretization, places: Floats, frames: int) -> Floats:
     """Turns are faded apart from shapes, or a body that has turned would shrink on the way back."""
     rest, cage = cast.rest - cast.rest.mean(axis=0), slice(len(cast.mould.cage.nodes))
     turns, shifts = best_fit(rest[cage], places[:, cage], cast.masses[cage])
-    own, series = (places - shifts[:, None]) @ turns, without_flips(quaternions(turns))
+    own, series = (places - shifts[:, None]) @ turns, without_flips(to_quaternions(turns))
     middle = (len(places) - frames) // 2
     series[frames:] *= np.copysign(1, series[middle] @ series[frames + middle])
     own, series, shifts = (loops.crossfaded(each, frames) for each in (own, series, shifts))
-    return own @ matrices(series).swapaxes(1, 2) + shifts[:, None]
+    return own @ to_matrices(series).swapaxes(1, 2) + shifts[:, None]
 
 
-def sample() -> Jelly:
-    mesh = Mover(SIGNS[None], np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)]), np.eye(4)[None])
-    return Jelly(mesh, settings=JellySettings(cells=2))
+def sample() -> SoftBody:
+    mesh = MovingCollider(
+        SIGNS[None], np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)]), np.eye(4)[None]
+    )
+    return SoftBody(mesh, settings=JellySettings(cells=2))
 
 
 def warm_up_soft_bodies() -> None:
     """Load the libraries, and the kernels that every jelly needs."""
-    bake_soft_bodies([sample()], Stage(1, 240), [], 2, SoftBakeSettings())
+    bake_soft_bodies([sample()], Environment(1, 240), [], 2, SoftBakeSettings())

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry.transforms import moved, split
+from ...geometry.transforms import decompose, transform_points
 from ...runtime.arrays import Floats, Integers
 from ...runtime.errors import RidgeliftError
-from ..collision.collider import Mover
+from ..collision.collider import MovingCollider
 from ..skeleton.settings import BulkSettings
 from .lattice import Lattice
 from .settings import PAINTS, JellySettings, SwimSettings, WaterSettings, WobbleSettings
@@ -19,7 +19,7 @@ from .settings import PAINTS, JellySettings, SwimSettings, WaterSettings, Wobble
 class Painted:
     """A mesh, as it is animated and painted. The first entries of its series are at the bake's start."""
 
-    mesh: Mover
+    mesh: MovingCollider
     paint: Mapping[str, Floats] = field(default_factory=dict)
     earlier: Floats | None = None  # its vertices in the world a frame before the start, if it is animated
     _: KW_ONLY
@@ -31,7 +31,7 @@ class Painted:
 
     @cached_property
     def places(self) -> Floats:
-        return self.mesh.places_at(0)
+        return self.mesh.positions_at(0)
 
     @property
     def before(self) -> Floats:
@@ -56,7 +56,7 @@ class Wobbler(Painted):
 
 
 @dataclass
-class Jelly(Painted):
+class SoftBody(Painted):
     settings: JellySettings = field(default_factory=JellySettings)
     swim: SwimSettings = field(default_factory=SwimSettings)
     bulk: BulkSettings = field(default_factory=BulkSettings)
@@ -74,7 +74,7 @@ class Jelly(Painted):
     @cached_property
     def axes(self) -> Floats:
         """The object's, as columns."""
-        return split(self.mesh.matrices[0])[0]
+        return decompose(self.mesh.matrices[0])[0]
 
     @cached_property
     def lattice(self) -> Lattice:
@@ -90,7 +90,7 @@ class Jelly(Painted):
     @cached_property
     def shown(self) -> Floats:
         """Every vertex of the baked mesh, in the world."""
-        return np.vstack([self.places, moved(self.mesh.matrices[0], self.added)])
+        return np.vstack([self.places, transform_points(self.mesh.matrices[0], self.added)])
 
     @cached_property
     def interpolation(self) -> tuple[Integers, Floats]:

@@ -13,9 +13,9 @@ from scipy import ndimage
 from scipy.sparse import coo_array, csgraph
 
 from ...geometry import bvh
-from ...geometry.vectors import Vector, row
+from ...geometry.vectors import Vector, load_row
 from ...runtime.arrays import Floats, Integers, Mask
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .voxels import Field
 
 CORNERS = np.array([(corner & 1, corner >> 1 & 1, corner >> 2) for corner in range(8)])
@@ -108,7 +108,7 @@ def _shared_corners(owners: Integers, places: Integers) -> Integers:
     return components(*ends, 8 * count).reshape(count, 8)
 
 
-@inner
+@inline
 def tetrahedron_at(place: Vector) -> tuple[tuple[int, int, int, int], tuple[float, float, float, float]]:
     """Corners and weights in a cell that is cut into six about its diagonal. Four is all that glTF takes."""
     (most, middle, least), first, second, third = place, 1, 2, 4
@@ -124,6 +124,6 @@ def tetrahedron_at(place: Vector) -> tuple[tuple[int, int, int, int], tuple[floa
 @kernel
 def _bind(places: Floats, corners: Integers, weights: Floats) -> None:
     for index in range(len(places)):
-        chosen, shares = tetrahedron_at(row(places, index))
+        chosen, shares = tetrahedron_at(load_row(places, index))
         for slot in range(4):
             corners[index, slot], weights[index, slot] = chosen[slot], shares[slot]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...geometry.keyframes import needed
+from ...geometry.keyframes import douglas_peucker
 from ...runtime.arrays import Floats, Integers, Mask
 
 _SAMPLE = 4_000_000  # places held at once
@@ -21,7 +21,7 @@ class Poses:
 
     @classmethod
     def of(cls, places: Floats, tolerance: float) -> Self:
-        rows = needed(places, tolerance)
+        rows = douglas_peucker(places, tolerance)
         return cls(rows, places[rows].astype(np.float32))
 
 

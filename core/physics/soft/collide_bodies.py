@@ -3,20 +3,20 @@
 After McAdams and others 2011.
 """
 
-from ...geometry.bvh import after, items_of, middle_and_half, next_overlap, overlap
-from ...geometry.vectors import ZERO, along, dot, length, minus, plus, unit, vector
+from ...geometry.bvh import centre_and_half_size, items_of, next_overlap, overlap, skip_subtree
+from ...geometry.vectors import ZERO, add, add_scaled, dot, length, load_vector, normalized, subtract
 from ...runtime.arrays import Integers, Record, Records
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .contacts import add_place, add_probe, begin, finish, may_close
 from .locating import beyond, place_of, pulled_back, roughly_in, surface_near
-from .state import Jellies, span
+from .state import SoftState, span
 
 _INSET = 0.3
 _DEEP = 0.45  # cells, beyond which the nearest way out is no guide
 
 
 @kernel
-def between_bodies(jellies: Jellies, seconds: float, found: Integers, contacts: Records) -> int:
+def between_bodies(jellies: SoftState, seconds: float, found: Integers, contacts: Records) -> int:
     count, bodies = 0, jellies.bodies
     for number in range(len(bodies)):
         body = bodies[number]
@@ -40,7 +40,7 @@ def between_bodies(jellies: Jellies, seconds: float, found: Integers, contacts: 
     return count
 
 
-@inner
+@inline
 def _may_reach(probe: Record, other: Record, seconds: float) -> bool:
     is_apart = False
     for axis in range(3):
@@ -50,10 +50,10 @@ def _may_reach(probe: Record, other: Record, seconds: float) -> bool:
     return not is_apart
 
 
-@inner
-def _cells_near(jellies: Jellies, other: Record, patch: Record, is_own: bool, found: Integers) -> int:
+@inline
+def _cells_near(jellies: SoftState, other: Record, patch: Record, is_own: bool, found: Integers) -> int:
     boxes, (first, last), count = jellies.boxes[other.boxes[0] : other.boxes[1]], span(other.cells), 0
-    middle, half = middle_and_half(patch.box)
+    middle, half = centre_and_half_size(patch.box)
     leaf = next_overlap(boxes, 1, middle, half)
     while leaf:
         low, high = items_of(boxes, leaf, last - first)
@@ -63,32 +63,32 @@ def _cells_near(jellies: Jellies, other: Record, patch: Record, is_own: bool, fo
             ):
                 found[count] = cell
                 count += 1
-        leaf = next_overlap(boxes, after(leaf), middle, half)
+        leaf = next_overlap(boxes, skip_subtree(leaf), middle, half)
     return count
 
 
-@inner
-def _are_joined(jellies: Jellies, cell: int, other: int) -> bool:
-    x, y, z = minus(vector(jellies.forms[cell].origin), vector(jellies.forms[other].origin))
+@inline
+def _are_joined(jellies: SoftState, cell: int, other: int) -> bool:
+    x, y, z = subtract(load_vector(jellies.forms[cell].origin), load_vector(jellies.forms[other].origin))
     if max(abs(x), abs(y), abs(z)) > 1:
         return False
     corner, opposite = (x < 0) + 2 * (y < 0) + 4 * (z < 0), (x > 0) + 2 * (y > 0) + 4 * (z > 0)
     return jellies.cells[cell].corners[corner] == jellies.cells[other].corners[opposite]
 
 
-@inner
-def _nearest(jellies: Jellies, probe: Record, cells: Integers) -> int:
+@inline
+def _nearest(jellies: SoftState, probe: Record, cells: Integers) -> int:
     nearest, least = cells[0], 1e300
     for cell in cells:
-        offset = minus(vector(jellies.forms[cell].centre), vector(probe.place))
+        offset = subtract(load_vector(jellies.forms[cell].centre), load_vector(probe.place))
         if dot(offset, offset) < least:
             nearest, least = cell, dot(offset, offset)
     return nearest
 
 
-@inner
+@inline
 def _meet(
-    jellies: Jellies,
+    jellies: SoftState,
     patch: Record,
     probe: Record,
     other: Record,
@@ -98,28 +98,32 @@ def _meet(
     seconds: float,
     contact: Record,
 ) -> int:
-    place, form = vector(probe.place), jellies.forms[cell]
+    place, form = load_vector(probe.place), jellies.forms[cell]
     if is_own:
         own = roughly_in(form, place)
-        apart = minus(plus(vector(form.origin), own), vector(probe.home))
+        apart = subtract(add(load_vector(form.origin), own), load_vector(probe.home))
         if beyond(own) > 0.25 or (not probe.is_sided and length(apart) < 1):
             return 0
     # Seen from a little inside, an edge that lands on an edge is over a face, and does not slip off.
     inset = _INSET * probe.is_sided
-    own = pulled_back(jellies, cell, along(place, vector(probe.normal), -inset * min(size, other.cell)))
+    own = pulled_back(
+        jellies, cell, add_scaled(place, load_vector(probe.normal), -inset * min(size, other.cell))
+    )
     distance, nearest, normal = surface_near(jellies, other, cell, own)
     distance -= inset
     if distance < -_DEEP and not is_own:
         if beyond(own) > 0.4:
             return 0
-        apart = minus(vector(jellies.pieces[patch.piece].centre), vector(jellies.pieces[form.piece].centre))
+        apart = subtract(
+            load_vector(jellies.pieces[patch.piece].centre), load_vector(jellies.pieces[form.piece].centre)
+        )
         tie = 1e-3 * other.cell * (1 if patch.piece > form.piece else -1)
-        nearest, normal, gap = own, unit(plus(apart, (0.0, 0.0, tie))), distance * other.cell
-    elif probe.is_sided and dot(normal, vector(probe.normal)) > -0.25:
+        nearest, normal, gap = own, normalized(add(apart, (0.0, 0.0, tie))), distance * other.cell
+    elif probe.is_sided and dot(normal, load_vector(probe.normal)) > -0.25:
         return 0  # Where two bodies' sides are flush, the nearest way out is sideways, and wrong.
     else:
-        gap = dot(minus(place, place_of(jellies, jellies.places, cell, nearest)), normal) - probe.radius
-    velocity = minus(vector(probe.velocity), place_of(jellies, jellies.velocities, cell, nearest))
+        gap = dot(subtract(place, place_of(jellies, jellies.positions, cell, nearest)), normal) - probe.radius
+    velocity = subtract(load_vector(probe.velocity), place_of(jellies, jellies.velocities, cell, nearest))
     if not may_close(other, gap, normal, velocity, seconds):
         return 0
     add_probe(contact, probe)

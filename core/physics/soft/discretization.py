@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...geometry.transforms import moved
+from ...geometry.transforms import transform_points
 from ...runtime.arrays import Floats, Integers, Records
 from . import state
-from .body import Jelly
+from .body import SoftBody
 from .cage import CORNERS
 from .material import Matter
 from .pinning import FIRM_PIN, FULL_PIN, PinCorrection
@@ -33,16 +33,16 @@ def _records(kind: Any, count: int, **fields: Any) -> Records:
 
 
 @dataclass
-class Cast:
+class Discretization:
     """One body. Its indices count from its own start."""
 
-    jelly: Jelly
+    jelly: SoftBody
     mould: Mould
     largest: float  # the length of the largest body in the simulation
 
     @cached_property
     def rest(self) -> Floats:
-        return moved(self.jelly.lattice.matrix, self.mould.nodes)
+        return transform_points(self.jelly.lattice.matrix, self.mould.nodes)
 
     @cached_property
     def volumes(self) -> Floats:
@@ -168,7 +168,7 @@ class Cast:
         )
         made = np.concatenate([made[order], along])
         made["safe"], made["friction"] = (
-            moved(self.jelly.lattice.matrix, made["home"]),
+            transform_points(self.jelly.lattice.matrix, made["home"]),
             self.jelly.mesh.friction,
         )
         return made

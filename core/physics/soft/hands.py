@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...geometry.bvh import middle_and_half
-from ...geometry.vectors import Vector, dot, length, minus, unit, vector
+from ...geometry.bvh import centre_and_half_size
+from ...geometry.vectors import Vector, dot, length, load_vector, normalized, subtract
 from ...runtime.arrays import Floats, Record, Records
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .contacts import add_place, add_probe, begin, finish, may_close
 from .locating import near_cell, place_of, pulled_back, surface_near
-from .state import HAND, PIN, Jellies, span
+from .state import HAND, PIN, SoftState, span
 
 _FRICTION = 0.8
 _GRIP = 120.0  # radians a second
@@ -34,7 +34,7 @@ class Hands:
         self._held: dict[int, tuple[Records, Floats]] = {}  # pins, and their places in the hand's axes
 
     def follow(
-        self, jellies: Jellies, hands: Sequence[Hand | None], seconds: float
+        self, jellies: SoftState, hands: Sequence[Hand | None], seconds: float
     ) -> tuple[Records, Records]:
         """The spheres as they start this step, and the pins of their grips. None is a hand not tracked."""
         present = {
@@ -56,7 +56,7 @@ class Hands:
         return spheres, np.concatenate(pins, dtype=PIN)
 
 
-def _grab(jellies: Jellies, hand: Hand) -> tuple[Records, Floats]:
+def _grab(jellies: SoftState, hand: Hand) -> tuple[Records, Floats]:
     """The nearest body's probes within a cell of the hand."""
     gaps = np.linalg.norm(jellies.probes["place"] - hand.place, axis=1) - hand.radius
     nearest = jellies.probes["nodes"][gaps.argmin(), 0]
@@ -70,9 +70,9 @@ def _grab(jellies: Jellies, hand: Hand) -> tuple[Records, Floats]:
 
 
 @kernel
-def with_hands(jellies: Jellies, hands: Records, seconds: float, contacts: Records, count: int) -> int:
+def with_hands(jellies: SoftState, hands: Records, seconds: float, contacts: Records, count: int) -> int:
     for hand in hands:
-        centre = vector(hand.place)
+        centre = load_vector(hand.place)
         for body in jellies.bodies:
             for index in range(*span(body.patches)) if is_near(body.box, hand, seconds) else range(0, 0):
                 patch = jellies.patches[index]
@@ -82,32 +82,38 @@ def with_hands(jellies: Jellies, hands: Records, seconds: float, contacts: Recor
                     probe, contact = jellies.probes[at], begin(contacts, count)
                     add_probe(contact, probe)
                     count += _press(
-                        jellies, body, hand, vector(probe.place), vector(probe.velocity), seconds, contact
+                        jellies,
+                        body,
+                        hand,
+                        load_vector(probe.place),
+                        load_vector(probe.velocity),
+                        seconds,
+                        contact,
                     )
                 if patch.cell >= 0:  # A hand may be smaller than the gaps between probes.
                     own = pulled_back(jellies, patch.cell, centre)
                     distance, own, _ = surface_near(jellies, body, patch.cell, own)
                     own, contact = near_cell(own, 0.0), begin(contacts, count)
                     add_place(contact, jellies.cells[patch.cell], own, 1.0)
-                    place = place_of(jellies, jellies.places, patch.cell, own)
+                    place = place_of(jellies, jellies.positions, patch.cell, own)
                     velocity = place_of(jellies, jellies.velocities, patch.cell, own)
                     count += distance > 0 and _press(jellies, body, hand, place, velocity, seconds, contact)
     return count
 
 
-@inner
+@inline
 def is_near(box: Floats, hand: Record, seconds: float) -> bool:
-    middle, half = middle_and_half(box)
+    middle, half = centre_and_half_size(box)
     (x, y, z), reach = (
-        minus(vector(hand.place), middle),
-        hand.radius + seconds * length(vector(hand.velocity)),
+        subtract(load_vector(hand.place), middle),
+        hand.radius + seconds * length(load_vector(hand.velocity)),
     )
     return max(abs(x) - half[0], abs(y) - half[1], abs(z) - half[2]) < reach
 
 
-@inner
+@inline
 def _press(
-    jellies: Jellies,
+    jellies: SoftState,
     body: Record,
     hand: Record,
     place: Vector,
@@ -115,7 +121,7 @@ def _press(
     seconds: float,
     contact: Record,
 ) -> bool:
-    normal, carried = unit(minus(place, vector(hand.place))), vector(hand.velocity)
-    gap = dot(minus(place, vector(hand.place)), normal) - hand.radius
+    normal, carried = normalized(subtract(place, load_vector(hand.place))), load_vector(hand.velocity)
+    gap = dot(subtract(place, load_vector(hand.place)), normal) - hand.radius
     finish(jellies, contact, body, normal, gap, carried, _FRICTION, True)
-    return may_close(body, gap, normal, minus(velocity, carried), seconds)
+    return may_close(body, gap, normal, subtract(velocity, carried), seconds)

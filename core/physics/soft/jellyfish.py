@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ...geometry.rigged_models import Builder
+from ...geometry.rigged_models import ModelBuilder
 from ...runtime.arrays import Floats, Integers
 from .settings import JellyfishSettings
 
@@ -43,7 +43,7 @@ class Jellyfish:
 
     @classmethod
     def of(cls, settings: JellyfishSettings) -> Self:
-        random, builder = np.random.default_rng(settings.seed), Builder()
+        random, builder = np.random.default_rng(settings.seed), ModelBuilder()
         palette = _PALETTES[settings.seed % len(_PALETTES)]
         _add_bell(builder, *palette[:2])
         for number in range(settings.tentacles):
@@ -74,7 +74,7 @@ class Jellyfish:
         return cls(model.vertices * settings.size / 2, np.vstack(builder.quads), model.colours, paint, values)
 
 
-def _add_bell(builder: Builder, top: str, rim: str) -> None:
+def _add_bell(builder: ModelBuilder, top: str, rim: str) -> None:
     radii, heights, shares = (each[:, None] for each in np.transpose(_BELL))
     angles = np.linspace(0, 2 * np.pi, _SEGMENTS, endpoint=False)
     lobes = np.cos(8 * angles) * radii**4
@@ -85,13 +85,13 @@ def _add_bell(builder: Builder, top: str, rim: str) -> None:
         [each.tobytes().hex() for each in ring]
         for ring in ((1 - shares) * first + shares * second).astype(np.uint8)
     ]
-    builder.sheet(
+    builder.grid(
         np.stack([radii * np.cos(angles), radii * np.sin(angles), heights], axis=2), colours, 0, True
     )
 
 
 def _add_strand(
-    builder: Builder,
+    builder: ModelBuilder,
     random: np.random.Generator,
     part: int,
     angle: float,
@@ -108,6 +108,6 @@ def _add_strand(
     widths = np.interp(down, (0, 0.25, 1), (0.3, 1, 0.15) if is_arm else (1, 1, 0.4)) * across
     frills = is_arm * 0.9 * np.abs(widths) * (-1) ** np.arange(rows)[:, None]
     level = spine + (widths + 1j * frills) * np.exp(1j * (angle + np.pi / 2 + 5 * down))
-    builder.sheet(
+    builder.grid(
         np.stack([level.real, level.imag, root[1] - length * down + 0 * widths], axis=2), colour, part
     )

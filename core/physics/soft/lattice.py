@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ...geometry.transforms import axes_along, joined, moved
+from ...geometry.transforms import axes_along, compose, transform_points
 from ...runtime.arrays import Floats, Integers
 from ...runtime.errors import RidgeliftError
 
@@ -54,7 +54,7 @@ class Lattice:
         counts = np.maximum(np.rint(extent / size + 0.01), 1).astype(int)
         sizes = np.maximum(extent / counts, 0.6 * size)
         corner = axes @ (low + high - sizes * counts) / 2
-        return cls(joined(axes * sizes, corner), counts, bool(thickness > 0.7 * extent.max()))
+        return cls(compose(axes * sizes, corner), counts, bool(thickness > 0.7 * extent.max()))
 
     @cached_property
     def sizes(self) -> Floats:
@@ -70,7 +70,7 @@ class Lattice:
         return float((self.counts * self.sizes).max())
 
     def coordinates_of(self, places: Floats) -> Floats:
-        return moved(np.linalg.inv(self.matrix), places)
+        return transform_points(np.linalg.inv(self.matrix), places)
 
     def planes(self) -> list[tuple[Floats, Floats]]:
         """A point and a normal for each that parts the cells."""

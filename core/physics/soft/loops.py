@@ -1,6 +1,6 @@
 """Seamless loops: the simulation runs on past the end, and the clip's start fades in from that."""
 
-from ...geometry.keyframes import fade
+from ...geometry.keyframes import fade_in
 from ...runtime.arrays import Floats
 
 
@@ -11,5 +11,5 @@ def overrun(frames: int, loop: bool) -> int:
 
 def crossfaded(series: Floats, frames: int) -> Floats:
     start, beyond = series[:frames].copy(), series[frames:]
-    start[: len(beyond)] = beyond + ((start[: len(beyond)] - beyond).T * fade(len(beyond))).T
+    start[: len(beyond)] = beyond + ((start[: len(beyond)] - beyond).T * fade_in(len(beyond))).T
     return start

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Self
 
-from .body import Jelly
+from .body import SoftBody
 
 FASTEST = 16_000  # steps a second
 _JELLY_SAG = 18  # its stiffness, over the pressure of its own size in its own matter
@@ -24,7 +24,7 @@ class Matter:
     is_capped: bool
 
     @classmethod
-    def of(cls, jelly: Jelly, volume: float, largest: float) -> Self:
+    def of(cls, jelly: SoftBody, volume: float, largest: float) -> Self:
         """`largest` is the length of the largest body, which would crush one that was far softer."""
         settings, lattice = jelly.settings, jelly.lattice
         density = jelly.bulk.mass / volume or jelly.bulk.density

@@ -9,19 +9,19 @@ from math import sqrt
 from ...geometry.vectors import (
     Triple,
     Vector,
-    along,
+    add,
+    add_scaled,
     clamp,
     cross,
     dot,
-    minus,
-    mixed,
-    plus,
-    row,
+    load_row,
     scaled,
-    store,
+    store_row,
+    subtract,
+    weighted_sum,
 )
 from ...runtime.arrays import Floats, Record
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 from .state import nudge
 
 Eight = tuple[Vector, Vector, Vector, Vector, Vector, Vector, Vector, Vector]
@@ -30,40 +30,47 @@ _LEAST_VOLUME = 0.4
 _MOST_PACKED = 0.5
 
 
-@inner
+@inline
 def _modes(x: Eight) -> Eight:
     """The Walsh transform: the sum, and then the modes x, y, xy, z, xz, yz and xyz."""
-    a0, a1, a2, a3 = plus(x[1], x[0]), minus(x[1], x[0]), plus(x[3], x[2]), minus(x[3], x[2])
-    a4, a5, a6, a7 = plus(x[5], x[4]), minus(x[5], x[4]), plus(x[7], x[6]), minus(x[7], x[6])
-    b0, b1, b2, b3 = plus(a2, a0), plus(a3, a1), minus(a2, a0), minus(a3, a1)
-    b4, b5, b6, b7 = plus(a6, a4), plus(a7, a5), minus(a6, a4), minus(a7, a5)
-    sums = plus(b4, b0), plus(b5, b1), plus(b6, b2), plus(b7, b3)
-    return sums + (minus(b4, b0), minus(b5, b1), minus(b6, b2), minus(b7, b3))
+    a0, a1, a2, a3 = add(x[1], x[0]), subtract(x[1], x[0]), add(x[3], x[2]), subtract(x[3], x[2])
+    a4, a5, a6, a7 = add(x[5], x[4]), subtract(x[5], x[4]), add(x[7], x[6]), subtract(x[7], x[6])
+    b0, b1, b2, b3 = add(a2, a0), add(a3, a1), subtract(a2, a0), subtract(a3, a1)
+    b4, b5, b6, b7 = add(a6, a4), add(a7, a5), subtract(a6, a4), subtract(a7, a5)
+    sums = add(b4, b0), add(b5, b1), add(b6, b2), add(b7, b3)
+    return sums + (subtract(b4, b0), subtract(b5, b1), subtract(b6, b2), subtract(b7, b3))
 
 
-@inner
+@inline
 def modes_of(places: Floats, cell: Record) -> Eight:
     n = cell.corners
-    lower = row(places, n[0]), row(places, n[1]), row(places, n[2]), row(places, n[3])
-    return _modes(lower + (row(places, n[4]), row(places, n[5]), row(places, n[6]), row(places, n[7])))
+    lower = load_row(places, n[0]), load_row(places, n[1]), load_row(places, n[2]), load_row(places, n[3])
+    return _modes(
+        lower
+        + (load_row(places, n[4]), load_row(places, n[5]), load_row(places, n[6]), load_row(places, n[7]))
+    )
 
 
-@inner
+@inline
 def _times(vectors: Triple, matrix: Floats) -> Triple:
-    return mixed(vectors, row(matrix, 0)), mixed(vectors, row(matrix, 1)), mixed(vectors, row(matrix, 2))
+    return (
+        weighted_sum(vectors, load_row(matrix, 0)),
+        weighted_sum(vectors, load_row(matrix, 1)),
+        weighted_sum(vectors, load_row(matrix, 2)),
+    )
 
 
-@inner
+@inline
 def _contracted(a: Triple, b: Triple) -> float:
     return dot(a[0], b[0]) + dot(a[1], b[1]) + dot(a[2], b[2])
 
 
-@inner
+@inline
 def cofactors(a: Triple) -> Triple:
     return cross(a[1], a[2]), cross(a[2], a[0]), cross(a[0], a[1])
 
 
-@inner
+@inline
 def solve_cell(places: Floats, lightness: Floats, cell: Record, per_squared_step: float) -> None:
     modes = modes_of(places, cell)
     edges = modes[1], modes[2], modes[4]
@@ -85,10 +92,10 @@ def solve_cell(places: Floats, lightness: Floats, cell: Record, per_squared_step
             scaled(modes[7], -1 / (total + cell.hourglass[3] * per_squared_step)),
             scaled(modes[6], -1 / (total + cell.hourglass[2] * per_squared_step)),
             scaled(modes[5], -1 / (total + cell.hourglass[1] * per_squared_step)),
-            along(scaled(stretch[2], shape), swell[2], bulk),
+            add_scaled(scaled(stretch[2], shape), swell[2], bulk),
             scaled(modes[3], -1 / (total + cell.hourglass[0] * per_squared_step)),
-            along(scaled(stretch[1], shape), swell[1], bulk),
-            along(scaled(stretch[0], shape), swell[0], bulk),
+            add_scaled(scaled(stretch[1], shape), swell[1], bulk),
+            add_scaled(scaled(stretch[0], shape), swell[0], bulk),
             (0.0, 0.0, 0.0),
         )
     )
@@ -104,16 +111,20 @@ def solve_cell(places: Floats, lightness: Floats, cell: Record, per_squared_step
         )
 
 
-@inner
+@inline
 def _corner_edges(places: Floats, cell: Record, corner: int) -> tuple[Triple, float]:
     """The edges from a corner, and the factor from their triple product to its share of its rest volume."""
-    n, tip = cell.corners, row(places, cell.corners[corner])
-    x, y, z = row(places, n[corner ^ 1]), row(places, n[corner ^ 2]), row(places, n[corner ^ 4])
+    n, tip = cell.corners, load_row(places, cell.corners[corner])
+    x, y, z = (
+        load_row(places, n[corner ^ 1]),
+        load_row(places, n[corner ^ 2]),
+        load_row(places, n[corner ^ 4]),
+    )
     hand = -64.0 if (corner ^ corner >> 1 ^ corner >> 2) & 1 else 64.0
-    return (minus(x, tip), minus(y, tip), minus(z, tip)), hand * cell.per_volume
+    return (subtract(x, tip), subtract(y, tip), subtract(z, tip)), hand * cell.per_volume
 
 
-@inner
+@inline
 def _guard_corners(places: Floats, lightness: Floats, cell: Record, least: float) -> None:
     """The centre alone does not notice a corner that is about to be pushed inside out."""
     n = cell.corners
@@ -122,7 +133,7 @@ def _guard_corners(places: Floats, lightness: Floats, cell: Record, least: float
         faces = cofactors(edges)
         lack = min(least - factor * dot(edges[0], faces[0]), 0.5)
         if lack > 0:
-            tip = mixed(faces, (-1.0, -1.0, -1.0))
+            tip = weighted_sum(faces, (-1.0, -1.0, -1.0))
             total = 1e-300 + lightness[n[corner]] * dot(tip, tip)
             for axis in range(3):
                 total += lightness[n[corner ^ 1 << axis]] * dot(faces[axis], faces[axis])
@@ -133,32 +144,32 @@ def _guard_corners(places: Floats, lightness: Floats, cell: Record, least: float
                 nudge(places, lightness, n[corner ^ 1 << axis], faces[axis], push)
 
 
-@inner
+@inline
 def _rows(matrix: Floats) -> Triple:
-    return row(matrix, 0), row(matrix, 1), row(matrix, 2)
+    return load_row(matrix, 0), load_row(matrix, 1), load_row(matrix, 2)
 
 
-@inner
+@inline
 def _set_rest(cell: Record, rest: Triple) -> None:
     adjugate = cofactors(rest)
     determinant = dot(rest[0], adjugate[0])
     for axis in range(3):
-        store(cell.metric, axis, scaled(adjugate[axis], 1 / determinant))
+        store_row(cell.metric, axis, scaled(adjugate[axis], 1 / determinant))
     cell.per_volume = 1 / sqrt(determinant)
 
 
-@inner
+@inline
 def contract(cell: Record, form: Record, axis: Vector, share: float) -> None:
     """Draw the rest shape in about an axis, and lengthen it along that to keep its volume."""
     across, lengthwise = (1 - share) ** 2, (1 - share) ** -4
     pole = axis[0] * sqrt(form.rest[0, 0]), axis[1] * sqrt(form.rest[1, 1]), axis[2] * sqrt(form.rest[2, 2])
     x, y, z = _rows(form.rest)
     more = scaled(pole, lengthwise - across)
-    x, y = along(scaled(x, across), pole, more[0]), along(scaled(y, across), pole, more[1])
-    _set_rest(cell, (x, y, along(scaled(z, across), pole, more[2])))
+    x, y = add_scaled(scaled(x, across), pole, more[0]), add_scaled(scaled(y, across), pole, more[1])
+    _set_rest(cell, (x, y, add_scaled(scaled(z, across), pole, more[2])))
 
 
-@inner
+@inline
 def dent(places: Floats, cell: Record, form: Record, yields_at: float, keeps_volume: bool) -> None:
     """The rest shape follows whatever strain is beyond the yield."""
     modes = modes_of(places, cell)
@@ -170,11 +181,13 @@ def dent(places: Floats, cell: Record, form: Record, yields_at: float, keeps_vol
     strain = sqrt(max(diagonal + 2 * (a[1] * b[0] + a[2] * c[0] + b[2] * c[1]), 0.0)) / 2
     if strain > yields_at:
         for axis in range(3):
-            old = row(form.rest, axis)
-            store(form.rest, axis, along(old, minus(now[axis], old), min(1 - yields_at / strain, 0.5)))
+            old = load_row(form.rest, axis)
+            store_row(
+                form.rest, axis, add_scaled(old, subtract(now[axis], old), min(1 - yields_at / strain, 0.5))
+            )
         rest = _rows(form.rest)
         volume = sqrt(dot(rest[0], cross(rest[1], rest[2]))) / form.volume
         factor = (clamp(volume, 1.0 if keeps_volume else _MOST_PACKED, 1.0) / volume) ** (2 / 3)
         for axis in range(3):
-            store(form.rest, axis, scaled(rest[axis], factor))
+            store_row(form.rest, axis, scaled(rest[axis], factor))
         _set_rest(cell, _rows(form.rest))

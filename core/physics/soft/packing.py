@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry.transforms import norm
 from ...runtime.arrays import Floats, Records
 from . import state
-from .discretization import Cast
+from .discretization import Discretization
 
 # An array, its column of indices, and the array that they point into.
 _POINTERS = (
@@ -23,9 +23,9 @@ _POINTERS = (
 )
 
 
-def together(casts: Sequence[Cast], fps: float, gravity: Floats) -> tuple[state.Jellies, Records]:
+def together(casts: Sequence[Discretization], fps: float, gravity: Floats) -> tuple[state.SoftState, Records]:
     """The arrays of all the bodies, and their pins."""
-    parts: dict[str, list[Any]] = {name: [] for name in (*state.Jellies._fields, "pins")}
+    parts: dict[str, list[Any]] = {name: [] for name in (*state.SoftState._fields, "pins")}
     at, fields = dict.fromkeys(parts, 0), dict[int, int]()
     for cast in casts:
         cage, is_new = cast.mould.cage, id(cast.mould) not in fields
@@ -57,4 +57,4 @@ def together(casts: Sequence[Cast], fps: float, gravity: Floats) -> tuple[state.
             parts[name].append(values)
             at[name] += len(values)
     *arrays, pins = (np.concatenate(each, dtype=each[0].dtype) for each in parts.values())
-    return state.Jellies(*arrays), pins
+    return state.SoftState(*arrays), pins

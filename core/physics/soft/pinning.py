@@ -12,7 +12,7 @@ from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
 from ...runtime.arrays import Floats, Integers, Mask
-from .body import Jelly
+from .body import SoftBody
 
 FIRM_PIN, FULL_PIN = 0.9, 0.99  # weights; between them a vertex is corrected in part
 _FADE = 1.5  # cells along the skin
@@ -28,7 +28,7 @@ class PinCorrection:
     is_full: Mask
 
     @classmethod
-    def of(cls, jelly: Jelly) -> Self | None:
+    def of(cls, jelly: SoftBody) -> Self | None:
         """Return the correction for a jelly, or None if none of it is firmly pinned."""
         if jelly.painted("Pin").max() <= FIRM_PIN:
             return None
@@ -45,7 +45,7 @@ class PinCorrection:
         return cls(sources, fractions, is_full)
 
 
-def _nearest_along_skin(jelly: Jelly, pinned: Integers) -> tuple[Floats, Integers]:
+def _nearest_along_skin(jelly: SoftBody, pinned: Integers) -> tuple[Floats, Integers]:
     """Return each vertex's distance to the nearest of `pinned`, and which that is.
 
     Distances follow the edges, so that a belly is not corrected by the hand that hangs beside it. Parts that

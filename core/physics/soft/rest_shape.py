@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ...runtime.arrays import Floats, Integers
-from .body import Jelly
+from .body import SoftBody
 from .cage import Binding, Cage
 from .probes import Probes
 from .tentacles import Tentacle, found_in
@@ -26,7 +26,7 @@ class Mould:
     skin: Binding  # of the vertices that are shown
 
     @classmethod
-    def of(cls, jelly: Jelly, shown: Floats, aspect: Floats, marked: Integers) -> Self:
+    def of(cls, jelly: SoftBody, shown: Floats, aspect: Floats, marked: Integers) -> Self:
         vertices, lattice = shown[: len(jelly.places)], jelly.lattice
         distances, scatter = Field.of(vertices, jelly.flesh, lattice.counts, aspect)
         cage = Cage.of(distances, np.vstack([scatter.places, vertices[np.unique(jelly.flesh)]]))
@@ -60,7 +60,7 @@ class Mould:
 class Moulds:
     made: dict[tuple[bytes, ...], Mould] = field(default_factory=dict)
 
-    def of(self, jelly: Jelly) -> Mould:
+    def of(self, jelly: SoftBody) -> Mould:
         lattice, pins = jelly.lattice, jelly.painted("Pin")
         shown, aspect = lattice.coordinates_of(jelly.shown), lattice.sizes / lattice.cell
         marked = np.flatnonzero(pins > 0.5)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.rigged_models import Builder
+from ...geometry.rigged_models import ModelBuilder
 from ...runtime.arrays import Floats, Integers
 
 REACH = 30.0
@@ -16,7 +16,7 @@ class Part(NamedTuple):
     colours: Floats
 
 
-def _part(builder: Builder) -> Part:
+def _part(builder: ModelBuilder) -> Part:
     model = builder.model()
     return Part(model.vertices, np.vstack(builder.quads), model.colours)
 
@@ -44,14 +44,14 @@ def _spots(random: np.random.Generator, count: int, nearest: float, furthest: fl
 
 
 def sand(seed: int) -> Part:
-    steps, builder = REACH * np.sinh(np.linspace(-2.5, 2.5, 97)) / np.sinh(2.5), Builder()
+    steps, builder = REACH * np.sinh(np.linspace(-2.5, 2.5, 97)) / np.sinh(2.5), ModelBuilder()
     level = np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=2)
-    builder.sheet(np.dstack([level, _height(level, seed)]), "D9C9A0")
+    builder.grid(np.dstack([level, _height(level, seed)]), "D9C9A0")
     return _part(builder)
 
 
 def boulders(seed: int) -> Part:
-    random, builder = np.random.default_rng([seed, 1]), Builder()
+    random, builder = np.random.default_rng([seed, 1]), ModelBuilder()
     down, turn = np.meshgrid(
         np.linspace(0.01, 2.4, 12), np.linspace(0, 2 * np.pi, 20, endpoint=False), indexing="ij"
     )
@@ -63,12 +63,12 @@ def boulders(seed: int) -> Part:
         )
         radii = 1 + 0.3 * _lumps(ball, 0.8, own) + 0.12 * np.abs(_lumps(ball, 0.25, own))
         shape = ball * radii[..., None] * size * random.uniform(0.7, 1.2, 3) * (1, 1, 0.75)
-        builder.sheet(spot + shape, random.choice(["A8A08E", "B8A690", "939C8C"]), closed=True)
+        builder.grid(spot + shape, random.choice(["A8A08E", "B8A690", "939C8C"]), closed=True)
     return _part(builder)
 
 
 def weed(seed: int) -> Part:
-    random, builder, up = np.random.default_rng([seed, 2]), Builder(), np.linspace(0, 1, 14)[:, None]
+    random, builder, up = np.random.default_rng([seed, 2]), ModelBuilder(), np.linspace(0, 1, 14)[:, None]
     for spot in _spots(random, 46, 2.3, 10, seed):
         tallest = random.uniform(0.2, 1) * (0.2 + 0.33 * np.linalg.norm(spot))
         for _ in range(9):
@@ -76,12 +76,12 @@ def weed(seed: int) -> Part:
             spine = 0.08 * lean + tall * up * (0.22 * lean * up + 0.06 * phase * np.exp(7j * up) + 0.12 * up)
             level = spine + (0.012 + 0.02 * tall) * np.sin(0.4 + 2.7 * up) * phase * np.exp(3j * up) * (-1, 1)
             blade = np.dstack([level.real, level.imag, tall * up - 0.1 + 0 * level.real])
-            builder.sheet(spot + blade, random.choice(["86C252", "B0CC52", "62B878"]))
+            builder.grid(spot + blade, random.choice(["86C252", "B0CC52", "62B878"]))
     return _part(builder)
 
 
 def specks(seed: int) -> Part:
-    random, builder = np.random.default_rng([seed, 3]), Builder()
+    random, builder = np.random.default_rng([seed, 3]), ModelBuilder()
     for place in random.uniform((-5, -2, 0.1), (5, 6, 5), (1500, 3)):
-        builder.sheet(place + random.normal(0, 0.004, (2, 2, 3)), "D8F4FF")
+        builder.grid(place + random.normal(0, 0.004, (2, 2, 3)), "D8F4FF")
     return _part(builder)

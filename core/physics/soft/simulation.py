@@ -6,16 +6,16 @@ from typing import NoReturn
 
 import numpy as np
 
-from ...geometry.transforms import Z, norm, unit
+from ...geometry.transforms import Z, norm, normalized
 from ...runtime import progress
 from ...runtime.arrays import Floats, Records
 from ...runtime.errors import RidgeliftError, about
-from ..collision.broadphase import MOST_NEAR, Surroundings
-from ..collision.collider import Mover, Shape
-from ..rigid.actor import Stage
+from ..collision.broadphase import MAX_NEARBY, SceneColliders
+from ..collision.collider import MovingCollider, StaticCollider
+from ..rigid.actor import Environment
 from . import collide_bodies, collide_scene, locating, sleeping, stepping, water
-from .body import Jelly, Water
-from .discretization import Cast
+from .body import SoftBody, Water
+from .discretization import Discretization
 from .hands import Hand, Hands, with_hands
 from .packing import together
 from .rest_shape import Moulds
@@ -28,9 +28,9 @@ _CRUSHED, _UNFOLDING = 0.55, 0.15  # of a cell's volume, and swings between two 
 _HAND_WAKE = 0.2  # metres
 
 
-class Simulation:
+class SoftSimulation:
     def __init__(
-        self, jellies: Sequence[Jelly], stage: Stage, waters: Sequence[Water] = (), rate: float = 0
+        self, jellies: Sequence[SoftBody], stage: Environment, waters: Sequence[Water] = (), rate: float = 0
     ) -> None:
         """`rate` is the steps a second, if not what the stiffest body needs."""
         moulds, made = Moulds(), []
@@ -39,40 +39,46 @@ class Simulation:
                 made.append(moulds.of(jelly))
             progress.advance(number / len(jellies))
         largest = max(each.lattice.length for each in jellies)
-        self.casts = [Cast(jelly, mould, largest) for jelly, mould in zip(jellies, made, strict=True)]
+        self.discretizations = [
+            Discretization(jelly, mould, largest) for jelly, mould in zip(jellies, made, strict=True)
+        ]
         self.frame, self._stage, self._waters = 0, stage, waters
         gravity = np.array(stage.gravity, float)
-        self.jellies, self._pins = together(self.casts, stage.fps, gravity)
-        self._steps = ceil((rate or 1 / min(each.matter.step for each in self.casts)) / stage.fps - 1e-6)
+        self.jellies, self._pins = together(self.discretizations, stage.fps, gravity)
+        self._steps = ceil(
+            (rate or 1 / min(each.matter.step for each in self.discretizations)) / stage.fps - 1e-6
+        )
         self._cell, self._weight = self.jellies.bodies["cell"].min(), norm(gravity)
 
         walls = [water.walls_of(each) for each in waters if each.settings[0].walls != "NONE"]
-        shapes = [*stage.shapes, *(each for each in walls if isinstance(each, Shape))]
-        movers = [*stage.movers, *(each for each in walls if isinstance(each, Mover))]
-        self._surroundings = around = Surroundings.of(shapes, movers)
-        self._stirrers = [water.stirring_points(each.places_at(0)) for each in stage.movers if waters]
+        shapes = [*stage.static_colliders, *(each for each in walls if isinstance(each, StaticCollider))]
+        movers = [*stage.moving_colliders, *(each for each in walls if isinstance(each, MovingCollider))]
+        self._surroundings = around = SceneColliders.of(shapes, movers)
+        self._stirrers = [
+            water.stirring_points(each.positions_at(0)) for each in stage.moving_colliders if waters
+        ]
         self._memories = np.array([each.settings.memory for each in jellies])
         self._wakes, self._hands = water.Wakes(), Hands()
         self._contacts, self._found = np.zeros(1024, CONTACT), np.empty(len(self.jellies.cells), np.int64)
-        self._near, self._nearest = np.empty((MOST_NEAR, 8, 3)), np.empty((MOST_NEAR, 4))
+        self._near, self._nearest = np.empty((MAX_NEARBY, 8, 3)), np.empty((MAX_NEARBY, 4))
         self._safe, self._scratch = (
             self.jellies.probes["safe"].copy(),
-            np.empty((2, *self.jellies.places.shape)),
+            np.empty((2, *self.jellies.positions.shape)),
         )
 
         stepping.relax(self.jellies, 0.0, 0.0)
         locating.locate(self.jellies, 0.0)
-        lookouts = np.vstack([each.lookouts(unit(1e-9 * Z - gravity)) for each in self.casts])
+        lookouts = np.vstack([each.lookouts(normalized(1e-9 * Z - gravity)) for each in self.discretizations])
         inward = np.ascontiguousarray(np.linalg.inv([each.lattice.matrix for each in jellies])[:, :3])
-        collide_scene.start_outside(self.jellies, around.world, around.moving, lookouts, inward, self._near)
+        collide_scene.start_outside(self.jellies, around.static, around.moving, lookouts, inward, self._near)
 
     def places_of(self, body: int) -> Floats:
-        return self.jellies.places[slice(*self.jellies.bodies["nodes"][body])]
+        return self.jellies.positions[slice(*self.jellies.bodies["nodes"][body])]
 
     def step(self, hands: Sequence[Hand | None] = ()) -> None:
         """On to the next frame."""
         seconds, steps, done = 1 / self._stage.fps, self._steps, 0
-        self._surroundings.go_to(self.frame)
+        self._surroundings.set_frame(self.frame)
         spheres, grips = self._hands.follow(self.jellies, hands, seconds)
         pins, pools = (
             np.concatenate([self._moved_pins(), grips], dtype=PIN),
@@ -118,15 +124,15 @@ class Simulation:
             count = with_hands(jellies, spheres, seconds, found, count)
         times, scratch = (share, 1 / self._stage.fps, seconds), (self._near, self._nearest, self._safe)
         return collide_scene.with_scene(
-            jellies, around.world, around.moving, around.surfaces, times, *scratch, found, count
+            jellies, around.static, around.moving, around.surfaces, times, *scratch, found, count
         )
 
     def _moved_pins(self) -> Records:
         first = 0
-        for cast in self.casts if len(self._pins) else ():
+        for cast in self.discretizations if len(self._pins) else ():
             if count := len(cast.pinned):
                 for frame, end in enumerate(("start", "end"), self.frame):
-                    places = cast.mould.probes.taken_from(cast.jelly.mesh.places_at(frame))
+                    places = cast.mould.probes.taken_from(cast.jelly.mesh.positions_at(frame))
                     self._pins[end][first : first + count] = places[cast.pinned]
                 first += count
         return self._pins
@@ -134,9 +140,9 @@ class Simulation:
     def _stir(self, spheres: Records) -> None:
         fps = self._stage.fps
         for number, (mover, (chosen, radius)) in enumerate(
-            zip(self._stage.movers, self._stirrers, strict=True)
+            zip(self._stage.moving_colliders, self._stirrers, strict=True)
         ):
-            start, end = (mover.places_at(self.frame + each)[chosen] for each in range(2))
+            start, end = (mover.positions_at(self.frame + each)[chosen] for each in range(2))
             self._wakes.stir(number, start, (end - start) * fps, radius, self.frame / fps)
         hands = "hands", len(spheres)
         self._wakes.stir(hands, spheres["place"], spheres["velocity"], _HAND_WAKE, self.frame / fps)
@@ -147,15 +153,15 @@ class Simulation:
         is_crushed = (bodies["least_volume"] < _CRUSHED) & (bodies["keeps_volume"] > bodies["can_fold"])
         frequencies = np.where(is_crushed & (bodies["yields_at"] == 0), _UNFOLDING / seconds, self._memories)
         for body in np.flatnonzero(frequencies * (1 - bodies["is_asleep"])):
-            cast, first = self.casts[body], bodies["nodes"][body, 0]
+            cast, first = self.discretizations[body], bodies["nodes"][body, 0]
             count = len(cast.mould.cage.nodes)
             own = slice(first, first + count)
-            places, hefts = self.jellies.places[own], self.jellies.nodes["heft"][own]
+            places, hefts = self.jellies.positions[own], self.jellies.nodes["heft"][own]
             moves = shape_matching(cast.rest[:count], places, hefts, frequencies[body], seconds)
             self.jellies.velocities[own] += moves / seconds
 
     def _give_up(self, body: int) -> NoReturn:
-        name, frame = self.casts[body].jelly.name, self._stage.first_frame + self.frame
+        name, frame = self.discretizations[body].jelly.name, self._stage.first_frame + self.frame
         raise RidgeliftError(
             f"{name}: it was torn apart at frame {frame}."
             " Raise its stiffness, or ease the pins or colliders that pull on it"

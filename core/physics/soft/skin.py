@@ -4,30 +4,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.quaternions import product, put_turn, turn_of, turned
-from ...geometry.rotation_arrays import quaternions
-from ...geometry.vectors import ZERO, along, cross, dot, minus, plus, row, store, transformed, unit
+from ...geometry.quaternions import load_quaternion, multiply, rotate, store_quaternion
+from ...geometry.rotation_arrays import to_quaternions
+from ...geometry.vectors import (
+    ZERO,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    load_row,
+    normalized,
+    store_row,
+    subtract,
+    transform_by,
+)
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
-from .discretization import Cast
+from .discretization import Discretization
 from .shape_matching import best_fit
 
 
-def body_turns(cast: Cast, places: Floats) -> tuple[Floats, Floats]:
+def body_turns(cast: Discretization, places: Floats) -> tuple[Floats, Floats]:
     """By frame: the quaternion and shift of the cage as a whole."""
     count = len(cast.mould.cage.nodes)
     turns, shifts = best_fit(cast.rest[:count], places[:, :count], cast.masses[:count])
-    return quaternions(turns), shifts
+    return to_quaternions(turns), shifts
 
 
-def node_turns(cast: Cast, places: Floats, whole: Floats) -> Floats:
+def node_turns(cast: Discretization, places: Floats, whole: Floats) -> Floats:
     """By frame and node. A cage's turn with the whole, which its weights cancel, and a tentacle's with it."""
     turns = np.repeat(whole[:, None], places.shape[1], axis=1)
     _carry_along(cast.rest, places, cast.mould.pieces[-1 - len(cast.mould.tentacles) :], turns)
     return turns
 
 
-def vertices(cast: Cast, places: Floats, some: Integers | slice = slice(None)) -> Floats:
+def vertices(cast: Discretization, places: Floats, some: Integers | slice = slice(None)) -> Floats:
     """(frames, vertices, 3) in the world, from the nodes' places."""
     turns = np.empty((len(places), 0, 4))
     if cast.mould.tentacles:
@@ -40,7 +51,7 @@ def vertices(cast: Cast, places: Floats, some: Integers | slice = slice(None)) -
     return moved
 
 
-def pinned_vertices(cast: Cast, places: Floats, some: Integers) -> Floats:
+def pinned_vertices(cast: Discretization, places: Floats, some: Integers) -> Floats:
     """Return what `vertices` does, with the pinned ones where their animation has them from frame 0."""
     moved = vertices(cast, places, some)
     if correction := cast.pin_correction:
@@ -54,7 +65,7 @@ def pinned_vertices(cast: Cast, places: Floats, some: Integers) -> Floats:
 class Skins:
     """All the bodies of a live simulation in one call, each in its mesh's own axes."""
 
-    def __init__(self, casts: Sequence[Cast], spans: Integers) -> None:
+    def __init__(self, casts: Sequence[Discretization], spans: Integers) -> None:
         self._casts, self._spans, counts = casts, spans, [len(each.jelly.shown) for each in casts]
         self._rest, self._shown = (
             np.vstack([each.rest for each in casts]),
@@ -93,7 +104,7 @@ class Skins:
 @kernel
 def _transform(matrices: Floats, places: Floats, moved: Floats) -> None:
     for index in range(len(places)):
-        store(moved, index, transformed(matrices, index, row(places, index), 1.0))
+        store_row(moved, index, transform_by(matrices, index, load_row(places, index), 1.0))
 
 
 @kernel
@@ -102,15 +113,15 @@ def _carry_along(rest: Floats, places: Floats, ends: Integers, turns: Floats) ->
     for frame in range(len(places)):
         now = places[frame]
         for chain in range(len(ends) - 1):
-            turn = turn_of(turns[frame, 0])
+            turn = load_quaternion(turns[frame, 0])
             for node in range(ends[chain], ends[chain + 1]):
                 back, on = max(node - 1, ends[chain]), min(node + 1, ends[chain + 1] - 1)
-                was = turned(turn, unit(minus(row(rest, on), row(rest, back))))
-                aim = unit(minus(row(now, on), row(now, back)))
+                was = rotate(turn, normalized(subtract(load_row(rest, on), load_row(rest, back))))
+                aim = normalized(subtract(load_row(now, on), load_row(now, back)))
                 x, y, z = cross(was, aim)
-                put_turn(turns[frame, node], product((1 + dot(was, aim), x, y, z), turn))
-                turn = turn_of(turns[frame, node])
-                put_turn(turns[frame, node], turn)
+                store_quaternion(turns[frame, node], multiply((1 + dot(was, aim), x, y, z), turn))
+                turn = load_quaternion(turns[frame, node])
+                store_quaternion(turns[frame, node], turn)
 
 
 @kernel
@@ -128,7 +139,7 @@ def _skin(
             total = ZERO
             for slot in range(4):
                 node = nodes[vertex, slot]
-                arm = minus(row(shown, vertex), row(rest, node))
-                arm = turned(turn_of(turns[frame, node]), arm) if turns.shape[1] else arm
-                total = along(total, plus(row(places[frame], node), arm), weights[vertex, slot])
-            store(moved[frame], vertex, total)
+                arm = subtract(load_row(shown, vertex), load_row(rest, node))
+                arm = rotate(load_quaternion(turns[frame, node]), arm) if turns.shape[1] else arm
+                total = add_scaled(total, add(load_row(places[frame], node), arm), weights[vertex, slot])
+            store_row(moved[frame], vertex, total)

@@ -2,23 +2,23 @@
 
 from math import sqrt
 
-from ...geometry.bvh import middle_and_half, next_overlap, overlap
-from ...geometry.vectors import ZERO, dot, row, store
+from ...geometry.bvh import centre_and_half_size, next_overlap, overlap
+from ...geometry.vectors import ZERO, dot, load_row, store_row
 from ...runtime.arrays import Record, Records
-from ...runtime.kernels import inner, kernel
-from ..collision.broadphase import Moving
+from ...runtime.kernels import inline, kernel
+from ..collision.broadphase import MovingTriangles
 from .hands import is_near
-from .state import Jellies, span
+from .state import SoftState, span
 
 ROUSED = 20.0  # unrest, of which less than 1 is calm
 _CALM, _MEMORY = 0.008, 2.3  # of the speed and the time of a fall through its own length
 
 
 @kernel
-def rouse(jellies: Jellies, moving: Moving, hands: Records, seconds: float) -> None:
+def rouse(jellies: SoftState, moving: MovingTriangles, hands: Records, seconds: float) -> None:
     bodies = jellies.bodies
     for body in bodies:
-        middle, half = middle_and_half(body.box)
+        middle, half = centre_and_half_size(body.box)
         is_disturbed = len(moving.shapes) > 0 and next_overlap(moving.boxes, 1, middle, half) > 0
         for hand in hands:
             is_disturbed |= is_near(body.box, hand, seconds)
@@ -31,13 +31,13 @@ def rouse(jellies: Jellies, moving: Moving, hands: Records, seconds: float) -> N
 
 
 @kernel
-def lull(jellies: Jellies, gravity: float, seconds: float) -> None:
+def lull(jellies: SoftState, gravity: float, seconds: float) -> None:
     bodies, velocities, is_any_calm = jellies.bodies, jellies.velocities, False
     for body in bodies:
         if body.may_sleep and not body.is_asleep:
             (first, last), squared, pace = span(body.nodes), 0.0, sqrt(gravity / body.length)
             for node in range(first, last):
-                squared += dot(row(velocities, node), row(velocities, node))
+                squared += dot(load_row(velocities, node), load_row(velocities, node))
             now = min(sqrt(squared / (last - first)) / (_CALM * pace * body.length), ROUSED)
             body.unrest += (now - body.unrest) * min(seconds * pace / _MEMORY, 1.0)
             is_any_calm |= body.unrest < 1
@@ -52,16 +52,16 @@ def lull(jellies: Jellies, gravity: float, seconds: float) -> None:
         if not body.is_asleep and _is_calm(bodies, body):
             body.is_asleep = 1
             for node in range(*span(body.nodes)):
-                store(velocities, node, ZERO)
+                store_row(velocities, node, ZERO)
 
 
-@inner
+@inline
 def _join(bodies: Records, heap: int, other: int) -> None:
     for body in bodies if heap != other else bodies[:0]:
         body.heap = other if body.heap == heap else body.heap
 
 
-@inner
+@inline
 def _is_calm(bodies: Records, body: Record) -> bool:
     total, count = 0.0, 0
     for other in bodies:

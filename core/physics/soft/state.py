@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.vectors import ZERO, Vector, along, row, store
-from ...runtime.arrays import Floats, Integers, Record, Records, layout
-from ...runtime.kernels import inner
+from ...geometry.vectors import ZERO, Vector, add_scaled, load_row, store_row
+from ...runtime.arrays import Floats, Integers, Record, Records, record_dtype
+from ...runtime.kernels import inline
 
 
 def _indices(count: int) -> np.dtype[np.void]:
     return np.dtype((np.uint32, count))
 
 
-NODE = layout(
+NODE = record_dtype(
     mass=float,
     heft=float,  # Its say in the piece's rigid motion, which pins have most of.
     drag=float,
@@ -22,7 +22,7 @@ NODE = layout(
     wet=float,
 )
 # What the inner loop reads of a cell. Its three edges are each summed over the four that are parallel.
-CELL = layout(
+CELL = record_dtype(
     corners=_indices(8),
     metric=(3, 3),  # the inverse of the rest edges' dot products
     per_volume=float,
@@ -32,8 +32,8 @@ CELL = layout(
     hourglass=4,  # the give of the modes xy, xz, yz and xyz
 )
 # The rest of it. `inward` takes an offset from the centre to lattice coordinates.
-FORM = layout(origin=3, piece=int, rest=(3, 3), volume=float, pulse=float, centre=3, inward=(3, 3))
-PROBE = layout(
+FORM = record_dtype(origin=3, piece=int, rest=(3, 3), volume=float, pulse=float, centre=3, inward=(3, 3))
+PROBE = record_dtype(
     nodes=_indices(4),
     weights=4,
     home=3,  # in lattice coordinates
@@ -48,11 +48,13 @@ PROBE = layout(
     normal=3,
     safe=3,  # a place near it that is outside every collider
 )
-PATCH = layout(probes=_indices(2), cell=int, piece=int, box=6)  # A tentacle's has no cell: -1.
-PIECE = layout(nodes=_indices(2), is_chain=int, centre=3, spin=3)
-LINK = layout(nodes=_indices(5), weights=5, length=float, give=float)
-PIN = layout(probe=int, start=3, end=3, mass=float, pace=float)  # `pace` is in radians a second; 0 is rigid.
-BODY = layout(
+PATCH = record_dtype(probes=_indices(2), cell=int, piece=int, box=6)  # A tentacle's has no cell: -1.
+PIECE = record_dtype(nodes=_indices(2), is_chain=int, centre=3, spin=3)
+LINK = record_dtype(nodes=_indices(5), weights=5, length=float, give=float)
+PIN = record_dtype(
+    probe=int, start=3, end=3, mass=float, pace=float
+)  # `pace` is in radians a second; 0 is rigid.
+BODY = record_dtype(
     nodes=_indices(2),
     cells=_indices(2),
     patches=_indices(2),
@@ -82,7 +84,7 @@ BODY = layout(
     is_sunk=int,  # It started inside a collider, and is not out yet.
     box=6,
 )
-CONTACT = layout(
+CONTACT = record_dtype(
     count=int,
     nodes=_indices(8),
     weights=8,
@@ -96,11 +98,11 @@ CONTACT = layout(
     velocity=3,  # of the collider
     anchor=3,  # where friction holds it, from the start
 )
-HAND = layout(place=3, velocity=3, radius=float)
+HAND = record_dtype(place=3, velocity=3, radius=float)
 
 
-class Jellies(NamedTuple):
-    places: Floats
+class SoftState(NamedTuple):
+    positions: Floats
     velocities: Floats
     pulls: Floats  # accelerations
     lightness: Floats  # inverse masses
@@ -117,21 +119,21 @@ class Jellies(NamedTuple):
     distances: Floats
 
 
-@inner
+@inline
 def span(ends: Integers) -> tuple[int, int]:
     return np.int64(ends[0]), np.int64(ends[1])  # type: ignore[return-value]
 
 
-@inner
+@inline
 def blend(values: Floats, bound: Record, count: int) -> Vector:
     """Of the nodes of a probe, link or contact."""
     total = ZERO
     for slot in range(count):
-        total = along(total, row(values, bound.nodes[slot]), bound.weights[slot])
+        total = add_scaled(total, load_row(values, bound.nodes[slot]), bound.weights[slot])
     return total
 
 
-@inner
+@inline
 def lightness_of(lightness: Floats, bound: Record, count: int) -> float:
     total = 1e-300
     for slot in range(count):
@@ -139,12 +141,12 @@ def lightness_of(lightness: Floats, bound: Record, count: int) -> float:
     return total
 
 
-@inner
+@inline
 def nudge(values: Floats, lightness: Floats, node: int, push: Vector, weight: float) -> None:
-    store(values, node, along(row(values, node), push, weight * lightness[node]))
+    store_row(values, node, add_scaled(load_row(values, node), push, weight * lightness[node]))
 
 
-@inner
+@inline
 def share_out(values: Floats, lightness: Floats, bound: Record, count: int, push: Vector) -> None:
     for slot in range(count):
         nudge(values, lightness, bound.nodes[slot], push, bound.weights[slot])

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from ...geometry.keyframes import needed
-from ...geometry.rotation_arrays import matrices, quaternions
+from ...geometry.keyframes import douglas_peucker
+from ...geometry.rotation_arrays import to_matrices, to_quaternions
 from ...runtime.arrays import Floats, Integers
 from . import skin
-from .body import Jelly
+from .body import SoftBody
 from .clips import Bones, Clip, Modes, Poses
-from .discretization import Cast
+from .discretization import Discretization
 
 _DENSE = 5  # vertices a node, from which bones are the smaller
 _MOST_POSES = 1000  # glTF stores every key's weight at every frame.
 _TOLERANCE, _MOST_STRAY = 1e-3, 1e-3  # of its size, and in metres
 
 
-def clip_of(cast: Cast, places: Floats, jelly: Jelly, first: int, storage: str) -> Clip:
+def clip_of(cast: Discretization, places: Floats, jelly: SoftBody, first: int, storage: str) -> Clip:
     """For one of the meshes on the cage, whose vertices start at `first`."""
     frames, vertices = len(places), first + np.arange(len(jelly.shown))
     is_dense = len(jelly.shown) > max(_DENSE * len(cast.rest), 2000)
@@ -51,11 +51,11 @@ def _is_constant(series: Floats) -> bool:
     return bool((series == series[0]).all())
 
 
-def _tolerance(cast: Cast) -> float:
+def _tolerance(cast: Discretization) -> float:
     return min(_TOLERANCE * cast.jelly.lattice.length, _MOST_STRAY)
 
 
-def _as_bones(cast: Cast, places: Floats, vertices: Integers) -> Bones:
+def _as_bones(cast: Discretization, places: Floats, vertices: Integers) -> Bones:
     nodes, weights = cast.mould.skin.nodes[vertices], cast.mould.skin.weights[vertices]
     used, numbers = np.unique(nodes, return_inverse=True)
     bones = 1 + numbers.reshape(nodes.shape)
@@ -65,11 +65,13 @@ def _as_bones(cast: Cast, places: Floats, vertices: Integers) -> Bones:
         whole, shifts = np.tile((1.0, 0, 0, 0), (len(places), 1)), np.zeros_like(shifts)
         is_full = cast.pin_correction.is_full[vertices]
         bones[is_full], weights[is_full] = 0, (1, 0, 0, 0)
-    turns, centre = matrices(whole), cast.rest.mean(axis=0)
+    turns, centre = to_matrices(whole), cast.rest.mean(axis=0)
     own = ((places - shifts[:, None]) @ turns - cast.rest)[:, used]
     moves = np.concatenate([(turns @ centre + shifts - centre)[:, None], own], axis=1, dtype=np.float32)
     is_keyed = np.zeros(moves.shape[1::-1], bool)
-    is_keyed.flat[needed(moves.swapaxes(0, 1).reshape(-1, 3), _tolerance(cast), len(is_keyed))] = True
+    is_keyed.flat[douglas_peucker(moves.swapaxes(0, 1).reshape(-1, 3), _tolerance(cast), len(is_keyed))] = (
+        True
+    )
     return Bones(
         np.vstack([centre, cast.rest[used]]),
         cast.jelly.lattice.cell / 2,
@@ -79,7 +81,7 @@ def _as_bones(cast: Cast, places: Floats, vertices: Integers) -> Bones:
         is_keyed.T,
         {0: whole}
         | {
-            bone: quaternions(turns.swapaxes(1, 2) @ matrices(node_turns[:, node]))
+            bone: to_quaternions(turns.swapaxes(1, 2) @ to_matrices(node_turns[:, node]))
             for bone, node in enumerate(used, 1)
             if node >= len(cast.mould.cage.nodes)
         },

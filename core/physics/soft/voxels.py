@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-from ...geometry.closest_points import on_triangle
-from ...geometry.vectors import Vector, cross, dot, length, minus, row, unit
+from ...geometry.closest_points import closest_on_triangle
+from ...geometry.vectors import Vector, cross, dot, length, load_row, normalized, subtract
 from ...runtime.arrays import Floats, Integers, Mask
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .cavities import open_cavities
 
 MARGIN = 3  # voxels round the lattice
@@ -129,11 +129,15 @@ def _enclosed(vertices: Floats, faces: Integers, shape: tuple[int, ...]) -> Mask
 @kernel
 def _cross(vertices: Floats, faces: Integers, crossings: Integers) -> None:
     for face in range(len(faces)):
-        a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])
+        a, b, c = (
+            load_row(vertices, faces[face, 0]),
+            load_row(vertices, faces[face, 1]),
+            load_row(vertices, faces[face, 2]),
+        )
         for x in range(ceil(min(a[0], b[0], c[0])), floor(max(a[0], b[0], c[0])) + 1):
             for y in range(ceil(min(a[1], b[1], c[1])), floor(max(a[1], b[1], c[1])) + 1):
                 ray = 1.0 * x, 1.0 * y, 0.0
-                to_a, to_b, to_c = minus(a, ray), minus(b, ray), minus(c, ray)
+                to_a, to_b, to_c = subtract(a, ray), subtract(b, ray), subtract(c, ray)
                 u, v, w = cross(to_b, to_c)[2], cross(to_c, to_a)[2], cross(to_a, to_b)[2]
                 if min(u, v, w) > 0 or max(u, v, w) < 0:
                     crossings[x, y, ceil((u * a[2] + v * b[2] + w * c[2]) / (u + v + w))] += (
@@ -144,18 +148,22 @@ def _cross(vertices: Floats, faces: Integers, crossings: Integers) -> None:
 @kernel
 def _measure(vertices: Floats, faces: Integers, aspect: Floats, distances: Floats) -> None:
     for face in range(len(faces)):
-        a, b, c = row(vertices, faces[face, 0]), row(vertices, faces[face, 1]), row(vertices, faces[face, 2])
-        normal = unit(cross(minus(b, a), minus(c, a)))
+        a, b, c = (
+            load_row(vertices, faces[face, 0]),
+            load_row(vertices, faces[face, 1]),
+            load_row(vertices, faces[face, 2]),
+        )
+        normal = normalized(cross(subtract(b, a), subtract(c, a)))
         for x in range(*_span(a, b, c, 0, aspect, distances)):
             for y in range(*_span(a, b, c, 1, aspect, distances)):
                 for z in range(*_span(a, b, c, 2, aspect, distances)):
                     place = x * aspect[0], y * aspect[1], z * aspect[2]
-                    if abs(dot(minus(place, a), normal)) < min(_BAND, distances[x, y, z]):
-                        distance = length(minus(place, on_triangle(place, a, b, c)))
+                    if abs(dot(subtract(place, a), normal)) < min(_BAND, distances[x, y, z]):
+                        distance = length(subtract(place, closest_on_triangle(place, a, b, c)))
                         distances[x, y, z] = min(distances[x, y, z], distance)
 
 
-@inner
+@inline
 def _span(a: Vector, b: Vector, c: Vector, axis: int, aspect: Floats, grid: Floats) -> tuple[int, int]:
     low, high = min(a[axis], b[axis], c[axis]) - _BAND, max(a[axis], b[axis], c[axis]) + _BAND
     return max(ceil(low / aspect[axis]), 0), min(floor(high / aspect[axis]) + 1, grid.shape[axis])

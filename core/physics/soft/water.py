@@ -8,28 +8,28 @@ import numpy as np
 from ...geometry.vectors import (
     ZERO,
     Vector,
-    along,
+    add_scaled,
     dot,
     length,
-    minus,
-    put,
+    load_row,
+    load_vector,
+    normalized,
     ramp,
-    row,
     scaled,
-    smooth,
-    store,
-    unit,
-    vector,
+    smoothstep,
+    store_row,
+    store_vector,
+    subtract,
 )
-from ...runtime.arrays import Floats, Record, Records, layout
-from ...runtime.kernels import inner, kernel
-from ..collision.collider import Mover, Shape
+from ...runtime.arrays import Floats, Record, Records, record_dtype
+from ...runtime.kernels import inline, kernel
+from ..collision.collider import MovingCollider, StaticCollider
 from ..skeleton.shapes import SIDES, SIGNS
 from .body import Water
 from .locating import normal_of
-from .state import Jellies, blend, lightness_of, share_out, span
+from .state import SoftState, blend, lightness_of, share_out, span
 
-POOL = layout(
+POOL = record_dtype(
     centre=3,
     axes=(3, 3),
     half=3,
@@ -43,7 +43,7 @@ POOL = layout(
     wakes=float,
     current=3,
 )
-PUFF = layout(place=3, velocity=3, radius=float, born=float)
+PUFF = record_dtype(place=3, velocity=3, radius=float, born=float)
 _FADE = 1.0  # seconds
 _MOST_PUFFS = 2000
 _WALLS = {"NONE": 0, "OPEN": 5, "CLOSED": 6}
@@ -80,13 +80,13 @@ def pools_at(waters: Sequence[Water], frame: int) -> Records:
     return pools
 
 
-def walls_of(water: Water) -> Shape | Mover:
+def walls_of(water: Water) -> StaticCollider | MovingCollider:
     sides = SIDES[: _WALLS[water.settings[0].walls]]
     corners = SIGNS + (len(sides) < 6) * (SIGNS[:, 2:] > 0) * (0, 0, _FREEBOARD)
     faces, matrices = sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), np.array(water.matrices)
     if (matrices == matrices[0]).all():
-        return Shape(corners, faces, matrices[:1], friction=0)
-    return Mover(corners[None], faces, matrices, friction=0)
+        return StaticCollider(corners, faces, matrices[:1], friction=0)
+    return MovingCollider(corners[None], faces, matrices, friction=0)
 
 
 class Wakes:
@@ -119,111 +119,118 @@ def stirring_points(places: Floats) -> tuple[list[int], float]:
     return chosen, 0.4 * size
 
 
-@inner
+@inline
 def flow_at(pool: Record, puffs: Records, place: Vector, clock: float) -> Vector:
-    flow, offset = vector(pool.current), minus(place, vector(pool.centre))
+    flow, offset = load_vector(pool.current), subtract(place, load_vector(pool.centre))
     for wave in WAVES:
-        phase = (dot(vector(wave), offset) + wave[6] * pool.swirl * clock / 3) / pool.eddy + wave[6]
-        flow = along(flow, vector(wave[3:]), pool.swirl * cos(phase))
+        phase = (dot(load_vector(wave), offset) + wave[6] * pool.swirl * clock / 3) / pool.eddy + wave[6]
+        flow = add_scaled(flow, load_vector(wave[3:]), pool.swirl * cos(phase))
     # Near a wall the flow is bent inwards, or everything would end up against one.
     for side in range(pool.walls):
-        outward, half = scaled(row(pool.axes, side // 2), side % 2 * 2.0 - 1), pool.half[side // 2]
+        outward, half = scaled(load_row(pool.axes, side // 2), side % 2 * 2.0 - 1), pool.half[side // 2]
         nearness = ramp(dot(offset, outward), 0.7 * half, half)
-        flow = along(flow, outward, -nearness * (max(dot(flow, outward), 0.0) + 2 * pool.swirl * nearness))
+        flow = add_scaled(
+            flow, outward, -nearness * (max(dot(flow, outward), 0.0) + 2 * pool.swirl * nearness)
+        )
     wake, total = ZERO, 0.0
     for puff in puffs:
-        apart = minus(place, vector(puff.place))
+        apart = subtract(place, load_vector(puff.place))
         if dot(apart, apart) < 6 * puff.radius**2:
             weight = exp(-dot(apart, apart) / puff.radius**2)
-            wake = along(wake, vector(puff.velocity), weight * exp((puff.born - clock) / _FADE))
+            wake = add_scaled(wake, load_vector(puff.velocity), weight * exp((puff.born - clock) / _FADE))
             total += weight
-    return along(flow, wake, pool.wakes / max(total, 1.0))
+    return add_scaled(flow, wake, pool.wakes / max(total, 1.0))
 
 
-@inner
+@inline
 def _wetness(pool: Record, place: Vector, cell: float) -> float:
-    offset, depth = minus(place, vector(pool.centre)), 1e300
+    offset, depth = subtract(place, load_vector(pool.centre)), 1e300
     for side in range(6):
         if side >= pool.walls or pool.walls == 0:
             depth = min(
-                depth, pool.half[side // 2] - (side % 2 * 2.0 - 1) * dot(offset, row(pool.axes, side // 2))
+                depth,
+                pool.half[side // 2] - (side % 2 * 2.0 - 1) * dot(offset, load_row(pool.axes, side // 2)),
             )
-        elif abs(dot(offset, row(pool.axes, side // 2))) > pool.half[side // 2] + cell and side < 4:
+        elif abs(dot(offset, load_row(pool.axes, side // 2))) > pool.half[side // 2] + cell and side < 4:
             return 0.0
-    is_beyond = abs(dot(offset, row(pool.axes, 2))) > pool.half[2] + cell
+    is_beyond = abs(dot(offset, load_row(pool.axes, 2))) > pool.half[2] + cell
     return 0.0 if is_beyond else ramp(depth, -cell / 2, cell / 2)
 
 
 @kernel
 def drift(
-    jellies: Jellies, pools: Records, puffs: Records, gravity: Vector, seconds: float, clock: float
+    jellies: SoftState, pools: Records, puffs: Records, gravity: Vector, seconds: float, clock: float
 ) -> None:
     """Set each node's acceleration to the mean that lift and linear drag give it in `seconds`."""
-    places, up = jellies.places, unit(minus((0.0, 0.0, 1e-9), gravity))
+    places, up = jellies.positions, normalized(subtract((0.0, 0.0, 1e-9), gravity))
     for body in jellies.bodies:
         chosen, thrust = 0, _jet(jellies, body, seconds, clock)
         for index in range(*span(body.pieces)):
             first, last = span(jellies.pieces[index].nodes)
             for at in range(first, last):
-                node, place = jellies.nodes[at], row(places, at)
+                node, place = jellies.nodes[at], load_row(places, at)
                 node.wet = 0.0
                 for number in range(len(pools)):
                     if _wetness(pools[number], place, body.cell) > node.wet:
                         chosen, node.wet = number, _wetness(pools[number], place, body.cell)
                 pool = pools[chosen]
-                put(node.flow, flow_at(pool, puffs, place, clock) if node.wet else ZERO)
+                store_vector(node.flow, flow_at(pool, puffs, place, clock) if node.wet else ZERO)
                 lift = 1.0 if pool.is_weightless else pool.density / body.density
-                pull = along(scaled(gravity, 1 - node.wet * lift), up, node.wet * node.top)
-                pull = along(pull, thrust, node.wet * (not jellies.pieces[index].is_chain))
+                pull = add_scaled(scaled(gravity, 1 - node.wet * lift), up, node.wet * node.top)
+                pull = add_scaled(pull, thrust, node.wet * (not jellies.pieces[index].is_chain))
                 rate, slip = (
                     node.wet * node.drag * pool.drag,
-                    minus(vector(node.flow), row(jellies.velocities, at)),
+                    subtract(load_vector(node.flow), load_row(jellies.velocities, at)),
                 )
                 across = _dragged(pull, slip, rate, seconds)
                 if jellies.pieces[index].is_chain:
                     # A slender body has half the drag along it.
-                    tangent = unit(minus(row(places, min(at + 1, last - 1)), row(places, max(at - 1, first))))
-                    less = minus(_dragged(pull, slip, rate / 2, seconds), across)
-                    across = along(across, tangent, dot(less, tangent))
-                store(jellies.pulls, at, across)
+                    tangent = normalized(
+                        subtract(
+                            load_row(places, min(at + 1, last - 1)), load_row(places, max(at - 1, first))
+                        )
+                    )
+                    less = subtract(_dragged(pull, slip, rate / 2, seconds), across)
+                    across = add_scaled(across, tangent, dot(less, tangent))
+                store_row(jellies.pulls, at, across)
         _push_faces(jellies, body, pools[chosen].density * pools[chosen].form_drag * seconds)
 
 
-@inner
+@inline
 def beat(phase: float) -> float:
     """From 0 to 1 and back in each whole phase: fast in and slow out."""
-    return smooth(min(ramp(phase % 1, 0.0, _SQUEEZE), ramp(phase % 1, 1.0, _SQUEEZE)))
+    return smoothstep(min(ramp(phase % 1, 0.0, _SQUEEZE), ramp(phase % 1, 1.0, _SQUEEZE)))
 
 
-@inner
-def _jet(jellies: Jellies, body: Record, seconds: float, clock: float) -> Vector:
+@inline
+def _jet(jellies: SoftState, body: Record, seconds: float, clock: float) -> Vector:
     """Water that is squeezed out pushes back by the square of its flow (Daniel 1983)."""
     pace, total = max(beat(body.rate * (clock + seconds)) - beat(body.rate * clock), 0.0) / seconds, ZERO
     first, last = span(body.cells)
     for form in jellies.forms[first:last] if pace else jellies.forms[:0]:
         if form.pulse:
-            total = along(total, normal_of(form, vector(body.axis)), form.pulse / (last - first))
+            total = add_scaled(total, normal_of(form, load_vector(body.axis)), form.pulse / (last - first))
     return scaled(total, _JET * body.length * length(total) * pace**2)
 
 
-@inner
+@inline
 def _dragged(pull: Vector, slip: Vector, rate: float, seconds: float) -> Vector:
     share = (1 - exp(-rate * seconds)) / (rate * seconds) if rate > 1e-6 else 1.0
-    return scaled(along(pull, slip, rate), share)
+    return scaled(add_scaled(pull, slip, rate), share)
 
 
-@inner
-def _push_faces(jellies: Jellies, body: Record, strength: float) -> None:
+@inline
+def _push_faces(jellies: SoftState, body: Record, strength: float) -> None:
     """Quadratic drag, half on each side of the body. It is implicit, so it never reverses a slip."""
     for index in range(*span(body.patches)):
         for at in range(*span(jellies.patches[index].probes)):
             probe, flow, wet = jellies.probes[at], ZERO, 0.0
             for slot in range(4):
                 node = jellies.nodes[probe.nodes[slot]]
-                flow = along(flow, vector(node.flow), probe.weights[slot])
+                flow = add_scaled(flow, load_vector(node.flow), probe.weights[slot])
                 wet += probe.weights[slot] * node.wet * node.drag
-            normal = vector(probe.normal)
-            slip = dot(minus(flow, blend(jellies.velocities, probe, 4)), normal)
+            normal = load_vector(probe.normal)
+            slip = dot(subtract(flow, blend(jellies.velocities, probe, 4)), normal)
             grip = strength / 4 * max(wet, 0.0) * probe.area * abs(slip)
             push = slip * grip / (1 + grip * lightness_of(jellies.lightness, probe, 4))
             share_out(jellies.velocities, jellies.lightness, probe, 4, scaled(normal, push))

@@ -3,20 +3,20 @@
 import numpy as np
 
 from ...geometry.skinning import skin
-from ...physics.collision.scene_bvh import sweep
+from ...physics.collision.scene_bvh import sweep_sphere
 from ...sports.flight import debug_draw, models
 from ...sports.flight.air import Air, thermal_core
 from ...sports.flight.arena import Arena
 from ...sports.flight.posing import pose_hawks
 from ...sports.flight.settings import Rules
-from ...sports.flight.simulation import Simulation
+from ...sports.flight.simulation import FlightSimulation
 from ...sports.flight.state import Start
 from ...sports.flight.thermals import allen_radius
 from ..tracking import Tracker
 
 
-def rehearse(arena: Arena) -> None:
-    tracker, flight = Tracker(), Simulation(arena, Rules(hawks=1), Start((0.0, 0.0, 0.0), 0.0))
+def warm_up_flight(arena: Arena) -> None:
+    tracker, flight = Tracker(), FlightSimulation(arena, Rules(hawks=1), Start((0.0, 0.0, 0.0), 0.0))
     tracker.frame(0.0)
     tracker.is_spread(flight.packed_rules, 0.0)
     tracker.recentre()
@@ -26,6 +26,6 @@ def rehearse(arena: Arena) -> None:
     hawk = models.hawk()
     skin(hawk, models.SKELETON, pose_hawks(flight.bodies[:1]), hawk.vertices.copy())
     debug_draw.Trails(flight.bodies).follow(flight.bodies, 0.0, 0)
-    sweep(arena.world, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0)
+    sweep_sphere(arena.colliders, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0)
     thermal_core(Air.of(thermals=np.ones(6)), 0, 0.0)
     allen_radius(1.0, 0.0)

@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.quaternions import about, product, put_turn, turn_of, turned
-from ...geometry.vectors import FORWARD, RIGHT, UP, minus, plus, put, ramp, vector
-from ...physics.collision.scene_bvh import MISSED, World, sweep
+from ...geometry.quaternions import from_axis_angle, load_quaternion, multiply, rotate, store_quaternion
+from ...geometry.vectors import FORWARD, RIGHT, UP, add, load_vector, ramp, store_vector, subtract
+from ...physics.collision.scene_bvh import MISSED, SceneBvh, sweep_sphere
 from ...runtime.arrays import Floats, Record, Records
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from ...sports.flight.arena import Arena
 from ...sports.flight.settings import Rules
-from ...sports.flight.state import BODY_RADIUS, STEP, UNTOUCHED, Event, Start, Status, packed
+from ...sports.flight.state import BODY_RADIUS, DT, UNTOUCHED, Event, Start, Status, packed
 from ...sports.ski_jump import scoring, solving
 from ...sports.ski_jump.controls import ATHLETE, read_controls
 from ...sports.ski_jump.course import Course
 from ...sports.ski_jump.motion import step, time_since_landing
 from ...sports.ski_jump.scoring import Score
 from ...sports.ski_jump.state import NEVER, Landing, Phase, Track
-from ..recording.lap_times import Trial
-from .recorded_flight import Sortie
+from ..recording.lap_times import TimeTrial
+from .recorded_flight import RecordedFlight
 
 _STANDING_EYE, _FLYING_EYE, _FALLEN_EYE = (
     (0.15, 1.3),
@@ -31,7 +31,7 @@ _STANDING_EYE, _FLYING_EYE, _FALLEN_EYE = (
 )  # ahead of the feet, and above them
 
 
-class Contest(Sortie):
+class JumpContest(RecordedFlight):
     def __init__(
         self, arena: Arena, names: Sequence[str], rules: Rules, course: Course, **recording: Any
     ) -> None:
@@ -46,7 +46,7 @@ class Contest(Sortie):
         place = np.add(course.origin, (x * np.cos(way), x * np.sin(way), z + _STANDING_EYE[1]))
         start = Start(tuple(place.tolist()), float(self._frame[3]))
         rules = replace(rules, hawks=0, drones=0)
-        super().__init__(arena, names, rules, start, trial=Trial(), course=course.as_facts(), **recording)
+        super().__init__(arena, names, rules, start, trial=TimeTrial(), course=course.as_facts(), **recording)
 
     def restart(self) -> None:
         conditions = replace(self.course.conditions, wind=self.wind)
@@ -67,7 +67,7 @@ class Contest(Sortie):
             self.steps -= 1
             self.start_again()
             self.steps += 1
-        arguments = self._frame, self._stance, self.packed_rules, self._track, self.arena.world
+        arguments = self._frame, self._stance, self.packed_rules, self._track, self.arena.colliders
         events = _step(self.jumpers, self._athletes, self.bodies, self.player, inputs, *arguments)
         self.recorder.rows["jumper"].append(state := self.jumpers.tobytes())
         if Phase.GATE < self.jumpers[0]["phase"] < Phase.STOPPED:
@@ -81,7 +81,7 @@ class Contest(Sortie):
         self.note("jump", gate=self.gate, timing=float(jumper["timing"]), score=asdict(self.score))
 
 
-@inner
+@inline
 def _path_pitch(jumper: Record) -> float:
     return degrees(atan2(jumper.vz, jumper.vx)) if jumper.phase == Phase.FLIGHT.value else jumper.skis
 
@@ -91,7 +91,7 @@ def _place(
     jumpers: Records, bodies: Records, players: Records, frame: Floats, stances: Records, vignette: float
 ) -> None:
     """The view goes with the body, but never pitches with it."""
-    jumper, body, player, turn = jumpers[0], bodies[0], players[0], about(UP, frame[3])
+    jumper, body, player, turn = jumpers[0], bodies[0], players[0], from_axis_angle(UP, frame[3])
     since_landing = time_since_landing(jumper)
     flying = jumper.opened * (1 - max(jumper.upright, ramp(since_landing, 0.0, 0.4)))
     fallen = ramp(since_landing, 0.0, 0.6) * (jumper.landing == Landing.FALL.value)
@@ -101,11 +101,13 @@ def _place(
         + flying * (_FLYING_EYE[1] - _STANDING_EYE[1])
         + fallen * (_FALLEN_EYE[1] - _STANDING_EYE[1]),
     )
-    put(body.last_place, vector(body.place))
-    put(body.place, plus(vector(frame), turned(turn, (0.0, jumper.x + ahead, jumper.z + above))))
-    put(body.velocity, turned(turn, (0.0, jumper.vx, jumper.vz)))
-    put(body.forward, turned(product(turn, about(RIGHT, radians(_path_pitch(jumper)))), FORWARD))
-    put(body.up, UP)
+    store_vector(body.last_place, load_vector(body.place))
+    store_vector(body.place, add(load_vector(frame), rotate(turn, (0.0, jumper.x + ahead, jumper.z + above))))
+    store_vector(body.velocity, rotate(turn, (0.0, jumper.vx, jumper.vz)))
+    store_vector(
+        body.forward, rotate(multiply(turn, from_axis_angle(RIGHT, radians(_path_pitch(jumper)))), FORWARD)
+    )
+    store_vector(body.up, UP)
     body.airspeed, body.status, body.touched = jumper.speed, Status.FLYING.value, UNTOUCHED
     player.heading = player.last_heading = frame[3]
     player.pitch = radians(stances[0].view_pitch) * (1 - jumper.opened)
@@ -123,17 +125,20 @@ def _step(
     stances: Records,
     rules: Records,
     track: Track,
-    world: World,
+    world: SceneBvh,
 ) -> int:
     jumper: Record = jumpers[0]
     body, player, phase, was_pushing = bodies[0], players[0], jumper.phase, jumper.pushed_at < NEVER
     read_controls(athletes[0], jumper, inputs[0], stances[0])
-    step(jumper, track, STEP)
+    step(jumper, track, DT)
     _place(jumpers, bodies, players, frame, stances, rules[0].vignette)
-    put(player.head, vector(inputs[0].head))
-    put_turn(player.gaze, turn_of(inputs[0].gaze))
-    hit = sweep(
-        world, vector(body.last_place), minus(vector(body.place), vector(body.last_place)), BODY_RADIUS
+    store_vector(player.head, load_vector(inputs[0].head))
+    store_quaternion(player.gaze, load_quaternion(inputs[0].gaze))
+    hit = sweep_sphere(
+        world,
+        load_vector(body.last_place),
+        subtract(load_vector(body.place), load_vector(body.last_place)),
+        BODY_RADIUS,
     )[2]
     body.touched, player.events = hit if hit != MISSED else UNTOUCHED, 0
     if jumper.pushed_at < NEVER and not was_pushing:

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from ...runtime.arrays import Records
 from ...sports.flight.arena import Arena
 from ...sports.flight.settings import Rules
-from ...sports.flight.simulation import Simulation
+from ...sports.flight.simulation import FlightSimulation
 from ...sports.flight.state import RATE, Event, Start
 from ..recording.flight_file import FLOCK_EVERY
-from ..recording.lap_times import Trial
+from ..recording.lap_times import TimeTrial
 from ..recording.recorder import Recorder
 
 _NOTED = Event.CONTACT | Event.CRASH | Event.GATE
 
 
-class Sortie(Simulation):
+class RecordedFlight(FlightSimulation):
     def __init__(
         self,
         arena: Arena,
@@ -28,7 +28,7 @@ class Sortie(Simulation):
         rules: Rules,
         start: Start,
         recorder: Recorder,
-        trial: Trial,
+        trial: TimeTrial,
         **facts: object,
     ) -> None:
         """`names` are those of the arena's shapes, and `facts` go into the recording's first note."""

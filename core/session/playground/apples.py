@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.transforms import moved, norm
+from ...geometry.transforms import norm, transform_points
 from ...runtime.arrays import Floats
 from .models import APPLE, PLATFORM_RADIUS
 from .toys import Toy
@@ -20,11 +20,11 @@ class AppleGame:
     @property
     def apple(self) -> Floats:
         matrix = self.platform.matrix.copy()
-        matrix[:3, 3] = moved(matrix, self._place)
+        matrix[:3, 3] = transform_points(matrix, self._place)
         return matrix
 
     def on_it(self, place: Floats) -> Floats:
-        return moved(np.linalg.inv(self.platform.matrix), place)
+        return transform_points(np.linalg.inv(self.platform.matrix), place)
 
     def carries(self, place: Floats) -> bool:
         own = self.on_it(place)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.transforms import Z, norm
 from ...physics.rigid.projectiles import stow
-from ...physics.rigid.simulation import Simulation
+from ...physics.rigid.simulation import RigidSimulation
 from .hands import Gesture, Hand
 
 _SWING, _HARDEST = 1.5, 9.0  # m/s
@@ -14,8 +14,8 @@ _RECOVERY = 0.35  # seconds after a blow, or after letting go
 
 
 class Fists:
-    def __init__(self, simulation: Simulation, actors: Sequence[int]) -> None:
-        self._simulation, self._bodies = simulation, simulation.cast.firsts[list(actors)].tolist()
+    def __init__(self, simulation: RigidSimulation, actors: Sequence[int]) -> None:
+        self._simulation, self._bodies = simulation, simulation.rigid_model.firsts[list(actors)].tolist()
         self._velocities = np.zeros((2, 3))
         for body in self._bodies:
             stow(simulation, body)

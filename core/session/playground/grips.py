@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ...geometry.rotation_arrays import matrices
+from ...geometry.rotation_arrays import to_matrices
 from ...geometry.transforms import Z, norm
-from ...physics.rigid.simulation import Simulation
+from ...physics.rigid.simulation import RigidSimulation
 from ...runtime.arrays import Floats
 from .hands import Hand
 from .toys import STEEPEST, Toy
@@ -19,11 +19,11 @@ _GIVE = 0.1
 class PropGrip:
     """It is driven by its velocity, with a limited force, so walls and floors still stop it."""
 
-    def __init__(self, simulation: Simulation, body: int, hand: Hand) -> None:
+    def __init__(self, simulation: RigidSimulation, body: int, hand: Hand) -> None:
         self._simulation, self.body, record = simulation, body, simulation.bodies[body]
         self._place, self._turn = (
             (record["place"] - hand.place) @ hand.axes,
-            hand.axes.T @ matrices(record["turn"]),
+            hand.axes.T @ to_matrices(record["turn"]),
         )
 
     def hold(self, hand: Hand, seconds: float) -> None:
@@ -32,18 +32,18 @@ class PropGrip:
         wanted = (hand.velocity + _FOLLOWING * error).clip(-_FASTEST, _FASTEST)
         change = wanted - motion[:3] - self._simulation.clock["gravity"][0] * seconds / 2
         share = min(_STRENGTH * seconds / (record["mass"] * norm(change) + 1e-12), 1)
-        turn = Rotation.from_matrix(matrices(record["turn"]).T @ hand.axes @ self._turn).as_rotvec()
+        turn = Rotation.from_matrix(to_matrices(record["turn"]).T @ hand.axes @ self._turn).as_rotvec()
         motion += share * np.append(change, _FOLLOWING * turn - motion[3:])
 
     def let_go(self, hand: Hand) -> None:
         """A throw gives it the hand's own velocity and spin, unless it was too heavy to keep up."""
         record, motion = self._simulation.bodies[self.body], self._simulation.velocity_of(self.body)
         if record["mass"] * norm(hand.velocity - motion[:3]) < 0.1 * _STRENGTH:
-            motion[:] = *hand.velocity, *(hand.spin @ matrices(record["turn"]))
+            motion[:] = *hand.velocity, *(hand.spin @ to_matrices(record["turn"]))
 
 
 class LimbGrip:
-    def __init__(self, simulation: Simulation, body: int, hand: Hand) -> None:
+    def __init__(self, simulation: RigidSimulation, body: int, hand: Hand) -> None:
         self._simulation, self.body = simulation, body
         self._offset = simulation.centre_of(body) - hand.place
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...physics.rigid.actor import Stage
+from ...physics.rigid.actor import Environment
 from ...physics.soft import hands as soft
-from ...physics.soft.body import Jelly, Water
-from ...physics.soft.simulation import Simulation
+from ...physics.soft.body import SoftBody, Water
+from ...physics.soft.simulation import SoftSimulation
 from ...runtime.arrays import Floats, Records
 from .grips import JellyGrip
 from .hands import Hand
@@ -19,10 +19,10 @@ _MOST_SHOTS = 3
 
 
 class Aquarium:
-    def __init__(self, jellies: Sequence[Jelly], stage: Stage, waters: Sequence[Water]) -> None:
-        self.simulation = Simulation([replace(each, earlier=None) for each in jellies], stage, waters)
+    def __init__(self, jellies: Sequence[SoftBody], stage: Environment, waters: Sequence[Water]) -> None:
+        self.simulation = SoftSimulation([replace(each, earlier=None) for each in jellies], stage, waters)
         self._jellies, self._seconds = self.simulation.jellies, 1 / stage.fps
-        self._rest, self._floats = self._jellies.places.copy(), bool(waters) or not any(stage.gravity)
+        self._rest, self._floats = self._jellies.positions.copy(), bool(waters) or not any(stage.gravity)
         self._firsts, self._counts = (
             self._jellies.bodies["nodes"][:, 0],
             np.diff(self._jellies.bodies["nodes"])[:, 0],
@@ -48,7 +48,7 @@ class Aquarium:
             self.push(lacks * (4 * (distances - _REACH)).clip(0, 1) * _BRAKING * self._seconds)
 
     def middles(self) -> Floats:
-        return np.add.reduceat(self._jellies.places, self._firsts) / self._counts[:, None]
+        return np.add.reduceat(self._jellies.positions, self._firsts) / self._counts[:, None]
 
     def gap(self, place: Floats) -> float:
         offsets = self._jellies.probes["place"] - place
@@ -62,4 +62,4 @@ class Aquarium:
         self._jellies.bodies["is_asleep"][velocities.any(axis=1)] = 0
 
     def moves(self) -> Floats:
-        return (self._jellies.places - self._rest).astype(np.float32)
+        return (self._jellies.positions - self._rest).astype(np.float32)

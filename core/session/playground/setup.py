@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...physics.collision.collider import Mover, Shape
+from ...physics.collision.collider import MovingCollider, StaticCollider
 from ...physics.locomotion import baking
-from ...physics.locomotion.goals import Errand
-from ...physics.rigid.actor import Actor, Stage
+from ...physics.locomotion.goals import Goal
+from ...physics.rigid.actor import Actor, Environment
 from ...physics.skeleton import ragdoll as dolls
 from ...physics.skeleton.settings import BulkSettings, MotionSettings
-from ...physics.soft.body import Jelly, Water
+from ...physics.soft.body import SoftBody, Water
 from ...runtime.arrays import Floats
 from ...sports.flight.state import RATE
 from . import models
@@ -24,20 +24,28 @@ FIST_MASS, _FIST_RADIUS = 12.0, 0.07
 @dataclass
 class Yard:
     actors: Sequence[Actor]  # the scene's
-    errands: Mapping[int, Errand]  # of those that walk
-    stage: Stage
-    toys: Sequence[tuple[str, Shape]] = ()  # Its cannons are in the order of the stage's.
-    jellies: Sequence[Jelly] = ()
+    errands: Mapping[int, Goal]  # of those that walk
+    stage: Environment
+    toys: Sequence[tuple[str, StaticCollider]] = ()  # Its cannons are in the order of the stage's.
+    jellies: Sequence[SoftBody] = ()
     waters: Sequence[Water] = ()
     parting: Mapping[int, Sequence[int]] = field(default_factory=dict)  # bodies that can break off, by actor
 
     def __post_init__(self) -> None:
         still = [
-            Shape(each.places_at(0), each.faces, np.eye(4)[None], each.name, each.friction, each.bounce)
-            for each in self.stage.movers
+            StaticCollider(
+                each.positions_at(0), each.faces, np.eye(4)[None], each.name, each.friction, each.bounce
+            )
+            for each in self.stage.moving_colliders
         ]
-        movers: list[Mover] = [Toy(*each).mover for each in self.toys if each[0] != "CANNON"]
-        stage = replace(self.stage, fps=RATE, shapes=[*self.stage.shapes, *still], movers=movers, pushes=())
+        movers: list[MovingCollider] = [Toy(*each).mover for each in self.toys if each[0] != "CANNON"]
+        stage = replace(
+            self.stage,
+            fps=RATE,
+            static_colliders=[*self.stage.static_colliders, *still],
+            moving_colliders=movers,
+            pushes=(),
+        )
         limp = [replace(each, strengths=0 * each.strengths, held_by=None).held_for(2) for each in self.actors]
         limp = [replace(each, lead=each.lead[[1, 1, 1]], motion=MotionSettings(), grips={}) for each in limp]
         cast, self.stage, self.around, self.notes = baking.stood_up(limp, list(self.errands), stage)

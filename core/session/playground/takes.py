@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.keyframes import same_way_round
+from ...geometry.keyframes import hemisphere_signs
 from ...physics.rigid import baking
 from ...physics.rigid.actor import Actor
 from ...physics.skeleton.settings import LONGEST_BAKE
@@ -54,7 +54,7 @@ class Recorder:
 
 def _between(start: Moment, end: Moment, share: float) -> Moment:
     bodies, before = end.bodies.copy(), start.bodies
-    signs = same_way_round(before["turn"], bodies["turn"])
+    signs = hemisphere_signs(before["turn"], bodies["turn"])
     is_cut = np.linalg.norm(bodies["place"] - before["place"], axis=1) > 1
     bodies["turn"] += (1 - share) * (signs * before["turn"] - bodies["turn"])
     bodies["place"] += ((1 - share) * ~is_cut)[:, None] * (before["place"] - bodies["place"])

@@ -4,8 +4,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...geometry.transforms import Z, moved, norm, split, turn_between, turn_by, unit
-from ...physics.collision.collider import Mover, Shape
+from ...geometry.transforms import (
+    Z,
+    decompose,
+    matrices_from_rotation_vectors,
+    norm,
+    normalized,
+    rotation_between,
+    transform_points,
+)
+from ...physics.collision.collider import MovingCollider, StaticCollider
 from ...runtime.arrays import Floats
 
 _FASTEST, _FASTEST_TILT = 3.0, 0.3  # m/s, and slope a second. What rides on it must keep up.
@@ -13,17 +21,17 @@ STEEPEST = 0.2
 
 
 @dataclass(frozen=True)
-class Carried(Mover):
+class Carried(MovingCollider):
     """Its two matrices take turns to be that of the next frame."""
 
     def places_at(self, frame: int) -> Floats:
-        return moved(self.matrices[frame % 2], self.vertices[0])
+        return transform_points(self.matrices[frame % 2], self.vertices[0])
 
 
 @dataclass(eq=False)
 class Toy:
     kind: str
-    shape: Shape  # with one matrix
+    shape: StaticCollider  # with one matrix
     matrix: Floats = field(init=False)
     goal: Floats = field(init=False)
 
@@ -34,11 +42,11 @@ class Toy:
             shape.vertices[None], shape.faces, pair, shape.name, shape.friction, shape.bounce
         )
         self._box = shape.vertices.min(axis=0), shape.vertices.max(axis=0)
-        self.scale = abs(float(split(self.matrix)[1]))
+        self.scale = abs(float(decompose(self.matrix)[1]))
         self.slope, self.wanted_slope = np.zeros(2), np.zeros(2)  # a platform's
 
     def gap(self, place: Floats) -> float:
-        own = moved(np.linalg.inv(self.matrix), place)
+        own = transform_points(np.linalg.inv(self.matrix), place)
         return self.scale * norm(own - own.clip(*self._box))
 
     def move(self, frame: int, seconds: float) -> None:
@@ -46,7 +54,7 @@ class Toy:
         if self.kind == "PLATFORM" and (self.slope != self.wanted_slope).any():
             wanted = self.wanted_slope * min(STEEPEST / (norm(self.wanted_slope) + 1e-12), 1)
             self.slope = self.slope + _capped(8.0 * (wanted - self.slope), _FASTEST_TILT) * seconds
-            tilt = turn_between(Z, unit(np.append(-self.slope, 1)))
+            tilt = rotation_between(Z, normalized(np.append(-self.slope, 1)))
             self.matrix[:3, :3] = tilt @ self.shape.matrices[0, :3, :3]
         elif self.kind != "PLATFORM" and (self.goal != self.matrix).any():
             self.matrix[:3, 3] += _capped(self.goal[:3, 3] - self.matrix[:3, 3], _FASTEST * seconds * 4)
@@ -56,7 +64,9 @@ class Toy:
     def carry(self, start: Floats, turn: Floats, shift: Floats) -> None:
         """From the matrix `start`, along the ground. Only a cannon also tips."""
         heading = np.arctan2(turn[1, 0] - turn[0, 1], turn[0, 0] + turn[1, 1])
-        self.goal[:3, :3] = (turn if self.kind == "CANNON" else turn_by(heading * Z)) @ start[:3, :3]
+        self.goal[:3, :3] = (
+            turn if self.kind == "CANNON" else matrices_from_rotation_vectors(heading * Z)
+        ) @ start[:3, :3]
         self.goal[:2, 3] = start[:2, 3] + shift[:2]
 
 

@@ -6,14 +6,14 @@ from math import atan2, sqrt
 
 import numpy as np
 
-from ...geometry.keyframes import same_way_round
-from ...geometry.rotation_arrays import matrices, quaternions
-from ...geometry.transforms import Y, Z, joined, norm, turn_by
+from ...geometry.keyframes import hemisphere_signs
+from ...geometry.rotation_arrays import to_matrices, to_quaternions
+from ...geometry.transforms import Y, Z, compose, matrices_from_rotation_vectors, norm
 from ...physics.locomotion import initial_pose
 from ...physics.locomotion.crowd import Troupe
-from ...physics.locomotion.goals import Errand
+from ...physics.locomotion.goals import Goal
 from ...physics.locomotion.state import FALLEN, FALLING
-from ...physics.rigid.simulation import Simulation
+from ...physics.rigid.simulation import RigidSimulation
 from ...physics.rigid.state import UNHIT
 from ...runtime.arrays import Floats
 from .toys import STEEPEST, Toy
@@ -32,7 +32,7 @@ class _Rising:
 
 
 class Company(Troupe):
-    def __init__(self, simulation: Simulation, errands: Mapping[int, Errand]) -> None:
+    def __init__(self, simulation: RigidSimulation, errands: Mapping[int, Goal]) -> None:
         super().__init__(simulation, errands, _MOST_CELLS)
         self.riders: dict[int, Toy] = {}
         self.homes = simulation.bodies["place"][self.records["pelvis"]]
@@ -42,7 +42,7 @@ class Company(Troupe):
         self._rising: dict[int, _Rising] = {}
 
     def _span(self, number: int) -> slice:
-        own = self.simulation.bodies[self.simulation.cast.span_of(self.records["actor"][number])]
+        own = self.simulation.bodies[self.simulation.rigid_model.span_of(self.records["actor"][number])]
         return slice(own["qpos"][0], own["qpos"][0] + 3 + 4 * len(own))
 
     def attend(self, step: int, seconds: float, order: str, head: Floats) -> None:
@@ -56,7 +56,7 @@ class Company(Troupe):
 
     def _decide(self, number: int, clock: float, seconds: float, order: str, head: Floats) -> None:
         walker, guide, own = self.records[number], self.guides[number], self._own[number]
-        errand, others = Errand(own.gait), np.flatnonzero(np.arange(len(self.records)) != number)
+        errand, others = Goal(own.gait), np.flatnonzero(np.arange(len(self.records)) != number)
         if platform := self.riders.get(number):
             x, y = -platform.slope
             speed = 0.9 * sqrt(walker["size"]) * min(norm(platform.slope) / STEEPEST * 1.5, 1)
@@ -85,7 +85,9 @@ class Company(Troupe):
         (until, goal), size = self._strolls[number], self.records["size"][number]
         if clock >= until:
             way = (
-                turn_by((self.records["heading"][number] + self._random.uniform(1.5, 4.8) * (clock > 1)) * Z)
+                matrices_from_rotation_vectors(
+                    (self.records["heading"][number] + self._random.uniform(1.5, 4.8) * (clock > 1)) * Z
+                )
                 @ Y
             )
             goal = self.homes[number] + _YARD * size * way
@@ -94,7 +96,7 @@ class Company(Troupe):
 
     def _can_rise(self, number: int) -> bool:
         walker, simulation = self.records[number], self.simulation
-        own = simulation.bodies[simulation.cast.span_of(walker["actor"])]
+        own = simulation.bodies[simulation.rigid_model.span_of(walker["actor"])]
         is_free = not (own["pinned"].any() or own["is_severed"].any() or number in self._rising)
         is_still = norm(walker["velocity"]) < 0.2 * sqrt(walker["size"])
         return is_free and is_still and walker["state"] == FALLEN and walker["since"] > _LYING
@@ -103,30 +105,33 @@ class Company(Troupe):
         """It is lifted to its feet where it lies, or carried to another place. No muscle does that."""
         walker, simulation = self.records[number], self.simulation
         actor, start, end = (
-            simulation.cast.actors[walker["actor"]],
+            simulation.rigid_model.actors[walker["actor"]],
             self._span(number),
             self._standing[number].copy(),
         )
         if (
             number in self._rising
-            or simulation.bodies["is_severed"][simulation.cast.span_of(walker["actor"])].any()
+            or simulation.bodies["is_severed"][simulation.rigid_model.span_of(walker["actor"])].any()
         ):
             return
         pose, hips = actor.lead[1], actor.lead[1, 0, :3, 3]
         place = walker["centre"] if place is None else place
-        turn = turn_by((walker["heading"] - self._courses[1][number]) * Z)
-        carried = joined(turn, place + 0.5 * actor.size * Z - turn @ hips)
+        turn = matrices_from_rotation_vectors((walker["heading"] - self._courses[1][number]) * Z)
+        carried = compose(turn, place + 0.5 * actor.size * Z - turn @ hips)
         rise = initial_pose.rise_onto(self.ground, actor, carried @ pose)
-        carried = np.eye(4) if rise is None else joined(np.eye(3), rise * Z) @ carried
-        end[:3], end[3:7] = (carried @ (*end[:3], 1))[:3], quaternions(carried[:3, :3] @ matrices(end[3:7]))
+        carried = np.eye(4) if rise is None else compose(np.eye(3), rise * Z) @ carried
+        end[:3], end[3:7] = (
+            (carried @ (*end[:3], 1))[:3],
+            to_quaternions(carried[:3, :3] @ to_matrices(end[3:7])),
+        )
         begun = simulation.data.qpos[start].copy()
         turns, aims = begun[3:].reshape(-1, 4), end[3:].reshape(-1, 4)
-        turns *= same_way_round(turns, aims)
+        turns *= hemisphere_signs(turns, aims)
         self._rising[number], walker["state"] = _Rising(begun, end), FALLEN
 
     def _rise(self, number: int, rising: _Rising, seconds: float) -> None:
         simulation, actor = self.simulation, self.records["actor"][number]
-        own = simulation.bodies[simulation.cast.span_of(actor)]
+        own = simulation.bodies[simulation.rigid_model.span_of(actor)]
         if own["pinned"].any() or own["is_severed"].any():
             del self._rising[number]
             return
@@ -139,7 +144,7 @@ class Company(Troupe):
         simulation.data.qpos[self._span(number)] = pose
         simulation.data.qvel[own["dof"][0] :][: 3 + 3 * len(own)] = 0
         simulation.sense()
-        own["haven"] = simulation.centres()[simulation.cast.span_of(actor)]
+        own["haven"] = simulation.centres()[simulation.rigid_model.span_of(actor)]
         own["is_behind"] = own["is_returning"] = own["was_jammed"] = 0
         if share == 1:
             simulation.actors["hit_at"][actor] = UNHIT

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...geometry.rotation_arrays import matrices
-from ...geometry.transforms import Y, Z, joined, norm
+from ...geometry.rotation_arrays import to_matrices
+from ...geometry.transforms import Y, Z, compose, norm
 from ...physics.locomotion.pathfinding import heights
 from ...physics.locomotion.state_estimation import NO_GROUND, still_ground_of
-from ...physics.rigid.animated import Play
-from ...physics.rigid.projectiles import Shots
+from ...physics.rigid.animated import AnimatedSimulation
+from ...physics.rigid.projectiles import Projectiles
 from ...physics.rigid.simulation import Diverged
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
@@ -38,15 +38,17 @@ class Playground:
     def __init__(self, yard: Yard, settings: PlaySettings) -> None:
         self.yard, self.steps, players = yard, 0, len(yard.actors)
         self.toys = [Toy(*each) for each in yard.toys]
-        stage = replace(yard.stage, movers=[each.mover for each in self.toys if each.kind != "CANNON"])
-        yard.around.movers = stage.movers
-        yard.around.go_to(0)
-        self._play = Play(yard.cast, stage, yard.around, can_pin_all=True)
+        stage = replace(
+            yard.stage, moving_colliders=[each.mover for each in self.toys if each.kind != "CANNON"]
+        )
+        yard.around.movers = stage.moving_colliders
+        yard.around.set_frame(0)
+        self._play = AnimatedSimulation(yard.cast, stage, yard.around, can_pin_all=True)
         self.simulation = simulation = self._play.simulation
         self.cannons = dict(
             zip((each for each in self.toys if each.kind == "CANNON"), self._play.batteries, strict=True)
         )
-        self.shots = Shots(simulation, range(players, players + HAND_SHOTS), 0.0)
+        self.shots = Projectiles(simulation, range(players, players + HAND_SHOTS), 0.0)
         self.hands, self.cones = (Hand(), Hand()), list[Cone]()
         self._fists = Fists(simulation, range(len(yard.cast) - 2, len(yard.cast)))
         self.company = Company(simulation, yard.errands)
@@ -55,8 +57,8 @@ class Playground:
             Switches(simulation, players, yard.parting),
             still_ground_of(yard.around),
         )
-        self._starts, self._roots = simulation.bodies.copy(), simulation.cast.firsts[:players]
-        self._props = self._roots[simulation.cast.is_prop[:players]]
+        self._starts, self._roots = simulation.bodies.copy(), simulation.rigid_model.firsts[:players]
+        self._props = self._roots[simulation.rigid_model.is_prop[:players]]
         self.game = next((AppleGame(each) for each in self.toys if each.kind == "PLATFORM"), None)
         self._balls = [
             each for each in self._props if self.game and self.game.carries(self._starts["place"][each])
@@ -89,7 +91,7 @@ class Playground:
         try:
             simulation.advance(STEP)
         except Diverged as error:
-            raise RidgeliftError(f"{simulation.cast.name_of(error.body)} was torn apart") from error
+            raise RidgeliftError(f"{simulation.rigid_model.name_of(error.body)} was torn apart") from error
         if self.aquarium:
             flying = [body for each in (self.shots, *self.cannons.values()) for body in each.flying]
             self.aquarium.step(self.hands, simulation.bodies[flying], head)
@@ -106,8 +108,8 @@ class Playground:
             (self.aquarium.gap(place) if self.aquarium else np.inf, None)
         ]
         for body in gaps.argsort()[:4].tolist():
-            own = (place - bodies["place"][body]) @ matrices(bodies["turn"][body])
-            found.append((max(simulation.cast.solids[body].distances(own[None])[0], gaps[body]), body))
+            own = (place - bodies["place"][body]) @ to_matrices(bodies["turn"][body])
+            found.append((max(simulation.rigid_model.shapes[body].distances(own[None])[0], gaps[body]), body))
         return min(found + [(each.gap(place) + 0.02, each) for each in self.toys], key=lambda each: each[0])
 
     def reach_along(self, start: Floats, way: Floats, furthest: float, radius: float) -> float | None:
@@ -141,7 +143,7 @@ class Playground:
             hand.grip.hold(hand, STEP)
 
     def _is_prop(self, body: int) -> bool:
-        return self.simulation.cast.is_prop[self.simulation.bodies["actor"][body]]
+        return self.simulation.rigid_model.is_prop[self.simulation.bodies["actor"][body]]
 
     def _move_toys(self, tilt: Sequence[float]) -> None:
         for toy in self.toys:
@@ -153,7 +155,7 @@ class Playground:
                 if under[0, 2] != NO_GROUND:
                     toy.goal[2, 3] = under[0, 2] + WHEEL * toy.scale * (toy.kind == "CANNON")
             toy.move(self.steps, STEP)
-        self.yard.around.go_to(self.steps)
+        self.yard.around.set_frame(self.steps)
 
     def _blow(self) -> None:
         bodies, count = self.simulation.bodies, len(self.simulation.bodies)
@@ -219,8 +221,8 @@ class Playground:
     def pieces(self) -> Floats:
         """The matrices of the toys, of any apple, and of the hands' shots. An unused shot has no size."""
         shots = self.simulation.bodies[self.shots.bodies]
-        turns = matrices(shots["turn"]) * (1 - shots["is_stowed"])[:, None, None]
-        flown = joined(turns, np.where(shots["is_stowed"][:, None], shots["stowed_at"], shots["place"]))
+        turns = to_matrices(shots["turn"]) * (1 - shots["is_stowed"])[:, None, None]
+        flown = compose(turns, np.where(shots["is_stowed"][:, None], shots["stowed_at"], shots["place"]))
         return np.array(
             [*(each.matrix for each in self.toys), *([self.game.apple] if self.game else []), *flown]
         )

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.arrays import Records, layout
+from ...runtime.arrays import Records, record_dtype
 from ...runtime.errors import RidgeliftError, about
 from ...sports.flight.settings import Rules
 from ...sports.flight.state import BODY, INPUTS, PLAYER, RATE, Start
@@ -21,7 +21,7 @@ from ...sports.ski_jump.state import JUMPER
 
 SUFFIX, APPLICATION, VERSION = ".flight", int.from_bytes(b"RLFT"), 1
 FLOCK_EVERY = 6  # steps
-FRAME = layout(np.float32, step=int, seconds=float, own_seconds=float)
+FRAME = record_dtype(np.float32, step=int, seconds=float, own_seconds=float)
 _LARGEST_ARRAY = 1 << 26  # bytes. A second of flight, or a picture, is a small part of this.
 
 

@@ -28,7 +28,7 @@ def course_of(gates: Floats, thermals: Floats, rules: Rules) -> str:
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
-class Trial:
+class TimeTrial:
     """The best time on the course in hand, from these folders' flights or from this one."""
 
     def __init__(self, folders: Iterable[Path] = ()) -> None:

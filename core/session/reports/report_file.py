@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import rasterio
 
-from ...physics.collision.collider import Shape
+from ...physics.collision.collider import StaticCollider
 from ...runtime.files import replacing
 from ..recording import flight_file
 from . import report
@@ -17,7 +17,7 @@ _JPEG_QUALITY = 88
 
 
 def write_flight_report(
-    path: Path, shapes: Sequence[Shape], page: Path
+    path: Path, shapes: Sequence[StaticCollider], page: Path
 ) -> tuple[report.Inspection, list[str]]:
     """Write the flight's report to `page`, and return what `inspect` does."""
     inspection, notes = inspect_flight(path, shapes, with_chart=True)

@@ -5,7 +5,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ...geometry.grid import Grid
-from ...geometry.height_field import Relief
+from ...geometry.height_field import HeightField
 from ...geometry.point_cloud import bounds_of
 from ...runtime.arrays import Floats, Mask
 
@@ -14,9 +14,9 @@ _WINDOWS = (0, 1.5), (10, 2.2), (20, 3.0), (35, 4.2)  # from this height, no hig
 _ROOF = 0.35  # metres of roughness, under which a top is taken for a building's
 
 
-def tree_tops(returns: Floats, relief: Relief) -> Floats:
+def tree_tops(returns: Floats, relief: HeightField) -> Floats:
     """X, Y, and the height above the ground."""
-    heights = returns[:, 2] - relief.at(returns)
+    heights = returns[:, 2] - relief.sample(returns)
     is_tall = (heights > _HEIGHTS[0]) & (heights < _HEIGHTS[1])
     if is_tall.sum() < 10:
         return np.empty((0, 3))
@@ -28,7 +28,9 @@ def tree_tops(returns: Floats, relief: Relief) -> Floats:
     highest.flat[cells] = np.arange(len(points))  # The last to be written is the highest.
     canopy, is_top = np.where(highest >= 0, points[highest, 2], 0), np.zeros(grid.shape, bool)
     for least, radius in _WINDOWS:
-        is_highest = highest == ndimage.maximum_filter(highest, 2 * max(round(radius / grid.cell), 1) + 1)
+        is_highest = highest == ndimage.maximum_filter(
+            highest, 2 * max(round(radius / grid.cell_size), 1) + 1
+        )
         is_top = np.where(canopy > least, is_highest, is_top)
     tops = points[highest[is_top]]
     return tops[_are_rough(returns[is_tall], tops)]

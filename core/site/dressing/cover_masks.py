@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry import resampling
-from ...geometry.height_field import Relief
+from ...geometry.height_field import HeightField
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
 from ...terrain.hydrology.drainage import Flow
@@ -22,10 +22,15 @@ def by_height_and_slope(
 
 
 def refined(
-    relief: Relief, flow: Flow, settings: DressSettings, is_mountain: bool, scale: float, sea: float | None
+    relief: HeightField,
+    flow: Flow,
+    settings: DressSettings,
+    is_mountain: bool,
+    scale: float,
+    sea: float | None,
 ) -> Floats:
     """(masks, rows, columns). Snow lasts in gullies and on north faces, and slides off what is steep."""
-    heights, cell, random = relief.heights, relief.cell, np.random.default_rng(0)
+    heights, cell, random = relief.heights, relief.cell_size, np.random.default_rng(0)
     known = heights if relief.is_known is None or not relief.is_known.any() else heights[relief.is_known]
     known = known[known > sea] if sea is not None and known.max() > sea else known
     span, across = float(np.ptp(known)) + 1e-3, max(heights.shape)

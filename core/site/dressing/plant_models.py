@@ -6,14 +6,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...geometry.rigged_models import Builder, Model
+from ...geometry.rigged_models import Model, ModelBuilder
 from ...runtime.arrays import Floats
 
 Random: TypeAlias = "np.random.Generator"  # Quoted, since numpy.random is slow to import.
 
 
 def _lathe(
-    builder: Builder,
+    builder: ModelBuilder,
     rings: list[tuple[float, float]],
     colours: list[str],
     sides: int,
@@ -28,15 +28,15 @@ def _lathe(
     grid = np.dstack(
         [radii * tufts * np.cos(angles), radii * tufts * np.sin(angles), heights - 0.5 * radii * (tufts - 1)]
     )
-    builder.sheet(grid + (0 if centre is None else centre), np.array(colours)[:, None], closed=True)
+    builder.grid(grid + (0 if centre is None else centre), np.array(colours)[:, None], closed=True)
 
 
-def _trunk(builder: Builder, random: Random, height: float, colour: str) -> None:
+def _trunk(builder: ModelBuilder, random: Random, height: float, colour: str) -> None:
     _lathe(builder, [(0.008, height), (0.017, -0.06)], [colour] * 2, 5, random, 0)
 
 
-def _conifer(random: Random, width: float, bare: float, tiers: int, dark: str, light: str) -> Builder:
-    builder = Builder()
+def _conifer(random: Random, width: float, bare: float, tiers: int, dark: str, light: str) -> ModelBuilder:
+    builder = ModelBuilder()
     _trunk(builder, random, 0.7, "4A3828")
     for share in np.linspace(0, 1, tiers + 1)[1:]:
         foot, radius = 1 - share * (1 - bare), width * share**0.75
@@ -45,8 +45,8 @@ def _conifer(random: Random, width: float, bare: float, tiers: int, dark: str, l
     return builder
 
 
-def _broadleaf(random: Random, width: float, bare: float, bark: str, dark: str, light: str) -> Builder:
-    builder = Builder()
+def _broadleaf(random: Random, width: float, bare: float, bark: str, dark: str, light: str) -> ModelBuilder:
+    builder = ModelBuilder()
     _trunk(builder, random, 0.8, bark)
     for number in range(16):
         up, size = (number + 0.5) / 16, width * random.uniform(0.36, 0.52)
@@ -68,25 +68,25 @@ def _broadleaf(random: Random, width: float, bare: float, bark: str, dark: str, 
                 + size * way / np.linalg.norm(way) * (1, 1, 0.8)
                 + np.array([[spray[0], spray[1]], [-spray[1], -spray[0]]])
             )
-            builder.sheet(leaves, light if way[2] > -0.4 else dark)
+            builder.grid(leaves, light if way[2] > -0.4 else dark)
     return builder
 
 
-def _boulder(random: Random) -> Builder:
-    builder = Builder()
+def _boulder(random: Random) -> ModelBuilder:
+    builder = ModelBuilder()
     rings = [(0, 0.55), (0.35, 0.48), (0.55, 0.15), (0.5, -0.35)]
     _lathe(builder, rings, ["918B82", "88827A", "7A746C", "5F5A54"], 7, random, 0.25)
     return builder
 
 
-def _grass(random: Random, blades: int, tall: float, root: str, tip: str) -> Builder:
-    builder, up = Builder(), np.array([0, 0.55, 1])[:, None]
+def _grass(random: Random, blades: int, tall: float, root: str, tip: str) -> ModelBuilder:
+    builder, up = ModelBuilder(), np.array([0, 0.55, 1])[:, None]
     for _ in range(blades):
         lean, across = np.exp(1j * random.uniform(0, 7, 2))
         level = lean * (random.uniform(0, 0.25) + random.uniform(0.1, 0.45) * up**2) + 0.016 * (
             1.1 - up
         ) * across * np.array([-1, 1])
-        builder.sheet(
+        builder.grid(
             np.dstack([level.real, level.imag, tall * random.uniform(0.55, 1) * up - 0.03 + 0 * level.real]),
             [[root], [tip], [tip]],
         )
@@ -119,7 +119,7 @@ def _stand_in(model: Model, is_blades: bool) -> Model:
     )
 
 
-_MAKERS: dict[str, dict[str, Callable[[Random], Builder]]] = {
+_MAKERS: dict[str, dict[str, Callable[[Random], ModelBuilder]]] = {
     "Trees": {
         "Spruce": partial(_conifer, width=0.17, bare=0.1, tiers=11, dark="223A22", light="3E5E32"),
         "Pine": partial(_conifer, width=0.2, bare=0.42, tiers=6, dark="2C4226", light="526E38"),

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry import resampling
-from ...geometry.height_field import Relief, heights_on
+from ...geometry.height_field import HeightField, mesh_heights_at
 from ...runtime.arrays import Floats, Integers
 from .canopy import tree_tops
 from .poisson_disk import MOST_CELLS, PACKING, poisson_disk
-from .results import MASKS, SPARE, Ground, Plants
+from .results import MASKS, SPARE, DressingInput, Plants
 from .water import Waters, step_along
 
 SPRUCE, PINE, LARCH, BEECH, BIRCH = range(5)
@@ -21,8 +21,8 @@ _MEADOW = 70.0  # metres from the focus, as far as long grass grows
 
 @dataclass
 class Planting:
-    ground: Ground
-    relief: Relief
+    ground: DressingInput
+    relief: HeightField
     masks: Floats
     waters: Waters | None
     random: np.random.Generator
@@ -44,22 +44,22 @@ class Planting:
             kinds, spare = self._tree_kinds(places), SPARE
             # They are stunted at a wood's edge, and a sparse wood has wider crowns to close it.
             vigour = random.uniform(0.7, 1.15, len(places)) * (
-                0.55 + 0.45 * relief.at(places, self.mask("forest"))
+                0.55 + 0.45 * relief.sample(places, self.mask("forest"))
             )
             heights = _TREE_HEIGHTS[kinds] * vigour * np.clip(radius / 12, 1, 1.3)
             widths = heights * np.clip(radius / 9, 1, 1.5)
-            is_hidden = np.linalg.norm(places - viewpoint[:2], axis=1) < min(_MEADOW, 8 * relief.cell)
+            is_hidden = np.linalg.norm(places - viewpoint[:2], axis=1) < min(_MEADOW, 8 * relief.cell_size)
             places, kinds, heights, widths = (each[~is_hidden] for each in (places, kinds, heights, widths))
         return self._planted(places, kinds, np.column_stack([widths, widths, heights]), spare, 3.0)
 
     def _tree_kinds(self, places: Floats) -> Integers:
         """Broadleaves low down and larches at the top, in stands."""
-        heights = self.relief.at(places)
+        heights = self.relief.sample(places)
         stands = resampling.noise(
             self.random, self.relief.heights.shape, max(self.relief.heights.shape) / 25, 2
         )
         ranks = heights.argsort().argsort() / max(len(heights), 1)
-        climate = ranks + 0.13 * self.relief.at(places, stands) + self.random.normal(0, 0.1, len(places))
+        climate = ranks + 0.13 * self.relief.sample(places, stands) + self.random.normal(0, 0.1, len(places))
         climate = np.clip(climate, 0.2, 0.8) if self.is_winter else climate  # The others would be bare.
         kinds = np.array([BEECH, SPRUCE, LARCH])[np.digitize(climate, (0.16, 0.9))]
         return np.where(self.random.random(len(places)) < 0.17, np.where(kinds == BEECH, BIRCH, PINE), kinds)
@@ -67,7 +67,7 @@ class Planting:
     def boulders(self) -> Plants:
         chances = np.clip(self.mask("scree") + 0.12 * self.mask("grass"), 0, 1)
         places, radius = self._scattered(
-            chances * (resampling.slopes(self.relief.heights, self.relief.cell) < 0.8),
+            chances * (resampling.slopes(self.relief.heights, self.relief.cell_size) < 0.8),
             int(_BOULDERS * SPARE),
             9.0,
         )
@@ -83,7 +83,7 @@ class Planting:
         steps = np.linspace(-_MEADOW, _MEADOW, shape[0])
         nodes = np.stack(np.meshgrid(steps, steps), axis=2).reshape(-1, 2)
         fading = resampling.smoothstep(np.linalg.norm(nodes, axis=1), _MEADOW, 0.3 * _MEADOW)
-        meadow = (self.relief.at(focus[:2] + nodes, self.mask("grass")) * fading).reshape(shape)
+        meadow = (self.relief.sample(focus[:2] + nodes, self.mask("grass")) * fading).reshape(shape)
         shared, found = resampling.noise(self.random, shape, 22), []
         for _ in range(2):
             noise = np.clip(0.36 + 0.24 * (2 * shared + resampling.noise(self.random, shape, 6, 2)) / 3, 0, 1)
@@ -116,7 +116,7 @@ class Planting:
     def _planted(
         self, places: Floats, kinds: Integers, sizes: Floats, spare: float, clearance: float
     ) -> Plants:
-        heights = heights_on(self.ground.vertices, self.ground.faces, places)
+        heights = mesh_heights_at(self.ground.vertices, self.ground.faces, places)
         is_dry = np.isfinite(heights)
         if self.waters and len(places):
             column, row = (

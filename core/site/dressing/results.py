@@ -25,7 +25,7 @@ SPARE = 1.5  # how far a density can be raised without dressing again
 
 
 @dataclass(frozen=True)
-class Ground:
+class DressingInput:
     """In metres, turned as in the world, about its object's origin."""
 
     vertices: Floats

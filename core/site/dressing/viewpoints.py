@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...geometry import resampling
-from ...geometry.height_field import Relief
+from ...geometry.height_field import HeightField
 from ...runtime.arrays import Floats
 from ...terrain.overview import SUN_HEIGHT
 from .planting import Planting
@@ -17,22 +17,22 @@ def best(planting: Planting) -> Floats:
     relief, random, sun = planting.relief, planting.random, planting.ground.sun
     size, middle = relief.high - relief.low, (relief.low + relief.high) / 2
     eyes, tops = random.uniform(middle - 0.45 * size, middle + 0.45 * size, (2, 6000, 2))
-    tops, sunward = tops[np.argsort(relief.at(tops))[-120::4]], np.array([np.cos(sun), np.sin(sun)])
-    unfit = relief.at(
+    tops, sunward = tops[np.argsort(relief.sample(tops))[-120::4]], np.array([np.cos(sun), np.sin(sun)])
+    unfit = relief.sample(
         eyes,
         resampling.blurred(
-            resampling.slopes(relief.heights, relief.cell) + 0.15 * planting.mask("forest"), 3
+            resampling.slopes(relief.heights, relief.cell_size) + 0.15 * planting.mask("forest"), 3
         ),
     )
-    unfit += (relief.at(eyes) - relief.heights.min()) / (np.ptp(relief.heights) + 1e-6)
+    unfit += (relief.sample(eyes) - relief.heights.min()) / (np.ptp(relief.heights) + 1e-6)
     unfit += (
         _angles(relief, eyes, np.tile(sunward * size.max() / 4, (len(eyes), 1, 1))).max(axis=(1, 2))
         > 0.85 * SUN_HEIGHT
     )
     if relief.is_known is not None:
-        unfit += 9 * relief.at(eyes, ~relief.is_known * 1.0)
+        unfit += 9 * relief.sample(eyes, ~relief.is_known * 1.0)
     if planting.waters:
-        unfit += 9 * relief.at(eyes, 1.0 * (planting.waters.levels > relief.heights - 1))
+        unfit += 9 * relief.sample(eyes, 1.0 * (planting.waters.levels > relief.heights - 1))
     chosen = np.argsort(unfit)[:120]
     ways = tops - eyes[chosen, None]
     angles = _angles(relief, eyes[chosen], ways)
@@ -47,12 +47,12 @@ def best(planting: Planting) -> Floats:
     )
     eye, top = np.unravel_index(faults.argmin(), faults.shape)
     ends = np.array([eyes[chosen[eye]], tops[top]])
-    return np.column_stack([ends, relief.at(ends) + (_EYE, 0)])
+    return np.column_stack([ends, relief.sample(ends) + (_EYE, 0)])
 
 
-def _angles(relief: Relief, eyes: Floats, ways: Floats) -> Floats:
+def _angles(relief: HeightField, eyes: Floats, ways: Floats) -> Floats:
     """(eyes, ways, steps): how far above the level the ground is seen along each."""
     shares = np.linspace(0.02, 1, 40)
     lines = eyes[:, None, None] + ways[:, :, None] * shares[:, None]
-    rises = relief.at(lines.reshape(-1, 2)).reshape(lines.shape[:3]) - relief.at(eyes)[:, None, None]
+    rises = relief.sample(lines.reshape(-1, 2)).reshape(lines.shape[:3]) - relief.sample(eyes)[:, None, None]
     return np.arctan2(rises, np.linalg.norm(ways, axis=2)[..., None] * shares + 1e-9)

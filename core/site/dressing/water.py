@@ -7,35 +7,35 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
-from ...geometry.height_field import Relief, heights_on
-from ...geometry.polylines import evenly
-from ...geometry.quad_mesh import Sheet, joined, sheet_of
+from ...geometry.height_field import HeightField, mesh_heights_at
+from ...geometry.polylines import resample_evenly
+from ...geometry.quad_mesh import QuadMesh, grid_mesh, join_meshes
 from ...runtime.arrays import Floats, Mask
 from ...terrain.hydrology.drainage import Flow
-from .results import Ground
+from .results import DressingInput
 
 _LEAST_DEPTH, _LEAST_AREA = 4.0, 2e4  # of a lake, in metres and m²
 _RIVER = 2.5e6  # m² drained
 _FEWEST_CELLS = 150  # that a river drains, however wide they are
 _WIDTH = 3.0  # metres, where 1 km² is drained
-_NOTHING = Sheet(np.empty((0, 3)), np.empty((0, 4), int))
+_NOTHING = QuadMesh(np.empty((0, 3)), np.empty((0, 4), int))
 
 
 @dataclass(frozen=True)
 class Waters:
-    sheet: Sheet
+    sheet: QuadMesh
     levels: Floats  # of the still water over each node, or far below
     banks: Floats  # points along the rivers: X, Y and half the width
 
     @classmethod
-    def of(cls, relief: Relief, flow: Flow, ground: Ground) -> Self:
+    def of(cls, relief: HeightField, flow: Flow, ground: DressingInput) -> Self:
         heights, scale = relief.heights, ground.scale
         filled, levels, sheets = flow.filled(heights), np.full_like(heights, -1e9), [_NOTHING]
         is_hollow = (filled > heights) & (True if relief.is_known is None else relief.is_known)
         labels, _ = ndimage.label(
             is_hollow & (filled > (-np.inf if ground.sea is None else ground.sea)), np.ones((3, 3))
         )
-        is_large = np.bincount(labels.ravel()) * relief.cell**2 > _LEAST_AREA * scale**2
+        is_large = np.bincount(labels.ravel()) * relief.cell_size**2 > _LEAST_AREA * scale**2
         deep, boxes = np.unique(labels[filled - heights > _LEAST_DEPTH * scale]), ndimage.find_objects(labels)
         is_open = np.ones(heights.shape, bool) if relief.is_known is None else relief.is_known.copy()
         for (west, south), (east, north) in (
@@ -58,30 +58,30 @@ class Waters:
                 > 0.9
             )
             sheets.append(
-                sheet_of(
+                grid_mesh(
                     np.dstack(
                         [(each - each.mean()) * (12 if is_island else 1) + each.mean() for each in (x, y)]
                         + [0 * x + ground.sea]
                     )
                 )
             )
-        is_river = is_open & (flow.areas > max(_RIVER * (scale / relief.cell) ** 2, _FEWEST_CELLS))
+        is_river = is_open & (flow.areas > max(_RIVER * (scale / relief.cell_size) ** 2, _FEWEST_CELLS))
         rivers, banks = _rivers(relief, flow, ground, is_river & (levels < heights + 0.3 * scale))
-        return cls(joined(*sheets, *rivers), levels, banks)
+        return cls(join_meshes(*sheets, *rivers), levels, banks)
 
 
-def step_along(relief: Relief, scale: float) -> float:
+def step_along(relief: HeightField, scale: float) -> float:
     """From one point of a river to the next."""
-    return max(22 * scale, relief.cell / 2)
+    return max(22 * scale, relief.cell_size / 2)
 
 
-def _level_sheet(relief: Relief, is_lake: Mask, box: tuple[slice, ...], level: float) -> Sheet:
+def _level_sheet(relief: HeightField, is_lake: Mask, box: tuple[slice, ...], level: float) -> QuadMesh:
     """A quad for each run of cells along a row."""
     is_wet = is_lake[1:, 1:] | is_lake[:-1, 1:] | is_lake[1:, :-1] | is_lake[:-1, :-1]
     rows, ends = np.nonzero(np.diff(np.pad(is_wet, ((0, 0), (1, 1)))))
     x, y = ends.reshape(-1, 2)[:, [0, 1, 1, 0]] + box[1].start, rows[::2, None] + (0, 0, 1, 1) + box[0].start
-    places = relief.places_of(np.column_stack([x.ravel(), y.ravel()]))
-    return Sheet(
+    places = relief.positions_of(np.column_stack([x.ravel(), y.ravel()]))
+    return QuadMesh(
         np.column_stack([places, np.full(len(places), level)]), np.arange(len(places)).reshape(-1, 4)
     )
 
@@ -104,7 +104,9 @@ def _reaches(flow: Flow, is_river: Mask) -> list[list[int]]:
     return found
 
 
-def _rivers(relief: Relief, flow: Flow, ground: Ground, is_river: Mask) -> tuple[list[Sheet], Floats]:
+def _rivers(
+    relief: HeightField, flow: Flow, ground: DressingInput, is_river: Mask
+) -> tuple[list[QuadMesh], Floats]:
     if not (reaches := _reaches(flow, is_river)):
         return [], np.empty((0, 3))
     scale, shape, random = ground.scale, relief.heights.shape, np.random.default_rng(1)
@@ -113,22 +115,25 @@ def _rivers(relief: Relief, flow: Flow, ground: Ground, is_river: Mask) -> tuple
         38
         * scale
         * resampling.smoothstep(
-            resampling.blurred(resampling.slopes(relief.heights, relief.cell), 2), 0.12, 0.02
+            resampling.blurred(resampling.slopes(relief.heights, relief.cell_size), 2), 0.12, 0.02
         )
     )
     wander = [
-        swing * resampling.noise(random, shape, max(420 * scale / relief.cell, 5), 2, 0.3) for _ in range(2)
+        swing * resampling.noise(random, shape, max(420 * scale / relief.cell_size, 5), 2, 0.3)
+        for _ in range(2)
     ]
     lines = []
     for reach in reaches:
         cells = np.column_stack(np.divmod(reach, shape[1])[::-1]).astype(float)
         cells[1:-1] = ndimage.gaussian_filter1d(cells, 1.5, axis=0, mode="nearest")[1:-1]
-        places = relief.places_of(cells)
-        places += np.column_stack([relief.at(places, each) for each in wander])
+        places = relief.positions_of(cells)
+        places += np.column_stack([relief.sample(places, each) for each in wander])
         drained = (
-            np.minimum(flow.areas.flat[reach], flow.areas.flat[reach[-2]]) * (relief.cell / scale) ** 2 / 1e6
+            np.minimum(flow.areas.flat[reach], flow.areas.flat[reach[-2]])
+            * (relief.cell_size / scale) ** 2
+            / 1e6
         )
-        line = evenly(
+        line = resample_evenly(
             np.column_stack([places, _WIDTH * scale * drained**0.45 / 2]), step_along(relief, scale)
         )
         line[0, 2] *= 0.1 if drained[0] < 2e-6 * _RIVER else 1
@@ -136,8 +141,8 @@ def _rivers(relief: Relief, flow: Flow, ground: Ground, is_river: Mask) -> tuple
         left = ahead[:, ::-1] * (-1, 1) * line[:, 2:] / (np.linalg.norm(ahead, axis=1, keepdims=True) + 1e-9)
         lines.append(np.stack([line[:, :2] - left, line[:, :2], line[:, :2] + left], axis=1))
     points = np.clip(np.vstack(lines), relief.low, relief.high)
-    beds = heights_on(ground.vertices, ground.faces, points.reshape(-1, 2))
-    beds = np.where(np.isnan(beds), relief.at(points.reshape(-1, 2)), beds).reshape(-1, 3)
+    beds = mesh_heights_at(ground.vertices, ground.faces, points.reshape(-1, 2))
+    beds = np.where(np.isnan(beds), relief.sample(points.reshape(-1, 2)), beds).reshape(-1, 3)
     edges = np.dstack([points[:, ::2], np.minimum(beds[:, ::2], beds[:, 1:2] + scale) + 0.7 * scale])
     banks = np.column_stack([points[:, 1], np.linalg.norm(points[:, 0] - points[:, 1], axis=1)])
-    return [sheet_of(each) for each in np.split(edges, np.cumsum([len(each) for each in lines])[:-1])], banks
+    return [grid_mesh(each) for each in np.split(edges, np.cumsum([len(each) for each in lines])[:-1])], banks

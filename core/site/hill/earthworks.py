@@ -10,7 +10,7 @@ from ...runtime.arrays import Floats
 from .profile import Profile
 from .surface import landing_rows
 
-Ground = Callable[[Any, Any], Any]  # its height at X and Y
+GroundFunction = Callable[[Any, Any], Any]  # its height at X and Y
 _CUT, _FILL = 0.9, 0.7  # the steepest banks, as gradients
 _SHOULDER, _UNDER_INRUN = 2.0, 1.0  # metres
 
@@ -56,7 +56,7 @@ def graded(profile: Profile, x: Any, y: Any, natural: Any, shapes_landing: bool 
     return np.where(x < 0, np.minimum(z, profile.inrun_height(x) - clearance + _CUT * away), z)
 
 
-def hillside(profile: Profile) -> Ground:
+def hillside(profile: Profile) -> GroundFunction:
     """A generated one, from which the knoll stands out, with a bowl round the outrun."""
     c, drop = profile.certificate, -profile.U[1]
 
@@ -72,7 +72,7 @@ def hillside(profile: Profile) -> Ground:
     return natural
 
 
-def hillside_grids(profile: Profile, ground: Ground) -> list[Floats]:
+def hillside_grids(profile: Profile, ground: GroundFunction) -> list[Floats]:
     """Sheets that share the landing slope's edge: one on each side, one behind and one beyond."""
     steps = np.append(0, np.cumsum(2 * 1.085 ** np.arange(56)))
     rows = landing_rows(profile)

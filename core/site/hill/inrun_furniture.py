@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...runtime.arrays import Floats
-from .earthworks import Ground
+from .earthworks import GroundFunction
 from .pieces import BALL, BOTH_SIDES, CYLINDER, Parts, beams, down_to, placed, rail, upright, xyz
 from .profile import Profile
 from .surface import TRACK_DEPTH, TRACK_GAUGE, TRACK_WIDTH
@@ -20,12 +20,12 @@ def _half(profile: Profile) -> float:
     return profile.certificate.widths[0] / 2
 
 
-def tracks(profile: Profile, _ground: Ground) -> Parts:
+def tracks(profile: Profile, _ground: GroundFunction) -> Parts:
     floors = profile.on_inrun(_along(profile, 1), BOTH_SIDES * TRACK_GAUGE / 2, -TRACK_DEPTH)
     yield "Tracks", rail(floors, TRACK_WIDTH, 0.01)
 
 
-def start_gates(profile: Profile, _ground: Ground) -> Parts:
+def start_gates(profile: Profile, _ground: GroundFunction) -> Parts:
     c, half = profile.certificate, _half(profile)
     gates = c.t + np.array([c.gate_length(gate + 1) for gate in range(c.gates)])
     yield "Gates", upright(profile.on_inrun(gates, BOTH_SIDES * (half + 0.1)), 0.62, 0.12, 0.16)
@@ -42,7 +42,7 @@ def start_gates(profile: Profile, _ground: Ground) -> Parts:
         yield "Railings", rail(edge + (0, 0, height), 0.05, 0.05)
 
 
-def tower(profile: Profile, ground: Ground) -> Parts:
+def tower(profile: Profile, ground: GroundFunction) -> Parts:
     c, width = profile.certificate, 2 * (_half(profile) + 0.3 + _STAIR)
     deck = _along(profile, 1.5)[1:]
     slopes = np.interp(deck, profile.to_go, profile.inrun_slope)
@@ -60,7 +60,7 @@ def tower(profile: Profile, ground: Ground) -> Parts:
     yield "Roofs", upright(top + (0.3, 0, 3.2), 0.25, 8.4, width + 2.6)
 
 
-def fences(profile: Profile, _ground: Ground) -> Parts:
+def fences(profile: Profile, _ground: GroundFunction) -> Parts:
     line = profile.on_inrun(_along(profile, 1.5), BOTH_SIDES * _half(profile))
     for plank in range(4):
         yield "In-run Fence", rail(line + (0, 0, 0.06 + 0.125 * plank), 0.03, 0.1)
@@ -71,7 +71,7 @@ def lamp_places(profile: Profile) -> Floats:
     return profile.on_inrun(to_go, _half(profile) + 0.2 + _STAIR, _LAMP_HEIGHT)
 
 
-def lamps(profile: Profile, _ground: Ground) -> Parts:
+def lamps(profile: Profile, _ground: GroundFunction) -> Parts:
     tops = lamp_places(profile)
     yield "Poles", upright(tops - (0, 0, _LAMP_HEIGHT), _LAMP_HEIGHT + 0.3, 0.09, shape=CYLINDER)
     yield "Poles", beams(tops + (0, 0, 0.3), tops + (0, -0.9, 0.42), 0.06, 0.06)

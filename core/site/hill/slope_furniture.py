@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from ...runtime.arrays import Floats
-from .earthworks import Ground
+from .earthworks import GroundFunction
 from .pieces import BOTH_SIDES, CYLINDER, Parts, beams, down_to, lettering, placed, rail, upright, xyz
 from .profile import Profile
 
 _SIGN_OFFSET, _POLE_HEIGHT, _MAST_HEIGHT = 5.0, 8.0, 26.0
 
 
-def beside(profile: Profile, ground: Ground, x: Any, offset: Any, sides: Any = BOTH_SIDES) -> Floats:
+def beside(profile: Profile, ground: GroundFunction, x: Any, offset: Any, sides: Any = BOTH_SIDES) -> Floats:
     """On the ground, this far outside the slope's edge."""
     y = sides * (profile.half_width(x) + offset)
     return xyz(x, y, ground(x + 0 * y, y))
@@ -24,7 +24,7 @@ def _every(profile: Profile, spacing: float, first: float, last: float) -> Float
     return profile.x_at(np.linspace(ends[0], ends[1], max(round((ends[1] - ends[0]) / spacing), 1) + 1))
 
 
-def fences(profile: Profile, ground: Ground) -> Parts:
+def fences(profile: Profile, ground: GroundFunction) -> Parts:
     end, half = profile.x[-1], profile.half_width(profile.x[-1])
     across = np.linspace(-half, half, int(half) + 2)
     sides = beside(profile, ground, _every(profile, 1.5, 0, end), 0.05)
@@ -34,7 +34,7 @@ def fences(profile: Profile, ground: Ground) -> Parts:
         yield "Poles", upright(line[..., ::2, :] * (1, 1.004, 1) - (0, 0, 0.2), 1.25, 0.09)
 
 
-def _across(profile: Profile, ground: Ground, x: float, spacing: float) -> tuple[Floats, Floats]:
+def _across(profile: Profile, ground: GroundFunction, x: float, spacing: float) -> tuple[Floats, Floats]:
     """Places from edge to edge, and the turn that lies on the slope there."""
     y = np.linspace(-1, 1, int(2 * profile.half_width(x) / spacing) + 1) * (profile.half_width(x) - 0.3)
     return xyz(x, y, ground(x + 0 * y, y) + 0.01), xyz(0, np.interp(x, profile.x, profile.slope), 0)
@@ -49,7 +49,7 @@ def marked_distances(profile: Profile, step: int) -> Floats:
     )
 
 
-def lines(profile: Profile, ground: Ground) -> Parts:
+def lines(profile: Profile, ground: GroundFunction) -> Parts:
     c = profile.certificate
     yield "Green Lines", placed((-0.1, 0, 0.03), (0.2, c.widths[0], 0.02), (0, np.radians(c.alpha), 0))
     for distance in marked_distances(profile, 5):
@@ -70,7 +70,7 @@ def lines(profile: Profile, ground: Ground) -> Parts:
         yield f"{name} Lines", rail(beside(profile, ground, _every(profile, 1, first, last), -0.6), 0.9, 0.05)
 
 
-def signs(profile: Profile, ground: Ground) -> Parts:
+def signs(profile: Profile, ground: GroundFunction) -> Parts:
     c = profile.certificate
     named = {c.w: f"K{c.w:g}", c.HS: f"HS{c.HS:g}"}
     plain = [each for each in marked_distances(profile, 5) if min(abs(each - c.w), abs(each - c.HS)) > 1.5]
@@ -86,7 +86,7 @@ def signs(profile: Profile, ground: Ground) -> Parts:
                 yield "Numbers", lettering(f"{distance:g}", middle, 0.6, 0.09)
 
 
-def floodlight_aims(profile: Profile, ground: Ground) -> tuple[Floats, Floats]:
+def floodlight_aims(profile: Profile, ground: GroundFunction) -> tuple[Floats, Floats]:
     """Where each is, and the place that it shines at: the poles' first, and the four masts' last."""
     poles = beside(profile, ground, _every(profile, 20, 4, profile.U[0] - 10), 2.0) + (0, 0, _POLE_HEIGHT)
     along = profile.U[0] + profile.certificate.a * np.array([0.05, 0.85])
@@ -96,7 +96,7 @@ def floodlight_aims(profile: Profile, ground: Ground) -> tuple[Floats, Floats]:
     return places, xyz(x, -0.15 * places[:, 1], profile.height(x))
 
 
-def floodlights(profile: Profile, ground: Ground) -> Parts:
+def floodlights(profile: Profile, ground: GroundFunction) -> Parts:
     places, aims = floodlight_aims(profile, ground)
     is_mast = np.arange(len(places)) >= len(places) - 4
     ways = (aims - places) / np.linalg.norm(aims - places, axis=1, keepdims=True)
@@ -106,7 +106,7 @@ def floodlights(profile: Profile, ground: Ground) -> Parts:
     yield "Lamps", beams(places - 0.35 * ways, places - 0.3 * ways, width, height)
 
 
-def flags(profile: Profile, ground: Ground, wind: float) -> Parts:
+def flags(profile: Profile, ground: GroundFunction, wind: float) -> Parts:
     feet = beside(profile, ground, profile.x_at(profile.certificate.w * np.linspace(0.1, 1, 6)), 1.0)
     yield "Poles", upright(feet - (0, 0, 0.5), 5.5, 0.06, shape=CYLINDER)
     lift = np.radians(12 + 78 * min(abs(wind) / 4, 1))

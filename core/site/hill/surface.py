@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...formats.ply_writer import write_ply
-from ...geometry.quad_mesh import joined, sheet_of
+from ...geometry.quad_mesh import grid_mesh, join_meshes
 from ...runtime.arrays import Floats
 from ...runtime.files import replacing
 from .profile import Profile
@@ -44,6 +44,8 @@ def inrun_grid(profile: Profile, tracks: bool) -> Floats:
 
 
 def write_surface(profile: Profile, path: Path) -> None:
-    vertices, quads = joined(sheet_of(inrun_grid(profile, tracks=False)), sheet_of(landing_grid(profile)))
+    vertices, quads = join_meshes(
+        grid_mesh(inrun_grid(profile, tracks=False)), grid_mesh(landing_grid(profile))
+    )
     with replacing(path) as draft:
         write_ply(draft, vertices, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from . import inrun_furniture, slope_furniture
-from .earthworks import Ground, outside
+from .earthworks import GroundFunction, outside
 from .pieces import BALL, CONE, Parts, down_to, placed, upright, xyz
 from .profile import Profile
 from .settings import VenueSettings
@@ -17,7 +17,7 @@ _CROWDS = "Crowd Red", "Crowd Blue", "Crowd Dark"
 
 
 def furniture(
-    profile: Profile, ground: Ground, settings: VenueSettings, wind: float, is_alone: bool
+    profile: Profile, ground: GroundFunction, settings: VenueSettings, wind: float, is_alone: bool
 ) -> dict[str, Floats]:
     """The pieces of each part. A part is of one material."""
     makers = (
@@ -42,7 +42,7 @@ def furniture(
     return {name: np.vstack(pieces) for name, pieces in parts.items()}
 
 
-def _judges_tower(profile: Profile, ground: Ground) -> Parts:
+def _judges_tower(profile: Profile, ground: GroundFunction) -> Parts:
     """Five booths that step down with the slope, so that each sees past the next."""
     x = 0.68 * profile.certificate.n + 2.4 * np.arange(-2, 3)
     y = -(profile.half_width(x[2]) + 0.11 * profile.certificate.w + 4)
@@ -56,7 +56,7 @@ def _judges_tower(profile: Profile, ground: Ground) -> Parts:
     yield "Roofs", upright(floors + (0, 0.3, 6), 0.25, 2.9, 7.2)
 
 
-def _stands(profile: Profile, ground: Ground) -> Parts:
+def _stands(profile: Profile, ground: GroundFunction) -> Parts:
     """Terraces along the outrun, and in a half circle round its end."""
     end, half = profile.x[-1], profile.half_width(profile.x[-1])
     tier = np.arange(_TIERS)[:, None]
@@ -86,7 +86,7 @@ def _stands(profile: Profile, ground: Ground) -> Parts:
         )
 
 
-def _forest(profile: Profile, ground: Ground) -> Parts:
+def _forest(profile: Profile, ground: GroundFunction) -> Parts:
     """Spruces, thinning out with distance."""
     random, count, c = np.random.default_rng(1), 9000, profile.certificate
     reach, bearing = 900 * random.random(count) ** 0.9, random.uniform(0, 2 * np.pi, count)

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from ...geometry.polylines import evenly
+from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..hill import pieces
-from ..hill.earthworks import Ground
+from ..hill.earthworks import GroundFunction
 from ..hill.pieces import CYLINDER, xyz
 from .piste import checked
 from .settings import LiftSettings
@@ -33,7 +33,7 @@ class Lift:
     towers: list[int]
 
     @classmethod
-    def along(cls, line: Floats, ground: Ground, settings: LiftSettings) -> Self:
+    def along(cls, line: Floats, ground: GroundFunction, settings: LiftSettings) -> Self:
         if (
             np.linalg.norm(line[-1, :2] - line[0, :2])
             < 0.5 * np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1).sum()
@@ -73,7 +73,7 @@ class Lift:
         aside, yaw = xyz(-ahead[1], ahead[0], 0) * _GAUGE / 2, np.arctan2(ahead[1], ahead[0])
         tops, feet = line[self.towers] + (0, 0, 0.4), self.ground[self.towers] - (0, 0, 1.5)
         ends, cables = line[[0, -1]], np.array([line - aside, line + aside])
-        hangers = np.vstack([evenly(each, _CHAIRS)[1:-1] for each in cables])
+        hangers = np.vstack([resample_evenly(each, _CHAIRS)[1:-1] for each in cables])
         facing = np.repeat([ahead, -ahead], len(hangers) // 2, axis=0)
         sheaves = np.vstack([line[self.towers[1:-1]] + each for each in (-aside, aside)]) - (0, 0, 0.2)
         return {

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from ...geometry.polylines import evenly
-from ...geometry.quad_mesh import Sheet, sheet_of
+from ...geometry.polylines import resample_evenly
+from ...geometry.quad_mesh import QuadMesh, grid_mesh
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..hill import pieces
-from ..hill.earthworks import Ground
+from ..hill.earthworks import GroundFunction
 from ..hill.inlays import offsets_from
 from ..hill.pieces import BALL, CYLINDER, xyz
 from .settings import PisteSettings
@@ -41,10 +41,10 @@ def checked_length(line: Floats, least: float) -> None:
         )
 
 
-def checked(line: Floats, ground: Ground, least: float) -> Floats:
+def checked(line: Floats, ground: GroundFunction, least: float) -> Floats:
     """The line in plan, evenly and from the top."""
     checked_length(line, least)
-    plan = evenly(line[:, :2], _ROW)
+    plan = resample_evenly(line[:, :2], _ROW)
     if np.isnan(heights := ground(*plan.T)).any():
         raise RidgeliftError("it leaves the terrain")
     return plan if heights[0] >= heights[-1] else plan[::-1]
@@ -57,10 +57,10 @@ class Piste:
     drops: Floats  # (rows, 2): how far the ground falls beside each edge
 
     @classmethod
-    def along(cls, line: Floats, ground: Ground, settings: PisteSettings) -> Self:
+    def along(cls, line: Floats, ground: GroundFunction, settings: PisteSettings) -> Self:
         half, plan = settings.width / 2, checked(line, ground, 2 * settings.width)
         for _ in range(12):
-            plan = evenly(smoothed(plan, 0.8 * half / _ROW), _ROW)
+            plan = resample_evenly(smoothed(plan, 0.8 * half / _ROW), _ROW)
             ahead = np.gradient(plan[:, 0] + 1j * plan[:, 1])
             if (np.abs(np.angle(ahead[1:] / ahead[:-1])) * half < 0.8 * np.abs(ahead[1:])).all():
                 break
@@ -86,8 +86,8 @@ class Piste:
         )
 
     @property
-    def sheet(self) -> Sheet:
-        return sheet_of(self.grid)
+    def sheet(self) -> QuadMesh:
+        return grid_mesh(self.grid)
 
     @property
     def length(self) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ...geometry.grid import bilinear
 from ...geometry.vectors import Vector, clamp, ramp
 from ...runtime.arrays import Floats
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .thermals import allen_updraft, gedeon_updraft
 
 RIDGE_HEIGHTS = np.array([0.0, 30.0, 80.0, 200.0, 500.0])
@@ -17,7 +17,7 @@ RIDGE_HEIGHTS = np.array([0.0, 30.0, 80.0, 200.0, 500.0])
 STRENGTH, TOP, RADIUS = 3, 4, 5
 
 
-class Ground(NamedTuple):
+class GroundHeights(NamedTuple):
     corner: tuple[float, float]
     cell: float
     heights: Floats
@@ -27,16 +27,18 @@ class Ground(NamedTuple):
 class Air(NamedTuple):
     wind: tuple[float, float]
     thermals: Floats
-    ground: Ground
+    ground: GroundHeights
 
     @classmethod
     def of(
-        cls, wind: tuple[float, float] = (0, 0), thermals: ArrayLike = (), ground: Ground | None = None
+        cls, wind: tuple[float, float] = (0, 0), thermals: ArrayLike = (), ground: GroundHeights | None = None
     ) -> Self:
         flat = np.zeros((len(RIDGE_HEIGHTS), 2, 2, 2), np.float32)
         placed = np.array(thermals, float).reshape(-1, 6)
         return cls(
-            (float(wind[0]), float(wind[1])), placed, ground or Ground((0.0, 0.0), 1.0, flat[0, 0], flat)
+            (float(wind[0]), float(wind[1])),
+            placed,
+            ground or GroundHeights((0.0, 0.0), 1.0, flat[0, 0], flat),
         )
 
 
@@ -61,19 +63,19 @@ def thermal_core(air: Air, i: int, z: float) -> Vector:
     return air.thermals[i, 0] + lean * air.wind[0], air.thermals[i, 1] + lean * air.wind[1], z
 
 
-@inner
-def _cells(ground: Ground, place: Vector) -> tuple[float, float]:
+@inline
+def _cells(ground: GroundHeights, place: Vector) -> tuple[float, float]:
     return (place[0] - ground.corner[0]) / ground.cell, (place[1] - ground.corner[1]) / ground.cell
 
 
 @kernel
-def ground_under(ground: Ground, place: Vector) -> float:
+def ground_under(ground: GroundHeights, place: Vector) -> float:
     """Its height, which beyond the edge is the edge's."""
     (x, y), (rows, columns) = _cells(ground, place), ground.heights.shape
     return bilinear(ground.heights, clamp(x, 0.0, columns - 1.001), clamp(y, 0.0, rows - 1.001))
 
 
-@inner
+@inline
 def _ridge_lift(air: Air, place: Vector) -> float:
     (x, y), (rows, columns) = _cells(air.ground, place), air.ground.heights.shape
     if not (0 <= x < columns - 1 and 0 <= y < rows - 1 and (air.wind[0] or air.wind[1])):

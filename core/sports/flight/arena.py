@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from ...physics.collision.scene_bvh import World
+from ...physics.collision.scene_bvh import SceneBvh
 from ...runtime.arrays import Floats
 from .air import Air
 
 
 class Arena(NamedTuple):
-    world: World
+    colliders: SceneBvh
     air: Air
     perches: Floats
     gates: Floats  # (n, 7): the centre, the unit normal and the radius

@@ -2,13 +2,24 @@
 
 from math import atan, cos, pi, radians, sin
 
-from ...geometry.quaternions import UNTURNED, about, blended, product, turned
-from ...geometry.vectors import FORWARD, RIGHT, UP, along, between, cross, minus, plus, put, scaled
+from ...geometry.quaternions import IDENTITY, from_axis_angle, multiply, nlerp, rotate
+from ...geometry.vectors import (
+    FORWARD,
+    RIGHT,
+    UP,
+    add,
+    add_scaled,
+    cross,
+    lerp,
+    scaled,
+    store_vector,
+    subtract,
+)
 from ...runtime.arrays import Record
 from ...runtime.kernels import kernel
 from .gestures import SHOULDERS, arm_of, gain_of, roll_of
 from .settings import BIRD
-from .state import BANK, CHORD, FLAP, PITCH, ROOT, SPAN, SPEED, SPIN, STEP, Event
+from .state import BANK, CHORD, DT, FLAP, PITCH, ROOT, SPAN, SPEED, SPIN, Event
 from .wing import GRAVITY
 
 _CHEST = (0.0, 0.0, SHOULDERS)
@@ -20,19 +31,21 @@ _THRUST_INTO_LIFT = 0.7  # The wings are set nose up, so that they turn this sha
 @kernel
 def place_wings(player: Record, body: Record, inputs: Record, rules: Record) -> None:
     """In body axes, from the head. The sticks move a wing on from where its hand holds it."""
-    before, player.stick_beat = player.stick_beat, (player.stick_beat + _STICK_BEAT * STEP) % (2 * pi)
+    before, player.stick_beat = player.stick_beat, (player.stick_beat + _STICK_BEAT * DT) % (2 * pi)
     if player.stick[FLAP] > 0.3 and before < pi <= player.stick_beat:
         player.events |= Event.FLAP.value
     stroke = _STICK_STROKE * player.stick[FLAP]
     incidence = atan(_THRUST_INTO_LIFT * rules.thrust / GRAVITY) if rules.mode == BIRD else 0.0
-    pitch = about(RIGHT, incidence + _STICK_PITCH * player.stick[PITCH] + _FOLDED_PITCH * (1 - player.spread))
+    pitch = from_axis_angle(
+        RIGHT, incidence + _STICK_PITCH * player.stick[PITCH] + _FOLDED_PITCH * (1 - player.spread)
+    )
     held = (
-        blended(UNTURNED, arm_of(0, inputs, rules)[1], player.alert[0]),
-        blended(UNTURNED, arm_of(1, inputs, rules)[1], player.alert[1]),
+        nlerp(IDENTITY, arm_of(0, inputs, rules)[1], player.alert[0]),
+        nlerp(IDENTITY, arm_of(1, inputs, rules)[1], player.alert[1]),
     )
     # Whatever part of the bank the wrists do not show.
     bank = body.controls[BANK] - (roll_of(held[0]) + roll_of(held[1])) / 2
-    lean = about(FORWARD, player.stick[BANK] * radians(30))
+    lean = from_axis_angle(FORWARD, player.stick[BANK] * radians(30))
     sizes = (
         (rules.left_span, rules.left_chord, rules.left_out, rules.left_back, rules.left_up),
         (rules.right_span, rules.right_chord, rules.right_out, rules.right_back, rules.right_up),
@@ -40,20 +53,20 @@ def place_wings(player: Record, body: Record, inputs: Record, rules: Record) -> 
     for side in range(2):
         sign, alert, (span, chord, out, back, up) = 2.0 * side - 1, player.alert[side], sizes[side]
         hand, _, speed, spin = arm_of(side, inputs, rules)
-        hand = between((sign * 0.7 * player.spread, 0.25, SHOULDERS), hand, alert)
-        swing = about(FORWARD, sign * stroke * cos(player.stick_beat))
+        hand = lerp((sign * 0.7 * player.spread, 0.25, SHOULDERS), hand, alert)
+        swing = from_axis_angle(FORWARD, sign * stroke * cos(player.stick_beat))
         swinging = scaled(FORWARD, -sign * stroke * _STICK_BEAT * sin(player.stick_beat))
-        from_chest = turned(product(lean, swing), minus(hand, _CHEST))
-        speed = plus(scaled(speed, alert * gain_of(rules)), cross(swinging, from_chest))
-        spin = plus(scaled(spin, alert * gain_of(rules)), swinging)
+        from_chest = rotate(multiply(lean, swing), subtract(hand, _CHEST))
+        speed = add(scaled(speed, alert * gain_of(rules)), cross(swinging, from_chest))
+        spin = add(scaled(spin, alert * gain_of(rules)), swinging)
 
-        turn = product(product(about(FORWARD, bank), swing), product(held[side], pitch))
-        outward = turned(turn, (sign * player.spread, 0.0, 0.0))
-        backward = turned(turn, (0.0, -player.spread, 0.0))
-        to_root = along(along(scaled(outward, -out), backward, -back), turned(turn, UP), -up)
+        turn = multiply(multiply(from_axis_angle(FORWARD, bank), swing), multiply(held[side], pitch))
+        outward = rotate(turn, (sign * player.spread, 0.0, 0.0))
+        backward = rotate(turn, (0.0, -player.spread, 0.0))
+        to_root = add_scaled(add_scaled(scaled(outward, -out), backward, -back), rotate(turn, UP), -up)
         wing = player.wings[side]
-        put(wing[ROOT], plus(plus(_CHEST, from_chest), to_root))
-        put(wing[SPAN], scaled(outward, span))
-        put(wing[CHORD], scaled(backward, chord))
-        put(wing[SPEED], plus(speed, cross(spin, to_root)))
-        put(wing[SPIN], spin)
+        store_vector(wing[ROOT], add(add(_CHEST, from_chest), to_root))
+        store_vector(wing[SPAN], scaled(outward, span))
+        store_vector(wing[CHORD], scaled(backward, chord))
+        store_vector(wing[SPEED], add(speed, cross(spin, to_root)))
+        store_vector(wing[SPIN], spin)

@@ -6,34 +6,34 @@ the air that way.
 
 from math import atan2, pi, radians
 
-from ...geometry.quaternions import about, turned
+from ...geometry.quaternions import from_axis_angle, rotate
 from ...geometry.vectors import (
     UP,
     ZERO,
     Vector,
-    along,
+    add,
+    add_scaled,
     clamp,
     cross,
     dot,
+    horizontal_direction,
     length,
-    level,
-    minus,
-    mixed,
-    plus,
-    put,
+    load_vector,
+    normalized,
     ramp,
     scaled,
-    unit,
-    vector,
+    store_vector,
+    subtract,
+    weighted_sum,
 )
-from ...physics.collision.scene_bvh import World
+from ...physics.collision.scene_bvh import SceneBvh
 from ...runtime.arrays import Floats, Record
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .air import Air, velocity_at
 from .contact import is_airborne, move
 from .gestures import SHOULDERS, hand_for
 from .settings import SMOOTH
-from .state import BANK, CHORD, FLAP, ROOT, SPAN, SPEED, SPIN, STEP
+from .state import BANK, CHORD, DT, FLAP, ROOT, SPAN, SPEED, SPIN
 from .wing import GRAVITY
 
 _DRAG = 5.0  # C, in kg/m^3
@@ -47,87 +47,94 @@ _GYRATION, _KEEL = 0.6, 0.4  # metres: the body's radius of gyration, and how fa
 
 
 @kernel
-def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: World) -> None:
+def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: SceneBvh) -> None:
     body.beat, body.stroke = player.stick_beat + pi / 2, max(player.stick[FLAP], player.effort)
-    if not is_airborne(body, STEP):
-        put(player.spin, ZERO)
+    if not is_airborne(body, DT):
+        store_vector(player.spin, ZERO)
         return
-    forward, up = vector(body.forward), vector(body.up)
+    forward, up = load_vector(body.forward), load_vector(body.up)
     if rules.no_torque:
-        forward, up = level(forward), UP
+        forward, up = horizontal_direction(forward), UP
     axes = cross(forward, up), forward, up
-    through_air = minus(vector(body.velocity), velocity_at(air, vector(body.place)))
+    through_air = subtract(load_vector(body.velocity), velocity_at(air, load_vector(body.place)))
     own = dot(through_air, axes[0]), dot(through_air, forward), dot(through_air, up)
     body.airspeed = length(through_air)
 
-    spin = vector(player.spin)
+    spin = load_vector(player.spin)
     left = _wing_drag(player.wings[0], -1.0, own, spin, rules.amplify, _has_wing(0, rules))
     right = _wing_drag(player.wings[1], 1.0, own, spin, rules.amplify, _has_wing(1, rules))
-    across = unit(plus(left[2], right[2]))
-    edgewise = along(own, across, -dot(own, across))
+    across = normalized(add(left[2], right[2]))
+    edgewise = add_scaled(own, across, -dot(own, across))
     # The drag is stiff. A linearly implicit step is stable, and leaves steady flight exact.
-    inertia = rules.mass / STEP + left[3] + right[3]
-    push = scaled(edgewise, -min(_EDGE_DRAG * length(edgewise), 1 / STEP))
+    inertia = rules.mass / DT + left[3] + right[3]
+    push = scaled(edgewise, -min(_EDGE_DRAG * length(edgewise), 1 / DT))
     for force, _, normal, _, _ in (left, right):
-        bending = along(force, normal, -dot(force, normal))
-        push = along(along(push, normal, dot(force, normal) / rules.mass), bending, 1 / (STEP * inertia))
-    ruffled = min(_RUFFLED_DRAG * min(own[1], 0.0) ** 2, abs(own[1]) / STEP)
-    change = along(mixed(axes, (push[0], push[1] + rules.thrust + ruffled, push[2])), UP, -GRAVITY)
+        bending = add_scaled(force, normal, -dot(force, normal))
+        push = add_scaled(
+            add_scaled(push, normal, dot(force, normal) / rules.mass), bending, 1 / (DT * inertia)
+        )
+    ruffled = min(_RUFFLED_DRAG * min(own[1], 0.0) ** 2, abs(own[1]) / DT)
+    change = add_scaled(
+        weighted_sum(axes, (push[0], push[1] + rules.thrust + ruffled, push[2])), UP, -GRAVITY
+    )
     body.stall = ramp(own[1], 4.0, 1.0) * (1 - body.controls[FLAP])
     explicit = change
     for _, _, normal, stiffness, _ in (left, right):
-        normal = mixed(axes, normal)
-        change = along(change, normal, -dot(explicit, normal) * stiffness / inertia)
-    put(body.force, along(change, UP, GRAVITY))
+        normal = weighted_sum(axes, normal)
+        change = add_scaled(change, normal, -dot(explicit, normal) * stiffness / inertia)
+    store_vector(body.force, add_scaled(change, UP, GRAVITY))
 
     if rules.no_torque:
-        put(player.spin, ZERO)
+        store_vector(player.spin, ZERO)
     else:
         righting = scaled((-axes[1][2], axes[0][2], 0.0), rules.mass * GRAVITY * _KEEL)
         inertia = rules.mass * _GYRATION**2
-        torque = along(plus(plus(left[1], right[1]), righting), spin, -3 * inertia)
-        spin = along(spin, torque, STEP / (inertia + STEP * (left[4] + right[4])))
-        put(player.spin, spin)
-        tumble = about(unit(mixed(axes, spin)), length(spin) * STEP)
-        forward, up = turned(tumble, forward), turned(tumble, up)
+        torque = add_scaled(add(add(left[1], right[1]), righting), spin, -3 * inertia)
+        spin = add_scaled(spin, torque, DT / (inertia + DT * (left[4] + right[4])))
+        store_vector(player.spin, spin)
+        tumble = from_axis_angle(normalized(weighted_sum(axes, spin)), length(spin) * DT)
+        forward, up = rotate(tumble, forward), rotate(tumble, up)
     # The tail turns the body into a sideslip, which is how a bank becomes a turn.
     cap = radians(rules.turn_rate if rules.turning == SMOOTH else 360.0)
-    yaw = about(up, clamp(_WEATHERVANE * atan2(-own[0], max(own[1], 4.0)), -cap, cap) * STEP)
-    forward = unit(turned(yaw, along(forward, up, -dot(forward, up))))
-    put(body.forward, forward)
-    put(body.up, turned(about(forward, body.controls[BANK]), UP) if rules.no_torque else unit(up))
-    move(body, world, scaled(change, STEP), STEP)
+    yaw = from_axis_angle(up, clamp(_WEATHERVANE * atan2(-own[0], max(own[1], 4.0)), -cap, cap) * DT)
+    forward = normalized(rotate(yaw, add_scaled(forward, up, -dot(forward, up))))
+    store_vector(body.forward, forward)
+    store_vector(
+        body.up,
+        rotate(from_axis_angle(forward, body.controls[BANK]), UP) if rules.no_torque else normalized(up),
+    )
+    move(body, world, scaled(change, DT), DT)
 
 
-@inner
+@inline
 def _has_wing(side: int, rules: Record) -> bool:
     return not rules.one_wing or hand_for(side, rules) == side
 
 
-@inner
+@inline
 def _wing_drag(
     wing: Floats, sign: float, through_air: Vector, body_spin: Vector, amplify: float, present: bool
 ) -> tuple[Vector, Vector, Vector, float, float]:
     """In body axes: the force, the torque, the wing's normal, and how the two grow with speed and spin."""
-    span, chord = vector(wing[SPAN]), vector(wing[CHORD])
+    span, chord = load_vector(wing[SPAN]), load_vector(wing[CHORD])
     flat = scaled(cross(chord, span), sign)
     half_drag = 0.5 * _DRAG * length(flat) / (_ALONG_SPAN * _ALONG_CHORD) if present else 0.0
-    normal, ahead = unit(flat), scaled(unit(chord), -1.0)
+    normal, ahead = normalized(flat), scaled(normalized(chord), -1.0)
     force = torque = ZERO
     stiffness = turning_stiffness = 0.0
     for i in range(_ALONG_SPAN):
         for j in range(_ALONG_CHORD):
-            offset = along(scaled(span, (i + 0.5) / _ALONG_SPAN), chord, (j + 0.5) / _ALONG_CHORD)
-            arm = scaled(plus(vector(wing[SPEED]), cross(vector(wing[SPIN]), offset)), amplify)
+            offset = add_scaled(scaled(span, (i + 0.5) / _ALONG_SPAN), chord, (j + 0.5) / _ALONG_CHORD)
+            arm = scaled(add(load_vector(wing[SPEED]), cross(load_vector(wing[SPIN]), offset)), amplify)
             arm = scaled(arm, min(_FASTEST_ARM / (length(arm) + 1e-9), 1.0))
-            lever = along(plus(vector(wing[ROOT]), offset), UP, -SHOULDERS)
+            lever = add_scaled(add(load_vector(wing[ROOT]), offset), UP, -SHOULDERS)
             # The body balances under the middle of the chord.
             lever = lever[0], (j + 0.5 - _ALONG_CHORD / 2) / _ALONG_CHORD * chord[1], lever[2]
-            sinking = -dot(plus(plus(through_air, arm), cross(body_spin, lever)), normal)
+            sinking = -dot(add(add(through_air, arm), cross(body_spin, lever)), normal)
             load = half_drag * abs(sinking) * (1.0 if sinking > 0 else _FEATHERED)
-            flexed = along(normal, ahead, clamp(-_FLEX * dot(arm, normal), 0.0, _MOST_FLEX))
-            force = along(force, flexed, load * sinking)
-            torque = along(torque, cross(lever, flexed), load * sinking)
+            flexed = add_scaled(normal, ahead, clamp(-_FLEX * dot(arm, normal), 0.0, _MOST_FLEX))
+            force = add_scaled(force, flexed, load * sinking)
+            torque = add_scaled(torque, cross(lever, flexed), load * sinking)
             stiffness += 2 * load
             turning_stiffness += 2 * load * dot(lever, lever)
     return force, torque, normal, stiffness, turning_stiffness

@@ -2,20 +2,20 @@
 
 from math import atan, atan2, radians
 
-from ...geometry.quaternions import heading_of, wrapped
-from ...geometry.vectors import UP, along, clamp, cross, dot, length, ramp, vector
-from ...physics.collision.scene_bvh import MISSED, World, sweep
+from ...geometry.quaternions import heading_of, wrap_angle
+from ...geometry.vectors import UP, add_scaled, clamp, cross, dot, length, load_vector, ramp
+from ...physics.collision.scene_bvh import MISSED, SceneBvh, sweep_sphere
 from ...runtime.arrays import Record
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .settings import SMOOTH
-from .state import BANK, BODY_RADIUS, STEP, Status
+from .state import BANK, BODY_RADIUS, DT, Status
 from .wing import GRAVITY
 
 _SNAP = radians(30)
 _DEEPEST = 10_000.0  # metres that the altimeter sees
 
 
-@inner
+@inline
 def limit_bank(body: Record, player: Record, rules: Record) -> None:
     """To the steepest whose coordinated turn is within the cap, so that the view never lags the path."""
     if rules.turning == SMOOTH:
@@ -24,28 +24,34 @@ def limit_bank(body: Record, player: Record, rules: Record) -> None:
 
 
 @kernel
-def follow(player: Record, body: Record, rules: Record, world: World) -> None:
-    forward = vector(body.forward)
-    behind = wrapped(heading_of(forward) - player.heading) * ramp(abs(forward[2]), 0.99, 0.9)
+def follow(player: Record, body: Record, rules: Record, world: SceneBvh) -> None:
+    forward = load_vector(body.forward)
+    behind = wrap_angle(heading_of(forward) - player.heading) * ramp(abs(forward[2]), 0.99, 0.9)
     player.last_heading, player.last_tilt = player.heading, player.tilt
     turning = 0.0
     if rules.turning == SMOOTH:
         turning = clamp(8 * behind, -radians(rules.turn_rate), radians(rules.turn_rate))
-        player.heading += turning * STEP
+        player.heading += turning * DT
     elif abs(behind) > 0.7 * _SNAP:
         player.heading += _SNAP if behind > 0 else -_SNAP
         player.last_heading = player.heading
 
-    bank = atan2(dot(vector(body.up), cross(forward, UP)), body.up[2] * (1 - forward[2] ** 2) ** 0.5 + 1e-3)
+    bank = atan2(
+        dot(load_vector(body.up), cross(forward, UP)), body.up[2] * (1 - forward[2] ** 2) ** 0.5 + 1e-3
+    )
     tilt = 0.0 if rules.level_horizon else bank
-    player.tilt += wrapped(tilt - player.tilt) * 10 * STEP
+    player.tilt += wrap_angle(tilt - player.tilt) * 10 * DT
 
-    free, _, hit = sweep(world, vector(body.place), (0.0, 0.0, -_DEEPEST), BODY_RADIUS / 2)
+    free, _, hit = sweep_sphere(world, load_vector(body.place), (0.0, 0.0, -_DEEPEST), BODY_RADIUS / 2)
     player.height = free * _DEEPEST if hit != MISSED else -1.0
     rough = 0.0
     if body.status == Status.FLYING.value:
-        surge = length(along(vector(body.force), UP, -GRAVITY)) * player.pace**2
-        rush = player.pace * length(vector(body.velocity)) / max(player.height, 1.0) if hit != MISSED else 0.0
+        surge = length(add_scaled(load_vector(body.force), UP, -GRAVITY)) * player.pace**2
+        rush = (
+            player.pace * length(load_vector(body.velocity)) / max(player.height, 1.0)
+            if hit != MISSED
+            else 0.0
+        )
         rough = max(max(ramp(abs(turning), 0.15, 0.8), ramp(surge, 6.0, 30.0)), ramp(rush, 1.5, 6.0))
     wanted = rules.vignette * rough
-    player.vignette += (wanted - player.vignette) * (6 if wanted > player.vignette else 1.5) * STEP
+    player.vignette += (wanted - player.vignette) * (6 if wanted > player.vignette else 1.5) * DT

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...geometry.polylines import Lines, lines_of
-from ...geometry.vectors import along, between, length, minus, row, store, vector
+from ...geometry.polylines import LineSegments, line_segments
+from ...geometry.vectors import add_scaled, length, lerp, load_row, load_vector, store_row, subtract
 from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import kernel
 from .air import RADIUS, RIDGE_HEIGHTS, STRENGTH, TOP, Air, thermal_core
@@ -16,8 +16,8 @@ _WEAKEST = 0.4  # m/s
 TRAIL_POINTS, _TRAIL_EVERY = 32, 8  # The second is in steps.
 
 
-def air_lines(air: Air) -> Lines:
-    return lines_of([*(_spirals(air, i) for i in range(len(air.thermals))), _ridge_arrows(air)])
+def air_lines(air: Air) -> LineSegments:
+    return line_segments([*(_spirals(air, i) for i in range(len(air.thermals))), _ridge_arrows(air)])
 
 
 def _spirals(air: Air, i: int) -> tuple[Floats, Floats]:
@@ -52,7 +52,7 @@ def _ridge_arrows(air: Air) -> tuple[Floats, Floats]:
     return places, np.hstack([np.where(rising > 0, _RISING, _SINKING), alpha])[:, None]
 
 
-def gate_lines(gates: Floats, next_gate: int) -> Lines:
+def gate_lines(gates: Floats, next_gate: int) -> LineSegments:
     turn, strokes = np.linspace(0, 2 * np.pi, 41)[:, None], []
     for number, gate in enumerate(gates):
         across = np.cross(gate[3:6], (0, 0, 1) if abs(gate[5]) < 0.9 else (1, 0, 0))
@@ -62,7 +62,7 @@ def gate_lines(gates: Floats, next_gate: int) -> Lines:
             strokes.append((gate[:3] + np.array([ring, 1.08 * ring]), (0.2, 1.0, 0.5, 1.0)))
         else:
             strokes.append((gate[:3] + ring, (1.0, 1.0, 1.0, 0.7 if number > next_gate else 0.25)))
-    return lines_of(strokes)
+    return line_segments(strokes)
 
 
 class Trails:
@@ -81,9 +81,11 @@ class Trails:
 def _follow(bodies: Records, share: float, lay: bool, places: Floats) -> None:
     for i in range(len(bodies)):
         body, first = bodies[i], i * TRAIL_POINTS
-        here = between(vector(body.last_place), vector(body.place), share)
-        here = along(here, vector(body.forward), -0.5) if body.status == Status.FLYING.value else here
-        elsewhere = length(minus(here, row(places, first))) > 40
+        here = lerp(load_vector(body.last_place), load_vector(body.place), share)
+        here = (
+            add_scaled(here, load_vector(body.forward), -0.5) if body.status == Status.FLYING.value else here
+        )
+        elsewhere = length(subtract(here, load_row(places, first))) > 40
         for k in range(first + TRAIL_POINTS - 1, first if lay or elsewhere else first + TRAIL_POINTS, -1):
-            store(places, k, here if elsewhere else row(places, k - 1))
-        store(places, first, here)
+            store_row(places, k, here if elsewhere else load_row(places, k - 1))
+        store_row(places, first, here)

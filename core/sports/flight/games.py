@@ -1,14 +1,14 @@
 """A time trial through gates, and catching drones."""
 
-from ...geometry.vectors import between, dot, length, minus, vector
+from ...geometry.vectors import dot, length, lerp, load_vector, subtract
 from ...runtime.arrays import Floats, Record
-from ...runtime.kernels import inner
-from .state import STEP, Event
+from ...runtime.kernels import inline
+from .state import DT, Event
 
 _CATCH = 3.0  # metres
 
 
-@inner
+@inline
 def pass_gates(player: Record, body: Record, gates: Floats) -> None:
     """The clock runs from the first gate to the last, each crossed in either direction."""
     if len(gates) < 2:
@@ -16,26 +16,29 @@ def pass_gates(player: Record, body: Record, gates: Floats) -> None:
     if player.gate >= len(gates):  # The scene has lost some.
         player.gate = 0
     if player.gate:
-        player.lap += STEP
+        player.lap += DT
     gate = gates[player.gate]
-    before, after = minus(vector(body.last_place), vector(gate)), minus(vector(body.place), vector(gate))
-    behind, beyond = dot(before, vector(gate[3:])), dot(after, vector(gate[3:]))
+    before, after = (
+        subtract(load_vector(body.last_place), load_vector(gate)),
+        subtract(load_vector(body.place), load_vector(gate)),
+    )
+    behind, beyond = dot(before, load_vector(gate[3:])), dot(after, load_vector(gate[3:]))
     if (behind < 0) == (beyond < 0):
         return
     share = behind / (behind - beyond)
-    if length(between(before, after, share)) <= gate[6]:
+    if length(lerp(before, after, share)) <= gate[6]:
         player.events |= Event.GATE.value
         if not player.gate:
-            player.lap = (1 - share) * STEP
+            player.lap = (1 - share) * DT
         player.gate += 1
         if player.gate == len(gates):
-            player.gate, player.lap = 0, player.lap - (1 - share) * STEP
+            player.gate, player.lap = 0, player.lap - (1 - share) * DT
             player.events |= Event.FINISH.value
 
 
-@inner
+@inline
 def catches(player: Record, body: Record, drone: Record) -> bool:
-    caught = length(minus(vector(body.place), vector(drone.place))) < _CATCH
+    caught = length(subtract(load_vector(body.place), load_vector(drone.place))) < _CATCH
     if caught:
         player.catches += 1
         player.events |= Event.CATCH.value

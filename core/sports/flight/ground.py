@@ -4,21 +4,21 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.grid import Grid
-from ...physics.collision.scene_bvh import MISSED, World, sweep
+from ...physics.collision.scene_bvh import MISSED, SceneBvh, sweep_sphere
 from ...runtime.arrays import Floats, Mask
 from ...runtime.kernels import in_parallel, kernel
-from .air import RIDGE_HEIGHTS, Ground
+from .air import RIDGE_HEIGHTS, GroundHeights
 
 _NODES = 256  # along the longer side, and up to twice that where a cell would be over `_CELL`
 _CELL, _LEAST_WIDTH = 30.0, 300.0
 _BACKDROP_FACES = 100
 
 
-def heights_over(world: World, low: Floats, high: Floats, nodes: int) -> tuple[Grid, Floats]:
+def heights_over(world: SceneBvh, low: Floats, high: Floats, nodes: int) -> tuple[Grid, Floats]:
     """The highest surface at each node of a grid over the box, or NaN where there is none."""
     grid = Grid.covering(low, high, float((high - low)[:2].max()) / nodes)
     heights, (bottom, top) = np.full(grid.shape, np.nan), world.copy_boxes[1, [2, 5]]
-    drop = grid.corner, grid.cell, float(bottom) - 1, float(top) + 1
+    drop = grid.corner, grid.cell_size, float(bottom) - 1, float(top) + 1
     in_parallel(_drop_rays, heights.size, world, *drop, heights)
     return grid, heights
 
@@ -27,7 +27,7 @@ def heights_over(world: World, low: Floats, high: Floats, nodes: int) -> tuple[G
 def _drop_rays(
     start: int,
     stop: int,
-    world: World,
+    world: SceneBvh,
     corner: tuple[float, float],
     cell: float,
     bottom: float,
@@ -37,12 +37,12 @@ def _drop_rays(
     for node in range(start, stop):
         row, column = divmod(node, heights.shape[1])
         above = corner[0] + cell * column, corner[1] + cell * row, top
-        free, _, hit = sweep(world, above, (0.0, 0.0, bottom - top), 1e-3)
+        free, _, hit = sweep_sphere(world, above, (0.0, 0.0, bottom - top), 1e-3)
         if hit != MISSED:
             heights[row, column] = top + free * (bottom - top)
 
 
-def survey(world: World) -> tuple[Grid, Floats]:
+def survey(world: SceneBvh) -> tuple[Grid, Floats]:
     """Heights over the part of the scene that has detail: a vast, plain sea would make the cells coarse."""
     faces = np.diff(world.spans[:, 1])[world.shape_of_copy]
     detailed = faces >= _BACKDROP_FACES if (faces >= _BACKDROP_FACES).any() else faces > 0
@@ -56,15 +56,15 @@ def survey(world: World) -> tuple[Grid, Floats]:
     return heights_over(world, low - spare, high + spare, nodes)
 
 
-def ground_of(grid: Grid, heights: Floats, otherwise: float = 0.0) -> Ground:
+def ground_of(grid: Grid, heights: Floats, otherwise: float = 0.0) -> GroundHeights:
     """Gaps take the nearest height, and a scene with no surface is level at `otherwise`."""
     gaps = np.isnan(heights)
     if gaps.all():
         heights = np.full_like(heights, otherwise)
     elif gaps.any():
         heights = heights[tuple(ndimage.distance_transform_edt(gaps, None, False, True))]
-    lift = np.array([ridge_lift(heights, grid.cell, height) for height in RIDGE_HEIGHTS], np.float32)
-    return Ground(grid.corner, grid.cell, heights.astype(np.float32), lift)
+    lift = np.array([ridge_lift(heights, grid.cell_size, height) for height in RIDGE_HEIGHTS], np.float32)
+    return GroundHeights(grid.corner, grid.cell_size, heights.astype(np.float32), lift)
 
 
 def ridge_lift(heights: Floats, cell: float, height: float) -> Floats:
@@ -92,7 +92,7 @@ def summits(grid: Grid, heights: Floats, most: int = 32) -> Floats:
     known = np.nan_to_num(heights, nan=-1e9)
     rough = ndimage.maximum_filter(known, 3) - ndimage.minimum_filter(known, 3)
     # A little noise makes one node the highest of a plain.
-    fit = np.where((rough < 1.5 * grid.cell) & (known > -1e9), known, -np.inf)
+    fit = np.where((rough < 1.5 * grid.cell_size) & (known > -1e9), known, -np.inf)
     fit += np.random.default_rng(0).uniform(0, 1e-3, fit.shape)
     is_highest = (fit == ndimage.maximum_filter(fit, len(fit) // 8 + 1)) & np.isfinite(fit)
     places = _places_of(grid, heights, is_highest)
@@ -104,7 +104,7 @@ def thermal_sites(grid: Grid, heights: Floats, count: int, seed: int) -> Floats:
     places = _places_of(grid, heights, np.isfinite(heights))
     if not len(places):
         return places
-    count = count or int(np.clip(0.6 * len(places) * grid.cell**2 / (1401 * 79.4), 3, 200))
+    count = count or int(np.clip(0.6 * len(places) * grid.cell_size**2 / (1401 * 79.4), 3, 200))
     random, odds = np.random.default_rng(seed), 1 + np.argsort(np.argsort(places[:, 2])) / len(places) * 2
     sites = np.empty((0, 3))
     for tries in places[random.choice(len(places), (count, 6), p=odds / odds.sum())]:

@@ -5,21 +5,21 @@ from math import ceil, copysign, cos, pi, radians, sin
 from ...geometry.vectors import (
     UP,
     Vector,
-    along,
+    add_scaled,
     cross,
     dot,
+    horizontal_direction,
     length,
-    level,
-    minus,
-    put,
+    load_vector,
+    normalized,
     ramp,
     scaled,
-    unit,
-    vector,
+    store_vector,
+    subtract,
 )
-from ...physics.collision.scene_bvh import World
+from ...physics.collision.scene_bvh import SceneBvh
 from ...runtime.arrays import Record
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from .air import Air, velocity_at
 from .contact import is_airborne, move
 from .state import BANK, FLAP, PITCH, SPREAD
@@ -34,40 +34,45 @@ _LONGEST_STEP = 1 / 45
 
 
 @kernel
-def fly_hawk(body: Record, air: Air, world: World, seconds: float) -> None:
+def fly_hawk(body: Record, air: Air, world: SceneBvh, seconds: float) -> None:
     body.stroke += (body.controls[FLAP] - body.stroke) * min(8 * seconds, 1.0)
     body.beat = (body.beat + _WINGBEAT * seconds) % (2 * pi)
     parts = ceil(seconds / _LONGEST_STEP)
     for _ in range(parts):
         if is_airborne(body, seconds / parts):
-            through_air = minus(vector(body.velocity), velocity_at(air, vector(body.place)))
+            through_air = subtract(load_vector(body.velocity), velocity_at(air, load_vector(body.place)))
             body.airspeed = length(through_air)
             if body.airspeed > 0.5:
-                put(body.forward, unit(through_air))
-            put(body.up, _rolled(body, seconds / parts))
-            put(body.force, _air_force(body))
+                store_vector(body.forward, normalized(through_air))
+            store_vector(body.up, _rolled(body, seconds / parts))
+            store_vector(body.force, _air_force(body))
             move(
-                body, world, scaled(along(vector(body.force), UP, -GRAVITY), seconds / parts), seconds / parts
+                body,
+                world,
+                scaled(add_scaled(load_vector(body.force), UP, -GRAVITY), seconds / parts),
+                seconds / parts,
             )
 
 
-@inner
+@inline
 def _rolled(body: Record, seconds: float) -> Vector:
     """The back's direction, carried along the path and turned towards the bank that is asked for."""
-    forward, up = vector(body.forward), vector(body.up)
-    up = unit(along(up, forward, -dot(up, forward)))
+    forward, up = load_vector(body.forward), load_vector(body.up)
+    up = normalized(add_scaled(up, forward, -dot(up, forward)))
     if body.roll:
         angle = copysign(min(_ROLL_RATE * seconds, abs(body.roll)), body.roll)
         body.roll -= angle
-        return along(scaled(up, cos(angle)), cross(forward, up), sin(angle))
+        return add_scaled(scaled(up, cos(angle)), cross(forward, up), sin(angle))
     right = cross(forward, UP)  # It fades out in a vertical dive, where a bank means nothing.
-    wanted = along(scaled(cross(right, forward), cos(body.controls[BANK])), right, sin(body.controls[BANK]))
-    return unit(along(up, wanted, _ROLL_RESPONSE * seconds))
+    wanted = add_scaled(
+        scaled(cross(right, forward), cos(body.controls[BANK])), right, sin(body.controls[BANK])
+    )
+    return normalized(add_scaled(up, wanted, _ROLL_RESPONSE * seconds))
 
 
-@inner
+@inline
 def _air_force(body: Record) -> Vector:
-    bird, speed, forward = RED_TAILED_HAWK, body.airspeed, vector(body.forward)
+    bird, speed, forward = RED_TAILED_HAWK, body.airspeed, load_vector(body.forward)
     pitch, flap, spread = body.controls[PITCH], body.controls[FLAP], body.controls[SPREAD]
     trim = _TRIM / max(cos(body.controls[BANK]), 0.55)  # A turn needs more lift.
     angle = trim + pitch * (_FULL_PULL - trim if pitch > 0 else trim)
@@ -90,5 +95,5 @@ def _air_force(body: Record) -> Vector:
         lift, thrust = lift + across / phases, thrust + ahead / phases
     # Symmetric strokes lift almost nothing from rest. This stands in for folding on the upstroke.
     assist = GRAVITY * flap * max(1 - (speed / _HOVERING_BELOW) ** 2, 0.0)
-    in_air = along(scaled(vector(body.up), lift / bird.mass), forward, thrust / bird.mass)
-    return along(along(in_air, level(forward), 0.7 * assist), UP, assist)
+    in_air = add_scaled(scaled(load_vector(body.up), lift / bird.mass), forward, thrust / bird.mass)
+    return add_scaled(add_scaled(in_air, horizontal_direction(forward), 0.7 * assist), UP, assist)

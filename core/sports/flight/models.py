@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from ...geometry.rigged_models import Builder, Model, Skeleton
+from ...geometry.rigged_models import Model, ModelBuilder, Skeleton
 from ...runtime.arrays import Floats
 
 TRUNK, HEAD, TAIL, LEGS, LEFT_WING, LEFT_TIP, RIGHT_WING, RIGHT_TIP = range(8)
@@ -47,7 +47,7 @@ def _plumage(back: str, flank: str, belly: str) -> list[str]:
 
 @cache
 def hawk() -> Model:
-    made = Builder()
+    made = ModelBuilder()
     trunk = [
         (-0.18, 0, 0.016),
         (-0.1, -0.004, 0.045),
@@ -79,7 +79,7 @@ def hawk() -> Model:
             np.column_stack([reach * np.sin(fan), -0.08 - reach * np.cos(fan), depth + 0 * fan])
             for reach in (0.06, 0.17, 0.27)
         ]
-        made.sheet(rows, np.reshape(colours, (3, 1)), TAIL)
+        made.grid(rows, np.reshape(colours, (3, 1)), TAIL)
     for sign, wing, tip in ((-1, LEFT_WING, LEFT_TIP), (1, RIGHT_WING, RIGHT_TIP)):
         _add_wing(made, sign, wing, tip)
         leg = [
@@ -91,11 +91,11 @@ def hawk() -> Model:
             [(sign * (0.0325 - 0.45 * y), 0.2 + y, 0.023 + z) for y in (-0.006, 0.006)]
             for z in (-0.005, 0.005)
         ]
-        made.sheet(eye, "0A0806", HEAD)
+        made.grid(eye, "0A0806", HEAD)
     return made.model()
 
 
-def _add_wing(made: Builder, sign: int, wing: int, tip: int) -> None:
+def _add_wing(made: ModelBuilder, sign: int, wing: int, tip: int) -> None:
     # X, then the front and back edges' Y.
     stations = [
         (0.04, 0.095, -0.115),
@@ -116,7 +116,7 @@ def _add_wing(made: Builder, sign: int, wing: int, tip: int) -> None:
             ]
             for x, front, back in stations
         ]
-        made.sheet(grid, colours, bones)
+        made.grid(grid, colours, bones)
     for finger, reach in enumerate((0.13, 0.158, 0.15, 0.125, 0.09)):
         front, way = 0.1 - 0.029 * finger, np.radians(4 - 13 * finger)
         base = np.array([(0.455, front, 0.026), (0.455, front - 0.031, 0.026)])
@@ -125,12 +125,12 @@ def _add_wing(made: Builder, sign: int, wing: int, tip: int) -> None:
             + 0.45 * (base - base.mean(axis=0))
             + reach * np.array([np.cos(way), np.sin(way), 0.14])
         )
-        made.sheet(np.array([base, end]) * (sign, 1, 1), [[_BROWN], [_DARK]], tip)
+        made.grid(np.array([base, end]) * (sign, 1, 1), [[_BROWN], [_DARK]], tip)
 
 
 @cache
 def drone() -> Model:
-    made = Builder()
+    made = ModelBuilder()
     hull = [(0, y, 0, radius) for y, radius in ((-0.4, 0.001), (-0.25, 0.18), (0.25, 0.18), (0.45, 0.001))]
     made.tube(hull, ["FFB02E", "FF8A00", "C96400", "8F4700", "C96400", "FF8A00"], TRUNK, 6)
     turn = np.linspace(0, 2 * np.pi, 10, endpoint=False)
@@ -140,14 +140,14 @@ def drone() -> Model:
             np.column_stack([x + radius * np.cos(turn), y + radius * np.sin(turn), z + 0 * turn])
             for radius, z in ((0.02, 0.08), (0.33, 0.1), (0.33, 0.0))
         ]
-        made.sheet(guard, [["30363D"], ["F2F4F7"], ["FF8A00"]], closed=True)
+        made.grid(guard, [["30363D"], ["F2F4F7"], ["FF8A00"]], closed=True)
     return made.model()
 
 
 @cache
 def feathered_wing() -> Model:
     """X runs from 0 to 1 along the span, Y along the chord, and Z is up, in chords."""
-    made, random = Builder(), np.random.default_rng(1)
+    made, random = ModelBuilder(), np.random.default_rng(1)
     outline = np.array(
         [(0, 0.4), (0.3, 0.9), (0.5, 1), (0.62, 1), (0.74, 0.95), (0.86, 0.8), (0.95, 0.5), (1, 0.05)]
     )
@@ -168,7 +168,7 @@ def feathered_wing() -> Model:
             ]
             for share, wide in outline
         ]
-        made.sheet(grid, [[_shaded(each, shade * tone) for tone in (1.2, 1, 0.7, 0.8)] for each in colours])
+        made.grid(grid, [[_shaded(each, shade * tone) for tone in (1.2, 1, 0.7, 0.8)] for each in colours])
 
     barred = [_DARK, _BROWN, _TAWNY, _BROWN, _TAWNY, _BROWN, _BROWN, _TAWNY]
     for x in np.linspace(0.03, 0.58, 14):
@@ -198,7 +198,7 @@ def feathered_wing() -> Model:
         for x in np.linspace(0, 0.78, 14)
         for taper in [min(7 * (0.79 - x), 1)]
     ]
-    made.sheet(edge, [_BROWN, "7C5A34", _BROWN, _DARK])
+    made.grid(edge, [_BROWN, "7C5A34", _BROWN, _DARK])
     return made.model()
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...geometry.quaternions import put_turn, turn_of
-from ...geometry.vectors import put, vector
+from ...geometry.quaternions import load_quaternion, store_quaternion
+from ...geometry.vectors import load_vector, store_vector
 from ...runtime.arrays import Records
 from ...runtime.kernels import kernel
 from .arena import Arena
@@ -16,13 +16,13 @@ from .hawks import fly_hawk
 from .pilots import MIND, arrive, fly_drone, steer_hawk
 from .respawn import recover, start_at
 from .settings import HAWK, Rules, wind_of
-from .state import BODY, CHORD, PLAYER, ROOT, SPAN, STEP, UNTOUCHED, Event, Start, Status, packed
+from .state import BODY, CHORD, DT, PLAYER, ROOT, SPAN, UNTOUCHED, Event, Start, Status, packed
 
 _THINK_EVERY, _SETTLING = 9, 45  # steps
 _ONE_CONTACT = 0.5  # seconds between the touches of one slide
 
 
-class Simulation:
+class FlightSimulation:
     def __init__(self, arena: Arena, rules: Rules, start: Start) -> None:
         self.bodies = np.zeros(1 + rules.hawks + rules.drones, BODY)
         self.player, self.steps = np.zeros(1, PLAYER), 0
@@ -64,7 +64,7 @@ class Simulation:
 @kernel
 def _restart(bodies: Records, players: Records, arena: Arena) -> None:
     player = players[0]
-    start_at(bodies[0], player, vector(player.home), player.home[3], arena)
+    start_at(bodies[0], player, load_vector(player.home), player.home[3], arena)
     player.gate, player.lap = 0, 0.0
     player.since_stroke = player.since_touch = 10.0
     player.events = Event.RESPAWN.value
@@ -78,7 +78,7 @@ def _pose(bodies: Records, players: Records, inputs: Records, ruled: Records, sh
     place_wings(players[0], bodies[0], inputs[0], ruled[0])
     for side in range(2):
         for edge in (ROOT, SPAN, CHORD):
-            put(shown[0].wings[side, edge], vector(players[0].wings[side, edge]))
+            store_vector(shown[0].wings[side, edge], load_vector(players[0].wings[side, edge]))
 
 
 @kernel
@@ -100,35 +100,35 @@ def _step(
     body, player, given, rules = bodies[0], players[0], inputs[0], ruled[0]
     was_crashed = body.status == Status.CRASHED.value
     for i in range(len(bodies)):
-        put(bodies[i].last_place, vector(bodies[i].place))
+        store_vector(bodies[i].last_place, load_vector(bodies[i].place))
         bodies[i].touched = UNTOUCHED
-    player.events, seconds = 0, STEP * player.pace
-    put(player.head, vector(given.head))
-    put_turn(player.gaze, turn_of(given.gaze))
+    player.events, seconds = 0, DT * player.pace
+    store_vector(player.head, load_vector(given.head))
+    store_quaternion(player.gaze, load_quaternion(given.gaze))
 
     read_gestures(player, body, given, rules)
     limit_bank(body, player, rules)
     place_wings(player, body, given, rules)
     if rules.mode == HAWK:
-        fly_hawk(body, arena.air, arena.world, seconds)
+        fly_hawk(body, arena.air, arena.colliders, seconds)
     else:
-        fly_bird(body, player, rules, arena.air, arena.world)
+        fly_bird(body, player, rules, arena.air, arena.colliders)
     if body.stall > 0.2:
         player.events |= Event.STALL.value
     if body.status == Status.CRASHED.value and not was_crashed:
         player.events |= Event.CRASH.value
     elif body.touched != UNTOUCHED and player.since_touch > _ONE_CONTACT:
         player.events |= Event.CONTACT.value
-    player.since_touch = 0.0 if body.touched != UNTOUCHED else player.since_touch + STEP
+    player.since_touch = 0.0 if body.touched != UNTOUCHED else player.since_touch + DT
     pass_gates(player, body, arena.gates)
     recover(body, player, arena)
-    follow(player, body, rules, arena.world)
+    follow(player, body, rules, arena.colliders)
 
     for i in range(1, len(bodies)):
         if i <= rules.hawks:
             if (step + i) % _THINK_EVERY == 0:
                 steer_hawk(bodies, minds, i, arena, _THINK_EVERY * seconds)
-            fly_hawk(bodies[i], arena.air, arena.world, seconds)
+            fly_hawk(bodies[i], arena.air, arena.colliders, seconds)
         elif catches(player, body, bodies[i]):
             arrive(bodies[i], minds[i], body, arena)
         else:

@@ -5,11 +5,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from ...runtime.arrays import Records, layout
+from ...runtime.arrays import Records, record_dtype
 from ...runtime.settings import Settings
 
 RATE = 90  # steps a second
-STEP = 1 / RATE
+DT = 1 / RATE
 BODY_RADIUS = 0.25
 UNTOUCHED = -1
 
@@ -53,11 +53,11 @@ def packed(settings: Settings) -> Records:
         for name, declared in settings.declared().items()
         for value in [getattr(settings, name)]
     }
-    return np.array([tuple(numbers.values())], layout(**dict.fromkeys(numbers, float)))
+    return np.array([tuple(numbers.values())], record_dtype(**dict.fromkeys(numbers, float)))
 
 
 # One step's input, from any source. Hands are left then right, in body axes, from the head.
-INPUTS = layout(
+INPUTS = record_dtype(
     np.float32,
     stick=5,
     tracked=2,
@@ -71,7 +71,7 @@ INPUTS = layout(
 )
 
 # Whatever flies: the player first, then the hawks, then the drones.
-BODY = layout(
+BODY = record_dtype(
     place=3,
     last_place=3,
     velocity=3,
@@ -90,7 +90,7 @@ BODY = layout(
     touched=int,  # the shape that it met in this step
 )
 
-PLAYER = layout(
+PLAYER = record_dtype(
     # Gestures
     alert=2,  # how far each wing follows its hand
     wings=(2, 5, 3),

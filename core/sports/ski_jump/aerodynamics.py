@@ -4,7 +4,7 @@ from math import cos, exp, radians, sin
 
 from ...geometry.vectors import clamp, ramp
 from ...runtime.arrays import Floats
-from ...runtime.kernels import inner
+from ...runtime.kernels import inline
 from .settings import BEST_TORSO
 
 # Ridgelift's model has three fitted numbers, the same for every hill. `python dev.py bench jump` fits them.
@@ -20,34 +20,34 @@ def air_density(altitude: float) -> float:
     return 101325 * (1 - 2.25577e-5 * altitude) ** 5.25588 / (287.05 * 270.15)
 
 
-@inner
+@inline
 def marasovic(attack: float) -> tuple[float, float]:
     """A flat plate (Marasovic 2003)."""
     sine = sin(radians(attack))
     return 1.2 * sine**2 * cos(radians(attack)), 0.15 + 1.2 * abs(sine) ** 3
 
 
-@inner
+@inline
 def wind_tunnel(attack: float) -> tuple[float, float]:
     """A fit to V-style measurements, which holds from 15 to 50 degrees."""
     a = clamp(attack, 15.0, 50.0)
     return -0.43903 + 0.060743 * a - 7.192e-4 * a**2, -0.032061 + 0.01232 * a + 2.283e-4 * a**2
 
 
-@inner
+@inline
 def attack_for(torso: float, descent: float) -> float:
     """The skis meet the air more steeply as the path falls away, which favours lift late in the flight."""
     best = 20 + 20 * ramp(descent, 10.0, 38.0)
     return best + (0.5 if torso >= BEST_TORSO else 1.0) * (torso - BEST_TORSO)
 
 
-@inner
+@inline
 def lift_kept(torso: float) -> float:
     """A body that is flatter than the best hides behind its skis."""
     return ramp(torso, BEST_TORSO - 65, BEST_TORSO)
 
 
-@inner
+@inline
 def in_posture(
     attack: float, opened: float, upright: float, height: float, fitted: Floats
 ) -> tuple[float, float]:

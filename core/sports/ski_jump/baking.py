@@ -6,11 +6,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from ...geometry.rigged_models import SCALE, SHIFT
-from ...geometry.rotation_arrays import quaternions
-from ...physics.rigid.actor import Stage
+from ...geometry.rigged_models import SCALE, TRANSLATION
+from ...geometry.rotation_arrays import to_quaternions
+from ...physics.rigid.actor import Environment
 from ...physics.rigid.engine import missing_engine
-from ...physics.skeleton.ragdoll import Doll
+from ...physics.skeleton.ragdoll import Ragdoll
 from ...physics.skeleton.settings import BulkSettings
 from ...runtime.arrays import Floats
 from ...site.hill.frames import into_frame, out_of_frame
@@ -30,8 +30,8 @@ def bake_jump(
     settings: JumpSettings,
     origin: Floats,
     heading: float,
-    stage: Stage,
-    humanoid: tuple[str, Doll, float, BulkSettings] | None,
+    stage: Environment,
+    humanoid: tuple[str, Ragdoll, float, BulkSettings] | None,
 ) -> tuple[Any, list[str]]:
     """By frame, in the world: the jumper, and the places and quaternions of the skis and of two cameras.
 
@@ -46,7 +46,7 @@ def bake_jump(
         poses[:, 0, :SCALE], scalar_first=True
     )
     poses[:, 0, :SCALE] = turn.as_quat(scalar_first=True)
-    poses[:, 0, SHIFT:] = out_of_frame(
+    poses[:, 0, TRANSLATION:] = out_of_frame(
         np.column_stack([joints[:, 2, 1], 0 * states["x"], joints[:, 2, 2]]), origin, heading
     )
 
@@ -67,7 +67,7 @@ def bake_jump(
     follow, side = _cameras(
         profile, into_frame(ride.links[:, 0, :3, 3], origin, heading), origin, heading, fps
     )
-    skis = ride.skis[..., :3, 3], quaternions(ride.skis[..., :3, :3])
+    skis = ride.skis[..., :3, 3], to_quaternions(ride.skis[..., :3, :3])
     return (ride.links if humanoid else poses, skis, follow, side, outcome.facts()), notes
 
 

@@ -2,15 +2,15 @@
 
 from math import asin, atan2, degrees
 
-from ...geometry.quaternions import turn_of, turned
+from ...geometry.quaternions import load_quaternion, rotate
 from ...geometry.vectors import UP, clamp, ramp
-from ...runtime.arrays import Record, layout
-from ...runtime.kernels import inner, kernel
-from ..flight.state import FLAP, FOLD, PITCH, STEP
+from ...runtime.arrays import Record, record_dtype
+from ...runtime.kernels import inline, kernel
+from ..flight.state import DT, FLAP, FOLD, PITCH
 from .settings import BEST_TORSO
 from .state import NEVER, Phase
 
-ATHLETE = layout(
+ATHLETE = record_dtype(
     uses_body=int,  # once the player has crouched; until then, the buttons set the torso
     has_leant=int,
     held_torso=float,
@@ -28,17 +28,20 @@ _PRESSED, _STICK_RATE, _OPENING_TORSO = 0.5, 30.0, 26.0
 _CHEST = 1
 
 
-@inner
+@inline
 def _crossing(before: float, after: float, level: float) -> float:
     """When in this step a value rose through a level, or NEVER."""
-    return STEP * (level - before) / (after - before) if before < level <= after else NEVER
+    return DT * (level - before) / (after - before) if before < level <= after else NEVER
 
 
-@inner
+@inline
 def _stance(inputs: Record, stance: Record) -> tuple[float, float]:
     """How far the player leans, where 1 is a full lean; and a height that rises in a take-off."""
     if stance.torso_from == _CHEST:
-        lean = degrees(asin(clamp(turned(turn_of(inputs.turns[0]), UP)[1], -1.0, 1.0))) * inputs.tracked[0]
+        lean = (
+            degrees(asin(clamp(rotate(load_quaternion(inputs.turns[0]), UP)[1], -1.0, 1.0)))
+            * inputs.tracked[0]
+        )
         return lean / stance.full_lean, -_RISE_PER_DEGREE * lean
     lean = degrees(atan2(inputs.head[1], _HIP_TO_EYE + inputs.head[2])) / stance.full_lean
     swept = (
@@ -56,7 +59,7 @@ def read_controls(athlete: Record, jumper: Record, inputs: Record, stance: Recor
     pressed = _crossing(athlete.last_trigger, inputs.stick[FLAP], _PRESSED)
     gripped = _crossing(athlete.last_grip, inputs.stick[FOLD], _PRESSED)
     risen = _crossing(athlete.last_level, level, athlete.lowest + _RISE)
-    rate = (level - athlete.last_level) / STEP
+    rate = (level - athlete.last_level) / DT
     if level < athlete.lowest or (level > athlete.lowest + _RISE and rate < _SLOWEST_RISE):
         athlete.lowest, risen = level, NEVER  # Only a brisk rise is a take-off.
     athlete.last_trigger, athlete.last_grip, athlete.last_level = (
@@ -64,12 +67,12 @@ def read_controls(athlete: Record, jumper: Record, inputs: Record, stance: Recor
         inputs.stick[FOLD],
         level,
     )
-    athlete.held_torso = clamp(athlete.held_torso + _STICK_RATE * inputs.stick[PITCH] * STEP, -20.0, 90.0)
+    athlete.held_torso = clamp(athlete.held_torso + _STICK_RATE * inputs.stick[PITCH] * DT, -20.0, 90.0)
 
     if jumper.phase < Phase.FLIGHT.value:
         crouch = max(lean, -inputs.head[2] / _FULL_DROP)
         athlete.uses_body |= crouch > 0.5
-        athlete.crouched_for = athlete.crouched_for + STEP if crouch > 0.6 else 0.0
+        athlete.crouched_for = athlete.crouched_for + DT if crouch > 0.6 else 0.0
         jumper.wanted_torso = (
             90 - 80 * clamp(crouch, 0.0, 1.0) if athlete.uses_body else max(athlete.held_torso, 10.0)
         )
@@ -82,7 +85,7 @@ def read_controls(athlete: Record, jumper: Record, inputs: Record, stance: Recor
             if min(pressed, by_body) < NEVER and jumper.to_go < 2 * jumper.speed:
                 jumper.pushed_at = jumper.time + min(pressed, by_body)
     elif jumper.phase == Phase.FLIGHT.value:
-        if jumper.time - jumper.took_off_at <= STEP:
+        if jumper.time - jumper.took_off_at <= DT:
             athlete.held_torso = _OPENING_TORSO
         jumper.wanted_torso = (
             90 - (90 - BEST_TORSO) * clamp(lean, 0.0, 1.25) if athlete.uses_body else athlete.held_torso
@@ -96,5 +99,5 @@ def read_controls(athlete: Record, jumper: Record, inputs: Record, stance: Recor
         if athlete.uses_body and inputs.hands[1, 0] - inputs.hands[0, 0] > 1.0:
             jumper.wants_telemark = 1
     else:
-        athlete.since_stop += STEP
+        athlete.since_stop += DT
         athlete.wants_restart = pressed < NEVER and athlete.since_stop > 2

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ...geometry.rigged_models import Builder, Model, Skeleton
+from ...geometry.rigged_models import Model, ModelBuilder, Skeleton
 from ...runtime.arrays import Floats
 
 HIPS, TORSO, HEAD = range(3)
@@ -45,20 +45,22 @@ def _skeleton() -> Skeleton:
 SKELETON = _skeleton()
 
 
-def _limb(made: Builder, x: float, rings: list[tuple[float, float, float, str, int]], y: float = 0) -> None:
+def _limb(
+    made: ModelBuilder, x: float, rings: list[tuple[float, float, float, str, int]], y: float = 0
+) -> None:
     """Each ring is Z, the half width and half depth, a colour and a bone. They run upwards."""
     turn = np.linspace(0, 2 * np.pi, 10, endpoint=False)
     grid: list[Floats] = [
         np.column_stack([x + wide * np.sin(turn), y + deep * np.cos(turn), z + 0 * turn])
         for z, wide, deep, *_ in rings
     ]
-    made.sheet(grid, [[ring[3]] for ring in rings], [[ring[4]] for ring in rings], closed=True)
+    made.grid(grid, [[ring[3]] for ring in rings], [[ring[4]] for ring in rings], closed=True)
 
 
 @cache
 def jumper(with_body: bool = True) -> Model:
     """Without the body, it is what the jumper sees of himself or herself: the skis."""
-    made = Builder()
+    made = ModelBuilder()
     for first, sign in ((LEFT, -1), (RIGHT, 1)):
         _add_ski(made, sign * HIP_WIDTH, first + SKI)
         _add_boot(made, sign * HIP_WIDTH, first + SKI)
@@ -98,13 +100,13 @@ def jumper(with_body: bool = True) -> Model:
 
 def ski() -> Model:
     """One, with its origin where the figure's ankle would be."""
-    made = Builder()
+    made = ModelBuilder()
     _add_ski(made, 0, 0)
     model = made.model()
     return model._replace(vertices=model.vertices - np.array((0, 0, _FOOT), np.float32))
 
 
-def _add_limbs(made: Builder, first: int, sign: int) -> None:
+def _add_limbs(made: ModelBuilder, first: int, sign: int) -> None:
     shin, thigh, arm = first + SHIN, first + THIGH, first + ARM
     leg = [
         (_FOOT - 0.05, 0.001, 0.001, _BLACK, shin),
@@ -132,7 +134,7 @@ def _add_limbs(made: Builder, first: int, sign: int) -> None:
     _limb(made, sign * 0.22, [(*ring, arm) for ring in sleeve])
 
 
-def _add_ski(made: Builder, x: float, bone: int) -> None:
+def _add_ski(made: ModelBuilder, x: float, bone: int) -> None:
     """It is 11 cm wide and 145% of the jumper's height, with 57% of that ahead of the foot."""
     tip, sole = 0.57 * 1.45 * _HEIGHT, _FOOT - ANKLE
     stations = [
@@ -147,7 +149,7 @@ def _add_ski(made: Builder, x: float, bone: int) -> None:
         (tip, 0.005, 0.085, _SKI),
     ]
     section = (-1, SKI_THICKNESS), (1, SKI_THICKNESS), (1, 0.002), (-1, 0.002)
-    made.sheet(
+    made.grid(
         [[(x + side * half, y, sole + rise + up) for side, up in section] for y, half, rise, _ in stations],
         [[each[3]] for each in stations],
         bone,
@@ -155,7 +157,7 @@ def _add_ski(made: Builder, x: float, bone: int) -> None:
     )
 
 
-def _add_boot(made: Builder, x: float, bone: int) -> None:
+def _add_boot(made: ModelBuilder, x: float, bone: int) -> None:
     boot = [
         (x, y, _FOOT - ANKLE + z, radius)
         for y, z, radius in (

@@ -4,7 +4,7 @@ from math import atan2, cos, degrees, exp, hypot, sin, tan
 
 from ...geometry.vectors import clamp, ramp
 from ...runtime.arrays import Floats, Record, Records
-from ...runtime.kernels import inner, kernel
+from ...runtime.kernels import inline, kernel
 from ...site.hill.profile import SPACING
 from ..flight.wing import GRAVITY
 from .aerodynamics import attack_for, in_posture, lift_kept, marasovic, wind_tunnel
@@ -22,19 +22,19 @@ HARDEST_TELEMARK, HARDEST_LANDING = 2.0, 3.0  # metres of fall
 _BRAKING, SLIDING = 6.0, 0.45  # m/s^2, and a fallen body's friction
 
 
-@inner
+@inline
 def _look_up(table: Floats, column: int, at: float) -> float:
     place = clamp(at / SPACING, 0.0, len(table) - 1.000001)
     row = int(place)
     return table[row, column] + (place - row) * (table[row + 1, column] - table[row, column])
 
 
-@inner
+@inline
 def height_at(track: Track, x: float) -> float:
     return _look_up(track.slope, 0, x)
 
 
-@inner
+@inline
 def time_since_landing(jumper: Record) -> float:
     return jumper.time - jumper.landed_at if jumper.phase > Phase.FLIGHT.value else 0.0
 
@@ -53,14 +53,14 @@ def step(jumper: Record, track: Track, seconds: float) -> None:
         _run_out(jumper, track, seconds)
 
 
-@inner
+@inline
 def _ride(jumper: Record, track: Track) -> None:
     slope = _look_up(track.inrun, 2, jumper.to_go)
     jumper.x, jumper.z = _look_up(track.inrun, 0, jumper.to_go), _look_up(track.inrun, 1, jumper.to_go)
     jumper.vx, jumper.vz, jumper.skis = jumper.speed * cos(slope), -jumper.speed * sin(slope), -degrees(slope)
 
 
-@inner
+@inline
 def _pull(jumper: Record, track: Track, to_go: float, speed: float) -> float:
     slope = _look_up(track.inrun, 2, to_go)
     jumper.load = cos(slope) + speed**2 * _look_up(track.inrun, 3, to_go) / GRAVITY
@@ -71,7 +71,7 @@ def _pull(jumper: Record, track: Track, to_go: float, speed: float) -> float:
     )
 
 
-@inner
+@inline
 def _run_in(jumper: Record, track: Track, seconds: float) -> float:
     """By the midpoint rule. Returns the time used."""
     if jumper.time < jumper.pushed_at:
@@ -90,14 +90,14 @@ def _run_in(jumper: Record, track: Track, seconds: float) -> float:
     return used
 
 
-@inner
+@inline
 def _take_off(jumper: Record, track: Track) -> None:
     jumper.phase, jumper.took_off_at, jumper.edge_speed = Phase.FLIGHT.value, jumper.time, jumper.speed
     jumper.timing = timing = min(jumper.pushed_at + PUSH_SECONDS - jumper.time, PUSH_SECONDS)
     if jumper.model == TUNNEL and timing < 0:  # The body has stood in the wind since the push ended.
         kept = 1 + max(timing, -2.0) * _INRUN_DENSITY * _STANDING_DRAG * jumper.speed / (2 * jumper.mass)
         jumper.vx, jumper.vz = max(kept, 0.3) * jumper.vx, max(kept, 0.3) * jumper.vz
-    push = jumper.push * push_share(timing)
+    push = jumper.push * push_fraction(timing)
     jumper.vx += push * sin(track.inrun[0, 2])
     jumper.vz += push * cos(track.inrun[0, 2])
     # A late push leaves too little forward rotation, and an early one too much.
@@ -106,12 +106,12 @@ def _take_off(jumper: Record, track: Track) -> None:
 
 
 @kernel
-def push_share(timing: float) -> float:
+def push_fraction(timing: float) -> float:
     """Of a perfect push, for one that ends this late."""
     return max(1 - timing / PUSH_SECONDS if timing > 0 else 1 + timing / (2 * PUSH_SECONDS), 0.0)
 
 
-@inner
+@inline
 def _move_body(jumper: Record, track: Track, seconds: float) -> None:
     flown = jumper.time + seconds / 2 - jumper.took_off_at
     jumper.opened = 1 - exp(-_OPENING * flown)
@@ -133,7 +133,7 @@ def _move_body(jumper: Record, track: Track, seconds: float) -> None:
         jumper.upright = clamp((jumper.time + seconds / 2 - jumper.landing_at) * _RISING, 0.0, 1.0)
 
 
-@inner
+@inline
 def _acceleration(
     jumper: Record, track: Track, x: float, z: float, vx: float, vz: float
 ) -> tuple[float, float]:
@@ -152,7 +152,7 @@ def _acceleration(
     return factor * (-drag * ux - lift * uz), factor * (lift * ux - drag * uz) - GRAVITY
 
 
-@inner
+@inline
 def _fly(jumper: Record, track: Track, h: float) -> float:
     """By Runge-Kutta's fourth-order rule. Returns the time used."""
     _move_body(jumper, track, h)
@@ -179,7 +179,7 @@ def _fly(jumper: Record, track: Track, h: float) -> float:
     return share * h
 
 
-@inner
+@inline
 def _land(jumper: Record, track: Track, slope: float) -> None:
     jumper.phase, jumper.landed_at, jumper.landed_x = Phase.OUTRUN.value, jumper.time, jumper.x
     jumper.distance, jumper.landing_speed = _look_up(track.slope, 2, jumper.x), jumper.speed
@@ -194,7 +194,7 @@ def _land(jumper: Record, track: Track, slope: float) -> None:
         jumper.landing = Landing.TWO_FOOTED.value
 
 
-@inner
+@inline
 def _run_out(jumper: Record, track: Track, seconds: float) -> None:
     """Held to the surface, with no bounce. Past the fall line the jumper brakes, to stop at the fence."""
     slope, room = _look_up(track.slope, 1, jumper.x), (len(track.slope) - 1) * SPACING - 6 - jumper.x

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...runtime.arrays import Floats, layout
+from ...runtime.arrays import Floats, record_dtype
 from ...site.hill.profile import Profile
 
 PUSH_SECONDS = 0.3
@@ -26,7 +26,7 @@ class Landing(IntEnum):
     FALL = 2
 
 
-JUMPER = layout(
+JUMPER = record_dtype(
     # The athlete and the day
     mass=float,
     density=float,

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...geometry.filters import rows_of
 from ...runtime.arrays import Floats, Integers
-from ...runtime.kernels import in_parallel, inner, kernel
+from ...runtime.kernels import in_parallel, inline, kernel
 
 _DIAGONAL = 0.7071067811865476
 
@@ -59,12 +59,12 @@ def _steepest(start: int, stop: int, heights: Floats, margin: int, wander: int, 
                 receivers[cell] = corner_cell if (here - corner) * weight > here - side else side_cell
 
 
-@inner
+@inline
 def _lower(first: float, first_cell: int, second: float, second_cell: int) -> tuple[float, int]:
     return min(first, second), second_cell if second < first else first_cell
 
 
-@inner
+@inline
 def _chance(cell: int, seed: int) -> float:
     mixed = (cell * 0x2C1B3C6D + seed * 0x297A2D39) & 0x7FFFFFFF
     mixed = (mixed ^ mixed >> 15) * 0x45D9F3B & 0x7FFFFFFF
@@ -143,7 +143,7 @@ def _lowest_passes(
                         )
 
 
-@inner
+@inline
 def group_of(groups: Integers, member: int) -> int:
     while groups[member] != member:
         groups[member] = groups[groups[member]]

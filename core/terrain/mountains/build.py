@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...geometry import resampling
-from ...geometry.height_field import Relief, heights_on
-from ...geometry.quad_mesh import sheet_of
+from ...geometry.height_field import HeightField, mesh_heights_at
+from ...geometry.quad_mesh import grid_mesh
 from ...runtime import progress
 from ...runtime.arrays import Floats, Integers
 from ...runtime.errors import RidgeliftError, about
@@ -26,12 +26,12 @@ _FEWEST_PEAKS = 8
 
 def range_of(
     settings: RangeSettings, direction: Direction, scale: float, preview: bool = False
-) -> tuple[Relief, float, bool]:
+) -> tuple[HeightField, float, bool]:
     """Centred, with its lowest ground or the sea at 0. Also that level in real metres, and if it is sea."""
     made, half = synthesise(settings, direction, preview), np.full(2, scale * settings.size / 2)
     datum = 0.0 if made.has_sea else float(np.floor(made.heights.min()))
     return (
-        Relief((made.heights - np.float32(datum)) * np.float32(scale), -half, half),
+        HeightField((made.heights - np.float32(datum)) * np.float32(scale), -half, half),
         datum,
         bool(made.has_sea),
     )
@@ -49,7 +49,7 @@ def build_mountains(
     if like:
         with about(like[0]):
             direction = replace(
-                direction, measured=measured(Relief.of(like[1].vertices / like[2], like[1].faces, 1025))
+                direction, measured=measured(HeightField.of(like[1].vertices / like[2], like[1].faces, 1025))
             )
     with progress.stage("", 0, 0.5):
         (relief, datum, has_sea), origin = range_of(settings, direction, output.scale, preview), None
@@ -61,14 +61,14 @@ def build_mountains(
     return replace(made, datum=datum, has_sea=has_sea, snow=climate.snow, tree_line=climate.tree_line), origin
 
 
-def _plain(relief: Relief) -> Landscape:
+def _plain(relief: HeightField) -> Landscape:
     heights = resampling.averaged(relief.heights, (257, 257)).T
     x, y = np.meshgrid(*np.linspace(relief.low, relief.high, 257).T, indexing="ij")
-    vertices, quads = sheet_of(np.dstack([x, y, heights]))
+    vertices, quads = grid_mesh(np.dstack([x, y, heights]))
     return Landscape(vertices, quads, planar_uvs(vertices))
 
 
-def landscape_of(relief: Relief, faces: int, across: int) -> Landscape:
+def landscape_of(relief: HeightField, faces: int, across: int) -> Landscape:
     with ThreadPoolExecutor(1) as pool:  # Compressing a picture takes one core, and long.
         normals = pool.submit(details.normal_map, relief)
         with progress.stage("", 0, 0.8):
@@ -78,7 +78,7 @@ def landscape_of(relief: Relief, faces: int, across: int) -> Landscape:
             return Landscape(vertices, triangles, planar_uvs(vertices), owners, normals.result(), detail)
 
 
-def measured(relief: Relief) -> Range:
+def measured(relief: HeightField) -> Range:
     """The statistics of any terrain."""
     known = np.ones(relief.heights.shape, bool) if relief.is_known is None else relief.is_known
     lift = max(1 - float(relief.heights.min()), 0)
@@ -93,14 +93,16 @@ def measured(relief: Relief) -> Range:
     steepest = np.degrees(
         np.arctan(
             np.quantile(
-                resampling.slopes(resampling.blurred(relief.heights, 40 / relief.cell), relief.cell)[known],
+                resampling.slopes(
+                    resampling.blurred(relief.heights, 40 / relief.cell_size), relief.cell_size
+                )[known],
                 0.9,
             )
         )
     )
     return Range(
         "Measured",
-        len(found) / (known.sum() * relief.cell**2 / 1e6),
+        len(found) / (known.sum() * relief.cell_size**2 / 1e6),
         tuple(np.percentile(heights, PERCENTS)),
         tuple(np.percentile(prominences, PERCENTS)),
         float(np.quantile(relief.heights[known], 0.01)) + lift,
@@ -115,17 +117,17 @@ def erode_terrain(
 ) -> Landscape:
     with progress.stage("Eroding", 0, 0.5), about(name):
         relief = details.restored(vertices, faces, detail, settings.detail)
-        if np.ptp(relief.heights) < 1e-4 * relief.cell:
+        if np.ptp(relief.heights) < 1e-4 * relief.cell_size:
             raise RidgeliftError("it is level, so no water runs on it")
-        eroded = replace(relief, heights=weathered(relief.heights, relief.cell, settings))
+        eroded = replace(relief, heights=weathered(relief.heights, relief.cell_size, settings))
     with progress.stage("", 0.5, 1):
         made = landscape_of(
             eroded, int(np.clip(len(faces), 100_000, 2_000_000)), 4 if relief.is_known is None else 1
         )
     if relief.is_known is None:
         return made
-    is_on = np.isfinite(heights_on(vertices, faces, made.vertices))[made.faces].all(axis=1)
-    is_on &= np.isfinite(heights_on(vertices, faces, made.vertices[made.faces].mean(axis=1)))
+    is_on = np.isfinite(mesh_heights_at(vertices, faces, made.vertices))[made.faces].all(axis=1)
+    is_on &= np.isfinite(mesh_heights_at(vertices, faces, made.vertices[made.faces].mean(axis=1)))
     is_kept = np.isin(np.arange(len(made.vertices)), made.faces[is_on])
     return replace(
         made,

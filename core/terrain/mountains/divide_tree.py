@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 from scipy.spatial.distance import cdist
 
 from ...geometry import resampling
-from ...geometry.polylines import evenly
+from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Integers
 
 _PASSES = 1 / 3, 2 / 3  # of the peaks
@@ -31,7 +31,7 @@ class DivideTree:
     ) -> Self:
         """`drawn` are lines that it must have as ridges."""
         spacing = np.sqrt(max(likely.sum(), 1) / count)
-        lines = [evenly(line, spacing / 2) for line in drawn]
+        lines = [resample_evenly(line, spacing / 2) for line in drawn]
         peaks, ends = (
             np.vstack([np.empty((0, 2)), *lines]),
             np.cumsum([len(each) for each in lines], dtype=int),
@@ -63,7 +63,7 @@ class DivideTree:
                     0.6, 0.92, (len(lines), 1)
                 )
             lines = np.insert(lines, range(1, lines.shape[1]), middles, axis=1)
-        points = np.vstack([evenly(line, 0.5) for line in lines])
+        points = np.vstack([resample_evenly(line, 0.5) for line in lines])
         crests = np.full(shape, -1.0, np.float32)
         np.maximum.at(
             crests,

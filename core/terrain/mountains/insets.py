@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
-from ...geometry.height_field import Relief, heights_on
+from ...geometry.height_field import HeightField, mesh_heights_at
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from .landscape import Inset
@@ -14,7 +14,7 @@ from .landscape import Inset
 _SITES = 6000
 
 
-def set_round(relief: Relief, inset: Inset, sea: float | None) -> tuple[Relief, Floats]:
+def set_round(relief: HeightField, inset: Inset, sea: float | None) -> tuple[HeightField, Floats]:
     """The range, and where in the world its origin goes."""
     (low, high), size = (
         (each(inset.vertices[:, :2], axis=0) for each in (np.min, np.max)),
@@ -26,12 +26,12 @@ def set_round(relief: Relief, inset: Inset, sea: float | None) -> tuple[Relief, 
         )
     random, middle = np.random.default_rng(0), (low + high) / 2
     samples = random.uniform(low, high, (4000, 2))
-    heights = heights_on(inset.vertices, inset.faces, samples)
+    heights = mesh_heights_at(inset.vertices, inset.faces, samples)
     samples, heights = (each[np.isfinite(heights)][:100] for each in (samples - middle, heights))
     if not len(heights):
         raise RidgeliftError("what the range is to go round has no surface, seen from above")
     sites = random.uniform(-0.2, 0.2, (_SITES, 2)) * size
-    ground = relief.at((sites[:, None] + samples).reshape(-1, 2)).reshape(_SITES, -1)
+    ground = relief.sample((sites[:, None] + samples).reshape(-1, 2)).reshape(_SITES, -1)
     # A low site has the higher horizon.
     costs = (
         (ground - heights).std(axis=1)
@@ -41,14 +41,14 @@ def set_round(relief: Relief, inset: Inset, sea: float | None) -> tuple[Relief, 
     best = costs.argmin()
     origin = np.array([*(middle - sites[best]), (heights - ground[best]).mean()])
 
-    own = relief.drawn(inset.vertices - origin, inset.faces)
+    own = relief.rasterized(inset.vertices - origin, inset.faces)
     is_outside = np.ones(own.heights.shape, bool) if own.is_known is None else ~own.is_known
     if is_outside.all():
         return relief, origin
     away, nearest = ndimage.distance_transform_edt(is_outside, return_indices=True)
     misses, reach = (
         (own.heights - relief.heights)[tuple(nearest)],
-        max(0.7 * (high - low).max() / relief.cell, 12),
+        max(0.7 * (high - low).max() / relief.cell_size, 12),
     )
     # The further out, the more of the edge each cell takes its miss from.
     for width in reach / np.array([32, 16, 8, 4]):

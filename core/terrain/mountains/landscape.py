@@ -43,7 +43,7 @@ class Prop:
 
 
 @dataclass(frozen=True)
-class Scenery:
+class TerrainExport:
     """A terrain as it stands in a scene, in metres."""
 
     vertices: Floats

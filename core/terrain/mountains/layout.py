@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
-from ...geometry.polylines import evenly
+from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from .divide_tree import DivideTree
@@ -104,7 +104,7 @@ def _land(random: np.random.Generator, shape: resampling.Shape, coast: str) -> F
 
 def _distances_to(lines: Sequence[Floats], shape: resampling.Shape) -> Floats:
     cells, is_clear = (
-        np.rint(np.vstack([evenly(each, 0.5) for each in lines])).astype(int),
+        np.rint(np.vstack([resample_evenly(each, 0.5) for each in lines])).astype(int),
         np.ones(shape, bool),
     )
     cells = cells[((cells >= 0) & (cells < shape)).all(axis=1)]

@@ -13,14 +13,14 @@ from ...runtime import progress
 from ...runtime.errors import RidgeliftError, about
 from ...runtime.files import scratch_folder
 from ..terrain_mesh import Terrain
-from .request import TILES_IN_MEMORY, Order
+from .request import TILES_IN_MEMORY, TerrainRequest
 from .tiled import pools
 
 if TYPE_CHECKING:
     from .tiled.spill import Spill
 
 
-def convert_to_mesh(order: Order, output: Path, photo: Path | None) -> tuple[str, tuple[str, ...]]:
+def convert_to_mesh(order: TerrainRequest, output: Path, photo: Path | None) -> tuple[str, tuple[str, ...]]:
     """Returns the terrain's summary, and notes on the files and the terrain."""
     if photo:
         from ...formats import orthophoto
@@ -38,11 +38,11 @@ def convert_to_mesh(order: Order, output: Path, photo: Path | None) -> tuple[str
     return terrain.summary, terrain.notes
 
 
-def count_points(order: Order) -> tuple[int, tuple[str, ...]]:
+def count_points(order: TerrainRequest) -> tuple[int, tuple[str, ...]]:
     return Reading(order.paths, order.reading).count, ()
 
 
-def build_from_files(order: Order) -> tuple[Terrain, str | None]:
+def build_from_files(order: TerrainRequest) -> tuple[Terrain, str | None]:
     """In survey coordinates, with their system. The path depends on the points alone, not on the machines."""
     settings = order.reading
     if order.settings.method != "TERRAIN" and settings.up == "AUTO":

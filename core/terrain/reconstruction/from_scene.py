@@ -22,7 +22,7 @@ def build_from_scans(
 ) -> Terrain:
     """Each cloud comes with the 4 x 4 matrix that takes it to metres in a common frame."""
     with about(*names):
-        return reconstructed([cloud.moved(matrix) for cloud, matrix in placed], settings, regions)
+        return reconstructed([cloud.transformed(matrix) for cloud, matrix in placed], settings, regions)
 
 
 def warm_up_terrain() -> None:

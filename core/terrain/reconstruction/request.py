@@ -12,7 +12,7 @@ TILES_IN_MEMORY = 4
 
 
 @dataclass(frozen=True)
-class Order:
+class TerrainRequest:
     paths: Sequence[Path]
     reading: ScanSettings
     settings: TerrainSettings

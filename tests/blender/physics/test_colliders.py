@@ -89,7 +89,7 @@ def test_instanced_trees_collide_and_grass_does_not_but_a_lawn_does():
     found = sorted((len(shape.faces), len(shape.matrices)) for shape in colliders.gather(bpy.context))
     assert found == [(12, 1), (12, 25), (20, 1), (32, 1)]
     assert colliders.decorations(bpy.context) == [tuft]
-    assert colliders.census(bpy.context)[0][0] == "Grass Lawn"
+    assert colliders.count_triangles(bpy.context)[0][0] == "Grass Lawn"
     tuft.ridgelift.collides = "ALWAYS"
     assert "Tuft" in gathered()
     lawn.hide_set(True)

@@ -204,8 +204,8 @@ def test_it_steps_live_under_a_hand_and_is_put_back():
     before = state()
     module("addon.live").load_playground()
     shot = module("addon.physics.soft.reading").gather(bpy.context, [target], range(1, 2), subdivide=True)
-    simulation = module("core.physics.soft.simulation").Simulation(
-        shot.bodies, replace(shot.stage, fps=90), []
+    simulation = module("core.physics.soft.simulation").SoftSimulation(
+        shot.bodies, replace(shot.environment, fps=90), []
     )
     with module("addon.live.jellies").ShownJellies(bpy.context, [target], shot.parts, simulation) as live:
         for height in np.linspace(0.4, 0.3, 30):

@@ -35,7 +35,7 @@ def roles_of(bones, **more):
 
 
 def in_armature(doll, body, axis):
-    return doll.rest[body.link, :3, :3] @ body.joint.plug[:, axis]
+    return doll.rest[body.link, :3, :3] @ body.joint.child_frame[:, axis]
 
 
 @pytest.mark.parametrize("skinned", [True, False])
@@ -71,7 +71,9 @@ def test_masses_are_de_levas_and_joints_anatomical():
         "hand.R": 0.61,
         "hips": 11.17,
     }
-    assert {name: 100 * bodies[name].share for name in published} == pytest.approx(published, abs=0.01)
+    assert {name: 100 * bodies[name].mass_fraction for name in published} == pytest.approx(
+        published, abs=0.01
+    )
     kinds = [
         bodies[name].joint.kind for name in ("thigh.L", "shin.L", "foot.L", "arm.L", "forearm.L", "hand.L")
     ]
@@ -118,7 +120,7 @@ def test_a_dog_is_no_humanoid_and_folds_its_legs_like_one():
         < 0.95
         < in_armature(doll, bodies["shin.R"], 2)[1]
     )
-    assert bodies["ribs"].share > 20 * bodies["tip"].share
+    assert bodies["ribs"].mass_fraction > 20 * bodies["tip"].mass_fraction
 
 
 def test_edits_change_one_bone():
@@ -131,7 +133,7 @@ def test_edits_change_one_bone():
     (_, edited) = bodies_of(PERSON, edits)
     (_, sphere) = bodies_of(PERSON, {"skull": BoneSettings(shape="SPHERE")})
     assert edited.keys() == ROLES.keys() - {"hand.L"} | {"collar.R"}
-    assert edited["skull"].solid.volume == pytest.approx(8 * sphere["skull"].solid.volume)
+    assert edited["skull"].shape.volume == pytest.approx(8 * sphere["skull"].shape.volume)
     assert (edited["thigh.L"].joint.kind, edited["thigh.L"].joint.bend) == ("HINGE", (0, 30))
 
 
@@ -151,7 +153,7 @@ def test_edits_that_cannot_hold_name_their_bone(edits, words):
 @given(st.integers(1, 200), st.floats(1e-3, 2))
 def test_reduced_keys_stay_within_their_tolerance(count, tolerance):
     values = np.random.default_rng(count).normal(size=(count, 3)).cumsum(axis=0).cumsum(axis=0) / 10
-    kept = keyframes.needed(values, tolerance)
+    kept = keyframes.douglas_peucker(values, tolerance)
     played = np.column_stack([np.interp(range(count), kept, column[kept]) for column in values.T])
     assert np.linalg.norm(played - values, axis=1).max() <= tolerance
 

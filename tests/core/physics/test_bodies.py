@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.falls import FPS, Run, actor, ground, placed, posed
-from ridgelift.core.physics.collision.collider import Mover, Shape
+from ridgelift.core.physics.collision.collider import MovingCollider, StaticCollider
 from ridgelift.core.physics.rigid.actor import ANIMATED, Push
 from ridgelift.core.physics.skeleton import ragdoll as dolls
 from ridgelift.core.physics.skeleton.settings import (
@@ -36,7 +36,7 @@ def acceleration(places):
 
 def moving(half, path, seconds=3):
     series = np.array([path(frame / FPS) for frame in range(round(seconds * FPS) + 1)])
-    return Mover((SIGNS * half)[None], BOX_FACES, series)
+    return MovingCollider((SIGNS * half)[None], BOX_FACES, series)
 
 
 def waving(time):
@@ -105,7 +105,7 @@ def test_a_small_fast_ball_does_not_pass_a_sheet():
 def test_a_crate_rests_on_spikes_that_touch_only_its_face():
     ring = [(np.cos(turn), np.sin(turn), 0) for turn in np.radians([0, 120, 240])]
     copies = np.array([placed(0.3 * np.array(place)) for place in ring])
-    spikes = Shape(
+    spikes = StaticCollider(
         np.array([(0, 0, 1), *0.05 * np.array(ring)]), np.array([(0, 1, 2), (0, 2, 3), (0, 3, 1)]), copies
     )
     assert Run.of([prop("BOX", (1, 1, 0.2), placed((0, 0, 1.5)))], spikes).mass_centre[

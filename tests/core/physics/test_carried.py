@@ -8,8 +8,8 @@ import pytest
 from benchmarks.falls import Run, actor, ground, placed
 from benchmarks.walks import Walk, errand
 from ridgelift.core.geometry.islands import island_labels
-from ridgelift.core.geometry.rotation_arrays import matrices
-from ridgelift.core.geometry.transforms import joined, moved
+from ridgelift.core.geometry.rotation_arrays import to_matrices
+from ridgelift.core.geometry.transforms import compose, transform_points
 from ridgelift.core.physics.skeleton import ragdoll as dolls
 from ridgelift.core.physics.skeleton.shapes import SIGNS
 from tests.characters import DOG, PERSON, TODDLER, tubes
@@ -48,7 +48,7 @@ def equipped(things, bones=PERSON, is_soft=False, has_own_bones=False):
                 rig,
                 names=(*rig.names, f"prop {number}"),
                 parents=np.append(rig.parents, owner),
-                rest=np.concatenate([rig.rest, [joined(np.eye(3), (rig.heads + rig.tails)[owner] / 2)]]),
+                rest=np.concatenate([rig.rest, [compose(np.eye(3), (rig.heads + rig.tails)[owner] / 2)]]),
                 lengths=np.append(rig.lengths, 0.1),
                 **{name: np.append(getattr(rig, name), True) for name in ("deforms", "is_weighted")},
                 **{name: np.append(getattr(rig, name), False) for name in ("is_control", "rides")},
@@ -69,9 +69,9 @@ def anatomy(rig):
         doll.name_of(number): (
             body.role,
             body.joint.bend,
-            body.joint.plug.round(6).tolist(),
-            body.solid.extent.round(6).tolist(),
-            round(body.share, 6),
+            body.joint.child_frame.round(6).tolist(),
+            body.shape.extent.round(6).tolist(),
+            round(body.mass_fraction, 6),
         )
         for number, body in enumerate(doll.bodies)
     }
@@ -119,10 +119,11 @@ def lowest_point(run, doll, things):
     for bone, middle, half in things:
         body = [doll.name_of(each) for each in range(len(doll.bodies))].index(bone)
         local = (
-            moved(np.linalg.inv(doll.rest[doll.bodies[body].link]), middle + SIGNS * half) @ doll.plugs[body]
+            transform_points(np.linalg.inv(doll.rest[doll.bodies[body].link]), middle + SIGNS * half)
+            @ doll.joint_frames[body]
         )
         heights.append(
-            run.states["place"][:, body, 2:] + matrices(run.states["turn"][:, body])[:, 2] @ local.T
+            run.states["place"][:, body, 2:] + to_matrices(run.states["turn"][:, body])[:, 2] @ local.T
         )
     return np.hstack(heights).min(axis=1)
 

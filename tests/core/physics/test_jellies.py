@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from ridgelift.core.physics.collision.collider import Mover
+from ridgelift.core.physics.collision.collider import MovingCollider
 from ridgelift.core.physics.soft import skin, stepping
 from ridgelift.core.physics.soft.settings import PRESETS
 from ridgelift.core.physics.soft.shape_matching import shape_matching
@@ -42,7 +42,7 @@ def test_a_kilogram_on_a_link_stretches_and_swings_as_a_spring(substeps):
     link = np.zeros(1, LINK)
     link["nodes"][0, 1], link["weights"][0, :2], link["length"], link["give"] = 1, (1, -1), 1, 0.01
     cube = start([jelly(box(), cells=1, damping=0)]).jellies
-    cube.bodies["cells"], cube.places[:2], cube.lightness[:2], cube.pulls[0] = (
+    cube.bodies["cells"], cube.positions[:2], cube.lightness[:2], cube.pulls[0] = (
         0,
         [(0, 0, 0), (0, 0, -1)],
         (0, 1),
@@ -53,7 +53,7 @@ def test_a_kilogram_on_a_link_stretches_and_swings_as_a_spring(substeps):
         stepping.run(
             cube, np.zeros(0, CONTACT), np.zeros(0, PIN), np.empty((2, 8, 3)), 1 / (90 * substeps), substeps
         )
-        drops.append(-1 - cube.places[1, 2])
+        drops.append(-1 - cube.positions[1, 2])
     crossings = np.flatnonzero(np.diff(np.array(drops) > 0.0981))[::2]
     assert np.diff(crossings).mean() / 90 == pytest.approx(0.628, abs=0.002)
     peaks = [max(drops[first:last]) for first, last in pairwise(crossings[:3])]
@@ -91,7 +91,7 @@ def test_painted_stiffness_gives_where_it_is_low():
 def test_inner_forces_keep_momentum_and_damping_keeps_a_spin(seed):
     random = np.random.default_rng(seed)
     run = start([jelly(ball(), damping=0.5, memory=2 * (seed == 2), cells=5)], gravity=WEIGHTLESS)
-    masses, velocities, places = run.casts[0].masses, run.jellies.velocities, run.jellies.places
+    masses, velocities, places = run.discretizations[0].masses, run.jellies.velocities, run.jellies.positions
     velocities += random.normal(0, 0.3, places.shape) + np.cross((1, 2, 0), places) + (1, 0, 0)
 
     def momenta(_):
@@ -114,7 +114,7 @@ def test_the_cage_reproduces_any_affine_map_with_weights_that_bones_can_hold(see
     lumpy = (
         vertices * random.uniform(0.4, 1.5, 3) * (1 + 0.3 * np.sin(vertices @ random.normal(0, 15, (3, 1))))
     )
-    (cast,) = start([jelly((lumpy, faces), random.normal(size=3), random.normal(size=3))]).casts
+    (cast,) = start([jelly((lumpy, faces), random.normal(size=3), random.normal(size=3))]).discretizations
     linear, shift = random.normal(size=(3, 3)), random.normal(size=3)
     mapped = skin.vertices(cast, (cast.rest @ linear + shift)[None])[0]
     assert np.abs(mapped - (cast.jelly.places @ linear + shift)).max() < 1e-9
@@ -207,7 +207,7 @@ def test_pins_follow_their_animation_and_the_rest_trails():
     moves = np.array([placed((0.3 * np.sin(frame / 4), 0, 0)) for frame in range(25)])
     top = vertices[:, 2] > 0.19
     body = replace(
-        jelly((vertices, faces), paint={"Pin": 1.0 * top}), mesh=Mover(vertices[None], faces, moves)
+        jelly((vertices, faces), paint={"Pin": 1.0 * top}), mesh=MovingCollider(vertices[None], faces, moves)
     )
     misses = np.linalg.norm(played(start([body]), 24) - vertices - moves[:, None, :3, 3], axis=2)
     assert misses[:, top].max() < 0.002
@@ -240,7 +240,7 @@ def test_an_unusable_mesh_is_named(mesh, cause):
 
 def test_a_body_that_is_torn_apart_is_named():
     vertices, faces = box()
-    rack = Mover(
+    rack = MovingCollider(
         np.array([vertices * (1, 1, 1 + 20 * frame) for frame in range(12)]), faces, placed()[None], "Blob"
     )
     run = start([replace(jelly(box(), paint={"Pin": np.ones(56)}), mesh=rack)])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ridgelift.core.physics.collision.collider import Mover
+from ridgelift.core.physics.collision.collider import MovingCollider
 from ridgelift.core.physics.soft.hands import Hand
 from tests.jellies import (
     WEIGHTLESS,
@@ -25,7 +25,7 @@ from tests.jellies import (
 
 
 def _centres(run):
-    return [centre(run, body) for body in range(len(run.casts))]
+    return [centre(run, body) for body in range(len(run.discretizations))]
 
 
 @pytest.mark.parametrize(("friction", "slides"), [(0.6, False), (0.15, True), (0.0, True)])
@@ -96,7 +96,7 @@ def test_a_moving_platform_carries_it():
     moves = np.array(
         [placed((0.6 * (frame / 24) ** 2, 0, 0.5 * np.sin(frame / 10) - 0.5)) for frame in range(49)]
     )
-    platform = Mover(box((2, 2, 1), 1)[0][None], box(1, 1)[1], moves)
+    platform = MovingCollider(box((2, 2, 1), 1)[0][None], box(1, 1)[1], moves)
     frames = played(start([jelly(box(), (0, 0, 0.151), cells=3)], platform), 48) - moves[:, None, :3, 3]
     assert frames[..., 2].min() > 0.498
     assert np.abs(frames[..., :2].mean(axis=1)).max() < 0.03
@@ -106,12 +106,15 @@ def test_a_fast_paddle_bats_it_and_a_press_flattens_it_for_a_while():
     sheet = box((0, 2, 2), 1)
     swing = np.array([placed((frame / 2 - 1.2, 0, 0)) for frame in range(13)])
     frames = played(
-        start([jelly(ball(), cells=5)], Mover(sheet[0][None], sheet[1], swing), gravity=WEIGHTLESS), 12
+        start([jelly(ball(), cells=5)], MovingCollider(sheet[0][None], sheet[1], swing), gravity=WEIGHTLESS),
+        12,
     )
     assert (frames[..., 0].min(axis=1) > swing[:, 0, 3] - 0.01).all()
 
     heights = np.interp(np.arange(60), (0, 12, 18, 30), (0.35, 0.07, 0.07, 0.6))
-    press = Mover(box((3, 3, 0), 1)[0][None], sheet[1], np.array([placed((0, 0, z)) for z in heights]))
+    press = MovingCollider(
+        box((3, 3, 0), 1)[0][None], sheet[1], np.array([placed((0, 0, z)) for z in heights])
+    )
     run = start([jelly(box(), (0, 0, 0.151), cells=4)], floor(), press)
     frames = played(run, 59)
     assert frames[..., 2].min() > -0.005
@@ -173,7 +176,9 @@ def test_a_stack_that_has_stopped_dead_is_woken(by):
     if by == "a body":
         bodies.append(jelly(box(), (-6.2, 0, 0.151), velocity=(1.2, 0, 0), cells=3, friction=0, density=9000))
     elif by == "a collider":
-        colliders.append(Mover(box(0.2)[0][None], box()[1], np.array([placed(each) for each in sweep])))
+        colliders.append(
+            MovingCollider(box(0.2)[0][None], box()[1], np.array([placed(each) for each in sweep]))
+        )
     run, tops = start(bodies, *colliders), []
     for place in sweep:
         run.step([Hand(place, radius=0.12)] * (by == "a hand"))

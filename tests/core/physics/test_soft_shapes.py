@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ridgelift.core.physics.rigid.actor import Stage
+from ridgelift.core.physics.rigid.actor import Environment
 from ridgelift.core.physics.soft import baking
 from ridgelift.core.physics.soft.clips import Modes
 from ridgelift.core.physics.soft.settings import SoftBakeSettings
@@ -74,20 +74,20 @@ def depth_at(cast, point):
 @pytest.mark.parametrize("kind", VESSELS)
 def test_an_open_sheet_is_hollow(kind):
     mesh, air = VESSELS[kind]
-    (cast,) = start([jelly(mesh, turn=(0.3, 0.5, 0.1))]).casts
+    (cast,) = start([jelly(mesh, turn=(0.3, 0.5, 0.1))]).discretizations
     assert depth_at(cast, air) < -0.5
 
 
 @pytest.mark.parametrize("kind", SOLIDS)
 def test_a_closed_mesh_with_small_holes_is_solid(kind):
     holed, whole = SOLIDS[kind]
-    (cast,) = start([jelly(holed, turn=(0.3, 0.5, 0.1))]).casts
+    (cast,) = start([jelly(holed, turn=(0.3, 0.5, 0.1))]).discretizations
     assert cast.volumes.sum() == pytest.approx(volume(*whole), rel=0.1)
 
 
 def test_a_cup_on_a_solid_foot_is_hollow_only_above():
     foot = box(0.2)[0] - (0, 0, 0.1), box()[1]
-    (cast,) = start([jelly(joined_meshes(foot, lathed((0, 0), (0.08, 0), (0.1, 0.2))))]).casts
+    (cast,) = start([jelly(joined_meshes(foot, lathed((0, 0), (0.08, 0), (0.1, 0.2))))]).discretizations
     assert depth_at(cast, (0, 0, 0.12)) < -0.5 < 1 < depth_at(cast, (0, 0, -0.1))
 
 
@@ -121,7 +121,7 @@ def striding(frames, cuts):
 )
 def test_pinned_vertices_follow_an_animation_that_the_cage_cannot(cuts, settings):
     body, is_pinned = striding(19, cuts)
-    (clip,), _ = baking.bake_soft_bodies([body], Stage(1, 24), [], 12, SoftBakeSettings(**settings))
+    (clip,), _ = baking.bake_soft_bodies([body], Environment(1, 24), [], 12, SoftBakeSettings(**settings))
     if isinstance(clip, Modes):
         rows, own = np.arange(12), body.mesh.vertices[0] + np.tensordot(clip.weights, clip.offsets, 1)
     else:
@@ -136,5 +136,5 @@ def test_live_pins_hold_exactly():
     is_pinned = vertices[:, 0] > 0.1
     run = start([jelly((vertices, faces), paint={"Pin": 1.0 * is_pinned}, cells=3)])
     played(run, 6)
-    (own,) = Skins(run.casts, run.jellies.bodies["nodes"]).at(run.jellies.places)
+    (own,) = Skins(run.discretizations, run.jellies.bodies["nodes"]).at(run.jellies.positions)
     assert np.abs(own - vertices)[is_pinned].max() < 1e-6 < 0.01 < np.abs(own - vertices).max()

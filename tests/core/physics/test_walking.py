@@ -7,9 +7,9 @@ from benchmarks import walks
 from benchmarks.falls import actor, ground, placed, posed
 from benchmarks.walks import FLOOR, FPS, Walk, errand
 from ridgelift.core.physics.locomotion import cycles, mannequin
-from ridgelift.core.physics.locomotion.goals import Errand
+from ridgelift.core.physics.locomotion.goals import Goal
 from ridgelift.core.physics.locomotion.state import FALLEN, FALLING, STANDING
-from ridgelift.core.physics.rigid.actor import Push, Stage
+from ridgelift.core.physics.rigid.actor import Environment, Push
 from ridgelift.core.physics.skeleton import ragdoll as dolls
 from ridgelift.core.physics.skeleton.settings import BulkSettings
 from ridgelift.core.runtime.errors import RidgeliftError
@@ -21,8 +21,8 @@ ADULT = replace(mannequin.actor(3), bulk=BulkSettings(mass=70))
 
 def at(place, heading=0.0, scale=1.0, like=ADULT):
     return actor(
-        like.doll,
-        posed(like.doll, placed(place, (0, 0, heading), scale)),
+        like.ragdoll,
+        posed(like.ragdoll, placed(place, (0, 0, heading), scale)),
         bulk=BulkSettings(mass=70 * scale**3),
     )
 
@@ -72,7 +72,7 @@ def test_only_joint_torques_hold_it_up_so_on_no_friction_it_goes_nowhere():
 def test_it_stands_starts_and_stops_as_keyed():
     gait = np.repeat(errand().gait, 10 * FPS, axis=0)
     gait[: 2 * FPS, 0] = gait[5 * FPS :, 0] = 0
-    walk = alone(Errand(gait), 10)
+    walk = alone(Goal(gait), 10)
     assert walk.walkers["steps"][2 * FPS, 0] == 0
     assert 2.5 < -walk.path[-1, 1] < 4
     assert (walk.walkers["state"][-FPS:] == STANDING).all()
@@ -184,7 +184,7 @@ def test_punches_land_and_topple():
 
 
 def test_a_cycle_loops_in_place():
-    motion, footfalls, speed = cycles.bake_walk_cycle(ADULT, errand(1.2).gait[0], Stage(1, 24))
+    motion, footfalls, speed = cycles.bake_walk_cycle(ADULT, errand(1.2).gait[0], Environment(1, 24))
     assert np.allclose(motion[0], motion[-1], atol=1e-6)
     assert np.ptp(motion[:, 0, :3, 3], axis=0).max() < 0.1
     assert [side for _, side in footfalls] == [0, 1]

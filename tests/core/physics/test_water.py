@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ridgelift.core.physics.collision.collider import Mover
+from ridgelift.core.physics.collision.collider import MovingCollider
 from ridgelift.core.physics.soft import water
 from ridgelift.core.physics.soft.jellyfish import Jellyfish
 from ridgelift.core.physics.soft.settings import JellyfishSettings
@@ -60,7 +60,7 @@ def test_walls_keep_a_body_in_and_without_them_it_leaves_and_falls():
 
 
 def test_a_passing_object_draws_a_body_after_it():
-    fish = Mover(
+    fish = MovingCollider(
         ball(0.2)[0][None], ball()[1], np.array([placed((frame / 12 - 2, 0.4, 0)) for frame in range(49)])
     )
     drawn, left = (
@@ -81,7 +81,7 @@ def test_a_jellyfish_pulses_and_swims_bell_first():
     assert 540 < len(fish.places) < 580
     run = start([fish], waters=[tank(lift="WEIGHTLESS", form_drag=1.2)])
     frames = played(run, 120)
-    assert len(run.casts[0].mould.tentacles) == 11
+    assert len(run.discretizations[0].mould.tentacles) == 11
     widths, rise = (
         np.ptp(frames[:, :240, 0], axis=1),
         frames[-1, :240].mean(axis=0) - frames[0, :240].mean(axis=0),
@@ -105,6 +105,6 @@ def test_each_tentacle_takes_up_a_current_by_its_own_drag():
     fish = _jellyfish(pulse=0)
     fish = replace(fish, paint={**fish.paint, "Pin": 1 - fish.paint["Tentacle"]})
     run = start([fish], waters=[tank(lift="WEIGHTLESS", drag=0.3, current=(0.3, 0, 0))])
-    frames, tentacles = played(run, 12), run.casts[0].mould.tentacles[:8]
+    frames, tentacles = played(run, 12), run.discretizations[0].mould.tentacles[:8]
     tips = [each.vertices[each.stations.argmax()] for each in tentacles]
     assert np.corrcoef(fish.paint["Drag"][tips], (frames[-1] - frames[0])[tips, 0])[0, 1] > 0.97

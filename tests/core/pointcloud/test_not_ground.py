@@ -14,7 +14,7 @@ from ridgelift.core.pointcloud.reading import Reading, read_scans
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.terrain.reconstruction.from_files import build_from_files
 from ridgelift.core.terrain.reconstruction.height_field.build import build_terrain
-from ridgelift.core.terrain.reconstruction.request import Order
+from ridgelift.core.terrain.reconstruction.request import TerrainRequest
 from ridgelift.core.terrain.settings import StreamSettings, TerrainSettings
 from tests.grids import COLUMNS, ROWS, SLOPE, read, usable_heights, write_dem
 from tests.support import CORNER, DATA, heights_at, hills, needs_real_data, rms, scattered, write_las
@@ -179,7 +179,7 @@ def test_a_partly_classified_file_gets_a_whole_terrain(tmp_path, part, tile_poin
     x, y, _ = (points - CORNER).T
     is_classified = x < 90 if part == "half" else np.hypot(x - 100, y - 100) > 45
     path = write_las(tmp_path / "a.las", points, np.where(is_classified & ~is_plant, 2, 1))
-    order = Order(
+    order = TerrainRequest(
         [path], ScanSettings(), TerrainSettings(faces=30_000), StreamSettings(tile_points), tmp_path
     )
     assert error_of(build_from_files(order)[0]) < 0.1

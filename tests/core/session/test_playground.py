@@ -6,9 +6,9 @@ import pytest
 from benchmarks.falls import placed
 from benchmarks.walks import FLOOR, Walk, errand
 from ridgelift.core.geometry.transforms import X, Y, Z, axes_along
-from ridgelift.core.physics.collision.collider import Shape
+from ridgelift.core.physics.collision.collider import StaticCollider
 from ridgelift.core.physics.locomotion.state import FALLING, STANDING
-from ridgelift.core.physics.rigid.actor import Cannon, Stage
+from ridgelift.core.physics.rigid.actor import Cannon, Environment
 from ridgelift.core.physics.rigid.projectiles import within_cone
 from ridgelift.core.physics.skeleton.settings import BulkSettings
 from ridgelift.core.session.playground import models
@@ -30,15 +30,15 @@ def crate(place, mass=4.0):
 
 def toy(kind, place):
     model = models.model(kind)
-    return kind, Shape(model.vertices, model.faces, placed(place)[None], kind, 0.9)
+    return kind, StaticCollider(model.vertices, model.faces, placed(place)[None], kind, 0.9)
 
 
 def playground(*actors, toys=(), jellies=(), stage=None, **settings):
-    errands = {number: errand() for number, each in enumerate(actors) if len(each.doll.bodies) > 1}
+    errands = {number: errand() for number, each in enumerate(actors) if len(each.ragdoll.bodies) > 1}
     yard = Yard(
         actors,
         errands,
-        stage or Stage(1, 24, [FLOOR]),
+        stage or Environment(1, 24, [FLOOR]),
         toys,
         jellies,
         parting={0: range(1, 15)} if errands else {},
@@ -100,7 +100,7 @@ def test_a_walker_that_gets_up_has_forgotten_its_fall():
 
 def test_a_boxer_that_goes_back_to_its_path_drops_its_guard():
     path = errand(line=np.array([(0, 0, 0), (0, -20.0, 0)]))
-    ground = Playground(Yard([ADULT], {0: path}, Stage(1, 24, [FLOOR])), PlaySettings(walkers="BOX"))
+    ground = Playground(Yard([ADULT], {0: path}, Environment(1, 24, [FLOOR])), PlaySettings(walkers="BOX"))
     (walker,) = ground.company.records
     play(ground, 4)
     assert walker["guard"] > 0.9
@@ -110,7 +110,7 @@ def test_a_boxer_that_goes_back_to_its_path_drops_its_guard():
 
 
 def test_a_cone_pushes_each_thing_in_it_once():
-    weightless = Stage(1, 24, gravity=(0, 0, 0))
+    weightless = Environment(1, 24, gravity=(0, 0, 0))
     ground = playground(
         *(crate(place, 70) for place in ((0, 2, 0), (3, 2, 0), (0, 9, 0))), stage=weightless, fade=0
     )
@@ -143,7 +143,7 @@ def test_a_hit_is_turned_evenly_within_its_cone():
 
 
 def test_a_shot_flies_straight_hits_elastically_and_the_ring_is_reused():
-    ground = playground(crate((0, 3, 0), 30), stage=Stage(1, 24, gravity=(0, 0, 0)), spread=0)
+    ground = playground(crate((0, 3, 0), 30), stage=Environment(1, 24, gravity=(0, 0, 0)), spread=0)
     centres = play(ground, 0.5, (0, 0, 0), trigger=True)
     assert centres[15, 1] == pytest.approx((0, 0.3 + 10 * 16 * STEP, 0), abs=0.03)
     assert (centres[-1, 0, 1] - centres[-2, 0, 1]) / STEP == pytest.approx(2 * 3 * 10 / 33, rel=0.15)
@@ -222,7 +222,7 @@ def test_a_pinned_leg_holds_and_joints_break_only_when_they_may():
 
 
 def test_a_jelly_dents_is_carried_and_drifts_back_within_reach():
-    ground = playground(jellies=[jelly(box(), (0, -2.5, 1.5))], stage=Stage(1, 24, gravity=(0, 0, 0)))
+    ground = playground(jellies=[jelly(box(), (0, -2.5, 1.5))], stage=Environment(1, 24, gravity=(0, 0, 0)))
     play(ground, 1.5, lambda t: (0, -2.66 + 2 * t, 1.5), trigger=True)
     assert ground.aquarium.middles()[0, 1] > 0.2
     play(ground, 0.3, (0, 0.34, 1.5), trigger=True)

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.session import sounds
 from ridgelift.core.session.recording import clips, flight_file
-from ridgelift.core.session.recording.lap_times import Trial
+from ridgelift.core.session.recording.lap_times import TimeTrial
 from ridgelift.core.session.recording.playback import Playback
 from ridgelift.core.session.recording.recorder import Recorder
 from ridgelift.core.session.reports import findings, report
@@ -128,7 +128,7 @@ def test_a_lap_is_timed_between_steps_and_leaves_a_best_time_and_a_ghost(tmp_pat
 
     best, faster, _ = lap("faster", arms(pitch=-8))
     assert best == first.player["lap"] > faster.player["lap"] == faster.flight.trial.best
-    trial = Trial([tmp_path])
+    trial = TimeTrial([tmp_path])
     trial.choose(np.array(GATES, float), np.empty((0, 6)), faster.rules)
     assert trial.best == faster.player["lap"]
     for seconds, y in ((0, 30), (trial.best, 130)):

@@ -7,13 +7,13 @@ import pytest
 from scipy.spatial import KDTree
 
 from ridgelift.core.geometry import resampling
-from ridgelift.core.geometry.height_field import Relief, heights_on
-from ridgelift.core.geometry.quad_mesh import sheet_of
+from ridgelift.core.geometry.height_field import HeightField, mesh_heights_at
+from ridgelift.core.geometry.quad_mesh import grid_mesh
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.site.dressing import canopy, cover_masks
 from ridgelift.core.site.dressing.dress import dress_terrain
 from ridgelift.core.site.dressing.poisson_disk import PACKING, poisson_disk
-from ridgelift.core.site.dressing.results import Ground
+from ridgelift.core.site.dressing.results import DressingInput
 from ridgelift.core.site.hill.inlays import offsets_from
 from ridgelift.core.site.resort.lift import Lift
 from ridgelift.core.site.resort.piste import Piste
@@ -27,7 +27,7 @@ from ridgelift.core.terrain.settings import DressSettings
 @cache
 def alps():
     made = synthesise(RangeSettings(size=14_000, resolution=385, lakes=3), Direction())
-    return Relief(made.heights, np.zeros(2), np.full(2, 14_000.0))
+    return HeightField(made.heights, np.zeros(2), np.full(2, 14_000.0))
 
 
 def test_the_masks_check_values():
@@ -36,7 +36,7 @@ def test_the_masks_check_values():
 
 
 def test_snow_favours_gullies_and_north_faces_and_scree_lies_under_cliffs():
-    heights, cell = alps().heights, alps().cell
+    heights, cell = alps().heights, alps().cell_size
     snow, rock, grass, scree, forest = cover_masks.refined(
         alps(), Flow.over(heights), DressSettings(), True, 1, None
     )
@@ -54,17 +54,17 @@ def test_snow_favours_gullies_and_north_faces_and_scree_lies_under_cliffs():
 
 def test_lakes_are_level_and_plants_stand_on_dry_ground():
     x, y = np.meshgrid(*[np.linspace(0, 14_000, 385)] * 2, indexing="ij")
-    vertices, quads = sheet_of(np.dstack([x, y, alps().heights.T]))
+    vertices, quads = grid_mesh(np.dstack([x, y, alps().heights.T]))
     faces = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    made = dress_terrain(Ground(vertices, faces), DressSettings(trees=40_000), True)
+    made = dress_terrain(DressingInput(vertices, faces), DressSettings(trees=40_000), True)
     corners, sheets = made.water
     is_level = np.ptp(corners[sheets, 2], axis=1) == 0
     assert is_level.sum() > 20 < (~is_level).sum()
     assert (made.plants["Trees"].ranks < 1).sum() == pytest.approx(40_000, rel=0.1)
     for name, plants in made.plants.items():
-        assert np.abs(heights_on(vertices, faces, plants.places) - plants.places[:, 2]).max() < 0.01
+        assert np.abs(mesh_heights_at(vertices, faces, plants.places) - plants.places[:, 2]).max() < 0.01
         assert not (
-            heights_on(corners, sheets[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), plants.places)
+            mesh_heights_at(corners, sheets[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), plants.places)
             > plants.places[:, 2]
         ).any()
         assert len(set(plants.kinds)) == {"Trees": 5, "Boulders": 3, "Grass": 2}[name]
@@ -82,7 +82,7 @@ def test_poisson_disk_points_keep_apart_and_follow_their_chances(seed):
 def test_a_roof_is_not_a_tree():
     random = np.random.default_rng(0)
     x, y = random.uniform(10, 30, (2, 4000))
-    level = Relief(np.zeros((9, 9), np.float32), np.zeros(2), np.full(2, 40.0))
+    level = HeightField(np.zeros((9, 9), np.float32), np.zeros(2), np.full(2, 40.0))
     assert not len(
         canopy.tree_tops(np.column_stack([x, y, 6 + 0.3 * x + random.normal(0, 0.03, 4000)]), level)
     )

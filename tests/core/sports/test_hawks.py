@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ridgelift.core.geometry.grid import Grid
-from ridgelift.core.physics.collision.scene_bvh import World
+from ridgelift.core.physics.collision.scene_bvh import SceneBvh
 from ridgelift.core.sports.flight.air import Air, velocity_at
 from ridgelift.core.sports.flight.contact import launch
 from ridgelift.core.sports.flight.ground import ground_of
@@ -14,7 +14,7 @@ from ridgelift.core.sports.flight.state import BODY, BODY_RADIUS, Status
 from ridgelift.core.sports.flight.wing import GRAVITY
 from tests.flying import PLAIN
 
-GROUND, CALM = World.of([PLAIN]), Air.of()
+GROUND, CALM = SceneBvh.of([PLAIN]), Air.of()
 
 
 def hawk_at(height, velocity=(0, 10, 0)):

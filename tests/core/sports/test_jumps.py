@@ -9,7 +9,7 @@ from benchmarks import jump as benchmark
 from ridgelift.cli import main
 from ridgelift.core.geometry.skinning import skin
 from ridgelift.core.runtime.errors import RidgeliftError
-from ridgelift.core.session.live.jump_contest import Contest
+from ridgelift.core.session.live.jump_contest import JumpContest
 from ridgelift.core.session.recording import flight_file
 from ridgelift.core.session.recording.recorder import Recorder
 from ridgelift.core.session.tracking import HEAD
@@ -166,7 +166,7 @@ def contest(path, rate=90, **stance):
     )
 
     def make(arena, rules, _start):
-        return Contest(arena, [], rules, course, recorder=Recorder(path), **FACTS)
+        return JumpContest(arena, [], rules, course, recorder=Recorder(path), **FACTS)
 
     return Pilot(arena_of(), rate=rate, make=make, mode="SKI_JUMP")
 

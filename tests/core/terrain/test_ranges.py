@@ -12,7 +12,7 @@ from scipy import ndimage
 from ridgelift.cli import main
 from ridgelift.core.formats.rasters import as_png
 from ridgelift.core.geometry import resampling
-from ridgelift.core.geometry.height_field import Relief
+from ridgelift.core.geometry.height_field import HeightField
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.terrain.hydrology.drainage import Flow
 from ridgelift.core.terrain.mountains.build import measured
@@ -68,7 +68,7 @@ def test_islands_have_sea_all_round(coast):
 
 
 def test_a_terrains_own_statistics_are_measured_and_matched():
-    own = measured(Relief(made().heights, np.zeros(2), np.full(2, 41_000.0)))
+    own = measured(HeightField(made().heights, np.zeros(2), np.full(2, 41_000.0)))
     tops, prominences = landforms.peaks(
         synthesise(RangeSettings(size=30_000, resolution=513, seed=5), Direction(measured=own)).heights
     )

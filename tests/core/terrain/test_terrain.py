@@ -8,7 +8,7 @@ from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import KDTree
 
 from ridgelift.core.formats.settings import ScanSettings
-from ridgelift.core.geometry.point_cloud import PointCloud, joined
+from ridgelift.core.geometry.point_cloud import PointCloud, join_clouds
 from ridgelift.core.pointcloud.footprint import narrowest_spread
 from ridgelift.core.pointcloud.reading import read_scans
 from ridgelift.core.runtime import progress
@@ -321,7 +321,7 @@ def test_real_scans_predict_left_out_points_as_well_as_a_full_triangulation(entr
 @needs_real_data
 def test_abutting_tiles_give_one_sheet():
     clouds = read_scans(sorted((DATA / "terrain").glob("bcts_*.laz")), ScanSettings())
-    cloud, terrain = joined(clouds), build_terrain(clouds, TerrainSettings(faces=50_000))
+    cloud, terrain = join_clouds(clouds), build_terrain(clouds, TerrainSettings(faces=50_000))
     assert_sound(terrain.vertices, terrain.faces)
     on_seams = np.abs(cloud.positions[:, 1, None] - (629_400, 629_700, 630_000)).min(axis=1) < 1
     missed = misses(terrain, cloud.positions[on_seams & (cloud.classes == 2)])

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from ridgelift.cli import main
 from ridgelift.core.formats.settings import ScanSettings
-from ridgelift.core.geometry.height_field import heights_on
+from ridgelift.core.geometry.height_field import mesh_heights_at
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.terrain.reconstruction.from_files import build_from_files
-from ridgelift.core.terrain.reconstruction.request import Order
+from ridgelift.core.terrain.reconstruction.request import TerrainRequest
 from ridgelift.core.terrain.reconstruction.tiled import pools
 from ridgelift.core.terrain.regions import Region
 from ridgelift.core.terrain.settings import StreamSettings, TerrainSettings
@@ -44,7 +44,7 @@ def built(tmp_path_factory):
             for name, part in (("west.las", west), ("east.las", ~west))
         ]
         terrain, _ = build_from_files(
-            Order(paths, reading, TerrainSettings(**settings), StreamSettings(tile), folder, regions)
+            TerrainRequest(paths, reading, TerrainSettings(**settings), StreamSettings(tile), folder, regions)
         )
         assert sorted(folder.iterdir()) == sorted(paths)
         assert_sound((terrain.vertices - CORNER).astype(np.float32), terrain.faces)
@@ -54,7 +54,7 @@ def built(tmp_path_factory):
 
 
 def misses(terrain, points):
-    return heights_on(terrain.vertices, terrain.faces, points) - points[:, 2]
+    return mesh_heights_at(terrain.vertices, terrain.faces, points) - points[:, 2]
 
 
 def from_middle(points):
@@ -100,7 +100,7 @@ def test_a_lake_wider_than_a_tile_is_level_and_strays_are_left_out(built):
     is_lake = from_middle(points) < 80
     strays = points[:2] + [(80_000, 0, 0), (0, 0, -9999)]
     terrain = built(np.vstack([points[~is_lake], strays]), tile=10_000)
-    lake = heights_on(terrain.vertices, terrain.faces, points[from_middle(points) < 70])
+    lake = mesh_heights_at(terrain.vertices, terrain.faces, points[from_middle(points) < 70])
     assert np.ptp(lake) < 0.2 and abs(lake.mean()) < 0.4
     assert terrain.confidence[from_middle(terrain.vertices) < 60].max() < 0.1
     assert np.ptp(terrain.vertices[:, 0]) < 301

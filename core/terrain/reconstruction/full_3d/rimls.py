@@ -4,10 +4,10 @@ from math import exp
 
 import numpy as np
 
-from ....geometry.vectors import along, clamp, dot, minus, plus, row, scaled
+from ....geometry.vectors import add, add_scaled, clamp, dot, load_row, scaled, subtract
 from ....runtime.arrays import Floats, Integers
 from ....runtime.errors import RidgeliftError
-from ....runtime.kernels import in_parallel, inner, kernel
+from ....runtime.kernels import in_parallel, inline, kernel
 from .marching_cubes import MOST_CELLS_ACROSS, surface_through
 from .samples import Samples
 
@@ -47,7 +47,7 @@ def _evaluate(
     values: Floats,
 ) -> None:
     for index in range(start, stop):
-        place, per_radius = row(places, index), 1 / (1.15 * distances[index, -1])
+        place, per_radius = load_row(places, index), 1 / (1.15 * distances[index, -1])
         value, slope = 0.0, (0.0, 0.0, 0.0)
         # Past a ridge the farther face is the true one, or the other would carry on as a fin.
         lean = clamp(_LEAN * _convexity(samples, normals, near[index]) * per_radius, -25.0, 25.0)
@@ -55,34 +55,40 @@ def _evaluate(
             total = summed = 1e-200
             turned = pull = weighted_pull = (0.0, 0.0, 0.0)
             for other in near[index]:
-                offset, normal = scaled(minus(place, row(samples, other)), per_radius), row(normals, other)
+                offset, normal = (
+                    scaled(subtract(place, load_row(samples, other)), per_radius),
+                    load_row(normals, other),
+                )
                 height, fade = dot(offset, normal), 1 - dot(offset, offset)
                 if not attempt:
                     trust = exp(lean * height)
                 else:
-                    turn = minus(normal, slope)
+                    turn = subtract(normal, slope)
                     trust = exp(-(((height - value) / _RESIDUAL) ** 2) - min(dot(turn, turn), 9.0) / _TURN**2)
                 weight, falloff = trust * fade**4, -8 * trust * fade**3
                 total, summed, turned = (
                     total + weight,
                     summed + weight * height,
-                    along(turned, normal, weight),
+                    add_scaled(turned, normal, weight),
                 )
                 pull, weighted_pull = (
-                    along(pull, offset, falloff),
-                    along(weighted_pull, offset, falloff * height),
+                    add_scaled(pull, offset, falloff),
+                    add_scaled(weighted_pull, offset, falloff * height),
                 )
             value = summed / total
-            slope = scaled(along(along(turned, weighted_pull, 1.0), pull, -value), 1 / total)
+            slope = scaled(add_scaled(add_scaled(turned, weighted_pull, 1.0), pull, -value), 1 / total)
         values[index] = value / per_radius
 
 
-@inner
+@inline
 def _convexity(samples: Floats, normals: Floats, near: Integers) -> float:
     """How the normals spread with distance: above 0 on a ridge, and below it in a groove."""
     total, offsets, turns = 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
     for other in near:
-        offset, normal = minus(row(samples, other), row(samples, near[0])), row(normals, other)
+        offset, normal = (
+            subtract(load_row(samples, other), load_row(samples, near[0])),
+            load_row(normals, other),
+        )
         total += dot(offset, normal)
-        offsets, turns = plus(offsets, offset), plus(turns, normal)
+        offsets, turns = add(offsets, offset), add(turns, normal)
     return (total - dot(offsets, turns) / len(near)) / len(near)

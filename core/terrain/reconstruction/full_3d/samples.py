@@ -7,11 +7,22 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
-from ....geometry.vectors import along, cross, dot, length, minus, plus, row, scaled, store, unit
+from ....geometry.vectors import (
+    add,
+    add_scaled,
+    cross,
+    dot,
+    length,
+    load_row,
+    normalized,
+    scaled,
+    store_row,
+    subtract,
+)
 from ....pointcloud.cleaning import is_outlier, owners_of
 from ....runtime.arrays import Floats, Integers
 from ....runtime.errors import RidgeliftError
-from ....runtime.kernels import in_parallel, inner, kernel
+from ....runtime.kernels import in_parallel, inline, kernel
 
 _NEIGHBOURS, _LINKS = 14, 8
 _NOISY, _ROUGH = 0.18, 0.09  # of a neighbourhood's width, as its thickness
@@ -92,10 +103,14 @@ def _fit_planes(
     for index in range(start, stop):
         middle = x = y = z = (0.0, 0.0, 0.0)
         for other in near[index]:
-            middle = along(middle, row(places, other), 1 / near.shape[1])
+            middle = add_scaled(middle, load_row(places, other), 1 / near.shape[1])
         for other in near[index]:
-            offset = minus(row(places, other), middle)
-            x, y, z = along(x, offset, offset[0]), along(y, offset, offset[1]), along(z, offset, offset[2])
+            offset = subtract(load_row(places, other), middle)
+            x, y, z = (
+                add_scaled(x, offset, offset[0]),
+                add_scaled(y, offset, offset[1]),
+                add_scaled(z, offset, offset[2]),
+            )
         per_trace = 1 / (x[0] + y[1] + z[2] + 1e-300)
         x, y, z = scaled(x, per_trace), scaled(y, per_trace), scaled(z, per_trace)
         a, b, c = cross(y, z), cross(z, x), cross(x, y)
@@ -104,7 +119,7 @@ def _fit_planes(
             normal = scaled(normal, 1 / (length(normal) + 1e-100))
             normal = dot(a, normal), dot(b, normal), dot(c, normal)
         normal = scaled(normal, 1 / length(normal)) if length(normal) > 1e-100 else (0.0, 0.0, 1.0)
-        store(normals, index, normal)
+        store_row(normals, index, normal)
         thickness[index] = np.sqrt(abs(dot(normal, (dot(x, normal), dot(y, normal), dot(z, normal)))))
 
 
@@ -114,20 +129,22 @@ def _smooth(
 ) -> None:
     """A plane fitted across an edge is thick, so each leans on the thinnest one nearby that it lies in."""
     for index in range(start, stop):
-        place, best = row(places, index), index
+        place, best = load_row(places, index), index
         least = 0.3 * thickness[index] ** 2
-        per_reach = 1 / (length(minus(row(places, near[index, -1]), place)) + 1e-30)
+        per_reach = 1 / (length(subtract(load_row(places, near[index, -1]), place)) + 1e-30)
         for other in near[index]:
-            off_plane = dot(minus(row(places, other), place), row(normals, other)) * per_reach
+            off_plane = dot(subtract(load_row(places, other), place), load_row(normals, other)) * per_reach
             cost = thickness[other] ** 2 + off_plane**2
             if cost < least:
                 best, least = other, cost
-        lead = row(normals, best)
+        lead = load_row(normals, best)
         total = scaled(lead, 0.5)
         for other in near[index, :7]:
             trust = min((thickness[best] + 1e-3) / (thickness[other] + 1e-3), 1.0) ** 2
-            total = plus(total, scaled(row(normals, other), trust * dot(lead, row(normals, other)) ** 31))
-        store(smooth, index, unit(total))
+            total = add(
+                total, scaled(load_row(normals, other), trust * dot(lead, load_row(normals, other)) ** 31)
+            )
+        store_row(smooth, index, normalized(total))
 
 
 def _orient(places: Floats, normals: Floats, near: Integers) -> None:
@@ -150,14 +167,14 @@ def _orient(places: Floats, normals: Floats, near: Integers) -> None:
     normals *= np.where(np.bincount(parts, facing) < 0, -1, 1)[parts, None]
 
 
-@inner
+@inline
 def _agreement(places: Floats, normals: Floats, first: int, second: int) -> tuple[float, float]:
     """Of one normal with the other's mirror image (Xie 2003), which holds round an edge and across a thin
     wall. Also how steeply the link leaves the surface."""
     link, a, b = (
-        unit(minus(row(places, second), row(places, first))),
-        row(normals, first),
-        row(normals, second),
+        normalized(subtract(load_row(places, second), load_row(places, first))),
+        load_row(normals, first),
+        load_row(normals, second),
     )
     return dot(a, b) - 2 * dot(a, link) * dot(b, link), abs(dot(a, link)) + abs(dot(b, link))
 
@@ -176,4 +193,4 @@ def _link_costs(
 def _pass_on(order: Integers, parents: Integers, places: Floats, normals: Floats) -> None:
     for index in order[1:]:
         if parents[index] < len(places) and _agreement(places, normals, index, parents[index])[0] < 0:
-            store(normals, index, scaled(row(normals, index), -1.0))
+            store_row(normals, index, scaled(load_row(normals, index), -1.0))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....geometry.grid import sample
-from ....geometry.point_cloud import PointCloud, bounds_of, joined
+from ....geometry.point_cloud import PointCloud, bounds_of, join_clouds
 from ....geometry.triangulation import Triangulation, doubled_areas
 from ....pointcloud.footprint import covered_area
 from ....runtime import progress
@@ -15,7 +15,7 @@ from ....runtime.errors import RidgeliftError
 from ...regions import Region
 from ...settings import FEWEST_FACES, TerrainSettings
 from ...terrain_mesh import Terrain
-from .decimation import Goal
+from .decimation import DecimationTarget
 from .ground_points import Patch, ground_patches
 from .outline import border_length, outline_of
 from .point_colors import drape
@@ -33,7 +33,7 @@ def reconstructed(
         return build_terrain(clouds, settings, regions)
     from ..full_3d.build import build_solid
 
-    solid = build_solid(joined(clouds), settings)
+    solid = build_solid(join_clouds(clouds), settings)
     return replace(
         solid, notes=solid.notes + ("Important regions apply only to the Terrain method",) * bool(regions)
     )
@@ -55,7 +55,7 @@ def build_terrain(
 
     pieces, shares = [], counts / counts.sum()
     for patch, share, end in zip(found, shares, np.cumsum(shares), strict=True):
-        goal = Goal(FEWEST_FACES + int(spare * share), settings.max_error, regions)
+        goal = DecimationTarget(FEWEST_FACES + int(spare * share), settings.max_error, regions)
         with progress.stage("", 0.1 + 0.85 * (end - share), 0.1 + 0.85 * end):
             pieces.append(_build_patch(patch, goal, expected * share, settings.smoothing))
     terrain = Terrain.joined(pieces)
@@ -94,7 +94,7 @@ def _points_on_outline(terrain: Terrain) -> float:
     return _OUTLINE_WIDTH_IN_SPACINGS * border_length(places, faces) / spacing
 
 
-def _build_patch(patch: Patch, goal: Goal, expected_faces: float, smoothing: float) -> Terrain:
+def _build_patch(patch: Patch, goal: DecimationTarget, expected_faces: float, smoothing: float) -> Terrain:
     with progress.stage("Reconstructing the surface", 0, 0.4):
         low, high = bounds_of(patch.returns[:, :2])
         outline = outline_of(patch.returns, patch.ground, low, high, goal.faces // 2)

@@ -29,7 +29,7 @@ BESIDE_EDGE = np.array([[0.4, 0.2], [0.4, 0.4], [0.2, 0.4]])  # barycentric, for
 
 
 @dataclass(frozen=True)
-class Goal:
+class DecimationTarget:
     """Refinement ends at whichever is reached first."""
 
     faces: int
@@ -38,7 +38,7 @@ class Goal:
 
 
 class Decimator:
-    def __init__(self, mesh: Triangulation, heights: Floats, grid: Grid, goal: Goal) -> None:
+    def __init__(self, mesh: Triangulation, heights: Floats, grid: Grid, goal: DecimationTarget) -> None:
         self.mesh, self.heights, self.grid, self.goal = mesh, heights, grid, goal
         self.shape_weight = 0.0
 

@@ -13,7 +13,7 @@ from ....geometry.point_cloud import (
     SEA_BED,
     WATER,
     PointCloud,
-    joined,
+    join_clouds,
     rows_where,
 )
 from ....pointcloud.footprint import separate_groups, spans_area
@@ -49,7 +49,7 @@ class Patch:
 
 def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]]:
     """The patches, and notes on what had to be done to find them."""
-    cloud = joined(clouds)
+    cloud = join_clouds(clouds)
     usable = cloud.usable()
     returns = rows_where(usable, cloud.positions)
     if len(returns) < 3:

@@ -64,7 +64,7 @@ def _alpha_shape(
     cells = grid.cells_of(returns)
     occupied = grid.count(cells) > 0
     if len(ground) < len(returns):
-        far = ndimage.distance_transform_edt(grid.count(grid.cells_of(ground)) == 0) * grid.cell > reach
+        far = ndimage.distance_transform_edt(grid.count(grid.cells_of(ground)) == 0) * grid.cell_size > reach
         occupied &= ndimage.binary_fill_holes(~far)
     # A hole larger than the scan round it, such as the inside of a ring road, is not a gap to fill.
     holes, _ = ndimage.label(ndimage.binary_fill_holes(occupied) & ~occupied)
@@ -78,7 +78,7 @@ def _alpha_shape(
     corners += (corners.mean(axis=0) - corners) * np.random.default_rng(0).uniform(0, 1e-6, corners.shape)
 
     deep_void = ndimage.binary_erosion(void, iterations=2)
-    faces, hull_length = _carve(corners, gap, deep_void, grid.cell)
+    faces, hull_length = _carve(corners, gap, deep_void, grid.cell_size)
     if not len(faces):
         return Outline(corners, faces), True
     left_out = len(corners) - len(np.unique(faces))
@@ -86,11 +86,11 @@ def _alpha_shape(
     is_torn = (
         left_out > 0.03 * len(corners) + 3
         or (length > 2.5 * hull_length and area < length * gap / 2)
-        or length > 1.15 * border_length(corners, _carve(corners, 1.5 * gap, deep_void, grid.cell)[0])
+        or length > 1.15 * border_length(corners, _carve(corners, 1.5 * gap, deep_void, grid.cell_size)[0])
     )
 
     corners = corners[np.unique(faces.ravel()[twins_of(faces) < 0])]
-    corners, faces = _part_pinches(corners, _carve(corners, gap, deep_void, grid.cell)[0])
+    corners, faces = _part_pinches(corners, _carve(corners, gap, deep_void, grid.cell_size)[0])
     return Outline(corners + grid.corner, faces), is_torn
 
 

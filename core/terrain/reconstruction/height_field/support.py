@@ -19,7 +19,7 @@ class Support:
     """Kept on blocks of cells about as wide as the points are apart."""
 
     def __init__(self, binned: BinnedPoints, spacing: float) -> None:
-        self.block = max(2, round(spacing / binned.grid.cell))
+        self.block = max(2, round(spacing / binned.grid.cell_size))
         shape = [size // self.block + 2 for size in binned.grid.shape]
         self.lowest, highest = np.full(shape, 1e30, np.float32), np.full(shape, -1e30, np.float32)
         _find_ranges(binned.points, 1 / self.block, self.lowest, highest)
@@ -28,7 +28,7 @@ class Support:
 
         floor = ndimage.minimum_filter(self.lowest[tuple(nearest)], 5)
         ceiling = ndimage.maximum_filter(highest[tuple(nearest)], 5)
-        width = self.block * binned.grid.cell
+        width = self.block * binned.grid.cell_size
         slack = np.minimum(ceiling - floor, width) + _STEEPEST_GUESS * width * np.maximum(distance - 1, 0)
         sag = np.where(_is_beside_flat_water(self.lowest, floor), 0, slack)
         self.floor, self.ceiling = (floor - sag).astype(np.float32), (ceiling + slack).astype(np.float32)

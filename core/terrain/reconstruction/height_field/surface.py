@@ -13,7 +13,7 @@ from ....runtime import progress
 from ....runtime.arrays import Floats
 from ...settings import FEWEST_FACES
 from ...terrain_mesh import Terrain
-from .decimation import Decimator, Goal
+from .decimation import DecimationTarget, Decimator
 from .misfit import Misfit
 from .support import Support
 
@@ -58,7 +58,9 @@ class Sheet:
     def heights_at(self, places: Floats) -> Floats:
         return self.grid.sample(self.heights, places) + self.binned.datum
 
-    def meshed(self, mesh: Triangulation, goal: Goal, expected_faces: float, share: float = 1.0) -> Terrain:
+    def meshed(
+        self, mesh: Triangulation, goal: DecimationTarget, expected_faces: float, share: float = 1.0
+    ) -> Terrain:
         """Refine a mesh that is in the grid's cells. `share` is its part of a larger one."""
         decimator, binned = Decimator(mesh, self.heights, self.grid, goal), self.binned
         with progress.stage("Decimating", 0, 0.85):

@@ -14,7 +14,7 @@ from ...regions import Region
 from ...settings import TerrainSettings
 from ...terrain_mesh import Terrain
 from ..height_field.build import build_terrain, shortfalls
-from ..height_field.decimation import Goal
+from ..height_field.decimation import DecimationTarget
 from ..height_field.ground_points import FILTERED, STRAYS, ground_patches
 from ..height_field.point_colors import drape
 from . import pools
@@ -123,7 +123,7 @@ class Tiling:
                     self.spill.ground_of(key),
                     layout.fillers[lattice.is_within(key, layout.fillers, 2 * lattice.margin)],
                     layout.spacing,
-                    Goal(
+                    DecimationTarget(
                         len(starts[key].faces) + max(int(more - held * more**0.5), 0),
                         self.settings.max_error,
                         self.regions,

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ....geometry.grid import Grid
-from ....geometry.height_field import heights_on
+from ....geometry.height_field import mesh_heights_at
 from ....geometry.point_cloud import bounds_of
 from ....geometry.triangulation import Triangulation, edge_lengths
 from ....runtime.arrays import Floats, Integers
@@ -47,8 +47,8 @@ class Layout:
         vertices = np.column_stack([places, sheet.heights_at(places)])
         blocks = np.argwhere(sheet.support.distance > _GAP)[:, ::-1].astype(float)
         gaps = sheet.grid.to_survey((blocks + 0.5) * sheet.support.block)
-        gaps = gaps[np.isfinite(heights_on(vertices, faces, gaps))]
-        spacing = sheet.support.block * sheet.grid.cell
+        gaps = gaps[np.isfinite(mesh_heights_at(vertices, faces, gaps))]
+        spacing = sheet.support.block * sheet.grid.cell_size
         return cls(vertices, faces, np.column_stack([gaps, sheet.heights_at(gaps)]), spacing)
 
     def tiles(self, lattice: Lattice) -> dict[Key, Integers]:

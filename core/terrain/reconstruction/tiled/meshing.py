@@ -9,7 +9,7 @@ from ....geometry.grid import BinnedPoints, Grid, sample
 from ....geometry.point_cloud import bounds_of, rows_where
 from ....geometry.triangulation import Triangulation, doubled_areas, following
 from ....runtime.arrays import Floats, Mask
-from ..height_field.decimation import Goal
+from ..height_field.decimation import DecimationTarget
 from ..height_field.support import Support
 from ..height_field.surface import Sheet
 from .merge import Piece, Start
@@ -21,7 +21,7 @@ def piece_of(
     packed: Packed,
     fillers: Floats,
     reach: float,
-    goal: Goal,
+    goal: DecimationTarget,
     expected_faces: float,
     smoothing: float,
     share: float,

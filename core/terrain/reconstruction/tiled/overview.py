@@ -88,8 +88,10 @@ def _need(ground: Floats, key: Key, brief: Brief) -> float:
     middle = heights[1:-1, 1:-1]
     along_x, along_y = heights[1:-1, 2:] + heights[1:-1, :-2], heights[2:, 1:-1] + heights[:-2, 1:-1]
     twist = (heights[2:, 2:] + heights[:-2, :-2] - heights[2:, :-2] - heights[:-2, 2:]) / 4
-    bends = ((along_x - 2 * middle) ** 2 + (along_y - 2 * middle) ** 2 + 2 * twist**2) / (2 * grid.cell) ** 4
+    bends = ((along_x - 2 * middle) ** 2 + (along_y - 2 * middle) ** 2 + 2 * twist**2) / (
+        2 * grid.cell_size
+    ) ** 4
     is_covered = ndimage.maximum_filter(grid.count(grid.cells_of(ground)), 7)[::2, ::2][1:-1, 1:-1] > 0
     places = grid.to_survey(2.0 * (np.argwhere(is_covered)[:, ::-1] + 1))
     needs = np.cbrt(bends[is_covered]) * (detail_of(places[:, None], brief.regions) if brief.regions else 1)
-    return float(needs[brief.lattice.is_within(key, places)].sum()) * (2 * grid.cell) ** 2
+    return float(needs[brief.lattice.is_within(key, places)].sum()) * (2 * grid.cell_size) ** 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ....geometry.point_cloud import PointCloud, joined, rows_where
+from ....geometry.point_cloud import PointCloud, join_clouds, rows_where
 from ....pointcloud.unclassified import UnclassifiedArea
 from ....runtime import progress
 from ....runtime.arrays import Floats, Integers, Records
@@ -80,7 +80,7 @@ class Spill:
 
     def take_sample(self) -> PointCloud:
         """Return the sample, which also tells what part of the survey was never classified."""
-        sample, self._sample = joined(self._sample), []
+        sample, self._sample = join_clouds(self._sample), []
         self._unclassified = unclassified_area(sample.positions, kinds_of(sample, False))
         return sample
 
