@@ -71,7 +71,8 @@ def _fit_from(origin: Floats, points: Floats, rough: Certificate) -> Fit:
         _check_level_across(near, centre_line)
         landing = fit_landing(centre_line, rough, figures["transition"])
         like = rough if landing.w == rough.w else nearest_design(landing.HS)
-        if like is not rough:
+        stops_in_curve = seen < np.linalg.norm(inrun_curve(like)[0][0])
+        if stops_in_curve and like is not rough:  # Its slope was taken from a hill of another size.
             figures, seen = _fit_inrun(near, like)
         figures |= {
             "e1": max(like.e1, seen - figures["t"] - ABOVE_TOP_GATE),
