@@ -15,7 +15,7 @@ from typing import IO, Any, Generic, ParamSpec, TypeVar
 from . import progress
 from .errors import RidgeliftError
 
-PACKAGE = __name__.rsplit(".", 2)[0]
+PACKAGE = __name__.rpartition(".core.")[0]
 _LOG_LINES = 200
 
 Arguments = ParamSpec("Arguments")
