@@ -42,7 +42,7 @@ def write_range(
     if path.suffix.lower() != ".glb":
         relief.heights[:] += datum * output.scale
     if path.suffix.lower() in (".tif", ".tiff"):
-        _write_tiff(path, relief, np.zeros(3), NULL_ISLAND)
+        write_height_geotiff(path, relief, np.zeros(3), NULL_ISLAND)
     else:
         climate = RANGES[settings.range]
         look = DressSettings(snow=climate.snow, tree_line=climate.tree_line)
@@ -50,7 +50,7 @@ def write_range(
             relief, Flow.over(relief.heights, 1), look, True, output.scale, 0 if has_sea else None
         )
         if path.suffix.lower() == ".png":
-            _write_heightmap(path, relief, layers)
+            write_heightmap(path, relief, layers)
         else:
             mesh = lod_tiles.mesh_of(relief, output.faces, output.tiles)
             _write_glb(path, relief, TerrainExport(*mesh, picture=_picture_of(layers)))
@@ -71,14 +71,14 @@ def write_scenery(path: Path, scenery: TerrainExport) -> None:
             relief.rasterized(np.column_stack([scenery.vertices[:, :2], each]), scenery.faces).heights
             for each in columns
         ]
-        _write_heightmap(
+        write_heightmap(
             path, replace(relief, heights=relief.heights + np.float32(scenery.origin[2])), layers
         )
     else:
-        _write_tiff(path, relief, np.array(scenery.origin), scenery.crs)
+        write_height_geotiff(path, relief, np.array(scenery.origin), scenery.crs)
 
 
-def _write_tiff(path: Path, relief: HeightField, origin: Floats, crs: str | None) -> None:
+def write_height_geotiff(path: Path, relief: HeightField, origin: Floats, crs: str | None) -> None:
     heights = relief.heights + np.float32(origin[2])
     if relief.is_known is not None:
         heights[~relief.is_known] = np.nan
@@ -86,7 +86,7 @@ def _write_tiff(path: Path, relief: HeightField, origin: Floats, crs: str | None
         write_geotiff(draft, heights, relief.low + origin[:2], relief.cell_sizes, crs)
 
 
-def _write_heightmap(path: Path, relief: HeightField, layers: Sequence[Floats] | Floats) -> None:
+def write_heightmap(path: Path, relief: HeightField, layers: Sequence[Floats] | Floats) -> None:
     lowest, highest = float(relief.heights.min()), float(relief.heights.max())
     facts = {"version": 1, "size": (relief.high - relief.low).tolist(), "black": lowest, "white": highest}
     heights = np.rint((relief.heights - lowest) / max(highest - lowest, 1e-9) * 65535).astype(np.uint16)
