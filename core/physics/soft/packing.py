@@ -30,7 +30,7 @@ def together(casts: Sequence[Discretization], fps: float, gravity: Floats) -> tu
     for cast in casts:
         cage, is_new = cast.mould.cage, id(cast.mould) not in fields
         own = {
-            "places": cast.rest,
+            "positions": cast.rest,
             "velocities": cast.velocities(fps),
             "pulls": np.tile(gravity, (len(cast.rest), 1)),
             "lightness": 1 / cast.masses,
