@@ -65,13 +65,15 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.load_pre, ragdoll_overlay.hide),
     (handlers.depsgraph_update_post, georeference.follow_updates),
     (handlers.load_post, survey_origin.upgrade_file),
+    (handlers.load_post, flying.enter_file),
     (handlers.undo_pre, flying.before_undo),
     (handlers.redo_pre, flying.before_undo),
     (handlers.undo_post, flying.after_undo),
     (handlers.redo_post, flying.after_undo),
     (handlers.save_pre, flying.before_saving),
     (handlers.save_post, flying.after_saving),
-    (handlers.save_post_fail, flying.after_saving),
+    (handlers.save_post, flying.resume_session),
+    (handlers.save_post_fail, flying.resume_session),
 ]
 
 

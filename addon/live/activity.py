@@ -37,7 +37,7 @@ class Activity:
         """What a `Sortie` needs to record itself."""
         rate = self.plan.feedback.frame_rate
         return {
-            "recorder": Recorder(*flight_files.new_paths()),
+            "recorder": Recorder(*flight_files.new_flight_paths()),
             "file": Path(bpy.data.filepath).name,
             "scene": context.scene.name,
             "view_layer": context.view_layer.name,

@@ -27,6 +27,7 @@ class View:
     instruments: Card | None = None
     instruments_pitch: float = radians(-19)  # in a headset
     notice: Card | None = None  # a prompt, or the menu
+    notice_pitch: float = 0.0  # radians above the horizon, in a headset
 
 
 class Device(Protocol):

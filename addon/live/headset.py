@@ -212,7 +212,7 @@ class Headset:
         if view.instruments:
             draw(view.instruments, 0.0, view.instruments_pitch)
         if view.notice:
-            draw(view.notice, self._notice_heading, 0.0)
+            draw(view.notice, self._notice_heading, view.notice_pitch)
 
     def buzz(self, context: Any, strength: float, seconds: float, hand: int | None = None) -> None:
         state, self._buzz_until = context.window_manager.xr_session_state, time.perf_counter() + seconds

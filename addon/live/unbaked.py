@@ -1,11 +1,17 @@
-"""Unbaked takes. Each waits among the flights, beside a .blend with a copy of its objects."""
+"""Takes from the playground that no saved .blend holds yet.
 
+Each is stored among the flights, beside a .blend with a copy of its objects. Baking a take marks the scene,
+so that undoing the bake or reverting the file offers the take again. It is deleted when the mark is saved.
+"""
+
+import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from math import isclose
 from pathlib import Path
-from shutil import move
-from typing import Any, Self
+from typing import Any
+from uuid import uuid4
 
 import bpy
 
@@ -18,19 +24,31 @@ from ..scene import coordinates, objects
 from ..session import flight_files
 from .playground import clips
 
+_BAKED_KEY = "ridgelift_baked_takes"  # a scene's custom property: the fingerprints, with spaces between
+_OBJECTS_SUFFIX = f"{take_file.SUFFIX}.blend"
+
 
 @dataclass(eq=False)
 class UnbakedTake:
+    """A take that is on disk, or only in memory if it could not be written."""
+
     path: Path | None = None  # once it is stored
     played: Take | None = None  # until it is stored
     uids: dict[str, int] = field(default_factory=dict)  # by name, if it was played since the file was opened
 
-    @classmethod
-    def just_played(cls, take: Take) -> Self:
-        scene = bpy.data.scenes[take.scene]
-        return cls(
-            played=take, uids={each.name: scene.objects[each.name].session_uid for each in take.tracks}
-        )
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Return a name for the take that stays the same when its file is moved."""
+        if self.path:
+            with suppress(OSError), self.path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return uuid4().hex
+
+    @property
+    def is_baked(self) -> bool:
+        """Whether a scene of the open file has this take's bake."""
+        marks = [mark for scene in bpy.data.scenes for mark in scene.get(_BAKED_KEY, "").split()]
+        return bool(marks) and self._fingerprint in marks
 
     def store(self) -> None:
         """Write it to the first of the flights' folders that can take it."""
@@ -63,7 +81,7 @@ class UnbakedTake:
         if missing := [each.name for each in take.tracks if each.name not in targets]:
             targets |= self._append(context, take, missing)
         frames = clips.bake(context, take, targets)
-        self.discard()
+        context.scene[_BAKED_KEY] = f"{context.scene.get(_BAKED_KEY, '')} {self._fingerprint}".strip()
         return frames
 
     def _find(self, scene: Any, track: PerformerTrack | PieceTrack | JellyTrack) -> Any:
@@ -98,33 +116,61 @@ class UnbakedTake:
         return dict(zip(names, appended.objects, strict=True))
 
     def discard(self) -> None:
-        waiting().remove(self)
-        for each in (self.path, _objects_file(self.path)) if self.path else ():
-            try:
-                each.unlink(missing_ok=True)
-            except OSError as error:  # The bake stands, and the take is only offered once more.
-                print(f"Ridgelift could not delete {each}: {error.strerror}")
-
-    def follow_file(self) -> None:
-        """Move a take that was played in this file to the name and folder that it has been saved under."""
-        if self.uids and self.path and self.path not in flight_files.find(take_file.SUFFIX):
-            path = flight_files.new_paths(take_file.SUFFIX)[0]
-            try:
-                path.parent.mkdir(exist_ok=True)
-                move(_objects_file(self.path), _objects_file(path))
-                self.path = Path(move(self.path, path))
-            except OSError as error:
-                print(f"Ridgelift could not move {self.path} to {path}: {error}")
+        """Forget the take and delete its files."""
+        _takes().remove(self)
+        if self.path:
+            flight_files.delete([self.path, _objects_file(self.path)])
 
 
 @cache  # The panel asks at every redraw.
-def waiting() -> list[UnbakedTake]:
-    """Return this file's unbaked takes, oldest first. Changes to the list last until a file is opened."""
+def _takes() -> list[UnbakedTake]:
+    """Return the open file's takes, baked or not. Changes to the list last until a file is opened."""
     return [UnbakedTake(path) for path in flight_files.find(take_file.SUFFIX)]
 
 
+def waiting() -> list[UnbakedTake]:
+    """Return the takes that Bake Take offers, oldest first."""
+    return [take for take in _takes() if not take.is_baked]
+
+
+def add(played: Take) -> UnbakedTake:
+    """Add a take that has just been played to those that wait, and return it. It is not stored yet."""
+    takes = _takes()
+    scene = bpy.data.scenes[played.scene]
+    uids = {track.name: scene.objects[track.name].session_uid for track in played.tracks}
+    takes.append(UnbakedTake(played=played, uids=uids))
+    return takes[-1]
+
+
+def before_saving() -> None:
+    """Find a saved file's takes while it still has its old name.
+
+    An unsaved file gets only takes that were offered in it, so that a script's output carries none away.
+    """
+    if bpy.data.filepath:
+        _takes()
+
+
+def after_saving() -> None:
+    """Delete the takes whose bakes have just been saved, and move the others to the file's new name."""
+    takes = _takes()
+    in_place = flight_files.find(take_file.SUFFIX)
+    known = {take.path for take in takes}
+    takes[:0] = [UnbakedTake(path) for path in in_place if path not in known]  # of a file that was replaced
+    for take in list(takes):
+        if take.is_baked:
+            take.discard()
+        elif take.path and take.path not in in_place:
+            take.path = flight_files.move_beside_blend(take.path, _OBJECTS_SUFFIX)
+
+
+def forget() -> None:
+    """Forget the open file's takes, because it is being closed. They stay on disk."""
+    _takes.cache_clear()
+
+
 def _objects_file(path: Path) -> Path:
-    return path.with_name(f"{path.name}.blend")
+    return path.with_suffix(_OBJECTS_SUFFIX)
 
 
 def _check_scene(scene: Any, take: Take) -> None:

@@ -1,9 +1,10 @@
-"""Where flights and scores are kept."""
+"""Where flights, takes and high scores are kept, and how their files are named."""
 
 import re
 import shutil
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -12,6 +13,10 @@ import bpy
 
 from ...core.session.recording import flight_file
 from ..runtime.jobs import PACKAGE
+
+_DATED_STEM = re.compile(r"(?P<title>.*) (?P<date>\d{4}-\d\d-\d\d \d\d-\d\d-\d\d( \(\d+\))*)")
+
+_unsaved_flights: list[Path] = []  # those flown in the open file before it was first saved
 
 
 def _config_folder() -> Path:
@@ -41,10 +46,12 @@ def migrate_old_flights() -> None:
 
 
 def scores_file() -> Path:
+    """Return the path of the ski jump's high scores, which all .blend files share."""
     return _config_folder() / "high scores.json"
 
 
 def new_page() -> Path:
+    """Return a free path for an HTML report, in the first of the folders that can be made."""
     for path in new_paths():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -59,11 +66,70 @@ def new_paths(suffix: str = flight_file.SUFFIX) -> list[Path]:
     return [folder / name for folder in folders()]
 
 
-def find(suffix: str) -> list[Path]:
+def new_flight_paths() -> list[Path]:
+    """Return `new_paths` for a flight. If the .blend is unsaved, the flight will follow it when it is."""
+    paths = new_paths()
+    if not bpy.data.filepath:
+        _unsaved_flights.extend(paths)
+    return paths
+
+
+def find(suffix: str = flight_file.SUFFIX) -> list[Path]:
     """Return the existing files that `new_paths` named after the open .blend, oldest first."""
-    pattern = re.compile(rf"{re.escape(_title())} \d{{4}}-\d\d-\d\d \d\d-\d\d-\d\d( \(\d+\))?")
     paths = [path for folder in folders() for path in folder.glob(f"*{suffix}")]
-    return sorted((path for path in paths if pattern.fullmatch(path.stem)), key=lambda path: path.stem)
+    own = [path for path in paths if (name := _DATED_STEM.fullmatch(path.stem)) and name["title"] == _title()]
+    return sorted(own, key=lambda path: path.stem)
+
+
+def identity(path: Path) -> str:
+    """Return a name for a flight that stays the same when the flight follows its .blend."""
+    name = _DATED_STEM.fullmatch(path.stem)
+    return name["date"] if name else str(path.resolve())
+
+
+def move_beside_blend(path: Path, companion_suffix: str) -> Path:
+    """Move a file from `new_paths` beside the saved .blend, name it after that, and return its new path.
+
+    A file of the same stem with `companion_suffix` goes with it. If they cannot move, return `path`.
+    """
+    stem = f"{_title()} {_DATED_STEM.fullmatch(path.stem)['date']}"
+    target = folders()[0] / _free_name(stem, path.suffix, folders())
+    moves = {path: target}
+    if (companion := path.with_suffix(companion_suffix)).exists():
+        moves[companion] = target.with_suffix(companion_suffix)
+    try:
+        target.parent.mkdir(exist_ok=True)
+        for old, new in moves.items():  # Copy both first, so that a full disk cannot part them.
+            shutil.copyfile(old, new)
+    except OSError as error:
+        print(f"Ridgelift could not move {path} to {target}: {error}")
+        delete(moves.values())
+        return path
+    delete(moves)
+    return target
+
+
+def delete(paths: Iterable[Path]) -> None:
+    """Delete files. One that cannot be deleted is only named on the console."""
+    for path in paths:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            print(f"Ridgelift could not delete {path}: {error.strerror}")
+
+
+def move_unsaved_flights() -> dict[Path, Path]:
+    """Move the flights from before the first save beside the .blend. Return each new path by the old one."""
+    if not bpy.data.filepath:
+        return {}
+    paths = {old: move_beside_blend(old, ".html") for old in _unsaved_flights if old.exists()}
+    _unsaved_flights[:] = [old for old, new in paths.items() if new == old]
+    return paths
+
+
+def forget_unsaved_flights() -> None:
+    """Leave the flights of an unsaved file where they are, because that file is being closed."""
+    _unsaved_flights.clear()
 
 
 def _title() -> str:

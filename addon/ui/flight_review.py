@@ -1,5 +1,6 @@
 """The recorded flight that the sidebar and the viewport show."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...core.session.recording import flight_file
 from ...core.session.reports import findings
 from ..live.overlay import Overlay
 from ..scene import coordinates, drawing, images
+from ..session import flight_files
 
 _ROUTE, _SLOW, _CONTACT = (0.2, 0.55, 1, 1), (1, 0.6, 0.1, 1), (0.85, 0.12, 0.08, 0.95)
 _THUMBNAIL_EVERY = 3  # pixels
@@ -74,6 +76,21 @@ def show(path: Path | None) -> None:
     earlier, current = current, Review(path) if path else None
     if earlier:
         earlier.close()
+
+
+def show_newest() -> None:
+    """Show the last flight that was flown in the open .blend, if that is saved and the flight can be read."""
+    if bpy.data.filepath and (paths := flight_files.find()):
+        with suppress(RidgeliftError):
+            show(paths[-1])
+
+
+def follow_first_save() -> None:
+    """Move the flights from before the first save beside the .blend, and keep showing the same one."""
+    moved = flight_files.move_unsaved_flights()
+    if current and current.flight.path in moved:
+        with suppress(RidgeliftError):
+            show(moved[current.flight.path])
 
 
 def chosen(filepath: str) -> Path:

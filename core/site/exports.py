@@ -71,9 +71,7 @@ def write_scenery(path: Path, scenery: TerrainExport) -> None:
             relief.rasterized(np.column_stack([scenery.vertices[:, :2], each]), scenery.faces).heights
             for each in columns
         ]
-        write_heightmap(
-            path, replace(relief, heights=relief.heights + np.float32(scenery.origin[2])), layers
-        )
+        write_heightmap(path, replace(relief, heights=relief.heights + np.float32(scenery.origin[2])), layers)
     else:
         write_height_geotiff(path, relief, np.array(scenery.origin), scenery.crs)
 

@@ -5,6 +5,7 @@ from typing import Any
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import baked_objects, objects
+from ...addon.session import flight_files
 from ...addon.ui import flight_review
 from ...core import tasks
 from ...core.sports.flight import models
@@ -29,7 +30,7 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
         return Job(tasks.hawk_clip if chosen.clip == "HAWK" else tasks.camera_clip, path, chosen.flyer, fps)
 
     def finish(self, context: Any, result: Any) -> None:
-        flyer, flight = self._chosen.flyer, str(self._path.resolve())
+        flyer, flight = self._chosen.flyer, flight_files.identity(self._path)
         who = f"Hawk {flyer}" if flyer else "Flight"
         if self._chosen.clip == "CAMERA":
             added = baked_objects.bake_camera(context, flight, f"{who} Camera", *result)

@@ -1,6 +1,7 @@
 """The modal operator that drives a flight, and all the ways in which one ends."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -9,6 +10,7 @@ from ...addon import live
 from ...addon.live import unbaked
 from ...addon.runtime import overrides
 from ...addon.scene import viewport
+from ...addon.session import flight_files
 from ...addon.site.hill import lands
 from ...addon.ui import flight_review
 from ...core.runtime.errors import RidgeliftError
@@ -118,7 +120,7 @@ class RIDGELIFT_OT_discard_take(_OnTake):
 
 
 def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool = False) -> tuple[Any, str]:
-    """Returns a report's kind and message."""
+    """End the running session, keep its flight or take, and return the type and text of a report."""
     flight, live.current = live.current, None
     flight.ending = reason
     if context.workspace:
@@ -128,53 +130,78 @@ def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool 
         path = flight.stop(context, can_call_operators)
         if path:
             flight_review.show(path)
-        is_take_waiting = flight.take and _bake_or_store(flight, bakes)
+        flight_review.follow_first_save()  # The file may have been saved during the flight.
+        is_take_waiting = flight.take and _keep_take(flight, bakes)
     except RidgeliftError as error:
         return {"ERROR"}, f"{cause}{error}"
     viewport.redraw(context)
     if is_take_waiting:
-        return {"WARNING"}, f"{cause}The take is stored until you press Bake Take"
-    outcome = f"Saved {path}" if path else ""
+        blend = Path(bpy.data.filepath).name or "this or any other unsaved file"
+        return {"WARNING"}, f"{cause}The take is stored: to get it back, press Bake Take under Fly in {blend}"
+    outcome = f"Saved {flight_review.current.flight.path}" if path else ""
     return {"WARNING" if cause else "INFO"}, cause + outcome or f"{flight.noun.title()} ended"
 
 
-def _bake_or_store(play: Any, bakes: bool) -> bool:
-    """Keep a stopped play's take, and return whether it has been stored to be baked later."""
-    take = unbaked.UnbakedTake.just_played(play.take)
-    unbaked.waiting().append(take)
+def _keep_take(play: Any, bakes: bool) -> bool:
+    """Store a stopped play's take, bake it if asked to, and return whether it still waits to be baked."""
+    take = unbaked.add(play.take)
+    storing_error = None
+    try:
+        take.store()
+    except RidgeliftError as error:  # Then the bake is the only way to keep it.
+        storing_error = error
     if bakes:
         with suppress(RuntimeError):  # It has reported why, and the panel offers it again.
             bpy.ops.ridgelift.bake_take("EXEC_DEFAULT", True)  # type: ignore[attr-defined]
-    if take not in unbaked.waiting():
+    if take.is_baked:
         return False
-    take.store()
+    if storing_error:
+        raise storing_error
     play.remove_extras()
     return True
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def leave_file(*_: object) -> None:
+    """End any session, and drop what belongs to the file that is being closed."""
     if live.current:
         print(end(bpy.context, "another file was opened")[1])
     flight_review.show(None)
     live.hide_air()
-    unbaked.waiting.cache_clear()
+    unbaked.forget()
+    flight_files.forget_unsaved_flights()
     lands.forget()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
-def before_saving(*_: object) -> None:
-    """What a flight has borrowed must not get into the file."""
-    if live.current:
-        live.current.give_back()
+def enter_file(*_: object) -> None:
+    """Show the last flight of the file that has been opened."""
+    flight_review.show_newest()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
-def after_saving(*_: object) -> None:
+def before_saving(*_: object) -> None:
+    """Restore what a session has overridden, so that it does not get into the file."""
+    if live.current:
+        live.current.give_back()
+    unbaked.before_saving()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def resume_session(*_: object) -> None:
+    """Apply a session's overrides again, whether or not the file could be saved."""
     if live.current:
         live.current.borrow()
-    for take in unbaked.waiting():
-        take.follow_file()
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def after_saving(filepath: str, *_: object) -> None:
+    """Make the takes and flights follow the file, unless only a copy or the startup file was saved."""
+    if not filepath or Path(filepath) != Path(bpy.data.filepath):
+        return
+    unbaked.after_saving()
+    if not live.current:  # A flight's file is open until it ends.
+        flight_review.follow_first_save()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

@@ -21,6 +21,8 @@ AHEAD, DOWNWARD = (0, 0, 0, 1), (-0.2588, 0, 0, 0.9659)
 
 def set_up():
     """The player is at the origin, facing +Y. A crate is on a table at their right hand."""
+    while ridgelift.discard_take.poll():  # An earlier story's unsaved file has left it in the shared profile.
+        ridgelift.discard_take()
     objects["Cube"].location, objects["Cube"].scale = (0.3, 0.5, 0.45), (0.2, 0.2, 0.45)
     scene.camera.location, scene.camera.rotation_euler = (0, 0, 1.65), (1.4, 0, 0)
     with bpy.context.temp_override(**view()):
@@ -239,6 +241,7 @@ def after_quitting():
         clips += [objects["Jelly"].data, objects["Hero"].animation_data.action]
     assert len(set(clips) & {*bpy.data.meshes, *bpy.data.actions}) == 6, "a take replaced another"
     assert not ridgelift.bake_take.poll()
+    bpy.ops.wm.save_mainfile()
     assert not list(Path("flights").iterdir())
 
 

@@ -14,6 +14,9 @@ from . import participants
 
 # Where each stands on a tabletop, from its middle, and its heading
 _COURSE = {"RAMP": (-2.6, 0.0, 0.0), "RUBBLE": (2.4, 0.6, 0.0), "CANNON": (0.0, 5.0, 3.1416)}
+_EDGE_MARGIN = 0.75  # metres of floor that a toy needs beyond its centre
+_FLOOR_TOLERANCE = 1.0  # metres above or below the middle of the play
+_RETREATS = 1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3  # fractions of a toy's distance from the middle
 
 
 class Extras:
@@ -29,6 +32,11 @@ class Extras:
             matrix.translation = matrix.translation * units
             toys.add(context, kind, matrix)
 
+        course = {
+            kind: (*_pull_onto_floor(context, ground, x, y), heading)
+            for kind, (x, y, heading) in _COURSE.items()
+            if is_tabletop and not toys.in_scene(context, kind)
+        }
         if not (
             participants.characters(context)
             or performers.loose_props(context)
@@ -36,9 +44,8 @@ class Extras:
         ):
             add("MANNEQUIN", 0, 0)
             add("CRATES", 1.5, -1.5)
-        for kind, place in _COURSE.items() if is_tabletop else ():
-            if not toys.in_scene(context, kind):
-                add(kind, *place)
+        for kind, pose in course.items():
+            add(kind, *pose)
         shots = [toys.add_piece(context, "SHOT") for _ in range(HAND_SHOTS)]
         for each in shots:
             each.scale = Vector()
@@ -64,3 +71,16 @@ class Extras:
     def remove(self) -> None:
         bpy.data.batch_remove(list(self._made))
         self._made, self._homes = set(), {}
+
+
+def _pull_onto_floor(context: Any, ground: Matrix, x: float, y: float) -> tuple[float, float]:
+    """Return a position in the frame `ground`, in metres, moved towards its origin until it has a floor."""
+    units = coordinates.units_per_metre(context.scene)
+    depsgraph = context.evaluated_depsgraph_get()
+    offset = Vector((x, y, 0))
+    for fraction in _RETREATS:
+        rim = offset * fraction + offset.normalized() * _EDGE_MARGIN
+        origin = ground @ (rim + Vector((0, 0, _FLOOR_TOLERANCE))) * units
+        if context.scene.ray_cast(depsgraph, origin, (0, 0, -1), distance=2 * _FLOOR_TOLERANCE * units)[0]:
+            return x * fraction, y * fraction
+    return x, y

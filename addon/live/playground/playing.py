@@ -1,6 +1,7 @@
 """The playground's live loop."""
 
 from dataclasses import replace
+from math import radians
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,10 @@ from .scene_sync import Puppets
 from .tracks import make_take
 
 _FAR = 2000.0  # of the player's metres
+# Radians above the horizon. The instruments clear the characters' heads, or the far edge of the table.
+_INSTRUMENTS_PITCH = 0.3
+_TABLETOP_INSTRUMENTS_PITCH = radians(-14)
+_TABLETOP_MENU_PITCH = radians(-22)
 _POWERS = 5.0, 10.0, 15.0, 25.0, 40.0
 
 
@@ -125,7 +130,11 @@ class Playing(Session):
         view = self._view = View(player.body, head_of(now), False, 0.0, self._blink)
         is_telling = playground.game or self.recorder.is_on or self.hud.has_news
         view.instruments = self.hud.refreshed(seconds, self._figures) if is_telling else None
-        view.instruments_pitch, playground.news = 0.3, ""
+        playground.news = ""
+        view.instruments_pitch = _INSTRUMENTS_PITCH
+        if playground.settings.tabletop:
+            view.instruments_pitch = _TABLETOP_INSTRUMENTS_PITCH
+            view.notice_pitch = _TABLETOP_MENU_PITCH
         if self.menu.is_open:
             view.instruments, view.notice = None, self.menu.card()
         try:

@@ -1,7 +1,6 @@
 """What is done before and after a flight. Flying itself needs a window: see tests/system."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import bpy
@@ -14,7 +13,7 @@ from tests.blender.rigging import character, key
 
 PACKAGE = "bl_ext.user_default.ridgelift"
 STORED = Path(__file__).parents[2] / "stored" / "version-1.flight"
-review, airspace = (sys.modules[f"{PACKAGE}.addon.{name}"] for name in ("review", "scene.airspace"))
+review, airspace = module("addon.ui.flight_review"), module("addon.sports.airspace")
 ridgelift = bpy.ops.ridgelift
 
 
@@ -30,6 +29,24 @@ def test_a_flight_of_version_1_opens_whole(flight):
     assert flight.noted("contact")[0].details["object"] == "Plane"
     assert flight.body["place"][0] == pytest.approx(flight.start.place, abs=0.3)
     assert review.current.thumbnails["1"].image_size[:] == (320, 200)
+
+
+def test_an_unsaved_files_own_flights_move_beside_it_and_stay_open(config_flights, tmp_path):
+    flight_files = module("addon.session.flight_files")
+    foreign = shutil.copy(STORED, flight_files.new_flight_paths()[0])
+    bpy.ops.wm.read_homefile(use_empty=True)
+    own = shutil.copy(STORED, flight_files.new_flight_paths()[0])
+    own.with_suffix(".html").touch()
+    ridgelift.open_flight(filepath=str(own))
+    ridgelift.bake_flight()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+    moved = tmp_path / "flights" / own.name.replace("Untitled", "level")
+    assert review.chosen("") == moved
+    assert set(moved.parent.iterdir()) == {moved, moved.with_suffix(".html")}
+    assert list(config_flights.iterdir()) == [foreign]
+    bpy.ops.wm.revert_mainfile()
+    ridgelift.bake_flight()
+    assert (review.chosen(""), len(bpy.data.cameras)) == (moved, 1)
 
 
 def test_without_a_window_fly_says_what_to_do():
@@ -65,8 +82,8 @@ def test_a_baked_camera_follows_the_flight_at_the_scenes_rate_and_units(flight):
 
 @pytest.mark.parametrize("flyer", [0, 2])
 def test_a_baked_hawk_takes_the_same_shape_as_the_live_one(flight, flyer):
-    sys.modules[f"{PACKAGE}.addon.live"].load()
-    posing, models = (sys.modules[f"{PACKAGE}.core.flight.{name}"] for name in ("posing", "models"))
+    module("addon.live").load()
+    posing, models = (module(f"core.sports.flight.{name}") for name in ("posing", "models"))
     scene, hawk = bpy.context.scene, models.hawk()
     scene.render.fps = 90
     ridgelift.bake_flight(clip="HAWK", flyer=flyer)
@@ -78,16 +95,14 @@ def test_a_baked_hawk_takes_the_same_shape_as_the_live_one(flight, flyer):
         scene.frame_set(6 * sample)
         bodies = flight.flock[sample, flyer - 1 : flyer] if flyer else flight.body[6 * sample - 1 :][:1]
         expected = hawk.vertices.copy()
-        sys.modules[f"{PACKAGE}.core.geometry.skinning"].skin(
-            hawk, models.SKELETON, posing.pose_hawks(bodies), expected
-        )
+        module("core.geometry.skinning").skin(hawk, models.SKELETON, posing.pose_hawks(bodies), expected)
         skin = rig.children[0].evaluated_get(bpy.context.evaluated_depsgraph_get())
         np.testing.assert_allclose(
             [skin.matrix_world @ each.co for each in skin.data.vertices], expected, atol=2e-3
         )
         tips.append(rig.pose.bones["Wingtip.R"].tail.z)
     assert np.ptp(tips) > 0.2, "it never flapped"
-    assert not sys.modules[f"{PACKAGE}.addon.scene.colliders"].gather(bpy.context)
+    assert not module("addon.scene.colliders").gather(bpy.context)
 
 
 def stand_ins(mode, replay=None):

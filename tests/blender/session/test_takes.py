@@ -2,11 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 from tests.blender.looking import everything, module
 from tests.blender.rigging import played
@@ -43,7 +46,61 @@ def test_a_take_of_version_1_bakes_onto_the_scenes_objects_and_brings_the_rest(t
     assert played(lambda: height_of("Crate"), [1, 10]) == pytest.approx([2, 2 - fall], abs=0.06)
     assert played(lambda: height_of("Jelly"), [1, 10]) == pytest.approx([3, 3 - fall], abs=0.06)
     assert bpy.data.objects["Mannequin"].animation_data.action.name == "Mannequin Take"
+    bpy.ops.wm.save_mainfile()
     assert not (ridgelift.bake_take.poll() or list(take.parent.iterdir()) or bpy.data.libraries)
+
+
+def test_a_take_is_offered_again_until_the_file_is_saved_with_its_bake(take, tmp_path):
+    bpy.ops.ed.undo_push()
+    ridgelift.bake_take()
+    bpy.ops.ed.undo_push()
+    assert not ridgelift.bake_take.poll()
+    bpy.ops.ed.undo()
+    assert ridgelift.bake_take.poll()
+    bpy.ops.ed.redo()
+    assert not ridgelift.bake_take.poll()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "copy.blend"), copy=True)
+    with pytest.raises(RuntimeError):
+        bpy.ops.wm.save_as_mainfile(filepath=str(take / "not a folder.blend"))
+    bpy.ops.wm.revert_mainfile()
+    assert ridgelift.bake_take() == {"FINISHED"}
+
+
+def test_a_waiting_take_follows_save_as(take, tmp_path):
+    (tmp_path / "v2").mkdir()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "v2" / "yard.2.blend"))
+    bpy.ops.wm.revert_mainfile()
+    assert ridgelift.bake_take() == {"FINISHED"}
+    assert not list(take.parent.iterdir())
+
+
+@pytest.mark.parametrize("was_offered", [True, False])
+def test_an_unsaved_files_take_follows_a_new_file_that_offered_it(config_flights, tmp_path, was_offered):
+    for suffix in ("", ".blend"):
+        shutil.copy(f"{STORED}{suffix}", config_flights / f"Untitled 2026-01-02 03-04-05.take{suffix}")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    if was_offered:
+        assert ridgelift.bake_take.poll()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rescue.blend"))
+    bpy.ops.wm.revert_mainfile()
+    assert ridgelift.bake_take.poll() == was_offered
+    assert len(list(config_flights.iterdir())) == (0 if was_offered else 2)
+
+
+def test_a_take_that_is_cut_short_says_in_which_file_to_bake_it(take, monkeypatch):
+    recorded = module("core.session.playground.take_file").read(take)
+    ridgelift.bake_take()
+    play = Mock(take=replace(recorded, pieces=[]), noun="play", **{"stop.return_value": None})
+    monkeypatch.setattr(module("addon.live"), "current", play)
+    _, message = module("operators.fly.flying").end(bpy.context, "another file was opened")
+    assert message.endswith("press Bake Take under Fly in yard [1].blend")
+
+
+def test_a_tabletops_lent_toys_stand_on_a_small_floor():
+    bpy.ops.mesh.primitive_plane_add(size=10)
+    module("addon.live.playground.extras").Extras(bpy.context, Matrix.Translation((0, 1, 0)), True)
+    (cannon,) = module("addon.physics.toys").in_scene(bpy.context, "CANNON")
+    assert 3 < cannon.matrix_world.translation.y < 4.3
 
 
 def test_a_take_waits_for_its_own_file_until_it_is_discarded(take, tmp_path):
