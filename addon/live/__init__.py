@@ -1,6 +1,6 @@
-"""The live loop: a device's poses into a simulation, and its state into the headset or the viewport.
+"""The live loop, which feeds a device's poses to a simulation and shows it in the headset or the viewport.
 
-Importing this package is light. `load` brings in the rest, and numba with it.
+Importing this package is quick. `load` imports the rest, and numba with it.
 """
 
 from collections.abc import Iterator
@@ -12,12 +12,12 @@ from ..runtime.jobs import kernel_cache
 from ..runtime.overrides import overridden
 
 current: Any = None  # the running `session.Session`
-shown_air: Any = None
+shown_air: Any = None  # the `air_overlay.AirOverlay`, while Show Air is on
 
 
 @contextmanager
 def _loading() -> Iterator[None]:
-    """Our kernels share the worker's cache. Another add-on's keep their own."""
+    """Make the kernels that are imported inside share the worker's cache, and leave other add-ons' alone."""
     import numba
 
     with overridden(numba.config, "CACHE_DIR", kernel_cache().get("NUMBA_CACHE_DIR", numba.config.CACHE_DIR)):
@@ -25,19 +25,21 @@ def _loading() -> Iterator[None]:
 
 
 def load() -> ModuleType:
+    """Return the module `loaded`, which has the classes that need numba."""
     with _loading():
         from . import loaded
     return loaded
 
 
 def load_playground() -> ModuleType:
-    """Apart from the rest, since it brings in scipy and MuJoCo."""
+    """Return the playground's module. It is loaded separately because it needs scipy and MuJoCo."""
     with _loading():
         from .playground import playing
     return playing
 
 
 def hide_air() -> None:
+    """Stop drawing thermals and ridge lift in the viewport."""
     global shown_air
     if shown_air:
         shown_air.close()

@@ -1,4 +1,4 @@
-"""What is done in the live loop: flying, or ski jumping, or watching a recording of either."""
+"""The base of what is done in a flight: soaring, ski jumping, or watching a replay of either."""
 
 import time
 from dataclasses import replace
@@ -19,22 +19,25 @@ from .hud import Hud
 from .menu import Row, setting_row
 from .plan import Plan
 
-_SCREEN_RATE = 60
+_SCREEN_RATE = 60  # Hz: the most that a flight on a screen is expected to reach
 
 
 class Activity:
-    keys: tuple[tuple[str, str], ...]  # and what each does
-    chase_distance: float
-    prompt: list[str]
+    """The part of a flight's live loop that depends on the sport."""
+
+    keys: tuple[tuple[str, str], ...]  # each key to list on the screen, and what it does
+    chase_distance: float  # metres from the player to the chase camera
+    prompt: list[str]  # the lines shown until the player starts
     hud: Hud
-    flight: Any  # the sortie, or the playback
-    sortie: RecordedFlight | None
+    flight: Any  # `sortie`, or the `Playback` of a replay
+    sortie: RecordedFlight | None  # the flight that is being recorded; None in a replay
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.in_headset = plan, plan.settings.device == "HEADSET"
+        self.plan = plan
+        self.in_headset = plan.settings.device == "HEADSET"
 
     def recording(self, context: Any) -> dict[str, Any]:
-        """What a `Sortie` needs to record itself."""
+        """Return the keyword arguments with which a `RecordedFlight` records itself."""
         rate = self.plan.feedback.frame_rate
         return {
             "recorder": Recorder(*flight_files.new_flight_paths()),
@@ -47,6 +50,8 @@ class Activity:
         }
 
     def rule_row(self, name: str) -> Row:
+        """Return a menu row that steps one of the flight's `Rules` through its values."""
+
         def change(name: str, value: Any) -> None:
             self.sortie.change_rules(replace(self.sortie.rules, **{name: value}))
             if self.in_headset:  # What suits a screen must not follow the player into VR.
@@ -55,25 +60,31 @@ class Activity:
         return setting_row(name, lambda: self.flight.rules, change)
 
     def menu_rows(self) -> list[Row]:
+        """Return the sport's own rows of the pause menu."""
         raise NotImplementedError
 
-    def attend(self, tracker: Tracker, seconds: float, is_waiting: bool) -> bool:
-        """Watch the player's pose, and say whether it asks to begin."""
+    def attend(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
+        """Calibrate to the player's pose, and return whether that pose asks to start."""
         raise NotImplementedError
 
     def obey(self, command: str) -> None:
-        pass
+        """Carry out a command for which the loop itself has no use."""
 
     def present(
-        self, view: View, now: Any, events: int, seconds: float, share: float, wanted: FeedbackSettings
+        self, view: View, inputs: Any, events: int, dt: float, fraction: float, feedback: FeedbackSettings
     ) -> None:
-        """Get this frame's cards and figures ready. `now` is the inputs."""
+        """Set the view's cards, and pose the figures for this frame.
+
+        `inputs` is the newest record of tracked inputs, and `events` has the frame's `Event` bits. The frame
+        lies `fraction` of the way from the last step but one to the last.
+        """
         raise NotImplementedError
 
-    def draw(self, body: Matrix) -> None:
-        """Under a matrix in metres. `body` is the player's frame."""
+    def draw(self, player_frame: Matrix) -> None:
+        """Draw the figures, in metres. `player_frame` is `View.body` as it is drawn."""
         raise NotImplementedError
 
     def change_scene(self, arena: Arena, names: list[str]) -> None:
+        """Go on in an edited scene. `names` are those of its colliders' objects."""
         if self.sortie:
             self.sortie.change_scene(arena, names)

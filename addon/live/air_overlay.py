@@ -11,15 +11,20 @@ from .overlay import Overlay
 
 
 class AirOverlay(Overlay):
+    """Lines that show the air over the ground as it was when Show Air was pressed."""
+
     def __init__(self, ground: GroundHeights) -> None:
         self._ground = ground
-        self._drawn: tuple[object, drawing.Figure] | None = None
+        self._figure: drawing.Figure | None = None
+        self._figure_key: object = None  # the wind and the thermals that `_figure` shows
         super().__init__()
 
     def draw_in_metres(self, context: Any) -> None:
-        settings, thermals = context.scene.ridgelift, airspace.thermals(context)
+        settings = context.scene.ridgelift
+        thermals = airspace.thermals(context)
         wind = wind_of(settings.wind_speed, settings.wind_from)
-        if not self._drawn or self._drawn[0] != (wind, thermals.tobytes()):
-            lines = air_lines(Air.of(wind, thermals, self._ground))
-            self._drawn = (wind, thermals.tobytes()), drawing.Figure(*lines)
-        self._drawn[1].draw()
+        key = wind, thermals.tobytes()
+        if key != self._figure_key:
+            self._figure = drawing.Figure(*air_lines(Air.of(wind, thermals, self._ground)))
+            self._figure_key = key
+        self._figure.draw()

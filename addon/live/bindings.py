@@ -9,6 +9,7 @@ from ..session.preferences import pilot_of
 ACTION_SET = "ridgelift"
 HANDS, PAD = ("/user/hand/left", "/user/hand/right"), ("/user/gamepad",)
 
+# Each interaction profile's input for each of these actions.
 # A cell is an input of both hands, "left | right" where they differ, or "-" for none.
 _HAND_ACTIONS = "flap", "fold", "stick", "menu", "marker", "recentre"
 _HAND_TABLE = {
@@ -33,22 +34,22 @@ _PAD_TABLE = {
     "recentre": "y/click",
 }
 # These need an OpenXR extension. Suggesting one to a runtime that lacks it ends the session.
-_OPTIONAL = {
+_EXTRA_CONTROLLERS = {
     "hp/mixed_reality_controller": "REVERB_G2",
     "htc/vive_cosmos_controller": "COSMOS",
     "htc/vive_focus3_controller": "FOCUS",
     "huawei/controller": "HUAWEI",
 }
-_KINDS = {"grip": "POSE", "aim": "POSE", "buzz": "VIBRATION", "stick": "VECTOR2D"}
+_ACTION_TYPES = {"grip": "POSE", "aim": "POSE", "buzz": "VIBRATION", "stick": "VECTOR2D"}
 attached = False  # whether the running session has our actions
-refused = ""  # the profile that ended the last one
+refused = ""  # the interaction profile that the runtime refused, which ended the last session
 
 
-def _actions(extra: str) -> dict[tuple[str, tuple[str, ...]], dict[str, list[str]]]:
-    """For each action and its user paths, the component paths by profile."""
+def _actions(extra_controller: str) -> dict[tuple[str, tuple[str, ...]], dict[str, list[str]]]:
+    """Return the component paths of each interaction profile, for each action's name and user paths."""
     actions: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
     for profile, row in _HAND_TABLE.items():
-        if _OPTIONAL.get(profile, extra) != extra:
+        if _EXTRA_CONTROLLERS.get(profile, extra_controller) != extra_controller:
             continue
         for name, path in (
             ("grip", "/input/grip/pose"),
@@ -69,20 +70,26 @@ def _actions(extra: str) -> dict[tuple[str, tuple[str, ...]], dict[str, list[str
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def create_actions(*_: object) -> None:
-    """Every session gets them, inactive: they cannot be added once it runs, and Fly may join it later."""
+    """Add Ridgelift's action set, inactive, to a VR session that is starting.
+
+    Every session gets it, because actions cannot be added once a session runs, and Fly may join it later.
+    """
     global attached, refused
     context: Any = bpy.context
     state = context.window_manager.xr_session_state
-    actions, attached, refused = state.actionmaps.new(state, ACTION_SET, True), False, ""
+    actions = state.actionmaps.new(state, ACTION_SET, True)
+    attached = False
+    refused = ""
     # After any refusal Blender has freed the session, and touching `state` again would crash it.
     if not state.action_set_create(context, actions):
         return
-    for (name, users), profiles in _actions(pilot_of(context).extra_controller).items():
+    for (name, user_paths), profiles in _actions(pilot_of(context).extra_controller).items():
         item = actions.actionmap_items.new(name, True)
-        item.type = _KINDS.get(name.rpartition("_")[2], "FLOAT")
-        item.pose_is_controller_grip, item.pose_is_controller_aim = name == "grip", name == "aim"
-        for user in users:
-            item.user_paths.new(user)
+        item.type = _ACTION_TYPES.get(name.rpartition("_")[2], "FLOAT")
+        item.pose_is_controller_grip = name == "grip"
+        item.pose_is_controller_aim = name == "aim"
+        for user_path in user_paths:
+            item.user_paths.new(user_path)
         if not state.action_create(context, actions, item):
             return
         for number, (profile, paths) in enumerate(profiles.items()):

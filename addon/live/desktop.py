@@ -9,10 +9,11 @@ from mathutils import Euler, Matrix, Vector
 from ...core.physics.collision.scene_bvh import SceneBvh, sweep_sphere
 from ...core.session.tracking import HEAD, ROOM, Tracker
 from ...core.sports.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
-from .device import View, head_of
-from .window import FULL_DRAG, Window
+from .device import View, head_matrix
+from .window import DRAG_PIXELS, Window
 
-_STICK = {
+# The axis of the stick that each key moves, and how far.
+_STICK_KEYS = {
     **dict.fromkeys(("A", "LEFT_ARROW"), (BANK, -0.8)),
     **dict.fromkeys(("D", "RIGHT_ARROW"), (BANK, 0.8)),
     **dict.fromkeys(("W", "UP_ARROW"), (PITCH, -0.9)),
@@ -30,45 +31,63 @@ _OTHER_KEYS = (
     ("Tab", "Pause, menu"),
     ("Esc", "End"),
 )
+_DRAG_DECAY = 0.75  # of a drag that is left a frame after its button is released
+_MAX_LOOK_PITCH = 1.4  # radians
+_CHASE_RISE = 0.21  # metres up for each metre behind
+_CHASE_TILT = radians(7)  # downwards
+_CAMERA_RADIUS = 0.2  # metres that the chase camera keeps from the scene
+_CLIMB_SMOOTHING = 6  # per second
+_CLIMB_GAIN = 0.75  # of the climb angle, by which the view pitches
 
 
 class Desktop(Window):
-    def __init__(self, units: float, far: float, space: int, world: SceneBvh, activity: Any) -> None:
-        self.shows_body, self.world, self._is_replay = True, world, not activity.sortie
-        watching = [each for each in _OTHER_KEYS if each[0] != "M"]
-        super().__init__(units, far, space, watching if self._is_replay else activity.keys + _OTHER_KEYS)
-        self._chase = Vector((0, 0.21, 1)) * activity.chase_distance
-        self._climb = self._shown_at = 0.0
+    """A `Device` for flying in a viewport, with a chase camera or from the flyer's own eyes."""
+
+    def __init__(
+        self, units_per_metre: float, far_clip: float, space: int, colliders: SceneBvh, activity: Any
+    ) -> None:
+        self.shows_body = True
+        self.colliders = colliders
+        self._is_replay = not activity.sortie
+        replay_keys = [each for each in _OTHER_KEYS if each[0] != "M"]
+        super().__init__(
+            units_per_metre, far_clip, space, replay_keys if self._is_replay else activity.keys + _OTHER_KEYS
+        )
+        self._chase_offset = Vector((0, _CHASE_RISE, 1)) * activity.chase_distance
+        self._climb_angle = 0.0  # radians, smoothed
+        self._shown_at = 0.0
 
     def handle(self, event: Any) -> bool:
-        self.shows_body ^= (
-            event.type == "V" and event.value in ("PRESS", "DOUBLE_CLICK") and not event.is_repeat
-        )
+        if event.type == "V" and event.value in ("PRESS", "DOUBLE_CLICK") and not event.is_repeat:
+            self.shows_body = not self.shows_body
         return super().handle(event)
 
     def read(self, context: Any, tracker: Tracker) -> list[str]:
-        for button in self._drags.keys() - self._down:
-            self._drags[button] *= 0.75
+        for button in self._drags.keys() - self._pressed:
+            self._drags[button] *= _DRAG_DECAY
         tracker.stick[:] = 0
-        tracker.stick[[BANK, PITCH]] = self._drags["LEFTMOUSE"] / FULL_DRAG
-        for key in (self._down | self._tapped) & _STICK.keys():
-            tracker.stick[_STICK[key][0]] += _STICK[key][1]
-        x, y = (self._drags["RIGHTMOUSE"] / FULL_DRAG)[:]
-        gaze = Euler((pi / 2 + max(min(y, 1.4), -1.4), 0, -x)).to_quaternion()
-        tracker.poses[HEAD], tracker.poses[ROOM, 3] = (0, 0, 1, *gaze[:]), 1
-        return self._take_commands()
+        tracker.stick[[BANK, PITCH]] = self._drags["LEFTMOUSE"] / DRAG_PIXELS
+        for key in (self._pressed | self._tapped) & _STICK_KEYS.keys():
+            axis, deflection = _STICK_KEYS[key]
+            tracker.stick[axis] += deflection
+        x, y = (self._drags["RIGHTMOUSE"] / DRAG_PIXELS)[:]
+        gaze = Euler((pi / 2 + max(min(y, _MAX_LOOK_PITCH), -_MAX_LOOK_PITCH), 0, -x)).to_quaternion()
+        tracker.poses[HEAD] = (0, 0, 1, *gaze[:])
+        tracker.poses[ROOM, 3] = 1
+        return self._pop_commands()
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
-        climb, now = asin(max(min(flight.bodies[0]["forward"][2], 1), -1)), time.perf_counter()
-        self._climb += (climb - self._climb) * min(6 * (now - self._shown_at), 1)
+        climb = asin(max(min(flight.bodies[0]["forward"][2], 1), -1))
+        now = time.perf_counter()
+        self._climb_angle += (climb - self._climb_angle) * min(_CLIMB_SMOOTHING * (now - self._shown_at), 1)
         self._shown_at = now
-        # A screen cannot be looked down past, so the view tips with the path.
-        head = head_of(flight.player[0]) if self._is_replay and not self.shows_body else view.head
-        self._eye = (
-            view.body @ head @ Matrix.Rotation(0.75 * self._climb - radians(7) * self.shows_body, 4, "X")
-        )
+        head = head_matrix(flight.player[0]) if self._is_replay and not self.shows_body else view.head
+        # A screen shows little above and below, so the view pitches with the flight path.
+        pitch = _CLIMB_GAIN * self._climb_angle - (_CHASE_TILT if self.shows_body else 0.0)
+        self._eye = view.body @ head @ Matrix.Rotation(pitch, 4, "X")
         if self.shows_body:
-            place: Any = self._eye.translation
-            back: Any = self._eye.to_3x3() @ self._chase
-            self._eye.translation = place + back * sweep_sphere(self.world, place[:], back[:], 0.2)[0]
-        self._look()
+            position: Any = self._eye.translation
+            offset: Any = self._eye.to_3x3() @ self._chase_offset
+            free_fraction = sweep_sphere(self.colliders, position[:], offset[:], _CAMERA_RADIUS)[0]
+            self._eye.translation = position + offset * free_fraction
+        self._aim_viewport()

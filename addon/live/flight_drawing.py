@@ -1,4 +1,7 @@
-"""What a flight adds to the picture. It is drawn directly: moving objects would cost a scene update."""
+"""The hawks, wings, trails, gates and air lines that a flight adds to the picture.
+
+They are drawn directly on the GPU, because moving Blender objects would cost a scene update every frame.
+"""
 
 from typing import Any
 
@@ -18,11 +21,20 @@ from ...core.sports.flight.state import CHORD, ROOT, SPAN
 from ...core.sports.flight.wing import GRAVITY
 from ..scene.drawing import Figure, own_matrices
 
-_FORCE, _WEIGHT, _VELOCITY = (0.3, 1, 0.4, 1), (1, 0.3, 0.25, 1), (0.35, 0.7, 1, 1)
+_FORCE_COLOUR = (0.3, 1, 0.4, 1)
+_WEIGHT_COLOUR = (1, 0.3, 0.25, 1)
+_VELOCITY_COLOUR = (0.35, 0.7, 1, 1)
+_HAWK_TRAIL_COLOUR = 1, 0.1, 0.06, 0.85
+_DRONE_TRAIL_COLOUR = 1, 0.65, 0.1, 0.85
+_GHOST_COLOUR = 0.6, 0.9, 1, 0.45
+_ARROWS_AHEAD = 2.5  # metres, in the first-person view
+_ARROW_SPEED = 10  # m/s whose arrow is as long as the weight's
+_ARROWHEAD_LENGTH = 0.08  # metres
+_ARROWHEAD_HALF_WIDTH = 0.04  # metres
 
 
-class _Crowd:
-    """Copies of a model, each posed as a body."""
+class _Instances:
+    """Up to `count` copies of a hawk or a drone, skinned into one figure."""
 
     def __init__(self, model: Model, count: int, tint: tuple[float, ...] | None = None) -> None:
         colours = np.broadcast_to(tint, model.colours.shape) if tint else model.colours
@@ -30,12 +42,14 @@ class _Crowd:
         self._figure = Figure(
             np.tile(model.vertices, (count, 1)), np.tile(colours, (count, 1)), faces.reshape(-1, 3)
         )
-        self._model, self._is_shown = model, False
+        self._model = model
+        self._is_shown = False
 
-    def pose(self, bodies: Records, share: float) -> None:
+    def pose(self, bodies: Records, fraction: float) -> None:
+        """Pose a copy as each of `bodies`, `fraction` of the way through the last step."""
         self._is_shown = len(bodies) > 0
         if self._is_shown:
-            skin(self._model, models.SKELETON, pose_hawks(bodies, share), self._figure.positions)
+            skin(self._model, models.SKELETON, pose_hawks(bodies, fraction), self._figure.positions)
             self._figure.moved()
 
     def draw(self) -> None:
@@ -44,21 +58,24 @@ class _Crowd:
 
 
 def _trail_figure(trails: debug_draw.Trails, hawks: int, drones: int) -> Figure:
+    """Return the lines behind the hawks and drones, which fade towards their ends."""
     points = debug_draw.TRAIL_POINTS
-    colours = np.repeat(
-        [(1, 0.1, 0.06, 0.85), (1, 0.65, 0.1, 0.85)], (hawks * points, drones * points), axis=0
-    )
+    colours = np.repeat([_HAWK_TRAIL_COLOUR, _DRONE_TRAIL_COLOUR], (hawks * points, drones * points), axis=0)
     colours[:, 3] *= np.tile(np.linspace(1, 0, points), hawks + drones)
-    firsts = np.arange(len(colours)).reshape(-1, points)[:, :-1].reshape(-1, 1)
-    return Figure(trails.places, colours, firsts + (0, 1))
+    segment_starts = np.arange(len(colours)).reshape(-1, points)[:, :-1].reshape(-1, 1)
+    return Figure(trails.places, colours, segment_starts + (0, 1))
 
 
 class FlightDrawing:
+    """The figures of one flight or replay. Its bodies are the player, then the hawks, then the drones."""
+
     def __init__(self, flight: Any, arena: Arena) -> None:
-        self._flight, self._first_drone = flight, 1 + flight.rules.hawks
-        self._hawks = _Crowd(models.hawk(), flight.rules.hawks)
-        self._drones = _Crowd(models.drone(), flight.rules.drones)
-        self._body, self._ghost = _Crowd(models.hawk(), 1), _Crowd(models.hawk(), 1, (0.6, 0.9, 1, 0.45))
+        self._flight = flight
+        self._first_drone = 1 + flight.rules.hawks
+        self._hawks = _Instances(models.hawk(), flight.rules.hawks)
+        self._drones = _Instances(models.drone(), flight.rules.drones)
+        self._body = _Instances(models.hawk(), 1)
+        self._ghost = _Instances(models.hawk(), 1, _GHOST_COLOUR)
         self._trails = debug_draw.Trails(flight.bodies[1:])
         self._trail_lines = _trail_figure(self._trails, flight.rules.hawks, flight.rules.drones)
         wing = models.feathered_wing()
@@ -68,32 +85,42 @@ class FlightDrawing:
         self.show_arena(arena)
 
     def show_arena(self, arena: Arena) -> None:
-        self.gates, self._air = arena.gates, Figure(*debug_draw.air_lines(arena.air))
-        self._next_gate, self._gate_lines, self._shows_air = -1, Figure(*line_segments([])), False
+        """Rebuild the lines of the air and the gates."""
+        self.gates = arena.gates
+        self._air = Figure(*debug_draw.air_lines(arena.air))
+        self._next_gate = -1
+        self._gate_lines = Figure(*line_segments([]))
+        self._shows_air = False
 
     def prepare(
-        self, share: float, ghost: Records, head: Matrix, shows_body: bool, wanted: FeedbackSettings
+        self, fraction: float, ghost: Records, head: Matrix, shows_body: bool, feedback: FeedbackSettings
     ) -> None:
-        bodies, player = self._flight.bodies, self._flight.player[0]
-        self._hawks.pose(bodies[1 : self._first_drone], share)
-        self._drones.pose(bodies[self._first_drone :], share)
-        self._body.pose(bodies[:shows_body], share)
-        self._ghost.pose(ghost, share)
-        self._trails.follow(bodies[1:], share, self._flight.steps)
+        """Pose the figures, `fraction` of the way through the last step. `ghost` has one body or none."""
+        bodies = self._flight.bodies
+        player = self._flight.player[0]
+        self._hawks.pose(bodies[1 : self._first_drone], fraction)
+        self._drones.pose(bodies[self._first_drone :], fraction)
+        self._body.pose(bodies[: 1 if shows_body else 0], fraction)
+        self._ghost.pose(ghost, fraction)
+        self._trails.follow(bodies[1:], fraction, self._flight.steps)
         self._trail_lines.moved()
         self._wings = [] if shows_body else self._wing_matrices(player, head.translation)
-        self._shows_air, self._forces = wanted.show_air, None
-        if wanted.show_forces:
-            self._forces = _force_arrows(bodies[0], player, 0.0 if shows_body else 2.5)
+        self._shows_air = feedback.show_air
+        self._forces = None
+        if feedback.show_forces:
+            self._forces = _force_arrows(bodies[0], player, 0.0 if shows_body else _ARROWS_AHEAD)
         if len(self.gates) and player["gate"] != self._next_gate:
             self._next_gate = player["gate"]
             self._gate_lines = Figure(*debug_draw.gate_lines(self.gates, self._next_gate))
 
     def _wing_matrices(self, player: Any, head: Vector) -> list[Matrix]:
-        rules, matrices = self._flight.rules, []
-        for sign, other, wing in zip((-1, 1), ("RIGHT", "LEFT"), player["wings"].tolist(), strict=True):
-            if not (rules.mode == "BIRD" and rules.one_wing and rules.hands == other):
-                span, chord = Vector(wing[SPAN]), Vector(wing[CHORD])
+        """Return the matrix of each wing that the player sees, in the player's frame."""
+        rules = self._flight.rules
+        matrices = []
+        for sign, other_hand, wing in zip((-1, 1), ("RIGHT", "LEFT"), player["wings"].tolist(), strict=True):
+            if not (rules.mode == "BIRD" and rules.one_wing and rules.hands == other_hand):
+                span = Vector(wing[SPAN])
+                chord = Vector(wing[CHORD])
                 up: Any = chord.cross(span.normalized()) * sign
                 root = head + Vector(wing[ROOT])
                 matrices.append(
@@ -101,17 +128,17 @@ class FlightDrawing:
                 )
         return matrices
 
-    def draw(self, body: Matrix) -> None:
-        """Under a matrix in metres. `body` is the player's frame."""
+    def draw(self, player_frame: Matrix) -> None:
+        """Draw everything, in metres. `player_frame` is `View.body` as it is drawn."""
         width = max(gpu.state.viewport_get()[3] / 450, 1.5)
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
-        for crowd in (self._hawks, self._drones, self._body):
-            crowd.draw()
+        for instances in (self._hawks, self._drones, self._body):
+            instances.draw()
         for wing in self._wings:
             with own_matrices():
-                gpu.matrix.multiply_matrix(body @ wing)
+                gpu.matrix.multiply_matrix(player_frame @ wing)
                 self._wing.draw()
         gpu.state.depth_mask_set(False)
         self._ghost.draw()
@@ -122,16 +149,25 @@ class FlightDrawing:
         gpu.state.depth_test_set("NONE")
         if self._forces:
             with own_matrices():
-                gpu.matrix.translate(body.translation[:])
+                gpu.matrix.translate(player_frame.translation[:])
                 self._forces.draw(2 * width)
 
 
 def _force_arrows(body: Any, player: Any, ahead: float) -> Figure:
-    """Half a metre is the weight, or 10 m/s."""
+    """Return arrows for the air's force, the weight and the velocity. The weight's is half a metre long."""
     heading = Matrix.Rotation(player["heading"], 3, "Z")
-    origin, side, places = heading @ Vector((0, ahead, 0)), heading @ Vector((0.04, 0, 0)), []
-    for arrow in (Vector(body["force"]) / GRAVITY, Vector((0, 0, -1)), Vector(body["velocity"]) / 10):
+    origin = heading @ Vector((0, ahead, 0))
+    side = heading @ Vector((_ARROWHEAD_HALF_WIDTH, 0, 0))
+    positions = []
+    for arrow in (
+        Vector(body["force"]) / GRAVITY,
+        Vector((0, 0, -1)),
+        Vector(body["velocity"]) / _ARROW_SPEED,
+    ):
         tip = origin + arrow / 2
-        neck = tip - arrow.normalized() * 0.08
-        places += [origin, tip, tip, neck + side, tip, neck - side]
-    return Figure(np.array(places, np.float32), np.repeat([_FORCE, _WEIGHT, _VELOCITY], 6, axis=0))
+        neck = tip - arrow.normalized() * _ARROWHEAD_LENGTH
+        positions += [origin, tip, tip, neck + side, tip, neck - side]
+    return Figure(
+        np.array(positions, np.float32),
+        np.repeat([_FORCE_COLOUR, _WEIGHT_COLOUR, _VELOCITY_COLOUR], 6, axis=0),
+    )

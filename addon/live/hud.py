@@ -1,4 +1,4 @@
-"""The instruments, and the line of news above them."""
+"""The head-up display: the instruments, and the line of messages above them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,54 +9,80 @@ from ...core.sports.flight.state import Event, Status
 from ..scene import drawing
 
 _NEWS_SECONDS = 3.0
-_REFRESH = 0.1  # seconds. Figures that change every frame cannot be read.
+_REFRESH_SECONDS = 0.1  # Figures that change every frame cannot be read.
+_CLIMB_SMOOTHING_SECONDS = 0.5
+_CLIMBING = 0.1  # m/s, above which the climb rate is green
+_STALL_WARNING = 0.2  # of a full stall
+_CHARACTER_HALF_WIDTH = 0.27  # of the text's size
 
 
-Figures = Sequence[tuple[str, str, drawing.Colour]]  # each with a caption
+Figures = Sequence[tuple[str, str, drawing.Colour]]  # each value, its caption and its colour
 
 
 class Hud:
+    """A row of readings with captions, a line of text below, and a message or a warning above."""
+
     def __init__(self) -> None:
-        self._news, self._news_left, self._stale = "", 0.0, 0.0
+        self._news = ""
+        self._news_left = 0.0
+        self._until_refresh = 0.0
         self._card = drawing.Card()
 
     def announce(self, news: str) -> None:
-        self._news, self._news_left, self._stale = news, _NEWS_SECONDS, 0.0
+        """Show a message above the instruments for a few seconds."""
+        self._news = news
+        self._news_left = _NEWS_SECONDS
+        self._until_refresh = 0.0
 
     @property
     def has_news(self) -> bool:
+        """Whether a message is showing."""
         return self._news_left > 0
 
-    def refreshed(self, seconds: float, read: Callable[[], tuple[Figures, str, str]]) -> drawing.Card:
-        """`read` gives the figures, a line to go below them, and a warning to go above."""
-        self._news_left -= seconds
-        self._stale -= seconds
-        if self._stale <= 0:
-            (figures, below, warning), self._stale, self._card = read(), _REFRESH, drawing.Card()
-            self._card.box(-3.5 * len(figures), -1.7, 3.5 * len(figures), 2.5)
-            for number, (figure, caption, colour) in enumerate(figures):
-                x = 7 * number - 3.5 * (len(figures) - 1)
-                self._card.text(figure, x, 0.3, 2, colour)
-                self._card.text(caption, x, -1.05, 0.85, drawing.QUIET)
-            self._add_line(-3.2, below, drawing.WHITE, 0.85)
-            self._add_line(3.6, self._news if self._news_left > 0 else warning, drawing.AMBER, 1.1)
+    def refreshed(self, dt: float, read: Callable[[], tuple[Figures, str, str]]) -> drawing.Card:
+        """Return the card after `dt` more seconds, rebuilt if that is due.
+
+        `read` returns the readings, a line to go below them, and a warning to go above.
+        """
+        self._news_left -= dt
+        self._until_refresh -= dt
+        if self._until_refresh <= 0:
+            self._until_refresh = _REFRESH_SECONDS
+            self._lay_out(*read())
         return self._card
 
-    def _add_line(self, y: float, words: str, colour: drawing.Colour, size: float) -> None:
-        if words:
-            half = round(0.27 * size * len(words)) + 1
-            self._card.box(-half, y - 0.6 * size, half, y + 1.25 * size)
-            self._card.text(words, 0, y, size, colour)
+    def _lay_out(self, figures: Figures, footer: str, warning: str) -> None:
+        self._card = drawing.Card()
+        self._card.box(-3.5 * len(figures), -1.7, 3.5 * len(figures), 2.5)
+        for column, (figure, caption, colour) in enumerate(figures):
+            x = 7 * column - 3.5 * (len(figures) - 1)
+            self._card.text(figure, x, 0.3, 2, colour)
+            self._card.text(caption, x, -1.05, 0.85, drawing.QUIET)
+        self._add_line(-3.2, footer, drawing.WHITE, 0.85)
+        self._add_line(3.6, self._news if self.has_news else warning, drawing.AMBER, 1.1)
+
+    def _add_line(self, y: float, text: str, colour: drawing.Colour, size: float) -> None:
+        if text:
+            half_width = round(_CHARACTER_HALF_WIDTH * size * len(text)) + 1
+            self._card.box(-half_width, y - 0.6 * size, half_width, y + 1.25 * size)
+            self._card.text(text, 0, y, size, colour)
 
 
 class FlightHud(Hud):
+    """The airspeed, height and climb rate of a bird or a hawk, and its score in any game."""
+
     def __init__(self, trial: TimeTrial | None) -> None:
         super().__init__()
-        self._trial, self._climb = trial, 0.0
+        self._trial = trial
+        self._climb_rate = 0.0
 
-    def card(self, flight: Any, gates: int, events: int, seconds: float, hand_is_lost: bool) -> drawing.Card:
-        body, player = flight.bodies[0], flight.player[0]
-        self._climb += (body["velocity"][2] * player["pace"] - self._climb) * min(seconds / 0.5, 1)
+    def card(self, flight: Any, gates: int, events: int, dt: float, hand_is_lost: bool) -> drawing.Card:
+        """Return this frame's card. `gates` is their number, and `events` has the frame's `Event` bits."""
+        body = flight.bodies[0]
+        player = flight.player[0]
+        self._climb_rate += (body["velocity"][2] * player["pace"] - self._climb_rate) * min(
+            dt / _CLIMB_SMOOTHING_SECONDS, 1
+        )
         if events & Event.FINISH:
             kind = "Best time" if self._trial and self._trial.is_record else "Time"
             self.announce(f"{kind}  {clock(player['lap'], 2)}")
@@ -67,33 +93,42 @@ class FlightHud(Hud):
             figures = (
                 (f"{3.6 * body['airspeed'] * player['pace']:.0f}", "speed  km/h", drawing.WHITE),
                 (f"{player['height']:,.0f}" if player["height"] >= 0 else "-", "height  m", drawing.WHITE),
-                (f"{self._climb:+z.1f}", "climb  m/s", drawing.GREEN if self._climb > 0.1 else drawing.WHITE),
+                (
+                    f"{self._climb_rate:+z.1f}",
+                    "climb  m/s",
+                    drawing.GREEN if self._climb_rate > _CLIMBING else drawing.WHITE,
+                ),
             )
             return figures, self._score(player, gates, flight.rules.drones), _warning(body, hand_is_lost)
 
-        return self.refreshed(seconds, read)
+        return self.refreshed(dt, read)
 
     def _score(self, player: Any, gates: int, drones: int) -> str:
         parts = []
         if gates > 1:
             parts += [f"Gate {player['gate'] + 1} of {gates}", clock(player["lap"], 1)]
-            parts += [f"best {clock(self._trial.best, 2)}"] if self._trial and self._trial.best else []
-        return "     ".join(parts + ([f"Drones {player['catches']}"] if drones else []))
+            if self._trial and self._trial.best:
+                parts.append(f"best {clock(self._trial.best, 2)}")
+        if drones:
+            parts.append(f"Drones {player['catches']}")
+        return "     ".join(parts)
 
 
 def _warning(body: Any, hand_is_lost: bool) -> str:
     if body["status"] == Status.PERCHED:
         return "Flap to take off"
-    if body["stall"] > 0.2:
+    if body["stall"] > _STALL_WARNING:
         return "Stall: lower the nose"
     return "A controller is lost: gliding" if hand_is_lost else ""
 
 
 def prompt(lines: Sequence[str]) -> drawing.Card:
-    card, half = drawing.Card(), max(0.4 * len(lines[0]), 0.27 * max(map(len, lines))) + 2
-    card.box(-half, 2.9 - 1.9 * len(lines), half, 4.2)
-    for number, words in enumerate(lines):
+    """Return a card with a heading, which is the first line, and smaller lines below it."""
+    card = drawing.Card()
+    half_width = max(0.4 * len(lines[0]), _CHARACTER_HALF_WIDTH * max(map(len, lines))) + 2
+    card.box(-half_width, 2.9 - 1.9 * len(lines), half_width, 4.2)
+    for number, text in enumerate(lines):
         card.text(
-            words, 0, 2.1 - 2 * number, 1.0 if number else 1.4, drawing.QUIET if number else drawing.WHITE
+            text, 0, 2.1 - 2 * number, 1.0 if number else 1.4, drawing.QUIET if number else drawing.WHITE
         )
     return card

@@ -1,4 +1,4 @@
-"""What `load` gives."""
+"""The classes that `live.load` makes available. Importing them imports numba."""
 
 from .air_overlay import AirOverlay
 from .loop import Live

@@ -16,7 +16,7 @@ from ..scene import images, viewport
 from . import hud
 from .activity import Activity
 from .desktop import Desktop
-from .device import View, head_of
+from .device import NEAR_CLIP, View, head_matrix
 from .headset import Headset
 from .jumping import Jumping
 from .menu import Menu, Row
@@ -26,8 +26,8 @@ from .soaring import Soaring
 from .sound import Sound
 from .watch import SceneSnapshot, SceneWatch
 
-# Strength and seconds, the most pressing first.
-_BUZZES = {
+# The strength and the seconds of each event's vibration. Only the first that applies is played.
+_HAPTICS = {
     Event.CRASH: (1.0, 0.3),
     Event.CONTACT: (0.7, 0.1),
     Event.GATE | Event.CATCH: (0.5, 0.08),
@@ -35,39 +35,51 @@ _BUZZES = {
     Event.STALL: (0.2, 0.05),
 }
 _SMALL_SCENE = 100  # metres. A smaller one keeps the floor's grid, to have something to fly over.
+_MIN_FAR_CLIP = 5000.0  # metres
+_FADE_RATE = 3  # per second
 
 
 class Live(Session):
+    """A flight or a ski jump in progress, or a replay. It waits at the start until the player is ready."""
+
     noun = "flight"
 
     def __init__(self, context: Any, plan: Plan, scene: SceneSnapshot, arena: Arena, space: int) -> None:
         super().__init__(context, plan, space)
         warm_up_flight(arena)
         self._stand_ins = scene.stand_ins
-        box = arena.colliders.copy_boxes[1].reshape(2, 3)
-        self._far = max(2 * float(np.linalg.norm(box - plan.start.place, axis=1).max()), 5000.0)
-        self.shows_floor = bool(np.ptp(box, axis=0).max() < _SMALL_SCENE)
-        self.activity: Activity = (Jumping if plan.course else Soaring)(context, plan, arena, scene.names)
-        self.flight, self.sortie = self.activity.flight, self.activity.sortie
-        self.device = (
-            Headset(self._units, self._far)
-            if self.in_headset
-            else Desktop(self._units, self._far, space, arena.colliders, self.activity)
+        bounds = arena.colliders.copy_boxes[1].reshape(2, 3)
+        self._far_clip = max(
+            2 * float(np.linalg.norm(bounds - plan.start.place, axis=1).max()), _MIN_FAR_CLIP
         )
-        self.tracker, self.menu = Tracker(self._units), Menu(self._menu_rows(), self.device.menu_hint)
-        self.is_waiting, self._prompt = True, hud.prompt(self.activity.prompt)
-        self._share, self._is_timed = 1.0, False
+        self.shows_floor = bool(np.ptp(bounds, axis=0).max() < _SMALL_SCENE)
+        sport = Jumping if plan.course else Soaring
+        self.activity: Activity = sport(context, plan, arena, scene.names)
+        self.flight = self.activity.flight
+        self.sortie = self.activity.sortie
+        self.device = (
+            Headset(self._units_per_metre, self._far_clip)
+            if self.in_headset
+            else Desktop(self._units_per_metre, self._far_clip, space, arena.colliders, self.activity)
+        )
+        self.tracker = Tracker(self._units_per_metre)
+        self.menu = Menu(self._menu_rows(), self.device.menu_hint)
+        self.is_waiting = True
+        self._prompt = hud.prompt(self.activity.prompt)
+        self._step_fraction = 1.0  # of the way from the last step but one to the last
+        self._is_timed = False  # whether this frame's duration goes into the recording
         self._start(context)
         self._sound = Sound(context.preferences.system.audio_device)
         self._watch = SceneWatch(scene, plan.start.place[2])
 
     def _menu_rows(self) -> list[Row]:
-        rows = [Row("Resume", lambda: self.menu.toggle()), self._closing("Restart", self._restart)]
+        rows = [Row("Resume", lambda: self.menu.toggle()), self._closing_row("Restart", self._restart)]
         if self.in_headset:
-            rows.append(self._closing("Recentre", partial(setattr, self, "is_waiting", True)))
-        rows += self.activity.menu_rows() if self.sortie else []
-        shown = ("show_air", "show_forces") if isinstance(self.activity, Soaring) else ()
-        return [*rows, *map(self._feedback_row, (*shown, "volume")), self._end_row()]
+            rows.append(self._closing_row("Recentre", partial(setattr, self, "is_waiting", True)))
+        if self.sortie:
+            rows += self.activity.menu_rows()
+        toggles = ("show_air", "show_forces") if isinstance(self.activity, Soaring) else ()
+        return [*rows, *map(self._feedback_row, (*toggles, "volume")), self._end_row()]
 
     def _pause(self) -> None:
         if not self.is_waiting:
@@ -75,19 +87,19 @@ class Live(Session):
 
     def _time_frame(self, seconds: float) -> None:
         if self._is_timed:
-            self.sortie.time_frame(seconds, self._own_seconds)
+            self.sortie.time_frame(seconds, self._cpu_seconds)
 
-    def _play(self, context: Any, commands: list[str], seconds: float) -> None:
-        events = self._advance(seconds)
-        self._show(context, events, seconds)
-        self._give_feedback(context, events, seconds)
+    def _update(self, context: Any, commands: list[str], dt: float) -> None:
+        events = self._advance(dt)
+        self._show(context, events, dt)
+        self._give_feedback(context, events, dt)
         self._is_timed = bool(self.sortie) and self._is_moving and not self._watch.is_busy
         for command in commands:
             self._obey(context, command)
-        if arena := self._watch.new_arena(context, seconds):
-            self.activity.change_scene(arena, self._watch.survey.names)
+        if arena := self._watch.new_arena(context, dt):
+            self.activity.change_scene(arena, self._watch.snapshot.names)
             if isinstance(self.device, Desktop):
-                self.device.world = arena.colliders
+                self.device.colliders = arena.colliders
         if self.sortie:
             self.sortie.save_now_and_then()
 
@@ -95,12 +107,14 @@ class Live(Session):
     def _is_moving(self) -> bool:
         return not (self.is_waiting or self.menu.is_open)
 
-    def _advance(self, seconds: float) -> int:
-        inputs, events = self.tracker.frame(seconds), 0
+    def _advance(self, dt: float) -> int:
+        """Run the physics steps that fall in this frame, and return their `Event` bits."""
+        inputs = self.tracker.frame(dt)
+        events = 0
         if self._is_moving:
             for k in range(len(inputs)):
                 events |= self.flight.step(inputs[k : k + 1])
-            self._share = self.tracker.share
+            self._step_fraction = self.tracker.share
         elif self.sortie:
             self.sortie.pose(self.tracker.now())
         if not self.sortie:
@@ -109,18 +123,19 @@ class Live(Session):
                 self._recentre()
             if self.flight.is_over:
                 self.activity.hud.announce("End of the replay")
-        elif not self.menu.is_open and self.activity.attend(self.tracker, seconds, self.is_waiting):
-            self.is_waiting, self._blink = False, float(self.is_waiting)
+        elif not self.menu.is_open and self.activity.attend(self.tracker, dt, self.is_waiting):
+            self._fade = float(self.is_waiting)
+            self.is_waiting = False
         return events
 
     def _recentre(self) -> None:
         if self.in_headset:
             self.tracker.recentre()
-            self._blink = 1.0  # The view jumps, which a moment's darkness hides.
+            self._fade = 1.0  # The view jumps, which a moment's darkness hides.
 
     def _restart(self) -> None:
         self.flight.start_again()
-        self._blink = 1.0
+        self._fade = 1.0
 
     def _obey(self, context: Any, command: str) -> None:
         if command == "menu":
@@ -141,41 +156,53 @@ class Live(Session):
             self.activity.obey(command)
 
     def _drop_marker(self, context: Any) -> None:
-        place, turn, _ = self.device.eye(self._view).decompose()
-        number, self._is_timed = self.sortie.mark(place[:], turn[:]), False
-        if view := viewport.main_view(context, self._space):
-            eye, space = Matrix.LocRotScale((place * self._units)[:], turn, None), view["area"].spaces.active
-            near, far = 0.1 * self._units, self._far * self._units
+        """Record a marker, with a picture of what the player is looking at."""
+        position, rotation, _ = self.device.eye(self._view).decompose()
+        number = self.sortie.mark(position[:], rotation[:])
+        self._is_timed = False
+        if view := viewport.main_view(context, self._space_pointer):
+            eye = Matrix.LocRotScale((position * self._units_per_metre)[:], rotation, None)
+            space = view["area"].spaces.active
+            near, far = NEAR_CLIP * self._units_per_metre, self._far_clip * self._units_per_metre
             self.sortie.add_picture(number, images.snapshot(context, space, view["region"], eye, near, far))
         self.activity.hud.announce(f"Marker {number}")
 
-    def _show(self, context: Any, events: int, seconds: float) -> None:
-        body, player, share = self.flight.bodies[0], self.flight.player[0], self._share
-        place = Vector(body["last_place"].tolist()).lerp(body["place"].tolist(), share)
+    def _show(self, context: Any, events: int, dt: float) -> None:
+        """Interpolate the player's frame between the last two steps, and hand the view to the device."""
+        body = self.flight.bodies[0]
+        player = self.flight.player[0]
+        fraction = self._step_fraction
+        position = Vector(body["last_place"].tolist()).lerp(body["place"].tolist(), fraction)
         tilt, heading = (
-            (1 - share) * player[f"last_{name}"] + share * player[name] for name in ("tilt", "heading")
+            (1 - fraction) * player[f"last_{name}"] + fraction * player[name] for name in ("tilt", "heading")
         )
-        frame = Matrix.LocRotScale(place[:], Euler((player["pitch"], tilt, heading % tau)), None)
-        now, fade = self.tracker.now()[0], float(max(player["fade"], self._blink))
-        view = self._view = View(frame, head_of(now), self.device.shows_body, float(player["vignette"]), fade)
-        self._blink = max(self._blink - 3 * seconds, 0.0)
-        self.activity.present(view, now, events, seconds, share, self.feedback)
+        player_frame = Matrix.LocRotScale(position[:], Euler((player["pitch"], tilt, heading % tau)), None)
+        inputs = self.tracker.now()[0]
+        fade = float(max(player["fade"], self._fade))
+        view = View(
+            player_frame, head_matrix(inputs), self.device.shows_body, float(player["vignette"]), fade
+        )
+        self._view = view
+        self._fade = max(self._fade - _FADE_RATE * dt, 0.0)
+        self.activity.present(view, inputs, events, dt, fraction, self.feedback)
         if not self._is_moving:
-            view.instruments, view.notice = None, self.menu.card() if self.menu.is_open else self._prompt
+            view.instruments = None
+            view.notice = self.menu.card() if self.menu.is_open else self._prompt
         self.device.show(context, view, self.tracker, self.flight)
 
-    def _give_feedback(self, context: Any, events: int, seconds: float) -> None:
-        volume = self.feedback.volume * self._is_moving
-        self._sound.follow(self.flight.bodies[0], self.flight.player[0]["pace"], events, volume, seconds)
-        buzzes = [buzz for bits, buzz in _BUZZES.items() if events & bits] if events else []
+    def _give_feedback(self, context: Any, events: int, dt: float) -> None:
+        """Play the frame's sounds and vibration."""
+        volume = self.feedback.volume if self._is_moving else 0.0
+        self._sound.follow(self.flight.bodies[0], self.flight.player[0]["pace"], events, volume, dt)
+        buzzes = [buzz for bits, buzz in _HAPTICS.items() if events & bits] if events else []
         if buzzes and self.feedback.haptics:
             self.device.buzz(context, *buzzes[0])
 
-    def _draw_own(self, body: Matrix) -> None:
-        self.activity.draw(body)
+    def _draw_scene(self, player_frame: Matrix) -> None:
+        self.activity.draw(player_frame)
 
     def stop(self, context: Any, can_call_operators: bool = True) -> Path | None:
-        """Save the flight, put everything back, and return the recording's path."""
+        """Save the flight, restore Blender's state, and return the recording's path."""
         try:
             return self.sortie.finish(self.ending) if self.sortie else None
         finally:

@@ -1,4 +1,4 @@
-"""Something drawn over the 3D viewports between flights."""
+"""The base of what Ridgelift draws over the 3D viewports while no session runs."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ from ..scene import coordinates, drawing, viewport
 
 
 class Overlay:
+    """A pair of draw handlers, which belong to the scene in which they were made and last until `close`."""
+
     def __init__(self) -> None:
         self._scene = bpy.context.scene.session_uid
         space: Any = bpy.types.SpaceView3D
@@ -20,14 +22,15 @@ class Overlay:
         viewport.redraw(bpy.context)
 
     def is_shown(self, context: Any) -> bool:
+        """Return whether to draw in the context's viewport."""
         showing = context.space_data.overlay.show_overlays and not live.current
         return showing and context.scene.session_uid == self._scene
 
     def draw_in_metres(self, context: Any) -> None:
-        pass
+        """Draw in world space, in metres, with the depth test on."""
 
     def draw_in_pixels(self, context: Any) -> None:
-        pass
+        """Draw in the region's pixels."""
 
     def _draw(self, kind: str) -> None:
         if not self.is_shown(context := bpy.context):
@@ -43,6 +46,7 @@ class Overlay:
         drawing.reset_state()
 
     def close(self) -> None:
+        """Stop drawing."""
         for handler in self._handlers:
             bpy.types.SpaceView3D.draw_handler_remove(handler, "WINDOW")
         viewport.redraw(bpy.context)

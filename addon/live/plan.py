@@ -1,4 +1,4 @@
-"""Everything that is settled before a flight starts."""
+"""The settings and the starting state of a flight, gathered before it starts."""
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -24,12 +24,14 @@ from ..session.preferences import pilot_of
 from ..site.hill import hills
 from ..sports import airspace
 
-# A screen makes no one sick, and a keyboard has no arms.
-_ON_DESKTOP: dict[str, Any] = {"vignette": 0.0, "turning": "SMOOTH", "turn_rate": 360.0, "hands": "BOTH"}
+# On a screen the comfort aids are off, and the keys stand in for both hands.
+_DESKTOP_RULES: dict[str, Any] = {"vignette": 0.0, "turning": "SMOOTH", "turn_rate": 360.0, "hands": "BOTH"}
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What to fly, where to start and under which rules."""
+
     settings: FlightSettings
     rules: Rules
     feedback: FeedbackSettings
@@ -39,23 +41,27 @@ class Plan:
 
     @classmethod
     def of(cls, context: Any, settings: FlightSettings, view: Any) -> Self:
-        pilot, scene = pilot_of(context), context.scene.ridgelift
+        """Return the plan for the scene and the preferences. Without a camera it starts at the 3D `view`."""
+        pilot = pilot_of(context)
+        scene = context.scene.ridgelift
         in_scene = AirSettings.declared() | CompanySettings.declared()
         values = {
             each.name: getattr(scene if each.name in in_scene else pilot, each.name)
             for each in fields(Rules)
             if each.name != "mode"
         }
-        rules = Rules(
-            mode=settings.mode if settings.mode in MODES else "HAWK",
-            **values | (_ON_DESKTOP if settings.device == "DESKTOP" else {}),
-        )
+        if settings.device == "DESKTOP":
+            values |= _DESKTOP_RULES
+        rules = Rules(mode=settings.mode if settings.mode in MODES else "HAWK", **values)
         return cls(settings, rules, FeedbackSettings.taken_from(pilot), airspace.start_of(context, view))
 
     def on_hill(self, context: Any) -> Self:
+        """Return this plan with the scene's ski jump as its course."""
         context.view_layer.update()
-        hill, conditions = hills.required(context), Conditions.taken_from(context.scene.ridgelift)
-        (origin, heading), profile = hills.stance(hill, context.scene), hills.profile_of(hill)
+        hill = hills.required(context)
+        conditions = Conditions.taken_from(context.scene.ridgelift)
+        (origin, heading) = hills.stance(hill, context.scene)
+        profile = hills.profile_of(hill)
         if conditions.gate > profile.certificate.gates:
             raise RidgeliftError(f"{hill.name} has no gate {conditions.gate}")
         scanned = list(records.read(hill)["centre_line"]) if hills.keeps_scanned(hill) else []
@@ -64,12 +70,14 @@ class Plan:
         return replace(self, course=course)
 
     def replaying(self, path: Path) -> Self:
+        """Return this plan changed to play back a recorded flight."""
         flight = flight_file.read(path)
         course = Course.recorded(flight.facts.get("course")) if flight.rules.mode == "SKI_JUMP" else None
         return replace(self, rules=flight.rules, start=flight.start, replay=flight, course=course)
 
     def resuming(self, path: Path, seconds: float) -> Self:
-        """A few seconds before this moment, in the mode that it was flown in."""
-        flight, step = flight_file.read(path), round(seconds * RATE)
+        """Return this plan changed to start a few seconds before a time in a recording, in the same mode."""
+        flight = flight_file.read(path)
+        step = round(seconds * RATE)
         rules = replace(self.rules, mode=flight.rules_at(step).mode)
         return replace(self, rules=rules, start=findings.start_before(flight, step))

@@ -1,4 +1,4 @@
-"""What a flight and a playground share: a device, a pause menu, and settings that are given back."""
+"""The base of a flight and of a play in the playground."""
 
 import time
 from collections.abc import Callable, Collection
@@ -17,17 +17,19 @@ from ...core.session.tracking import Tracker
 from ..runtime.overrides import Overrides
 from ..scene import colliders, coordinates, drawing, viewport
 from ..session import preferences
-from .device import Device, Lost, View
+from .device import Device, SessionLost, View
 from .menu import Menu, Row, setting_row
 from .plan import Plan
-from .vignette import Veil
+from .vignette import Vignette
 
-_SKY = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
+_SKY_COLOUR = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
 _IDLE_SECONDS = 0.02  # of sleep in each frame that the headset does not show
 
 
 class Session:
-    noun: str
+    """A device, a pause menu, and a set of overridden Blender settings, which a modal operator ticks."""
+
+    noun: str  # what messages call it
     device: Device
     tracker: Tracker
     menu: Menu
@@ -37,22 +39,32 @@ class Session:
     _stand_ins: Collection[int] = ()  # the session_uids of baked figures that are in the player's way
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:
-        self._plan, self._space, self._scene = plan, space, context.scene.session_uid
-        self._units, self.feedback = coordinates.units_per_metre(context.scene), plan.feedback
-        self.in_headset, self.ending = plan.settings.device == "HEADSET", ""
+        """`space` is the `as_pointer()` of the 3D viewport in which the session was started."""
+        self._plan = plan
+        self._space_pointer = space
+        self._scene_uid = context.scene.session_uid
+        self._units_per_metre = coordinates.units_per_metre(context.scene)
+        self.feedback = plan.feedback
+        self.in_headset = plan.settings.device == "HEADSET"
+        self.ending = ""  # the reason, once the session is over
         self._view: View | None = None
-        self._veil, self._overrides = Veil(), Overrides()
-        self._blink = self._own_seconds = 0.0
+        self._vignette = Vignette()
+        self._overrides = Overrides()
+        self._fade = 0.0  # from 0 for clear to 1 for black
+        self._cpu_seconds = 0.0  # of this frame, in Ridgelift's own code
 
     def _start(self, context: Any) -> None:
+        """Start the device, the drawing and the clock. A subclass calls this once it has a device."""
         self.device.start(context)
-        self.borrow()
+        self.apply_overrides()
         region = self.device.region_kind
         self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), region, "POST_VIEW")
         self._last_tick = time.perf_counter()
         self._clock = FrameClock(self._last_tick)
 
-    def _closing(self, label: str, action: Callable[[], None], value: Callable[[], str] = str) -> Row:
+    def _closing_row(self, label: str, action: Callable[[], None], value: Callable[[], str] = str) -> Row:
+        """Return a menu row that closes the menu and then acts."""
+
         def choose() -> None:
             self.menu.toggle()
             action()
@@ -60,6 +72,8 @@ class Session:
         return Row(label, choose, value)
 
     def _feedback_row(self, name: str) -> Row:
+        """Return a menu row for one of the `FeedbackSettings`, which is also kept in the preferences."""
+
         def change(name: str, value: Any) -> None:
             self.feedback = replace(self.feedback, **{name: value})
             preferences.remember(bpy.context, {name: value})
@@ -69,12 +83,14 @@ class Session:
     def _end_row(self) -> Row:
         return Row(f"End {self.noun.title()}", partial(setattr, self, "ending", "it was ended"))
 
-    def borrow(self) -> None:
-        def shading() -> Any:  # The headset takes it from the viewport.
-            return (space := viewport.space_at(self._space)) and space.shading
+    def apply_overrides(self) -> None:
+        """Change the viewport, VR and visibility settings that the session needs."""
 
-        self.device.borrow(self._overrides, show_floor=self.shows_floor)
-        self._overrides.set(shading, background_type="VIEWPORT", background_color=_SKY)
+        def shading() -> Any:  # The headset takes it from the viewport.
+            return (space := viewport.space_at(self._space_pointer)) and space.shading
+
+        self.device.apply_overrides(self._overrides, show_floor=self.shows_floor)
+        self._overrides.set(shading, background_type="VIEWPORT", background_color=_SKY_COLOUR)
         hidden = [each for each in bpy.context.view_layer.objects if each.session_uid in self._stand_ins]
         if self._plan.settings.lighter_view:
             self._overrides.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
@@ -82,26 +98,27 @@ class Session:
         if hidden:
             self._overrides.hide(bpy.context, hidden)
 
-    def give_back(self) -> None:
+    def restore_overrides(self) -> None:
+        """Undo `apply_overrides`."""
         self._overrides.restore()
 
     def tick(self, context: Any) -> None:
-        """It sets `ending` if the session is over."""
+        """Run one frame. If that ends the session, set `ending` to the reason."""
         began = time.perf_counter()
-        seconds = self._clock.tick(began)
+        dt = self._clock.tick(began)
         self._time_frame(began - self._last_tick)
         self._last_tick = began
         try:
-            if context.scene.session_uid != self._scene:
-                raise Lost("the scene was changed")
+            if context.scene.session_uid != self._scene_uid:
+                raise SessionLost("the scene was changed")
             commands = self.device.read(context, self.tracker)
             if "pause" in commands:
                 commands = []
                 self._pause()
-            self._play(context, commands, seconds)
-        except Lost as lost:
+            self._update(context, commands, dt)
+        except SessionLost as lost:
             self.ending = str(lost)
-        self._own_seconds = time.perf_counter() - began
+        self._cpu_seconds = time.perf_counter() - began
         if not self.device.is_shown:  # Blender never sleeps in a VR session, and nothing else paces it now.
             time.sleep(_IDLE_SECONDS)
 
@@ -110,31 +127,35 @@ class Session:
             self.menu.toggle()
 
     def _time_frame(self, seconds: float) -> None:
-        pass
+        """Note how long the last frame took by the wall clock."""
 
-    def _play(self, context: Any, commands: list[str], seconds: float) -> None:
+    def _update(self, context: Any, commands: list[str], dt: float) -> None:
+        """Step the simulation by `dt` seconds, carry out the commands, and set `_view`."""
         raise NotImplementedError
 
-    def _draw_own(self, body: Matrix) -> None:
-        """Under a matrix in metres. `body` is the player's frame."""
+    def _draw_scene(self, player_frame: Matrix) -> None:
+        """Draw the session's own geometry, in metres. `player_frame` is `View.body` as it is drawn."""
         raise NotImplementedError
 
     def _draw(self) -> None:
         began = time.perf_counter()
-        if not self._view or (body := self.device.shown_body(self._view)) is None:
+        if not self._view or (player_frame := self.device.drawn_player_frame(self._view)) is None:
             return
         with drawing.own_matrices():
-            gpu.matrix.scale_uniform(self._units)
-            self._draw_own(body)
-            self._veil.draw(self._view.vignette, self._view.fade)
+            gpu.matrix.scale_uniform(self._units_per_metre)
+            self._draw_scene(player_frame)
+            self._vignette.draw(self._view.vignette, self._view.fade)
             self.device.draw_cards(self._view)
         drawing.reset_state()
-        self._own_seconds += time.perf_counter() - began
+        self._cpu_seconds += time.perf_counter() - began
 
     def stop(self, context: Any, can_call_operators: bool = True) -> Path | None:
-        """Put everything back, and return the path of any recording."""
+        """Restore Blender's state, and return the path of the recording, if there is one.
+
+        `can_call_operators` is false while Blender is cancelling the modal operator.
+        """
         bpy.types.SpaceView3D.draw_handler_remove(self._handler, self.device.region_kind)
-        self.give_back()
+        self.restore_overrides()
         drawing.forget()
         self.device.stop(context, can_call_operators)
         return None

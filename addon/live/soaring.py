@@ -20,10 +20,14 @@ from .hud import FlightHud
 from .menu import Row
 from .plan import Plan
 
-_HANDS = {"BOTH": (0, 1), "LEFT": (0,), "RIGHT": (1,)}
+_HANDS = {"BOTH": (0, 1), "LEFT": (0,), "RIGHT": (1,)}  # the controllers that each setting uses
+_HEADSET_PROMPT = ["Spread your arms like wings", "Hold them level, or pull a trigger"]
+_KEYBOARD_PROMPT = ["Press Space to fly"]
 
 
 class Soaring(Activity):
+    """A flight as a bird or a hawk, or its replay."""
+
     keys = (
         ("A  D", "Bank"),
         ("W  S", "Nose down, up"),
@@ -37,19 +41,23 @@ class Soaring(Activity):
 
     def __init__(self, context: Any, plan: Plan, arena: Arena, names: list[str]) -> None:
         super().__init__(plan)
-        spread = ["Spread your arms like wings", "Hold them level, or pull a trigger"]
-        self.prompt, self._has_hands = spread if self.in_headset else ["Press Space to fly"], False
+        self.prompt = _HEADSET_PROMPT if self.in_headset else _KEYBOARD_PROMPT
+        self._has_seen_hands = False
         if plan.replay:
-            self.sortie, self.flight, trial = None, Playback(plan.replay), None
+            self.sortie = None
+            self.flight = Playback(plan.replay)
+            trial = None
         else:
             trial = TimeTrial(flight_files.folders())
             self.sortie = RecordedFlight(
                 arena, names, plan.rules, plan.start, trial=trial, **self.recording(context)
             )
             self.flight = self.sortie
-        self.hud, self._scenery = FlightHud(trial), FlightDrawing(self.flight, self._as_flown(arena))
+        self.hud = FlightHud(trial)
+        self._drawing = FlightDrawing(self.flight, self._arena_to_draw(arena))
 
-    def _as_flown(self, arena: Arena) -> Arena:
+    def _arena_to_draw(self, arena: Arena) -> Arena:
+        """Return the flight's arena. A replay's has the wind and the gates that were recorded."""
         if self.sortie:
             return self.sortie.arena
         air = arena.air._replace(wind=wind_of(self.plan.rules.wind_speed, self.plan.rules.wind_from))
@@ -64,30 +72,31 @@ class Soaring(Activity):
         mode = Row("Mode", switch_mode, lambda: self.flight.rules.mode.title())
         return [mode, *map(self.rule_row, ("level_horizon", *comfort))]
 
-    def attend(self, tracker: Tracker, seconds: float, is_waiting: bool) -> bool:
+    def attend(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
         if not is_waiting and tracker.is_calibrated:
             return False
-        if is_spread := tracker.is_spread(self.sortie.packed_rules, seconds):
+        if is_spread := tracker.is_spread(self.sortie.packed_rules, dt):
             if is_waiting:
                 tracker.recentre()
             tracker.calibrate(self.sortie.packed_rules, is_waiting)
         return is_spread
 
     def present(
-        self, view: View, now: Any, events: int, seconds: float, share: float, wanted: FeedbackSettings
+        self, view: View, inputs: Any, events: int, dt: float, fraction: float, feedback: FeedbackSettings
     ) -> None:
-        flight, player = self.flight, self.flight.player[0]
-        has_hands = all(now["tracked"][hand] for hand in _HANDS[flight.rules.hands])
-        self._has_hands |= has_hands and bool(self.sortie)
-        is_lost = self._has_hands and not has_hands
-        view.instruments = self.hud.card(flight, len(self._scenery.gates), events, seconds, is_lost)
+        flight = self.flight
+        player = self.flight.player[0]
+        has_hands = all(inputs["tracked"][hand] for hand in _HANDS[flight.rules.hands])
+        self._has_seen_hands |= has_hands and bool(self.sortie)
+        is_lost = self._has_seen_hands and not has_hands
+        view.instruments = self.hud.card(flight, len(self._drawing.gates), events, dt, is_lost)
         is_racing = self.sortie and player["gate"] and flight.rules.ghost
         ghost = self.sortie.trial.ghost(player["lap"]) if is_racing else flight.bodies[:0]
-        self._scenery.prepare(share, ghost, view.head, view.shows_body, wanted)
+        self._drawing.prepare(fraction, ghost, view.head, view.shows_body, feedback)
 
-    def draw(self, body: Matrix) -> None:
-        self._scenery.draw(body)
+    def draw(self, player_frame: Matrix) -> None:
+        self._drawing.draw(player_frame)
 
     def change_scene(self, arena: Arena, names: list[str]) -> None:
         super().change_scene(arena, names)
-        self._scenery.show_arena(self._as_flown(arena))
+        self._drawing.show_arena(self._arena_to_draw(arena))

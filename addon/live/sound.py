@@ -8,16 +8,16 @@ from ...core.session import sounds
 from ...core.sports.flight.state import Event
 
 _EFFECTS = {"flap": Event.FLAP, "contact": Event.CONTACT | Event.CRASH, "chime": Event.GATE | Event.CATCH}
-_REFRESH = 0.08  # seconds
+_REFRESH_SECONDS = 0.08  # between changes to the loops' volume and pitch
 
 
 class Sound:
-    """Silent where Blender was built without `aud`, or has no sound device, or loses it."""
+    """The wind, the variometer and the effects. It is silent if Blender lacks `aud` or a sound device."""
 
     def __init__(self, device: str) -> None:
-        """`device` is the one in Blender's preferences."""
+        """`device` is the name of the audio device in Blender's preferences."""
         self._loops: dict[str, Any] = {}
-        self._stale = 0.0
+        self._until_refresh = 0.0
         with suppress(ImportError):
             self._aud: Any = import_module("aud")
             try:
@@ -41,15 +41,19 @@ class Sound:
             self._device.unlock()
         return handle
 
-    def follow(self, body: Any, pace: float, events: int, volume: float, seconds: float) -> None:
-        self._stale -= seconds
-        if not self._loops or (self._stale > 0 and not events):
+    def follow(self, body: Any, speed_scale: float, events: int, volume: float, dt: float) -> None:
+        """Match the loops to the body's airspeed and climb rate, and play an effect for each `Event` bit."""
+        self._until_refresh -= dt
+        if not self._loops or (self._until_refresh > 0 and not events):
             return
-        self._stale = _REFRESH
-        levels = sounds.loop_levels(float(pace * body["airspeed"]), float(pace * body["velocity"][2]))
+        self._until_refresh = _REFRESH_SECONDS
+        levels = sounds.loop_levels(
+            float(speed_scale * body["airspeed"]), float(speed_scale * body["velocity"][2])
+        )
         try:
             for name, (level, pitch) in levels.items():
-                self._loops[name].volume, self._loops[name].pitch = level * volume, pitch
+                self._loops[name].volume = level * volume
+                self._loops[name].pitch = pitch
             for name, bits in _EFFECTS.items():
                 if events & bits:
                     self._play(name, volume)
@@ -57,6 +61,7 @@ class Sound:
             self.stop()
 
     def stop(self) -> None:
+        """Stop the loops, and release the device."""
         while self._loops:
             self._loops.popitem()[1].stop()
         self._device = None

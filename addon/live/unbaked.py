@@ -51,7 +51,7 @@ class UnbakedTake:
         return bool(marks) and self._fingerprint in marks
 
     def store(self) -> None:
-        """Write it to the first of the flights' folders that can take it."""
+        """Write the take to the first of the flights' folders that can be written to."""
         *preferred, spare = flight_files.new_paths(take_file.SUFFIX)
         for path in preferred:
             try:
@@ -71,10 +71,11 @@ class UnbakedTake:
         with replacing(_objects_file(path)) as draft:
             bpy.data.libraries.write(str(draft), copied, path_remap="ABSOLUTE", compress=True)
         take_file.write(path, take)
-        self.path, self.played = path, None
+        self.path = path
+        self.played = None
 
     def bake(self, context: Any) -> range:
-        """Return the frames that were keyed. Objects that the scene lacks are added from the copies."""
+        """Bake the take, and return the keyed frames. Missing objects are added from the copies."""
         take = self.played or take_file.read(self.path)
         _check_scene(context.scene, take)
         targets = {each.name: found for each in take.tracks if (found := self._find(context.scene, each))}
@@ -174,6 +175,7 @@ def _objects_file(path: Path) -> Path:
 
 
 def _check_scene(scene: Any, take: Take) -> None:
+    """Raise an error unless the take can be baked in this scene, at its frame rate and unit scale."""
     if take.scene != scene.name and take.scene in bpy.data.scenes:
         raise RidgeliftError(f"the take was played in the scene {take.scene}: switch to it")
     if not isclose(take.fps, scene.render.fps / scene.render.fps_base, rel_tol=1e-4):

@@ -1,4 +1,4 @@
-"""The vignette and the fade, round the middle of each eye's view."""
+"""The comfort vignette, and the fade to black that hides a jump of the view."""
 
 import gpu
 import numpy as np
@@ -7,24 +7,32 @@ from ..scene.drawing import Figure, own_matrices
 
 _SIDES = 32
 _DEPTH = 10  # times the distance to the near clipping plane
+_RINGS = (1.0, 0.0), (1.2, 0.55), (1.5, 1.0), (60.0, 1.0)  # each radius, in clear radii, and its opacity
+_WIDEST = 58  # degrees from the middle of the view to the vignette's inner edge
+_NARROWING = 40  # degrees less at full strength
+_MIN_STRENGTH = 0.02
 
 
-class Veil:
+class Vignette:
+    """A black ring with a soft inner edge, centred on each eye's view."""
+
     def __init__(self) -> None:
-        turn = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
-        circle = np.column_stack([np.cos(turn), np.sin(turn), 0 * turn])
-        rings = (1.0, 0.0), (1.2, 0.55), (1.5, 1.0), (60.0, 1.0)  # radius, opacity
-        first = np.arange(_SIDES * (len(rings) - 1))[:, None]
-        beside = first - first % _SIDES + (first + 1) % _SIDES
-        faces = np.hstack([first, beside, first + _SIDES, beside, beside + _SIDES, first + _SIDES])
+        angles = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
+        circle = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+        corner = np.arange(_SIDES * (len(_RINGS) - 1))[:, None]
+        next_corner = corner - corner % _SIDES + (corner + 1) % _SIDES
+        faces = np.hstack(
+            [corner, next_corner, corner + _SIDES, next_corner, next_corner + _SIDES, corner + _SIDES]
+        )
         self._ring = Figure(
-            np.vstack([radius * circle for radius, _ in rings]).astype(np.float32),
-            np.repeat([(0, 0, 0, opacity) for _, opacity in rings], _SIDES, axis=0),
+            np.vstack([radius * circle for radius, _ in _RINGS]).astype(np.float32),
+            np.repeat([(0, 0, 0, opacity) for _, opacity in _RINGS], _SIDES, axis=0),
             faces.reshape(-1, 3),
         )
 
-    def draw(self, vignette: float, fade: float) -> None:
-        if vignette < 0.02 and not fade:
+    def draw(self, strength: float, fade: float) -> None:
+        """Narrow the view by `strength`, and darken all of it by `fade`. Both are from 0 to 1."""
+        if strength < _MIN_STRENGTH and not fade:
             return
         projection = gpu.matrix.get_projection_matrix()
         near = projection[2][3] / (projection[2][2] - 1)
@@ -33,7 +41,7 @@ class Veil:
             gpu.matrix.scale_uniform(_DEPTH * near)
             gpu.matrix.translate((0, 0, -1))
             with own_matrices():
-                gpu.matrix.scale_uniform(np.tan(np.radians(58 - 40 * vignette)))
+                gpu.matrix.scale_uniform(np.tan(np.radians(_WIDEST - _NARROWING * strength)))
                 self._ring.draw()
             if fade:
                 corners = np.array([(-20, -10, 0), (20, -10, 0), (0, 30, 0)], np.float32)

@@ -1,4 +1,4 @@
-"""Keeping a flight's colliders true to a scene that is edited, or undone, under it."""
+"""Rebuilding a flight's colliders when the scene is edited, or an edit is undone, during the flight."""
 
 import hashlib
 from collections.abc import Callable, Collection
@@ -14,14 +14,14 @@ from ..runtime.jobs import Job
 from ..scene import colliders
 from ..sports import airspace
 
-_SETTLE = 0.5  # seconds without an edit
+_DEBOUNCE_SECONDS = 0.5  # without an edit, before the scene is read again
 
 if TYPE_CHECKING:
     from ...core.sports.flight.arena import Arena
 
 
 class SceneSnapshot:
-    """What a scene gives a flight."""
+    """The colliders, thermals and gates of a scene at one frame, with a hash to tell when they change."""
 
     def __init__(self, context: Any, stand_ins: Collection[int] = ()) -> None:
         """`stand_ins` are the session_uids of objects that the flight hides, which counts as no edit."""
@@ -42,52 +42,65 @@ class SceneSnapshot:
     def start_job(
         self, function: "Callable[[list[StaticCollider], Floats, Floats, float], Arena]", start_height: float
     ) -> "Job[Arena]":
-        shapes, self.shapes = self.shapes, []  # The arena will hold them.
+        """Return a job in which the worker builds the arena with `function`. Call it only once."""
+        shapes, self.shapes = self.shapes, []  # The arena will hold them, and they are large.
         return Job(function, shapes, self.thermals, self.gates, start_height)
 
 
 class SceneWatch:
-    def __init__(self, survey: SceneSnapshot, start_height: float) -> None:
-        self.survey, self._start_height = survey, start_height
-        self._quiet_for: float | None = None
+    """Waits for edits to stop, and then has the worker build a new arena if anything solid has changed."""
+
+    def __init__(self, snapshot: SceneSnapshot, start_height: float) -> None:
+        self.snapshot = snapshot
+        self._start_height = start_height
+        self._since_edit: float | None = None  # seconds, or None if no edit is waiting
         self._job: Job[Arena] | None = None
         handlers = bpy.app.handlers
-        self._lists: list[Any] = [handlers.depsgraph_update_post, handlers.undo_post, handlers.redo_post]
-        for each in self._lists:
-            each.append(self.touch)
+        self._handler_lists: list[Any] = [
+            handlers.depsgraph_update_post,
+            handlers.undo_post,
+            handlers.redo_post,
+        ]
+        for each in self._handler_lists:
+            each.append(self._note_edit)
 
-    def touch(self, *_: object) -> None:
-        self._quiet_for = 0.0
+    def _note_edit(self, *_: object) -> None:
+        self._since_edit = 0.0
 
     @property
     def is_busy(self) -> bool:
-        return self._quiet_for is not None or self._job is not None
+        """Whether an edit has yet to reach the flight."""
+        return self._since_edit is not None or self._job is not None
 
-    def new_arena(self, context: Any, seconds: float) -> Any:
-        """The edited scene's, once the worker has built it. Until then the flight keeps the one it has."""
+    def new_arena(self, context: Any, dt: float) -> Any:
+        """Return the edited scene's arena in the frame in which it is ready, and otherwise None."""
         if self._job:
             if not self._job.is_done:
                 return None
-            job, self._job = self._job, None
+            job = self._job
+            self._job = None
             try:
                 return job.result()
             except RidgeliftError as error:
                 print(f"Ridgelift flies on with the scene as it was: {error}")
-        elif self._quiet_for is None:
+        elif self._since_edit is None:
             # A change of frame is no update of the depsgraph. Playback is followed once it stops.
-            if context.scene.frame_current != self.survey.frame and not context.screen.is_animation_playing:
-                self.touch()
+            if context.scene.frame_current != self.snapshot.frame and not context.screen.is_animation_playing:
+                self._note_edit()
         else:
-            self._quiet_for += seconds
-            if self._quiet_for > _SETTLE:
-                survey, self._quiet_for = SceneSnapshot(context, self.survey.stand_ins), None
-                self.survey.frame = survey.frame
-                if survey.fingerprint != self.survey.fingerprint:
-                    self.survey, self._job = survey, survey.start_job(tasks.build_arena, self._start_height)
+            self._since_edit += dt
+            if self._since_edit > _DEBOUNCE_SECONDS:
+                snapshot = SceneSnapshot(context, self.snapshot.stand_ins)
+                self._since_edit = None
+                self.snapshot.frame = snapshot.frame
+                if snapshot.fingerprint != self.snapshot.fingerprint:
+                    self.snapshot = snapshot
+                    self._job = snapshot.start_job(tasks.build_arena, self._start_height)
         return None
 
     def stop(self) -> None:
-        for each in self._lists:
-            each.remove(self.touch)
+        """Remove the handlers, and cancel any job."""
+        for each in self._handler_lists:
+            each.remove(self._note_edit)
         if self._job:
             self._job.cancel()

@@ -1,4 +1,4 @@
-"""A viewport that is looked through, with the keyboard and the mouse."""
+"""A 3D viewport, with the keyboard and the mouse, as a device."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from mathutils import Matrix, Vector
 
 from ..runtime.overrides import Overrides
 from ..scene import drawing, viewport
-from .device import Lost, View
+from .device import NEAR_CLIP, SessionLost, View
 
 _COMMANDS = {
     **dict.fromkeys(("W", "UP_ARROW"), "up"),
@@ -21,42 +21,58 @@ _COMMANDS = {
     "M": "marker",
     "R": "restart",
 }
-_OVERLAYS = """axis_x axis_y axis_z text stats cursor annotation extras bones motion_paths object_origins
-    outline_selected relationship_lines"""
-FULL_DRAG = 220  # pixels
+_HIDDEN_OVERLAYS = """axis_x axis_y axis_z text stats cursor annotation extras bones motion_paths
+    object_origins outline_selected relationship_lines"""
+DRAG_PIXELS = 220  # that move the stick all the way, or turn the view by a radian
+_LENS = 36  # millimetres
+
+
+def _key_card(rows: Sequence[tuple[str, str]]) -> drawing.Card:
+    card = drawing.Card()
+    card.box(0, 0, 14.6, 1.4 * len(rows) + 0.9, (0.03, 0.045, 0.07, 0.75))
+    for row, (keys, meaning) in enumerate(reversed(rows)):
+        y = 0.8 + 1.4 * row
+        card.text(keys, 6, y, align=drawing.RIGHT)
+        card.text(meaning, 6.9, y, colour=drawing.QUIET, align=drawing.LEFT)
+    return card
 
 
 class Window:
-    region_kind, frame_seconds = "WINDOW", 1 / 120
+    """The part of a `Device` that flying and playing on a screen share. A subclass adds `read` and `show`."""
+
+    region_kind = "WINDOW"
+    frame_seconds = 1 / 120
     menu_hint = "W S: move     Space: choose"
     is_shown = True
 
-    def __init__(self, units: float, far: float, space: int, rows: Sequence[tuple[str, str]]) -> None:
-        """`rows` are the keys to list, and what each does."""
-        self._units, self._far, self._space = units, far, space
-        self._down: set[str] = set()
+    def __init__(
+        self, units_per_metre: float, far_clip: float, space: int, rows: Sequence[tuple[str, str]]
+    ) -> None:
+        """`space` is the viewport's `as_pointer()`, and `rows` are the keys to list, with what each does."""
+        self._units_per_metre = units_per_metre
+        self._far_clip = far_clip
+        self._space_pointer = space
+        self._pressed: set[str] = set()
         self._tapped: set[str] = set()  # Down at any time in this frame.
         self._commands: list[str] = []
         self._drags = {"LEFTMOUSE": Vector((0, 0)), "RIGHTMOUSE": Vector((0, 0))}
-        self._eye, self._pointer, self._keys = Matrix(), Vector((0, 0)), drawing.Card()
-        self._keys.box(0, 0, 14.6, 1.4 * len(rows) + 0.9, (0.03, 0.045, 0.07, 0.75))
-        for row, (keys, meaning) in enumerate(reversed(rows)):
-            self._keys.text(keys, 6, 0.8 + 1.4 * row, align=drawing.RIGHT)
-            self._keys.text(meaning, 6.9, 0.8 + 1.4 * row, colour=drawing.QUIET, align=drawing.LEFT)
+        self._eye = Matrix()  # from the camera to the world, in metres
+        self._pointer = Vector((0, 0))  # in the window's pixels
+        self._key_card = _key_card(rows)
 
     def start(self, context: Any) -> None:
         pass
 
-    def borrow(self, borrowed: Overrides, show_floor: bool) -> None:
+    def apply_overrides(self, overrides: Overrides, show_floor: bool) -> None:
         def space() -> Any:
-            return viewport.space_at(self._space)
+            return viewport.space_at(self._space_pointer)
 
         view = space().region_3d
-        borrowed.set(
+        overrides.set(
             space,
-            lens=36,
-            clip_start=0.1 * self._units,
-            clip_end=self._far * self._units,
+            lens=_LENS,
+            clip_start=NEAR_CLIP * self._units_per_metre,
+            clip_end=self._far_clip * self._units_per_metre,
             lock_object=None,
             lock_cursor=False,
             show_gizmo=False,
@@ -64,64 +80,71 @@ class Window:
             show_region_toolbar=False,
         )
         # With overlays off altogether, EEVEE leaves no depth for the birds to be drawn against.
-        off = {f"show_{name}": False for name in _OVERLAYS.split()}
-        borrowed.set(lambda: space() and space().overlay, show_overlays=True, show_floor=show_floor, **off)
-        borrowed.set(
+        off = {f"show_{name}": False for name in _HIDDEN_OVERLAYS.split()}
+        overrides.set(lambda: space() and space().overlay, show_overlays=True, show_floor=show_floor, **off)
+        overrides.set(
             lambda: space() and space().region_3d,
             view_perspective="PERSP",
             view_location=view.view_location.copy(),
             view_rotation=view.view_rotation.copy(),
-            view_distance=self._units,
+            view_distance=self._units_per_metre,
         )
 
     def handle(self, event: Any) -> bool:
         kind = event.type
         if kind in ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE"):
-            for button in self._down & self._drags.keys():
+            for button in self._pressed & self._drags.keys():
                 self._drags[button] += Vector((event.mouse_x, event.mouse_y)) - self._pointer
         elif kind == "WINDOW_DEACTIVATE":
-            self._down.clear()
+            self._pressed.clear()
             self._commands.append("pause")
         elif event.value == "RELEASE":
-            self._down.discard(kind)
+            self._pressed.discard(kind)
         elif event.value in ("PRESS", "DOUBLE_CLICK") and not event.is_repeat:
-            self._down.add(kind)
+            self._pressed.add(kind)
             self._tapped.add(kind)
-            self._commands += [_COMMANDS[kind]] if kind in _COMMANDS else []
+            if kind in _COMMANDS:
+                self._commands.append(_COMMANDS[kind])
         self._pointer = Vector((event.mouse_x, event.mouse_y))
         return not kind.startswith("TIMER")
 
-    def _take_commands(self) -> list[str]:
-        if not viewport.space_at(self._space):
-            raise Lost("its viewport was closed")
-        commands, self._commands, self._tapped = self._commands, [], set()
+    def _pop_commands(self) -> list[str]:
+        """Return the commands that were given since the last frame, and forget that frame's taps."""
+        if not viewport.space_at(self._space_pointer):
+            raise SessionLost("its viewport was closed")
+        commands = self._commands
+        self._commands = []
+        self._tapped = set()
         return commands
 
-    def _look(self) -> None:
-        seen = viewport.space_at(self._space).region_3d
-        seen.view_rotation = self._eye.to_quaternion()
-        seen.view_location = self._eye @ Vector((0, 0, -1)) * self._units
+    def _aim_viewport(self) -> None:
+        """Make the viewport look from `_eye`. Its pivot is a metre ahead."""
+        region_3d = viewport.space_at(self._space_pointer).region_3d
+        region_3d.view_rotation = self._eye.to_quaternion()
+        region_3d.view_location = self._eye @ Vector((0, 0, -1)) * self._units_per_metre
 
     def eye(self, view: View) -> Matrix:
         return self._eye
 
-    def shown_body(self, view: View) -> Matrix | None:
+    def drawn_player_frame(self, view: View) -> Matrix | None:
         space: Any = bpy.context.space_data
-        is_ours = space.as_pointer() == self._space and bpy.context.region_data == space.region_3d
+        is_ours = space.as_pointer() == self._space_pointer and bpy.context.region_data == space.region_3d
         return view.body if is_ours else None
 
     def draw_cards(self, view: View) -> None:
         width, height = gpu.state.viewport_get()[2:]
-        line = max(round(min(height / 48, width / 70)), 9)
+        line_pixels = max(round(min(height / 48, width / 70)), 9)
         gpu.matrix.load_identity()
         gpu.matrix.load_projection_matrix(
             Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal((2 / width, 2 / height, 1, 1))
         )
-        self._keys.draw_at(line, 3 * line, round(0.75 * line))  # Above the redo panel.
+        self._key_card.draw_at(
+            line_pixels, 3 * line_pixels, round(0.75 * line_pixels)
+        )  # Above the redo panel.
         if view.instruments:
-            view.instruments.draw_at(width // 2, 4 * line, line)
+            view.instruments.draw_at(width // 2, 4 * line_pixels, line_pixels)
         if view.notice:
-            view.notice.draw_at(width // 2, round(0.58 * height), line)
+            view.notice.draw_at(width // 2, round(0.58 * height), line_pixels)
 
     def buzz(self, context: Any, strength: float, seconds: float, hand: int | None = None) -> None:
         pass

@@ -21,7 +21,7 @@ from ...core.physics.rigid.engine import missing_engine
 from ...core.runtime.errors import NoHeadset, RidgeliftError
 from ...core.sports.flight.settings import FlightSettings
 from ..base import JobOperator, Viewing
-from .check_scene import HEAVY, draw_census
+from .check_scene import HEAVY_SCENE, draw_triangle_counts
 
 _HIDDEN = {"SKIP_SAVE", "HIDDEN"}
 
@@ -51,8 +51,10 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         return "A flight is under way" if live.current else None
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        self._census = [] if self.lighter_view or bpy.app.background else colliders.count_triangles(context)
-        if sum(weight for _, weight in self._census) < HEAVY:
+        self._triangle_counts = (
+            [] if self.lighter_view or bpy.app.background else colliders.count_triangles(context)
+        )
+        if sum(count for _, count in self._triangle_counts) < HEAVY_SCENE:
             return self.execute(context)
         self.lighter_view = True
         return context.window_manager.invoke_props_dialog(
@@ -60,7 +62,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         )
 
     def draw(self, context: Any) -> None:
-        draw_census(self.layout, context, self._census)
+        draw_triangle_counts(self.layout, context, self._triangle_counts)
         self.layout.prop(self, "lighter_view")
 
     def begin(self, context: Any) -> Job[Any]:
@@ -71,10 +73,8 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
                 "Without one, `blender -c ridgelift fly SCENE.blend --replay FILE` checks a recorded flight"
             )
         space = view["area"].spaces.active
-        self._space, self._plan = (
-            space.as_pointer(),
-            Plan.of(context, FlightSettings.taken_from(self), space.region_3d),
-        )
+        self._space_pointer = space.as_pointer()
+        self._plan = Plan.of(context, FlightSettings.taken_from(self), space.region_3d)
         if self.replay:
             self._plan = self._plan.replaying(flight_review.chosen(self.replay))
         elif self.resume:
@@ -85,8 +85,8 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             self._plan = self._plan.on_hill(context)
         jobs.stand_by()  # It loads its libraries while Blender does.
         live.load()
-        self._survey: SceneSnapshot | None = SceneSnapshot(context, find_stand_ins(context, self._plan))
-        return self._survey.start_job(
+        self._snapshot: SceneSnapshot | None = SceneSnapshot(context, find_stand_ins(context, self._plan))
+        return self._snapshot.start_job(
             tasks.prepare_jump if self._plan.course else tasks.prepare_flight, self._plan.start.place[2]
         )
 
@@ -95,17 +95,17 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             raise RidgeliftError(reason)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        self._survey = None
+        self._snapshot = None
         meshes = (each for each in context.view_layer.objects if each.visible_get())
         return Job(tasks.warm_up_playground, any(map(reading.is_marked, meshes)))
 
     def finish(self, context: Any, result: Any) -> None:
-        if not (view := viewport.main_view(context, self._space)):
+        if not (view := viewport.main_view(context, self._space_pointer)):
             raise RidgeliftError("the 3D viewport was closed")
         with context.temp_override(**view):
             space = view["area"].spaces.active.as_pointer()
-            if self._survey:
-                live.current = live.load().Live(context, self._plan, self._survey, result, space)
+            if self._snapshot:
+                live.current = live.load().Live(context, self._plan, self._snapshot, result, space)
             else:
                 live.current = live.load_playground().Playing(context, self._plan, space)
             bpy.ops.ridgelift.flying("INVOKE_DEFAULT")  # type: ignore[attr-defined]

@@ -30,40 +30,41 @@ class RIDGELIFT_OT_flying(bpy.types.Operator):
         return live.current is not None
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        self._live, self._ticked = live.current, -1.0
+        self._session = live.current
+        self._last_timer_time = -1.0
         self._timer = context.window_manager.event_timer_add(
-            self._live.device.frame_seconds, window=context.window
+            self._session.device.frame_seconds, window=context.window
         )
         context.window_manager.modal_handler_add(self)
-        context.workspace.status_text_set(f"Esc ends the {self._live.noun}")
+        context.workspace.status_text_set(f"Esc ends the {self._session.noun}")
         viewport.redraw(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Any:
-        flight = self._live
-        if flight is not live.current:
+        session = self._session
+        if session is not live.current:
             self.cancel(context)
             return {"CANCELLED"}
         if event.type == "ESC" and event.value == "PRESS":
-            flight.ending = "it was ended"
+            session.ending = "it was ended"
         elif event.type != "TIMER":
-            return {"RUNNING_MODAL" if flight.device.handle(event) else "PASS_THROUGH"}
-        elif self._timer.time_duration != self._ticked:  # Other timers' events come here too.
-            self._ticked = self._timer.time_duration
+            return {"RUNNING_MODAL" if session.device.handle(event) else "PASS_THROUGH"}
+        elif self._timer.time_duration != self._last_timer_time:  # Other timers' events come here too.
+            self._last_timer_time = self._timer.time_duration
             try:
-                flight.tick(context)
+                session.tick(context)
             except BaseException:
                 self.cancel(context)
                 raise
-        if not flight.ending:
+        if not session.ending:
             return {"PASS_THROUGH"}
         context.window_manager.event_timer_remove(self._timer)
-        self.report(*end(context, flight.ending, bakes=True))
+        self.report(*end(context, session.ending, bakes=True))
         return {"FINISHED"}
 
     def cancel(self, context: Any) -> None:
         context.window_manager.event_timer_remove(self._timer)
-        if self._live is live.current:
+        if self._session is live.current:
             print(end(context, "it was interrupted", can_call_operators=False)[1])
 
 
@@ -83,13 +84,13 @@ class RIDGELIFT_OT_end_flight(Viewing):
         return {"FINISHED"}
 
 
-class _OnTake(Operator):
+class _TakeOperator(Operator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         return None if unbaked.waiting() and not live.current else "No take is waiting to be baked"
 
 
-class RIDGELIFT_OT_bake_take(_OnTake):
+class RIDGELIFT_OT_bake_take(_TakeOperator):
     """Make clips of the newest take from the playground. The old actions and meshes are kept"""
 
     bl_idname = "ridgelift.bake_take"
@@ -104,7 +105,7 @@ class RIDGELIFT_OT_bake_take(_OnTake):
         return self.change_scene(context, bake)
 
 
-class RIDGELIFT_OT_discard_take(_OnTake):
+class RIDGELIFT_OT_discard_take(_TakeOperator):
     """Delete the newest take that has not been baked. This cannot be undone"""
 
     bl_idname = "ridgelift.discard_take"
@@ -121,17 +122,18 @@ class RIDGELIFT_OT_discard_take(_OnTake):
 
 def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool = False) -> tuple[Any, str]:
     """End the running session, keep its flight or take, and return the type and text of a report."""
-    flight, live.current = live.current, None
-    flight.ending = reason
+    session = live.current
+    live.current = None
+    session.ending = reason
     if context.workspace:
         context.workspace.status_text_set(None)
-    cause = "" if reason == "it was ended" else f"The {flight.noun} is over: {reason}. "
+    cause = "" if reason == "it was ended" else f"The {session.noun} is over: {reason}. "
     try:
-        path = flight.stop(context, can_call_operators)
+        path = session.stop(context, can_call_operators)
         if path:
             flight_review.show(path)
         flight_review.follow_first_save()  # The file may have been saved during the flight.
-        is_take_waiting = flight.take and _keep_take(flight, bakes)
+        is_take_waiting = session.take and _keep_take(session, bakes)
     except RidgeliftError as error:
         return {"ERROR"}, f"{cause}{error}"
     viewport.redraw(context)
@@ -139,7 +141,7 @@ def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool 
         blend = Path(bpy.data.filepath).name or "this or any other unsaved file"
         return {"WARNING"}, f"{cause}The take is stored: to get it back, press Bake Take under Fly in {blend}"
     outcome = f"Saved {flight_review.current.flight.path}" if path else ""
-    return {"WARNING" if cause else "INFO"}, cause + outcome or f"{flight.noun.title()} ended"
+    return {"WARNING" if cause else "INFO"}, cause + outcome or f"{session.noun.title()} ended"
 
 
 def _keep_take(play: Any, bakes: bool) -> bool:
@@ -183,7 +185,7 @@ def enter_file(*_: object) -> None:
 def before_saving(*_: object) -> None:
     """Restore what a session has overridden, so that it does not get into the file."""
     if live.current:
-        live.current.give_back()
+        live.current.restore_overrides()
     unbaked.before_saving()
 
 
@@ -191,7 +193,7 @@ def before_saving(*_: object) -> None:
 def resume_session(*_: object) -> None:
     """Apply a session's overrides again, whether or not the file could be saved."""
     if live.current:
-        live.current.borrow()
+        live.current.apply_overrides()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -206,11 +208,13 @@ def after_saving(filepath: str, *_: object) -> None:
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def before_undo(*_: object) -> None:
+    """End a session whose objects an undo would replace."""
     if live.current and not live.current.survives_undo:
         print(end(bpy.context, "a step was undone")[1])
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def after_undo(*_: object) -> None:
+    """Show the objects that a session had hidden when the undo step was stored."""
     if not live.current:
         overrides.unhide()

@@ -117,7 +117,7 @@ def in_a_headset():
 
     hold(person, (-0.3, 0.3, 1.2), DOWNWARD)
     person.stick = 0, 1
-    yield from until(lambda: live.current.player.landing)
+    yield from until(lambda: live.current.player.teleport_target)
     yield from frames(3)
     person.stick = 0, 0
     yield from frames(6)

@@ -1,4 +1,4 @@
-"""A recorded take, as actions and soft-body clips."""
+"""Baking a recorded take to actions and soft-body clips."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,10 @@ from ...scene import clips, coordinates, timeline
 
 
 def bake(context: Any, take: Take, targets: Mapping[str, Any]) -> range:
-    """Return the frames that were keyed, from the scene's first. `targets` are by their tracks' names."""
+    """Bake from the scene's first frame, and return the keyed frames.
+
+    `targets` has each track's object, by the track's name.
+    """
     scene = context.scene
     first = timeline.first_frame(scene)
     frames = range(first, first + take.frame_count)
@@ -53,14 +56,16 @@ def _key_pieces(
 ) -> list[Any]:
     """Return the pieces that were keyed. Shots that were never fired are removed."""
     units = coordinates.units_per_metre(context.scene)
-    worlds = {targets[track.name]: _in_units(track, units) for track in take.pieces}
+    world_matrices = {targets[track.name]: _in_units(track, units) for track in take.pieces}
     keyed = []
     for track in take.pieces:
         piece = targets[track.name]
-        now = coordinates.in_metres(context.scene, piece.matrix_world)
-        has_moved = np.ptp(track.matrices, axis=0).any() or not np.allclose(track.matrices[0], now, atol=1e-4)
+        current = coordinates.in_metres(context.scene, piece.matrix_world)
+        has_moved = np.ptp(track.matrices, axis=0).any() or not np.allclose(
+            track.matrices[0], current, atol=1e-4
+        )
         if has_moved or takes.action_of(piece):  # One that stood still must not play an earlier take.
-            _key_piece(changes, piece, worlds, frames, track.is_shot)
+            _key_piece(changes, piece, world_matrices, frames, track.is_shot)
             keyed.append(piece)
         elif track.is_shot:
             changes.remove_on_commit(piece)
@@ -95,16 +100,16 @@ def _key_performers(
         return []
     armatures = [targets[track.name] for track in take.performers if track.bones]
     props = [targets[track.name] for track in take.performers if not track.bones]
-    cast = SimulatedObject.all_of(context, armatures, props)
+    simulated = SimulatedObject.all_of(context, armatures, props)
     tracks = {targets[track.name]: track for track in take.performers}
-    motions = [_motion_for(each, tracks[each.target]) for each in cast]
+    motions = [_motion_for(each, tracks[each.target]) for each in simulated]
     with sampling.scrubbing(context, list(tracks)):
-        played = sampling.played(context, cast, range(frames.start - 1, frames.stop))
-    for performer, samples in zip(cast, played, strict=True):
+        played = sampling.played(context, simulated, range(frames.start - 1, frames.stop))
+    for performer, samples in zip(simulated, played, strict=True):
         performer.samples = samples
         changes.remember_action(performer.target)
-    keying.write(context, cast, motions, frames, BakeSettings())
-    for each in cast:
+    keying.write(context, simulated, motions, frames, BakeSettings())
+    for each in simulated:
         takes.make_original(each.target, f"{each.name} Take")
     return list(tracks)
 
@@ -122,25 +127,25 @@ def _motion_for(performer: SimulatedObject, track: PerformerTrack) -> Floats:
 
 
 def _key_piece(
-    changes: Transaction, target: Any, worlds: Mapping[Any, Floats], frames: range, is_shot: bool
+    changes: Transaction, target: Any, world_matrices: Mapping[Any, Floats], frames: range, is_shot: bool
 ) -> None:
-    """`worlds` are the matrices of every piece. Only a parent that is among them still carries it."""
-    own = worlds[target]
-    if target.parent in worlds:
-        own = np.linalg.inv(worlds[target.parent] @ np.array(target.matrix_parent_inverse)) @ own
+    """Key a toy or a shot. It keeps its parent only if that is a piece too, and so in `world_matrices`."""
+    local = world_matrices[target]
+    if target.parent in world_matrices:
+        local = np.linalg.inv(world_matrices[target.parent] @ np.array(target.matrix_parent_inverse)) @ local
     else:
         changes.set_parent(target, None, "OBJECT", "", Matrix())
-    places, turns, sizes = (
-        np.array(each) for each in zip(*(Matrix(each).decompose() for each in own.tolist()), strict=True)
+    positions, rotations, scales = (
+        np.array(each) for each in zip(*(Matrix(each).decompose() for each in local.tolist()), strict=True)
     )
-    shown = np.flatnonzero(sizes.any(axis=1))
+    shown = np.flatnonzero(scales.any(axis=1))
     # A shot that is unused has no size, and waits where it is next seen, so that it leaves no streak.
     nearest = (
-        shown[np.abs(np.arange(len(own))[:, None] - shown).argmin(axis=1)]
+        shown[np.abs(np.arange(len(local))[:, None] - shown).argmin(axis=1)]
         if is_shot and len(shown)
         else slice(None)
     )
     changes.set(target, rotation_mode="QUATERNION")
     changes.remember_action(target)
-    channels = {"location": places[nearest], "rotation_quaternion": turns[nearest], "scale": sizes}
+    channels = {"location": positions[nearest], "rotation_quaternion": rotations[nearest], "scale": scales}
     clips.write(target, f"{target.name} Take", frames.start, channels)

@@ -1,4 +1,4 @@
-"""What the playground adds to a scene for the while: shots, and toys if it has too few."""
+"""The objects that the playground lends to a scene: shots, and toys if the scene has too few."""
 
 from typing import Any
 
@@ -12,20 +12,23 @@ from ...runtime.transaction import all_data_blocks
 from ...scene import coordinates
 from . import participants
 
-# Where each stands on a tabletop, from its middle, and its heading
+# Each toy of a tabletop: X and Y in metres from the centre of the play, and its heading in radians.
 _COURSE = {"RAMP": (-2.6, 0.0, 0.0), "RUBBLE": (2.4, 0.6, 0.0), "CANNON": (0.0, 5.0, 3.1416)}
 _EDGE_MARGIN = 0.75  # metres of floor that a toy needs beyond its centre
-_FLOOR_TOLERANCE = 1.0  # metres above or below the middle of the play
-_RETREATS = 1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3  # fractions of a toy's distance from the middle
+_FLOOR_TOLERANCE = 1.0  # metres above or below the centre of the play
+_RETREATS = 1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3  # fractions of a toy's distance from the centre
 
 
 class Extras:
-    """They are out of the scene, and so out of any saved file, while they are `away`."""
+    """The lent objects. `shots` has the session_uids of those that the hands fire."""
 
     def __init__(self, context: Any, ground: Matrix, is_tabletop: bool) -> None:
-        """`ground` is a place on the ground to gather them round, in metres."""
-        layer, units = context.view_layer, coordinates.units_per_metre(context.scene)
-        before, chosen, active = all_data_blocks(), list(layer.objects.selected), layer.objects.active
+        """Add the objects round `ground`, a frame on the floor in metres, and keep the selection."""
+        layer = context.view_layer
+        units = coordinates.units_per_metre(context.scene)
+        before = all_data_blocks()
+        selected = list(layer.objects.selected)
+        active = layer.objects.active
 
         def add(kind: str, x: float, y: float, heading: float = 0) -> None:
             matrix = ground @ Matrix.Translation((x, y, 0)) @ Matrix.Rotation(heading, 4, "Z")
@@ -51,26 +54,31 @@ class Extras:
             each.scale = Vector()
         layer.update()
         for each in layer.objects:
-            each.select_set(each in chosen)
+            each.select_set(each in selected)
         layer.objects.active = active
-        self.shots, self._made = [each.session_uid for each in shots], all_data_blocks() - before
-        self._homes = {
-            each: each.users_collection[0] for each in self._made if isinstance(each, bpy.types.Object)
+        self.shots = [each.session_uid for each in shots]
+        self._data_blocks = all_data_blocks() - before
+        self._collections = {
+            each: each.users_collection[0] for each in self._data_blocks if isinstance(each, bpy.types.Object)
         }
 
-    def go_away(self) -> None:
-        for each, home in self._homes.items():
+    def unlink(self) -> None:
+        """Take the objects out of the scene, so that they do not get into a saved file."""
+        for each, collection in self._collections.items():
             if each.users_collection:
-                home.objects.unlink(each)
+                collection.objects.unlink(each)
 
-    def come_back(self) -> None:
-        for each, home in self._homes.items():
+    def link(self) -> None:
+        """Undo `unlink`."""
+        for each, collection in self._collections.items():
             if not each.users_collection:
-                home.objects.link(each)
+                collection.objects.link(each)
 
     def remove(self) -> None:
-        bpy.data.batch_remove(list(self._made))
-        self._made, self._homes = set(), {}
+        """Delete the objects, with their meshes and materials."""
+        bpy.data.batch_remove(list(self._data_blocks))
+        self._data_blocks = set()
+        self._collections = {}
 
 
 def _pull_onto_floor(context: Any, ground: Matrix, x: float, y: float) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""What of a scene takes part in the playground. The scene is left as it was."""
+"""Finding the objects that take part in the playground, and reading them without changing the scene."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -18,6 +18,8 @@ from ...scene import colliders, timeline
 
 @dataclass
 class Participants:
+    """The objects that move, in the order in which `yard` describes them to the simulation."""
+
     performers: list[SimulatedObject]
     jellies: list[reading.Part]
     pieces: list[int]  # the session_uids of the toys and of any apple
@@ -25,58 +27,77 @@ class Participants:
 
     @classmethod
     def of(cls, context: Any) -> Self:
-        rigs, props, jellies = characters(context), performers.loose_props(context), soft_bodies(context)
-        cast, now = SimulatedObject.all_of(context, rigs, props), context.scene.frame_current
-        walkers = {at: each for at, each in enumerate(rigs) if _can_walk(cast[at])}
-        dispatchers = {at: goals.GoalSampler(context, each, [*rigs, *props]) for at, each in walkers.items()}
-        armed = [each.target for each in cannons.CannonSampler.all_of(context, [*rigs, *props])]
-        movable = [
-            each for each in toys.in_scene(context, *toys.MOVABLE) if toys.kind_of(each) != "CANNON"
-        ] + armed
-        movable = [each for each in movable if not each.library and len(each.data.polygons)]
+        """Return the participants of the view layer, as they stand at the current frame."""
+        rigs = characters(context)
+        props = performers.loose_props(context)
+        jellies = soft_bodies(context)
+        simulated = SimulatedObject.all_of(context, rigs, props)
+        frame = context.scene.frame_current
+        walkers = {index: each for index, each in enumerate(rigs) if _can_walk(simulated[index])}
+        goal_samplers = {
+            index: goals.GoalSampler(context, each, [*rigs, *props]) for index, each in walkers.items()
+        }
+        movable = _movable_toys(context, [*rigs, *props])
         with all_overridden([each.ridgelift for each in movable], "collides", "ALWAYS"):
             shapes = [
                 (toys.kind_of(each), colliders.gather(context, {each.session_uid})[0]) for each in movable
             ]
         with all_overridden([each.ridgelift for each in (*movable, *jellies)], "collides", "NEVER"):
-            span, notes = BakeSettings(now or -1, now + 1 or 1), [each.note for each in dispatchers.values()]
-            shot = sampling.gather(context, cast, span, notes, needs_floor=False)
-            shown = timeline.animation_frame(context.scene, now)
+            span = BakeSettings(frame or -1, frame + 1 or 1)  # 0 would mean the scene's own.
+            notes = [each.note for each in goal_samplers.values()]
+            rigid = sampling.gather(context, simulated, span, notes, needs_floor=False)
+            shown = timeline.animation_frame(context.scene, frame)
             soft = (
                 reading.gather(context, jellies, range(shown, shown + 1), subdivide=True) if jellies else None
             )
-        platforms = [each for each in movable if toys.kind_of(each) == "PLATFORM"][:1]
-        apples = [
-            each for platform in platforms for each in platform.children if toys.kind_of(each) == "APPLE"
-        ]
-        if platforms and not apples:
-            raise RidgeliftError(f"{platforms[0].name} has lost its apple: add the Apple Game again")
+        apples = _apples(movable)
         yard = Yard(
-            shot.actors,
-            {at: each.goal() for at, each in dispatchers.items()},
-            shot.environment,
+            rigid.actors,
+            {index: each.goal() for index, each in goal_samplers.items()},
+            rigid.environment,
             shapes,
             [each for each in soft.bodies if isinstance(each, SoftBody)] if soft else [],
             soft.waters if soft else [],
-            {at: _parting(each, cast[at]) for at, each in enumerate(rigs)},
+            {index: _breakable_bodies(each, simulated[index]) for index, each in enumerate(rigs)},
         )
         return cls(
-            cast, soft.parts if soft else [], [each.session_uid for each in (*movable, *apples[:1])], yard
+            simulated, soft.parts if soft else [], [each.session_uid for each in (*movable, *apples)], yard
         )
 
 
 def characters(context: Any) -> list[Any]:
-    """Every visible armature that deforms a mesh."""
+    """Return every armature that deforms a visible mesh."""
     return performers.rigs_among(
         each for each in context.view_layer.objects if each.type == "MESH" and each.visible_get()
     )
 
 
 def soft_bodies(context: Any) -> list[Any]:
-    """Those that have been baked, or have a soft-body setting of their own."""
+    """Return the visible jellies that have no armature and are not loose props, sorted by name.
+
+    A mesh counts once it has been baked as a soft body, or has a soft-body setting of its own.
+    """
     marked = (each for each in context.view_layer.objects if reading.is_marked(each) and each.visible_get())
     loose = (each for each in marked if each.ridgelift_soft_kind == "JELLY" and each.ridgelift_prop == "NONE")
     return sorted((each for each in loose if not performers.rigs_among([each])), key=lambda each: each.name)
+
+
+def _movable_toys(context: Any, bodies: list[Any]) -> list[Any]:
+    """Return the toys that a hand can move, with the cannons last. A cannon's shots are among `bodies`."""
+    others = [each for each in toys.in_scene(context, *toys.MOVABLE) if toys.kind_of(each) != "CANNON"]
+    cannon_objects = [each.target for each in cannons.CannonSampler.all_of(context, bodies)]
+    return [each for each in others + cannon_objects if not each.library and len(each.data.polygons)]
+
+
+def _apples(movable: list[Any]) -> list[Any]:
+    """Return a list with the apple of the first Apple Game among the toys, or an empty one."""
+    platform = next((each for each in movable if toys.kind_of(each) == "PLATFORM"), None)
+    if not platform:
+        return []
+    apples = [each for each in platform.children if toys.kind_of(each) == "APPLE"]
+    if not apples:
+        raise RidgeliftError(f"{platform.name} has lost its apple: add the Apple Game again")
+    return apples[:1]
 
 
 def _can_walk(performer: SimulatedObject) -> bool:
@@ -87,13 +108,13 @@ def _can_walk(performer: SimulatedObject) -> bool:
     return not performer.target.matrix_world.is_negative
 
 
-def _parting(armature: Any, performer: SimulatedObject) -> list[int]:
-    """The limbs that a key can move off their parents."""
+def _breakable_bodies(armature: Any, performer: SimulatedObject) -> list[int]:
+    """Return the indices of the limbs that may come off: those whose bones are not Connected."""
     controls = channels.controls_of(armature, performer.ragdoll)
     fixed = {link for name, link in controls.items() if armature.data.bones[name].use_connect}
     limbs = "Thigh", "Shin", "Arm", "Forearm", "Head"
     return [
-        at
-        for at, body in enumerate(performer.ragdoll.bodies)
-        if at and body.link not in fixed and (body.role.endswith(limbs) or performer.ragdoll.axes is None)
+        index
+        for index, body in enumerate(performer.ragdoll.bodies)
+        if index and body.link not in fixed and (body.role.endswith(limbs) or performer.ragdoll.axes is None)
     ]

@@ -11,72 +11,93 @@ from ....core.physics.collision.scene_bvh import MISSED, sweep_sphere
 from ....core.session.playground.hands import Gesture
 from ....core.session.playground.world import Playground
 
-_EYES = 1.65
-_FURTHEST_LEAP = 40.0  # metres
-_SNAP, _PUSHED = radians(30), 0.6
-_TABLE = Vector((0, 0.75, -0.55))  # from the eyes
-_POINTING = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)], float)  # A controller points along its -Z.
+_EYE_HEIGHT = 1.65  # metres
+_TELEPORT_RANGE = 40.0  # metres
+_MIN_TELEPORT_NORMAL_Z = 0.75  # Steeper ground than 41 degrees cannot be stood on.
+_RAY_RADIUS = 0.01  # metres
+_SNAP_TURN = radians(30)
+_PRESS_THRESHOLD = 0.6  # of a trigger's or a stick's travel. A stick is released at half of this.
+_TABLE_OFFSET = Vector((0, 0.75, -0.55))  # the room's metres from the eyes to the table's centre
+_AIM_TO_HAND = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)], float)  # A controller points along its -Z.
 
 
-def cast(playground: Playground, start: Any, travel: Any) -> tuple[float, Any, int]:
-    """How far along it a ray meets the scene, the normal there, and the shape."""
-    (x, y, z), (u, v, w) = map(float, start), map(float, travel)
-    return sweep_sphere(playground.yard.around.static, (x, y, z), (u, v, w), 0.01)
+def ray_cast(playground: Playground, start: Any, displacement: Any) -> tuple[float, Any, int]:
+    """Return the fraction of `displacement` at which a ray hits the scene, the normal and the shape."""
+    (x, y, z), (u, v, w) = map(float, start), map(float, displacement)
+    return sweep_sphere(playground.yard.around.static, (x, y, z), (u, v, w), _RAY_RADIUS)
 
 
 class Player:
-    """`scale` is the metres of the scene in one of theirs."""
+    """The eyes' position, in the scene's metres, and the heading.
+
+    `scale` is the scene's metres in one of the room's.
+    """
 
     def __init__(self, eyes: Vector, heading: float, scale: float = 1.0) -> None:
-        self.eyes, self.heading, self.scale = eyes, heading, scale
-        self.landing: Vector | None = None  # where a teleport would go
-        self.has_leapt, self._is_turning = False, False
+        self.eyes = eyes
+        self.heading = heading
+        self.scale = scale
+        self.teleport_target: Vector | None = None
+        self.has_teleported = False
+        self._is_turning = False
 
     @classmethod
-    def at_table(cls, middle: Vector, heading: float, scale: float) -> "Player":
-        return cls(middle - Matrix.Rotation(heading, 3, "Z") @ _TABLE * scale, heading, scale)
+    def at_table(cls, centre: Vector, heading: float, scale: float) -> "Player":
+        """Return a player who has the scene's point `centre` in the middle of a table in front of them."""
+        return cls(centre - Matrix.Rotation(heading, 3, "Z") @ _TABLE_OFFSET * scale, heading, scale)
 
     @property
     def body(self) -> Matrix:
-        """Their level frame, in their own metres."""
+        """The player's level frame, in the room's metres."""
         return Matrix.LocRotScale((self.eyes / self.scale)[:], Quaternion((0, 0, 1), self.heading), None)
 
-    def to_world(self, places: Any) -> Any:
-        return (np.asarray(places) @ np.array(self.body)[:3, :3].T) * self.scale + self.eyes[:]
+    def to_world(self, positions: Any) -> Any:
+        """Return positions in the player's frame as positions in the scene, in metres."""
+        return (np.asarray(positions) @ np.array(self.body)[:3, :3].T) * self.scale + self.eyes[:]
 
     def gestures(self, inputs: Any, buttons: Any) -> list[Gesture | None]:
-        """From a step's tracked inputs. A row of `buttons` is a hand's trigger, grip and stick."""
-        places = self.to_world(inputs["head"] + inputs["hands"])
-        axes = np.array(self.body)[:3, :3] @ to_matrices(inputs["turns"]) @ _POINTING
-        pressed, radius = (buttons[:2, :2] > _PUSHED).tolist(), Gesture.radius * self.scale
+        """Return each hand's gesture in a step, or None for a hand that is not tracked.
+
+        A row of `buttons` has a hand's trigger, grip and stick.
+        """
+        positions = self.to_world(inputs["head"] + inputs["hands"])
+        axes = np.array(self.body)[:3, :3] @ to_matrices(inputs["turns"]) @ _AIM_TO_HAND
+        pressed = (buttons[:2, :2] > _PRESS_THRESHOLD).tolist()
+        radius = Gesture.radius * self.scale
         return [
-            Gesture(places[hand], axes[hand], trigger, squeeze, radius) if inputs["tracked"][hand] else None
+            Gesture(positions[hand], axes[hand], trigger, squeeze, radius)
+            if inputs["tracked"][hand]
+            else None
             for hand, (trigger, squeeze) in enumerate(pressed)
         ]
 
     def steer(self, playground: Playground, hand: Gesture | None, x: float, y: float) -> None:
-        """A stick pushed sideways turns by a notch. Forward, it aims a teleport, and let go, it leaps."""
-        if abs(x) > _PUSHED > y and not self._is_turning and not self.landing:
-            self.heading, self.has_leapt = self.heading - np.copysign(_SNAP, x), True
-        self._is_turning = abs(x) > _PUSHED / 2 if self._is_turning else abs(x) > _PUSHED
-        if hand and y > (_PUSHED / 2 if self.landing else _PUSHED):
+        """Act on the stick: sideways is a snap turn, forward aims a teleport, and releasing it teleports."""
+        if abs(x) > _PRESS_THRESHOLD > y and not self._is_turning and not self.teleport_target:
+            self.heading = self.heading - np.copysign(_SNAP_TURN, x)
+            self.has_teleported = True
+        self._is_turning = abs(x) > _PRESS_THRESHOLD / 2 if self._is_turning else abs(x) > _PRESS_THRESHOLD
+        if hand and y > (_PRESS_THRESHOLD / 2 if self.teleport_target else _PRESS_THRESHOLD):
             self.aim(playground, hand.place, hand.axes[:, 1])
         else:
-            self.leap()
+            self.teleport()
 
-    def aim(self, playground: Playground, start: Any, way: Any) -> None:
-        travel = _FURTHEST_LEAP * self.scale * np.asarray(way, float)
-        share, normal, shape = cast(playground, start, travel)
-        self.landing = Vector(start + share * travel) if shape != MISSED and normal[2] > 0.75 else None
+    def aim(self, playground: Playground, start: Any, direction: Any) -> None:
+        """Set `teleport_target` to where a ray hits the scene, if one can stand there."""
+        displacement = _TELEPORT_RANGE * self.scale * np.asarray(direction, float)
+        fraction, normal, shape = ray_cast(playground, start, displacement)
+        can_stand = shape != MISSED and normal[2] > _MIN_TELEPORT_NORMAL_Z
+        self.teleport_target = Vector(start + fraction * displacement) if can_stand else None
 
-    def leap(self) -> None:
-        if self.landing:
-            self.eyes, self.landing, self.has_leapt = self.over(self.landing), None, True
+    def teleport(self) -> None:
+        """Move to `teleport_target`, if there is one."""
+        if self.teleport_target:
+            self.eyes = self.eyes_over(self.teleport_target)
+            self.teleport_target = None
+            self.has_teleported = True
 
-    def over(self, ground: Vector) -> Vector:
-        """Where their eyes are, standing there; or with that place in the middle of their table."""
-        return (
-            ground + Vector((0, 0, _EYES))
-            if self.scale == 1
-            else self.at_table(ground, self.heading, self.scale).eyes
-        )
+    def eyes_over(self, ground: Vector) -> Vector:
+        """Return the eyes' position when standing on `ground`, or with it in the table's centre."""
+        if self.scale == 1:
+            return ground + Vector((0, 0, _EYE_HEIGHT))
+        return self.at_table(ground, self.heading, self.scale).eyes

@@ -1,4 +1,4 @@
-"""The scene's own objects, showing the playground. Their animation stands still until this is closed."""
+"""Posing the scene's own objects as the playground's bodies."""
 
 from contextlib import ExitStack
 from typing import Any
@@ -17,6 +17,8 @@ from ...scene import coordinates, objects
 from ..jellies import ShownJellies
 from .participants import Participants
 
+_MIN_CHANGE = 1e-4  # in a matrix, for which it is worth updating an object
+# Each transform property, and its length.
 _TRANSFORMS = {
     "location": 3,
     "rotation_quaternion": 4,
@@ -27,55 +29,69 @@ _TRANSFORMS = {
 
 
 class Puppets(ExitStack):
-    def __init__(self, context: Any, cast: Participants, playground: Playground, shots: list[int]) -> None:
+    """The objects that the simulation moves. Their animation is muted, and closing this restores them."""
+
+    def __init__(
+        self, context: Any, participants: Participants, playground: Playground, shots: list[int]
+    ) -> None:
+        """`shots` has the session_uids of the objects that the hands fire."""
         super().__init__()
         found = objects.by_uid(context.scene)
-        changes, firsts = self.enter_context(Transaction()), playground.simulation.rigid_model.firsts
-        self._units = 1 / coordinates.in_metres(context.scene, np.ones((4, 1)))
-        self._skeletons, self._loose, bodies, owns = [], [], [], []
-        for performer, actor, first in zip(cast.performers, playground.yard.cast, firsts, strict=False):
-            _hold_still(changes, target := found[performer.uid])
+        changes = self.enter_context(Transaction())
+        first_bodies = playground.simulation.rigid_model.firsts
+        self._to_units = 1 / coordinates.in_metres(context.scene, np.ones((4, 1)))
+        self._skeletons = []
+        self._free_objects = []
+        bodies = []
+        body_to_prop = []
+        for performer, actor, first_body in zip(
+            participants.performers, playground.yard.cast, first_bodies, strict=False
+        ):
+            target = found[performer.uid]
+            _mute_animation(changes, target)
             if performer.shown_by:
-                self._skeletons.append(_Skeleton(changes, performer, actor, first))
+                self._skeletons.append(_Skeleton(changes, performer, actor, first_body))
             else:
-                self._loose.append(_loosened(changes, target))
-                bodies.append(first)
-                owns.append(compose(actor.joint_frames[0].T * actor.scales[0] * performer.stretch, 0))
-        self._props, self._owns = np.array(bodies, int), np.reshape(owns, (-1, 4, 4))
-        for target in (found[uid] for uid in (*cast.pieces, *shots)):
-            _hold_still(changes, target)
-            self._loose.append(_loosened(changes, target))
-        units = self._units[0, 0]
-        self._sizes = np.ones((len(self._loose), 1, 4))
-        self._sizes[len(self._loose) - len(shots) :, :, :3] = 1 / units
-        self._shown = np.full((len(self._loose), 4, 4), np.inf)
+                self._free_objects.append(_unparented(changes, target))
+                bodies.append(first_body)
+                body_to_prop.append(compose(actor.joint_frames[0].T * actor.scales[0] * performer.stretch, 0))
+        self._prop_bodies = np.array(bodies, int)
+        self._body_to_prop = np.reshape(body_to_prop, (-1, 4, 4))
+        for target in (found[uid] for uid in (*participants.pieces, *shots)):
+            _mute_animation(changes, target)
+            self._free_objects.append(_unparented(changes, target))
+        units = self._to_units[0, 0]
+        self._column_scales = np.ones((len(self._free_objects), 1, 4))
+        first_shot = len(self._free_objects) - len(shots)  # A shot's axes are in units already.
+        self._column_scales[first_shot:, :, :3] = 1 / units
+        self._shown = np.full((len(self._free_objects), 4, 4), np.inf)
         self._jellies = None
         if aquarium := playground.aquarium:
-            targets = [found[each.uid] for each in cast.jellies]
+            targets = [found[each.uid] for each in participants.jellies]
             self._jellies = self.enter_context(
-                ShownJellies(context, targets, cast.jellies, aquarium.simulation)
+                ShownJellies(context, targets, participants.jellies, aquarium.simulation)
             )
 
     def show(self, playground: Playground) -> None:
+        """Pose the armatures, props, toys, shots and jellies as the simulation has them."""
         shown = playground.simulation.shown()
         bodies = compose(to_matrices(shown["turn"]), shown["place"])
         for skeleton in self._skeletons:
             skeleton.show(bodies)
-        loose = (
-            np.concatenate([bodies[self._props] @ self._owns, playground.pieces()])
-            * self._units
-            * self._sizes
+        matrices = (
+            np.concatenate([bodies[self._prop_bodies] @ self._body_to_prop, playground.pieces()])
+            * self._to_units
+            * self._column_scales
         )
-        for number in np.flatnonzero(np.abs(loose - self._shown).max(axis=(1, 2)) > 1e-4):
-            self._loose[number].matrix_world, self._shown[number] = (
-                Matrix(loose[number].tolist()),
-                loose[number],
-            )
+        for number in np.flatnonzero(np.abs(matrices - self._shown).max(axis=(1, 2)) > _MIN_CHANGE):
+            self._free_objects[number].matrix_world = Matrix(matrices[number].tolist())
+            self._shown[number] = matrices[number]
         if self._jellies:
             self._jellies.show(playground.aquarium.simulation)
 
 
-def _hold_still(changes: Transaction, target: Any) -> None:
+def _mute_animation(changes: Transaction, target: Any) -> None:
+    """Turn off an object's constraints, action, NLA and drivers until `changes` is closed."""
     for each in target.constraints:
         changes.set(each, enabled=False)
     if animation := target.animation_data:
@@ -86,7 +102,8 @@ def _hold_still(changes: Transaction, target: Any) -> None:
             changes.set(each, mute=True)
 
 
-def _loosened(changes: Transaction, target: Any) -> Any:
+def _unparented(changes: Transaction, target: Any) -> Any:
+    """Return the object without a parent. Closing `changes` restores the parent and the transform."""
     for name in _TRANSFORMS:
         changes.callback(setattr, target, name, getattr(target, name)[:])
     if target.parent:
@@ -95,41 +112,48 @@ def _loosened(changes: Transaction, target: Any) -> Any:
 
 
 class _Skeleton:
-    """Each bone is carried by a body, as it is at rest. Only those that part from their parents are posed."""
+    """An armature in which each bone follows one rigid body, and keeps its rest offset from it.
 
-    def __init__(self, changes: Transaction, performer: Any, actor: Any, first: int) -> None:
-        self._armature = armature = performer.target
-        posed, doll = armature.pose.bones, actor.ragdoll
+    Only the root bones, and those that follow another body than their parents do, need posing.
+    """
+
+    def __init__(self, changes: Transaction, performer: Any, actor: Any, first_body: int) -> None:
+        armature = performer.target
+        self._armature = armature
+        pose_bones = armature.pose.bones
+        ragdoll = actor.ragdoll
         for name, width in _TRANSFORMS.items():
-            posed.foreach_get(name, values := np.empty(width * len(posed), np.float32))
-            changes.callback(posed.foreach_set, name, values)
+            pose_bones.foreach_get(name, values := np.empty(width * len(pose_bones), np.float32))
+            changes.callback(pose_bones.foreach_set, name, values)
         changes.callback(armature.update_tag)
-        for constraint in (each for bone in posed for each in bone.constraints if each.enabled):
+        for constraint in (each for bone in pose_bones for each in bone.constraints if each.enabled):
             changes.set(constraint, enabled=False)
-        carriers = np.array(bone_controls.bodies_of(performer, posed.keys()))
-        parents = np.array([posed.find(each.parent.name) if each.parent else -1 for each in posed])
-        rests = np.array([each.bone.matrix_local for each in posed])
-        on_paths = np.isin(posed.keys(), doll.names)
+        carriers = np.array(bone_controls.bodies_of(performer, pose_bones.keys()))
+        parents = np.array([pose_bones.find(each.parent.name) if each.parent else -1 for each in pose_bones])
+        rests = np.array([each.bone.matrix_local for each in pose_bones])
+        is_simulated = np.isin(pose_bones.keys(), ragdoll.names)
         self._bones = np.flatnonzero((parents < 0) | (carriers != carriers[parents]))
-        for bone in (posed[int(each)].bone for each in self._bones if not armature.data.library):
+        for bone in (pose_bones[int(each)].bone for each in self._bones if not armature.data.library):
             changes.set(bone, use_inherit_rotation=True, inherit_scale="FULL", use_local_location=True)
-        self._bases = rigs.matrices_of(posed, "matrix_basis").swapaxes(1, 2).astype(np.float32)
-        is_above = np.isin(
-            posed.keys(),
-            [each.name for name in performer.ragdoll.names for each in posed[name].parent_recursive],
+        self._bases = rigs.matrices_of(pose_bones, "matrix_basis").swapaxes(1, 2).astype(np.float32)
+        is_ancestor = np.isin(
+            pose_bones.keys(),
+            [each.name for name in performer.ragdoll.names for each in pose_bones[name].parent_recursive],
         )
-        self._bases[on_paths | is_above] = np.eye(4)
-        # From a body's axes to the armature at rest, and back
+        self._bases[is_simulated | is_ancestor] = np.eye(4)
         to_links = compose(actor.joint_frames.swapaxes(1, 2) * actor.scales[:, None, None], 0)
-        self._to_rest = to_links @ np.linalg.inv(doll.rest[doll.body_links])
-        self._outward = performer.in_metres(np.array(armature.matrix_world))
-        self._span, self._own = slice(first, first + len(doll.bodies)), carriers[self._bones]
-        self._above = np.where(parents < 0, -1, carriers[parents])[self._bones]
-        self._rests, self._inverse_rests = rests[self._bones], np.linalg.inv(rests[self._bones])
+        self._rest_to_body = to_links @ np.linalg.inv(ragdoll.rest[ragdoll.body_links])
+        self._armature_to_world = performer.in_metres(np.array(armature.matrix_world))
+        self._bodies = slice(first_body, first_body + len(ragdoll.bodies))
+        self._carriers = carriers[self._bones]
+        self._parent_carriers = np.where(parents < 0, -1, carriers[parents])[self._bones]
+        self._rests = rests[self._bones]
+        self._inverse_rests = np.linalg.inv(rests[self._bones])
 
     def show(self, bodies: Any) -> None:
-        carried = np.concatenate([bodies[self._span] @ self._to_rest, [self._outward]])
-        moves = np.linalg.solve(carried[self._above], carried[self._own])
-        self._bases[self._bones] = (self._inverse_rests @ moves @ self._rests).swapaxes(1, 2)
+        """Pose the bones from the (n, 4, 4) matrices of all the simulation's bodies, in metres."""
+        deformations = np.concatenate([bodies[self._bodies] @ self._rest_to_body, [self._armature_to_world]])
+        relative = np.linalg.solve(deformations[self._parent_carriers], deformations[self._carriers])
+        self._bases[self._bones] = (self._inverse_rests @ relative @ self._rests).swapaxes(1, 2)
         self._armature.pose.bones.foreach_set("matrix_basis", self._bases.ravel())
         self._armature.update_tag(refresh={"DATA"})

@@ -1,4 +1,4 @@
-"""Where the play is in a scene, and where the player starts."""
+"""Where in a scene the play happens, and where the player starts."""
 
 from math import atan2, hypot
 from typing import Any
@@ -13,53 +13,68 @@ from ...physics.rigid import performers
 from ...scene import coordinates
 from ..plan import Plan
 from . import participants
-from .players import Player, cast
+from .players import Player, ray_cast
 
 _AHEAD = 4.0  # metres from the camera, where there is nothing to play with yet
-_TABLE_RADIUS, _LEAST_RADIUS = 0.55, 5.5  # metres of the room, and of the scene
-_FURTHEST_DROP = 10.0
+_TABLE_RADIUS = 0.55  # metres of the room
+_MIN_PLAY_RADIUS = 5.5  # metres of the scene that a table shows
+_MAX_DROP = 10.0  # metres from the camera down to the ground on which the player stands
+_RAY_START = 0.5  # metres above the playthings, from where the floor is looked for
+_RAY_SKIP = 0.01  # metres past a plaything's face
+_MIN_PITCH = -0.9  # radians
 
 
-def middle_of(context: Any, start: Start) -> Matrix:
-    """On the ground, in metres, and facing away from the player."""
-    units, facing = coordinates.units_per_metre(context.scene), Matrix.Rotation(start.heading, 4, "Z")
-    things = [
+def find_centre(context: Any, start: Start) -> Matrix:
+    """Return a frame on the floor under the playthings, in metres, whose Y points away from the player."""
+    units = coordinates.units_per_metre(context.scene)
+    facing = Matrix.Rotation(start.heading, 4, "Z")
+    playthings = [
         *participants.characters(context),
         *performers.loose_props(context),
         *participants.soft_bodies(context),
     ]
-    place = (Matrix.Translation(start.place) @ facing @ Vector((0, _AHEAD, 0))) * units
-    if things:
-        place = Vector(np.median([each.matrix_world.translation for each in things], axis=0))
-    graph, own = (
-        context.evaluated_depsgraph_get(),
-        [each for thing in things for each in (thing, *thing.children)],
-    )
-    eye, hit = place + Vector((0, 0, 0.5 * units)), None
-    while (found := context.scene.ray_cast(graph, eye, (0, 0, -1)))[0] and not hit:
-        eye, hit = found[1] - Vector((0, 0, 0.01 * units)), None if found[4].original in own else found[1]
-    ground = hit or Vector((place.x, place.y, place.z if things else min(place.z, 0)))
+    position = (Matrix.Translation(start.place) @ facing @ Vector((0, _AHEAD, 0))) * units
+    if playthings:
+        position = Vector(np.median([each.matrix_world.translation for each in playthings], axis=0))
+    ignored = [each for plaything in playthings for each in (plaything, *plaything.children)]
+    floor = _floor_below(context, position + Vector((0, 0, _RAY_START * units)), ignored)
+    ground = floor or Vector((position.x, position.y, position.z if playthings else min(position.z, 0)))
     return Matrix.Translation((ground / units)[:]) @ facing
 
 
-def player_for(playground: Playground, plan: Plan, middle: Vector, in_headset: bool) -> Player:
-    """At the camera. In a headset they stand on the ground under it, if there is any near."""
-    player, bodies = Player(Vector(plan.start.place), plan.start.heading), playground.simulation.bodies
+def _floor_below(context: Any, origin: Vector, ignored: list[Any]) -> Vector | None:
+    """Return the first point below `origin` that is on none of the `ignored` objects, in scene units."""
+    depsgraph = context.evaluated_depsgraph_get()
+    skip = Vector((0, 0, _RAY_SKIP * coordinates.units_per_metre(context.scene)))
+    while True:
+        is_hit, point, _, _, owner, _ = context.scene.ray_cast(depsgraph, origin, (0, 0, -1))
+        if not is_hit:
+            return None
+        if owner.original not in ignored:
+            return point
+        origin = point - skip
+
+
+def place_player(playground: Playground, plan: Plan, centre: Vector, in_headset: bool) -> Player:
+    """Return the player: at a table, or at the camera, or in a headset on any ground near below that."""
+    player = Player(Vector(plan.start.place), plan.start.heading)
+    bodies = playground.simulation.bodies
     if playground.settings.tabletop:
-        places = [
+        positions = [
             *bodies["place"][bodies["is_stowed"] == 0],
             *(each.matrix[:3, 3] for each in playground.toys),
-            middle[:],
+            centre[:],
         ]
-        radius = max(np.linalg.norm(np.array(places) - middle[:], axis=1).max(), _LEAST_RADIUS)
-        player = Player.at_table(middle, plan.start.heading, float(radius) / _TABLE_RADIUS)
+        radius = max(np.linalg.norm(np.array(positions) - centre[:], axis=1).max(), _MIN_PLAY_RADIUS)
+        player = Player.at_table(centre, plan.start.heading, float(radius) / _TABLE_RADIUS)
         return player if in_headset else Player(player.eyes, player.heading)
-    share, _, shape = cast(playground, player.eyes, (0, 0, -_FURTHEST_DROP))
+    fraction, _, shape = ray_cast(playground, player.eyes, (0, 0, -_MAX_DROP))
     if in_headset and shape != MISSED and not playground.yard.waters:
-        player.eyes = player.over(player.eyes - Vector((0, 0, share * _FURTHEST_DROP)))
+        player.eyes = player.eyes_over(player.eyes - Vector((0, 0, fraction * _MAX_DROP)))
     return player
 
 
-def pitch_for(player: Player, middle: Vector) -> float:
-    x, y, z = (middle - player.eyes)[:]
-    return max(atan2(z + 1, hypot(x, y)), -0.9)
+def initial_pitch(player: Player, centre: Vector) -> float:
+    """Return the pitch, in radians, at which the player looks at a point a metre above the centre."""
+    x, y, z = (centre - player.eyes)[:]
+    return max(atan2(z + 1, hypot(x, y)), _MIN_PITCH)

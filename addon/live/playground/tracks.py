@@ -1,4 +1,4 @@
-"""What the playground's recorder holds, as a track for each object."""
+"""Turning what the playground has recorded into a take, with a track for each object."""
 
 from typing import Any
 
@@ -15,18 +15,23 @@ from .participants import Participants
 
 
 def make_take(
-    scene: Any, frame: int, cast: Participants, shots: list[int], playground: Playground, recorder: Recorder
+    scene: Any,
+    frame: int,
+    participants: Participants,
+    shots: list[int],
+    playground: Playground,
+    recorder: Recorder,
 ) -> Take:
     """Return the take of the objects that are still in the scene. `shots` are session_uids."""
     names = {uid: each.name for uid, each in objects.by_uid(scene).items()}
     bodies, nodes, matrices = map(np.array, zip(*recorder.moments, strict=True))
-    performers = _performer_tracks(names, cast, playground, bodies)
+    performers = _performer_tracks(names, participants, playground, bodies)
     pieces = [
         PieceTrack(names[uid], uid in shots, matrices[:, number])
-        for number, uid in enumerate((*cast.pieces, *shots))
+        for number, uid in enumerate((*participants.pieces, *shots))
         if uid in names
     ]
-    jellies = _jelly_tracks(names, cast, playground, nodes)
+    jellies = _jelly_tracks(names, participants, playground, nodes)
     return Take(
         scene=scene.name,
         frame=frame,
@@ -42,11 +47,11 @@ def make_take(
 
 
 def _performer_tracks(
-    names: dict[int, str], cast: Participants, playground: Playground, bodies: Records
+    names: dict[int, str], participants: Participants, playground: Playground, bodies: Records
 ) -> list[PerformerTrack]:
     simulated = playground.simulation.rigid_model
     tracks = []
-    for number, performer in enumerate(cast.performers):
+    for number, performer in enumerate(participants.performers):
         if performer.uid in names:
             motion = motion_of(simulated.actors[number], bodies[:, simulated.span_of(number)])
             links = list(performer.ragdoll.names)
@@ -56,14 +61,14 @@ def _performer_tracks(
 
 
 def _jelly_tracks(
-    names: dict[int, str], cast: Participants, playground: Playground, nodes: Floats
+    names: dict[int, str], participants: Participants, playground: Playground, nodes: Floats
 ) -> list[JellyTrack]:
     if not playground.aquarium:
         return []
     simulation = playground.aquarium.simulation
     tracks = []
     for part, cage, span in zip(
-        cast.jellies, simulation.discretizations, simulation.jellies.bodies["nodes"], strict=True
+        participants.jellies, simulation.discretizations, simulation.jellies.bodies["nodes"], strict=True
     ):
         if part.uid in names:
             clip = storing.clip_of(cage, nodes[:, slice(*span)] + cage.rest, cage.jelly, 0, "AUTO")
