@@ -1,4 +1,4 @@
-"""One small file a feature: poll, gather, call, report."""
+"""Registers the operators, panels, properties and handlers. Each sidebar panel has a folder of operators."""
 
 from typing import Any
 
@@ -78,6 +78,7 @@ _HOOKS: list[tuple[Any, Any]] = [
 
 
 def register() -> None:
+    """Add all of Ridgelift to Blender."""
     _register_classes()
     properties.attach()
     preferences.attach()
@@ -89,6 +90,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    """End any session or job, and remove all of Ridgelift from Blender."""
     if live.current:
         flying.end(bpy.context, "Ridgelift was disabled")
     flight_review.show(None)

@@ -1,4 +1,4 @@
-"""Drawing over the viewport and in the headset, in sRGB colours. Only for draw handlers."""
+"""Figures and cards of text, which draw handlers draw in the viewport and the headset. Colours are sRGB."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,61 +17,75 @@ from ...core.runtime.arrays import Floats, Integers
 Colour = tuple[float, float, float, float]
 WHITE, QUIET, AMBER, GREEN = (1, 1, 1, 1), (0.72, 0.78, 0.85, 1), (1, 0.75, 0.2, 1), (0.45, 1, 0.55, 1)
 SHADE = (0.03, 0.045, 0.07, 0.88)
-LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0  # the fraction of a text's width that lies left of its position
+_CORNER_RADIUS = 0.4  # of a box, in lines of text
+_CORNER_POINTS = 5
 
 
 @contextmanager
 def own_matrices() -> Iterator[None]:
-    """What is done to the matrices inside is undone afterwards."""
+    """Restore the GPU's model-view and projection matrices on leaving."""
     stack: Any = gpu.matrix
     with stack.push_pop(), stack.push_pop_projection():
         yield
 
 
 @cache
-def _layout(name: str, width: int) -> Any:
+def _vertex_format(name: str, width: int) -> Any:
     layout: Any = GPUVertFormat()
     layout.attr_add(id=name, comp_type="F32", len=width, fetch_mode="FLOAT")
     return layout
 
 
-def _buffer(name: str, values: Floats) -> Any:
-    buffer: Any = GPUVertBuf(_layout(name, values.shape[1]), len(values))
+def _vertex_buffer(name: str, values: Floats) -> Any:
+    buffer: Any = GPUVertBuf(_vertex_format(name, values.shape[1]), len(values))
     buffer.attr_fill(0, values)
     return buffer
 
 
 def _submit(batch: Any, shader: Any) -> None:
-    """Apart, so that the benchmark can tell the renderer's time from ours."""
+    """Draw a batch. The benchmark wraps this function to tell the renderer's time from Ridgelift's."""
     batch.draw(shader)
 
 
 class Figure:
-    """Triangles or lines, as `corners` has three columns or two. Their places may change; the rest stays."""
+    """Triangles or lines with a colour at each vertex. Only the positions may change."""
 
-    def __init__(self, places: Floats, colours: Floats, corners: Integers | None = None) -> None:
-        self.positions, self._colours = places, np.ascontiguousarray(colours, np.float32)
-        self._corners = np.arange(len(places)).reshape(-1, 2) if corners is None else corners
-        self._kind: Any = "LINES" if self._corners.shape[1] == 2 else "TRIS"
-        self._fixed: Any = None
+    def __init__(self, positions: Floats, colours: Floats, indices: Integers | None = None) -> None:
+        """`positions` is (n, 3) float32, and `colours` is (n, 4).
+
+        `indices` is (m, 3) for triangles or (m, 2) for lines. Without it, each two vertices are a line.
+        """
+        self.positions = positions
+        self._colours = np.ascontiguousarray(colours, np.float32)
+        self._indices = np.arange(len(positions)).reshape(-1, 2) if indices is None else indices
+        self._primitive: Any = "LINES" if self._indices.shape[1] == 2 else "TRIS"
+        self._static_buffers: Any = None
         self._batch: Any = None
 
     def moved(self) -> None:
+        """Upload `positions` again before the next draw."""
         self._batch = None
 
     def draw(self, line_width: float = 2.0) -> None:
-        if not len(self._corners):
+        """Draw under the current matrices. `line_width` is in pixels."""
+        if not len(self._indices):
             return
-        if not self._fixed:
-            corners: Any = np.ascontiguousarray(self._corners, np.int32)
-            self._fixed = GPUIndexBuf(type=self._kind, seq=corners), _buffer("color", self._colours)
+        if not self._static_buffers:
+            indices: Any = np.ascontiguousarray(self._indices, np.int32)
+            self._static_buffers = (
+                GPUIndexBuf(type=self._primitive, seq=indices),
+                _vertex_buffer("color", self._colours),
+            )
         if not self._batch:
-            self._batch = GPUBatch(type=self._kind, buf=_buffer("pos", self.positions), elem=self._fixed[0])
-            self._batch.vertbuf_add(self._fixed[1])
+            self._batch = GPUBatch(
+                type=self._primitive, buf=_vertex_buffer("pos", self.positions), elem=self._static_buffers[0]
+            )
+            self._batch.vertbuf_add(self._static_buffers[1])
         shader: Any = gpu.shader.from_builtin(
-            "SMOOTH_COLOR" if self._kind == "TRIS" else "POLYLINE_SMOOTH_COLOR"
+            "SMOOTH_COLOR" if self._primitive == "TRIS" else "POLYLINE_SMOOTH_COLOR"
         )
-        if self._kind == "LINES":
+        if self._primitive == "LINES":
             shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
             shader.uniform_float("lineWidth", line_width)
         _submit(self._batch, shader)
@@ -79,7 +93,7 @@ class Figure:
 
 @dataclass
 class Card:
-    """Boxes and text, in units of a line of ordinary text, with Y up."""
+    """A flat panel of boxes, lines and text. Its unit is the height of ordinary text, and Y is up."""
 
     boxes: list[tuple[float, float, float, float, Colour]] = field(default_factory=list)
     texts: list[tuple[str, float, float, float, Colour, float]] = field(default_factory=list)
@@ -87,67 +101,74 @@ class Card:
     _figure: Figure | None = None
 
     def box(self, left: float, bottom: float, right: float, top: float, colour: Colour = SHADE) -> None:
+        """Add a box with rounded corners."""
         self.boxes.append((left, bottom, right, top, colour))
 
     def line(self, points: Sequence[Sequence[float]], colour: Colour, width: float = 0.12) -> None:
+        """Add a polyline through (x, y) points."""
         if len(points) > 1:
             self.lines.append((np.column_stack([points, np.zeros(len(points))]), colour, width))
 
     def text(
-        self, words: str, x: float, y: float, size: float = 1, colour: Colour = WHITE, align: float = CENTRE
+        self, text: str, x: float, y: float, size: float = 1, colour: Colour = WHITE, align: float = CENTRE
     ) -> None:
-        self.texts.append((words, x, y, size, colour, align))
+        """Add a line of text with its baseline at `y`."""
+        self.texts.append((text, x, y, size, colour, align))
 
     def draw_at(self, x: float, y: float, pixels_per_unit: float) -> None:
+        """Draw the card with its origin at a pixel."""
         with own_matrices():
             gpu.matrix.translate((round(x), round(y)))
             self.draw(pixels_per_unit)
 
     def draw(self, pixels_per_unit: float) -> None:
-        """Under a matrix whose unit is about a pixel, which keeps the glyphs sharp."""
+        """Draw under the current matrix, whose unit should be about a pixel to keep the text sharp."""
         gpu.state.blend_set("ALPHA")
-        self._figure = self._figure or _rounded(tuple(self.boxes))
+        self._figure = self._figure or _rounded_boxes(tuple(self.boxes))
         with own_matrices():
             gpu.matrix.scale_uniform(pixels_per_unit)
             self._figure.draw()
             for points, colour, width in self.lines:
                 Figure(*line_segments([(points, colour)])).draw(width * pixels_per_unit)
-        for words, x, y, size, colour, align in self.texts:
+        for text, x, y, size, colour, align in self.texts:
             blf.size(0, size * pixels_per_unit)
-            left = x * pixels_per_unit - (align and align * blf.dimensions(0, words)[0])
+            left = x * pixels_per_unit - (align and align * blf.dimensions(0, text)[0])
             blf.position(0, round(left), round(y * pixels_per_unit), 0)
             blf.color(0, *colour)
-            blf.draw(0, words)
+            blf.draw(0, text)
 
 
 @cache
-def _rounded(boxes: Sequence[tuple[float, float, float, float, Colour]]) -> Figure:
-    turn = (np.arange(4)[:, None] + np.linspace(0, 1, 5)).ravel() * np.pi / 2
-    arc, count = 0.4 * np.column_stack([np.cos(turn), np.sin(turn), 0 * turn]), len(turn)
+def _rounded_boxes(boxes: Sequence[tuple[float, float, float, float, Colour]]) -> Figure:
+    """Return the boxes as one figure, in which each is a fan of triangles."""
+    angles = (np.arange(4)[:, None] + np.linspace(0, 1, _CORNER_POINTS)).ravel() * np.pi / 2
+    arc = _CORNER_RADIUS * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    count = len(angles)
     fan = np.column_stack([np.zeros(count - 2, int), range(1, count - 1), range(2, count)])
     centres = [
         [
-            (x1 - 0.4, y1 - 0.4, 0),
-            (x0 + 0.4, y1 - 0.4, 0),
-            (x0 + 0.4, y0 + 0.4, 0),
-            (x1 - 0.4, y0 + 0.4, 0),
+            (x1 - _CORNER_RADIUS, y1 - _CORNER_RADIUS, 0),
+            (x0 + _CORNER_RADIUS, y1 - _CORNER_RADIUS, 0),
+            (x0 + _CORNER_RADIUS, y0 + _CORNER_RADIUS, 0),
+            (x1 - _CORNER_RADIUS, y0 + _CORNER_RADIUS, 0),
         ]
         for x0, y0, x1, y1, _ in boxes
     ]
-    places = np.repeat(np.reshape(centres, (-1, 4, 3)), 5, axis=1) + arc
+    positions = np.repeat(np.reshape(centres, (-1, 4, 3)), _CORNER_POINTS, axis=1) + arc
     return Figure(
-        places.reshape(-1, 3).astype(np.float32),
+        positions.reshape(-1, 3).astype(np.float32),
         np.repeat(np.reshape([box[4] for box in boxes], (-1, 4)), count, axis=0),
         (fan + count * np.arange(len(boxes))[:, None, None]).reshape(-1, 3),
     )
 
 
 def forget() -> None:
-    """Free what is kept on the GPU."""
-    _rounded.cache_clear()
+    """Free the cached boxes' GPU buffers."""
+    _rounded_boxes.cache_clear()
 
 
 def reset_state() -> None:
+    """Turn blending, the depth test and depth writes off, as Blender expects after a draw handler."""
     gpu.state.blend_set("NONE")
     gpu.state.depth_test_set("NONE")
     gpu.state.depth_mask_set(False)

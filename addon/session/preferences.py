@@ -1,4 +1,4 @@
-"""What belongs to the person and not to the file: comfort, wings and feedback."""
+"""The add-on's preferences: comfort, wings and feedback, which belong to the person and not to the file."""
 
 from typing import Any
 
@@ -30,12 +30,16 @@ CLASSES = (RidgeliftPilot, RidgeliftPreferences)
 
 
 def pilot_of(context: Any) -> Any:
-    """An extension that `--addons` enabled has no preferences, so its settings last for the session."""
+    """Return the person's `RidgeliftPilot` settings.
+
+    An extension that `--addons` enabled has no preferences, so then they last only until Blender quits.
+    """
     addon = context.preferences.addons.get(PACKAGE)
     return addon.preferences.pilot if addon and addon.preferences else context.window_manager.ridgelift_pilot
 
 
 def remember(context: Any, values: dict[str, Any]) -> None:
+    """Store those of the named values that are preferences, and mark the preferences for saving."""
     pilot = pilot_of(context)
     for name, value in values.items():
         if hasattr(pilot, name):
@@ -44,8 +48,10 @@ def remember(context: Any, values: dict[str, Any]) -> None:
 
 
 def attach() -> None:
+    """Add the settings that stand in for missing preferences to the window manager."""
     bpy.types.WindowManager.ridgelift_pilot = PointerProperty(type=RidgeliftPilot)  # type: ignore[attr-defined]
 
 
 def detach() -> None:
+    """Undo `attach`."""
     del bpy.types.WindowManager.ridgelift_pilot  # type: ignore[attr-defined]

@@ -15,7 +15,9 @@ _SCRIPTS = Path(__file__).parents[2] / "sample_scenes"
 
 
 def open_in_new_scene(context: Any, name: str) -> None:
-    window, earlier = context.window, context.scene
+    """Build a sample in a new scene and switch to it. On an error, switch back."""
+    window = context.window
+    earlier = context.scene
     window.scene = bpy.data.scenes.new(SAMPLES[name][0])
     rendering.set_up(window.scene)
     window.cursor_set("WAIT")
@@ -30,7 +32,7 @@ def open_in_new_scene(context: Any, name: str) -> None:
 
 
 def build(name: str) -> None:
-    """In the current scene."""
+    """Run a sample's script in the current scene, and look through its camera."""
     with blender_errors():
         runpy.run_path(str(_SCRIPTS / f"{name}.py"))
     viewport.look_through_camera(bpy.context)

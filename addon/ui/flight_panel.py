@@ -19,11 +19,14 @@ class RIDGELIFT_PT_flight(Sidebar):
         return not live.current
 
     def draw(self, context: Any) -> None:
-        layout, scene, shown = self.layout, context.scene.ridgelift, flight_review.current
+        layout = self.layout
+        scene = context.scene.ridgelift
+        shown = flight_review.current
         if not shown:
             layout.operator("ridgelift.open_flight", icon="FILEBROWSER")
             return
-        flight, row = shown.flight, layout.row(align=True)
+        flight = shown.flight
+        row = layout.row(align=True)
         row.label(text=flight.path.stem, translate=False)
         row.prop(scene, "show_route", text="", icon="HIDE_OFF" if scene.show_route else "HIDE_ON")
         row.operator("ridgelift.open_flight", text="", icon="FILEBROWSER")
@@ -35,7 +38,9 @@ class RIDGELIFT_PT_flight(Sidebar):
             figures.label(text=f"Best lap: {clock(min(laps), 2)}", icon="MESH_CIRCLE")
         button(layout, "ridgelift.report_flight", "FILE_TEXT")
         replay = layout.operator("ridgelift.fly", text="Replay", icon="PLAY")
-        replay.replay, replay.device, replay.lighter_view = str(flight.path), scene.device, scene.lighter_view
+        replay.replay = str(flight.path)
+        replay.device = scene.device
+        replay.lighter_view = scene.lighter_view
 
         for number, note in enumerate(shown.markers, 1):
             box = layout.box().column(align=True)
@@ -56,5 +61,7 @@ def _draw_moment(layout: Any, scene: Any, title: str, seconds: float) -> None:
         "ridgelift.show_moment", text=f"{title}  {clock(seconds)}", translate=False
     ).seconds = seconds
     resume = row.operator("ridgelift.fly", text="", icon="PLAY")
-    resume.resume, resume.resume_at, resume.device = str(flight_review.chosen("")), seconds, scene.device
+    resume.resume = str(flight_review.chosen(""))
+    resume.resume_at = seconds
+    resume.device = scene.device
     resume.lighter_view = scene.lighter_view

@@ -18,8 +18,12 @@ from ..live.overlay import Overlay
 from ..scene import coordinates, drawing, images
 from ..session import flight_files
 
-_ROUTE, _SLOW, _CONTACT = (0.2, 0.55, 1, 1), (1, 0.6, 0.1, 1), (0.85, 0.12, 0.08, 0.95)
-_THUMBNAIL_EVERY = 3  # pixels
+_ROUTE_COLOUR = (0.2, 0.55, 1, 1)
+_SLOW_COLOUR = (1, 0.6, 0.1, 1)
+_CONTACT_COLOUR = (0.85, 0.12, 0.08, 0.95)
+_MARKER_COLOUR = 1, 0.88, 0.3, 0.95
+_THUMBNAIL_STRIDE = 3  # pixels
+_ROUTE_STRIDE = 3  # steps
 
 
 class Review(Overlay):
@@ -27,21 +31,23 @@ class Review(Overlay):
 
     def __init__(self, path: Path) -> None:
         self.flight = flight = flight_file.read(path)
-        self.markers, self.contacts = flight.noted("marker"), flight.noted("contact")
-        self.slow, self.distance = findings.slow_stretches(flight), findings.distance(flight)
+        self.markers = flight.noted("marker")
+        self.contacts = flight.noted("contact")
+        self.slow = findings.slow_stretches(flight)
+        self.distance = findings.distance(flight)
         self.thumbnails: Any = bpy.utils.previews.new()
         for number, pixels in flight_file.read_pictures(path).items():
-            small = pixels[::_THUMBNAIL_EVERY, ::_THUMBNAIL_EVERY]
+            small = pixels[::_THUMBNAIL_STRIDE, ::_THUMBNAIL_STRIDE]
             preview: Any = self.thumbnails.new(str(number))
             preview.image_size = small.shape[1::-1]
             preview.image_pixels_float.foreach_set(images.as_floats(small))
-        colours = np.tile(_ROUTE, (len(flight.body), 1))
+        colours = np.tile(_ROUTE_COLOUR, (len(flight.body), 1))
         for each in self.slow:
-            colours[each.first_step : each.last_step + 1] = _SLOW
+            colours[each.first_step : each.last_step + 1] = _SLOW_COLOUR
         breaks = findings.fresh_starts(flight)
         legs = zip(np.split(flight.body["place"], breaks), np.split(colours, breaks), strict=True)
         self._route = drawing.Figure(
-            *line_segments((leg[::3], tints[::3]) for leg, tints in legs if len(leg))
+            *line_segments((leg[::_ROUTE_STRIDE], tints[::_ROUTE_STRIDE]) for leg, tints in legs if len(leg))
         )
         super().__init__()
 
@@ -52,16 +58,16 @@ class Review(Overlay):
         self._route.draw(3)
 
     def draw_in_pixels(self, context: Any) -> None:
-        pins = [(note, "×", _CONTACT, drawing.WHITE) for note in self.contacts]  # noqa: RUF001
-        pins += [(note, str(k), (1, 0.88, 0.3, 0.95), (0, 0, 0, 1)) for k, note in enumerate(self.markers, 1)]
-        for note, label, colour, ink in pins:
-            place = Vector(self.flight.body["place"][self.flight.row_at(note.step)])
-            place *= coordinates.units_per_metre(context.scene)
-            if spot := location_3d_to_region_2d(context.region, context.region_data, place):
+        pins = [(note, "×", _CONTACT_COLOUR, drawing.WHITE) for note in self.contacts]  # noqa: RUF001
+        pins += [(note, str(k), _MARKER_COLOUR, (0, 0, 0, 1)) for k, note in enumerate(self.markers, 1)]
+        for note, label, colour, text_colour in pins:
+            position = Vector(self.flight.body["place"][self.flight.row_at(note.step)])
+            position *= coordinates.units_per_metre(context.scene)
+            if pixel := location_3d_to_region_2d(context.region, context.region_data, position):
                 card = drawing.Card()
                 card.box(-0.8, -0.7, 0.8, 0.7, colour)
-                card.text(label, 0, -0.35, colour=ink)
-                card.draw_at(spot.x, spot.y, 13 * context.preferences.system.ui_scale)
+                card.text(label, 0, -0.35, colour=text_colour)
+                card.draw_at(pixel.x, pixel.y, 13 * context.preferences.system.ui_scale)
 
     def close(self) -> None:
         super().close()
@@ -72,8 +78,10 @@ current: Review | None = None
 
 
 def show(path: Path | None) -> None:
+    """Make a recording the open flight, or with None, close it."""
     global current
-    earlier, current = current, Review(path) if path else None
+    earlier = current
+    current = Review(path) if path else None
     if earlier:
         earlier.close()
 
@@ -94,7 +102,7 @@ def follow_first_save() -> None:
 
 
 def chosen(filepath: str) -> Path:
-    """The flight that an operator names, or else the one under review."""
+    """Return the path that an operator was given or, if that is empty, the open flight's."""
     if filepath:
         return Path(bpy.path.abspath(filepath))
     if not current:

@@ -25,7 +25,9 @@ class RIDGELIFT_PT_fly(Sidebar):
     bl_label = "Fly"
 
     def draw(self, context: Any) -> None:
-        layout, scene, pilot = self.layout, context.scene.ridgelift, pilot_of(context)
+        layout = self.layout
+        scene = context.scene.ridgelift
+        pilot = pilot_of(context)
         active = context.view_layer.objects.active
         if live.current:
             button(layout, "ridgelift.end_flight", "CANCEL")
@@ -83,8 +85,10 @@ def _draw_air(layout: Any, scene: Any, active: Any) -> None:
     buttons.operator("ridgelift.scatter_thermals", icon="PARTICLE_POINT")
     if records.is_a(active, "thermal"):
         column = layout.box().column()
-        for name in ("profile", "strength", "top", *["radius"] * (active.ridgelift.profile == "GEDEON")):
+        for name in ("profile", "strength", "top"):
             column.prop(active.ridgelift, name)
+        if active.ridgelift.profile == "GEDEON":
+            column.prop(active.ridgelift, "radius")
     if live.shown_air:
         layout.operator("ridgelift.hide_air", icon="HIDE_ON")
     else:

@@ -33,7 +33,8 @@ class RIDGELIFT_MT_hills(bpy.types.Menu):
 
     def draw(self, context: Any) -> None:
         row = self.layout.row()
-        real, other = row.column(), row.column()
+        real = row.column()
+        other = row.column()
         real.label(text="Real")
         for key, (name, _) in PRESETS.items():
             real.operator("ridgelift.add_ski_hill", text=name, translate=False).hill = key
@@ -48,13 +49,15 @@ class RIDGELIFT_PT_hill(Sidebar):
     bl_label = "Hill"
 
     def draw(self, context: Any) -> None:
-        layout, hill = self.layout, hills.chosen(context)
+        layout = self.layout
+        hill = hills.chosen(context)
         row = layout.row()
         row.scale_y = 1.5
         row.menu("RIDGELIFT_MT_hills", icon="ADD")
         if not hill:
             return
-        values, scene = hill.ridgelift_hill, context.scene.ridgelift
+        values = hill.ridgelift_hill
+        scene = context.scene.ridgelift
         row = layout.row()
         row.label(text=hill.name, icon="OBJECT_DATA", translate=False)
         row.operator("ridgelift.remove_hill", text="", icon="TRASH", emboss=False)

@@ -12,7 +12,8 @@ class RIDGELIFT_PT_mountains(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, values = self.layout, context.scene.ridgelift.mountains
+        layout = self.layout
+        values = context.scene.ridgelift.mountains
         groups = RangeSettings, OutputSettings
         full = button(layout, "ridgelift.add_mountains", "RNDCURVE", values, *groups)
         coarse = passing(
@@ -24,7 +25,8 @@ class RIDGELIFT_PT_mountains(Sidebar):
                 setattr(properties, name, getattr(getattr(values, name), "name", ""))
         status.draw_progress(layout, "mountains")
         column = layout.column()
-        column.use_property_split, column.use_property_decorate = True, False
+        column.use_property_split = True
+        column.use_property_decorate = False
         for name in ("range", "size", "seed"):
             column.prop(values, name)
         if body := section(layout, "Direction"):

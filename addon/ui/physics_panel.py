@@ -35,7 +35,9 @@ class RIDGELIFT_PT_physics(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, values, active = self.layout, context.scene.ridgelift, context.object
+        layout = self.layout
+        values = context.scene.ridgelift
+        active = context.object
         armatures = performers.chosen_rigs(context)
         button(layout, "ridgelift.bake_ragdoll", "ARMATURE_DATA", values, settings.BakeSettings)
         status.draw_progress(layout, "physics")
@@ -69,7 +71,8 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
     is_previewing = bpy.ops.ridgelift.keep_ragdoll.poll()  # type: ignore[attr-defined]
     bake(row, "Preview", "PLAY").preview = True
     again = bake(row, "From Here", "TRACKING_FORWARDS")
-    again.start, again.preview = context.scene.frame_current, is_previewing
+    again.start = context.scene.frame_current
+    again.preview = is_previewing
     if is_previewing:
         row = column.row(align=True)
         row.operator("ridgelift.keep_ragdoll", icon="CHECKMARK")
@@ -99,28 +102,28 @@ def _draw_character(layout: Any, context: Any, armature: Any) -> None:
             fields(body.column(), armature, group, PREFIX)
     if not (body := section(layout, "Shapes and Limits")):
         return
-    doll = ragdoll_overlay.shown and ragdoll_overlay.shown.doll_of(armature)
+    ragdoll = ragdoll_overlay.shown and ragdoll_overlay.shown.doll_of(armature)
     row = body.row(align=True)
     row.operator(
-        "ridgelift.hide_ragdoll" if doll else "ridgelift.show_ragdoll",
-        text="Hide" if doll else "Show",
-        icon="HIDE_OFF" if doll else "HIDE_ON",
+        "ridgelift.hide_ragdoll" if ragdoll else "ridgelift.show_ragdoll",
+        text="Hide" if ragdoll else "Show",
+        icon="HIDE_OFF" if ragdoll else "HIDE_ON",
     )
     row.menu("RIDGELIFT_MT_ragdoll_presets")
-    if isinstance(doll, str):
-        paragraph(body, context, doll, "ERROR")
+    if isinstance(ragdoll, str):
+        paragraph(body, context, ragdoll, "ERROR")
     if bone := ragdoll_overlay.edited_bone(context):
-        _draw_bone(body, context, bone, doll if isinstance(doll, Ragdoll) else None)
+        _draw_bone(body, context, bone, ragdoll if isinstance(ragdoll, Ragdoll) else None)
     else:
         paragraph(body, context, "Select a bone in Pose Mode to edit it", "INFO")
 
 
-def _draw_bone(layout: Any, context: Any, bone: Any, doll: Ragdoll | None) -> None:
-    index = ragdoll_overlay.active_body(context, bone.id_data, doll) if doll else None
-    role = doll.bodies[index].role if doll and index is not None else ""
+def _draw_bone(layout: Any, context: Any, bone: Any, ragdoll: Ragdoll | None) -> None:
+    index = ragdoll_overlay.active_body(context, bone.id_data, ragdoll) if ragdoll else None
+    role = ragdoll.bodies[index].role if ragdoll and index is not None else ""
     layout.label(text=role or bone.name, icon="BONE_DATA", translate=False)
     _field(layout, bone, "body")
-    if doll and index is None:
+    if ragdoll and index is None:
         layout.label(text="It has no body of its own")
         return
     column = layout.column()

@@ -33,13 +33,15 @@ def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
     point_display.apply(self.id_data, DisplaySettings.taken_from(self))
 
 
-def _stream_flags(self: Any, context: Any) -> None:
+def _update_wind_flags(self: Any, context: Any) -> None:
+    """Rebuild each hill whose flags were made for another wind."""
     for hill in hills.in_scene(self.id_data):
         if not hill.library and records.read(hill).get("wind") != self.wind:
             building.refresh(context, hill)
 
 
 def _regrade(_self: Any, context: Any) -> None:
+    """Grade the terrains again, unless Ridgelift itself is setting the property."""
     if not hills.is_filling:
         try:
             grading.regrade(context)
@@ -127,7 +129,7 @@ class RidgeliftPlay(bpy.types.PropertyGroup):
 @with_settings(ClipSettings)
 @with_settings(WalkBakeSettings)
 @with_settings(SoftBakeSettings)
-@with_settings(JumpSettings, update=_stream_flags)
+@with_settings(JumpSettings, update=_update_wind_flags)
 class RidgeliftScene(bpy.types.PropertyGroup):
     """What the sidebar's buttons pass to their operators."""
 
@@ -165,9 +167,11 @@ CLASSES = (
 
 
 def attach() -> None:
+    """Add the `ridgelift` property to objects and scenes."""
     bpy.types.Object.ridgelift = props.PointerProperty(type=RidgeliftObject)  # type: ignore[attr-defined]
     bpy.types.Scene.ridgelift = props.PointerProperty(type=RidgeliftScene)  # type: ignore[attr-defined]
 
 
 def detach() -> None:
+    """Undo `attach`."""
     del bpy.types.Object.ridgelift, bpy.types.Scene.ridgelift  # type: ignore[attr-defined]

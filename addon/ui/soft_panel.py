@@ -15,7 +15,9 @@ class RIDGELIFT_PT_soft_bodies(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, values, active = self.layout, context.scene.ridgelift, context.object
+        layout = self.layout
+        values = context.scene.ridgelift
+        active = context.object
         button(layout, "ridgelift.bake_soft_body", "MOD_SOFT", values, settings.SoftBakeSettings)
         status.draw_progress(layout, "soft")
         chosen = reading.chosen(context)

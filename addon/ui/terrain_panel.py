@@ -27,7 +27,9 @@ class RIDGELIFT_PT_scan(Sidebar):
     bl_label = "Scan"
 
     def draw(self, context: Any) -> None:
-        layout, settings, active = self.layout, context.scene.ridgelift, context.view_layer.objects.active
+        layout = self.layout
+        settings = context.scene.ridgelift
+        active = context.view_layer.objects.active
         button(layout, "ridgelift.import_scan", "IMPORT")
         status.draw_progress(layout, "scan")
         origin = coordinates.origin_of(context.scene)
@@ -65,14 +67,17 @@ class RIDGELIFT_PT_terrain(Sidebar):
     bl_label = "Terrain"
 
     def draw(self, context: Any) -> None:
-        layout, settings, active = self.layout, context.scene.ridgelift, context.view_layer.objects.active
+        layout = self.layout
+        settings = context.scene.ridgelift
+        active = context.view_layer.objects.active
         build = button(
             layout, "ridgelift.build_terrain", "RNDCURVE", settings, TerrainSettings, DressSettings
         )
         build.dress = settings.dress
         status.draw_progress(layout, "terrain")
         if records.is_a(active, "terrain"):
-            (size, error), column = terrains.figures_of(active), layout.column(align=True)
+            size, error = terrains.figures_of(active)
+            column = layout.column(align=True)
             column.label(text=size, icon="MESH_DATA")
             column.label(text=error)
         if records.is_a(active, "region"):

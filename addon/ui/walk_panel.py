@@ -15,7 +15,9 @@ class RIDGELIFT_PT_walk(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, values, walkers = self.layout, context.scene.ridgelift, performers.walkers(context)
+        layout = self.layout
+        values = context.scene.ridgelift
+        walkers = performers.walkers(context)
         button(layout, "ridgelift.bake_walk", "MOD_DYNAMICPAINT", values, WalkBakeSettings)
         status.draw_progress(layout, "walk")
         if takes.baked_among(walkers):
@@ -32,7 +34,8 @@ def _draw_walker(layout: Any, walker: Any, values: Any) -> None:
     column.use_property_split = column.use_property_decorate = True
     column.prop(walker, WALK + "speed")
     column = layout.column()
-    column.use_property_split, column.use_property_decorate = True, False
+    column.use_property_split = True
+    column.use_property_decorate = False
     column.prop(values, "cycle")
     if not values.cycle:
         for name in ("target", "punches") if walker.ridgelift_walk_target else ("path", "target"):

@@ -30,7 +30,8 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
         return Job(tasks.hawk_clip if chosen.clip == "HAWK" else tasks.camera_clip, path, chosen.flyer, fps)
 
     def finish(self, context: Any, result: Any) -> None:
-        flyer, flight = self._chosen.flyer, flight_files.identity(self._path)
+        flyer = self._chosen.flyer
+        flight = flight_files.identity(self._path)
         who = f"Hawk {flyer}" if flyer else "Flight"
         if self._chosen.clip == "CAMERA":
             added = baked_objects.bake_camera(context, flight, f"{who} Camera", *result)

@@ -18,9 +18,12 @@ from ...core.sports.flight.state import RATE
 from ..base import JobOperator, Viewing
 
 NO_FLIGHT = "Fly, or open a flight"
+_VIEW_DISTANCE = 15  # metres
+_VIEW_TILT = 1.2  # radians from straight down
 
 
 def flight_file() -> Any:
+    """Return an operator's property for the path of a recorded flight."""
     description = "A recorded flight. By default, the one in the sidebar"
     options = {"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
     return StringProperty(name="Flight", description=description, subtype="FILE_PATH", options=options)
@@ -71,16 +74,20 @@ class RIDGELIFT_OT_show_moment(Viewing):
         return None if flight_review.current else NO_FLIGHT
 
     def execute(self, context: Any) -> Any:
-        flight, step = flight_review.current.flight, round(self.seconds * RATE)
+        flight = flight_review.current.flight
+        step = round(self.seconds * RATE)
         units = coordinates.units_per_metre(context.scene)
         if marker := next(
             (note.details for note in flight_review.current.markers if note.step == step), None
         ):
-            place, turn = Vector(marker["eye"]), Quaternion(marker["gaze"])
+            position = Vector(marker["eye"])
+            rotation = Quaternion(marker["gaze"])
         else:  # From a little behind and above, since a contact is too near to see.
-            turn = Euler((1.2, 0, flight.player["heading"][flight.row_at(step)])).to_quaternion()
-            place = Vector(flight.body["place"][flight.row_at(step)]) + turn @ Vector((0, 0, 15))
-        viewport.look_from(context, place * units, turn, 15 * units)
+            rotation = Euler((_VIEW_TILT, 0, flight.player["heading"][flight.row_at(step)])).to_quaternion()
+            position = Vector(flight.body["place"][flight.row_at(step)]) + rotation @ Vector(
+                (0, 0, _VIEW_DISTANCE)
+            )
+        viewport.look_from(context, position * units, rotation, _VIEW_DISTANCE * units)
         return {"FINISHED"}
 
 
