@@ -1,4 +1,4 @@
-"""Sampled channels: blending them, and which keys they need."""
+"""Blending sampled animation channels, and reducing them to the keyframes that they need."""
 
 import numpy as np
 
@@ -6,26 +6,27 @@ from ..runtime.arrays import Floats, Integers
 
 
 def hemisphere_signs(quaternions: Floats, others: Floats) -> Integers:
-    """A column of the signs with which each blends into the other by the short way."""
+    """Return a column of the signs that put each quaternion in the same hemisphere as its other."""
     return np.where((quaternions * others).sum(axis=-1, keepdims=True) < 0, -1, 1)
 
 
 def without_flips(quaternions: Floats) -> Floats:
-    """Along the first axis."""
+    """Return a series of quaternions, with signs such that each interpolates to the next the short way."""
     flips = hemisphere_signs(quaternions[1:], quaternions[:-1])
     return quaternions * np.cumprod(np.concatenate([np.ones_like(quaternions[:1, ..., :1]), flips]), axis=0)
 
 
 def fade_in(count: int) -> Floats:
-    """A share that rises from 0 towards 1 over this many frames, and neither jumps nor jerks at its ends."""
-    shares = np.arange(count) / count
-    return shares**2 * (3 - 2 * shares)
+    """Return a weight for each of this many frames, which rises from 0 towards 1 as a smoothstep."""
+    fractions = np.arange(count) / count
+    return fractions**2 * (3 - 2 * fractions)
 
 
 def douglas_peucker(values: Floats, tolerance: float, channels: int = 1) -> Integers:
-    """The rows between which straight lines stay within the tolerance of all (Douglas and Peucker 1973).
+    """Return the rows to keep, so that straight lines between them pass within the tolerance of all rows.
 
-    A row is a vector, or several. Several channels of one length can be given end to end.
+    The method is Douglas and Peucker's (1973). A row is a vector, or several. Several channels of one
+    length can be given end to end.
     """
     rows = np.arange(len(values))
     kept = np.unique(rows.reshape(channels, -1)[:, [0, -1]])

@@ -1,4 +1,4 @@
-"""Between stacks of rotation matrices and of quaternions (w, x, y, z)."""
+"""Converting between stacks of rotation matrices and of quaternions (w, x, y, z)."""
 
 from scipy.spatial.transform import Rotation
 
@@ -6,10 +6,12 @@ from ..runtime.arrays import Floats
 
 
 def to_quaternions(matrices: Floats) -> Floats:
-    turns = Rotation.from_matrix(matrices.reshape(-1, 3, 3))
-    return turns.as_quat(scalar_first=True).reshape(*matrices.shape[:-2], 4)
+    """Return the (..., 4) quaternions of (..., 3, 3) rotation matrices."""
+    rotations = Rotation.from_matrix(matrices.reshape(-1, 3, 3))
+    return rotations.as_quat(scalar_first=True).reshape(*matrices.shape[:-2], 4)
 
 
 def to_matrices(quaternions: Floats) -> Floats:
-    turns = Rotation.from_quat(quaternions.reshape(-1, 4), scalar_first=True)
-    return turns.as_matrix().reshape(*quaternions.shape[:-1], 3, 3)
+    """Return the (..., 3, 3) rotation matrices of (..., 4) quaternions."""
+    rotations = Rotation.from_quat(quaternions.reshape(-1, 4), scalar_first=True)
+    return rotations.as_matrix().reshape(*quaternions.shape[:-1], 3, 3)

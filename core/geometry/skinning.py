@@ -1,4 +1,4 @@
-"""Moving a model's vertices by its bones, each vertex by one."""
+"""Rigid skinning: each vertex of a model follows one bone."""
 
 import numpy as np
 
@@ -9,17 +9,17 @@ from .rigged_models import SCALE, TRANSLATION, Model, Skeleton
 from .vectors import add, add_scaled, load_row, load_vector, store_row, store_vector, subtract
 
 
-def skin(model: Model, skeleton: Skeleton, poses: Floats, places: Floats) -> None:
-    """Fill `places` with a copy of the vertices for each of the (copies, bones, 8) poses."""
-    _skin(np.array(poses), skeleton.parents, skeleton.heads, model.vertices, model.bones, places)
+def skin(model: Model, skeleton: Skeleton, poses: Floats, positions: Floats) -> None:
+    """Fill `positions` with a copy of the vertices for each of the (copies, bones, 8) poses."""
+    _skin(np.array(poses), skeleton.parents, skeleton.heads, model.vertices, model.bones, positions)
 
 
 @kernel
 def _skin(
-    poses: Floats, parents: Integers, heads: Floats, rest: Floats, bones: Integers, places: Floats
+    poses: Floats, parents: Integers, heads: Floats, rest: Floats, bones: Integers, positions: Floats
 ) -> None:
     for i in range(len(poses)):
-        pose = poses[i]  # It becomes each bone's turn, scale and head in the world.
+        pose = poses[i]  # It becomes each bone's rotation, scale and head in the world.
         for bone in range(1, len(parents)):
             own, parent = pose[bone], pose[parents[bone]]
             offset = add(
@@ -41,4 +41,4 @@ def _skin(
                 subtract(load_row(rest, v), load_row(heads, b)),
             )
             head = pose[b, TRANSLATION], pose[b, TRANSLATION + 1], pose[b, TRANSLATION + 2]
-            store_row(places, i * len(rest) + v, add_scaled(head, offset, pose[b, SCALE]))
+            store_row(positions, i * len(rest) + v, add_scaled(head, offset, pose[b, SCALE]))

@@ -40,7 +40,7 @@ def _field_kind(annotation: Any) -> Any:
 
 
 def record_dtype(real: type = np.float64, **fields: Any) -> np.dtype[np.void]:
-    """A record whose fields are each `float`, `int`, a dtype, or the shape of an array of floats."""
+    """Return a structured dtype whose fields are each `float`, `int`, a dtype, or a float array's shape."""
     kinds = {float: real, int: np.int32} | {
         each: each for each in fields.values() if isinstance(each, np.dtype)
     }
@@ -48,7 +48,7 @@ def record_dtype(real: type = np.float64, **fields: Any) -> np.dtype[np.void]:
 
 
 def vertex_normals(vertices: Floats, faces: Integers) -> Floats:
-    """Of unit length, with each face counted by its area."""
+    """Return each vertex's unit normal, with the faces around it weighted by their areas."""
     crossed = np.cross(*(vertices[faces[:, corner]] - vertices[faces[:, 0]] for corner in (1, 2)))
     normals = np.column_stack(
         [np.bincount(faces.ravel(), np.repeat(each, 3), len(vertices)) for each in crossed.T]
