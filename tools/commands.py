@@ -11,6 +11,7 @@ from .environment import (
     CHECKOUT,
     SetupError,
     digest,
+    link_into_this_python,
     made_once,
     python_with,
     run,
@@ -77,6 +78,11 @@ def bench(options: argparse.Namespace) -> int:
     )
 
 
+def link(_options: argparse.Namespace) -> int:
+    say(f"{link_into_this_python()} now leads to this checkout")
+    return 0
+
+
 def reference(_options: argparse.Namespace) -> int:
     return subprocess.call([python_with("dev"), "-m", "tools.reference"], env=source_environment())
 
@@ -132,6 +138,8 @@ def main(words: list[str]) -> int:
         "names", nargs="*", metavar="NAME", help="part of a name, such as terrain or sample_"
     )
     command.set_defaults(action=lambda options: outputs.record_or_check(options.mode, options.names))
+    command = commands.add_parser("link", help="make this checkout importable in the active environment")
+    command.set_defaults(action=link)
     command = commands.add_parser("reference", help="write docs/reference.md from the settings")
     command.set_defaults(action=reference)
     command = commands.add_parser("blender", help="run the newest Blender with this checkout's extension")

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Callable, Iterable
 from ctypes.util import find_library
 from pathlib import Path
@@ -84,14 +85,34 @@ def python_with(lock: str, base: str = sys.executable) -> Path:
     def install() -> None:
         say(f"installing the {lock} packages into {folder}")
         run(base, "-m", "venv", folder)
-        run(python, "-m", "pip", "install", "-r", LOCKS / f"{lock}.txt")
-        if lock != "bpy":  # As in Blender, the bundled wheels get nothing that is not listed.
-            run(python, "-m", "pip", "install", "--no-deps", "-r", LOCKS / "runtime.txt")
+        _install(lock, python)
 
     if not python.exists():  # Also when the Python that it links to has gone.
         shutil.rmtree(folder, ignore_errors=True)
     made_once(folder, "installed", install)
     return python
+
+
+def link_into_this_python() -> Path:
+    """Install the development packages in the running Python, link the checkout there, and return the link.
+
+    The repository's root is the package, which `pip install -e` cannot handle.
+    """
+    if sys.prefix == sys.base_prefix:
+        raise SetupError("make and activate a virtual environment first")
+    _install("dev", sys.executable)
+    link = Path(sysconfig.get_path("purelib"), "ridgelift")
+    if not link.exists():
+        link.symlink_to(CHECKOUT, target_is_directory=True)
+    if link.resolve() != CHECKOUT:
+        raise SetupError(f"{link} is another copy of Ridgelift: uninstall or delete it first")
+    return link
+
+
+def _install(lock: str, python: str | Path) -> None:
+    run(python, "-m", "pip", "install", "-r", LOCKS / f"{lock}.txt")
+    if lock != "bpy":  # As in Blender, the bundled wheels get nothing that is not listed.
+        run(python, "-m", "pip", "install", "--no-deps", "-r", LOCKS / "runtime.txt")
 
 
 def install_open3ds_libraries() -> None:
@@ -110,7 +131,7 @@ def source_environment() -> dict[str, str]:
     The repository's root is the package, so it cannot be installed in place. Compiled kernels are kept
     apart from the copy, so that an edit compiles only what it affects.
     """
-    folder, files = checkout_cache() / "source", package_files()
+    folder, files = checkout_cache() / "source", [*package_files(), CHECKOUT / "blender_manifest.toml"]
 
     def copy() -> None:
         for file in files:

@@ -1,12 +1,13 @@
-"""A scan in memory."""
+"""A point cloud in memory, and the ASPRS classes of its points."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 import numpy as np
 
 from ..runtime.arrays import Floats, Integers, Mask
+from ..runtime.errors import RidgeliftError
 
 Rows = TypeVar("Rows", Floats, Integers, Mask)
 
@@ -15,8 +16,10 @@ GROUND = 2
 LOW_VEGETATION = 3
 MODEL_KEY_POINT = 8
 WATER = 9
-LOW_NOISE, HIGH_NOISE = NOISE = 7, 18
+LOW_NOISE = 7
+HIGH_NOISE = 18
 SEA_BED = 40
+NOISE = LOW_NOISE, HIGH_NOISE
 LAND_CLASSES = GROUND, MODEL_KEY_POINT, SEA_BED
 PLANT_CLASSES = LOW_VEGETATION, 4, 5
 STRUCTURE_CLASSES = 6, 13, 14, 15, 16, 17, 19  # buildings, wires, masts and bridges
@@ -26,25 +29,52 @@ OBJECT_CLASSES = *PLANT_CLASSES, *STRUCTURE_CLASSES, *WATER_COLUMN_CLASSES
 
 @dataclass(frozen=True)
 class PointCloud:
+    """Points and their attributes. Without `classes` and `withheld`, all are unclassified and in use."""
+
     positions: Floats  # (n, 3) metres, Z up, in survey coordinates
-    classes: Integers  # (n,) ASPRS classes, uint8
-    withheld: Mask
+    classes: Integers = field(default_factory=lambda: np.zeros(0, np.uint8))  # (n,) ASPRS classes, uint8
+    withheld: Mask = field(default_factory=lambda: np.zeros(0, bool))  # (n,) not to be drawn or used
     intensity: Integers | None = None  # (n,) uint16
     colours: Integers | None = None  # (n, 3) sRGB, uint8
     crs: str | None = None  # WKT
     notes: tuple[str, ...] = ()  # what the reader had to assume
 
+    def __post_init__(self) -> None:
+        positions = np.asarray(self.positions)
+        if positions.ndim != 2 or positions.shape[1] != 3 or positions.dtype.kind not in "fiu":
+            raise RidgeliftError(
+                f"points must be numbers in rows of X, Y and Z, not of shape {positions.shape}"
+            )
+        object.__setattr__(self, "positions", positions if positions.dtype.kind == "f" else 1.0 * positions)
+        for name, dtype in (("classes", np.uint8), ("withheld", bool)):
+            values = np.asarray(getattr(self, name), dtype)
+            if values.size and values.shape != (len(positions),):
+                raise RidgeliftError(f"{name} has {values.size:,} values for {len(positions):,} points")
+            object.__setattr__(self, name, values if values.size else np.zeros(len(positions), dtype))
+
+    @property
+    def xyz(self) -> Floats:
+        """The positions, by the name that the library and laspy use."""
+        return self.positions
+
+    @property
+    def colors(self) -> Integers | None:
+        """The colours, by the name that the library uses."""
+        return self.colours
+
     def of_class(self, *classes: int) -> Mask:
+        """Return the points that have any of these classes and are not withheld."""
         chosen = np.zeros(len(self.classes), bool)
         for each in classes:
             chosen |= self.classes == each
         return chosen & ~self.withheld
 
     def usable(self) -> Mask:
-        """All but the points that the survey marks as noise or withholds."""
+        """Return the points that are neither classed as noise nor withheld."""
         return ~(self.withheld | self.of_class(*NOISE))
 
     def where(self, chosen: Mask) -> Self:
+        """Return a cloud of the chosen points."""
         if chosen.all():
             return self
         return replace(
@@ -57,24 +87,34 @@ class PointCloud:
         )
 
     def transformed(self, matrix: Floats) -> Self:
+        """Return the cloud with its positions transformed by a 4 x 4 matrix."""
         positions = self.positions @ matrix[:3, :3].T
         positions += matrix[:3, 3]
         return replace(self, positions=positions)
 
 
+@dataclass(frozen=True)
+class AnchoredCloud:
+    """A cloud whose positions are float32 offsets from a whole-metre anchor, as Blender holds them."""
+
+    cloud: PointCloud
+    anchor: tuple[float, float, float]
+    height_unit: float  # metres in the unit that the file's heights were in
+
+
 def bounds_of(points: Floats) -> tuple[Floats, Floats]:
-    """The lowest and highest value of each column."""
+    """Return the lowest and the highest value of each column."""
     # A column at a time is ten times faster than numpy's reduction along the long axis.
     return np.array([axis.min() for axis in points.T]), np.array([axis.max() for axis in points.T])
 
 
 def rows_where(mask: Mask, rows: Rows) -> Rows:
-    """`rows[mask]`, but faster, and with no copy when every row is wanted."""
+    """Return `rows[mask]`, but faster, and with no copy when every row is wanted."""
     return rows if mask.all() else rows.compress(mask, axis=0)
 
 
 def join_clouds(clouds: Sequence[PointCloud]) -> PointCloud:
-    """One cloud from several in the same coordinates. It has colour only if they all do."""
+    """Return one cloud from several in the same coordinates. It has colour only if they all do."""
     if len(clouds) == 1:
         return clouds[0]
     colours = [cloud.colours for cloud in clouds if cloud.colours is not None]
@@ -86,13 +126,5 @@ def join_clouds(clouds: Sequence[PointCloud]) -> PointCloud:
         intensity=np.concatenate(intensities) if len(intensities) == len(clouds) else None,
         colours=np.concatenate(colours) if len(colours) == len(clouds) else None,
         crs=clouds[0].crs,
+        notes=tuple(note for cloud in clouds for note in cloud.notes),
     )
-
-
-@dataclass(frozen=True)
-class AnchoredCloud:
-    """A cloud whose positions are float32 offsets from a whole-metre anchor, as Blender holds them."""
-
-    cloud: PointCloud
-    anchor: tuple[float, float, float]
-    height_unit: float  # metres in the unit that the file's heights were in
