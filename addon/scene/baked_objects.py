@@ -34,13 +34,32 @@ def bake_prop(context: Any, subject: Any, name: str, model: Model, places: Float
     _animate(context, prop, {"location": places * units, "rotation_quaternion": turns})
 
 
+def leave_with_kept_figure(
+    context: Any, subject: Any, name: str, skeleton: Skeleton, companions: list[str]
+) -> None:
+    """If the user has kept the last bake's figure, let the objects that go with it keep their clips too."""
+    scene = context.scene
+    if not outputs.made_for(scene, name, subject) or _is_intact(
+        outputs.earlier_object(scene, name, subject), skeleton
+    ):
+        return
+    for each_name in (name, *companions):
+        for each in outputs.made_for(scene, each_name, subject):
+            records.erase(each)
+
+
+def _is_intact(rig: Any, skeleton: Skeleton) -> bool:
+    """Return whether there is a rig, and it still has its skin and all the skeleton's bones."""
+    return bool(rig and rig.children and all(bone in rig.pose.bones for bone in skeleton.names))
+
+
 def bake_figure(
     context: Any, subject: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats
 ) -> bpy.types.Object:
     """Return a rig with its skin. `poses` are by frame and bone, and the root's moves the object."""
     units = coordinates.units_per_metre(context.scene)
     rig = outputs.earlier_object(context.scene, name, subject)
-    if rig and rig.children and all(bone in rig.pose.bones for bone in skeleton.names):
+    if _is_intact(rig, skeleton):
         for pose_bone in (rig.pose.bones[bone] for bone in skeleton.names[1:]):
             # The last bake may have keyed a channel that this one leaves at rest.
             pose_bone.rotation_mode, pose_bone.matrix_basis = "QUATERNION", Matrix()

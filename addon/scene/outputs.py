@@ -22,14 +22,20 @@ def action_of(target: Any) -> Any:
     return target.animation_data.action if target.animation_data else None
 
 
+def is_setting(curve: Any) -> bool:
+    """Return whether an F-curve animates one of Ridgelift's settings, on an object or on a bone."""
+    return bool(curve.data_path.rpartition("].")[2].startswith(PREFIX))
+
+
 def _checksum(action: Any) -> str:
     """Return a checksum of the keys and markers. Paths are left out: renaming a bone is no edit."""
-    is_preview, checksum = records.read(action).get("preview"), 0
+    inherits_keys = "held" in records.read(action)
+    checksum = 0
     facts: list[Any] = [(each.name, each.frame) for each in action.pose_markers]
     facts.append((action.use_frame_range, action.use_cyclic, action.frame_start, action.frame_end))
     for curve in compat.curves_in(action):
-        if is_preview and PREFIX in curve.data_path:
-            continue  # Settings are keyed between previews, and the next preview takes those keys over.
+        if inherits_keys and is_setting(curve):
+            continue  # These keys are the user's input, and the next bake takes them over.
         facts.append((curve.mute, curve.extrapolation, [each.type for each in curve.modifiers]))
         points = curve.keyframe_points
         kinds, positions = np.empty(len(points), np.int32), np.empty(2 * len(points), np.float32)
@@ -90,13 +96,25 @@ def release(action: Any) -> None:
         release(source)
 
 
+def _is_replaceable(shelved: Any) -> bool:
+    """Return whether the next bake of its kind will remove an action that is on an object's shelf."""
+    if not is_untouched(shelved) or shelved.asset_data:
+        return False
+    return bool(shelved.users == 1 + bool(_stamp_of(shelved).get("is_stored")))
+
+
 def replace_earlier(target: Any, label: str, name: str) -> None:
     """Let the object's finished bake take the place and the name of its last one with this label."""
     shelf = target.get(_SHELF, {})
-    release(shelf.pop(label, None))
+    action, earlier = action_of(target), shelf.pop(label, None)
+    if earlier and is_untouched(earlier):
+        # A shelved fall that started from the earlier walk must not keep that walk in the file.
+        for shelved in filter(_is_replaceable, shelf.values()):
+            if records.read(shelved).get("source") == earlier:
+                records.read(shelved)["source"] = action
+    release(earlier)
     if _SHELF in target and not len(shelf):
         del target[_SHELF]
-    action = action_of(target)
     action.name = name
     stamp(action, label)
 
@@ -112,15 +130,23 @@ def mark_object(scene: Any, made: Any, name: str, subject: Any) -> None:
     records.write(made, _OBJECT_KIND, name=made.name, **_role(scene, name, subject))
 
 
+def made_for(scene: Any, name: str, subject: Any) -> list[Any]:
+    """Return the objects that bakes of the subject have added under this name, whatever has become of them."""
+    wanted = _role(scene, name, subject)
+    return [
+        each
+        for each in scene.objects
+        if not each.library
+        and records.is_a(each, _OBJECT_KIND)
+        and all(records.read(each).get(field) == value for field, value in wanted.items())
+    ]
+
+
 def earlier_object(scene: Any, name: str, subject: Any) -> Any:
     """Return the object that the last bake of the subject added, if it may be animated anew; or None."""
-    wanted = _role(scene, name, subject)
-    for each in scene.objects:
-        if each.library or not records.is_a(each, _OBJECT_KIND):
-            continue
+    for each in made_for(scene, name, subject):
         record, action = records.read(each), action_of(each)
-        is_same = all(record.get(field) == value for field, value in wanted.items())
         is_in_place = record["name"] == each.name and len(each.users_scene) == 1 and each.visible_get()
-        if is_same and is_in_place and is_untouched(action) and action.users == 1:
+        if is_in_place and is_untouched(action) and action.users == 1:
             return each
     return None

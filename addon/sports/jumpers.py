@@ -9,6 +9,7 @@ from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ..physics.rigid import keying, sampling, takes
 from ..physics.rigid.performers import SimulatedObject
+from ..physics.soft import followers
 from ..scene import timeline
 
 
@@ -16,7 +17,8 @@ def performer_named(context: Any, name: str) -> SimulatedObject:
     armature = context.view_layer.objects.get(name)
     if not armature or armature.type != "ARMATURE" or not armature.visible_get():
         raise RidgeliftError(f"the scene has no visible armature named {name!r} to jump")
-    (performer,) = SimulatedObject.all_of(context, [armature], [])
+    with followers.unbaked(context, [armature]):
+        (performer,) = SimulatedObject.all_of(context, [armature], [])
     roles = {body.role for body in performer.ragdoll.bodies}
     if not {"Left Thigh", "Right Thigh"} <= roles:
         raise RidgeliftError(f"{name} cannot jump: it is not a humanoid, with two legs, a spine and two arms")

@@ -9,6 +9,7 @@ import bpy
 from bpy.props import StringProperty
 
 from ...addon.physics.skeleton import attachments
+from ...addon.physics.soft import followers
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
@@ -62,7 +63,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
     def _job_among_colliders(self, context: Any, least_frames: int = 0) -> Job[Any]:
         """Only a fall needs the colliders, but only the worker can tell a fall."""
         scene, carried = context.scene, [self._rider.target] if self._rider else []
-        with keeping_frame(scene):
+        with keeping_frame(scene), followers.unbaked(context, carried):
             frames = range(scene.frame_start, max(scene.frame_end + 1, scene.frame_start + least_frames))
             scenery = ColliderSampler.of(context, attachments.apart_from(context, carried), frames)
             for frame in frames if scenery.tracked else ():
@@ -82,6 +83,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         (motion, (places, turns), follow, side, facts), notes = result
         if self._rider:
             jumper = jumpers.animate(context, self._rider, motion)
+            notes = [*notes, *followers.take_back(context, [jumper])]
             subject, name = jumper, jumper.name
             for index, hand in enumerate(("Left", "Right")):
                 ski = places[:, index], turns[:, index]
@@ -90,6 +92,8 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
             subject, name = objects.by_uid().get(self._hill), "Jumper"
             if not subject:
                 raise RidgeliftError("the hill was deleted during the bake")
+            cameras = [f"{name} Follow Camera", f"{name} Side Camera"]
+            baked_objects.leave_with_kept_figure(context, subject, name, figure.SKELETON, cameras)
             jumper = baked_objects.bake_figure(
                 context, subject, name, figure.jumper(), figure.SKELETON, motion
             )

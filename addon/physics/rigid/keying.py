@@ -1,7 +1,7 @@
 """Simulated motion to keys, checked against what Blender then plays."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import numpy as np
@@ -34,8 +34,11 @@ def write(
     with sampling.scrubbing(context, targets), ExitStack() as new_takes:
         writers = []
         for performer, target, motion in zip(performers, targets, motions, strict=True):
-            writer = _Writer(performer, target, motion, frames, settings)
-            new_takes.enter_context(takes.new_take(target, writer.present, frames.start, preview))
+            with takes.rewound(target) if performer.is_retimed else nullcontext():
+                writer = _Writer(performer, target, motion, frames, settings)
+            new_takes.enter_context(
+                takes.new_take(target, writer.present, frames.start, preview, performer.is_retimed)
+            )
             writer.write(performer.samples[1:])
             if performer.jump is not None:
                 takes.note_jump(target, frames.start)

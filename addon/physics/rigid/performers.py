@@ -96,6 +96,7 @@ class SimulatedObject:
         default_factory=dict
     )  # channels that the user has changed since a bake
     jump: Floats | None = None  # the user's move in the world, where a bake is carried on from a frame
+    is_retimed: bool = False  # Its earlier bake is dropped whole, though this one starts later.
 
     @classmethod
     def all_of(cls, context: Any, armatures: list[Any], props: list[Any]) -> list[Self]:

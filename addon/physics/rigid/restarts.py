@@ -27,7 +27,7 @@ def adopt(context: Any, performers: list[SimulatedObject], start: int) -> None:
     context.scene.frame_set(context.scene.frame_current, subframe=context.scene.frame_subframe)
     for (performer, target), (values, matrix) in zip(baked, changed, strict=True):
         record = takes.record_of(target)
-        if not record or record["start"] >= start:
+        if not record or record["start"] >= start or performer.is_retimed:
             performer.restart = _restart(target, values, record["start"] if record else start)
         elif not np.allclose(matrix, np.array(target.matrix_world), atol=_SAME) and not performer.shown_by:
             performer.jump = matrix @ np.linalg.pinv(np.array(target.matrix_world))

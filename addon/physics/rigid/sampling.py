@@ -69,11 +69,29 @@ def gather(
 ) -> SampledScene:
     """Each of the `watchers` is called at every frame."""
     scene, targets = context.scene, [each.target for each in performers]
-    frames, units = frames_of(scene, settings), coordinates.units_per_metre(scene)
+    frames = frames_of(scene, settings)
     for performer, target in zip(performers, targets, strict=True):
         channels.check(target, performer.ragdoll)
     takes.follow_renames(targets)
     restarts.adopt(context, performers, frames.start)
+    with ExitStack() as stack:
+        if retimed := [each.target for each in performers if each.is_retimed]:
+            stack.enter_context(keeping_frame(scene))
+            for target in retimed:
+                stack.enter_context(takes.rewound(target))
+        return _sample_scene(context, performers, frames, settings, watchers, needs_floor)
+
+
+def _sample_scene(
+    context: Any,
+    performers: list[SimulatedObject],
+    frames: range,
+    settings: BakeSettings,
+    watchers: Sequence[Callable[[], None]],
+    needs_floor: bool,
+) -> SampledScene:
+    scene, targets = context.scene, [each.target for each in performers]
+    units = coordinates.units_per_metre(scene)
     others = attachments.apart_from(context, targets)
     pushers = sorted(
         (each for each in context.view_layer.objects if is_push(each) and visibility.can_show(context, each)),

@@ -11,7 +11,7 @@ from ....core.runtime.arrays import Floats
 from ...runtime import compat
 from ...scene import clips, outputs, records
 from ...scene.outputs import action_of as action_of
-from . import held, renames
+from . import held, renames, setting_keys
 from .held import Held
 
 _KIND, _SETTLED = "ragdoll", "take"  # A walk or a played take is settled: later bakes start from it.
@@ -33,6 +33,12 @@ def is_settled(target: Any) -> bool:
 
 def is_previewed(target: Any) -> bool:
     return records.is_a(action_of(target), _KIND) and bool(record_of(target)["preview"])
+
+
+def has_keys_before(target: Any, frame: int) -> bool:
+    """Return whether it plays a ragdoll bake that began before this frame."""
+    record = record_of(target)
+    return bool(record and record["start"] < frame)
 
 
 def held_by(target: Any) -> dict[str, Held]:
@@ -87,34 +93,68 @@ def unbaked(target: Any) -> Iterator[None]:
         compat.set_action(target, action)
 
 
+def _copy_of(action: Any) -> Any:
+    return action.copy() if action else bpy.data.actions.new("")
+
+
 @contextmanager
-def new_take(target: Any, present: Mapping[str, Floats], start: int, preview: bool) -> Iterator[None]:
-    """Give it a copy of its action to write in. An error gives the old one back."""
+def rewound(target: Any) -> Iterator[None]:
+    """Let it play a copy of its animation from before its bake, with its present keys on settings."""
+    bake = action_of(target)
+    copy = _copy_of(record_of(target).get("source"))
+    try:
+        with unbaked(target):
+            compat.set_action(target, copy)
+            setting_keys.copy_from(bake, target)
+            yield
+    finally:
+        bpy.data.actions.remove(copy)
+
+
+def _inherited_setting_keys(target: Any) -> str:
+    """Return the checksum of the keys on settings that the animation under its next bake has, or ""."""
+    record = record_of(target)
+    return str(record.get("setting_keys", "")) if record else setting_keys.checksum(action_of(target), target)
+
+
+@contextmanager
+def new_take(
+    target: Any, present: Mapping[str, Floats], start: int, preview: bool, is_retimed: bool = False
+) -> Iterator[None]:
+    """Give it a copy of its action to write in. An error gives the old one back.
+
+    If `is_retimed`, the copy is of the animation from before its bake, so nothing of that bake is left.
+    """
     follow_renames([target])
     old, record, had_animation = action_of(target), record_of(target), bool(target.animation_data)
     was_preview, was_protected = is_previewed(target), bool(old and old.use_fake_user)
     now = held.taken_from(target, present)
-    earlier = held.merged(held_by(target), now)
-    action = old.copy() if old else bpy.data.actions.new("")
+    held_before = held_by(target)
+    earlier = held.merged(held_before, now)
+    action = _copy_of(record.get("source") if is_retimed else old)
     action.use_frame_range = False
     links = {
         "source": record.get("source") if record else old,
         "previous": record.get("previous") if was_preview else old,
     }
-    first = min(start, record["start"]) if record else start
+    first = min(start, record["start"]) if record and not is_retimed else start
     records.write(
         action,
         _KIND,
         start=first,
         preview=preview,
         held=[],
-        hits=hits_before(target, start),
+        hits=[] if is_retimed else hits_before(target, start),
+        setting_keys=_inherited_setting_keys(target),
         jumps=[frame for frame in jumps_of(target) if first < frame <= start],
         bones=renames.rest_positions(target),
         **{name: linked for name, linked in links.items() if linked and (preview or name == "source")},
     )
     try:
         clips.assign(target, action)
+        if is_retimed:
+            setting_keys.copy_from(old, target)
+            held.restore(target, held_before)
         yield
     except BaseException:
         compat.set_action(target, old)
@@ -156,7 +196,9 @@ def keep(target: Any) -> None:
 def make_original(target: Any, name: str) -> None:
     """Its bake becomes animation like any other, for later ones to start from. It keeps its way back."""
     source, values = record_of(target).get("source"), held_by(target)
+    inherited_keys = record_of(target)["setting_keys"]
     if records.is_a(source, _SETTLED):
+        inherited_keys = records.read(source).get("setting_keys", "")
         source, values = (
             records.read(source).get("source"),
             held.merged(held.read(records.read(source)), values),
@@ -165,6 +207,7 @@ def make_original(target: Any, name: str) -> None:
         action_of(target),
         _SETTLED,
         held=held.as_stored(values),
+        setting_keys=inherited_keys,
         bones=renames.rest_positions(target),
         **({"source": source} if source else {}),
     )
@@ -181,6 +224,9 @@ def discard(target: Any) -> None:
     else:
         clips.assign(target, record.get("source"))
         outputs.store(action)
+    # An old bake that the user has chosen again must not bring back keys that were changed since.
+    if was_preview or setting_keys.checksum(action, target) != record.get("setting_keys"):
+        setting_keys.move_from(action, target)
     held.restore(target, held.read(record))
     if was_preview:
         outputs.release(action)

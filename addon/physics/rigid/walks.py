@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from ....core.physics.rigid.actor import Actor
 from ....core.physics.skeleton.settings import BakeSettings
 from ....core.runtime.arrays import Floats
 from ...runtime import compat
+from ...scene import records
 from . import channels, keying, sampling, takes
 from .performers import Samples, SimulatedObject
 
 _FEET = "Left Foot", "Right Foot"
+_STRAYED = 0.1  # A character whose bones are this many of its sizes from their animation has left its walk.
 
 
 def name_walk(target: Any, footfalls: Sequence[tuple[int, int]], frames: range, kind: str = "Walk") -> None:
@@ -22,6 +25,20 @@ def name_walk(target: Any, footfalls: Sequence[tuple[int, int]], frames: range, 
         markers.remove(old)
     for frame, side in footfalls:
         markers.new(_FEET[side]).frame = frames.start + frame
+
+
+def update_footfalls(target: Any, actor: Actor, motion: Floats, frames: range, blends_out: bool) -> None:
+    """Keep a walk's footfall markers in a ragdoll bake of it only where the character still walks."""
+    markers, source = takes.action_of(target).pose_markers, takes.record_of(target).get("source")
+    if not records.has(source):
+        return
+    distances = np.linalg.norm((motion - actor.animation)[..., :3, 3], axis=2).mean(axis=1)
+    is_walking = actor.strengths.any(axis=1) & (distances < _STRAYED * actor.size)
+    for old in [each for each in markers if each.name in _FEET and each.frame > frames.start]:
+        markers.remove(old)
+    for step in (each for each in source.pose_markers if each.name in _FEET and each.frame > frames.start):
+        if is_walking[step.frame - frames.start] if step.frame in frames else blends_out:
+            markers.new(step.name).frame = step.frame
 
 
 def write_cycle(

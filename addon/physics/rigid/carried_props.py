@@ -1,0 +1,117 @@
+"""Loose props that hang on a walker's bone, such as a sword in a hand.
+
+A prop's animation is sampled before the walk exists, so it cannot tell where the hand will be. The walk is
+therefore simulated without these props, and Blender's own parenting carries them. If one is let go, a
+second simulation drops it among the other actors, which play back their results from the first.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ....core import tasks
+from ....core.physics.rigid.actor import ANIMATED, Actor, Environment
+from ....core.physics.skeleton.settings import BakeSettings, MotionSettings
+from ....core.runtime.arrays import Floats
+from ...runtime import jobs
+from ..skeleton import attachments
+from . import bone_controls, takes
+from .performers import SimulatedObject
+from .sampling import SampledScene
+
+_GRIP_TOLERANCE = 0.1  # A prop that is further from its place on the bone, in its own sizes, was dropped.
+
+
+class CarriedProps:
+    """The props that walkers hold at the start of a bake. All indices are into `performers`."""
+
+    def __init__(
+        self, performers: Sequence[SimulatedObject], sampled: SampledScene, walkers: Collection[int]
+    ) -> None:
+        self._performers = performers
+        self._sampled = sampled
+        self._grips: dict[int, tuple[int, int]] = {}  # for each prop, the walker and the link that hold it
+        for index, prop in enumerate(sampled.actors):
+            if prop.held_by is None or prop.held_by not in walkers or not prop.strengths[0].any():
+                continue
+            walker = performers[prop.held_by]
+            _, bone = attachments.holder_of(performers[index].target, [walker.target]) or (None, "")
+            if bone not in walker.target.data.bones:
+                continue
+            (body,) = bone_controls.bodies_of(walker, [bone])
+            link = walker.ragdoll.bodies[body].link
+            if _is_still_held(prop, sampled.actors[prop.held_by], link):
+                self._grips[index] = prop.held_by, link
+
+    def environment_without(self) -> Environment:
+        """Return the environment for the walk itself, in which the carried props are hidden."""
+        environment = self._sampled.environment
+        always = np.ones(len(self._sampled.frames), bool)
+        return replace(environment, hidden={**environment.hidden, **dict.fromkeys(self._grips, always)})
+
+    def add_to(
+        self, motions: Sequence[Floats], notes: Sequence[str], settings: BakeSettings
+    ) -> dict[int, Floats]:
+        """Return the motions to key, by index, given the walk's motions and notes.
+
+        A prop that is held throughout is left out, unless it has earlier keys that must be continued.
+        """
+        carried = {index: self._following_walk(index, motions, notes) for index in self._grips}
+        result = dict(enumerate(motions)) | {index: prop.animation for index, prop in carried.items()}
+        dropped = [index for index, prop in carried.items() if (prop.strengths != ANIMATED).any()]
+        if dropped:
+            actors = [
+                carried[index] if index in carried else _played_back(actor, motions[index])
+                for index, actor in enumerate(self._sampled.actors)
+            ]
+            environment = replace(self._sampled.environment, cannons=())
+            (simulated, _), _ = jobs.Job(tasks.bake_ragdolls, actors, environment, settings).result()
+            result |= {index: simulated[index] for index in dropped}
+        for index in carried.keys() - dropped:
+            if not takes.has_keys_before(self._performers[index].target, self._sampled.frames.start):
+                del result[index]
+        return result
+
+    def _following_walk(self, index: int, motions: Sequence[Floats], notes: Sequence[str]) -> Actor:
+        """Return a prop whose animation goes with the walker's bone, and which is limp once the walker falls."""
+        holder, link = self._grips[index]
+        prop, walker = self._sampled.actors[index], self._sampled.actors[holder]
+        shift = motions[holder][:, link] @ np.linalg.inv(walker.animation[:, link])
+        animation = shift[:, None] @ prop.animation
+        strengths = prop.strengths.copy()
+        if (fall := _frame_of_fall(walker.name, notes)) is not None:
+            strengths[fall - self._sampled.frames.start :] = 0
+        return replace(
+            prop, animation=animation, lead=animation[[0, 0, 1]], strengths=strengths, held_by=None
+        )
+
+
+def _is_still_held(prop: Actor, walker: Actor, link: int) -> bool:
+    """Return whether the prop starts where its own animation has it on the link. A bake may have dropped it."""
+    shown = np.linalg.inv(walker.lead[1, link]) @ prop.lead[1, 0]
+    animated = np.linalg.inv(walker.animation[0, link]) @ prop.animation[0, 0]
+    offset = walker.lead[1, link] @ (shown - animated)[:, 3]
+    return bool(np.linalg.norm(offset) < _GRIP_TOLERANCE * prop.size)
+
+
+def _frame_of_fall(name: str, notes: Sequence[str]) -> int | None:
+    """Return the frame at which a walker fell, which the simulation reports only in a note."""
+    prefix = f"{name} fell at frame "
+    return next((int(note.removeprefix(prefix)) for note in notes if note.startswith(prefix)), None)
+
+
+def _played_back(actor: Actor, motion: Floats) -> Actor:
+    """Return an actor that plays this motion exactly, whatever hits it."""
+    return replace(
+        actor,
+        animation=motion,
+        lead=motion[[0, 0, 1]],
+        strengths=np.full_like(actor.strengths, ANIMATED),
+        pinned=np.zeros_like(actor.pinned),
+        carriers={},
+        grips={},
+        held_by=None,
+        felled_for=None,
+        motion=MotionSettings(),
+    )

@@ -1,0 +1,48 @@
+"""Soft bakes that were made from a character's motion, and are out of date once that motion changes."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ....core.physics.soft.settings import group_name
+from ...runtime.transaction import Transaction
+from ...scene import records
+from ..skeleton import attachments
+from . import originals
+
+
+def _followers_of(context: Any, leaders: Collection[Any]) -> list[Any]:
+    """Return the baked wobbles and pinned jellies that one of these objects deforms or carries."""
+    return [
+        each
+        for each in context.scene.objects
+        if originals.is_baked(each)
+        and not (each.library or each.override_library or each in leaders)
+        and (each.ridgelift_soft_kind == "WOBBLE" or group_name("Pin") in each.vertex_groups)
+        and (_was_skinned_to(each, leaders) or attachments.holder_of(each, leaders))
+    ]
+
+
+def _was_skinned_to(mesh: Any, armatures: Collection[Any]) -> bool:
+    """A jelly's bake unlinks its Armature modifier, so only the bake's record knows the armature."""
+    return any(stored.get("armature") in armatures for stored in records.read(mesh.data)["modifiers"])
+
+
+@contextmanager
+def unbaked(context: Any, leaders: Collection[Any]) -> Iterator[None]:
+    """Let the soft bodies that follow these objects be ordinary skins while the objects are sampled."""
+    with Transaction() as changes:
+        originals.step_back(changes, _followers_of(context, leaders))
+        yield
+
+
+def take_back(context: Any, leaders: Collection[Any]) -> list[str]:
+    """Take back the soft bakes that follow these objects, whose motion has changed. Return notes that say so."""
+    followers = _followers_of(context, leaders)
+    with Transaction() as changes:
+        notes = originals.step_back(changes, followers)
+        changes.commit()
+    return notes + [
+        f"{each.name} is back to its original, so that it follows the new motion: bake its soft body again"
+        for each in followers
+    ]
