@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..addon.physics.rigid import performers, takes
+from ..addon.physics.rigid import selection, takes
 from ..addon.physics.soft import originals, reading
 from ..addon.scene import records, timeline
 from ..core.physics.skeleton.settings import PREFIX, BulkSettings, MotionSettings
@@ -19,12 +19,12 @@ def chosen(context: Any, rigs: Sequence[str], soft: Sequence[str]) -> tuple[list
     ]
     meshes = [each for each in visible if each.type == "MESH"]
     characters, bodies = _named(armatures, rigs, "armature"), _named(meshes, soft, "mesh")
-    props = performers.props_to_bake(context) if rigs or not soft else []
+    props = selection.props_to_bake(context) if rigs or not soft else []
     if not rigs and not soft:
         bodies = list(filter(reading.is_marked, meshes))
         # Beside soft bodies, a rig is more likely there to carry them than to fall.
         characters = (
-            list(filter(_is_ragdoll, armatures)) if bodies else performers.chosen_rigs(context) or armatures
+            list(filter(_is_ragdoll, armatures)) if bodies else selection.chosen_rigs(context) or armatures
         )
         if not (characters or props or bodies):
             bodies = reading.chosen(context)

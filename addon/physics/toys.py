@@ -1,4 +1,4 @@
-"""The playground's toys, as objects of the scene."""
+"""Adding the playground's toys to the scene: a mannequin, crates, a ramp, rubble, a cannon and a platform."""
 
 from typing import Any
 
@@ -10,61 +10,81 @@ from ...core.session.playground.settings import ToySettings
 from ..scene import baked_objects, coordinates, objects, records
 
 _KIND = "toy"
-_SHOTS = 4
+_SHOTS_PER_CANNON = 4
+_CANNON_ELEVATION = 0.14  # radians
+_FRICTION = 0.9  # of the toys that are colliders
+_MANNEQUIN_MASS = 70  # kg
+_CRATE_MASS = 4.0  # kg
+_BALL_MASS = 2.0  # kg
+_CRATE_SPACING = 1.08  # crate widths
+_PYRAMID = (0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (2, 0)  # each crate's row and column
 MOVABLE = "RAMP", "RUBBLE", "CANNON", "PLATFORM"
 
 
 def kind_of(target: Any) -> str:
+    """Return the kind of toy that an object is, such as "RAMP", or "" if it is none."""
     return records.read(target)["toy"] if records.is_a(target, _KIND) else ""
 
 
 def in_scene(context: Any, *kinds: str) -> list[Any]:
-    found = (each for each in context.view_layer.objects if kind_of(each) in kinds and each.visible_get())
-    return sorted(found, key=lambda each: each.name)
+    """Return the visible toys of these kinds, in the order of their names."""
+    toys = (toy for toy in context.view_layer.objects if kind_of(toy) in kinds and toy.visible_get())
+    return sorted(toys, key=lambda toy: toy.name)
 
 
-def add(context: Any, kind: str, ground: Matrix, carrier: Any = None) -> Any:
-    """Standing at this matrix, which is in the carrier's axes if there is one."""
-    units, name = coordinates.units_per_metre(context.scene), ToySettings.declared()["toy"].choices[kind]
+def add(context: Any, kind: str, ground: Matrix, parent: Any = None) -> Any:
+    """Return a new, selected toy that stands at the matrix `ground`, which is relative to any parent."""
+    units = coordinates.units_per_metre(context.scene)
 
-    def up(metres: float, aside: float = 0) -> Any:
-        return ground @ Matrix.Translation((aside * units, 0, metres * units))
+    def above_ground(height: float, sideways: float = 0) -> Any:
+        return ground @ Matrix.Translation((sideways * units, 0, height * units))
 
     if kind == "MANNEQUIN":
-        added = baked_objects.add_rigged(context, name, mannequin.model(), mannequin.SKELETON)
-        added.ridgelift_mass, added.matrix_basis, added.children[0].ridgelift.collides = 70, ground, "AUTO"
-        added.children[0].data.shade_smooth()
+        name = ToySettings.declared()["toy"].choices[kind]
+        toy = baked_objects.add_rigged(context, name, mannequin.model(), mannequin.SKELETON)
+        toy.ridgelift_mass = _MANNEQUIN_MASS
+        toy.matrix_basis = ground
+        (skin,) = toy.children
+        skin.ridgelift.collides = "AUTO"
+        skin.data.shade_smooth()
     elif kind == "CRATES":
-        for row, column in (0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (2, 0):
-            added = _add_prop(context, "CRATE", "BOX", 4.0)
-            added.matrix_basis = up((row + 0.5) * models.CRATE, 1.08 * models.CRATE * (column + row / 2 - 1))
+        for row, column in _PYRAMID:
+            toy = _add_prop(context, "CRATE", "BOX", _CRATE_MASS)
+            sideways = _CRATE_SPACING * models.CRATE * (column + row / 2 - 1)
+            toy.matrix_basis = above_ground((row + 0.5) * models.CRATE, sideways)
     else:
-        added = add_piece(context, kind)
-        added.parent, added.ridgelift.collides = carrier, "NEVER" if kind == "CANNON" else "AUTO"
-        added.matrix_basis, added.ridgelift_friction = ground, 0.9
+        toy = add_piece(context, kind)
+        toy.parent = parent
+        toy.matrix_basis = ground
+        toy.ridgelift.collides = "NEVER" if kind == "CANNON" else "AUTO"
+        toy.ridgelift_friction = _FRICTION
     if kind == "CANNON":
-        added.matrix_basis = up(models.WHEEL) @ Matrix.Rotation(0.14, 4, "X")
-        for _ in range(_SHOTS):
-            _add_prop(context, "SHOT", "CAPSULE", models.SHOT_MASS).parent = added
+        toy.matrix_basis = above_ground(models.WHEEL) @ Matrix.Rotation(_CANNON_ELEVATION, 4, "X")
+        for _ in range(_SHOTS_PER_CANNON):
+            _add_prop(context, "SHOT", "CAPSULE", models.SHOT_MASS).parent = toy
     elif kind == "PLATFORM":
-        added.matrix_basis, apple = up(models.PLATFORM_HEIGHT), add_piece(context, "APPLE")
-        apple.parent, apple.location = added, Vector((1, 1, models.APPLE)) * units
-        ball = _add_prop(context, "BALL", "SPHERE", 2.0)
-        ball.matrix_basis = up(models.PLATFORM_HEIGHT + models.BALL)
-    objects.select_only(context, [added])
-    return added
+        toy.matrix_basis = above_ground(models.PLATFORM_HEIGHT)
+        apple = add_piece(context, "APPLE")
+        apple.parent = toy
+        apple.location = Vector((1, 1, models.APPLE)) * units
+        ball = _add_prop(context, "BALL", "SPHERE", _BALL_MASS)
+        ball.matrix_basis = above_ground(models.PLATFORM_HEIGHT + models.BALL)
+    objects.select_only(context, [toy])
+    return toy
 
 
 def add_piece(context: Any, kind: str) -> Any:
+    """Return a new mesh object at the origin, with the model of this kind of toy and no physics settings."""
     units = coordinates.units_per_metre(context.scene)
-    added = baked_objects.add_model(
-        context, "Banana" if kind == "SHOT" else kind.title(), models.model(kind), units
-    )
-    records.write(added, _KIND, toy=kind)
-    return added
+    name = "Banana" if kind == "SHOT" else kind.title()
+    piece = baked_objects.add_model(context, name, models.model(kind), units)
+    records.write(piece, _KIND, toy=kind)
+    return piece
 
 
 def _add_prop(context: Any, kind: str, shape: str, mass: float) -> Any:
-    added = add_piece(context, kind)
-    added.ridgelift_prop, added.ridgelift_mass, added.ridgelift.collides = shape, mass, "AUTO"
-    return added
+    prop = add_piece(context, kind)
+    prop.ridgelift_prop = shape
+    prop.ridgelift_mass = mass
+    prop.ridgelift.collides = "AUTO"
+    return prop

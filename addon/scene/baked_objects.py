@@ -1,4 +1,9 @@
-"""The objects of a bake: cameras, and rigged figures."""
+"""Adding and animating the objects that a bake brings with it: cameras, skis and rigged figures.
+
+Positions are in metres and rotations are quaternions, with a row for each frame from the scene's first. A
+bake's subject is what it was made from: an object, or a file's path. Repeating the bake uses its objects
+again.
+"""
 
 from typing import Any
 
@@ -11,27 +16,39 @@ from ...core.runtime.arrays import Floats
 from . import attributes, clips, coordinates, objects, outputs, records, timeline
 from .nodes import new_material
 
+_CAMERA_CLIP = 0.1, 50_000  # metres
+_DEFAULT_FOCAL_LENGTH = 22  # mm
+
 
 def bake_camera(
-    context: Any, subject: Any, name: str, places: Floats, turns: Floats, focal_length: float = 22
+    context: Any,
+    subject: Any,
+    name: str,
+    positions: Floats,
+    rotations: Floats,
+    focal_length: float = _DEFAULT_FOCAL_LENGTH,
 ) -> bpy.types.Object:
-    """Return the animated camera. A repeated bake of the same subject uses the same object again."""
+    """Return a camera that is keyed along this path."""
     units = coordinates.units_per_metre(context.scene)
     if not (camera := outputs.earlier_object(context.scene, name, subject)):
-        lens: Any = bpy.data.cameras.new(name)
-        lens.lens, lens.clip_start, lens.clip_end = focal_length, 0.1 * units, 50_000 * units
-        camera = objects.add(context, name, lens)
+        data: Any = bpy.data.cameras.new(name)
+        data.lens = focal_length
+        data.clip_start, data.clip_end = (distance * units for distance in _CAMERA_CLIP)
+        camera = objects.add(context, name, data)
         outputs.mark_object(context.scene, camera, name, subject)
-    _animate(context, camera, {"location": places * units, "rotation_quaternion": turns})
+    _animate(context, camera, {"location": positions * units, "rotation_quaternion": rotations})
     return camera
 
 
-def bake_prop(context: Any, subject: Any, name: str, model: Model, places: Floats, turns: Floats) -> None:
+def bake_prop(
+    context: Any, subject: Any, name: str, model: Model, positions: Floats, rotations: Floats
+) -> None:
+    """Key a mesh object with this model along a path."""
     units = coordinates.units_per_metre(context.scene)
     if not (prop := outputs.earlier_object(context.scene, name, subject)):
         prop = add_model(context, name, model, units)
         outputs.mark_object(context.scene, prop, name, subject)
-    _animate(context, prop, {"location": places * units, "rotation_quaternion": turns})
+    _animate(context, prop, {"location": positions * units, "rotation_quaternion": rotations})
 
 
 def leave_with_kept_figure(
@@ -39,13 +56,12 @@ def leave_with_kept_figure(
 ) -> None:
     """If the user has kept the last bake's figure, let the objects that go with it keep their clips too."""
     scene = context.scene
-    if not outputs.made_for(scene, name, subject) or _is_intact(
-        outputs.earlier_object(scene, name, subject), skeleton
-    ):
+    is_reusable = _is_intact(outputs.earlier_object(scene, name, subject), skeleton)
+    if is_reusable or not outputs.made_for(scene, name, subject):
         return
-    for each_name in (name, *companions):
-        for each in outputs.made_for(scene, each_name, subject):
-            records.erase(each)
+    for part in (name, *companions):
+        for kept in outputs.made_for(scene, part, subject):
+            records.erase(kept)
 
 
 def _is_intact(rig: Any, skeleton: Skeleton) -> bool:
@@ -56,13 +72,17 @@ def _is_intact(rig: Any, skeleton: Skeleton) -> bool:
 def bake_figure(
     context: Any, subject: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats
 ) -> bpy.types.Object:
-    """Return a rig with its skin. `poses` are by frame and bone, and the root's moves the object."""
+    """Return a keyed rig with its skin.
+
+    `poses` are (frames, bones, 8): a quaternion, a scale and a translation. The root's pose moves the object.
+    """
     units = coordinates.units_per_metre(context.scene)
     rig = outputs.earlier_object(context.scene, name, subject)
     if _is_intact(rig, skeleton):
         for pose_bone in (rig.pose.bones[bone] for bone in skeleton.names[1:]):
             # The last bake may have keyed a channel that this one leaves at rest.
-            pose_bone.rotation_mode, pose_bone.matrix_basis = "QUATERNION", Matrix()
+            pose_bone.rotation_mode = "QUATERNION"
+            pose_bone.matrix_basis = Matrix()
     else:
         if rig:
             records.erase(rig)  # The user has changed it, so it is theirs.
@@ -70,7 +90,9 @@ def bake_figure(
         outputs.mark_object(context.scene, rig, name, subject)
     channels = {"location": poses[:, 0, TRANSLATION:] * units, "rotation_quaternion": poses[:, 0, :SCALE]}
     for bone, bone_name in list(enumerate(skeleton.names))[1:]:
-        pose, path = poses[:, bone], f'pose.bones["{bone_name}"]'
+        pose = poses[:, bone]
+        path = f'pose.bones["{bone_name}"]'
+        # A pose is in the armature's axes, and a bone's keys are in its own.
         rest = np.array(rig.data.bones[bone_name].matrix_local)[:3, :3]
         channels[f"{path}.rotation_quaternion"] = np.column_stack([pose[:, 0], pose[:, 1:SCALE] @ rest])
         if (pose[:, SCALE] != 1).any():
@@ -82,6 +104,7 @@ def bake_figure(
 
 
 def add_rigged(context: Any, name: str, model: Model, skeleton: Skeleton) -> Any:
+    """Return a new armature object, with the model as its skin."""
     units = coordinates.units_per_metre(context.scene)
     rig = _add_rig(context, name, skeleton, units)
     _add_skin(context, rig, model, skeleton, units)
@@ -89,7 +112,9 @@ def add_rigged(context: Any, name: str, model: Model, skeleton: Skeleton) -> Any
 
 
 def _animate(context: Any, target: bpy.types.Object, channels: dict[str, Floats]) -> None:
-    scene, target.rotation_mode = context.scene, "QUATERNION"
+    """Replace the object's clip with these values by data path, and lengthen the scene to hold it."""
+    scene = context.scene
+    target.rotation_mode = "QUATERNION"
     first = timeline.first_frame(scene)
     clips.write(target, target.name, first, channels)
     records.write(outputs.action_of(target), "clip")
@@ -112,6 +137,7 @@ def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
 
 
 def add_model(context: Any, name: str, model: Model, units: float) -> Any:
+    """Return a new mesh object with vertex colours, which is no collider. A metre is this many `units`."""
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
     attributes.write_colours(mesh, model.colours)
@@ -130,10 +156,11 @@ def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skele
 
 
 def _material(model: Model) -> bpy.types.Material:
-    """Solid shading shows one colour, so there is a material for each model's commonest."""
+    """Return a material that renders vertex colours, and has the model's main colour in Solid shading."""
     a, b, c = model.vertices[model.faces.T]
     colours, owners = np.unique(model.colours[model.faces[:, 0], :3], axis=0, return_inverse=True)
-    commonest = colours[np.bincount(owners.ravel(), np.linalg.norm(np.cross(b - a, c - a), axis=1)).argmax()]
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    commonest = colours[np.bincount(owners.ravel(), areas).argmax()]
     code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
     if not (material := records.find(bpy.data.materials, f"figure {code}")):
         material, nodes = new_material("Ridgelift Figure", f"figure {code}", code)

@@ -1,4 +1,4 @@
-"""The user's own humanoid as a ski jumper."""
+"""Animating the user's own humanoid as a ski jumper."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ from ..scene import timeline
 
 
 def performer_named(context: Any, name: str) -> SimulatedObject:
+    """Return the named character, or raise an error if it is not a visible humanoid."""
     armature = context.view_layer.objects.get(name)
     if not armature or armature.type != "ARMATURE" or not armature.visible_get():
         raise RidgeliftError(f"the scene has no visible armature named {name!r} to jump")
@@ -26,11 +27,13 @@ def performer_named(context: Any, name: str) -> SimulatedObject:
 
 
 def humanoid_of(context: Any, performer: SimulatedObject) -> tuple[str, Ragdoll, float, BulkSettings]:
+    """Return what the worker needs to pose the character: its name, ragdoll, scale in metres, and mass."""
     scale = float(decompose(performer.links_now(context)[0])[1])
     return performer.name, performer.ragdoll, scale, BulkSettings.taken_from(performer.target, PREFIX)
 
 
 def animate(context: Any, performer: SimulatedObject, links: Floats) -> Any:
+    """Key its bones' world matrices from the scene's first frame on, and return its armature."""
     first = timeline.first_frame(context.scene)
     frames = range(first, first + len(links))
     with sampling.scrubbing(context, [performer.target]):

@@ -7,7 +7,7 @@ import bpy
 from ...core.physics.skeleton import settings
 from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.physics.skeleton.settings import PREFIX
-from ..physics.rigid import performers, presets, sampling, takes
+from ..physics.rigid import presets, pushes, selection, takes
 from ..runtime import status
 from . import ragdoll_overlay
 from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
@@ -38,14 +38,15 @@ class RIDGELIFT_PT_physics(Sidebar):
         layout = self.layout
         values = context.scene.ridgelift
         active = context.object
-        armatures = performers.chosen_rigs(context)
-        button(layout, "ridgelift.bake_ragdoll", "ARMATURE_DATA", values, settings.BakeSettings)
+        armatures = selection.chosen_rigs(context)
+        bake = button(layout, "ridgelift.bake_ragdoll", "ARMATURE_DATA", values, settings.BakeSettings)
+        bake.from_here = False
         status.draw_progress(layout, "physics")
         _draw_takes(layout, context, armatures)
         if body := section(layout, "Frames and Keys"):
             hint(body, "0 is the scene's start or end")
             fields(body.column(), values, settings.BakeSettings)
-        if active and sampling.is_push(active):
+        if active and pushes.is_push(active):
             fields(layout.column(), active, settings.PushSettings, PREFIX)
         if armatures:
             _draw_character(layout, context, active if active in armatures else armatures[0])
@@ -64,6 +65,7 @@ class RIDGELIFT_PT_physics(Sidebar):
 def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
     def bake(row: Any, text: str, icon: str) -> Any:
         properties = row.operator("ridgelift.bake_ragdoll", text=text, icon=icon)
+        properties.from_here = False
         return passing(properties, context.scene.ridgelift, settings.BakeSettings)
 
     column = layout.column(align=True)
@@ -72,12 +74,13 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
     bake(row, "Preview", "PLAY").preview = True
     again = bake(row, "From Here", "TRACKING_FORWARDS")
     again.start = context.scene.frame_current
+    again.from_here = True
     again.preview = is_previewing
     if is_previewing:
         row = column.row(align=True)
         row.operator("ridgelift.keep_ragdoll", icon="CHECKMARK")
         row.operator("ridgelift.discard_ragdoll", icon="X")
-    elif takes.baked_among([*armatures, *performers.props_to_bake(context)]):
+    elif takes.baked_among([*armatures, *selection.props_to_bake(context)]):
         column.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from ...core.physics.locomotion.settings import STYLES, WALK, WalkBakeSettings
 from ...core.session.playground.settings import CANNON, CannonSettings
 from ..physics import toys
-from ..physics.rigid import performers, takes
+from ..physics.rigid import selection, takes
 from ..runtime import status
 from .widgets import Sidebar, button, fields, section
 
@@ -17,7 +17,7 @@ class RIDGELIFT_PT_walk(Sidebar):
     def draw(self, context: Any) -> None:
         layout = self.layout
         values = context.scene.ridgelift
-        walkers = performers.walkers(context)
+        walkers = selection.walkers(context)
         button(layout, "ridgelift.bake_walk", "MOD_DYNAMICPAINT", values, WalkBakeSettings)
         status.draw_progress(layout, "walk")
         if takes.baked_among(walkers):

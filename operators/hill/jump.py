@@ -1,4 +1,4 @@
-"""Baking a jump, and reporting on one."""
+"""The operators that bake a ski jump and report on one."""
 
 from dataclasses import replace
 from math import inf
@@ -26,13 +26,19 @@ from ...core.sports.ski_jump import figure
 from ...core.sports.ski_jump.settings import JumpSettings
 from ..base import JobOperator, Viewing
 
+_FOLLOW_FOCAL_LENGTH = 26  # mm
+_SIDE_FOCAL_LENGTH = 32  # mm
+
 
 class _OnHill(JobOperator):
+    """An operator that simulates a jump on the chosen hill."""
+
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         return None if hills.chosen(context) else hills.NONE_CHOSEN
 
-    def tell(self, facts: dict[str, Any], notes: list[str]) -> None:
+    def report_jump(self, facts: dict[str, Any], notes: list[str]) -> None:
+        """Report the jump's distance, landing and score, and any warnings."""
         jump = f"{facts['score']['distance']:.1f} m from gate {facts['gate']}, {facts['landing']}"
         self.report({"INFO"}, f"{jump}: {facts['score']['total']:.1f} points")
         for note in notes:
@@ -51,56 +57,63 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
     )
 
     def begin(self, context: Any) -> Job[Any]:
+        """Return the job that simulates the jump."""
         context.view_layer.update()
-        hill, scene = hills.required(context), context.scene
-        self._hill = hill.session_uid
-        self._rider = jumpers.performer_named(context, self.rig) if self.rig else None
-        humanoid = jumpers.humanoid_of(context, self._rider) if self._rider else None
-        self._jump = hills.profile_of(hill), JumpSettings.taken_from(self), *hills.stance(hill, scene)
-        self._humanoid = humanoid
+        hill = hills.required(context)
+        self._hill_uid = hill.session_uid
+        self._character = jumpers.performer_named(context, self.rig) if self.rig else None
+        self._humanoid = jumpers.humanoid_of(context, self._character) if self._character else None
+        self._jump = hills.profile_of(hill), JumpSettings.taken_from(self), *hills.stance(hill, context.scene)
         return self._job_among_colliders(context)
 
-    def _job_among_colliders(self, context: Any, least_frames: int = 0) -> Job[Any]:
-        """Only a fall needs the colliders, but only the worker can tell a fall."""
-        scene, carried = context.scene, [self._rider.target] if self._rider else []
-        with keeping_frame(scene), followers.unbaked(context, carried):
-            frames = range(scene.frame_start, max(scene.frame_end + 1, scene.frame_start + least_frames))
-            scenery = ColliderSampler.of(context, attachments.apart_from(context, carried), frames)
-            for frame in frames if scenery.tracked else ():
+    def _job_among_colliders(self, context: Any, min_frames: int = 0) -> Job[Any]:
+        """Return the job, with the colliders that a fall would hit, sampled for at least `min_frames`."""
+        scene = context.scene
+        rigs = [self._character.target] if self._character else []
+        frames = range(scene.frame_start, max(scene.frame_end + 1, scene.frame_start + min_frames))
+        with keeping_frame(scene), followers.unbaked(context, rigs):
+            colliders = ColliderSampler.of(context, attachments.apart_from(context, rigs), frames)
+            for frame in frames if colliders.tracked else ():  # Only animated colliders need the frames.
                 scene.frame_set(frame)
-                scenery.sample(context)
-        self._frames_known = len(frames) if scenery.tracked else inf
-        stage = replace(
-            scenery.environment(scene, frames.start), gravity=Environment.gravity
-        )  # as in the flight
-        return Job(tasks.bake_jump, *self._jump, stage, self._humanoid)
+                colliders.sample(context)
+        self._sampled_frames = len(frames) if colliders.tracked else inf
+        # A fall has the Earth's gravity whatever the scene's is, as the flight before it does.
+        environment = replace(colliders.environment(scene, frames.start), gravity=Environment.gravity)
+        return Job(tasks.bake_jump, *self._jump, environment, self._humanoid)
 
     def finish(self, context: Any, result: Any) -> None:
+        """Key the jumper and the cameras."""
         (motion, *_, facts), _ = result
-        if facts["landing"] == "fall" and len(motion) > self._frames_known:
+        if facts["landing"] == "fall" and len(motion) > self._sampled_frames:
             # The fall outlasts the scene's range, and the colliders go on moving.
             result = self._job_among_colliders(context, len(motion)).result()
-        (motion, (places, turns), follow, side, facts), notes = result
-        if self._rider:
-            jumper = jumpers.animate(context, self._rider, motion)
+        (motion, (ski_positions, ski_rotations), follow, side, facts), notes = result
+        if self._character:
+            subject = jumper = jumpers.animate(context, self._character, motion)
+            name = jumper.name
             notes = [*notes, *followers.take_back(context, [jumper])]
-            subject, name = jumper, jumper.name
-            for index, hand in enumerate(("Left", "Right")):
-                ski = places[:, index], turns[:, index]
-                baked_objects.bake_prop(context, subject, f"{name} {hand} Ski", figure.ski(), *ski)
+            for index, foot in enumerate(("Left", "Right")):
+                path = ski_positions[:, index], ski_rotations[:, index]
+                baked_objects.bake_prop(context, subject, f"{name} {foot} Ski", figure.ski(), *path)
         else:
-            subject, name = objects.by_uid().get(self._hill), "Jumper"
+            subject = objects.by_uid().get(self._hill_uid)
             if not subject:
                 raise RidgeliftError("the hill was deleted during the bake")
+            name = "Jumper"
             cameras = [f"{name} Follow Camera", f"{name} Side Camera"]
             baked_objects.leave_with_kept_figure(context, subject, name, figure.SKELETON, cameras)
             jumper = baked_objects.bake_figure(
                 context, subject, name, figure.jumper(), figure.SKELETON, motion
             )
-        baked_objects.bake_camera(context, subject, f"{name} Follow Camera", follow[0], follow[1], 26)
-        baked_objects.bake_camera(context, subject, f"{name} Side Camera", side[0], side[1], 32)
+        for view, (positions, rotations), focal_length in (
+            ("Follow", follow, _FOLLOW_FOCAL_LENGTH),
+            ("Side", side, _SIDE_FOCAL_LENGTH),
+        ):
+            baked_objects.bake_camera(
+                context, subject, f"{name} {view} Camera", positions, rotations, focal_length
+            )
         objects.select_only(context, [jumper])
-        self.tell(facts, notes)
+        self.report_jump(facts, notes)
 
 
 @with_settings(JumpSettings)
@@ -113,12 +126,13 @@ class RIDGELIFT_OT_report_jump(Viewing, _OnHill):
 
     filepath: StringProperty(
         name="Page",
-        description="By default, among the flights",
+        description="The .html file to write. By default it goes in the folder of flights",
         subtype="FILE_PATH",
         options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH,
     )
 
     def begin(self, context: Any) -> Job[Any]:
+        """Return the job that writes the report."""
         hill = hills.required(context)
         self._page = Path(bpy.path.abspath(self.filepath)) if self.filepath else flight_files.new_page()
         check_output(self._page, (".html",))
@@ -132,6 +146,7 @@ class RIDGELIFT_OT_report_jump(Viewing, _OnHill):
         )
 
     def finish(self, context: Any, result: Any) -> None:
-        self.tell(*result)
+        """Report the jump, and open the page if a button started this."""
+        self.report_jump(*result)
         if self.options.is_invoke:
             bpy.ops.wm.url_open(url=self._page.resolve().as_uri())

@@ -22,19 +22,13 @@ class RIDGELIFT_OT_add_toy(Operator):
 
     def execute(self, context: Any) -> Any:
         def add() -> None:
-            active, cursor = context.view_layer.objects.active, context.scene.cursor
-            if (
-                active
-                and active.type == "EMPTY"
-                and active.select_get()
-                and self.toy in ("RAMP", "RUBBLE", "CANNON")
-            ):
+            active = context.view_layer.objects.active
+            is_on_empty = active and active.type == "EMPTY" and active.select_get()
+            if is_on_empty and self.toy in ("RAMP", "RUBBLE", "CANNON"):
                 toys.add(context, self.toy, Matrix(), active)
-            else:
-                toys.add(
-                    context,
-                    self.toy,
-                    Matrix.Translation(cursor.location) @ Matrix.Rotation(cursor.matrix.to_euler().z, 4, "Z"),
-                )
+                return
+            cursor = context.scene.cursor
+            heading = Matrix.Rotation(cursor.matrix.to_euler().z, 4, "Z")
+            toys.add(context, self.toy, Matrix.Translation(cursor.location) @ heading)
 
         return self.change_scene(context, add)

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import FloatProperty
 
-from ...addon.physics.rigid import goals, performers, sampling, takes, walks
+from ...addon.physics.rigid import goals, sampling, selection, takes, walks
 from ...addon.physics.rigid.carried_props import CarriedProps
+from ...addon.physics.rigid.performers import SimulatedObject
 from ...addon.physics.soft import followers
 from ...addon.runtime import jobs
 from ...addon.runtime.settings import with_settings
 from ...core import tasks
 from ...core.physics.locomotion.settings import GaitSettings, WalkBakeSettings
-from ..physics.bake_ragdoll import BodyBake
+from ..physics.base import BodyBake, summary_of
 
 _SPEED = GaitSettings.declared()["speed"]
 
@@ -37,59 +38,65 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if performers.walkers(context) else performers.NONE_CHOSEN
+        return None if selection.walkers(context) else selection.NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job[Any]:
-        self._settings = settings = WalkBakeSettings.taken_from(self)
+        """Sample the scene, and return the job that simulates the walks or the cycle."""
+        settings = WalkBakeSettings.taken_from(self)
         self.get_ready(context, settings, tasks.warm_up_walks)
-        rigs, speed = (
-            performers.walkers(context),
-            self.speed if self.properties.is_property_set("speed") else None,
-        )
-        targets = rigs[:1] if settings.cycle else [*rigs, *performers.props_to_bake(context)]
-        rigs = rigs[: len(targets)]
-        dispatchers = [goals.GoalSampler(context, each, targets, speed) for each in rigs]
-        if settings.cycle:
+        rigs = selection.walkers(context)
+        props = selection.props_to_bake(context)
+        if settings.cycle:  # A cycle is of one character alone, and needs only its first pose.
+            rigs, props = rigs[:1], []
             first = settings.start or context.scene.frame_start
-            settings = self._settings = replace(settings, start=first, end=first + 1, blend_in=0, blend_out=0)
+            settings = replace(settings, start=first, end=first + 1, blend_in=0, blend_out=0)
+        self._settings = settings
+        speed = self.speed if self.properties.is_property_set("speed") else None
+        samplers = [goals.GoalSampler(context, rig, [*rigs, *props], speed) for rig in rigs]
         with followers.unbaked(context, rigs):
-            self._cast = performers.SimulatedObject.all_of(context, rigs, targets[len(rigs) :])
-            shot = sampling.gather(
-                context, self._cast, settings, [each.note for each in dispatchers], needs_floor=False
+            self._performers = SimulatedObject.all_of(context, rigs, props)
+            sampled = sampling.gather(
+                context, self._performers, settings, [sampler.note for sampler in samplers], needs_floor=False
             )
-        self._frames, self._notes = shot.frames, shot.notes
-        orders = dict(enumerate(each.goal() for each in dispatchers))
+        self._frames, self._notes = sampled.frames, sampled.notes
+        walker_goals = {index: sampler.goal() for index, sampler in enumerate(samplers)}
         if settings.cycle:
-            return jobs.Job(
-                tasks.bake_walk_cycle,
-                shot.actors[0],
-                orders[0].gait[0],
-                replace(shot.environment, static_colliders=(), moving_colliders=()),
-            )
-        self._carried = CarriedProps(self._cast, shot, orders)
-        return jobs.Job(tasks.bake_walks, shot.actors, orders, self._carried.environment_without(), settings)
+            no_colliders = replace(sampled.environment, static_colliders=(), moving_colliders=())
+            return jobs.Job(tasks.bake_walk_cycle, sampled.actors[0], walker_goals[0].gait[0], no_colliders)
+        self._carried = CarriedProps(self._performers, sampled, walker_goals)
+        environment = self._carried.environment_without()
+        return jobs.Job(tasks.bake_walks, sampled.actors, walker_goals, environment, settings)
 
     def finish(self, context: Any, result: Any) -> None:
-        cast, frames = self._cast, self._frames
-        del self._cast
+        """Key the simulated motion."""
+        simulated = self._performers
+        del self._performers  # Blender keeps a finished operator, and these are large.
         if self._settings.cycle:
-            walks.write_cycle(context, cast[0], result, frames.start, self._settings)
-            takes.finish(cast[0].target, "Walk Cycle")
-            for note in followers.take_back(context, [cast[0].target]):
-                self.report({"WARNING"}, note)
-            motion, _, speed = result
-            self.report({"INFO"}, f"Baked a cycle of {len(motion) - 1} frames: carry it at {speed:.2f} m/s")
-            return
+            self._finish_cycle(context, simulated[0], result)
+        else:
+            self._finish_walks(context, simulated, result)
+
+    def _finish_cycle(self, context: Any, walker: SimulatedObject, result: Any) -> None:
+        motion, footfalls, speed = result
+        walks.write_cycle(context, walker, motion, footfalls, self._frames.start, self._settings)
+        takes.finish(walker.target, "Walk Cycle")
+        summary = f"Baked a cycle of {len(motion) - 1} frames: carry it at {speed:.2f} m/s"
+        self.conclude(context, [walker], [], summary)
+
+    def _finish_walks(self, context: Any, simulated: list[SimulatedObject], result: Any) -> None:
+        frames = self._frames
         motions, footfalls, notes = result
         motions = self._carried.add_to(motions, notes, self._settings)
         del self._carried
-        keyed = self.write_keys(context, cast, motions, frames, self._settings)
-        for still_held in (each.target for index, each in enumerate(cast) if index not in motions):
-            if takes.record_of(still_held):
-                takes.discard(still_held)  # An earlier fall dropped it.
+        keyed = self.write_keys(context, simulated, motions, frames, self._settings)
+        still_carried = (prop.target for index, prop in enumerate(simulated) if index not in motions)
+        for prop in still_carried:
+            if takes.record_of(prop):
+                takes.discard(prop)  # An earlier fall dropped it.
                 context.scene.frame_set(context.scene.frame_current)
-        for number, own in footfalls.items():
-            walks.name_walk(cast[number].target, own, frames)
-        for number, performer in keyed.items():
-            takes.finish(performer.target, "Walk" if number in footfalls else takes.RAGDOLL)
-        self.conclude(context, list(keyed.values()), frames, [*self._notes, *notes])
+        for index, steps in footfalls.items():
+            walks.name_walk(simulated[index].target, steps, frames)
+        for index, performer in keyed.items():
+            takes.finish(performer.target, "Walk" if index in footfalls else takes.RAGDOLL)
+        baked = list(keyed.values())
+        self.conclude(context, baked, [*self._notes, *notes], summary_of(baked, frames))

@@ -7,7 +7,7 @@ from mathutils import Matrix, Vector
 
 from ....core.session.playground.setup import HAND_SHOTS
 from ...physics import toys
-from ...physics.rigid import performers
+from ...physics.rigid import selection
 from ...runtime.transaction import all_data_blocks
 from ...scene import coordinates
 from . import participants
@@ -42,7 +42,7 @@ class Extras:
         }
         if not (
             participants.characters(context)
-            or performers.loose_props(context)
+            or selection.loose_props(context)
             or participants.soft_bodies(context)
         ):
             add("MANNEQUIN", 0, 0)

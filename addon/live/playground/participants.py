@@ -9,7 +9,7 @@ from ....core.physics.soft.body import SoftBody
 from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.setup import Yard
 from ...physics import toys
-from ...physics.rigid import cannons, channels, goals, performers, sampling
+from ...physics.rigid import cannons, channels, goals, sampling, selection
 from ...physics.rigid.performers import SimulatedObject
 from ...physics.soft import reading
 from ...runtime.overrides import all_overridden
@@ -29,7 +29,7 @@ class Participants:
     def of(cls, context: Any) -> Self:
         """Return the participants of the view layer, as they stand at the current frame."""
         rigs = characters(context)
-        props = performers.loose_props(context)
+        props = selection.loose_props(context)
         jellies = soft_bodies(context)
         simulated = SimulatedObject.all_of(context, rigs, props)
         frame = context.scene.frame_current
@@ -67,7 +67,7 @@ class Participants:
 
 def characters(context: Any) -> list[Any]:
     """Return every armature that deforms a visible mesh."""
-    return performers.rigs_among(
+    return selection.rigs_among(
         each for each in context.view_layer.objects if each.type == "MESH" and each.visible_get()
     )
 
@@ -79,7 +79,7 @@ def soft_bodies(context: Any) -> list[Any]:
     """
     marked = (each for each in context.view_layer.objects if reading.is_marked(each) and each.visible_get())
     loose = (each for each in marked if each.ridgelift_soft_kind == "JELLY" and each.ridgelift_prop == "NONE")
-    return sorted((each for each in loose if not performers.rigs_among([each])), key=lambda each: each.name)
+    return sorted((each for each in loose if not selection.rigs_among([each])), key=lambda each: each.name)
 
 
 def _movable_toys(context: Any, bodies: list[Any]) -> list[Any]:

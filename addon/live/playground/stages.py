@@ -9,7 +9,7 @@ from mathutils import Matrix, Vector
 from ....core.physics.collision.scene_bvh import MISSED
 from ....core.session.playground.world import Playground
 from ....core.sports.flight.state import Start
-from ...physics.rigid import performers
+from ...physics.rigid import selection
 from ...scene import coordinates
 from ..plan import Plan
 from . import participants
@@ -30,7 +30,7 @@ def find_centre(context: Any, start: Start) -> Matrix:
     facing = Matrix.Rotation(start.heading, 4, "Z")
     playthings = [
         *participants.characters(context),
-        *performers.loose_props(context),
+        *selection.loose_props(context),
         *participants.soft_bodies(context),
     ]
     position = (Matrix.Translation(start.place) @ facing @ Vector((0, _AHEAD, 0))) * units

@@ -1,120 +1,150 @@
-"""What the user asks of a performer's bodies, frame by frame."""
+"""Sampling the Motion, Strength and Pinned settings of a character or a prop, which can all be keyed.
+
+A ragdoll has a rigid body for some of the armature's bones. Body 0 is the root, and the only body of a prop.
+"""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ....core.physics.rigid.actor import ANIMATED, Actor
 from ....core.physics.skeleton.settings import PREFIX, BulkSettings, MotionSettings, SurfaceSettings
-from ....core.runtime.arrays import Floats
+from ....core.runtime.arrays import Floats, Mask
 from ..skeleton import attachments, rigify
 from . import takes
 from .performers import SimulatedObject
 
+_ROOT = 0
 
-class Director:
-    def __init__(self, performer: SimulatedObject, cast: Sequence[SimulatedObject]) -> None:
-        self._performer, self._target, doll = performer, performer.target, performer.ragdoll
-        targets = [each.target for each in cast]
-        bones = self._target.pose.bones if performer.shown_by else {}
-        self._bones = [bones.get(doll.name_of(body)) for body in range(len(doll.bodies))]
-        self._lineages = [_lineage(performer, body) for body in range(len(doll.bodies))]
-        self._rows: list[tuple[Floats, float, Floats, list[bool]]] = []
-        # A pin on a finger holds its hand.
+
+class _FrameSettings(NamedTuple):
+    strengths: Floats  # of each body: 0 (limp) to 1 (follows its animation), or ANIMATED
+    stay: float  # how firmly the root keeps to its animated path
+    pinned: Mask
+    overridden: Mask  # the bodies whose Motion a bone sets, in place of the character's
+
+
+class ActorSampler:
+    """Reads one object's settings at each frame, and then makes the simulation's input for that object."""
+
+    def __init__(self, performer: SimulatedObject, all_performers: Sequence[SimulatedObject]) -> None:
+        self._performer = performer
+        self._target = performer.target
+        self._frames: list[_FrameSettings] = []
+        ragdoll = performer.ragdoll
+        bodies = range(len(ragdoll.bodies))
+        bones = self._target.pose.bones if performer.is_character else {}
+        self._bones = [bones.get(ragdoll.name_of(body)) for body in bodies]
+        self._motion_bones = [_bones_that_set_motion(performer, body) for body in bodies]
         self._pins = [
-            (_body_of(performer, each.name), each)
-            for each in bones.values()
-            if each.is_property_set("ridgelift_pinned")
+            (_body_of(performer, bone.name), bone)  # A pin on a finger holds its hand.
+            for bone in bones.values()
+            if bone.is_property_set("ridgelift_pinned")
         ]
-        self._carriers: dict[int, tuple[Any, list[Floats]]] = {}
+        # A body is pinned either to another simulated body, or to an object whose matrices are sampled.
         self._grips: dict[int, tuple[int, int]] = {}
+        self._carriers: dict[int, tuple[Any, list[Floats]]] = {}
+        targets = [other.target for other in all_performers]
         for body, bone in self._pins:
-            carrier = bone.ridgelift_pin_to
-            if holder := carrier and (
-                (carrier, "") if carrier in targets else attachments.holder_of(carrier, targets)
-            ):
-                number = targets.index(holder[0])
-                self._grips[body] = number, _body_of(cast[number], holder[1])
-            elif carrier:
+            if not (carrier := bone.ridgelift_pin_to):
+                continue
+            holder = (carrier, "") if carrier in targets else attachments.holder_of(carrier, targets)
+            if holder:
+                index = targets.index(holder[0])
+                self._grips[body] = index, _body_of(all_performers[index], holder[1])
+            else:
                 self._carriers[body] = carrier, []
-        holder = None if performer.shown_by else attachments.holder_of(self._target, targets)
+        holder = None if performer.is_character else attachments.holder_of(self._target, targets)
         self._held_by = targets.index(holder[0]) if holder else None
 
-    def note(self) -> None:
-        """At the present frame."""
-        target, bodies = self._target, self._performer.ragdoll.bodies
-        overrides: list[str | None] = []
-        strengths, pinned = np.zeros((2, len(bodies)))
-        for index, (body, bone) in enumerate(zip(bodies, self._bones, strict=True)):
-            chosen = (each.ridgelift_motion for each in self._lineages[index])
-            inherited = overrides[body.parent] if index else None
-            overrides.append(next((each for each in chosen if each != "PARENT"), inherited))
-            motion = overrides[-1] or target.ridgelift_motion
+    def sample(self) -> None:
+        """Record the settings, and the positions of the objects that carry pins, at the current frame."""
+        target = self._target
+        overrides = self._motion_overrides()
+        strengths = np.zeros(len(overrides))
+        for body, (override, bone) in enumerate(zip(overrides, self._bones, strict=True)):
+            motion = override or target.ridgelift_motion
             if motion == "FOLLOW":
-                strengths[index] = target.ridgelift_strength * (bone.ridgelift_strength if bone else 1)
+                strengths[body] = target.ridgelift_strength * (bone.ridgelift_strength if bone else 1)
             elif motion == "ANIMATED":
-                strengths[index] = ANIMATED
-        for index, bone in self._pins:
-            pinned[index] += bone.ridgelift_pinned
-        for carrier, series in self._carriers.values():
-            series.append(self._performer.in_metres(np.array(carrier.matrix_world)))
-        self._rows.append(
-            (strengths, target.ridgelift_stay, pinned, [each is not None for each in overrides])
-        )
+                strengths[body] = ANIMATED
+        pinned = np.zeros(len(overrides), bool)
+        for body, bone in self._pins:
+            pinned[body] |= bone.ridgelift_pinned
+        for carrier, matrices in self._carriers.values():
+            matrices.append(self._performer.in_metres(np.array(carrier.matrix_world)))
+        overridden = np.array([override is not None for override in overrides])
+        self._frames.append(_FrameSettings(strengths, target.ridgelift_stay, pinned, overridden))
+
+    def _motion_overrides(self) -> list[str | None]:
+        """Return the Motion that each body gets from its bones or inherits from its parent, or None."""
+        overrides: list[str | None] = []
+        for index, body in enumerate(self._performer.ragdoll.bodies):
+            inherited = None if index == _ROOT else overrides[body.parent]
+            motions = (bone.ridgelift_motion for bone in self._motion_bones[index])
+            overrides.append(next((motion for motion in motions if motion != "PARENT"), inherited))
+        return overrides
 
     def actor(self, start: int, fps: float) -> Actor:
-        """The performer's samples begin a frame before `start`, and the notes at it."""
-        performer, record = self._performer, takes.record_of(self._target)
+        """Return the simulation's input. The poses must have been sampled from a frame before `start`."""
+        performer = self._performer
         animation = performer.links_in(performer.source or performer.samples, start - 1)
-        carries_on = record and record["start"] < start
-        strengths, stay, pinned, overridden = map(np.array, zip(*self._rows, strict=True))
+        if takes.has_keys_before(self._target, start):
+            lead = performer.links_in(performer.samples[:3], start - 1)  # It carries on from its bake.
+        else:
+            lead = animation[:3]
         hits = takes.hits_before(self._target, start)
         return Actor(
-            performer.name,
-            performer.ragdoll,
-            animation[1:],
-            performer.links_in(performer.samples[:3], start - 1) if carries_on else animation[:3],
-            strengths,
-            stay,
-            pinned > 0,
-            {body: np.array(series) for body, (_, series) in self._carriers.items()},
-            self._grips,
-            self._held_by,
-            (start - hits[-1]) / fps if hits else None,
-            MotionSettings.taken_from(self._target, PREFIX),
-            BulkSettings.taken_from(self._target, PREFIX),
-            SurfaceSettings.taken_from(self._target, PREFIX),
-            overridden,
+            name=performer.name,
+            ragdoll=performer.ragdoll,
+            animation=animation[1:],
+            lead=lead,
+            strengths=np.array([frame.strengths for frame in self._frames]),
+            stay=np.array([frame.stay for frame in self._frames]),
+            pinned=np.array([frame.pinned for frame in self._frames]),
+            carriers={body: np.array(matrices) for body, (_, matrices) in self._carriers.items()},
+            grips=self._grips,
+            held_by=self._held_by,
+            felled_for=(start - hits[-1]) / fps if hits else None,
+            motion=MotionSettings.taken_from(self._target, PREFIX),
+            bulk=BulkSettings.taken_from(self._target, PREFIX),
+            surface=SurfaceSettings.taken_from(self._target, PREFIX),
+            overridden=np.array([frame.overridden for frame in self._frames]),
         )
 
 
-def _lineage(performer: SimulatedObject, body: int) -> list[Any]:
+def _bones_that_set_motion(performer: SimulatedObject, body: int) -> list[Any]:
     """Return a body's pose bone, and then the bones above it that have no body, such as a collarbone."""
-    if not performer.shown_by:
+    if not performer.is_character:
         return []
-    doll, bones = performer.ragdoll, performer.target.pose.bones
-    link = doll.bodies[body].link
-    lineage = [bones[doll.names[link]]]
-    if not body:
-        return [*lineage, *lineage[0].parent_recursive]
-    while (link := doll.parents[link]) not in doll.body_links:
-        lineage.append(bones[doll.names[link]])
-    return lineage
+    ragdoll = performer.ragdoll
+    pose_bones = performer.target.pose.bones
+    link = ragdoll.bodies[body].link
+    bones = [pose_bones[ragdoll.names[link]]]
+    if body == _ROOT:
+        return [*bones, *bones[0].parent_recursive]
+    while (link := ragdoll.parents[link]) not in ragdoll.body_links:
+        bones.append(pose_bones[ragdoll.names[link]])
+    return bones
 
 
 def _body_of(performer: SimulatedObject, bone_name: str) -> int:
-    is_bone = performer.shown_by and bone_name in performer.target.data.bones
-    return bodies_of(performer, [bone_name])[0] if is_bone else 0
+    """Return the body that a bone is part of, or the root if there is no such bone."""
+    is_bone = performer.is_character and bone_name in performer.target.data.bones
+    return bodies_of(performer, [bone_name])[0] if is_bone else _ROOT
 
 
-def bodies_of(performer: SimulatedObject, names: Sequence[str]) -> list[int]:
-    """The one that each bone is part of, or else the root."""
-    target, doll = performer.target, performer.ragdoll
-    bodies = {doll.name_of(body): body for body in range(len(doll.bodies))}
-    movers = rigify.steered(target) | rigify.movers(target) if rigify.made(target) else {}
-    bones = (target.data.bones[movers.get(name, name)] for name in names)
-    return [
-        next((bodies[each.name] for each in (bone, *bone.parent_recursive) if each.name in bodies), 0)
-        for bone in bones
-    ]
+def bodies_of(performer: SimulatedObject, bone_names: Sequence[str]) -> list[int]:
+    """Return for each bone its own body, or that of its nearest ancestor with one, or else the root."""
+    target = performer.target
+    ragdoll = performer.ragdoll
+    bodies = {ragdoll.name_of(body): body for body in range(len(ragdoll.bodies))}
+    # Rigify's controls and deforming bones are not under the skeleton bones that they go with.
+    skeleton_bones = rigify.steered(target) | rigify.movers(target) if rigify.made(target) else {}
+
+    def nearest_body(bone: Any) -> int:
+        names = (ancestor.name for ancestor in (bone, *bone.parent_recursive))
+        return next((bodies[name] for name in names if name in bodies), _ROOT)
+
+    return [nearest_body(target.data.bones[skeleton_bones.get(name, name)]) for name in bone_names]

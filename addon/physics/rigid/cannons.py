@@ -1,4 +1,4 @@
-"""The scene's cannons, frame by frame. A cannon's shots are the loose props that are its children."""
+"""Sampling the scene's cannons. A cannon's shots are the loose props that are its children."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -12,25 +12,38 @@ from .. import toys
 
 
 class CannonSampler:
+    """Reads one cannon's aim and rate of fire at each frame."""
+
     def __init__(self, scene: Any, cannon: Any, shots: list[int]) -> None:
-        self._scene, self.target, self._shots = scene, cannon, shots
+        self.target = cannon
+        self._scene = scene
+        self._shots = shots
         self._muzzles: list[Floats] = []
         self._intervals: list[float] = []
 
     @classmethod
-    def all_of(cls, context: Any, cast: Sequence[Any]) -> list[Self]:
-        shots = {
-            cannon: [
-                number for number, each in enumerate(cast) if each.parent == cannon and each.type == "MESH"
+    def all_of(cls, context: Any, simulated: Sequence[Any]) -> list[Self]:
+        """Return a sampler for each visible cannon that has shots among the simulated objects."""
+        samplers = []
+        for cannon in toys.in_scene(context, "CANNON"):
+            shots = [
+                index for index, shot in enumerate(simulated) if shot.parent == cannon and shot.type == "MESH"
             ]
-            for cannon in toys.in_scene(context, "CANNON")
-        }
-        return [cls(context.scene, cannon, own) for cannon, own in shots.items() if own]
+            if shots:
+                samplers.append(cls(context.scene, cannon, shots))
+        return samplers
 
     def note(self) -> None:
+        """Record the cannon at the current frame."""
         self._muzzles.append(coordinates.in_metres(self._scene, self.target.matrix_world))
         self._intervals.append(self.target.ridgelift_cannon_interval)
 
     def cannon(self) -> Cannon:
-        power, spread = self.target.ridgelift_cannon_power, np.radians(self.target.ridgelift_cannon_spread)
-        return Cannon(np.array(self._muzzles), np.array(self._intervals), power, spread, self._shots)
+        """Return the simulation's input, with a row for each frame that was recorded."""
+        return Cannon(
+            muzzles=np.array(self._muzzles),
+            intervals=np.array(self._intervals),
+            power=self.target.ridgelift_cannon_power,
+            spread=np.radians(self.target.ridgelift_cannon_spread),
+            shots=self._shots,
+        )

@@ -74,7 +74,7 @@ class CarriedProps:
         return result
 
     def _following_walk(self, index: int, motions: Sequence[Floats], notes: Sequence[str]) -> Actor:
-        """Return a prop whose animation goes with the walker's bone, and which is limp once the walker falls."""
+        """Return a prop whose animation goes with the walker's bone, and which is limp after a fall."""
         holder, link = self._grips[index]
         prop, walker = self._sampled.actors[index], self._sampled.actors[holder]
         shift = motions[holder][:, link] @ np.linalg.inv(walker.animation[:, link])
@@ -88,7 +88,7 @@ class CarriedProps:
 
 
 def _is_still_held(prop: Actor, walker: Actor, link: int) -> bool:
-    """Return whether the prop starts where its own animation has it on the link. A bake may have dropped it."""
+    """Return whether the prop starts where its animation has it on the link, and was not dropped before."""
     shown = np.linalg.inv(walker.lead[1, link]) @ prop.lead[1, 0]
     animated = np.linalg.inv(walker.animation[0, link]) @ prop.animation[0, 0]
     offset = walker.lead[1, link] @ (shown - animated)[:, 3]

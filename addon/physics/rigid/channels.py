@@ -1,4 +1,8 @@
-"""Which of an object's properties a bake keys."""
+"""Which data paths a rigid-body bake keys.
+
+It keys the transforms of a prop, or of the bones that pose a character's ragdoll (its controls). It also keys
+switches: constant values, such as a constraint's influence of 0, that stop anything else from moving those.
+"""
 
 from typing import Any
 
@@ -8,21 +12,26 @@ from ...runtime import compat
 from ...scene import clips
 from ..skeleton import rigify
 
+_ROTATION_PROPERTIES = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+_IDENTITY_ROTATIONS = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}
 
-def controls_of(armature: Any, doll: Ragdoll) -> dict[str, int]:
-    """The bones to key, parents first, and the link that each moves with."""
-    controls = (
-        rigify.controls(armature, list(doll.names))
-        if rigify.made(armature)
-        else {name: name for name in doll.names}
-    )
+
+def controls_of(armature: Any, ragdoll: Ragdoll) -> dict[str, int]:
+    """Return the bones to key, parents first, each with the index in `ragdoll.names` of the bone it poses."""
+    if rigify.made(armature):
+        controls = rigify.controls(armature, list(ragdoll.names))
+    else:
+        controls = {name: name for name in ragdoll.names}
     ordered = sorted(controls, key=lambda name: len(armature.data.bones[name].parent_recursive))
-    return {name: doll.names.index(controls[name]) for name in ordered}
+    return {name: ragdoll.names.index(controls[name]) for name in ordered}
 
 
-def check(target: Any, doll: Ragdoll) -> None:
-    breaking = {body.link for body in doll.bodies[1:] if body.breaks_at}
-    for name, link in controls_of(target, doll).items() if breaking else ():
+def check_breakable(target: Any, ragdoll: Ragdoll) -> None:
+    """Raise an error if a bone that is set to break off is Connected, since keys cannot move such a bone."""
+    breaking = {body.link for body in ragdoll.bodies[1:] if body.breaks_at}
+    if not breaking:
+        return
+    for name, link in controls_of(target, ragdoll).items():
         if link in breaking and target.data.bones[name].use_connect:
             raise RidgeliftError(
                 f"{target.name}'s bone {name!r} is set to break, but no key can move it off its parent:"
@@ -31,64 +40,59 @@ def check(target: Any, doll: Ragdoll) -> None:
 
 
 def transform_paths(owner: Any) -> tuple[str, str, str]:
-    """Of a pose bone or an object: its location, its rotation in the mode that it has, and its scale."""
-    rotation = {"QUATERNION": "quaternion", "AXIS_ANGLE": "axis_angle"}.get(owner.rotation_mode, "euler")
-    location, turn, scale = (
-        owner.path_from_id(name) for name in ("location", f"rotation_{rotation}", "scale")
-    )
-    return location, turn, scale
+    """Return the paths of a pose bone's or an object's location, rotation in its present mode, and scale."""
+    rotation = _ROTATION_PROPERTIES.get(owner.rotation_mode, "rotation_euler")
+    return owner.path_from_id("location"), owner.path_from_id(rotation), owner.path_from_id("scale")
 
 
-def switches_of(target: Any, doll: Ragdoll) -> dict[str, tuple[float, ...]]:
-    """What must hold during a bake, so that nothing else moves the keyed bones."""
+def switches_of(target: Any, ragdoll: Ragdoll) -> dict[str, tuple[float, ...]]:
+    """Return the values, by data path, that must hold so that only its keys move the object or its bones."""
     if target.type != "ARMATURE":
-        return {each.path_from_id("influence"): (0.0,) for each in target.constraints}
-    bones, controls = target.pose.bones, list(controls_of(target, doll))
-    # An IK constraint moves the bones above its own too.
-    solving = [
-        bone
-        for bone in bones
-        for each in bone.constraints
-        if each.type in ("IK", "SPLINE_IK") and _reaches(bone, each, controls)
-    ]
-    steered = [bones[name] for name in controls] + solving * (not rigify.made(target))
-    found: dict[str, tuple[float, ...]] = {
-        each.path_from_id("influence"): (0.0,) for bone in steered for each in bone.constraints
-    }
+        return _constraints_off([target])
+    bones = target.pose.bones
+    controls = list(controls_of(target, ragdoll))
+    keyed_bones = [bones[name] for name in controls]
     if not rigify.made(target):
-        return found
+        return _constraints_off(keyed_bones + [bone for bone in bones if _has_ik_on(bone, controls)])
+    switches = _constraints_off(keyed_bones)
     for name, value in rigify.PLAIN_FK.items():
-        found |= {f'{bone.path_from_id()}["{name}"]': (value,) for bone in bones if name in bone}
+        switches |= {f'{bone.path_from_id()}["{name}"]': (value,) for bone in bones if name in bone}
     for name in rigify.offsets(target, controls):
         location, rotation, _ = transform_paths(bones[name])
-        found[location] = 0, 0, 0
-        found[rotation] = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}.get(
-            bones[name].rotation_mode, (0, 0, 0)
-        )
-    return found
+        switches[location] = 0, 0, 0
+        switches[rotation] = _IDENTITY_ROTATIONS.get(bones[name].rotation_mode, (0, 0, 0))
+    return switches
 
 
-def _reaches(bone: Any, solver: Any, names: list[str]) -> bool:
-    return any(each.name in names for each in bone.parent_recursive[: solver.chain_count or None])
+def _constraints_off(owners: list[Any]) -> dict[str, tuple[float, ...]]:
+    return {
+        constraint.path_from_id("influence"): (0.0,) for owner in owners for constraint in owner.constraints
+    }
 
 
-def paths_of(target: Any, doll: Ragdoll) -> list[str]:
-    owners = (
-        [target.pose.bones[name] for name in controls_of(target, doll)]
-        if target.type == "ARMATURE"
-        else [target]
+def _has_ik_on(bone: Any, names: list[str]) -> bool:
+    """Return whether the chain of one of the bone's IK constraints includes an ancestor with such a name."""
+    return any(
+        ancestor.name in names
+        for constraint in bone.constraints
+        if constraint.type in ("IK", "SPLINE_IK")
+        for ancestor in bone.parent_recursive[: constraint.chain_count or None]
     )
-    return [*(path for owner in owners for path in transform_paths(owner)), *switches_of(target, doll)]
 
 
-def has_strips(target: Any) -> bool:
+def paths_of(target: Any, ragdoll: Ragdoll) -> list[str]:
+    """Return every data path that a bake of this object may key."""
+    if target.type == "ARMATURE":
+        owners = [target.pose.bones[name] for name in controls_of(target, ragdoll)]
+    else:
+        owners = [target]
+    return [*(path for owner in owners for path in transform_paths(owner)), *switches_of(target, ragdoll)]
+
+
+def has_plain_keys(target: Any) -> bool:
+    """Return whether only its action's keys animate it: no NLA strip, F-curve modifier or extrapolation."""
     animation = target.animation_data
-    return bool(
-        animation
-        and animation.use_nla
-        and any(len(each.strips) and not each.mute for each in animation.nla_tracks)
-    )
-
-
-def keys_tell_all(target: Any) -> bool:
-    return not has_strips(target) and all(clips.is_plain(curve) for curve in compat.curves_of(target) or ())
+    tracks = animation.nla_tracks if animation and animation.use_nla else ()
+    if any(len(track.strips) and not track.mute for track in tracks):
+        return False
+    return all(clips.is_plain(curve) for curve in compat.curves_of(target) or ())

@@ -1,4 +1,4 @@
-"""Baked characters, props and soft bodies as one clip, through Blender's own exporters."""
+"""Exporting baked characters, props and soft bodies as one clip, through Blender's own exporters."""
 
 from pathlib import Path
 from typing import Any
@@ -10,22 +10,15 @@ from ..skeleton import rigs
 
 
 def write(context: Any, targets: list[Any], path: Path) -> None:
-    """It changes the scene, which is not to be saved."""
-    wanted = [
-        *targets,
-        *(
-            skin
-            for each in targets
-            if each.type == "ARMATURE"
-            for skin in rigs.skins_of(context, each)
-            if skin.visible_get()
-        ),
-    ]
-    for each in wanted:
-        each.hide_select = False
-        if each.parent and each.parent not in wanted:  # Its keys are relative to its parent's.
-            wanted.append(each.parent)
-    objects.select_only(context, wanted)
+    """Write the objects with their skins and parents to .glb or .fbx. This changes the selection."""
+    exported = list(targets)
+    for armature in (target for target in targets if target.type == "ARMATURE"):
+        exported += [skin for skin in rigs.skins_of(context, armature) if skin.visible_get()]
+    for target in exported:  # The list grows, so that parents' parents are included too.
+        target.hide_select = False
+        if target.parent and target.parent not in exported:
+            exported.append(target.parent)  # Keys are relative to the parent.
+    objects.select_only(context, exported)
     exporters: Any = bpy.ops.export_scene
     if path.suffix.lower() == ".glb":
         exporters.gltf(
@@ -35,16 +28,13 @@ def write(context: Any, targets: list[Any], path: Path) -> None:
             export_frame_range=True,
         )
     else:
-        clip = {
-            "bake_anim_use_all_actions": False,
-            "bake_anim_use_nla_strips": False,
-            "bake_anim_simplify_factor": 0,
-        }
         exporters.fbx(
             filepath=str(path),
             use_selection=True,
             add_leaf_bones=False,
             path_mode="COPY",
             embed_textures=True,
-            **clip,
+            bake_anim_use_all_actions=False,
+            bake_anim_use_nla_strips=False,
+            bake_anim_simplify_factor=0,
         )

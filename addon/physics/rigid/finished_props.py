@@ -36,7 +36,7 @@ _UNBAKED_TRANSFORMS = (
 
 def belongs_to_others(prop: Any, characters: Sequence[Any]) -> bool:
     """Return whether an unselected prop's clip was made by characters in the file, but by none of these."""
-    names = _characters_of(prop)
+    names = characters_of(prop)
     if not names or prop.select_get() or takes.is_previewed(prop):
         return False
     return names.isdisjoint(each.name for each in characters) and all(
@@ -55,7 +55,7 @@ class FinishedProps:
         self._last_frame = frames[-1]
         self._characters: dict[int, set[str]] = {}  # for each prop to be keyed, who has a part in its clip
         self.kept: set[int] = set()
-        rigs = {index: target for index, target in self._targets.items() if performers[index].shown_by}
+        rigs = {index: target for index, target in self._targets.items() if performers[index].is_character}
         props = {index: target for index, target in self._targets.items() if index not in rigs}
         has_subject = bool(rigs) or any(prop.select_get() for prop in props.values())
         finished = {
@@ -78,7 +78,7 @@ class FinishedProps:
                 self.kept |= group
                 continue
             for index in group & props.keys():
-                names = _characters_of(props[index])
+                names = characters_of(props[index])
                 if not takes.has_keys_before(props[index], frames.start):
                     names -= {rig.name for rig in rigs.values()}
                 self._characters[index] = names | {rigs[each].name for each in group & rigs.keys()}
@@ -94,7 +94,8 @@ class FinishedProps:
                 record["end"] = self._last_frame
 
 
-def _characters_of(prop: Any) -> set[str]:
+def characters_of(prop: Any) -> set[str]:
+    """Return the names of the characters that had a part in the prop's bake."""
     record = takes.record_of(prop)
     return set(record.get("characters", ())) if record else set()
 
@@ -108,7 +109,7 @@ def _is_unchanged(performer: SimulatedObject, frames: range) -> bool:
 
 
 def _input_checksum(prop: Any) -> str:
-    """Return a checksum of a prop's mesh, its settings and their keys, and the transforms that no bake keys."""
+    """Return a checksum of a prop's mesh, its settings and their keys, and its unbaked transforms."""
     animated = clips.animated_paths(prop)
     names = [settings.PREFIX + name for group in _SETTING_GROUPS for name in group.declared()]
     inputs = (
@@ -124,7 +125,7 @@ def _input_checksum(prop: Any) -> str:
 
 
 def _bounds(performer: SimulatedObject, motion: Floats, frames: range, with_earlier_clip: bool) -> Floats:
-    """Return the axis-aligned box that it sweeps from each frame to the next: (frames - 1, 2, 3), in metres."""
+    """Return the axis-aligned box that it sweeps from frame to frame: (frames - 1, 2, 3), in metres."""
     boxes = [_boxes(performer.ragdoll, motion)]
     if with_earlier_clip:
         boxes.append(_boxes(performer.ragdoll, performer.links_in(performer.samples[1:], frames.start)))

@@ -1,4 +1,4 @@
-"""What the user asks of a walker, frame by frame."""
+"""Sampling where a walker is to go: its gait settings, and its path or its target."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,51 +13,75 @@ from ....core.runtime.errors import RidgeliftError
 from ...scene import coordinates, curves
 from ..skeleton import attachments
 
+_SPEED_COLUMN = 0  # in a row of gait settings
+
 
 class GoalSampler:
-    def __init__(self, context: Any, walker: Any, cast: Sequence[Any], speed: float | None = None) -> None:
-        """`speed` holds in place of its own."""
-        self._scene, self._walker, self._speed = context.scene, walker, speed
-        self._target, path = walker.ridgelift_walk_target, walker.ridgelift_walk_path
-        self._line, self._rival = _line_of(context, path) if path and not self._target else None, None
+    """Reads one walker's gait settings, and the position of its target, at each frame."""
+
+    def __init__(
+        self, context: Any, walker: Any, simulated: Sequence[Any], speed: float | None = None
+    ) -> None:
+        """A `speed` in m/s holds in place of the walker's own setting and its keys."""
+        self._scene = context.scene
+        self._walker = walker
+        self._speed = speed
+        self._target = walker.ridgelift_walk_target
+        path = walker.ridgelift_walk_path
+        self._path = _polyline_of(context, path) if path and not self._target else None
+        self._opponent = self._simulated_target(simulated)
         self._gaits: list[Floats] = []
-        self._places: list[Floats] = []
-        if target := self._target:
-            holder = target if target in cast else (attachments.holder_of(target, cast) or (None,))[0]
-            if holder == walker:
-                raise RidgeliftError(
-                    f"{walker.name} carries its own target, {target.name}, so it cannot reach it"
-                )
-            self._rival = cast.index(holder) if holder else None
+        self._target_positions: list[Floats] = []
+
+    def _simulated_target(self, simulated: Sequence[Any]) -> int | None:
+        """Return the index of the simulated object that is the target or carries it, or None."""
+        target = self._target
+        if not target:
+            return None
+        holder = target
+        if target not in simulated:
+            holder, _ = attachments.holder_of(target, simulated) or (None, "")
+        if holder == self._walker:
+            raise RidgeliftError(
+                f"{self._walker.name} carries its own target, {target.name}, so it cannot reach it"
+            )
+        return simulated.index(holder) if holder else None
 
     def note(self) -> None:
-        """At the present frame."""
+        """Record the gait and the target at the current frame."""
         self._gaits.append(gait_of(GaitSettings.taken_from(self._walker, WALK)))
-        if self._target and self._rival is None:
-            self._places.append(self._corners().mean(axis=0))
+        if self._target and self._opponent is None:
+            self._target_positions.append(self._target_points().mean(axis=0))
 
-    def _corners(self) -> Floats:
-        """Of the target's box; or for a character, the head of its highest bone."""
+    def _target_points(self) -> Floats:
+        """Return the corners of the target's bounding box, or the head of a character's highest bone."""
         target = self._target
         matrix = coordinates.in_metres(self._scene, target.matrix_world)
         if target.type != "ARMATURE" or not target.pose.bones:
             return transform_points(matrix, np.array(target.bound_box))
-        heads = transform_points(matrix, np.array([each.head for each in target.pose.bones]))
+        heads = transform_points(matrix, np.array([bone.head for bone in target.pose.bones]))
         return heads[heads[:, 2].argmax(), None]
 
     def goal(self) -> Goal:
-        gaits, places = np.array(self._gaits), np.array(self._places) if self._places else None
+        """Return the simulation's input, with a row for each frame that was recorded."""
+        gaits = np.array(self._gaits)
         if self._speed is not None:
-            gaits[:, 0] = self._speed
-        radius = 0.0 if places is None else float(np.ptp(self._corners()[:, :2], axis=0).min()) / 2
-        return Goal(gaits, self._line, places, radius, self._rival, self._walker.ridgelift_walk_punches)
+            gaits[:, _SPEED_COLUMN] = self._speed
+        positions = None
+        radius = 0.0
+        if self._target_positions:
+            positions = np.array(self._target_positions)
+            radius = float(np.ptp(self._target_points()[:, :2], axis=0).min()) / 2
+        return Goal(gaits, self._path, positions, radius, self._opponent, self._walker.ridgelift_walk_punches)
 
 
-def _line_of(context: Any, path: Any) -> Floats:
+def _polyline_of(context: Any, path: Any) -> Floats:
+    """Return the points of a curve's only spline, in world metres. A cyclic one ends where it began."""
     context.view_layer.update()
     lines = curves.lines_of(context, path)
     if len(lines) > 1:
         raise RidgeliftError(
             f"{path.name} has {len(lines)} splines, and a path must be one: join or delete the rest"
         )
-    return np.vstack([lines[0], lines[0][: path.data.splines[0].use_cyclic_u]])
+    line = lines[0]
+    return np.vstack([line, line[:1]]) if path.data.splines[0].use_cyclic_u else line

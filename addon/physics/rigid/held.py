@@ -1,4 +1,8 @@
-"""The values that a bake's channels had before it, which Back to Original gives back."""
+"""The values that properties had before a bake keyed them, which Back to Original gives back.
+
+A property with no keys of its own would otherwise be left at whatever the bake last played. The values are
+stored by data path in the field `held` of the bake's record.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ from ...scene import clips
 from . import channels
 
 # The mode of each rotation property. Bakes up to 0.7 did not store the order of Euler angles.
-ROTATIONS = {
+_ROTATION_MODES = {
     "rotation_quaternion": "QUATERNION",
     "rotation_axis_angle": "AXIS_ANGLE",
     "rotation_euler": "XYZ",
@@ -20,20 +24,23 @@ ROTATIONS = {
 
 @dataclass(frozen=True)
 class Held:
+    """One property's value from before a bake."""
+
     value: Floats
-    mode: str = ""  # the rotation mode, if the channel is a rotation
-    first: Floats | None = None  # what the bake keyed at its first frame
+    mode: str = ""  # the rotation mode, if the property is a rotation
+    first: Floats | None = None  # what the bake keyed at its first frame, which shows the user's later edits
 
 
 def value_at(target: Any, path: str) -> Floats:
+    """Return a property's present value, as an array even if it is one number."""
     return np.array(target.path_resolve(path), float, ndmin=1)
 
 
 def split_path(path: str) -> tuple[str, str]:
     """Return the path to a property's owner, and the property's name. A custom one keeps its brackets."""
     if path.endswith("]"):
-        at = path.rindex('["')
-        return path[:at], path[at:]
+        bracket = path.rindex('["')
+        return path[:bracket], path[bracket:]
     owner, _, name = path.rpartition(".")
     return owner, name
 
@@ -48,7 +55,7 @@ def owner_of(target: Any, path: str) -> Any:
 
 
 def is_rotation(path: str) -> bool:
-    return split_path(path)[1] in ROTATIONS
+    return split_path(path)[1] in _ROTATION_MODES
 
 
 def taken_from(target: Any, values: Mapping[str, Floats]) -> dict[str, Held]:
@@ -60,64 +67,66 @@ def taken_from(target: Any, values: Mapping[str, Floats]) -> dict[str, Held]:
 
 
 def merged(earlier: Mapping[str, Held], later: Mapping[str, Held]) -> dict[str, Held]:
-    """Return the earliest value of each channel. A rotation is one channel, whatever its mode."""
-    turned = {split_path(path)[0] for path in earlier if is_rotation(path)}
+    """Return the earliest value of each property. An owner's rotation counts once, whatever its mode."""
+    rotated_owners = {split_path(path)[0] for path in earlier if is_rotation(path)}
     added = {
-        path: each
-        for path, each in later.items()
-        if not (is_rotation(path) and split_path(path)[0] in turned)
+        path: original
+        for path, original in later.items()
+        if not (is_rotation(path) and split_path(path)[0] in rotated_owners)
     }
     return added | dict(earlier)
 
 
 def read(record: Any) -> dict[str, Held]:
+    """Return the values that a bake's record stores, by data path."""
     return {
-        each["path"]: Held(
-            np.array(each["value"]),
-            each.get("mode", ""),
-            np.array(each["first"]) if "first" in each else None,
+        entry["path"]: Held(
+            value=np.array(entry["value"]),
+            mode=entry.get("mode", ""),
+            first=np.array(entry["first"]) if "first" in entry else None,
         )
-        for each in record["held"]
+        for entry in record["held"]
     }
 
 
-def as_stored(held: Mapping[str, Held]) -> list[dict[str, Any]]:
+def as_stored(originals: Mapping[str, Held]) -> list[dict[str, Any]]:
+    """Return the values in the form that a record stores, and that `read` takes."""
     return [
-        {"path": path, "value": each.value.tolist(), "mode": each.mode}
-        | ({} if each.first is None else {"first": each.first.tolist()})
-        for path, each in held.items()
+        {"path": path, "value": original.value.tolist(), "mode": original.mode}
+        | ({} if original.first is None else {"first": original.first.tolist()})
+        for path, original in originals.items()
     ]
 
 
-def restore(target: Any, held: Mapping[str, Held]) -> None:
+def restore(target: Any, originals: Mapping[str, Held]) -> None:
     """Give the values back to a target that plays its earlier animation again."""
     animated = clips.animated_paths(target)
-    for path, each in held.items():
-        owner, name = owner_of(target, path), split_path(path)[1]
+    for path, original in originals.items():
+        owner = owner_of(target, path)
         if owner is None:
             continue
-        if name in ROTATIONS:
-            _restore_rotation(owner, path, each, animated)
+        _, name = split_path(path)
+        value = original.value
+        if is_rotation(path):
+            _restore_rotation(owner, path, original, animated)
         elif name.startswith("["):
-            owner[name[2:-2]] = float(each.value[0])
+            owner[name.removeprefix('["').removesuffix('"]')] = float(value[0])
         else:
-            setattr(owner, name, each.value.tolist() if len(each.value) > 1 else float(each.value[0]))
+            setattr(owner, name, value.tolist() if len(value) > 1 else float(value[0]))
     target.update_tag()
 
 
-def _restore_rotation(owner: Any, path: str, held: Held, animated: set[str]) -> None:
-    """A mode that was chosen since the bake stays, unless the earlier keys play only in the earlier mode."""
-    name, chosen_mode, chosen_path = (
-        split_path(path)[1],
-        owner.rotation_mode,
-        channels.transform_paths(owner)[1],
-    )
-    mode = held.mode or (chosen_mode if chosen_path == path else ROTATIONS[name])
+def _restore_rotation(owner: Any, path: str, original: Held, animated: set[str]) -> None:
+    """Restore a rotation. A mode chosen since the bake stays, unless the earlier keys need the old mode."""
+    _, name = split_path(path)
+    chosen_mode = owner.rotation_mode
+    _, chosen_path, _ = channels.transform_paths(owner)
+    mode = original.mode or (chosen_mode if chosen_path == path else _ROTATION_MODES[name])
     if mode == chosen_mode:
-        setattr(owner, name, held.value.tolist())
+        setattr(owner, name, original.value.tolist())
         return
     owner.rotation_mode = mode
-    setattr(owner, name, held.value.tolist())
+    setattr(owner, name, original.value.tolist())
     if path not in animated or (chosen_path != path and chosen_path in animated):
         owner.rotation_mode = "QUATERNION"  # Blender converts to and from this, but not between Euler orders.
         owner.rotation_mode = chosen_mode

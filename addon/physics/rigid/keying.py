@@ -1,4 +1,8 @@
-"""Simulated motion to keys, checked against what Blender then plays."""
+"""Writing simulated motion as keys, and checking that Blender then plays that motion.
+
+A motion is an array of world matrices in metres, (frames, links, 4, 4). The links are the bones of a
+character's ragdoll; a prop has one.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, nullcontext
@@ -16,9 +20,22 @@ from ...scene import clips
 from . import channels, held, posing, sampling, takes
 from .performers import Samples, SimulatedObject
 
-_ASTRAY = 0.025  # of a doll's size
-_MOST_PASSES = 4
-_SAME = 1e-5
+_MM_PER_METRE = 1000
+_CHECKED_FRAMES = 6
+_MAX_REWRITES = 4
+
+# These are fractions of the ragdoll's size.
+_MAX_POSITION_ERROR = 0.025
+_TEST_POINT_DISTANCE = 0.04  # from a bone's head, so that a wrong rotation shows as a wrong position
+_MIN_REACH = 0.1
+
+_MAX_ROTATION_ERROR = 0.01  # radians
+_SIMPLIFY_ANGLE_FACTOR = 10  # Simplify's tolerance turns a short bone this much more than the whole body.
+
+# A channel that varies by less than this is constant.
+_CONSTANT = 1e-5
+_CONSTANT_SCALE = 1e-3
+_LOSSLESS = 1e-9  # a tolerance that drops only keys on straight lines
 
 
 def write(
@@ -29,37 +46,51 @@ def write(
     settings: BakeSettings,
     preview: bool = False,
 ) -> None:
-    """Give each a new action. After an error, none has one."""
-    targets = [each.target for each in performers]
-    with sampling.scrubbing(context, targets), ExitStack() as new_takes:
+    """Give each object a new action that plays its motion. After an error, all have their old ones."""
+    targets = [performer.target for performer in performers]
+    with sampling.scrubbing(context, targets), ExitStack() as new_actions:
         writers = []
         for performer, target, motion in zip(performers, targets, motions, strict=True):
             with takes.rewound(target) if performer.is_retimed else nullcontext():
-                writer = _Writer(performer, target, motion, frames, settings)
-            new_takes.enter_context(
+                writer = _KeyWriter(performer, target, motion, frames, settings)
+            new_actions.enter_context(
                 takes.new_take(target, writer.present, frames.start, preview, performer.is_retimed)
             )
-            writer.write(performer.samples[1:])
+            writer.write(performer.samples[1:])  # The samples begin a frame early.
             if performer.jump is not None:
                 takes.note_jump(target, frames.start)
             writers.append(writer)
-        # A control may hang on bones that constraints move, which only playing it shows.
-        checked = frames[:: len(frames) // 6 + 1]
-        for remaining in range(_MOST_PASSES, -1, -1):
-            played = dict(zip(writers, sampling.played(context, performers, checked), strict=True))
-            faults = {each: each.fault(played[each], checked) for each in writers}
-            astray = [each for each in writers if faults[each] or each.is_turned(played[each], checked)]
-            if not astray or not remaining:
-                break
-            for writer, samples in zip(
-                astray, sampling.played(context, [each.performer for each in astray], frames), strict=True
-            ):
-                writer.write(samples)
-        for fault in filter(None, faults.values()):
-            raise RidgeliftError(fault)
+        _rewrite_until_played(context, writers, frames)
 
 
-class _Writer:
+def _rewrite_until_played(context: Any, writers: list["_KeyWriter"], frames: range) -> None:
+    """Play a few frames, and key again the objects that miss their motion. Raise an error if one still does.
+
+    A keyed bone may have a parent that constraints move in response to the new keys, which only playing
+    shows.
+    """
+    performers = [writer.performer for writer in writers]
+    checked = frames[:: len(frames) // _CHECKED_FRAMES + 1]
+    for rewrites in range(_MAX_REWRITES + 1):
+        played = dict(zip(writers, sampling.played(context, performers, checked), strict=True))
+        errors = {writer: writer.position_error(played[writer], checked) for writer in writers}
+        wrong = [
+            writer
+            for writer in writers
+            if errors[writer] or writer.has_rotation_error(played[writer], checked)
+        ]
+        if not wrong or rewrites == _MAX_REWRITES:
+            break
+        resampled = sampling.played(context, [writer.performer for writer in wrong], frames)
+        for writer, samples in zip(wrong, resampled, strict=True):
+            writer.write(samples)
+    if message := next(filter(None, errors.values()), None):
+        raise RidgeliftError(message)
+
+
+class _KeyWriter:
+    """Keys one object's motion. Make it while the object still plays its earlier action."""
+
     def __init__(
         self, performer: SimulatedObject, target: Any, motion: Floats, frames: range, settings: BakeSettings
     ) -> None:
@@ -67,108 +98,132 @@ class _Writer:
         self.target = target
         self.motion = motion
         self.frames = frames
-        self.settings = settings
+        self.tolerance = settings.tolerance / _MM_PER_METRE  # how far dropping keys may move anything
+        self.scale = abs(float(decompose(motion[0, 0])[1]))  # metres in one of the ragdoll's units
         self.switches = channels.switches_of(target, performer.ragdoll)
         self.present = {
             path: held.value_at(target, path) for path in channels.paths_of(target, performer.ragdoll)
         }
-        self.keyed = {curve.data_path for curve in compat.curves_of(target) or ()}
+        self.has_plain_keys = channels.has_plain_keys(target)
+        self.keyed_before = {curve.data_path for curve in compat.curves_of(target) or ()}
         self.written: set[str] = set()
-        self.posed: list[posing.Posed] = []
-        self.scale = abs(float(decompose(motion[0, 0])[1]))
-        self.is_told = channels.keys_tell_all(target)
+        self.tracks: list[posing.LocalTrack] = []
 
     def write(self, samples: Samples) -> None:
-        doll = self.performer.ragdoll
-        reaches, depth = _reaches(doll), 2 + max(_depth(doll, link) for link in range(len(doll.names)))
-        share = self.settings.tolerance / 1000 / depth
-        self.posed = posing.of(self.performer, self.motion, samples)
-        for each in self.posed:
-            location, rotation, scale = channels.transform_paths(each.owner)
-            places, turns, sizes = each.parts(self._value_before(rotation))
-            angle = share / (reaches[each.link] * self.scale)
+        """Key the transforms and the switches. The samples say where the parents that get no keys are."""
+        ragdoll = self.performer.ragdoll
+        reaches = _reaches(ragdoll)
+        # Errors add up along a chain of bones, so each channel may use only a part of the tolerance.
+        chain_length = 2 + max(_depth(ragdoll, link) for link in range(len(ragdoll.names)))
+        distance = self.tolerance / chain_length
+        self.tracks = posing.local_tracks(self.performer, self.motion, samples)
+        for track in self.tracks:
+            location, rotation, scale = channels.transform_paths(track.owner)
+            locations, rotations, scales = track.components(self._value_before(rotation))
+            angle = distance / (reaches[track.link] * self.scale)
             # A quaternion's parts change by half its angle, and three Euler angles can add up.
-            self._put(rotation, turns, angle / 2, is_wanted=True)
-            self._put(location, places, share / each.metres, _SAME * doll.size * self.scale / each.metres)
-            if self.performer.shown_by:
-                self._put(scale, sizes, angle * np.abs(sizes).min(), 1e-3 * np.abs(sizes).max())
+            self._key(rotation, rotations, angle / 2, is_required=True)
+            constant_location = _CONSTANT * ragdoll.size * self.scale / track.metres_per_unit
+            self._key(location, locations, distance / track.metres_per_unit, constant_location)
+            if self.performer.is_character:
+                self._key(scale, scales, angle * np.abs(scales).min(), _CONSTANT_SCALE * np.abs(scales).max())
         for path, value in self.switches.items():
-            self._put(path, np.tile(value, (len(self.frames), 1)), 1e-9)
+            self._key(path, np.tile(value, (len(self.frames), 1)), _LOSSLESS)
 
     def _value_before(self, path: str) -> Floats:
+        """Return a property's value at the frame before the bake."""
         return self.performer.outside.get(path, {}).get(self.frames.start - 1, self.present[path])
 
-    def _put(
-        self, path: str, values: Floats, tolerance: float, slack: float = _SAME, is_wanted: bool = False
+    def _key(
+        self, path: str, values: Floats, tolerance: float, noise: float = _CONSTANT, is_required: bool = False
     ) -> None:
-        is_still = bool(np.abs(values - self.present[path]).max() <= slack)
-        if is_still and not is_wanted and self.is_told and path not in self.keyed | self.written:
-            return
+        """Key a property with a row of values a frame, and keep what it played before and after the bake.
+
+        Unless it `is_required`, a property that varies by no more than `noise` is keyed as a constant, or
+        gets no keys at all if it would have that value without them.
+        """
+        if not is_required:
+            is_unchanged = np.abs(values - self.present[path]).max() <= noise
+            if is_unchanged and self.has_plain_keys and path not in self.keyed_before | self.written:
+                return
+            if np.ptp(values, axis=0).max() <= noise:
+                values = np.tile(values[0], (len(values), 1))
+                tolerance = _LOSSLESS
         self.written.add(path)
-        if np.ptp(values, axis=0).max() <= slack and not is_wanted:
-            values, tolerance = np.tile(values[0], (len(values), 1)), 1e-9
-        outside, first, last = self.performer.outside.get(path, {}), self.frames.start, self.frames.stop - 1
-        before = [outside[frame] for frame in _run(outside, first - 1, -1)][::-1]
-        after = [outside[frame] for frame in _run(outside, last + 1, 1)]
-        if self.is_told and (path in self.keyed or first <= self.target.users_scene[0].frame_start):
-            before = before[-1:] * (first > self.target.users_scene[0].frame_start)
+        before, after = self._values_around(path)
         if path.endswith("quaternion") and not before and values[0] @ self._value_before(path) < 0:
-            values = -values
-        channel = clips.Channel(first - len(before), np.vstack([*before, values, *after]), tolerance or None)
+            values = -values  # It is the same rotation, and interpolates the short way from earlier keys.
+        first = self.frames.start - len(before)
+        channel = clips.Channel(first, np.vstack([*before, values, *after]), tolerance or None)
         clips.overwrite(self.target, path, channel, keeps_later=bool(after) and not self.performer.source)
 
-    def is_turned(self, played: Samples, frames: range) -> bool:
-        """Whether a control is turned otherwise than was meant, by more than simplifying explains."""
-        bones, rows = np.array(played.bones), np.subtract(frames, self.frames.start)
-        allowed = 0.01 + 10 * self.settings.tolerance / 1000 / (self.performer.ragdoll.size * self.scale)
-        return any(
-            np.abs(
-                decompose(bones[:, self.target.pose.bones.find(each.owner.name)])[0]
-                - decompose(each.poses[rows])[0]
-            ).max()
-            > allowed
-            for each in self.posed
-            if each.poses is not None
-        )
+    def _values_around(self, path: str) -> tuple[list[Floats], list[Floats]]:
+        """Return the values to key on the frames just before the bake, and on those just after it."""
+        outside = self.performer.outside.get(path, {})
+        first = self.frames.start
+        before = list(_consecutive(outside, first - 1, -1))[::-1]
+        after = list(_consecutive(outside, self.frames.stop, 1))
+        if self.has_plain_keys:
+            if first <= self.target.users_scene[0].frame_start:
+                before = []
+            elif path in self.keyed_before:
+                before = before[-1:]  # Its earlier keys stay, and play the rest.
+        return before, after
 
-    def fault(self, played: Samples, frames: range) -> str | None:
-        doll = self.performer.ragdoll
-        marks = np.column_stack([0.04 * doll.size * np.eye(4, 3), np.ones(4)])
-        differences = (
-            self.performer.links_in(played, frames.start)
-            - self.motion[np.subtract(frames, self.frames.start)]
-        )
-        errors = np.linalg.norm(differences @ marks.T, axis=2).max(axis=2)
+    def has_rotation_error(self, played: Samples, frames: range) -> bool:
+        """Return whether a keyed bone plays a rotation that is further off than dropping keys explains."""
+        poses = np.array(played.bones)
+        rows = np.subtract(frames, self.frames.start)
+        size = self.performer.ragdoll.size * self.scale
+        allowed = _MAX_ROTATION_ERROR + _SIMPLIFY_ANGLE_FACTOR * self.tolerance / size
+        for track in self.tracks:
+            if track.poses is None:
+                continue
+            actual, _ = decompose(poses[:, self.target.pose.bones.find(track.owner.name)])
+            expected, _ = decompose(track.poses[rows])
+            if np.abs(actual - expected).max() > allowed:
+                return True
+        return False
+
+    def position_error(self, played: Samples, frames: range) -> str | None:
+        """Return a message if a link plays too far from its simulated position, and otherwise None."""
+        ragdoll = self.performer.ragdoll
+        # A point on each of a link's axes, and its origin, in homogeneous coordinates.
+        test_points = np.column_stack([_TEST_POINT_DISTANCE * ragdoll.size * np.eye(4, 3), np.ones(4)])
+        expected = self.motion[np.subtract(frames, self.frames.start)]
+        differences = self.performer.links_in(played, frames.start) - expected
+        errors = np.linalg.norm(differences @ test_points.T, axis=2).max(axis=2)
         worst = errors.max(axis=1).argmax()
-        allowed = _ASTRAY * doll.size * self.scale + self.settings.tolerance / 1000
-        for link in np.flatnonzero(errors[worst] > allowed)[:1]:
-            bone = f"'s bone {doll.names[link]!r}" if self.performer.shown_by else ""
-            return (
-                f"{self.performer.name}{bone} does not follow its keys at frame {frames[worst]}:"
-                " a driver, a constraint or its NLA blending overrides them"
-            )
-        return None
-
-
-def _run(values: dict[int, Floats], frame: int, step: int) -> Iterator[int]:
-    while frame in values:
-        yield frame
-        frame += step
-
-
-def _depth(doll: Ragdoll, link: int) -> int:
-    return 1 + _depth(doll, doll.parents[link]) if link else 1
-
-
-def _reaches(doll: Ragdoll) -> Floats:
-    """The furthest that anything on each link can be from its head."""
-    reaches = np.full(len(doll.names), 0.1 * doll.size)
-    reaches[doll.body_links] = [
-        np.linalg.norm(body.shape.centre) + np.linalg.norm(body.shape.extent) for body in doll.bodies
-    ]
-    for link in range(len(reaches) - 1, 0, -1):
-        parent = doll.parents[link]
-        reaches[parent] = max(
-            reaches[parent], reaches[link] + np.linalg.norm(doll.rest[link, :, 3] - doll.rest[parent, :, 3])
+        allowed = _MAX_POSITION_ERROR * ragdoll.size * self.scale + self.tolerance
+        wrong_links = np.flatnonzero(errors[worst] > allowed)
+        if not len(wrong_links):
+            return None
+        return (
+            f"{self.performer.name_of_link(wrong_links[0])} does not follow its keys"
+            f" at frame {frames[worst]}: a driver, a constraint or its NLA blending overrides them"
         )
+
+
+def _consecutive(values: dict[int, Floats], frame: int, direction: int) -> Iterator[Floats]:
+    """Yield the values from this frame on, forwards or backwards, up to the first frame that has none."""
+    while frame in values:
+        yield values[frame]
+        frame += direction
+
+
+def _depth(ragdoll: Ragdoll, link: int) -> int:
+    """Return the number of links from the root to this one, with both counted."""
+    return 1 + _depth(ragdoll, ragdoll.parents[link]) if link else 1
+
+
+def _reaches(ragdoll: Ragdoll) -> Floats:
+    """Return for each link the furthest that its shape, or a descendant's, can be from its head."""
+    reaches = np.full(len(ragdoll.names), _MIN_REACH * ragdoll.size)
+    reaches[ragdoll.body_links] = [
+        np.linalg.norm(body.shape.centre) + np.linalg.norm(body.shape.extent) for body in ragdoll.bodies
+    ]
+    heads = ragdoll.rest[:, :, 3]
+    for link in range(len(reaches) - 1, 0, -1):  # Children come after their parents.
+        parent = ragdoll.parents[link]
+        reaches[parent] = max(reaches[parent], reaches[link] + np.linalg.norm(heads[link] - heads[parent]))
     return reaches

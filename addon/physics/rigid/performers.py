@@ -1,79 +1,53 @@
-"""The objects that a bake moves: rigs and loose props."""
+"""A character or a loose prop in a rigid-body bake: its ragdoll, and the poses sampled from the scene.
 
-from collections.abc import Iterable
+A ragdoll's links are the bones that it poses. A prop has one link, which is the object itself.
+"""
+
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from ....core.geometry.transforms import decompose
-from ....core.physics.skeleton import ragdoll as dolls
+from ....core.physics.skeleton import ragdoll as ragdolls
 from ....core.physics.skeleton.ragdoll import Ragdoll
 from ....core.physics.skeleton.rig import Rig
 from ....core.physics.skeleton.settings import PREFIX, BoneSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError, about
-from ...scene import attributes, coordinates, objects, records, visibility
+from ...scene import attributes, coordinates, objects, visibility
 from ..skeleton import rigify, rigs
-from ..soft import originals
 
-NONE_CHOSEN = "Select a rigged character"
-
-
-def chosen_rigs(context: Any) -> list[Any]:
-    """Selecting a character's mesh is as good as selecting its armature."""
-    return rigs_among(context.view_layer.objects.selected)
-
-
-def rigs_among(targets: Iterable[Any]) -> list[Any]:
-    found = {each if each.type == "ARMATURE" else rigs.deformer_of(each) for each in targets}
-    characters = (each for each in found if each and not records.is_a(each, originals.RIG_KIND))
-    return sorted(characters, key=lambda each: each.name)
-
-
-def walkers(context: Any) -> list[Any]:
-    """The active character, and then any others that are selected."""
-    active = context.view_layer.objects.active
-    return list(dict.fromkeys([*rigs_among([active] if active else []), *chosen_rigs(context)]))
-
-
-def loose_props(context: Any) -> list[Any]:
-    """Return the loose props that are visible at the present frame."""
-    return [each for each in props_to_bake(context) if each.visible_get()]
-
-
-def props_to_bake(context: Any) -> list[Any]:
-    """Return the loose props that are visible, or are keyed to appear."""
-    meshes = (
-        each for each in context.view_layer.objects if each.type == "MESH" and each.ridgelift_prop != "NONE"
-    )
-    return sorted((each for each in meshes if visibility.can_show(context, each)), key=lambda each: each.name)
+_MIN_DETERMINANT = 1e-24  # A matrix with less has no volume, and no inverse.
+_MAX_EVEN_SCALE_RATIO = 1.05
 
 
 def edits_of(armature: Any) -> dict[str, BoneSettings]:
+    """Return the shape and joint settings of each bone on which the user has set any, by the bone's name."""
     names = [PREFIX + name for name in BoneSettings.declared()]
     edited = (bone for bone in armature.pose.bones if any(map(bone.is_property_set, names)))
     return {bone.name: BoneSettings.taken_from(bone, PREFIX) for bone in edited}
 
 
 def read_rigs(context: Any, armatures: list[Any]) -> list[Rig]:
+    """Return each armature's bones and skin in Rest Position."""
     with rigs.at_rest(armatures):
-        return [rigs.read(context, each) for each in armatures]
+        return [rigs.read(context, armature) for armature in armatures]
 
 
 def ragdoll_of(armature: Any, rig: Rig) -> Ragdoll:
+    """Return the ragdoll that fits the rig, with the user's edits. An error names the armature."""
     with about(armature.name):
-        return dolls.of_rig(rig, edits_of(armature))
+        return ragdolls.of_rig(rig, edits_of(armature))
 
 
 @dataclass
 class Samples:
-    """A row a frame."""
+    """An object's matrices as Blender evaluated them, in the scene's units, with an item for each frame."""
 
     objects: list[Floats] = field(default_factory=list)  # its world matrix
-    bones: list[Floats] = field(
-        default_factory=list
-    )  # all its bones' poses; or a prop's matrix before its own transform
+    # All of an armature's bone poses, (bones, 4, 4). For a prop, the matrix that its parent gives it.
+    bones: list[Floats] = field(default_factory=list)
 
     def __getitem__(self, frames: slice) -> "Samples":
         return Samples(self.objects[frames], self.bones[frames])
@@ -81,51 +55,35 @@ class Samples:
 
 @dataclass
 class SimulatedObject:
-    uid: int
+    """A character or a prop. It holds no Blender data, since the user can edit the scene during a bake."""
+
+    uid: int  # the object's session_uid
     name: str
     ragdoll: Ragdoll
-    units: float  # a metre
-    shown_by: list[int]  # for each link, the pose bone to read; empty for a prop
-    stretch: Floats  # a prop's uneven scale, which is part of its shape
-    samples: Samples = field(default_factory=Samples)
-    source: Samples | None = None  # as it was before an earlier bake
-    outside: dict[str, dict[int, Floats]] = field(
-        default_factory=dict
-    )  # channels' values before and after the bake
-    restart: dict[str, Floats] = field(
-        default_factory=dict
-    )  # channels that the user has changed since a bake
-    jump: Floats | None = None  # the user's move in the world, where a bake is carried on from a frame
+    units: float  # the scene's units in a metre
+    shown_by: list[int]  # for each link, the index of the pose bone to read; empty for a prop
+    stretch: Floats  # a prop's scale on each axis, which is built into its shape
+    samples: Samples = field(default_factory=Samples)  # what it plays now, from a frame before the bake
+    source: Samples | None = None  # what it played before an earlier bake, if it has one
+    # By data path and frame, what its properties play before and after the bake.
+    outside: dict[str, dict[int, Floats]] = field(default_factory=dict)
+    # By data path, the values that the user has changed since an earlier bake, and that this one starts from.
+    restart: dict[str, Floats] = field(default_factory=dict)
+    jump: Floats | None = None  # the user's move of a prop in the world, where a bake is carried on
     is_retimed: bool = False  # Its earlier bake is dropped whole, though this one starts later.
 
     @classmethod
     def all_of(cls, context: Any, armatures: list[Any], props: list[Any]) -> list[Self]:
-        for each in (*armatures, *props):
-            if each.library:
-                raise RidgeliftError(
-                    f"{each.name} is linked from another file: make a library override of it first"
-                )
-            if each.rigid_body:
-                raise RidgeliftError(f"{each.name} is one of Blender's rigid bodies too: remove that first")
-            if each.animation_data and each.animation_data.use_tweak_mode:
-                raise RidgeliftError(f"{each.name} has an NLA strip open for editing: leave Tweak Mode first")
-        for each in armatures:
-            if each.data.pose_position == "REST":
-                raise RidgeliftError(
-                    f"{each.name} is in Rest Position, where no animation shows: choose Pose Position"
-                )
-        units, made = coordinates.units_per_metre(context.scene), []
-        known: list[tuple[Rig, object, Ragdoll]] = []
-        for armature, rig in zip(armatures, read_rigs(context, armatures), strict=True):
-            # A crowd is mostly copies.
-            edits = edits_of(armature)
-            same = (doll for other, its_edits, doll in known if its_edits == edits and rig.is_like(other))
-            known.append((rig, edits, doll := next(same, None) or ragdoll_of(armature, rig)))
-            shown_by = [armature.pose.bones.find(rigify.showing(armature, name)) for name in doll.names]
-            made.append(cls(armature.session_uid, armature.name, doll, units, shown_by, np.ones(3)))
+        """Return the characters and then the props, or raise an error if one of them cannot be keyed."""
+        for target in (*armatures, *props):
+            _check_keyable(target)
+        units = coordinates.units_per_metre(context.scene)
+        performers = []
+        for armature, ragdoll in zip(armatures, _ragdolls_of(context, armatures), strict=True):
+            bones = [armature.pose.bones.find(rigify.showing(armature, name)) for name in ragdoll.names]
+            performers.append(cls(armature.session_uid, armature.name, ragdoll, units, bones, np.ones(3)))
         with visibility.evaluating(context, props):
-            made += [cls._of_prop(context, each, units) for each in props]
-        return made
+            return performers + [cls._of_prop(context, prop, units) for prop in props]
 
     @classmethod
     def _of_prop(cls, context: Any, prop: Any, units: float) -> Self:
@@ -134,64 +92,115 @@ class SimulatedObject:
         vertices = attributes.read(mesh, "position") * stretch if len(mesh.vertices) else np.zeros((1, 3))
         if not 0 < np.ptp(vertices, axis=0).max() < np.inf or not stretch.all():
             raise RidgeliftError(f"{prop.name} is a loose prop, but has no size")
-        doll = dolls.of_prop(prop.name, prop.ridgelift_prop, vertices)
-        return cls(prop.session_uid, prop.name, doll, units, [], stretch)
+        ragdoll = ragdolls.of_prop(prop.name, prop.ridgelift_prop, vertices)
+        return cls(prop.session_uid, prop.name, ragdoll, units, [], stretch)
+
+    @property
+    def is_character(self) -> bool:
+        return bool(self.shown_by)
 
     @property
     def target(self) -> Any:
-        found = objects.by_uid().get(self.uid)
-        if not found or (self.shown_by and set(self.ragdoll.names) - set(found.pose.bones.keys())):
+        """The Blender object. It is an error if the object, or one of the ragdoll's bones, is gone."""
+        target = objects.by_uid().get(self.uid)
+        if not target or (self.is_character and set(self.ragdoll.names) - set(target.pose.bones.keys())):
             raise RidgeliftError(f"{self.name} was deleted or changed during the bake")
-        return found
+        return target
+
+    def name_of_link(self, link: int) -> str:
+        """Return the words for a link in a message."""
+        return f"{self.name}'s bone {self.ragdoll.names[link]!r}" if self.is_character else self.name
 
     def sample(self, target: Any, into: Samples) -> None:
+        """Append the object's matrices at the current frame to the samples."""
         into.objects.append(np.array(target.matrix_world))
-        if self.shown_by:
+        if self.is_character:
             into.bones.append(rigs.matrices_of(target.pose.bones, "matrix"))
-        else:
+        elif target.parent:
             parent = target.matrix_world @ target.matrix_local.inverted_safe() @ target.matrix_parent_inverse
-            into.bones.append(np.array(parent) if target.parent else np.eye(4))
+            into.bones.append(np.array(parent))
+        else:
+            into.bones.append(np.eye(4))
 
     def in_metres(self, matrices: Floats) -> Floats:
+        """Return world matrices that give metres in place of the scene's units."""
         return matrices * np.array([[1 / self.units]] * 3 + [[1]])
 
     def links_in(self, samples: Samples, first_frame: int) -> Floats:
-        """In the world, in metres. An armature's uneven scale is evened out about its root."""
-        objects = self.in_metres(np.array(samples.objects))
-        if self.shown_by:
-            poses = np.array(samples.bones)[:, self.shown_by]
-            self._refuse_flat(objects[:, None] @ poses, first_frame)
-            links = evened(objects)[:, None] @ poses
-            links[..., 3] += ((objects @ poses[:, 0])[..., 3] - links[:, 0, :, 3])[:, None]
+        """Return the links' world matrices in metres, (frames, links, 4, 4). `first_frame` is for messages.
+
+        Rigid bodies cannot shear, so an armature's uneven scale is made uniform about its root bone.
+        """
+        world = self.in_metres(np.array(samples.objects))
+        if not self.is_character:
+            links = world[:, None] / np.append(self.stretch, 1)
+            self._check_invertible(links, first_frame)
             return links
-        return self._refuse_flat(objects[:, None] / np.append(self.stretch, 1), first_frame)
-
-    def links_now(self, context: Any) -> Floats:
-        context.view_layer.update()
-        self.sample(self.target, now := Samples())
-        return self.links_in(now, context.scene.frame_current)[0]
-
-    def _refuse_flat(self, links: Floats, first_frame: int) -> Floats:
-        volumes = np.abs(np.linalg.det(np.nan_to_num(links[..., :3, :3])))
-        for frame, link in np.argwhere(~np.isfinite(links).all(axis=(2, 3)) | (volumes < 1e-24))[:1]:
-            bone = f"'s bone {self.ragdoll.names[link]!r}" if self.shown_by else ""
-            raise RidgeliftError(
-                f"{self.name}{bone} has no size, or no valid pose, at frame {first_frame + frame}"
-            )
+        poses = np.array(samples.bones)[:, self.shown_by]
+        self._check_invertible(world[:, None] @ poses, first_frame)
+        links = with_uniform_scale(world)[:, None] @ poses
+        root_positions = (world @ poses[:, 0])[..., 3]
+        links[..., 3] += (root_positions - links[:, 0, :, 3])[:, None]
         return links
 
+    def links_now(self, context: Any) -> Floats:
+        """Return the links' world matrices in metres at the current frame, (links, 4, 4)."""
+        context.view_layer.update()
+        samples = Samples()
+        self.sample(self.target, samples)
+        return self.links_in(samples, context.scene.frame_current)[0]
+
+    def _check_invertible(self, links: Floats, first_frame: int) -> None:
+        volumes = np.abs(np.linalg.det(np.nan_to_num(links[..., :3, :3])))
+        is_invalid = ~np.isfinite(links).all(axis=(2, 3)) | (volumes < _MIN_DETERMINANT)
+        if is_invalid.any():
+            row, link = np.argwhere(is_invalid)[0]
+            raise RidgeliftError(
+                f"{self.name_of_link(link)} has no size, or no valid pose, at frame {first_frame + row}"
+            )
+
     def notes(self) -> list[str]:
-        scales = np.linalg.svd(self.samples.objects[1][:3, :3], compute_uv=False)
-        if self.shown_by and scales[0] > 1.05 * scales[2]:
+        """Return a warning for the user if a character's scale is uneven at the bake's first frame."""
+        largest, _, smallest = np.linalg.svd(self.samples.objects[1][:3, :3], compute_uv=False)
+        if self.is_character and largest > _MAX_EVEN_SCALE_RATIO * smallest:
             return [
                 f"{self.name}'s scale is uneven, so limbs stretch as they turn: apply it for true contacts"
             ]
         return []
 
 
-def evened(objects: Floats) -> Floats:
+def _check_keyable(target: Any) -> None:
+    """Raise an error if a bake cannot write keys on the object, or if they would not show."""
+    if target.library:
+        raise RidgeliftError(
+            f"{target.name} is linked from another file: make a library override of it first"
+        )
+    if target.rigid_body:
+        raise RidgeliftError(f"{target.name} is one of Blender's rigid bodies too: remove that first")
+    if target.animation_data and target.animation_data.use_tweak_mode:
+        raise RidgeliftError(f"{target.name} has an NLA strip open for editing: leave Tweak Mode first")
+    if target.type == "ARMATURE" and target.data.pose_position == "REST":
+        raise RidgeliftError(
+            f"{target.name} is in Rest Position, where no animation shows: choose Pose Position"
+        )
+
+
+def _ragdolls_of(context: Any, armatures: list[Any]) -> list[Ragdoll]:
+    """Return each armature's ragdoll. A crowd is mostly copies of one rig, which is fitted only once."""
+    fitted: list[tuple[Rig, dict[str, BoneSettings], Ragdoll]] = []
+    for armature, rig in zip(armatures, read_rigs(context, armatures), strict=True):
+        edits = edits_of(armature)
+        copies = (
+            ragdoll for other, other_edits, ragdoll in fitted if other_edits == edits and rig.is_like(other)
+        )
+        fitted.append((rig, edits, next(copies, None) or ragdoll_of(armature, rig)))
+    return [ragdoll for _, _, ragdoll in fitted]
+
+
+def with_uniform_scale(matrices: Floats) -> Floats:
     """Return the matrices with their vertical scale on every axis, so that feet stay on the floor."""
-    (turns, scales), even = decompose(objects), objects.copy()
-    scales = np.sign(scales) * np.linalg.norm(objects[:, 2, :3], axis=1)
-    even[:, :3, :3] = turns * scales[:, None, None]
-    return even
+    rotations, scales = decompose(matrices)
+    vertical_scales = np.sign(scales) * np.linalg.norm(matrices[:, 2, :3], axis=1)
+    uniform = matrices.copy()
+    uniform[:, :3, :3] = rotations * vertical_scales[:, None, None]
+    return uniform

@@ -1,4 +1,8 @@
-"""From motion in the world to the values of an object's or its controls' own transforms."""
+"""Converting simulated motion in the world to the local transforms that are keyed on a prop or on bones.
+
+A motion is an array of world matrices in metres, (frames, links, 4, 4). The links are the bones of a
+character's ragdoll; a prop has one.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -9,101 +13,116 @@ from mathutils import Euler, Matrix
 from ....core.geometry.transforms import compose, decompose
 from ....core.runtime.arrays import Floats
 from . import channels
-from .performers import Samples, SimulatedObject, evened
+from .performers import Samples, SimulatedObject, with_uniform_scale
 
 
-class Posed(NamedTuple):
-    """An object or a pose bone, at every frame."""
+class LocalTrack(NamedTuple):
+    """The local transform of an object or a pose bone at every frame."""
 
     owner: Any
-    link: int
-    bases: list[Matrix]
-    metres: float  # in a unit of its location
-    poses: Floats | None = None  # a bone's, in the armature
+    link: int  # the link that it poses
+    bases: list[Matrix]  # its matrix_basis
+    metres_per_unit: float  # how far one unit of its location moves it in the world
+    poses: Floats | None = None  # a bone's matrices in the armature's space
 
-    def parts(self, before: Floats) -> tuple[Floats, Floats, Floats]:
-        """Locations, rotations in its own mode, and scales. Euler angles carry on from `before`."""
-        places, turns, sizes = zip(*(each.decompose() for each in self.bases), strict=True)
+    def components(self, rotation_before: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the locations, the rotations in the owner's mode, and the scales.
+
+        Euler angles carry on from `rotation_before` without a jump of a whole turn.
+        """
+        locations, quaternions, scales = zip(*(basis.decompose() for basis in self.bases), strict=True)
         mode = self.owner.rotation_mode
-        rotations: list[Any] = [each[:] for each in turns]
-        if mode == "AXIS_ANGLE":
-            rotations = [(each.angle, *each.axis) for each in turns]
-        elif mode != "QUATERNION":
-            last = Euler(before.tolist(), mode)
-            rotations = [(last := each.to_euler(mode, last))[:] for each in turns]
+        rotations: list[Any] = []
+        if mode == "QUATERNION":
+            rotations = [quaternion[:] for quaternion in quaternions]
+        elif mode == "AXIS_ANGLE":
+            rotations = [(quaternion.angle, *quaternion.axis) for quaternion in quaternions]
+        else:
+            euler = Euler(rotation_before.tolist(), mode)
+            for quaternion in quaternions:
+                euler = quaternion.to_euler(mode, euler)
+                rotations.append(euler[:])
+        # numpy reads tuples, which slicing gives, much faster than mathutils' own types.
         return (
-            np.array([each[:] for each in places]),
+            np.array([location[:] for location in locations]),
             np.array(rotations),
-            np.array([each[:] for each in sizes]),
+            np.array([scale[:] for scale in scales]),
         )
 
 
-def of(performer: SimulatedObject, motion: Floats, samples: Samples) -> list[Posed]:
-    """`samples` say where the parents are that are not keyed."""
-    return (
-        list(_controls(performer, motion, samples))
-        if performer.shown_by
-        else [_prop(performer, motion, samples)]
-    )
+def local_tracks(performer: SimulatedObject, motion: Floats, samples: Samples) -> list[LocalTrack]:
+    """Return a track for the prop, or for each bone to key. The samples say where the unkeyed parents are."""
+    if performer.is_character:
+        return list(_bone_tracks(performer, motion, samples))
+    return [_prop_track(performer, motion, samples)]
 
 
-def _prop(performer: SimulatedObject, motion: Floats, samples: Samples) -> Posed:
-    target, parents = performer.target, np.array(samples.bones)
+def _prop_track(performer: SimulatedObject, motion: Floats, samples: Samples) -> LocalTrack:
+    """Return the prop's motion relative to its parent and its Delta Transform."""
+    target = performer.target
+    parents = np.array(samples.bones)
     world = motion[:, 0] * np.append(performer.stretch, 1)
     world[:, :3] *= performer.units
-    own = np.linalg.inv(parents) @ world
+    local = np.linalg.inv(parents) @ world
     # The object keeps its own scale, whichever axes of it are negative.
-    turns, _ = decompose(own[:, :3, :3] / np.array(target.scale))
-    delta = (
-        target.delta_rotation_quaternion
-        if target.rotation_mode == "QUATERNION"
-        else target.delta_rotation_euler
+    rotations, _ = decompose(local[:, :3, :3] / np.array(target.scale))
+    is_quaternion = target.rotation_mode == "QUATERNION"
+    delta_rotation = target.delta_rotation_quaternion if is_quaternion else target.delta_rotation_euler
+    bases = compose(
+        np.array(delta_rotation.to_matrix()).T @ rotations, local[:, :3, 3] - np.array(target.delta_location)
     )
-    bases = compose(np.array(delta.to_matrix()).T @ turns, own[:, :3, 3] - np.array(target.delta_location))
-    return Posed(
-        target, 0, list(map(Matrix, bases.tolist())), abs(float(decompose(parents[0])[1])) / performer.units
-    )
+    metres_per_unit = _scale_of(parents[0]) / performer.units
+    return LocalTrack(target, 0, list(map(Matrix, bases.tolist())), metres_per_unit)
 
 
-def _controls(performer: SimulatedObject, motion: Floats, samples: Samples) -> Iterator[Posed]:
-    armature, doll = performer.target, performer.ragdoll
-    objects = performer.in_metres(np.array(samples.objects))
+def _bone_tracks(performer: SimulatedObject, motion: Floats, samples: Samples) -> Iterator[LocalTrack]:
+    """Yield the track of each bone to key, parents first."""
+    armature = performer.target
+    ragdoll = performer.ragdoll
+    world = performer.in_metres(np.array(samples.objects))
     played = dict(zip(armature.pose.bones.keys(), np.array(samples.bones).swapaxes(0, 1), strict=True))
-    links = np.linalg.inv(evened(objects))[:, None] @ motion
-    links[..., 3] += ((np.linalg.inv(objects) @ motion[:, 0])[..., 3] - links[:, 0, :, 3])[:, None]
-    poses = {}
-    for link, (name, shown) in enumerate(zip(doll.names, performer.shown_by, strict=True)):
-        if armature.pose.bones[shown].name == name:
-            poses[name] = links[:, link]
-        else:  # Rigify's spine stretches, which no control should.
-            links[:, link, :3, :3] = decompose(links[:, link])[0] * decompose(played[name])[1][:, None, None]
 
-    for name, link in channels.controls_of(armature, doll).items():
+    # The simulation saw the armature with its scale made uniform about the root bone. This undoes that.
+    links = np.linalg.inv(with_uniform_scale(world))[:, None] @ motion
+    root_positions = (np.linalg.inv(world) @ motion[:, 0])[..., 3]
+    links[..., 3] += (root_positions - links[:, 0, :, 3])[:, None]
+
+    poses = {}  # the new matrices in the armature's space, by bone
+    for link, (name, sampled_bone) in enumerate(zip(ragdoll.names, performer.shown_by, strict=True)):
+        if armature.pose.bones[sampled_bone].name == name:
+            poses[name] = links[:, link]
+        else:  # It was read from one of Rigify's deforming spine bones, whose stretch no control should get.
+            rotations, _ = decompose(links[:, link])
+            _, scales = decompose(played[name])
+            links[:, link, :3, :3] = rotations * scales[:, None, None]
+
+    for name, link in channels.controls_of(armature, ragdoll).items():
         bone = armature.data.bones[name]
-        rest, above = bone.matrix_local, bone.parent.matrix_local if bone.parent else Matrix()
-        poses[name] = links[:, link] @ np.linalg.inv(doll.rest[link]) @ np.array(rest)
-        parents = _parents_of(bone, poses, played)
+        rest = bone.matrix_local
+        parent_rest = bone.parent.matrix_local if bone.parent else Matrix()
+        poses[name] = links[:, link] @ np.linalg.inv(ragdoll.rest[link]) @ np.array(rest)
+        parents = _parent_poses(bone, poses, played)
         bases = [
             bone.convert_local_to_pose(
-                Matrix(pose), rest, parent_matrix=Matrix(parent), parent_matrix_local=above, invert=True
+                Matrix(pose), rest, parent_matrix=Matrix(parent), parent_matrix_local=parent_rest, invert=True
             )
             for pose, parent in zip(poses[name].tolist(), parents.tolist(), strict=True)
         ]
-        yield Posed(
-            armature.pose.bones[name],
-            link,
-            bases,
-            abs(float(decompose(objects[0] @ parents[0])[1])),
-            poses[name],
+        yield LocalTrack(
+            armature.pose.bones[name], link, bases, _scale_of(world[0] @ parents[0]), poses[name]
         )
 
 
-def _parents_of(bone: Any, poses: dict[str, Floats], played: dict[str, Floats]) -> Floats:
-    """A parent with no new pose of its own is carried by the nearest ancestor that has one."""
+def _parent_poses(bone: Any, poses: dict[str, Floats], played: dict[str, Floats]) -> Floats:
+    """Return the parent's new matrices. One that has none goes with its nearest ancestor that has some."""
     if not bone.parent:
         return np.tile(np.eye(4), (len(played[bone.name]), 1, 1))
     if bone.parent.name in poses:
         return poses[bone.parent.name]
-    if known := next((each.name for each in bone.parent_recursive if each.name in poses), None):
-        return poses[known] @ np.linalg.inv(played[known]) @ played[bone.parent.name]
+    if posed := next((ancestor.name for ancestor in bone.parent_recursive if ancestor.name in poses), None):
+        return poses[posed] @ np.linalg.inv(played[posed]) @ played[bone.parent.name]
     return played[bone.parent.name]
+
+
+def _scale_of(matrix: Floats) -> float:
+    return abs(float(decompose(matrix)[1]))

@@ -1,4 +1,7 @@
-"""Between a character's settings and a preset."""
+"""Saving a character's ragdoll settings as a preset, and applying one.
+
+A preset names each bone by its role, such as "Left Thigh", where it has one, so that it fits other rigs too.
+"""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -14,22 +17,17 @@ from . import performers
 
 
 def folder(create: bool = True) -> Path:
+    """Return the folder of the user's presets."""
     return Path(bpy.utils.user_resource("CONFIG", path="ridgelift/ragdolls", create=create))
 
 
-def _roles(context: Any, armature: Any) -> dict[str, str]:
-    """By bone."""
-    with about(armature.name):
-        unedited = ragdoll.of_rig(performers.read_rigs(context, [armature])[0], {})
-    return {unedited.names[body.link]: body.role for body in unedited.bodies if body.role}
-
-
 def taken_from(context: Any, armature: Any) -> Preset:
-    roles = _roles(context, armature)
+    """Return the character's settings, with only the bones that differ from the defaults."""
+    roles = _roles_by_bone(context, armature)
     bones = {
-        roles.get(name, name): each
-        for name, each in performers.edits_of(armature).items()
-        if each != BoneSettings()
+        roles.get(name, name): settings
+        for name, settings in performers.edits_of(armature).items()
+        if settings != BoneSettings()
     }
     return Preset(
         BulkSettings.taken_from(armature, PREFIX), SurfaceSettings.taken_from(armature, PREFIX), bones
@@ -37,32 +35,38 @@ def taken_from(context: Any, armature: Any) -> Preset:
 
 
 def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
-    """Returns notes on what had no place."""
-    preset, notes = Preset.read(path), []
-    for armature, roles in [(each, _roles(context, each)) for each in armatures]:
-        labels = {
-            bone: roles[bone.name] if roles.get(bone.name) in preset.bones else bone.name
-            for bone in armature.pose.bones
-        }
-        holders: list[tuple[Any, Any]] = [
-            (armature, preset.bulk),
-            (armature, preset.surface),
-        ]
+    """Apply a preset file, and return a note for each character that lacks some of its bones."""
+    preset = Preset.read(path)
+    all_roles = [_roles_by_bone(context, armature) for armature in armatures]  # It fails before any change.
+    notes = []
+    for armature, roles in zip(armatures, all_roles, strict=True):
+        _set_properties(armature, preset.bulk)
+        _set_properties(armature, preset.surface)
         edited = performers.edits_of(armature)
-        holders += [
-            (bone, preset.bones.get(label, BoneSettings()))
-            for bone, label in labels.items()
-            if label in preset.bones or bone.name in edited
-        ]
-        for holder, settings in holders:
-            # Backwards, so that a joint's kind comes after its limits, and does not fill them in.
-            for name, value in reversed(asdict(settings).items()):
-                if value != type(settings).declared()[name].default or (
-                    name in LIMITS and settings.joint != "AUTO"
-                ):
-                    setattr(holder, PREFIX + name, value)
-                else:
-                    holder.property_unset(PREFIX + name)
-        if missing := sorted(preset.bones.keys() - labels.values()):
-            notes.append(f"{armature.name} has no {', '.join(missing)}")
+        missing = set(preset.bones)
+        for bone in armature.pose.bones:
+            label = roles[bone.name] if roles.get(bone.name) in preset.bones else bone.name
+            missing.discard(label)
+            if label in preset.bones or bone.name in edited:
+                _set_properties(bone, preset.bones.get(label, BoneSettings()))
+        if missing:
+            notes.append(f"{armature.name} has no {', '.join(sorted(missing))}")
     return notes
+
+
+def _roles_by_bone(context: Any, armature: Any) -> dict[str, str]:
+    with about(armature.name):
+        unedited = ragdoll.of_rig(performers.read_rigs(context, [armature])[0], {})
+    return {unedited.names[body.link]: body.role for body in unedited.bodies if body.role}
+
+
+def _set_properties(owner: Any, settings: Any) -> None:
+    """Give an object or a bone these settings, and unset those that are at their defaults."""
+    # The order is reversed because setting a joint's kind before its limits would fill in automatic ones.
+    for name, value in reversed(asdict(settings).items()):
+        is_default = value == type(settings).declared()[name].default
+        is_manual_limit = name in LIMITS and settings.joint != "AUTO"
+        if is_default and not is_manual_limit:
+            owner.property_unset(PREFIX + name)
+        else:
+            setattr(owner, PREFIX + name, value)

@@ -1,6 +1,7 @@
-"""The physics settings of objects and bones.
+"""Registering the physics settings as properties of objects and pose bones.
 
-They are in no property group: Blender cannot key one on a bone, and loses one on a library override.
+They are not in a property group, because Blender cannot key one on a bone and loses one on a library
+override.
 """
 
 from contextlib import suppress
@@ -22,10 +23,10 @@ from . import performers
 _KEYABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
 
 
-def _reshape(bone: Any, context: Any) -> None:
-    """A joint that is first taken off Automatic starts from its automatic limits."""
+def _on_joint_edit(bone: Any, context: Any) -> None:
+    """Redraw the overlay. When a joint is first taken off Automatic, fill in its automatic limits."""
     viewport.redraw(context)
-    if bone.ridgelift_joint == "AUTO" or any(bone.is_property_set(PREFIX + each) for each in settings.LIMITS):
+    if bone.ridgelift_joint == "AUTO" or any(bone.is_property_set(PREFIX + name) for name in settings.LIMITS):
         return
     with suppress(RidgeliftError):
         unedited = ragdoll.of_rig(performers.read_rigs(context, [bone.id_data])[0], {})
@@ -34,7 +35,8 @@ def _reshape(bone: Any, context: Any) -> None:
                 setattr(bone, PREFIX + name, getattr(joint, name))
 
 
-_FIXED: dict[str, Any] = _KEYABLE | {"options": set()}
+_NOT_KEYABLE: dict[str, Any] = _KEYABLE | {"options": set()}
+# A row has the type that gets the properties, their prefix, the group of settings, and bpy.props options.
 _GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
     (bpy.types.Object, PREFIX, settings.MotionSettings, _KEYABLE),
     (bpy.types.Object, PREFIX, settings.BulkSettings, _KEYABLE),
@@ -42,11 +44,11 @@ _GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
     (bpy.types.Object, PREFIX, settings.PropSettings, _KEYABLE),
     (bpy.types.Object, PREFIX, settings.PushSettings, _KEYABLE),
     (bpy.types.PoseBone, PREFIX, settings.BoneMotionSettings, _KEYABLE),
-    (bpy.types.PoseBone, PREFIX, settings.BoneSettings, _FIXED | {"update": _reshape}),
-    *((bpy.types.Object, soft.SOFT, group, _FIXED) for group in soft.OF_A_BODY),
+    (bpy.types.PoseBone, PREFIX, settings.BoneSettings, _NOT_KEYABLE | {"update": _on_joint_edit}),
+    *((bpy.types.Object, soft.SOFT, group, _NOT_KEYABLE) for group in soft.OF_A_BODY),
     (bpy.types.Object, soft.WATER, soft.WaterSettings, _KEYABLE),
     (bpy.types.Object, WALK, GaitSettings, _KEYABLE),
-    (bpy.types.Object, WALK, ErrandSettings, _FIXED),
+    (bpy.types.Object, WALK, ErrandSettings, _NOT_KEYABLE),
     (bpy.types.Object, CANNON, CannonSettings, _KEYABLE),
 ]
 _POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
@@ -64,7 +66,7 @@ _POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
         {
             "name": "Path",
             "description": "A curve to walk along, as seen from above",
-            "poll": lambda _self, each: each.type == "CURVE",
+            "poll": lambda _self, path: path.type == "CURVE",
         },
     ),
     (
@@ -73,13 +75,14 @@ _POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
         {
             "name": "Target",
             "description": "An object or a character to go after, in place of a path",
-            "poll": lambda self, each: each != self,
+            "poll": lambda self, target: target != self,
         },
     ),
 ]
 
 
 def attach() -> None:
+    """Add the properties to Blender's types."""
     for owner, prefix, group, options in _GROUPS:
         for name, declared in group.declared().items():
             setattr(owner, prefix + name, property_for(declared, options))
@@ -88,6 +91,7 @@ def attach() -> None:
 
 
 def detach() -> None:
+    """Remove the properties. Their values stay in the file."""
     for owner, prefix, group, _ in _GROUPS:
         for name in group.declared():
             delattr(owner, prefix + name)

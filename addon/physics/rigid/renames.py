@@ -1,4 +1,4 @@
-"""Bones and constraints that were renamed after a bake.
+"""Following bones and constraints that were renamed after a bake.
 
 Blender renames the channels of the action that is playing, but not those of the action that the bake
 started from, nor the paths in the bake's record.
@@ -15,7 +15,7 @@ from ...scene import clips, outputs, records
 from . import held
 
 _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
-_LINKS = "source", "previous"
+_EARLIER_ACTIONS = "source", "previous"  # the fields of a record that point to an action
 
 
 def rest_positions(target: Any) -> list[dict[str, Any]]:
@@ -53,7 +53,8 @@ def _by_rest_position(target: Any, record: Any) -> dict[str, str]:
         {each["name"]: tuple(each["rest"]) for each in bones}
         for bones in (record.get("bones", []), rest_positions(target))
     )
-    unknown, names = [name for name in now if then.get(name) != now[name]], {}
+    unknown = [name for name in now if then.get(name) != now[name]]
+    names = {}
     for old in (name for name in then if now.get(name) != then[name]):
         if new := next((name for name in unknown if now[name] == then[old]), None):
             unknown.remove(new)
@@ -66,30 +67,32 @@ def _by_channel_order(target: Any, record: Any, known: Mapping[str, str]) -> dic
 
     A bake has the channels of its source first, and then its own in the order of its record.
     """
-    source, bones = record.get("source"), target.data.bones
+    source = record.get("source")
+    bones = target.data.bones
     inherited = [curve.data_path for curve in compat.curves_in(source, target)] if source else []
     then = _bones_in([*inherited, *held.read(record)])
     now = _bones_in(curve.data_path for curve in compat.curves_of(target) or ())
     lost = [name for name in then if name not in bones and name not in now and name not in known]
-    found = [name for name in now if name in bones and name not in then and name not in known.values()]
-    return dict(zip(lost, found, strict=False))
+    gained = [name for name in now if name in bones and name not in then and name not in known.values()]
+    return dict(zip(lost, gained, strict=False))
 
 
 def _renamed_constraints(target: Any, record: Any) -> dict[str, str]:
     """Return the new path to each constraint that the bake switched off, by the order of the channels."""
     then = list(held.read(record))
     now = [curve.data_path for curve in compat.curves_of(target) or ()]
-    found = [path for path in now if path.endswith(".influence") and path not in then]
+    gained = [path for path in now if path.endswith(".influence") and path not in then]
     paths = {}
     for old in (path for path in then if path.endswith(".influence") and path not in now):
-        new = next((path for path in found if _bones_in([path]) == _bones_in([old])), None)
+        new = next((path for path in gained if _bones_in([path]) == _bones_in([old])), None)
         if new and not held.owner_of(target, old):
-            found.remove(new)
+            gained.remove(new)
             paths[held.split_path(old)[0]] = held.split_path(new)[0]
     return paths
 
 
 def _renamed(path: str, paths: Mapping[str, str]) -> str:
+    """Return the path with its start replaced, if that is one of the old `paths`."""
     return next((new + path.removeprefix(old) for old, new in paths.items() if path.startswith(old)), path)
 
 
@@ -98,12 +101,13 @@ def _rename(bake: Any, paths: Mapping[str, str], bones: Any) -> None:
     if not paths:
         return
     bones = [{"name": each["name"], "rest": list(each["rest"])} for each in bones]
-    bakes, done = [bake], dict[Any, Any]()
+    bakes = [bake]  # The list grows as earlier bakes are found.
+    done: dict[Any, Any] = {}  # each earlier action, and the one that replaces it
     for record in map(records.read, bakes):
         record["bones"] = bones
-        for each in record["held"]:
-            each["path"] = _renamed(each["path"], paths)
-        for link in (link for link in _LINKS if record.get(link)):
+        for entry in record["held"]:
+            entry["path"] = _renamed(entry["path"], paths)
+        for link in (link for link in _EARLIER_ACTIONS if record.get(link)):
             earlier = record[link]
             if earlier not in done:
                 done[earlier] = renamed = _with_renamed_channels(earlier, paths)
@@ -113,13 +117,14 @@ def _rename(bake: Any, paths: Mapping[str, str], bones: Any) -> None:
 
 
 def _with_renamed_channels(action: Any, paths: Mapping[str, str]) -> Any:
-    """Return the action, or a copy if it is linked or another object needs the old names."""
+    """Return the action with the new paths. It is a copy if the action is linked, or an object plays it."""
     if all(_renamed(curve.data_path, paths) == curve.data_path for curve in compat.curves_in(action)):
         return action
     if action.library or any(action in clips.actions_of(each) for each in bpy.data.objects):
         action = action.copy()
     for curve in compat.curves_in(action):
-        old, curve.data_path = curve.data_path, _renamed(curve.data_path, paths)
+        old = curve.data_path
+        curve.data_path = _renamed(old, paths)
         if curve.group and [curve.group.name] == _bones_in([old]):
             (curve.group.name,) = _bones_in([curve.data_path])
     return action

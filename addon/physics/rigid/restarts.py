@@ -1,6 +1,8 @@
-"""A move, turn or scale that the user gives to a baked object or bone, which is where its next bake starts.
+"""Starting a bake from where the user has moved, turned or scaled a baked object or bone.
 
-The bake's keys would otherwise take the change back as soon as the frame is set.
+Such a change has no keys, so the earlier bake would take it back as soon as the frame is set. It is made to
+last in the bake's record of the original values or, for an object with keys of its own, in its Delta
+Transform.
 """
 
 from dataclasses import replace
@@ -9,91 +11,101 @@ from typing import Any
 import numpy as np
 from mathutils import Euler, Quaternion
 
-from ....core.runtime.arrays import Floats
+from ....core.runtime.arrays import Floats, Mask
 from ...scene import clips
 from . import channels, held, takes
 from .performers import SimulatedObject
 
-_SAME = 1e-5
+_TOLERANCE = 1e-5  # A smaller difference is rounding.
 
 
 def adopt(context: Any, performers: list[SimulatedObject], start: int) -> None:
-    """Make the changes last. Call it before the frame is first set."""
-    baked = [(each, target) for each in performers if takes.baked_among([target := each.target])]
+    """Make the user's changes last, and note them on the performers. Call it before any frame is set."""
+    baked = [
+        (performer, target) for performer in performers if takes.baked_among([target := performer.target])
+    ]
     if not baked:
         return
     context.view_layer.update()
-    changed = [(_values_of(target), np.array(target.matrix_world)) for _, target in baked]
+    edited = [(_present_values(target), np.array(target.matrix_world)) for _, target in baked]
     context.scene.frame_set(context.scene.frame_current, subframe=context.scene.frame_subframe)
-    for (performer, target), (values, matrix) in zip(baked, changed, strict=True):
+    for (performer, target), (edited_values, edited_matrix) in zip(baked, edited, strict=True):
         record = takes.record_of(target)
-        if not record or record["start"] >= start or performer.is_retimed:
-            performer.restart = _restart(target, values, record["start"] if record else start)
-        elif not np.allclose(matrix, np.array(target.matrix_world), atol=_SAME) and not performer.shown_by:
-            performer.jump = matrix @ np.linalg.pinv(np.array(target.matrix_world))
+        is_carried_on = takes.has_keys_before(target, start) and not performer.is_retimed
+        played_matrix = np.array(target.matrix_world)
+        if not is_carried_on:
+            performer.restart = _restart(target, edited_values, record["start"] if record else start)
+        elif not performer.is_character and not np.allclose(edited_matrix, played_matrix, atol=_TOLERANCE):
+            performer.jump = edited_matrix @ np.linalg.pinv(played_matrix)
 
 
 def apply_to_samples(performer: SimulatedObject, start: int) -> None:
-    """Correct what was sampled from the earlier bake, which does not show the changes."""
+    """Correct what was sampled from the earlier bake, which does not show the user's changes."""
     for path, value in performer.restart.items():
-        outside = performer.outside.get(path, {})
-        outside |= {frame: value for frame in outside if frame < start}
-    matrices = performer.samples.objects
+        values_by_frame = performer.outside.get(path, {})
+        values_by_frame |= {frame: value for frame in values_by_frame if frame < start}
+    matrices = performer.samples.objects  # The first three give the starting pose and velocity.
     if start in takes.jumps_of(performer.target):
-        matrices[0] = matrices[1]  # A jump gives no velocity.
+        matrices[0] = matrices[1]  # An earlier move by the user gives no velocity.
     if performer.jump is not None:
-        matrices[:3] = [performer.jump @ each for each in matrices[:3]]
+        matrices[:3] = [performer.jump @ matrix for matrix in matrices[:3]]
 
 
-def _values_of(target: Any) -> dict[str, Floats]:
+def _present_values(target: Any) -> dict[str, Floats]:
+    """Return the object's transform and all that its bake has keyed, by data path."""
     paths = [*channels.transform_paths(target), *takes.held_by(target)]
     return {path: held.value_at(target, path) for path in paths if held.owner_of(target, path)}
 
 
-def _differs(path: str, one: Floats, other: Floats) -> Any:
+def _differs(path: str, one: Floats, other: Floats) -> Mask:
     """Return which components differ. A rotation changes as a whole."""
-    differs = ~np.isclose(one, other, rtol=0, atol=_SAME)
+    differs = ~np.isclose(one, other, rtol=0, atol=_TOLERANCE)
     return differs | differs.any() if held.is_rotation(path) else differs
 
 
-def _restart(target: Any, changed: dict[str, Floats], frame: int) -> dict[str, Floats]:
-    """Start from the changed values, and from changed keys at this frame. Returns the new held values."""
-    kept, keyed = takes.held_by(target), clips.values_at(target, changed, frame)
-    animated, restarted = takes.animated_before(target), {}
-    for path, value in changed.items():
-        shown = held.value_at(target, path)
-        at_start = keyed.get(path, shown)
-        wanted = np.where(_differs(path, value, shown), value, at_start)
-        first = kept[path].first if path in kept else None
-        baked = at_start if first is None else first
-        if not (differs := _differs(path, wanted, baked)).any():
+def _restart(target: Any, edited_values: dict[str, Floats], frame: int) -> dict[str, Floats]:
+    """Store the user's unkeyed edits, and their edits of the keys at this frame, as the values to start from.
+
+    Return the new starting values of the properties that had no animation before the bake.
+    """
+    originals = takes.held_by(target)
+    keyed = clips.values_at(target, edited_values, frame)
+    animated = takes.animated_before(target)
+    restarted = {}
+    for path, edited in edited_values.items():
+        played = held.value_at(target, path)
+        at_start = keyed.get(path, played)
+        wanted = np.where(_differs(path, edited, played), edited, at_start)
+        original = originals.get(path)
+        as_baked = original.first if original and original.first is not None else at_start
+        differs = _differs(path, wanted, as_baked)
+        if not differs.any():
             continue
-        if path in kept and path not in animated:
-            restarted[path] = np.where(differs, wanted, kept[path].value)
-            kept[path] = replace(kept[path], value=restarted[path], first=at_start)
+        if original and path not in animated:
+            restarted[path] = np.where(differs, wanted, original.value)
+            originals[path] = replace(original, value=restarted[path], first=at_start)
         elif path in channels.transform_paths(target):
-            _add_to_delta(target, path, baked, wanted)
-            if path in kept:
-                kept[path] = replace(kept[path], first=at_start)
+            _add_to_delta(target, path, as_baked, wanted)
+            if original:
+                originals[path] = replace(original, first=at_start)
     if record := takes.record_of(target):
-        record["held"] = held.as_stored(kept)
+        record["held"] = held.as_stored(originals)
     return restarted
 
 
 def _add_to_delta(target: Any, path: str, old: Floats, new: Floats) -> None:
-    """Shift the object's own animation as a whole, and leave its keys alone."""
+    """Add a change to the object's Delta Transform, which shifts its animation and leaves its keys alone."""
     if path == "location":
         target.delta_location = np.array(target.delta_location) + new - old
     elif path == "scale":
-        target.delta_scale = np.array(target.delta_scale) * np.divide(
-            new, old, out=np.ones(3), where=old != 0
-        )
+        factors = np.divide(new, old, out=np.ones(3), where=old != 0)
+        target.delta_scale = np.array(target.delta_scale) * factors
     elif path == "rotation_quaternion":
-        turn = Quaternion(new.tolist()).normalized() @ Quaternion(old.tolist()).normalized().inverted()
-        target.delta_rotation_quaternion = target.delta_rotation_quaternion @ turn
+        change = Quaternion(new.tolist()).normalized() @ Quaternion(old.tolist()).normalized().inverted()
+        target.delta_rotation_quaternion = target.delta_rotation_quaternion @ change
     elif path == "rotation_euler":
         mode = target.rotation_mode
         delta, after, before = (
-            Euler(list(each), mode).to_matrix() for each in (target.delta_rotation_euler, new, old)
+            Euler(list(angles), mode).to_matrix() for angles in (target.delta_rotation_euler, new, old)
         )
         target.delta_rotation_euler = (delta @ after @ before.transposed()).to_euler(mode)

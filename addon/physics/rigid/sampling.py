@@ -1,38 +1,41 @@
-"""Playing the scene through once, to gather all that a simulation needs. The scene is left as it was."""
+"""Playing the scene through to gather the inputs of a rigid-body simulation. The scene is left as it was."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ....core.physics.rigid.actor import Actor, Environment, Push
+from ....core.physics.rigid.actor import Actor, Environment
 from ....core.physics.skeleton.settings import LONGEST_BAKE, BakeSettings, SpanSettings
-from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ....core.sports.flight.settings import wind_of
 from ...runtime.overrides import all_overridden
-from ...scene import coordinates, timeline, visibility
+from ...scene import timeline, visibility
 from ...scene.animated_colliders import ColliderSampler, keeping_frame
 from ..skeleton import attachments
 from . import channels, held, restarts, takes
-from .bone_controls import Director
+from .bone_controls import ActorSampler
 from .cannons import CannonSampler
 from .performers import Samples, SimulatedObject
+from .pushes import PushSampler
 
 
 @dataclass
 class SampledScene:
+    """The inputs of a simulation, which hold no Blender data."""
+
     frames: range
-    actors: list[Actor]
-    environment: Environment
-    notes: list[str]
+    actors: list[Actor]  # the characters and props
+    environment: Environment  # colliders, pushes, wind and gravity
+    notes: list[str]  # warnings for the user
 
 
 def frames_of(scene: Any, settings: SpanSettings) -> range:
-    """Return the frames of the animation to bake. Start and End are frames of the timeline."""
-    start, end = settings.start or scene.frame_start, settings.end or scene.frame_end
+    """Return the frames to key. They differ from Start and End where the scene has Time Stretching."""
+    start = settings.start or scene.frame_start
+    end = settings.end or scene.frame_end
     if end <= start:
         raise RidgeliftError(f"the bake must end after it starts, but is from frame {start} to {end}")
     first = timeline.animation_frame(scene, start)
@@ -49,9 +52,13 @@ def frames_of(scene: Any, settings: SpanSettings) -> range:
 
 @contextmanager
 def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
-    """Skins are most of the cost of changing the frame, and are not needed."""
-    meshes = (each for each in context.scene.objects if each.type == "MESH" and each not in targets)
-    modifiers = [each for skin in meshes if attachments.holder_of(skin, targets) for each in skin.modifiers]
+    """Speed up frame changes by turning off the modifiers of the targets' skins, and restore the frame.
+
+    The targets are evaluated even at frames at which they are hidden.
+    """
+    meshes = (mesh for mesh in context.scene.objects if mesh.type == "MESH" and mesh not in targets)
+    skins = (mesh for mesh in meshes if attachments.holder_of(mesh, targets))
+    modifiers = [modifier for skin in skins for modifier in skin.modifiers]
     with (
         keeping_frame(context.scene),
         all_overridden(modifiers, "show_viewport", False),
@@ -60,26 +67,41 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
         yield
 
 
+def played(context: Any, performers: Sequence[SimulatedObject], frames: range) -> list[Samples]:
+    """Return the matrices that each object plays at these frames."""
+    all_samples = [Samples() for _ in performers]
+    targets = [performer.target for performer in performers]
+    for frame in frames:
+        context.scene.frame_set(frame)
+        for performer, target, samples in zip(performers, targets, all_samples, strict=True):
+            performer.sample(target, samples)
+    return all_samples
+
+
 def gather(
     context: Any,
     performers: list[SimulatedObject],
     settings: BakeSettings,
-    watchers: Sequence[Callable[[], None]] = (),
+    on_frame: Sequence[Callable[[], None]] = (),
     needs_floor: bool = True,
 ) -> SampledScene:
-    """Each of the `watchers` is called at every frame."""
-    scene, targets = context.scene, [each.target for each in performers]
-    frames = frames_of(scene, settings)
+    """Return the simulation's inputs, and fill in the performers' samples, which writing the keys needs.
+
+    The functions `on_frame` are called at every frame. If it `needs_floor`, a scene with no collider gets a
+    note.
+    """
+    targets = [performer.target for performer in performers]
+    frames = frames_of(context.scene, settings)
     for performer, target in zip(performers, targets, strict=True):
-        channels.check(target, performer.ragdoll)
+        channels.check_breakable(target, performer.ragdoll)
     takes.follow_renames(targets)
     restarts.adopt(context, performers, frames.start)
     with ExitStack() as stack:
-        if retimed := [each.target for each in performers if each.is_retimed]:
-            stack.enter_context(keeping_frame(scene))
+        if retimed := [performer.target for performer in performers if performer.is_retimed]:
+            stack.enter_context(keeping_frame(context.scene))
             for target in retimed:
                 stack.enter_context(takes.rewound(target))
-        return _sample_scene(context, performers, frames, settings, watchers, needs_floor)
+        return _sample_scene(context, performers, frames, settings, on_frame, needs_floor)
 
 
 def _sample_scene(
@@ -87,106 +109,88 @@ def _sample_scene(
     performers: list[SimulatedObject],
     frames: range,
     settings: BakeSettings,
-    watchers: Sequence[Callable[[], None]],
+    on_frame: Sequence[Callable[[], None]],
     needs_floor: bool,
 ) -> SampledScene:
-    scene, targets = context.scene, [each.target for each in performers]
-    units = coordinates.units_per_metre(scene)
-    others = attachments.apart_from(context, targets)
-    pushers = sorted(
-        (each for each in context.view_layer.objects if is_push(each) and visibility.can_show(context, each)),
-        key=lambda each: each.name,
-    )
-    pushes: list[list[Floats]] = []
-    winds, gunners = [], CannonSampler.all_of(context, targets)
-    props = [target for each, target in zip(performers, targets, strict=True) if not each.shown_by]
-    switches = {each: found for each in (*props, *pushers) if (found := visibility.keyed_switches(each))}
-    hidden = {each: list[bool]() for each in switches}
+    """Return the simulation's inputs, from one pass over the frames."""
+    scene = context.scene
+    targets = [performer.target for performer in performers]
+    props = [target for target in targets if target.type != "ARMATURE"]
+    obstacles = attachments.apart_from(context, targets)
+    pushes = PushSampler(context)
+    cannons = CannonSampler.all_of(context, targets)
+    # Of the objects whose visibility is keyed: the keyed properties, and whether they hide it at each frame.
+    switches = {
+        target: keyed for target in (*props, *pushes.arrows) if (keyed := visibility.keyed_switches(target))
+    }
+    hidden: dict[Any, list[bool]] = {target: [] for target in switches}
+    winds = []
     with scrubbing(context, targets):
-        scenery = ColliderSampler.of(context, others, frames)
-        directors = [Director(each, performers) for each in performers]
-        for frame in range(frames.start - 1, frames.stop):
+        colliders = ColliderSampler.of(context, obstacles, frames)
+        actors = [ActorSampler(performer, performers) for performer in performers]
+        samplers = [*(actor.sample for actor in actors), *(cannon.note for cannon in cannons), *on_frame]
+        for frame in range(frames.start - 1, frames.stop):  # The frame before gives the starting velocity.
             scene.frame_set(frame)
             for performer, target in zip(performers, targets, strict=True):
                 performer.sample(target, performer.samples)
-            if frame in frames:
-                for note in (*(each.note for each in directors), *(each.note for each in gunners), *watchers):
-                    note()
-                scenery.sample(context)
-                for each, series in hidden.items():
-                    series.append(visibility.is_hidden(each, switches[each]))
-                pushes.append([_push_of(each, units) for each in pushers])
-                winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
+            if frame not in frames:
+                continue
+            for sample in samplers:
+                sample()
+            colliders.sample(context)
+            pushes.sample()
+            for target, flags in hidden.items():
+                flags.append(visibility.is_hidden(target, switches[target]))
+            winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
         _sample_around(context, performers, frames, settings)
     for performer in performers:
         restarts.apply_to_samples(performer, frames.start)
 
-    forces = np.array(pushes).reshape(len(frames), len(pushers), 2, 3)
-    for at, each in enumerate(pushers):
-        forces[hidden.get(each, []), at, 1] = 0
-    stage = replace(
-        scenery.environment(scene, frames.start),
-        pushes=[
-            Push(forces[:, at, 0], forces[:, at, 1], each.ridgelift_reach) for at, each in enumerate(pushers)
-        ],
+    environment = replace(
+        colliders.environment(scene, frames.start),
+        pushes=pushes.pushes(hidden),
         winds=np.array(winds, float),
-        cannons=[each.cannon() for each in gunners],
-        hidden={at: np.array(hidden[each]) for at, each in enumerate(targets) if each in hidden},
+        cannons=[cannon.cannon() for cannon in cannons],
+        hidden={index: np.array(hidden[target]) for index, target in enumerate(targets) if target in hidden},
     )
+    notes = [note for performer in performers for note in performer.notes()]
+    notes += colliders.notes(needs_floor and any(environment.gravity))
     return SampledScene(
-        frames,
-        [each.actor(frames.start, stage.fps) for each in directors],
-        stage,
-        [note for each in performers for note in each.notes()]
-        + scenery.notes(needs_floor and any(stage.gravity)),
+        frames, [actor.actor(frames.start, environment.fps) for actor in actors], environment, notes
     )
 
 
 def _sample_around(
     context: Any, performers: list[SimulatedObject], frames: range, settings: BakeSettings
 ) -> None:
-    """What plays before the bake, and the original animation under and after it."""
-    scene, pairs = context.scene, [(each, each.target) for each in performers]
-    _sample_outside(scene, pairs, range(min(scene.frame_start, frames.start - 1), frames.start))
-    with ExitStack() as originals:
-        if baked := [performer for performer, target in pairs if takes.record_of(target)]:
-            for each in baked:
-                originals.enter_context(takes.unbaked(each.target))
-            for each, source in zip(
-                baked, played(context, baked, range(frames.start - 1, frames.stop)), strict=True
-            ):
-                each.source = source
+    """Record what plays before the bake, and the original animation under an earlier bake and after it."""
+    scene = context.scene
+    _sample_outside(scene, performers, range(min(scene.frame_start, frames.start - 1), frames.start))
+    with ExitStack() as stack:
+        if baked := [performer for performer in performers if takes.record_of(performer.target)]:
+            for performer in baked:
+                stack.enter_context(takes.unbaked(performer.target))
+            originals = played(context, baked, range(frames.start - 1, frames.stop))
+            for performer, samples in zip(baked, originals, strict=True):
+                performer.source = samples
         if settings.blend_out:
-            _sample_outside(scene, pairs, range(frames.stop, max(scene.frame_end, frames.stop) + 1))
+            _sample_outside(scene, performers, range(frames.stop, max(scene.frame_end, frames.stop) + 1))
 
 
-def played(context: Any, performers: Sequence[SimulatedObject], frames: range) -> list[Samples]:
-    samples, targets = [Samples() for _ in performers], [each.target for each in performers]
-    for frame in frames:
-        context.scene.frame_set(frame)
-        for performer, target, each in zip(performers, targets, samples, strict=True):
-            performer.sample(target, each)
-    return samples
+def _sample_outside(scene: Any, performers: Sequence[SimulatedObject], frames: range) -> None:
+    """Record, at frames outside the bake, the values of the properties that it will key.
 
-
-def is_push(target: Any) -> bool:
-    return target.type == "EMPTY" and target.empty_display_type == "SINGLE_ARROW"
-
-
-def _push_of(arrow: Any, units: float) -> Floats:
-    matrix = arrow.matrix_world
-    return np.array([matrix.translation / units, matrix.col[2].xyz.normalized() * arrow.ridgelift_force])
-
-
-def _sample_outside(scene: Any, pairs: Iterable[tuple[SimulatedObject, Any]], frames: range) -> None:
-    """What the channels play beside the bake. Where their own keys say, its two ends are enough."""
-    jobs = [(performer, target, channels.paths_of(target, performer.ragdoll)) for performer, target in pairs]
-    is_told = all(
-        channels.keys_tell_all(target) and not (performer.source and frames.start > scene.frame_start)
-        for performer, target, _ in jobs
+    Where the new action will inherit plain keys for those frames, the first and the last frame are enough.
+    """
+    targets = [performer.target for performer in performers]
+    pairs = list(zip(performers, targets, strict=True))
+    all_paths = [channels.paths_of(target, performer.ragdoll) for performer, target in pairs]
+    inherits_keys = all(
+        channels.has_plain_keys(target) and not (performer.source and frames.start > scene.frame_start)
+        for performer, target in pairs
     )
-    for frame in sorted({frames[0], frames[-1]}) if is_told else frames:
+    for frame in sorted({frames[0], frames[-1]}) if inherits_keys else frames:
         scene.frame_set(frame)
-        for performer, target, paths in jobs:
+        for (performer, target), paths in zip(pairs, all_paths, strict=True):
             for path in paths:
                 performer.outside.setdefault(path, {})[frame] = held.value_at(target, path)

@@ -1,4 +1,20 @@
-"""The actions that ragdoll bakes make, and the way back from one to the animation that it started from."""
+"""The actions that rigid-body bakes make, and the way back from one to the animation that it started from.
+
+Each such action has a record, of one of two kinds. A `ragdoll` bake lies over its source: the next bake
+starts from that source again. A settled bake (a walk, a jump or a played take) is animation that later bakes
+start from.
+
+The record's fields are:
+    source: the action from before the bake, if there was one
+    held: the values that the keyed properties had before it
+    bones: the bones' rest positions, by which renamed ones are found
+    setting_keys: a checksum of the keys on Ridgelift's settings that it inherited from its source
+A ragdoll bake also has:
+    start: its first frame
+    hits: the frames at which an impact knocked the character down
+    jumps: the frames at which it jumps to where the user had moved the object
+    preview, previous: whether it is a preview, and then the action that Discard brings back
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,17 +30,19 @@ from ...scene.outputs import action_of as action_of
 from . import held, renames, setting_keys
 from .held import Held
 
-_KIND, _SETTLED = "ragdoll", "take"  # A walk or a played take is settled: later bakes start from it.
-RAGDOLL = "Ragdoll"
+_KIND = "ragdoll"
+_SETTLED = "take"
+RAGDOLL = "Ragdoll"  # the label of a fall, which ends its action's name
 
 
 def record_of(target: Any) -> Any:
-    """Of the bake that it plays, or None."""
+    """Return the record of the ragdoll bake that the object plays, or None."""
     return records.read(action_of(target)) if records.is_a(action_of(target), _KIND) else None
 
 
 def baked_among(targets: list[Any]) -> list[Any]:
-    return [each for each in targets if records.is_a(action_of(each), _KIND) or is_settled(each)]
+    """Return the objects that play a bake of either kind."""
+    return [target for target in targets if records.is_a(action_of(target), _KIND) or is_settled(target)]
 
 
 def is_settled(target: Any) -> bool:
@@ -42,7 +60,7 @@ def has_keys_before(target: Any, frame: int) -> bool:
 
 
 def held_by(target: Any) -> dict[str, Held]:
-    """The channels that its bake has keyed, and their values from before."""
+    """Return the earlier values of the properties that its ragdoll bake has keyed, by data path."""
     return held.read(record) if (record := record_of(target)) else {}
 
 
@@ -53,12 +71,13 @@ def animated_before(target: Any) -> set[str]:
 
 
 def follow_renames(targets: list[Any]) -> None:
-    for each in baked_among(targets):
-        renames.follow(each)
+    """Update the bakes of these objects for bones and constraints that were renamed since."""
+    for target in baked_among(targets):
+        renames.follow(target)
 
 
 def hits_before(target: Any, start: int) -> list[float]:
-    """The frames at which an impact felled it in its bake."""
+    """Return the frames before `start` at which an impact knocked the character down in its bake."""
     record = record_of(target)
     return [frame for frame in record["hits"] if frame < start] if record else []
 
@@ -78,10 +97,12 @@ def note_jump(target: Any, frame: int) -> None:
 
 @contextmanager
 def unbaked(target: Any) -> Iterator[None]:
-    """It plays what it did before its bake, for a while."""
-    action, source, values = action_of(target), record_of(target).get("source"), held_by(target)
-    turned = filter(None, (held.owner_of(target, path) for path in values if held.is_rotation(path)))
-    modes = [(owner, owner.rotation_mode) for owner in turned]
+    """Let the object play its animation from before its ragdoll bake, until the block ends."""
+    action = action_of(target)
+    source = record_of(target).get("source")
+    values = held_by(target)
+    rotated = filter(None, (held.owner_of(target, path) for path in values if held.is_rotation(path)))
+    modes = [(owner, owner.rotation_mode) for owner in rotated]
     try:
         compat.set_action(target, source)
         held.restore(target, values)
@@ -121,22 +142,25 @@ def _inherited_setting_keys(target: Any) -> str:
 def new_take(
     target: Any, present: Mapping[str, Floats], start: int, preview: bool, is_retimed: bool = False
 ) -> Iterator[None]:
-    """Give it a copy of its action to write in. An error gives the old one back.
+    """Give the object a copy of its action, for the block to key. An error gives the old action back.
 
+    `present` has the current value of each property that may be keyed, by data path.
     If `is_retimed`, the copy is of the animation from before its bake, so nothing of that bake is left.
     """
     follow_renames([target])
-    old, record, had_animation = action_of(target), record_of(target), bool(target.animation_data)
-    was_preview, was_protected = is_previewed(target), bool(old and old.use_fake_user)
+    old = action_of(target)
+    record = record_of(target)
+    had_animation = bool(target.animation_data)
+    was_preview = is_previewed(target)
+    was_protected = bool(old and old.use_fake_user)
     now = held.taken_from(target, present)
     held_before = held_by(target)
     earlier = held.merged(held_before, now)
     action = _copy_of(record.get("source") if is_retimed else old)
     action.use_frame_range = False
-    links = {
-        "source": record.get("source") if record else old,
-        "previous": record.get("previous") if was_preview else old,
-    }
+    earlier_actions = {"source": record.get("source") if record else old}
+    if preview:
+        earlier_actions["previous"] = record.get("previous") if was_preview else old
     first = min(start, record["start"]) if record and not is_retimed else start
     records.write(
         action,
@@ -148,7 +172,7 @@ def new_take(
         setting_keys=_inherited_setting_keys(target),
         jumps=[frame for frame in jumps_of(target) if first < frame <= start],
         bones=renames.rest_positions(target),
-        **{name: linked for name, linked in links.items() if linked and (preview or name == "source")},
+        **{field: value for field, value in earlier_actions.items() if value},
     )
     try:
         clips.assign(target, action)
@@ -164,9 +188,9 @@ def new_take(
         if not had_animation:
             target.animation_data_clear()
         raise
-    keyed = clips.values_at(target, {path: each.value for path, each in earlier.items()}, first)
+    keyed = clips.values_at(target, {path: original.value for path, original in earlier.items()}, first)
     record_of(target)["held"] = held.as_stored(
-        {path: replace(each, first=keyed[path]) for path, each in earlier.items() if path in keyed}
+        {path: replace(original, first=keyed[path]) for path, original in earlier.items() if path in keyed}
     )
     if was_preview:
         old.use_fake_user = was_protected
@@ -183,8 +207,9 @@ def finish(target: Any, label: str = RAGDOLL) -> None:
 
 
 def keep(target: Any) -> None:
-    """A preview that is kept gets a fake user, so no later bake replaces it."""
-    action, record = action_of(target), record_of(target)
+    """Turn its preview into a finished bake, with a fake user so that no later bake replaces it."""
+    action = action_of(target)
+    record = record_of(target)
     is_untouched = outputs.is_untouched(action)
     record["preview"] = False
     record.pop("previous", None)
@@ -194,15 +219,15 @@ def keep(target: Any) -> None:
 
 
 def make_original(target: Any, name: str) -> None:
-    """Its bake becomes animation like any other, for later ones to start from. It keeps its way back."""
-    source, values = record_of(target).get("source"), held_by(target)
+    """Turn its ragdoll bake into a settled one with this name. That replaces a settled bake under it."""
+    source = record_of(target).get("source")
+    values = held_by(target)
     inherited_keys = record_of(target)["setting_keys"]
     if records.is_a(source, _SETTLED):
-        inherited_keys = records.read(source).get("setting_keys", "")
-        source, values = (
-            records.read(source).get("source"),
-            held.merged(held.read(records.read(source)), values),
-        )
+        replaced = records.read(source)
+        inherited_keys = replaced.get("setting_keys", "")
+        source = replaced.get("source")
+        values = held.merged(held.read(replaced), values)
     records.write(
         action_of(target),
         _SETTLED,
@@ -215,9 +240,10 @@ def make_original(target: Any, name: str) -> None:
 
 
 def discard(target: Any) -> None:
-    """A preview gives way to what played before. A kept bake gives way to the original, and stays stored."""
+    """Go back from a preview to what played before it, or from a bake, which is stored, to its source."""
     renames.follow(target)
-    action, was_preview = action_of(target), is_previewed(target)
+    action = action_of(target)
+    was_preview = is_previewed(target)
     record = records.read(action)
     if was_preview:
         compat.set_action(target, record.get("previous"))

@@ -1,4 +1,4 @@
-"""Walks as ordinary actions."""
+"""Finishing the action of a walk: its name, its footfall markers, and the looping of a cycle."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,57 +11,75 @@ from ....core.runtime.arrays import Floats
 from ...runtime import compat
 from ...scene import records
 from . import channels, keying, sampling, takes
-from .performers import Samples, SimulatedObject
+from .performers import SimulatedObject
 
-_FEET = "Left Foot", "Right Foot"
-_STRAYED = 0.1  # A character whose bones are this many of its sizes from their animation has left its walk.
+Footfalls = Sequence[tuple[int, int]]  # Each is a frame, counted from the bake's first, and a side.
+
+_MARKER_NAMES = "Left Foot", "Right Foot"
+_MAX_WALKING_ERROR = 0.1  # of its size. A character whose bones are further from their animation has fallen.
 
 
-def name_walk(target: Any, footfalls: Sequence[tuple[int, int]], frames: range, kind: str = "Walk") -> None:
-    """Its new bake becomes animation like any other, with a pose marker where each foot lands."""
+def name_walk(target: Any, footfalls: Footfalls, frames: range, kind: str = "Walk") -> None:
+    """Make its new bake the animation that later bakes start from, with a marker where each foot lands."""
     takes.make_original(target, f"{target.name} {kind}")
-    markers = takes.action_of(target).pose_markers
-    for old in [each for each in markers if each.name in _FEET and each.frame >= frames.start]:
-        markers.remove(old)
+    action = takes.action_of(target)
+    for marker in _footfall_markers(action, frames.start):
+        action.pose_markers.remove(marker)
     for frame, side in footfalls:
-        markers.new(_FEET[side]).frame = frames.start + frame
+        action.pose_markers.new(_MARKER_NAMES[side]).frame = frames.start + frame
 
 
 def update_footfalls(target: Any, actor: Actor, motion: Floats, frames: range, blends_out: bool) -> None:
     """Keep a walk's footfall markers in a ragdoll bake of it only where the character still walks."""
-    markers, source = takes.action_of(target).pose_markers, takes.record_of(target).get("source")
-    if not records.has(source):
+    action = takes.action_of(target)
+    walk = takes.record_of(target).get("source")
+    if not records.has(walk):
         return
     distances = np.linalg.norm((motion - actor.animation)[..., :3, 3], axis=2).mean(axis=1)
-    is_walking = actor.strengths.any(axis=1) & (distances < _STRAYED * actor.size)
-    for old in [each for each in markers if each.name in _FEET and each.frame > frames.start]:
-        markers.remove(old)
-    for step in (each for each in source.pose_markers if each.name in _FEET and each.frame > frames.start):
-        if is_walking[step.frame - frames.start] if step.frame in frames else blends_out:
-            markers.new(step.name).frame = step.frame
+    is_walking = actor.strengths.any(axis=1) & (distances < _MAX_WALKING_ERROR * actor.size)
+    for marker in _footfall_markers(action, frames.start + 1):
+        action.pose_markers.remove(marker)
+    for marker in _footfall_markers(walk, frames.start + 1):
+        if is_walking[marker.frame - frames.start] if marker.frame in frames else blends_out:
+            action.pose_markers.new(marker.name).frame = marker.frame
+
+
+def _footfall_markers(action: Any, first_frame: int) -> list[Any]:
+    return [
+        marker
+        for marker in action.pose_markers
+        if marker.name in _MARKER_NAMES and marker.frame >= first_frame
+    ]
 
 
 def write_cycle(
-    context: Any, performer: SimulatedObject, cycle: Any, first: int, settings: BakeSettings
+    context: Any,
+    performer: SimulatedObject,
+    motion: Floats,
+    footfalls: Footfalls,
+    first_frame: int,
+    settings: BakeSettings,
 ) -> None:
-    """It repeats for ever, and goes wherever the armature is moved."""
-    motion, footfalls, _ = cycle
-    frames, target = range(first, first + len(motion)), performer.target
+    """Key a walk on the spot that repeats for ever, and goes wherever the armature object is animated to."""
+    target = performer.target
+    frames = range(first_frame, first_frame + len(motion))
     with sampling.scrubbing(context, [target]):
-        (performer.samples,) = sampling.played(context, [performer], range(first - 1, frames.stop))
+        (performer.samples,) = sampling.played(context, [performer], range(first_frame - 1, frames.stop))
     performer.outside = {}
-    keying.write(context, [performer], [_carried(performer, performer.samples[1:], motion)], frames, settings)
+    world = performer.in_metres(np.array(performer.samples[1:].objects))
+    moved_motion = (world @ np.linalg.inv(world[0]))[:, None] @ motion
+    keying.write(context, [performer], [moved_motion], frames, settings)
     name_walk(target, footfalls, frames, "Walk Cycle")
-    action, own = takes.action_of(target), set(channels.paths_of(target, performer.ragdoll))
-    action.use_frame_range, action.use_cyclic = True, True
+
+    action = takes.action_of(target)
+    action.use_frame_range = True
+    action.use_cyclic = True
     action.frame_start, action.frame_end = frames[0], frames[-1]
-    for curve in (each for each in compat.curves_of(target) if each.data_path in own):
-        for point in [each for each in curve.keyframe_points if each.co.x < first][::-1]:
-            curve.keyframe_points.remove(point, fast=True)
+    baked_paths = set(channels.paths_of(target, performer.ragdoll))
+    for curve in compat.curves_of(target):
+        if curve.data_path not in baked_paths:
+            continue
+        for key in reversed([key for key in curve.keyframe_points if key.co.x < first_frame]):
+            curve.keyframe_points.remove(key, fast=True)
         curve.modifiers.new("CYCLES")
         curve.update()
-
-
-def _carried(performer: SimulatedObject, samples: Samples, motion: Floats) -> Floats:
-    objects = performer.in_metres(np.array(samples.objects))
-    return (objects @ np.linalg.inv(objects[0]))[:, None] @ motion

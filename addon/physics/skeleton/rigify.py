@@ -1,97 +1,122 @@
-"""How a rig that Rigify generated is laid out. Its ORG bones are the skeleton, and FK controls move them."""
+"""The layout of a rig that Rigify generated.
+
+Its ORG- bones are the skeleton that a ragdoll is fitted to. They cannot be keyed, since constraints tie them
+to the controls, so a bake keys the FK controls. The DEF- bones deform the skin, and the MCH- bones are
+mechanism.
+"""
 
 import re
 from typing import Any
 
 from mathutils.kdtree import KDTree
 
-_MACHINERY = "ORG-", "DEF-", "MCH-", "VIS_"
+_NON_CONTROL_PREFIXES = "ORG-", "DEF-", "MCH-", "VIS_"
 _NOT_FK = re.compile(r"tweak|_ik|_parent|_master|^root$")
-# With these values every control follows its parent and nothing else.
+_SAME_POSITION = 0.01  # of a bone's length
+_SAME_DIRECTION = 0.6  # radians
+# With these values of the rig's custom properties, every control follows its parent and nothing else.
 PLAIN_FK = {"IK_FK": 1.0, "FK_limb_follow": 0.0, "neck_follow": 1.0, "head_follow": 1.0, "tail_follow": 1.0}
 
 
 def made(armature: Any) -> bool:
+    """Return whether Rigify generated the armature."""
     return "rig_id" in armature.data and "root" in armature.data.bones
 
 
 def movers(armature: Any) -> dict[str, str]:
-    """For each deforming bone, the nearest bone of the skeleton that has a control."""
-    bones, found, steered = armature.data.bones, {}, _steering(armature)
-    for bone in (each for each in bones if each.use_deform):
+    """Return for each deforming bone the nearest bone of the skeleton that has a control."""
+    controlled = _controls_by_bone(armature)
+    skeleton_bones = {}
+    for bone in (bone for bone in armature.data.bones if bone.use_deform):
         stems = (
-            each.name.removeprefix("DEF-").removeprefix("ORG-") for each in (bone, *bone.parent_recursive)
+            ancestor.name.removeprefix("DEF-").removeprefix("ORG-")
+            for ancestor in (bone, *bone.parent_recursive)
         )
-        found[bone.name] = next(
-            (name for stem in stems for name in (f"ORG-{stem}", stem) if name in steered), ""
-        )
-    return {name: mover for name, mover in found.items() if mover}
+        candidates = (name for stem in stems for name in (f"ORG-{stem}", stem))
+        if nearest := next((name for name in candidates if name in controlled), None):
+            skeleton_bones[bone.name] = nearest
+    return skeleton_bones
 
 
-def _steering(armature: Any) -> dict[str, str]:
-    """The skeleton's bones, and the control of each."""
-    bones, found = armature.data.bones, {}
-    free = {
-        bone.name: bone
-        for bone in bones
-        if not bone.name.startswith(_MACHINERY) and not _NOT_FK.search(bone.name)
-    }
-    heads = KDTree(len(names := list(free)))
-    for index, bone in enumerate(free.values()):
-        heads.insert(bone.head_local, index)
+def _is_fk_control(bone: Any) -> bool:
+    return not bone.name.startswith(_NON_CONTROL_PREFIXES) and not _NOT_FK.search(bone.name)
+
+
+def _controls_by_bone(armature: Any) -> dict[str, str]:
+    """Return the FK control of each skeleton bone: one named after it, or else one that lies on it."""
+    bones = armature.data.bones
+    fk_controls = {bone.name: bone for bone in bones if _is_fk_control(bone)}
+    names = list(fk_controls)
+    heads = KDTree(len(names))
+    for index, control in enumerate(fk_controls.values()):
+        heads.insert(control.head_local, index)
     heads.balance()
-    for own in (each for each in bones if each.name.startswith("ORG-")):
-        stem, way = own.name.removeprefix("ORG-"), own.tail_local - own.head_local
-        named = re.sub(r"^([^.]*)", r"\1_fk", stem), re.sub(r"(\.[LR])", r"_fk\1", stem), stem
-        here = (free[names[index]] for _, index, _ in heads.find_range(own.head_local, 0.01 * own.length))
-        alike = (each.name for each in here if way.angle(each.tail_local - each.head_local) < 0.6)
-        if control := next((each for each in (*named, *alike) if each in free), None):
+
+    controls = {}
+    for bone in (bone for bone in bones if bone.name.startswith("ORG-")):
+        stem = bone.name.removeprefix("ORG-")
+        direction = bone.tail_local - bone.head_local
+        radius = _SAME_POSITION * bone.length
+        # For example, spine.001 has spine_fk.001, and f_index.01.L might have f_index.01_fk.L.
+        by_name = re.sub(r"^([^.]*)", r"\1_fk", stem), re.sub(r"(\.[LR])", r"_fk\1", stem), stem
+        at_head = (fk_controls[names[index]] for _, index, _ in heads.find_range(bone.head_local, radius))
+        by_position = (
+            other.name
+            for other in at_head
+            if direction.angle(other.tail_local - other.head_local) < _SAME_DIRECTION
+        )
+        if name := next((name for name in (*by_name, *by_position) if name in fk_controls), None):
             # An old-style tail points at the body, and only its controls have their heads at the joints.
-            is_reversed = (
-                control == stem and (free[control].head_local - own.tail_local).length < 0.01 * own.length
-            )
-            found[control if is_reversed else own.name] = control
-    return found
+            is_reversed = name == stem and (fk_controls[name].head_local - bone.tail_local).length < radius
+            controls[name if is_reversed else bone.name] = name
+    return controls
 
 
 def after_switches(armature: Any) -> list[str]:
-    """Those, such as toes, that hang on a bone with both an IK and an FK control."""
+    """Return the bones, such as toes, whose parent switches between an IK and an FK control."""
     switched = (
         bone
         for bone in armature.pose.bones
-        if [each.type for each in bone.constraints].count("COPY_TRANSFORMS") > 1
+        if [constraint.type for constraint in bone.constraints].count("COPY_TRANSFORMS") > 1
     )
     return [child.name for bone in switched for child in bone.children]
 
 
 def steered(armature: Any) -> dict[str, str]:
-    """The skeleton's bone for each control."""
-    return {control: name for name, control in reversed(_steering(armature).items())}
+    """Return the skeleton bone that each FK control moves, or the first if it moves several."""
+    return {control: name for name, control in reversed(_controls_by_bone(armature).items())}
 
 
 def showing(armature: Any, name: str) -> str:
-    """The bone whose pose is this one's. In the spine, only the deforming bones point at the next."""
-    bones, deforming = armature.pose.bones, name.replace("ORG-", "DEF-", 1)
+    """Return the bone to read a skeleton bone's pose from.
+
+    That is the bone itself, except in Rigify's spine, where only the deforming bones point at the next joint.
+    """
+    bones = armature.pose.bones
+    deforming = name.replace("ORG-", "DEF-", 1)
     return deforming if made(armature) and not bones[name].constraints and deforming in bones else name
 
 
 def controls(armature: Any, skeleton: list[str]) -> dict[str, str]:
-    """Each control to key, and the bone that it must move with. The first bone is the root."""
-    bones, steering = armature.data.bones, _steering(armature)
-    found = {steering[name]: name for name in reversed(skeleton) if name in steering}
-    above = (each for name in found for each in bones[name].parent_recursive)
-    tops = [each for each in above if not each.name.startswith(_MACHINERY) and not _NOT_FK.search(each.name)][
-        -1:
-    ]
-    return {each.name: skeleton[0] for each in tops} | found
+    """Return each control to key, with the skeleton bone that it moves with. `skeleton` begins at the root.
+
+    The first is the control above them all, such as the torso, if there is one. It moves with the root.
+    """
+    bones = armature.data.bones
+    by_bone = _controls_by_bone(armature)
+    keyed = {by_bone[name]: name for name in reversed(skeleton) if name in by_bone}
+    ancestors = [bone.name for name in keyed for bone in bones[name].parent_recursive if _is_fk_control(bone)]
+    return dict.fromkeys(ancestors[-1:], skeleton[0]) | keyed
 
 
 def offsets(armature: Any, keyed: list[str]) -> list[str]:
-    """The controls that would add to those keyed."""
+    """Return the controls whose poses would add to the keyed ones: the tweaks, and the torso's children."""
     bones = armature.data.bones
-    beside = {child.name for name in keyed[:1] for child in bones[name].children}
+    under_torso = {child.name for name in keyed[:1] for child in bones[name].children}
     return [
-        name
-        for name in bones.keys()  # noqa: SIM118
-        if name not in keyed and not name.startswith(_MACHINERY) and ("tweak" in name or name in beside)
+        bone.name
+        for bone in bones
+        if bone.name not in keyed
+        and not bone.name.startswith(_NON_CONTROL_PREFIXES)
+        and ("tweak" in bone.name or bone.name in under_torso)
     ]

@@ -1,7 +1,7 @@
 """Reading an armature and its skin at rest."""
 
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -14,23 +14,28 @@ from ...runtime.overrides import all_overridden
 from ...scene import attributes
 from . import rigify
 
-_POINTS = 5000
+_SKIN_POINTS = 5000
+_MIN_WEIGHT = 0.2  # A bone counts as weighted if it has more than this anywhere on the skin.
 
 
 def matrices_of(items: Any, name: str) -> Floats:
+    """Return a 4 by 4 matrix property of every item in a Blender collection, as (items, 4, 4)."""
     values = np.empty((len(items), 4, 4), np.float32)
     items.foreach_get(name, values.ravel())
-    return values.swapaxes(1, 2).astype(float)
+    return values.swapaxes(1, 2).astype(float)  # Blender stores them by column.
 
 
 def deformer_of(target: Any) -> Any:
-    """The armature that carries a mesh, by its weights or on one bone; or None."""
-    modifiers = (each.object for each in target.modifiers if each.type == "ARMATURE" and each.object)
-    return next(modifiers, None) or ((carrier := _carrier_of(target)) and carrier.parent)
+    """Return the armature that moves a mesh, by a modifier or as an ancestor; or None."""
+    for modifier in target.modifiers:
+        if modifier.type == "ARMATURE" and modifier.object:
+            return modifier.object
+    child = _armature_child(target)
+    return child.parent if child else None
 
 
-def _carrier_of(target: Any) -> Any:
-    """Itself or the ancestor that hangs on a bone."""
+def _armature_child(target: Any) -> Any:
+    """Return the object, or its ancestor, that has a Bone or Armature parent; or None."""
     while target and not (
         target.parent and target.parent.type == "ARMATURE" and target.parent_type in ("BONE", "ARMATURE")
     ):
@@ -39,106 +44,131 @@ def _carrier_of(target: Any) -> Any:
 
 
 def skins_of(context: Any, armature: Any) -> list[Any]:
-    """A loose prop in its hand is no part of it."""
-    meshes = (each for each in context.view_layer.objects if each.type == "MESH")
-    return [each for each in meshes if deformer_of(each) == armature and each.ridgelift_prop == "NONE"]
+    """Return the meshes that the armature moves. A loose prop in its hand is not one of them."""
+    meshes = (mesh for mesh in context.view_layer.objects if mesh.type == "MESH")
+    return [mesh for mesh in meshes if deformer_of(mesh) == armature and mesh.ridgelift_prop == "NONE"]
 
 
 def at_rest(armatures: list[Any]) -> AbstractContextManager[None]:
-    return all_overridden([each.data for each in armatures], "pose_position", "REST")
+    """Return a context in which the armatures are in Rest Position."""
+    return all_overridden([armature.data for armature in armatures], "pose_position", "REST")
 
 
 def read(context: Any, armature: Any) -> Rig:
-    """Call it inside `at_rest`."""
+    """Return the armature's bones, and points on its skin, in its own space. Call it inside `at_rest`."""
     bones = armature.data.bones
     names = tuple(bones.keys())
-    number = {name: index for index, name in enumerate(names)}
-    if rigify.made(armature):
-        moves = {name: number[mover] for name, mover in rigify.movers(armature).items()}
+    indices = {name: index for index, name in enumerate(names)}
+    is_rigify = rigify.made(armature)
+    if is_rigify:
+        group_bones = {name: indices[bone] for name, bone in rigify.movers(armature).items()}
     else:
-        moves = {bone.name: number[bone.name] for bone in bones if bone.use_deform}
-    deforms = np.isin(range(len(names)), list(moves.values()))
-    skin, owners, islands, weighted = _skin(context, armature, moves, number)
+        group_bones = {bone.name: indices[bone.name] for bone in bones if bone.use_deform}
+    deforms = np.isin(range(len(names)), list(group_bones.values()))
+    skin = _sample_skin(context, armature, group_bones, indices)
     return Rig(
         names,
-        np.array([number[bone.parent.name] if bone.parent else NO_BONE for bone in bones], int),
+        np.array([indices[bone.parent.name] if bone.parent else NO_BONE for bone in bones], int),
         matrices_of(bones, "matrix_local"),
         np.array([bone.length for bone in bones]),
         deforms,
-        ~deforms & rigify.made(armature),
-        np.isin(names, rigify.after_switches(armature) if rigify.made(armature) else []),
-        skin,
-        owners,
-        np.isin(range(len(names)), list(weighted)),
-        islands,
+        ~deforms & is_rigify,  # The other bones of a Rigify rig are never part of the body.
+        np.isin(names, rigify.after_switches(armature) if is_rigify else []),
+        skin.points,
+        skin.bones,
+        np.isin(range(len(names)), list(skin.weighted_bones)),
+        skin.islands,
     )
 
 
-def _skin(
-    context: Any, armature: Any, moves: dict[str, int], number: dict[str, int]
-) -> tuple[Floats, Integers, Integers, set[int]]:
-    """Points spread by area, so that a finely modelled face counts for no more than its size."""
-    graph, skins = context.evaluated_depsgraph_get(), skins_of(context, armature)
-    shown = [each for each in skins if each.visible_get()] or skins
-    to_armature = np.linalg.pinv(np.array(armature.evaluated_get(graph).matrix_world))
-    surfaces = [_Surface(each.evaluated_get(graph), to_armature) for each in shown]
-    total = sum(each.areas.sum() for each in surfaces)
-    points, owners, weighted = [np.empty((0, 3))], [np.empty(0, int)], set()
-    islands, first_label = [np.empty(0, int)], 0
-    for target, surface in zip(shown, surfaces, strict=True):
-        if not total > 0 or not (count := round(_POINTS * surface.areas.sum() / total)):
+class _SkinPoints(NamedTuple):
+    points: Floats  # in the armature's space
+    bones: Integers  # the bone that moves each point most
+    islands: Integers  # a label for each point's connected part of a mesh
+    weighted_bones: set[int]
+
+
+def _sample_skin(
+    context: Any, armature: Any, group_bones: dict[str, int], indices: dict[str, int]
+) -> _SkinPoints:
+    """Return points that are spread by area, so that a finely modelled face counts for no more than its size.
+
+    `group_bones` has the bone that each vertex group's weights go to, and `indices` has every bone, by name.
+    """
+    depsgraph = context.evaluated_depsgraph_get()
+    skins = skins_of(context, armature)
+    skins = [skin for skin in skins if skin.visible_get()] or skins
+    to_armature = np.linalg.pinv(np.array(armature.evaluated_get(depsgraph).matrix_world))
+    surfaces = [_Surface(skin.evaluated_get(depsgraph), to_armature) for skin in skins]
+    total_area = sum(surface.areas.sum() for surface in surfaces)
+    all_points = [np.empty((0, 3))]
+    all_bones = [np.empty(0, int)]
+    all_islands = [np.empty(0, int)]
+    weighted_bones = set()
+    first_label = 0
+    for skin, surface in zip(skins, surfaces, strict=True):
+        count = round(_SKIN_POINTS * surface.areas.sum() / total_area) if total_area > 0 else 0
+        if not count:
             continue
-        faces, shares = surface.spread(count)
+        faces, barycentric = surface.scatter(count)
         corners = surface.faces[faces]
-        labels = first_label + island_labels(surface.vertices, surface.faces)[faces]
+        points = np.einsum("pc,pcx->px", barycentric, surface.vertices[corners])
+        islands = first_label + island_labels(surface.vertices, surface.faces)[faces]
         first_label += len(surface.vertices)
-        places = np.einsum("pc,pcx->px", shares, surface.vertices[corners])
-        carrier = _carrier_of(target)
-        if any(each.type == "ARMATURE" for each in target.modifiers) or carrier.parent_type != "BONE":
-            weights = surface.weights(
-                corners, [moves.get(group.name, NO_BONE) for group in target.vertex_groups], len(number)
-            )
-            weights = np.einsum("pc,pcb->pb", shares, weights)
+        child = _armature_child(skin)
+        if any(modifier.type == "ARMATURE" for modifier in skin.modifiers) or child.parent_type != "BONE":
+            bone_of_group = [group_bones.get(group.name, NO_BONE) for group in skin.vertex_groups]
+            corner_weights = surface.weights(corners, bone_of_group, len(indices))
+            weights = np.einsum("pc,pcb->pb", barycentric, corner_weights)
             is_moved = weights.any(axis=1)
-            points.append(places[is_moved])
-            owners.append(weights.argmax(axis=1)[is_moved])
-            islands.append(labels[is_moved])
-            weighted.update(np.flatnonzero(weights.max(axis=0) > 0.2).tolist())
-        elif carrier.parent_bone in number:
-            points.append(places)
-            islands.append(labels)
-            owners.append(np.full(count, moves.get(carrier.parent_bone, number[carrier.parent_bone])))
-    owner = np.concatenate(owners)
-    return np.vstack(points), owner, np.concatenate(islands), weighted | set(owner.tolist())
+            all_points.append(points[is_moved])
+            all_bones.append(weights.argmax(axis=1)[is_moved])
+            all_islands.append(islands[is_moved])
+            weighted_bones.update(np.flatnonzero(weights.max(axis=0) > _MIN_WEIGHT).tolist())
+        elif child.parent_bone in indices:
+            all_points.append(points)
+            all_bones.append(np.full(count, group_bones.get(child.parent_bone, indices[child.parent_bone])))
+            all_islands.append(islands)
+    bones = np.concatenate(all_bones)
+    return _SkinPoints(
+        np.vstack(all_points), bones, np.concatenate(all_islands), weighted_bones | set(bones.tolist())
+    )
 
 
 class _Surface:
+    """The triangles of an evaluated mesh object, in the armature's space."""
+
     def __init__(self, evaluated: Any, to_armature: Floats) -> None:
         self.mesh: bpy.types.Mesh = evaluated.data
         loops = attributes.triangle_loops(self.mesh)
-        self.vertices, self.faces = np.empty((0, 3)), loops
+        self.vertices = np.empty((0, 3))
+        self.faces = loops
         if len(loops):
             self.vertices = transform_points(
                 to_armature @ np.array(evaluated.matrix_world), attributes.read(self.mesh, "position")
             )
             self.faces = attributes.read(self.mesh, ".corner_vert")[loops]
         a, b, c = self.vertices[self.faces].swapaxes(0, 1)
-        self.areas = np.nan_to_num(np.linalg.norm(np.cross(b - a, c - a), axis=1), posinf=0)
+        self.areas = np.nan_to_num(np.linalg.norm(np.cross(b - a, c - a), axis=1), posinf=0)  # doubled
 
-    def spread(self, count: int) -> tuple[Integers, Floats]:
-        """Return each point's triangle, and its barycentric coordinates."""
-        running = np.cumsum(self.areas)
-        faces = np.searchsorted(running, (np.arange(count) + 0.5) / count * running[-1])
-        shares = np.random.default_rng(0).dirichlet(np.ones(3), count)
-        shares[::2] = np.eye(3)[np.arange(len(shares[::2])) % 3]  # The tip of an ear has no area.
-        return faces, shares
+    def scatter(self, count: int) -> tuple[Integers, Floats]:
+        """Return the triangles and the barycentric coordinates of this many points, spread by area."""
+        cumulative_areas = np.cumsum(self.areas)
+        faces = np.searchsorted(cumulative_areas, (np.arange(count) + 0.5) / count * cumulative_areas[-1])
+        barycentric = np.random.default_rng(0).dirichlet(np.ones(3), count)
+        # Every second point goes on a corner, since an extreme such as the tip of an ear has no area.
+        barycentric[::2] = np.eye(3)[np.arange(len(barycentric[::2])) % 3]
+        return faces, barycentric
 
-    def weights(self, vertices: Integers, bone_of_group: list[int], bones: int) -> Floats:
-        """Blender gives them only a vertex at a time."""
-        needed, places = np.unique(vertices, return_inverse=True)
-        table, all_vertices = np.zeros((len(needed), bones + 1), np.float32), self.mesh.vertices
-        for row, vertex in zip(table, needed.tolist(), strict=True):
-            for each in all_vertices[vertex].groups:
-                if each.group < len(bone_of_group):
-                    row[bone_of_group[each.group]] += each.weight
-        return table[places.reshape(vertices.shape), :bones]
+    def weights(self, vertices: Integers, bone_of_group: list[int], bone_count: int) -> Floats:
+        """Return each bone's weight at these vertices, on a new last axis."""
+        unique, inverse = np.unique(
+            vertices, return_inverse=True
+        )  # Blender gives weights a vertex at a time.
+        table = np.zeros((len(unique), bone_count + 1), np.float32)  # The last column takes those of NO_BONE.
+        mesh_vertices = self.mesh.vertices
+        for row, vertex in zip(table, unique.tolist(), strict=True):
+            for membership in mesh_vertices[vertex].groups:
+                if membership.group < len(bone_of_group):
+                    row[bone_of_group[membership.group]] += membership.weight
+        return table[inverse.reshape(vertices.shape), :bone_count]

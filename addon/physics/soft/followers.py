@@ -37,7 +37,7 @@ def unbaked(context: Any, leaders: Collection[Any]) -> Iterator[None]:
 
 
 def take_back(context: Any, leaders: Collection[Any]) -> list[str]:
-    """Take back the soft bakes that follow these objects, whose motion has changed. Return notes that say so."""
+    """Take back the soft bakes that follow these objects, whose motion has changed, and return notes."""
     followers = _followers_of(context, leaders)
     with Transaction() as changes:
         notes = originals.step_back(changes, followers)

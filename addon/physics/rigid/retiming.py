@@ -1,0 +1,43 @@
+"""What becomes of an earlier fall when a new ragdoll bake starts at a later frame.
+
+The new bake either carries on from the earlier one, whose first part stays, or retimes the fall: the earlier
+bake is dropped whole, and the original animation plays up to the new start.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...scene import timeline
+from . import finished_props, takes
+from .performers import SimulatedObject
+
+
+def retime_or_carry_on(
+    scene: Any, performers: Sequence[SimulatedObject], start: int, from_here: bool | None
+) -> int | None:
+    """Mark the performers to retime. Return the first frame of the fall that is carried on, if one is.
+
+    If `from_here` is None, a fall that began at the scene's first frame is carried on, and a later one
+    retimed.
+    """
+    earlier_starts = [
+        (performer, takes.record_of(performer.target)["start"])
+        for performer in performers
+        if takes.has_keys_before(performer.target, start)
+    ]
+    has_characters = any(performer.is_character for performer in performers)
+    # A prop's bake may be from a walk, so a prop is retimed only with the fall that it was baked with.
+    fall_starts = {
+        first
+        for performer, first in earlier_starts
+        if performer.is_character or not (has_characters or finished_props.characters_of(performer.target))
+    }
+    if not fall_starts:
+        return None
+    if from_here is None:
+        from_here = min(fall_starts) <= timeline.first_frame(scene)
+    if from_here:
+        return int(min(fall_starts))
+    for performer, first in earlier_starts:
+        performer.is_retimed = first in fall_starts
+    return None
