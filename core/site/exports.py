@@ -1,4 +1,8 @@
-"""Terrains for game engines and GIS: a GeoTIFF, a 16-bit heightmap with masks, or tiles in a glTF."""
+"""Writing terrains for GIS and game engines: a GeoTIFF, a 16-bit heightmap with masks, or a tiled glTF.
+
+Cover masks are grids from 0 to 1, of snow, rock, grass, scree and forest. In a glTF, each tile has up to
+three levels of detail, and a node whose name ends in "-colonly" is a collision mesh, as Godot expects.
+"""
 
 import json
 from collections.abc import Sequence
@@ -22,61 +26,72 @@ from ..terrain.export import write_mesh
 from ..terrain.hydrology.drainage import Flow
 from ..terrain.mountains import details
 from ..terrain.mountains.build import range_of
-from ..terrain.mountains.landscape import TerrainExport
+from ..terrain.mountains.landscape import Prop, TerrainExport
 from ..terrain.mountains.ranges import RANGES
 from ..terrain.mountains.settings import Direction, OutputSettings, RangeSettings
 from ..terrain.settings import DressSettings
-from .dressing import cover_masks
+from .dressing.cover_masks import land_cover
 from .dressing.results import COLOURS, MASKS
 from .hill.inlays import Inlay
 
-_LEVELS = 4, 16  # how many times fewer faces each coarser level has
-_NODES = 2049
+_GRID_NODES = 2049  # along the longer side, for a mesh that has no grid of its own
+_WHITE = 65535  # in a 16-bit heightmap
+_LOD_REDUCTIONS = 4, 16  # how many times fewer faces each coarser level of detail has
+_TILE_FRACTION = 0.05  # A tile is decimated with the effort for this fraction of a whole mesh.
+_BORDER_TOLERANCE = 0.01  # cells by which a tile's border may miss its rectangle
 
 
 def write_range(
     path: Path, settings: RangeSettings, output: OutputSettings, where: Path | None, height: Path | None
 ) -> tuple[str, list[str]]:
+    """Generate a mountain range and write it in the format of the path's suffix. Return a summary and notes.
+
+    `where` and `height` are greyscale images that say where the mountains go, and how high they are.
+    """
     direction = Direction(read_map(where) if where else None, read_map(height) if height else None)
-    relief, datum, has_sea = range_of(settings, direction, output.scale)
-    if path.suffix.lower() != ".glb":
-        relief.heights[:] += datum * output.scale
-    if path.suffix.lower() in (".tif", ".tiff"):
-        write_height_geotiff(path, relief, np.zeros(3), NULL_ISLAND)
+    field, datum, has_sea = range_of(settings, direction, output.scale)
+    suffix = path.suffix.lower()
+    if suffix != ".glb":  # A raster holds heights above the sea, and a mesh stands on its lowest ground.
+        field.heights[:] += datum * output.scale
+    if suffix in (".tif", ".tiff"):
+        write_height_geotiff(path, field, np.zeros(3), NULL_ISLAND)
     else:
         climate = RANGES[settings.range]
         look = DressSettings(snow=climate.snow, tree_line=climate.tree_line)
-        layers = cover_masks.refined(
-            relief, Flow.over(relief.heights, 1), look, True, output.scale, 0 if has_sea else None
-        )
-        if path.suffix.lower() == ".png":
-            write_heightmap(path, relief, layers)
+        flow = Flow.over(field.heights, 1)
+        sea_level = 0 if has_sea else None
+        masks = land_cover(field, flow, look, is_mountain=True, scale=output.scale, sea_level=sea_level)
+        if suffix == ".png":
+            write_heightmap(path, field, masks)
         else:
-            mesh = lod_tiles.mesh_of(relief, output.faces, output.tiles)
-            _write_glb(path, relief, TerrainExport(*mesh, picture=_picture_of(layers)))
-    heights = f"from {relief.heights.min():,.0f} to {relief.heights.max():,.0f} m"
+            mesh = lod_tiles.mesh_of(field, output.faces, output.tiles)
+            _write_glb(path, field, TerrainExport(*mesh, picture=_colour_map(masks)))
+    heights = f"from {field.heights.min():,.0f} to {field.heights.max():,.0f} m"
     return f"{settings.resolution} by {settings.resolution}, {heights}", []
 
 
-def write_scenery(path: Path, scenery: TerrainExport) -> None:
-    if path.suffix.lower() in (".ply", ".glb" if scenery.is_solid else ""):
-        write_mesh(path, scenery.vertices + scenery.origin, scenery.faces, scenery.colours)
+def write_scenery(path: Path, terrain: TerrainExport) -> None:
+    """Write a terrain from a Blender scene, in the format of the path's suffix."""
+    suffix = path.suffix.lower()
+    if suffix == ".ply" or (suffix == ".glb" and terrain.is_solid):
+        write_mesh(path, terrain.vertices + terrain.origin, terrain.faces, terrain.colours)
         return
-    relief = details.restored(scenery.vertices, scenery.faces, scenery.detail, _NODES)
-    if path.suffix.lower() == ".glb":
-        _write_glb(path, relief, scenery)
-    elif path.suffix.lower() == ".png":
-        columns = () if scenery.masks is None else scenery.masks.T
-        layers = [
-            relief.rasterized(np.column_stack([scenery.vertices[:, :2], each]), scenery.faces).heights
-            for each in columns
+    field = details.restored(terrain.vertices, terrain.faces, terrain.detail, _GRID_NODES)
+    if suffix == ".glb":
+        _write_glb(path, field, terrain)
+    elif suffix == ".png":
+        vertex_masks = () if terrain.masks is None else terrain.masks.T
+        masks = [
+            field.rasterized(np.column_stack([terrain.vertices[:, :2], mask]), terrain.faces).heights
+            for mask in vertex_masks
         ]
-        write_heightmap(path, replace(relief, heights=relief.heights + np.float32(scenery.origin[2])), layers)
+        write_heightmap(path, replace(field, heights=field.heights + np.float32(terrain.origin[2])), masks)
     else:
-        write_height_geotiff(path, relief, np.array(scenery.origin), scenery.crs)
+        write_height_geotiff(path, field, np.array(terrain.origin), terrain.crs)
 
 
 def write_height_geotiff(path: Path, relief: HeightField, origin: Floats, crs: str | None) -> None:
+    """Write a height field as a float GeoTIFF, moved by `origin`, with NaN where there is no ground."""
     heights = relief.heights + np.float32(origin[2])
     if relief.is_known is not None:
         heights[~relief.is_known] = np.nan
@@ -85,101 +100,130 @@ def write_height_geotiff(path: Path, relief: HeightField, origin: Floats, crs: s
 
 
 def write_heightmap(path: Path, relief: HeightField, layers: Sequence[Floats] | Floats) -> None:
+    """Write a 16-bit PNG of the heights, and beside it a JSON file of its size and its range of heights.
+
+    `layers` are cover masks in the order of `MASKS`, or none. Each is written as an 8-bit PNG.
+    """
     lowest, highest = float(relief.heights.min()), float(relief.heights.max())
-    facts = {"version": 1, "size": (relief.high - relief.low).tolist(), "black": lowest, "white": highest}
-    heights = np.rint((relief.heights - lowest) / max(highest - lowest, 1e-9) * 65535).astype(np.uint16)
-    pictures = {path: heights} | {
-        path.with_stem(f"{path.stem}_{name}"): as_bytes(each)
-        for name, each in zip(MASKS, layers, strict=False)
+    metadata = {"version": 1, "size": (relief.high - relief.low).tolist(), "black": lowest, "white": highest}
+    fractions = (relief.heights - lowest) / max(highest - lowest, 1e-9)
+    images = {path: np.rint(fractions * _WHITE).astype(np.uint16)} | {
+        path.with_stem(f"{path.stem}_{name}"): as_bytes(mask)
+        for name, mask in zip(MASKS, layers, strict=False)
     }
     with ThreadPoolExecutor() as pool:
-        files = dict(zip(pictures, pool.map(as_png, pictures.values()), strict=True))
-    files[path.with_suffix(".json")] = json.dumps(facts).encode()
-    with ExitStack() as drafts:
-        for each, data in files.items():
-            drafts.enter_context(replacing(each)).write_bytes(data)
+        files = dict(zip(images, pool.map(as_png, images.values()), strict=True))
+    files[path.with_suffix(".json")] = json.dumps(metadata).encode()
+    with ExitStack() as drafts:  # No file is replaced until all are written.
+        for target, data in files.items():
+            drafts.enter_context(replacing(target)).write_bytes(data)
 
 
-def _picture_of(layers: Floats) -> Integers:
-    snow, rock, grass, scree, forest = layers
-    shares = {
+def _colour_map(masks: Floats) -> Integers:
+    """Return an sRGB image that mixes the colours of the covers by their masks."""
+    snow, rock, grass, scree, forest = masks
+    weights = {
         "Snow": snow,
         "Rock": rock - scree,
         "Scree": scree,
         "Grass": grass * (1 - forest),
         "Forest": grass * forest,
     }
-    colours = np.array([list(bytes.fromhex(COLOURS[name])) for name in shares], np.float32) / 255
-    return as_bytes(np.tensordot(colours.T, list(shares.values()), 1).transpose(1, 2, 0))
+    colours = np.array([list(bytes.fromhex(COLOURS[name])) for name in weights], np.float32) / 255
+    return as_bytes(np.tensordot(colours.T, list(weights.values()), 1).transpose(1, 2, 0))
 
 
-def _write_glb(path: Path, relief: HeightField, scenery: TerrainExport) -> None:
-    """Every level has the same smooth normals, so that one normal map serves them all."""
-    gltf, spacing = Gltf(), np.sqrt(relief.heights.size / len(scenery.faces))
-    smooth = details.normals_of(resampling.blurred(relief.heights, 2 * spacing), relief.cell_size)
-    with ThreadPoolExecutor() as pool:  # Compressing a picture takes one core, and long.
-        bumps = pool.submit(_bumps, relief, smooth)
-        picture = b"" if scenery.picture is None else as_png(scenery.picture)
-        meshes = _tiles_of(relief, scenery)
-        ground = gltf.material("Terrain", picture=picture, normals=bumps.result())
+def _write_glb(path: Path, field: HeightField, terrain: TerrainExport) -> None:
+    """Write the tiles and the props as one glTF scene, and their collision meshes as another."""
+    gltf = Gltf()
+    # Every level of detail has the same smooth normals, so that one normal map serves them all.
+    cells_per_face = np.sqrt(field.heights.size / len(terrain.faces))
+    smooth_normals = details.normals_of(
+        resampling.blurred(field.heights, 2 * cells_per_face), field.cell_size
+    )
+    with ThreadPoolExecutor() as pool:  # Compressing an image is slow, and uses only one core.
+        normal_map = pool.submit(_normal_map, field, smooth_normals)
+        colour_map = b"" if terrain.picture is None else as_png(terrain.picture)
+        tiles = _tiles_of(field, terrain)
+        material = gltf.material("Terrain", picture=colour_map, normals=normal_map.result())
 
-    def added(vertices: Floats, faces: Integers) -> int:
-        normals = np.column_stack([relief.sample(vertices, axis) for axis in smooth])
+    def add_mesh(vertices: Floats, faces: Integers) -> int:
+        """Add a piece of the terrain, with normals, tangents and UVs, and return its index."""
+        normals = np.column_stack([field.sample(vertices, axis) for axis in smooth_normals])
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-        uvs = (vertices[:, :2] - relief.low) / (relief.high - relief.low) * (1, -1) + (0, 1)
-        across = np.column_stack([y_up(_tangents_of(normals.T).T), np.ones(len(normals))])
-        return gltf.mesh(vertices, faces, ground, NORMAL=y_up(normals), TANGENT=across, TEXCOORD_0=uvs)
+        uvs = (vertices[:, :2] - field.low) / (field.high - field.low) * (1, -1) + (0, 1)
+        tangents = np.column_stack([y_up(_east_tangents(normals.T).T), np.ones(len(normals))])
+        return gltf.mesh(vertices, faces, material, NORMAL=y_up(normals), TANGENT=tangents, TEXCOORD_0=uvs)
 
-    shown, solid = [], []
-    for number, levels in meshes.items():
-        coarser = [gltf.node(f"Tile_{number}_LOD{at}", added(*each)) for at, each in enumerate(levels[1:], 1)]
-        shown.append(gltf.node(f"Tile_{number}_LOD0", added(*levels[0]), coarser))
-        solid.append(gltf.node(f"Tile_{number}-colonly", gltf.mesh(*levels[min(1, len(levels) - 1)])))
-    for prop in scenery.props:
-        mesh = gltf.mesh(
-            prop.vertices,
-            prop.faces,
-            gltf.material(prop.name, prop.colour, prop.roughness),
-            **({} if prop.colours is None else {"COLOR_0": prop.colours}),
-        )
-        shown.append(
-            gltf.node(prop.name, mesh)
-            if prop.instances is None
-            else gltf.instances(prop.name, mesh, *prop.instances)
-        )
+    visible = []
+    colliders = []
+    for tile, lods in tiles.items():
+        coarser = [
+            gltf.node(f"Tile_{tile}_LOD{lod}", add_mesh(*mesh)) for lod, mesh in enumerate(lods[1:], 1)
+        ]
+        visible.append(gltf.node(f"Tile_{tile}_LOD0", add_mesh(*lods[0]), coarser))
+        colliders.append(gltf.node(f"Tile_{tile}-colonly", gltf.mesh(*lods[min(1, len(lods) - 1)])))
+    for prop in terrain.props:
+        visible.append(_add_prop(gltf, prop))
         if prop.is_ground:
-            solid.append(gltf.node(f"{prop.name}-colonly", gltf.mesh(prop.vertices, prop.faces)))
+            colliders.append(gltf.node(f"{prop.name}-colonly", gltf.mesh(prop.vertices, prop.faces)))
     with replacing(path) as draft:
-        draft.write_bytes(gltf.as_bytes({"Scene": shown, "Collision": solid}, scenery.origin))
+        draft.write_bytes(gltf.as_bytes({"Scene": visible, "Collision": colliders}, terrain.origin))
 
 
-def _bumps(relief: HeightField, smooth: Floats) -> bytes:
-    """The fine normals, in the smooth ones' own axes."""
-    fine, (x, _, z) = details.normals_of(relief.heights, relief.cell_size), _tangents_of(smooth)
-    north = smooth[1] * z * fine[0] + (smooth[2] * x - smooth[0] * z) * fine[1] - smooth[1] * x * fine[2]
-    return details.as_picture(x * fine[0] + z * fine[2], north, np.einsum("arc,arc->rc", fine, smooth))
+def _add_prop(gltf: Gltf, prop: Prop) -> int:
+    """Add a prop's material, mesh and node, and return the node's index."""
+    material = gltf.material(prop.name, prop.colour, prop.roughness)
+    colours = {} if prop.colours is None else {"COLOR_0": prop.colours}
+    mesh = gltf.mesh(prop.vertices, prop.faces, material, **colours)
+    if prop.instances is None:
+        return gltf.node(prop.name, mesh)
+    return gltf.instances(prop.name, mesh, *prop.instances)
 
 
-def _tangents_of(normals: Floats) -> Floats:
-    """Eastward along the surface. The axes come first."""
+def _normal_map(field: HeightField, smooth: Floats) -> bytes:
+    """Return a PNG of the field's normals in the tangent space of the `smooth` ones, (3, rows, columns)."""
+    fine = details.normals_of(field.heights, field.cell_size)
+    x, _, z = _east_tangents(smooth)
+    along_tangent = x * fine[0] + z * fine[2]
+    along_bitangent = (
+        smooth[1] * z * fine[0] + (smooth[2] * x - smooth[0] * z) * fine[1] - smooth[1] * x * fine[2]
+    )
+    along_normal = np.einsum("arc,arc->rc", fine, smooth)
+    return details.as_picture(along_tangent, along_bitangent, along_normal)
+
+
+def _east_tangents(normals: Floats) -> Floats:
+    """Return unit vectors that point east along the surface. The first axis of both arrays is X, Y and Z."""
     east = np.stack([normals[2], np.zeros_like(normals[1]), -normals[0]])
     return east / np.hypot(normals[0], normals[2])
 
 
-def _tiles_of(relief: HeightField, scenery: TerrainExport) -> dict[int, list[lod_tiles.Mesh]]:
-    """Finest first. One that is not a plain rectangle, as where a hill is cut in, has only itself."""
-    owners, found = np.zeros(len(scenery.faces), int) if scenery.tiles is None else scenery.tiles, {}
-    for number in np.unique(owners).tolist():
-        used, faces = np.unique(scenery.faces[owners == number], return_inverse=True)
-        found[number] = [(vertices := scenery.vertices[used], faces := faces.reshape(-1, 3))]
-        borders = Inlay.all_of(vertices, faces)
-        if len(borders) == 1 and len(faces) == 2 * len(vertices) - len(edge := borders[0].edge) - 2:
-            ring = np.column_stack([relief.in_cells(edge), edge[:, 2]])
-            corners = np.array([ring[:, :2].min(axis=0), ring[:, :2].max(axis=0)])
-            if np.abs(ring[:, None, :2] - np.rint(corners)).min(axis=(1, 2)).max() < 0.01:
-                for fewer in _LEVELS:
-                    cells, triangles = lod_tiles.filled(relief.heights, ring, len(faces) // fewer, 0.05)
-                    found[number].append(
-                        (np.column_stack([relief.positions_of(cells), cells[:, 2]]), triangles)
-                    )
-    return found
+def _tiles_of(field: HeightField, terrain: TerrainExport) -> dict[int, list[lod_tiles.Mesh]]:
+    """Return each tile's levels of detail, finest first, by the tile's number."""
+    tile_of_face = np.zeros(len(terrain.faces), int) if terrain.tiles is None else terrain.tiles
+    tiles = {}
+    for tile in np.unique(tile_of_face).tolist():
+        used, corners = np.unique(terrain.faces[tile_of_face == tile], return_inverse=True)
+        vertices = terrain.vertices[used]
+        faces = corners.reshape(-1, 3)
+        tiles[tile] = [(vertices, faces), *_coarser_levels(field, vertices, faces)]
+    return tiles
+
+
+def _coarser_levels(field: HeightField, vertices: Floats, faces: Integers) -> list[lod_tiles.Mesh]:
+    """Return lighter meshes with a tile's border, or none unless it is a rectangle with no holes."""
+    borders = Inlay.all_of(vertices, faces)  # Each has a loop of boundary vertices as its `edge`.
+    # By Euler's formula, only a mesh with no holes has this number of triangles.
+    if len(borders) != 1 or len(faces) != 2 * len(vertices) - len(borders[0].edge) - 2:
+        return []
+    border = np.column_stack([field.in_cells(borders[0].edge), borders[0].edge[:, 2]])
+    corners = np.array([border[:, :2].min(axis=0), border[:, :2].max(axis=0)])
+    is_rectangle = np.abs(border[:, None, :2] - np.rint(corners)).min(axis=(1, 2)).max() < _BORDER_TOLERANCE
+    if not is_rectangle:
+        return []
+    levels = []
+    for reduction in _LOD_REDUCTIONS:
+        in_cells, triangles = lod_tiles.filled(field.heights, border, len(faces) // reduction, _TILE_FRACTION)
+        levels.append((np.column_stack([field.positions_of(in_cells), in_cells[:, 2]]), triangles))
+    return levels

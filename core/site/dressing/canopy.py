@@ -1,4 +1,4 @@
-"""The trees that a scan saw: the tops of its canopy (Popescu and Wynne 2004)."""
+"""Detecting individual trees in a scan, as the local maxima of its canopy height model."""
 
 import numpy as np
 from scipy import ndimage
@@ -9,36 +9,57 @@ from ...geometry.height_field import HeightField
 from ...geometry.point_cloud import bounds_of
 from ...runtime.arrays import Floats, Mask
 
-_HEIGHTS = 3.0, 115.0  # metres
-_WINDOWS = (0, 1.5), (10, 2.2), (20, 3.0), (35, 4.2)  # from this height, no higher top is within this radius
-_ROOF = 0.35  # metres of roughness, under which a top is taken for a building's
+_MIN_HEIGHT, _MAX_HEIGHT = 3.0, 115.0  # metres, of a tree
+_MIN_POINTS = 10
+_MIN_CELL_SIZE = 1.0  # metres
+_MAX_CELLS = 9e6
+# (height, radius) in metres: a top above that height must be the highest point within that radius.
+_WINDOWS = (0, 1.5), (10, 2.2), (20, 3.0), (35, 4.2)
+
+_CROWN_NEIGHBOURS = 24
+_MIN_ROUGHNESS = 0.35  # metres RMS from the best plane through those neighbours
+_FULL_CROWN_RADIUS = 2.5  # metres. Neighbours that lie closer together need less roughness, in proportion.
+_MAX_ISOLATION = 6  # metres to the fourth nearest point
 
 
-def tree_tops(returns: Floats, relief: HeightField) -> Floats:
-    """X, Y, and the height above the ground."""
-    heights = returns[:, 2] - relief.sample(returns)
-    is_tall = (heights > _HEIGHTS[0]) & (heights < _HEIGHTS[1])
-    if is_tall.sum() < 10:
+def tree_tops(points: Floats, terrain: HeightField) -> Floats:
+    """Return the X, Y and height above the ground of each tree among a scan's points, as (trees, 3).
+
+    This is a local maximum filter whose window grows with the tree's height (Popescu and Wynne 2004).
+    """
+    heights = points[:, 2] - terrain.sample(points)
+    is_tall = (heights > _MIN_HEIGHT) & (heights < _MAX_HEIGHT)
+    if is_tall.sum() < _MIN_POINTS:
         return np.empty((0, 3))
-    points = np.column_stack([returns[is_tall, :2], heights[is_tall]])
+    tops = _local_maxima(np.column_stack([points[is_tall, :2], heights[is_tall]]))
+    return tops[_is_crown(points[is_tall], tops)]
+
+
+def _local_maxima(points: Floats) -> Floats:
+    """Return the points that are the highest within the window for their height."""
     low, high = bounds_of(points[:, :2])
-    grid = Grid.covering(low, high, max(1.0, float(np.sqrt(np.prod(high - low) / 9e6))))
+    grid = Grid.covering(low, high, max(_MIN_CELL_SIZE, float(np.sqrt(np.prod(high - low) / _MAX_CELLS))))
     order = np.argsort(points[:, 2])
-    points, cells, highest = points[order], grid.cells_of(points)[order], np.full(grid.shape, -1)
-    highest.flat[cells] = np.arange(len(points))  # The last to be written is the highest.
-    canopy, is_top = np.where(highest >= 0, points[highest, 2], 0), np.zeros(grid.shape, bool)
-    for least, radius in _WINDOWS:
-        is_highest = highest == ndimage.maximum_filter(
-            highest, 2 * max(round(radius / grid.cell_size), 1) + 1
-        )
-        is_top = np.where(canopy > least, is_highest, is_top)
-    tops = points[highest[is_top]]
-    return tops[_are_rough(returns[is_tall], tops)]
+    cells = grid.cells_of(points)[order]
+    points = points[order]
+    # The index of each cell's highest point, which is the last to be written.
+    highest = np.full(grid.shape, -1)
+    highest.flat[cells] = np.arange(len(points))
+    canopy_heights = np.where(highest >= 0, points[highest, 2], 0)
+    is_top = np.zeros(grid.shape, bool)
+    for min_height, radius in _WINDOWS:
+        window = 2 * max(round(radius / grid.cell_size), 1) + 1
+        is_highest = highest == ndimage.maximum_filter(highest, window)
+        is_top = np.where(canopy_heights > min_height, is_highest, is_top)
+    return points[highest[is_top]]
 
 
-def _are_rough(points: Floats, tops: Floats) -> Mask:
-    """A crown has depth, where a roof or a wire has none, and a bird has no neighbours."""
-    gaps, nearest = KDTree(points[:, :2], balanced_tree=False).query(tops[:, :2], min(24, len(points)))
-    around = points[nearest] - points[nearest].mean(axis=1, keepdims=True)
-    thinnest = np.linalg.eigvalsh(np.einsum("tpi,tpj->tij", around, around) / around.shape[1])[:, 0]
-    return (thinnest > (_ROOF * np.minimum(gaps[:, -1] / 2.5, 1)) ** 2) & (gaps[:, 3] < 6)
+def _is_crown(points: Floats, tops: Floats) -> Mask:
+    """Return the tops whose neighbours fill a volume. A roof's or a wire's are flat, and a bird has none."""
+    tree = KDTree(points[:, :2], balanced_tree=False)
+    distances, nearest = tree.query(tops[:, :2], min(_CROWN_NEIGHBOURS, len(points)))
+    offsets = points[nearest] - points[nearest].mean(axis=1, keepdims=True)
+    covariances = np.einsum("tpi,tpj->tij", offsets, offsets) / offsets.shape[1]
+    least_variance = np.linalg.eigvalsh(covariances)[:, 0]
+    min_roughness = _MIN_ROUGHNESS * np.minimum(distances[:, -1] / _FULL_CROWN_RADIUS, 1)
+    return (least_variance > min_roughness**2) & (distances[:, 3] < _MAX_ISOLATION)

@@ -1,4 +1,7 @@
-"""What dressing is given, and what it makes. Blender unpacks these, so this imports nothing heavy."""
+"""The input and the result of dressing a terrain: giving it ground cover, water and vegetation.
+
+Blender's own process unpickles these types, so this module imports nothing heavy.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +9,9 @@ from typing import NamedTuple
 
 from ...runtime.arrays import Floats, Integers
 
-MASKS = (
-    "snow",
-    "rock",
-    "grass",
-    "scree",
-    "forest",
-)  # The first three sum to 1. The others are parts of rock and grass.
-COLOURS = {
+# Snow, rock and grass sum to 1. Scree is a part of the rock, and forest a part of the grass.
+MASKS = ("snow", "rock", "grass", "scree", "forest")
+COLOURS = {  # sRGB
     "Grass": "4B5E33",
     "Dry Grass": "76744A",
     "Forest": "2B3B22",
@@ -21,38 +19,41 @@ COLOURS = {
     "Scree": "9A948A",
     "Snow": "F2F5FA",
 }
-SPARE = 1.5  # how far a density can be raised without dressing again
+MAX_DENSITY = 1.5  # Spare plants are placed, so that a Density slider can go this high without a new job.
 
 
 @dataclass(frozen=True)
 class DressingInput:
-    """In metres, turned as in the world, about its object's origin."""
+    """A terrain's triangles and their surroundings, in metres from its origin, along the world's axes."""
 
     vertices: Floats
     faces: Integers
-    scale: float = 1.0  # of a range that is shrunk
-    sea: float | None = None  # its level
-    focus: Floats | None = None  # where long grass is wanted
-    returns: Floats | None = None  # a scan's points that may be of trees
-    painted: Floats | None = None  # (vertices, masks), NaN where the user has left them alone
-    sun: float = 0.0  # its bearing, anticlockwise from X
-    own: tuple[Floats, Integers] | None = None  # the mesh that has the masks, if modifiers reshape it
-    dry: Sequence[Floats] = ()  # the corners of boxes that no lake or river may enter
+    scale: float = 1.0  # its size over that of the real landscape, for a range that is shrunk
+    sea_level: float | None = None
+    grass_centre: Floats | None = None  # Long grass grows around this position, or else the viewpoint.
+    canopy_points: Floats | None = None  # those of a scan's points that may belong to trees
+    painted: Floats | None = None  # (vertices, masks): the user's paint, and NaN where there is none
+    sun_azimuth: float = 0.0  # radians anticlockwise from X
+    # The vertices and faces before modifiers, if it has any. The masks are stored on these.
+    base_mesh: tuple[Floats, Integers] | None = None
+    dry_boxes: Sequence[Floats] = ()  # the low and high XY corners of boxes that no lake or river may enter
 
 
 class Plants(NamedTuple):
-    """In the order of their ranks. Those of a rank under the density are shown."""
+    """Instances of trees, boulders or grass, sorted by rank."""
 
-    places: Floats
-    ranks: Floats
-    kinds: Integers
-    sizes: Floats  # along X, Y and Z
-    turns: Floats  # about Z
+    positions: Floats  # (instances, 3)
+    ranks: Floats  # An instance is shown if its rank is below the density.
+    kinds: Integers  # the index of each one's model
+    scales: Floats  # (instances, 3), along X, Y and Z
+    yaws: Floats  # radians about Z
 
 
 @dataclass(frozen=True)
-class Dress:
-    masks: Floats  # (vertices, masks), before any paint
-    water: tuple[Floats, Integers]
-    plants: dict[str, Plants]
-    viewpoint: Floats  # an eye on a valley floor, and what it looks at
+class DressingResult:
+    """A terrain's cover masks, water and plants, in the coordinates of its `DressingInput`."""
+
+    masks: Floats  # (vertices, masks), without the user's paint
+    water: tuple[Floats, Integers]  # vertices and quads
+    plants: dict[str, Plants]  # under "Trees", "Boulders" and "Grass"
+    viewpoint: Floats  # (2, 3): an eye on a valley floor, and the summit that it looks at

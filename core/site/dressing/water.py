@@ -1,7 +1,14 @@
-"""Level lakes, the sea, and rivers that run between them, as one mesh of quads."""
+"""A terrain's lakes, sea and rivers, found from its drainage, as one mesh of quads.
+
+Sizes in metres are those of the real landscape, and are multiplied by the scale of a shrunken one.
+
+A height field's grids are (rows, columns) of nodes, from its `low` corner in the south-west. Its `is_known`
+marks the nodes that the mesh covers, or is None if it covers all. `sample` interpolates a grid at positions.
+A `Flow` gives each node's `receivers` (the flat index of the node that it drains to) and `areas` (how many
+cells drain through it). Its `filled` raises each depression to the level at which it spills.
+"""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy import ndimage
@@ -14,135 +21,198 @@ from ...runtime.arrays import Floats, Mask
 from ...terrain.hydrology.drainage import Flow
 from .results import DressingInput
 
-_LEAST_DEPTH, _LEAST_AREA = 4.0, 2e4  # of a lake, in metres and m²
-_RIVER = 2.5e6  # m² drained
-_FEWEST_CELLS = 150  # that a river drains, however wide they are
-_WIDTH = 3.0  # metres, where 1 km² is drained
-_NOTHING = QuadMesh(np.empty((0, 3)), np.empty((0, 4), int))
+_NO_WATER = -1e9  # the level over dry ground
+_EMPTY_MESH = QuadMesh(np.empty((0, 3)), np.empty((0, 4), int))
+
+_MIN_LAKE_DEPTH = 4.0  # metres
+_MIN_LAKE_AREA = 2e4  # m²
+_LAKE_BELOW_SILL = 0.5  # metres
+
+_ISLAND_BORDER = 0.9  # A terrain with more of its border under the sea than this is an island.
+_ISLAND_SEA_WIDTH = 12  # in widths of the terrain
+
+_MIN_CATCHMENT = 2.5e6  # m² that a river drains,
+_MIN_CATCHMENT_CELLS = 150  # and cells, however large they are
+_MIN_REACH_CELLS = 5
+_MOUTH_DEPTH = 0.3  # metres of still water, at which a river ends
+# A river's width is a power of its catchment's area.
+_WIDTH_AT_1_KM2 = 3.0  # metres
+_WIDTH_EXPONENT = 0.45
+_SPRING_CATCHMENT = 2e-6 * _MIN_CATCHMENT  # km². A river that starts with less tapers at its start,
+_SPRING_WIDTH = 0.1  # to this fraction.
+_RIVER_SPACING = 22  # metres between its points
+_RIVER_SMOOTHING = 1.5  # cells
+_RIVER_DEPTH = 0.7  # metres from the bed to the surface
+_MEANDER_AMPLITUDE, _MEANDER_WAVELENGTH = 38, 420  # metres
+_MIN_MEANDER_CELLS = 5  # in a wavelength
+_MEANDER_GRADIENTS = 0.12, 0.02  # Meanders grow from none to full between these.
+_MEANDER_BLUR = 2  # cells, of that gradient
+_MEANDER_OCTAVES = 2
+_MEANDER_GAIN = 0.3  # on the amplitude, from one octave to the next
 
 
 @dataclass(frozen=True)
-class Waters:
-    sheet: QuadMesh
-    levels: Floats  # of the still water over each node, or far below
-    banks: Floats  # points along the rivers: X, Y and half the width
+class WaterBodies:
+    """The surface of all of a terrain's water, and what is needed to keep plants out of it."""
 
-    @classmethod
-    def of(cls, relief: HeightField, flow: Flow, ground: DressingInput) -> Self:
-        heights, scale = relief.heights, ground.scale
-        filled, levels, sheets = flow.filled(heights), np.full_like(heights, -1e9), [_NOTHING]
-        is_hollow = (filled > heights) & (True if relief.is_known is None else relief.is_known)
-        labels, _ = ndimage.label(
-            is_hollow & (filled > (-np.inf if ground.sea is None else ground.sea)), np.ones((3, 3))
-        )
-        is_large = np.bincount(labels.ravel()) * relief.cell_size**2 > _LEAST_AREA * scale**2
-        deep, boxes = np.unique(labels[filled - heights > _LEAST_DEPTH * scale]), ndimage.find_objects(labels)
-        is_open = np.ones(heights.shape, bool) if relief.is_known is None else relief.is_known.copy()
-        for (west, south), (east, north) in (
-            np.maximum(relief.in_cells(each), 0).astype(int) for each in ground.dry
-        ):
-            is_open[south : north + 2, west : east + 2] = False
-        for label in np.setdiff1d(deep[is_large[deep] & (deep > 0)], labels[~is_open]):
-            box = tuple(slice(max(each.start - 1, 0), each.stop + 1) for each in boxes[label - 1])
-            is_lake = labels[box] == label
-            # It stands a little under its sill, and runs on a cell under its banks.
-            level = float(filled[box][is_lake].min()) - 0.5 * scale
-            is_lake &= heights[box] < level
-            levels[box][ndimage.binary_dilation(is_lake, np.ones((3, 3)))] = level
-            sheets.append(_level_sheet(relief, is_lake, box, level))
-        if ground.sea is not None and heights.min() < ground.sea:
-            levels = np.maximum(levels, ground.sea)
-            x, y = np.meshgrid(*np.transpose([relief.low, relief.high]), indexing="ij")
-            is_island = (
-                np.mean([(each < ground.sea).mean() for each in (*heights[[0, -1]], *heights.T[[0, -1]])])
-                > 0.9
-            )
-            sheets.append(
-                grid_mesh(
-                    np.dstack(
-                        [(each - each.mean()) * (12 if is_island else 1) + each.mean() for each in (x, y)]
-                        + [0 * x + ground.sea]
-                    )
-                )
-            )
-        is_river = is_open & (flow.areas > max(_RIVER * (scale / relief.cell_size) ** 2, _FEWEST_CELLS))
-        rivers, banks = _rivers(relief, flow, ground, is_river & (levels < heights + 0.3 * scale))
-        return cls(join_meshes(*sheets, *rivers), levels, banks)
+    mesh: QuadMesh
+    levels: Floats  # the height of the lake or sea over each node, or far below the ground
+    river_points: Floats  # (points, 3) along the centre lines: X, Y and half the width
 
 
-def step_along(relief: HeightField, scale: float) -> float:
-    """From one point of a river to the next."""
-    return max(22 * scale, relief.cell_size / 2)
+def find_water(terrain: HeightField, flow: Flow, ground: DressingInput) -> WaterBodies:
+    """Return lakes in the terrain's depressions, the sea, and rivers wherever enough land drains."""
+    heights = terrain.heights
+    is_allowed = _allowed_nodes(terrain, ground)
+    meshes, levels = _lakes(terrain, flow, ground, is_allowed)
+    if ground.sea_level is not None and heights.min() < ground.sea_level:
+        levels = np.maximum(levels, ground.sea_level)
+        meshes.append(_sea(terrain, ground.sea_level))
+    min_cells = max(_MIN_CATCHMENT * (ground.scale / terrain.cell_size) ** 2, _MIN_CATCHMENT_CELLS)
+    is_river = is_allowed & (flow.areas > min_cells) & (levels < heights + _MOUTH_DEPTH * ground.scale)
+    rivers, river_points = _rivers(terrain, flow, ground, is_river)
+    return WaterBodies(join_meshes(_EMPTY_MESH, *meshes, *rivers), levels, river_points)
 
 
-def _level_sheet(relief: HeightField, is_lake: Mask, box: tuple[slice, ...], level: float) -> QuadMesh:
-    """A quad for each run of cells along a row."""
+def river_spacing(terrain: HeightField, scale: float) -> float:
+    """Return the distance in metres from one point of a river to the next."""
+    return max(_RIVER_SPACING * scale, terrain.cell_size / 2)
+
+
+def _allowed_nodes(terrain: HeightField, ground: DressingInput) -> Mask:
+    """Return the nodes that the mesh covers, less those in the boxes that must stay dry."""
+    is_allowed = np.ones(terrain.heights.shape, bool) if terrain.is_known is None else terrain.is_known.copy()
+    for box in ground.dry_boxes:
+        (west, south), (east, north) = np.maximum(terrain.in_cells(box), 0).astype(int)
+        is_allowed[south : north + 2, west : east + 2] = False
+    return is_allowed
+
+
+def _lakes(
+    terrain: HeightField, flow: Flow, ground: DressingInput, is_allowed: Mask
+) -> tuple[list[QuadMesh], Floats]:
+    """Return a mesh for each depression that is deep and wide enough, and the water level over each node."""
+    heights = terrain.heights
+    filled = flow.filled(heights)
+    is_depression = (filled > heights) & (True if terrain.is_known is None else terrain.is_known)
+    is_above_sea = filled > (-np.inf if ground.sea_level is None else ground.sea_level)
+    labels, _ = ndimage.label(is_depression & is_above_sea, np.ones((3, 3)))
+    is_large = np.bincount(labels.ravel()) * terrain.cell_size**2 > _MIN_LAKE_AREA * ground.scale**2
+    deep_labels = np.unique(labels[filled - heights > _MIN_LAKE_DEPTH * ground.scale])
+    lake_labels = np.setdiff1d(deep_labels[is_large[deep_labels] & (deep_labels > 0)], labels[~is_allowed])
+    boxes = ndimage.find_objects(labels)
+    meshes = []
+    levels = np.full_like(heights, _NO_WATER)
+    for label in lake_labels:
+        box = tuple(slice(max(span.start - 1, 0), span.stop + 1) for span in boxes[label - 1])
+        is_lake = labels[box] == label
+        level = float(filled[box][is_lake].min()) - _LAKE_BELOW_SILL * ground.scale
+        is_lake &= heights[box] < level
+        # The surface runs on for a cell under the banks, so that its edge is hidden.
+        levels[box][ndimage.binary_dilation(is_lake, np.ones((3, 3)))] = level
+        meshes.append(_lake_mesh(terrain, is_lake, box, level))
+    return meshes, levels
+
+
+def _lake_mesh(terrain: HeightField, is_lake: Mask, box: tuple[slice, ...], level: float) -> QuadMesh:
+    """Return one level quad for each run of wet cells along a row. `is_lake` covers the nodes of `box`."""
     is_wet = is_lake[1:, 1:] | is_lake[:-1, 1:] | is_lake[1:, :-1] | is_lake[:-1, :-1]
-    rows, ends = np.nonzero(np.diff(np.pad(is_wet, ((0, 0), (1, 1)))))
-    x, y = ends.reshape(-1, 2)[:, [0, 1, 1, 0]] + box[1].start, rows[::2, None] + (0, 0, 1, 1) + box[0].start
-    places = relief.positions_of(np.column_stack([x.ravel(), y.ravel()]))
-    return QuadMesh(
-        np.column_stack([places, np.full(len(places), level)]), np.arange(len(places)).reshape(-1, 4)
-    )
+    rows, run_ends = np.nonzero(np.diff(np.pad(is_wet, ((0, 0), (1, 1)))))
+    x = run_ends.reshape(-1, 2)[:, [0, 1, 1, 0]] + box[1].start
+    y = rows[::2, None] + (0, 0, 1, 1) + box[0].start
+    xy = terrain.positions_of(np.column_stack([x.ravel(), y.ravel()]))
+    return QuadMesh(np.column_stack([xy, np.full(len(xy), level)]), np.arange(len(xy)).reshape(-1, 4))
+
+
+def _sea(terrain: HeightField, sea_level: float) -> QuadMesh:
+    """Return one quad as large as the terrain, or one that reaches the horizon around an island."""
+    borders = (*terrain.heights[[0, -1]], *terrain.heights.T[[0, -1]])
+    is_island = np.mean([(border < sea_level).mean() for border in borders]) > _ISLAND_BORDER
+    width = _ISLAND_SEA_WIDTH if is_island else 1
+    corners = np.meshgrid(*np.transpose([terrain.low, terrain.high]), indexing="ij")
+    x, y = ((axis - axis.mean()) * width + axis.mean() for axis in corners)
+    return grid_mesh(np.dstack([x, y, 0 * corners[0] + sea_level]))
 
 
 def _reaches(flow: Flow, is_river: Mask) -> list[list[int]]:
-    """From each source down to the stream that it joins. The largest go furthest."""
+    """Return each river's cells, from its source to its mouth or to the larger river that it joins."""
     cells = np.flatnonzero(is_river)
     cells = cells[np.argsort(flow.areas.flat[cells], kind="stable")]
-    onward = dict(zip(cells.tolist(), flow.receivers[cells].tolist(), strict=True))
-    main, found = {below: above for above, below in onward.items() if above != below}, []
-    for source in (each for each in onward if each not in main):
+    downstream = dict(zip(cells.tolist(), flow.receivers[cells].tolist(), strict=True))
+    # The cells are sorted by catchment, so the largest inflow is the last to be written.
+    main_inflow = {below: above for above, below in downstream.items() if above != below}
+    reaches = []
+    for source in (cell for cell in downstream if cell not in main_inflow):
         reach = [source]
         while (
-            reach[-1] in onward
-            and onward[reach[-1]] != reach[-1]
-            and (len(reach) < 2 or main[reach[-1]] == reach[-2])
+            reach[-1] in downstream
+            and downstream[reach[-1]] != reach[-1]
+            and (len(reach) < 2 or main_inflow[reach[-1]] == reach[-2])
         ):
-            reach.append(onward[reach[-1]])
-        found += [reach] * (len(reach) > 4)
-    return found
+            reach.append(downstream[reach[-1]])
+        if len(reach) >= _MIN_REACH_CELLS:
+            reaches.append(reach)
+    return reaches
 
 
 def _rivers(
-    relief: HeightField, flow: Flow, ground: DressingInput, is_river: Mask
+    terrain: HeightField, flow: Flow, ground: DressingInput, is_river: Mask
 ) -> tuple[list[QuadMesh], Floats]:
-    if not (reaches := _reaches(flow, is_river)):
+    """Return a strip of quads for each river, and the X, Y and half width of all their points."""
+    reaches = _reaches(flow, is_river)
+    if not reaches:
         return [], np.empty((0, 3))
-    scale, shape, random = ground.scale, relief.heights.shape, np.random.default_rng(1)
-    # On a level floor the way down follows the grid, where a river would wander.
-    swing = (
-        38
-        * scale
-        * resampling.smoothstep(
-            resampling.blurred(resampling.slopes(relief.heights, relief.cell_size), 2), 0.12, 0.02
-        )
-    )
-    wander = [
-        swing * resampling.noise(random, shape, max(420 * scale / relief.cell_size, 5), 2, 0.3)
-        for _ in range(2)
+    scale = ground.scale
+    meanders = _meanders(terrain, scale)
+    rivers = [_cross_sections(_centre_line(terrain, flow, reach, meanders, scale)) for reach in reaches]
+    sections = np.clip(np.vstack(rivers), terrain.low, terrain.high)
+    xy = sections.reshape(-1, 2)
+    beds = mesh_heights_at(ground.vertices, ground.faces, xy)
+    beds = np.where(np.isnan(beds), terrain.sample(xy), beds).reshape(-1, 3)
+    # An edge follows its bank, but no more than a metre above the middle of the bed.
+    edge_heights = np.minimum(beds[:, ::2], beds[:, 1:2] + scale) + _RIVER_DEPTH * scale
+    edges = np.dstack([sections[:, ::2], edge_heights])
+    strips = np.split(edges, np.cumsum([len(river) for river in rivers])[:-1])
+    half_widths = np.linalg.norm(sections[:, 0] - sections[:, 1], axis=1)
+    return [grid_mesh(strip) for strip in strips], np.column_stack([sections[:, 1], half_widths])
+
+
+def _meanders(terrain: HeightField, scale: float) -> list[Floats]:
+    """Return grids of offsets along X and Y. Without them, a river on level ground would follow the grid."""
+    random = np.random.default_rng(1)
+    gradients = resampling.blurred(resampling.slopes(terrain.heights, terrain.cell_size), _MEANDER_BLUR)
+    amplitudes = _MEANDER_AMPLITUDE * scale * resampling.smoothstep(gradients, *_MEANDER_GRADIENTS)
+    wavelength = max(_MEANDER_WAVELENGTH * scale / terrain.cell_size, _MIN_MEANDER_CELLS)
+    shape = terrain.heights.shape
+    return [
+        amplitudes * resampling.noise(random, shape, wavelength, _MEANDER_OCTAVES, _MEANDER_GAIN)
+        for _ in "XY"
     ]
-    lines = []
-    for reach in reaches:
-        cells = np.column_stack(np.divmod(reach, shape[1])[::-1]).astype(float)
-        cells[1:-1] = ndimage.gaussian_filter1d(cells, 1.5, axis=0, mode="nearest")[1:-1]
-        places = relief.positions_of(cells)
-        places += np.column_stack([relief.sample(places, each) for each in wander])
-        drained = (
-            np.minimum(flow.areas.flat[reach], flow.areas.flat[reach[-2]])
-            * (relief.cell_size / scale) ** 2
-            / 1e6
-        )
-        line = resample_evenly(
-            np.column_stack([places, _WIDTH * scale * drained**0.45 / 2]), step_along(relief, scale)
-        )
-        line[0, 2] *= 0.1 if drained[0] < 2e-6 * _RIVER else 1
-        ahead = np.gradient(line[:, :2], axis=0)
-        left = ahead[:, ::-1] * (-1, 1) * line[:, 2:] / (np.linalg.norm(ahead, axis=1, keepdims=True) + 1e-9)
-        lines.append(np.stack([line[:, :2] - left, line[:, :2], line[:, :2] + left], axis=1))
-    points = np.clip(np.vstack(lines), relief.low, relief.high)
-    beds = mesh_heights_at(ground.vertices, ground.faces, points.reshape(-1, 2))
-    beds = np.where(np.isnan(beds), relief.sample(points.reshape(-1, 2)), beds).reshape(-1, 3)
-    edges = np.dstack([points[:, ::2], np.minimum(beds[:, ::2], beds[:, 1:2] + scale) + 0.7 * scale])
-    banks = np.column_stack([points[:, 1], np.linalg.norm(points[:, 0] - points[:, 1], axis=1)])
-    return [grid_mesh(each) for each in np.split(edges, np.cumsum([len(each) for each in lines])[:-1])], banks
+
+
+def _centre_line(
+    terrain: HeightField, flow: Flow, reach: list[int], meanders: list[Floats], scale: float
+) -> Floats:
+    """Return evenly spaced points along a smoothed river, as X, Y and half its width."""
+    rows, columns = np.divmod(reach, terrain.heights.shape[1])
+    cells = np.column_stack([columns, rows]).astype(float)
+    cells[1:-1] = ndimage.gaussian_filter1d(cells, _RIVER_SMOOTHING, axis=0, mode="nearest")[1:-1]
+    xy = terrain.positions_of(cells)
+    xy += np.column_stack([terrain.sample(xy, offsets) for offsets in meanders])
+    # The last cell belongs to the river that this one joins, and would make its mouth as wide.
+    catchment_cells = np.minimum(flow.areas.flat[reach], flow.areas.flat[reach[-2]])
+    catchment_km2 = catchment_cells * (terrain.cell_size / scale) ** 2 / 1e6
+    half_widths = _WIDTH_AT_1_KM2 * scale * catchment_km2**_WIDTH_EXPONENT / 2
+    line = resample_evenly(np.column_stack([xy, half_widths]), river_spacing(terrain, scale))
+    if catchment_km2[0] < _SPRING_CATCHMENT:
+        line[0, 2] *= _SPRING_WIDTH
+    return line
+
+
+def _cross_sections(line: Floats) -> Floats:
+    """Return the X and Y of the right bank, the middle and the left bank at each point, as (points, 3, 2)."""
+    xy = line[:, :2]
+    tangents = np.gradient(xy, axis=0)
+    lengths = np.linalg.norm(tangents, axis=1, keepdims=True) + 1e-9
+    to_left = tangents[:, ::-1] * (-1, 1) * line[:, 2:] / lengths
+    return np.stack([xy - to_left, xy, xy + to_left], axis=1)

@@ -1,4 +1,10 @@
-"""A graded piste, with marker poles that are coloured by its steepness, and nets."""
+"""The layout of a piste: its graded surface, marker poles in the colour of its difficulty, and safety nets.
+
+Its *furniture* is made of boxes, cylinders and balls, as arrays with a row for each, from `hill.pieces`:
+`upright(feet, height, width, depth)`, `beams(starts, ends, width, depth)` and `placed(centres, sizes)`. The
+numbers in those calls are the model's dimensions in metres. A `GroundFunction` gives the terrain's height at
+X and Y, or NaN beyond it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,140 +14,178 @@ import numpy as np
 
 from ...geometry.polylines import resample_evenly
 from ...geometry.quad_mesh import QuadMesh, grid_mesh
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
 from ..hill import pieces
 from ..hill.earthworks import GroundFunction
 from ..hill.inlays import offsets_from
 from ..hill.pieces import BALL, CYLINDER, xyz
+from .routes import SPACING, downhill_plan
 from .settings import PisteSettings
 
-COLUMNS = 7
-_ROW, _POLES = 4.0, 6  # metres, and the rows from one pole to the next
-_JUNCTION, _OVERLAP = 45.0, 0.04  # metres over which it comes to meet another, and lies above it
-_MOST_TILT = 0.1  # across it
-_LONGEST = 20_000.0
-# The Alpine grades (ÖNORM S 4611), each up to a gradient. Green is the French one for beginners.
+COLUMNS = 7  # vertices across a piste
+_CENTRE = COLUMNS // 2
+# The steepest gradient of each Alpine grade (ÖNORM S 4611). Green is the French grade for beginners.
 GRADES = {"Green": 0.15, "Blue": 0.25, "Red": 0.4, "Black": np.inf}
 
+# Lengths are in metres.
+_MAX_SMOOTHING_PASSES = 12
+_PLAN_SMOOTHING = 0.8  # half widths, in each pass
+_MAX_CURVATURE = 0.8  # times the half width. At 1, the inner edge would fold.
+_CROSS_SLOPE_KEPT = 0.4  # of the natural ground's
+_MAX_CROSS_SLOPE = 0.1
+_GRADIENT_SMOOTHING = 20
+_JUNCTION_BLEND = 45.0  # within which a piste bends to the surface of another
+_JUNCTION_LIFT = 0.04  # above that surface, so that the two do not flicker
 
-def smoothed(values: Floats, rows: float) -> Floats:
-    """Along the first axis. The ends stay where they are."""
-    margin = min(int(3 * rows) + 1, len(values) - 1)
-    weights = np.exp(-0.5 * (np.arange(-margin, margin + 1) / rows) ** 2)
-    padded = np.pad(values, [(margin, margin)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
-    return np.apply_along_axis(np.convolve, 0, padded, weights / weights.sum(), "valid")
-
-
-def checked_length(line: Floats, least: float) -> None:
-    length = np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1).sum()
-    if not least <= length <= _LONGEST:
-        raise RidgeliftError(
-            f"it is {length:,.0f} m long, and has to be from {least:,.0f} to {_LONGEST:,.0f} m"
-        )
-
-
-def checked(line: Floats, ground: GroundFunction, least: float) -> Floats:
-    """The line in plan, evenly and from the top."""
-    checked_length(line, least)
-    plan = resample_evenly(line[:, :2], _ROW)
-    if np.isnan(heights := ground(*plan.T)).any():
-        raise RidgeliftError("it leaves the terrain")
-    return plan if heights[0] >= heights[-1] else plan[::-1]
+_EDGE_WEIGHT, _INNER_WEIGHT = 0.85, 0.15  # Poles and nets stand between the two outermost columns.
+_JUNCTION_CLEARANCE = 4  # from a pole or a net to another piste
+_ROWS_PER_POLE = 6
+_DROP_DISTANCE = 12  # beyond the edge, where the fall of the ground is measured
+_DROP_SMOOTHING = 3  # rows
+_MIN_NETTED_DROP = 5
+_NET_CORD_HEIGHTS = np.linspace(0.2, 1.6, 7)
+_NET_UPRIGHTS = 6  # in a row's length. The first is a post, and the others are cords.
 
 
 @dataclass(frozen=True)
 class Piste:
-    grid: Floats  # rows from the top, and columns from the skier's right
-    gradients: Floats
-    drops: Floats  # (rows, 2): how far the ground falls beside each edge
+    """A groomed ski run, as a strip of quads."""
+
+    grid: Floats  # (rows, COLUMNS, 3): rows from the top, and columns from the skier's right
+    gradients: Floats  # fall over run, at each row
+    drops: Floats  # (rows, 2): metres that the ground falls beside the right and the left edge
 
     @classmethod
     def along(cls, line: Floats, ground: GroundFunction, settings: PisteSettings) -> Self:
-        half, plan = settings.width / 2, checked(line, ground, 2 * settings.width)
-        for _ in range(12):
-            plan = resample_evenly(smoothed(plan, 0.8 * half / _ROW), _ROW)
-            ahead = np.gradient(plan[:, 0] + 1j * plan[:, 1])
-            if (np.abs(np.angle(ahead[1:] / ahead[:-1])) * half < 0.8 * np.abs(ahead[1:])).all():
-                break
-        else:
-            raise RidgeliftError("it turns too tightly for its width")
+        """Return a piste that follows a line, smoothed along its length and nearly level across."""
+        half_width = settings.width / 2
+        plan = _with_wide_bends(downhill_plan(line, ground, 2 * settings.width), half_width)
         _refuse_crossing(plan, settings.width)
-        across = np.array([-half - 12, *np.linspace(-half, half, COLUMNS), half + 12])
-        level = (plan[:, 0] + 1j * plan[:, 1])[:, None] + 1j * (ahead / np.abs(ahead))[:, None] * across
-        natural = ground(level.real, level.imag)
-        if np.isnan(natural[:, 1:-1]).any():
+        # Horizontal vectors are complex numbers here, so a factor of 1j turns one to the left.
+        centre_line = plan[:, 0] + 1j * plan[:, 1]
+        steps = np.gradient(centre_line)
+        columns = np.linspace(-half_width, half_width, COLUMNS)
+        offsets = np.array([-half_width - _DROP_DISTANCE, *columns, half_width + _DROP_DISTANCE])
+        xy = centre_line[:, None] + 1j * (steps / np.abs(steps))[:, None] * offsets
+        natural = ground(xy.real, xy.imag)
+        underneath = natural[:, 1:-1]
+        if np.isnan(underneath).any():
             raise RidgeliftError("it runs too near the terrain's edge")
-        rows, inner = settings.grading / 2 / _ROW, natural[:, 1:-1]
-        middle = smoothed(inner.mean(axis=1), rows)
-        tilt = smoothed(
-            np.clip(0.4 * (inner[:, -1] - inner[:, 0]) / settings.width, -_MOST_TILT, _MOST_TILT), 2 * rows
+
+        sigma = settings.grading / 2 / SPACING
+        profile = _gaussian_smoothed(underneath.mean(axis=1), sigma)
+        cross_slopes = _CROSS_SLOPE_KEPT * (underneath[:, -1] - underneath[:, 0]) / settings.width
+        cross_slopes = _gaussian_smoothed(
+            np.clip(cross_slopes, -_MAX_CROSS_SLOPE, _MAX_CROSS_SLOPE), 2 * sigma
         )
-        heights = middle[:, None] + tilt[:, None] * across[1:-1]
-        gradients = smoothed(-np.gradient(middle) / np.abs(ahead), 20 / _ROW)
+        heights = profile[:, None] + cross_slopes[:, None] * columns
         return cls(
-            xyz(level.real[:, 1:-1], level.imag[:, 1:-1], heights),
-            gradients,
-            heights[:, [0, -1]] - natural[:, [0, -1]],
+            grid=xyz(xy.real[:, 1:-1], xy.imag[:, 1:-1], heights),
+            gradients=_gaussian_smoothed(
+                -np.gradient(profile) / np.abs(steps), _GRADIENT_SMOOTHING / SPACING
+            ),
+            drops=heights[:, [0, -1]] - natural[:, [0, -1]],
         )
 
     @property
-    def sheet(self) -> QuadMesh:
+    def mesh(self) -> QuadMesh:
         return grid_mesh(self.grid)
 
     @property
     def length(self) -> float:
-        return float(np.linalg.norm(np.diff(self.grid[:, 3], axis=0), axis=1).sum())
+        """Metres along its centre line, on the slope."""
+        return float(np.linalg.norm(np.diff(self.grid[:, _CENTRE], axis=0), axis=1).sum())
 
-    def _outside(self, places: Floats) -> Floats:
-        edge = np.vstack([self.grid[:, 0], self.grid[::-1, -1]])
-        return offsets_from(edge, places.reshape(-1, 3)[:, :2])[0].reshape(places.shape[:-1])
+    def _signed_distances(self, positions: Floats) -> Floats:
+        """Return how far outside its edge each position is in plan, which is negative within."""
+        outline = np.vstack([self.grid[:, 0], self.grid[::-1, -1]])
+        return offsets_from(outline, positions.reshape(-1, 3)[:, :2])[0].reshape(positions.shape[:-1])
 
-    def _heights_at(self, places: Floats) -> Floats:
-        """Its surface, carried on past its edges."""
-        middles, flat = self.grid[:, 3], places.reshape(-1, 3)[:, :2]
-        rows = np.array([np.linalg.norm(middles[:, :2] - each, axis=1).argmin() for each in flat], int)
-        normals = np.cross(np.gradient(middles, axis=0), self.grid[:, -1] - self.grid[:, 0])[rows]
-        rises = -((flat - middles[rows, :2]) * normals[:, :2]).sum(axis=1) / normals[:, 2]
-        return (middles[rows, 2] + rises).reshape(places.shape[:-1])
+    def _heights_at(self, positions: Floats) -> Floats:
+        """Return the height of the nearest row's tangent plane, which carries the surface past its edges."""
+        centres = self.grid[:, _CENTRE]
+        xy = positions.reshape(-1, 3)[:, :2]
+        rows = np.array([np.linalg.norm(centres[:, :2] - point, axis=1).argmin() for point in xy], int)
+        normals = np.cross(np.gradient(centres, axis=0), self.grid[:, -1] - self.grid[:, 0])[rows]
+        rises = -((xy - centres[rows, :2]) * normals[:, :2]).sum(axis=1) / normals[:, 2]
+        return (centres[rows, 2] + rises).reshape(positions.shape[:-1])
 
-    def meeting(self, others: Sequence[Self]) -> Self:
-        """Where it crosses or joins one, it takes that one's surface."""
+    def blended_into(self, others: Sequence[Self]) -> Self:
+        """Return a copy that takes the surface of each other piste where it crosses or joins that one."""
         grid = self.grid.copy()
         for other in others:
-            shares = np.clip(1 - other._outside(grid) / _JUNCTION, 0, 1)
-            is_near = shares > 0
-            rises = other._heights_at(grid[is_near]) + _OVERLAP - grid[is_near, 2]
-            grid[is_near, 2] += rises * (shares**2 * (3 - 2 * shares))[is_near]
+            nearness = np.clip(1 - other._signed_distances(grid) / _JUNCTION_BLEND, 0, 1)
+            weights = nearness**2 * (3 - 2 * nearness)
+            is_near = nearness > 0
+            rises = other._heights_at(grid[is_near]) + _JUNCTION_LIFT - grid[is_near, 2]
+            grid[is_near, 2] += rises * weights[is_near]
         return replace(self, grid=grid)
 
     def furniture(self, has_nets: bool, others: Sequence[Self] = ()) -> dict[str, Floats]:
-        edges = np.asarray(0.85 * self.grid[:, [0, -1]] + 0.15 * self.grid[:, [1, -2]], float)
-        is_clear = np.all(
-            [np.ones(edges.shape[:2], bool), *(each._outside(edges) > 4 for each in others)], axis=0
+        """Return its poles and nets, under the name of each part. None stands on one of `others`."""
+        edges = np.asarray(
+            _EDGE_WEIGHT * self.grid[:, [0, -1]] + _INNER_WEIGHT * self.grid[:, [1, -2]], float
         )
-        grades, found = np.searchsorted(list(GRADES.values()), self.gradients), {}
-        for number, name in enumerate(GRADES):
-            if len(feet := edges[::_POLES][(is_clear & (grades[:, None] == number))[::_POLES]]):
-                marks = pieces.placed(feet + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
-                found[f"{name} Markers"] = np.vstack([pieces.upright(feet, 2.2, 0.09, shape=CYLINDER), marks])
-        is_exposed = (is_clear & (smoothed(np.nan_to_num(self.drops), 3) > 5))[:-1]
-        if has_nets and is_exposed.any():
-            starts, ends = edges[:-1][is_exposed], edges[1:][is_exposed]
-            strands = [
-                pieces.beams(starts + (0, 0, up), ends + (0, 0, up), 0.02, 0.07)
-                for up in np.linspace(0.2, 1.6, 7)
-            ]
-            meshes = [
-                pieces.upright(starts + share * (ends - starts), 1.65, 0.05 if share else 0.1)
-                for share in np.arange(6) / 6
-            ]
-            found["Nets"] = np.vstack(strands + meshes)
-        return found
+        is_clear = np.ones(edges.shape[:2], bool)
+        for other in others:
+            is_clear &= other._signed_distances(edges) > _JUNCTION_CLEARANCE
+        parts = self._markers(edges, is_clear)
+        is_exposed = _gaussian_smoothed(np.nan_to_num(self.drops), _DROP_SMOOTHING) > _MIN_NETTED_DROP
+        needs_net = (is_clear & is_exposed)[:-1]
+        if has_nets and needs_net.any():
+            parts["Nets"] = _nets(edges[:-1][needs_net], edges[1:][needs_net])
+        return parts
+
+    def _markers(self, edges: Floats, is_clear: Mask) -> dict[str, Floats]:
+        """Return poles along the (rows, 2, 3) edges where they are clear, grouped by the grade's colour."""
+        grades = np.searchsorted(list(GRADES.values()), self.gradients)
+        parts = {}
+        for grade, colour in enumerate(GRADES):
+            is_marked = is_clear & (grades[:, None] == grade)
+            feet = edges[::_ROWS_PER_POLE][is_marked[::_ROWS_PER_POLE]]
+            if len(feet):
+                poles = pieces.upright(feet, 2.2, 0.09, shape=CYLINDER)
+                balls = pieces.placed(feet + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
+                parts[f"{colour} Markers"] = np.vstack([poles, balls])
+        return parts
+
+
+def _nets(starts: Floats, ends: Floats) -> Floats:
+    """Return the pieces of a panel of netting from each start to its end."""
+    cords = [pieces.beams(starts + (0, 0, z), ends + (0, 0, z), 0.02, 0.07) for z in _NET_CORD_HEIGHTS]
+    uprights = [
+        pieces.upright(starts + fraction * (ends - starts), 1.65, 0.05 if fraction else 0.1)
+        for fraction in np.arange(_NET_UPRIGHTS) / _NET_UPRIGHTS
+    ]
+    return np.vstack(cords + uprights)
+
+
+def _gaussian_smoothed(values: Floats, sigma: float) -> Floats:
+    """Return the values blurred along their first axis by `sigma` rows. The two ends keep their values."""
+    margin = min(int(3 * sigma) + 1, len(values) - 1)
+    weights = np.exp(-0.5 * (np.arange(-margin, margin + 1) / sigma) ** 2)
+    padded = np.pad(values, [(margin, margin)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
+    return np.apply_along_axis(np.convolve, 0, padded, weights / weights.sum(), "valid")
+
+
+def _with_wide_bends(plan: Floats, half_width: float) -> Floats:
+    """Return the centre line, smoothed until no bend is too tight for the piste's width."""
+    for _ in range(_MAX_SMOOTHING_PASSES):
+        plan = resample_evenly(_gaussian_smoothed(plan, _PLAN_SMOOTHING * half_width / SPACING), SPACING)
+        steps = np.gradient(plan[:, 0] + 1j * plan[:, 1])
+        bend_angles = np.abs(np.angle(steps[1:] / steps[:-1]))
+        if (bend_angles * half_width < _MAX_CURVATURE * np.abs(steps[1:])).all():
+            return plan
+    raise RidgeliftError("it turns too tightly for its width")
 
 
 def _refuse_crossing(plan: Floats, width: float) -> None:
-    step = max(int(width / 2 / _ROW), 1)
-    places, along = plan[::step, 0] + 1j * plan[::step, 1], np.arange(0, len(plan), step) * _ROW
-    if ((np.abs(places - places[:, None]) < width) & (np.abs(along - along[:, None]) > 2 * width)).any():
+    """Raise an error if two parts of the centre line come within the piste's width of each other."""
+    stride = max(int(width / 2 / SPACING), 1)
+    xy = plan[::stride, 0] + 1j * plan[::stride, 1]
+    distances = np.arange(0, len(plan), stride) * SPACING
+    is_near_in_plan = np.abs(xy - xy[:, None]) < width
+    is_far_along = np.abs(distances - distances[:, None]) > 2 * width
+    if (is_near_in_plan & is_far_along).any():
         raise RidgeliftError("it runs into itself: keep its turns further apart than its width")

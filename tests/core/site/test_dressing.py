@@ -1,4 +1,4 @@
-"""Masks, water and plants, and pistes and lifts."""
+"""Cover masks, water and plants, and the layout of pistes and lifts."""
 
 from functools import cache
 
@@ -26,18 +26,18 @@ from ridgelift.core.terrain.settings import DressSettings
 
 @cache
 def alps():
-    made = synthesise(RangeSettings(size=14_000, resolution=385, lakes=3), Direction())
-    return HeightField(made.heights, np.zeros(2), np.full(2, 14_000.0))
+    result = synthesise(RangeSettings(size=14_000, resolution=385, lakes=3), Direction())
+    return HeightField(result.heights, np.zeros(2), np.full(2, 14_000.0))
 
 
-def test_the_masks_check_values():
+def test_the_masks_follow_height_and_slope():
     found = cover_masks.by_height_and_slope(np.array([2000, 2000, 3800]), np.array([20, 60, 45]), 3800)
     assert found.T.tolist() == [[0, 0, 1], [0, 1, 0], [0.5, 0.25, 0.25]]
 
 
 def test_snow_favours_gullies_and_north_faces_and_scree_lies_under_cliffs():
     heights, cell = alps().heights, alps().cell_size
-    snow, rock, grass, scree, forest = cover_masks.refined(
+    snow, rock, grass, scree, forest = cover_masks.land_cover(
         alps(), Flow.over(heights), DressSettings(), True, 1, None
     )
     assert np.allclose(snow + rock + grass, 1, atol=1e-5)
@@ -56,24 +56,26 @@ def test_lakes_are_level_and_plants_stand_on_dry_ground():
     x, y = np.meshgrid(*[np.linspace(0, 14_000, 385)] * 2, indexing="ij")
     vertices, quads = grid_mesh(np.dstack([x, y, alps().heights.T]))
     faces = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    made = dress_terrain(DressingInput(vertices, faces), DressSettings(trees=40_000), True)
-    corners, sheets = made.water
-    is_level = np.ptp(corners[sheets, 2], axis=1) == 0
+    result = dress_terrain(DressingInput(vertices, faces), DressSettings(trees=40_000), True)
+    corners, water_quads = result.water
+    is_level = np.ptp(corners[water_quads, 2], axis=1) == 0
     assert is_level.sum() > 20 < (~is_level).sum()
-    assert (made.plants["Trees"].ranks < 1).sum() == pytest.approx(40_000, rel=0.1)
-    for name, plants in made.plants.items():
-        assert np.abs(mesh_heights_at(vertices, faces, plants.places) - plants.places[:, 2]).max() < 0.01
+    assert (result.plants["Trees"].ranks < 1).sum() == pytest.approx(40_000, rel=0.1)
+    for name, plants in result.plants.items():
+        assert (
+            np.abs(mesh_heights_at(vertices, faces, plants.positions) - plants.positions[:, 2]).max() < 0.01
+        )
         assert not (
-            mesh_heights_at(corners, sheets[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), plants.places)
-            > plants.places[:, 2]
+            mesh_heights_at(corners, water_quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), plants.positions)
+            > plants.positions[:, 2]
         ).any()
         assert len(set(plants.kinds)) == {"Trees": 5, "Boulders": 3, "Grass": 2}[name]
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_poisson_disk_points_keep_apart_and_follow_their_chances(seed):
-    chances = np.repeat([[0, 0.5, 1]], 200, axis=1).repeat(2, axis=0)
-    points = poisson_disk(np.random.default_rng(seed), chances, np.array([900.0, 600]), 5)
+def test_poisson_disk_points_keep_apart_and_follow_their_density(seed):
+    density = np.repeat([[0, 0.5, 1]], 200, axis=1).repeat(2, axis=0)
+    points = poisson_disk(np.random.default_rng(seed), density, np.array([900.0, 600]), 5)
     assert KDTree(points).query(points, 2)[0][:, 1].min() >= 5
     none, half, whole = np.histogram(points[:, 0], (0, 300, 600, 900))[0] / (300 * 600 / 25)
     assert (none, half / whole, whole) == (0, pytest.approx(0.5, abs=0.04), pytest.approx(PACKING, rel=0.1))
@@ -93,10 +95,10 @@ def test_distances_from_a_closed_line(seed):
     random, angles = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 900, endpoint=False)
     away, level = offsets_from(
         np.column_stack([50 * np.cos(angles), 50 * np.sin(angles), np.cos(angles)]),
-        places := random.normal(0, 60, (500, 2)),
+        points := random.normal(0, 60, (500, 2)),
     )
-    assert away == pytest.approx(np.linalg.norm(places, axis=1) - 50, abs=0.01)
-    assert level == pytest.approx(places[:, 0] / np.linalg.norm(places, axis=1), abs=0.02)
+    assert away == pytest.approx(np.linalg.norm(points, axis=1) - 50, abs=0.01)
+    assert level == pytest.approx(points[:, 0] / np.linalg.norm(points, axis=1), abs=0.02)
 
 
 def _bumpy(x, y):
