@@ -1,1 +1,1 @@
-"""Core results to Blender data, and Blender data to core inputs."""
+"""Reading and writing Blender's data: the helpers that every subject shares."""

@@ -1,4 +1,12 @@
-"""Colliders that are animated, followed from frame to frame."""
+"""Sampling a scene's colliders over the frames of a bake.
+
+An object that does not depend on time becomes a `StaticCollider`: a mesh with a world matrix for each of its
+instances. One that does becomes a `MovingCollider`: a mesh with a matrix for each frame, and with vertices
+for each frame if it deforms. The solver interpolates those linearly, so a frame in which an object spins
+fast is also sampled at subframes.
+
+Matrices give metres. A `frame_index` counts from the bake's first frame. Sets of objects hold `session_uid`s.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,15 +24,15 @@ from ...core.runtime.errors import RidgeliftError
 from . import attributes, colliders, coordinates, timeline, visibility
 from .motion_gauge import MotionGauge
 
-_MOST_TRIANGLES = 5_000_000
-_MOST_PLACES = 200_000_000  # of the vertices of one mesh that changes shape, over all frames
-_MOST_SUBFRAME_TRIANGLES = 20_000_000  # the animated triangles times the steps in one frame
-_SOLID_TYPES = "MESH", "CURVE", "SURFACE", "FONT", "META"
+_MAX_TRIANGLES = 5_000_000  # of one animated object
+_MAX_VERTEX_SAMPLES = 200_000_000  # the vertices of one deforming object, times the frames
+_MAX_SUBFRAME_TRIANGLES = 20_000_000  # all animated triangles, times the subframes of one frame
+_SURFACE_TYPES = "MESH", "CURVE", "SURFACE", "FONT", "META"
 
 
 @contextmanager
 def keeping_frame(scene: Any) -> Iterator[None]:
-    """Let the scene be played by the frames of its animation, and then return to the present frame."""
+    """Switch Time Stretching off while the caller steps through frames, then restore the current frame."""
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
         with timeline.unstretched(scene):
@@ -33,81 +41,88 @@ def keeping_frame(scene: Any) -> Iterator[None]:
         scene.frame_set(frame, subframe=subframe)
 
 
-def changed_by_time(scene: Any, frame: int) -> tuple[set[int], set[int]]:
-    """Go to a frame, and return the objects that depend on time, and those of them whose shape does."""
-    moving, deforming = set(), set()
+def _time_dependent_objects(scene: Any, frame: int) -> tuple[set[int], set[int]]:
+    """Go to a frame, and return the objects that Blender re-evaluated, and those of them that deformed."""
+    moving: set[int] = set()
+    deforming: set[int] = set()
 
-    def note(_scene: Any, graph: Any) -> None:
-        for update in graph.updates:
-            if isinstance(update.id, bpy.types.Object) and (
-                update.is_updated_transform or update.is_updated_geometry
-            ):
+    def collect_updates(_scene: Any, depsgraph: Any) -> None:
+        for update in depsgraph.updates:
+            if not isinstance(update.id, bpy.types.Object):
+                continue
+            if update.is_updated_transform or update.is_updated_geometry:
                 moving.add(update.id.original.session_uid)
-                deforming.update([update.id.original.session_uid] * update.is_updated_geometry)
+            if update.is_updated_geometry:
+                deforming.add(update.id.original.session_uid)
 
     handlers: Any = bpy.app.handlers.frame_change_post
-    handlers.append(note)
+    handlers.append(collect_updates)
     try:
         scene.frame_set(frame)
     finally:
-        handlers.remove(note)
-    # What a collection's instance shows changes with the objects in it.
-    for each in scene.objects:
-        if each.instance_collection and any(
-            part.session_uid in moving or visibility.keyed_switches(part)
-            for part in each.instance_collection.all_objects
+        handlers.remove(collect_updates)
+    # A collection instance deforms when an object in its collection moves, appears or disappears.
+    for instancer in scene.objects:
+        if instancer.instance_collection and any(
+            member.session_uid in moving or visibility.keyed_switches(member)
+            for member in instancer.instance_collection.all_objects
         ):
-            moving.add(each.session_uid)
-            deforming.add(each.session_uid)
+            moving.add(instancer.session_uid)
+            deforming.add(instancer.session_uid)
     return moving, deforming
 
 
 @dataclass
 class Tracked:
-    target: Any
-    first: StaticCollider
+    """The samples of one object's surface, over frames in which it keeps the same triangles."""
+
+    target: Any  # the object
+    first: StaticCollider  # its first mesh at the first sample, which gives the name, friction and bounce
     faces: Integers
     deforms: bool
-    is_plain: bool  # one mesh, and no instances
-    vertices: list[Floats] = field(default_factory=list)  # in its own axes
-    matrices: list[Floats] = field(default_factory=list)
+    is_plain: bool  # It is a single mesh with no instances, which is quicker to read.
+    vertices: list[Floats] = field(default_factory=list)  # local: for each sample if it deforms, or else once
+    matrices: list[Floats] = field(default_factory=list)  # for each sample
     is_unsteady: bool = False  # It has gained or lost vertices.
-    triangles: int = 0  # in the last sample, if it deforms
+    triangles: int = 0  # how many the last sample had, if it deforms
 
     @classmethod
     def of(cls, context: Any, target: Any, shapes: list[StaticCollider], deforms: bool, frames: int) -> Self:
-        triangles, places = (
-            sum(len(getattr(each, part)) * len(each.matrices) for each in shapes)
-            for part in ("faces", "vertices")
-        )
-        if triangles > _MOST_TRIANGLES or places * deforms * frames > _MOST_PLACES:
+        """Return an empty track for an object that now shows `shapes`, unless it is too heavy to follow."""
+        triangle_count = sum(len(shape.faces) * len(shape.matrices) for shape in shapes)
+        vertex_count = sum(len(shape.vertices) * len(shape.matrices) for shape in shapes)
+        if triangle_count > _MAX_TRIANGLES or (deforms and vertex_count * frames > _MAX_VERTEX_SAMPLES):
             raise RidgeliftError(
-                f"{target.name} is animated, and too heavy to collide with ({triangles:,} triangles):"
+                f"{target.name} is animated, and too heavy to collide with ({triangle_count:,} triangles):"
                 " set its Collides to Never, or give it a lighter stand-in"
             )
-        vertices, faces = _flattened(context, target, shapes)
-        is_plain = target.type == "MESH" and [(each.name, len(each.matrices)) for each in shapes] == [
-            (target.name, 1)
-        ]
+        vertices, faces = _merged_local_mesh(context, target, shapes)
+        is_single = len(shapes) == 1 and len(shapes[0].matrices) == 1
+        is_plain = target.type == "MESH" and is_single and shapes[0].name == target.name
         return cls(target, shapes[0], faces, deforms, is_plain, [] if deforms else [vertices])
 
     def sample(self, context: Any) -> None:
+        """Append the object's current matrix and, if it deforms, its vertices.
+
+        If the number of vertices has changed, the previous ones are repeated and `is_unsteady` is set.
+        """
         self.matrices.append(coordinates.in_metres(context.scene, self.target.matrix_world))
         if not self.deforms:
             return
         if self.is_plain:
             mesh = self.target.evaluated_get(context.evaluated_depsgraph_get()).data
             vertices = attributes.read(mesh, "position") if len(mesh.vertices) else np.empty((0, 3))
-            self.triangles = len(mesh.loops) - 2 * len(mesh.polygons)
+            self.triangles = attributes.triangle_count(mesh)
         else:
             shapes = colliders.gather(context, {self.target.session_uid})
-            vertices, faces = _flattened(context, self.target, shapes)
+            vertices, faces = _merged_local_mesh(context, self.target, shapes)
             self.triangles = len(faces)
-        is_alike = not self.vertices or len(vertices) == len(self.vertices[0])
-        self.is_unsteady |= not is_alike
-        self.vertices.append(vertices if is_alike else self.vertices[-1])
+        has_same_count = not self.vertices or len(vertices) == len(self.vertices[0])
+        self.is_unsteady |= not has_same_count
+        self.vertices.append(vertices if has_same_count else self.vertices[-1])
 
     def mover(self) -> MovingCollider:
+        """Return the samples as a collider. If the vertex count has changed, it keeps its first shape."""
         vertices = np.array(self.vertices[:1] if self.is_unsteady else self.vertices, np.float32)
         first = self.first
         return MovingCollider(
@@ -116,178 +131,211 @@ class Tracked:
 
 
 class AnimatedCollider:
-    """An object's surface over a bake. It is a new mover whenever it appears, jumps or changes its mesh."""
+    """One object's surface over a whole bake.
+
+    A new track begins whenever the object appears, teleports or changes its topology, and each track
+    becomes one `MovingCollider`.
+    """
 
     def __init__(
-        self, target: Any, shapes: list[StaticCollider], deforms: bool, frames: range, units: float
+        self, target: Any, shapes: list[StaticCollider], deforms: bool, frames: range, units_per_metre: float
     ) -> None:
-        """`shapes` are what it shows at the first frame."""
-        self.target, self._deforms, self._frames = target, deforms, frames
-        self._switches, self._first_shapes = visibility.keyed_switches(target), shapes
+        """`shapes` are the meshes that the object shows at the first frame."""
+        self._target = target
+        self._first_shapes = shapes
+        self._deforms = deforms
+        self._frames = frames
+        self._keyed_switches = visibility.keyed_switches(target)
+        self._gauge = MotionGauge(target, units_per_metre)
         self._finished: list[MovingCollider] = []
-        self._track: Tracked | None = None
-        self._start, self._subframes = 0, dict[int, MovingCollider]()
-        self._was_hidden, self._motion = False, MotionGauge(target, units)
+        self._track: Tracked | None = None  # None while the object has no surface
+        self._track_start = 0  # a frame index
+        self._subframes: dict[int, MovingCollider] = {}  # of the track, by the frame index that they follow
+        self._was_hidden = False
 
-    def sample(self, context: Any, row: int) -> None:
-        """Add the present frame, which is this many after the first."""
-        if (self._switches and visibility.is_hidden(self.target, self._switches)) or _has_no_size(
-            self.target
-        ):
-            self._vanish(row)
+    def sample(self, context: Any, frame_index: int) -> None:
+        """Add the current frame, ending or beginning a track if the object requires it."""
+        if visibility.is_hidden(self._target, self._keyed_switches) or _has_no_size(self._target):
+            self._disappear(frame_index)
             return
-        if self._was_hidden and self._switches and not self._deforms:
-            # Blender does not tell of an object while it is hidden.
-            self._deforms = self.target.session_uid in changed_by_time(context.scene, self._frames[row])[1]
+        if self._was_hidden and self._keyed_switches and not self._deforms:
+            # Blender reports no updates for a hidden object, so whether it deforms is only known now.
+            _, deforming = _time_dependent_objects(context.scene, self._frames[frame_index])
+            self._deforms = self._target.session_uid in deforming
         if track := self._track:
             track.sample(context)
             if track.is_unsteady or (track.deforms and track.triangles != len(track.faces)):
-                track.vertices[-1], track.is_unsteady = track.vertices[-2], False
-                self._finish(row)
-        if not self._track and (self._deforms or self._was_hidden or not row):
-            self._begin(context, row)
+                # The topology has changed. The old mesh holds its last shape until the new one takes over.
+                track.vertices[-1] = track.vertices[-2]
+                track.is_unsteady = False
+                self._end_track(frame_index)
+        if not self._track and (self._deforms or self._was_hidden or frame_index == 0):
+            self._begin_track(context, frame_index)
         self._was_hidden = False
         if track := self._track:
-            self._motion.note(track.vertices[-2:], track.faces, is_new=self._start == row)
+            self._gauge.update(track.vertices[-2:], track.faces, is_new=self._track_start == frame_index)
 
-    def _begin(self, context: Any, row: int) -> None:
-        shapes = colliders.gather(context, {self.target.session_uid}) if row else self._first_shapes
+    def _begin_track(self, context: Any, frame_index: int) -> None:
+        """Start a track at the current frame, if the object has a surface."""
+        shapes = colliders.gather(context, {self._target.session_uid}) if frame_index else self._first_shapes
         if shapes:
-            self._track = Tracked.of(context, self.target, shapes, self._deforms, len(self._frames) - row)
-            self._start, self._subframes = row, {}
+            frames_left = len(self._frames) - frame_index
+            self._track = Tracked.of(context, self._target, shapes, self._deforms, frames_left)
+            self._track_start = frame_index
+            self._subframes = {}
             self._track.sample(context)
 
-    def _vanish(self, row: int) -> None:
+    def _disappear(self, frame_index: int) -> None:
+        """End the track, with its motion extrapolated by one frame."""
         if self._track and len(matrices := self._track.matrices) > 1:
-            # A hidden object has no transform to read, and must not stop dead under what rides on it.
+            # A hidden object has no transform to read, and must not stop dead under whatever rides on it.
             matrices.append(matrices[-1] @ np.linalg.pinv(matrices[-2]) @ matrices[-1])
-        self._finish(row)
+        self._end_track(frame_index)
         self._was_hidden = True
 
-    def _finish(self, row: int) -> None:
-        self._finished += [replace(each, stop=row) for each in self._present_mover()]
+    def _end_track(self, frame_index: int) -> None:
+        if self._track:
+            self._finished.append(replace(self._collider_of(self._track), stop=frame_index))
         self._track = None
 
-    def _present_mover(self) -> list[MovingCollider]:
-        if not self._track:
-            return []
-        return [replace(self._track.mover(), start=self._start, subframes=self._subframes)]
+    def _collider_of(self, track: Tracked) -> MovingCollider:
+        return replace(track.mover(), start=self._track_start, subframes=self._subframes)
 
-    def movers(self) -> list[MovingCollider]:
-        """Return all that it has been. One that would begin only as the bake ends is left out."""
-        last = max(len(self._frames) - 1, 1)
-        return [each for each in (*self._finished, *self._present_mover()) if each.start < last]
+    def moving_colliders(self) -> list[MovingCollider]:
+        """Return a collider for each track, except one that would begin only as the bake ends."""
+        last_index = max(len(self._frames) - 1, 1)
+        unfinished = [self._collider_of(self._track)] if self._track else []
+        return [collider for collider in self._finished + unfinished if collider.start < last_index]
 
-    def steps_wanted(self) -> int:
-        """Return into how many steps the last frame should be cut to see what it did."""
-        return self._motion.steps_wanted() if self._track else 1
+    def subframes_needed(self) -> int:
+        """Return into how many steps the interval up to the current frame should be divided."""
+        return self._gauge.subframes_needed() if self._track else 1
 
-    def triangles(self) -> int:
+    def triangle_count(self) -> int:
         return len(self._track.faces) if self._track else 0
 
-    def at_last_frame(self) -> Tracked:
-        """Return a track that holds only the frame before the present one, to sample subframes into."""
+    def track_for_subframes(self) -> Tracked:
+        """Return a copy of the track that holds only the previous frame, to which subframes can be added."""
         assert self._track
         track = self._track
         return replace(track, vertices=track.vertices[-2:][:1], matrices=track.matrices[-2:-1])
 
-    def refine(self, context: Any, finer: Tracked, row: int) -> None:
-        """Take in the subframes that lead up to the present frame."""
+    def add_subframes(self, context: Any, subframes: Tracked, frame_index: int) -> None:
+        """Keep the subframes that lead up to the current frame, or begin a new track after a teleport.
+
+        An object has teleported if it stood still through the subframes, and is now far away.
+        """
         assert self._track
-        is_held = np.allclose(finer.matrices[0], finer.matrices[-1]) and np.array_equal(
-            finer.vertices[0], finer.vertices[-1]
+        stood_still = np.allclose(subframes.matrices[0], subframes.matrices[-1]) and np.array_equal(
+            subframes.vertices[0], subframes.vertices[-1]
         )
-        if is_held and self._motion.has_jumped():
+        if stood_still and self._gauge.has_jumped():
             self._track.matrices.pop()
             del self._track.vertices[len(self._track.matrices) :]
-            self._finish(row)
-            self._begin(context, row)
-        elif not is_held and not finer.is_unsteady:
-            finer.sample(context)
-            self._subframes[row - 1] = finer.mover()
+            self._end_track(frame_index)
+            self._begin_track(context, frame_index)
+        elif not stood_still and not subframes.is_unsteady:
+            subframes.sample(context)
+            self._subframes[frame_index - 1] = subframes.mover()
 
 
 def _has_no_size(target: Any) -> bool:
-    """Return whether it is scaled to a point or a line, which is another way to hide it."""
+    """Return whether the object is scaled to a point or a line, which is another way to hide it."""
     matrix = target.matrix_world
     return not matrix.determinant() and sorted(map(abs, matrix.to_scale()))[1] == 0
 
 
 @dataclass
 class ColliderSampler:
-    """The colliders of a bake, from its first frame."""
+    """Collects a bake's static and animated colliders, while the caller steps through its frames."""
 
-    shapes: list[StaticCollider]
+    static: list[StaticCollider]
     tracked: list[AnimatedCollider]
-    moving: set[int]  # the session_uids of all that depends on time, colliders or not
-    deforming: set[int]
+    moving: set[int]  # every object that depends on time, whether or not it is a collider
+    deforming: set[int]  # those of them whose shape changes
     frames: range
-    _sampled: int = 0
+    _frames_sampled: int = 0
 
     @classmethod
     def of(cls, context: Any, targets: list[Any], frames: range) -> Self:
+        """Return a sampler for these objects, and leave the scene at the first frame."""
         context.scene.frame_set(frames.start - 1)
-        moving, deforming = changed_by_time(context.scene, frames.start)
-        moving |= {each.session_uid for each in targets if visibility.keyed_switches(each)}
-        shapes, animated = list[StaticCollider](), dict[Any, list[StaticCollider]]()
-        for owner, shape in colliders.with_owners(context, {each.session_uid for each in targets}):
-            (animated.setdefault(owner, []) if owner.session_uid in moving else shapes).append(shape)
-        units = coordinates.units_per_metre(context.scene)
-        tracked = [
-            AnimatedCollider(each, animated.get(each, []), each.session_uid in deforming, frames, units)
-            for each in targets
-            if each in animated or (each.session_uid in moving and _may_appear(context, each, deforming))
-        ]
-        return cls(shapes, tracked, moving, deforming, frames)
+        moving, deforming = _time_dependent_objects(context.scene, frames.start)
+        moving |= {target.session_uid for target in targets if visibility.keyed_switches(target)}
+        static: list[StaticCollider] = []
+        animated: dict[Any, list[StaticCollider]] = {}
+        for owner, shape in colliders.with_owners(context, {target.session_uid for target in targets}):
+            if owner.session_uid in moving:
+                animated.setdefault(owner, []).append(shape)
+            else:
+                static.append(shape)
+        units_per_metre = coordinates.units_per_metre(context.scene)
+        tracked = []
+        for target in targets:
+            deforms = target.session_uid in deforming
+            if target in animated or (target.session_uid in moving and _may_appear(context, target, deforms)):
+                shapes = animated.get(target, [])
+                tracked.append(AnimatedCollider(target, shapes, deforms, frames, units_per_metre))
+        return cls(static, tracked, moving, deforming, frames)
 
     def sample(self, context: Any) -> None:
-        """Add the present frame. Call it at each of the frames in turn."""
-        row, self._sampled = self._sampled, self._sampled + 1
-        for each in self.tracked:
-            each.sample(context, row)
-        if wanted := {each: steps for each in self.tracked if (steps := each.steps_wanted()) > 1}:
-            affordable = _MOST_SUBFRAME_TRIANGLES // sum(each.triangles() for each in self.tracked)
-            self._sample_subframes(context, list(wanted), max(min(max(wanted.values()), affordable), 2), row)
+        """Add the current frame, with subframes for fast objects. Call this at each frame in turn."""
+        frame_index = self._frames_sampled
+        self._frames_sampled += 1
+        for collider in self.tracked:
+            collider.sample(context, frame_index)
+        if fast := [collider for collider in self.tracked if collider.subframes_needed() > 1]:
+            needed = max(collider.subframes_needed() for collider in fast)
+            triangle_count = sum(collider.triangle_count() for collider in self.tracked)
+            steps = max(min(needed, _MAX_SUBFRAME_TRIANGLES // triangle_count), 2)
+            self._sample_subframes(context, fast, steps, frame_index)
 
-    def _sample_subframes(self, context: Any, hurried: list[AnimatedCollider], steps: int, row: int) -> None:
-        tracks = [each.at_last_frame() for each in hurried]
+    def _sample_subframes(
+        self, context: Any, fast: list[AnimatedCollider], steps: int, frame_index: int
+    ) -> None:
+        """Replay the interval up to the current frame in even steps, and sample the fast objects at each."""
+        tracks = [collider.track_for_subframes() for collider in fast]
         for step in range(1, steps):
-            context.scene.frame_set(self.frames[row - 1], subframe=step / steps)
+            context.scene.frame_set(self.frames[frame_index - 1], subframe=step / steps)
             for track in tracks:
                 track.sample(context)
-        context.scene.frame_set(self.frames[row])
-        for each, track in zip(hurried, tracks, strict=True):
-            each.refine(context, track, row)
+        context.scene.frame_set(self.frames[frame_index])
+        for collider, track in zip(fast, tracks, strict=True):
+            collider.add_subframes(context, track, frame_index)
 
     def environment(self, scene: Any, first_frame: int) -> Environment:
-        x, y, z = scene.gravity * scene.use_gravity
-        movers = [mover for each in self.tracked for mover in each.movers()]
-        return Environment(
-            first_frame, scene.render.fps / scene.render.fps_base, self.shapes, movers, gravity=(x, y, z)
-        )
+        """Return all the colliders, with the scene's frame rate and gravity, as the solver takes them."""
+        x, y, z = scene.gravity * (1 if scene.use_gravity else 0)
+        moving = [collider for animated in self.tracked for collider in animated.moving_colliders()]
+        fps = scene.render.fps / scene.render.fps_base
+        return Environment(first_frame, fps, self.static, moving, gravity=(x, y, z))
 
     def notes(self, will_fall: bool) -> list[str]:
-        is_empty = will_fall and not self.shapes and not any(each.movers() for each in self.tracked)
-        return ["nothing in the scene is there to land on: add a floor"] * is_empty
+        """Return a warning for the user if something will fall, and there is no collider to stop it."""
+        if will_fall and not self.static and not any(each.moving_colliders() for each in self.tracked):
+            return ["nothing in the scene is there to land on: add a floor"]
+        return []
 
 
-def _may_appear(context: Any, target: Any, deforming: set[int]) -> bool:
+def _may_appear(context: Any, target: Any, deforms: bool) -> bool:
     """Return whether an animated object that has no surface at the first frame could get one later."""
-    can_be_solid = target.type in _SOLID_TYPES or target.instance_collection
+    can_be_solid = target.type in _SURFACE_TYPES or target.instance_collection
     if not can_be_solid or target.ridgelift.collides == "NEVER" or not visibility.can_show(context, target):
         return False
-    return target.session_uid in deforming or bool(visibility.keyed_switches(target))
+    return deforms or bool(visibility.keyed_switches(target))
 
 
-def _flattened(context: Any, target: Any, shapes: list[StaticCollider]) -> tuple[Floats, Integers]:
-    """One mesh, in the object's own axes."""
-    outward = coordinates.in_metres(context.scene, target.matrix_world)
-    inward = np.linalg.pinv(outward)
-    vertices, faces, count = [np.empty((0, 3))], [np.empty((0, 3), int)], 0
+def _merged_local_mesh(context: Any, target: Any, shapes: list[StaticCollider]) -> tuple[Floats, Integers]:
+    """Return the vertices and faces of all the shapes' instances, as one mesh in the object's local space."""
+    to_world = coordinates.in_metres(context.scene, target.matrix_world)
+    to_local = np.linalg.pinv(to_world)
+    vertices = [np.empty((0, 3))]
+    faces = [np.empty((0, 3), int)]
+    vertex_count = 0
     for shape in shapes:
         for matrix in shape.matrices:
-            own = np.eye(4) if np.allclose(matrix, outward) else inward @ matrix
-            vertices.append(transform_points(own, shape.vertices))
-            faces.append(shape.faces + count)
-            count += len(shape.vertices)
+            local_matrix = np.eye(4) if np.allclose(matrix, to_world) else to_local @ matrix
+            vertices.append(transform_points(local_matrix, shape.vertices))
+            faces.append(shape.faces + vertex_count)
+            vertex_count += len(shape.vertices)
     return np.vstack(vertices), np.vstack(faces)

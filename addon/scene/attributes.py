@@ -1,64 +1,88 @@
-"""Between numpy arrays and a mesh's attributes."""
+"""Copying a mesh's geometry and attributes to and from numpy arrays.
+
+Blender's own attributes include "position", and ".corner_vert", the vertex index of each face corner.
+A name that begins with a dot is hidden from the user.
+"""
 
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from mathutils import kdtree
 from numpy.typing import ArrayLike, NDArray
 
-# For each type: the field, its width, and the dtype that Blender copies without converting.
-_LAYOUTS: dict[str, tuple[str, int, type]] = {
-    "BOOLEAN": ("value", 1, np.bool_),
-    "INT": ("value", 1, np.int32),
-    "INT8": ("value", 1, np.int32),
-    "INT32_2D": ("value", 2, np.int32),
-    "INT16_2D": ("value", 2, np.int32),
-    "FLOAT": ("value", 1, np.float32),
-    "FLOAT2": ("vector", 2, np.float32),
-    "FLOAT_VECTOR": ("vector", 3, np.float32),
-    "FLOAT_COLOR": ("color", 4, np.float32),
-    "BYTE_COLOR": ("color_srgb", 4, np.float32),
-    "QUATERNION": ("value", 4, np.float32),
+
+class _Layout(NamedTuple):
+    """How `foreach_get` and `foreach_set` reach one type of attribute."""
+
+    field: str
+    width: int  # numbers in each element
+    dtype: type  # which Blender copies without converting
+
+
+_LAYOUTS = {
+    "BOOLEAN": _Layout("value", 1, np.bool_),
+    "INT": _Layout("value", 1, np.int32),
+    "INT8": _Layout("value", 1, np.int32),
+    "INT32_2D": _Layout("value", 2, np.int32),
+    "INT16_2D": _Layout("value", 2, np.int32),
+    "FLOAT": _Layout("value", 1, np.float32),
+    "FLOAT2": _Layout("vector", 2, np.float32),
+    "FLOAT_VECTOR": _Layout("vector", 3, np.float32),
+    "FLOAT_COLOR": _Layout("color", 4, np.float32),
+    "BYTE_COLOR": _Layout("color_srgb", 4, np.float32),
+    "QUATERNION": _Layout("value", 4, np.float32),
 }
 
 
 def is_numeric(attribute: Any) -> bool:
+    """Return whether `read` and `write` support the attribute's type."""
     return attribute.data_type in _LAYOUTS
 
 
+def read(mesh: bpy.types.Mesh, name: str) -> NDArray[Any]:
+    """Return an attribute's values, as (elements,) for a scalar or else (elements, width)."""
+    attribute: Any = mesh.attributes[name]
+    field, width, dtype = _LAYOUTS[attribute.data_type]
+    values: NDArray[Any] = np.empty(len(attribute.data) * width, dtype)
+    attribute.data.foreach_get(field, values)
+    return values.reshape(-1, width) if width > 1 else values
+
+
 def write(mesh: bpy.types.Mesh, name: str, data_type: Any, values: ArrayLike, domain: Any = "POINT") -> None:
+    """Set all of an attribute's values, and create the attribute if the mesh lacks it."""
     attribute: Any = mesh.attributes.get(name) or mesh.attributes.new(name, data_type, domain)
-    field, _, dtype = _LAYOUTS[data_type]
-    attribute.data.foreach_set(field, np.ascontiguousarray(values, dtype).ravel())
+    layout = _LAYOUTS[data_type]
+    attribute.data.foreach_set(layout.field, np.ascontiguousarray(values, layout.dtype).ravel())
+
+
+def read_colours(mesh: bpy.types.Mesh, name: str) -> NDArray[np.uint8] | None:
+    """Return each vertex's 8-bit sRGB colour, or None if there is no byte colour attribute of this name."""
+    attribute: Any = mesh.attributes.get(name)
+    if not attribute or (attribute.data_type, attribute.domain) != ("BYTE_COLOR", "POINT"):
+        return None
+    rgba = read(mesh, name)
+    rgba *= 255
+    return rgba.round(out=rgba).astype(np.uint8)[:, :3].copy()
 
 
 def write_colours(mesh: bpy.types.Mesh, colours: ArrayLike) -> None:
-    """In sRGB, as the ones that it shows and renders."""
+    """Give each vertex an sRGB colour, as RGBA from 0 to 1, in the attribute that is shown and rendered."""
     write(mesh, "Colour", "BYTE_COLOR", colours)
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Colour"
 
 
 def opaque(colours: NDArray[Any]) -> NDArray[np.float32]:
-    """8-bit RGB as Blender takes it."""
-    shades = np.ones((*colours.shape[:-1], 4), np.float32)
-    np.divide(colours, np.float32(255), out=shades[..., :3])
-    return shades
-
-
-def read_colours(mesh: bpy.types.Mesh, name: str) -> NDArray[np.uint8] | None:
-    stored: Any = mesh.attributes.get(name)
-    if not stored or (stored.data_type, stored.domain) != ("BYTE_COLOR", "POINT"):
-        return None
-    shades = read(mesh, name)
-    shades *= 255
-    return shades.round(out=shades).astype(np.uint8)[:, :3].copy()
+    """Return 8-bit RGB colours as RGBA from 0 to 1, with an alpha of 1."""
+    rgba = np.ones((*colours.shape[:-1], 4), np.float32)
+    np.divide(colours, np.float32(255), out=rgba[..., :3])
+    return rgba
 
 
 def set_geometry(mesh: bpy.types.Mesh, vertices: NDArray[Any], faces: NDArray[Any] | None = None) -> None:
-    """Replace it, keeping the materials. The faces all have the same number of corners."""
+    """Replace the mesh's geometry, and keep its materials. `faces` is (faces, corners) of vertex indices."""
     mesh.clear_geometry()
     mesh.vertices.add(len(vertices))
     write(mesh, "position", "FLOAT_VECTOR", vertices)
@@ -70,49 +94,54 @@ def set_geometry(mesh: bpy.types.Mesh, vertices: NDArray[Any], faces: NDArray[An
     mesh.update(calc_edges=True)
 
 
-def read(mesh: bpy.types.Mesh, name: str) -> NDArray[Any]:
-    attribute: Any = mesh.attributes[name]
-    field, width, dtype = _LAYOUTS[attribute.data_type]
-    values: NDArray[Any] = np.empty(len(attribute.data) * width, dtype)
-    attribute.data.foreach_get(field, values)
-    return values.reshape(-1, width) if width > 1 else values
+def triangle_count(mesh: bpy.types.Mesh) -> int:
+    """Return how many triangles the faces are drawn as, without triangulating them."""
+    return len(mesh.loops) - 2 * len(mesh.polygons)
+
+
+def triangles(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
+    """Return the three vertex indices of each triangle that the faces are drawn as."""
+    loops = triangle_loops(mesh)
+    return read(mesh, ".corner_vert")[loops] if len(loops) else loops
 
 
 def triangle_loops(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
-    """The three face corners of each triangle that the faces are drawn as."""
+    """Return the three face corner indices of each triangle that the faces are drawn as."""
     loops = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("loops", loops.ravel())
     return loops
 
 
-def checksum(mesh: bpy.types.Mesh, counts: Callable[[str], bool]) -> int:
-    """Of the shape and the attributes whose names count; not of what is selected or hidden."""
-    names = sorted(each.name for each in mesh.attributes if is_numeric(each) and each.name[0] != ".")
-    found = 0
-    for name in (name for name in (*names, ".corner_vert") if counts(name) and name in mesh.attributes):
-        values = read(mesh, name)
-        if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
-            found = zlib.crc32(values.tobytes(), zlib.crc32(name.encode(), found))
-    return found
-
-
 def triangle_polygons(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
-    """The face that each triangle is part of."""
+    """Return the index of the face that each triangle is part of."""
     polygons = np.empty(len(mesh.loop_triangles), np.int32)
     mesh.loop_triangle_polygons.foreach_get("value", polygons)
     return polygons
 
 
-def triangles(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
-    """Their vertices."""
-    loops = triangle_loops(mesh)
-    return read(mesh, ".corner_vert")[loops] if len(loops) else loops
+def checksum(mesh: bpy.types.Mesh, is_included: Callable[[str], bool]) -> int:
+    """Return a CRC-32 of the topology and of the attributes whose names pass the test.
+
+    Selecting or hiding parts of the mesh does not change it.
+    """
+    names = sorted(
+        attribute.name
+        for attribute in mesh.attributes
+        if is_numeric(attribute) and not attribute.name.startswith(".")
+    )
+    crc = 0
+    for name in (*names, ".corner_vert"):
+        if is_included(name) and name in mesh.attributes:
+            values = read(mesh, name)
+            if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
+                crc = zlib.crc32(values.tobytes(), zlib.crc32(name.encode(), crc))
+    return crc
 
 
-def nearest(places: list[Any], wanted: list[Any]) -> list[int]:
-    """For each of the wanted places, the index of the nearest of the others."""
-    tree: Any = kdtree.KDTree(len(places))
-    for index, place in enumerate(places):
-        tree.insert(place, index)
+def nearest(positions: list[Any], queries: list[Any]) -> list[int]:
+    """Return, for each query point, the index of the nearest of the positions."""
+    tree: Any = kdtree.KDTree(len(positions))
+    for index, position in enumerate(positions):
+        tree.insert(position, index)
     tree.balance()
-    return [tree.find(place)[1] for place in wanted]
+    return [index for _, index, _ in map(tree.find, queries)]

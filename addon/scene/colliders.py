@@ -1,4 +1,9 @@
-"""The scene's visible surfaces as they are evaluated, with modifiers and instances."""
+"""Collision meshes from the scene's visible surfaces, as Blender evaluates them.
+
+Modifiers and instances count, and so do curves and text, which the dependency graph lists as meshes.
+An *owner* is an object in the scene, and a *source* is an evaluated object that it shows or instances.
+Scans never collide. Fog, Boolean cutters and blades of grass do so only if their Collides is Always.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -12,53 +17,63 @@ from ...core.physics.collision.collider import StaticCollider
 from ...core.runtime.arrays import Floats, Integers
 from . import attributes, coordinates, records
 
+# Telling blades of grass from a lawn or a grassy cliff.
+_SAMPLED_TRIANGLES = 5000
+_MIN_VERTICES_PER_TRIANGLE = 0.9  # Separate strips have more. A mesh of one piece has about 0.5.
+_LEVEL_NORMAL_Z = 0.7  # A triangle is level if its unit normal's Z is larger.
+_MAX_LEVEL_FRACTION = 0.25  # of the area
+
 
 @dataclass
-class _Found:
+class _InstancedMesh:
+    """One source's mesh, with the world matrix of each instance that one owner shows of it."""
+
     name: str
     owner: Any
-    surface: tuple[Floats, Integers] | None
+    surface: tuple[Floats, Integers] | None  # vertices and triangles, or None if it does not collide
     matrices: list[Any] = field(default_factory=list)
 
-    def shape(self, scene: Any) -> StaticCollider:
-        friction, bounce = self.owner.ridgelift_friction, self.owner.ridgelift_bounce
+    def collider(self, scene: Any) -> StaticCollider:
+        """Return it as a collider in metres, with its owner's friction and bounce."""
         vertices, faces = self.surface
-        return StaticCollider(
-            vertices, faces, coordinates.in_metres(scene, self.matrices), self.name, friction, bounce
-        )
+        matrices = coordinates.in_metres(scene, self.matrices)
+        friction, bounce = self.owner.ridgelift_friction, self.owner.ridgelift_bounce
+        return StaticCollider(vertices, faces, matrices, self.name, friction, bounce)
 
 
 def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
-    """Each evaluated object or instance, with the scene's object that it comes from."""
+    """Yield each visible entry of the dependency graph's `object_instances`, with its owner."""
     layer = context.view_layer
-    with context.temp_override(area=None):  # Local View and the like are not what a headset shows.
-        shown = {each.session_uid for each in layer.objects if each.visible_get(view_layer=layer)}
+    with context.temp_override(area=None):  # A headset ignores Local View, so this must too.
+        visible = {target.session_uid for target in layer.objects if target.visible_get(view_layer=layer)}
     for instance in context.evaluated_depsgraph_get().object_instances:
         owner = (instance.parent or instance.object).original
-        if owner.session_uid in shown and instance.show_self:
+        if owner.session_uid in visible and instance.show_self:
             yield instance, owner
 
 
 def gather(context: Any, only: Collection[int] | None = None) -> list[StaticCollider]:
-    """Curves and text count too: Blender lists their surfaces as meshes. `only` are objects' session_uids."""
-    return [shape for _, shape in with_owners(context, only)]
+    """Return the colliders at the current frame: all, or those whose owners' `session_uid`s are in `only`."""
+    return [collider for _, collider in with_owners(context, only)]
 
 
 def with_owners(context: Any, only: Collection[int] | None) -> list[tuple[Any, StaticCollider]]:
-    found: dict[tuple[int, ...], _Found] = {}
+    """Return the same colliders as `gather`, each after its owner. Instances of a mesh share one collider."""
+    meshes: dict[tuple[int, ...], _InstancedMesh] = {}
     for instance, owner in _visible_instances(context):
         source = instance.object
         if source.type == "MESH" and (only is None or owner.session_uid in only):
             key = source.data.as_pointer(), owner.session_uid, source.original.session_uid
-            if key not in found:
+            if key not in meshes:
                 name = owner.name if source.original == owner else f"{source.name} (in {owner.name})"
-                found[key] = _Found(name, owner, _solid_surface(source, owner))
-            if found[key].surface:
-                found[key].matrices.append(instance.matrix_world.copy())
-    return [(each.owner, each.shape(context.scene)) for each in found.values() if each.surface]
+                meshes[key] = _InstancedMesh(name, owner, _solid_surface(source, owner))
+            if meshes[key].surface:
+                meshes[key].matrices.append(instance.matrix_world.copy())
+    return [(mesh.owner, mesh.collider(context.scene)) for mesh in meshes.values() if mesh.surface]
 
 
 def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
+    """Return a source's local vertices and its triangles, or None if it should not collide."""
     choices = {owner.ridgelift.collides, source.original.ridgelift.collides}
     if "NEVER" in choices or records.is_a(owner, "scan"):
         return None
@@ -66,60 +81,70 @@ def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
         return None
     mesh = source.to_mesh()  # In Edit Mode, `data` is empty.
     try:
-        if not len(loops := attributes.triangle_loops(mesh)):
+        faces = attributes.triangles(mesh)
+        if not len(faces):
             return None
-        surface = attributes.read(mesh, "position"), attributes.read(mesh, ".corner_vert")[loops]
-        names = source.name, source.data.name, *(each.name for each in mesh.materials if each)
+        vertices = attributes.read(mesh, "position")
+        names = source.name, source.data.name, *(material.name for material in mesh.materials if material)
     finally:
         source.to_mesh_clear()
-    is_grass = any("grass" in name.lower() for name in names) and _is_blades(*surface)
-    return None if is_grass and "ALWAYS" not in choices else surface
+    is_grass = any("grass" in name.lower() for name in names) and _is_blades(vertices, faces)
+    return None if is_grass and "ALWAYS" not in choices else (vertices, faces)
 
 
 def _is_fog(mesh: Any) -> bool:
-    outputs = [each and each.node_tree and each.node_tree.get_output_node("ALL") for each in mesh.materials]
-    return bool(outputs) and all(
-        each and each.inputs["Volume"].is_linked and not each.inputs["Surface"].is_linked for each in outputs
-    )
+    """Return whether the mesh has materials, and each has a volume shader but no surface shader."""
+
+    def is_volume_only(material: Any) -> bool:
+        output = material and material.node_tree and material.node_tree.get_output_node("ALL")
+        return bool(output) and output.inputs["Volume"].is_linked and not output.inputs["Surface"].is_linked
+
+    return len(mesh.materials) > 0 and all(map(is_volume_only, mesh.materials))
 
 
 def _is_cutter(owner: Any) -> bool:
+    """Return whether the object is drawn as a wire or a box, and is the operand of a Boolean modifier."""
     if owner.display_type not in ("WIRE", "BOUNDS"):
         return False
-    cuts: Any = (each for other in bpy.data.objects for each in other.modifiers if each.type == "BOOLEAN")
-    return any(each.object == owner or each.collection in owner.users_collection for each in cuts)
+    modifiers: Any = (modifier for other in bpy.data.objects for modifier in other.modifiers)
+    return any(
+        modifier.object == owner or modifier.collection in owner.users_collection
+        for modifier in modifiers
+        if modifier.type == "BOOLEAN"
+    )
 
 
 def _is_blades(vertices: Floats, faces: Integers) -> bool:
-    """Grass stands on edge, where a lawn or a grassy hill faces up."""
-    a, b, c = vertices[faces[:: len(faces) // 5000 + 1]].swapaxes(0, 1)
+    """Return whether a mesh is made of many separate strips, most of which stand on edge."""
+    a, b, c = vertices[faces[:: len(faces) // _SAMPLED_TRIANGLES + 1]].swapaxes(0, 1)
     normals = np.cross(b - a, c - a)
     areas = np.linalg.norm(normals, axis=1)
-    # A mesh of one piece, such as a grassy cliff, has about half as many vertices as triangles.
-    is_in_strips = len(vertices) > 0.9 * len(faces)
-    return bool(is_in_strips and areas[np.abs(normals[:, 2]) > 0.7 * areas].sum() < 0.25 * areas.sum())
+    is_level = np.abs(normals[:, 2]) > _LEVEL_NORMAL_Z * areas
+    is_in_strips = len(vertices) > _MIN_VERTICES_PER_TRIANGLE * len(faces)
+    return bool(is_in_strips and areas[is_level].sum() < _MAX_LEVEL_FRACTION * areas.sum())
 
 
 def count_triangles(context: Any) -> list[tuple[str, int]]:
-    """What each visible object costs to draw, heaviest first: triangles and points, instances included."""
-    weights: Counter[str] = Counter()
+    """Return each visible owner's name and its triangles and points, instances included, heaviest first."""
+    counts: Counter[str] = Counter()
     for instance, owner in _visible_instances(context):
         data = instance.object.data
         if isinstance(data, bpy.types.Mesh):
-            weights[owner.name] += len(data.loops) - 2 * len(data.polygons)
+            counts[owner.name] += attributes.triangle_count(data)
         elif isinstance(data, bpy.types.PointCloud | bpy.types.Curves):
-            weights[owner.name] += len(data.points)
-    return [(name, weight) for name, weight in weights.most_common() if weight]
+            counts[owner.name] += len(data.points)
+    return [(name, count) for name, count in counts.most_common() if count]
 
 
 def decorations(context: Any) -> list[bpy.types.Object]:
-    """The visible objects that take time to draw, and of which nothing is solid."""
-    judged: dict[tuple[int, int], bool] = {}
-    solid: dict[Any, bool] = {}
+    """Return the visible owners that have geometry to draw, of which none collides."""
+    source_collides: dict[tuple[int, int], bool] = {}
+    owner_collides: dict[Any, bool] = {}
     for instance, owner in _visible_instances(context):
         source = instance.object
         if source.type in ("MESH", "POINTCLOUD", "CURVES", "VOLUME"):
-            if (key := (source.data.as_pointer(), owner.session_uid)) not in judged:
-                judged[key] = source.type == "MESH" and _solid_surface(source, owner) is not None
-            solid[owner] = solid.get(owner, False) or judged[key]
-    return [owner for owner, is_solid in solid.items() if not is_solid]
+            key = source.data.as_pointer(), owner.session_uid
+            if key not in source_collides:
+                source_collides[key] = source.type == "MESH" and _solid_surface(source, owner) is not None
+            owner_collides[owner] = owner_collides.get(owner, False) or source_collides[key]
+    return [owner for owner, collides in owner_collides.items() if not collides]

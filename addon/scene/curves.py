@@ -1,4 +1,4 @@
-"""Curves that the user has drawn."""
+"""Reading the curves that the user has drawn, as polylines."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,36 +13,47 @@ from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from . import attributes, coordinates, objects
 
-Cleaning = TypeVar("Cleaning", bound=CleanSettings)
+SettingsWithCrop = TypeVar("SettingsWithCrop", bound=CleanSettings)
 
 
 def lines_of(context: Any, curve: Any) -> list[Floats]:
-    """Each spline's points, in the world and in metres. Its bevel and extrusion are left out."""
+    """Return each spline of a curve object as (points, 3) in world metres, without bevel, offset or fill."""
     curve.update_from_editmode()
-    bare = bpy.data.objects.new("", curve.data.copy())
-    data: Any = bare.data
+    copy = bpy.data.objects.new("", curve.data.copy())
+    data: Any = copy.data
     try:
-        data.dimensions, data.bevel_mode, data.bevel_depth, data.extrude, data.offset = "3D", "ROUND", 0, 0, 0
-        mesh = bare.to_mesh()
+        data.dimensions = "3D"
+        data.bevel_mode = "ROUND"
+        data.bevel_depth = data.extrude = data.offset = 0
+        mesh = copy.to_mesh()
         if not mesh or not mesh.edges:
             raise RidgeliftError(f"{curve.name} has no line drawn in it")
-        places = transform_points(
-            coordinates.in_metres(context.scene, curve.matrix_world), attributes.read(mesh, "position")
-        )
+        to_world = coordinates.in_metres(context.scene, curve.matrix_world)
+        points = transform_points(to_world, attributes.read(mesh, "position"))
+        # A new spline starts at each vertex that no edge joins to the one before it.
         tails, heads = attributes.read(mesh, ".edge_verts").T
-        return np.split(places, np.setdiff1d(np.arange(1, len(places)), heads[heads == tails + 1]))
+        starts = np.setdiff1d(np.arange(1, len(points)), heads[heads == tails + 1])
+        return np.split(points, starts)
     finally:
-        bpy.data.batch_remove([bare, data])
+        bpy.data.batch_remove([copy, data])
 
 
-def cropped(context: Any, settings: Cleaning, name: str, origin: Sequence[float] | None) -> Cleaning:
-    """Return the settings with the named curve, seen from above, as the crop. `origin` is the world's."""
-    if not (curve := objects.named(context, name, "CURVE")):
+def with_crop(
+    context: Any, settings: SettingsWithCrop, curve_name: str, origin: Sequence[float] | None
+) -> SettingsWithCrop:
+    """Return the settings with their crop set to a curve's outline from above, if a curve is named.
+
+    `origin` is the survey position of the world's origin. The crop is "x,y,x,y,...;..." for its polygons.
+    """
+    if not (curve := objects.named(context, curve_name, "CURVE")):
         return settings
     if origin is None:
-        raise RidgeliftError(f"{name} is nowhere on a map yet: import a scan first, thinned if it is large")
+        raise RidgeliftError(
+            f"{curve_name} is nowhere on a map yet: import a scan first, thinned if it is large"
+        )
     context.view_layer.update()
-    lines = [each[:, :2] + origin[:2] for each in lines_of(context, curve) if len(each) > 2]
-    if not lines:
-        raise RidgeliftError(f"{name} encloses nothing")
-    return replace(settings, crop=";".join(",".join(map(str, each.ravel().tolist())) for each in lines))
+    polygons = [line[:, :2] + origin[:2] for line in lines_of(context, curve) if len(line) > 2]
+    if not polygons:
+        raise RidgeliftError(f"{curve_name} encloses nothing")
+    crop = ";".join(",".join(map(str, polygon.ravel().tolist())) for polygon in polygons)
+    return replace(settings, crop=crop)

@@ -1,4 +1,4 @@
-"""Figures and cards of text, which draw handlers draw in the viewport and the headset. Colours are sRGB."""
+"""Overlays for the viewport and the headset: coloured meshes, and cards of text. Colours are sRGB."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,11 +15,15 @@ from ...core.geometry.polylines import line_segments
 from ...core.runtime.arrays import Floats, Integers
 
 Colour = tuple[float, float, float, float]
-WHITE, QUIET, AMBER, GREEN = (1, 1, 1, 1), (0.72, 0.78, 0.85, 1), (1, 0.75, 0.2, 1), (0.45, 1, 0.55, 1)
-SHADE = (0.03, 0.045, 0.07, 0.88)
+WHITE = (1, 1, 1, 1)
+QUIET = (0.72, 0.78, 0.85, 1)  # for less important text
+AMBER = (1, 0.75, 0.2, 1)
+GREEN = (0.45, 1, 0.55, 1)
+SHADE = (0.03, 0.045, 0.07, 0.88)  # behind text
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0  # the fraction of a text's width that lies left of its position
 _CORNER_RADIUS = 0.4  # of a box, in lines of text
 _CORNER_POINTS = 5
+_DEFAULT_FONT = 0
 
 
 @contextmanager
@@ -32,6 +36,7 @@ def own_matrices() -> Iterator[None]:
 
 @cache
 def _vertex_format(name: str, width: int) -> Any:
+    """Return the format of a vertex buffer with one attribute, of this many floats."""
     layout: Any = GPUVertFormat()
     layout.attr_add(id=name, comp_type="F32", len=width, fetch_mode="FLOAT")
     return layout
@@ -60,7 +65,8 @@ class Figure:
         self._colours = np.ascontiguousarray(colours, np.float32)
         self._indices = np.arange(len(positions)).reshape(-1, 2) if indices is None else indices
         self._primitive: Any = "LINES" if self._indices.shape[1] == 2 else "TRIS"
-        self._static_buffers: Any = None
+        self._index_buffer: Any = None
+        self._colour_buffer: Any = None
         self._batch: Any = None
 
     def moved(self) -> None:
@@ -71,17 +77,14 @@ class Figure:
         """Draw under the current matrices. `line_width` is in pixels."""
         if not len(self._indices):
             return
-        if not self._static_buffers:
+        if not self._colour_buffer:
             indices: Any = np.ascontiguousarray(self._indices, np.int32)
-            self._static_buffers = (
-                GPUIndexBuf(type=self._primitive, seq=indices),
-                _vertex_buffer("color", self._colours),
-            )
+            self._index_buffer = GPUIndexBuf(type=self._primitive, seq=indices)
+            self._colour_buffer = _vertex_buffer("color", self._colours)
         if not self._batch:
-            self._batch = GPUBatch(
-                type=self._primitive, buf=_vertex_buffer("pos", self.positions), elem=self._static_buffers[0]
-            )
-            self._batch.vertbuf_add(self._static_buffers[1])
+            positions = _vertex_buffer("pos", self.positions)
+            self._batch = GPUBatch(type=self._primitive, buf=positions, elem=self._index_buffer)
+            self._batch.vertbuf_add(self._colour_buffer)
         shader: Any = gpu.shader.from_builtin(
             "SMOOTH_COLOR" if self._primitive == "TRIS" else "POLYLINE_SMOOTH_COLOR"
         )
@@ -95,10 +98,11 @@ class Figure:
 class Card:
     """A flat panel of boxes, lines and text. Its unit is the height of ordinary text, and Y is up."""
 
+    # Each entry holds the arguments of the method that added it.
     boxes: list[tuple[float, float, float, float, Colour]] = field(default_factory=list)
     texts: list[tuple[str, float, float, float, Colour, float]] = field(default_factory=list)
     lines: list[tuple[Any, Colour, float]] = field(default_factory=list)
-    _figure: Figure | None = None
+    _figure: Figure | None = None  # the boxes, once they have been drawn
 
     def box(self, left: float, bottom: float, right: float, top: float, colour: Colour = SHADE) -> None:
         """Add a box with rounded corners."""
@@ -131,11 +135,13 @@ class Card:
             for points, colour, width in self.lines:
                 Figure(*line_segments([(points, colour)])).draw(width * pixels_per_unit)
         for text, x, y, size, colour, align in self.texts:
-            blf.size(0, size * pixels_per_unit)
-            left = x * pixels_per_unit - (align and align * blf.dimensions(0, text)[0])
-            blf.position(0, round(left), round(y * pixels_per_unit), 0)
-            blf.color(0, *colour)
-            blf.draw(0, text)
+            blf.size(_DEFAULT_FONT, size * pixels_per_unit)
+            left = x * pixels_per_unit
+            if align != LEFT:
+                left -= align * blf.dimensions(_DEFAULT_FONT, text)[0]
+            blf.position(_DEFAULT_FONT, round(left), round(y * pixels_per_unit), 0)
+            blf.color(_DEFAULT_FONT, *colour)
+            blf.draw(_DEFAULT_FONT, text)
 
 
 @cache
@@ -145,7 +151,7 @@ def _rounded_boxes(boxes: Sequence[tuple[float, float, float, float, Colour]]) -
     arc = _CORNER_RADIUS * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     count = len(angles)
     fan = np.column_stack([np.zeros(count - 2, int), range(1, count - 1), range(2, count)])
-    centres = [
+    corner_centres = [
         [
             (x1 - _CORNER_RADIUS, y1 - _CORNER_RADIUS, 0),
             (x0 + _CORNER_RADIUS, y1 - _CORNER_RADIUS, 0),
@@ -154,10 +160,10 @@ def _rounded_boxes(boxes: Sequence[tuple[float, float, float, float, Colour]]) -
         ]
         for x0, y0, x1, y1, _ in boxes
     ]
-    positions = np.repeat(np.reshape(centres, (-1, 4, 3)), _CORNER_POINTS, axis=1) + arc
+    positions = np.repeat(np.reshape(corner_centres, (-1, 4, 3)), _CORNER_POINTS, axis=1) + arc
     return Figure(
         positions.reshape(-1, 3).astype(np.float32),
-        np.repeat(np.reshape([box[4] for box in boxes], (-1, 4)), count, axis=0),
+        np.repeat(np.reshape([colour for *_, colour in boxes], (-1, 4)), count, axis=0),
         (fan + count * np.arange(len(boxes))[:, None, None]).reshape(-1, 3),
     )
 

@@ -1,8 +1,11 @@
-"""The survey position and coordinate system that each scan and terrain carries in its mesh.
+"""The georeference that each scan and terrain stores in its mesh's record.
 
-It goes wherever the mesh goes, and moving the object does not change it. Apply Transform and Set Origin
-rewrite the mesh's coordinates, which shows in a few landmark vertices that change while they stay put in
-the world. What was last seen of them is kept in the file, so that this holds through undo and redo.
+A georeference is a matrix to survey coordinates (a map's eastings, northings and heights, in metres), and
+their coordinate reference system. It goes wherever the mesh goes, and moving the object does not change it.
+
+Apply Transform and Set Origin rewrite the mesh's coordinates, so the matrix has to follow. They are detected
+by a few *landmark* vertices, whose local positions change while their world positions stay the same. The last
+known landmarks and world matrix are stored in the file, so that this holds through undo and redo.
 """
 
 from contextlib import suppress
@@ -18,29 +21,32 @@ from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from . import coordinates, records
 
-_FIELD = "georeference"
-_LAST_MATRIX = "ridgelift_last_matrix"  # on the object, since several may share a mesh
+_FIELD = "georeference"  # of the mesh's record
+_LAST_MATRIX = "ridgelift_last_matrix"  # a property of the object, since several may share a mesh
 _LANDMARKS = 8
 _TOLERANCE = 1e-5  # of the coordinates' size, which allows for single precision
 
 
 @dataclass(frozen=True)
 class Georeference:
-    matrix: Floats  # from some coordinates to survey metres
-    crs: str | None  # WKT
+    """Where a set of coordinates, such as a mesh's or the world's, lies on the map."""
+
+    matrix: Floats  # 4 by 4, from those coordinates to survey metres
+    crs: str | None  # as WKT
     is_moved: bool = False  # The user has put it there with Move in Survey.
 
     @property
     def system_name(self) -> str:
+        """The name of the coordinate system, which is the first quoted string in its WKT."""
         return self.crs.split('"')[1] if self.crs else "No coordinate system"
 
     def after(self, matrix: Any) -> "Georeference":
-        """Return the georeference of the coordinates that `matrix` takes to these."""
+        """Return the georeference of other coordinates, given the matrix from those to these."""
         return Georeference(self.matrix @ np.array(matrix), self.crs, self.is_moved)
 
 
 def at(origin: Any, crs: str | None) -> Georeference:
-    """Return the georeference of upright coordinates in metres about this survey position."""
+    """Return the georeference of unrotated coordinates in metres from this survey position."""
     matrix = np.eye(4)
     matrix[:3, 3] = origin
     return Georeference(matrix, crs)
@@ -59,38 +65,39 @@ def write(mesh: Any, georeference: Georeference) -> None:
 
 
 def stored(target: Any) -> Georeference | None:
-    """Return an object's own georeference as it was written, which is quick enough for a panel."""
+    """Return the georeference that an object's mesh stores, or None. This is quick enough for a panel."""
     has_record = target and target.type == "MESH" and records.has(target.data)
-    found = records.read(target.data).get(_FIELD) if has_record else None
-    if not found:
+    fields = records.read(target.data).get(_FIELD) if has_record else None
+    if not fields:
         return None
-    return Georeference(np.reshape(found["matrix"], (4, 4)), found["crs"] or None, bool(found["is_moved"]))
+    return Georeference(np.reshape(fields["matrix"], (4, 4)), fields["crs"] or None, bool(fields["is_moved"]))
 
 
 def of_scene(scene: bpy.types.Scene) -> Georeference:
-    """Return the georeference of the world's coordinates. A scene with no survey is its own."""
+    """Return the georeference of the world's coordinates. With no survey origin, it just gives metres."""
     crs = records.read(scene)["crs"] if records.is_a(scene, "survey") else None
     return Georeference(coordinates.to_survey(scene, np.eye(4)), crs or None)
 
 
 def of(scene: bpy.types.Scene, target: Any) -> Georeference | None:
-    """Return the georeference of an object's mesh, or None if it was left behind in another file.
+    """Return the georeference of an object's mesh. An ordinary mesh gets it from its position in the scene.
 
-    A mesh that never had one of its own is where it stands in the scene's survey.
+    The result is None for a scan or a terrain that stores none, as when it was appended from an old file.
     """
     follow_applied_transform(target)
-    own, world = stored(target), of_scene(scene)
-    if not own:
+    of_mesh = stored(target)
+    world = of_scene(scene)
+    if not of_mesh:
         return None if _came_from_a_survey(target) else world.after(target.matrix_world)
-    # A tile that named no system has that of the tiles beside it.
-    crs = own.crs or (world.crs if are_near(own, world) else None)
-    return Georeference(own.matrix, crs, own.is_moved)
+    # A tile whose file named no system takes that of the tiles beside it.
+    crs = of_mesh.crs or (world.crs if are_near(of_mesh, world) else None)
+    return Georeference(of_mesh.matrix, crs, of_mesh.is_moved)
 
 
 def required(scene: bpy.types.Scene, target: Any) -> Georeference:
     """Return the georeference of an object's mesh, or raise an error that says how to get one."""
-    if found := of(scene, target):
-        return found
+    if georeference := of(scene, target):
+        return georeference
     raise RidgeliftError(
         f"{target.name} has no survey position: open and save the file that it came from,"
         " and append it again, or press Move in Survey"
@@ -99,51 +106,58 @@ def required(scene: bpy.types.Scene, target: Any) -> Georeference:
 
 def of_world_around(scene: bpy.types.Scene, target: Any) -> Georeference | None:
     """Return the georeference that the world's coordinates have for this object, wherever it was moved."""
-    found = of(scene, target)
-    return found.after(np.linalg.pinv(np.array(target.matrix_world))) if found else None
+    of_mesh = of(scene, target)
+    return of_mesh.after(np.linalg.pinv(np.array(target.matrix_world))) if of_mesh else None
 
 
-def hand_on(scene: bpy.types.Scene, original: Any, copy: Any) -> None:
+def inherit(scene: bpy.types.Scene, original: Any, copy: Any) -> None:
     """Give an object that was made from another, and that stands where it does, the same survey position."""
     if stored(original) and (world := of_world_around(scene, original)):
         write(copy.data, world.after(copy.matrix_world))
 
 
 def are_near(first: Georeference, second: Georeference) -> bool:
+    """Return whether the two origins are close enough to belong to one site."""
     return bool(np.linalg.norm(first.matrix[:3, 3] - second.matrix[:3, 3]) < SAME_SITE)
 
 
 def _came_from_a_survey(target: Any) -> bool:
-    """Return whether the object is an imported scan, or a terrain from scans or from files."""
+    """Return whether the object is an imported scan, a terrain from scans or files, or its eroded copy."""
     if records.is_a(target.data, "landscape"):
         target = records.read(target.data).get("source")
     if not records.is_a(target, "terrain"):
         return records.is_a(target, "scan")
+    # Only imported scans have tokens, and a terrain that was built straight from files lists no scans.
     tokens = [scan["token"] for scan in records.read(target)["scans"]]
     return not tokens or any(tokens)
 
 
 def follow_applied_transform(target: Any) -> None:
-    """Keep an object's georeference true if its transform has been applied since it was last seen."""
-    own = stored(target)
-    if not own or target.mode == "EDIT" or target.library or target.data.library:
+    """Correct an object's georeference if its transform has been applied since the last call."""
+    georeference = stored(target)
+    if not georeference or target.mode == "EDIT" or target.library or target.data.library:
         return
-    field, matrix = records.read(target.data)[_FIELD], np.array(target.matrix_world)
+    fields = records.read(target.data)[_FIELD]
+    matrix = np.array(target.matrix_world)
     last_matrix = np.reshape(target.get(_LAST_MATRIX, matrix), (4, 4))
-    before, now = np.reshape(field["landmarks"], (-1, 3)), _landmarks_of(target.data)
-    if not np.array_equal(before, now):
-        expected = transform_points(last_matrix, before)
-        tolerance = _TOLERANCE * np.abs(expected).max(initial=1)
-        if before.shape == now.shape and np.allclose(
-            transform_points(matrix, now), expected, rtol=0, atol=tolerance
-        ):
-            field["matrix"] = (own.matrix @ np.linalg.pinv(last_matrix) @ matrix).ravel().tolist()
-        field["landmarks"] = now.ravel().tolist()
+    landmarks = _landmarks_of(target.data)
+    last_landmarks = np.reshape(fields["landmarks"], (-1, 3))
+    if not np.array_equal(last_landmarks, landmarks):
+        if _coincide(transform_points(matrix, landmarks), transform_points(last_matrix, last_landmarks)):
+            fields["matrix"] = (georeference.matrix @ np.linalg.pinv(last_matrix) @ matrix).ravel().tolist()
+        fields["landmarks"] = landmarks.ravel().tolist()
     target[_LAST_MATRIX] = matrix.ravel().tolist()
+
+
+def _coincide(positions: Floats, expected: Floats) -> bool:
+    """Return whether two lists of positions are the same, but for rounding."""
+    tolerance = _TOLERANCE * np.abs(expected).max(initial=1)
+    return positions.shape == expected.shape and np.allclose(positions, expected, rtol=0, atol=tolerance)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def follow_updates(_scene: bpy.types.Scene, depsgraph: Any) -> None:
+    """Check each object that has changed for an applied transform. This is a dependency graph handler."""
     for update in depsgraph.updates:
         if isinstance(update.id, bpy.types.Object):
             with suppress(RidgeliftError):  # A record from a newer version is refused when it is used.
@@ -151,7 +165,7 @@ def follow_updates(_scene: bpy.types.Scene, depsgraph: Any) -> None:
 
 
 def _landmarks_of(mesh: Any) -> Floats:
-    """Return the positions of a few vertices, spread through the mesh's list."""
+    """Return the local positions of a few vertices, spread through the mesh's list."""
     count = len(mesh.vertices)
     indices = np.linspace(0, count - 1, min(_LANDMARKS, count)).astype(int).tolist()
     return np.reshape([mesh.vertices[index].co[:] for index in indices], (-1, 3))

@@ -1,6 +1,7 @@
-"""Distance haze, mixed into a material. Unlike a volume, it costs nothing to render.
+"""Distance haze, as a node group that is mixed into a material. Unlike a volume, it costs nothing to render.
 
-Scenes share materials, so the haze's density and colour are properties of each scene, which the nodes read.
+Scenes share materials, so the haze's density and colour are custom properties of each scene, which the
+group's Attribute nodes read. The group is found again by its record, of the kind "haze".
 """
 
 from typing import Any
@@ -10,58 +11,68 @@ import bpy
 from . import records
 from .nodes import Nodes, srgb
 
-_DEPTH = 75_000.0  # metres in which about two thirds of the contrast is lost
-_DAY, _NIGHT = "A3C0E8", "1A2340"
-_DENSITY, _COLOUR = "ridgelift_haze", "ridgelift_air"
+_EXTINCTION_DISTANCE = 75_000.0  # metres in which contrast falls by a factor of e, at a thickness of 1
+_ONE_OVER_E = 0.368
+_BRIGHTNESS = 0.85
+_DAY_COLOUR, _NIGHT_COLOUR = "A3C0E8", "1A2340"  # sRGB
+_DENSITY_PROPERTY, _COLOUR_PROPERTY = "ridgelift_haze", "ridgelift_air"
 
 
 def group() -> Any:
-    found: Any = records.find(bpy.data.node_groups, "haze")
-    if not found:
-        found = bpy.data.node_groups.new("Ridgelift Haze", "ShaderNodeTree")
+    """Return the file's haze group, which takes a shader and gives one. It is made or upgraded if need be."""
+    tree: Any = records.find(bpy.data.node_groups, "haze")
+    if not tree:
+        tree = bpy.data.node_groups.new("Ridgelift Haze", "ShaderNodeTree")
         for side in ("INPUT", "OUTPUT"):
-            found.interface.new_socket("Shader", in_out=side, socket_type="NodeSocketShader")
-        _fill(found)
-    elif "is_night" in records.read(found):
-        _hand_to_scenes(found)
-    return found
+            tree.interface.new_socket("Shader", in_out=side, socket_type="NodeSocketShader")
+        _build_nodes(tree)
+    elif "is_night" in records.read(tree):  # Only a group from 0.6 or earlier has this field.
+        _upgrade(tree)
+    return tree
 
 
-def _fill(tree: Any) -> None:
+def _build_nodes(tree: Any) -> None:
+    """Fill the group with nodes that fade camera rays to the haze's colour, by the Beer-Lambert law."""
     records.write(tree, "haze")
     tree.nodes.clear()
     nodes = Nodes(tree)
     density, colour = (
         nodes.add("ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=name)
-        for name in (_DENSITY, _COLOUR)
+        for name in (_DENSITY_PROPERTY, _COLOUR_PROPERTY)
     )
-    depth = nodes.math("MULTIPLY", nodes.add("ShaderNodeCameraData")["View Distance"], density["Fac"])
-    share = nodes.math("SUBTRACT", 1.0, nodes.math("POWER", 0.368, depth))
-    share = nodes.math("MULTIPLY", share, nodes.add("ShaderNodeLightPath")["Is Camera Ray"])
-    air = nodes.add("ShaderNodeEmission", {"Color": colour["Color"], "Strength": 0.85})[0]
-    mixed = nodes.add("ShaderNodeMixShader", {0: share, 1: nodes.add("NodeGroupInput")[0], 2: air})[0]
+    optical_depth = nodes.math("MULTIPLY", nodes.add("ShaderNodeCameraData")["View Distance"], density["Fac"])
+    opacity = nodes.math("SUBTRACT", 1.0, nodes.math("POWER", _ONE_OVER_E, optical_depth))
+    opacity = nodes.math("MULTIPLY", opacity, nodes.add("ShaderNodeLightPath")["Is Camera Ray"])
+    air = nodes.add("ShaderNodeEmission", {"Color": colour["Color"], "Strength": _BRIGHTNESS})[0]
+    surface = nodes.add("NodeGroupInput")[0]
+    mixed = nodes.add("ShaderNodeMixShader", {0: opacity, 1: surface, 2: air})[0]
     nodes.add("NodeGroupOutput", {0: mixed})
     nodes.arrange()
 
 
-def _hand_to_scenes(tree: Any) -> None:
-    """Up to 0.6, the group itself held the values. One whose nodes the user has replaced is theirs."""
+def _upgrade(tree: Any) -> None:
+    """Move the density and colour from an old group's nodes to the scenes, unless the user replaced those."""
     if "Density" in tree.nodes and "Air" in tree.nodes:
-        for scene in (each for each in bpy.data.scenes if not each.library):
-            scene[_DENSITY] = tree.nodes["Density"].outputs[0].default_value
-            scene[_COLOUR] = tree.nodes["Air"].inputs["Color"].default_value[:3]
-        _fill(tree)
+        for scene in bpy.data.scenes:
+            if not scene.library:
+                scene[_DENSITY_PROPERTY] = tree.nodes["Density"].outputs[0].default_value
+                scene[_COLOUR_PROPERTY] = tree.nodes["Air"].inputs["Color"].default_value[:3]
+        _build_nodes(tree)
 
 
-def set_thickness(scene: Any, factor: float, units: float) -> None:
-    group()
-    scene[_DENSITY], scene[_COLOUR] = factor / (_DEPTH * units), list(scene.get(_COLOUR, srgb(_DAY)[:3]))
+def set_thickness(scene: Any, thickness: float, units_per_metre: float) -> None:
+    """Set a scene's haze, as a multiple of a clear day's. It gets the day's colour if it has none yet."""
+    group()  # An old group is upgraded first, or that would later overwrite these values.
+    colour = list(scene.get(_COLOUR_PROPERTY, srgb(_DAY_COLOUR)[:3]))
+    scene[_DENSITY_PROPERTY] = thickness / (_EXTINCTION_DISTANCE * units_per_metre)
+    scene[_COLOUR_PROPERTY] = colour
     scene.update_tag()
 
 
 def set_night(scene: Any, is_night: bool) -> None:
+    """Give a scene's haze the colour of night or of day."""
     if records.find(bpy.data.node_groups, "haze"):
-        group()
-    if is_night or _COLOUR in scene:
-        scene[_COLOUR] = srgb(_NIGHT if is_night else _DAY)[:3]
+        group()  # An old group is upgraded first, or that would later overwrite the colour.
+    if is_night or _COLOUR_PROPERTY in scene:
+        scene[_COLOUR_PROPERTY] = srgb(_NIGHT_COLOUR if is_night else _DAY_COLOUR)[:3]
         scene.update_tag()

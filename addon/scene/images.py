@@ -1,4 +1,7 @@
-"""Between arrays of RGB bytes, top row first, and Blender's images."""
+"""Taking snapshots of the viewport, and passing them to Blender's images.
+
+A snapshot is 8-bit RGB as (rows, columns, 3), top row first. Blender's pixels start at the bottom row.
+"""
 
 from typing import Any
 
@@ -10,29 +13,43 @@ from numpy.typing import NDArray
 from ...core.runtime.arrays import Floats
 from . import attributes
 
-_SNAPSHOT = 960, 600
+_WIDTH, _HEIGHT = 960, 600  # pixels
 
 
 def as_floats(pixels: NDArray[np.uint8]) -> Floats:
+    """Return a snapshot as the flat RGBA floats that an image's `pixels` take."""
     return attributes.opaque(pixels[::-1]).ravel()
 
 
 def snapshot(
     context: Any, space: Any, region: Any, eye: Matrix, near: float, far: float
 ) -> NDArray[np.uint8]:
-    """The scene from a camera's matrix, 90 degrees wide, shaded as this viewport is."""
-    (width, height), depth = _SNAPSHOT, near - far
-    rows = (1, 0, 0, 0), (0, width / height, 0, 0), (0, 0, (far + near) / depth, 2 * far * near / depth)
-    canvas: Any = gpu.types.GPUOffScreen(width, height)
-    overlays, space.overlay.show_overlays = space.overlay.show_overlays, False
+    """Return the scene as seen by a camera whose world matrix is `eye`, in a 3D view's shading."""
+    offscreen: Any = gpu.types.GPUOffScreen(_WIDTH, _HEIGHT)
+    had_overlays = space.overlay.show_overlays
+    space.overlay.show_overlays = False
     try:
-        view, projection = eye.inverted(), Matrix((*rows, (0, 0, -1, 0)))
-        canvas.draw_view3d(
+        view = eye.inverted()
+        projection = _perspective(near, far)
+        offscreen.draw_view3d(
             context.scene, context.view_layer, space, region, view, projection, do_color_management=True
         )
-        pixels = canvas.texture_color.read()
-        pixels.dimensions = width * height * 4  # With more than one, its strides are in the wrong order.
-        return np.array(pixels, np.uint8).reshape(height, width, 4)[::-1, :, :3].copy()
+        pixels = offscreen.texture_color.read()
+        pixels.dimensions = _WIDTH * _HEIGHT * 4  # With more dimensions, its strides are in the wrong order.
+        return np.array(pixels, np.uint8).reshape(_HEIGHT, _WIDTH, 4)[::-1, :, :3].copy()
     finally:
-        space.overlay.show_overlays = overlays
-        canvas.free()
+        space.overlay.show_overlays = had_overlays
+        offscreen.free()
+
+
+def _perspective(near: float, far: float) -> Matrix:
+    """Return an OpenGL projection matrix with a horizontal field of view of 90 degrees."""
+    depth = near - far
+    return Matrix(
+        (
+            (1, 0, 0, 0),
+            (0, _WIDTH / _HEIGHT, 0, 0),
+            (0, 0, (far + near) / depth, 2 * far * near / depth),
+            (0, 0, -1, 0),
+        )
+    )

@@ -1,5 +1,10 @@
-"""A sky, a sun and a camera for a terrain. Each is made once; what the user then changes stays."""
+"""Adding a sky, a sun and cameras to a scene. Each is made once, and the user's changes to it are kept.
 
+Skies and cameras are found again by the kind of their record. A camera's record holds the matrix that it was
+given, which shows whether the user has moved it. Azimuths are radians anticlockwise from X.
+"""
+
+from collections.abc import Sequence
 from math import pi, radians
 from typing import Any
 
@@ -8,114 +13,151 @@ import numpy as np
 from mathutils import Euler, Vector
 
 from ...core.runtime.arrays import Floats
-from ...core.terrain.overview import SUN_HEIGHT, SUN_TURN, TerrainOverview
+from ...core.terrain.overview import SUN_AZIMUTH_OFFSET, SUN_ELEVATION, TerrainOverview
 from ..runtime import compat
 from . import objects, records
 from .nodes import Nodes
 
-_SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
-_NIGHT = ((0.0, "10141F"), (0.48, "46527A"), (0.56, "2A3660"), (1.0, "34426E"))
-_DAY = "ridgelift_day"
-_VIEW_TURN = radians(12)  # from straight downhill
+# Colour ramps in sRGB, from straight down at 0 to straight up at 1.
+_DAY_SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
+_NIGHT_SKY = ((0.0, "10141F"), (0.48, "46527A"), (0.56, "2A3660"), (1.0, "34426E"))
+_SKY_STRENGTH = 0.9
+_SAVED_DAY = "ridgelift_day"  # At night, this property of the scene holds the day's world and suns.
+
+_SUN_STRENGTH = 5.0
+_SUN_COLOUR = 1.0, 0.92, 0.8
+_SUN_DIAMETER = radians(1)
+
+# The overview camera. Flat land shows best from above, and mountains from the side.
+_LENS = 40  # mm
+_AZIMUTH_OFFSET = radians(12)  # from straight downhill
+_RELIEF_RATIOS = 0.05, 0.4  # of relief to width, between which the camera's elevation goes
+_ELEVATIONS = 36, 24  # between these degrees
+_FRAMING_MARGIN = 1.06
+_WIDTHS_PER_CLIP_START = 1000  # the terrain's width over the near clipping distance
+_WIDTHS_PER_ICON = 20  # the terrain's width over the camera's display size
+
+# The valley camera.
+_VALLEY_LENS = 26  # mm
+_VALLEY_AIM = 0.4  # of the summit's height above the eye, so that the valley floor is in the picture too
+_VALLEY_CLIP_RATIO = 1e6  # far over near
 
 
-def add_light(context: bpy.types.Context, downhill: float, sun_place: Any) -> None:
+def add_light(context: bpy.types.Context, downhill: float, sun_position: Any) -> None:
+    """Set the day sky, and add a sun unless there is one. It lights a slope that faces `downhill` obliquely.
+
+    At night this does nothing, since the day's own sky and suns will come back.
+    """
     scene: Any = context.scene
-    if _DAY in scene:  # It is night, and the day's own are waiting.
+    if _SAVED_DAY in scene:
         return
-    set_sky(scene, "sky", _SKY)
-    if not any(
-        each.type == "LIGHT" and each.data.type == "SUN" and not each.hide_render for each in scene.objects
-    ):
+    set_sky(scene, "sky", _DAY_SKY)
+    if not _rendered_suns(scene):
         light: Any = bpy.data.lights.new("Sun", "SUN")
-        light.energy, light.color, light.angle = 5.0, (1.0, 0.92, 0.8), radians(1)
+        light.energy = _SUN_STRENGTH
+        light.color = _SUN_COLOUR
+        light.angle = _SUN_DIAMETER
         sun = objects.add(context, "Sun", light)
-        sun.location = Vector(sun_place)
-        sun.rotation_euler = _facing_from(downhill + SUN_TURN, SUN_HEIGHT)
+        sun.location = Vector(sun_position)
+        sun.rotation_euler = _facing_from(downhill + SUN_AZIMUTH_OFFSET, SUN_ELEVATION)
+
+
+def _rendered_suns(scene: Any) -> list[Any]:
+    lights = (target for target in scene.objects if target.type == "LIGHT")
+    return [light for light in lights if light.data.type == "SUN" and not light.hide_render]
 
 
 def add_camera(
     context: bpy.types.Context,
-    lie: TerrainOverview,
-    places: Floats,
+    overview: TerrainOverview,
+    positions: Floats,
     name: str = "Terrain Camera",
-    reach: float = 20,
+    clip_factor: float = 20,
 ) -> None:
-    """Look up the slope at these world positions, and see `reach` times their size."""
+    """Add or re-aim a camera that looks up the slope and frames these world positions.
+
+    It sees as far as `clip_factor` times the terrain's size. If the user has moved it, it is left alone.
+    """
     scene = context.scene
     camera = records.find(scene.objects, "camera")
-    if camera and not np.allclose(np.ravel(camera.matrix_world), records.read(camera)["matrix"]):
+    if camera and _has_moved(camera, camera.matrix_world):
         return
     if not camera:
         camera = objects.add(context, name, bpy.data.cameras.new(name))
-        camera.data.lens, scene.camera = 40, camera
-    # Flat land shows best from above, and mountains from the side.
-    height = radians(np.interp(lie.relief / max(lie.width, 1e-9), [0.05, 0.4], [36, 24]))
-    camera.rotation_euler = _facing_from(lie.downhill + _VIEW_TURN, height)
+        camera.data.lens = _LENS
+        scene.camera = camera
+    elevation = radians(np.interp(overview.relief / max(overview.width, 1e-9), _RELIEF_RATIOS, _ELEVATIONS))
+    camera.rotation_euler = _facing_from(overview.downhill + _AZIMUTH_OFFSET, elevation)
     context.view_layer.update()
-    centre = places.mean(axis=0)
-    with_margin = centre + 1.06 * (places - centre)
-    camera.location = camera.camera_fit_coords(
-        context.evaluated_depsgraph_get(), with_margin.ravel().tolist()
-    )[0]
-    camera.data.clip_start, camera.data.clip_end = lie.width / 1000, reach * (lie.width + lie.relief)
-    camera.data.display_size = lie.width / 20
+    centre = positions.mean(axis=0)
+    framed = centre + _FRAMING_MARGIN * (positions - centre)
+    camera.location, _ = camera.camera_fit_coords(context.evaluated_depsgraph_get(), framed.ravel().tolist())
+    camera.data.clip_start = overview.width / _WIDTHS_PER_CLIP_START
+    camera.data.clip_end = clip_factor * (overview.width + overview.relief)
+    camera.data.display_size = overview.width / _WIDTHS_PER_ICON
     context.view_layer.update()
     records.write(camera, "camera", matrix=np.ravel(camera.matrix_world).tolist())
     scene.camera = scene.camera or camera
 
 
 def add_valley_camera(context: bpy.types.Context, eye: Vector, summit: Vector, far: float) -> None:
+    """Add or re-aim a camera at `eye` that faces a summit. If the user has moved it, it is left alone."""
     camera: Any = records.find(context.scene.objects, "valley camera")
-    if camera and not np.allclose(np.ravel(camera.matrix_basis), records.read(camera)["matrix"]):
+    if camera and _has_moved(camera, camera.matrix_basis):
         return
     camera = camera or objects.add(context, "Valley Camera", bpy.data.cameras.new("Valley Camera"))
     aim = summit - eye
-    aim.z *= 0.4  # The summit is high in the picture, and the valley floor is in it too.
-    camera.location, camera.rotation_euler = eye, aim.to_track_quat("-Z", "Y").to_euler()
-    camera.data.lens, camera.data.clip_start, camera.data.clip_end = 26, far / 1e6, far
+    aim.z *= _VALLEY_AIM
+    camera.location = eye
+    camera.rotation_euler = aim.to_track_quat("-Z", "Y").to_euler()
+    camera.data.lens = _VALLEY_LENS
+    camera.data.clip_start = far / _VALLEY_CLIP_RATIO
+    camera.data.clip_end = far
     records.write(camera, "valley camera", matrix=np.array(camera.matrix_basis).ravel().tolist())
 
 
-def _facing_from(bearing: float, height: float) -> Euler:
-    """The rotation of a camera or light that stands in this direction and faces back."""
-    return Euler((pi / 2 - height, 0, bearing + pi / 2))
+def _has_moved(camera: Any, matrix: Any) -> bool:
+    return not np.allclose(np.ravel(matrix), records.read(camera)["matrix"])
+
+
+def _facing_from(azimuth: float, elevation: float) -> Euler:
+    """Return the rotation of a camera or a light that lies in this direction from what it faces."""
+    return Euler((pi / 2 - elevation, 0, azimuth + pi / 2))
 
 
 def set_night(context: bpy.types.Context, is_night: bool) -> None:
-    """A dark sky, with the suns off. Day brings back the world and the suns that there were."""
+    """Set a dark sky and hide the suns, or bring back the world and the suns that there were by day."""
     scene: Any = context.scene
     if is_night and not records.is_a(scene.world, "night sky"):
-        suns = [
-            each
-            for each in scene.objects
-            if each.type == "LIGHT" and each.data.type == "SUN" and not each.hide_render
-        ]
-        scene[_DAY] = {"world": scene.world, "suns": {each.name: each for each in suns}}
-        set_sky(scene, "night sky", _NIGHT)
+        suns = _rendered_suns(scene)
+        scene[_SAVED_DAY] = {"world": scene.world, "suns": {sun.name: sun for sun in suns}}
+        set_sky(scene, "night sky", _NIGHT_SKY)
         for sun in suns:
-            objects.set_hidden(context, sun, True)
-    elif not is_night and _DAY in scene:
+            objects.set_hidden(context, sun, hidden=True)
+    elif not is_night and _SAVED_DAY in scene:
         if records.is_a(scene.world, "night sky"):
-            scene.world = scene[_DAY].get("world")
-        for sun in filter(None, scene[_DAY]["suns"].values()):
-            objects.set_hidden(context, sun, False)
-        del scene[_DAY]
+            scene.world = scene[_SAVED_DAY].get("world")
+        for sun in filter(None, scene[_SAVED_DAY]["suns"].values()):
+            objects.set_hidden(context, sun, hidden=False)
+        del scene[_SAVED_DAY]
 
 
-def set_sky(scene: Any, kind: str, colours: Any) -> None:
+def set_sky(scene: Any, kind: str, colours: Sequence[tuple[float, str]]) -> None:
+    """Give the scene the file's world of this kind. If there is none, it is made from a colour ramp."""
     if not records.is_a(scene.world, kind):
         if scene.world and not scene.world.library:
-            scene.world.use_fake_user = True  # Or it would be lost on saving.
+            scene.world.use_fake_user = True  # Otherwise the old world would be lost on saving.
         scene.world = records.find(bpy.data.worlds, kind) or _new_sky(kind, colours)
 
 
-def _new_sky(kind: str, colours: Any) -> bpy.types.World:
+def _new_sky(kind: str, colours: Sequence[tuple[float, str]]) -> bpy.types.World:
+    """Return a world whose colour follows the ramp, from straight down to straight up."""
     world = bpy.data.worlds.new(f"Ridgelift {kind.title()}")
     records.write(world, kind)
     nodes = Nodes(compat.node_tree_of(world))
-    elevation = nodes.remap(nodes.height_of(nodes.add("ShaderNodeTexCoord")["Generated"]), -1.0, 1.0)
-    sky = nodes.add("ShaderNodeBackground", {"Color": nodes.ramp(elevation, colours), "Strength": 0.9})[0]
+    direction = nodes.add("ShaderNodeTexCoord")["Generated"]
+    colour = nodes.ramp(nodes.remap(nodes.height_of(direction), -1.0, 1.0), colours)
+    sky = nodes.add("ShaderNodeBackground", {"Color": colour, "Strength": _SKY_STRENGTH})[0]
     nodes.add("ShaderNodeOutputWorld", {"Surface": sky})
     nodes.arrange()
     return world

@@ -1,4 +1,7 @@
-"""Writing node trees as expressions."""
+"""Building shader and Geometry Nodes trees as expressions.
+
+Each method adds nodes and returns an output socket. Wherever one takes a `Socket`, a constant will do too.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,20 +14,30 @@ from . import records
 
 Socket = Any  # an output socket, or a constant
 
+_SRGB_OFFSET, _SRGB_SCALE, _SRGB_GAMMA = 0.055, 1.055, 2.4
+_MATTE = {"Roughness": 0.9, "Specular IOR Level": 0.1}
+# A Mix node has sockets of the same names for each data type, so those for colours are taken by index.
+_MIX_FACTOR, _MIX_A, _MIX_B, _MIX_RESULT = 0, 6, 7, 2
+_COLUMN_SPACING, _ROW_SPACING = 280, 300  # in the node editor
+
 
 def srgb(code: str) -> Socket:
-    """The linear colour of a hexadecimal one such as "4F7A28"."""
-    red, green, blue = (((byte / 255 + 0.055) / 1.055) ** 2.4 for byte in bytes.fromhex(code))
+    """Return the linear RGBA of an sRGB colour in hexadecimal, such as "4F7A28"."""
+    red, green, blue = (
+        ((byte / 255 + _SRGB_OFFSET) / _SRGB_SCALE) ** _SRGB_GAMMA for byte in bytes.fromhex(code)
+    )
     return red, green, blue, 1.0
 
 
 class Nodes:
+    """A builder for one node tree."""
+
     def __init__(self, tree: Any) -> None:
         self.tree = tree
 
     @classmethod
     def for_modifier(cls, name: str, inputs: Mapping[str, str]) -> Self:
-        """A new Geometry Nodes group. `inputs` maps names to socket types, and follow "Geometry"."""
+        """Return a builder for a new Geometry Nodes group. `inputs` are its other sockets' types, by name."""
         group: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
         group.is_modifier = True
         group.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
@@ -33,23 +46,24 @@ class Nodes:
         return cls(group)
 
     def finish_modifier(self, geometry: Socket, material: bpy.types.Material) -> None:
-        self.add(
-            "NodeGroupOutput",
-            {0: self.add("GeometryNodeSetMaterial", {0: geometry, "Material": material})[0]},
-        )
+        """End a Geometry Nodes group, which outputs this geometry with this material."""
+        with_material = self.add("GeometryNodeSetMaterial", {0: geometry, "Material": material})[0]
+        self.add("NodeGroupOutput", {0: with_material})
         self.arrange()
 
     def finish_matte(self, inputs: dict[str, Socket], through: Any = None) -> None:
-        """`through` is a group that takes a shader and gives one."""
-        surface = self.add(
-            "ShaderNodeBsdfPrincipled", {"Roughness": 0.9, "Specular IOR Level": 0.1} | inputs
-        )[0]
-        surface = self.add("ShaderNodeGroup", {0: surface}, node_tree=through)[0] if through else surface
+        """End a material with a Principled BSDF, which is matte unless its `inputs` say otherwise.
+
+        `through` is a node group, such as the haze, that the shader passes through before the output.
+        """
+        surface = self.add("ShaderNodeBsdfPrincipled", _MATTE | inputs)[0]
+        if through:
+            surface = self.add("ShaderNodeGroup", {0: surface}, node_tree=through)[0]
         self.add("ShaderNodeOutputMaterial", {"Surface": surface})
         self.arrange()
 
     def add(self, kind: str, inputs: Mapping[Any, Socket] | None = None, **settings: object) -> Any:
-        """Add a node and return its outputs. `inputs` are keyed by name or position."""
+        """Return a new node's outputs. `inputs` are by name or index, and `settings` are its properties."""
         node = self.tree.nodes.new(kind)
         for name, value in settings.items():
             setattr(node, name, value)
@@ -58,64 +72,74 @@ class Nodes:
         return node.outputs
 
     def feed(self, socket: Any, value: Socket) -> None:
+        """Link an output to an input socket, or set that socket to a constant."""
         if isinstance(value, bpy.types.NodeSocket):
             self.tree.links.new(value, socket)
         else:
             socket.default_value = value
 
     def named(self, name: str, kind: str = "FLOAT") -> Socket:
+        """Return a Named Attribute of this data type, in Geometry Nodes."""
         return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)[0]
 
     def math(self, operation: str, *values: Socket) -> Socket:
+        """Return the result of a Math node."""
         return self.add("ShaderNodeMath", dict(enumerate(values)), operation=operation)[0]
 
     def remap(
         self, value: Socket, low: Socket, high: Socket, to_low: Socket = 0.0, to_high: Socket = 1.0
     ) -> Socket:
-        """Linear between the ends, and level beyond them."""
+        """Return the value mapped linearly from one range to another, and clamped."""
         return self.add("ShaderNodeMapRange", dict(enumerate((value, low, high, to_low, to_high))))[0]
 
-    def mix(self, share: Socket, first: Socket, second: Socket, blend: str = "MIX") -> Socket:
-        return self.add("ShaderNodeMix", {0: share, 6: first, 7: second}, data_type="RGBA", blend_type=blend)[
-            2
-        ]
+    def mix(self, factor: Socket, first: Socket, second: Socket, blend: str = "MIX") -> Socket:
+        """Return two colours blended in this mode. A factor of 0 gives the first."""
+        inputs = {_MIX_FACTOR: factor, _MIX_A: first, _MIX_B: second}
+        return self.add("ShaderNodeMix", inputs, data_type="RGBA", blend_type=blend)[_MIX_RESULT]
 
     def ramp(
         self, value: Socket, stops: Sequence[tuple[float, str]], interpolation: str = "LINEAR"
     ) -> Socket:
+        """Return the colour of a Color Ramp. Each stop is a position and an sRGB colour in hexadecimal."""
         colour = self.add("ShaderNodeValToRGB", {0: value})[0]
         ramp = colour.node.color_ramp
         ramp.interpolation = interpolation
-        ramp.elements.remove(ramp.elements[1])
+        ramp.elements.remove(ramp.elements[1])  # A new ramp has two stops, and must always keep one.
         for index, (position, code) in enumerate(stops):
             stop = ramp.elements.new(position) if index else ramp.elements[0]
-            stop.position, stop.color = position, srgb(code)
+            stop.position = position
+            stop.color = srgb(code)
         return colour
 
     def height_of(self, vector: Socket) -> Socket:
+        """Return a vector's Z."""
         return self.add("ShaderNodeSeparateXYZ", {0: vector})["Z"]
 
     def arrange(self) -> None:
-        """Lay the nodes out in columns, so that a user can read and edit the tree."""
+        """Lay the nodes out in columns, by their longest path to the output, so that a user can read them."""
         links = [(link.from_node.name, link.to_node.name) for link in self.tree.links]
-        depths = dict.fromkeys((node.name for node in self.tree.nodes), 0)
-        for _ in depths:
+        columns = dict.fromkeys((node.name for node in self.tree.nodes), 0)
+        for _ in columns:  # No path has more links than there are nodes.
             for source, target in links:
-                depths[source] = max(depths[source], depths[target] + 1)
-        filled: Counter[int] = Counter()
+                columns[source] = max(columns[source], columns[target] + 1)
+        rows_used: Counter[int] = Counter()
         for node in self.tree.nodes:
-            depth = depths[node.name]
-            node.location, node.select = (-280 * depth, -300 * filled[depth]), False
-            filled[depth] += 1
+            column = columns[node.name]
+            node.location = -_COLUMN_SPACING * column, -_ROW_SPACING * rows_used[column]
+            node.select = False
+            rows_used[column] += 1
 
 
 def new_material(name: str, kind: str = "", colour: str = "") -> tuple[Any, Nodes]:
-    """With a record of this kind, and this colour in Solid shading. Whatever glows in it lights nothing."""
+    """Return a new material, and a builder for its empty node tree.
+
+    `kind` is that of a record by which it can be found again. `colour` is its sRGB colour in Solid shading.
+    """
     material: Any = bpy.data.materials.new(name)
     if kind:
         records.write(material, kind)
     if colour:
         material.diffuse_color = srgb(colour)
-    if hasattr(material, "cycles"):  # Or Cycles would take every face for a lamp.
+    if hasattr(material, "cycles"):  # Haze is an emission, so Cycles would sample every face as a light.
         material.cycles.emission_sampling = "NONE"
     return material, Nodes(compat.node_tree_of(material))

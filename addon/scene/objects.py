@@ -1,4 +1,4 @@
-"""Adding objects to a scene, finding them and reading them."""
+"""Adding objects to a scene, finding them, and reading their positions."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,45 +11,55 @@ from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from . import attributes, coordinates
 
+_MAX_SAMPLE = 20_000  # positions, which are enough to frame an object by
+
 
 def add(context: bpy.types.Context, name: str, data: bpy.types.ID | None) -> bpy.types.Object:
-    """A new object in the active collection, unless that is hidden or belongs to another file."""
+    """Return a new object in the active collection, or in the scene's own if that is hidden or linked."""
     layer = context.view_layer.active_layer_collection
-    usable = layer.is_visible and not layer.collection.library and not layer.collection.override_library
+    is_usable = layer.is_visible and not layer.collection.library and not layer.collection.override_library
+    collection = layer.collection if is_usable else context.scene.collection
     added = bpy.data.objects.new(name, data)
-    (layer.collection if usable else context.scene.collection).objects.link(added)
+    collection.objects.link(added)
     return added
 
 
 def add_child(parent: Any, name: str, data: bpy.types.ID | None) -> Any:
-    """In its parent's collections."""
-    added = bpy.data.objects.new(name, data)
-    added.parent = parent
+    """Return a new object with this parent, in the same collections."""
+    child = bpy.data.objects.new(name, data)
+    child.parent = parent
     for collection in parent.users_collection:
-        collection.objects.link(added)
-    return added
+        collection.objects.link(child)
+    return child
 
 
 def leave_edit_mode(context: bpy.types.Context) -> None:
-    """Until then, edits have not reached the object's data."""
+    """Switch from Edit Mode to Object Mode, so that the user's edits reach the object's data."""
     if context.mode.startswith("EDIT"):
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def first_linked(targets: Iterable[Any], with_data: bool = False) -> str | None:
-    """Why one of them cannot be changed, if one cannot: Blender would drop the change on saving."""
-    found = (each for each in targets if each.library or (with_data and each.data.library))
-    return next((f"{each.name} is linked from another file: make it local first" for each in found), None)
+    """Return a message about the first object that is linked from another file, or None if all are local.
+
+    Blender drops changes to such an object on saving. `with_data` also checks each object's data.
+    """
+    for target in targets:
+        if target.library or (with_data and target.data.library):
+            return f"{target.name} is linked from another file: make it local first"
+    return None
 
 
 def select_only(context: bpy.types.Context, chosen: Sequence[bpy.types.Object]) -> None:
+    """Select these objects and no others, and make the first one active."""
     context.view_layer.update()
-    for each in context.view_layer.objects:
-        each.select_set(each in chosen)
+    for target in context.view_layer.objects:
+        target.select_set(target in chosen)
     context.view_layer.objects.active = chosen[0]
 
 
 def set_hidden(context: bpy.types.Context, target: bpy.types.Object, hidden: bool) -> None:
+    """Hide or show an object, both in the view layer and in renders."""
     if target.name in context.view_layer.objects:
         target.hide_set(hidden)
     if not target.library:
@@ -57,32 +67,41 @@ def set_hidden(context: bpy.types.Context, target: bpy.types.Object, hidden: boo
 
 
 def world_sample(target: bpy.types.Object, positions: Floats) -> Floats:
-    """Enough of an object's positions to frame it by, in the world."""
-    return transform_points(np.array(target.matrix_world), positions[:: len(positions) // 20_000 + 1])
+    """Return an even sample of an object's local positions, in world units."""
+    return transform_points(np.array(target.matrix_world), positions[:: len(positions) // _MAX_SAMPLE + 1])
+
+
+def vertex_sample(target: Any) -> Floats:
+    """Return an even sample of a mesh object's vertices, in world units."""
+    return world_sample(target, attributes.read(target.data, "position"))
 
 
 def positions_in_metres(target: Any, scene: bpy.types.Scene) -> Floats:
-    """Of every vertex of its own mesh, in the world."""
-    return transform_points(
-        coordinates.in_metres(scene, target.matrix_world), attributes.read(target.data, "position")
-    )
+    """Return every vertex of a mesh object, before its modifiers, in world metres."""
+    to_world = coordinates.in_metres(scene, target.matrix_world)
+    return transform_points(to_world, attributes.read(target.data, "position"))
 
 
 def named(context: Any, name: str, kind: str) -> Any:
-    found = context.scene.objects.get(name)
-    if name and (not found or found.type != kind):
+    """Return the scene's object of this name, which must be of this type, or None if the name is empty."""
+    target = context.scene.objects.get(name)
+    if name and (not target or target.type != kind):
         raise RidgeliftError(f"the scene has no {kind.lower()} named {name!r}")
-    return found
+    return target
 
 
-def by_uid(holder: Any = None) -> dict[int, Any]:
-    """A scene's objects, or the file's. An undo frees every object, so a job keeps only their numbers."""
-    return {each.session_uid: each for each in (holder or bpy.data).objects}
+def by_uid(scene: Any = None) -> dict[int, Any]:
+    """Return a scene's objects, or else the file's, by `session_uid`.
+
+    An undo invalidates every Python reference to an object, so a running job keeps only these numbers.
+    """
+    return {target.session_uid: target for target in (scene or bpy.data).objects}
 
 
-def still_as_read(uids: Sequence[int], counts: Sequence[int]) -> list[Any]:
-    """The mesh objects that a job was begun on."""
-    found: list[Any] = list(map(by_uid().get, uids))
-    if not all(each and len(each.data.vertices) == count for each, count in zip(found, counts, strict=True)):
-        raise RidgeliftError("the object was deleted or edited meanwhile")
-    return found
+def unchanged_meshes(uids: Sequence[int], vertex_counts: Sequence[int]) -> list[Any]:
+    """Return the mesh objects that a job began on. Raise an error if one is gone or has other vertices."""
+    targets: list[Any] = list(map(by_uid().get, uids))
+    for target, vertex_count in zip(targets, vertex_counts, strict=True):
+        if not target or len(target.data.vertices) != vertex_count:
+            raise RidgeliftError("the object was deleted or edited meanwhile")
+    return targets

@@ -1,4 +1,8 @@
-"""What Ridgelift stores in a .blend beside plain data: one versioned record a data-block."""
+"""Records: the custom property in which Ridgelift keeps its own facts about a data-block in a .blend file.
+
+A data-block has at most one. It holds a format version, a `kind` such as "terrain" or "scan", and the fields
+of that kind. Ridgelift recognises what it made by that kind, so the user is free to rename anything.
+"""
 
 from typing import Any
 
@@ -11,6 +15,7 @@ _KEY = "ridgelift_record"
 
 
 def write(owner: bpy.types.ID, kind: str, **fields: object) -> None:
+    """Give a data-block a record, in place of any that it has."""
     owner[_KEY] = {"version": VERSION, "kind": kind, **fields}
 
 
@@ -19,15 +24,17 @@ def erase(owner: bpy.types.ID) -> None:
 
 
 def has(owner: Any) -> bool:
+    """Return whether a data-block, which may be None, has a record."""
     return owner is not None and _KEY in owner
 
 
-def is_a(owner: Any, kind: str) -> bool:
-    return has(owner) and owner[_KEY]["kind"] == kind
+def is_a(owner: Any, *kinds: str) -> bool:
+    """Return whether a data-block, which may be None, has a record of one of these kinds."""
+    return has(owner) and owner[_KEY]["kind"] in kinds
 
 
 def read(owner: bpy.types.ID) -> Any:
-    """The record's fields, which may be assigned to."""
+    """Return the record as a mapping that can be assigned to. One from a newer version is refused."""
     record = owner[_KEY]
     if record["version"] > VERSION:
         raise RidgeliftError(
@@ -37,5 +44,5 @@ def read(owner: bpy.types.ID) -> Any:
 
 
 def find(candidates: Any, kind: str) -> Any:
-    """The first of this kind that is local to the file, or None."""
-    return next((each for each in candidates if is_a(each, kind) and not each.library), None)
+    """Return the first of the data-blocks that has this kind of record and is not linked, or None."""
+    return next((block for block in candidates if is_a(block, kind) and not block.library), None)

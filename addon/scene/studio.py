@@ -1,4 +1,4 @@
-"""A floor, light and a camera round whatever is in the scene, to bake on and to show a clip in."""
+"""A studio: a floor, a sky, a sun and a camera around whatever is in the scene, to bake on and to render."""
 
 from math import radians
 from typing import Any
@@ -12,78 +12,97 @@ from . import attributes, coordinates, lighting, objects, records, viewport
 from .animated_colliders import keeping_frame
 from .nodes import new_material, srgb
 
-_KIND = "studio floor"
-_TILES, _HORIZON = ("8C98A6", "7F8B9A"), "A9C6E6"
-_REACH = 30  # The floor's half width, in widths of what stands on it.
-_MARGIN, _GLANCES = 1.1, 6
-_FRONT = radians(-70)  # Characters face -Y.
+_FLOOR_KIND = "studio floor"  # of its record
+_FLOOR_HALF_WIDTH = 30  # in widths of what stands on it
+_MAX_BURIAL = 0.15  # metres that a mesh, such as a ramp's skirt, may reach under a floor at Z = 0
+_MIN_WIDTH = 0.5  # metres, of what is framed
+_FRAMING_MARGIN = 1.1
+_FRAMES_SAMPLED = 6
+_FRONT_AZIMUTH = radians(-70)  # anticlockwise from X. Characters face -Y.
+
+_TILE_COLOURS = "8C98A6", "7F8B9A"  # sRGB
+_HORIZON_COLOUR = "A9C6E6"
+_HORIZON_STRENGTH = 0.9
+_FADE_EXPONENT = 0.6
 
 
 def add(context: Any) -> None:
-    """Doing it again only frames the scene anew, with all that has been animated since."""
-    units, scene = coordinates.units_per_metre(context.scene), context.scene
+    """Add the studio, and frame the whole animation. If it is there already, only the framing changes."""
+    scene = context.scene
+    units_per_metre = coordinates.units_per_metre(scene)
     meshes = [
-        each
-        for each in context.view_layer.objects
-        if each.type == "MESH" and each.visible_get() and not records.is_a(each, _KIND)
+        target
+        for target in context.view_layer.objects
+        if target.type == "MESH" and target.visible_get() and not records.is_a(target, _FLOOR_KIND)
     ]
-    chosen = [each for each in meshes if each.select_get() or (each.parent and each.parent.select_get())]
-    lowest, seen = _places(context, chosen or meshes)[:, 2].min(), []
-    with keeping_frame(scene):
-        for frame in np.linspace(scene.frame_start, scene.frame_end, _GLANCES):
-            scene.frame_set(round(frame))
-            seen.append(_places(context, meshes))
-    places = np.vstack(seen)
-    low, high = places.min(axis=0), places.max(axis=0)
-    width = max(float(np.linalg.norm(high - low)), 0.5 * units)
-    # What hangs in the air is meant to fall, and a ramp's skirt to be buried.
-    level = lowest if lowest < -0.15 * min(width, units) else 0
-    if not records.find(scene.objects, _KIND):
-        floor = _new_floor(context, width / units)
-        floor.location, floor.scale = (*(low + high)[:2] / 2, level), [units] * 3
-    lighting.add_light(context, _FRONT, (*high[:2], high[2] + width))
-    places, middle = np.vstack([places, places * (1, 1, 0) + (0, 0, level)]), (low + high) / 2
-    places = middle + _MARGIN * (places - middle)
-    lighting.add_camera(
-        context, TerrainOverview(np.array([0, width]), width, _FRONT), places, "Studio Camera", 4 * _REACH
-    )
+    selected = [mesh for mesh in meshes if mesh.select_get() or (mesh.parent and mesh.parent.select_get())]
+    lowest = _surface_points(context, selected or meshes)[:, 2].min()
+    points = _points_over_time(context, meshes)
+    low, high = points.min(axis=0), points.max(axis=0)
+    centre = (low + high) / 2
+    width = max(float(np.linalg.norm(high - low)), _MIN_WIDTH * units_per_metre)
+    # The floor is never raised, since whatever hangs in the air is meant to fall.
+    floor_height = lowest if lowest < -_MAX_BURIAL * min(width, units_per_metre) else 0
+    if not records.find(scene.objects, _FLOOR_KIND):
+        floor = _new_floor(context, width / units_per_metre)
+        floor.location = *centre[:2], floor_height
+        floor.scale = [units_per_metre] * 3
+    lighting.add_light(context, _FRONT_AZIMUTH, (*high[:2], high[2] + width))
+
+    on_floor = points * (1, 1, 0) + (0, 0, floor_height)
+    framed = centre + _FRAMING_MARGIN * (np.vstack([points, on_floor]) - centre)
+    # The camera looks from the side, as at a mountain that is as high as it is wide.
+    overview = TerrainOverview(heights=np.array([0, width]), width=width, downhill=_FRONT_AZIMUTH)
+    lighting.add_camera(context, overview, framed, "Studio Camera", clip_factor=4 * _FLOOR_HALF_WIDTH)
     viewport.show_materials(context, scene_light=True)
 
 
-def _places(context: Any, meshes: list[Any]) -> Floats:
-    """On each mesh, or round a person at the 3D cursor."""
-    shown = (each.evaluated_get(context.evaluated_depsgraph_get()) for each in meshes)
-    found = [
-        objects.world_sample(each, attributes.read(each.data, "position"))
-        for each in shown
-        if each.data.vertices
-    ]
+def _points_over_time(context: Any, meshes: list[Any]) -> Floats:
+    """Return world positions on the meshes, from frames that are spread over the scene's range."""
+    scene = context.scene
+    samples = []
+    with keeping_frame(scene):
+        for frame in np.linspace(scene.frame_start, scene.frame_end, _FRAMES_SAMPLED):
+            scene.frame_set(round(frame))
+            samples.append(_surface_points(context, meshes))
+    return np.vstack(samples)
+
+
+def _surface_points(context: Any, meshes: list[Any]) -> Floats:
+    """Return world positions on the evaluated meshes, or with none, a person's box at the 3D cursor."""
+    evaluated = (mesh.evaluated_get(context.evaluated_depsgraph_get()) for mesh in meshes)
+    samples = [objects.vertex_sample(mesh) for mesh in evaluated if mesh.data.vertices]
     person = np.array([(-1, -1, 0), (1, 1, 2)]) * coordinates.units_per_metre(context.scene)
-    return np.vstack(found or [person + context.scene.cursor.location])
+    return np.vstack(samples or [person + context.scene.cursor.location])
 
 
 def _new_floor(context: Any, width: float) -> Any:
-    mesh, square = bpy.data.meshes.new("Floor"), np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-    attributes.set_geometry(mesh, _REACH * width * square, np.array([range(4)]))
+    """Return a square floor, whose mesh is in metres, for a subject this many metres wide."""
+    mesh = bpy.data.meshes.new("Floor")
+    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    attributes.set_geometry(mesh, _FLOOR_HALF_WIDTH * width * square, np.array([range(4)]))
     mesh.materials.append(_new_material(width))
     floor = objects.add(context, mesh.name, mesh)
-    records.write(floor, _KIND)
+    records.write(floor, _FLOOR_KIND)
     return floor
 
 
 def _new_material(width: float) -> Any:
-    """Tiles of a metre show speed and scale. Far off, they fade into the sky."""
-    material, nodes = new_material("Ridgelift Floor", colour=_TILES[0])
-    place = nodes.add("ShaderNodeTexCoord")["Object"]
-    raised = nodes.add("ShaderNodeVectorMath", {0: place, 1: (0, 0, 0.5)})[0]
-    tiles = nodes.add("ShaderNodeTexChecker", dict(enumerate([raised, *map(srgb, _TILES), 1.0])))[0]
-    distance = nodes.add("ShaderNodeVectorMath", {0: place}, operation="LENGTH")["Value"]
-    fade = nodes.math("POWER", nodes.remap(distance, width, _REACH * width / 3), 0.6)
+    """Return a material of one-metre tiles, which show speed and scale. Far off, it fades into the sky."""
+    material, nodes = new_material("Ridgelift Floor", colour=_TILE_COLOURS[0])
+    position = nodes.add("ShaderNodeTexCoord")["Object"]
+    # The checker is solid, and Z = 0 lies on a boundary between its cubes.
+    raised = nodes.add("ShaderNodeVectorMath", {0: position, 1: (0, 0, 0.5)}, operation="ADD")[0]
+    light, dark = map(srgb, _TILE_COLOURS)
+    checker = {"Vector": raised, "Color1": light, "Color2": dark, "Scale": 1.0}
+    tiles = nodes.add("ShaderNodeTexChecker", checker)[0]
+    distance = nodes.add("ShaderNodeVectorMath", {0: position}, operation="LENGTH")["Value"]
+    fade = nodes.math("POWER", nodes.remap(distance, width, _FLOOR_HALF_WIDTH * width / 3), _FADE_EXPONENT)
     nodes.finish_matte(
         {
             "Base Color": nodes.mix(fade, tiles, (0, 0, 0, 1)),
-            "Emission Color": srgb(_HORIZON),
-            "Emission Strength": nodes.math("MULTIPLY", fade, 0.9),
+            "Emission Color": srgb(_HORIZON_COLOUR),
+            "Emission Strength": nodes.math("MULTIPLY", fade, _HORIZON_STRENGTH),
         }
     )
     return material

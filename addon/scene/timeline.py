@@ -1,4 +1,4 @@
-"""Time Stretching, under which a frame of the timeline shows another frame of the animation.
+"""Blender's Time Stretching, under which a frame of the timeline shows another frame of the animation.
 
 Bakes work in the animation's frames, so they are stretched together with all other keys.
 """
@@ -11,6 +11,7 @@ from typing import Any
 
 
 def _speed(scene: Any) -> Fraction:
+    """Return how many frames of the animation pass in one frame of the timeline."""
     return Fraction(scene.render.frame_map_old, scene.render.frame_map_new)
 
 
@@ -40,10 +41,12 @@ def unstretched(scene: Any) -> Iterator[None]:
     if _speed(scene) == 1:
         yield
         return
-    start, end, map_new = scene.frame_start, scene.frame_end, scene.render.frame_map_new
+    start, end = scene.frame_start, scene.frame_end
+    map_new = scene.render.frame_map_new
     try:
         scene.frame_start, scene.frame_end = animation_frame(scene, start), animation_frame(scene, end)
         scene.render.frame_map_new = scene.render.frame_map_old
         yield
     finally:
-        scene.frame_start, scene.frame_end, scene.render.frame_map_new = start, end, map_new
+        scene.frame_start, scene.frame_end = start, end
+        scene.render.frame_map_new = map_new
