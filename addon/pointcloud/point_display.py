@@ -1,4 +1,8 @@
-"""Drawing a scan: Geometry Nodes thin and colour its points, and leave the mesh whole."""
+"""Drawing a scan: a Geometry Nodes modifier thins and colours its points, and leaves its mesh whole.
+
+The nodes read the scan's "classification", "withheld", "intensity" and "rgb" attributes. The group is shared
+by all scans, and is found again by its record, of the kind "point display".
+"""
 
 from typing import Any
 
@@ -10,7 +14,10 @@ from ..runtime import compat
 from ..scene import records
 from ..scene.nodes import Nodes, Socket, new_material
 
-_MODES = ("RGB", "HEIGHT", "INTENSITY", "CLASS")
+_MODES = ("RGB", "HEIGHT", "INTENSITY", "CLASS")  # in the order of the modifier's Colour By numbers
+_COLOUR_ATTRIBUTE = "shown_colour"  # which the modifier writes for the material
+
+# Colour ramps, in sRGB.
 _HEIGHT_COLOURS = (
     (0, "27496D"),
     (0.22, "2C8C84"),
@@ -19,28 +26,38 @@ _HEIGHT_COLOURS = (
     (0.86, "D98A4E"),
     (1, "FAF3EA"),
 )
-# From each ASPRS class on: unclassified, ground, three of vegetation, building, other, water, other.
-_CLASS_COLOURS = {
-    0: "A0A0A0",
-    2: "C49A5C",
-    3: "A8D672",
-    4: "5FB04A",
-    5: "26753A",
-    6: "D9534F",
-    7: "C8A2D8",
-    9: "3F8FE0",
-    10: "E8C547",
+_INTENSITY_COLOURS = (0, "141414"), (0.5, "8A8A8A"), (1, "FFFFFF")
+_RAMP_Z_SCORES = -2.0, 2.4  # the standard deviations from the mean that those two ramps span
+_CLASS_COLOURS = {  # Each holds from its ASPRS class up to the next one listed.
+    0: "A0A0A0",  # unclassified
+    2: "C49A5C",  # ground
+    3: "A8D672",  # low vegetation
+    4: "5FB04A",  # medium vegetation
+    5: "26753A",  # high vegetation
+    6: "D9534F",  # building
+    7: "C8A2D8",  # other
+    9: "3F8FE0",  # water
+    10: "E8C547",  # other
 }
-_SHOWN = "shown_colour"
+_CLASS_COUNT = 32
+_CLASS_EPSILON = 0.1  # Math nodes compare classes as floats.
+
+_SPAN_SQUARED_PER_VARIANCE = 12.0  # of a uniform distribution
+_RADIUS_PER_SPACING = 0.9
+_MIN_RADIUS = 0.01  # metres
+_SHADED_NORMAL_Z = -0.6, 1.0  # Between these heights of a point's normal,
+_SHADED_BRIGHTNESS = 0.15, 1.1  # its brightness goes between these.
 
 
 def add_to(scan: bpy.types.Object) -> None:
+    """Give a scan the modifier that draws its points, with the default settings."""
     modifier: Any = scan.modifiers.new("Points", "NODES")
     modifier.node_group = records.find(bpy.data.node_groups, "point display") or _new_group()
     apply(scan, DisplaySettings())
 
 
 def apply(scan: Any, settings: DisplaySettings) -> None:
+    """Set the modifier's colours and number of points. A scan that has no RGB shows its heights instead."""
     mode = settings.colour_by
     if mode in ("AUTO", "RGB"):
         mode = "RGB" if scan.type == "MESH" and "rgb" in scan.data.attributes else "HEIGHT"
@@ -51,26 +68,26 @@ def apply(scan: Any, settings: DisplaySettings) -> None:
 
 
 def _new_group() -> bpy.types.NodeTree:
+    """Return a group that draws a random sample of the vertices, without noise and withheld points."""
     nodes = Nodes.for_modifier(
         "Ridgelift Points", {"Colour By": "NodeSocketInt", "Points Drawn": "NodeSocketInt"}
     )
     records.write(nodes.tree, "point display")
-    given = nodes.add("NodeGroupInput")
+    inputs = nodes.add("NodeGroupInput")
 
-    total = nodes.add("GeometryNodeAttributeDomainSize", {0: given["Geometry"]})["Point Count"]
-    share = nodes.math("DIVIDE", given["Points Drawn"], total)
-    lucky = nodes.add("FunctionNodeRandomValue", {"Probability": share}, data_type="BOOLEAN")["Value"]
-    thinned = nodes.add("GeometryNodeMeshToPoints", {"Mesh": given["Geometry"], "Selection": lucky})[0]
-    unwanted = nodes.named("withheld")
-    for noise in NOISE:
-        unwanted = nodes.math(
-            "ADD", unwanted, nodes.math("COMPARE", nodes.named("classification"), noise, 0.1)
-        )
-    points = nodes.add("GeometryNodeDeleteGeometry", {0: thinned, "Selection": unwanted})[0]
+    total = nodes.add("GeometryNodeAttributeDomainSize", {0: inputs["Geometry"]})["Point Count"]
+    fraction = nodes.math("DIVIDE", inputs["Points Drawn"], total)
+    is_drawn = nodes.add("FunctionNodeRandomValue", {"Probability": fraction}, data_type="BOOLEAN")["Value"]
+    thinned = nodes.add("GeometryNodeMeshToPoints", {"Mesh": inputs["Geometry"], "Selection": is_drawn})[0]
+    is_unwanted = nodes.named("withheld")
+    for noise_class in NOISE:
+        is_noise = nodes.math("COMPARE", nodes.named("classification"), noise_class, _CLASS_EPSILON)
+        is_unwanted = nodes.math("ADD", is_unwanted, is_noise)
+    points = nodes.add("GeometryNodeDeleteGeometry", {0: thinned, "Selection": is_unwanted})[0]
 
     coloured = nodes.add(
         "GeometryNodeStoreNamedAttribute",
-        {0: points, "Name": _SHOWN, "Value": _colour(nodes, points, given["Colour By"])},
+        {0: points, "Name": _COLOUR_ATTRIBUTE, "Value": _colour(nodes, points, inputs["Colour By"])},
         data_type="FLOAT_COLOR",
     )[0]
     sized = nodes.add("GeometryNodeSetPointRadius", {0: coloured, "Radius": _radius(nodes, points)})[0]
@@ -78,47 +95,60 @@ def _new_group() -> bpy.types.NodeTree:
     return nodes.tree
 
 
-def _statistics(nodes: Nodes, points: Socket, value: Socket) -> tuple[Socket, Socket]:
-    found = nodes.add("GeometryNodeAttributeStatistic", {0: points, "Attribute": value})
-    return found["Mean"], found["Standard Deviation"]
+def _statistics(nodes: Nodes, points: Socket, value: Socket) -> Any:
+    """Return the outputs of an Attribute Statistic node, for this value over the points."""
+    return nodes.add("GeometryNodeAttributeStatistic", {0: points, "Attribute": value})
 
 
 def _colour(nodes: Nodes, points: Socket, mode: Socket) -> Socket:
-    def stretched(value: Socket) -> Socket:
-        mean, deviation = _statistics(nodes, points, value)
-        return nodes.remap(nodes.math("DIVIDE", nodes.math("SUBTRACT", value, mean), deviation), -2.0, 2.4)
+    """Return each point's colour. `mode` is an index into `_MODES`."""
+
+    def normalised(value: Socket) -> Socket:
+        """Return the value from 0 to 1, by how far it lies from the mean of all points."""
+        statistics = _statistics(nodes, points, value)
+        deviation = nodes.math("SUBTRACT", value, statistics["Mean"])
+        z_score = nodes.math("DIVIDE", deviation, statistics["Standard Deviation"])
+        return nodes.remap(z_score, *_RAMP_Z_SCORES)
 
     height = nodes.height_of(nodes.add("GeometryNodeInputPosition")[0])
-    class_stops = [(first / 32, code) for first, code in _CLASS_COLOURS.items()]
+    class_stops = [(first / _CLASS_COUNT, code) for first, code in _CLASS_COLOURS.items()]
     colours = [
         nodes.named("rgb", "FLOAT_COLOR"),
-        nodes.ramp(stretched(height), _HEIGHT_COLOURS),
-        nodes.ramp(stretched(nodes.named("intensity")), [(0, "141414"), (0.5, "8A8A8A"), (1, "FFFFFF")]),
-        nodes.ramp(nodes.remap(nodes.named("classification"), -0.5, 31.5), class_stops, "CONSTANT"),
+        nodes.ramp(normalised(height), _HEIGHT_COLOURS),
+        nodes.ramp(normalised(nodes.named("intensity")), _INTENSITY_COLOURS),
+        nodes.ramp(
+            nodes.remap(nodes.named("classification"), -0.5, _CLASS_COUNT - 0.5), class_stops, "CONSTANT"
+        ),
     ]
     chosen = nodes.add("GeometryNodeIndexSwitch", {"Index": mode}, data_type="RGBA")[0]
     while len(chosen.node.index_switch_items) < len(colours):
         chosen.node.index_switch_items.new()
-    for index, colour in enumerate(colours, 1):
+    for index, colour in enumerate(colours, 1):  # The first input is the index.
         nodes.feed(chosen.node.inputs[index], colour)
     return chosen
 
 
 def _radius(nodes: Nodes, points: Socket) -> Socket:
-    """About the spacing of the drawn points, so that they close into a surface."""
-    place = nodes.add("ShaderNodeSeparateXYZ", {0: nodes.add("GeometryNodeInputPosition")[0]})
-    spread = nodes.math("MULTIPLY", *(_statistics(nodes, points, place[axis])[1] for axis in "XY"))
+    """Return a radius of about the drawn points' spacing, so that they close into a surface.
+
+    The area that they cover is estimated from their standard deviations along X and Y.
+    """
+    position = nodes.add("ShaderNodeSeparateXYZ", {0: nodes.add("GeometryNodeInputPosition")[0]})
+    deviations = [_statistics(nodes, points, position[axis])["Standard Deviation"] for axis in "XY"]
+    variance = nodes.math("MULTIPLY", *deviations)
     count = nodes.add("GeometryNodeAttributeDomainSize", {0: points}, component="POINTCLOUD")["Point Count"]
-    spacing = nodes.math("SQRT", nodes.math("DIVIDE", nodes.math("MULTIPLY", spread, 12.0), count))
-    return nodes.math("MAXIMUM", nodes.math("MULTIPLY", spacing, 0.9), 0.01)
+    area = nodes.math("MULTIPLY", variance, _SPAN_SQUARED_PER_VARIANCE)
+    spacing = nodes.math("SQRT", nodes.math("DIVIDE", area, count))
+    return nodes.math("MAXIMUM", nodes.math("MULTIPLY", spacing, _RADIUS_PER_SPACING), _MIN_RADIUS)
 
 
 def _new_material() -> bpy.types.Material:
+    """Return an emissive material that shades each point as if from above, so that no lights are needed."""
     material, nodes = new_material("Ridgelift Points")
-    colour = nodes.add("ShaderNodeAttribute", attribute_name=_SHOWN)["Color"]
-    # Lit from above by itself, so that it shows its form in a scene with no lights.
-    light = nodes.remap(nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), -0.6, 1.0, 0.15, 1.1)
-    surface = nodes.add("ShaderNodeEmission", {"Color": colour, "Strength": light})[0]
+    colour = nodes.add("ShaderNodeAttribute", attribute_name=_COLOUR_ATTRIBUTE)["Color"]
+    normal_z = nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"])
+    brightness = nodes.remap(normal_z, *_SHADED_NORMAL_Z, *_SHADED_BRIGHTNESS)
+    surface = nodes.add("ShaderNodeEmission", {"Color": colour, "Strength": brightness})[0]
     nodes.add("ShaderNodeOutputMaterial", {"Surface": surface})
     nodes.arrange()
     return material

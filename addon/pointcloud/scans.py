@@ -1,4 +1,9 @@
-"""Scans as objects: a mesh of bare vertices that holds every point."""
+"""Scans as Blender objects: a mesh of loose vertices, with each point's LAS fields as attributes.
+
+An imported scan has a record of the kind "scan", with a random *token* that identifies it. Terrains and
+regions refer to their scans by token and name. A *withheld* point is kept, but is not drawn or used.
+A *georeference* is a mesh's matrix to survey coordinates, with their coordinate system.
+"""
 
 import uuid
 from collections.abc import Sequence
@@ -12,41 +17,53 @@ from ...core.runtime.arrays import Floats, Mask
 from ..scene import attributes, coordinates, georeference, objects, records
 from . import point_display
 
-_ASIDE = "set_aside"
+_WITHHELD_BY_CLEANING = "set_aside"  # an attribute
 NONE_CHOSEN = "Select a scan, or a terrain that was built from one"
 
 
 def is_scan(candidate: Any) -> bool:
-    """An imported scan, or any other mesh that has vertices and nothing else."""
+    """Return whether an object is an imported scan, or another mesh of the user's that has only vertices."""
     is_bare = candidate and candidate.type == "MESH" and candidate.data.vertices and not candidate.data.edges
-    return bool(is_bare) and not any(
-        records.is_a(candidate, kind) for kind in ("hill part", "plants", "lift")
-    )
+    return bool(is_bare) and not records.is_a(candidate, "hill part", "plants", "lift")
 
 
 def chosen(context: Any) -> list[bpy.types.Object]:
-    """The active scan, or those behind the active terrain or region, with any selected beside it."""
-    layer = context.view_layer.objects
-    picked = [layer.active, *(layer.selected if layer.active and layer.active.select_get() else ())]
-    found = [scan for each in picked for scan in ([each] if is_scan(each) else behind(context, each))]
-    return list(dict.fromkeys(found))
+    """Return the scans that an operator acts on: the active object's first, and then the selected objects'.
+
+    A terrain or a region stands for the scans that it was made for. The selection counts only if the active
+    object is part of it.
+    """
+    layer_objects = context.view_layer.objects
+    active = layer_objects.active
+    selected = layer_objects.selected if active and active.select_get() else ()
+    scans: list[bpy.types.Object] = []
+    for target in (active, *selected):
+        scans += [target] if is_scan(target) else sources_of(context, target)
+    return list(dict.fromkeys(scans))
 
 
-def behind(context: Any, made: Any) -> list[bpy.types.Object]:
-    """The scans in this scene that a terrain or a region was made for."""
-    if not (records.is_a(made, "terrain") or records.is_a(made, "region")):
+def sources_of(context: Any, target: Any) -> list[bpy.types.Object]:
+    """Return the scans in this scene that a terrain or a region was made for. Any other object has none."""
+    if not records.is_a(target, "terrain", "region"):
         return []
-    present, found = [each for each in context.scene.objects if is_scan(each)], []
-    for wanted in records.read(made)["scans"]:
-        kin = [each for each in present if _token(each) == wanted["token"]]
-        named = [each for each in kin if each.name == wanted["name"]]
-        found += (named or (kin if wanted["token"] else []))[:1]
-    return found
+    in_scene = list(filter(is_scan, context.scene.objects))
+    sources = []
+    for reference in records.read(target)["scans"]:
+        same_token = [scan for scan in in_scene if _token(scan) == reference["token"]]
+        same_name = [scan for scan in same_token if scan.name == reference["name"]]
+        if same_name:
+            sources.append(same_name[0])
+        elif same_token and reference["token"]:  # It has been renamed.
+            sources.append(same_token[0])
+    return sources
 
 
-def as_record(scans: Sequence[bpy.types.Object]) -> list[dict[str, str]]:
-    """Not pointers, which would keep a deleted scan in the file. The token survives renaming, and the name
-    tells a scan from its copies."""
+def references_to(scans: Sequence[bpy.types.Object]) -> list[dict[str, str]]:
+    """Return the token and the name of each scan, to store in a record.
+
+    The token survives renaming, and the name tells a scan from its copies. A pointer would keep a deleted
+    scan in the file.
+    """
     return [{"token": _token(scan), "name": scan.name} for scan in scans]
 
 
@@ -55,8 +72,9 @@ def _token(scan: bpy.types.Object) -> str:
 
 
 def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> bpy.types.Object:
-    """Add a scan at its place about the scene's survey origin, and return it."""
-    cloud, mesh = anchored.cloud, bpy.data.meshes.new(name)
+    """Return a new scan object. Its points are in metres from its origin, which is at the cloud's anchor."""
+    cloud = anchored.cloud
+    mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(cloud.positions))
     attributes.write(mesh, "position", "FLOAT_VECTOR", cloud.positions)
     attributes.write(mesh, "classification", "INT", cloud.classes)
@@ -77,54 +95,64 @@ def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> 
 
 
 def cloud_of(scan: Any) -> PointCloud:
-    """The points as they are now, with the user's edits, in the object's own coordinates."""
+    """Return a scan's points as they are now, in its local coordinates. This leaves Edit Mode."""
     if scan.mode == "EDIT":
         bpy.ops.object.mode_set(mode="OBJECT")
     mesh = scan.data
-    stored = {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
+    data_types = {
+        attribute.name: attribute.data_type for attribute in mesh.attributes if attribute.domain == "POINT"
+    }
 
-    def column(name: str, dtype: type) -> Any:
-        present = stored.get(name) in ("INT", "INT8", "FLOAT", "BOOLEAN")
-        return attributes.read(mesh, name).astype(dtype) if present else np.zeros(len(mesh.vertices), dtype)
+    def scalars_or_zeros(name: str, dtype: type) -> Any:
+        if data_types.get(name) in ("INT", "INT8", "FLOAT", "BOOLEAN"):
+            return attributes.read(mesh, name).astype(dtype)
+        return np.zeros(len(mesh.vertices), dtype)
 
-    positions, colours = attributes.read(mesh, "position"), attributes.read_colours(mesh, "rgb")
     return PointCloud(
-        positions, column("classification", np.uint8), column("withheld", bool), colours=colours
+        attributes.read(mesh, "position"),
+        scalars_or_zeros("classification", np.uint8),
+        scalars_or_zeros("withheld", bool),
+        colours=attributes.read_colours(mesh, "rgb"),
     )
 
 
-def placed(context: Any, chosen: Sequence[Any], in_survey: bool = False) -> list[tuple[PointCloud, Floats]]:
-    """Return each scan's points, with the matrix to the world in metres, or else to the scan's own survey."""
+def clouds_with_matrices(
+    context: Any, scans: Sequence[Any], in_survey: bool = False
+) -> list[tuple[PointCloud, Floats]]:
+    """Return each scan's points, with its matrix to world metres, or else to its own survey coordinates."""
     context.view_layer.update()
-    scene, found = context.scene, []
-    for scan in chosen:
-        cloud, matrix = cloud_of(scan), coordinates.in_metres(scene, scan.matrix_world)
-        found.append((cloud, georeference.required(scene, scan).matrix if in_survey else matrix))
-    return found
+    clouds = []
+    for scan in scans:
+        cloud = cloud_of(scan)
+        if in_survey:
+            matrix = georeference.required(context.scene, scan).matrix
+        else:
+            matrix = coordinates.in_metres(context.scene, scan.matrix_world)
+        clouds.append((cloud, matrix))
+    return clouds
 
 
-def georeference_of_frame(scene: Any, scan: Any, frame: Any) -> georeference.Georeference | None:
-    """Return the georeference for a terrain that is built from this scan, with `frame` as its matrix."""
-    own = georeference.of(scene, scan)
-    if not own:
+def georeference_for_terrain(scene: Any, scan: Any, terrain_matrix: Any) -> georeference.Georeference | None:
+    """Return the georeference for a terrain that is built from this scan, and has this world matrix."""
+    of_scan = georeference.of(scene, scan)
+    if not of_scan:
         return None
-    if not own.crs:  # With no system to say otherwise, a scan is turned or scaled in order to correct it.
-        return georeference.at(own.matrix[:3, 3], None)
-    return own.after(np.linalg.pinv(np.array(scan.matrix_world)) @ np.array(frame))
+    if not of_scan.crs:  # If the user has rotated or scaled such a scan, it was to correct it.
+        return georeference.at(of_scan.matrix[:3, 3], None)
+    return of_scan.after(np.linalg.pinv(np.array(scan.matrix_world)) @ np.array(terrain_matrix))
 
 
-def set_aside(scan: Any, is_unwanted: Mask) -> None:
-    """They count as withheld. Those that the file withholds stay so."""
+def withhold(scan: Any, is_unwanted: Mask) -> None:
+    """Withhold these points, in place of those from an earlier call. What the file withheld stays so."""
     attributes.write(scan.data, "withheld", "BOOLEAN", withheld_by_file(scan) | is_unwanted)
-    attributes.write(scan.data, _ASIDE, "BOOLEAN", is_unwanted)
+    attributes.write(scan.data, _WITHHELD_BY_CLEANING, "BOOLEAN", is_unwanted)
     scan.data.update()
 
 
 def withheld_by_file(scan: Any) -> Mask:
-    withheld, aside = (
-        attributes.read(scan.data, name)
-        if name in scan.data.attributes
-        else np.zeros(len(scan.data.vertices), bool)
-        for name in ("withheld", _ASIDE)
-    )
-    return withheld & ~aside
+    """Return the points that were withheld when the scan was imported."""
+    return _flags(scan.data, "withheld") & ~_flags(scan.data, _WITHHELD_BY_CLEANING)
+
+
+def _flags(mesh: Any, name: str) -> Mask:
+    return attributes.read(mesh, name) if name in mesh.attributes else np.zeros(len(mesh.vertices), bool)

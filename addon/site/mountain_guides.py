@@ -1,4 +1,4 @@
-"""The pictures, curves and meshes that steer a range."""
+"""Reading the images and meshes with which the user steers a generated mountain range."""
 
 from typing import Any
 
@@ -12,17 +12,21 @@ from .hill import lands
 
 
 def brightness_of(name: str) -> Floats | None:
+    """Return the named image's brightness times its alpha, from its bottom row, or None for an empty name."""
     if not name:
         return None
-    picture: Any = bpy.data.images.get(name)
-    if not picture or min(picture.size) < 2:
+    image: Any = bpy.data.images.get(name)
+    if not image or min(image.size) < 2:
         raise RidgeliftError(f"there is no picture named {name!r}, or its file cannot be read")
-    pixels = np.empty((*picture.size[:][::-1], picture.channels), np.float32)
-    picture.pixels.foreach_get(pixels.ravel())
-    return np.nan_to_num(pixels[..., :3].mean(axis=2) * (pixels[..., 3] if picture.channels == 4 else 1))
+    columns, rows = image.size
+    pixels = np.empty((rows, columns, image.channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    alpha = pixels[..., 3] if image.channels == 4 else 1
+    return np.nan_to_num(pixels[..., :3].mean(axis=2) * alpha)
 
 
 def surface_of(context: Any, target: Any) -> Inset:
+    """Return a mesh object's triangles in world metres, with its modifiers but without any earthworks."""
     if target.mode == "EDIT":
         bpy.ops.object.mode_set(mode="OBJECT")
     if not target.data.polygons:

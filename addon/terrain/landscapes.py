@@ -1,4 +1,12 @@
-"""A generated or eroded terrain as an object."""
+"""Landscapes: generated mountain ranges and eroded terrains, as Blender objects.
+
+A landscape's mesh has a record of the kind "landscape", with these fields:
+
+- `scale`: its size over that of the real landscape.
+- `datum` and `has_sea`: the real height of its origin above the sea, and whether a sea lies at its origin.
+- `normals` and `detail`, if it is coarser than its grid: a normal map, and the heights that the mesh lacks.
+- `is_range` and `is_preview` for generated mountains, or `source` for the scanned terrain that was eroded.
+"""
 
 from typing import Any
 
@@ -10,52 +18,61 @@ from ...core.terrain.mountains.landscape import Landscape
 from ..scene import attributes, coordinates, objects, records
 from .terrains import TILE
 
-PREVIEW = "Mountains Preview"
+PREVIEW = "Mountains Preview"  # the name of a preview's object
+_MATRIX_TOLERANCE = 1e-4
 
 
-def add(context: Any, name: str, made: Landscape, origin: ArrayLike, scale: float, **facts: object) -> Any:
-    """`origin` is in metres."""
+def add(
+    context: Any, name: str, landscape: Landscape, origin: ArrayLike, scale: float, **fields: object
+) -> Any:
+    """Return a new object at `origin`, in world metres. `fields` add to its record, or override it."""
     mesh = bpy.data.meshes.new(name)
-    attributes.set_geometry(mesh, made.vertices, made.faces)
+    attributes.set_geometry(mesh, landscape.vertices, landscape.faces)
     mesh.shade_smooth()
-    attributes.write(
-        mesh, mesh.uv_layers.new(do_init=False).name, "FLOAT2", made.uvs[made.faces.ravel()], "CORNER"
-    )
-    if made.tiles is not None:
-        attributes.write(mesh, TILE, "INT", made.tiles, "FACE")
-    records.write(mesh, "landscape", scale=scale, **{"datum": made.datum, "has_sea": made.has_sea} | facts)
-    if made.normals:
-        records.read(mesh)["normals"], records.read(mesh)["detail"] = (
-            _packed(f"{name} Normals", made.normals),
-            made.detail,
-        )
-    added: Any = objects.add(context, name, mesh)
-    added.matrix_world = coordinates.frame_at(context.scene, origin)
-    return added
+    uv_layer = mesh.uv_layers.new(do_init=False)
+    attributes.write(mesh, uv_layer.name, "FLOAT2", landscape.uvs[landscape.faces.ravel()], "CORNER")
+    if landscape.tiles is not None:
+        attributes.write(mesh, TILE, "INT", landscape.tiles, "FACE")
+    defaults = {"datum": landscape.datum, "has_sea": landscape.has_sea}
+    records.write(mesh, "landscape", scale=scale, **(defaults | fields))
+    if landscape.normals:
+        records.read(mesh)["normals"] = _packed_data_image(f"{name} Normals", landscape.normals)
+        records.read(mesh)["detail"] = landscape.detail
+    terrain: Any = objects.add(context, name, mesh)
+    terrain.matrix_world = coordinates.frame_at(context.scene, origin)
+    return terrain
 
 
-def _packed(name: str, png: bytes) -> Any:
-    picture: Any = bpy.data.images.new(name, 1, 1, alpha=True, is_data=True)
-    picture.pack(data=png, data_len=len(png))
-    picture.source, picture.alpha_mode = "FILE", "CHANNEL_PACKED"
-    picture.colorspace_settings.is_data = True
-    return picture
+def _packed_data_image(name: str, png: bytes) -> Any:
+    """Return a new non-colour image, with this PNG packed into the file. Its alpha is a separate channel."""
+    image: Any = bpy.data.images.new(name, 1, 1, alpha=True, is_data=True)
+    image.pack(data=png, data_len=len(png))
+    image.source = "FILE"
+    image.alpha_mode = "CHANNEL_PACKED"
+    image.colorspace_settings.is_data = True
+    return image
 
 
-def facts_of(terrain: Any) -> Any:
+def record_of(terrain: Any) -> Any:
+    """Return a landscape's record, or an empty mapping for any other mesh object."""
     return records.read(terrain.data) if records.is_a(terrain.data, "landscape") else {}
 
 
 def detail_of(terrain: Any, matrix: Any) -> bytes:
-    """Return the fine heights that the mesh lacks, unless the matrix turns or stretches it."""
+    """Return the packed heights that the mesh lacks, or none if the matrix rotates or stretches the mesh."""
     linear = np.array(matrix)[:3, :3]
-    is_square = linear[0, 0] > 0 and np.allclose(linear / linear[0, 0], np.eye(3), atol=1e-4)
-    return bytes(facts_of(terrain).get("detail", b"")) if is_square else b""
+    scale = linear[0, 0]
+    is_uniform_scale = scale > 0 and np.allclose(linear / scale, np.eye(3), atol=_MATRIX_TOLERANCE)
+    return bytes(record_of(terrain).get("detail", b"")) if is_uniform_scale else b""
 
 
 def untouched_previews(context: Any) -> list[Any]:
-    """One that has been renamed, dressed or built on is the user's."""
-    found = (
-        each for each in context.scene.objects if each.type == "MESH" and facts_of(each).get("is_preview")
-    )
-    return [each for each in found if each.name.startswith(PREVIEW) and not (each.children or each.modifiers)]
+    """Return the previews that may be replaced: those that have not been renamed, dressed or built on."""
+    return [
+        target
+        for target in context.scene.objects
+        if target.type == "MESH"
+        and record_of(target).get("is_preview")
+        and target.name.startswith(PREVIEW)
+        and not (target.children or target.modifiers)
+    ]

@@ -1,4 +1,8 @@
-"""A terrain's masks, as colour attributes that can be painted. Paint outlasts dressing again."""
+"""A terrain's cover masks (snow, rock, grass, scree and forest), as grey colour attributes on its vertices.
+
+The user can paint them. A hidden copy keeps the values that dressing computed, so any difference from that is
+paint, which outlasts dressing again. Arrays are (vertices, masks), in the order of `MASKS`.
+"""
 
 from typing import Any
 
@@ -8,66 +12,63 @@ from ...core.runtime.arrays import Floats
 from ...core.site.dressing.results import MASKS
 from ..scene import attributes
 
-_AS_DRESSED = ".ridgelift_"  # before a mask's name
+_COMPUTED_NAMES = [f".ridgelift_{name}" for name in MASKS]  # of the hidden copies
+_MIN_PAINT = 0.002  # A smaller difference is rounding.
 
 
-def _is_stored(mesh: Any, name: str, kind: str) -> bool:
-    found = mesh.attributes.get(name)
-    return bool(found) and (found.data_type, found.domain) == (kind, "POINT")
+def _has_attribute(mesh: Any, name: str, data_type: str) -> bool:
+    attribute = mesh.attributes.get(name)
+    return bool(attribute) and (attribute.data_type, attribute.domain) == (data_type, "POINT")
 
 
 def read(mesh: Any) -> Floats | None:
-    """(vertices, masks)."""
-    if not all(_is_stored(mesh, name, "FLOAT_COLOR") for name in MASKS):
+    """Return the masks with any paint, or None if the mesh lacks one of them."""
+    if not all(_has_attribute(mesh, name, "FLOAT_COLOR") for name in MASKS):
         return None
     return np.column_stack([attributes.read(mesh, name)[:, :3].mean(axis=1) for name in MASKS])
 
 
-def painted(mesh: Any) -> Floats | None:
-    """NaN where they are as they were dressed, or None if they all are."""
-    if (now := read(mesh)) is None or not all(
-        _is_stored(mesh, _AS_DRESSED + name, "FLOAT") for name in MASKS
-    ):
+def read_paint(mesh: Any) -> Floats | None:
+    """Return the values that the user has painted, with NaN elsewhere, or None if there is no paint."""
+    current = read(mesh)
+    if current is None or not all(_has_attribute(mesh, name, "FLOAT") for name in _COMPUTED_NAMES):
         return None
-    is_painted = (
-        np.abs(now - np.column_stack([attributes.read(mesh, _AS_DRESSED + name) for name in MASKS])) > 0.002
-    )
-    return np.where(is_painted, now, np.nan) if is_painted.any() else None
+    computed = np.column_stack([attributes.read(mesh, name) for name in _COMPUTED_NAMES])
+    is_painted = np.abs(current - computed) > _MIN_PAINT
+    return np.where(is_painted, current, np.nan) if is_painted.any() else None
 
 
-def write(mesh: Any, dressed: Floats) -> None:
-    paint, shown = (
-        painted(mesh),
-        (mesh.color_attributes.active_color_name, mesh.color_attributes.default_color_name),
-    )
-    values = dressed if paint is None else np.where(np.isnan(paint), dressed, paint)
-    for name, own, plain in zip(MASKS, values.T, dressed.T, strict=True):
-        if name in mesh.attributes and not _is_stored(mesh, name, "FLOAT_COLOR"):
+def write(mesh: Any, computed: Floats) -> None:
+    """Store newly computed masks under any paint. Another attribute that has a mask's name is renamed."""
+    paint = read_paint(mesh)
+    active_name = mesh.color_attributes.active_color_name
+    default_name = mesh.color_attributes.default_color_name
+    values = computed if paint is None else np.where(np.isnan(paint), computed, paint)
+    for index, name in enumerate(MASKS):
+        if name in mesh.attributes and not _has_attribute(mesh, name, "FLOAT_COLOR"):
             mesh.attributes[name].name = f"{name} before dressing"
-        _write_grey(mesh, name, own)
-        attributes.write(mesh, _AS_DRESSED + name, "FLOAT", plain)
-    mesh.color_attributes.active_color_name, mesh.color_attributes.default_color_name = (
-        shown[0] or MASKS[0],
-        shown[1],
-    )
+        _write_grey(mesh, name, values[:, index])
+        attributes.write(mesh, _COMPUTED_NAMES[index], "FLOAT", computed[:, index])
+    mesh.color_attributes.active_color_name = active_name or MASKS[0]
+    mesh.color_attributes.default_color_name = default_name
 
 
 def copy_paint(source: Any, target: Any) -> bool:
-    """From one dressed object's nearest vertices to another's. Returns whether there was any."""
-    if (paint := painted(source.data)) is None or (values := read(target.data)) is None:
+    """Copy paint between two dressed objects, by nearest vertex, and return whether there was any."""
+    paint = read_paint(source.data)
+    if paint is None or (values := read(target.data)) is None:
         return False
     to_source = source.matrix_world.inverted_safe() @ target.matrix_world
-    paint = paint[
-        attributes.nearest(
-            [each.co for each in source.data.vertices], [to_source @ each.co for each in target.data.vertices]
-        )
-    ]
-    for name, own in zip(MASKS, np.where(np.isnan(paint), values, paint).T, strict=True):
-        _write_grey(target.data, name, own)
+    nearest = attributes.nearest(
+        [vertex.co for vertex in source.data.vertices],
+        [to_source @ vertex.co for vertex in target.data.vertices],
+    )
+    painted = np.where(np.isnan(paint[nearest]), values, paint[nearest])
+    for name, mask in zip(MASKS, painted.T, strict=True):
+        _write_grey(target.data, name, mask)
     return True
 
 
 def _write_grey(mesh: Any, name: str, values: Floats) -> None:
-    attributes.write(
-        mesh, name, "FLOAT_COLOR", np.column_stack([values, values, values, np.ones_like(values)])
-    )
+    rgba = np.column_stack([values, values, values, np.ones_like(values)])
+    attributes.write(mesh, name, "FLOAT_COLOR", rgba)

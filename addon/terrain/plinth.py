@@ -1,7 +1,7 @@
-"""A block of earth under a terrain, so that it does not look like a floating sheet.
+"""A plinth: the block of earth under a terrain, so that it does not look like a floating sheet.
 
-It is an object of its own, drawn by Geometry Nodes from the terrain's border: it follows every edit
-and rebuild, and adds nothing to the terrain.
+The interface calls it the Base. It is a child object, which Geometry Nodes draw from the terrain's border:
+it follows every edit and rebuild, and adds nothing to the terrain.
 """
 
 from typing import Any
@@ -13,28 +13,37 @@ from ..scene import objects, records
 from ..scene.nodes import Nodes, new_material
 
 _DEPTH = 0.025  # of the terrain's diagonal, below its lowest point
+_COUNT_EPSILON = 0.1  # Math nodes compare counts as floats.
+
+_SOLID_COLOUR = "45403A"  # sRGB
+_STRATA_COLOURS = (0.3, "35312D"), (0.7, "524C45")  # a ramp over the noise
+_STRATA_FREQUENCIES = 2, 2, 4  # along X, Y and Z
+_STRATA_NOISE = {"Scale": 2.0, "Detail": 6.0, "Roughness": 0.7}
 
 
 def add_under(context: bpy.types.Context, terrain: bpy.types.Object) -> None:
-    plinth = records.find(terrain.children, "plinth")
-    if not plinth:
-        plinth = objects.add(context, f"{terrain.name} Base", bpy.data.meshes.new("Base"))
-        records.write(plinth, "plinth")
-        modifier: Any = plinth.modifiers.new("Base", "NODES")
-        modifier.node_group = records.find(bpy.data.node_groups, "plinth") or _new_group()
-        plinth.hide_select = True
-        _attach(plinth, terrain)
+    """Give the terrain a plinth, unless it has one."""
+    if records.find(terrain.children, "plinth"):
+        return
+    plinth = objects.add(context, f"{terrain.name} Base", bpy.data.meshes.new("Base"))
+    records.write(plinth, "plinth")
+    modifier: Any = plinth.modifiers.new("Base", "NODES")
+    modifier.node_group = records.find(bpy.data.node_groups, "plinth") or _new_group()
+    plinth.hide_select = True
+    _attach(plinth, terrain)
 
 
-def hand_over(context: bpy.types.Context, old: bpy.types.Object, new: bpy.types.Object) -> None:
+def transfer(context: bpy.types.Context, old: bpy.types.Object, new: bpy.types.Object) -> None:
+    """Move the old terrain's plinth to the new terrain, or hide it if that has its own."""
     if plinth := records.find(old.children, "plinth"):
         if records.find(new.children, "plinth"):
-            objects.set_hidden(context, plinth, True)
+            objects.set_hidden(context, plinth, hidden=True)
         else:
             _attach(plinth, new)
 
 
 def _attach(plinth: Any, terrain: bpy.types.Object) -> None:
+    """Make the terrain the plinth's parent, and the input of its modifier."""
     plinth.parent = terrain
     for modifier in plinth.modifiers:
         if modifier.type == "NODES" and records.is_a(modifier.node_group, "plinth"):
@@ -42,40 +51,38 @@ def _attach(plinth: Any, terrain: bpy.types.Object) -> None:
 
 
 def _new_group() -> bpy.types.NodeTree:
+    """Return a group that extrudes a terrain's border down to one level, and keeps only those walls."""
     nodes = Nodes.for_modifier("Ridgelift Base", {"Terrain": "NodeSocketObject"})
     records.write(nodes.tree, "plinth")
-    given = nodes.add("NodeGroupInput")
-    terrain = nodes.add("GeometryNodeObjectInfo", {0: given["Terrain"]}, transform_space="RELATIVE")[
-        "Geometry"
-    ]
+    inputs = nodes.add("NodeGroupInput")
+    object_info = nodes.add("GeometryNodeObjectInfo", {0: inputs["Terrain"]}, transform_space="RELATIVE")
+    terrain = object_info["Geometry"]
     box = nodes.add("GeometryNodeBoundBox", {0: terrain})
-    diagonal = nodes.add("ShaderNodeVectorMath", {0: box["Min"], 1: box["Max"]}, operation="DISTANCE")[
-        "Value"
-    ]
-    floor = nodes.math("MULTIPLY_ADD", diagonal, -_DEPTH, nodes.height_of(box["Min"]))
-    drop = nodes.math("SUBTRACT", floor, nodes.height_of(nodes.add("GeometryNodeInputPosition")[0]))
+    diagonal = nodes.add("ShaderNodeVectorMath", {0: box["Min"], 1: box["Max"]}, operation="DISTANCE")
+    floor_height = nodes.math("MULTIPLY_ADD", diagonal["Value"], -_DEPTH, nodes.height_of(box["Min"]))
+    drop = nodes.math("SUBTRACT", floor_height, nodes.height_of(nodes.add("GeometryNodeInputPosition")[0]))
 
-    on_border = nodes.math("COMPARE", nodes.add("GeometryNodeInputMeshEdgeNeighbors")[0], 1.0, 0.1)
-    walls = nodes.add(
-        "GeometryNodeExtrudeMesh", {0: terrain, "Selection": on_border, "Offset Scale": 0.0}, mode="EDGES"
+    faces_at_edge = nodes.add("GeometryNodeInputMeshEdgeNeighbors")[0]
+    is_border = nodes.math("COMPARE", faces_at_edge, 1.0, _COUNT_EPSILON)
+    extruded = nodes.add(
+        "GeometryNodeExtrudeMesh", {0: terrain, "Selection": is_border, "Offset Scale": 0.0}, mode="EDGES"
     )
-    down = nodes.add("ShaderNodeCombineXYZ", {"Z": drop})[0]
+    offset = nodes.add("ShaderNodeCombineXYZ", {"Z": drop})[0]
     lowered = nodes.add(
-        "GeometryNodeSetPosition", {0: walls["Mesh"], "Selection": walls["Top"], "Offset": down}
+        "GeometryNodeSetPosition", {0: extruded["Mesh"], "Selection": extruded["Top"], "Offset": offset}
     )[0]
-    sides = nodes.add(
-        "GeometryNodeSeparateGeometry", {0: lowered, "Selection": walls["Side"]}, domain="FACE"
+    walls = nodes.add(
+        "GeometryNodeSeparateGeometry", {0: lowered, "Selection": extruded["Side"]}, domain="FACE"
     )[0]
-    nodes.finish_modifier(sides, _new_material())
+    nodes.finish_modifier(walls, _new_material())
     return nodes.tree
 
 
 def _new_material() -> bpy.types.Material:
-    material, nodes = new_material("Ridgelift Base", colour="45403A")
-    place = nodes.add("ShaderNodeTexCoord")["Generated"]
-    flattened = nodes.add("ShaderNodeVectorMath", {0: place, 1: (2, 2, 4)}, operation="MULTIPLY")[0]
-    strata = nodes.add(
-        "ShaderNodeTexNoise", {"Vector": flattened, "Scale": 2.0, "Detail": 6.0, "Roughness": 0.7}
-    )[0]
-    nodes.finish_matte({"Base Color": nodes.ramp(strata, [(0.3, "35312D"), (0.7, "524C45")])})
+    """Return a material of dark earth, with noise that is flattened into strata."""
+    material, nodes = new_material("Ridgelift Base", colour=_SOLID_COLOUR)
+    position = nodes.add("ShaderNodeTexCoord")["Generated"]
+    flattened = nodes.add("ShaderNodeVectorMath", {0: position, 1: _STRATA_FREQUENCIES}, operation="MULTIPLY")
+    strata = nodes.add("ShaderNodeTexNoise", {"Vector": flattened[0], **_STRATA_NOISE})[0]
+    nodes.finish_matte({"Base Color": nodes.ramp(strata, _STRATA_COLOURS)})
     return material

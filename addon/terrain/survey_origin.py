@@ -1,4 +1,8 @@
-"""Choosing the scene's survey origin, about which newly read scans are placed."""
+"""Choosing the scene's survey origin: the map position, in metres, that lies at the world's origin.
+
+New scans are placed relative to it, so that neighbouring tiles line up. It is stored in the scene's record,
+of the kind "survey", with the coordinate system. Each scan and terrain also has its own *georeference*.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,34 +16,40 @@ from ...core.runtime.errors import RidgeliftError
 from ..scene import coordinates, georeference, records
 from . import terrains
 
+# Fields of the scene's record.
 _IS_UPGRADED = "objects_are_georeferenced"
 _HEIGHT_UNIT = "height_unit"
 
 
 def in_use(scene: bpy.types.Scene) -> SurveyOrigin | None:
-    """Return the origin that puts a new scan in its true place beside those in the scene, if it has any."""
+    """Return the origin that puts a new scan in its true position beside those in the scene, if it has any.
+
+    That is the scene's own, unless all of its georeferenced objects were appended from another site.
+    """
     upgrade(scene)
     world = georeference.of_scene(scene)
-    surveyed = {each: own for each in scene.objects if (own := georeference.stored(each))}
+    surveyed = {target: stored for target in scene.objects if (stored := georeference.stored(target))}
     if not surveyed:
         return None
-    belonging = (
-        own.crs in (None, world.crs) and georeference.are_near(own, world) for own in surveyed.values()
-    )
-    if records.is_a(scene, "survey") and any(belonging):
-        return SurveyOrigin(
-            tuple(world.matrix[:3, 3].tolist()), world.crs, records.read(scene).get(_HEIGHT_UNIT)
-        )
+    if records.is_a(scene, "survey") and any(
+        stored.crs in (None, world.crs) and georeference.are_near(stored, world)
+        for stored in surveyed.values()
+    ):
+        height_unit = records.read(scene).get(_HEIGHT_UNIT)
+        return SurveyOrigin(tuple(world.matrix[:3, 3].tolist()), world.crs, height_unit)
     appended = next(iter(surveyed))
-    own = georeference.required(scene, appended)
-    origin = own.matrix[:3, 3] - coordinates.in_metres(scene, appended.matrix_world)[:3, 3]
-    return SurveyOrigin(tuple(origin.tolist()), own.crs)
+    of_appended = georeference.required(scene, appended)
+    origin = of_appended.matrix[:3, 3] - coordinates.in_metres(scene, appended.matrix_world)[:3, 3]
+    return SurveyOrigin(tuple(origin.tolist()), of_appended.crs)
 
 
 def adopt(
     scene: bpy.types.Scene, anchor: Sequence[float], crs: str | None, height_unit: float | None = None
 ) -> None:
-    """Take a scan's anchor and system, unless the scene's own are in use or belong to the same site."""
+    """Store the scene's survey origin, before a scan with this anchor (its own survey position) is added.
+
+    An origin that is in use is kept, and so is an unused one near the anchor. Otherwise the anchor is taken.
+    """
     origin = coordinates.origin_of(scene)
     if current := in_use(scene):
         origin = np.array(current.origin)
@@ -59,11 +69,12 @@ def upgrade(scene: bpy.types.Scene) -> None:
     for layer in scene.view_layers:
         layer.update()
     world = georeference.of_scene(scene)
-    for each in scene.objects:
-        is_local_mesh = each.type == "MESH" and not each.data.library and each.mode != "EDIT"
-        if is_local_mesh and not georeference.of(scene, each):
-            georeference.write(each.data, world.after(terrains.as_built(each)))
-            georeference.follow_applied_transform(each)
+    for target in scene.objects:
+        is_local_mesh = target.type == "MESH" and not target.data.library and target.mode != "EDIT"
+        # Only a scan or a terrain that stores no georeference gives None here.
+        if is_local_mesh and not georeference.of(scene, target):
+            georeference.write(target.data, world.after(terrains.matrix_as_built(target)))
+            georeference.follow_applied_transform(target)
     records.read(scene)[_IS_UPGRADED] = True
 
 

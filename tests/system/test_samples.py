@@ -1,3 +1,5 @@
+"""The sample scenes."""
+
 import pytest
 
 from tools import blenders

@@ -1,4 +1,9 @@
-"""Making any mesh look like a landscape."""
+"""Dressing a terrain: giving any mesh ground cover, water and plants, and then a base, light and cameras.
+
+A worker computes the cover masks, the water and the plants. This module starts that job and puts its result
+in the scene. The water and the plants are children of the *holder*, an empty under the terrain whose record
+keeps the settings. *Notes* are warnings for the user.
+"""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -11,167 +16,214 @@ from ....core import tasks
 from ....core.geometry.transforms import transform_points
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
-from ....core.site.dressing.results import Dress
+from ....core.site.dressing.results import DressingResult
 from ....core.terrain.overview import TerrainOverview
 from ....core.terrain.settings import DressSettings
 from ...runtime.jobs import Job
-from ...scene import attributes, coordinates, haze, lighting, objects, records, viewport
+from ...scene import coordinates, haze, lighting, objects, records, viewport
 from ...terrain import landscapes, masks, plinth, terrains
 from ..hill import grading, hills
 from . import ground_material, inputs, plants, water
 
 DRAPE_AGAIN = "The photo does not fit the new mesh: drape it again"
 _ALPINE_RELIEF = 1400.0  # metres, which make a mountain however wide it is
+_PATTERNS_ACROSS = 8  # The material's largest patches fit at least this many times across the terrain,
+_MAX_PATTERN_SIZE = 700  # and are at most this many metres wide.
+_FRAMED_PLANTS = 5000  # of each group, whose tops the camera keeps in view
+# These are in widths of the terrain.
+_MIN_ISLAND_SEA = 2  # Water that is wider is the open sea around an island.
+_FRAMED_BASE_DEPTH = 0.04
+_SUN_ICON_HEIGHT = 0.2
+_VALLEY_CAMERA_CLIP = 20
 
 
 def holder_of(terrain: Any) -> Any:
-    """The empty that has its water and plants, and the settings that it was dressed with."""
+    """Return the terrain's holder, or None if it has not been dressed."""
     return records.find(terrain.children, "dressing") if terrain else None
 
 
 @dataclass
 class Dressing:
-    uid: int
-    vertices: int
+    """A running job that dresses one terrain, with what is needed to put its result in the scene."""
+
+    uid: int  # the terrain's `session_uid`
+    vertex_count: int
     settings: DressSettings
-    lie: TerrainOverview
-    scale: float
-    job: Job[Dress]
+    overview: TerrainOverview  # in metres
+    scale: float  # the terrain's size over that of the real landscape
+    job: Job[DressingResult]
 
     @classmethod
-    def begun(cls, context: Any, terrain: Any, settings: DressSettings) -> Self:
+    def start(cls, context: Any, terrain: Any, settings: DressSettings) -> Self:
+        """Read the terrain, and return the started job. Nothing in the scene changes yet."""
         context.view_layer.update()
-        ground_material.check(settings, has_picture=bool(terrains.picture_of(terrain.data)))
-        ground, lie = inputs.gather(context, terrain, settings)
-        is_range = landscapes.facts_of(terrain).get("is_range")
-        is_mountain = lie.is_mountain or lie.relief > _ALPINE_RELIEF * ground.scale or bool(is_range)
-        is_mountain = settings.cover == "MOUNTAIN" or (settings.cover != "LOWLAND" and is_mountain)
+        ground_material.check(settings, has_scan_colours=bool(terrains.scan_texture_of(terrain.data)))
+        ground, overview = inputs.gather(context, terrain, settings)
+        if settings.cover in ("MOUNTAIN", "LOWLAND"):
+            is_mountain = settings.cover == "MOUNTAIN"
+        else:
+            is_range = bool(landscapes.record_of(terrain).get("is_range"))
+            is_mountain = overview.is_mountain or overview.relief > _ALPINE_RELIEF * ground.scale or is_range
         job = Job(tasks.dress_terrain, ground, settings, is_mountain)
-        return cls(terrain.session_uid, len(terrain.data.vertices), settings, lie, ground.scale, job)
+        return cls(terrain.session_uid, len(terrain.data.vertices), settings, overview, ground.scale, job)
 
-    def finish(self, context: Any, result: Dress, is_staged: bool = True) -> list[str]:
-        """Returns notes."""
+    def finish(self, context: Any, result: DressingResult, sets_look: bool = True) -> list[str]:
+        """Store the masks, water and plants, and return notes.
+
+        With `sets_look`, this also sets the material, the haze, the base, the light and the cameras.
+        """
         terrain = objects.by_uid(context.scene).get(self.uid)
-        if not terrain or len(terrain.data.vertices) != self.vertices:
+        if not terrain or len(terrain.data.vertices) != self.vertex_count:
             raise RidgeliftError("the terrain was deleted or changed while it was being dressed")
-        settings, units = self.settings, coordinates.units_per_metre(context.scene)
-        with hills.filling():
+        settings = self.settings
+        units_per_metre = coordinates.units_per_metre(context.scene)
+        with hills.filling():  # This stops each change from regrading the earthworks by itself.
             masks.write(terrain.data, result.masks)
             if not terrain.data.uv_layers:
                 terrains.add_uvs(terrain.data)
-            holder = _holder_for(terrain, settings, units)
-            water.fill(holder, *result.water, self.scale)
+            holder = _updated_holder(terrain, settings, units_per_metre)
+            water.update(holder, *result.water, self.scale)
             # Once its scans have been deleted, the trees that they showed cannot be found again.
-            is_kept = (
-                settings.trees and settings.woods == "SCANNED" and inputs.has_lost_its_scans(context, terrain)
+            keeps_trees = inputs.uses_scanned_trees(settings) and inputs.has_lost_its_scans(context, terrain)
+            plants.update(
+                holder, result.plants, is_winter=settings.season == "WINTER", keeps_trees=keeps_trees
             )
-            plants.fill(holder, result.plants, settings.season == "WINTER", ["Trees"] if is_kept else [])
-            if is_staged:
-                ground_material.apply(terrain, settings, min(self.lie.width / 8, 700 * self.scale) * units)
-                haze.set_thickness(context.scene, settings.haze / self.scale, units)
-                self._stage(context, terrain, np.array(holder.matrix_world), result)
+            if sets_look:
+                pattern_size = min(self.overview.width / _PATTERNS_ACROSS, _MAX_PATTERN_SIZE * self.scale)
+                ground_material.apply(terrain, settings, pattern_size * units_per_metre)
+                haze.set_thickness(context.scene, settings.haze / self.scale, units_per_metre)
+                self._set_up_scene(context, terrain, np.array(holder.matrix_world), result)
             context.view_layer.update()
-            grading.regrade(context, anew=terrain)
+            grading.regrade(context, anew=terrain)  # Earthworks take on the new cover, and clear new plants.
             return plants.keep_to_budget(context, settings.budget)
 
-    def _stage(self, context: Any, terrain: Any, matrix: Floats, result: Dress) -> None:
-        settings, places = (
-            self.settings,
-            objects.world_sample(terrain, attributes.read(terrain.data, "position")),
-        )
-        lie = self.lie.scaled(coordinates.units_per_metre(context.scene))
-        # An island has the sea round it, and is framed by its shore.
-        is_island = np.ptp(result.water[0][:, 0] if len(result.water[0]) else [0]) > 2 * self.lie.width
-        is_dry = places[:, 2] > matrix[2, 3]
-        places, has_base = (
-            places[is_dry] if is_island and is_dry.any() else places,
-            settings.base and not is_island,
-        )
+    def _set_up_scene(self, context: Any, terrain: Any, to_world: Floats, result: DressingResult) -> None:
+        """Add the base, the light and the cameras, as the settings ask. `to_world` is the holder's matrix."""
+        settings = self.settings
+        overview = self.overview.scaled(coordinates.units_per_metre(context.scene))
+        positions = objects.vertex_sample(terrain)
+        # An island needs no base, and is framed by its shore. The sea lies at the holder's origin.
+        water_vertices, _ = result.water
+        water_width = np.ptp(water_vertices[:, 0]) if len(water_vertices) else 0
+        is_island = water_width > _MIN_ISLAND_SEA * self.overview.width
+        is_dry = positions[:, 2] > to_world[2, 3]
+        if is_island and is_dry.any():
+            positions = positions[is_dry]
+        has_base = settings.base and not is_island
         if has_base:
             plinth.add_under(context, terrain)
         if settings.sky:
-            _add_light(context, lie, places)
+            _add_light(context, overview, positions)
         if settings.camera:
-            floor = np.column_stack(
-                [places[:, :2], np.full(len(places), places[:, 2].min() - 0.04 * lie.width)]
-            )
-            tops = [
-                transform_points(matrix, each.places[:5000] + each.sizes[:5000] * (0, 0, 1))
-                for each in result.plants.values()
-            ]
-            lighting.add_camera(context, lie, np.vstack([places, *tops, *[floor] * has_base]))
+            framed = [positions, *_plant_tops(result, to_world)]
+            if has_base:
+                base_height = positions[:, 2].min() - _FRAMED_BASE_DEPTH * overview.width
+                framed.append(np.column_stack([positions[:, :2], np.full(len(positions), base_height)]))
+            lighting.add_camera(context, overview, np.vstack(framed))
             if records.is_a(terrain.data, "landscape"):
-                eye, summit = map(Vector, transform_points(matrix, result.viewpoint))
-                lighting.add_valley_camera(context, eye, summit, 20 * lie.width)
+                eye, summit = map(Vector, transform_points(to_world, result.viewpoint))
+                lighting.add_valley_camera(context, eye, summit, far=_VALLEY_CAMERA_CLIP * overview.width)
         viewport.show_materials(context, scene_light=settings.sky)
 
 
-def _add_light(context: Any, lie: TerrainOverview, places: Floats) -> None:
-    above = *places[:, :2].mean(axis=0), places[:, 2].max() + 0.2 * lie.width
-    lighting.add_light(context, lie.downhill, above)
+def _plant_tops(result: DressingResult, to_world: Floats) -> list[Floats]:
+    """Return the world positions of the tops of some plants from each group. A model is a metre tall."""
+    return [
+        transform_points(
+            to_world, group.positions[:_FRAMED_PLANTS] + group.scales[:_FRAMED_PLANTS] * (0, 0, 1)
+        )
+        for group in result.plants.values()
+    ]
 
 
-def now(context: Any, terrain: Any, settings: DressSettings, is_staged: bool = True) -> list[str]:
-    dressing = Dressing.begun(context, terrain, settings)
-    return dressing.finish(context, dressing.job.result(), is_staged)
+def _add_light(context: Any, overview: TerrainOverview, positions: Floats) -> None:
+    """Add a sky, and a sun whose object stands above these world positions."""
+    above = *positions[:, :2].mean(axis=0), positions[:, 2].max() + _SUN_ICON_HEIGHT * overview.width
+    lighting.add_light(context, overview.downhill, above)
+
+
+def dress_now(context: Any, terrain: Any, settings: DressSettings, sets_look: bool = True) -> list[str]:
+    """Dress the terrain, waiting for the job to end, and return notes."""
+    dressing = Dressing.start(context, terrain, settings)
+    return dressing.finish(context, dressing.job.result(), sets_look)
 
 
 def built(context: Any, terrain: Any, settings: DressSettings) -> None:
-    """Masks, water and plants are laid out from above, so a surface in full 3D is only lit and framed."""
+    """Dress a newly built terrain.
+
+    Masks, water and plants are laid out from above, so a surface in full 3D gets only a material, light and
+    a camera.
+    """
     if not terrains.is_solid(terrain):
-        now(context, terrain, settings)
+        dress_now(context, terrain, settings)
         return
     ground_material.apply_to_solid(terrain)
     context.view_layer.update()
-    places = objects.world_sample(terrain, attributes.read(terrain.data, "position"))
-    lie = TerrainOverview.of(places, np.ones(len(places)))
+    positions = objects.vertex_sample(terrain)
+    overview = TerrainOverview.of(positions, areas=np.ones(len(positions)))
     if settings.sky:
-        _add_light(context, lie, places)
+        _add_light(context, overview, positions)
     if settings.camera:
-        lighting.add_camera(context, lie, places)
+        lighting.add_camera(context, overview, positions)
     viewport.show_materials(context, scene_light=settings.sky)
 
 
 def settings_of(terrain: Any) -> DressSettings | None:
+    """Return the settings that the terrain was last dressed with, or None if it has not been dressed."""
     if not (holder := holder_of(terrain)):
         return None
-    stored, declared = records.read(holder)["settings"].to_dict(), DressSettings.declared()
+    stored = records.read(holder)["settings"].to_dict()
+    declared = DressSettings.declared()
+    # A custom property may come back as another type, such as an int for a bool.
     return DressSettings(**{name: type(declared[name].default)(value) for name, value in stored.items()})
 
 
-def again(context: Any, terrain: Any) -> None:
-    """A rebuilt terrain needs new masks, water and plants. Its materials and the scene stay as they are."""
+def with_optional_scan_colours(settings: DressSettings) -> DressSettings:
+    """Return the settings with a Cover of Scan Colours changed to Automatic, which suits any mesh."""
+    return replace(settings, cover="AUTO") if settings.cover == "SCAN" else settings
+
+
+def refresh(context: Any, terrain: Any) -> None:
+    """Renew a dressed terrain's masks, water and plants. Its materials and the scene stay as they are."""
     if settings := settings_of(terrain):
-        now(
-            context, terrain, replace(settings, cover="AUTO") if settings.cover == "SCAN" else settings, False
-        )
+        dress_now(context, terrain, with_optional_scan_colours(settings), sets_look=False)
 
 
 def after_building(context: Any, terrain: Any, settings: DressSettings | None) -> list[str]:
-    """Dress a new terrain, if there are settings, or bring a rebuilt one up to date. Returns notes."""
-    had_photo = ground_material.drop_photo(terrain)
-    settings = settings_of(terrain) if had_photo else settings
+    """Dress a terrain that has no material, if there are settings, or else refresh it. Return notes.
+
+    A rebuilt terrain loses its draped photo, and is then dressed with its earlier settings.
+    """
+    had_photo = ground_material.remove_photo(terrain)
+    if had_photo:
+        settings = settings_of(terrain)
     if settings and not any(slot.material for slot in terrain.material_slots):
         built(context, terrain, settings)
     else:
-        again(context, terrain)
-    return [DRAPE_AGAIN] * had_photo
+        refresh(context, terrain)
+    return [DRAPE_AGAIN] if had_photo else []
 
 
-def _holder_for(terrain: Any, settings: DressSettings, units: float) -> Any:
-    """Its axes are the world's, and it counts in metres."""
+def _updated_holder(terrain: Any, settings: DressSettings, units_per_metre: float) -> Any:
+    """Return the holder, which is made if need be, with these settings in its record.
+
+    Its local space is in metres from the terrain's origin, along the world's axes.
+    """
     holder = holder_of(terrain) or objects.add_child(terrain, f"{terrain.name} Dressing", None)
     records.write(holder, "dressing", settings=asdict(settings))
     holder.matrix_parent_inverse = terrain.matrix_world.inverted_safe()
-    holder.matrix_basis = Matrix.Translation(terrain.matrix_world.translation) @ Matrix.Scale(units, 4)
-    # Its parts are put back where they belong, even if they were moved or it was deleted.
-    loose = (
-        each
-        for each in bpy.context.scene.objects
-        if not each.parent and each.name.startswith(f"{terrain.name} ")
+    holder.matrix_basis = Matrix.Translation(terrain.matrix_world.translation) @ Matrix.Scale(
+        units_per_metre, 4
     )
-    for each in (*holder.children, *loose):
-        if records.is_a(each, "plants") or records.is_a(each, "water surface"):
-            each.parent, each.matrix_basis = holder, Matrix()
+    # The water and the plants are put back, even if the user has moved them or deleted their holder.
+    orphans = [
+        target
+        for target in bpy.context.scene.objects
+        if not target.parent and target.name.startswith(f"{terrain.name} ")
+    ]
+    for target in (*holder.children, *orphans):
+        if records.is_a(target, "plants", "water surface"):
+            target.parent = holder
+            target.matrix_basis = Matrix()
     bpy.context.view_layer.update()
     return holder

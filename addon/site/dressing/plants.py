@@ -1,4 +1,10 @@
-"""Trees, boulders and grass: points that Geometry Nodes put models on, as many as the viewport can afford."""
+"""Trees, boulders and grass in Blender, with as many in the viewport as a triangle budget allows.
+
+Each of those groups is a *scatter*: a mesh of loose points, on which a Geometry Nodes modifier instances
+models. A point has the attributes "kind" (its model's index), "size", "turn" (Euler angles) and "rank", and
+is shown if its rank is below the modifier's Density. Scatters are children of the *holder*, the empty that
+holds a terrain's dressing. A *proxy* is a model of a few triangles, which stands in for one in the viewport.
+"""
 
 from typing import Any
 
@@ -6,184 +12,219 @@ import bpy
 import numpy as np
 
 from ....core.site.dressing.plant_models import models_of
-from ....core.site.dressing.results import COLOURS, SPARE, Plants
+from ....core.site.dressing.results import COLOURS, MAX_DENSITY, Plants
 from ...runtime import compat
 from ...scene import attributes, colliders, haze, objects, records
 from ...scene.nodes import Nodes, new_material, srgb
 from ..hill.clearings import CLEARED
 
-_SHARES = {"Trees": 0.74, "Boulders": 0.06, "Grass": 0.2}  # of what the budget leaves
+_BUDGET_WEIGHTS = {"Trees": 0.74, "Boulders": 0.06, "Grass": 0.2}
 _HEADROOM = 0.06  # of the budget, for what is added later
-_WINTER = "ridgelift_winter"
-_INPUTS = {
+_WINTER = "ridgelift_winter"  # a property of a scatter, which the material reads: 1 in winter, or else 0
+_MODIFIER_INPUTS = {
     "Density": "NodeSocketFloat",
     "Size": "NodeSocketFloat",
     "Models": "NodeSocketCollection",
     "Viewport Models": "NodeSocketCollection",
     "Most in Viewport": "NodeSocketInt",
 }
+_MAX_SIZE = 100
+
+# The material. Four numbers are a Map Range: from two values, to two factors on the brightness.
+_SOLID_COLOUR = "2F4D2A"  # sRGB
+_GRAIN_NOISE = {"Scale": 24, "Detail": 2}
+_INSTANCE_TINT = 0.0, 1.0, 0.7, 1.25
+_GRAIN_TINT = 0.3, 0.7, 0.55, 1.35
+_SNOW_EDGE = 0.86, 1.02  # Snow sets in between these sums of the normal's Z and the grain.
 
 
 def of(holder: Any) -> list[Any]:
-    return [each for each in holder.children if _is_planted(each)] if holder else []
+    """Return the scatters of a holder, which may be None."""
+    return list(filter(_is_scatter, holder.children)) if holder else []
 
 
-def _is_planted(target: Any) -> bool:
-    is_whole = target.modifiers and records.is_a(getattr(target.modifiers[0], "node_group", None), "plants")
-    return records.is_a(target, "plants") and bool(is_whole)
+def _is_scatter(target: Any) -> bool:
+    """Return whether the object is a scatter whose first modifier is still the one that instances plants."""
+    if not records.is_a(target, "plants") or not target.modifiers:
+        return False
+    return records.is_a(getattr(target.modifiers[0], "node_group", None), "plants")
 
 
-def fill(holder: Any, planted: dict[str, Plants], is_winter: bool, kept: list[str]) -> None:
-    """An object that is there already keeps its density and models."""
-    present = {records.read(each)["group"]: each for each in of(holder)}
-    for group in _SHARES:
-        if group in kept and group in present:
-            present[group][_WINTER] = float(is_winter)
-            continue
-        if (plants := planted.get(group)) is None or not len(plants.places):
-            if group in present:
-                present[group].data.clear_geometry()
-            continue
-        target = present.get(group) or _add(holder, group)
-        target[_WINTER], mesh = float(is_winter), target.data
-        attributes.set_geometry(mesh, plants.places)
-        attributes.write(mesh, "rank", "FLOAT", plants.ranks)
-        attributes.write(mesh, "kind", "INT", plants.kinds)
-        attributes.write(mesh, "size", "FLOAT_VECTOR", plants.sizes)
-        attributes.write(mesh, "turn", "FLOAT_VECTOR", plants.turns[:, None] * (0, 0, 1))
+def update(holder: Any, groups: dict[str, Plants], is_winter: bool, keeps_trees: bool) -> None:
+    """Replace the points of each group's scatter, and add scatters as needed.
+
+    An existing scatter keeps its modifier's settings. With `keeps_trees`, that of the trees keeps its points.
+    """
+    scatters = {records.read(scatter)["group"]: scatter for scatter in of(holder)}
+    for group in _BUDGET_WEIGHTS:
+        scatter = scatters.get(group)
+        plants = groups.get(group)
+        if scatter and group == "Trees" and keeps_trees:
+            scatter[_WINTER] = float(is_winter)
+        elif plants is not None and len(plants.positions):
+            scatter = scatter or _add_scatter(holder, group)
+            scatter[_WINTER] = float(is_winter)
+            _write_points(scatter.data, plants)
+        elif scatter:
+            scatter.data.clear_geometry()
 
 
-def _add(holder: Any, group: str) -> Any:
-    added = objects.add_child(holder, f"{holder.parent.name} {group}", bpy.data.meshes.new(group))
-    records.write(added, "plants", group=group)
-    added.ridgelift.collides = "NEVER" if group == "Grass" else "AUTO"
-    modifier = added.modifiers.new(group, "NODES")
+def _write_points(mesh: Any, plants: Plants) -> None:
+    attributes.set_geometry(mesh, plants.positions)
+    attributes.write(mesh, "rank", "FLOAT", plants.ranks)
+    attributes.write(mesh, "kind", "INT", plants.kinds)
+    attributes.write(mesh, "size", "FLOAT_VECTOR", plants.scales)
+    attributes.write(mesh, "turn", "FLOAT_VECTOR", plants.yaws[:, None] * (0, 0, 1))
+
+
+def _add_scatter(holder: Any, group: str) -> Any:
+    """Return a new scatter with no points, whose modifier has the group's standard models."""
+    scatter = objects.add_child(holder, f"{holder.parent.name} {group}", bpy.data.meshes.new(group))
+    records.write(scatter, "plants", group=group)
+    scatter.ridgelift.collides = "NEVER" if group == "Grass" else "AUTO"
+    modifier = scatter.modifiers.new(group, "NODES")
     modifier.node_group = records.find(bpy.data.node_groups, "plants") or _new_group()
-    compat.set_modifier_input(modifier, "Models", _models(group, is_light=False))
-    return added
+    compat.set_modifier_input(modifier, "Models", _model_collection(group, is_proxy=False))
+    return scatter
 
 
 def keep_to_budget(context: Any, budget: int) -> list[str]:
-    """Over all the scene's plants. Returns notes."""
-    planted = [
-        each
-        for each in context.view_layer.objects
-        if _is_planted(each) and not each.library and each.data.vertices
+    """Fit all the scene's plants into a budget of viewport triangles, and return any warning. 0 is no limit.
+
+    What the other objects leave is divided by the groups' weights. A scatter that needs more than its part
+    gets proxies, and is then thinned.
+    """
+    scatters = [
+        target
+        for target in context.view_layer.objects
+        if _is_scatter(target) and not target.library and target.data.vertices
     ]
-    for each in planted:
-        compat.set_modifier_input(each.modifiers[0], "Most in Viewport", 0)
-    others = sum(weight for _, weight in colliders.count_triangles(context)) if budget else 0
-    left = max((1 - _HEADROOM) * budget - others, 0) if budget else np.inf
+    for scatter in scatters:  # With no plants shown, the count below is of everything else.
+        compat.set_modifier_input(scatter.modifiers[0], "Most in Viewport", 0)
+    other_triangles = sum(count for _, count in colliders.count_triangles(context)) if budget else 0
+    remaining = max((1 - _HEADROOM) * budget - other_triangles, 0) if budget else np.inf
     needs = {
-        each: len(each.data.vertices) * _triangles(compat.modifier_input(each.modifiers[0], "Models"), each)
-        for each in planted
+        scatter: len(scatter.data.vertices) * _mean_triangles(_render_models(scatter), scatter)
+        for scatter in scatters
     }
-    shares = {each: _SHARES[records.read(each)["group"]] for each in planted}
-    # What one does not need goes to the others.
-    for each in sorted(planted, key=lambda each: needs[each] / shares[each]):
-        modifier, allowed = each.modifiers[0], left * shares[each] / sum(shares.values())
-        models = (
-            compat.modifier_input(modifier, "Models")
-            if needs[each] <= allowed
-            else _models(records.read(each)["group"], True)
-        )
-        count = int(min(allowed / _triangles(models, each), len(each.data.vertices)))
-        compat.set_modifier_input(modifier, "Viewport Models", models)
-        compat.set_modifier_input(modifier, "Most in Viewport", count)
-        left -= count * _triangles(models, each)
-        del shares[each]
-    return [f"the scene has {others:,} triangles before any plants, which is over the VR budget"] * (
-        others > budget > 0
-    )
+    weights = {scatter: _BUDGET_WEIGHTS[records.read(scatter)["group"]] for scatter in scatters}
+    # The least needy comes first, so that what it leaves goes to the others.
+    for scatter in sorted(scatters, key=lambda scatter: needs[scatter] / weights[scatter]):
+        allowance = remaining * weights[scatter] / sum(weights.values())
+        if needs[scatter] <= allowance:
+            models = _render_models(scatter)
+        else:
+            models = _model_collection(records.read(scatter)["group"], is_proxy=True)
+        triangles_per_plant = _mean_triangles(models, scatter)
+        count = int(min(allowance / triangles_per_plant, len(scatter.data.vertices)))
+        compat.set_modifier_input(scatter.modifiers[0], "Viewport Models", models)
+        compat.set_modifier_input(scatter.modifiers[0], "Most in Viewport", count)
+        remaining -= count * triangles_per_plant
+        del weights[scatter]
+    if other_triangles > budget > 0:
+        return [f"the scene has {other_triangles:,} triangles before any plants, which is over the VR budget"]
+    return []
+
+
+def _render_models(scatter: Any) -> Any:
+    return compat.modifier_input(scatter.modifiers[0], "Models")
 
 
 def models_in(collection: Any) -> list[Any]:
-    """In the order of their kinds, which is that of their names."""
-    return (
-        sorted((each for each in collection.objects if each.type == "MESH"), key=lambda each: each.name)
-        if collection
-        else []
+    """Return the mesh objects of a collection, or of None, sorted by name as Geometry Nodes index them."""
+    if not collection:
+        return []
+    return sorted(
+        (model for model in collection.objects if model.type == "MESH"), key=lambda model: model.name
     )
 
 
-def _triangles(collection: Any, planted: Any) -> float:
-    """For one of these plants, on average."""
-    counts = np.array(
-        [len(each.data.loops) - 2 * len(each.data.polygons) for each in models_in(collection)] or [1]
-    )
-    return float(counts[attributes.read(planted.data, "kind") % len(counts)].mean())
+def _mean_triangles(collection: Any, scatter: Any) -> float:
+    """Return the mean number of triangles in one of the scatter's plants, if it had these models."""
+    counts = np.array([attributes.triangle_count(model.data) for model in models_in(collection)] or [1])
+    return float(counts[attributes.read(scatter.data, "kind") % len(counts)].mean())
 
 
-def _models(group: str, is_light: bool) -> Any:
-    kind = f"{'light ' * is_light}{group.lower()}"
-    if not (collection := records.find(bpy.data.collections, kind)):
-        collection = bpy.data.collections.new(f"Ridgelift {kind.title()}")
-        records.write(collection, kind)
-        for number, (name, model) in enumerate(models_of(group, is_light).items(), 1):
-            mesh = bpy.data.meshes.new(f"{number} {name}{' Light' * is_light}")
-            attributes.set_geometry(mesh, model.vertices, model.faces)
-            attributes.write_colours(mesh, model.colours)
-            mesh.materials.append(records.find(bpy.data.materials, "plants") or _new_material())
-            mesh.shade_flat()
-            collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
+def _model_collection(group: str, is_proxy: bool) -> Any:
+    """Return the file's collection of a group's standard models or their proxies. It is made if need be."""
+    kind = f"light {group.lower()}" if is_proxy else group.lower()
+    if collection := records.find(bpy.data.collections, kind):
+        return collection
+    collection = bpy.data.collections.new(f"Ridgelift {kind.title()}")
+    records.write(collection, kind)
+    suffix = " Light" if is_proxy else ""
+    for number, (name, model) in enumerate(models_of(group, is_proxy).items(), 1):
+        mesh = bpy.data.meshes.new(f"{number} {name}{suffix}")  # The number keeps them in order.
+        attributes.set_geometry(mesh, model.vertices, model.faces)
+        attributes.write_colours(mesh, model.colours)
+        mesh.materials.append(records.find(bpy.data.materials, "plants") or _new_material())
+        mesh.shade_flat()
+        collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
     return collection
 
 
 def _new_group() -> Any:
-    nodes = Nodes.for_modifier("Ridgelift Plants", _INPUTS)
-    records.write(nodes.tree, "plants")
-    for name, most in (("Density", SPARE), ("Size", 100)):
-        socket = nodes.tree.interface.items_tree[name]
-        socket.default_value, socket.min_value, socket.max_value = 1, 0, most
-    given, in_viewport = nodes.add("NodeGroupInput"), nodes.add("GeometryNodeIsViewport")[0]
+    """Return the Geometry Nodes group that instances a model on each point of a scatter.
 
-    is_spare = nodes.math(
-        "GREATER_THAN",
-        nodes.math("ADD", nodes.add("GeometryNodeInputIndex")[0], 1),
-        given["Most in Viewport"],
-    )
-    is_gone = nodes.math(
-        "MAXIMUM", nodes.named(CLEARED, "BOOLEAN"), nodes.math("MULTIPLY", is_spare, in_viewport)
-    )
-    is_shown = nodes.math(
-        "SUBTRACT", nodes.math("LESS_THAN", nodes.named("rank", "FLOAT"), given["Density"]), is_gone
-    )
+    It leaves out points whose rank is too high, those that earthworks have cleared, and in the viewport those
+    beyond Most in Viewport. Math nodes do the logic, on 0 and 1.
+    """
+    nodes = Nodes.for_modifier("Ridgelift Plants", _MODIFIER_INPUTS)
+    records.write(nodes.tree, "plants")
+    for name, maximum in (("Density", MAX_DENSITY), ("Size", _MAX_SIZE)):
+        socket = nodes.tree.interface.items_tree[name]
+        socket.default_value = 1
+        socket.min_value = 0
+        socket.max_value = maximum
+    inputs = nodes.add("NodeGroupInput")
+    is_viewport = nodes.add("GeometryNodeIsViewport")[0]
+
+    point_number = nodes.math("ADD", nodes.add("GeometryNodeInputIndex")[0], 1)
+    is_over_budget = nodes.math("GREATER_THAN", point_number, inputs["Most in Viewport"])
+    is_cleared = nodes.named(CLEARED, "BOOLEAN")
+    is_removed = nodes.math("MAXIMUM", is_cleared, nodes.math("MULTIPLY", is_over_budget, is_viewport))
+    is_within_density = nodes.math("LESS_THAN", nodes.named("rank", "FLOAT"), inputs["Density"])
+    is_shown = nodes.math("SUBTRACT", is_within_density, is_removed)
+
     collection = nodes.add(
         "GeometryNodeSwitch",
-        {0: in_viewport, 1: given["Models"], 2: given["Viewport Models"]},
+        {"Switch": is_viewport, "False": inputs["Models"], "True": inputs["Viewport Models"]},
         input_type="COLLECTION",
     )[0]
-    inputs = {
-        0: given[0],
+    models = nodes.add(
+        "GeometryNodeCollectionInfo", {0: collection, "Separate Children": True, "Reset Children": True}
+    )[0]
+    kind = nodes.named("kind", "INT")
+    rotation = nodes.named("turn", "FLOAT_VECTOR")
+    scale = nodes.add(
+        "ShaderNodeVectorMath",
+        {0: nodes.named("size", "FLOAT_VECTOR"), "Scale": inputs["Size"]},
+        operation="SCALE",
+    )[0]
+    instancing = {
+        "Points": inputs["Geometry"],
         "Selection": is_shown,
-        "Instance": nodes.add("GeometryNodeCollectionInfo", {0: collection, 1: True, 2: True})[0],
+        "Instance": models,
         "Pick Instance": True,
-        "Instance Index": nodes.named("kind", "INT"),
-        "Rotation": nodes.named("turn", "FLOAT_VECTOR"),
-        "Scale": nodes.add(
-            "ShaderNodeVectorMath",
-            {0: nodes.named("size", "FLOAT_VECTOR"), 3: given["Size"]},
-            operation="SCALE",
-        )[0],
+        "Instance Index": kind,
+        "Rotation": rotation,
+        "Scale": scale,
     }
-    nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeInstanceOnPoints", inputs)[0]})
+    nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeInstanceOnPoints", instancing)[0]})
     nodes.arrange()
     return nodes.tree
 
 
 def _new_material() -> bpy.types.Material:
-    material, nodes = new_material("Ridgelift Plants", "plants", "2F4D2A")
-    grain = nodes.add(
-        "ShaderNodeTexNoise", {"Vector": nodes.add("ShaderNodeTexCoord")["Object"], "Scale": 24, "Detail": 2}
-    )[0]
-    tint = nodes.math(
-        "MULTIPLY",
-        nodes.remap(nodes.add("ShaderNodeObjectInfo")["Random"], 0.0, 1.0, 0.7, 1.25),
-        nodes.remap(grain, 0.3, 0.7, 0.55, 1.35),
-    )
+    """Return a material of vertex colours, varied by instance and by noise, with snow in winter."""
+    material, nodes = new_material("Ridgelift Plants", "plants", _SOLID_COLOUR)
+    position = nodes.add("ShaderNodeTexCoord")["Object"]
+    grain = nodes.add("ShaderNodeTexNoise", {"Vector": position, **_GRAIN_NOISE})[0]
+    instance_tint = nodes.remap(nodes.add("ShaderNodeObjectInfo")["Random"], *_INSTANCE_TINT)
+    tint = nodes.math("MULTIPLY", instance_tint, nodes.remap(grain, *_GRAIN_TINT))
     colour = nodes.mix(1.0, nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0], tint, "MULTIPLY")
-    lying = nodes.math("ADD", nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), grain)
+    levelness = nodes.math("ADD", nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), grain)
     winter = nodes.add("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=_WINTER)["Fac"]
-    snow = nodes.math("MULTIPLY", nodes.remap(lying, 0.86, 1.02), winter)
-    nodes.finish_matte({"Base Color": nodes.mix(snow, colour, srgb(COLOURS["Snow"]))}, haze.group())
+    snow = nodes.math("MULTIPLY", nodes.remap(levelness, *_SNOW_EDGE), winter)
+    nodes.finish_matte({"Base Color": nodes.mix(snow, colour, srgb(COLOURS["Snow"]))}, through=haze.group())
     return material

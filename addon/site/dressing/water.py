@@ -1,4 +1,4 @@
-"""A terrain's rivers, lakes and sea, as one object."""
+"""A terrain's rivers, lakes and sea, as one mesh object under the empty that holds its dressing."""
 
 from typing import Any
 
@@ -8,10 +8,15 @@ from ....core.runtime.arrays import Floats, Integers
 from ...scene import attributes, haze, objects, records
 from ...scene.nodes import new_material, srgb
 
-_COLOUR = "1F5160"
+_COLOUR = "1F5160"  # sRGB
+_ROUGHNESS = 0.1
+_SPECULAR = 0.3
+_RIPPLES_PER_METRE = 0.4
+_RIPPLE_HEIGHT = 0.06  # metres
 
 
-def fill(holder: Any, vertices: Floats, quads: Integers, scale: float) -> None:
+def update(holder: Any, vertices: Floats, quads: Integers, scale: float) -> None:
+    """Replace the water's mesh, adding its object if need be. `scale` is below 1 for a shrunken landscape."""
     water = records.find(holder.children, "water surface")
     if not water and len(quads):
         water = objects.add_child(holder, f"{holder.parent.name} Water", bpy.data.meshes.new("Water"))
@@ -23,12 +28,17 @@ def fill(holder: Any, vertices: Floats, quads: Integers, scale: float) -> None:
 
 
 def _new_material(scale: float) -> bpy.types.Material:
+    """Return an opaque, glossy material, with noise as its ripples."""
     material, nodes = new_material("Ridgelift Water", "water surface", _COLOUR)
-    material.roughness = 0.1
-    ripples = nodes.add(
-        "ShaderNodeTexNoise", {"Vector": nodes.add("ShaderNodeTexCoord")["Object"], "Scale": 0.4 / scale}
-    )
-    bumps = nodes.add("ShaderNodeBump", {"Height": ripples[0], "Distance": 0.06 * scale})[0]
-    finish = {"Base Color": srgb(_COLOUR), "Roughness": 0.1, "Specular IOR Level": 0.3, "Normal": bumps}
-    nodes.finish_matte(finish, haze.group())
+    material.roughness = _ROUGHNESS
+    position = nodes.add("ShaderNodeTexCoord")["Object"]
+    ripples = nodes.add("ShaderNodeTexNoise", {"Vector": position, "Scale": _RIPPLES_PER_METRE / scale})[0]
+    normal = nodes.add("ShaderNodeBump", {"Height": ripples, "Distance": _RIPPLE_HEIGHT * scale})[0]
+    surface = {
+        "Base Color": srgb(_COLOUR),
+        "Roughness": _ROUGHNESS,
+        "Specular IOR Level": _SPECULAR,
+        "Normal": normal,
+    }
+    nodes.finish_matte(surface, through=haze.group())
     return material

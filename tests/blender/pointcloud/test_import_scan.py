@@ -1,3 +1,5 @@
+"""Import Scan: the objects that it adds, their attributes and their positions."""
+
 import bpy
 import numpy as np
 import pytest

@@ -1,3 +1,5 @@
+"""Dress Terrain in the scene: materials, the base, cameras, plants, paint and the VR budget."""
+
 import ctypes.util
 import importlib
 import math

@@ -1,3 +1,5 @@
+"""Build Terrain in the scene, and what a rebuild keeps of the user's work."""
+
 import bmesh
 import bpy
 import laspy
