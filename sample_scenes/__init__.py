@@ -1,1 +1,1 @@
-"""A short script a scene, using only public operators. Each builds in the current, empty scene."""
+"""The sample scenes. Each is a short script of public operators, which builds in the current, empty scene."""

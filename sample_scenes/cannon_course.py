@@ -4,20 +4,23 @@ from math import radians
 
 import bpy
 
-ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+ridgelift = bpy.ops.ridgelift
+scene = bpy.context.scene
 
-for toy, place, heading in (
+for toy, position, heading in (
     ("RAMP", (0, 0, 0), 0),
     ("RUBBLE", (0, -4, 0), 0),
     ("CRATES", (2.2, -1.5, 0), 70),
     ("CANNON", (-4, 0, 0), -90),
     ("MANNEQUIN", (0, 3.4, 0), 0),
 ):
-    scene.cursor.location, scene.cursor.rotation_euler.z = place, radians(heading)
+    scene.cursor.location = position
+    scene.cursor.rotation_euler.z = radians(heading)
     ridgelift.add_toy(toy=toy)
 ridgelift.add_studio()
 
 scene.frame_end = 220
 ridgelift.bake_walk()
 scene.frame_set(104)
-scene.ridgelift.mode, scene.ridgelift.play.tabletop = "PLAYGROUND", True
+scene.ridgelift.mode = "PLAYGROUND"
+scene.ridgelift.play.tabletop = True

@@ -2,12 +2,14 @@
 
 import bpy
 
-ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+ridgelift = bpy.ops.ridgelift
+scene = bpy.context.scene
 
 ridgelift.add_ski_hill(hill="granasen_hs140", look="NIGHT")
 ridgelift.bake_jump(wind=1.0)
 
-scene.camera = next(each for each in scene.objects if "Follow Camera" in each.name)
-scene.camera.data.lens, scene.cycles.samples = 20, 64  # Many lamps make much noise.
+scene.camera = next(camera for camera in scene.objects if "Follow Camera" in camera.name)
+scene.camera.data.lens = 20
+scene.cycles.samples = 64  # So many lamps are noisy with fewer samples.
 scene.frame_set(192)
 scene.ridgelift.mode = "SKI_JUMP"

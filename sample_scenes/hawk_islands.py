@@ -4,7 +4,8 @@ from math import radians
 
 import bpy
 
-ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+ridgelift = bpy.ops.ridgelift
+scene = bpy.context.scene
 
 ridgelift.add_mountains(range="NORWAY", coast="ISLANDS", size=14_000, resolution=1025, scale=0.2, seed=1)
 ridgelift.scatter_thermals(count=7)
@@ -12,4 +13,6 @@ ridgelift.scatter_thermals(count=7)
 scene.camera.location = 150, -1150, 260
 scene.camera.rotation_euler = radians(77), 0, 0
 scene.camera.data.lens = 26
-scene.ridgelift.hawks, scene.ridgelift.drones, scene.ridgelift.wind_speed = 12, 3, 5
+scene.ridgelift.hawks = 12
+scene.ridgelift.drones = 3
+scene.ridgelift.wind_speed = 5

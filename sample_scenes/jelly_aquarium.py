@@ -2,7 +2,8 @@
 
 import bpy
 
-ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+ridgelift = bpy.ops.ridgelift
+scene = bpy.context.scene
 
 ridgelift.add_ocean(jellyfish=7)
 scene.frame_end = 120

@@ -4,10 +4,11 @@ from math import radians
 
 import bpy
 
-ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
+ridgelift = bpy.ops.ridgelift
+scene = bpy.context.scene
 
-for toy, place in (("STAIRS", (0, 0, 0)), ("CRATES", (0, -0.6, 0)), ("MANNEQUIN", (0, 3.1, 1.8))):
-    scene.cursor.location = place
+for toy, position in (("STAIRS", (0, 0, 0)), ("CRATES", (0, -0.6, 0)), ("MANNEQUIN", (0, 3.1, 1.8))):
+    scene.cursor.location = position
     ridgelift.add_toy(toy=toy)
     bpy.context.object.ridgelift_friction = 0.15
 ridgelift.add_studio()

@@ -1,4 +1,4 @@
-"""Open Sample, and the two starting points that samples are made of."""
+"""Open Sample, and two operators that the samples use: Sample Scan and Add Studio."""
 
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ class RIDGELIFT_OT_open_sample(Operator):
     sample: EnumProperty(
         name="Sample",
         description="The scene to build",
-        items=[(name.upper(), *words) for name, words in SAMPLES.items()],
+        items=[(name.upper(), label, description) for name, (label, description) in SAMPLES.items()],
     )
 
     @classmethod
@@ -35,14 +35,16 @@ class RIDGELIFT_OT_open_sample(Operator):
 
     def execute(self, context: Any) -> Any:
         def build() -> None:
-            sample_scenes.open_in_new_scene(context, self.sample.lower())
-            self.report({"INFO"}, SAMPLES[self.sample.lower()][1])
+            name = self.sample.lower()
+            sample_scenes.open_in_new_scene(context, name)
+            _, description = SAMPLES[name]
+            self.report({"INFO"}, description)
 
         return self.change_scene(context, build)
 
 
 class RIDGELIFT_OT_add_sample_scan(Importing):
-    """Import a made-up airborne survey of a wooded mountain, 1.4 km across"""
+    """Import a synthetic airborne survey of a wooded mountain, 1.4 km across"""
 
     bl_idname = "ridgelift.add_sample_scan"
     bl_label = "Sample Scan"
@@ -51,6 +53,7 @@ class RIDGELIFT_OT_add_sample_scan(Importing):
         return [Path(bpy.app.tempdir, "Mountainside.las")]
 
     def begin(self, context: Any) -> Job[Any]:
+        """Return the job that generates the survey as a temporary file, and reads it."""
         return Job(tasks.read_sample, self.paths()[0], survey_origin.in_use(context.scene))
 
 

@@ -1,4 +1,4 @@
-"""Clean Scan and Find Ground. Neither deletes a point."""
+"""Clean Scan, which withholds points, and Find Ground, which reclassifies them. Neither deletes any."""
 
 from dataclasses import replace
 from typing import Any
@@ -13,73 +13,81 @@ from ...addon.scene import attributes, curves, objects
 from ...addon.terrain import survey_origin
 from ...core import tasks
 from ...core.formats.settings import CleanSettings
-from ...core.geometry.point_cloud import GROUND
-from ...core.runtime.arrays import Integers, Mask
+from ...core.geometry.point_cloud import GROUND, PointCloud
+from ...core.runtime.arrays import Floats, Integers, Mask
 from ...core.runtime.errors import RidgeliftError
 from ..base import JobOperator
 
 
 class OnScans(JobOperator):
+    """A job on the selected scans, whose result is an array for each scan, with a value for each point."""
+
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None if it is not."""
         chosen = scans.chosen(context)
         return objects.first_linked(chosen, with_data=True) if chosen else scans.NONE_CHOSEN
 
-    def placed(self, context: Any, in_survey: bool = False) -> Any:
-        self._scans = [each.session_uid for each in scans.chosen(context)]
+    def read_clouds(self, context: Any, in_survey: bool = False) -> list[tuple[PointCloud, Floats]]:
+        """Return each scan's points with its matrix to world metres, or else to its survey coordinates."""
+        chosen = scans.chosen(context)
+        self._scan_uids = [scan.session_uid for scan in chosen]
         survey_origin.upgrade(context.scene)
-        return scans.placed(context, scans.chosen(context), in_survey)
+        return scans.clouds_with_matrices(context, chosen, in_survey)
 
-    def paired(self, result: Any) -> Any:
-        return list(zip(objects.still_as_read(self._scans, list(map(len, result))), result, strict=True))
+    def scans_with(self, arrays: list[Any]) -> list[tuple[Any, Any]]:
+        """Return each scan that was read, with its array. Raise an error if one has changed since."""
+        targets = objects.unchanged_meshes(self._scan_uids, [len(array) for array in arrays])
+        return list(zip(targets, arrays, strict=True))
 
 
 @with_settings(CleanSettings)
 class RIDGELIFT_OT_clean_scan(OnScans):
-    """Set points of the selected scans aside, undrawn and unused. With nothing chosen, all come back"""
+    """Leave points of the selected scans out of display and builds. With no filter set, all come back"""
 
     bl_idname = "ridgelift.clean_scan"
     bl_label = "Clean Scan"
 
-    outline: StringProperty(name="Outline", description="A closed curve to keep the points within")
+    outline: StringProperty(name="Outline", description="A closed curve. Only the points inside it are kept")
 
     def begin(self, context: Any) -> Job[list[Mask]]:
-        settings = curves.cropped(context, CleanSettings.taken_from(self), self.outline, (0, 0))
-        # A curve is drawn over the scans where they stand, and a typed crop is in their own survey.
-        in_survey = bool(settings.crop and not self.outline)
-        placed = [
+        """Return the job that finds the points to keep, of all those that the files did not withhold."""
+        settings = curves.with_crop(context, CleanSettings.taken_from(self), self.outline, origin=(0, 0))
+        # A curve is drawn over the scans where they stand, but a typed crop is in their survey coordinates.
+        clouds = self.read_clouds(context, in_survey=bool(settings.crop and not self.outline))
+        uncleaned = [
             (replace(cloud, withheld=scans.withheld_by_file(scan)), matrix)
-            for (cloud, matrix), scan in zip(
-                self.placed(context, in_survey), scans.chosen(context), strict=True
-            )
+            for (cloud, matrix), scan in zip(clouds, scans.chosen(context), strict=True)
         ]
-        return Job(tasks.clean_scans, placed, settings)
+        return Job(tasks.clean_scans, uncleaned, settings)
 
     def finish(self, context: Any, result: list[Mask]) -> None:
-        if not (kept := sum(map(np.count_nonzero, result))):
+        """Withhold the points that were not kept, unless that would leave none."""
+        kept_count = sum(map(np.count_nonzero, result))
+        if not kept_count:
             raise RidgeliftError("no point is within the crop, which is in survey metres, and the classes")
-        for scan, is_kept in self.paired(result):
-            scans.set_aside(scan, ~is_kept & ~scans.withheld_by_file(scan))
-        self.report({"INFO"}, f"Kept {kept:,} of {sum(map(len, result)):,} points")
+        for scan, is_kept in self.scans_with(result):
+            scans.withhold(scan, ~is_kept & ~scans.withheld_by_file(scan))
+        self.report({"INFO"}, f"Kept {kept_count:,} of {sum(map(len, result)):,} points")
 
 
 class RIDGELIFT_OT_find_ground(OnScans):
-    """Give the ground of the selected scans class 2. Build Terrain does this itself where there is none"""
+    """Classify the selected scans' ground points as class 2. Build Terrain does this for a scan with none"""
 
     bl_idname = "ridgelift.find_ground"
     bl_label = "Find Ground"
 
     def begin(self, context: Any) -> Job[list[Integers]]:
-        return Job(tasks.classify_scans, self.placed(context))
+        return Job(tasks.classify_scans, self.read_clouds(context))
 
     def finish(self, context: Any, result: list[Integers]) -> None:
-        for scan, classes in self.paired(result):
-            if "classification" in scan.data.attributes and "original_class" not in scan.data.attributes:
-                attributes.write(
-                    scan.data, "original_class", "INT", attributes.read(scan.data, "classification")
-                )
-            attributes.write(scan.data, "classification", "INT", classes)
+        """Store and show the new classes. The first time, the old ones are kept as "original_class"."""
+        for scan, classes in self.scans_with(result):
+            mesh = scan.data
+            if "classification" in mesh.attributes and "original_class" not in mesh.attributes:
+                attributes.write(mesh, "original_class", "INT", attributes.read(mesh, "classification"))
+            attributes.write(mesh, "classification", "INT", classes)
             scan.ridgelift.colour_by = "CLASS"
-            scan.data.update()
-        found = sum(np.count_nonzero(each == GROUND) for each in result)
-        self.report({"INFO"}, f"{found:,} of {sum(map(len, result)):,} points are ground")
+            mesh.update()
+        ground_count = sum(np.count_nonzero(classes == GROUND) for classes in result)
+        self.report({"INFO"}, f"{ground_count:,} of {sum(map(len, result)):,} points are ground")

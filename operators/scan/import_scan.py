@@ -1,4 +1,7 @@
-"""File > Import, drag and drop, and `import_scan`."""
+"""Import Scan, from the File menu, a dropped file or a script, and the base classes of other file readers.
+
+The *survey origin* is the map position of the world's origin, and a cloud's *anchor* is that of its own.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -19,90 +22,109 @@ from ...core.geometry.point_cloud import AnchoredCloud
 from ...core.runtime.errors import RidgeliftError
 from ..base import JobOperator
 
+_DROPPED_BY_BLENDER = ".txt", ".tif", ".tiff"  # Blender opens these itself, as text or images.
+
 
 class FromFiles(JobOperator):
-    """Files of points, chosen in the browser, dropped, or given by a script."""
+    """A job on files of points, which are chosen in the file browser, dropped, or given by a script."""
 
     outline: StringProperty(
-        name="Outline", description="A closed curve to keep the points within", options={"SKIP_SAVE"}
+        name="Outline",
+        description="A closed curve. Only the points inside it are kept",
+        options={"SKIP_SAVE"},
     )
     filepath: StringProperty(
         name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
     )
     directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
     files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default=";".join(f"*{each}" for each in SUFFIXES), options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        if self.paths():  # Dropped on the window.
+        if self.paths():  # The files were dropped on the window.
             return self.execute(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def paths(self) -> list[Path]:
-        listed = [Path(bpy.path.abspath(self.directory), each.name) for each in self.files if each.name]
+        """Return the absolute paths of `files`, or else of `filepath`."""
+        listed = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
         return listed or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
 
-    def reading(self, context: Any) -> ScanSettings:
+    def scan_settings(self, context: Any) -> ScanSettings:
+        """Return the settings for reading the files, with any Outline as a crop in survey coordinates."""
         if not self.paths():
             raise RidgeliftError("no file was chosen")
-        current, remembered = survey_origin.in_use(context.scene), coordinates.origin_of(context.scene)
-        origin = current.origin if current else None if remembered is None else remembered.tolist()
-        return curves.cropped(context, ScanSettings.taken_from(self), self.outline, origin)
+        origin = None
+        if in_use := survey_origin.in_use(context.scene):
+            origin = in_use.origin
+        elif (stored := coordinates.origin_of(context.scene)) is not None:  # Its scans have been deleted.
+            origin = stored.tolist()
+        return curves.with_crop(context, ScanSettings.taken_from(self), self.outline, origin)
 
 
 class Importing(JobOperator):
-    """Makes a scan of each of its `paths`."""
+    """A job that reads a point cloud from each of its `paths`, and adds them to the scene as scans."""
 
     def paths(self) -> list[Path]:
         raise NotImplementedError
 
-    def finish(self, context: Any, found: dict[int, AnchoredCloud]) -> None:
+    def finish(self, context: Any, result: dict[int, AnchoredCloud]) -> None:
+        """Add, select and frame a scan for each cloud. The keys are indices into `paths`."""
         if self.options.is_invoke:
-            stand_by()  # A build usually follows.
-        first = next(iter(found.values()))
-        systems = (each.cloud.crs for each in found.values())
-        survey_origin.adopt(context.scene, first.anchor, next(filter(None, systems), None), first.height_unit)
-        added = [scans.add_scan(context, self.paths()[number].stem, each) for number, each in found.items()]
-        result = list(found.values())
+            stand_by()  # A build usually follows, so a worker process is started for it now.
+        clouds = list(result.values())
+        crs = next(filter(None, (anchored.cloud.crs for anchored in clouds)), None)
+        survey_origin.adopt(context.scene, clouds[0].anchor, crs, clouds[0].height_unit)
+        added = [
+            scans.add_scan(context, self.paths()[index].stem, anchored) for index, anchored in result.items()
+        ]
         objects.select_only(context, added)
         if self.options.is_invoke and len(added) == 1:
-            added[0].select_set(False)  # The outline round every point would hide the colours.
-        clouds = [each.cloud for each in result]
-        places = [
-            objects.world_sample(scan, cloud.positions) for scan, cloud in zip(added, clouds, strict=True)
+            added[0].select_set(False)  # The selection outline around every point would hide the colours.
+        samples = [
+            objects.world_sample(scan, anchored.cloud.positions)
+            for scan, anchored in zip(added, clouds, strict=True)
         ]
-        viewport.frame(context, np.concatenate(places))
+        viewport.frame(context, np.concatenate(samples))
         viewport.show_materials(context)
-        self.report({"INFO"}, f"Imported {sum(len(cloud.positions) for cloud in clouds):,} points")
-        farthest = max(np.linalg.norm(coordinates.offset_of(context.scene, each.anchor)) for each in result)
+        self._report_import(context, clouds)
+
+    def _report_import(self, context: Any, clouds: list[AnchoredCloud]) -> None:
+        """Report the number of points, any scan that belongs to another site, and the readers' warnings."""
+        self.report(
+            {"INFO"}, f"Imported {sum(len(anchored.cloud.positions) for anchored in clouds):,} points"
+        )
+        farthest = max(
+            np.linalg.norm(coordinates.offset_of(context.scene, anchored.anchor)) for anchored in clouds
+        )
         if farthest > SAME_SITE:
             self.report(
                 {"WARNING"},
                 f"A scan lies {farthest / 1000:,.0f} km from the others; give it a scene of its own",
             )
-        for note in (note for cloud in clouds for note in cloud.notes):
-            self.report({"WARNING"}, note)
+        for anchored in clouds:
+            for note in anchored.cloud.notes:
+                self.report({"WARNING"}, note)
 
 
 @with_settings(ScanSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_import_scan(FromFiles, Importing):
-    """Import scans or elevation models as point clouds, in metres and beside any earlier scans"""
+    """Import scans or elevation models as point clouds, in metres and aligned with any earlier scans"""
 
     bl_idname = "ridgelift.import_scan"
     bl_label = "Import Scan"
 
-    def begin(self, context: Any) -> Job[Any]:
+    def begin(self, context: Any) -> Job[dict[int, AnchoredCloud]]:
+        """Return the job that reads the files, into the scene's coordinate system if it has one."""
         origin = survey_origin.in_use(context.scene)
-        return Job(tasks.read_anchored, self.paths(), self.reading(context), origin)
+        return Job(tasks.read_anchored, self.paths(), self.scan_settings(context), origin)
 
 
 class RIDGELIFT_FH_scan(bpy.types.FileHandler):
     bl_label = "LIDAR Scan"
     bl_import_operator = RIDGELIFT_OT_import_scan.bl_idname
-    bl_file_extensions = ";".join(
-        each for each in SUFFIXES if each not in (".txt", ".tif", ".tiff")
-    )  # Blender's own drops
+    bl_file_extensions = ";".join(suffix for suffix in SUFFIXES if suffix not in _DROPPED_BY_BLENDER)
 
     @classmethod
     def poll_drop(cls, context: Any) -> bool:
@@ -110,4 +132,5 @@ class RIDGELIFT_FH_scan(bpy.types.FileHandler):
 
 
 def draw_menu_item(menu: Any, _context: Any) -> None:
+    """Draw the entry in File > Import."""
     menu.layout.operator(RIDGELIFT_OT_import_scan.bl_idname, text="LIDAR Scan or Elevation Model")

@@ -1,4 +1,4 @@
-"""Terrain from Files."""
+"""Terrain from Files: a terrain from scans that are too large to import, which are read a tile at a time."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from ...addon.site.dressing import dress, ground_material
 from ...addon.terrain import regions, survey_origin, terrains
 from ...core import tasks
 from ...core.formats.settings import ScanSettings
+from ...core.runtime.arrays import Floats
 from ...core.terrain.reconstruction.request import TerrainRequest
 from ...core.terrain.regions import Region
 from ...core.terrain.settings import DressSettings, StreamSettings, TerrainSettings
@@ -33,39 +34,62 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
     bl_label = "Terrain from Files"
     bl_options = {"UNDO"}  # The redo panel would build it again at every touch.
 
-    dress: BoolProperty(name="Dress", description="Give it a material, a sky and a camera")
+    dress: BoolProperty(name="Dress", description="Give the terrain a material, a sky and a camera")
     regions: StringProperty(
-        description="X Y RADIUS in survey metres; and so on", options={"HIDDEN", "SKIP_SAVE"}
+        description="Important regions, each as X Y RADIUS in survey metres, with semicolons between them",
+        options={"HIDDEN", "SKIP_SAVE"},
     )
 
     def begin(self, context: Any) -> Job[tuple[Terrain, str | None]]:
-        current, marked = survey_origin.in_use(context.scene), []
-        origin = np.array(current.origin) if current else coordinates.origin_of(context.scene)
-        for x, y, radius in (map(float, each.split()) for each in self.regions.split(";") if each):
-            marked.append(Region((x, y), (radius, radius)))
-        if origin is not None:
-            for each in regions.regions_in(
-                context, coordinates.frame_at(context.scene, (0, 0, 0)).inverted()
-            ):
-                marked.append(replace(each, centre=tuple(origin[:2] + each.centre)))
-        groups = self.reading(context), TerrainSettings.taken_from(self), StreamSettings.taken_from(self)
-        order = TerrainRequest(self.paths(), *groups, Path(bpy.app.tempdir), marked, current)
-        return Job(tasks.build_from_files, order)
+        """Return the job that builds the terrain, in survey coordinates, and gives their system."""
+        in_use = survey_origin.in_use(context.scene)
+        origin = np.array(in_use.origin) if in_use else coordinates.origin_of(context.scene)
+        important = self._typed_regions() + _marked_regions(context, origin)
+        request = TerrainRequest(
+            self.paths(),
+            self.scan_settings(context),
+            TerrainSettings.taken_from(self),
+            StreamSettings.taken_from(self),
+            Path(bpy.app.tempdir),
+            important,
+            in_use,
+        )
+        return Job(tasks.build_from_files, request)
+
+    def _typed_regions(self) -> list[Region]:
+        """Return the circles that the `regions` property lists."""
+        circles = (map(float, text.split()) for text in self.regions.split(";") if text)
+        return [Region((x, y), (radius, radius)) for x, y, radius in circles]
 
     def finish(self, context: Any, result: tuple[Terrain, str | None]) -> None:
-        (made, crs), look = result, DressSettings.taken_from(self)
+        """Add the terrain, with its origin under its middle at whole metres, and dress it."""
+        built, crs = result
+        look = DressSettings.taken_from(self)
         if self.dress:
-            ground_material.check(look, has_picture=made.picture is not None or made.colours is not None)
-        anchor = np.floor([*np.median(made.vertices[:, :2], axis=0), made.vertices[:, 2].min()]).tolist()
+            ground_material.check(
+                look, has_scan_colours=built.picture is not None or built.colours is not None
+            )
+        anchor = np.floor([*np.median(built.vertices[:, :2], axis=0), built.vertices[:, 2].min()]).tolist()
         survey_origin.adopt(context.scene, anchor, crs)
-        frame = coordinates.frame_at(context.scene, coordinates.offset_of(context.scene, anchor))
-        made = replace(made, vertices=made.vertices - anchor)
+        matrix = coordinates.frame_at(context.scene, coordinates.offset_of(context.scene, anchor))
+        built = replace(built, vertices=built.vertices - anchor)
         name = f"{self.paths()[0].stem} Terrain"
-        terrain, _ = terrains.place_terrain(context, made, [], frame, georeference.at(anchor, crs), name)
+        terrain, _ = terrains.add_or_replace(context, built, [], matrix, georeference.at(anchor, crs), name)
         objects.select_only(context, [terrain])
-        viewport.frame(context, objects.world_sample(terrain, made.vertices))
+        viewport.frame(context, objects.world_sample(terrain, built.vertices))
         if self.dress:
             dress.built(context, terrain, look)
-        self.report({"INFO"}, made.summary)
-        for note in made.notes:
+        self.report({"INFO"}, built.summary)
+        for note in built.notes:
             self.report({"WARNING"}, note)
+
+
+def _marked_regions(context: Any, origin: Floats | None) -> list[Region]:
+    """Return the regions marked in the scene, in survey coordinates, given those of the world's origin."""
+    if origin is None:
+        return []
+    to_metres = coordinates.frame_at(context.scene, (0, 0, 0)).inverted()
+    return [
+        replace(region, centre=tuple(origin[:2] + region.centre))
+        for region in regions.regions_in(context, to_metres)
+    ]

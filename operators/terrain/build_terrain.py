@@ -1,4 +1,4 @@
-"""Build Terrain."""
+"""Build Terrain: a mesh of the ground from the selected scans, which replaces any earlier one from them."""
 
 from typing import Any
 
@@ -35,32 +35,38 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         return None if scans.chosen(context) else scans.NONE_CHOSEN
 
     def begin(self, context: Any) -> Job[Terrain]:
-        settings, chosen = TerrainSettings.taken_from(self), scans.chosen(context)
+        """Return the job that builds the terrain, in metres along the world's axes from the first scan."""
+        settings = TerrainSettings.taken_from(self)
+        sources = scans.chosen(context)
         context.view_layer.update()
-        # The terrain's own frame: upright, in metres, at the first scan.
         scale = Matrix.Scale(coordinates.units_per_metre(context.scene), 4)
-        self._matrix = Matrix.Translation(chosen[0].matrix_world.translation[:]) @ scale
-        self._scans = [scan.session_uid for scan in chosen]  # Undo would leave references dangling.
+        self._matrix = Matrix.Translation(sources[0].matrix_world.translation[:]) @ scale
+        self._scan_uids = [scan.session_uid for scan in sources]  # An undo would invalidate references.
         survey_origin.upgrade(context.scene)
-        self._surveyed = scans.georeference_of_frame(context.scene, chosen[0], self._matrix)
+        self._georeference = scans.georeference_for_terrain(context.scene, sources[0], self._matrix)
         from_world = np.linalg.inv(np.array(self._matrix))
-        placed = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in chosen]
-        marked = regions.regions_in(
-            context, (terrains.users_shift(context, chosen) @ self._matrix).inverted_safe()
-        )
-        return Job(tasks.build_from_scans, placed, [scan.name for scan in chosen], settings, marked)
+        clouds = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in sources]
+        # Regions are marked over the terrain, which the user may have moved away from its scans.
+        moved_matrix = terrains.user_offset(context, sources) @ self._matrix
+        important = regions.regions_in(context, moved_matrix.inverted_safe())
+        return Job(tasks.build_from_scans, clouds, [scan.name for scan in sources], settings, important)
 
     def finish(self, context: Any, result: Terrain) -> None:
+        """Add or replace the terrain, hide its scans, and dress it."""
         look = DressSettings.taken_from(self)
         if self.dress:
-            ground_material.check(look, has_picture=result.picture is not None or result.colours is not None)
-        sources = list(filter(None, map(objects.by_uid().get, self._scans)))
-        terrain, replaced = terrains.place_terrain(context, result, sources, self._matrix, self._surveyed)
-        for scan in sources:  # First, or their points would use up the plants' share of the VR budget.
-            objects.set_hidden(context, scan, True)
-        try:  # The earlier mesh is gone by now, so there is no way back.
-            for each in replaced:
-                resort.hand_over(context, each, terrain)
+            ground_material.check(
+                look, has_scan_colours=result.picture is not None or result.colours is not None
+            )
+        sources = list(filter(None, map(objects.by_uid().get, self._scan_uids)))
+        terrain, superseded = terrains.add_or_replace(
+            context, result, sources, self._matrix, self._georeference
+        )
+        for scan in sources:  # This comes first, or their points would use up the plants' VR budget.
+            objects.set_hidden(context, scan, hidden=True)
+        try:  # The earlier mesh is gone by now, so an error must not cancel the build.
+            for old in superseded:
+                resort.transfer(context, old, terrain)
             for note in dress.after_building(context, terrain, look if self.dress else None):
                 self.report({"WARNING"}, note)
         except RidgeliftError as error:
@@ -69,5 +75,5 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         self.report({"INFO"}, result.summary)
         for note in result.notes:
             self.report({"WARNING"}, note)
-        for each in replaced:
-            self.report({"WARNING"}, f"{each.name} is kept as you left it, hidden beside the new terrain")
+        for old in superseded:
+            self.report({"WARNING"}, f"{old.name} is kept as you left it, hidden beside the new terrain")

@@ -1,4 +1,4 @@
-"""Drape Photo."""
+"""Drape Photo: an orthophoto as the material of a terrain that has a position on the map."""
 
 from pathlib import Path
 from typing import Any
@@ -14,19 +14,20 @@ from ...addon.terrain import survey_origin, terrains
 from ...core import tasks
 from ...core.formats.settings import PHOTOS
 from ...core.geometry.transforms import transform_points
+from ...core.runtime.arrays import Integers
 from ...core.runtime.errors import RidgeliftError
 from ...core.terrain.terrain_mesh import planar_uvs
-from .dress_terrain import OnTerrain
+from .on_terrain import OnTerrain
 
 
 class RIDGELIFT_OT_drape_photo(OnTerrain):
-    """Colour the active terrain with an orthophoto: a GeoTIFF, or a picture with a world file"""
+    """Colour the active terrain with an orthophoto: a GeoTIFF, or an image with a world file"""
 
     bl_idname = "ridgelift.drape_photo"
     bl_label = "Drape Photo"
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
-    filter_glob: StringProperty(default=";".join(f"*{each}" for each in PHOTOS), options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in PHOTOS), options={"HIDDEN"})
 
     def invoke(self, context: Any, _event: Any) -> Any:
         if self.filepath:
@@ -34,23 +35,27 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def begin(self, context: Any) -> Job[Any]:
+    def begin(self, context: Any) -> Job[tuple[Integers, list[str]]]:
+        """Return the job that resamples the photo over the terrain's bounding box in survey coordinates."""
         context.view_layer.update()
-        terrain, scene = context.view_layer.objects.active, context.scene
+        scene = context.scene
+        terrain = context.view_layer.objects.active
         survey_origin.upgrade(scene)
         surveyed = georeference.required(scene, terrain)
         if not georeference.stored(terrain) and coordinates.origin_of(scene) is None:
             raise RidgeliftError(f"{terrain.name} is nowhere on a map: a photo needs a terrain from a scan")
-        places = transform_points(surveyed.matrix, attributes.read(terrain.data, "position"))
-        self._uid, self._uvs = terrain.session_uid, planar_uvs(places)
+        survey_positions = transform_points(surveyed.matrix, attributes.read(terrain.data, "position"))
+        self._uid = terrain.session_uid
+        self._uvs = planar_uvs(survey_positions)
         path = Path(bpy.path.abspath(self.filepath))
-        return Job(tasks.drape_orthophoto, path, places, surveyed.crs)
+        return Job(tasks.drape_orthophoto, path, survey_positions, surveyed.crs)
 
-    def finish(self, context: Any, result: Any) -> None:
-        (terrain,), (colours, notes) = objects.still_as_read([self._uid], [len(self._uvs)]), result
-        ground_material.apply_photo(
-            terrain, terrains.set_photo(terrain, Path(self.filepath).stem, colours, self._uvs)
-        )
+    def finish(self, context: Any, result: tuple[Integers, list[str]]) -> None:
+        """Give the terrain the photo's image, UV map and material."""
+        colours, notes = result
+        (terrain,) = objects.unchanged_meshes([self._uid], [len(self._uvs)])
+        image = terrains.add_photo(terrain, Path(self.filepath).stem, colours, self._uvs)
+        ground_material.apply_photo(terrain, image)
         viewport.show_materials(context)
         for note in notes:
             self.report({"WARNING"}, note)

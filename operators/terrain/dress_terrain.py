@@ -1,26 +1,13 @@
-"""Dress Terrain."""
+"""Dress Terrain: ground cover, water, plants, light and a camera for the active mesh."""
 
 from typing import Any
 
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
-from ...addon.scene import objects
 from ...addon.site.dressing import dress
+from ...core.site.dressing.results import DressingResult
 from ...core.terrain.settings import DressSettings
-from ..base import JobOperator
-
-
-class OnTerrain(JobOperator):
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        active = context.view_layer.objects.active
-        if not (active and active.type == "MESH" and active.data.polygons):
-            return "Select a terrain, or another mesh with faces"
-        return objects.first_linked([active], with_data=True)
-
-    def execute(self, context: Any) -> Any:
-        objects.leave_edit_mode(context)
-        return super().execute(context)
+from .on_terrain import OnTerrain
 
 
 @with_settings(DressSettings)
@@ -30,14 +17,15 @@ class RIDGELIFT_OT_dress_terrain(OnTerrain):
     bl_idname = "ridgelift.dress_terrain"
     bl_label = "Dress Terrain"
 
-    def begin(self, context: Any) -> Job[Any]:
-        self._dressing = dress.Dressing.begun(
-            context, context.view_layer.objects.active, DressSettings.taken_from(self)
-        )
+    def begin(self, context: Any) -> Job[DressingResult]:
+        """Return the job that computes the terrain's cover masks, water and plants."""
+        terrain = context.view_layer.objects.active
+        self._dressing = dress.Dressing.start(context, terrain, DressSettings.taken_from(self))
         return self._dressing.job
 
-    def finish(self, context: Any, result: Any) -> None:
+    def finish(self, context: Any, result: DressingResult) -> None:
+        """Put the job's result in the scene, and report any warnings."""
         dressing = self._dressing
-        del self._dressing
+        del self._dressing  # The redo panel keeps the operator, which must not keep the job's result.
         for note in dressing.finish(context, result):
             self.report({"WARNING"}, note)

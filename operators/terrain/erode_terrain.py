@@ -1,11 +1,10 @@
-"""Erode Terrain."""
+"""Erode Terrain: a copy of the active terrain with gullies, which takes over the original's ski area."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ...addon.runtime import jobs
+from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, georeference, objects, records
 from ...addon.site import mountain_guides, resort
@@ -14,10 +13,12 @@ from ...addon.site.hill import grading
 from ...addon.terrain import landscapes, masks, terrains
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
+from ...core.terrain.mountains.landscape import Landscape
 from ...core.terrain.mountains.settings import ErosionSettings
-from .dress_terrain import OnTerrain
+from ...core.terrain.settings import DressSettings
+from .on_terrain import OnTerrain
 
-_DRESSING = "plinth", "dressing", "plants", "water surface"
+_DRESSING_KINDS = "plinth", "dressing", "plants", "water surface"  # of the records of a terrain's children
 
 
 @with_settings(ErosionSettings)
@@ -27,52 +28,61 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
     bl_idname = "ridgelift.erode_terrain"
     bl_label = "Erode Terrain"
 
-    def begin(self, context: Any) -> jobs.Job[Any]:
+    def begin(self, context: Any) -> Job[Landscape]:
+        """Return the job that erodes the terrain, in metres along the world's axes from its origin."""
         context.view_layer.update()
         terrain = context.view_layer.objects.active
-        surface, self._uid = mountain_guides.surface_of(context, terrain), terrain.session_uid
+        surface = mountain_guides.surface_of(context, terrain)
+        self._uid = terrain.session_uid
         self._origin = np.array(terrain.matrix_world.translation) / coordinates.units_per_metre(context.scene)
-        vertices, detail = (
-            surface.vertices - self._origin,
-            landscapes.detail_of(terrain, terrain.matrix_world),
-        )
-        return jobs.Job(
-            tasks.erode_terrain,
-            terrain.name,
-            vertices,
-            surface.faces,
-            detail,
-            ErosionSettings.taken_from(self),
-        )
+        vertices = surface.vertices - self._origin
+        detail = landscapes.detail_of(terrain, terrain.matrix_world)
+        settings = ErosionSettings.taken_from(self)
+        return Job(tasks.erode_terrain, terrain.name, vertices, surface.faces, detail, settings)
 
-    def finish(self, context: Any, result: Any) -> None:
+    def finish(self, context: Any, result: Landscape) -> None:
+        """Add the copy, move the ski hills, pistes and lifts to it, dress it, and hide the original."""
         original = objects.by_uid(context.scene).get(self._uid)
         if not original:
             raise RidgeliftError("the terrain was deleted while it was being eroded")
-        made, look = landscapes.facts_of(original), dress.settings_of(original)
-        facts = {name: made[name] for name in ("datum", "has_sea", "is_range") if name in made}
-        facts |= {"source": source} if (source := inputs.source_of(original)) else {}
-        eroded = landscapes.add(
-            context, f"{original.name} Eroded", result, self._origin, made.get("scale", 1.0), **facts
-        )
-        georeference.hand_on(context.scene, original, eroded)
-        is_covered = look and not (terrains.picture_of(original.data) and look.cover in ("AUTO", "SCAN"))
-        for slot in original.material_slots if not is_covered else ():
-            eroded.data.materials.append(slot.material)
-        if ground_material.drop_photo(eroded) or records.is_a(original.active_material, "photo"):
+        look = dress.settings_of(original)
+        eroded = self._add_copy(context, original, result)
+        # Ground cover needs a new material, for the new normal map. Any other material is shared.
+        needs_cover = look is not None and not _shows_scan_colours(original, look)
+        if not needs_cover:
+            for slot in original.material_slots:
+                eroded.data.materials.append(slot.material)
+        if ground_material.remove_photo(eroded) or records.is_a(original.active_material, "photo"):
             self.report({"WARNING"}, dress.DRAPE_AGAIN)
         try:
-            resort.hand_over(context, original, eroded)
+            resort.transfer(context, original, eroded)
             if look:
-                look = replace(look, cover="AUTO") if look.cover == "SCAN" else look
-                dress.now(context, eroded, look, bool(is_covered))
+                dress.dress_now(
+                    context, eroded, dress.with_optional_scan_colours(look), sets_look=needs_cover
+                )
                 if masks.copy_paint(original, eroded):
-                    dress.again(context, eroded)
+                    dress.refresh(context, eroded)  # The plants have to follow the paint.
             grading.regrade(context)
         except RidgeliftError:
-            resort.hand_over(context, eroded, original)
+            resort.transfer(context, eroded, original)
             raise
-        for each in (original, *original.children_recursive):
-            if each == original or any(records.is_a(each, kind) for kind in _DRESSING):
-                objects.set_hidden(context, each, True)
+        objects.set_hidden(context, original, hidden=True)
+        for child in original.children_recursive:
+            if records.is_a(child, *_DRESSING_KINDS):
+                objects.set_hidden(context, child, hidden=True)
         objects.select_only(context, [eroded])
+
+    def _add_copy(self, context: Any, original: Any, result: Landscape) -> Any:
+        """Return the eroded terrain's object, with the original's scale, sea, scans and survey position."""
+        record = landscapes.record_of(original)
+        fields = {name: record[name] for name in ("datum", "has_sea", "is_range") if name in record}
+        if source := inputs.scanned_source_of(original):
+            fields["source"] = source
+        name = f"{original.name} Eroded"
+        eroded = landscapes.add(context, name, result, self._origin, record.get("scale", 1.0), **fields)
+        georeference.inherit(context.scene, original, eroded)
+        return eroded
+
+
+def _shows_scan_colours(terrain: Any, look: DressSettings) -> bool:
+    return bool(terrains.scan_texture_of(terrain.data)) and look.cover in ("AUTO", "SCAN")

@@ -1,10 +1,10 @@
-"""Export Terrain."""
+"""Export Terrain: the active terrain as a file for a game engine or a GIS, chosen by its suffix."""
 
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
@@ -13,24 +13,24 @@ from ...core import tasks
 from ...core.runtime.files import check_output
 from ...core.terrain.mountains.settings import EXPORTS
 from ..base import Viewing
-from .dress_terrain import OnTerrain
+from .on_terrain import OnTerrain
 
-_KINDS = *EXPORTS, ".ply"
+_SUFFIXES = *EXPORTS, ".ply"
 
 
 class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
-    """Write the active terrain as a .glb with all that is on it, a .ply, a .tif, or .png and masks"""
+    """Write the active terrain as a .glb with all on it, a .ply, a .tif, or a .png heightmap with masks"""
 
     bl_idname = "ridgelift.export_terrain"
     bl_label = "Export Terrain"
     bl_options = set()
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | RELATIVE_PATH)
-    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
-    filter_glob: StringProperty(default=";".join(f"*{each}" for each in _KINDS), options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
     texture: IntProperty(
         name="Texture",
-        description="Pixels along each side of a .glb's colours",
+        description="The width and height of a .glb's colour texture, in pixels",
         default=2048,
         min=64,
         max=8192,
@@ -43,11 +43,12 @@ class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def begin(self, context: Any) -> Job[Any]:
+    def begin(self, context: Any) -> Job[None]:
+        """Gather the terrain from the scene, and return the job that writes the file."""
         path = Path(bpy.path.abspath(self.filepath))
-        check_output(path, _KINDS)
-        found = export.gather(context, context.view_layer.objects.active, path.suffix.lower(), self.texture)
-        return Job(tasks.write_scenery, path, found)
+        check_output(path, _SUFFIXES)
+        terrain = export.gather(context, context.view_layer.objects.active, path.suffix.lower(), self.texture)
+        return Job(tasks.write_scenery, path, terrain)
 
-    def finish(self, context: Any, result: Any) -> None:
+    def finish(self, context: Any, result: None) -> None:
         self.report({"INFO"}, f"Wrote {bpy.path.abspath(self.filepath)}")

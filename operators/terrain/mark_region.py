@@ -1,4 +1,4 @@
-"""Mark Important Region."""
+"""Mark Important Region: an empty under which Build Terrain keeps more detail."""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""Presets for a terrain's shape and look, and for a bird's wings."""
+"""Presets for a terrain's shape and look, and for a bird's wings.
+
+A table of presets maps each one's identifier to its label and its settings.
+"""
 
 from typing import Any
 
@@ -10,12 +13,14 @@ from ...core.terrain.settings import LOOK_PRESETS, SHAPE_PRESETS
 from ..base import Operator, Viewing
 
 
-def _choice_of(presets: dict[str, Any]) -> Any:
+def _preset_property(presets: dict[str, Any]) -> Any:
+    """Return an enum property with an item for each preset."""
     items: Any = [(name, label, "") for name, (label, _) in presets.items()]
-    return EnumProperty(name="Preset", description="The values to set", items=items)
+    return EnumProperty(name="Preset", description="The preset to apply", items=items)
 
 
 def _set_in_sidebar(context: Any, settings: Any) -> None:
+    """Copy the settings to the scene's properties of the same names, which the sidebar shows."""
     for name, value in vars(settings).items():
         setattr(context.scene.ridgelift, name, value)
 
@@ -26,10 +31,11 @@ class RIDGELIFT_OT_shape_preset(Operator):
     bl_idname = "ridgelift.shape_preset"
     bl_label = "Shape Preset"
 
-    preset: _choice_of(SHAPE_PRESETS)
+    preset: _preset_property(SHAPE_PRESETS)
 
     def execute(self, context: Any) -> Any:
-        return self.change_scene(context, lambda: _set_in_sidebar(context, SHAPE_PRESETS[self.preset][1]))
+        _, settings = SHAPE_PRESETS[self.preset]
+        return self.change_scene(context, lambda: _set_in_sidebar(context, settings))
 
 
 class RIDGELIFT_OT_look_preset(Operator):
@@ -38,10 +44,11 @@ class RIDGELIFT_OT_look_preset(Operator):
     bl_idname = "ridgelift.look_preset"
     bl_label = "Look Preset"
 
-    preset: _choice_of(LOOK_PRESETS)
+    preset: _preset_property(LOOK_PRESETS)
 
     def execute(self, context: Any) -> Any:
-        return self.change_scene(context, lambda: _set_in_sidebar(context, LOOK_PRESETS[self.preset][1]))
+        _, settings = LOOK_PRESETS[self.preset]
+        return self.change_scene(context, lambda: _set_in_sidebar(context, settings))
 
 
 class RIDGELIFT_OT_wing_preset(Viewing):
@@ -51,8 +58,9 @@ class RIDGELIFT_OT_wing_preset(Viewing):
     bl_label = "Wing Preset"
     bl_options = set()
 
-    preset: _choice_of(WING_PRESETS)
+    preset: _preset_property(WING_PRESETS)
 
     def execute(self, context: Any) -> Any:
-        preferences.remember(context, WING_PRESETS[self.preset][1])
+        _, settings = WING_PRESETS[self.preset]
+        preferences.remember(context, settings)
         return {"FINISHED"}

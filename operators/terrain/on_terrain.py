@@ -1,0 +1,22 @@
+"""The base class of the operators that act on the active terrain."""
+
+from typing import Any
+
+from ...addon.scene import objects
+from ..base import JobOperator
+
+
+class OnTerrain(JobOperator):
+    """A job on the active object, which may be any local mesh with faces."""
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None if it is not."""
+        active = context.view_layer.objects.active
+        if not (active and active.type == "MESH" and active.data.polygons):
+            return "Select a terrain, or another mesh with faces"
+        return objects.first_linked([active], with_data=True)
+
+    def execute(self, context: Any) -> Any:
+        objects.leave_edit_mode(context)
+        return super().execute(context)
