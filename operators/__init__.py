@@ -60,10 +60,11 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 _HOOKS: list[tuple[Any, Any]] = [
     (bpy.types.TOPBAR_MT_file_import, import_scan.draw_menu_item),
     (handlers.xr_session_start_pre, bindings.create_actions),
+    # The first of these reads the updated objects, so it must run before the second deletes any.
+    (handlers.depsgraph_update_post, georeference.follow_updates),
     (handlers.depsgraph_update_post, building.follow_moves),
     (handlers.load_pre, flying.leave_file),
     (handlers.load_pre, ragdoll_overlay.hide),
-    (handlers.depsgraph_update_post, georeference.follow_updates),
     (handlers.load_post, survey_origin.upgrade_file),
     (handlers.load_post, flying.enter_file),
     (handlers.undo_pre, flying.before_undo),
