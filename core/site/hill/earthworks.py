@@ -1,4 +1,8 @@
-"""The ground round a hill: as nature left it, and cut and filled to meet the hill."""
+"""The ground round a ski hill: a generated hillside, and the cut and fill that make any ground meet the hill.
+
+Coordinates are in metres, in the hill's frame: the origin is the edge of the take-off table, +X is downhill.
+The in-run is the ramp above that edge, and the landing slope is all that is below it, to the outrun's end.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,81 +14,137 @@ from ...runtime.arrays import Floats
 from .profile import Profile
 from .surface import landing_rows
 
-GroundFunction = Callable[[Any, Any], Any]  # its height at X and Y
-_CUT, _FILL = 0.9, 0.7  # the steepest banks, as gradients
-_SHOULDER, _UNDER_INRUN = 2.0, 1.0  # metres
+GroundFunction = Callable[[Any, Any], Any]  # takes X and Y, and returns the ground's height there
+
+_CUT_GRADIENT = 0.9  # of the steepest bank that is dug out
+_FILL_GRADIENT = 0.7  # of the steepest bank that is heaped up
+_SHOULDER = 2.0  # metres of level ground beside the landing slope
+_INRUN_CLEARANCE = 1.0  # metres between the in-run and the ground below it
+_INSIDE_LAST_NODE = 1.001  # nodes from a grid's length, so that there is always a next node
+
+# The generated hillside. Lengths are metres.
+_MEANDER_AMPLITUDE = 35  # how far its contours wander along X
+_MEANDER_SCALE = 170
+_MEANDER_FADE = 120  # the distance from the slope's edge over which the wandering sets in
+_CONTOUR_SWEEP = 0.12  # metres that the contours bend back for each metre to the side
+_BLUR_OFFSETS = (-18, 0, 18)  # Away from the hill, its profile is averaged over these shifts along X.
+_BLUR_FADE = 30
+_BACK_SLOPE_LENGTH = 1.3  # in in-run lengths
+_BACK_SLOPE_GRADIENT = 0.24
+_UNDULATION_SCALES = (23, 61, 170, 410)
+_UNDULATION_STRETCH = 1.3  # along Y
+_UNDULATION_SCALE_PER_HEIGHT = 11
+_UNDULATION_FADE = 250
+_BOWL_RADIUS = 1100
+# Its mesh has cells that grow with their distance from the hill.
+_FIRST_CELL_SIZE = 2
+_CELL_GROWTH = 1.085
+_CELL_COUNT = 56
+_END_COLUMNS = 9
 
 
 @dataclass(frozen=True)
-class Heights:
-    """Ground on a grid, by X and then Y. Beyond its edge it is the edge's."""
+class HeightGrid:
+    """A `GroundFunction` that interpolates a regular grid. Beyond the grid, the edge's heights continue."""
 
-    corner: tuple[float, float]
-    cell: float
-    heights: Floats
+    corner: tuple[float, float]  # X and Y of the first node
+    cell_size: float
+    heights: Floats  # indexed by X, then Y
 
     def __call__(self, x: Any, y: Any) -> Any:
-        (i, u), (j, v) = (
-            np.divmod(np.clip((each - first) / self.cell, 0, count - 1.001), 1)
-            for each, first, count in zip((x, y), self.corner, self.heights.shape, strict=True)
-        )
-        i, j, z = i.astype(int), j.astype(int), self.heights
-        return (1 - u) * ((1 - v) * z[i, j] + v * z[i, j + 1]) + u * (
-            (1 - v) * z[i + 1, j] + v * z[i + 1, j + 1]
-        )
+        """Return the bilinearly interpolated heights at these coordinates."""
+        i, u = self._cell_and_fraction(x, axis=0)
+        j, v = self._cell_and_fraction(y, axis=1)
+        near_row = (1 - v) * self.heights[i, j] + v * self.heights[i, j + 1]
+        far_row = (1 - v) * self.heights[i + 1, j] + v * self.heights[i + 1, j + 1]
+        return (1 - u) * near_row + u * far_row
+
+    def _cell_and_fraction(self, coordinates: Any, axis: int) -> tuple[Any, Any]:
+        last = self.heights.shape[axis] - _INSIDE_LAST_NODE
+        cells, fractions = np.divmod(np.clip((coordinates - self.corner[axis]) / self.cell_size, 0, last), 1)
+        return cells.astype(int), fractions
 
 
-def outside(profile: Profile, x: Any, y: Any) -> Any:
-    """How far these places are from the landing slope, or 0 on it."""
+def distance_to_landing(profile: Profile, x: Any, y: Any) -> Any:
+    """Return the horizontal distance from each point to the landing slope, which is 0 on it."""
     return np.hypot(x - np.clip(x, 0, profile.x[-1]), np.maximum(np.abs(y) - profile.half_width(x), 0))
 
 
-def banked(natural: Any, level: Any, away: Any) -> Any:
-    """Heights that meet a level, from this far away."""
-    return np.clip(np.where(np.isnan(natural), level, natural), level - _FILL * away, level + _CUT * away)
+def cut_and_fill(natural: Any, level: Any, distance: Any) -> Any:
+    """Return the natural heights, limited to the banks that can reach `level` within `distance`.
+
+    Where the natural height is NaN, the result is `level`.
+    """
+    known = np.where(np.isnan(natural), level, natural)
+    return np.clip(known, level - _FILL_GRADIENT * distance, level + _CUT_GRADIENT * distance)
 
 
-def graded(profile: Profile, x: Any, y: Any, natural: Any, shapes_landing: bool = True) -> Any:
-    """Heights that meet the landing slope's edge and clear the in-run, by banks of earth."""
+def graded_heights(profile: Profile, x: Any, y: Any, natural: Any, shapes_landing: bool = True) -> Any:
+    """Return the natural heights, cut and filled to meet the landing slope and cut to clear the in-run.
+
+    Without `shapes_landing`, only the in-run is cleared.
+    """
     z = natural
     if shapes_landing:
-        away, level = np.maximum(outside(profile, x, y) - _SHOULDER, 0), profile.height(x)
-        z = banked(z, level, away)
-    beside = np.maximum(np.abs(y) - profile.certificate.widths[0] / 2 - 2 * _SHOULDER, 0)
-    away = np.hypot(beside, np.maximum(profile.inrun[-1, 0] - 4 * _SHOULDER - x, 0))
-    clearance = min(_UNDER_INRUN, profile.certificate.s)
-    return np.where(x < 0, np.minimum(z, profile.inrun_height(x) - clearance + _CUT * away), z)
+        beyond_shoulder = np.maximum(distance_to_landing(profile, x, y) - _SHOULDER, 0)
+        z = cut_and_fill(z, profile.height(x), beyond_shoulder)
+    inrun_width, *_ = profile.certificate.widths
+    top_x, _ = profile.inrun[-1]
+    beside = np.maximum(np.abs(y) - inrun_width / 2 - 2 * _SHOULDER, 0)
+    behind = np.maximum(top_x - 4 * _SHOULDER - x, 0)
+    table_height = profile.certificate.s
+    clearance = min(_INRUN_CLEARANCE, table_height)
+    ceiling = profile.inrun_height(x) - clearance + _CUT_GRADIENT * np.hypot(beside, behind)
+    return np.where(x < 0, np.minimum(z, ceiling), z)
 
 
 def hillside(profile: Profile) -> GroundFunction:
-    """A generated one, from which the knoll stands out, with a bowl round the outrun."""
-    c, drop = profile.certificate, -profile.U[1]
+    """Return generated ground for a hill that has no terrain: a slope like its own, in a wide bowl."""
+    inrun_length = profile.certificate.e1
+    total_drop = -profile.U[1]  # to the outrun
+    back_length = _BACK_SLOPE_LENGTH * inrun_length
 
     def natural(x: Any, y: Any) -> Any:
-        aside = np.maximum(np.abs(y) - profile.half_width(x), 0)
-        wander = np.tanh(aside / 120) * (35 * np.sin(y / 170 + 1) + 0.12 * aside)
-        slope = sum(profile.height(x + wander + shift * np.tanh(aside / 30)) for shift in (-18, 0, 18)) / 3
-        behind = 1.3 * c.e1 * 0.24 * np.tanh(np.maximum(-x - wander, 0) / (1.3 * c.e1))
-        far = np.hypot(aside, x - np.clip(x, -c.e1, profile.x[-1]))
-        rolling = sum(np.sin(x / k + k) * np.sin(y / (1.3 * k) + 2 * k) * k / 11 for k in (23, 61, 170, 410))
-        return slope + behind + rolling * np.tanh(far / 250) + 0.5 * drop * (1 - np.exp(-((far / 1100) ** 2)))
+        """Return the sum of the hill's own slope, a rise behind the table, rolling ground and the bowl."""
+        sideways = np.maximum(np.abs(y) - profile.half_width(x), 0)
+        meander = np.tanh(sideways / _MEANDER_FADE) * (
+            _MEANDER_AMPLITUDE * np.sin(y / _MEANDER_SCALE + 1) + _CONTOUR_SWEEP * sideways
+        )
+        blur = np.tanh(sideways / _BLUR_FADE)
+        shifted = [profile.height(x + meander + offset * blur) for offset in _BLUR_OFFSETS]
+        slope = sum(shifted) / len(shifted)
+        back_slope = back_length * _BACK_SLOPE_GRADIENT * np.tanh(np.maximum(-x - meander, 0) / back_length)
+        distance = np.hypot(sideways, x - np.clip(x, -inrun_length, profile.x[-1]))
+        undulation = sum(_undulation(x, y, scale) for scale in _UNDULATION_SCALES)
+        bowl = 0.5 * total_drop * (1 - np.exp(-((distance / _BOWL_RADIUS) ** 2)))
+        return slope + back_slope + undulation * np.tanh(distance / _UNDULATION_FADE) + bowl
 
     return natural
 
 
-def hillside_grids(profile: Profile, ground: GroundFunction) -> list[Floats]:
-    """Sheets that share the landing slope's edge: one on each side, one behind and one beyond."""
-    steps = np.append(0, np.cumsum(2 * 1.085 ** np.arange(56)))
-    rows = landing_rows(profile)
-    behind, beyond = -steps[::-1], rows[-1] + steps
+def _undulation(x: Any, y: Any, scale: int) -> Any:
+    """Return one octave of rolling ground. The scale also serves as its phase."""
+    wave = np.sin(x / scale + scale) * np.sin(y / (_UNDULATION_STRETCH * scale) + 2 * scale)
+    return wave * scale / _UNDULATION_SCALE_PER_HEIGHT
 
-    def grid(x: Floats, inner: Floats, outer: Floats) -> Floats:
-        y = profile.half_width(x)[:, None] * inner + outer
+
+def hillside_grids(profile: Profile, ground: GroundFunction) -> list[Floats]:
+    """Return four (rows, columns, 3) grids round the landing slope: left, right, behind and beyond."""
+    offsets = np.append(0, np.cumsum(_FIRST_CELL_SIZE * _CELL_GROWTH ** np.arange(_CELL_COUNT)))
+    rows = landing_rows(profile)
+    behind = -offsets[::-1]
+    beyond = rows[-1] + offsets
+
+    def grid(x: Floats, half_widths: Floats, metres: Floats) -> Floats:
+        """Return a grid whose columns are so many half widths, plus so many metres, from the centre line."""
+        y = profile.half_width(x)[:, None] * half_widths + metres
         return np.stack(np.broadcast_arrays(x[:, None], y, ground(x[:, None], y)), axis=-1)
 
-    x, across, ones = np.r_[behind[:-1], rows, beyond[1:]], np.linspace(-1, 1, 9), np.ones(len(steps))
+    all_rows = np.r_[behind[:-1], rows, beyond[1:]]
+    across = np.linspace(-1, 1, _END_COLUMNS)
+    edge = np.ones(len(offsets))
     return [
-        grid(x, ones, steps),
-        grid(x, -ones, -steps[::-1]),
-        *(grid(each, across, 0 * across) for each in (behind, beyond)),
+        grid(all_rows, edge, offsets),
+        grid(all_rows, -edge, -offsets[::-1]),
+        *(grid(end_rows, across, 0 * across) for end_rows in (behind, beyond)),
     ]

@@ -1,4 +1,8 @@
-"""Between a hill's frame and the one that it stands in. A heading is that of its +X, anticlockwise."""
+"""Converting points between a hill's own frame and the frame that it stands in.
+
+A hill's origin is the middle of its table's edge. Its +X is downhill and its +Z is up. Its heading is the
+angle of that +X in the outer frame, in radians anticlockwise.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,14 +10,16 @@ from numpy.typing import ArrayLike
 from ...runtime.arrays import Floats
 
 
-def _turn(heading: float) -> Floats:
-    cosine, sine = np.cos(heading), np.sin(heading)
+def _rotation_about_z(angle: float) -> Floats:
+    cosine, sine = np.cos(angle), np.sin(angle)
     return np.array([(cosine, -sine, 0), (sine, cosine, 0), (0, 0, 1)])
 
 
-def into_frame(places: Floats, origin: ArrayLike, heading: float) -> Floats:
-    return np.subtract(places, origin) @ _turn(heading)
+def into_frame(points: Floats, origin: ArrayLike, heading: float) -> Floats:
+    """Return (..., 3) points of the outer frame in that of a hill with this origin and heading."""
+    return np.subtract(points, origin) @ _rotation_about_z(heading)
 
 
-def out_of_frame(places: Floats, origin: ArrayLike, heading: float) -> Floats:
-    return np.add(places @ _turn(heading).T, origin)
+def out_of_frame(points: Floats, origin: ArrayLike, heading: float) -> Floats:
+    """Return (..., 3) points of a hill with this origin and heading in the outer frame."""
+    return np.add(points @ _rotation_about_z(heading).T, origin)

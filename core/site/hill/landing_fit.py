@@ -1,12 +1,23 @@
-"""The landing slope's figures, from its centre line as scanned.
+"""Fitting the landing slope's figures to its scanned centre line.
 
-The hill size is the distance to L, where one curve runs into the next. That join is faint, and dents of a few
-decimetres hide it. So the fit is regularized towards the proportions that real hills share, the more strongly
-the further the scan is from any of the norm's shapes.
+The slope is a knoll from the table to P, a circular landing area from P through K to L, and a transition from
+L to the level outrun at U. The hill size, HS, is the distance to L, where one curve runs into the next. That
+join is faint, and dents of a few decimetres hide it. So the fit is regularised towards the proportions that
+real hills share, the more strongly the further the scan is from any of the norm's shapes.
+
+Lengths are metres, from the table's edge with +X downhill. A gradient is the fall for each metre along X.
+The figures have the symbols of the FIS norm:
+
+    s, beta_0              the height of the table's edge, and the knoll's slope under it in degrees
+    n, h, w                K's distance beyond the edge, its depth below it, and the length of a jump to it
+    beta_P, beta, beta_L   the slopes at P, K and L, in degrees
+    r_L, r2L, r2           the radii of the landing area, and of the transition at L and at U
+
+`rough` is the certificate of the hill that the user began with.
 """
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -16,122 +27,173 @@ from ...runtime.errors import RidgeliftError
 from .certificate import Certificate
 from .locating import NotAHill
 from .presets import nearest_design
-from .profile import landing_curves
-from .solving import SCATTER, solve
+from .profile import DISTANCE_PER_CHORD, landing_curves
+from .robust_fit import SCAN_NOISE, fit_figures
+
+# Finding the steepest point
+_MIN_LENGTH = 15
+_SMOOTHING = 4  # the Gaussian's standard deviation
+_STEEP_GRADIENT, _FLAT_GRADIENT = 0.45, 0.1  # The search ends where a slope that has been steep is flat.
+_MIN_STEEPEST_GRADIENT = 0.4
+
+# Finding the outrun
+_OUTRUN_SEARCH = 200  # beyond the steepest point
+_END_MARGIN = 6  # Smoothing flattens the last metres of a line.
+_MAX_OUTRUN_GRADIENT = 0.3
+_OUTRUN_TOLERANCE = 0.05  # The outrun starts where the gradient comes this near to its least.
+_LEVEL_FROM, _LEVEL_TO = 5, 25  # the stretch of the outrun that is tested for being level
+_LEVEL_GRADIENT = 0.005
+_FITTED_OUTRUN = 20
 
 # The presets all ease to this slope about 5% beyond their hill size, and the flying hills a little sooner.
-_EASED = np.tan(np.radians(28))
-_EASED_SIZES, _EASED_RATIOS = (150, 240), (1.052, 1.015)
-_DENT_BINS = 40  # of the centre line, over which its errors are alike
-_ABSORBED = 2.0  # Dents are deeper than the misfit shows, since a fit bends to follow them.
-_EXACT, _SMOOTH = 0.003, 0.02  # misfits, in metres
-_ROUGHEST = 0.006  # misfit, as a fraction of the hill size
-_LONGEST_GAP = 0.45  # of the hill size
+_EASED_GRADIENT = np.tan(np.radians(28))
+_EASED_DISTANCES = (150, 240)
+_EASED_RATIOS = (1.052, 1.015)
+# The other priors: the mean and the standard deviation of each proportion among the presets.
+_SIZE_RATIO_PRIOR = 1, 0.015  # the distance to L, over the size that the eased slope suggests
+_RADIUS_PRIOR = 2.2, 0.25  # r_L over the size
+_LANDING_BEND_PRIOR = 5.6, 1.2  # degrees from P to L
+_KNOLL_SLOPE_PRIOR = 6.2, 1.0  # beta_0, in degrees
+_PRIOR_WEIGHT = 40  # rows of the centre line: as many as one dent spans, since their errors are alike
+
+_KNOLL_GRADIENT = 0.1  # for the first guess at s
+_MIN_TABLE_HEIGHT = 0.2
+_TINY_LENGTH = 1e-12  # It prevents a division by zero.
+_MISFIT_FILTER_ROWS = 9
+_EXACT_MISFIT = 0.003  # the depth of dents that the first fit assumes
+_SMOOTH_MISFIT = 0.02  # A slope that fits worse than this is fitted again, with stronger priors.
+_DENT_PER_MISFIT = 2.0  # Dents are deeper than the misfit shows, since a fit bends to follow them.
+_MAX_MISFIT = 0.006  # of the hill size
+_MAX_GAP = 0.45  # of the hill size
 # How far the rough hill's HS, or its own L, may be from the fitted L. Official sizes are up to 3.3% from it.
 _SAME_SIZE, _SAME_SHAPE = 0.035, 0.02
 
 
-def slopes_of(line: Floats) -> tuple[Floats, Floats, Floats, int]:
-    """Return X at every metre, the smoothed heights and slopes there, and the index of the steepest."""
-    x = np.arange(line[0, 0], line[-1, 0])
-    if len(x) < 15:
+class SmoothSlope(NamedTuple):
+    """A smoothed centre line, with a sample at every metre of X."""
+
+    x: Floats
+    z: Floats
+    gradients: Floats
+    steepest: int  # an index
+
+
+def smooth_slope(centre_line: Floats) -> SmoothSlope:
+    """Return the smoothed form of these rows of X and Z. Refuse one that cannot be a landing slope."""
+    x = np.arange(centre_line[0, 0], centre_line[-1, 0])
+    if len(x) < _MIN_LENGTH:
         raise RidgeliftError("the scan has no landing slope below the table")
-    z = ndimage.gaussian_filter1d(np.interp(x, *line.T), 4, mode="nearest")
-    slopes = -np.gradient(z)
-    outrun = np.argmax((slopes < 0.1) & (np.maximum.accumulate(slopes) > 0.45))
-    steepest = int(slopes[: outrun or None].argmax())
-    if slopes[steepest] < 0.4:
+    z = ndimage.gaussian_filter1d(np.interp(x, *centre_line.T), _SMOOTHING, mode="nearest")
+    gradients = -np.gradient(z)
+    outrun = np.argmax((gradients < _FLAT_GRADIENT) & (np.maximum.accumulate(gradients) > _STEEP_GRADIENT))
+    steepest = int(gradients[: outrun or None].argmax())
+    if gradients[steepest] < _MIN_STEEPEST_GRADIENT:
         raise NotAHill("the ground below the table is too gentle to be a landing slope")
-    return x, z, slopes, steepest
+    return SmoothSlope(x, z, gradients, steepest)
 
 
-def fit_landing(line: Floats, rough: Certificate, transition: str) -> Any:
-    """Return the figures. K can be anywhere on the landing area, so P is fitted, and K placed afterwards."""
-    line, size = _down_to_outrun(line)
-    x, z = line.T
-    if (gap := np.diff(x, prepend=0).max()) > _LONGEST_GAP * size:
+def fit_landing(centre_line: Floats, rough: Certificate, transition: str) -> Any:
+    """Return a namespace of a certificate's figures, whose landing slope fits these rows of X and Z.
+
+    K can be anywhere on the landing area. So it is held at P during the fit, and placed afterwards.
+    """
+    centre_line, size = _crop_at_outrun(centre_line)
+    x, z = centre_line.T
+    if (gap := np.diff(x, prepend=0).max()) > _MAX_GAP * size:
         raise RidgeliftError(
             f"the scan lacks {gap:.0f} m of the landing slope, which is too much to tell its size"
         )
-    like = nearest_design(size)
-    px, pz = landing_curves(like)[1][0]
-    guess = asdict(like) | {"n": px, "h": -pz, "s": max(-z[0] - 0.1 * x[0], 0.2), "transition": transition}
-    names = ["s", "beta_0", "n", "h", "beta_P", "beta_L", "r_L", "r2"] + ["r2L"] * (transition == "CUBIC")
+    typical = nearest_design(size)
+    px, pz = landing_curves(typical).area[0]
+    table_height = max(-z[0] - _KNOLL_GRADIENT * x[0], _MIN_TABLE_HEIGHT)
+    guess = asdict(typical) | {"n": px, "h": -pz, "s": table_height, "transition": transition}
+    free = ["s", "beta_0", "n", "h", "beta_P", "beta_L", "r_L", "r2"]
+    if transition == "CUBIC":
+        free.append("r2L")
 
-    def fitted(misfit: float) -> tuple[Any, float]:
+    def fit(dent_depth: float) -> tuple[Any, float]:
+        """Return the figures, and their RMS misfit without the noise. Deeper dents strengthen the priors."""
+
         def errors(figures: Any) -> Floats:
+            """Return the height of this slope above each scanned row, followed by the priors' penalties."""
             figures.beta = figures.beta_P
             curves = landing_curves(figures)
-            priors = np.repeat(misfit * _oddities(figures, curves), _DENT_BINS)
+            z_scores = _prior_z_scores(figures, curves.area, curves.transition)
+            priors = np.repeat(dent_depth * z_scores, _PRIOR_WEIGHT)
             return np.append(np.interp(x, *np.vstack(curves).T) - z, priors)
 
-        found = solve(errors, guess, names, max(SCATTER, 2 * misfit))[1]
-        dents = ndimage.median_filter(errors(found)[: len(x)], 9, mode="nearest")
-        return found, float(np.sqrt(np.mean(dents**2)))
+        _, figures = fit_figures(errors, guess, free, max(SCAN_NOISE, 2 * dent_depth))
+        dents = ndimage.median_filter(errors(figures)[: len(x)], _MISFIT_FILTER_ROWS, mode="nearest")
+        return figures, float(np.sqrt(np.mean(dents**2)))
 
-    found, misfit = fitted(_EXACT)
-    if misfit > _SMOOTH:
-        found, misfit = fitted(_ABSORBED * misfit)
-    if misfit > _ROUGHEST * size:
+    figures, misfit = fit(_EXACT_MISFIT)
+    if misfit > _SMOOTH_MISFIT:
+        figures, misfit = fit(_DENT_PER_MISFIT * misfit)
+    if misfit > _MAX_MISFIT * size:
         raise RidgeliftError(
             f"the scanned slope is {misfit:.1f} m from the nearest that the norm allows, which hides its size"
         )
-    found.r2L = found.r2L if transition == "CUBIC" else found.r2
-    return _place_k(found, rough)
+    if transition != "CUBIC":
+        figures.r2L = figures.r2
+    _choose_k_point(figures, rough)
+    return figures
 
 
-def _down_to_outrun(line: Floats) -> tuple[Floats, float]:
+def _crop_at_outrun(centre_line: Floats) -> tuple[Floats, float]:
     """Return the part of the centre line that the norm describes, and a first guess at the hill size."""
-    x, z, slopes, steepest = slopes_of(line)
-    gentlest = slopes[steepest : steepest + 200][:-6].min(initial=np.inf)
-    if gentlest > 0.3:
+    x, z, gradients, steepest = smooth_slope(centre_line)
+    gentlest = gradients[steepest : steepest + _OUTRUN_SEARCH][:-_END_MARGIN].min(initial=np.inf)
+    if gentlest > _MAX_OUTRUN_GRADIENT:
         raise RidgeliftError("the scan ends before the landing slope levels out")
-    # The norm's outrun is level, and a real one need not be, so the fit may stop where they part.
-    last = x[steepest:][slopes[steepest:] < max(gentlest, 0) + 0.05][0]
-    is_level = x[-1] > last + 25 and abs(np.median(slopes[(x > last + 5) & (x < last + 25)])) < 0.005
-    eased = np.flatnonzero((slopes >= min(_EASED, slopes[steepest])) & (x < last))[-1]
-    return line[line[:, 0] < last + 20 * is_level], _size_from(
-        float(_distance_to(np.array([x[eased], z[eased]])))
+    outrun_x = x[steepest:][gradients[steepest:] < max(gentlest, 0) + _OUTRUN_TOLERANCE][0]
+    # The norm's outrun is level, and a real one need not be, so only a level one is fitted.
+    tested = gradients[(x > outrun_x + _LEVEL_FROM) & (x < outrun_x + _LEVEL_TO)]
+    is_level = x[-1] > outrun_x + _LEVEL_TO and abs(np.median(tested)) < _LEVEL_GRADIENT
+    last_x = outrun_x + _FITTED_OUTRUN if is_level else outrun_x
+    eased = np.flatnonzero((gradients >= min(_EASED_GRADIENT, gradients[steepest])) & (x < outrun_x))[-1]
+    size = _typical_size(float(_jump_distance(np.array([x[eased], z[eased]]))))
+    return centre_line[centre_line[:, 0] < last_x], size
+
+
+def _jump_distance(points: Floats) -> Floats:
+    """Return about how long a jump to each point is, from the straight line to the table's edge."""
+    return DISTANCE_PER_CHORD * np.linalg.norm(points, axis=-1)
+
+
+def _typical_size(eased_distance: float) -> float:
+    """Return the usual size of a hill whose slope has eased to `_EASED_GRADIENT` at this distance."""
+    return eased_distance / float(np.interp(eased_distance, _EASED_DISTANCES, _EASED_RATIOS))
+
+
+def _prior_z_scores(figures: Any, area: Floats, transition: Floats) -> Floats:
+    """Return how far four proportions are from those of the presets, in standard deviations."""
+    concave = np.vstack([area[:-1], transition])
+    dx, dz = np.diff(concave, axis=0).T
+    midpoint_distances = _jump_distance(concave[1:] + concave[:-1]) / 2
+    eased_distance = float(np.interp(-_EASED_GRADIENT, dz / (dx + _TINY_LENGTH), midpoint_distances))
+    size = _jump_distance(area[-1])
+    proportions = (
+        (size / _typical_size(eased_distance), _SIZE_RATIO_PRIOR),
+        (figures.r_L / size, _RADIUS_PRIOR),
+        (figures.beta_P - figures.beta_L, _LANDING_BEND_PRIOR),
+        (figures.beta_0, _KNOLL_SLOPE_PRIOR),
     )
+    return np.array([(value - mean) / deviation for value, (mean, deviation) in proportions])
 
 
-def _distance_to(points: Floats) -> Floats:
-    """Return the norm's distance along the slope, from the straight line to the table's edge."""
-    return 1.005 * np.linalg.norm(points, axis=-1)
-
-
-def _size_from(eased: float) -> float:
-    """Return the usual size of a hill whose slope has eased at this distance."""
-    return eased / float(np.interp(eased, _EASED_SIZES, _EASED_RATIOS))
-
-
-def _oddities(figures: Any, curves: tuple[Floats, Floats, Floats]) -> Floats:
-    """Return how far some proportions are from the presets' own, in standard deviations."""
-    hollow = np.vstack([curves[1][:-1], curves[2]])
-    runs, falls = np.diff(hollow, axis=0).T
-    middles = _distance_to(hollow[1:] + hollow[:-1]) / 2
-    size, eased = _distance_to(curves[1][-1]), float(np.interp(-_EASED, falls / (runs + 1e-12), middles))
-    return np.array(
-        [
-            (size / _size_from(eased) - 1) / 0.015,
-            (figures.r_L / size - 2.2) / 0.25,
-            (figures.beta_P - figures.beta_L - 5.6) / 1.2,
-            (figures.beta_0 - 6.2) / 1.0,
-        ]
-    )
-
-
-def _place_k(found: Any, rough: Certificate) -> Any:
-    """Keep the rough certificate's K and HS if it is of this size, or else go by the landing area."""
-    area = landing_curves(found)[1]
-    reach, slopes = _distance_to(area), np.linspace(found.beta_P, found.beta_L, len(area))
-    rough_reach = _distance_to(landing_curves(rough)[1][-1])
-    is_same = abs(rough.HS / reach[-1] - 1) < _SAME_SIZE or abs(rough_reach / reach[-1] - 1) < _SAME_SHAPE
-    if is_same and reach[0] < rough.w < reach[-1]:
-        found.w, found.HS = rough.w, rough.HS
+def _choose_k_point(figures: Any, rough: Certificate) -> None:
+    """Set K and HS to the rough hill's if it has this size, or else to the landing area's middle and end."""
+    area = landing_curves(figures).area
+    distances = _jump_distance(area)
+    slopes = np.linspace(figures.beta_P, figures.beta_L, len(area))
+    size = distances[-1]
+    rough_size = _jump_distance(landing_curves(rough).area[-1])
+    is_same_hill = abs(rough.HS / size - 1) < _SAME_SIZE or abs(rough_size / size - 1) < _SAME_SHAPE
+    if is_same_hill and distances[0] < rough.w < size:
+        figures.w, figures.HS = rough.w, rough.HS
     else:
-        found.w, found.HS = float(round(reach.mean())), float(round(reach[-1]))
-    found.n, found.h, found.beta = (
-        np.interp(found.w, reach, each) for each in (area[:, 0], -area[:, 1], slopes)
-    )
-    return found
+        figures.w = float(round(distances.mean()))
+        figures.HS = float(round(size))
+    figures.n = np.interp(figures.w, distances, area[:, 0])
+    figures.h = np.interp(figures.w, distances, -area[:, 1])
+    figures.beta = np.interp(figures.w, distances, slopes)

@@ -1,7 +1,13 @@
-"""Sixteen real hills, and a hill of any size drawn between them.
+"""Sixteen real hills, and a hill of any size interpolated between them.
 
 The certificates' figures are as transcribed in Open Ski Jumping (MIT licence, Copyright (c) 2023 Jonatan
 Hrynko). The wind and gate factors are from FIS result lists. Altitudes are rough, to about 100 m.
+
+The symbols are those of the FIS construction norm, in metres and degrees. The in-run is e1 long, with gates
+over es of it, a straight at gamma and a curve of radius r1. Its table is t long, slopes at alpha, and stands
+s above a knoll that begins at beta_0. The landing area is an arc of radius r_L, whose slopes are beta_P, beta
+and beta_L at the points P, K and L. K is n beyond the table's edge and h below it. Jumps to K and L are w and
+HS long. A curve with radii from r2L to r2 leads to an outrun of length a.
 """
 
 from dataclasses import replace
@@ -11,6 +17,7 @@ import numpy as np
 
 from ...runtime.errors import RidgeliftError
 from .certificate import Certificate
+from .profile import DISTANCE_PER_CHORD
 
 _TABLE = """
 id                  name                   transition e1    es    gates t    gamma alpha r1    s    h      n      w   HS  beta_0 beta_P beta beta_L r_L   r2L r2    altitude wind_factor gate_factor
@@ -31,36 +38,47 @@ zakopane_hs72       Zakopane               CIRCLE     68.8  11.6  20    5.5  33 
 kulm_hs235          Kulm                   CIRCLE     112.1 25.75 40    8    35.3  11.3  140   3.5  102.76 170.42 200 235 6.2    37.2   33.5 30     490   105 105   900      14.4        8.46
 vikersund_hs240     Vikersund              CUBIC      120.9 34.9  42    8    36    11    115   2.64 102.24 170.47 200 240 8      38     34   28     454   100 109   150      14.4        8.64
 """
-SMALLEST, LARGEST = 40, 260
+_MIN_SIZE, _MAX_SIZE = 40, 260
+_DESIGN_SIZES = _MIN_SIZE, 72, 106, 140, _MAX_SIZE  # A designed hill is interpolated between hills of these.
+_TABLE_HEIGHT_PER_K, _MAX_TABLE_HEIGHT = 0.025, 3.5
 
 
 def _read_table() -> dict[str, tuple[str, Certificate]]:
+    """Return each preset's name and certificate, by its identifier."""
     (_, _, *keys), *rows = (line.split() for line in _TABLE.strip().splitlines())
     kinds = [type(Certificate.declared()[key].default) for key in keys]
     hills = {}
     for identifier, name, *cells in rows:
         values: dict[str, Any] = {key: kind(cell) for key, kind, cell in zip(keys, kinds, cells, strict=True)}
-        if identifier == "vikersund_hs240":
+        if identifier == "vikersund_hs240":  # The only one whose widths and outrun are given.
             values |= {"b1": 3.3, "b2": 16.28, "bK": 36.18, "bA": 41.67, "a": 116.5}
         hills[identifier] = f"{name} HS{values['HS']:.0f}", Certificate(**values)
     return hills
 
 
-PRESETS = _read_table()
+PRESETS = _read_table()  # by identifier: a name and a certificate
+
+
+def usual_beta_0(beta_P: float) -> float:
+    """Return the slope at which the knoll usually begins, given the slope at its end."""
+    return beta_P / 6
 
 
 def designed(size: float) -> Certificate:
-    """A modern hill of this size, whose middle gates land near K."""
-    if not SMALLEST <= size <= LARGEST:
-        raise RidgeliftError(f"a hill can be designed from HS {SMALLEST} to {LARGEST}, not {size:g}")
+    """Return the certificate of a modern hill of this size in metres, whose middle gates land near K."""
+    if not _MIN_SIZE <= size <= _MAX_SIZE:
+        raise RidgeliftError(f"a hill can be designed from HS {_MIN_SIZE} to {_MAX_SIZE}, not {size:g}")
 
     def by_size(*values: float) -> float:
-        return float(np.interp(size, (SMALLEST, 72, 106, 140, LARGEST), values))
+        """Return the value for this hill, from one for each of the `_DESIGN_SIZES`."""
+        return float(np.interp(size, _DESIGN_SIZES, values))
 
     w = round(size * by_size(0.9, 0.9, 0.896, 0.893, 0.86))
-    beta, steepness = by_size(32, 33, 33.3, 34.3, 33.6), by_size(0.5, 0.536, 0.548, 0.575, 0.605)
-    beta_P, beta_L = beta + by_size(2, 2.2, 2.7, 2.75, 3.9), beta - by_size(2.2, 2.6, 2.7, 2.9, 3.9)
-    n = w / 1.005 / np.hypot(1, steepness)
+    beta = by_size(32, 33, 33.3, 34.3, 33.6)
+    h_per_n = by_size(0.5, 0.536, 0.548, 0.575, 0.605)
+    beta_P = beta + by_size(2, 2.2, 2.7, 2.75, 3.9)
+    beta_L = beta - by_size(2.2, 2.6, 2.7, 2.9, 3.9)
+    n = w / DISTANCE_PER_CHORD / np.hypot(1, h_per_n)
     figures = {
         "e1": by_size(48, 69, 87, 98, 135),
         "es": by_size(12, 17, 22, 23, 34),
@@ -68,10 +86,10 @@ def designed(size: float) -> Certificate:
         "gamma": by_size(30, 33, 35, 35, 36),
         "alpha": by_size(9.5, 10, 10.7, 11, 11),
         "r1": by_size(42, 62, 84, 95, 125),
-        "s": min(0.025 * w, 3.5),
-        "h": n * steepness,
+        "s": min(_TABLE_HEIGHT_PER_K * w, _MAX_TABLE_HEIGHT),
+        "h": n * h_per_n,
         "n": n,
-        "beta_0": beta_P / 6,
+        "beta_0": usual_beta_0(beta_P),
         "beta_P": beta_P,
         "beta": beta,
         "beta_L": beta_L,
@@ -81,10 +99,10 @@ def designed(size: float) -> Certificate:
         "a": by_size(60, 80, 95, 100, 130),
     }
     rounded: dict[str, Any] = {name: round(float(value), 2) for name, value in figures.items()}
-    gates = round(2 * figures["es"]) + 1
+    gates = round(2 * figures["es"]) + 1  # about half a metre apart
     return replace(Certificate(**rounded), transition="CUBIC", w=float(w), HS=float(size), gates=gates)
 
 
 def nearest_design(size: float) -> Certificate:
     """Return the designed hill whose size is nearest to this."""
-    return designed(float(np.clip(size, SMALLEST, LARGEST)))
+    return designed(float(np.clip(size, _MIN_SIZE, _MAX_SIZE)))

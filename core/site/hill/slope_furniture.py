@@ -1,4 +1,20 @@
-"""What marks and lines the landing slope."""
+"""The fences, lines, signs, lights and flags of a ski hill's landing slope.
+
+The origin is the edge of the take-off table, +X is downhill and +Y is left. The certificate's w is the length
+of a jump to the construction point K, and HS, the hill size, is the length of one to the end of the landing
+area. The level outrun begins at the point U and has the length a. alpha is the table's slope, and `widths[0]`
+its width.
+
+Each function yields the name of a part, which has one material, and some pieces for it. A piece is an
+instance of a box, cylinder, ball or cone. The unnamed numbers are the dimensions of these decorative models,
+in metres:
+
+    placed(centres, size, Euler angles)
+    upright(feet, height, size along X, size along Y)
+    columns_to_ground(tops, ground, size along X, size along Y)
+    beams(starts, ends, width, thickness) and rail(polylines, width, thickness)
+    lettering(text, centre, height, thickness of the board)
+"""
 
 from typing import Any
 
@@ -6,111 +22,146 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from .earthworks import GroundFunction
-from .pieces import BOTH_SIDES, CYLINDER, Parts, beams, down_to, lettering, placed, rail, upright, xyz
+from .pieces import (
+    BOTH_SIDES,
+    CYLINDER,
+    Parts,
+    beams,
+    columns_to_ground,
+    lettering,
+    placed,
+    rail,
+    upright,
+    xyz,
+)
 from .profile import Profile
 
-_SIGN_OFFSET, _POLE_HEIGHT, _MAST_HEIGHT = 5.0, 8.0, 26.0
+_MARK_SPACING = 5  # metres of jump distance
+_FIRST_MARK = 0.6  # of the K point's distance, rounded up to ten metres
+_LAST_MARK = 1.08  # of the hill size
+_SIGN_OFFSET = 5.0
+_POLE_SPACING, _POLE_OFFSET, _POLE_HEIGHT = 20, 2.0, 8.0  # of the floodlights along the slope
+_MAST_COUNT = 4  # of those round the outrun
+_MAST_OFFSET = 21.0
+_MAST_HEIGHT = 26.0
+_CALM_FLAG_ANGLE = 12  # degrees from hanging straight down
+_LEVEL_FLAG_WIND = 4  # m/s
 
 
-def beside(profile: Profile, ground: GroundFunction, x: Any, offset: Any, sides: Any = BOTH_SIDES) -> Floats:
-    """On the ground, this far outside the slope's edge."""
-    y = sides * (profile.half_width(x) + offset)
+def _beside_slope(profile: Profile, ground: GroundFunction, x: Any, offset: Any) -> Floats:
+    """Return (2, n, 3) points on the ground, `offset` outside the slope's right and left edges."""
+    y = BOTH_SIDES * (profile.half_width(x) + offset)
     return xyz(x, y, ground(x + 0 * y, y))
 
 
-def _every(profile: Profile, spacing: float, first: float, last: float) -> Floats:
-    """The X of places that are evenly spaced along the surface."""
-    ends = np.interp((first, last), profile.x, profile.distance)
-    return profile.x_at(np.linspace(ends[0], ends[1], max(round((ends[1] - ends[0]) / spacing), 1) + 1))
+def _evenly_spaced(profile: Profile, spacing: float, first_x: float, last_x: float) -> Floats:
+    """Return the X of points that are about `spacing` apart along the surface."""
+    first, last = np.interp((first_x, last_x), profile.x, profile.distance)
+    return profile.x_at(np.linspace(first, last, max(round((last - first) / spacing), 1) + 1))
 
 
 def fences(profile: Profile, ground: GroundFunction) -> Parts:
-    end, half = profile.x[-1], profile.half_width(profile.x[-1])
-    across = np.linspace(-half, half, int(half) + 2)
-    sides = beside(profile, ground, _every(profile, 1.5, 0, end), 0.05)
-    for line in (sides, xyz(end, across, ground(end + 0 * across, across))):
+    """Yield five planks and their posts, along both sides of the slope and across the end of the outrun."""
+    end_x = profile.x[-1]
+    half_width = profile.half_width(end_x)
+    y = np.linspace(-half_width, half_width, int(half_width) + 2)
+    sides = _beside_slope(profile, ground, _evenly_spaced(profile, 1.5, 0, end_x), 0.05)
+    end = xyz(end_x, y, ground(end_x + 0 * y, y))
+    for line in (sides, end):
         for plank in range(5):  # The lowest is half buried, so that no gap shows under it.
             yield "Fence", rail(line + (0, 0, 0.22 * plank), 0.04, 0.2 if plank else 0.3)
-        yield "Poles", upright(line[..., ::2, :] * (1, 1.004, 1) - (0, 0, 0.2), 1.25, 0.09)
+        posts = line[..., ::2, :] * (1, 1.004, 1) - (0, 0, 0.2)  # just outside the planks
+        yield "Poles", upright(posts, 1.25, 0.09)
 
 
-def _across(profile: Profile, ground: GroundFunction, x: float, spacing: float) -> tuple[Floats, Floats]:
-    """Places from edge to edge, and the turn that lies on the slope there."""
-    y = np.linspace(-1, 1, int(2 * profile.half_width(x) / spacing) + 1) * (profile.half_width(x) - 0.3)
-    return xyz(x, y, ground(x + 0 * y, y) + 0.01), xyz(0, np.interp(x, profile.x, profile.slope), 0)
+def _row_across(profile: Profile, ground: GroundFunction, x: float, spacing: float, size: Any) -> Floats:
+    """Return boxes of this size that lie on the slope at this X, in a row from edge to edge."""
+    half_width = profile.half_width(x)
+    y = np.linspace(-1, 1, int(2 * half_width / spacing) + 1) * (half_width - 0.3)
+    rotation = xyz(0, np.interp(x, profile.x, profile.slope), 0)
+    return placed(xyz(x, y, ground(x + 0 * y, y) + 0.01), size, rotation)
 
 
-def marked_distances(profile: Profile, step: int) -> Floats:
+def _marked_distances(profile: Profile, clearance: float) -> list[float]:
+    """Return the round distances that get a mark, without those within `clearance` of K or the hill size."""
     c = profile.certificate
-    return np.arange(
-        np.ceil(0.6 * c.w / 10) * 10,
-        min(1.08 * c.HS, np.interp(profile.U[0], profile.x, profile.distance)),
-        step,
-    )
+    first = np.ceil(_FIRST_MARK * c.w / 10) * 10
+    last = min(_LAST_MARK * c.HS, np.interp(profile.U[0], profile.x, profile.distance))
+    distances: Floats = np.arange(first, last, _MARK_SPACING)
+    return [mark for mark in distances if min(abs(mark - c.w), abs(mark - c.HS)) > clearance]
 
 
 def lines(profile: Profile, ground: GroundFunction) -> Parts:
+    """Yield the take-off line, the dotted distance lines, the K, hill size and fall lines, and edge bands."""
     c = profile.certificate
     yield "Green Lines", placed((-0.1, 0, 0.03), (0.2, c.widths[0], 0.02), (0, np.radians(c.alpha), 0))
-    for distance in marked_distances(profile, 5):
-        if min(abs(distance - c.w), abs(distance - c.HS)) > 0.5:
-            places, turn = _across(profile, ground, profile.x_at(distance), 0.3)
-            yield "Blue Lines", placed(places, (0.2, 0.2, 0.03), turn)
-    k, size = profile.x_at(c.w), profile.x_at(c.HS)
-    for name, x, width in (
-        ("Red Lines", k, 0.3),
-        ("Red Lines", size, 0.6),
+    for distance in _marked_distances(profile, clearance=0.5):
+        yield "Blue Lines", _row_across(profile, ground, profile.x_at(distance), 0.3, (0.2, 0.2, 0.03))
+    k_x, size_x = profile.x_at(c.w), profile.x_at(c.HS)
+    for name, x, width in (  # solid lines, of boxes that overlap
+        ("Red Lines", k_x, 0.3),
+        ("Red Lines", size_x, 0.6),
         ("Green Lines", profile.fall_line, 0.6),
     ):
-        places, turn = _across(profile, ground, x, 0.5)
-        yield name, placed(places, (width, 0.56, 0.03), turn)
+        yield name, _row_across(profile, ground, x, 0.5, (width, 0.56, 0.03))
     # Bands along the edges: blue up to K, red on to the hill size, and green to the fall line.
-    before = profile.x_at(2 * c.w - c.HS)
-    for name, first, last in (("Blue", before, k), ("Red", k, size), ("Green", size, profile.fall_line)):
-        yield f"{name} Lines", rail(beside(profile, ground, _every(profile, 1, first, last), -0.6), 0.9, 0.05)
+    for name, first_x, last_x in (
+        ("Blue Lines", profile.x_at(2 * c.w - c.HS), k_x),
+        ("Red Lines", k_x, size_x),
+        ("Green Lines", size_x, profile.fall_line),
+    ):
+        band = _beside_slope(profile, ground, _evenly_spaced(profile, 1, first_x, last_x), -0.6)
+        yield name, rail(band, 0.9, 0.05)
 
 
 def signs(profile: Profile, ground: GroundFunction) -> Parts:
+    """Yield signs on posts, on both sides: a disc for each marked distance, and red boards for K and HS."""
     c = profile.certificate
-    named = {c.w: f"K{c.w:g}", c.HS: f"HS{c.HS:g}"}
-    plain = [each for each in marked_distances(profile, 5) if min(abs(each - c.w), abs(each - c.HS)) > 1.5]
-    for distance in (*plain, *named):
-        for foot in beside(profile, ground, profile.x_at(distance), _SIGN_OFFSET)[:, 0]:
-            middle = foot + (0, 0, 2.4)
+    labels = {c.w: f"K{c.w:g}", c.HS: f"HS{c.HS:g}"}
+    for distance in (*_marked_distances(profile, clearance=1.5), *labels):
+        for foot in _beside_slope(profile, ground, profile.x_at(distance), _SIGN_OFFSET)[:, 0]:
+            centre = foot + (0, 0, 2.4)
             yield "Poles", upright(foot - (0, 0, 0.5), 2.3, 0.07, shape=CYLINDER)
-            if words := named.get(distance):
-                yield "Red Lines", placed(middle, (0.08, 0.62 * len(words) + 0.4, 1.3))
-                yield "Signs", lettering(words, middle, 0.8, 0.09)
+            if label := labels.get(distance):
+                yield "Red Lines", placed(centre, (0.08, 0.62 * len(label) + 0.4, 1.3))
+                yield "Signs", lettering(label, centre, 0.8, 0.09)
             else:
-                yield "Signs", placed(middle, (1.7, 1.7, 0.08), (0, np.pi / 2, 0), CYLINDER)
-                yield "Numbers", lettering(f"{distance:g}", middle, 0.6, 0.09)
+                yield "Signs", placed(centre, (1.7, 1.7, 0.08), (0, np.pi / 2, 0), CYLINDER)
+                yield "Numbers", lettering(f"{distance:g}", centre, 0.6, 0.09)
 
 
 def floodlight_aims(profile: Profile, ground: GroundFunction) -> tuple[Floats, Floats]:
-    """Where each is, and the place that it shines at: the poles' first, and the four masts' last."""
-    poles = beside(profile, ground, _every(profile, 20, 4, profile.U[0] - 10), 2.0) + (0, 0, _POLE_HEIGHT)
-    along = profile.U[0] + profile.certificate.a * np.array([0.05, 0.85])
-    masts = beside(profile, ground, along, 21.0) + (0, 0, _MAST_HEIGHT)
-    places = np.vstack([poles.reshape(-1, 3), masts.reshape(-1, 3)])
-    x = places[:, 0] - np.r_[np.zeros(len(places) - 4), -10, 15, -10, 15]
-    return places, xyz(x, -0.15 * places[:, 1], profile.height(x))
+    """Return each floodlight's position and target: first the poles by the slope, then the outrun's masts."""
+    pole_x = _evenly_spaced(profile, _POLE_SPACING, 4, profile.U[0] - 10)
+    poles = _beside_slope(profile, ground, pole_x, _POLE_OFFSET) + (0, 0, _POLE_HEIGHT)
+    mast_x = profile.U[0] + profile.certificate.a * np.array([0.05, 0.85])
+    masts = _beside_slope(profile, ground, mast_x, _MAST_OFFSET) + (0, 0, _MAST_HEIGHT)
+    positions = np.vstack([poles.reshape(-1, 3), masts.reshape(-1, 3)])
+    # Each aims just past the centre line, and the masts towards the middle of the outrun as well.
+    target_x = positions[:, 0] + np.r_[np.zeros(len(positions) - _MAST_COUNT), 10, -15, 10, -15]
+    return positions, xyz(target_x, -0.15 * positions[:, 1], profile.height(target_x))
 
 
 def floodlights(profile: Profile, ground: GroundFunction) -> Parts:
-    places, aims = floodlight_aims(profile, ground)
-    is_mast = np.arange(len(places)) >= len(places) - 4
-    ways = (aims - places) / np.linalg.norm(aims - places, axis=1, keepdims=True)
+    """Yield each floodlight's pole, housing and glass, all behind its light so that they cast no shadow."""
+    positions, targets = floodlight_aims(profile, ground)
+    is_mast = np.arange(len(positions)) >= len(positions) - _MAST_COUNT
+    directions = (targets - positions) / np.linalg.norm(targets - positions, axis=1, keepdims=True)
     width, height = np.where(is_mast, 3.6, 0.8), np.where(is_mast, 2.2, 0.5)
-    yield "Poles", down_to(places - 0.6 * ways, ground, np.where(is_mast, 0.55, 0.1), shape=CYLINDER)
-    yield "Poles", beams(places - 0.6 * ways, places - 0.35 * ways, width + 0.1, height + 0.1)
-    yield "Lamps", beams(places - 0.35 * ways, places - 0.3 * ways, width, height)
+    back, front, glass = (positions - behind * directions for behind in (0.6, 0.35, 0.3))
+    yield "Poles", columns_to_ground(back, ground, np.where(is_mast, 0.55, 0.1), shape=CYLINDER)
+    yield "Poles", beams(back, front, width + 0.1, height + 0.1)
+    yield "Lamps", beams(front, glass, width, height)
 
 
 def flags(profile: Profile, ground: GroundFunction, wind: float) -> Parts:
-    feet = beside(profile, ground, profile.x_at(profile.certificate.w * np.linspace(0.1, 1, 6)), 1.0)
+    """Yield six striped windsocks on each side, as far as K, which stream in this head wind (m/s)."""
+    feet = _beside_slope(profile, ground, profile.x_at(profile.certificate.w * np.linspace(0.1, 1, 6)), 1.0)
     yield "Poles", upright(feet - (0, 0, 0.5), 5.5, 0.06, shape=CYLINDER)
-    lift = np.radians(12 + 78 * min(abs(wind) / 4, 1))
-    way = np.array([np.sin(lift) * (1 if wind < 0 else -1), 0, -np.cos(lift)])
+    angle = np.radians(_CALM_FLAG_ANGLE + (90 - _CALM_FLAG_ANGLE) * min(abs(wind) / _LEVEL_FLAG_WIND, 1))
+    direction = np.array([np.sin(angle) * (1 if wind < 0 else -1), 0, -np.cos(angle)])
     for stripe in range(5):
-        start, size = feet + (0, 0, 4.9) + 0.3 * stripe * way, 0.36 - 0.04 * stripe
-        yield "Signs" if stripe % 2 else "Flags", beams(start, start + 0.3 * way, size, size)
+        start = feet + (0, 0, 4.9) + 0.3 * stripe * direction
+        diameter = 0.36 - 0.04 * stripe
+        part = "Signs" if stripe % 2 else "Flags"  # The signs' material is the white one.
+        yield part, beams(start, start + 0.3 * direction, diameter, diameter)

@@ -1,4 +1,17 @@
-"""A whole venue's furniture: the buildings and the forest here, and the rest gathered in."""
+"""All of a ski hill's structures, and the models of its judges' tower, stands and forest.
+
+The origin is the edge of the take-off table, +X is downhill and +Y is left. The construction point K is at
+the certificate's X = n, where a jump is w long. The level outrun begins at the point U and ends at
+`profile.x[-1]`.
+
+Each model yields the name of a part, which has one material, and some pieces for it. A piece is an instance
+of a box, cylinder, ball or cone. The unnamed numbers are the dimensions of these decorative models, in
+metres:
+
+    placed(centres, size, Euler angles)
+    upright(feet, height, size along X, size along Y)
+    columns_to_ground(tops, ground, size along X, size along Y)
+"""
 
 from collections import defaultdict
 from functools import partial
@@ -7,22 +20,34 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from . import inrun_furniture, slope_furniture
-from .earthworks import GroundFunction, outside
-from .pieces import BALL, CONE, Parts, down_to, placed, upright, xyz
+from .earthworks import GroundFunction, distance_to_landing
+from .pieces import BALL, CONE, YAW, Parts, columns_to_ground, placed, upright, xyz
 from .profile import Profile
 from .settings import VenueSettings
 
-_TIERS, _TREAD, _STEP = 12, 1.1, 0.55
-_CROWDS = "Crowd Red", "Crowd Blue", "Crowd Dark"
+_JUDGES_OFFSET = 0.11  # from the slope's edge, as a fraction of the K point's distance
+_TIERS = 12
+_TIER_DEPTH, _TIER_RISE, _BLOCK_LENGTH = 1.1, 0.55, 4.0
+_TREE_COUNT = 9000  # before the clearings are made
+_FOREST_RADIUS = 900
+_FOREST_THINNING = 0.9  # 0.5 would spread the trees evenly.
+_TREE_HEIGHTS = 11, 21
+_TREE_CONES = (0.05, 0.55), (0.32, 0.47), (0.58, 0.42)  # base and length, as fractions of the height
+_COATS = "Crowd Red", "Crowd Blue", "Crowd Dark"
 
 
 def furniture(
-    profile: Profile, ground: GroundFunction, settings: VenueSettings, wind: float, is_alone: bool
+    profile: Profile, ground: GroundFunction, settings: VenueSettings, wind: float, has_own_ground: bool
 ) -> dict[str, Floats]:
-    """The pieces of each part. A part is of one material."""
+    """Return the (n, 10) pieces of each part that the settings ask for, by name. A part has one material.
+
+    `wind` is the head wind in m/s. Only a hill on its own generated ground, with no terrain or scan, gets
+    a forest.
+    """
     makers = (
         (settings.tracks, inrun_furniture.tracks),
         (settings.start_gates, inrun_furniture.start_gates),
+        (settings.start_gates, inrun_furniture.stairs),
         (settings.tower, inrun_furniture.tower),
         (settings.fences, inrun_furniture.fences),
         (settings.lamps, inrun_furniture.lamps),
@@ -33,71 +58,84 @@ def furniture(
         (settings.flags, partial(slope_furniture.flags, wind=wind)),
         (settings.judges, _judges_tower),
         (settings.stands, _stands),
-        (settings.surroundings and is_alone, _forest),
+        (settings.surroundings and has_own_ground, _forest),
     )
     parts = defaultdict(list)
     for is_wanted, make in makers:
-        for name, pieces in make(profile, ground) if is_wanted else ():
-            parts[name].append(pieces)
+        if is_wanted:
+            for name, pieces in make(profile, ground):
+                parts[name].append(pieces)
     return {name: np.vstack(pieces) for name, pieces in parts.items()}
 
 
 def _judges_tower(profile: Profile, ground: GroundFunction) -> Parts:
-    """Five booths that step down with the slope, so that each sees past the next."""
-    x = 0.68 * profile.certificate.n + 2.4 * np.arange(-2, 3)
-    y = -(profile.half_width(x[2]) + 0.11 * profile.certificate.w + 4)
-    floor = max(profile.height(x[2]) + 7, ground(x[:1], np.array([y]))[0] + 2) - 0.5 * np.arange(-2, 3)
-    floors = xyz(x, y, floor)
-    yield "Tower", down_to(floors[2] - (0, 1, 1), ground, 5.0, 4.0)
+    """Yield five booths of two storeys, which step down with the slope so that each sees past the next."""
+    booths = np.arange(-2, 3)
+    x = 0.68 * profile.certificate.n + 2.4 * booths
+    y = -(profile.half_width(x[2]) + _JUDGES_OFFSET * profile.certificate.w + 4)
+    central_floor = max(profile.height(x[2]) + 7, ground(x[:1], np.array([y]))[0] + 2)
+    floors = xyz(x, y, central_floor - 0.5 * booths)
+    yield "Tower", columns_to_ground(floors[2] - (0, 1, 1), ground, 5.0, 4.0)
     yield "Cladding", upright(floors - (0, 0, 2.2), 8.2, 2.4, 6.0)
-    for storey in (0.9, 3.9):
-        yield "Windows", upright(floors + (0, 0, storey), 1.4, 2.0, 6.1)
-        yield "Windows", upright(floors[[0, 4]] + (0, 0, storey), 1.4, 2.5, 5.0)
+    for sill in (0.9, 3.9):
+        yield "Windows", upright(floors + (0, 0, sill), 1.4, 2.0, 6.1)  # in front and behind
+        yield "Windows", upright(floors[[0, 4]] + (0, 0, sill), 1.4, 2.5, 5.0)  # in the two ends
     yield "Roofs", upright(floors + (0, 0.3, 6), 0.25, 2.9, 7.2)
 
 
 def _stands(profile: Profile, ground: GroundFunction) -> Parts:
-    """Terraces along the outrun, and in a half circle round its end."""
-    end, half = profile.x[-1], profile.half_width(profile.x[-1])
+    """Yield terraces of blocks along the outrun and in a half circle round its end, with a crowd on them."""
+    end_x = profile.x[-1]
     tier = np.arange(_TIERS)[:, None]
-    out, floor = half + 7 + _TREAD * tier, profile.z[-1] + 1 + _STEP * tier
-    x, turn = np.arange(end - 2, profile.U[0] - 12, -4.0), np.radians(np.linspace(-86.25, 86.25, 24))
-    rows = [(xyz(x, side * out, floor), 0 * x, 4.0 + 0 * out) for side in (-1, 1)]
-    rows.append((xyz(end + out * np.cos(turn), out * np.sin(turn), floor), turn + np.pi / 2, 0.135 * out))
+    radius = profile.half_width(end_x) + 7 + _TIER_DEPTH * tier
+    floor = profile.z[-1] + 1 + _TIER_RISE * tier
+    # Each terrace is its blocks' (tiers, blocks, 3) tops, their yaw by block, and their length by tier.
+    x = np.arange(end_x - 2, profile.U[0] - 12, -_BLOCK_LENGTH)
+    terraces = [(xyz(x, side * radius, floor), 0 * x, _BLOCK_LENGTH + 0 * radius) for side in (-1, 1)]
+    angles = np.radians(np.linspace(-86.25, 86.25, 24))
+    curved = xyz(end_x + radius * np.cos(angles), radius * np.sin(angles), floor)
+    terraces.append((curved, angles + np.pi / 2, 0.135 * radius))
     random = np.random.default_rng(0)
-    for tops, yaw, length in rows:
-        # Where the ground is higher than a tier, people stand on the ground.
+    for tops, yaw, length in terraces:
+        # Where the ground is higher than a tier, the block rises with it.
         tops[..., 2] = np.maximum(tops[..., 2], ground(tops[..., 0], tops[..., 1]) + 0.3)
-        blocks = down_to(tops, ground, length, _TREAD)
-        blocks[:, 5] = np.broadcast_to(yaw, tops.shape[:2]).ravel()
+        blocks = columns_to_ground(tops, ground, length, _TIER_DEPTH)
+        blocks[:, YAW] = np.broadcast_to(yaw, tops.shape[:2]).ravel()
         yield "Stands", blocks
-        along = (np.linspace(-0.4, 0.4, 5) + random.uniform(-0.06, 0.06, (*tops.shape[:2], 5))) * length[
-            ..., None
-        ]
-        feet = (tops[..., None, :] + along[..., None] * xyz(np.cos(yaw), np.sin(yaw), 0)[:, None]).reshape(
-            -1, 3
-        )
-        coats, heights = random.integers(0, len(_CROWDS) + 1, len(feet)), random.uniform(1.3, 1.6, len(feet))
-        for coat, name in enumerate(_CROWDS):
-            yield name, upright(feet[coats == coat], heights[coats == coat], 0.5, shape=BALL)
-        yield (
-            "Faces",
-            placed((feet + xyz(0, 0, heights + 0.07))[coats < len(_CROWDS)], (0.24, 0.24, 0.26), shape=BALL),
-        )
+        yield from _crowd(tops, yaw, length, random)
+
+
+def _crowd(tops: Floats, yaw: Floats, length: Floats, random: np.random.Generator) -> Parts:
+    """Yield the coats and heads of up to five people on each block of a terrace."""
+    jitter = random.uniform(-0.06, 0.06, (*tops.shape[:2], 5))
+    offsets = (np.linspace(-0.4, 0.4, 5) + jitter) * length[..., None]
+    along_block = xyz(np.cos(yaw), np.sin(yaw), 0)[:, None]
+    feet = (tops[..., None, :] + offsets[..., None] * along_block).reshape(-1, 3)
+    coats = random.integers(0, len(_COATS) + 1, len(feet))  # The last value leaves the spot empty.
+    heights = random.uniform(1.3, 1.6, len(feet))
+    for coat, name in enumerate(_COATS):
+        yield name, upright(feet[coats == coat], heights[coats == coat], 0.5, shape=BALL)
+    heads = (feet + xyz(0, 0, heights + 0.07))[coats < len(_COATS)]
+    yield "Faces", placed(heads, (0.24, 0.24, 0.26), shape=BALL)
 
 
 def _forest(profile: Profile, ground: GroundFunction) -> Parts:
-    """Spruces, thinning out with distance."""
-    random, count, c = np.random.default_rng(1), 9000, profile.certificate
-    reach, bearing = 900 * random.random(count) ** 0.9, random.uniform(0, 2 * np.pi, count)
-    x, y = 0.5 * c.n + reach * np.cos(bearing), reach * np.sin(bearing)
-    by_inrun = (np.abs(y) < 15) & (x > profile.inrun[-1, 0] - 20) & (x < 0)
-    clearing = np.interp(x, (0, 0.6 * c.n, profile.U[0]), (16, 0.11 * c.w + 16, 42))
-    kept = (outside(profile, x, y) > clearing) & ~by_inrun & (np.sin(x / 47) * np.sin(y / 59 + 1) > -0.6)
-    feet, height = xyz(x, y, ground(x, y))[kept], random.uniform(11, 21, count)[kept]
-    for base, size in ((0.05, 0.55), (0.32, 0.47), (0.58, 0.42)):
-        width = height * (0.4 - 0.36 * base)
-        yield (
-            "Forest",
-            upright(feet + xyz(0, 0, base * height - 1), size * height, width, shape=CONE, yaw=height),
-        )
+    """Yield spruces of three cones each, which thin out with their distance from the hill."""
+    c = profile.certificate
+    random = np.random.default_rng(1)
+    radii = _FOREST_RADIUS * random.random(_TREE_COUNT) ** _FOREST_THINNING
+    angles = random.uniform(0, 2 * np.pi, _TREE_COUNT)
+    x = 0.5 * c.n + radii * np.cos(angles)
+    y = radii * np.sin(angles)
+    is_by_inrun = (np.abs(y) < 15) & (x > profile.inrun[-1, 0] - 20) & (x < 0)
+    # The clearing widens for the judges' tower, and again for the stands.
+    clearing = np.interp(x, (0, 0.6 * c.n, profile.U[0]), (16, _JUDGES_OFFSET * c.w + 16, 42))
+    is_outside_glades = np.sin(x / 47) * np.sin(y / 59 + 1) > -0.6
+    kept = (distance_to_landing(profile, x, y) > clearing) & ~is_by_inrun & is_outside_glades
+    feet = xyz(x, y, ground(x, y))[kept]
+    heights = random.uniform(*_TREE_HEIGHTS, _TREE_COUNT)[kept]
+    for base, length in _TREE_CONES:
+        widths = heights * (0.4 - 0.36 * base)
+        bases = feet + xyz(0, 0, base * heights - 1)
+        # A tree's height serves as its random yaw too.
+        yield "Forest", upright(bases, length * heights, widths, shape=CONE, yaw=heights)

@@ -24,8 +24,8 @@ def scanned(certificate):
 def dents_at(x, length, seed):
     """Return five dents and bumps of 0.3 m."""
     random = np.random.default_rng(seed)
-    middles, widths = random.uniform(15, length, 5), random.uniform(3, 12, 5)
-    return (x > 3) * (np.exp(-(((x[:, None] - middles) / widths) ** 2)) @ random.choice([-0.3, 0.3], 5))
+    centres, widths = random.uniform(15, length, 5), random.uniform(3, 12, 5)
+    return (x > 3) * (np.exp(-(((x[:, None] - centres) / widths) ** 2)) @ random.choice([-0.3, 0.3], 5))
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -50,8 +50,8 @@ def test_a_hill_of_a_near_size_does_not_lend_its_own():
 
 def test_an_overgrown_slope_is_seen_through():
     random, points = np.random.default_rng(1), scanned(SOCHI).copy()
-    for middle in random.uniform((10, -8), (160, 8), (25, 2)):
-        is_leaf = (np.hypot(*(points[:, :2] - middle).T) < 4) & (random.random(len(points)) < 0.7)
+    for centre in random.uniform((10, -8), (160, 8), (25, 2)):
+        is_leaf = (np.hypot(*(points[:, :2] - centre).T) < 4) & (random.random(len(points)) < 0.7)
         points[is_leaf, 2] += random.uniform(0.2, 5, is_leaf.sum())
     fit = fit_hill(out_of_frame(points, (3, -2, 9), 0.2), OTHER_SIZE)
     assert abs(fit.certificate.HS - 106) <= 2

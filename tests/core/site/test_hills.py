@@ -1,3 +1,5 @@
+"""Ski hills: their presets, profiles, certificates in TOML, structures and fits to scans."""
+
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -59,7 +61,7 @@ def test_any_certificate_gives_a_whole_venue_or_a_message(factors, is_cubic):
         profile = Profile(replace(GRANASEN, transition="CUBIC" if is_cubic else "CIRCLE", **changed))
     except RidgeliftError:
         return
-    parts = furniture(profile, earthworks.hillside(profile), VenueSettings(), 0, True)
+    parts = furniture(profile, earthworks.hillside(profile), VenueSettings(), wind=0, has_own_ground=True)
     assert all(np.isfinite(each).all() for each in (*parts.values(), surface.landing_grid(profile)))
 
 
@@ -127,14 +129,16 @@ def test_lines_and_signs_stand_at_their_distances_and_supports_reach_the_ground(
     profile = Profile(c := PRESETS[name][1])
 
     def ground(x, y):
-        return earthworks.graded(profile, x, y, earthworks.hillside(profile)(x, y))
+        return earthworks.graded_heights(profile, x, y, earthworks.hillside(profile)(x, y))
 
-    parts = furniture(profile, ground, VenueSettings(), 0, True)
-    dots = np.interp(parts["Blue Lines"][:, 0], profile.x, profile.distance)[parts["Blue Lines"][:, 6] < 0.3]
+    parts = furniture(profile, ground, VenueSettings(), wind=0, has_own_ground=True)
+    dots = np.interp(parts["Blue Lines"][:, 0], profile.x, profile.distance)[
+        parts["Blue Lines"][:, pieces.LENGTH] < 0.3
+    ]
     assert np.abs(dots - 5 * np.round(dots / 5)).max() < 0.01
     across = parts["Red Lines"][np.abs(parts["Red Lines"][:, 1]) < 1]
     assert set(np.interp(across[:, 0], profile.x, profile.distance).round(1)) == {c.w, c.HS}
-    discs = parts["Signs"][parts["Signs"][:, 9] == pieces.CYLINDER]
+    discs = parts["Signs"][parts["Signs"][:, pieces.SHAPE] == pieces.CYLINDER]
     assert np.abs(discs[:, 1]) - profile.half_width(discs[:, 0]) == pytest.approx(5)
     for x in discs[::2, 0]:
         near = parts["Numbers"][(np.abs(parts["Numbers"][:, 0] - x) < 0.1) & (parts["Numbers"][:, 1] < 0)]
@@ -159,7 +163,10 @@ def test_a_hill_is_recovered_from_a_scan_with_noise_trees_and_gaps(seed):
     assert np.linalg.norm(fit.origin - origin) < 0.2
     assert np.degrees(abs(fit.heading - heading)) < 0.3
     found = fit.certificate
-    for name in ("alpha", "gamma", "beta_0", "beta_P", "beta_L", *["beta"] * (found.w == truth.w)):
+    angles = ["alpha", "gamma", "beta_0", "beta_P", "beta_L"]
+    if found.w == truth.w:  # beta is the slope at K, so it compares only where K is the same.
+        angles.append("beta")
+    for name in angles:
         assert getattr(found, name) == pytest.approx(getattr(truth, name), abs=0.3), name
     assert found.transition == truth.transition
     if found.w == truth.w == rough.w:
