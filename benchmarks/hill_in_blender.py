@@ -10,19 +10,22 @@ import numpy as np
 bpy = importlib.import_module("bpy")
 
 
-def seconds(step: Callable[[], object]) -> float:
+def seconds(action: Callable[[], object]) -> float:
+    """Return how long the action takes, with the scene's evaluation after it."""
     start = time.perf_counter()
-    step()
+    action()
     bpy.context.view_layer.update()
     return time.perf_counter() - start
 
 
 def add_mountain(nodes: int) -> None:
+    """Add a grid with this many cells a side, shaped as a rippled slope that drops 100 m along X."""
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=nodes, y_subdivisions=nodes, size=1500)
-    mesh, places = bpy.context.object.data, np.empty(((nodes + 1) ** 2, 3), np.float32)
-    mesh.attributes["position"].data.foreach_get("vector", places.ravel())
-    places[:, 2] = 4 * np.sin(places[:, 1] / 20) - 50 * np.tanh((places[:, 0] - 70) / 80)
-    mesh.attributes["position"].data.foreach_set("vector", places.ravel())
+    mesh = bpy.context.object.data
+    positions = np.empty(((nodes + 1) ** 2, 3), np.float32)
+    mesh.attributes["position"].data.foreach_get("vector", positions.ravel())
+    positions[:, 2] = 4 * np.sin(positions[:, 1] / 20) - 50 * np.tanh((positions[:, 0] - 70) / 80)
+    mesh.attributes["position"].data.foreach_set("vector", positions.ravel())
     mesh.update()
 
 

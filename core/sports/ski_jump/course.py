@@ -1,4 +1,4 @@
-"""A hill to jump, as a scene gives it or a recording keeps it."""
+"""The hill and the settings of a live ski jump, as a scene gives them or a recording keeps them."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -11,28 +11,35 @@ from ...site.hill.certificate import Certificate
 from ...site.hill.profile import Profile
 from .settings import Conditions, StanceSettings
 
+_NESTED_SETTINGS = {"certificate": Certificate, "conditions": Conditions, "stance": StanceSettings}
+
 
 @dataclass(frozen=True)
 class Course:
+    """Everything that is needed to jump a hill, or to replay a jump on it, without the scene."""
+
     name: str
-    certificate: Certificate
-    scanned: list[float]  # the landing slope's X and Z in turn, if it is the scanned one
-    origin: list[float]
-    heading: float
+    certificate: Certificate  # the hill's dimensions
+    scanned: list[float]  # X, Z, X, Z and so on along a scanned landing slope; empty to use the certificate's
+    origin: list[float]  # the edge of the take-off table in the world, in metres
+    heading: float  # of downhill, in radians anticlockwise from +X
     conditions: Conditions
     stance: StanceSettings
 
     @cached_property
     def profile(self) -> Profile:
+        """The hill's centre line."""
         return Profile(self.certificate, np.reshape(self.scanned, (-1, 2)))
 
     def as_facts(self) -> dict[str, Any]:
+        """Return the course as plain values, for a recording's JSON."""
         return asdict(self)
 
     @classmethod
     def recorded(cls, facts: Any) -> Self:
+        """Return the course that `as_facts` gave these values for."""
         try:
-            groups = {"certificate": Certificate, "conditions": Conditions, "stance": StanceSettings}
-            return cls(**facts | {name: group(**facts[name]) for name, group in groups.items()})
+            nested = {name: kind(**facts[name]) for name, kind in _NESTED_SETTINGS.items()}
+            return cls(**facts | nested)
         except (TypeError, LookupError) as error:
             raise RidgeliftError("the recording's hill is damaged") from error

@@ -1,42 +1,60 @@
-"""A generated jumper on skis, standing, in body axes: X right, Y forward and Z up from the hips."""
+"""The generated low-polygon ski jumper: a skeleton, and a mesh in which each vertex follows one bone.
+
+At rest the figure stands upright on skis. Coordinates are metres from the hips: X is right, Y is forward and
+Z is up. The numbers in the tables of rings and sections are the model's shape, and affect nothing else.
+"""
 
 from functools import cache
 
 import numpy as np
 
 from ...geometry.rigged_models import Model, ModelBuilder, Skeleton
-from ...runtime.arrays import Floats
 
+# Bone indices. A limb's is LEFT or RIGHT, plus THIGH, SHIN, SKI or ARM.
 HIPS, TORSO, HEAD = range(3)
-THIGH, SHIN, SKI, ARM = range(4)  # Add to LEFT or RIGHT.
+THIGH, SHIN, SKI, ARM = range(4)
 LEFT, RIGHT = 3, 7
-THIGH_LENGTH, SHIN_LENGTH, TORSO_LENGTH, ANKLE, HIP_WIDTH = 0.45, 0.43, 0.52, 0.11, 0.1
-_HEIGHT, SKI_THICKNESS = 1.77, 0.02
-_KNEE, _FOOT = -THIGH_LENGTH, -THIGH_LENGTH - SHIN_LENGTH
-_SUIT, _SHADE, _BIB, _BLACK, _SKIN, _HELMET, _SKI = (
-    "D9381E",
-    "A82712",
-    "F2F2F2",
-    "1C1C20",
-    "DDB196",
-    "1F4FB8",
-    "FFD21F",
-)
+
+THIGH_LENGTH, SHIN_LENGTH, TORSO_LENGTH = 0.45, 0.43, 0.52
+ANKLE_HEIGHT = 0.11  # above the snow
+HIP_HALF_WIDTH = 0.1
+SKI_THICKNESS = 0.02
+_SHOULDER_HALF_WIDTH = 0.22
+_KNEE_Z = -THIGH_LENGTH
+_ANKLE_Z = -THIGH_LENGTH - SHIN_LENGTH
+_SNOW_Z = _ANKLE_Z - ANKLE_HEIGHT
+_BODY_HEIGHT = 1.77
+_SKI_LENGTH_RATIO = 1.45  # to the body's height
+_SKI_FRONT_FRACTION = 0.57  # of a ski's length that is ahead of the foot
+_LIMB_SIDES, _BOOT_SIDES = 10, 6
+
+# Colours, in sRGB
+_SUIT, _DARK_SUIT = "D9381E", "A82712"
+_BIB = "F2F2F2"
+_BLACK = "1C1C20"
+_SKIN = "DDB196"
+_HELMET = "1F4FB8"
+_YELLOW = "FFD21F"
+
+# An elliptical cross-section of the body: its Z, half width, half depth, colour and bone.
+_Ring = tuple[float, float, float, str, int]
 
 
 def _skeleton() -> Skeleton:
+    """Return the bones, from a table of each one's name, parent, head and tail."""
     bones: list[tuple[str, int, tuple[float, ...], tuple[float, ...]]] = [
         ("Hips", -1, (0, 0, 0), (0, 0, 0.08)),
         ("Torso", HIPS, (0, 0, 0), (0, 0, TORSO_LENGTH)),
         ("Head", TORSO, (0, 0, TORSO_LENGTH), (0, 0, TORSO_LENGTH + 0.26)),
     ]
-    for side, first, sign in (("L", LEFT, -1), ("R", RIGHT, 1)):
-        x = sign * HIP_WIDTH
+    for suffix, side, sign in (("L", LEFT, -1), ("R", RIGHT, 1)):
+        hip_x, shoulder_x = sign * HIP_HALF_WIDTH, sign * _SHOULDER_HALF_WIDTH
         bones += [
-            (f"Thigh.{side}", HIPS, (x, 0, 0), (x, 0, _KNEE)),
-            (f"Shin.{side}", first + THIGH, (x, 0, _KNEE), (x, 0, _FOOT)),
-            (f"Ski.{side}", HIPS, (x, 0, _FOOT), (x, 0.5, _FOOT)),  # Not on the shin, since a fall frees it.
-            (f"Arm.{side}", TORSO, (sign * 0.22, 0, 0.46), (sign * 0.22, 0, -0.18)),
+            (f"Thigh.{suffix}", HIPS, (hip_x, 0, 0), (hip_x, 0, _KNEE_Z)),
+            (f"Shin.{suffix}", side + THIGH, (hip_x, 0, _KNEE_Z), (hip_x, 0, _ANKLE_Z)),
+            # A ski is not a child of the shin, since it comes off in a fall.
+            (f"Ski.{suffix}", HIPS, (hip_x, 0, _ANKLE_Z), (hip_x, 0.5, _ANKLE_Z)),
+            (f"Arm.{suffix}", TORSO, (shoulder_x, 0, 0.46), (shoulder_x, 0, -0.18)),
         ]
     names, parents, heads, tails = zip(*bones, strict=True)
     return Skeleton(names, np.array(parents), np.array(heads, float), np.array(tails, float))
@@ -45,127 +63,130 @@ def _skeleton() -> Skeleton:
 SKELETON = _skeleton()
 
 
-def _limb(
-    made: ModelBuilder, x: float, rings: list[tuple[float, float, float, str, int]], y: float = 0
-) -> None:
-    """Each ring is Z, the half width and half depth, a colour and a bone. They run upwards."""
-    turn = np.linspace(0, 2 * np.pi, 10, endpoint=False)
-    grid: list[Floats] = [
-        np.column_stack([x + wide * np.sin(turn), y + deep * np.cos(turn), z + 0 * turn])
-        for z, wide, deep, *_ in rings
-    ]
-    made.grid(grid, [[ring[3]] for ring in rings], [[ring[4]] for ring in rings], closed=True)
-
-
 @cache
 def jumper(with_body: bool = True) -> Model:
-    """Without the body, it is what the jumper sees of himself or herself: the skis."""
-    made = ModelBuilder()
-    for first, sign in ((LEFT, -1), (RIGHT, 1)):
-        _add_ski(made, sign * HIP_WIDTH, first + SKI)
-        _add_boot(made, sign * HIP_WIDTH, first + SKI)
+    """Return the figure's mesh. Without the body it is the skis and boots, for a first-person view."""
+    builder = ModelBuilder()
+    for side, sign in ((LEFT, -1), (RIGHT, 1)):
+        _add_ski(builder, sign * HIP_HALF_WIDTH, side + SKI)
+        _add_boot(builder, sign * HIP_HALF_WIDTH, side + SKI)
         if with_body:
-            _add_limbs(made, first, sign)
+            _add_leg(builder, sign * HIP_HALF_WIDTH, side + THIGH, side + SHIN)
+            _add_arm(builder, sign * _SHOULDER_HALF_WIDTH, side + ARM)
     if with_body:
-        trunk = [
-            (-0.09, 0.01, 0.01, _SHADE, HIPS),
-            (-0.05, 0.17, 0.115, _SHADE, HIPS),
-            (0.1, 0.16, 0.11, _SUIT, TORSO),
-            (0.17, 0.155, 0.11, _SUIT, TORSO),
-        ]
-        trunk += [
-            (0.171, 0.16, 0.115, _BIB, TORSO),
-            (0.42, 0.19, 0.12, _BIB, TORSO),
-            (0.421, 0.19, 0.12, _SUIT, TORSO),
-            (0.5, 0.17, 0.09, _SUIT, TORSO),
-            (0.54, 0.055, 0.055, _BLACK, TORSO),
-        ]
-        _limb(made, 0, trunk)
-        head = [
-            (0.53, 0.045, 0.045, _SKIN),
-            (0.58, 0.07, 0.085, _SKIN),
-            (0.635, 0.085, 0.1, _SKIN),
-            (0.636, 0.098, 0.118, _BLACK),
-            (0.68, 0.102, 0.122, _BLACK),
-        ]
-        head += [
-            (0.681, 0.106, 0.124, _HELMET),
-            (0.74, 0.09, 0.105, _HELMET),
-            (0.78, 0.05, 0.06, _HELMET),
-            (0.79, 0.001, 0.001, _HELMET),
-        ]
-        _limb(made, 0, [(*ring, HEAD) for ring in head], 0.01)
-    return made.model()
+        _add_trunk(builder)
+        _add_head(builder)
+    return builder.model()
 
 
 def ski() -> Model:
-    """One, with its origin where the figure's ankle would be."""
-    made = ModelBuilder()
-    _add_ski(made, 0, 0)
-    model = made.model()
-    return model._replace(vertices=model.vertices - np.array((0, 0, _FOOT), np.float32))
+    """Return the mesh of one ski, with its origin where the figure's ankle would be."""
+    builder = ModelBuilder()
+    _add_ski(builder, x=0, bone=0)
+    model = builder.model()
+    return model._replace(vertices=model.vertices - np.array((0, 0, _ANKLE_Z), np.float32))
 
 
-def _add_limbs(made: ModelBuilder, first: int, sign: int) -> None:
-    shin, thigh, arm = first + SHIN, first + THIGH, first + ARM
-    leg = [
-        (_FOOT - 0.05, 0.001, 0.001, _BLACK, shin),
-        (_FOOT - 0.04, 0.052, 0.09, _BLACK, shin),
-        (_FOOT + 0.12, 0.055, 0.065, _BLACK, shin),
-        (_FOOT + 0.121, 0.06, 0.07, _SHADE, shin),
+def _add_loft(builder: ModelBuilder, rings: list[_Ring], x: float = 0, y: float = 0) -> None:
+    """Add a surface through these rings, which run upwards along the vertical line at X and Y."""
+    angles = np.linspace(0, 2 * np.pi, _LIMB_SIDES, endpoint=False)
+    grid, colours, bones = [], [], []
+    for z, half_width, half_depth, colour, bone in rings:
+        ring_x, ring_y = x + half_width * np.sin(angles), y + half_depth * np.cos(angles)
+        grid.append(np.column_stack([ring_x, ring_y, np.full(_LIMB_SIDES, z)]))
+        colours.append([colour])
+        bones.append([bone])
+    builder.grid(grid, colours, bones, closed=True)
+
+
+def _add_trunk(builder: ModelBuilder) -> None:
+    rings = [
+        (-0.09, 0.01, 0.01, _DARK_SUIT, HIPS),
+        (-0.05, 0.17, 0.115, _DARK_SUIT, HIPS),
+        (0.1, 0.16, 0.11, _SUIT, TORSO),
+        (0.17, 0.155, 0.11, _SUIT, TORSO),
+        (0.171, 0.16, 0.115, _BIB, TORSO),
+        (0.42, 0.19, 0.12, _BIB, TORSO),
+        (0.421, 0.19, 0.12, _SUIT, TORSO),
+        (0.5, 0.17, 0.09, _SUIT, TORSO),
+        (0.54, 0.055, 0.055, _BLACK, TORSO),
     ]
-    leg += [
-        (_KNEE - 0.14, 0.068, 0.075, _SUIT, shin),
-        (_KNEE - 0.03, 0.066, 0.07, _SUIT, shin),
-        (_KNEE + 0.03, 0.07, 0.075, _SUIT, thigh),
+    _add_loft(builder, rings)
+
+
+def _add_head(builder: ModelBuilder) -> None:
+    rings = [
+        (0.53, 0.045, 0.045, _SKIN, HEAD),
+        (0.58, 0.07, 0.085, _SKIN, HEAD),
+        (0.635, 0.085, 0.1, _SKIN, HEAD),
+        (0.636, 0.098, 0.118, _BLACK, HEAD),  # the goggles
+        (0.68, 0.102, 0.122, _BLACK, HEAD),
+        (0.681, 0.106, 0.124, _HELMET, HEAD),
+        (0.74, 0.09, 0.105, _HELMET, HEAD),
+        (0.78, 0.05, 0.06, _HELMET, HEAD),
+        (0.79, 0.001, 0.001, _HELMET, HEAD),
+    ]
+    _add_loft(builder, rings, y=0.01)
+
+
+def _add_leg(builder: ModelBuilder, x: float, thigh: int, shin: int) -> None:
+    rings = [
+        (_ANKLE_Z - 0.05, 0.001, 0.001, _BLACK, shin),
+        (_ANKLE_Z - 0.04, 0.052, 0.09, _BLACK, shin),
+        (_ANKLE_Z + 0.12, 0.055, 0.065, _BLACK, shin),
+        (_ANKLE_Z + 0.121, 0.06, 0.07, _DARK_SUIT, shin),
+        (_KNEE_Z - 0.14, 0.068, 0.075, _SUIT, shin),
+        (_KNEE_Z - 0.03, 0.066, 0.07, _SUIT, shin),
+        (_KNEE_Z + 0.03, 0.07, 0.075, _SUIT, thigh),
         (-0.1, 0.092, 0.105, _SUIT, thigh),
-        (0.04, 0.06, 0.08, _SHADE, thigh),
+        (0.04, 0.06, 0.08, _DARK_SUIT, thigh),
     ]
-    _limb(made, sign * HIP_WIDTH, leg)
-    sleeve = [
-        (-0.26, 0.005, 0.02, _BLACK),
-        (-0.2, 0.022, 0.048, _BLACK),
-        (-0.11, 0.03, 0.035, _BLACK),
-        (-0.109, 0.038, 0.04, _SHADE),
-        (0.18, 0.05, 0.052, _SUIT),
-        (0.46, 0.06, 0.065, _SUIT),
-        (0.51, 0.001, 0.001, _SUIT),
-    ]
-    _limb(made, sign * 0.22, [(*ring, arm) for ring in sleeve])
+    _add_loft(builder, rings, x)
 
 
-def _add_ski(made: ModelBuilder, x: float, bone: int) -> None:
-    """It is 11 cm wide and 145% of the jumper's height, with 57% of that ahead of the foot."""
-    tip, sole = 0.57 * 1.45 * _HEIGHT, _FOOT - ANKLE
-    stations = [
-        (tip - 1.45 * _HEIGHT, 0.05, 0.01, _BLACK),
-        (-0.8, 0.055, 0, _SKI),
-        (0.9, 0.055, 0, _SKI),
+def _add_arm(builder: ModelBuilder, x: float, bone: int) -> None:
+    rings = [
+        (-0.26, 0.005, 0.02, _BLACK, bone),  # the glove
+        (-0.2, 0.022, 0.048, _BLACK, bone),
+        (-0.11, 0.03, 0.035, _BLACK, bone),
+        (-0.109, 0.038, 0.04, _DARK_SUIT, bone),
+        (0.18, 0.05, 0.052, _SUIT, bone),
+        (0.46, 0.06, 0.065, _SUIT, bone),
+        (0.51, 0.001, 0.001, _SUIT, bone),
+    ]
+    _add_loft(builder, rings, x)
+
+
+def _add_ski(builder: ModelBuilder, x: float, bone: int) -> None:
+    """Add a ski with a rectangular cross-section, a black band and a raised tip."""
+    tip_y = _SKI_FRONT_FRACTION * _SKI_LENGTH_RATIO * _BODY_HEIGHT
+    tail_y = tip_y - _SKI_LENGTH_RATIO * _BODY_HEIGHT
+    sections = [  # Y, half width, height above the snow and colour
+        (tail_y, 0.05, 0.01, _BLACK),
+        (-0.8, 0.055, 0, _YELLOW),
+        (0.9, 0.055, 0, _YELLOW),
         (0.901, 0.055, 0, _BLACK),
         (1.1, 0.055, 0, _BLACK),
-        (1.101, 0.055, 0, _SKI),
-        (tip - 0.12, 0.055, 0.02, _SKI),
-        (tip - 0.03, 0.04, 0.06, _SKI),
-        (tip, 0.005, 0.085, _SKI),
+        (1.101, 0.055, 0, _YELLOW),
+        (tip_y - 0.12, 0.055, 0.02, _YELLOW),
+        (tip_y - 0.03, 0.04, 0.06, _YELLOW),
+        (tip_y, 0.005, 0.085, _YELLOW),
     ]
-    section = (-1, SKI_THICKNESS), (1, SKI_THICKNESS), (1, 0.002), (-1, 0.002)
-    made.grid(
-        [[(x + side * half, y, sole + rise + up) for side, up in section] for y, half, rise, _ in stations],
-        [[each[3]] for each in stations],
-        bone,
-        closed=True,
+    corners = (-1, SKI_THICKNESS), (1, SKI_THICKNESS), (1, 0.002), (-1, 0.002)  # the sign of X, and Z
+    grid, colours = [], []
+    for y, half_width, height, colour in sections:
+        grid.append([(x + sign * half_width, y, _SNOW_Z + height + z) for sign, z in corners])
+        colours.append([colour])
+    builder.grid(grid, colours, bone, closed=True)
+
+
+def _add_boot(builder: ModelBuilder, x: float, bone: int) -> None:
+    sections = (  # Y, height above the snow and radius, from the heel to the toe
+        (-0.11, 0.06, 0.001),
+        (-0.09, 0.06, 0.048),
+        (0.1, 0.055, 0.045),
+        (0.18, 0.04, 0.02),
+        (0.19, 0.04, 0.001),
     )
-
-
-def _add_boot(made: ModelBuilder, x: float, bone: int) -> None:
-    boot = [
-        (x, y, _FOOT - ANKLE + z, radius)
-        for y, z, radius in (
-            (-0.11, 0.06, 0.001),
-            (-0.09, 0.06, 0.048),
-            (0.1, 0.055, 0.045),
-            (0.18, 0.04, 0.02),
-            (0.19, 0.04, 0.001),
-        )
-    ]
-    made.tube(boot, _BLACK, bone, 6)
+    rings = [(x, y, _SNOW_Z + height, radius) for y, height, radius in sections]
+    builder.tube(rings, _BLACK, bone, _BOOT_SIDES)

@@ -1,48 +1,61 @@
-"""One jump from its settings, and what is told of it."""
+"""Simulating and scoring the one ski jump that some settings describe."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from ...runtime.arrays import Record
+import numpy as np
+
 from ...site.hill.profile import Profile
 from . import scoring, solving
 from .scoring import Score
 from .settings import JumpSettings
 from .state import Landing
 
+_SPEED_TOLERANCE = 0.05  # m/s between the speed that was asked for and the nearest gate's
+
 
 @dataclass(frozen=True)
 class Outcome:
-    jumper: Record  # as it landed
-    gate: float
-    jury_gate: int
+    """A finished jump."""
+
+    jumper: np.void  # a `Jumper` record, just after it landed
+    gate: float  # the start gate, which is a fraction if it was chosen to give a speed
+    jury_gate: int  # the gate that earns no gate points
     score: Score
-    notes: list[str]
+    notes: list[str]  # warnings for the user
 
     @classmethod
     def of(cls, profile: Profile, settings: JumpSettings, target: float = 0) -> Self:
-        """`target` is a distance to choose the gate for."""
-        jury, notes = solving.jury_gate(profile, settings)
-        gate: float = settings.gate or jury
+        """Return the outcome of a jump on this hill.
+
+        The gate is chosen by the first that is given of `target`, a distance in metres, the settings' speed,
+        and the settings' gate. With none of them, it is the jury's.
+        """
+        jury_gate, jury_notes = solving.jury_gate(profile, settings)
+        gate: float
+        notes: list[str] = []
         if target:
-            gate, notes = solving.gate_for(profile, settings, target)
-        elif settings.speed or settings.gate:
-            gate, notes = (
-                solving.gate_of_speed(profile, settings, settings.speed) if settings.speed else gate,
-                [],
-            )
-        (ridden,) = solving.ride_inrun(profile, settings, gate)
-        speed = settings.speed or ridden["edge_speed"]
-        if abs(speed - ridden["edge_speed"]) > 0.05:
-            notes = [
-                f"no gate gives {speed:g} m/s: gate {gate:.0f} is nearest, with {ridden['edge_speed']:.2f}"
-            ]
+            gate, notes = solving.gate_for_distance(profile, settings, target)
+        elif settings.speed:
+            gate = solving.gate_for_speed(profile, settings, settings.speed)
+        elif settings.gate:
+            gate = settings.gate
+        else:
+            gate, notes = jury_gate, jury_notes
+
+        (after_inrun,) = solving.ride_inrun(profile, settings, gate)
+        gate_speed = after_inrun["edge_speed"]
+        speed = settings.speed or gate_speed
+        if abs(speed - gate_speed) > _SPEED_TOLERANCE:
+            notes = [f"no gate gives {speed:g} m/s: gate {gate:.0f} is nearest, with {gate_speed:.2f}"]
         (jumper,) = solving.fly(profile, solving.at_edge(profile, settings, speed, settings.timing))
-        jumper["most_load"] = ridden["most_load"]
-        return cls(jumper, gate, jury, scoring.score(profile.certificate, jumper, gate, jury), notes)
+        jumper["most_load"] = after_inrun["most_load"]
+        score = scoring.score(profile.certificate, jumper, gate, jury_gate)
+        return cls(jumper, gate, jury_gate, score, notes)
 
     def facts(self) -> dict[str, Any]:
-        jumper, score = self.jumper, asdict(self.score)
+        """Return the jump's figures as plain values for JSON, in metres, seconds and body weights."""
+        jumper = self.jumper
         figures = {
             "distance": jumper["distance"],
             "speed": jumper["edge_speed"],
@@ -57,5 +70,5 @@ class Outcome:
             "gate": round(self.gate),
             "jury_gate": self.jury_gate,
             "landing": Landing(jumper["landing"]).name.lower().replace("_", "-"),
-            "score": score | {"total": self.score.total},
+            "score": asdict(self.score) | {"total": self.score.total},
         }

@@ -1,4 +1,10 @@
-"""The jumper's pose from the jump's state. It is in the hill's frame turned so that +Y is downhill."""
+"""Posing the generated figure from the state of a jump, by blending between a few key postures.
+
+Positions are metres from the edge of the take-off table: X is right, Y is downhill and Z is up. So the
+jumper's `x` is Y here. A pitch is in degrees, up from forward. A posture is three pitches above the skis: of
+the shin, the thigh and the torso. A pose has a row for each bone: a quaternion, a scale and a translation,
+all in its parent's axes. A limb's bone is the figure's LEFT or RIGHT, plus THIGH, SHIN, SKI or ARM.
+"""
 
 from math import atan, cos, radians, sin
 
@@ -27,14 +33,14 @@ from ...geometry.vectors import (
     store_vector,
     subtract,
 )
-from ...runtime.arrays import Floats, Record, Records
+from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline, kernel
 from . import figure
 from .figure import (
-    ANKLE,
+    ANKLE_HEIGHT,
     ARM,
     HEAD,
-    HIP_WIDTH,
+    HIP_HALF_WIDTH,
     HIPS,
     SHIN,
     SHIN_LENGTH,
@@ -46,122 +52,191 @@ from .figure import (
     TORSO_LENGTH,
 )
 from .motion import height_at, time_since_landing
-from .settings import BEST_TORSO
-from .state import Landing, Phase, Track
+from .settings import BEST_TORSO, CROUCHED_TORSO, STANDING_TORSO
+from .state import Jumper, Landing, Phase, Track
 
-_HEADS, _SIDES = SKELETON.heads, (figure.LEFT, figure.RIGHT)
-# The pitch above the skis, in degrees, of the shin, the thigh and the torso.
-_CROUCHED, _STANDING, _SEATED = (56.0, 160.0, 8.0), (84.0, 98.0, 86.0), (80.0, 150.0, 95.0)
-_PUSHED, _LANDED, _FALLEN = (62.0, 72.0, 38.0), (66.0, 122.0, 72.0), (4.0, 6.0, 2.0)
-_HALF_V, _SIT = radians(17.5), 0.5
+JOINT_COUNT = 5
+ANKLE_JOINT, KNEE_JOINT, HIP_JOINT, SHOULDER_JOINT, HEAD_JOINT = range(JOINT_COUNT)
+_SHOULDER_TO_HEAD = 0.2  # metres
+_BONE_HEADS = SKELETON.heads
+_SIDES = figure.LEFT, figure.RIGHT
+
+# The key postures
+_SEATED = 80.0, 150.0, 95.0
+_CROUCHED = 56.0, 160.0, 8.0
+_STANDING = 84.0, 98.0, 86.0
+_PUSHED = 62.0, 72.0, 38.0
+_LANDED = 66.0, 122.0, 72.0
+_FALLEN = 4.0, 6.0, 2.0
+
+# The flying posture, in degrees. The skis are 0.2 m from a flat body, and 0.9 m from an upright one.
+_BEST_SHIN, _MIN_SHIN, _MAX_SHIN = 17, 8.0, 60.0
+_SHIN_PER_TORSO = 0.55
+_KNEE_BEND, _HIP_BEND = 2, 14
+_HIP_STRAIGHTENING = 0.4  # for each degree of the shin above its best
+_MIN_FLYING_TORSO = 2.0
+
+# When the postures blend, in seconds since the gate for the first, and since the landing for the rest
+_LEAVING_GATE_SECONDS = 0.5
+_TOUCHDOWN_SECONDS = 0.25
+_TELEMARK_SECONDS = 0.3
+_FALLING_SECONDS = 0.4
+_ABSORBING_SECONDS = 0.9
+_STAND_UP_START, _STAND_UP_END = 1.2, 2.4
+_MIN_ABSORBING_CROUCH, _MAX_ABSORBING_CROUCH = 0.3, 0.8  # fractions of a full crouch
+_ARMS_OUT_UPRIGHT = 0.5  # The arms begin to spread when the body has risen this far for the landing.
+
+_HEAD_LIFT = 0.62  # the fraction of the torso's lean that the neck takes back
+_LEG_SPREAD, _FLYING_LEG_SPREAD = 0.04, 0.21  # radians
+_HALF_V = radians(17.5)
+_ARM_SPREAD, _FLYING_ARM_SPREAD, _LANDING_ARM_SPREAD, _FALLEN_ARM_SPREAD = 7, 12, 65, 30  # degrees
+_ARM_SWING = -0.12  # radians
+# A telemark landing has the left foot ahead.
+_TELEMARK_HIP_DROP = 0.06  # metres
+_TELEMARK_STRIDE, _TELEMARK_KNEE_BEND, _TELEMARK_KNEE_DIFFERENCE = 17, 9, 13  # degrees
+# Skis that have come off in a fall slide to a stop.
+_LOST_SKI_SLIDE, _RIGHT_SKI_EXTRA_SLIDE, _LOST_SKI_OFFSET = 9, 5, 0.9  # metres
+_LOST_SKI_SLOWING = 2  # 1/s
+_LOST_SKI_YAW = 0.5  # radians
 
 
 @inline
-def _up_by(pitch: float) -> Vector:
+def _direction(pitch: float) -> Vector:
+    """Return the unit vector with this pitch."""
     return 0.0, cos(radians(pitch)), sin(radians(pitch))
 
 
 @inline
-def _pitches(jumper: Record, since_landing: float, fallen: float) -> Vector:
-    body = lerp(_CROUCHED, _STANDING, ramp(jumper.torso, 10.0, 90.0) * (jumper.phase < Phase.FLIGHT.value))
-    body = lerp(_SEATED, body, smooth_ramp(jumper.time, 0.0, _SIT))
-    body = lerp(body, _PUSHED, smoothstep(jumper.extended))
-    # The skis are 0.2 m from a flat body, and 0.9 m from an upright one.
-    legs = min(max(17 + 0.55 * (jumper.torso - BEST_TORSO), 8.0), 60.0)
-    body = lerp(body, (legs, legs + 2, max(legs - 14 + 0.4 * max(legs - 17, 0.0), 2.0)), jumper.opened)
-    body = lerp(body, _LANDED, smoothstep(max(jumper.upright, ramp(since_landing, 0.0, 0.25))))
-    absorbing = sin(np.pi * ramp(since_landing, 0.0, 0.9)) * min(0.3 + jumper.landing_height / 2, 0.8)
-    body = lerp(lerp(body, _CROUCHED, absorbing), _STANDING, smooth_ramp(since_landing, 1.2, 2.4))
-    return lerp(body, _FALLEN, fallen)
+def _height_above_skis(point: Vector, feet: Vector, ski_pitch: float) -> float:
+    normal = _direction(ski_pitch + 90)
+    return (point[1] - feet[1]) * normal[1] + (point[2] - feet[2]) * normal[2]
 
 
 @inline
-def _pose(jumper: Record, track: Track, pose: Floats) -> None:
-    since_landing = time_since_landing(jumper)
-    fallen = smooth_ramp(since_landing, 0.0, 0.4) if jumper.landing == Landing.FALL.value else 0.0
-    aloft = jumper.opened * (1 - smoothstep(max(jumper.upright, ramp(since_landing, 0.0, 0.25))))
-    landed = smooth_ramp(jumper.upright, 0.5, 1.0) * (1 - smooth_ramp(since_landing, 1.2, 2.4)) * (1 - fallen)
-    will_split = jumper.landing == Landing.TELEMARK.value and jumper.phase > Phase.FLIGHT.value
-    split = landed * smooth_ramp(since_landing, 0.0, 0.3) if will_split else 0.0
-    shin, thigh, torso = _pitches(jumper, since_landing, fallen)
-    skis, feet = jumper.skis, (0.0, jumper.x, jumper.z)
+def _landing_weight(jumper: Jumper, since_landing: float) -> float:
+    """Return how far the landing posture has replaced the flying one. Touching down forces it to."""
+    return smoothstep(max(jumper.upright, ramp(since_landing, 0.0, _TOUCHDOWN_SECONDS)))
 
-    hips = add_scaled(feet, _up_by(skis + 90), ANKLE)
-    hips = add_scaled(add_scaled(hips, _up_by(skis + shin), SHIN_LENGTH), _up_by(skis + thigh), THIGH_LENGTH)
-    hips = add_scaled(hips, _up_by(skis + 90), -0.06 * split)
-    turn = from_axis_angle(RIGHT, radians(skis + thigh - 90))
+
+@inline
+def _blended_posture(jumper: Jumper, since_landing: float, fallen: float) -> Vector:
+    """Return the posture for this moment. Each stage of the jump is blended over the stages before it."""
+    standing = ramp(jumper.torso, CROUCHED_TORSO, STANDING_TORSO) * (jumper.phase < Phase.FLIGHT.value)
+    posture = lerp(_CROUCHED, _STANDING, standing)
+    posture = lerp(_SEATED, posture, smooth_ramp(jumper.time, 0.0, _LEAVING_GATE_SECONDS))
+    posture = lerp(posture, _PUSHED, smoothstep(jumper.extended))
+
+    shin = min(max(_BEST_SHIN + _SHIN_PER_TORSO * (jumper.torso - BEST_TORSO), _MIN_SHIN), _MAX_SHIN)
+    torso = max(shin - _HIP_BEND + _HIP_STRAIGHTENING * max(shin - _BEST_SHIN, 0.0), _MIN_FLYING_TORSO)
+    posture = lerp(posture, (shin, shin + _KNEE_BEND, torso), jumper.opened)
+
+    posture = lerp(posture, _LANDED, _landing_weight(jumper, since_landing))
+    # The knees bend and straighten again, the deeper the harder the landing was.
+    depth = min(_MIN_ABSORBING_CROUCH + jumper.landing_height / 2, _MAX_ABSORBING_CROUCH)
+    posture = lerp(posture, _CROUCHED, sin(np.pi * ramp(since_landing, 0.0, _ABSORBING_SECONDS)) * depth)
+    posture = lerp(posture, _STANDING, smooth_ramp(since_landing, _STAND_UP_START, _STAND_UP_END))
+    return lerp(posture, _FALLEN, fallen)
+
+
+@inline
+def _write_pose(jumper: Jumper, track: Track, pose: Floats) -> None:
+    """Fill the pose of one jumper, with its feet at the jumper's position."""
+    # Weights from 0 to 1
+    since_landing = time_since_landing(jumper)
+    fallen = (
+        smooth_ramp(since_landing, 0.0, _FALLING_SECONDS) if jumper.landing == Landing.FALL.value else 0.0
+    )
+    flying = jumper.opened * (1 - _landing_weight(jumper, since_landing))
+    stood_up = smooth_ramp(since_landing, _STAND_UP_START, _STAND_UP_END)
+    landing = smooth_ramp(jumper.upright, _ARMS_OUT_UPRIGHT, 1.0) * (1 - stood_up) * (1 - fallen)
+    is_telemark = jumper.landing == Landing.TELEMARK.value and jumper.phase > Phase.FLIGHT.value
+    telemark = landing * smooth_ramp(since_landing, 0.0, _TELEMARK_SECONDS) if is_telemark else 0.0
+
+    # The hips are found by going up the leg from the feet.
+    shin, thigh, torso = _blended_posture(jumper, since_landing, fallen)
+    ski_pitch = jumper.skis
+    feet = 0.0, jumper.x, jumper.z
+    ski_normal = _direction(ski_pitch + 90)
+    hips = add_scaled(feet, ski_normal, ANKLE_HEIGHT)
+    hips = add_scaled(hips, _direction(ski_pitch + shin), SHIN_LENGTH)
+    hips = add_scaled(hips, _direction(ski_pitch + thigh), THIGH_LENGTH)
+    hips = add_scaled(hips, ski_normal, -_TELEMARK_HIP_DROP * telemark)
+    hips_rotation = from_axis_angle(RIGHT, radians(ski_pitch + thigh - 90))
     for bone in range(len(pose)):
         pose[bone, SCALE] = 1.0
     store_vector(pose[HIPS, TRANSLATION:], hips)
-    store_quaternion(pose[HIPS], turn)
+    store_quaternion(pose[HIPS], hips_rotation)
     store_quaternion(pose[TORSO], from_axis_angle(RIGHT, radians(torso - thigh)))
-    store_quaternion(pose[HEAD], from_axis_angle(RIGHT, radians(0.62 * (90 - torso) * (1 - fallen))))
-    for side in range(2):
-        first, sign = _SIDES[side], 2.0 * side - 1
-        apart = from_axis_angle(FORWARD, -sign * (0.04 + 0.21 * aloft))
-        leg = multiply(from_axis_angle(RIGHT, radians(-sign * 17 * split)), apart)
-        knee = from_axis_angle(RIGHT, radians(shin - thigh - split * (sign * 13 + 9)))
-        store_quaternion(pose[first + THIGH], leg)
-        store_quaternion(pose[first + SHIN], knee)
-        arm = multiply(
-            from_axis_angle(FORWARD, -sign * radians(7 + 12 * aloft + 65 * landed + 30 * fallen)),
-            from_axis_angle(RIGHT, -0.12),
-        )
-        store_quaternion(pose[first + ARM], arm)
+    store_quaternion(pose[HEAD], from_axis_angle(RIGHT, radians(_HEAD_LIFT * (90 - torso) * (1 - fallen))))
 
-        ankle = add_scaled((sign * HIP_WIDTH, 0.0, 0.0), rotate(leg, UP), -THIGH_LENGTH)
-        ankle = add_scaled(
-            hips, rotate(turn, add_scaled(ankle, rotate(multiply(leg, knee), UP), -SHIN_LENGTH)), 1.0
+    for is_right in range(2):
+        side = _SIDES[is_right]
+        sign = 2.0 * is_right - 1  # of X
+
+        # The leg and the arm
+        spread = from_axis_angle(FORWARD, -sign * (_LEG_SPREAD + _FLYING_LEG_SPREAD * flying))
+        leg_rotation = multiply(from_axis_angle(RIGHT, radians(-sign * _TELEMARK_STRIDE * telemark)), spread)
+        knee_angle = shin - thigh - telemark * (sign * _TELEMARK_KNEE_DIFFERENCE + _TELEMARK_KNEE_BEND)
+        knee_rotation = from_axis_angle(RIGHT, radians(knee_angle))
+        store_quaternion(pose[side + THIGH], leg_rotation)
+        store_quaternion(pose[side + SHIN], knee_rotation)
+        arm_angle = (
+            _ARM_SPREAD
+            + _FLYING_ARM_SPREAD * flying
+            + _LANDING_ARM_SPREAD * landing
+            + _FALLEN_ARM_SPREAD * fallen
         )
-        # A ski keeps its own angles, and on the ground lies on the surface whatever the leg does.
-        ankle = add_scaled(ankle, _up_by(skis + 90), (1 - aloft) * (ANKLE - _height_over(ankle, feet, skis)))
-        ski_turn = multiply(
-            from_axis_angle(RIGHT, radians(skis)), from_axis_angle(UP, -sign * _HALF_V * aloft)
+        arm_spread = from_axis_angle(FORWARD, -sign * radians(arm_angle))
+        store_quaternion(pose[side + ARM], multiply(arm_spread, from_axis_angle(RIGHT, _ARM_SWING)))
+
+        # The ski is at the ankle, but keeps its own angles, and lies on the snow whatever the leg does.
+        knee_offset = add_scaled((sign * HIP_HALF_WIDTH, 0.0, 0.0), rotate(leg_rotation, UP), -THIGH_LENGTH)
+        ankle_offset = add_scaled(
+            knee_offset, rotate(multiply(leg_rotation, knee_rotation), UP), -SHIN_LENGTH
+        )
+        ankle = add_scaled(hips, rotate(hips_rotation, ankle_offset), 1.0)
+        sinking = ANKLE_HEIGHT - _height_above_skis(ankle, feet, ski_pitch)
+        ankle = add_scaled(ankle, ski_normal, (1 - flying) * sinking)
+        ski_rotation = multiply(
+            from_axis_angle(RIGHT, radians(ski_pitch)), from_axis_angle(UP, -sign * _HALF_V * flying)
         )
         if fallen:
-            x = min(jumper.landed_x + (9 + 5 * side) * (1 - 1 / (1 + 2 * since_landing)), jumper.x)
-            slope = atan(height_at(track, x + 0.5) - height_at(track, x - 0.5))
-            ankle = lerp(ankle, (sign * 0.9, x, height_at(track, x) + ANKLE), fallen)
-            ski_turn = multiply(from_axis_angle(RIGHT, slope), from_axis_angle(UP, sign * 0.5 * fallen))
-        store_quaternion(pose[first + SKI], multiply(inverse(turn), ski_turn))
-        store_vector(
-            pose[first + SKI, TRANSLATION:],
-            subtract(rotate(inverse(turn), subtract(ankle, hips)), load_row(_HEADS, first + SKI)),
-        )
-
-
-@inline
-def _height_over(place: Vector, feet: Vector, skis: float) -> float:
-    up = _up_by(skis + 90)
-    return (place[1] - feet[1]) * up[1] + (place[2] - feet[2]) * up[2]
+            full_slide = _LOST_SKI_SLIDE + _RIGHT_SKI_EXTRA_SLIDE * is_right
+            slide = full_slide * (1 - 1 / (1 + _LOST_SKI_SLOWING * since_landing))
+            y = min(jumper.landed_x + slide, jumper.x)
+            slope = atan(height_at(track, y + 0.5) - height_at(track, y - 0.5))
+            ankle = lerp(ankle, (sign * _LOST_SKI_OFFSET, y, height_at(track, y) + ANKLE_HEIGHT), fallen)
+            ski_rotation = multiply(
+                from_axis_angle(RIGHT, slope), from_axis_angle(UP, sign * _LOST_SKI_YAW * fallen)
+            )
+        store_quaternion(pose[side + SKI], multiply(inverse(hips_rotation), ski_rotation))
+        ski_translation = pose[side + SKI, TRANSLATION:]
+        from_hips = rotate(inverse(hips_rotation), subtract(ankle, hips))
+        store_vector(ski_translation, subtract(from_hips, load_row(_BONE_HEADS, side + SKI)))
 
 
 @kernel
 def _pose_all(jumpers: Records, track: Track, poses: Floats, joints: Floats) -> None:
+    """Fill each jumper's pose, and the positions of its joints by forward kinematics along the left leg."""
     for i in range(len(jumpers)):
-        _pose(jumpers[i], track, poses[i])
         pose = poses[i]
-        hips, turn = (
-            (pose[HIPS, TRANSLATION], pose[HIPS, TRANSLATION + 1], pose[HIPS, TRANSLATION + 2]),
-            load_quaternion(pose[HIPS]),
-        )
-        thigh = multiply(turn, load_quaternion(pose[figure.LEFT + THIGH]))
-        knee = add_scaled(hips, rotate(thigh, UP), -THIGH_LENGTH)
-        torso = rotate(multiply(turn, load_quaternion(pose[TORSO])), UP)
-        store_vector(
-            joints[i, 0],
-            add_scaled(
-                knee, rotate(multiply(thigh, load_quaternion(pose[figure.LEFT + SHIN])), UP), -SHIN_LENGTH
-            ),
-        )
-        store_vector(joints[i, 1], knee)
-        store_vector(joints[i, 2], hips)
-        store_vector(joints[i, 3], add_scaled(hips, torso, TORSO_LENGTH))
-        store_vector(joints[i, 4], add_scaled(hips, torso, TORSO_LENGTH + 0.2))
+        _write_pose(jumpers[i], track, pose)
+        hips = pose[HIPS, TRANSLATION], pose[HIPS, TRANSLATION + 1], pose[HIPS, TRANSLATION + 2]
+        hips_rotation = load_quaternion(pose[HIPS])
+        thigh_rotation = multiply(hips_rotation, load_quaternion(pose[figure.LEFT + THIGH]))
+        knee = add_scaled(hips, rotate(thigh_rotation, UP), -THIGH_LENGTH)
+        spine = rotate(multiply(hips_rotation, load_quaternion(pose[TORSO])), UP)
+        shin_rotation = multiply(thigh_rotation, load_quaternion(pose[figure.LEFT + SHIN]))
+        store_vector(joints[i, ANKLE_JOINT], add_scaled(knee, rotate(shin_rotation, UP), -SHIN_LENGTH))
+        store_vector(joints[i, KNEE_JOINT], knee)
+        store_vector(joints[i, HIP_JOINT], hips)
+        store_vector(joints[i, SHOULDER_JOINT], add_scaled(hips, spine, TORSO_LENGTH))
+        store_vector(joints[i, HEAD_JOINT], add_scaled(hips, spine, TORSO_LENGTH + _SHOULDER_TO_HEAD))
 
 
 def pose_jumpers(jumpers: Records, track: Track) -> tuple[Floats, Floats]:
-    """The bones' poses; and the places of the ankle, the knee, the hip, the shoulder and the head."""
-    poses, joints = np.zeros((len(jumpers), len(SKELETON.names), POSE_WIDTH)), np.empty((len(jumpers), 5, 3))
+    """Return each jumper's pose, and the (jumpers, 5, 3) positions of ankle, knee, hip, shoulder and head."""
+    poses = np.zeros((len(jumpers), len(SKELETON.names), POSE_WIDTH))
+    joints = np.empty((len(jumpers), JOINT_COUNT, 3))
     _pose_all(jumpers, track, poses, joints)
     return poses, joints

@@ -1,3 +1,5 @@
+"""Ski jumps: the flight against official results, the score, the figure, and live jumps."""
+
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +18,7 @@ from ridgelift.core.session.tracking import HEAD
 from ridgelift.core.site.hill.presets import PRESETS, designed
 from ridgelift.core.site.hill.profile import Profile
 from ridgelift.core.sports.flight.state import BODY_RADIUS
-from ridgelift.core.sports.ski_jump import aerodynamics, figure, plots, scores, scoring, solving
+from ridgelift.core.sports.ski_jump import aerodynamics, figure, report, scores, scoring, solving
 from ridgelift.core.sports.ski_jump.course import Course
 from ridgelift.core.sports.ski_jump.outcome import Outcome
 from ridgelift.core.sports.ski_jump.posture import pose_jumpers
@@ -45,10 +47,8 @@ def test_each_hills_speeds_distances_and_gates(hill):
     tried = np.linspace(18, 33, 600)
     needed = np.interp((c.w, c.HS), landed(tried, profile, model="STEADY")["distance"], tried)
     assert needed == pytest.approx((check["v_for_K"], check["v_for_HS"]), abs=0.05)
-    reached, (gate, notes) = (
-        solving.distances_by_gate(profile, steady),
-        solving.gate_for(profile, steady, c.w),
-    )
+    reached = solving.distances_by_gate(profile, steady)
+    gate, notes = solving.gate_for_distance(profile, steady, c.w)
     if expected := check["gates_between_K_and_HS"]:
         assert (gate, (reached <= c.HS).sum()) == pytest.approx(expected, abs=1)
     else:
@@ -86,7 +86,7 @@ def test_official_scores(row):
     given = (
         row[name] for name in ("K", "distance", "marks", "wind", "head_factor", "gate_points", "tail_ratio")
     )
-    score = scoring.points(*given)
+    score = scoring.score_from_measurements(*given)
     for name in ("distance_points", "style_points", "wind_points", "total"):
         assert getattr(score, name) == row[name]
 
@@ -132,11 +132,11 @@ def test_the_best_flight_is_at_eleven_degrees_and_a_dive_ends_in_a_fall():
     assert torsos[np.argmax([landed(25.5, torso=each)["distance"][0] for each in torsos])] == 11
     assert [
         landed(speed, **more)["landing"][0] for speed, more in ((25.5, {"torso": -20}), (26.6, {}), (28, {}))
-    ] == [2, 1, 2]
+    ] == [Landing.FALL, Landing.TWO_FOOTED, Landing.FALL]
 
 
 def test_a_sweep_finds_the_danger_at_high_gates_in_head_wind():
-    _, swept = plots.danger_sweep(Profile(PRESETS["willingen_hs145"][1]), JumpSettings())
+    _, swept = report.danger_sweep(Profile(PRESETS["willingen_hs145"][1]), JumpSettings())
     falls = (swept["landing"] == Landing.FALL).any(axis=2)
     assert (swept.size, falls[-1, -1], falls[:8, :13].any()) == (10_000, True, False)
 
