@@ -1,4 +1,7 @@
-"""Add Ski Hill."""
+"""The operators that add and remove a ski hill.
+
+A certificate is the set of figures that define a hill's shape. The table is the take-off ramp.
+"""
 
 from typing import Any
 
@@ -9,12 +12,14 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 from ...addon.runtime.errors import blender_errors
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, objects, records
-from ...addon.site.hill import building, grading, hills, siting
+from ...addon.site.hill import building, grading, hills, presentation, siting
 from ...core.site.hill.presets import PRESETS
 from ...core.site.hill.profile import Profile, unusual
 from ...core.site.hill.reading import find_hill
 from ...core.site.hill.settings import LookSettings
 from ..base import Operator
+
+_TRIED_HEADINGS = np.radians(range(0, 360, 5))
 
 
 @with_settings(LookSettings)
@@ -32,39 +37,42 @@ class RIDGELIFT_OT_add_ski_hill(Operator):
     )
     heading: FloatProperty(
         name="Heading (°)",
-        description="Downhill, anticlockwise from +X. Unless set, the one that moves the least earth",
+        description="Downhill direction, anticlockwise from +X. If unset, the one that moves least earth",
         options={"SKIP_SAVE"},
     )
     on_terrain: BoolProperty(
-        name="On Terrain", description="Set it into a terrain under the cursor", default=True
+        name="On Terrain", description="Set the hill into the terrain under the 3D cursor", default=True
     )
 
     def execute(self, context: Any) -> Any:
         return self.change_scene(context, lambda: self._add(context))
 
     def _add(self, context: Any) -> None:
+        """Add and build the hill, grade the terrain under it, and report anything unusual."""
+        scene = context.scene
         name, certificate = find_hill(bpy.path.abspath(self.hill))
-        profile, scene, look = Profile(certificate), context.scene, LookSettings.taken_from(self).look
-        place, heading = (
-            np.array(scene.cursor.location) / coordinates.units_per_metre(scene),
-            np.radians(self.heading),
-        )
-        if terrain := self.on_terrain and siting.terrain_under(context, place):
-            headings = (
-                [heading] if self.properties.is_property_set("heading") else np.radians(range(0, 360, 5))
-            )
-            place, heading = siting.best_stance(context, terrain, profile, place, headings)
+        profile = Profile(certificate)
+        look = LookSettings.taken_from(self).look
+        origin = np.array(scene.cursor.location) / coordinates.units_per_metre(scene)
+        heading = np.radians(self.heading)
+        terrain = siting.terrain_under(context, origin) if self.on_terrain else None
+        if terrain:
+            headings = [heading] if self.properties.is_property_set("heading") else _TRIED_HEADINGS
+            origin, heading = siting.best_placement(context, terrain, profile, origin, headings)
             self.heading = np.degrees(heading)
+
         hill = building.add_hill(context, name, certificate)
-        hills.place(hill, scene, place, heading)
-        hills.fill(hill, terrain=terrain or None, surroundings=len(hills.in_scene(scene)) == 1)
-        siting.present(context, hill, profile)
-        hills.fill(hill, look=look)
+        hills.move_to(hill, scene, origin, heading)
+        is_first_hill = len(hills.in_scene(scene)) == 1  # A second generated hillside would bury the first.
+        hills.set_properties(hill, terrain=terrain, surroundings=is_first_hill)
+        presentation.present(context, hill, profile)
+        hills.set_properties(hill, look=look)
         building.rebuild(context, hill)
         grading.regrade(context)
-        hills.light_the_scene(context)
+        hills.update_day_or_night(context)
         objects.select_only(context, [hill])
-        if terrain and siting.overhangs(context, terrain, profile, place, heading):
+
+        if terrain and siting.overhangs(context, terrain, profile, origin, heading):
             length = profile.x[-1] - profile.inrun[-1, 0]
             self.report(
                 {"WARNING"}, f"The hill is {length:.0f} m long, and runs off the edge of {terrain.name}"
@@ -81,19 +89,23 @@ class RIDGELIFT_OT_remove_hill(Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None."""
         return objects.first_linked([hill]) if (hill := hills.chosen(context)) else hills.NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
-        def remove() -> None:
-            hill = hills.required(context)
-            parts = [each for each in hill.children if records.is_a(each, "hill part")]
-            for kept in set(hill.children) - set(parts):
-                kept.parent, kept.matrix_world = None, kept.matrix_world.copy()
-            bpy.data.batch_remove([hill, *parts])
-            grading.regrade(context)
-            hills.light_the_scene(context)
+        return self.change_scene(context, lambda: self._remove(context))
 
-        return self.change_scene(context, remove)
+    def _remove(self, context: Any) -> None:
+        """Delete the hill and its parts. Its other children stay where they are in the world."""
+        hill = hills.required(context)
+        parts = [child for child in hill.children if records.is_a(child, "hill part")]
+        for child in set(hill.children) - set(parts):
+            matrix = child.matrix_world.copy()
+            child.parent = None
+            child.matrix_world = matrix
+        bpy.data.batch_remove([hill, *parts])
+        grading.regrade(context)
+        hills.update_day_or_night(context)
 
 
 class RIDGELIFT_OT_open_certificate(Operator):

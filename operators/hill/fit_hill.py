@@ -1,6 +1,6 @@
-"""Fit Hill to Scan."""
+"""The Fit to Scan operator, which gives a ski hill the position and the dimensions of a scanned one."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +13,13 @@ from ...core.runtime.errors import RidgeliftError
 from ...core.site.hill.frames import into_frame, out_of_frame
 from ..base import JobOperator
 
-_CORRIDOR = np.array([(-190, -170), (480, 170)])  # Wide enough for a flying hill, 20 degrees off.
+if TYPE_CHECKING:
+    from ...core.site.hill.fitting import Fit
+
+# The X and Y of the points that are used, in metres from the table's edge with +X downhill. That is room for
+# the largest hill, with its heading 20 degrees off.
+_SEARCH_LOW, _SEARCH_HIGH = (-190, -170), (480, 170)
+_MIN_REPORTED_INRUN = 1  # metres that the scan lacks
 
 
 class RIDGELIFT_OT_fit_hill(JobOperator):
@@ -24,6 +30,7 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None."""
         if not hills.chosen(context):
             return hills.NONE_CHOSEN
         if not any(map(scans.is_scan, context.scene.objects)):
@@ -31,27 +38,33 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
         return objects.first_linked([hills.chosen(context)])
 
     def begin(self, context: Any) -> Job[Any]:
+        """Return the job that fits the scans' points near the hill, in the hill's present frame."""
         context.view_layer.update()
-        hill, near = hills.required(context), []
-        self._name, self._stance = hill.name, hills.stance(hill, context.scene)
+        hill = hills.required(context)
+        self._hill_name = hill.name
+        self._rough_origin, self._rough_heading = hills.stance(hill, context.scene)
+        near = []
         for scan in filter(scans.is_scan, context.scene.objects):
-            points = into_frame(objects.positions_in_metres(scan, context.scene), *self._stance)
-            near.append(points[((_CORRIDOR[0] < points[:, :2]) & (points[:, :2] < _CORRIDOR[1])).all(axis=1)])
+            world_points = objects.positions_in_metres(scan, context.scene)
+            points = into_frame(world_points, self._rough_origin, self._rough_heading)
+            xy = points[:, :2]
+            near.append(points[((xy > _SEARCH_LOW) & (xy < _SEARCH_HIGH)).all(axis=1)])
         return Job(tasks.fit_hill, np.vstack(near), hills.certificate_of(hill))
 
-    def finish(self, context: Any, result: Any) -> None:
-        if not (hill := context.scene.objects.get(self._name)):
-            raise RidgeliftError(f"{self._name} was renamed or deleted during the fit")
-        origin, heading = out_of_frame(result.origin, *self._stance), self._stance[1] + result.heading
+    def finish(self, context: Any, result: "Fit") -> None:
+        """Move and rebuild the hill to match the fit, and report how close that is."""
+        if not (hill := context.scene.objects.get(self._hill_name)):
+            raise RidgeliftError(f"{self._hill_name} was renamed or deleted during the fit")
+        origin = out_of_frame(result.origin, self._rough_origin, self._rough_heading)
         terrain = hill.ridgelift_hill.terrain or siting.terrain_under(context, origin)
-        hills.fill(hill, result.certificate, terrain=terrain)
-        hills.place(hill, context.scene, origin, heading)
-        fits.keep(hill, result)
+        hills.set_properties(hill, result.certificate, terrain=terrain)
+        hills.move_to(hill, context.scene, origin, self._rough_heading + result.heading)
+        fits.store(hill, result)
         building.rebuild(context, hill)
         grading.regrade(context)
-        rebuilt = f", and rebuilt {result.unseen:.0f} m of in-run" if result.unseen > 1 else ""
-        self.report(
-            {"INFO"}, f"Fitted HS{result.certificate.HS:g} to within {result.rms_error:.2f} m{rebuilt}"
-        )
+        message = f"Fitted HS{result.certificate.HS:g} to within {result.rms_error:.2f} m"
+        if result.unseen > _MIN_REPORTED_INRUN:
+            message += f", and rebuilt {result.unseen:.0f} m of in-run"
+        self.report({"INFO"}, message)
         for note in result.notes:
             self.report({"WARNING"}, note)

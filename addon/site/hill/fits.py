@@ -1,56 +1,72 @@
-"""What a hill keeps of the scan that it was fitted to."""
+"""What a ski hill stores of the scan that it was fitted to, and the overlay that shows their difference.
 
-from typing import Any
+Positions are metres in the hill's frame. The hill's record holds:
+
+    centre_line  X, Z, X, Z and so on along the scanned landing slope
+    rms_error    the distance between that line and the fitted one
+    scanned      grids over the in-run and the landing slope, with the scan's heights or NaN
+    ground       a height field of the scan's lowest points
+"""
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ....core.geometry.quad_mesh import grid_mesh, join_meshes
-from ....core.site.hill.earthworks import GroundFunction, Heights
+from ....core.runtime.arrays import Floats
+from ....core.site.hill.earthworks import GroundFunction, HeightGrid
 from ....core.site.hill.profile import Profile
 from ...scene import attributes, records
 from .parts import Parts
 
-FULL_DEVIATION = 0.3  # metres
+if TYPE_CHECKING:  # The fit needs SciPy, which Blender's own process does not load.
+    from ....core.site.hill.fitting import Fit
+
+FULL_DEVIATION = 0.3  # metres, at which the colour is full
+_OVERLAY_HEIGHT = 0.08  # metres above the hill
+_COLOUR_RAMP = np.array([(0.1, 0.3, 0.9, 1), (1, 1, 1, 1), (0.9, 0.1, 0.1, 1)])  # below, level and above
+_NO_DATA_COLOUR = 0.3, 0.3, 0.3, 1
 
 
-def scanned_ground(hill: Any) -> GroundFunction | None:
-    """For a hill that was fitted to a scan, and has no terrain."""
-    if not (kept := records.read(hill).get("ground")):
-        return None
-    return Heights(tuple(kept["corner"]), kept["cell"], np.reshape(kept["heights"], (-1, kept["columns"])))
-
-
-def add_deviation(parts: Parts, profile: Profile, scanned: Any) -> None:
-    """The scan's heights are kept, so that the colours follow the certificate as it is edited."""
-    grids = [np.reshape(each["places"], (-1, each["columns"], 3)) for each in scanned.values()]
-    heights = [profile.inrun_height(grids[0][..., 0]), profile.height(grids[1][..., 0])]
-    gaps = np.concatenate(
-        [(grid[..., 2] - height).ravel() for grid, height in zip(grids, heights, strict=True)]
-    )
-    lifted = [
-        grid_mesh(np.dstack([grid[..., :2], height + 0.08]))
-        for grid, height in zip(grids, heights, strict=True)
-    ]
-    mesh = parts.sheet("Deviation", join_meshes(*lifted))
-    stops = np.array([(0.1, 0.3, 0.9, 1), (1, 1, 1, 1), (0.9, 0.1, 0.1, 1)])
-    colours = np.column_stack([np.interp(gaps / FULL_DEVIATION, (-1, 0, 1), channel) for channel in stops.T])
-    attributes.write(
-        mesh, "Deviation", "BYTE_COLOR", np.where(np.isnan(gaps)[:, None], (0.3, 0.3, 0.3, 1), colours)
-    )
-    attributes.write(mesh, "deviation_metres", "FLOAT", np.nan_to_num(gaps))
-    mesh.color_attributes.active_color_name = "Deviation"
-
-
-def keep(hill: Any, fit: Any) -> None:
-    record, ground = records.read(hill), fit.ground
-    record["centre_line"], record["rms_error"] = fit.centre_line.ravel().tolist(), fit.rms_error
+def store(hill: Any, fit: "Fit") -> None:
+    """Write what the fit saw of the scan into the hill's record."""
+    record = records.read(hill)
+    record["centre_line"] = fit.centre_line.ravel().tolist()
+    record["rms_error"] = fit.rms_error
     record["scanned"] = {
         name: {"places": grid.ravel().tolist(), "columns": grid.shape[1]}
         for name, grid in zip(("inrun", "landing"), fit.grids, strict=True)
     }
     record["ground"] = {
-        "corner": ground.corner,
-        "cell": ground.cell,
-        "heights": ground.heights.ravel().tolist(),
-        "columns": ground.heights.shape[1],
+        "corner": fit.ground.corner,
+        "cell": fit.ground.cell_size,
+        "heights": fit.ground.heights.ravel().tolist(),
+        "columns": fit.ground.heights.shape[1],
     }
+
+
+def scanned_ground(hill: Any) -> GroundFunction | None:
+    """Return the scan's ground height as a function of X and Y, or None if the hill was never fitted."""
+    if not (stored := records.read(hill).get("ground")):
+        return None
+    heights = np.reshape(stored["heights"], (-1, stored["columns"]))
+    return HeightGrid(tuple(stored["corner"]), stored["cell"], heights)
+
+
+def add_deviation(parts: Parts, profile: Profile, scanned: Any) -> None:
+    """Fill the overlay, which is red where the `scanned` grids lie above the profile, and blue below."""
+    inrun, landing = (np.reshape(grid["places"], (-1, grid["columns"], 3)) for grid in scanned.values())
+    surfaces = (inrun, profile.inrun_height(inrun[..., 0])), (landing, profile.height(landing[..., 0]))
+    deviations = np.concatenate([(grid[..., 2] - heights).ravel() for grid, heights in surfaces])
+    overlays = [
+        grid_mesh(np.dstack([grid[..., :2], heights + _OVERLAY_HEIGHT])) for grid, heights in surfaces
+    ]
+    mesh = parts.mesh("Deviation", join_meshes(*overlays))
+    attributes.write(mesh, "Deviation", "BYTE_COLOR", _deviation_colours(deviations))
+    attributes.write(mesh, "deviation_metres", "FLOAT", np.nan_to_num(deviations))
+    mesh.color_attributes.active_color_name = "Deviation"
+
+
+def _deviation_colours(deviations: Floats) -> Floats:
+    channels = [np.interp(deviations / FULL_DEVIATION, (-1, 0, 1), stops) for stops in _COLOUR_RAMP.T]
+    return np.where(np.isnan(deviations)[:, None], _NO_DATA_COLOUR, np.column_stack(channels))

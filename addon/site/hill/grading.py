@@ -1,7 +1,8 @@
-"""Cutting and filling a terrain for the hills on it, and for whatever is set into it.
+"""Grading: cutting and filling a terrain to meet the ski hills, pistes and other meshes that are set into it.
 
-The terrain's own mesh keeps its shape. A modifier hides the faces in the way and joins in a patch, so
-removing the hill, or clearing its Terrain, brings the ground back as it was.
+The terrain's own mesh keeps its shape. A modifier hides the faces in the way and joins in a patch, which is
+a hidden child object. So removing a hill, or clearing its Terrain, brings the ground back as it was. The
+patch's record holds a fingerprint of what it was made from, under "state".
 """
 
 import zlib
@@ -18,56 +19,73 @@ from . import clearings, hills, lands, patches, works
 
 
 def natural_ground(context: Any, hill: Any) -> GroundFunction | None:
-    """The hill's terrain as it would be without it, in the hill's frame. It is NaN beyond the terrain."""
+    """Return the ungraded height of the hill's terrain as a function of X and Y, or None if it has none.
+
+    The function works in metres in the hill's frame, and gives NaN beyond the terrain.
+    """
     terrain = hill.ridgelift_hill.terrain
     if terrain not in works.by_terrain(context.scene):
         return None
-    (site,) = works.sites_of(context.scene, [hill])
-    natural = lands.of(context.scene, terrain, site.bounds(), site.cell).natural
+    (hill_works,) = works.sites_of(context.scene, [hill])
+    world_heights = lands.of(context.scene, terrain, hill_works.bounds(), hill_works.cell).natural
     origin, heading = hills.stance(hill, context.scene)
 
     def ground(x: Any, y: Any) -> Any:
-        places = out_of_frame(xyz(x, y, 0), origin, heading)
-        return natural(places[..., 0], places[..., 1]) - origin[2]
+        points = out_of_frame(xyz(x, y, 0), origin, heading)
+        return world_heights(points[..., 0], points[..., 1]) - origin[2]
 
     return ground
 
 
-def _state_of(terrain: Any, standing: list[Any]) -> str:
-    stances = [
-        (
-            np.array(each.matrix_world).tolist(),
-            records.read(each).get("built") and records.read(each)["built"].to_dict(),
-            hills.keeps_scanned(each),
-        )
-        if records.is_a(each, "hill")
-        else lands.key_of(each)
-        for each in standing
-    ]
-    is_whole = CUT in terrain.data.attributes and any(map(lands.is_cut, terrain.modifiers))
-    return f"{lands.key_of(terrain)} {is_whole} {zlib.crc32(repr(stances).encode())}"
+def _shape_of(inset: Any) -> Any:
+    """Return plain values that change whenever a hill, or another mesh, needs different earthworks."""
+    if not records.is_a(inset, "hill"):
+        return lands.fingerprint(inset)
+    certificate = records.read(inset).get("built")
+    return (
+        np.array(inset.matrix_world).tolist(),
+        certificate and certificate.to_dict(),
+        hills.keeps_scanned(inset),
+    )
+
+
+def _fingerprint(terrain: Any, insets: list[Any]) -> str:
+    """Return a string that changes whenever the terrain's patch for these objects has to be made again."""
+    shapes = [_shape_of(inset) for inset in insets]
+    is_intact = CUT in terrain.data.attributes and any(map(lands.is_earthworks, terrain.modifiers))
+    return f"{lands.fingerprint(terrain)} {is_intact} {zlib.crc32(repr(shapes).encode())}"
 
 
 def is_stale(scene: Any) -> bool:
-    wanted = {terrain: _state_of(terrain, standing) for terrain, standing in works.by_terrain(scene).items()}
-    return wanted != {patch.parent: records.read(patch)["state"] for patch in patches.in_scene(scene)}
+    """Return whether any terrain's patch is missing, out of date or no longer needed."""
+    needed = {terrain: _fingerprint(terrain, insets) for terrain, insets in works.by_terrain(scene).items()}
+    return needed != {patch.parent: records.read(patch)["state"] for patch in patches.in_scene(scene)}
 
 
 def regrade(context: Any, anew: Any = None) -> None:
-    """`anew` is a terrain whose colours have changed, which its patch has to follow."""
-    scene, wanted = context.scene, works.by_terrain(context.scene)
-    made = {patch.parent: patch for patch in patches.in_scene(scene)}
-    for terrain in made.keys() - wanted.keys():
-        patches.restore(terrain, made[terrain])
-    for terrain, standing in wanted.items():
-        patch = made.get(terrain)
-        if not patch or terrain == anew or records.read(patch)["state"] != _state_of(terrain, standing):
-            sites = works.sites_of(scene, standing)
-            for site in sites:  # Any error comes before any change.
-                lands.of(scene, terrain, site.bounds(), site.cell)
-            patch = patch or patches.add(terrain)
-            if not any(map(lands.is_cut, terrain.modifiers)):
-                patches.add_modifier(terrain, patch)
-            patches.cut(scene, terrain, patch, sites)
-            records.read(patch)["state"] = _state_of(terrain, standing)
+    """Bring every terrain's patch up to date, and clear the plants that are in the way.
+
+    `anew` is a terrain to patch again even if no shape has changed, as when it has new colours.
+    """
+    scene = context.scene
+    insets_by_terrain = works.by_terrain(scene)
+    patch_by_terrain = {patch.parent: patch for patch in patches.in_scene(scene)}
+    for terrain in patch_by_terrain.keys() - insets_by_terrain.keys():
+        patches.remove(terrain, patch_by_terrain[terrain])
+    for terrain, insets in insets_by_terrain.items():
+        patch = patch_by_terrain.get(terrain)
+        if not patch or terrain == anew or records.read(patch)["state"] != _fingerprint(terrain, insets):
+            _regrade_terrain(scene, terrain, patch, insets)
     clearings.update(scene)
+
+
+def _regrade_terrain(scene: Any, terrain: Any, patch: Any, insets: list[Any]) -> None:
+    """Fill the terrain's patch, after adding the patch and its modifier if they are missing."""
+    all_works = works.sites_of(scene, insets)
+    for site in all_works:  # Sampling the terrain can fail, so it is cached before any change is made.
+        lands.of(scene, terrain, site.bounds(), site.cell)
+    patch = patch or patches.add(terrain)
+    if not any(map(lands.is_earthworks, terrain.modifiers)):
+        patches.add_modifier(terrain, patch)
+    patches.fill(scene, terrain, patch, all_works)
+    records.read(patch)["state"] = _fingerprint(terrain, insets)

@@ -1,4 +1,10 @@
-"""A hill's object: its certificate, its place, and which hill is meant."""
+"""Finding a ski hill's object, and reading and writing its certificate and its placement.
+
+A hill is a mesh object with a record of the kind "hill". Its certificate, the figures that define its shape,
+is in `object.ridgelift_hill`. Its origin is the edge of its take-off table, and its +X is downhill. Its
+record holds "built", the certificate that it was last built from, "problem", why the last rebuild failed, and
+"centre_line", the landing slope of a scan that it was fitted to.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,40 +24,51 @@ from ....core.site.hill.reading import rounded
 from ...scene import coordinates, haze, lighting, records
 
 NONE_CHOSEN = "Add a ski hill first"
-is_filling = False  # While it is, changed values rebuild nothing.
+_TILT_TOLERANCE, _SCALE_TOLERANCE = 1e-3, 2e-3
+is_filling = False  # This is true while code is setting properties, whose callbacks must then do nothing.
 
 
 def in_scene(scene: Any) -> list[Any]:
-    return [each for each in scene.objects if records.is_a(each, "hill")]
+    """Return all of the scene's hills."""
+    return [target for target in scene.objects if records.is_a(target, "hill")]
 
 
 def chosen(context: Any) -> Any:
-    """The active hill, or the one that the active object belongs to, or else the first that is visible."""
-    active = context.view_layer.objects.active
+    """Return the hill that the active object is or belongs to, or else the first visible one, or None."""
+    objects = context.view_layer.objects
+    active = objects.active
     while active and not records.is_a(active, "hill"):
         active = active.parent
-    visible = (
-        each for each in context.view_layer.objects if records.is_a(each, "hill") and each.visible_get()
-    )
+    visible = (target for target in objects if records.is_a(target, "hill") and target.visible_get())
     return active or next(visible, None)
 
 
 def required(context: Any) -> Any:
+    """Return the chosen hill, or raise a `RidgeliftError` if there is none."""
     if not (hill := chosen(context)):
         raise RidgeliftError("the scene has no ski hill: add one first")
     return hill
 
 
 def certificate_of(hill: Any) -> Certificate:
+    """Return the figures in the hill's panel, which may contradict each other."""
     return rounded(Certificate.taken_from(hill.ridgelift_hill))
 
 
 def keeps_scanned(hill: Any) -> bool:
+    """Return whether the hill's landing slope is a scanned one, rather than its certificate's."""
     return hill.ridgelift_hill.keep_scanned and "centre_line" in records.read(hill)
 
 
+def profile_of(hill: Any, certificate: Certificate | None = None) -> Profile:
+    """Return the hill's centre line, from its own certificate unless another is given."""
+    with about(hill.name):
+        scanned = np.reshape(records.read(hill)["centre_line"], (-1, 2)) if keeps_scanned(hill) else None
+        return Profile(certificate or certificate_of(hill), scanned)
+
+
 def built_profile(hill: Any) -> Profile:
-    """Of the last certificate that was possible."""
+    """Return the hill's centre line, or the one that it was last built with if its figures are impossible."""
     try:
         return profile_of(hill)
     except RidgeliftError:
@@ -60,53 +77,52 @@ def built_profile(hill: Any) -> Profile:
         return profile_of(hill, Certificate(**records.read(hill)["built"].to_dict()))
 
 
-def profile_of(hill: Any, certificate: Certificate | None = None) -> Profile:
-    with about(hill.name):
-        scanned = np.reshape(records.read(hill)["centre_line"], (-1, 2)) if keeps_scanned(hill) else None
-        return Profile(certificate or certificate_of(hill), scanned)
-
-
 @contextmanager
 def filling() -> Iterator[None]:
+    """Stop changes to properties from rebuilding hills or regrading terrains, within a `with` block."""
     global is_filling
-    was_filling, is_filling = is_filling, True
+    was_filling = is_filling
+    is_filling = True
     try:
         yield
     finally:
         is_filling = was_filling
 
 
-def fill(hill: Any, certificate: Certificate | None = None, **more: object) -> None:
+def set_properties(hill: Any, certificate: Certificate | None = None, **properties: object) -> None:
+    """Set the hill's certificate, or others of its properties, without rebuilding it."""
+    figures = asdict(certificate) if certificate else {}
     with filling():
-        for name, value in ((asdict(certificate) if certificate else {}) | more).items():
+        for name, value in (figures | properties).items():
             setattr(hill.ridgelift_hill, name, value)
 
 
 def stance(hill: Any, scene: Any) -> tuple[Floats, float]:
-    """Its table's edge in the world, in metres, and its heading."""
-    matrix = np.array(hill.matrix_world) / coordinates.units_per_metre(scene)
-    if abs(matrix[2, 2] - 1) > 1e-3 or not np.allclose(
-        matrix[:3, :3] @ matrix[:3, :3].T, np.eye(3), atol=2e-3
-    ):
-        needed = (
-            f"at this Unit Scale, it must be upright with a scale of {coordinates.units_per_metre(scene):g}"
-        )
-        raise RidgeliftError(f"{hill.name} is tilted or scaled: {needed}")
-    return matrix[:3, 3], atan2(matrix[1, 0], matrix[0, 0])
-
-
-def place(hill: Any, scene: Any, origin: Any, heading: float) -> None:
+    """Return the hill's origin in world metres and its heading in radians. Refuse a tilted or scaled hill."""
     units = coordinates.units_per_metre(scene)
-    turn = Matrix.Rotation(heading, 3, "Z")
-    hill.matrix_world = Matrix.LocRotScale(np.multiply(origin, units).tolist(), turn, (units,) * 3)
+    matrix = np.array(hill.matrix_world) / units
+    rotation = matrix[:3, :3]
+    is_tilted = abs(rotation[2, 2] - 1) > _TILT_TOLERANCE
+    if is_tilted or not np.allclose(rotation @ rotation.T, np.eye(3), atol=_SCALE_TOLERANCE):
+        advice = f"at this Unit Scale, it must be upright with a scale of {units:g}"
+        raise RidgeliftError(f"{hill.name} is tilted or scaled: {advice}")
+    return matrix[:3, 3], atan2(rotation[1, 0], rotation[0, 0])
 
 
-def light_the_scene(context: Any) -> None:
-    """It is night while any hill's look is."""
-    is_night = any(each.ridgelift_hill.look == "NIGHT" for each in in_scene(context.scene))
+def move_to(hill: Any, scene: Any, origin: Any, heading: float) -> None:
+    """Put the hill's origin at this point in world metres, with downhill `heading` radians from +X."""
+    units = coordinates.units_per_metre(scene)
+    rotation = Matrix.Rotation(heading, 3, "Z")
+    hill.matrix_world = Matrix.LocRotScale(np.multiply(origin, units).tolist(), rotation, (units,) * 3)
+
+
+def update_day_or_night(context: Any) -> None:
+    """Light the scene for night if any of its hills has the Night look, and otherwise for day."""
+    is_night = any(hill.ridgelift_hill.look == "NIGHT" for hill in in_scene(context.scene))
     lighting.set_night(context, is_night)
     haze.set_night(context.scene, is_night)
 
 
 def problem_of(hill: bpy.types.Object) -> str:
+    """Return why the hill's last rebuild failed, or an empty string if it did not."""
     return records.read(hill).get("problem", "")

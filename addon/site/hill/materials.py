@@ -1,4 +1,4 @@
-"""A hill's materials. Each is made once, and is then the user's to change."""
+"""The materials of ski hills, pistes and lifts. Each is made once, and is then the user's to change."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import bpy
 from ...scene import records
 from ...scene.nodes import Nodes, new_material, srgb
 
-# A colour, and a roughness.
+# The sRGB colour and the roughness of each part, by its name.
 _FINISHES = {
     "Snow": ("F4F6FA", 0.7),
     "Hillside": ("E6EBF3", 0.9),
@@ -47,46 +47,60 @@ _FINISHES = {
     "Stations": ("565C63", 0.6),
     "Deviation": ("FFFFFF", 1.0),
 }
-_NIGHT_GLOW = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}
-NIGHT = "ridgelift_night"  # a property of a part's object, so that each hill has a look of its own
+_NIGHT_EMISSION = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}  # colour and strength
+_SNOW_BUMPS = {"Snow": (1.2, 0.03), "Hillside": (0.25, 0.9)}  # the noise's scale, and its depth in metres
+_CORDUROY_HALF_PITCH, _GROOMER_HALF_WIDTH = 0.06, 2.5  # metres
+_LANE_RIDGE_HALF_WIDTH, _LANE_RIDGE_HEIGHT = 0.25, 0.1  # metres
+_BRANCH_NOISE_SCALE = 0.9
+# The custom property of a part's object that switches its emission on, so that each hill has its own look.
+NIGHT = "ridgelift_night"
 
 
 def material_for(part: str) -> bpy.types.Material:
+    """Return the material for the part with this name, which is made if the file does not have it yet."""
     if not (material := records.find(bpy.data.materials, f"hill {part}")):
         colour, roughness = _FINISHES[part]
         material, nodes = new_material(f"Hill {part}", f"hill {part}", colour)
         material.roughness = roughness
-        nodes.finish_matte(
-            {"Base Color": srgb(colour), "Roughness": roughness} | _extras(nodes, part, colour)
-        )
+        plain_inputs = {"Base Color": srgb(colour), "Roughness": roughness}
+        nodes.finish_matte(plain_inputs | _special_inputs(nodes, part, colour))
     return material
 
 
-def _extras(nodes: Nodes, part: str, colour: str) -> dict[str, Any]:
-    def noise(scale: float) -> Any:
-        place = nodes.add("ShaderNodeNewGeometry")["Position"]
-        return nodes.add(
-            "ShaderNodeTexNoise", {"Vector": place, "Scale": scale, "Detail": 5.0, "Roughness": 0.65}
-        )[0]
-
-    if part in _NIGHT_GLOW:
-        night = nodes.add("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=NIGHT)["Fac"]
-        glow, strength = _NIGHT_GLOW[part]
+def _special_inputs(nodes: Nodes, part: str, colour: str) -> dict[str, Any]:
+    """Return the Principled BSDF's inputs for a part that is not a plain colour, and add their nodes."""
+    if part in _NIGHT_EMISSION:
+        is_night = nodes.add("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=NIGHT)["Fac"]
+        emission_colour, strength = _NIGHT_EMISSION[part]
         return {
-            "Emission Color": srgb(glow),
-            "Emission Strength": nodes.math("MULTIPLY", night, strength),
+            "Emission Color": srgb(emission_colour),
+            "Emission Strength": nodes.math("MULTIPLY", is_night, strength),
             "Specular IOR Level": 0.5,
         }
-    if part in ("Snow", "Hillside"):
-        scale, depth = (1.2, 0.03) if part == "Snow" else (0.25, 0.9)
-        return {"Normal": nodes.add("ShaderNodeBump", {"Height": noise(scale), "Distance": depth})[0]}
-    if part == "Piste":  # A groomer leaves corduroy, in lanes.
-        across = nodes.add("ShaderNodeAttribute", attribute_name="across")["Fac"]
-        cords, lanes = (nodes.math("PINGPONG", across, pitch) for pitch in (0.06, 2.5))
-        grooves = nodes.math("ADD", cords, nodes.remap(lanes, 0.0, 0.25, 0.1, 0.0))
-        return {"Normal": nodes.add("ShaderNodeBump", {"Height": grooves, "Distance": 0.5})[0]}
-    if part == "Forest":  # Snow lies on the branches.
-        return {"Base Color": nodes.ramp(noise(0.9), [(0.35, "16281B"), (0.55, colour), (0.68, "C9D4DC")])}
+    if part in _SNOW_BUMPS:
+        scale, depth = _SNOW_BUMPS[part]
+        return {"Normal": nodes.add("ShaderNodeBump", {"Height": _noise(nodes, scale), "Distance": depth})[0]}
+    if part == "Piste":
+        return {"Normal": nodes.add("ShaderNodeBump", {"Height": _groomed_height(nodes), "Distance": 0.5})[0]}
+    if part == "Forest":
+        shade_to_snow = [(0.35, "16281B"), (0.55, colour), (0.68, "C9D4DC")]
+        return {"Base Color": nodes.ramp(_noise(nodes, _BRANCH_NOISE_SCALE), shade_to_snow)}
     if part == "Deviation":
         return {"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Deviation")[0]}
     return {}
+
+
+def _noise(nodes: Nodes, scale: float) -> Any:
+    """Return the output of a new Noise Texture in world space."""
+    position = nodes.add("ShaderNodeNewGeometry")["Position"]
+    inputs = {"Vector": position, "Scale": scale, "Detail": 5.0, "Roughness": 0.65}
+    return nodes.add("ShaderNodeTexNoise", inputs)[0]
+
+
+def _groomed_height(nodes: Nodes) -> Any:
+    """Return a socket with the height of a snow groomer's fine grooves, and the ridges between its lanes."""
+    metres_across = nodes.add("ShaderNodeAttribute", attribute_name="across")["Fac"]
+    corduroy = nodes.math("PINGPONG", metres_across, _CORDUROY_HALF_PITCH)
+    to_lane_edge = nodes.math("PINGPONG", metres_across, _GROOMER_HALF_WIDTH)
+    ridges = nodes.remap(to_lane_edge, 0.0, _LANE_RIDGE_HALF_WIDTH, _LANE_RIDGE_HEIGHT, 0.0)
+    return nodes.math("ADD", corduroy, ridges)

@@ -1,110 +1,151 @@
-"""A hill's child objects. A rebuild refills their meshes, and leaves all else about them alone."""
+"""The parts of a ski hill, piste or lift: child objects that are each a mesh, a set of instances or a light.
 
-from typing import Any
+A part is found again by the name in its record. A rebuild replaces its geometry, and keeps its materials,
+modifiers and transform. Positions are metres in the parent's frame.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ....core.geometry.quad_mesh import QuadMesh
 from ....core.runtime.arrays import Floats
+from ....core.site.hill.pieces import CENTRE, ROTATION, SHAPE, SIZE
 from ...runtime import compat
 from ...scene import attributes, coordinates, objects, records
 from ...scene.nodes import Nodes
 from .materials import NIGHT, material_for
 
-# What a flyer should pass through.
-_NOT_SOLID = {"Blue Lines", "Green Lines", "Numbers", "Flags", "Faces", "Deviation", "Tracks"}
+_NO_COLLISION = {"Blue Lines", "Green Lines", "Numbers", "Flags", "Faces", "Deviation", "Tracks"}
+_LIGHT_COLOUR = 1, 0.96, 0.88
+_LIGHT_RADIUS = 0.3
+_SPOT_BLEND = 0.7
+_AIM_TOLERANCE = 1e-3  # metres
+_CONE_SIDES, _CYLINDER_SIDES = 7, 20
+
+
+class Spotlight(NamedTuple):
+    """The settings that a new light starts with."""
+
+    watts: float  # in a scene whose unit is the metre
+    cone_degrees: float
 
 
 class Parts:
-    """Those that one rebuild does not fill are emptied by `finish`."""
+    """One rebuild of an object's parts. Fill each that is wanted, and then call `finish`."""
 
-    def __init__(self, hill: Any, is_night: bool) -> None:
-        self._hill, self._is_night = hill, is_night
+    def __init__(self, parent: Any, is_night: bool) -> None:
+        self._parent = parent
+        self._is_night = is_night
         self._unfilled = {
-            records.read(each)["part"]: each for each in hill.children if records.is_a(each, "hill part")
+            records.read(child)["part"]: child
+            for child in parent.children
+            if records.is_a(child, "hill part")
         }
 
-    def _part(self, name: str, make: Any) -> tuple[Any, bool]:
+    def _find_or_add(self, name: str, new_data: Callable[[str], Any]) -> tuple[Any, bool]:
+        """Return the part with this name, and whether it had to be added. `new_data` makes its data-block."""
         if part := self._unfilled.pop(name, None):
-            if part.type == "MESH" and part.data.users > 1:  # A linked duplicate of the hill keeps its own.
-                part.data = part.data.copy()
+            if part.type == "MESH":
+                _make_single_user(part)
             return part, False
-        return self._new_part(name, make()), True
-
-    def _new_part(self, name: str, data: Any) -> Any:
-        part = objects.add_child(self._hill, f"{self._hill.name} {name}", data)
+        part = objects.add_child(self._parent, f"{self._parent.name} {name}", new_data(name))
         records.write(part, "hill part", part=name)
-        if name in _NOT_SOLID:
+        if name in _NO_COLLISION:
             part.ridgelift.collides = "NEVER"
-        return part
+        return part, True
 
-    def sheet(self, name: str, sheet: QuadMesh, material: str = "") -> Any:
-        part, is_new = self._part(name, lambda: bpy.data.meshes.new(name))
+    def mesh(self, name: str, geometry: QuadMesh) -> Any:
+        """Return the mesh of the part with this name, after filling it with this geometry."""
+        part, is_new = self._find_or_add(name, bpy.data.meshes.new)
         if is_new:
-            part.data.materials.append(material_for(material or name))
-        attributes.set_geometry(part.data, *sheet)
+            part.data.materials.append(material_for(name))
+        attributes.set_geometry(part.data, *geometry)
         return part.data
 
     def pieces(self, name: str, pieces: Floats) -> None:
-        part, is_new = self._part(name, lambda: bpy.data.meshes.new(name))
+        """Fill a part with a point for each piece, on which its modifier instances a unit shape.
+
+        A row of `pieces` is a centre, Euler angles, a size, and the index of a box, cylinder, ball or cone.
+        """
+        part, is_new = self._find_or_add(name, bpy.data.meshes.new)
         if is_new:
             modifier = part.modifiers.new("Pieces", "NODES")
-            modifier.node_group = records.find(bpy.data.node_groups, "hill pieces") or _new_group()
+            modifier.node_group = records.find(bpy.data.node_groups, "hill pieces") or _new_instancing_group()
             compat.set_modifier_input(modifier, "Material", material_for(name))
         part[NIGHT] = float(self._is_night)
-        attributes.set_geometry(part.data, pieces[:, :3])
-        attributes.write(part.data, "turn", "FLOAT_VECTOR", pieces[:, 3:6])
-        attributes.write(part.data, "size", "FLOAT_VECTOR", pieces[:, 6:9])
-        attributes.write(part.data, "shape", "INT", pieces[:, 9])
+        attributes.set_geometry(part.data, pieces[:, CENTRE])
+        attributes.write(part.data, "turn", "FLOAT_VECTOR", pieces[:, ROTATION])
+        attributes.write(part.data, "size", "FLOAT_VECTOR", pieces[:, SIZE])
+        attributes.write(part.data, "shape", "INT", pieces[:, SHAPE])
 
-    def light(self, name: str, place: Floats, aim: Floats, watts: float, spread: float) -> None:
-        part, is_new = self._part(name, lambda: bpy.data.lights.new(name, "SPOT"))
+    def light(self, name: str, position: Floats, target: Floats, spotlight: Spotlight) -> None:
+        """Aim a spot light from `position` at `target`, and show it only at night."""
+        part, is_new = self._find_or_add(name, lambda name: bpy.data.lights.new(name, "SPOT"))
         if is_new:
-            light, watts = part.data, watts * coordinates.units_per_metre(bpy.context.scene) ** 2
-            light.energy, light.color, light.shadow_soft_size = watts, (1, 0.96, 0.88), 0.3
-            light.spot_size, light.spot_blend = np.radians(spread), 0.7
-        # Only what has changed is set, so that a light stays as the user has moved it.
-        record, (x, y, z) = records.read(part), aim - place
-        if not np.allclose(record.get("aimed", np.inf), [*place, x, y, z], atol=1e-3):
-            record["aimed"] = [*place.tolist(), x, y, z]
-            part.location, part.rotation_euler = place, (np.arctan2(np.hypot(x, y), -z), 0, np.arctan2(-x, y))
-        _show(part, self._is_night)
+            light = part.data
+            light.energy = spotlight.watts * coordinates.units_per_metre(bpy.context.scene) ** 2
+            light.color = _LIGHT_COLOUR
+            light.shadow_soft_size = _LIGHT_RADIUS
+            light.spot_size = np.radians(spotlight.cone_degrees)
+            light.spot_blend = _SPOT_BLEND
+        # The light is moved only if its aim has changed, so that it stays where the user has put it.
+        record = records.read(part)
+        x, y, z = target - position
+        aim = [*position.tolist(), x, y, z]
+        if not np.allclose(record.get("aimed", np.inf), aim, atol=_AIM_TOLERANCE):
+            record["aimed"] = aim
+            part.location = position
+            part.rotation_euler = np.arctan2(np.hypot(x, y), -z), 0, np.arctan2(-x, y)
+        _switch(part, is_on=self._is_night)
 
     def finish(self) -> None:
+        """Empty the meshes, and hide the lights, that this rebuild has not filled."""
         for part in self._unfilled.values():
             if part.type == "LIGHT":
-                _show(part, False)
+                _switch(part, is_on=False)
             elif part.type == "MESH" and part.data.vertices:
-                part.data = part.data.copy() if part.data.users > 1 else part.data
+                _make_single_user(part)
                 part.data.clear_geometry()
 
 
-def _show(light: Any, is_shown: bool) -> None:
-    if records.read(light).get("lit") != is_shown:
-        records.read(light)["lit"] = is_shown
-        light.hide_viewport = light.hide_render = not is_shown
+def _make_single_user(part: Any) -> None:
+    """Give the part a mesh of its own, so that a change to it leaves a linked duplicate alone."""
+    if part.data.users > 1:
+        part.data = part.data.copy()
 
 
-def _new_group() -> bpy.types.NodeTree:
+def _switch(light: Any, is_on: bool) -> None:
+    """Show or hide a light when `is_on` has changed. Until then, the user's own choice is left alone."""
+    record = records.read(light)
+    if record.get("lit") != is_on:
+        record["lit"] = is_on
+        light.hide_viewport = light.hide_render = not is_on
+
+
+def _new_instancing_group() -> bpy.types.NodeTree:
+    """Return a new node group that puts a box, cylinder, ball or cone on each point, by its attributes."""
     nodes = Nodes.for_modifier("Ridgelift Pieces", {"Material": "NodeSocketMaterial"})
     records.write(nodes.tree, "hill pieces")
-    given = nodes.add("NodeGroupInput")
-    cone = nodes.add("GeometryNodeMeshCone", {"Vertices": 7, "Radius Bottom": 0.5, "Depth": 1.0})[0]
+    group_input = nodes.add("NodeGroupInput")
+    cone = nodes.add("GeometryNodeMeshCone", {"Vertices": _CONE_SIDES, "Radius Bottom": 0.5, "Depth": 1.0})[0]
     shapes = (
         nodes.add("GeometryNodeMeshCube")[0],
-        nodes.add("GeometryNodeMeshCylinder", {"Vertices": 20, "Radius": 0.5, "Depth": 1.0})[0],
+        nodes.add("GeometryNodeMeshCylinder", {"Vertices": _CYLINDER_SIDES, "Radius": 0.5, "Depth": 1.0})[0],
         nodes.add("GeometryNodeMeshIcoSphere", {"Radius": 0.5, "Subdivisions": 1})[0],
-        nodes.add("GeometryNodeSetPosition", {0: cone, "Offset": (0, 0, -0.5)})[0],
+        nodes.add("GeometryNodeSetPosition", {0: cone, "Offset": (0, 0, -0.5)})[0],  # centred like the rest
     )
-    # Joining takes the last link first.
-    choices = nodes.add("GeometryNodeGeometryToInstance")[0]
-    for shape in reversed(shapes):
-        nodes.feed(choices.node.inputs[0], shape)
+    instances = nodes.add("GeometryNodeGeometryToInstance")[0]
+    for shape in reversed(shapes):  # A multi-input socket takes its last link first.
+        nodes.feed(instances.node.inputs[0], shape)
 
     inputs = {
-        0: given[0],
-        "Instance": nodes.add("GeometryNodeSetMaterial", {0: choices, "Material": given["Material"]})[0],
+        0: group_input[0],
+        "Instance": nodes.add("GeometryNodeSetMaterial", {0: instances, "Material": group_input["Material"]})[
+            0
+        ],
         "Pick Instance": True,
         "Instance Index": nodes.named("shape", "INT"),
         "Rotation": nodes.named("turn", "FLOAT_VECTOR"),

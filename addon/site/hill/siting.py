@@ -1,97 +1,84 @@
-"""Where a new hill goes, and how it is first seen."""
+"""Choosing the terrain, the height and the heading for a new ski hill.
+
+Points are in the world, in metres. A hill's origin is the edge of its take-off table. Its heading is the
+direction of downhill, in radians anticlockwise from +X. Its profile gives its own Z at each X downhill.
+"""
 
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils import Vector
 
+from ....core.runtime.arrays import Floats
 from ....core.site.hill.frames import out_of_frame
 from ....core.site.hill.pieces import xyz
 from ....core.site.hill.profile import Profile
-from ...scene import coordinates, lighting, objects, records, viewport
+from ...scene import coordinates, records
 from . import hills
 
+_MIN_TERRAIN_SIZE = 150
+# A point may be over the hole that another hill has made, so the terrain is looked for beside it too.
+_PROBE_OFFSETS = [(0, 0, 0), (30, 30, 0), (-30, -30, 0)]
+_PROFILE_SAMPLES = 16
+_SAMPLED_OUTRUN = 30
+_OFF_TERRAIN_COST = 100  # metres of cut or fill that a sample beyond the terrain counts as
+_BEYOND_OUTRUN = 5
 
-def terrain_under(context: Any, place: Any) -> Any:
-    """A built terrain, or the active mesh if it is big enough to be one."""
-    active, units = context.view_layer.objects.active, coordinates.units_per_metre(context.scene)
-    is_large = active and active.type == "MESH" and min(active.dimensions.xy) > 150 * units
-    is_ours = records.is_a(active, "hill") or records.is_a(active, "hill part")
-    candidates = [active] if is_large and not is_ours else []
-    candidates += [each for each in context.view_layer.objects if _is_terrain(each)]
-    candidates += filter(None, (each.ridgelift_hill.terrain for each in hills.in_scene(context.scene)))
-    usable = (each for each in candidates if each.visible_get() and each.data.polygons and not each.library)
-    around = np.add(
-        place, [(0, 0, 0), (30, 30, 0), (-30, -30, 0)]
-    )  # The place may be on another hill's slope.
-    return next((each for each in usable if np.isfinite(_heights(context, each, around)).any()), None)
+
+def terrain_under(context: Any, point: Any) -> Any:
+    """Return the terrain above or below this point, or None. The active mesh comes first if it is large."""
+    active = context.view_layer.objects.active
+    min_size = _MIN_TERRAIN_SIZE * coordinates.units_per_metre(context.scene)
+    is_large = active and active.type == "MESH" and min(active.dimensions.xy) > min_size
+    is_hill = records.is_a(active, "hill") or records.is_a(active, "hill part")
+    candidates = [active] if is_large and not is_hill else []
+    candidates += filter(_is_terrain, context.view_layer.objects)
+    candidates += filter(None, (hill.ridgelift_hill.terrain for hill in hills.in_scene(context.scene)))
+    probes = np.add(point, _PROBE_OFFSETS)
+    for terrain in candidates:
+        is_usable = terrain.visible_get() and terrain.data.polygons and not terrain.library
+        if is_usable and np.isfinite(_heights(context, terrain, probes)).any():
+            return terrain
+    return None
 
 
 def _is_terrain(target: Any) -> bool:
-    is_made = target.type == "MESH" and records.is_a(target.data, "landscape")
-    return is_made or records.is_a(target, "terrain")
+    """Return whether Ridgelift generated this object as mountains, or built it from a scan."""
+    is_generated = target.type == "MESH" and records.is_a(target.data, "landscape")
+    return is_generated or records.is_a(target, "terrain")
 
 
-def _heights(context: Any, terrain: Any, places: Any) -> Any:
-    inverse, units = terrain.matrix_world.inverted_safe(), coordinates.units_per_metre(context.scene)
-    evaluated, down = (
-        terrain.evaluated_get(context.evaluated_depsgraph_get()),
-        inverse.to_3x3() @ Vector((0, 0, -1)),
-    )
+def _heights(context: Any, terrain: Any, points: Any) -> Floats:
+    """Return the evaluated terrain's height at the X and Y of each (n, 3) point, or NaN where it has none."""
+    units = coordinates.units_per_metre(context.scene)
+    to_terrain = terrain.matrix_world.inverted_safe()
+    evaluated = terrain.evaluated_get(context.evaluated_depsgraph_get())
+    down = to_terrain.to_3x3() @ Vector((0, 0, -1))
     top = max((terrain.matrix_world @ Vector(corner)).z for corner in terrain.bound_box) + 1
-    hits = (evaluated.ray_cast(inverse @ Vector((x * units, y * units, top)), down) for x, y, _ in places)
-    return np.array([(terrain.matrix_world @ hit).z / units if found else np.nan for found, hit, *_ in hits])
+    heights = []
+    for x, y, _ in points:
+        is_hit, location, *_ = evaluated.ray_cast(to_terrain @ Vector((x * units, y * units, top)), down)
+        heights.append((terrain.matrix_world @ location).z / units if is_hit else np.nan)
+    return np.array(heights)
 
 
-def best_stance(context: Any, terrain: Any, profile: Profile, place: Any, headings: Any) -> tuple[Any, float]:
-    """The height and the heading that move the least earth."""
-    x = np.linspace(0, profile.U[0] + 30, 16)
-    gaps = np.array(
-        [_heights(context, terrain, out_of_frame(xyz(x, 0, 0), place, each)) for each in headings]
-    )
-    gaps -= profile.height(x)
-    gaps[:, 0] = _heights(context, terrain, [place]) - profile.z[0]
-    levels = np.nanmedian(gaps, axis=1)
-    best = int(np.nan_to_num(np.abs(gaps - levels[:, None]), nan=100).sum(axis=1).argmin())
-    return (place[0], place[1], levels[best]), float(headings[best])
+def best_placement(
+    context: Any, terrain: Any, profile: Profile, point: Any, headings: Any
+) -> tuple[Any, float]:
+    """Return the origin and the heading that move the least earth. The origin has the point's X and Y."""
+    x = np.linspace(0, profile.U[0] + _SAMPLED_OUTRUN, _PROFILE_SAMPLES)  # The outrun begins at U.
+    centre_lines = [out_of_frame(xyz(x, 0, 0), point, heading) for heading in headings]
+    # By heading and sample: the height of the origin that would put the slope on the ground there.
+    ideal_levels = np.array([_heights(context, terrain, line) for line in centre_lines]) - profile.height(x)
+    ideal_levels[:, 0] = _heights(context, terrain, [point]) - profile.z[0]
+    levels = np.nanmedian(ideal_levels, axis=1)
+    costs = np.nan_to_num(np.abs(ideal_levels - levels[:, None]), nan=_OFF_TERRAIN_COST).sum(axis=1)
+    best = int(costs.argmin())
+    return (point[0], point[1], levels[best]), float(headings[best])
 
 
-def overhangs(context: Any, terrain: Any, profile: Profile, place: Any, heading: float) -> bool:
-    """Looks just beyond each end, where no earthworks have left a hole."""
-    ends = xyz(np.array([profile.inrun[-1, 0], profile.x[-1] + 5]), 0, 0)
-    return bool(np.isnan(_heights(context, terrain, out_of_frame(ends, place, heading))).any())
-
-
-def _is_lit(scene: Any) -> bool:
-    """By a sun, even one that the night has hidden, or by a sky of the user's own."""
-    nodes = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()
-    has_sky = any(node.type in ("TEX_ENVIRONMENT", "TEX_SKY") for node in nodes)
-    return has_sky or any(each.type == "LIGHT" and each.data.type == "SUN" for each in scene.objects)
-
-
-def present(context: Any, hill: Any, profile: Profile) -> None:
-    """Light it and frame it. A scene keeps its own light, and a terrain's or another hill's camera."""
-    scene, matrix = context.scene, hill.matrix_world
-    top = profile.inrun[-1]
-    if not _is_lit(scene):
-        lighting.add_light(
-            context, hills.stance(hill, scene)[1] + 0.2, matrix @ Vector((top[0], 0, top[1] + 40))
-        )
-    if not records.find(scene.objects, "camera") and len(hills.in_scene(scene)) == 1:
-        lens: Any = bpy.data.cameras.new("Hill Camera")
-        camera, w = objects.add(context, "Hill Camera", lens), profile.certificate.w
-        lens.lens, lens.clip_start, lens.clip_end = 38, matrix.median_scale, 10_000 * matrix.median_scale
-        camera.parent, camera.rotation_euler = hill, np.radians((81, 0, 121)).tolist()
-        context.view_layer.update()
-        framed = [
-            (top[0] - 6, 0, top[1] + 0.1 * w),
-            (profile.x[-1] - 0.35 * profile.certificate.a, 0, profile.z[-1]),
-        ]
-        places = objects.world_sample(hill, np.array(framed)).ravel().tolist()
-        camera.location = (
-            matrix.inverted() @ camera.camera_fit_coords(context.evaluated_depsgraph_get(), places)[0]
-        )
-        scene.camera = camera
-    ends = xyz(np.array([top[0], profile.x[-1]]), 0, np.array([top[1], profile.z[-1]]))
-    viewport.frame(context, objects.world_sample(hill, ends))
+def overhangs(context: Any, terrain: Any, profile: Profile, origin: Any, heading: float) -> bool:
+    """Return whether either end of the hill lies beyond the terrain's edge."""
+    # The terrain has a hole under the outrun itself.
+    ends = xyz(np.array([profile.inrun[-1, 0], profile.x[-1] + _BEYOND_OUTRUN]), 0, 0)
+    return bool(np.isnan(_heights(context, terrain, out_of_frame(ends, origin, heading))).any())

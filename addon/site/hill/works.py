@@ -1,30 +1,36 @@
-"""The objects that a terrain is graded for: ski hills, and meshes that are set into it."""
+"""Finding the objects that a terrain is cut and filled for: ski hills, and other meshes set into it."""
 
 from typing import Any
 
-from ....core.site.hill.grading import Site, Works
+from ....core.site.hill.grading import HillWorks, Works
 from ....core.site.hill.inlays import Inlay
 from ...scene import attributes, objects, records
 from . import hills
 
 
 def by_terrain(scene: Any) -> dict[Any, list[Any]]:
-    found: dict[Any, list[Any]] = {}
-    for each in (each for each in scene.objects if each.type == "MESH"):
-        terrain = each.ridgelift_hill.terrain if records.is_a(each, "hill") else each.ridgelift.set_into
-        if terrain and terrain != each and terrain.name in scene.objects:
-            found.setdefault(terrain, []).append(each)
-    return found
+    """Return the objects that are set into each terrain. A terrain with none is left out."""
+    insets: dict[Any, list[Any]] = {}
+    for target in scene.objects:
+        if target.type != "MESH":
+            continue
+        terrain = target.ridgelift_hill.terrain if records.is_a(target, "hill") else target.ridgelift.set_into
+        if terrain and terrain != target and terrain.name in scene.objects:
+            insets.setdefault(terrain, []).append(target)
+    return insets
 
 
-def sites_of(scene: Any, standing: list[Any]) -> list[Works]:
-    """As each hill was last built, so that one with a problem does not hold up the others."""
-    found: list[Works] = []
-    for each in standing:
-        if records.is_a(each, "hill"):
-            found.append(
-                Site(hills.built_profile(each), *hills.stance(each, scene), not hills.keeps_scanned(each))
-            )
-        elif each.data.polygons:
-            found += Inlay.all_of(objects.positions_in_metres(each, scene), attributes.triangles(each.data))
-    return found
+def sites_of(scene: Any, insets: list[Any]) -> list[Works]:
+    """Return the earthworks that these objects need: one for a hill, and one for each outer border of a mesh.
+
+    A hill with impossible figures counts as it was last built, so that it does not hold up the others.
+    """
+    works: list[Works] = []
+    for inset in insets:
+        if records.is_a(inset, "hill"):
+            profile = hills.built_profile(inset)
+            origin, heading = hills.stance(inset, scene)
+            works.append(HillWorks(profile, origin, heading, shapes_landing=not hills.keeps_scanned(inset)))
+        elif inset.data.polygons:
+            works += Inlay.all_of(objects.positions_in_metres(inset, scene), attributes.triangles(inset.data))
+    return works

@@ -1,3 +1,5 @@
+"""Ski hills in Blender: building, editing, grading a terrain, fitting to a scan and baking a jump."""
+
 import sys
 
 import bmesh
@@ -204,7 +206,7 @@ def test_rebuilding_the_terrain_under_a_hill_keeps_it_graded(tmp_path):
 def test_a_hill_is_fitted_to_a_scan_and_its_scanned_slope_can_be_jumped(hill):
     __import__(f"{PACKAGE}.core.site.hill.synthetic_scan")
     generated, presets, frames = (
-        sys.modules[f"{PACKAGE}.core.hill.{name}"] for name in ("generated", "presets", "frames")
+        sys.modules[f"{PACKAGE}.core.site.hill.{name}"] for name in ("synthetic_scan", "presets", "frames")
     )
     points = generated.scan_of(hills.Profile(presets.PRESETS["sochi_hs106"][1]), 0)
     points[:, 2] += 0.25 * np.exp(-(((points[:, 0] - 40) / 4) ** 2))
