@@ -6,6 +6,7 @@ from pathlib import Path
 from tools import blenders
 
 if __name__ == "__main__":
-    blender, script = blenders.newest(), Path(__file__).with_name("soft_in_blender.py")
+    blender = blenders.newest()
+    script = Path(__file__).with_name("soft_in_blender.py")
     print(f"\nSoft bodies in {blender}")
     sys.exit(blender.call("-b", "--quiet", "--python-exit-code", "1", "-P", script))

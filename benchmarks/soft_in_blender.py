@@ -1,4 +1,4 @@
-"""The half of `soft.py` that runs in Blender."""
+"""Times soft-body bakes and live steps inside Blender, and prints Markdown tables. `soft.py` starts it."""
 
 import importlib
 import io
@@ -21,13 +21,16 @@ context: Any = bpy.context
 
 
 def module(name: str) -> Any:
+    """Return a module of the installed extension."""
     return importlib.import_module(f"bl_ext.user_default.ridgelift.{name}")
 
 
-attributes, jobs = module("addon.scene.attributes"), module("addon.runtime.jobs")
+attributes = module("addon.scene.attributes")
+jobs = module("addon.runtime.jobs")
 
 
 def table(*columns: str) -> None:
+    """Print the head of a Markdown table."""
     print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
 
 
@@ -36,35 +39,40 @@ def row(*cells: object) -> None:
 
 
 def on_a_floor(frames: int) -> None:
+    """Open an empty scene of this many frames, with a large plane."""
     ops.wm.read_homefile(use_empty=True)
     context.scene.frame_end = frames
     ops.mesh.primitive_plane_add(size=100)
 
 
 def cubes(count: int, frames: int = 48) -> list[Any]:
-    """Three layers of 30 cm cubes with 56 vertices, 10 cm apart and a little askew."""
+    """Return three layers of 30 cm cubes with 56 vertices, 10 cm apart and a little askew."""
     on_a_floor(frames)
     ops.mesh.primitive_cube_add(size=0.3)
     ops.object.mode_set(mode="EDIT")
     ops.mesh.subdivide(number_cuts=2)
     ops.object.mode_set(mode="OBJECT")
-    first, random, side, made = context.object, np.random.default_rng(0), int(np.ceil(np.sqrt(count / 3))), []
+    first = context.object
+    random = np.random.default_rng(0)
+    side = int(np.ceil(np.sqrt(count / 3)))
+    jellies = []
     for number in range(count):
-        made.append(bpy.data.objects.new("Jelly", first.data.copy()))
-        context.scene.collection.objects.link(made[-1])
+        jellies.append(bpy.data.objects.new("Jelly", first.data.copy()))
+        context.scene.collection.objects.link(jellies[-1])
         slot = np.unravel_index(number, (3, side, side))[::-1]
-        made[-1].location = (
+        jellies[-1].location = (
             np.multiply(slot, (0.4, 0.4, 0.45)) + (0, 0, 0.35) + random.uniform(-0.03, 0.03, 3)
         )
-        made[-1].rotation_euler = random.normal(0, 0.06, 3).tolist()
+        jellies[-1].rotation_euler = random.normal(0, 0.06, 3).tolist()
     bpy.data.objects.remove(first)
     context.view_layer.update()
-    for each in made:
+    for each in jellies:
         each.select_set(True)
-    return made
+    return jellies
 
 
 def suzanne(levels: int, frames: int) -> list[Any]:
+    """Return a tilted Suzanne above the floor, with this many levels of subdivision."""
     on_a_floor(frames)
     ops.mesh.primitive_monkey_add(location=(0, 0, 3), rotation=(0.3, 0.4, 0))
     if levels:
@@ -74,15 +82,16 @@ def suzanne(levels: int, frames: int) -> list[Any]:
 
 
 def ocean() -> list[Any]:
+    """Return the jellyfish of a new ocean scene."""
     ops.wm.read_homefile(use_empty=True)
     ops.ridgelift.add_ocean()
     return [each for each in context.selected_objects if each.type == "MESH"]
 
 
-def ours(build: Callable[[], list[Any]], is_first: bool) -> float:
-    """A later bake finds a worker waiting."""
+def time_bake(build: Callable[[], list[Any]], is_first: bool) -> float:
+    """Return the seconds that a bake takes. A first bake has to start its worker process as well."""
     build()
-    time.sleep(1.5)
+    time.sleep(1.5)  # The worker that stands by has loaded by then.
     if is_first:
         jobs.stand_down()
     start = time.perf_counter()
@@ -92,37 +101,36 @@ def ours(build: Callable[[], list[Any]], is_first: bool) -> float:
     return time.perf_counter() - start
 
 
-def playing() -> float:
+def time_playback() -> float:
+    """Return the seconds that it takes to play the scene once."""
     start = time.perf_counter()
     for frame in range(1, context.scene.frame_end + 1):
         context.scene.frame_set(frame)
     return time.perf_counter() - start
 
 
-def theirs(targets: list[Any]) -> float:
-    """Each is a soft body without a goal, and a collider for the others."""
+def time_blender_soft_body(targets: list[Any]) -> float:
+    """Return the seconds that Blender's Soft Body takes, with no goal and each body as a collider."""
     for each in targets:
         settings = each.modifiers.new("Soft", "SOFT_BODY").settings
-        settings.use_goal, settings.use_stiff_quads, settings.bend, settings.pull, settings.push = (
-            False,
-            True,
-            5,
-            0.9,
-            0.9,
-        )
+        settings.use_goal = False
+        settings.use_stiff_quads = True
+        settings.bend = 5
+        settings.pull = settings.push = 0.9
     for each in context.scene.objects:
         each.modifiers.new("Collision", "COLLISION")
     # Blender warns of thousands of dependency cycles.
-    kept = [os.dup(stream) for stream in (1, 2)]
+    saved_streams = [os.dup(stream) for stream in (1, 2)]
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    seconds = playing()
-    for stream, was in enumerate(kept, 1):
-        os.dup2(was, stream)
+    seconds = time_playback()
+    for stream, saved in enumerate(saved_streams, 1):
+        os.dup2(saved, stream)
     return seconds
 
 
-def by_command(build: Callable[[], list[Any]]) -> float:
+def time_command(build: Callable[[], list[Any]]) -> float:
+    """Return the seconds that the `bake` command takes on a saved scene, from start to exit."""
     build()
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         path = Path(folder) / "in.blend"
@@ -134,17 +142,21 @@ def by_command(build: Callable[[], list[Any]]) -> float:
 
 
 def shown(target: Any) -> Any:
-    matrix, mesh = np.array(target.matrix_world), target.evaluated_get(context.evaluated_depsgraph_get()).data
+    """Return the world positions of an object's evaluated vertices."""
+    matrix = np.array(target.matrix_world)
+    mesh = target.evaluated_get(context.evaluated_depsgraph_get()).data
     return attributes.read(mesh, "position") @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def volume_of(target: Any) -> float:
-    places = shown(target)
+    """Return the volume that an object's evaluated mesh encloses."""
+    positions = shown(target)
     faces = attributes.read(target.data, ".corner_vert")[attributes.triangle_loops(target.data)]
-    return np.linalg.det((places - places.mean(axis=0))[faces]).sum() / 6
+    return np.linalg.det((positions - positions.mean(axis=0))[faces]).sum() / 6
 
 
 def floor_depth(targets: list[Any]) -> float:
+    """Return how far the deepest vertex ever sinks into the floor."""
     lowest = 0.0
     for frame in range(1, context.scene.frame_end + 1):
         context.scene.frame_set(frame)
@@ -153,6 +165,7 @@ def floor_depth(targets: list[Any]) -> float:
 
 
 def bakes() -> None:
+    """Print the time and the accuracy of each scene's bake, and compare one with Blender's Soft Body."""
     table(
         "scene",
         "frames",
@@ -163,7 +176,7 @@ def bakes() -> None:
         "in the floor",
         "volume at the end",
     )
-    firsts = []
+    bake_times = []
     for name, build in (
         ("70 cubes", partial(cubes, 70)),
         ("700 cubes", partial(cubes, 700)),
@@ -172,52 +185,58 @@ def bakes() -> None:
         ("Suzanne, 126,000 vertices", partial(suzanne, 4, 120)),
         ("five jellyfish", ocean),
     ):
-        command = by_command(build)
-        first, later = (np.median([ours(build, is_first) for _ in range(3)]) for is_first in (True, False))
-        targets, frames = (
-            [each for each in context.selected_objects if each.type == "MESH"],
-            context.scene.frame_end,
+        command = time_command(build)
+        first, later = (
+            np.median([time_bake(build, is_first) for _ in range(3)]) for is_first in (True, False)
         )
-        firsts.append((first, later))
+        targets = [each for each in context.selected_objects if each.type == "MESH"]
+        frames = context.scene.frame_end
+        bake_times.append((first, later))
         context.scene.frame_set(1)
-        before, checks = [volume_of(each) for each in targets], ["", ""]
+        before = [volume_of(each) for each in targets]
+        checks = ["", ""]
         if build is not ocean:
             depth = floor_depth(targets)
             change = max(
-                (volume_of(each) / was - 1 for each, was in zip(targets, before, strict=True)), key=abs
+                (volume_of(target) / volume - 1 for target, volume in zip(targets, before, strict=True)),
+                key=abs,
             )
             checks = [f"{1000 * depth:.1f} mm", f"{change:+.1%}"]
         row(
             name,
             frames,
             *(f"{each:.2f} s" for each in (first, later, command)),
-            f"{1000 * playing() / frames:.1f} ms",
+            f"{1000 * time_playback() / frames:.1f} ms",
             *checks,
         )
-    peer, (first, later) = theirs(cubes(70)), firsts[0]
-    print(f"\nBlender's Soft Body: {peer:.1f} s, {peer / first:.0f} and {peer / later:.0f} times as long.")
-    print(f"700 cubes take {firsts[1][0] / first:.1f} and {firsts[1][1] / later:.1f} times as long as 70.")
+    seconds = time_blender_soft_body(cubes(70))
+    first, later = bake_times[0]
+    first_700, later_700 = bake_times[1]
+    ratios = f"{seconds / first:.0f} and {seconds / later:.0f}"
+    print(f"\nBlender's Soft Body: {seconds:.1f} s, {ratios} times as long.")
+    print(f"700 cubes take {first_700 / first:.1f} and {later_700 / later:.1f} times as long as 70.")
 
 
 def stepping_live() -> None:
+    """Print the time that a live frame takes at 90 Hz, for a pile with and without a hand in it."""
     table("live, 3 s", "median", "99th percentile", "of which the solver")
     module("addon.live").load_playground()
     hand_at = module("core.physics.soft.hands").Hand
-    for name, hand in (("70 cubes", False), ("70 cubes, stirred by a hand", True)):
+    for name, has_hand in (("70 cubes", False), ("70 cubes, stirred by a hand", True)):
         targets = cubes(70)
-        shot = module("addon.physics.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
-        session = module("core.physics.soft.simulation").SoftSimulation(
-            shot.bodies, replace(shot.environment, fps=90), []
+        sampled = module("addon.physics.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
+        simulation = module("core.physics.soft.simulation").SoftSimulation(
+            sampled.bodies, replace(sampled.environment, fps=90), []
         )
-        with module("addon.live.jellies").ShownJellies(context, targets, shot.parts, session) as shown:
-            session.step([hand_at(np.array([9.0, 9, 9]))])
+        with module("addon.live.jellies").ShownJellies(context, targets, sampled.parts, simulation) as shown:
+            simulation.step([hand_at(np.array([9.0, 9, 9]))])  # This loads the hands' kernel.
             times = []
             for step in range(270):
-                place = 0.8 + 0.6 * np.array([np.cos(step / 30), np.sin(step / 30), -1])
+                position = 0.8 + 0.6 * np.array([np.cos(step / 30), np.sin(step / 30), -1])
                 start = time.perf_counter()
-                session.step([hand_at(place)] * hand)
+                simulation.step([hand_at(position)] if has_hand else [])
                 solved = time.perf_counter()
-                shown.show(session)
+                shown.show(simulation)
                 context.evaluated_depsgraph_get()
                 times.append((time.perf_counter() - start, solved - start))
         whole, solver = 1000 * np.transpose(times)
@@ -229,6 +248,6 @@ def stepping_live() -> None:
 
 if __name__ == "__main__":
     for build in (partial(cubes, 2), ocean):  # The first bake after installing also compiles.
-        ours(build, True)
+        time_bake(build, is_first=True)
     stepping_live()
     bakes()

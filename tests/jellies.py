@@ -18,8 +18,9 @@ WEIGHTLESS = (0, 0, 0)
 
 
 def box(size=0.3, cuts=3):
-    """With 3 it has 56 vertices."""
-    steps, quads = np.linspace(-0.5, 0.5, cuts + 1), []
+    """Return the vertices and triangles of a box. With 3 cuts it has 56 vertices."""
+    steps = np.linspace(-0.5, 0.5, cuts + 1)
+    quads = []
     for axis in range(3):
         for side in (-0.5, 0.5):
             grid = np.roll(np.stack(np.broadcast_arrays(side, steps[:, None], steps), axis=2), axis, axis=2)
@@ -30,6 +31,7 @@ def box(size=0.3, cuts=3):
 
 
 def ball(radius=0.2, cuts=8):
+    """Return the vertices and triangles of a sphere."""
     vertices, faces = box(1, cuts)
     return radius * vertices / np.linalg.norm(vertices, axis=1, keepdims=True), faces
 
@@ -38,63 +40,77 @@ def joined_meshes(first, second):
     return np.vstack([first[0], second[0]]), np.vstack([first[1], second[1] + len(first[0])])
 
 
-def placed(place=(0, 0, 0), turn=(0, 0, 0)):
-    return compose(matrices_from_rotation_vectors(turn), place)
+def placed(position=(0, 0, 0), rotation=(0, 0, 0)):
+    """Return the matrix of a position and a rotation vector."""
+    return compose(matrices_from_rotation_vectors(rotation), position)
 
 
-def jelly(mesh, place=(0, 0, 0), turn=(0, 0, 0), velocity=None, paint=None, name="Jelly", fps=24, **values):
+def jelly(
+    mesh, position=(0, 0, 0), rotation=(0, 0, 0), velocity=None, paint=None, name="Jelly", fps=24, **values
+):
+    """Return a soft body. `values` are its settings, and any that are left over are its surface's."""
+
     def taken(group):
         return group(**{key: values.pop(key) for key in group.declared() if key in values})
 
     groups = taken(JellySettings), taken(SwimSettings), taken(BulkSettings)
-    made = SoftBody(
-        MovingCollider(mesh[0][None], mesh[1], placed(place, turn)[None], name, **values),
+    body = SoftBody(
+        MovingCollider(mesh[0][None], mesh[1], placed(position, rotation)[None], name, **values),
         paint or {},
         None,
         *groups,
     )
-    return made if velocity is None else replace(made, earlier=made.places - np.divide(velocity, fps))
+    return body if velocity is None else replace(body, earlier=body.positions - np.divide(velocity, fps))
 
 
-def still(mesh, place=(0, 0, 0), turn=(0, 0, 0), **surface):
-    return StaticCollider(*mesh, placed(place, turn)[None], **surface)
+def still(mesh, position=(0, 0, 0), rotation=(0, 0, 0), **surface):
+    """Return a mesh as a collider that does not move."""
+    return StaticCollider(*mesh, placed(position, rotation)[None], **surface)
 
 
-def floor(turn=(0, 0, 0), **surface):
+def floor(rotation=(0, 0, 0), **surface):
     corners = 50.0 * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
-    return still((corners, np.array([(0, 1, 2), (0, 2, 3)])), turn=turn, **surface)
+    return still((corners, np.array([(0, 1, 2), (0, 2, 3)])), rotation=rotation, **surface)
 
 
-def tank(half=50.0, place=(0, 0, 0), **values):
+def tank(half=50.0, position=(0, 0, 0), **values):
+    """Return a cube of water, with no eddies or form drag unless `values` set them."""
     calm = {"swirl": 0, "form_drag": 0} | values
-    return Water([compose(np.eye(3) * half, place)], [WaterSettings(**calm)])
+    return Water([compose(np.eye(3) * half, position)], [WaterSettings(**calm)])
 
 
 def pile(count=70, seed=0, **values):
-    """Three layers of 30 cm cubes, a little askew."""
-    random, side = np.random.default_rng(seed), int(np.ceil(np.sqrt(count / 3)))
+    """Return three layers of 30 cm cubes, a little askew."""
+    random = np.random.default_rng(seed)
+    side = int(np.ceil(np.sqrt(count / 3)))
     slots = np.array(np.unravel_index(np.arange(count), (3, side, side))).T[:, ::-1]
-    places = slots * (0.4, 0.4, 0.45) + (0, 0, 0.35) + random.uniform(-0.03, 0.03, slots.shape)
-    return [jelly(box(), place, random.normal(0, 0.06, 3), **values) for place in places]
+    positions = slots * (0.4, 0.4, 0.45) + (0, 0, 0.35) + random.uniform(-0.03, 0.03, slots.shape)
+    return [jelly(box(), position, random.normal(0, 0.06, 3), **values) for position in positions]
 
 
 def start(jellies, *colliders, fps=24, gravity=(0, 0, -9.81), waters=(), rate=0):
+    """Return a simulation among still and moving colliders. A `rate` in Hz fixes the substeps."""
     shapes, movers = (
         [each for each in colliders if isinstance(each, kind)] for kind in (StaticCollider, MovingCollider)
     )
-    jellies = [replace(each, crowd=len(jellies)) for each in jellies]
+    jellies = [replace(each, body_count=len(jellies)) for each in jellies]
     return SoftSimulation(jellies, Environment(1, fps, shapes, movers, gravity=gravity), waters, rate)
 
 
 def shown(simulation, body=0):
-    return skin.vertices(simulation.discretizations[body], simulation.places_of(body)[None])[0]
+    """Return the world positions of a body's vertices."""
+    return skin.deform(simulation.discretizations[body], simulation.node_positions(body)[None])[0]
 
 
 def centre(simulation, body=0):
-    return np.average(simulation.places_of(body), axis=0, weights=simulation.discretizations[body].masses)
+    """Return a body's centre of mass."""
+    return np.average(
+        simulation.node_positions(body), axis=0, weights=simulation.discretizations[body].masses
+    )
 
 
 def played(simulation, frames, read=shown):
+    """Step a simulation, and return what `read` gives before the first frame and after each."""
     rows = [read(simulation)]
     for _ in range(frames):
         simulation.step()
@@ -103,6 +119,7 @@ def played(simulation, frames, read=shown):
 
 
 def everyone(simulation):
+    """Return the vertices of every body."""
     return [shown(simulation, body) for body in range(len(simulation.discretizations))]
 
 
@@ -111,17 +128,20 @@ def volume(vertices, faces):
 
 
 def least_corner(simulation):
-    """Of its rest volume, over every corner of every cell."""
-    cells, places, least = simulation.jellies.cells, simulation.jellies.positions, []
+    """Return the least ratio of volume to rest volume, over every corner of every cell."""
+    cells = simulation.jellies.cells
+    positions = simulation.jellies.positions
+    least = []
     for corner in range(8):
         edges = (
-            places[cells["corners"][:, corner ^ np.array([1, 2, 4])]] - places[cells["corners"][:, [corner]]]
+            positions[cells["corners"][:, corner ^ np.array([1, 2, 4])]]
+            - positions[cells["corners"][:, [corner]]]
         )
-        least.append(np.linalg.det(edges) * 64 * cells["per_volume"] * (-1) ** corner.bit_count())
+        least.append(np.linalg.det(edges) * 64 * cells["inverse_rest_volume"] * (-1) ** corner.bit_count())
     return np.min(least)
 
 
 def depth_in(points, vertices):
-    """Of the deepest point, in the vertices' hull."""
+    """Return the depth of the deepest point in the convex hull of the vertices."""
     planes = ConvexHull(vertices).equations
     return -(points @ planes[:, :3].T + planes[:, 3]).max(axis=1).min()

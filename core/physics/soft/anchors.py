@@ -1,14 +1,20 @@
-"""The rigid motion of a patch of a baked soft body, for what is attached there. It needs only numpy."""
+"""The rigid motion of a patch of a baked soft body, for what is attached there. It needs only numpy.
+
+A clip is the baked motion, in one of three forms: `Poses` has a shape key for each of some frames, `Modes`
+has shape keys that are mixed by weights, and `Bones` has a translating bone for each node of the cage.
+"""
 
 import numpy as np
 
 from ...geometry.transforms import decompose, matrices_from_rotation_vectors, transform_points
 from ...runtime.arrays import Floats, Integers
 from .clips import Bones, Clip, Modes
-from .shape_matching import best_fit
+from .shape_matching import fit_rigid_motion
 
-_NEAREST, _MOST_OTHERS = 8, 500  # vertices
-_LEAST_PATCH = 0.15  # of the body's size
+_NEAREST_COUNT = 8  # vertices that decide the position
+_MAX_OTHERS = 500  # vertices that also decide the rotation
+_MIN_PATCH_WIDTH = 0.15  # of the body's size
+_MIN_DISTANCE = 1e-4  # of the body's size; it keeps inverse distance weights finite
 
 
 def stretch_of(matrix: Floats) -> Floats:
@@ -28,22 +34,22 @@ def patch_motion(
     """
     distances = np.linalg.norm(transform_points(matrix, rest) - centre, axis=1)
     order = np.argsort(distances)
-    vertices = np.append(order[:_NEAREST], order[_NEAREST :: len(order) // _MOST_OTHERS + 1])
-    distances, stretch = distances[vertices], stretch_of(matrix)
-    start, paths = (
-        transform_points(stretch, rest[vertices]),
-        transform_points(stretch, _paths_of(clip, rest, matrix, vertices)),
-    )
+    vertices = np.append(order[:_NEAREST_COUNT], order[_NEAREST_COUNT :: len(order) // _MAX_OTHERS + 1])
+    distances = distances[vertices]
+    stretch = stretch_of(matrix)
+    start = transform_points(stretch, rest[vertices])
+    paths = transform_points(stretch, _paths_of(clip, rest, matrix, vertices))
     size = np.ptp(start, axis=0).max() + 1e-30
-    # The nearest vertices say where it is, and a wider patch says steadily how it is turned.
-    width = max(distances[:_NEAREST].max(), radius, _LEAST_PATCH * size)
-    rotations, _ = best_fit(start, paths, np.exp(-((distances / width) ** 2)))
-    weights = (distances[:_NEAREST] / size + 1e-4) ** -4
+    # The nearest vertices give the position, and a wider patch gives a steadier rotation.
+    width = max(distances[:_NEAREST_COUNT].max(), radius, _MIN_PATCH_WIDTH * size)
+    rotations, _ = fit_rigid_motion(start, paths, np.exp(-((distances / width) ** 2)))
+    weights = (distances[:_NEAREST_COUNT] / size + _MIN_DISTANCE) ** -4
     weights /= weights.sum()
-    return rotations, weights @ paths[:, :_NEAREST] - rotations @ (weights @ start[:_NEAREST])
+    return rotations, weights @ paths[:, :_NEAREST_COUNT] - rotations @ (weights @ start[:_NEAREST_COUNT])
 
 
 def _rotations_of(quaternions: Floats) -> Floats:
+    """Return the rotation matrix of each (w, x, y, z) quaternion."""
     sines = np.linalg.norm(quaternions[:, 1:], axis=1, keepdims=True) + 1e-300
     return matrices_from_rotation_vectors(
         quaternions[:, 1:] / sines * 2 * np.arctan2(sines, quaternions[:, :1])
@@ -55,9 +61,9 @@ def _paths_of(clip: Clip, rest: Floats, matrix: Floats, vertices: Integers) -> F
     if isinstance(clip, Modes):
         return rest[vertices] + np.tensordot(clip.weights, clip.offsets[:, vertices], 1)
     if isinstance(clip, Bones):
-        shifts = clip.shifts * (np.arange(len(clip.heads)) > 0)[:, None]
-        bent = np.einsum("vb,fvbx->fvx", clip.weights[vertices], shifts[:, clip.bones[vertices]])
-        arms = transform_points(matrix, rest[vertices]) + bent - clip.heads[0]
+        node_offsets = clip.shifts * (np.arange(len(clip.heads)) > 0)[:, None]  # without the root's
+        deformation = np.einsum("vb,fvbx->fvx", clip.weights[vertices], node_offsets[:, clip.bones[vertices]])
+        arms = transform_points(matrix, rest[vertices]) + deformation - clip.heads[0]
         world = arms @ _rotations_of(clip.turns[0]).swapaxes(1, 2) + clip.heads[0] + clip.shifts[:, :1]
         return transform_points(np.linalg.inv(matrix), world)
     frames = np.arange(clip.rows[-1] + 1)

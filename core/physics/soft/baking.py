@@ -1,4 +1,10 @@
-"""Soft bodies as clips."""
+"""Baking: simulating soft bodies and wobblers over a range of frames, and returning their motion as clips.
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. A wobbler only trails its own
+animation on springs. A clip is the shape keys or bones that play a result. A family is several meshes that
+move as one body. For a loop, some extra frames (the overrun) are simulated after the end, and the clip's
+start fades in from them.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,108 +21,149 @@ from ...runtime.errors import RidgeliftError
 from ..collision.collider import MovingCollider
 from ..rigid.actor import Environment
 from ..skeleton.shapes import SIGNS
-from . import attachments, loops, storing, wobble
+from . import families, loops, storing, wobble
 from .body import SoftBody, Water, Wobbler
 from .clips import Clip
 from .discretization import Discretization
 from .settings import JellySettings, SoftBakeSettings
-from .shape_matching import best_fit
+from .shape_matching import fit_rigid_motion
 from .simulation import SoftSimulation
 
-_MOST_PLACES = 300_000_000  # of nodes, over all frames
+_MAX_POSITIONS = 300_000_000  # nodes times frames
+_PULSE_RATE_LIMITS = 0.01, 10  # Hz, as in the setting
+_FAR_DRIFT = 2  # body lengths between the start and the end of a loop
+# The progress bar's fractions at which the cages are built, and at which the simulation is done.
+_CAGES_DONE = 0.1
+_SIMULATION_DONE = 0.9
+_WARM_UP_FPS = 240  # A short frame needs few substeps.
 
 
 def bake_soft_bodies(
     bodies: Sequence[SoftBody | Wobbler],
-    stage: Environment,
+    environment: Environment,
     waters: Sequence[Water],
     frames: int,
     settings: SoftBakeSettings,
 ) -> tuple[list[Clip], list[str]]:
-    clips, notes, overrun = dict[int, Clip](), list[str](), loops.overrun(frames, settings.loop)
-    groups: list[dict[int, Any]] = [{at: bodies[at] for at in each} for each in attachments.of(bodies)]
-    if jellies := [each for each in groups if isinstance(bodies[min(each)], SoftBody)]:
-        wholes = [attachments.united(list(each.values())) for each in jellies]
-        wholes = [_in_rhythm(each, frames / stage.fps) for each in wholes] if settings.loop else wholes
-        with progress.stage("Building cages", 0, 0.1):
-            simulation = SoftSimulation(wholes, stage, waters)
-        with progress.stage("Simulating", 0.1, 0.9):
-            history = _played(simulation, frames + overrun)
-        for members, cast, span in zip(
-            jellies, simulation.discretizations, simulation.jellies.bodies["nodes"], strict=True
-        ):
-            places, first = history[:, slice(*span)] + cast.rest, 0
-            notes += _notes_on(cast, places[frames:])
-            if settings.loop:
-                carried = _carried(cast, len(places))
-                places = _looped(cast, places - carried, frames) + carried[:frames]
-            for at, jelly in members.items():
-                clips[at] = storing.clip_of(cast, places, jelly, first, settings.storage)
-                first += len(jelly.shown)
-    for members in (each for each in groups if isinstance(bodies[min(each)], Wobbler)):
-        for at, each in zip(members, attachments.in_step(list(members.values())), strict=True):
-            with progress.stage("Wobbling", 0.9, 1):
-                clips[at] = wobble.bake(each, frames, overrun, stage.fps)
-            if len(each.mesh.matrices) == 1:
-                notes.append(f"{each.name} is not animated, so it has nothing to wobble to")
-    return [clips[at] for at in range(len(bodies))], notes
+    """Return a clip of `frames` frames for each body, in the same order, and notes for the user."""
+    # Each group holds one family's members, by their indices in `bodies`.
+    groups: list[dict[int, Any]] = [
+        {index: bodies[index] for index in indices} for indices in families.group_indices(bodies)
+    ]
+    clips: dict[int, Clip] = {}
+    notes: list[str] = []
+    soft_groups = [group for group in groups if isinstance(bodies[min(group)], SoftBody)]
+    wobbler_groups = [group for group in groups if isinstance(bodies[min(group)], Wobbler)]
+    if soft_groups:
+        clips, notes = _bake_simulated(soft_groups, environment, waters, frames, settings)
+    overrun = loops.overrun(frames, settings.loop)
+    for group in wobbler_groups:
+        for index, wobbler in zip(group, families.with_family_bounds(list(group.values())), strict=True):
+            with progress.stage("Wobbling", _SIMULATION_DONE, 1):
+                clips[index] = wobble.bake(wobbler, frames, overrun, environment.fps)
+            if len(wobbler.mesh.matrices) == 1:
+                notes.append(f"{wobbler.name} is not animated, so it has nothing to wobble to")
+    return [clips[index] for index in range(len(bodies))], notes
 
 
-def _notes_on(cast: Discretization, overrun: Floats) -> Iterator[str]:
-    name, length = cast.jelly.name, cast.jelly.lattice.length
-    if cast.matter.is_capped:
-        yield f"{name} was simulated at {cast.matter.young / 1000:,.0f} kPa, the most that its cells allow"
-    if len(overrun) and np.linalg.norm((overrun[0] - cast.rest).mean(axis=0)) > 2 * length:
-        yield f"{name} ends far from its start, so its loop glides back in place of its first frames"
+def _bake_simulated(
+    groups: Sequence[dict[int, SoftBody]],
+    environment: Environment,
+    waters: Sequence[Water],
+    frames: int,
+    settings: SoftBakeSettings,
+) -> tuple[dict[int, Clip], list[str]]:
+    """Simulate each group as one body, and return its members' clips under their own keys, and notes."""
+    merged = [families.merge(list(group.values())) for group in groups]
+    if settings.loop:
+        merged = [_with_whole_pulses(body, frames / environment.fps) for body in merged]
+    with progress.stage("Building cages", 0, _CAGES_DONE):
+        simulation = SoftSimulation(merged, environment, waters)
+    with progress.stage("Simulating", _CAGES_DONE, _SIMULATION_DONE):
+        displacements = _simulate(simulation, frames + loops.overrun(frames, settings.loop))
+
+    clips: dict[int, Clip] = {}
+    notes: list[str] = []
+    node_ranges = simulation.jellies.bodies["nodes"]
+    for group, model, node_range in zip(groups, simulation.discretizations, node_ranges, strict=True):
+        positions = displacements[:, slice(*node_range)] + model.rest
+        notes += _notes_on(model, positions[frames:])
+        if settings.loop:
+            pin_motion = _pin_motion(model, len(positions))  # A loop leaves this as it is.
+            positions = _looped(model, positions - pin_motion, frames) + pin_motion[:frames]
+        first_vertex = 0
+        for index, member in group.items():
+            clips[index] = storing.clip_of(model, positions, member, first_vertex, settings.storage)
+            first_vertex += len(member.skin_positions)
+    return clips, notes
 
 
-def _in_rhythm(jelly: SoftBody, seconds: float) -> SoftBody:
-    """A whole number of beats to the loop."""
-    rate = max(round(jelly.swim.rate * seconds), 1) / seconds
-    return replace(jelly, swim=replace(jelly.swim, rate=float(np.clip(rate, 0.01, 10))))
+def _notes_on(model: Discretization, overrun_positions: Floats) -> Iterator[str]:
+    """Yield warnings about a body whose stiffness was lowered, or whose loop ends far from its start."""
+    name = model.jelly.name
+    if model.material.is_capped:
+        kilopascals = model.material.youngs_modulus / 1000
+        yield f"{name} was simulated at {kilopascals:,.0f} kPa, the most that its cells allow"
+    if len(overrun_positions):
+        drift = np.linalg.norm((overrun_positions[0] - model.rest).mean(axis=0))
+        if drift > _FAR_DRIFT * model.jelly.lattice.length:
+            yield f"{name} ends far from its start, so its loop glides back in place of its first frames"
 
 
-def _played(simulation: SoftSimulation, count: int) -> Floats:
-    """How far each node has moved, which keeps its precision far from the origin."""
+def _with_whole_pulses(body: SoftBody, duration: float) -> SoftBody:
+    """Return the body with a pulse rate that fits a whole number of pulses into `duration` seconds."""
+    rate = max(round(body.swim.rate * duration), 1) / duration
+    return replace(body, swim=replace(body.swim, rate=float(np.clip(rate, *_PULSE_RATE_LIMITS))))
+
+
+def _simulate(simulation: SoftSimulation, frames: int) -> Floats:
+    """Return (frames, nodes, 3) displacements, which unlike positions fit float32 far from the origin."""
     rest = simulation.jellies.positions.copy()
-    if count * len(rest) > _MOST_PLACES:
+    if frames * len(rest) > _MAX_POSITIONS:
         raise RidgeliftError(
-            f"{len(rest):,} cage nodes for {count:,} frames is too much: bake fewer frames or bodies at once"
+            f"{len(rest):,} cage nodes for {frames:,} frames is too much: bake fewer frames or bodies at once"
         )
-    history = np.zeros((count, *rest.shape), np.float32)
-    for frame in range(1, count):
+    displacements = np.zeros((frames, *rest.shape), np.float32)
+    for frame in range(1, frames):
         simulation.step()
-        history[frame] = simulation.jellies.positions - rest
-        progress.advance(frame / count)
-    return history
+        displacements[frame] = simulation.jellies.positions - rest
+        progress.advance(frame / frames)
+    return displacements
 
 
-def _carried(cast: Discretization, frames: int) -> Floats:
-    """Return by frame how far the animation moves the pinned vertex nearest to each node. Loops keep that."""
-    if not cast.pin_correction or not len(pinned := np.flatnonzero(cast.pin_correction.is_full)):
+def _pin_motion(model: Discretization, frames: int) -> Floats:
+    """Return by frame how far the animation has moved the fully pinned vertex nearest to each node."""
+    if not model.pin_correction or not len(pinned := np.flatnonzero(model.pin_correction.is_full)):
         return np.zeros((frames, 1, 3))
-    nearest = pinned[KDTree(cast.jelly.shown[pinned]).query(cast.rest)[1]]
-    return cast.jelly.animated(frames, nearest) - cast.jelly.shown[nearest]
+    body = model.jelly
+    nearest = pinned[KDTree(body.skin_positions[pinned]).query(model.rest)[1]]
+    return body.animated_positions(frames, nearest) - body.skin_positions[nearest]
 
 
-def _looped(cast: Discretization, places: Floats, frames: int) -> Floats:
-    """Turns are faded apart from shapes, or a body that has turned would shrink on the way back."""
-    rest, cage = cast.rest - cast.rest.mean(axis=0), slice(len(cast.mould.cage.nodes))
-    turns, shifts = best_fit(rest[cage], places[:, cage], cast.masses[cage])
-    own, series = (places - shifts[:, None]) @ turns, without_flips(to_quaternions(turns))
-    middle = (len(places) - frames) // 2
-    series[frames:] *= np.copysign(1, series[middle] @ series[frames + middle])
-    own, series, shifts = (loops.crossfaded(each, frames) for each in (own, series, shifts))
-    return own @ to_matrices(series).swapaxes(1, 2) + shifts[:, None]
+def _looped(model: Discretization, positions: Floats, frames: int) -> Floats:
+    """Return `frames` frames of node positions whose start fades in from the frames after them.
+
+    Rotation is faded apart from deformation, or a body that has rotated would shrink on the way back.
+    """
+    rest = model.rest - model.rest.mean(axis=0)
+    cage = slice(len(model.rest_shape.cage.nodes))
+    rotations, translations = fit_rigid_motion(rest[cage], positions[:, cage], model.masses[cage])
+    local = (positions - translations[:, None]) @ rotations
+    quaternions = without_flips(to_quaternions(rotations))
+    halfway = (len(positions) - frames) // 2  # through the fade, which has to go the short way round
+    quaternions[frames:] *= np.copysign(1, quaternions[halfway] @ quaternions[frames + halfway])
+    local, quaternions, translations = (
+        loops.crossfaded(series, frames) for series in (local, quaternions, translations)
+    )
+    return local @ to_matrices(quaternions).swapaxes(1, 2) + translations[:, None]
 
 
 def sample() -> SoftBody:
-    mesh = MovingCollider(
-        SIGNS[None], np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)]), np.eye(4)[None]
-    )
-    return SoftBody(mesh, settings=JellySettings(cells=2))
+    """Return a tetrahedron with a tiny cage, for warming up."""
+    faces = np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)])
+    return SoftBody(MovingCollider(SIGNS[None], faces, np.eye(4)[None]), settings=JellySettings(cells=2))
 
 
 def warm_up_soft_bodies() -> None:
-    """Load the libraries, and the kernels that every jelly needs."""
-    bake_soft_bodies([sample()], Environment(1, 240), [], 2, SoftBakeSettings())
+    """Load the libraries, and the kernels that every soft body needs."""
+    bake_soft_bodies([sample()], Environment(1, _WARM_UP_FPS), [], 2, SoftBakeSettings())

@@ -8,29 +8,34 @@ from scipy import ndimage
 
 from ...runtime.arrays import Floats, Mask
 
-_LEAST_MOUTH = 0.6  # of the chamber's width
-_LEAST_DEPTH = 1.5  # voxels; a narrower chamber is filled by its own walls
+_MIN_MOUTH_WIDTH = 0.6  # of the chamber's width
+_MIN_DEPTH = 1.5  # voxels; a narrower chamber is filled by its own walls
 
 
 def open_cavities(inside: Mask, is_surface: Mask, aspect: Floats) -> Mask:
-    """Return the voxels of `inside` that are only the air in an open vessel, or its walls."""
+    """Return the voxels of `inside` that are only the air in an open vessel, or its walls.
+
+    `is_surface` marks the voxels that faces pass through, and `aspect` is the proportions of a voxel.
+    """
     is_mouth = inside & ~is_surface & ndimage.binary_dilation(~inside & ~is_surface)
     if not is_mouth.any():
         return is_mouth
     chambers, _ = ndimage.label(inside & ~is_surface)
     clearances = ndimage.distance_transform_edt(~is_surface, aspect)
-    boxes, hollows = ndimage.find_objects(chambers), np.zeros_like(inside)
-    for number in np.unique(chambers[is_mouth]):
-        box = boxes[number - 1]
-        chamber = chambers[box] == number
-        mouth, depth = chamber & is_mouth[box], clearances[box][chamber].max()
-        if depth < _LEAST_DEPTH or clearances[box][mouth].max() < _LEAST_MOUTH * depth:
+    boxes = ndimage.find_objects(chambers)
+    hollows = np.zeros_like(inside)
+    for label in np.unique(chambers[is_mouth]):
+        box = boxes[label - 1]
+        chamber = chambers[box] == label
+        mouth = chamber & is_mouth[box]
+        depth = clearances[box][chamber].max()
+        if depth < _MIN_DEPTH or clearances[box][mouth].max() < _MIN_MOUTH_WIDTH * depth:
             continue
         # A slab is so shallow that any hole in its top would pass for a mouth, but it widens out beyond.
-        if mouth.sum() < _LEAST_MOUTH**2 * _largest_section(chamber, mouth):
+        if mouth.sum() < _MIN_MOUTH_WIDTH**2 * _largest_section(chamber, mouth):
             continue
         # Flipped faces can leave pockets of outside within a solid, which lead nowhere.
-        if _reaches_border(clearances >= _LEAST_MOUTH * depth, chambers == number):
+        if _reaches_border(clearances >= _MIN_MOUTH_WIDTH * depth, chambers == label):
             hollows[box] |= chamber
     walls = ndimage.binary_dilation(hollows, np.ones((3, 3, 3)), 2, is_surface & inside)
     return walls & ~ndimage.binary_dilation((chambers > 0) & ~hollows)
@@ -38,9 +43,11 @@ def open_cavities(inside: Mask, is_surface: Mask, aspect: Floats) -> Mask:
 
 def _largest_section(chamber: Mask, mouth: Mask) -> int:
     """Return the most voxels on the front of a flood that enters by the mouth."""
-    flooded, fronts = mouth, [int(mouth.sum())]
+    flooded = mouth
+    fronts = [int(mouth.sum())]
     while fronts[-1]:
-        before, flooded = flooded, ndimage.binary_dilation(flooded, mask=chamber)
+        before = flooded
+        flooded = ndimage.binary_dilation(flooded, mask=chamber)
         fronts.append(int((flooded != before).sum()))
     return max(fronts)
 

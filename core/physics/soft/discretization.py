@@ -1,4 +1,11 @@
-"""A jelly, its mould and its matter as the kernels' arrays."""
+"""One soft body as finite elements: its rest shape, material and paint turned into the kernels' records.
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. Each tentacle is a chain of
+further nodes, joined by links. A piece is a connected part of the cage, or a tentacle. Probes are the points
+of its surface that are tested for collisions, and a patch is the probes of one cell. A pin holds a probe to
+the mesh's animation. Lattice coordinates measure the undeformed cage, in cells. Paint is a weight for each
+vertex of the mesh, such as Pin or Drag.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,264 +16,351 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry.transforms import transform_points
-from ...runtime.arrays import Floats, Integers, Records
+from ...runtime.arrays import Floats, Integers, Records, Struct
 from . import state
 from .body import SoftBody
 from .cage import CORNERS
-from .material import Matter
+from .material import Material
 from .pinning import FIRM_PIN, FULL_PIN, PinCorrection
-from .rest_shape import Mould
-from .sleeping import ROUSED
+from .rest_shape import RestShape
+from .sleeping import MAX_ACTIVITY
+from .tentacles import Tentacle
 
-_SOFTEST = 0.03  # of the stiffness, at a weight of 0
-_HALF_PIN = 4 * np.pi  # radians a second, at a weight of a half
-_PARTING = 0.25  # of the speed from a fall through its own size
-_BENDING = 60  # how much more a link across a tentacle's bend gives than one along it
-_RIGHTING = 1.5  # m/s², from its bottom to its top
+_MIN_STIFFNESS_FACTOR = 0.03  # where Stiffness is painted 0
+_INCOMPRESSIBLE_POISSON_RATIO = 0.4  # Above it, a body keeps its volume when it is dented or crushed.
+_RIGHTING_ACCELERATION = 1.5  # m/s² more at a body's top than at its bottom, at an Upright of 1
+_DEPENETRATION_SPEED = 0.25  # times sqrt(gravity * length)
+_MIN_DEPENETRATION_GRAVITY = 0.5  # m/s²
+_VIEWPOINT_HEIGHT = 0.27  # of a piece's height, above its centre
+_VELOCITY_FIT_RCOND = 1e-6  # A flat mesh says nothing about how velocity varies across it.
+
+# The solver's edge vectors are sums of four parallel edges, which scales its metrics and volumes.
+_METRIC_SCALE = 16
+_VOLUME_SCALE = 64
+_HOURGLASS_COMPLIANCE = 48  # It gives a beam of cells its true bending stiffness.
+
+# Pins.
+_MIN_PIN_WEIGHT = 0.01
+_HALF_PIN_FREQUENCY = 4 * np.pi  # rad/s, at a weight of a half
+_INFINITE_PIN_WEIGHT = 1.001  # at which the frequency would be infinite
+_MIN_PIN_MASS = 0.1  # of the mean over the probes
+_PINNED_FIT_WEIGHT = 1000  # times the node's mass
+
+# Tentacles.
+_MIN_TENTACLE_RADIUS = 0.03  # cells
+_BENDING_COMPLIANCE = 60  # of a link across a bend, over that of one along the tentacle
+_ROOT_DEPTH = 0.3  # links behind the root, where the cage holds the second node
 
 
-def _records(kind: Any, count: int, **fields: Any) -> Records:
-    made = np.zeros(count, kind)
+def _records(struct: type[Struct], count: int, **fields: Any) -> Records:
+    """Return `count` records with the given fields set, and the others zero."""
+    records = np.zeros(count, struct.dtype)
     for name, values in fields.items():
-        made[name] = values
-    return made
+        records[name] = values
+    return records
+
+
+def _mean_radius(tentacle: Tentacle) -> float:
+    """Return a tentacle's mean radius in cells, but no less than a minimum that gives it some mass."""
+    return max(tentacle.radii.mean(), _MIN_TENTACLE_RADIUS)
 
 
 @dataclass
 class Discretization:
-    """One body. Its indices count from its own start."""
+    """The nodes, cells and constraints of one body, with indices that count from its own start."""
 
     jelly: SoftBody
-    mould: Mould
-    largest: float  # the length of the largest body in the simulation
+    rest_shape: RestShape
+    largest_length: float  # m, of the largest body in the simulation
 
     @cached_property
     def rest(self) -> Floats:
-        return transform_points(self.jelly.lattice.matrix, self.mould.nodes)
+        """The nodes' world positions at the start."""
+        return transform_points(self.jelly.lattice.matrix, self.rest_shape.nodes)
 
     @cached_property
     def volumes(self) -> Floats:
-        return self.mould.cage.fills * self.jelly.lattice.cell**3
+        """The volume of solid in each cell, in m³."""
+        return self.rest_shape.cage.volume_fractions * self.jelly.lattice.cell_size**3
 
     @cached_property
-    def matter(self) -> Matter:
-        return Matter.of(self.jelly, float(self.volumes.sum()), self.largest)
+    def material(self) -> Material:
+        return Material.of(self.jelly, float(self.volumes.sum()), self.largest_length)
 
     @cached_property
     def masses(self) -> Floats:
-        cell = self.jelly.lattice.cell
-        volumes = [np.bincount(self.mould.cage.corners.ravel(), np.repeat(self.volumes / 8, 8))]
-        for each in self.mould.tentacles:
-            link = np.linalg.norm(np.diff(each.nodes, axis=0), axis=1).mean()
-            volumes.append(
-                np.full(len(each.nodes), np.pi * max(each.radii.mean(), 0.03) ** 2 * link * cell**3)
-            )
-        return self.matter.density * np.concatenate(volumes)
+        """The nodes' lumped masses, in kg."""
+        cell_size = self.jelly.lattice.cell_size
+        volumes = [np.bincount(self.rest_shape.cage.corners.ravel(), np.repeat(self.volumes / 8, 8))]
+        for tentacle in self.rest_shape.tentacles:
+            link_length = np.linalg.norm(np.diff(tentacle.nodes, axis=0), axis=1).mean()
+            link_volume = np.pi * _mean_radius(tentacle) ** 2 * link_length * cell_size**3
+            volumes.append(np.full(len(tentacle.nodes), link_volume))
+        return self.material.density * np.concatenate(volumes)
 
     @cached_property
     def _nearest_vertices(self) -> Integers:
-        """A few for each node: a cage's among the flesh, and a tentacle's among its own."""
-        groups = [np.unique(self.jelly.flesh), *(each.vertices for each in self.mould.tentacles)]
-        ends = [0, *self.mould.pieces[-len(groups) :]]
-        return np.concatenate(
-            [
-                group[
-                    KDTree(self.jelly.places[group]).query(self.rest[first:last], [1, 2, 3])[1] % len(group)
-                ]
-                for group, (first, last) in zip(groups, pairwise(ends), strict=True)
-            ]
-        )
+        """The three nearest vertices to each node, among those of the solid or of the node's tentacle."""
+        groups = [
+            np.unique(self.jelly.solid_faces),
+            *(tentacle.vertices for tentacle in self.rest_shape.tentacles),
+        ]
+        offsets = [0, *self.rest_shape.piece_offsets[-len(groups) :]]
+        nearest = []
+        for vertices, (first, last) in zip(groups, pairwise(offsets), strict=True):
+            _, indices = KDTree(self.jelly.positions[vertices]).query(self.rest[first:last], [1, 2, 3])
+            nearest.append(vertices[indices % len(vertices)])  # A missing neighbour is one past the end.
+        return np.concatenate(nearest)
 
-    def _painted(self, name: str) -> Floats:
-        """At each node."""
-        weights = self.jelly.painted(name)
-        return (
-            weights[self._nearest_vertices].mean(axis=1)
-            if np.ptp(weights)
-            else np.full(len(self.rest), weights[0])
-        )
+    def _node_weights(self, name: str) -> Floats:
+        """Return a painted group's weight at each node."""
+        weights = self.jelly.weights_of(name)
+        if not np.ptp(weights):
+            return np.full(len(self.rest), weights[0])
+        return weights[self._nearest_vertices].mean(axis=1)
 
     @cached_property
-    def _firmness(self) -> Floats:
-        return _SOFTEST ** (1 - self._painted("Stiffness"))
+    def _stiffness_factors(self) -> Floats:
+        """The fraction of the material's stiffness that each node has, by its paint."""
+        return _MIN_STIFFNESS_FACTOR ** (1 - self._node_weights("Stiffness"))
 
-    def velocities(self, fps: float) -> Floats:
+    def initial_velocities(self, fps: float) -> Floats:
+        """Return the nodes' velocities in m/s: the rigid part of the mesh's motion into the first frame."""
         if self.jelly.earlier is None:
             return np.zeros_like(self.rest)
-        places, centre = self.jelly.places, self.jelly.places.mean(axis=0)
-        travels = (places - self.jelly.earlier) * fps
-        gradient = np.linalg.lstsq(places - centre, travels - travels.mean(axis=0), rcond=1e-6)[0]
-        return travels.mean(axis=0) + (self.rest - centre) @ (gradient - gradient.T) / 2
+        positions = self.jelly.positions
+        centre = positions.mean(axis=0)
+        velocities = (positions - self.jelly.earlier) * fps
+        mean = velocities.mean(axis=0)
+        gradient = np.linalg.lstsq(positions - centre, velocities - mean, rcond=_VELOCITY_FIT_RCOND)[0]
+        return mean + (self.rest - centre) @ (gradient - gradient.T) / 2
 
     def nodes(self) -> Records:
-        pinned, probes = np.zeros(len(self.rest)), self.probes[self.pins["probe"]]
-        np.maximum.at(pinned, probes["nodes"], probes["weights"] * probes["is_held"][:, None])
+        """Return a `Node` record for each node."""
+        pinned_fractions = np.zeros(len(self.rest))
+        probes = self.probes[self.pins["probe"]]
+        np.maximum.at(pinned_fractions, probes["nodes"], probes["weights"] * probes["is_pinned"][:, None])
         heights = self.rest @ self.jelly.axes[:, 2]
-        tops = (heights - np.average(heights, weights=self.masses)) / np.ptp(heights)
+        relative_heights = (heights - np.average(heights, weights=self.masses)) / np.ptp(heights)
         return _records(
-            state.NODE,
+            state.Node,
             len(self.rest),
             mass=self.masses,
-            heft=self.masses * (1 + 1000 * pinned),
-            drag=self.jelly.swim.drag * self._painted("Drag"),
-            top=_RIGHTING * self.jelly.swim.upright * tops,
+            fit_weight=self.masses * (1 + _PINNED_FIT_WEIGHT * pinned_fractions),
+            drag=self.jelly.swim.drag * self._node_weights("Drag"),
+            righting=_RIGHTING_ACCELERATION * self.jelly.swim.upright * relative_heights,
         )
 
     def cells(self) -> Records:
-        corners, matter, sizes = self.mould.cage.corners, self.matter, self.jelly.lattice.sizes
-        volumes, signs = self.volumes * self._firmness[corners].mean(axis=1), 2 * CORNERS - 1
-        spans = 1 / sizes**2
-        bending = np.array([spans[:2].mean(), spans[::2].mean(), spans[1:].mean(), spans.mean() / 3])
+        """Return a `Cell` record for each hexahedron. A cell that is partly empty is that much softer."""
+        corners = self.rest_shape.cage.corners
+        material = self.material
+        edges = self.jelly.lattice.cell_edges
+        volumes = self.volumes * self._stiffness_factors[corners].mean(axis=1)
+        signs = 2 * CORNERS - 1
+        inverse_squares = 1 / edges**2
+        hourglass_factors = np.array(  # of the modes xy, xz, yz and xyz
+            [
+                inverse_squares[:2].mean(),
+                inverse_squares[::2].mean(),
+                inverse_squares[1:].mean(),
+                inverse_squares.mean() / 3,
+            ]
+        )
         return _records(
-            state.CELL,
+            state.Cell,
             len(corners),
             corners=corners,
-            metric=np.diag(spans / 16),
-            per_volume=1 / (64 * sizes.prod()),
-            spread=np.einsum("cn,ni,nj->cij", 1 / self.masses[corners], signs, signs),
-            shear_give=1 / (matter.shear * volumes),
-            bulk_give=1 / (matter.bulk * volumes),
-            hourglass=48 / (matter.young * volumes[:, None] * bending),
+            inverse_metric=np.diag(inverse_squares / _METRIC_SCALE),
+            inverse_rest_volume=1 / (_VOLUME_SCALE * edges.prod()),
+            inverse_mass_matrix=np.einsum("cn,ni,nj->cij", 1 / self.masses[corners], signs, signs),
+            shear_compliance=1 / (material.shear_modulus * volumes),
+            bulk_compliance=1 / (material.lame_lambda * volumes),
+            hourglass_compliance=_HOURGLASS_COMPLIANCE
+            / (material.youngs_modulus * volumes[:, None] * hourglass_factors),
         )
 
-    def forms(self) -> Records:
-        cage, sizes = self.mould.cage, self.jelly.lattice.sizes
+    def cell_shapes(self) -> Records:
+        """Return a `CellShape` record for each hexahedron."""
+        cage = self.rest_shape.cage
+        edges = self.jelly.lattice.cell_edges
         return _records(
-            state.FORM,
+            state.CellShape,
             len(cage.corners),
             origin=cage.nodes[cage.corners[:, 0]],
-            piece=cage.pieces[cage.corners[:, 0]],
-            rest=np.diag(16 * sizes**2),
-            volume=64 * sizes.prod(),
-            pulse=self.jelly.swim.pulse * self._painted("Pulse")[cage.corners].mean(axis=1),
+            piece=cage.node_pieces[cage.corners[:, 0]],
+            rest_metric=np.diag(_METRIC_SCALE * edges**2),
+            initial_volume=_VOLUME_SCALE * edges.prod(),
+            pulse=self.jelly.swim.pulse * self._node_weights("Pulse")[cage.corners].mean(axis=1),
         )
 
     @cached_property
-    def _homes(self) -> tuple[Floats, Integers, Integers]:
-        """Each probe's place and cell, and their order by cell. The surface's come first, then one inside."""
-        homes = np.vstack([self.mould.probes.places, self.mould.cage.field.deepest])
-        cells = self.mould.cage.cells_of(homes)
-        return homes, cells, np.argsort(cells, kind="stable")
+    def _probe_positions(self) -> Floats:
+        """The lattice coordinates of the cage's probes: those on the surface, then one deep inside."""
+        return np.vstack([self.rest_shape.probes.positions, self.rest_shape.cage.field.deepest])
+
+    @cached_property
+    def _probe_cells(self) -> Integers:
+        return self.rest_shape.cage.cells_of(self._probe_positions)
+
+    @cached_property
+    def _probe_order(self) -> Integers:
+        """The order that sorts the cage's probes by cell, in which their records are."""
+        return np.argsort(self._probe_cells, kind="stable")
 
     @cached_property
     def probes(self) -> Records:
-        (homes, _, order), surface, cell = self._homes, self.mould.probes, self.jelly.lattice.cell
-        made = _records(state.PROBE, len(homes), home=homes)
-        made["nodes"], made["weights"] = self.mould.cage.bind(homes)
-        outer = made[: len(surface.places)]
-        outer["facing"], outer["is_sided"] = surface.normals * self.mould.cage.field.aspect, surface.is_sided
-        outer["area"], outer["is_held"] = surface.areas * cell**2, self._pin_weights > FIRM_PIN
-        links = np.arange(len(self.mould.cage.nodes), len(self.rest))
-        radii = np.concatenate([[], *(each.radii for each in self.mould.tentacles)]) * cell
-        along = _records(
-            state.PROBE,
-            len(links),
-            nodes=links[:, None],
+        """The `Probe` records: the cage's, sorted by cell, and then one at each node of a tentacle."""
+        probes = np.concatenate([self._cage_probes()[self._probe_order], self._tentacle_probes()])
+        probes["safe_position"] = transform_points(self.jelly.lattice.matrix, probes["lattice_position"])
+        probes["friction"] = self.jelly.mesh.friction
+        return probes
+
+    def _cage_probes(self) -> Records:
+        """Return the `Probe` records of the cage, in the order of `_probe_positions`."""
+        cage = self.rest_shape.cage
+        surface = self.rest_shape.probes
+        probes = _records(state.Probe, len(self._probe_positions), lattice_position=self._probe_positions)
+        probes["nodes"], probes["weights"] = cage.bind(self._probe_positions)
+        on_surface = probes[: len(surface.positions)]
+        on_surface["lattice_normal"] = surface.normals * cage.field.aspect
+        on_surface["has_outside"] = surface.has_outside
+        on_surface["area"] = surface.areas * self.jelly.lattice.cell_size**2
+        on_surface["is_pinned"] = self._pin_weights > FIRM_PIN
+        return probes
+
+    def _tentacle_probes(self) -> Records:
+        """Return a `Probe` record at each node of the tentacles."""
+        nodes = np.arange(len(self.rest_shape.cage.nodes), len(self.rest))
+        radii = np.concatenate([[], *(tentacle.radii for tentacle in self.rest_shape.tentacles)])
+        return _records(
+            state.Probe,
+            len(nodes),
+            nodes=nodes[:, None],
             weights=(1, 0, 0, 0),
-            home=self.mould.nodes[links],
-            radius=radii,
+            lattice_position=self.rest_shape.nodes[nodes],
+            radius=radii * self.jelly.lattice.cell_size,
         )
-        made = np.concatenate([made[order], along])
-        made["safe"], made["friction"] = (
-            transform_points(self.jelly.lattice.matrix, made["home"]),
-            self.jelly.mesh.friction,
-        )
-        return made
 
     def patches(self) -> Records:
-        """The probes of a cell, or a tentacle's node. Its first two may be in the flesh, and feel nothing."""
-        (homes, cells, order), cage, ends = self._homes, self.mould.cage, self.mould.pieces
-        owners, firsts = np.unique(cells[order], return_index=True)
-        rows = [
-            np.column_stack([firsts, [*firsts[1:], len(homes)], owners, cage.pieces[cage.corners[owners, 0]]])
-        ]
-        for piece in range(len(ends) - 1 - len(self.mould.tentacles), len(ends) - 1):
-            own = np.arange(ends[piece] + 2, ends[piece + 1]) - len(cage.nodes) + len(homes)
-            rows.append(np.column_stack([own, own + 1, 0 * own - 1, 0 * own + piece]))
-        table = np.vstack(rows)
-        return _records(state.PATCH, len(table), probes=table[:, :2], cell=table[:, 2], piece=table[:, 3])
+        """Return a `Patch` record for each cell that has probes, and for each node of a tentacle.
+
+        A tentacle's first two nodes get none, because they may be inside the body.
+        """
+        cage = self.rest_shape.cage
+        offsets = self.rest_shape.piece_offsets
+        cage_probe_count = len(self._probe_positions)
+        cells, firsts = np.unique(self._probe_cells[self._probe_order], return_index=True)
+        ranges = np.column_stack([firsts, [*firsts[1:], cage_probe_count]])
+        pieces = cage.node_pieces[cage.corners[cells, 0]]
+        patches = [_records(state.Patch, len(cells), probes=ranges, cell=cells, piece=pieces)]
+        piece_count = len(offsets) - 1
+        for piece in range(piece_count - len(self.rest_shape.tentacles), piece_count):
+            probes = np.arange(offsets[piece] + 2, offsets[piece + 1]) - len(cage.nodes) + cage_probe_count
+            ranges = np.column_stack([probes, probes + 1])
+            patches.append(_records(state.Patch, len(probes), probes=ranges, cell=-1, piece=piece))
+        return np.concatenate(patches, dtype=state.Patch.dtype)
 
     def pieces(self) -> Records:
-        ends = self.mould.pieces
-        is_chain = ends[:-1] >= len(self.mould.cage.nodes)
-        return _records(state.PIECE, len(is_chain), nodes=list(pairwise(ends)), is_chain=is_chain)
+        """Return a `Piece` record for each connected part of the cage, and then for each tentacle."""
+        offsets = self.rest_shape.piece_offsets
+        is_tentacle = offsets[:-1] >= len(self.rest_shape.cage.nodes)
+        return _records(state.Piece, len(is_tentacle), nodes=list(pairwise(offsets)), is_tentacle=is_tentacle)
 
     def links(self) -> Records:
-        """Along each tentacle, and across each bend. Its root and a point behind that are on the cage."""
-        made, first, cell = [np.zeros(0, state.LINK)], len(self.mould.cage.nodes), self.jelly.lattice.cell
-        for each in self.mould.tentacles:
-            chain = first + np.arange(len(each.nodes))
-            root, behind = each.nodes[0], each.nodes[0] + 0.3 * (each.nodes[0] - each.nodes[1])
-            ties = self.mould.cage.bind(np.array([root, behind]))
-            links = _records(state.LINK, 2 * len(chain) - 1, weights=(1, -1, 0, 0, 0))
-            links["nodes"][:2], links["weights"][:2, 1:] = (
-                np.column_stack([chain[:2], ties.nodes]),
-                -ties.weights,
-            )
-            links["nodes"][2:, :2] = [*pairwise(chain), *zip(chain, chain[2:], strict=False)]
-            runs = np.einsum("ln,lnx->lx", links["weights"], self.rest[links["nodes"]])
-            links["length"] = np.linalg.norm(runs, axis=1)
-            section = np.pi * (max(each.radii.mean(), 0.03) * cell) ** 2
-            links["give"] = links["length"] / (
-                self.matter.young * section * self._firmness[links["nodes"][:, 0]]
-            )
-            links["give"][len(chain) + 1 :] *= _BENDING
-            made.append(links)
-            first += len(chain)
-        return np.concatenate(made)
+        """Return the `Link` records of all the tentacles."""
+        links = [np.zeros(0, state.Link.dtype)]
+        first_node = len(self.rest_shape.cage.nodes)
+        for tentacle in self.rest_shape.tentacles:
+            links.append(self._tentacle_links(tentacle, first_node + np.arange(len(tentacle.nodes))))
+            first_node += len(tentacle.nodes)
+        return np.concatenate(links)
+
+    def _tentacle_links(self, tentacle: Tentacle, nodes: Integers) -> Records:
+        """Return a tentacle's links: two to the cage, one along each segment, and one across each bend."""
+        root = tentacle.nodes[0]
+        behind_root = root + _ROOT_DEPTH * (root - tentacle.nodes[1])
+        ties = self.rest_shape.cage.bind(np.array([root, behind_root]))
+        links = _records(state.Link, 2 * len(nodes) - 1, weights=(1, -1, 0, 0, 0))
+        links["nodes"][:2] = np.column_stack([nodes[:2], ties.nodes])
+        links["weights"][:2, 1:] = -ties.weights
+        links["nodes"][2:, :2] = [*pairwise(nodes), *zip(nodes, nodes[2:], strict=False)]
+        offsets = np.einsum("ln,lnx->lx", links["weights"], self.rest[links["nodes"]])
+        links["rest_length"] = np.linalg.norm(offsets, axis=1)
+        cross_section = np.pi * (_mean_radius(tentacle) * self.jelly.lattice.cell_size) ** 2
+        links["compliance"] = links["rest_length"] / (
+            self.material.youngs_modulus * cross_section * self._stiffness_factors[links["nodes"][:, 0]]
+        )
+        links["compliance"][len(nodes) + 1 :] *= _BENDING_COMPLIANCE
+        return links
 
     @cached_property
     def _pin_weights(self) -> Floats:
-        return self.mould.probes.taken_from(self.jelly.painted("Pin"))
+        """The painted Pin weight at each probe of the surface."""
+        return self.rest_shape.probes.interpolate(self.jelly.weights_of("Pin"))
 
     @cached_property
     def pin_correction(self) -> PinCorrection | None:
+        """What puts fully pinned vertices exactly on their animation, or None if there are none."""
         return PinCorrection.of(self.jelly)
 
     @cached_property
-    def pinned(self) -> Integers:
-        """Of the surface's probes, with the firmest last so that they have the last word."""
+    def pinned_probes(self) -> Integers:
+        """The surface's probes that have a pin. The firmest are last, so that they prevail in the solver."""
         order = np.argsort(self._pin_weights, kind="stable")
-        return order[self._pin_weights[order] > 0.01]
+        return order[self._pin_weights[order] > _MIN_PIN_WEIGHT]
 
     @cached_property
     def pins(self) -> Records:
-        weights, areas = self._pin_weights[self.pinned], self.mould.probes.areas
+        """A `Pin` record for each of `pinned_probes`, with no target yet."""
+        weights = self._pin_weights[self.pinned_probes]
+        areas = self.rest_shape.probes.areas
+        mass_fractions = np.maximum(areas / areas.sum(), _MIN_PIN_MASS / len(areas))
+        frequencies = _HALF_PIN_FREQUENCY * weights / (_INFINITE_PIN_WEIGHT - weights)
         return _records(
-            state.PIN,
+            state.Pin,
             len(weights),
-            probe=np.argsort(self._homes[2])[self.pinned],
-            mass=self.masses.sum() * np.maximum(areas / areas.sum(), 0.1 / len(areas))[self.pinned],
-            pace=np.where(weights < FULL_PIN, _HALF_PIN * weights / (1.001 - weights), 0),
+            probe=np.argsort(self._probe_order)[self.pinned_probes],
+            mass=self.masses.sum() * mass_fractions[self.pinned_probes],
+            angular_frequency=np.where(weights < FULL_PIN, frequencies, 0),
         )
 
     def body(self, gravity: float) -> Records:
-        jelly, lattice, field, matter = self.jelly, self.jelly.lattice, self.mould.cage.field, self.matter
+        """Return the one `Body` record, without its ranges. `gravity` is a magnitude in m/s²."""
+        body = self.jelly
+        lattice = body.lattice
+        field = self.rest_shape.cage.field
+        has_several_pieces = len(self.rest_shape.piece_offsets) > 2
+        is_restless = len(self.pins) or self.rest_shape.tentacles or body.swim.pulse or body.settings.memory
+        fall_speed = np.sqrt(max(gravity, _MIN_DEPENETRATION_GRAVITY) * lattice.length)
         return _records(
-            state.BODY,
+            state.Body,
             1,
-            shape=field.distances.shape,
-            fineness=field.fineness,
+            grid_shape=field.distances.shape,
+            voxels_per_cell=field.voxels_per_cell,
             aspect=field.aspect,
-            cell=lattice.cell,
+            cell_size=lattice.cell_size,
             length=lattice.length,
-            can_fold=not lattice.is_compact or field.is_hollow or len(self.mould.pieces) > 2,
-            density=matter.density,
-            friction=jelly.mesh.friction,
-            viscosity=matter.viscosity,
-            settling=matter.settling,
-            yields_at=jelly.settings.yields_at,
-            keeps_volume=matter.poisson > 0.4,
-            axis=jelly.axes[:, 2] @ lattice.matrix[:3, :3] / lattice.sizes,
-            rate=jelly.swim.rate,
-            parting=_PARTING * np.sqrt(max(gravity, 0.5) * lattice.length),
-            may_sleep=gravity
-            and not (len(self.pins) or self.mould.tentacles or jelly.swim.pulse or jelly.settings.memory),
-            unrest=ROUSED,
-            is_sunk=1,
+            collides_with_self=not lattice.is_compact or field.is_hollow or has_several_pieces,
+            density=self.material.density,
+            friction=body.mesh.friction,
+            viscosity=self.material.viscosity,
+            damping_rate=self.material.damping_rate,
+            yield_strain=body.settings.yields_at,
+            keeps_volume=self.material.poisson_ratio > _INCOMPRESSIBLE_POISSON_RATIO,
+            swim_axis=body.axes[:, 2] @ lattice.matrix[:3, :3] / lattice.cell_edges,
+            pulse_rate=body.swim.rate,
+            max_depenetration_speed=_DEPENETRATION_SPEED * fall_speed,
+            may_sleep=gravity and not is_restless,
+            state=_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1),
         )
 
-    def lookouts(self, up: Floats) -> Floats:
-        """Above each piece's middle, so that one that is half in the floor comes out on top."""
-        pieces = np.split(self.rest, self.mould.pieces[1:-1])
-        return np.array([each.mean(axis=0) + 0.27 * np.ptp(each @ up) * up for each in pieces])
+    def viewpoints(self, up: Floats) -> Floats:
+        """Return a point for each piece that is taken to be outside all colliders at the start.
+
+        It is above the piece's centre, so that a body that starts half in the floor comes out on top.
+        """
+        pieces = np.split(self.rest, self.rest_shape.piece_offsets[1:-1])
+        return np.array(
+            [piece.mean(axis=0) + _VIEWPOINT_HEIGHT * np.ptp(piece @ up) * up for piece in pieces]
+        )

@@ -1,4 +1,9 @@
-"""Hands in a live simulation: spheres that dent a jelly, and hold it by soft pins while they grip."""
+"""Hands in a live simulation: spheres that dent a soft body, and hold it by springs while they grip.
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. Probes are the points of its
+surface that are tested for collisions, and a patch is the probes of one cell. A pin is a spring from a probe
+to a moving target.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,121 +12,137 @@ import numpy as np
 
 from ...geometry.bvh import centre_and_half_size
 from ...geometry.vectors import Vector, dot, length, load_vector, normalized, subtract
-from ...runtime.arrays import Floats, Record, Records
+from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline, kernel
-from .contacts import add_place, add_probe, begin, finish, may_close
-from .locating import near_cell, place_of, pulled_back, surface_near
-from .state import HAND, PIN, SoftState, span
+from .contacts import add_cell_point, add_probe, finish_contact, may_close, next_contact
+from .locating import clamp_to_cell, interpolate_in_cell, nearest_surface, to_local
+from .state import Body, Contact, HandSphere, Pin, SoftArrays, span
 
 _FRICTION = 0.8
-_GRIP = 120.0  # radians a second
-_LEAP = 30.0  # m/s, beyond which a hand has jumped and not moved
+_GRIP_FREQUENCY = 120.0  # rad/s
+_TELEPORT_SPEED = 30.0  # m/s; a faster hand has jumped, so it lets go and sweeps through nothing
 
 
 @dataclass(frozen=True)
 class Hand:
-    """Where it is at the end of a step."""
+    """A hand as it is at the end of a frame."""
 
-    place: Floats
-    axes: Floats = field(default_factory=lambda: np.eye(3))
-    radius: float = 0.05
+    position: Floats
+    rotation: Floats = field(default_factory=lambda: np.eye(3))
+    radius: float = 0.05  # m
     grips: bool = False
 
 
-class Hands:
-    def __init__(self) -> None:
-        self._last: dict[int, Hand] = {}
-        self._held: dict[int, tuple[Records, Floats]] = {}  # pins, and their places in the hand's axes
+class HandTracker:
+    """Remembers where the hands were and what they hold, from one frame to the next."""
 
-    def follow(
-        self, jellies: SoftState, hands: Sequence[Hand | None], seconds: float
-    ) -> tuple[Records, Records]:
-        """The spheres as they start this step, and the pins of their grips. None is a hand not tracked."""
-        present = {
-            number: hand for number, hand in enumerate(hands) if hand and np.isfinite(hand.place).all()
+    def __init__(self) -> None:
+        self._previous: dict[int, Hand] = {}
+        self._grips: dict[int, tuple[Records, Floats]] = {}  # pins, and their offsets in the hand's axes
+
+    def update(self, arrays: SoftArrays, hands: Sequence[Hand | None], dt: float) -> tuple[Records, Records]:
+        """Return the hands' spheres at the start of this frame, and the pins of their grips.
+
+        A hand keeps its index in `hands` from frame to frame, and is None while it is not tracked.
+        """
+        tracked = {
+            index: hand for index, hand in enumerate(hands) if hand and np.isfinite(hand.position).all()
         }
-        spheres, pins, held = np.zeros(len(present), HAND), [np.zeros(0, PIN)], {}
-        for sphere, (number, hand) in zip(spheres, present.items(), strict=True):
-            last = self._last.get(number, hand)
-            if np.linalg.norm(hand.place - last.place) > _LEAP * seconds:
-                last = hand
-                self._held.pop(number, None)
-            sphere["place"], sphere["velocity"] = last.place, (hand.place - last.place) / seconds
+        spheres = np.zeros(len(tracked), HandSphere.dtype)
+        all_pins = [np.zeros(0, Pin.dtype)]
+        grips = {}
+        for sphere, (index, hand) in zip(spheres, tracked.items(), strict=True):
+            previous = self._previous.get(index, hand)
+            if np.linalg.norm(hand.position - previous.position) > _TELEPORT_SPEED * dt:
+                previous = hand
+                self._grips.pop(index, None)
+            sphere["position"] = previous.position
+            sphere["velocity"] = (hand.position - previous.position) / dt
             sphere["radius"] = hand.radius
             if hand.grips:
-                own, offsets = held[number] = self._held.get(number) or _grab(jellies, last)
-                own["start"], own["end"] = (each.place + offsets @ each.axes.T for each in (last, hand))
-                pins.append(own)
-        self._last, self._held = present, {number: each for number, each in held.items() if len(each[0])}
-        return spheres, np.concatenate(pins, dtype=PIN)
+                pins, offsets = self._grips.get(index) or _grab(arrays, previous)
+                pins["start"] = previous.position + offsets @ previous.rotation.T
+                pins["end"] = hand.position + offsets @ hand.rotation.T
+                all_pins.append(pins)
+                if len(pins):
+                    grips[index] = pins, offsets
+        self._previous = tracked
+        self._grips = grips
+        return spheres, np.concatenate(all_pins, dtype=Pin.dtype)
 
 
-def _grab(jellies: SoftState, hand: Hand) -> tuple[Records, Floats]:
-    """The nearest body's probes within a cell of the hand."""
-    gaps = np.linalg.norm(jellies.probes["place"] - hand.place, axis=1) - hand.radius
-    nearest = jellies.probes["nodes"][gaps.argmin(), 0]
-    body = jellies.bodies[np.searchsorted(jellies.bodies["nodes"][:, 1], nearest, side="right")]
-    (first, last), owners = body["nodes"], jellies.probes["nodes"][:, 0]
-    chosen = np.flatnonzero((gaps < body["cell"]) & (first <= owners) & (owners < last))
-    pins = np.zeros(len(chosen), PIN)
-    pins["probe"], pins["pace"] = chosen, _GRIP
-    pins["mass"] = jellies.nodes["mass"][first:last].sum() / max(len(chosen), 1)
-    return pins, (jellies.probes["place"][chosen] - hand.place) @ hand.axes
+def _grab(arrays: SoftArrays, hand: Hand) -> tuple[Records, Floats]:
+    """Return pins for the nearest body's probes within a cell of a hand, and their offsets in its axes."""
+    gaps = np.linalg.norm(arrays.probes["position"] - hand.position, axis=1) - hand.radius
+    probe_nodes = arrays.probes["nodes"][:, 0]
+    nearest_node = probe_nodes[gaps.argmin()]
+    body = arrays.bodies[np.searchsorted(arrays.bodies["nodes"][:, 1], nearest_node, side="right")]
+    first, last = body["nodes"]
+    held = np.flatnonzero((gaps < body["cell_size"]) & (first <= probe_nodes) & (probe_nodes < last))
+    pins = np.zeros(len(held), Pin.dtype)
+    pins["probe"] = held
+    pins["angular_frequency"] = _GRIP_FREQUENCY
+    pins["mass"] = arrays.nodes["mass"][first:last].sum() / max(len(held), 1)
+    return pins, (arrays.probes["position"][held] - hand.position) @ hand.rotation
 
 
 @kernel
-def with_hands(jellies: SoftState, hands: Records, seconds: float, contacts: Records, count: int) -> int:
+def find_hand_contacts(
+    arrays: SoftArrays, hands: Records, duration: float, contacts: Records, count: int
+) -> int:
+    """Write the contacts with hand spheres after the `count` in use, and return the new count."""
     for hand in hands:
-        centre = load_vector(hand.place)
-        for body in jellies.bodies:
-            for index in range(*span(body.patches)) if is_near(body.box, hand, seconds) else range(0, 0):
-                patch = jellies.patches[index]
-                if not is_near(patch.box, hand, seconds):
+        centre = load_vector(hand.position)
+        for body in arrays.bodies:
+            if not may_reach_box(body.state.box, hand, duration):
+                continue
+            for index in range(*span(body.patches)):
+                patch = arrays.patches[index]
+                if not may_reach_box(patch.box, hand, duration):
                     continue
-                for at in range(*span(patch.probes)):
-                    probe, contact = jellies.probes[at], begin(contacts, count)
+                for probe_index in range(*span(patch.probes)):
+                    probe = arrays.probes[probe_index]
+                    contact = next_contact(contacts, count)
                     add_probe(contact, probe)
-                    count += _press(
-                        jellies,
-                        body,
-                        hand,
-                        load_vector(probe.place),
-                        load_vector(probe.velocity),
-                        seconds,
-                        contact,
-                    )
-                if patch.cell >= 0:  # A hand may be smaller than the gaps between probes.
-                    own = pulled_back(jellies, patch.cell, centre)
-                    distance, own, _ = surface_near(jellies, body, patch.cell, own)
-                    own, contact = near_cell(own, 0.0), begin(contacts, count)
-                    add_place(contact, jellies.cells[patch.cell], own, 1.0)
-                    place = place_of(jellies, jellies.positions, patch.cell, own)
-                    velocity = place_of(jellies, jellies.velocities, patch.cell, own)
-                    count += distance > 0 and _press(jellies, body, hand, place, velocity, seconds, contact)
+                    position = load_vector(probe.position)
+                    velocity = load_vector(probe.velocity)
+                    count += _collide_point(arrays, body, hand, position, velocity, duration, contact)
+                # A hand may be smaller than the gaps between probes, so the nearest surface is tested too.
+                if patch.cell >= 0:
+                    local = to_local(arrays, patch.cell, centre)
+                    distance, local, _ = nearest_surface(arrays, body, patch.cell, local)
+                    local = clamp_to_cell(local, 0.0)
+                    contact = next_contact(contacts, count)
+                    add_cell_point(contact, arrays.cells[patch.cell], local, 1.0)
+                    position = interpolate_in_cell(arrays, arrays.positions, patch.cell, local)
+                    velocity = interpolate_in_cell(arrays, arrays.velocities, patch.cell, local)
+                    if distance > 0:
+                        count += _collide_point(arrays, body, hand, position, velocity, duration, contact)
     return count
 
 
 @inline
-def is_near(box: Floats, hand: Record, seconds: float) -> bool:
-    middle, half = centre_and_half_size(box)
-    (x, y, z), reach = (
-        subtract(load_vector(hand.place), middle),
-        hand.radius + seconds * length(load_vector(hand.velocity)),
-    )
-    return max(abs(x) - half[0], abs(y) - half[1], abs(z) - half[2]) < reach
+def may_reach_box(box: Floats, hand: HandSphere, duration: float) -> bool:
+    """Return whether a hand may touch a bounding box within `duration` seconds."""
+    centre, half_size = centre_and_half_size(box)
+    x, y, z = subtract(load_vector(hand.position), centre)
+    reach = hand.radius + duration * length(load_vector(hand.velocity))
+    return max(abs(x) - half_size[0], abs(y) - half_size[1], abs(z) - half_size[2]) < reach
 
 
 @inline
-def _press(
-    jellies: SoftState,
-    body: Record,
-    hand: Record,
-    place: Vector,
+def _collide_point(
+    arrays: SoftArrays,
+    body: Body,
+    hand: HandSphere,
+    position: Vector,
     velocity: Vector,
-    seconds: float,
-    contact: Record,
+    duration: float,
+    contact: Contact,
 ) -> bool:
-    normal, carried = normalized(subtract(place, load_vector(hand.place))), load_vector(hand.velocity)
-    gap = dot(subtract(place, load_vector(hand.place)), normal) - hand.radius
-    finish(jellies, contact, body, normal, gap, carried, _FRICTION, True)
-    return may_close(body, gap, normal, subtract(velocity, carried), seconds)
+    """Finish the contact of a body's point with a hand, and return whether it is close enough to keep."""
+    normal = normalized(subtract(position, load_vector(hand.position)))
+    hand_velocity = load_vector(hand.velocity)
+    gap = dot(subtract(position, load_vector(hand.position)), normal) - hand.radius
+    finish_contact(arrays, contact, body, normal, gap, hand_velocity, _FRICTION, is_gap_exact=True)
+    return may_close(body, gap, normal, subtract(velocity, hand_velocity), duration)

@@ -1,4 +1,7 @@
-"""A generated jellyfish, with its bell about the origin and its tentacles hanging down Z."""
+"""A generated jellyfish, with its bell about the origin and its tentacles hanging down Z.
+
+It is modelled with a bell of radius 1, and then scaled.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,9 +12,8 @@ from ...geometry.rigged_models import ModelBuilder
 from ...runtime.arrays import Floats, Integers
 from .settings import JellyfishSettings
 
-_SEGMENTS, _ARMS = 24, 3
 # Over the top, round the rim and back inside: radius, height, and how much it takes the rim's colour.
-_BELL = (
+_BELL_PROFILE = (
     (0.01, 0.62, 0.0),
     (0.34, 0.59, 0.0),
     (0.64, 0.46, 0.1),
@@ -23,6 +25,11 @@ _BELL = (
     (0.36, 0.29, 0.9),
     (0.01, 0.32, 1.0),
 )
+_BELL_SEGMENTS = 24
+_LOBES = 8  # around the rim
+_LOBE_BULGE = 0.025
+_LOBE_DROOP = 0.045
+_LOBE_TINT = 0.35
 # Of the bell, its rim, and the arms.
 _PALETTES = (
     ("F7A8D0", "FF5FA8", "FFD6EC"),
@@ -30,84 +37,129 @@ _PALETTES = (
     ("BFA8FF", "8A5CFF", "E9DEFF"),
     ("A8F0F7", "35C4FF", "E0FBFF"),
 )
+
+_ARM_COUNT = 3
+_ARM_OFFSET = 0.3  # of the angle between two arms
+_SWAY = 0.12  # the radius of the helix that a strand hangs in, at its tip
+_SWAY_ANGLES = 5, 8  # radians from the root to the tip
+_TWIST = 5  # radians from the root to the tip
+_MAX_PHASE = 7  # radians
+_WIDTH_KNOTS = 0, 0.25, 1  # fractions of a strand's length
+
 _BELL_DRAG = 0.25
+_STRAND_DRAGS = 0.35, 1
+_STIFFNESS_PER_SIZE = 6  # kPa/m
+_SETTINGS = {"damping": 0.15, "cells": 10, "pulse": 0.24, "upright": 0.2}
+_REFERENCE_SIZE = 0.5  # m, for which the next two hold
+_DRAG = 3
+_PULSE_RATES = 0.5, 0.7  # Hz
+
+
+@dataclass(frozen=True)
+class _Strand:
+    """The shape of a kind of twisted ribbon that hangs from the bell."""
+
+    root_radius: float
+    root_height: float
+    rows: int
+    columns: tuple[float, ...]  # the offsets of its vertices from its centre line
+    lengths: tuple[float, float]  # the least and greatest
+    flare: float  # how much further from the axis its tip is than its root
+    widths: tuple[float, float, float]  # factors at _WIDTH_KNOTS
+    frill: float  # how far its edges zigzag, over their offset
+
+
+_TENTACLE = _Strand(
+    root_radius=0.93,
+    root_height=-0.08,
+    rows=13,
+    columns=(-0.022, 0.022),
+    lengths=(3.0, 4.2),
+    flare=-0.2,
+    widths=(1, 1, 0.4),
+    frill=0.0,
+)
+_ARM = _Strand(
+    root_radius=0.16,
+    root_height=0.36,
+    rows=12,
+    columns=(-0.17, 0, 0.17),
+    lengths=(2.3, 2.9),
+    flare=0.1,
+    widths=(0.3, 1, 0.15),
+    frill=0.9,
+)
 
 
 @dataclass(frozen=True)
 class Jellyfish:
+    """A mesh in metres, with the paint and settings that make it swim."""
+
     vertices: Floats
     quads: Integers
     colours: Floats
-    paint: dict[str, Floats]
+    paint: dict[str, Floats]  # vertex weights, by group
     values: dict[str, float]  # its soft-body settings, by name
 
     @classmethod
     def of(cls, settings: JellyfishSettings) -> Self:
-        random, builder = np.random.default_rng(settings.seed), ModelBuilder()
-        palette = _PALETTES[settings.seed % len(_PALETTES)]
-        _add_bell(builder, *palette[:2])
-        for number in range(settings.tentacles):
-            angle = 2 * np.pi * number / settings.tentacles
-            _add_strand(builder, random, 1 + number, angle, (0.93, -0.08), 13, (-0.022, 0.022), palette[1])
-        for number in range(_ARMS):
-            part, angle = 1 + settings.tentacles + number, 2 * np.pi * (number + 0.3) / _ARMS
-            _add_strand(builder, random, part, angle, (0.16, 0.36), 12, (-0.17, 0, 0.17), palette[2])
+        """Return the jellyfish that these settings give. The same seed always gives the same one."""
+        random = np.random.default_rng(settings.seed)
+        bell_colour, rim_colour, arm_colour = _PALETTES[settings.seed % len(_PALETTES)]
+        builder = ModelBuilder()
+        _add_bell(builder, bell_colour, rim_colour)
+        for index in range(settings.tentacles):
+            angle = 2 * np.pi * index / settings.tentacles
+            _add_strand(builder, random, _TENTACLE, 1 + index, angle, rim_colour)
+        for index in range(_ARM_COUNT):
+            angle = 2 * np.pi * (index + _ARM_OFFSET) / _ARM_COUNT
+            _add_strand(builder, random, _ARM, 1 + settings.tentacles + index, angle, arm_colour)
         model = builder.model()
-        drags = np.array([_BELL_DRAG, *random.permutation(np.linspace(0.35, 1, settings.tentacles + _ARMS))])
+
+        parts = model.bones  # 0 is the bell, and each strand has a number of its own.
+        strand_drags = random.permutation(np.linspace(*_STRAND_DRAGS, settings.tentacles + _ARM_COUNT))
         from_axis = np.linalg.norm(model.vertices[:, :2], axis=1)
         paint = {
-            "Tentacle": 1.0 * (model.bones > 0),
-            "Drag": drags[model.bones],
-            "Pulse": np.clip(from_axis, 0, 1) ** 2 * (model.bones == 0),
+            "Tentacle": 1.0 * (parts > 0),
+            "Drag": np.array([_BELL_DRAG, *strand_drags])[parts],
+            "Pulse": np.clip(from_axis, 0, 1) ** 2 * (parts == 0),
         }
-        # A larger one beats more slowly, so that all look alike in the water.
-        pace = np.sqrt(0.5 / settings.size)
-        values = {
-            "stiffness": 6 * settings.size,
-            "damping": 0.15,
-            "cells": 10,
-            "drag": 3 * pace,
-            "pulse": 0.24,
-            "rate": random.uniform(0.5, 0.7) * pace,
-            "upright": 0.2,
+        # A larger one pulses more slowly, so that all look alike in the water.
+        tempo = np.sqrt(_REFERENCE_SIZE / settings.size)
+        values = _SETTINGS | {
+            "stiffness": _STIFFNESS_PER_SIZE * settings.size,
+            "drag": _DRAG * tempo,
+            "rate": random.uniform(*_PULSE_RATES) * tempo,
         }
         return cls(model.vertices * settings.size / 2, np.vstack(builder.quads), model.colours, paint, values)
 
 
-def _add_bell(builder: ModelBuilder, top: str, rim: str) -> None:
-    radii, heights, shares = (each[:, None] for each in np.transpose(_BELL))
-    angles = np.linspace(0, 2 * np.pi, _SEGMENTS, endpoint=False)
-    lobes = np.cos(8 * angles) * radii**4
-    radii, heights = radii * (1 + 0.025 * lobes), heights - 0.045 * lobes * (heights < 0)
-    first, second = (np.frombuffer(bytes.fromhex(each), np.uint8) for each in (top, rim))
-    shares = np.clip(shares + 0.35 * np.cos(8 * angles) * np.minimum(radii, 1), 0, 1)[..., None]
-    colours = [
-        [each.tobytes().hex() for each in ring]
-        for ring in ((1 - shares) * first + shares * second).astype(np.uint8)
-    ]
-    builder.grid(
-        np.stack([radii * np.cos(angles), radii * np.sin(angles), heights], axis=2), colours, 0, True
-    )
+def _add_bell(builder: ModelBuilder, top_colour: str, rim_colour: str) -> None:
+    """Add the profile as a surface of revolution, with a scalloped rim."""
+    radii, heights, tints = (column[:, None] for column in np.transpose(_BELL_PROFILE))
+    angles = np.linspace(0, 2 * np.pi, _BELL_SEGMENTS, endpoint=False)
+    lobes = np.cos(_LOBES * angles) * radii**4
+    radii = radii * (1 + _LOBE_BULGE * lobes)
+    heights = heights - _LOBE_DROOP * lobes * (heights < 0)
+    top, rim = (np.frombuffer(bytes.fromhex(code), np.uint8) for code in (top_colour, rim_colour))
+    tints = np.clip(tints + _LOBE_TINT * np.cos(_LOBES * angles) * np.minimum(radii, 1), 0, 1)[..., None]
+    mixed = ((1 - tints) * top + tints * rim).astype(np.uint8)
+    colours = [[rgb.tobytes().hex() for rgb in ring] for ring in mixed]
+    rings = np.stack([radii * np.cos(angles), radii * np.sin(angles), heights], axis=2)
+    builder.grid(rings, colours, closed=True)
 
 
 def _add_strand(
-    builder: ModelBuilder,
-    random: np.random.Generator,
-    part: int,
-    angle: float,
-    root: tuple[float, float],
-    rows: int,
-    across: tuple[float, ...],
-    colour: str,
+    builder: ModelBuilder, random: np.random.Generator, strand: _Strand, part: int, angle: float, colour: str
 ) -> None:
-    """A twisted ribbon. One with a spine has frilled edges."""
-    is_arm, down = len(across) > 2, np.linspace(0, 1, rows)[:, None]
-    length = random.uniform(2.3, 2.9) if is_arm else random.uniform(3.0, 4.2)
-    sway = 0.12 * down * np.exp(1j * (random.uniform(5, 8) * down + random.uniform(0, 7)))
-    spine = (root[0] + (0.1 if is_arm else -0.2) * down) * np.exp(1j * angle) + sway
-    widths = np.interp(down, (0, 0.25, 1), (0.3, 1, 0.15) if is_arm else (1, 1, 0.4)) * across
-    frills = is_arm * 0.9 * np.abs(widths) * (-1) ** np.arange(rows)[:, None]
-    level = spine + (widths + 1j * frills) * np.exp(1j * (angle + np.pi / 2 + 5 * down))
-    builder.grid(
-        np.stack([level.real, level.imag, root[1] - length * down + 0 * widths], axis=2), colour, part
-    )
+    """Add a ribbon at `angle` about the bell's axis. Horizontal positions are complex numbers, x + iy."""
+    along = np.linspace(0, 1, strand.rows)[:, None]
+    length = random.uniform(*strand.lengths)
+    sway_angles = random.uniform(*_SWAY_ANGLES) * along + random.uniform(0, _MAX_PHASE)
+    sway = _SWAY * along * np.exp(1j * sway_angles)
+    centre_line = (strand.root_radius + strand.flare * along) * np.exp(1j * angle) + sway
+    offsets = np.interp(along, _WIDTH_KNOTS, strand.widths) * strand.columns
+    frills = strand.frill * np.abs(offsets) * (-1) ** np.arange(strand.rows)[:, None]
+    xy = centre_line + (offsets + 1j * frills) * np.exp(1j * (angle + np.pi / 2 + _TWIST * along))
+    heights = np.broadcast_to(strand.root_height - length * along, xy.shape)
+    builder.grid(np.stack([xy.real, xy.imag, heights], axis=2), colour, part)

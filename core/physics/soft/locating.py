@@ -1,4 +1,12 @@
-"""Where the cells and probes are now, and a body's surface near a place."""
+"""Mapping between the world and a deformed cage, and the bounding boxes that collision searches use.
+
+A cell's local coordinates run from 0 to 1 along its three edges. Adding the cell's origin to them gives
+lattice coordinates, in which the signed distance field of the rest shape is stored.
+
+The cage's cells are hexahedra, and their corners are its nodes. Probes are the points of its surface that are
+tested for collisions, and a patch is the probes of one cell. A box is stored as its lowest corner and then
+its highest.
+"""
 
 from ...geometry.bvh import empty_box, enclose, refit, widen
 from ...geometry.vectors import (
@@ -18,151 +26,176 @@ from ...geometry.vectors import (
     subtract,
     weighted_sum,
 )
-from ...runtime.arrays import Floats, Record
+from ...runtime.arrays import Floats
 from ...runtime.kernels import inline, kernel
 from .cage import tetrahedron_at
-from .contacts import NEAR
+from .contacts import CONTACT_MARGIN
 from .neo_hookean import cofactors, modes_of
-from .state import SoftState, blend, span
-from .voxels import MARGIN
+from .signed_distance import PADDING
+from .state import Body, CellShape, SoftArrays, interpolate, span
 
-_MOST_STRETCH = 30
+_MAX_STRETCH = 30  # cell sizes; a cell that is longer has been torn apart
+_MIN_VOLUME_RATIO = 0.05  # It keeps the inverse Jacobian of a flattened cell finite.
+_MAX_EXTRAPOLATION = 0.5  # cells beyond its faces, up to which a cell's coordinates are used
+_LAST_VOXEL_INSET = 1.001  # voxels; interpolation also reads the next one
 
 
 @kernel
-def locate(jellies: SoftState, seconds: float) -> int:
-    """Boxes hold all that is passed in `seconds`. Returns a body that has been torn apart, or -1."""
-    places, velocities, torn = jellies.positions, jellies.velocities, -1
-    for number in range(len(jellies.bodies)):
-        body = jellies.bodies[number]
-        if body.is_asleep:
-            continue
-        (first, last), body.least_volume = span(body.cells), 1.0
-        for index in range(first, last):
-            cell, form, box = jellies.cells[index], jellies.forms[index], empty_box()
-            modes = modes_of(places, cell)
-            faces = cofactors((modes[1], modes[2], modes[4]))
-            volume = max(dot(modes[1], faces[0]), 0.05 / cell.per_volume)
-            body.least_volume = min(body.least_volume, volume * cell.per_volume)
-            store_vector(form.centre, scaled(modes[0], 1 / 8))
-            for axis in range(3):
-                store_row(form.inward, axis, scaled(faces[axis], 4 / volume))
-            for node in cell.corners:
-                place = load_row(places, node)
-                box = enclose(enclose(box, place), add_scaled(place, load_row(velocities, node), seconds))
-            widen(jellies.cell_boxes[index], box, 0.0)
-            if (
-                not dot(modes[1], modes[1]) + dot(modes[2], modes[2]) + dot(modes[4], modes[4])
-                < (4 * _MOST_STRETCH * body.cell) ** 2
-            ):
-                torn = number
-        refit(jellies.boxes[body.boxes[0] : body.boxes[1]], jellies.cell_boxes[first:last])
+def update_geometry(arrays: SoftArrays, duration: float) -> int:
+    """Update the cells' frames, the probes and all bounding boxes from the nodes.
 
-        whole = empty_box()
+    The boxes enclose the motion of the next `duration` seconds. Return the index of a body that has been torn
+    apart, or -1.
+    """
+    positions = arrays.positions
+    velocities = arrays.velocities
+    torn = -1
+    for body_index in range(len(arrays.bodies)):
+        body = arrays.bodies[body_index]
+        if body.state.is_asleep:
+            continue
+        first, last = span(body.cells)
+        body.state.min_volume_ratio = 1.0
+        for index in range(first, last):
+            cell = arrays.cells[index]
+            shape = arrays.cell_shapes[index]
+            box = empty_box()
+            # Mode 0 is the sum of the corners, and modes 1, 2 and 4 are sums of four parallel edges.
+            modes = modes_of(positions, cell)
+            face_normals = cofactors((modes[1], modes[2], modes[4]))
+            volume = max(dot(modes[1], face_normals[0]), _MIN_VOLUME_RATIO / cell.inverse_rest_volume)
+            body.state.min_volume_ratio = min(body.state.min_volume_ratio, volume * cell.inverse_rest_volume)
+            store_vector(shape.centre, scaled(modes[0], 1 / 8))
+            for axis in range(3):
+                store_row(shape.inverse_jacobian, axis, scaled(face_normals[axis], 4 / volume))
+            for node in cell.corners:
+                position = load_row(positions, node)
+                box = enclose(box, position)
+                box = enclose(box, add_scaled(position, load_row(velocities, node), duration))
+            widen(arrays.cell_boxes[index], box, 0.0)
+            squared_size = dot(modes[1], modes[1]) + dot(modes[2], modes[2]) + dot(modes[4], modes[4])
+            if not squared_size < (4 * _MAX_STRETCH * body.cell_size) ** 2:
+                torn = body_index
+        refit(arrays.bvh_boxes[body.bvh_boxes[0] : body.bvh_boxes[1]], arrays.cell_boxes[first:last])
+
+        body_box = empty_box()
         for index in range(*span(body.patches)):
-            patch, box, radius = jellies.patches[index], empty_box(), 0.0
-            for at in range(*span(patch.probes)):
-                probe = jellies.probes[at]
-                place, velocity = blend(places, probe, 4), blend(velocities, probe, 4)
-                store_vector(probe.place, place)
+            patch = arrays.patches[index]
+            box = empty_box()
+            radius = 0.0
+            for probe_index in range(*span(patch.probes)):
+                probe = arrays.probes[probe_index]
+                position = interpolate(positions, probe, 4)
+                velocity = interpolate(velocities, probe, 4)
+                store_vector(probe.position, position)
                 store_vector(probe.velocity, velocity)
                 if patch.cell >= 0:
-                    store_vector(
-                        probe.normal, normal_of(jellies.forms[patch.cell], load_vector(probe.facing))
-                    )
-                box = enclose(
-                    enclose(enclose(box, place), add_scaled(place, velocity, seconds)),
-                    load_vector(probe.safe),
-                )
+                    normal = world_normal(arrays.cell_shapes[patch.cell], load_vector(probe.lattice_normal))
+                    store_vector(probe.normal, normal)
+                box = enclose(box, position)
+                box = enclose(box, add_scaled(position, velocity, duration))
+                box = enclose(box, load_vector(probe.safe_position))
                 radius = max(radius, probe.radius)
-            widen(patch.box, box, radius + NEAR * body.cell)
-            whole = enclose(enclose(whole, load_vector(patch.box)), load_vector(patch.box[3:]))
-        widen(body.box, whole, 0.0)
+            widen(patch.box, box, radius + CONTACT_MARGIN * body.cell_size)
+            body_box = enclose(enclose(body_box, load_vector(patch.box)), load_vector(patch.box[3:]))
+        widen(body.state.box, body_box, 0.0)
     return torn
 
 
 @inline
-def normal_of(form: Record, facing: Vector) -> Vector:
-    return normalized(
-        weighted_sum((load_row(form.inward, 0), load_row(form.inward, 1), load_row(form.inward, 2)), facing)
-    )
+def world_normal(shape: CellShape, lattice_normal: Vector) -> Vector:
+    """Return the unit normal in the world of a surface that has this normal in lattice coordinates."""
+    matrix = shape.inverse_jacobian
+    rows = load_row(matrix, 0), load_row(matrix, 1), load_row(matrix, 2)
+    return normalized(weighted_sum(rows, lattice_normal))
 
 
 @inline
-def _inward(form: Record, offset: Vector) -> Vector:
+def _local_offset(shape: CellShape, world_offset: Vector) -> Vector:
+    """Return an offset in the world as an offset in a cell's local coordinates."""
     return (
-        dot(load_row(form.inward, 0), offset),
-        dot(load_row(form.inward, 1), offset),
-        dot(load_row(form.inward, 2), offset),
+        dot(load_row(shape.inverse_jacobian, 0), world_offset),
+        dot(load_row(shape.inverse_jacobian, 1), world_offset),
+        dot(load_row(shape.inverse_jacobian, 2), world_offset),
     )
 
 
 @inline
-def roughly_in(form: Record, place: Vector) -> Vector:
-    """A place in a cell's own coordinates, from 0 to 1, as if the cell were not warped."""
-    return add(_inward(form, subtract(place, load_vector(form.centre))), (0.5, 0.5, 0.5))
+def to_local_affine(shape: CellShape, position: Vector) -> Vector:
+    """Return a world position in a cell's local coordinates, taking the cell for a parallelepiped."""
+    return add(_local_offset(shape, subtract(position, load_vector(shape.centre))), (0.5, 0.5, 0.5))
 
 
 @inline
-def beyond(own: Vector) -> float:
-    """How far outside the cell."""
-    return max(abs(own[0] - 0.5), abs(own[1] - 0.5), abs(own[2] - 0.5)) - 0.5
+def to_local(arrays: SoftArrays, cell: int, position: Vector) -> Vector:
+    """Return a world position in a cell's local coordinates, with one Newton step for the cell's warp."""
+    shape = arrays.cell_shapes[cell]
+    local = clamp_to_cell(to_local_affine(shape, position), _MAX_EXTRAPOLATION)
+    residual = subtract(position, interpolate_in_cell(arrays, arrays.positions, cell, local))
+    return clamp_to_cell(add(local, _local_offset(shape, residual)), _MAX_EXTRAPOLATION)
 
 
 @inline
-def near_cell(own: Vector, reach: float) -> Vector:
+def distance_outside_cell(local: Vector) -> float:
+    """Return how far local coordinates are outside their cell along any axis. It is negative inside."""
+    return max(abs(local[0] - 0.5), abs(local[1] - 0.5), abs(local[2] - 0.5)) - 0.5
+
+
+@inline
+def clamp_to_cell(local: Vector, margin: float) -> Vector:
+    """Return the nearest local coordinates that are within `margin` of their cell."""
     return (
-        clamp(own[0], -reach, 1 + reach),
-        clamp(own[1], -reach, 1 + reach),
-        clamp(own[2], -reach, 1 + reach),
+        clamp(local[0], -margin, 1 + margin),
+        clamp(local[1], -margin, 1 + margin),
+        clamp(local[2], -margin, 1 + margin),
     )
 
 
 @inline
-def place_of(jellies: SoftState, values: Floats, cell: int, own: Vector) -> Vector:
-    corners, weights = tetrahedron_at(own)
+def interpolate_in_cell(arrays: SoftArrays, values: Floats, cell: int, local: Vector) -> Vector:
+    """Return the nodes' positions or velocities, interpolated at a cell's local coordinates."""
+    corners, weights = tetrahedron_at(local)
     total = ZERO
     for slot in range(4):
-        total = add_scaled(total, load_row(values, jellies.cells[cell].corners[corners[slot]]), weights[slot])
+        total = add_scaled(total, load_row(values, arrays.cells[cell].corners[corners[slot]]), weights[slot])
     return total
 
 
 @inline
-def pulled_back(jellies: SoftState, cell: int, place: Vector) -> Vector:
-    form = jellies.forms[cell]
-    own = near_cell(roughly_in(form, place), 0.5)
-    return near_cell(
-        add(own, _inward(form, subtract(place, place_of(jellies, jellies.positions, cell, own)))), 0.5
-    )
-
-
-@inline
-def distance_at(jellies: SoftState, body: Record, place: Vector) -> tuple[float, Vector]:
-    """From the surface at rest, in cells, and its slope. The place is in lattice coordinates."""
-    start, (width, depth, height) = body.field, (body.shape[0], body.shape[1], body.shape[2])
-    x = clamp(place[0] * body.fineness + MARGIN - 0.5, 0.0, width - 1.001)
-    y = clamp(place[1] * body.fineness + MARGIN - 0.5, 0.0, depth - 1.001)
-    z = clamp(place[2] * body.fineness + MARGIN - 0.5, 0.0, height - 1.001)
-    at = start + (int(x) * depth + int(y)) * height + int(z)
+def signed_distance_at(arrays: SoftArrays, body: Body, lattice_position: Vector) -> tuple[float, Vector]:
+    """Return the signed distance from a body's rest surface in cells, and its gradient, trilinearly."""
+    start = body.first_voxel
+    width, depth, height = body.grid_shape[0], body.grid_shape[1], body.grid_shape[2]  # in voxels
+    x = clamp(lattice_position[0] * body.voxels_per_cell + PADDING - 0.5, 0.0, width - _LAST_VOXEL_INSET)
+    y = clamp(lattice_position[1] * body.voxels_per_cell + PADDING - 0.5, 0.0, depth - _LAST_VOXEL_INSET)
+    z = clamp(lattice_position[2] * body.voxels_per_cell + PADDING - 0.5, 0.0, height - _LAST_VOXEL_INSET)
+    voxel = start + (int(x) * depth + int(y)) * height + int(z)
     x, y, z = x - int(x), y - int(y), z - int(z)
-    near = _on_square(jellies.distances, at, height, y, z)
-    far = _on_square(jellies.distances, at + depth * height, height, y, z)
+    near = _bilinear(arrays.distances, voxel, height, y, z)
+    far = _bilinear(arrays.distances, voxel + depth * height, height, y, z)
     distance, slope_y, slope_z = lerp(near, far, x)
-    return distance, scaled((far[0] - near[0], slope_y, slope_z), body.fineness)
+    return distance, scaled((far[0] - near[0], slope_y, slope_z), body.voxels_per_cell)
 
 
 @inline
-def _on_square(values: Floats, at: int, stride: int, y: float, z: float) -> Vector:
-    low_rise, high_rise = values[at + 1] - values[at], values[at + stride + 1] - values[at + stride]
-    low, high = values[at] + z * low_rise, values[at + stride] + z * high_rise
-    return low + y * (high - low), high - low, low_rise + y * (high_rise - low_rise)
+def _bilinear(values: Floats, index: int, stride: int, y: float, z: float) -> Vector:
+    """Return the value in the square of samples that starts at `index`, and its slopes along y and z."""
+    low_slope = values[index + 1] - values[index]
+    high_slope = values[index + stride + 1] - values[index + stride]
+    low = values[index] + z * low_slope
+    high = values[index + stride] + z * high_slope
+    return low + y * (high - low), high - low, low_slope + y * (high_slope - low_slope)
 
 
 @inline
-def surface_near(jellies: SoftState, body: Record, cell: int, own: Vector) -> tuple[float, Vector, Vector]:
-    """The distance in cells, the nearest point of the surface in the cell's coordinates, and its normal."""
-    form, aspect = jellies.forms[cell], body.aspect
-    distance, slope = distance_at(jellies, body, add(load_vector(form.origin), own))
-    x, y, z = normalized((slope[0] / aspect[0], slope[1] / aspect[1], slope[2] / aspect[2]))
-    nearest = add_scaled(own, (x / aspect[0], y / aspect[1], z / aspect[2]), -distance)
-    return distance, near_cell(nearest, 0.5), normal_of(form, slope)
+def nearest_surface(arrays: SoftArrays, body: Body, cell: int, local: Vector) -> tuple[float, Vector, Vector]:
+    """Return the signed distance in cells to a body's surface, the nearest point on it, and its normal.
+
+    Both points are in the cell's local coordinates, and the normal is in the world.
+    """
+    shape = arrays.cell_shapes[cell]
+    aspect = body.aspect
+    distance, gradient = signed_distance_at(arrays, body, add(load_vector(shape.origin), local))
+    x, y, z = normalized((gradient[0] / aspect[0], gradient[1] / aspect[1], gradient[2] / aspect[2]))
+    nearest = add_scaled(local, (x / aspect[0], y / aspect[1], z / aspect[2]), -distance)
+    return distance, clamp_to_cell(nearest, _MAX_EXTRAPOLATION), world_normal(shape, gradient)

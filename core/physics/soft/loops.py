@@ -5,11 +5,13 @@ from ...runtime.arrays import Floats
 
 
 def overrun(frames: int, loop: bool) -> int:
-    """How many more frames are simulated."""
+    """Return how many frames are simulated past the end of a clip."""
     return frames // 2 + 1 if loop else 0
 
 
 def crossfaded(series: Floats, frames: int) -> Floats:
-    start, beyond = series[:frames].copy(), series[frames:]
-    start[: len(beyond)] = beyond + ((start[: len(beyond)] - beyond).T * fade_in(len(beyond))).T
-    return start
+    """Return the first `frames` rows of a series, with their start faded in from the rows after them."""
+    looped = series[:frames].copy()
+    extra = series[frames:]
+    looped[: len(extra)] = extra + ((looped[: len(extra)] - extra).T * fade_in(len(extra))).T
+    return looped

@@ -1,4 +1,8 @@
-"""All the bodies of a simulation in one set of arrays, with their indices moved to match."""
+"""Concatenating the arrays of all the bodies in a simulation, with their indices offset to match.
+
+The kernels step all the bodies at once, so each kind of record is kept in one array. A body's own record
+holds its range in each of them.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,13 +11,13 @@ import numpy as np
 
 from ...geometry.transforms import norm
 from ...runtime.arrays import Floats, Records
-from . import state
 from .discretization import Discretization
+from .state import SoftArrays
 
-# An array, its column of indices, and the array that they point into.
-_POINTERS = (
+# An array, its field that holds indices, and the array that those point into.
+_INDEX_FIELDS = (
     ("cells", "corners", "nodes"),
-    ("forms", "piece", "pieces"),
+    ("cell_shapes", "piece", "pieces"),
     ("probes", "nodes", "nodes"),
     ("patches", "probes", "probes"),
     ("patches", "piece", "pieces"),
@@ -21,40 +25,51 @@ _POINTERS = (
     ("links", "nodes", "nodes"),
     ("pins", "probe", "probes"),
 )
+_BODY_RANGES = "nodes", "cells", "patches", "pieces", "bvh_boxes"
 
 
-def together(casts: Sequence[Discretization], fps: float, gravity: Floats) -> tuple[state.SoftState, Records]:
-    """The arrays of all the bodies, and their pins."""
-    parts: dict[str, list[Any]] = {name: [] for name in (*state.SoftState._fields, "pins")}
-    at, fields = dict.fromkeys(parts, 0), dict[int, int]()
-    for cast in casts:
-        cage, is_new = cast.mould.cage, id(cast.mould) not in fields
-        own = {
-            "positions": cast.rest,
-            "velocities": cast.velocities(fps),
-            "pulls": np.tile(gravity, (len(cast.rest), 1)),
-            "lightness": 1 / cast.masses,
-            "nodes": cast.nodes(),
-            "cells": cast.cells(),
-            "forms": cast.forms(),
-            "cell_boxes": np.zeros((len(cage.corners), 6)),
-            "boxes": cage.boxes,
-            "probes": cast.probes.copy(),
-            "patches": cast.patches(),
-            "pieces": cast.pieces(),
-            "links": cast.links(),
-            "bodies": cast.body(norm(gravity)),
-            "distances": cage.field.distances.ravel()[: None if is_new else 0],
-            "pins": cast.pins.copy(),
-        }
-        own["bodies"]["field"] = fields.setdefault(id(cast.mould), at["distances"])
-        for name in ("nodes", "cells", "patches", "pieces", "boxes"):
-            own["bodies"][name] = at[name], at[name] + len(own[name])
-        own["patches"]["cell"] += at["cells"] * (own["patches"]["cell"] >= 0)
-        for name, column, target in _POINTERS:
-            own[name][column] += at[target]
-        for name, values in own.items():
+def pack(models: Sequence[Discretization], fps: float, gravity: Floats) -> tuple[SoftArrays, Records]:
+    """Return the arrays of all the bodies, and their pins. Copies of a mesh share one distance field."""
+    parts: dict[str, list[Any]] = {name: [] for name in (*SoftArrays._fields, "pins")}
+    offsets = dict.fromkeys(parts, 0)
+    first_voxels: dict[int, int] = {}  # by the id of a rest shape
+    for model in models:
+        arrays = _arrays_of(model, fps, gravity)
+        if id(model.rest_shape) in first_voxels:
+            arrays["distances"] = arrays["distances"][:0]
+        arrays["bodies"]["first_voxel"] = first_voxels.setdefault(id(model.rest_shape), offsets["distances"])
+        for name in _BODY_RANGES:
+            arrays["bodies"][name] = offsets[name], offsets[name] + len(arrays[name])
+        patch_cells = arrays["patches"]["cell"]
+        patch_cells[patch_cells >= 0] += offsets["cells"]  # A tentacle's patches have -1.
+        for name, field, target in _INDEX_FIELDS:
+            arrays[name][field] += offsets[target]
+        for name, values in arrays.items():
             parts[name].append(values)
-            at[name] += len(values)
-    *arrays, pins = (np.concatenate(each, dtype=each[0].dtype) for each in parts.values())
-    return state.SoftState(*arrays), pins
+            offsets[name] += len(values)
+    packed = {name: np.concatenate(chunks, dtype=chunks[0].dtype) for name, chunks in parts.items()}
+    pins = packed.pop("pins")
+    return SoftArrays(**packed), pins
+
+
+def _arrays_of(model: Discretization, fps: float, gravity: Floats) -> dict[str, Any]:
+    """Return one body's arrays by name, with indices that count from its own start."""
+    cage = model.rest_shape.cage
+    return {
+        "positions": model.rest,
+        "velocities": model.initial_velocities(fps),
+        "accelerations": np.tile(gravity, (len(model.rest), 1)),
+        "inverse_masses": 1 / model.masses,
+        "nodes": model.nodes(),
+        "cells": model.cells(),
+        "cell_shapes": model.cell_shapes(),
+        "cell_boxes": np.zeros((len(cage.corners), 6)),
+        "bvh_boxes": cage.bvh_boxes,
+        "probes": model.probes.copy(),
+        "patches": model.patches(),
+        "pieces": model.pieces(),
+        "links": model.links(),
+        "bodies": model.body(norm(gravity)),
+        "distances": cage.field.distances.ravel(),
+        "pins": model.pins.copy(),
+    }

@@ -11,10 +11,13 @@ PAINTS = {"Pin": 0.0, "Stiffness": 1.0, "Drag": 1.0, "Tentacle": 0.0, "Pulse": 1
 
 
 def group_name(paint: str) -> str:
+    """Return the name of the vertex group for a key of PAINTS."""
     return f"Soft {paint}"
 
 
 class SoftBakeSettings(SpanSettings):
+    """The frames that are baked, and how the result is stored."""
+
     loop: bool = setting(False, "Loop", "Make a soft body's last frame lead into its first")
     storage: str = setting(
         "AUTO",
@@ -26,6 +29,8 @@ class SoftBakeSettings(SpanSettings):
 
 
 class KindSettings(Settings):
+    """Whether a mesh is simulated, or only given secondary motion."""
+
     kind: str = setting(
         "JELLY",
         "Kind",
@@ -35,80 +40,141 @@ class KindSettings(Settings):
 
 
 class JellySettings(Settings):
+    """A simulated body's material and resolution."""
+
     stiffness: float = setting(
         0.0, "Stiffness", "Young's modulus. 0 makes it look like jelly at any size", maximum=1e6, unit="kPa"
     )
     poisson: float = setting(
         0.49, "Keep Volume", "Poisson's ratio: cork is 0, and jelly and rubber nearly 0.5", maximum=0.499
     )
-    damping: float = setting(0.1, "Damping", "Roughly the share of critical. 0 rings on", maximum=1)
+    damping: float = setting(
+        0.1, "Damping", "Roughly the fraction of critical damping. At 0 it keeps vibrating", maximum=1
+    )
     yields_at: float = setting(
-        0.0, "Dents At", "Strain beyond this stays for good. 0 always springs back", maximum=1
+        0.0,
+        "Dents At",
+        "The yield strain, beyond which dents are permanent. At 0 it always springs back",
+        maximum=1,
     )
     memory: float = setting(
-        0.0, "Memory", "A pull towards the whole shape, for thin parts that sag", maximum=10, unit="Hz"
+        0.0,
+        "Memory",
+        "The frequency of a spring towards the original shape, which holds up thin parts",
+        maximum=10,
+        unit="Hz",
     )
     cells: int = setting(
-        0, "Cage Cells", "Along its longest side. 0 suits its shape and the number of bodies", maximum=64
+        0,
+        "Cage Cells",
+        "Simulated cells along the longest side. 0 chooses by the shape and the number of bodies",
+        maximum=64,
     )
 
 
 class SwimSettings(Settings):
-    drag: float = setting(1.0, "Drag", "A factor on the water's", maximum=100)
-    pulse: float = setting(0.0, "Pulse", "How far it draws in about its own Z axis, to swim", maximum=0.5)
-    rate: float = setting(0.6, "Pulse Rate", "Beats a second", minimum=0.01, maximum=10, unit="Hz")
-    upright: float = setting(0.0, "Upright", "How firmly water turns its own Z axis up", maximum=1)
+    """How a simulated body behaves in water."""
+
+    drag: float = setting(1.0, "Drag", "Multiplies the water's drag on this body", maximum=100)
+    pulse: float = setting(
+        0.0, "Pulse", "The fraction by which the body contracts about its local Z axis to swim", maximum=0.5
+    )
+    rate: float = setting(0.6, "Pulse Rate", "Contractions per second", minimum=0.01, maximum=10, unit="Hz")
+    upright: float = setting(
+        0.0, "Upright", "How strongly the body's local Z axis is turned upwards in water", maximum=1
+    )
 
 
 class WobbleSettings(Settings):
-    frequency: float = setting(3.5, "Frequency", "Of the spring", minimum=0.05, maximum=30, unit="Hz")
-    ratio: float = setting(0.25, "Damping", "The share of critical. 1 does not overshoot", maximum=1)
-    trail: float = setting(0.0, "Trail", "How much it also lags at a steady speed, as in water", maximum=1)
-    reach: float = setting(0.15, "Reach", "The most that a vertex strays, as a share of the size", maximum=1)
-    hold_base: bool = setting(True, "Hold Base", "Without painted pins, fade it out towards the bottom")
+    """The spring on which each vertex trails its animation."""
+
+    frequency: float = setting(
+        3.5,
+        "Frequency",
+        "The natural frequency of the spring on each vertex",
+        minimum=0.05,
+        maximum=30,
+        unit="Hz",
+    )
+    ratio: float = setting(
+        0.25, "Damping", "The fraction of critical damping. At 1 it does not overshoot", maximum=1
+    )
+    trail: float = setting(
+        0.0, "Trail", "How much vertices also lag behind at a steady speed, as in water", maximum=1
+    )
+    reach: float = setting(
+        0.15, "Reach", "The furthest that a vertex can move, as a fraction of the mesh's size", maximum=1
+    )
+    hold_base: bool = setting(
+        True, "Hold Base", "Without painted pins, fade the wobble out towards the bottom"
+    )
 
 
 OF_A_BODY = KindSettings, JellySettings, SwimSettings, WobbleSettings
 
 
 class WaterSettings(Settings):
+    """The forces and the flow in a box of water."""
+
     lift: str = setting(
         "BUOYANCY",
         "Lift",
         "With buoyancy, bodies float or sink by their density",
         choices={"BUOYANCY": "Buoyancy", "WEIGHTLESS": "Zero Gravity"},
     )
-    density: float = setting(1000.0, "Density", "The sea is 1025", minimum=0, maximum=25_000, unit="kg/m³")
+    density: float = setting(
+        1000.0,
+        "Density",
+        "The density of the water. Sea water has 1025",
+        minimum=0,
+        maximum=25_000,
+        unit="kg/m³",
+    )
     walls: str = setting(
         "OPEN",
         "Walls",
         "The sides of the box that keep bodies in",
         choices={"OPEN": "All but the Top", "CLOSED": "All", "NONE": "None"},
     )
-    drag: float = setting(1.5, "Drag", "How soon a body takes up the water's speed", maximum=100, unit="1/s")
+    drag: float = setting(
+        1.5, "Drag", "How quickly a body takes on the water's velocity", maximum=100, unit="1/s"
+    )
     form_drag: float = setting(
-        1.2, "Form Drag", "The drag coefficient of faces, which swimming pushes on", maximum=10
+        1.2,
+        "Form Drag",
+        "The drag coefficient of faces that push against the water, as in swimming",
+        maximum=10,
     )
     current: tuple[float, float, float] = setting(
         (0.0, 0.0, 0.0), "Current", "A steady flow. It can be keyed", minimum=-50, maximum=50, unit="m/s"
     )
     swirl: float = setting(0.15, "Swirl", "The speed of the eddies. It can be keyed", maximum=50, unit="m/s")
-    eddy: float = setting(1.5, "Eddy Size", "From one to the next", minimum=0.01, maximum=1000, unit="m")
+    eddy: float = setting(
+        1.5, "Eddy Size", "The distance from one eddy to the next", minimum=0.01, maximum=1000, unit="m"
+    )
     wakes: float = setting(1.0, "Wakes", "How much of its speed a moving collider gives the water", maximum=1)
 
 
 class JellyfishSettings(Settings):
-    size: float = setting(0.5, "Size", "Across the bell", minimum=0.05, maximum=50, unit="m")
-    tentacles: int = setting(8, "Tentacles", "Round the rim", maximum=24)
-    seed: int = setting(0, "Seed", "For the lengths, drags, colour and rhythm", maximum=1_000_000)
+    """The shape of a generated jellyfish."""
+
+    size: float = setting(0.5, "Size", "The diameter of the bell", minimum=0.05, maximum=50, unit="m")
+    tentacles: int = setting(8, "Tentacles", "The number of tentacles around the rim", maximum=24)
+    seed: int = setting(
+        0, "Seed", "The random seed for lengths, drags, colour and pulse rate", maximum=1_000_000
+    )
 
 
 class OceanSettings(Settings):
-    jellyfish: int = setting(5, "Jellyfish", "How many drift in it", maximum=50)
-    seed: int = setting(0, "Seed", "For the seabed and the jellyfish", maximum=1_000_000)
+    """The contents of a generated ocean scene."""
+
+    jellyfish: int = setting(5, "Jellyfish", "The number of jellyfish", maximum=50)
+    seed: int = setting(0, "Seed", "The random seed for the seabed and the jellyfish", maximum=1_000_000)
 
 
 class Preset(NamedTuple):
+    """A real material. Stiffness is in kPa and density in kg/m³."""
+
     label: str
     stiffness: float
     poisson: float

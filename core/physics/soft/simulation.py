@@ -1,4 +1,11 @@
-"""Jellies in a scene, a frame at a time. A bake and a live session step the same way."""
+"""Soft bodies in a scene, advanced a frame at a time. A bake and a live session step the same way.
+
+A frame is cut into intervals. Each interval has one collision search, and then several XPBD substeps.
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. Probes are the points of its
+surface that are tested for collisions, and each remembers a safe position outside all colliders. A pin holds
+a probe to a moving target. A pool is a box of water at one frame, and `spheres` are the hands.
+"""
 
 from collections.abc import Sequence
 from math import ceil
@@ -16,159 +23,233 @@ from ..rigid.actor import Environment
 from . import collide_bodies, collide_scene, locating, sleeping, stepping, water
 from .body import SoftBody, Water
 from .discretization import Discretization
-from .hands import Hand, Hands, with_hands
-from .packing import together
-from .rest_shape import Moulds
+from .hands import Hand, HandTracker, find_hand_contacts
+from .packing import pack
+from .rest_shape import RestShapeCache
 from .shape_matching import shape_matching
-from .state import CONTACT, PIN
+from .state import Contact, Pin
 
-_SEARCHES = 90  # for contacts, a second, at least
-_STRIDE = 0.8  # cells that a node may go between two
-_CRUSHED, _UNFOLDING = 0.55, 0.15  # of a cell's volume, and swings between two searches
-_HAND_WAKE = 0.2  # metres
+_MIN_SEARCH_RATE = 90  # Hz
+_MAX_TRAVEL = 0.8  # cells that a node may move between two collision searches
+_CRUSHED_VOLUME_RATIO = 0.55  # of a cell's rest volume
+_UNFOLDING_CYCLES = 0.15  # of the spring that unfolds a crushed body, between two searches
+_HAND_WAKE_RADIUS = 0.2  # m
+_INITIAL_CONTACT_CAPACITY = 1024
+_ROUNDING = 1e-6  # It keeps `ceil` from rounding a whole number up.
 
 
 class SoftSimulation:
+    """Soft bodies among colliders and water. `jellies` holds the arrays of their current state."""
+
     def __init__(
-        self, jellies: Sequence[SoftBody], stage: Environment, waters: Sequence[Water] = (), rate: float = 0
+        self,
+        bodies: Sequence[SoftBody],
+        environment: Environment,
+        waters: Sequence[Water] = (),
+        substep_rate: float = 0,
     ) -> None:
-        """`rate` is the steps a second, if not what the stiffest body needs."""
-        moulds, made = Moulds(), []
-        for number, jelly in enumerate(jellies):
-            with about(jelly.name):
-                made.append(moulds.of(jelly))
-            progress.advance(number / len(jellies))
-        largest = max(each.lattice.length for each in jellies)
-        self.discretizations = [
-            Discretization(jelly, mould, largest) for jelly, mould in zip(jellies, made, strict=True)
+        """Build the cages. A `substep_rate` in Hz overrides the one that the stiffest body needs."""
+        self.frame = 0
+        self.discretizations = _discretize(bodies)
+        gravity = np.array(environment.gravity, float)
+        self.jellies, self._pins = pack(self.discretizations, environment.fps, gravity)
+        substep_rate = substep_rate or 1 / min(model.material.max_dt for model in self.discretizations)
+        self._substeps_per_frame = ceil(substep_rate / environment.fps - _ROUNDING)
+        self._min_cell_size = self.jellies.bodies["cell_size"].min()
+        self._gravity_magnitude = norm(gravity)
+        self._shape_matching_frequencies = np.array([body.settings.memory for body in bodies])
+
+        self._environment = environment
+        self._waters = waters
+        self._colliders = _scene_colliders(environment, waters)
+        self._wake_sources = [
+            water.wake_sources(collider.positions_at(0))
+            for collider in environment.moving_colliders
+            if waters
         ]
-        self.frame, self._stage, self._waters = 0, stage, waters
-        gravity = np.array(stage.gravity, float)
-        self.jellies, self._pins = together(self.discretizations, stage.fps, gravity)
-        self._steps = ceil(
-            (rate or 1 / min(each.matter.step for each in self.discretizations)) / stage.fps - 1e-6
+        self._wakes = water.Wakes()
+        self._hands = HandTracker()
+
+        # Scratch space, since kernels allocate nothing.
+        self._contacts = np.zeros(_INITIAL_CONTACT_CAPACITY, Contact.dtype)
+        self._candidate_cells = np.empty(len(self.jellies.cells), np.int64)
+        self._triangles = np.empty((MAX_NEARBY, 8, 3))
+        self._closest_points = np.empty((MAX_NEARBY, 4))
+        self._safe_positions = self.jellies.probes["safe_position"].copy()
+        self._node_scratch = np.empty((2, *self.jellies.positions.shape))
+
+        stepping.damp_and_pulse(self.jellies, 0.0, 0.0)
+        locating.update_geometry(self.jellies, 0.0)
+        up = normalized(1e-9 * Z - gravity)  # Z, if there is no gravity
+        viewpoints = np.vstack([model.viewpoints(up) for model in self.discretizations])
+        to_lattice = np.ascontiguousarray(np.linalg.inv([body.lattice.matrix for body in bodies])[:, :3])
+        collide_scene.set_initial_safe_positions(
+            self.jellies,
+            self._colliders.static,
+            self._colliders.moving,
+            viewpoints,
+            to_lattice,
+            self._triangles,
         )
-        self._cell, self._weight = self.jellies.bodies["cell"].min(), norm(gravity)
 
-        walls = [water.walls_of(each) for each in waters if each.settings[0].walls != "NONE"]
-        shapes = [*stage.static_colliders, *(each for each in walls if isinstance(each, StaticCollider))]
-        movers = [*stage.moving_colliders, *(each for each in walls if isinstance(each, MovingCollider))]
-        self._surroundings = around = SceneColliders.of(shapes, movers)
-        self._stirrers = [
-            water.stirring_points(each.positions_at(0)) for each in stage.moving_colliders if waters
-        ]
-        self._memories = np.array([each.settings.memory for each in jellies])
-        self._wakes, self._hands = water.Wakes(), Hands()
-        self._contacts, self._found = np.zeros(1024, CONTACT), np.empty(len(self.jellies.cells), np.int64)
-        self._near, self._nearest = np.empty((MAX_NEARBY, 8, 3)), np.empty((MAX_NEARBY, 4))
-        self._safe, self._scratch = (
-            self.jellies.probes["safe"].copy(),
-            np.empty((2, *self.jellies.positions.shape)),
-        )
-
-        stepping.relax(self.jellies, 0.0, 0.0)
-        locating.locate(self.jellies, 0.0)
-        lookouts = np.vstack([each.lookouts(normalized(1e-9 * Z - gravity)) for each in self.discretizations])
-        inward = np.ascontiguousarray(np.linalg.inv([each.lattice.matrix for each in jellies])[:, :3])
-        collide_scene.start_outside(self.jellies, around.static, around.moving, lookouts, inward, self._near)
-
-    def places_of(self, body: int) -> Floats:
-        return self.jellies.positions[slice(*self.jellies.bodies["nodes"][body])]
+    def node_positions(self, body_index: int) -> Floats:
+        """Return a view of the current positions of one body's nodes."""
+        return self.jellies.positions[slice(*self.jellies.bodies["nodes"][body_index])]
 
     def step(self, hands: Sequence[Hand | None] = ()) -> None:
-        """On to the next frame."""
-        seconds, steps, done = 1 / self._stage.fps, self._steps, 0
-        self._surroundings.set_frame(self.frame)
-        spheres, grips = self._hands.follow(self.jellies, hands, seconds)
-        pins, pools = (
-            np.concatenate([self._moved_pins(), grips], dtype=PIN),
-            water.pools_at(self._waters, self.frame),
-        )
+        """Advance to the next frame, at which the hands are as given. None is a hand that is not tracked."""
+        frame_time = 1 / self._environment.fps
+        self._colliders.set_frame(self.frame)
+        spheres, grips = self._hands.update(self.jellies, hands, frame_time)
+        pins = np.concatenate([self._animated_pins(), grips], dtype=Pin.dtype)
+        pools = water.pools_at(self._waters, self.frame)
         if len(pools):
-            self._stir(spheres)
-        while done < steps:
+            self._emit_wakes(spheres)
+        substeps = self._substeps_per_frame
+        done = 0
+        while done < substeps:
+            # Faster bodies need more searches, so the rest of the frame is divided anew each time.
             speed = max(self.jellies.velocities.max(), -self.jellies.velocities.min())
-            searches = max(_SEARCHES, speed / (_STRIDE * self._cell)) * seconds * (1 - done / steps)
-            count = ceil((steps - done) / ceil(searches - 1e-6))
-            self._run(
-                done / steps, count, pools, spheres, _part_of(pins, done / steps, (done + count) / steps)
-            )
-            spheres["place"] += spheres["velocity"] * seconds * count / steps
+            search_rate = max(_MIN_SEARCH_RATE, speed / (_MAX_TRAVEL * self._min_cell_size))
+            searches_left = search_rate * frame_time * (1 - done / substeps)
+            count = ceil((substeps - done) / ceil(searches_left - _ROUNDING))
+            interval_pins = _pins_between(pins, done / substeps, (done + count) / substeps)
+            self._run_interval(done / substeps, count, pools, spheres, interval_pins)
+            spheres["position"] += spheres["velocity"] * frame_time * count / substeps
             done += count
         if not len(pools):
-            sleeping.lull(self.jellies, self._weight, seconds)
+            sleeping.put_calm_to_sleep(self.jellies, self._gravity_magnitude, frame_time)
         self.frame += 1
 
-    def _run(self, share: float, count: int, pools: Records, spheres: Records, pins: Records) -> None:
-        jellies, step = self.jellies, 1 / (self._stage.fps * self._steps)
-        seconds, clock = count * step, (self.frame + share) / self._stage.fps
+    def _run_interval(
+        self, frame_fraction: float, substeps: int, pools: Records, spheres: Records, pins: Records
+    ) -> None:
+        """Search for contacts once, `frame_fraction` into the frame, and run some substeps with them."""
+        arrays = self.jellies
+        dt = 1 / (self._environment.fps * self._substeps_per_frame)
+        duration = substeps * dt
+        time = (self.frame + frame_fraction) / self._environment.fps
         if len(pools):
-            x, y, z = map(float, self._stage.gravity)
-            water.drift(jellies, pools, self._wakes.puffs, (x, y, z), seconds, clock)
-        self._hold_shapes(seconds)
-        if (torn := locating.locate(jellies, seconds)) >= 0:
-            self._give_up(torn)
-        sleeping.rouse(jellies, self._surroundings.moving, spheres, seconds)
-        while (found := self._search(share, seconds, spheres)) >= len(self._contacts):
-            self._contacts = np.zeros(2 * found, CONTACT)
-        jellies.probes["safe"] = self._safe
-        stepping.run(jellies, self._contacts[:found], pins, self._scratch, step, count)
-        if (lost := stepping.relax(jellies, seconds, clock + seconds)) >= 0:
-            self._give_up(lost)
+            x, y, z = map(float, self._environment.gravity)
+            water.apply_forces(arrays, pools, self._wakes.puffs, (x, y, z), duration, time)
+        self._match_shapes(duration)
+        if (torn := locating.update_geometry(arrays, duration)) >= 0:
+            self._raise_torn(torn)
+        sleeping.wake_disturbed(arrays, self._colliders.moving, spheres, duration)
+        while (count := self._find_contacts(frame_fraction, duration, spheres)) >= len(self._contacts):
+            self._contacts = np.zeros(2 * count, Contact.dtype)
+        arrays.probes["safe_position"] = self._safe_positions
+        stepping.run_substeps(arrays, self._contacts[:count], pins, self._node_scratch, dt, substeps)
+        if (diverged := stepping.damp_and_pulse(arrays, duration, time + duration)) >= 0:
+            self._raise_torn(diverged)
 
-    def _search(self, share: float, seconds: float, spheres: Records) -> int:
-        """The scene's come last, so that they have the last word."""
-        jellies, around, found = self.jellies, self._surroundings, self._contacts
-        count = collide_bodies.between_bodies(jellies, seconds, self._found, found)
+    def _find_contacts(self, frame_fraction: float, duration: float, spheres: Records) -> int:
+        """Return the number of contacts. Those with the scene are solved last, so that they prevail."""
+        count = collide_bodies.find_contacts(self.jellies, duration, self._candidate_cells, self._contacts)
         if len(spheres):
-            count = with_hands(jellies, spheres, seconds, found, count)
-        times, scratch = (share, 1 / self._stage.fps, seconds), (self._near, self._nearest, self._safe)
-        return collide_scene.with_scene(
-            jellies, around.static, around.moving, around.surfaces, times, *scratch, found, count
+            count = find_hand_contacts(self.jellies, spheres, duration, self._contacts, count)
+        return collide_scene.find_contacts(
+            self.jellies,
+            self._colliders.static,
+            self._colliders.moving,
+            self._colliders.surfaces,
+            frame_fraction,
+            1 / self._environment.fps,
+            duration,
+            self._triangles,
+            self._closest_points,
+            self._safe_positions,
+            self._contacts,
+            count,
         )
 
-    def _moved_pins(self) -> Records:
+    def _animated_pins(self) -> Records:
+        """Return the painted pins, with targets that move from this frame of the animation to the next."""
+        if not len(self._pins):
+            return self._pins
         first = 0
-        for cast in self.discretizations if len(self._pins) else ():
-            if count := len(cast.pinned):
-                for frame, end in enumerate(("start", "end"), self.frame):
-                    places = cast.mould.probes.taken_from(cast.jelly.mesh.positions_at(frame))
-                    self._pins[end][first : first + count] = places[cast.pinned]
+        for model in self.discretizations:
+            if count := len(model.pinned_probes):
+                for frame, field in enumerate(("start", "end"), self.frame):
+                    targets = model.rest_shape.probes.interpolate(model.jelly.mesh.positions_at(frame))
+                    self._pins[field][first : first + count] = targets[model.pinned_probes]
                 first += count
         return self._pins
 
-    def _stir(self, spheres: Records) -> None:
-        fps = self._stage.fps
-        for number, (mover, (chosen, radius)) in enumerate(
-            zip(self._stage.moving_colliders, self._stirrers, strict=True)
-        ):
-            start, end = (mover.positions_at(self.frame + each)[chosen] for each in range(2))
-            self._wakes.stir(number, start, (end - start) * fps, radius, self.frame / fps)
-        hands = "hands", len(spheres)
-        self._wakes.stir(hands, spheres["place"], spheres["velocity"], _HAND_WAKE, self.frame / fps)
+    def _emit_wakes(self, spheres: Records) -> None:
+        """Add this frame's wakes of the moving colliders and the hands to the water."""
+        fps = self._environment.fps
+        time = self.frame / fps
+        for index, collider in enumerate(self._environment.moving_colliders):
+            vertices, radius = self._wake_sources[index]
+            start = collider.positions_at(self.frame)[vertices]
+            end = collider.positions_at(self.frame + 1)[vertices]
+            self._wakes.emit(index, start, (end - start) * fps, radius, time)
+        source = "hands", len(spheres)
+        self._wakes.emit(source, spheres["position"], spheres["velocity"], _HAND_WAKE_RADIUS, time)
 
-    def _hold_shapes(self, seconds: float) -> None:
-        """A stout body that has been crushed is also drawn back to its shape, or it could stay folded."""
+    def _match_shapes(self, duration: float) -> None:
+        """Pull the bodies that have Memory towards their whole rest shape.
+
+        A compact elastic body that has been crushed is pulled too, or it could stay folded.
+        """
         bodies = self.jellies.bodies
-        is_crushed = (bodies["least_volume"] < _CRUSHED) & (bodies["keeps_volume"] > bodies["can_fold"])
-        frequencies = np.where(is_crushed & (bodies["yields_at"] == 0), _UNFOLDING / seconds, self._memories)
-        for body in np.flatnonzero(frequencies * (1 - bodies["is_asleep"])):
-            cast, first = self.discretizations[body], bodies["nodes"][body, 0]
-            count = len(cast.mould.cage.nodes)
-            own = slice(first, first + count)
-            places, hefts = self.jellies.positions[own], self.jellies.nodes["heft"][own]
-            moves = shape_matching(cast.rest[:count], places, hefts, frequencies[body], seconds)
-            self.jellies.velocities[own] += moves / seconds
+        needs_unfolding = (
+            (bodies["state"]["min_volume_ratio"] < _CRUSHED_VOLUME_RATIO)
+            & (bodies["keeps_volume"] == 1)
+            & (bodies["collides_with_self"] == 0)
+            & (bodies["yield_strain"] == 0)
+        )
+        frequencies = np.where(
+            needs_unfolding, _UNFOLDING_CYCLES / duration, self._shape_matching_frequencies
+        )
+        is_awake = bodies["state"]["is_asleep"] == 0
+        for index in np.flatnonzero(is_awake & (frequencies != 0)):
+            model = self.discretizations[index]
+            first = bodies["nodes"][index, 0]
+            count = len(model.rest_shape.cage.nodes)
+            cage = slice(first, first + count)
+            positions = self.jellies.positions[cage]
+            weights = self.jellies.nodes["fit_weight"][cage]
+            corrections = shape_matching(model.rest[:count], positions, weights, frequencies[index], duration)
+            self.jellies.velocities[cage] += corrections / duration
 
-    def _give_up(self, body: int) -> NoReturn:
-        name, frame = self.discretizations[body].jelly.name, self._stage.first_frame + self.frame
+    def _raise_torn(self, body_index: int) -> NoReturn:
+        name = self.discretizations[body_index].jelly.name
+        frame = self._environment.first_frame + self.frame
         raise RidgeliftError(
             f"{name}: it was torn apart at frame {frame}."
             " Raise its stiffness, or ease the pins or colliders that pull on it"
         )
 
 
-def _part_of(pins: Records, first: float, last: float) -> Records:
-    part, travels = pins.copy(), pins["end"] - pins["start"]
-    part["start"], part["end"] = pins["start"] + first * travels, pins["start"] + last * travels
+def _discretize(bodies: Sequence[SoftBody]) -> list[Discretization]:
+    """Return each body as finite elements. Copies of a mesh share one rest shape."""
+    cache = RestShapeCache()
+    rest_shapes = []
+    for index, body in enumerate(bodies):
+        with about(body.name):
+            rest_shapes.append(cache.get(body))
+        progress.advance(index / len(bodies))
+    largest_length = max(body.lattice.length for body in bodies)
+    return [
+        Discretization(body, rest_shape, largest_length)
+        for body, rest_shape in zip(bodies, rest_shapes, strict=True)
+    ]
+
+
+def _scene_colliders(environment: Environment, waters: Sequence[Water]) -> SceneColliders:
+    """Return the environment's colliders together with the walls of the waters."""
+    walls = [water.walls_of(box) for box in waters if box.settings[0].walls != "NONE"]
+    static = [*environment.static_colliders, *(wall for wall in walls if isinstance(wall, StaticCollider))]
+    moving = [*environment.moving_colliders, *(wall for wall in walls if isinstance(wall, MovingCollider))]
+    return SceneColliders.of(static, moving)
+
+
+def _pins_between(pins: Records, start_fraction: float, end_fraction: float) -> Records:
+    """Return pins whose targets cover only a part of their paths through the frame."""
+    paths = pins["end"] - pins["start"]
+    part = pins.copy()
+    part["start"] = pins["start"] + start_fraction * paths
+    part["end"] = pins["start"] + end_fraction * paths
     return part

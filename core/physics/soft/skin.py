@@ -1,4 +1,8 @@
-"""From nodes to the vertices that are shown. It is what an armature does, with a bone at each node."""
+"""From the nodes to the skin, which is the mesh that is seen: linear blend skinning with a bone a node.
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. Each tentacle is a chain of
+further nodes, which come after the cage's. A `model` is one discretized body. Quaternions are (w, x, y, z).
+"""
 
 from collections.abc import Sequence
 
@@ -21,125 +25,157 @@ from ...geometry.vectors import (
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
 from .discretization import Discretization
-from .shape_matching import best_fit
+from .shape_matching import fit_rigid_motion
 
 
-def body_turns(cast: Discretization, places: Floats) -> tuple[Floats, Floats]:
-    """By frame: the quaternion and shift of the cage as a whole."""
-    count = len(cast.mould.cage.nodes)
-    turns, shifts = best_fit(cast.rest[:count], places[:, :count], cast.masses[:count])
-    return to_quaternions(turns), shifts
+def rigid_motion(model: Discretization, positions: Floats) -> tuple[Floats, Floats]:
+    """Return the quaternion and translation of the whole cage, from (frames, nodes, 3) positions."""
+    count = len(model.rest_shape.cage.nodes)
+    rotations, translations = fit_rigid_motion(model.rest[:count], positions[:, :count], model.masses[:count])
+    return to_quaternions(rotations), translations
 
 
-def node_turns(cast: Discretization, places: Floats, whole: Floats) -> Floats:
-    """By frame and node. A cage's turn with the whole, which its weights cancel, and a tentacle's with it."""
-    turns = np.repeat(whole[:, None], places.shape[1], axis=1)
-    _carry_along(cast.rest, places, cast.mould.pieces[-1 - len(cast.mould.tentacles) :], turns)
-    return turns
+def node_rotations(model: Discretization, positions: Floats, body_rotations: Floats) -> Floats:
+    """Return (frames, nodes, 4) quaternions: the body's for the cage, and along its curve for a tentacle.
+
+    A rotation that the four nodes of a vertex share has no effect on it, since its weights cancel that.
+    """
+    rotations = np.repeat(body_rotations[:, None], positions.shape[1], axis=1)
+    tentacle_offsets = model.rest_shape.piece_offsets[-1 - len(model.rest_shape.tentacles) :]
+    _parallel_transport(model.rest, positions, tentacle_offsets, rotations)
+    return rotations
 
 
-def vertices(cast: Discretization, places: Floats, some: Integers | slice = slice(None)) -> Floats:
-    """(frames, vertices, 3) in the world, from the nodes' places."""
-    turns = np.empty((len(places), 0, 4))
-    if cast.mould.tentacles:
-        turns = node_turns(cast, places, body_turns(cast, places)[0])
-    shown, nodes, weights = (
-        np.ascontiguousarray(each[some]) for each in (cast.jelly.shown, *cast.mould.skin)
+def deform(model: Discretization, positions: Floats, vertices: Integers | slice = slice(None)) -> Floats:
+    """Return (frames, vertices, 3) world positions of the skin, from (frames, nodes, 3) of the nodes."""
+    rotations = np.empty((len(positions), 0, 4))
+    if model.rest_shape.tentacles:
+        rotations = node_rotations(model, positions, rigid_motion(model, positions)[0])
+    skin_rest, nodes, weights = (
+        np.ascontiguousarray(array[vertices])
+        for array in (model.jelly.skin_positions, *model.rest_shape.skin)
     )
-    moved = np.empty((len(places), *shown.shape))
-    _skin(shown, nodes, weights, cast.rest, places, turns, moved)
-    return moved
+    deformed = np.empty((len(positions), *skin_rest.shape))
+    _blend_skin(skin_rest, nodes, weights, model.rest, positions, rotations, deformed)
+    return deformed
 
 
-def pinned_vertices(cast: Discretization, places: Floats, some: Integers) -> Floats:
-    """Return what `vertices` does, with the pinned ones where their animation has them from frame 0."""
-    moved = vertices(cast, places, some)
-    if correction := cast.pin_correction:
-        affected = np.flatnonzero(correction.fractions[some])
-        sources, fractions = correction.sources[some[affected]], correction.fractions[some[affected]]
-        errors = cast.jelly.animated(len(places), sources) - vertices(cast, places, sources)
-        moved[:, affected] += errors * fractions[:, None]
-    return moved
+def deform_with_pins(model: Discretization, positions: Floats, vertices: Integers) -> Floats:
+    """Return what `deform` does, with pinned vertices where their animation has them from frame 0."""
+    deformed = deform(model, positions, vertices)
+    if correction := model.pin_correction:
+        affected = np.flatnonzero(correction.fractions[vertices])
+        sources = correction.sources[vertices[affected]]
+        fractions = correction.fractions[vertices[affected]]
+        errors = model.jelly.animated_positions(len(positions), sources) - deform(model, positions, sources)
+        deformed[:, affected] += errors * fractions[:, None]
+    return deformed
 
 
-class Skins:
-    """All the bodies of a live simulation in one call, each in its mesh's own axes."""
+class LiveSkins:
+    """Deforms the skins of all the bodies of a live simulation in one kernel call."""
 
-    def __init__(self, casts: Sequence[Discretization], spans: Integers) -> None:
-        self._casts, self._spans, counts = casts, spans, [len(each.jelly.shown) for each in casts]
-        self._rest, self._shown = (
-            np.vstack([each.rest for each in casts]),
-            np.vstack([each.jelly.shown for each in casts]),
-        )
+    def __init__(self, models: Sequence[Discretization], node_ranges: Integers) -> None:
+        self._models = models
+        self._node_ranges = node_ranges
+        self._node_rest = np.vstack([model.rest for model in models])
+        self._skin_rest = np.vstack([model.jelly.skin_positions for model in models])
         self._nodes = np.vstack(
-            [each.mould.skin.nodes + first for each, (first, _) in zip(casts, spans, strict=True)]
+            [
+                model.rest_shape.skin.nodes + first
+                for model, (first, _) in zip(models, node_ranges, strict=True)
+            ]
         )
-        self._weights = np.vstack([each.mould.skin.weights for each in casts])
-        self._inward = np.linalg.inv([each.jelly.mesh.matrices[0] for each in casts]).repeat(counts, axis=0)
-        has_tentacles = any(each.mould.tentacles for each in casts)
-        self._turns = np.tile((1.0, 0, 0, 0), (1, len(self._rest) * has_tentacles, 1))
-        self._own = np.empty(self._shown.shape, np.float32)
-        self._each = np.split(self._own, np.cumsum(counts)[:-1])
-        self._pinned = [
-            (slice(last - count, last), cast.pin_correction)
-            for cast, count, last in zip(casts, counts, np.cumsum(counts), strict=True)
-            if cast.pin_correction
+        self._weights = np.vstack([model.rest_shape.skin.weights for model in models])
+        self._has_tentacles = any(model.rest_shape.tentacles for model in models)
+        rotation_count = len(self._node_rest) if self._has_tentacles else 0
+        self._rotations = np.tile((1.0, 0, 0, 0), (1, rotation_count, 1))
+
+        counts = [len(model.jelly.skin_positions) for model in models]
+        to_local = np.linalg.inv([model.jelly.mesh.matrices[0] for model in models])
+        self._to_local = to_local.repeat(counts, axis=0)
+        self._local = np.empty(self._skin_rest.shape, np.float32)
+        self._local_by_body = np.split(self._local, np.cumsum(counts)[:-1])
+        self._pin_corrections = [
+            (slice(last - count, last), model.pin_correction)
+            for model, count, last in zip(models, counts, np.cumsum(counts), strict=True)
+            if model.pin_correction
         ]
 
-    def at(self, places: Floats) -> list[Floats]:
-        """They are written over by the next call."""
-        for cast, (first, last) in zip(self._casts, self._spans, strict=True) if self._turns.size else ():
-            if cast.mould.tentacles:
-                own = places[None, first:last]
-                self._turns[:, first:last] = node_turns(cast, own, body_turns(cast, own)[0])
-        moved = np.empty((1, *self._shown.shape))
-        _skin(self._shown, self._nodes, self._weights, self._rest, places[None], self._turns, moved)
-        for span, correction in self._pinned:
-            errors = self._shown[span] - moved[0, span]
-            moved[0, span] += errors[correction.sources] * correction.fractions[:, None]
-        _transform(self._inward, moved[0], self._own)
-        return self._each
+    def deform(self, positions: Floats) -> list[Floats]:
+        """Return each body's vertices in its mesh's own axes. The next call overwrites these arrays."""
+        if self._has_tentacles:
+            self._update_rotations(positions)
+        world = np.empty((1, *self._skin_rest.shape))
+        _blend_skin(
+            self._skin_rest,
+            self._nodes,
+            self._weights,
+            self._node_rest,
+            positions[None],
+            self._rotations,
+            world,
+        )
+        for vertices, correction in self._pin_corrections:
+            errors = self._skin_rest[vertices] - world[0, vertices]
+            world[0, vertices] += errors[correction.sources] * correction.fractions[:, None]
+        _transform_each(self._to_local, world[0], self._local)
+        return self._local_by_body
+
+    def _update_rotations(self, positions: Floats) -> None:
+        """Update the node rotations of the bodies that have tentacles."""
+        for model, (first, last) in zip(self._models, self._node_ranges, strict=True):
+            if model.rest_shape.tentacles:
+                nodes = positions[None, first:last]
+                self._rotations[:, first:last] = node_rotations(model, nodes, rigid_motion(model, nodes)[0])
 
 
 @kernel
-def _transform(matrices: Floats, places: Floats, moved: Floats) -> None:
-    for index in range(len(places)):
-        store_row(moved, index, transform_by(matrices, index, load_row(places, index), 1.0))
+def _transform_each(matrices: Floats, positions: Floats, transformed: Floats) -> None:
+    """Write each position, transformed by its own matrix, to `transformed`."""
+    for index in range(len(positions)):
+        store_row(transformed, index, transform_by(matrices, index, load_row(positions, index), 1.0))
 
 
 @kernel
-def _carry_along(rest: Floats, places: Floats, ends: Integers, turns: Floats) -> None:
-    """Each node turns as the one before, and then by the least that lines it up."""
-    for frame in range(len(places)):
-        now = places[frame]
-        for chain in range(len(ends) - 1):
-            turn = load_quaternion(turns[frame, 0])
-            for node in range(ends[chain], ends[chain + 1]):
-                back, on = max(node - 1, ends[chain]), min(node + 1, ends[chain + 1] - 1)
-                was = rotate(turn, normalized(subtract(load_row(rest, on), load_row(rest, back))))
-                aim = normalized(subtract(load_row(now, on), load_row(now, back)))
-                x, y, z = cross(was, aim)
-                store_quaternion(turns[frame, node], multiply((1 + dot(was, aim), x, y, z), turn))
-                turn = load_quaternion(turns[frame, node])
-                store_quaternion(turns[frame, node], turn)
+def _parallel_transport(rest: Floats, positions: Floats, offsets: Integers, rotations: Floats) -> None:
+    """Give each tentacle node the rotation of the one before, plus the least that aligns its tangent."""
+    for frame in range(len(positions)):
+        current = positions[frame]
+        for tentacle in range(len(offsets) - 1):
+            rotation = load_quaternion(rotations[frame, 0])
+            for node in range(offsets[tentacle], offsets[tentacle + 1]):
+                before = max(node - 1, offsets[tentacle])
+                after = min(node + 1, offsets[tentacle + 1] - 1)
+                carried = rotate(
+                    rotation, normalized(subtract(load_row(rest, after), load_row(rest, before)))
+                )
+                tangent = normalized(subtract(load_row(current, after), load_row(current, before)))
+                x, y, z = cross(carried, tangent)
+                store_quaternion(
+                    rotations[frame, node], multiply((1 + dot(carried, tangent), x, y, z), rotation)
+                )
+                rotation = load_quaternion(rotations[frame, node])  # Loading normalises it.
+                store_quaternion(rotations[frame, node], rotation)
 
 
 @kernel
-def _skin(
-    shown: Floats,
+def _blend_skin(
+    skin_rest: Floats,
     nodes: Integers,
     weights: Floats,
-    rest: Floats,
-    places: Floats,
-    turns: Floats,
-    moved: Floats,
+    node_rest: Floats,
+    positions: Floats,
+    rotations: Floats,
+    deformed: Floats,
 ) -> None:
-    for frame in range(len(places)):
-        for vertex in range(len(shown)):
+    """Write the skinned vertices to `deformed`. `rotations` may have no nodes, if none of them rotates."""
+    for frame in range(len(positions)):
+        for vertex in range(len(skin_rest)):
             total = ZERO
             for slot in range(4):
                 node = nodes[vertex, slot]
-                arm = subtract(load_row(shown, vertex), load_row(rest, node))
-                arm = rotate(load_quaternion(turns[frame, node]), arm) if turns.shape[1] else arm
-                total = add_scaled(total, add(load_row(places[frame], node), arm), weights[vertex, slot])
-            store_row(moved[frame], vertex, total)
+                arm = subtract(load_row(skin_rest, vertex), load_row(node_rest, node))
+                arm = rotate(load_quaternion(rotations[frame, node]), arm) if rotations.shape[1] else arm
+                total = add_scaled(total, add(load_row(positions[frame], node), arm), weights[vertex, slot])
+            store_row(deformed[frame], vertex, total)

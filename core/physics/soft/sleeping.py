@@ -1,72 +1,100 @@
-"""A heap that has all but stopped is left alone until something comes near. Friction alone lets it creep."""
+"""Putting islands of bodies to sleep once they have all but stopped. Friction alone would let them creep.
+
+An island is a group of bodies that a chain of overlapping bounding boxes connects. A body that is asleep is
+not simulated.
+"""
 
 from math import sqrt
 
 from ...geometry.bvh import centre_and_half_size, next_overlap, overlap
 from ...geometry.vectors import ZERO, dot, load_row, store_row
-from ...runtime.arrays import Record, Records
+from ...runtime.arrays import Records
 from ...runtime.kernels import inline, kernel
 from ..collision.broadphase import MovingTriangles
-from .hands import is_near
-from .state import SoftState, span
+from .hands import may_reach_box
+from .state import Body, SoftArrays, span
 
-ROUSED = 20.0  # unrest, of which less than 1 is calm
-_CALM, _MEMORY = 0.008, 2.3  # of the speed and the time of a fall through its own length
+# A body's activity is a running mean of its nodes' speed, over its sleep speed.
+MAX_ACTIVITY = 20.0  # also that of a body that has just been disturbed
+_MAX_ACTIVITY_IN_CALM_ISLAND = 3
+_SLEEP_SPEED = 0.008  # times sqrt(gravity * length)
+_AVERAGING_TIME = 2.3  # times sqrt(length / gravity)
 
 
 @kernel
-def rouse(jellies: SoftState, moving: MovingTriangles, hands: Records, seconds: float) -> None:
-    bodies = jellies.bodies
+def wake_disturbed(arrays: SoftArrays, moving: MovingTriangles, hands: Records, duration: float) -> None:
+    """Wake each island that a moving collider, a hand or a body that is awake comes near."""
+    bodies = arrays.bodies
     for body in bodies:
-        middle, half = centre_and_half_size(body.box)
-        is_disturbed = len(moving.shapes) > 0 and next_overlap(moving.boxes, 1, middle, half) > 0
+        centre, half_size = centre_and_half_size(body.state.box)
+        is_disturbed = len(moving.shapes) > 0 and next_overlap(moving.boxes, 1, centre, half_size) > 0
         for hand in hands:
-            is_disturbed |= is_near(body.box, hand, seconds)
-        for other in bodies if body.is_asleep else bodies[:0]:
-            is_disturbed |= not other.is_asleep and overlap(body.box, other.box)
+            is_disturbed |= may_reach_box(body.state.box, hand, duration)
+        if body.state.is_asleep:
+            for other in bodies:
+                is_disturbed |= not other.state.is_asleep and overlap(body.state.box, other.state.box)
         if is_disturbed:
-            body.unrest = ROUSED
-            for other in bodies if body.is_asleep else bodies[:0]:
-                other.is_asleep &= other.heap != body.heap
+            body.state.activity = MAX_ACTIVITY
+            if body.state.is_asleep:
+                for other in bodies:
+                    other.state.is_asleep &= other.state.island != body.state.island
 
 
 @kernel
-def lull(jellies: SoftState, gravity: float, seconds: float) -> None:
-    bodies, velocities, is_any_calm = jellies.bodies, jellies.velocities, False
+def put_calm_to_sleep(arrays: SoftArrays, gravity: float, duration: float) -> None:
+    """Update each body's activity after `duration` seconds, and stop the islands that are calm."""
+    bodies = arrays.bodies
+    velocities = arrays.velocities
+    is_any_calm = False
     for body in bodies:
-        if body.may_sleep and not body.is_asleep:
-            (first, last), squared, pace = span(body.nodes), 0.0, sqrt(gravity / body.length)
+        if body.may_sleep and not body.state.is_asleep:
+            first, last = span(body.nodes)
+            squared_speeds = 0.0
+            fall_rate = sqrt(gravity / body.length)  # 1/s
             for node in range(first, last):
-                squared += dot(load_row(velocities, node), load_row(velocities, node))
-            now = min(sqrt(squared / (last - first)) / (_CALM * pace * body.length), ROUSED)
-            body.unrest += (now - body.unrest) * min(seconds * pace / _MEMORY, 1.0)
-            is_any_calm |= body.unrest < 1
+                squared_speeds += dot(load_row(velocities, node), load_row(velocities, node))
+            speed = sqrt(squared_speeds / (last - first))
+            activity = min(speed / (_SLEEP_SPEED * fall_rate * body.length), MAX_ACTIVITY)
+            state = body.state
+            state.activity += (activity - state.activity) * min(duration * fall_rate / _AVERAGING_TIME, 1.0)
+            is_any_calm |= state.activity < 1
     if not is_any_calm:
         return
-    for number in range(len(bodies)):
-        bodies[number].heap = number
-        for other in range(number):
-            if overlap(bodies[number].box, bodies[other].box):
-                _join(bodies[: number + 1], bodies[number].heap, bodies[other].heap)
+    _label_islands(bodies)
     for body in bodies:
-        if not body.is_asleep and _is_calm(bodies, body):
-            body.is_asleep = 1
+        if not body.state.is_asleep and _is_island_calm(bodies, body):
+            body.state.is_asleep = 1
             for node in range(*span(body.nodes)):
                 store_row(velocities, node, ZERO)
 
 
 @inline
-def _join(bodies: Records, heap: int, other: int) -> None:
-    for body in bodies if heap != other else bodies[:0]:
-        body.heap = other if body.heap == heap else body.heap
+def _label_islands(bodies: Records) -> None:
+    """Give the same `island` to all bodies that a chain of overlapping boxes connects."""
+    for index in range(len(bodies)):
+        bodies[index].state.island = index
+        for other in range(index):
+            if overlap(bodies[index].state.box, bodies[other].state.box):
+                _relabel(bodies[: index + 1], bodies[index].state.island, bodies[other].state.island)
 
 
 @inline
-def _is_calm(bodies: Records, body: Record) -> bool:
-    total, count = 0.0, 0
+def _relabel(bodies: Records, old: int, new: int) -> None:
+    if old != new:
+        for body in bodies:
+            if body.state.island == old:
+                body.state.island = new
+
+
+@inline
+def _is_island_calm(bodies: Records, body: Body) -> bool:
+    """Return whether the mean activity in a body's island is below 1, with none far above."""
+    total = 0.0
+    count = 0
     for other in bodies:
-        if other.heap == body.heap:
-            if other.unrest > 3:
+        if other.state.island == body.state.island:
+            if other.state.activity > _MAX_ACTIVITY_IN_CALM_ISLAND:
                 return False
-            total, count = total + other.unrest, count + 1
+            total += other.state.activity
+            count += 1
     return total < count

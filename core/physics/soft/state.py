@@ -1,152 +1,234 @@
-"""The arrays that the kernels work on. Places are in the world, in metres."""
+"""The arrays that the soft-body kernels work on, and the records in them.
 
-from typing import NamedTuple
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. Positions are world
+coordinates in metres, unless they are called lattice coordinates: those measure the undeformed cage, in
+cells. A box is an axis-aligned bounding box, stored as its lowest corner and then its highest.
+"""
+
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from ...geometry.vectors import ZERO, Vector, add_scaled, load_row, store_row
-from ...runtime.arrays import Floats, Integers, Record, Records, record_dtype
+from ...runtime.arrays import Float3, Float4, Floats, Integers, Records, Struct
 from ...runtime.kernels import inline
 
-
-def _indices(count: int) -> np.dtype[np.void]:
-    return np.dtype((np.uint32, count))
-
-
-NODE = record_dtype(
-    mass=float,
-    heft=float,  # Its say in the piece's rigid motion, which pins have most of.
-    drag=float,
-    top=float,  # how far it is up the body's own Z axis, times how firmly that is righted
-    flow=3,
-    wet=float,
-)
-# What the inner loop reads of a cell. Its three edges are each summed over the four that are parallel.
-CELL = record_dtype(
-    corners=_indices(8),
-    metric=(3, 3),  # the inverse of the rest edges' dot products
-    per_volume=float,
-    spread=(3, 3),  # the corners' inverse masses, times their signs along two axes
-    shear_give=float,
-    bulk_give=float,
-    hourglass=4,  # the give of the modes xy, xz, yz and xyz
-)
-# The rest of it. `inward` takes an offset from the centre to lattice coordinates.
-FORM = record_dtype(origin=3, piece=int, rest=(3, 3), volume=float, pulse=float, centre=3, inward=(3, 3))
-PROBE = record_dtype(
-    nodes=_indices(4),
-    weights=4,
-    home=3,  # in lattice coordinates
-    facing=3,  # its normal, in those
-    is_sided=int,
-    is_held=int,
-    area=float,
-    friction=float,
-    radius=float,
-    place=3,
-    velocity=3,
-    normal=3,
-    safe=3,  # a place near it that is outside every collider
-)
-PATCH = record_dtype(probes=_indices(2), cell=int, piece=int, box=6)  # A tentacle's has no cell: -1.
-PIECE = record_dtype(nodes=_indices(2), is_chain=int, centre=3, spin=3)
-LINK = record_dtype(nodes=_indices(5), weights=5, length=float, give=float)
-PIN = record_dtype(
-    probe=int, start=3, end=3, mass=float, pace=float
-)  # `pace` is in radians a second; 0 is rigid.
-BODY = record_dtype(
-    nodes=_indices(2),
-    cells=_indices(2),
-    patches=_indices(2),
-    pieces=_indices(2),
-    boxes=_indices(2),
-    field=int,  # where its distances start
-    shape=np.dtype((np.int32, 3)),
-    fineness=float,
-    aspect=3,
-    cell=float,
-    length=float,
-    can_fold=int,
-    density=float,
-    friction=float,
-    viscosity=float,  # seconds
-    settling=float,  # a second
-    yields_at=float,
-    keeps_volume=int,
-    axis=3,  # its own Z, in the lattice's axes
-    rate=float,
-    parting=float,  # the speed at which an overlap is undone
-    may_sleep=int,
-    is_asleep=int,
-    unrest=float,
-    heap=int,  # the same for all whose boxes touch
-    least_volume=float,  # of any cell, over its volume at rest
-    is_sunk=int,  # It started inside a collider, and is not out yet.
-    box=6,
-)
-CONTACT = record_dtype(
-    count=int,
-    nodes=_indices(8),
-    weights=8,
-    mass=float,
-    normal=3,
-    gap=float,
-    harsh=float,  # a depth that calls for another pass
-    parting=float,
-    friction=float,
-    start=3,  # the weighted sum of the nodes' places
-    velocity=3,  # of the collider
-    anchor=3,  # where friction holds it, from the start
-)
-HAND = record_dtype(place=3, velocity=3, radius=float)
+Range = Annotated[Integers, np.dtype((np.uint32, 2))]  # the first index, and one past the last
+Matrix3 = Annotated[Floats, (3, 3)]
+Box = Annotated[Floats, 6]
 
 
-class SoftState(NamedTuple):
-    positions: Floats
-    velocities: Floats
-    pulls: Floats  # accelerations
-    lightness: Floats  # inverse masses
-    nodes: Records
+class Node(Struct):
+    """A point mass. Its position, velocity and inverse mass are in arrays of their own, for speed."""
+
+    mass: float  # kg
+    fit_weight: float  # its weight when a rigid motion is fitted to its piece; pinned nodes dominate
+    drag: float  # a factor on the water's drag
+    righting: float  # m/s² upwards in water, which grows along the body's own Z axis and turns that up
+    flow: Float3  # m/s, of the water around it
+    wetness: float  # 0 in air, 1 under water
+
+
+class Cell(Struct):
+    """What the elasticity solver reads of a hexahedron.
+
+    Each of its three edge vectors is the sum of four parallel edges, so volumes are 64 times the true ones.
+    """
+
+    corners: Annotated[Integers, np.dtype((np.uint32, 8))]  # nodes; bits 0, 1 and 2 of the index are x, y, z
+    inverse_metric: Matrix3  # 1/m², the inverse of the dot products of the edge vectors at rest
+    inverse_rest_volume: float  # 1/m³
+    inverse_mass_matrix: Matrix3  # 1/kg, the sum of the corners' inverse masses times their signs on two axes
+    shear_compliance: float  # 1/J
+    bulk_compliance: float  # 1/J
+    hourglass_compliance: Float4  # m/N, of the modes xy, xz, yz and xyz
+
+
+class CellShape(Struct):
+    """What the solver's inner loop does not need of a hexahedron: its rest shape and its current frame."""
+
+    origin: Float3  # its lowest corner, in lattice coordinates
+    piece: int
+    rest_metric: Matrix3  # m², the dot products of the edge vectors at rest, which dents change
+    initial_volume: float  # m³, times 64
+    pulse: float  # the fraction of its width by which it contracts to swim
+    centre: Float3
+    inverse_jacobian: Matrix3  # takes an offset from the centre to lattice coordinates
+
+
+class Probe(Struct):
+    """A point of a body that is tested for collisions. It is a weighted sum of four nodes."""
+
+    nodes: Annotated[Integers, np.dtype((np.uint32, 4))]
+    weights: Float4
+    lattice_position: Float3
+    lattice_normal: Float3
+    has_outside: int  # 0 on a sheet or a spike, where neither side is the outside
+    is_pinned: int
+    area: float  # m² of surface that it stands for
+    friction: float
+    radius: float  # m; only a tentacle's probes have one
+    position: Float3
+    velocity: Float3  # m/s
+    normal: Float3
+    safe_position: Float3  # a point nearby that is known to be outside every collider
+
+
+class Patch(Struct):
+    """The probes of one cell, or one node of a tentacle, which the broadphase tests together."""
+
+    probes: Range
+    cell: int  # -1 on a tentacle
+    piece: int
+    box: Box
+
+
+class Piece(Struct):
+    """A connected part of a cage, or a tentacle, with the rigid motion that fits it best."""
+
+    nodes: Range
+    is_tentacle: int
+    centre: Float3
+    angular_velocity: Float3  # rad/s
+
+
+class Link(Struct):
+    """A distance constraint on the length of a weighted sum of nodes, whose weights add up to 0."""
+
+    nodes: Annotated[Integers, np.dtype((np.uint32, 5))]
+    weights: Annotated[Floats, 5]
+    rest_length: float  # m
+    compliance: float  # m/N
+
+
+class Pin(Struct):
+    """A constraint that holds a probe to a target, which moves in a line from `start` to `end`."""
+
+    probe: int
+    start: Float3
+    end: Float3
+    mass: float  # kg that the pin carries
+    angular_frequency: float  # rad/s, of its spring; 0 is rigid
+
+
+class BodyState(Struct):
+    """What changes about a body as a whole."""
+
+    is_asleep: int
+    activity: float  # a running mean of its speed; below 1 it may fall asleep
+    island: int  # the same for all bodies whose boxes touch, which sleep and wake together
+    min_volume_ratio: float  # the least of any cell's volume over its rest volume
+    is_sunk: int  # It started inside a collider, and is not out yet.
+    box: Box
+
+
+class Body(Struct):
+    """A body's ranges in the shared arrays, and its constants. Only `state` changes."""
+
+    nodes: Range
+    cells: Range
+    patches: Range
+    pieces: Range
+    bvh_boxes: Range
+    first_voxel: int  # where its signed distance field starts in `distances`
+    grid_shape: Annotated[Integers, np.dtype((np.int32, 3))]  # of that field
+    voxels_per_cell: float
+    aspect: Float3  # a cell's edges over `cell_size`
+    cell_size: float  # m
+    length: float  # m, of its longest side
+    collides_with_self: int
+    density: float  # kg/m³
+    friction: float
+    viscosity: float  # s, the Kelvin-Voigt retardation time
+    damping_rate: float  # 1/s, at which velocities decay towards the rigid motion
+    yield_strain: float  # 0 never yields
+    keeps_volume: int
+    swim_axis: Float3  # its own Z axis, in the lattice's axes
+    pulse_rate: float  # Hz
+    max_depenetration_speed: float  # m/s
+    may_sleep: int
+    state: BodyState
+
+
+class Contact(Struct):
+    """A non-penetration constraint with friction, on a weighted sum of up to eight nodes."""
+
+    count: int  # of the nodes in use
+    nodes: Annotated[Integers, np.dtype((np.uint32, 8))]
+    weights: Annotated[Floats, 8]  # negative for the nodes of the other body
+    effective_mass: float  # kg
+    normal: Float3
+    gap: float  # m when it was found, negative for an overlap
+    tolerance: float  # m of penetration that call for another solver pass
+    depenetration_speed: float  # m/s
+    friction: float
+    start: Float3  # the weighted sum of the nodes' positions when it was found
+    collider_velocity: Float3  # m/s
+    anchor: Float3  # where static friction holds it, relative to `start`
+
+
+class HandSphere(Struct):
+    """A hand or a projectile, as a moving sphere."""
+
+    position: Float3
+    velocity: Float3  # m/s
+    radius: float  # m
+
+
+class SoftArrays(NamedTuple):
+    """All the bodies of a simulation, one after another in each array."""
+
+    positions: Floats  # (nodes, 3)
+    velocities: Floats  # (nodes, 3), m/s
+    accelerations: Floats  # (nodes, 3), m/s², from gravity and water
+    inverse_masses: Floats  # 1/kg
+    nodes: Records  # of Node; each array of records is named after its Struct
     cells: Records
-    forms: Records
-    cell_boxes: Floats
-    boxes: Floats  # each body's tree
+    cell_shapes: Records
+    cell_boxes: Floats  # (cells, 6)
+    bvh_boxes: Floats  # each body's bounding volume hierarchy over its cells
     probes: Records
     patches: Records
     pieces: Records
     links: Records
     bodies: Records
-    distances: Floats
+    distances: Floats  # the flattened signed distance fields of the rest shapes, in cells
 
 
 @inline
 def span(ends: Integers) -> tuple[int, int]:
+    """Return a `Range` as signed integers, for `range`."""
     return np.int64(ends[0]), np.int64(ends[1])  # type: ignore[return-value]
 
 
 @inline
-def blend(values: Floats, bound: Record, count: int) -> Vector:
-    """Of the nodes of a probe, link or contact."""
+def interpolate(values: Floats, point: Probe | Link | Contact, count: int) -> Vector:
+    """Return the weighted sum of the positions or velocities of a point's first `count` nodes."""
     total = ZERO
     for slot in range(count):
-        total = add_scaled(total, load_row(values, bound.nodes[slot]), bound.weights[slot])
+        total = add_scaled(total, load_row(values, point.nodes[slot]), point.weights[slot])
     return total
 
 
 @inline
-def lightness_of(lightness: Floats, bound: Record, count: int) -> float:
+def effective_inverse_mass(inverse_masses: Floats, point: Probe | Link | Contact, count: int) -> float:
+    """Return the inverse mass that an impulse at the point meets. It is never exactly 0."""
     total = 1e-300
     for slot in range(count):
-        total += bound.weights[slot] ** 2 * lightness[bound.nodes[slot]]
+        total += point.weights[slot] ** 2 * inverse_masses[point.nodes[slot]]
     return total
 
 
 @inline
-def nudge(values: Floats, lightness: Floats, node: int, push: Vector, weight: float) -> None:
-    store_row(values, node, add_scaled(load_row(values, node), push, weight * lightness[node]))
+def push_node(values: Floats, inverse_masses: Floats, node: int, impulse: Vector, weight: float) -> None:
+    """Apply `weight` times an impulse to a node's position or velocity."""
+    store_row(values, node, add_scaled(load_row(values, node), impulse, weight * inverse_masses[node]))
 
 
 @inline
-def share_out(values: Floats, lightness: Floats, bound: Record, count: int, push: Vector) -> None:
+def apply_impulse(
+    values: Floats, inverse_masses: Floats, point: Probe | Link | Contact, count: int, impulse: Vector
+) -> None:
+    """Spread an impulse over the positions or velocities of a point's first `count` nodes."""
     for slot in range(count):
-        nudge(values, lightness, bound.nodes[slot], push, bound.weights[slot])
+        push_node(values, inverse_masses, point.nodes[slot], impulse, point.weights[slot])

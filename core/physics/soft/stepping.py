@@ -1,10 +1,14 @@
-"""Small steps of one pass each (Macklin and others 2019), between two searches for contacts."""
+"""The XPBD substeps between two collision searches, with one solver pass each (Macklin and others 2019).
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. A piece is a connected part of
+a cage, or a tentacle. Links are the distance constraints that join a tentacle's nodes. A probe is a point of
+the surface, as a weighted sum of four nodes, and a pin holds a probe to a moving target.
+"""
 
 from math import exp, isfinite
 
 from ...geometry.vectors import (
     ZERO,
-    Vector,
     add,
     add_scaled,
     cross,
@@ -19,169 +23,209 @@ from ...geometry.vectors import (
     subtract,
     weighted_sum,
 )
-from ...runtime.arrays import Floats, Record, Records
+from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline, kernel
-from .neo_hookean import cofactors, contract, dent, solve_cell
-from .state import SoftState, blend, lightness_of, share_out, span
-from .water import beat
+from .neo_hookean import cofactors, contract, solve_cell, yield_plastically
+from .state import (
+    Body,
+    Contact,
+    Link,
+    Piece,
+    Pin,
+    SoftArrays,
+    apply_impulse,
+    effective_inverse_mass,
+    interpolate,
+    span,
+)
+from .water import contraction_at
 
-_MOST_PASSES = 4
-_PIN_DAMPING = 0.4  # of critical
+_LINK_NODES = 5  # in a link's weighted sum
+_MAX_PASSES = 4  # over contacts and rigid pins, in a substep
+_PIN_DAMPING_RATIO = 0.4
+_INERTIA_REGULARIZATION = 1e-9  # A straight tentacle has no inertia about its own axis.
 
 
 @kernel
-def run(
-    jellies: SoftState, contacts: Records, pins: Records, scratch: Floats, step: float, count: int
+def run_substeps(
+    arrays: SoftArrays, contacts: Records, pins: Records, scratch: Floats, dt: float, count: int
 ) -> None:
-    places, velocities, before = jellies.positions, jellies.velocities, scratch[0]
-    for number in range(1, count + 1):
-        for body in jellies.bodies:
-            if not body.is_asleep:
-                _move(jellies, body, before, scratch[1], step)
-        for link in jellies.links:
-            _solve_link(places, jellies.lightness, link, step)
-        # Under a great load one pass leaves contacts that share a node at odds.
-        for _ in range(_MOST_PASSES):
-            is_settled = True
+    """Advance the bodies that are awake by `count` substeps of `dt` seconds. `scratch` is (2, nodes, 3)."""
+    positions = arrays.positions
+    velocities = arrays.velocities
+    previous = scratch[0]
+    predicted = scratch[1]
+    for substep in range(1, count + 1):
+        for body in arrays.bodies:
+            if not body.state.is_asleep:
+                _integrate(arrays, body, previous, predicted, dt)
+        for link in arrays.links:
+            _solve_link(positions, arrays.inverse_masses, link, dt)
+        # Under a heavy load, contacts that share a node undo each other and need more than one pass.
+        for _ in range(_MAX_PASSES):
+            is_converged = True
             for contact in contacts:
-                is_settled &= (
-                    _solve_contact(places, jellies.lightness, contact, number * step) < contact.harsh
-                )
-            if is_settled:
+                depth = _solve_contact(positions, arrays.inverse_masses, contact, substep * dt)
+                is_converged &= depth < contact.tolerance
+            if is_converged:
                 break
-        for again in range(_MOST_PASSES):  # Firm pins share nodes too.
+        for repeat in range(_MAX_PASSES):  # Rigid pins share nodes too. A spring acts only once.
             for pin in pins:
-                if not (again and pin.pace):
-                    _solve_pin(jellies, pin, before, step, number / count, 1 / count)
-        for body in jellies.bodies:
-            for node in range(0, 0) if body.is_asleep else range(*span(body.nodes)):
-                store_row(
-                    velocities,
-                    node,
-                    scaled(subtract(load_row(places, node), load_row(before, node)), 1 / step),
-                )
+                if not (repeat and pin.angular_frequency):
+                    _solve_pin(arrays, pin, previous, dt, substep / count, 1 / count)
+        for body in arrays.bodies:
+            if body.state.is_asleep:
+                continue
+            for node in range(*span(body.nodes)):
+                displacement = subtract(load_row(positions, node), load_row(previous, node))
+                store_row(velocities, node, scaled(displacement, 1 / dt))
 
 
 @inline
-def _move(jellies: SoftState, body: Record, before: Floats, ahead: Floats, step: float) -> None:
-    """Kelvin-Voigt damping comes free: the cells are solved where the nodes are heading, less any spin."""
-    places, velocities, viscosity = jellies.positions, jellies.velocities, body.viscosity
-    for index in range(*span(body.cells)) if body.yields_at else range(0, 0):
-        dent(places, jellies.cells[index], jellies.forms[index], body.yields_at, body.keeps_volume > 0)
+def _integrate(arrays: SoftArrays, body: Body, previous: Floats, predicted: Floats, dt: float) -> None:
+    """Move a body's nodes by their velocities and by its cells' elasticity. `previous` gets their start.
+
+    Kelvin-Voigt damping costs nothing extra: the cells are solved where the nodes will be `viscosity` seconds
+    after the substep, leaving out rigid rotation, and the correction is then scaled back.
+    """
+    positions = arrays.positions
+    velocities = arrays.velocities
+    viscosity = body.viscosity
+    if body.yield_strain:
+        for index in range(*span(body.cells)):
+            cell = arrays.cells[index]
+            shape = arrays.cell_shapes[index]
+            yield_plastically(positions, cell, shape, body.yield_strain, body.keeps_volume > 0)
     for index in range(*span(body.pieces)):
-        piece = jellies.pieces[index]
-        spin, centre = load_vector(piece.spin), load_vector(piece.centre)
+        piece = arrays.pieces[index]
+        angular_velocity = load_vector(piece.angular_velocity)
+        centre = load_vector(piece.centre)
         for node in range(*span(piece.nodes)):
-            place, velocity = (
-                load_row(places, node),
-                add_scaled(load_row(velocities, node), load_row(jellies.pulls, node), step),
-            )
-            store_row(before, node, place)
+            position = load_row(positions, node)
+            velocity = add_scaled(load_row(velocities, node), load_row(arrays.accelerations, node), dt)
+            store_row(previous, node, position)
             store_row(velocities, node, velocity)
-            straining = subtract(velocity, cross(spin, subtract(place, centre)))
-            heading = add_scaled(add_scaled(place, velocity, step), straining, viscosity)
-            store_row(places, node, heading)
-            store_row(ahead, node, heading)
-    per_squared_step, share = 1 / (step * (step + viscosity)), step / (step + viscosity)
+            unrotated = subtract(velocity, cross(angular_velocity, subtract(position, centre)))
+            prediction = add_scaled(add_scaled(position, velocity, dt), unrotated, viscosity)
+            store_row(positions, node, prediction)
+            store_row(predicted, node, prediction)
+    inverse_dt_squared = 1 / (dt * (dt + viscosity))
+    fraction = dt / (dt + viscosity)
     for index in range(*span(body.cells)):
-        solve_cell(places, jellies.lightness, jellies.cells[index], per_squared_step)
+        solve_cell(positions, arrays.inverse_masses, arrays.cells[index], inverse_dt_squared)
     for node in range(*span(body.nodes)):
-        coasted = add_scaled(load_row(before, node), load_row(velocities, node), step)
-        store_row(
-            places, node, add_scaled(coasted, subtract(load_row(places, node), load_row(ahead, node)), share)
-        )
+        unconstrained = add_scaled(load_row(previous, node), load_row(velocities, node), dt)
+        correction = subtract(load_row(positions, node), load_row(predicted, node))
+        store_row(positions, node, add_scaled(unconstrained, correction, fraction))
 
 
 @inline
-def _solve_link(places: Floats, lightness: Floats, link: Record, step: float) -> None:
-    run = blend(places, link, 5)
-    now = length(run) + 1e-30
-    push = (link.length - now) / (lightness_of(lightness, link, 5) + link.give / step**2)
-    share_out(places, lightness, link, 5, scaled(run, push / now))
+def _solve_link(positions: Floats, inverse_masses: Floats, link: Link, dt: float) -> None:
+    """Move a link's nodes by one XPBD projection towards its rest length."""
+    offset = interpolate(positions, link, _LINK_NODES)
+    distance = length(offset) + 1e-30
+    multiplier = (link.rest_length - distance) / (
+        effective_inverse_mass(inverse_masses, link, _LINK_NODES) + link.compliance / dt**2
+    )
+    apply_impulse(positions, inverse_masses, link, _LINK_NODES, scaled(offset, multiplier / distance))
 
 
 @inline
-def _solve_contact(places: Floats, lightness: Floats, contact: Record, seconds: float) -> float:
-    """Returns how deep it was."""
+def _solve_contact(positions: Floats, inverse_masses: Floats, contact: Contact, elapsed: float) -> float:
+    """Project a contact with Coulomb friction, `elapsed` seconds after it was found, and return its depth."""
     normal = load_vector(contact.normal)
-    moved = subtract(blend(places, contact, contact.count), load_vector(contact.start))
-    moved = add_scaled(moved, load_vector(contact.velocity), -seconds)
-    depth = -dot(moved, normal) - max(contact.gap, -contact.parting * seconds)
+    moved = subtract(interpolate(positions, contact, contact.count), load_vector(contact.start))
+    moved = add_scaled(moved, load_vector(contact.collider_velocity), -elapsed)
+    depth = -dot(moved, normal) - max(contact.gap, -contact.depenetration_speed * elapsed)
     if depth <= 0:
         store_vector(contact.anchor, moved)
         return depth
     slip = subtract(moved, load_vector(contact.anchor))
     slip = add_scaled(slip, normal, -dot(slip, normal))
-    held = min(contact.friction * depth / (length(slip) + 1e-30), 1.0)
-    store_vector(contact.anchor, add_scaled(moved, slip, -held))
-    push = scaled(add_scaled(scaled(normal, depth), slip, -held), contact.mass)
-    share_out(places, lightness, contact, contact.count, push)
+    stopped_fraction = min(contact.friction * depth / (length(slip) + 1e-30), 1.0)
+    store_vector(contact.anchor, add_scaled(moved, slip, -stopped_fraction))
+    impulse = scaled(add_scaled(scaled(normal, depth), slip, -stopped_fraction), contact.effective_mass)
+    apply_impulse(positions, inverse_masses, contact, contact.count, impulse)
     return depth
 
 
 @inline
 def _solve_pin(
-    jellies: SoftState, pin: Record, before: Floats, step: float, share: float, stride: float
+    arrays: SoftArrays, pin: Pin, previous: Floats, dt: float, fraction: float, fraction_per_substep: float
 ) -> None:
-    probe, start, end = jellies.probes[pin.probe], load_vector(pin.start), load_vector(pin.end)
-    place, lightness = blend(jellies.positions, probe, 4), lightness_of(jellies.lightness, probe, 4)
-    miss = subtract(lerp(start, end, share), place)
-    if pin.pace:
-        damping = 2 * _PIN_DAMPING / (pin.pace * step)
-        miss = add_scaled(
-            miss, add_scaled(subtract(blend(before, probe, 4), place), subtract(end, start), stride), damping
+    """Pull a probe to its target, which is `fraction` of the way along its path, rigidly or by a spring."""
+    probe = arrays.probes[pin.probe]
+    start, end = load_vector(pin.start), load_vector(pin.end)
+    position = interpolate(arrays.positions, probe, 4)
+    inverse_mass = effective_inverse_mass(arrays.inverse_masses, probe, 4)
+    error = subtract(lerp(start, end, fraction), position)
+    if pin.angular_frequency:
+        damping = 2 * _PIN_DAMPING_RATIO / (pin.angular_frequency * dt)
+        # How much further the target has moved in this substep than the probe has.
+        relative_motion = add_scaled(
+            subtract(interpolate(previous, probe, 4), position), subtract(end, start), fraction_per_substep
         )
-        lightness = (1 + damping) * lightness + 1 / (pin.mass * (pin.pace * step) ** 2)
-    share_out(jellies.positions, jellies.lightness, probe, 4, scaled(miss, 1 / lightness))
+        error = add_scaled(error, relative_motion, damping)
+        inverse_mass = (1 + damping) * inverse_mass + 1 / (pin.mass * (pin.angular_frequency * dt) ** 2)
+    apply_impulse(arrays.positions, arrays.inverse_masses, probe, 4, scaled(error, 1 / inverse_mass))
 
 
 @kernel
-def relax(jellies: SoftState, seconds: float, clock: float) -> int:
-    """Damp and pulse. Returns a body whose numbers have run away, or -1."""
-    for number in range(len(jellies.bodies)):
-        body = jellies.bodies[number]
-        if body.is_asleep:
+def damp_and_pulse(arrays: SoftArrays, duration: float, time: float) -> int:
+    """Damp the bodies over `duration` seconds, and give those that swim their rest shape at `time`.
+
+    Return the index of a body whose motion is no longer finite, or -1.
+    """
+    for body_index in range(len(arrays.bodies)):
+        body = arrays.bodies[body_index]
+        if body.state.is_asleep:
             continue
         for index in range(*span(body.pieces)):
-            _settle(jellies, jellies.pieces[index], exp(-body.settling * seconds))
-            if not isfinite(length(load_vector(jellies.pieces[index].spin))):
-                return number
+            _damp_deformation(arrays, arrays.pieces[index], exp(-body.damping_rate * duration))
+            if not isfinite(length(load_vector(arrays.pieces[index].angular_velocity))):
+                return body_index
         for index in range(*span(body.cells)):
-            cell, form = jellies.cells[index], jellies.forms[index]
-            if form.pulse:
-                contract(cell, form, load_vector(body.axis), form.pulse * beat(body.rate * clock))
+            cell = arrays.cells[index]
+            shape = arrays.cell_shapes[index]
+            if shape.pulse:
+                axis = load_vector(body.swim_axis)
+                contract(cell, shape, axis, shape.pulse * contraction_at(body.pulse_rate * time))
     return -1
 
 
 @inline
-def _settle(jellies: SoftState, piece: Record, kept: float) -> None:
-    """Only what differs from the best rigid motion is damped, so that throws and spins last."""
-    places, velocities = jellies.positions, jellies.velocities
-    mass, centre, drift = 0.0, ZERO, ZERO
+def _damp_deformation(arrays: SoftArrays, piece: Piece, kept_fraction: float) -> None:
+    """Fit a rigid motion to a piece and damp only what differs from it, so that throws and spins last."""
+    positions = arrays.positions
+    velocities = arrays.velocities
+    total_weight = 0.0
+    centre = ZERO
+    mean_velocity = ZERO
     for node in range(*span(piece.nodes)):
-        heft = jellies.nodes[node].heft
-        mass += heft
-        centre, drift = (
-            add_scaled(centre, load_row(places, node), heft),
-            add_scaled(drift, load_row(velocities, node), heft),
-        )
-    centre, drift = scaled(centre, 1 / mass), scaled(drift, 1 / mass)
-    momentum, x, y, z = ZERO, ZERO, ZERO, ZERO
+        weight = arrays.nodes[node].fit_weight
+        total_weight += weight
+        centre = add_scaled(centre, load_row(positions, node), weight)
+        mean_velocity = add_scaled(mean_velocity, load_row(velocities, node), weight)
+    centre = scaled(centre, 1 / total_weight)
+    mean_velocity = scaled(mean_velocity, 1 / total_weight)
+
+    angular_momentum = ZERO
+    x = y = z = ZERO  # the rows of the negated second moment
     for node in range(*span(piece.nodes)):
-        arm = subtract(load_row(places, node), centre)
-        moment = scaled(arm, jellies.nodes[node].heft)
-        momentum = add(momentum, cross(moment, load_row(velocities, node)))
-        x, y, z = (
-            add_scaled(x, arm, -moment[0]),
-            add_scaled(y, arm, -moment[1]),
-            add_scaled(z, arm, -moment[2]),
-        )
-    trace = -(1 + 1e-9) * (x[0] + y[1] + z[2])  # A straight chain has no inertia about itself.
+        arm = subtract(load_row(positions, node), centre)
+        moment = scaled(arm, arrays.nodes[node].fit_weight)
+        angular_momentum = add(angular_momentum, cross(moment, load_row(velocities, node)))
+        x = add_scaled(x, arm, -moment[0])
+        y = add_scaled(y, arm, -moment[1])
+        z = add_scaled(z, arm, -moment[2])
+    trace = -(1 + _INERTIA_REGULARIZATION) * (x[0] + y[1] + z[2])
     inertia = add(x, (trace, 0.0, 0.0)), add(y, (0.0, trace, 0.0)), add(z, (0.0, 0.0, trace))
     adjugate = cofactors(inertia)
-    spin = scaled(weighted_sum(adjugate, momentum), 1 / dot(inertia[0], adjugate[0]))
+    angular_velocity = scaled(weighted_sum(adjugate, angular_momentum), 1 / dot(inertia[0], adjugate[0]))
     store_vector(piece.centre, centre)
-    store_vector(piece.spin, spin)
+    store_vector(piece.angular_velocity, angular_velocity)
+
     for node in range(*span(piece.nodes)):
-        rigid: Vector = add(drift, cross(spin, subtract(load_row(places, node), centre)))
-        store_row(velocities, node, lerp(rigid, load_row(velocities, node), kept))
+        arm = subtract(load_row(positions, node), centre)
+        rigid = add(mean_velocity, cross(angular_velocity, arm))
+        store_row(velocities, node, lerp(rigid, load_row(velocities, node), kept_fraction))

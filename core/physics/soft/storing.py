@@ -1,4 +1,9 @@
-"""The motion of a cage's nodes as the smallest clip that plays it."""
+"""Turning the motion of a body's nodes into the smallest clip that plays it.
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. The skin is the mesh that the
+cage deforms, and a `model` is one discretized body. A clip is `Poses` (a shape key for each frame), `Modes`
+(a few shape keys that are mixed), or `Bones` (a bone for each node, under a root).
+"""
 
 import numpy as np
 
@@ -10,79 +15,95 @@ from .body import SoftBody
 from .clips import Bones, Clip, Modes, Poses
 from .discretization import Discretization
 
-_DENSE = 5  # vertices a node, from which bones are the smaller
-_MOST_POSES = 1000  # glTF stores every key's weight at every frame.
-_TOLERANCE, _MOST_STRAY = 1e-3, 1e-3  # of its size, and in metres
+# A mesh with more vertices than both of these is dense, and is smaller as bones or modes than as poses.
+_DENSE_VERTICES_PER_NODE = 5
+_DENSE_VERTICES = 2000
+_MAX_POSES = 1000  # glTF stores every key's weight at every frame.
+_RELATIVE_TOLERANCE = 1e-3  # of the body's length
+_MAX_TOLERANCE = 1e-3  # m
 
 
-def clip_of(cast: Discretization, places: Floats, jelly: SoftBody, first: int, storage: str) -> Clip:
-    """For one of the meshes on the cage, whose vertices start at `first`."""
-    frames, vertices = len(places), first + np.arange(len(jelly.shown))
-    is_dense = len(jelly.shown) > max(_DENSE * len(cast.rest), 2000)
-    outward = jelly.mesh.matrices[:frames]
-    if (
-        not len(cast.pinned)
-        and (moves := np.diff([outward[-1], *jelly.later], axis=0).any(axis=(1, 2))).any()
-    ):
-        # A free jelly stays where it ended for as long as its object goes on moving.
-        held = np.flatnonzero(moves)[-1] + 1
-        outward, frames = np.vstack([outward, jelly.later[:held]]), frames + held
-        places = np.pad(places, ((0, held), (0, 0), (0, 0)), "edge")
-    has_animated_pins = cast.pin_correction and not _is_constant(cast.jelly.mesh.vertices)
-    can_use_bones = _is_constant(outward) and not has_animated_pins
+def clip_of(
+    model: Discretization, positions: Floats, body: SoftBody, first_vertex: int, storage: str
+) -> Clip:
+    """Return the clip of one mesh on a cage, from the nodes' (frames, nodes, 3) world positions.
+
+    A cage may hold several meshes. `body` is the one to store, and its vertices start at `first_vertex` in
+    the cage's skin. `storage` is a choice of the Store As setting.
+    """
+    vertices = first_vertex + np.arange(len(body.skin_positions))
+    is_dense = len(vertices) > max(_DENSE_VERTICES_PER_NODE * len(model.rest), _DENSE_VERTICES)
+    to_world = body.mesh.matrices[: len(positions)]
+    if not len(model.pinned_probes):
+        positions, to_world = _held_at_end(positions, to_world, body.later_matrices)
+    has_animated_pins = model.pin_correction and not _is_constant(model.jelly.mesh.vertices)
+    can_use_bones = _is_constant(to_world) and not has_animated_pins
     if can_use_bones and (storage == "BONES" or (storage == "AUTO" and is_dense)):
-        return _as_bones(cast, places, vertices)
-    inward = np.linalg.pinv(outward)
+        return _as_bones(model, positions, vertices)
+    to_local = np.linalg.pinv(to_world)
 
-    def own(some: slice) -> Floats:
-        return (
-            skin.pinned_vertices(cast, places, vertices[some]) @ inward[:, :3, :3].swapaxes(1, 2)
-            + inward[:, None, :3, 3]
-        )
+    def local_positions(batch: slice) -> Floats:
+        """Return (frames, vertices, 3) positions of some of the vertices, in the mesh's own axes."""
+        world = skin.deform_with_pins(model, positions, vertices[batch])
+        return world @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
 
-    rest = np.vstack([jelly.mesh.vertices[0], jelly.added])
-    tolerance = _tolerance(cast) * float(np.linalg.norm(inward[0, :3, :3], -2))
-    if not is_dense and len((poses := Poses.of(own(slice(None)), tolerance)).rows) <= _MOST_POSES:
-        return poses
-    return Modes.of(lambda some: own(some) - rest[some], frames, len(rest), tolerance)
+    least_scale = float(np.linalg.norm(to_local[0, :3, :3], -2))  # its smallest singular value
+    tolerance = _tolerance(model) * least_scale
+    if not is_dense:
+        poses = Poses.of(local_positions(slice(None)), tolerance)
+        if len(poses.rows) <= _MAX_POSES:
+            return poses
+    rest = np.vstack([body.mesh.vertices[0], body.added_vertices])
+    return Modes.of(lambda batch: local_positions(batch) - rest[batch], len(positions), len(rest), tolerance)
+
+
+def _held_at_end(positions: Floats, matrices: Floats, later_matrices: Floats) -> tuple[Floats, Floats]:
+    """Return both series extended, so that a body stays where it ended while its object goes on moving."""
+    is_moving = np.diff([matrices[-1], *later_matrices], axis=0).any(axis=(1, 2))
+    if not is_moving.any():
+        return positions, matrices
+    count = np.flatnonzero(is_moving)[-1] + 1
+    held = np.pad(positions, ((0, count), (0, 0), (0, 0)), "edge")
+    return held, np.vstack([matrices, later_matrices[:count]])
 
 
 def _is_constant(series: Floats) -> bool:
     return bool((series == series[0]).all())
 
 
-def _tolerance(cast: Discretization) -> float:
-    return min(_TOLERANCE * cast.jelly.lattice.length, _MOST_STRAY)
+def _tolerance(model: Discretization) -> float:
+    """Return how far, in metres, a clip may stray from the simulation."""
+    return min(_RELATIVE_TOLERANCE * model.jelly.lattice.length, _MAX_TOLERANCE)
 
 
-def _as_bones(cast: Discretization, places: Floats, vertices: Integers) -> Bones:
-    nodes, weights = cast.mould.skin.nodes[vertices], cast.mould.skin.weights[vertices]
-    used, numbers = np.unique(nodes, return_inverse=True)
-    bones = 1 + numbers.reshape(nodes.shape)
-    whole, shifts = skin.body_turns(cast, places)
-    node_turns = skin.node_turns(cast, places, whole)
-    if cast.pin_correction:  # The root stands still, and holds the pinned vertices.
-        whole, shifts = np.tile((1.0, 0, 0, 0), (len(places), 1)), np.zeros_like(shifts)
-        is_full = cast.pin_correction.is_full[vertices]
-        bones[is_full], weights[is_full] = 0, (1, 0, 0, 0)
-    turns, centre = to_matrices(whole), cast.rest.mean(axis=0)
-    own = ((places - shifts[:, None]) @ turns - cast.rest)[:, used]
-    moves = np.concatenate([(turns @ centre + shifts - centre)[:, None], own], axis=1, dtype=np.float32)
-    is_keyed = np.zeros(moves.shape[1::-1], bool)
-    is_keyed.flat[douglas_peucker(moves.swapaxes(0, 1).reshape(-1, 3), _tolerance(cast), len(is_keyed))] = (
-        True
-    )
-    return Bones(
-        np.vstack([centre, cast.rest[used]]),
-        cast.jelly.lattice.cell / 2,
-        bones,
-        weights,
-        moves,
-        is_keyed.T,
-        {0: whole}
-        | {
-            bone: to_quaternions(turns.swapaxes(1, 2) @ to_matrices(node_turns[:, node]))
-            for bone, node in enumerate(used, 1)
-            if node >= len(cast.mould.cage.nodes)
-        },
-    )
+def _as_bones(model: Discretization, positions: Floats, vertices: Integers) -> Bones:
+    """Return a clip with a bone for each node that the given vertices of the skin are bound to."""
+    nodes = model.rest_shape.skin.nodes[vertices]
+    weights = model.rest_shape.skin.weights[vertices]
+    used_nodes, inverse = np.unique(nodes, return_inverse=True)
+    bones = 1 + inverse.reshape(nodes.shape)
+    root_quaternions, translations = skin.rigid_motion(model, positions)
+    node_quaternions = skin.node_rotations(model, positions, root_quaternions)
+    if model.pin_correction:  # The root stands still, and holds the pinned vertices.
+        root_quaternions = np.tile((1.0, 0, 0, 0), (len(positions), 1))
+        translations = np.zeros_like(translations)
+        is_full = model.pin_correction.is_full[vertices]
+        bones[is_full] = 0
+        weights[is_full] = (1, 0, 0, 0)
+
+    root_rotations = to_matrices(root_quaternions)
+    centre = model.rest.mean(axis=0)
+    root_offsets = root_rotations @ centre + translations - centre
+    node_offsets = ((positions - translations[:, None]) @ root_rotations - model.rest)[:, used_nodes]
+    offsets = np.concatenate([root_offsets[:, None], node_offsets], axis=1, dtype=np.float32)
+    is_keyed = np.zeros(offsets.shape[1::-1], bool)  # (bones, frames)
+    keys = douglas_peucker(offsets.swapaxes(0, 1).reshape(-1, 3), _tolerance(model), len(is_keyed))
+    is_keyed.flat[keys] = True
+
+    quaternions = {0: root_quaternions}
+    for bone, node in enumerate(used_nodes, 1):
+        if node >= len(model.rest_shape.cage.nodes):  # Only a tentacle's bones rotate under the root.
+            relative = root_rotations.swapaxes(1, 2) @ to_matrices(node_quaternions[:, node])
+            quaternions[bone] = to_quaternions(relative)
+    heads = np.vstack([centre, model.rest[used_nodes]])
+    return Bones(heads, model.jelly.lattice.cell_size / 2, bones, weights, offsets, is_keyed.T, quaternions)

@@ -1,4 +1,9 @@
-"""Water as a field of velocities: a current, eddies and wakes, which drag on nodes and push on faces."""
+"""Water as a velocity field of a current, eddies and wakes, and the buoyancy, drag and thrust in it.
+
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. A piece is a connected part of
+a cage, or a tentacle. Probes are points on its surface, each with a normal and an area, and a patch is the
+probes of one cell. A box's six sides are numbered -X, +X, -Y, +Y, -Z and +Z.
+"""
 
 from collections.abc import Sequence
 from math import cos, exp
@@ -21,216 +26,297 @@ from ...geometry.vectors import (
     store_vector,
     subtract,
 )
-from ...runtime.arrays import Floats, Record, Records, record_dtype
+from ...runtime.arrays import Float3, Floats, Records, Struct
 from ...runtime.kernels import inline, kernel
 from ..collision.collider import MovingCollider, StaticCollider
 from ..skeleton.shapes import SIDES, SIGNS
 from .body import Water
-from .locating import normal_of
-from .state import SoftState, blend, lightness_of, share_out, span
+from .locating import world_normal
+from .state import Body, Matrix3, SoftArrays, apply_impulse, effective_inverse_mass, interpolate, span
 
-POOL = record_dtype(
-    centre=3,
-    axes=(3, 3),
-    half=3,
-    walls=int,  # how many of the six sides, of which the top is the last
-    is_weightless=int,
-    density=float,
-    drag=float,
-    form_drag=float,
-    swirl=float,
-    eddy=float,
-    wakes=float,
-    current=3,
-)
-PUFF = record_dtype(place=3, velocity=3, radius=float, born=float)
-_FADE = 1.0  # seconds
-_MOST_PUFFS = 2000
-_WALLS = {"NONE": 0, "OPEN": 5, "CLOSED": 6}
-_SQUEEZE = 0.28  # the share of a pulse that draws in
-_JET = 12.0  # acceleration, over its length and the square of the rate at which it draws in
+_WALL_COUNTS = {"NONE": 0, "OPEN": 5, "CLOSED": 6}
 _FREEBOARD = 0.5  # of the half-height, by which open walls stand above the surface
+_WALL_LAYER_START = 0.7  # of the way from the centre to a wall, from where the flow is turned back
+_MIN_DRAG_RATE = 1e-6  # 1/s
+
+# Eddies.
+_EDDY_SEED = 7
+_EDDY_WAVE_COUNT = 9
+_AMPLITUDE = 3  # the first column of a wave's amplitude vector, after its wave vector
+_PHASE = 6  # the column of its phase
+_EDDY_FREQUENCIES = 0.5, 3  # the lowest and highest, in cycles per eddy size
+
+# Wakes.
+_WAKE_DECAY_TIME = 1.0  # s
+_PUFF_LIFETIME = 4 * _WAKE_DECAY_TIME
+_PUFFS_PER_RADIUS = 3  # along the path of a source
+_PUFF_SQUARED_REACH = 6  # squared radii
+_MAX_PUFFS = 2000
+_SOURCES_PER_COLLIDER = 12
+_SOURCE_RADIUS = 0.4  # of the collider's diameter
+
+# Swimming.
+_CONTRACTION_PHASE = 0.28  # the fraction of a pulse that is spent contracting
+_THRUST = 12.0  # acceleration, over the body's length and the square of its rate of contraction
 
 
-def _waves() -> Floats:
-    """Each moves square to the way that it varies, so their sum has no sources (Kraichnan 1970)."""
-    random = np.random.default_rng(7)
-    ways = random.normal(size=(9, 3))
-    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
-    swings = np.cross(ways, random.normal(size=ways.shape))
-    numbers = 2 * np.pi * np.geomspace(0.5, 3, len(ways))[:, None]
-    speeds = numbers ** (-1 / 3)  # Kolmogorov's law
-    swings *= np.sqrt(2) * speeds / np.linalg.norm(speeds) / np.linalg.norm(swings, axis=1, keepdims=True)
-    return np.hstack([ways * numbers, swings, random.uniform(0, 2 * np.pi, (len(ways), 1))])
+class Pool(Struct):
+    """A box of water at one frame."""
+
+    centre: Float3
+    axes: Matrix3  # unit vectors, as rows
+    half_size: Float3  # m
+    wall_count: int  # the first so many of the sides -X, +X, -Y, +Y, -Z and +Z are walls
+    is_weightless: int
+    density: float  # kg/m³
+    drag: float  # 1/s
+    form_drag: float  # the drag coefficient of faces
+    eddy_speed: float  # m/s
+    eddy_size: float  # m
+    wake_strength: float
+    current: Float3  # m/s
 
 
-WAVES = _waves()
+class Puff(Struct):
+    """A Gaussian blob of moving water in a wake, which stays where it is and fades."""
+
+    position: Float3
+    velocity: Float3  # m/s
+    radius: float  # m
+    birth_time: float  # s
+
+
+def _eddy_waves() -> Floats:
+    """Return random Fourier modes, as rows of a wave vector, an amplitude vector and a phase.
+
+    Each amplitude is perpendicular to its wave vector, so their sum has no divergence (Kraichnan 1970).
+    """
+    random = np.random.default_rng(_EDDY_SEED)
+    directions = random.normal(size=(_EDDY_WAVE_COUNT, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    amplitudes = np.cross(directions, random.normal(size=directions.shape))
+    wavenumbers = 2 * np.pi * np.geomspace(*_EDDY_FREQUENCIES, _EDDY_WAVE_COUNT)[:, None]
+    speeds = wavenumbers ** (-1 / 3)  # Kolmogorov's law
+    amplitudes *= (
+        np.sqrt(2) * speeds / np.linalg.norm(speeds) / np.linalg.norm(amplitudes, axis=1, keepdims=True)
+    )
+    phases = random.uniform(0, 2 * np.pi, (_EDDY_WAVE_COUNT, 1))
+    return np.hstack([directions * wavenumbers, amplitudes, phases])
+
+
+EDDY_WAVES = _eddy_waves()
 
 
 def pools_at(waters: Sequence[Water], frame: int) -> Records:
-    pools = np.zeros(len(waters), POOL)
+    """Return a `Pool` record for each box of water, as it is at a frame."""
+    pools = np.zeros(len(waters), Pool.dtype)
     for pool, water in zip(pools, waters, strict=True):
-        at = min(frame, len(water.settings) - 1)
-        matrix, settings = water.matrices[at], water.settings[at]
-        pool["centre"], pool["half"] = matrix[:3, 3], np.linalg.norm(matrix[:3, :3], axis=0) + 1e-30
-        pool["axes"] = (matrix[:3, :3] / pool["half"]).T
-        pool["walls"], pool["is_weightless"] = _WALLS[settings.walls], settings.lift == "WEIGHTLESS"
-        for name in ("density", "drag", "form_drag", "swirl", "eddy", "wakes", "current"):
-            pool[name] = getattr(settings, name)
+        row = min(frame, len(water.settings) - 1)
+        matrix = water.matrices[row]
+        settings = water.settings[row]
+        pool["centre"] = matrix[:3, 3]
+        pool["half_size"] = np.linalg.norm(matrix[:3, :3], axis=0) + 1e-30
+        pool["axes"] = (matrix[:3, :3] / pool["half_size"]).T
+        pool["wall_count"] = _WALL_COUNTS[settings.walls]
+        pool["is_weightless"] = settings.lift == "WEIGHTLESS"
+        pool["density"] = settings.density
+        pool["drag"] = settings.drag
+        pool["form_drag"] = settings.form_drag
+        pool["eddy_speed"] = settings.swirl
+        pool["eddy_size"] = settings.eddy
+        pool["wake_strength"] = settings.wakes
+        pool["current"] = settings.current
     return pools
 
 
 def walls_of(water: Water) -> StaticCollider | MovingCollider:
-    sides = SIDES[: _WALLS[water.settings[0].walls]]
-    corners = SIGNS + (len(sides) < 6) * (SIGNS[:, 2:] > 0) * (0, 0, _FREEBOARD)
-    faces, matrices = sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), np.array(water.matrices)
+    """Return the walls of a box of water as a collider without friction."""
+    sides = SIDES[: _WALL_COUNTS[water.settings[0].walls]]
+    corners = SIGNS.astype(float)
+    if len(sides) < 6:
+        corners[corners[:, 2] > 0, 2] += _FREEBOARD
+    faces = sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    matrices = np.array(water.matrices)
     if (matrices == matrices[0]).all():
         return StaticCollider(corners, faces, matrices[:1], friction=0)
     return MovingCollider(corners[None], faces, matrices, friction=0)
 
 
 class Wakes:
-    """Whatever moves leaves a trail of fading puffs of its own velocity."""
+    """The trails of fading puffs that moving things leave, each with the velocity of its source."""
 
     def __init__(self) -> None:
-        self.puffs: Records = np.zeros(0, PUFF)
-        self._last: dict[object, Floats] = {}
+        self.puffs: Records = np.zeros(0, Puff.dtype)
+        self._last_positions: dict[object, Floats] = {}
 
-    def stir(self, stirrer: object, places: Floats, velocities: Floats, radius: float, clock: float) -> None:
-        last = self._last.setdefault(stirrer, places.copy())
-        is_due = np.linalg.norm(places - last, axis=1) > radius / 3
+    def emit(self, source: object, positions: Floats, velocities: Floats, radius: float, time: float) -> None:
+        """Add a puff at each of a source's points that has moved far enough since its last one."""
+        last = self._last_positions.setdefault(source, positions.copy())
+        is_due = np.linalg.norm(positions - last, axis=1) > radius / _PUFFS_PER_RADIUS
         if is_due.any():
-            last[is_due], added = places[is_due], np.zeros(is_due.sum(), PUFF)
-            added["place"], added["velocity"] = places[is_due], velocities[is_due]
-            added["radius"], added["born"] = radius, clock
-            alive = self.puffs[self.puffs["born"] > clock - 4 * _FADE]
-            self.puffs = np.concatenate([alive, added], dtype=PUFF)[-_MOST_PUFFS:]
+            last[is_due] = positions[is_due]
+            added = np.zeros(is_due.sum(), Puff.dtype)
+            added["position"] = positions[is_due]
+            added["velocity"] = velocities[is_due]
+            added["radius"] = radius
+            added["birth_time"] = time
+            alive = self.puffs[self.puffs["birth_time"] > time - _PUFF_LIFETIME]
+            self.puffs = np.concatenate([alive, added], dtype=Puff.dtype)[-_MAX_PUFFS:]
 
 
-def stirring_points(places: Floats) -> tuple[list[int], float]:
-    """A few vertices that are far apart, and the radius of their wakes."""
-    chosen, gaps = [], np.linalg.norm(places - places.mean(axis=0), axis=1)
-    size = 2 * float(gaps.max())
-    for _ in range(12):
-        chosen.append(int(gaps.argmax()))
-        gaps = np.minimum(
-            gaps if len(chosen) > 1 else np.inf, np.linalg.norm(places - places[chosen[-1]], axis=1)
-        )
-    return chosen, 0.4 * size
+def wake_sources(positions: Floats) -> tuple[list[int], float]:
+    """Return a few of a collider's vertices, by farthest point sampling, and the radius of their puffs."""
+    chosen = []
+    distances = np.linalg.norm(positions - positions.mean(axis=0), axis=1)
+    diameter = 2 * float(distances.max())
+    for _ in range(_SOURCES_PER_COLLIDER):
+        chosen.append(int(distances.argmax()))
+        to_newest = np.linalg.norm(positions - positions[chosen[-1]], axis=1)
+        distances = np.minimum(distances, to_newest) if len(chosen) > 1 else to_newest
+    return chosen, _SOURCE_RADIUS * diameter
 
 
 @inline
-def flow_at(pool: Record, puffs: Records, place: Vector, clock: float) -> Vector:
-    flow, offset = load_vector(pool.current), subtract(place, load_vector(pool.centre))
-    for wave in WAVES:
-        phase = (dot(load_vector(wave), offset) + wave[6] * pool.swirl * clock / 3) / pool.eddy + wave[6]
-        flow = add_scaled(flow, load_vector(wave[3:]), pool.swirl * cos(phase))
+def _flow_at(pool: Pool, puffs: Records, position: Vector, time: float) -> Vector:
+    """Return the water's velocity in m/s."""
+    flow = load_vector(pool.current)
+    offset = subtract(position, load_vector(pool.centre))
+    for wave in EDDY_WAVES:
+        # A wave's random phase also sets how fast it travels.
+        along = dot(load_vector(wave), offset) + wave[_PHASE] * pool.eddy_speed * time / 3
+        phase = along / pool.eddy_size + wave[_PHASE]
+        flow = add_scaled(flow, load_vector(wave[_AMPLITUDE:]), pool.eddy_speed * cos(phase))
     # Near a wall the flow is bent inwards, or everything would end up against one.
-    for side in range(pool.walls):
-        outward, half = scaled(load_row(pool.axes, side // 2), side % 2 * 2.0 - 1), pool.half[side // 2]
-        nearness = ramp(dot(offset, outward), 0.7 * half, half)
-        flow = add_scaled(
-            flow, outward, -nearness * (max(dot(flow, outward), 0.0) + 2 * pool.swirl * nearness)
-        )
-    wake, total = ZERO, 0.0
+    for side in range(pool.wall_count):
+        outward = scaled(load_row(pool.axes, side // 2), side % 2 * 2.0 - 1)
+        half_size = pool.half_size[side // 2]
+        nearness = ramp(dot(offset, outward), _WALL_LAYER_START * half_size, half_size)
+        excess = max(dot(flow, outward), 0.0) + 2 * pool.eddy_speed * nearness
+        flow = add_scaled(flow, outward, -nearness * excess)
+    wake = ZERO
+    total_weight = 0.0
     for puff in puffs:
-        apart = subtract(place, load_vector(puff.place))
-        if dot(apart, apart) < 6 * puff.radius**2:
-            weight = exp(-dot(apart, apart) / puff.radius**2)
-            wake = add_scaled(wake, load_vector(puff.velocity), weight * exp((puff.born - clock) / _FADE))
-            total += weight
-    return add_scaled(flow, wake, pool.wakes / max(total, 1.0))
+        from_puff = subtract(position, load_vector(puff.position))
+        if dot(from_puff, from_puff) < _PUFF_SQUARED_REACH * puff.radius**2:
+            weight = exp(-dot(from_puff, from_puff) / puff.radius**2)
+            fade = exp((puff.birth_time - time) / _WAKE_DECAY_TIME)
+            wake = add_scaled(wake, load_vector(puff.velocity), weight * fade)
+            total_weight += weight
+    return add_scaled(flow, wake, pool.wake_strength / max(total_weight, 1.0))
 
 
 @inline
-def _wetness(pool: Record, place: Vector, cell: float) -> float:
-    offset, depth = subtract(place, load_vector(pool.centre)), 1e300
+def _wetness(pool: Pool, position: Vector, cell_size: float) -> float:
+    """Return 0 in air and 1 under water. It ramps over one cell at each side that is not a wall."""
+    offset = subtract(position, load_vector(pool.centre))
+    depth = 1e300
     for side in range(6):
-        if side >= pool.walls or pool.walls == 0:
-            depth = min(
-                depth,
-                pool.half[side // 2] - (side % 2 * 2.0 - 1) * dot(offset, load_row(pool.axes, side // 2)),
-            )
-        elif abs(dot(offset, load_row(pool.axes, side // 2))) > pool.half[side // 2] + cell and side < 4:
+        axis = side // 2
+        if side >= pool.wall_count or pool.wall_count == 0:
+            sign = side % 2 * 2.0 - 1
+            depth = min(depth, pool.half_size[axis] - sign * dot(offset, load_row(pool.axes, axis)))
+        elif abs(dot(offset, load_row(pool.axes, axis))) > pool.half_size[axis] + cell_size and side < 4:
             return 0.0
-    is_beyond = abs(dot(offset, load_row(pool.axes, 2))) > pool.half[2] + cell
-    return 0.0 if is_beyond else ramp(depth, -cell / 2, cell / 2)
+    is_above_or_below = abs(dot(offset, load_row(pool.axes, 2))) > pool.half_size[2] + cell_size
+    return 0.0 if is_above_or_below else ramp(depth, -cell_size / 2, cell_size / 2)
 
 
 @kernel
-def drift(
-    jellies: SoftState, pools: Records, puffs: Records, gravity: Vector, seconds: float, clock: float
+def apply_forces(
+    arrays: SoftArrays, pools: Records, puffs: Records, gravity: Vector, duration: float, time: float
 ) -> None:
-    """Set each node's acceleration to the mean that lift and linear drag give it in `seconds`."""
-    places, up = jellies.positions, normalized(subtract((0.0, 0.0, 1e-9), gravity))
-    for body in jellies.bodies:
-        chosen, thrust = 0, _jet(jellies, body, seconds, clock)
-        for index in range(*span(body.pieces)):
-            first, last = span(jellies.pieces[index].nodes)
-            for at in range(first, last):
-                node, place = jellies.nodes[at], load_row(places, at)
-                node.wet = 0.0
-                for number in range(len(pools)):
-                    if _wetness(pools[number], place, body.cell) > node.wet:
-                        chosen, node.wet = number, _wetness(pools[number], place, body.cell)
-                pool = pools[chosen]
-                store_vector(node.flow, flow_at(pool, puffs, place, clock) if node.wet else ZERO)
-                lift = 1.0 if pool.is_weightless else pool.density / body.density
-                pull = add_scaled(scaled(gravity, 1 - node.wet * lift), up, node.wet * node.top)
-                pull = add_scaled(pull, thrust, node.wet * (not jellies.pieces[index].is_chain))
-                rate, slip = (
-                    node.wet * node.drag * pool.drag,
-                    subtract(load_vector(node.flow), load_row(jellies.velocities, at)),
+    """Set each node's mean acceleration over the next `duration` seconds, and apply form drag.
+
+    The acceleration is that of gravity, buoyancy, righting, thrust and linear drag.
+    """
+    positions = arrays.positions
+    up = normalized(subtract((0.0, 0.0, 1e-9), gravity))  # Z, if there is no gravity
+    for body in arrays.bodies:
+        wettest = 0
+        thrust = _thrust(arrays, body, duration, time)
+        for piece in range(*span(body.pieces)):
+            first, last = span(arrays.pieces[piece].nodes)
+            for index in range(first, last):
+                node = arrays.nodes[index]
+                position = load_row(positions, index)
+                node.wetness = 0.0
+                for candidate in range(len(pools)):
+                    if _wetness(pools[candidate], position, body.cell_size) > node.wetness:
+                        wettest = candidate
+                        node.wetness = _wetness(pools[candidate], position, body.cell_size)
+                pool = pools[wettest]
+                store_vector(node.flow, _flow_at(pool, puffs, position, time) if node.wetness else ZERO)
+
+                buoyancy = 1.0 if pool.is_weightless else pool.density / body.density
+                undragged = scaled(gravity, 1 - node.wetness * buoyancy)
+                undragged = add_scaled(undragged, up, node.wetness * node.righting)
+                undragged = add_scaled(
+                    undragged, thrust, node.wetness * (not arrays.pieces[piece].is_tentacle)
                 )
-                across = _dragged(pull, slip, rate, seconds)
-                if jellies.pieces[index].is_chain:
-                    # A slender body has half the drag along it.
-                    tangent = normalized(
-                        subtract(
-                            load_row(places, min(at + 1, last - 1)), load_row(places, max(at - 1, first))
-                        )
-                    )
-                    less = subtract(_dragged(pull, slip, rate / 2, seconds), across)
-                    across = add_scaled(across, tangent, dot(less, tangent))
-                store_row(jellies.pulls, at, across)
-        _push_faces(jellies, body, pools[chosen].density * pools[chosen].form_drag * seconds)
+                drag_rate = node.wetness * node.drag * pool.drag
+                relative_flow = subtract(load_vector(node.flow), load_row(arrays.velocities, index))
+                acceleration = _with_linear_drag(undragged, relative_flow, drag_rate, duration)
+                if arrays.pieces[piece].is_tentacle:
+                    # A slender body has half the drag along its length.
+                    after = load_row(positions, min(index + 1, last - 1))
+                    before = load_row(positions, max(index - 1, first))
+                    tangent = normalized(subtract(after, before))
+                    lengthwise = _with_linear_drag(undragged, relative_flow, drag_rate / 2, duration)
+                    difference = subtract(lengthwise, acceleration)
+                    acceleration = add_scaled(acceleration, tangent, dot(difference, tangent))
+                store_row(arrays.accelerations, index, acceleration)
+        _apply_form_drag(arrays, body, pools[wettest].density * pools[wettest].form_drag * duration)
 
 
 @inline
-def beat(phase: float) -> float:
-    """From 0 to 1 and back in each whole phase: fast in and slow out."""
-    return smoothstep(min(ramp(phase % 1, 0.0, _SQUEEZE), ramp(phase % 1, 1.0, _SQUEEZE)))
+def contraction_at(phase: float) -> float:
+    """Return how far a swimmer has contracted: quickly from 0 to 1 and slowly back, in each whole phase."""
+    contracting = ramp(phase % 1, 0.0, _CONTRACTION_PHASE)
+    relaxing = ramp(phase % 1, 1.0, _CONTRACTION_PHASE)
+    return smoothstep(min(contracting, relaxing))
 
 
 @inline
-def _jet(jellies: SoftState, body: Record, seconds: float, clock: float) -> Vector:
-    """Water that is squeezed out pushes back by the square of its flow (Daniel 1983)."""
-    pace, total = max(beat(body.rate * (clock + seconds)) - beat(body.rate * clock), 0.0) / seconds, ZERO
+def _thrust(arrays: SoftArrays, body: Body, duration: float, time: float) -> Vector:
+    """Return the acceleration from the water that a body squeezes out, by its flow squared (Daniel 1983)."""
+    change = contraction_at(body.pulse_rate * (time + duration)) - contraction_at(body.pulse_rate * time)
+    rate = max(change, 0.0) / duration
+    mean_pulse = ZERO  # along the body's axis
     first, last = span(body.cells)
-    for form in jellies.forms[first:last] if pace else jellies.forms[:0]:
-        if form.pulse:
-            total = add_scaled(total, normal_of(form, load_vector(body.axis)), form.pulse / (last - first))
-    return scaled(total, _JET * body.length * length(total) * pace**2)
+    if rate:
+        for shape in arrays.cell_shapes[first:last]:
+            if shape.pulse:
+                axis = world_normal(shape, load_vector(body.swim_axis))
+                mean_pulse = add_scaled(mean_pulse, axis, shape.pulse / (last - first))
+    return scaled(mean_pulse, _THRUST * body.length * length(mean_pulse) * rate**2)
 
 
 @inline
-def _dragged(pull: Vector, slip: Vector, rate: float, seconds: float) -> Vector:
-    share = (1 - exp(-rate * seconds)) / (rate * seconds) if rate > 1e-6 else 1.0
-    return scaled(add_scaled(pull, slip, rate), share)
+def _with_linear_drag(acceleration: Vector, relative_flow: Vector, rate: float, duration: float) -> Vector:
+    """Return the exact mean acceleration over `duration`, under a constant one and drag at `rate` 1/s."""
+    fraction = (1 - exp(-rate * duration)) / (rate * duration) if rate > _MIN_DRAG_RATE else 1.0
+    return scaled(add_scaled(acceleration, relative_flow, rate), fraction)
 
 
 @inline
-def _push_faces(jellies: SoftState, body: Record, strength: float) -> None:
-    """Quadratic drag, half on each side of the body. It is implicit, so it never reverses a slip."""
-    for index in range(*span(body.patches)):
-        for at in range(*span(jellies.patches[index].probes)):
-            probe, flow, wet = jellies.probes[at], ZERO, 0.0
+def _apply_form_drag(arrays: SoftArrays, body: Body, strength: float) -> None:
+    """Apply quadratic drag along the probes' normals, half on each side of the body.
+
+    `strength` is the water's density times the drag coefficient and the duration. The step is implicit, so
+    it never reverses the relative flow.
+    """
+    for patch in range(*span(body.patches)):
+        for index in range(*span(arrays.patches[patch].probes)):
+            probe = arrays.probes[index]
+            flow = ZERO
+            exposure = 0.0
             for slot in range(4):
-                node = jellies.nodes[probe.nodes[slot]]
+                node = arrays.nodes[probe.nodes[slot]]
                 flow = add_scaled(flow, load_vector(node.flow), probe.weights[slot])
-                wet += probe.weights[slot] * node.wet * node.drag
+                exposure += probe.weights[slot] * node.wetness * node.drag
             normal = load_vector(probe.normal)
-            slip = dot(subtract(flow, blend(jellies.velocities, probe, 4)), normal)
-            grip = strength / 4 * max(wet, 0.0) * probe.area * abs(slip)
-            push = slip * grip / (1 + grip * lightness_of(jellies.lightness, probe, 4))
-            share_out(jellies.velocities, jellies.lightness, probe, 4, scaled(normal, push))
+            speed = dot(subtract(flow, interpolate(arrays.velocities, probe, 4)), normal)
+            water_mass = strength / 4 * max(exposure, 0.0) * probe.area * abs(speed)
+            inverse_mass = effective_inverse_mass(arrays.inverse_masses, probe, 4)
+            impulse = speed * water_mass / (1 + water_mass * inverse_mass)
+            apply_impulse(arrays.velocities, arrays.inverse_masses, probe, 4, scaled(normal, impulse))

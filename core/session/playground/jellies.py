@@ -51,15 +51,16 @@ class Aquarium:
         return np.add.reduceat(self._jellies.positions, self._firsts) / self._counts[:, None]
 
     def gap(self, place: Floats) -> float:
-        offsets = self._jellies.probes["place"] - place
+        offsets = self._jellies.probes["position"] - place
         return float(
-            np.sqrt(np.einsum("pi,pi->p", offsets, offsets).min()) - self._jellies.bodies["cell"].min() / 2
+            np.sqrt(np.einsum("pi,pi->p", offsets, offsets).min())
+            - self._jellies.bodies["cell_size"].min() / 2
         )
 
     def push(self, velocities: Floats) -> None:
         """Add one to each body."""
         self._jellies.velocities[:] += velocities.repeat(self._counts, axis=0)
-        self._jellies.bodies["is_asleep"][velocities.any(axis=1)] = 0
+        self._jellies.bodies["state"]["is_asleep"][velocities.any(axis=1)] = 0
 
     def moves(self) -> Floats:
         return (self._jellies.positions - self._rest).astype(np.float32)

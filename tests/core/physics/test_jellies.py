@@ -1,4 +1,4 @@
-"""A jelly's matter against analytic values, and its cage on meshes of every kind."""
+"""A soft body's material against analytic values, and its cage on meshes of every kind."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -10,7 +10,7 @@ from ridgelift.core.physics.collision.collider import MovingCollider
 from ridgelift.core.physics.soft import skin, stepping
 from ridgelift.core.physics.soft.settings import PRESETS
 from ridgelift.core.physics.soft.shape_matching import shape_matching
-from ridgelift.core.physics.soft.state import CONTACT, LINK, PIN
+from ridgelift.core.physics.soft.state import Contact, Link, Pin
 from ridgelift.core.runtime.errors import RidgeliftError
 from tests.jellies import (
     WEIGHTLESS,
@@ -39,19 +39,26 @@ def test_free_fall_is_that_of_900_small_steps():
 
 @pytest.mark.parametrize("substeps", [10, 40])
 def test_a_kilogram_on_a_link_stretches_and_swings_as_a_spring(substeps):
-    link = np.zeros(1, LINK)
-    link["nodes"][0, 1], link["weights"][0, :2], link["length"], link["give"] = 1, (1, -1), 1, 0.01
+    link = np.zeros(1, Link.dtype)
+    link["nodes"][0, 1] = 1
+    link["weights"][0, :2] = 1, -1
+    link["rest_length"] = 1
+    link["compliance"] = 0.01
     cube = start([jelly(box(), cells=1, damping=0)]).jellies
-    cube.bodies["cells"], cube.positions[:2], cube.lightness[:2], cube.pulls[0] = (
-        0,
-        [(0, 0, 0), (0, 0, -1)],
-        (0, 1),
-        0,
-    )
-    cube, drops = cube._replace(links=link), []
+    cube.bodies["cells"] = 0
+    cube.positions[:2] = [(0, 0, 0), (0, 0, -1)]
+    cube.inverse_masses[:2] = 0, 1
+    cube.accelerations[0] = 0
+    cube = cube._replace(links=link)
+    drops = []
     for _ in range(90 * 7):
-        stepping.run(
-            cube, np.zeros(0, CONTACT), np.zeros(0, PIN), np.empty((2, 8, 3)), 1 / (90 * substeps), substeps
+        stepping.run_substeps(
+            cube,
+            np.zeros(0, Contact.dtype),
+            np.zeros(0, Pin.dtype),
+            np.empty((2, 8, 3)),
+            1 / (90 * substeps),
+            substeps,
         )
         drops.append(-1 - cube.positions[1, 2])
     crossings = np.flatnonzero(np.diff(np.array(drops) > 0.0981))[::2]
@@ -75,7 +82,7 @@ def test_a_hanging_bar_stretches_by_hookes_law(cells, fps):
 
 
 def test_a_cantilever_sags_as_a_beam():
-    bar, tip = _bar(1, turn=(0, np.pi / 2, 0), stiffness=5000, cells=20, damping=0.4)
+    bar, tip = _bar(1, rotation=(0, np.pi / 2, 0), stiffness=5000, cells=20, damping=0.4)
     sag = -played(start([bar], gravity=(0, 0, -1)), 48)[-1, tip, 2].mean()
     assert sag == pytest.approx(1.5 * 1000 / (5e6 * 0.1**2), rel=0.05)
 
@@ -91,11 +98,13 @@ def test_painted_stiffness_gives_where_it_is_low():
 def test_inner_forces_keep_momentum_and_damping_keeps_a_spin(seed):
     random = np.random.default_rng(seed)
     run = start([jelly(ball(), damping=0.5, memory=2 * (seed == 2), cells=5)], gravity=WEIGHTLESS)
-    masses, velocities, places = run.discretizations[0].masses, run.jellies.velocities, run.jellies.positions
-    velocities += random.normal(0, 0.3, places.shape) + np.cross((1, 2, 0), places) + (1, 0, 0)
+    masses = run.discretizations[0].masses
+    velocities = run.jellies.velocities
+    positions = run.jellies.positions
+    velocities += random.normal(0, 0.3, positions.shape) + np.cross((1, 2, 0), positions) + (1, 0, 0)
 
     def momenta(_):
-        return masses @ velocities, masses @ np.cross(places - centre(run), velocities)
+        return masses @ velocities, masses @ np.cross(positions - centre(run), velocities)
 
     linear, angular = played(run, 24, momenta).swapaxes(0, 1)
     assert np.abs(linear - linear[0]).max() < 1e-8
@@ -103,7 +112,7 @@ def test_inner_forces_keep_momentum_and_damping_keeps_a_spin(seed):
 
 
 def test_an_unloaded_body_keeps_its_shape():
-    frames = played(start([jelly(ball(), turn=(1, 2, 3), stiffness=100)], gravity=WEIGHTLESS), 12)
+    frames = played(start([jelly(ball(), rotation=(1, 2, 3), stiffness=100)], gravity=WEIGHTLESS), 12)
     assert np.abs(frames - frames[0]).max() < 1e-9
 
 
@@ -114,16 +123,19 @@ def test_the_cage_reproduces_any_affine_map_with_weights_that_bones_can_hold(see
     lumpy = (
         vertices * random.uniform(0.4, 1.5, 3) * (1 + 0.3 * np.sin(vertices @ random.normal(0, 15, (3, 1))))
     )
-    (cast,) = start([jelly((lumpy, faces), random.normal(size=3), random.normal(size=3))]).discretizations
-    linear, shift = random.normal(size=(3, 3)), random.normal(size=3)
-    mapped = skin.vertices(cast, (cast.rest @ linear + shift)[None])[0]
-    assert np.abs(mapped - (cast.jelly.places @ linear + shift)).max() < 1e-9
-    assert cast.mould.skin.weights.min() > -1e-9
-    assert cast.volumes.sum() == pytest.approx(volume(lumpy, faces), rel=0.06)
+    (model,) = start([jelly((lumpy, faces), random.normal(size=3), random.normal(size=3))]).discretizations
+    linear = random.normal(size=(3, 3))
+    shift = random.normal(size=3)
+    mapped = skin.deform(model, (model.rest @ linear + shift)[None])[0]
+    assert np.abs(mapped - (model.jelly.positions @ linear + shift)).max() < 1e-9
+    assert model.rest_shape.skin.weights.min() > -1e-9
+    assert model.volumes.sum() == pytest.approx(volume(lumpy, faces), rel=0.06)
 
 
 def test_shape_matching_leaves_a_rigid_move_alone_and_pulls_a_dent_out():
-    rest, move, masses = ball()[0], placed((1, 2, 3), (2, 0, 1)), np.ones(len(ball()[0]))
+    rest = ball()[0]
+    move = placed((1, 2, 3), (2, 0, 1))
+    masses = np.ones(len(ball()[0]))
     assert np.abs(shape_matching(rest, rest @ move[:3, :3].T + move[:3, 3], masses, 3, 0.01)).max() < 1e-12
     assert np.allclose(shape_matching(rest, 0.5 * rest, masses, 1 / (2 * np.pi), 1), 0.25 * rest)
 
@@ -209,9 +221,9 @@ def test_pins_follow_their_animation_and_the_rest_trails():
     body = replace(
         jelly((vertices, faces), paint={"Pin": 1.0 * top}), mesh=MovingCollider(vertices[None], faces, moves)
     )
-    misses = np.linalg.norm(played(start([body]), 24) - vertices - moves[:, None, :3, 3], axis=2)
-    assert misses[:, top].max() < 0.002
-    assert misses.max() > 0.1
+    errors = np.linalg.norm(played(start([body]), 24) - vertices - moves[:, None, :3, 3], axis=2)
+    assert errors[:, top].max() < 0.002
+    assert errors.max() > 0.1
 
 
 def test_a_throw_carries_on():

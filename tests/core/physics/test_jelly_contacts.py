@@ -57,14 +57,17 @@ def test_cubes_that_are_exactly_in_line_stack():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_collision_keeps_momentum_adds_no_energy_and_does_not_pass_through(seed):
-    random, speed = np.random.default_rng(seed), 1 + 2 * seed
+    random = np.random.default_rng(seed)
+    speed = 1 + 2 * seed
     pair = [
         jelly(mesh, (-0.5 * side, 0.05 * side, 0), random.normal(size=3), (speed * side, 0, 0), cells=4)
         for mesh, side in ((box(), 1), (ball(), -1))
     ]
     run = start(pair, gravity=WEIGHTLESS)
-    masses, velocities = run.jellies.nodes["mass"], run.jellies.velocities
-    momentum, energy = masses @ velocities, masses @ (velocities**2).sum(axis=1)
+    masses = run.jellies.nodes["mass"]
+    velocities = run.jellies.velocities
+    momentum = masses @ velocities
+    energy = masses @ (velocities**2).sum(axis=1)
     frames = played(run, 24, lambda _: depth_in(*everyone(run)))
     assert masses @ velocities == pytest.approx(momentum, abs=1e-6)
     assert masses @ (velocities**2).sum(axis=1) < energy
@@ -124,11 +127,12 @@ def test_a_fast_paddle_bats_it_and_a_press_flattens_it_for_a_while():
 
 def test_a_floppy_bar_does_not_pass_through_itself():
     vertices, faces = box((0.08, 0.2, 1.2), 12)
-    x, z = vertices[:, 0], vertices[:, 2]
+    x = vertices[:, 0]
+    z = vertices[:, 2]
     # It is bent into a C, whose upper arm falls on the lower.
-    turn = np.clip(z / 0.1, -np.pi / 2, np.pi / 2)
+    angle = np.clip(z / 0.1, -np.pi / 2, np.pi / 2)
     bent = np.column_stack(
-        [(0.1 + x) * np.cos(turn) - np.abs(z - 0.1 * turn), vertices[:, 1], (0.1 + x) * np.sin(turn)]
+        [(0.1 + x) * np.cos(angle) - np.abs(z - 0.1 * angle), vertices[:, 1], (0.1 + x) * np.sin(angle)]
     )
     last = played(start([jelly((bent, faces), (0, 0, 0.141), stiffness=30, cells=14)], floor()), 60)[-1]
     assert 0.06 < last[z > 0.45, 2].min() < 0.09
@@ -136,14 +140,15 @@ def test_a_floppy_bar_does_not_pass_through_itself():
 
 @pytest.mark.parametrize("mesh", [box(), ball(), box(2, 1)], ids=["cube", "ball", "large cube"])
 def test_one_that_starts_half_in_the_floor_rises_without_a_launch(mesh):
-    size, frames = np.ptp(mesh[0]), played(start([jelly(mesh, cells=4)], floor()), 72)
+    size = np.ptp(mesh[0])
+    frames = played(start([jelly(mesh, cells=4)], floor()), 72)
     assert frames[-1, :, 2].min() == pytest.approx(0, abs=0.01)
     assert frames[..., 2].min(axis=1).max() < 0.1 * size
 
 
 @pytest.mark.parametrize("offset", [(0.15, 0, 0), (0.1, 0.07, 0.04), (0, 0, 0)])
 def test_two_that_start_overlapping_part_slowly(offset):
-    run = start([jelly(box(), place, cells=3) for place in ((0, 0, 0), offset)], gravity=WEIGHTLESS)
+    run = start([jelly(box(), position, cells=3) for position in ((0, 0, 0), offset)], gravity=WEIGHTLESS)
     path = played(run, 144, _centres)
     assert np.linalg.norm(np.diff(path, axis=0), axis=2).max() * 24 < 0.15
     assert max(depth_in(*everyone(run)), depth_in(*everyone(run)[::-1])) < 0.005
@@ -171,7 +176,8 @@ def test_a_hand_lifts_it_and_throws_it():
 
 @pytest.mark.parametrize("by", ["a body", "a collider", "a hand"])
 def test_a_stack_that_has_stopped_dead_is_woken(by):
-    bodies, colliders = [jelly(box(), (0, 0, z), cells=3, damping=0.4) for z in (0.151, 0.452)], [floor()]
+    bodies = [jelly(box(), (0, 0, z), cells=3, damping=0.4) for z in (0.151, 0.452)]
+    colliders = [floor()]
     sweep = np.array([(0.05 * frame - 6, 0, 0.15) for frame in range(133)])
     if by == "a body":
         bodies.append(jelly(box(), (-6.2, 0, 0.151), velocity=(1.2, 0, 0), cells=3, friction=0, density=9000))
@@ -179,9 +185,10 @@ def test_a_stack_that_has_stopped_dead_is_woken(by):
         colliders.append(
             MovingCollider(box(0.2)[0][None], box()[1], np.array([placed(each) for each in sweep]))
         )
-    run, tops = start(bodies, *colliders), []
-    for place in sweep:
-        run.step([Hand(place, radius=0.12)] * (by == "a hand"))
+    run = start(bodies, *colliders)
+    tops = []
+    for position in sweep:
+        run.step([Hand(position, radius=0.12)] if by == "a hand" else [])
         tops.append(shown(run, 1))
     assert np.array_equal(tops[90], tops[105])
     assert np.abs(tops[-1] - tops[105]).max() > 0.05

@@ -17,13 +17,16 @@ from tests.jellies import ball, box, floor, jelly, placed, volume
 @pytest.mark.parametrize("fps", [72, 90])
 def test_the_jelly_demos_spring(fps):
     """Its k of 0.1 and d of 0.75 a frame are this oscillator."""
-    swing, decay = np.arccos((1.75 - 0.075) / (2 * np.sqrt(0.75))), -np.log(0.75) / 2
-    frequency, ratio = np.hypot(swing, decay) * fps / (2 * np.pi), decay / np.hypot(swing, decay)
+    swing = np.arccos((1.75 - 0.075) / (2 * np.sqrt(0.75)))
+    decay = -np.log(0.75) / 2
+    frequency = np.hypot(swing, decay) * fps / (2 * np.pi)
+    ratio = decay / np.hypot(swing, decay)
     assert (frequency, ratio) == pytest.approx(({72: 3.38, 90: 4.22}[fps], 0.488), abs=0.005)
     assert 2 * np.pi / swing == pytest.approx(24.41, abs=0.005)
     targets = np.minimum(np.arange(60.0), 1)[:, None]
     x = (
-        targets + wobble.lags(targets, targets[0], WobbleSettings(frequency, ratio, trail=1), fps, 1)
+        targets
+        + wobble.spring_offsets(targets, targets[0], WobbleSettings(frequency, ratio, trail=1), fps, 1)
     ).ravel()
     assert x[1:5] == pytest.approx([0.075, 0.200625, 0.354797, 0.518816], abs=1e-6)
     assert (x.argmax(), x.max()) == (12, pytest.approx(1.17398, abs=1e-5))
@@ -32,17 +35,24 @@ def test_the_jelly_demos_spring(fps):
 
 @pytest.mark.parametrize("fps", [24, 60, 240])
 def test_a_sudden_stop_rings_as_an_oscillator_at_any_frame_rate(fps):
-    seconds, pace, ratio = np.arange(fps) / fps, 2 * np.pi * 3, 0.2
-    lag = wobble.lags(np.zeros((fps, 1)), np.array([-2 / fps]), WobbleSettings(3, ratio), fps).ravel()
-    ringing = pace * np.sqrt(1 - ratio**2)
+    seconds = np.arange(fps) / fps
+    angular_frequency = 2 * np.pi * 3
+    ratio = 0.2
+    lag = wobble.spring_offsets(
+        np.zeros((fps, 1)), np.array([-2 / fps]), WobbleSettings(3, ratio), fps
+    ).ravel()
+    ringing = angular_frequency * np.sqrt(1 - ratio**2)
     assert (
-        np.abs(lag - 2 / ringing * np.exp(-ratio * pace * seconds) * np.sin(ringing * seconds)).max() < 0.003
+        np.abs(
+            lag - 2 / ringing * np.exp(-ratio * angular_frequency * seconds) * np.sin(ringing * seconds)
+        ).max()
+        < 0.003
     )
 
 
 def test_a_steady_speed_leaves_no_lag():
     targets = np.arange(24.0)[:, None]
-    assert np.abs(wobble.lags(targets, targets[0] - 1, WobbleSettings(), 24)).max() < 1e-12
+    assert np.abs(wobble.spring_offsets(targets, targets[0] - 1, WobbleSettings(), 24)).max() < 1e-12
 
 
 def _shaken(frames, **values):
@@ -54,10 +64,8 @@ def _shaken(frames, **values):
 def test_a_wobble_needs_few_keys_and_holds_its_base_and_its_reach():
     wobbler = _shaken(200, settings=WobbleSettings(1.3, 0.05, reach=0.1))
     clip = wobble.bake(wobbler, 200, 0, 24)
-    offsets, heights = (
-        np.linalg.norm(np.tensordot(clip.weights, clip.offsets, 1), axis=2),
-        wobbler.places[:, 2],
-    )
+    offsets = np.linalg.norm(np.tensordot(clip.weights, clip.offsets, 1), axis=2)
+    heights = wobbler.positions[:, 2]
     assert len(clip.offsets) <= 20
     assert offsets[:, heights.argmin()].max() < 1e-6
     assert offsets.max() == pytest.approx(0.04, abs=0.001)
@@ -69,7 +77,7 @@ def test_modes_are_within_their_tolerance(seed):
     offsets = np.einsum(
         "fk,k,kvx->fvx", random.normal(size=(40, 30)), 0.6 ** np.arange(30), random.normal(size=(30, 500, 3))
     )
-    clip = Modes.of(lambda some: offsets[:, some], 40, 500, 0.01)
+    clip = Modes.of(lambda batch: offsets[:, batch], 40, 500, 0.01)
     assert len(clip.offsets) < 20
     assert 0 <= clip.weights.min() < clip.weights.max() <= 1
     assert np.abs(np.tensordot(clip.weights, clip.offsets, 1) - offsets).max() < 0.0101

@@ -9,13 +9,14 @@ from ridgelift.core.physics.rigid.actor import Environment
 from ridgelift.core.physics.soft import baking
 from ridgelift.core.physics.soft.clips import Modes
 from ridgelift.core.physics.soft.settings import SoftBakeSettings
-from ridgelift.core.physics.soft.skin import Skins
+from ridgelift.core.physics.soft.skin import LiveSkins
 from tests.jellies import ball, box, centre, floor, jelly, joined_meshes, played, shown, start, still, volume
 
 
 def lathed(*outline, sides=24):
     """Return the sheet that an outline of (radius, height) sweeps about Z."""
-    angles, (radii, heights) = np.arange(sides) * 2 * np.pi / sides, np.array(outline, float).T[..., None]
+    angles = np.arange(sides) * 2 * np.pi / sides
+    radii, heights = np.array(outline, float).T[..., None]
     vertices = np.stack(np.broadcast_arrays(radii * np.cos(angles), radii * np.sin(angles), heights), axis=2)
     grid = np.arange(radii.size * sides).reshape(-1, sides)
     next_ = np.roll(grid, -1, axis=1)
@@ -29,7 +30,9 @@ def globe_up_to(degrees):
 
 
 def elbow():
-    (x, y, z), faces = (tube := lathed(*((0.05, each) for each in np.linspace(0, np.pi, 16))))[0].T, tube[1]
+    """Return a tube that is bent through half a turn."""
+    vertices, faces = lathed(*((0.05, height) for height in np.linspace(0, np.pi, 16)))
+    x, y, z = vertices.T
     return np.column_stack([(0.2 + x) * np.cos(z), y, (0.2 + x) * np.sin(z)]), faces
 
 
@@ -64,31 +67,31 @@ SOLIDS = {
 }
 
 
-def depth_at(cast, point):
-    lattice = cast.jelly.lattice
-    return -cast.mould.cage.field.at(
-        lattice.coordinates_of(cast.jelly.mesh.matrices[0, :3] @ [*point, 1])[None]
+def depth_at(model, point):
+    lattice = model.jelly.lattice
+    return -model.rest_shape.cage.field.at(
+        lattice.coordinates_of(model.jelly.mesh.matrices[0, :3] @ [*point, 1])[None]
     )[0]
 
 
 @pytest.mark.parametrize("kind", VESSELS)
 def test_an_open_sheet_is_hollow(kind):
     mesh, air = VESSELS[kind]
-    (cast,) = start([jelly(mesh, turn=(0.3, 0.5, 0.1))]).discretizations
-    assert depth_at(cast, air) < -0.5
+    (model,) = start([jelly(mesh, rotation=(0.3, 0.5, 0.1))]).discretizations
+    assert depth_at(model, air) < -0.5
 
 
 @pytest.mark.parametrize("kind", SOLIDS)
 def test_a_closed_mesh_with_small_holes_is_solid(kind):
     holed, whole = SOLIDS[kind]
-    (cast,) = start([jelly(holed, turn=(0.3, 0.5, 0.1))]).discretizations
-    assert cast.volumes.sum() == pytest.approx(volume(*whole), rel=0.1)
+    (model,) = start([jelly(holed, rotation=(0.3, 0.5, 0.1))]).discretizations
+    assert model.volumes.sum() == pytest.approx(volume(*whole), rel=0.1)
 
 
 def test_a_cup_on_a_solid_foot_is_hollow_only_above():
     foot = box(0.2)[0] - (0, 0, 0.1), box()[1]
-    (cast,) = start([jelly(joined_meshes(foot, lathed((0, 0), (0.08, 0), (0.1, 0.2))))]).discretizations
-    assert depth_at(cast, (0, 0, 0.12)) < -0.5 < 1 < depth_at(cast, (0, 0, -0.1))
+    (model,) = start([jelly(joined_meshes(foot, lathed((0, 0), (0.08, 0), (0.1, 0.2))))]).discretizations
+    assert depth_at(model, (0, 0, 0.12)) < -0.5 < 1 < depth_at(model, (0, 0, -0.1))
 
 
 def test_a_jelly_falls_to_the_bottom_of_a_jelly_bowl():
@@ -102,7 +105,7 @@ def test_a_hat_stays_on_a_head():
     hat = jelly(VESSELS["hat"][0], stiffness=300)
     run = start([hat], still(ball(0.085), (0, 0, 0.06)))
     played(run, 12)
-    assert np.abs(shown(run) - hat.places)[48:].max() < 0.03
+    assert np.abs(shown(run) - hat.positions)[48:].max() < 0.03
 
 
 def striding(frames, cuts):
@@ -123,12 +126,14 @@ def test_pinned_vertices_follow_an_animation_that_the_cage_cannot(cuts, settings
     body, is_pinned = striding(19, cuts)
     (clip,), _ = baking.bake_soft_bodies([body], Environment(1, 24), [], 12, SoftBakeSettings(**settings))
     if isinstance(clip, Modes):
-        rows, own = np.arange(12), body.mesh.vertices[0] + np.tensordot(clip.weights, clip.offsets, 1)
+        rows = np.arange(12)
+        local = body.mesh.vertices[0] + np.tensordot(clip.weights, clip.offsets, 1)
     else:
-        rows, own = clip.rows, clip.places
-    strays = np.linalg.norm(own - body.mesh.vertices[rows], axis=2)
-    assert strays[:, is_pinned].max() < 0.001
-    assert 0.002 < strays[:, ~is_pinned].max() < 0.1
+        rows = clip.rows
+        local = clip.places
+    errors = np.linalg.norm(local - body.mesh.vertices[rows], axis=2)
+    assert errors[:, is_pinned].max() < 0.001
+    assert 0.002 < errors[:, ~is_pinned].max() < 0.1
 
 
 def test_live_pins_hold_exactly():
@@ -136,5 +141,5 @@ def test_live_pins_hold_exactly():
     is_pinned = vertices[:, 0] > 0.1
     run = start([jelly((vertices, faces), paint={"Pin": 1.0 * is_pinned}, cells=3)])
     played(run, 6)
-    (own,) = Skins(run.discretizations, run.jellies.bodies["nodes"]).at(run.jellies.positions)
-    assert np.abs(own - vertices)[is_pinned].max() < 1e-6 < 0.01 < np.abs(own - vertices).max()
+    (local,) = LiveSkins(run.discretizations, run.jellies.bodies["nodes"]).deform(run.jellies.positions)
+    assert np.abs(local - vertices)[is_pinned].max() < 1e-6 < 0.01 < np.abs(local - vertices).max()

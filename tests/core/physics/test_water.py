@@ -9,7 +9,7 @@ from ridgelift.core.physics.collision.collider import MovingCollider
 from ridgelift.core.physics.soft import water
 from ridgelift.core.physics.soft.jellyfish import Jellyfish
 from ridgelift.core.physics.soft.settings import JellyfishSettings
-from ridgelift.core.physics.soft.shape_matching import best_fit
+from ridgelift.core.physics.soft.shape_matching import fit_rigid_motion
 from tests.jellies import ball, box, centre, jelly, placed, played, start, tank
 
 CALM = {"lift": "WEIGHTLESS", "drag": 2}
@@ -44,9 +44,10 @@ def test_a_light_slab_floats_at_archimedes_depth():
 
 
 def test_eddies_have_no_sources():
-    numbers, swings = water.WAVES[:, :3], water.WAVES[:, 3:6]
-    assert np.abs((numbers * swings).sum(axis=1)).max() < 1e-12
-    assert (swings**2).sum() / 2 == pytest.approx(1)
+    wave_vectors = water.EDDY_WAVES[:, :3]
+    amplitudes = water.EDDY_WAVES[:, 3:6]
+    assert np.abs((wave_vectors * amplitudes).sum(axis=1)).max() < 1e-12
+    assert (amplitudes**2).sum() / 2 == pytest.approx(1)
 
 
 def test_walls_keep_a_body_in_and_without_them_it_leaves_and_falls():
@@ -78,14 +79,12 @@ def _jellyfish(**changes):
 
 def test_a_jellyfish_pulses_and_swims_bell_first():
     fish = _jellyfish()
-    assert 540 < len(fish.places) < 580
+    assert 540 < len(fish.positions) < 580
     run = start([fish], waters=[tank(lift="WEIGHTLESS", form_drag=1.2)])
     frames = played(run, 120)
-    assert len(run.discretizations[0].mould.tentacles) == 11
-    widths, rise = (
-        np.ptp(frames[:, :240, 0], axis=1),
-        frames[-1, :240].mean(axis=0) - frames[0, :240].mean(axis=0),
-    )
+    assert len(run.discretizations[0].rest_shape.tentacles) == 11
+    widths = np.ptp(frames[:, :240, 0], axis=1)
+    rise = frames[-1, :240].mean(axis=0) - frames[0, :240].mean(axis=0)
     assert 0.7 < widths.min() / widths[0] < 0.88
     assert rise[2] > 0.3 > 3 * np.abs(rise[:2]).max()
     a, b = fish.mesh.faces[:, :2].T
@@ -98,13 +97,14 @@ def test_a_jellyfish_pulses_and_swims_bell_first():
 def test_eddies_turn_a_jellyfish():
     run = start([_jellyfish(pulse=0)], waters=[tank(lift="WEIGHTLESS", swirl=0.3)])
     frames = played(run, 96)[:, :240]
-    assert np.trace(best_fit(frames[0], frames[-1], np.ones(240))[0]) < 1 + 2 * np.cos(0.2)
+    assert np.trace(fit_rigid_motion(frames[0], frames[-1], np.ones(240))[0]) < 1 + 2 * np.cos(0.2)
 
 
 def test_each_tentacle_takes_up_a_current_by_its_own_drag():
     fish = _jellyfish(pulse=0)
     fish = replace(fish, paint={**fish.paint, "Pin": 1 - fish.paint["Tentacle"]})
     run = start([fish], waters=[tank(lift="WEIGHTLESS", drag=0.3, current=(0.3, 0, 0))])
-    frames, tentacles = played(run, 12), run.discretizations[0].mould.tentacles[:8]
-    tips = [each.vertices[each.stations.argmax()] for each in tentacles]
+    frames = played(run, 12)
+    tentacles = run.discretizations[0].rest_shape.tentacles[:8]
+    tips = [each.vertices[each.parameters.argmax()] for each in tentacles]
     assert np.corrcoef(fish.paint["Drag"][tips], (frames[-1] - frames[0])[tips, 0])[0, 1] > 0.97
