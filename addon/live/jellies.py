@@ -1,4 +1,4 @@
-"""Soft bodies that step live, in the scene's own objects."""
+"""Showing a live soft-body simulation in the scene's own objects."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -7,35 +7,35 @@ from typing import Any
 import numpy as np
 
 from ...core.physics.soft.simulation import SoftSimulation
-from ...core.physics.soft.skin import Skins
-from ..physics.soft import meshes, originals, reading
+from ...core.physics.soft.skin import LiveSkins
+from ..physics.soft import modifiers, originals, reading, subdivision
 from ..runtime.transaction import Transaction
 from ..scene import attributes
 
 
 class ShownJellies(ExitStack):
-    """Each object shows a copy of its mesh until this is closed."""
+    """Gives each object a copy of its mesh to deform, and puts the original back when it is closed."""
 
     def __init__(
         self, context: Any, targets: Sequence[Any], parts: Sequence[reading.Part], simulation: SoftSimulation
     ) -> None:
+        """`parts` tell how each of the `targets` was read, in the order of the simulation's bodies."""
         super().__init__()
-        self._skins = Skins(simulation.discretizations, simulation.jellies.bodies["nodes"])
-        changes = self.enter_context(Transaction())
-        originals.step_back(changes, targets)
-        self._meshes = [changes.track_new(meshes.applied(context, each)) for each in targets]
+        self._skins = LiveSkins(simulation.discretizations, simulation.jellies.bodies["nodes"])
+        transaction = self.enter_context(Transaction())  # It is never committed, so closing undoes it.
+        originals.step_back(transaction, targets)
+        self._meshes = [transaction.track_new(modifiers.applied_copy(context, target)) for target in targets]
         for target, mesh, part in zip(targets, self._meshes, parts, strict=True):
-            meshes.cut(mesh, part.cuts)
-            meshes.switch_off(changes, target)
-            changes.set(target, data=mesh)
-        self._shown = [np.zeros(0, np.float32)] * len(targets)
+            subdivision.cut(mesh, part.cuts)
+            modifiers.switch_off(transaction, target)
+            transaction.set(target, data=mesh)
+        self._last_written = [np.zeros(0, np.float32)] * len(targets)
 
     def show(self, simulation: SoftSimulation) -> None:
-        """One that has not moved costs Blender nothing."""
-        for number, places in enumerate(self._skins.at(simulation.jellies.positions)):
-            if not (
-                simulation.jellies.bodies["is_asleep"][number] and np.array_equal(places, self._shown[number])
-            ):
-                attributes.write(self._meshes[number], "position", "FLOAT_VECTOR", places)
-                self._meshes[number].update_tag()
-                self._shown[number] = places.copy()
+        """Write the current shapes to the meshes, except those that are asleep and already up to date."""
+        is_asleep = simulation.jellies.bodies["state"]["is_asleep"]
+        for index, positions in enumerate(self._skins.deform(simulation.jellies.positions)):
+            if not (is_asleep[index] and np.array_equal(positions, self._last_written[index])):
+                attributes.write(self._meshes[index], "position", "FLOAT_VECTOR", positions)
+                self._meshes[index].update_tag()
+                self._last_written[index] = positions.copy()

@@ -1,4 +1,4 @@
-"""Water, and what lives in it."""
+"""The operators that add a box of water, a jellyfish, or a whole underwater scene."""
 
 from typing import Any
 
@@ -11,22 +11,26 @@ from ...core.geometry.transforms import transform_points
 from ...core.physics.soft.settings import JellyfishSettings, OceanSettings
 from ..base import Operator
 
+_DEFAULT_HALF_SIZE = 1.5  # m
+_MARGIN = 0.75  # of the longest side of the objects' bounding box
 
-def _add_water_round(context: Any, targets: list[Any]) -> Any:
+
+def _add_water_around(context: Any, targets: list[Any]) -> Any:
+    """Return a new box of water with room around these objects, or at the 3D cursor if there are none."""
     context.view_layer.update()
     if not targets:
-        return waters.add(
-            context, context.scene.cursor.location, [1.5 * coordinates.units_per_metre(context.scene)] * 3
-        )
+        half_size = _DEFAULT_HALF_SIZE * coordinates.units_per_metre(context.scene)
+        return waters.add(context, context.scene.cursor.location, [half_size] * 3)
     corners = np.vstack(
-        [transform_points(np.array(each.matrix_world), np.array(each.bound_box)) for each in targets]
+        [transform_points(np.array(target.matrix_world), np.array(target.bound_box)) for target in targets]
     )
-    low, high = corners.min(axis=0), corners.max(axis=0)
-    return waters.add(context, (low + high) / 2, (high - low) / 2 + 0.75 * (high - low).max())
+    low = corners.min(axis=0)
+    high = corners.max(axis=0)
+    return waters.add(context, (low + high) / 2, (high - low) / 2 + _MARGIN * (high - low).max())
 
 
 class RIDGELIFT_OT_add_water(Operator):
-    """Add a box of water round the selected meshes, or at the 3D cursor. Move and scale it to suit"""
+    """Add a box of water around the selected meshes, or at the 3D cursor. It can be moved and scaled"""
 
     bl_idname = "ridgelift.add_water"
     bl_label = "Add Water"
@@ -34,14 +38,14 @@ class RIDGELIFT_OT_add_water(Operator):
     def execute(self, context: Any) -> Any:
         def add() -> None:
             chosen = reading.chosen(context)
-            objects.select_only(context, [_add_water_round(context, chosen), *chosen])
+            objects.select_only(context, [_add_water_around(context, chosen), *chosen])
 
         return self.change_scene(context, add)
 
 
 @with_settings(JellyfishSettings)
 class RIDGELIFT_OT_add_jellyfish(Operator):
-    """Add a jellyfish at the 3D cursor, ready to bake. If the scene has no water, it gets some"""
+    """Add a jellyfish at the 3D cursor, ready to bake. Water is added too if the scene has none"""
 
     bl_idname = "ridgelift.add_jellyfish"
     bl_label = "Add Jellyfish"
@@ -50,8 +54,7 @@ class RIDGELIFT_OT_add_jellyfish(Operator):
         def add() -> None:
             added = jellyfish.add(context, JellyfishSettings.taken_from(self), context.scene.cursor.location)
             if not waters.in_scene(context):
-                water = _add_water_round(context, [added])
-                water.ridgelift_water_lift, water.ridgelift_water_walls = "WEIGHTLESS", "CLOSED"
+                waters.make_aquarium(_add_water_around(context, [added]))
             objects.select_only(context, [added])
 
         return self.change_scene(context, add)
@@ -65,6 +68,7 @@ class RIDGELIFT_OT_add_ocean(Operator):
     bl_label = "Add Ocean"
 
     def execute(self, context: Any) -> Any:
-        return self.change_scene(
-            context, lambda: objects.select_only(context, ocean.add(context, OceanSettings.taken_from(self)))
-        )
+        def add() -> None:
+            objects.select_only(context, ocean.add(context, OceanSettings.taken_from(self)))
+
+        return self.change_scene(context, add)

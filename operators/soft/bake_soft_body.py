@@ -1,4 +1,4 @@
-"""Bake Soft Body, and the way back."""
+"""The operators that bake the selected meshes as soft bodies, and that undo such a bake."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from ...addon.runtime.transaction import Transaction
 from ...addon.scene import objects
 from ...core import tasks
 from ...core.physics.soft import loops
+from ...core.physics.soft.clips import Clip
 from ...core.physics.soft.settings import SoftBakeSettings
 from ..base import JobOperator, Operator
 
@@ -30,24 +31,32 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
         return None if reading.chosen(context) else NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job[Any]:
+        """Read the scene, and return the job that simulates it in the worker process."""
         settings = SoftBakeSettings.taken_from(self)
-        self._frames = frames = sampling.frames_of(context.scene, settings)
-        jobs.stand_by(tasks.warm_up_soft_bodies)
+        frames = sampling.frames_of(context.scene, settings)
+        jobs.stand_by(tasks.warm_up_soft_bodies)  # The worker loads while the scene is read.
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        played = range(frames.start, frames.stop + loops.overrun(len(frames), settings.loop))
-        shot = reading.gather(context, reading.chosen(context), played, settings.subdivide, not settings.loop)
-        self._parts, self._notes = shot.parts, shot.notes
+        # A loop is simulated past its end, and its start is faded in from there.
+        simulated = range(frames.start, frames.stop + loops.overrun(len(frames), settings.loop))
+        sampled = reading.gather(
+            context, reading.chosen(context), simulated, settings.subdivide, hold_at_end=not settings.loop
+        )
+        self._frames = frames
+        self._parts = sampled.parts
+        self._notes = sampled.notes
         return jobs.Job(
-            tasks.bake_soft_bodies, shot.bodies, shot.environment, shot.waters, len(frames), settings
+            tasks.bake_soft_bodies, sampled.bodies, sampled.environment, sampled.waters, len(frames), settings
         )
 
-    def finish(self, context: Any, result: Any) -> None:
-        (clips, notes), parts, frames = result, self._parts, self._frames
-        for note in (*self._notes, *notes, *writing.write(context, parts, clips, frames.start)):
+    def finish(self, context: Any, result: tuple[list[Clip], list[str]]) -> None:
+        """Write each body's motion into its mesh, and report the warnings of every stage."""
+        clips, simulation_notes = result
+        writing_notes = writing.write(context, self._parts, clips, self._frames.start)
+        for note in (*self._notes, *simulation_notes, *writing_notes):
             self.report({"WARNING"}, note)
-        who = parts[0].name if len(parts) == 1 else f"{len(parts)} soft bodies"
-        self.report({"INFO"}, f"Baked {who} from frame {frames[0]} to {frames[-1]}")
+        subject = self._parts[0].name if len(self._parts) == 1 else f"{len(self._parts)} soft bodies"
+        self.report({"INFO"}, f"Baked {subject} from frame {self._frames[0]} to {self._frames[-1]}")
 
 
 class RIDGELIFT_OT_discard_soft_body(Operator):
@@ -58,6 +67,7 @@ class RIDGELIFT_OT_discard_soft_body(Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None."""
         baked = list(filter(originals.is_baked, reading.chosen(context)))
         return objects.first_linked(baked) if baked else "Nothing selected has a soft bake"
 

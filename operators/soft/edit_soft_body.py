@@ -1,4 +1,4 @@
-"""A soft body's presets and paint."""
+"""The operators that give soft bodies a preset material, and that start painting their vertex groups."""
 
 from typing import Any
 
@@ -15,44 +15,53 @@ from .bake_soft_body import NONE_CHOSEN
 
 
 class RIDGELIFT_OT_soft_body_preset(Operator):
-    """Give the selected meshes this matter's stiffness, damping, density and friction"""
+    """Give the selected meshes the stiffness, damping, density and friction of a real material"""
 
     bl_idname = "ridgelift.soft_body_preset"
     bl_label = "Presets"
 
     preset: EnumProperty(
         name="Preset",
-        description="The matter to be",
-        items=[(name, each.label, "") for name, each in PRESETS.items()],
+        description="The material whose values are set",
+        items=[(name, preset.label, "") for name, preset in PRESETS.items()],
     )
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return objects.first_linked(chosen) if (chosen := reading.chosen(context)) else NONE_CHOSEN
+        """Return why the button is disabled, or None."""
+        chosen = reading.chosen(context)
+        return objects.first_linked(chosen) if chosen else NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
         return self.change_scene(context, lambda: self._apply(reading.chosen(context)))
 
     def _apply(self, targets: list[Any]) -> None:
-        _label, *values = PRESETS[self.preset]._asdict().items()
+        """Make the objects jellies with the preset's values."""
+        values = PRESETS[self.preset]._asdict()
+        del values["label"]
         for target in targets:
             target.ridgelift_soft_kind = "JELLY"
-            for name, value in values:
-                setattr(target, (SOFT if name in JellySettings.declared() else PREFIX) + name, value)
+            for name, value in values.items():
+                # Density and friction are shared with rigid bodies, and so have their prefix.
+                prefix = SOFT if name in JellySettings.declared() else PREFIX
+                setattr(target, prefix + name, value)
 
 
 class RIDGELIFT_OT_paint_soft_body(Operator):
-    """Weight-paint the active mesh's vertex group for this, which is made if it is missing"""
+    """Enter Weight Paint on one of the active mesh's soft-body vertex groups, adding it if it is missing"""
 
     bl_idname = "ridgelift.paint_soft_body"
     bl_label = "Paint"
 
     weights: EnumProperty(
-        name="Weights", description="What the paint sets", items=[(name.upper(), name, "") for name in PAINTS]
+        name="Weights",
+        description="The property that the weights control",
+        items=[(name.upper(), name, "") for name in PAINTS],
     )
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None."""
         is_mesh = context.object and context.object.type == "MESH"
         return objects.first_linked([context.object], with_data=True) if is_mesh else "Make a mesh active"
 
@@ -60,8 +69,9 @@ class RIDGELIFT_OT_paint_soft_body(Operator):
         return self.change_scene(context, lambda: self._paint(context.object, self.weights.title()))
 
     def _paint(self, target: Any, name: str) -> None:
-        unpainted = np.full(len(target.data.vertices), PAINTS[name])
-        target.vertex_groups.active = target.vertex_groups.get(group_name(name)) or paint.write(
-            target, name, unpainted
-        )
+        """Enter Weight Paint on a group such as "Pin". A new group gets weights that change nothing."""
+        group = target.vertex_groups.get(group_name(name))
+        if not group:
+            group = paint.write(target, name, np.full(len(target.data.vertices), PAINTS[name]))
+        target.vertex_groups.active = group
         bpy.ops.object.mode_set(mode="WEIGHT_PAINT")

@@ -11,7 +11,8 @@ from driving import click, frames, module, press, run, until, view
 
 from tests.blender.softening import suzanne
 
-status, ops = module("addon.runtime.status"), bpy.ops.ridgelift
+status = module("addon.runtime.status")
+ops = bpy.ops.ridgelift
 
 
 def is_baked():

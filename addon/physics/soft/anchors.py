@@ -1,7 +1,8 @@
-"""Keyed empties that carry a baked soft body's children, since its object stays where it was.
+"""Animated empties that carry a baked soft body's children, since its object stays where it was.
 
-Each child hangs on an anchor, which follows the skin under it. A body's anchors hang on one mount, which
-cancels its scale: glTF cannot store the shear that a rotation under an uneven scale would need.
+Each child is parented to an anchor, which follows the surface under it. A body's anchors are parented to one
+mount, which cancels the body's stretch: the scale, shear and mirror in its matrix. glTF cannot store the
+shear that a rotation under an uneven scale would need.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,26 +19,31 @@ from ...runtime.transaction import Transaction
 from ...scene import attributes, clips, coordinates, records
 from ..skeleton import rigs
 
-MOUNT_KIND, ANCHOR_KIND = "soft mount", "soft anchor"
+_MOUNT_KIND = "soft mount"
+_ANCHOR_KIND = "soft anchor"
 
 
-def children_of(targets: Iterable[Any]) -> dict[Any, list[Any]]:
-    """Return each target's children. Blender's own `children` searches the whole file for each."""
-    found: dict[Any, list[Any]] = {each: [] for each in targets}
-    for each in bpy.data.objects:
-        if each.parent in found:
-            found[each.parent].append(each)
-    return found
+def children_of(parents: Iterable[Any]) -> dict[Any, list[Any]]:
+    """Return each parent's children in one pass. Blender's `children` searches the whole file each time."""
+    children: dict[Any, list[Any]] = {parent: [] for parent in parents}
+    for child in bpy.data.objects:
+        if child.parent in children:
+            children[child.parent].append(child)
+    return children
 
 
-def is_passenger(child: Any, soft_bodies: set[Any]) -> bool:
-    """Return whether a child has only its parent's object to move it, and no say in the parent's shape."""
+def needs_anchor(child: Any, soft_bodies: set[Any]) -> bool:
+    """Return whether a soft body's child would be left behind, and can be parented to an anchor.
+
+    That rules out a child that an armature moves. It also rules out one that is, or carries, a soft body or
+    an object that the parent's modifiers use.
+    """
     if child.parent_type != "OBJECT" or child.library:
         return False
     if child.type == "MESH" and rigs.deformer_of(child):
         return False
     carried = {child, *child.children_recursive}
-    deformers = {getattr(each, "object", None) for each in child.parent.modifiers}
+    deformers = {getattr(modifier, "object", None) for modifier in child.parent.modifiers}
     return carried.isdisjoint(soft_bodies | deformers)
 
 
@@ -45,56 +51,73 @@ def add(
     context: Any,
     changes: Transaction,
     holder: Any,
-    passengers: Sequence[Any],
+    children: Sequence[Any],
     clip: Clip,
-    first: int,
-    fades: bool,
+    first_frame: int,
+    returns_to_rest: bool,
 ) -> None:
-    """Hang a soft body's children on anchors, under `holder`: the body itself, or its cage's armature."""
-    scene, target = context.scene, passengers[0].parent
-    units, matrix = coordinates.units_per_metre(scene), coordinates.in_metres(scene, target.matrix_world)
-    rest = attributes.read(target.data, "position")
-    stretch: Any = Matrix(stretch_of(np.array(target.matrix_world)).tolist())
-    mount = _add_empty(changes, f"{target.name} Anchors", holder)
-    records.write(mount, MOUNT_KIND, stretch=np.ravel(stretch).tolist())
-    to_holder = Matrix() if holder == target else holder.matrix_basis.inverted() @ target.matrix_world
+    """Parent one soft body's children to anchors, which are keyed from the body's baked `clip`.
+
+    The mount is parented to `holder`, which is the body or the armature of its bake. With `returns_to_rest`,
+    the anchors go back to where they started on the frame after the clip.
+    """
+    scene = context.scene
+    body = children[0].parent
+    units = coordinates.units_per_metre(scene)
+    matrix = coordinates.in_metres(scene, body.matrix_world)
+    rest = attributes.read(body.data, "position")
+    stretch: Any = Matrix(stretch_of(np.array(body.matrix_world)).tolist())
+
+    mount = _add_empty(changes, f"{body.name} Anchors", holder)
+    records.write(mount, _MOUNT_KIND, stretch=np.ravel(stretch).tolist())
+    to_holder = Matrix() if holder == body else holder.matrix_basis.inverted() @ body.matrix_world
     mount.matrix_parent_inverse = to_holder @ stretch.inverted_safe()
-    for child in passengers:
+
+    for child in children:
         box = transform_points(coordinates.in_metres(scene, child.matrix_world), np.array(child.bound_box))
         radius = float(np.ptp(box, axis=0).max()) / 2
         rotations, translations = patch_motion(clip, rest, matrix, box.mean(axis=0), radius)
-        quaternions = np.array([Matrix(each).to_quaternion() for each in rotations.tolist()])
-        if fades:
-            quaternions, translations = (
-                np.vstack([quaternions, (1, 0, 0, 0)]),
-                np.vstack([translations, (0, 0, 0)]),
-            )
+        quaternions = np.array([Matrix(rotation).to_quaternion() for rotation in rotations.tolist()])
+        if returns_to_rest:
+            quaternions = np.vstack([quaternions, (1, 0, 0, 0)])
+            translations = np.vstack([translations, (0, 0, 0)])
         anchor = _add_empty(changes, f"{child.name} Anchor", mount)
-        records.write(anchor, ANCHOR_KIND)
+        records.write(anchor, _ANCHOR_KIND)
         clips.assign(anchor, changes.track_new(bpy.data.actions.new(""), f"{child.name} Anchor"))
-        clips.overwrite(anchor, "location", clips.Channel(first, translations * units))
-        clips.overwrite(anchor, "rotation_quaternion", clips.Channel(first, quaternions))
+        clips.overwrite(anchor, "location", clips.Channel(first_frame, translations * units))
+        clips.overwrite(anchor, "rotation_quaternion", clips.Channel(first_frame, quaternions))
         changes.set_parent(child, anchor, "OBJECT", "", stretch @ child.matrix_parent_inverse)
 
 
 def _add_empty(changes: Transaction, name: str, parent: Any) -> Any:
+    """Return a new empty that is not drawn, parented to `parent` and in its local collections."""
     empty = changes.track_new(bpy.data.objects.new(name, None), name)
-    empty.parent, empty.rotation_mode, empty.empty_display_size = parent, "QUATERNION", 0
-    for collection in (each for each in parent.users_collection if not each.library):
-        collection.objects.link(empty)
+    empty.parent = parent
+    empty.rotation_mode = "QUATERNION"
+    empty.empty_display_size = 0
+    for collection in parent.users_collection:
+        if not collection.library:
+            collection.objects.link(empty)
     return empty
 
 
-def remove(changes: Transaction, bodies: Mapping[Any, Any]) -> None:
-    """Hand each soft body its children back. `bodies` are by the objects that hold their mounts."""
-    children = children_of(bpy.data.objects) if bodies else {}
-    for holder, target in bodies.items():
-        for mount in (each for each in children[holder] if records.is_a(each, MOUNT_KIND)):
-            unstretch = Matrix(np.reshape(records.read(mount)["stretch"], (4, 4)).tolist()).inverted_safe()
-            anchors = [each for each in children[mount] if records.is_a(each, ANCHOR_KIND)]
+def remove(changes: Transaction, bodies_by_holder: Mapping[Any, Any]) -> None:
+    """Parent the children of anchors to their soft bodies again, and remove the anchors and mounts.
+
+    A body's holder is the parent of its mount: the body itself, or the armature of its bake.
+    """
+    if not bodies_by_holder:
+        return
+    children = children_of(bpy.data.objects)
+    for holder, body in bodies_by_holder.items():
+        mounts = [child for child in children[holder] if records.is_a(child, _MOUNT_KIND)]
+        for mount in mounts:
+            stretch = Matrix(np.reshape(records.read(mount)["stretch"], (4, 4)).tolist())
+            unstretch = stretch.inverted_safe()
+            anchors = [child for child in children[mount] if records.is_a(child, _ANCHOR_KIND)]
             for anchor in anchors:
                 for child in children[anchor]:
-                    changes.set_parent(child, target, "OBJECT", "", unstretch @ child.matrix_parent_inverse)
+                    changes.set_parent(child, body, "OBJECT", "", unstretch @ child.matrix_parent_inverse)
                 changes.remove_if_unused(anchor.animation_data and anchor.animation_data.action)
             for empty in (mount, *anchors):
                 changes.set_parent(empty, None, "OBJECT", "", Matrix())

@@ -1,4 +1,4 @@
-"""A generated jellyfish as an object, painted and ready to bake."""
+"""Adding a generated jellyfish to the scene, with the vertex groups and settings that make it swim."""
 
 from typing import Any
 
@@ -11,32 +11,55 @@ from ...scene import attributes, coordinates, objects, records
 from ...scene.nodes import new_material
 from . import paint
 
+_FRICTION = 0.1
+_RENDER_SUBDIVISIONS = 2
 
-def add(context: Any, settings: JellyfishSettings, place: ArrayLike) -> Any:
-    made, mesh = Jellyfish.of(settings), bpy.data.meshes.new("Jellyfish")
-    attributes.set_geometry(mesh, made.vertices * coordinates.units_per_metre(context.scene), made.quads)
-    attributes.write_colours(mesh, made.colours)
+_MATERIAL_KIND = "jellyfish"
+_VIEWPORT_COLOUR = "F7A8D0"
+_FACING_BLEND = 0.45
+_GLOSS = {"Roughness": 0.25, "Specular IOR Level": 0.4}
+# Where the surface is seen face on, and where it is seen edge on.
+_EMISSION_STRENGTHS = 0.5, 1.6
+_ALPHAS = 0.3, 0.9
+
+
+def add(context: Any, settings: JellyfishSettings, location: ArrayLike) -> Any:
+    """Return a new jellyfish object at a location in the scene's units."""
+    model = Jellyfish.of(settings)
+    mesh = bpy.data.meshes.new("Jellyfish")
+    attributes.set_geometry(mesh, model.vertices * coordinates.units_per_metre(context.scene), model.quads)
+    attributes.write_colours(mesh, model.colours)
     mesh.shade_smooth()
-    mesh.materials.append(_material())
-    added: Any = objects.add(context, mesh.name, mesh)
-    added.location, added.ridgelift_friction = place, 0.1
-    for name, weights in made.paint.items():
-        paint.write(added, name, weights)
-    for name, value in made.values.items():
-        setattr(added, SOFT + name, value)
-    smoothing = added.modifiers.new("Subdivision", "SUBSURF")
-    smoothing.levels, smoothing.render_levels = 0, 2
-    return added
+    mesh.materials.append(records.find(bpy.data.materials, _MATERIAL_KIND) or _new_material())
+
+    jellyfish: Any = objects.add(context, mesh.name, mesh)
+    jellyfish.location = location
+    jellyfish.ridgelift_friction = _FRICTION
+    for name, weights in model.paint.items():
+        paint.write(jellyfish, name, weights)
+    for name, value in model.values.items():
+        setattr(jellyfish, SOFT + name, value)
+    subdivision = jellyfish.modifiers.new("Subdivision", "SUBSURF")
+    subdivision.levels = 0
+    subdivision.render_levels = _RENDER_SUBDIVISIONS
+    return jellyfish
 
 
-def _material() -> bpy.types.Material:
-    if not (material := records.find(bpy.data.materials, "jellyfish")):
-        material, nodes = new_material("Ridgelift Jellyfish", "jellyfish", "F7A8D0")
-        material.surface_render_method = "BLENDED"
-        colour = nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]
-        # It is clear face on, and glows where more of it is looked through.
-        edge = nodes.add("ShaderNodeLayerWeight", {"Blend": 0.45})["Facing"]
-        glow = {"Emission Color": colour, "Emission Strength": nodes.remap(edge, 0.0, 1.0, 0.5, 1.6)}
-        sheen = {"Roughness": 0.25, "Specular IOR Level": 0.4, "Alpha": nodes.remap(edge, 0.0, 1.0, 0.3, 0.9)}
-        nodes.finish_matte({"Base Color": colour} | glow | sheen)
+def _new_material() -> bpy.types.Material:
+    """Return a material in the vertex colours that is clear face on, and glows towards the outline."""
+    material, nodes = new_material("Ridgelift Jellyfish", _MATERIAL_KIND, _VIEWPORT_COLOUR)
+    material.surface_render_method = "BLENDED"
+    colour = nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]
+    edge_on = nodes.add("ShaderNodeLayerWeight", {"Blend": _FACING_BLEND})["Facing"]
+    strength = nodes.remap(edge_on, 0.0, 1.0, *_EMISSION_STRENGTHS)
+    alpha = nodes.remap(edge_on, 0.0, 1.0, *_ALPHAS)
+    nodes.finish_matte(
+        {
+            "Base Color": colour,
+            "Emission Color": colour,
+            "Emission Strength": strength,
+            **_GLOSS,
+            "Alpha": alpha,
+        }
+    )
     return material

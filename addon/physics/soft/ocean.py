@@ -1,4 +1,7 @@
-"""An underwater setting: a seabed, haze, light from above, and jellyfish in a box of water."""
+"""Adding an underwater scene: a seabed, haze, light from above, a camera, and jellyfish in a box of water.
+
+The constants are in metres from the 3D cursor. `origin` is that cursor, and `units` the scene's per metre.
+"""
 
 from math import radians
 from typing import Any
@@ -10,130 +13,131 @@ from mathutils import Vector
 from ....core.physics.skeleton.shapes import SIDES, SIGNS
 from ....core.physics.soft import seabed
 from ....core.physics.soft.settings import JellyfishSettings, OceanSettings
-from ...runtime import compat
-from ...scene import attributes, clips, coordinates, lighting, objects
-from ...scene.nodes import new_material, srgb
-from . import jellyfish, waters
+from ....core.runtime.arrays import Floats
+from ...scene import attributes, coordinates, lighting, objects
+from . import jellyfish, ocean_materials, waters
 
-_HALF, _CENTRE = np.array([1.5, 1.5, 1.5]), np.array([0, 0, 1.6])  # of the water's box
-_DEPTH = 5.0
-_GLOW = ((0.0, "06283C"), (0.5, "0B5675"), (0.62, "3FB4CC"), (0.85, "E0FFFF"))
+_DEPTH = 5.0  # of the haze above the seabed
+_WATER_CENTRE = np.array([0, 0, 1.6])
+_WATER_HALF_SIZE = np.array([1.5, 1.5, 1.5])
+
+# The jellyfish stand on a sunflower spiral, which spreads any number of them evenly.
+_GOLDEN_ANGLE = 2.4  # radians
+_GOLDEN_FRACTION = 0.62  # of the range of heights, from one jellyfish to the next
+_SPIRAL_START = 0.3  # It keeps the first one off the centre and off the lowest height.
+_SPIRAL_RADIUS_X = 1.2
+_SPIRAL_RADIUS_Y = 0.8
+_LOWEST_HEIGHT = 1.25
+_HEIGHT_RANGE = 0.9
+_MAX_SIZE = 0.6
+_SHARED_SIZE = 1.1  # Many jellyfish get this over the cube root of their number.
+_SIZE_FACTORS = 0.65, 1
+_TILT_DEVIATION = 0.22  # radians
+_MAX_HEADING = 6  # radians
+_SEED_LIMIT = 1_000_000
+
+_SKY_GRADIENT = (0.0, "06283C"), (0.5, "0B5675"), (0.62, "3FB4CC"), (0.85, "E0FFFF")  # from below to above
+_SUN_STRENGTH = 12.0  # W/m²
+_SUN_COLOUR = 1.0, 0.95, 0.85
+_SUN_ANGULAR_DIAMETER = radians(12)
+_SUN_ROTATION = radians(14), radians(10), 0
+
+_CAMERA_POSITION = np.array([0.3, -4.3, 1.2])
+_CAMERA_AIM_DROP = 0, 0, 0.1  # below the centre of the water
+_FOCAL_LENGTH = 24  # mm
+_CLIP_START = 0.1
+_CLIP_END = 100
 
 
 def add(context: Any, settings: OceanSettings) -> list[Any]:
-    """At the 3D cursor. Returns the jellyfish, and then the water."""
-    scene, units = context.scene, coordinates.units_per_metre(context.scene)
-    origin, random = np.array(scene.cursor.location), np.random.default_rng(settings.seed)
-    floor, glint = _floor_material(scene), _speck_material()
-    for name, make, material in (
-        ("Seabed", seabed.sand, floor),
-        ("Boulders", seabed.boulders, floor),
-        ("Weed", seabed.weed, floor),
-        ("Specks", seabed.specks, glint),
+    """Add the scene at the 3D cursor, and return the jellyfish followed by the water."""
+    units = coordinates.units_per_metre(context.scene)
+    origin = np.array(context.scene.cursor.location)
+    _add_seabed(context, settings.seed)
+    _add_haze(context, units)
+    _add_light(context, origin, units)
+    _add_camera(context, origin, units)
+    water = waters.add(context, origin + _WATER_CENTRE * units, _WATER_HALF_SIZE * units)
+    waters.make_aquarium(water)
+    return [*_add_jellyfish(context, settings, origin, units), water]
+
+
+def _add_seabed(context: Any, seed: int) -> None:
+    """Add the sand and boulders, which collide, and the weed and floating specks, which do not."""
+    seabed_material = ocean_materials.seabed(context.scene)
+    speck_material = ocean_materials.specks()
+    for name, model, material, collides in (
+        ("Seabed", seabed.sand(seed), seabed_material, "AUTO"),
+        ("Boulders", seabed.boulders(seed), seabed_material, "AUTO"),
+        ("Weed", seabed.weed(seed), seabed_material, "NEVER"),
+        ("Specks", seabed.specks(seed), speck_material, "NEVER"),
     ):
-        part, mesh = make(settings.seed), bpy.data.meshes.new(name)
-        attributes.set_geometry(mesh, part.vertices, part.quads)
-        attributes.write_colours(mesh, part.colours)
+        mesh = bpy.data.meshes.new(name)
+        attributes.set_geometry(mesh, model.vertices, model.quads)
+        attributes.write_colours(mesh, model.colours)
         mesh.shade_smooth()
-        _add_scenery(context, mesh, material).ridgelift.collides = (
-            "NEVER" if name in ("Weed", "Specks") else "AUTO"
-        )
-    _add_scenery(context, _haze_box(), _haze_material(units)).display_type = "BOUNDS"
-    _add_light_and_camera(context, origin, units)
-
-    water = waters.add(context, origin + _CENTRE * units, _HALF * units)
-    water.ridgelift_water_lift, water.ridgelift_water_walls = "WEIGHTLESS", "CLOSED"
-    added, size = [], min(0.6, 1.1 / np.cbrt(settings.jellyfish + 1))
-    for number in range(settings.jellyfish):
-        around = np.sqrt((number + 0.3) / settings.jellyfish) * np.exp(2.4j * number)
-        place = np.array([1.2 * around.imag, 0.8 * around.real, 1.25 + (0.62 * number + 0.3) % 1 * 0.9])
-        own = JellyfishSettings(size * random.uniform(0.65, 1), seed=(settings.seed + number) % 1_000_000)
-        added.append(jellyfish.add(context, own, origin + place * units))
-        added[-1].rotation_euler = *random.normal(0, 0.22, 2), random.uniform(0, 6)
-    return [*added, water]
+        added = _add_at_cursor(context, mesh, material)
+        added.ridgelift.collides = collides
 
 
-def _add_scenery(context: Any, mesh: Any, material: Any) -> Any:
+def _add_haze(context: Any, units: float) -> None:
+    """Add a box with a volume material, as wide as the seabed, which starts 2 m under it."""
+    mesh = bpy.data.meshes.new("Haze")
+    half_size = seabed.REACH, seabed.REACH, _DEPTH / 2 + 1
+    centre = 0, 0, _DEPTH / 2 - 1
+    attributes.set_geometry(mesh, SIGNS * half_size + centre, SIDES)  # a cube's corners and faces
+    haze = _add_at_cursor(context, mesh, ocean_materials.haze(units))
+    haze.display_type = "BOUNDS"
+
+
+def _add_at_cursor(context: Any, mesh: Any, material: Any) -> Any:
+    """Return a new object at the 3D cursor, for a mesh that is modelled in metres."""
     mesh.materials.append(material)
-    added = objects.add(context, mesh.name, mesh)
-    added.location, added.scale = (
-        context.scene.cursor.location,
-        [coordinates.units_per_metre(context.scene)] * 3,
-    )
+    added: Any = objects.add(context, mesh.name, mesh)
+    added.location = context.scene.cursor.location
+    added.scale = [coordinates.units_per_metre(context.scene)] * 3
     return added
 
 
-def _haze_box() -> Any:
-    mesh = bpy.data.meshes.new("Haze")
-    corners = SIGNS * (seabed.REACH, seabed.REACH, _DEPTH / 2 + 1) + (0, 0, _DEPTH / 2 - 1)
-    attributes.set_geometry(mesh, corners, SIDES)
-    return mesh
-
-
-def _haze_material(units: float) -> Any:
-    """It absorbs and glows, which looks like scattering and renders without noise."""
-    material, nodes = new_material("Ridgelift Haze")
-    absorbed = nodes.add(
-        "ShaderNodeVolumeAbsorption", {"Color": (0.1, 0.42, 0.48, 1), "Density": 0.24 / units}
-    )
-    glow = nodes.add("ShaderNodeEmission", {"Color": (0.01, 0.15, 0.33, 1), "Strength": 0.085 / units})
-    nodes.add(
-        "ShaderNodeOutputMaterial",
-        {"Volume": nodes.add("ShaderNodeAddShader", {0: absorbed[0], 1: glow[0]})[0]},
-    )
-    nodes.arrange()
-    return material
-
-
-def _floor_material(scene: Any) -> Any:
-    """Ripples, and the net of light that waves throw."""
-    material, nodes = new_material("Ridgelift Seabed", colour="8FB0A0")
-    place, time = nodes.add("ShaderNodeTexCoord")["Object"], nodes.add("ShaderNodeValue")[0]
-    swell = nodes.add(
-        "ShaderNodeTexNoise", {"Vector": place, "W": time, "Scale": 2.3, "Detail": 1}, noise_dimensions="4D"
-    )
-    warped = nodes.mix(0.42, place, swell["Color"])
-    cells = nodes.add(
-        "ShaderNodeTexVoronoi",
-        {"Vector": warped, "Scale": 4.6},
-        feature="DISTANCE_TO_EDGE",
-        voronoi_dimensions="2D",
-    )
-    net = nodes.math("POWER", nodes.remap(cells[0], 0.0, 0.3, 1.0, 0.0), 4.0)
-    upward = nodes.remap(nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), 0.1, 1.0)
-    light = nodes.math("MULTIPLY_ADD", nodes.math("MULTIPLY", net, upward), 0.6, 0.4)
-    colour = nodes.mix(light, (0, 0, 0, 1), nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0])
-    ripples = nodes.add(
-        "ShaderNodeTexWave",
-        {"Vector": place, "Scale": 1.1, "Distortion": 5, "Detail": 1},
-        bands_direction="DIAGONAL",
-    )
-    bump = nodes.add("ShaderNodeBump", {"Height": ripples[1], "Strength": 0.5, "Distance": 0.03})[0]
-    nodes.finish_matte({"Base Color": colour, "Normal": bump})
-    pace = 0.25 * scene.render.fps_base / scene.render.fps
-    clips.write(
-        material.node_tree, "Caustics", 0, {time.path_from_id("default_value"): np.array([[0], [pace]])}
-    )
-    compat.curves_of(material.node_tree)[0].extrapolation = "LINEAR"
-    return material
-
-
-def _speck_material() -> Any:
-    material, nodes = new_material("Ridgelift Specks")
-    glow = {"Base Color": srgb("D8F4FF"), "Emission Color": srgb("D8F4FF"), "Emission Strength": 0.6}
-    nodes.finish_matte(glow)
-    return material
-
-
-def _add_light_and_camera(context: Any, origin: Any, units: float) -> None:
-    lighting.set_sky(context.scene, "sea light", _GLOW)
+def _add_light(context: Any, origin: Floats, units: float) -> None:
+    """Give the scene a blue world that is brightest overhead, and a sun."""
+    lighting.set_sky(context.scene, "sea light", _SKY_GRADIENT)
     light: Any = bpy.data.lights.new("Sea Sun", "SUN")
-    light.energy, light.color, light.angle = 12.0, (1.0, 0.95, 0.85), radians(12)
-    sun = objects.add(context, light.name, light)
-    sun.location, sun.rotation_euler = origin + (0, 0, _DEPTH * units), (radians(14), radians(10), 0)
-    lens: Any = bpy.data.cameras.new("Ocean Camera")
-    lens.lens, lens.clip_start, lens.clip_end = 24, 0.1 * units, 100 * units
-    camera, stand = objects.add(context, lens.name, lens), np.array([0.3, -4.3, 1.2])
-    camera.location = origin + stand * units
-    camera.rotation_euler = Vector(stand - _CENTRE + (0, 0, 0.1)).to_track_quat("Z", "Y").to_euler()
+    light.energy = _SUN_STRENGTH
+    light.color = _SUN_COLOUR
+    light.angle = _SUN_ANGULAR_DIAMETER
+    sun: Any = objects.add(context, light.name, light)
+    sun.location = origin + (0, 0, _DEPTH * units)
+    sun.rotation_euler = _SUN_ROTATION
+
+
+def _add_camera(context: Any, origin: Floats, units: float) -> None:
+    """Add a camera that looks at the water, and make it the scene's."""
+    data: Any = bpy.data.cameras.new("Ocean Camera")
+    data.lens = _FOCAL_LENGTH
+    data.clip_start = _CLIP_START * units
+    data.clip_end = _CLIP_END * units
+    camera: Any = objects.add(context, data.name, data)
+    camera.location = origin + _CAMERA_POSITION * units
+    backwards = Vector(_CAMERA_POSITION - _WATER_CENTRE + _CAMERA_AIM_DROP)
+    camera.rotation_euler = backwards.to_track_quat("Z", "Y").to_euler()
     context.scene.camera = camera
+
+
+def _add_jellyfish(context: Any, settings: OceanSettings, origin: Floats, units: float) -> list[Any]:
+    """Return new jellyfish that are spread through the water, with random sizes and tilts."""
+    random = np.random.default_rng(settings.seed)
+    count = settings.jellyfish
+    max_size = min(_MAX_SIZE, _SHARED_SIZE / np.cbrt(count + 1))
+    added = []
+    for index in range(count):
+        in_disc = np.sqrt((index + _SPIRAL_START) / count) * np.exp(1j * _GOLDEN_ANGLE * index)
+        height = _LOWEST_HEIGHT + (_GOLDEN_FRACTION * index + _SPIRAL_START) % 1 * _HEIGHT_RANGE
+        position = np.array([_SPIRAL_RADIUS_X * in_disc.imag, _SPIRAL_RADIUS_Y * in_disc.real, height])
+        size = max_size * random.uniform(*_SIZE_FACTORS)
+        shape = JellyfishSettings(size, seed=(settings.seed + index) % _SEED_LIMIT)
+        animal = jellyfish.add(context, shape, origin + position * units)
+        tilts = random.normal(0, _TILT_DEVIATION, 2)
+        animal.rotation_euler = *tilts, random.uniform(0, _MAX_HEADING)
+        added.append(animal)
+    return added

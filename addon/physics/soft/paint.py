@@ -1,4 +1,7 @@
-"""The vertex groups that a soft body reads."""
+"""Reading and writing a soft body's paint: its weights in vertex groups such as "Soft Pin".
+
+A group is known here by the second word of its name.
+"""
 
 from typing import Any
 
@@ -9,17 +12,20 @@ from ....core.runtime.arrays import Floats
 
 
 def read(target: Any, mesh: Any) -> dict[str, Floats]:
-    """`mesh` is the object's own, or an evaluated one."""
-    groups = {name: target.vertex_groups.find(group_name(name)) for name in PAINTS}
-    weights = {index: np.zeros(len(mesh.vertices)) for index in groups.values() if index >= 0}
-    for vertex in mesh.vertices if weights else ():
-        for each in vertex.groups:
-            if each.group in weights:
-                weights[each.group][vertex.index] = each.weight
-    return {name: weights[index] for name, index in groups.items() if index >= 0}
+    """Return each vertex's weight in the groups that an object has. `mesh` may be its evaluated one."""
+    indices = {name: target.vertex_groups.find(group_name(name)) for name in PAINTS}
+    weights = {index: np.zeros(len(mesh.vertices)) for index in indices.values() if index >= 0}
+    if not weights:
+        return {}
+    for vertex in mesh.vertices:
+        for membership in vertex.groups:
+            if membership.group in weights:
+                weights[membership.group][vertex.index] = membership.weight
+    return {name: weights[index] for name, index in indices.items() if index >= 0}
 
 
 def write(target: Any, name: str, weights: Floats) -> Any:
+    """Set each vertex's weight in a group, which is made if it is missing, and return the group."""
     group = target.vertex_groups.get(group_name(name)) or target.vertex_groups.new(name=group_name(name))
     for weight in np.unique(weights):
         group.add(np.flatnonzero(weights == weight).tolist(), weight, "REPLACE")

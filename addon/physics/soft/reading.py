@@ -1,18 +1,21 @@
-"""Playing the scene through once, to gather all that soft bodies need. The scene is left as it was."""
+"""Reading soft bodies, their colliders and the water, by playing the scene once. It is left as it was.
+
+A target is a mesh object that is to be baked. It is either a jelly, which is simulated, or a wobble, which
+only trails its own animation. Its paint is its weights in vertex groups such as Pin, and its track holds its
+vertices and world matrices at each frame. A family is several targets that move as one body.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from math import ceil
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from mathutils import Matrix
 
 from ....core.physics.collision.collider import StaticCollider
 from ....core.physics.rigid.actor import Environment
-from ....core.physics.skeleton.settings import LONGEST_BAKE, PREFIX, BulkSettings
+from ....core.physics.skeleton.settings import PREFIX, BulkSettings
 from ....core.physics.soft.body import SoftBody, Water, Wobbler
 from ....core.physics.soft.settings import (
     OF_A_BODY,
@@ -25,265 +28,284 @@ from ....core.physics.soft.settings import (
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError, about
 from ...runtime.transaction import Transaction
-from ...scene import attributes, coordinates, records
+from ...scene import attributes, records
 from ...scene.animated_colliders import ColliderSampler, Tracked, keeping_frame
 from ..skeleton import attachments, rigs
-from . import meshes, originals, paint, waters
+from . import animation, modifiers, originals, paint, subdivision, waters
 
-MOST_BODIES = 5000
-_MOST_PLACES = 40_000_000  # of the vertices of one mesh that changes shape, over all frames
-_NAMES = [SOFT + name for group in OF_A_BODY for name in group.declared()]
+_MAX_BODIES = 5000
+_MAX_POSITIONS = 40_000_000  # vertices times frames, of one mesh that changes shape
+_PROPERTY_NAMES = [SOFT + name for settings in OF_A_BODY for name in settings.declared()]
 
 
 def chosen(context: Any) -> list[Any]:
-    """Selecting a bake's bones is as good as selecting its mesh."""
+    """Return the selected meshes, and those whose bake's armature is selected, sorted by name."""
     selected = list(context.view_layer.objects.selected)
-    selected += [
-        child for each in selected if records.is_a(each, originals.RIG_KIND) for child in each.children
-    ]
-    return sorted({each for each in selected if each.type == "MESH"}, key=lambda each: each.name)
+    selected += [child for rig in selected if records.is_a(rig, originals.RIG_KIND) for child in rig.children]
+    return sorted({target for target in selected if target.type == "MESH"}, key=lambda target: target.name)
 
 
 def is_marked(target: Any) -> bool:
-    """It has been baked, or one of its soft-body settings has been set."""
-    return originals.is_baked(target) or (target.type == "MESH" and any(map(target.is_property_set, _NAMES)))
+    """Return whether an object is a mesh that has a soft bake, or has had a soft-body setting changed."""
+    if originals.is_baked(target):
+        return True
+    return target.type == "MESH" and any(map(target.is_property_set, _PROPERTY_NAMES))
 
 
 @dataclass
 class Part:
-    """What the writing of one body's clip needs to know."""
+    """How one target was read, so that the same mesh can be made again when its bake is written."""
 
-    uid: int
+    uid: int  # the object's session_uid
     name: str
     is_wobble: bool
-    is_applied: bool
-    vertices: int = 0  # before any cuts
-    cuts: list[meshes.Plane] = field(default_factory=list)
+    is_applied: bool  # Its modifiers and shape keys are applied in the baked mesh.
+    vertices: int = 0  # their number before any cuts
+    cuts: list[subdivision.Plane] = field(default_factory=list)  # the planes that subdivide it
 
     @property
-    def fades(self) -> bool:
-        """Whether its own animation goes on under the clip, which must then end with the bake."""
+    def returns_to_rest(self) -> bool:
+        """Whether the bake is added to animation that goes on playing, and so must vanish when it ends."""
         return self.is_wobble and not self.is_applied
 
 
 @dataclass
 class SampledSoftScene:
+    """The inputs of a soft bake. `parts` and `bodies` are both in the order of the targets."""
+
     parts: list[Part]
     bodies: list[SoftBody | Wobbler]
     environment: Environment
     waters: list[Water]
-    notes: list[str]
+    notes: list[str]  # warnings for the user
 
 
 def gather(
-    context: Any, targets: Sequence[Any], frames: range, subdivide: bool, holds: bool = False
+    context: Any, targets: Sequence[Any], frames: range, subdivide: bool, hold_at_end: bool = False
 ) -> SampledSoftScene:
-    """With `holds`, free jellies also learn how their objects move after these frames."""
+    """Return what a bake of these frames needs, as if the targets had no bake yet.
+
+    With `subdivide`, coarse jellies get more vertices. With `hold_at_end`, the motion of unpinned jellies'
+    objects after these frames is read too, so that the bake can cancel it.
+    """
     scene = context.scene
-    _refuse_unusable(context, targets)
-    with keeping_frame(scene), Transaction() as changes:
+    _refuse_unusable(targets)
+    with keeping_frame(scene), Transaction() as changes:  # It is never committed.
         originals.step_back(changes, targets)
-        parts = [_part_of(changes, each) for each in targets]
+        parts = [_prepare(changes, target) for target in targets]
         jellies = [target for target, part in zip(targets, parts, strict=True) if not part.is_wobble]
-        families, (others, notes) = _families(targets), _colliders(context, jellies, targets)
-        scenery, crowd = (
-            ColliderSampler.of(context, others, frames),
-            len({families.get(each, each) for each in jellies}),
-        )
+        families = _families(targets)
+        body_count = len({families.get(jelly, jelly) for jelly in jellies})
+        colliders, notes = _colliders(context, jellies, targets)
+        sampler = ColliderSampler.of(context, colliders, frames)
         _refuse_instances(
-            context, [each for each, part in zip(targets, parts, strict=True) if part.is_applied]
+            context, [target for target, part in zip(targets, parts, strict=True) if part.is_applied]
         )
-        tracks, paints = zip(*(_read(context, each, scenery, len(frames)) for each in targets), strict=True)
-        animated = [each for each in tracks if each.target.session_uid in scenery.moving]
-        pools = {each: list[Any]() for each in waters.in_scene(context) if jellies}
-        is_changing = animated or scenery.tracked or any(each.animation_data or each.parent for each in pools)
-        for frame in frames if is_changing else frames[:1]:
-            if frame > frames.start:
-                scene.frame_set(frame)
-            scenery.sample(context)
-            for track in animated if frame > frames.start else tracks:
-                track.sample(context)
-            for pool, series in pools.items():
-                series.append(waters.sample(scene, pool))
-        free = [
-            track.target
-            for track, weights in zip(tracks, paints, strict=True)
-            if holds and track.target.session_uid in scenery.moving and not np.any(weights.get("Pin", 0))
-        ]
-        later = _later(scene, set(free).intersection(jellies), frames.stop)
-        earlier = _earlier(context, animated, frames.start - 1)
+
+        tracks: list[Tracked] = []
+        paints: dict[Any, dict[str, Floats]] = {}
+        for target in targets:
+            track, paints[target] = _start_track(context, target, sampler, len(frames))
+            tracks.append(track)
+        animated = [track for track in tracks if track.target.session_uid in sampler.moving]
+        water_objects = waters.in_scene(context) if jellies else []
+        sampled_waters = _play(context, frames, sampler, tracks, animated, water_objects)
+        unpinned = {track.target for track in animated if not np.any(paints[track.target].get("Pin", 0))}
+        held = unpinned.intersection(jellies) if hold_at_end else set()
+        later_matrices = animation.matrices_from(scene, held, frames.stop)
+        earlier = animation.positions_before(context, animated, frames.start)
         scene.frame_set(frames.start)
 
         bodies: list[SoftBody | Wobbler] = []
-        for part, track, weights in zip(parts, tracks, paints, strict=True):
+        for target, part, track in zip(targets, parts, tracks, strict=True):
+            part.vertices = len(track.first.vertices)
+            body: SoftBody | Wobbler
             with about(part.name):
-                mesh, target, part.vertices = track.mover(), track.target, len(track.first.vertices)
-                if part.is_wobble and track.is_unsteady:
-                    raise RidgeliftError("it gains or loses vertices, so no spring can follow them")
-                given = mesh, weights, earlier.get(target)
                 if part.is_wobble:
-                    settings = WobbleSettings.taken_from(target, SOFT)
-                    bends = None if part.is_applied else _bends(context, target, track, frames)
-                    bodies.append(Wobbler(*given, settings, part.is_applied, bends))
+                    body = _wobbler(context, part, track, paints[target], frames)
                 else:
-                    groups = JellySettings.taken_from(target, SOFT), SwimSettings.taken_from(target, SOFT)
-                    jelly = SoftBody(*given, *groups, BulkSettings.taken_from(target, PREFIX), crowd)
-                    jelly.later = later.get(target, jelly.later)
-                    is_cut = subdivide and target not in families
-                    bodies.append(_subdivided(context, target, part, jelly) if is_cut else jelly)
-                bodies[-1].family = families.get(target, "")
-    stage = scenery.environment(scene, frames.start)
-    is_loose = any(isinstance(each, SoftBody) and not each.painted("Pin").any() for each in bodies)
-    notes += scenery.notes(is_loose and any(stage.gravity) and not pools)
-    return SampledSoftScene(
-        parts, bodies, stage, [Water(*zip(*each, strict=True)) for each in pools.values()], notes
-    )
+                    body = _jelly(track, paints[target], body_count)
+                    if target in later_matrices:
+                        body.later_matrices = later_matrices[target]
+                    if subdivide and target not in families:
+                        _plan_cuts(context, target, part, body)
+            body.earlier = earlier.get(target)
+            body.family = families.get(target, "")
+            bodies.append(body)
+
+    environment = sampler.environment(scene, frames.start)
+    is_any_unpinned = any(isinstance(body, SoftBody) and not body.weights_of("Pin").any() for body in bodies)
+    will_fall = is_any_unpinned and any(environment.gravity) and not sampled_waters
+    return SampledSoftScene(parts, bodies, environment, sampled_waters, notes + sampler.notes(will_fall))
 
 
-def _families(targets: Sequence[Any]) -> dict[Any, str]:
-    """For those that share an armature, or hang on another target: the name of what they all go with."""
-    heads, chosen = {}, set(targets)
-    for target in targets:
-        head, above = target, target
-        while above := above.parent:
-            head = above if above in chosen else head
-        heads[target] = (rigs.deformer_of(head) or head).name
-    counts = Counter(heads.values())
-    return {target: head for target, head in heads.items() if counts[head] > 1}
-
-
-def _colliders(context: Any, jellies: list[Any], targets: Sequence[Any]) -> tuple[list[Any], list[str]]:
-    """A jelly that falls off its armature would catch on the character's other meshes."""
-    loose = (each for each in jellies if group_name("Pin") not in each.vertex_groups)
-    armatures = set(filter(None, map(rigs.deformer_of, loose)))
-    others = attachments.apart_from(context, jellies) if jellies else []
-    left = [
-        each for each in others if armatures and each.type == "MESH" and rigs.deformer_of(each) in armatures
-    ]
-    names = ", ".join(each.name for each in left if each.visible_get() and each not in targets)
-    notes = [f"select {names} too, or the jelly leaves them behind"] * bool(names)
-    return [each for each in others if each not in left], notes
-
-
-def _refuse_unusable(context: Any, targets: Sequence[Any]) -> None:
-    if len(targets) > MOST_BODIES:
+def _refuse_unusable(targets: Sequence[Any]) -> None:
+    """Raise an error if there are too many targets, or one is linked from another file."""
+    if len(targets) > _MAX_BODIES:
         raise RidgeliftError(
-            f"a bake can have {MOST_BODIES:,} soft bodies, and {len(targets):,} are selected"
+            f"a bake can have {_MAX_BODIES:,} soft bodies, and {len(targets):,} are selected"
         )
-    for each in targets:
-        if each.library or each.override_library:
-            raise RidgeliftError(f"{each.name} is linked from another file: make it local first")
+    for target in targets:
+        if target.library or target.override_library:
+            raise RidgeliftError(f"{target.name} is linked from another file: make it local first")
 
 
 def _refuse_instances(context: Any, targets: Sequence[Any]) -> None:
-    applied = {each.session_uid for each in targets if meshes.shaping(each)}
-    for each in context.evaluated_depsgraph_get().object_instances if applied else ():
-        if each.is_instance and not each.particle_system and each.parent.original.session_uid in applied:
+    """Raise an error if a target's modifiers make instances, which applying them would lose."""
+    uids = {target.session_uid for target in targets if modifiers.shaping(target)}
+    if not uids:
+        return
+    for instance in context.evaluated_depsgraph_get().object_instances:
+        is_from_modifier = instance.is_instance and not instance.particle_system
+        if is_from_modifier and instance.parent.original.session_uid in uids:
             raise RidgeliftError(
-                f"{each.parent.name}: its modifiers make instances, which need Realize Instances"
+                f"{instance.parent.name}: its modifiers make instances, which need Realize Instances"
             )
 
 
-def _part_of(changes: Transaction, target: Any) -> Part:
+def _prepare(changes: Transaction, target: Any) -> Part:
+    """Return a target's part. A wobble that keeps its modifiers is read with the smoothing ones off."""
     is_wobble = target.ridgelift_soft_kind == "WOBBLE"
-    is_applied = bool(meshes.shaping(target) or target.data.shape_keys)
-    if is_wobble and meshes.can_wobble_in_place(target):
+    is_applied = bool(modifiers.shaping(target) or target.data.shape_keys)
+    if is_wobble and modifiers.can_wobble_in_place(target):
         is_applied = False
-        for each in meshes.finishing(target):
-            changes.set(each, show_viewport=False)
+        for modifier in modifiers.finishing(target):
+            changes.set(modifier, show_viewport=False)
     return Part(target.session_uid, target.name, is_wobble, is_applied)
 
 
+def _families(targets: Sequence[Any]) -> dict[Any, str]:
+    """Return a family name for each target that shares an armature with another, or is parented to one.
+
+    The name is that of the armature, or else of the topmost target.
+    """
+    target_set = set(targets)
+    names = {}
+    for target in targets:
+        topmost = ancestor = target
+        while ancestor := ancestor.parent:
+            if ancestor in target_set:
+                topmost = ancestor
+        names[target] = (rigs.deformer_of(topmost) or topmost).name
+    sizes = Counter(names.values())
+    return {target: name for target, name in names.items() if sizes[name] > 1}
+
+
+def _colliders(context: Any, jellies: list[Any], targets: Sequence[Any]) -> tuple[list[Any], list[str]]:
+    """Return the objects that the jellies may collide with, and a warning about meshes left behind.
+
+    What a jelly carries is left out. So are the other meshes of an unpinned jelly's armature, on which it
+    would catch as it falls off.
+    """
+    if not jellies:
+        return [], []
+    unpinned = (jelly for jelly in jellies if group_name("Pin") not in jelly.vertex_groups)
+    armatures = set(filter(None, map(rigs.deformer_of, unpinned)))
+    colliders = []
+    left_behind = []
+    for other in attachments.apart_from(context, jellies):
+        if not (armatures and other.type == "MESH" and rigs.deformer_of(other) in armatures):
+            colliders.append(other)
+        elif other.visible_get() and other not in targets:
+            left_behind.append(other.name)
+    notes = [f"select {', '.join(left_behind)} too, or the jelly leaves them behind"] if left_behind else []
+    return colliders, notes
+
+
 @contextmanager
-def _evaluated(context: Any, target: Any) -> Iterator[Any]:
-    graph = context.evaluated_depsgraph_get()
-    source = target.evaluated_get(graph)
+def _evaluated_mesh(context: Any, target: Any) -> Iterator[Any]:
+    """Yield a temporary mesh with a target's modifiers and shape keys applied, and its vertex groups kept."""
+    depsgraph = context.evaluated_depsgraph_get()
+    evaluated = target.evaluated_get(depsgraph)
     try:
-        yield source.to_mesh(preserve_all_data_layers=bool(target.vertex_groups), depsgraph=graph)
+        yield evaluated.to_mesh(preserve_all_data_layers=bool(target.vertex_groups), depsgraph=depsgraph)
     finally:
-        source.to_mesh_clear()
+        evaluated.to_mesh_clear()
 
 
-def _read(
-    context: Any, target: Any, scenery: ColliderSampler, frames: int
+def _start_track(
+    context: Any, target: Any, sampler: ColliderSampler, frame_count: int
 ) -> tuple[Tracked, dict[str, Floats]]:
-    with _evaluated(context, target) as mesh:
+    """Return a track for a target, with no frames sampled yet, and its paint.
+
+    Only wobbles and pinned jellies follow an animated shape, so only theirs is sampled at each frame.
+    """
+    with _evaluated_mesh(context, target) as mesh:
         if not len(mesh.vertices):
             raise RidgeliftError(f"{target.name}: it has no vertices")
-        vertices, weights = attributes.read(mesh, "position"), paint.read(target, mesh)
-        faces = attributes.triangle_loops(mesh)
-        faces = attributes.read(mesh, ".corner_vert")[faces] if len(faces) else faces
-    is_followed = "Pin" in weights or target.ridgelift_soft_kind == "WOBBLE"
-    deforms = is_followed and target.session_uid in scenery.deforming
-    if deforms and len(vertices) * frames > _MOST_PLACES:
-        most = _MOST_PLACES // len(vertices)
+        vertices = attributes.read(mesh, "position")
+        weights = paint.read(target, mesh)
+        faces = attributes.triangles(mesh)
+    follows_shape = "Pin" in weights or target.ridgelift_soft_kind == "WOBBLE"
+    deforms = follows_shape and target.session_uid in sampler.deforming
+    if deforms and len(vertices) * frame_count > _MAX_POSITIONS:
+        max_frames = _MAX_POSITIONS // len(vertices)
         raise RidgeliftError(
-            f"{target.name}: its {len(vertices):,} vertices can be followed for {most:,} frames"
+            f"{target.name}: its {len(vertices):,} vertices can be followed for {max_frames:,} frames"
         )
     first = StaticCollider(vertices, faces, np.empty((0, 4, 4)), target.name, target.ridgelift_friction)
-    return Tracked(target, first, faces, deforms, True, [] if deforms else [vertices]), weights
+    shapes = [] if deforms else [vertices]
+    return Tracked(target, first, faces, deforms, is_plain=True, vertices=shapes), weights
 
 
-def _earlier(context: Any, tracks: list[Tracked], frame: int) -> dict[Any, Floats]:
-    """Where each came from. One whose keys begin with the bake is taken to have been moving already."""
-    found = {}
-    if tracks:
-        context.scene.frame_set(frame)
-    for track in tracks:
-        before = replace(track, vertices=track.vertices[:1], matrices=track.matrices[:1])
-        before.sample(context)
-        mesh, last = track.mover(), before.mover().positions_at(1)
-        is_starting = np.array_equal(last, mesh.positions_at(0))
-        found[track.target] = 2 * last - mesh.positions_at(1) if is_starting else last
-    return found
+def _play(
+    context: Any,
+    frames: range,
+    sampler: ColliderSampler,
+    tracks: Sequence[Tracked],
+    animated: Sequence[Tracked],
+    water_objects: Sequence[Any],
+) -> list[Water]:
+    """Sample the colliders, the tracks and the water from the first frame, and return the water.
+
+    The tracks that are not among `animated` are sampled only once, and so is a scene where nothing changes.
+    """
+    scene = context.scene
+    is_water_animated = any(water.animation_data or water.parent for water in water_objects)
+    is_changing = animated or sampler.tracked or is_water_animated
+    water_samples: list[list[Any]] = [[] for _ in water_objects]
+    for frame in frames if is_changing else frames[:1]:
+        is_first = frame == frames.start
+        if not is_first:
+            scene.frame_set(frame)
+        sampler.sample(context)
+        for track in tracks if is_first else animated:
+            track.sample(context)
+        for water, samples in zip(water_objects, water_samples, strict=True):
+            samples.append(waters.sample(scene, water))
+    return [Water(*zip(*samples, strict=True)) for samples in water_samples]
 
 
-def _later(scene: Any, targets: set[Any], first: int) -> dict[Any, Floats]:
-    """Return each one's matrices from this frame to the scene's end, or to the last key that moves it."""
-    if not targets:
-        return {}
-    last = max(scene.frame_end, *map(_last_key, targets))
-    found: dict[Any, list[Floats]] = {each: [] for each in targets}
-    for frame in range(first, min(last + 1, first + LONGEST_BAKE)):
-        scene.frame_set(frame)
-        for target, series in found.items():
-            series.append(coordinates.in_metres(scene, target.matrix_world))
-    return {target: np.reshape(series, (-1, 4, 4)) for target, series in found.items()}
+def _wobbler(context: Any, part: Part, track: Tracked, weights: dict[str, Floats], frames: range) -> Wobbler:
+    """Return a wobble's mesh and settings. If it keeps a deforming modifier, that is measured too."""
+    if track.is_unsteady:
+        raise RidgeliftError("it gains or loses vertices, so no spring can follow them")
+    settings = WobbleSettings.taken_from(track.target, SOFT)
+    wobbler = Wobbler(track.mover(), weights, settings=settings, is_applied=part.is_applied)
+    if not part.is_applied and modifiers.has_deformer(track.target):
+        wobbler.jacobians = animation.modifier_jacobians(context, track, frames)
+    return wobbler
 
 
-def _last_key(target: Any) -> int:
-    """Return the last frame that is keyed on an object or its parents."""
-    action = target.animation_data and target.animation_data.action
-    own = ceil(action.frame_range[1]) if action else 0
-    return max(own, _last_key(target.parent)) if target.parent else own
-
-
-def _subdivided(context: Any, target: Any, part: Part, jelly: SoftBody) -> SoftBody:
-    with _evaluated(context, target) as mesh:
-        part.cuts = meshes.cuts_of(jelly, mesh)
-        if part.cuts:
-            jelly.added = meshes.added_by(mesh, part.cuts)
-    if len(jelly.added) and "Pin" in jelly.paint:
-        jelly.added_between = meshes.triangles_under(jelly.added, jelly.mesh.vertices[0], jelly.mesh.faces)
-    return jelly
-
-
-def _bends(context: Any, target: Any, track: Tracked, frames: range) -> Floats | None:
-    """Measured by playing it again with the mesh shifted along each axis."""
-    if not any(each.type in meshes.BENDING for each in meshes.shaping(target)):
-        return None
-    shift, played = (
-        0.01 * float(np.ptp(attributes.read(target.data, "position"))) + 1e-9,
-        np.array(track.vertices),
+def _jelly(track: Tracked, weights: dict[str, Floats], body_count: int) -> SoftBody:
+    """Return a jelly's mesh and settings. `body_count` is how many are simulated together."""
+    return SoftBody(
+        track.mover(),
+        weights,
+        settings=JellySettings.taken_from(track.target, SOFT),
+        swim=SwimSettings.taken_from(track.target, SOFT),
+        bulk=BulkSettings.taken_from(track.target, PREFIX),
+        body_count=body_count,
     )
-    bends = np.empty((*played.shape, 3), np.float32)
-    for axis in range(3):
-        with Transaction() as changes:
-            changes.set(target, data=changes.track_new(target.data.copy()))
-            target.data.transform(Matrix.Translation(shift * np.eye(3)[axis]), shape_keys=True)
-            for row, frame in enumerate(frames[: len(played)]):
-                context.scene.frame_set(frame)
-                mesh = target.evaluated_get(context.evaluated_depsgraph_get()).data
-                bends[row, :, axis] = (attributes.read(mesh, "position") - played[row]) / shift
-    context.scene.frame_set(frames.start)
-    return bends
+
+
+def _plan_cuts(context: Any, target: Any, part: Part, body: SoftBody) -> None:
+    """If a jelly is too coarse to bend, give `part` the planes to cut it by, and `body` the new vertices."""
+    with _evaluated_mesh(context, target) as mesh:
+        part.cuts = subdivision.planes_for(body, mesh)
+        if part.cuts:
+            body.added_vertices = subdivision.vertices_added_by(mesh, part.cuts)
+    if len(body.added_vertices) and "Pin" in body.paint:
+        body.added_interpolation = subdivision.triangles_under(
+            body.added_vertices, body.mesh.vertices[0], body.mesh.faces
+        )

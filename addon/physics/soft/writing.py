@@ -1,4 +1,8 @@
-"""A soft body's clip, written into a copy of its mesh."""
+"""Writing baked soft-body motion into copies of the objects' meshes.
+
+A clip is one object's motion, in one of three forms: `Poses` has a shape key for each of some frames, `Modes`
+has a few shape keys that are mixed, and `Bones` becomes an armature. A part tells how the object was read.
+"""
 
 from typing import Any
 
@@ -10,93 +14,108 @@ from ....core.runtime.errors import RidgeliftError
 from ...runtime.transaction import Transaction
 from ...scene import clips, objects, records
 from ...scene.animated_colliders import keeping_frame
-from . import anchors, cages, meshes, originals
+from . import anchors, cages, fingerprints, modifiers, originals, subdivision
+from .names import KEY_PREFIX
 from .reading import Part
 
 
 def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) -> list[str]:
-    """All of them, or none. Returns notes."""
-    found = objects.by_uid(context.scene)
-    for part in (part for part in parts if part.uid not in found):
-        raise RidgeliftError(f"{part.name} was deleted during the bake")
-    targets = [found[part.uid] for part in parts]
+    """Give each part's object its clip in place of any earlier bake, and return warnings for the user.
+
+    Children that would be left behind are parented to animated empties. After an error nothing has changed.
+    """
+    by_uid = objects.by_uid(context.scene)
+    for part in parts:
+        if part.uid not in by_uid:
+            raise RidgeliftError(f"{part.name} was deleted during the bake")
+    targets = [by_uid[part.uid] for part in parts]
     with keeping_frame(context.scene), Transaction() as changes:
         notes = originals.step_back(changes, targets)
         context.scene.frame_set(first_frame)
-        copies = [
-            changes.track_new(
-                meshes.applied(context, target) if part.is_applied else target.data.copy(),
-                f"{target.name} Soft",
-            )
-            for part, target in zip(parts, targets, strict=True)
-        ]
+        # All are copied before any is changed, since one's modifiers may depend on another.
+        copies = []
+        for target, part in zip(targets, parts, strict=True):
+            copy = modifiers.applied_copy(context, target) if part.is_applied else target.data.copy()
+            copies.append(changes.track_new(copy, f"{target.name} Soft"))
         children = anchors.children_of(targets)
         soft_bodies = {*targets, *filter(originals.is_baked, context.scene.objects)}
         for target, part, mesh, clip in zip(targets, parts, copies, baked, strict=True):
-            passengers = [each for each in children[target] if anchors.is_passenger(each, soft_bodies)]
-            _write_one(context, changes, target, part, mesh, clip, first_frame)
-            if passengers:
+            carried = [child for child in children[target] if anchors.needs_anchor(child, soft_bodies)]
+            _write_clip(context, changes, target, part, mesh, clip, first_frame)
+            if carried:
                 holder = originals.rig_of(target) or target
-                anchors.add(context, changes, holder, passengers, clip, first_frame, part.fades)
+                anchors.add(context, changes, holder, carried, clip, first_frame, part.returns_to_rest)
         changes.commit()
     return notes
 
 
-def _write_one(
-    context: Any, changes: Transaction, target: Any, part: Part, mesh: Any, clip: Clip, first: int
+def _write_clip(
+    context: Any, changes: Transaction, target: Any, part: Part, mesh: Any, clip: Clip, first_frame: int
 ) -> None:
+    """Give an object `mesh`, which is a copy of its own, with the clip and a record of how to undo that."""
     if len(mesh.vertices) != part.vertices:
         raise RidgeliftError(f"{part.name} was changed during the bake")
-    original, levels, added = target.data, meshes.render_levels(target) * part.is_applied, []
+    original = target.data
+    render_levels = modifiers.extra_render_levels(target) if part.is_applied else 0
     mesh.use_fake_user = False
-    meshes.cut(mesh, part.cuts)
-    switched = meshes.switch_off(changes, target) if part.is_applied else []
+    subdivision.cut(mesh, part.cuts)
+    switched_off = modifiers.switch_off(changes, target) if part.is_applied else []
     changes.set(target, data=mesh)
+
+    added_modifiers = []
     if isinstance(clip, Bones):
-        added.append(cages.add(context, changes, target, clip, first))
+        added_modifiers.append(cages.add(context, changes, target, clip, first_frame))
     else:
         if not mesh.shape_keys:
             target.shape_key_add(name="Basis", from_mix=False)
             changes.set(target, show_only_shape_key=False)
         changes.copy_action(mesh.shape_keys, f"{target.name} Soft Body")
         if isinstance(clip, Poses):
-            _write_poses(target, clip, first)
+            _write_poses(target, clip, first_frame)
         else:
-            _write_modes(target, clip, first, part.fades)
-    if levels:
-        added.append(changes.add_modifier(target, "Soft Body Render Detail", "SUBSURF"))
-        added[-1].levels, added[-1].render_levels = 0, levels
+            _write_modes(target, clip, first_frame, part.returns_to_rest)
+    if render_levels:  # Only the viewport's levels of subdivision were applied.
+        detail = changes.add_modifier(target, "Soft Body Render Detail", "SUBSURF")
+        detail.levels = 0
+        detail.render_levels = render_levels
+        added_modifiers.append(detail)
     records.write(
         mesh,
         originals.KIND,
         original=original,
         is_plain=not part.is_applied and not part.cuts,
-        modifiers=switched,
-        added=[each.persistent_uid for each in added],
-        fingerprint=originals.fingerprint(target),
+        modifiers=switched_off,
+        added=[modifier.persistent_uid for modifier in added_modifiers],
+        fingerprint=fingerprints.of(target),
     )
 
 
-def _add_key(target: Any, number: int, places: Floats) -> Any:
-    block = target.shape_key_add(name=f"{originals.KEY}{number}", from_mix=False)
-    block.points.foreach_set("co", np.ascontiguousarray(places, np.float32).ravel())
+def _add_shape_key(target: Any, number: int, positions: Floats) -> Any:
+    """Return a new shape key with these vertex positions, which has `number` in its name."""
+    block = target.shape_key_add(name=f"{KEY_PREFIX}{number}", from_mix=False)
+    block.points.foreach_set("co", np.ascontiguousarray(positions, np.float32).ravel())
     return block
 
 
-def _write_poses(target: Any, clip: Poses, first: int) -> None:
-    """Absolute keys would need only one curve, but glTF's exporter drops their motion."""
-    for number, (row, places) in enumerate(zip(clip.rows, clip.places, strict=True)):
-        block, rows = _add_key(target, first + row, places), clip.rows[max(number - 1, 0) : number + 2]
-        values = 1.0 * (np.arange(rows[0], rows[-1] + 1) == row)
-        channel = clips.Channel(first + rows[0], values[:, None], rows=rows - rows[0])
+def _write_poses(target: Any, clip: Poses, first_frame: int) -> None:
+    """Add a shape key for each pose, whose value is 1 at its own frame and 0 at those of its neighbours.
+
+    Absolute shape keys would need only one curve, but the glTF exporter drops their motion.
+    """
+    for index, (row, positions) in enumerate(zip(clip.rows, clip.places, strict=True)):
+        block = _add_shape_key(target, first_frame + row, positions)
+        rows = clip.rows[max(index - 1, 0) : index + 2]
+        values = (np.arange(rows[0], rows[-1] + 1) == row).astype(float)
+        channel = clips.Channel(first_frame + rows[0], values[:, None], rows=rows - rows[0])
         clips.overwrite(target.data.shape_keys, block.path_from_id("value"), channel)
 
 
-def _write_modes(target: Any, clip: Modes, first: int, fades: bool) -> None:
-    keys, rest = target.data.shape_keys, np.empty(clip.offsets.shape[1:], np.float32)
+def _write_modes(target: Any, clip: Modes, first_frame: int, returns_to_rest: bool) -> None:
+    """Add a shape key for each mode, keyed at every frame. With `returns_to_rest`, all are 0 afterwards."""
+    keys = target.data.shape_keys
+    rest = np.empty(clip.offsets.shape[1:], np.float32)
     keys.reference_key.points.foreach_get("co", rest.ravel())
     for number, (offsets, weights) in enumerate(zip(clip.offsets, clip.weights.T, strict=True), 1):
-        block = _add_key(target, number, rest + offsets)
-        # Past the bake, the animation under a wobble goes on without it.
-        values = np.append(weights, [0] * fades)
-        clips.overwrite(keys, block.path_from_id("value"), clips.Channel(first, values[:, None]))
+        block = _add_shape_key(target, number, rest + offsets)
+        values = np.append(weights, 0.0) if returns_to_rest else weights
+        clips.overwrite(keys, block.path_from_id("value"), clips.Channel(first_frame, values[:, None]))

@@ -24,7 +24,8 @@ def test_cubes_that_share_a_mesh_fall_onto_each_other():
     upper.location.z = 0.6
     before = places(upper)
     bake(lower, upper)
-    below, above = motion(lower), motion(upper)
+    below = motion(lower)
+    above = motion(upper)
     assert np.abs(above[0] - before).max() < 1e-5
     assert below[..., 2].min() == pytest.approx(0, abs=0.002)
     assert np.ptp(below[..., 2], axis=1).min() < 0.27
@@ -34,7 +35,8 @@ def test_cubes_that_share_a_mesh_fall_onto_each_other():
 
 def test_the_default_cube_half_in_a_plane_comes_out_and_can_bend():
     floor()
-    target, bpy.context.scene.frame_end = cube(place=(0, 0, 0), size=2, cuts=0), 60
+    target = cube(place=(0, 0, 0), size=2, cuts=0)
+    bpy.context.scene.frame_end = 60
     bake(target)
     last = motion(target, [60])[0]
     assert len(last) > 100
@@ -46,14 +48,16 @@ def test_the_default_cube_half_in_a_plane_comes_out_and_can_bend():
 def test_units_scale_mirroring_and_a_parent_make_no_difference():
     def fall(units):
         bpy.ops.wm.read_homefile(use_empty=True)
-        bpy.context.scene.frame_end, bpy.context.scene.unit_settings.scale_length = 14, 1 / units
+        bpy.context.scene.frame_end = 14
+        bpy.context.scene.unit_settings.scale_length = 1 / units
         floor(10 * units)
         target = cube(place=(0, 0, 0), size=0.3 if units == 1 else 1)
         target.location.z = 0.5
         if units != 1:
             bpy.ops.object.empty_add()
             target.parent = bpy.context.object
-            target.parent.scale, target.scale = [units] * 3, (-0.3, 0.3, 0.3)
+            target.parent.scale = [units] * 3
+            target.scale = (-0.3, 0.3, 0.3)
         bake(target, storage="SHAPE_KEYS" if units == 1 else "BONES")
         return motion(target)[..., 2].mean(axis=1) / units
 
@@ -89,13 +93,14 @@ def test_pins_ride_on_an_armature():
     target = cube(place=(0, 0, 2.2))
     target.modifiers.new("Armature", "ARMATURE").object = rig
     target.vertex_groups.new(name="skull").add(range(56), 1, "REPLACE")
-    paint(target, "Pin", lambda place: place.z < -0.1)
+    paint(target, "Pin", lambda position: position.z < -0.1)
     bone.rotation_mode = "XYZ"
     key(bone, "rotation_euler", {1: (0, 0, 0), 6: (0, 0, 0), 10: (0.8, 0, 0)})
-    animated, pinned = motion(target), np.array([each.co.z < -0.1 for each in target.data.vertices])
+    animated = motion(target)
+    pinned = np.array([each.co.z < -0.1 for each in target.data.vertices])
     bake(target)
-    misses = np.linalg.norm(motion(target) - animated, axis=2)
-    assert misses[:, pinned].max() < 0.005 < 0.05 < misses.max()
+    errors = np.linalg.norm(motion(target) - animated, axis=2)
+    assert errors[:, pinned].max() < 0.005 < 0.05 < errors.max()
 
 
 def test_a_wobble_rides_on_a_ragdoll_whose_rig_goes_on_working():
@@ -104,7 +109,8 @@ def test_a_wobble_rides_on_a_ragdoll_whose_rig_goes_on_working():
     select(rig)
     bpy.ops.ridgelift.bake_ragdoll()
     skin = rig.children[0]
-    skin.ridgelift_soft_kind, skin.ridgelift_soft_hold_base = "WOBBLE", False
+    skin.ridgelift_soft_kind = "WOBBLE"
+    skin.ridgelift_soft_hold_base = False
     plain = motion(skin)
     bake(skin)
     in_place = motion(skin)
@@ -123,7 +129,8 @@ def test_a_wobble_keeps_the_meshs_own_shape_keys():
     for point in smile.data:
         point.co.x += 0.2
     key(smile, "value", {1: 0, 5: 0, 7: 1})
-    target.ridgelift_soft_kind, plain = "WOBBLE", motion(target)
+    target.ridgelift_soft_kind = "WOBBLE"
+    plain = motion(target)
     bake(target)
     assert (motion(target) - plain)[..., 0].max() > 0.02
     target.data.shape_keys.key_blocks["Smile"].name = "Grin"
@@ -136,7 +143,8 @@ def test_a_wobble_keeps_the_meshs_own_shape_keys():
 @pytest.mark.parametrize("spoil", ["empty", "no faces", "flat", "torn", "instances"])
 def test_a_failure_names_the_object_and_changes_nothing(spoil):
     floor()
-    good, bad = suzanne(2), cube("Blob", (2, 0, 1))
+    good = suzanne(2)
+    bad = cube("Blob", (2, 0, 1))
     bake(good)
     if spoil in ("empty", "no faces"):
         bad.data.clear_geometry()
@@ -144,7 +152,7 @@ def test_a_failure_names_the_object_and_changes_nothing(spoil):
     elif spoil == "flat":
         bad.scale.z = 0
     elif spoil == "torn":
-        paint(bad, "Pin", lambda place: True)
+        paint(bad, "Pin", lambda position: True)
         key(bad, "scale", {1: (1, 1, 1), 24: (1, 1, 900)})
     else:
         select(bad)
@@ -154,7 +162,8 @@ def test_a_failure_names_the_object_and_changes_nothing(spoil):
         tree.links.new(tree.nodes["Group Input"].outputs[0], node.inputs[0])
         tree.links.new(node.outputs[0], tree.nodes["Group Output"].inputs[0])
     bpy.context.scene.frame_set(7)
-    before, shown = state(), places(good)
+    before = state()
+    shown = places(good)
     with pytest.raises(RuntimeError, match="Blob: "):
         bake(good, bad)
     assert state() == before
@@ -203,11 +212,11 @@ def test_it_steps_live_under_a_hand_and_is_put_back():
     target = cube(place=(0, 0, 0.151), cuts=0)
     before = state()
     module("addon.live").load_playground()
-    shot = module("addon.physics.soft.reading").gather(bpy.context, [target], range(1, 2), subdivide=True)
+    sampled = module("addon.physics.soft.reading").gather(bpy.context, [target], range(1, 2), subdivide=True)
     simulation = module("core.physics.soft.simulation").SoftSimulation(
-        shot.bodies, replace(shot.environment, fps=90), []
+        sampled.bodies, replace(sampled.environment, fps=90), []
     )
-    with module("addon.live.jellies").ShownJellies(bpy.context, [target], shot.parts, simulation) as live:
+    with module("addon.live.jellies").ShownJellies(bpy.context, [target], sampled.parts, simulation) as live:
         for height in np.linspace(0.4, 0.3, 30):
             simulation.step([module("core.physics.soft.hands").Hand(np.array([0, 0, height]))])
         live.show(simulation)
@@ -219,8 +228,10 @@ def test_it_steps_live_under_a_hand_and_is_put_back():
 @pytest.mark.parametrize("kind", ["JELLY", "WOBBLE"])
 def test_meshes_that_hang_on_one_another_move_as_one(kind):
     floor()
-    head, eye = cube("Head", (0, 0, 0.6)), cube("Eye", (0.13, 0, 0.68), 0.06)
-    eye.parent, eye.matrix_parent_inverse = head, head.matrix_basis.inverted()
+    head = cube("Head", (0, 0, 0.6))
+    eye = cube("Eye", (0.13, 0, 0.68), 0.06)
+    eye.parent = head
+    eye.matrix_parent_inverse = head.matrix_basis.inverted()
     head.ridgelift_soft_kind = eye.ridgelift_soft_kind = kind
     key(head, "location", {4: (0, 0, 0.6), 6: (0, 0.5, 0.6)})
     socket = np.argsort(np.linalg.norm(places(head) - eye.location, axis=1))[:4]

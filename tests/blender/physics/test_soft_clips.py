@@ -25,8 +25,10 @@ def _thrown():
 
 def _carried():
     bpy.ops.object.empty_add(location=(1, 0, 0), rotation=(0, 0, 1))
-    holder, target = bpy.context.object, suzanne(2)
-    target.parent, target.matrix_parent_inverse = holder, holder.matrix_basis.inverted()
+    holder = bpy.context.object
+    target = suzanne(2)
+    target.parent = holder
+    target.matrix_parent_inverse = holder.matrix_basis.inverted()
     return target
 
 
@@ -45,7 +47,8 @@ def test_baking_again_gives_the_same_and_back_to_original_leaves_no_trace(kind):
     original = motion(target)
     before = state()
     bake(target)
-    first, baked = motion(target), state()
+    first = motion(target)
+    baked = state()
     bake(target)
     assert np.array_equal(motion(target), first)
     assert state()[1] == baked[1]
@@ -79,7 +82,7 @@ def test_materials_shading_and_paint_that_are_added_after_a_bake_last(kind):
     bake(target)
     target.data.materials.append(bpy.data.materials.new("Red"))
     target.data.shade_smooth()
-    paint(target, "Pin", lambda place: place.z > 0.1)
+    paint(target, "Pin", lambda position: position.z > 0.1)
     bake(target)
     assert motion(target)[..., 2].min() > 0.05
     bpy.ops.ridgelift.discard_soft_body()
@@ -100,7 +103,8 @@ def test_other_edits_to_an_applied_mesh_are_kept_in_the_file():
 
 @pytest.mark.parametrize("kind", ["keys", "bones", "modes", "wobble"])
 def test_it_plays_from_gltf(kind, tmp_path):
-    target, frames = KINDS[kind](), [1, 7, 10, 16]
+    target = KINDS[kind]()
+    frames = [1, 7, 10, 16]
     bake(target)
     baked = motion(target, frames)
     bpy.context.scene.frame_set(1)

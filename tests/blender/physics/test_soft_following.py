@@ -48,14 +48,14 @@ def test_an_avatars_pinned_legs_follow_their_armature():
     select(*skins)
     bpy.ops.ridgelift.soft_body_preset(preset="FLESH")
     bake(*skins, end=6)
-    strays = np.linalg.norm(np.hstack([motion(each, [3, 6]) for each in skins]) - before, axis=2)
-    assert strays[:, np.concatenate(pins)].max() < 0.0015
-    assert 0.002 < strays.max() < 0.05
+    errors = np.linalg.norm(np.hstack([motion(each, [3, 6]) for each in skins]) - before, axis=2)
+    assert errors[:, np.concatenate(pins)].max() < 0.0015
+    assert 0.002 < errors.max() < 0.05
 
 
 def test_vertices_that_subdividing_adds_are_pinned_too():
     target = cube(cuts=0)
-    paint(target, "Pin", lambda place: place.z > 0)
+    paint(target, "Pin", lambda position: position.z > 0)
     target.shape_key_add(name="Basis")
     wide = target.shape_key_add(name="Wide")
     for point in wide.data:
@@ -71,8 +71,9 @@ def test_vertices_that_subdividing_adds_are_pinned_too():
 def test_pins_hold_exactly_in_bones_and_in_their_gltf(tmp_path):
     target = suzanne(2)
     bpy.ops.object.modifier_apply(modifier="Smooth")
-    paint(target, "Pin", lambda place: place.x > 0.2)
-    is_pinned, before = np.array([each.co.x > 0.2 for each in target.data.vertices]), state()
+    paint(target, "Pin", lambda position: position.x > 0.2)
+    is_pinned = np.array([each.co.x > 0.2 for each in target.data.vertices])
+    before = state()
     bake(target)
     assert target.parent.type == "ARMATURE"
     start, end = motion(target, [1, 12])
@@ -92,7 +93,8 @@ def _thrown(target):
 
 def _stretched():
     target = cube(place=(0, 0, 0.6))
-    target.scale, target.rotation_euler = (1.5, -1, 0.7), (0.3, 0.2, 0)
+    target.scale = (1.5, -1, 0.7)
+    target.rotation_euler = (0.3, 0.2, 0)
     return target
 
 
@@ -117,8 +119,10 @@ def test_a_child_rides_on_the_skin_also_in_gltf_and_goes_back(kind, tmp_path):
     (start,) = motion(target, [1])
     top = start[:, 2].argmax()
     cherry = cube("Cherry", start[top], 0.04, 0)
-    cherry.parent, cherry.matrix_parent_inverse = target, target.matrix_world.inverted()
-    unbaked, before = motion(cherry), state()
+    cherry.parent = target
+    cherry.matrix_parent_inverse = target.matrix_world.inverted()
+    unbaked = motion(cherry)
+    before = state()
     bake(target)
     bake(target)
     ridden = motion(cherry)
@@ -145,8 +149,9 @@ def test_a_thrown_jelly_stays_where_it_ended_though_its_keys_go_on(make):
 
 def test_a_wobbles_pins_do_not_stray():
     target = _wobbling()
-    paint(target, "Pin", lambda place: place.x > 0)
-    is_pinned, before = np.array([each.co.x > 0 for each in target.data.vertices]), motion(target)
+    paint(target, "Pin", lambda position: position.x > 0)
+    is_pinned = np.array([each.co.x > 0 for each in target.data.vertices])
+    before = motion(target)
     bake(target)
-    strays = np.abs(motion(target) - before)
-    assert strays[:, is_pinned].max() < 1e-6 < 0.01 < strays.max()
+    errors = np.abs(motion(target) - before)
+    assert errors[:, is_pinned].max() < 1e-6 < 0.01 < errors.max()
