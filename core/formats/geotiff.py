@@ -7,24 +7,34 @@ import pyproj
 import rasterio
 
 from ..runtime.arrays import Floats
-from .crs import height_axis_of, unit_of
+from .crs import horizontal_axis_unit, vertical_axis_unit
 
 _LOCAL_METRES = 'LOCAL_CS["Local",UNIT["metre",1],AXIS["Easting",EAST],AXIS["Northing",NORTH]]'
 
 
 def write_geotiff(path: Path, heights: Floats, low: Floats, cell_sizes: Floats, crs: str | None) -> None:
-    """Write a grid that is in metres, with its south row first, in the units of the system's own axes.
+    """Write a grid of heights, converted from metres to the units of the coordinate system's own axes.
 
-    `low` is the centre of the south-west cell. Heights stay in metres if the system has no vertical axis.
+    `heights` has its south row first, and `low` is the X and Y of the centre of its south-west cell. Heights
+    stay in metres if the system has no vertical axis. With no `crs`, the file gets a local system in metres.
     """
     system = pyproj.CRS(crs or _LOCAL_METRES)
-    height_unit = height_axis_of(system)
+    height_unit = vertical_axis_unit(system)
     rows, columns = heights.shape
-    width, depth = cell_sizes / unit_of(system)
-    west, south = (low - cell_sizes / 2) / unit_of(system)
-    transform = rasterio.transform.from_origin(west, south + rows * depth, width, depth)
-    with rasterio.MemoryFile() as memory:  # GDAL does not say that a disk is full.
-        with memory.open("GTiff", columns, rows, 1, system.srs, transform, "float32", np.nan) as grid:
-            grid.write(heights[::-1] / np.float32(height_unit or 1), 1)
+    cell_width, cell_height = cell_sizes / horizontal_axis_unit(system)
+    west, south = (low - cell_sizes / 2) / horizontal_axis_unit(system)
+    transform = rasterio.transform.from_origin(west, south + rows * cell_height, cell_width, cell_height)
+    with rasterio.MemoryFile() as memory:  # GDAL does not report a full disk, so Python writes the file.
+        with memory.open(
+            driver="GTiff",
+            width=columns,
+            height=rows,
+            count=1,
+            crs=system.srs,
+            transform=transform,
+            dtype="float32",
+            nodata=np.nan,
+        ) as grid:
+            grid.write(heights[::-1] / np.float32(height_unit or 1), indexes=1)
             grid.units = (system.axis_info[2].unit_name if height_unit else "metre",)
         path.write_bytes(memory.getbuffer())

@@ -1,4 +1,4 @@
-"""Reports as single HTML pages."""
+"""The parts from which reports are put together, each as one HTML page that needs no other file."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
@@ -22,6 +22,7 @@ td, th { text-align: left; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid
 
 
 def opening(title: str, subtitle: str, figures: Mapping[str, object]) -> str:
+    """Return the start of a page: its style, its heading, and a row of headline figures with their names."""
     cells = "".join(f"<div><b>{escape(str(value))}</b>{name}</div>" for name, value in figures.items())
     return (
         f"<!doctype html><html lang=en><meta charset=utf-8><title>{escape(title)}</title>"
@@ -31,11 +32,18 @@ def opening(title: str, subtitle: str, figures: Mapping[str, object]) -> str:
 
 
 def key(colours: Mapping[str, str]) -> str:
+    """Return a legend, given the CSS colour for each name."""
     spans = (f'<span><i style="background:{colour}"></i>{name}</span>' for name, colour in colours.items())
     return f"<p class=key>{' '.join(spans)}</p>"
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    body = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in rows)
+    """Return a heading and a table with these column names, or the word "None." if there are no rows."""
+    body = "".join(map(_table_row, rows))
     head = "".join(f"<th>{escape(column)}</th>" for column in columns)
     return f"<h2>{title}</h2>" + (f"<table><tr>{head}</tr>{body}</table>" if body else "None.")
+
+
+def _table_row(row: Sequence[object]) -> str:
+    cells = "".join(f"<td>{escape(str(cell))}</td>" for cell in row)
+    return f"<tr>{cells}</tr>"

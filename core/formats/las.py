@@ -1,4 +1,8 @@
-"""Reading LAS, LAZ and COPC files."""
+"""Reading LAS files, their compressed form LAZ, and COPC, which is LAZ that is sorted into an octree.
+
+A file has a header, then variable-length records (VLRs), then the points, and then any extended VLRs.
+LAZ compresses the points in chunks, and lists the chunks in a table after them.
+"""
 
 import struct
 from collections.abc import Iterable, Iterator
@@ -16,30 +20,87 @@ from ..geometry.point_cloud import PointCloud
 from ..runtime import progress
 from ..runtime.arrays import Floats
 from ..runtime.errors import RidgeliftError
-from .geokeys import declared_by
+from .geokeys import frame_of_header
 from .settings import FileSettings
-from .source import COLOURS, ZERO_RUN, Source, check_count, eight_bit, truncated, zero_filled
+from .source import (
+    COLOUR_CHANNELS,
+    ZERO_RUN,
+    Source,
+    check_count,
+    eight_bit_colours,
+    truncated_error,
+    zero_filled_error,
+)
 
-_BATCH, _BLOCK = 1_000_000, 20_000
-_RECORD_HEADER_BYTES, _EXTENDED_HEADER_BYTES = 54, 60
-_POINTWISE_COMPRESSOR = b"\x01\x00"
+SIGNATURE = b"LASF"
+_HEADER_START = struct.Struct("<96xII")  # It ends with the offset of the points, and the number of VLRs.
+_VLR_HEADER_BYTES = 54
+_EXTENDED_VLR_HEADER_BYTES = 60
+_POINTWISE_COMPRESSOR = b"\x01\x00"  # how the LASzip VLR begins in a file from LASzip 1
+_CHUNK_TABLE_OFFSET = struct.Struct("<q")
+_CHUNK_TABLE_HEADER = struct.Struct("<II")  # the version, and the number of chunks
+_MIN_CHUNK_BYTES = 8
+
 _BACKEND = laspy.LazBackend.LazrsParallel
 _Field = laspy.DecompressionSelection
 _FIELDS = _Field.base() | _Field.Z | _Field.CLASSIFICATION | _Field.FLAGS | _Field.INTENSITY | _Field.RGB
-_PROBE_STRIDE = 16  # A run of zeros covers more records than this.
+_RECORDS_PER_READ = 1_000_000  # enough for decompression to use every core
+_RECORDS_PER_BLOCK = 20_000  # few enough to fit the processor's cache
+_ZERO_PROBE_STRIDE = 16  # A run of zeros covers more records than this.
+_COPC_POINTS_PER_STRIP = 20_000_000
+_COPC_POINTS_PER_SQUARE_SPACING = 8  # the most that a query for a spacing is expected to return
+_MIN_AREA = 1e-9  # It prevents a division by zero.
+
+
+def source_of(path: Path, _settings: FileSettings) -> Source:
+    """Return a LAS, LAZ or COPC file as a source of points, after checking it for damage."""
+    file_size = path.stat().st_size
+    _check_header_start(path, file_size)
+    with open_reader(path) as reader:
+        header = reader.header
+        count, notes = _checked_count(header, file_size)
+        if header.are_points_compressed:
+            _check_chunk_table(path, header, file_size)
+        else:
+            _check_last_points(path, header, count)
+        _read_extended_vlrs(reader, file_size)
+    if not (np.isfinite([header.scales, header.offsets]).all() and header.scales.all()):
+        raise RidgeliftError("its header is damaged: the coordinate scale or offset is not usable")
+    source = Source(count, partial(_batches, path, count), frame_of_header(header), notes)
+    if header.vlrs.get("CopcInfoVlr"):
+        bounds = np.array([header.mins, header.maxs])
+        return replace(source, bounds=bounds, query=partial(_query_copc, path, count))
+    return source
 
 
 @contextmanager
-def opened(path: Path, fields: laspy.DecompressionSelection = _FIELDS) -> Iterator[laspy.LasReader]:
+def open_reader(path: Path, fields: laspy.DecompressionSelection = _FIELDS) -> Iterator[laspy.LasReader]:
+    """Yield laspy's reader, which decompresses only these fields and has not yet read the extended VLRs."""
     with (
-        _causes_named(),
+        _laspy_errors(),
         laspy.open(path, laz_backend=_BACKEND, read_evlrs=False, decompression_selection=fields) as reader,
     ):
         yield reader
 
 
+def read_records(reader: laspy.LasReader, count: int) -> Iterator[laspy.PackedPointRecord]:
+    """Yield the next `count` point records in batches, and raise an error if any are missing or zeroed."""
+    for start in range(0, count, _RECORDS_PER_READ):
+        requested = min(_RECORDS_PER_READ, count - start)
+        read_before = reader.points_read
+        batch = reader.read_points(requested)
+        if len(batch) < requested:
+            raise truncated_error(read_before + len(batch), reader.header.point_count)
+        may_have_zeros = not batch.array["X"][::_ZERO_PROBE_STRIDE].all()
+        if may_have_zeros and ZERO_RUN in batch.array.tobytes():
+            raise zero_filled_error()
+        yield batch
+        progress.advance((start + len(batch)) / count)
+
+
 @contextmanager
-def _causes_named() -> Iterator[None]:
+def _laspy_errors() -> Iterator[None]:
+    """Turn the errors of laspy and lazrs into errors for the user."""
     try:
         yield
     except laspy.errors.PointFormatNotSupported as error:
@@ -48,142 +109,139 @@ def _causes_named() -> Iterator[None]:
         raise RidgeliftError(f"the file is truncated or damaged ({error})") from error
 
 
-def source_of(path: Path, _settings: FileSettings) -> Source:
-    size = path.stat().st_size
-    _check_start(path, size)
-    with opened(path) as reader:
-        header = reader.header
-        count, notes = _checked_count(header, size)
-        if header.are_points_compressed:
-            _check_chunk_table(path, header, size)
-        else:
-            _check_last_points(path, header, count)
-        _read_extended_records(reader, size)
-    if not (np.isfinite([header.scales, header.offsets]).all() and header.scales.all()):
-        raise RidgeliftError("its header is damaged: the coordinate scale or offset is not usable")
-    source = Source(count, partial(_batches, path, count), declared_by(header), notes)
-    if header.vlrs.get("CopcInfoVlr"):
-        return replace(source, bounds=np.array([header.mins, header.maxs]), part=partial(_part, path, count))
-    return source
-
-
 def _batches(path: Path, count: int, size: int) -> Iterator[PointCloud]:
-    with opened(path) as reader:
-        for first in range(0, count, size):
-            yield _cloud(reader.header, min(size, count - first), records(reader, min(size, count - first)))
+    """Yield the file's `count` points in clouds of up to `size`."""
+    with open_reader(path) as reader:
+        for start in range(0, count, size):
+            length = min(size, count - start)
+            yield _cloud_from_records(reader.header, length, read_records(reader, length))
 
 
-def _part(path: Path, count: int, box: Floats, spacing: float) -> Iterator[PointCloud]:
-    """Only the nodes of a COPC octree that meet the box, down to half the spacing. A strip at a time."""
-    with _causes_named(), laspy.CopcReader.open(path, decompression_selection=_FIELDS) as reader:
+def _query_copc(path: Path, count: int, box: Floats, spacing: float) -> Iterator[PointCloud]:
+    """Yield a COPC file's points within a box, in strips from south to north that each fit in memory.
+
+    Only the octree's nodes that meet the box are read, down to half the spacing. A spacing of 0 reads
+    every level. `count` is the number of points in the whole file.
+    """
+    with _laspy_errors(), laspy.CopcReader.open(path, decompression_selection=_FIELDS) as reader:
         header = reader.header
         west, south = np.maximum(box[0], header.mins[:2]) - header.scales[:2]
         east, north = np.minimum(box[1], header.maxs[:2]) + header.scales[:2]
         if west >= east or south >= north:
             return
         area = (east - west) * (north - south)
-        expected = min(count * area / max(np.prod((header.maxs - header.mins)[:2]), 1e-9), count)
-        expected = min(expected, 8 * area / spacing**2) if spacing else expected
-        lines = np.linspace(south, north, int(expected / 20_000_000) + 2)
-        for below, above in pairwise(lines):
-            strip = laspy.copc.Bounds(np.array([west, below]), np.array([east, above]))
-            points = reader.query(strip, resolution=spacing / 2 or None)
-            cloud = _cloud(header, len(points), [points])
-            yield cloud.where((cloud.positions[:, 1] >= below) & (cloud.positions[:, 1] < above))
+        file_area = max(np.prod((header.maxs - header.mins)[:2]), _MIN_AREA)
+        expected_points = min(count * area / file_area, count)
+        if spacing:
+            expected_points = min(expected_points, _COPC_POINTS_PER_SQUARE_SPACING * area / spacing**2)
+        strip_count = int(expected_points / _COPC_POINTS_PER_STRIP) + 1
+        for low_y, high_y in pairwise(np.linspace(south, north, strip_count + 1)):
+            strip = laspy.copc.Bounds(np.array([west, low_y]), np.array([east, high_y]))
+            records = reader.query(strip, resolution=spacing / 2 or None)
+            cloud = _cloud_from_records(header, len(records), [records])
+            y = cloud.positions[:, 1]
+            yield cloud.where((y >= low_y) & (y < high_y))  # A point between two strips goes in only one.
 
 
-def _cloud(header: laspy.LasHeader, count: int, batches: Iterable[laspy.PackedPointRecord]) -> PointCloud:
-    has_colour, done = "red" in header.point_format.dimension_names, 0
-    positions, colours = np.empty((count, 3)), np.zeros((count if has_colour else 0, 3), np.uint16)
-    classes, withheld, intensity = (np.empty(count, kind) for kind in (np.uint8, bool, np.uint16))
-    # Blocks fit the cache.
-    for points in (
-        batch[start : start + _BLOCK] for batch in batches for start in range(0, len(batch), _BLOCK)
-    ):
-        rows = slice(done, done := done + len(points))
-        for axis, name in enumerate("XYZ"):
-            np.add(points.array[name] * header.scales[axis], header.offsets[axis], out=positions[rows, axis])
-        classes[rows], withheld[rows] = points.classification, points.withheld
-        intensity[rows] = points.array["intensity"]
-        for channel, name in enumerate(COLOURS if has_colour else ()):
-            colours[rows, channel] = points.array[name]
-    return PointCloud(positions, classes, withheld, intensity, eight_bit(colours))
+def _cloud_from_records(
+    header: laspy.LasHeader, count: int, batches: Iterable[laspy.PackedPointRecord]
+) -> PointCloud:
+    """Return one cloud from batches that hold `count` records in all, with the header's scale and offset."""
+    has_colour = "red" in header.point_format.dimension_names
+    positions = np.empty((count, 3))
+    classes = np.empty(count, np.uint8)
+    withheld = np.empty(count, bool)
+    intensity = np.empty(count, np.uint16)
+    colours = np.zeros((count if has_colour else 0, 3), np.uint16)
+    done = 0
+    for batch in batches:
+        for start in range(0, len(batch), _RECORDS_PER_BLOCK):
+            block = batch[start : start + _RECORDS_PER_BLOCK]
+            rows = slice(done, done + len(block))
+            done += len(block)
+            for axis, name in enumerate("XYZ"):
+                scaled = block.array[name] * header.scales[axis]
+                np.add(scaled, header.offsets[axis], out=positions[rows, axis])
+            classes[rows] = block.classification
+            withheld[rows] = block.withheld
+            intensity[rows] = block.array["intensity"]
+            if has_colour:
+                for channel, name in enumerate(COLOUR_CHANNELS):
+                    colours[rows, channel] = block.array[name]
+    return PointCloud(positions, classes, withheld, intensity, eight_bit_colours(colours))
 
 
-def records(reader: laspy.LasReader, count: int) -> Iterator[laspy.PackedPointRecord]:
-    """Enough at once to fill the cores."""
-    for first in range(0, count, _BATCH):
-        before, batch = reader.points_read, reader.read_points(min(_BATCH, count - first))
-        if len(batch) < min(_BATCH, count - first):
-            raise truncated(before + len(batch), reader.header.point_count)
-        if not batch.array["X"][::_PROBE_STRIDE].all() and ZERO_RUN in batch.array.tobytes():
-            raise zero_filled()
-        yield batch
-        progress.advance((first + len(batch)) / count)
-
-
-def _check_start(path: Path, size: int) -> None:
-    """Refuse what laspy would misname, or spend minutes on."""
+def _check_header_start(path: Path, file_size: int) -> None:
+    """Raise an error for a header that laspy would give a misleading error for, or spend minutes on."""
     with path.open("rb") as file:
-        start = file.read(104)
-    if not start.startswith(b"LASF"):
+        start = file.read(_HEADER_START.size)
+    if not start.startswith(SIGNATURE):
         raise RidgeliftError("this is not a LAS or LAZ file")
-    points_at, records = struct.unpack_from("<II", start.ljust(104, b"\xff"), 96)
-    if points_at > size:
+    # The padding gives a file that is too short an offset beyond its end.
+    points_offset, vlr_count = _HEADER_START.unpack(start.ljust(_HEADER_START.size, b"\xff"))
+    if points_offset > file_size:
         raise RidgeliftError("the file is truncated: it ends inside its header")
-    if records * _RECORD_HEADER_BYTES > points_at:
-        raise RidgeliftError(f"its header is damaged: it lists {records:,} records that do not fit in it")
+    if vlr_count * _VLR_HEADER_BYTES > points_offset:
+        raise RidgeliftError(f"its header is damaged: it lists {vlr_count:,} records that do not fit in it")
 
 
-def _checked_count(header: laspy.LasHeader, size: int) -> tuple[int, list[str]]:
-    count, notes = header.point_count, []
+def _checked_count(header: laspy.LasHeader, file_size: int) -> tuple[int, list[str]]:
+    """Return the number of points that can be read, and a note if the header counts one too many."""
+    count = header.point_count
     check_count(count)
     if header.are_points_compressed:
         if any(vlr.record_data.startswith(_POINTWISE_COMPRESSOR) for vlr in header.vlrs.get("LasZipVlr")):
             raise RidgeliftError("it uses the compression of LASzip 1; save it again with a newer LASzip")
-    else:
-        present, spare_bytes = divmod(size - header.offset_to_point_data, header.point_format.size)
-        if 0 < present == count - 1 and not spare_bytes:  # Some writers count one too many.
-            notes.append(f"its header counts {count:,} points, but it holds {present:,}")
-            count = present
-        elif present < count:
-            raise truncated(present, count)
-    return count, notes
+        return count, []
+    present, spare_bytes = divmod(file_size - header.offset_to_point_data, header.point_format.size)
+    if 0 < present == count - 1 and not spare_bytes:  # Some writers make this mistake.
+        return present, [f"its header counts {count:,} points, but it holds {present:,}"]
+    if present < count:
+        raise truncated_error(present, count)
+    return count, []
 
 
 def _check_last_points(path: Path, header: laspy.LasHeader, count: int) -> None:
-    """Refuse a file that a broken download left at its full size, with zeros for its end."""
+    """Raise an error if an uncompressed file's last two points are all zeros, as after a broken download."""
     length = 2 * header.point_format.size  # One point may truly lie at the offset, with no attributes.
     with path.open("rb") as file:
         file.seek(header.offset_to_point_data + count * header.point_format.size - length)
         if count > 2 and not any(file.read(length)):
-            raise zero_filled()
+            raise zero_filled_error()
 
 
-def _check_chunk_table(path: Path, header: laspy.LasHeader, size: int) -> None:
-    """lazrs trusts the table's sizes, and aborts the process if it cannot allocate them."""
+def _check_chunk_table(path: Path, header: laspy.LasHeader, file_size: int) -> None:
+    """Raise an error if a LAZ file's chunk table is missing, or lists more than the file can hold.
+
+    lazrs trusts the table's sizes, and aborts the process if it cannot allocate them.
+    """
     with path.open("rb") as file:
         file.seek(header.offset_to_point_data)
-        (table_at,) = struct.unpack("<q", file.read(8))
-        if table_at == -1:  # A writer that could not seek puts the place at the very end.
-            file.seek(size - 8)
-            (table_at,) = struct.unpack("<q", file.read(8))
-        if not 0 < table_at <= size - 8:
+        (table_offset,) = _CHUNK_TABLE_OFFSET.unpack(file.read(_CHUNK_TABLE_OFFSET.size))
+        if table_offset == -1:  # A writer that could not seek puts the offset at the very end.
+            file.seek(file_size - _CHUNK_TABLE_OFFSET.size)
+            (table_offset,) = _CHUNK_TABLE_OFFSET.unpack(file.read(_CHUNK_TABLE_OFFSET.size))
+        if not 0 < table_offset <= file_size - _CHUNK_TABLE_HEADER.size:
             raise RidgeliftError("the file is truncated: it ends before its points do")
-        file.seek(table_at)
-        _, chunks = struct.unpack("<II", file.read(8))
+        file.seek(table_offset)
+        _, chunk_count = _CHUNK_TABLE_HEADER.unpack(file.read(_CHUNK_TABLE_HEADER.size))
         file.seek(header.offset_to_point_data)
-        layout = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
-        if not chunks:
-            raise zero_filled()
-        if chunks > size // 8 or sum(length for _, length in lazrs.read_chunk_table(file, layout)) > size:
+        laszip_vlr = lazrs.LazVlr(header.vlrs.get("LasZipVlr")[0].record_data)
+        if not chunk_count:
+            raise zero_filled_error()
+        if (
+            chunk_count > file_size // _MIN_CHUNK_BYTES
+            or sum(length for _, length in lazrs.read_chunk_table(file, laszip_vlr)) > file_size
+        ):
             raise RidgeliftError("the file is damaged: its table of compressed chunks does not fit it")
 
 
-def _read_extended_records(reader: laspy.LasReader, size: int) -> None:
-    """They follow the points, and may hold the coordinate system."""
-    count, start = reader.header.number_of_evlrs, reader.header.start_of_first_evlr
-    if count and not reader.header.offset_to_point_data <= start <= size - count * _EXTENDED_HEADER_BYTES:
+def _read_extended_vlrs(reader: laspy.LasReader, file_size: int) -> None:
+    """Read any extended VLRs into the reader's header, since they may hold the coordinate system."""
+    header = reader.header
+    if not header.number_of_evlrs:
+        return
+    latest_start = file_size - header.number_of_evlrs * _EXTENDED_VLR_HEADER_BYTES
+    if not header.offset_to_point_data <= header.start_of_first_evlr <= latest_start:
         raise RidgeliftError("the file is truncated or damaged: its extended records are not in it")
-    if count:
-        reader.read_evlrs()
+    reader.read_evlrs()

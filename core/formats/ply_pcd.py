@@ -1,104 +1,173 @@
-"""Reading points from PLY and PCD files.
+"""Reading points from PLY files and from PCD files, the format of the Point Cloud Library.
 
-Their libraries would round text to the float32 that most headers declare, which puts a survey in stripes.
+Both have a text header that lists the columns, and then the points as text or as binary records. plyfile
+and pypcd4 parse the headers. They are not used for text points, which they would round to the float32 that
+most headers declare: survey coordinates would then fall in stripes.
 """
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..geometry.point_cloud import PointCloud
 from ..runtime.arrays import Records
 from ..runtime.errors import RidgeliftError
 from . import text_columns
 from .settings import FileSettings
-from .source import COLOURS, ZERO_RUN, NoPoints, Source, check_count, cloud_of, truncated, zero_filled
-from .text import Table
+from .source import (
+    COLOUR_CHANNELS,
+    ZERO_RUN,
+    NoPoints,
+    Source,
+    check_count,
+    cloud_from_columns,
+    truncated_error,
+    zero_filled_error,
+)
 from .text_dialects import Dialect
+from .text_table import Table
 
-_LONGEST_HEADER = 1_000_000
+_MAX_HEADER_BYTES = 1_000_000
+_MIN_FACE_BYTES = 7  # a count of one byte, and three indices of two
+_MAX_COMPRESSION_RATIO = 100
+_PRECISION_SAMPLE_POINTS = 10_000
+_MAX_ROUNDING = 0.02  # Coordinates that are stored in coarser steps get a note.
+_PACKED_COLOUR = "packed"  # the role of a column that holds red, green and blue in one number
+_PACKED_SHIFTS = 16, 8, 0  # the lowest bit of each of them
+_NON_ASCII_TO_QUESTION_MARKS = bytes(range(128)) + b"?" * 128  # a table for `bytes.translate`
 
 
 @dataclass(frozen=True)
 class _Header:
-    text: bytes
-    dtype: np.dtype[Any]
-    count: int
+    """What the header of a file of either format says."""
+
+    text: bytes  # the whole header, after which the points begin
+    dtype: np.dtype[Any]  # of one point, with a field for each column
+    count: int  # of points
     encoding: str  # "ascii", "binary" or "binary_compressed"
-    later_bytes: int = 0  # the least that must follow the points
+    min_later_bytes: int = 0  # the least that a binary mesh's faces take, after its points
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.dtype.names or ()
 
 
 def source_of(path: Path, _settings: FileSettings) -> Source:
+    """Return a PLY or PCD file as a source of points. A mesh gives its vertices."""
+    is_ply = path.suffix.lower() == ".ply"
     with path.open("rb") as file:
-        start = file.read(_LONGEST_HEADER)
-    header = (_ply_header if path.suffix.lower() == ".ply" else _pcd_header)(start)
-    names, count, room = header.dtype.names or (), header.count, path.stat().st_size - len(header.text)
-    roles = text_columns.named(names)
-    if packed := [at for at, name in enumerate(names) if name in ("rgb", "rgba")]:
-        roles["packed"] = packed[0]
-    if not text_columns.has_places(roles):
-        raise RidgeliftError(f"its points have no x, y and z, only {', '.join(names)[:80]}")
-    check_count(count)
-    row_bytes = {"ascii": len(names), "binary": header.dtype.itemsize}.get(header.encoding)
-    if row_bytes and room < count * row_bytes:
-        raise truncated(room // row_bytes, count)
-    if header.encoding == "binary" and room < count * header.dtype.itemsize + header.later_bytes:
-        raise RidgeliftError("the file is truncated: it ends before its faces do")
-    if header.encoding == "binary" and path.suffix.lower() == ".ply":
+        start = file.read(_MAX_HEADER_BYTES)
+    header = _ply_header(start) if is_ply else _pcd_header(start)
+    roles = _roles_of(header.names)
+    check_count(header.count)
+    _check_length(path, header)
+    if is_ply and header.encoding == "binary":
         _check_last_points(path, header)
+    packed_dtype = header.dtype[roles[_PACKED_COLOUR]] if _PACKED_COLOUR in roles else None
     notes: list[str] = []
 
     def batches(size: int) -> Iterator[PointCloud]:
+        """Yield the points, and note if the file's number type has rounded them."""
         if header.encoding == "ascii":
-            table = Table(
-                Dialect(None, "."), len(header.text.splitlines()), len(names), roles, count, stops=True
-            )
-            found = dict(zip(roles, np.concatenate(list(table.blocks(path))).T, strict=True))
-            yield _cloud(found, header.dtype[roles.get("packed", 0)])
+            yield _cloud(_read_text_columns(path, header, roles), packed_dtype)
             return
-        for rows in _records(path, header, size):
-            found = {role: rows[names[at]] for role, at in roles.items()}
-            step = max(float(np.spacing(np.nanmax(np.abs(found[axis][:10_000]), initial=0))) for axis in "xy")
-            if found["x"].dtype.kind == "f" and step > 0.02:
-                notes[:] = [f"it was saved in single precision, which has rounded its points to {step:g}"]
-            yield _cloud(found, header.dtype[roles.get("packed", 0)])
+        for records in _read_records(path, header, size):
+            columns = {role: records[header.names[index]] for role, index in roles.items()}
+            rounding = max(_rounding_step(columns["x"]), _rounding_step(columns["y"]))
+            if columns["x"].dtype.kind == "f" and rounding > _MAX_ROUNDING:
+                notes[:] = [f"it was saved in single precision, which has rounded its points to {rounding:g}"]
+            yield _cloud(columns, packed_dtype)
 
-    return Source(count, batches, notes=notes, may_list_voids=True, may_have_y_up=True)
+    return Source(header.count, batches, notes=notes, may_list_voids=True, may_have_y_up=True)
+
+
+def _roles_of(names: tuple[str, ...]) -> dict[str, int]:
+    """Return the index of the column that holds each thing that we read, such as "x", "red" or "class"."""
+    roles = text_columns.roles_from_names(names)
+    if packed := [index for index, name in enumerate(names) if name in ("rgb", "rgba")]:
+        roles[_PACKED_COLOUR] = packed[0]
+    if not text_columns.has_xyz(roles):
+        raise RidgeliftError(f"its points have no x, y and z, only {', '.join(names):.80}")
+    return roles
+
+
+def _check_length(path: Path, header: _Header) -> None:
+    """Raise an error if an uncompressed file is too short for what its header counts."""
+    body_bytes = path.stat().st_size - len(header.text)
+    min_point_bytes = {"ascii": len(header.names), "binary": header.dtype.itemsize}.get(header.encoding)
+    if min_point_bytes and body_bytes < header.count * min_point_bytes:
+        raise truncated_error(body_bytes // min_point_bytes, header.count)
+    point_bytes = header.count * header.dtype.itemsize
+    if header.encoding == "binary" and body_bytes < point_bytes + header.min_later_bytes:
+        raise RidgeliftError("the file is truncated: it ends before its faces do")
 
 
 def _check_last_points(path: Path, header: _Header) -> None:
-    """Refuse a file that a broken download left at its full size, with zeros for its end."""
+    """Raise an error if a binary file's points end in a run of zeros, as after a broken download."""
     length = header.count * header.dtype.itemsize
     with path.open("rb") as file:
         file.seek(len(header.text) + max(length - len(ZERO_RUN), 0))
         if length > len(ZERO_RUN) and file.read(len(ZERO_RUN)) == ZERO_RUN:
-            raise zero_filled()
+            raise zero_filled_error()
 
 
-def _cloud(found: dict[str, Any], packing: np.dtype[Any]) -> PointCloud:
-    """PCD holds a colour's bytes in one number, which may be declared a float."""
-    if (packed := found.get("packed")) is not None:
-        is_whole = packing.kind != "f" or (packed.dtype == float and not (packed % 1).any() and packed.any())
-        bits = packed.astype(np.int64) if is_whole else packed.astype(np.float32).view(np.uint32)
-        found |= {name: (bits >> shift) & 255 for name, shift in zip(COLOURS, (16, 8, 0), strict=True)}
-    return cloud_of(found)
+def _rounding_step(coordinates: NDArray[Any]) -> float:
+    """Return the gap between neighbouring numbers of the column's type, at the size of its first values."""
+    largest = np.nanmax(np.abs(coordinates[:_PRECISION_SAMPLE_POINTS]), initial=0)
+    return float(np.spacing(largest))
 
 
-def _records(path: Path, header: _Header, size: int) -> Iterator[Records]:
+def _cloud(columns: dict[str, NDArray[Any]], packed_dtype: np.dtype[Any] | None) -> PointCloud:
+    """Return a cloud from columns by role, with any packed colours split into channels.
+
+    `packed_dtype` is the type that the header declares for those. A float usually holds the colour in its
+    bits, but some text files declare a float and then write the integer.
+    """
+    if packed_dtype is not None:
+        packed = columns[_PACKED_COLOUR]
+        is_integer_text = packed.dtype == float and not (packed % 1).any() and packed.any()
+        if packed_dtype.kind != "f" or is_integer_text:
+            bits = packed.astype(np.int64)
+        else:
+            bits = packed.astype(np.float32).view(np.uint32)
+        for name, shift in zip(COLOUR_CHANNELS, _PACKED_SHIFTS, strict=True):
+            columns[name] = (bits >> shift) & 255
+    return cloud_from_columns(columns)
+
+
+def _read_text_columns(path: Path, header: _Header, roles: dict[str, int]) -> dict[str, NDArray[Any]]:
+    """Return the values of all of a text file's points by role, in double precision."""
+    table = Table(
+        Dialect(delimiter=None, decimal_mark="."),
+        header_lines=len(header.text.splitlines()),
+        width=len(header.names),
+        roles=roles,
+        declared_rows=header.count,
+        stops_at_declared_rows=True,
+    )
+    rows = np.concatenate(list(table.blocks(path)))
+    return dict(zip(roles, rows.T, strict=True))
+
+
+def _read_records(path: Path, header: _Header, size: int) -> Iterator[Records]:
+    """Yield a binary file's points in arrays of up to `size`. A compressed PCD is read whole."""
     with path.open("rb") as file:
         file.seek(len(header.text))
         if header.encoding == "binary":
-            for first in range(0, header.count, size):
-                yield np.fromfile(file, header.dtype, min(size, header.count - first))
+            for start in range(0, header.count, size):
+                yield np.fromfile(file, header.dtype, min(size, header.count - start))
             return
-        packed, unpacked = np.fromfile(file, "<u4", 2).tolist()
-        if packed > path.stat().st_size - file.tell():
+        compressed_bytes, full_bytes = np.fromfile(file, "<u4", 2).tolist()
+        if compressed_bytes > path.stat().st_size - file.tell():
             raise RidgeliftError("the file is truncated: it ends before its points do")
-        if not header.count * header.dtype.itemsize <= unpacked <= 100 * packed:
+        point_bytes = header.count * header.dtype.itemsize
+        if not point_bytes <= full_bytes <= _MAX_COMPRESSION_RATIO * compressed_bytes:
             raise RidgeliftError("its header is damaged: its points do not fit the compressed data")
     import pypcd4
 
@@ -106,36 +175,64 @@ def _records(path: Path, header: _Header, size: int) -> Iterator[Records]:
 
 
 def _ply_header(start: bytes) -> _Header:
+    """Return the header of a PLY file, given the file's first bytes."""
     import plyfile
 
     if not start.startswith(b"ply"):
         raise RidgeliftError("this is not a PLY file")
     if b"end_header" not in start:
         raise RidgeliftError("the file is truncated: it ends inside its header")
-    # Comments hold people's names, in any encoding.
-    stream = io.BytesIO(start.translate(bytes(range(128)) + b"?" * 128))
+    newline = b"\r\n" if start.startswith(b"ply\r\n") else b"\r" if start.startswith(b"ply\r") else b"\n"
+    before_end, end_line, _ = start.partition(newline + b"end_header" + newline)
+    text = before_end + end_line
+    empty_file, counts = _without_counts(text, newline)
     try:
-        data = plyfile.PlyData._parse_header(stream)  # Its public reader takes minutes over a mesh's faces.
+        ply = plyfile.PlyData.read(io.BytesIO(empty_file), mmap=False)
     except plyfile.PlyParseError as error:
         raise RidgeliftError(f"its header is damaged ({error})") from error
-    points, *later = [each for each in data.elements if each.count] or [None]
-    if points is None:
+
+    elements = [element for element in ply.elements if counts[element.name]]
+    if not elements:
         raise NoPoints
-    if points.name != "vertex":
+    vertices, *later = elements
+    if vertices.name != "vertex":
         raise RidgeliftError("its vertices do not come first")
-    if points.dtype().hasobject:
+    if vertices.dtype().hasobject:
         raise RidgeliftError("its vertices have lists among their properties, which cannot be read")
-    least = sum(each.count * (7 if each.name == "face" else 1) for each in later)
-    encoding = "ascii" if data.text else "binary"
-    return _Header(start[: stream.tell()], points.dtype(data.byte_order), points.count, encoding, least)
+    min_later_bytes = sum(
+        counts[element.name] * (_MIN_FACE_BYTES if element.name == "face" else 1) for element in later
+    )
+    encoding = "ascii" if ply.text else "binary"
+    return _Header(text, vertices.dtype(ply.byte_order), counts["vertex"], encoding, min_later_bytes)
+
+
+def _without_counts(header: bytes, newline: bytes) -> tuple[bytes, dict[str, int]]:
+    """Return a PLY header in which each element's count is 0, and the true counts by element name.
+
+    plyfile reads only whole files, and takes minutes over a mesh's faces, so it is given this empty one.
+    It also accepts only ASCII, while comments hold people's names in any encoding.
+    """
+    lines = header.translate(_NON_ASCII_TO_QUESTION_MARKS).split(newline)
+    counts = {}
+    for index, line in enumerate(lines):
+        match line.decode().split():
+            case ["element", name, count]:
+                with suppress(ValueError):  # plyfile will report this line.
+                    counts[name] = int(count)
+                    lines[index] = f"element {name} 0".encode()
+    return newline.join(lines), counts
 
 
 def _pcd_header(start: bytes) -> _Header:
+    """Return the header of a PCD file, which ends with its DATA line, given the file's first bytes."""
     import pypcd4
 
     if b"FIELDS" not in start:
         raise RidgeliftError("this is not a PCD file, or it is truncated")
-    if not (end := start.find(b"\n", start.find(b"\nDATA") + 1) + 1) or b"\nDATA" not in start:
+    before_data, data_keyword, rest = start.partition(b"\nDATA")
+    encoding, newline, _ = rest.partition(b"\n")
+    if not newline:
         raise RidgeliftError("the file is truncated: it ends inside its header")
-    facts = pypcd4.MetaData.parse_header(start[:end].decode(errors="replace").splitlines())
-    return _Header(start[:end], facts.build_dtype(), facts.points, facts.data.value)
+    text = before_data + data_keyword + encoding + newline
+    metadata = pypcd4.MetaData.parse_header(text.decode(errors="replace").splitlines())
+    return _Header(text, metadata.build_dtype(), metadata.points, metadata.data.value)

@@ -1,4 +1,7 @@
-"""Binary PLY. Mesh libraries either round it to float32 or write a face at a time."""
+"""Writing a triangle mesh as binary PLY, in double precision.
+
+Mesh libraries either round the vertices to float32, or write one face at a time.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,16 +15,17 @@ from ..runtime.arrays import Floats, Integers
 def write_ply(
     path: Path, vertices: Floats, triangles: Integers, more: Sequence[tuple[str, str, Any]] = ()
 ) -> None:
-    """`more` are further columns of the vertices: a PLY type, a name and the values."""
+    """Write a mesh. `more` are further columns of the vertices, each as a PLY type, a name and the values."""
     columns = [("double", name, axis.astype("<f8")) for name, axis in zip("xyz", vertices.T, strict=True)]
     columns += more
     faces = np.empty(len(triangles), [("count", "u1"), ("corners", "<i4", 3)])
-    faces["count"], faces["corners"] = 3, triangles
+    faces["count"] = 3
+    faces["corners"] = triangles
     header = [
         "ply",
         "format binary_little_endian 1.0",
         f"element vertex {len(vertices)}",
-        *(f"property {kind} {name}" for kind, name, _ in columns),
+        *(f"property {ply_type} {name}" for ply_type, name, _ in columns),
         f"element face {len(faces)}",
         "property list uchar int vertex_indices",
         "end_header\n",

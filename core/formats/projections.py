@@ -8,23 +8,25 @@ from pyproj.crs import GeographicCRS, ProjectedCRS
 from pyproj.crs.coordinate_operation import TransverseMercatorConversion
 
 from ..runtime.arrays import Floats
+from .crs import is_angular
 from .settings import NULL_ISLAND
 
-System = Any  # a pyproj.CRS on some body, whose datum and ellipsoid are typed as optional
+System = Any  # a pyproj.CRS that is known to have a datum and an ellipsoid, which pyproj types as optional
 
-# National grids stay within this. Web Mercator is beyond it even on the equator.
-MAX_SCALE_ERROR = 0.005
+# National grids stay within this fraction. Web Mercator is beyond it even on the equator.
+_MAX_SCALE_ERROR = 0.005
 _AREA_MARGIN_DEGREES = 8  # Grids are often used somewhat beyond their official area.
-_PROBE_METRES = 10.0
-_EARTH_RADIUS = 6_378_137.0
+_PROBE_METRES = 10.0  # the length of the lines with which the scale is measured
+_PROBE_BEARINGS = 0, 45, 90, 135  # degrees
+_EARTH_RADIUS = 6_378_137.0  # metres
 _EARTH_RADIUS_TOLERANCE = 0.005  # This takes in every Earth ellipsoid and sphere, and leaves out Venus.
-_UTM_LATITUDE_LIMIT = 84
-_UTM_NORTH, _UTM_SOUTH, _POLAR_ZONE = 32600, 32700, 61
-
-
-def is_angular(system: System) -> bool:
-    """Return whether the system's coordinates are angles. PROJ does not call a planet's geographic."""
-    return system.is_geographic or system.axis_info[0].unit_name == "degree"
+_UTM_LATITUDE_LIMIT = 84  # degrees
+_UTM_ZONE_DEGREES = 6
+_UTM_ZONES = 60
+# A UTM zone's EPSG code is its number plus one of these. Zone 61 gives the polar stereographic system.
+_UTM_NORTH = 32600
+_UTM_SOUTH = 32700
+_POLAR_ZONE = 61
 
 
 def true_scale_system(system: System, site: Floats) -> pyproj.CRS:
@@ -37,15 +39,18 @@ def true_scale_system(system: System, site: Floats) -> pyproj.CRS:
     to_degrees = pyproj.Transformer.from_crs(system.to_2d(), geographic, always_xy=True)
     longitude, latitude = to_degrees.transform(*site[:2])
     if not is_angular(system):
-        is_true = _is_upright(system) and _scale_error(system, to_degrees, site) <= MAX_SCALE_ERROR
-        if is_true or not _covers(system, longitude, latitude):
+        is_true_to_scale = _is_upright(system) and _scale_error(system, to_degrees, site) <= _MAX_SCALE_ERROR
+        if is_true_to_scale or not _covers(system, longitude, latitude):
             return system
     if abs(system.ellipsoid.semi_major_metre / _EARTH_RADIUS - 1) > _EARTH_RADIUS_TOLERANCE:
         local = TransverseMercatorConversion(round(latitude, 1), round(longitude, 1))
         name = f"{system.ellipsoid.name} / local transverse Mercator"
         return pyproj.CRS(ProjectedCRS(local, name, geodetic_crs=geographic).to_wkt())
     longitude += _meridian_of(system)
-    zone = _POLAR_ZONE if abs(latitude) > _UTM_LATITUDE_LIMIT else int((longitude + 180) // 6) % 60 + 1
+    if abs(latitude) > _UTM_LATITUDE_LIMIT:
+        zone = _POLAR_ZONE
+    else:
+        zone = int((longitude + 180) // _UTM_ZONE_DEGREES) % _UTM_ZONES + 1
     return pyproj.CRS.from_epsg((_UTM_NORTH if latitude >= 0 else _UTM_SOUTH) + zone)
 
 
@@ -56,27 +61,33 @@ def _is_upright(system: System) -> bool:
 
 
 def _scale_error(system: System, to_degrees: pyproj.Transformer, site: Floats) -> float:
-    """Return how far a length on the map differs from that on the ground, in the worst direction."""
-    bearings = np.radians([0, 45, 90, 135])
+    """Return the fraction by which a length on the ground differs from that on the map, at worst."""
+    bearings = np.radians(_PROBE_BEARINGS)
     step = _PROBE_METRES / system.axis_info[0].unit_conversion_factor
-    starts = to_degrees.transform(np.full(4, site[0]), np.full(4, site[1]))
+    starts = to_degrees.transform(np.full_like(bearings, site[0]), np.full_like(bearings, site[1]))
     ends = to_degrees.transform(site[0] + step * np.sin(bearings), site[1] + step * np.cos(bearings))
     _, _, lengths = system.get_geod().inv(*starts, *ends)
     return float(np.abs(lengths / _PROBE_METRES - 1).max())
 
 
 def _covers(system: System, longitude: float, latitude: float) -> bool:
-    """Return whether the system is meant for this place. Local coordinates under a wrong label are not."""
+    """Return whether a position lies in or near the system's area of use.
+
+    If it does not, the file probably has local coordinates under a wrong label, and must not be reprojected.
+    """
     if not np.isfinite([longitude, latitude]).all() or system.equals(NULL_ISLAND):
         return False
-    flat = system.to_2d()
-    flat = flat.source_crs if flat.is_bound else flat
-    area = flat.area_of_use
-    if not area and (code := flat.to_authority()):  # WKT 1 has no area of use.
+    horizontal = system.to_2d()
+    if horizontal.is_bound:
+        horizontal = horizontal.source_crs
+    area = horizontal.area_of_use
+    if not area and (code := horizontal.to_authority()):  # WKT 1 has no area of use.
         area = pyproj.CRS.from_authority(*code).area_of_use
     if not area:
         return True
-    width = area.east - area.west + 360 * (area.east < area.west)
+    width = area.east - area.west
+    if width < 0:  # The area crosses the antimeridian.
+        width += 360
     eastward = (longitude + _meridian_of(system) - area.west + _AREA_MARGIN_DEGREES) % 360
     is_within_latitudes = area.south - _AREA_MARGIN_DEGREES <= latitude <= area.north + _AREA_MARGIN_DEGREES
     return bool(is_within_latitudes and eastward <= width + 2 * _AREA_MARGIN_DEGREES)

@@ -1,23 +1,21 @@
-"""Grids and pictures as files, through rasterio. Arrays have their south row first."""
+"""Opening rasters with rasterio, and reading and writing pictures. Arrays have their south row first."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import rasterio
-from rasterio._err import CPLE_BaseError
 
 from ..runtime.arrays import Floats, Integers
 from ..runtime.errors import RidgeliftError
 
-# A picture need not be on a map. Catching the warning at each call would not be safe in threads.
+# A picture need not be georeferenced. Catching the warning at each call would not be safe in threads.
 warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
 
-FAULTS = rasterio.errors.RasterioError, CPLE_BaseError
-DRIVERS = {
+# The GDAL driver for each ending of a picture's name.
+PICTURE_DRIVERS = {
     ".tif": "GTiff",
     ".tiff": "GTiff",
     ".jp2": "JP2OpenJPEG",
@@ -25,23 +23,36 @@ DRIVERS = {
     ".jpeg": "JPEG",
     ".png": "PNG",
 }
+_MAX_MAP_SIDE = 1025  # pixels
 
 
 @contextmanager
-def opened(path: Path, driver: str) -> Iterator[Any]:
-    """With this driver only: others would follow a file's links, to other files and hosts."""
-    # GDAL passes over the vertical system of a GeoTIFF 1.0 unless it is asked.
+def open_raster(path: Path, driver: str) -> Iterator[rasterio.DatasetReader]:
+    """Yield a raster that is opened with this GDAL driver only.
+
+    Other drivers, such as VRT, would follow links in the file to other files and hosts.
+    """
+    # GDAL ignores the vertical system of a GeoTIFF 1.0 unless it is asked for it.
     with rasterio.Env(GTIFF_REPORT_COMPD_CS=True), rasterio.open(path.resolve(), driver=driver) as raster:
         yield raster
 
 
-def palette_of(raster: Any) -> Integers:
-    """RGBA rows."""
+def is_raster_error(error: Exception) -> bool:
+    """Return whether an error is a failure of rasterio or GDAL, other than a bad coordinate system.
+
+    The errors that rasterio passes on from GDAL have no public base class, so they are told by their package.
+    """
+    package = type(error).__module__.partition(".")[0]
+    return package == rasterio.__name__ and not isinstance(error, rasterio.errors.CRSError)
+
+
+def palette_of(raster: rasterio.DatasetReader) -> Integers:
+    """Return the colour table of a raster's first band, with a row of RGBA bytes for each index."""
     return np.array([colour for _, colour in sorted(raster.colormap(1).items())], np.uint8)
 
 
 def as_png(pixels: Integers) -> bytes:
-    """Of (rows, columns) or (rows, columns, channels), in 8 or 16 bits."""
+    """Return a PNG file's bytes, for (rows, columns) or (rows, columns, channels) pixels of 8 or 16 bits."""
     bands = np.moveaxis(np.atleast_3d(pixels)[::-1], 2, 0)
     count, height, width = bands.shape
     with rasterio.MemoryFile() as memory:
@@ -52,25 +63,28 @@ def as_png(pixels: Integers) -> bytes:
         return memory.read()
 
 
-def as_bytes(shares: Floats) -> Integers:
-    return (np.clip(shares, 0, 1) * 255 + 0.5).astype(np.uint8)
+def as_bytes(fractions: Floats) -> Integers:
+    """Return values from 0 to 1 as the nearest 8-bit levels."""
+    return (np.clip(fractions, 0, 1) * 255 + 0.5).astype(np.uint8)
 
 
 def read_map(path: Path) -> Floats:
-    """A painted picture's brightness, from 0 to 1. What is transparent is dark."""
+    """Return a picture's brightness, from 0 to 1. Transparent pixels are dark, and a large one is reduced."""
     if not path.is_file():
         raise RidgeliftError(f"{path}: there is no such file")
-    if path.suffix.lower() not in DRIVERS:
-        raise RidgeliftError(f"{path}: it is not a picture that can be read: use {' or '.join(DRIVERS)}")
+    if path.suffix.lower() not in PICTURE_DRIVERS:
+        endings = " or ".join(PICTURE_DRIVERS)
+        raise RidgeliftError(f"{path}: it is not a picture that can be read: use {endings}")
     try:
-        with opened(path, DRIVERS[path.suffix.lower()]) as picture:
-            shape = min(picture.height, 1025), min(picture.width, 1025)
+        with open_raster(path, PICTURE_DRIVERS[path.suffix.lower()]) as picture:
+            shape = min(picture.height, _MAX_MAP_SIDE), min(picture.width, _MAX_MAP_SIDE)
             bands = picture.read(out_shape=(picture.count, *shape))
             if picture.colorinterp[0].name == "palette":
                 bands = palette_of(picture)[bands[0]].transpose(2, 0, 1)
     except rasterio.RasterioIOError as error:
         raise RidgeliftError(f"{path}: it is not a picture that can be read") from error
-    shares = np.nan_to_num(bands[:, ::-1] / (np.iinfo(bands.dtype).max if bands.dtype.kind in "iu" else 1))
-    return (
-        shares[: 3 if len(bands) > 2 else 1].mean(axis=0) * (shares[-1] if len(bands) in (2, 4) else 1)
-    ).astype(np.float32)
+    white = np.iinfo(bands.dtype).max if bands.dtype.kind in "iu" else 1
+    fractions = np.nan_to_num(bands[:, ::-1] / white)
+    colour_bands = fractions[:3] if len(bands) > 2 else fractions[:1]
+    alpha = fractions[-1] if len(bands) in (2, 4) else 1
+    return (colour_bands.mean(axis=0) * alpha).astype(np.float32)

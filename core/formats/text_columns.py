@@ -1,4 +1,8 @@
-"""Telling what a column holds, by its name or else by its values."""
+"""Telling what each column of a table holds, by its name or else by its values.
+
+What a column holds is its role: "x", "y", "z", "red", "green", "blue", "intensity" or "class". A dict of
+roles gives the index of the column for each role that the table has.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,90 +11,111 @@ import numpy as np
 
 from ..runtime.arrays import Floats
 from ..runtime.errors import RidgeliftError
-from .source import COLOURS, Declared
+from .source import COLOUR_CHANNELS, DeclaredFrame
 from .units import unit_named, unit_words
 
-_LONGITUDE = "lon long lng longitude"
-_DEPTH = "depth tiefe"
+_LONGITUDE_NAMES = "lon long lng longitude"
+_DEPTH_NAMES = "depth tiefe"
+# The names for each role in English and German, with the best first.
 _NAMES = {
-    "x": f"x east easting eastings rechtswert ost {_LONGITUDE} e",
+    "x": f"x east easting eastings rechtswert ost {_LONGITUDE_NAMES} e",
     "y": "y north northing northings hochwert nord lat latitude n",
-    "z": f"z el elev elevation height alt altitude level höhe hoehe h {_DEPTH}",
+    "z": f"z el elev elevation height alt altitude level höhe hoehe h {_DEPTH_NAMES}",
     "red": "red r rf",
     "green": "green g gf",
     "blue": "blue b bf",
     "intensity": "intensity i reflectance",
     "class": "class classification",
 }
-_FILLERS = {
-    "point",
-    "pos",
-    "position",
-    "coord",
-    "coords",
-    "coordinate",
-    "utm",
-    "scalar",
-    "diffuse",
-    "deg",
-    "dd",
-}
+# Words that say nothing about a role, as in POINT_X and scalar_Intensity.
+_FILLER_WORDS = set("point pos position coord coords coordinate utm scalar diffuse deg dd".split())  # noqa: SIM905
+_MIN_DISTINCTIVE_LETTERS = 4  # A shorter name, such as "e" or "alt", counts only if it stands alone.
 _ADVICE = "add a header such as X,Y,Z, or set Columns"
 
 
-def _words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[XYZ]\b)", " ", name).lower())
+def roles_from_names(names: Sequence[str]) -> dict[str, int]:
+    """Return the roles that the columns' names stand for. Of two names for one role, the better wins.
 
-
-def named(names: Sequence[str]) -> dict[str, int]:
-    """The column of each role that a name stands for. Of two, the one that is listed first wins."""
-    plain = [
-        "".join(word for word in _words_of(name) if word not in _FILLERS and word not in unit_words())
-        for name in names
-    ]
-    found = {
-        role: [plain.index(each) for each in known.split() if each in plain] for role, known in _NAMES.items()
-    }
-    roles = {role: columns[0] for role, columns in found.items() if columns}
-    for role in {"x", "y", "z"} - set(roles):
-        spelled = {each for each in _NAMES[role].split() if len(each) > 3}
-        if columns := [at for at, name in enumerate(names) if spelled & set(_words_of(name))]:
+    An axis that no whole name stands for may be one word of a longer name, as in "Ground Elevation".
+    """
+    bare_names = [_without_fillers(name) for name in names]
+    roles = {}
+    for role, synonyms in _NAMES.items():
+        if columns := [bare_names.index(synonym) for synonym in synonyms.split() if synonym in bare_names]:
             roles[role] = columns[0]
+    for axis in "xyz":
+        if axis in roles:
+            continue
+        distinctive = {
+            synonym for synonym in _NAMES[axis].split() if len(synonym) >= _MIN_DISTINCTIVE_LETTERS
+        }
+        if columns := [index for index, name in enumerate(names) if distinctive & set(_words_of(name))]:
+            roles[axis] = columns[0]
     return roles
 
 
-def has_places(roles: dict[str, int]) -> bool:
-    return {"x", "y", "z"} <= set(roles)
+def roles_from_values(rows: Floats, is_pts: bool) -> dict[str, int]:
+    """Return the roles in a file with no header, from its first rows, in which words are NaN.
 
-
-def declared_by(names: Sequence[str], roles: dict[str, int]) -> Declared:
-    """Return the frame that headers such as "Easting (ft)" and "longitude" declare."""
-    east, up = names[roles["x"]], names[roles["z"]]
-    is_longitude = set(_words_of(east)) & set(_LONGITUDE.split())
-    names_depths = bool(set(_words_of(up)) & set(_DEPTH.split()))
-    crs = "EPSG:4326" if is_longitude else None
-    return Declared(crs, unit_named(east), unit_named(up), names_depths=names_depths)
-
-
-def guessed(rows: Floats, is_pts: bool) -> dict[str, int]:
-    """For a file with no header, from its first rows. Text is NaN."""
-    numeric = np.flatnonzero(np.isfinite(rows).any(axis=0)).tolist()
-    first, second = rows[:, numeric[:2]].T
-    is_numbered = len(rows) > 1 and not (first % 1).any() and (np.diff(first) > 0).all()
-    if (len(numeric) > 3 and is_numbered and len(set(second)) > len(rows) / 2) or numeric[0]:
+    The first three columns of numbers are X, Y and Z. Three more that hold bytes are a colour, and a single
+    one before those or alone is the intensity. If both fit, a PTS file is taken to have an intensity.
+    """
+    numeric_columns = np.flatnonzero(np.isfinite(rows).any(axis=0)).tolist()
+    first, second = rows[:, numeric_columns[:2]].T
+    counts_upwards = len(rows) > 1 and not (first % 1).any() and (np.diff(first) > 0).all()
+    # The first column of a grid may count upwards too, but its second then repeats.
+    starts_with_ids = len(numeric_columns) > 3 and counts_upwards and len(set(second)) > len(rows) / 2
+    starts_with_words = numeric_columns[0] != 0
+    if starts_with_ids or starts_with_words:
         raise RidgeliftError(
             f"its first column names the points, so east and north may come in either order; {_ADVICE}"
         )
-    roles, rest = dict(zip("xyz", numeric, strict=False)), numeric[3:]
-    is_shade = [
-        bool(((rows[:, at] % 1 == 0) & (rows[:, at] >= 0) & (rows[:, at] < 256)).all()) for at in rest
-    ]
-    for start in (1, 0) if is_pts else (0, 1):
-        if is_shade[start : start + 3] == [True] * 3:
-            return roles | dict(zip((*["intensity"] * start, *COLOURS), rest, strict=False))
-    return roles | ({"intensity": rest[0]} if len(rest) == 1 else {})
+    roles = dict(zip("xyz", numeric_columns, strict=False))
+    others = numeric_columns[3:]
+    layouts = [COLOUR_CHANNELS, ("intensity", *COLOUR_CHANNELS)]
+    for layout in reversed(layouts) if is_pts else layouts:
+        more_roles = dict(zip(layout, others, strict=False))
+        if all(name in more_roles and _are_bytes(rows[:, more_roles[name]]) for name in COLOUR_CHANNELS):
+            return roles | more_roles
+    if len(others) == 1:
+        roles["intensity"] = others[0]
+    return roles
 
 
-def lacking(names: Sequence[str], roles: dict[str, int]) -> RidgeliftError:
+def has_xyz(roles: dict[str, int]) -> bool:
+    """Return whether there is a column for each of the three coordinates."""
+    return {"x", "y", "z"} <= set(roles)
+
+
+def frame_of_names(names: Sequence[str], roles: dict[str, int]) -> DeclaredFrame:
+    """Return the system and units that names such as "Easting (ft)" and "longitude" declare."""
+    x_name, z_name = names[roles["x"]], names[roles["z"]]
+    is_longitude = set(_words_of(x_name)) & set(_LONGITUDE_NAMES.split())
+    return DeclaredFrame(
+        crs="EPSG:4326" if is_longitude else None,
+        horizontal_unit=unit_named(x_name),
+        vertical_unit=unit_named(z_name),
+        names_depths=bool(set(_words_of(z_name)) & set(_DEPTH_NAMES.split())),
+    )
+
+
+def missing_axes_error(names: Sequence[str], roles: dict[str, int]) -> RidgeliftError:
+    """Return the error for a header that does not name all three coordinates."""
     missing = " or ".join(axis.upper() for axis in "xyz" if axis not in roles)
-    return RidgeliftError(f"none of its columns ({', '.join(names)[:80]}) is {missing}; {_ADVICE}")
+    return RidgeliftError(f"none of its columns ({', '.join(names):.80}) is {missing}; {_ADVICE}")
+
+
+def _words_of(name: str) -> list[str]:
+    """Return the words of a name in lower case. The last letter of one such as "posX" is a word too."""
+    spaced = re.sub(r"(?<=[a-z])(?=[XYZ]\b)", " ", name)
+    return re.findall(r"[^\W\d_]+", spaced.lower())
+
+
+def _without_fillers(name: str) -> str:
+    """Return a name's words run together, without filler words and units: "Point X (m)" gives "x"."""
+    return "".join(word for word in _words_of(name) if word not in _FILLER_WORDS and word not in unit_words())
+
+
+def _are_bytes(values: Floats) -> bool:
+    """Return whether all the values are whole numbers from 0 to 255."""
+    return bool(((values % 1 == 0) & (values >= 0) & (values <= 255)).all())

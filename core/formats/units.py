@@ -27,11 +27,13 @@ def unit_named(text: str) -> float | None:
 def unit_words() -> dict[str, float]:
     """Return the metres in a unit for each word that stands for one, in British and American spelling."""
     units = get_units_map(auth_name="EPSG", category="linear")
-    found = dict.fromkeys(_US_SURVEY_WORDS, units["US survey foot"].conv_factor)
-    plain = [(name, unit.proj_short_name, unit.conv_factor) for name, unit in units.items() if name.isalpha()]
-    for name, symbol, metres in (*plain, _DECIMETRE):
+    metres_by_word = dict.fromkeys(_US_SURVEY_WORDS, units["US survey foot"].conv_factor)
+    one_word_units = [
+        (name, unit.proj_short_name, unit.conv_factor) for name, unit in units.items() if name.isalpha()
+    ]
+    for name, symbol, metres in (*one_word_units, _DECIMETRE):
         if symbol:
             spellings = {name, name.replace("metre", "meter")}
-            plurals = {"feet" if each == "foot" else f"{each}s" for each in spellings}
-            found |= dict.fromkeys({symbol, *spellings, *plurals}, metres)
-    return found
+            plurals = {"feet" if word == "foot" else f"{word}s" for word in spellings}
+            metres_by_word |= dict.fromkeys({symbol, *spellings, *plurals}, metres)
+    return metres_by_word

@@ -10,14 +10,16 @@ import pytest
 import rasterio
 from hypothesis import given
 from hypothesis import strategies as st
+from rasterio.vrt import WarpedVRT
 
+from ridgelift.core.formats.rasters import is_raster_error
 from ridgelift.core.formats.settings import ScanSettings
 from ridgelift.core.pointcloud.reading import read_scans
 from ridgelift.core.runtime.errors import RidgeliftError
 from tests.support import CORNER, DATA, hills, manifest_entries, needs_real_data, scattered
 
 POINTS = scattered(300).round(3)
-SHADES = np.random.default_rng(0).integers(0, 256, POINTS.shape)
+COLOURS = np.random.default_rng(0).integers(0, 256, POINTS.shape)
 
 
 def read(path, **settings):
@@ -26,20 +28,20 @@ def read(path, **settings):
 
 def write_ply(path, kind="f8", **options):
     layout = [(axis, kind) for axis in "xyz"] + [(name, "u1") for name in ("red", "green", "blue")]
-    rows = np.rec.fromarrays([*POINTS.T, *SHADES.T], layout)
+    rows = np.rec.fromarrays([*POINTS.T, *COLOURS.T], layout)
     plyfile.PlyData([plyfile.PlyElement.describe(rows, "vertex")], **options).write(path)
     return path
 
 
 def write_pcd(path, encoding):
-    packed = (SHADES @ (1 << 16, 1 << 8, 1)).astype(np.uint32).view(np.float32)
+    packed = (COLOURS @ (1 << 16, 1 << 8, 1)).astype(np.uint32).view(np.float32)
     columns = ("x", "y", "z", "rgb"), (float, float, float, np.float32)
     pypcd4.PointCloud.from_points([*POINTS.T, packed], *columns).save(path, pypcd4.Encoding(encoding))
     return path
 
 
 def write_text(path, head=""):
-    np.savetxt(path, np.hstack([POINTS, SHADES]), "%.3f %.3f %.3f %d %d %d", header=head, comments="")
+    np.savetxt(path, np.hstack([POINTS, COLOURS]), "%.3f %.3f %.3f %d %d %d", header=head, comments="")
     return path
 
 
@@ -47,8 +49,8 @@ def write_grid(path, kind="float64", nodata=None, void=None, crs=32632, corner=C
     x, y = np.meshgrid(CORNER[0] + 1 + 2 * np.arange(50), CORNER[1] + 79 - 2 * np.arange(40))
     heights = (hills(x, y) - 800).astype(kind)
     heights[10:20, 10:20] = heights[10:20, 10:20] if void is None else void
-    place = rasterio.transform.from_origin(corner[0], corner[1] + 40 * cell, cell, cell)
-    with rasterio.open(path, "w", None, 50, 40, 1, crs, place, kind, nodata, **options) as grid:
+    transform = rasterio.transform.from_origin(corner[0], corner[1] + 40 * cell, cell, cell)
+    with rasterio.open(path, "w", None, 50, 40, 1, crs, transform, kind, nodata, **options) as grid:
         grid.write(heights, 1)
     return path
 
@@ -79,8 +81,8 @@ def test_real_elevation_models_give_their_right_reading(entry):
         assert np.linalg.norm(steps, axis=1) == pytest.approx((66, 93), rel=0.01)
         assert steps[1, 1] < 0
     else:
-        places = (cloud.positions[:, :2] - measured["bounds_outer_edges"][:2]) / measured["cell_size"]
-        assert np.abs(places % 1 - 0.5).max() < 1e-3
+        in_cells = (cloud.positions[:, :2] - measured["bounds_outer_edges"][:2]) / measured["cell_size"]
+        assert np.abs(in_cells % 1 - 0.5).max() < 1e-3
         assert np.all(
             np.diff(np.reshape(measured["bounds_outer_edges"], (2, 2)), axis=0) > (east - west, north - south)
         )
@@ -100,7 +102,7 @@ WRITERS = {
 def test_survey_coordinates_and_colours_arrive_whole(tmp_path, name):
     cloud = read(WRITERS[name](tmp_path / name))
     np.testing.assert_array_equal(cloud.positions, POINTS)
-    np.testing.assert_array_equal(cloud.colours, SHADES)
+    np.testing.assert_array_equal(cloud.colours, COLOURS)
 
 
 def test_a_text_ply_that_declares_floats_does_not_fall_in_stripes(tmp_path):
@@ -112,17 +114,37 @@ def test_a_text_ply_that_declares_floats_does_not_fall_in_stripes(tmp_path):
     assert "rounded its points to 0.5" in read(write_ply(path, "f4")).notes[-1]
 
 
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
+def test_a_binary_mesh_gives_its_vertices_with_any_line_ending(tmp_path, newline):
+    path = write_ply(tmp_path / "a.ply")
+    header, points = path.read_bytes().split(b"end_header\n")
+    header += b"element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+    path.write_bytes(header.replace(b"\n", newline) + points + struct.pack("<B3i", 3, 0, 1, 2))
+    np.testing.assert_array_equal(read(path).positions, POINTS)
+    path.write_bytes(path.read_bytes()[:-10])
+    with pytest.raises(RidgeliftError, match="ends before its faces do"):
+        read(path)
+
+
+def test_an_error_from_gdal_itself_counts_as_a_raster_error(tmp_path):
+    with rasterio.open(write_grid(tmp_path / "a.tif")) as grid, pytest.raises(Exception) as raised:
+        WarpedVRT(grid, crs='LOCAL_CS["Mine",UNIT["metre",1]]')
+    assert not isinstance(raised.value, rasterio.errors.RasterioError)
+    assert is_raster_error(raised.value)
+    assert not is_raster_error(OSError())
+
+
 @pytest.fixture(scope="module", params=[*WRITERS, "grid.tif", "grid.asc"])
 def whole(request, tmp_path_factory):
     return WRITERS.get(request.param, write_grid)(tmp_path_factory.mktemp("whole") / request.param)
 
 
-@given(share=st.floats(0.001, 0.995))
-def test_a_truncated_file_never_passes_as_whole(whole, share):
+@given(fraction=st.floats(0.001, 0.995))
+def test_a_truncated_file_never_passes_as_whole(whole, fraction):
     content, cut = whole.read_bytes(), whole.with_stem("cut")
-    cut.write_bytes(content[: int(share * len(content))])
+    cut.write_bytes(content[: int(fraction * len(content))])
     with pytest.raises(
-        RidgeliftError, match=r"cut\.\w+: " + ("" if share < 0.05 else "the file is truncated")
+        RidgeliftError, match=r"cut\.\w+: " + ("" if fraction < 0.05 else "the file is truncated")
     ):
         read(cut)
 

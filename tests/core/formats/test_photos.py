@@ -1,3 +1,5 @@
+"""Draping orthophotos, and writing GeoTIFFs that land in the right position."""
+
 import json
 import struct
 

@@ -79,7 +79,7 @@ def test_numbered_points_need_their_columns_named(read):
         ("\n".join(["X,Y,Z", "ca. 1.5,2.5,3.5", *ROWS]), "line 2 has 'ca. 1.5'"),
         ("\n".join(ROWS)[:-3], "truncated"),
         ("\n".join(ROWS)[:-12], "truncated"),
-        ("\n".join(["X,Y,Depth", *ROWS]), r"columns \(X, Y, Depth\) is Z"),
+        ("\n".join(["X,Y,Moisture", *ROWS]), r"columns \(X, Y, Moisture\) is Z"),
         ("\n".join(["X,Y,Z", *ROWS]).replace(".", ","), "commas also mark decimals"),
         ("412,000\t345,000\t1,234\n412,010\t345,000\t1,236\n", "decimals or thousands"),
         ("Dear all,\nthe scan follows.\n", "no rows of three"),
