@@ -1,4 +1,7 @@
-"""Reading scans for a scene, whose coordinates are float32."""
+"""Reading scans for a Blender scene, whose coordinates are float32 and too coarse for survey coordinates.
+
+Each cloud is therefore given as float32 offsets from an anchor, which is a nearby point in whole metres.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,21 +13,25 @@ from ..formats.settings import ScanSettings, SurveyOrigin
 from ..geometry.point_cloud import AnchoredCloud, PointCloud
 from .reading import Reading
 
+_SAMPLE_POINTS = 20_000
+_BOX_QUANTILES = 0.01, 0.99  # A stray point must not pull the anchor away, and cost the rest their precision.
+
 
 def read_anchored(
     paths: Sequence[Path], settings: ScanSettings, survey: SurveyOrigin | None
 ) -> dict[int, AnchoredCloud]:
-    """By each file's number."""
+    """Return the points of each file that has any, by its index, in the system of the scene's `survey`."""
     reading = Reading(paths, settings, survey)
     clouds = reading.clouds()
-    return {number: _anchored(cloud, reading.height_units[number]) for number, cloud in clouds.items()}
+    return {index: _anchored(cloud, reading.height_units[index]) for index, cloud in clouds.items()}
 
 
 def _anchored(cloud: PointCloud, height_unit: float) -> AnchoredCloud:
-    """Anchor under the middle of the points. Quantiles, so that a stray point costs the rest no precision."""
-    sample = cloud.positions[:: len(cloud.positions) // 20_000 + 1]
-    low, high = np.quantile(sample, [0.01, 0.99], axis=0)
-    x, y, z = np.floor([*(low + high)[:2] / 2, low[2]]).tolist()
+    """Return the cloud as offsets from an anchor at the centre of the bottom of its bounding box."""
+    sample = cloud.positions[:: len(cloud.positions) // _SAMPLE_POINTS + 1]
+    low, high = np.quantile(sample, _BOX_QUANTILES, axis=0)
+    centre = (low + high) / 2
+    x, y, z = np.floor([centre[0], centre[1], low[2]]).tolist()
     offsets = np.empty(cloud.positions.shape, np.float32)
     np.subtract(cloud.positions, (x, y, z), out=offsets, casting="same_kind")
     return AnchoredCloud(replace(cloud, positions=offsets), (x, y, z), height_unit)

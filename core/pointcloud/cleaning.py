@@ -1,4 +1,4 @@
-"""Thinning points, and finding those that lie alone."""
+"""Cleaning a point cloud: Poisson-disk thinning, and removing isolated outliers. Lengths are metres."""
 
 from math import floor
 
@@ -8,81 +8,111 @@ from ..formats.settings import CleanSettings
 from ..geometry.point_cloud import GROUND, PointCloud
 from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.kernels import inline, kernel
-from .selection import selected
+from .selection import select_points
 
-_NEIGHBOURS = 12
-_LONELY = 3.0  # times as far from its neighbours as they are from theirs
-_QUERIES = 500_000
+_NEIGHBOURS = 12  # counting the point itself
+_COMPARED_NEIGHBOURS = 3  # A point is compared with this many of the farthest of them.
+_OUTLIER_RATIO = 3.0  # An outlier is this many times as far from its neighbours as they are from theirs.
+_SPARSE_QUANTILE = 0.99
+_POINTS_PER_QUERY = 500_000
+_MIN_HASH_BITS = 4
+_HASH_PRIME_Y = 7919
+_HASH_PRIME_Z = 15485863
 
 
 def clean(positions: Floats, classes: Integers, settings: CleanSettings) -> Mask:
-    """The points to keep. In thinning, ground goes before what stands on it."""
-    kept = ~is_outlier(positions) if settings.outliers else np.ones(len(positions), bool)
+    """Return the points that are left after removing outliers and thinning, as far as the settings ask.
+
+    In thinning, ground points are kept in preference to whatever stands on them.
+    """
+    is_kept = ~is_outlier(positions) if settings.outliers else np.ones(len(positions), bool)
     if settings.spacing:
-        order = np.concatenate(
-            [np.flatnonzero(kept & each) for each in (classes == GROUND, classes != GROUND)]
-        )
-        kept[order] = owners_of(positions[order], settings.spacing) == np.arange(len(order))
-    return kept
+        is_ground = classes == GROUND
+        order = np.concatenate([np.flatnonzero(is_kept & is_ground), np.flatnonzero(is_kept & ~is_ground)])
+        is_kept[order] = owners_of(positions[order], settings.spacing) == np.arange(len(order))
+    return is_kept
 
 
-def clean_scans(placed: list[tuple[PointCloud, Floats]], settings: CleanSettings) -> list[Mask]:
-    """For scans in a scene, each with the matrix that takes it to survey coordinates."""
-    found = []
-    for cloud in (cloud.transformed(matrix) for cloud, matrix in placed):
-        kept = selected(cloud, settings) & ~cloud.withheld
-        kept[kept] = clean(cloud.positions[kept], cloud.classes[kept], settings)
-        found.append(kept)
-    return found
+def clean_scans(scans: list[tuple[PointCloud, Floats]], settings: CleanSettings) -> list[Mask]:
+    """Return the points to keep of a scene's scans, which come with their 4 x 4 matrices to survey metres."""
+    masks = []
+    for local_cloud, matrix in scans:
+        cloud = local_cloud.transformed(matrix)
+        is_kept = select_points(cloud, settings) & ~cloud.withheld
+        is_kept[is_kept] = clean(cloud.positions[is_kept], cloud.classes[is_kept], settings)
+        masks.append(is_kept)
+    return masks
 
 
 def is_outlier(points: Floats) -> Mask:
-    """Judged against its own neighbours, so the sparse edge of a scan from a tripod stays."""
+    """Return the points that are much farther from their neighbours than those are from theirs.
+
+    The comparison is local, so that the sparse edge of a scan from a tripod stays. A point's spacing is the
+    mean distance to its nearest neighbours.
+    """
     from scipy.spatial import KDTree
 
     if len(points) <= 2 * _NEIGHBOURS:
         return np.zeros(len(points), bool)
     tree = KDTree(points, balanced_tree=False, compact_nodes=False)
-    reaches, others = np.empty(len(points), np.float32), np.empty((len(points), 3), np.int32)
-    for start in range(0, len(points), _QUERIES):
-        rows = tree.indices[start : start + _QUERIES]
+    spacings = np.empty(len(points), np.float32)
+    compared = np.empty((len(points), _COMPARED_NEIGHBOURS), np.int32)
+    for start in range(0, len(points), _POINTS_PER_QUERY):
+        rows = tree.indices[start : start + _POINTS_PER_QUERY]  # Queries are fastest in the tree's own order.
         distances, nearest = tree.query(points[rows], _NEIGHBOURS, workers=-1)
-        reaches[rows], others[rows] = distances[:, 1:].mean(axis=1), nearest[:, -3:]
-    usual, sparse = np.quantile(reaches, [0.5, 0.99])
-    return reaches > np.maximum(_LONELY * np.minimum(np.median(reaches[others], axis=1), sparse), usual)
+        spacings[rows] = distances[:, 1:].mean(axis=1)
+        compared[rows] = nearest[:, -_COMPARED_NEIGHBOURS:]
+    median_spacing, sparse_spacing = np.quantile(spacings, [0.5, _SPARSE_QUANTILE])
+    # Without the cap, outliers whose neighbours are outliers too would pass.
+    local_spacings = np.minimum(np.median(spacings[compared], axis=1), sparse_spacing)
+    return spacings > np.maximum(_OUTLIER_RATIO * local_spacings, median_spacing)
 
 
 def owners_of(points: Floats, radius: float) -> Integers:
-    """Poisson-disk thinning. A kept point is its own owner, and any other has one within the radius."""
-    owners, following = np.empty((2, len(points)), np.int32)
-    firsts = np.full(1 << max(len(points).bit_length(), 4), -1, np.int32)
-    _thin(np.ascontiguousarray(points - points[:1]) / radius, firsts, following, owners)
+    """Return for each point the index of the point that stands for it after Poisson-disk thinning.
+
+    Points are visited in order, and one is kept if no kept point is within the radius. A kept point is its
+    own owner. Any other is owned by the nearest of those that were kept before it.
+    """
+    owners = np.empty(len(points), np.int32)
+    next_in_bucket = np.empty(len(points), np.int32)
+    bucket_count = 1 << max(len(points).bit_length(), _MIN_HASH_BITS)
+    first_in_bucket = np.full(bucket_count, -1, np.int32)
+    _thin(np.ascontiguousarray(points - points[:1]) / radius, first_in_bucket, next_in_bucket, owners)
     return owners
 
 
 @inline
-def _slot(x: int, y: int, z: int, slots: int) -> int:
-    return (x + 7919 * y + 15485863 * z) & (slots - 1)
+def _bucket(x: int, y: int, z: int, bucket_count: int) -> int:
+    """Return a cell's bucket in a spatial hash table whose size is a power of two."""
+    return (x + _HASH_PRIME_Y * y + _HASH_PRIME_Z * z) & (bucket_count - 1)
 
 
 @kernel
-def _thin(points: Floats, firsts: Integers, following: Integers, owners: Integers) -> None:
-    """In radii. Kept points are chained in hashed cubes two wide, of which a ball meets eight."""
+def _thin(points: Floats, first_in_bucket: Integers, next_in_bucket: Integers, owners: Integers) -> None:
+    """Fill in `owners`, for points that are scaled so that the radius is 1.
+
+    Kept points go in a spatial hash, in which each bucket is a linked list that ends with -1. Its cells are
+    cubes two units wide, so the ball round a point lies within a block of 2 x 2 x 2 of them.
+    """
+    bucket_count = len(first_in_bucket)
     for index in range(len(points)):
         x, y, z = points[index, 0], points[index, 1], points[index, 2]
-        west, south, below = floor(x / 2 - 0.5), floor(y / 2 - 0.5), floor(z / 2 - 0.5)
-        owners[index], least = index, 1.0
+        west, south, bottom = floor(x / 2 - 0.5), floor(y / 2 - 0.5), floor(z / 2 - 0.5)
+        owners[index] = index
+        nearest_squared = 1.0
         for corner in range(8):
-            other = firsts[
-                _slot(west + corner % 2, south + corner // 2 % 2, below + corner // 4, len(firsts))
-            ]
+            bucket = _bucket(west + corner % 2, south + corner // 2 % 2, bottom + corner // 4, bucket_count)
+            other = first_in_bucket[bucket]
             while other >= 0:
-                squared = (
+                distance_squared = (
                     (points[other, 0] - x) ** 2 + (points[other, 1] - y) ** 2 + (points[other, 2] - z) ** 2
                 )
-                if squared < least:
-                    owners[index], least = other, squared
-                other = following[other]
+                if distance_squared < nearest_squared:
+                    owners[index] = other
+                    nearest_squared = distance_squared
+                other = next_in_bucket[other]
         if owners[index] == index:
-            slot = _slot(floor(x / 2), floor(y / 2), floor(z / 2), len(firsts))
-            following[index], firsts[slot] = firsts[slot], index
+            bucket = _bucket(floor(x / 2), floor(y / 2), floor(z / 2), bucket_count)
+            next_in_bucket[index] = first_in_bucket[bucket]
+            first_in_bucket[bucket] = index

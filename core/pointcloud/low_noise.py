@@ -54,7 +54,7 @@ def find_low_noise(min_heights: Floats, cell_size: float) -> Mask:
 def _mark_unsupported(
     min_heights: Floats, blocks: Floats, block_cells: int, test: ConeTest, is_noise: Mask
 ) -> None:
-    """Mark the cells that fail the test against the blocks. Its depth and its rise per block are in metres."""
+    """Mark the cells that fail the test against the blocks. Its depth and rise per block are in metres."""
     radius = test.radius_cells
     enough = test.min_support * (2 * radius + 1) ** 2 + 1
     for row in range(min_heights.shape[0]):

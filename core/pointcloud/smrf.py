@@ -34,7 +34,7 @@ def find_objects(heights: Floats, cell_size: float) -> Mask:
 
 
 def find_roofs(heights: Floats, cell_size: float) -> Mask:
-    """Return the cells of regions that are too wide for the openings, but have a drop on nearly every side."""
+    """Return the cells of regions that are too wide for the openings, but drop on nearly every side."""
     coarse = heights[::2, ::2]
     wall = _MIN_WALL_HEIGHT + 0.5 * cell_size
     east, north = np.diff(coarse, axis=1), np.diff(coarse, axis=0)

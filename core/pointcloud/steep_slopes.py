@@ -19,7 +19,7 @@ _MIN_SPREAD = 0.02  # The determinant over the squared trace is 0 for seeds in a
 
 @dataclass(frozen=True)
 class SteepPlanes:
-    """A least-squares plane through each ground seed and those within two cells of it, where that is steep."""
+    """The steep ones of the least-squares planes through each ground seed and those within two cells."""
 
     grid: Grid
     seeds: Floats  # (n, 3), at most one in a cell

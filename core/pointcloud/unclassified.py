@@ -1,4 +1,8 @@
-"""Finding the parts of a classified scan that nobody classified, so that the ground filter can."""
+"""Finding the parts of a partly classified scan that were left out, so that the ground filter can do them.
+
+They are large regions of grid cells that hold unclassified points but no ground points. Roofs and closed
+forest look the same from above, but stand higher than the ground beside them.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,13 +15,13 @@ from ..geometry.point_cloud import bounds_of
 from ..runtime.arrays import Floats, Integers, Mask
 from .footprint import covered_area
 
-_SAMPLE = 200_000
-_FEWEST_POINTS = 50
+_SAMPLE_POINTS = 200_000
+_MIN_POINTS = 50
 _CELL_IN_SPACINGS = 4  # of the ground points, so that classified ground leaves no cell empty by chance
-_MIN_CELL = 4.0  # metres
-_MOST_CELLS_ACROSS = 1000
-_MIN_DEPTH_CELLS = 2  # A gap that is narrower on either side of its middle is just bridged.
-_MIN_AREA_FRACTION = 0.01
+_MIN_CELL_SIZE = 4.0  # metres
+_MAX_CELLS_ACROSS = 1000
+_MIN_DEPTH_CELLS = 2  # Only the cells that are farther than this from any ground count towards an area.
+_MIN_AREA_FRACTION = 0.01  # of the cells that hold any points
 _ROOF_HEIGHT = 2.0  # metres by which a roof or a canopy stands above the ground beside it
 _EIGHT_NEIGHBOURS = np.ones((3, 3), bool)
 
@@ -31,23 +35,30 @@ class UnclassifiedArea:
 
     @classmethod
     def of(cls, points: Floats, is_ground: Mask, is_unknown: Mask) -> Self | None:
-        """Return the area, or None if the gaps in the ground are all small, or roofs, or closed forest."""
-        stride = len(points) // _SAMPLE + 1
-        ground, unknown = (points[::stride][chosen[::stride]] for chosen in (is_ground, is_unknown))
-        if min(len(ground), len(unknown)) < _FEWEST_POINTS:
+        """Return the area, or None if the gaps in the ground are all small, or roofs, or closed forest.
+
+        The masks pick the points that are classed as ground, and those that have no meaningful class.
+        """
+        stride = len(points) // _SAMPLE_POINTS + 1
+        ground = points[::stride][is_ground[::stride]]
+        unknown = points[::stride][is_unknown[::stride]]
+        if min(len(ground), len(unknown)) < _MIN_POINTS:
             return None
         low, high = bounds_of(np.vstack([ground, unknown]))
         spacing = np.sqrt(covered_area(ground, *bounds_of(ground)) / len(ground))
-        cell = max(_CELL_IN_SPACINGS * spacing, _MIN_CELL, (high - low)[:2].max() / _MOST_CELLS_ACROSS)
-        grid = Grid.covering(low, high, cell)
-        ground_heights, unknown_heights = _lowest(grid, ground), _lowest(grid, unknown)
+        width = (high - low)[:2].max()
+        cell_size = max(_CELL_IN_SPACINGS * spacing, _MIN_CELL_SIZE, width / _MAX_CELLS_ACROSS)
+        grid = Grid.covering(low, high, cell_size)
+        ground_heights, unknown_heights = _lowest_heights(grid, ground), _lowest_heights(grid, unknown)
         has_ground = np.isfinite(ground_heights)
-        is_bare = np.isfinite(unknown_heights) & ~has_ground
-        is_deep = is_bare & ~ndimage.binary_dilation(has_ground, iterations=_MIN_DEPTH_CELLS)
-        labels, _ = ndimage.label(is_bare, _EIGHT_NEIGHBOURS)
-        large = np.bincount(labels[is_deep]) > _MIN_AREA_FRACTION * np.count_nonzero(has_ground | is_bare)
-        regions = [labels == label for label in np.flatnonzero(large)]
-        regions = [each for each in regions if not _is_raised(each, unknown_heights, ground_heights)]
+        is_gap = np.isfinite(unknown_heights) & ~has_ground
+        is_interior = is_gap & ~ndimage.binary_dilation(has_ground, iterations=_MIN_DEPTH_CELLS)
+        labels, _ = ndimage.label(is_gap, _EIGHT_NEIGHBOURS)
+        is_large = np.bincount(labels[is_interior]) > _MIN_AREA_FRACTION * np.count_nonzero(
+            has_ground | is_gap
+        )
+        regions = [labels == label for label in np.flatnonzero(is_large)]
+        regions = [region for region in regions if not _is_raised(region, unknown_heights, ground_heights)]
         if not regions:
             return None
         return cls(grid, ndimage.binary_dilation(np.any(regions, axis=0), _EIGHT_NEIGHBOURS))
@@ -58,7 +69,7 @@ class UnclassifiedArea:
         return self.cells[rows.clip(0, self.grid.shape[0] - 1), columns.clip(0, self.grid.shape[1] - 1)]
 
 
-def _lowest(grid: Grid, points: Floats) -> Floats:
+def _lowest_heights(grid: Grid, points: Floats) -> Floats:
     """Return the lowest height in each cell, which is infinite where there is no point."""
     cells: Integers = grid.cells_of(points)
     heights = np.full(grid.shape, np.inf)
@@ -67,12 +78,17 @@ def _lowest(grid: Grid, points: Floats) -> Floats:
 
 
 def _is_raised(region: Mask, heights: Floats, ground_heights: Floats) -> bool:
-    """Return whether the region's rim stands above the ground next to it by more than the slope explains."""
+    """Return whether the region's rim stands above the ground next to it by more than the slope explains.
+
+    The two rasters hold the lowest unclassified point and the lowest ground point of each cell.
+    """
     has_ground = np.isfinite(ground_heights)
     highest_beside = ndimage.maximum_filter(np.where(has_ground, ground_heights, -np.inf), 3)
     rim = region & np.isfinite(highest_beside)
     if not rim.any():
         return False
-    approach = has_ground & ndimage.binary_dilation(region, _EIGHT_NEIGHBOURS)
-    fall_per_cell = np.median(ground_heights[approach] - ndimage.minimum_filter(ground_heights, 3)[approach])
+    adjacent_ground = has_ground & ndimage.binary_dilation(region, _EIGHT_NEIGHBOURS)
+    fall_per_cell = np.median(
+        ground_heights[adjacent_ground] - ndimage.minimum_filter(ground_heights, 3)[adjacent_ground]
+    )
     return bool(np.median((heights - highest_beside)[rim]) > _ROOF_HEIGHT + fall_per_cell)

@@ -1,4 +1,4 @@
-"""A scan written again with its ground classified: what `ridgelift ground` does."""
+"""Writing a scan as LAS or LAZ with its ground classified, for `ridgelift ground`."""
 
 import copy
 from pathlib import Path
@@ -8,9 +8,9 @@ import numpy as np
 import pyproj
 
 from ..formats import las
-from ..formats.crs import unit_of
+from ..formats.crs import horizontal_axis_unit
 from ..formats.settings import FileSettings, ScanSettings
-from ..formats.source import COLOURS
+from ..formats.source import COLOUR_CHANNELS
 from ..geometry.point_cloud import GROUND, PointCloud, bounds_of
 from ..runtime import progress
 from ..runtime.arrays import Integers
@@ -19,8 +19,16 @@ from ..runtime.files import replacing
 from .classification import classes_of
 from .reading import Reading
 
+_OLDEST_WRITABLE_VERSION = laspy.header.Version(1, 1)
+_POINT_FORMAT = 6
+_POINT_FORMAT_WITH_COLOUR = 7
+_FINEST_SCALE = 1e-4  # LAS stores a coordinate as a 32-bit integer, which is multiplied by a scale.
+_MAX_STORED_INTEGER = 2e9
+_EIGHT_TO_SIXTEEN_BITS = 257  # 255 becomes 65535.
+
 
 def write_ground(path: Path, output: Path, settings: FileSettings) -> tuple[str, tuple[str, ...]]:
+    """Write a scan's points with new classes, and return a line that counts the ground, and any notes."""
     reading = Reading([path], ScanSettings(**vars(settings)))
     with progress.stage("", 0, 0.25):
         (cloud,) = reading.clouds().values()
@@ -28,41 +36,45 @@ def write_ground(path: Path, output: Path, settings: FileSettings) -> tuple[str,
         classes = classes_of(cloud)
     with progress.stage(f"Writing {output.name}", 0.8, 1), replacing(output) as draft:
         with path.open("rb") as file:
-            is_las = file.read(4) == b"LASF"
+            is_las = file.read(len(las.SIGNATURE)) == las.SIGNATURE
         if is_las and len(classes) != reading.count:
             raise RidgeliftError(f"{path}: some of its points have no usable coordinates")
         if is_las:
-            _copy(path, draft, classes)
+            _copy_las(path, draft, classes)
         else:
-            _write_new(cloud, draft, classes)
+            _write_new_las(cloud, draft, classes)
     return f"{np.count_nonzero(classes == GROUND):,} of {len(classes):,} points are ground", cloud.notes
 
 
-def _copy(path: Path, output: Path, classes: Integers) -> None:
-    """Every other field and record stays as it was. A COPC's index would not, so it is dropped."""
-    with las.opened(path, laspy.DecompressionSelection.all()) as reader:
+def _copy_las(path: Path, output: Path, classes: Integers) -> None:
+    """Copy a LAS or LAZ file with only its classes changed. A COPC index would be wrong, and is dropped."""
+    with las.open_reader(path, laspy.DecompressionSelection.all()) as reader:
         reader.read_evlrs()
-        header, done = reader.header, 0
+        header = reader.header
         for records in filter(None, (header.vlrs, header.evlrs)):
-            records[:] = [each for each in records if each.user_id != "copc"]
-        written = copy.deepcopy(header)
-        written.version = max(written.version, laspy.header.Version(1, 1))
-        with laspy.open(output, "w", header=written, do_compress=output.suffix.lower() == ".laz") as writer:
-            for points in las.records(reader, len(classes)):
-                points.classification = classes[done : (done := done + len(points))]
+            records[:] = [record for record in records if record.user_id != "copc"]
+        new_header = copy.deepcopy(header)
+        new_header.version = max(new_header.version, _OLDEST_WRITABLE_VERSION)
+        is_laz = output.suffix.lower() == ".laz"
+        with laspy.open(output, "w", header=new_header, do_compress=is_laz) as writer:
+            done = 0
+            for points in las.read_records(reader, len(classes)):
+                points.classification = classes[done : done + len(points)]
                 writer.write_points(points)
+                done += len(points)
             if header.evlrs:
                 writer.write_evlrs(header.evlrs)
 
 
-def _write_new(cloud: PointCloud, output: Path, classes: Integers) -> None:
-    positions = cloud.positions / unit_of(cloud.crs)
+def _write_new_las(cloud: PointCloud, output: Path, classes: Integers) -> None:
+    """Write a cloud that came from another format as LAS 1.4, in the horizontal unit of its system."""
+    positions = cloud.positions / horizontal_axis_unit(cloud.crs)
     low, high = bounds_of(positions)
-    header = laspy.LasHeader(version="1.4", point_format=6 if cloud.colours is None else 7)
-    header.offsets, header.scales = (
-        np.floor(low),
-        np.maximum(10 ** np.ceil(np.log10((high - low + 1) / 2e9)), 1e-4),
-    )
+    point_format = _POINT_FORMAT if cloud.colours is None else _POINT_FORMAT_WITH_COLOUR
+    header = laspy.LasHeader(version="1.4", point_format=point_format)
+    header.offsets = np.floor(low)
+    least_scales = (high - low + 1) / _MAX_STORED_INTEGER
+    header.scales = np.maximum(10 ** np.ceil(np.log10(least_scales)), _FINEST_SCALE)  # powers of ten
     if cloud.crs:
         header.add_crs(pyproj.CRS.from_wkt(cloud.crs).to_2d())
     data = laspy.LasData(header)
@@ -70,6 +82,7 @@ def _write_new(cloud: PointCloud, output: Path, classes: Integers) -> None:
     data.classification = classes
     if cloud.intensity is not None:
         data.intensity = cloud.intensity
-    for name, channel in () if cloud.colours is None else zip(COLOURS, cloud.colours.T, strict=True):
-        data[name] = channel.astype(np.uint16) * 257
+    if cloud.colours is not None:
+        for name, channel in zip(COLOUR_CHANNELS, cloud.colours.T, strict=True):
+            data[name] = channel.astype(np.uint16) * _EIGHT_TO_SIXTEEN_BITS
     data.write(output)

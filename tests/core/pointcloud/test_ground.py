@@ -1,3 +1,5 @@
+"""The ground filter, and the command `ground`."""
+
 import laspy
 import numpy as np
 import pytest

@@ -1,3 +1,5 @@
+"""Reading LAS and LAZ files, whole and damaged."""
+
 import struct
 
 import laspy
@@ -116,19 +118,19 @@ def whole(request, tmp_path_factory):
     )
 
 
-@given(share=st.floats(0.001, 0.998))
-def test_a_truncated_file_never_passes_as_whole(whole, share):
+@given(fraction=st.floats(0.001, 0.998))
+def test_a_truncated_file_never_passes_as_whole(whole, fraction):
     content, cut = whole.read_bytes(), whole.with_stem("cut")
-    cut.write_bytes(content[: int(share * len(content))])
+    cut.write_bytes(content[: int(fraction * len(content))])
     with pytest.raises(RidgeliftError, match=r"cut\.la.: the file is truncated"):
         read(cut)
 
 
-@pytest.mark.parametrize(("place", "cause"), [(100, "records that do not fit"), (107, "the limit is")])
-def test_absurd_counts_are_refused(tmp_path, place, cause):
+@pytest.mark.parametrize(("offset", "cause"), [(100, "records that do not fit"), (107, "the limit is")])
+def test_absurd_counts_are_refused(tmp_path, offset, cause):
     path = write_las(tmp_path / "scan.laz", scattered(100), point_format=3)
     content = bytearray(path.read_bytes())
-    struct.pack_into("<I", content, place, 4_000_000_000)
+    struct.pack_into("<I", content, offset, 4_000_000_000)
     path.write_bytes(content)
     with pytest.raises(RidgeliftError, match=cause):
         read(path)
