@@ -1,4 +1,4 @@
-"""The functions that Blender and the command hand to a worker.
+"""The functions that Blender and the command run as jobs in a worker process.
 
 mypy sees the real functions, and so checks each job's arguments and result. At run time each name is only a
 reference, so that Blender's own process loads none of their libraries.

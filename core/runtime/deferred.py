@@ -27,12 +27,15 @@ class Reference:
 
 
 def deferred_imports(source: str, package: str) -> dict[str, Reference]:
-    """Return a reference for each name that this source file imports under `if TYPE_CHECKING:`."""
+    """Return a reference for each name that this source file imports under `if TYPE_CHECKING:`.
+
+    That must be the file's first `if`. `package` is the one that its relative imports start from.
+    """
     statements = ast.parse(Path(source).read_text(encoding="utf-8")).body
-    block = next(each for each in statements if isinstance(each, ast.If))
-    return {
-        alias.name: Reference(resolve_name("." * line.level + (line.module or ""), package), alias.name)
-        for line in block.body
-        if isinstance(line, ast.ImportFrom)
-        for alias in line.names
-    }
+    block = next(statement for statement in statements if isinstance(statement, ast.If))
+    references: dict[str, Reference] = {}
+    for statement in block.body:
+        if isinstance(statement, ast.ImportFrom):
+            module = resolve_name("." * statement.level + (statement.module or ""), package)
+            references |= {alias.name: Reference(module, alias.name) for alias in statement.names}
+    return references

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 
 
 class RidgeliftError(Exception):
-    """Something the user can put right. The message is one line that names the cause."""
+    """An error that the user can put right. Its message is one line that names the cause."""
 
 
 class NoHeadset(RidgeliftError):
+    """The error for a VR session that finds no headset. `advice` is split into lines that fit a dialog."""
+
     advice = (
         "Connect it, start its OpenXR runtime",
         "(SteamVR, Meta Quest Link or Monado), and press Fly again.",
@@ -22,7 +24,7 @@ class NoHeadset(RidgeliftError):
 
 @contextmanager
 def about(*subjects: object) -> Iterator[None]:
-    """Name the files or objects that any error inside is about."""
+    """Put the names of these files or objects before the message of any `RidgeliftError` raised inside."""
     try:
         yield
     except RidgeliftError as error:

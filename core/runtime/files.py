@@ -1,4 +1,4 @@
-"""Reading text, and writing a file whole or not at all."""
+"""Opening text in any Unicode encoding, and writing a file whole or not at all."""
 
 import json
 import secrets
@@ -12,13 +12,16 @@ from .errors import RidgeliftError
 
 
 def open_text(path: Path) -> TextIO:
-    """UTF-8, 16 or 32. Numbers survive any other encoding."""
+    """Return a text file open for reading, as UTF-8, UTF-16 or UTF-32 according to its first bytes.
+
+    Bytes that do not decode are replaced, so the numbers in a file of another encoding can still be read.
+    """
     with path.open("rb") as file:
         return path.open(encoding=json.detect_encoding(file.read(4)), errors="replace")
 
 
 def check_output(path: Path, suffixes: Collection[str]) -> None:
-    """Refuse an output that could not be written, before the work and not after it."""
+    """Raise an error if an output has none of these endings or cannot be written. Call it before the work."""
     if path.suffix.lower() not in suffixes:
         raise RidgeliftError(f"{path}: the name must end in {' or '.join(suffixes)}")
     if not path.parent.is_dir():
@@ -49,7 +52,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a place to write to, which becomes `path` only if all goes well."""
+    """Yield a temporary path to write to, which replaces `path` only if no error is raised."""
     try:
         with scratch_folder(path.parent) as folder:
             draft = folder / path.name

@@ -23,13 +23,14 @@ _DIGEST_LENGTH = 12
 @cache
 def source_digest(source: Path) -> str:
     """Return a digest of a module and of every module that it reaches through relative imports."""
-    found = {source}
-    waiting = [source]
-    while waiting:
-        new = _direct_imports(waiting.pop()) - found
-        found |= new
-        waiting += new
-    return hashlib.sha256("".join(map(_text_of, sorted(found))).encode()).hexdigest()[:_DIGEST_LENGTH]
+    reached = {source}
+    pending = [source]
+    while pending:
+        new = _direct_imports(pending.pop()) - reached
+        reached |= new
+        pending += new
+    all_text = "".join(map(_text_of, sorted(reached)))
+    return hashlib.sha256(all_text.encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 @cache
@@ -39,10 +40,12 @@ def _text_of(source: Path) -> str:
 
 @cache
 def _direct_imports(source: Path) -> frozenset[Path]:
+    """Return the files that a module names in its top-level relative imports."""
+
     def candidates() -> Iterator[Path]:
         for dots, module, names in _RELATIVE_IMPORT.findall(_text_of(source)):
             target = source.parents[len(dots) - 1].joinpath(*module.split("."))
-            if target.is_dir():
+            if target.is_dir():  # The names that are imported from a package may be modules.
                 yield target / "__init__.py"
                 yield from (target / f"{name}.py" for name in re.findall(r"\w+", names))
             else:
@@ -53,6 +56,7 @@ def _direct_imports(source: Path) -> frozenset[Path]:
 
 @cache
 def _delete_outdated(folder: Path, source: Path) -> None:
+    """Delete a module's cache files that were compiled from other sources than the present ones."""
     for file in folder.glob(f"{source.stem}.*.nb[ic]"):
         if source_digest(source) not in file.name:
             with suppress(OSError):
@@ -60,6 +64,8 @@ def _delete_outdated(folder: Path, source: Path) -> None:
 
 
 class _KeyedBySources:
+    """A mixin for numba's cache locators, which puts the digest of the sources in each file's name."""
+
     def __init__(self, function: Callable[..., Any], source: str) -> None:
         super().__init__(function, source)  # type: ignore[call-arg]
         self.source = Path(source)
@@ -82,4 +88,5 @@ class InUserFolder(_KeyedBySources, caching.UserWideCacheLocator):  # type: igno
     """The cache in the user's cache folder, for a package that is read-only."""
 
 
-LOCATORS = ",".join(f"{__name__}.{each.__name__}" for each in (InChosenFolder, BesideSource, InUserFolder))
+# The value for numba's CACHE_LOCATOR_CLASSES. It uses the first locator whose folder can be written.
+LOCATORS = ",".join(f"{__name__}.{cls.__name__}" for cls in (InChosenFolder, BesideSource, InUserFolder))

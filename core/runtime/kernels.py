@@ -1,4 +1,4 @@
-"""How hot loops are compiled and spread over the cores.
+"""Compiling hot loops with numba, and spreading them over the cores. A compiled loop is called a kernel.
 
 Kernels release the GIL and run on plain threads: numba's own `parallel` takes several times longer
 to compile. They allocate nothing, which lets numba leave out reference counting.
@@ -16,41 +16,52 @@ from . import kernel_cache, progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {
+    "fastmath": True,
+    "error_model": "numpy",  # Dividing by zero gives infinity, with no check.
+    "no_cfunc_wrapper": True,
+    "_nrt": False,  # This turns off reference counting, for which numba has no public option.
+}
 _THREADS = int(numba.config.NUMBA_NUM_THREADS)
-_SMALLEST_SHARE = 4096
-_MOST_SHARES = 16  # Not tied to the number of cores, so that every machine gets the same result.
+_MIN_CHUNK_SIZE = 4096  # iterations
+_MAX_CHUNKS = 16  # Not tied to the number of cores, so that every machine gets the same result.
 _pool = ThreadPoolExecutor(_THREADS)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a loop that Python calls, and keep it on disk."""
-    others = numba.config.CACHE_LOCATOR_CLASSES  # Another add-on's kernels keep their own cache.
+    """Return a function that Python can call, compiled on first use and then cached on disk."""
+    previous_locators = numba.config.CACHE_LOCATOR_CLASSES  # Another add-on's kernels keep their own cache.
     numba.config.CACHE_LOCATOR_CLASSES = kernel_cache.LOCATORS
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_LOCATOR_CLASSES = others
+        numba.config.CACHE_LOCATOR_CLASSES = previous_locators
 
 
 def inline(function: Function) -> Function:
-    """Compile a function that only kernels call."""
+    """Return a compiled function that only kernels can call, and that is inlined into them."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
 def in_parallel(loop: Callable[..., None], count: int, *arguments: Any) -> None:
-    """Call `loop(start, stop, *arguments)` on shares of range(count), which write to separate places."""
-    shares = min(_MOST_SHARES, count // _SMALLEST_SHARE)
-    if shares < 2:
+    """Call `loop(start, stop, *arguments)` for chunks of range(count) on several threads, and wait for them.
+
+    No two chunks may write to the same element.
+    """
+    chunk_count = min(_MAX_CHUNKS, count // _MIN_CHUNK_SIZE)
+    if chunk_count < 2:
         loop(0, count, *arguments)
         return
     loop(0, 0, *arguments)  # Any compiling happens here, on the thread that reports progress.
-    ends = pairwise(count * share // shares for share in range(shares + 1))
-    for running in [_pool.submit(loop, start, stop, *arguments) for start, stop in ends]:
-        running.result()
+    bounds = [count * chunk // chunk_count for chunk in range(chunk_count + 1)]
+    futures = [_pool.submit(loop, start, stop, *arguments) for start, stop in pairwise(bounds)]
+    for future in futures:
+        future.result()
 
 
 class _AnnounceCompiling(numba.core.event.Listener):  # type: ignore[misc]
+    """Shows in the progress bar that numba is compiling, which takes some seconds."""
+
     def on_start(self, event: Any) -> None:
         with progress.stage("Compiling kernels (first run only)", 0, 0):
             pass

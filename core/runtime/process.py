@@ -11,7 +11,7 @@ _GIS_VARIABLES = "PROJ_", "GDAL_", "GTIFF_", "GEOTIFF_", "OSR_"
 def prepare_process() -> None:
     """Tune a process that runs only Ridgelift: the worker, or the command. Call it before importing numpy."""
     gc.disable()  # Collecting slows the imports by a fifth.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and starve the kernels'.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads busy-wait, and slow our own.
     _remove_gis_variables()
 
 

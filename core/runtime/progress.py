@@ -1,11 +1,15 @@
-"""Staged progress, from core functions to whoever is watching: a terminal or Blender."""
+"""Reporting progress from core functions to a listener, such as a bar in a terminal or in Blender.
+
+Work is divided into named stages, which nest. Each fills a part of the stage around it, so a function
+reports fractions of its own work without knowing how much of the whole job that is.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
-Listener = Callable[[str, float], None]
+Listener = Callable[[str, float], None]  # It takes the stage's name, and the fraction of the whole job.
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ _span: ContextVar[_Span] = ContextVar("span", default=_Span())  # noqa: B039 (fr
 
 @contextmanager
 def _within(span: _Span) -> Iterator[None]:
+    """Make this the current span for the code inside."""
     token = _span.set(span)
     try:
         yield
@@ -39,7 +44,10 @@ def watched_by(listener: Listener) -> Iterator[None]:
 
 @contextmanager
 def stage(name: str, start: float, end: float) -> Iterator[None]:
-    """Name the work that takes the enclosing stage from fraction `start` to `end`."""
+    """Mark the code inside as a stage that takes the enclosing one from fraction `start` to `end`.
+
+    An empty name keeps that of the enclosing stage.
+    """
     outer = _span.get()
     inner = replace(
         outer,

@@ -1,4 +1,8 @@
-"""A setting is declared once, here; operator properties, flags and the reference derive from it."""
+"""Declaring settings, with their labels, tooltips and limits.
+
+A group of settings is a subclass of `Settings` whose fields are made by `setting`. Blender's properties, the
+command's flags and the manual's reference page are all derived from it.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,34 +13,38 @@ from .errors import RidgeliftError
 
 Value = TypeVar("Value")
 
+_FLOAT32_TOLERANCE = 1e-7  # Blender rounds a limit to 32 bits, which may put it outside by this fraction.
+
 
 @dataclass(frozen=True)
 class Setting:
-    default: Any
+    """The declaration of one setting."""
+
+    default: Any  # Its type is the setting's: bool, int, float, str or a tuple of floats.
     label: str
-    description: str
+    description: str  # the tooltip, with no full stop
     minimum: float = 0
     maximum: float = 0
     unit: str = ""  # "m", "°" or none
     choices: Mapping[str, str] = field(default_factory=dict)  # identifier -> label
 
     def check(self, value: Any) -> None:
+        """Raise an error unless the value is one of the choices, or is within the limits."""
         if self.choices:
             if value not in self.choices:
                 raise RidgeliftError(f"{self.label} must be one of {', '.join(self.choices)}, not {value!r}")
-        elif isinstance(self.default, str):
             return
-        elif isinstance(self.default, tuple) and (
-            not isinstance(value, tuple) or len(value) != len(self.default)
-        ):
+        if isinstance(self.default, str | bool):
+            return
+        is_tuple = isinstance(value, tuple)
+        if isinstance(self.default, tuple) and not (is_tuple and len(value) == len(self.default)):
             raise RidgeliftError(f"{self.label} must be {len(self.default)} numbers, not {value}")
-        elif not isinstance(self.default, bool) and not all(
-            self._holds(each) for each in (value if isinstance(value, tuple) else [value])
-        ):
+        numbers = value if is_tuple else [value]
+        if not all(map(self._is_within_limits, numbers)):
             raise RidgeliftError(f"{self.label} must be from {self.range_text}, not {value}")
 
-    def _holds(self, value: float) -> bool:
-        slack = 1e-7 * abs(value) * isinstance(value, float)  # Blender rounds a limit to 32 bits.
+    def _is_within_limits(self, value: float) -> bool:
+        slack = _FLOAT32_TOLERANCE * abs(value) if isinstance(value, float) else 0
         return self.minimum - slack <= value <= self.maximum + slack and math.isfinite(value)
 
     @property
@@ -45,19 +53,22 @@ class Setting:
 
     @property
     def range_text(self) -> str:
+        """The limits in words, such as "0 to 1,000 m"."""
         return f"{self.minimum:,} to {self.maximum:,} {self.unit}".strip()
 
 
 def setting(default: Value, label: str, description: str, **limits: Any) -> Value:
-    """A field of a `Settings` dataclass. `limits` are the optional fields of `Setting`."""
+    """Return a field for a subclass of `Settings`. `limits` are the optional fields of `Setting`."""
     declared = Setting(default, label, description, **limits)
     return field(default=default, metadata={"setting": declared})
 
 
 @dataclass_transform(frozen_default=True)
-class _Group:
+class _AutoDataclass:
+    """A base class that makes each of its subclasses a frozen dataclass."""
+
     def __init_subclass__(cls) -> None:
-        # Compiling a comparison and a repr for each of sixty groups would slow enabling the extension.
+        # Generating a docstring, a comparison and a repr for each of sixty classes would slow the start-up.
         cls.__doc__ = cls.__doc__ or cls.__name__
         dataclass(frozen=True, eq=False, repr=False)(cls)
 
@@ -71,8 +82,8 @@ class _Group:
         return f"{type(self).__name__}({vars(self)})"
 
 
-class Settings(_Group):
-    """Base of every group of settings: a frozen dataclass whose values are always within their limits."""
+class Settings(_AutoDataclass):
+    """The base of every group of settings: a frozen dataclass whose values are always within their limits."""
 
     def __post_init__(self) -> None:
         for name, declared in self.declared().items():
@@ -80,10 +91,14 @@ class Settings(_Group):
 
     @classmethod
     def declared(cls) -> dict[str, Setting]:
-        return {each.name: each.metadata["setting"] for each in fields(cls)}
+        """Return the declaration of each of the group's settings, by its name."""
+        return {member.name: member.metadata["setting"] for member in fields(cls)}
 
     @classmethod
     def taken_from(cls, holder: object, prefix: str = "") -> Self:
-        """Read the values from an operator, a property group or parsed arguments."""
-        kinds = {name: type(declared.default) for name, declared in cls.declared().items()}
-        return cls(**{name: kind(getattr(holder, prefix + name)) for name, kind in kinds.items()})
+        """Return the settings that an operator, a property group or parsed arguments hold as attributes.
+
+        Each attribute's name is `prefix` and then the setting's name.
+        """
+        types = {name: type(declared.default) for name, declared in cls.declared().items()}
+        return cls(**{name: convert(getattr(holder, prefix + name)) for name, convert in types.items()})

@@ -1,4 +1,4 @@
-"""A progress bar, when standard error is a terminal."""
+"""Showing progress in a terminal."""
 
 import sys
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from . import progress
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
+    """Show the progress of the code inside as a bar, if standard error is a terminal."""
     if not (sys.stderr and sys.stderr.isatty()):
         yield
         return

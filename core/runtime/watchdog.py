@@ -1,7 +1,7 @@
 """The watchdog process: python watchdog.py PID.
 
 It ends that worker once its own standard input closes, which happens however the worker's owner ends.
-Windows does not end a process's children with it, and a worker cannot watch for itself while a library
+Windows does not end a process's children with it, and a worker cannot notice this itself while a library
 such as Open3D holds the GIL.
 """
 

@@ -16,9 +16,15 @@ from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 
+_STDOUT = 1
+_STDERR = 2
+
 
 def _import_package_as(name: str) -> None:
-    """Use the name that Blender does: pickles and numba's cache both record it."""
+    """Import Ridgelift under the name that it has in the owner, such as bl_ext.user_default.ridgelift.
+
+    Pickles and numba's cache both record that name. Its parent packages are made as empty modules.
+    """
     parent = name
     while parent := parent.rpartition(".")[0]:
         sys.modules[parent] = ModuleType(parent)
@@ -29,12 +35,14 @@ def _import_package_as(name: str) -> None:
     spec.loader.exec_module(sys.modules[name])
 
 
-def _exit_if_abandoned() -> None:
+def _wait_for_request() -> None:
+    """Wait until there is a request to read, and exit if the owner closes standard input instead."""
     if not sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         os._exit(1)
 
 
-def _give_memory_back() -> None:
+def _release_memory() -> None:
+    """Return a finished job's memory to the system, since the worker may now be idle for long."""
     gc.collect()
     gc.freeze()  # What is left is the libraries, which the next collection need not search.
     if sys.platform == "linux":
@@ -42,10 +50,11 @@ def _give_memory_back() -> None:
 
 
 def _serve_one(package: str, send: Callable[[object], None]) -> None:
+    """Read one request, call its function, and send the progress and then the result or error."""
     errors = importlib.import_module(f"{package}.core.runtime.errors")
     progress = importlib.import_module(f"{package}.core.runtime.progress")
-    folder, function, arguments, keywords, is_awaited = pickle.load(sys.stdin.buffer)
-    reply = send if is_awaited else lambda _message: None
+    folder, function, arguments, keywords, wants_reply = pickle.load(sys.stdin.buffer)
+    reply = send if wants_reply else lambda _message: None
     os.chdir(folder)
     try:
         with progress.watched_by(lambda stage, fraction: reply(("progress", (stage, fraction)))):
@@ -55,12 +64,13 @@ def _serve_one(package: str, send: Callable[[object], None]) -> None:
     except MemoryError:
         reply(("error", "there is not enough memory for this job"))
     del arguments, keywords
-    _give_memory_back()
+    _release_memory()
 
 
 def main(package: str) -> None:
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints must not mix with the replies.
+    """Serve requests until standard input closes."""
+    replies = os.fdopen(os.dup(_STDOUT), "wb")
+    os.dup2(_STDERR, _STDOUT)  # Whatever a library prints must not mix with the replies.
 
     def send(message: object) -> None:
         pickle.dump(message, replies, pickle.HIGHEST_PROTOCOL)
@@ -69,7 +79,7 @@ def main(package: str) -> None:
     _import_package_as(package)
     importlib.import_module(f"{package}.core.runtime.process").prepare_process()
     while True:
-        _exit_if_abandoned()
+        _wait_for_request()
         _serve_one(package, send)
 
 

@@ -15,8 +15,8 @@ from ridgelift import core
 CORE = Path(core.__file__).parent
 SOURCES = {
     "constants.py": "GRAVITY = 10.0\n",
-    "forces.py": "from . import constants\nfrom .runtime.kernels import inner\n\n"
-    "@inner\ndef weight(mass):\n    return mass * constants.GRAVITY\n",
+    "forces.py": "from . import constants\nfrom .runtime.kernels import inline\n\n"
+    "@inline\ndef weight(mass):\n    return mass * constants.GRAVITY\n",
     "motion.py": "from .forces import (\n    weight,\n)\nfrom .runtime.kernels import kernel\n\n"
     "@kernel\ndef load(mass):\n    return weight(mass)\n",
     "unrelated.py": "",
