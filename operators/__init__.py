@@ -1,4 +1,7 @@
-"""Registers the operators, panels, properties and handlers. Each sidebar panel has a folder of operators."""
+"""Registering the operators, panels, properties and handlers.
+
+Each sidebar panel has a folder of operators in this package.
+"""
 
 from typing import Any
 
@@ -36,27 +39,61 @@ from .terrain import (
 )
 from .walk import add_toy, bake_walk
 
-_FEATURES = (
-    *(import_scan, edit_scan, build_terrain, terrain_from_files, mark_region, decimate_mesh, drape_photo),
+_OPERATOR_MODULES = (
+    import_scan,
+    edit_scan,
+    build_terrain,
+    terrain_from_files,
+    mark_region,
+    decimate_mesh,
+    drape_photo,
     move_in_survey,
-    *(add_mountains, dress_terrain, erode_terrain, export_terrain, ski_area, add_ski_hill, fit_hill, jump),
-    *(bake_ragdoll, edit_ragdoll, bake_walk, add_toy, bake_soft_body, edit_soft_body, add_water),
-    *(fly, flying, check_scene, presets, air, review_flight, bake_flight, open_sample),
+    add_mountains,
+    dress_terrain,
+    erode_terrain,
+    export_terrain,
+    ski_area,
+    add_ski_hill,
+    fit_hill,
+    jump,
+    bake_ragdoll,
+    edit_ragdoll,
+    bake_walk,
+    add_toy,
+    bake_soft_body,
+    edit_soft_body,
+    add_water,
+    fly,
+    flying,
+    check_scene,
+    presets,
+    air,
+    review_flight,
+    bake_flight,
+    open_sample,
 )
+
+
+def _operator_classes() -> list[Any]:
+    """Return the classes of those modules that Blender must register, whose names begin with RIDGELIFT_."""
+    return [
+        member
+        for module in _OPERATOR_MODULES
+        for name, member in vars(module).items()
+        if name.startswith("RIDGELIFT_")
+    ]
+
+
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *properties.CLASSES,
         *preferences.CLASSES,
         hill_properties.RidgeliftHill,
-        *(
-            each
-            for module in _FEATURES
-            for name, each in vars(module).items()
-            if name.startswith("RIDGELIFT_")
-        ),
+        *_operator_classes(),
         *panels.CLASSES,
     )
 )
+# Each function is appended to a menu, or to one of Blender's lists of handlers.
 _HOOKS: list[tuple[Any, Any]] = [
     (bpy.types.TOPBAR_MT_file_import, import_scan.draw_menu_item),
     (handlers.xr_session_start_pre, bindings.create_actions),

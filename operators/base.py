@@ -1,4 +1,8 @@
-"""What every operator shares: clear errors, one undo step, and long work in the worker."""
+"""The base classes of all operators, which give them clear errors, one undo step, and background jobs.
+
+A job is a call of a core function in a worker process. A `RidgeliftError` is an error that the user can put
+right, and is reported as the operator's own.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,17 +15,22 @@ from ..addon.runtime.jobs import Job
 from ..addon.runtime.transaction import all_or_nothing
 from ..core.runtime.errors import RidgeliftError
 
+_POLL_SECONDS = 0.05  # between checks on a background job
+
 
 class Operator(bpy.types.Operator):
+    """An operator that changes the scene in one undo step, and says why when it is disabled."""
+
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        """Why the button is disabled, if it is."""
+        """Return the reason why the operator cannot run now, for its tooltip, or None if it can."""
         return None
 
     @staticmethod
     def job_in_the_way() -> str | None:
+        """Return a reason like that of `obstacle` if a background job is running, and otherwise None."""
         return "Another job is running: wait for it, or press Esc" if status.running else None
 
     @classmethod
@@ -32,6 +41,10 @@ class Operator(bpy.types.Operator):
         return not reason
 
     def change_scene(self, context: Any, change: Callable[[], None]) -> Any:
+        """Call `change` in Object Mode, and return the operator's status.
+
+        If it raises an error, the data-blocks that it has made are removed.
+        """
         try:
             with all_or_nothing(context):
                 change()
@@ -40,6 +53,7 @@ class Operator(bpy.types.Operator):
         return {"FINISHED"}
 
     def fail(self, error: RidgeliftError) -> Any:
+        """Report an error to the user, and return the status of a cancelled operator."""
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 
@@ -50,6 +64,7 @@ class Viewing(Operator):
     bl_options = {"REGISTER"}
 
     def change_scene(self, context: Any, change: Callable[[], None]) -> Any:
+        """Call `change` in the present mode with no rollback, and return the operator's status."""
         try:
             change()
         except RidgeliftError as error:
@@ -58,10 +73,14 @@ class Viewing(Operator):
 
 
 class JobOperator(Operator):
-    """From a button, the job runs behind the window. From a script or the redo panel, it blocks."""
+    """An operator whose work is a job. A subclass defines `begin` and `finish`.
+
+    From a button, the job runs in the background while the operator is modal, and Esc or a change of scene
+    cancels it. From a script or the redo panel, the operator waits for it.
+    """
 
     def begin(self, context: Any) -> Job[Any]:
-        """Gather the inputs, and change nothing."""
+        """Gather the inputs without changing the scene, and return the started job."""
         raise NotImplementedError
 
     def finish(self, context: Any, result: Any) -> None:
@@ -79,16 +98,18 @@ class JobOperator(Operator):
             self._job = self.begin(context)
         except RidgeliftError as error:
             return self.fail(error)
-        if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
-            return self._collect(context)
-        self._scene = context.scene.session_uid
-        self._timer = context.window_manager.event_timer_add(0.05, window=context.window)
+        is_from_button = self.options.is_invoke and not self.options.is_repeat
+        if bpy.app.background or not is_from_button:
+            return self._apply_result(context)
+        self._scene_uid = context.scene.session_uid
+        self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         self._show_progress(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Any:
-        if (event.type == "ESC" and event.value == "PRESS") or context.scene.session_uid != self._scene:
+        is_escape = event.type == "ESC" and event.value == "PRESS"
+        if is_escape or context.scene.session_uid != self._scene_uid:
             self.cancel(context)
             self.report({"WARNING"}, f"{self.bl_label} was cancelled")
             return {"CANCELLED"}
@@ -97,22 +118,25 @@ class JobOperator(Operator):
         if not self._job.is_done:
             self._show_progress(context)
             return {"PASS_THROUGH"}
-        self._leave_window(context)
-        return self._collect(context)
+        self._stop_polling(context)
+        return self._apply_result(context)
 
     def cancel(self, context: Any) -> None:
         self._job.cancel()
-        self._leave_window(context)
+        self._stop_polling(context)
 
-    def _leave_window(self, context: Any) -> None:
+    def _stop_polling(self, context: Any) -> None:
+        """Remove the timer and the progress bar."""
         context.window_manager.event_timer_remove(self._timer)
         status.show(context, None)
 
     def _show_progress(self, context: Any) -> None:
-        *_, panel, _module = type(self).__module__.split(".")  # Each panel's operators share a folder.
+        """Redraw the progress bar, in the status bar and in the sidebar panel that has this operator."""
+        *_, panel, _module = type(self).__module__.split(".")  # Its folder is named for the panel.
         status.show(context, self._job, panel)
 
-    def _collect(self, context: Any) -> Any:
+    def _apply_result(self, context: Any) -> Any:
+        """Wait for the job, hand its result to `finish`, and return the operator's status."""
         try:
             result = self._job.result()
         except RidgeliftError as error:

@@ -1,42 +1,52 @@
-"""The places where Blender's API differs between 4.3 and 5.2."""
+"""Wrappers for the parts of Blender's API that differ between 4.3 and 5.2.
+
+From 4.4 on, an action has a slot for each data-block that it animates, and keeps that slot's F-Curves in a
+channelbag. From 5.2 on, the inputs of a Geometry Nodes modifier are no longer custom properties.
+"""
 
 from typing import Any
 
 import bpy
 from bpy_extras import anim_utils
 
-# Lets a path property take "//", which means the .blend's folder.
+# These options let a path property take "//", which means the .blend's folder.
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
-def _input_of(modifier: Any, name: str) -> tuple[Any, str]:
-    """What holds a Geometry Nodes modifier's input, and the path to it."""
-    identifier = modifier.node_group.interface.items_tree[name].identifier
-    if bpy.app.version >= (5, 2):
-        return getattr(modifier.properties.inputs, identifier), "value"
-    return modifier, f'["{identifier}"]'
+def _input_identifier(modifier: Any, name: str) -> str:
+    """Return the identifier, such as Socket_2, of the Geometry Nodes modifier's input that has this name."""
+    return modifier.node_group.interface.items_tree[name].identifier
 
 
 def modifier_input(modifier: Any, name: str) -> Any:
-    holder, path = _input_of(modifier, name)
-    return holder.value if path == "value" else holder.get(path[2:-2])
+    """Return the value of a Geometry Nodes modifier's input."""
+    identifier = _input_identifier(modifier, name)
+    if bpy.app.version >= (5, 2):
+        return getattr(modifier.properties.inputs, identifier).value
+    return modifier.get(identifier)
 
 
 def set_modifier_input(modifier: Any, name: str, value: object) -> None:
-    holder, path = _input_of(modifier, name)
-    if path == "value":
-        holder.value = value
+    """Set a Geometry Nodes modifier's input, and have its object evaluated again."""
+    identifier = _input_identifier(modifier, name)
+    if bpy.app.version >= (5, 2):
+        getattr(modifier.properties.inputs, identifier).value = value
     else:
-        holder[path[2:-2]] = value
+        modifier[identifier] = value
     modifier.id_data.update_tag()
 
 
 def draw_modifier_input(layout: Any, modifier: Any, name: str, label: str) -> None:
-    layout.prop(*_input_of(modifier, name), text=label)
+    """Draw the field for a Geometry Nodes modifier's input."""
+    identifier = _input_identifier(modifier, name)
+    if bpy.app.version >= (5, 2):
+        layout.prop(getattr(modifier.properties.inputs, identifier), "value", text=label)
+    else:
+        layout.prop(modifier, f'["{identifier}"]', text=label)
 
 
 def node_tree_of(owner: Any) -> bpy.types.NodeTree:
-    """A new material's or world's tree, emptied."""
+    """Return the node tree of a new material or world, with its default nodes removed."""
     if bpy.app.version < (5, 0):
         owner.use_nodes = True
     owner.node_tree.nodes.clear()
@@ -44,7 +54,7 @@ def node_tree_of(owner: Any) -> bpy.types.NodeTree:
 
 
 def new_curve(target: Any, path: str, index: int, group: str) -> Any:
-    """In the object's action."""
+    """Return an F-Curve for a data path in the target's action. In 4.4 and 4.5 it is not put in the group."""
     action = target.animation_data.action
     if bpy.app.version >= (5, 0):
         return action.fcurve_ensure_for_datablock(target, path, index=index, group_name=group)
@@ -54,20 +64,20 @@ def new_curve(target: Any, path: str, index: int, group: str) -> Any:
 
 
 def curves_of(target: Any) -> Any:
-    """Those of its action that animate it, or None."""
+    """Return the F-Curves of the target's action that animate it, or None if there are none."""
     animation = target.animation_data
     if not animation or not animation.action:
         return None
     if bpy.app.version < (4, 4):
         return animation.action.fcurves
-    bag = animation.action_slot and anim_utils.action_get_channelbag_for_slot(
-        animation.action, animation.action_slot
-    )
+    if not animation.action_slot:
+        return None
+    bag = anim_utils.action_get_channelbag_for_slot(animation.action, animation.action_slot)
     return bag.fcurves if bag else None
 
 
 def curves_in(action: Any, target: Any = None) -> list[Any]:
-    """Return all the action's curves, or those of the slot through which the target would play it."""
+    """Return all the action's F-Curves, or those of the slot through which the target would play it."""
     if bpy.app.version < (4, 4):
         return list(action.fcurves)
     bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
@@ -77,7 +87,7 @@ def curves_in(action: Any, target: Any = None) -> list[Any]:
 
 
 def set_action(target: Any, action: Any) -> None:
-    """A copy of an action is played through the same slot."""
+    """Assign an action or None. If the action has a slot like the last one used, as a copy does, use that."""
     animation = target.animation_data
     slot = animation.last_slot_identifier if bpy.app.version >= (4, 4) else ""
     animation.action = action
@@ -86,4 +96,5 @@ def set_action(target: Any, action: Any) -> None:
 
 
 def eevee() -> str:
+    """Return the identifier of the EEVEE render engine."""
     return "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"

@@ -1,4 +1,4 @@
-"""Errors on their way between Blender and the user."""
+"""Turning Blender's errors into Ridgelift's, and showing an error outside an operator."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,7 @@ from ...core.runtime.errors import RidgeliftError
 
 @contextmanager
 def blender_errors() -> Iterator[None]:
+    """Turn the `RuntimeError` of a failed Blender call into a `RidgeliftError` with its first line."""
     try:
         yield
     except RuntimeError as error:
@@ -18,7 +19,7 @@ def blender_errors() -> Iterator[None]:
 
 
 def show(context: Any, title: str, error: RidgeliftError) -> None:
-    """Where there is no operator to report it."""
+    """Print an error and show it in a popup, for code that has no operator to report it with."""
     print(f"{title}: {error}")
     if not bpy.app.background:
         context.window_manager.popup_menu(

@@ -1,4 +1,7 @@
-"""Running a core function in a worker process, so that Blender neither waits for it nor dies with it."""
+"""Running a core function in a worker process, so that Blender neither waits for it nor crashes with it.
+
+Loading libraries takes most of a small job's time, so one idle worker is kept on standby between jobs.
+"""
 
 import sys
 from collections.abc import Callable
@@ -13,50 +16,56 @@ from ...core.runtime.terminal import progress_bar
 
 
 def kernel_cache() -> dict[str, str]:
-    """The variable that keeps compiled kernels out of an extension's own folder, which may be read-only."""
+    """Return the environment variable that puts numba's cache in the extension's folder for user data.
+
+    The extension's own folder may be read-only. The result is empty if Ridgelift is not an extension.
+    """
     if not PACKAGE.startswith("bl_ext."):
         return {}
     return {"NUMBA_CACHE_DIR": bpy.utils.extension_path_user(PACKAGE, path="kernels", create=True)}
 
 
-_standby: list[jobs.Worker] = []  # At most one.
+_standby: list[jobs.Worker] = []  # It holds the idle worker, if there is one.
 
 
-def _free_worker() -> jobs.Worker:
-    """Loading libraries is most of a small job, so a worker is kept from one to the next."""
+def _take_worker() -> jobs.Worker:
+    """Return the standby worker, which is then no longer on standby, or a new one if none is alive."""
     if _standby and _standby[0].process.poll() is not None:
         stand_down()
     return _standby.pop() if _standby else jobs.Worker(kernel_cache())
 
 
 def stand_by(warm_up: Callable[[], None] = tasks.warm_up_terrain) -> None:
-    """Load what the next job needs, while Blender or the user is busy."""
-    _standby.append(_free_worker())
+    """Keep a worker on standby, and have it call `warm_up` to load what the next job will need."""
+    _standby.append(_take_worker())
     _standby[0].warm_up(warm_up)
 
 
 def stand_down() -> None:
+    """End the standby worker, if there is one."""
     while _standby:
         _standby.pop().end()
 
 
 class Job(jobs.Job[Result]):
-    """On the worker that is standing by, if one is."""
+    """One call of a core function, which starts at once on the standby worker or on a new one."""
 
     def __init__(
         self, function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
     ) -> None:
-        super().__init__(_free_worker(), function, *arguments, **keywords)
+        super().__init__(_take_worker(), function, *arguments, **keywords)
 
     def _release(self, worker: jobs.Worker) -> None:
+        """Keep the worker that has answered on standby, in place of any other."""
         stand_down()
         _standby.append(worker)
 
     def result(self) -> Result:
+        """Wait for the result and return it. If the worker crashes, its log goes to the console."""
         try:
             with progress_bar():
                 return super().result()
         except jobs.WorkerDied:
-            if self.last_words:
-                print(self.last_words, file=sys.stderr)
+            if self.crash_log:
+                print(self.crash_log, file=sys.stderr)
             raise

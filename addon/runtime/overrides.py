@@ -1,75 +1,76 @@
-"""Settings that are changed for a while, and then given back."""
+"""Temporary changes to Blender's settings. Each is a transaction that is rolled back and never committed."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import bpy
 
-_HIDDEN = "ridgelift_hidden_in_flight"
+from .transaction import Transaction, saved_value
+
+_HIDDEN_KEY = "ridgelift_hidden_in_flight"  # the scene's custom property that lists the hidden objects
 
 
-@contextmanager
-def overridden(owner: Any, name: str, value: object) -> Iterator[None]:
-    """For the length of one call."""
-    old = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, old)
+def overridden(owner: Any, name: str, value: object) -> AbstractContextManager[None]:
+    """Return a context manager inside which one property has this value."""
+    return all_overridden([owner], name, value)
 
 
 @contextmanager
 def all_overridden(owners: Iterable[Any], name: str, value: object) -> Iterator[None]:
-    with ExitStack() as loans:
+    """Give this property of each owner a value, for the code inside."""
+    with Transaction() as changes:
         for owner in owners:
-            loans.enter_context(overridden(owner, name, value))
+            changes.set(owner, **{name: value})
         yield
 
 
 class Overrides:
+    """The settings that a live session changes until it calls `restore`.
+
+    Meanwhile, undo or closing an editor may free what owns a setting. An owner is therefore given as a
+    function that looks it up, and that returns None if it has gone.
+    """
+
     def __init__(self) -> None:
-        # An owner is looked up afresh each time: undo or a closed editor may have freed it.
-        self._loans: list[tuple[Callable[[], Any], Callable[[Any], None]]] = []
+        self._changes = Transaction()
 
     def set(self, find: Callable[[], Any], **values: object) -> None:
-        """Properties that this version of Blender lacks are passed over."""
+        """Set properties of what `find` returns. Those that this version of Blender lacks are skipped."""
         for name, value in values.items():
             if hasattr(owner := find(), name):
-                old = getattr(owner, name)
-                self._loans.append(
-                    (find, partial(_assign, name, old.copy() if hasattr(old, "copy") else old))
-                )
+                self._changes.callback(_set_if_found, find, name, saved_value(owner, name))
                 setattr(owner, name, value)
 
     def hide(self, context: Any, targets: list[bpy.types.Object]) -> None:
-        """The list is kept in the scene, so that an undo step that has them hidden has it too."""
-        context.scene[_HIDDEN] = {
+        """Hide objects in the view layer.
+
+        They are listed in the scene, so that an undo step in which they are hidden also says to show them.
+        """
+        context.scene[_HIDDEN_KEY] = {
             "layer": context.view_layer.name,
-            "uids": [each.session_uid for each in targets],
+            "uids": [target.session_uid for target in targets],
         }
-        for each in targets:
-            each.hide_set(True)
+        for target in targets:
+            target.hide_set(True)
 
     def restore(self) -> None:
-        while self._loans:
-            find, restore = self._loans.pop()
-            if (owner := find()) is not None:
-                restore(owner)
+        """Restore every setting, and show the hidden objects. The instance can then be used again."""
+        self._changes.close()
         unhide()
 
 
 def unhide() -> None:
+    """Show the objects that `Overrides.hide` has hidden, in every scene."""
     for scene in bpy.data.scenes:
-        if hidden := scene.get(_HIDDEN):
+        if hidden := scene.get(_HIDDEN_KEY):
             layer = scene.view_layers.get(hidden["layer"], scene.view_layers[0])
-            for each in layer.objects:
-                if each.session_uid in list(hidden["uids"]):
-                    each.hide_set(False, view_layer=layer)
-            del scene[_HIDDEN]
+            for obj in layer.objects:
+                if obj.session_uid in list(hidden["uids"]):
+                    obj.hide_set(False, view_layer=layer)
+            del scene[_HIDDEN_KEY]
 
 
-def _assign(name: str, value: object, owner: Any) -> None:
-    setattr(owner, name, value)
+def _set_if_found(find: Callable[[], Any], name: str, value: object) -> None:
+    if (owner := find()) is not None:
+        setattr(owner, name, value)

@@ -1,4 +1,4 @@
-"""Blender properties, derived from the core's settings."""
+"""Deriving Blender properties from the core's settings, each of which has a default, a label and limits."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,9 +9,15 @@ from ...core.runtime.settings import Setting, Settings
 
 Holder = TypeVar("Holder", bound=type)
 
+_MIN_LARGE_DEFAULT = 200  # A float with a whole default of this or more is shown without decimals.
+_WHOLE_STEP = 100  # Blender gives the step of a float field in hundredths.
+
 
 def with_settings(settings: type[Settings], **options: Any) -> Callable[[Holder], Holder]:
-    """Give an operator or a property group a property for each setting."""
+    """Return a class decorator that gives an operator or a property group a property for each setting.
+
+    `options`, such as `update`, are passed to every property. One that the class declares itself is kept.
+    """
 
     def add(holder: Holder) -> Holder:
         derived = {name: property_for(declared, options) for name, declared in settings.declared().items()}
@@ -22,6 +28,7 @@ def with_settings(settings: type[Settings], **options: Any) -> Callable[[Holder]
 
 
 def property_for(declared: Setting, options: dict[str, Any]) -> Any:
+    """Return the Blender property for a setting, whose type follows from that of its default."""
     # The unit goes in the label: Blender's own would rescale the number with the scene's unit scale.
     common = {
         "name": declared.label_with_unit,
@@ -30,7 +37,8 @@ def property_for(declared: Setting, options: dict[str, Any]) -> Any:
     }
     common |= options
     if declared.choices:
-        return props.EnumProperty(items=[(*choice, "") for choice in declared.choices.items()], **common)
+        items = [(identifier, label, "") for identifier, label in declared.choices.items()]
+        return props.EnumProperty(items=items, **common)
     if isinstance(declared.default, str):
         return props.StringProperty(**common)
     if isinstance(declared.default, bool):
@@ -41,6 +49,6 @@ def property_for(declared: Setting, options: dict[str, Any]) -> Any:
         size = len(declared.default)
         return props.FloatVectorProperty(size=size, min=declared.minimum, max=declared.maximum, **common)
     subtype: Any = "FACTOR" if declared.maximum == 1 else "NONE"
-    if declared.default >= 200 and declared.default.is_integer():
-        common |= {"precision": 0, "step": 100}
+    if declared.default >= _MIN_LARGE_DEFAULT and declared.default.is_integer():
+        common |= {"precision": 0, "step": _WHOLE_STEP}
     return props.FloatProperty(min=declared.minimum, max=declared.maximum, subtype=subtype, **common)

@@ -1,4 +1,4 @@
-"""The one job that is running behind the window, and its progress bar."""
+"""The progress bar of the one job that is running in the background, in the status bar and the sidebar."""
 
 from typing import Any
 
@@ -6,12 +6,14 @@ import bpy
 
 from .jobs import Job
 
+_BAR_WIDTH = 16  # in UI units
+
 running: Job[Any] | None = None
 _panel = ""  # the sidebar panel whose button started it
 
 
 def show(context: bpy.types.Context, job: Job[Any] | None, panel: str = "") -> None:
-    """Redraw the progress of `job` in the status bar and in this panel, or clear it."""
+    """Redraw the progress of `job` in the status bar and in this panel, or clear it if that is None."""
     global running, _panel
     running = job
     _panel = panel
@@ -31,7 +33,8 @@ def draw_progress(layout: Any, panel: str | None = None) -> None:
 
 
 def _draw_status_bar(header: Any, _context: bpy.types.Context) -> None:
+    """Draw the progress bar in the status bar, in place of Blender's own hints."""
     bar = header.layout.row()
-    bar.ui_units_x = 16
+    bar.ui_units_x = _BAR_WIDTH
     draw_progress(bar)
     header.layout.label(text="Esc to cancel")

@@ -1,15 +1,26 @@
-"""Changes to a file's data, which are taken back on an error or unless they are kept."""
+"""The one way in which Ridgelift rolls back changes to Blender's data.
+
+    with Transaction() as changes:
+        mesh = changes.track_new(bpy.data.meshes.new(""), name="Cloth")
+        changes.set(target, data=mesh)
+        changes.commit()
+
+Leaving the block without `commit`, by an error or on purpose, undoes the changes in reverse order. A
+transaction that is never committed is therefore a temporary override.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import bpy
+from mathutils import Color, Euler, Matrix, Quaternion, Vector
 
 from . import compat
 
-_KINDS = [
+# The collections of `bpy.data` that Ridgelift adds to.
+_DATA_COLLECTIONS = [
     "objects",
     "meshes",
     "materials",
@@ -25,90 +36,132 @@ _KINDS = [
 ]
 
 
-def all_data_blocks() -> set[Any]:
-    return {each for kind in _KINDS for each in getattr(bpy.data, kind)}
-
-
-@contextmanager
-def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
-    """Work in Object Mode, and on an error remove every data-block that was made."""
-    if context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    before = all_data_blocks()
-    try:
-        yield
-    except BaseException:
-        made = all_data_blocks() - before
-        # An older object that has been given a new mesh would go with it.
-        bpy.data.batch_remove(list(made - {each.data for each in bpy.data.objects if each not in made}))
-        raise
-
-
 class Transaction(ExitStack):
-    def __enter__(self) -> Self:
-        self._made: list[Any] = []
-        self._spent: list[Any] = []
-        self._dropped: list[Any] = []
-        self._when_kept: list[Callable[[], None]] = []
-        self._names: list[tuple[Any, str]] = []
-        self.callback(bpy.data.batch_remove, self._made)
-        return self
+    """A set of changes to Blender's data, which are undone on leaving it unless they have been committed.
+
+    A change that has no method here can register its own undoing with `callback`. Deleting cannot be undone,
+    so it is put off until the commit.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._new_blocks: list[Any] = []
+        self._remove_always: list[Any] = []  # These four wait for the commit.
+        self._remove_if_unused: list[Any] = []
+        self._commit_callbacks: list[Callable[[], None]] = []
+        self._final_names: list[tuple[Any, str]] = []
+        self.callback(_remove_blocks, self._new_blocks)  # It runs last, when nothing uses them any more.
 
     def set(self, owner: Any, **values: object) -> None:
+        """Set properties of a Blender struct, or attributes of any other object."""
         for name, value in values.items():
-            old = getattr(owner, name)
-            self.callback(setattr, owner, name, old.copy() if name.startswith("matrix") else old)
+            self.callback(setattr, owner, name, saved_value(owner, name))
             setattr(owner, name, value)
 
     def set_parent(self, child: Any, parent: Any, kind: str, bone: str, inverse: Any) -> None:
-        # Setting a parent resets these, so they are given back after it.
+        """Set an object's parent, which may be None, and its parent type, bone and inverse matrix."""
+        # Setting a parent resets these, so they must be restored after the parent is.
         for name in ("matrix_parent_inverse", "parent_bone", "parent_type"):
             self.set(child, **{name: getattr(child, name)})
         self.set(child, parent=parent)
-        child.parent_type, child.parent_bone = (kind, bone) if parent else ("OBJECT", "")
+        child.parent_type = kind if parent else "OBJECT"
+        child.parent_bone = bone if parent else ""
         child.matrix_parent_inverse = inverse
 
     def track_new(self, block: Any, name: str = "") -> Any:
-        """A new data-block, which goes if the changes do. It is named once what it replaces has gone."""
-        self._made.append(block)
-        self._names += [(block, name)] * bool(name)
+        """Return a new data-block, which a rollback will remove.
+
+        It gets `name` at the end of the commit, when any data-block that it replaces has freed that name.
+        """
+        self._new_blocks.append(block)
+        if name:
+            self._final_names.append((block, name))
         return block
 
+    def track_all_new(self) -> None:
+        """Have a rollback remove every data-block that is made from now on, by any code."""
+        self.callback(_remove_blocks_since, all_data_blocks())
+
     def copy_action(self, owner: Any, name: str = "") -> None:
-        """Give a new data-block an action of its own, with what it has played so far."""
+        """Give a new data-block its own copy of the action that it plays, or else an empty action."""
         shared = owner.animation_data_create().action
-        compat.set_action(owner, self.track_new(shared.copy() if shared else bpy.data.actions.new(""), name))
+        action = shared.copy() if shared else bpy.data.actions.new("")
+        compat.set_action(owner, self.track_new(action, name))
 
     def remember_action(self, owner: Any) -> None:
+        """Have a rollback give a data-block the action that it plays now."""
         if owner.animation_data:
             self.callback(compat.set_action, owner, owner.animation_data.action)
 
     def add_modifier(self, target: Any, name: str, kind: str) -> Any:
-        added = target.modifiers.new(name, kind)
-        self.callback(target.modifiers.remove, added)
-        self._names.append((added, name))
-        return added
+        """Return a new modifier of an object. It gets its exact name at the commit, if that is taken now."""
+        modifier = target.modifiers.new(name, kind)
+        self.callback(target.modifiers.remove, modifier)
+        self._final_names.append((modifier, name))
+        return modifier
 
     def on_commit(self, function: Callable[..., None], *arguments: object) -> None:
-        self._when_kept.append(partial(function, *arguments))
+        """Have the commit call a function that makes a change which cannot be undone."""
+        self._commit_callbacks.append(partial(function, *arguments))
 
     def remove_on_commit(self, block: Any) -> None:
-        """It goes when the changes are kept."""
-        self._dropped.append(block)
+        """Have the commit remove a data-block."""
+        self._remove_always.append(block)
 
     def remove_if_unused(self, *blocks: Any) -> None:
-        """They go when the changes are kept, if nothing uses them then."""
-        self._spent += filter(None, blocks)
+        """Have the commit remove those of these data-blocks that have no users by then. None is ignored."""
+        self._remove_if_unused += filter(None, blocks)
 
     def commit(self) -> None:
+        """Keep the changes, and do the calls, removals and renames that were put off until now."""
         self.pop_all()
-        for finish in self._when_kept:
-            finish()
-        spent, unused = set(self._spent), set(self._dropped)
-        while unused := unused | {each for each in spent if not each.users}:
-            spent -= unused
-            bpy.data.batch_remove(list(unused))
-            unused = set()
-        for each, name in self._names:
-            with suppress(ReferenceError):  # It was spent too.
-                each.name = name
+        for function in self._commit_callbacks:
+            function()
+        candidates = set(self._remove_if_unused)
+        to_remove = set(self._remove_always) | _unused(candidates)
+        while to_remove:  # Removing one data-block may leave another with no users.
+            candidates -= to_remove
+            bpy.data.batch_remove(list(to_remove))
+            to_remove = _unused(candidates)
+        for owner, name in self._final_names:
+            with suppress(ReferenceError):  # It has just been removed.
+                owner.name = name
+
+
+@contextmanager
+def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
+    """Switch to Object Mode, and run the code inside in a transaction that tracks every new data-block."""
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    with Transaction() as changes:
+        changes.track_all_new()
+        yield
+        changes.commit()
+
+
+def all_data_blocks() -> set[Any]:
+    """Return the file's data-blocks of every type that Ridgelift makes."""
+    return {block for collection in _DATA_COLLECTIONS for block in getattr(bpy.data, collection)}
+
+
+def saved_value(owner: Any, name: str) -> Any:
+    """Return a property's present value. One of a mathutils type is copied, since it would follow changes."""
+    value = getattr(owner, name)
+    return value.copy() if isinstance(value, (Color, Euler, Matrix, Quaternion, Vector)) else value
+
+
+def _unused(blocks: set[Any]) -> set[Any]:
+    return {block for block in blocks if not block.users}
+
+
+def _remove_blocks(blocks: list[Any]) -> None:
+    if blocks:  # Most transactions make none, and some of those run for every frame of a live session.
+        bpy.data.batch_remove(blocks)
+
+
+def _remove_blocks_since(earlier: set[Any]) -> None:
+    """Remove the data-blocks that are not among the earlier ones, except the data of an earlier object."""
+    new_blocks = all_data_blocks() - earlier
+    # Removing a mesh would also remove an earlier object that has been given it.
+    in_use = {obj.data for obj in bpy.data.objects if obj not in new_blocks}
+    _remove_blocks(list(new_blocks - in_use))

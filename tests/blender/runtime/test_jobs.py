@@ -1,3 +1,5 @@
+"""Jobs in Blender: crashes, and the worker that is kept on standby."""
+
 import importlib
 import re
 import sys
