@@ -1,4 +1,4 @@
-"""One parser, for `ridgelift ...` and `blender -c ridgelift ...`."""
+"""The command line, which is the same for `ridgelift ...` and `blender -c ridgelift ...`."""
 
 import os
 import sys
@@ -7,12 +7,15 @@ from collections.abc import Sequence
 from ..core.runtime.errors import RidgeliftError
 from ..core.runtime.process import prepare_process
 
+_INTERRUPTED_STATUS = 130  # what a shell gives for Ctrl+C
+
 
 def main(words: Sequence[str]) -> int:
-    from .parser import build_parser  # Late, so that `console` comes before numpy.
+    """Run the command that the arguments name, and return its exit status. Errors go to standard error."""
+    from .commands import build_parser  # This loads numpy, which must come after `prepare_process`.
 
     try:
-        options = build_parser().parse_args(words)
+        options = build_parser().parse(words)
     except SystemExit as usage:
         return int(usage.code or 0)
     try:
@@ -25,12 +28,12 @@ def main(words: Sequence[str]) -> int:
         print(f"ridgelift: {subject}: there is not enough memory for this job", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED_STATUS
     return 0
 
 
 def console() -> None:
-    """The `ridgelift` command. It skips Python's teardown, which takes longer than many jobs."""
+    """Run the `ridgelift` command, and exit without Python's teardown, which takes longer than many jobs."""
     prepare_process()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main(sys.argv[1:])

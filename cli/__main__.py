@@ -1,3 +1,5 @@
+"""Running the command as `python -m ridgelift.cli`."""
+
 from . import console
 
 console()

@@ -1,8 +1,12 @@
-"""Which of a scene's objects the bake command simulates."""
+"""Choosing which of a scene's objects the command `bake` simulates.
+
+A character is an armature that is simulated as a ragdoll, a prop is a loose rigid object, and a soft body is
+a mesh. A take is the action that an earlier bake gave a character or a prop.
+"""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..addon.physics.rigid import selection, takes
 from ..addon.physics.soft import originals, reading
@@ -10,50 +14,79 @@ from ..addon.scene import records, timeline
 from ..core.physics.skeleton.settings import PREFIX, BulkSettings, MotionSettings
 from ..core.runtime.errors import RidgeliftError
 
+_MAX_NAMES_IN_ERROR = 20
 
-def chosen(context: Any, rigs: Sequence[str], soft: Sequence[str]) -> tuple[list[Any], list[Any], list[Any]]:
-    """The characters, loose props and soft bodies. Naming only one kind leaves the other alone."""
-    visible = [each for each in context.view_layer.objects if each.visible_get()]
+
+class Targets(NamedTuple):
+    """The Blender objects to bake."""
+
+    characters: list[Any]
+    props: list[Any]
+    soft_bodies: list[Any]
+
+
+def choose_targets(context: Any, rig_names: Sequence[str], soft_names: Sequence[str]) -> Targets:
+    """Return the objects to bake, given the names or patterns of --rig and --soft.
+
+    Naming only armatures leaves the soft bodies alone, and naming only soft bodies leaves the characters and
+    props alone. With no names, the scene's own settings and its selection decide.
+    """
+    visible = [obj for obj in context.view_layer.objects if obj.visible_get()]
+    # The rig that a soft bake made for its mesh is not a character.
     armatures = [
-        each for each in visible if each.type == "ARMATURE" and not records.is_a(each, originals.RIG_KIND)
+        obj for obj in visible if obj.type == "ARMATURE" and not records.is_a(obj, originals.RIG_KIND)
     ]
-    meshes = [each for each in visible if each.type == "MESH"]
-    characters, bodies = _named(armatures, rigs, "armature"), _named(meshes, soft, "mesh")
-    props = selection.props_to_bake(context) if rigs or not soft else []
-    if not rigs and not soft:
-        bodies = list(filter(reading.is_marked, meshes))
-        # Beside soft bodies, a rig is more likely there to carry them than to fall.
-        characters = (
-            list(filter(_is_ragdoll, armatures)) if bodies else selection.chosen_rigs(context) or armatures
+    meshes = [obj for obj in visible if obj.type == "MESH"]
+    if rig_names or soft_names:
+        targets = Targets(
+            characters=_matching(armatures, rig_names, "armature"),
+            soft_bodies=_matching(meshes, soft_names, "mesh"),
+            props=selection.props_to_bake(context) if rig_names else [],
         )
-        if not (characters or props or bodies):
-            bodies = reading.chosen(context)
-    if not (characters or props or bodies):
+    else:
+        targets = _default_targets(context, armatures, meshes)
+    if not any(targets):
         raise RidgeliftError("it has no visible armature and no loose prop, and no mesh is soft or selected")
-    return characters, props, bodies
+    return targets
 
 
-def start_of(targets: list[Any]) -> int:
-    """Return the frame of the timeline that they were last baked from, or 0."""
+def last_start_frame(objects: list[Any]) -> int:
+    """Return the earliest frame of the timeline at which the objects' takes start, or 0 if they have none."""
     starts = (
-        timeline.timeline_frame(each.users_scene[0], record["start"])
-        for each in targets
-        if (record := takes.record_of(each))
+        timeline.timeline_frame(obj.users_scene[0], record["start"])
+        for obj in objects
+        if (record := takes.record_of(obj))
     )
     return min(starts, default=0)
 
 
+def _default_targets(context: Any, armatures: list[Any], meshes: list[Any]) -> Targets:
+    """Return the objects to bake when the command names none."""
+    props = selection.props_to_bake(context)
+    soft_bodies = list(filter(reading.is_marked, meshes))  # those with a soft bake or a soft setting
+    if soft_bodies:  # Beside them, a rig is more likely there to carry them than to fall.
+        characters = list(filter(_is_ragdoll, armatures))
+    else:
+        characters = selection.chosen_rigs(context) or armatures  # the selected ones, or else all
+    if not (characters or props or soft_bodies):
+        soft_bodies = reading.chosen(context)  # the selected meshes
+    return Targets(characters, props, soft_bodies)
+
+
 def _is_ragdoll(armature: Any) -> bool:
+    """Return whether an armature has been baked before, or has had any of its ragdoll settings changed."""
     names = (PREFIX + name for group in (MotionSettings, BulkSettings) for name in group.declared())
     return bool(takes.record_of(armature)) or any(map(armature.is_property_set, names))
 
 
-def _named(candidates: list[Any], names: Sequence[str], kind: str) -> list[Any]:
-    found = []
+def _matching(candidates: list[Any], names: Sequence[str], kind: str) -> list[Any]:
+    """Return the objects that the names stand for, once each. A name that no object has is a pattern."""
+    objects = []
     for name in names:
-        exact = [each for each in candidates if each.name == name]
-        if not (matches := exact or [each for each in candidates if fnmatchcase(each.name, name)]):
-            others = ", ".join(each.name for each in candidates[:20]) or "none at all"
+        exact = [obj for obj in candidates if obj.name == name]
+        matches = exact or [obj for obj in candidates if fnmatchcase(obj.name, name)]
+        if not matches:
+            others = ", ".join(obj.name for obj in candidates[:_MAX_NAMES_IN_ERROR]) or "none at all"
             raise RidgeliftError(f"it has no visible {kind} named {name!r}, but {others}")
-        found += matches
-    return list(dict.fromkeys(found))
+        objects += matches
+    return list(dict.fromkeys(objects))

@@ -1,11 +1,15 @@
-"""`blender -c ridgelift`, and the commands that work through the operators."""
+"""Registering `blender -c ridgelift`, and the parts of the commands that need Blender.
+
+They call the same operators as the buttons do. `options` are a command's parsed arguments. Every file is
+first written as a draft, which replaces the output only if all goes well.
+"""
 
 import io
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import ExitStack, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack, redirect_stdout
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -36,207 +40,240 @@ from ..core.terrain.settings import DressSettings, StreamSettings, TerrainSettin
 from . import bake_targets, main
 from .running import print_note, run
 
-_TILES_IN_A_SCENE = 16
-_command: Any = None
+_MAX_TILES_OF_POINTS = 16  # A survey with more points than this many tiles hold is not imported.
+_STDOUT = 1
+_command_handle: Any = None  # It is set while Ridgelift is registered.
 
 
 def register() -> None:
-    global _command
+    """Add the operators, the panels and the command to Blender."""
+    global _command_handle
     operators.register()
-    _command = bpy.utils.register_cli_command("ridgelift", main)
+    _command_handle = bpy.utils.register_cli_command("ridgelift", main)
 
 
 def unregister() -> None:
-    global _command
-    bpy.utils.unregister_cli_command(_command)
-    _command = None
+    global _command_handle
+    bpy.utils.unregister_cli_command(_command_handle)
+    _command_handle = None
     operators.unregister()
 
 
-def save_terrain(options: Namespace, marked: Sequence[Region]) -> None:
-    _build(options, marked)
-    with replacing(options.output) as draft:
-        _save(draft, options.output)
+def save_terrain(options: Namespace, important_regions: Sequence[Region]) -> None:
+    """Build a bare terrain from the scans, and save it as a .blend."""
+    _build_terrain(options, important_regions)
+    _save_blend(options.output)
     print(options.output)
 
 
-def save_scene(options: Namespace, marked: Sequence[Region]) -> None:
+def save_scene(options: Namespace, important_regions: Sequence[Region]) -> None:
+    """Build a terrain with its materials, plants, lighting and camera, save it, and render it if asked."""
     dress = DressSettings.taken_from(options)
     if options.render and not dress.camera:
         raise RidgeliftError(f"{options.render}: a render needs the camera; leave out --no-camera")
-    _build(options, marked)
+    _build_terrain(options, important_regions)
     rendering.set_up(bpy.context.scene, options.engine, options.resolution)
     with about(*options.files):
-        if terrains.is_solid(terrain := bpy.context.view_layer.objects.active):
+        terrain = bpy.context.view_layer.objects.active
+        if terrains.is_solid(terrain):  # A surface in full 3D is only lit and framed.
             dressing.built(bpy.context, terrain, dress)
         else:
-            _call("dress_terrain", dress)
+            _call_operator("dress_terrain", dress)
     _save_and_render(options)
 
 
 def save_sample(options: Namespace) -> None:
+    """Build a sample scene, save it, and render it if asked."""
     _start_empty()
     rendering.set_up(bpy.context.scene, options.engine, options.resolution)
-    with about(options.name), redirect_stdout(io.StringIO()):
+    with about(options.name), _quietly():
         sample_scenes.build(options.name)
     _save_and_render(options)
 
 
-def _save_and_render(options: Namespace) -> None:
-    with ExitStack() as outputs:
-        _save(outputs.enter_context(replacing(options.output)), options.output)
-        if options.render:
-            draft = outputs.enter_context(replacing(options.render))
-            with about(options.render), blender_errors():
-                rendering.render(bpy.context.scene, draft)
-    print(*filter(None, (options.output, options.render)), sep="\n")
-
-
 def save_hill(options: Namespace) -> None:
+    """Build a ski jumping hill with its whole venue, and save it as a .blend."""
     _start_empty()
-    _call("add_ski_hill", LookSettings.taken_from(options), hill=str(options.files[0]))
+    _call_operator("add_ski_hill", LookSettings.taken_from(options), hill=str(options.files[0]))
     rendering.set_up(bpy.context.scene)
-    with replacing(options.output) as draft:
-        _save(draft, options.output)
+    _save_blend(options.output)
 
 
-def save_mountains(options: Namespace, settings: Settings, output: Settings) -> None:
+def save_mountains(options: Namespace, range_settings: Settings, output_settings: Settings) -> None:
+    """Generate a mountain range, directed by any painted maps in the options, and save it as a .blend."""
     _start_empty()
-    maps = {}
-    for name in ("where", "height"):
-        if path := getattr(options, name):
+    image_names = {}
+    for flag in ("where", "height"):
+        if path := getattr(options, flag):
             with about(path), blender_errors():
-                maps[name] = bpy.data.images.load(str(path.resolve())).name
-    _call("add_mountains", settings, **asdict(output), **maps)
+                image_names[flag] = bpy.data.images.load(str(path.resolve())).name
+    _call_operator("add_mountains", range_settings, output_settings, **image_names)
     rendering.set_up(bpy.context.scene)
-    with replacing(options.output) as draft:
-        _save(draft, options.output)
+    _save_blend(options.output)
     print(options.output)
 
 
 def save_bake(
     path: Path,
     output: Path,
-    settings: tuple[BakeSettings, Settings],
-    rigs: Sequence[str],
-    soft: Sequence[str],
+    rigid_settings: BakeSettings,
+    soft_settings: Settings,
+    rig_names: Sequence[str],
+    soft_names: Sequence[str],
 ) -> None:
-    """Ragdolls come first, so that soft bodies can ride on them and be hit by them."""
-    _open(path)
+    """Open a .blend, bake its physics, and save it as a .blend or export the baked objects.
+
+    Ragdolls are baked first, so that soft bodies can ride on them and be hit by them.
+    """
+    _open_blend(path)
     context: Any = bpy.context
     with about(path):
-        characters, props, meshes = bake_targets.chosen(context, rigs, soft)
-        # A walk or a take is a finished clip, unless the command says who is to fall, or when.
-        kept = [] if rigs or settings[0].start else list(filter(takes.is_settled, characters))
-        falling = [each for each in characters if each not in kept]
-        if falling or (props and not kept):
+        characters, props, soft_bodies = bake_targets.choose_targets(context, rig_names, soft_names)
+        # A baked walk or playground take is a finished clip, unless the command says who is to fall, or when.
+        keeps_clips = not rig_names and not rigid_settings.start
+        finished = list(filter(takes.is_settled, characters)) if keeps_clips else []
+        falling = [character for character in characters if character not in finished]
+        if falling or (props and not finished):
             objects.select_only(context, falling or props)
-            _call(
-                "bake_ragdoll",
-                replace(settings[0], start=settings[0].start or bake_targets.start_of(falling or props)),
-            )
-        if meshes:
-            objects.select_only(context, meshes)
-            _call("bake_soft_body", settings[1])
-    with replacing(output) as draft:
-        if output.suffix.lower() == ".blend":
-            if output.resolve().parent != path.resolve().parent:
-                with redirect_stdout(io.StringIO()):
-                    bpy.ops.file.make_paths_absolute()  # They are relative to where it was.
-            _save(draft, output)
-        else:
-            with about(output), blender_errors(), redirect_stdout(io.StringIO()):
-                export.write(context, [*characters, *props, *meshes], draft)
+            start = rigid_settings.start or bake_targets.last_start_frame(falling or props)
+            _call_operator("bake_ragdoll", replace(rigid_settings, start=start))
+        if soft_bodies:
+            objects.select_only(context, soft_bodies)
+            _call_operator("bake_soft_body", soft_settings)
+    if output.suffix.lower() == ".blend":
+        if output.resolve().parent != path.resolve().parent:
+            with _quietly():
+                bpy.ops.file.make_paths_absolute()  # They are relative to the folder that it came from.
+        _save_blend(output)
+    else:
+        with replacing(output) as draft, about(output), blender_errors(), _quietly():
+            export.write(context, [*characters, *props, *soft_bodies], draft)
     print(output)
 
 
-def _start_empty() -> None:
-    if not _command:  # The pip command, with the bpy module.
-        register()
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-
-
-def _open(path: Path) -> None:
-    """The file's scripts do not run."""
-    if not _command:
-        register()
-    _hush_blender()
-    with about(path), blender_errors():
-        if not path.is_file():
-            raise RidgeliftError("there is no such file")
-        with redirect_stdout(io.StringIO()):
-            bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
-
-
-@cache
-def _hush_blender() -> None:
-    """Blender prints that it has read a file, from C and only on exit, which would spoil JSON."""
-    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-
-
 def open_as_flown(path: Path, flight: Recording) -> list[StaticCollider]:
-    """The colliders of the scene, view layer and frame that the flight had."""
-    _open(path)
+    """Open a .blend, and return its colliders in the scene, view layer and frame that the flight had."""
+    _open_blend(path)
     with about(path):
-        scene = _named(bpy.data.scenes, flight.facts["scene"], "scene")
-        layer = _named(scene.view_layers, flight.facts["view_layer"], "view layer")
+        scene = _named_or_only(bpy.data.scenes, flight.facts["scene"], "scene")
+        layer = _named_or_only(scene.view_layers, flight.facts["view_layer"], "view layer")
     with bpy.context.temp_override(scene=scene, view_layer=layer):
         scene.frame_set(flight.facts["frame"])
         return colliders.gather(bpy.context)
 
 
-def _named(candidates: Any, name: str, kind: str) -> Any:
+def _named_or_only(candidates: Any, name: str, kind: str) -> Any:
+    """Return the scene or view layer that has this name, or else the only one, which was perhaps renamed."""
     if name not in candidates and len(candidates) > 1:
         raise RidgeliftError(f"the flight was in the {kind} {name!r}, and none of the file's has that name")
     return candidates.get(name, candidates[0])
 
 
-def _build(options: Namespace, marked: Sequence[Region]) -> None:
-    """A survey that is too large for memory gives a scene with no points in it."""
-    reading, settings = ScanSettings.taken_from(options), TerrainSettings.taken_from(options)
-    streaming, files = (
-        StreamSettings.taken_from(options),
-        [{"name": str(path.resolve())} for path in options.files],
-    )
+def _build_terrain(options: Namespace, important_regions: Sequence[Region]) -> None:
+    """Start an empty file, and build a terrain in it that has more faces in the important regions.
+
+    The scans are imported too, unless they are too large for memory.
+    """
+    reading = ScanSettings.taken_from(options)
+    settings = TerrainSettings.taken_from(options)
+    streaming = StreamSettings.taken_from(options)
+    files = [{"name": str(path.resolve())} for path in options.files]
     _start_empty()
-    is_large = False
-    if sum(path.stat().st_size for path in options.files if path.is_file()) > streaming.tile_points:
+    is_too_large = False
+    total_bytes = sum(path.stat().st_size for path in options.files if path.is_file())
+    if total_bytes > streaming.tile_points:  # Smaller files need no counting.
         count = run(tasks.count_points, TerrainRequest(options.files, reading, settings, streaming, Path()))
-        is_large = count > _TILES_IN_A_SCENE * streaming.tile_points and settings.method == "TERRAIN"
-    if is_large:
-        circles = ";".join(f"{each.centre[0]} {each.centre[1]} {each.radii[0]}" for each in marked)
-        _call(
-            "terrain_from_files",
-            settings,
-            files=files,
-            regions=circles,
-            **asdict(reading),
-            **asdict(streaming),
+        is_too_large = count > _MAX_TILES_OF_POINTS * streaming.tile_points and settings.method == "TERRAIN"
+    if is_too_large:
+        circles = ";".join(
+            f"{region.centre[0]} {region.centre[1]} {region.radii[0]}" for region in important_regions
         )
+        _call_operator("terrain_from_files", settings, reading, streaming, files=files, regions=circles)
     else:
-        _call("import_scan", reading, files=files)
-        chosen = scans.chosen(bpy.context)
-        for region in marked:
-            regions.add_surveyed(bpy.context, chosen, region)
-        _call("build_terrain", settings)
+        _call_operator("import_scan", reading, files=files)
+        imported = scans.chosen(bpy.context)
+        for region in important_regions:
+            regions.add_surveyed(bpy.context, imported, region)
+        _call_operator("build_terrain", settings)
     if options.photo:
-        _call("drape_photo", Settings(), filepath=str(options.photo.resolve()))
+        _call_operator("drape_photo", filepath=str(options.photo.resolve()))
     print(". ".join(terrains.figures_of(bpy.context.view_layer.objects.active)))
 
 
-def _call(operator: str, settings: Settings, **more: object) -> None:
-    """Blender prints an operator's reports. Pass on its warnings as notes, and an error only once."""
+def _call_operator(name: str, *groups: Settings, **properties: object) -> None:
+    """Call one of Ridgelift's operators, with these groups of settings and further properties.
+
+    Blender prints an operator's reports. Here its warnings become notes, and an error is only raised.
+    """
+    for settings in groups:
+        properties |= asdict(settings)
     reports = io.StringIO()
     with blender_errors(), redirect_stdout(reports):
-        getattr(bpy.ops.ridgelift, operator)(**asdict(settings), **more)  # type: ignore[attr-defined]
+        getattr(bpy.ops.ridgelift, name)(**properties)  # type: ignore[attr-defined]
     for line in reports.getvalue().splitlines():
         if line.startswith("Warning: "):
             print_note(line.removeprefix("Warning: "))
 
 
-def _save(draft: Path, output: Path) -> None:
+def _ensure_registered() -> None:
+    """Register Ridgelift if Blender has not, as when the pip command runs with the bpy module."""
+    if not _command_handle:
+        register()
+
+
+def _start_empty() -> None:
+    """Start a new file that has no objects, whatever the user's startup file has."""
+    _ensure_registered()
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def _open_blend(path: Path) -> None:
+    """Open a .blend without running its scripts."""
+    _ensure_registered()
+    _mute_native_stdout()
+    with about(path), blender_errors():
+        if not path.is_file():
+            raise RidgeliftError("there is no such file")
+        with _quietly():
+            bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
+
+
+def _save_blend(output: Path) -> None:
+    with replacing(output) as draft:
+        _save_draft(draft, output)
+
+
+def _save_and_render(options: Namespace) -> None:
+    """Save the .blend and any render, and print their paths. If the render fails, neither is written."""
+    with ExitStack() as outputs:
+        _save_draft(outputs.enter_context(replacing(options.output)), options.output)
+        if options.render:
+            draft = outputs.enter_context(replacing(options.render))
+            with about(options.render), blender_errors():
+                rendering.render(bpy.context.scene, draft)
+    print(options.output)
+    if options.render:
+        print(options.render)
+
+
+def _save_draft(draft: Path, output: Path) -> None:
+    """Save a copy of the open file at `draft`. An error names `output`, which the draft is to become."""
     with about(output), blender_errors():
         bpy.ops.wm.save_as_mainfile(
             filepath=str(draft.resolve()), copy=True, compress=True, relative_remap=False
         )
+
+
+def _quietly() -> AbstractContextManager[object]:
+    """Return a context manager that discards what Python prints, such as operators' reports."""
+    return redirect_stdout(io.StringIO())
+
+
+@cache
+def _mute_native_stdout() -> None:
+    """Discard what Blender's C code prints from now on, while Python's prints still come through.
+
+    Blender prints that it has read a file, and flushes that only on exit, which would spoil JSON output.
+    """
+    sys.stdout = os.fdopen(os.dup(_STDOUT), "w", buffering=1, encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _STDOUT)

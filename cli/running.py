@@ -12,7 +12,10 @@ def run(
     *arguments: Arguments.args,
     **keywords: Arguments.kwargs,
 ) -> Result:
-    """Call a function that returns a result and notes, print the notes, and return the result."""
+    """Call a function that returns a result and notes for the user, print the notes, and return the result.
+
+    Inside Blender, the function runs in a worker process.
+    """
     if "bpy" in sys.modules:
         # Debian's Blender has a PROJ of its own loaded, which breaks pyproj's.
         from ..addon.runtime.jobs import Job

@@ -28,7 +28,9 @@ def test_links_and_pictures_lead_somewhere(page):
             assert heading in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.name != "CHANGELOG.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name != "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_source_files_that_are_named_exist(page):
     sources = [file.as_posix() for file in CHECKOUT.rglob("*.py")]
     named = re.findall(r"`([\w/]+\.py)`", text_of(page))

@@ -1,3 +1,5 @@
+"""The commands `info` and `mesh`, their errors and their progress bar."""
+
 import json
 import os
 import select
