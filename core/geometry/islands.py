@@ -12,6 +12,7 @@ def island_labels(vertices: Floats, faces: Integers) -> Integers:
     The method is Shiloach and Vishkin's (1982): hook trees together, and then flatten them.
     """
     x, y, z = vertices.T
+    # Irrational factors hash a position to one number, which sorts much faster than rows do.
     _, welded = np.unique(x + np.e * y + np.pi * z, return_inverse=True)
     a, b, c = welded[faces].T
     first, second = np.concatenate([a, b]), np.concatenate([b, c])

@@ -6,7 +6,7 @@ from ..runtime.arrays import Floats, Integers
 
 
 def hemisphere_signs(quaternions: Floats, others: Floats) -> Integers:
-    """Return a column of the signs that put each quaternion in the same hemisphere as its other."""
+    """Return a column of 1 or -1 that puts each quaternion in the hemisphere of its row of `others`."""
     return np.where((quaternions * others).sum(axis=-1, keepdims=True) < 0, -1, 1)
 
 
@@ -31,13 +31,13 @@ def douglas_peucker(values: Floats, tolerance: float, channels: int = 1) -> Inte
     rows = np.arange(len(values))
     kept = np.unique(rows.reshape(channels, -1)[:, [0, -1]])
     while len(kept) > 1:
-        spans = np.minimum(np.searchsorted(kept, rows, side="right"), len(kept) - 1) - 1
-        starts, ends = values[kept[spans]], values[kept[spans + 1]]
+        spans = np.minimum(np.searchsorted(kept, rows, side="right"), len(kept) - 1) - 1  # of each row
+        starts = values[kept[spans]]
+        ends = values[kept[spans + 1]]
         lines = starts + ((ends - starts).T * (rows - kept[spans]) / np.diff(kept)[spans]).T
         errors = np.linalg.norm(values - lines, axis=-1).reshape(len(rows), -1).max(axis=1)
-        worst = np.flatnonzero(
-            (errors == np.maximum.reduceat(errors, kept[:-1])[spans]) & (errors > tolerance)
-        )
+        is_worst_of_span = errors == np.maximum.reduceat(errors, kept[:-1])[spans]
+        worst = np.flatnonzero(is_worst_of_span & (errors > tolerance))
         if not len(worst):
             break
         kept = np.union1d(kept, worst)

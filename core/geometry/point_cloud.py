@@ -8,9 +8,11 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.errors import RidgeliftError
+from .validation import as_colours, as_numbers, as_positions, as_uint8, check_rows_of_xyz
 
 Rows = TypeVar("Rows", Floats, Integers, Mask)
 
+# The classes of the LAS format.
 UNCLASSIFIED = 1
 GROUND = 2
 LOW_VEGETATION = 3
@@ -40,17 +42,26 @@ class PointCloud:
     notes: tuple[str, ...] = ()  # what the reader had to assume
 
     def __post_init__(self) -> None:
-        positions = np.asarray(self.positions)
-        if positions.ndim != 2 or positions.shape[1] != 3 or positions.dtype.kind not in "fiu":
-            raise RidgeliftError(
-                f"points must be numbers in rows of X, Y and Z, not of shape {positions.shape}"
-            )
+        positions = as_numbers(self.positions, "points")
+        check_rows_of_xyz(positions, "points")
         object.__setattr__(self, "positions", positions if positions.dtype.kind == "f" else 1.0 * positions)
-        for name, dtype in (("classes", np.uint8), ("withheld", bool)):
-            values = np.asarray(getattr(self, name), dtype)
+        classes = as_uint8(self.classes, "classes")
+        withheld = as_numbers(self.withheld, "withheld").astype(bool, copy=False)
+        for name, values in (("classes", classes), ("withheld", withheld)):
             if values.size and values.shape != (len(positions),):
                 raise RidgeliftError(f"{name} has {values.size:,} values for {len(positions):,} points")
-            object.__setattr__(self, name, values if values.size else np.zeros(len(positions), dtype))
+            object.__setattr__(self, name, values if values.size else np.zeros(len(positions), values.dtype))
+
+    def validated(self) -> Self:
+        """Return the cloud with float64 positions and uint8 colours, or raise an error with the cause."""
+        count = len(self.positions)
+        intensity = None if self.intensity is None else as_numbers(self.intensity, "intensity")
+        if intensity is not None and intensity.shape != (count,):
+            raise RidgeliftError(f"intensity has {intensity.size:,} values for {count:,} points")
+        positions = as_positions(self.positions, "points")
+        return replace(
+            self, positions=positions, intensity=intensity, colours=as_colours(self.colours, count)
+        )
 
     @property
     def xyz(self) -> Floats:
@@ -63,14 +74,14 @@ class PointCloud:
         return self.colours
 
     def of_class(self, *classes: int) -> Mask:
-        """Return the points that have any of these classes and are not withheld."""
-        chosen = np.zeros(len(self.classes), bool)
-        for each in classes:
-            chosen |= self.classes == each
-        return chosen & ~self.withheld
+        """Return a mask of the points that have any of these classes and are not withheld."""
+        is_chosen = np.zeros(len(self.classes), bool)
+        for number in classes:
+            is_chosen |= self.classes == number
+        return is_chosen & ~self.withheld
 
     def usable(self) -> Mask:
-        """Return the points that are neither classed as noise nor withheld."""
+        """Return a mask of the points that are neither classed as noise nor withheld."""
         return ~(self.withheld | self.of_class(*NOISE))
 
     def where(self, chosen: Mask) -> Self:

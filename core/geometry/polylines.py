@@ -31,5 +31,5 @@ def line_segments(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> LineSegment
 def resample_evenly(line: Floats, spacing: float) -> Floats:
     """Return points along a polyline that are evenly spread in X and Y, and at most `spacing` apart."""
     along = np.cumsum([0, *np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1)])
-    stations = np.linspace(0, along[-1], int(along[-1] / spacing) + 2)
-    return np.column_stack([np.interp(stations, along, column) for column in line.T])
+    distances = np.linspace(0, along[-1], int(along[-1] / spacing) + 2)
+    return np.column_stack([np.interp(distances, along, column) for column in line.T])

@@ -8,7 +8,7 @@ from ..runtime.arrays import Floats, Integers
 
 
 class QuadMesh(NamedTuple):
-    """(n, 3) vertices, and (m, 4) faces."""
+    """A mesh with (n, 3) vertices, and (m, 4) vertex indices for its faces."""
 
     vertices: Floats
     quads: Integers
@@ -21,8 +21,8 @@ def grid_mesh(grid: Floats) -> QuadMesh:
     return QuadMesh(grid.reshape(-1, 3), first + (0, columns, columns + 1, 1))
 
 
-def join_meshes(*sheets: QuadMesh) -> QuadMesh:
+def join_meshes(*meshes: QuadMesh) -> QuadMesh:
     """Return one mesh with the vertices and faces of all these."""
-    firsts = np.cumsum([0, *(len(each.vertices) for each in sheets)])
-    quads = [each.quads + first for each, first in zip(sheets, firsts, strict=False)]
-    return QuadMesh(np.vstack([each.vertices for each in sheets]), np.vstack(quads))
+    offsets = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    quads = [mesh.quads + offset for mesh, offset in zip(meshes, offsets, strict=False)]
+    return QuadMesh(np.vstack([mesh.vertices for mesh in meshes]), np.vstack(quads))

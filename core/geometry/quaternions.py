@@ -26,8 +26,8 @@ def store_quaternion(values: Floats, rotation: Quaternion) -> None:
 
 @inline
 def _normalised(q: Quaternion) -> Quaternion:
-    size = sqrt(q[0] ** 2 + q[1] ** 2 + q[2] ** 2 + q[3] ** 2)
-    return (q[0] / size, q[1] / size, q[2] / size, q[3] / size) if size > _MIN_NORM else IDENTITY
+    norm = sqrt(q[0] ** 2 + q[1] ** 2 + q[2] ** 2 + q[3] ** 2)
+    return (q[0] / norm, q[1] / norm, q[2] / norm, q[3] / norm) if norm > _MIN_NORM else IDENTITY
 
 
 @inline
@@ -64,9 +64,10 @@ def rotate(q: Quaternion, a: Vector) -> Vector:
 @inline
 def nlerp(a: Quaternion, b: Quaternion, fraction: float) -> Quaternion:
     """Return the normalised linear interpolation from `a` to `b`, by the short way round."""
-    own = 1 - fraction if a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] >= 0 else fraction - 1
-    x, y, z = add_scaled(scaled(a[1:], own), b[1:], fraction)
-    return _normalised((own * a[0] + fraction * b[0], x, y, z))
+    alignment = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+    weight_a = 1 - fraction if alignment >= 0 else fraction - 1
+    x, y, z = add_scaled(scaled(a[1:], weight_a), b[1:], fraction)
+    return _normalised((weight_a * a[0] + fraction * b[0], x, y, z))
 
 
 @inline
@@ -93,8 +94,8 @@ def look_rotation(forward: Vector, up: Vector) -> Quaternion:
     """Return the rotation that takes +Y to `forward`, and +Z as near as it can to `up`."""
     pitch = atan2(forward[2], hypot(forward[0], forward[1]))
     aimed = multiply(from_axis_angle(UP, heading_of(forward)), from_axis_angle(RIGHT, pitch))
-    own_up = rotate(inverse(aimed), up)
-    return multiply(aimed, from_axis_angle(FORWARD, atan2(own_up[0], own_up[2])))
+    local_up = rotate(inverse(aimed), up)
+    return multiply(aimed, from_axis_angle(FORWARD, atan2(local_up[0], local_up[2])))
 
 
 @inline

@@ -10,10 +10,21 @@ from .filters import Taps, filtered, rows_of
 from .grid import bilinear
 
 Shape = tuple[int, ...]
+_MIN_BLUR_CELLS = 3  # A wide blur is done on a grid on which its standard deviation is about this.
+_MIN_COARSE_NODES = 8
+_FIRST_HOLLOW_BLUR = 0.3  # as weights for `softened`
+_SECOND_HOLLOW_BLUR = 0.33
+_KNOT_JITTER = 0.25  # of the knots' spacing, which hides their grid
+_KNOT_DEVIATION = 1.2  # Interpolation lowers it to about 1.
+_LAST_NODE_INSET = 1.001  # cells back from a grid's size, which keeps interpolation inside it
 
 
 def resized(values: Floats, shape: Shape, warp: Floats | None = None) -> Floats:
-    """Bicubic. `warp` is a grid of shifts along each axis, in the source's cells."""
+    """Return the grid resampled bicubically to this shape.
+
+    `warp` is a (2, rows, columns) grid of any size. It holds the shifts in row and in column at which the
+    source is read, in the source's cells.
+    """
     if warp is None:
         down, across = map(_cubic, values.shape, shape)
         return filtered(values, down, across)
@@ -22,47 +33,53 @@ def resized(values: Floats, shape: Shape, warp: Floats | None = None) -> Floats:
     return result
 
 
-def _cubic(have: int, want: int) -> Taps:
-    shares, lows = np.modf(np.arange(want) / (want - 1) * (have - 1))
-    return Taps.about(have, lows.astype(int) - 1, np.column_stack(_weights.py_func(shares)))  # type: ignore[attr-defined]
+def _cubic(source_nodes: int, result_nodes: int) -> Taps:
+    """Return the Catmull-Rom taps that resample an axis from one number of nodes to another."""
+    fractions, lows = np.modf(np.arange(result_nodes) / (result_nodes - 1) * (source_nodes - 1))
+    weights = _catmull_rom.py_func(fractions)  # type: ignore[attr-defined]
+    return Taps.starting_at(source_nodes, lows.astype(int) - 1, np.column_stack(weights))
 
 
 def averaged(values: Floats, shape: Shape) -> Floats:
-    """Resized, with detail that a coarser grid cannot hold averaged out."""
+    """Return the grid resized, after a box filter has removed the detail that a coarser grid cannot hold."""
     if values.shape == shape:
         return values
-    widths = [int(have / want) | 1 for have, want in zip(values.shape, shape, strict=True)]
+    widths = [
+        int(source_nodes / result_nodes) | 1
+        for source_nodes, result_nodes in zip(values.shape, shape, strict=True)
+    ]
     down, across = map(Taps.centred, values.shape, map(np.ones, widths))
     return resized(filtered(values, down, across) if max(widths) > 1 else values, shape)
 
 
-def softened(values: Floats, share: float) -> Floats:
-    """The slightest blur: along each axis, both neighbours get this share."""
+def softened(values: Floats, weight: float) -> Floats:
+    """Return the grid under a 3 x 3 blur, in which each neighbour along an axis has this weight."""
     result = np.empty_like(values)
-    in_parallel(_soften, values.size, values, np.float32(share), result)
+    in_parallel(_soften, values.size, values, np.float32(weight), result)
     return result
 
 
-def fill_hollows(heights: Floats, share: float | Floats) -> None:
-    """This smooths valleys, and leaves crests sharp."""
-    heights += share * np.maximum(softened(softened(heights, 0.3), 0.33) - heights, 0)
+def fill_hollows(heights: Floats, fraction: float | Floats) -> None:
+    """Fill a fraction of the depth of small hollows in place, which smooths valleys but not crests."""
+    smoothed = softened(softened(heights, _FIRST_HOLLOW_BLUR), _SECOND_HOLLOW_BLUR)
+    heights += fraction * np.maximum(smoothed - heights, 0)
 
 
 def warp(random: np.random.Generator, shape: Shape, wavelength: float, amount: float) -> Floats:
-    """Smooth shifts for `resized`, which leave the border where it is."""
+    """Return smooth random shifts for `resized`, which leave the border where it is. Lengths are in cells."""
     knots = tuple(int(2 * size / wavelength) + 3 for size in shape)
     shifts = np.float32(amount) * random.standard_normal((2, *knots), np.float32)
     shifts[0, [0, -1]] = shifts[1, :, [0, -1]] = 0
-    return np.array([resized(each, tuple(3 * size for size in knots)) for each in shifts])
+    return np.array([resized(component, tuple(3 * size for size in knots)) for component in shifts])
 
 
 def blurred(values: Floats, cells: float) -> Floats:
-    """A wide blur is done on a coarser grid."""
-    step = int(cells / 3)
-    if step < 2 or min(values.shape) < 8 * step:
-        reach = int(3 * cells + 0.5)
-        bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / max(cells, 1e-9)) ** 2)
-        return filtered(values, Taps.centred(len(values), bell), Taps.centred(values.shape[1], bell))
+    """Return the grid under a Gaussian blur whose standard deviation is `cells`."""
+    step = int(cells / _MIN_BLUR_CELLS)
+    if step < 2 or min(values.shape) < _MIN_COARSE_NODES * step:
+        radius = int(3 * cells + 0.5)  # three standard deviations
+        gaussian = np.exp(-0.5 * (np.arange(-radius, radius + 1) / max(cells, 1e-9)) ** 2)
+        return filtered(values, Taps.centred(len(values), gaussian), Taps.centred(values.shape[1], gaussian))
     coarse = averaged(values, tuple((size - 1) // step + 1 for size in values.shape))
     return resized(blurred(coarse, cells / step), values.shape)
 
@@ -70,57 +87,74 @@ def blurred(values: Floats, cells: float) -> Floats:
 def noise(
     random: np.random.Generator, shape: Shape, wavelength: float, octaves: int = 1, gain: float = 0.5
 ) -> Floats:
-    """With a deviation of about 1. The longest wavelength is in cells."""
-    total, weights = np.zeros(shape, np.float32), gain ** np.arange(octaves)
+    """Return fractal value noise with a standard deviation of about 1.
+
+    `wavelength` is the first octave's, in cells. Each further octave has half of it, and `gain` times the
+    amplitude.
+    """
+    total = np.zeros(shape, np.float32)
+    weights = gain ** np.arange(octaves)
     for octave, weight in enumerate(weights / np.linalg.norm(weights)):
         knots = tuple(int(2 ** (octave + 1) * size / wavelength) + 3 for size in shape)
-        warp = 0.25 * random.standard_normal((2, *knots), np.float32)
-        total += resized(np.float32(1.2 * weight) * random.standard_normal(knots, np.float32), shape, warp)
+        warp = _KNOT_JITTER * random.standard_normal((2, *knots), np.float32)
+        total += resized(
+            np.float32(_KNOT_DEVIATION * weight) * random.standard_normal(knots, np.float32), shape, warp
+        )
     return total
 
 
 def slopes(heights: Floats, cell: float) -> Floats:
-    """Rise over run."""
+    """Return the steepest slope at each node, as rise over run. `cell` is the cells' size."""
     north, east = np.gradient(heights, np.float32(cell))
     return np.hypot(east, north, out=east)
 
 
 def smoothstep(values: Floats, start: float | Floats, end: float | Floats) -> Floats:
-    shares = (values - start) / (end - start)
-    rest = np.clip(shares, 0, 1, out=shares) * -2  # In place, since a fresh grid costs more than its sums.
+    """Return 0 at `start` and 1 at `end`, with a cubic ease between. `end` may be the lower."""
+    fractions = (values - start) / (end - start)
+    # This is t² (3 - 2t), in place, since a fresh grid costs more than the arithmetic.
+    rest = np.clip(fractions, 0, 1, out=fractions) * -2
     rest += 3
-    shares *= shares
-    shares *= rest
-    return shares
+    fractions *= fractions
+    fractions *= rest
+    return fractions
 
 
 @inline
-def _weights(share: float) -> tuple[float, float, float, float]:
-    """Catmull and Rom's."""
-    rest = 1 - share
-    middle = share * rest
+def _catmull_rom(fraction: float) -> tuple[float, float, float, float]:
+    """Return the Catmull-Rom weights of four nodes, a fraction of the way between the middle two."""
+    rest = 1 - fraction
+    product = fraction * rest
     return (
-        -0.5 * middle * rest,
-        rest + middle * (1 - 1.5 * share),
-        share + middle * (1 - 1.5 * rest),
-        -0.5 * middle * share,
+        -0.5 * product * rest,
+        rest + product * (1 - 1.5 * fraction),
+        fraction + product * (1 - 1.5 * rest),
+        -0.5 * product * fraction,
     )
 
 
 @kernel
 def _resize(start: int, stop: int, values: Floats, warp: Floats, result: Floats) -> None:
-    (rows, columns), north, east = values.shape, warp[0], warp[1]
+    """Resample bicubically at positions that are shifted by the interpolated `warp`."""
+    rows, columns = values.shape
+    north = warp[0]
+    east = warp[1]
     for row in range(*rows_of(start, stop, result)):
         up = row / (result.shape[0] - 1)
         for column in range(result.shape[1]):
             across = column / (result.shape[1] - 1)
-            at_x, at_y = across * (north.shape[1] - 1.001), up * (north.shape[0] - 1.001)
+            at_x = across * (north.shape[1] - _LAST_NODE_INSET)
+            at_y = up * (north.shape[0] - _LAST_NODE_INSET)
             x = min(max(across * (columns - 1) + bilinear(east, at_x, at_y), 0.0), columns - 1.0)
             y = min(max(up * (rows - 1) + bilinear(north, at_x, at_y), 0.0), rows - 1.0)
-            left, low, total = floor(x), floor(y), 0.0
-            along_x, along_y = _weights(x - left), _weights(y - low)
+            left = floor(x)
+            low = floor(y)
+            total = 0.0
+            along_x = _catmull_rom(x - left)
+            along_y = _catmull_rom(y - low)
             for j in range(4):
-                line, part = np.uint32(min(max(low + j - 1, 0), rows - 1)), 0.0
+                line = np.uint32(min(max(low + j - 1, 0), rows - 1))
+                part = 0.0
                 for i in range(4):
                     part += along_x[i] * values[line, np.uint32(min(max(left + i - 1, 0), columns - 1))]
                 total += along_y[j] * part
@@ -128,15 +162,20 @@ def _resize(start: int, stop: int, values: Floats, warp: Floats, result: Floats)
 
 
 @kernel
-def _soften(start: int, stop: int, values: Floats, share: float, result: Floats) -> None:
-    (rows, columns), own = values.shape, 1 - 2 * share
+def _soften(start: int, stop: int, values: Floats, weight: float, result: Floats) -> None:
+    """Fill `result` with the 3 x 3 blur: down each column, and then along a sliding window of three."""
+    rows, columns = values.shape
+    centre_weight = 1 - 2 * weight
     for row in range(*rows_of(start, stop, result)):
-        # The border is left as it is along the way across it, so that a slope there stays straight.
+        # The border is blurred only along itself, so that a slope across it stays straight.
         is_inside = 0 < row < rows - 1
-        below, level, above, line = values[row - is_inside], values[row], values[row + is_inside], result[row]
-        last = now = share * (below[0] + above[0]) + own * level[0]
+        below = values[row - is_inside]
+        level = values[row]
+        above = values[row + is_inside]
+        line = result[row]
+        previous = current = weight * (below[0] + above[0]) + centre_weight * level[0]
         for column in range(columns - 1):
-            coming = share * (below[column + 1] + above[column + 1]) + own * level[column + 1]
-            line[column] = share * (last + coming) + own * now if column else now
-            last, now = now, coming
-        line[columns - 1] = now
+            upcoming = weight * (below[column + 1] + above[column + 1]) + centre_weight * level[column + 1]
+            line[column] = weight * (previous + upcoming) + centre_weight * current if column else current
+            previous, current = current, upcoming
+        line[columns - 1] = current

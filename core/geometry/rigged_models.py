@@ -46,10 +46,10 @@ class ModelBuilder:
         """Add a grid of points, with colours and bones that broadcast. The rows of a closed one are rings."""
         positions = np.array(grid, float)
         shape = positions.shape[:2]
-        numbers = len(self.colours) + np.arange(shape[0] * shape[1]).reshape(shape)
-        numbers = np.hstack([numbers, numbers[:, :1]]) if closed else numbers
-        a, b, c, d = numbers[:-1, :-1], numbers[:-1, 1:], numbers[1:, 1:], numbers[1:, :-1]
-        self.quads.append(np.stack([a, d, c, b], axis=-1).reshape(-1, 4))
+        indices = len(self.colours) + np.arange(shape[0] * shape[1]).reshape(shape)
+        indices = np.hstack([indices, indices[:, :1]]) if closed else indices
+        corners = [indices[:-1, :-1], indices[1:, :-1], indices[1:, 1:], indices[:-1, 1:]]
+        self.quads.append(np.stack(corners, axis=-1).reshape(-1, 4))
         self.vertices.append(positions.reshape(-1, 3))
         self.colours += np.broadcast_to(colours, shape).ravel().tolist()
         self.bones += np.broadcast_to(bones, shape).ravel().tolist()

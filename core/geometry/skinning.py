@@ -1,4 +1,8 @@
-"""Rigid skinning: each vertex of a model follows one bone."""
+"""Rigid skinning: each vertex of a model follows one bone.
+
+A bone's pose is a row of eight values: a quaternion about its head, a scale at SCALE, and a translation from
+TRANSLATION on. All are relative to its parent.
+"""
 
 import numpy as np
 
@@ -18,27 +22,22 @@ def skin(model: Model, skeleton: Skeleton, poses: Floats, positions: Floats) -> 
 def _skin(
     poses: Floats, parents: Integers, heads: Floats, rest: Floats, bones: Integers, positions: Floats
 ) -> None:
-    for i in range(len(poses)):
-        pose = poses[i]  # It becomes each bone's rotation, scale and head in the world.
+    """Pose the `rest` vertices. Each pose is overwritten with the bone's world rotation, scale and head."""
+    for copy in range(len(poses)):
+        pose = poses[copy]
         for bone in range(1, len(parents)):
-            own, parent = pose[bone], pose[parents[bone]]
-            offset = add(
-                subtract(load_row(heads, bone), load_row(heads, parents[bone])),
-                load_vector(own[TRANSLATION:]),
-            )
-            store_vector(
-                own[TRANSLATION:],
-                add_scaled(
-                    load_vector(parent[TRANSLATION:]), rotate(load_quaternion(parent), offset), parent[SCALE]
-                ),
-            )
-            store_quaternion(own, multiply(load_quaternion(parent), load_quaternion(own)))
-            own[SCALE] *= parent[SCALE]
-        for v in range(len(rest)):
-            b = bones[v]
-            offset = rotate(
-                (pose[b, 0], pose[b, 1], pose[b, 2], pose[b, 3]),
-                subtract(load_row(rest, v), load_row(heads, b)),
-            )
-            head = pose[b, TRANSLATION], pose[b, TRANSLATION + 1], pose[b, TRANSLATION + 2]
-            store_row(positions, i * len(rest) + v, add_scaled(head, offset, pose[b, SCALE]))
+            child = pose[bone]
+            parent = pose[parents[bone]]
+            rest_offset = subtract(load_row(heads, bone), load_row(heads, parents[bone]))
+            offset = add(rest_offset, load_vector(child[TRANSLATION:]))
+            parent_head = load_vector(parent[TRANSLATION:])
+            head = add_scaled(parent_head, rotate(load_quaternion(parent), offset), parent[SCALE])
+            store_vector(child[TRANSLATION:], head)
+            store_quaternion(child, multiply(load_quaternion(parent), load_quaternion(child)))
+            child[SCALE] *= parent[SCALE]
+        for vertex in range(len(rest)):
+            row = bones[vertex]
+            rotation = pose[row, 0], pose[row, 1], pose[row, 2], pose[row, 3]
+            offset = rotate(rotation, subtract(load_row(rest, vertex), load_row(heads, row)))
+            head = pose[row, TRANSLATION], pose[row, TRANSLATION + 1], pose[row, TRANSLATION + 2]
+            store_row(positions, copy * len(rest) + vertex, add_scaled(head, offset, pose[row, SCALE]))

@@ -23,11 +23,9 @@ def normalized(vector: Floats) -> Floats:
 def perpendicular(vector: Floats, axis: Floats) -> Floats:
     """Return the direction nearest to `vector` that is perpendicular to the unit `axis`."""
     across = vector - (vector @ axis) * axis
-    return normalized(
-        across
-        if norm(across) > _PARALLEL * norm(vector)
-        else np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
-    )
+    if norm(across) > _PARALLEL * norm(vector):
+        return normalized(across)
+    return normalized(np.cross(axis, np.eye(3)[np.abs(axis).argmin()]))  # Any perpendicular will do.
 
 
 def axes_along(direction: Floats, front: Floats) -> Floats:
@@ -71,7 +69,9 @@ def decompose(matrices: Floats) -> tuple[Floats, Floats]:
 def compose(linear: Floats, translations: ArrayLike) -> Floats:
     """Return 4 x 4 matrices from (..., 3, 3) linear parts and (..., 3) translations."""
     matrices = np.zeros((*linear.shape[:-2], 4, 4))
-    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = linear, translations, 1
+    matrices[..., :3, :3] = linear
+    matrices[..., :3, 3] = translations
+    matrices[..., 3, 3] = 1
     return matrices
 
 

@@ -138,7 +138,7 @@ def store_row(values: Floats, index: int, a: Vector) -> None:
 
 @inline
 def transform_by(matrices: Floats, index: int, a: Vector, weight: float) -> Vector:
-    """Return `a` transformed by one of a stack of 3 x 4 matrices. `weight` is 1 for a point, 0 for a vector."""
+    """Return `a` transformed by the 3 x 4 `matrices[index]`. `weight` is 1 for a point, 0 for a vector."""
     m = matrices[index]
     return (
         dot(load_row(m, 0), a) + weight * m[0, 3],

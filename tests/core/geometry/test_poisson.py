@@ -39,11 +39,13 @@ def test_multigrid_reaches_the_minimum_that_a_direct_solver_finds():
         np.concatenate([(slope_x[:, 1:] + slope_x[:, :-1]).ravel(), (slope_y[1:] + slope_y[:-1]).ravel()]) / 2
     )
     x, y, z = binned.points.astype(float).T
-    cells, east, north = y.astype(int) * columns + x.astype(int), x % 1, y % 1
-    shares = [(1 - east) * (1 - north), east * (1 - north), (1 - east) * north, east * north]
+    cells = y.astype(int) * columns + x.astype(int)
+    east = x % 1
+    north = y % 1
+    basis = [(1 - east) * (1 - north), east * (1 - north), (1 - east) * north, east * north]
     nodes = [cells, cells + 1, cells + columns, cells + columns + 1]
     at_points = sparse.csr_matrix(
-        (np.ravel(shares), (np.tile(np.arange(len(z)), 4), np.ravel(nodes))), (len(z), rows * columns)
+        (np.ravel(basis), (np.tile(np.arange(len(z)), 4), np.ravel(nodes))), (len(z), rows * columns)
     )
     weights = sparse.diags(screened_poisson._SCREENING / np.bincount(cells)[cells])
     exact = spsolve(
