@@ -18,11 +18,12 @@ DRAWS = 5
 
 
 def left_out_errors(cloud: PointCloud, seed: int) -> list[float]:
-    """Ridgelift's and a full Delaunay surface's RMS error at a tenth of the ground points."""
+    """Return the RMS errors of Ridgelift and of a full Delaunay surface at a left-out tenth of the ground."""
     ground = cloud.of_class(GROUND)
     left_out = ground & (np.random.default_rng(seed).random(len(ground)) < 0.1)
     terrain = build_terrain([replace(cloud, withheld=cloud.withheld | left_out)], TerrainSettings())
-    kept, unseen = cloud.positions[ground & ~left_out], cloud.positions[left_out]
+    kept = cloud.positions[ground & ~left_out]
+    unseen = cloud.positions[left_out]
     faces = Delaunay(kept[:, :2] - kept[:, :2].mean(axis=0)).simplices
     return rms_where_all_reach(misses(terrain.vertices, terrain.faces, unseen), misses(kept, faces, unseen))
 

@@ -1,4 +1,4 @@
-"""`ridgelift mountains` beside Landlab, each range's statistics, and the operators."""
+"""`ridgelift mountains` beside Landlab, with the statistics of each generated range."""
 
 import subprocess
 import sys
@@ -14,7 +14,9 @@ from tests import landforms
 
 from .harness import RIDGELIFT, cost_of, print_rows, start_table
 
-_SIZE, _NODES, _PEER_NODES = 41_000, 4097, 1025
+_SIZE = 41_000
+_NODES = 4097
+_PEER_NODES = 1025
 _LANDLAB = """
 import sys, time, rasterio
 from landlab import RasterModelGrid
@@ -49,6 +51,7 @@ def command(name: str, nodes: int, path: Path) -> tuple[object, ...]:
 
 
 def ranges(path: Path) -> None:
+    """Print each preset's cost, and how well its peaks and rivers match the real range's."""
     cost_of(*command("rockies", _PEER_NODES, path))
     peer = (
         float(subprocess.check_output([sys.executable, "-c", _LANDLAB, path])) * (_NODES / _PEER_NODES) ** 2
@@ -68,11 +71,11 @@ def ranges(path: Path) -> None:
         cost = cost_of(*command(name, _NODES, path))
         with rasterio.open(path) as grid:
             heights = grid.read(1)
-        tops, prominences = landforms.peaks(heights)
+        peak_heights, prominences = landforms.peaks(heights)
         is_dry = Flow.over(heights).filled(heights) == heights
         figures = (
-            len(tops) / (_SIZE / 1000) ** 2 / real.density,
-            landforms.distance(tops, real.heights),
+            len(peak_heights) / (_SIZE / 1000) ** 2 / real.density,
+            landforms.distance(peak_heights, real.heights),
             landforms.distance(prominences, real.prominences),
             landforms.concavity(heights, _SIZE / (_NODES - 1)),
         )

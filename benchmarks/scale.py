@@ -16,12 +16,14 @@ _SQUARE = Survey(size=1000, ground_points=2_000_000)
 
 
 def mirrored(millions: int) -> Path:
-    """One LAZ file of mirror images of a square, so that the ground is continuous and as rough everywhere."""
-    path, squares = CACHE / "surveys" / f"mirrored-{millions}" / "survey.laz", millions // 2
+    """Return a LAZ file of mirrored copies of a square, so that the ground is continuous and evenly rough."""
+    path = CACHE / "surveys" / f"mirrored-{millions}" / "survey.laz"
+    squares = millions // 2
     columns = next(each for each in range(int(np.ceil(squares**0.5)), squares + 1) if not squares % each)
 
     def write() -> None:
-        las, side = laspy.read(generated(_SQUARE)), round(_SQUARE.size * 1000)
+        las = laspy.read(generated(_SQUARE))
+        side = round(_SQUARE.size * 1000)
         x, y = las.X.copy(), las.Y.copy()
         with laspy.open(path, "w", header=las.header) as writer:
             for row, column in (divmod(each, columns) for each in range(squares)):

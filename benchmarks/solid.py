@@ -17,8 +17,9 @@ CASES = (50_000, 20_000, (7, 8)), (1_000_000, 100_000, (8, 9))  # points, faces 
 
 
 def error_of(vertices: Floats, faces: Integers) -> float:
-    """From the true surface to the mesh: what a route invents beyond the scan is not held against it."""
-    scene, truth = open3d.t.geometry.RaycastingScene(), arches.scanned(100_000, noise=0, seed=1)
+    """Return the RMS distance from the true surface to the mesh. Surface beyond the scan is not counted."""
+    scene = open3d.t.geometry.RaycastingScene()
+    truth = arches.scanned(100_000, noise=0, seed=1)
     scene.add_triangles(vertices.astype(np.float32), faces.astype(np.uint32))
     truth = truth[(np.abs(truth[:, :2]) < (arches.PLOT - 1, arches.PLOT / 2 - 1)).all(axis=1)]
     return float(np.sqrt(np.mean(scene.compute_distance(truth.astype(np.float32)).numpy() ** 2)))
@@ -29,11 +30,13 @@ def main(folder: Path) -> None:
         "An arch with 1 cm of noise", "points", "faces", "route", "time", "ratio to Poisson", "RMS error"
     )
     for points, faces, depths in CASES:
-        scan, rows = write_las(folder / "arch.laz", arches.scanned(points), wkt=None), []
+        scan = write_las(folder / "arch.laz", arches.scanned(points), wkt=None)
+        rows = []
         for method in ("poisson", "rimls", "ball-pivot"):
             command = *RIDGELIFT, "mesh", scan, "-o", folder / "a.ply", "--faces", faces, "--method", method
             cost_of(*command)
-            cost, mesh = median_cost(*command, runs=3), open3d.io.read_triangle_mesh(str(folder / "a.ply"))
+            cost = median_cost(*command, runs=3)
+            mesh = open3d.io.read_triangle_mesh(str(folder / "a.ply"))
             rows.append(
                 (method, cost.seconds, error_of(np.asarray(mesh.vertices), np.asarray(mesh.triangles)))
             )

@@ -23,7 +23,7 @@ PEERS = {
 
 
 def run_peer(route: str, scan: Path, output: Path, faces: int) -> tuple[Cost, int]:
-    """The cost on as many threads as the peer survives, and that number."""
+    """Return a peer's cost on as many threads as it runs on without crashing, and that number."""
     threads = os.cpu_count() or 1
     while True:
         try:
@@ -37,8 +37,10 @@ def run_peer(route: str, scan: Path, output: Path, faces: int) -> tuple[Cost, in
 
 
 def generated_survey(folder: Path, faces: int = 200_000) -> None:
+    """Print each route's time, memory and error on a synthetic survey, whose true ground is known."""
     survey = Survey()
-    scan, output = generated(survey), folder / "terrain.ply"
+    scan = generated(survey)
+    output = folder / "terrain.ply"
     x, y = (np.random.default_rng(1).uniform(5, survey.size - 5, (500_000, 2)) + SOUTH_WEST_CORNER).T
     truth = np.column_stack([x, y, survey.true_height(x, y)])
 
@@ -47,14 +49,12 @@ def generated_survey(folder: Path, faces: int = 200_000) -> None:
     first = cost_of(*command, env=os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")})
     own = median_cost(*command)
     mesh = open3d.io.read_triangle_mesh(str(output))
-    rows, missed = (
-        [("Ridgelift", own)],
-        [misses(np.asarray(mesh.vertices), np.asarray(mesh.triangles), truth)],
-    )
+    rows = [("Ridgelift", own)]
+    errors = [misses(np.asarray(mesh.vertices), np.asarray(mesh.triangles), truth)]
     for route, name in PEERS.items():
         cost, threads = run_peer(route, scan, folder / "peer.npz", faces)
         rows.append((name if route == "delaunay" else f"{name}, Poisson threads: {threads}", cost))
-        missed.append(misses(**np.load(folder / "peer.npz"), points=truth))
+        errors.append(misses(**np.load(folder / "peer.npz"), points=truth))
 
     start_table("2M generated points to 200,000 faces", "route", "time", "ratio", "peak memory", "RMS error")
     print_rows(
@@ -65,12 +65,13 @@ def generated_survey(folder: Path, faces: int = 200_000) -> None:
             f"{cost.megabytes:.0f} MB",
             f"{100 * error:.2f} cm",
         )
-        for (name, cost), error in zip(rows, rms_where_all_reach(*missed), strict=True)
+        for (name, cost), error in zip(rows, rms_where_all_reach(*errors), strict=True)
     )
     print(f"\nThe first run, which compiles the kernels, took {first.seconds - own.seconds:.1f} s more.")
 
 
 def surveyed(folder: Path) -> None:
+    """Print each route's time on the real scans."""
     start_table(
         "Real scans, with each peer's time as a multiple", "scan", "faces", "Ridgelift", *PEERS.values()
     )

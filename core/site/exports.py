@@ -19,6 +19,7 @@ from ..formats.rasters import as_bytes, as_png, read_map
 from ..formats.settings import NULL_ISLAND
 from ..geometry import resampling
 from ..geometry.height_field import HeightField
+from ..geometry.mesh import Mesh
 from ..runtime.arrays import Floats, Integers
 from ..runtime.files import replacing
 from ..terrain import lod_tiles
@@ -199,7 +200,7 @@ def _east_tangents(normals: Floats) -> Floats:
     return east / np.hypot(normals[0], normals[2])
 
 
-def _tiles_of(field: HeightField, terrain: TerrainExport) -> dict[int, list[lod_tiles.Mesh]]:
+def _tiles_of(field: HeightField, terrain: TerrainExport) -> dict[int, list[Mesh]]:
     """Return each tile's levels of detail, finest first, by the tile's number."""
     tile_of_face = np.zeros(len(terrain.faces), int) if terrain.tiles is None else terrain.tiles
     tiles = {}
@@ -207,11 +208,11 @@ def _tiles_of(field: HeightField, terrain: TerrainExport) -> dict[int, list[lod_
         used, corners = np.unique(terrain.faces[tile_of_face == tile], return_inverse=True)
         vertices = terrain.vertices[used]
         faces = corners.reshape(-1, 3)
-        tiles[tile] = [(vertices, faces), *_coarser_levels(field, vertices, faces)]
+        tiles[tile] = [Mesh(vertices, faces), *_coarser_levels(field, vertices, faces)]
     return tiles
 
 
-def _coarser_levels(field: HeightField, vertices: Floats, faces: Integers) -> list[lod_tiles.Mesh]:
+def _coarser_levels(field: HeightField, vertices: Floats, faces: Integers) -> list[Mesh]:
     """Return lighter meshes with a tile's border, or none unless it is a rectangle with no holes."""
     borders = Inlay.all_of(vertices, faces)  # Each has a loop of boundary vertices as its `edge`.
     # By Euler's formula, only a mesh with no holes has this number of triangles.
@@ -225,5 +226,5 @@ def _coarser_levels(field: HeightField, vertices: Floats, faces: Integers) -> li
     levels = []
     for reduction in _LOD_REDUCTIONS:
         in_cells, triangles = lod_tiles.filled(field.heights, border, len(faces) // reduction, _TILE_FRACTION)
-        levels.append((np.column_stack([field.positions_of(in_cells), in_cells[:, 2]]), triangles))
+        levels.append(Mesh(np.column_stack([field.positions_of(in_cells), in_cells[:, 2]]), triangles))
     return levels

@@ -1,4 +1,7 @@
-"""Stream power (Braun and Willett 2013), and slopes that give way. Both are solved from the outlets up."""
+"""River erosion by the stream power law (Braun and Willett 2013), with a limit on slopes.
+
+A cell's receiver is the neighbour that it drains to. Slopes are rise over run, and heights are in metres.
+"""
 
 import numpy as np
 
@@ -7,21 +10,31 @@ from ..runtime.kernels import kernel
 from .hydrology.drainage import Flow
 
 _ROOT_TWO = 2**0.5
+_MIN_GRADE_FRACTION = 0.1  # of the steady slope, which every cell keeps so that it still drains
 
 
 def stream_power(
-    heights: Floats, flow: Flow, cell: float, rate: Floats, grade: Floats, steepest: Floats
+    heights: Floats, flow: Flow, cell_size: float, rate: Floats, grade: Floats, max_slopes: Floats
 ) -> None:
-    """One implicit step. All three are grids.
+    """Erode the heights in place by one implicit step, from the outlets upstream.
 
-    A cell moves `rate` / (1 + `rate`) of the way to a slope of `grade` above its receiver, and is then no
-    steeper than `steepest`. With uplift U and erodibility K, the rate is K dt A^m / L
-    and the grade is U / (K A^m).
+    `rate`, `grade` and `max_slopes` are grids. A cell moves `rate` / (1 + `rate`) of the way to a slope of
+    `grade` above its receiver, and is then no steeper than `max_slopes`. With uplift U, erodibility K,
+    drainage area A and distance L to the receiver, the rate is K dt A^m / L and the grade is U / (K A^m).
     """
-    rate, grade, steepest = (
-        np.ascontiguousarray(each, np.float32).ravel() for each in (rate, grade, steepest)
+    rate, grade, max_slopes = (
+        np.ascontiguousarray(grid, np.float32).ravel() for grid in (rate, grade, max_slopes)
     )
-    _solve(flow.receivers, flow.order, heights.shape[1], float(cell), rate, grade, steepest, heights.ravel())
+    _solve(
+        flow.receivers,
+        flow.order,
+        heights.shape[1],
+        float(cell_size),
+        rate,
+        grade,
+        max_slopes,
+        heights.ravel(),
+    )
 
 
 @kernel
@@ -29,17 +42,22 @@ def _solve(
     receivers: Integers,
     order: Integers,
     columns: int,
-    size: float,
+    cell_size: float,
     rate: Floats,
     grade: Floats,
-    steepest: Floats,
+    max_slopes: Floats,
     heights: Floats,
 ) -> None:
+    """Update each cell after its receiver. `order` lists the flat cell indices from the sources down."""
     for index in range(len(order) - 1, -1, -1):
         cell = np.uint32(order[index])
-        onward = np.uint32(receivers[cell])
-        if onward != cell:
-            apart, below = abs(order[index] - receivers[cell]), heights[onward]
-            run = size if apart == 1 or apart == columns else size * _ROOT_TWO
-            height = (heights[cell] + rate[cell] * (below + run * grade[cell])) / (1 + rate[cell])
-            heights[cell] = min(max(height, below + 0.1 * run * grade[cell]), below + run * steepest[cell])
+        receiver = np.uint32(receivers[cell])
+        if receiver != cell:
+            index_step = abs(order[index] - receivers[cell])
+            receiver_height = heights[receiver]
+            run = cell_size if index_step == 1 or index_step == columns else cell_size * _ROOT_TWO
+            height = (heights[cell] + rate[cell] * (receiver_height + run * grade[cell])) / (1 + rate[cell])
+            heights[cell] = min(
+                max(height, receiver_height + _MIN_GRADE_FRACTION * run * grade[cell]),
+                receiver_height + run * max_slopes[cell],
+            )

@@ -1,4 +1,4 @@
-"""Terrain files for other programs."""
+"""Writing a mesh as a .ply, or as a binary glTF (.glb)."""
 
 from pathlib import Path
 
@@ -12,14 +12,21 @@ from .terrain_mesh import Terrain, planar_uvs
 
 
 def write_terrain(terrain: Terrain, path: Path, is_textured: bool = False) -> None:
-    """Its picture becomes the vertices' colours, unless a .glb is to have it as a texture."""
-    colours, picture = terrain.colours, terrain.picture
-    if picture is not None and not (is_textured and path.suffix.lower() == ".glb"):
-        size = np.array(picture.shape[1::-1])
-        column, row = np.minimum(planar_uvs(terrain.vertices) * size, size - 1).astype(int).T
-        colours, picture = picture[row, column], None
-    more = {"error": terrain.error, "confidence": terrain.confidence}
-    write_mesh(path, terrain.vertices, terrain.faces, colours, picture, more)
+    """Write a .ply or a .glb. The picture becomes vertex colours, unless a .glb `is_textured` with it."""
+    if is_textured and path.suffix.lower() == ".glb":
+        write_mesh(path, terrain.vertices, terrain.faces, terrain.colours, terrain.picture)
+        return
+    attributes = {"error": terrain.error, "confidence": terrain.confidence}
+    write_mesh(path, terrain.vertices, terrain.faces, vertex_colours(terrain), attributes=attributes)
+
+
+def vertex_colours(terrain: Terrain) -> Integers | None:
+    """Return each vertex's sRGB colour, which comes from the terrain's picture if it has one."""
+    if terrain.picture is None:
+        return terrain.colours
+    size = np.array([terrain.picture.shape[1], terrain.picture.shape[0]])
+    columns, rows = np.minimum(planar_uvs(terrain.vertices) * size, size - 1).astype(int).T
+    return terrain.picture[rows, columns]
 
 
 def write_mesh(
@@ -28,36 +35,49 @@ def write_mesh(
     faces: Integers,
     colours: Integers | None = None,
     picture: Integers | None = None,
-    more: dict[str, Floats] | None = None,
+    attributes: dict[str, Floats] | None = None,
     is_surveyed: bool = True,
 ) -> None:
-    """A .ply or a .glb, by the path's ending."""
+    """Write a .ply or a .glb, by the path's ending.
+
+    `colours` are sRGB bytes for each vertex. Only a .glb takes the texture `picture`, and only a .ply takes
+    the `attributes`, which are named values for each vertex. A .glb that `is_surveyed` is stored relative to
+    a nearby origin.
+    """
     with replacing(path) as draft:
         if path.suffix.lower() == ".glb":
-            origin = np.floor([*vertices[:, :2].mean(axis=0), vertices[:, 2].min()]) * is_surveyed
+            origin = np.floor([*vertices[:, :2].mean(axis=0), vertices[:, 2].min()])
+            if not is_surveyed:
+                origin *= 0
             draft.write_bytes(_as_glb(vertices - origin, faces, colours, picture, origin))
             return
         channels = () if colours is None else zip(("red", "green", "blue"), colours.T, strict=True)
         columns = [("uchar", name, channel) for name, channel in channels]
-        columns += [("float", name, values.astype("<f4")) for name, values in (more or {}).items()]
+        columns += [("float", name, values.astype("<f4")) for name, values in (attributes or {}).items()]
         write_ply(draft, vertices, faces, columns)
+
+
+def _srgb_to_linear(values: Floats) -> Floats:
+    """Return linear light for sRGB values from 0 to 1, by the standard's transfer function."""
+    return np.where(values < 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
 
 
 def _as_glb(
     vertices: Floats, faces: Integers, colours: Integers | None, picture: Integers | None, origin: Floats
 ) -> bytes:
-    """glTF is float32, so the mesh is offset from an origin that the scene's extras record."""
-    gltf, material, attributes = Gltf(), None, {"NORMAL": y_up(vertex_normals(vertices, faces))}
+    """Return the bytes of a .glb.
+
+    glTF holds only float32, so the vertices are relative to `origin`, which goes into the scene's extras.
+    """
+    gltf = Gltf()
+    material = None
+    attributes = {"NORMAL": y_up(vertex_normals(vertices, faces))}
     if colours is not None:
-        shades = np.arange(256) / 255
-        attributes["COLOR_0"] = np.where(shades < 0.04045, shades / 12.92, ((shades + 0.055) / 1.055) ** 2.4)[
-            colours
-        ]
+        attributes["COLOR_0"] = _srgb_to_linear(np.arange(256) / 255)[colours]
     if picture is not None:
         from ..formats.rasters import as_png
 
         material = gltf.material("Photo", picture=as_png(picture))
-        attributes["TEXCOORD_0"] = planar_uvs(vertices) * (1, -1) + (0, 1)
-    return gltf.as_bytes(
-        {"Scene": [gltf.node("Terrain", gltf.mesh(vertices, faces, material, **attributes))]}, origin
-    )
+        attributes["TEXCOORD_0"] = planar_uvs(vertices) * (1, -1) + (0, 1)  # glTF's V runs downwards.
+    node = gltf.node("Terrain", gltf.mesh(vertices, faces, material, **attributes))
+    return gltf.as_bytes({"Scene": [node]}, origin)

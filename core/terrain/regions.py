@@ -1,4 +1,4 @@
-"""Places where the user wants more faces."""
+"""Important regions, which are the places where the user wants more faces."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,19 +17,22 @@ class Region:
     radii: tuple[float, float]
     heading: float = 0.0  # of the first radius, in radians anticlockwise from X
     rectangular: bool = False
-    detail: float = RegionSettings.detail
+    detail: float = RegionSettings.detail  # how many times as many faces it gets
 
-    def reaches(self, places: Floats, slack: Floats) -> Floats:
-        """1 for places within `slack` of the region, fading to 0 a quarter of its size farther out."""
-        east, north = (places - self.centre).T
-        along = np.abs(east * np.cos(self.heading) + north * np.sin(self.heading)) / (self.radii[0] + slack)
-        across = np.abs(north * np.cos(self.heading) - east * np.sin(self.heading)) / (self.radii[1] + slack)
+    def reaches(self, positions: Floats, margin: Floats) -> Floats:
+        """Return a weight for each X and Y, which is 1 within `margin` metres of the region.
+
+        It fades to 0 over a further quarter of the radius.
+        """
+        east, north = (positions - self.centre).T
+        along = np.abs(east * np.cos(self.heading) + north * np.sin(self.heading)) / (self.radii[0] + margin)
+        across = np.abs(north * np.cos(self.heading) - east * np.sin(self.heading)) / (self.radii[1] + margin)
         distance = np.maximum(along, across) if self.rectangular else np.hypot(along, across)
         return np.clip(5 - 4 * distance, 0, 1)
 
 
 def detail_of(triangles: Floats, regions: Sequence[Region]) -> Floats:
-    """The most detail that any region asks of each triangle, (n, 3, 2)."""
+    """Return for each of the (n, 3, 2) triangles the greatest detail factor that any region gives it."""
     centres = triangles.mean(axis=1)
     sizes = np.sqrt(((triangles - centres[:, None]) ** 2).sum(axis=2).max(axis=1))
     return np.max([1 + (region.detail - 1) * region.reaches(centres, sizes) for region in regions], axis=0)

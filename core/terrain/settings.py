@@ -6,9 +6,15 @@ from ..runtime.settings import Settings, setting
 MESHES = ".ply", ".obj", ".stl", ".glb"
 FEWEST_FACES = 100
 MOST_FACES = 20_000_000
+_MIN_AUTOMATIC_FACES = 2000
+_MAX_AUTOMATIC_FACES = 2_000_000
+_TAPER_FACES = 250_000  # Beyond about this many, a face is added only for each `_POINTS_PER_FACE`.
+_POINTS_PER_FACE = 10
 
 
 class TerrainSettings(Settings):
+    """How a scan becomes a mesh."""
+
     faces: int = setting(
         0,
         "Faces",
@@ -47,26 +53,38 @@ class TerrainSettings(Settings):
             raise RidgeliftError(f"Faces must be 0 (automatic) or at least {FEWEST_FACES}, not {self.faces}")
 
     def faces_for(self, points: int) -> tuple[int, int]:
-        """Expected and allowed. Automatic predicts unseen points as well as a mesh of all does."""
-        expected = self.faces or max(2000, min(2 * points, 250_000 + points // 10, 2_000_000))
+        """Return the expected and the greatest allowed number of faces, for a scan with this many points.
+
+        The automatic number predicts the height of unseen points as well as a mesh of every point does.
+        """
+        expected = self.faces or max(
+            _MIN_AUTOMATIC_FACES,
+            min(2 * points, _TAPER_FACES + points // _POINTS_PER_FACE, _MAX_AUTOMATIC_FACES),
+        )
         return expected, MOST_FACES if self.max_error and not self.faces else expected
 
 
 class StreamSettings(Settings):
+    """How a survey that is too large for memory is cut into tiles."""
+
     tile_points: int = setting(
         1_250_000,
         "Points in a Tile",
-        "Files with over four times as many are built in tiles. Fewer take less memory",
+        "Scans with over four times this many points are built in tiles. Smaller tiles take less memory",
         minimum=10_000,
         maximum=200_000_000,
     )
 
 
 class DecimateSettings(Settings):
+    """How far a mesh is decimated."""
+
     faces: int = setting(50_000, "Faces", "The most triangles to keep", minimum=4, maximum=MOST_FACES)
 
 
 class RegionSettings(Settings):
+    """How much more detail an important region gets."""
+
     detail: float = setting(
         4.0,
         "Detail",
@@ -77,6 +95,8 @@ class RegionSettings(Settings):
 
 
 class DressSettings(Settings):
+    """What covers and surrounds a terrain: materials, plants, water, light and a camera."""
+
     cover: str = setting(
         "AUTO",
         "Cover",
@@ -88,7 +108,7 @@ class DressSettings(Settings):
             "SCAN": "Scan Colours",
         },
     )
-    snow: float = setting(0.25, "Snow", "The share of a mountain that lies above the snow line", maximum=1)
+    snow: float = setting(0.25, "Snow", "The fraction of a mountain that lies above the snow line", maximum=1)
     rock_slope: float = setting(
         45.0, "Rock Slope", "Ground steeper than this is bare rock", minimum=5, maximum=85, unit="°"
     )
@@ -98,23 +118,27 @@ class DressSettings(Settings):
         "In winter, snow lies everywhere that it can",
         choices={"SUMMER": "Summer", "WINTER": "Winter"},
     )
-    trees: int = setting(200_000, "Trees", "The most to plant. 0 is none", maximum=2_000_000)
+    trees: int = setting(200_000, "Trees", "The most trees to plant. 0 plants none", maximum=2_000_000)
     woods: str = setting(
         "SCANNED",
         "Woods",
-        "Where a scan's trees stand. Other terrains' are generated",
+        "Whether trees stand where the scan found them. A terrain with no scan always gets generated woods",
         choices={"SCANNED": "As Scanned", "GENERATED": "Generated"},
     )
-    tree_line: float = setting(0.55, "Tree Line", "The share of a mountain that lies below it", maximum=1)
+    tree_line: float = setting(
+        0.55, "Tree Line", "The fraction of a mountain that lies below the tree line", maximum=1
+    )
     undergrowth: bool = setting(
-        True, "Boulders and Grass", "Long grass grows round the 3D cursor, or else a viewpoint"
+        True,
+        "Boulders and Grass",
+        "Add boulders, and long grass round the 3D cursor or else round a viewpoint",
     )
     water: bool = setting(True, "Water", "Add surfaces for rivers, lakes and the sea")
     haze: float = setting(1.0, "Haze", "A factor on how distance turns things pale and blue", maximum=20)
     budget: int = setting(
         1_000_000,
         "VR Budget",
-        "Triangles in the viewport and headset, instances counted. Renders have all. 0 is no limit",
+        "The most triangles in the viewport and headset, with instances. Renders show all. 0 is no limit",
         maximum=1_000_000_000,
     )
     base: bool = setting(True, "Base", "Stand the terrain on a block of earth, as a separate object")

@@ -1,4 +1,4 @@
-"""The detail that a grid has and its mesh lacks: as a normal map, and as heights to add back."""
+"""The detail that a height field has and its mesh lacks, kept as a normal map and as heights to add back."""
 
 import io
 import zlib
@@ -11,44 +11,53 @@ from ...geometry import resampling
 from ...geometry.height_field import HeightField
 from ...runtime.arrays import Floats, Integers
 
-_STEP = 1 / 200  # of a cell, to which heights are kept
+_HEIGHT_STEP = 1 / 200  # of a cell's size, to which stored heights are rounded
+_MAX_STEPS = 32000  # fits 16 bits
+_CONCAVITY_BLUR = 2.5  # cells
+_CONCAVITY_DEPTH = 0.35  # cell sizes below the blurred ground, at which a hollow counts as deep
+_MAX_CONCAVITY = 0.95  # so that alpha is never 0
 
 
-def normals_of(heights: Floats, cell: float) -> Floats:
-    """(axes, rows, columns)"""
-    north, east = np.gradient(heights, np.float32(-cell))
+def normals_of(heights: Floats, cell_size: float) -> Floats:
+    """Return the unit normals of a grid of heights, as (3, rows, columns)."""
+    north, east = np.gradient(heights, np.float32(-cell_size))
     normals = np.stack([east, north, np.ones_like(east)])
     normals /= np.sqrt(np.einsum("arc,arc->rc", normals, normals))
     return normals
 
 
 def as_picture(*channels: Floats) -> bytes:
-    """A PNG of values from -1 to 1."""
-    return as_png(np.stack([as_bytes(0.5 + 0.5 * each) for each in channels]).transpose(1, 2, 0))
+    """Return a PNG whose channels are these grids of values from -1 to 1."""
+    return as_png(np.stack([as_bytes(0.5 + 0.5 * channel) for channel in channels]).transpose(1, 2, 0))
 
 
-def normal_map(relief: HeightField) -> bytes:
-    heights = relief.heights
-    hollows = np.tanh((resampling.blurred(heights, 2.5) - heights) / np.float32(0.35 * relief.cell_size))
-    return as_picture(*normals_of(heights, relief.cell_size), 0.95 * hollows)
-
-
-def stored(relief: HeightField, vertices: Floats, faces: Integers) -> bytes:
-    steps = np.rint(
-        (relief.heights - relief.rasterized(vertices, faces).heights) / np.float32(_STEP * relief.cell_size)
+def normal_map(field: HeightField) -> bytes:
+    """Return a PNG with the object-space normal in RGB, and the ground's concavity in alpha."""
+    heights = field.heights
+    concavity = np.tanh(
+        (resampling.blurred(heights, _CONCAVITY_BLUR) - heights)
+        / np.float32(_CONCAVITY_DEPTH * field.cell_size)
     )
-    np.save(stream := io.BytesIO(), np.clip(steps, -32000, 32000).astype("<i2"))
+    return as_picture(*normals_of(heights, field.cell_size), _MAX_CONCAVITY * concavity)
+
+
+def stored(field: HeightField, vertices: Floats, faces: Integers) -> bytes:
+    """Return the field's heights above the mesh, quantised and compressed, for `restored`."""
+    differences = field.heights - field.rasterized(vertices, faces).heights
+    steps = np.rint(differences / np.float32(_HEIGHT_STEP * field.cell_size))
+    stream = io.BytesIO()
+    np.save(stream, np.clip(steps, -_MAX_STEPS, _MAX_STEPS).astype("<i2"))
     return zlib.compress(stream.getvalue(), 1)
 
 
 def restored(vertices: Floats, faces: Integers, detail: bytes, nodes: int) -> HeightField:
-    """The mesh as it is now, with its detail if it has any."""
+    """Return a mesh as a height field, plus the `detail` that `stored` made for it.
+
+    The field has the detail's resolution, or without any, `nodes` along its longer side.
+    """
     if not detail:
         return HeightField.of(vertices, faces, nodes)
     steps = np.load(io.BytesIO(zlib.decompress(detail)))
-    relief = HeightField.of(vertices, faces, max(steps.shape))
-    return replace(
-        relief,
-        heights=relief.heights
-        + resampling.averaged(steps * np.float32(_STEP * relief.cell_size), relief.heights.shape),
-    )
+    field = HeightField.of(vertices, faces, max(steps.shape))
+    differences = resampling.averaged(steps * np.float32(_HEIGHT_STEP * field.cell_size), field.heights.shape)
+    return replace(field, heights=field.heights + differences)

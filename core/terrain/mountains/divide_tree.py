@@ -1,4 +1,8 @@
-"""The main ridges and valleys (Argudo and others 2019): a tree of great peaks, with rivers between."""
+"""The main ridges of a range, as a divide tree (Argudo and others 2019).
+
+The greatest peaks are placed by dart throwing, and joined by a minimum spanning tree. Positions are a row and
+a column of a coarse grid, and heights are fractions of the range's relief.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,77 +16,105 @@ from ...geometry import resampling
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Integers
 
-_PASSES = 1 / 3, 2 / 3  # of the peaks
-_DARTS = 60
-_SPLITS, _SWING = 5, 0.16  # how often a ridge is halved, and how far its middle strays
+# Placing peaks.
+_PASSES = 1 / 3, 2 / 3  # the fraction of the peaks that each pass places
+_DARTS = 60  # candidates for each peak
+_LOWLAND_ODDS = 0.15  # added to the height, whose square then weights a dart
+_DART_JITTER = 0.4  # cells
+_ENOUGH_GAP = 0.7  # peak spacings. Any dart this far from every peak will do.
+_VALLEY_CURVATURE = -0.3  # The Laplacian of the distance to a ridge is below this in a valley.
+_VALLEY_LIKELIHOOD = 0.02  # of a peak there, against one elsewhere
+_VALLEY_WIDTH = 0.6  # peak spacings
+
+# Joining them by ridges.
+_RIDGE_COST_HEIGHT = 0.3  # A ridge costs its length over the sum of this and the height of its lower end.
+_DRAWN_RIDGE_COST = 1e-6
+_SPLITS = 5  # how often a ridge is halved by midpoint displacement
+_DISPLACEMENT = 0.16  # the standard deviation of a midpoint's displacement, over the segment's length
+_MIN_SADDLE = 0.6  # of the lower peak's height
+_MAX_SADDLE = 0.92
 
 
 @dataclass(frozen=True)
 class DivideTree:
-    """In cells, as rows and columns. Heights are shares of the relief."""
+    """Peaks, and the ridges that join them without a cycle."""
 
-    peaks: Floats
-    heights: Floats
-    ridges: Integers  # pairs of peaks
+    peaks: Floats  # (n, 2) row and column
+    heights: Floats  # fractions of the relief
+    ridges: Integers  # (n - 1, 2) indices of peaks
 
     @classmethod
-    def grown(
-        cls, random: np.random.Generator, likely: Floats, tall: Floats, count: int, drawn: list[Floats]
+    def generate(
+        cls,
+        random: np.random.Generator,
+        likelihood: Floats,
+        massif_heights: Floats,
+        count: int,
+        drawn_ridges: list[Floats],
     ) -> Self:
-        """`drawn` are lines that it must have as ridges."""
-        spacing = np.sqrt(max(likely.sum(), 1) / count)
-        lines = [resample_evenly(line, spacing / 2) for line in drawn]
-        peaks, ends = (
-            np.vstack([np.empty((0, 2)), *lines]),
-            np.cumsum([len(each) for each in lines], dtype=int),
-        )
-        given, free = np.setdiff1d(np.arange(len(peaks) - 1), ends - 1), likely.copy()
-        for share in _PASSES:
-            peaks = _with_darts(random, peaks, free, tall, max(round(share * count), 2), spacing)
-            heights = ndimage.map_coordinates(tall, peaks.T, order=1, mode="nearest")
-            costs = cdist(peaks, peaks) / (0.3 + np.minimum(heights, heights[:, None]))
-            costs[given, given + 1] = 1e-6
+        """Return a tree of about `count` peaks, which has the polylines `drawn_ridges` among its ridges.
+
+        `likelihood` is a grid of where peaks may go, and `massif_heights` of how high they are there.
+        """
+        spacing = np.sqrt(max(likelihood.sum(), 1) / count)
+        lines = [resample_evenly(line, spacing / 2) for line in drawn_ridges]
+        peaks = np.vstack([np.empty((0, 2)), *lines])
+        ends = np.cumsum([len(line) for line in lines], dtype=int)
+        drawn_starts = np.setdiff1d(np.arange(len(peaks) - 1), ends - 1)  # Each is joined to the next.
+        remaining_likelihood = likelihood.copy()
+        for fraction in _PASSES:
+            peaks = _add_peaks(
+                random, peaks, remaining_likelihood, massif_heights, max(round(fraction * count), 2), spacing
+            )
+            heights = ndimage.map_coordinates(massif_heights, peaks.T, order=1, mode="nearest")
+            costs = cdist(peaks, peaks) / (_RIDGE_COST_HEIGHT + np.minimum(heights, heights[:, None]))
+            costs[drawn_starts, drawn_starts + 1] = _DRAWN_RIDGE_COST
             tree = cls(peaks, heights, np.column_stack(csgraph.minimum_spanning_tree(costs).nonzero()))
             # Later peaks keep out of the valleys that these have left.
-            _, to_ridge = tree.drawn(random, likely.shape)
-            rivers = ndimage.laplace(resampling.blurred(to_ridge, 1)) < -0.3
-            free = likely * (
-                0.02 + resampling.smoothstep(ndimage.distance_transform_edt(~rivers), 0, 0.6 * spacing)
-            )
+            _, ridge_distances = tree.rasterize(random, likelihood.shape)
+            rivers = ndimage.laplace(resampling.blurred(ridge_distances, 1)) < _VALLEY_CURVATURE
+            river_distances = ndimage.distance_transform_edt(~rivers)
+            clearance = resampling.smoothstep(river_distances, 0, _VALLEY_WIDTH * spacing)
+            remaining_likelihood = likelihood * (_VALLEY_LIKELIHOOD + clearance)
         return tree
 
-    def drawn(self, random: np.random.Generator, shape: resampling.Shape) -> tuple[Floats, Floats]:
-        """For each cell, the height of the nearest ridge and the distance to it."""
+    def rasterize(self, random: np.random.Generator, shape: resampling.Shape) -> tuple[Floats, Floats]:
+        """Return grids of the nearest ridge's height, and of the distance to it in cells.
+
+        Each ridge dips to a saddle, and is bent at random by midpoint displacement.
+        """
         lines = np.column_stack([self.peaks, self.heights])[self.ridges]
         for split in range(_SPLITS):
-            runs = np.diff(lines, axis=1)
-            middles = lines[:, :-1] + runs / 2
-            middles[..., :2] += runs[..., 1::-1] * (1, -1) * random.normal(0, _SWING, (*runs.shape[:2], 1))
-            if not split:  # the saddle
-                middles[..., 2] = lines[..., 2].min(axis=1, keepdims=True) * random.uniform(
-                    0.6, 0.92, (len(lines), 1)
-                )
-            lines = np.insert(lines, range(1, lines.shape[1]), middles, axis=1)
+            segments = np.diff(lines, axis=1)
+            midpoints = lines[:, :-1] + segments / 2
+            perpendiculars = segments[..., 1::-1] * (1, -1)
+            midpoints[..., :2] += perpendiculars * random.normal(0, _DISPLACEMENT, (*segments.shape[:2], 1))
+            if not split:  # The first midpoint is the saddle.
+                lower_peaks = lines[..., 2].min(axis=1, keepdims=True)
+                midpoints[..., 2] = lower_peaks * random.uniform(_MIN_SADDLE, _MAX_SADDLE, (len(lines), 1))
+            lines = np.insert(lines, range(1, lines.shape[1]), midpoints, axis=1)
         points = np.vstack([resample_evenly(line, 0.5) for line in lines])
         crests = np.full(shape, -1.0, np.float32)
-        np.maximum.at(
-            crests,
-            tuple(np.clip(np.rint(points[:, :2]), 0, np.subtract(shape, 1)).astype(int).T),
-            points[:, 2],
-        )
+        rows, columns = np.clip(np.rint(points[:, :2]), 0, np.subtract(shape, 1)).astype(int).T
+        np.maximum.at(crests, (rows, columns), points[:, 2])
         distances, nearest = ndimage.distance_transform_edt(crests < 0, return_indices=True)
         return crests[tuple(nearest)], distances.astype(np.float32)
 
 
-def _with_darts(
-    random: np.random.Generator, peaks: Floats, likely: Floats, tall: Floats, count: int, spacing: float
+def _add_peaks(
+    random: np.random.Generator,
+    peaks: Floats,
+    likelihood: Floats,
+    massif_heights: Floats,
+    count: int,
+    spacing: float,
 ) -> Floats:
-    odds = np.cumsum(likely * (0.15 + tall) ** 2, dtype=float)
+    """Return the peaks and `count` more, each the candidate that lies farthest from the others."""
+    odds = np.cumsum(likelihood * (_LOWLAND_ODDS + massif_heights) ** 2, dtype=float)
     for _ in range(count):
-        darts = np.column_stack(
-            np.unravel_index(np.searchsorted(odds, odds[-1] * random.random(_DARTS)), likely.shape)
-        )
-        darts = darts + random.uniform(-0.4, 0.4, darts.shape)
+        cells = np.searchsorted(odds, odds[-1] * random.random(_DARTS))
+        darts = np.column_stack(np.unravel_index(cells, likelihood.shape))
+        darts = darts + random.uniform(-_DART_JITTER, _DART_JITTER, darts.shape)
         gaps = cdist(darts, peaks).min(axis=1, initial=np.inf)
-        peaks = np.vstack([peaks, darts[np.minimum(gaps, 0.7 * spacing).argmax()]])
+        peaks = np.vstack([peaks, darts[np.minimum(gaps, _ENOUGH_GAP * spacing).argmax()]])
     return peaks

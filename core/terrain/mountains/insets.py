@@ -1,4 +1,4 @@
-"""Setting a scan or a ski hill into a range: find where it fits best, and bend the land to meet it."""
+"""Setting a scan or a ski hill, called the inset, into a range, and bending the land to meet it."""
 
 from dataclasses import replace
 
@@ -11,50 +11,62 @@ from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from .landscape import Inset
 
-_SITES = 6000
+_SITES = 6000  # that are tried
+_MAX_SITE_OFFSET = 0.2  # from the range's centre, as a fraction of its width
+_PROBES = 4000  # random positions in the inset's box
+_MAX_SAMPLES = 100  # of the probes that hit it, at which each site is compared
+_ALTITUDE_COST = 0.004  # metres of misfit for each metre of altitude
+_SEA_COST = 1e6  # for a site that is partly under water
+_BLEND_WIDTH = 0.7  # of the inset's width
+_MIN_BLEND_CELLS = 12
+_BLUR_DIVISORS = [32, 16, 8, 4]  # of the blend's width
 
 
-def set_round(relief: HeightField, inset: Inset, sea: float | None) -> tuple[HeightField, Floats]:
-    """The range, and where in the world its origin goes."""
-    (low, high), size = (
-        (each(inset.vertices[:, :2], axis=0) for each in (np.min, np.max)),
-        relief.high - relief.low,
-    )
+def fit_around(field: HeightField, inset: Inset, sea: float | None) -> tuple[HeightField, Floats]:
+    """Return the range, bent to meet the inset, and the position of its origin in the world.
+
+    `sea` is the sea's level, if there is one.
+    """
+    low = inset.vertices[:, :2].min(axis=0)
+    high = inset.vertices[:, :2].max(axis=0)
+    size = field.high - field.low
     if ((high - low) > 0.5 * size).any():
         raise RidgeliftError(
             f"the range is too small to go round it: it needs to be {2 * (high - low).max():,.0f} m across"
         )
-    random, middle = np.random.default_rng(0), (low + high) / 2
-    samples = random.uniform(low, high, (4000, 2))
+    random = np.random.default_rng(0)
+    centre = (low + high) / 2
+    samples = random.uniform(low, high, (_PROBES, 2))
     heights = mesh_heights_at(inset.vertices, inset.faces, samples)
-    samples, heights = (each[np.isfinite(heights)][:100] for each in (samples - middle, heights))
+    hits = np.flatnonzero(np.isfinite(heights))[:_MAX_SAMPLES]
+    samples = samples[hits] - centre
+    heights = heights[hits]
     if not len(heights):
         raise RidgeliftError("what the range is to go round has no surface, seen from above")
-    sites = random.uniform(-0.2, 0.2, (_SITES, 2)) * size
-    ground = relief.sample((sites[:, None] + samples).reshape(-1, 2)).reshape(_SITES, -1)
-    # A low site has the higher horizon.
-    costs = (
-        (ground - heights).std(axis=1)
-        + 0.004 * ground.mean(axis=1)
-        + (0 if sea is None else 1e6 * (ground.min(axis=1) < sea))
-    )
+    sites = random.uniform(-_MAX_SITE_OFFSET, _MAX_SITE_OFFSET, (_SITES, 2)) * size
+    ground = field.sample((sites[:, None] + samples).reshape(-1, 2)).reshape(_SITES, -1)
+    costs = (ground - heights).std(axis=1) + _ALTITUDE_COST * ground.mean(axis=1)  # Low sites see more peaks.
+    if sea is not None:
+        costs += _SEA_COST * (ground.min(axis=1) < sea)
     best = costs.argmin()
-    origin = np.array([*(middle - sites[best]), (heights - ground[best]).mean()])
+    origin = np.array([*(centre - sites[best]), (heights - ground[best]).mean()])
+    inset_field = field.rasterized(inset.vertices - origin, inset.faces)
+    return _blend(field, inset_field, (high - low).max()), origin
 
-    own = relief.rasterized(inset.vertices - origin, inset.faces)
-    is_outside = np.ones(own.heights.shape, bool) if own.is_known is None else ~own.is_known
-    if is_outside.all():
-        return relief, origin
-    away, nearest = ndimage.distance_transform_edt(is_outside, return_indices=True)
-    misses, reach = (
-        (own.heights - relief.heights)[tuple(nearest)],
-        max(0.7 * (high - low).max() / relief.cell_size, 12),
+
+def _blend(field: HeightField, inset_field: HeightField, inset_width: float) -> HeightField:
+    """Return the range with the inset's heights where those are known, and a smooth blend round them."""
+    is_outside = (
+        np.ones(inset_field.heights.shape, bool) if inset_field.is_known is None else ~inset_field.is_known
     )
-    # The further out, the more of the edge each cell takes its miss from.
-    for width in reach / np.array([32, 16, 8, 4]):
-        misses += resampling.smoothstep(away, 0, 2 * width).astype(np.float32) * (
-            resampling.blurred(misses, width) - misses
-        )
-    return replace(
-        relief, heights=(relief.heights + misses * resampling.smoothstep(away, reach, 0)).astype(np.float32)
-    ), origin
+    if is_outside.all():
+        return field
+    distances, nearest = ndimage.distance_transform_edt(is_outside, return_indices=True)
+    offsets = (inset_field.heights - field.heights)[tuple(nearest)]
+    blend_cells = max(_BLEND_WIDTH * inset_width / field.cell_size, _MIN_BLEND_CELLS)
+    # The further out, the more of the edge each cell averages its offset over.
+    for width in blend_cells / np.array(_BLUR_DIVISORS):
+        weights = resampling.smoothstep(distances, 0, 2 * width).astype(np.float32)
+        offsets += weights * (resampling.blurred(offsets, width) - offsets)
+    heights = field.heights + offsets * resampling.smoothstep(distances, blend_cells, 0)
+    return replace(field, heights=heights.astype(np.float32))

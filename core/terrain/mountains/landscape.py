@@ -1,59 +1,56 @@
-"""A generated or eroded terrain as Blender gets it. Blender unpacks these, so this imports nothing heavy."""
+"""What passes between Blender and the jobs that generate, erode and export terrains.
+
+Blender's own process unpickles these, so this module imports nothing heavy.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...geometry.mesh import Mesh
 from ...runtime.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
-class Landscape:
-    vertices: Floats
-    faces: Integers
-    uvs: Floats
-    tiles: Integers | None = None  # of each face
+class Landscape(Mesh):
+    """The mesh of a generated or eroded terrain, with what Blender needs to shade it. A preview has quads."""
+
+    uvs: Floats  # (n, 2), projected from above
+    tiles: Integers | None = None  # the tile that each face belongs to
     normals: bytes = b""  # a PNG: the fine normal in the object's axes, and in alpha how hollow the ground is
     detail: bytes = b""  # what the grid has that the mesh lacks, for `details.restored`
     datum: float = 0.0  # how far its origin is above the sea, in real metres
     has_sea: bool = False
-    snow: float = 0.0  # the shares that suit it
-    tree_line: float = 0.0
+    snow: float = 0.0  # the fraction of the ground that its range has under snow
+    tree_line: float = 0.0  # the fraction below the tree line
 
 
 @dataclass(frozen=True)
-class Inset:
+class Inset(Mesh):
     """A surface that a range is to be made round, in the world and in metres."""
-
-    vertices: Floats
-    faces: Integers
 
 
 @dataclass(frozen=True)
 class Prop:
-    """Anything else that is exported with a terrain."""
+    """An object that is exported with a terrain, such as a tree or a water surface."""
 
     name: str
     vertices: Floats
     faces: Integers
     colour: tuple[float, ...]  # linear
     roughness: float
-    colours: Floats | None  # of each vertex, which multiply that
-    instances: tuple[Floats, Floats, Floats] | None  # places, quaternions and scales
-    is_ground: bool
+    colours: Floats | None  # of each vertex, which multiply `colour`
+    instances: tuple[Floats, Floats, Floats] | None  # positions, quaternions and scales
+    is_ground: bool  # whether it also gets a collision mesh
 
 
 @dataclass(frozen=True)
-class TerrainExport:
+class TerrainExport(Mesh):
     """A terrain as it stands in a scene, in metres."""
 
-    vertices: Floats
-    faces: Integers
-    tiles: Integers | None = None
-    detail: bytes = b""
-    masks: Floats | None = None
-    picture: Integers | None = None  # sRGB, spanning its box
+    tiles: Integers | None = None  # the tile that each face belongs to
+    detail: bytes = b""  # as in a `Landscape`
+    masks: Floats | None = None  # (vertices, masks) land cover, from 0 to 1
+    picture: Integers | None = None  # sRGB, spanning its bounding box
     props: Sequence[Prop] = ()
     origin: tuple[float, ...] = (0, 0, 0)  # in survey coordinates
-    crs: str | None = None
-    colours: Integers | None = None  # sRGB, of each vertex
-    is_solid: bool = False
+    is_solid: bool = False  # whether it is in full 3D, and so no height field

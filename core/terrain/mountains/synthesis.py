@@ -1,4 +1,8 @@
-"""From statistics to heights: lay out the ridges, let rivers grade the land, and weather each finer scale."""
+"""Generating a range's heights from its statistics.
+
+The main ridges are laid out, rivers erode the land between them, detail is added on ever finer grids, and the
+peaks are matched to the heights and prominences of the real range.
+"""
 
 from dataclasses import dataclass
 
@@ -11,74 +15,103 @@ from ..hydrology.drainage import Flow
 from . import lakes
 from .layout import Layout
 from .peaks import Peaks, match_heights, match_prominences
-from .river_grading import Grading
+from .river_grading import RiverGrading
 from .settings import Direction, RangeSettings
 from .weathering import fill_valleys, refined
 
-_STEPS = 14, 10, 6, 4, 3  # of grading, between one change of the ground and the next
-_FEWEST_TO_RANK = 8  # peaks
-_RISE = 2e-3  # metres a cell, which float32 can still tell at any height
+_EROSION_STEPS = 14, 10, 6, 4, 3  # in each run of river erosion
+_MIN_PEAKS_TO_MATCH = 8  # Fewer peaks than this are no sample of a distribution.
+_FILL_RISE = 2e-3  # metres from cell to cell in a filled pit, which float32 still resolves at any height
+_WARP_WAVELENGTH = 3500  # metres
+_MAX_WARP = 230  # metres
+_SIZE_PER_WARP = 60  # A small range is warped less.
+_FINE_WARP_WAVELENGTH = 7  # cells
+_FINE_WARP = 0.45  # cells
+_VALLEY_FILL = 0.003  # of the relief
+_VALLEY_FILL_GLACIAL = 0.006  # more, in a fully glacial range
+_NEARLY_FINAL = 0.9  # A grid with this fraction of the resolution is not refined again.
+_LARGE_GRID = 2e6  # cells. The peaks of a larger one are matched more cheaply.
+_PEAK_SAMPLE_SHAPE = 1025, 1025
 
 
 @dataclass(frozen=True)
 class Mountains:
+    """A generated range on a square grid."""
+
     heights: Floats  # in metres above the sea
-    cell: float
+    cell_size: float  # metres
     has_sea: bool
 
 
 def synthesise(settings: RangeSettings, direction: Direction, preview: bool = False) -> Mountains:
-    """A preview is the coarsest grid, which the rest is built on."""
+    """Return a range at the settings' resolution, or for a `preview` only its coarsest grid."""
     with progress.stage("Laying out ridges and rivers", 0, 0.1):
-        layout, random = Layout.of(settings, direction), np.random.default_rng([settings.seed, 1])
-        wanted, grading = layout.wanted, Grading.of(layout, random)
-        grading.run(_STEPS[0])
-        grading.bend(1, 3500, min(230, settings.size / 60))
-        grading.run(_STEPS[1])
-        grading.raise_to_ranks()
-        grading.run(_STEPS[2])
-        grading.raise_to_ranks()
-        coarse = match_heights(grading.heights, Peaks.of(grading.heights), wanted, layout.count)
+        layout = Layout.of(settings, direction)
+        random = np.random.default_rng([settings.seed, 1])
+        target = layout.target
+        grading = RiverGrading.of(layout, random)
+        grading.run(_EROSION_STEPS[0])
+        grading.warp_by(min(_MAX_WARP, settings.size / _SIZE_PER_WARP), _WARP_WAVELENGTH)
+        grading.run(_EROSION_STEPS[1])
+        grading.scale_to_peak_heights()
+        grading.run(_EROSION_STEPS[2])
+        grading.scale_to_peak_heights()
+        coarse = match_heights(grading.heights, Peaks.of(grading.heights), target, layout.count)
+    has_sea = target.floor < 0
     if preview:
-        return Mountains(coarse, grading.cell, wanted.floor < 0)
+        return Mountains(coarse, grading.cell_size, has_sea)
 
     with progress.stage("Grading valleys", 0.1, 0.2):
-        grading.bend(2, 7 * grading.cell, 0.45 * grading.cell)
-        grading.run(_STEPS[3])
-        grading.raise_to_ranks()
-        grading.run(_STEPS[4])
-        grading.raise_to_ranks()
-        heights, cell = grading.heights, grading.cell
-        match_prominences(heights, Peaks.of(heights), wanted, layout.count)
-        floors = fill_valleys(
-            heights, cell, layout.relief * (0.003 + 0.006 * wanted.glacial), layout.catchment
+        grading.warp_by(
+            _FINE_WARP * grading.cell_size, _FINE_WARP_WAVELENGTH * grading.cell_size, refinement=2
         )
-        basins = lakes.basins(heights, cell, floors, settings.lakes * wanted.glacial, layout.relief, random)
-    shape = (settings.resolution,) * 2
-    while len(heights) < 0.9 * settings.resolution:
+        grading.run(_EROSION_STEPS[3])
+        grading.scale_to_peak_heights()
+        grading.run(_EROSION_STEPS[4])
+        grading.scale_to_peak_heights()
+        heights = grading.heights
+        cell_size = grading.cell_size
+        match_prominences(heights, Peaks.of(heights), target, layout.count)
+        fill_depth = layout.relief * (_VALLEY_FILL + _VALLEY_FILL_GLACIAL * target.glacial)
+        floors = fill_valleys(heights, cell_size, fill_depth, layout.catchment_factor)
+        basins = lakes.basin_depths(
+            heights, cell_size, floors, settings.lakes * target.glacial, layout.relief, random
+        )
+    while len(heights) < _NEARLY_FINAL * settings.resolution:
         nodes = 2 * len(heights) - 1
-        nodes = settings.resolution if nodes > 0.9 * settings.resolution else nodes
-        start, end = (0.2 + 0.55 * (each / settings.resolution) ** 2 for each in (len(heights), nodes))
+        if nodes > _NEARLY_FINAL * settings.resolution:
+            nodes = settings.resolution
+        # Progress goes with the number of cells.
+        start, end = (0.2 + 0.55 * (count / settings.resolution) ** 2 for count in (len(heights), nodes))
         with progress.stage("Eroding", start, end):
-            heights, cell = (
-                refined(heights, cell, nodes, wanted, random, nodes == settings.resolution),
-                settings.size / (nodes - 1),
-            )
+            heights = refined(heights, cell_size, nodes, target, random, is_last=nodes == settings.resolution)
+            cell_size = settings.size / (nodes - 1)
+    shape = (settings.resolution,) * 2
     with progress.stage("Matching the peaks", 0.75, 0.88):
-        heights, cell = resampling.averaged(heights, shape), settings.size / (settings.resolution - 1)
-        sample = heights if heights.size < 2e6 else resampling.resized(heights, (1025, 1025))
-        heights = match_heights(heights, Peaks.of(sample), wanted, layout.count)
-        for _ in range(2 if heights.size < 2e6 else 1):
-            match_prominences(heights, Peaks.of(heights), wanted, layout.count)
-        if layout.count < _FEWEST_TO_RANK:  # Chance would decide how high these few stand.
-            heights -= (heights - heights.min()) * (1 - (coarse.max() - heights.min()) / np.ptp(heights))
+        heights = resampling.averaged(heights, shape)
+        heights = _match_peaks(heights, layout)
+        if layout.count < _MIN_PEAKS_TO_MATCH:
+            # Chance would decide how high these few stand, so the highest gets its height in the preview.
+            scale = (coarse.max() - heights.min()) / np.ptp(heights)
+            heights -= (heights - heights.min()) * (1 - scale)
     with progress.stage("Draining", 0.88, 1):
-        return Mountains(_drained(heights, resampling.resized(basins, shape)), cell, wanted.floor < 0)
+        heights = _drained(heights, resampling.resized(basins, shape))
+    return Mountains(heights, settings.size / (settings.resolution - 1), has_sea)
+
+
+def _match_peaks(heights: Floats, layout: Layout) -> Floats:
+    """Return the heights, reshaped so that their peaks are as high and as prominent as the real range's."""
+    is_small = heights.size < _LARGE_GRID
+    sample = heights if is_small else resampling.resized(heights, _PEAK_SAMPLE_SHAPE)
+    heights = match_heights(heights, Peaks.of(sample), layout.target, layout.count)
+    for _ in range(2 if is_small else 1):
+        match_prominences(heights, Peaks.of(heights), layout.target, layout.count)
+    return heights
 
 
 def _drained(heights: Floats, basins: Floats) -> Floats:
-    """Every pit is filled but for the lakes."""
+    """Return the heights with the lakes' basins dug, and every other pit filled so that it drains."""
     heights -= basins
-    filled = Flow.over(heights).filled(heights, _RISE)
+    filled = Flow.over(heights).filled(heights, _FILL_RISE)
     np.copyto(filled, heights, where=lakes.under_water(filled - heights, basins))
     return filled

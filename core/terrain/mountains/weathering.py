@@ -1,4 +1,8 @@
-"""Crags, gullies and valley floors, at the scale of a grid's own cells. Crests are not lowered."""
+"""Adding crags, gullies and valley floors at the scale of a grid's own cells, without lowering its crests.
+
+Heights are in metres. `sloping` and `rugged` are grids of weights from 0 to 1, for hillsides and for bare
+rock.
+"""
 
 import numpy as np
 
@@ -11,116 +15,255 @@ from .peaks import Peaks
 from .ranges import Range
 from .settings import ErosionSettings
 
-_CUTTING, _CRAGS, _BLOCKS = 0.17, 0.2, 0.42
-_WORK = 2e7  # cells times steps of cutting, on each grid
-_BEDS = 11  # cells of height from one hard bed of rock to the next
-_GULLY = 150  # cells drained, beyond which one cuts no faster
-_STREAM, _DEEPEST_BED = 70, 4.0  # cells drained, and metres
-_LEAST_GRADE = 0.003
-_RIVER = 4e6  # m² drained
+# A name that ends in GLACIAL or ROUNDED is multiplied by that property of the range. Each pair of values is
+# the start and the end of a smoothstep.
+_SLOPING = 0.02, 0.3  # rise over run, from flat ground to a hillside
+_RUGGED = 0.55, 1.1  # rise over run, from a hillside to bare crags
+_PATCH_WAVELENGTH = 45  # cells
+_PATCH_GAIN = 0.7  # from one octave to the next
+_PATCH_SLOPE = 0.2  # rise over run that the patches add or take away
+_RUGGEDNESS_LOSS_ROUNDED = 0.4
+
+# Scree and soil, as fractions of a hollow's depth or as the weights of a blur.
+_SCREE_FILL = 0.5
+_SCREE_FILL_GLACIAL = 0.45
+_SCREE_LOSS_ON_CRAGS = 0.75
+_TILL_FILL_GLACIAL = 0.8
+_SMOOTHING = 0.03
+_SMOOTHING_ROUNDED = 0.2
+_CREST_BLUR = 0.3
+_CREST_SHARPENING_GLACIAL = 0.6
+
+# Rock. Heights are in cell sizes of the finer grid.
+_CRAG_HEIGHT = 0.2
+_CRAG_WEIGHTS = 0.02, 0.24, 0.76  # everywhere, on slopes, and on rugged ground
+_CRAG_WAVELENGTH = 5  # cells
+_CRAG_WHITE_NOISE = 0.55
+_STRATA_SPACING = 11  # from one hard bed to the next
+_STRATA_HEIGHT_GLACIAL = 0.8
+_STRATA_FOLDING = 2.5  # radians of phase
+_STRATA_FOLD_WAVELENGTH = 60  # cells
+_STRATA_FOLD_GAIN = 0.45
+_STRATA_PATCHES = 0.2, 1.6  # standard deviations of the patches' noise
+_BLOCK_HEIGHT = 0.42
+_BLOCK_WEIGHTS = 0.008, 0.1  # everywhere, and on slopes
+_BLOCK_BLUR = 0.17
+
+# Gullies and streams.
+_MAX_STEEPENING = 1.8  # times the slope on the coarser grid
+_WARP_WAVELENGTH = 6  # cells
+_WARP = 0.3  # cells
+_INCISION_WORK = 2e7  # cells times steps, on each grid
+_MAX_INCISION_STEPS = 3
+_ERODIBILITY = 0.17
+_SMOOTH_GROUND_ERODIBILITY = 0.12  # as a fraction of that
+_ERODIBILITY_DEVIATION = 0.6  # of its logarithm
+_ERODIBILITY_WAVELENGTH = 30  # cells
+_MAX_GULLY_AREA = 150  # cells drained, beyond which a gully cuts no faster
+_MIN_SLOPE = 0.003  # rise over run
+_STREAM_AREA = 70  # cells drained, at which a stream has a bed
+_BED_DEPTH = 0.3  # cell sizes
+_MAX_BED_DEPTH = 4.0  # metres
+_BED_LOG_AREA = 3.5  # A bed has its full depth where the logarithm of the area has grown by this much.
+_GULLY_BLUR = 0.22  # the weight of a blur
+_MAX_SEED = 1 << 20
+
+# Valley floors.
+_RIVER_AREA = 4e6  # m² drained
+_FLOOR_EDGE = 0.02, 0.2  # the fraction of the cells nearby that are floor
+_FLOOR_BLUR = 150  # metres
+_FLOOR_FLATNESS = 0.92  # the fraction of the way to level that the ground is raised
+
+# Eroding a terrain of the user's.
+_SCALES = 8, 4, 2, 1  # cell sizes
+_ROUGHENING = 0.12  # cell sizes, on a slope of 45°
+_ROUGHENING_WAVELENGTH = 7  # cells
+_ERODIBILITY_PER_STRENGTH = 0.09
+_USER_ERODIBILITY_DEVIATION = 0.4
+_STEPS_PER_SCALE = 3
+_SUMMIT_PROMINENCE = 0.02  # of the relief
+_SUMMIT_BLUR = 12  # cells
 
 
 def refined(
-    coarse: Floats, cell: float, nodes: int, wanted: Range, random: np.random.Generator, is_last: bool
+    coarse: Floats,
+    cell_size: float,
+    nodes: int,
+    real_range: Range,
+    random: np.random.Generator,
+    is_last: bool,
 ) -> Floats:
-    """On a grid up to twice as fine, with detail at its scale."""
-    shape, fine = (nodes, nodes), cell * (len(coarse) - 1) / (nodes - 1)
-    steepest, slopes = float(np.tan(np.radians(wanted.steepest))), resampling.slopes(coarse, cell)
-    sloping, patches = (
-        resampling.smoothstep(slopes, 0.02, 0.3),
-        resampling.noise(random, coarse.shape, 45, 3, 0.7),
-    )
-    rugged = resampling.smoothstep(slopes + 0.2 * patches, 0.55, 1.1) * np.float32(1 - 0.4 * wanted.rounded)
-    # Scree and soil bury the last grid's gullies, except on the crags.
-    resampling.fill_hollows(coarse, (0.5 + 0.45 * wanted.glacial) * (1 - 0.75 * rugged))
-    resampling.fill_hollows(coarse, 0.8 * wanted.glacial * (1 - rugged))
-    coarse = resampling.softened(coarse, 0.03 + 0.2 * wanted.rounded)
-    crests = np.maximum(coarse - resampling.softened(coarse, 0.3), 0)
-    coarse += np.float32(0.6 * wanted.glacial * (1 - wanted.rounded)) * crests  # Resampling would blunt them.
-    rough = np.float32(_CRAGS * fine * (0.5 + 0.5 * wanted.glacial)) * (0.02 + 0.24 * sloping + 0.76 * rugged)
-    coarse += rough * (
-        resampling.noise(random, coarse.shape, 5) + 0.55 * random.standard_normal(coarse.shape, np.float32)
-    )
-    # Hard beds stand out as cliff bands, which dip and peter out.
-    beds = coarse * np.float32(2 * np.pi / (_BEDS * fine)) + 2.5 * resampling.noise(
-        random, coarse.shape, 60, 3, 0.45
-    )
-    coarse += (
-        np.float32(0.8 * fine * wanted.glacial)
-        * sloping
-        * resampling.smoothstep(patches, 0.2, 1.6)
-        * np.sin(beds)
-    )
+    """Return the heights on a grid up to twice as fine, with `nodes` along each side and detail at its scale.
 
-    limits = resampling.resized(np.maximum(1.8 * resampling.slopes(coarse, cell), steepest), shape)
-    heights = resampling.resized(coarse, shape, resampling.warp(random, coarse.shape, 6, 0.3))
-    steps = int(np.clip(_WORK / heights.size, 1, 3))
-    cutting = (0.12 + rugged) * np.exp(0.6 * resampling.noise(random, coarse.shape, 30, 2))
-    cutting = np.abs(resampling.resized(cutting * np.float32(_CUTTING / steps), shape))
+    `coarse` is changed. The last grid also gets stream beds.
+    """
+    shape = (nodes, nodes)
+    fine_cell_size = cell_size * (len(coarse) - 1) / (nodes - 1)
+    slopes = resampling.slopes(coarse, cell_size)
+    patches = resampling.noise(random, coarse.shape, _PATCH_WAVELENGTH, octaves=3, gain=_PATCH_GAIN)
+    sloping = resampling.smoothstep(slopes, *_SLOPING)
+    ruggedness = np.float32(1 - _RUGGEDNESS_LOSS_ROUNDED * real_range.rounded)
+    rugged = resampling.smoothstep(slopes + _PATCH_SLOPE * patches, *_RUGGED) * ruggedness
+
+    coarse = _bury_gullies(coarse, rugged, real_range)
+    coarse += _crags(fine_cell_size, sloping, rugged, real_range, random)
+    coarse += _strata(coarse, fine_cell_size, sloping, patches, real_range, random)
+
+    talus_slope = float(np.tan(np.radians(real_range.steepest)))
+    max_slopes = resampling.resized(
+        np.maximum(_MAX_STEEPENING * resampling.slopes(coarse, cell_size), talus_slope), shape
+    )
+    heights = resampling.resized(
+        coarse, shape, resampling.warp(random, coarse.shape, _WARP_WAVELENGTH, _WARP)
+    )
+    steps = int(np.clip(_INCISION_WORK / heights.size, 1, _MAX_INCISION_STEPS))
+    variation = np.exp(
+        _ERODIBILITY_DEVIATION * resampling.noise(random, coarse.shape, _ERODIBILITY_WAVELENGTH, octaves=2)
+    )
+    erodibility = (_SMOOTH_GROUND_ERODIBILITY + rugged) * variation
+    erodibility = np.abs(resampling.resized(erodibility * np.float32(_ERODIBILITY / steps), shape))
     for _ in range(steps):
-        areas = cut_gullies(heights, fine, cutting, limits, int(random.integers(1, 1 << 20)))
-    if is_last:  # Streams get beds, which deepen as they go.
-        is_stream = areas > _STREAM
-        heights[is_stream] -= min(0.3 * fine, _DEEPEST_BED) * np.minimum(
-            np.log(areas[is_stream] / _STREAM) / 3.5, 1
+        areas = cut_gullies(
+            heights, fine_cell_size, erodibility, max_slopes, int(random.integers(1, _MAX_SEED))
         )
-    # Bare rock is broken at every scale.
-    blocks = resampling.softened(random.standard_normal(shape, np.float32), 0.17)
-    blocks *= resampling.resized(np.float32(_BLOCKS * fine) * (0.008 + 0.1 * sloping + rugged**2), shape)
+    if is_last:
+        _cut_stream_beds(heights, fine_cell_size, areas)
+
+    # Bare rock is broken into blocks at every scale.
+    everywhere, on_slopes = _BLOCK_WEIGHTS
+    blocks = resampling.softened(random.standard_normal(shape, np.float32), _BLOCK_BLUR)
+    blocks *= resampling.resized(
+        np.float32(_BLOCK_HEIGHT * fine_cell_size) * (everywhere + on_slopes * sloping + rugged**2), shape
+    )
     return heights + blocks
 
 
-def cut_gullies(heights: Floats, cell: float, cutting: Floats, steepest: Floats, seed: int) -> Floats:
-    """One step of stream power, which returns the cells drained. Only the change is blurred."""
-    flow, change = Flow.over(heights, seed), heights.copy()
+def _bury_gullies(heights: Floats, rugged: Floats, real_range: Range) -> Floats:
+    """Return the heights with the last grid's gullies under scree and soil, except on rugged ground."""
+    scree = _SCREE_FILL + _SCREE_FILL_GLACIAL * real_range.glacial
+    resampling.fill_hollows(heights, scree * (1 - _SCREE_LOSS_ON_CRAGS * rugged))
+    resampling.fill_hollows(heights, _TILL_FILL_GLACIAL * real_range.glacial * (1 - rugged))
+    heights = resampling.softened(heights, _SMOOTHING + _SMOOTHING_ROUNDED * real_range.rounded)
+    # Crests are sharpened, because resampling will blunt them.
+    crests = np.maximum(heights - resampling.softened(heights, _CREST_BLUR), 0)
+    heights += np.float32(_CREST_SHARPENING_GLACIAL * real_range.glacial * (1 - real_range.rounded)) * crests
+    return heights
+
+
+def _crags(
+    cell_size: float, sloping: Floats, rugged: Floats, real_range: Range, random: np.random.Generator
+) -> Floats:
+    """Return random bumps in metres, which are highest on rugged ground."""
+    everywhere, on_slopes, on_rugged = _CRAG_WEIGHTS
+    height = np.float32(_CRAG_HEIGHT * cell_size * (0.5 + 0.5 * real_range.glacial))
+    amplitudes = height * (everywhere + on_slopes * sloping + on_rugged * rugged)
+    bumps = resampling.noise(random, rugged.shape, _CRAG_WAVELENGTH)
+    return amplitudes * (bumps + _CRAG_WHITE_NOISE * random.standard_normal(rugged.shape, np.float32))
+
+
+def _strata(
+    heights: Floats,
+    cell_size: float,
+    sloping: Floats,
+    patches: Floats,
+    real_range: Range,
+    random: np.random.Generator,
+) -> Floats:
+    """Return the metres to add where hard beds of rock stand out as cliff bands, which dip and peter out."""
+    folds = resampling.noise(
+        random, heights.shape, _STRATA_FOLD_WAVELENGTH, octaves=3, gain=_STRATA_FOLD_GAIN
+    )
+    phases = heights * np.float32(2 * np.pi / (_STRATA_SPACING * cell_size)) + _STRATA_FOLDING * folds
+    height = np.float32(_STRATA_HEIGHT_GLACIAL * cell_size * real_range.glacial)
+    return height * sloping * resampling.smoothstep(patches, *_STRATA_PATCHES) * np.sin(phases)
+
+
+def _cut_stream_beds(heights: Floats, cell_size: float, areas: Floats) -> None:
+    """Lower the cells that streams run through, the more so the more cells they drain."""
+    is_stream = areas > _STREAM_AREA
+    fractions = np.minimum(np.log(areas[is_stream] / _STREAM_AREA) / _BED_LOG_AREA, 1)
+    heights[is_stream] -= min(_BED_DEPTH * cell_size, _MAX_BED_DEPTH) * fractions
+
+
+def cut_gullies(
+    heights: Floats, cell_size: float, erodibility: Floats, max_slopes: Floats, seed: int
+) -> Floats:
+    """Erode the heights in place by one step of stream power, and return the drainage areas in cells.
+
+    The change is blurred, which widens the gullies and leaves the rest of the ground sharp.
+    """
+    flow = Flow.over(heights, seed)
+    change = heights.copy()
     rates = flow.areas.copy()
-    in_parallel(_rates, rates.size, rates.ravel(), cutting.ravel())
-    stream_power(change, flow, cell, rates, np.full_like(heights, _LEAST_GRADE), steepest)
+    in_parallel(_incision_rates, rates.size, rates.ravel(), erodibility.ravel())
+    stream_power(change, flow, cell_size, rates, np.full_like(heights, _MIN_SLOPE), max_slopes)
     change -= heights
-    heights += resampling.softened(change, 0.22)
+    heights += resampling.softened(change, _GULLY_BLUR)
     return flow.areas
 
 
 @kernel
-def _rates(start: int, stop: int, areas: Floats, cutting: Floats) -> None:
-    for cell in range(start, stop):
-        areas[cell] = cutting[cell] * (np.sqrt(min(areas[cell], _GULLY)) - 1)
+def _incision_rates(start: int, stop: int, areas: Floats, erodibility: Floats) -> None:
+    """Replace each cell's drainage area by its rate of incision."""
+    for index in range(start, stop):
+        areas[index] = erodibility[index] * (np.sqrt(min(areas[index], _MAX_GULLY_AREA)) - 1)
 
 
-def fill_valleys(heights: Floats, cell: float, depth: float, catchment: float) -> Floats:
-    """Gravel makes level floors along the rivers, deeper as they grow. Returns what is then floor."""
+def fill_valleys(heights: Floats, cell_size: float, depth: float, catchment_factor: float) -> Floats:
+    """Fill the river valleys in place with level floors of gravel, and return a grid that is 1 on them.
+
+    The fill deepens by `depth` metres each time that a river's drainage area grows by a factor of e.
+    `catchment_factor` is how many times more a river drains than the grid shows.
+    """
     flow = Flow.over(heights)
-    least = _RIVER / catchment**0.5 / cell**2
-    drained = flow.from_rivers(flow.areas, least)
-    levels = flow.from_rivers(flow.filled(heights), least) + depth * np.log(np.maximum(drained / least, 1))
-    is_low = ((heights < levels + depth) & (drained >= least)).astype(np.float32)
-    weights = resampling.blurred(is_low, 150 / cell)
-    levels = resampling.blurred(levels * is_low, 150 / cell) / np.maximum(weights, 1e-6)
-    rises = np.maximum(levels - heights, 0) * resampling.smoothstep(weights, 0.02, 0.2)
-    heights += 0.92 * rises
+    min_area = _RIVER_AREA / catchment_factor**0.5 / cell_size**2
+    river_areas = flow.from_rivers(flow.areas, min_area)
+    river_levels = flow.from_rivers(flow.filled(heights), min_area)
+    levels = river_levels + depth * np.log(np.maximum(river_areas / min_area, 1))
+    is_low = ((heights < levels + depth) & (river_areas >= min_area)).astype(np.float32)
+    weights = resampling.blurred(is_low, _FLOOR_BLUR / cell_size)
+    levels = resampling.blurred(levels * is_low, _FLOOR_BLUR / cell_size) / np.maximum(weights, 1e-6)
+    rises = np.maximum(levels - heights, 0) * resampling.smoothstep(weights, *_FLOOR_EDGE)
+    heights += _FLOOR_FLATNESS * rises
     return resampling.smoothstep(rises, 0, depth / 2)
 
 
-def weathered(heights: Floats, cell: float, settings: ErosionSettings) -> Floats:
-    """Any terrain: gullies are cut at four scales, and slopes give way. Summits keep their heights."""
-    random, result = np.random.default_rng(settings.seed), heights.copy()
-    steepest = np.float32(np.tan(np.radians(settings.talus)))
-    for coarseness in (8, 4, 2, 1):
+def weathered(heights: Floats, cell_size: float, settings: ErosionSettings) -> Floats:
+    """Return any terrain's heights with gullies cut at four scales, and slopes limited to the talus angle.
+
+    Summits keep their heights, and no ground is raised.
+    """
+    random = np.random.default_rng(settings.seed)
+    result = heights.copy()
+    max_slopes = np.float32(np.tan(np.radians(settings.talus)))
+    for coarseness in _SCALES:
         shape = tuple(max((size - 1) // coarseness + 1, 4) for size in heights.shape)
-        before, own = resampling.averaged(result, shape).copy(), cell * coarseness
-        slopes = np.minimum(resampling.slopes(before, own), 1)
+        before = resampling.averaged(result, shape).copy()
+        coarse_cell_size = cell_size * coarseness
+        slopes = np.minimum(resampling.slopes(before, coarse_cell_size), 1)
         # Pits are eroded as the lakes that they would hold, and are not filled.
         before = Flow.over(before).filled(before)
-        after = before + np.float32(0.12 * own * min(settings.strength, 1)) * slopes * (
-            resampling.noise(random, shape, 7, 2) - 0.5
+        roughness = np.float32(_ROUGHENING * coarse_cell_size * min(settings.strength, 1)) * slopes
+        after = before + roughness * (
+            resampling.noise(random, shape, _ROUGHENING_WAVELENGTH, octaves=2) - 0.5
         )
-        cutting = np.float32(0.09 * settings.strength) * np.exp(0.4 * resampling.noise(random, shape, 30, 2))
-        for _ in range(3):
-            cut_gullies(after, own, cutting, np.full(shape, steepest), int(random.integers(1, 1 << 20)))
+        noise = resampling.noise(random, shape, _ERODIBILITY_WAVELENGTH, octaves=2)
+        variation = np.exp(_USER_ERODIBILITY_DEVIATION * noise)
+        erodibility = np.float32(_ERODIBILITY_PER_STRENGTH * settings.strength) * variation
+        for _ in range(_STEPS_PER_SCALE):
+            seed = int(random.integers(1, _MAX_SEED))
+            cut_gullies(after, coarse_cell_size, erodibility, np.full(shape, max_slopes), seed)
         result += resampling.resized(np.minimum(after - before, 0), heights.shape)
+    return _restore_summits(heights, result)
+
+
+def _restore_summits(heights: Floats, eroded: Floats) -> Floats:
+    """Return the eroded heights, raised round each summit by what that summit lost."""
     peaks = Peaks.of(heights)
-    summits = peaks.cells[peaks.prominences > 0.02 * np.ptp(heights)]
+    summits = peaks.cells[peaks.prominences > _SUMMIT_PROMINENCE * np.ptp(heights)]
     losses, weights = np.zeros((2, *heights.shape), np.float32)
-    losses.flat[summits], weights.flat[summits] = (heights - result).flat[summits], 1
-    losses, weights = (resampling.blurred(each, 12) for each in (losses, weights))
-    return np.minimum(result + losses / np.maximum(weights, 1 / (2 * np.pi * 12**2)), heights)
+    losses.flat[summits] = (heights - eroded).flat[summits]
+    weights.flat[summits] = 1
+    losses, weights = (resampling.blurred(grid, _SUMMIT_BLUR) for grid in (losses, weights))
+    lone_weight = 1 / (2 * np.pi * _SUMMIT_BLUR**2)  # what the blur leaves at a summit that stands alone
+    return np.minimum(eroded + losses / np.maximum(weights, lone_weight), heights)

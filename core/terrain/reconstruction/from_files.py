@@ -1,4 +1,4 @@
-"""Scan files to a terrain: in memory, or in tiles when they are large."""
+"""Building a terrain from scan files: in memory, or in tiles when they are large."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,14 +20,14 @@ if TYPE_CHECKING:
     from .tiled.spill import Spill
 
 
-def convert_to_mesh(order: TerrainRequest, output: Path, photo: Path | None) -> tuple[str, tuple[str, ...]]:
-    """Returns the terrain's summary, and notes on the files and the terrain."""
+def convert_to_mesh(request: TerrainRequest, output: Path, photo: Path | None) -> tuple[str, tuple[str, ...]]:
+    """Write the terrain to `output`, with an orthophoto if one is given. Return its summary, and notes."""
     if photo:
         from ...formats import orthophoto
 
         orthophoto.check(photo)
     with progress.stage("", 0, 0.97):
-        terrain, crs = build_from_files(order)
+        terrain, crs = build_from_files(request)
     from ..export import write_terrain
 
     with progress.stage(f"Writing {output.name}", 0.97, 1):
@@ -38,61 +38,75 @@ def convert_to_mesh(order: TerrainRequest, output: Path, photo: Path | None) -> 
     return terrain.summary, terrain.notes
 
 
-def count_points(order: TerrainRequest) -> tuple[int, tuple[str, ...]]:
-    return Reading(order.paths, order.reading).count, ()
+def count_points(request: TerrainRequest) -> tuple[int, tuple[str, ...]]:
+    """Return the number of points that the files declare, and no notes."""
+    return Reading(request.paths, request.reading).count, ()
 
 
-def build_from_files(order: TerrainRequest) -> tuple[Terrain, str | None]:
-    """In survey coordinates, with their system. The path depends on the points alone, not on the machines."""
-    settings = order.reading
-    if order.settings.method != "TERRAIN" and settings.up == "AUTO":
+def build_from_files(request: TerrainRequest) -> tuple[Terrain, str | None]:
+    """Return the terrain in survey coordinates, and their coordinate system.
+
+    Whether it is built in tiles depends only on the points, so every machine gives the same result.
+    """
+    settings = request.reading
+    if request.settings.method != "TERRAIN" and settings.up == "AUTO":
         settings = replace(settings, up="Z")  # A surface in full 3D may well be a wall.
-    reading = Reading(order.paths, settings, order.survey)
-    most = TILES_IN_MEMORY * order.streaming.tile_points if order.settings.method == "TERRAIN" else None
+    reading = Reading(request.paths, settings, request.survey)
+    max_points = (
+        TILES_IN_MEMORY * request.streaming.tile_points if request.settings.method == "TERRAIN" else None
+    )
     with ExitStack() as stack:
-        pool = stack.enter_context(pools.cluster(order.scheduler)) if order.scheduler else None
+        pool = stack.enter_context(pools.cluster(request.scheduler)) if request.scheduler else None
         with progress.stage("", 0, 0.25):
-            if most is None or (reading.count <= most and not order.reading.crop):
-                clouds, spill = reading.clouds(), None
+            if max_points is None or (reading.count <= max_points and not request.reading.crop):
+                clouds = reading.clouds()
+                spill = None
             else:
-                clouds, spill = _held_or_spilled(reading, most, order.scratch, stack)
+                clouds, spill = _read_or_spill(reading, max_points, request.scratch, stack)
         # Late, so that a bad file is refused without waiting for numba.
         from .height_field.build import reconstructed
 
-        with progress.stage("", 0.25, 1), about(*order.paths), _room_named(order.scratch):
+        with progress.stage("", 0.25, 1), about(*request.paths), _scratch_errors(request.scratch):
             if spill:
                 from .tiled.build import Tiling
 
                 pool = pool or stack.enter_context(pools.threads())
-                tiling = Tiling(spill, pool, order.reading, order.settings, order.regions)
-                terrain = tiling.build(order.streaming.tile_points)
+                tiling = Tiling(spill, pool, request.reading, request.settings, request.regions)
+                terrain = tiling.build(request.streaming.tile_points)
             else:
-                call = list(clouds.values()), order.settings, order.regions
-                terrain = next(pool.map(reconstructed, [call])) if pool else reconstructed(*call)
+                arguments = list(clouds.values()), request.settings, request.regions
+                terrain = next(pool.map(reconstructed, [arguments])) if pool else reconstructed(*arguments)
     return replace(terrain, notes=(*reading.notes, *terrain.notes)), reading.crs
 
 
-def _held_or_spilled(
-    reading: Reading, most: float, scratch: Path, stack: ExitStack
+def _read_or_spill(
+    reading: Reading, max_points: float, scratch: Path, stack: ExitStack
 ) -> tuple[dict[int, PointCloud], "Spill | None"]:
-    batches, held = reading.batches(min(BATCH, int(most))), []
+    """Return the clouds and None if they have at most `max_points`, or else no clouds and a store on disk.
+
+    The store is deleted when `stack` closes.
+    """
+    batches = reading.batches(min(BATCH, int(max_points)))
+    held = []
     for batch in batches:
         held.append(batch)
-        if sum(len(cloud.classes) for _, cloud in held) > most:
+        if sum(len(cloud.classes) for _, cloud in held) > max_points:
             break
     else:
         return reading.gathered(held), None
     from .tiled.spill import Spill
 
-    with _room_named(scratch):
+    with _scratch_errors(scratch):
         spill = Spill(stack.enter_context(scratch_folder(scratch)))
+        # Popping frees each held batch as soon as it is written.
         for batch in chain((held.pop(0) for _ in range(len(held))), batches):
             spill.add(*batch)
     return {}, spill
 
 
 @contextmanager
-def _room_named(scratch: Path) -> Iterator[None]:
+def _scratch_errors(scratch: Path) -> Iterator[None]:
+    """Turn a failure to write in the scratch folder into an error that names it."""
     try:
         yield
     except OSError as error:

@@ -15,14 +15,14 @@ from .height_field.build import reconstructed
 
 
 def build_from_scans(
-    placed: Sequence[tuple[PointCloud, Floats]],
+    scans: Sequence[tuple[PointCloud, Floats]],
     names: Sequence[str],
     settings: TerrainSettings,
     regions: Sequence[Region],
 ) -> Terrain:
-    """Each cloud comes with the 4 x 4 matrix that takes it to metres in a common frame."""
+    """Return one terrain from clouds, each with its 4 x 4 matrix to metres in a common frame."""
     with about(*names):
-        return reconstructed([cloud.transformed(matrix) for cloud, matrix in placed], settings, regions)
+        return reconstructed([cloud.transformed(matrix) for cloud, matrix in scans], settings, regions)
 
 
 def warm_up_terrain() -> None:

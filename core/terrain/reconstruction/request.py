@@ -1,4 +1,4 @@
-"""A terrain that is asked for from files. Blender makes these, so this imports nothing heavy."""
+"""A request to build a terrain from files. Blender's process makes these, so this imports nothing heavy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ from ...formats.settings import ScanSettings, SurveyOrigin
 from ..regions import Region
 from ..settings import StreamSettings, TerrainSettings
 
-TILES_IN_MEMORY = 4
+TILES_IN_MEMORY = 4  # A scan with more points than this many tiles is built in tiles.
 
 
 @dataclass(frozen=True)
 class TerrainRequest:
+    """The files to read, and every choice about how they become a terrain."""
+
     paths: Sequence[Path]
     reading: ScanSettings
     settings: TerrainSettings
@@ -20,4 +22,4 @@ class TerrainRequest:
     scratch: Path  # a folder with room for 17 bytes a point
     regions: Sequence[Region] = ()
     survey: SurveyOrigin | None = None
-    scheduler: str | None = None
+    scheduler: str | None = None  # the address of a Dask cluster

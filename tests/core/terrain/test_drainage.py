@@ -42,7 +42,9 @@ def test_on_any_ground_all_drains_to_the_border_and_the_peaks_are_those_of_a_pla
 
 def test_stream_power_comes_to_its_steady_slopes():
     heights = np.pad(np.random.default_rng(0).random((127, 127), np.float32), 1)
-    erodibility, uplift, step = 2e-5, 1e-3, 5e4
+    erodibility = 2e-5
+    uplift = 1e-3
+    dt = 5e4
     for _ in range(300):
         flow = Flow.over(heights)
         runs = 100 * np.hypot(
@@ -50,7 +52,7 @@ def test_stream_power_comes_to_its_steady_slopes():
         ).reshape(129, 129)
         power = erodibility * np.sqrt(flow.areas * 1e4)
         stream_power(
-            heights, flow, 100, power * step / np.maximum(runs, 1), uplift / power, np.full_like(heights, 1e9)
+            heights, flow, 100, power * dt / np.maximum(runs, 1), uplift / power, np.full_like(heights, 1e9)
         )
     slopes = (heights - heights.flat[flow.receivers].reshape(129, 129))[runs > 0] / runs[runs > 0]
     assert (np.abs(slopes / (uplift / power[runs > 0]) - 1) < 0.015).mean() > 0.97
@@ -64,6 +66,7 @@ def test_erosion_keeps_a_summit_only_takes_away_and_favours_no_direction():
     cut = cone - weathered(cone, 10, ErosionSettings())
     assert cut.min() >= 0
     assert cut[128, 128] < 0.5 < 10 < cut.max()
-    ring, bearings = (np.hypot(x, y) > 50) & (np.hypot(x, y) < 120), np.arctan2(y, x)
+    ring = (np.hypot(x, y) > 50) & (np.hypot(x, y) < 120)
+    bearings = np.arctan2(y, x)
     for harmonic in (4, 8):
         assert abs((cut * np.cos(harmonic * bearings))[ring].mean()) < 0.1 * cut[ring].mean()

@@ -25,18 +25,20 @@ pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreference
 
 
 @cache
-def made(name="PYRENEES", size=41_000, resolution=513, preview=False, **more):
+def generated(name="PYRENEES", size=41_000, resolution=513, preview=False, **more):
     return synthesise(RangeSettings(name, size, resolution, **more), Direction(), preview)
 
 
 @pytest.mark.parametrize("name", RANGES)
 def test_each_range_has_the_real_ones_peaks_and_drains(name):
-    (heights, cell, _), real = vars(made(name, resolution=1025, seed=len(name))).values(), RANGES[name]
-    tops, prominences = landforms.peaks(heights)
-    assert len(tops) / 41**2 == pytest.approx(real.density, rel=0.3)
-    assert landforms.distance(tops, real.heights) < 0.15
+    mountains = generated(name, resolution=1025, seed=len(name))
+    heights = mountains.heights
+    real = RANGES[name]
+    peak_heights, prominences = landforms.peaks(heights)
+    assert len(peak_heights) / 41**2 == pytest.approx(real.density, rel=0.3)
+    assert landforms.distance(peak_heights, real.heights) < 0.15
     assert landforms.distance(prominences, real.prominences) < 0.15
-    assert 0.2 < landforms.concavity(heights, cell) < 0.6
+    assert 0.2 < landforms.concavity(heights, mountains.cell_size) < 0.6
     depths = Flow.over(heights).filled(heights) - heights
     hollows, count = ndimage.label(ndimage.binary_dilation(depths > 0, np.ones((3, 3))), np.ones((3, 3)))
     is_lake = np.append(False, ndimage.maximum(depths, hollows, np.arange(1, count + 1))) > 2
@@ -44,15 +46,19 @@ def test_each_range_has_the_real_ones_peaks_and_drains(name):
 
 
 def test_slopes_favour_no_direction_of_the_grid():
-    north, east = np.gradient(made(resolution=1025, seed=8).heights)
+    north, east = np.gradient(generated(resolution=1025, seed=8).heights)
     for harmonic in (4, 8):
         assert abs(np.cos(harmonic * np.arctan2(north, east)).mean()) < 0.06
 
 
 def test_a_seed_gives_one_range_at_every_resolution_and_its_preview_resembles_it():
-    assert np.array_equal(made().heights, made.__wrapped__().heights)
-    preview = made(preview=True).heights
-    for other, is_alike in ((made(), True), (made(resolution=700), True), (made(seed=1), False)):
+    assert np.array_equal(generated().heights, generated.__wrapped__().heights)
+    preview = generated(preview=True).heights
+    for other, is_alike in (
+        (generated(), True),
+        (generated(resolution=700), True),
+        (generated(seed=1), False),
+    ):
         assert (
             np.corrcoef(preview.ravel(), resampling.averaged(other.heights, preview.shape).ravel())[0, 1]
             > 0.95
@@ -61,25 +67,29 @@ def test_a_seed_gives_one_range_at_every_resolution_and_its_preview_resembles_it
 
 @pytest.mark.parametrize("coast", ["ISLAND", "ISLANDS"])
 def test_islands_have_sea_all_round(coast):
-    heights = made(size=12_000, resolution=257, coast=coast).heights
+    heights = generated(size=12_000, resolution=257, coast=coast).heights
     assert heights[[0, -1]].max() < 0 > heights[:, [0, -1]].max()
     assert 0.1 < (heights > 0).mean() < 0.6
     assert heights.max() > 500
 
 
 def test_a_terrains_own_statistics_are_measured_and_matched():
-    own = measured(HeightField(made().heights, np.zeros(2), np.full(2, 41_000.0)))
-    tops, prominences = landforms.peaks(
+    own = measured(HeightField(generated().heights, np.zeros(2), np.full(2, 41_000.0)))
+    peak_heights, prominences = landforms.peaks(
         synthesise(RangeSettings(size=30_000, resolution=513, seed=5), Direction(measured=own)).heights
     )
-    assert len(tops) / 30**2 == pytest.approx(RANGES["PYRENEES"].density, rel=0.3)
-    assert max(landforms.distance(tops, own.heights), landforms.distance(prominences, own.prominences)) < 0.15
+    assert len(peak_heights) / 30**2 == pytest.approx(RANGES["PYRENEES"].density, rel=0.3)
+    assert (
+        max(landforms.distance(peak_heights, own.heights), landforms.distance(prominences, own.prominences))
+        < 0.15
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_any_settings_give_finite_ground_that_drains(seed):
     random = np.random.default_rng(seed)
-    coast, name = random.choice(["NONE", "ISLAND", "ISLANDS"]), random.choice(list(RANGES))
+    coast = random.choice(["NONE", "ISLAND", "ISLANDS"])
+    name = random.choice(list(RANGES))
     settings = RangeSettings(name, random.uniform(2000, 9000), int(random.integers(33, 300)), seed, coast, 0)
     heights = synthesise(settings, Direction(height=random.random((5, 7), np.float32))).heights
     assert heights.shape == (settings.resolution,) * 2
@@ -118,7 +128,8 @@ def test_the_command_writes_one_range_as_a_geotiff_and_a_heightmap(tmp_path):
     for name in ("a.tif", "a.png"):
         _command(tmp_path / name, "--where", str(tmp_path / "north.png"))
     with rasterio.open(tmp_path / "a.tif") as grid, rasterio.open(tmp_path / "a.png") as picture:
-        heights, shades = grid.read(1), picture.read(1)
+        heights = grid.read(1)
+        shades = picture.read(1)
         assert (grid.res, grid.crs.linear_units, heights.dtype, shades.dtype) == (
             (12_000 / 256,) * 2,
             "metre",
@@ -135,7 +146,9 @@ def test_tiles_fit_each_other_at_every_level_of_detail(tmp_path):
     _command(tmp_path / "a.glb", "--faces", "40000", "--tiles", "2")
     data = (tmp_path / "a.glb").read_bytes()
     (size,) = struct.unpack_from("<I", data, 12)
-    tree, borders, counts = json.loads(data[20 : 20 + size]), {}, {}
+    tree = json.loads(data[20 : 20 + size])
+    borders = {}
+    counts = {}
 
     def read(index, kind):
         view = tree["bufferViews"][tree["accessors"][index]["bufferView"]]
@@ -145,14 +158,13 @@ def test_tiles_fit_each_other_at_every_level_of_detail(tmp_path):
 
     for node in (each for each in tree["nodes"] if "LOD" in each["name"]):
         (primitive,) = tree["meshes"][node["mesh"]]["primitives"]
-        vertices, faces = read(primitive["attributes"]["POSITION"], "<f4"), read(primitive["indices"], "<u4")
+        vertices = read(primitive["attributes"]["POSITION"], "<f4")
+        faces = read(primitive["indices"], "<u4")
         a, b, c = vertices[faces.T].astype(float)
         assert np.cross(b - a, c - a)[:, 1].min() > 0
         assert np.cross(b - a, c - a)[:, 1].sum() / 2 == pytest.approx(6000**2)
-        borders[node["name"]], counts[node["name"]] = (
-            {tuple(each) for each in vertices if abs(each[0]) < 1e-3},
-            len(faces),
-        )
+        borders[node["name"]] = {tuple(each) for each in vertices if abs(each[0]) < 1e-3}
+        counts[node["name"]] = len(faces)
     assert len(borders["Tile_0_LOD0"]) > 20
     assert all(
         borders[f"Tile_{tile}_LOD{level}"] == borders["Tile_0_LOD0"] for tile in (0, 1) for level in range(3)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from ridgelift.cli import main
 from ridgelift.core.geometry import mesh_decimation
+from ridgelift.core.geometry.mesh import Mesh
 from ridgelift.core.geometry.point_cloud import PointCloud
 from ridgelift.core.runtime import progress
 from ridgelift.core.runtime.errors import RidgeliftError
@@ -63,9 +64,9 @@ def test_rimls_keeps_a_boxs_edges_sharper_than_poisson_and_closes_it():
 @settings(max_examples=10)
 @given(seed=st.integers(0, 99), thickness=st.sampled_from([0.06, 0.3, 2]))
 def test_normals_all_face_out_of_a_slab_however_it_is_turned(seed, thickness):
-    turn = trimesh.transformations.random_rotation_matrix(np.random.default_rng(seed).random(3))[:3, :3]
-    samples = Samples.of(on_a_box(40_000, (1, 1, thickness)) @ turn, None, 0.015)
-    assert ((samples.normals * samples.places).sum(axis=1) > 0).mean() > 0.995
+    rotation = trimesh.transformations.random_rotation_matrix(np.random.default_rng(seed).random(3))[:3, :3]
+    samples = Samples.of(on_a_box(40_000, (1, 1, thickness)) @ rotation, None, 0.015)
+    assert ((samples.normals * samples.positions).sum(axis=1) > 0).mean() > 0.995
 
 
 @settings(max_examples=15)
@@ -116,14 +117,14 @@ def test_points_that_make_no_surface_are_refused(points):
 def test_decimating_keeps_the_boundary_and_the_shape_at_any_size(size):
     sphere = trimesh.creation.icosphere(5, size)
     bowl = mesh_decimation.part_of(
-        (sphere.vertices, sphere.faces), sphere.triangles_center[:, 2] < 0.3 * size
+        Mesh(sphere.vertices, sphere.faces), sphere.triangles_center[:, 2] < 0.3 * size
     )
     vertices, faces = mesh_decimation.to_budget(
-        bowl[0][bowl[1]].reshape(-1, 3), np.arange(bowl[1].size).reshape(-1, 3), 2000
+        bowl.vertices[bowl.faces].reshape(-1, 3), np.arange(bowl.faces.size).reshape(-1, 3), 2000
     )
     assert 1990 < len(faces) <= 2000
     np.testing.assert_allclose(
-        boundary_of(vertices / size, faces), boundary_of(bowl[0] / size, bowl[1]), atol=2e-6
+        boundary_of(vertices / size, faces), boundary_of(bowl.vertices / size, bowl.faces), atol=2e-6
     )
     assert rms(np.linalg.norm(vertices[faces].mean(axis=1), axis=1) / size - 1) < 0.003
     with pytest.raises(RidgeliftError, match="to keep its boundary it needs about"):
@@ -135,9 +136,9 @@ def test_the_command_decimates_any_mesh_file(tmp_path, name, capfd):
     trimesh.creation.icosphere(4).apply_scale((1, 2, 3)).export(path := tmp_path / name)
     output = tmp_path / f"b{'.glb' if name == 'a.glb' else '.ply'}"
     assert main(["decimate", str(path), "-o", str(output), "--faces", "500"]) == 0
-    light = trimesh.load_mesh(output)
-    assert len(light.faces) == 500
-    assert light.bounds[1] == pytest.approx((1, 2, 3), rel=0.02)
+    decimated = trimesh.load_mesh(output)
+    assert len(decimated.faces) == 500
+    assert decimated.bounds[1] == pytest.approx((1, 2, 3), rel=0.02)
     if name != "a.obj":  # Which does not say how long it is.
         path.write_bytes(path.read_bytes()[:30_000])
         assert main(["decimate", str(path), "-o", str(output)]) == 1

@@ -31,13 +31,14 @@ from tests.support import (
     write_las,
 )
 
-MIDDLE = CORNER[:2] + 150
+CENTRE = CORNER[:2] + 150
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     def built(points, classes=2, tile=20_000, regions=(), reading=ScanSettings(), colours=None, **settings):  # noqa: B008
-        folder, west = tmp_path_factory.mktemp("tiles"), points[:, 0] < np.median(points[:, 0])
+        folder = tmp_path_factory.mktemp("tiles")
+        west = points[:, 0] < np.median(points[:, 0])
         classes = np.broadcast_to(classes, len(points))
         paths = [
             write_las(folder / name, points[part], classes[part], colours=colours)
@@ -53,38 +54,39 @@ def built(tmp_path_factory):
     return built
 
 
-def misses(terrain, points):
+def height_errors(terrain, points):
     return mesh_heights_at(terrain.vertices, terrain.faces, points) - points[:, 2]
 
 
-def from_middle(points):
-    return np.hypot(*(points[:, :2] - MIDDLE).T)
+def from_centre(points):
+    return np.hypot(*(points[:, :2] - CENTRE).T)
 
 
 def test_tiles_give_one_sheet_as_true_as_the_whole_and_report_their_error(built):
-    points, truth = scattered(180_000, 300, noise=0.02), scattered(50_000, 300, seed=1)
+    points = scattered(180_000, 300, noise=0.02)
+    truth = scattered(50_000, 300, seed=1)
     tiled, whole = (
         built(points, tile=tile, faces=60_000, colours=(9, 99, 199)) for tile in (20_000, 200_000)
     )
     assert 59_900 < len(tiled.faces) <= 60_000
     assert plan_areas(tiled.vertices, tiled.faces).sum() == pytest.approx(90_000, rel=0.003)
-    assert rms(misses(tiled, truth)) < 1.08 * rms(misses(whole, truth))
-    assert tiled.rms_error == pytest.approx(rms(misses(tiled, points)), rel=0.01)
+    assert rms(height_errors(tiled, truth)) < 1.08 * rms(height_errors(whole, truth))
+    assert tiled.rms_error == pytest.approx(rms(height_errors(tiled, points)), rel=0.01)
     assert (tiled.ground_points, tiled.notes) == (180_000, ())
     assert (tiled.picture == (9, 99, 199)).all()
 
 
 def test_faces_go_where_the_error_is_and_to_a_region(built):
     def half_rough(x, y):
-        return 900 + (hills(x, y) - hills(0 * x + CORNER[0], y)) / (1 + np.exp((MIDDLE[0] - x) / 6))
+        return 900 + (hills(x, y) - hills(0 * x + CORNER[0], y)) / (1 + np.exp((CENTRE[0] - x) / 6))
 
     points = scattered(180_000, 300, half_rough)
     tiled, whole = (built(points, tile=tile, faces=50_000) for tile in (20_000, 200_000))
-    assert (tiled.vertices[:, 0] > MIDDLE[0] - 30).mean() > 0.85
+    assert (tiled.vertices[:, 0] > CENTRE[0] - 30).mean() > 0.85
     assert tiled.rms_error < 1.3 * whole.rms_error
-    favoured = built(points, regions=[Region(tuple(MIDDLE + (90, 0)), (30, 30))], faces=50_000)
+    favoured = built(points, regions=[Region(tuple(CENTRE + (90, 0)), (30, 30))], faces=50_000)
     before, after = (
-        np.count_nonzero(from_middle(each.vertices - (90, 0, 0)) < 30) for each in (tiled, favoured)
+        np.count_nonzero(from_centre(each.vertices - (90, 0, 0)) < 30) for each in (tiled, favoured)
     )
     assert after > 2 * before
 
@@ -96,13 +98,13 @@ def test_an_error_bound_holds_across_the_seams(built):
 
 
 def test_a_lake_wider_than_a_tile_is_level_and_strays_are_left_out(built):
-    points = scattered(250_000, 300, lambda x, y: 0.3 * (np.hypot(x - MIDDLE[0], y - MIDDLE[1]) - 80))
-    is_lake = from_middle(points) < 80
+    points = scattered(250_000, 300, lambda x, y: 0.3 * (np.hypot(x - CENTRE[0], y - CENTRE[1]) - 80))
+    is_lake = from_centre(points) < 80
     strays = points[:2] + [(80_000, 0, 0), (0, 0, -9999)]
     terrain = built(np.vstack([points[~is_lake], strays]), tile=10_000)
-    lake = mesh_heights_at(terrain.vertices, terrain.faces, points[from_middle(points) < 70])
+    lake = mesh_heights_at(terrain.vertices, terrain.faces, points[from_centre(points) < 70])
     assert np.ptp(lake) < 0.2 and abs(lake.mean()) < 0.4
-    assert terrain.confidence[from_middle(terrain.vertices) < 60].max() < 0.1
+    assert terrain.confidence[from_centre(terrain.vertices) < 60].max() < 0.1
     assert np.ptp(terrain.vertices[:, 0]) < 301
     assert any("strays" in note for note in terrain.notes)
 
@@ -113,7 +115,7 @@ def test_a_raw_forest_is_filtered_cropped_and_thinned_in_tiles(built):
     crop = ScanSettings(crop=",".join(map(str, (*CORNER[:2], *(CORNER[:2] + (300, 200))))), spacing=0.5)
     terrain = built(points, 1, reading=crop)
     assert plan_areas(terrain.vertices, terrain.faces).sum() == pytest.approx(60_000, rel=0.01)
-    assert rms(misses(terrain, scattered(size=300, seed=1))) < 0.05
+    assert rms(height_errors(terrain, scattered(size=300, seed=1))) < 0.05
     assert 40_000 < terrain.ground_points < 55_000
 
 
@@ -135,17 +137,15 @@ def test_any_survey_is_sound_and_within_its_budget(built, seed, shape, goal):
     points = np.column_stack([plan, hills(*plan.T)])
     terrain = built(points, tile=10_000, **goal)
     assert len(terrain.faces) <= goal.get("faces", np.inf)
-    assert np.isfinite(misses(terrain, points)).mean() > 0.985
-    assert rms(misses(terrain, points)) < (1.5 if goal.get("faces") == 500 else 0.3)
+    assert np.isfinite(height_errors(terrain, points)).mean() > 0.985
+    assert rms(height_errors(terrain, points)) < (1.5 if goal.get("faces") == 500 else 0.3)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_mesh_and_a_lost_scheduler_leaves_it(tmp_path):
     import distributed
 
-    scan, contact = (
-        write_las(tmp_path / "a.laz", scattered(400_000, 300, noise=0.02)),
-        tmp_path / "scheduler.json",
-    )
+    scan = write_las(tmp_path / "a.laz", scattered(400_000, 300, noise=0.02))
+    contact = tmp_path / "scheduler.json"
     mesh = [sys.executable, "-m", "ridgelift.cli", "mesh", scan, "--tile-points", "25000", "-o"]
     subprocess.run([*mesh, tmp_path / "alone.ply"], check=True)
     with ExitStack() as stack:
@@ -181,7 +181,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_mesh_and_a_lost_scheduler_
             at for at, each in client.scheduler_info()["workers"].items() if each["name"] == "doomed"
         )
         command = start(*mesh, tmp_path / "shared.ply", "--scheduler", client.scheduler.address)
-        while not any(str(task).startswith("piece_of") for task in client.processing()[address]):
+        while not any(str(task).startswith("build_tile") for task in client.processing()[address]):
             assert command.poll() is None
             time.sleep(0.01)
         doomed.kill()

@@ -1,4 +1,8 @@
-"""A scan as even samples with normals that all face the same side."""
+"""Resampling a scan into evenly spaced points, with normals that all face the same side of the surface.
+
+The scan is thinned by Poisson-disk sampling. Each point's owner is the kept point whose disk covers it, and a
+sample is the mean of one owner's points.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -24,98 +28,144 @@ from ....runtime.arrays import Floats, Integers
 from ....runtime.errors import RidgeliftError
 from ....runtime.kernels import in_parallel, inline, kernel
 
-_NEIGHBOURS, _LINKS = 14, 8
-_NOISY, _ROUGH = 0.18, 0.09  # of a neighbourhood's width, as its thickness
-_PACKING = 1.25  # the spacing of samples, over their radius
+# Measuring a scan's spacing.
+_SPACING_POINTS = 100_000  # at most, in the tree
+_SPACING_QUERIES = 5000
+_SPACING_NEIGHBOURS = 16
+_MAX_AREA_RATIO = 20  # times the median, that one point may count for
+
+# Sampling. A neighbourhood's thickness is its standard deviation along the normal, over its RMS radius.
+_PACKING = 1.25  # the spacing of Poisson-disk samples, over their radius
+_THICKNESS_QUANTILE = 0.3  # Edges are always thick, so a scan is judged by its flatter parts.
+_NOISY_THICKNESS = 0.18  # Thicker than this, noise hides the surface.
+_LAYERED_THICKNESS = 0.09  # Thicker than this, the samples lie in layers.
+_MAX_ATTEMPTS = 4
+_SPACING_GROWTH = 1.5  # from one attempt to the next
+_MIN_SAMPLES = 2000  # Fewer are not spread any wider.
+_FLATTENING = 0.85  # the fraction of the way that a layered sample moves to its plane
+
+# Estimating normals.
+_NEIGHBOURS = 14  # in a plane fit
+_POWER_ITERATIONS = 6
+_OWN_PLANE_COST = 0.3  # a factor, which favours a sample's own plane
+_SMOOTHING_NEIGHBOURS = 7
+_ALIGNMENT_EXPONENT = 31  # odd, so that it also flips a normal that faces the other way
+_MIN_THICKNESS = 1e-3
+
+# Orienting them.
+_LINKS = 8  # neighbours that a normal's orientation can pass to
+_BASE_LINK_COST = 1.001  # over 1, because a sparse graph has no links of cost 0
+_STEEP_LINK_COST = 0.3
+_OUTWARD_WEIGHT = 0.8  # against facing up
 
 
-def tree_of(points: Floats) -> KDTree:
+def _tree_of(points: Floats) -> KDTree:
+    """Return a k-d tree of the points, with the options that build it fastest."""
     return KDTree(points, balanced_tree=False, compact_nodes=False)
 
 
 def spacing_of(points: Floats) -> tuple[float, float]:
-    """The median distance between points if they lay on a grid, and the area that they cover."""
-    stride = len(points) // 100_000 + 1
+    """Return the points' median spacing, as if they lay on a square grid, and the area that they cover."""
+    stride = len(points) // _SPACING_POINTS + 1
     sample = points[np.random.default_rng(0).integers(0, stride, len(points)) == 0]
-    reaches = tree_of(sample).query(sample[:: len(sample) // 5000 + 1], min(17, len(sample)), workers=-1)[0]
-    areas = np.pi * reaches[:, -1] ** 2 / 16
-    middle = float(np.median(areas))
-    if not middle > 0:
+    queries = sample[:: len(sample) // _SPACING_QUERIES + 1]
+    distances, _ = _tree_of(sample).query(queries, min(_SPACING_NEIGHBOURS + 1, len(sample)), workers=-1)
+    areas = np.pi * distances[:, -1] ** 2 / _SPACING_NEIGHBOURS
+    median_area = float(np.median(areas))
+    if not median_area > 0:
         raise RidgeliftError("most of its points lie in the same few places, so they make no surface")
-    return np.sqrt(middle / stride), float(np.minimum(areas, 20 * middle).mean()) * len(sample)
+    mean_area = float(np.minimum(areas, _MAX_AREA_RATIO * median_area).mean())
+    return np.sqrt(median_area / stride), mean_area * len(sample)
 
 
 @dataclass(frozen=True)
 class Samples:
-    places: Floats
-    normals: Floats
-    spacings: Floats  # about each
-    colours: Floats | None
-    tree: KDTree
+    """Oriented points on a surface."""
+
+    positions: Floats  # (n, 3) metres
+    normals: Floats  # (n, 3), of unit length
+    spacings: Floats  # metres between the samples near each
+    colours: Floats | None  # (n, 3) sRGB, from 0 to 255
+    tree: KDTree  # of the positions
 
     @classmethod
     def of(cls, points: Floats, colours: Integers | None, spacing: float) -> Self:
-        """Each is the mean of the points near it. They are spread wider while noise hides the surface."""
-        for attempt in range(4):
-            owners = owners_of(points, spacing * 1.5**attempt / _PACKING)
+        """Return samples about `spacing` apart, each the mean of the points near it.
+
+        The spacing is widened for as long as noise hides the surface.
+        """
+        for attempt in range(_MAX_ATTEMPTS):
+            owners = owners_of(points, spacing * _SPACING_GROWTH**attempt / _PACKING)
+            # Number the owners from 0, with no gaps.
             owners = (np.cumsum(owners == np.arange(len(owners))) - 1)[owners]
-            places = _means(points, owners)
-            kept = np.flatnonzero(~is_outlier(places))
-            places = places[kept]
-            if len(places) < _NEIGHBOURS:
+            positions = _means(points, owners)
+            kept = np.flatnonzero(~is_outlier(positions))
+            positions = positions[kept]
+            if len(positions) < _NEIGHBOURS:
                 raise RidgeliftError(f"a surface needs at least {_NEIGHBOURS} points that lie apart")
-            tree = tree_of(places)
-            distances, near = tree.query(places, _NEIGHBOURS, workers=-1)
-            normals, thickness = np.empty_like(places), np.empty(len(places))
-            in_parallel(_fit_planes, len(places), places, near, normals, thickness)
-            if np.quantile(thickness, 0.3) < _NOISY or len(places) < 2000:
+            tree = _tree_of(positions)
+            distances, neighbours = tree.query(positions, _NEIGHBOURS, workers=-1)
+            normals = np.empty_like(positions)
+            thickness = np.empty(len(positions))
+            in_parallel(_fit_planes, len(positions), positions, neighbours, normals, thickness)
+            typical_thickness = np.quantile(thickness, _THICKNESS_QUANTILE)
+            if typical_thickness < _NOISY_THICKNESS or len(positions) < _MIN_SAMPLES:
                 break
-        if np.quantile(thickness, 0.3) > _ROUGH:  # Noise has left them in layers, which are pressed into one.
-            rises = ((places - sum(places[each] for each in near.T) / _NEIGHBOURS) * normals).sum(axis=1)
-            places = places - 0.85 * rises[:, None] * normals
-            tree = tree_of(places)
-            in_parallel(_fit_planes, len(places), places, near, normals, thickness)
+        if typical_thickness > _LAYERED_THICKNESS:  # Flatten the layers into one.
+            centroids = sum(positions[column] for column in neighbours.T) / _NEIGHBOURS
+            heights = ((positions - centroids) * normals).sum(axis=1)
+            positions = positions - _FLATTENING * heights[:, None] * normals
+            tree = _tree_of(positions)
+            in_parallel(_fit_planes, len(positions), positions, neighbours, normals, thickness)
         smooth = np.empty_like(normals)
-        in_parallel(_smooth, len(places), places, normals, thickness, near, smooth)
-        _orient(places, smooth, near[:, 1 : _LINKS + 1])
+        in_parallel(_smooth_normals, len(positions), positions, normals, thickness, neighbours, smooth)
+        _orient(positions, smooth, neighbours[:, 1 : _LINKS + 1])
         spacings = distances[:, -1] * np.sqrt(np.pi / _NEIGHBOURS)
-        return cls(places, smooth, spacings, None if colours is None else _means(colours, owners)[kept], tree)
+        return cls(
+            positions, smooth, spacings, None if colours is None else _means(colours, owners)[kept], tree
+        )
 
     @property
     def spacing(self) -> float:
+        """The median distance between samples, in metres."""
         return float(np.median(self.spacings))
 
-    def nearest(self, places: Floats) -> tuple[Floats, Integers]:
-        """How many spacings each is from a sample, and which that is."""
-        distances, nearest = self.tree.query(places, workers=-1)
+    def nearest(self, positions: Floats) -> tuple[Floats, Integers]:
+        """Return each position's distance to the nearest sample, in local spacings, and its index."""
+        distances, nearest = self.tree.query(positions, workers=-1)
         return distances / self.spacings[nearest], nearest
 
 
 def _means(values: Floats | Integers, owners: Integers) -> Floats:
-    return np.column_stack([np.bincount(owners, each) for each in values.T]) / np.bincount(owners)[:, None]
+    """Return the mean of the rows of `values` that each owner has."""
+    return (
+        np.column_stack([np.bincount(owners, column) for column in values.T]) / np.bincount(owners)[:, None]
+    )
 
 
 @kernel
 def _fit_planes(
-    start: int, stop: int, places: Floats, near: Integers, normals: Floats, thickness: Floats
+    start: int, stop: int, positions: Floats, neighbours: Integers, normals: Floats, thickness: Floats
 ) -> None:
-    """The direction of least spread is the greatest eigenvector of the covariance's adjugate."""
+    """Fill in the normal and the thickness of each neighbourhood, by principal component analysis.
+
+    The direction of least variance is the dominant eigenvector of the covariance's adjugate, which power
+    iteration finds. x, y and z are the rows of the covariance, and a, b and c those of its adjugate.
+    """
     for index in range(start, stop):
-        middle = x = y = z = (0.0, 0.0, 0.0)
-        for other in near[index]:
-            middle = add_scaled(middle, load_row(places, other), 1 / near.shape[1])
-        for other in near[index]:
-            offset = subtract(load_row(places, other), middle)
-            x, y, z = (
-                add_scaled(x, offset, offset[0]),
-                add_scaled(y, offset, offset[1]),
-                add_scaled(z, offset, offset[2]),
-            )
-        per_trace = 1 / (x[0] + y[1] + z[2] + 1e-300)
-        x, y, z = scaled(x, per_trace), scaled(y, per_trace), scaled(z, per_trace)
+        centroid = x = y = z = (0.0, 0.0, 0.0)
+        for other in neighbours[index]:
+            centroid = add_scaled(centroid, load_row(positions, other), 1 / neighbours.shape[1])
+        for other in neighbours[index]:
+            offset = subtract(load_row(positions, other), centroid)
+            x = add_scaled(x, offset, offset[0])
+            y = add_scaled(y, offset, offset[1])
+            z = add_scaled(z, offset, offset[2])
+        inverse_trace = 1 / (x[0] + y[1] + z[2] + 1e-300)
+        x, y, z = scaled(x, inverse_trace), scaled(y, inverse_trace), scaled(z, inverse_trace)
         a, b, c = cross(y, z), cross(z, x), cross(x, y)
         normal = a if a[0] > max(b[1], c[2]) else b if b[1] > c[2] else c
-        for _ in range(6):
+        for _ in range(_POWER_ITERATIONS):
             normal = scaled(normal, 1 / (length(normal) + 1e-100))
             normal = dot(a, normal), dot(b, normal), dot(c, normal)
         normal = scaled(normal, 1 / length(normal)) if length(normal) > 1e-100 else (0.0, 0.0, 1.0)
@@ -124,73 +174,97 @@ def _fit_planes(
 
 
 @kernel
-def _smooth(
-    start: int, stop: int, places: Floats, normals: Floats, thickness: Floats, near: Integers, smooth: Floats
+def _smooth_normals(
+    start: int,
+    stop: int,
+    positions: Floats,
+    normals: Floats,
+    thickness: Floats,
+    neighbours: Integers,
+    smooth: Floats,
 ) -> None:
-    """A plane fitted across an edge is thick, so each leans on the thinnest one nearby that it lies in."""
+    """Fill in normals that are smoothed without rounding the edges.
+
+    A plane that is fitted across an edge is thick. So each sample takes the thinnest plane nearby that it
+    lies in, and averages the normals that agree with it.
+    """
     for index in range(start, stop):
-        place, best = load_row(places, index), index
-        least = 0.3 * thickness[index] ** 2
-        per_reach = 1 / (length(subtract(load_row(places, near[index, -1]), place)) + 1e-30)
-        for other in near[index]:
-            off_plane = dot(subtract(load_row(places, other), place), load_row(normals, other)) * per_reach
+        position = load_row(positions, index)
+        best = index
+        min_cost = _OWN_PLANE_COST * thickness[index] ** 2
+        inverse_radius = 1 / (length(subtract(load_row(positions, neighbours[index, -1]), position)) + 1e-30)
+        for other in neighbours[index]:
+            off_plane = (
+                dot(subtract(load_row(positions, other), position), load_row(normals, other)) * inverse_radius
+            )
             cost = thickness[other] ** 2 + off_plane**2
-            if cost < least:
-                best, least = other, cost
-        lead = load_row(normals, best)
-        total = scaled(lead, 0.5)
-        for other in near[index, :7]:
-            trust = min((thickness[best] + 1e-3) / (thickness[other] + 1e-3), 1.0) ** 2
+            if cost < min_cost:
+                best, min_cost = other, cost
+        best_normal = load_row(normals, best)
+        total = scaled(best_normal, 0.5)
+        for other in neighbours[index, :_SMOOTHING_NEIGHBOURS]:
+            weight = min((thickness[best] + _MIN_THICKNESS) / (thickness[other] + _MIN_THICKNESS), 1.0) ** 2
             total = add(
-                total, scaled(load_row(normals, other), trust * dot(lead, load_row(normals, other)) ** 31)
+                total,
+                scaled(
+                    load_row(normals, other),
+                    weight * dot(best_normal, load_row(normals, other)) ** _ALIGNMENT_EXPONENT,
+                ),
             )
         store_row(smooth, index, normalized(total))
 
 
-def _orient(places: Floats, normals: Floats, near: Integers) -> None:
-    """Along the spanning tree of the surest links (Hoppe 1992). Then each part faces up, or else out."""
-    count, costs = len(places), np.empty(near.shape)
-    in_parallel(_link_costs, count, places, normals, near, costs)
-    tails = np.repeat(np.arange(count, dtype=np.int32), near.shape[1])
+def _orient(positions: Floats, normals: Floats, neighbours: Integers) -> None:
+    """Flip normals in place until they agree, along a minimum spanning tree of neighbours (Hoppe 1992).
+
+    Each connected component is then made to face up, or else outwards.
+    """
+    count = len(positions)
+    costs = np.empty(neighbours.shape)
+    in_parallel(_link_costs, count, positions, normals, neighbours, costs)
+    tails = np.repeat(np.arange(count, dtype=np.int32), neighbours.shape[1])
     forest = csgraph.minimum_spanning_tree(
-        coo_array((costs.ravel(), (tails, near.ravel().astype(np.int32))), (count, count)).tocsr()
+        coo_array((costs.ravel(), (tails, neighbours.ravel().astype(np.int32))), (count, count)).tocsr()
     ).tocoo()
-    _, parts = csgraph.connected_components(forest, directed=False)
-    roots = np.unique(parts, return_index=True)[1].astype(np.int32)
+    _, components = csgraph.connected_components(forest, directed=False)
+    roots = np.unique(components, return_index=True)[1].astype(np.int32)
+    # One extra node is the parent of every root, so that one search visits the whole forest.
     ends = np.append(forest.row, np.full_like(roots, count)), np.append(forest.col, roots)
-    tied = coo_array((np.ones(len(ends[0])), ends), (count + 1, count + 1)).tocsr()
-    order, parents = csgraph.breadth_first_order(tied, count, directed=False)
-    _pass_on(order, parents, places, normals)
-    offsets = places - _means(places, parts)[parts]
-    radii = np.sqrt(_means((offsets**2).sum(axis=1, keepdims=True), parts))[:, 0] + 1e-30
-    facing = normals[:, 2] + 0.8 * (offsets * normals).sum(axis=1) / radii[parts]
-    normals *= np.where(np.bincount(parts, facing) < 0, -1, 1)[parts, None]
+    rooted = coo_array((np.ones(len(ends[0])), ends), (count + 1, count + 1)).tocsr()
+    order, parents = csgraph.breadth_first_order(rooted, count, directed=False)
+    _propagate_orientation(order, parents, positions, normals)
+    offsets = positions - _means(positions, components)[components]
+    radii = np.sqrt(_means((offsets**2).sum(axis=1, keepdims=True), components))[:, 0] + 1e-30
+    facing = normals[:, 2] + _OUTWARD_WEIGHT * (offsets * normals).sum(axis=1) / radii[components]
+    normals *= np.where(np.bincount(components, facing) < 0, -1, 1)[components, None]
 
 
 @inline
-def _agreement(places: Floats, normals: Floats, first: int, second: int) -> tuple[float, float]:
-    """Of one normal with the other's mirror image (Xie 2003), which holds round an edge and across a thin
-    wall. Also how steeply the link leaves the surface."""
-    link, a, b = (
-        normalized(subtract(load_row(places, second), load_row(places, first))),
-        load_row(normals, first),
-        load_row(normals, second),
-    )
+def _agreement(positions: Floats, normals: Floats, first: int, second: int) -> tuple[float, float]:
+    """Return how well two samples' normals agree, from -1 to 1, and how steep the link between them is.
+
+    One normal is mirrored along the link first (Xie 2003), which holds round an edge and across a thin wall.
+    """
+    link = normalized(subtract(load_row(positions, second), load_row(positions, first)))
+    a = load_row(normals, first)
+    b = load_row(normals, second)
     return dot(a, b) - 2 * dot(a, link) * dot(b, link), abs(dot(a, link)) + abs(dot(b, link))
 
 
 @kernel
 def _link_costs(
-    start: int, stop: int, places: Floats, normals: Floats, near: Integers, costs: Floats
+    start: int, stop: int, positions: Floats, normals: Floats, neighbours: Integers, costs: Floats
 ) -> None:
+    """Fill in each link's cost, which is least where it lies in the surface and the normals are parallel."""
     for index in range(start, stop):
-        for link in range(near.shape[1]):
-            agreement, steepness = _agreement(places, normals, index, near[index, link])
-            costs[index, link] = 1.001 - abs(agreement) + 0.3 * steepness
+        for link in range(neighbours.shape[1]):
+            agreement, steepness = _agreement(positions, normals, index, neighbours[index, link])
+            costs[index, link] = _BASE_LINK_COST - abs(agreement) + _STEEP_LINK_COST * steepness
 
 
 @kernel
-def _pass_on(order: Integers, parents: Integers, places: Floats, normals: Floats) -> None:
+def _propagate_orientation(order: Integers, parents: Integers, positions: Floats, normals: Floats) -> None:
+    """Flip each normal that disagrees with its parent's, with parents first."""
     for index in order[1:]:
-        if parents[index] < len(places) and _agreement(places, normals, index, parents[index])[0] < 0:
+        if parents[index] < len(positions) and _agreement(positions, normals, index, parents[index])[0] < 0:
             store_row(normals, index, scaled(load_row(normals, index), -1.0))

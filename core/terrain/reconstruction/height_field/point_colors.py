@@ -8,25 +8,29 @@ from ....geometry.grid import fill_gaps
 from ....geometry.point_cloud import bounds_of
 from ....runtime.arrays import Floats, Integers
 
-_LONGEST_SIDE = 4096
+_MIN_SIDE = 4  # pixels
+_MAX_SIDE = 4096
 
 
 def drape(coloured: Sequence[tuple[Floats, Integers]], vertices: Floats) -> Integers | None:
-    """Paint groups of (positions, colours) over the vertices' box, a pixel a point, with gaps filled."""
+    """Return an sRGB picture of groups of (positions, colours), or None if there are none.
+
+    It spans the vertices' bounding box, south row first, with about one pixel for each point. Gaps are
+    filled.
+    """
     if not coloured:
         return None
     low, high = bounds_of(vertices[:, :2])
-    pixel = np.sqrt(np.prod(high - low) / sum(len(positions) for positions, _ in coloured))
-    size = np.clip((high - low) / pixel, 4, _LONGEST_SIDE).astype(int)
-    totals = np.zeros((4, size.prod()), np.float32)
+    pixel_size = np.sqrt(np.prod(high - low) / sum(len(positions) for positions, _ in coloured))
+    size = np.clip((high - low) / pixel_size, _MIN_SIDE, _MAX_SIDE).astype(int)
+    pixels_per_metre = size / (high - low)
+    totals = np.zeros((4, size.prod()), np.float32)  # the sums of red, green and blue, and the count
     for positions, colours in coloured:
-        column, row = (
-            np.clip(
-                (positions[:, axis] - low[axis]) * (size[axis] / (high - low)[axis]), 0, size[axis] - 1
-            ).astype(int)
+        columns, rows = (
+            np.clip((positions[:, axis] - low[axis]) * pixels_per_metre[axis], 0, size[axis] - 1).astype(int)
             for axis in range(2)
         )
-        pixels = row * size[0] + column
+        pixels = rows * size[0] + columns
         for total, weights in zip(totals, (*colours.T, None), strict=True):
             total += np.bincount(pixels, weights, size.prod())
     *channels, counts = totals.reshape(4, size[1], size[0])

@@ -1,4 +1,4 @@
-"""A stretch of ground as heights on a grid, and the mesh that follows them."""
+"""Reconstructing ground points as heights on a grid, and meshing those heights."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,14 +18,18 @@ from .misfit import Misfit
 from .support import Support
 
 _NODES_PER_FACE = 5
-_FEWEST_NODES, _MOST_NODES = 250_000, 50_000_000
+_MIN_NODES = 250_000
+_MAX_NODES = 50_000_000
+_MAX_CELLS_PER_SPACING = 2.5  # of the points
 
 
 @dataclass(frozen=True)
-class Sheet:
+class GroundSurface:
+    """The screened Poisson surface through one patch of ground points."""
+
     binned: BinnedPoints
     heights: Floats  # above the points' datum
-    support: Support
+    support: Support  # how near the points are, and what heights they allow
     is_smoothed: bool
 
     @classmethod
@@ -38,37 +42,50 @@ class Sheet:
         expected_faces: float,
         smoothing: float = 0,
     ) -> Self:
-        spacing, nodes = np.sqrt(area / len(ground)), max(_NODES_PER_FACE * expected_faces, _FEWEST_NODES)
-        cell = max(spacing / 2.5, np.sqrt(area / nodes), np.sqrt(np.prod(high - low) / _MOST_NODES))
-        binned = BinnedPoints.of(ground, Grid.covering(low, high, cell))
-        heights, support = solve_heights(binned), Support(binned, spacing)
+        """Return the surface through the (n, 3) ground points.
+
+        They cover `area` m² of the box from `low` to `high`. The grid is just fine enough for the expected
+        faces. `smoothing` is a radius in metres.
+        """
+        spacing = np.sqrt(area / len(ground))
+        nodes = max(_NODES_PER_FACE * expected_faces, _MIN_NODES)
+        cell_size = max(
+            spacing / _MAX_CELLS_PER_SPACING, np.sqrt(area / nodes), np.sqrt(np.prod(high - low) / _MAX_NODES)
+        )
+        binned = BinnedPoints.of(ground, Grid.covering(low, high, cell_size))
+        heights = solve_heights(binned)
+        support = Support(binned, spacing)
         support.limit(heights)
         support.fill_pits(heights)
-        return cls(
-            binned,
-            _smoothed(heights, 0.5 * smoothing / cell) if smoothing else heights,
-            support,
-            smoothing > 0,
-        )
+        if smoothing:
+            heights = _smoothed(heights, 0.5 * smoothing / cell_size)
+        return cls(binned, heights, support, is_smoothed=smoothing > 0)
 
     @property
     def grid(self) -> Grid:
         return self.binned.grid
 
-    def heights_at(self, places: Floats) -> Floats:
-        return self.grid.sample(self.heights, places) + self.binned.datum
+    def heights_at(self, positions: Floats) -> Floats:
+        """Return the surface's height at survey positions."""
+        return self.grid.sample(self.heights, positions) + self.binned.datum
 
     def meshed(
-        self, mesh: Triangulation, goal: DecimationTarget, expected_faces: float, share: float = 1.0
+        self, mesh: Triangulation, target: DecimationTarget, expected_faces: float, fraction: float = 1.0
     ) -> Terrain:
-        """Refine a mesh that is in the grid's cells. `share` is its part of a larger one."""
-        decimator, binned = Decimator(mesh, self.heights, self.grid, goal), self.binned
+        """Return the terrain that comes of refining a coarse mesh, whose X and Y are in the grid's cells.
+
+        The mesh is changed. `fraction` is its part of a larger terrain.
+        """
+        decimator = Decimator(mesh, self.heights, self.grid, target)
+        binned = self.binned
         with progress.stage("Decimating", 0, 0.85):
-            most = goal.faces if self.is_smoothed else min(goal.faces, 2 * int(expected_faces) + FEWEST_FACES)
-            decimator.follow_heights(most, share)
+            max_faces = target.faces
+            if not self.is_smoothed:  # Any more that an error bound needs are placed on the points.
+                max_faces = min(max_faces, 2 * int(expected_faces) + FEWEST_FACES)
+            decimator.fit_to_grid(max_faces, fraction)
         with progress.stage("Fitting to the points", 0.85, 1):
             if not self.is_smoothed:
-                decimator.follow_points(binned, self.support)
+                decimator.fit_to_points(binned, self.support)
             misfit = Misfit.from_points(mesh, binned)
         return Terrain(
             vertices=np.column_stack(
@@ -80,12 +97,12 @@ class Sheet:
             ground_points=len(binned.points),
             points_covered=min(int(misfit.weight.sum(dtype=float)), len(binned.points)),
             rms_error=misfit.rms,
-            max_error=float(np.abs(misfit.worst[:, 2]).max()),
+            max_error=float(misfit.worst_residuals.max()),
         )
 
 
 def _smoothed(heights: Floats, sigma: float) -> Floats:
-    """A Gaussian blur, `sigma` in cells, that keeps slopes straight at the border."""
+    """Return the heights under a Gaussian blur of `sigma` cells, with slopes kept straight at the border."""
     sigma = min(sigma, max(heights.shape) / 4)
     margin = int(3 * sigma) + 1
     padded = np.pad(heights, margin, mode="reflect", reflect_type="odd")

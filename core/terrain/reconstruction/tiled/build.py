@@ -1,4 +1,9 @@
-"""From a survey on disk to one terrain, with only a few tiles in memory at a time."""
+"""Building one terrain from a survey on disk, with only a few tiles in memory at a time.
+
+The points are sorted into tiles. A first pass, the overview, finds each tile's ground and its demand for
+faces, which grows with its curvature. A sample of that ground gives a coarse mesh of the whole survey, whose
+faces the tiles then refine. The rim is the edge of the scanned area, which the sample has in full.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,30 +14,44 @@ from ....formats.settings import CleanSettings
 from ....geometry.point_cloud import GROUND, LOW_VEGETATION, PointCloud
 from ....pointcloud.footprint import covered_area
 from ....runtime import progress
+from ....runtime.arrays import Floats, Integers
 from ....runtime.errors import RidgeliftError
 from ...regions import Region
 from ...settings import TerrainSettings
 from ...terrain_mesh import Terrain
-from ..height_field.build import build_terrain, shortfalls
+from ..height_field.build import build_terrain, shortfall_notes
 from ..height_field.decimation import DecimationTarget
 from ..height_field.ground_points import FILTERED, STRAYS, ground_patches
 from ..height_field.point_colors import drape
 from . import pools
-from .coarse_mesh import Layout
-from .merge import Quilt
-from .meshing import piece_of
-from .overview import Brief, overview_of
+from .coarse_mesh import CoarseMesh
+from .merge import TileMerger
+from .meshing import build_tile
+from .overview import OverviewSettings, overview_of
 from .spill import Spill
-from .tile_grid import Key, Lattice
+from .tile_grid import TileGrid, TileKey
 
-_LAYOUT_POINTS = 400_000
-_FILTER_CONTEXT = 30.0  # metres
-_WAVES = (0, 0), (1, 1), (1, 0), (0, 1)  # Tiles whose columns and rows are alike in being odd never touch.
+_COARSE_MESH_POINTS = 400_000  # in the sample that the coarse mesh is made from
+_FILTER_CONTEXT = 30.0  # metres beyond a tile that the ground filter needs
+_WAVES = (0, 0), (1, 1), (1, 0), (0, 1)  # column and row modulo 2, so that no two tiles of a wave touch
 _SAMPLED = "So few faces were built from a sample of the points, and the error is of that sample"
+_SMOOTHING_CONTEXT = 1.5  # smoothing radii beyond a tile
+_AREA_SAMPLES = 100_000
+_EXTENT_QUANTILES = [0.001, 0.999]  # which leave strays out of the survey's extent
+_MIN_AREA = 1e-6  # m²
+_RIM_CELLS_ACROSS_SURVEY = 400  # at most
+_MAX_RIM_CELLS_ACROSS_TILE = 1000
+_MIN_RIM_CELL_SPACINGS = 3  # of the points
+_MIN_REFINEMENT = 3  # times the coarse mesh's faces. A smaller budget is met from the sample alone.
+_BASE_DEMAND = 0.02  # of the mean, which even a flat tile has
+_BORDER_RESERVE = 8  # faces held back for each square root of a tile's own
+_NEARLY_ALL = 0.97  # of the budget
 
 
 @dataclass(frozen=True)
 class Tiling:
+    """A survey on disk, the pool that builds its tiles, and the settings to build them by."""
+
     spill: Spill
     pool: pools.Pool
     cleaning: CleanSettings
@@ -40,103 +59,131 @@ class Tiling:
     regions: Sequence[Region]
 
     def build(self, tile_points: int) -> Terrain:
+        """Return the whole terrain, built in tiles of about this many points."""
         if self.spill.count < 3:
             raise RidgeliftError(
                 f"a terrain needs at least 3 usable points, and the scan has {self.spill.count}"
             )
         with progress.stage("Sorting into tiles", 0, 0.15), pools.threads() as local:
-            brief, coloured = self._brief(tile_points)
-            self.spill.sort(brief.lattice, local)
+            overview_settings, coloured = self._overview_settings(tile_points)
+            self.spill.sort(overview_settings.tile_grid, local)
         with progress.stage("Finding the ground", 0.15, 0.35):
-            sample, needs, ground_points, notes = self._overview(brief)
+            sample, demands, ground_points, notes = self._overview(overview_settings)
         with progress.stage("Laying out", 0.35, 0.4):
             patches, strays = ground_patches([sample])
-            layout = Layout.of(patches, brief.lattice)
+            coarse_mesh = CoarseMesh.of(patches, overview_settings.tile_grid)
         expected, allowed = self.settings.faces_for(ground_points)
         with progress.stage("Building tiles", 0.4, 0.97):
-            if allowed < 3 * len(layout.faces):
+            if allowed < _MIN_REFINEMENT * len(coarse_mesh.faces):
                 terrain = build_terrain([sample], replace(self.settings, faces=allowed), self.regions)
                 notes.append(_SAMPLED)
             else:
                 del sample, patches
-                terrain = self._tiles(layout, brief.lattice, needs, expected, allowed)
+                terrain = self._build_tiles(
+                    coarse_mesh, overview_settings.tile_grid, demands, expected, allowed
+                )
                 terrain = replace(terrain, ground_points=ground_points, notes=tuple(strays))
-                notes += shortfalls(terrain, self.settings, self.regions, int(0.97 * allowed))
+                notes += shortfall_notes(terrain, self.settings, self.regions, int(_NEARLY_ALL * allowed))
         with progress.stage("Draping colours", 0.97, 1):
-            picture = drape([(coloured.positions, coloured.colours)], terrain.vertices) if coloured else None  # type: ignore[list-item]
+            picture = drape(coloured, terrain.vertices)
         return replace(terrain, ground_points=ground_points, picture=picture, notes=(*notes, *terrain.notes))
 
-    def _brief(self, tile_points: int) -> tuple[Brief, PointCloud | None]:
-        sample, count = self.spill.take_sample(), self.spill.count
-        context = max(_FILTER_CONTEXT * self.spill.has_raw_points, 1.5 * self.settings.smoothing)
-        lattice = Lattice.of(sample.positions, count / tile_points, context)
-        places = sample.positions[:: len(sample.positions) // 100_000 + 1, :2]
-        low, high = np.quantile(places, [0.001, 0.999], axis=0)
-        places = places[((places >= low) & (places <= high)).all(axis=1)]
-        area = max(covered_area(places, low, high), 1e-6) if (high > low).all() else 1e-6
-        face_width = np.sqrt(2 * area / min(self.settings.faces_for(count)[0], count))
-        rim_cell = max(np.sqrt(area) / 400, 3 * np.sqrt(area / count), lattice.side / 1000)
-        brief = Brief(lattice, self.cleaning, self.regions, _LAYOUT_POINTS / count, face_width, rim_cell)
-        return brief, None if sample.colours is None else sample
-
-    def _overview(self, brief: Brief) -> tuple[PointCloud, dict[Key, float], int, list[str]]:
-        """A classified sample, each tile's need for faces, the number of ground points, and notes."""
-        keys, found = sorted(self.spill.tiles), []
-        calls = ((key, self.spill.points_of(key), brief) for key in keys)
-        for key, overview in zip(keys, self.pool.map(overview_of, calls), strict=True):
-            self.spill.keep_mask(key, overview.is_ground)
-            found.append(replace(overview, is_ground=overview.is_ground[:0].copy()))
-            progress.advance(len(found) / len(keys))
-        positions = np.vstack([each.ground for each in found] + [each.others for each in found])
-        is_ground = np.arange(len(positions)) < sum(len(each.ground) for each in found)
-        notes, strays = [FILTERED] * self.spill.has_raw_points, sum(each.strays for each in found)
-        return (
-            PointCloud(
-                positions,
-                np.where(is_ground, GROUND, LOW_VEGETATION).astype(np.uint8),
-                np.zeros(len(positions), bool),
-            ),
-            {key: each.need for key, each in zip(keys, found, strict=True)},
-            sum(each.ground_points for each in found),
-            notes + [STRAYS.format(strays)] * bool(strays),
+    def _overview_settings(self, tile_points: int) -> tuple[OverviewSettings, list[tuple[Floats, Integers]]]:
+        """Return what every tile's overview needs, and a sample's positions and colours if it has any."""
+        sample = self.spill.take_sample()
+        count = self.spill.count
+        context = max(
+            _FILTER_CONTEXT if self.spill.has_raw_points else 0.0,
+            _SMOOTHING_CONTEXT * self.settings.smoothing,
         )
+        tile_grid = TileGrid.of(sample.positions, count / tile_points, context)
+        positions = sample.positions[:: len(sample.positions) // _AREA_SAMPLES + 1, :2]
+        low, high = np.quantile(positions, _EXTENT_QUANTILES, axis=0)
+        positions = positions[((positions >= low) & (positions <= high)).all(axis=1)]
+        area = max(covered_area(positions, low, high), _MIN_AREA) if (high > low).all() else _MIN_AREA
+        expected_faces, _ = self.settings.faces_for(count)
+        face_width = np.sqrt(2 * area / min(expected_faces, count))
+        rim_cell_size = max(
+            np.sqrt(area) / _RIM_CELLS_ACROSS_SURVEY,
+            _MIN_RIM_CELL_SPACINGS * np.sqrt(area / count),
+            tile_grid.side / _MAX_RIM_CELLS_ACROSS_TILE,
+        )
+        overview_settings = OverviewSettings(
+            tile_grid, self.cleaning, self.regions, _COARSE_MESH_POINTS / count, face_width, rim_cell_size
+        )
+        return overview_settings, [] if sample.colours is None else [(sample.positions, sample.colours)]
 
-    def _tiles(
-        self, layout: Layout, lattice: Lattice, needs: dict[Key, float], expected: int, allowed: int
+    def _overview(
+        self, overview_settings: OverviewSettings
+    ) -> tuple[PointCloud, dict[TileKey, float], int, list[str]]:
+        """Return a classified sample, each tile's demand for faces, the count of ground points and notes."""
+        keys = sorted(self.spill.tiles)
+        overviews = []
+        calls = ((key, self.spill.points_of(key), overview_settings) for key in keys)
+        for key, overview in zip(keys, self.pool.map(overview_of, calls), strict=True):
+            self.spill.save_ground_mask(key, overview.is_ground)
+            overviews.append(replace(overview, is_ground=overview.is_ground[:0].copy()))  # The mask is freed.
+            progress.advance(len(overviews) / len(keys))
+        positions = np.vstack([tile.ground for tile in overviews] + [tile.others for tile in overviews])
+        is_ground = np.arange(len(positions)) < sum(len(tile.ground) for tile in overviews)
+        # Any class that is not ground would do for the others.
+        classes = np.where(is_ground, GROUND, LOW_VEGETATION).astype(np.uint8)
+        sample = PointCloud(positions, classes)
+        notes = [FILTERED] if self.spill.has_raw_points else []
+        if strays := sum(tile.strays for tile in overviews):
+            notes.append(STRAYS.format(strays))
+        demands = {key: tile.face_demand for key, tile in zip(keys, overviews, strict=True)}
+        return sample, demands, sum(tile.ground_points for tile in overviews), notes
+
+    def _build_tiles(
+        self,
+        coarse_mesh: CoarseMesh,
+        tile_grid: TileGrid,
+        demands: dict[TileKey, float],
+        expected: int,
+        allowed: int,
     ) -> Terrain:
-        """What one wave leaves of the budget goes to the next."""
-        quilt, waiting, spent = Quilt(layout), layout.tiles(lattice), 0
+        """Return the coarse mesh, refined tile by tile in four waves.
+
+        The faces are shared by the tiles' demands. What one wave leaves of the budget goes to the next.
+        """
+        merger = TileMerger(coarse_mesh)
+        waiting = coarse_mesh.tiles(tile_grid)
+        spent = 0
         count = len(waiting)
-        floor = 0.02 * sum(needs.values()) / len(layout.faces) + 1e-30
-        shares = {key: needs.get(key, 0) + floor * len(faces) for key, faces in waiting.items()}
-        shares = {key: share / total for total in [sum(shares.values())] for key, share in shares.items()}
+        base_demand = _BASE_DEMAND * sum(demands.values()) / len(coarse_mesh.faces) + 1e-30
+        fractions = {key: demands.get(key, 0) + base_demand * len(faces) for key, faces in waiting.items()}
+        total = sum(fractions.values())
+        fractions = {key: fraction / total for key, fraction in fractions.items()}
         for wave in _WAVES:
-            starts = {key: quilt.start_of(faces) for key, faces in waiting.items()}
-            spare = max(allowed - spent - sum(len(each.faces) for each in starts.values()), 0)
-            per_share = spare / max(sum(shares[key] for key in waiting), 1e-30)
+            starts = {key: merger.start_of(faces) for key, faces in waiting.items()}
+            spare = max(allowed - spent - sum(len(start.faces) for start in starts.values()), 0)
+            faces_per_fraction = spare / max(sum(fractions[key] for key in waiting), 1e-30)
             keys = [key for key in waiting if (key[0] % 2, key[1] % 2) == wave]
-            # A tile's border costs its later neighbours faces.
-            held = 8 * (len(keys) < len(waiting))
+            # The vertices on a tile's border cost its later neighbours faces.
+            reserve = _BORDER_RESERVE if len(keys) < len(waiting) else 0
+            added = {key: fractions[key] * faces_per_fraction for key in keys}
+            budgets = {key: max(int(added[key] - reserve * added[key] ** 0.5), 0) for key in keys}
+            # This is a generator, so that a tile's points are read only when it is about to be built.
             calls = (
                 (
                     starts[key],
                     self.spill.ground_of(key),
-                    layout.fillers[lattice.is_within(key, layout.fillers, 2 * lattice.margin)],
-                    layout.spacing,
-                    DecimationTarget(
-                        len(starts[key].faces) + max(int(more - held * more**0.5), 0),
-                        self.settings.max_error,
-                        self.regions,
-                    ),
-                    len(starts[key].faces) + shares[key] * expected,
+                    coarse_mesh.gap_points_near(key, tile_grid),
+                    coarse_mesh.spacing,
+                    self._target(len(starts[key].faces) + budgets[key]),
+                    len(starts[key].faces) + fractions[key] * expected,
                     self.settings.smoothing,
-                    shares[key],
+                    fractions[key],
                 )
-                for key, more in ((key, shares[key] * per_share) for key in keys)
+                for key in keys
             )
-            for key, piece in zip(keys, self.pool.map(piece_of, calls), strict=True):
-                quilt.add(starts[key], piece)
+            for key, piece in zip(keys, self.pool.map(build_tile, calls), strict=True):
+                merger.add(starts[key], piece)
                 spent += len(piece.terrain.faces)
                 del waiting[key]
                 progress.advance(1 - len(waiting) / count)
-        return quilt.whole()
+        return merger.whole()
+
+    def _target(self, faces: int) -> DecimationTarget:
+        return DecimationTarget(faces, self.settings.max_error, self.regions)

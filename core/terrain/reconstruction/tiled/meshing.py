@@ -1,4 +1,7 @@
-"""Building one tile. This is what runs on each thread, or on each worker of a cluster."""
+"""Building one tile. This is what runs on each thread, or on each worker of a cluster.
+
+Gap points lie on the whole survey's coarse surface where it has no ground points, as across a lake.
+"""
 
 from dataclasses import replace
 
@@ -7,60 +10,72 @@ from scipy import ndimage
 
 from ....geometry.grid import BinnedPoints, Grid, sample
 from ....geometry.point_cloud import bounds_of, rows_where
-from ....geometry.triangulation import Triangulation, doubled_areas, following
+from ....geometry.triangulation import Triangulation, doubled_areas, next_half_edge
 from ....runtime.arrays import Floats, Mask
 from ..height_field.decimation import DecimationTarget
 from ..height_field.support import Support
-from ..height_field.surface import Sheet
-from .merge import Piece, Start
-from .spill import Packed
+from ..height_field.surface import GroundSurface
+from .merge import FinishedTile, TileStart
+from .spill import PackedPoints
+
+_PADDING = 0.05  # of the tile's width
+_DILATED_AREA_RATIO = 1.3  # about how much the cells near points overstate the area that they cover
 
 
-def piece_of(
-    start: Start,
-    packed: Packed,
-    fillers: Floats,
+def build_tile(
+    start: TileStart,
+    packed: PackedPoints,
+    gap_points: Floats,
     reach: float,
-    goal: DecimationTarget,
+    target: DecimationTarget,
     expected_faces: float,
     smoothing: float,
-    share: float,
-) -> Piece:
-    """A filler counts only where no point is within about `reach`."""
+    fraction: float,
+) -> FinishedTile:
+    """Return one tile, refined from its starting mesh to fit its ground points.
+
+    A gap point stands in for the ground only where no real point is within about `reach` metres, and does not
+    count towards the error or the confidence. `fraction` is the tile's part of the whole terrain's faces.
+    """
     low, high = bounds_of(start.vertices[:, :2])
-    low, high = low - 0.05 * (high - low).max() - reach, high + 0.05 * (high - low).max() + reach
+    padding = _PADDING * (high - low).max()
+    low = low - padding - reach
+    high = high + padding + reach
     ground = packed.positions
-    ground = rows_where(_is_in(ground, low, high), ground)
-    fillers, coarse = (
-        np.vstack([fillers[_is_in(fillers, low, high)], start.vertices]),
-        Grid.covering(low, high, reach),
+    ground = rows_where(_is_in_box(ground, low, high), ground)
+    gap_points = np.vstack([gap_points[_is_in_box(gap_points, low, high)], start.vertices])
+    coarse_grid = Grid.covering(low, high, reach)
+    is_near = ndimage.maximum_filter(coarse_grid.count(coarse_grid.cells_of(ground)), 3) > 0
+    gap_points = gap_points[~is_near.ravel()[coarse_grid.cells_of(gap_points)]]
+    area = max(
+        float(doubled_areas(start.vertices, start.faces).sum()) / 2,
+        is_near.sum() * reach**2 / _DILATED_AREA_RATIO,
     )
-    is_near = ndimage.maximum_filter(coarse.count(coarse.cells_of(ground)), 3) > 0
-    fillers = fillers[~is_near.ravel()[coarse.cells_of(fillers)]]
-    area = max(float(doubled_areas(start.vertices, start.faces).sum()) / 2, is_near.sum() * reach**2 / 1.3)
-    points = np.vstack([ground, fillers]) if len(fillers) else ground
-    sheet = measured = Sheet.of(points, low, high, area, expected_faces, smoothing)
-    grid, datum = sheet.grid, sheet.binned.datum
-    if len(fillers):
-        measured = replace(sheet, binned=BinnedPoints.of(ground, grid, datum))
+    points = np.vstack([ground, gap_points]) if len(gap_points) else ground
+    surface = without_gap_points = GroundSurface.of(points, low, high, area, expected_faces, smoothing)
+    grid = surface.grid
+    datum = surface.binned.datum
+    if len(gap_points):
+        without_gap_points = replace(surface, binned=BinnedPoints.of(ground, grid, datum))
 
     vertices = np.column_stack([grid.from_survey(start.vertices), start.vertices[:, 2] - datum])
-    vertices[~start.is_pinned, 2] = sample(sheet.heights, vertices[~start.is_pinned])
+    vertices[~start.is_pinned, 2] = sample(surface.heights, vertices[~start.is_pinned])
     mesh = Triangulation(vertices.copy(), start.faces, start.seams)
     mesh.pin(vertices[start.is_pinned])
-    outer = np.flatnonzero(mesh.on_border())
-    terrain = measured.meshed(mesh, goal, expected_faces, share)
-    if len(fillers):
-        support = Support(measured.binned, np.sqrt(area / len(points)))
-        terrain = replace(terrain, confidence=support.confidence(mesh.vertices) * bool(len(ground)))
+    border_vertices = np.flatnonzero(mesh.on_border())
+    terrain = without_gap_points.meshed(mesh, target, expected_faces, fraction)
+    if len(gap_points):
+        support = Support(without_gap_points.binned, np.sqrt(area / len(points)))
+        confidence = support.confidence(mesh.vertices) if len(ground) else np.zeros_like(terrain.confidence)
+        terrain = replace(terrain, confidence=confidence)
     edges = np.flatnonzero(mesh.twins < 0)
-    return Piece(
+    return FinishedTile(
         terrain,
-        np.column_stack([mesh.corners[edges], mesh.corners[following(edges)]]),
-        np.column_stack([outer, mesh.found_on_border(vertices[outer])]),
+        border=np.column_stack([mesh.corners[edges], mesh.corners[next_half_edge(edges)]]),
+        kept=np.column_stack([border_vertices, mesh.find_on_border(vertices[border_vertices])]),
     )
 
 
-def _is_in(points: Floats, low: Floats, high: Floats) -> Mask:
+def _is_in_box(points: Floats, low: Floats, high: Floats) -> Mask:
     x, y = points[:, 0], points[:, 1]
     return (x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1])

@@ -1,4 +1,8 @@
-"""The first look at each tile: its ground, a sample, its rim, and how many faces it needs."""
+"""The first pass over each tile, which finds its ground, a sample of it, its rim, and its demand for faces.
+
+The rim is the edge of the scanned area. A tile also has the points of a margin round its square, but only
+those within the square count towards its results.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,83 +19,105 @@ from ....runtime.arrays import Floats, Integers, Mask
 from ...regions import Region, detail_of
 from ..height_field.ground_points import ground_among, is_classed_ground
 from ..height_field.outline import outermost
-from .spill import Packed
-from .tile_grid import Key, Lattice
+from .spill import PackedPoints
+from .tile_grid import TileGrid, TileKey
+
+_MIN_POINTS = 10
+_MAX_CELLS_ACROSS = 1500
+_COVERAGE_WINDOW = 7  # cells. Curvature counts only with a point in a square of this size.
 
 
 @dataclass(frozen=True)
-class Brief:
-    """What is the same for every tile."""
+class OverviewSettings:
+    """What the first pass needs that is the same for every tile."""
 
-    lattice: Lattice
+    tile_grid: TileGrid
     cleaning: CleanSettings
     regions: Sequence[Region]
-    sampled: float  # the share of the points
-    face_width: float  # in metres, if all were alike
-    rim_cell: float
+    sample_fraction: float  # of the points
+    face_width: float  # metres, if all faces were alike
+    rim_cell_size: float  # metres
 
 
 @dataclass(frozen=True)
 class Overview:
-    is_ground: Integers  # packed bits, margin and all; the rest is of the tile's own square
+    """What the first pass found. All but `is_ground` is of the tile's own square, without its margin."""
+
+    is_ground: Integers  # a bit for each point, packed
     ground_points: int
-    strays: int
-    ground: Floats
-    others: Floats
-    need: float
+    strays: int  # ground points that were left out for lying far above or below the rest
+    ground: Floats  # (n, 3), the ground points of the sample and the rim
+    others: Floats  # (m, 3), their other points
+    face_demand: float  # in proportion to the faces that it should get
 
 
-def overview_of(key: Key, packed: Packed, brief: Brief) -> Overview:
-    points, kinds, random = packed.positions, packed.kinds, np.random.default_rng(np.abs(key))
-    is_kept = clean(points, is_classed_ground(kinds) * np.uint8(GROUND), brief.cleaning)
+def overview_of(key: TileKey, packed: PackedPoints, settings: OverviewSettings) -> Overview:
+    """Return the overview of one tile's points."""
+    points = packed.positions
+    kinds = packed.kinds
+    random = np.random.default_rng(np.abs(key))
+    classes = np.where(is_classed_ground(kinds), np.uint8(GROUND), np.uint8(0))
+    is_kept = clean(points, classes, settings.cleaning)
     is_ground, is_stray = np.zeros((2, len(points)), bool)
     if is_kept.any():
         is_ground[is_kept], is_stray[is_kept] = ground_among(rows_where(is_kept, points), kinds[is_kept])
-    is_own = brief.lattice.is_within(key, points) & is_kept
-    quota = int(brief.sampled * np.count_nonzero(is_own)) + 1
+    is_in_square = settings.tile_grid.is_within(key, points) & is_kept
+    quota = int(settings.sample_fraction * np.count_nonzero(is_in_square)) + 1
 
-    def some(chosen: Mask) -> Integers:
+    def random_subset(chosen: Mask) -> Integers:
+        """Return the indices of up to `quota` of the chosen points, at random."""
         rows = np.flatnonzero(chosen)
         return rows if len(rows) <= quota else rows[np.unique(random.integers(0, len(rows), quota))]
 
-    is_shown = _on_rim(points, is_own, brief.rim_cell)
-    is_shown[some(is_own & is_ground)] = is_shown[some(is_own & ~is_ground & ~is_stray)] = True
+    is_sampled = _on_rim(points, is_in_square, settings.rim_cell_size)
+    is_sampled[random_subset(is_in_square & is_ground)] = True
+    is_sampled[random_subset(is_in_square & ~is_ground & ~is_stray)] = True
     return Overview(
-        np.packbits(is_ground),
-        int(np.count_nonzero(is_own & is_ground)),
-        int(np.count_nonzero(is_own & is_stray)),
-        points[is_shown & is_ground],
-        points[is_shown & ~is_ground],
-        _need(rows_where(is_ground, points), key, brief),
+        is_ground=np.packbits(is_ground),
+        ground_points=int(np.count_nonzero(is_in_square & is_ground)),
+        strays=int(np.count_nonzero(is_in_square & is_stray)),
+        ground=points[is_sampled & is_ground],
+        others=points[is_sampled & ~is_ground],
+        face_demand=_face_demand(rows_where(is_ground, points), key, settings),
     )
 
 
-def _on_rim(points: Floats, is_own: Mask, cell: float) -> Mask:
-    """The points that the outline can have as corners, which a sample would miss."""
-    grid = Grid.covering(*bounds_of(points[:, :2]), cell)
-    cells, found = grid.cells_of(points), np.zeros(len(points), bool)
+def _on_rim(points: Floats, is_in_square: Mask, cell_size: float) -> Mask:
+    """Return the points that the outline can have as corners, which a sample would miss."""
+    grid = Grid.covering(*bounds_of(points[:, :2]), cell_size)
+    cells = grid.cells_of(points)
+    is_on_rim = np.zeros(len(points), bool)
     is_inner = ndimage.binary_erosion(grid.count(cells) > 0, np.ones((3, 3)))
-    rows = np.flatnonzero(~is_inner.ravel()[cells] & is_own)
-    found[rows] = outermost(points[rows, :2] - grid.corner, cells[rows], is_inner.size)
-    return found
+    rows = np.flatnonzero(~is_inner.ravel()[cells] & is_in_square)
+    is_on_rim[rows] = outermost(points[rows, :2] - grid.corner, cells[rows], is_inner.size)
+    return is_on_rim
 
 
-def _need(ground: Floats, key: Key, brief: Brief) -> float:
-    """The squared error is least when faces are as dense as the curvature to the power 2/3."""
-    if len(ground) < 10:
+def _face_demand(ground: Floats, key: TileKey, settings: OverviewSettings) -> float:
+    """Return the integral over the tile of its curvature to the power 2/3, times the regions' detail.
+
+    The squared error is least when faces are as dense as that.
+    """
+    if len(ground) < _MIN_POINTS:
         return 0.0
-    grid = Grid.covering(*bounds_of(ground[:, :2]), max(brief.face_width / 2, brief.lattice.side / 1500))
+    grid = Grid.covering(
+        *bounds_of(ground[:, :2]), max(settings.face_width / 2, settings.tile_grid.side / _MAX_CELLS_ACROSS)
+    )
     ground = np.ascontiguousarray(ground[:: max(len(ground) // (grid.shape[0] * grid.shape[1]), 1)])
     heights = local_planes(BinnedPoints.of(ground, grid))[0, ::2, ::2].astype(float)
     if min(heights.shape) < 3:
         return 0.0
-    middle = heights[1:-1, 1:-1]
-    along_x, along_y = heights[1:-1, 2:] + heights[1:-1, :-2], heights[2:, 1:-1] + heights[:-2, 1:-1]
+    centre = heights[1:-1, 1:-1]
+    along_x = heights[1:-1, 2:] + heights[1:-1, :-2]
+    along_y = heights[2:, 1:-1] + heights[:-2, 1:-1]
     twist = (heights[2:, 2:] + heights[:-2, :-2] - heights[2:, :-2] - heights[:-2, 2:]) / 4
-    bends = ((along_x - 2 * middle) ** 2 + (along_y - 2 * middle) ** 2 + 2 * twist**2) / (
-        2 * grid.cell_size
-    ) ** 4
-    is_covered = ndimage.maximum_filter(grid.count(grid.cells_of(ground)), 7)[::2, ::2][1:-1, 1:-1] > 0
-    places = grid.to_survey(2.0 * (np.argwhere(is_covered)[:, ::-1] + 1))
-    needs = np.cbrt(bends[is_covered]) * (detail_of(places[:, None], brief.regions) if brief.regions else 1)
-    return float(needs[brief.lattice.is_within(key, places)].sum()) * (2 * grid.cell_size) ** 2
+    # The squared norm of the Hessian, by central differences on every second node.
+    curvatures = (along_x - 2 * centre) ** 2 + (along_y - 2 * centre) ** 2 + 2 * twist**2
+    curvatures = curvatures / (2 * grid.cell_size) ** 4
+    is_near_point = ndimage.maximum_filter(grid.count(grid.cells_of(ground)), _COVERAGE_WINDOW) > 0
+    is_covered = is_near_point[::2, ::2][1:-1, 1:-1]
+    positions = grid.to_survey(2.0 * (np.argwhere(is_covered)[:, ::-1] + 1))
+    demands = np.cbrt(curvatures[is_covered])
+    if settings.regions:
+        demands *= detail_of(positions[:, None], settings.regions)
+    return float(demands[settings.tile_grid.is_within(key, positions)].sum()) * (2 * grid.cell_size) ** 2

@@ -14,17 +14,22 @@ from ....runtime.errors import RidgeliftError
 Result = TypeVar("Result")
 
 _THREADS = 2  # Each holds a tile in memory, and its kernels use every core.
-_PATIENCE = 15  # seconds
+_TIMEOUT = 15  # seconds to wait for a cluster's first worker
 _POLL_INTERVAL = 0.5  # seconds
 
 
 @dataclass(frozen=True)
 class Pool:
+    """An executor that is given only a few tasks at a time, since each holds a tile's points."""
+
     executor: Executor
     width: int  # how many tasks may be under way
 
     def map(self, function: Callable[..., Result], calls: Iterable[tuple[Any, ...]]) -> Iterator[Result]:
-        """In order. Unlike an executor's own, it takes each call's arguments only when there is room."""
+        """Yield the function's result for each tuple of arguments, in order.
+
+        Unlike an executor's own `map`, this takes the next arguments only when there is room for them.
+        """
         running: deque[Future[Result]] = deque()
         for arguments in calls:
             running.append(self._submit(function, arguments))
@@ -41,6 +46,8 @@ class Pool:
 
 @dataclass(frozen=True)
 class _ClusterPool(Pool):
+    """A pool on a Dask cluster, which raises CancelledError when the connection breaks."""
+
     client: Any
 
     def _submit(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Future[Result]:
@@ -60,13 +67,17 @@ class _ClusterPool(Pool):
 
 @contextmanager
 def threads() -> Iterator[Pool]:
+    """Yield a pool of this machine's threads."""
     with ThreadPoolExecutor(_THREADS) as executor:
         yield Pool(executor, _THREADS)
 
 
 @contextmanager
 def cluster(address: str) -> Iterator[Pool]:
-    """Points travel with their task, so workers need no shared disk, and a lost task can run again."""
+    """Yield a pool on the Dask scheduler at this address.
+
+    Points travel with their task, so workers need no shared disk, and a lost task can run again.
+    """
     try:
         import distributed
     except ImportError as error:
@@ -75,7 +86,7 @@ def cluster(address: str) -> Iterator[Pool]:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="distributed")
     try:
-        client = distributed.Client(address, timeout=_PATIENCE / 3, set_as_default=False)
+        client = distributed.Client(address, timeout=_TIMEOUT / 3, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RidgeliftError(f"{address}: no Dask scheduler answers there") from error
     lost = f"{address}: the connection to the Dask scheduler was lost"
@@ -96,10 +107,10 @@ def cluster(address: str) -> Iterator[Pool]:
 def _usable_threads(client: Any, address: str) -> int:
     """Return the number of threads on the cluster, once it has a worker and all of them have Ridgelift."""
     try:
-        client.wait_for_workers(1, _PATIENCE)
+        client.wait_for_workers(1, _TIMEOUT)
     except TimeoutError as error:
         raise RidgeliftError(f"{address}: the scheduler has no workers") from error
-    found = client.run(lambda: __import__("importlib.util").util.find_spec("ridgelift") is not None)
-    if not all(found.values()):
+    has_ridgelift = client.run(lambda: __import__("importlib.util").util.find_spec("ridgelift") is not None)
+    if not all(has_ridgelift.values()):
         raise RidgeliftError(f"{address}: a worker lacks Ridgelift; install the same version on each")
     return sum(client.nthreads().values())

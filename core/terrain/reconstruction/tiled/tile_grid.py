@@ -9,14 +9,25 @@ import numpy as np
 
 from ....runtime.arrays import Floats, Integers, Mask
 
-Key = tuple[int, int]  # column and row
+TileKey = tuple[int, int]  # column and row
 
-_EDGES_ACROSS = 14
+_EDGES_ACROSS = 14  # the longest edges of the coarse mesh that fit across a tile
+_MARGIN_EDGES = 0.8  # of the longest edge. A face reaches less far than this from its centre.
+_DENSITY_SAMPLES = 100_000
+_EXTENT_QUANTILES = [0.001, 0.999]
+_WIDTH_FACTOR = 1.01  # times the points' extent
+_CORNER_PADDING = 0.005  # of the width
+_MAX_TILES_ACROSS = 20_000
+_MAX_OVERLOAD = 1.2  # the most points in a tile, over the number wanted
+_SAMPLING_NOISE = 50  # points of the sample
+_MIN_WIDTH = 1e-3  # metres
+_ROW_STRIDE = 1e7  # packs a column and a row into one number
+_GROWTH = 1.1  # of the tiles across, from one attempt to the next
 
 
 @dataclass(frozen=True)
-class Lattice:
-    """It has no end, so a stray point costs one small tile."""
+class TileGrid:
+    """An unbounded grid of square tiles, in metres, so that a stray point costs only one small tile."""
 
     corner: Floats
     side: float
@@ -24,48 +35,64 @@ class Lattice:
 
     @classmethod
     def of(cls, sample: Floats, tiles: float, context: float) -> Self:
-        """No square holds much more than one part in `tiles` of the points. `context` widens the margin."""
-        places = sample[:: len(sample) // 100_000 + 1, :2]
-        low, high = np.quantile(places, [0.001, 0.999], axis=0)
-        width, across = max(1.01 * float((high - low).max()), 1e-3), 1
-        corner = low - 0.005 * width
-        while across < 20_000:
-            squares = np.floor((places - corner) * (across / width))
-            if np.unique(squares @ (1, 1e7), return_counts=True)[1].max() <= 1.2 * len(places) / tiles + 50:
+        """Return a grid in which no tile holds much more than one part in `tiles` of the sampled points.
+
+        `context` widens the margin by that many metres, up to a quarter of a tile.
+        """
+        positions = sample[:: len(sample) // _DENSITY_SAMPLES + 1, :2]
+        low, high = np.quantile(positions, _EXTENT_QUANTILES, axis=0)
+        width = max(_WIDTH_FACTOR * float((high - low).max()), _MIN_WIDTH)
+        across = 1
+        corner = low - _CORNER_PADDING * width
+        while across < _MAX_TILES_ACROSS:
+            squares = np.floor((positions - corner) * (across / width))
+            _, counts = np.unique(squares @ (1, _ROW_STRIDE), return_counts=True)
+            if counts.max() <= _MAX_OVERLOAD * len(positions) / tiles + _SAMPLING_NOISE:
                 break
-            across = max(across + 1, int(1.1 * across))
+            across = max(across + 1, int(_GROWTH * across))
         side = width / across
-        return cls(corner, side, 0.8 * side / _EDGES_ACROSS + min(context, side / 4))
+        return cls(corner, side, _MARGIN_EDGES * side / _EDGES_ACROSS + min(context, side / 4))
 
     @property
     def longest_edge(self) -> float:
-        """Of a face that stays within the margin of the tile that has its centre."""
+        """The longest edge that keeps a face within the margin of the tile that has its centre."""
         return self.side / _EDGES_ACROSS
 
-    def squares_of(self, places: Floats) -> Integers:
-        return np.floor((places[:, :2] - self.corner) / self.side).astype(np.int64)
+    def keys_of(self, positions: Floats) -> Integers:
+        """Return the (n, 2) column and row of the tile that holds each position."""
+        return np.floor((positions[:, :2] - self.corner) / self.side).astype(np.int64)
 
-    def corner_of(self, key: Key) -> Floats:
+    def corner_of(self, key: TileKey) -> Floats:
+        """Return the X and Y of a tile's south-west corner."""
         return self.corner + self.side * np.array(key)
 
-    def is_within(self, key: Key, places: Floats, margin: float = 0) -> Mask:
-        (west, south), x, y = self.corner_of(key) - margin, places[:, 0], places[:, 1]
+    def is_within(self, key: TileKey, positions: Floats, margin: float = 0) -> Mask:
+        """Return which positions lie in a tile's square, widened by `margin`."""
+        west, south = self.corner_of(key) - margin
+        x = positions[:, 0]
+        y = positions[:, 1]
         width = self.side + 2 * margin
         return (x >= west) & (x < west + width) & (y >= south) & (y < south + width)
 
-    def groups(self, places: Floats) -> Iterator[tuple[Key, Integers]]:
-        """Each tile's points, margin and all. A tile may come several times."""
-        firsts, is_twice = [], []
+    def groups(self, positions: Floats) -> Iterator[tuple[TileKey, Integers]]:
+        """Yield tiles, each with the indices of positions that lie in its square or its margin.
+
+        A tile may come several times, with other positions.
+        """
+        # Along each axis, a position is in one tile, or in that and the next where their margins overlap.
+        first_tiles = []
+        is_in_two = []
         for axis in range(2):
-            along = (places[:, axis] - (self.corner[axis] + self.margin)) / self.side
-            firsts.append(np.floor(along))
-            is_twice.append(along - firsts[axis] >= 1 - 2 * self.margin / self.side)
+            along = (positions[:, axis] - (self.corner[axis] + self.margin)) / self.side
+            first_tiles.append(np.floor(along))
+            is_in_two.append(along - first_tiles[axis] >= 1 - 2 * self.margin / self.side)
         for right, up in product((0, 1), repeat=2):
-            is_wanted = (is_twice[0] | (not right)) & (is_twice[1] | (not up))
-            if len(rows := np.flatnonzero(is_wanted)):
-                columns, lines = firsts[0][rows] + right, firsts[1][rows] + up
-                codes = (columns - columns.min()) * (np.ptp(lines) + 1) + (lines - lines.min())
+            is_included = (is_in_two[0] | (not right)) & (is_in_two[1] | (not up))
+            if len(indices := np.flatnonzero(is_included)):
+                columns = first_tiles[0][indices] + right
+                tile_rows = first_tiles[1][indices] + up
+                codes = (columns - columns.min()) * (np.ptp(tile_rows) + 1) + (tile_rows - tile_rows.min())
                 # numpy sorts 16 bits by radix.
                 order = np.argsort(codes.astype(np.uint16) if codes.max() < 2**16 else codes, kind="stable")
                 for group in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-                    yield (int(columns[group[0]]), int(lines[group[0]])), rows[group]
+                    yield (int(columns[group[0]]), int(tile_rows[group[0]])), indices[group]
