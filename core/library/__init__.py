@@ -1,1 +1,1 @@
-"""The Python library, whose names `import ridgelift` gives. It calls what the command and the operators do."""
+"""The Python library, whose names `import ridgelift` gives. It shares its code with the command."""

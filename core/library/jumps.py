@@ -13,7 +13,7 @@ from ..sports.ski_jump import solving
 from ..sports.ski_jump.outcome import Outcome
 from ..sports.ski_jump.scoring import Score
 from ..sports.ski_jump.settings import JumpSettings
-from .keywords import settings_from
+from .arguments import settings_from
 
 PATH_DT = 0.01  # seconds between the rows of a path
 
@@ -24,11 +24,11 @@ class Jump:
 
     distance: float  # metres along the landing slope
     speed: float  # m/s at the edge of the table
-    gate: int
+    gate: int  # 1 is the lowest.
     landing: str
     score: Score  # Its `total` is the sum of its points.
     path: (
-        Floats  # (n, 3) metres, from the gate to a stop. The origin is the table's edge, and +X is downhill.
+        Floats  # (n, 3) metres from the table's edge, with +X downhill, every 0.01 s from the gate to a stop
     )
     notes: tuple[str, ...]
 
@@ -38,12 +38,12 @@ def simulate_jump(hill: str | PathLike[str], **settings: Any) -> Jump:
 
     The keywords are the settings of Bake Jump, such as `wind`, `gate`, `speed` and `timing`.
     """
-    chosen = settings_from(settings, JumpSettings)
+    jump_settings = settings_from(settings, JumpSettings)
     _, certificate = find_hill(str(hill))
     profile = Profile(certificate)
-    outcome = Outcome.of(profile, chosen)
+    outcome = Outcome.of(profile, jump_settings)
     facts = outcome.facts()
-    states = solving.trace(profile, chosen, outcome.gate, PATH_DT)
+    states = solving.trace(profile, jump_settings, outcome.gate, PATH_DT)
     return Jump(
         distance=facts["distance"],
         speed=facts["speed"],

@@ -1,53 +1,52 @@
-"""Building, decimating, querying and saving meshes."""
+"""Building, decimating, querying and saving meshes.
 
-from dataclasses import dataclass, replace
+The core's `Mesh` has to stay light to import, so the methods that need numba or a file format are added here.
+"""
+
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
+from ..geometry import mesh as geometry
 from ..geometry.height_field import mesh_heights_at
-from ..geometry.mesh_decimation import to_budget
+from ..geometry.mesh_decimation import to_budget_with_colours
 from ..geometry.point_cloud import PointCloud
-from ..runtime.arrays import Floats, Integers
-from ..runtime.errors import RidgeliftError
+from ..geometry.validation import as_numbers
+from ..runtime.arrays import Floats
+from ..runtime.errors import RidgeliftError, about
 from ..runtime.files import check_output
 from ..terrain.export import vertex_colours, write_mesh
 from ..terrain.reconstruction.height_field.build import reconstructed
 from ..terrain.settings import DecimateSettings, TerrainSettings
-from .keywords import settings_from
-from .scans import check_cloud
+from .arguments import as_cloud, as_path, settings_from
 
 
-@dataclass(frozen=True)
-class Mesh:
-    """A triangle mesh in survey metres, with Z up."""
-
-    vertices: Floats  # (n, 3)
-    faces: Integers  # (m, 3), anticlockwise from above
-    crs: str | None = None  # WKT
-    colors: Integers | None = None  # (n, 3) sRGB, uint8
-    notes: tuple[str, ...] = ()  # what had to be assumed or left out
+class Mesh(geometry.Mesh):
+    """A triangle mesh in survey metres, with Z up: `vertices`, `faces`, `colors`, `crs` and `notes`."""
 
     def height_at(self, xy: ArrayLike) -> Floats:
-        """Return the height of the mesh over each X and Y on the last axis, or NaN where it does not reach."""
-        positions = np.asarray(xy, float)
+        """Return the height of the mesh's top over each X and Y on the last axis, or NaN off the mesh."""
+        vertices, faces = self.validated()
+        positions = as_numbers(xy, "X and Y").astype(float)
         if positions.shape[-1:] not in ((2,), (3,)):
             raise RidgeliftError(f"expected pairs of X and Y, not an array of shape {positions.shape}")
-        flat = positions.reshape(-1, positions.shape[-1])[:, :2]
-        is_finite = np.isfinite(flat).all(axis=1)
-        heights = np.full(len(flat), np.nan)
-        origin = self.vertices[0]  # The search works in single precision.
-        heights[is_finite] = mesh_heights_at(self.vertices - origin, self.faces, flat[is_finite] - origin[:2])
-        return heights.reshape(positions.shape[:-1]) + origin[2]
+        positions = positions[..., :2]
+        # A far position would coarsen the grid that the search sorts the others into.
+        low = vertices[:, :2].min(axis=0)
+        high = vertices[:, :2].max(axis=0)
+        is_in_box = ((positions >= low) & (positions <= high)).all(axis=-1)
+        heights = np.full(positions.shape[:-1], np.nan)
+        heights[is_in_box] = mesh_heights_at(vertices, faces, positions[is_in_box])
+        return heights[()]  # One pair gives a scalar.
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .ply in survey coordinates, or a .glb about an origin that its extras record."""
-        check_output(Path(path), (".ply", ".glb"))
-        write_mesh(Path(path), self.vertices, self.faces, self.colors)
+        path = as_path(path)
+        check_output(path, (".ply", ".glb"))
+        mesh = self.validated()
+        write_mesh(path, mesh.vertices, mesh.faces, mesh.colours)
 
 
 def build_terrain(cloud: PointCloud, **settings: Any) -> Mesh:
@@ -55,18 +54,18 @@ def build_terrain(cloud: PointCloud, **settings: Any) -> Mesh:
 
     The keywords are the settings of Build Terrain: `method`, `faces`, `max_error` and `smoothing`.
     """
-    check_cloud(cloud)
-    terrain = reconstructed([cloud], settings_from(settings, TerrainSettings), ())
-    return Mesh(
-        terrain.vertices, terrain.faces, cloud.crs, vertex_colours(terrain), cloud.notes + terrain.notes
-    )
+    cloud = as_cloud(cloud)
+    terrain = reconstructed([cloud], settings_from(settings, TerrainSettings), regions=())
+    notes = (*cloud.notes, *terrain.notes)
+    return Mesh(terrain.vertices, terrain.faces, colours=vertex_colours(terrain), crs=cloud.crs, notes=notes)
 
 
 def decimate(mesh: Mesh, **settings: Any) -> Mesh:
     """Return a mesh with at most `faces` faces and the same boundary, by quadric edge collapses."""
+    if not isinstance(mesh, geometry.Mesh):
+        raise RidgeliftError(f"expected a Mesh, not {type(mesh).__name__}; use Mesh(vertices, faces)")
     budget = settings_from(settings, DecimateSettings).faces
-    vertices, faces = to_budget(np.asarray(mesh.vertices), np.asarray(mesh.faces), budget)
-    colors = (
-        None if mesh.colors is None else mesh.colors[KDTree(mesh.vertices).query(vertices, workers=-1)[1]]
-    )
-    return replace(mesh, vertices=vertices, faces=faces, colors=colors)
+    mesh = mesh.validated()
+    with about("the mesh"):
+        result = to_budget_with_colours(mesh, budget)
+    return Mesh(result.vertices, result.faces, colours=result.colours, crs=mesh.crs, notes=mesh.notes)

@@ -1,7 +1,6 @@
 """Generating mountain ranges."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..runtime.files import check_output
 from ..runtime.process import without_gis_variables
 from ..terrain.mountains.build import range_of
 from ..terrain.mountains.settings import Direction, RangeSettings
-from .keywords import settings_from
+from .arguments import as_path, settings_from
 
 
 class HeightField(height_field.HeightField):
@@ -20,13 +19,13 @@ class HeightField(height_field.HeightField):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a GeoTIFF, or a 16-bit .png with a .json beside it that gives its size and range."""
-        path = Path(path)
+        path = as_path(path)
         check_output(path, (".tif", ".tiff", ".png"))
         with without_gis_variables():
             from ..site.exports import write_height_geotiff, write_heightmap
 
             if path.suffix.lower() == ".png":
-                write_heightmap(path, self, ())
+                write_heightmap(path, self, ())  # with no masks
             else:
                 write_height_geotiff(path, self, np.zeros(3), NULL_ISLAND)
 
@@ -34,7 +33,7 @@ class HeightField(height_field.HeightField):
 def generate_mountains(**settings: Any) -> HeightField:
     """Return a mountain range that is centred on the origin. The same seed gives the same range.
 
-    The keywords are the settings of Add Mountains: `range`, `size`, `resolution`, `seed`, `coast` and `lakes`.
+    The keywords are those of Add Mountains: `range`, `size`, `resolution`, `seed`, `coast` and `lakes`.
     """
-    field, datum, _ = range_of(settings_from(settings, RangeSettings), Direction(), 1.0)
+    field, datum, _ = range_of(settings_from(settings, RangeSettings), Direction(), scale=1.0)
     return HeightField(field.heights + np.float32(datum), field.low, field.high)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 
 import ridgelift
 from ridgelift.cli import main
@@ -71,6 +72,45 @@ def test_the_ground_is_found_in_bare_points():
     assert np.mean(is_ground == (np.arange(len(points)) % 5 > 0)) > 0.99
 
 
+@pytest.mark.parametrize(
+    "convert",
+    [
+        np.ndarray.tolist,
+        np.asfortranarray,
+        lambda points: points.astype(np.float32),
+        lambda points: points.astype(">f8"),
+        lambda points: np.broadcast_to(points, points.shape),
+    ],
+    ids=["list", "fortran", "float32", "big-endian", "read-only"],
+)
+def test_any_kind_of_array_gives_the_same_terrain(convert):
+    points = (scattered(3000) - CORNER).astype(np.float32).astype(float)
+    expected = ridgelift.build_terrain(ridgelift.PointCloud(points), faces=500)
+    mesh = ridgelift.build_terrain(ridgelift.PointCloud(convert(points)), faces=np.float32(500))
+    np.testing.assert_array_equal(mesh.vertices, expected.vertices)
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.glb"])
+def test_a_mesh_of_integer_lists_is_queried_and_saved(tmp_path, name):
+    corners = [(500_000, 5_000_000, 0), (500_010, 5_000_000, 0), (500_000, 5_000_010, 5)]
+    mesh = ridgelift.Mesh(corners, [(0, 1, 2)], colours=[(255, 0, 0)] * 3)
+    heights = mesh.height_at([(500_002, 5_000_004), (0, 0), (1e300, np.inf)])
+    np.testing.assert_allclose(heights, [2, np.nan, np.nan])
+    mesh.save(tmp_path / name)
+    scene = trimesh.load_scene(tmp_path / name, process=False)
+    vertices = scene.to_mesh().vertices
+    if name == "a.glb":
+        vertices = vertices[:, [0, 2, 1]] * (1, -1, 1) + scene.metadata["survey_origin"]
+    np.testing.assert_array_equal(vertices, corners)
+
+
+def test_a_crop_may_be_a_box_or_corners(scan):
+    west, south = CORNER[:2]
+    box = ridgelift.read_scan(scan, crop=np.array([west, south, west + 50, south + 50]), crs=None)
+    corners = ridgelift.read_scan(scan, crop=[(west, south), (west + 50, south + 50)], classes={2})
+    assert len(box.xyz) == len(corners.xyz) == pytest.approx(5000, rel=0.1)
+
+
 def test_a_range_is_the_commands(tmp_path):
     ridgelift.generate_mountains(size=4000, resolution=65, seed=2).save(tmp_path / "a.tif")
     assert (
@@ -118,6 +158,21 @@ def test_another_programs_proj_data_is_not_used_and_is_left_set(tmp_path):
         (lambda: ridgelift.generate_mountains(size="large"), "must be a number"),
         (lambda: ridgelift.simulate_jump("HS100", wind=500), "must be from"),
         (lambda: ridgelift.Mesh(np.eye(3), np.array([(0, 1, 2)])).save("a.doc"), "must end in"),
+        (lambda: ridgelift.PointCloud([(0, 0, 0), (1, 1)]), "rows of one length"),
+        (lambda: ridgelift.PointCloud("scan.laz"), "must be numbers"),
+        (lambda: ridgelift.PointCloud(np.eye(3), [2, 2, 258]), "from 0 to 255"),
+        (lambda: ridgelift.build_terrain(ridgelift.PointCloud(np.empty((0, 3)))), "the scan has 0"),
+        (lambda: ridgelift.build_terrain(ridgelift.PointCloud(1e38 * np.eye(3))), "are beyond"),
+        (lambda: ridgelift.build_terrain(ridgelift.PointCloud(np.eye(3), colours=np.eye(3) / 2)), "0 to 255"),
+        (lambda: ridgelift.read_scan(["a.laz"]), "expected the path"),
+        (lambda: ridgelift.read_scan("a.laz", outliers="no"), "True or False"),
+        (lambda: ridgelift.generate_mountains(resolution=64.5), "whole number"),
+        (lambda: ridgelift.generate_mountains(seed=np.nan), "must be from"),
+        (lambda: ridgelift.generate_mountains(seed=10**400), "must be from"),
+        (lambda: ridgelift.decimate((np.eye(3), [(0, 1, 2)])), "expected a Mesh"),
+        (lambda: ridgelift.Mesh(np.eye(3), [(1, 2, 3)]).height_at((0, 0)), "from 0 to 2"),
+        (lambda: ridgelift.Mesh(np.eye(3), [(0, 1, 2, 0)]).height_at((0, 0)), "three vertex indices"),
+        (lambda: ridgelift.Mesh(np.eye(3), [(0, 1, 2)]).height_at([1, 2, 3, 4]), "pairs of X and Y"),
     ],
 )
 def test_bad_input_names_its_cause(call, cause):
