@@ -1,4 +1,4 @@
-"""The air's velocity anywhere: wind, thermals and ridge lift."""
+"""The air's velocity at any position: wind, thermals and ridge lift. Units are metres and seconds."""
 
 from math import hypot
 from typing import NamedTuple, Self
@@ -12,79 +12,102 @@ from ...runtime.arrays import Floats
 from ...runtime.kernels import inline, kernel
 from .thermals import allen_updraft, gedeon_updraft
 
-RIDGE_HEIGHTS = np.array([0.0, 30.0, 80.0, 200.0, 500.0])
-# A thermal's columns, after its foot's X, Y and Z. A radius makes it Gedeon's, and 0 Allen's.
+RIDGE_HEIGHTS = np.array([0.0, 30.0, 80.0, 200.0, 500.0])  # m above the ground, where ridge lift is tabled
+# A thermal's columns, after the X, Y and Z of its foot: m/s, m above the foot, and m.
+# A thermal with a radius follows Gedeon's model, and one with a radius of 0 follows Allen's.
 STRENGTH, TOP, RADIUS = 3, 4, 5
+
+_ALLEN_MARGIN = 20  # m. Beyond this and a quarter of its top from the axis, the air is still.
+_GEDEON_RANGE = 4  # radii
+_GEDEON_FADE_START = 0.9  # the fraction of its top from which the updraft fades out
+_MIN_RISE_SPEED = 0.5  # m/s, which limits how far a weak thermal leans
+_EDGE_INSET = 1.001  # cells off a grid's size, to keep a lookup inside its last cell
 
 
 class GroundHeights(NamedTuple):
-    corner: tuple[float, float]
-    cell: float
-    heights: Floats
-    lift: Floats  # at each of `RIDGE_HEIGHTS`: the updraft from 1 m/s of wind to the east, and to the north
+    """A grid of the ground's heights and of the ridge lift over it. Rows run along +Y."""
+
+    corner: tuple[float, float]  # the X and Y of the first node
+    cell_size: float  # m
+    heights: Floats  # m
+    # (RIDGE_HEIGHTS, 2, rows, columns): the updraft from 1 m/s of wind to the east, and to the north
+    lift: Floats
 
 
 class Air(NamedTuple):
-    wind: tuple[float, float]
-    thermals: Floats
+    """Everything that moves the air."""
+
+    wind: tuple[float, float]  # m/s to the east and to the north
+    thermals: Floats  # (n, 6): X, Y, Z, STRENGTH, TOP and RADIUS
     ground: GroundHeights
 
     @classmethod
     def of(
         cls, wind: tuple[float, float] = (0, 0), thermals: ArrayLike = (), ground: GroundHeights | None = None
     ) -> Self:
-        flat = np.zeros((len(RIDGE_HEIGHTS), 2, 2, 2), np.float32)
-        placed = np.array(thermals, float).reshape(-1, 6)
+        """Return air with the exact types that kernels take. The default ground is level at height 0."""
+        zeros = np.zeros((len(RIDGE_HEIGHTS), 2, 2, 2), np.float32)
         return cls(
             (float(wind[0]), float(wind[1])),
-            placed,
-            ground or GroundHeights((0.0, 0.0), 1.0, flat[0, 0], flat),
+            np.array(thermals, float).reshape(-1, 6),
+            ground or GroundHeights((0.0, 0.0), 1.0, zeros[0, 0], zeros),
         )
 
 
 @kernel
-def velocity_at(air: Air, place: Vector) -> Vector:
-    rising = _ridge_lift(air, place)
+def velocity_at(air: Air, position: Vector) -> Vector:
+    """Return the air's velocity: the wind, with the sum of the ridge lift and every thermal's updraft."""
+    updraft = _ridge_lift(air, position)
     for i in range(len(air.thermals)):
-        x, y, _ = thermal_core(air, i, place[2])
+        x, y, _ = thermal_core(air, i, position[2])
         strength, top, radius = air.thermals[i, STRENGTH], air.thermals[i, TOP], air.thermals[i, RADIUS]
-        distance, height = hypot(place[0] - x, place[1] - y), place[2] - air.thermals[i, 2]
-        if not radius and distance < top / 4 + 20:
-            rising += allen_updraft(strength, top, height, distance)
-        elif distance < 4 * radius and height > 0:
-            rising += gedeon_updraft(strength, radius, distance) * ramp(height, top, 0.9 * top)
-    return air.wind[0], air.wind[1], rising
+        distance = hypot(position[0] - x, position[1] - y)
+        height = position[2] - air.thermals[i, 2]
+        if not radius and distance < top / 4 + _ALLEN_MARGIN:
+            updraft += allen_updraft(strength, top, height, distance)
+        elif distance < _GEDEON_RANGE * radius and height > 0:
+            fade = ramp(height, top, _GEDEON_FADE_START * top)
+            updraft += gedeon_updraft(strength, radius, distance) * fade
+    return air.wind[0], air.wind[1], updraft
 
 
 @kernel
 def thermal_core(air: Air, i: int, z: float) -> Vector:
-    """The wind has carried the air for as long as it has been rising."""
-    lean = (z - air.thermals[i, 2]) / max(air.thermals[i, STRENGTH], 0.5)
-    return air.thermals[i, 0] + lean * air.wind[0], air.thermals[i, 1] + lean * air.wind[1], z
+    """Return the point at height `z` on the axis of thermal `i`, which the wind carries as it rises."""
+    rise_time = (z - air.thermals[i, 2]) / max(air.thermals[i, STRENGTH], _MIN_RISE_SPEED)
+    return air.thermals[i, 0] + rise_time * air.wind[0], air.thermals[i, 1] + rise_time * air.wind[1], z
 
 
 @inline
-def _cells(ground: GroundHeights, place: Vector) -> tuple[float, float]:
-    return (place[0] - ground.corner[0]) / ground.cell, (place[1] - ground.corner[1]) / ground.cell
+def _grid_coordinates(ground: GroundHeights, position: Vector) -> tuple[float, float]:
+    x = (position[0] - ground.corner[0]) / ground.cell_size
+    y = (position[1] - ground.corner[1]) / ground.cell_size
+    return x, y
 
 
 @kernel
-def ground_under(ground: GroundHeights, place: Vector) -> float:
-    """Its height, which beyond the edge is the edge's."""
-    (x, y), (rows, columns) = _cells(ground, place), ground.heights.shape
-    return bilinear(ground.heights, clamp(x, 0.0, columns - 1.001), clamp(y, 0.0, rows - 1.001))
+def ground_height(ground: GroundHeights, position: Vector) -> float:
+    """Return the height of the ground under a position. Beyond the grid it is that of the nearest edge."""
+    x, y = _grid_coordinates(ground, position)
+    rows, columns = ground.heights.shape
+    return bilinear(ground.heights, clamp(x, 0.0, columns - _EDGE_INSET), clamp(y, 0.0, rows - _EDGE_INSET))
 
 
 @inline
-def _ridge_lift(air: Air, place: Vector) -> float:
-    (x, y), (rows, columns) = _cells(air.ground, place), air.ground.heights.shape
+def _ridge_lift(air: Air, position: Vector) -> float:
+    """Return the updraft between the tabled heights. Above the last it falls with the height squared."""
+    x, y = _grid_coordinates(air.ground, position)
+    rows, columns = air.ground.heights.shape
     if not (0 <= x < columns - 1 and 0 <= y < rows - 1 and (air.wind[0] or air.wind[1])):
         return 0.0
-    height, k = max(place[2] - bilinear(air.ground.heights, x, y), 0.0), 1
-    while k + 1 < len(RIDGE_HEIGHTS) and height > RIDGE_HEIGHTS[k]:
-        k += 1
-    share, rising = ramp(height, RIDGE_HEIGHTS[k - 1], RIDGE_HEIGHTS[k]), 0.0
-    for way in range(2):
-        below, above = bilinear(air.ground.lift[k - 1, way], x, y), bilinear(air.ground.lift[k, way], x, y)
-        rising += air.wind[way] * (below + share * (above - below))
-    return rising * (RIDGE_HEIGHTS[-1] / max(height, RIDGE_HEIGHTS[-1])) ** 2
+    height = max(position[2] - bilinear(air.ground.heights, x, y), 0.0)
+    level = 1
+    while level + 1 < len(RIDGE_HEIGHTS) and height > RIDGE_HEIGHTS[level]:
+        level += 1
+    fraction = ramp(height, RIDGE_HEIGHTS[level - 1], RIDGE_HEIGHTS[level])
+    updraft = 0.0
+    for axis in range(2):
+        below = bilinear(air.ground.lift[level - 1, axis], x, y)
+        above = bilinear(air.ground.lift[level, axis], x, y)
+        updraft += air.wind[axis] * (below + fraction * (above - below))
+    return updraft * (RIDGE_HEIGHTS[-1] / max(height, RIDGE_HEIGHTS[-1])) ** 2

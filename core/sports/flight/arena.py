@@ -1,4 +1,4 @@
-"""Everything that a flight needs of a scene, in metres."""
+"""The scene as a flight's kernels see it."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,9 @@ from .air import Air
 
 
 class Arena(NamedTuple):
+    """Everything that a flight needs of a scene, in metres."""
+
     colliders: SceneBvh
     air: Air
-    perches: Floats
-    gates: Floats  # (n, 7): the centre, the unit normal and the radius
+    perches: Floats  # (n, 3): the summits that AI hawks land on
+    gates: Floats  # (n, 7): the centre, the unit normal and the radius of each gate of the time trial

@@ -1,10 +1,12 @@
-"""A body carried by the drag of its wings (Soiffer and Cheng, "Bird-like Flight in Virtual Reality").
+"""Bird mode: a body that is carried by the drag of its wings.
 
-Each point of a wing is pushed along the wing's normal by 0.5 C A u^2, where u is its own speed through
-the air that way.
+Each element of a wing is pushed along the wing's normal by 0.5 C A u^2, where A is its area and u is its own
+speed through the air along that normal (Soiffer and Cheng, "Bird-like Flight in Virtual Reality").
+Units are SI, and body axes are X right, Y forward and Z up.
 """
 
 from math import atan2, pi, radians
+from typing import NamedTuple
 
 from ...geometry.quaternions import from_axis_angle, rotate
 from ...geometry.vectors import (
@@ -27,114 +29,156 @@ from ...geometry.vectors import (
     weighted_sum,
 )
 from ...physics.collision.scene_bvh import SceneBvh
-from ...runtime.arrays import Floats, Record
+from ...runtime.arrays import Floats
 from ...runtime.kernels import inline, kernel
 from .air import Air, velocity_at
-from .contact import is_airborne, move
-from .gestures import SHOULDERS, hand_for
+from .contact import move_and_slide, update_take_off
+from .gestures import SHOULDER_HEIGHT, controlling_hand
 from .settings import SMOOTH
-from .state import BANK, CHORD, DT, FLAP, ROOT, SPAN, SPEED, SPIN
+from .state import ANGULAR_VELOCITY, BANK, CHORD, DT, FLAP, ROOT, SPAN, VELOCITY, Body, PackedRules, Player
 from .wing import GRAVITY
 
-_DRAG = 5.0  # C, in kg/m^3
-_ALONG_SPAN, _ALONG_CHORD = 8, 4
-_FEATHERED = 0.03  # Air from above passes between the feathers. Without that, flapping lifts nothing.
-_FLEX, _MOST_FLEX = 0.018, 0.16  # A downstroke bends the back edge up, in radians for each m/s.
-_EDGE_DRAG, _RUFFLED_DRAG = 0.003, 1.0  # a metre: forwards, and backwards against the feathers
-_FASTEST_ARM = 100.0  # m/s, however it is amplified
-_WEATHERVANE = 3.0  # a second
-_GYRATION, _KEEL = 0.6, 0.4  # metres: the body's radius of gyration, and how far its weight hangs down
+_DRAG = 5.0  # C, in kg/m³
+_SPAN_ELEMENTS, _CHORD_ELEMENTS = 8, 4
+# The fraction of the drag on an upstroke, when air passes between the feathers. At 1, flapping lifts nothing.
+_UPSTROKE_DRAG = 0.03
+_FLEX = 0.018  # radians by which a downstroke bends the trailing edge up, for each m/s. It gives the thrust.
+_MAX_FLEX = 0.16  # rad
+_EDGEWISE_DRAG = 0.003  # 1/m, in the plane of the wings
+_BACKWARD_DRAG = 1.0  # 1/m, when moving tail first
+_MAX_ARM_SPEED = 100.0  # m/s, after amplifying
+_STALL_ONSET_SPEED, _FULL_STALL_SPEED = 4.0, 1.0  # m/s forward
+_WEATHERVANE_RATE = 3.0  # 1/s
+_MIN_SIDESLIP_SPEED = 4.0  # m/s forward, so that the sideslip angle stays small in slow flight
+_MAX_SNAP_YAW_RATE = 360.0  # degrees a second, when the view turns in snaps
+_RADIUS_OF_GYRATION = 0.6  # m
+_KEEL_DEPTH = 0.4  # m by which the centre of mass hangs under the wings
+_ANGULAR_DAMPING = 3  # 1/s
+
+
+class _WingDrag(NamedTuple):
+    """The air's load on one wing, in body axes."""
+
+    force: Vector  # N
+    torque: Vector  # N m
+    normal: Vector  # the wing's unit normal
+    damping: float  # the derivative of the force by speed, kg/s
+    angular_damping: float  # the derivative of the torque by angular speed, kg m²/s
 
 
 @kernel
-def fly_bird(body: Record, player: Record, rules: Record, air: Air, world: SceneBvh) -> None:
-    body.beat, body.stroke = player.stick_beat + pi / 2, max(player.stick[FLAP], player.effort)
-    if not is_airborne(body, DT):
-        store_vector(player.spin, ZERO)
+def fly_bird(body: Body, player: Player, rules: PackedRules, air: Air, colliders: SceneBvh) -> None:
+    """Advance the player's body by one step of `DT`, under gravity and the drag of `player.wings`."""
+    body.beat = player.stick_beat + pi / 2
+    body.stroke = max(player.stick[FLAP], player.effort)
+    if not update_take_off(body, DT):
+        store_vector(player.angular_velocity, ZERO)
         return
     forward, up = load_vector(body.forward), load_vector(body.up)
     if rules.no_torque:
-        forward, up = horizontal_direction(forward), UP
+        forward = horizontal_direction(forward)
+        up = UP
     axes = cross(forward, up), forward, up
     through_air = subtract(load_vector(body.velocity), velocity_at(air, load_vector(body.place)))
-    own = dot(through_air, axes[0]), dot(through_air, forward), dot(through_air, up)
+    local_velocity = dot(through_air, axes[0]), dot(through_air, forward), dot(through_air, up)
     body.airspeed = length(through_air)
 
-    spin = load_vector(player.spin)
-    left = _wing_drag(player.wings[0], -1.0, own, spin, rules.amplify, _has_wing(0, rules))
-    right = _wing_drag(player.wings[1], 1.0, own, spin, rules.amplify, _has_wing(1, rules))
-    across = normalized(add(left[2], right[2]))
-    edgewise = add_scaled(own, across, -dot(own, across))
-    # The drag is stiff. A linearly implicit step is stable, and leaves steady flight exact.
-    inertia = rules.mass / DT + left[3] + right[3]
-    push = scaled(edgewise, -min(_EDGE_DRAG * length(edgewise), 1 / DT))
-    for force, _, normal, _, _ in (left, right):
-        bending = add_scaled(force, normal, -dot(force, normal))
-        push = add_scaled(
-            add_scaled(push, normal, dot(force, normal) / rules.mass), bending, 1 / (DT * inertia)
-        )
-    ruffled = min(_RUFFLED_DRAG * min(own[1], 0.0) ** 2, abs(own[1]) / DT)
-    change = add_scaled(
-        weighted_sum(axes, (push[0], push[1] + rules.thrust + ruffled, push[2])), UP, -GRAVITY
-    )
-    body.stall = ramp(own[1], 4.0, 1.0) * (1 - body.controls[FLAP])
-    explicit = change
-    for _, _, normal, stiffness, _ in (left, right):
-        normal = weighted_sum(axes, normal)
-        change = add_scaled(change, normal, -dot(explicit, normal) * stiffness / inertia)
-    store_vector(body.force, add_scaled(change, UP, GRAVITY))
+    # The acceleration from the air, in body axes.
+    angular_velocity = load_vector(player.angular_velocity)
+    has_left, has_right = _has_wing(0, rules), _has_wing(1, rules)
+    left = _wing_drag(player.wings[0], -1.0, local_velocity, angular_velocity, rules.amplify, has_left)
+    right = _wing_drag(player.wings[1], 1.0, local_velocity, angular_velocity, rules.amplify, has_right)
+    mean_normal = normalized(add(left.normal, right.normal))
+    edgewise = add_scaled(local_velocity, mean_normal, -dot(local_velocity, mean_normal))
+    # The drag is stiff. A linearly implicit Euler step is stable, and leaves steady flight exact.
+    implicit_mass = rules.mass / DT + left.damping + right.damping  # kg/s
+    local = scaled(edgewise, -min(_EDGEWISE_DRAG * length(edgewise), 1 / DT))
+    for wing in (left, right):
+        tangential = add_scaled(wing.force, wing.normal, -dot(wing.force, wing.normal))
+        local = add_scaled(local, wing.normal, dot(wing.force, wing.normal) / rules.mass)
+        local = add_scaled(local, tangential, 1 / (DT * implicit_mass))
+    backward_drag = min(_BACKWARD_DRAG * min(local_velocity[1], 0.0) ** 2, abs(local_velocity[1]) / DT)
+
+    # In world axes, with gravity, and then the implicit correction along each wing's normal.
+    acceleration = weighted_sum(axes, (local[0], local[1] + rules.thrust + backward_drag, local[2]))
+    acceleration = add_scaled(acceleration, UP, -GRAVITY)
+    body.stall = ramp(local_velocity[1], _STALL_ONSET_SPEED, _FULL_STALL_SPEED) * (1 - body.controls[FLAP])
+    explicit = acceleration
+    for wing in (left, right):
+        normal = weighted_sum(axes, wing.normal)
+        acceleration = add_scaled(acceleration, normal, -dot(explicit, normal) * wing.damping / implicit_mass)
+    store_vector(body.force, add_scaled(acceleration, UP, GRAVITY))
 
     if rules.no_torque:
-        store_vector(player.spin, ZERO)
+        store_vector(player.angular_velocity, ZERO)
     else:
-        righting = scaled((-axes[1][2], axes[0][2], 0.0), rules.mass * GRAVITY * _KEEL)
-        inertia = rules.mass * _GYRATION**2
-        torque = add_scaled(add(add(left[1], right[1]), righting), spin, -3 * inertia)
-        spin = add_scaled(spin, torque, DT / (inertia + DT * (left[4] + right[4])))
-        store_vector(player.spin, spin)
-        tumble = from_axis_angle(normalized(weighted_sum(axes, spin)), length(spin) * DT)
-        forward, up = rotate(tumble, forward), rotate(tumble, up)
-    # The tail turns the body into a sideslip, which is how a bank becomes a turn.
-    cap = radians(rules.turn_rate if rules.turning == SMOOTH else 360.0)
-    yaw = from_axis_angle(up, clamp(_WEATHERVANE * atan2(-own[0], max(own[1], 4.0)), -cap, cap) * DT)
+        # The weight hangs below the wings, so it rights the body like a keel.
+        righting = scaled((-axes[1][2], axes[0][2], 0.0), rules.mass * GRAVITY * _KEEL_DEPTH)
+        inertia = rules.mass * _RADIUS_OF_GYRATION**2
+        torque = add(add(left.torque, right.torque), righting)
+        torque = add_scaled(torque, angular_velocity, -_ANGULAR_DAMPING * inertia)
+        implicit_inertia = inertia + DT * (left.angular_damping + right.angular_damping)
+        angular_velocity = add_scaled(angular_velocity, torque, DT / implicit_inertia)
+        store_vector(player.angular_velocity, angular_velocity)
+        axis = normalized(weighted_sum(axes, angular_velocity))
+        rotation = from_axis_angle(axis, length(angular_velocity) * DT)
+        forward, up = rotate(rotation, forward), rotate(rotation, up)
+
+    # The tail yaws the body into a sideslip, which is how a bank becomes a turn.
+    max_yaw_rate = radians(rules.turn_rate if rules.turning == SMOOTH else _MAX_SNAP_YAW_RATE)
+    sideslip = atan2(-local_velocity[0], max(local_velocity[1], _MIN_SIDESLIP_SPEED))
+    yaw = from_axis_angle(up, clamp(_WEATHERVANE_RATE * sideslip, -max_yaw_rate, max_yaw_rate) * DT)
     forward = normalized(rotate(yaw, add_scaled(forward, up, -dot(forward, up))))
     store_vector(body.forward, forward)
-    store_vector(
-        body.up,
-        rotate(from_axis_angle(forward, body.controls[BANK]), UP) if rules.no_torque else normalized(up),
-    )
-    move(body, world, scaled(change, DT), DT)
+    up = rotate(from_axis_angle(forward, body.controls[BANK]), UP) if rules.no_torque else normalized(up)
+    store_vector(body.up, up)
+    move_and_slide(body, colliders, scaled(acceleration, DT), DT)
 
 
 @inline
-def _has_wing(side: int, rules: Record) -> bool:
-    return not rules.one_wing or hand_for(side, rules) == side
+def _has_wing(side: int, rules: PackedRules) -> bool:
+    return not rules.one_wing or controlling_hand(side, rules) == side
 
 
 @inline
 def _wing_drag(
-    wing: Floats, sign: float, through_air: Vector, body_spin: Vector, amplify: float, present: bool
-) -> tuple[Vector, Vector, Vector, float, float]:
-    """In body axes: the force, the torque, the wing's normal, and how the two grow with speed and spin."""
+    wing: Floats,
+    sign: float,
+    body_velocity: Vector,
+    body_angular_velocity: Vector,
+    amplify: float,
+    is_present: bool,
+) -> _WingDrag:
+    """Return the sum of the loads on a wing's elements.
+
+    The rows of `wing` are its front root corner, its two edges, and that corner's motion on the body.
+    `sign` is -1 for the left wing and 1 for the right, and `body_velocity` is relative to the air.
+    """
     span, chord = load_vector(wing[SPAN]), load_vector(wing[CHORD])
-    flat = scaled(cross(chord, span), sign)
-    half_drag = 0.5 * _DRAG * length(flat) / (_ALONG_SPAN * _ALONG_CHORD) if present else 0.0
-    normal, ahead = normalized(flat), scaled(normalized(chord), -1.0)
+    area_vector = scaled(cross(chord, span), sign)
+    element_count = _SPAN_ELEMENTS * _CHORD_ELEMENTS
+    element_drag = 0.5 * _DRAG * length(area_vector) / element_count if is_present else 0.0
+    normal = normalized(area_vector)
+    ahead = scaled(normalized(chord), -1.0)
     force = torque = ZERO
-    stiffness = turning_stiffness = 0.0
-    for i in range(_ALONG_SPAN):
-        for j in range(_ALONG_CHORD):
-            offset = add_scaled(scaled(span, (i + 0.5) / _ALONG_SPAN), chord, (j + 0.5) / _ALONG_CHORD)
-            arm = scaled(add(load_vector(wing[SPEED]), cross(load_vector(wing[SPIN]), offset)), amplify)
-            arm = scaled(arm, min(_FASTEST_ARM / (length(arm) + 1e-9), 1.0))
-            lever = add_scaled(add(load_vector(wing[ROOT]), offset), UP, -SHOULDERS)
-            # The body balances under the middle of the chord.
-            lever = lever[0], (j + 0.5 - _ALONG_CHORD / 2) / _ALONG_CHORD * chord[1], lever[2]
-            sinking = -dot(add(add(through_air, arm), cross(body_spin, lever)), normal)
-            load = half_drag * abs(sinking) * (1.0 if sinking > 0 else _FEATHERED)
-            flexed = add_scaled(normal, ahead, clamp(-_FLEX * dot(arm, normal), 0.0, _MOST_FLEX))
-            force = add_scaled(force, flexed, load * sinking)
-            torque = add_scaled(torque, cross(lever, flexed), load * sinking)
-            stiffness += 2 * load
-            turning_stiffness += 2 * load * dot(lever, lever)
-    return force, torque, normal, stiffness, turning_stiffness
+    damping = angular_damping = 0.0
+    for i in range(_SPAN_ELEMENTS):
+        for j in range(_CHORD_ELEMENTS):
+            offset = add_scaled(scaled(span, (i + 0.5) / _SPAN_ELEMENTS), chord, (j + 0.5) / _CHORD_ELEMENTS)
+            root_velocity = load_vector(wing[VELOCITY])
+            swing = cross(load_vector(wing[ANGULAR_VELOCITY]), offset)
+            arm_velocity = scaled(add(root_velocity, swing), amplify)
+            arm_velocity = scaled(arm_velocity, min(_MAX_ARM_SPEED / (length(arm_velocity) + 1e-9), 1.0))
+            lever = add_scaled(add(load_vector(wing[ROOT]), offset), UP, -SHOULDER_HEIGHT)
+            # The centre of mass is taken to be under the middle of the chord.
+            lever = lever[0], (j + 0.5 - _CHORD_ELEMENTS / 2) / _CHORD_ELEMENTS * chord[1], lever[2]
+            velocity = add(add(body_velocity, arm_velocity), cross(body_angular_velocity, lever))
+            sink_speed = -dot(velocity, normal)
+            force_per_speed = element_drag * abs(sink_speed) * (1.0 if sink_speed > 0 else _UPSTROKE_DRAG)
+            flex = clamp(-_FLEX * dot(arm_velocity, normal), 0.0, _MAX_FLEX)
+            flexed_normal = add_scaled(normal, ahead, flex)
+            force = add_scaled(force, flexed_normal, force_per_speed * sink_speed)
+            torque = add_scaled(torque, cross(lever, flexed_normal), force_per_speed * sink_speed)
+            damping += 2 * force_per_speed
+            angular_damping += 2 * force_per_speed * dot(lever, lever)
+    return _WingDrag(force, torque, normal, damping, angular_damping)

@@ -1,4 +1,8 @@
-"""Moving a body through the scene: sliding, landing, crashing and setting off again."""
+"""Moving a body through the scene: sliding, landing, crashing and taking off.
+
+A body is a sphere at `body.place`. `body.grounded` counts its seconds on the ground. Just after a take-off
+it is negative, and counts up to 0.
+"""
 
 from math import exp
 
@@ -16,64 +20,77 @@ from ...geometry.vectors import (
     store_vector,
 )
 from ...physics.collision.scene_bvh import MISSED, SceneBvh, sweep_sphere
-from ...runtime.arrays import Record
 from ...runtime.kernels import inline, kernel
-from .state import BODY_RADIUS, FLAP, SPREAD, Status
+from .state import BODY_RADIUS, FLAP, SPREAD, Body, Status
 
-CRUISE = 10.0  # m/s
-_HARDEST_LANDING, _FASTEST_LANDING, _LEAST_PERCH_NORMAL = 5.0, 9.0, 0.6
-_FRICTION = 2.7  # a second
-_LEAP = 0.4  # seconds after leaving a perch, in which a touch is no landing
+GLIDE_SPEED = 10.0  # m/s, a hawk's best glide
+GLIDE_SLOPE = 0.085  # metres lost in each metre of that glide
+_CRASH_SPEED = 5.0  # m/s into a surface
+_MAX_LANDING_SPEED = 9.0  # m/s along it
+_MIN_PERCH_NORMAL_Z = 0.6
+_FRICTION = 2.7  # 1/s
+_SKIN = 1e-3  # m by which a sliding body is lifted off the surface
+_SLIDE_MARGIN = 0.99  # the fraction of the free distance that a slide takes
+_TAKE_OFF_TIME = 0.4  # seconds after leaving a perch in which a touch is not a landing
+_TAKE_OFF_UP, _TAKE_OFF_FORWARD = 2.5, 3.0  # m/s
 
 
 @kernel
-def move(body: Record, world: SceneBvh, change: Vector, seconds: float) -> None:
-    """Over `seconds`, in which the velocity grows by `change`."""
+def move_and_slide(body: Body, colliders: SceneBvh, velocity_change: Vector, dt: float) -> None:
+    """Move a body for `dt` seconds at constant acceleration. On a hit it slides, lands or crashes."""
     velocity = load_vector(body.velocity)
-    travel, velocity = scaled(add_scaled(velocity, change, 0.5), seconds), add_scaled(velocity, change, 1.0)
-    free, normal, hit = sweep_sphere(world, load_vector(body.place), travel, BODY_RADIUS)
-    place = add_scaled(load_vector(body.place), travel, free)
-    body.grounded = min(body.grounded + seconds, 0.0)
+    displacement = scaled(add_scaled(velocity, velocity_change, 0.5), dt)
+    velocity = add_scaled(velocity, velocity_change, 1.0)
+    fraction, normal, hit = sweep_sphere(colliders, load_vector(body.place), displacement, BODY_RADIUS)
+    position = add_scaled(load_vector(body.place), displacement, fraction)
+    body.grounded = min(body.grounded + dt, 0.0)
     if hit != MISSED:
-        body.touched, body.impact = hit, max(-dot(velocity, normal), 0.0)
-        velocity = scaled(add_scaled(velocity, normal, body.impact), exp(-_FRICTION * seconds))
-        settles = normal[2] > _LEAST_PERCH_NORMAL and length(velocity) < _FASTEST_LANDING
-        if body.impact > _HARDEST_LANDING:
-            body.status, velocity = Status.CRASHED.value, ZERO
-        elif settles and not body.grounded and not body.controls[FLAP]:
-            body.status, velocity = Status.PERCHED.value, ZERO
+        body.impact = max(-dot(velocity, normal), 0.0)
+        body.touched = hit
+        velocity = scaled(add_scaled(velocity, normal, body.impact), exp(-_FRICTION * dt))
+        can_land = normal[2] > _MIN_PERCH_NORMAL_Z and length(velocity) < _MAX_LANDING_SPEED
+        if body.impact > _CRASH_SPEED:
+            body.status = Status.CRASHED.value
+            velocity = ZERO
+        elif can_land and not body.grounded and not body.controls[FLAP]:
+            body.status = Status.PERCHED.value
+            velocity = ZERO
             store_vector(body.forward, horizontal_direction(load_vector(body.forward)))
             store_vector(body.up, UP)
         if body.status != Status.FLYING.value:
             body.airspeed = body.stall = body.roll = 0.0
             store_vector(body.force, ZERO)
-        # Off the surface, and along it for what is left of the step.
-        slide = add_scaled(scaled(normal, 1e-3), velocity, (1 - free) * seconds)
-        place = add_scaled(place, slide, 0.99 * sweep_sphere(world, place, slide, BODY_RADIUS)[0])
-    store_vector(body.place, place)
+        # Slide along the surface for what is left of the step.
+        slide = add_scaled(scaled(normal, _SKIN), velocity, (1 - fraction) * dt)
+        slide_fraction, _, _ = sweep_sphere(colliders, position, slide, BODY_RADIUS)
+        position = add_scaled(position, slide, _SLIDE_MARGIN * slide_fraction)
+    store_vector(body.place, position)
     store_vector(body.velocity, velocity)
 
 
 @inline
-def is_airborne(body: Record, seconds: float) -> bool:
-    """A crashed body stays where it is, and a perched one until it flaps."""
+def update_take_off(body: Body, dt: float) -> bool:
+    """Let a perched body that flaps take off, count the time on the ground, and return whether it flies."""
     if body.status == Status.PERCHED.value and body.controls[FLAP] > 0:
-        body.status, body.grounded = Status.FLYING.value, -_LEAP
-        store_vector(body.velocity, add_scaled(scaled(UP, 2.5), load_vector(body.forward), 3.0))
+        body.status = Status.FLYING.value
+        body.grounded = -_TAKE_OFF_TIME
+        leap = add_scaled(scaled(UP, _TAKE_OFF_UP), load_vector(body.forward), _TAKE_OFF_FORWARD)
+        store_vector(body.velocity, leap)
     elif body.status != Status.FLYING.value:
-        body.grounded += seconds
+        body.grounded += dt
     return body.status == Status.FLYING.value
 
 
 @kernel
-def launch(body: Record, place: Vector, heading: float, wind: tuple[float, float]) -> None:
-    """Start in a steady glide."""
-    store_vector(body.place, place)
-    store_vector(body.last_place, place)
+def launch(body: Body, position: Vector, heading: float, wind: tuple[float, float]) -> None:
+    """Put a body at a position, in a steady glide through the wind."""
+    store_vector(body.place, position)
+    store_vector(body.last_place, position)
     store_vector(body.forward, direction_of(heading))
     store_vector(body.up, UP)
-    store_vector(
-        body.velocity, add_scaled((wind[0], wind[1], -0.085 * CRUISE), direction_of(heading), CRUISE)
-    )
-    body.status, body.controls[SPREAD], body.airspeed = Status.FLYING.value, 1.0, CRUISE
+    drift = wind[0], wind[1], -GLIDE_SLOPE * GLIDE_SPEED
+    store_vector(body.velocity, add_scaled(drift, direction_of(heading), GLIDE_SPEED))
+    body.status = Status.FLYING.value
+    body.controls[SPREAD] = 1.0
+    body.airspeed = GLIDE_SPEED
     body.roll = body.grounded = body.stall = 0.0

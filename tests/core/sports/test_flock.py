@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ridgelift.core.sports.flight.state import FLAP, INPUTS, Event, Status
+from ridgelift.core.sports.flight.state import FLAP, Event, Inputs, Status
 from tests.flying import PLAIN, Pilot, arena_of, knolls, landscape
 
 KNOLLS = arena_of(landscape(knolls), thermals=[(100, 100, 0, 2.56, 1400, 0), (-200, 50, 0, 3, 600, 80)])
@@ -11,7 +11,7 @@ KNOLLS = arena_of(landscape(knolls), thermals=[(100, 100, 0, 2.56, 1400, 0), (-2
 
 def watch(seconds, arena=KNOLLS, **rules):
     """The flock, ten times a second, round a player who sits still."""
-    pilot, inputs, seen = Pilot(arena, 60, **rules), np.ones(1, INPUTS), []
+    pilot, inputs, seen = Pilot(arena, 60, **rules), np.ones(1, Inputs.dtype), []
     inputs["stick"] = inputs["tracked"] = 0
     pilot.body["status"] = Status.PERCHED
     for step in range(90 * seconds):

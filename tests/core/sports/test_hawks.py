@@ -8,9 +8,9 @@ from ridgelift.core.physics.collision.scene_bvh import SceneBvh
 from ridgelift.core.sports.flight.air import Air, velocity_at
 from ridgelift.core.sports.flight.contact import launch
 from ridgelift.core.sports.flight.ground import ground_of
-from ridgelift.core.sports.flight.hawks import fly_hawk
+from ridgelift.core.sports.flight.hawk import fly_hawk
 from ridgelift.core.sports.flight.settings import wind_of
-from ridgelift.core.sports.flight.state import BODY, BODY_RADIUS, Status
+from ridgelift.core.sports.flight.state import BODY_RADIUS, Body, Status
 from ridgelift.core.sports.flight.wing import GRAVITY
 from tests.flying import PLAIN
 
@@ -18,7 +18,7 @@ GROUND, CALM = SceneBvh.of([PLAIN]), Air.of()
 
 
 def hawk_at(height, velocity=(0, 10, 0)):
-    hawk = np.zeros(1, BODY)[0]
+    hawk = np.zeros(1, Body.dtype)[0]
     launch(hawk, (0.0, 0.0, float(height)), 0.0, (0.0, 0.0))
     hawk["velocity"] = velocity
     return hawk
