@@ -1,6 +1,12 @@
-"""From poses at a headset's frame rate, faults and all, to inputs at the simulation's."""
+"""Resampling a headset's poses, which come once a frame and have faults, into inputs for each step.
+
+A pose is a row of seven: a position, then a quaternion with W first. The room is the player's physical play
+area, in metres with Z up. The neutral frame is in the room: its origin is where the head was on recentring,
+and its +Y is the way that the player faced. `Inputs` are in that frame's axes.
+"""
 
 from math import floor, hypot, pi
+from typing import Annotated
 
 import numpy as np
 
@@ -29,277 +35,339 @@ from ..geometry.vectors import (
     store_vector,
     subtract,
 )
-from ..runtime.arrays import Floats, Record, Records, record_dtype
+from ..runtime.arrays import Float2, Float3, Floats, Records, Struct
 from ..runtime.kernels import inline, kernel
-from ..sports.flight.gestures import hand_for, reach_of
+from ..sports.flight.gestures import arm_extension, controlling_hand
 from ..sports.flight.settings import BOTH_HANDS
-from ..sports.flight.state import INPUTS, RATE
+from ..sports.flight.state import RATE, Inputs, PackedRules
 
-LEFT, RIGHT, HEAD, ROOM = range(4)  # The rows of a frame's poses: a place, then a quaternion.
-LONGEST_FRAME = 0.25  # seconds. The rest of a longer one is not flown.
-_FASTEST_HAND, _HARDEST_JERK, _FASTEST_TWIST, _FARTHEST_HAND = 12.0, 400.0, 35.0, 2.0
-_FROZEN_AFTER = 0.5  # seconds in which the head moved and a hand did not
-_READY_AFTER = 0.6
-_GAZE_AHEAD = (0.5**0.5, 0.5**0.5, 0.0, 0.0)
+LEFT, RIGHT, HEAD, ROOM = range(4)  # the rows of `Tracker.poses`. The first three are the devices.
+_ROTATION = 3  # the column at which a pose's quaternion starts
+_MIN_DT, _MAX_DT = 1e-4, 0.25  # s. The rest of a longer frame is not simulated.
+_GAZE_AHEAD = (0.5**0.5, 0.5**0.5, 0.0, 0.0)  # the rotation of a camera that looks along +Y
+_MAX_EXPONENT_BITS = 1023 + 40  # of a float64 near 10^12
 
-_TRACKER = record_dtype(
-    places=(3, 3),
-    turns=(3, 4),
-    last_places=(3, 3),
-    last_turns=(3, 4),
-    speeds=(2, 3),
-    spins=(2, 3),
-    seen=3,
-    frozen_at=(2, 3),
-    frozen_for=2,
-    centre=3,
-    yaw=float,
-    grips=(2, 4),
-    reach=float,
-    calibrated=int,
-    last_stick=5,
-    widest=float,
-    spread_for=float,
-    owed=float,  # the part of a step that time has run on by
-)
+# A hand that exceeds one of these has a tracking fault.
+_MAX_HAND_SPEED = 12.0  # m/s
+_MAX_HAND_ACCELERATION = 400.0  # m/s²
+_MAX_HAND_ANGULAR_SPEED = 35.0  # rad/s
+_MAX_HAND_DISTANCE = 2.0  # m from the head
+_UNTRACKED_RADIUS = 0.02  # m round the room's origin
+
+# A tracked hand always trembles. One that does not, while the head moves, is frozen.
+_MIN_TREMOR_ANGLE = 1e-5  # rad
+_MIN_TREMOR_DISTANCE = 0.005  # m. Far from the origin, rounding alone moves a position a little.
+_FROZEN_TIME = 0.5  # s
+_MIN_FROZEN_FRAMES = 8  # One long frame proves nothing.
+
+# Calibrating to spread arms
+_MIN_SPREAD, _MIN_SEATED_SPREAD = 0.3, 0.2  # m from the body's middle to a hand
+_MAX_DROOP = 0.3  # m by which a hand may be further below the head than it is out
+_SPREAD_GROWTH = 0.05  # m. Arms that open by this much are still moving.
+_MAX_UNEVENNESS = 0.3  # the hands' difference in height, over their spread
+_HOLD_TIME = 0.6  # s
+_UNEVEN_HOLD_FACTOR = 3
+_DEFAULT_REACH, _MIN_REACH, _MAX_REACH = 0.7, 0.2, 0.8  # m
+
+
+class _TrackerState(Struct):
+    """What is known of the devices, in the room. Rows are LEFT, RIGHT and, where there are three, HEAD."""
+
+    positions: Annotated[Floats, (3, 3)]  # m
+    rotations: Annotated[Floats, (3, 4)]  # quaternions
+    last_positions: Annotated[Floats, (3, 3)]  # one frame earlier
+    last_rotations: Annotated[Floats, (3, 4)]
+    velocities: Annotated[Floats, (2, 3)]  # m/s
+    angular_velocities: Annotated[Floats, (2, 3)]  # rad/s
+    is_tracked: Float3  # 1 or 0
+    frozen_positions: Annotated[Floats, (2, 3)]  # where each hand last trembled
+    frozen_times: Float2  # the seconds since then in which the head moved
+    # Calibration
+    centre: Float3  # the neutral frame's origin
+    yaw: float  # the neutral frame's heading, rad
+    neutral_grips: Annotated[Floats, (2, 4)]  # the hands' rotations in the neutral frame, on calibrating
+    reach: float  # the length of a spread arm from the chest, m
+    is_calibrated: int  # 1 or 0
+    held_spread: float  # m from the body's middle to a hand, when the arms came to rest
+    held_time: float  # the seconds since then
+    # Resampling
+    last_stick: Annotated[Floats, 5]  # one frame earlier
+    step_fraction: float  # the time since the last step, in steps
 
 
 class Tracker:
-    """Fill `poses` and `stick`, then call `frame`.
+    """Turns frames of poses into steps of `Inputs`. Fill `poses` and `stick`, then call `frame`.
 
-    Poses are in any space and unit. Their ROOM row is the tracked room's own pose in that space, which
-    is undone, so that the flyer's speed never feeds back into the wings.
+    Poses are in any space and unit. Their ROOM row is the room's own pose in that space, which is undone,
+    so that the flyer's speed never feeds back into the wings. `rules` is an array of one `PackedRules`.
     """
 
     def __init__(self, units_per_metre: float = 1.0) -> None:
-        self.poses, self.stick = np.zeros((4, 7)), np.zeros(5)
-        self._metres = 1 / units_per_metre
-        self._state = np.zeros(1, _TRACKER)
-        self._inputs = np.zeros(int(LONGEST_FRAME * RATE) + 2, INPUTS)
-        self._state["turns"] = self._state["last_turns"] = IDENTITY, IDENTITY, _GAZE_AHEAD
-        self._state["grips"], self._state["reach"] = IDENTITY, 0.7
-        self.share = 0.0  # How far this frame is from the last step but one to the last.
+        self.poses = np.zeros((4, 7))
+        self.stick = np.zeros(5)  # as in `Inputs`
+        self.share = 0.0  # the fraction of a step by which the last frame ended after its last step
+        self._metres_per_unit = 1 / units_per_metre
+        self._inputs = np.zeros(int(_MAX_DT * RATE) + 2, Inputs.dtype)
+        self._state = np.zeros(1, _TrackerState.dtype)
+        self._state["rotations"] = self._state["last_rotations"] = IDENTITY, IDENTITY, _GAZE_AHEAD
+        self._state["neutral_grips"] = IDENTITY
+        self._state["reach"] = _DEFAULT_REACH
 
-    def frame(self, seconds: float) -> Records:
-        """The inputs of each step that falls in a frame of this length."""
-        count, self.share = _frame(self._state, self.poses, self._metres, self.stick, seconds, self._inputs)
+    def frame(self, dt: float) -> Records:
+        """Return the `Inputs` of each step that falls in a frame of `dt` seconds. The array is reused."""
+        count, self.share = _read_frame(
+            self._state, self.poses, self._metres_per_unit, self.stick, dt, self._inputs
+        )
         return self._inputs[:count]
 
     def now(self) -> Records:
-        """The inputs at the end of the last frame."""
+        """Return an array of the one `Inputs` at the end of the last frame."""
         return self._inputs[-1:]
 
-    def is_spread(self, rules: Records, seconds: float) -> bool:
-        """Whether the arms have been held out for a moment. Ask once a frame."""
-        return _is_spread(self._state, rules, seconds)
+    def is_spread(self, rules: Records, dt: float) -> bool:
+        """Return whether the arms have been held out for a moment. Call it once a frame."""
+        return _is_spread(self._state, rules, dt)
 
     def recentre(self) -> None:
-        """Take the head's place and the way that it faces as the neutral ones."""
+        """Move the neutral frame to the head's position and heading."""
         _recentre(self._state)
 
-    def calibrate(self, rules: Records, by_arms: bool) -> None:
-        """Take this grip as the neutral one. `by_arms` also takes forward from the line of the arms.
+    def calibrate(self, rules: Records, faces_from_arms: bool) -> None:
+        """Take the present grip and reach as the neutral ones. Until then the hands count as lost.
 
-        Until then the hands count as lost.
+        `faces_from_arms` also turns the neutral frame square to the line between the hands.
         """
-        _calibrate(self._state, rules, by_arms)
+        _calibrate(self._state, rules, faces_from_arms)
 
     def trust_hands(self) -> None:
-        """Take the hands as they are, with no neutral grip."""
-        self._state["calibrated"] = 1
+        """Pass the hands' poses on as they are, with no calibration."""
+        self._state["is_calibrated"] = 1
 
     @property
     def is_calibrated(self) -> bool:
-        return bool(self._state[0]["calibrated"])
+        return bool(self._state[0]["is_calibrated"])
 
     @property
     def sees_head(self) -> bool:
-        return bool(self._state["seen"][0, HEAD])
+        return bool(self._state["is_tracked"][0, HEAD])
 
     @property
     def sees_a_hand(self) -> bool:
-        return bool(self._state["seen"][0, :HEAD].any())
+        return bool(self._state["is_tracked"][0, :HEAD].any())
 
     @property
-    def origin(self) -> Records:
-        """Its `centre` and `yaw` say where the neutral pose is in the room."""
-        return self._state
+    def neutral_frame(self) -> tuple[list[float], float]:
+        """The neutral frame's origin in the room, and its heading in radians."""
+        state = self._state[0]
+        return state["centre"].tolist(), float(state["yaw"])
 
 
 @kernel
-def _frame(
-    state: Records, poses: Floats, metres: float, stick: Floats, seconds: float, inputs: Records
+def _read_frame(
+    states: Records, poses: Floats, metres_per_unit: float, stick: Floats, dt: float, inputs: Records
 ) -> tuple[int, float]:
-    tracker, seconds = state[0], max(seconds, 1e-4)
-    head_moved = _read_head(tracker, poses, metres)
+    """Take in a frame's poses, and return the number of steps in it and the fraction of a step left over.
+
+    The steps' inputs go in the first rows of `inputs`, and those at the frame's end go in the last.
+    """
+    state: _TrackerState = states[0]
+    dt = max(dt, _MIN_DT)
+    has_head_moved = _read_head(state, poses, metres_per_unit)
     for hand in (LEFT, RIGHT):
-        _read_hand(tracker, hand, poses, metres, seconds, head_moved)
-    steps = min(seconds, LONGEST_FRAME) * RATE
-    count = floor(tracker.owed + steps + 1e-9)
+        _read_hand(state, hand, poses, metres_per_unit, dt, has_head_moved)
+    steps = min(dt, _MAX_DT) * RATE
+    count = floor(state.step_fraction + steps + 1e-9)
     for step in range(count):
-        _sample(tracker, (step + 1 - tracker.owed) / steps, stick, inputs[step])
-    _sample(tracker, 1.0, stick, inputs[len(inputs) - 1])
-    for k in range(len(stick)):
-        tracker.last_stick[k] = inputs[len(inputs) - 1].stick[k]
-    tracker.owed += steps - count
-    return count, tracker.owed
+        _interpolate_inputs(state, (step + 1 - state.step_fraction) / steps, stick, inputs[step])
+    _interpolate_inputs(state, 1.0, stick, inputs[len(inputs) - 1])
+    for axis in range(len(stick)):
+        state.last_stick[axis] = inputs[len(inputs) - 1].stick[axis]
+    state.step_fraction += steps - count
+    return count, state.step_fraction
 
 
 @inline
-def _is_number(values: Floats) -> bool:
-    # By their bits: kernels are compiled on the promise that there is no NaN.
+def _is_finite(values: Floats) -> bool:
+    """Return whether no value is NaN, infinite or absurdly large.
+
+    It reads the exponents' bits, because kernels are compiled with fast maths, which assumes there is no NaN.
+    """
     bits = values.view(np.int64)
     for k in range(len(bits)):  # noqa: SIM110 (numba has no generators)
-        if (bits[k] >> 52) & 0x7FF > 1023 + 40:
+        if (bits[k] >> 52) & 0x7FF > _MAX_EXPONENT_BITS:
             return False
     return True
 
 
 @inline
-def _in_room(poses: Floats, part: int, metres: float) -> tuple[bool, Vector, Quaternion]:
-    """A device that has never been tracked reads as zero, in the world or in the room."""
-    if not (_is_number(poses[part]) and _is_number(poses[ROOM])) or length(load_vector(poses[part])) == 0:
+def _pose_in_room(poses: Floats, device: int, metres_per_unit: float) -> tuple[bool, Vector, Quaternion]:
+    """Return whether a device is tracked, and its position and rotation in the room.
+
+    A device that has never been tracked reads as zero, either in the world or in the room.
+    """
+    if not (_is_finite(poses[device]) and _is_finite(poses[ROOM])) or length(load_vector(poses[device])) == 0:
         return False, ZERO, IDENTITY
-    undo = inverse(load_quaternion(poses[ROOM, 3:]))
-    place = scaled(rotate(undo, subtract(load_vector(poses[part]), load_vector(poses[ROOM]))), metres)
-    return part == HEAD or length(place) > 0.02, place, multiply(undo, load_quaternion(poses[part, 3:]))
+    to_room = inverse(load_quaternion(poses[ROOM, _ROTATION:]))
+    offset = subtract(load_vector(poses[device]), load_vector(poses[ROOM]))
+    position = scaled(rotate(to_room, offset), metres_per_unit)
+    rotation = multiply(to_room, load_quaternion(poses[device, _ROTATION:]))
+    return device == HEAD or length(position) > _UNTRACKED_RADIUS, position, rotation
 
 
 @inline
-def _keep_last(tracker: Record, part: int) -> None:
-    store_vector(tracker.last_places[part], load_vector(tracker.places[part]))
-    store_quaternion(tracker.last_turns[part], load_quaternion(tracker.turns[part]))
+def _keep_as_last_pose(state: _TrackerState, device: int) -> None:
+    store_vector(state.last_positions[device], load_vector(state.positions[device]))
+    store_quaternion(state.last_rotations[device], load_quaternion(state.rotations[device]))
 
 
 @inline
-def _twist(tracker: Record, part: int, turn: Quaternion) -> Vector:
-    return to_rotation_vector(multiply(turn, inverse(load_quaternion(tracker.turns[part]))))
+def _rotation_change(state: _TrackerState, device: int, rotation: Quaternion) -> Vector:
+    """Return the rotation vector that takes a device's stored rotation to this one."""
+    return to_rotation_vector(multiply(rotation, inverse(load_quaternion(state.rotations[device]))))
 
 
 @inline
-def _read_head(tracker: Record, poses: Floats, metres: float) -> bool:
-    _keep_last(tracker, HEAD)
-    seen, place, turn = _in_room(poses, HEAD, metres)
-    if not seen:
+def _read_head(state: _TrackerState, poses: Floats, metres_per_unit: float) -> bool:
+    """Store the head's pose, and return whether it has rotated. Its first pose sets the neutral frame."""
+    _keep_as_last_pose(state, HEAD)
+    is_tracked, position, rotation = _pose_in_room(poses, HEAD, metres_per_unit)
+    if not is_tracked:
         return False
-    moved = length(_twist(tracker, HEAD, turn)) > 1e-5
-    store_vector(tracker.places[HEAD], place)
-    store_quaternion(tracker.turns[HEAD], turn)
-    if not tracker.seen[HEAD]:
-        tracker.seen[HEAD] = 1
-        _keep_last(tracker, HEAD)
-        _centre_on_head(tracker)
-    return moved
+    has_moved = length(_rotation_change(state, HEAD, rotation)) > _MIN_TREMOR_ANGLE
+    store_vector(state.positions[HEAD], position)
+    store_quaternion(state.rotations[HEAD], rotation)
+    if not state.is_tracked[HEAD]:
+        state.is_tracked[HEAD] = 1
+        _keep_as_last_pose(state, HEAD)
+        _centre_on_head(state)
+    return has_moved
 
 
 @inline
 def _read_hand(
-    tracker: Record, hand: int, poses: Floats, metres: float, seconds: float, head_moved: bool
+    state: _TrackerState, hand: int, poses: Floats, metres_per_unit: float, dt: float, has_head_moved: bool
 ) -> None:
-    _keep_last(tracker, hand)
-    seen, place, turn = _in_room(poses, hand, metres)
-    seen = seen and tracker.seen[HEAD] > 0
-    seen = seen and length(subtract(place, load_vector(tracker.places[HEAD]))) < _FARTHEST_HAND
-    speed = spin = ZERO
-    if seen:
-        twist = _twist(tracker, hand, turn)
-        speed = scaled(subtract(place, load_vector(tracker.places[hand])), 1 / seconds)
-        spin = scaled(twist, 1 / seconds)
-        jumped = (
-            not tracker.seen[hand]
-            or length(speed) > _FASTEST_HAND
-            or length(spin) > _FASTEST_TWIST
-            or length(subtract(speed, load_vector(tracker.speeds[hand]))) > _HARDEST_JERK * seconds
+    """Store a hand's pose and velocities. A jump in the pose gives no velocity, and a frozen hand is lost."""
+    _keep_as_last_pose(state, hand)
+    is_tracked, position, rotation = _pose_in_room(poses, hand, metres_per_unit)
+    from_head = length(subtract(position, load_vector(state.positions[HEAD])))
+    is_tracked = is_tracked and state.is_tracked[HEAD] > 0 and from_head < _MAX_HAND_DISTANCE
+    velocity = angular_velocity = ZERO
+    if is_tracked:
+        rotation_change = _rotation_change(state, hand, rotation)
+        velocity = scaled(subtract(position, load_vector(state.positions[hand])), 1 / dt)
+        angular_velocity = scaled(rotation_change, 1 / dt)
+        has_jumped = (
+            not state.is_tracked[hand]
+            or length(velocity) > _MAX_HAND_SPEED
+            or length(angular_velocity) > _MAX_HAND_ANGULAR_SPEED
+            or length(subtract(velocity, load_vector(state.velocities[hand]))) > _MAX_HAND_ACCELERATION * dt
         )
-        store_vector(tracker.places[hand], place)
-        store_quaternion(tracker.turns[hand], turn)
-        if jumped:
-            speed = spin = ZERO
-            _keep_last(tracker, hand)
-        # A tracked hand always trembles. Far from the origin, rounding alone moves its place a little.
-        if length(twist) > 1e-5 or length(subtract(place, load_vector(tracker.frozen_at[hand]))) > 0.005:
-            tracker.frozen_for[hand] = 0.0
-            store_vector(tracker.frozen_at[hand], place)
-        elif head_moved:
-            tracker.frozen_for[hand] += min(seconds, _FROZEN_AFTER / 8)  # One long frame proves nothing.
-    tracker.seen[hand] = seen and tracker.frozen_for[hand] < _FROZEN_AFTER
-    store_vector(tracker.speeds[hand], speed)
-    store_vector(tracker.spins[hand], spin)
+        store_vector(state.positions[hand], position)
+        store_quaternion(state.rotations[hand], rotation)
+        if has_jumped:
+            velocity = angular_velocity = ZERO
+            _keep_as_last_pose(state, hand)
+        drift = length(subtract(position, load_vector(state.frozen_positions[hand])))
+        if length(rotation_change) > _MIN_TREMOR_ANGLE or drift > _MIN_TREMOR_DISTANCE:
+            state.frozen_times[hand] = 0.0
+            store_vector(state.frozen_positions[hand], position)
+        elif has_head_moved:
+            state.frozen_times[hand] += min(dt, _FROZEN_TIME / _MIN_FROZEN_FRAMES)
+    state.is_tracked[hand] = is_tracked and state.frozen_times[hand] < _FROZEN_TIME
+    store_vector(state.velocities[hand], velocity)
+    store_vector(state.angular_velocities[hand], angular_velocity)
 
 
 @inline
-def _sample(tracker: Record, share: float, stick: Floats, inputs: Record) -> None:
-    ahead = from_axis_angle(UP, -tracker.yaw)
-    head = lerp(load_vector(tracker.last_places[HEAD]), load_vector(tracker.places[HEAD]), share)
-    store_vector(inputs.head, rotate(ahead, subtract(head, load_vector(tracker.centre))))
-    gaze = nlerp(load_quaternion(tracker.last_turns[HEAD]), load_quaternion(tracker.turns[HEAD]), share)
-    store_quaternion(inputs.gaze, multiply(ahead, gaze))
+def _interpolate_pose(state: _TrackerState, device: int, fraction: float) -> tuple[Vector, Quaternion]:
+    """Return a device's position and rotation, `fraction` of the way from the last frame to this one."""
+    position = lerp(load_vector(state.last_positions[device]), load_vector(state.positions[device]), fraction)
+    last_rotation = load_quaternion(state.last_rotations[device])
+    return position, nlerp(last_rotation, load_quaternion(state.rotations[device]), fraction)
+
+
+@inline
+def _interpolate_inputs(state: _TrackerState, fraction: float, stick: Floats, inputs: Inputs) -> None:
+    """Write the inputs at `fraction` of the way from the last frame to this one."""
+    to_neutral = from_axis_angle(UP, -state.yaw)
+    head, gaze = _interpolate_pose(state, HEAD, fraction)
+    store_vector(inputs.head, rotate(to_neutral, subtract(head, load_vector(state.centre))))
+    store_quaternion(inputs.gaze, multiply(to_neutral, gaze))
     for hand in (LEFT, RIGHT):
-        place = lerp(load_vector(tracker.last_places[hand]), load_vector(tracker.places[hand]), share)
-        turn = nlerp(load_quaternion(tracker.last_turns[hand]), load_quaternion(tracker.turns[hand]), share)
-        store_vector(inputs.hands[hand], rotate(ahead, subtract(place, head)))
-        store_quaternion(
-            inputs.turns[hand], multiply(multiply(ahead, turn), inverse(load_quaternion(tracker.grips[hand])))
-        )
-        store_vector(inputs.speeds[hand], rotate(ahead, load_vector(tracker.speeds[hand])))
-        store_vector(inputs.spins[hand], rotate(ahead, load_vector(tracker.spins[hand])))
-        inputs.tracked[hand] = tracker.seen[hand] * tracker.calibrated
-    inputs.reach = tracker.reach
-    for k in range(len(stick)):
-        now = min(max(stick[k], -1.0), 1.0) if _is_number(stick) else 0.0
-        inputs.stick[k] = tracker.last_stick[k] + share * (now - tracker.last_stick[k])
+        position, rotation = _interpolate_pose(state, hand, fraction)
+        store_vector(inputs.hands[hand], rotate(to_neutral, subtract(position, head)))
+        from_grip = inverse(load_quaternion(state.neutral_grips[hand]))
+        store_quaternion(inputs.turns[hand], multiply(multiply(to_neutral, rotation), from_grip))
+        store_vector(inputs.speeds[hand], rotate(to_neutral, load_vector(state.velocities[hand])))
+        store_vector(inputs.spins[hand], rotate(to_neutral, load_vector(state.angular_velocities[hand])))
+        inputs.tracked[hand] = state.is_tracked[hand] * state.is_calibrated
+    inputs.reach = state.reach
+    for axis in range(len(stick)):
+        value = min(max(stick[axis], -1.0), 1.0) if _is_finite(stick) else 0.0
+        inputs.stick[axis] = state.last_stick[axis] + fraction * (value - state.last_stick[axis])
 
 
 @inline
-def _width(tracker: Record, hand: int, rules: Record) -> float:
-    """How far a hand is out from the body's middle, or 0 if it is not seen or not in use."""
-    both = rules.hands == BOTH_HANDS
-    if not (tracker.seen[hand] and hand_for(hand, rules) == hand and (tracker.seen[1 - hand] or not both)):
+def _hand_spread(state: _TrackerState, hand: int, rules: PackedRules) -> float:
+    """Return a hand's horizontal distance from the body's middle, or 0 if it is lost or not in use.
+
+    The middle is half way between the hands or, in one-handed play, under the head.
+    """
+    uses_both = rules.hands == BOTH_HANDS
+    is_in_use = controlling_hand(hand, rules) == hand
+    if not (state.is_tracked[hand] and is_in_use and (state.is_tracked[1 - hand] or not uses_both)):
         return 0.0
-    out = subtract(load_vector(tracker.places[hand]), load_vector(tracker.places[1 - hand if both else HEAD]))
-    return hypot(out[0], out[1]) / (2 if both else 1)
+    reference = 1 - hand if uses_both else HEAD
+    offset = subtract(load_vector(state.positions[hand]), load_vector(state.positions[reference]))
+    return hypot(offset[0], offset[1]) / (2 if uses_both else 1)
 
 
 @kernel
-def _is_spread(state: Records, ruled: Records, seconds: float) -> bool:
-    tracker, rules = state[0], ruled[0]
-    left, right = hand_for(LEFT, rules), hand_for(RIGHT, rules)
-    width = _width(tracker, right, rules)
-    hanging = tracker.places[HEAD, 2] - tracker.places[right, 2] > 0.3 + width
-    tracker.spread_for += min(seconds, LONGEST_FRAME)
-    if width < (0.2 if rules.seated else 0.3) or hanging or width > tracker.widest + 0.05:
-        tracker.spread_for, tracker.widest = 0.0, width
-    # Arms that are not level would make a poor neutral pose, so they get time to settle.
-    uneven = abs(tracker.places[left, 2] - tracker.places[right, 2]) > 0.3 * width
-    return tracker.spread_for > _READY_AFTER * (3 if uneven else 1)
+def _is_spread(states: Records, rule_rows: Records, dt: float) -> bool:
+    """Time how long the arms have been out and still, and return whether that is long enough."""
+    state: _TrackerState = states[0]
+    rules: PackedRules = rule_rows[0]
+    left, right = controlling_hand(LEFT, rules), controlling_hand(RIGHT, rules)
+    spread = _hand_spread(state, right, rules)
+    is_narrow = spread < (_MIN_SEATED_SPREAD if rules.seated else _MIN_SPREAD)
+    is_hanging = state.positions[HEAD, 2] - state.positions[right, 2] > _MAX_DROOP + spread
+    state.held_time += min(dt, _MAX_DT)
+    if is_narrow or is_hanging or spread > state.held_spread + _SPREAD_GROWTH:
+        state.held_time = 0.0
+        state.held_spread = spread
+    # Arms that are not level would make a poor neutral pose, so they get more time to settle.
+    is_uneven = abs(state.positions[left, 2] - state.positions[right, 2]) > _MAX_UNEVENNESS * spread
+    return state.held_time > _HOLD_TIME * (_UNEVEN_HOLD_FACTOR if is_uneven else 1)
 
 
 @inline
-def _centre_on_head(tracker: Record) -> None:
-    store_vector(tracker.centre, load_vector(tracker.places[HEAD]))
-    # The ears' line, which keeps its meaning when the head looks straight down.
-    tracker.yaw = heading_of(rotate(load_quaternion(tracker.turns[HEAD]), (1.0, 0.0, 0.0))) + pi / 2
+def _centre_on_head(state: _TrackerState) -> None:
+    store_vector(state.centre, load_vector(state.positions[HEAD]))
+    # The line through the ears still gives a heading when the head looks straight down.
+    to_right_ear = rotate(load_quaternion(state.rotations[HEAD]), (1.0, 0.0, 0.0))
+    state.yaw = heading_of(to_right_ear) + pi / 2
 
 
 @kernel
-def _recentre(state: Records) -> None:
-    _centre_on_head(state[0])
+def _recentre(states: Records) -> None:
+    _centre_on_head(states[0])
 
 
 @kernel
-def _calibrate(state: Records, ruled: Records, by_arms: bool) -> None:
-    tracker, rules = state[0], ruled[0]
-    if by_arms and rules.hands == BOTH_HANDS:
-        tracker.yaw = (
-            heading_of(subtract(load_vector(tracker.places[RIGHT]), load_vector(tracker.places[LEFT])))
-            + pi / 2
-        )
-    tracker.calibrated, tracker.spread_for = 1, 0.0
+def _calibrate(states: Records, rule_rows: Records, faces_from_arms: bool) -> None:
+    """Store the neutral grips and the reach, as `Tracker.calibrate` describes."""
+    state: _TrackerState = states[0]
+    rules: PackedRules = rule_rows[0]
+    if faces_from_arms and rules.hands == BOTH_HANDS:
+        left_to_right = subtract(load_vector(state.positions[RIGHT]), load_vector(state.positions[LEFT]))
+        state.yaw = heading_of(left_to_right) + pi / 2
+    state.is_calibrated = 1
+    state.held_time = 0.0
     for hand in (LEFT, RIGHT):
-        store_quaternion(
-            tracker.grips[hand],
-            multiply(from_axis_angle(UP, -tracker.yaw), load_quaternion(tracker.turns[hand])),
-        )
-    used = hand_for(RIGHT, rules)
-    reach = reach_of(_width(tracker, used, rules), tracker.places[used, 2] - tracker.places[HEAD, 2])
-    tracker.reach = clamp(reach, 0.2, 0.8)
+        grip = multiply(from_axis_angle(UP, -state.yaw), load_quaternion(state.rotations[hand]))
+        store_quaternion(state.neutral_grips[hand], grip)
+    used_hand = controlling_hand(RIGHT, rules)
+    height = state.positions[used_hand, 2] - state.positions[HEAD, 2]
+    reach = arm_extension(_hand_spread(state, used_hand, rules), height)
+    state.reach = clamp(reach, _MIN_REACH, _MAX_REACH)

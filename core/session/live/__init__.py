@@ -1,1 +1,1 @@
-"""Simulations that record themselves, and the work before they start."""
+"""Simulations that record themselves, and the preparation that comes before them."""

@@ -1,4 +1,8 @@
-"""The work before a flight, which the worker does."""
+"""The jobs that the worker process does before a flight: building its arena, and compiling its kernels.
+
+`shapes` are the scene's solid meshes. A row of `thermals` is a position, a strength, a top and a radius, and
+a row of `gates` is a centre, a unit normal and a radius. Lengths are in metres.
+"""
 
 from collections.abc import Sequence
 
@@ -16,22 +20,27 @@ from ...sports.flight.settings import ScatterSettings
 from .flight_warmup import warm_up_flight
 from .jump_warmup import warm_up_jump
 
+_EMPTY_SCENE_DEPTH = 200  # m below the start, at which the ground is taken to be if the scene has none
+
 
 def build_arena(
     shapes: Sequence[StaticCollider], thermals: Floats, gates: Floats, start_height: float
 ) -> Arena:
+    """Return the scene's colliders, air, summits and gates. `start_height` is the Z of the flight's start."""
     with progress.stage("Building colliders", 0, 0.6):
-        world = SceneBvh.of(shapes)
+        colliders = SceneBvh.of(shapes)
     with progress.stage("Surveying the ground", 0.6, 1):
-        grid, heights = ground.survey(world)
-        air = Air.of(thermals=thermals, ground=ground.ground_of(grid, heights, start_height - 200))
-        return Arena(world, air, ground.summits(grid, heights), np.array(gates, float).reshape(-1, 7))
+        grid, heights = ground.survey(colliders)
+        ground_heights = ground.ground_of(grid, heights, start_height - _EMPTY_SCENE_DEPTH)
+        air = Air.of(thermals=thermals, ground=ground_heights)
+        summits = ground.find_summits(grid, heights)
+        return Arena(colliders, air, summits, np.array(gates, float).reshape(-1, 7))
 
 
 def prepare_flight(
     shapes: Sequence[StaticCollider], thermals: Floats, gates: Floats, start_height: float
 ) -> Arena:
-    """Also leaves the live kernels compiled on disk, so that Blender never stalls to compile them."""
+    """Return the arena, and leave a flight's kernels compiled on disk for Blender to load."""
     with progress.stage("", 0, 0.8):
         arena = build_arena(shapes, thermals, gates, start_height)
     with progress.stage("Loading the flight", 0.8, 1):
@@ -42,17 +51,22 @@ def prepare_flight(
 def prepare_jump(
     shapes: Sequence[StaticCollider], thermals: Floats, gates: Floats, start_height: float
 ) -> Arena:
+    """Return the arena, and leave the kernels of both a flight and a ski jump compiled on disk."""
     arena = prepare_flight(shapes, thermals, gates, start_height)
     warm_up_jump(arena)
     return arena
 
 
 def survey_ground(shapes: Sequence[StaticCollider]) -> GroundHeights:
-    return ground.ground_of(*ground.survey(SceneBvh.of(shapes)))
+    """Return a grid of the scene's heights, with the ridge lift over them."""
+    grid, heights = ground.survey(SceneBvh.of(shapes))
+    return ground.ground_of(grid, heights)
 
 
 def scatter_thermals(shapes: Sequence[StaticCollider], settings: ScatterSettings) -> Floats:
-    sites = ground.thermal_sites(*ground.survey(SceneBvh.of(shapes)), settings.count, settings.seed)
+    """Return positions for thermals, spread at random over the scene's top surface."""
+    grid, heights = ground.survey(SceneBvh.of(shapes))
+    sites = ground.thermal_sites(grid, heights, settings.count, settings.seed)
     if not len(sites):
         raise RidgeliftError("there is no visible surface to scatter thermals over")
     return sites

@@ -1,76 +1,97 @@
-"""Best times. They are read from the recordings, so a time always has its ghost."""
+"""The best times of time trials. A ghost is the replay of the best lap, which flies beside the player.
+
+Times are read from the recordings themselves, so every time has its ghost.
+"""
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ...runtime.arrays import Floats, Records
 from ...runtime.errors import RidgeliftError
 from ...sports.flight.settings import Rules
-from ...sports.flight.state import BODY, RATE
+from ...sports.flight.state import RATE, Body
 from . import flight_file
 
+_NO_COURSE = ""
+_KEY_LENGTH = 16  # hexadecimal digits
 
-def course_of(gates: Floats, thermals: Floats, rules: Rules) -> str:
-    """Times compare where the gates, the air and the flyer are the same."""
+
+class _Lap(NamedTuple):
+    seconds: float
+    bodies: Records  # the player's `Body` at each step from the first gate on
+
+
+def course_key(gates: Floats, thermals: Floats, rules: Rules) -> str:
+    """Return a hash of the gates, the thermals and the rules. Only laps with the same one are compared.
+
+    Settings are rounded to thousandths and the arrays to hundredths, so that rounding errors do not count.
+    """
     settings = {
         name: value if isinstance(value, str) else round(1000 * value)
-        for name, value in rules.of_flyer().items()
+        for name, value in rules.lap_settings().items()
     }
-    placed = gates, np.unique(thermals, axis=0)
-    described = json.dumps(
-        [*(np.round(100 * each).astype(int).tolist() for each in placed), settings], sort_keys=True
-    )
-    return hashlib.sha256(described.encode()).hexdigest()[:16]
+    layout = [np.round(100 * array).astype(int).tolist() for array in (gates, np.unique(thermals, axis=0))]
+    description = json.dumps([*layout, settings], sort_keys=True)
+    return hashlib.sha256(description.encode()).hexdigest()[:_KEY_LENGTH]
 
 
 class TimeTrial:
-    """The best time on the course in hand, from these folders' flights or from this one."""
+    """The best lap of the chosen course, among the present flight and those recorded in some folders."""
 
     def __init__(self, folders: Iterable[Path] = ()) -> None:
-        self.course, self.is_record = "", False
-        self.track: list[bytes] = []  # The player's body at each step of the lap under way.
+        self.course = _NO_COURSE  # its `course_key`
+        self.is_record = False  # whether the last finished lap was the best so far
+        self.track: list[bytes] = []  # the player's `Body` at each step of the lap under way
         self._folders = list(folders)
-        self._bests: dict[str, tuple[float, Records] | None] = {"": None}
+        self._best_laps: dict[str, _Lap | None] = {_NO_COURSE: None}
 
     @property
     def best(self) -> float | None:
-        best = self._bests[self.course]
-        return best[0] if best else None
+        """The best time in seconds, or None if the course has never been finished."""
+        lap = self._best_laps[self.course]
+        return lap.seconds if lap else None
 
     def ghost(self, seconds: float) -> Records:
-        """The best lap's body this long after the first gate: one row, or none."""
-        best, row = self._bests[self.course], int(seconds * RATE)
-        return best[1][row : row + 1] if best else np.empty(0, BODY)
+        """Return an array of the best lap's `Body` this long after the first gate. It may be empty."""
+        lap = self._best_laps[self.course]
+        row = int(seconds * RATE)
+        return lap.bodies[row : row + 1] if lap else np.empty(0, Body.dtype)
 
     def choose(self, gates: Floats, thermals: Floats, rules: Rules) -> None:
-        self.course = course_of(gates, thermals, rules) if len(gates) > 1 else ""
-        if self.course not in self._bests:
-            self._bests[self.course] = None
-            for seconds, path, step in sorted(self._recorded_laps()):
-                with suppress(RidgeliftError):
-                    self._keep(
-                        seconds, flight_file.read(path).body[:step][-round(seconds * RATE) - 1 :].copy()
-                    )
-                    break
+        """Switch to a course. The first time, load its fastest lap among the recordings that can be read."""
+        self.course = course_key(gates, thermals, rules) if len(gates) > 1 else _NO_COURSE
+        if self.course in self._best_laps:
+            return
+        self._best_laps[self.course] = None
+        for seconds, path, last_step in sorted(self._recorded_laps()):
+            with suppress(RidgeliftError):
+                until_finish = flight_file.read(path).body[:last_step]
+                self._set_best(seconds, until_finish[-round(seconds * RATE) - 1 :].copy())
+                return
 
     def finish(self, seconds: float) -> None:
+        """End the lap under way, and keep it if it is the best."""
         self.is_record = self.best is None or seconds < self.best
         if self.is_record:
-            self._keep(seconds, np.frombuffer(b"".join(self.track), BODY).copy())
+            self._set_best(seconds, np.frombuffer(b"".join(self.track), Body.dtype).copy())
         self.track = []
 
-    def _keep(self, seconds: float, track: Records) -> None:
-        track["last_place"] = np.vstack([track["place"][:1], track["place"][:-1]])
-        self._bests[self.course] = seconds, track
+    def _set_best(self, seconds: float, bodies: Records) -> None:
+        # Drawing interpolates from the last position, which recordings do not store.
+        bodies["last_place"] = np.vstack([bodies["place"][:1], bodies["place"][:-1]])
+        self._best_laps[self.course] = _Lap(seconds, bodies)
 
-    def _recorded_laps(self) -> Iterable[tuple[float, Path, int]]:
-        for path in (path for folder in self._folders for path in folder.glob(f"*{flight_file.SUFFIX}")):
-            with suppress(RidgeliftError):
-                for note in flight_file.read_notes(path):
-                    if note.kind == "lap" and note.details["course"] == self.course:
-                        yield note.details["seconds"], path, note.step
+    def _recorded_laps(self) -> Iterator[tuple[float, Path, int]]:
+        """Yield the time, the file and the finishing step of each recorded lap of the course."""
+        for folder in self._folders:
+            for path in folder.glob(f"*{flight_file.SUFFIX}"):
+                with suppress(RidgeliftError):
+                    for note in flight_file.read_notes(path):
+                        if note.kind == "lap" and note.details["course"] == self.course:
+                            yield note.details["seconds"], path, note.step

@@ -1,38 +1,39 @@
-"""A recording's flight, from its stored states: the same path on any machine and in any later version."""
+"""Replaying a flight from its stored states, which gives the same path on any machine or version."""
 
 import numpy as np
 
 from ...runtime.arrays import Floats, Records
-from ...sports.flight.state import BODY, Event, Status
-from .flight_file import FLOCK_EVERY, Recording
+from ...sports.flight.state import Body, Event, Status
+from .flight_file import FLOCK_INTERVAL, Recording
 
-_FARTHEST_HOP = 40.0  # metres between samples; any further is a fresh start
+_TELEPORT_DISTANCE = 40.0  # m between two rows, beyond which the body must have respawned
+_SNAP_ANGLE = 0.2  # rad in one step, beyond which the view must have snapped
 
 
-def sampled(rows: Records, at: Floats) -> Records:
-    """Bodies between their rows, along the first axis. Nothing glides across a respawn."""
-    at = np.clip(at, 0, len(rows) - 1)
-    first = at.astype(int)
-    result, after = rows[first], rows[np.minimum(first + 1, len(rows) - 1)]
-    hop = np.linalg.norm(after["place"] - result["place"], axis=-1)
-    share = (
-        (at - first).reshape(-1, *[1] * (rows.ndim - 1))
-        * (hop < _FARTHEST_HOP)
-        * (result["status"] != Status.CRASHED)
-    )
+def interpolate_bodies(bodies: Records, rows: Floats) -> Records:
+    """Return `Body` records at fractional rows of the first axis. Nothing is blended across a respawn."""
+    rows = np.clip(rows, 0, len(bodies) - 1)
+    whole_rows = rows.astype(int)
+    result = bodies[whole_rows]
+    following = bodies[np.minimum(whole_rows + 1, len(bodies) - 1)]
+    distances = np.linalg.norm(following["place"] - result["place"], axis=-1)
+    is_continuous = (distances < _TELEPORT_DISTANCE) & (result["status"] != Status.CRASHED)
+    row_fractions = np.expand_dims(rows - whole_rows, tuple(range(1, bodies.ndim)))
+    fractions = np.where(is_continuous, row_fractions, 0.0)
     for name in ("place", "forward", "up", "controls"):
-        result[name] += share[..., None] * (after[name] - result[name])
-    result["stroke"] += share * (after["stroke"] - result["stroke"])
-    result["beat"] += share * ((after["beat"] - result["beat"]) % (2 * np.pi))
+        result[name] += fractions[..., None] * (following[name] - result[name])
+    result["stroke"] += fractions * (following["stroke"] - result["stroke"])
+    result["beat"] += fractions * ((following["beat"] - result["beat"]) % (2 * np.pi))  # a phase
     return result
 
 
 class Playback:
-    """It has a `Simulation`'s `bodies`, `player` and `step`, but ignores the inputs."""
+    """A stand-in for a live flight, whose `bodies`, `player` and `jumpers` follow a recording."""
 
     def __init__(self, recording: Recording) -> None:
-        self.recording, self.rules = recording, recording.rules
-        self.bodies = np.zeros(1 + recording.flock.shape[1], BODY)
+        self.recording = recording
+        self.rules = recording.rules
+        self.bodies = np.zeros(1 + recording.flock.shape[1], Body.dtype)
         self.player = recording.player[:1].copy()
         self.start_again()
 
@@ -41,28 +42,30 @@ class Playback:
         return self.steps >= len(self.recording.body)
 
     def start_again(self) -> None:
+        """Go back to the first step."""
         self.steps = 0
-        self._show(fresh=True)
+        self._load_step(is_continuous=False)
 
     def step(self, _inputs: Records) -> int:
+        """Go on to the next step, and return its recorded `Event` bits. At the end, hold the last state."""
         if self.is_over:
-            self._show(fresh=True)
+            self._load_step(is_continuous=False)
             return 0
         self.steps += 1
         events = int(self.recording.player[self.steps - 1]["events"])
-        self._show(fresh=bool(events & Event.RESPAWN))
+        self._load_step(is_continuous=not events & Event.RESPAWN)
         return events
 
-    def _show(self, fresh: bool) -> None:
-        places, before, row = (
-            self.bodies["place"].copy(),
-            self.player[0].copy(),
-            self.recording.row_at(self.steps),
-        )
-        self.bodies[0], self.player[0] = self.recording.body[row], self.recording.player[row]
+    def _load_step(self, is_continuous: bool) -> None:
+        """Load the present step's state. If `is_continuous`, drawing will interpolate from the last one."""
+        last_positions = self.bodies["place"].copy()
+        last_player = self.player[0].copy()
+        row = self.recording.row_at(self.steps)
+        self.bodies[0] = self.recording.body[row]
+        self.bodies[1:] = interpolate_bodies(self.recording.flock, np.array([self.steps / FLOCK_INTERVAL]))[0]
+        self.player[0] = self.recording.player[row]
         self.jumpers = self.recording.jumper[row : row + 1]
-        self.bodies[1:] = sampled(self.recording.flock, np.array([self.steps / FLOCK_EVERY]))[0]
-        self.bodies["last_place"] = self.bodies["place"] if fresh else places
+        self.bodies["last_place"] = last_positions if is_continuous else self.bodies["place"]
         for name in ("heading", "tilt"):
-            smooth = not fresh and abs(before[name] - self.player[0][name]) < 0.2
-            self.player[f"last_{name}"] = before[name] if smooth else self.player[name]
+            is_smooth = is_continuous and abs(last_player[name] - self.player[0][name]) < _SNAP_ANGLE
+            self.player[f"last_{name}"] = last_player[name] if is_smooth else self.player[name]

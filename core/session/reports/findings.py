@@ -1,4 +1,7 @@
-"""What a tester wants to know of a recording."""
+"""Figures from a recorded flight: where it ran slowly, how far it went, and where to resume it.
+
+A recording has one row of `body` and `player` for each step, and there are `RATE` steps in a second.
+"""
 
 from dataclasses import dataclass
 
@@ -8,68 +11,76 @@ from ...runtime.arrays import Floats, Integers
 from ...sports.flight.state import RATE, Event, Start, Status
 from ..recording.flight_file import Recording
 
-LATE = 1.25  # A frame that takes this many times its share has missed the display.
-LEAD_IN = 5.0  # seconds before a marker
+_LATE_FACTOR = 1.25  # A frame that takes this many of the target's frame periods has missed the display.
+_LEAD_IN = 5.0  # s before the moment at which a flight is resumed
+_CRASH_LEAD_IN = 2  # s before a crash
 
 
 @dataclass(frozen=True)
 class SlowStretch:
+    """A part of a flight in which frames were late."""
+
     first_step: int
     last_step: int
     late_frames: int
-    worst: float  # seconds
-    own: float  # Ridgelift's part of the worst frame
+    worst_seconds: float  # the length of its slowest frame
+    own_seconds: float  # Ridgelift's part of that frame
 
 
 def slow_stretches(flight: Recording) -> list[SlowStretch]:
-    """Late frames less than a second apart are one stretch."""
+    """Return the stretches with late frames. Late frames up to a second apart are in the same one."""
     frames = flight.frames
-    late = np.flatnonzero(frames["seconds"] > LATE / flight.facts["frame_rate"])
-    groups = np.split(late, np.flatnonzero(np.diff(frames["step"][late]) > RATE) + 1) if len(late) else []
-    return [
-        SlowStretch(
-            int(frames["step"][group[0] - 1]) if group[0] else 0,
-            int(frames["step"][group[-1]]),
-            len(group),
-            float(worst["seconds"]),
-            float(worst["own_seconds"]),
+    late = np.flatnonzero(frames["seconds"] > _LATE_FACTOR / flight.facts["frame_rate"])
+    if not len(late):
+        return []
+    breaks = np.flatnonzero(np.diff(frames["step"][late]) > RATE) + 1
+    stretches = []
+    for group in np.split(late, breaks):
+        worst = frames[group[frames["seconds"][group].argmax()]]
+        stretch = SlowStretch(
+            first_step=int(frames["step"][group[0] - 1]) if group[0] else 0,  # where that frame began
+            last_step=int(frames["step"][group[-1]]),
+            late_frames=len(group),
+            worst_seconds=float(worst["seconds"]),
+            own_seconds=float(worst["own_seconds"]),
         )
-        for group in groups
-        for worst in [frames[group[frames["seconds"][group].argmax()]]]
-    ]
+        stretches.append(stretch)
+    return stretches
 
 
-def fresh_starts(flight: Recording) -> Integers:
-    """The rows that the player did not fly to from the row before."""
+def teleport_rows(flight: Recording) -> Integers:
+    """Return the rows that the player reached by a respawn or a restart, and not by flying, in order."""
     respawns = np.flatnonzero(flight.player["events"] & Event.RESPAWN)
     return np.union1d(respawns, [note.step for note in flight.noted("restart")]).astype(int)
 
 
 def legs(flight: Recording) -> list[Floats]:
-    """The route's unbroken parts."""
-    return [leg for leg in np.split(flight.body["place"], fresh_starts(flight)) if len(leg)]
+    """Return the positions along each unbroken part of the route."""
+    return [leg for leg in np.split(flight.body["place"], teleport_rows(flight)) if len(leg)]
 
 
 def distance(flight: Recording) -> float:
+    """Return the distance flown, in metres."""
     return float(sum(np.linalg.norm(np.diff(leg, axis=0), axis=1).sum() for leg in legs(flight)))
 
 
 def start_before(flight: Recording, step: int) -> Start:
-    """Where to take the flight up again, to come upon this moment."""
-    restarts = [note.step for note in flight.noted("restart") if note.step < step]
-    row = flight.row_at(max([step - round(LEAD_IN * RATE), *(each + 1 for each in restarts)]))
-    flying = np.flatnonzero(flight.body["status"][: row + 1] == Status.FLYING)
-    row = (
-        row
-        if flight.body["status"][row] != Status.CRASHED or not len(flying)
-        else max(flying[-1] - 2 * RATE, 0)
-    )
+    """Return the player's state a few seconds before a step, from which to fly that part again.
+
+    It is never before the last restart, and if it would be in a crash it is shortly before that.
+    """
+    after_restarts = [note.step + 1 for note in flight.noted("restart") if note.step < step]
+    row = flight.row_at(max([step - round(_LEAD_IN * RATE), *after_restarts]))
+    flying_rows = np.flatnonzero(flight.body["status"][: row + 1] == Status.FLYING)
+    if flight.body["status"][row] == Status.CRASHED and len(flying_rows):
+        row = max(flying_rows[-1] - _CRASH_LEAD_IN * RATE, 0)
     body = flight.body[row]
-    return Start(
-        tuple(body["place"].tolist()), float(flight.player["heading"][row]), tuple(body["velocity"].tolist())
-    )
+    heading = float(flight.player["heading"][row])
+    return Start(tuple(body["place"].tolist()), heading, tuple(body["velocity"].tolist()))
 
 
 def clock(seconds: float, decimals: int = 0) -> str:
+    """Return a time as minutes and seconds, such as "1:05" or "1:05.30"."""
     minutes, rest = divmod(round(seconds, decimals), 60)
-    return f"{minutes:.0f}:{rest:0{decimals + 2 + bool(decimals)}.{decimals}f}"
+    width = len("00.") + decimals if decimals else len("00")
+    return f"{minutes:.0f}:{rest:0{width}.{decimals}f}"

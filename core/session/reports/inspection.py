@@ -1,4 +1,4 @@
-"""Holding a recording against a scene as it is now."""
+"""Checking a recorded flight against a scene as it is now, to find objects that have come into its path."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,70 +12,91 @@ from ...runtime import progress
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
 from ...sports.flight.arena import Arena
-from ...sports.flight.ground import heights_over
+from ...sports.flight.ground import sample_heights
 from ...sports.flight.settings import Rules
 from ...sports.flight.simulation import FlightSimulation
 from ...sports.flight.state import BODY_RADIUS, RATE, UNTOUCHED
 from ..recording import flight_file
 from ..recording.flight_file import Recording
 from . import findings
-from .report import Chart, Inspection, NewContact
+from .relief_map import ReliefMap
+from .report import Inspection, NewContact
 
-_ALLOWANCE = 0.02  # metres, so that what the flight slid along is not counted against it
-_MAP_NODES, _LEAST_MAP = 640, 120.0
+_TOLERANCE = 0.02  # m, so that a surface that the flight slid along is not a new contact
+_MAP_NODES = 640  # across its width
+_MAP_ASPECT = 1.5  # its width over its height
+_MAP_MARGIN = 1.25  # its size over the route's
+_MIN_ROUTE_WIDTH = 120.0  # m
 
 
 def inspect_flight(
-    path: Path, shapes: Sequence[StaticCollider], with_chart: bool
+    path: Path, shapes: Sequence[StaticCollider], with_map: bool
 ) -> tuple[Inspection, list[str]]:
+    """Return a recorded flight's new contacts with the shapes, and any warnings for the user.
+
+    `with_map` also makes the relief map that a report needs.
+    """
     flight = flight_file.read(path)
     with progress.stage("Building colliders", 0, 0.6):
-        world = SceneBvh.of(shapes)
+        colliders = SceneBvh.of(shapes)
     with progress.stage("Following the route", 0.6, 1):
-        contacts = new_contacts(flight, world, [shape.name for shape in shapes])
-        chart = _chart(flight, world) if with_chart else None
-    notes = ["the scene was edited during this flight"] if flight.noted("scene") else []
-    return Inspection(contacts, chart), notes
+        contacts = new_contacts(flight, colliders, [shape.name for shape in shapes])
+        relief_map = _map_round_route(flight, colliders) if with_map else None
+    warnings = ["the scene was edited during this flight"] if flight.noted("scene") else []
+    return Inspection(contacts, relief_map), warnings
 
 
-def new_contacts(flight: Recording, world: SceneBvh, names: Sequence[str]) -> list[NewContact]:
-    """The recorded path never enters what it flew in, so whatever it now runs into is new."""
-    places = np.vstack([flight.start.place, flight.body["place"]])
+def new_contacts(flight: Recording, colliders: SceneBvh, names: Sequence[str]) -> list[NewContact]:
+    """Return the moments at which the recorded path runs into a collider. `names` are the colliders'.
+
+    The path never entered the scene that it was flown in, so any such hit is new. Hits on one collider that
+    are up to a second apart count once.
+    """
+    positions = np.vstack([flight.start.place, flight.body["place"]])
     hits = np.empty(len(flight.body), np.int64)
-    _sweep_path(world, places, hits)
-    hits[[each for each in findings.fresh_starts(flight) if each < len(hits)]] = MISSED
-    if flight.rules.mode == "SKI_JUMP":  # A jumper passes through things, and only notes them.
+    _sweep_path(colliders, positions, hits)
+    hits[[row for row in findings.teleport_rows(flight) if row < len(hits)]] = MISSED
+    if (
+        flight.rules.mode == "SKI_JUMP"
+    ):  # A jumper passes through objects, so those that it noted are not new.
         hits[flight.body["touched"] != UNTOUCHED] = MISSED
-    steps = np.flatnonzero(hits != MISSED)
-    is_first = (np.diff(steps, prepend=-2 * RATE) > RATE) | (np.diff(hits[steps], prepend=MISSED) != 0)
-    return [NewContact(int(step) + 1, names[hits[step]]) for step in steps[is_first]]
+    rows = np.flatnonzero(hits != MISSED)
+    is_after_gap = np.diff(rows, prepend=-2 * RATE) > RATE
+    is_other_collider = np.diff(hits[rows], prepend=MISSED) != 0
+    return [NewContact(int(row) + 1, names[hits[row]]) for row in rows[is_after_gap | is_other_collider]]
 
 
 @kernel
-def _sweep_path(world: SceneBvh, places: Floats, hits: Integers) -> None:
+def _sweep_path(colliders: SceneBvh, positions: Floats, hits: Integers) -> None:
+    """Write the index of the collider that the flyer's sphere hits on each segment of a path, or MISSED."""
     for i in range(len(hits)):
-        travel = subtract(load_row(places, i + 1), load_row(places, i))
-        hits[i] = sweep_sphere(world, load_row(places, i), travel, BODY_RADIUS - _ALLOWANCE)[2]
+        displacement = subtract(load_row(positions, i + 1), load_row(positions, i))
+        _, _, hit = sweep_sphere(colliders, load_row(positions, i), displacement, BODY_RADIUS - _TOLERANCE)
+        hits[i] = hit
 
 
-def _chart(flight: Recording, world: SceneBvh) -> Chart:
+def _map_round_route(flight: Recording, colliders: SceneBvh) -> ReliefMap:
+    """Return the scene's heights over a rectangle that holds the whole route."""
     low, high = flight.body["place"].min(axis=0), flight.body["place"].max(axis=0)
-    width = 1.25 * max(high[0] - low[0], 1.5 * (high[1] - low[1]), _LEAST_MAP)
-    half = np.array([width / 2, width / 3, 0])
-    grid, heights = heights_over(world, (low + high) / 2 - half, (low + high) / 2 + half, _MAP_NODES)
-    return Chart(grid.corner, grid.cell_size, heights)
+    centre = (low + high) / 2
+    width = _MAP_MARGIN * max(high[0] - low[0], _MAP_ASPECT * (high[1] - low[1]), _MIN_ROUTE_WIDTH)
+    half_size = np.array([width / 2, width / (2 * _MAP_ASPECT), 0])
+    grid, heights = sample_heights(colliders, centre - half_size, centre + half_size, _MAP_NODES)
+    return ReliefMap(grid.corner, grid.cell_size, heights)
 
 
-def fly_again(flight: Recording, arena: Arena) -> Floats:
-    """The path that the recorded inputs give in this arena."""
-    again, path = FlightSimulation(arena, flight.rules, flight.start), np.empty((len(flight.inputs), 3))
-    notes = [note for note in reversed(flight.notes) if note.kind in ("rules", "restart")]
-    for step in range(len(path)):
-        while notes and notes[-1].step <= step:
-            if (note := notes.pop()).kind == "rules":
-                again.change(again.arena, Rules.stored(note.details))
+def resimulate(flight: Recording, arena: Arena) -> Floats:
+    """Return the player's position after each step, when the recorded inputs are flown in this arena."""
+    simulation = FlightSimulation(arena, flight.rules, flight.start)
+    positions = np.empty((len(flight.inputs), 3))
+    pending = [note for note in reversed(flight.notes) if note.kind in ("rules", "restart")]
+    for step in range(len(positions)):
+        while pending and pending[-1].step <= step:
+            note = pending.pop()
+            if note.kind == "rules":
+                simulation.change(simulation.arena, Rules.stored(note.details))
             else:
-                again.restart()
-        again.step(flight.inputs[step : step + 1])
-        path[step] = again.bodies[0]["place"]
-    return path
+                simulation.restart()
+        simulation.step(flight.inputs[step : step + 1])
+        positions[step] = simulation.bodies[0]["place"]
+    return positions

@@ -1,173 +1,222 @@
-"""A flight's report: one HTML page with the route on a map, the markers, the contacts and the slow frames."""
+"""A flight's report: one HTML page with the route on a map, the markers, the contacts and the slow frames.
+
+The map is SVG, whose sizes are in the relief map's pixels. Pictures are embedded, so the page stands alone.
+"""
 
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...formats import html
-from ...runtime.arrays import Floats
 from ...sports.flight.settings import MODES
 from ...sports.flight.state import RATE
 from ..recording import flight_file
 from ..recording.flight_file import Recording
 from . import findings
-from .findings import clock
+from .findings import SlowStretch, clock
+from .relief_map import Pixels, ReliefMap
 
-Pixels = NDArray[np.uint8]
-_ROUTE, _SLOW, _MARKER, _CONTACT, _NEW = "#1667d9", "#ff9d14", "#ffe14d", "#e0271b", "#c518d6"
-_TINTS = np.array([(132, 168, 116), (190, 196, 146), (196, 178, 150), (244, 243, 240)])
+JpegEncoder = Callable[[Pixels], bytes]
+_ROUTE_COLOUR = "#1667d9"
+_SLOW_COLOUR = "#ff9d14"
+_MARKER_COLOUR = "#ffe14d"
+_CONTACT_COLOUR = "#e0271b"
+_NEW_CONTACT_COLOUR = "#c518d6"
+_OUTLINE_COLOUR = "#1d2530"
+_ROUTE_STRIDE = 9  # steps between the points that are drawn
+_POSITION_HEADING = "place (m)"
 
 
 @dataclass(frozen=True)
 class NewContact:
+    """A moment at which a recorded path runs into an object that was not in its way when it was flown."""
+
     step: int
-    name: str
-
-
-@dataclass(frozen=True)
-class Chart:
-    corner: tuple[float, float]
-    cell: float
-    heights: Floats  # rows run north; NaN where there is no surface
-
-    def pixels(self) -> Pixels:
-        """Tinted by height and lit from the north-west, top row first."""
-        known = np.isfinite(self.heights)
-        if not known.any():
-            return np.full((*known.shape, 3), (221, 227, 234), np.uint8)
-        low, high = float(np.nanmin(self.heights)), float(np.nanmax(self.heights))
-        north, east = np.nan_to_num(np.gradient(self.heights, self.cell))
-        light = np.clip((0.5 * east - 0.5 * north + 0.71) / np.sqrt(1 + east**2 + north**2), 0, 1)
-        level = np.nan_to_num((self.heights - low) / max(high - low, 30)) * (len(_TINTS) - 1)
-        tint = np.stack([np.interp(level, range(len(_TINTS)), channel) for channel in _TINTS.T], axis=-1)
-        shaded = np.minimum(tint * (0.5 + 0.65 * light[..., None]), 255)
-        return np.where(known[..., None], shaded, (221, 227, 234)).astype(np.uint8)[::-1]
-
-    def on_page(self, places: Floats) -> Floats:
-        cells = (places[..., :2] - self.corner) / self.cell + 0.5
-        return np.stack([cells[..., 0], len(self.heights) - cells[..., 1]], axis=-1)
+    name: str  # the object's
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """The result of checking a recorded flight against a scene as it is now."""
+
     new_contacts: list[NewContact]
-    chart: Chart | None
+    relief_map: ReliefMap | None  # of the scene round the route, if it was asked for
 
 
-def page(flight: Recording, inspection: Inspection, as_jpeg: Callable[[Pixels], bytes]) -> str:
-    def inline(pixels: Pixels) -> str:
-        return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(pixels)).decode()}"
-
-    def where(step: int) -> str:
-        return ", ".join(f"{each:z.0f}" for each in flight.body["place"][flight.row_at(step)])
-
-    assert inspection.chart
-    pictures, facts = flight_file.read_pictures(flight.path), flight.facts
-    markers = [
-        f'<figure id="marker-{number}">'
-        + (f'<img src="{inline(pictures[number])}" alt="Marker {number}">' if number in pictures else "")
-        + f"<figcaption><b>{number}</b> at {clock(note.seconds)} "
-        + f"<span class=quiet>({where(note.step)} m)</span></figcaption></figure>"
-        for number, note in enumerate(flight.noted("marker"), 1)
-    ]
-    new = [(clock(each.step / RATE, 1), each.name, where(each.step)) for each in inspection.new_contacts]
-    contacts = [
-        (
-            clock(note.seconds, 1),
-            hit["object"],
-            "crash" if hit["crashed"] else "touch",
-            f"{hit['speed']:.1f} m/s",
-            where(note.step),
-        )
-        for note in flight.noted("contact")
-        for hit in [note.details]
-    ]
-    slow = [
-        (
-            f"{clock(each.first_step / RATE)} to {clock(each.last_step / RATE)}",
-            each.late_frames,
-            f"{1000 * each.worst:.0f} ms",
-            f"{1000 * each.own:.1f} ms",
-            where(each.first_step),
-        )
-        for each in findings.slow_stretches(flight)
-    ]
-    laps = [(clock(note.seconds), clock(note.details["seconds"], 2)) for note in flight.noted("lap")]
-    figures = {
-        "flown": clock(flight.seconds),
-        "distance": f"{findings.distance(flight):,.0f} m",
-        "markers": len(markers),
-        "contacts": len(contacts),
-        "late frames": f"{sum(each[1] for each in slow) / max(len(flight.frames), 1):.0%}",
-    }
-    key = {"route": _ROUTE, "late frames": _SLOW, "marker": _MARKER, "contact": _CONTACT}
-    key |= {"new contact": _NEW} if new else {}
-    flown = f"{MODES[flight.rules.mode]} flight in {facts['file'] or 'an unsaved file'}, {facts['date']}"
-    place = "place (m)"
+def page(flight: Recording, inspection: Inspection, as_jpeg: JpegEncoder) -> str:
+    """Return the report as HTML. The inspection must have its relief map."""
+    assert inspection.relief_map
+    stretches = findings.slow_stretches(flight)
     sections = [
-        html.opening(flight.path.stem, flown, figures),
-        _map(flight, inspection, inspection.chart, inline(inspection.chart.pixels())),
-        html.key(key),
-        html.table("New contacts: the scene now blocks this route", ("time", "object", place), new)
-        if new
-        else "",
-        f"<h2>Markers</h2><div class=markers>{''.join(markers) or 'None.'}</div>",
-        html.table("Contacts", ("time", "object", "kind", "impact", place), contacts),
-        html.table(
-            f"Below {facts['frame_rate']:.0f} frames a second",
-            ("time", "late frames", "worst frame", "Ridgelift's part", place),
-            slow,
-        ),
-        html.table("Time trial", ("finished at", "time"), laps) if laps else "",
+        _opening(flight, stretches),
+        _route_map(flight, inspection.relief_map, stretches, inspection.new_contacts, as_jpeg),
+        _legend(inspection.new_contacts),
+        _new_contacts_table(flight, inspection.new_contacts),
+        _markers(flight, as_jpeg),
+        _contacts_table(flight),
+        _slow_frames_table(flight, stretches),
+        _laps_table(flight),
     ]
     return "\n".join(sections)
 
 
-def _map(flight: Recording, inspection: Inspection, chart: Chart, picture: str) -> str:
-    (height, width), places = chart.heights.shape, flight.body["place"]
-    breaks = findings.fresh_starts(flight)
+def _data_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
-    def line(first: int, last: int, colour: str, thickness: float) -> str:
-        parts = np.split(places[first:last], breaks[(first < breaks) & (breaks < last)] - first)
-        return "".join(
-            f'<polyline fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-linecap="round" '
-            f'stroke-linejoin="round" points="{" ".join(f"{x:.1f},{y:.1f}" for x, y in points)}"/>'
-            for part in parts
-            if len(part)
-            for points in [chart.on_page(np.vstack([part[::9], part[-1:]]))]
+
+def _position_text(flight: Recording, step: int) -> str:
+    """Return the player's X, Y and Z after a step, in whole metres."""
+    return ", ".join(f"{metres:z.0f}" for metres in flight.body["place"][flight.row_at(step)])
+
+
+def _opening(flight: Recording, stretches: list[SlowStretch]) -> str:
+    """Return the page's head, its title and its row of headline figures."""
+    late_frames = sum(stretch.late_frames for stretch in stretches)
+    figures = {
+        "flown": clock(flight.seconds),
+        "distance": f"{findings.distance(flight):,.0f} m",
+        "markers": len(flight.noted("marker")),
+        "contacts": len(flight.noted("contact")),
+        "late frames": f"{late_frames / max(len(flight.frames), 1):.0%}",
+    }
+    file = flight.facts["file"] or "an unsaved file"
+    subtitle = f"{MODES[flight.rules.mode]} flight in {file}, {flight.facts['date']}"
+    return html.opening(flight.path.stem, subtitle, figures)
+
+
+def _legend(new_contacts: list[NewContact]) -> str:
+    colours = {
+        "route": _ROUTE_COLOUR,
+        "late frames": _SLOW_COLOUR,
+        "marker": _MARKER_COLOUR,
+        "contact": _CONTACT_COLOUR,
+    }
+    if new_contacts:
+        colours["new contact"] = _NEW_CONTACT_COLOUR
+    return html.key(colours)
+
+
+def _new_contacts_table(flight: Recording, new_contacts: list[NewContact]) -> str:
+    if not new_contacts:
+        return ""
+    rows = [
+        (clock(contact.step / RATE, decimals=1), contact.name, _position_text(flight, contact.step))
+        for contact in new_contacts
+    ]
+    columns = "time", "object", _POSITION_HEADING
+    return html.table("New contacts: the scene now blocks this route", columns, rows)
+
+
+def _markers(flight: Recording, as_jpeg: JpegEncoder) -> str:
+    """Return a section with each marker's picture, time and position."""
+    pictures = flight_file.read_pictures(flight.path)
+    figures = []
+    for number, note in enumerate(flight.noted("marker"), 1):
+        image = ""
+        if number in pictures:
+            image = f'<img src="{_data_url(as_jpeg(pictures[number]))}" alt="Marker {number}">'
+        position = f"<span class=quiet>({_position_text(flight, note.step)} m)</span>"
+        caption = f"<figcaption><b>{number}</b> at {clock(note.seconds)} {position}</figcaption>"
+        figures.append(f'<figure id="marker-{number}">{image}{caption}</figure>')
+    return f"<h2>Markers</h2><div class=markers>{''.join(figures) or 'None.'}</div>"
+
+
+def _contacts_table(flight: Recording) -> str:
+    rows = [
+        (
+            clock(note.seconds, decimals=1),
+            note.details["object"],
+            "crash" if note.details["crashed"] else "touch",
+            f"{note.details['speed']:.1f} m/s",
+            _position_text(flight, note.step),
         )
+        for note in flight.noted("contact")
+    ]
+    return html.table("Contacts", ("time", "object", "kind", "impact", _POSITION_HEADING), rows)
+
+
+def _slow_frames_table(flight: Recording, stretches: list[SlowStretch]) -> str:
+    rows = [
+        (
+            f"{clock(stretch.first_step / RATE)} to {clock(stretch.last_step / RATE)}",
+            stretch.late_frames,
+            f"{1000 * stretch.worst_seconds:.0f} ms",
+            f"{1000 * stretch.own_seconds:.1f} ms",
+            _position_text(flight, stretch.first_step),
+        )
+        for stretch in stretches
+    ]
+    columns = "time", "late frames", "worst frame", "Ridgelift's part", _POSITION_HEADING
+    return html.table(f"Below {flight.facts['frame_rate']:.0f} frames a second", columns, rows)
+
+
+def _laps_table(flight: Recording) -> str:
+    rows = [(clock(note.seconds), clock(note.details["seconds"], decimals=2)) for note in flight.noted("lap")]
+    return html.table("Time trial", ("finished at", "time"), rows) if rows else ""
+
+
+def _route_map(
+    flight: Recording,
+    relief_map: ReliefMap,
+    stretches: list[SlowStretch],
+    new_contacts: list[NewContact],
+    as_jpeg: JpegEncoder,
+) -> str:
+    """Return an SVG element with the route, its slow stretches and its events drawn over the relief map."""
+    height, width = relief_map.heights.shape
+    positions = flight.body["place"]
+    breaks = findings.teleport_rows(flight)
+
+    def route(start: int, stop: int, colour: str, thickness: float) -> str:
+        """Return the route between two rows, as a polyline for each unbroken leg."""
+        legs = np.split(positions[start:stop], breaks[(start < breaks) & (breaks < stop)] - start)
+        polylines = []
+        for leg in filter(len, legs):
+            pixels = relief_map.to_pixels(np.vstack([leg[::_ROUTE_STRIDE], leg[-1:]]))
+            points = " ".join(f"{x:.1f},{y:.1f}" for x, y in pixels)
+            polylines.append(
+                f'<polyline fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-linecap="round" '
+                f'stroke-linejoin="round" points="{points}"/>'
+            )
+        return "".join(polylines)
 
     def dot(step: int, colour: str, radius: float, label: object = "") -> str:
-        x, y = chart.on_page(places[flight.row_at(step)])
+        """Return a labelled circle at the player's position after a step."""
+        x, y = relief_map.to_pixels(positions[flight.row_at(step)])
+        baseline = y + 3.2
         return (
-            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}" stroke="#1d2530"/>'
-            f'<text x="{x:.1f}" y="{y + 3.2:.1f}" font-size="9" text-anchor="middle">{label}</text>'
+            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}" stroke="{_OUTLINE_COLOUR}"/>'
+            f'<text x="{x:.1f}" y="{baseline:.1f}" font-size="9" text-anchor="middle">{label}</text>'
         )
 
-    metres = max(
-        each * 10**power
-        for power in range(7)
-        for each in (1, 2, 5)
-        if each * 10**power < width * chart.cell / 4
-    )
-    parts = [
+    elements = [
         f'<svg viewBox="0 0 {width} {height}" role="img" aria-label="The route, from above">',
-        f'<image href="{picture}" width="{width}" height="{height}"/>',
-        line(0, len(places), "#fff", 3.6),
-        *(line(each.first_step, each.last_step + 1, _SLOW, 7) for each in findings.slow_stretches(flight)),
-        line(0, len(places), _ROUTE, 2),
-        dot(0, "#fff", 7, "S"),
-        *(dot(note.step, _CONTACT, 4) for note in flight.noted("contact")),
-        *(dot(each.step, _NEW, 5) for each in inspection.new_contacts),
+        f'<image href="{_data_url(as_jpeg(relief_map.pixels()))}" width="{width}" height="{height}"/>',
+        route(0, len(positions), "#fff", thickness=3.6),
+        *(route(slow.first_step, slow.last_step + 1, _SLOW_COLOUR, thickness=7) for slow in stretches),
+        route(0, len(positions), _ROUTE_COLOUR, thickness=2),
+        dot(0, "#fff", radius=7, label="S"),
+        *(dot(note.step, _CONTACT_COLOUR, radius=4) for note in flight.noted("contact")),
+        *(dot(contact.step, _NEW_CONTACT_COLOUR, radius=5) for contact in new_contacts),
         *(
-            f'<a href="#marker-{number}">{dot(note.step, _MARKER, 7, number)}</a>'
+            f'<a href="#marker-{number}">{dot(note.step, _MARKER_COLOUR, radius=7, label=number)}</a>'
             for number, note in enumerate(flight.noted("marker"), 1)
         ),
-        f'<path d="M14 {height - 18}v5h{metres / chart.cell:.1f}v-5" fill="none" stroke="#1d2530"/>',
-        f'<text x="19" y="{height - 17}" font-size="10">{metres:,} m</text>',
+        _scale_bar(relief_map),
         f'<text x="{width - 12}" y="20" font-size="10" text-anchor="end">↑ +Y</text></svg>',
     ]
-    return "\n".join(parts)
+    return "\n".join(elements)
+
+
+def _scale_bar(relief_map: ReliefMap) -> str:
+    """Return SVG for a bar at the bottom left, with the longest round length under a quarter of the width."""
+    height, width = relief_map.heights.shape
+    round_lengths = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
+    metres = max(length for length in round_lengths if length < width * relief_map.cell_size / 4)
+    pixels = metres / relief_map.cell_size
+    return (
+        f'<path d="M14 {height - 18}v5h{pixels:.1f}v-5" fill="none" stroke="{_OUTLINE_COLOUR}"/>\n'
+        f'<text x="19" y="{height - 17}" font-size="10">{metres:,} m</text>'
+    )

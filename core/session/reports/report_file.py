@@ -12,6 +12,7 @@ from ...runtime.files import replacing
 from ..recording import flight_file
 from . import report
 from .inspection import inspect_flight
+from .relief_map import Pixels
 
 _JPEG_QUALITY = 88
 
@@ -19,19 +20,20 @@ _JPEG_QUALITY = 88
 def write_flight_report(
     path: Path, shapes: Sequence[StaticCollider], page: Path
 ) -> tuple[report.Inspection, list[str]]:
-    """Write the flight's report to `page`, and return what `inspect` does."""
-    inspection, notes = inspect_flight(path, shapes, with_chart=True)
+    """Write the report of the flight at `path` to `page`, and return its new contacts and any warnings."""
+    inspection, notes = inspect_flight(path, shapes, with_map=True)
     text = report.page(flight_file.read(path), inspection, _as_jpeg)
     with replacing(page) as draft:
         draft.write_text(text, encoding="utf-8")
     return inspection, notes
 
 
-def _as_jpeg(pixels: report.Pixels) -> bytes:
-    height, width, count = pixels.shape
-    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:  # It is on no map.
+def _as_jpeg(pixels: Pixels) -> bytes:
+    height, width, channels = pixels.shape
+    # rasterio would warn that the picture has no georeference.
+    with warnings.catch_warnings(action="ignore"), rasterio.MemoryFile() as memory:
         with memory.open(
-            driver="JPEG", width=width, height=height, count=count, dtype="uint8", quality=_JPEG_QUALITY
+            driver="JPEG", width=width, height=height, count=channels, dtype="uint8", quality=_JPEG_QUALITY
         ) as picture:
             picture.write(np.moveaxis(pixels, 2, 0))
         return memory.read()

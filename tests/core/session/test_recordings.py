@@ -15,8 +15,8 @@ from ridgelift.core.session.recording.lap_times import TimeTrial
 from ridgelift.core.session.recording.playback import Playback
 from ridgelift.core.session.recording.recorder import Recorder
 from ridgelift.core.session.reports import findings, report
-from ridgelift.core.session.reports.inspection import fly_again, inspect_flight
-from ridgelift.core.sports.flight.state import INPUTS, Event
+from ridgelift.core.session.reports.inspection import inspect_flight, resimulate
+from ridgelift.core.sports.flight.state import Event, Inputs
 from tests.flying import PLAIN, Pilot, arena_of, arms, flapping, recorded, wall_at
 
 WALLED = [replace(PLAIN, name="Plain"), replace(wall_at(160), name="<b>Wall & Co</b>")]
@@ -44,7 +44,7 @@ def flight(tmp_path_factory):
 
 def test_the_inputs_fly_exactly_the_same_path_again(flight):
     assert flight.seconds == pytest.approx(30, abs=0.02)
-    assert (fly_again(flight, arena_of(*WALLED)) == flight.body["place"]).all()
+    assert (resimulate(flight, arena_of(*WALLED)) == flight.body["place"]).all()
 
 
 def test_a_flight_on_a_network_drive_is_read(flight, monkeypatch):
@@ -58,7 +58,7 @@ def test_a_flight_on_a_network_drive_is_read(flight, monkeypatch):
 def test_playback_shows_the_same_path_and_the_same_flock(flight):
     playback, seen = Playback(flight), []
     while not playback.is_over:
-        playback.step(np.zeros(1, INPUTS))
+        playback.step(np.zeros(1, Inputs.dtype))
         seen.append(playback.bodies["place"].copy())
     assert (np.array(seen)[:, 0] == flight.body["place"]).all()
     assert (np.array(seen)[5::6, 1:] == flight.flock["place"][1:]).all()
@@ -110,7 +110,7 @@ def test_late_frames_are_gathered_into_stretches(tmp_path):
         pilot.flight.time_frame(seconds, number / 1e5)
     first, second = findings.slow_stretches(flight_file.read(pilot.flight.finish("")))
     assert (first.first_step, first.last_step, first.late_frames, second.late_frames) == (90, 93, 2, 1)
-    assert (first.worst, first.own) == pytest.approx((0.05, 0.0009))
+    assert (first.worst_seconds, first.own_seconds) == pytest.approx((0.05, 0.0009))
 
 
 def test_a_lap_is_timed_between_steps_and_leaves_a_best_time_and_a_ghost(tmp_path):
@@ -141,7 +141,7 @@ def test_a_flight_that_is_never_finished_keeps_all_but_its_last_second(tmp_path)
     pilot = recorded(tmp_path / "cut.flight")
     for _ in range(35):
         pilot.fly(0.1)
-        pilot.flight.save_now_and_then()
+        pilot.flight.save_if_due()
     pilot.flight.recorder._writer.shutdown()
     assert flight_file.read(tmp_path / "cut.flight").seconds == pytest.approx(3, abs=0.11)
 
