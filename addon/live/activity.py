@@ -29,8 +29,8 @@ class Activity:
     chase_distance: float  # metres from the player to the chase camera
     prompt: list[str]  # the lines shown until the player starts
     hud: Hud
-    flight: Any  # `sortie`, or the `Playback` of a replay
-    sortie: RecordedFlight | None  # the flight that is being recorded; None in a replay
+    flight: Any  # the same as `recorded`, or else the `Playback` of a replay
+    recorded: RecordedFlight | None  # the flight that is being recorded; None in a replay
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -53,22 +53,22 @@ class Activity:
         """Return a menu row that steps one of the flight's `Rules` through its values."""
 
         def change(name: str, value: Any) -> None:
-            self.sortie.change_rules(replace(self.sortie.rules, **{name: value}))
+            self.recorded.change_rules(replace(self.recorded.rules, **{name: value}))
             if self.in_headset:  # What suits a screen must not follow the player into VR.
                 preferences.remember(bpy.context, {name: value})
 
         return setting_row(name, lambda: self.flight.rules, change)
 
     def menu_rows(self) -> list[Row]:
-        """Return the sport's own rows of the pause menu."""
+        """Return the sport's rows of the pause menu."""
         raise NotImplementedError
 
-    def attend(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
+    def calibrate(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
         """Calibrate to the player's pose, and return whether that pose asks to start."""
         raise NotImplementedError
 
-    def obey(self, command: str) -> None:
-        """Carry out a command for which the loop itself has no use."""
+    def handle_command(self, command: str) -> None:
+        """Carry out a command that the live loop does not handle itself."""
 
     def present(
         self, view: View, inputs: Any, events: int, dt: float, fraction: float, feedback: FeedbackSettings
@@ -86,5 +86,5 @@ class Activity:
 
     def change_scene(self, arena: Arena, names: list[str]) -> None:
         """Go on in an edited scene. `names` are those of its colliders' objects."""
-        if self.sortie:
-            self.sortie.change_scene(arena, names)
+        if self.recorded:
+            self.recorded.change_scene(arena, names)

@@ -20,6 +20,7 @@ class AirOverlay(Overlay):
         super().__init__()
 
     def draw_in_metres(self, context: Any) -> None:
+        """Draw the lines, after rebuilding them if the wind or a thermal has changed."""
         settings = context.scene.ridgelift
         thermals = airspace.thermals(context)
         wind = wind_of(settings.wind_speed, settings.wind_from)

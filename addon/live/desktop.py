@@ -48,21 +48,22 @@ class Desktop(Window):
     ) -> None:
         self.shows_body = True
         self.colliders = colliders
-        self._is_replay = not activity.sortie
-        replay_keys = [each for each in _OTHER_KEYS if each[0] != "M"]
-        super().__init__(
-            units_per_metre, far_clip, space, replay_keys if self._is_replay else activity.keys + _OTHER_KEYS
-        )
+        self._is_replay = not activity.recorded
+        replay_keys = [(key, meaning) for key, meaning in _OTHER_KEYS if key != "M"]
+        listed_keys = replay_keys if self._is_replay else activity.keys + _OTHER_KEYS
+        super().__init__(units_per_metre, far_clip, space, listed_keys)
         self._chase_offset = Vector((0, _CHASE_RISE, 1)) * activity.chase_distance
         self._climb_angle = 0.0  # radians, smoothed
         self._shown_at = 0.0
 
     def handle(self, event: Any) -> bool:
+        """Take in a window event, and return whether to keep it from Blender. V switches the camera."""
         if event.type == "V" and event.value in ("PRESS", "DOUBLE_CLICK") and not event.is_repeat:
             self.shows_body = not self.shows_body
         return super().handle(event)
 
     def read(self, context: Any, tracker: Tracker) -> list[str]:
+        """Set the tracker's stick and head from the keys and mouse drags, and return the new commands."""
         for button in self._drags.keys() - self._pressed:
             self._drags[button] *= _DRAG_DECAY
         tracker.stick[:] = 0
@@ -73,10 +74,11 @@ class Desktop(Window):
         x, y = (self._drags["RIGHTMOUSE"] / DRAG_PIXELS)[:]
         gaze = Euler((pi / 2 + max(min(y, _MAX_LOOK_PITCH), -_MAX_LOOK_PITCH), 0, -x)).to_quaternion()
         tracker.poses[HEAD] = (0, 0, 1, *gaze[:])
-        tracker.poses[ROOM, 3] = 1
+        tracker.poses[ROOM, 3] = 1  # The W of its quaternion: the room is not rotated.
         return self._pop_commands()
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
+        """Aim the viewport from the flyer's eyes, or from a chase camera that stays out of the scenery."""
         climb = asin(max(min(flight.bodies[0]["forward"][2], 1), -1))
         now = time.perf_counter()
         self._climb_angle += (climb - self._climb_angle) * min(_CLIMB_SMOOTHING * (now - self._shown_at), 1)
@@ -88,6 +90,6 @@ class Desktop(Window):
         if self.shows_body:
             position: Any = self._eye.translation
             offset: Any = self._eye.to_3x3() @ self._chase_offset
-            free_fraction = sweep_sphere(self.colliders, position[:], offset[:], _CAMERA_RADIUS)[0]
+            free_fraction, _, _ = sweep_sphere(self.colliders, position[:], offset[:], _CAMERA_RADIUS)
             self._eye.translation = position + offset * free_fraction
         self._aim_viewport()

@@ -27,6 +27,8 @@ _VELOCITY_COLOUR = (0.35, 0.7, 1, 1)
 _HAWK_TRAIL_COLOUR = 1, 0.1, 0.06, 0.85
 _DRONE_TRAIL_COLOUR = 1, 0.65, 0.1, 0.85
 _GHOST_COLOUR = 0.6, 0.9, 1, 0.45
+_ROWS_PER_LINE_PIXEL = 450  # of the viewport's height, so that lines thicken with its resolution
+_MIN_LINE_WIDTH = 1.5  # pixels
 _ARROWS_AHEAD = 2.5  # metres, in the first-person view
 _ARROW_SPEED = 10  # m/s whose arrow is as long as the weight's
 _ARROWHEAD_LENGTH = 0.08  # metres
@@ -63,7 +65,7 @@ def _trail_figure(trails: debug_draw.Trails, hawks: int, drones: int) -> Figure:
     colours = np.repeat([_HAWK_TRAIL_COLOUR, _DRONE_TRAIL_COLOUR], (hawks * points, drones * points), axis=0)
     colours[:, 3] *= np.tile(np.linspace(1, 0, points), hawks + drones)
     segment_starts = np.arange(len(colours)).reshape(-1, points)[:, :-1].reshape(-1, 1)
-    return Figure(trails.places, colours, segment_starts + (0, 1))
+    return Figure(trails.positions, colours, segment_starts + (0, 1))
 
 
 class FlightDrawing:
@@ -100,9 +102,9 @@ class FlightDrawing:
         player = self._flight.player[0]
         self._hawks.pose(bodies[1 : self._first_drone], fraction)
         self._drones.pose(bodies[self._first_drone :], fraction)
-        self._body.pose(bodies[: 1 if shows_body else 0], fraction)
+        self._body.pose(bodies[:1] if shows_body else bodies[:0], fraction)
         self._ghost.pose(ghost, fraction)
-        self._trails.follow(bodies[1:], fraction, self._flight.steps)
+        self._trails.update(bodies[1:], fraction, self._flight.steps)
         self._trail_lines.moved()
         self._wings = [] if shows_body else self._wing_matrices(player, head.translation)
         self._shows_air = feedback.show_air
@@ -123,14 +125,14 @@ class FlightDrawing:
                 chord = Vector(wing[CHORD])
                 up: Any = chord.cross(span.normalized()) * sign
                 root = head + Vector(wing[ROOT])
-                matrices.append(
-                    Matrix(((*span[:], 0), (*chord[:], 0), (*up[:], 0), (*root[:], 1))).transposed()
-                )
+                columns = (*span[:], 0), (*chord[:], 0), (*up[:], 0), (*root[:], 1)
+                matrices.append(Matrix(columns).transposed())
         return matrices
 
     def draw(self, player_frame: Matrix) -> None:
         """Draw everything, in metres. `player_frame` is `View.body` as it is drawn."""
-        width = max(gpu.state.viewport_get()[3] / 450, 1.5)
+        _, _, _, viewport_height = gpu.state.viewport_get()
+        width = max(viewport_height / _ROWS_PER_LINE_PIXEL, _MIN_LINE_WIDTH)
         gpu.state.blend_set("ALPHA")
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)

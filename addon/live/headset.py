@@ -1,4 +1,7 @@
-"""Blender's OpenXR session as a device."""
+"""Blender's OpenXR session as a `Device` of the live loop.
+
+The room is the player's physical play area. Blender's navigation transform places it in the scene.
+"""
 
 import time
 from contextlib import suppress
@@ -95,6 +98,7 @@ class Headset:
         state.active_action_set_set(context, ACTION_SET)
 
     def apply_overrides(self, overrides: Overrides, show_floor: bool) -> None:
+        """Set the VR session's tracking and clipping, and hide its overlays."""
         self._frames_at_scale = 0
         # With the base pose at zero, navigation alone places the room.
         overrides.set(
@@ -118,10 +122,11 @@ class Headset:
         )
 
     def handle(self, event: Any) -> bool:
-        """Block the window's events in the playground, where an edit would be lost when the play ends."""
+        """Return whether to block a window event. The playground does, since an edit there would be lost."""
         return self._uses_aim_pose and not event.type.startswith("TIMER")
 
     def read(self, context: Any, tracker: Tracker) -> list[str]:
+        """Give the tracker this frame's poses and stick, and return the commands that are newly pressed."""
         if not (state := _running_state(context)):
             raise SessionLost("the VR session ended")
         self._read_poses(context, state, tracker)
@@ -201,13 +206,13 @@ class Headset:
         return self._frames_at_scale < _SETTLING_FRAMES
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
+        """Move the room so that the player's neutral head position is at the origin of `view.body`."""
         state = context.window_manager.xr_session_state
-        origin = tracker.origin[0]
-        rotation = view.body.to_quaternion() @ Quaternion((0, 0, 1), -origin["yaw"])
+        neutral_position, neutral_heading = tracker.neutral_frame
+        rotation = view.body.to_quaternion() @ Quaternion((0, 0, 1), -neutral_heading)
         state.navigation_rotation = rotation
-        state.navigation_location = (
-            view.body.translation - rotation @ Vector(origin["centre"].tolist())
-        ) * self._units_per_metre
+        room_origin = view.body.translation - rotation @ Vector(neutral_position)
+        state.navigation_location = room_origin * self._units_per_metre
         # Blender draws a frame with the navigation that it had when it read that frame's poses.
         self._drawn_frame, self._next_frame = self._next_frame, view.body
         self._turn_notice(view)
@@ -223,10 +228,12 @@ class Headset:
         return view.body @ view.head
 
     def drawn_player_frame(self, view: View) -> Matrix | None:
+        """Return the player's frame in the picture that is being drawn, and note that there is one."""
         self._frames_undrawn = 0
         return self._drawn_frame
 
     def draw_cards(self, view: View) -> None:
+        """Draw the instruments and the notice as panels that float in front of the head."""
         pixels_per_radian = gpu.matrix.get_projection_matrix()[1][1] * gpu.state.viewport_get()[3] / 2
         line_pixels = max(round(pixels_per_radian * _LINE_ANGLE), _MIN_LINE_PIXELS)
         gpu.matrix.multiply_matrix(self._drawn_frame @ Matrix.Translation(view.head.translation[:]))
@@ -246,6 +253,7 @@ class Headset:
             draw(view.notice, self._notice_heading, view.notice_pitch)
 
     def buzz(self, context: Any, strength: float, seconds: float, hand: int | None = None) -> None:
+        """Vibrate the left (0) or right (1) controller, or all of them, with a strength from 0 to 1."""
         state = context.window_manager.xr_session_state
         self._buzz_until = time.perf_counter() + seconds
         targets = [("buzz", ""), ("pad_buzz", "")] if hand is None else [("buzz", HANDS[hand])]
@@ -261,7 +269,7 @@ class Headset:
             state.navigation_location, state.navigation_rotation, scale = self._joined_navigation
             _set_navigation_scale(context, scale)
             # Which set was active cannot be read. This is the one that the VR add-on makes so.
-            names = [each.name for each in state.actionmaps]
+            names = [actionmap.name for actionmap in state.actionmaps]
             if getattr(context.scene, "vr_actions_use_gamepad", False):
                 names.sort(key=lambda name: "gamepad" not in name)
             if names:
@@ -271,6 +279,7 @@ class Headset:
 
 
 def _without_dead_zone(axis: float) -> float:
+    """Return a stick's axis with its dead zone removed, and rescaled to run from -1 to 1."""
     return max(abs(axis) - _DEAD_ZONE, 0) / (1 - _DEAD_ZONE) * (1 if axis > 0 else -1)
 
 
@@ -278,7 +287,8 @@ def _apply_action(name: str, x: float, y: float, stick: list[float], held: set[s
     """Add an action's value to the flight's `stick`, and any command that it gives to `held`."""
     if name == "stick":
         x, y = _without_dead_zone(x), _without_dead_zone(y)
-        stick[BANK], stick[PITCH] = stick[BANK] + x, stick[PITCH] - y
+        stick[BANK] += x
+        stick[PITCH] -= y
         if abs(y) > _PRESS_THRESHOLD:
             held.add("up" if y > 0 else "down")
         elif abs(x) > _PRESS_THRESHOLD:
@@ -309,6 +319,7 @@ def _running_state(context: Any) -> Any:
 
 
 def _toggle_session(context: Any) -> None:
+    """Start or stop Blender's VR session."""
     if window := viewport.main_view(context):
         with context.temp_override(**window), suppress(RuntimeError):  # `_running_state` tells how it went.
             bpy.ops.wm.xr_session_toggle()

@@ -1,4 +1,7 @@
-"""The head-up display: the instruments, and the line of messages above them."""
+"""The head-up display: the instruments, and the line of messages above them.
+
+The numbers that lay out a `Card` are positions and sizes in heights of ordinary text, with Y up.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,7 +11,8 @@ from ...core.session.reports.findings import clock
 from ...core.sports.flight.state import Event, Status
 from ..scene import drawing
 
-_NEWS_SECONDS = 3.0
+KMH_PER_MPS = 3.6
+_MESSAGE_SECONDS = 3.0
 _REFRESH_SECONDS = 0.1  # Figures that change every frame cannot be read.
 _CLIMB_SMOOTHING_SECONDS = 0.5
 _CLIMBING = 0.1  # m/s, above which the climb rate is green
@@ -23,28 +27,28 @@ class Hud:
     """A row of readings with captions, a line of text below, and a message or a warning above."""
 
     def __init__(self) -> None:
-        self._news = ""
-        self._news_left = 0.0
+        self._message = ""
+        self._message_seconds_left = 0.0
         self._until_refresh = 0.0
         self._card = drawing.Card()
 
-    def announce(self, news: str) -> None:
+    def announce(self, message: str) -> None:
         """Show a message above the instruments for a few seconds."""
-        self._news = news
-        self._news_left = _NEWS_SECONDS
+        self._message = message
+        self._message_seconds_left = _MESSAGE_SECONDS
         self._until_refresh = 0.0
 
     @property
     def has_news(self) -> bool:
         """Whether a message is showing."""
-        return self._news_left > 0
+        return self._message_seconds_left > 0
 
     def refreshed(self, dt: float, read: Callable[[], tuple[Figures, str, str]]) -> drawing.Card:
         """Return the card after `dt` more seconds, rebuilt if that is due.
 
         `read` returns the readings, a line to go below them, and a warning to go above.
         """
-        self._news_left -= dt
+        self._message_seconds_left -= dt
         self._until_refresh -= dt
         if self._until_refresh <= 0:
             self._until_refresh = _REFRESH_SECONDS
@@ -52,6 +56,7 @@ class Hud:
         return self._card
 
     def _lay_out(self, figures: Figures, footer: str, warning: str) -> None:
+        """Build the card, with a column for each reading."""
         self._card = drawing.Card()
         self._card.box(-3.5 * len(figures), -1.7, 3.5 * len(figures), 2.5)
         for column, (figure, caption, colour) in enumerate(figures):
@@ -59,9 +64,10 @@ class Hud:
             self._card.text(figure, x, 0.3, 2, colour)
             self._card.text(caption, x, -1.05, 0.85, drawing.QUIET)
         self._add_line(-3.2, footer, drawing.WHITE, 0.85)
-        self._add_line(3.6, self._news if self.has_news else warning, drawing.AMBER, 1.1)
+        self._add_line(3.6, self._message if self.has_news else warning, drawing.AMBER, 1.1)
 
     def _add_line(self, y: float, text: str, colour: drawing.Colour, size: float) -> None:
+        """Add a centred line of text on a box of its own, unless it is empty."""
         if text:
             half_width = round(_CHARACTER_HALF_WIDTH * size * len(text)) + 1
             self._card.box(-half_width, y - 0.6 * size, half_width, y + 1.25 * size)
@@ -80,9 +86,8 @@ class FlightHud(Hud):
         """Return this frame's card. `gates` is their number, and `events` has the frame's `Event` bits."""
         body = flight.bodies[0]
         player = flight.player[0]
-        self._climb_rate += (body["velocity"][2] * player["pace"] - self._climb_rate) * min(
-            dt / _CLIMB_SMOOTHING_SECONDS, 1
-        )
+        climb_rate = body["velocity"][2] * player["pace"]  # in real time, since `pace` is the time scale
+        self._climb_rate += (climb_rate - self._climb_rate) * min(dt / _CLIMB_SMOOTHING_SECONDS, 1)
         if events & Event.FINISH:
             kind = "Best time" if self._trial and self._trial.is_record else "Time"
             self.announce(f"{kind}  {clock(player['lap'], 2)}")
@@ -91,7 +96,7 @@ class FlightHud(Hud):
 
         def read() -> tuple[Figures, str, str]:
             figures = (
-                (f"{3.6 * body['airspeed'] * player['pace']:.0f}", "speed  km/h", drawing.WHITE),
+                (f"{KMH_PER_MPS * body['airspeed'] * player['pace']:.0f}", "speed  km/h", drawing.WHITE),
                 (f"{player['height']:,.0f}" if player["height"] >= 0 else "-", "height  m", drawing.WHITE),
                 (
                     f"{self._climb_rate:+z.1f}",
@@ -104,6 +109,7 @@ class FlightHud(Hud):
         return self.refreshed(dt, read)
 
     def _score(self, player: Any, gates: int, drones: int) -> str:
+        """Return a line with the next gate, the lap time and the drones caught, for the games in play."""
         parts = []
         if gates > 1:
             parts += [f"Gate {player['gate'] + 1} of {gates}", clock(player["lap"], 1)]
@@ -115,6 +121,7 @@ class FlightHud(Hud):
 
 
 def _warning(body: Any, hand_is_lost: bool) -> str:
+    """Return the most urgent advice for the player, or an empty string."""
     if body["status"] == Status.PERCHED:
         return "Flap to take off"
     if body["stall"] > _STALL_WARNING:
@@ -128,7 +135,6 @@ def prompt(lines: Sequence[str]) -> drawing.Card:
     half_width = max(0.4 * len(lines[0]), _CHARACTER_HALF_WIDTH * max(map(len, lines))) + 2
     card.box(-half_width, 2.9 - 1.9 * len(lines), half_width, 4.2)
     for number, text in enumerate(lines):
-        card.text(
-            text, 0, 2.1 - 2 * number, 1.0 if number else 1.4, drawing.QUIET if number else drawing.WHITE
-        )
+        size, colour = (1.0, drawing.QUIET) if number else (1.4, drawing.WHITE)
+        card.text(text, 0, 2.1 - 2 * number, size, colour)
     return card

@@ -1,4 +1,7 @@
-"""Ski jumping."""
+"""Ski jumping in the live loop: the jumper's figure, the instruments, and the cards after each jump.
+
+`jumper` is the record of the jumper's state. Its `x` is in metres downhill from the take-off edge.
+"""
 
 import time
 from math import pi
@@ -22,18 +25,26 @@ from ...core.sports.ski_jump.settings import BEST_TORSO
 from ...core.sports.ski_jump.state import JUMPER, Landing, Phase, Track
 from ..scene import drawing
 from ..session import flight_files
-from . import debrief
+from . import jump_cards
 from .activity import Activity
 from .device import View
-from .hud import Figures, Hud
+from .hud import KMH_PER_MPS, Figures, Hud
 from .menu import Row
 from .plan import Plan
 
-_INSTRUMENTS_UP = 0.05  # radians. Everything that matters is below.
-_PAUSE = 1.5  # seconds from the landing to the score
+_HEADSET_PROMPT = ["Stand upright, and look ahead", "Then pull a trigger"]
+_KEYBOARD_PROMPT = ["Press Space"]
+_HEADSET_HINT = "Stick: more     Trigger: jump again"
+_KEYBOARD_HINT = "A D: more     Space: jump again"
+_INSTRUMENTS_PITCH = 0.05  # radians above the horizon, because the hill fills the view below it
+_SCORE_DELAY = 1.5  # seconds after the landing
+_MAX_MENU_WIND = 2  # m/s, as a head wind or a tail wind
+_TORSO_TOLERANCE = 4  # degrees from the best angle, within which the reading is green
 
 
 class Jumping(Activity):
+    """A series of ski jumps, or their replay."""
+
     keys = (
         ("Space", "Go, jump, land"),
         ("W  S", "Lean, rise"),
@@ -41,123 +52,154 @@ class Jumping(Activity):
         ("A  D", "After a jump"),
     )
     chase_distance = 4.5
-    sortie: JumpContest | None
+    recorded: JumpContest | None
 
     def __init__(self, context: Any, plan: Plan, arena: Arena, names: list[str]) -> None:
         super().__init__(plan)
         warm_up_jump(arena)
         self._course = course = plan.course
-        self.prompt = (
-            ["Stand upright, and look ahead", "Then pull a trigger"] if self.in_headset else ["Press Space"]
+        self.prompt = _HEADSET_PROMPT if self.in_headset else _KEYBOARD_PROMPT
+        self._hint = _HEADSET_HINT if self.in_headset else _KEYBOARD_HINT
+        if plan.replay:
+            self.recorded = None
+            self.flight = Playback(plan.replay)
+        else:
+            self.recorded = JumpContest(arena, names, plan.rules, course, **self.recording(context))
+            self.flight = self.recorded
+        self.hud = Hud()
+        self._track = Track.of(course.profile)
+        self._scores_key = scores.hill_key(course.certificate, course.conditions.model, bool(course.scanned))
+        self._hill_to_world = Matrix.Translation(course.origin) @ Matrix.Rotation(
+            course.heading - pi / 2, 4, "Z"
         )
-        self._button = "Trigger" if self.in_headset else "Space"
-        self._hint = f"{'Stick' if self.in_headset else 'A D'}: more     {self._button}: jump again"
-        self.sortie = (
-            None if plan.replay else JumpContest(arena, names, plan.rules, course, **self.recording(context))
-        )
-        self.flight, self.hud, self._track = (
-            self.sortie or Playback(plan.replay),
-            Hud(),
-            Track.of(course.profile),
-        )
-        self._key = scores.hill_key(course.certificate, course.conditions.model, bool(course.scanned))
-        self._to_world = Matrix.Translation(course.origin) @ Matrix.Rotation(course.heading - pi / 2, 4, "Z")
-        models = figure.jumper(with_body=False), figure.jumper()
-        self._figures = [
-            (each, drawing.Figure(each.vertices.copy(), each.colours, each.faces)) for each in models
-        ]
-        self._drawn, self._shift = self._figures[0][1], Matrix()
-        self._pages: list[Any] = []
-        self._page, self._is_calibrated = 0, False
+        # The model and its copy on the GPU, by whether the player is seen from outside.
+        self._models = {False: figure.jumper(with_body=False), True: figure.jumper()}
+        self._figures = {
+            shows_body: drawing.Figure(model.vertices.copy(), model.colours, model.faces)
+            for shows_body, model in self._models.items()
+        }
+        self._shown_figure = self._figures[False]
+        self._hill_to_eyes = Matrix()  # in world axes, from the jumper's eyes
+        self._pages: list[drawing.Card | jump_cards.SideView] = []  # after a jump
+        self._page = 0
+        self._is_calibrated = False
 
     def menu_rows(self) -> list[Row]:
-        def next_gate(step: int) -> None:
-            self.sortie.gate = min(max(self.sortie.gate + step, 1), self._course.certificate.gates)
-            self.sortie.start_again()
+        """Return rows that change the gate or the wind and start again, and in VR one for the vignette."""
+
+        def move_gate(change: int) -> None:
+            self.recorded.gate = min(max(self.recorded.gate + change, 1), self._course.certificate.gates)
+            self.recorded.start_again()
 
         def next_wind() -> None:
-            self.sortie.wind = float((round(self.sortie.wind) + 3) % 5 - 2)
-            self.sortie.start_again()
+            """Add 1 m/s of head wind, or go round from the strongest to the strongest tail wind."""
+            index = round(self.recorded.wind) + _MAX_MENU_WIND
+            self.recorded.wind = float((index + 1) % (2 * _MAX_MENU_WIND + 1) - _MAX_MENU_WIND)
+            self.recorded.start_again()
 
-        return [
-            Row("Higher Gate", lambda: next_gate(1), lambda: str(self.sortie.gate)),
-            Row("Lower Gate", lambda: next_gate(-1)),
-            Row("Headwind", next_wind, lambda: f"{self.sortie.wind:+g} m/s"),
-            *([self.rule_row("vignette")] if self.in_headset else []),
+        rows = [
+            Row("Higher Gate", lambda: move_gate(1), lambda: str(self.recorded.gate)),
+            Row("Lower Gate", lambda: move_gate(-1)),
+            Row("Headwind", next_wind, lambda: f"{self.recorded.wind:+g} m/s"),
         ]
+        if self.in_headset:
+            rows.append(self.rule_row("vignette"))
+        return rows
 
-    def attend(self, tracker: Tracker, seconds: float, is_waiting: bool) -> bool:
-        if not is_waiting and not self._is_calibrated:  # The player has just said that this is standing.
-            tracker.calibrate(self.sortie.packed_rules, False)
+    def calibrate(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
+        """Take the pose in which the player starts as standing. Return False, as only a button starts."""
+        if not is_waiting and not self._is_calibrated:
+            tracker.calibrate(self.recorded.packed_rules, faces_from_arms=False)
         self._is_calibrated = not is_waiting
         return False
 
-    def obey(self, command: str) -> None:
+    def handle_command(self, command: str) -> None:
+        """Turn the pages that are shown after a jump."""
         if self._pages and command in ("left", "right"):
             self._page = (self._page + (1 if command == "right" else -1)) % len(self._pages)
 
     def present(
-        self, view: View, now: Any, events: int, seconds: float, share: float, wanted: FeedbackSettings
+        self, view: View, inputs: Any, events: int, dt: float, fraction: float, feedback: FeedbackSettings
     ) -> None:
-        jumper, (model, self._drawn) = self.flight.jumpers[0], self._figures[view.shows_body]
-        skin(model, figure.SKELETON, pose_jumpers(self.flight.jumpers, self._track)[0], self._drawn.positions)
-        self._drawn.moved()
-        # The figure is of the last step, and the view is between steps. They must move as one.
-        self._shift = Matrix.Translation((-self.flight.bodies[0]["place"]).tolist()) @ self._to_world
-        if not (self.sortie and self.sortie.score):
+        """Pose the jumper, and show the instruments or, soon after a landing, one of the pages."""
+        jumper = self.flight.jumpers[0]
+        self._pose_figure(view.shows_body)
+        if not (self.recorded and self.recorded.score):
             self._pages = []
         elif not self._pages:
-            self._judge(jumper)
-        if self._pages and (jumper["time"] - jumper["landed_at"] > _PAUSE):
-            if len(self._pages) < 3:
-                states = np.frombuffer(b"".join(self.sortie.states), JUMPER)
-                self._pages.append(debrief.SideView(self._course.profile, states, self._hint))
-            page = self._pages[self._page]
-            view.notice = page.card(seconds) if isinstance(page, debrief.SideView) else page
+            self._pages = self._score_jump(jumper)
+            self._page = 0
+        if self._pages and jumper["time"] - jumper["landed_at"] > _SCORE_DELAY:
+            view.notice = self._page_card(dt)
         else:
-            view.instruments_pitch = _INSTRUMENTS_UP
-            view.instruments = self.hud.refreshed(seconds, lambda: self._readings(jumper))
+            view.instruments_pitch = _INSTRUMENTS_PITCH
+            view.instruments = self.hud.refreshed(dt, lambda: self._readings(jumper))
 
-    def _judge(self, jumper: Any) -> None:
-        score, best, news = self.sortie.score, [], ""
+    def _pose_figure(self, shows_body: bool) -> None:
+        self._shown_figure = self._figures[shows_body]
+        poses, _ = pose_jumpers(self.flight.jumpers, self._track)
+        skin(self._models[shows_body], figure.SKELETON, poses, self._shown_figure.positions)
+        self._shown_figure.moved()
+        # The pose is that of the last step, but the view is between steps. Drawing the figure relative to
+        # the eyes keeps the two together.
+        eyes = self.flight.bodies[0]["place"]
+        self._hill_to_eyes = Matrix.Translation((-eyes).tolist()) @ self._hill_to_world
+
+    def _score_jump(self, jumper: Any) -> list[drawing.Card | jump_cards.SideView]:
+        """Add a jump to the high scores unless it was a fall, and return its score and take-off cards."""
+        score = self.recorded.score
         entry = {"points": score.total, "distance": score.distance, "date": time.strftime("%Y-%m-%d")}
+        high_scores = []
+        message = ""
         try:
             if jumper["landing"] == Landing.FALL:
-                best = scores.best(flight_files.scores_file(), self._key)
+                high_scores = scores.best(flight_files.scores_file(), self._scores_key)
             else:
-                best = scores.add(flight_files.scores_file(), self._key, entry)
-                news = "A new record" if best[0] is entry else ""
+                high_scores = scores.add(flight_files.scores_file(), self._scores_key, entry)
+                message = "A new record" if high_scores[0] is entry else ""
         except RidgeliftError as error:
             print(f"Ridgelift: {error}")
-            news = "The high scores could not be kept"
-        cards = (
-            debrief.score_card(score, jumper, best, news, self._hint),
-            debrief.take_off_card(jumper, self._hint),
-        )
-        self._pages, self._page = list(cards), 0
+            message = "The high scores could not be kept"
+        return [
+            jump_cards.score_card(score, jumper, high_scores, message, self._hint),
+            jump_cards.take_off_card(jumper, self._hint),
+        ]
+
+    def _page_card(self, dt: float) -> drawing.Card:
+        """Return the chosen page. The side view is added only now, because it runs on past the landing."""
+        if not isinstance(self._pages[-1], jump_cards.SideView):
+            states = np.frombuffer(b"".join(self.recorded.states), JUMPER)
+            self._pages.append(jump_cards.SideView(self._course.profile, states, self._hint))
+        page = self._pages[self._page]
+        return page.card(dt) if isinstance(page, jump_cards.SideView) else page
 
     def _readings(self, jumper: Any) -> tuple[Figures, str, str]:
-        """Nothing here tells of the take-off's timing: that waits until the jump is over."""
-        phase, profile = Phase(jumper["phase"]), self._course.profile
-        distance = jumper["distance"] or np.interp(jumper["x"], profile.x, profile.distance) * (
-            phase == Phase.FLIGHT
-        )
-        is_flat = abs(jumper["torso"] - BEST_TORSO) < 4
-        figures = (
-            (f"{3.6 * jumper['speed']:.0f}", "speed  km/h", drawing.WHITE),
-            (f"{distance:.0f}", "distance  m", drawing.WHITE),
-            (f"{jumper['torso']:.0f}°", "torso", drawing.GREEN if is_flat else drawing.WHITE),
-        )
-        if phase != Phase.GATE or not self.sortie:
-            return figures, "", ""
-        start = "Crouch, or pull a trigger, to let go" if self.in_headset else "Press Space to let go"
-        return figures, f"Gate {self.sortie.gate}     Head wind {self.sortie.wind:+g} m/s", start
+        """Return the speed, distance and torso angle, and at the gate the conditions and a prompt.
 
-    def draw(self, body: Matrix) -> None:
+        The take-off's timing is left out on purpose, until the jump is over.
+        """
+        phase = Phase(jumper["phase"])
+        profile = self._course.profile
+        distance = jumper["distance"]  # 0 until the landing
+        if not distance and phase == Phase.FLIGHT:
+            distance = np.interp(jumper["x"], profile.x, profile.distance)
+        is_torso_good = abs(jumper["torso"] - BEST_TORSO) < _TORSO_TOLERANCE
+        figures = (
+            (f"{KMH_PER_MPS * jumper['speed']:.0f}", "speed  km/h", drawing.WHITE),
+            (f"{distance:.0f}", "distance  m", drawing.WHITE),
+            (f"{jumper['torso']:.0f}°", "torso", drawing.GREEN if is_torso_good else drawing.WHITE),
+        )
+        if phase != Phase.GATE or not self.recorded:
+            return figures, "", ""
+        prompt = "Crouch, or pull a trigger, to let go" if self.in_headset else "Press Space to let go"
+        return figures, f"Gate {self.recorded.gate}     Head wind {self.recorded.wind:+g} m/s", prompt
+
+    def draw(self, player_frame: Matrix) -> None:
+        """Draw the jumper, with its eyes at the origin of the player's frame."""
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
         with drawing.own_matrices():
-            gpu.matrix.multiply_matrix(Matrix.Translation(body.translation[:]) @ self._shift)
-            self._drawn.draw()
+            gpu.matrix.multiply_matrix(Matrix.Translation(player_frame.translation[:]) @ self._hill_to_eyes)
+            self._shown_figure.draw()
         drawing.reset_state()
         gpu.state.blend_set("ALPHA")

@@ -1,4 +1,8 @@
-"""A flight's live loop. Each `tick` reads the device, steps the physics and moves the viewer."""
+"""A flight's live loop. Each `tick` reads the device, steps the physics and moves the viewer.
+
+The physics runs in fixed steps, of which a frame may have none or several. `self.flight` is the simulation or
+the replay that is shown. `self.recorded` is the same simulation, or None in a replay.
+"""
 
 from functools import partial
 from math import tau
@@ -48,15 +52,14 @@ class Live(Session):
         super().__init__(context, plan, space)
         warm_up_flight(arena)
         self._stand_ins = scene.stand_ins
-        bounds = arena.colliders.copy_boxes[1].reshape(2, 3)
-        self._far_clip = max(
-            2 * float(np.linalg.norm(bounds - plan.start.place, axis=1).max()), _MIN_FAR_CLIP
-        )
+        bounds = arena.colliders.copy_boxes[1].reshape(2, 3)  # the root of the scene's tree: low, then high
+        farthest = float(np.linalg.norm(bounds - plan.start.place, axis=1).max())
+        self._far_clip = max(2 * farthest, _MIN_FAR_CLIP)
         self.shows_floor = bool(np.ptp(bounds, axis=0).max() < _SMALL_SCENE)
         sport = Jumping if plan.course else Soaring
         self.activity: Activity = sport(context, plan, arena, scene.names)
         self.flight = self.activity.flight
-        self.sortie = self.activity.sortie
+        self.recorded = self.activity.recorded
         self.device = (
             Headset(self._units_per_metre, self._far_clip)
             if self.in_headset
@@ -76,7 +79,7 @@ class Live(Session):
         rows = [Row("Resume", lambda: self.menu.toggle()), self._closing_row("Restart", self._restart)]
         if self.in_headset:
             rows.append(self._closing_row("Recentre", partial(setattr, self, "is_waiting", True)))
-        if self.sortie:
+        if self.recorded:
             rows += self.activity.menu_rows()
         toggles = ("show_air", "show_forces") if isinstance(self.activity, Soaring) else ()
         return [*rows, *map(self._feedback_row, (*toggles, "volume")), self._end_row()]
@@ -87,21 +90,22 @@ class Live(Session):
 
     def _time_frame(self, seconds: float) -> None:
         if self._is_timed:
-            self.sortie.time_frame(seconds, self._cpu_seconds)
+            self.recorded.time_frame(seconds, self._cpu_seconds)
 
     def _update(self, context: Any, commands: list[str], dt: float) -> None:
+        """Simulate and show one frame, carry out its commands, and take in any edit of the scene."""
         events = self._advance(dt)
         self._show(context, events, dt)
         self._give_feedback(context, events, dt)
-        self._is_timed = bool(self.sortie) and self._is_moving and not self._watch.is_busy
+        self._is_timed = bool(self.recorded) and self._is_moving and not self._watch.is_busy
         for command in commands:
-            self._obey(context, command)
+            self._handle_command(context, command)
         if arena := self._watch.new_arena(context, dt):
             self.activity.change_scene(arena, self._watch.snapshot.names)
             if isinstance(self.device, Desktop):
                 self.device.colliders = arena.colliders
-        if self.sortie:
-            self.sortie.save_now_and_then()
+        if self.recorded:
+            self.recorded.save_if_due()
 
     @property
     def _is_moving(self) -> bool:
@@ -115,16 +119,16 @@ class Live(Session):
             for k in range(len(inputs)):
                 events |= self.flight.step(inputs[k : k + 1])
             self._step_fraction = self.tracker.share
-        elif self.sortie:
-            self.sortie.pose(self.tracker.now())
-        if not self.sortie:
+        elif self.recorded:
+            self.recorded.pose(self.tracker.now())
+        if not self.recorded:
             if self.is_waiting and self.tracker.sees_head:
                 self.is_waiting = False
                 self._recentre()
             if self.flight.is_over:
                 self.activity.hud.announce("End of the replay")
-        elif not self.menu.is_open and self.activity.attend(self.tracker, dt, self.is_waiting):
-            self._fade = float(self.is_waiting)
+        elif not self.menu.is_open and self.activity.calibrate(self.tracker, dt, self.is_waiting):
+            self._fade = 1.0 if self.is_waiting else 0.0  # Starting recentres the view.
             self.is_waiting = False
         return events
 
@@ -137,7 +141,8 @@ class Live(Session):
         self.flight.start_again()
         self._fade = 1.0
 
-    def _obey(self, context: Any, command: str) -> None:
+    def _handle_command(self, context: Any, command: str) -> None:
+        """Carry out a button's command, whose meaning depends on whether the flight is paused or waiting."""
         if command == "menu":
             self.menu.toggle()
         elif self.menu.is_open:
@@ -146,25 +151,26 @@ class Live(Session):
             if command == "choose":
                 self.is_waiting = False
                 self._recentre()
-        elif command == "marker" and self.sortie:
+        elif command == "marker" and self.recorded:
             self._drop_marker(context)
         elif command == "restart":
             self._restart()
         elif command == "recentre":
             self._recentre()
         else:
-            self.activity.obey(command)
+            self.activity.handle_command(command)
 
     def _drop_marker(self, context: Any) -> None:
         """Record a marker, with a picture of what the player is looking at."""
         position, rotation, _ = self.device.eye(self._view).decompose()
-        number = self.sortie.mark(position[:], rotation[:])
+        number = self.recorded.mark(position[:], rotation[:])
         self._is_timed = False
         if view := viewport.main_view(context, self._space_pointer):
             eye = Matrix.LocRotScale((position * self._units_per_metre)[:], rotation, None)
             space = view["area"].spaces.active
-            near, far = NEAR_CLIP * self._units_per_metre, self._far_clip * self._units_per_metre
-            self.sortie.add_picture(number, images.snapshot(context, space, view["region"], eye, near, far))
+            near = NEAR_CLIP * self._units_per_metre
+            far = self._far_clip * self._units_per_metre
+            self.recorded.add_picture(number, images.snapshot(context, space, view["region"], eye, near, far))
         self.activity.hud.announce(f"Marker {number}")
 
     def _show(self, context: Any, events: int, dt: float) -> None:
@@ -179,9 +185,8 @@ class Live(Session):
         player_frame = Matrix.LocRotScale(position[:], Euler((player["pitch"], tilt, heading % tau)), None)
         inputs = self.tracker.now()[0]
         fade = float(max(player["fade"], self._fade))
-        view = View(
-            player_frame, head_matrix(inputs), self.device.shows_body, float(player["vignette"]), fade
-        )
+        vignette = float(player["vignette"])
+        view = View(player_frame, head_matrix(inputs), self.device.shows_body, vignette, fade)
         self._view = view
         self._fade = max(self._fade - _FADE_RATE * dt, 0.0)
         self.activity.present(view, inputs, events, dt, fraction, self.feedback)
@@ -204,7 +209,7 @@ class Live(Session):
     def stop(self, context: Any, can_call_operators: bool = True) -> Path | None:
         """Save the flight, restore Blender's state, and return the recording's path."""
         try:
-            return self.sortie.finish(self.ending) if self.sortie else None
+            return self.recorded.finish(self.ending) if self.recorded else None
         finally:
             self._watch.stop()
             self._sound.stop()

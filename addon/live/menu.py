@@ -7,6 +7,7 @@ from ...core.runtime.settings import Settings
 from ..scene import drawing
 
 _FRACTION_STEPS = 0.0, 0.35, 0.7, 1.0
+_MOVES = {"up": -1, "down": 1, "marker": 1}  # the rows by which each command moves the selection
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,10 @@ class Menu:
         if name == "choose":
             self.rows[self._selected].choose()
         else:
-            self._selected = (self._selected + {"up": -1, "down": 1, "marker": 1}.get(name, 0)) % len(
-                self.rows
-            )
+            self._selected = (self._selected + _MOVES.get(name, 0)) % len(self.rows)
 
     def card(self) -> drawing.Card:
-        """Return the menu as a card to draw."""
+        """Return the menu as a card to draw. Its numbers are positions and sizes in heights of text."""
         card = drawing.Card()
         top = 0.8 * len(self.rows)
         card.box(-10, -top - 2.2, 10, top + 3, (0.03, 0.045, 0.07, 0.97))

@@ -46,9 +46,9 @@ class Plan:
         scene = context.scene.ridgelift
         in_scene = AirSettings.declared() | CompanySettings.declared()
         values = {
-            each.name: getattr(scene if each.name in in_scene else pilot, each.name)
-            for each in fields(Rules)
-            if each.name != "mode"
+            field.name: getattr(scene if field.name in in_scene else pilot, field.name)
+            for field in fields(Rules)
+            if field.name != "mode"
         }
         if settings.device == "DESKTOP":
             values |= _DESKTOP_RULES
@@ -60,7 +60,7 @@ class Plan:
         context.view_layer.update()
         hill = hills.required(context)
         conditions = Conditions.taken_from(context.scene.ridgelift)
-        (origin, heading) = hills.stance(hill, context.scene)
+        origin, heading = hills.stance(hill, context.scene)
         profile = hills.profile_of(hill)
         if conditions.gate > profile.certificate.gates:
             raise RidgeliftError(f"{hill.name} has no gate {conditions.gate}")

@@ -91,7 +91,7 @@ class Session:
 
         self.device.apply_overrides(self._overrides, show_floor=self.shows_floor)
         self._overrides.set(shading, background_type="VIEWPORT", background_color=_SKY_COLOUR)
-        hidden = [each for each in bpy.context.view_layer.objects if each.session_uid in self._stand_ins]
+        hidden = [obj for obj in bpy.context.view_layer.objects if obj.session_uid in self._stand_ins]
         if self._plan.settings.lighter_view:
             self._overrides.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
             hidden += colliders.decorations(bpy.context)
@@ -138,6 +138,7 @@ class Session:
         raise NotImplementedError
 
     def _draw(self) -> None:
+        """Draw the figures, the vignette and the cards. Blender calls this for each picture."""
         began = time.perf_counter()
         if not self._view or (player_frame := self.device.drawn_player_frame(self._view)) is None:
             return

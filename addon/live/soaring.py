@@ -44,54 +44,58 @@ class Soaring(Activity):
         self.prompt = _HEADSET_PROMPT if self.in_headset else _KEYBOARD_PROMPT
         self._has_seen_hands = False
         if plan.replay:
-            self.sortie = None
+            self.recorded = None
             self.flight = Playback(plan.replay)
             trial = None
         else:
             trial = TimeTrial(flight_files.folders())
-            self.sortie = RecordedFlight(
+            self.recorded = RecordedFlight(
                 arena, names, plan.rules, plan.start, trial=trial, **self.recording(context)
             )
-            self.flight = self.sortie
+            self.flight = self.recorded
         self.hud = FlightHud(trial)
         self._drawing = FlightDrawing(self.flight, self._arena_to_draw(arena))
 
     def _arena_to_draw(self, arena: Arena) -> Arena:
         """Return the flight's arena. A replay's has the wind and the gates that were recorded."""
-        if self.sortie:
-            return self.sortie.arena
+        if self.recorded:
+            return self.recorded.arena
         air = arena.air._replace(wind=wind_of(self.plan.rules.wind_speed, self.plan.rules.wind_from))
         return arena._replace(air=air, gates=np.reshape(self.plan.replay.facts["gates"], (-1, 7)))
 
     def menu_rows(self) -> list[Row]:
+        """Return a row that switches between bird and hawk, and rows for the comfort settings."""
+
         def switch_mode() -> None:
-            rules = self.sortie.rules
-            self.sortie.change_rules(replace(rules, mode="BIRD" if rules.mode == "HAWK" else "HAWK"))
+            rules = self.recorded.rules
+            self.recorded.change_rules(replace(rules, mode="BIRD" if rules.mode == "HAWK" else "HAWK"))
 
         comfort = ("turning", "vignette", "seated", "hands") if self.in_headset else ()
         mode = Row("Mode", switch_mode, lambda: self.flight.rules.mode.title())
         return [mode, *map(self.rule_row, ("level_horizon", *comfort))]
 
-    def attend(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
+    def calibrate(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
+        """Calibrate once the player holds their arms out, and return whether that has just happened."""
         if not is_waiting and tracker.is_calibrated:
             return False
-        if is_spread := tracker.is_spread(self.sortie.packed_rules, dt):
+        if is_spread := tracker.is_spread(self.recorded.packed_rules, dt):
             if is_waiting:
                 tracker.recentre()
-            tracker.calibrate(self.sortie.packed_rules, is_waiting)
+            tracker.calibrate(self.recorded.packed_rules, faces_from_arms=is_waiting)
         return is_spread
 
     def present(
         self, view: View, inputs: Any, events: int, dt: float, fraction: float, feedback: FeedbackSettings
     ) -> None:
+        """Set the view's instruments, and pose the hawks, the wings and any ghost."""
         flight = self.flight
         player = self.flight.player[0]
         has_hands = all(inputs["tracked"][hand] for hand in _HANDS[flight.rules.hands])
-        self._has_seen_hands |= has_hands and bool(self.sortie)
+        self._has_seen_hands |= has_hands and bool(self.recorded)
         is_lost = self._has_seen_hands and not has_hands
         view.instruments = self.hud.card(flight, len(self._drawing.gates), events, dt, is_lost)
-        is_racing = self.sortie and player["gate"] and flight.rules.ghost
-        ghost = self.sortie.trial.ghost(player["lap"]) if is_racing else flight.bodies[:0]
+        is_racing = self.recorded and player["gate"] and flight.rules.ghost
+        ghost = self.recorded.trial.ghost(player["lap"]) if is_racing else flight.bodies[:0]
         self._drawing.prepare(fraction, ghost, view.head, view.shows_body, feedback)
 
     def draw(self, player_frame: Matrix) -> None:

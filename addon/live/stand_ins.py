@@ -20,19 +20,19 @@ _JUMP_CLEARANCE = 1.0, 1.0, 12.0  # A baked jumper may be high above the landing
 def find_stand_ins(context: Any, plan: Plan) -> set[int]:
     """Return the session_uids of the animated figures on the player's route, with their meshes.
 
-    They are found by position, so a renamed or appended bake counts too.
+    They are uids by position, so a renamed or appended bake counts too.
     """
     route = _route(plan)
     clearance = _JUMP_CLEARANCE if plan.course else _FLIGHT_CLEARANCE
-    found: set[int] = set()
+    uids: set[int] = set()
     for figure, meshes in _animated_figures(context).items():
         if not _can_stand_in(figure, meshes, plan):
             continue
         low, high = _bounds(context, meshes)
         is_near = ((route > low - clearance) & (route < high + clearance)).all(axis=1)
         if is_near.any() and (high - low).max() < _LARGEST_FIGURE:
-            found.update(each.session_uid for each in (figure, *meshes) if each.visible_get())
-    return found
+            uids.update(part.session_uid for part in (figure, *meshes) if part.visible_get())
+    return uids
 
 
 def _animated_figures(context: Any) -> dict[Any, list[Any]]:
@@ -47,8 +47,9 @@ def _animated_figures(context: Any) -> dict[Any, list[Any]]:
 
 
 def _can_stand_in(figure: Any, meshes: list[Any], plan: Plan) -> bool:
+    """Return whether an animated figure is of a kind that could be a baked hawk or jumper."""
     is_rigged = figure.type == "ARMATURE"
-    is_intangible = all(each.ridgelift.collides == "NEVER" for each in meshes)
+    is_intangible = all(mesh.ridgelift.collides == "NEVER" for mesh in meshes)
     if plan.course:  # The user's own character may be the jumper, and its skis are separate objects.
         return is_rigged or is_intangible
     return is_rigged and is_intangible  # A bird must see whatever it can hit.
@@ -73,6 +74,7 @@ def _route(plan: Plan) -> Floats:
 
 
 def _centre_line(course: Course) -> Floats:
+    """Return world positions down the middle of the in-run and the landing slope."""
     profile = course.profile
     along, height = np.vstack([profile.inrun, np.column_stack([profile.x, profile.z])]).T
     offsets = np.column_stack([along * np.cos(course.heading), along * np.sin(course.heading), height])

@@ -1,5 +1,6 @@
 """Takes from the playground that no saved .blend holds yet.
 
+A take is the recorded motion of one play, with a track for each object. Baking turns it into animation.
 Each is stored among the flights, beside a .blend with a copy of its objects. Baking a take marks the scene,
 so that undoing the bake or reverting the file offers the take again. It is deleted when the mark is saved.
 """
@@ -61,9 +62,10 @@ class UnbakedTake:
         return self._write(spare)
 
     def _write(self, path: Path) -> None:
+        """Write the take, and beside it a .blend with copies of its objects."""
         take = self.played
         names = {*take.attached, *(name for carried in take.attached.values() for name in carried)}
-        copied: set[Any] = {each for each in bpy.data.scenes[take.scene].objects if each.name in names}
+        copied: set[Any] = {obj for obj in bpy.data.scenes[take.scene].objects if obj.name in names}
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -78,8 +80,8 @@ class UnbakedTake:
         """Bake the take, and return the keyed frames. Missing objects are added from the copies."""
         take = self.played or take_file.read(self.path)
         _check_scene(context.scene, take)
-        targets = {each.name: found for each in take.tracks if (found := self._find(context.scene, each))}
-        if missing := [each.name for each in take.tracks if each.name not in targets]:
+        targets = {track.name: obj for track in take.tracks if (obj := self._find(context.scene, track))}
+        if missing := [track.name for track in take.tracks if track.name not in targets]:
             targets |= self._append(context, take, missing)
         frames = clips.bake(context, take, targets)
         context.scene[_BAKED_KEY] = f"{context.scene.get(_BAKED_KEY, '')} {self._fingerprint}".strip()
@@ -88,12 +90,12 @@ class UnbakedTake:
     def _find(self, scene: Any, track: PerformerTrack | PieceTrack | JellyTrack) -> Any:
         """Return the scene's object that can play a track, or None."""
         if self.uids:
-            found = objects.by_uid(scene).get(self.uids[track.name])
+            target = objects.by_uid(scene).get(self.uids[track.name])
         elif not bpy.data.filepath or (isinstance(track, PieceTrack) and track.is_shot):
-            return None  # Names mean nothing from one unsaved file to the next, and shots are only ever lent.
+            return None  # Names mean nothing between unsaved files, and shots are removed after a play.
         else:
-            found = scene.objects.get(track.name)
-        return found if found and _fits(found, track) else None
+            target = scene.objects.get(track.name)
+        return target if target and _fits(target, track) else None
 
     def _append(self, context: Any, take: Take, missing: list[str]) -> dict[str, Any]:
         """Return copies of the missing objects and of what they carry, by their names in the take."""
@@ -108,7 +110,7 @@ class UnbakedTake:
                 appended.objects = list(names)
         except OSError as error:
             raise RidgeliftError(f"the scene lacks {missing[0]}, and {source} cannot be read") from error
-        bpy.data.batch_remove([each for each in set(libraries) - earlier if not each.users_id])
+        bpy.data.batch_remove([library for library in set(libraries) - earlier if not library.users_id])
         for name, added in zip(names, appended.objects, strict=True):
             if not added:
                 raise RidgeliftError(f"neither the scene nor {source} has {name}")

@@ -43,6 +43,6 @@ class Vignette:
             with own_matrices():
                 gpu.matrix.scale_uniform(np.tan(np.radians(_WIDEST - _NARROWING * strength)))
                 self._ring.draw()
-            if fade:
+            if fade:  # One triangle covers the whole view.
                 corners = np.array([(-20, -10, 0), (20, -10, 0), (0, 30, 0)], np.float32)
                 Figure(corners, np.tile((0, 0, 0, fade), (3, 1)), np.array([(0, 1, 2)])).draw()

@@ -61,8 +61,8 @@ class SceneWatch:
             handlers.undo_post,
             handlers.redo_post,
         ]
-        for each in self._handler_lists:
-            each.append(self._note_edit)
+        for handler_list in self._handler_lists:
+            handler_list.append(self._note_edit)
 
     def _note_edit(self, *_: object) -> None:
         self._since_edit = 0.0
@@ -100,7 +100,7 @@ class SceneWatch:
 
     def stop(self) -> None:
         """Remove the handlers, and cancel any job."""
-        for each in self._handler_lists:
-            each.remove(self._note_edit)
+        for handler_list in self._handler_lists:
+            handler_list.remove(self._note_edit)
         if self._job:
             self._job.cancel()

@@ -25,9 +25,14 @@ _HIDDEN_OVERLAYS = """axis_x axis_y axis_z text stats cursor annotation extras b
     object_origins outline_selected relationship_lines"""
 DRAG_PIXELS = 220  # that move the stick all the way, or turn the view by a radian
 _LENS = 36  # millimetres
+_LINES_HIGH, _LINES_WIDE = 48, 70  # the least size of the viewport, in heights of text
+_MIN_LINE_PIXELS = 9
+_KEY_TEXT_SIZE = 0.75  # of ordinary text
+_NOTICE_HEIGHT = 0.58  # of the viewport
 
 
 def _key_card(rows: Sequence[tuple[str, str]]) -> drawing.Card:
+    """Return a card that lists keys and their meanings. Its numbers are in heights of text."""
     card = drawing.Card()
     card.box(0, 0, 14.6, 1.4 * len(rows) + 0.9, (0.03, 0.045, 0.07, 0.75))
     for row, (keys, meaning) in enumerate(reversed(rows)):
@@ -64,6 +69,8 @@ class Window:
         pass
 
     def apply_overrides(self, overrides: Overrides, show_floor: bool) -> None:
+        """Set the viewport's lens and clipping, and hide its toolbars and overlays."""
+
         def space() -> Any:
             return viewport.space_at(self._space_pointer)
 
@@ -91,6 +98,7 @@ class Window:
         )
 
     def handle(self, event: Any) -> bool:
+        """Track the keys, buttons and drags, and return whether to keep the event from Blender."""
         kind = event.type
         if kind in ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE"):
             for button in self._pressed & self._drags.keys():
@@ -127,24 +135,25 @@ class Window:
         return self._eye
 
     def drawn_player_frame(self, view: View) -> Matrix | None:
+        """Return the player's frame, or None while another viewport is being drawn."""
         space: Any = bpy.context.space_data
         is_ours = space.as_pointer() == self._space_pointer and bpy.context.region_data == space.region_3d
         return view.body if is_ours else None
 
     def draw_cards(self, view: View) -> None:
+        """Draw the list of keys, the instruments and any notice, in the viewport's pixels."""
         width, height = gpu.state.viewport_get()[2:]
-        line_pixels = max(round(min(height / 48, width / 70)), 9)
+        line_pixels = max(round(min(height / _LINES_HIGH, width / _LINES_WIDE)), _MIN_LINE_PIXELS)
         gpu.matrix.load_identity()
         gpu.matrix.load_projection_matrix(
             Matrix.Translation((-1, -1, 0)) @ Matrix.Diagonal((2 / width, 2 / height, 1, 1))
         )
-        self._key_card.draw_at(
-            line_pixels, 3 * line_pixels, round(0.75 * line_pixels)
-        )  # Above the redo panel.
+        # The keys start three lines up, to clear the redo panel.
+        self._key_card.draw_at(line_pixels, 3 * line_pixels, round(_KEY_TEXT_SIZE * line_pixels))
         if view.instruments:
             view.instruments.draw_at(width // 2, 4 * line_pixels, line_pixels)
         if view.notice:
-            view.notice.draw_at(width // 2, round(0.58 * height), line_pixels)
+            view.notice.draw_at(width // 2, round(_NOTICE_HEIGHT * height), line_pixels)
 
     def buzz(self, context: Any, strength: float, seconds: float, hand: int | None = None) -> None:
         pass

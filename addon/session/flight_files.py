@@ -1,4 +1,8 @@
-"""Where flights, takes and high scores are kept, and how their files are named."""
+"""Where flights, takes and high scores are kept, and how their files are named.
+
+A flight or a take (a recording from the playground) is named after its .blend and the time, such as
+"valley 2026-05-01 14-03-22.flight".
+"""
 
 import re
 import shutil
@@ -15,6 +19,7 @@ from ...core.session.recording import flight_file
 from ..runtime.jobs import PACKAGE
 
 _DATED_STEM = re.compile(r"(?P<title>.*) (?P<date>\d{4}-\d\d-\d\d \d\d-\d\d-\d\d( \(\d+\))*)")
+_MAX_TITLE_LENGTH = 150  # characters, which leaves room for the date in a file's name
 
 _unsaved_flights: list[Path] = []  # those flown in the open file before it was first saved
 
@@ -26,8 +31,8 @@ def _config_folder() -> Path:
 
 def folders() -> list[Path]:
     """Return the folder beside a saved file, and then the one to use if there is none or it is read-only."""
-    own = _config_folder() / "flights"
-    return [Path(bpy.data.filepath).parent / "flights", own] if bpy.data.filepath else [own]
+    fallback = _config_folder() / "flights"
+    return [Path(bpy.data.filepath).parent / "flights", fallback] if bpy.data.filepath else [fallback]
 
 
 def migrate_old_flights() -> None:
@@ -77,8 +82,7 @@ def new_flight_paths() -> list[Path]:
 def find(suffix: str = flight_file.SUFFIX) -> list[Path]:
     """Return the existing files that `new_paths` named after the open .blend, oldest first."""
     paths = [path for folder in folders() for path in folder.glob(f"*{suffix}")]
-    own = [path for path in paths if (name := _DATED_STEM.fullmatch(path.stem)) and name["title"] == _title()]
-    return sorted(own, key=lambda path: path.stem)
+    return sorted(filter(_is_named_after_blend, paths), key=lambda path: path.stem)
 
 
 def identity(path: Path) -> str:
@@ -133,9 +137,15 @@ def forget_unsaved_flights() -> None:
 
 
 def _title() -> str:
-    return Path(bpy.data.filepath).stem[:150] or "Untitled"
+    return Path(bpy.data.filepath).stem[:_MAX_TITLE_LENGTH] or "Untitled"
+
+
+def _is_named_after_blend(path: Path) -> bool:
+    name = _DATED_STEM.fullmatch(path.stem)
+    return name is not None and name["title"] == _title()
 
 
 def _free_name(stem: str, suffix: str, among: list[Path]) -> str:
+    """Return a file name that none of the folders has, by adding " (2)" and so on if necessary."""
     names = (f"{stem}{f' ({k})' if k > 1 else ''}{suffix}" for k in count(1))
     return next(name for name in names if not any((folder / name).exists() for folder in among))

@@ -33,7 +33,7 @@ class RIDGELIFT_PT_flight(Sidebar):
         figures = layout.column(align=True)
         figures.label(text=f"{clock(flight.seconds)}, {shown.distance:,.0f} m", icon="TIME")
         figures.label(text=f"Contacts: {len(shown.contacts)}", icon="MOD_PHYSICS")
-        figures.label(text=f"Slow stretches: {len(shown.slow)}", icon="SORTTIME")
+        figures.label(text=f"Slow stretches: {len(shown.slow_stretches)}", icon="SORTTIME")
         if laps := [note.details["seconds"] for note in flight.noted("lap")]:
             figures.label(text=f"Best lap: {clock(min(laps), 2)}", icon="MESH_CIRCLE")
         button(layout, "ridgelift.report_flight", "FILE_TEXT")
@@ -56,12 +56,12 @@ class RIDGELIFT_PT_flight(Sidebar):
 
 
 def _draw_moment(layout: Any, scene: Any, title: str, seconds: float) -> None:
+    """Draw a button that shows a moment of the flight, and one that flies again from just before it."""
     row = layout.row(align=True)
-    row.operator(
-        "ridgelift.show_moment", text=f"{title}  {clock(seconds)}", translate=False
-    ).seconds = seconds
+    show = row.operator("ridgelift.show_moment", text=f"{title}  {clock(seconds)}", translate=False)
+    show.seconds = seconds
     resume = row.operator("ridgelift.fly", text="", icon="PLAY")
-    resume.resume = str(flight_review.chosen(""))
+    resume.resume = str(flight_review.current.flight.path)
     resume.resume_at = seconds
     resume.device = scene.device
     resume.lighter_view = scene.lighter_view

@@ -24,6 +24,8 @@ _CONTACT_COLOUR = (0.85, 0.12, 0.08, 0.95)
 _MARKER_COLOUR = 1, 0.88, 0.3, 0.95
 _THUMBNAIL_STRIDE = 3  # pixels
 _ROUTE_STRIDE = 3  # steps
+_ROUTE_WIDTH = 3  # pixels
+_PIN_TEXT_SIZE = 13  # pixels
 
 
 class Review(Overlay):
@@ -33,7 +35,7 @@ class Review(Overlay):
         self.flight = flight = flight_file.read(path)
         self.markers = flight.noted("marker")
         self.contacts = flight.noted("contact")
-        self.slow = findings.slow_stretches(flight)
+        self.slow_stretches = findings.slow_stretches(flight)
         self.distance = findings.distance(flight)
         self.thumbnails: Any = bpy.utils.previews.new()
         for number, pixels in flight_file.read_pictures(path).items():
@@ -42,9 +44,9 @@ class Review(Overlay):
             preview.image_size = small.shape[1::-1]
             preview.image_pixels_float.foreach_set(images.as_floats(small))
         colours = np.tile(_ROUTE_COLOUR, (len(flight.body), 1))
-        for each in self.slow:
-            colours[each.first_step : each.last_step + 1] = _SLOW_COLOUR
-        breaks = findings.fresh_starts(flight)
+        for stretch in self.slow_stretches:
+            colours[stretch.first_step : stretch.last_step + 1] = _SLOW_COLOUR
+        breaks = findings.teleport_rows(flight)
         legs = zip(np.split(flight.body["place"], breaks), np.split(colours, breaks), strict=True)
         self._route = drawing.Figure(
             *line_segments((leg[::_ROUTE_STRIDE], tints[::_ROUTE_STRIDE]) for leg, tints in legs if len(leg))
@@ -55,9 +57,10 @@ class Review(Overlay):
         return super().is_shown(context) and context.scene.ridgelift.show_route
 
     def draw_in_metres(self, context: Any) -> None:
-        self._route.draw(3)
+        self._route.draw(_ROUTE_WIDTH)
 
     def draw_in_pixels(self, context: Any) -> None:
+        """Draw a cross at each contact, and a number at each marker."""
         pins = [(note, "×", _CONTACT_COLOUR, drawing.WHITE) for note in self.contacts]  # noqa: RUF001
         pins += [(note, str(k), _MARKER_COLOUR, (0, 0, 0, 1)) for k, note in enumerate(self.markers, 1)]
         for note, label, colour, text_colour in pins:
@@ -67,7 +70,7 @@ class Review(Overlay):
                 card = drawing.Card()
                 card.box(-0.8, -0.7, 0.8, 0.7, colour)
                 card.text(label, 0, -0.35, colour=text_colour)
-                card.draw_at(pixel.x, pixel.y, 13 * context.preferences.system.ui_scale)
+                card.draw_at(pixel.x, pixel.y, _PIN_TEXT_SIZE * context.preferences.system.ui_scale)
 
     def close(self) -> None:
         super().close()

@@ -79,6 +79,7 @@ def _draw_playground(layout: Any, settings: Any) -> None:
 
 
 def _draw_air(layout: Any, scene: Any, active: Any) -> None:
+    """Draw the wind, the buttons for thermals, and the settings of the active object if it is a thermal."""
     fields(layout.column(), scene, AirSettings)
     buttons = layout.column(align=True)
     buttons.operator("ridgelift.add_thermal", icon="FORCE_VORTEX")
@@ -96,6 +97,7 @@ def _draw_air(layout: Any, scene: Any, active: Any) -> None:
 
 
 def _draw_wings(layout: Any, pilot: Any) -> None:
+    """Draw the settings of Bird mode, with the two wings' sizes as a table. `pilot` is the preferences."""
     layout.operator_menu_enum("ridgelift.wing_preset", "preset", text="Presets", icon="PRESET")
     column = layout.column()
     for name in ("mass", "amplify", "thrust", "no_torque", "one_wing"):

@@ -14,16 +14,40 @@ from ..site.hill import hills
 from ..site.hill.fits import FULL_DEVIATION
 from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
 
-# What each of the certificate's symbols stands for.
+# The sections of the hill's certificate: each property, and any words that explain its symbol.
 _CERTIFICATE = {
-    "In-run": "transition:, e1:Length, es:Gate Span, gates:, t:Table, gamma:Slope, alpha:Table Slope, "
-    "r1:Radius, s:Table Height, b1:Width",
-    "Landing Slope": "w:K Point, HS:Hill Size, h:Drop to K, n:Run to K, beta_0:Knoll, beta_P:Slope, "
-    "beta:Slope, beta_L:Slope, r_L:Radius, r2L:Radius, r2:Radius, a:Outrun, b2:Knoll Width, bK:Width at K, "
-    "bA:Outrun Width",
-    "Site": "altitude:, wind_factor:, gate_factor:",
+    "In-run": {
+        "transition": "",
+        "e1": "Length",
+        "es": "Gate Span",
+        "gates": "",
+        "t": "Table",
+        "gamma": "Slope",
+        "alpha": "Table Slope",
+        "r1": "Radius",
+        "s": "Table Height",
+        "b1": "Width",
+    },
+    "Landing Slope": {
+        "w": "K Point",
+        "HS": "Hill Size",
+        "h": "Drop to K",
+        "n": "Run to K",
+        "beta_0": "Knoll",
+        "beta_P": "Slope",
+        "beta": "Slope",
+        "beta_L": "Slope",
+        "r_L": "Radius",
+        "r2L": "Radius",
+        "r2": "Radius",
+        "a": "Outrun",
+        "b2": "Knoll Width",
+        "bK": "Width at K",
+        "bA": "Outrun Width",
+    },
+    "Site": {"altitude": "", "wind_factor": "", "gate_factor": ""},
 }
-_SIZES = 60, 90, 105, 140, 240
+_SIZES = 60, 90, 105, 140, 240  # m, of the designed hills in the menu
 
 
 class RIDGELIFT_MT_hills(bpy.types.Menu):
@@ -64,18 +88,10 @@ class RIDGELIFT_PT_hill(Sidebar):
         if problem := hills.problem_of(hill):
             paragraph(layout.box(), context, f"Not rebuilt: {problem}", "ERROR")
         layout.row().prop(values, "look", expand=True)
-        for title, names in _CERTIFICATE.items():
-            if body := section(layout, title):
-                hint(body, "0 is the usual width or factor")
-                column = body.column()
-                column.use_property_split = False
-                for name, meaning in (each.split(":") for each in names.split(", ")):
-                    split = column.split(factor=0.62)
-                    split.alignment = "RIGHT"
-                    split.label(text=f"{meaning}, {values.bl_rna.properties[name].name}".lstrip(", "))
-                    split.prop(values, name, text="")
-        for note in [] if problem else unusual(hills.certificate_of(hill)):
-            paragraph(layout, context, note, "INFO")
+        _draw_certificate(layout, values)
+        if not problem:
+            for note in unusual(hills.certificate_of(hill)):
+                paragraph(layout, context, note, "INFO")
         if body := section(layout, "Furniture"):
             fields(body.column(), values, VenueSettings)
         if body := section(layout, "Terrain and Scan"):
@@ -92,7 +108,21 @@ class RIDGELIFT_PT_hill(Sidebar):
                     column.prop(scene, name)
             passing(body.operator("ridgelift.report_jump", icon="GRAPH"), scene, JumpSettings)
         layout.prop(scene, "jumper")
-        button(layout, "ridgelift.bake_jump", "ACTION", scene, JumpSettings).rig = (
-            scene.jumper.name if scene.jumper else ""
-        )
+        bake = button(layout, "ridgelift.bake_jump", "ACTION", scene, JumpSettings)
+        bake.rig = scene.jumper.name if scene.jumper else ""
         status.draw_progress(layout, "hill")
+
+
+def _draw_certificate(layout: Any, values: Any) -> None:
+    """Draw the hill's dimensions, with labels such as "Length, e1"."""
+    for title, meanings in _CERTIFICATE.items():
+        if body := section(layout, title):
+            hint(body, "0 is the usual width or factor")
+            column = body.column()
+            column.use_property_split = False
+            for name, meaning in meanings.items():
+                symbol = values.bl_rna.properties[name].name
+                split = column.split(factor=0.62)
+                split.alignment = "RIGHT"
+                split.label(text=f"{meaning}, {symbol}" if meaning else symbol)
+                split.prop(values, name, text="")

@@ -12,9 +12,11 @@ from ..runtime import status
 from . import ragdoll_overlay
 from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
 
+_FREE_AXES = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}  # of each kind of joint
+
 
 class RIDGELIFT_MT_ragdoll_presets(bpy.types.Menu):
-    """Masses, surface, shapes and limits"""
+    """Load or save a ragdoll's masses, surface, shapes and limits"""
 
     bl_label = "Presets"
 
@@ -22,9 +24,8 @@ class RIDGELIFT_MT_ragdoll_presets(bpy.types.Menu):
         layout = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         for path in sorted(presets.folder(create=False).glob("*.json")):
-            layout.operator("ridgelift.load_ragdoll_preset", text=path.stem, translate=False).filepath = str(
-                path
-            )
+            load = layout.operator("ridgelift.load_ragdoll_preset", text=path.stem, translate=False)
+            load.filepath = str(path)
         layout.separator()
         layout.operator("ridgelift.load_ragdoll_preset", text="Load...", icon="FILEBROWSER")
         layout.operator("ridgelift.save_ragdoll_preset", text="Save...", icon="FILE_TICK")
@@ -50,7 +51,7 @@ class RIDGELIFT_PT_physics(Sidebar):
             fields(layout.column(), active, settings.PushSettings, PREFIX)
         if armatures:
             _draw_character(layout, context, active if active in armatures else armatures[0])
-        is_skin = active and any(each.type == "ARMATURE" for each in active.modifiers)
+        is_skin = active and any(modifier.type == "ARMATURE" for modifier in active.modifiers)
         if active and active.type in ("MESH", "CURVE", "SURFACE", "FONT") and not is_skin:
             _draw_mesh(layout, active)
         row = layout.row(align=True)
@@ -63,6 +64,8 @@ class RIDGELIFT_PT_physics(Sidebar):
 
 
 def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
+    """Draw the buttons that preview a bake, and those that keep or discard one."""
+
     def bake(row: Any, text: str, icon: str) -> Any:
         properties = row.operator("ridgelift.bake_ragdoll", text=text, icon=icon)
         properties.from_here = False
@@ -85,11 +88,13 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
 
 
 def _draw_motion(layout: Any, target: Any) -> None:
+    """Draw how a character or a prop follows its animation, and when it goes limp."""
     column = layout.column()
     column.use_property_split = column.use_property_decorate = True
     _field(column, target, "motion")
-    for name in ("strength", "stay") if target.ridgelift_motion == "FOLLOW" else ():
-        _field(column, target, name)
+    if target.ridgelift_motion == "FOLLOW":
+        _field(column, target, "strength")
+        _field(column, target, "stay")
     column = layout.column()
     column.use_property_decorate = False
     if target.ridgelift_motion != "LIMP":
@@ -99,13 +104,14 @@ def _draw_motion(layout: Any, target: Any) -> None:
 
 
 def _draw_character(layout: Any, context: Any, armature: Any) -> None:
+    """Draw an armature's settings, the toggle for its ragdoll's overlay, and the active bone's settings."""
     if body := section(layout, "Character"):
         _draw_motion(body, armature)
         for group in (settings.BulkSettings, settings.SurfaceSettings):
             fields(body.column(), armature, group, PREFIX)
     if not (body := section(layout, "Shapes and Limits")):
         return
-    ragdoll = ragdoll_overlay.shown and ragdoll_overlay.shown.doll_of(armature)
+    ragdoll = ragdoll_overlay.shown and ragdoll_overlay.shown.ragdoll_of(armature)
     row = body.row(align=True)
     row.operator(
         "ridgelift.hide_ragdoll" if ragdoll else "ridgelift.show_ragdoll",
@@ -113,7 +119,7 @@ def _draw_character(layout: Any, context: Any, armature: Any) -> None:
         icon="HIDE_OFF" if ragdoll else "HIDE_ON",
     )
     row.menu("RIDGELIFT_MT_ragdoll_presets")
-    if isinstance(ragdoll, str):
+    if isinstance(ragdoll, str):  # It is the reason why no ragdoll could be made.
         paragraph(body, context, ragdoll, "ERROR")
     if bone := ragdoll_overlay.edited_bone(context):
         _draw_bone(body, context, bone, ragdoll if isinstance(ragdoll, Ragdoll) else None)
@@ -122,6 +128,7 @@ def _draw_character(layout: Any, context: Any, armature: Any) -> None:
 
 
 def _draw_bone(layout: Any, context: Any, bone: Any, ragdoll: Ragdoll | None) -> None:
+    """Draw the settings of a bone's rigid body and joint. `ragdoll` is None while the overlay is hidden."""
     index = ragdoll_overlay.active_body(context, bone.id_data, ragdoll) if ragdoll else None
     role = ragdoll.bodies[index].role if ragdoll and index is not None else ""
     layout.label(text=role or bone.name, icon="BONE_DATA", translate=False)
@@ -134,11 +141,13 @@ def _draw_bone(layout: Any, context: Any, bone: Any, ragdoll: Ragdoll | None) ->
     for name in settings.BoneMotionSettings.declared():
         _field(column, bone, name)
     column = layout.column()
-    for name in ("pin_to",) * bone.ridgelift_pinned + ("shape", "size", "shift", "turn", "mass"):
+    if bone.ridgelift_pinned:
+        _field(column, bone, "pin_to")
+    for name in ("shape", "size", "shift", "turn", "mass"):
         _field(column, bone, name)
-    if index != 0:
-        free = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}.get(bone.ridgelift_joint, 0)
-        for name in ("joint", *settings.LIMITS[:free], "breaks_at"):
+    if index != 0:  # The root has no joint.
+        free_axes = _FREE_AXES.get(bone.ridgelift_joint, 0)
+        for name in ("joint", *settings.LIMITS[:free_axes], "breaks_at"):
             _field(column, bone, name)
 
 
@@ -147,6 +156,7 @@ def _field(layout: Any, owner: Any, name: str) -> None:
 
 
 def _draw_mesh(layout: Any, target: Any) -> None:
+    """Draw the settings of an object that is either a moving prop or part of the solid scene."""
     if body := section(layout, "Prop or Collider"):
         column = body.column()
         if target.type == "MESH":

@@ -34,7 +34,7 @@ def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
 
 
 def _update_wind_flags(self: Any, context: Any) -> None:
-    """Rebuild each hill whose flags were made for another wind."""
+    """Rebuild candidate hill whose flags were made for another wind."""
     for hill in hills.in_scene(self.id_data):
         if not hill.library and records.read(hill).get("wind") != self.wind:
             building.refresh(context, hill)
@@ -58,7 +58,7 @@ def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
 @with_settings(ThermalSettings, update=_redraw_views)
 @with_settings(ColliderSettings)
 class RidgeliftObject(bpy.types.PropertyGroup):
-    """How a scan is drawn, what a region asks for, how a thermal rises, and whether an object is solid."""
+    """An object's settings: a scan's display, a region's detail, a thermal's shape, and collision."""
 
     set_into: props.PointerProperty(
         type=bpy.types.Object,
@@ -72,25 +72,27 @@ class RidgeliftObject(bpy.types.PropertyGroup):
 @with_settings(RangeSettings)
 @with_settings(OutputSettings)
 class RidgeliftRange(bpy.types.PropertyGroup):
+    """The Mountains panel's settings, with the images and objects that guide the range."""
+
     where: props.PointerProperty(type=bpy.types.Image, name="Where", description=DIRECTIONS["where"])
     height: props.PointerProperty(type=bpy.types.Image, name="How High", description=DIRECTIONS["height"])
     ridge: props.PointerProperty(
         type=bpy.types.Object,
         name="Ridge",
         description=DIRECTIONS["ridge"],
-        poll=lambda _self, each: each.type == "CURVE",
+        poll=lambda _self, candidate: candidate.type == "CURVE",
     )
     like: props.PointerProperty(
         type=bpy.types.Object,
         name="Like",
         description=DIRECTIONS["like"],
-        poll=lambda _self, each: each.type == "MESH",
+        poll=lambda _self, candidate: candidate.type == "MESH",
     )
     around: props.PointerProperty(
         type=bpy.types.Object,
         name="Around",
         description=DIRECTIONS["around"],
-        poll=lambda _self, each: each.type == "MESH",
+        poll=lambda _self, candidate: candidate.type == "MESH",
     )
 
 
@@ -105,7 +107,7 @@ class RidgeliftCleaning(bpy.types.PropertyGroup):
         type=bpy.types.Object,
         name="Outline",
         description="A closed curve to keep the points within",
-        poll=lambda _self, each: each.type == "CURVE",
+        poll=lambda _self, candidate: candidate.type == "CURVE",
     )
 
 

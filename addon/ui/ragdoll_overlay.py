@@ -21,6 +21,7 @@ _ACTIVE_COLOUR = (1, 1, 1, 1)
 _LIMIT_COLOUR = (1, 0.7, 0.15, 0.45)
 _JOINT_SIZE = 0.04  # of the character's size
 _ACTIVE_JOINT_SIZE = 0.13
+_LINE_WIDTH = 1.5  # pixels
 shown: "ShapesOverlay | None" = None
 
 
@@ -28,18 +29,14 @@ class ShapesOverlay(Overlay):
     """The outlines of some armatures' ragdolls, which are rebuilt when a bone's settings change."""
 
     def __init__(self, context: Any, armatures: list[Any]) -> None:
-        self._rigs = dict(
-            zip(
-                (each.session_uid for each in armatures),
-                performers.read_rigs(context, armatures),
-                strict=True,
-            )
-        )
+        uids = [armature.session_uid for armature in armatures]
+        self._rigs = dict(zip(uids, performers.read_rigs(context, armatures), strict=True))
+        # Caches by each armature's uid. An entry has what it was made from, and then the result.
         self._ragdolls: dict[int, tuple[object, Ragdoll | str]] = {}
         self._strokes: dict[int, tuple[object, list[Any]]] = {}
         super().__init__()
 
-    def doll_of(self, armature: Any) -> Ragdoll | str | None:
+    def ragdoll_of(self, armature: Any) -> Ragdoll | str | None:
         """Return an armature's ragdoll, or the reason why it has none, or None if it is not shown."""
         uid = armature.session_uid
         if uid not in self._rigs or set(self._rigs[uid].names) != set(armature.pose.bones.keys()):
@@ -53,19 +50,21 @@ class ShapesOverlay(Overlay):
         return self._ragdolls[uid][1]
 
     def draw_in_metres(self, context: Any) -> None:
+        """Draw each visible ragdoll. They are posed in Blender's units, so the scale to metres is undone."""
         gpu.state.depth_test_set("NONE")  # The shapes lie in the skin.
         gpu.matrix.scale_uniform(1 / coordinates.units_per_metre(context.scene))
-        for armature in (each for each in context.visible_objects if each.type == "ARMATURE"):
-            if isinstance(ragdoll := self.doll_of(armature), Ragdoll):
+        for armature in (obj for obj in context.visible_objects if obj.type == "ARMATURE"):
+            if isinstance(ragdoll := self.ragdoll_of(armature), Ragdoll):
                 self._draw_ragdoll(armature, ragdoll, active_body(context, armature, ragdoll))
 
     def _draw_ragdoll(self, armature: Any, ragdoll: Ragdoll, active: int | None) -> None:
+        """Draw a ragdoll in its armature's present pose. `active` is the index of the body to highlight."""
         uid = armature.session_uid
-        if uid not in self._strokes or self._strokes[uid][0] != (id(ragdoll), active):
-            self._strokes[uid] = (
-                (id(ragdoll), active),
-                [_lines(ragdoll, body, body == active) for body in range(len(ragdoll.bodies))],
-            )
+        key = id(ragdoll), active
+        if uid not in self._strokes or self._strokes[uid][0] != key:
+            body_lines = [_lines(ragdoll, body, body == active) for body in range(len(ragdoll.bodies))]
+            self._strokes[uid] = key, body_lines
+        _, body_lines = self._strokes[uid]
         bones = (
             armature.pose.bones[rigify.showing(armature, ragdoll.name_of(body))]
             for body in range(len(ragdoll.bodies))
@@ -74,15 +73,15 @@ class ShapesOverlay(Overlay):
         if not np.isfinite(world).all():
             return
         rotations, scales = decompose(world)
-        own = compose(rotations * scales[:, None, None], world[:, :3, 3])
+        frames = compose(rotations * scales[:, None, None], world[:, :3, 3])
         positions = []
         colours = []
-        for index, (body, parts) in enumerate(zip(ragdoll.bodies, self._strokes[uid][1], strict=True)):
-            parent_frame = compose(own[body.parent, :3, :3], own[index, :3, 3])
-            for lines, matrix in zip(parts, (own[index], parent_frame), strict=True):
+        for index, (body, parts) in enumerate(zip(ragdoll.bodies, body_lines, strict=True)):
+            parent_frame = compose(frames[body.parent, :3, :3], frames[index, :3, 3])
+            for lines, matrix in zip(parts, (frames[index], parent_frame), strict=True):
                 positions.append(transform_points(matrix, lines.positions))
                 colours.append(lines.colours)
-        drawing.Figure(np.vstack(positions).astype(np.float32), np.vstack(colours)).draw(1.5)
+        drawing.Figure(np.vstack(positions).astype(np.float32), np.vstack(colours)).draw(_LINE_WIDTH)
 
 
 def _lines(ragdoll: Ragdoll, index: int, is_active: bool) -> list[Any]:
@@ -90,16 +89,16 @@ def _lines(ragdoll: Ragdoll, index: int, is_active: bool) -> list[Any]:
     body = ragdoll.bodies[index]
     length = ragdoll.size * (_ACTIVE_JOINT_SIZE if is_active else _JOINT_SIZE)
     colour = (*_LIMIT_COLOUR[:3], 1) if is_active else _LIMIT_COLOUR
-    own: list[tuple[Any, Any]] = [
+    strokes: list[tuple[Any, Any]] = [
         (stroke, _ACTIVE_COLOUR if is_active else _SHAPE_COLOUR) for stroke in debug_draw.outline(body.shape)
     ]
-    own += [(stroke, _SHAPE_COLOUR) for hull in body.carried for stroke in debug_draw.hull_outline(hull)]
-    if not index:
-        return [line_segments(own), line_segments([])]
+    strokes += [(stroke, _SHAPE_COLOUR) for hull in body.carried for stroke in debug_draw.hull_outline(hull)]
+    if not index:  # The root has no joint.
+        return [line_segments(strokes), line_segments([])]
     if is_active:
-        own += [(stroke, drawing.GREEN) for stroke in debug_draw.twists(body.joint, length)]
+        strokes += [(stroke, drawing.GREEN) for stroke in debug_draw.twists(body.joint, length)]
     return [
-        line_segments(own),
+        line_segments(strokes),
         line_segments((stroke, colour) for stroke in debug_draw.limits(body.joint, length)),
     ]
 

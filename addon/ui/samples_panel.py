@@ -1,4 +1,4 @@
-"""The panel at the top, for a first visit."""
+"""The menu of sample scenes, at the top of the sidebar."""
 
 from typing import Any
 

@@ -37,11 +37,13 @@ class RIDGELIFT_PT_soft_bodies(Sidebar):
                 ("ocean", "MOD_OCEAN"),
             ):
                 column.operator(f"ridgelift.add_{name}", icon=icon)
-            if water := active if waters.is_water(active) else next(iter(waters.in_scene(context)), None):
+            water = active if waters.is_water(active) else next(iter(waters.in_scene(context)), None)
+            if water:
                 fields(body.column(), water, settings.WaterSettings, WATER)
 
 
 def _draw_body(layout: Any, target: Any) -> None:
+    """Draw a soft body's kind, and the settings for that kind."""
     layout.row().prop(target, SOFT + "kind", expand=True)
     if target.ridgelift_soft_kind == "WOBBLE":
         fields(layout.column(), target, settings.WobbleSettings, SOFT)

@@ -16,6 +16,7 @@ _AXES = "East", "North", "Height"
 
 
 def _draw_origin(layout: Any, name: str, surveyed: georeference.Georeference) -> None:
+    """Draw the coordinate system of an object or a scene, and where its origin lies in it."""
     column = layout.box().column(align=True)
     column.label(text=name, icon="WORLD")
     column.label(text=surveyed.system_name)
@@ -45,8 +46,8 @@ class RIDGELIFT_PT_scan(Sidebar):
             paragraph(body, context, "Build straight from the files, without importing their points.", "INFO")
             build = body.operator("ridgelift.terrain_from_files", icon="FILEBROWSER")
             passing(build, settings, TerrainSettings, DressSettings).dress = settings.dress
-        own = georeference.stored(active)
-        if origin is None and not own:
+        active_origin = georeference.stored(active)
+        if origin is None and not active_origin:
             return
         if body := folded(layout, "Crop and Clean", settings.cleaning, CleanSettings):
             body.prop(settings.cleaning, "outline")
@@ -56,8 +57,8 @@ class RIDGELIFT_PT_scan(Sidebar):
             clean.outline = getattr(settings.cleaning.outline, "name", "")
             body.operator("ridgelift.find_ground", icon="IPO_EASE_IN_OUT")
         if body := section(layout, "Survey Origin"):
-            if own:
-                _draw_origin(body, active.name, own)
+            if active_origin:
+                _draw_origin(body, active.name, active_origin)
             if origin is not None:
                 _draw_origin(body, "Scene", georeference.of_scene(context.scene))
             body.operator("ridgelift.move_in_survey", icon="OBJECT_ORIGIN")
@@ -89,9 +90,9 @@ class RIDGELIFT_PT_terrain(Sidebar):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
             body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
-            for each in plants.of(dress.holder_of(active)):
-                label = f"{records.read(each)['group']} Density"
-                compat.draw_modifier_input(body, each.modifiers[0], "Density", label)
+            for scatter in plants.of(dress.holder_of(active)):
+                label = f"{records.read(scatter)['group']} Density"
+                compat.draw_modifier_input(body, scatter.modifiers[0], "Density", label)
         if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):
             button(body, "ridgelift.erode_terrain", "MOD_SMOOTH", settings.erosion, ErosionSettings)
         if body := folded(layout, "Decimate Any Mesh", settings.decimation, DecimateSettings):

@@ -30,6 +30,7 @@ class RIDGELIFT_PT_walk(Sidebar):
 
 
 def _draw_walker(layout: Any, walker: Any, values: Any) -> None:
+    """Draw a character's speed, goal and style. `values` is the scene's settings."""
     column = layout.column()
     column.use_property_split = column.use_property_decorate = True
     column.prop(walker, WALK + "speed")
@@ -38,7 +39,8 @@ def _draw_walker(layout: Any, walker: Any, values: Any) -> None:
     column.use_property_decorate = False
     column.prop(values, "cycle")
     if not values.cycle:
-        for name in ("target", "punches") if walker.ridgelift_walk_target else ("path", "target"):
+        names = ("target", "punches") if walker.ridgelift_walk_target else ("path", "target")
+        for name in names:
             column.prop(walker, WALK + name)
     if body := section(layout, "Style"):
         body.use_property_decorate = True

@@ -50,7 +50,8 @@ def passing(properties: Any, source: Any, *groups: type[Settings]) -> Any:
 
 def fields(layout: Any, source: Any, group: type[Settings], prefix: str = "") -> None:
     """Draw a field for each setting of a group. Its property on `source` is named `prefix` plus its name."""
-    layout.use_property_split, layout.use_property_decorate = True, False
+    layout.use_property_split = True
+    layout.use_property_decorate = False
     for name in group.declared():
         layout.prop(source, prefix + name)
 
@@ -72,7 +73,8 @@ def section(layout: Any, title: str) -> Any:
     header, body = layout.panel(f"ridgelift_{title}", default_closed=True)
     header.label(text=title)
     if body:
-        body.use_property_split, body.use_property_decorate = True, False
+        body.use_property_split = True
+        body.use_property_decorate = False
     return body
 
 

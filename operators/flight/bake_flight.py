@@ -1,4 +1,4 @@
-"""Bake Flight."""
+"""Bake Flight, which turns a recording into keyframes on a camera or a rigged hawk."""
 
 from typing import Any
 
@@ -24,19 +24,22 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
     filepath: flight_file()
 
     def begin(self, context: Any) -> Job[Any]:
-        self._chosen = chosen = ClipSettings.taken_from(self)
+        """Return the job that resamples the recording at the scene's frame rate."""
+        self._settings = ClipSettings.taken_from(self)
         fps = context.scene.render.fps / context.scene.render.fps_base
-        self._path = path = flight_review.chosen(self.filepath)
-        return Job(tasks.hawk_clip if chosen.clip == "HAWK" else tasks.camera_clip, path, chosen.flyer, fps)
+        self._path = flight_review.chosen(self.filepath)
+        resample = tasks.hawk_clip if self._settings.clip == "HAWK" else tasks.camera_clip
+        return Job(resample, self._path, self._settings.flyer, fps)
 
     def finish(self, context: Any, result: Any) -> None:
-        flyer = self._chosen.flyer
+        """Add the animated object. `result` is a camera's positions and rotations, or a hawk's poses."""
+        flyer = self._settings.flyer
         flight = flight_files.identity(self._path)
-        who = f"Hawk {flyer}" if flyer else "Flight"
-        if self._chosen.clip == "CAMERA":
-            added = baked_objects.bake_camera(context, flight, f"{who} Camera", *result)
+        name = f"Hawk {flyer}" if flyer else "Flight"
+        if self._settings.clip == "CAMERA":
+            added = baked_objects.bake_camera(context, flight, f"{name} Camera", *result)
         else:
             added = baked_objects.bake_figure(
-                context, flight, who if flyer else "Flight Hawk", models.hawk(), models.SKELETON, result
+                context, flight, name if flyer else "Flight Hawk", models.hawk(), models.SKELETON, result
             )
         objects.select_only(context, [added])

@@ -42,7 +42,8 @@ class RIDGELIFT_OT_open_flight(Viewing):
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
         if self.filepath:  # Dropped on the window.
             return self.execute(context)
-        self.filepath = f"{next((each for each in flight_files.folders() if each.is_dir()), Path.home())}/"
+        folder = next(filter(Path.is_dir, flight_files.folders()), Path.home())
+        self.filepath = f"{folder}/"
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -77,16 +78,14 @@ class RIDGELIFT_OT_show_moment(Viewing):
         flight = flight_review.current.flight
         step = round(self.seconds * RATE)
         units = coordinates.units_per_metre(context.scene)
-        if marker := next(
-            (note.details for note in flight_review.current.markers if note.step == step), None
-        ):
+        marker = next((note.details for note in flight_review.current.markers if note.step == step), None)
+        if marker:
             position = Vector(marker["eye"])
             rotation = Quaternion(marker["gaze"])
         else:  # From a little behind and above, since a contact is too near to see.
-            rotation = Euler((_VIEW_TILT, 0, flight.player["heading"][flight.row_at(step)])).to_quaternion()
-            position = Vector(flight.body["place"][flight.row_at(step)]) + rotation @ Vector(
-                (0, 0, _VIEW_DISTANCE)
-            )
+            row = flight.row_at(step)
+            rotation = Euler((_VIEW_TILT, 0, flight.player["heading"][row])).to_quaternion()
+            position = Vector(flight.body["place"][row]) + rotation @ Vector((0, 0, _VIEW_DISTANCE))
         viewport.look_from(context, position * units, rotation, _VIEW_DISTANCE * units)
         return {"FINISHED"}
 

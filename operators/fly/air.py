@@ -32,7 +32,7 @@ class RIDGELIFT_OT_add_thermal(Operator):
 
 @with_settings(ScatterSettings)
 class RIDGELIFT_OT_scatter_thermals(JobOperator):
-    """Spread thermals over the ground. Those of an earlier scattering go, unless you have changed them"""
+    """Spread thermals over the ground. This replaces those scattered before, unless you edited them"""
 
     bl_idname = "ridgelift.scatter_thermals"
     bl_label = "Scatter Thermals"
@@ -45,7 +45,7 @@ class RIDGELIFT_OT_scatter_thermals(JobOperator):
 
 
 class RIDGELIFT_OT_add_gate(Operator):
-    """Add a time trial's next gate, a glide ahead of the last. Move, turn and scale it as you like"""
+    """Add a time trial's next gate, a short glide beyond the last. Move, turn and scale it as you like"""
 
     bl_idname = "ridgelift.add_gate"
     bl_label = "Add Gate"
@@ -62,11 +62,13 @@ class RIDGELIFT_OT_show_air(Viewing, JobOperator):
     bl_options = set()
 
     def begin(self, context: Any) -> Job[Any]:
+        """Return the job that samples the ground's heights. The worker and the kernels load meanwhile."""
         stand_by()
         live.load()
         return Job(tasks.survey_ground, colliders.gather(context))
 
     def finish(self, context: Any, result: Any) -> None:
+        """Start drawing the air over the sampled ground."""
         live.hide_air()
         live.shown_air = live.load().AirOverlay(result)
         if not context.scene.ridgelift.wind_speed and not len(airspace.thermals(context)):

@@ -51,9 +51,9 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         return "A flight is under way" if live.current else None
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        self._triangle_counts = (
-            [] if self.lighter_view or bpy.app.background else colliders.count_triangles(context)
-        )
+        """Start, or first offer Lighter View if the scene is heavy, and return the operator's status."""
+        skips_check = self.lighter_view or bpy.app.background
+        self._triangle_counts = [] if skips_check else colliders.count_triangles(context)
         if sum(count for _, count in self._triangle_counts) < HEAVY_SCENE:
             return self.execute(context)
         self.lighter_view = True
@@ -66,6 +66,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         self.layout.prop(self, "lighter_view")
 
     def begin(self, context: Any) -> Job[Any]:
+        """Plan the flight, and return the job in which the worker process prepares the scene for it."""
         view = None if bpy.app.background else viewport.main_view(context)
         if not view:
             raise RidgeliftError(
@@ -83,23 +84,25 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             return self._prepare_playground(context)
         if self._plan.rules.mode == "SKI_JUMP" and not self.replay:
             self._plan = self._plan.on_hill(context)
-        jobs.stand_by()  # It loads its libraries while Blender does.
+        jobs.stand_by()  # The worker starts now, so that it loads its libraries while Blender does.
         live.load()
         self._snapshot: SceneSnapshot | None = SceneSnapshot(context, find_stand_ins(context, self._plan))
-        return self._snapshot.start_job(
-            tasks.prepare_jump if self._plan.course else tasks.prepare_flight, self._plan.start.place[2]
-        )
+        prepare = tasks.prepare_jump if self._plan.course else tasks.prepare_flight
+        return self._snapshot.start_job(prepare, start_height=self._plan.start.place[2])
 
     def _prepare_playground(self, context: Any) -> Job[Any]:
+        """Return the job that compiles the playground's kernels."""
         if reason := missing_engine():
             raise RidgeliftError(reason)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         self._snapshot = None
-        meshes = (each for each in context.view_layer.objects if each.visible_get())
-        return Job(tasks.warm_up_playground, any(map(reading.is_marked, meshes)))
+        visible = (obj for obj in context.view_layer.objects if obj.visible_get())
+        has_soft_bodies = any(map(reading.is_marked, visible))
+        return Job(tasks.warm_up_playground, has_soft_bodies)
 
     def finish(self, context: Any, result: Any) -> None:
+        """Create the session from the job's result, and start the modal operator that drives it."""
         if not (view := viewport.main_view(context, self._space_pointer)):
             raise RidgeliftError("the 3D viewport was closed")
         with context.temp_override(**view):
@@ -111,6 +114,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
             bpy.ops.ridgelift.flying("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
     def fail(self, error: RidgeliftError) -> Any:
+        """Report an error, and return the operator's status. With no headset, offer the keyboard."""
         if not (isinstance(error, NoHeadset) and self.options.is_invoke):
             return super().fail(error)
         values = {

@@ -1,4 +1,7 @@
-"""The modal operator that drives a flight, and all the ways in which one ends."""
+"""The modal operator that drives a flight, and all the ways in which one ends.
+
+`live.current` is the running session: a flight, or a play in the playground. What a play records is a take.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -65,7 +68,8 @@ class RIDGELIFT_OT_flying(bpy.types.Operator):
     def cancel(self, context: Any) -> None:
         context.window_manager.event_timer_remove(self._timer)
         if self._session is live.current:
-            print(end(context, "it was interrupted", can_call_operators=False)[1])
+            _, message = end(context, "it was interrupted", can_call_operators=False)
+            print(message)
 
 
 class RIDGELIFT_OT_end_flight(Viewing):
@@ -91,7 +95,7 @@ class _TakeOperator(Operator):
 
 
 class RIDGELIFT_OT_bake_take(_TakeOperator):
-    """Make clips of the newest take from the playground. The old actions and meshes are kept"""
+    """Turn the newest take from the playground into animation. The old actions and meshes are kept"""
 
     bl_idname = "ridgelift.bake_take"
     bl_label = "Bake Take"
@@ -167,7 +171,8 @@ def _keep_take(play: Any, bakes: bool) -> bool:
 def leave_file(*_: object) -> None:
     """End any session, and drop what belongs to the file that is being closed."""
     if live.current:
-        print(end(bpy.context, "another file was opened")[1])
+        _, message = end(bpy.context, "another file was opened")
+        print(message)
     flight_review.show(None)
     live.hide_air()
     unbaked.forget()
@@ -210,7 +215,8 @@ def after_saving(filepath: str, *_: object) -> None:
 def before_undo(*_: object) -> None:
     """End a session whose objects an undo would replace."""
     if live.current and not live.current.survives_undo:
-        print(end(bpy.context, "a step was undone")[1])
+        _, message = end(bpy.context, "a step was undone")
+        print(message)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

@@ -30,10 +30,10 @@ def session():
     click(bpy.ops.object.posemode_toggle)
     rig.data.bones.active = rig.data.bones["shin.L"]
     click(ops.show_ragdoll)
-    volume = overlay.shown.doll_of(rig).volume
+    volume = overlay.shown.ragdoll_of(rig).volume
     rig.pose.bones["shin.L"].ridgelift_size = 2, 1, 2
     yield from frames(3)
-    assert overlay.shown.doll_of(rig).volume > 1.05 * volume
+    assert overlay.shown.ragdoll_of(rig).volume > 1.05 * volume
     click(bpy.ops.ed.undo_push, message="Set up")
 
     assert click(ops.bake_ragdoll) == {"RUNNING_MODAL"}
