@@ -27,7 +27,7 @@ def unfold():
         layout.label(text=title)
         return layout.column()
 
-    for name in [name for name in sys.modules if ".ridgelift.addon.panels." in name]:
+    for name in [name for name in sys.modules if ".ridgelift.addon.ui." in name]:
         sys.modules[name].section = section
     for panel in module("addon.ui.panels").CLASSES:
         bpy.utils.unregister_class(panel)
