@@ -1,6 +1,7 @@
-"""A simulation of animated actors, from their first frame to their last."""
+"""Playing a rigid-body simulation through the frames of an animation, which its actors may follow."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -10,223 +11,262 @@ from ...geometry.transforms import decompose, norm, transform_points
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..collision.broadphase import SceneColliders
-from .absences import Absence, RootState
 from .actor import Actor, Environment
 from .depenetration import free_buried
+from .hidden_props import HiddenProp, RootState
 from .model import RigidModel
-from .projectiles import Battery
+from .projectiles import Launcher
 from .simulation import Diverged, RigidSimulation
 
-_CUT = 150.0  # m/s for a person. A faster move between two frames is a cut, and gives no velocity.
+_CUT_SPEED = 150.0  # m/s for a person. A faster move between two frames is a cut, and gives no velocity.
+_STILL_SPEED = 1e-3  # m/s, under which an actor counts as not animated
+_TYPICAL_RADIUS = 0.1  # m, which makes an angular velocity comparable with a speed
+_FRAME_TOLERANCE = 1e-6
+
+
+class _BodyPoses(NamedTuple):
+    """The poses of all bodies. Each array is indexed by frame and body."""
+
+    positions: Floats  # in the world
+    rotations: Floats  # matrices, in the world
+    offsets: Floats  # in their parents
+    local_rotations: Floats  # quaternions, in their parents
 
 
 class AnimatedSimulation:
+    """A simulation whose controls are set at each frame from its actors' keys. Iterate over `frames()`."""
+
     def __init__(
         self,
         actors: Sequence[Actor],
-        stage: Environment,
-        around: SceneColliders | None = None,
+        environment: Environment,
+        colliders: SceneColliders | None = None,
         can_pin_all: bool = False,
     ) -> None:
-        self.environment, self.rigid_model, self.notes = stage, RigidModel(actors), list[str]()
-        bodies = self.rigid_model.bodies
-        self._parents = bodies["parent"].copy()
+        """Pass `colliders` if they are already built. `can_pin_all` lets any limb be pinned later on."""
+        self.environment = environment
+        self.rigid_model = RigidModel(actors)
+        self.notes: list[str] = []  # for the user
+        self.hits: list[list[float]] = [[] for _ in actors]  # by actor, the frames of its knockdowns
+        models = self.rigid_model.bodies["model"]
+        self._parents = models["parent"].copy()
         self._strengths = np.hstack([actor.strengths for actor in actors])
         self._pinned = np.hstack([actor.pinned for actor in actors])
-        self._stays = np.column_stack([actor.stay for actor in actors])[:, bodies["actor"]]
+        self._path_weights = np.column_stack([actor.stay for actor in actors])[:, models["actor"]]
         self._carriers = {
-            first + body: series
+            first + body: matrices
             for actor, first in zip(actors, self.rigid_model.firsts, strict=False)
-            for body, series in actor.carriers.items()
+            for body, matrices in actor.carriers.items()
         }
-        can_pin = self._pinned.any(axis=0) | (can_pin_all & ~self.rigid_model.is_prop[bodies["actor"]])
-        bodies["pin_number"][can_pin] = range(can_pin.sum())
-        self.hits: list[list[float]] = [[] for _ in actors]
-        for actor, first in zip(actors, self.rigid_model.firsts, strict=False):
-            for body, (other, its_body) in actor.grips.items():
-                if (gripped := self.rigid_model.firsts[other] + its_body) != first + body:
-                    bodies["grip"][first + body] = gripped
-        self._places, _, self._offsets, self._turns = self._read([actor.animation for actor in actors])
-        places, turns, offsets, _ = self._read([actor.lead for actor in actors])
-        bodies["offset"] = offsets[1]
+        self._declare_pins(can_pin_all)
+        self._positions, _, self._offsets, self._rotations = self._body_poses(
+            [actor.animation for actor in actors]
+        )
+        lead = self._body_poses([actor.lead for actor in actors])
+        models["offset"] = lead.offsets[1]
         self.simulation = RigidSimulation(
             self.rigid_model,
-            around or SceneColliders.of(stage.static_colliders, stage.moving_colliders),
-            stage.gravity,
+            colliders or SceneColliders.of(environment.static_colliders, environment.moving_colliders),
+            environment.gravity,
         )
-        self._start(places, turns)
-        self.batteries = [Battery(self.simulation, each) for each in stage.cannons]
-        shots = {actor for each in stage.cannons for actor in each.shots}
-        self._absences = [
-            Absence(self.simulation, self.rigid_model.firsts[actor], hidden)
-            for actor, hidden in stage.hidden.items()
+        self._start(lead.positions, lead.rotations)
+        self.launchers = [Launcher(self.simulation, each) for each in environment.cannons]
+        shots = {actor for each in environment.cannons for actor in each.shots}
+        self._hidden_props = [
+            HiddenProp(self.simulation, self.rigid_model.firsts[actor], hidden)
+            for actor, hidden in environment.hidden.items()
             if actor not in shots
         ]
-        self._can_hide = np.isin(np.arange(len(bodies)), [each.body for each in self._absences])
+        self._can_hide = np.isin(np.arange(len(models)), [each.body for each in self._hidden_props])
 
-    def _read(self, series: list[Floats]) -> tuple[Floats, Floats, Floats, Floats]:
-        """The bodies' places and rotations in the world, and then in their parents."""
+    def _declare_pins(self, can_pin_all: bool) -> None:
+        """Say which bodies may be pinned, and to what. MuJoCo must know before it compiles its model."""
+        bodies, firsts = self.rigid_model.bodies, self.rigid_model.firsts
+        is_limb = ~self.rigid_model.is_prop[bodies["model"]["actor"]]
+        can_pin = self._pinned.any(axis=0) | (can_pin_all & is_limb)
+        bodies["model"]["pin_id"][can_pin] = range(can_pin.sum())
+        for actor, first in zip(self.rigid_model.actors, firsts, strict=False):
+            for body, (other, other_body) in actor.grips.items():
+                gripped = firsts[other] + other_body
+                if gripped != first + body:
+                    bodies["control"]["pin_body"][first + body] = gripped
+
+    def _body_poses(self, link_matrices: list[Floats]) -> _BodyPoses:
+        """Return the bodies' poses, given each actor's world matrices, (frames, links, 4, 4)."""
+        actors, parents = self.rigid_model.actors, self._parents
         world = np.concatenate(
-            [
-                each[:, actor.ragdoll.body_links]
-                for each, actor in zip(series, self.rigid_model.actors, strict=True)
-            ],
+            [each[:, actor.ragdoll.body_links] for each, actor in zip(link_matrices, actors, strict=True)],
             axis=1,
         )
-        places = world[..., :3, 3]
-        turns = decompose(world)[0] @ np.vstack([actor.joint_frames for actor in self.rigid_model.actors])
-        inward = np.where((self._parents < 0)[:, None, None], np.eye(3), turns[:, self._parents]).swapaxes(
-            2, 3
-        )
-        offsets = np.einsum("fbij,fbj->fbi", inward, places - places[:, self._parents])
-        return places, turns, offsets, to_quaternions(inward @ turns)
+        positions = world[..., :3, 3]
+        rotations = decompose(world)[0] @ np.vstack([actor.joint_frames for actor in actors])
+        to_parent = np.where((parents < 0)[:, None, None], np.eye(3), rotations[:, parents]).swapaxes(2, 3)
+        offsets = np.einsum("fbij,fbj->fbi", to_parent, positions - positions[:, parents])
+        return _BodyPoses(positions, rotations, offsets, to_quaternions(to_parent @ rotations))
 
-    def _start(self, places: Floats, turns: Floats) -> None:
-        """With the velocity of the frame before; or of the frame after, if the animation begins here."""
-        bodies, fps = self.rigid_model.bodies, self.environment.fps
-        velocities = np.diff(places, axis=0) * fps
-        spins = Rotation.from_matrix((turns[1:] @ turns[:-1].swapaxes(2, 3)).reshape(-1, 3, 3)).as_rotvec()
-        spins = spins.reshape(2, -1, 3) * fps
-        speeds = np.linalg.norm(velocities, axis=2) / np.sqrt(
-            np.maximum(bodies["scale"], 1)
-        ) + 0.1 * np.linalg.norm(spins, axis=2)
-        fastest = np.maximum.reduceat(speeds, self.rigid_model.firsts[:-1], axis=1)[:, bodies["actor"]]
-        usable = (fastest > 1e-3) & (fastest < _CUT)
-        weights = np.stack([usable[0], usable[1] & ~usable[0]])[..., None]
-        self.simulation.place(
-            places[1], turns[1], (weights * velocities).sum(axis=0), (weights * spins).sum(axis=0)
-        )
-        # A step takes the velocity from half a step before it.
-        lead_in = (
-            -0.5
-            * self.simulation.step_for(1 / fps)
-            * np.outer(self._strengths[0] == 0, self.environment.gravity)
-        )
-        self.simulation.nudge(lead_in, 0 * lead_in)
-        bodies["haven"] = self.simulation.centres()
-        self._rates: tuple[Floats, Floats] | None = self._rates_at(0)
+    def _start(self, positions: Floats, rotations: Floats) -> None:
+        """Put the bodies in the middle one of three poses, a frame apart.
 
-    def _rates_at(self, frame: int) -> tuple[Floats, Floats]:
-        start, end = (Rotation.from_quat(self._turns[each], scalar_first=True) for each in (frame, frame + 1))
-        return (self._places[frame + 1] - self._places[frame]) * self.environment.fps, (
-            start.inv() * end
-        ).as_rotvec() * self.environment.fps
+        An actor gets the velocity of the frame before, or of the frame after if its animation begins here.
+        """
+        simulation = self.simulation
+        models = simulation.models
+        fps = self.environment.fps
+        velocities = np.diff(positions, axis=0) * fps
+        changes = Rotation.from_matrix((rotations[1:] @ rotations[:-1].swapaxes(2, 3)).reshape(-1, 3, 3))
+        angular_velocities = changes.as_rotvec().reshape(2, -1, 3) * fps
+        speeds = np.linalg.norm(velocities, axis=2) / np.sqrt(np.maximum(models["scale"], 1))
+        speeds = speeds + _TYPICAL_RADIUS * np.linalg.norm(angular_velocities, axis=2)
+        fastest = np.maximum.reduceat(speeds, self.rigid_model.firsts[:-1], axis=1)[:, models["actor"]]
+        is_usable = (fastest > _STILL_SPEED) & (fastest < _CUT_SPEED)
+        weights = np.stack([is_usable[0], is_usable[1] & ~is_usable[0]])[..., None]
+        simulation.set_state(
+            positions[1],
+            rotations[1],
+            (weights * velocities).sum(axis=0),
+            (weights * angular_velocities).sum(axis=0),
+        )
+        # Semi-implicit Euler takes its velocity from half a step earlier, when a limp body fell more slowly.
+        gravities = np.outer(self._strengths[0] == 0, self.environment.gravity)
+        half_step = -0.5 * simulation.timestep_for(1 / fps) * gravities
+        simulation.add_velocities(half_step, 0 * half_step)
+        simulation.states["free_point"] = simulation.centres()
+        self._velocities: tuple[Floats, Floats] | None = self._animated_velocities(0)
 
-    def _animated(self, frame: int, root: int) -> RootState:
+    def _animated_velocities(self, frame: int) -> tuple[Floats, Floats]:
+        """Return the animation's world velocities, and its angular velocities in each body's own axes."""
+        fps = self.environment.fps
+        start = Rotation.from_quat(self._rotations[frame], scalar_first=True)
+        end = Rotation.from_quat(self._rotations[frame + 1], scalar_first=True)
+        velocities = (self._positions[frame + 1] - self._positions[frame]) * fps
+        return velocities, (start.inv() * end).as_rotvec() * fps
+
+    def _animated_root(self, frame: int, root: int) -> RootState:
         """Return what its animation does with a root from this frame to the next."""
-        start, end = Rotation.from_quat(self._turns[frame : frame + 2, root], scalar_first=True)
-        velocity = (self._places[frame + 1, root] - self._places[frame, root]) * self.environment.fps
-        spin = (start.inv() * end).as_rotvec() * self.environment.fps
-        is_cut = norm(velocity) > _CUT
-        return RootState(self._places[frame, root], self._turns[frame, root], velocity * (not is_cut), spin)
+        start, end = Rotation.from_quat(self._rotations[frame : frame + 2, root], scalar_first=True)
+        velocity = (self._positions[frame + 1, root] - self._positions[frame, root]) * self.environment.fps
+        if norm(velocity) > _CUT_SPEED:
+            velocity = 0 * velocity
+        angular_velocity = (start.inv() * end).as_rotvec() * self.environment.fps
+        return RootState(
+            self._positions[frame, root], self._rotations[frame, root], velocity, angular_velocity
+        )
 
     def frames(self) -> Iterator[int]:
-        """Yield each frame's number, from 0, with the bodies at that frame."""
-        simulation, bodies = self.simulation, self.rigid_model.bodies
-        was_scripted = np.ones(len(bodies), bool)
-        for frame in range(len(self._places) - 1):
+        """Yield each frame's index, from 0, with the bodies at that frame."""
+        simulation = self.simulation
+        models, states = simulation.models, simulation.states
+        was_animated = np.ones(len(models), bool)
+        for frame in range(len(self._positions) - 1):
             simulation.colliders.set_frame(frame)
-            self._direct(frame)
-            for absence in self._absences:
-                absence.serve(frame, self._animated(frame, absence.body))
-            is_scripted = (bodies["strength"] > 1) & (simulation.actors["vigour"][bodies["actor"]] == 1)
-            released = np.flatnonzero(
-                was_scripted & ~is_scripted & (bodies["parent"] < 0) & (bodies["is_stowed"] == 0)
-            )
-            self.notes += (
-                free_buried(simulation, released, self.simulation.centres()) if len(released) else []
-            )
-            was_scripted = is_scripted | (bodies["is_stowed"] > 0) & self._can_hide
+            self._set_controls(frame)
+            for prop in self._hidden_props:
+                prop.update(frame, self._animated_root(frame, prop.body))
+            has_vigour = simulation.actors["vigour"][models["actor"]] == 1
+            is_animated = (simulation.controls["strength"] > 1) & has_vigour
+            is_free_root = (models["parent"] < 0) & (states["is_stowed"] == 0)
+            released = np.flatnonzero(was_animated & ~is_animated & is_free_root)
+            if len(released):
+                self.notes += free_buried(simulation, released, simulation.centres())
+            was_animated = is_animated | (states["is_stowed"] > 0) & self._can_hide
             yield frame
-            number = self.environment.first_frame + frame + 1
-            try:
-                broken = simulation.advance(1 / self.environment.fps)
-            except Diverged as error:
-                raise RidgeliftError(
-                    f"the simulation diverged at frame {number}, at {self.rigid_model.name_of(error.body)}:"
-                    " look there for a push, a pin or a collider that is far too strong or fast"
-                ) from error
-            self.notes += [f"{self.rigid_model.name_of(body)} broke off at frame {number}" for body in broken]
-            ago = (simulation.clock["time"] - simulation.actors["hit_at"]) * self.environment.fps
-            for actor in np.flatnonzero(ago < 1 + 1e-6):
-                self.hits[actor].append(float(number - ago[actor]))
-        yield len(self._places) - 1
+            self._advance_to(self.environment.first_frame + frame + 1)
+        yield len(self._positions) - 1
 
-    def _direct(self, frame: int) -> None:
-        """What is asked of each body until the next frame."""
-        bodies, stage = self.rigid_model.bodies, self.environment
-        bodies["strength"] = self._strengths[frame] * (1 - bodies["is_severed"])
-        bodies["stay"] = self._stays[frame]
-        for number, actor in enumerate(self.rigid_model.actors):
-            if (holder := actor.held_by) is not None:
-                is_alert = (
-                    bodies["strength"][self.rigid_model.firsts[holder]]
-                    * self.simulation.actors["vigour"][holder]
-                    > 0
-                )
-                if not is_alert:
-                    self._strengths[frame:, self.rigid_model.firsts[number]] = bodies["strength"][
-                        self.rigid_model.firsts[number]
-                    ] = 0
-        self.simulation.clock["wind"] = stage.winds[min(frame, len(stage.winds) - 1)]
-        if bodies["strength"].any():
-            self._aim(frame)
+    def _advance_to(self, number: int) -> None:
+        """Simulate one frame, up to the scene's frame `number`, and note breaks and knockdowns."""
+        simulation = self.simulation
+        try:
+            broken = simulation.advance(1 / self.environment.fps)
+        except Diverged as error:
+            raise RidgeliftError(
+                f"the simulation diverged at frame {number}, at {self.rigid_model.name_of(error.body)}:"
+                " look there for a push, a pin or a collider that is far too strong or fast"
+            ) from error
+        self.notes += [f"{self.rigid_model.name_of(body)} broke off at frame {number}" for body in broken]
+        frames_ago = (simulation.clock["time"] - simulation.actors["hit_time"]) * self.environment.fps
+        for actor in np.flatnonzero(frames_ago < 1 + _FRAME_TOLERANCE):
+            self.hits[actor].append(float(number - frames_ago[actor]))
+
+    def _set_controls(self, frame: int) -> None:
+        """Set what is asked of each body until the next frame."""
+        environment = self.environment
+        controls = self.simulation.controls
+        controls["strength"] = self._strengths[frame] * (1 - self.simulation.states["is_severed"])
+        controls["path_weight"] = self._path_weights[frame]
+        self._drop_held_props(frame)
+        self.simulation.clock["wind"] = environment.winds[min(frame, len(environment.winds) - 1)]
+        if controls["strength"].any():
+            self._follow_animation(frame)
         else:
-            bodies["support"], self._rates = 0, None
-        if stage.pushes or self._pinned.any():
+            controls["gravity_compensation"] = 0
+            self._velocities = None
+        if environment.pushes or self._pinned.any():
             centres = self.simulation.centres()
-            self._push(frame, centres)
-            self._pin(frame, centres)
-        for battery in self.batteries:
-            battery.serve_at(frame, 1 / stage.fps)
+            self._apply_pushes(frame, centres)
+            self._move_pins(frame, centres)
+        for launcher in self.launchers:
+            launcher.update_at(frame, 1 / environment.fps)
 
-    def _aim(self, frame: int) -> None:
-        bodies = self.rigid_model.bodies
-        bodies["aim"], bodies["aim_turn"] = (
-            each[frame : frame + 2].swapaxes(0, 1) for each in (self._places, self._turns)
-        )
-        strengths = np.minimum(bodies["strength"], 1)
-        vigours = self.simulation.actors["vigour"][bodies["actor"]]
-        on_path = (strengths * np.where(bodies["strength"] > 1, 1, bodies["stay"]))[
-            self.rigid_model.firsts[bodies["actor"]]
-        ]
-        bodies["support"] = 1 - (1 - np.minimum(on_path, strengths)) ** 2
-        bodies["offset"] += activity(strengths * vigours)[:, None] * (
-            self._offsets[frame + 1] - bodies["offset"]
-        )
+    def _drop_held_props(self, frame: int) -> None:
+        """Make each prop whose holder has gone limp fall, for good."""
+        strengths = self.simulation.controls["strength"]
+        firsts = self.rigid_model.firsts
+        for actor, root in zip(self.rigid_model.actors, firsts, strict=False):
+            holder = actor.held_by
+            if holder is None or strengths[firsts[holder]] * self.simulation.actors["vigour"][holder] > 0:
+                continue
+            self._strengths[frame:, root] = 0
+            strengths[root] = 0
+
+    def _follow_animation(self, frame: int) -> None:
+        """Set the targets that the joints are driven to, and feed the animation's acceleration forward."""
+        models, controls = self.simulation.models, self.simulation.controls
+        controls["target_positions"] = self._positions[frame : frame + 2].swapaxes(0, 1)
+        controls["target_rotations"] = self._rotations[frame : frame + 2].swapaxes(0, 1)
+        strengths = np.minimum(controls["strength"], 1)
+        vigours = self.simulation.actors["vigour"][models["actor"]]
+        roots = self.rigid_model.firsts[models["actor"]]
+        on_path = (strengths * np.where(controls["strength"] > 1, 1, controls["path_weight"]))[roots]
+        controls["gravity_compensation"] = 1 - (1 - np.minimum(on_path, strengths)) ** 2
+        weights = animation_weights(strengths * vigours)[:, None]
+        models["offset"] += weights * (self._offsets[frame + 1] - models["offset"])
         # A spring alone would lag behind every change of the animation's speed.
-        rates = self._rates_at(frame)
+        velocities = self._animated_velocities(frame)
         gains = (np.where(self._parents < 0, on_path, strengths) * vigours)[:, None] ** 2
-        if self._rates:
-            self.simulation.nudge(
-                *(gains * (now - before) for now, before in zip(rates, self._rates, strict=True))
+        if self._velocities:
+            self.simulation.add_velocities(
+                *(gains * (now - before) for now, before in zip(velocities, self._velocities, strict=True))
             )
-        self._rates = rates
+        self._velocities = velocities
 
-    def _push(self, frame: int, centres: Floats) -> None:
-        bodies = self.rigid_model.bodies
-        bodies["push"] = 0
+    def _apply_pushes(self, frame: int, centres: Floats) -> None:
+        models, controls = self.simulation.models, self.simulation.controls
+        controls["force"] = 0
         for push in self.environment.pushes:
-            masses = bodies["mass"] * (
-                np.linalg.norm(centres - push.positions[frame], axis=1) < push.reach + bodies["radius"]
-            )
-            bodies["push"] += np.outer(masses / (masses.sum() or 1), push.forces[frame])
+            distances = np.linalg.norm(centres - push.positions[frame], axis=1)
+            masses = models["mass"] * (distances < push.reach + models["radius"])
+            controls["force"] += np.outer(masses / (masses.sum() or 1), push.forces[frame])
 
-    def _pin(self, frame: int, centres: Floats) -> None:
-        bodies = self.rigid_model.bodies
-        held = np.where(bodies["pinned"][:, None], bodies["pin"][:, 1], centres)
-        for body in np.flatnonzero((bodies["grip"] >= 0) & (bodies["pinned"] == 0)):
-            other = bodies[bodies["grip"][body]]
-            bodies["grip_at"][body] = (centres[body] - other["place"]) @ to_matrices(other["turn"])
-        hidden = [each.body for each in self._absences if each.hidden[frame]]
-        bodies["pinned"] = self._pinned[frame] & ~np.isin(bodies["grip"], hidden)
-        bodies["pin"] = held[:, None]
-        for body, series in self._carriers.items():
-            bodies["pin"][body, 1] = transform_points(
-                series[frame + 1] @ np.linalg.pinv(series[frame]), held[body]
-            )
+    def _move_pins(self, frame: int, centres: Floats) -> None:
+        """A new pin takes hold where its body now is. An old one moves on with whatever carries it."""
+        controls = self.simulation.controls
+        held = np.where(controls["is_pinned"][:, None], controls["pin_positions"][:, 1], centres)
+        for body in np.flatnonzero((controls["pin_body"] >= 0) & (controls["is_pinned"] == 0)):
+            other = self.simulation.states[controls["pin_body"][body]]
+            anchor = (centres[body] - other["position"]) @ to_matrices(other["rotation"])
+            controls["pin_anchor"][body] = anchor
+        hidden = [each.body for each in self._hidden_props if each.hidden[frame]]
+        controls["is_pinned"] = self._pinned[frame] & ~np.isin(controls["pin_body"], hidden)
+        controls["pin_positions"] = held[:, None]
+        for body, matrices in self._carriers.items():
+            move = matrices[frame + 1] @ np.linalg.pinv(matrices[frame])
+            controls["pin_positions"][body, 1] = transform_points(move, held[body])
 
 
-def activity(strengths: Floats) -> Floats:
-    """How far the bones between two bodies go towards their animation in a frame. Limp ones hold."""
+def animation_weights(strengths: Floats) -> Floats:
+    """Return the fraction of the way to their animation that the bones between two bodies go in a frame.
+
+    It is 0 for limp bodies, whose bones hold their pose, and 1 from half strength up.
+    """
     return np.minimum(2 * strengths, 1)

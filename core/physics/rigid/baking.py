@@ -1,4 +1,4 @@
-"""A simulation as the motion of bones."""
+"""Baking a rigid-body simulation to the motion of bones."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,54 +14,75 @@ from ..skeleton.shapes import SIGNS
 from .actor import Actor, Environment
 from .animated import AnimatedSimulation
 from .blending import lift_out_of_ground
-from .posing import Pose, simulated
-from .state import SHOWN
+from .posing import Pose, simulated_pose
+from .state import BodySnapshot
+
+BUILT, _SIMULATED = 0.15, 0.95  # how full the progress bar is after each stage
+_FRAMES_PER_REPORT = 12
+_SAME_POSE = 1e-4  # of an actor's size
 
 
 def bake_ragdolls(
-    actors: Sequence[Actor], stage: Environment, settings: BakeSettings
+    actors: Sequence[Actor], environment: Environment, settings: BakeSettings
 ) -> tuple[tuple[list[Floats], list[list[float]]], list[str]]:
-    """Each actor's links in the world, (frames, links, 4, 4), and the frames at which a hit felled it."""
-    with progress.stage("Building colliders", 0, 0.15):
-        play = AnimatedSimulation(actors, stage)
-    return (motions_of(play, settings), play.hits), play.notes
+    """Return ((motions, hits), notes).
+
+    For each actor, the motion is its links' world matrices, (frames, links, 4, 4), and the hits are the
+    frames at which it was knocked down. The notes are for the user.
+    """
+    with progress.stage("Building colliders", 0, BUILT):
+        animated = AnimatedSimulation(actors, environment)
+    return (simulate_motions(animated, settings), animated.hits), animated.notes
 
 
-def motions_of(play: AnimatedSimulation, settings: BakeSettings, fresh: Collection[int] = ()) -> list[Floats]:
-    """Play it through. The `fresh` actors start in another pose, and fade in from their animation."""
-    bodies, actors = play.rigid_model.bodies, play.rigid_model.actors
-    states = np.empty((len(actors[0].animation), len(bodies)), SHOWN)
-    with progress.stage("Simulating", 0.15, 0.95):
-        for frame in play.frames():
-            states[frame] = play.simulation.shown()
-            if not frame % 12:
-                progress.advance(frame / len(states))
-    clips = []
-    for number, actor in enumerate(actors):
-        # A bake that carries on from an earlier one has nothing to fade from.
-        is_fresh = number in fresh or np.allclose(actor.lead[1], actor.animation[0], atol=1e-4 * actor.size)
-        own = states[:, play.rigid_model.span_of(number)]
-        blend_in, frames = settings.blend_in * is_fresh, np.arange(len(states))
-        clips.append(motion := motion_of(actor, own, blend_in, settings.blend_out))
+def simulate_motions(
+    animated: AnimatedSimulation, settings: BakeSettings, reposed: Collection[int] = ()
+) -> list[Floats]:
+    """Run the simulation to its end, and return each actor's world matrices, (frames, links, 4, 4).
+
+    The `reposed` actors start in another pose than their animation's, and still blend in from it.
+    """
+    actors = animated.rigid_model.actors
+    snapshots = np.empty((len(actors[0].animation), len(animated.rigid_model.bodies)), BodySnapshot.dtype)
+    with progress.stage("Simulating", BUILT, _SIMULATED):
+        for frame in animated.frames():
+            snapshots[frame] = animated.simulation.shown()
+            if not frame % _FRAMES_PER_REPORT:
+                progress.advance(frame / len(snapshots))
+    frames = np.arange(len(snapshots))
+    motions = []
+    for index, actor in enumerate(actors):
+        # A bake that carries on from an earlier one has nothing to blend in from.
+        is_fresh = index in reposed or np.allclose(
+            actor.lead[1], actor.animation[0], atol=_SAME_POSE * actor.size
+        )
+        blend_in = settings.blend_in if is_fresh else 0
+        own = snapshots[:, animated.rigid_model.span_of(index)]
+        motion = motion_of(actor, own, blend_in, settings.blend_out)
         for blend in (frames[:blend_in][::-1], frames[len(frames) - settings.blend_out :]):
             if len(blend) > 1:
-                lift_out_of_ground(play, number, motion, own["parent"][blend[0]] < 0, blend)
-    return clips
+                lift_out_of_ground(animated, index, motion, own["parent"][blend[0]] < 0, blend)
+        motions.append(motion)
+    return motions
 
 
-def motion_of(actor: Actor, states: Records, blend_in: int = 0, blend_out: int = 0) -> Floats:
-    """`states` are by frame and body."""
-    wanted, start = Pose.of(actor.animation, actor), Pose.of(actor.lead[1:2], actor)
-    turns = to_matrices(states["turn"]) @ actor.joint_frames.swapaxes(1, 2)
-    pose = simulated(actor, wanted, start, states["place"], turns, states["strength"], states["parent"] < 0)
-    return pose.faded(wanted, blend_in, blend_out).in_world(actor)
+def motion_of(actor: Actor, snapshots: Records, blend_in: int = 0, blend_out: int = 0) -> Floats:
+    """Return the links' world matrices, (frames, links, 4, 4), given a `BodySnapshot` by frame and body.
+
+    The first `blend_in` and the last `blend_out` frames are blended with the actor's animation.
+    """
+    animation = Pose.of(actor.animation, actor)
+    start = Pose.of(actor.lead[1:2], actor)
+    rotations = to_matrices(snapshots["rotation"]) @ actor.joint_frames.swapaxes(1, 2)
+    is_root = snapshots["parent"] < 0
+    pose = simulated_pose(
+        actor, animation, start, snapshots["position"], rotations, snapshots["strength"], is_root
+    )
+    return pose.blend_ends(animation, blend_in, blend_out).in_world(actor)
 
 
 def warm_up_ragdolls() -> None:
-    """Load the libraries and the kernels."""
+    """Load the libraries and the kernels, by baking three frames of a box far from a triangle."""
     box = Actor.limp("", of_prop("", "BOX", SIGNS), np.tile(np.eye(4), (3, 1, 1, 1)), 3)
-    bake_ragdolls(
-        [box],
-        Environment(1, 240, [StaticCollider(SIGNS - 9, np.array([[0, 1, 2]]), np.eye(4)[None])]),
-        BakeSettings(),
-    )
+    triangle = StaticCollider(SIGNS - 9, np.array([[0, 1, 2]]), np.eye(4)[None])
+    bake_ragdolls([box], Environment(1, 240, [triangle]), BakeSettings())

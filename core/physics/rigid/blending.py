@@ -25,85 +25,86 @@ from ..collision.broadphase import (
 from ..collision.scene_bvh import SceneBvh
 from .animated import AnimatedSimulation
 
-_STEP_UP = 0.2  # the highest step that a point is lifted onto, as a fraction of the actor's size
-_STEEPEST = 2.0  # the slope up which a point is lifted as it travels
-_LEAST_FACING = 0.5  # A sphere keeps its distance from slopes of up to 60°.
-_FASTEST_LIFT = 1.5  # m/s for a person. A lift that is needed at once is begun earlier.
+_MAX_STEP_UP = 0.2  # the highest step that a point is lifted onto, as a fraction of the actor's size
+_MAX_SLOPE = 2.0  # rise over run, up which a point is lifted as it travels
+_MIN_SLOPE_COSINE = 0.5  # A sphere keeps its distance from slopes of up to 60°.
+_MAX_LIFT_SPEED = 1.5  # m/s for a person. A lift that is needed at once is begun earlier.
 
 
 def lift_out_of_ground(
-    play: AnimatedSimulation, actor: int, motion: Floats, is_free: Mask, frames: Integers
+    animated: AnimatedSimulation, index: int, motion: Floats, is_root: Mask, frames: Integers
 ) -> None:
-    """Raise the actor's links in `motion` over one blend, whose frames run from simulation to animation.
+    """Raise the links of actor `index` in `motion` over one blend.
 
-    `is_free` tells the bodies that hang on no other. A limb that has broken off is raised by itself.
+    `frames` run from the simulation's end of the blend to the animation's. `is_root` marks the bodies that
+    hang on no other: a limb that has broken off is raised by itself.
     """
-    doll, gravity = play.rigid_model.actors[actor].ragdoll, np.array(play.environment.gravity, float)
+    rigid_model = animated.rigid_model
+    actor = rigid_model.actors[index]
+    gravity = np.array(animated.environment.gravity, float)
     up = -gravity / norm(gravity) if gravity.any() else Z
-    points, radii, owners = _spheres(play, actor, motion[frames])
-    pieces = _piece_of_links(doll.parents, np.array(doll.body_links)[is_free])
-    rate = (
-        _FASTEST_LIFT
-        * np.sqrt(play.rigid_model.bodies["scale"][play.rigid_model.firsts[actor]])
-        / play.environment.fps
-    )
-    step_up = _STEP_UP * play.rigid_model.actors[actor].size
-    for piece in np.unique(pieces[owners]):
-        own = pieces[owners] == piece
-        needed = np.array(list(_lifts(play, frames, points[:, own], radii[own], up, step_up)))
+    centres, radii, links = _probe_spheres(animated, index, motion[frames])
+    pieces = _piece_of_links(actor.ragdoll.parents, np.array(actor.ragdoll.body_links)[is_root])
+    scale = rigid_model.bodies["model"]["scale"][rigid_model.firsts[index]]
+    lift_per_frame = _MAX_LIFT_SPEED * np.sqrt(scale) / animated.environment.fps
+    step_up = _MAX_STEP_UP * actor.size
+    for piece in np.unique(pieces[links]):
+        own = pieces[links] == piece
+        needed = np.array(list(_lifts(animated, frames, centres[:, own], radii[own], up, step_up)))
         # The animation is the user's: as far as it ends in the ground, so may the blend.
         needed = np.maximum(needed - needed[-1] * (1 - fade_in(len(frames))[::-1]), 0)
-        apart = np.abs(frames[:, None] - frames)
-        lifts = (needed - rate * apart).max(axis=1)
+        frames_apart = np.abs(frames[:, None] - frames)
+        lifts = (needed - lift_per_frame * frames_apart).max(axis=1)
         lifts[-1] = 0
         motion[frames[:, None], np.flatnonzero(pieces == piece), :3, 3] += lifts[:, None, None] * up
 
 
-def _spheres(play: AnimatedSimulation, actor: int, motion: Floats) -> tuple[Floats, Floats, Integers]:
+def _probe_spheres(animated: AnimatedSimulation, index: int, motion: Floats) -> tuple[Floats, Floats, Integers]:
     """Return the centres by frame, the radii and the links of spheres on the bodies' corners and edges."""
-    doll, plugs = play.rigid_model.actors[actor].ragdoll, play.rigid_model.actors[actor].joint_frames
-    points, radii, links = [], [], []
-    for (corners, edges, _), link, plug in zip(
-        play.rigid_model.cores[play.rigid_model.span_of(actor)], doll.body_links, plugs, strict=True
-    ):
-        spheres = np.vstack([corners, corners[edges].mean(axis=1)])
-        rotations = decompose(motion[:, link])[0] @ plug
-        points.append(spheres[:, :3] @ rotations.swapaxes(1, 2) + motion[:, link, None, :3, 3])
+    actor = animated.rigid_model.actors[index]
+    cores = animated.rigid_model.cores[animated.rigid_model.span_of(index)]
+    centres, radii, links = [], [], []
+    for core, link, joint_frame in zip(cores, actor.ragdoll.body_links, actor.joint_frames, strict=True):
+        spheres = np.vstack([core.corners, core.corners[core.edges].mean(axis=1)])
+        rotations = decompose(motion[:, link])[0] @ joint_frame
+        centres.append(spheres[:, :3] @ rotations.swapaxes(1, 2) + motion[:, link, None, :3, 3])
         radii.append(spheres[:, 3])
         links.append(np.full(len(spheres), link))
-    return np.concatenate(points, axis=1), np.concatenate(radii), np.concatenate(links)
+    return np.concatenate(centres, axis=1), np.concatenate(radii), np.concatenate(links)
 
 
-def _piece_of_links(parents: tuple[int, ...], free_links: Integers) -> Integers:
+def _piece_of_links(parents: tuple[int, ...], root_links: Integers) -> Integers:
     """Return for each link the top link of the part that it is joined to."""
     pieces = np.zeros(len(parents), int)
     for link in range(1, len(parents)):
-        pieces[link] = link if link in free_links[1:] else pieces[parents[link]]
+        pieces[link] = link if link in root_links[1:] else pieces[parents[link]]
     return pieces
 
 
 def _lifts(
-    play: AnimatedSimulation, frames: Integers, points: Floats, radii: Floats, up: Floats, step_up: float
+    animated: AnimatedSimulation, frames: Integers, centres: Floats, radii: Floats, up: Floats, step_up: float
 ) -> Iterator[float]:
     """Yield how far the spheres must rise at each frame. They are followed from the first, which is clear."""
-    around, near = play.simulation.colliders, play.simulation.hulls.near
-    is_backward, before = frames[0] > frames[-1], points[0].copy()
-    for frame, now in zip(frames, points, strict=True):
-        around.set_frame(frame if is_backward else max(frame - 1, 0))
-        share, elapsed = (0.0, -1.0) if is_backward else (1.0, 1.0)
-        lift = _deepest(
-            around.static, around.moving, near, share, elapsed, before, now.copy(), radii, tuple(up), step_up
-        )
+    colliders = animated.simulation.colliders
+    near = animated.simulation.hulls.near
+    is_backward = frames[0] > frames[-1]
+    frame_fraction = 0.0 if is_backward else 1.0
+    elapsed = -1.0 if is_backward else 1.0
+    before = centres[0].copy()
+    for frame, now in zip(frames, centres, strict=True):
+        colliders.set_frame(frame if is_backward else max(frame - 1, 0))
+        scene = colliders.static, colliders.moving
+        lift = _deepest(*scene, near, frame_fraction, elapsed, before, now.copy(), radii, tuple(up), step_up)
         before = now + lift * up
         yield lift
 
 
 @kernel
 def _deepest(
-    world: SceneBvh,
+    static: SceneBvh,
     moving: MovingTriangles,
     near: Floats,
-    share: float,
+    frame_fraction: float,
     elapsed: float,
     before: Floats,
     now: Floats,
@@ -114,25 +115,30 @@ def _deepest(
     """Return how far the deepest sphere is in the ground. They were in the open `elapsed` frames ago."""
     deepest = 0.0
     for index in range(len(radii)):
-        start, centre, radius = load_row(before, index), load_row(now, index), radii[index]
+        start = load_row(before, index)
+        centre = load_row(now, index)
+        radius = radii[index]
         drop = dot(subtract(start, centre), up)
         headroom = (
-            max(drop, 0.0) + step_up + _STEEPEST * length(add_scaled(subtract(start, centre), up, -drop))
+            max(drop, 0.0) + step_up + _MAX_SLOPE * length(add_scaled(subtract(start, centre), up, -drop))
         )
-        top, bottom = add_scaled(centre, up, headroom), add_scaled(centre, up, -radius / _LEAST_FACING)
+        top = add_scaled(centre, up, headroom)
+        bottom = add_scaled(centre, up, -radius / _MIN_SLOPE_COSINE)
         reach = 0.5 * length(subtract(top, bottom)) + length(subtract(start, centre))
-        found = find_triangles(world, moving, share, 1.0, lerp(top, bottom, 0.5), (reach, reach, reach), near)
+        box_centre = lerp(top, bottom, 0.5)
+        found = find_triangles(static, moving, frame_fraction, 1.0, box_centre, (reach, reach, reach), near)
         # A point that has passed through nothing may be under a table, and is not lifted onto it.
         top = top if _has_crossed(near, found, start, centre, elapsed) else centre
         hit, fraction = first_intersection(near, found, top, bottom)
         if hit >= 0:
-            facing = max(abs(dot(load_row(near[hit], NORMAL), up)), _LEAST_FACING)
-            deepest = max(deepest, dot(subtract(lerp(top, bottom, fraction), centre), up) + radius / facing)
+            cosine = max(abs(dot(load_row(near[hit], NORMAL), up)), _MIN_SLOPE_COSINE)
+            deepest = max(deepest, dot(subtract(lerp(top, bottom, fraction), centre), up) + radius / cosine)
     return deepest
 
 
 @inline
 def _has_crossed(near: Floats, found: int, start: Vector, end: Vector, elapsed: float) -> bool:
+    """Return whether a point has passed through any of the triangles, allowing for their own motion."""
     for triangle in range(found):
         a, b, c = corners_in(near, triangle)
         carried = add_scaled(start, velocity_on(near, triangle, start), elapsed)

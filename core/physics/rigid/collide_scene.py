@@ -1,190 +1,208 @@
-"""Contacts between the bodies and the scene's own triangles, which MuJoCo could only take as convex hulls."""
+"""Contacts between the bodies and the scene's triangles, which MuJoCo could only take as convex hulls."""
 
 from ...geometry.closest_points import intersect_segment_triangle
 from ...geometry.vectors import (
-    Vector,
-    add_scaled,
-    dot,
-    length,
-    lerp,
-    load_row,
-    load_vector,
-    scaled,
-    store_row,
-    store_vector,
-    subtract,
+    Vector, add_scaled, dot, length, lerp, load_row, load_vector, scaled, store_row, store_vector, subtract,
 )
-from ...runtime.arrays import Floats, Record, Records
+from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline
 from ..collision.broadphase import (
-    METADATA,
-    NORMAL,
-    MovingTriangles,
-    corners_in,
-    find_moving_triangles,
-    find_static_triangles,
-    velocity_on,
+    METADATA, NORMAL, MovingTriangles, corners_in, find_moving_triangles, find_static_triangles, velocity_on,
 )
 from ..collision.scene_bvh import SceneBvh
 from .contact_candidates import (
-    AWAY,
-    FACTS,
-    ON_BODY,
-    ON_SCENE,
-    SPENT,
-    Hulls,
-    highest,
-    list_candidates,
-    lowest,
-    overshadow,
+    DIRECTION, DISCARDED, GAP, ON_BODY, ON_SCENE, RANK, SCALARS, TRIANGLE,
+    Hulls, list_candidates, lower_corner, reduce_against, upper_corner,
 )
-from .state import SCENE, in_world, velocity_at
+from .state import SCENE, WALL_NORMAL, WALL_POINT, WALL_VELOCITY, Body, Clock, Contact, to_world, velocity_at
 
-MOST_CONTACTS = 8  # a body
-ESCAPE = 0.7  # m/s, which would lift a body 2.5 cm
+MAX_CONTACTS = 8  # between one body and the scene
+DEPENETRATION_SPEED = 0.7  # m/s, which would lift a body 2.5 cm
+# Contacts are looked for as far as a body could go if it were struck within the step.
+_SPARE_SPEED = 0.7  # m/s
+_SPARE_PER_TOP_SPEED = 0.15  # and this fraction of the speed of its actor's fastest point
 
 
 @inline
-def touch_scene(
+def collide_with_scene(
     bodies: Records,
     index: int,
-    pace: float,
-    clock: Record,
+    top_speed: float,
+    clock: Clock,
     hulls: Hulls,
-    world: SceneBvh,
+    static: SceneBvh,
     moving: MovingTriangles,
     contacts: Records,
     count: int,
 ) -> int:
-    """Add a body's contacts, those that it may make within the step included. Its parent's come first."""
-    body = bodies[index]
-    centre = in_world(body, load_vector(body.centre))
-    parent = bodies[max(body.parent, 0)]
-    anchor = load_vector(body.haven) if body.parent < 0 else in_world(parent, load_vector(parent.centre))
-    joint = centre if body.parent < 0 else load_vector(body.place)
-    spare = (0.15 * pace + length(load_vector(body.spin)) * body.bound + 0.7 * body.scale**0.5) * clock.step
-    middle, half = _box_round(
-        body, hulls, anchor, joint, spare + length(velocity_at(body, centre)) * clock.step
-    )
-    found = body.still_found = find_static_triangles(world, middle, half, hulls.near)
-    found = find_moving_triangles(moving, clock.share, clock.frame, middle, half, hulls.near, found)
+    """Append a body's contacts with the scene to the first `count` of `contacts`. Return the new count.
 
-    # A line from the open to each corner shows what has got through a surface, or started inside one.
-    body.is_behind = 0
-    if body.parent >= 0 and parent.is_behind:
-        body.is_behind, body.wall_shape = 1, parent.wall_shape
-        for line in range(3):
-            store_row(body.wall, line, load_row(parent.wall, line))
-    elif not _find_wall(body, hulls.near, found, anchor, joint, clock.step * (body.parent < 0)):
+    They include speculative ones, which it may only make within the step. Call this for a parent before its
+    children. Tunnelling is found by following a chain of segments from a point that is known to be in the
+    open, through the joint and the centre, to each corner: a corner beyond a surface is pushed back out.
+    """
+    body: Body = bodies[index]
+    model, state = body.model, body.state
+    centre = to_world(body, load_vector(model.centre))
+    parent = bodies[max(model.parent, 0)]
+    free_point = (
+        load_vector(state.free_point)
+        if model.parent < 0
+        else to_world(parent, load_vector(parent.model.centre))
+    )
+    joint = centre if model.parent < 0 else load_vector(state.position)
+    margin = (
+        _SPARE_PER_TOP_SPEED * top_speed
+        + length(load_vector(state.angular_velocity)) * model.bounding_radius
+        + _SPARE_SPEED * model.scale**0.5
+    ) * clock.dt
+    box_centre, box_half = _place_corners(
+        body, hulls, free_point, joint, margin + length(velocity_at(body, centre)) * clock.dt
+    )
+    found = state.static_triangle_count = find_static_triangles(static, box_centre, box_half, hulls.near)
+    found = find_moving_triangles(
+        moving, clock.frame_fraction, clock.frame_dt, box_centre, box_half, hulls.near, found
+    )
+
+    # Is the whole body behind a surface?
+    state.is_behind = 0
+    if model.parent >= 0 and parent.state.is_behind:
+        state.is_behind, state.wall_collider = 1, parent.state.wall_collider
+        for row in range(3):
+            store_row(state.wall, row, load_row(parent.state.wall, row))
+    elif not _find_wall(body, hulls.near, found, free_point, joint, clock.dt * (model.parent < 0)):
         _find_wall(body, hulls.near, found, joint, centre, 0.0)
-    if not body.is_behind or body.is_scripted:
-        store_vector(body.haven, centre)
+    if not state.is_behind or state.is_kinematic:
+        store_vector(state.free_point, centre)
     else:
-        store_vector(body.haven, add_scaled(load_vector(body.haven), load_row(body.wall, 2), clock.step))
+        carried = add_scaled(load_vector(state.free_point), load_row(state.wall, WALL_VELOCITY), clock.dt)
+        store_vector(state.free_point, carried)
+
+    # Each corner that is behind a surface gets a contact with it.
     first = count
-    for corner in range(body.first_corner, body.last_corner):
-        place, was_behind = load_row(hulls.placed, corner), body.is_behind
-        hulls.placed[corner, 3] = was_behind or (
-            found and _find_wall(body, hulls.near, found, centre, place, 0.0)
+    for corner in range(model.first_corner, model.end_corner):
+        point = load_row(hulls.world_corners, corner)
+        was_behind = state.is_behind
+        hulls.world_corners[corner, 3] = was_behind or (
+            found and _find_wall(body, hulls.near, found, centre, point, 0.0)
         )
-        if hulls.placed[corner, 3] and count < first + MOST_CONTACTS:
-            normal, radius = load_row(body.wall, 1), hulls.corners[corner, 3]
-            gap = dot(subtract(place, load_row(body.wall, 0)), normal) - radius
-            _put(
-                contacts[count],
-                body,
-                index,
-                add_scaled(place, normal, -radius),
-                normal,
-                gap,
-                load_row(body.wall, 2),
-                hulls,
-                body.wall_shape,
-            )
+        if hulls.world_corners[corner, 3] and count < first + MAX_CONTACTS:
+            normal = load_row(state.wall, WALL_NORMAL)
+            radius = hulls.corners[corner, 3]
+            gap = dot(subtract(point, load_row(state.wall, WALL_POINT)), normal) - radius
+            position = add_scaled(point, normal, -radius)
+            velocity = load_row(state.wall, WALL_VELOCITY)
+            _fill(contacts[count], body, index, position, normal, gap, velocity, hulls, state.wall_collider)
             count += 1
-        body.is_behind = was_behind
-    if body.is_behind:
+        state.is_behind = was_behind
+    if state.is_behind:
         return count
-    candidates = list_candidates(body, hulls, found, centre, spare, clock.step, count > first)
-    return _choose(body, index, hulls, candidates, contacts, count, first + MOST_CONTACTS)
+    candidates = list_candidates(body, hulls, found, centre, margin, clock.dt, count > first)
+    return _choose_contacts(body, index, hulls, candidates, contacts, count, first + MAX_CONTACTS)
 
 
 @inline
-def _box_round(
-    body: Record, hulls: Hulls, anchor: Vector, joint: Vector, margin: float
+def _place_corners(
+    body: Body, hulls: Hulls, free_point: Vector, joint: Vector, margin: float
 ) -> tuple[Vector, Vector]:
-    low, high = lowest(anchor, joint, 0.0), highest(anchor, joint, 0.0)
-    for corner in range(body.first_corner, body.last_corner):
-        place = in_world(body, load_row(hulls.corners, corner))
-        store_row(hulls.placed, corner, place)
-        low = lowest(low, place, hulls.corners[corner, 3] + margin)
-        high = highest(high, place, hulls.corners[corner, 3] + margin)
+    """Fill in the body's world corners. Return the centre and half size of a box round them and the points."""
+    low, high = lower_corner(free_point, joint, 0.0), upper_corner(free_point, joint, 0.0)
+    for corner in range(body.model.first_corner, body.model.end_corner):
+        point = to_world(body, load_row(hulls.corners, corner))
+        store_row(hulls.world_corners, corner, point)
+        low = lower_corner(low, point, hulls.corners[corner, 3] + margin)
+        high = upper_corner(high, point, hulls.corners[corner, 3] + margin)
     return lerp(low, high, 0.5), scaled(subtract(high, low), 0.5)
 
 
 @inline
-def _find_wall(body: Record, near: Floats, found: int, origin: Vector, end: Vector, age: float) -> bool:
-    """Note the first surface on the way, facing the origin. One from `age` ago moves with each surface."""
-    soonest, hit, seen_from = 1.0, -1, origin
+def _find_wall(body: Body, near: Floats, found: int, origin: Vector, end: Vector, age: float) -> bool:
+    """Return whether a segment crosses a triangle. If so, make the first the body's wall, facing `origin`.
+
+    An origin that is `age` seconds old is first carried along with each moving triangle.
+    """
+    state = body.state
+    nearest = 1.0
+    hit = -1
+    seen_from = origin
     for triangle in range(found):
-        (a, b, c), normal = corners_in(near, triangle), load_row(near[triangle], NORMAL)
-        is_carried = age > 0 and triangle >= body.still_found
+        a, b, c = corners_in(near, triangle)
+        normal = load_row(near[triangle], NORMAL)
+        is_carried = age > 0 and triangle >= state.static_triangle_count
         start = add_scaled(origin, velocity_on(near, triangle, origin), age) if is_carried else origin
         if dot(subtract(start, a), normal) * dot(subtract(end, a), normal) > 0:
             continue
-        share = intersect_segment_triangle(start, end, a, b, c)
-        if share < soonest:
-            soonest, hit, seen_from = share, triangle, start
+        fraction = intersect_segment_triangle(start, end, a, b, c)
+        if fraction < nearest:
+            nearest, hit, seen_from = fraction, triangle, start
     if hit >= 0:
-        place, normal = lerp(seen_from, end, soonest), load_row(near[hit], NORMAL)
-        store_row(body.wall, 0, place)
-        store_row(body.wall, 1, scaled(normal, 1.0 if dot(subtract(seen_from, end), normal) > 0 else -1.0))
-        store_row(body.wall, 2, velocity_on(near, hit, place))
-        body.is_behind, body.wall_shape = 1, int(near[hit, METADATA, 0])
+        point = lerp(seen_from, end, nearest)
+        normal = load_row(near[hit], NORMAL)
+        store_row(state.wall, WALL_POINT, point)
+        side = 1.0 if dot(subtract(seen_from, end), normal) > 0 else -1.0
+        store_row(state.wall, WALL_NORMAL, scaled(normal, side))
+        store_row(state.wall, WALL_VELOCITY, velocity_on(near, hit, point))
+        state.is_behind = 1
+        state.wall_collider = int(near[hit, METADATA, 0])
     return hit >= 0
 
 
 @inline
-def _choose(
-    body: Record, index: int, hulls: Hulls, candidates: int, contacts: Records, count: int, most: int
+def _choose_contacts(
+    body: Body, index: int, hulls: Hulls, candidates: int, contacts: Records, count: int, max_count: int
 ) -> int:
-    """The nearest first. Each rules out those beside it, and the seams of the surface that it lies on."""
-    while count < most:
-        best, least = -1, SPENT
+    """Append the best candidates to `contacts`, nearest first. Return the new count.
+
+    Each one that is taken rules out those beside it, and flattens the seams of the surface that it lies on.
+    """
+    while count < max_count:
+        best = -1
+        best_rank = DISCARDED
         for each in range(candidates):
-            if hulls.candidates[each, FACTS, 2] < least:
-                best, least = each, hulls.candidates[each, FACTS, 2]
+            if hulls.candidates[each, SCALARS, RANK] < best_rank:
+                best = each
+                best_rank = hulls.candidates[each, SCALARS, RANK]
         if best < 0:
             break
         chosen = hulls.candidates[best]
-        core, on_scene, away = load_row(chosen, ON_BODY), load_row(chosen, ON_SCENE), load_row(chosen, AWAY)
-        gap, triangle = chosen[FACTS, 0], int(chosen[FACTS, 1])
-        surface, shape = velocity_on(hulls.near, triangle, on_scene), int(hulls.near[triangle, METADATA, 0])
-        place = add_scaled(core, away, gap - dot(subtract(core, on_scene), away))
-        _put(contacts[count], body, index, place, away, gap, surface, hulls, shape)
+        on_core = load_row(chosen, ON_BODY)
+        on_scene = load_row(chosen, ON_SCENE)
+        normal = load_row(chosen, DIRECTION)
+        gap = chosen[SCALARS, GAP]
+        triangle = int(chosen[SCALARS, TRIANGLE])
+        velocity = velocity_on(hulls.near, triangle, on_scene)
+        collider = int(hulls.near[triangle, METADATA, 0])
+        position = add_scaled(on_core, normal, gap - dot(subtract(on_core, on_scene), normal))
+        _fill(contacts[count], body, index, position, normal, gap, velocity, hulls, collider)
         count += 1
-        chosen[FACTS, 2] = SPENT
+        chosen[SCALARS, RANK] = DISCARDED
         for each in range(candidates):
-            if hulls.candidates[each, FACTS, 2] < SPENT:
-                overshadow(hulls.candidates[each], core, on_scene, away, gap, body.bound)
+            if hulls.candidates[each, SCALARS, RANK] < DISCARDED:
+                reduce_against(
+                    hulls.candidates[each], on_core, on_scene, normal, gap, body.model.bounding_radius
+                )
     return count
 
 
 @inline
-def _put(
-    contact: Record,
-    body: Record,
+def _fill(
+    contact: Contact,
+    body: Body,
     index: int,
-    place: Vector,
+    position: Vector,
     normal: Vector,
     gap: float,
-    surface: Vector,
+    surface_velocity: Vector,
     hulls: Hulls,
-    shape: int,
+    collider: int,
 ) -> None:
-    contact.first, contact.second, contact.gap, contact.is_limit = SCENE, index, gap, 0
-    store_vector(contact.place, place)
+    """Fill in a contact between a collider and the body, whose index is `index`."""
+    contact.first, contact.second = SCENE, index
+    contact.gap = gap
+    contact.is_limit = 0
+    store_vector(contact.position, position)
     store_vector(contact.normal, normal)
-    store_vector(contact.surface, surface)
-    contact.friction = min(body.friction, hulls.surfaces[shape, 0]) * body.traction
-    contact.bounce, contact.escape = max(body.bounce, hulls.surfaces[shape, 1]), ESCAPE * body.scale**0.5
+    store_vector(contact.surface_velocity, surface_velocity)
+    contact.friction = min(body.model.friction, hulls.surfaces[collider, 0]) * body.state.friction_scale
+    contact.restitution = max(body.model.restitution, hulls.surfaces[collider, 1])
+    contact.depenetration_speed = DEPENETRATION_SPEED * body.model.scale**0.5

@@ -1,129 +1,170 @@
-"""What the solver is to make of each contact.
+"""Turning contacts into constraints for MuJoCo's solver.
 
 A contact is given to it as the speed at which it may close in this step (Stewart and Trinkle 1996). So bodies
 stop at a surface and not inside it, and an overlap is undone slowly, however deep it is.
 """
 
 from ...geometry.vectors import (
-    ZERO,
-    add_scaled,
-    cross,
-    dot,
-    length,
-    load_vector,
-    perpendicular,
-    ramp,
-    store_row,
-    store_vector,
-    subtract,
+    ZERO, add_scaled, cross, dot, length, load_vector, perpendicular, ramp, store_row, store_vector, subtract,
 )
-from ...runtime.arrays import Floats, Integers, Record, Records
+from ...runtime.arrays import Floats, Integers, Records
 from ...runtime.kernels import inline, kernel
-from .collide_scene import ESCAPE
-from .state import SCENE, UNHIT, velocity_at
+from .collide_scene import DEPENETRATION_SPEED
+from .state import NEVER_HIT, SCENE, ActorState, Clock, Contact, velocity_at
 
-HARDNESS = 0.997  # MuJoCo's impedance
-GETTING_UP = 1.5  # seconds
-_COULOMB = 0.9  # The share of the lift in sliding that is taken out. All of it would let a body sink.
+# Lengths, times and speeds are a person's.
+IMPEDANCE = 0.997  # MuJoCo's measure of how hard a constraint is, from 0 to 1
+BAUMGARTE = 0.3  # the fraction of an overlap that is undone in one step
+GETTING_UP_TIME = 1.5  # s, over which strength returns after a knockdown
+_IMMUNE_TIME = 1.5 * GETTING_UP_TIME  # s. Its own footfalls would knock it down again as it gets up.
+_TOUCHING_GAP = 0.001  # m
+_MIN_BOUNCE_SPEED = 0.3  # m/s
+_MIN_FRICTION = 1e-4
+_SPARE_PER_TOP_SPEED = 0.3  # A blow elsewhere can set a contact closing at this fraction of that speed.
+
+_SELF_DEPENETRATION = 0.4  # a factor on DEPENETRATION_SPEED between two limbs of one actor
+_JAMMED_DEPTH = 0.002  # m, beyond which a limb that has been jammed passes through its own actor
+_QUIET_START, _QUIET_END = 0.5, 1.5  # s of stillness, over which overlaps between bodies cease to be undone
+_SOFT_START, _SOFT_END = 0.01, 0.05  # m of overlap between bodies, over which a contact softens
+_MAX_SOFTENING = 0.6  # taken off the impedance
+_IMPEDANCE_WIDTH, _IMPEDANCE_MIDPOINT, _IMPEDANCE_POWER = 0.001, 0.5, 2.0  # MuJoCo's defaults for solimp
+
+_LIFT_CORRECTION = 0.9  # the fraction of the lift in sliding that is taken out; all would let a body sink
+_MIN_SLIDING_SPEED = 0.1  # m/s
+_IMPACT_BRAKING = 4  # A hit is expected to take this times friction times its speed off the sliding.
 
 
 @inline
-def between_bodies(contact: Record, bodies: Records, first: int, second: int, distance: float) -> None:
-    one, other = bodies[first], bodies[second]
-    contact.first, contact.second, contact.is_limit = first, second, 0
-    contact.gap = distance - one.rounding - other.rounding
-    contact.friction, contact.bounce = min(one.friction, other.friction), max(one.bounce, other.bounce)
-    contact.escape = ESCAPE * min(one.scale, other.scale) ** 0.5 * (0.4 if one.actor == other.actor else 1.0)
-    store_vector(contact.surface, ZERO)
+def fill_body_contact(contact: Contact, bodies: Records, first: int, second: int, distance: float) -> None:
+    """Fill in a contact that MuJoCo found between two bodies, whose geoms are `distance` metres apart."""
+    one, other = bodies[first].model, bodies[second].model
+    contact.first, contact.second = first, second
+    contact.is_limit = 0
+    contact.gap = distance - one.margin - other.margin
+    contact.friction = min(one.friction, other.friction)
+    contact.restitution = max(one.restitution, other.restitution)
+    contact.depenetration_speed = (
+        DEPENETRATION_SPEED
+        * min(one.scale, other.scale) ** 0.5
+        * (_SELF_DEPENETRATION if one.actor == other.actor else 1.0)
+    )
+    store_vector(contact.surface_velocity, ZERO)
 
 
 @inline
-def _is_alert(actor: Record, time: float) -> bool:
-    """Not while it is getting up, or its own feet would fell it again."""
-    return actor.hit_at == UNHIT or (
-        actor.recovery > 0 and time > actor.hit_at + actor.recovery + 1.5 * GETTING_UP
+def _can_be_knocked_down(actor: ActorState, time: float) -> bool:
+    return actor.hit_time == NEVER_HIT or (
+        actor.recovery_time > 0 and time > actor.hit_time + actor.recovery_time + _IMMUNE_TIME
     )
 
 
 @inline
-def judge(contact: Record, bodies: Records, actors: Records, clock: Record) -> None:
-    body, other, step = bodies[contact.second], bodies[max(contact.first, 0)], clock.step
-    place, normal, gap = load_vector(contact.place), load_vector(contact.normal), contact.gap
+def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: Clock) -> None:
+    """Set the contact's tangent, separation speed and whether it is active. A hard hit fells an actor."""
+    body, other = bodies[contact.second], bodies[max(contact.first, 0)]
+    dt = clock.dt
+    position = load_vector(contact.position)
+    normal = load_vector(contact.normal)
+    gap = contact.gap
     is_scene = contact.first == SCENE
     velocity = subtract(
-        velocity_at(body, place), load_vector(contact.surface) if is_scene else velocity_at(other, place)
+        velocity_at(body, position),
+        load_vector(contact.surface_velocity) if is_scene else velocity_at(other, position),
     )
-    closing, brisk = -dot(velocity, normal), body.scale**0.5
-    slip = add_scaled(velocity, normal, closing)
-    is_hit = gap < closing * step
-    # A blow elsewhere can set it closing within the step.
-    spare = brisk + 0.3 * actors[body.actor].pace + 0.5 * length(load_vector(contact.surface))
-    contact.is_idle = not contact.is_limit and gap > (closing + spare) * step
-    if not (is_scene or contact.is_limit) and body.actor == other.actor:
-        contact.is_idle |= actors[body.actor].is_untangling or (
-            gap < -0.002 * body.scale and (body.was_jammed or other.was_jammed)
+    closing_speed = -dot(velocity, normal)
+    froude_scale = body.model.scale**0.5
+    slip = add_scaled(velocity, normal, closing_speed)
+    is_hit = gap < closing_speed * dt
+
+    spare_speed = (
+        froude_scale
+        + _SPARE_PER_TOP_SPEED * actors[body.model.actor].top_speed
+        + 0.5 * length(load_vector(contact.surface_velocity))
+    )
+    contact.is_inactive = not contact.is_limit and gap > (closing_speed + spare_speed) * dt
+    if not (is_scene or contact.is_limit) and body.model.actor == other.model.actor:
+        contact.is_inactive |= actors[body.model.actor].is_untangling or (
+            gap < -_JAMMED_DEPTH * body.model.scale and (body.state.was_jammed or other.state.was_jammed)
         )
+
     if not (is_scene or contact.is_limit):  # Limbs that are jammed together would twitch for ever.
-        contact.escape *= 1 - ramp(
-            min(actors[body.actor].quiet_for, actors[other.actor].quiet_for) / brisk, 0.5, 1.5
-        )
-    contact.parting = -gap / step if gap > 0 else min(-0.3 * gap / step, contact.escape)
-    if is_hit and contact.bounce and closing > 0.3 * brisk:
-        contact.parting = max(contact.parting, contact.bounce * closing)
-    # MuJoCo's convex friction would lift a sliding body by this much (De Saxcé and Feng 1998).
-    sliding = max(length(slip) - 4 * contact.friction * max(closing, 0.0) * is_hit - 0.1 * brisk, 0.0)
-    contact.parting -= _COULOMB * contact.friction * sliding
-    store_vector(contact.slip, perpendicular(slip, normal))
-    if not contact.is_limit and (is_scene or other.actor != body.actor):
+        quiet_time = min(actors[body.model.actor].quiet_time, actors[other.model.actor].quiet_time)
+        contact.depenetration_speed *= 1 - ramp(quiet_time / froude_scale, _QUIET_START, _QUIET_END)
+    contact.separation_speed = (
+        -gap / dt if gap > 0 else min(-BAUMGARTE * gap / dt, contact.depenetration_speed)
+    )
+    if is_hit and contact.restitution and closing_speed > _MIN_BOUNCE_SPEED * froude_scale:
+        contact.separation_speed = max(contact.separation_speed, contact.restitution * closing_speed)
+    # MuJoCo's convex friction would lift a sliding body by friction times speed (De Saxcé and Feng 1998).
+    sliding_speed = max(
+        length(slip)
+        - _IMPACT_BRAKING * contact.friction * max(closing_speed, 0.0) * is_hit
+        - _MIN_SLIDING_SPEED * froude_scale,
+        0.0,
+    )
+    contact.separation_speed -= _LIFT_CORRECTION * contact.friction * sliding_speed
+    store_vector(contact.tangent, perpendicular(slip, normal))
+
+    if not contact.is_limit and (is_scene or other.model.actor != body.model.actor):
         for each in (body, body if is_scene else other):
-            actor = actors[each.actor]
-            each.is_touching |= gap < 0.001 * each.scale
-            if is_hit and 0 < actor.hardest_hit < closing and _is_alert(actor, clock.time):
-                actor.hit_at, actor.vigour = clock.time, 0.0
+            actor = actors[each.model.actor]
+            each.state.is_touching |= gap < _TOUCHING_GAP * each.model.scale
+            if is_hit and 0 < actor.knockdown_speed < closing_speed and _can_be_knocked_down(actor, clock.time):
+                actor.hit_time = clock.time
+                actor.vigour = 0.0
 
 
 @kernel
-def hand_over(
+def write_mujoco_contacts(
     contacts: Records,
     bodies: Records,
     geom_of_body: Integers,
-    step: float,
-    geoms: Integers,
-    gaps: Floats,
-    places: Floats,
-    frames: Floats,
-    dimensions: Integers,
-    excluded: Integers,
-    margins: Floats,
-    frictions: Floats,
-    springs: Floats,
-    impedances: Floats,
-    surfaces: Floats,
-    friction_springs: Floats,
-    adhesions: Floats,
-    flexes: Integers,
+    dt: float,
+    geom: Integers,
+    dist: Floats,
+    pos: Floats,
+    frame: Floats,
+    dim: Integers,
+    exclude: Integers,
+    includemargin: Floats,
+    friction: Floats,
+    solref: Floats,
+    solimp: Floats,
+    surfacevel: Floats,
+    solreffriction: Floats,
+    adhesion: Floats,
+    flex: Integers,
 ) -> None:
-    """Fill in MuJoCo's contacts, some of which are fresh memory."""
-    for index in range(len(gaps)):
+    """Copy `contacts` into MuJoCo's. The arrays from `geom` on are the fields of mjContact of those names.
+
+    Every field is written, since some rows are uninitialised memory.
+    """
+    for index in range(len(dist)):
         contact = contacts[index]
-        normal, slip = load_vector(contact.normal), load_vector(contact.slip)
-        geoms[index, 0], geoms[index, 1] = geom_of_body[contact.first], geom_of_body[contact.second]
-        gaps[index], margins[index], excluded[index] = -contact.parting * step, 0.0, contact.is_idle
-        dimensions[index] = 3 if contact.friction > 1e-4 else 1
-        store_row(places, index, load_vector(contact.place))
-        for axis, direction in enumerate((normal, slip, cross(normal, slip))):
-            store_vector(frames[index, 3 * axis :], direction)
+        normal, tangent = load_vector(contact.normal), load_vector(contact.tangent)
+        geom[index, 0], geom[index, 1] = geom_of_body[contact.first], geom_of_body[contact.second]
+        dist[index] = -contact.separation_speed * dt
+        includemargin[index] = 0.0
+        exclude[index] = contact.is_inactive
+        dim[index] = 3 if contact.friction > _MIN_FRICTION else 1
+        store_row(pos, index, load_vector(contact.position))
+        for axis, direction in enumerate((normal, tangent, cross(normal, tangent))):
+            store_vector(frame[index, 3 * axis :], direction)
         for axis in range(5):
-            frictions[index, axis] = max(contact.friction, 1e-4)
-        friction_springs[index, 0] = friction_springs[index, 1] = adhesions[index] = surfaces[index, 2] = 0.0
-        flexes[index, 0] = flexes[index, 1] = -1
-        surface = load_vector(contact.surface)
-        surfaces[index, 0], surfaces[index, 1] = -dot(surface, slip), -dot(surface, cross(normal, slip))
-        gaps[index] -= dot(surface, normal) * step
+            friction[index, axis] = max(contact.friction, _MIN_FRICTION)
+        solreffriction[index, 0] = solreffriction[index, 1] = adhesion[index] = surfacevel[index, 2] = 0.0
+        flex[index, 0] = flex[index, 1] = -1
+        surface_velocity = load_vector(contact.surface_velocity)
+        surfacevel[index, 0] = -dot(surface_velocity, tangent)
+        surfacevel[index, 1] = -dot(surface_velocity, cross(normal, tangent))
+        dist[index] -= dot(surface_velocity, normal) * dt
         # Bodies that start deep in each other may be jammed there, and must give way to the limits.
         is_between_bodies = contact.first != SCENE and not contact.is_limit
-        depth = -contact.gap / bodies[contact.second].scale if is_between_bodies else 0.0
-        hardness = HARDNESS - 0.6 * ramp(depth, 0.01, 0.05) ** 2
-        for column, value in enumerate((hardness, hardness, 0.001, 0.5, 2.0)):
-            impedances[index, column] = value
-        springs[index, 0], springs[index, 1] = -hardness / step**2, -hardness / step
+        depth = -contact.gap / bodies[contact.second].model.scale if is_between_bodies else 0.0
+        impedance = IMPEDANCE - _MAX_SOFTENING * ramp(depth, _SOFT_START, _SOFT_END) ** 2
+        curve = impedance, impedance, _IMPEDANCE_WIDTH, _IMPEDANCE_MIDPOINT, _IMPEDANCE_POWER
+        for column, value in enumerate(curve):
+            solimp[index, column] = value
+        # A negative solref is a stiffness and a damping. These undo `dist` in exactly one step.
+        solref[index, 0] = -impedance / dt**2
+        solref[index, 1] = -impedance / dt

@@ -1,4 +1,6 @@
-"""Finding the way out for a doll that is let go inside the ground or a solid."""
+"""Finding the way out for a ragdoll or prop that is released inside the ground or a solid."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,60 +10,91 @@ from ...runtime.kernels import kernel
 from ..collision.broadphase import METADATA, NORMAL, MovingTriangles, find_triangles, first_intersection
 from ..collision.scene_bvh import SceneBvh
 from .simulation import RigidSimulation
-from .state import PERSON
+from .state import PERSON_SIZE
 
-_FAR = 20_000.0
-_WAYS = np.array([(0, 0, 1), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], float)
+_RAY_LENGTH = 20_000.0  # m
+_EXITS = np.array([(0, 0, 1), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], float)  # directions to try
+_UP = _EXITS[0]
+# As fractions of the actor's size:
+_MIN_ROOM = 0.3  # A closed mesh that is nearer than this to the actor's root is a solid, and not a room.
+_CLEARANCE = 0.02
 
 
-@kernel
-def _look(
-    world: SceneBvh, moving: MovingTriangles, near: Floats, start: Vector, end: Vector
-) -> tuple[float, int, bool]:
-    """How far along is the first surface (2 for none), its shape, and whether it is seen from behind."""
-    run = subtract(end, start)
-    middle, half = lerp(start, end, 0.5), scaled((abs(run[0]), abs(run[1]), abs(run[2])), 0.5)
-    hit, share = first_intersection(
-        near, find_triangles(world, moving, 0.0, 1.0, middle, half, near), start, end
-    )
-    if hit < 0:
-        return share, -1, False
-    return share, int(near[hit, METADATA, 0]), dot(load_row(near[hit], NORMAL), run) > 0
+class _RayHit(NamedTuple):
+    distance: float  # m; infinite for a miss
+    collider: int
+    is_back_face: bool
 
 
 def free_buried(simulation: RigidSimulation, roots: Integers, centres: Floats) -> list[str]:
-    """Give each buried root a haven outside, which draws it out. One far down is put there at once."""
-    bodies, around, notes = simulation.bodies, simulation.colliders, []
+    """Start each of the `roots` that is buried on its way out. Return notes for the user.
 
-    def look(start: Floats, way: Floats) -> tuple[float, int, bool]:
-        share, shape, is_back = _look(
-            around.static, around.moving, simulation.hulls.near, tuple(start), tuple(start + _FAR * way)
-        )
-        return (share * _FAR if share < 2 else np.inf), shape, is_back
-
+    Its free point is put outside, so that its contacts draw it there. One that is further in than its own
+    size is moved at once. `centres` are those of all bodies.
+    """
+    models, states = simulation.models, simulation.states
+    notes = []
     for root in roots:
         centre = centres[root]
-        size = PERSON * bodies["scale"][root]
-        own = bodies["actor"] == bodies["actor"][root]
-        (depth, roof, is_under), (drop, floor, is_back) = look(centre, _WAYS[0]), look(centre, -_WAYS[0])
-        ways_out = [
-            (distance, way) for way in _WAYS for distance, _, is_inside in [look(centre, way)] if is_inside
-        ]
-        # Wholly inside a closed mesh is in a room. Over a floor that faces up is under a roof.
-        is_enclosed = is_under and is_back and floor == roof
-        heights = centres[own, 2] - centre[2] + bodies["radius"][own]
-        is_through = heights.max() > depth or (is_enclosed and min(each for each, _ in ways_out) < 0.3 * size)
-        if not is_under or (np.isfinite(drop) and not is_through and (is_enclosed or not is_back)):
+        size = PERSON_SIZE * models["scale"][root]
+        own = models["actor"] == models["actor"][root]
+        top = (centres[own, 2] - centre[2] + models["radius"][own]).max()
+        if not (way_out := _way_out(simulation, centre, top, size)):
             continue
-        distance, way = min(
-            ways_out if is_enclosed else [(depth, _WAYS[0])], key=lambda out: out[0] * (2 - out[1][2])
-        )
-        bodies["haven"][root] = centre + way * (distance + 0.02 * size)
+        distance, direction = way_out
+        states["free_point"][root] = centre + direction * (distance + _CLEARANCE * size)
         if distance > size:
-            lift = way * (distance - (centres[own, 2] - bodies["bound"][own] - centre[2]).min())
-            simulation.data.qpos[bodies["qpos"][root] + np.arange(3)] += lift
-            bodies["haven"][root] = centre + lift
-            simulation.sense()
-            name = simulation.rigid_model.actors[bodies["actor"][root]].name
+            bottom = (centres[own, 2] - models["bounding_radius"][own] - centre[2]).min()
+            lift = direction * (distance - bottom)
+            simulation.data.qpos[models["qpos_address"][root] + np.arange(3)] += lift
+            states["free_point"][root] = centre + lift
+            simulation.update_states()
+            name = simulation.rigid_model.actors[models["actor"][root]].name
             notes.append(f"{name} started {distance:.1f} m under the ground, and was put on top")
     return notes
+
+
+def _way_out(simulation: RigidSimulation, centre: Floats, top: float, size: float) -> tuple[float, Floats] | None:
+    """Return the distance and direction to the open, or None if an actor with this root is not buried.
+
+    `top` is how far the actor reaches above the root's centre.
+    """
+    above = _cast_ray(simulation, centre, _UP)
+    if not above.is_back_face:
+        return None
+    below = _cast_ray(simulation, centre, -_UP)
+    is_enclosed = below.is_back_face and below.collider == above.collider
+    exits = [(above.distance, _UP)]
+    if is_enclosed:
+        hits = [(_cast_ray(simulation, centre, direction), direction) for direction in _EXITS]
+        exits = [(hit.distance, direction) for hit, direction in hits if hit.is_back_face]
+    is_cramped = is_enclosed and min(distance for distance, _ in exits) < _MIN_ROOM * size
+    fits = not (top > above.distance or is_cramped)
+    # Wholly inside a closed mesh, it is in a room. Over a floor that faces up, it is under a roof.
+    if fits and np.isfinite(below.distance) and (is_enclosed or not below.is_back_face):
+        return None
+    return min(exits, key=lambda each: each[0] * (2 - each[1][2]))  # Sideways counts double.
+
+
+def _cast_ray(simulation: RigidSimulation, start: Floats, direction: Floats) -> _RayHit:
+    colliders = simulation.colliders
+    end = start + _RAY_LENGTH * direction
+    fraction, collider, is_back_face = _first_surface(
+        colliders.static, colliders.moving, simulation.hulls.near, tuple(start), tuple(end)
+    )
+    return _RayHit(fraction * _RAY_LENGTH if fraction < 2 else np.inf, collider, is_back_face)
+
+
+@kernel
+def _first_surface(
+    static: SceneBvh, moving: MovingTriangles, near: Floats, start: Vector, end: Vector
+) -> tuple[float, int, bool]:
+    """Return how far along a segment it first hits (2 if never), the collider, and whether from behind."""
+    along = subtract(end, start)
+    box_centre = lerp(start, end, 0.5)
+    box_half = scaled((abs(along[0]), abs(along[1]), abs(along[2])), 0.5)
+    found = find_triangles(static, moving, 0.0, 1.0, box_centre, box_half, near)
+    hit, fraction = first_intersection(near, found, start, end)
+    if hit < 0:
+        return fraction, -1, False
+    return fraction, int(near[hit, METADATA, 0]), dot(load_row(near[hit], NORMAL), along) > 0

@@ -1,4 +1,4 @@
-"""Poses of a doll's links, and those that simulated bodies give them."""
+"""Local poses of a ragdoll's links, and the poses that simulated bodies give them."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,73 +10,109 @@ from ...geometry.rotation_arrays import to_matrices, to_quaternions
 from ...geometry.transforms import compose, decompose
 from ...runtime.arrays import Floats, Mask
 from .actor import Actor
-from .animated import activity
+from .animated import animation_weights
 
 
 @dataclass
 class Pose:
-    """By frame and link: a quaternion and an offset in the parent's unscaled axes, and its own stretch."""
+    """Each link's transform in its parent's unscaled axes, by frame and link. The root's is in the world."""
 
-    rotations: Floats
-    offsets: Floats
-    stretches: Floats
+    rotations: Floats  # quaternions
+    offsets: Floats  # m
+    stretches: Floats  # 3 x 3: its own scale and shear, which its children do not inherit
 
     @classmethod
     def of(cls, world: Floats, actor: Actor) -> Self:
-        parents, (turns, _), places = np.array(actor.ragdoll.parents), decompose(world), world[..., :3, 3]
-        inward, offsets = turns[:, parents].swapaxes(2, 3), places - places[:, parents]
-        inward[:, 0], offsets[:, 0] = np.eye(3), places[:, 0]
-        own = without_flips(to_quaternions(inward @ turns))
+        """Return the pose of the actor's links that have these world matrices, (frames, links, 4, 4)."""
+        parents = np.array(actor.ragdoll.parents)
+        rotations = decompose(world)[0]
+        positions = world[..., :3, 3]
+        to_parent = rotations[:, parents].swapaxes(2, 3)
+        to_parent[:, 0] = np.eye(3)
+        offsets = positions - positions[:, parents]
+        offsets[:, 0] = positions[:, 0]
         return cls(
-            own, np.einsum("flij,flj->fli", inward, offsets), turns.swapaxes(2, 3) @ world[..., :3, :3]
+            without_flips(to_quaternions(to_parent @ rotations)),
+            np.einsum("flij,flj->fli", to_parent, offsets),
+            rotations.swapaxes(2, 3) @ world[..., :3, :3],
         )
 
     def in_world(self, actor: Actor) -> Floats:
+        """Return the links' world matrices, (frames, links, 4, 4)."""
         world = compose(to_matrices(self.rotations), self.offsets)
-        for link, parent in list(enumerate(actor.ragdoll.parents))[1:]:
+        for link, parent in enumerate(actor.ragdoll.parents[1:], 1):
             world[:, link] = world[:, parent] @ world[:, link]
         world[..., :3, :3] = world[..., :3, :3] @ self.stretches
         return world
 
-    def faded(self, other: Self, frames_in: int, frames_out: int) -> Self:
-        count = len(self.rotations)
-        for length, order in ((frames_in, np.arange(count)), (frames_out, np.arange(count)[::-1])):
+    def blend_ends(self, other: Self, frames_in: int, frames_out: int) -> Self:
+        """Blend in from `other` over the first frames, and out to it over the last. Return this pose."""
+        forwards = np.arange(len(self.rotations))
+        for length, order in ((frames_in, forwards), (frames_out, forwards[::-1])):
             if frames := list(order[:length]):
-                shares = (1 - fade_in(len(frames)))[:, None, None]
+                weights = (1 - fade_in(len(frames)))[:, None, None]
                 # The way round is chosen once, or it could change from one frame to the next.
-                middle = frames[len(frames) // 2]
-                self.rotations *= hemisphere_signs(self.rotations[middle], other.rotations[middle])
-                self.rotations[frames] += shares * (other.rotations - self.rotations)[frames]
-                self.offsets[frames] += shares * (other.offsets - self.offsets)[frames]
-                self.stretches[frames] += shares[..., None] * (other.stretches - self.stretches)[frames]
+                halfway = frames[len(frames) // 2]
+                self.rotations *= hemisphere_signs(self.rotations[halfway], other.rotations[halfway])
+                self.rotations[frames] += weights * (other.rotations - self.rotations)[frames]
+                self.offsets[frames] += weights * (other.offsets - self.offsets)[frames]
+                self.stretches[frames] += weights[..., None] * (other.stretches - self.stretches)[frames]
         return self
 
 
-def simulated(
-    actor: Actor, wanted: Pose, start: Pose, places: Floats, turns: Floats, strengths: Floats, is_free: Mask
+def simulated_pose(
+    actor: Actor,
+    animation: Pose,
+    start: Pose,
+    positions: Floats,
+    rotations: Floats,
+    strengths: Floats,
+    is_root: Mask,
 ) -> Pose:
-    """Bodies turn as simulated. All else is animated while they follow, and holds when they are limp."""
-    links, parents = actor.ragdoll.body_links, actor.ragdoll.parents
-    shares = np.zeros((len(places), len(parents)))
-    shares[:, links] = activity(strengths)
-    for link in range(len(parents) - 1, 0, -1):
-        if parents[link] not in links:
-            shares[:, parents[link]] = np.maximum(shares[:, parents[link]], shares[:, link])
-    for link in set(range(len(parents))) - {*links, *parents}:
-        shares[:, link] = shares[:, parents[link]]
-    held = Pose(*(np.repeat(each, len(places), axis=0) for each in vars(start).values()))
-    held.rotations *= hemisphere_signs(start.rotations[0], wanted.rotations[0])
-    for series, aims in zip(vars(held).values(), vars(wanted).values(), strict=True):
-        for frame in range(1, len(places) if shares.any() else 0):
-            series[frame] = series[frame - 1] + (shares[frame - 1] * (aims[frame] - series[frame - 1]).T).T
+    """Return the pose of all links, given the bodies' simulated world positions and rotation matrices.
 
-    world = compose(to_matrices(held.rotations), held.offsets)
-    for link, parent in enumerate(parents):
-        world[:, link] = world[:, parent] @ world[:, link] if link else world[:, link]
-        if link in links:
-            body = links.index(link)
-            world[:, link, :3, :3] = turns[:, body]
-            world[is_free[:, body], link, :3, 3] = places[is_free[:, body], body]
+    The last four arrays are indexed by frame and body. Whatever the bodies do not decide plays its
+    `animation` while they have strength, and holds still while they are limp, beginning from `start`.
+    """
+    body_links = actor.ragdoll.body_links
+    unsimulated = _follow_animation(start, animation, _link_weights(actor, strengths))
+    world = compose(to_matrices(unsimulated.rotations), unsimulated.offsets)
+    for link, parent in enumerate(actor.ragdoll.parents):
+        if link:
+            world[:, link] = world[:, parent] @ world[:, link]
+        if link in body_links:
+            body = body_links.index(link)
+            world[:, link, :3, :3] = rotations[:, body]
+            world[is_root[:, body], link, :3, 3] = positions[is_root[:, body], body]
     pose = Pose.of(world, actor)
-    pose.stretches = held.stretches
+    pose.stretches = unsimulated.stretches
+    return pose
+
+
+def _link_weights(actor: Actor, strengths: Floats) -> Floats:
+    """Return by frame and link the fraction of the way to its animation that it goes in that frame.
+
+    A link with no body takes the greatest weight of its children, or its parent's if it has none.
+    """
+    body_links, parents = actor.ragdoll.body_links, actor.ragdoll.parents
+    weights = np.zeros((len(strengths), len(parents)))
+    weights[:, body_links] = animation_weights(strengths)
+    for link in range(len(parents) - 1, 0, -1):
+        if parents[link] not in body_links:
+            weights[:, parents[link]] = np.maximum(weights[:, parents[link]], weights[:, link])
+    for leaf in set(range(len(parents))) - {*body_links, *parents}:
+        weights[:, leaf] = weights[:, parents[leaf]]
+    return weights
+
+
+def _follow_animation(start: Pose, animation: Pose, weights: Floats) -> Pose:
+    """Return a pose that begins at `start`, and in each frame goes `weights` of the way to the animation."""
+    pose = Pose(*(np.repeat(each, len(weights), axis=0) for each in vars(start).values()))
+    pose.rotations *= hemisphere_signs(start.rotations[0], animation.rotations[0])
+    if not weights.any():
+        return pose
+    for values, targets in zip(vars(pose).values(), vars(animation).values(), strict=True):
+        for frame in range(1, len(weights)):
+            before = values[frame - 1]
+            values[frame] = before + (weights[frame - 1] * (targets[frame] - before).T).T
     return pose

@@ -1,4 +1,4 @@
-"""A ring of projectiles that are bodies like any other, after Guggiari 2017. The oldest is used again."""
+"""Projectiles that are rigid bodies like any other, after Guggiari 2017, and the cannons that fire them."""
 
 from collections.abc import Sequence
 
@@ -11,107 +11,124 @@ from .actor import Cannon
 from .simulation import RigidSimulation
 from .state import SCENE
 
-_DEPTH = 2000.0  # metres below the scene, where unused ones wait
-_LIFE = 5.0  # seconds
-_SPENT_BOUNCE = 0.25
-_UNTURNED = np.eye(4)[0]
+IDENTITY = np.array([1.0, 0, 0, 0])  # as a quaternion
+_STOWED_DEPTH = 2000.0  # m below the scene, where unused props wait
+_LIFETIME = 5.0  # s
+_HIT_VELOCITY_CHANGE = 0.1  # the fraction of its speed by which a projectile's velocity changes in a hit
+_SPENT_RESTITUTION = 0.25
 
 
 def within_cone(direction: Floats, angle: float, random: np.random.Generator) -> Floats:
-    """A vector as long as `direction`, drawn evenly from those within the angle of it."""
-    along, turn = random.uniform((np.cos(angle), 0), (1, 2 * np.pi))
-    aside = np.sqrt(1 - along**2)
-    return norm(direction) * axes_along(direction, Z) @ (aside * np.cos(turn), along, aside * np.sin(turn))
+    """Return a vector as long as `direction`, drawn uniformly from those within `angle` radians of it."""
+    cosine, azimuth = random.uniform((np.cos(angle), 0), (1, 2 * np.pi))
+    sine = np.sqrt(1 - cosine**2)
+    local = sine * np.cos(azimuth), cosine, sine * np.sin(azimuth)
+    return norm(direction) * axes_along(direction, Z) @ local
 
 
-def stow(simulation: RigidSimulation, body: int, rotation: Floats = _UNTURNED) -> None:
-    """Put a prop out of the way, at rest."""
-    record = simulation.bodies[body]
-    record["is_stowed"], record["support"] = 1, 1
-    simulation.put(
-        body, record["stowed_at"] + (4 * record["bound"] * body, 0, -_DEPTH), rotation, 0 * Z, 0 * Z
-    )
+def stow(simulation: RigidSimulation, body: int, rotation: Floats = IDENTITY) -> None:
+    """Put a prop far below the scene, weightless and at rest. MuJoCo cannot remove a body."""
+    state = simulation.states[body]
+    state["is_stowed"] = 1
+    simulation.controls["gravity_compensation"][body] = 1
+    aside = 4 * simulation.models["bounding_radius"][body] * body  # clear of the others
+    simulation.teleport(body, state["stowed_at"] + (aside, 0, -_STOWED_DEPTH), rotation, 0 * Z, 0 * Z)
 
 
 class Projectiles:
-    """One flies straight and at one speed until it hits, which it does with no loss. Then it falls."""
+    """A pool of projectiles, of which the oldest is used again.
+
+    Each flies straight and at a constant speed until it hits, which it does elastically. Then it falls.
+    """
 
     def __init__(self, simulation: RigidSimulation, actors: Sequence[int], spread: float) -> None:
-        self._simulation, self.spread = simulation, spread
+        self._simulation = simulation
+        self.spread = spread  # rad: the most by which the impulse of a hit is deflected
         self.bodies: list[int] = simulation.rigid_model.firsts[list(actors)].tolist()
-        self._fired, self._random = 0, np.random.default_rng(self.bodies)
-        self._ages: dict[int, float] = {}
-        self.flying: dict[int, Floats] = {}  # their velocities
-        self._struck: dict[int, int] = {}
+        self._fired = 0
+        self._random = np.random.default_rng(self.bodies)
+        # By body:
+        self.flying: dict[int, Floats] = {}  # the velocities of those that have hit nothing yet
+        self._ages: dict[int, float] = {}  # seconds since they were fired
+        self._struck: dict[int, int] = {}  # the body, or SCENE, that they came nearest in this frame
         for body in self.bodies:
             self._stow(body)
-        simulation.controls.append(self._watch)
+        simulation.step_callbacks.append(self._note_contacts)
 
     def fire(self, muzzle: Floats, velocity: Floats) -> None:
+        """Launch the next projectile from the position `muzzle`."""
+        simulation = self._simulation
         body = self.bodies[self._fired % len(self.bodies)]
-        self._fired, self._ages[body], self.flying[body] = self._fired + 1, 0.0, velocity
-        record = self._simulation.bodies[body]
-        record["is_stowed"], record["bounce"] = 0, 1
-        self._simulation.put(body, muzzle, to_quaternions(axes_along(velocity, Z)), velocity, 0 * Z)
+        self._fired += 1
+        self._ages[body] = 0.0
+        self.flying[body] = velocity
+        simulation.states["is_stowed"][body] = 0
+        simulation.models["restitution"][body] = 1
+        simulation.teleport(body, muzzle, to_quaternions(axes_along(velocity, Z)), velocity, 0 * Z)
 
-    def serve(self, seconds: float) -> None:
-        """Before each frame."""
+    def update(self, dt: float) -> None:
+        """Keep projectiles on course, finish their hits and stow old ones. Call this before each frame."""
         simulation = self._simulation
         for body, velocity in list(self.flying.items()):
-            record, motion = simulation.bodies[body], simulation.velocity_of(body)
-            if body in self._struck and norm(change := motion[:3] - velocity) > 0.1 * norm(velocity):
-                self._deflect(self._struck[body], -record["mass"] * change)
-                record["bounce"] = _SPENT_BOUNCE
+            qvel = simulation.qvel_of(body)
+            if body in self._struck and norm(qvel[:3] - velocity) > _HIT_VELOCITY_CHANGE * norm(velocity):
+                self._deflect(self._struck[body], -simulation.models["mass"][body] * (qvel[:3] - velocity))
+                simulation.models["restitution"][body] = _SPENT_RESTITUTION
                 del self.flying[body]
             else:
-                motion[:] = *velocity, 0, 0, 0
+                qvel[:] = *velocity, 0, 0, 0
         self._struck.clear()
         for body in list(self._ages):
-            self._ages[body] += seconds
-            if self._ages[body] > _LIFE:
+            self._ages[body] += dt
+            if self._ages[body] > _LIFETIME:
                 self._stow(body)
-        simulation.bodies["support"][self.bodies] = [
-            each in self.flying or each not in self._ages for each in self.bodies
-        ]
+        is_weightless = [each in self.flying or each not in self._ages for each in self.bodies]
+        simulation.controls["gravity_compensation"][self.bodies] = is_weightless
 
     def _deflect(self, body: int, impulse: Floats) -> None:
-        """The blow is turned within a cone, and the difference is added."""
+        """Give a body the difference between the impulse that it got and a randomly deflected one."""
         if body != SCENE:
-            self._simulation.bodies["kick"][body] += within_cone(impulse, self.spread, self._random) - impulse
+            deflected = within_cone(impulse, self.spread, self._random)
+            self._simulation.controls["impulse"][body] += deflected - impulse
 
     def _stow(self, body: int) -> None:
         self._ages.pop(body, None)
         self.flying.pop(body, None)
         stow(self._simulation, body)
 
-    def _watch(self, contacts: Records) -> None:
+    def _note_contacts(self, contacts: Records) -> None:
         for body in self.flying:
             own = contacts[(contacts["first"] == body) | (contacts["second"] == body)]
-            for nearest in own[own["gap"].argsort()[:1]]:
-                self._struck.setdefault(body, int(nearest["first"] + nearest["second"] - body))
+            if len(own):
+                nearest = own[own["gap"].argsort()[0]]
+                other = nearest["second"] if nearest["first"] == body else nearest["first"]
+                self._struck.setdefault(body, int(other))
 
 
-class Battery(Projectiles):
+class Launcher(Projectiles):
+    """The projectiles of one cannon, which it fires at its interval."""
+
     def __init__(self, simulation: RigidSimulation, cannon: Cannon) -> None:
-        self.cannon, self._waited = cannon, 0.0
-        simulation.bodies["stowed_at"][simulation.rigid_model.firsts[list(cannon.shots)]] = cannon.muzzles[
-            0, :3, 3
-        ]
+        self.cannon = cannon
+        self._since_shot = 0.0  # s
+        bodies = simulation.rigid_model.firsts[list(cannon.shots)]
+        simulation.states["stowed_at"][bodies] = cannon.muzzles[0, :3, 3]
         super().__init__(simulation, cannon.shots, cannon.spread)
 
-    def serve_at(self, frame: int, seconds: float) -> None:
+    def update_at(self, frame: int, dt: float) -> None:
+        """Update with the cannon's own muzzle and interval at this frame."""
         muzzles, intervals = self.cannon.muzzles, self.cannon.intervals
-        self.serve_from(
-            muzzles[min(frame, len(muzzles) - 1)], intervals[min(frame, len(intervals) - 1)], seconds
-        )
+        self.update_from(muzzles[min(frame, len(muzzles) - 1)], intervals[min(frame, len(intervals) - 1)], dt)
 
-    def serve_from(self, muzzle: Floats, interval: float, seconds: float) -> None:
-        self._simulation.bodies["stowed_at"][self.bodies] = muzzle[:3, 3]
-        if interval and self._waited >= interval - 1e-9:
+    def update_from(self, muzzle: Floats, interval: float, dt: float) -> None:
+        """Fire from the matrix `muzzle` if a shot is due, and update the projectiles."""
+        self._simulation.states["stowed_at"][self.bodies] = muzzle[:3, 3]
+        if interval and self._since_shot >= interval - 1e-9:
             self.fire_from(muzzle)
-        self._waited += seconds
-        self.serve(seconds)
+        self._since_shot += dt
+        self.update(dt)
 
     def fire_from(self, muzzle: Floats) -> None:
-        self._waited = 0.0
+        """Fire now, along the Y axis of the matrix `muzzle`."""
+        self._since_shot = 0.0
         self.fire(muzzle[:3, 3], self.cannon.power * normalized(muzzle[:3, :3] @ Y))
