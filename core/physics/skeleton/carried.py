@@ -1,8 +1,12 @@
 """Telling what a character carries or wears from its own skin.
 
-A sword and a robot's hand are both rigid mesh islands on one bone, so they are told apart by their form.
-An island is carried if it reaches far from a bone that has other skin. A bone that only moves such islands
-is a carried thing's own, unless the figure would lose a part without it.
+A rig's skin is a set of points. Each has an owner, which is the bone that moves it most, and belongs to a
+mesh island. An island is soft if several bones move it, and otherwise rigid. A bone's twins are its
+counterparts in the other limbs.
+
+A sword and a robot's hand are both rigid islands on one bone, so they are told apart by their form. An island
+is carried if it reaches far from a bone that has other skin. A bone that only moves such islands is a prop
+bone, unless the figure would lose a part without it.
 """
 
 from collections.abc import Iterable
@@ -13,14 +17,18 @@ import numpy as np
 from ...geometry.transforms import principal_axes, transform_points
 from ...runtime.arrays import Floats, Integers, Mask
 from . import creature, humanoid
-from .rig import NO_BONE, Rig, Tree
+from .bone_tree import BoneTree
+from .rig import NO_BONE, Rig
 
-# Lengths are fractions of the skeleton's size.
+# In fractions of the skeleton's size
 _FLESH_REACH = 0.17  # from its bone: 26 cm on a person, which takes in a skull or a foot
 _MARGIN = 0.02
 _TWIN_TOLERANCE = 0.02
-_LEAST_SHELL_ASPECT = 0.35  # A shell's thinnest extent over its longest. A spear or a shield has less.
-_MOST_DRESSED = 0.25  # The fraction of a bare armature's bones that may hold things.
+
+_RIVAL_TWIN_TOLERANCE = 0.1  # of the twin tolerance: how much worse than a bone's best match a twin may be
+_MIN_SHELL_ASPECT = 0.35  # A shell's thinnest extent over its longest. A spear or a shield has less.
+_SHELL_MARGIN = 0.1  # of a shell's extent, by which its bone may be outside it
+_MAX_HOLDING_BONES = 0.25  # the fraction of a bare armature's bones that may hold things
 
 
 def find_carried(rig: Rig) -> Mask:
@@ -28,53 +36,60 @@ def find_carried(rig: Rig) -> Mask:
     if not len(rig.islands):
         return np.zeros(len(rig.skin), bool)
     skin = _Skin(rig)
-    if not skin.is_soft.any() and len(skin.bones) <= _MOST_DRESSED * rig.deforms.sum():
+    is_bare_armature = not skin.is_soft.any() and len(skin.bones) <= _MAX_HOLDING_BONES * rig.deforms.sum()
+    if is_bare_armature:
         return np.ones(len(rig.skin), bool)
     is_carried = np.zeros(len(rig.skin), bool)
     for bone in np.unique(rig.owners[~skin.is_soft]).tolist():
         is_carried[rig.owners == bone] = skin.carried_on(bone)
-    branches = {bone: skin.below[bone] for bone in skin.bones if skin.may_be_prop_bone(bone)}
-
-    def carried_with(props: Iterable[int]) -> Mask:
-        return is_carried | np.isin(rig.owners, [each for bone in props for each in branches[bone]])
-
-    def rank(props: set[int]) -> tuple[int, int]:
-        return _humanoid_parts(without(rig, carried_with(props))), len(props)
-
-    if not branches:
+    candidates = [bone for bone in skin.bones if skin.may_be_prop_bone(bone)]
+    if not candidates:
         return is_carried
-    # Limbs only count in pairs, so the search starts from sets that keep pairs whole.
-    unpaired = {bone for bone in branches if not skin.twins[bone]}
-    best, props = max(
-        ((rank(each), each) for each in (set(branches), unpaired, set())), key=lambda row: row[0]
-    )
-    for bone in branches:
-        if (other := rank(props ^ {bone})) > best:
-            best, props = other, props ^ {bone}
-    return carried_with(props if best[0] else filter(skin.is_load_on_creature, unpaired))
+
+    def carried_with(prop_bones: Iterable[int]) -> Mask:
+        return is_carried | np.isin(
+            rig.owners, [below for bone in prop_bones for below in skin.subtree[bone]]
+        )
+
+    def rank(prop_bones: set[int]) -> tuple[int, int]:
+        """Return what is to be greatest: first the figure's number of parts, and then its number of props."""
+        return _humanoid_part_count(without(rig, carried_with(prop_bones))), len(prop_bones)
+
+    # The search tries each bone in or out. Limbs only count in pairs, so it starts with pairs kept whole.
+    unpaired = {bone for bone in candidates if not skin.twins[bone]}
+    starts = [(rank(bones), bones) for bones in (set(candidates), unpaired, set())]
+    best_rank, prop_bones = max(starts, key=lambda start: start[0])
+    for bone in candidates:
+        toggled = prop_bones ^ {bone}
+        if (toggled_rank := rank(toggled)) > best_rank:
+            best_rank, prop_bones = toggled_rank, toggled
+    is_humanoid = best_rank[0] > 0
+    return carried_with(prop_bones if is_humanoid else filter(skin.is_load_on_creature, unpaired))
 
 
 def without(rig: Rig, is_carried: Mask) -> Rig:
     """Return the rig less those skin points. A bone that moved no others is no longer weighted."""
     if not is_carried.any():
         return rig
-    owners, is_weighted = rig.owners[~is_carried], rig.is_weighted.copy()
-    is_weighted[np.setdiff1d(rig.owners, owners)] = False
+    is_kept = ~is_carried
+    is_weighted = rig.is_weighted.copy()
+    is_weighted[np.setdiff1d(rig.owners, rig.owners[is_kept])] = False
     return replace(
         rig,
-        skin=rig.skin[~is_carried],
-        owners=owners,
-        islands=rig.islands[~is_carried],
+        skin=rig.skin[is_kept],
+        owners=rig.owners[is_kept],
+        islands=rig.islands[is_kept],
         is_weighted=is_weighted,
     )
 
 
-def _humanoid_parts(rig: Rig) -> int:
+def _humanoid_part_count(rig: Rig) -> int:
     """Return how many bodies the rig has as a humanoid, or 0 if it is none."""
-    tree = Tree(rig, [])
+    tree = BoneTree(rig, [])
     if not tree.size > 0 or not (human := humanoid.recognise(tree)):
         return 0
-    return len(human.parts) + len(creature.extras_of(tree, human.parts, human.axes[:, 0]))
+    right, _, _ = human.axes.T
+    return len(human.parts) + len(creature.appendage_parts(tree, human.parts, right))
 
 
 class _Skin:
@@ -84,97 +99,110 @@ class _Skin:
         self.rig = rig
         self.bones: list[int] = np.flatnonzero(rig.is_weighted).tolist()
         self.size = float(np.ptp(rig.heads[self.bones], axis=0).max())
-        self.below = {bone: [bone] for bone in self.bones}
+        # The hierarchy of those bones alone. A bone's subtree starts with the bone itself.
+        self.subtree = {bone: [bone] for bone in self.bones}
         self.parent = dict.fromkeys(self.bones, NO_BONE)
         for bone in self.bones:
-            above = [each for each in rig.ancestors(bone) if each in self.below]
-            self.parent[bone] = above[0] if above else NO_BONE
-            for each in above:
-                self.below[each].append(bone)
-        self.twins = _twins(rig, self.bones, _TWIN_TOLERANCE * self.size)
-        # Soft islands are those that more than one bone moves.
-        islands, _ = np.unique([rig.islands, rig.owners], axis=1)
-        self.is_soft: Mask = np.isin(rig.islands, islands[1:][np.diff(islands) == 0])
-        self.distances = np.zeros(len(rig.skin))
+            ancestors = [above for above in rig.ancestors(bone) if above in self.subtree]
+            self.parent[bone] = ancestors[0] if ancestors else NO_BONE
+            for ancestor in ancestors:
+                self.subtree[ancestor].append(bone)
+        self.twins = _find_twins(rig, self.bones, _TWIN_TOLERANCE * self.size)
+        # An island is listed once for each bone that moves it, so a soft one is repeated.
+        listed_islands, _ = np.unique([rig.islands, rig.owners], axis=1)
+        soft_islands = listed_islands[1:][np.diff(listed_islands) == 0]
+        self.is_soft: Mask = np.isin(rig.islands, soft_islands)  # by point
+        self.distances = np.zeros(len(rig.skin))  # from each point to its bone
         for bone in self.bones:
-            own = rig.owners == bone
-            self.distances[own] = _distances_to_segments(
-                rig.skin[own], rig.heads[bone], self._joints_of(bone)
+            is_on_bone = rig.owners == bone
+            points = rig.skin[is_on_bone]
+            self.distances[is_on_bone] = _distances_to_segments(
+                points, rig.heads[bone], self._joints_of(bone)
             )
 
     def _joints_of(self, bone: int) -> Floats:
-        """Return its head and its children's. Tails are left out, because importers make them up."""
-        return self.rig.heads[[bone, *(each for each in self.below[bone] if self.parent[each] == bone)]]
+        """Return a bone's head and its children's. Tails are left out, because importers make them up."""
+        children = [below for below in self.subtree[bone] if self.parent[below] == bone]
+        return self.rig.heads[[bone, *children]]
 
     def _reach_of(self, bone: int) -> float:
+        """Return the distance from a bone to the furthest of its points."""
         return float(self.distances[self.rig.owners == bone].max(initial=0))
 
     def carried_on(self, bone: int) -> Mask:
-        """Return which of a bone's points are of carried things. It always keeps some skin of its own."""
-        rig, own, margin = self.rig, self.rig.owners == bone, _MARGIN * self.size
-        points, islands, distances = rig.skin[own], rig.islands[own], self.distances[own]
+        """Return which of a bone's points are of carried things. The bone always keeps some skin."""
+        rig = self.rig
+        is_on_bone = rig.owners == bone
+        margin = _MARGIN * self.size
+        points, islands, distances = rig.skin[is_on_bone], rig.islands[is_on_bone], self.distances[is_on_bone]
         twin_reach = min(map(self._reach_of, self.twins[bone]), default=np.inf) + margin
-        is_far = (distances > min(twin_reach, _FLESH_REACH * self.size)) & ~self.is_soft[own]
-        suspects = [islands == each for each in np.unique(islands[is_far])]
+        is_far = (distances > min(twin_reach, _FLESH_REACH * self.size)) & ~self.is_soft[is_on_bone]
+        # Each of these is a mask of one island's points.
+        far_islands = [islands == label for label in np.unique(islands[is_far])]
         middle = self._joints_of(bone).mean(axis=0)
         things = [
-            each
-            for each in suspects
-            if distances[each].max() > twin_reach or not _is_shell(points[each], middle)
+            island
+            for island in far_islands
+            if distances[island].max() > twin_reach or not _is_shell(points[island], middle)
         ]
-        if sum(each.sum() for each in things) == len(points):
-            things = sorted(things, key=lambda each: distances[each].mean())[1:]
+        if sum(island.sum() for island in things) == len(points):
+            things = sorted(things, key=lambda island: distances[island].mean())[1:]
         if not things:
             return np.zeros(len(points), bool)
+        is_thing = np.any(things, axis=0)
         # The eyes of a large head are far from its bone, but within the bounds of its skin.
         local = transform_points(np.linalg.inv(rig.rest[bone]), points)
-        flesh = local[~np.any(things, axis=0)]
+        flesh = local[~is_thing]
         is_outside = ((local < flesh.min(axis=0) - margin) | (local > flesh.max(axis=0) + margin)).any(axis=1)
-        return np.any(things, axis=0) & np.isin(islands, islands[is_outside])
+        return is_thing & np.isin(islands, islands[is_outside])
 
     def may_be_prop_bone(self, bone: int) -> bool:
-        """Return whether it is an end bone with a long rigid island, or a branch that only one limb has."""
-        rig, parent = self.rig, self.parent[bone]
-        inside = np.isin(rig.owners, self.below[bone])
-        if 2 * len(self.below[bone]) > len(self.bones) or not inside.any():
+        """Return whether a bone is a leaf with a long rigid island, or a branch that only one limb has."""
+        rig = self.rig
+        parent = self.parent[bone]
+        is_below = np.isin(rig.owners, self.subtree[bone])
+        if 2 * len(self.subtree[bone]) > len(self.bones) or not is_below.any():
             return False
         if parent != NO_BONE and self.twins[parent] and not self.twins[bone]:
-            return not np.isin(rig.islands[inside], rig.islands[~inside]).any()
-        is_end = len(self.below[bone]) == 1 and not self.is_soft[inside].any()
-        return is_end and self._reach_of(bone) > _FLESH_REACH * self.size
+            is_joined_to_body = np.isin(rig.islands[is_below], rig.islands[~is_below]).any()
+            return not is_joined_to_body
+        is_rigid_leaf = len(self.subtree[bone]) == 1 and not self.is_soft[is_below].any()
+        return is_rigid_leaf and self._reach_of(bone) > _FLESH_REACH * self.size
 
     def is_load_on_creature(self, bone: int) -> bool:
-        """Return whether it is a rigid thing on soft skin. A creature has no body plan to go by."""
+        """Return whether a bone moves a thing that rests on soft skin, as a saddle does."""
         rig = self.rig
         is_on_soft_skin = self.is_soft[rig.owners == self.parent[bone]].any()
-        points = rig.skin[np.isin(rig.owners, self.below[bone])]
+        points = rig.skin[np.isin(rig.owners, self.subtree[bone])]
         return bool(is_on_soft_skin) and not _is_shell(points, rig.heads[bone])
 
 
-def _twins(rig: Rig, bones: list[int], tolerance: float) -> dict[int, list[int]]:
-    """Return each bone's counterparts: those elsewhere whose chains from the root have the same lengths."""
-    by_depth: dict[int, dict[int, Floats]] = {}
+def _find_twins(rig: Rig, bones: list[int], tolerance: float) -> dict[int, list[int]]:
+    """Return each bone's twins: the bones elsewhere whose chains from the root have the same lengths."""
+    lengths_by_depth: dict[int, dict[int, Floats]] = {}
     for bone in bones:
         lengths = np.linalg.norm(np.diff(rig.heads[[bone, *rig.ancestors(bone)]], axis=0), axis=1)
-        by_depth.setdefault(len(lengths), {})[bone] = lengths
+        lengths_by_depth.setdefault(len(lengths), {})[bone] = lengths
     twins = {}
-    for chains in by_depth.values():
-        peers: Integers = np.array(list(chains))
-        table, heads = np.array(list(chains.values())), rig.heads[peers]
-        mismatch = np.abs(table - table[:, None]).max(axis=2, initial=0)
+    for lengths_of_bone in lengths_by_depth.values():
+        peers: Integers = np.array(list(lengths_of_bone))
+        table = np.array(list(lengths_of_bone.values()))
+        heads = rig.heads[peers]
+        mismatch = np.abs(table - table[:, None]).max(axis=2, initial=0)  # by peer and peer
         mismatch[np.linalg.norm(heads - heads[:, None], axis=2) <= tolerance] = np.inf
         # A bone that matches another much better is taken, so a weapon bone is no twin of the other thumb.
-        allowed = np.minimum(mismatch.min(axis=1) + 0.1 * tolerance, tolerance)
-        for bone, is_twin in zip(chains, mismatch <= np.minimum(allowed, allowed[:, None]), strict=True):
+        allowed = np.minimum(mismatch.min(axis=1) + _RIVAL_TWIN_TOLERANCE * tolerance, tolerance)
+        are_twins = mismatch <= np.minimum(allowed, allowed[:, None])
+        for bone, is_twin in zip(lengths_of_bone, are_twins, strict=True):
             twins[bone] = peers[is_twin].tolist()
     return twins
 
 
 def _distances_to_segments(points: Floats, start: Floats, ends: Floats) -> Floats:
     """Return each point's distance from the nearest of the segments that run from `start` to `ends`."""
-    offsets, runs = points - start, ends - start
-    fractions = np.clip(offsets @ runs.T / ((runs**2).sum(axis=1) + 1e-300), 0, 1)
-    return np.linalg.norm(offsets[:, None] - fractions[..., None] * runs, axis=2).min(axis=1)
+    offsets, segments = points - start, ends - start
+    fractions = np.clip(offsets @ segments.T / ((segments**2).sum(axis=1) + 1e-300), 0, 1)
+    return np.linalg.norm(offsets[:, None] - fractions[..., None] * segments, axis=2).min(axis=1)
 
 
 def _is_shell(points: Floats, position: Floats) -> bool:
@@ -182,5 +210,5 @@ def _is_shell(points: Floats, position: Floats) -> bool:
     local = (points - position) @ principal_axes(points)
     low, high = local.min(axis=0), local.max(axis=0)
     extents = high - low
-    is_around = (np.maximum(low, -high) < 0.1 * extents).all()
-    return bool(is_around and extents.min() > _LEAST_SHELL_ASPECT * extents.max())
+    is_around = (np.maximum(low, -high) < _SHELL_MARGIN * extents).all()
+    return bool(is_around and extents.min() > _MIN_SHELL_ASPECT * extents.max())

@@ -1,216 +1,299 @@
-"""Recognising a human figure by its structure, and giving it human masses and joints.
+"""Recognising a human figure by its structure, without its bones' names, and giving it human parts.
 
-Masses are de Leva's (1996) for men, in per cent.
-Ranges are clinical ones, narrowed where a doll looked boneless.
+A bone's head is its joint, and its tip is the far end of all that hangs on it. A pair of limbs has two chains
+of bones, and a fork, which is the bone that both hang on. `axes` has the figure's right, forward and up as
+columns, and `sign` is 1 for its right side and -1 for its left. Everything is in the armature's space.
 """
 
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
+from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry.transforms import Y, angle_between, axes_along, norm, normalized, rotation_between
 from ...runtime.arrays import Floats
-from .limbs import Joint, Pair, Part, across, ball, hinge, joints_of, pairs_of
-from .rig import Tree
-from .settings import Range
-
-_TRUNK = (
-    ("Pelvis", 11.17, (0.095, 0.062)),
-    ("Abdomen", 16.33, (0.085, 0.06)),
-    ("Chest", 15.96, (0.095, 0.066)),
+from . import anthropometry as human
+from .anthropometry import BodySegment
+from .bone_tree import BoneTree
+from .limbs import (
+    Joint,
+    JointLimits,
+    LimbPair,
+    Part,
+    ball_joint,
+    chain_points,
+    find_limb_pairs,
+    hinge_joint,
+    lateral_axis,
 )
-_LEG = ("Thigh", 14.16, (0.044, 0.044)), ("Shin", 4.33, (0.03, 0.03)), ("Foot", 1.37, (0.027, 0.02))
-_ARM = ("Upper Arm", 2.71, (0.027, 0.027)), ("Forearm", 1.62, (0.022, 0.022)), ("Hand", 0.61, (0.024, 0.013))
-_NECK, _HEAD = 1.2, 5.74
+
+
+class _Proportions(NamedTuple):
+    """The usual lengths of a limb's three parts."""
+
+    second: float  # over the first
+    third: float  # over the mean of the first two
+
+
+# Finding the limbs
+_MIN_ONE_BONE_LIMB = 0.25  # of the tree's size
+_CANDIDATE_PAIRS = 4  # the longest
+_MIN_UPRIGHTNESS = 0.75  # of the legs' length
+_LEG_PROPORTIONS = _Proportions(second=1.0, third=0.5)
+_ARM_PROPORTIONS = _Proportions(second=0.92, third=0.65)
+_CANDIDATE_JOINTS = 12  # the first bones of a limb
+_SECOND_WEIGHT, _THIRD_WEIGHT = 3, 0.5  # on the squared logarithm of each proportion's error
+_MAX_GIRDLE = 0.35  # of the limb's length: how long a collar bone or a hip bone before the first joint can be
+_LONG_GIRDLE_WEIGHT = 8  # on the square of the excess over that
+_GIRDLE_WEIGHT = 0.1  # on that fraction itself
+
+# Finding the front. The evidence is a distance, by which feet and knees stick out.
+_DEFAULT_FRONT_EVIDENCE = 0.002  # of the tree's size, for facing -Y
+_KNEE_WEIGHT = 0.5
+
+# The spine. Heights are 0 at the hips and 1 at the shoulders.
+_ABDOMEN_HEIGHT, _CHEST_HEIGHT = 0.27, 0.58
+_PELVIS_HEIGHT, _MAX_SPINE_HEIGHT = -0.05, 1.1
+_MIN_SPINE_SPACING = 0.12
+
+# The head
+_MIN_HEAD_RISE = 0.03  # of the tree's size, above the shoulders
+_MIN_NECK_LENGTH = 0.02  # of the tree's size
+_MAX_SKULL_HEIGHT, _MAX_SKULL_OFFSET = 0.55, 0.3  # of the height from neck to crown: up, and off the vertical
+_MIN_SKULL_FLESH = 0.4  # of all that is on the neck
+
+_MAX_RELAXED_WRIST = 0.6  # rad. A hand that is modelled less bent than this is in its neutral position.
 
 
 @dataclass(frozen=True)
 class Humanoid:
-    parts: dict[int, Part]
-    axes: Floats  # columns: its right, forward and up
+    """A recognised figure."""
+
+    parts: dict[int, Part]  # by bone
+    axes: Floats
 
 
-def recognise(tree: Tree) -> Humanoid | None:
-    """Two legs that carry on the line of a spine, with two arms at its other end."""
-    pairs = [pair for pair in pairs_of(tree) if len(pair.chains[0]) > 1 or pair.length > 0.25 * tree.size]
-    plans = [(_uprightness(tree, legs, arms), legs, arms) for legs, arms in permutations(pairs[:4], 2)]
-    # Of arms and wings, the arms have more bones.
-    upright = [
-        (
-            round(score / tree.size, 1),
-            len(tree.below(arms.chains[0][0])),
-            -len(tree.path_to(legs.fork)),
-            number,
-        )
-        for number, (score, legs, arms) in enumerate(plans)
-        if score > 0.75 * legs.length
-    ]
-    if not upright:
+def recognise(tree: BoneTree) -> Humanoid | None:
+    """Return the figure's parts, or None unless two legs continue a spine that has two arms at its top."""
+    limbs = _find_legs_and_arms(tree)
+    if limbs is None:
         return None
-    _, legs, arms = plans[max(upright)[-1]]
-    leg_bones = [_three_joints(tree, chain, 1.0, 0.5) for chain in legs.chains]
-    arm_bones = [_three_joints(tree, chain, 0.92, 0.65) for chain in arms.chains]
-    hips, shoulders = (
-        tree.heads[[each[0] for each in bones]].mean(axis=0) for bones in (leg_bones, arm_bones)
-    )
-    up = (
-        normalized(shoulders - hips)
-        if len(leg_bones[0]) < 3
-        else normalized(shoulders - tree.heads[[each[2] for each in leg_bones]].mean(axis=0))
-    )
-    forward = _forward(tree, leg_bones, normalized(np.cross(up, across(tree, legs))))
+    legs, arms = limbs
+    leg_bones = [_three_joints(tree, chain, _LEG_PROPORTIONS) for chain in legs.chains]
+    arm_bones = [_three_joints(tree, chain, _ARM_PROPORTIONS) for chain in arms.chains]
+    hips = tree.heads[[bones[0] for bones in leg_bones]].mean(axis=0)
+    shoulders = tree.heads[[bones[0] for bones in arm_bones]].mean(axis=0)
+    has_ankles = len(leg_bones[0]) == 3
+    base = tree.heads[[bones[2] for bones in leg_bones]].mean(axis=0) if has_ankles else hips
+    up = normalized(shoulders - base)
+    forward = _facing_direction(tree, leg_bones, normalized(np.cross(up, lateral_axis(tree, legs))))
     axes = np.column_stack([np.cross(forward, up), forward, up])
 
-    parts = _trunk(tree, legs, arms, hips, shoulders, axes)
-    for pair, bones, build in ((legs, leg_bones, _leg), (arms, arm_bones, _arm)):
-        first_is_right = across(tree, pair) @ axes[:, 0] > 0
-        for limb, is_right in zip(bones, (first_is_right, not first_is_right), strict=True):
-            parts |= build(tree, limb, axes, 1 if is_right else -1)
+    parts = _trunk_parts(tree, legs, arms, hips, shoulders, axes)
+    for pair, (first, second), parts_of in ((legs, leg_bones, _leg_parts), (arms, arm_bones, _arm_parts)):
+        first_sign = 1 if lateral_axis(tree, pair) @ axes[:, 0] > 0 else -1
+        parts |= parts_of(tree, first, axes, first_sign)
+        parts |= parts_of(tree, second, axes, -first_sign)
     return Humanoid(parts, axes)
 
 
-def _uprightness(tree: Tree, legs: Pair, arms: Pair) -> float:
-    """How far the legs reach on along the spine."""
+def _find_legs_and_arms(tree: BoneTree) -> tuple[LimbPair, LimbPair] | None:
+    """Return the two pairs of limbs that best make an upright figure, legs first, or None."""
+    pairs = [
+        pair
+        for pair in find_limb_pairs(tree)
+        if len(pair.chains[0]) > 1 or pair.length > _MIN_ONE_BONE_LIMB * tree.size
+    ]
+    best = None
+    best_rank = None
+    for legs, arms in permutations(pairs[:_CANDIDATE_PAIRS], 2):
+        uprightness = _uprightness(tree, legs, arms)
+        if not uprightness > _MIN_UPRIGHTNESS * legs.length:
+            continue
+        # In a near tie, arms have more bones than wings do, and legs hang nearer to the root than arms do.
+        arm_bone_count = len(tree.subtree(arms.chains[0][0]))
+        rank = round(uprightness / tree.size, 1), arm_bone_count, -len(tree.path_to(legs.fork))
+        if best_rank is None or rank >= best_rank:
+            best = legs, arms
+            best_rank = rank
+    return best
+
+
+def _uprightness(tree: BoneTree, legs: LimbPair, arms: LimbPair) -> float:
+    """Return how far the legs reach beyond the hips, along the line from the shoulders to the hips."""
     hips, shoulders = (tree.heads[[chain[0] for chain in pair.chains]].mean(axis=0) for pair in (legs, arms))
-    return float((legs.middle - hips) @ normalized(hips - shoulders))
+    return float((legs.between_tips - hips) @ normalized(hips - shoulders))
 
 
-def _three_joints(tree: Tree, chain: list[int], lower: float, last: float) -> list[int]:
-    """Hip, knee and ankle, or their like, by the lengths of the second and third parts over the first.
+def _three_joints(tree: BoneTree, chain: list[int], usual: _Proportions) -> list[int]:
+    """Return the bones of a chain that best fit hip, knee and ankle, or shoulder, elbow and wrist.
 
-    That passes over collar bones, twist bones and fingers.
+    That passes over collar bones, twist bones and fingers. A shorter chain is returned whole.
     """
     tip = tree.tip[chain[0]]
 
     def misfit(bones: tuple[int, ...]) -> float:
-        first, second, third = (
-            np.linalg.norm(np.diff([*tree.heads[list(bones)], tip], axis=0), axis=1) + 1e-9 * tree.size
-        )
-        skipped = norm(tree.heads[bones[0]] - tree.heads[chain[0]]) / (first + second)
+        points = [*tree.heads[list(bones)], tip]
+        first, second, third = np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-9 * tree.size
+        girdle = norm(tree.heads[bones[0]] - tree.heads[chain[0]]) / (first + second)
         return (
-            3 * np.log(second / first / lower) ** 2
-            + 0.5 * np.log(2 * third / (first + second) / last) ** 2
-            + 8 * max(skipped - 0.35, 0) ** 2
-            + 0.1 * skipped
+            _SECOND_WEIGHT * np.log(second / first / usual.second) ** 2
+            + _THIRD_WEIGHT * np.log(2 * third / (first + second) / usual.third) ** 2
+            + _LONG_GIRDLE_WEIGHT * max(girdle - _MAX_GIRDLE, 0) ** 2
+            + _GIRDLE_WEIGHT * girdle
         )
 
-    return list(min(combinations(chain[:12], 3), key=misfit, default=chain))
+    return list(min(combinations(chain[:_CANDIDATE_JOINTS], 3), key=misfit, default=chain))
 
 
-def _forward(tree: Tree, legs: list[list[int]], guess: Floats) -> Floats:
-    """Toes point forward, and so do knees. Failing both, it faces -Y, as Blender's figures do."""
-    evidence = -0.002 * tree.size * (guess @ Y)
+def _facing_direction(tree: BoneTree, legs: list[list[int]], axis: Floats) -> Floats:
+    """Return `axis` or its opposite, whichever the toes and the knees point along.
+
+    If they show nothing, the figure faces -Y, as Blender's figures do.
+    """
+    evidence = -_DEFAULT_FRONT_EVIDENCE * tree.size * (axis @ Y)
     for bones in legs:
-        foot = tree.flesh_of(tree.below(bones[-1]))
+        foot = tree.flesh_below(bones[-1])
         if len(bones) == 3 and len(foot):
             hip, knee, ankle = tree.heads[bones]
-            evidence += (foot.mean(axis=0) - ankle) @ guess + 0.5 * (knee - (hip + ankle) / 2) @ guess
-    return guess if evidence >= 0 else -guess
+            evidence += (foot.mean(axis=0) - ankle) @ axis + _KNEE_WEIGHT * (knee - (hip + ankle) / 2) @ axis
+    return axis if evidence >= 0 else -axis
 
 
-def _trunk(
-    tree: Tree, legs: Pair, arms: Pair, hips: Floats, shoulders: Floats, axes: Floats
+def _trunk_parts(
+    tree: BoneTree, legs: LimbPair, arms: LimbPair, hips: Floats, shoulders: Floats, axes: Floats
 ) -> dict[int, Part]:
+    """Return up to three parts for the trunk, and those of the neck and the head."""
     _, forward, up = axes.T
-    top = tree.fork_of(legs.fork, arms.fork)
-    lower, upper = (tree.path_to(fork)[len(tree.path_to(top)) :] for fork in (legs.fork, arms.fork))
-    height = {bone: (tree.heads[bone] - hips) @ up / ((shoulders - hips) @ up) for bone in upper}
+    root = tree.common_ancestor(legs.fork, arms.fork)
+    depth = len(tree.path_to(root))
+    towards_legs, towards_arms = tree.path_to(legs.fork)[depth:], tree.path_to(arms.fork)[depth:]
+    heights = {bone: (tree.heads[bone] - hips) @ up / ((shoulders - hips) @ up) for bone in towards_arms}
     # The pelvis may hang from the spine, as it does in many hand-made rigs.
-    chosen = [*lower[:1], top]
-    for wanted in (0.27, 0.58)[len(lower[:1]) :]:
-        above = [bone for bone in upper if height.get(chosen[-1], -0.05) + 0.12 < height[bone] < 1.1]
-        if above and (wanted > 0.5 or len(above) > 1):
-            chosen.append(
-                min(above if wanted > 0.5 else above[:-1], key=lambda bone: abs(height[bone] - wanted))
-            )
-    rows = {1: [0], 2: [0, 2], 3: [0, 1, 2]}[len(chosen)]
-    spare = sum(row[1] for index, row in enumerate(_TRUNK) if index not in rows) / len(rows)
-    loose = 1.0 if len(chosen) == 3 else 1.5
-    ranges = (-10 * loose, 32 * loose), (-15 * loose, 15 * loose), (-18 * loose, 18 * loose)
+    bones = _with_spine([*towards_legs[:1], root], heights)
+    segments = {1: [human.PELVIS], 2: [human.PELVIS, human.CHEST], 3: list(human.TRUNK)}[len(bones)]
+    spare_mass = sum(segment.mass_percent for segment in human.TRUNK if segment not in segments) / len(
+        segments
+    )
+    limits = human.SPINE_LIMITS if len(bones) == 3 else human.SHORT_SPINE_LIMITS
+    ends = [*tree.heads[bones[1:]], shoulders]
     parts = {}
-    for bone, row, following in zip(chosen, rows, [*chosen[1:], None], strict=True):
-        role, share, girth = _TRUNK[row]
-        way, end = (
-            (-up, hips) if bone in lower else (up, shoulders if following is None else tree.heads[following])
-        )
-        parts[bone] = Part(role, ball(way, forward, way, *ranges), end, share + spare, girth, "BOX")
-    return parts | _head(tree, arms, [top, *upper], shoulders, axes)
+    for bone, segment, upper_end in zip(bones, segments, ends, strict=True):
+        direction, end = (-up, hips) if bone in towards_legs else (up, upper_end)
+        parts[bone] = _part(segment, ball_joint(direction, forward, direction, limits), end, spare_mass)
+    return parts | _head_parts(tree, arms, [root, *towards_arms], shoulders, axes)
 
 
-def _head(tree: Tree, arms: Pair, spine: list[int], shoulders: Floats, axes: Floats) -> dict[int, Part]:
+def _with_spine(lowest: list[int], heights: dict[int, float]) -> list[int]:
+    """Return the trunk's one or two lowest bones, followed by those that suit an abdomen and a chest.
+
+    `heights` has the spine's bones from the bottom up, with 0 at the hips and 1 at the shoulders.
+    """
+    bones = list(lowest)
+
+    def candidates() -> list[int]:
+        min_height = heights.get(bones[-1], _PELVIS_HEIGHT) + _MIN_SPINE_SPACING
+        return [bone for bone, height in heights.items() if min_height < height < _MAX_SPINE_HEIGHT]
+
+    # The abdomen must leave a bone for the chest.
+    if len(bones) == 1 and (abdomens := candidates()[:-1]):
+        bones.append(min(abdomens, key=lambda bone: abs(heights[bone] - _ABDOMEN_HEIGHT)))
+    if chests := candidates():
+        bones.append(min(chests, key=lambda bone: abs(heights[bone] - _CHEST_HEIGHT)))
+    return bones
+
+
+def _head_parts(
+    tree: BoneTree, arms: LimbPair, spine: list[int], shoulders: Floats, axes: Floats
+) -> dict[int, Part]:
+    """Return a neck and a head, a head alone or nothing, from the branch of the spine that rises highest."""
     _, forward, up = axes.T
     taken = {*spine, *(chain[0] for chain in arms.chains)}
-    starts = [child for bone in spine for child in tree.children[bone] if child not in taken]
-    rise = {
+    branches = [child for bone in spine for child in tree.children[bone] if child not in taken]
+    # A branch that starts off the midline counts as that much lower.
+    rises = {
         bone: (tree.tip[bone] - shoulders) @ up - norm(np.cross(tree.heads[bone] - shoulders, up))
-        for bone in starts
+        for bone in branches
     }
-    if not starts or max(rise.values()) < 0.03 * tree.size:
+    if not branches or max(rises.values()) < _MIN_HEAD_RISE * tree.size:
         return {}
-    chain = tree.chain_from(max(starts, key=rise.__getitem__))
-    flesh = tree.flesh_of(tree.below(chain[0]))
-    neck = tree.heads[chain[0]]
-    crown = float(((flesh - neck) @ up).max())
-    # The skull turns on the last joint that is low in the neck, and still carries much of the flesh.
-    low = [
+    neck = max(branches, key=lambda bone: rises[bone])
+    flesh = tree.flesh_below(neck)
+    crown_height = float(((flesh - tree.heads[neck]) @ up).max())
+
+    def height_of(bone: int) -> float:
+        return (tree.heads[bone] - tree.heads[neck]) @ up
+
+    # The skull pivots on the highest joint that is low in the neck, and still carries much of the flesh.
+    pivots = [
         bone
-        for bone in chain
-        if (tree.heads[bone] - neck) @ up < 0.55 * crown
-        and norm(np.cross(tree.heads[bone] - neck, up)) < 0.3 * crown
-        and len(tree.flesh_of(tree.below(bone))) > 0.4 * len(flesh)
+        for bone in tree.longest_chain(neck)
+        if height_of(bone) < _MAX_SKULL_HEIGHT * crown_height
+        and norm(np.cross(tree.heads[bone] - tree.heads[neck], up)) < _MAX_SKULL_OFFSET * crown_height
+        and len(tree.flesh_below(bone)) > _MIN_SKULL_FLESH * len(flesh)
     ]
-    skull = max(low, key=lambda bone: round((tree.heads[bone] - neck) @ up / crown, 2), default=chain[0])
-    end = tree.heads[skull] + up * (crown - (tree.heads[skull] - neck) @ up)
-    if norm(tree.heads[skull] - neck) < 0.02 * tree.size:
-        joint = ball(up, forward, up, (-45, 50), (-35, 35), (-60, 60))
-        return {chain[0]: Part("Head", joint, end, _HEAD + _NECK, (0.048, 0.055))}
-    joint = ball(up, forward, up, (-22, 26), (-18, 18), (-30, 30))
-    return {
-        chain[0]: Part("Neck", joint, tree.heads[skull], _NECK, (0.03, 0.03), "CAPSULE"),
-        skull: Part("Head", joint, end, _HEAD, (0.048, 0.055)),
-    }
+    skull = max(pivots, key=lambda bone: round(height_of(bone) / crown_height, 2), default=neck)
+    crown = tree.heads[skull] + up * (crown_height - height_of(skull))
+    if norm(tree.heads[skull] - tree.heads[neck]) < _MIN_NECK_LENGTH * tree.size:
+        joint = ball_joint(up, forward, up, human.SHORT_NECK_LIMITS)
+        return {neck: _part(human.HEAD, joint, crown, human.NECK.mass_percent)}
+    joint = ball_joint(up, forward, up, human.NECK_LIMITS)
+    return {neck: _part(human.NECK, joint, tree.heads[skull]), skull: _part(human.HEAD, joint, crown)}
 
 
-def _outward(limits: Range, sign: int) -> Range:
-    return limits if sign > 0 else (-limits[1], -limits[0])
-
-
-def _leg(tree: Tree, bones: list[int], axes: Floats, sign: int) -> dict[int, Part]:
+def _leg_parts(tree: BoneTree, bones: list[int], axes: Floats, sign: int) -> dict[int, Part]:
+    """Return the parts of a leg, given the bones of its hip, knee and ankle, or the first of those."""
     _, forward, up = axes.T
-    ways = np.diff(joints_of(tree, bones), axis=0)
-    joints = [ball(-up, forward, ways[0], (-12, 115), _outward((-20, 45), -sign), (-35, 35))]
+    directions = np.diff(chain_points(tree, bones), axis=0)
+    joints = [ball_joint(-up, forward, directions[0], _for_side(human.HIP_LIMITS, sign))]
     if len(bones) > 1:
-        front = rotation_between(-up, ways[0]) @ -forward
-        joints.append(hinge(ways[0], ways[1], front, (0, 135)))
+        backward = rotation_between(-up, directions[0]) @ -forward
+        joints.append(hinge_joint(directions[0], directions[1], backward, human.KNEE_BEND))
     if len(bones) > 2:
-        joints.append(ball(forward, up, forward, (-45, 35), (-20, 20)))
-    return _limb(tree, bones, joints, _LEG, sign)
+        joints.append(ball_joint(forward, up, forward, human.ANKLE_LIMITS))
+    return _limb_parts(tree, bones, joints, human.LEG, sign)
 
 
-def _arm(tree: Tree, bones: list[int], axes: Floats, sign: int) -> dict[int, Part]:
+def _arm_parts(tree: BoneTree, bones: list[int], axes: Floats, sign: int) -> dict[int, Part]:
+    """Return the parts of an arm, given the bones of its shoulder, elbow and wrist, or the first of those."""
     right, forward, _ = axes.T
-    ways = np.diff(joints_of(tree, bones), axis=0)
-    joints = [ball(sign * right, forward, ways[0], (-25, 125), _outward((-95, 75), -sign), (-65, 65))]
+    directions = np.diff(chain_points(tree, bones), axis=0)
+    shoulder = ball_joint(sign * right, forward, directions[0], _for_side(human.SHOULDER_LIMITS, sign))
+    joints = [shoulder]
     if len(bones) > 1:
-        joints.append(hinge(ways[0], ways[1], joints[0].child_frame[:, 2], (0, 140)))
-        joints[0] = replace(joints[0], child_frame=joints[1].socket)
+        elbow = hinge_joint(directions[0], directions[1], shoulder.child_frame[:, 2], human.ELBOW_BEND)
+        joints = [replace(shoulder, child_frame=elbow.socket), elbow]
     if len(bones) > 2:
+        _, forearm, hand = directions
         # At rest the thumb is on the side that the elbow folds to, and the palm faces down or in.
-        palm = -sign * joints[1].child_frame[:, 0]
-        neutral = ways[2] if angle_between(ways[1], ways[2]) < 0.6 else ways[1]
-        joints.append(Joint(axes_along(neutral, palm), axes_along(ways[2], palm), (-55, 60), (-22, 22)))
-    return _limb(tree, bones, joints, _ARM, sign)
+        palm = -sign * elbow.child_frame[:, 0]
+        neutral = hand if angle_between(forearm, hand) < _MAX_RELAXED_WRIST else forearm
+        joints.append(Joint(axes_along(neutral, palm), axes_along(hand, palm), *human.WRIST_LIMITS))
+    return _limb_parts(tree, bones, joints, human.ARM, sign)
 
 
-def _limb(
-    tree: Tree, bones: list[int], joints: list[Joint], table: tuple[tuple[str, float, Range], ...], sign: int
+def _for_side(limits: JointLimits, sign: int) -> JointLimits:
+    """Return a left limb's limits as they are, or for a right limb, with the side bend mirrored."""
+    low, high = limits.side
+    return limits._replace(side=(-high, -low)) if sign > 0 else limits
+
+
+def _limb_parts(
+    tree: BoneTree, bones: list[int], joints: list[Joint], segments: tuple[BodySegment, ...], sign: int
 ) -> dict[int, Part]:
-    """A limb with fewer than three bones keeps the mass of the missing ones in its last."""
+    """Return a limb's parts. With fewer than three bones, its last part gets the mass of the missing ones."""
+    side_name = "Right" if sign > 0 else "Left"
+    missing_mass = sum(segment.mass_percent for segment in segments[len(bones) :])
+    ends = chain_points(tree, bones)[1:]
     parts = {}
-    for index, (bone, joint, end) in enumerate(zip(bones, joints, joints_of(tree, bones)[1:], strict=True)):
-        role, share, girth = table[index]
-        share += sum(row[1] for row in table[index + 1 :]) if bone == bones[-1] else 0
-        shape = "BOX" if index == 2 else "CAPSULE"
-        parts[bone] = Part(f"{'Right' if sign > 0 else 'Left'} {role}", joint, end, share, girth, shape)
+    for bone, segment, joint, end in zip(bones, segments, joints, ends, strict=False):
+        part = _part(segment, joint, end, missing_mass if bone == bones[-1] else 0)
+        parts[bone] = replace(part, role=f"{side_name} {part.role}")
     return parts
+
+
+def _part(segment: BodySegment, joint: Joint, end: Floats, extra_mass_percent: float = 0) -> Part:
+    return Part(
+        segment.role, joint, end, segment.mass_percent + extra_mass_percent, segment.half_girth, segment.shape
+    )

@@ -1,4 +1,8 @@
-"""A rig's bodies, each in its own bone's axes and units, so that they hold in any pose and scale."""
+"""A ragdoll: the rigid bodies and joints of a rig or a prop.
+
+Each body's shape and joint are in its own bone's axes and units, so that they hold in any pose and scale.
+A `Part` is the plan for one body, in the armature's space, before its shape is fitted to the skin.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,214 +19,256 @@ from ...geometry.transforms import (
 )
 from ...runtime.arrays import Floats, Integers, Mask
 from ...runtime.errors import RidgeliftError
-from . import carried, creature, humanoid, shapes
-from .limbs import LOCKED, Joint, Part
-from .rig import NO_BONE, Rig, Tree, without_stray_bones
-from .settings import BoneSettings
+from . import carried, creature, humanoid, shape_fitting
+from .bone_tree import BoneTree
+from .limbs import JOINT_KINDS, LOCKED, Joint, Part, joint_angles
+from .rig import NO_BONE, Rig, without_stray_bones
+from .settings import BoneSettings, Range
 from .shapes import BodyShape
 
-_FEWEST_POINTS = 12
-_GIVE = 0.007  # of its size: 12 mm of flesh on a person
-_OVERLAP = 0.48  # A person's volume over that of the shapes, which overlap and cover clothes.
-_MOST_HULLS = 3  # of carried things, on one body
-_HULL_PADDING = 0.003  # of its size
+# In fractions of the ragdoll's size
+_SKIN_TOLERANCE = 0.007  # by which skin may stick out of a shape: 12 mm of flesh on a person
+_HULL_PADDING = 0.003
+_MIN_TUBE_LENGTH = 0.02
+
+_MIN_SKIN_POINTS = 12  # A body with fewer is fitted to a tube.
+_TUBE_RINGS, _RING_POINTS = 7, 12
+# A person's volume over that of the shapes, which overlap, and on a skin also cover clothes
+_SKINNED_FILL, _BARE_FILL = 0.48, 0.75
+_MAX_HULLS = 3  # of carried things, on one body
+_REST_MARGIN = 1.0  # degrees between a joint's rest pose and its limits
 
 
 @dataclass(frozen=True)
 class Body:
-    link: int
-    parent: int  # a body
-    role: str
+    """One rigid body of a ragdoll, with the joint by which it hangs on its parent."""
+
+    link: int  # the index of its bone among the ragdoll's links
+    parent: int  # the index of a body, or NO_BONE
+    role: str  # such as "Left Thigh", or empty
     shape: BodyShape
     joint: Joint  # Its socket is in the parent's axes.
-    mass_fraction: float  # of the doll's mass
-    mass: float = 0  # in kg, in place of the share
-    breaks_at: float = 0
+    mass_fraction: float  # of the ragdoll's mass
+    mass: float = 0  # kg, in place of that fraction unless it is 0
+    breaks_at: float = 0  # N through the joint; 0 is never
     carried: tuple[BodyShape, ...] = ()  # the things on it, which collide but have no mass
 
 
 @dataclass(frozen=True)
 class Ragdoll:
-    """Its links are the bones of its bodies, and those between or riding on them, parents first."""
+    """A tree of bodies. Its links are their bones, and those between or riding on them, parents first."""
 
-    names: tuple[str, ...]
+    names: tuple[str, ...]  # by link, as are the next two
     parents: tuple[int, ...]
     rest: Floats  # (links, 4, 4), in the armature
     bodies: tuple[Body, ...]
-    size: float  # its greatest extent
-    volume: float = 0  # 0 is that of its shapes
-    axes: Floats | None = None  # a humanoid's right, forward and up
+    size: float  # its greatest extent, in the armature's units
+    volume: float = 0  # in those units; 0 stands for that of its shape
+    axes: Floats | None = None  # a humanoid's right, forward and up, as columns in the armature
 
     @property
     def body_links(self) -> list[int]:
+        """The link of each body."""
         return [body.link for body in self.bodies]
 
     @property
     def joint_frames(self) -> Floats:
-        """The axes that each body is simulated in, in its bone's."""
+        """The axes that each body is simulated in, as seen from its bone: (bodies, 3, 3)."""
         return np.array([body.joint.child_frame for body in self.bodies])
 
     @property
     def roles(self) -> dict[str, int]:
-        """The number of the body that has each."""
-        return {body.role: number for number, body in enumerate(self.bodies)}
+        """The index of the body that has each role."""
+        return {body.role: index for index, body in enumerate(self.bodies)}
 
     def name_of(self, body: int) -> str:
+        """Return the name of a body's bone."""
         return self.names[self.bodies[body].link]
 
 
 def of_prop(name: str, kind: str, vertices: Floats) -> Ragdoll:
-    solid, free = shapes.around_mesh(kind, vertices), Joint(np.eye(3), np.eye(3), LOCKED)
-    body = Body(0, NO_BONE, "", solid, free, 1)
-    return Ragdoll((name,), (NO_BONE,), np.eye(4)[None], (body,), 2 * float(solid.extent.max()))
+    """Return a ragdoll of one body, with a shape of this kind round a mesh's vertices."""
+    shape = shape_fitting.fit_to_mesh(kind, vertices)
+    joint = Joint(np.eye(3), np.eye(3), LOCKED)
+    body = Body(link=0, parent=NO_BONE, role="", shape=shape, joint=joint, mass_fraction=1)
+    return Ragdoll((name,), (NO_BONE,), np.eye(4)[None], (body,), size=2 * float(shape.extent.max()))
 
 
 def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Ragdoll:
-    chosen = {bone: edits.get(name, BoneSettings()) for bone, name in enumerate(rig.names)}
-    wanted = [bone for bone, each in chosen.items() if each.body == "ALWAYS"]
+    """Return a rig's ragdoll, as a humanoid if it is one. `edits` are the user's settings, by bone name."""
+    settings = [edits.get(name, BoneSettings()) for name in rig.names]
+    required = [bone for bone, setting in enumerate(settings) if setting.body == "ALWAYS"]
     rig = without_stray_bones(rig)
     is_carried = carried.find_carried(rig)
-    tree = Tree(carried.without(rig, is_carried), wanted)
+    tree = BoneTree(carried.without(rig, is_carried), required)
     if not tree.size > 0:
         raise RidgeliftError(f"the skin of its bone {rig.names[tree.root]!r} has no size")
     human = humanoid.recognise(tree)
-    lateral = human.axes[:, 0] if human else X
-    parts = human.parts | creature.extras_of(tree, human.parts, lateral) if human else creature.parts_of(tree)
-    parts = {bone: part for bone, part in parts.items() if chosen[bone].body != "NEVER"}
-    if not parts and not wanted:
+    if human:
+        lateral, _, _ = human.axes.T
+        parts = human.parts | creature.appendage_parts(tree, human.parts, lateral)
+    else:
+        lateral = X
+        parts = creature.creature_parts(tree)
+    parts = {bone: part for bone, part in parts.items() if settings[bone].body != "NEVER"}
+    if not parts and not required:
         raise RidgeliftError("every bone's Body is set to Never")
-    # One body must be above all the others.
-    first, *others = [*parts, *wanted]
-    top = min(
-        (tree.fork_of(first, other) for other in others),
-        key=lambda bone: len(tree.path_to(bone)),
-        default=first,
+    root = _common_root(tree, [*parts, *required])
+    if settings[root].body == "NEVER":
+        raise RidgeliftError(f"its bone {rig.names[root]!r} joins the others, so its Body cannot be Never")
+    for bone in {root, *required} - parts.keys():
+        parts[bone] = creature.plain_part(tree, bone, [*parts, *required], lateral)
+    ragdoll = replace(_assemble(tree, root, parts, settings), axes=human.axes if human else None)
+    return _with_carried_hulls(ragdoll, rig, is_carried)
+
+
+def _common_root(tree: BoneTree, bones: list[int]) -> int:
+    """Return the lowest bone that has all of these in its subtree."""
+    first, *others = bones
+    ancestors = (tree.common_ancestor(first, other) for other in others)
+    return min(ancestors, key=lambda bone: len(tree.path_to(bone)), default=first)
+
+
+def _assemble(tree: BoneTree, root: int, parts: dict[int, Part], settings: list[BoneSettings]) -> Ragdoll:
+    """Return the ragdoll that has a body for each part. `parts` and `settings` are by bone."""
+    rig = tree.rig
+    on_paths = {on_path for bone in parts for on_path in tree.path_to(bone)}
+    links = [
+        bone
+        for bone in tree.subtree(root)
+        if bone in on_paths or (rig.rides[bone] and tree.parent[bone] in on_paths)
+    ]
+    body_bones = [bone for bone in links if bone in parts]
+    # By bone, the nearest bone at or above it that has a body
+    carriers = {
+        bone: next((above for above in tree.path_to(bone)[::-1] if above in parts), root)
+        for bone in tree.parent
+    }
+    rotations, _ = decompose(rig.rest)
+    bodies = []
+    for bone in body_bones:
+        part, edits = parts[bone], settings[bone]
+        parent_bone = carriers.get(tree.parent[bone], root)
+        skin = _skin_of(tree, bone, part, [other for other, carrier in carriers.items() if carrier == bone])
+        _, along, front = part.joint.child_frame.T
+        shape = shape_fitting.fit_to_skin(
+            kind=part.shape if edits.shape == "AUTO" else edits.shape,
+            skin=transform_points(np.linalg.inv(rig.rest[bone]), skin),
+            limb_axes=rotations[bone].T @ axes_along(along, front),
+            tolerance=_SKIN_TOLERANCE * tree.size,
+        )
+        if edits.joint == "AUTO":
+            joint = _allowing_rest_pose(part.joint)
+        else:
+            joint = _edited_joint(part.joint, edits, rig.names[bone])
+        joint = replace(
+            joint,
+            socket=rotations[parent_bone].T @ joint.socket,
+            child_frame=rotations[bone].T @ joint.child_frame,
+        )
+        bodies.append(
+            Body(
+                link=links.index(bone),
+                parent=NO_BONE if bone == root else body_bones.index(parent_bone),
+                role=part.role,
+                shape=shape.edited(edits),
+                joint=joint,
+                mass_fraction=0,
+                mass=edits.mass,
+                breaks_at=edits.breaks_at,
+            )
+        )
+    volumes = np.array([body.shape.volume for body in bodies])
+    fractions = _mass_fractions(np.array([parts[bone].mass_percent for bone in body_bones], float), volumes)
+    return Ragdoll(
+        names=tuple(rig.names[bone] for bone in links),
+        parents=tuple(NO_BONE if bone == root else links.index(tree.parent[bone]) for bone in links),
+        rest=rig.rest[links],
+        bodies=tuple(
+            replace(body, mass_fraction=fraction) for body, fraction in zip(bodies, fractions, strict=True)
+        ),
+        size=tree.size,
+        volume=(_SKINNED_FILL if len(rig.skin) else _BARE_FILL) * float(volumes.sum()),
     )
-    if chosen[top].body == "NEVER":
-        raise RidgeliftError(f"its bone {rig.names[top]!r} joins the others, so its Body cannot be Never")
-    for bone in {top, *wanted} - parts.keys():
-        parts[bone] = creature.plain_part(tree, bone, [*parts, *wanted], lateral)
-    doll = replace(_assembled(tree, top, parts, chosen), axes=human.axes if human else None)
-    return _carrying(doll, rig, is_carried)
 
 
-def _carrying(doll: Ragdoll, rig: Rig, is_carried: Mask) -> Ragdoll:
-    """Return the doll with hulls of the carried things, each on the nearest body above its bone."""
-    numbers = {rig.names.index(doll.name_of(number)): number for number in range(len(doll.bodies))}
+def _mass_fractions(masses: Floats, volumes: Floats) -> Floats:
+    """Return the masses scaled to a sum of 1. A body whose mass is 0 gets the density of the others."""
+    density = masses.sum() / volumes[masses > 0].sum() if masses.any() else 1
+    masses = np.where(masses > 0, masses, density * volumes)
+    return masses / masses.sum()
+
+
+def _skin_of(tree: BoneTree, bone: int, part: Part, owners: list[int]) -> Floats:
+    """Return the skin points that `owners` move, or if they are too few, a tube of the part's usual girth."""
+    skin = tree.rig.skin[np.isin(tree.rig.owners, owners)]
+    if len(skin) >= _MIN_SKIN_POINTS:
+        return skin
+    _, along, front = part.joint.child_frame.T
+    to_end = part.end - tree.heads[bone]
+    if not norm(to_end) > _MIN_TUBE_LENGTH * tree.size:
+        to_end = _MIN_TUBE_LENGTH * tree.size * along
+    half_width, half_depth = part.half_girth
+    angles = np.linspace(0, 2 * np.pi, _RING_POINTS, endpoint=False)
+    ring = np.column_stack([half_width * np.cos(angles), np.zeros_like(angles), half_depth * np.sin(angles)])
+    ring = tree.size * ring @ axes_along(to_end, front).T
+    centres = tree.heads[bone] + np.linspace(0, 1, _TUBE_RINGS)[:, None, None] * to_end
+    return (centres + ring).reshape(-1, 3)
+
+
+def _allowing_rest_pose(joint: Joint) -> Joint:
+    """Return the joint with its free angles' limits widened to take in the pose that it was modelled in."""
+
+    def widened(limits: Range, angle: float) -> Range:
+        if limits == LOCKED:
+            return limits
+        return min(limits[0], round(angle) - _REST_MARGIN), max(limits[1], round(angle) + _REST_MARGIN)
+
+    bend, side, twist = joint_angles(joint.socket.T @ joint.child_frame, sum(joint.bend) / 2)
+    return replace(
+        joint,
+        bend=widened(joint.bend, bend),
+        side=widened(joint.side, side),
+        twist=widened(joint.twist, twist),
+    )
+
+
+def _edited_joint(joint: Joint, edits: BoneSettings, bone_name: str) -> Joint:
+    """Return the joint with the kind and the limits that the user chose. A lost angle is locked at rest."""
+    free_count = JOINT_KINDS.index(edits.joint)
+    ranges = [edits.bend, edits.side, edits.twist][:free_count] + [LOCKED] * (3 - free_count)
+    if any(low > high for low, high in ranges):
+        raise RidgeliftError(f"its bone {bone_name!r} has a limit whose least angle is above its most")
+    if edits.joint == "BALL":
+        socket = joint.socket
+    elif edits.joint == "FIXED":
+        socket = joint.child_frame
+    else:
+        bend, _, _ = joint_angles(joint.socket.T @ joint.child_frame, sum(edits.bend) / 2)
+        socket = joint.child_frame @ matrices_from_rotation_vectors(-X * np.radians(bend))
+    return Joint(socket, joint.child_frame, *ranges)
+
+
+def _with_carried_hulls(ragdoll: Ragdoll, rig: Rig, is_carried: Mask) -> Ragdoll:
+    """Return the ragdoll with hulls round the marked skin points, each on the nearest body above its bone."""
+    body_of_bone = {rig.names.index(ragdoll.name_of(index)): index for index in range(len(ragdoll.bodies))}
     holders = np.full(len(rig.skin), NO_BONE)
     for owner in np.unique(rig.owners[is_carried]).tolist():
-        holder = next((bone for bone in (owner, *rig.ancestors(owner)) if bone in numbers), NO_BONE)
+        holder = next((bone for bone in (owner, *rig.ancestors(owner)) if bone in body_of_bone), NO_BONE)
         holders[is_carried & (rig.owners == owner)] = holder
-    bodies = list(doll.bodies)
-    for bone, number in numbers.items():
-        if (own := holders == bone).any():
-            points = transform_points(np.linalg.inv(rig.rest[bone]), rig.skin[own])
-            hulls = _hulls(points, rig.islands[own], _HULL_PADDING * doll.size)
-            bodies[number] = replace(bodies[number], carried=hulls)
-    return replace(doll, bodies=tuple(bodies))
+    bodies = list(ragdoll.bodies)
+    for bone, index in body_of_bone.items():
+        is_held = holders == bone
+        if is_held.any():
+            points = transform_points(np.linalg.inv(rig.rest[bone]), rig.skin[is_held])
+            hulls = _hulls(points, rig.islands[is_held], _HULL_PADDING * ragdoll.size)
+            bodies[index] = replace(bodies[index], carried=hulls)
+    return replace(ragdoll, bodies=tuple(bodies))
 
 
 def _hulls(points: Floats, islands: Integers, padding: float) -> tuple[BodyShape, ...]:
-    """Return a hull for each of the largest islands, and one for all the rest."""
+    """Return a hull for each of the largest mesh islands, and one for all the rest."""
     _, labels, counts = np.unique(islands, return_inverse=True, return_counts=True)
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    groups = np.minimum(ranks[labels], _MOST_HULLS - 1)
-    return tuple(shapes.hull_around(points[groups == group], padding) for group in np.unique(groups))
-
-
-def _assembled(tree: Tree, top: int, parts: dict[int, Part], chosen: dict[int, BoneSettings]) -> Ragdoll:
-    rig = tree.rig
-    on_paths = {each for bone in parts for each in tree.path_to(bone)}
-    links = [
-        bone
-        for bone in tree.below(top)
-        if bone in on_paths or (rig.rides[bone] and tree.parent[bone] in on_paths)
-    ]
-    bones = [bone for bone in links if bone in parts]
-    carrier = {
-        bone: next((each for each in tree.path_to(bone)[::-1] if each in parts), top) for bone in tree.parent
-    }
-    turns, _ = decompose(rig.rest)
-    bodies = []
-    for bone in bones:
-        part, edits, above = parts[bone], chosen[bone], carrier.get(tree.parent[bone], top)
-        skin = _skin_of(tree, bone, part, [each for each in carrier if carrier[each] == bone])
-        axes = turns[bone].T @ axes_along(part.joint.child_frame[:, 1], part.joint.child_frame[:, 2])
-        kind = part.shape if edits.shape == "AUTO" else edits.shape
-        solid = shapes.fitted(
-            kind, transform_points(np.linalg.inv(rig.rest[bone]), skin), axes, _GIVE * tree.size
-        ).edited(edits)
-        joint = (
-            _holding_rest(part.joint)
-            if edits.joint == "AUTO"
-            else _edited(part.joint, edits, rig.names[bone])
-        )
-        joint = replace(
-            joint, socket=turns[above].T @ joint.socket, child_frame=turns[bone].T @ joint.child_frame
-        )
-        parent = NO_BONE if bone == top else bones.index(above)
-        bodies.append(
-            Body(links.index(bone), parent, part.role, solid, joint, part.share, edits.mass, edits.breaks_at)
-        )
-
-    volumes, shares = np.array([(body.shape.volume, body.mass_fraction) for body in bodies]).T
-    per_volume = shares.sum() / volumes[shares > 0].sum() if shares.any() else 1
-    shares = np.where(shares > 0, shares, per_volume * volumes)
-    return Ragdoll(
-        tuple(rig.names[bone] for bone in links),
-        tuple(NO_BONE if bone == top else links.index(tree.parent[bone]) for bone in links),
-        rig.rest[links],
-        tuple(
-            replace(body, mass_fraction=share / shares.sum())
-            for body, share in zip(bodies, shares, strict=True)
-        ),
-        tree.size,
-        (_OVERLAP if len(rig.skin) else 0.75) * float(volumes.sum()),
-    )
-
-
-def _skin_of(tree: Tree, bone: int, part: Part, bones: list[int]) -> Floats:
-    """Where there is too little, a tube of the usual girth stands in."""
-    skin = tree.rig.skin[np.isin(tree.rig.owners, bones)]
-    if len(skin) >= _FEWEST_POINTS:
-        return skin
-    run = part.end - tree.heads[bone]
-    run = run if norm(run) > 0.02 * tree.size else 0.02 * tree.size * part.joint.child_frame[:, 1]
-    around = np.linspace(0, 2 * np.pi, 12, endpoint=False)
-    ring = np.column_stack([part.girth[0] * np.cos(around), 0 * around, part.girth[1] * np.sin(around)])
-    ring = tree.size * ring @ axes_along(run, part.joint.child_frame[:, 2]).T
-    return (tree.heads[bone] + np.linspace(0, 1, 7)[:, None, None] * run + ring).reshape(-1, 3)
-
-
-def angles_of(turn: Floats, middle: float) -> tuple[float, float, float]:
-    """Bend, side and twist in degrees, of a plug in its socket. Swings start from a bend of `middle`."""
-    own = matrices_from_rotation_vectors(-X * np.radians(middle)) @ turn
-    x, y, z = own[:, 1]
-    bend, _, side = swing = np.array([z, 0, -x]) * np.arctan2(np.hypot(x, z), y) / (np.hypot(x, z) + 1e-300)
-    twisted = matrices_from_rotation_vectors(-swing) @ own
-    return middle + np.degrees(bend), np.degrees(side), np.degrees(np.arctan2(twisted[0, 2], twisted[0, 0]))
-
-
-def _holding_rest(joint: Joint) -> Joint:
-    """The pose that a figure was modelled in is never out of bounds."""
-    at_rest = angles_of(joint.socket.T @ joint.child_frame, sum(joint.bend) / 2)
-    bend, side, twist = (
-        limits
-        if limits == LOCKED
-        else (min(limits[0], round(angle) - 1.0), max(limits[1], round(angle) + 1.0))
-        for limits, angle in zip((joint.bend, joint.side, joint.twist), at_rest, strict=True)
-    )
-    return replace(joint, bend=bend, side=side, twist=twist)
-
-
-def _edited(joint: Joint, edits: BoneSettings, name: str) -> Joint:
-    free = ("FIXED", "HINGE", "UNIVERSAL", "BALL").index(edits.joint)
-    ranges = [edits.bend, edits.side, edits.twist][:free] + [LOCKED] * (3 - free)
-    if any(low > high for low, high in ranges):
-        raise RidgeliftError(f"its bone {name!r} has a limit whose least angle is above its most")
-    # A joint that loses an axis is locked where it rests.
-    socket = joint.child_frame if not free else joint.socket
-    if 0 < free < 3:
-        bend, _, _ = angles_of(joint.socket.T @ joint.child_frame, sum(edits.bend) / 2)
-        socket = joint.child_frame @ matrices_from_rotation_vectors(-X * np.radians(bend))
-    return Joint(socket, joint.child_frame, *ranges)
+    groups = np.minimum(ranks[labels], _MAX_HULLS - 1)
+    return tuple(shape_fitting.hull_around(points[groups == group], padding) for group in np.unique(groups))
