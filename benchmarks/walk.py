@@ -21,31 +21,35 @@ from .falls import actor, placed, posed
 from .harness import print_rows, start_table
 from .walks import Walk, errand
 
+_PUSH_FORCES = 300, 350  # N
+_SPEEDS = -0.5, 0.3, 0.7, 1.1, 1.5, 1.8  # m/s
+
 
 def adults(folder: Path) -> dict[str, Actor]:
-    found = {"Mannequin": mannequin.actor(3)}
+    """Return the mannequin and the rigs that were saved in a folder, by name, all of 1.75 m and 70 kg."""
+    actors = {"Mannequin": mannequin.actor(3)}
     for path in sorted(folder.glob("*.npz")):
         stored: Any = dict(np.load(path))
-        turn = stored.pop("turn")
-        doll = dolls.of_rig(Rig(**stored | {"names": tuple(stored["names"])}), {})
-        found[path.stem] = actor(
-            doll, posed(doll, placed((0, 0, 1.5)) @ turn @ placed(scale=1.75 / doll.size))
-        )
-    return {name: replace(each, bulk=BulkSettings(mass=70)) for name, each in found.items()}
+        rotation = stored.pop("turn")
+        ragdoll = dolls.of_rig(Rig(**stored | {"names": tuple(stored["names"])}), {})
+        to_world = placed((0, 0, 1.5)) @ rotation @ placed(scale=1.75 / ragdoll.size)
+        actors[path.stem] = actor(ragdoll, posed(ragdoll, to_world))
+    return {name: replace(adult, bulk=BulkSettings(mass=70)) for name, adult in actors.items()}
 
 
-def balance(cast: dict[str, Actor]) -> None:
+def balance(actors: dict[str, Actor]) -> None:
+    """Print a table of the pushes that each actor survives, its distance on each course, and its errors."""
     columns = "300 N", "350 N", "25° up", "20° down", "steps", "60 s rough", "worst speed error", "slide"
     start_table("Scaled to 1.75 m and 70 kg", "character", *columns)
     courses = (walks.slope(25), 20), (walks.slope(-20), 20), (walks.stairs(), 12), (walks.rough(), 60)
-    for name, each in cast.items():
-        ends = [Walk.taken([each], [errand()], seconds, shape) for shape, seconds in courses]
-        paces = {speed: Walk.taken([each], [errand(speed)], 12) for speed in (-0.5, 0.3, 0.7, 1.1, 1.5, 1.8)}
-        error = max(np.inf if walk.fell else abs(walk.speed / speed - 1) for speed, walk in paces.items())
-        pushes = (f"{walks.survived(each, force)} of 40" for force in (300, 350))
-        went = ("fell" if walk.fell else f"{-walk.path[-1, 1]:.0f} m" for walk in ends)
-        slide = max(walk.slide for walk in paces.values())
-        print_rows([(name, *pushes, *went, f"{error:.0%}", f"{100 * slide:.1f} cm")])
+    for name, adult in actors.items():
+        on_courses = [Walk.taken([adult], [errand()], seconds, ground) for ground, seconds in courses]
+        by_speed = {speed: Walk.taken([adult], [errand(speed)], 12) for speed in _SPEEDS}
+        error = max(np.inf if walk.fell else abs(walk.speed / speed - 1) for speed, walk in by_speed.items())
+        pushes = (f"{walks.survived(adult, force)} of 40" for force in _PUSH_FORCES)
+        distances = ("fell" if walk.fell else f"{-walk.path[-1, 1]:.0f} m" for walk in on_courses)
+        slide = max(walk.slide for walk in by_speed.values())
+        print_rows([(name, *pushes, *distances, f"{error:.0%}", f"{100 * slide:.1f} cm")])
 
 
 if __name__ == "__main__":

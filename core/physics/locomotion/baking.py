@@ -1,4 +1,8 @@
-"""Walks as the motion of bones."""
+"""Baking walks to the motion of bones.
+
+An actor is a character or a prop, and its links are the bones that a bake keys. Goals and footfalls are kept
+by the index of the actor that walks.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,85 +19,104 @@ from ..rigid.animated import AnimatedSimulation
 from ..skeleton.settings import BakeSettings
 from . import initial_pose, mannequin
 from .crowd import Troupe
-from .goals import Goal
-from .state import BACKWARDS, FALLING
+from .goals import GAIT_COLUMNS, Goal
+from .state import FALLING, REVERSE_SPEED
 from .state_estimation import ground_of
 
-_MOST_CELLS = 40_000  # in one search for a route: 3,600 m² for a person
+_MAX_SEARCH_CELLS = 40_000  # in one search for a route: 3,600 m² for a person
+_MAX_GRAVITY_TILT = 0.1  # the tangent of its angle from straight down
 
-Footfall = tuple[int, int]  # a frame, from 0, and a side
+Footfall = tuple[int, int]  # a frame, counted from 0, and a side: 0 for the left foot and 1 for the right
 
 
 def stood_up(
-    actors: Sequence[Actor], walkers: Sequence[int], stage: Environment
+    actors: Sequence[Actor], walkers: Sequence[int], environment: Environment
 ) -> tuple[list[Actor], Environment, SceneColliders, list[str]]:
-    """With the walkers standing on the ground, or on a level floor where the scene has none."""
-    x, y, z = stage.gravity
-    if walkers and (z >= 0 or np.hypot(x, y) > -0.1 * z):
+    """Return the actors with the `walkers` stood on the ground, the environment, its colliders and notes.
+
+    The environment gains a level floor under any walker that has no ground. The notes are for the user.
+    """
+    x, y, z = environment.gravity
+    if walkers and (z >= 0 or np.hypot(x, y) > -_MAX_GRAVITY_TILT * z):
         raise RidgeliftError("walking needs the scene's gravity to be on, and to point down")
-    cast, notes = list(actors), list[str]()
-    around = SceneColliders.of(stage.static_colliders, stage.moving_colliders)
-    for number in walkers:
-        actor = initial_pose.upright(cast[number])
-        if (rise := initial_pose.rise_onto(ground_of(around), actor, actor.lead[1])) is None:
-            stage = replace(
-                stage, static_colliders=[*stage.static_colliders, initial_pose.floor_under(actor)]
-            )
-            around, rise = (
-                SceneColliders.of(stage.static_colliders, stage.moving_colliders),
-                0.001 * actor.size,
-            )
+    actors = list(actors)
+    notes: list[str] = []
+    colliders = SceneColliders.of(environment.static_colliders, environment.moving_colliders)
+    for index in walkers:
+        actor = initial_pose.upright(actors[index])
+        rise = initial_pose.rise_onto(ground_of(colliders), actor, actor.lead[1])
+        if rise is None:
+            floor = initial_pose.floor_under(actor)
+            environment = replace(environment, static_colliders=[*environment.static_colliders, floor])
+            colliders = SceneColliders.of(environment.static_colliders, environment.moving_colliders)
+            rise = initial_pose.GROUND_GAP * actor.size
             notes.append(f"no ground is under {actor.name}, so it walks on a level floor at its feet")
-        cast[number] = initial_pose.raised(actor, rise)
-    return cast, stage, around, notes
+        actors[index] = initial_pose.raised(actor, rise)
+    return actors, environment, colliders, notes
 
 
-class WalkingPlay(AnimatedSimulation):
-    def __init__(self, actors: Sequence[Actor], errands: Mapping[int, Goal], stage: Environment) -> None:
-        cast, stage, around, notes = stood_up(actors, list(errands), stage)
-        super().__init__(cast, stage, around)
-        self.troupe = Troupe(self.simulation, errands, _MOST_CELLS)
-        self.footfalls: dict[int, list[Footfall]] = {number: [] for number in errands}
+class WalkSimulation(AnimatedSimulation):
+    """An animated simulation in which the actors that have goals walk. Iterate over `frames()`."""
+
+    def __init__(self, actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment) -> None:
+        actors, environment, colliders, notes = stood_up(actors, list(goals), environment)
+        super().__init__(actors, environment, colliders)
+        self.crowd = Troupe(self.simulation, goals, _MAX_SEARCH_CELLS)
+        self.footfalls: dict[int, list[Footfall]] = {actor: [] for actor in goals}
         self.notes += notes
+        # By frame and body, whether a bone's Motion takes the body out of the walk
         self._overridden = np.hstack(
-            [np.broadcast_to(each.overridden, each.strengths.shape) for each in cast]
+            [np.broadcast_to(actor.overridden, actor.strengths.shape) for actor in actors]
         )
-        for (number, errand), walker in zip(errands.items(), self.troupe.records, strict=True):
-            speeds, most = errand.gait[:, 0], walker["fastest"]
-            if speeds.max() > most or speeds.min() < -BACKWARDS * most:
+        self._noted_fallen: set[int] = set()
+        self._noted_stuck: set[int] = set()
+        for (actor, goal), top_speed in zip(goals.items(), self.crowd.models["top_speed"], strict=True):
+            speeds = goal.gait[:, GAIT_COLUMNS.index("speed")]
+            reverse_speed = -REVERSE_SPEED * top_speed
+            if speeds.max() > top_speed or speeds.min() < reverse_speed:
                 self.notes.append(
-                    f"{cast[number].name} can only walk at {-BACKWARDS * most:.2g} to {most:.2g} m/s"
+                    f"{actors[actor].name} can only walk at {reverse_speed:.2g} to {top_speed:.2g} m/s"
                 )
 
     def frames(self) -> Iterator[int]:
-        walkers, fallen, stuck = self.troupe.records, set(), set()
+        """Yield each frame's index, from 0, with the bodies at that frame and its footfalls recorded."""
         for frame in super().frames():
-            for walker, guide in zip(walkers, self.troupe.guides, strict=True):
-                number, at = int(walker["actor"]), self.environment.first_frame + frame
-                name, own = self.rigid_model.actors[number].name, self.footfalls[number]
-                own += [(frame, int(walker["stance"]))] * (int(walker["steps"]) - len(own))
-                if walker["state"] >= FALLING and number not in fallen:
-                    fallen.add(number)
-                    self.notes.append(f"{name} fell at frame {at}")
-                elif guide.is_stuck and not walker["wanted_speed"] and number not in stuck:
-                    stuck.add(number)
-                    self.notes.append(f"{name} found no way on at frame {at}: it is blocked, or too steep")
+            for index in range(len(self.crowd.records)):
+                self._record_events(index, frame)
             yield frame
-            self.troupe.parts["is_overridden"] = self._overridden[frame]
-            self.troupe.direct(frame, 1 / self.environment.fps)
+            self.crowd.segments["is_overridden"] = self._overridden[frame]
+            self.crowd.direct(frame, 1 / self.environment.fps)
+
+    def _record_events(self, index: int, frame: int) -> None:
+        """Record a walker's new footfalls, and note the first time that it falls or finds no way on."""
+        walker = self.crowd.records[index]
+        actor = int(walker["model"]["actor"])
+        footfalls = self.footfalls[actor]
+        while len(footfalls) < walker["steps"]:
+            footfalls.append((frame, int(walker["stance"])))
+        name = self.rigid_model.actors[actor].name
+        scene_frame = self.environment.first_frame + frame
+        is_stuck = self.crowd.guides[index].is_stuck and not walker["command"]["speed"]
+        if walker["state"] >= FALLING and actor not in self._noted_fallen:
+            self._noted_fallen.add(actor)
+            self.notes.append(f"{name} fell at frame {scene_frame}")
+        elif is_stuck and actor not in self._noted_stuck:
+            self._noted_stuck.add(actor)
+            self.notes.append(f"{name} found no way on at frame {scene_frame}: it is blocked, or too steep")
 
 
 def bake_walks(
-    actors: Sequence[Actor], errands: Mapping[int, Goal], stage: Environment, settings: BakeSettings
+    actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment, settings: BakeSettings
 ) -> tuple[list[Floats], dict[int, list[Footfall]], list[str]]:
-    """Every actor's links in the world, each walker's footfalls, and notes."""
-    with progress.stage("Building colliders", 0, 0.15):
-        play = WalkingPlay(actors, errands, stage)
-    motions = baking.motions_of(play, settings, fresh=list(errands))
-    shown = [motion[:, : len(actor.ragdoll.names)] for motion, actor in zip(motions, actors, strict=True)]
-    return shown, play.footfalls, play.notes
+    """Return each actor's world matrices (frames, links, 4, 4), each walker's footfalls, and notes."""
+    with progress.stage("Building colliders", 0, baking.BUILT):
+        walk = WalkSimulation(actors, goals, environment)
+    motions = baking.simulate_motions(walk, settings, reposed=list(goals))
+    # Feet that were added for the walk have no bones to key.
+    motions = [motion[:, : len(actor.ragdoll.names)] for motion, actor in zip(motions, actors, strict=True)]
+    return motions, walk.footfalls, walk.notes
 
 
 def warm_up_walks() -> None:
-    """Load the libraries and the kernels."""
+    """Load the libraries and the kernels, by baking three frames of the mannequin on a path."""
     bake_walks([mannequin.actor(3)], {0: Goal(line=np.eye(3) * 9)}, Environment(1, 240), BakeSettings())

@@ -1,4 +1,8 @@
-"""Walkers that go about their errands, among the rest of a simulation's actors."""
+"""Steering several walkers to their goals, among the rest of a simulation's actors.
+
+`index` counts the walkers, which are only some of the actors. A heading is an angle anticlockwise from +Y.
+Lengths are for a person, and are multiplied by the walker's `size`.
+"""
 
 from collections.abc import Mapping
 
@@ -7,88 +11,133 @@ import numpy as np
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats
 from ..rigid.simulation import RigidSimulation
-from .goals import GAIT, Goal
-from .pathfinding import CELL, Router
+from .goals import GAIT_COLUMNS, Goal
+from .pathfinding import CELL_SIZE, Router
 from .state import FALLING
-from .steering import Guide, Quarry
+from .steering import ChaseTarget, Steering
 from .walkers import Walkers
 
-_LONGEST = 10_000  # points, in laps of a loop
-_BULKY = 0.2  # A prop whose radius is less than this of a walker's size is kicked aside.
+_STYLE_RATE = 4  # 1/s, at which a walker's style follows its keys
+_CROSS_TRACK_GAIN = 0.35  # rad for each metre that a walker with no path has strayed from a straight line
+_MAX_CROSS_TRACK_TURN = 0.3  # rad
 
+# Joining a path
+_LOOP_POINTS = 10_000  # to which the laps of a closed path are repeated
+_START_TOLERANCE = 8  # points by which a path's start may be further off than its nearest point
+_FAR_END = 0.9  # A walker that is beyond this fraction of a path walks it in reverse.
 
-def _joined(line: Floats, place: Floats, spacing: float) -> Floats:
-    """From its nearest point on. A loop is gone round and round, and a line is taken from its nearer end."""
-    points = resample_evenly(line, spacing)
-    gaps = np.linalg.norm((points - place)[:, :2], axis=1)
-    if len(points) > 3 and np.allclose(line[0], line[-1]):
-        return np.tile(np.roll(points[:-1], -gaps.argmin(), axis=0), (_LONGEST // len(points) + 1, 1))
-    if gaps[0] < gaps.min() + 8 * spacing:
-        return points
-    return points[::-1] if gaps.argmin() > 0.9 * len(points) else points[gaps.argmin() :]
+# Other actors as obstacles
+_CHARACTER_RADIUS = 0.4  # m
+_MIN_OBSTACLE_RADIUS = 0.2  # m. A smaller prop is kicked aside.
+_MAX_OBSTACLE_HEIGHT = 3  # m above or below the walker
 
 
 class Troupe(Walkers):
-    def __init__(self, simulation: RigidSimulation, errands: Mapping[int, Goal], most_cells: int) -> None:
-        """`errands` are by actor. A search for a route gives up after `most_cells`."""
-        super().__init__(simulation, list(errands))
-        self.errands, self._numbers = list(errands.values()), {actor: at for at, actor in enumerate(errands)}
-        self.routers = [Router(self.ground, each["size"], most_cells) for each in self.records]
-        self.guides = [Guide(*each) for each in zip(self.records, self.routers, strict=True)]
-        self._courses = self.records["centre"][:, :2].copy(), self.records["heading"].copy()
-        self._lines = [
-            None if errand.line is None else _joined(errand.line, walker["centre"], CELL * walker["size"])
-            for errand, walker in zip(self.errands, self.records, strict=True)
+    """A crowd of walkers, each with a goal. Call `direct` before each frame."""
+
+    def __init__(self, simulation: RigidSimulation, goals: Mapping[int, Goal], max_search_cells: int) -> None:
+        """`goals` are by the index of the actor. A search for a route gives up after `max_search_cells`."""
+        super().__init__(simulation, list(goals))
+        self.errands = list(goals.values())  # each walker's goal
+        self.routers = [Router(self.ground, size, max_search_cells) for size in self.models["size"]]
+        self.guides = [
+            Steering(walker, router) for walker, router in zip(self.records, self.routers, strict=True)
+        ]
+        self._index_of_actor = {actor: index for index, actor in enumerate(goals)}
+        self._start_positions = self.records["centre"][:, :2].copy()
+        self._start_headings = self.records["heading"].copy()
+        self._paths = [
+            None if goal.line is None else _path_from(goal.line, centre, CELL_SIZE * size)
+            for goal, centre, size in zip(
+                self.errands, self.records["centre"], self.models["size"], strict=True
+            )
         ]
 
-    def direct(self, frame: int, seconds: float) -> None:
-        for number in range(len(self.records)):
-            self.direct_one(number, frame, seconds)
+    def direct(self, frame: int, dt: float) -> None:
+        """Set every walker's command for the `dt` seconds after this frame, which is counted from 0."""
+        for index in range(len(self.records)):
+            self.direct_one(index, frame, dt)
 
-    def direct_one(self, number: int, frame: int, seconds: float) -> None:
-        walker, errand, guide = self.records[number], self.errands[number], self.guides[number]
-        if walker["state"] >= FALLING:
+    def direct_one(self, index: int, frame: int, dt: float) -> None:
+        """Set one walker's command for the `dt` seconds after this frame, unless it has fallen."""
+        if self.records["state"][index] >= FALLING:
             return
-        speed, *manner = errand.gait[min(frame, len(errand.gait) - 1)].tolist()
-        for name, value in zip(GAIT[1:], manner, strict=True):
-            walker[name] += (value - walker[name]) * min(4 * seconds, 1)
-        line, quarry = self._lines[number], self._quarry(errand, frame, seconds)
-        if quarry or line is not None:
-            self.routers[number].discs = self.discs(number, errand.rival)
-        if quarry:
-            guide.chase(quarry, speed, errand.punches, seconds)
-        elif line is not None:
-            guide.follow(line, speed, seconds)
+        goal = self.errands[index]
+        command = self.commands[index]
+        speed, *styles = goal.gait[min(frame, len(goal.gait) - 1)].tolist()
+        for name, value in zip(GAIT_COLUMNS[1:], styles, strict=True):
+            command[name] += (value - command[name]) * min(_STYLE_RATE * dt, 1)
+        path = self._paths[index]
+        target = self._chase_target(goal, frame, dt)
+        if target or path is not None:
+            self.routers[index].obstacles = self._obstacles(index, goal.rival)
+        if target:
+            self.guides[index].chase(target, speed, dt, punches=goal.punches)
+        elif path is not None:
+            self.guides[index].follow(path, speed, dt)
         else:
-            start, heading = (each[number] for each in self._courses)
-            aside = (walker["centre"][:2] - start) @ (np.cos(heading), np.sin(heading)) / walker["size"]
-            walker["wanted_heading"] = heading + np.sign(speed) * np.clip(0.35 * aside, -0.3, 0.3)
-            walker["wanted_speed"] = speed
+            self._go_straight(index, speed)
 
-    def _quarry(self, errand: Goal, frame: int, seconds: float) -> Quarry | None:
-        if errand.target is not None:
-            now, then = errand.target[np.minimum((frame, frame + 1), len(errand.target) - 1)]
-            return Quarry(now, (then - now) / seconds, errand.target_radius)
-        if errand.rival is None:
+    def _go_straight(self, index: int, speed: float) -> None:
+        """Command a walker to keep to the straight line on which it started."""
+        heading = self._start_headings[index]
+        travel = self.records["centre"][index, :2] - self._start_positions[index]
+        strayed_right = travel @ (np.cos(heading), np.sin(heading)) / self.models["size"][index]
+        correction = np.clip(_CROSS_TRACK_GAIN * strayed_right, -_MAX_CROSS_TRACK_TURN, _MAX_CROSS_TRACK_TURN)
+        self.commands["heading"][index] = heading + np.sign(speed) * correction
+        self.commands["speed"][index] = speed
+
+    def _chase_target(self, goal: Goal, frame: int, dt: float) -> ChaseTarget | None:
+        """Return what a goal chases at this frame: a point, an actor's root, a walker's head, or None."""
+        if goal.target is not None:
+            position, next_position = goal.target[np.minimum((frame, frame + 1), len(goal.target) - 1)]
+            return ChaseTarget(position, (next_position - position) / dt, goal.target_radius)
+        if goal.rival is None:
             return None
-        bodies = self.simulation.bodies
-        if (number := self._numbers.get(errand.rival)) is None:
-            body = bodies[self.simulation.rigid_model.firsts[errand.rival]]
-            return Quarry(body["place"], body["velocity"], body["bound"] / 2)
-        rival = self.records[number]
-        return Quarry(
-            self.simulation.centre_of(rival["head"]), rival["velocity"], 0.0, rival["state"] < FALLING
-        )
+        simulation = self.simulation
+        if goal.rival not in self._index_of_actor:
+            root = simulation.rigid_model.firsts[goal.rival]
+            state = simulation.states[root]
+            return ChaseTarget(
+                state["position"], state["velocity"], simulation.models["bounding_radius"][root] / 2
+            )
+        rival = self.records[self._index_of_actor[goal.rival]]
+        head = simulation.centre_of(rival["model"]["head"])
+        return ChaseTarget(head, rival["velocity"], is_up=rival["state"] < FALLING)
 
-    def discs(self, number: int, rival: int | None = None) -> Floats:
-        """The other actors, as things to walk round."""
-        walker, firsts = self.records[number], self.simulation.rigid_model.firsts
-        bodies, is_prop = self.simulation.bodies, self.simulation.rigid_model.is_prop
-        places, scales = bodies["place"][firsts[:-1]], bodies["scale"][firsts[:-1]]
-        radii = np.where(is_prop, bodies["bound"][firsts[:-1]], 0.4 * scales)
-        is_in_the_way = (radii > _BULKY * walker["size"]) & (
-            abs(places[:, 2] - walker["centre"][2]) < 3 * walker["size"]
+    def _obstacles(self, index: int, rival: int | None) -> Floats:
+        """Return the actors that a walker must go round, as rows of x, y, its own ground height and a radius.
+
+        Its rival is not one of them.
+        """
+        walker, model = self.records[index], self.models[index]
+        rigid_model = self.simulation.rigid_model
+        roots = rigid_model.firsts[:-1]
+        positions = self.simulation.states["position"][roots]
+        character_radii = _CHARACTER_RADIUS * self.simulation.models["scale"][roots]
+        radii = np.where(
+            rigid_model.is_prop, self.simulation.models["bounding_radius"][roots], character_radii
         )
-        is_in_the_way[[walker["actor"], walker["actor"] if rival is None else rival]] = False
-        places[:, 2] = walker["ground_height"]
-        return np.column_stack([places, radii])[is_in_the_way]
+        is_obstacle = radii > _MIN_OBSTACLE_RADIUS * model["size"]
+        is_obstacle &= abs(positions[:, 2] - walker["centre"][2]) < _MAX_OBSTACLE_HEIGHT * model["size"]
+        is_obstacle[model["actor"]] = False
+        if rival is not None:
+            is_obstacle[rival] = False
+        positions[:, 2] = walker["ground_height"]
+        return np.column_stack([positions, radii])[is_obstacle]
+
+
+def _path_from(line: Floats, position: Floats, spacing: float) -> Floats:
+    """Return evenly spaced points along a line, in the order in which a walker at `position` takes them.
+
+    It joins at the nearest point. A closed line is repeated, and an open one is reversed from its far end.
+    """
+    points = resample_evenly(line, spacing)
+    distances = np.linalg.norm((points - position)[:, :2], axis=1)
+    nearest = distances.argmin()
+    if len(points) > 3 and np.allclose(line[0], line[-1]):
+        lap = np.roll(points[:-1], -nearest, axis=0)
+        return np.tile(lap, (_LOOP_POINTS // len(points) + 1, 1))
+    if distances[0] < distances[nearest] + _START_TOLERANCE * spacing:
+        return points
+    return points[::-1] if nearest > _FAR_END * len(points) else points[nearest:]

@@ -7,20 +7,24 @@ import numpy as np
 from ...runtime.arrays import Floats
 from .settings import GaitSettings
 
-GAIT = tuple(GaitSettings.declared())
+GAIT_COLUMNS = tuple(GaitSettings.declared())  # the names in a row of a gait, of which speed is the first
+
+
+def gait_of(settings: GaitSettings) -> Floats:
+    """Return the settings as one row of numbers, in the order of GAIT_COLUMNS."""
+    return np.array([getattr(settings, name) for name in GAIT_COLUMNS], float)
 
 
 @dataclass(frozen=True)
 class Goal:
-    """Series have a row a frame, and their last row holds. With no line and no target it goes straight on."""
+    """How and where a walker goes. With no line, target or rival, it goes straight on.
 
-    gait: Floats = field(default_factory=lambda: gait_of(GaitSettings())[None])  # columns as in GAIT
-    line: Floats | None = None
-    target: Floats | None = None
-    target_radius: float = 0.0
-    rival: int | None = None  # an actor, in place of a target
-    punches: bool = False
+    `gait` and `target` have a row for each frame, and their last row holds after that.
+    """
 
-
-def gait_of(settings: GaitSettings) -> Floats:
-    return np.array([getattr(settings, name) for name in GAIT], float)
+    gait: Floats = field(default_factory=lambda: gait_of(GaitSettings())[None])  # (frames, GAIT_COLUMNS)
+    line: Floats | None = None  # (points, 3), in metres: a path to follow
+    target: Floats | None = None  # (frames, 3), in metres: a point to chase
+    target_radius: float = 0.0  # m
+    rival: int | None = None  # the index of an actor to chase, in place of a target
+    punches: bool = False  # whether it punches what it chases

@@ -1,52 +1,86 @@
-"""Reading the ground where a walker stands, and where it is about to."""
+"""Probing the ground under a walker's stance foot, and where its swing foot is about to land (the foothold).
+
+Lengths are for a person, and are multiplied by the walker's `size`.
+"""
 
 from ...geometry.quaternions import direction_of
 from ...geometry.vectors import UP, ZERO, add_scaled, clamp, dot, lerp, normalized, store_vector
-from ...runtime.arrays import Record, Records
+from ...runtime.arrays import Records
 from ...runtime.kernels import inline
 from . import gains
-from .state import STANDING, STEPPING
-from .state_estimation import NO_GROUND, GroundProbe, ground_under, sole_at
+from .state import MIDSOLE, STANDING, STEPPING, Walker
+from .state_estimation import NO_GROUND, GroundProbe, ground_under, sole_position
 
-_LEVEL = 0.75  # the least upward part of a normal that is ground, and not a wall
+# The rays, in order: under the stance foot, at three points of the foothold, and at two on the way there
+_STANCE_RAY, _HEEL_RAY, _MIDDLE_RAY, _TOE_RAY, _FIRST_PATH_RAY = range(5)
+_RAY_COUNT = 6
+_PATH_RAY_SPACING = 0.33  # of the way from the swing toe to the foothold
+_SOLE_MARGIN = 0.02  # m, by which the rays at heel and toe are outside the sole
+_STANCE_RAY_TOP, _RAY_TOP = 0.1, 0.45  # m above the stance sole
+_RAY_DEPTH = 0.7  # m below it
+_MAX_RIDING_GAP = 0.1  # m. Ground that is further under the foot does not carry the walker along.
+_MIN_NORMAL_Z = 0.75  # A steeper surface is a wall.
+_SHIFT_INCREMENT = 0.015  # m in each time step, by which a foothold is moved off an edge
 
 
 @inline
-def look_down(walker: Record, bodies: Records, parts: Records, ground: GroundProbe, frame: float) -> None:
-    """At the standing foot; at the heel, middle and toe of the foothold; and at two places on the way."""
-    origin, size, half = sole_at(walker, bodies, parts, walker.stance, 0.0), walker.size, walker.sole_half[1]
-    forward, landing = direction_of(walker.heading), (walker.foothold[0], walker.foothold[1], origin[2])
-    swinging, normal = (walker.foot[0], walker.foot[1], origin[2]), ZERO
-    heel = middle = toe = origin[2]
-    for probe in range(6 if walker.state == STEPPING else 1):
-        place = add_scaled(landing, forward, (probe - 2) * (half + 0.02 * size)) if probe else origin
-        place = place if probe < 4 else lerp(swinging, landing, 0.33 * (probe - 3))
-        height, up, velocity = ground_under(ground, place, (0.45 if probe else 0.1) * size, 0.7 * size, frame)
+def sense_ground(
+    walker: Walker, bodies: Records, segments: Records, ground: GroundProbe, frame_dt: float
+) -> None:
+    """Update the ground's height and velocity, the foothold's height and normal, and the obstacle height.
+
+    A foothold that lies across an edge is also shifted off it.
+    """
+    stance_sole = sole_position(walker, bodies, segments, walker.stance, MIDSOLE)
+    size = walker.model.size
+    half_length = walker.model.sole_half_length
+    forward = direction_of(walker.heading)
+    foothold = (walker.foothold[0], walker.foothold[1], stance_sole[2])
+    swing_toe = (walker.toe_position[0], walker.toe_position[1], stance_sole[2])
+    normal_sum = ZERO
+    heel_z = middle_z = toe_z = stance_sole[2]
+    for ray in range(_RAY_COUNT if walker.state == STEPPING else 1):
+        if ray != _STANCE_RAY:
+            point = add_scaled(foothold, forward, (ray - _MIDDLE_RAY) * (half_length + _SOLE_MARGIN * size))
+        else:
+            point = stance_sole
+        if ray >= _FIRST_PATH_RAY:
+            point = lerp(swing_toe, foothold, _PATH_RAY_SPACING * (ray - _TOE_RAY))
+        top = _RAY_TOP if ray != _STANCE_RAY else _STANCE_RAY_TOP
+        height, normal, velocity = ground_under(ground, point, top * size, _RAY_DEPTH * size, frame_dt)
         if height == NO_GROUND:
             continue
-        if probe == 0:
+        if ray == _STANCE_RAY:
             walker.ground_height = height
-            store_vector(walker.ground_velocity, velocity if origin[2] - height < 0.1 * size else ZERO)
-            if walker.state == STANDING and up[2] > _LEVEL:
-                store_vector(walker.stance_up, up)
-        elif probe < 4:
-            heel, middle, toe = (
-                (height, middle, toe)
-                if probe == 1
-                else (heel, height, toe)
-                if probe == 2
-                else (heel, middle, height)
-            )
-            normal = add_scaled(normal, up, 1.0 * (up[2] > _LEVEL))
+            is_riding = stance_sole[2] - height < _MAX_RIDING_GAP * size
+            store_vector(walker.ground_velocity, velocity if is_riding else ZERO)
+            if walker.state == STANDING and normal[2] > _MIN_NORMAL_Z:
+                store_vector(walker.stance_normal, normal)
+        elif ray < _FIRST_PATH_RAY:
+            if ray == _HEEL_RAY:
+                heel_z = height
+            elif ray == _MIDDLE_RAY:
+                middle_z = height
+            else:
+                toe_z = height
+            normal_sum = add_scaled(normal_sum, normal, 1.0 * (normal[2] > _MIN_NORMAL_Z))
         else:
-            walker.hurdle = max(walker.hurdle, height - max(walker.lifted[0], walker.foothold[2]))
-    normal = normalized(add_scaled(normal, UP, 1e-6))
-    rise = -(half + 0.02 * size) * dot(normal, forward) / normal[2]
-    heel, toe = heel + rise, toe - rise
-    walker.foothold[2] = max(heel, middle, toe)
-    store_vector(walker.foothold_up, normal)
-    # A foot across an edge would tip. It goes on up a rise, or to the nearer side of a drop.
-    if abs(toe - heel) > gains.LEDGE * size and walker.phase > gains.DODGE_PHASE:
-        is_short = heel > toe and abs(middle - heel) < abs(middle - toe)
-        way, most = walker.dodge or (-1.0 if is_short else 1.0), gains.MOST_DODGE * half
-        walker.dodge = clamp(walker.dodge + (0.015 if way > 0 else -0.015) * size, -most, most)
+            walker.obstacle_height = max(
+                walker.obstacle_height, height - max(walker.liftoff_height, walker.foothold[2])
+            )
+
+    # The slope is taken out of the heights at heel and toe, so that on a plane all three agree.
+    mean_normal = normalized(add_scaled(normal_sum, UP, 1e-6))
+    rise = -(half_length + _SOLE_MARGIN * size) * dot(mean_normal, forward) / mean_normal[2]
+    heel_z += rise
+    toe_z -= rise
+    walker.foothold[2] = max(heel_z, middle_z, toe_z)
+    store_vector(walker.foothold_normal, mean_normal)
+
+    # A foot across an edge would tip. It is moved on up a rise, or to the nearer side of a drop.
+    if abs(toe_z - heel_z) > gains.MIN_LEDGE * size and walker.phase > gains.SHIFT_PHASE:
+        is_before_drop = heel_z > toe_z and abs(middle_z - heel_z) < abs(middle_z - toe_z)
+        direction = walker.foothold_shift or (-1.0 if is_before_drop else 1.0)  # A shift never reverses.
+        max_shift = gains.MAX_FOOTHOLD_SHIFT * half_length
+        shift = walker.foothold_shift + (_SHIFT_INCREMENT if direction > 0 else -_SHIFT_INCREMENT) * size
+        walker.foothold_shift = clamp(shift, -max_shift, max_shift)

@@ -1,85 +1,102 @@
-"""The height that the hips are to have."""
+"""Planning the height of a walker's hips, which the stance knee then follows.
+
+In a step the stance leg bears the weight, the swing foot travels to its foothold, and the phase goes from
+0 to 1. Numbers are for a person: lengths grow with `size`, and times with its square root, `froude`.
+"""
 
 from math import pi, sin, sqrt
 
 from ...geometry.quaternions import from_axis_angle, rotate
 from ...geometry.vectors import UP, Vector, add_scaled, clamp, load_vector, subtract
-from ...runtime.arrays import Record, Records
+from ...runtime.arrays import Records
 from ...runtime.kernels import inline
 from . import gains
-from .footholds import step_time
-from .gains import gain
-from .leg_ik import longest_of
-from .state import END, STEPPING, UPPER
-from .state_estimation import by_slope, on_sole, sole_at, stride_of
+from .footholds import step_period
+from .gains import scheduled
+from .leg_ik import straight_leg_length
+from .state import END, MIDSOLE, STEPPING, TOE, UPPER, Walker
+from .state_estimation import relative_speed, slope_term, sole_offset, sole_position
+
+_SNEAK_CROUCH, _GUARD_CROUCH = 0.12, 0.02  # fractions of the leg's length
+_MIN_SQUARED_COSINE = 0.4  # of a leg's angle from the vertical, however far away its ankle is
+_MAX_PHASE = 1.3  # up to which a late step's plan is extrapolated
+_MAX_HEIGHT_ERROR = 0.04  # m between the plan and the real hip
 
 
 @inline
-def _hips_over(ankle: Vector, hip: Vector, reach: float) -> float:
+def _hip_height_over(ankle: Vector, hip: Vector, leg_length: float) -> float:
+    """Return the Z at which a hip, where it is in plan, is `leg_length` from the ankle."""
     x, y, _ = subtract(hip, ankle)
-    return ankle[2] + sqrt(max(reach**2 - x * x - y * y, 0.4 * reach**2))
+    return ankle[2] + sqrt(max(leg_length**2 - x * x - y * y, _MIN_SQUARED_COSINE * leg_length**2))
 
 
 @inline
-def plan_height(walker: Record, bodies: Records, parts: Records, gravity: float, step: float) -> None:
-    """The hips rise over the standing leg, and are low enough in time for both legs to reach the ground."""
-    root, velocity = sqrt(walker.size), load_vector(walker.velocity)
-    own, other = walker.legs[walker.stance], walker.legs[1 - walker.stance]
-    hip, ankle, far_hip = (
-        load_vector(bodies[own[UPPER]].place),
-        load_vector(bodies[own[END]].place),
-        load_vector(bodies[other[UPPER]].place),
-    )
-    longest = longest_of(walker, bodies, walker.stance)
-    reach = longest * (
-        gain(walker, gains.EXTENSION)
-        - 0.12 * walker.sneak
-        - 0.02 * walker.guard
-        - by_slope(walker, gains.CROUCH_UP, gains.CROUCH_DOWN)
+def plan_hip_height(walker: Walker, bodies: Records, segments: Records, gravity: float, dt: float) -> None:
+    """Advance the hips' planned height, speed and acceleration by `dt`.
+
+    They follow a target as a critically damped spring. In a step, the target rises over the stance leg, and
+    comes down in time for both legs to reach the ground.
+    """
+    model = walker.model
+    froude = sqrt(model.size)
+    velocity = load_vector(walker.velocity)
+    stance_leg, swing_leg = model.legs[walker.stance], model.legs[1 - walker.stance]
+    hip = load_vector(bodies[stance_leg[UPPER]].state.position)
+    ankle = load_vector(bodies[stance_leg[END]].state.position)
+    swing_hip = load_vector(bodies[swing_leg[UPPER]].state.position)
+    leg_length = straight_leg_length(walker, bodies, walker.stance) * (
+        scheduled(walker, gains.LEG_EXTENSION)
+        - _SNEAK_CROUCH * walker.command.sneak
+        - _GUARD_CROUCH * walker.guard
+        - slope_term(walker, gains.CROUCH_UPHILL, gains.CROUCH_DOWNHILL)
     )
     if walker.state == STEPPING:
-        period, lead, facing = (
-            step_time(walker),
-            2 * root / gain(walker, gains.HEIGHT_RATE),
-            from_axis_angle(UP, walker.heading),
+        period = step_period(walker)
+        spring_lag = 2 * froude / scheduled(walker, gains.HEIGHT_FREQUENCY)  # The target is this far ahead.
+        to_world = from_axis_angle(UP, walker.heading)
+        # The stance ankle is taken to be where it would be with the heel down.
+        toe = sole_position(walker, bodies, segments, walker.stance, TOE)
+        ankle = subtract(toe, rotate(to_world, sole_offset(walker, walker.stance, TOE)))
+        sole_length = 2 * model.sole_half_length
+        ankle_rise = sole_length * slope_term(walker, gains.ANKLE_RISE_UPHILL, gains.ANKLE_RISE_DOWNHILL)
+        ankle = add_scaled(ankle, UP, ankle_rise)
+        landed_ankle = subtract(
+            load_vector(walker.foothold), rotate(to_world, sole_offset(walker, 1 - walker.stance, MIDSOLE))
         )
-        ankle = subtract(
-            sole_at(walker, bodies, parts, walker.stance, 1.0),
-            rotate(facing, on_sole(walker, walker.stance, 1.0)),
+        heel_rise = scheduled(walker, gains.HEEL_RISE) * model.size * max(relative_speed(walker), 0.0)
+        landing_height = min(
+            _hip_height_over(ankle, add_scaled(hip, velocity, walker.time_to_land), leg_length + heel_rise),
+            _hip_height_over(landed_ankle, add_scaled(swing_hip, velocity, walker.time_to_land), leg_length),
         )
-        ankle = add_scaled(
-            ankle, UP, 2 * walker.sole_half[1] * by_slope(walker, gains.ANKLE_RISE_UP, gains.ANKLE_RISE_DOWN)
+        # The target climbs steadily to that height, with a bob in mid-step on top.
+        climb = landed_ankle[2] - ankle[2]
+        phase = min(walker.phase + spring_lag / period, _MAX_PHASE)
+        bob = min(
+            ankle[2] + leg_length - (landing_height - climb / 2),
+            scheduled(walker, gains.MAX_BOB) * gravity * period**2,
         )
-        landing = subtract(
-            load_vector(walker.foothold), rotate(facing, on_sole(walker, 1 - walker.stance, 0.0))
-        )
-        heel = gain(walker, gains.HEEL_RISE) * walker.size * max(stride_of(walker), 0.0)
-        low = min(
-            _hips_over(ankle, add_scaled(hip, velocity, walker.left), reach + heel),
-            _hips_over(landing, add_scaled(far_hip, velocity, walker.left), reach),
-        )
-        climb, phase = landing[2] - ankle[2], min(walker.phase + lead / period, 1.3)
-        bob = min(ankle[2] + reach - (low - climb / 2), gain(walker, gains.BOB) * gravity * period**2)
-        goal = (
-            low + climb * (phase - 1) + max(bob, 0.0) * abs(sin(pi * phase)) ** gain(walker, gains.BOB_SHAPE)
-        )
-        goal = min(
-            goal,
-            _hips_over(ankle, add_scaled(hip, velocity, min(lead, walker.left)), reach + heel * phase)
-            + max(climb, 0.0) * max(phase - 1, 0.0),
-        )
+        target = landing_height + climb * (phase - 1)
+        target += max(bob, 0.0) * abs(sin(pi * phase)) ** scheduled(walker, gains.BOB_EXPONENT)
+        # It is never higher than the stance leg reaches.
+        coming_hip = add_scaled(hip, velocity, min(spring_lag, walker.time_to_land))
+        highest = _hip_height_over(ankle, coming_hip, leg_length + heel_rise * phase)
+        target = min(target, highest + max(climb, 0.0) * max(phase - 1, 0.0))
     else:
-        goal = min(
-            _hips_over(ankle, hip, reach),
-            _hips_over(load_vector(bodies[other[END]].place), far_hip, reach) + hip[2] - far_hip[2],
+        over_stance_foot = _hip_height_over(ankle, hip, leg_length)
+        other_ankle = load_vector(bodies[swing_leg[END]].state.position)
+        target = min(
+            over_stance_foot, _hip_height_over(other_ankle, swing_hip, leg_length) + hip[2] - swing_hip[2]
         )
-    rate = gain(walker, gains.HEIGHT_RATE) / root
-    walker.hips[2] = clamp(
-        rate**2 * (goal - walker.hips[0]) - 2 * rate * walker.hips[1],
-        -gain(walker, gains.MOST_SINKING) * gravity,
-        gains.MOST_RISING * gravity,
+
+    frequency = scheduled(walker, gains.HEIGHT_FREQUENCY) / froude
+    walker.hip_acceleration = clamp(
+        frequency**2 * (target - walker.hip_height) - 2 * frequency * walker.hip_speed,
+        -scheduled(walker, gains.MAX_SINKING) * gravity,
+        gains.MAX_RISING * gravity,
     )
-    walker.hips[1] += step * walker.hips[2]
-    actual = bodies[walker.legs[walker.stance, UPPER]].place[2]
-    moved = walker.hips[0] + step * (walker.hips[1] + walker.ground_velocity[2])
-    walker.hips[0] = clamp(moved, actual - 0.04 * walker.size, actual + 0.04 * walker.size)
+    walker.hip_speed += dt * walker.hip_acceleration
+    actual = bodies[model.legs[walker.stance, UPPER]].state.position[2]
+    planned = walker.hip_height + dt * (walker.hip_speed + walker.ground_velocity[2])
+    walker.hip_height = clamp(
+        planned, actual - _MAX_HEIGHT_ERROR * model.size, actual + _MAX_HEIGHT_ERROR * model.size
+    )

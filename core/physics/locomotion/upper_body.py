@@ -1,4 +1,10 @@
-"""How a walker carries its trunk, head and arms: swinging, on guard, punching, or braced for a fall."""
+"""The targets and torques of a walker's trunk, head and arms: swinging, on guard, punching or falling.
+
+A posture is a rotation from the neutral, upright pose, whose axes are right, forward and up. Side 0 is the
+left and 1 the right. `segments` has the controller's record of each of the `bodies`. Angles are in radians.
+A constant that is named after a style (sneak, march, swagger), or after guard, punch or daze, is what that
+adds at full strength.
+"""
 
 from math import cos, pi, sin, sqrt
 
@@ -26,181 +32,239 @@ from ...geometry.vectors import (
     smooth_ramp,
     subtract,
 )
-from ...runtime.arrays import Floats, Record, Records
+from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline
+from ..rigid.state import ActorState
 from . import gains
-from .gains import gain
-from .pd_control import lack_of, servo
-from .state import FALLING, LOWER, STEPPING, UPPER
-from .state_estimation import bearing, slope_of, stride_of
+from .gains import scheduled
+from .pd_control import drive_joint, velocity_error
+from .state import FALLING, LOWER, STEPPING, UPPER, Walker
+from .state_estimation import ground_slope, relative_speed, rotation_from_neutral
 
-PUNCH_TIME = 0.55  # seconds
+# A punch. The trunk starts first, then the upper arm, and then the elbow snaps.
+PUNCH_TIME = 0.55  # s for a person. The next three lines are in fractions of it.
+_TRUNK_START, _SHOULDER_START, _ELBOW_START = 0.03, 0.12, 0.3
+_EXTENSION_TIME = 0.1
+_RETURN_START, _RETURN_END = 0.6, 0.9
+
+# The trunk
+_MIN_LEAN_SLOPE = -0.1  # the sine of the slope beyond which it leans back no further
+_SNEAK_LEAN, _GUARD_LEAN, _PUNCH_LEAN = 0.36, 0.08, 0.14
+_SWAGGER_LEAN_BACK, _MARCH_LEAN_BACK = 0.1, 0.05
+_PELVIS_LEAN, _CHEST_LEAN, _HEAD_LEAN = 0.6, 1.2, 0.25  # factors on the lean
+_DAZE_NOD = 0.5
+_SWAGGER_TWIST, _PUNCH_TWIST = 0.2, 0.55
+_PELVIS_ROLL, _SWAGGER_PELVIS_ROLL, _SWAGGER_CHEST_ROLL = 0.025, 0.03, 0.09
+_ROLL_LAG = 0.4  # of a step
+
+# The upper arms
+_MARCH_SWING, _SWAGGER_SWING = 0.45, 0.12
+_SWAGGER_SPLAY, _SNEAK_SPLAY = 0.2, 0.15
+_ARM_TRAIL = 0.06  # by which an arm hangs behind the vertical
+_SNEAK_RAISE, _GUARD_RAISE = 0.35, 0.8
+_BRACE_OUTWARD, _BRACE_DOWNWARD = 0.45, 1.1  # parts of a falling arm's direction, to 1 along the fall
+# The elbow folds forward from a hanging arm and up from a raised one. These parts are to 1 forward.
+_FOLD_INWARD, _FOLD_UPWARD = 0.25, 0.7
+
+# The elbows
+_ELBOW_BEND, _MIN_ELBOW_BEND, _MAX_ELBOW_BEND, _BRACE_ELBOW_BEND = 0.3, 0.05, 2.2, 0.5
+_BEND_PER_SWING = 0.7  # a factor on the upper arm's forward swing
+_SWAGGER_BEND, _SNEAK_BEND, _GUARD_BEND = 0.25, 1.3, 1.9
+_MARCH_STRAIGHTENING = 0.85  # a fraction of the bend
+
+# The joints' springs
+_PUNCH_FREQUENCY = 45.0  # rad/s for a person, in place of the arms' usual frequency
+_MARCH_FREQUENCY, _GUARD_FREQUENCY, _BRACE_FREQUENCY = 6, 8, 9  # rad/s added to it
+_MAX_TORQUE = 0.5  # times the walker's weight and its size
 
 
 @inline
-def _beat(walker: Record, lead: float) -> float:
-    """1 as the left foot lands in front, and -1 as the right does."""
+def _stride_wave(walker: Walker, phase_lead: float) -> float:
+    """Return a cosine that is 1 as the left foot lands and -1 as the right does, or 0 between walks.
+
+    It runs ahead of the legs by `phase_lead`, a fraction of a step.
+    """
     if walker.state != STEPPING:
         return 0.0
-    return cos(pi * (min(walker.phase, 1.0) + lead)) * (1 - 2 * walker.stance)
+    return cos(pi * (min(walker.phase, 1.0) + phase_lead)) * (1 - 2 * walker.stance)
 
 
 @inline
-def _extension(walker: Record, start: float) -> float:
-    """Of a punch. The trunk and the upper arm start first, and then the elbow snaps."""
-    return (
-        smooth_ramp(walker.punch, start, start + 0.1) - smooth_ramp(walker.punch, 0.6, 0.9)
-        if walker.punch >= 0
-        else 0.0
-    )
+def _punch_extension(walker: Walker, start: float) -> float:
+    """Return how far a joint is into a punch, from 0 to 1, if it starts at this fraction of the punch."""
+    if walker.punch >= 0:
+        extended = smooth_ramp(walker.punch, start, start + _EXTENSION_TIME)
+        return extended - smooth_ramp(walker.punch, _RETURN_START, _RETURN_END)
+    return 0.0
 
 
 @inline
 def _posture(heading: float, lean: float, roll: float) -> Quaternion:
+    """Return the rotation of a body that faces `heading`, leans forward and rolls to the right."""
     return multiply(
         multiply(from_axis_angle(UP, heading), from_axis_angle(RIGHT, -lean)), from_axis_angle(FORWARD, roll)
     )
 
 
 @inline
-def aim_trunk(walker: Record, actor: Record, bodies: Records, parts: Records) -> None:
-    """Each body's aim in the world. Those between the pelvis, the chest and the head go halfway."""
-    stride, beat, sway = stride_of(walker), _beat(walker, 0.0), _beat(walker, -0.4)
-    lean = gains.LEAN * stride + gains.LEAN_UP * max(slope_of(walker), -0.1) + 0.36 * walker.sneak
-    lean += 0.08 * walker.guard + 0.14 * _extension(walker, 0.03) - 0.1 * walker.swagger - 0.05 * walker.march
-    twist = beat * (gains.CHEST_TURN * stride + 0.2 * walker.swagger) + (
-        2 * walker.fist - 1
-    ) * 0.55 * _extension(walker, 0.03)
-    hips = _posture(
-        walker.heading - gains.HIP_TURN * beat * stride,
-        0.6 * lean,
-        (0.025 + 0.03 * walker.swagger) * sway * min(abs(stride) * 2, 1.0),
+def set_target_rotations(walker: Walker, actor: ActorState, bodies: Records, segments: Records) -> None:
+    """Set each segment's target rotation in the world.
+
+    The pelvis, the chest and the head have postures of their own, and the bodies between them go halfway.
+    The arms swing. Any other body keeps its neutral rotation in its parent.
+    """
+    model, command = walker.model, walker.command
+    speed = relative_speed(walker)
+    twist_wave = _stride_wave(walker, 0.0)
+    roll_wave = _stride_wave(walker, -_ROLL_LAG)
+    lean = (
+        gains.LEAN * speed
+        + gains.LEAN_PER_SLOPE * max(ground_slope(walker), _MIN_LEAN_SLOPE)
+        + _SNEAK_LEAN * command.sneak
     )
-    chest = _posture(walker.heading + twist, 1.2 * lean, -0.09 * walker.swagger * sway)
-    head = _posture(walker.heading, 0.25 * lean + 0.5 * walker.daze, 0.0)
-    for index in range(actor.first, actor.last):
-        above, carried = bodies[index].parent, nlerp(hips, chest, 0.5)
-        if index == walker.pelvis:
-            carried = hips
-        elif index == walker.chest:
-            carried = chest
-        elif index == walker.head:
-            carried = head
-        elif index == bodies[walker.head].parent:
-            carried = nlerp(chest, head, 0.5)
-        elif above >= 0 and index != bodies[walker.chest].parent:
-            carried = multiply(
-                load_quaternion(parts[above].aim), inverse(load_quaternion(parts[above].neutral))
+    lean += (
+        _GUARD_LEAN * walker.guard
+        + _PUNCH_LEAN * _punch_extension(walker, _TRUNK_START)
+        - _SWAGGER_LEAN_BACK * command.swagger
+        - _MARCH_LEAN_BACK * command.march
+    )
+    twist = twist_wave * (gains.CHEST_TWIST * speed + _SWAGGER_TWIST * command.swagger)
+    twist += (2 * walker.fist - 1) * _PUNCH_TWIST * _punch_extension(walker, _TRUNK_START)
+    pelvis = _posture(
+        walker.heading - gains.PELVIS_TWIST * twist_wave * speed,
+        _PELVIS_LEAN * lean,
+        (_PELVIS_ROLL + _SWAGGER_PELVIS_ROLL * command.swagger) * roll_wave * min(abs(speed) * 2, 1.0),
+    )
+    chest = _posture(
+        walker.heading + twist, _CHEST_LEAN * lean, -_SWAGGER_CHEST_ROLL * command.swagger * roll_wave
+    )
+    head = _posture(walker.heading, _HEAD_LEAN * lean + _DAZE_NOD * walker.daze, 0.0)
+    for index in range(actor.first_body, actor.end_body):
+        parent = bodies[index].model.parent
+        posture = nlerp(pelvis, chest, 0.5)
+        if index == model.pelvis:
+            posture = pelvis
+        elif index == model.chest:
+            posture = chest
+        elif index == model.head:
+            posture = head
+        elif index == bodies[model.head].model.parent:
+            posture = nlerp(chest, head, 0.5)
+        elif parent >= 0 and index != bodies[model.chest].model.parent:
+            posture = multiply(
+                load_quaternion(segments[parent].target_rotation),
+                inverse(load_quaternion(segments[parent].model.neutral_rotation)),
             )
-        aim = multiply(carried, load_quaternion(parts[index].neutral))
+        target = multiply(posture, load_quaternion(segments[index].model.neutral_rotation))
         for side in range(2):
-            if index == walker.arms[side, UPPER]:
-                aim = _arm_aim(
-                    walker,
-                    bodies,
-                    side,
-                    chest,
-                    multiply(chest, inverse(bearing(bodies, parts, walker.chest))),
-                )
-            elif index == walker.arms[side, LOWER]:
-                aim = multiply(
-                    load_quaternion(parts[above].aim), from_axis_angle(RIGHT, _elbow_bend(walker, side))
-                )
-        store_quaternion(parts[index].aim, aim)
+            if index == model.arms[side, UPPER]:
+                chest_error = multiply(chest, inverse(rotation_from_neutral(bodies, segments, model.chest)))
+                target = _upper_arm_target(walker, bodies, side, chest, chest_error)
+            elif index == model.arms[side, LOWER]:
+                upper_arm = load_quaternion(segments[parent].target_rotation)
+                target = multiply(upper_arm, from_axis_angle(RIGHT, _elbow_bend(walker, side)))
+        store_quaternion(segments[index].target_rotation, target)
 
 
 @inline
-def _arm_swing(walker: Record, side: int) -> float:
-    swing = (
-        gains.ARM_SWING * stride_of(walker) * (1 - walker.sneak) + 0.45 * walker.march + 0.12 * walker.swagger
+def _arm_swing(walker: Walker, side: int) -> float:
+    """Return the angle by which an upper arm is swung forward, against the leg on its side."""
+    command = walker.command
+    amplitude = (
+        gains.ARM_SWING * relative_speed(walker) * (1 - command.sneak)
+        + _MARCH_SWING * command.march
+        + _SWAGGER_SWING * command.swagger
     )
-    return swing * _beat(walker, gain(walker, gains.ARM_LEAD)) * (2 * side - 1) * (1 - walker.guard)
+    wave = _stride_wave(walker, scheduled(walker, gains.ARM_PHASE_LEAD))
+    return amplitude * wave * (2 * side - 1) * (1 - walker.guard)
 
 
 @inline
-def _arm_aim(
-    walker: Record, bodies: Records, side: int, chest: Quaternion, to_aimed: Quaternion
+def _upper_arm_target(
+    walker: Walker, bodies: Records, side: int, chest: Quaternion, chest_error: Quaternion
 ) -> Quaternion:
-    sign, splay = 2.0 * side - 1, walker.splay + 0.2 * walker.swagger + 0.15 * walker.sneak
-    raised = _arm_swing(walker, side) - 0.06 + 0.35 * walker.sneak + 0.8 * walker.guard
-    way = rotate(chest, (sign * sin(splay), cos(splay) * sin(raised), -cos(splay) * cos(raised)))
+    """Return an upper arm's target rotation. The arm points along its Y axis, and the elbow folds to its Z.
+
+    `chest` is the chest's target posture, and `chest_error` takes its real posture to that. A joint follows
+    its target relative to its parent's, so a direction that must hold in the world is rotated by the error.
+    """
+    model, command = walker.model, walker.command
+    sign = 2.0 * side - 1
+    splay = model.arm_splay + _SWAGGER_SPLAY * command.swagger + _SNEAK_SPLAY * command.sneak
+    pitch = _arm_swing(walker, side) - _ARM_TRAIL + _SNEAK_RAISE * command.sneak + _GUARD_RAISE * walker.guard
+    direction = rotate(chest, (sign * sin(splay), cos(splay) * sin(pitch), -cos(splay) * cos(pitch)))
     if walker.state == FALLING:
-        outward = rotate(chest, (0.45 * sign, 0.0, 0.0))
-        way = normalized(
-            add_scaled(
-                rotate(to_aimed, add_scaled(horizontal_direction(load_vector(walker.velocity)), UP, -1.1)),
-                outward,
-                1.0,
-            )
-        )
+        outward = rotate(chest, (_BRACE_OUTWARD * sign, 0.0, 0.0))
+        to_ground = add_scaled(horizontal_direction(load_vector(walker.velocity)), UP, -_BRACE_DOWNWARD)
+        direction = normalized(add_scaled(rotate(chest_error, to_ground), outward, 1.0))
     elif side == walker.fist:
-        shoulder = load_vector(bodies[walker.arms[side, UPPER]].place)
-        way = normalized(
-            lerp(
-                way,
-                rotate(to_aimed, normalized(subtract(load_vector(walker.punch_at), shoulder))),
-                _extension(walker, 0.12),
-            )
-        )
-    # The elbow folds forward from a hanging arm, and up from a raised one.
-    return look_rotation(way, rotate(chest, (-0.25 * sign, 1.0, 0.7)))
+        shoulder = load_vector(bodies[model.arms[side, UPPER]].state.position)
+        to_target = rotate(chest_error, normalized(subtract(load_vector(walker.punch_target), shoulder)))
+        direction = normalized(lerp(direction, to_target, _punch_extension(walker, _SHOULDER_START)))
+    return look_rotation(direction, rotate(chest, (-_FOLD_INWARD * sign, 1.0, _FOLD_UPWARD)))
 
 
 @inline
-def _elbow_bend(walker: Record, side: int) -> float:
+def _elbow_bend(walker: Walker, side: int) -> float:
+    """Return an elbow's target angle, which is 0 for a straight arm."""
+    command = walker.command
     bend = (
-        0.3 + 0.25 * abs(stride_of(walker)) * walker.swagger + 0.7 * max(_arm_swing(walker, side), 0.0)
-    ) * (1 - 0.85 * walker.march)
-    bend = clamp(bend + walker.elbow_lifts[side] + 1.3 * walker.sneak + 1.9 * walker.guard, 0.05, 2.2)
-    return (
-        0.5
-        if walker.state == FALLING
-        else bend + (0.05 - bend) * _extension(walker, 0.3) * (side == walker.fist)
+        _ELBOW_BEND
+        + _SWAGGER_BEND * abs(relative_speed(walker)) * command.swagger
+        + _BEND_PER_SWING * max(_arm_swing(walker, side), 0.0)
     )
+    bend *= 1 - _MARCH_STRAIGHTENING * command.march
+    bend = bend + walker.model.elbow_lifts[side] + _SNEAK_BEND * command.sneak + _GUARD_BEND * walker.guard
+    bend = clamp(bend, _MIN_ELBOW_BEND, _MAX_ELBOW_BEND)
+    if walker.state == FALLING:
+        return _BRACE_ELBOW_BEND
+    return bend + (_MIN_ELBOW_BEND - bend) * _punch_extension(walker, _ELBOW_START) * (side == walker.fist)
 
 
 @inline
-def carry(
-    walker: Record,
-    actor: Record,
+def drive_upper_body(
+    walker: Walker,
+    actor: ActorState,
     bodies: Records,
-    parts: Records,
+    segments: Records,
     weight: float,
-    step: float,
-    armature: Floats,
-    forces: Floats,
+    dt: float,
+    dof_armature: Floats,
+    qfrc_applied: Floats,
 ) -> None:
-    """Every joint but the legs' follows the turn that the aims have between them."""
-    for index in range(actor.first + 1, actor.last):
-        body, rate, is_leg = bodies[index], gain(walker, gains.SPINE_RATE), False
+    """Set the torque of every joint but the legs' in MuJoCo's arrays. Their limit grows with `weight` (N).
+
+    By PD control, each joint follows the rotation between its parent's target and its own.
+    """
+    model = walker.model
+    for index in range(actor.first_body + 1, actor.end_body):
+        body = bodies[index]
+        frequency = scheduled(walker, gains.SPINE_FREQUENCY)
+        is_leg = False
         for side in range(2):
-            for each in range(3):
-                is_leg |= index == walker.legs[side, each]
-                if index == walker.arms[side, each]:
-                    is_thrown = side == walker.fist and walker.punch >= 0
-                    rate = (
-                        45.0
-                        if is_thrown
-                        else gain(walker, gains.ARM_RATE)
-                        + 6 * walker.march
-                        + 8 * walker.guard
-                        + 9 * (walker.state == FALLING)
-                    )
-        if is_leg or body.parent < 0 or body.is_severed or parts[index].is_overridden:
+            for part in range(3):
+                is_leg |= index == model.legs[side, part]
+                if index == model.arms[side, part]:
+                    is_punching = side == walker.fist and walker.punch >= 0
+                    if is_punching:
+                        frequency = _PUNCH_FREQUENCY
+                    else:
+                        frequency = (
+                            scheduled(walker, gains.ARM_FREQUENCY)
+                            + _MARCH_FREQUENCY * walker.command.march
+                            + _GUARD_FREQUENCY * walker.guard
+                            + _BRACE_FREQUENCY * (walker.state == FALLING)
+                        )
+        if is_leg or body.model.parent < 0 or body.state.is_severed or segments[index].is_overridden:
             continue
-        parent, rate = bodies[body.parent], rate / sqrt(walker.size)
-        aim = multiply(
-            multiply(load_quaternion(parent.turn), inverse(load_quaternion(parts[body.parent].aim))),
-            load_quaternion(parts[index].aim),
+        parent = bodies[body.model.parent]
+        frequency = frequency / sqrt(model.size)
+        parent_deviation = multiply(
+            load_quaternion(parent.state.rotation),
+            inverse(load_quaternion(segments[body.model.parent].target_rotation)),
         )
-        lack = lack_of(body, aim, load_vector(parent.spin), rate)
-        servo(
-            body,
-            parts[index],
-            lack,
-            2 * rate * (body.inertia + body.rotor),
-            0.5 * weight * walker.size,
-            step,
-            armature,
-            forces,
-        )
+        target = multiply(parent_deviation, load_quaternion(segments[index].target_rotation))
+        error = velocity_error(body, target, load_vector(parent.state.angular_velocity), frequency)
+        damping = 2 * frequency * (body.model.inertia + body.model.armature)
+        max_torque = _MAX_TORQUE * weight * model.size
+        drive_joint(body, segments[index], error, damping, max_torque, dt, dof_armature, qfrc_applied)

@@ -1,68 +1,81 @@
-"""The walkers of a simulation."""
+"""Putting some of a rigid-body simulation's actors under the walking controller."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...geometry.rotation_arrays import to_matrices
-from ...geometry.transforms import Y
+from ...geometry.transforms import Y, Z
 from ...runtime.arrays import Mask, Records
 from ..rigid.simulation import RigidSimulation
-from . import biped
 from .control import control
-from .state import FALLING, HIP_HEIGHT, PART, STANDING, WALKER
+from .state import END, FALLING, LEFT, NO_PUNCH, PERSON_HIP_HEIGHT, STANDING, UPPER, Segment, Walker
 from .state_estimation import ground_of
+from .walker_model import describe_segments, measure_walker
+
+_SOLE_EXTRA_GRIP = 0.7  # A sole grips better, by this fraction, than the cloth that friction is given for.
+# What a walker forgets when it is stood up. A push velocity left from lying down would disturb it at once.
+_CLEARED_FIELDS = (
+    *("speed", "speed_trim", "since", "hip_speed", "hip_acceleration", "guard"),
+    *("daze", "disturbance", "difficulty", "roughness", "push_velocity"),
+)
 
 
 class Walkers:
-    """Their actors are in the standing pose. Set what is asked of `records` before each frame."""
+    """The walkers of a simulation, which drives them in every time step. Set `commands` before each frame."""
 
     def __init__(self, simulation: RigidSimulation, actors: Sequence[int]) -> None:
-        self.simulation, self.ground, cast = (
-            simulation,
-            ground_of(simulation.colliders),
-            simulation.rigid_model,
-        )
-        self.records: Records = np.zeros(len(actors), WALKER)
-        self.parts: Records = np.zeros(len(cast.bodies), PART)
-        for walker, number in zip(self.records, actors, strict=True):
-            own, walker["actor"] = cast.span_of(number), number
-            biped.describe(walker, self.parts[own], cast.actors[number], cast.bodies[own], own.start)
+        """`actors` are the indices of the actors that walk, each of which is standing in its neutral pose."""
+        self.simulation = simulation
+        self.ground = ground_of(simulation.colliders)
+        self.records: Records = np.zeros(len(actors), Walker.dtype)
+        self.models: Records = self.records["model"]  # a view, as is the next
+        self.commands: Records = self.records["command"]
+        self.segments: Records = np.zeros(len(simulation.bodies), Segment.dtype)
+        for index, actor_index in enumerate(actors):
+            actor = simulation.rigid_model.actors[actor_index]
+            bodies = simulation.rigid_model.span_of(actor_index)
+            self.models[index] = measure_walker(actor, actor_index, simulation.models[bodies], bodies.start)
+            describe_segments(self.segments["model"][bodies], actor)
+        simulation.models["extra_grip"][self.models["legs"][..., END]] = _SOLE_EXTRA_GRIP
+        self.commands["width"] = 1
         self.stand_up(range(len(actors)))
-        simulation.controls.append(self._control)
+        simulation.step_callbacks.append(self._control)
 
-    def stand_up(self, numbers: Sequence[int]) -> None:
-        """Those that have just been put in the standing pose."""
-        for walker in (self.records[each] for each in numbers):
-            pelvis, hip = self.simulation.bodies[[walker["pelvis"], walker["legs"][0, 0]]]
-            x, y, _ = to_matrices(pelvis["turn"]) @ to_matrices(self.parts["neutral"][walker["pelvis"]]).T @ Y
-            walker["heading"] = walker["wanted_heading"] = np.arctan2(-x, y)
-            walker["state"], walker["hips"], walker["stance_up"] = (
-                STANDING,
-                (hip["place"][2], 0, 0),
-                (0, 0, 1),
-            )
-            walker["speed"] = walker["trim"] = walker["daze"] = walker["since"] = 0
-            # Lying away from its last foothold feels like a shove, which would alarm it again at once.
-            walker["alarm"] = walker["effort"] = walker["wariness"] = walker["shove"] = walker["guard"] = 0
-            walker["centre"] = pelvis["place"]
-            walker["ground_height"], walker["punch"] = hip["place"][2] - HIP_HEIGHT * walker["size"], -1
+    def stand_up(self, indices: Sequence[int]) -> None:
+        """Restart the controllers of these walkers, whose bodies have just been put in the neutral pose."""
+        for index in indices:
+            walker, model = self.records[index], self.models[index]
+            pelvis, hip = self.simulation.states[[model["pelvis"], model["legs"][LEFT, UPPER]]]
+            neutral = to_matrices(self.segments["model"]["neutral_rotation"][model["pelvis"]])
+            forward_x, forward_y, _ = to_matrices(pelvis["rotation"]) @ neutral.T @ Y
+            for name in _CLEARED_FIELDS:
+                walker[name] = 0
+            walker["state"] = STANDING
+            walker["heading"] = walker["command"]["heading"] = np.arctan2(-forward_x, forward_y)
+            walker["centre"] = pelvis["position"]
+            walker["hip_height"] = hip["position"][2]
+            walker["ground_height"] = hip["position"][2] - PERSON_HIP_HEIGHT * model["size"]
+            walker["stance_normal"] = Z
+            walker["punch"] = NO_PUNCH
 
     @property
     def are_up(self) -> Mask:
+        """Which walkers are on their feet."""
         return self.records["state"] < FALLING
 
     def _control(self, contacts: Records) -> None:
-        simulation, engine = self.simulation, self.simulation.engine
+        simulation = self.simulation
+        arrays = simulation.arrays
         control(
             self.records,
-            self.parts,
+            self.segments,
             simulation.bodies,
             simulation.actors,
             simulation.clock,
             self.ground,
             contacts,
-            engine.dof_armature,
-            engine.qfrc_applied,
-            engine.xfrc_applied,
+            arrays.dof_armature,
+            arrays.qfrc_applied,
+            arrays.xfrc_applied,
         )
