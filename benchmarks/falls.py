@@ -13,7 +13,8 @@ from ridgelift.core.geometry.transforms import compose
 from ridgelift.core.physics.collision.collider import StaticCollider
 from ridgelift.core.physics.rigid.actor import Actor, Environment
 from ridgelift.core.physics.rigid.animated import AnimatedSimulation
-from ridgelift.core.physics.skeleton.ragdoll import Ragdoll, angles_of
+from ridgelift.core.physics.skeleton.limbs import joint_angles
+from ridgelift.core.physics.skeleton.ragdoll import Ragdoll
 from ridgelift.core.runtime.arrays import Floats, Records
 
 FPS = 24
@@ -78,7 +79,9 @@ def ground(
 
 @dataclass
 class Run:
-    states: Records  # by frame and body
+    """A finished simulation, and measures of it."""
+
+    bodies: Records  # a `Body` by frame and body
     play: AnimatedSimulation
 
     @classmethod
@@ -87,22 +90,35 @@ class Run:
         return cls(np.array([play.rigid_model.bodies.copy() for _ in play.frames()]), play)
 
     @property
+    def states(self) -> Records:
+        """A `BodyState` by frame and body."""
+        return self.bodies["state"]
+
+    @property
+    def models(self) -> Records:
+        """Each body's `BodyModel` at the first frame."""
+        return self.bodies["model"][0]
+
+    @property
     def centres(self) -> Floats:
-        return self.states["place"] + np.einsum(
-            "fbij,fbj->fbi", to_matrices(self.states["turn"]), self.states["centre"]
+        return self.states["position"] + np.einsum(
+            "fbij,fbj->fbi", to_matrices(self.states["rotation"]), self.bodies["model"]["centre"]
         )
 
     @property
     def mass_centre(self) -> Floats:
-        return np.average(self.centres, axis=1, weights=self.states["mass"][0])
+        return np.average(self.centres, axis=1, weights=self.models["mass"])
 
     @property
     def corners(self) -> Floats:
         owners = np.repeat(
-            range(self.states.shape[1]), self.states[0]["last_corner"] - self.states[0]["first_corner"]
+            range(self.states.shape[1]), self.models["end_corner"] - self.models["first_corner"]
         )
-        own, turns = self.play.simulation.hulls.corners[:, :3], to_matrices(self.states["turn"])[:, owners]
-        return self.states["place"][:, owners] + np.einsum("fcij,cj->fci", turns, own)
+        own, turns = (
+            self.play.simulation.hulls.corners[:, :3],
+            to_matrices(self.states["rotation"])[:, owners],
+        )
+        return self.states["position"][:, owners] + np.einsum("fcij,cj->fci", turns, own)
 
     def penetration(self, height: Height) -> Floats:
         """By frame: how far the ground reaches into the ball at any corner, from 81 points under each."""
@@ -119,12 +135,12 @@ class Run:
     @property
     def overshoot(self) -> Floats:
         """By frame, in degrees, worked out from the bodies' rotations alone."""
-        joined_on = np.flatnonzero(self.states[-1]["parent"] >= 0)
-        bodies, turns = self.states[0, joined_on], to_matrices(self.states["turn"])
+        joined_on = np.flatnonzero(self.bodies["model"]["parent"][-1] >= 0)
+        bodies, turns = self.models[joined_on], to_matrices(self.states["rotation"])
         own = (turns[:, bodies["parent"]] @ to_matrices(bodies["socket"])).swapaxes(2, 3) @ turns[
             :, joined_on
         ]
-        angles = np.radians([[angles_of(each, 0) for each in frame] for frame in own])
+        angles = np.radians([[joint_angles(each, 0) for each in frame] for frame in own])
         limits = bodies["limits"]
         return np.degrees(np.maximum(limits[..., 0] - angles, angles - limits[..., 1]).max(axis=(1, 2)))
 

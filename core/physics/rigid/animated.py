@@ -1,4 +1,9 @@
-"""Playing a rigid-body simulation through the frames of an animation, which its actors may follow."""
+"""Playing a rigid-body simulation through the frames of an animation, which its actors may follow.
+
+An actor is a ragdoll or a prop, and its root is its first body. A body's strength is from 0 (limp) to 1
+(follows its animation by springs), or above 1 if it plays its animation exactly. An actor's vigour is the
+fraction of its strength that a knockdown has left.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -70,18 +75,19 @@ class AnimatedSimulation:
             environment.gravity,
         )
         self._start(lead.positions, lead.rotations)
-        self.launchers = [Launcher(self.simulation, each) for each in environment.cannons]
-        shots = {actor for each in environment.cannons for actor in each.shots}
+        self.launchers = [Launcher(self.simulation, cannon) for cannon in environment.cannons]
+        shots = {actor for cannon in environment.cannons for actor in cannon.shots}
         self._hidden_props = [
             HiddenProp(self.simulation, self.rigid_model.firsts[actor], hidden)
             for actor, hidden in environment.hidden.items()
             if actor not in shots
         ]
-        self._can_hide = np.isin(np.arange(len(models)), [each.body for each in self._hidden_props])
+        self._can_hide = np.isin(np.arange(len(models)), [prop.body for prop in self._hidden_props])
 
     def _declare_pins(self, can_pin_all: bool) -> None:
         """Say which bodies may be pinned, and to what. MuJoCo must know before it compiles its model."""
-        bodies, firsts = self.rigid_model.bodies, self.rigid_model.firsts
+        bodies = self.rigid_model.bodies
+        firsts = self.rigid_model.firsts
         is_limb = ~self.rigid_model.is_prop[bodies["model"]["actor"]]
         can_pin = self._pinned.any(axis=0) | (can_pin_all & is_limb)
         bodies["model"]["pin_id"][can_pin] = range(can_pin.sum())
@@ -93,9 +99,10 @@ class AnimatedSimulation:
 
     def _body_poses(self, link_matrices: list[Floats]) -> _BodyPoses:
         """Return the bodies' poses, given each actor's world matrices, (frames, links, 4, 4)."""
-        actors, parents = self.rigid_model.actors, self._parents
+        actors = self.rigid_model.actors
+        parents = self._parents
         world = np.concatenate(
-            [each[:, actor.ragdoll.body_links] for each, actor in zip(link_matrices, actors, strict=True)],
+            [links[:, actor.ragdoll.body_links] for links, actor in zip(link_matrices, actors, strict=True)],
             axis=1,
         )
         positions = world[..., :3, 3]
@@ -241,6 +248,7 @@ class AnimatedSimulation:
         self._velocities = velocities
 
     def _apply_pushes(self, frame: int, centres: Floats) -> None:
+        """Divide each push's force, by mass, among the bodies whose `centres` are within its reach."""
         models, controls = self.simulation.models, self.simulation.controls
         controls["force"] = 0
         for push in self.environment.pushes:
@@ -249,14 +257,14 @@ class AnimatedSimulation:
             controls["force"] += np.outer(masses / (masses.sum() or 1), push.forces[frame])
 
     def _move_pins(self, frame: int, centres: Floats) -> None:
-        """A new pin takes hold where its body now is. An old one moves on with whatever carries it."""
+        """Set the pins. A new one holds its body where it now is, and an old one moves with its carrier."""
         controls = self.simulation.controls
         held = np.where(controls["is_pinned"][:, None], controls["pin_positions"][:, 1], centres)
         for body in np.flatnonzero((controls["pin_body"] >= 0) & (controls["is_pinned"] == 0)):
             other = self.simulation.states[controls["pin_body"][body]]
             anchor = (centres[body] - other["position"]) @ to_matrices(other["rotation"])
             controls["pin_anchor"][body] = anchor
-        hidden = [each.body for each in self._hidden_props if each.hidden[frame]]
+        hidden = [prop.body for prop in self._hidden_props if prop.hidden[frame]]
         controls["is_pinned"] = self._pinned[frame] & ~np.isin(controls["pin_body"], hidden)
         controls["pin_positions"] = held[:, None]
         for body, matrices in self._carriers.items():

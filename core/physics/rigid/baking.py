@@ -1,4 +1,7 @@
-"""Baking a rigid-body simulation to the motion of bones."""
+"""Baking a rigid-body simulation to the motion of bones.
+
+An actor is a ragdoll or a prop, and its links are the bones that a bake keys.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -57,11 +60,11 @@ def simulate_motions(
             actor.lead[1], actor.animation[0], atol=_SAME_POSE * actor.size
         )
         blend_in = settings.blend_in if is_fresh else 0
-        own = snapshots[:, animated.rigid_model.span_of(index)]
-        motion = motion_of(actor, own, blend_in, settings.blend_out)
+        bodies = snapshots[:, animated.rigid_model.span_of(index)]
+        motion = motion_of(actor, bodies, blend_in, settings.blend_out)
         for blend in (frames[:blend_in][::-1], frames[len(frames) - settings.blend_out :]):
             if len(blend) > 1:
-                lift_out_of_ground(animated, index, motion, own["parent"][blend[0]] < 0, blend)
+                lift_out_of_ground(animated, index, motion, bodies["parent"][blend[0]] < 0, blend)
         motions.append(motion)
     return motions
 
@@ -84,5 +87,6 @@ def motion_of(actor: Actor, snapshots: Records, blend_in: int = 0, blend_out: in
 def warm_up_ragdolls() -> None:
     """Load the libraries and the kernels, by baking three frames of a box far from a triangle."""
     box = Actor.limp("", of_prop("", "BOX", SIGNS), np.tile(np.eye(4), (3, 1, 1, 1)), 3)
-    triangle = StaticCollider(SIGNS - 9, np.array([[0, 1, 2]]), np.eye(4)[None])
-    bake_ragdolls([box], Environment(1, 240, [triangle]), BakeSettings())
+    far_corners = SIGNS - 9
+    triangle = StaticCollider(far_corners, np.array([[0, 1, 2]]), np.eye(4)[None])
+    bake_ragdolls([box], Environment(first_frame=1, fps=240, static_colliders=[triangle]), BakeSettings())

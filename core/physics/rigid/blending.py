@@ -2,6 +2,9 @@
 
 A blend between two poses that are both clear of the ground can swing a limb through it, or cut through a
 hill. The body is raised, frame by frame, by as much as its deepest point needs.
+
+A motion is the world matrices of an actor's links (its keyed bones), (frames, links, 4, 4). Depths are
+measured at probe spheres on the bodies' corners and edges.
 """
 
 from collections.abc import Iterator
@@ -49,8 +52,8 @@ def lift_out_of_ground(
     lift_per_frame = _MAX_LIFT_SPEED * np.sqrt(scale) / animated.environment.fps
     step_up = _MAX_STEP_UP * actor.size
     for piece in np.unique(pieces[links]):
-        own = pieces[links] == piece
-        needed = np.array(list(_lifts(animated, frames, centres[:, own], radii[own], up, step_up)))
+        in_piece = pieces[links] == piece
+        needed = np.array(list(_lifts(animated, frames, centres[:, in_piece], radii[in_piece], up, step_up)))
         # The animation is the user's: as far as it ends in the ground, so may the blend.
         needed = np.maximum(needed - needed[-1] * (1 - fade_in(len(frames))[::-1]), 0)
         frames_apart = np.abs(frames[:, None] - frames)
@@ -59,7 +62,9 @@ def lift_out_of_ground(
         motion[frames[:, None], np.flatnonzero(pieces == piece), :3, 3] += lifts[:, None, None] * up
 
 
-def _probe_spheres(animated: AnimatedSimulation, index: int, motion: Floats) -> tuple[Floats, Floats, Integers]:
+def _probe_spheres(
+    animated: AnimatedSimulation, index: int, motion: Floats
+) -> tuple[Floats, Floats, Integers]:
     """Return the centres by frame, the radii and the links of spheres on the bodies' corners and edges."""
     actor = animated.rigid_model.actors[index]
     cores = animated.rigid_model.cores[animated.rigid_model.span_of(index)]
@@ -112,7 +117,11 @@ def _deepest(
     up: Vector,
     step_up: float,
 ) -> float:
-    """Return how far the deepest sphere is in the ground. They were in the open `elapsed` frames ago."""
+    """Return how far the deepest sphere is in the ground.
+
+    The spheres are at `now`, and were in the open at `before`, `elapsed` frames ago. A ray is cast down
+    through each. `near` is scratch for the triangles near it.
+    """
     deepest = 0.0
     for index in range(len(radii)):
         start = load_row(before, index)
@@ -126,10 +135,12 @@ def _deepest(
         bottom = add_scaled(centre, up, -radius / _MIN_SLOPE_COSINE)
         reach = 0.5 * length(subtract(top, bottom)) + length(subtract(start, centre))
         box_centre = lerp(top, bottom, 0.5)
-        found = find_triangles(static, moving, frame_fraction, 1.0, box_centre, (reach, reach, reach), near)
+        triangle_count = find_triangles(
+            static, moving, frame_fraction, 1.0, box_centre, (reach, reach, reach), near
+        )
         # A point that has passed through nothing may be under a table, and is not lifted onto it.
-        top = top if _has_crossed(near, found, start, centre, elapsed) else centre
-        hit, fraction = first_intersection(near, found, top, bottom)
+        top = top if _has_crossed(near, triangle_count, start, centre, elapsed) else centre
+        hit, fraction = first_intersection(near, triangle_count, top, bottom)
         if hit >= 0:
             cosine = max(abs(dot(load_row(near[hit], NORMAL), up)), _MIN_SLOPE_COSINE)
             deepest = max(deepest, dot(subtract(lerp(top, bottom, fraction), centre), up) + radius / cosine)
@@ -137,9 +148,9 @@ def _deepest(
 
 
 @inline
-def _has_crossed(near: Floats, found: int, start: Vector, end: Vector, elapsed: float) -> bool:
+def _has_crossed(near: Floats, triangle_count: int, start: Vector, end: Vector, elapsed: float) -> bool:
     """Return whether a point has passed through any of the triangles, allowing for their own motion."""
-    for triangle in range(found):
+    for triangle in range(triangle_count):
         a, b, c = corners_in(near, triangle)
         carried = add_scaled(start, velocity_on(near, triangle, start), elapsed)
         if intersect_segment_triangle(carried, end, a, b, c) <= 1:

@@ -1,18 +1,55 @@
-"""Contacts between the bodies and the scene's triangles, which MuJoCo could only take as convex hulls."""
+"""Contacts between the bodies and the scene's triangles, which MuJoCo could only take as convex hulls.
+
+A body's shape is a convex core whose corners have radii. `near` holds the triangles that the broad phase
+found near one body, with the static ones first. A body's free point is a position known to be outside the
+colliders, and its wall is the surface that it has passed through, if any.
+"""
 
 from ...geometry.closest_points import intersect_segment_triangle
 from ...geometry.vectors import (
-    Vector, add_scaled, dot, length, lerp, load_row, load_vector, scaled, store_row, store_vector, subtract,
+    Vector,
+    add_scaled,
+    dot,
+    length,
+    lerp,
+    load_row,
+    load_vector,
+    scaled,
+    store_row,
+    store_vector,
+    subtract,
 )
 from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline
 from ..collision.broadphase import (
-    METADATA, NORMAL, MovingTriangles, corners_in, find_moving_triangles, find_static_triangles, velocity_on,
+    COLLIDER,
+    FRICTION,
+    METADATA,
+    NORMAL,
+    RESTITUTION,
+    MovingTriangles,
+    corners_in,
+    find_moving_triangles,
+    find_static_triangles,
+    velocity_on,
 )
 from ..collision.scene_bvh import SceneBvh
 from .contact_candidates import (
-    DIRECTION, DISCARDED, GAP, ON_BODY, ON_SCENE, RANK, SCALARS, TRIANGLE,
-    Hulls, list_candidates, lower_corner, reduce_against, upper_corner,
+    DIRECTION,
+    DISCARDED,
+    GAP,
+    IS_BEHIND,
+    ON_BODY,
+    ON_SCENE,
+    RADIUS,
+    RANK,
+    SCALARS,
+    TRIANGLE,
+    Hulls,
+    list_candidates,
+    lower_corner,
+    reduce_against,
+    upper_corner,
 )
 from .state import SCENE, WALL_NORMAL, WALL_POINT, WALL_VELOCITY, Body, Clock, Contact, to_world, velocity_at
 
@@ -56,22 +93,25 @@ def collide_with_scene(
         + length(load_vector(state.angular_velocity)) * model.bounding_radius
         + _SPARE_SPEED * model.scale**0.5
     ) * clock.dt
-    box_centre, box_half = _place_corners(
+    box_centre, box_half = _transform_corners(
         body, hulls, free_point, joint, margin + length(velocity_at(body, centre)) * clock.dt
     )
-    found = state.static_triangle_count = find_static_triangles(static, box_centre, box_half, hulls.near)
-    found = find_moving_triangles(
-        moving, clock.frame_fraction, clock.frame_dt, box_centre, box_half, hulls.near, found
+    state.static_triangle_count = static_count = find_static_triangles(
+        static, box_centre, box_half, hulls.near
+    )
+    triangle_count = find_moving_triangles(
+        moving, clock.frame_fraction, clock.frame_dt, box_centre, box_half, hulls.near, static_count
     )
 
-    # Is the whole body behind a surface?
+    # The whole body is behind a surface if its parent is, or if one lies on the way to its centre.
     state.is_behind = 0
     if model.parent >= 0 and parent.state.is_behind:
-        state.is_behind, state.wall_collider = 1, parent.state.wall_collider
+        state.is_behind = 1
+        state.wall_collider = parent.state.wall_collider
         for row in range(3):
             store_row(state.wall, row, load_row(parent.state.wall, row))
-    elif not _find_wall(body, hulls.near, found, free_point, joint, clock.dt * (model.parent < 0)):
-        _find_wall(body, hulls.near, found, joint, centre, 0.0)
+    elif not _find_wall(body, hulls.near, triangle_count, free_point, joint, clock.dt * (model.parent < 0)):
+        _find_wall(body, hulls.near, triangle_count, joint, centre, 0.0)
     if not state.is_behind or state.is_kinematic:
         store_vector(state.free_point, centre)
     else:
@@ -83,12 +123,12 @@ def collide_with_scene(
     for corner in range(model.first_corner, model.end_corner):
         point = load_row(hulls.world_corners, corner)
         was_behind = state.is_behind
-        hulls.world_corners[corner, 3] = was_behind or (
-            found and _find_wall(body, hulls.near, found, centre, point, 0.0)
+        hulls.world_corners[corner, IS_BEHIND] = was_behind or (
+            triangle_count and _find_wall(body, hulls.near, triangle_count, centre, point, 0.0)
         )
-        if hulls.world_corners[corner, 3] and count < first + MAX_CONTACTS:
+        if hulls.world_corners[corner, IS_BEHIND] and count < first + MAX_CONTACTS:
             normal = load_row(state.wall, WALL_NORMAL)
-            radius = hulls.corners[corner, 3]
+            radius = hulls.corners[corner, RADIUS]
             gap = dot(subtract(point, load_row(state.wall, WALL_POINT)), normal) - radius
             position = add_scaled(point, normal, -radius)
             velocity = load_row(state.wall, WALL_VELOCITY)
@@ -97,26 +137,31 @@ def collide_with_scene(
         state.is_behind = was_behind
     if state.is_behind:
         return count
-    candidates = list_candidates(body, hulls, found, centre, margin, clock.dt, count > first)
-    return _choose_contacts(body, index, hulls, candidates, contacts, count, first + MAX_CONTACTS)
+    candidate_count = list_candidates(body, hulls, triangle_count, centre, margin, clock.dt, count > first)
+    return _choose_contacts(body, index, hulls, candidate_count, contacts, count, first + MAX_CONTACTS)
 
 
 @inline
-def _place_corners(
+def _transform_corners(
     body: Body, hulls: Hulls, free_point: Vector, joint: Vector, margin: float
 ) -> tuple[Vector, Vector]:
-    """Fill in the body's world corners. Return the centre and half size of a box round them and the points."""
+    """Fill in the body's world corners. Return the centre and half size of a box that holds them.
+
+    The box has `margin` metres to spare round each corner, and also holds `free_point` and `joint`.
+    """
     low, high = lower_corner(free_point, joint, 0.0), upper_corner(free_point, joint, 0.0)
     for corner in range(body.model.first_corner, body.model.end_corner):
         point = to_world(body, load_row(hulls.corners, corner))
         store_row(hulls.world_corners, corner, point)
-        low = lower_corner(low, point, hulls.corners[corner, 3] + margin)
-        high = upper_corner(high, point, hulls.corners[corner, 3] + margin)
+        low = lower_corner(low, point, hulls.corners[corner, RADIUS] + margin)
+        high = upper_corner(high, point, hulls.corners[corner, RADIUS] + margin)
     return lerp(low, high, 0.5), scaled(subtract(high, low), 0.5)
 
 
 @inline
-def _find_wall(body: Body, near: Floats, found: int, origin: Vector, end: Vector, age: float) -> bool:
+def _find_wall(
+    body: Body, near: Floats, triangle_count: int, origin: Vector, end: Vector, age: float
+) -> bool:
     """Return whether a segment crosses a triangle. If so, make the first the body's wall, facing `origin`.
 
     An origin that is `age` seconds old is first carried along with each moving triangle.
@@ -125,7 +170,7 @@ def _find_wall(body: Body, near: Floats, found: int, origin: Vector, end: Vector
     nearest = 1.0
     hit = -1
     seen_from = origin
-    for triangle in range(found):
+    for triangle in range(triangle_count):
         a, b, c = corners_in(near, triangle)
         normal = load_row(near[triangle], NORMAL)
         is_carried = age > 0 and triangle >= state.static_triangle_count
@@ -134,7 +179,9 @@ def _find_wall(body: Body, near: Floats, found: int, origin: Vector, end: Vector
             continue
         fraction = intersect_segment_triangle(start, end, a, b, c)
         if fraction < nearest:
-            nearest, hit, seen_from = fraction, triangle, start
+            nearest = fraction
+            hit = triangle
+            seen_from = start
     if hit >= 0:
         point = lerp(seen_from, end, nearest)
         normal = load_row(near[hit], NORMAL)
@@ -143,13 +190,13 @@ def _find_wall(body: Body, near: Floats, found: int, origin: Vector, end: Vector
         store_row(state.wall, WALL_NORMAL, scaled(normal, side))
         store_row(state.wall, WALL_VELOCITY, velocity_on(near, hit, point))
         state.is_behind = 1
-        state.wall_collider = int(near[hit, METADATA, 0])
+        state.wall_collider = int(near[hit, METADATA, COLLIDER])
     return hit >= 0
 
 
 @inline
 def _choose_contacts(
-    body: Body, index: int, hulls: Hulls, candidates: int, contacts: Records, count: int, max_count: int
+    body: Body, index: int, hulls: Hulls, candidate_count: int, contacts: Records, count: int, max_count: int
 ) -> int:
     """Append the best candidates to `contacts`, nearest first. Return the new count.
 
@@ -158,10 +205,10 @@ def _choose_contacts(
     while count < max_count:
         best = -1
         best_rank = DISCARDED
-        for each in range(candidates):
-            if hulls.candidates[each, SCALARS, RANK] < best_rank:
-                best = each
-                best_rank = hulls.candidates[each, SCALARS, RANK]
+        for candidate in range(candidate_count):
+            if hulls.candidates[candidate, SCALARS, RANK] < best_rank:
+                best = candidate
+                best_rank = hulls.candidates[candidate, SCALARS, RANK]
         if best < 0:
             break
         chosen = hulls.candidates[best]
@@ -171,15 +218,15 @@ def _choose_contacts(
         gap = chosen[SCALARS, GAP]
         triangle = int(chosen[SCALARS, TRIANGLE])
         velocity = velocity_on(hulls.near, triangle, on_scene)
-        collider = int(hulls.near[triangle, METADATA, 0])
+        collider = int(hulls.near[triangle, METADATA, COLLIDER])
         position = add_scaled(on_core, normal, gap - dot(subtract(on_core, on_scene), normal))
         _fill(contacts[count], body, index, position, normal, gap, velocity, hulls, collider)
         count += 1
         chosen[SCALARS, RANK] = DISCARDED
-        for each in range(candidates):
-            if hulls.candidates[each, SCALARS, RANK] < DISCARDED:
+        for candidate in range(candidate_count):
+            if hulls.candidates[candidate, SCALARS, RANK] < DISCARDED:
                 reduce_against(
-                    hulls.candidates[each], on_core, on_scene, normal, gap, body.model.bounding_radius
+                    hulls.candidates[candidate], on_core, on_scene, normal, gap, body.model.bounding_radius
                 )
     return count
 
@@ -203,6 +250,8 @@ def _fill(
     store_vector(contact.position, position)
     store_vector(contact.normal, normal)
     store_vector(contact.surface_velocity, surface_velocity)
-    contact.friction = min(body.model.friction, hulls.surfaces[collider, 0]) * body.state.friction_scale
-    contact.restitution = max(body.model.restitution, hulls.surfaces[collider, 1])
+    contact.friction = (
+        min(body.model.friction, hulls.surfaces[collider, FRICTION]) * body.state.friction_scale
+    )
+    contact.restitution = max(body.model.restitution, hulls.surfaces[collider, RESTITUTION])
     contact.depenetration_speed = DEPENETRATION_SPEED * body.model.scale**0.5

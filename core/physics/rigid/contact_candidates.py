@@ -1,6 +1,7 @@
 """The narrow phase against the scene: points where a body comes near a triangle, of which a few are kept.
 
-A body's shape is a convex core, grown by a radius all round. A capsule's core is a segment.
+A body's shape is a convex core, grown by a radius all round. A capsule's core is a segment. A candidate is a
+pair of nearest points on the core and on a triangle, and its gap is their distance less that radius.
 """
 
 from typing import NamedTuple
@@ -8,8 +9,20 @@ from typing import NamedTuple
 from ...geometry.closest_points import closest_on_segment, closest_on_triangle, nearest_to_line
 from ...geometry.quaternions import inverse, load_quaternion, rotate
 from ...geometry.vectors import (
-    ZERO, Vector, add_scaled, clamp, cross, dot, length, lerp, load_row, load_vector, normalized, scaled,
-    store_row, subtract,
+    ZERO,
+    Vector,
+    add_scaled,
+    clamp,
+    cross,
+    dot,
+    length,
+    lerp,
+    load_row,
+    load_vector,
+    normalized,
+    scaled,
+    store_row,
+    subtract,
 )
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import inline
@@ -21,6 +34,9 @@ from .state import Body, to_world, velocity_at
 ON_BODY, ON_SCENE, DIRECTION, SCALARS = range(4)
 GAP, TRIANGLE, RANK = range(3)
 DISCARDED = 1e30  # a rank
+RADIUS = IS_BEHIND = PLANE_DISTANCE = (
+    3  # the last column of `corners`, `world_corners` and `faces` in `Hulls`
+)
 
 # As fractions of a body's bounding radius:
 _EDGE_PENALTY, _FACE_PENALTY = 0.002, 0.004  # added to the gap for the rank, so that corners come first
@@ -63,23 +79,31 @@ def upper_corner(high: Vector, point: Vector, radius: float) -> Vector:
 
 @inline
 def _is_near_box(point: Vector, low: Vector, high: Vector, reach: float) -> bool:
+    """Return whether a point is within `reach` of the box between two corners."""
     offset = subtract(point, upper_corner(low, lower_corner(high, point, 0.0), 0.0))
     return dot(offset, offset) < reach * reach
 
 
 @inline
 def list_candidates(
-    body: Body, hulls: Hulls, found: int, centre: Vector, margin: float, dt: float, corners_only: bool
+    body: Body,
+    hulls: Hulls,
+    triangle_count: int,
+    centre: Vector,
+    margin: float,
+    dt: float,
+    corners_only: bool,
 ) -> int:
-    """Fill `hulls.candidates` from the first `found` triangles of `hulls.near`. Return how many there are.
+    """Fill `hulls.candidates` from the first `triangle_count` of `hulls.near`. Return how many there are.
 
     The body's corners are tested against triangles, its edges against edges, and its faces against
     vertices. A pair counts if it comes within `margin` metres in the step.
+    `centre` is the body's centre of mass, in the world.
     """
     model = body.model
     count = 0
     world_corners = hulls.world_corners
-    for triangle in range(found):
+    for triangle in range(triangle_count):
         a, b, c = corners_in(hulls.near, triangle)
         normal = load_row(hulls.near[triangle], NORMAL)
         is_moving = triangle >= body.state.static_triangle_count
@@ -94,12 +118,12 @@ def list_candidates(
         is_above = is_below = True
         for corner in range(model.first_corner, model.end_corner):
             point = load_row(world_corners, corner)
-            radius = hulls.corners[corner, 3]
+            radius = hulls.corners[corner, RADIUS]
             height = dot(subtract(point, a), normal)
             is_above &= height > radius + reach
             is_below &= height < -radius - reach
             if (
-                not world_corners[corner, 3]
+                not world_corners[corner, IS_BEHIND]
                 and abs(height) < radius + reach
                 and _is_near_box(point, low, high, radius + margin + length(travel))
             ):
@@ -129,14 +153,18 @@ def _add_edges(
         start = load_row(hulls.world_corners, one)
         along = subtract(load_row(hulls.world_corners, other), load_row(hulls.world_corners, one))
         normal = cross(along, subtract(head, tail))  # Its length is left in, to save a square root.
-        reach = max(hulls.corners[one, 3], hulls.corners[other, 3]) + margin
+        reach = max(hulls.corners[one, RADIUS], hulls.corners[other, RADIUS]) + margin
         separation = abs(dot(subtract(start, tail), normal)) - abs(dot(travel, normal))
         if separation > 0 and separation**2 > reach**2 * dot(normal, normal):
             continue
-        on_scene = lerp(tail, head, clamp(nearest_to_line(tail, subtract(head, tail), start, along), 0.0, 1.0))
+        on_scene = lerp(
+            tail, head, clamp(nearest_to_line(tail, subtract(head, tail), start, along), 0.0, 1.0)
+        )
         fraction = dot(subtract(on_scene, start), along) / (dot(along, along) + 1e-60)
         if 0 < fraction < 1:
-            radius = hulls.corners[one, 3] + fraction * (hulls.corners[other, 3] - hulls.corners[one, 3])
+            radius = hulls.corners[one, RADIUS] + fraction * (
+                hulls.corners[other, RADIUS] - hulls.corners[one, RADIUS]
+            )
             on_core = add_scaled(start, along, fraction)
             penalty = _EDGE_PENALTY * body.model.bounding_radius
             count = _add(hulls, count, on_core, on_scene, radius, sweep, triangle, penalty)
@@ -154,7 +182,10 @@ def _add(
     triangle: int,
     penalty: float,
 ) -> int:
-    """Add a candidate if its gap could close within the step, and there is room. Return the new count."""
+    """Add a candidate if its gap could close within the step, and there is room. Return the new count.
+
+    Its rank is its gap plus `penalty`.
+    """
     travel, margin = sweep
     gap = length(subtract(on_core, on_scene)) - radius
     normal = normalized(subtract(on_core, on_scene))
@@ -168,18 +199,18 @@ def _add(
 
 @inline
 def _add_face(body: Body, hulls: Hulls, count: int, vertex: Vector, sweep: _Sweep, triangle: int) -> int:
-    """Add a candidate for a scene's vertex under a face, which no corner or edge feels. Return the count."""
+    """Add a candidate for a scene's vertex under a face, which corners and edges miss. Return the count."""
     model, state = body.model, body.state
     local = rotate(inverse(load_quaternion(state.rotation)), subtract(vertex, load_vector(state.position)))
     height = -1e300
     nearest = 0
     for face in range(model.first_face, model.end_face):
-        above = dot(local, load_row(hulls.faces, face)) - hulls.faces[face, 3]
+        above = dot(local, load_row(hulls.faces, face)) - hulls.faces[face, PLANE_DISTANCE]
         if above > height:
             height, nearest = above, face
     projected = add_scaled(local, load_row(hulls.faces, nearest), -height)
     for face in range(model.first_face, model.end_face):
-        outside = dot(projected, load_row(hulls.faces, face)) - hulls.faces[face, 3]
+        outside = dot(projected, load_row(hulls.faces, face)) - hulls.faces[face, PLANE_DISTANCE]
         if outside > _FACE_TOLERANCE * model.bounding_radius:
             return count
     # A vertex inside the core is measured from a little deeper still, so that the normal keeps its sense.

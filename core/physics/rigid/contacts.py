@@ -1,11 +1,22 @@
 """Turning contacts into constraints for MuJoCo's solver.
 
 A contact is given to it as the speed at which it may close in this step (Stewart and Trinkle 1996). So bodies
-stop at a surface and not inside it, and an overlap is undone slowly, however deep it is.
+stop at a surface and not inside it, and an overlap is undone slowly, however deep it is. A contact's normal
+points from its first body to its second, and its gap is negative in an overlap.
 """
 
 from ...geometry.vectors import (
-    ZERO, add_scaled, cross, dot, length, load_vector, perpendicular, ramp, store_row, store_vector, subtract,
+    ZERO,
+    add_scaled,
+    cross,
+    dot,
+    length,
+    load_vector,
+    perpendicular,
+    ramp,
+    store_row,
+    store_vector,
+    subtract,
 )
 from ...runtime.arrays import Floats, Integers, Records
 from ...runtime.kernels import inline, kernel
@@ -20,6 +31,7 @@ _IMMUNE_TIME = 1.5 * GETTING_UP_TIME  # s. Its own footfalls would knock it down
 _TOUCHING_GAP = 0.001  # m
 _MIN_BOUNCE_SPEED = 0.3  # m/s
 _MIN_FRICTION = 1e-4
+_FRICTION_COEFFICIENTS = 5  # in an mjContact: two for sliding, one for spinning and two for rolling
 _SPARE_PER_TOP_SPEED = 0.3  # A blow elsewhere can set a contact closing at this fraction of that speed.
 
 _SELF_DEPENETRATION = 0.4  # a factor on DEPENETRATION_SPEED between two limbs of one actor
@@ -53,6 +65,7 @@ def fill_body_contact(contact: Contact, bodies: Records, first: int, second: int
 
 @inline
 def _can_be_knocked_down(actor: ActorState, time: float) -> bool:
+    """Return whether an actor has never been knocked down, or has since recovered and got up."""
     return actor.hit_time == NEVER_HIT or (
         actor.recovery_time > 0 and time > actor.hit_time + actor.recovery_time + _IMMUNE_TIME
     )
@@ -60,8 +73,12 @@ def _can_be_knocked_down(actor: ActorState, time: float) -> bool:
 
 @inline
 def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: Clock) -> None:
-    """Set the contact's tangent, separation speed and whether it is active. A hard hit fells an actor."""
-    body, other = bodies[contact.second], bodies[max(contact.first, 0)]
+    """Set the contact's tangent, separation speed and whether it is active.
+
+    Also mark its bodies as touching, and knock down an actor that is hit hard enough.
+    """
+    body = bodies[contact.second]
+    other = bodies[max(contact.first, 0)]  # unused if the first is the scene
     dt = clock.dt
     position = load_vector(contact.position)
     normal = load_vector(contact.normal)
@@ -76,6 +93,7 @@ def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: C
     slip = add_scaled(velocity, normal, closing_speed)
     is_hit = gap < closing_speed * dt
 
+    # It is left out of the solve if it cannot close in this step, or would keep an actor's limbs tangled.
     spare_speed = (
         froude_scale
         + _SPARE_PER_TOP_SPEED * actors[body.model.actor].top_speed
@@ -106,10 +124,14 @@ def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: C
     store_vector(contact.tangent, perpendicular(slip, normal))
 
     if not contact.is_limit and (is_scene or other.model.actor != body.model.actor):
-        for each in (body, body if is_scene else other):
-            actor = actors[each.model.actor]
-            each.state.is_touching |= gap < _TOUCHING_GAP * each.model.scale
-            if is_hit and 0 < actor.knockdown_speed < closing_speed and _can_be_knocked_down(actor, clock.time):
+        for touching in (body, body if is_scene else other):
+            actor = actors[touching.model.actor]
+            touching.state.is_touching |= gap < _TOUCHING_GAP * touching.model.scale
+            if (
+                is_hit
+                and 0 < actor.knockdown_speed < closing_speed
+                and _can_be_knocked_down(actor, clock.time)
+            ):
                 actor.hit_time = clock.time
                 actor.vigour = 0.0
 
@@ -146,11 +168,11 @@ def write_mujoco_contacts(
         dist[index] = -contact.separation_speed * dt
         includemargin[index] = 0.0
         exclude[index] = contact.is_inactive
-        dim[index] = 3 if contact.friction > _MIN_FRICTION else 1
+        dim[index] = 3 if contact.friction > _MIN_FRICTION else 1  # 1 is frictionless.
         store_row(pos, index, load_vector(contact.position))
         for axis, direction in enumerate((normal, tangent, cross(normal, tangent))):
             store_vector(frame[index, 3 * axis :], direction)
-        for axis in range(5):
+        for axis in range(_FRICTION_COEFFICIENTS):
             friction[index, axis] = max(contact.friction, _MIN_FRICTION)
         solreffriction[index, 0] = solreffriction[index, 1] = adhesion[index] = surfacevel[index, 2] = 0.0
         flex[index, 0] = flex[index, 1] = -1

@@ -1,4 +1,8 @@
-"""Finding the way out for a ragdoll or prop that is released inside the ground or a solid."""
+"""Finding the way out for a ragdoll or prop that is released inside the ground or a solid.
+
+A point is taken to be buried if a ray that is cast up from it meets the back of a face. A body's free point
+is a position known to be outside the colliders, towards which its contacts push it.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +11,15 @@ import numpy as np
 from ...geometry.vectors import Vector, dot, lerp, load_row, scaled, subtract
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
-from ..collision.broadphase import METADATA, NORMAL, MovingTriangles, find_triangles, first_intersection
+from ..collision.broadphase import (
+    COLLIDER,
+    METADATA,
+    NO_INTERSECTION,
+    NORMAL,
+    MovingTriangles,
+    find_triangles,
+    first_intersection,
+)
 from ..collision.scene_bvh import SceneBvh
 from .simulation import RigidSimulation
 from .state import PERSON_SIZE
@@ -37,14 +49,14 @@ def free_buried(simulation: RigidSimulation, roots: Integers, centres: Floats) -
     for root in roots:
         centre = centres[root]
         size = PERSON_SIZE * models["scale"][root]
-        own = models["actor"] == models["actor"][root]
-        top = (centres[own, 2] - centre[2] + models["radius"][own]).max()
+        in_actor = models["actor"] == models["actor"][root]
+        top = (centres[in_actor, 2] - centre[2] + models["radius"][in_actor]).max()
         if not (way_out := _way_out(simulation, centre, top, size)):
             continue
         distance, direction = way_out
         states["free_point"][root] = centre + direction * (distance + _CLEARANCE * size)
         if distance > size:
-            bottom = (centres[own, 2] - models["bounding_radius"][own] - centre[2]).min()
+            bottom = (centres[in_actor, 2] - models["bounding_radius"][in_actor] - centre[2]).min()
             lift = direction * (distance - bottom)
             simulation.data.qpos[models["qpos_address"][root] + np.arange(3)] += lift
             states["free_point"][root] = centre + lift
@@ -54,7 +66,9 @@ def free_buried(simulation: RigidSimulation, roots: Integers, centres: Floats) -
     return notes
 
 
-def _way_out(simulation: RigidSimulation, centre: Floats, top: float, size: float) -> tuple[float, Floats] | None:
+def _way_out(
+    simulation: RigidSimulation, centre: Floats, top: float, size: float
+) -> tuple[float, Floats] | None:
     """Return the distance and direction to the open, or None if an actor with this root is not buried.
 
     `top` is how far the actor reaches above the root's centre.
@@ -73,16 +87,22 @@ def _way_out(simulation: RigidSimulation, centre: Floats, top: float, size: floa
     # Wholly inside a closed mesh, it is in a room. Over a floor that faces up, it is under a roof.
     if fits and np.isfinite(below.distance) and (is_enclosed or not below.is_back_face):
         return None
-    return min(exits, key=lambda each: each[0] * (2 - each[1][2]))  # Sideways counts double.
+    return min(exits, key=lambda way_out: _exit_cost(*way_out))
+
+
+def _exit_cost(distance: float, direction: Floats) -> float:
+    """Return the distance of a way out that leads up, or twice that of one that leads sideways."""
+    return distance * (2 - direction[2])
 
 
 def _cast_ray(simulation: RigidSimulation, start: Floats, direction: Floats) -> _RayHit:
+    """Return the first of the scene's surfaces along a ray."""
     colliders = simulation.colliders
     end = start + _RAY_LENGTH * direction
     fraction, collider, is_back_face = _first_surface(
         colliders.static, colliders.moving, simulation.hulls.near, tuple(start), tuple(end)
     )
-    return _RayHit(fraction * _RAY_LENGTH if fraction < 2 else np.inf, collider, is_back_face)
+    return _RayHit(fraction * _RAY_LENGTH if fraction < NO_INTERSECTION else np.inf, collider, is_back_face)
 
 
 @kernel
@@ -93,8 +113,8 @@ def _first_surface(
     along = subtract(end, start)
     box_centre = lerp(start, end, 0.5)
     box_half = scaled((abs(along[0]), abs(along[1]), abs(along[2])), 0.5)
-    found = find_triangles(static, moving, 0.0, 1.0, box_centre, box_half, near)
-    hit, fraction = first_intersection(near, found, start, end)
+    triangle_count = find_triangles(static, moving, 0.0, 1.0, box_centre, box_half, near)
+    hit, fraction = first_intersection(near, triangle_count, start, end)
     if hit < 0:
         return fraction, -1, False
-    return fraction, int(near[hit, METADATA, 0]), dot(load_row(near[hit], NORMAL), along) > 0
+    return fraction, int(near[hit, METADATA, COLLIDER]), dot(load_row(near[hit], NORMAL), along) > 0

@@ -4,17 +4,44 @@ Every joint is a ball, so none has a gimbal to lock. Limits bound its swing, as 
 twist. Torques are implicit (Tan, Liu and Turk 2011, "Stable proportional-derivative controllers"): the step
 times the damping is added to the joint's inertia. `qpos`, `qvel`, `armature` (dof_armature) and `forces`
 (qfrc_applied) are MuJoCo's arrays.
+
+A limb points along its own Y axis (FORWARD). Its socket is its rotation in its parent when its three angles
+(bend, side bend and twist) are zero. Its bounds are its limits, widened to take in its animation. `strength`
+is how firmly it follows that animation, and `vigour` is the fraction of this that a knockdown has left.
 """
 
 from math import atan2, hypot, sin, sqrt
 
 from ...geometry.quaternions import (
-    Quaternion, from_axis_angle, from_rotation_vector, inverse, load_quaternion, multiply, nlerp, rotate,
-    to_rotation_vector, wrap_angle,
+    Quaternion,
+    from_axis_angle,
+    from_rotation_vector,
+    inverse,
+    load_quaternion,
+    multiply,
+    nlerp,
+    rotate,
+    to_rotation_vector,
+    wrap_angle,
 )
 from ...geometry.vectors import (
-    FORWARD, ZERO, Vector, add, add_scaled, clamp, cross, length, lerp, load_row, load_vector, normalized,
-    perpendicular, ramp, scaled, store_vector, subtract,
+    FORWARD,
+    ZERO,
+    Vector,
+    add,
+    add_scaled,
+    clamp,
+    cross,
+    length,
+    lerp,
+    load_row,
+    load_vector,
+    normalized,
+    perpendicular,
+    ramp,
+    scaled,
+    store_vector,
+    subtract,
 )
 from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline
@@ -24,7 +51,9 @@ from .state import STANDARD_GRAVITY, ActorState, Body, Clock
 
 AXIS_OF_ANGLE = 0, 2, 1  # Bend, side bend and twist are about a limb's X, Z and Y.
 
-# All numbers are a person's. First, limits.
+# All numbers are for an actor of a person's size, and are scaled for others.
+
+# Limits
 _MAX_SWING, _MIN_TWIST_DIVISOR = 2.9, 0.03  # These keep gradients finite where a limb points backwards.
 _ANIMATION_SLACK = 0.1  # rad by which a joint at full strength may overshoot an animation beyond its limits
 _BEYOND_ANGLE = 0.03  # rad past a bound, at which a joint counts as beyond it
@@ -38,10 +67,10 @@ _AIRBORNE_BLOW = 0.3  # the fraction of its actor's top speed that may strike a 
 # Locked axes
 _UNYIELDING = 3000.0  # times a joint's own inertia
 _LOCK_CORRECTION = 0.7  # the fraction of the error that is undone in a step
-_FOLLOWING_LOCK_SPEED, _LIMP_LOCK_SPEED = 10, 1.5  # the most for that, in _RETURN_SPEED
+_FOLLOWING_LOCK_SPEED, _LIMP_LOCK_SPEED = 10, 1.5  # the top speed of that correction, in _RETURN_SPEED
 _LOCK_SPEED_GAIN = 0.6  # and this fraction of the joint's own speed more
 
-# Limp joints. Friction and tone are in units of the torque with which gravity pulls the limb when it is level.
+# Limp joints. Friction and tone are in units of gravity's torque on the limb when it is level.
 _DRY_FRICTION = 1.6  # at full stiffness
 _SETTLED_FRICTION = 2  # more, once the actor has lain still
 _SETTLING_START, _SETTLING_END = 0.7, 2.5  # s of stillness
@@ -69,7 +98,7 @@ def _swing_twist(rotation: Quaternion) -> Vector:
 
 @inline
 def _angle_gradients(rotation: Quaternion) -> tuple[Vector, Vector, Vector]:
-    """Return the gradients of bend, side bend and twist with respect to a small rotation in the socket."""
+    """Return the gradients of bend, side bend and twist against a small rotation in the socket."""
     limb = rotate(rotation, FORWARD)
     swing = min(atan2(hypot(limb[0], limb[2]), limb[1]), _MAX_SWING)
     axis = perpendicular(cross(FORWARD, limb), FORWARD)
@@ -135,7 +164,7 @@ def add_limit_contacts(
     speed = length(subtract(load_vector(state.angular_velocity), load_vector(parent.angular_velocity)))
     reach = dt * (_LIMIT_LOOKAHEAD * speed + spare_speed)
     for angle in range(3):
-        for end in range(0 if is_locked(body, angle) else 2):
+        for end in range(0 if is_locked(body, angle) else 2):  # the low bound, and then the high one
             sign = 1.0 - 2 * end
             contact = contacts[count]
             limit = sign * state.bounds[angle, end]
@@ -171,8 +200,12 @@ def _hold_locked_axes(
     allowed = multiply(from_rotation_vector((bend, 0.0, side)), from_axis_angle(FORWARD, twist))
     to_body = inverse(load_quaternion(qpos[model.qpos_address :]))
     error = to_rotation_vector(multiply(to_body, multiply(load_quaternion(model.socket), allowed)))
-    max_speed = _RETURN_SPEED * (_FOLLOWING_LOCK_SPEED if is_following else _LIMP_LOCK_SPEED) / sqrt(model.scale)
-    max_speed += 0.0 if state.is_returning else _LOCK_SPEED_GAIN * length(load_vector(qvel[model.dof_address :]))
+    max_speed = (
+        _RETURN_SPEED * (_FOLLOWING_LOCK_SPEED if is_following else _LIMP_LOCK_SPEED) / sqrt(model.scale)
+    )
+    max_speed += (
+        0.0 if state.is_returning else _LOCK_SPEED_GAIN * length(load_vector(qvel[model.dof_address :]))
+    )
     target_velocity = _clamp_length(scaled(error, _LOCK_CORRECTION / clock.dt), max_speed)
     for angle, axis in enumerate(AXIS_OF_ANGLE):
         if is_locked(body, angle):
@@ -183,6 +216,7 @@ def _hold_locked_axes(
 
 @inline
 def _clamp_length(vector: Vector, max_length: float) -> Vector:
+    """Return the vector, shortened to `max_length` if it is longer."""
     return scaled(vector, min(1.0, max_length / (length(vector) + 1e-30)))
 
 
@@ -234,14 +268,19 @@ def set_joint_forces(
         torque = rotate(socket_to_body, (tone * (relaxed - state.angles[0]), 0.0, 0.0))
         store_vector(forces[angular_dof:], add(load_vector(forces[angular_dof:]), torque))
     else:
+        # A root meets rolling resistance, is braked if it spins too fast for the step, and may be tipped.
         resistance = _ROLLING_RESISTANCE * state.is_touching * model.mass * STANDARD_GRAVITY * model.radius
         rolling = resistance / (speed + _STICKING_SPEED * tempo)
         braking = model.inertia * max(speed - _MAX_ROTATION_PER_STEP / dt, 0.0)
         _add_damper(angular_dof, rolling + braking, ZERO, dt, qvel, armature, forces)
-        store_vector(forces[angular_dof:], add(load_vector(forces[angular_dof:]), tipping_torque(body, actor)))
+        store_vector(
+            forces[angular_dof:], add(load_vector(forces[angular_dof:]), tipping_torque(body, actor))
+        )
 
     is_exact = control.strength == ANIMATED and vigour == 1
-    strength = min(control.strength, 1.0) * vigour * (control.path_weight if is_root and not is_exact else 1.0)
+    strength = (
+        min(control.strength, 1.0) * vigour * (control.path_weight if is_root and not is_exact else 1.0)
+    )
     if strength > 0:
         # A critically damped spring, written as a damper towards a velocity, so that this can be capped.
         frequency = tempo * (_ROOT_FREQUENCY if is_root else _JOINT_FREQUENCY) * strength
@@ -259,7 +298,9 @@ def set_joint_forces(
             position = lerp(load_row(path, 0), load_row(path, 1), clock.frame_fraction)
             error = subtract(position, load_vector(state.position))
             velocity = _clamp_length(scaled(error, error_gain), _MAX_CATCH_UP / tempo)
-            velocity = add_scaled(velocity, subtract(load_row(path, 1), load_row(path, 0)), 1 / clock.frame_dt)
+            velocity = add_scaled(
+                velocity, subtract(load_row(path, 1), load_row(path, 0)), 1 / clock.frame_dt
+            )
             _add_damper(model.dof_address, damping * model.subtree_mass, velocity, dt, qvel, armature, forces)
 
     if not is_root and not is_exact and is_locked(body, 0) | is_locked(body, 1) | is_locked(body, 2):

@@ -1,6 +1,7 @@
 """Building MuJoCo's model of some actors, and the body records that the kernels keep beside it.
 
-Bodies are named by their indices, so no text of the user's reaches MuJoCo.
+An actor is a ragdoll or a prop. A body's core is the convex hull that gives its shape when it is grown by a
+radius. Bodies are named by their indices, so no text of the user's reaches MuJoCo.
 """
 
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from .state import PERSON_SIZE, Body
 
 _SOLVER_TOLERANCE = 1e-4
 _SOLVER_ITERATIONS = 30
+_MEBIBYTE = 1 << 20
 _BASE_MEMORY = 16  # MiB for MuJoCo's arena, which gets half a MiB more for each body
 _ARMATURE = 1.5e-4  # m², times the actor's mass, for a person
 _MIN_ROUNDING = 0.05  # of a box's greatest half size. MuJoCo is not told of less.
@@ -72,7 +74,7 @@ class RigidModel:
         """Return the corners, edges and faces of all bodies, each in one table."""
         corners, edges, faces = zip(*self.cores, strict=True)
         first_corners = self.bodies["model"]["first_corner"]
-        shifted = [each + first for each, first in zip(edges, first_corners, strict=True)]
+        shifted = [pairs + first for pairs, first in zip(edges, first_corners, strict=True)]
         return Core(np.vstack(corners), np.vstack(shifted).astype(np.int32), np.vstack(faces))
 
     def compile(self, gravity: Sequence[float]) -> tuple[Any, Integers]:
@@ -102,11 +104,11 @@ class RigidModel:
             for one, other in first + _touching_at_rest(actor):
                 spec.add_exclude(bodyname1=str(one), bodyname2=str(other))
         mj_model = spec.compile()
-        ids = [each.id for each in mj_bodies]
+        ids = [mj_body.id for mj_body in mj_bodies]
         models["mujoco_id"] = ids
         models["dof_address"] = mj_model.body_dofadr[ids]
         models["qpos_address"] = mj_model.jnt_qposadr[mj_model.body_jntadr[ids]]
-        return mj_model, np.array([*(each.id for each in geoms), scene.id], np.int32)
+        return mj_model, np.array([*(geom.id for geom in geoms), scene.id], np.int32)
 
 
 def _describe_bodies(models: Records, actor: Actor, index: int, first: int) -> None:
@@ -147,7 +149,7 @@ def _describe_joints(models: Records, actor: Actor) -> None:
 
 
 def update_inertias(models: Records, actor: Actor) -> None:
-    """Work out the mass and inertia that hang on each of an actor's joints at rest, from its bodies' masses."""
+    """Set the mass and inertia that hang on each of an actor's joints at rest, from its bodies' masses."""
     rotations, positions = _rest_pose(actor)
     models["armature"] = _ARMATURE * models["mass"].sum() * models["scale"] ** 2
     centres = positions + np.einsum("bij,bj->bi", rotations, models["centre"])
@@ -207,7 +209,7 @@ def _empty_spec(gravity: Sequence[float], body_count: int) -> Any:
     spec.option.iterations = _SOLVER_ITERATIONS
     spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
     spec.compiler.boundmass = spec.compiler.boundinertia = 0
-    spec.memory = (_BASE_MEMORY + body_count // 2) << 20
+    spec.memory = (_BASE_MEMORY + body_count // 2) * _MEBIBYTE
     return spec
 
 

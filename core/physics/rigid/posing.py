@@ -1,4 +1,7 @@
-"""Local poses of a ragdoll's links, and the poses that simulated bodies give them."""
+"""Local poses of a ragdoll's links, and the poses that simulated bodies give them.
+
+Links are the bones that a bake keys, with each parent before its children. Only some have a rigid body.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -107,7 +110,7 @@ def _link_weights(actor: Actor, strengths: Floats) -> Floats:
 
 def _follow_animation(start: Pose, animation: Pose, weights: Floats) -> Pose:
     """Return a pose that begins at `start`, and in each frame goes `weights` of the way to the animation."""
-    pose = Pose(*(np.repeat(each, len(weights), axis=0) for each in vars(start).values()))
+    pose = Pose(*(np.repeat(values, len(weights), axis=0) for values in vars(start).values()))
     pose.rotations *= hemisphere_signs(start.rotations[0], animation.rotations[0])
     if not weights.any():
         return pose

@@ -14,6 +14,7 @@ from .state import SCENE
 IDENTITY = np.array([1.0, 0, 0, 0])  # as a quaternion
 _STOWED_DEPTH = 2000.0  # m below the scene, where unused props wait
 _LIFETIME = 5.0  # s
+_TIME_TOLERANCE = 1e-9  # s
 _HIT_VELOCITY_CHANGE = 0.1  # the fraction of its speed by which a projectile's velocity changes in a hit
 _SPENT_RESTITUTION = 0.25
 
@@ -82,7 +83,7 @@ class Projectiles:
             self._ages[body] += dt
             if self._ages[body] > _LIFETIME:
                 self._stow(body)
-        is_weightless = [each in self.flying or each not in self._ages for each in self.bodies]
+        is_weightless = [body in self.flying or body not in self._ages for body in self.bodies]
         simulation.controls["gravity_compensation"][self.bodies] = is_weightless
 
     def _deflect(self, body: int, impulse: Floats) -> None:
@@ -92,15 +93,17 @@ class Projectiles:
             self._simulation.controls["impulse"][body] += deflected - impulse
 
     def _stow(self, body: int) -> None:
+        """Take a projectile out of play, until it is fired again."""
         self._ages.pop(body, None)
         self.flying.pop(body, None)
         stow(self._simulation, body)
 
     def _note_contacts(self, contacts: Records) -> None:
+        """Remember what each flying projectile is nearest at its first contact in this frame."""
         for body in self.flying:
-            own = contacts[(contacts["first"] == body) | (contacts["second"] == body)]
-            if len(own):
-                nearest = own[own["gap"].argsort()[0]]
+            touching = contacts[(contacts["first"] == body) | (contacts["second"] == body)]
+            if len(touching):
+                nearest = touching[touching["gap"].argsort()[0]]
                 other = nearest["second"] if nearest["first"] == body else nearest["first"]
                 self._struck.setdefault(body, int(other))
 
@@ -123,7 +126,7 @@ class Launcher(Projectiles):
     def update_from(self, muzzle: Floats, interval: float, dt: float) -> None:
         """Fire from the matrix `muzzle` if a shot is due, and update the projectiles."""
         self._simulation.states["stowed_at"][self.bodies] = muzzle[:3, 3]
-        if interval and self._since_shot >= interval - 1e-9:
+        if interval and self._since_shot >= interval - _TIME_TOLERANCE:
             self.fire_from(muzzle)
         self._since_shot += dt
         self.update(dt)

@@ -67,7 +67,9 @@ def tipping_torque(root: Body, actor: ActorState) -> Vector:
     axis = perpendicular(rotate(rotation, FORWARD), UP)
     speed = dot(load_vector(root.state.angular_velocity), axis) * actor.froude_scale
     fading = 1 - ramp(speed, 0.0, _TIP_SPEED)
-    torque = actor.tipping * fading * _TIP_LEVER * root.model.scale * root.model.subtree_mass * STANDARD_GRAVITY
+    torque = (
+        actor.tipping * fading * _TIP_LEVER * root.model.scale * root.model.subtree_mass * STANDARD_GRAVITY
+    )
     return rotate(inverse(rotation), scaled(axis, torque))
 
 

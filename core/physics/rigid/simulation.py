@@ -1,4 +1,9 @@
-"""Stepping rigid bodies with MuJoCo's solver and our own contacts with the scene. It is deterministic."""
+"""Stepping rigid bodies with MuJoCo's solver and our own contacts with the scene. It is deterministic.
+
+An actor is a ragdoll or a prop. A root is a body with no parent, which has a free joint: seven numbers of
+qpos (position and quaternion) and six of qvel. Every other body has a ball joint, with four and three. A
+frame is simulated in several steps.
+"""
 
 import os
 import sys
@@ -74,7 +79,9 @@ class RigidSimulation:
         corners, edges, faces = rigid_model.joined_cores()
         near = np.empty((MAX_NEARBY, 8, 3))  # Only what is used takes memory.
         candidates = np.empty((MAX_NEARBY, 4, 3))
-        self.hulls = Hulls(corners, edges, faces, colliders.surfaces, np.zeros_like(corners), near, candidates)
+        self.hulls = Hulls(
+            corners, edges, faces, colliders.surfaces, np.zeros_like(corners), near, candidates
+        )
         self._body_contacts = np.zeros((len(self.bodies), MAX_CONTACTS + _MAX_LIMIT_CONTACTS), Contact.dtype)
         self._contacts: Records = np.zeros(0, Contact.dtype)
         self._blank_contact = mujoco.MjContact()
@@ -152,7 +159,7 @@ class RigidSimulation:
         state["free_point"] = self.centre_of(root)
 
     def qvel_of(self, root: int) -> Floats:
-        """Return a writable view of a root's world velocity and its angular velocity in its own axes, (6,)."""
+        """Return a writable view of a root's world velocity, and then angular velocity in its own axes."""
         return self.data.qvel[self.models["dof_address"][root] :][:6]
 
     def centre_of(self, body: int) -> Floats:
@@ -171,7 +178,9 @@ class RigidSimulation:
         """Return a `BodySnapshot` of each body."""
         states = self.states
         snapshots = np.empty(len(states), BodySnapshot.dtype)
-        snapshots["position"] = np.where(states["is_stowed"][:, None], states["stowed_at"], states["position"])
+        snapshots["position"] = np.where(
+            states["is_stowed"][:, None], states["stowed_at"], states["position"]
+        )
         snapshots["rotation"] = states["rotation"]
         snapshots["parent"] = self.models["parent"]
         snapshots["strength"] = self.controls["strength"] * self.actors["vigour"][self.models["actor"]]
@@ -183,6 +192,7 @@ class RigidSimulation:
         stepping.read_states(self.bodies, self.actors, self.arrays)
 
     def _forward_kinematics(self) -> None:
+        """Have MuJoCo work out the bodies' world poses and velocities from qpos and qvel."""
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_comPos(self.model, self.data)
         mujoco.mj_comVel(self.model, self.data)
@@ -196,7 +206,9 @@ class RigidSimulation:
         usual_steps = frame_dt / (_USUAL_DT * min(np.sqrt(scales.min()), _MAX_DT_FACTOR))
         usual_steps = max(usual_steps, self.colliders.moving.steps[0])
         steps_for_speed = frame_dt * (self.actors["top_speed"][models["actor"]] / scales).max() / _MAX_TRAVEL
-        return frame_dt / np.ceil(np.clip(steps_for_speed, usual_steps, _MAX_SUBDIVISION * usual_steps) - 1e-9)
+        return frame_dt / np.ceil(
+            np.clip(steps_for_speed, usual_steps, _MAX_SUBDIVISION * usual_steps) - 1e-9
+        )
 
     def advance(self, frame_dt: float) -> Integers:
         """Simulate one frame of this many seconds. Return the bodies whose joints broke."""
@@ -246,7 +258,9 @@ class RigidSimulation:
             if mujoco.mj_addContact(model, data, self._blank_contact):
                 raise MemoryError
         fields = _CONTACT_FIELDS(data.contact)
-        write_mujoco_contacts(self._contacts, self.bodies, self.arrays.geom_of_body, model.opt.timestep, *fields)
+        write_mujoco_contacts(
+            self._contacts, self.bodies, self.arrays.geom_of_body, model.opt.timestep, *fields
+        )
         for stage in _SOLVER_STAGES:
             stage(model, data)
         if self.breaking_forces.any():
@@ -267,10 +281,9 @@ class RigidSimulation:
         count = self.data.ncon
         if len(self._contacts) < count + self._body_contacts.size:
             self._contacts = np.zeros(2 * count + self._body_contacts.size, Contact.dtype)
-        found = self.data.contact
-        return stepping.prepare_solve(
-            *shared, self._body_contacts, self._contacts, found.geom, found.dist, found.pos, found.frame
-        )
+        between_bodies = self.data.contact
+        fields = between_bodies.geom, between_bodies.dist, between_bodies.pos, between_bodies.frame
+        return stepping.prepare_solve(*shared, self._body_contacts, self._contacts, *fields)
 
     def _find_overloaded(self) -> Mask:
         """Return which joints break. Their forces are filtered, so that the step's length hardly matters."""
@@ -293,7 +306,7 @@ class RigidSimulation:
 
     @contextmanager
     def rebuilding(self) -> Iterator[None]:
-        """Yield for a change of the bodies' parents or masses, then recompile. They move on as they were."""
+        """Let the block change the bodies' parents or masses, then recompile with their motion kept."""
         self.update_states()
         positions, rotations, velocities, angular_velocities = (
             self.states[name].copy() for name in ("position", "rotation", "velocity", "angular_velocity")

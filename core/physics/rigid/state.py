@@ -1,7 +1,8 @@
 """The records that the rigid-body kernels share.
 
 Positions and velocities are in world axes, and in SI units, unless a field says otherwise. Quaternions are
-(w, x, y, z). A limb points along its own Y axis and bends about its X axis.
+(w, x, y, z). A limb points along its own Y axis and bends about its X axis. An actor is a ragdoll or a prop,
+and a root is a body with no parent.
 
 Tuning numbers throughout this package are given for a person. For other sizes, lengths grow with `scale`,
 and times and speeds with its square root (Froude similarity).

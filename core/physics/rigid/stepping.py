@@ -1,10 +1,26 @@
-"""The kernels that run in each step, between MuJoCo's kinematics and its solver."""
+"""The kernels that run in each step, between MuJoCo's kinematics and its solver.
+
+`begin_step` runs before MuJoCo's collision detection, and `prepare_solve` after it. `bodies`, `actors` and
+`clocks` are arrays of `Body`, `ActorState` and one `Clock`. An actor is a ragdoll or a prop, and its vigour
+is the fraction of its strength that a knockdown has left.
+"""
 
 from typing import NamedTuple
 
 from ...geometry.quaternions import load_quaternion, store_quaternion
 from ...geometry.vectors import (
-    add, add_scaled, cross, length, lerp, load_row, load_vector, ramp, scaled, store_row, store_vector, subtract,
+    add,
+    add_scaled,
+    cross,
+    length,
+    lerp,
+    load_row,
+    load_vector,
+    ramp,
+    scaled,
+    store_row,
+    store_vector,
+    subtract,
 )
 from ...runtime.arrays import Floats, Integers, Records
 from ...runtime.kernels import inline, kernel
@@ -53,7 +69,10 @@ def read_states(bodies: Records, actors: Records, arrays: MujocoArrays) -> None:
 
 @inline
 def _read_actor(bodies: Records, actor: ActorState, arrays: MujocoArrays) -> None:
-    # This is inlined because a call between kernels runs other code once cached, which rounds differently.
+    """Copy one actor's poses and velocities from MuJoCo, and measure its top speed.
+
+    This is inlined because a call between kernels runs other code once cached, which rounds differently.
+    """
     actor.top_speed = 0.0
     for body in bodies[actor.first_body : actor.end_body]:
         model, state = body.model, body.state
@@ -157,9 +176,12 @@ def prepare_solve(
         body.state.is_kinematic = is_exact and (
             body.model.parent < 0 or bodies[body.model.parent].state.is_kinematic
         )
-        set_joint_forces(body, actor, clock, arrays.qpos, arrays.qvel, arrays.dof_armature, arrays.qfrc_applied)
+        set_joint_forces(
+            body, actor, clock, arrays.qpos, arrays.qvel, arrays.dof_armature, arrays.qfrc_applied
+        )
         _set_external_forces(body, actor.vigour, clock, arrays)
 
+    # MuJoCo's own contacts keep their rows. Of ours, the inactive ones are dropped.
     kept = len(dist)
     for index in range(count):
         contact = contacts[index]
@@ -193,5 +215,7 @@ def _set_external_forces(body: Body, vigour: float, clock: Clock, arrays: Mujoco
         error = subtract(lerp(load_row(path, 0), load_row(path, 1), clock.frame_fraction), centre)
         max_fraction = _MAX_PIN_SPEED * model.scale**0.5 * clock.dt / (length(error) + 1e-30)
         correction = scaled(error, min(_PIN_CORRECTION, max_fraction))
-        travel = add_scaled(correction, subtract(load_row(path, 1), load_row(path, 0)), clock.dt / clock.frame_dt)
+        travel = add_scaled(
+            correction, subtract(load_row(path, 1), load_row(path, 0)), clock.dt / clock.frame_dt
+        )
         store_vector(arrays.eq_data[model.pin_id, 3:], add(centre, travel))

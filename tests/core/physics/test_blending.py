@@ -49,7 +49,7 @@ def test_a_blend_goes_over_a_rising_floor():
         FLOOR.vertices[None], FLOOR.faces, np.array([placed((0, 0, 0.1 * at)) for at in range(73)])
     )
     man = actor(doll, lambda time: posed(doll, placed((0, 0, 0.01 + 0.1 * FPS * time))))
-    skin = skin_of(PERSON, doll, baked(man, BLEND_OUT, movers=[lift]))
+    skin = skin_of(PERSON, doll, baked(man, BLEND_OUT, moving_colliders=[lift]))
     assert (skin[-24:, :, 2].min(axis=1) - 0.1 * np.arange(49, 73)).min() > -0.03
 
 

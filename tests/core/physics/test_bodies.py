@@ -84,7 +84,7 @@ def test_a_bounce_keeps_its_share_of_the_speed():
 @pytest.mark.parametrize(("kind", "volume"), [("BOX", 1), ("HULL", 1), ("SPHERE", np.pi / 6)])
 def test_a_props_mass_is_its_density_times_its_volume(kind, volume):
     run = Run.of([prop(kind, 0.5, np.eye(4), bulk=BulkSettings(density=500), seconds=0.1)])
-    assert run.states["mass"][0, 0] == pytest.approx(500 * volume, rel=0.005)
+    assert run.models["mass"][0] == pytest.approx(500 * volume, rel=0.005)
 
 
 def test_colliding_props_share_their_momentum_by_mass():
@@ -126,21 +126,23 @@ def test_a_concave_bowl_holds_a_doll_inside():
 
 def test_a_platform_carries_its_rider_sideways_and_up():
     platform = moving((3, 3, 0.1), lambda time: placed((time**2, 0, 0.5 * time**2 - 0.1)))
-    path = Run.of([prop("BOX", 0.2, placed((0, 0, 0.2)))], movers=[platform]).mass_centre
+    path = Run.of([prop("BOX", 0.2, placed((0, 0, 0.2)))], moving_colliders=[platform]).mass_centre
     assert path[-1] == pytest.approx((9, 0, 4.7), abs=0.06)
 
 
 @pytest.mark.parametrize("speed", [3, 25])
 def test_a_bat_gives_a_ball_its_own_speed(speed):
     bat = moving((0.01, 1, 1), lambda time: placed((speed * (time - 0.3), 0, 0)), 0.5)
-    run = Run.of([prop("SPHERE", 0.1, np.eye(4), bulk=DENSE, seconds=0.5)], movers=[bat], **WEIGHTLESS)
+    run = Run.of(
+        [prop("SPHERE", 0.1, np.eye(4), bulk=DENSE, seconds=0.5)], moving_colliders=[bat], **WEIGHTLESS
+    )
     assert run.states["velocity"][-1, 0] == pytest.approx((speed, 0, 0), abs=0.03 * speed)
 
 
 def test_a_small_prop_rides_in_a_fast_lift():
     lift = moving((1, 1, 0.005), lambda time: placed((0, 0, 40 * time - 0.005)), 1)
     die = prop("BOX", 0.02, placed((0, 0, 0.02)), velocity=(0, 0, 40), bulk=DENSE, seconds=1)
-    heights = Run.of([die], movers=[lift]).mass_centre[:, 2]
+    heights = Run.of([die], moving_colliders=[lift]).mass_centre[:, 2]
     assert heights - 40 * np.arange(FPS + 1) / FPS == pytest.approx(0.02, abs=0.003)
 
 
@@ -175,7 +177,7 @@ def test_a_pinned_hand_holds_and_its_shoulder_breaks_only_under_more_than_its_li
 def test_following_keeps_to_the_animation(strength, within):
     man = actor(MAN, waving, strength=strength)
     assert (
-        np.abs(Run.of([man], FLOOR).states["place"] - man.animation[..., :3, 3][:, MAN.body_links]).max()
+        np.abs(Run.of([man], FLOOR).states["position"] - man.animation[..., :3, 3][:, MAN.body_links]).max()
         < within
     )
 
@@ -186,7 +188,7 @@ def test_a_follower_yields_to_a_hit_and_recovers():
         "SPHERE", 0.15, placed((0, -1.5, 1.5)), velocity=(0, 10, 0), bulk=BulkSettings(mass=15), seconds=4
     )
     errors = np.linalg.norm(
-        Run.of([man, ball], FLOOR).states["place"][:, :-1] - STANDING[MAN.body_links, :3, 3], axis=2
+        Run.of([man, ball], FLOOR).states["position"][:, :-1] - STANDING[MAN.body_links, :3, 3], axis=2
     ).max(axis=1)
     assert errors.max() > 0.15
     assert errors[-1] < 0.06
@@ -197,7 +199,7 @@ def test_it_goes_limp_only_on_a_hard_impact_and_can_get_up(speed, recovery, stan
     motion = MotionSettings(limp_on_impact=4, recover_after=recovery)
     bat = moving(0.1, lambda time: placed((0, speed * (time - 0.5), 1.35)), 6)
     heights = Run.of(
-        [actor(MAN, STANDING, 6, strength=ANIMATED, motion=motion)], FLOOR, movers=[bat]
+        [actor(MAN, STANDING, 6, strength=ANIMATED, motion=motion)], FLOOR, moving_colliders=[bat]
     ).mass_centre[:, 2]
     assert (heights.min() < 0.4) == (speed > 4)
     assert (heights[-1] > 0.9) == stands
@@ -227,7 +229,7 @@ def test_a_tumble_stays_out_of_the_ground_and_within_its_limits_and_repeats():
     assert first.mass_centre[-1, 0] > 20
     assert first.penetration(height).max() < 0.03
     assert first.overshoot.max() < 10
-    assert (first.states["place"] == second.states["place"]).all()
+    assert (first.states["position"] == second.states["position"]).all()
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ def lowest_point(run, doll, things):
             @ doll.joint_frames[body]
         )
         heights.append(
-            run.states["place"][:, body, 2:] + to_matrices(run.states["turn"][:, body])[:, 2] @ local.T
+            run.states["position"][:, body, 2:] + to_matrices(run.states["rotation"][:, body])[:, 2] @ local.T
         )
     return np.hstack(heights).min(axis=1)
 
