@@ -1,4 +1,4 @@
-"""What a scene gives to be collided with."""
+"""Colliders: the triangle meshes of a scene that simulated things collide with. Lengths are in metres."""
 
 import sys
 from collections.abc import Mapping
@@ -10,52 +10,58 @@ from ...runtime.arrays import Floats, Integers
 
 @dataclass(frozen=True)
 class StaticCollider:
-    """A mesh, and where each copy of it stands."""
+    """A mesh that does not move, and the matrices of its instances."""
 
-    vertices: Floats
-    faces: Integers
-    matrices: Floats  # (copies, 4, 4), to the world in metres
+    vertices: Floats  # (vertices, 3)
+    faces: Integers  # (triangles, 3)
+    matrices: Floats  # (instances, 4, 4), to the world
     name: str = ""
     friction: float = 0.6
-    bounce: float = 0.0
+    bounce: float = 0.0  # the coefficient of restitution
 
 
 @dataclass(frozen=True)
 class MovingCollider:
-    """A mesh that is animated. Its series begin at `start`, and their last entries hold from then on."""
+    """An animated mesh, whose vertices move in straight lines from one frame to the next.
+
+    `vertices` and `matrices` have a row for each frame from `start` on. Either may end early, and its last
+    row then holds.
+    """
 
     vertices: Floats  # (frames, vertices, 3)
-    faces: Integers
-    matrices: Floats  # (frames, 4, 4)
+    faces: Integers  # (triangles, 3)
+    matrices: Floats  # (frames, 4, 4), to the world
     name: str = ""
     friction: float = 0.6
-    bounce: float = 0.0
+    bounce: float = 0.0  # the coefficient of restitution
     start: int = 0  # the frame at which it appears
     stop: int = sys.maxsize  # the frame at which it is gone
-    # For frames in which it turns too far for straight lines: itself at even steps up to the next frame.
+    # By frame, where it rotates too far for straight lines: the same mesh at even steps up to the next frame
     subframes: Mapping[int, "MovingCollider"] = field(default_factory=dict)
 
     def exists_at(self, frame: int) -> bool:
+        """Return whether it has appeared by this frame, and has not yet gone."""
         return self.start <= frame < self.stop
 
     def from_frame(self, frame: int) -> Self:
-        """Return it with this frame as frame 0."""
-        vertices, matrices = (each[self._row_of(each, frame) :] for each in (self.vertices, self.matrices))
+        """Return a copy in which this frame is frame 0."""
         return replace(
             self,
-            vertices=vertices,
-            matrices=matrices,
+            vertices=self.vertices[self._row_of(self.vertices, frame) :],
+            matrices=self.matrices[self._row_of(self.matrices, frame) :],
             start=max(self.start - frame, 0),
             stop=self.stop - frame,
-            subframes={at - frame: each for at, each in self.subframes.items()},
+            subframes={number - frame: finer for number, finer in self.subframes.items()},
         )
 
     def positions_at(self, frame: int) -> Floats:
-        vertices, matrix = (series[self._row_of(series, frame)] for series in (self.vertices, self.matrices))
+        """Return its vertices' world positions at a frame, (vertices, 3)."""
+        vertices = self.vertices[self._row_of(self.vertices, frame)]
+        matrix = self.matrices[self._row_of(self.matrices, frame)]
         return vertices @ matrix[:3, :3].T + matrix[:3, 3]
 
     def positions_within(self, frame: int, fraction: float) -> Floats:
-        """Return where its vertices are at this fraction of the way from a frame to the next."""
+        """Return its vertices' world positions at this fraction of the way from a frame to the next."""
         if finer := self.subframes.get(frame):
             step, fraction = divmod(fraction * self.steps_in(frame), 1)
             return finer.positions_within(int(step), fraction)
@@ -64,8 +70,9 @@ class MovingCollider:
         return (1 - fraction) * self.positions_at(frame) + fraction * self.positions_at(frame + 1)
 
     def steps_in(self, frame: int) -> int:
-        """Return the number of straight lines that it takes from this frame to the next."""
+        """Return the number of straight steps in which it moves from this frame to the next."""
         return len(self.subframes[frame].matrices) - 1 if frame in self.subframes else 1
 
     def _row_of(self, series: Floats, frame: int) -> int:
+        """Return the row of `vertices` or `matrices` that applies at a frame."""
         return min(max(frame - self.start, 0), len(series) - 1)
