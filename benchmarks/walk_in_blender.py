@@ -67,7 +67,7 @@ def frames(paths: list[str]) -> None:
     extras = module("addon.live.playground.extras").Extras(context, context.object.matrix_world, False)
     cast = module("addon.live.playground.participants").Participants.of(context)
     playground = module("core.session.playground.world").Playground(
-        cast.yard, module("core.session.playground.settings").PlaySettings()
+        cast.setup, module("core.session.playground.settings").PlaySettings()
     )
     gesture, laps = module("core.session.playground.hands").Gesture, []
     with module("addon.live.playground.scene_sync").Puppets(

@@ -50,8 +50,8 @@ def add(context: Any, kind: str, ground: Matrix, parent: Any = None) -> Any:
     elif kind == "CRATES":
         for row, column in _PYRAMID:
             toy = _add_prop(context, "CRATE", "BOX", _CRATE_MASS)
-            sideways = _CRATE_SPACING * models.CRATE * (column + row / 2 - 1)
-            toy.matrix_basis = above_ground((row + 0.5) * models.CRATE, sideways)
+            sideways = _CRATE_SPACING * models.CRATE_SIDE * (column + row / 2 - 1)
+            toy.matrix_basis = above_ground((row + 0.5) * models.CRATE_SIDE, sideways)
     else:
         toy = add_piece(context, kind)
         toy.parent = parent
@@ -59,16 +59,16 @@ def add(context: Any, kind: str, ground: Matrix, parent: Any = None) -> Any:
         toy.ridgelift.collides = "NEVER" if kind == "CANNON" else "AUTO"
         toy.ridgelift_friction = _FRICTION
     if kind == "CANNON":
-        toy.matrix_basis = above_ground(models.WHEEL) @ Matrix.Rotation(_CANNON_ELEVATION, 4, "X")
+        toy.matrix_basis = above_ground(models.WHEEL_RADIUS) @ Matrix.Rotation(_CANNON_ELEVATION, 4, "X")
         for _ in range(_SHOTS_PER_CANNON):
             _add_prop(context, "SHOT", "CAPSULE", models.SHOT_MASS).parent = toy
     elif kind == "PLATFORM":
         toy.matrix_basis = above_ground(models.PLATFORM_HEIGHT)
         apple = add_piece(context, "APPLE")
         apple.parent = toy
-        apple.location = Vector((1, 1, models.APPLE)) * units
+        apple.location = Vector((1, 1, models.APPLE_RADIUS)) * units
         ball = _add_prop(context, "BALL", "SPHERE", _BALL_MASS)
-        ball.matrix_basis = above_ground(models.PLATFORM_HEIGHT + models.BALL)
+        ball.matrix_basis = above_ground(models.PLATFORM_HEIGHT + models.BALL_RADIUS)
     objects.select_only(context, [toy])
     return toy
 

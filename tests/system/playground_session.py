@@ -95,7 +95,7 @@ def in_a_headset():
     ridgelift.fly(mode="PLAYGROUND")
     yield from until(lambda: live.current.playground.hands[1].gesture)
     yield from played_for(0.5)
-    assert_near(live.current.playground.hands[1].place, (0.3, 0.5, 1.12), 0.02)
+    assert_near(live.current.playground.hands[1].position, (0.3, 0.5, 1.12), 0.02)
     yield from tap(person, "a")
 
     person.pressed = {"trigger"}

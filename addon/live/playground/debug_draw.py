@@ -28,10 +28,10 @@ def build_figure(playground: Playground, player: Player, shows_hands: bool) -> F
     for hand in playground.hands:
         if (gesture := hand.gesture) and (shows_hands or hand.grip):
             colour = AMBER if hand.grip else WHITE
-            strokes.append((hand.place + gesture.radius * _SPHERE @ hand.axes.T, colour))
+            strokes.append((hand.position + gesture.radius * _SPHERE @ hand.axes.T, colour))
             strokes.append(
                 (
-                    hand.place
+                    hand.position
                     + np.outer(
                         (1, 1 + _POINTER_LENGTH if shows_hands else 1), gesture.radius * hand.axes @ Y
                     ),
@@ -40,7 +40,7 @@ def build_figure(playground: Playground, player: Player, shows_hands: bool) -> F
             )
     for cone in playground.cones:
         lengths = cone.length * np.array(_CONE_RINGS)[:, None, None]
-        rings = cone.apex + lengths * (Y + cone.widening * _RING) @ axes_along(cone.way, Z).T
+        rings = cone.apex + lengths * (Y + cone.widening * _RING) @ axes_along(cone.direction, Z).T
         strokes.append((rings, (0.45, 0.8, 1, 1 - 0.8 * min(cone.progress, 1))))
     if player.teleport_target:
         strokes.append(

@@ -7,7 +7,7 @@ from ....core.physics.locomotion import biped
 from ....core.physics.skeleton.settings import BakeSettings
 from ....core.physics.soft.body import SoftBody
 from ....core.runtime.errors import RidgeliftError
-from ....core.session.playground.setup import Yard
+from ....core.session.playground.setup import PlaygroundSetup
 from ...physics import toys
 from ...physics.rigid import cannons, channels, goals, sampling, selection
 from ...physics.rigid.performers import SimulatedObject
@@ -18,12 +18,12 @@ from ...scene import colliders, timeline
 
 @dataclass
 class Participants:
-    """The objects that move, in the order in which `yard` describes them to the simulation."""
+    """The objects that move, in the order in which `setup` describes them to the simulation."""
 
     performers: list[SimulatedObject]
     jellies: list[reading.Part]
     pieces: list[int]  # the session_uids of the toys and of any apple
-    yard: Yard
+    setup: PlaygroundSetup
 
     @classmethod
     def of(cls, context: Any) -> Self:
@@ -51,7 +51,7 @@ class Participants:
                 reading.gather(context, jellies, range(shown, shown + 1), subdivide=True) if jellies else None
             )
         apples = _apples(movable)
-        yard = Yard(
+        setup = PlaygroundSetup(
             rigid.actors,
             {index: each.goal() for index, each in goal_samplers.items()},
             rigid.environment,
@@ -61,7 +61,7 @@ class Participants:
             {index: _breakable_bodies(each, simulated[index]) for index, each in enumerate(rigs)},
         )
         return cls(
-            simulated, soft.parts if soft else [], [each.session_uid for each in (*movable, *apples)], yard
+            simulated, soft.parts if soft else [], [each.session_uid for each in (*movable, *apples)], setup
         )
 
 

@@ -24,7 +24,7 @@ _AIM_TO_HAND = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)], float)  # A controll
 def ray_cast(playground: Playground, start: Any, displacement: Any) -> tuple[float, Any, int]:
     """Return the fraction of `displacement` at which a ray hits the scene, the normal and the shape."""
     (x, y, z), (u, v, w) = map(float, start), map(float, displacement)
-    return sweep_sphere(playground.yard.around.static, (x, y, z), (u, v, w), _RAY_RADIUS)
+    return sweep_sphere(playground.setup.colliders.static, (x, y, z), (u, v, w), _RAY_RADIUS)
 
 
 class Player:
@@ -78,7 +78,7 @@ class Player:
             self.has_teleported = True
         self._is_turning = abs(x) > _PRESS_THRESHOLD / 2 if self._is_turning else abs(x) > _PRESS_THRESHOLD
         if hand and y > (_PRESS_THRESHOLD / 2 if self.teleport_target else _PRESS_THRESHOLD):
-            self.aim(playground, hand.place, hand.axes[:, 1])
+            self.aim(playground, hand.position, hand.axes[:, 1])
         else:
             self.teleport()
 

@@ -65,13 +65,14 @@ class Playing(Session):
 
     def _set_up(self, context: Any, settings: PlaySettings, centre: Matrix) -> None:
         self._participants = Participants.of(context)
-        self.playground = Playground(self._participants.yard, settings)
+        self.playground = Playground(self._participants.setup, settings)
         self.player = stages.place_player(self.playground, self._plan, centre.translation, self.in_headset)
         self.recorder = Recorder(context.scene.render.fps / context.scene.render.fps_base)
         self.hud = Hud()
         self._units_per_metre *= self.player.scale
         self.shows_floor = (
-            len(self._participants.yard.notes) > 0 or not self._participants.yard.stage.static_colliders
+            len(self._participants.setup.notes) > 0
+            or not self._participants.setup.environment.static_colliders
         )
         self.device: Any = (
             Headset(self._units_per_metre, _FAR_CLIP, uses_aim_pose=True)
@@ -106,7 +107,7 @@ class Playing(Session):
             setting_row(name, lambda: self.playground.settings, change) for name in SwitchSettings.declared()
         ]
         rows.append(Row("Shots", next_shot_speed, lambda: f"{self.playground.settings.power:.0f} m/s"))
-        if self.playground.game and self._participants.yard.errands:
+        if self.playground.game and self._participants.setup.goals:
             rows.append(
                 self._closing_row("Walker on the Platform", lambda: self.playground.put_on_platform(0))
             )
@@ -200,14 +201,14 @@ class Playing(Session):
         for number in range(1, len(steps) + 1):
             # A drag is spread over the frame's steps, so that a throw gets the mouse's speed.
             is_dragging = hand.grip and last and last.trigger
-            lag = (1 - number / len(steps)) * (last.place - mouse.place) if is_dragging else 0
-            gesture = replace(mouse, place=mouse.place + lag)
+            lag = (1 - number / len(steps)) * (last.position - mouse.position) if is_dragging else 0
+            gesture = replace(mouse, position=mouse.position + lag)
             self._step([None, gesture], np.array(self.player.eyes), self.device.tilt)
 
     def _step(self, gestures: list[Gesture | None], head: Floats, tilt: Any) -> None:
         self.playground.step(gestures, head, tilt)
         if self.recorder.is_on:
-            self.recorder.note(self.playground.moment(), STEP)
+            self.recorder.add_step(self.playground.moment(), STEP)
 
     def _readings(self) -> tuple[Figures, str, str]:
         """Return the apple game's score and the take's length, for `Hud.refreshed`."""
@@ -241,7 +242,7 @@ class Playing(Session):
     def _restart(self) -> None:
         """Put everything back at its start. The best score stays, and a recording goes on after a cut."""
         old = self.playground
-        self.playground = Playground(self._participants.yard, self.playground.settings)
+        self.playground = Playground(self._participants.setup, self.playground.settings)
         if old.game:
             self.playground.game.best = old.game.best
         self.recorder.cut()

@@ -45,7 +45,7 @@ class Puppets(ExitStack):
         bodies = []
         body_to_prop = []
         for performer, actor, first_body in zip(
-            participants.performers, playground.yard.cast, first_bodies, strict=False
+            participants.performers, playground.setup.all_actors, first_bodies, strict=False
         ):
             target = found[performer.uid]
             _mute_animation(changes, target)
@@ -75,7 +75,7 @@ class Puppets(ExitStack):
     def show(self, playground: Playground) -> None:
         """Pose the armatures, props, toys, shots and jellies as the simulation has them."""
         shown = playground.simulation.shown()
-        bodies = compose(to_matrices(shown["turn"]), shown["place"])
+        bodies = compose(to_matrices(shown["rotation"]), shown["position"])
         for skeleton in self._skeletons:
             skeleton.show(bodies)
         matrices = (

@@ -58,10 +58,10 @@ def _floor_below(context: Any, origin: Vector, ignored: list[Any]) -> Vector | N
 def place_player(playground: Playground, plan: Plan, centre: Vector, in_headset: bool) -> Player:
     """Return the player: at a table, or at the camera, or in a headset on any ground near below that."""
     player = Player(Vector(plan.start.place), plan.start.heading)
-    bodies = playground.simulation.bodies
+    states = playground.simulation.states
     if playground.settings.tabletop:
         positions = [
-            *bodies["place"][bodies["is_stowed"] == 0],
+            *states["position"][states["is_stowed"] == 0],
             *(each.matrix[:3, 3] for each in playground.toys),
             centre[:],
         ]
@@ -69,7 +69,7 @@ def place_player(playground: Playground, plan: Plan, centre: Vector, in_headset:
         player = Player.at_table(centre, plan.start.heading, float(radius) / _TABLE_RADIUS)
         return player if in_headset else Player(player.eyes, player.heading)
     fraction, _, shape = ray_cast(playground, player.eyes, (0, 0, -_MAX_DROP))
-    if in_headset and shape != MISSED and not playground.yard.waters:
+    if in_headset and shape != MISSED and not playground.setup.waters:
         player.eyes = player.eyes_over(player.eyes - Vector((0, 0, fraction * _MAX_DROP)))
     return player
 

@@ -1,37 +1,51 @@
-"""A hand that swings fast is solid, for one blow. A slow one passes through, to take hold."""
+"""Punching. A hand that swings fast is solid for one blow, and a slow one passes through things to grab them.
+
+Each hand has a heavy sphere in the simulation, its fist. That is put at the hand while it swings, and is
+otherwise stowed far below the scene.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...geometry.transforms import Z, norm
-from ...physics.rigid.projectiles import stow
+from ...physics.rigid.projectiles import IDENTITY, stow
 from ...physics.rigid.simulation import RigidSimulation
-from .hands import Gesture, Hand
+from .hands import Hand
 
-_SWING, _HARDEST = 1.5, 9.0  # m/s
-_RECOVERY = 0.35  # seconds after a blow, or after letting go
+_MIN_SWING_SPEED = 1.5  # m/s, for a player of a person's size
+_MAX_FIST_SPEED = 9.0  # m/s
+_RECOVERY_TIME = 0.35  # s after a blow or after letting go, before a hand can punch
+_MIN_BLOW = 0.3  # m/s. A fist whose velocity changes by more in a step has hit something.
+_MIN_BUZZ = 0.4  # the strength of the controller's vibration at a blow,
+_BLOW_PER_BUZZ = 3  # which grows by 1 for this many m/s
 
 
 class Fists:
+    """The fists of both hands."""
+
     def __init__(self, simulation: RigidSimulation, actors: Sequence[int]) -> None:
-        self._simulation, self._bodies = simulation, simulation.rigid_model.firsts[list(actors)].tolist()
-        self._velocities = np.zeros((2, 3))
+        """`actors` are the indices of the two spheres among the simulation's actors."""
+        self._simulation = simulation
+        self._bodies = simulation.rigid_model.firsts[list(actors)].tolist()
+        self._velocities = np.zeros((2, 3))  # with which they began the last step
         for body in self._bodies:
             stow(simulation, body)
 
-    def follow(self, hands: Sequence[Hand], seconds: float) -> None:
+    def update(self, hands: Sequence[Hand]) -> None:
+        """Make a hand buzz if its fist has just hit, and then move the fist to the hand or stow it."""
         simulation = self._simulation
         for hand, body, velocity in zip(hands, self._bodies, self._velocities, strict=True):
-            record, speed = simulation.bodies[body], norm(hand.velocity)
-            if (
-                not record["is_stowed"]
-                and (slowed := norm(simulation.velocity_of(body)[:3] - velocity)) > 0.3
-            ):
-                hand.buzz, hand.idle_for = min(0.4 + slowed / 3, 1), 0.0
-            size = hand.gesture.radius / Gesture.radius if hand.gesture else 1
-            if speed > _SWING * size**0.5 and hand.idle_for > _RECOVERY:
-                velocity[:], record["is_stowed"] = hand.velocity * min(_HARDEST / speed, 1), 0
-                simulation.put(body, hand.place, np.eye(4)[0], velocity, 0 * Z)
-            elif not record["is_stowed"]:
+            state = simulation.states[body]
+            blow = 0 if state["is_stowed"] else norm(simulation.qvel_of(body)[:3] - velocity)
+            if blow > _MIN_BLOW:
+                hand.buzz = min(_MIN_BUZZ + blow / _BLOW_PER_BUZZ, 1)
+                hand.idle_time = 0.0
+            speed = norm(hand.velocity)
+            scale = hand.gesture.scale if hand.gesture else 1
+            if speed > _MIN_SWING_SPEED * scale**0.5 and hand.idle_time > _RECOVERY_TIME:
+                velocity[:] = hand.velocity * min(_MAX_FIST_SPEED / speed, 1)
+                state["is_stowed"] = 0
+                simulation.teleport(body, hand.position, IDENTITY, velocity, 0 * Z)
+            elif not state["is_stowed"]:
                 stow(simulation, body)

@@ -1,4 +1,8 @@
-"""The playground's soft bodies. Hands and shots dent them, and those that float stay within reach."""
+"""The playground's soft bodies, or jellies. Hands and shots dent them, and those that float stay in reach.
+
+A jelly is simulated as a lattice of nodes, and collides at probes on its surface. Positions are in the world,
+in metres.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,58 +13,81 @@ from ...physics.rigid.actor import Environment
 from ...physics.soft import hands as soft
 from ...physics.soft.body import SoftBody, Water
 from ...physics.soft.simulation import SoftSimulation
-from ...runtime.arrays import Floats, Records
+from ...runtime.arrays import Floats
 from .grips import JellyGrip
 from .hands import Hand
 
-_REACH = 1.2  # metres from the player, beyond which one that floats drifts back
-_DRIFT, _BRAKING = 0.5, 3.0  # m/s, and 1/s
-_MOST_SHOTS = 3
+_MAX_SHOTS = 3  # that dent jellies at once
+
+_REACH = 1.2  # m from the player's head, beyond which a floating jelly drifts back
+_DRIFT_ONSET = 4  # 1/m: how quickly the drift sets in beyond that
+_DRIFT_SPEED = 0.5  # m/s
+_DRIFT_GAIN = 3.0  # 1/s, at which a jelly's velocity approaches that
+
+_STEPS_PER_BUZZ = 9
+_TOUCH_RADII = 1.2  # A hand that is within this many of its radii of a jelly feels it.
+_TOUCH_BUZZ = 0.15  # the strength of the controller's vibration
 
 
 class Aquarium:
-    def __init__(self, jellies: Sequence[SoftBody], stage: Environment, waters: Sequence[Water]) -> None:
-        self.simulation = SoftSimulation([replace(each, earlier=None) for each in jellies], stage, waters)
-        self._jellies, self._seconds = self.simulation.jellies, 1 / stage.fps
-        self._rest, self._floats = self._jellies.positions.copy(), bool(waters) or not any(stage.gravity)
-        self._firsts, self._counts = (
-            self._jellies.bodies["nodes"][:, 0],
-            np.diff(self._jellies.bodies["nodes"])[:, 0],
-        )
-        self.radii = np.array([each.lattice.length / 2 for each in jellies])
+    """All of the playground's jellies, in a soft-body simulation beside the rigid one."""
 
-    def step(self, hands: Sequence[Hand], shots: Records, head: Floats) -> None:
+    def __init__(
+        self, jellies: Sequence[SoftBody], environment: Environment, waters: Sequence[Water]
+    ) -> None:
+        fresh = [replace(jelly, earlier=None) for jelly in jellies]  # They do not continue an earlier bake.
+        self.simulation = SoftSimulation(fresh, environment, waters)
+        self.radii = np.array([jelly.lattice.length / 2 for jelly in jellies])
+        self._jellies = self.simulation.jellies
+        self._dt = 1 / environment.fps
+        self._start_positions = self._jellies.positions.copy()
+        self._are_floating = bool(waters) or not any(environment.gravity)
+        node_ranges = self._jellies.bodies["nodes"]
+        self._first_nodes = node_ranges[:, 0]
+        self._node_counts = np.diff(node_ranges)[:, 0]
+
+    def step(self, hands: Sequence[Hand], shots: Floats, head: Floats) -> None:
+        """Simulate one step, given the positions of the shots in flight and of the player's head."""
         touches = [
-            soft.Hand(each.place, each.axes, each.gesture.radius, isinstance(each.grip, JellyGrip))
-            if each.gesture
+            soft.Hand(hand.position, hand.axes, hand.gesture.radius, isinstance(hand.grip, JellyGrip))
+            if hand.gesture
             else None
-            for each in hands
+            for hand in hands
         ]
-        self.simulation.step([*touches, *(soft.Hand(place) for place in shots["place"][:_MOST_SHOTS].copy())])
-        for hand in hands if not self.simulation.frame % 9 else ():
-            if hand.gesture and self.gap(hand.place) < 1.2 * hand.gesture.radius:
-                hand.buzz = max(hand.buzz, 0.15)
-        if self._floats:
-            inward = head - self.middles()
-            distances = np.linalg.norm(inward, axis=1, keepdims=True) + 1e-9
-            velocities = np.add.reduceat(self._jellies.velocities, self._firsts) / self._counts[:, None]
-            lacks = inward / distances * _DRIFT - velocities
-            self.push(lacks * (4 * (distances - _REACH)).clip(0, 1) * _BRAKING * self._seconds)
+        self.simulation.step([*touches, *(soft.Hand(position) for position in shots[:_MAX_SHOTS].copy())])
+        if not self.simulation.frame % _STEPS_PER_BUZZ:
+            for hand in hands:
+                if hand.gesture and self.distance_to(hand.position) < _TOUCH_RADII * hand.gesture.radius:
+                    hand.buzz = max(hand.buzz, _TOUCH_BUZZ)
+        if self._are_floating:
+            self._drift_towards(head)
 
-    def middles(self) -> Floats:
-        return np.add.reduceat(self._jellies.positions, self._firsts) / self._counts[:, None]
+    def _drift_towards(self, head: Floats) -> None:
+        """Steer the jellies that are out of reach towards the player."""
+        inward = head - self.centres()
+        distances = np.linalg.norm(inward, axis=1, keepdims=True) + 1e-9
+        errors = inward / distances * _DRIFT_SPEED - self._mean_by_jelly(self._jellies.velocities)
+        weights = (_DRIFT_ONSET * (distances - _REACH)).clip(0, 1)
+        self.push(errors * weights * _DRIFT_GAIN * self._dt)
 
-    def gap(self, place: Floats) -> float:
-        offsets = self._jellies.probes["position"] - place
-        return float(
-            np.sqrt(np.einsum("pi,pi->p", offsets, offsets).min())
-            - self._jellies.bodies["cell_size"].min() / 2
-        )
+    def _mean_by_jelly(self, node_vectors: Floats) -> Floats:
+        return np.add.reduceat(node_vectors, self._first_nodes) / self._node_counts[:, None]
+
+    def centres(self) -> Floats:
+        """Return the mean position of each jelly's nodes, (jellies, 3)."""
+        return self._mean_by_jelly(self._jellies.positions)
+
+    def distance_to(self, position: Floats) -> float:
+        """Return roughly how far a position is from any jelly: to the nearest probe, less half a cell."""
+        offsets = self._jellies.probes["position"] - position
+        nearest = np.sqrt(np.einsum("pi,pi->p", offsets, offsets).min())
+        return float(nearest - self._jellies.bodies["cell_size"].min() / 2)
 
     def push(self, velocities: Floats) -> None:
-        """Add one to each body."""
-        self._jellies.velocities[:] += velocities.repeat(self._counts, axis=0)
+        """Add a velocity to each jelly, (jellies, 3), and wake those that get any."""
+        self._jellies.velocities[:] += velocities.repeat(self._node_counts, axis=0)
         self._jellies.bodies["state"]["is_asleep"][velocities.any(axis=1)] = 0
 
-    def moves(self) -> Floats:
-        return (self._jellies.positions - self._rest).astype(np.float32)
+    def displacements(self) -> Floats:
+        """Return how far each node is from where it began, (nodes, 3)."""
+        return (self._jellies.positions - self._start_positions).astype(np.float32)

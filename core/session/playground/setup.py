@@ -1,15 +1,16 @@
-"""All that a playground is made from. It is made once, and played in any number of times."""
+"""Everything that a playground is made from. It is prepared once, and each restart begins from it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ...physics.collision.broadphase import SceneColliders
 from ...physics.collision.collider import MovingCollider, StaticCollider
 from ...physics.locomotion import baking
 from ...physics.locomotion.goals import Goal
 from ...physics.rigid.actor import Actor, Environment
-from ...physics.skeleton import ragdoll as dolls
+from ...physics.skeleton.ragdoll import of_prop
 from ...physics.skeleton.settings import BulkSettings, MotionSettings
 from ...physics.soft.body import SoftBody, Water
 from ...runtime.arrays import Floats
@@ -17,43 +18,69 @@ from ...sports.flight.state import RATE
 from . import models
 from .toys import Toy
 
-HAND_SHOTS = 8
-FIST_MASS, _FIST_RADIUS = 12.0, 0.07
+HAND_SHOTS = 8  # the projectiles that the hands share
+FIST_COUNT = 2
+_FIST_MASS = 12.0  # kg
+_FIST_RADIUS = 0.07  # m
+_FRAME_COUNT = 2  # the fewest that an actor's animation can have
 
 
 @dataclass
-class Yard:
-    actors: Sequence[Actor]  # the scene's
-    errands: Mapping[int, Goal]  # of those that walk
-    stage: Environment
-    toys: Sequence[tuple[str, StaticCollider]] = ()  # Its cannons are in the order of the stage's.
+class PlaygroundSetup:
+    """A scene's contents, made ready for live play.
+
+    Making one freezes the scene's animation, sets the environment to the live frame rate, and stands the
+    walkers on the ground.
+    """
+
+    actors: Sequence[Actor]  # the scene's characters and loose props
+    goals: Mapping[int, Goal]  # by actor, for those that walk
+    environment: Environment
+    toys: Sequence[tuple[str, StaticCollider]] = ()  # with their kinds; cannons in the environment's order
     jellies: Sequence[SoftBody] = ()
     waters: Sequence[Water] = ()
-    parting: Mapping[int, Sequence[int]] = field(default_factory=dict)  # bodies that can break off, by actor
+    breakable_bodies: Mapping[int, Sequence[int]] = field(default_factory=dict)  # by actor
+
+    # The scene's actors, then the hands' projectiles, and then the fists
+    all_actors: list[Actor] = field(init=False)
+    colliders: SceneColliders = field(init=False)
+    notes: list[str] = field(init=False)  # for the user
 
     def __post_init__(self) -> None:
-        still = [
-            StaticCollider(
-                each.positions_at(0), each.faces, np.eye(4)[None], each.name, each.friction, each.bounce
-            )
-            for each in self.stage.moving_colliders
-        ]
-        movers: list[MovingCollider] = [Toy(*each).mover for each in self.toys if each[0] != "CANNON"]
-        stage = replace(
-            self.stage,
+        frozen = map(_frozen, self.environment.moving_colliders)
+        environment = replace(
+            self.environment,
             fps=RATE,
-            static_colliders=[*self.stage.static_colliders, *still],
-            moving_colliders=movers,
+            static_colliders=[*self.environment.static_colliders, *frozen],
+            moving_colliders=[Toy(kind, mesh).collider for kind, mesh in self.toys if kind != "CANNON"],
             pushes=(),
         )
-        limp = [replace(each, strengths=0 * each.strengths, held_by=None).held_for(2) for each in self.actors]
-        limp = [replace(each, lead=each.lead[[1, 1, 1]], motion=MotionSettings(), grips={}) for each in limp]
-        cast, self.stage, self.around, self.notes = baking.stood_up(limp, list(self.errands), stage)
+        limp = [_limp_at_rest(actor) for actor in self.actors]
+        standing, self.environment, self.colliders, self.notes = baking.stood_up(
+            limp, list(self.goals), environment
+        )
         shot = _prop("CAPSULE", models.model("SHOT").vertices, models.SHOT_MASS)
-        fist = _prop("SPHERE", _FIST_RADIUS * np.vstack([np.eye(3), -np.eye(3)]), FIST_MASS)
-        self.cast = [*cast, *[shot] * HAND_SHOTS, fist, fist]
+        fist = _prop("SPHERE", _FIST_RADIUS * np.vstack([np.eye(3), -np.eye(3)]), _FIST_MASS)
+        self.all_actors = [*standing, *[shot] * HAND_SHOTS, *[fist] * FIST_COUNT]
+
+
+def _frozen(collider: MovingCollider) -> StaticCollider:
+    """Return an animated collider as a static one, as it is at its first frame."""
+    vertices = collider.positions_at(0)
+    identity = np.eye(4)[None]
+    return StaticCollider(
+        vertices, collider.faces, identity, collider.name, collider.friction, collider.bounce
+    )
+
+
+def _limp_at_rest(actor: Actor) -> Actor:
+    """Return an actor in its starting pose, with no strength, animation, velocity or hold on another."""
+    limp = replace(actor, strengths=0 * actor.strengths, held_by=None).held_for(_FRAME_COUNT)
+    # `lead` is its pose a frame before the start, at it and after it.
+    return replace(limp, lead=limp.lead[[1, 1, 1]], motion=MotionSettings(), grips={})
 
 
 def _prop(kind: str, vertices: Floats, mass: float) -> Actor:
-    still, doll = np.tile(np.eye(4), (3, 1, 1, 1)), dolls.of_prop("", kind, vertices)
-    return Actor.limp("a shot", doll, still, 2, bulk=BulkSettings(mass=mass))
+    """Return a prop at rest at the origin, with a shape of this kind fitted to the vertices."""
+    lead = np.tile(np.eye(4), (3, 1, 1, 1))
+    return Actor.limp("a shot", of_prop("", kind, vertices), lead, _FRAME_COUNT, bulk=BulkSettings(mass=mass))

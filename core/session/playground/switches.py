@@ -1,60 +1,84 @@
-"""Ice, masses, a pinned leg and breakable joints, changed while it plays."""
+"""The switches that change a running simulation: ice, masses, a pinned leg and breakable joints."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ...physics.rigid.model import weigh
+from ...physics.collision.broadphase import FRICTION
+from ...physics.rigid.model import update_inertias
 from ...physics.rigid.simulation import RigidSimulation
+from ...physics.rigid.state import STANDARD_GRAVITY
 from .settings import SwitchSettings
 
-_ICE = 0.05
-_BREAKS_AT = 5.5, 70.0  # times the character's weight, plus times that of all that hangs on the joint
-# The bodies that each choice makes heavier, by the end of their roles, and by how much. A prop has no role.
-_FACTORS = {"LIGHT": 0.5, "HEAVY": 2.0, "HEAD": 4.0, "LEG": 3.0, "PROPS": 10.0}
-_PARTS = {"HEAD": ("Head",), "LEG": ("Left Shin", "Left Foot")}
+_ICE_FRICTION = 0.05
+# A joint breaks at these multiples of the character's weight and of the weight that hangs on it, added up.
+_BREAKING_WEIGHTS = 5.5, 70.0
+# By choice of Masses: the factor, and the roles of the bodies that get it if not all do
+_MASS_FACTORS = {"LIGHT": 0.5, "HEAVY": 2.0, "HEAD": 4.0, "LEG": 3.0, "PROPS": 10.0}
+_HEAVY_ROLES = {"HEAD": ("Head",), "LEG": ("Left Shin", "Left Foot")}
 
 
 class Switches:
-    def __init__(
-        self, simulation: RigidSimulation, players: int, parting: Mapping[int, Sequence[int]]
-    ) -> None:
-        """The first `players` actors are the scene's. `parting` are the bodies of each that can break off."""
-        self._simulation, self._now, bodies, cast = (
-            simulation,
-            SwitchSettings(),
-            simulation.bodies,
-            simulation.rigid_model,
-        )
-        self._frictions = simulation.colliders.surfaces[:, 0].copy()
-        self._masses, self._breaking = bodies["mass"].copy(), simulation.breaking.copy()
-        self._roles = np.array([body.role for actor in cast.actors for body in actor.ragdoll.bodies])
-        self._is_character = ~cast.is_prop[bodies["actor"]]
-        self._is_prop = ~self._is_character & (bodies["actor"] < players)
-        self._parting = [cast.firsts[actor] + body for actor, own in parting.items() for body in own]
+    """The switches of one simulation. It keeps the original values, so that each can be turned off again."""
 
-    def set(self, wanted: SwitchSettings) -> None:
-        simulation, bodies, last = self._simulation, self._simulation.bodies, self._now
-        self._now = wanted
-        simulation.colliders.surfaces[:, 0] = _ICE if wanted.ice else self._frictions
-        if wanted.masses != last.masses:
-            is_changed = self._is_prop if wanted.masses == "PROPS" else self._is_character
-            if wanted.masses in _PARTS:
-                is_changed = np.isin(self._roles, _PARTS[wanted.masses])
-            with simulation.rebuilding():
-                bodies["mass"] = self._masses * np.where(is_changed, _FACTORS.get(wanted.masses, 1), 1)
-                for number, actor in enumerate(simulation.rigid_model.actors):
-                    weigh(bodies[simulation.rigid_model.span_of(number)], actor)
-        if wanted.pinned_leg != last.pinned_leg:
-            for foot in np.flatnonzero(self._roles == "Left Foot"):
-                record = bodies[foot]
-                record["pinned"], record["pin_give"], record["pin"] = (
-                    wanted.pinned_leg,
-                    0,
-                    simulation.centre_of(foot),
-                )
-        simulation.breaking[:] = self._breaking
-        if wanted.breakable:
-            masses = np.bincount(bodies["actor"], bodies["mass"])[bodies["actor"]], bodies["load"]
-            simulation.breaking[self._parting] = 9.81 * np.dot(_BREAKS_AT, masses)[self._parting]
-        simulation.breaking[bodies["parent"] < 0] = 0
+    def __init__(
+        self,
+        simulation: RigidSimulation,
+        scene_actor_count: int,
+        breakable_bodies: Mapping[int, Sequence[int]],
+    ) -> None:
+        """The scene's own actors come first in the simulation. `breakable_bodies` are listed by actor."""
+        rigid_model = simulation.rigid_model
+        self._simulation = simulation
+        self._settings = SwitchSettings()
+        self._frictions = simulation.colliders.surfaces[:, FRICTION].copy()
+        self._masses = simulation.models["mass"].copy()
+        self._breaking_forces = simulation.breaking_forces.copy()
+        self._roles = np.array([body.role for actor in rigid_model.actors for body in actor.ragdoll.bodies])
+        self._is_character = ~rigid_model.is_prop[simulation.models["actor"]]
+        self._is_scene_prop = ~self._is_character & (simulation.models["actor"] < scene_actor_count)
+        self._breakable = [
+            rigid_model.firsts[actor] + body for actor, bodies in breakable_bodies.items() for body in bodies
+        ]
+
+    def apply(self, settings: SwitchSettings) -> None:
+        """Bring the simulation into line with these settings."""
+        last = self._settings
+        self._settings = settings
+        self._simulation.colliders.surfaces[:, FRICTION] = _ICE_FRICTION if settings.ice else self._frictions
+        if settings.masses != last.masses:
+            self._set_masses(settings.masses)
+        if settings.pinned_leg != last.pinned_leg:
+            self._pin_left_feet(settings.pinned_leg)
+        self._set_breaking_forces(settings.breakable)
+
+    def _set_masses(self, choice: str) -> None:
+        """Scale the original masses of the bodies that this choice names, and restore the others."""
+        simulation = self._simulation
+        if choice in _HEAVY_ROLES:
+            is_scaled = np.isin(self._roles, _HEAVY_ROLES[choice])
+        else:
+            is_scaled = self._is_scene_prop if choice == "PROPS" else self._is_character
+        with simulation.rebuilding():
+            simulation.models["mass"] = self._masses * np.where(is_scaled, _MASS_FACTORS.get(choice, 1), 1)
+            for index, actor in enumerate(simulation.rigid_model.actors):
+                update_inertias(simulation.models[simulation.rigid_model.span_of(index)], actor)
+
+    def _pin_left_feet(self, is_pinned: bool) -> None:
+        """Pin every left foot where it now is, or free it."""
+        for foot in np.flatnonzero(self._roles == "Left Foot").tolist():
+            control = self._simulation.controls[foot]
+            control["is_pinned"] = is_pinned
+            control["pin_compliance"] = 0
+            control["pin_positions"] = self._simulation.centre_of(foot)
+
+    def _set_breaking_forces(self, is_breakable: bool) -> None:
+        """Set the force at which each joint breaks. A force of 0 means that it never does."""
+        models = self._simulation.models
+        forces = self._simulation.breaking_forces
+        forces[:] = self._breaking_forces
+        if is_breakable:
+            actor_masses = np.bincount(models["actor"], models["mass"])[models["actor"]]
+            loads = np.dot(_BREAKING_WEIGHTS, (actor_masses, models["subtree_mass"]))
+            forces[self._breakable] = STANDARD_GRAVITY * loads[self._breakable]
+        forces[models["parent"] < 0] = 0

@@ -1,4 +1,8 @@
-"""A played take, and its .take file: a zip of numpy arrays with a JSON index."""
+"""A take, which is a recording of the playground, and its .take file.
+
+The file is a zip of numpy arrays, as `np.savez` writes. One of them holds a JSON index, which describes the
+dataclasses below by their field names, so those names are part of the format.
+"""
 
 import json
 import zipfile
@@ -38,7 +42,7 @@ class PieceTrack:
 
 @dataclass(frozen=True)
 class JellyTrack:
-    """The motion of a soft body, and how the mesh that it fits is made."""
+    """The motion of a soft body, and what is needed to make the mesh that the motion fits."""
 
     name: str
     is_applied: bool
@@ -49,7 +53,9 @@ class JellyTrack:
 
 @dataclass(frozen=True)
 class Take:
-    scene: str
+    """Everything that moved in one play, with a track for each object."""
+
+    scene: str  # its name
     frame: int  # at which the scene stood
     fps: float
     units_per_metre: float
@@ -62,9 +68,11 @@ class Take:
 
     @property
     def tracks(self) -> list[PerformerTrack | PieceTrack | JellyTrack]:
+        """The tracks of all three kinds."""
         return [*self.performers, *self.pieces, *self.jellies]
 
 
+# The dataclasses that a file may hold, by their tags in its index
 _RECORDS: dict[str, type] = {
     "take": Take,
     "performer": PerformerTrack,
@@ -78,6 +86,7 @@ _TAGS = {record: tag for tag, record in _RECORDS.items()}
 
 
 def write(path: Path, take: Take) -> None:
+    """Write a take. An existing file is replaced only once the new one is complete."""
     arrays: dict[str, Any] = {}
     index = json.dumps({"version": VERSION, "take": _encode(take, arrays)})
     with replacing(path) as draft, draft.open("wb") as file:
@@ -85,6 +94,7 @@ def write(path: Path, take: Take) -> None:
 
 
 def read(path: Path) -> Take:
+    """Return the take in a file. Raise RidgeliftError if that is unreadable, damaged or too new."""
     with about(path):
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
@@ -117,13 +127,14 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
     if isinstance(value, dict):
         return {"dict": _encode(list(value.items()), arrays)}
     if isinstance(value, list | tuple):
-        return [_encode(each, arrays) for each in value]
+        return [_encode(item, arrays) for item in value]
     return value
 
 
 def _decode(data: Any, arrays: Any) -> Any:
+    """Return the value that `_encode` turned into this JSON data. Tuples come back as lists."""
     if isinstance(data, list):
-        return [_decode(each, arrays) for each in data]
+        return [_decode(item, arrays) for item in data]
     if not isinstance(data, dict):
         return data
     ((tag, content),) = data.items()

@@ -1,4 +1,4 @@
-"""Playing for a moment in the worker, so that Blender finds every kernel compiled."""
+"""Playing for a moment in the worker process, so that Blender finds every kernel compiled and cached."""
 
 import numpy as np
 
@@ -10,15 +10,21 @@ from ...physics.soft import baking as soft
 from ..tracking import Tracker
 from .hands import Gesture
 from .settings import PlaySettings
-from .setup import Yard
+from .setup import PlaygroundSetup
 from .world import Playground
 
 
 def warm_up_playground(with_jelly: bool) -> None:
-    yard = Yard([mannequin.actor(3)], {0: Goal()}, Environment(1, 24), (), [soft.sample()] * with_jelly)
-    playground, place = Playground(yard, PlaySettings()), np.zeros(3)
+    """Run two steps with one walker, a sphere cast and a frame of tracking. The numbers are arbitrary."""
+    jellies = [soft.sample()] if with_jelly else []
+    setup = PlaygroundSetup(
+        [mannequin.actor(3)], {0: Goal()}, Environment(first_frame=1, fps=24), (), jellies
+    )
+    playground = Playground(setup, PlaySettings())
+    origin = np.zeros(3)
     for _ in range(2):
-        playground.step([Gesture(place, np.eye(3)), None], place)
-    sweep_sphere(yard.around.static, (0.0, 0.0, 0.0), (0.0, 0.0, 1.0), 0.1)
-    (tracker := Tracker()).frame(0.1)
+        playground.step([Gesture(origin, np.eye(3)), None], head=origin)
+    sweep_sphere(setup.colliders.static, (0.0, 0.0, 0.0), (0.0, 0.0, 1.0), 0.1)
+    tracker = Tracker()
+    tracker.frame(0.1)
     tracker.recentre()

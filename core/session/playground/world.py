@@ -1,4 +1,9 @@
-"""The playground, a step at a time. The same gestures give the same play."""
+"""The playground's simulation, one step at a time. The same gestures always give the same play.
+
+It holds rigid bodies (characters, loose props, shots and fists), soft bodies (jellies), and toys, which only
+hands move. Each character or prop is an actor, and its first body is its root. Positions are in the world, in
+metres.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,212 +26,287 @@ from .force_cones import PERSON_MASS, Cone
 from .grips import JellyGrip, LimbGrip, PropGrip, ToyGrip
 from .hands import Gesture, Hand
 from .jellies import Aquarium
-from .models import WHEEL
+from .models import WHEEL_RADIUS
 from .settings import PlaySettings
-from .setup import HAND_SHOTS, Yard
+from .setup import FIST_COUNT, HAND_SHOTS, PlaygroundSetup
 from .switches import Switches
 from .takes import Moment
-from .toys import STEEPEST, Toy
-from .walkers import Company
+from .toys import MAX_SLOPE, Toy
+from .walkers import PlaygroundCrowd
 
-STEP = 1 / RATE
-_ABYSS = 200.0  # metres. What falls this far is put back.
-_MOST_GAIN = 5.0  # A cone throws a light prop at most this many times faster than a person.
+STEP = 1 / RATE  # s
+_STEPS_PER_CHECK = 6  # between two applications of the game's rules
+
+# Grabbing and shooting
+_EXACT_TESTS = 4  # Of the bodies whose bounding spheres are nearest a hand, this many are measured exactly.
+_TOY_PENALTY = 0.02  # m added to a toy's distance, so that what lies on it is grabbed first
+_MUZZLE_DISTANCE = 0.3  # m from a hand to where its shot appears
+_GROUND_ABOVE, _GROUND_BELOW = 1.5, 5  # m, between which the ground is sought at a dragged toy of scale 1
+
+# A cone changes an actor's velocity by a person's change, times (a person's mass / its mass) ** exponent.
+_MASS_EXPONENT = 0.7
+_MAX_CONE_GAIN = 5.0  # the most for that factor
+_JELLY_CONE_GAIN = 2
+
+_LOST_DEPTH = 200.0  # m. What falls this far is put back.
+_RESPAWN_HEIGHT = 0.3  # m above its start, at which a prop is put back
+_RIDER_OFFSET = 0.8  # m along Y from a platform's centre, at which a walker is put on it
+_PUNCH_PROGRESS = 0.25  # the fraction of a walker's punch after which it can land
+_PUNCH_REACH = 0.35  # m from its fist to the player's head
+
+# The strengths of the controllers' vibration, from 0 to 1
+_TRIGGER_BUZZ, _APPLE_BUZZ, _CONE_BUZZ, _FULL_BUZZ = 0.35, 0.5, 0.6, 1.0
 
 
 class Playground:
-    def __init__(self, yard: Yard, settings: PlaySettings) -> None:
-        self.yard, self.steps, players = yard, 0, len(yard.actors)
-        self.toys = [Toy(*each) for each in yard.toys]
-        stage = replace(
-            yard.stage, moving_colliders=[each.mover for each in self.toys if each.kind != "CANNON"]
-        )
-        yard.around.movers = stage.moving_colliders
-        yard.around.set_frame(0)
-        self._play = AnimatedSimulation(yard.cast, stage, yard.around, can_pin_all=True)
-        self.simulation = simulation = self._play.simulation
-        self.cannons = dict(
-            zip((each for each in self.toys if each.kind == "CANNON"), self._play.batteries, strict=True)
-        )
-        self.shots = Projectiles(simulation, range(players, players + HAND_SHOTS), 0.0)
-        self.hands, self.cones = (Hand(), Hand()), list[Cone]()
-        self._fists = Fists(simulation, range(len(yard.cast) - 2, len(yard.cast)))
-        self.company = Company(simulation, yard.errands)
-        self.aquarium = Aquarium(yard.jellies, stage, yard.waters) if yard.jellies else None
-        self._switches, self._ground = (
-            Switches(simulation, players, yard.parting),
-            still_ground_of(yard.around),
-        )
-        self._starts, self._roots = simulation.bodies.copy(), simulation.rigid_model.firsts[:players]
-        self._props = self._roots[simulation.rigid_model.is_prop[:players]]
-        self.game = next((AppleGame(each) for each in self.toys if each.kind == "PLATFORM"), None)
-        self._balls = [
-            each for each in self._props if self.game and self.game.carries(self._starts["place"][each])
-        ]
-        for number, home in enumerate(self.company.homes):
-            self.company.riders |= (
-                {number: self.game.platform} if self.game and self.game.carries(home) else {}
-            )
-        self.news = ""
+    """One play, from its start. Call `step` RATE times for each second."""
+
+    def __init__(self, setup: PlaygroundSetup, settings: PlaySettings) -> None:
+        self.setup = setup
+        self.steps = 0
+        self.news = ""  # a message for the player, which whoever shows it clears
+        self.hands = Hand(), Hand()
+        self.cones: list[Cone] = []
+        self.toys = [Toy(kind, mesh) for kind, mesh in setup.toys]
+
+        # The setup's colliders are built only once, and are given this play's toys.
+        toy_colliders = [toy.collider for toy in self.toys if toy.kind != "CANNON"]
+        environment = replace(setup.environment, moving_colliders=toy_colliders)
+        setup.colliders.movers = toy_colliders
+        setup.colliders.set_frame(0)
+        self._ground = still_ground_of(setup.colliders)
+
+        animated = AnimatedSimulation(setup.all_actors, environment, setup.colliders, can_pin_all=True)
+        self.simulation = simulation = animated.simulation
+        cannon_toys = [toy for toy in self.toys if toy.kind == "CANNON"]
+        self.cannons = dict(zip(cannon_toys, animated.launchers, strict=True))
+        first_shot = len(setup.actors)
+        first_fist = first_shot + HAND_SHOTS
+        self.shots = Projectiles(simulation, range(first_shot, first_fist), spread=0.0)
+        self._fists = Fists(simulation, range(first_fist, first_fist + FIST_COUNT))
+        self.crowd = PlaygroundCrowd(simulation, setup.goals)
+        self.aquarium = Aquarium(setup.jellies, environment, setup.waters) if setup.jellies else None
+        self._switches = Switches(simulation, len(setup.actors), setup.breakable_bodies)
+
+        self._start_states = simulation.states.copy()
+        roots = simulation.rigid_model.firsts[:first_shot]
+        self._props = roots[simulation.rigid_model.is_prop[:first_shot]]  # the bodies of the scene's props
+        self._balls: list[int] = []  # those that start on the platform
+        self.game = next((AppleGame(toy) for toy in self.toys if toy.kind == "PLATFORM"), None)
+        if self.game:
+            self._find_riders(self.game)
         self.change(settings)
 
+    def _find_riders(self, game: AppleGame) -> None:
+        """Enter the props and the walkers that start on the platform in the apple game."""
+        self._balls = [
+            body for body in self._props if game.is_on_platform(self._start_states["position"][body])
+        ]
+        for walker, home in enumerate(self.crowd.homes):
+            if game.is_on_platform(home):
+                self.crowd.riders[walker] = game.platform
+
     def change(self, settings: PlaySettings) -> None:
-        self.settings, self.shots.spread = settings, np.radians(settings.spread)
-        self._switches.set(settings)
+        """Use these settings from the next step on."""
+        self.settings = settings
+        self.shots.spread = np.radians(settings.spread)
+        self._switches.apply(settings)
 
     def step(self, gestures: Sequence[Gesture | None], head: Floats, tilt: Sequence[float] = (0, 0)) -> None:
-        """`tilt` is the way that a platform is to fall, and at most 1 long."""
+        """Simulate STEP seconds, given each hand's gesture and the position of the player's head.
+
+        `tilt` is the direction in X and Y in which a platform is to slope down, and is at most 1 long.
+        """
         simulation = self.simulation
         for hand, gesture in zip(self.hands, gestures, strict=True):
-            hand.follow(gesture, STEP)
-            self._use(hand)
+            hand.update(gesture, STEP)
+            self._use_hand(hand)
         self._move_toys(tilt)
-        self._fists.follow(self.hands, STEP)
-        for toy, battery in self.cannons.items():
-            battery.serve_from(toy.matrix, battery.cannon.intervals[0], STEP)
-        self.shots.serve(STEP)
+        self._fists.update(self.hands)
+        for toy, launcher in self.cannons.items():
+            launcher.update_from(toy.matrix, launcher.cannon.intervals[0], STEP)
+        self.shots.update(STEP)
         if self.cones:
-            self._blow()
-        self.company.attend(self.steps, STEP, self.settings.walkers, head)
+            self._apply_cones()
+        self.crowd.update(self.steps, STEP, self.settings.walkers, head)
         try:
             simulation.advance(STEP)
         except Diverged as error:
             raise RidgeliftError(f"{simulation.rigid_model.name_of(error.body)} was torn apart") from error
         if self.aquarium:
-            flying = [body for each in (self.shots, *self.cannons.values()) for body in each.flying]
-            self.aquarium.step(self.hands, simulation.bodies[flying], head)
-        if not self.steps % 6:
-            self._keep_order(head)
+            flying = [body for pool in (self.shots, *self.cannons.values()) for body in pool.flying]
+            self.aquarium.step(self.hands, simulation.states["position"][flying], head)
+        if not self.steps % _STEPS_PER_CHECK:
+            self._apply_rules(head)
         self.steps += 1
 
-    def nearest(self, place: Floats) -> tuple[float, int | Toy | None]:
-        """The gap to the nearest thing to hold: a body, a toy, or None for a jelly."""
-        simulation, bodies = self.simulation, self.simulation.bodies
-        gaps = np.linalg.norm(simulation.centres() - place, axis=1) - bodies["bound"]
-        gaps[bodies["is_stowed"] > 0] = gaps[-2:] = np.inf
-        found: list[tuple[float, int | Toy | None]] = [
-            (self.aquarium.gap(place) if self.aquarium else np.inf, None)
-        ]
-        for body in gaps.argsort()[:4].tolist():
-            own = (place - bodies["place"][body]) @ to_matrices(bodies["turn"][body])
-            found.append((max(simulation.rigid_model.shapes[body].distances(own[None])[0], gaps[body]), body))
-        return min(found + [(each.gap(place) + 0.02, each) for each in self.toys], key=lambda each: each[0])
+    def nearest(self, position: Floats) -> tuple[float, int | Toy | None]:
+        """Return the distance to the nearest thing to grab, and that: a body, a toy, or None for a jelly."""
+        simulation = self.simulation
+        states = simulation.states
+        gaps = np.linalg.norm(simulation.centres() - position, axis=1) - simulation.models["bounding_radius"]
+        gaps[states["is_stowed"] > 0] = np.inf
+        gaps[-FIST_COUNT:] = np.inf
+        jelly_gap = self.aquarium.distance_to(position) if self.aquarium else np.inf
+        candidates: list[tuple[float, int | Toy | None]] = [(jelly_gap, None)]
+        for body in gaps.argsort()[:_EXACT_TESTS].tolist():
+            local = (position - states["position"][body]) @ to_matrices(states["rotation"][body])
+            distance = simulation.rigid_model.shapes[body].distances(local[None])[0]
+            candidates.append((max(distance, gaps[body]), body))
+        candidates += [(toy.distance_to(position) + _TOY_PENALTY, toy) for toy in self.toys]
+        return min(candidates, key=lambda candidate: candidate[0])
 
-    def reach_along(self, start: Floats, way: Floats, furthest: float, radius: float) -> float | None:
-        """How far a hand must go along a ray, to touch something."""
-        gone = 0.0
-        while gone < furthest and (gap := self.nearest(start + gone * way)[0]) > radius / 2:
-            gone += max(gap, radius)
-        return gone if gone < furthest else None
+    def reach_along(
+        self, start: Floats, direction: Floats, max_distance: float, radius: float
+    ) -> float | None:
+        """Return how far a hand of this radius must go along a ray to touch something, or None if too far."""
+        distance = 0.0
+        while distance < max_distance:
+            gap, _ = self.nearest(start + distance * direction)
+            if not gap > radius / 2:
+                return distance
+            distance += max(gap, radius)
+        return None
 
-    def _use(self, hand: Hand) -> None:
-        if not (gesture := hand.gesture):
+    def _use_hand(self, hand: Hand) -> None:
+        """Act on the buttons that have just been pressed, and keep hold of what the hand has grabbed."""
+        gesture = hand.gesture
+        if not gesture:
             return
-        scale, way = gesture.radius / Gesture.radius, hand.axes @ Y
-        if hand.pulls:
-            gap, thing = self.nearest(hand.place)
-            if gap > gesture.radius:
-                self.shots.fire(hand.place + 0.3 * way, self.settings.power * way)
-            elif isinstance(thing, int):
-                hand.grip = (PropGrip if self._is_prop(thing) else LimbGrip)(self.simulation, thing, hand)
-            else:
-                hand.grip = ToyGrip(thing, hand) if thing else JellyGrip()
-            hand.buzz = 0.35
-        if hand.squeezes and isinstance(hand.grip, ToyGrip) and hand.grip.toy in self.cannons:
+        if hand.trigger_pressed:
+            self._grab_or_shoot(hand, gesture.radius)
+        if hand.squeeze_pressed and isinstance(hand.grip, ToyGrip) and hand.grip.toy in self.cannons:
             self.cannons[hand.grip.toy].fire_from(hand.grip.toy.matrix)
-            hand.buzz = 1.0
-        elif hand.squeezes and not hand.grip:
-            things = len(self.simulation.bodies) + len(self.yard.jellies)
-            self.cones.append(Cone(hand.place, way, self.settings, scale, things))
-            hand.buzz = 0.6
+            hand.buzz = _FULL_BUZZ
+        elif hand.squeeze_pressed and not hand.grip:
+            body_count = len(self.simulation.bodies) + len(self.setup.jellies)
+            self.cones.append(Cone(hand.position, hand.axes @ Y, self.settings, gesture.scale, body_count))
+            hand.buzz = _CONE_BUZZ
         if hand.grip:
             hand.grip.hold(hand, STEP)
 
-    def _is_prop(self, body: int) -> bool:
-        return self.simulation.rigid_model.is_prop[self.simulation.bodies["actor"][body]]
+    def _grab_or_shoot(self, hand: Hand, reach: float) -> None:
+        """Grab the nearest thing within `reach` of the hand. If there is none, fire a shot."""
+        simulation = self.simulation
+        gap, nearest = self.nearest(hand.position)
+        if gap > reach:
+            direction = hand.axes @ Y
+            self.shots.fire(hand.position + _MUZZLE_DISTANCE * direction, self.settings.power * direction)
+        elif nearest is None:
+            hand.grip = JellyGrip()
+        elif isinstance(nearest, Toy):
+            hand.grip = ToyGrip(nearest, hand)
+        elif simulation.rigid_model.is_prop[simulation.models["actor"][nearest]]:
+            hand.grip = PropGrip(simulation, nearest, hand)
+        else:
+            hand.grip = LimbGrip(simulation, nearest, hand)
+        hand.buzz = _TRIGGER_BUZZ
 
     def _move_toys(self, tilt: Sequence[float]) -> None:
+        """Move the toys and their colliders through this step. A platform that no hand holds takes `tilt`."""
         for toy in self.toys:
-            holding = [each for each in self.hands if isinstance(each.grip, ToyGrip) and each.grip.toy is toy]
+            holding = [hand for hand in self.hands if isinstance(hand.grip, ToyGrip) and hand.grip.toy is toy]
             if toy.kind == "PLATFORM":
-                toy.wanted_slope = ToyGrip.slope_for(holding) if holding else -STEEPEST * np.array(tilt)
+                toy.target_slope = ToyGrip.slope_for(holding) if holding else -MAX_SLOPE * np.array(tilt)
             elif holding:
-                heights(self._ground, under := toy.goal[None, :3, 3].copy(), 1.5 * toy.scale, 5 * toy.scale)
-                if under[0, 2] != NO_GROUND:
-                    toy.goal[2, 3] = under[0, 2] + WHEEL * toy.scale * (toy.kind == "CANNON")
+                self._put_on_ground(toy)
             toy.move(self.steps, STEP)
-        self.yard.around.set_frame(self.steps)
+        self.setup.colliders.set_frame(self.steps)
 
-    def _blow(self) -> None:
-        bodies, count = self.simulation.bodies, len(self.simulation.bodies)
-        places, radii = self.simulation.centres(), bodies["bound"]
-        if self.aquarium:
-            places, radii = (
-                np.vstack([places, self.aquarium.middles()]),
-                np.append(radii, self.aquarium.radii),
-            )
-        gains = sum(cone.grow(places, radii, STEP) for cone in self.cones) + 0 * places
-        wholes = np.bincount(bodies["actor"], bodies["mass"])[bodies["actor"]]
-        shares = (
-            np.minimum((PERSON_MASS / wholes) ** 0.7, _MOST_GAIN) * bodies["mass"] * (1 - bodies["is_stowed"])
-        )
-        bodies["kick"] += gains[:count] * shares[:, None]
-        if self.aquarium:
-            self.aquarium.push(2 * gains[count:])
-        self.cones = [each for each in self.cones if each.progress < 1]
+    def _put_on_ground(self, toy: Toy) -> None:
+        """Set the height of a toy's target so that it stands on the static ground, if there is any near."""
+        points = toy.target_matrix[None, :3, 3].copy()
+        heights(self._ground, points, _GROUND_ABOVE * toy.scale, _GROUND_BELOW * toy.scale)
+        ground_height = points[0, 2]
+        if ground_height != NO_GROUND:
+            clearance = WHEEL_RADIUS * toy.scale if toy.kind == "CANNON" else 0.0
+            toy.target_matrix[2, 3] = ground_height + clearance
 
-    def _keep_order(self, head: Floats) -> None:
+    def _apply_cones(self) -> None:
+        """Grow the cones of force, push the bodies and jellies that they reach, and drop finished cones."""
+        simulation = self.simulation
+        models = simulation.models
+        rigid_count = len(models)
+        centres = simulation.centres()
+        radii = models["bounding_radius"]
+        if self.aquarium:
+            centres = np.vstack([centres, self.aquarium.centres()])
+            radii = np.append(radii, self.aquarium.radii)
+        changes = np.zeros_like(centres)  # of a person's velocity
+        for cone in self.cones:
+            changes += cone.grow(centres, radii, STEP)
+        actor_masses = np.bincount(models["actor"], models["mass"])[models["actor"]]
+        gains = np.minimum((PERSON_MASS / actor_masses) ** _MASS_EXPONENT, _MAX_CONE_GAIN)
+        masses = np.where(simulation.states["is_stowed"], 0, gains * models["mass"])
+        simulation.controls["impulse"] += changes[:rigid_count] * masses[:, None]
+        if self.aquarium:
+            self.aquarium.push(_JELLY_CONE_GAIN * changes[rigid_count:])
+        self.cones = [cone for cone in self.cones if cone.progress < 1]
+
+    def _apply_rules(self, head: Floats) -> None:
         """Score apples, bring back what has fallen away, and let the player feel a punch."""
-        simulation, company, places = self.simulation, self.company, self.simulation.bodies["place"]
-        lost = self._props[places[self._props, 2] < self._starts["place"][self._props, 2] - _ABYSS].tolist()
-        for number in np.flatnonzero(company.records["centre"][:, 2] < company.homes[:, 2] - _ABYSS):
-            company.raise_at(number, company.homes[number])
-        if game := self.game:
-            walking = {
-                number: company.records["centre"][number]
-                for number in company.riders
-                if company.are_up[number]
-            }
-            if any(map(game.feeds, [*places[self._balls], *walking.values()])):
-                self._tell(f"Apple {game.score}", 0.5)
-            dropped = [each for each in self._balls if game.has_dropped(places[each])]
-            strayed = [number for number, place in walking.items() if game.has_dropped(place)]
-            for number in strayed:
-                self.put_on_platform(number)
-            if dropped or strayed:
-                self._tell(f"Off the edge, with {game.score}", 1.0)
-                game.score, lost = 0, lost + dropped
-        for body in lost:
-            simulation.put(
-                body, self._starts["place"][body] + 0.3 * Z, self._starts["turn"][body], 0 * Z, 0 * Z
-            )
-        for walker in (
-            company.records[company.records["punch"] > 0.25] if self.settings.walkers == "BOX" else ()
-        ):
-            if norm(places[walker["arms"][walker["fist"]].max()] - head) < 0.35:
-                self._tell("Ouch", 1.0)
-
-    def put_on_platform(self, number: int) -> None:
+        crowd = self.crowd
+        starts = self._start_states
+        prop_heights = self.simulation.states["position"][self._props, 2]
+        lost = self._props[prop_heights < starts["position"][self._props, 2] - _LOST_DEPTH].tolist()
+        for walker in np.flatnonzero(
+            crowd.records["centre"][:, 2] < crowd.homes[:, 2] - _LOST_DEPTH
+        ).tolist():
+            crowd.begin_lift(walker, crowd.homes[walker])
         if self.game:
-            self.company.riders[number] = self.game.platform
-            self.company.raise_at(
-                number, self.game.platform.matrix[:3, 3] + 0.8 * Y * self.game.platform.scale
-            )
+            lost += self._score(self.game)
+        for body in lost:
+            position = starts["position"][body] + _RESPAWN_HEIGHT * Z
+            self.simulation.teleport(body, position, starts["rotation"][body], 0 * Z, 0 * Z)
+        if self.settings.walkers == "BOX" and self._is_punched(head):
+            self._announce("Ouch", _FULL_BUZZ)
 
-    def _tell(self, news: str, buzz: float) -> None:
+    def _score(self, game: AppleGame) -> list[int]:
+        """Score any apple, and start again if a rider has fallen off. Return the balls that have done so."""
+        crowd = self.crowd
+        positions = self.simulation.states["position"]
+        walkers = {walker: crowd.records["centre"][walker] for walker in crowd.riders if crowd.are_up[walker]}
+        if any(map(game.collect, [*positions[self._balls], *walkers.values()])):
+            self._announce(f"Apple {game.score}", _APPLE_BUZZ)
+        fallen_balls = [ball for ball in self._balls if game.has_fallen_off(positions[ball])]
+        fallen_walkers = [walker for walker, centre in walkers.items() if game.has_fallen_off(centre)]
+        for walker in fallen_walkers:
+            self.put_on_platform(walker)
+        if fallen_balls or fallen_walkers:
+            self._announce(f"Off the edge, with {game.score}", _FULL_BUZZ)
+            game.score = 0
+        return fallen_balls
+
+    def _is_punched(self, head: Floats) -> bool:
+        """Return whether the fist of a walker that is throwing a punch is at the player's head."""
+        punching = self.crowd.records[self.crowd.records["punch"] > _PUNCH_PROGRESS]
+        # Of an arm's bodies, the one with the highest index is at its end.
+        fists = [walker["model"]["arms"][walker["fist"]].max() for walker in punching]
+        return any(norm(self.simulation.states["position"][fist] - head) < _PUNCH_REACH for fist in fists)
+
+    def put_on_platform(self, walker: int) -> None:
+        """Carry a walker to the apple game's platform, if there is one, and make it a rider."""
+        if self.game:
+            platform = self.game.platform
+            self.crowd.riders[walker] = platform
+            self.crowd.begin_lift(walker, platform.matrix[:3, 3] + _RIDER_OFFSET * Y * platform.scale)
+
+    def _announce(self, news: str, buzz: float) -> None:
+        """Give the player a message, and make both controllers vibrate."""
         self.news = news
         for hand in self.hands:
             hand.buzz = max(hand.buzz, buzz)
 
     def pieces(self) -> Floats:
-        """The matrices of the toys, of any apple, and of the hands' shots. An unused shot has no size."""
-        shots = self.simulation.bodies[self.shots.bodies]
-        turns = to_matrices(shots["turn"]) * (1 - shots["is_stowed"])[:, None, None]
-        flown = compose(turns, np.where(shots["is_stowed"][:, None], shots["stowed_at"], shots["place"]))
-        return np.array(
-            [*(each.matrix for each in self.toys), *([self.game.apple] if self.game else []), *flown]
-        )
+        """Return the world matrices of the toys, any apple and the hands' shots. Unused ones have no size."""
+        shots = self.simulation.states[self.shots.bodies]
+        sizes = 1 - shots["is_stowed"]
+        positions = np.where(shots["is_stowed"][:, None], shots["stowed_at"], shots["position"])
+        shot_matrices = compose(to_matrices(shots["rotation"]) * sizes[:, None, None], positions)
+        apples = [self.game.apple] if self.game else []
+        return np.array([*(toy.matrix for toy in self.toys), *apples, *shot_matrices])
 
     def moment(self) -> Moment:
-        nodes = self.aquarium.moves() if self.aquarium else np.zeros((0, 3), np.float32)
+        """Return where everything now is, for recording."""
+        nodes = self.aquarium.displacements() if self.aquarium else np.zeros((0, 3), np.float32)
         return Moment(self.simulation.shown(), nodes, self.pieces())

@@ -14,8 +14,9 @@ from ridgelift.core.physics.skeleton.settings import BulkSettings
 from ridgelift.core.session.playground import models
 from ridgelift.core.session.playground.hands import Gesture
 from ridgelift.core.session.playground.settings import PlaySettings
-from ridgelift.core.session.playground.setup import Yard
+from ridgelift.core.session.playground.setup import PlaygroundSetup
 from ridgelift.core.session.playground.takes import Recorder
+from ridgelift.core.session.playground.toys import Toy
 from ridgelift.core.session.playground.world import STEP, Playground
 from tests.core.physics.test_walking import ADULT, at
 from tests.dolls import prop
@@ -35,15 +36,15 @@ def toy(kind, place):
 
 def playground(*actors, toys=(), jellies=(), stage=None, **settings):
     errands = {number: errand() for number, each in enumerate(actors) if len(each.ragdoll.bodies) > 1}
-    yard = Yard(
+    setup = PlaygroundSetup(
         actors,
         errands,
         stage or Environment(1, 24, [FLOOR]),
         toys,
         jellies,
-        parting={0: range(1, 15)} if errands else {},
+        breakable_bodies={0: range(1, 15)} if errands else {},
     )
-    return Playground(yard, PlaySettings(**{"walkers": "STAND"} | settings))
+    return Playground(setup, PlaySettings(**{"walkers": "STAND"} | settings))
 
 
 def play(ground, seconds, place=None, way=Y, tilt=(0, 0), **buttons):
@@ -82,26 +83,28 @@ def test_a_character_is_lifted_thrown_and_gets_up_again():
     assert thrown[-1, 0, 0] > 3
     assert thrown[-1, 0, 2] < 0.4
     play(ground, 7)
-    assert ground.company.records["state"][0] == STANDING
+    assert ground.crowd.records["state"][0] == STANDING
 
 
 def test_a_walker_that_gets_up_has_forgotten_its_fall():
     ground = playground(ADULT, force=1500)
-    (walker,) = ground.company.records
+    (walker,) = ground.crowd.records
     play(ground, 2.5, (0, -2, 1.1), squeeze=True)
     assert walker["state"] >= FALLING
-    walker["wariness"] = 1
+    walker["roughness"] = 1
     while walker["state"] >= FALLING and ground.steps * STEP < 15:
         play(ground, STEP)
     play(ground, 0.1)
     assert walker["state"] == STANDING
-    assert max(walker[name] for name in ("alarm", "effort", "wariness")) < 0.05
+    assert max(walker[name] for name in ("disturbance", "difficulty", "roughness")) < 0.05
 
 
 def test_a_boxer_that_goes_back_to_its_path_drops_its_guard():
     path = errand(line=np.array([(0, 0, 0), (0, -20.0, 0)]))
-    ground = Playground(Yard([ADULT], {0: path}, Environment(1, 24, [FLOOR])), PlaySettings(walkers="BOX"))
-    (walker,) = ground.company.records
+    ground = Playground(
+        PlaygroundSetup([ADULT], {0: path}, Environment(1, 24, [FLOOR])), PlaySettings(walkers="BOX")
+    )
+    (walker,) = ground.crowd.records
     play(ground, 4)
     assert walker["guard"] > 0.9
     ground.change(replace(ground.settings, walkers="ROAM"))
@@ -123,7 +126,7 @@ def test_a_cone_pushes_each_thing_in_it_once():
 def test_a_cone_makes_a_walker_stumble_or_fall(force, falls):
     ground = playground(ADULT, force=force)
     play(ground, 2.5, (0, -2, 1.1), squeeze=True)
-    (walker,) = ground.company.records
+    (walker,) = ground.crowd.records
     assert (walker["state"] >= FALLING, walker["steps"] > 0 or falls) == (falls, True)
 
 
@@ -164,9 +167,9 @@ def test_tilting_the_platform_takes_its_rider_to_the_apples(rider):
     ball = prop("SPHERE", 0.25 / 3**0.5, placed((0, 0, 1.2)), bulk=BulkSettings(mass=2))
     ground = playground(ball if rider == "ball" else at((0, 0, 0.9)), toys=[toy("PLATFORM", (0, 0, 0.9))])
     for _ in range(200):
-        body = ground.simulation.bodies[0]
+        body = ground.simulation.states[0]
         way = (
-            ground.game.apple[:3, 3] - body["place"] - (1.2 if rider == "ball" else 0.3) * body["velocity"]
+            ground.game.apple[:3, 3] - body["position"] - (1.2 if rider == "ball" else 0.3) * body["velocity"]
         )[:2]
         play(ground, 0.1, tilt=0.6 * way / max(np.linalg.norm(way), 0.7))
     assert ground.game.best >= 3
@@ -179,7 +182,18 @@ def test_a_hand_tilts_the_platform_and_a_ball_that_falls_off_comes_back():
     assert ball[:, 0].min() < -2.9 or play(ground, 1.5, (2.9, 0, 1.3), trigger=True)[:, 0, 0].min() < -2.9
     play(ground, 1)
     assert ground.news.startswith("Off the edge")
-    assert ground.game.carries(ground.simulation.bodies["place"][0])
+    assert ground.game.is_on_platform(ground.simulation.states["position"][0])
+
+
+def test_a_toys_collider_moves_through_each_step():
+    ramp = Toy(*toy("RAMP", (0, 0, 0)))
+    ramp.target_matrix[0, 3] = 10
+    for frame in range(3):
+        before = ramp.matrix[0, 3]
+        ramp.move(frame, STEP)
+        travel = ramp.collider.positions_within(frame, 1) - ramp.collider.positions_within(frame, 0)
+        assert travel[:, 0] == pytest.approx(ramp.matrix[0, 3] - before)
+        assert travel[0, 0] > 0
 
 
 def test_a_ramp_is_placed_by_hand_and_stays_on_the_ground():
@@ -207,27 +221,27 @@ def test_a_walker_keeps_walking_when_its_masses_change(masses):
     play(ground, 1.5)
     ground.change(replace(ground.settings, masses=masses))
     play(ground, 3)
-    assert ground.company.records["mass"][0] != pytest.approx(70, abs=3)
-    assert ground.company.are_up[0]
+    assert ground.crowd.records["mass"][0] != pytest.approx(70, abs=3)
+    assert ground.crowd.are_up[0]
 
 
 def test_a_pinned_leg_holds_and_joints_break_only_when_they_may():
     ground = playground(ADULT, walkers="ROAM", pinned_leg=True)
-    foot = ground.company.records["legs"][0, 0, 2]
+    foot = ground.crowd.records["model"]["legs"][0, 0, 2]
     assert np.ptp(play(ground, 3)[:, foot], axis=0).max() < 0.02
     for breakable, power, breaks in ((True, 5, False), (False, 40, False), (True, 40, True)):
         ground = playground(ADULT, breakable=breakable, power=power)
         play(ground, 1, (0, -2, 1.65), trigger=True)
-        assert ground.simulation.bodies["is_severed"].any() == breaks
+        assert ground.simulation.states["is_severed"].any() == breaks
 
 
 def test_a_jelly_dents_is_carried_and_drifts_back_within_reach():
     ground = playground(jellies=[jelly(box(), (0, -2.5, 1.5))], stage=Environment(1, 24, gravity=(0, 0, 0)))
     play(ground, 1.5, lambda t: (0, -2.66 + 2 * t, 1.5), trigger=True)
-    assert ground.aquarium.middles()[0, 1] > 0.2
+    assert ground.aquarium.centres()[0, 1] > 0.2
     play(ground, 0.3, (0, 0.34, 1.5), trigger=True)
     play(ground, 6, (9, 0, 0))
-    assert np.linalg.norm(ground.aquarium.middles()[0] - HEAD) < 1.6
+    assert np.linalg.norm(ground.aquarium.centres()[0] - HEAD) < 1.6
 
 
 def test_the_same_gestures_give_the_same_take_at_the_scenes_rate():
@@ -235,8 +249,8 @@ def test_the_same_gestures_give_the_same_take_at_the_scenes_rate():
         ground, recorder = playground(ADULT, crate((0, -1, 0.15)), walkers="ROAM"), Recorder(24, is_on=True)
         for step in range(181):
             play(ground, STEP, (0, -3, 1), trigger=step % 50 > 40)
-            recorder.note(ground.moment(), STEP)
-        return np.array([each.bodies["place"] for each in recorder.moments])
+            recorder.add_step(ground.moment(), STEP)
+        return np.array([each.bodies["position"] for each in recorder.moments])
 
     assert len(first := take()) in (48, 49)
     assert np.array_equal(first, take())
