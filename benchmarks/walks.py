@@ -51,9 +51,9 @@ def stairs(rise: float = 0.1, tread: float = 0.9, count: int = 4) -> StaticColli
     return profile(*corners, (200, 0))
 
 
-def rough(size: float = 1.0, seed: int = 2) -> StaticCollider:
-    """Return a grid whose vertices are 60 cm apart and up to 10 cm high, both times `size`."""
-    grid, _ = ground(0, _BUMP_SPACING * size, 300)
+def rough(size: float = 1.0, seed: int = 2, cells: int = 300) -> StaticCollider:
+    """Return a square grid whose vertices are 60 cm apart and up to 10 cm high, both times `size`."""
+    grid, _ = ground(0, _BUMP_SPACING * size, cells)
     grid.vertices[:, 2] = np.random.default_rng(seed).uniform(0, _BUMP_HEIGHT * size, len(grid.vertices))
     return grid
 

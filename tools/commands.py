@@ -20,6 +20,7 @@ from .environment import (
 )
 
 _DEMO_SURVEY = "Survey(size=1400, ground_points=1_200_000, peak=520, trees=12_000, seed=3)"
+_MIN_POPULATION = 4  # CMA-ES needs at least two parents, which are half of it.
 
 
 def demo(options: argparse.Namespace) -> int:
@@ -78,6 +79,18 @@ def bench(options: argparse.Namespace) -> int:
     )
 
 
+def tune(options: argparse.Namespace) -> int:
+    """Run the walking controller's tuner, and return its exit status."""
+    if options.seed < 0 or options.generations < 1 or options.population < _MIN_POPULATION:
+        raise SetupError(
+            f"tuning needs a seed from 0, a generation, and a population of {_MIN_POPULATION} or more"
+        )
+    numbers = map(str, (options.seed, options.generations, options.population))
+    return subprocess.call(
+        [python_with("bench"), "-m", "tools.tune_gains", *numbers], env=source_environment()
+    )
+
+
 def link(_options: argparse.Namespace) -> int:
     say(f"{link_into_this_python()} now leads to this checkout")
     return 0
@@ -132,6 +145,13 @@ def main(words: list[str]) -> int:
     command = commands.add_parser("bench", help="time Ridgelift beside its peers")
     command.add_argument("name", nargs="?", choices=_BENCHMARKS)
     command.set_defaults(action=bench)
+    command = commands.add_parser("tune", help="search for better walking gains, and print them")
+    command.add_argument(
+        "--seed", type=int, required=True, metavar="N", help="for the courses and the search"
+    )
+    command.add_argument("--generations", type=int, default=100, metavar="G", help="by default %(default)s")
+    command.add_argument("--population", type=int, default=20, metavar="P", help="by default %(default)s")
+    command.set_defaults(action=tune)
     command = commands.add_parser("outputs", help="record every feature's outputs, or check against that")
     command.add_argument("mode", choices=("record", "check"))
     command.add_argument(
