@@ -237,5 +237,6 @@ def _assist(walker: Walker, bodies: Records, segments: Records, xfrc_applied: Fl
         force = add_scaled(load_row(xfrc_applied, row), (x, y, 0.0), _ASSIST_DRAG * frequency * walker.mass)
         store_row(xfrc_applied, row, force)
         error = rotation_error(load_quaternion(segments[model.pelvis].target_rotation), pelvis)
+        torque = xfrc_applied[pelvis.model.mujoco_id, 3:]
         stiffness = _ASSIST_INERTIA * frequency**2 * walker.mass * model.com_height**2
-        store_vector(xfrc_applied[row, 3:], scaled(error, stiffness))
+        store_vector(torque, scaled(error, stiffness))

@@ -211,8 +211,7 @@ def toe_waypoint(walker: Walker, stance_sole: Vector) -> Vector:
     x, toe_x = sign * x, sign * toe_x
     must_pass_stance_leg = (toe_y - half_length) * y < 0
     if must_pass_stance_leg and toe_x < _BLOCKED_SPACING * model.foot_spacing:
-        x = max(x, _DETOUR_SPACING * model.foot_spacing)
-        y = 0.0
+        x, y = max(x, _DETOUR_SPACING * model.foot_spacing), 0.0
     elif must_pass_stance_leg:
         x = max(x, model.foot_spacing)
     return add(stance_sole, rotate(to_world, (sign * x, y + half_length, 0.0)))
