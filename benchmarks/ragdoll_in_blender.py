@@ -15,9 +15,9 @@ from mathutils import Matrix
 
 ops: Any = bpy.ops
 context: Any = bpy.context
-performers, attributes, jobs = (
+simulated_objects, attributes, jobs = (
     importlib.import_module(f"bl_ext.user_default.ridgelift.addon.{name}")
-    for name in ("physics.rigid.performers", "scene.attributes", "runtime.jobs")
+    for name in ("physics.rigid.simulated_objects", "scene.attributes", "runtime.jobs")
 )
 CELL = 0.25
 
@@ -34,7 +34,7 @@ def imported(path: str, place: tuple[float, float]) -> Any:
     ops.import_scene.gltf(filepath=path, loglevel=30)
     rig = next(each for each in context.selected_objects if each.type == "ARMATURE")
     top = rig.parent or rig
-    (performer,) = performers.SimulatedObject.all_of(context, [rig], [])
+    (performer,) = simulated_objects.SimulatedObject.all_of(context, [rig], [])
     top.scale *= 1.7 / (performer.ragdoll.size * np.linalg.norm(performer.links_now(context)[0, :3, 0]))
     top.location = *place, height(*place) + 1
     return rig
@@ -86,7 +86,7 @@ def ours(paths: list[str], cells: int, is_first: bool) -> float:
 
 
 def rigid_bodies(rig: Any) -> list[Any]:
-    (performer,) = performers.SimulatedObject.all_of(context, [rig], [])
+    (performer,) = simulated_objects.SimulatedObject.all_of(context, [rig], [])
     links, parts = performer.links_now(context), list[Any]()
     for body in performer.ragdoll.bodies:
         bone, solid = Matrix(links[body.link].tolist()), body.shape
@@ -139,7 +139,7 @@ def main(folder: str, *paths: str) -> None:
     for path in paths:
         with redirect_stdout(io.StringIO()):
             (rig,), _ = scene_with([path], 1)
-        np.savez(Path(folder) / Path(path).stem, **asdict(performers.read_rigs(context, [rig])[0]))
+        np.savez(Path(folder) / Path(path).stem, **asdict(simulated_objects.read_rigs(context, [rig])[0]))
     cases = [(Path(path).stem, [path], 1000) for path in paths]
     cases += [(Path(paths[0]).stem, [paths[0]], 400), ("20, five of each", list(paths) * 5, 1000)]
     for name, chosen, cells in cases:

@@ -19,7 +19,7 @@ from tools.environment import SHARED
 from . import walks
 from .falls import actor, placed, posed
 from .harness import print_rows, start_table
-from .walks import Walk, errand
+from .walks import Walk, steady_goal
 
 _PUSH_FORCES = 300, 350  # N
 _SPEEDS = -0.5, 0.3, 0.7, 1.1, 1.5, 1.8  # m/s
@@ -43,8 +43,8 @@ def balance(actors: dict[str, Actor]) -> None:
     start_table("Scaled to 1.75 m and 70 kg", "character", *columns)
     courses = (walks.slope(25), 20), (walks.slope(-20), 20), (walks.stairs(), 12), (walks.rough(), 60)
     for name, adult in actors.items():
-        on_courses = [Walk.taken([adult], [errand()], seconds, ground) for ground, seconds in courses]
-        by_speed = {speed: Walk.taken([adult], [errand(speed)], 12) for speed in _SPEEDS}
+        on_courses = [Walk.taken([adult], [steady_goal()], seconds, ground) for ground, seconds in courses]
+        by_speed = {speed: Walk.taken([adult], [steady_goal(speed)], 12) for speed in _SPEEDS}
         error = max(np.inf if walk.fell else abs(walk.speed / speed - 1) for speed, walk in by_speed.items())
         pushes = (f"{walks.survived(adult, force)} of 40" for force in _PUSH_FORCES)
         distances = ("fell" if walk.fell else f"{-walk.path[-1, 1]:.0f} m" for walk in on_courses)

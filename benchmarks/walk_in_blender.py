@@ -36,7 +36,7 @@ def bakes(folder: Path, path: Path) -> None:
     for seconds in (10, 60):
         new_scene()
         rig, context.scene.frame_end, times = imported(str(path)), 24 * seconds + 1, []
-        (read,) = module("addon.physics.rigid.performers").read_rigs(context, [rig])
+        (read,) = module("addon.physics.rigid.simulated_objects").read_rigs(context, [rig])
         np.savez(
             folder / path.stem, turn=np.array(rig.matrix_world.normalized().to_3x3().to_4x4()), **asdict(read)
         )

@@ -58,7 +58,7 @@ def rough(size: float = 1.0, seed: int = 2, cells: int = 300) -> StaticCollider:
     return grid
 
 
-def errand(speed: float = 1.1, **fields: Any) -> Goal:
+def steady_goal(speed: float = 1.1, **fields: Any) -> Goal:
     """Return a goal with a steady gait. The keywords are fields of `GaitSettings` or of `Goal`."""
     style = {name: fields.pop(name) for name in GaitSettings.declared() if name in fields}
     return Goal(gait_of(GaitSettings(speed, **style))[None], **fields)
@@ -136,7 +136,7 @@ def survived(actor: Actor, force: float, speed: float = 0.6) -> int:
 
     Each is on the chest for 0.2 s. They come from eight directions, at five phases of a stride.
     """
-    walk = WalkSimulation([lasting(actor, 1)], {0: errand(speed)}, Environment(1, FPS, [FLOOR]))
+    walk = WalkSimulation([lasting(actor, 1)], {0: steady_goal(speed)}, Environment(1, FPS, [FLOOR]))
     simulation, crowd = walk.simulation, walk.crowd
     data = simulation.data
     state = data.qpos, data.qvel, data.qacc_warmstart, simulation.bodies, simulation.actors, crowd.records
@@ -144,7 +144,7 @@ def survived(actor: Actor, force: float, speed: float = 0.6) -> int:
 
     def advance(frames: int) -> None:
         for _ in range(frames):
-            crowd.direct(0, 1 / FPS)
+            crowd.steer(0, 1 / FPS)
             simulation.advance(1 / FPS)
 
     count = 0

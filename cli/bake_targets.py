@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from ..addon.physics.rigid import selection, takes
+from ..addon.physics.rigid import bake_actions, selection
 from ..addon.physics.soft import originals, reading
 from ..addon.scene import records, timeline
 from ..core.physics.skeleton.settings import PREFIX, BulkSettings, MotionSettings
@@ -55,7 +55,7 @@ def last_start_frame(objects: list[Any]) -> int:
     starts = (
         timeline.timeline_frame(obj.users_scene[0], record["start"])
         for obj in objects
-        if (record := takes.record_of(obj))
+        if (record := bake_actions.record_of(obj))
     )
     return min(starts, default=0)
 
@@ -69,14 +69,14 @@ def _default_targets(context: Any, armatures: list[Any], meshes: list[Any]) -> T
     else:
         characters = selection.chosen_rigs(context) or armatures  # the selected ones, or else all
     if not (characters or props or soft_bodies):
-        soft_bodies = reading.chosen(context)  # the selected meshes
+        soft_bodies = reading.selected_meshes(context)  # the selected meshes
     return Targets(characters, props, soft_bodies)
 
 
 def _is_ragdoll(armature: Any) -> bool:
     """Return whether an armature has been baked before, or has had any of its ragdoll settings changed."""
     names = (PREFIX + name for group in (MotionSettings, BulkSettings) for name in group.declared())
-    return bool(takes.record_of(armature)) or any(map(armature.is_property_set, names))
+    return bool(bake_actions.record_of(armature)) or any(map(armature.is_property_set, names))
 
 
 def _matching(candidates: list[Any], names: Sequence[str], kind: str) -> list[Any]:

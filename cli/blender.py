@@ -18,7 +18,7 @@ from typing import Any
 import bpy
 
 from .. import operators
-from ..addon.physics.rigid import export, takes
+from ..addon.physics.rigid import bake_actions, export
 from ..addon.pointcloud import scans
 from ..addon.runtime.errors import blender_errors
 from ..addon.scene import colliders, objects, rendering
@@ -76,7 +76,7 @@ def save_scene(options: Namespace, important_regions: Sequence[Region]) -> None:
     with about(*options.files):
         terrain = bpy.context.view_layer.objects.active
         if terrains.is_solid(terrain):  # A surface in full 3D is only lit and framed.
-            dressing.built(bpy.context, terrain, dress)
+            dressing.dress_new(bpy.context, terrain, dress)
         else:
             _call_operator("dress_terrain", dress)
     _save_and_render(options)
@@ -131,7 +131,7 @@ def save_bake(
         characters, props, soft_bodies = bake_targets.choose_targets(context, rig_names, soft_names)
         # A baked walk or playground take is a finished clip, unless the command says who is to fall, or when.
         keeps_clips = not rig_names and not rigid_settings.start
-        finished = list(filter(takes.is_settled, characters)) if keeps_clips else []
+        finished = list(filter(bake_actions.is_settled, characters)) if keeps_clips else []
         falling = [character for character in characters if character not in finished]
         if falling or (props and not finished):
             objects.select_only(context, falling or props)
@@ -191,13 +191,13 @@ def _build_terrain(options: Namespace, important_regions: Sequence[Region]) -> N
         _call_operator("terrain_from_files", settings, reading, streaming, files=files, regions=circles)
     else:
         _call_operator("import_scan", reading, files=files)
-        imported = scans.chosen(bpy.context)
+        imported = scans.selected_scans(bpy.context)
         for region in important_regions:
             regions.add_surveyed(bpy.context, imported, region)
         _call_operator("build_terrain", settings)
     if options.photo:
         _call_operator("drape_photo", filepath=str(options.photo.resolve()))
-    print(". ".join(terrains.figures_of(bpy.context.view_layer.objects.active)))
+    print(". ".join(terrains.summary_labels(bpy.context.view_layer.objects.active)))
 
 
 def _call_operator(name: str, *groups: Settings, **properties: object) -> None:

@@ -12,7 +12,7 @@ from ..core import tasks
 from ..core.runtime.errors import RidgeliftError
 from ..core.runtime.files import check_output
 from ..core.session.recording import flight_file
-from ..core.session.reports.findings import clock, distance
+from ..core.session.reports.findings import distance, format_time
 from ..core.sports.flight.state import RATE
 from .blender_loader import in_blender
 from .parser import CommandParser, Inputs, add_json_flag
@@ -39,7 +39,7 @@ def fly(options: Namespace) -> None:
     if options.report:
         inspection = run(tasks.write_flight_report, options.replay, colliders, options.report)
     else:
-        inspection = run(tasks.inspect_flight, options.replay, colliders, with_chart=False)
+        inspection = run(tasks.inspect_flight, options.replay, colliders, with_map=False)
     contacts: list[dict[str, Any]] = [
         {
             "object": contact.name,
@@ -51,11 +51,13 @@ def fly(options: Namespace) -> None:
     if options.json:
         print(json.dumps({"seconds": flight.seconds, "distance": distance(flight), "new_contacts": contacts}))
     else:
-        flown = f"{clock(flight.seconds)}, {distance(flight):,.0f} m"
+        flown = f"{format_time(flight.seconds)}, {distance(flight):,.0f} m"
         print(f"{options.replay}: {flown}, new contacts: {len(contacts)}")
         for contact in contacts:
             position = ", ".join(f"{metres:z.1f}" for metres in contact["place"])
-            print(f"  {clock(contact['seconds'], _CLOCK_DECIMALS)}  {contact['object']}  at {position} m")
+            print(
+                f"  {format_time(contact['seconds'], _CLOCK_DECIMALS)}  {contact['object']}  at {position} m"
+            )
     if contacts:
-        first = f"{contacts[0]['object']} at {clock(contacts[0]['seconds'], _CLOCK_DECIMALS)}"
+        first = f"{contacts[0]['object']} at {format_time(contacts[0]['seconds'], _CLOCK_DECIMALS)}"
         raise RidgeliftError(f"{scene}: the recorded path now runs into {first}")

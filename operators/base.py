@@ -24,18 +24,18 @@ class Operator(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return the reason why the operator cannot run now, for its tooltip, or None if it can."""
         return None
 
     @staticmethod
     def job_in_the_way() -> str | None:
-        """Return a reason like that of `obstacle` if a background job is running, and otherwise None."""
+        """Return why the operator cannot run if a background job is running, and otherwise None."""
         return "Another job is running: wait for it, or press Esc" if status.running else None
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        reason = cls.obstacle(context)
+        reason = cls.disabled_reason(context)
         if reason:
             cls.poll_message_set(reason)
         return not reason
@@ -58,7 +58,7 @@ class Operator(bpy.types.Operator):
         return {"CANCELLED"}
 
 
-class Viewing(Operator):
+class ViewOperator(Operator):
     """An operator that leaves the scene alone, and so has no undo step and keeps the mode."""
 
     bl_options = {"REGISTER"}

@@ -7,7 +7,7 @@ from ridgelift.core.geometry.transforms import compose
 from ridgelift.core.physics.collision.collider import StaticCollider
 from ridgelift.core.physics.skeleton import ragdoll as dolls
 from ridgelift.core.physics.skeleton.rig import Rig
-from ridgelift.core.physics.skeleton.shapes import SIGNS
+from ridgelift.core.physics.skeleton.shapes import CUBE_CORNERS
 from tests.characters import axes_of, tubes
 
 BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
@@ -33,8 +33,8 @@ def rig_of(bones, skinned=True):
 
 
 def prop(kind, half, matrix, **more):
-    return actor(dolls.of_prop("it", kind, SIGNS * half), matrix[None], **more)
+    return actor(dolls.of_prop("it", kind, CUBE_CORNERS * half), matrix[None], **more)
 
 
 def block(half, matrix, **more):
-    return StaticCollider(SIGNS * half, BOX_FACES, matrix[None], **more)
+    return StaticCollider(CUBE_CORNERS * half, BOX_FACES, matrix[None], **more)

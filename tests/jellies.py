@@ -129,8 +129,8 @@ def volume(vertices, faces):
 
 def least_corner(simulation):
     """Return the least ratio of volume to rest volume, over every corner of every cell."""
-    cells = simulation.jellies.cells
-    positions = simulation.jellies.positions
+    cells = simulation.arrays.cells
+    positions = simulation.arrays.positions
     least = []
     for corner in range(8):
         edges = (

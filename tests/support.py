@@ -40,7 +40,7 @@ def scattered(count=20_000, size=100.0, height=hills, noise=0.0, seed=0):
     return np.column_stack([x, y, height(x, y) + random.normal(0, noise, count)])
 
 
-def write_las(path, points, classes=2, wkt=UTM_32N, colours=None, point_format=7, scale=0.001):
+def write_las(path, points, classes=2, wkt=UTM_32N, colors=None, point_format=7, scale=0.001):
     header = laspy.LasHeader(point_format=point_format, version="1.4" if point_format > 5 else "1.2")
     header.scales, header.offsets = np.array([scale, scale, 0.001]), np.floor(points.min(axis=0))
     if wkt:
@@ -49,8 +49,8 @@ def write_las(path, points, classes=2, wkt=UTM_32N, colours=None, point_format=7
     las.x, las.y, las.z = points.T
     las.classification = np.broadcast_to(classes, len(points)).astype(np.uint8)
     las.intensity = np.arange(len(points)) % 60_000
-    if colours is not None:
-        las.red, las.green, las.blue = np.broadcast_to(colours, points.shape).T.astype(np.uint16)
+    if colors is not None:
+        las.red, las.green, las.blue = np.broadcast_to(colors, points.shape).T.astype(np.uint16)
     las.write(path)
     return path
 

@@ -2,7 +2,7 @@
 
 from ridgelift.cli.parser import flag_of
 from ridgelift.core.formats.settings import DisplaySettings, ScanSettings
-from ridgelift.core.physics.locomotion.settings import ErrandSettings, GaitSettings, WalkBakeSettings
+from ridgelift.core.physics.locomotion.settings import GaitSettings, TargetSettings, WalkBakeSettings
 from ridgelift.core.physics.skeleton import settings as bodies
 from ridgelift.core.physics.soft import settings as soft
 from ridgelift.core.runtime.settings import Setting, Settings
@@ -80,7 +80,7 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
     ),
     (GaitSettings, "A walk", _ON_WALKER, False),
     (
-        ErrandSettings,
+        TargetSettings,
         "A walker's errand",
         f"{_ON_WALKER} So are `path` and `target`, which are objects.",
         False,
@@ -114,7 +114,7 @@ _GROUPS: list[tuple[type[Settings], str, str, bool]] = [
     (soft.OceanSettings, "An ocean", "Arguments of `add_ocean`.", False),
     (flight.FlightSettings, "Flying", "Arguments of `fly`.", False),
     (flight.AirSettings, "Wind", _IN_SCENE, False),
-    (flight.CompanySettings, "Hawks and games", _IN_SCENE, False),
+    (flight.FlockSettings, "Hawks and games", _IN_SCENE, False),
     (flight.ThermalSettings, "Thermals", "Arguments of `add_thermal`, and `object.ridgelift` on one.", False),
     (flight.ScatterSettings, "Scattering thermals", "Arguments of `scatter_thermals`.", False),
     (flight.ColliderSettings, "Collision", "A property of `object.ridgelift`.", False),

@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...core.geometry.polylines import line_segments
-from ...core.geometry.rigged_models import Model
+from ...core.geometry.rigged_models import RiggedMesh
 from ...core.geometry.skinning import skin
 from ...core.runtime.arrays import Records
 from ...core.sports.flight import debug_draw, models
@@ -19,14 +19,14 @@ from ...core.sports.flight.posing import pose_hawks
 from ...core.sports.flight.settings import FeedbackSettings
 from ...core.sports.flight.state import CHORD, ROOT, SPAN
 from ...core.sports.flight.wing import GRAVITY
-from ..scene.drawing import Figure, own_matrices
+from ..scene.drawing import Figure, saved_matrices
 
-_FORCE_COLOUR = (0.3, 1, 0.4, 1)
-_WEIGHT_COLOUR = (1, 0.3, 0.25, 1)
-_VELOCITY_COLOUR = (0.35, 0.7, 1, 1)
-_HAWK_TRAIL_COLOUR = 1, 0.1, 0.06, 0.85
-_DRONE_TRAIL_COLOUR = 1, 0.65, 0.1, 0.85
-_GHOST_COLOUR = 0.6, 0.9, 1, 0.45
+_FORCE_COLOR = (0.3, 1, 0.4, 1)
+_WEIGHT_COLOR = (1, 0.3, 0.25, 1)
+_VELOCITY_COLOR = (0.35, 0.7, 1, 1)
+_HAWK_TRAIL_COLOR = 1, 0.1, 0.06, 0.85
+_DRONE_TRAIL_COLOR = 1, 0.65, 0.1, 0.85
+_GHOST_COLOR = 0.6, 0.9, 1, 0.45
 _ROWS_PER_LINE_PIXEL = 450  # of the viewport's height, so that lines thicken with its resolution
 _MIN_LINE_WIDTH = 1.5  # pixels
 _ARROWS_AHEAD = 2.5  # metres, in the first-person view
@@ -38,11 +38,11 @@ _ARROWHEAD_HALF_WIDTH = 0.04  # metres
 class _Instances:
     """Up to `count` copies of a hawk or a drone, skinned into one figure."""
 
-    def __init__(self, model: Model, count: int, tint: tuple[float, ...] | None = None) -> None:
-        colours = np.broadcast_to(tint, model.colours.shape) if tint else model.colours
+    def __init__(self, model: RiggedMesh, count: int, tint: tuple[float, ...] | None = None) -> None:
+        colors = np.broadcast_to(tint, model.colors.shape) if tint else model.colors
         faces = model.faces + len(model.vertices) * np.arange(count)[:, None, None]
         self._figure = Figure(
-            np.tile(model.vertices, (count, 1)), np.tile(colours, (count, 1)), faces.reshape(-1, 3)
+            np.tile(model.vertices, (count, 1)), np.tile(colors, (count, 1)), faces.reshape(-1, 3)
         )
         self._model = model
         self._is_shown = False
@@ -52,7 +52,7 @@ class _Instances:
         self._is_shown = len(bodies) > 0
         if self._is_shown:
             skin(self._model, models.SKELETON, pose_hawks(bodies, fraction), self._figure.positions)
-            self._figure.moved()
+            self._figure.invalidate()
 
     def draw(self) -> None:
         if self._is_shown:
@@ -62,10 +62,10 @@ class _Instances:
 def _trail_figure(trails: debug_draw.Trails, hawks: int, drones: int) -> Figure:
     """Return the lines behind the hawks and drones, which fade towards their ends."""
     points = debug_draw.TRAIL_POINTS
-    colours = np.repeat([_HAWK_TRAIL_COLOUR, _DRONE_TRAIL_COLOUR], (hawks * points, drones * points), axis=0)
-    colours[:, 3] *= np.tile(np.linspace(1, 0, points), hawks + drones)
-    segment_starts = np.arange(len(colours)).reshape(-1, points)[:, :-1].reshape(-1, 1)
-    return Figure(trails.positions, colours, segment_starts + (0, 1))
+    colors = np.repeat([_HAWK_TRAIL_COLOR, _DRONE_TRAIL_COLOR], (hawks * points, drones * points), axis=0)
+    colors[:, 3] *= np.tile(np.linspace(1, 0, points), hawks + drones)
+    segment_starts = np.arange(len(colors)).reshape(-1, points)[:, :-1].reshape(-1, 1)
+    return Figure(trails.positions, colors, segment_starts + (0, 1))
 
 
 class FlightDrawing:
@@ -77,11 +77,11 @@ class FlightDrawing:
         self._hawks = _Instances(models.hawk(), flight.rules.hawks)
         self._drones = _Instances(models.drone(), flight.rules.drones)
         self._body = _Instances(models.hawk(), 1)
-        self._ghost = _Instances(models.hawk(), 1, _GHOST_COLOUR)
+        self._ghost = _Instances(models.hawk(), 1, _GHOST_COLOR)
         self._trails = debug_draw.Trails(flight.bodies[1:])
         self._trail_lines = _trail_figure(self._trails, flight.rules.hawks, flight.rules.drones)
         wing = models.feathered_wing()
-        self._wing = Figure(wing.vertices, wing.colours, wing.faces)
+        self._wing = Figure(wing.vertices, wing.colors, wing.faces)
         self._wings: list[Matrix] = []
         self._forces: Figure | None = None
         self.show_arena(arena)
@@ -105,7 +105,7 @@ class FlightDrawing:
         self._body.pose(bodies[:1] if shows_body else bodies[:0], fraction)
         self._ghost.pose(ghost, fraction)
         self._trails.update(bodies[1:], fraction, self._flight.steps)
-        self._trail_lines.moved()
+        self._trail_lines.invalidate()
         self._wings = [] if shows_body else self._wing_matrices(player, head.translation)
         self._shows_air = feedback.show_air
         self._forces = None
@@ -139,7 +139,7 @@ class FlightDrawing:
         for instances in (self._hawks, self._drones, self._body):
             instances.draw()
         for wing in self._wings:
-            with own_matrices():
+            with saved_matrices():
                 gpu.matrix.multiply_matrix(player_frame @ wing)
                 self._wing.draw()
         gpu.state.depth_mask_set(False)
@@ -150,7 +150,7 @@ class FlightDrawing:
         self._trail_lines.draw(1.3 * width)
         gpu.state.depth_test_set("NONE")
         if self._forces:
-            with own_matrices():
+            with saved_matrices():
                 gpu.matrix.translate(player_frame.translation[:])
                 self._forces.draw(2 * width)
 
@@ -171,5 +171,5 @@ def _force_arrows(body: Any, player: Any, ahead: float) -> Figure:
         positions += [origin, tip, tip, neck + side, tip, neck - side]
     return Figure(
         np.array(positions, np.float32),
-        np.repeat([_FORCE_COLOUR, _WEIGHT_COLOUR, _VELOCITY_COLOUR], 6, axis=0),
+        np.repeat([_FORCE_COLOR, _WEIGHT_COLOR, _VELOCITY_COLOR], 6, axis=0),
     )

@@ -18,7 +18,7 @@ from ...core.session.tracking import Tracker
 from ...core.sports.flight.state import BANK, FLAP, FOLD, PITCH, ROLL
 from ..runtime.overrides import Overrides, overridden
 from ..scene import viewport
-from ..scene.drawing import Card, own_matrices
+from ..scene.drawing import Card, saved_matrices
 from . import bindings
 from .bindings import ACTION_SET, HANDS, PAD
 from .device import NEAR_CLIP, SessionLost, View
@@ -239,7 +239,7 @@ class Headset:
         gpu.matrix.multiply_matrix(self._drawn_frame @ Matrix.Translation(view.head.translation[:]))
 
         def draw(card: Card, heading: float, elevation: float) -> None:
-            with own_matrices():
+            with saved_matrices():
                 gpu.matrix.multiply_matrix(
                     Matrix.Rotation(heading, 4, "Z") @ Matrix.Rotation(pi / 2 + elevation, 4, "X")
                 )

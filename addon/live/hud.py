@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...core.session.recording.lap_times import TimeTrial
-from ...core.session.reports.findings import clock
+from ...core.session.reports.findings import format_time
 from ...core.sports.flight.state import Event, Status
 from ..scene import drawing
 
@@ -20,7 +20,7 @@ _STALL_WARNING = 0.2  # of a full stall
 _CHARACTER_HALF_WIDTH = 0.27  # of the text's size
 
 
-Figures = Sequence[tuple[str, str, drawing.Colour]]  # each value, its caption and its colour
+Readings = Sequence[tuple[str, str, drawing.Color]]  # each value, its caption and its colour
 
 
 class Hud:
@@ -39,11 +39,11 @@ class Hud:
         self._until_refresh = 0.0
 
     @property
-    def has_news(self) -> bool:
+    def has_message(self) -> bool:
         """Whether a message is showing."""
         return self._message_seconds_left > 0
 
-    def refreshed(self, dt: float, read: Callable[[], tuple[Figures, str, str]]) -> drawing.Card:
+    def refreshed(self, dt: float, read: Callable[[], tuple[Readings, str, str]]) -> drawing.Card:
         """Return the card after `dt` more seconds, rebuilt if that is due.
 
         `read` returns the readings, a line to go below them, and a warning to go above.
@@ -55,23 +55,23 @@ class Hud:
             self._lay_out(*read())
         return self._card
 
-    def _lay_out(self, figures: Figures, footer: str, warning: str) -> None:
+    def _lay_out(self, figures: Readings, footer: str, warning: str) -> None:
         """Build the card, with a column for each reading."""
         self._card = drawing.Card()
         self._card.box(-3.5 * len(figures), -1.7, 3.5 * len(figures), 2.5)
-        for column, (figure, caption, colour) in enumerate(figures):
+        for column, (figure, caption, color) in enumerate(figures):
             x = 7 * column - 3.5 * (len(figures) - 1)
-            self._card.text(figure, x, 0.3, 2, colour)
-            self._card.text(caption, x, -1.05, 0.85, drawing.QUIET)
+            self._card.text(figure, x, 0.3, 2, color)
+            self._card.text(caption, x, -1.05, 0.85, drawing.GREY)
         self._add_line(-3.2, footer, drawing.WHITE, 0.85)
-        self._add_line(3.6, self._message if self.has_news else warning, drawing.AMBER, 1.1)
+        self._add_line(3.6, self._message if self.has_message else warning, drawing.AMBER, 1.1)
 
-    def _add_line(self, y: float, text: str, colour: drawing.Colour, size: float) -> None:
+    def _add_line(self, y: float, text: str, color: drawing.Color, size: float) -> None:
         """Add a centred line of text on a box of its own, unless it is empty."""
         if text:
             half_width = round(_CHARACTER_HALF_WIDTH * size * len(text)) + 1
             self._card.box(-half_width, y - 0.6 * size, half_width, y + 1.25 * size)
-            self._card.text(text, 0, y, size, colour)
+            self._card.text(text, 0, y, size, color)
 
 
 class FlightHud(Hud):
@@ -90,11 +90,11 @@ class FlightHud(Hud):
         self._climb_rate += (climb_rate - self._climb_rate) * min(dt / _CLIMB_SMOOTHING_SECONDS, 1)
         if events & Event.FINISH:
             kind = "Best time" if self._trial and self._trial.is_record else "Time"
-            self.announce(f"{kind}  {clock(player['lap'], 2)}")
+            self.announce(f"{kind}  {format_time(player['lap'], 2)}")
         elif events & Event.CATCH:
             self.announce("Drone caught")
 
-        def read() -> tuple[Figures, str, str]:
+        def read() -> tuple[Readings, str, str]:
             figures = (
                 (f"{KMH_PER_MPS * body['airspeed'] * player['pace']:.0f}", "speed  km/h", drawing.WHITE),
                 (f"{player['height']:,.0f}" if player["height"] >= 0 else "-", "height  m", drawing.WHITE),
@@ -112,9 +112,9 @@ class FlightHud(Hud):
         """Return a line with the next gate, the lap time and the drones caught, for the games in play."""
         parts = []
         if gates > 1:
-            parts += [f"Gate {player['gate'] + 1} of {gates}", clock(player["lap"], 1)]
+            parts += [f"Gate {player['gate'] + 1} of {gates}", format_time(player["lap"], 1)]
             if self._trial and self._trial.best:
-                parts.append(f"best {clock(self._trial.best, 2)}")
+                parts.append(f"best {format_time(self._trial.best, 2)}")
         if drones:
             parts.append(f"Drones {player['catches']}")
         return "     ".join(parts)
@@ -135,6 +135,6 @@ def prompt(lines: Sequence[str]) -> drawing.Card:
     half_width = max(0.4 * len(lines[0]), _CHARACTER_HALF_WIDTH * max(map(len, lines))) + 2
     card.box(-half_width, 2.9 - 1.9 * len(lines), half_width, 4.2)
     for number, text in enumerate(lines):
-        size, colour = (1.0, drawing.QUIET) if number else (1.4, drawing.WHITE)
-        card.text(text, 0, 2.1 - 2 * number, size, colour)
+        size, color = (1.0, drawing.GREY) if number else (1.4, drawing.WHITE)
+        card.text(text, 0, 2.1 - 2 * number, size, color)
     return card

@@ -21,9 +21,9 @@ class ShownJellies(ExitStack):
     ) -> None:
         """`parts` tell how each of the `targets` was read, in the order of the simulation's bodies."""
         super().__init__()
-        self._skins = LiveSkins(simulation.discretizations, simulation.jellies.bodies["nodes"])
+        self._skins = LiveSkins(simulation.discretizations, simulation.arrays.bodies["nodes"])
         transaction = self.enter_context(Transaction())  # It is never committed, so closing undoes it.
-        originals.step_back(transaction, targets)
+        originals.undo_bakes(transaction, targets)
         self._meshes = [transaction.track_new(modifiers.applied_copy(context, target)) for target in targets]
         for target, mesh, part in zip(targets, self._meshes, parts, strict=True):
             subdivision.cut(mesh, part.cuts)
@@ -33,8 +33,8 @@ class ShownJellies(ExitStack):
 
     def show(self, simulation: SoftSimulation) -> None:
         """Write the current shapes to the meshes, except those that are asleep and already up to date."""
-        is_asleep = simulation.jellies.bodies["state"]["is_asleep"]
-        for index, positions in enumerate(self._skins.deform(simulation.jellies.positions)):
+        is_asleep = simulation.arrays.bodies["state"]["is_asleep"]
+        for index, positions in enumerate(self._skins.deform(simulation.arrays.positions)):
             if not (is_asleep[index] and np.array_equal(positions, self._last_written[index])):
                 attributes.write(self._meshes[index], "position", "FLOAT_VECTOR", positions)
                 self._meshes[index].update_tag()

@@ -18,13 +18,13 @@ from ...core.sports.ski_jump.scores import Entry
 from ...core.sports.ski_jump.scoring import Score
 from ...core.sports.ski_jump.state import PUSH_SECONDS, Landing, Phase, Track
 from ..scene import drawing
-from ..scene.drawing import LEFT, QUIET, RIGHT, Card
+from ..scene.drawing import GREY, LEFT, RIGHT, Card
 
-_BACKGROUND_COLOUR = (0.03, 0.045, 0.07, 0.97)
+_BACKGROUND_COLOR = (0.03, 0.045, 0.07, 0.97)
 _YELLOW = (1, 0.9, 0.1, 1)
-_SNOW_COLOUR = (0.9, 0.93, 1, 1)
-_PATH_COLOUR = (0.3, 0.6, 1, 1)
-_BODY_COLOUR = (1, 0.35, 0.25, 1)
+_SNOW_COLOR = (0.9, 0.93, 1, 1)
+_PATH_COLOR = (0.3, 0.6, 1, 1)
+_BODY_COLOR = (1, 0.35, 0.25, 1)
 _HALF_WIDTH = 15  # of the part of a card that is drawn on
 _ROW_HEIGHT = 1.6
 _MOST_HIGH_SCORES = 5
@@ -49,9 +49,9 @@ _ANKLE, _HIP = 0, 2  # among the joints of `pose_jumpers`
 
 def _titled_card(title: str, hint: str) -> Card:
     card = Card()
-    card.box(-16, -9.5, 16, 9.5, _BACKGROUND_COLOUR)
+    card.box(-16, -9.5, 16, 9.5, _BACKGROUND_COLOR)
     card.text(title, 0, 7, size=1.5)
-    card.text(hint, 0, -8.5, size=0.8, colour=QUIET)
+    card.text(hint, 0, -8.5, size=0.8, color=GREY)
     return card
 
 
@@ -59,7 +59,7 @@ def score_card(score: Score, jumper: Any, high_scores: list[Entry], message: str
     """Return the points, marks and high scores, headed by the message or else by the kind of landing."""
     card = _titled_card(f"{score.distance:.1f} m      {score.total:.1f} points", hint)
     landing = Landing(jumper["landing"]).name.capitalize().replace("_", "-")
-    card.text(message or landing, 0, 5, colour=drawing.AMBER)
+    card.text(message or landing, 0, 5, color=drawing.AMBER)
     points = {
         "Distance": score.distance_points,
         "Style": score.style_points,
@@ -68,11 +68,11 @@ def score_card(score: Score, jumper: Any, high_scores: list[Entry], message: str
     }
     for row, (name, value) in enumerate(points.items()):
         y = 2.4 - _ROW_HEIGHT * row
-        card.text(name, -14, y, colour=QUIET, align=LEFT)
+        card.text(name, -14, y, color=GREY, align=LEFT)
         card.text(f"{value:.1f}", -2, y, align=RIGHT)
-    card.text("Judges", -14, -4.6, size=0.85, colour=QUIET, align=LEFT)
+    card.text("Judges", -14, -4.6, size=0.85, color=GREY, align=LEFT)
     card.text("  ".join(f"{mark:.1f}" for mark in score.marks), -14, -6, size=0.95, align=LEFT)
-    card.text("High scores", 2, 2.4, colour=QUIET, align=LEFT)
+    card.text("High scores", 2, 2.4, color=GREY, align=LEFT)
     for row, entry in enumerate(high_scores[:_MOST_HIGH_SCORES]):
         y = 0.8 - _ROW_HEIGHT * row
         card.text(f"{row + 1}.  {entry['distance']:.1f} m", 2, y, align=LEFT)
@@ -94,16 +94,16 @@ def take_off_card(jumper: Any, hint: str) -> Card:
         left = _EDGE_X + _ZONE_WIDTH * (zone - _EDGE_ZONE - 0.5)
         card.box(left + 0.1, -1.5, left + 4.4, 1.5, _red_to_green(fraction))
         card.text(f"{fraction:.0%}", left + _ZONE_WIDTH / 2, -3)
-    card.line([(-14, 2.1), (_EDGE_X, 2.1), (_EDGE_X, 4.2)], _SNOW_COLOUR)
-    card.text("the table", -6, 2.8, size=0.85, colour=QUIET)
-    card.text("its edge", _EDGE_X + 0.5, 3.4, size=0.85, colour=QUIET, align=LEFT)
+    card.line([(-14, 2.1), (_EDGE_X, 2.1), (_EDGE_X, 4.2)], _SNOW_COLOR)
+    card.text("the table", -6, 2.8, size=0.85, color=GREY)
+    card.text("its edge", _EDGE_X + 0.5, 3.4, size=0.85, color=GREY, align=LEFT)
     x = float(np.clip(_EDGE_X + _ZONE_WIDTH * timing / _ZONE_SECONDS, -_HALF_WIDTH, _HALF_WIDTH))
     card.line([(x, -1.5), (x, 1.5)], _YELLOW, width=0.45)
-    card.text("The yellow mark is where your push ended", 0, -5.6, size=0.9, colour=_YELLOW)
+    card.text("The yellow mark is where your push ended", 0, -5.6, size=0.9, color=_YELLOW)
     return card
 
 
-def _red_to_green(fraction: float) -> drawing.Colour:
+def _red_to_green(fraction: float) -> drawing.Color:
     red = min(2.2 * (1 - fraction), 0.85)
     green = min(1.3 * fraction - 0.3, 0.6)
     return red, green, 0.15, 1
@@ -131,10 +131,10 @@ class SideView:
         hip = self._joints[row, _HIP]
         card = _titled_card("Side view, at half speed", self._hint)
 
-        def draw(positions: Floats, colour: drawing.Colour, width: float) -> None:
+        def draw(positions: Floats, color: drawing.Color, width: float) -> None:
             points = (positions - hip) * _SIDE_SCALE + (0, _HIP_Y)
             is_on_card = (np.abs(points) < (_HALF_WIDTH, _SIDE_HALF_HEIGHT)).all(axis=1)
-            card.line(points[is_on_card].tolist(), colour, width)
+            card.line(points[is_on_card].tolist(), color, width)
 
         x = hip[0] + _GROUND_OFFSETS
         inrun = np.column_stack([x, self._profile.inrun_height(x)])[x <= 0]
@@ -142,11 +142,11 @@ class SideView:
         hip_path = self._joints[max(row - _PATH_STEPS, 0) : row + 1 : _PATH_STRIDE, _HIP]
         ski_pitch = np.radians(state["skis"])
         ski = self._joints[row, _ANKLE] + np.outer(_SKI_ENDS, (np.cos(ski_pitch), np.sin(ski_pitch)))
-        draw(inrun, _SNOW_COLOUR, width=0.15)
-        draw(landing_slope, _SNOW_COLOUR, width=0.15)
-        draw(hip_path, _PATH_COLOUR, width=0.08)
+        draw(inrun, _SNOW_COLOR, width=0.15)
+        draw(landing_slope, _SNOW_COLOR, width=0.15)
+        draw(hip_path, _PATH_COLOR, width=0.08)
         draw(ski, _YELLOW, width=0.14)
-        draw(self._joints[row], _BODY_COLOUR, width=0.3)
+        draw(self._joints[row], _BODY_COLOR, width=0.3)
         if state["phase"] == Phase.FLIGHT:
-            card.text(f"torso {state['torso']:.0f}°", 14.5, 5, colour=QUIET, align=RIGHT)
+            card.text(f"torso {state['torso']:.0f}°", 14.5, 5, color=GREY, align=RIGHT)
         return card

@@ -22,13 +22,13 @@ from ...core.sports.flight.settings import FeedbackSettings
 from ...core.sports.ski_jump import figure, scores
 from ...core.sports.ski_jump.posture import pose_jumpers
 from ...core.sports.ski_jump.settings import BEST_TORSO
-from ...core.sports.ski_jump.state import JUMPER, Landing, Phase, Track
+from ...core.sports.ski_jump.state import Jumper, Landing, Phase, Track
 from ..scene import drawing
 from ..session import flight_files
 from . import jump_cards
 from .activity import Activity
 from .device import View
-from .hud import KMH_PER_MPS, Figures, Hud
+from .hud import KMH_PER_MPS, Hud, Readings
 from .menu import Row
 from .plan import Plan
 
@@ -75,7 +75,7 @@ class Jumping(Activity):
         # The model and its copy on the GPU, by whether the player is seen from outside.
         self._models = {False: figure.jumper(with_body=False), True: figure.jumper()}
         self._figures = {
-            shows_body: drawing.Figure(model.vertices.copy(), model.colours, model.faces)
+            shows_body: drawing.Figure(model.vertices.copy(), model.colors, model.faces)
             for shows_body, model in self._models.items()
         }
         self._shown_figure = self._figures[False]
@@ -139,7 +139,7 @@ class Jumping(Activity):
         self._shown_figure = self._figures[shows_body]
         poses, _ = pose_jumpers(self.flight.jumpers, self._track)
         skin(self._models[shows_body], figure.SKELETON, poses, self._shown_figure.positions)
-        self._shown_figure.moved()
+        self._shown_figure.invalidate()
         # The pose is that of the last step, but the view is between steps. Drawing the figure relative to
         # the eyes keeps the two together.
         eyes = self.flight.bodies[0]["place"]
@@ -168,12 +168,12 @@ class Jumping(Activity):
     def _page_card(self, dt: float) -> drawing.Card:
         """Return the chosen page. The side view is added only now, because it runs on past the landing."""
         if not isinstance(self._pages[-1], jump_cards.SideView):
-            states = np.frombuffer(b"".join(self.recorded.states), JUMPER)
+            states = np.frombuffer(b"".join(self.recorded.states), Jumper.dtype)
             self._pages.append(jump_cards.SideView(self._course.profile, states, self._hint))
         page = self._pages[self._page]
         return page.card(dt) if isinstance(page, jump_cards.SideView) else page
 
-    def _readings(self, jumper: Any) -> tuple[Figures, str, str]:
+    def _readings(self, jumper: Any) -> tuple[Readings, str, str]:
         """Return the speed, distance and torso angle, and at the gate the conditions and a prompt.
 
         The take-off's timing is left out on purpose, until the jump is over.
@@ -198,7 +198,7 @@ class Jumping(Activity):
         """Draw the jumper, with its eyes at the origin of the player's frame."""
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
-        with drawing.own_matrices():
+        with drawing.saved_matrices():
             gpu.matrix.multiply_matrix(Matrix.Translation(player_frame.translation[:]) @ self._hill_to_eyes)
             self._shown_figure.draw()
         drawing.reset_state()

@@ -118,9 +118,9 @@ class Live(Session):
         if self._is_moving:
             for k in range(len(inputs)):
                 events |= self.flight.step(inputs[k : k + 1])
-            self._step_fraction = self.tracker.share
+            self._step_fraction = self.tracker.step_fraction
         elif self.recorded:
-            self.recorded.pose(self.tracker.now())
+            self.recorded.pose(self.tracker.latest_inputs())
         if not self.recorded:
             if self.is_waiting and self.tracker.sees_head:
                 self.is_waiting = False
@@ -183,7 +183,7 @@ class Live(Session):
             (1 - fraction) * player[f"last_{name}"] + fraction * player[name] for name in ("tilt", "heading")
         )
         player_frame = Matrix.LocRotScale(position[:], Euler((player["pitch"], tilt, heading % tau)), None)
-        inputs = self.tracker.now()[0]
+        inputs = self.tracker.latest_inputs()[0]
         fade = float(max(player["fade"], self._fade))
         vignette = float(player["vignette"])
         view = View(player_frame, head_matrix(inputs), self.device.shows_body, vignette, fade)

@@ -69,11 +69,11 @@ class Menu:
         top = 0.8 * len(self.rows)
         card.box(-10, -top - 2.2, 10, top + 3, (0.03, 0.045, 0.07, 0.97))
         card.text("Paused", 0, top + 0.9, 1.4)
-        card.text(self._hint, 0, -top - 1.4, 0.8, drawing.QUIET)
+        card.text(self._hint, 0, -top - 1.4, 0.8, drawing.GREY)
         for number, row in enumerate(self.rows):
             y = top - 1.6 * (number + 1)
             if number == self._selected:
                 card.box(-9.4, y, 9.4, y + 1.6, (0.16, 0.4, 0.8, 1))
             card.text(row.label, -8.7, y + 0.45, align=drawing.LEFT)
-            card.text(row.value(), 8.7, y + 0.45, colour=drawing.AMBER, align=drawing.RIGHT)
+            card.text(row.value(), 8.7, y + 0.45, color=drawing.AMBER, align=drawing.RIGHT)
         return card

@@ -36,7 +36,7 @@ class Overlay:
         if not self.is_shown(context := bpy.context):
             return
         gpu.state.blend_set("ALPHA")
-        with drawing.own_matrices():
+        with drawing.saved_matrices():
             if kind == "POST_VIEW":
                 gpu.state.depth_test_set("LESS_EQUAL")
                 gpu.matrix.scale_uniform(coordinates.units_per_metre(context.scene))

@@ -11,9 +11,9 @@ from ...core.session.reports import findings
 from ...core.sports.flight.settings import (
     MODES,
     AirSettings,
-    CompanySettings,
     FeedbackSettings,
     FlightSettings,
+    FlockSettings,
     Rules,
 )
 from ...core.sports.flight.state import RATE, Start
@@ -44,7 +44,7 @@ class Plan:
         """Return the plan for the scene and the preferences. Without a camera it starts at the 3D `view`."""
         pilot = pilot_of(context)
         scene = context.scene.ridgelift
-        in_scene = AirSettings.declared() | CompanySettings.declared()
+        in_scene = AirSettings.declared() | FlockSettings.declared()
         values = {
             field.name: getattr(scene if field.name in in_scene else pilot, field.name)
             for field in fields(Rules)
@@ -60,7 +60,7 @@ class Plan:
         context.view_layer.update()
         hill = hills.required(context)
         conditions = Conditions.taken_from(context.scene.ridgelift)
-        origin, heading = hills.stance(hill, context.scene)
+        origin, heading = hills.placement(hill, context.scene)
         profile = hills.profile_of(hill)
         if conditions.gate > profile.certificate.gates:
             raise RidgeliftError(f"{hill.name} has no gate {conditions.gate}")
@@ -72,7 +72,7 @@ class Plan:
     def replaying(self, path: Path) -> Self:
         """Return this plan changed to play back a recorded flight."""
         flight = flight_file.read(path)
-        course = Course.recorded(flight.facts.get("course")) if flight.rules.mode == "SKI_JUMP" else None
+        course = Course.from_dict(flight.facts.get("course")) if flight.rules.mode == "SKI_JUMP" else None
         return replace(self, rules=flight.rules, start=flight.start, replay=flight, course=course)
 
     def resuming(self, path: Path, seconds: float) -> Self:

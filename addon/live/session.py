@@ -22,7 +22,7 @@ from .menu import Menu, Row, setting_row
 from .plan import Plan
 from .vignette import Vignette
 
-_SKY_COLOUR = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
+_SKY_COLOR = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
 _IDLE_SECONDS = 0.02  # of sleep in each frame that the headset does not show
 
 
@@ -90,7 +90,7 @@ class Session:
             return (space := viewport.space_at(self._space_pointer)) and space.shading
 
         self.device.apply_overrides(self._overrides, show_floor=self.shows_floor)
-        self._overrides.set(shading, background_type="VIEWPORT", background_color=_SKY_COLOUR)
+        self._overrides.set(shading, background_type="VIEWPORT", background_color=_SKY_COLOR)
         hidden = [obj for obj in bpy.context.view_layer.objects if obj.session_uid in self._stand_ins]
         if self._plan.settings.lighter_view:
             self._overrides.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
@@ -142,7 +142,7 @@ class Session:
         began = time.perf_counter()
         if not self._view or (player_frame := self.device.drawn_player_frame(self._view)) is None:
             return
-        with drawing.own_matrices():
+        with drawing.saved_matrices():
             gpu.matrix.scale_uniform(self._units_per_metre)
             self._draw_scene(player_frame)
             self._vignette.draw(self._view.vignette, self._view.fade)
@@ -157,6 +157,6 @@ class Session:
         """
         bpy.types.SpaceView3D.draw_handler_remove(self._handler, self.device.region_kind)
         self.restore_overrides()
-        drawing.forget()
+        drawing.clear_cache()
         self.device.stop(context, can_call_operators)
         return None

@@ -3,7 +3,7 @@
 import gpu
 import numpy as np
 
-from ..scene.drawing import Figure, own_matrices
+from ..scene.drawing import Figure, saved_matrices
 
 _SIDES = 32
 _DEPTH = 10  # times the distance to the near clipping plane
@@ -36,11 +36,11 @@ class Vignette:
             return
         projection = gpu.matrix.get_projection_matrix()
         near = projection[2][3] / (projection[2][2] - 1)
-        with own_matrices():
+        with saved_matrices():
             gpu.matrix.load_identity()
             gpu.matrix.scale_uniform(_DEPTH * near)
             gpu.matrix.translate((0, 0, -1))
-            with own_matrices():
+            with saved_matrices():
                 gpu.matrix.scale_uniform(np.tan(np.radians(_WIDEST - _NARROWING * strength)))
                 self._ring.draw()
             if fade:  # One triangle covers the whole view.

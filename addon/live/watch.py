@@ -27,7 +27,7 @@ class SceneSnapshot:
         """`stand_ins` are the session_uids of objects that the flight hides, which counts as no edit."""
         self.stand_ins = stand_ins
         self.frame: int = context.scene.frame_current
-        owned = colliders.with_owners(context, None)
+        owned = colliders.gather_with_owners(context, None)
         self.shapes: list[StaticCollider] = [shape for _, shape in owned]
         self.thermals: Floats = airspace.thermals(context)
         self.gates: Floats = airspace.gates(context)

@@ -38,7 +38,7 @@ def _key_card(rows: Sequence[tuple[str, str]]) -> drawing.Card:
     for row, (keys, meaning) in enumerate(reversed(rows)):
         y = 0.8 + 1.4 * row
         card.text(keys, 6, y, align=drawing.RIGHT)
-        card.text(meaning, 6.9, y, colour=drawing.QUIET, align=drawing.LEFT)
+        card.text(meaning, 6.9, y, color=drawing.GREY, align=drawing.LEFT)
     return card
 
 

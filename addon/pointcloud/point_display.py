@@ -15,10 +15,10 @@ from ..scene import records
 from ..scene.nodes import Nodes, Socket, new_material
 
 _MODES = ("RGB", "HEIGHT", "INTENSITY", "CLASS")  # in the order of the modifier's Colour By numbers
-_COLOUR_ATTRIBUTE = "shown_colour"  # which the modifier writes for the material
+_COLOR_ATTRIBUTE = "shown_colour"  # which the modifier writes for the material
 
 # Colour ramps, in sRGB.
-_HEIGHT_COLOURS = (
+_HEIGHT_COLORS = (
     (0, "27496D"),
     (0.22, "2C8C84"),
     (0.45, "74B95A"),
@@ -26,9 +26,9 @@ _HEIGHT_COLOURS = (
     (0.86, "D98A4E"),
     (1, "FAF3EA"),
 )
-_INTENSITY_COLOURS = (0, "141414"), (0.5, "8A8A8A"), (1, "FFFFFF")
+_INTENSITY_COLORS = (0, "141414"), (0.5, "8A8A8A"), (1, "FFFFFF")
 _RAMP_Z_SCORES = -2.0, 2.4  # the standard deviations from the mean that those two ramps span
-_CLASS_COLOURS = {  # Each holds from its ASPRS class up to the next one listed.
+_CLASS_COLORS = {  # Each holds from its ASPRS class up to the next one listed.
     0: "A0A0A0",  # unclassified
     2: "C49A5C",  # ground
     3: "A8D672",  # low vegetation
@@ -79,18 +79,18 @@ def _new_group() -> bpy.types.NodeTree:
     fraction = nodes.math("DIVIDE", inputs["Points Drawn"], total)
     is_drawn = nodes.add("FunctionNodeRandomValue", {"Probability": fraction}, data_type="BOOLEAN")["Value"]
     thinned = nodes.add("GeometryNodeMeshToPoints", {"Mesh": inputs["Geometry"], "Selection": is_drawn})[0]
-    is_unwanted = nodes.named("withheld")
+    is_unwanted = nodes.named_attribute("withheld")
     for noise_class in NOISE:
-        is_noise = nodes.math("COMPARE", nodes.named("classification"), noise_class, _CLASS_EPSILON)
+        is_noise = nodes.math("COMPARE", nodes.named_attribute("classification"), noise_class, _CLASS_EPSILON)
         is_unwanted = nodes.math("ADD", is_unwanted, is_noise)
     points = nodes.add("GeometryNodeDeleteGeometry", {0: thinned, "Selection": is_unwanted})[0]
 
-    coloured = nodes.add(
+    colored = nodes.add(
         "GeometryNodeStoreNamedAttribute",
-        {0: points, "Name": _COLOUR_ATTRIBUTE, "Value": _colour(nodes, points, inputs["Colour By"])},
+        {0: points, "Name": _COLOR_ATTRIBUTE, "Value": _color(nodes, points, inputs["Colour By"])},
         data_type="FLOAT_COLOR",
     )[0]
-    sized = nodes.add("GeometryNodeSetPointRadius", {0: coloured, "Radius": _radius(nodes, points)})[0]
+    sized = nodes.add("GeometryNodeSetPointRadius", {0: colored, "Radius": _radius(nodes, points)})[0]
     nodes.finish_modifier(sized, _new_material())
     return nodes.tree
 
@@ -100,7 +100,7 @@ def _statistics(nodes: Nodes, points: Socket, value: Socket) -> Any:
     return nodes.add("GeometryNodeAttributeStatistic", {0: points, "Attribute": value})
 
 
-def _colour(nodes: Nodes, points: Socket, mode: Socket) -> Socket:
+def _color(nodes: Nodes, points: Socket, mode: Socket) -> Socket:
     """Return each point's colour. `mode` is an index into `_MODES`."""
 
     def normalised(value: Socket) -> Socket:
@@ -110,21 +110,23 @@ def _colour(nodes: Nodes, points: Socket, mode: Socket) -> Socket:
         z_score = nodes.math("DIVIDE", deviation, statistics["Standard Deviation"])
         return nodes.remap(z_score, *_RAMP_Z_SCORES)
 
-    height = nodes.height_of(nodes.add("GeometryNodeInputPosition")[0])
-    class_stops = [(first / _CLASS_COUNT, code) for first, code in _CLASS_COLOURS.items()]
-    colours = [
-        nodes.named("rgb", "FLOAT_COLOR"),
-        nodes.ramp(normalised(height), _HEIGHT_COLOURS),
-        nodes.ramp(normalised(nodes.named("intensity")), _INTENSITY_COLOURS),
+    height = nodes.z_of(nodes.add("GeometryNodeInputPosition")[0])
+    class_stops = [(first / _CLASS_COUNT, code) for first, code in _CLASS_COLORS.items()]
+    colors = [
+        nodes.named_attribute("rgb", "FLOAT_COLOR"),
+        nodes.ramp(normalised(height), _HEIGHT_COLORS),
+        nodes.ramp(normalised(nodes.named_attribute("intensity")), _INTENSITY_COLORS),
         nodes.ramp(
-            nodes.remap(nodes.named("classification"), -0.5, _CLASS_COUNT - 0.5), class_stops, "CONSTANT"
+            nodes.remap(nodes.named_attribute("classification"), -0.5, _CLASS_COUNT - 0.5),
+            class_stops,
+            "CONSTANT",
         ),
     ]
     chosen = nodes.add("GeometryNodeIndexSwitch", {"Index": mode}, data_type="RGBA")[0]
-    while len(chosen.node.index_switch_items) < len(colours):
+    while len(chosen.node.index_switch_items) < len(colors):
         chosen.node.index_switch_items.new()
-    for index, colour in enumerate(colours, 1):  # The first input is the index.
-        nodes.feed(chosen.node.inputs[index], colour)
+    for index, color in enumerate(colors, 1):  # The first input is the index.
+        nodes.connect(chosen.node.inputs[index], color)
     return chosen
 
 
@@ -145,10 +147,10 @@ def _radius(nodes: Nodes, points: Socket) -> Socket:
 def _new_material() -> bpy.types.Material:
     """Return an emissive material that shades each point as if from above, so that no lights are needed."""
     material, nodes = new_material("Ridgelift Points")
-    colour = nodes.add("ShaderNodeAttribute", attribute_name=_COLOUR_ATTRIBUTE)["Color"]
-    normal_z = nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"])
+    color = nodes.add("ShaderNodeAttribute", attribute_name=_COLOR_ATTRIBUTE)["Color"]
+    normal_z = nodes.z_of(nodes.add("ShaderNodeNewGeometry")["Normal"])
     brightness = nodes.remap(normal_z, *_SHADED_NORMAL_Z, *_SHADED_BRIGHTNESS)
-    surface = nodes.add("ShaderNodeEmission", {"Color": colour, "Strength": brightness})[0]
+    surface = nodes.add("ShaderNodeEmission", {"Color": color, "Strength": brightness})[0]
     nodes.add("ShaderNodeOutputMaterial", {"Surface": surface})
     nodes.arrange()
     return material

@@ -27,7 +27,7 @@ def is_scan(candidate: Any) -> bool:
     return bool(is_bare) and not records.is_a(candidate, "hill part", "plants", "lift")
 
 
-def chosen(context: Any) -> list[bpy.types.Object]:
+def selected_scans(context: Any) -> list[bpy.types.Object]:
     """Return the scans that an operator acts on: the active object's first, and then the selected objects'.
 
     A terrain or a region stands for the scans that it was made for. The selection counts only if the active
@@ -81,8 +81,8 @@ def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> 
     attributes.write(mesh, "withheld", "BOOLEAN", cloud.withheld)
     if cloud.intensity is not None:
         attributes.write(mesh, "intensity", "INT", cloud.intensity)
-    if cloud.colours is not None:
-        attributes.write(mesh, "rgb", "BYTE_COLOR", attributes.opaque(cloud.colours))
+    if cloud.colors is not None:
+        attributes.write(mesh, "rgb", "BYTE_COLOR", attributes.to_rgba(cloud.colors))
     georeference.write(mesh, georeference.at(anchored.anchor, cloud.crs))
 
     scan = objects.add(context, name, mesh)
@@ -112,7 +112,7 @@ def cloud_of(scan: Any) -> PointCloud:
         attributes.read(mesh, "position"),
         scalars_or_zeros("classification", np.uint8),
         scalars_or_zeros("withheld", bool),
-        colours=attributes.read_colours(mesh, "rgb"),
+        colors=attributes.read_colors(mesh, "rgb"),
     )
 
 

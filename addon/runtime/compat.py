@@ -53,7 +53,7 @@ def node_tree_of(owner: Any) -> bpy.types.NodeTree:
     return owner.node_tree
 
 
-def new_curve(target: Any, path: str, index: int, group: str) -> Any:
+def ensure_fcurve(target: Any, path: str, index: int, group: str) -> Any:
     """Return an F-Curve for a data path in the target's action. In 4.4 and 4.5 it is not put in the group."""
     action = target.animation_data.action
     if bpy.app.version >= (5, 0):
@@ -63,7 +63,7 @@ def new_curve(target: Any, path: str, index: int, group: str) -> Any:
     return action.fcurves.new(path, index=index, action_group=group)
 
 
-def curves_of(target: Any) -> Any:
+def fcurves_of(target: Any) -> Any:
     """Return the F-Curves of the target's action that animate it, or None if there are none."""
     animation = target.animation_data
     if not animation or not animation.action:
@@ -76,7 +76,7 @@ def curves_of(target: Any) -> Any:
     return bag.fcurves if bag else None
 
 
-def curves_in(action: Any, target: Any = None) -> list[Any]:
+def fcurves_in(action: Any, target: Any = None) -> list[Any]:
     """Return all the action's F-Curves, or those of the slot through which the target would play it."""
     if bpy.app.version < (4, 4):
         return list(action.fcurves)

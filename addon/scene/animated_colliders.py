@@ -31,7 +31,7 @@ _SURFACE_TYPES = "MESH", "CURVE", "SURFACE", "FONT", "META"
 
 
 @contextmanager
-def keeping_frame(scene: Any) -> Iterator[None]:
+def restoring_frame(scene: Any) -> Iterator[None]:
     """Switch Time Stretching off while the caller steps through frames, then restore the current frame."""
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
@@ -73,7 +73,7 @@ def _time_dependent_objects(scene: Any, frame: int) -> tuple[set[int], set[int]]
 
 
 @dataclass
-class Tracked:
+class SurfaceTrack:
     """The samples of one object's surface, over frames in which it keeps the same triangles."""
 
     target: Any  # the object
@@ -83,7 +83,7 @@ class Tracked:
     is_plain: bool  # It is a single mesh with no instances, which is quicker to read.
     vertices: list[Floats] = field(default_factory=list)  # local: for each sample if it deforms, or else once
     matrices: list[Floats] = field(default_factory=list)  # for each sample
-    is_unsteady: bool = False  # It has gained or lost vertices.
+    has_changed_vertex_count: bool = False  # It has gained or lost vertices.
     triangles: int = 0  # how many the last sample had, if it deforms
 
     @classmethod
@@ -104,7 +104,8 @@ class Tracked:
     def sample(self, context: Any) -> None:
         """Append the object's current matrix and, if it deforms, its vertices.
 
-        If the number of vertices has changed, the previous ones are repeated and `is_unsteady` is set.
+        If the number of vertices has changed, the previous ones are repeated and `has_changed_vertex_count`
+        is set.
         """
         self.matrices.append(coordinates.in_metres(context.scene, self.target.matrix_world))
         if not self.deforms:
@@ -118,12 +119,12 @@ class Tracked:
             vertices, faces = _merged_local_mesh(context, self.target, shapes)
             self.triangles = len(faces)
         has_same_count = not self.vertices or len(vertices) == len(self.vertices[0])
-        self.is_unsteady |= not has_same_count
+        self.has_changed_vertex_count |= not has_same_count
         self.vertices.append(vertices if has_same_count else self.vertices[-1])
 
-    def mover(self) -> MovingCollider:
+    def as_collider(self) -> MovingCollider:
         """Return the samples as a collider. If the vertex count has changed, it keeps its first shape."""
-        vertices = np.array(self.vertices[:1] if self.is_unsteady else self.vertices, np.float32)
+        vertices = np.array(self.vertices[:1] if self.has_changed_vertex_count else self.vertices, np.float32)
         first = self.first
         return MovingCollider(
             vertices, self.faces, np.array(self.matrices), first.name, first.friction, first.bounce
@@ -148,7 +149,7 @@ class AnimatedCollider:
         self._keyed_switches = visibility.keyed_switches(target)
         self._gauge = MotionGauge(target, units_per_metre)
         self._finished: list[MovingCollider] = []
-        self._track: Tracked | None = None  # None while the object has no surface
+        self._track: SurfaceTrack | None = None  # None while the object has no surface
         self._track_start = 0  # a frame index
         self._subframes: dict[int, MovingCollider] = {}  # of the track, by the frame index that they follow
         self._was_hidden = False
@@ -164,10 +165,10 @@ class AnimatedCollider:
             self._deforms = self._target.session_uid in deforming
         if track := self._track:
             track.sample(context)
-            if track.is_unsteady or (track.deforms and track.triangles != len(track.faces)):
+            if track.has_changed_vertex_count or (track.deforms and track.triangles != len(track.faces)):
                 # The topology has changed. The old mesh holds its last shape until the new one takes over.
                 track.vertices[-1] = track.vertices[-2]
-                track.is_unsteady = False
+                track.has_changed_vertex_count = False
                 self._end_track(frame_index)
         if not self._track and (self._deforms or self._was_hidden or frame_index == 0):
             self._begin_track(context, frame_index)
@@ -180,7 +181,7 @@ class AnimatedCollider:
         shapes = colliders.gather(context, {self._target.session_uid}) if frame_index else self._first_shapes
         if shapes:
             frames_left = len(self._frames) - frame_index
-            self._track = Tracked.of(context, self._target, shapes, self._deforms, frames_left)
+            self._track = SurfaceTrack.of(context, self._target, shapes, self._deforms, frames_left)
             self._track_start = frame_index
             self._subframes = {}
             self._track.sample(context)
@@ -198,8 +199,8 @@ class AnimatedCollider:
             self._finished.append(replace(self._collider_of(self._track), stop=frame_index))
         self._track = None
 
-    def _collider_of(self, track: Tracked) -> MovingCollider:
-        return replace(track.mover(), start=self._track_start, subframes=self._subframes)
+    def _collider_of(self, track: SurfaceTrack) -> MovingCollider:
+        return replace(track.as_collider(), start=self._track_start, subframes=self._subframes)
 
     def moving_colliders(self) -> list[MovingCollider]:
         """Return a collider for each track, except one that would begin only as the bake ends."""
@@ -214,13 +215,13 @@ class AnimatedCollider:
     def triangle_count(self) -> int:
         return len(self._track.faces) if self._track else 0
 
-    def track_for_subframes(self) -> Tracked:
+    def track_for_subframes(self) -> SurfaceTrack:
         """Return a copy of the track that holds only the previous frame, to which subframes can be added."""
         assert self._track
         track = self._track
         return replace(track, vertices=track.vertices[-2:][:1], matrices=track.matrices[-2:-1])
 
-    def add_subframes(self, context: Any, subframes: Tracked, frame_index: int) -> None:
+    def add_subframes(self, context: Any, subframes: SurfaceTrack, frame_index: int) -> None:
         """Keep the subframes that lead up to the current frame, or begin a new track after a teleport.
 
         An object has teleported if it stood still through the subframes, and is now far away.
@@ -234,9 +235,9 @@ class AnimatedCollider:
             del self._track.vertices[len(self._track.matrices) :]
             self._end_track(frame_index)
             self._begin_track(context, frame_index)
-        elif not stood_still and not subframes.is_unsteady:
+        elif not stood_still and not subframes.has_changed_vertex_count:
             subframes.sample(context)
-            self._subframes[frame_index - 1] = subframes.mover()
+            self._subframes[frame_index - 1] = subframes.as_collider()
 
 
 def _has_no_size(target: Any) -> bool:
@@ -264,7 +265,7 @@ class ColliderSampler:
         moving |= {target.session_uid for target in targets if visibility.keyed_switches(target)}
         static: list[StaticCollider] = []
         animated: dict[Any, list[StaticCollider]] = {}
-        for owner, shape in colliders.with_owners(context, {target.session_uid for target in targets}):
+        for owner, shape in colliders.gather_with_owners(context, {target.session_uid for target in targets}):
             if owner.session_uid in moving:
                 animated.setdefault(owner, []).append(shape)
             else:

@@ -58,7 +58,7 @@ def write(mesh: bpy.types.Mesh, name: str, data_type: Any, values: ArrayLike, do
     attribute.data.foreach_set(layout.field, np.ascontiguousarray(values, layout.dtype).ravel())
 
 
-def read_colours(mesh: bpy.types.Mesh, name: str) -> NDArray[np.uint8] | None:
+def read_colors(mesh: bpy.types.Mesh, name: str) -> NDArray[np.uint8] | None:
     """Return each vertex's 8-bit sRGB colour, or None if there is no byte colour attribute of this name."""
     attribute: Any = mesh.attributes.get(name)
     if not attribute or (attribute.data_type, attribute.domain) != ("BYTE_COLOR", "POINT"):
@@ -68,16 +68,16 @@ def read_colours(mesh: bpy.types.Mesh, name: str) -> NDArray[np.uint8] | None:
     return rgba.round(out=rgba).astype(np.uint8)[:, :3].copy()
 
 
-def write_colours(mesh: bpy.types.Mesh, colours: ArrayLike) -> None:
+def write_colors(mesh: bpy.types.Mesh, colors: ArrayLike) -> None:
     """Give each vertex an sRGB colour, as RGBA from 0 to 1, in the attribute that is shown and rendered."""
-    write(mesh, "Colour", "BYTE_COLOR", colours)
+    write(mesh, "Colour", "BYTE_COLOR", colors)
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Colour"
 
 
-def opaque(colours: NDArray[Any]) -> NDArray[np.float32]:
+def to_rgba(colors: NDArray[Any]) -> NDArray[np.float32]:
     """Return 8-bit RGB colours as RGBA from 0 to 1, with an alpha of 1."""
-    rgba = np.ones((*colours.shape[:-1], 4), np.float32)
-    np.divide(colours, np.float32(255), out=rgba[..., :3])
+    rgba = np.ones((*colors.shape[:-1], 4), np.float32)
+    np.divide(colors, np.float32(255), out=rgba[..., :3])
     return rgba
 
 

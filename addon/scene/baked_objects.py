@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...core.geometry.rigged_models import SCALE, TRANSLATION, Model, Skeleton
+from ...core.geometry.rigged_models import SCALE, TRANSLATION, RiggedMesh, Skeleton
 from ...core.runtime.arrays import Floats
 from . import attributes, clips, coordinates, objects, outputs, records, timeline
 from .nodes import new_material
@@ -41,7 +41,7 @@ def bake_camera(
 
 
 def bake_prop(
-    context: Any, subject: Any, name: str, model: Model, positions: Floats, rotations: Floats
+    context: Any, subject: Any, name: str, model: RiggedMesh, positions: Floats, rotations: Floats
 ) -> None:
     """Key a mesh object with this model along a path."""
     units = coordinates.units_per_metre(context.scene)
@@ -70,7 +70,7 @@ def _is_intact(rig: Any, skeleton: Skeleton) -> bool:
 
 
 def bake_figure(
-    context: Any, subject: Any, name: str, model: Model, skeleton: Skeleton, poses: Floats
+    context: Any, subject: Any, name: str, model: RiggedMesh, skeleton: Skeleton, poses: Floats
 ) -> bpy.types.Object:
     """Return a keyed rig with its skin.
 
@@ -103,7 +103,7 @@ def bake_figure(
     return rig
 
 
-def add_rigged(context: Any, name: str, model: Model, skeleton: Skeleton) -> Any:
+def add_rigged(context: Any, name: str, model: RiggedMesh, skeleton: Skeleton) -> Any:
     """Return a new armature object, with the model as its skin."""
     units = coordinates.units_per_metre(context.scene)
     rig = _add_rig(context, name, skeleton, units)
@@ -136,18 +136,20 @@ def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
     return rig
 
 
-def add_model(context: Any, name: str, model: Model, units: float) -> Any:
+def add_model(context: Any, name: str, model: RiggedMesh, units: float) -> Any:
     """Return a new mesh object with vertex colours, which is no collider. A metre is this many `units`."""
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
-    attributes.write_colours(mesh, model.colours)
+    attributes.write_colors(mesh, model.colors)
     mesh.materials.append(_material(model))
     added: Any = objects.add(context, mesh.name, mesh)
     added.ridgelift.collides = "NEVER"
     return added
 
 
-def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skeleton, units: float) -> None:
+def _add_skin(
+    context: Any, rig: bpy.types.Object, model: RiggedMesh, skeleton: Skeleton, units: float
+) -> None:
     skin = add_model(context, f"{rig.name} Mesh", model, units)
     skin.parent = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
@@ -155,12 +157,12 @@ def _add_skin(context: Any, rig: bpy.types.Object, model: Model, skeleton: Skele
         skin.vertex_groups.new(name=name).add(np.flatnonzero(model.bones == number).tolist(), 1, "REPLACE")
 
 
-def _material(model: Model) -> bpy.types.Material:
+def _material(model: RiggedMesh) -> bpy.types.Material:
     """Return a material that renders vertex colours, and has the model's main colour in Solid shading."""
     a, b, c = model.vertices[model.faces.T]
-    colours, owners = np.unique(model.colours[model.faces[:, 0], :3], axis=0, return_inverse=True)
+    colors, owners = np.unique(model.colors[model.faces[:, 0], :3], axis=0, return_inverse=True)
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    commonest = colours[np.bincount(owners.ravel(), areas).argmax()]
+    commonest = colors[np.bincount(owners.ravel(), areas).argmax()]
     code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
     if not (material := records.find(bpy.data.materials, f"figure {code}")):
         material, nodes = new_material("Ridgelift Figure", f"figure {code}", code)

@@ -67,7 +67,7 @@ def animated_paths_with(target: Any, action: Any) -> set[str]:
     if not target.animation_data:
         return set()
     actions = filter(None, [action, *_nla_actions(target)])
-    curves = [curve for played in actions for curve in compat.curves_in(played, target)]
+    curves = [curve for played in actions for curve in compat.fcurves_in(played, target)]
     return {curve.data_path for curve in (*curves, *target.animation_data.drivers) if not curve.mute}
 
 
@@ -77,7 +77,7 @@ def values_at(target: Any, defaults: Mapping[str, Floats], frame: int) -> dict[s
     A component that has no F-curve keeps its default.
     """
     values: dict[str, Floats] = {}
-    for curve in compat.curves_of(target) or ():
+    for curve in compat.fcurves_of(target) or ():
         if (path := curve.data_path) in defaults:
             components = values.setdefault(path, defaults[path].copy())
             components[curve.array_index] = curve.evaluate(frame)
@@ -95,13 +95,13 @@ def overwrite(target: Any, path: str, channel: Channel, keeps_later: bool = Fals
     else:
         rows = np.arange(len(values)) if channel.rows is None else channel.rows
     last_replaced = channel.first + len(values) - 1 if keeps_later else np.inf
-    curves = compat.curves_of(target)
+    curves = compat.fcurves_of(target)
     for index, component in enumerate(values.T):
         keys = np.column_stack([channel.first + rows, component[rows]])
         if curve := curves and curves.find(path, index=index):
             keys = np.vstack([_remove_keys(curve, channel.first, last_replaced), keys])
         else:
-            curve = compat.new_curve(target, path, index, _group_name(target, path))
+            curve = compat.ensure_fcurve(target, path, index, _group_name(target, path))
         _add_linear_keys(curve, keys)
 
 

@@ -54,10 +54,10 @@ def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
 
 def gather(context: Any, only: Collection[int] | None = None) -> list[StaticCollider]:
     """Return the colliders at the current frame: all, or those whose owners' `session_uid`s are in `only`."""
-    return [collider for _, collider in with_owners(context, only)]
+    return [collider for _, collider in gather_with_owners(context, only)]
 
 
-def with_owners(context: Any, only: Collection[int] | None) -> list[tuple[Any, StaticCollider]]:
+def gather_with_owners(context: Any, only: Collection[int] | None) -> list[tuple[Any, StaticCollider]]:
     """Return the same colliders as `gather`, each after its owner. Instances of a mesh share one collider."""
     meshes: dict[tuple[int, ...], _InstancedMesh] = {}
     for instance, owner in _visible_instances(context):

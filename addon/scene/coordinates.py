@@ -31,7 +31,7 @@ def frame_at(scene: bpy.types.Scene, position: Any) -> Any:
     return Matrix.Scale(units_per_metre(scene), 4) @ Matrix.Translation(position)
 
 
-def origin_of(scene: bpy.types.Scene) -> Floats | None:
+def survey_origin_of(scene: bpy.types.Scene) -> Floats | None:
     """Return the scene's survey origin, or None if it has none."""
     return np.array(records.read(scene)["origin"]) if records.is_a(scene, "survey") else None
 
@@ -43,7 +43,7 @@ def offset_of(scene: bpy.types.Scene, survey_position: Sequence[float]) -> Float
 
 def to_survey(scene: bpy.types.Scene, matrix: Any) -> Floats:
     """Return a world matrix, changed to give survey coordinates, or just metres if there is no origin."""
-    origin = origin_of(scene)
+    origin = survey_origin_of(scene)
     survey_matrix = in_metres(scene, matrix)
     survey_matrix[:3, 3] += 0 if origin is None else origin
     return survey_matrix

@@ -15,7 +15,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.formats.settings import SAME_SITE
+from ...core.formats.settings import SAME_SITE_METRES
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
@@ -118,7 +118,7 @@ def inherit(scene: bpy.types.Scene, original: Any, copy: Any) -> None:
 
 def are_near(first: Georeference, second: Georeference) -> bool:
     """Return whether the two origins are close enough to belong to one site."""
-    return bool(np.linalg.norm(first.matrix[:3, 3] - second.matrix[:3, 3]) < SAME_SITE)
+    return bool(np.linalg.norm(first.matrix[:3, 3] - second.matrix[:3, 3]) < SAME_SITE_METRES)
 
 
 def _came_from_a_survey(target: Any) -> bool:

@@ -14,8 +14,8 @@ from .nodes import Nodes, srgb
 _EXTINCTION_DISTANCE = 75_000.0  # metres in which contrast falls by a factor of e, at a thickness of 1
 _ONE_OVER_E = 0.368
 _BRIGHTNESS = 0.85
-_DAY_COLOUR, _NIGHT_COLOUR = "A3C0E8", "1A2340"  # sRGB
-_DENSITY_PROPERTY, _COLOUR_PROPERTY = "ridgelift_haze", "ridgelift_air"
+_DAY_COLOR, _NIGHT_COLOR = "A3C0E8", "1A2340"  # sRGB
+_DENSITY_PROPERTY, _COLOR_PROPERTY = "ridgelift_haze", "ridgelift_air"
 
 
 def group() -> Any:
@@ -36,14 +36,14 @@ def _build_nodes(tree: Any) -> None:
     records.write(tree, "haze")
     tree.nodes.clear()
     nodes = Nodes(tree)
-    density, colour = (
+    density, color = (
         nodes.add("ShaderNodeAttribute", attribute_type="VIEW_LAYER", attribute_name=name)
-        for name in (_DENSITY_PROPERTY, _COLOUR_PROPERTY)
+        for name in (_DENSITY_PROPERTY, _COLOR_PROPERTY)
     )
     optical_depth = nodes.math("MULTIPLY", nodes.add("ShaderNodeCameraData")["View Distance"], density["Fac"])
     opacity = nodes.math("SUBTRACT", 1.0, nodes.math("POWER", _ONE_OVER_E, optical_depth))
     opacity = nodes.math("MULTIPLY", opacity, nodes.add("ShaderNodeLightPath")["Is Camera Ray"])
-    air = nodes.add("ShaderNodeEmission", {"Color": colour["Color"], "Strength": _BRIGHTNESS})[0]
+    air = nodes.add("ShaderNodeEmission", {"Color": color["Color"], "Strength": _BRIGHTNESS})[0]
     surface = nodes.add("NodeGroupInput")[0]
     mixed = nodes.add("ShaderNodeMixShader", {0: opacity, 1: surface, 2: air})[0]
     nodes.add("NodeGroupOutput", {0: mixed})
@@ -56,16 +56,16 @@ def _upgrade(tree: Any) -> None:
         for scene in bpy.data.scenes:
             if not scene.library:
                 scene[_DENSITY_PROPERTY] = tree.nodes["Density"].outputs[0].default_value
-                scene[_COLOUR_PROPERTY] = tree.nodes["Air"].inputs["Color"].default_value[:3]
+                scene[_COLOR_PROPERTY] = tree.nodes["Air"].inputs["Color"].default_value[:3]
         _build_nodes(tree)
 
 
 def set_thickness(scene: Any, thickness: float, units_per_metre: float) -> None:
     """Set a scene's haze, as a multiple of a clear day's. It gets the day's colour if it has none yet."""
     group()  # An old group is upgraded first, or that would later overwrite these values.
-    colour = list(scene.get(_COLOUR_PROPERTY, srgb(_DAY_COLOUR)[:3]))
+    color = list(scene.get(_COLOR_PROPERTY, srgb(_DAY_COLOR)[:3]))
     scene[_DENSITY_PROPERTY] = thickness / (_EXTINCTION_DISTANCE * units_per_metre)
-    scene[_COLOUR_PROPERTY] = colour
+    scene[_COLOR_PROPERTY] = color
     scene.update_tag()
 
 
@@ -73,6 +73,6 @@ def set_night(scene: Any, is_night: bool) -> None:
     """Give a scene's haze the colour of night or of day."""
     if records.find(bpy.data.node_groups, "haze"):
         group()  # An old group is upgraded first, or that would later overwrite the colour.
-    if is_night or _COLOUR_PROPERTY in scene:
-        scene[_COLOUR_PROPERTY] = srgb(_NIGHT_COLOUR if is_night else _DAY_COLOUR)[:3]
+    if is_night or _COLOR_PROPERTY in scene:
+        scene[_COLOR_PROPERTY] = srgb(_NIGHT_COLOR if is_night else _DAY_COLOR)[:3]
         scene.update_tag()

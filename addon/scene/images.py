@@ -18,7 +18,7 @@ _WIDTH, _HEIGHT = 960, 600  # pixels
 
 def as_floats(pixels: NDArray[np.uint8]) -> Floats:
     """Return a snapshot as the flat RGBA floats that an image's `pixels` take."""
-    return attributes.opaque(pixels[::-1]).ravel()
+    return attributes.to_rgba(pixels[::-1]).ravel()
 
 
 def snapshot(

@@ -25,7 +25,7 @@ _SKY_STRENGTH = 0.9
 _SAVED_DAY = "ridgelift_day"  # At night, this property of the scene holds the day's world and suns.
 
 _SUN_STRENGTH = 5.0
-_SUN_COLOUR = 1.0, 0.92, 0.8
+_SUN_COLOR = 1.0, 0.92, 0.8
 _SUN_DIAMETER = radians(1)
 
 # The overview camera. Flat land shows best from above, and mountains from the side.
@@ -55,7 +55,7 @@ def add_light(context: bpy.types.Context, downhill: float, sun_position: Any) ->
     if not _rendered_suns(scene):
         light: Any = bpy.data.lights.new("Sun", "SUN")
         light.energy = _SUN_STRENGTH
-        light.color = _SUN_COLOUR
+        light.color = _SUN_COLOR
         light.angle = _SUN_DIAMETER
         sun = objects.add(context, "Sun", light)
         sun.location = Vector(sun_position)
@@ -142,22 +142,22 @@ def set_night(context: bpy.types.Context, is_night: bool) -> None:
         del scene[_SAVED_DAY]
 
 
-def set_sky(scene: Any, kind: str, colours: Sequence[tuple[float, str]]) -> None:
+def set_sky(scene: Any, kind: str, colors: Sequence[tuple[float, str]]) -> None:
     """Give the scene the file's world of this kind. If there is none, it is made from a colour ramp."""
     if not records.is_a(scene.world, kind):
         if scene.world and not scene.world.library:
             scene.world.use_fake_user = True  # Otherwise the old world would be lost on saving.
-        scene.world = records.find(bpy.data.worlds, kind) or _new_sky(kind, colours)
+        scene.world = records.find(bpy.data.worlds, kind) or _new_sky(kind, colors)
 
 
-def _new_sky(kind: str, colours: Sequence[tuple[float, str]]) -> bpy.types.World:
+def _new_sky(kind: str, colors: Sequence[tuple[float, str]]) -> bpy.types.World:
     """Return a world whose colour follows the ramp, from straight down to straight up."""
     world = bpy.data.worlds.new(f"Ridgelift {kind.title()}")
     records.write(world, kind)
     nodes = Nodes(compat.node_tree_of(world))
     direction = nodes.add("ShaderNodeTexCoord")["Generated"]
-    colour = nodes.ramp(nodes.remap(nodes.height_of(direction), -1.0, 1.0), colours)
-    sky = nodes.add("ShaderNodeBackground", {"Color": colour, "Strength": _SKY_STRENGTH})[0]
+    color = nodes.ramp(nodes.remap(nodes.z_of(direction), -1.0, 1.0), colors)
+    sky = nodes.add("ShaderNodeBackground", {"Color": color, "Strength": _SKY_STRENGTH})[0]
     nodes.add("ShaderNodeOutputWorld", {"Surface": sky})
     nodes.arrange()
     return world

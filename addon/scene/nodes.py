@@ -68,17 +68,17 @@ class Nodes:
         for name, value in settings.items():
             setattr(node, name, value)
         for key, value in (inputs or {}).items():
-            self.feed(node.inputs[key], value)
+            self.connect(node.inputs[key], value)
         return node.outputs
 
-    def feed(self, socket: Any, value: Socket) -> None:
+    def connect(self, socket: Any, value: Socket) -> None:
         """Link an output to an input socket, or set that socket to a constant."""
         if isinstance(value, bpy.types.NodeSocket):
             self.tree.links.new(value, socket)
         else:
             socket.default_value = value
 
-    def named(self, name: str, kind: str = "FLOAT") -> Socket:
+    def named_attribute(self, name: str, kind: str = "FLOAT") -> Socket:
         """Return a Named Attribute of this data type, in Geometry Nodes."""
         return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)[0]
 
@@ -101,17 +101,17 @@ class Nodes:
         self, value: Socket, stops: Sequence[tuple[float, str]], interpolation: str = "LINEAR"
     ) -> Socket:
         """Return the colour of a Color Ramp. Each stop is a position and an sRGB colour in hexadecimal."""
-        colour = self.add("ShaderNodeValToRGB", {0: value})[0]
-        ramp = colour.node.color_ramp
+        color = self.add("ShaderNodeValToRGB", {0: value})[0]
+        ramp = color.node.color_ramp
         ramp.interpolation = interpolation
         ramp.elements.remove(ramp.elements[1])  # A new ramp has two stops, and must always keep one.
         for index, (position, code) in enumerate(stops):
             stop = ramp.elements.new(position) if index else ramp.elements[0]
             stop.position = position
             stop.color = srgb(code)
-        return colour
+        return color
 
-    def height_of(self, vector: Socket) -> Socket:
+    def z_of(self, vector: Socket) -> Socket:
         """Return a vector's Z."""
         return self.add("ShaderNodeSeparateXYZ", {0: vector})["Z"]
 
@@ -130,16 +130,16 @@ class Nodes:
             rows_used[column] += 1
 
 
-def new_material(name: str, kind: str = "", colour: str = "") -> tuple[Any, Nodes]:
+def new_material(name: str, kind: str = "", color: str = "") -> tuple[Any, Nodes]:
     """Return a new material, and a builder for its empty node tree.
 
-    `kind` is that of a record by which it can be found again. `colour` is its sRGB colour in Solid shading.
+    `kind` is that of a record by which it can be found again. `color` is its sRGB colour in Solid shading.
     """
     material: Any = bpy.data.materials.new(name)
     if kind:
         records.write(material, kind)
-    if colour:
-        material.diffuse_color = srgb(colour)
+    if color:
+        material.diffuse_color = srgb(color)
     if hasattr(material, "cycles"):  # Haze is an emission, so Cycles would sample every face as a light.
         material.cycles.emission_sampling = "NONE"
     return material, Nodes(compat.node_tree_of(material))

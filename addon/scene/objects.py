@@ -39,7 +39,7 @@ def leave_edit_mode(context: bpy.types.Context) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def first_linked(targets: Iterable[Any], with_data: bool = False) -> str | None:
+def linked_data_message(targets: Iterable[Any], with_data: bool = False) -> str | None:
     """Return a message about the first object that is linked from another file, or None if all are local.
 
     Blender drops changes to such an object on saving. `with_data` also checks each object's data.

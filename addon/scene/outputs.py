@@ -37,7 +37,7 @@ def _checksum(action: Any) -> str:
     checksum = 0
     facts: list[Any] = [(marker.name, marker.frame) for marker in action.pose_markers]
     facts.append((action.use_frame_range, action.use_cyclic, action.frame_start, action.frame_end))
-    for curve in compat.curves_in(action):
+    for curve in compat.fcurves_in(action):
         if inherits_keys and is_setting(curve):
             continue  # These keys are the user's input, and the next bake takes them over.
         facts.append((curve.mute, curve.extrapolation, [modifier.type for modifier in curve.modifiers]))

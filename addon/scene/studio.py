@@ -9,7 +9,7 @@ import numpy as np
 from ...core.runtime.arrays import Floats
 from ...core.terrain.overview import TerrainOverview
 from . import attributes, coordinates, lighting, objects, records, viewport
-from .animated_colliders import keeping_frame
+from .animated_colliders import restoring_frame
 from .nodes import new_material, srgb
 
 _FLOOR_KIND = "studio floor"  # of its record
@@ -20,8 +20,8 @@ _FRAMING_MARGIN = 1.1
 _FRAMES_SAMPLED = 6
 _FRONT_AZIMUTH = radians(-70)  # anticlockwise from X. Characters face -Y.
 
-_TILE_COLOURS = "8C98A6", "7F8B9A"  # sRGB
-_HORIZON_COLOUR = "A9C6E6"
+_TILE_COLORS = "8C98A6", "7F8B9A"  # sRGB
+_HORIZON_COLOR = "A9C6E6"
 _HORIZON_STRENGTH = 0.9
 _FADE_EXPONENT = 0.6
 
@@ -61,7 +61,7 @@ def _points_over_time(context: Any, meshes: list[Any]) -> Floats:
     """Return world positions on the meshes, from frames that are spread over the scene's range."""
     scene = context.scene
     samples = []
-    with keeping_frame(scene):
+    with restoring_frame(scene):
         for frame in np.linspace(scene.frame_start, scene.frame_end, _FRAMES_SAMPLED):
             scene.frame_set(round(frame))
             samples.append(_surface_points(context, meshes))
@@ -89,11 +89,11 @@ def _new_floor(context: Any, width: float) -> Any:
 
 def _new_material(width: float) -> Any:
     """Return a material of one-metre tiles, which show speed and scale. Far off, it fades into the sky."""
-    material, nodes = new_material("Ridgelift Floor", colour=_TILE_COLOURS[0])
+    material, nodes = new_material("Ridgelift Floor", color=_TILE_COLORS[0])
     position = nodes.add("ShaderNodeTexCoord")["Object"]
     # The checker is solid, and Z = 0 lies on a boundary between its cubes.
     raised = nodes.add("ShaderNodeVectorMath", {0: position, 1: (0, 0, 0.5)}, operation="ADD")[0]
-    light, dark = map(srgb, _TILE_COLOURS)
+    light, dark = map(srgb, _TILE_COLORS)
     checker = {"Vector": raised, "Color1": light, "Color2": dark, "Scale": 1.0}
     tiles = nodes.add("ShaderNodeTexChecker", checker)[0]
     distance = nodes.add("ShaderNodeVectorMath", {0: position}, operation="LENGTH")["Value"]
@@ -101,7 +101,7 @@ def _new_material(width: float) -> Any:
     nodes.finish_matte(
         {
             "Base Color": nodes.mix(fade, tiles, (0, 0, 0, 1)),
-            "Emission Color": srgb(_HORIZON_COLOUR),
+            "Emission Color": srgb(_HORIZON_COLOR),
             "Emission Strength": nodes.math("MULTIPLY", fade, _HORIZON_STRENGTH),
         }
     )

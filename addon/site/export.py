@@ -23,12 +23,12 @@ from ..scene import attributes, coordinates, georeference, records
 from ..terrain import landscapes, masks, survey_origin, terrains
 from ..terrain.terrains import TILE
 from .dressing import dress, plants
-from .hill import lands, works
+from .hill import terrain_regions, works
 from .hill.clearings import CLEARED
 
 _ENGINE_FORMATS = ".glb", ".png"
 _BAKE_MARGIN = 8  # pixels
-_DEFAULT_COLOUR = 1, 1, 1, 1
+_DEFAULT_COLOR = 1, 1, 1, 1
 _DEFAULT_ROUGHNESS = 0.9
 
 
@@ -38,7 +38,7 @@ def gather(context: Any, terrain: Any, suffix: str, pixels: int) -> TerrainExpor
     Only a .glb has the earthworks, the props, and the materials, which are baked to a texture of this size.
     """
     is_glb = suffix == ".glb"
-    with nullcontext() if is_glb else lands.without_earthworks(terrain):
+    with nullcontext() if is_glb else terrain_regions.without_earthworks(terrain):
         mesh = terrain.evaluated_get(context.evaluated_depsgraph_get()).data
         mesh = mesh if mesh.polygons else terrain.data
         matrix, survey_position, crs = _export_frame(context.scene, terrain, suffix)
@@ -52,8 +52,8 @@ def gather(context: Any, terrain: Any, suffix: str, pixels: int) -> TerrainExpor
             tiles=attributes.read(mesh, TILE)[attributes.triangle_polygons(mesh)] if has_tiles else None,
             detail=landscapes.detail_of(terrain, matrix),
             masks=masks.read(mesh),
-            colours=attributes.read_colours(mesh, "Colour"),
-            picture=_bake_colours(context, terrain, planar_uvs(vertices), pixels) if has_texture else None,
+            colors=attributes.read_colors(mesh, "Colour"),
+            picture=_bake_colors(context, terrain, planar_uvs(vertices), pixels) if has_texture else None,
             props=list(_props(context, terrain, origin)) if is_glb else [],
             origin=survey_position,
             crs=crs,
@@ -79,7 +79,7 @@ def _export_frame(scene: Any, terrain: Any, suffix: str) -> tuple[Floats, tuple[
     return surveyed.matrix, tuple(surveyed.matrix[:3, 3]), surveyed.crs
 
 
-def _bake_colours(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:
+def _bake_colors(context: Any, terrain: Any, uvs: Floats, pixels: int) -> Integers:
     """Return the materials' diffuse colour as a square 8-bit sRGB image, laid out by each vertex's `uvs`.
 
     Cycles bakes a copy of the terrain in an empty scene. All that is made for this is removed afterwards.
@@ -137,8 +137,8 @@ def _prepare_for_baking(material: Any, image: Any) -> None:
 def _props(context: Any, terrain: Any, origin: Floats) -> Iterator[Prop]:
     """Yield the terrain's plants, its water, the meshes set into it, and their and its lifts' parts."""
     scene = context.scene
-    holder = dress.holder_of(terrain)
-    for scatter in plants.of(holder):
+    holder = dress.dressing_root_of(terrain)
+    for scatter in plants.scatters_of(holder):
         if scatter.data.vertices and not scatter.hide_render:
             yield from _plant_props(scene, scatter, origin)
     inlays = works.by_terrain(scene).get(terrain, [])
@@ -184,21 +184,21 @@ def _prop(name: str, mesh: Any, is_ground: bool = False) -> Prop:
 
     A prop that is ground also gets a collision mesh.
     """
-    colour, roughness = _DEFAULT_COLOUR, _DEFAULT_ROUGHNESS
-    vertex_colours = None
+    color, roughness = _DEFAULT_COLOR, _DEFAULT_ROUGHNESS
+    vertex_colors = None
     attribute = mesh.color_attributes.get("Colour")
     if attribute and attribute.domain == "POINT":
-        vertex_colours = np.empty((len(attribute.data), 4), np.float32)
-        attribute.data.foreach_get("color", vertex_colours.ravel())
+        vertex_colors = np.empty((len(attribute.data), 4), np.float32)
+        attribute.data.foreach_get("color", vertex_colors.ravel())
     elif material := next(filter(None, mesh.materials), None):
-        colour, roughness = tuple(material.diffuse_color), material.roughness
+        color, roughness = tuple(material.diffuse_color), material.roughness
     return Prop(
         name=name,
         vertices=attributes.read(mesh, "position"),
         faces=attributes.triangles(mesh),
-        colour=colour,
+        color=color,
         roughness=roughness,
-        colours=vertex_colours,
+        colors=vertex_colors,
         instances=None,
         is_ground=is_ground,
     )

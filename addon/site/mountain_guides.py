@@ -8,7 +8,7 @@ import numpy as np
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ...core.terrain.mountains.landscape import Inset
-from .hill import lands
+from .hill import terrain_regions
 
 
 def brightness_of(name: str) -> Floats | None:
@@ -31,4 +31,4 @@ def surface_of(context: Any, target: Any) -> Inset:
         bpy.ops.object.mode_set(mode="OBJECT")
     if not target.data.polygons:
         raise RidgeliftError(f"{target.name} has no faces: for a scan, build its terrain first")
-    return Inset(*lands.as_shown(context, target))
+    return Inset(*terrain_regions.as_shown(context, target))

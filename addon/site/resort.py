@@ -22,7 +22,7 @@ from ...core.site.resort.piste import COLUMNS, Piste
 from ...core.site.resort.routes import check_length
 from ...core.site.resort.settings import LiftSettings, PisteSettings
 from ..scene import attributes, coordinates, curves, objects, records
-from .hill import building, grading, hills, lands, works
+from .hill import building, grading, hills, terrain_regions, works
 from .hill.materials import material_for
 from .hill.parts import Parts
 
@@ -42,7 +42,7 @@ def add_pistes(context: Any, curve: Any, settings: PisteSettings) -> list[tuple[
         layouts = [
             (Piste.along(line, ground, settings), terrain) for line, terrain, ground in _lines(context, curve)
         ]
-    with hills.filling():  # This stops each change of a property from regrading by itself.
+    with hills.updates_suspended():  # This stops each change of a property from regrading by itself.
         targets = _objects_for(context, curve, "piste", [piste.grid[0, 0] for piste, _ in layouts])
         in_scene = {
             other: _read_piste(context, other)
@@ -70,7 +70,7 @@ def add_lifts(context: Any, curve: Any, settings: LiftSettings) -> list[tuple[An
         layouts = [
             (Lift.along(line, ground, settings), terrain) for line, terrain, ground in _lines(context, curve)
         ]
-    with hills.filling():  # This stops each change of a property from regrading by itself.
+    with hills.updates_suspended():  # This stops each change of a property from regrading by itself.
         targets = _objects_for(context, curve, "lift", [lift.ground[0] for lift, _ in layouts])
         for target, (lift, terrain) in zip(targets, layouts, strict=True):
             origin = lift.ground[0]
@@ -102,7 +102,7 @@ def _lines(context: Any, curve: Any) -> Iterator[tuple[Floats, Any, GroundFuncti
         bounds = np.array(
             [line[:, :2].min(axis=0) - _GROUND_MARGIN, line[:, :2].max(axis=0) + _GROUND_MARGIN]
         )
-        yield line, terrain, lands.of(context.scene, terrain, bounds, Inlay.cell).natural
+        yield line, terrain, terrain_regions.region_of(context.scene, terrain, bounds, Inlay.cell).natural
 
 
 def _terrain_under(context: Any, position: Floats) -> Any:

@@ -7,8 +7,8 @@ from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.physics.skeleton.settings import PREFIX, BakeSettings, BulkSettings
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
-from ..physics.rigid import keying, sampling, takes
-from ..physics.rigid.performers import SimulatedObject
+from ..physics.rigid import bake_actions, keying, sampling
+from ..physics.rigid.simulated_objects import SimulatedObject
 from ..physics.soft import followers
 from ..scene import timeline
 
@@ -39,6 +39,6 @@ def animate(context: Any, performer: SimulatedObject, links: Floats) -> Any:
     with sampling.scrubbing(context, [performer.target]):
         (performer.samples,) = sampling.played(context, [performer], range(first - 1, frames.stop))
     keying.write(context, [performer], [links], frames, BakeSettings())
-    takes.make_original(performer.target, f"{performer.name} Jump")
-    takes.finish(performer.target, "Jump")
+    bake_actions.settle(performer.target, f"{performer.name} Jump")
+    bake_actions.finish(performer.target, "Jump")
     return performer.target

@@ -15,8 +15,8 @@ from ..scene.nodes import Nodes, new_material
 _DEPTH = 0.025  # of the terrain's diagonal, below its lowest point
 _COUNT_EPSILON = 0.1  # Math nodes compare counts as floats.
 
-_SOLID_COLOUR = "45403A"  # sRGB
-_STRATA_COLOURS = (0.3, "35312D"), (0.7, "524C45")  # a ramp over the noise
+_SOLID_COLOR = "45403A"  # sRGB
+_STRATA_COLORS = (0.3, "35312D"), (0.7, "524C45")  # a ramp over the noise
 _STRATA_FREQUENCIES = 2, 2, 4  # along X, Y and Z
 _STRATA_NOISE = {"Scale": 2.0, "Detail": 6.0, "Roughness": 0.7}
 
@@ -59,8 +59,8 @@ def _new_group() -> bpy.types.NodeTree:
     terrain = object_info["Geometry"]
     box = nodes.add("GeometryNodeBoundBox", {0: terrain})
     diagonal = nodes.add("ShaderNodeVectorMath", {0: box["Min"], 1: box["Max"]}, operation="DISTANCE")
-    floor_height = nodes.math("MULTIPLY_ADD", diagonal["Value"], -_DEPTH, nodes.height_of(box["Min"]))
-    drop = nodes.math("SUBTRACT", floor_height, nodes.height_of(nodes.add("GeometryNodeInputPosition")[0]))
+    floor_height = nodes.math("MULTIPLY_ADD", diagonal["Value"], -_DEPTH, nodes.z_of(box["Min"]))
+    drop = nodes.math("SUBTRACT", floor_height, nodes.z_of(nodes.add("GeometryNodeInputPosition")[0]))
 
     faces_at_edge = nodes.add("GeometryNodeInputMeshEdgeNeighbors")[0]
     is_border = nodes.math("COMPARE", faces_at_edge, 1.0, _COUNT_EPSILON)
@@ -80,9 +80,9 @@ def _new_group() -> bpy.types.NodeTree:
 
 def _new_material() -> bpy.types.Material:
     """Return a material of dark earth, with noise that is flattened into strata."""
-    material, nodes = new_material("Ridgelift Base", colour=_SOLID_COLOUR)
+    material, nodes = new_material("Ridgelift Base", color=_SOLID_COLOR)
     position = nodes.add("ShaderNodeTexCoord")["Generated"]
     flattened = nodes.add("ShaderNodeVectorMath", {0: position, 1: _STRATA_FREQUENCIES}, operation="MULTIPLY")
     strata = nodes.add("ShaderNodeTexNoise", {"Vector": flattened[0], **_STRATA_NOISE})[0]
-    nodes.finish_matte({"Base Color": nodes.ramp(strata, _STRATA_COLOURS)})
+    nodes.finish_matte({"Base Color": nodes.ramp(strata, _STRATA_COLORS)})
     return material

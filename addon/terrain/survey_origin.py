@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.formats.settings import SAME_SITE, SurveyOrigin
+from ...core.formats.settings import SAME_SITE_METRES, SurveyOrigin
 from ...core.runtime.errors import RidgeliftError
 from ..scene import coordinates, georeference, records
 from . import terrains
@@ -50,12 +50,12 @@ def adopt(
 
     An origin that is in use is kept, and so is an unused one near the anchor. Otherwise the anchor is taken.
     """
-    origin = coordinates.origin_of(scene)
+    origin = coordinates.survey_origin_of(scene)
     if current := in_use(scene):
         origin = np.array(current.origin)
         crs = current.crs or crs
         height_unit = current.height_unit or height_unit
-    elif origin is None or np.linalg.norm(origin - anchor) > SAME_SITE:
+    elif origin is None or np.linalg.norm(origin - anchor) > SAME_SITE_METRES:
         origin = np.array(anchor)
     records.write(scene, "survey", origin=origin.tolist(), crs=crs or "", **{_IS_UPGRADED: True})
     if height_unit:

@@ -107,7 +107,7 @@ def _offset_of(context: bpy.types.Context, terrain: bpy.types.Object) -> Any:
     return Matrix((current @ np.linalg.pinv(unmoved)).tolist())
 
 
-def figures_of(terrain: Any) -> tuple[str, str]:
+def summary_labels(terrain: Any) -> tuple[str, str]:
     """Return two labels: the terrain's number of faces, and its error when it was built."""
     record = records.read(terrain)
     error = f"Error {record['rms_error']:.3f} m, worst {record['max_error']:.2f} m"
@@ -130,12 +130,12 @@ def is_solid(terrain: Any) -> bool:
     return records.is_a(terrain.data, "terrain mesh") and "is_solid" in records.read(terrain.data)
 
 
-def add_photo(terrain: Any, name: str, colours: Integers, uvs: Floats) -> bpy.types.Image:
+def add_photo(terrain: Any, name: str, colors: Integers, uvs: Floats) -> bpy.types.Image:
     """Return a new image of an orthophoto, and store each vertex's UVs for it in a separate UV map."""
     mesh = terrain.data
     layer = mesh.uv_layers.get(PHOTO) or mesh.uv_layers.new(name=PHOTO, do_init=False)
     attributes.write(mesh, layer.name, "FLOAT2", uvs[attributes.read(mesh, ".corner_vert")], "CORNER")
-    return _new_image(name, colours)
+    return _new_image(name, colors)
 
 
 def add_uvs(mesh: bpy.types.Mesh) -> None:
@@ -171,19 +171,19 @@ def _new_mesh(name: str, terrain: Terrain) -> bpy.types.Mesh:
     records.write(mesh, "terrain mesh")
     if terrain.is_solid:
         records.read(mesh)["is_solid"] = True
-    if terrain.colours is not None:
-        attributes.write_colours(mesh, attributes.opaque(terrain.colours))
+    if terrain.colors is not None:
+        attributes.write_colors(mesh, attributes.to_rgba(terrain.colors))
     if terrain.picture is not None:
         records.read(mesh)["picture"] = _new_image(f"{name} Colours", terrain.picture)
     records.read(mesh)["fingerprint"] = _fingerprint(mesh)
     return mesh
 
 
-def _new_image(name: str, colours: Integers) -> bpy.types.Image:
+def _new_image(name: str, colors: Integers) -> bpy.types.Image:
     """Return a packed image of 8-bit RGB colours, which are (rows, columns, 3) from the bottom row."""
-    rows, columns, _ = colours.shape
+    rows, columns, _ = colors.shape
     image: Any = bpy.data.images.new(name, columns, rows)
-    image.pixels.foreach_set(attributes.opaque(colours).ravel())
+    image.pixels.foreach_set(attributes.to_rgba(colors).ravel())
     image.pack()
     return image
 

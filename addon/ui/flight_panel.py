@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...core.session.reports.findings import clock
+from ...core.session.reports.findings import format_time
 from ...core.sports.flight.settings import ClipSettings
 from .. import live
 from . import flight_review
@@ -31,11 +31,11 @@ class RIDGELIFT_PT_flight(Sidebar):
         row.prop(scene, "show_route", text="", icon="HIDE_OFF" if scene.show_route else "HIDE_ON")
         row.operator("ridgelift.open_flight", text="", icon="FILEBROWSER")
         figures = layout.column(align=True)
-        figures.label(text=f"{clock(flight.seconds)}, {shown.distance:,.0f} m", icon="TIME")
+        figures.label(text=f"{format_time(flight.seconds)}, {shown.distance:,.0f} m", icon="TIME")
         figures.label(text=f"Contacts: {len(shown.contacts)}", icon="MOD_PHYSICS")
         figures.label(text=f"Slow stretches: {len(shown.slow_stretches)}", icon="SORTTIME")
         if laps := [note.details["seconds"] for note in flight.noted("lap")]:
-            figures.label(text=f"Best lap: {clock(min(laps), 2)}", icon="MESH_CIRCLE")
+            figures.label(text=f"Best lap: {format_time(min(laps), 2)}", icon="MESH_CIRCLE")
         button(layout, "ridgelift.report_flight", "FILE_TEXT")
         replay = layout.operator("ridgelift.fly", text="Replay", icon="PLAY")
         replay.replay = str(flight.path)
@@ -58,7 +58,7 @@ class RIDGELIFT_PT_flight(Sidebar):
 def _draw_moment(layout: Any, scene: Any, title: str, seconds: float) -> None:
     """Draw a button that shows a moment of the flight, and one that flies again from just before it."""
     row = layout.row(align=True)
-    show = row.operator("ridgelift.show_moment", text=f"{title}  {clock(seconds)}", translate=False)
+    show = row.operator("ridgelift.show_moment", text=f"{title}  {format_time(seconds)}", translate=False)
     show.seconds = seconds
     resume = row.operator("ridgelift.fly", text="", icon="PLAY")
     resume.resume = str(flight_review.current.flight.path)

@@ -18,10 +18,10 @@ from ..live.overlay import Overlay
 from ..scene import coordinates, drawing, images
 from ..session import flight_files
 
-_ROUTE_COLOUR = (0.2, 0.55, 1, 1)
-_SLOW_COLOUR = (1, 0.6, 0.1, 1)
-_CONTACT_COLOUR = (0.85, 0.12, 0.08, 0.95)
-_MARKER_COLOUR = 1, 0.88, 0.3, 0.95
+_ROUTE_COLOR = (0.2, 0.55, 1, 1)
+_SLOW_COLOR = (1, 0.6, 0.1, 1)
+_CONTACT_COLOR = (0.85, 0.12, 0.08, 0.95)
+_MARKER_COLOR = 1, 0.88, 0.3, 0.95
 _THUMBNAIL_STRIDE = 3  # pixels
 _ROUTE_STRIDE = 3  # steps
 _ROUTE_WIDTH = 3  # pixels
@@ -43,11 +43,11 @@ class Review(Overlay):
             preview: Any = self.thumbnails.new(str(number))
             preview.image_size = small.shape[1::-1]
             preview.image_pixels_float.foreach_set(images.as_floats(small))
-        colours = np.tile(_ROUTE_COLOUR, (len(flight.body), 1))
+        colors = np.tile(_ROUTE_COLOR, (len(flight.body), 1))
         for stretch in self.slow_stretches:
-            colours[stretch.first_step : stretch.last_step + 1] = _SLOW_COLOUR
+            colors[stretch.first_step : stretch.last_step + 1] = _SLOW_COLOR
         breaks = findings.teleport_rows(flight)
-        legs = zip(np.split(flight.body["place"], breaks), np.split(colours, breaks), strict=True)
+        legs = zip(np.split(flight.body["place"], breaks), np.split(colors, breaks), strict=True)
         self._route = drawing.Figure(
             *line_segments((leg[::_ROUTE_STRIDE], tints[::_ROUTE_STRIDE]) for leg, tints in legs if len(leg))
         )
@@ -61,15 +61,15 @@ class Review(Overlay):
 
     def draw_in_pixels(self, context: Any) -> None:
         """Draw a cross at each contact, and a number at each marker."""
-        pins = [(note, "×", _CONTACT_COLOUR, drawing.WHITE) for note in self.contacts]  # noqa: RUF001
-        pins += [(note, str(k), _MARKER_COLOUR, (0, 0, 0, 1)) for k, note in enumerate(self.markers, 1)]
-        for note, label, colour, text_colour in pins:
+        pins = [(note, "×", _CONTACT_COLOR, drawing.WHITE) for note in self.contacts]  # noqa: RUF001
+        pins += [(note, str(k), _MARKER_COLOR, (0, 0, 0, 1)) for k, note in enumerate(self.markers, 1)]
+        for note, label, color, text_color in pins:
             position = Vector(self.flight.body["place"][self.flight.row_at(note.step)])
             position *= coordinates.units_per_metre(context.scene)
             if pixel := location_3d_to_region_2d(context.region, context.region_data, position):
                 card = drawing.Card()
-                card.box(-0.8, -0.7, 0.8, 0.7, colour)
-                card.text(label, 0, -0.35, colour=text_colour)
+                card.box(-0.8, -0.7, 0.8, 0.7, color)
+                card.text(label, 0, -0.35, color=text_color)
                 card.draw_at(pixel.x, pixel.y, _PIN_TEXT_SIZE * context.preferences.system.ui_scale)
 
     def close(self) -> None:

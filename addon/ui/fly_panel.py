@@ -6,9 +6,9 @@ from ...core.session.playground.settings import ConeSettings, ShotSettings, Swit
 from ...core.sports.flight.settings import (
     AirSettings,
     ComfortSettings,
-    CompanySettings,
     FeedbackSettings,
     FlightSettings,
+    FlockSettings,
     HawkSettings,
 )
 from ...core.sports.ski_jump.settings import StanceSettings
@@ -51,7 +51,7 @@ class RIDGELIFT_PT_fly(Sidebar):
         if body := section(layout, "Air"):
             _draw_air(body, scene, active)
         if body := section(layout, "Hawks and Games"):
-            fields(body.column(), scene, CompanySettings)
+            fields(body.column(), scene, FlockSettings)
             body.operator("ridgelift.add_gate", icon="MESH_CIRCLE")
             if len(airspace.gate_objects(context)) == 1:
                 body.label(text="A time trial needs two gates", icon="INFO")

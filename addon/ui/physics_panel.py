@@ -7,7 +7,7 @@ import bpy
 from ...core.physics.skeleton import settings
 from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.physics.skeleton.settings import PREFIX
-from ..physics.rigid import presets, pushes, selection, takes
+from ..physics.rigid import bake_actions, presets, pushes, selection
 from ..runtime import status
 from . import ragdoll_overlay
 from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
@@ -83,7 +83,7 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
         row = column.row(align=True)
         row.operator("ridgelift.keep_ragdoll", icon="CHECKMARK")
         row.operator("ridgelift.discard_ragdoll", icon="X")
-    elif takes.baked_among([*armatures, *selection.props_to_bake(context)]):
+    elif bake_actions.baked_among([*armatures, *selection.props_to_bake(context)]):
         column.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
 
 

@@ -15,8 +15,8 @@ from ...core.sports.flight.settings import (
     AirSettings,
     ClipSettings,
     ColliderSettings,
-    CompanySettings,
     FlightSettings,
+    FlockSettings,
     ThermalSettings,
 )
 from ...core.sports.ski_jump.settings import JumpSettings
@@ -42,7 +42,7 @@ def _update_wind_flags(self: Any, context: Any) -> None:
 
 def _regrade(_self: Any, context: Any) -> None:
     """Grade the terrains again, unless Ridgelift itself is setting the property."""
-    if not hills.is_filling:
+    if not hills.are_updates_suspended:
         try:
             grading.regrade(context)
         except RidgeliftError as error:
@@ -127,7 +127,7 @@ class RidgeliftPlay(bpy.types.PropertyGroup):
 @with_settings(DressSettings)
 @with_settings(FlightSettings)
 @with_settings(AirSettings, update=_redraw_views)
-@with_settings(CompanySettings)
+@with_settings(FlockSettings)
 @with_settings(ClipSettings)
 @with_settings(WalkBakeSettings)
 @with_settings(SoftBakeSettings)

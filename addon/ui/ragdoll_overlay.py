@@ -12,13 +12,13 @@ from ...core.physics.skeleton import debug_draw
 from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.runtime.errors import RidgeliftError
 from ..live.overlay import Overlay
-from ..physics.rigid import performers
+from ..physics.rigid import simulated_objects
 from ..physics.skeleton import rigify
 from ..scene import coordinates, drawing
 
-_SHAPE_COLOUR = (0.25, 0.8, 1, 0.5)
-_ACTIVE_COLOUR = (1, 1, 1, 1)
-_LIMIT_COLOUR = (1, 0.7, 0.15, 0.45)
+_SHAPE_COLOR = (0.25, 0.8, 1, 0.5)
+_ACTIVE_COLOR = (1, 1, 1, 1)
+_LIMIT_COLOR = (1, 0.7, 0.15, 0.45)
 _JOINT_SIZE = 0.04  # of the character's size
 _ACTIVE_JOINT_SIZE = 0.13
 _LINE_WIDTH = 1.5  # pixels
@@ -30,7 +30,7 @@ class ShapesOverlay(Overlay):
 
     def __init__(self, context: Any, armatures: list[Any]) -> None:
         uids = [armature.session_uid for armature in armatures]
-        self._rigs = dict(zip(uids, performers.read_rigs(context, armatures), strict=True))
+        self._rigs = dict(zip(uids, simulated_objects.read_rigs(context, armatures), strict=True))
         # Caches by each armature's uid. An entry has what it was made from, and then the result.
         self._ragdolls: dict[int, tuple[object, Ragdoll | str]] = {}
         self._strokes: dict[int, tuple[object, list[Any]]] = {}
@@ -41,10 +41,10 @@ class ShapesOverlay(Overlay):
         uid = armature.session_uid
         if uid not in self._rigs or set(self._rigs[uid].names) != set(armature.pose.bones.keys()):
             return None
-        edits = performers.edits_of(armature)
+        edits = simulated_objects.edits_of(armature)
         if uid not in self._ragdolls or self._ragdolls[uid][0] != edits:
             try:
-                self._ragdolls[uid] = edits, performers.ragdoll_of(armature, self._rigs[uid])
+                self._ragdolls[uid] = edits, simulated_objects.ragdoll_of(armature, self._rigs[uid])
             except RidgeliftError as error:
                 self._ragdolls[uid] = edits, str(error)
         return self._ragdolls[uid][1]
@@ -66,7 +66,7 @@ class ShapesOverlay(Overlay):
             self._strokes[uid] = key, body_lines
         _, body_lines = self._strokes[uid]
         bones = (
-            armature.pose.bones[rigify.showing(armature, ragdoll.name_of(body))]
+            armature.pose.bones[rigify.bone_to_sample(armature, ragdoll.name_of(body))]
             for body in range(len(ragdoll.bodies))
         )
         world = np.array([armature.matrix_world @ bone.matrix for bone in bones])
@@ -75,39 +75,39 @@ class ShapesOverlay(Overlay):
         rotations, scales = decompose(world)
         frames = compose(rotations * scales[:, None, None], world[:, :3, 3])
         positions = []
-        colours = []
+        colors = []
         for index, (body, parts) in enumerate(zip(ragdoll.bodies, body_lines, strict=True)):
             parent_frame = compose(frames[body.parent, :3, :3], frames[index, :3, 3])
             for lines, matrix in zip(parts, (frames[index], parent_frame), strict=True):
                 positions.append(transform_points(matrix, lines.positions))
-                colours.append(lines.colours)
-        drawing.Figure(np.vstack(positions).astype(np.float32), np.vstack(colours)).draw(_LINE_WIDTH)
+                colors.append(lines.colors)
+        drawing.Figure(np.vstack(positions).astype(np.float32), np.vstack(colors)).draw(_LINE_WIDTH)
 
 
 def _lines(ragdoll: Ragdoll, index: int, is_active: bool) -> list[Any]:
     """Return a body's lines in its own frame, and its joint's limits, which turn with its parent."""
     body = ragdoll.bodies[index]
     length = ragdoll.size * (_ACTIVE_JOINT_SIZE if is_active else _JOINT_SIZE)
-    colour = (*_LIMIT_COLOUR[:3], 1) if is_active else _LIMIT_COLOUR
+    color = (*_LIMIT_COLOR[:3], 1) if is_active else _LIMIT_COLOR
     strokes: list[tuple[Any, Any]] = [
-        (stroke, _ACTIVE_COLOUR if is_active else _SHAPE_COLOUR) for stroke in debug_draw.outline(body.shape)
+        (stroke, _ACTIVE_COLOR if is_active else _SHAPE_COLOR) for stroke in debug_draw.outline(body.shape)
     ]
-    strokes += [(stroke, _SHAPE_COLOUR) for hull in body.carried for stroke in debug_draw.hull_outline(hull)]
+    strokes += [(stroke, _SHAPE_COLOR) for hull in body.carried for stroke in debug_draw.hull_outline(hull)]
     if not index:  # The root has no joint.
         return [line_segments(strokes), line_segments([])]
     if is_active:
         strokes += [(stroke, drawing.GREEN) for stroke in debug_draw.twists(body.joint, length)]
     return [
         line_segments(strokes),
-        line_segments((stroke, colour) for stroke in debug_draw.limits(body.joint, length)),
+        line_segments((stroke, color) for stroke in debug_draw.limits(body.joint, length)),
     ]
 
 
 def edited_bone(context: Any) -> Any:
     """Return the active pose bone or, for a Rigify control, the bone of the skeleton that it moves."""
     bone = context.active_pose_bone
-    if bone and rigify.made(armature := bone.id_data):
-        return armature.pose.bones[rigify.steered(armature).get(bone.name, bone.name)]
+    if bone and rigify.is_generated(armature := bone.id_data):
+        return armature.pose.bones[rigify.skeleton_bones_by_control(armature).get(bone.name, bone.name)]
     return bone
 
 

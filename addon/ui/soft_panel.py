@@ -4,7 +4,7 @@ from typing import Any
 
 from ...core.physics.skeleton.settings import PREFIX
 from ...core.physics.soft import settings
-from ...core.physics.soft.settings import SOFT, WATER
+from ...core.physics.soft.settings import SOFT_PREFIX, WATER_PREFIX
 from ..physics.soft import originals, reading, waters
 from ..runtime import status
 from .widgets import Sidebar, button, fields, hint, section
@@ -20,7 +20,7 @@ class RIDGELIFT_PT_soft_bodies(Sidebar):
         active = context.object
         button(layout, "ridgelift.bake_soft_body", "MOD_SOFT", values, settings.SoftBakeSettings)
         status.draw_progress(layout, "soft")
-        chosen = reading.chosen(context)
+        chosen = reading.selected_meshes(context)
         if any(map(originals.is_baked, chosen)):
             layout.operator("ridgelift.discard_soft_body", icon="LOOP_BACK")
         target = active if active in chosen else next(iter(chosen), None)
@@ -39,14 +39,14 @@ class RIDGELIFT_PT_soft_bodies(Sidebar):
                 column.operator(f"ridgelift.add_{name}", icon=icon)
             water = active if waters.is_water(active) else next(iter(waters.in_scene(context)), None)
             if water:
-                fields(body.column(), water, settings.WaterSettings, WATER)
+                fields(body.column(), water, settings.WaterSettings, WATER_PREFIX)
 
 
 def _draw_body(layout: Any, target: Any) -> None:
     """Draw a soft body's kind, and the settings for that kind."""
-    layout.row().prop(target, SOFT + "kind", expand=True)
+    layout.row().prop(target, SOFT_PREFIX + "kind", expand=True)
     if target.ridgelift_soft_kind == "WOBBLE":
-        fields(layout.column(), target, settings.WobbleSettings, SOFT)
+        fields(layout.column(), target, settings.WobbleSettings, SOFT_PREFIX)
         layout.operator("ridgelift.paint_soft_body", text="Paint Pins", icon="WPAINT_HLT").weights = "PIN"
         return
     row = layout.row(align=True)
@@ -55,8 +55,8 @@ def _draw_body(layout: Any, target: Any) -> None:
     if body := section(layout, "Matter"):
         hint(body, "A stiffness, cell count or mass of 0 is automatic")
         column = body.column()
-        fields(column, target, settings.JellySettings, SOFT)
+        fields(column, target, settings.JellySettings, SOFT_PREFIX)
         for name in ("mass", "density", "friction"):
             column.prop(target, PREFIX + name)
     if body := section(layout, "Swimming"):
-        fields(body.column(), target, settings.SwimSettings, SOFT)
+        fields(body.column(), target, settings.SwimSettings, SOFT_PREFIX)

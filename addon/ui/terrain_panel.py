@@ -33,7 +33,7 @@ class RIDGELIFT_PT_scan(Sidebar):
         active = context.view_layer.objects.active
         button(layout, "ridgelift.import_scan", "IMPORT")
         status.draw_progress(layout, "scan")
-        origin = coordinates.origin_of(context.scene)
+        origin = coordinates.survey_origin_of(context.scene)
         if records.is_a(active, "scan"):
             layout.label(text=f"{len(active.data.vertices):,} points", icon="OUTLINER_OB_POINTCLOUD")
             fields(layout.column(), active.ridgelift, DisplaySettings)
@@ -77,7 +77,7 @@ class RIDGELIFT_PT_terrain(Sidebar):
         build.dress = settings.dress
         status.draw_progress(layout, "terrain")
         if records.is_a(active, "terrain"):
-            size, error = terrains.figures_of(active)
+            size, error = terrains.summary_labels(active)
             column = layout.column(align=True)
             column.label(text=size, icon="MESH_DATA")
             column.label(text=error)
@@ -90,7 +90,7 @@ class RIDGELIFT_PT_terrain(Sidebar):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
             body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
-            for scatter in plants.of(dress.holder_of(active)):
+            for scatter in plants.scatters_of(dress.dressing_root_of(active)):
                 label = f"{records.read(scatter)['group']} Density"
                 compat.draw_modifier_input(body, scatter.modifiers[0], "Density", label)
         if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):

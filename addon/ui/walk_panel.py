@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...core.physics.locomotion.settings import STYLES, WALK, WalkBakeSettings
+from ...core.physics.locomotion.settings import STYLES, WALK_PREFIX, WalkBakeSettings
 from ...core.session.playground.settings import CANNON, CannonSettings
 from ..physics import toys
-from ..physics.rigid import selection, takes
+from ..physics.rigid import bake_actions, selection
 from ..runtime import status
 from .widgets import Sidebar, button, fields, section
 
@@ -20,7 +20,7 @@ class RIDGELIFT_PT_walk(Sidebar):
         walkers = selection.walkers(context)
         button(layout, "ridgelift.bake_walk", "MOD_DYNAMICPAINT", values, WalkBakeSettings)
         status.draw_progress(layout, "walk")
-        if takes.baked_among(walkers):
+        if bake_actions.baked_among(walkers):
             layout.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
         if walkers:
             _draw_walker(layout, walkers[0], values)
@@ -33,7 +33,7 @@ def _draw_walker(layout: Any, walker: Any, values: Any) -> None:
     """Draw a character's speed, goal and style. `values` is the scene's settings."""
     column = layout.column()
     column.use_property_split = column.use_property_decorate = True
-    column.prop(walker, WALK + "speed")
+    column.prop(walker, WALK_PREFIX + "speed")
     column = layout.column()
     column.use_property_split = True
     column.use_property_decorate = False
@@ -41,9 +41,9 @@ def _draw_walker(layout: Any, walker: Any, values: Any) -> None:
     if not values.cycle:
         names = ("target", "punches") if walker.ridgelift_walk_target else ("path", "target")
         for name in names:
-            column.prop(walker, WALK + name)
+            column.prop(walker, WALK_PREFIX + name)
     if body := section(layout, "Style"):
         body.use_property_decorate = True
         column = body.column()
         for name in (*STYLES, "width", "assist"):
-            column.prop(walker, WALK + name)
+            column.prop(walker, WALK_PREFIX + name)

@@ -132,9 +132,9 @@ def _height_band(grid: rasterio.DatasetReader) -> int:
         for band, words in enumerate(band_words, 1):
             if height_word in words and _NOT_HEIGHT_WORDS.isdisjoint(words):
                 return band
-    first_colour = grid.colorinterp[0].name
-    is_rgb = grid.count > 2 and (first_colour == "red" or grid.dtypes[0].startswith("uint"))
-    if is_rgb or first_colour == "palette":
+    first_color = grid.colorinterp[0].name
+    is_rgb = grid.count > 2 and (first_color == "red" or grid.dtypes[0].startswith("uint"))
+    if is_rgb or first_color == "palette":
         raise RidgeliftError("it is a picture, not heights; to colour a terrain, drape it as a photo")
     return 1
 

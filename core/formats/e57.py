@@ -10,7 +10,7 @@ from pathlib import Path
 from ..geometry.point_cloud import PointCloud
 from ..runtime.errors import RidgeliftError
 from .settings import FileSettings
-from .source import COLOUR_CHANNELS, DeclaredFrame, Source, cloud_from_columns
+from .source import COLOR_CHANNELS, DeclaredFrame, Source, cloud_from_columns
 
 _MAX_POINTS = 500_000_000  # The library reads a file whole.
 _MAX_POINTS_PER_BYTE = 8  # A point takes at least one bit.
@@ -48,7 +48,7 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
         with _panics_as_errors():
             scan = e57.read_points(str(path))
         columns = dict(zip("xyz", scan.points.T, strict=True))
-        columns |= dict(zip(COLOUR_CHANNELS, scan.color.T, strict=True))
+        columns |= dict(zip(COLOR_CHANNELS, scan.color.T, strict=True))
         columns["intensity"] = scan.intensity.ravel()
         point_count = len(columns["x"])
         columns = {name: values for name, values in columns.items() if len(values) == point_count}

@@ -40,17 +40,17 @@ class Gltf:
     def material(
         self,
         name: str,
-        colour: Iterable[float] = (1, 1, 1, 1),
+        color: Iterable[float] = (1, 1, 1, 1),
         roughness: float = 0.9,
         picture: bytes = b"",
         normals: bytes = b"",
     ) -> int:
         """Add a double-sided, non-metallic material, and return its index.
 
-        `colour` is linear RGBA. `picture` and `normals` are PNG files of the base colour and the normal map.
+        `color` is linear RGBA. `picture` and `normals` are PNG files of the base colour and the normal map.
         """
         pbr: dict[str, Any] = {
-            "baseColorFactor": list(colour),
+            "baseColorFactor": list(color),
             "metallicFactor": 0,
             "roughnessFactor": roughness,
         }

@@ -21,7 +21,7 @@ td, th { text-align: left; padding: .3rem 1rem .3rem 0; border-bottom: 1px solid
 """
 
 
-def opening(title: str, subtitle: str, figures: Mapping[str, object]) -> str:
+def page_start(title: str, subtitle: str, figures: Mapping[str, object]) -> str:
     """Return the start of a page: its style, its heading, and a row of headline figures with their names."""
     cells = "".join(f"<div><b>{escape(str(value))}</b>{name}</div>" for name, value in figures.items())
     return (
@@ -31,9 +31,9 @@ def opening(title: str, subtitle: str, figures: Mapping[str, object]) -> str:
     )
 
 
-def key(colours: Mapping[str, str]) -> str:
+def legend(colors: Mapping[str, str]) -> str:
     """Return a legend, given the CSS colour for each name."""
-    spans = (f'<span><i style="background:{colour}"></i>{name}</span>' for name, colour in colours.items())
+    spans = (f'<span><i style="background:{color}"></i>{name}</span>' for name, color in colors.items())
     return f"<p class=key>{' '.join(spans)}</p>"
 
 

@@ -23,11 +23,11 @@ from ..runtime.errors import RidgeliftError
 from .geokeys import frame_of_header
 from .settings import FileSettings
 from .source import (
-    COLOUR_CHANNELS,
+    COLOR_CHANNELS,
     ZERO_RUN,
     Source,
     check_count,
-    eight_bit_colours,
+    eight_bit_colors,
     truncated_error,
     zero_filled_error,
 )
@@ -147,12 +147,12 @@ def _cloud_from_records(
     header: laspy.LasHeader, count: int, batches: Iterable[laspy.PackedPointRecord]
 ) -> PointCloud:
     """Return one cloud from batches that hold `count` records in all, with the header's scale and offset."""
-    has_colour = "red" in header.point_format.dimension_names
+    has_color = "red" in header.point_format.dimension_names
     positions = np.empty((count, 3))
     classes = np.empty(count, np.uint8)
     withheld = np.empty(count, bool)
     intensity = np.empty(count, np.uint16)
-    colours = np.zeros((count if has_colour else 0, 3), np.uint16)
+    colors = np.zeros((count if has_color else 0, 3), np.uint16)
     done = 0
     for batch in batches:
         for start in range(0, len(batch), _RECORDS_PER_BLOCK):
@@ -165,10 +165,10 @@ def _cloud_from_records(
             classes[rows] = block.classification
             withheld[rows] = block.withheld
             intensity[rows] = block.array["intensity"]
-            if has_colour:
-                for channel, name in enumerate(COLOUR_CHANNELS):
-                    colours[rows, channel] = block.array[name]
-    return PointCloud(positions, classes, withheld, intensity, eight_bit_colours(colours))
+            if has_color:
+                for channel, name in enumerate(COLOR_CHANNELS):
+                    colors[rows, channel] = block.array[name]
+    return PointCloud(positions, classes, withheld, intensity, eight_bit_colors(colors))
 
 
 def _check_header_start(path: Path, file_size: int) -> None:

@@ -26,7 +26,7 @@ _WHITE_SAMPLE_PIXELS = 100_000
 _MIN_WHITE = 1e-9  # It prevents a division by zero.
 
 
-def check(path: Path) -> None:
+def check_photo(path: Path) -> None:
     """Raise an error unless the file is a georeferenced picture that can be opened."""
     with _open_photo(path):
         pass

@@ -21,7 +21,7 @@ from ..runtime.errors import RidgeliftError
 from . import text_columns
 from .settings import FileSettings
 from .source import (
-    COLOUR_CHANNELS,
+    COLOR_CHANNELS,
     ZERO_RUN,
     NoPoints,
     Source,
@@ -38,7 +38,7 @@ _MIN_FACE_BYTES = 7  # a count of one byte, and three indices of two
 _MAX_COMPRESSION_RATIO = 100
 _PRECISION_SAMPLE_POINTS = 10_000
 _MAX_ROUNDING = 0.02  # Coordinates that are stored in coarser steps get a note.
-_PACKED_COLOUR = "packed"  # the role of a column that holds red, green and blue in one number
+_PACKED_COLOR = "packed"  # the role of a column that holds red, green and blue in one number
 _PACKED_SHIFTS = 16, 8, 0  # the lowest bit of each of them
 _NON_ASCII_TO_QUESTION_MARKS = bytes(range(128)) + b"?" * 128  # a table for `bytes.translate`
 
@@ -69,7 +69,7 @@ def source_of(path: Path, _settings: FileSettings) -> Source:
     _check_length(path, header)
     if is_ply and header.encoding == "binary":
         _check_last_points(path, header)
-    packed_dtype = header.dtype[roles[_PACKED_COLOUR]] if _PACKED_COLOUR in roles else None
+    packed_dtype = header.dtype[roles[_PACKED_COLOR]] if _PACKED_COLOR in roles else None
     notes: list[str] = []
 
     def batches(size: int) -> Iterator[PointCloud]:
@@ -91,7 +91,7 @@ def _roles_of(names: tuple[str, ...]) -> dict[str, int]:
     """Return the index of the column that holds each thing that we read, such as "x", "red" or "class"."""
     roles = text_columns.roles_from_names(names)
     if packed := [index for index, name in enumerate(names) if name in ("rgb", "rgba")]:
-        roles[_PACKED_COLOUR] = packed[0]
+        roles[_PACKED_COLOR] = packed[0]
     if not text_columns.has_xyz(roles):
         raise RidgeliftError(f"its points have no x, y and z, only {', '.join(names):.80}")
     return roles
@@ -130,13 +130,13 @@ def _cloud(columns: dict[str, NDArray[Any]], packed_dtype: np.dtype[Any] | None)
     bits, but some text files declare a float and then write the integer.
     """
     if packed_dtype is not None:
-        packed = columns[_PACKED_COLOUR]
+        packed = columns[_PACKED_COLOR]
         is_integer_text = packed.dtype == float and not (packed % 1).any() and packed.any()
         if packed_dtype.kind != "f" or is_integer_text:
             bits = packed.astype(np.int64)
         else:
             bits = packed.astype(np.float32).view(np.uint32)
-        for name, shift in zip(COLOUR_CHANNELS, _PACKED_SHIFTS, strict=True):
+        for name, shift in zip(COLOR_CHANNELS, _PACKED_SHIFTS, strict=True):
             columns[name] = (bits >> shift) & 255
     return cloud_from_columns(columns)
 

@@ -48,7 +48,7 @@ def is_raster_error(error: Exception) -> bool:
 
 def palette_of(raster: rasterio.DatasetReader) -> Integers:
     """Return the colour table of a raster's first band, with a row of RGBA bytes for each index."""
-    return np.array([colour for _, colour in sorted(raster.colormap(1).items())], np.uint8)
+    return np.array([color for _, color in sorted(raster.colormap(1).items())], np.uint8)
 
 
 def as_png(pixels: Integers) -> bytes:
@@ -63,12 +63,12 @@ def as_png(pixels: Integers) -> bytes:
         return memory.read()
 
 
-def as_bytes(fractions: Floats) -> Integers:
+def to_uint8(fractions: Floats) -> Integers:
     """Return values from 0 to 1 as the nearest 8-bit levels."""
     return (np.clip(fractions, 0, 1) * 255 + 0.5).astype(np.uint8)
 
 
-def read_map(path: Path) -> Floats:
+def read_brightness(path: Path) -> Floats:
     """Return a picture's brightness, from 0 to 1. Transparent pixels are dark, and a large one is reduced."""
     if not path.is_file():
         raise RidgeliftError(f"{path}: there is no such file")
@@ -85,6 +85,6 @@ def read_map(path: Path) -> Floats:
         raise RidgeliftError(f"{path}: it is not a picture that can be read") from error
     white = np.iinfo(bands.dtype).max if bands.dtype.kind in "iu" else 1
     fractions = np.nan_to_num(bands[:, ::-1] / white)
-    colour_bands = fractions[:3] if len(bands) > 2 else fractions[:1]
+    color_bands = fractions[:3] if len(bands) > 2 else fractions[:1]
     alpha = fractions[-1] if len(bands) in (2, 4) else 1
-    return (colour_bands.mean(axis=0) * alpha).astype(np.float32)
+    return (color_bands.mean(axis=0) * alpha).astype(np.float32)

@@ -19,12 +19,12 @@ READERS = {
     "dem": (".tif", ".tiff", ".hgt"),
 }
 SUFFIXES = tuple(suffix for suffixes in READERS.values() for suffix in suffixes)
-PHOTOS = ".tif", ".tiff", ".jp2", ".jpg", ".jpeg", ".png"
+PHOTO_SUFFIXES = ".tif", ".tiff", ".jp2", ".jpg", ".jpeg", ".png"
 METRES_PER_UNIT = {"METRES": 1.0, "FEET": 0.3048, "US_FEET": 1200 / 3937}
 _UNITS = {"AUTO": "From File", "METRES": "Metres", "FEET": "Feet", "US_FEET": "US Survey Feet"}
 # The system of generated terrain, which has no real location: metres from latitude and longitude 0.
 NULL_ISLAND = "+proj=tmerc +datum=WGS84 +units=m"
-SAME_SITE = 100_000  # metres within which two scans belong in one scene
+SAME_SITE_METRES = 100_000  # metres within which two scans belong in one scene
 
 
 @dataclass(frozen=True)

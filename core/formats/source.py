@@ -16,7 +16,7 @@ from ..runtime.arrays import Floats, Integers
 from ..runtime.errors import RidgeliftError
 
 MAX_POINTS_IN_FILE = 3_000_000_000
-COLOUR_CHANNELS = "red", "green", "blue"
+COLOR_CHANNELS = "red", "green", "blue"
 # A broken download can leave a file at its full size, with zeros. Real points never have this many in a row.
 ZERO_RUN = bytes(2048)
 _MAX_UINT16 = 65535
@@ -88,27 +88,27 @@ def cloud_from_columns(columns: Mapping[str, NDArray[Any]]) -> PointCloud:
     """Return a cloud from the columns x, y and z, and any of red, green, blue, intensity and class."""
     positions = np.stack([columns[axis] for axis in "xyz"], axis=1, dtype=float)
     classes = np.nan_to_num(columns.get("class", np.zeros(len(positions), np.uint8)))
-    intensity = colours = None
+    intensity = colors = None
     if "intensity" in columns:
         intensity = _sixteen_bit_intensity(np.nan_to_num(columns["intensity"]))
-    if all(name in columns for name in COLOUR_CHANNELS):
-        colours = eight_bit_colours(np.column_stack([_unsigned(columns[name]) for name in COLOUR_CHANNELS]))
+    if all(name in columns for name in COLOR_CHANNELS):
+        colors = eight_bit_colors(np.column_stack([_unsigned(columns[name]) for name in COLOR_CHANNELS]))
     return PointCloud(
-        positions, np.clip(classes, 0, 255.0).astype(np.uint8), intensity=intensity, colours=colours
+        positions, np.clip(classes, 0, 255.0).astype(np.uint8), intensity=intensity, colors=colors
     )
 
 
-def eight_bit_colours(colours: NDArray[Any]) -> Integers | None:
+def eight_bit_colors(colors: NDArray[Any]) -> Integers | None:
     """Return (n, 3) colours as bytes, or None if all are black, as they are in many files with no colour.
 
     The brightest value tells the scale: floats may count to 1, and 16-bit fields often hold 8-bit values.
     """
-    brightest = colours.max(initial=0)
+    brightest = colors.max(initial=0)
     if not brightest > 0:
         return None
-    if colours.dtype.kind == "f" and brightest <= 1:
-        return np.rint(255 * colours).astype(np.uint8)
-    return (colours // 256 if brightest > 255 else colours).astype(np.uint8)
+    if colors.dtype.kind == "f" and brightest <= 1:
+        return np.rint(255 * colors).astype(np.uint8)
+    return (colors // 256 if brightest > 255 else colors).astype(np.uint8)
 
 
 def _unsigned(channel: NDArray[Any]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..runtime.arrays import Floats
 from ..runtime.errors import RidgeliftError
-from .source import COLOUR_CHANNELS, DeclaredFrame
+from .source import COLOR_CHANNELS, DeclaredFrame
 from .units import unit_named, unit_words
 
 _LONGITUDE_NAMES = "lon long lng longitude"
@@ -72,10 +72,10 @@ def roles_from_values(rows: Floats, is_pts: bool) -> dict[str, int]:
         )
     roles = dict(zip("xyz", numeric_columns, strict=False))
     others = numeric_columns[3:]
-    layouts = [COLOUR_CHANNELS, ("intensity", *COLOUR_CHANNELS)]
+    layouts = [COLOR_CHANNELS, ("intensity", *COLOR_CHANNELS)]
     for layout in reversed(layouts) if is_pts else layouts:
         more_roles = dict(zip(layout, others, strict=False))
-        if all(name in more_roles and _are_bytes(rows[:, more_roles[name]]) for name in COLOUR_CHANNELS):
+        if all(name in more_roles and _are_bytes(rows[:, more_roles[name]]) for name in COLOR_CHANNELS):
             return roles | more_roles
     if len(others) == 1:
         roles["intensity"] = others[0]

@@ -181,7 +181,7 @@ def enclose(box: Box, point: Vector) -> Box:
 
 
 @inline
-def widen(stored: Floats, box: Box, margin: float) -> None:
+def store_box(stored: Floats, box: Box, margin: float) -> None:
     """Write a box into the six values of `stored`, with a margin all round it."""
     for axis in range(3):
         stored[axis] = box[0][axis] - margin
@@ -212,4 +212,4 @@ def refit(boxes: Floats, items: Floats) -> None:
         for child in range(first, stop):
             box = enclose(box, load_vector(children[child]))
             box = enclose(box, load_vector(children[child, 3:]))
-        widen(boxes[node], box, 0.0)
+        store_box(boxes[node], box, 0.0)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..runtime.arrays import Floats, Integers
 from ..runtime.errors import RidgeliftError
-from .validation import as_colours, as_numbers, as_positions
+from .validation import as_colors, as_numbers, as_positions
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Mesh:
     vertices: Floats  # (n, 3), in metres unless its maker says otherwise
     faces: Integers  # (m, 3) indices of vertices, anticlockwise from above or outside
     _: KW_ONLY
-    colours: Integers | None = None  # (n, 3) sRGB, uint8
+    colors: Integers | None = None  # (n, 3) sRGB, uint8
     crs: str | None = None  # the coordinate system, as WKT
     notes: tuple[str, ...] = ()  # what had to be assumed or left out to make it
 
@@ -32,11 +32,6 @@ class Mesh:
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return iter((self.vertices, self.faces))
-
-    @property
-    def colors(self) -> Integers | None:
-        """The colours, by the name that the library uses."""
-        return self.colours
 
     def validated(self) -> Self:
         """Return the mesh with float64 vertices and int32 faces, or raise an error that names its fault."""
@@ -48,8 +43,8 @@ class Mesh:
             raise RidgeliftError(f"faces must be rows of three vertex indices, not of shape {faces.shape}")
         if faces.dtype.kind not in "iu" or faces.min() < 0 or faces.max() >= len(vertices):
             raise RidgeliftError(f"faces must be integers from 0 to {len(vertices) - 1:,}, the last vertex")
-        colours = as_colours(self.colours, len(vertices))
-        return replace(self, vertices=vertices, faces=np.ascontiguousarray(faces, np.int32), colours=colours)
+        colors = as_colors(self.colors, len(vertices))
+        return replace(self, vertices=vertices, faces=np.ascontiguousarray(faces, np.int32), colors=colors)
 
 
 def concatenate_meshes(meshes: Sequence[Mesh]) -> Mesh:
@@ -57,3 +52,13 @@ def concatenate_meshes(meshes: Sequence[Mesh]) -> Mesh:
     offsets = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])]).tolist()
     faces = [mesh.faces + offset for mesh, offset in zip(meshes, offsets, strict=True)]
     return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
+
+
+def vertex_normals(vertices: Floats, faces: Integers) -> Floats:
+    """Return a unit normal for each vertex, with its faces weighted by area. An unused vertex points up."""
+    face_normals = np.cross(*(vertices[faces[:, corner]] - vertices[faces[:, 0]] for corner in (1, 2)))
+    normals = np.column_stack(
+        [np.bincount(faces.ravel(), np.repeat(component, 3), len(vertices)) for component in face_normals.T]
+    )
+    normals[~normals.any(axis=1), 2] = 1
+    return normals / np.linalg.norm(normals, axis=1, keepdims=True)

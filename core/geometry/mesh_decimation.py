@@ -88,15 +88,15 @@ def to_budget(vertices: Floats, faces: Integers, budget: int) -> Mesh:
     return mesh
 
 
-def to_budget_with_colours(mesh: Mesh, budget: int) -> Mesh:
+def to_budget_with_colors(mesh: Mesh, budget: int) -> Mesh:
     """Return the mesh of `to_budget`, in which each vertex has the colour of the nearest original one."""
     from scipy.spatial import KDTree
 
     vertices, faces = to_budget(mesh.vertices, mesh.faces, budget)
-    if mesh.colours is None:
+    if mesh.colors is None:
         return Mesh(vertices, faces)
     _, nearest = KDTree(mesh.vertices, balanced_tree=False, compact_nodes=False).query(vertices, workers=-1)
-    return Mesh(vertices, faces, colours=mesh.colours[nearest])
+    return Mesh(vertices, faces, colors=mesh.colors[nearest])
 
 
 def decimate_with_mapping(

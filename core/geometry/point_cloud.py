@@ -8,7 +8,7 @@ import numpy as np
 
 from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.errors import RidgeliftError
-from .validation import as_colours, as_numbers, as_positions, as_uint8, check_rows_of_xyz
+from .validation import as_colors, as_numbers, as_positions, as_uint8, check_rows_of_xyz
 
 Rows = TypeVar("Rows", Floats, Integers, Mask)
 
@@ -37,7 +37,7 @@ class PointCloud:
     classes: Integers = field(default_factory=lambda: np.zeros(0, np.uint8))  # (n,) ASPRS classes, uint8
     withheld: Mask = field(default_factory=lambda: np.zeros(0, bool))  # (n,) not to be drawn or used
     intensity: Integers | None = None  # (n,) uint16
-    colours: Integers | None = None  # (n, 3) sRGB, uint8
+    colors: Integers | None = None  # (n, 3) sRGB, uint8
     crs: str | None = None  # WKT
     notes: tuple[str, ...] = ()  # what the reader had to assume
 
@@ -59,19 +59,12 @@ class PointCloud:
         if intensity is not None and intensity.shape != (count,):
             raise RidgeliftError(f"intensity has {intensity.size:,} values for {count:,} points")
         positions = as_positions(self.positions, "points")
-        return replace(
-            self, positions=positions, intensity=intensity, colours=as_colours(self.colours, count)
-        )
+        return replace(self, positions=positions, intensity=intensity, colors=as_colors(self.colors, count))
 
     @property
     def xyz(self) -> Floats:
         """The positions, by the name that the library and laspy use."""
         return self.positions
-
-    @property
-    def colors(self) -> Integers | None:
-        """The colours, by the name that the library uses."""
-        return self.colours
 
     def of_class(self, *classes: int) -> Mask:
         """Return a mask of the points that have any of these classes and are not withheld."""
@@ -94,7 +87,7 @@ class PointCloud:
             classes=self.classes[chosen],
             withheld=self.withheld[chosen],
             intensity=None if self.intensity is None else self.intensity[chosen],
-            colours=None if self.colours is None else rows_where(chosen, self.colours),
+            colors=None if self.colors is None else rows_where(chosen, self.colors),
         )
 
     def transformed(self, matrix: Floats) -> Self:
@@ -128,14 +121,14 @@ def join_clouds(clouds: Sequence[PointCloud]) -> PointCloud:
     """Return one cloud from several in the same coordinates. It has colour only if they all do."""
     if len(clouds) == 1:
         return clouds[0]
-    colours = [cloud.colours for cloud in clouds if cloud.colours is not None]
+    colors = [cloud.colors for cloud in clouds if cloud.colors is not None]
     intensities = [cloud.intensity for cloud in clouds if cloud.intensity is not None]
     return PointCloud(
         positions=np.concatenate([cloud.positions for cloud in clouds]),
         classes=np.concatenate([cloud.classes for cloud in clouds]),
         withheld=np.concatenate([cloud.withheld for cloud in clouds]),
         intensity=np.concatenate(intensities) if len(intensities) == len(clouds) else None,
-        colours=np.concatenate(colours) if len(colours) == len(clouds) else None,
+        colors=np.concatenate(colors) if len(colors) == len(clouds) else None,
         crs=clouds[0].crs,
         notes=tuple(note for cloud in clouds for note in cloud.notes),
     )

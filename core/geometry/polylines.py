@@ -13,19 +13,19 @@ class LineSegments(NamedTuple):
     """Segments to draw. Each pair of rows is one."""
 
     positions: Floats
-    colours: Floats
+    colors: Floats
 
 
 def line_segments(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> LineSegments:
     """Return the segments of strokes: (..., points, 3) polylines, with RGBA colours that broadcast."""
     positions = [np.empty((0, 3))]
-    colours = [np.empty((0, 4))]
-    for stroke, colour in strokes:
+    colors = [np.empty((0, 4))]
+    for stroke, color in strokes:
         points = np.asarray(stroke)
         ends = np.repeat(np.arange(points.shape[-2]), 2)[1:-1]
         positions.append(points[..., ends, :].reshape(-1, 3))
-        colours.append(np.broadcast_to(colour, (*points.shape[:-1], 4))[..., ends, :].reshape(-1, 4))
-    return LineSegments(np.vstack(positions).astype(np.float32), np.vstack(colours).astype(np.float32))
+        colors.append(np.broadcast_to(color, (*points.shape[:-1], 4))[..., ends, :].reshape(-1, 4))
+    return LineSegments(np.vstack(positions).astype(np.float32), np.vstack(colors).astype(np.float32))
 
 
 def resample_evenly(line: Floats, spacing: float) -> Floats:

@@ -24,48 +24,48 @@ class Skeleton(NamedTuple):
     tails: Floats
 
 
-class Model(NamedTuple):
+class RiggedMesh(NamedTuple):
     """A triangle mesh in which each vertex has a colour and one bone."""
 
     vertices: Floats
     faces: Integers
-    colours: Floats  # sRGB and alpha, for each vertex
+    colors: Floats  # sRGB and alpha, for each vertex
     bones: Integers  # the one that moves each vertex
 
 
 @dataclass
 class ModelBuilder:
-    """Collects grids and tubes into a `Model`. Colours are hexadecimal sRGB, such as "ff8800"."""
+    """Collects grids and tubes into a `RiggedMesh`. Colours are hexadecimal sRGB, such as "ff8800"."""
 
     vertices: list[Floats] = field(default_factory=list)
     quads: list[Integers] = field(default_factory=list)
-    colours: list[str] = field(default_factory=list)
+    colors: list[str] = field(default_factory=list)
     bones: list[int] = field(default_factory=list)
 
-    def grid(self, grid: ArrayLike, colours: ArrayLike, bones: ArrayLike = 0, closed: bool = False) -> None:
+    def grid(self, grid: ArrayLike, colors: ArrayLike, bones: ArrayLike = 0, closed: bool = False) -> None:
         """Add a grid of points, with colours and bones that broadcast. The rows of a closed one are rings."""
         positions = np.array(grid, float)
         shape = positions.shape[:2]
-        indices = len(self.colours) + np.arange(shape[0] * shape[1]).reshape(shape)
+        indices = len(self.colors) + np.arange(shape[0] * shape[1]).reshape(shape)
         indices = np.hstack([indices, indices[:, :1]]) if closed else indices
         corners = [indices[:-1, :-1], indices[1:, :-1], indices[1:, 1:], indices[:-1, 1:]]
         self.quads.append(np.stack(corners, axis=-1).reshape(-1, 4))
         self.vertices.append(positions.reshape(-1, 3))
-        self.colours += np.broadcast_to(colours, shape).ravel().tolist()
+        self.colors += np.broadcast_to(colors, shape).ravel().tolist()
         self.bones += np.broadcast_to(bones, shape).ravel().tolist()
 
     def tube(
-        self, rings: Sequence[Sequence[float] | Floats], colours: ArrayLike, bones: ArrayLike, sides: int
+        self, rings: Sequence[Sequence[float] | Floats], colors: ArrayLike, bones: ArrayLike, sides: int
     ) -> None:
         """Add a tube along Y. Each ring is X, Y, Z and a radius, and starts at the top."""
         angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
         circle = np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)])
-        self.grid([ring[:3] + ring[3] * circle for ring in rings], colours, bones, closed=True)
+        self.grid([ring[:3] + ring[3] * circle for ring in rings], colors, bones, closed=True)
 
-    def model(self) -> Model:
+    def model(self) -> RiggedMesh:
         """Return all that has been added, as triangles."""
-        colours = np.array([(*bytes.fromhex(code), 255) for code in self.colours], np.float32) / 255
+        colors = np.array([(*bytes.fromhex(code), 255) for code in self.colors], np.float32) / 255
         faces = np.vstack(self.quads)[:, [0, 2, 3, 0, 1, 2]].reshape(-1, 3).astype(np.int32)
-        return Model(
-            np.vstack(self.vertices).astype(np.float32), faces, colours, np.array(self.bones, np.int32)
+        return RiggedMesh(
+            np.vstack(self.vertices).astype(np.float32), faces, colors, np.array(self.bones, np.int32)
         )

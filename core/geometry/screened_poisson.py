@@ -164,11 +164,11 @@ def _neighbour_sum(values: Floats, below: int, left: int) -> float:
 
 
 @kernel
-def _relax(diagonal: Floats, rhs: Floats, first_colour: int, values: Floats) -> None:
+def _relax(diagonal: Floats, rhs: Floats, first_color: int, values: Floats) -> None:
     """Improve the values by one red-black Gauss-Seidel sweep."""
-    for colour in range(first_colour, first_colour + 2):
+    for color in range(first_color, first_color + 2):
         for below in range(values.shape[0] - 2):
-            for left in range((below + colour) & 1, values.shape[1] - 2, 2):
+            for left in range((below + color) & 1, values.shape[1] - 2, 2):
                 row, column = below + 1, left + 1
                 total = rhs[row, column] + _neighbour_sum(values, below, left)
                 values[row, column] = total / diagonal[row, column]

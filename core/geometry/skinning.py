@@ -9,11 +9,11 @@ import numpy as np
 from ..runtime.arrays import Floats, Integers
 from ..runtime.kernels import kernel
 from .quaternions import load_quaternion, multiply, rotate, store_quaternion
-from .rigged_models import SCALE, TRANSLATION, Model, Skeleton
+from .rigged_models import SCALE, TRANSLATION, RiggedMesh, Skeleton
 from .vectors import add, add_scaled, load_row, load_vector, store_row, store_vector, subtract
 
 
-def skin(model: Model, skeleton: Skeleton, poses: Floats, positions: Floats) -> None:
+def skin(model: RiggedMesh, skeleton: Skeleton, poses: Floats, positions: Floats) -> None:
     """Fill `positions` with a copy of the vertices for each of the (copies, bones, 8) poses."""
     _skin(np.array(poses), skeleton.parents, skeleton.heads, model.vertices, model.bones, positions)
 

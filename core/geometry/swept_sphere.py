@@ -16,7 +16,7 @@ _TINY = 1e-30  # added to a divisor, so that an edge of no length needs no branc
 
 
 @inline
-def touch_triangle(
+def sweep_sphere_triangle(
     start: Vector, travel: Vector, radius: float, a: Vector, b: Vector, c: Vector
 ) -> tuple[float, Vector]:
     """Return the time of first contact, or NEVER, and a vector from the contact towards the sphere's centre.

@@ -30,11 +30,11 @@ def as_uint8(values: ArrayLike, name: str) -> Integers:
     return array.astype(np.uint8, copy=False)
 
 
-def as_colours(colours: ArrayLike | None, count: int) -> Integers | None:
+def as_colors(colors: ArrayLike | None, count: int) -> Integers | None:
     """Return `count` rows of red, green and blue as uint8, or None if there are no colours."""
-    if colours is None:
+    if colors is None:
         return None
-    array = as_uint8(colours, "colours")
+    array = as_uint8(colors, "colors")
     if array.shape != (count, 3):
         raise RidgeliftError(f"colours must be {count:,} rows of R, G and B, not of shape {array.shape}")
     return array

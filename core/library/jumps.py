@@ -42,7 +42,7 @@ def simulate_jump(hill: str | PathLike[str], **settings: Any) -> Jump:
     _, certificate = find_hill(str(hill))
     profile = Profile(certificate)
     outcome = Outcome.of(profile, jump_settings)
-    facts = outcome.facts()
+    facts = outcome.summary()
     states = solving.trace(profile, jump_settings, outcome.gate, PATH_DT)
     return Jump(
         distance=facts["distance"],

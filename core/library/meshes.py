@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 
 from ..geometry import mesh as geometry
 from ..geometry.height_field import mesh_heights_at
-from ..geometry.mesh_decimation import to_budget_with_colours
+from ..geometry.mesh_decimation import to_budget_with_colors
 from ..geometry.point_cloud import PointCloud
 from ..geometry.validation import as_numbers
 from ..runtime.arrays import Floats
 from ..runtime.errors import RidgeliftError, about
 from ..runtime.files import check_output
-from ..terrain.export import vertex_colours, write_mesh
+from ..terrain.export import vertex_colors, write_mesh
 from ..terrain.reconstruction.height_field.build import reconstructed
 from ..terrain.settings import DecimateSettings, TerrainSettings
 from .arguments import as_cloud, as_path, settings_from
@@ -46,7 +46,7 @@ class Mesh(geometry.Mesh):
         path = as_path(path)
         check_output(path, (".ply", ".glb"))
         mesh = self.validated()
-        write_mesh(path, mesh.vertices, mesh.faces, mesh.colours)
+        write_mesh(path, mesh.vertices, mesh.faces, mesh.colors)
 
 
 def build_terrain(cloud: PointCloud, **settings: Any) -> Mesh:
@@ -57,7 +57,7 @@ def build_terrain(cloud: PointCloud, **settings: Any) -> Mesh:
     cloud = as_cloud(cloud)
     terrain = reconstructed([cloud], settings_from(settings, TerrainSettings), regions=())
     notes = (*cloud.notes, *terrain.notes)
-    return Mesh(terrain.vertices, terrain.faces, colours=vertex_colours(terrain), crs=cloud.crs, notes=notes)
+    return Mesh(terrain.vertices, terrain.faces, colors=vertex_colors(terrain), crs=cloud.crs, notes=notes)
 
 
 def decimate(mesh: Mesh, **settings: Any) -> Mesh:
@@ -67,5 +67,5 @@ def decimate(mesh: Mesh, **settings: Any) -> Mesh:
     budget = settings_from(settings, DecimateSettings).faces
     mesh = mesh.validated()
     with about("the mesh"):
-        result = to_budget_with_colours(mesh, budget)
-    return Mesh(result.vertices, result.faces, colours=result.colours, crs=mesh.crs, notes=mesh.notes)
+        result = to_budget_with_colors(mesh, budget)
+    return Mesh(result.vertices, result.faces, colors=result.colors, crs=mesh.crs, notes=mesh.notes)

@@ -9,7 +9,7 @@ from ..formats.settings import NULL_ISLAND
 from ..geometry import height_field
 from ..runtime.files import check_output
 from ..runtime.process import without_gis_variables
-from ..terrain.mountains.build import range_of
+from ..terrain.mountains.build import generate_range
 from ..terrain.mountains.settings import Direction, RangeSettings
 from .arguments import as_path, settings_from
 
@@ -35,5 +35,5 @@ def generate_mountains(**settings: Any) -> HeightField:
 
     The keywords are those of Add Mountains: `range`, `size`, `resolution`, `seed`, `coast` and `lakes`.
     """
-    field, datum, _ = range_of(settings_from(settings, RangeSettings), Direction(), scale=1.0)
+    field, datum, _ = generate_range(settings_from(settings, RangeSettings), Direction(), scale=1.0)
     return HeightField(field.heights + np.float32(datum), field.low, field.high)

@@ -31,7 +31,7 @@ def find_ground(cloud: PointCloud) -> Mask:
     The cloud's classes are ignored, except that noise is never ground and a sea bed always is. Withheld
     points are not ground.
     """
-    from ..pointcloud.classification import classes_of
+    from ..pointcloud.classification import classify_ground
 
     cloud = as_cloud(cloud)
-    return np.isin(classes_of(cloud), LAND_CLASSES) & cloud.usable()
+    return np.isin(classify_ground(cloud), LAND_CLASSES) & cloud.usable()

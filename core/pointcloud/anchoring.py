@@ -11,7 +11,7 @@ import numpy as np
 
 from ..formats.settings import ScanSettings, SurveyOrigin
 from ..geometry.point_cloud import AnchoredCloud, PointCloud
-from .reading import Reading
+from .reading import ScanReader
 
 _SAMPLE_POINTS = 20_000
 _BOX_QUANTILES = 0.01, 0.99  # A stray point must not pull the anchor away, and cost the rest their precision.
@@ -21,7 +21,7 @@ def read_anchored(
     paths: Sequence[Path], settings: ScanSettings, survey: SurveyOrigin | None
 ) -> dict[int, AnchoredCloud]:
     """Return the points of each file that has any, by its index, in the system of the scene's `survey`."""
-    reading = Reading(paths, settings, survey)
+    reading = ScanReader(paths, settings, survey)
     clouds = reading.clouds()
     return {index: _anchored(cloud, reading.height_units[index]) for index, cloud in clouds.items()}
 

@@ -10,7 +10,7 @@ from .ground_filter import MIN_POINTS, find_ground
 _NEVER_CLASSIFIED = 0
 
 
-def classes_of(cloud: PointCloud) -> Integers:
+def classify_ground(cloud: PointCloud) -> Integers:
     """Return a new class for each point, which is ground for those that the filter finds.
 
     Noise and withheld points are not filtered. Any other point that is not found keeps its class, but
@@ -37,6 +37,6 @@ def classify_scans(scans: list[tuple[PointCloud, Floats]]) -> list[Integers]:
 
     They are filtered together, so that no building is cut in two at the edge of a tile.
     """
-    classes = classes_of(join_clouds([cloud.transformed(matrix) for cloud, matrix in scans]))
+    classes = classify_ground(join_clouds([cloud.transformed(matrix) for cloud, matrix in scans]))
     ends = np.cumsum([len(cloud.classes) for cloud, _ in scans])
     return np.split(classes, ends[:-1])

@@ -29,7 +29,7 @@ def clean(positions: Floats, classes: Integers, settings: CleanSettings) -> Mask
     if settings.spacing:
         is_ground = classes == GROUND
         order = np.concatenate([np.flatnonzero(is_kept & is_ground), np.flatnonzero(is_kept & ~is_ground)])
-        is_kept[order] = owners_of(positions[order], settings.spacing) == np.arange(len(order))
+        is_kept[order] = poisson_disk_owners(positions[order], settings.spacing) == np.arange(len(order))
     return is_kept
 
 
@@ -68,7 +68,7 @@ def is_outlier(points: Floats) -> Mask:
     return spacings > np.maximum(_OUTLIER_RATIO * local_spacings, median_spacing)
 
 
-def owners_of(points: Floats, radius: float) -> Integers:
+def poisson_disk_owners(points: Floats, radius: float) -> Integers:
     """Return for each point the index of the point that stands for it after Poisson-disk thinning.
 
     Points are visited in order, and one is kept if no kept point is within the radius. A kept point is its

@@ -16,7 +16,7 @@ import numpy as np
 
 from ..formats.conversion import Conversion, height_unit, states_height_unit
 from ..formats.crs import horizontal_axis_unit, is_same_system, parse_crs
-from ..formats.settings import SAME_SITE, FileSettings, SurveyOrigin
+from ..formats.settings import SAME_SITE_METRES, FileSettings, SurveyOrigin
 from ..formats.source import DeclaredFrame, Source
 from ..formats.up_axis import check_upright
 from ..runtime.arrays import Floats
@@ -85,7 +85,7 @@ class Georeferencer:
                 with suppress(RidgeliftError):
                     conversion = Conversion.of(candidate, positions, self._settings, target_wkt)
                     east, north, _ = _centre_of(positions, conversion) - centre
-                    if np.hypot(east, north) < SAME_SITE:
+                    if np.hypot(east, north) < SAME_SITE_METRES:
                         return candidate
         if self._landed:
             raise RidgeliftError(

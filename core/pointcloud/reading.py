@@ -24,7 +24,7 @@ from .georeferencing import Georeferencer
 from .selection import select_points
 from .sources import open_source, read_errors
 
-BATCH = 1_000_000  # points
+BATCH_POINTS = 1_000_000  # points
 _UNCROPPED_BATCH = 50_000_000  # Where every point is kept, larger batches save joining them.
 _MAX_POINTS_IN_MEMORY = 500_000_000
 _MAX_COORDINATE = 1e9  # A larger one is damage, or stands for no data.
@@ -35,10 +35,10 @@ IndexedBatches = Iterator[tuple[int, PointCloud]]  # batches of points, each aft
 
 def read_scans(paths: Sequence[Path], settings: ScanSettings) -> list[PointCloud]:
     """Return a cloud for each file that has any points to keep."""
-    return list(Reading(paths, settings).clouds().values())
+    return list(ScanReader(paths, settings).clouds().values())
 
 
-class Reading:
+class ScanReader:
     """The reading of one job's files. Every header is checked at once, and points are read on demand.
 
     The points are converted to the system of `survey`, which is where a scene lies, or else to the first
@@ -71,7 +71,7 @@ class Reading:
         """The notes so far, each after its file's name."""
         return [f"{self.paths[index].name}: {note}" for index, notes in self._notes.items() for note in notes]
 
-    def batches(self, size: int = BATCH) -> IndexedBatches:
+    def batches(self, size: int = BATCH_POINTS) -> IndexedBatches:
         """Yield the points that are within the crop and the classes. Thinning and outliers are not done."""
         has_points = False
         for index, batch in self._without_blank_tiles(self._all_batches(size)):
@@ -94,7 +94,7 @@ class Reading:
             self._check_fits_memory(self.count)
         batches = []
         count = 0
-        for index, batch in self.batches(_UNCROPPED_BATCH if is_uncropped else BATCH):
+        for index, batch in self.batches(_UNCROPPED_BATCH if is_uncropped else BATCH_POINTS):
             batches.append((index, batch))
             count += len(batch.positions)
             self._check_fits_memory(count)

@@ -9,7 +9,7 @@ from ..formats.crs import short_name
 from ..formats.settings import ScanSettings
 from ..geometry.point_cloud import bounds_of
 from ..runtime.arrays import Floats
-from .reading import Reading
+from .reading import ScanReader
 
 _CLASS_COUNT = 256
 _DECIMALS = 6
@@ -20,7 +20,7 @@ def summarise_scan(path: Path, settings: ScanSettings) -> tuple[dict[str, Any], 
 
     The scan is held in memory only if it must be thinned or have its outliers removed.
     """
-    reading = Reading([path], settings)
+    reading = ScanReader([path], settings)
     parts = reading.clouds().items() if settings.spacing or settings.outliers else reading.batches()
     corners: list[Floats] = []
     counts = np.zeros(_CLASS_COUNT, int)

@@ -10,18 +10,18 @@ import pyproj
 from ..formats import las
 from ..formats.crs import horizontal_axis_unit
 from ..formats.settings import FileSettings, ScanSettings
-from ..formats.source import COLOUR_CHANNELS
+from ..formats.source import COLOR_CHANNELS
 from ..geometry.point_cloud import GROUND, PointCloud, bounds_of
 from ..runtime import progress
 from ..runtime.arrays import Integers
 from ..runtime.errors import RidgeliftError
 from ..runtime.files import replacing
-from .classification import classes_of
-from .reading import Reading
+from .classification import classify_ground
+from .reading import ScanReader
 
 _OLDEST_WRITABLE_VERSION = laspy.header.Version(1, 1)
 _POINT_FORMAT = 6
-_POINT_FORMAT_WITH_COLOUR = 7
+_POINT_FORMAT_WITH_COLOR = 7
 _FINEST_SCALE = 1e-4  # LAS stores a coordinate as a 32-bit integer, which is multiplied by a scale.
 _MAX_STORED_INTEGER = 2e9
 _EIGHT_TO_SIXTEEN_BITS = 257  # 255 becomes 65535.
@@ -29,11 +29,11 @@ _EIGHT_TO_SIXTEEN_BITS = 257  # 255 becomes 65535.
 
 def write_ground(path: Path, output: Path, settings: FileSettings) -> tuple[str, tuple[str, ...]]:
     """Write a scan's points with new classes, and return a line that counts the ground, and any notes."""
-    reading = Reading([path], ScanSettings(**vars(settings)))
+    reading = ScanReader([path], ScanSettings(**vars(settings)))
     with progress.stage("", 0, 0.25):
         (cloud,) = reading.clouds().values()
     with progress.stage("Finding the ground", 0.25, 0.8):
-        classes = classes_of(cloud)
+        classes = classify_ground(cloud)
     with progress.stage(f"Writing {output.name}", 0.8, 1), replacing(output) as draft:
         with path.open("rb") as file:
             is_las = file.read(len(las.SIGNATURE)) == las.SIGNATURE
@@ -70,7 +70,7 @@ def _write_new_las(cloud: PointCloud, output: Path, classes: Integers) -> None:
     """Write a cloud that came from another format as LAS 1.4, in the horizontal unit of its system."""
     positions = cloud.positions / horizontal_axis_unit(cloud.crs)
     low, high = bounds_of(positions)
-    point_format = _POINT_FORMAT if cloud.colours is None else _POINT_FORMAT_WITH_COLOUR
+    point_format = _POINT_FORMAT if cloud.colors is None else _POINT_FORMAT_WITH_COLOR
     header = laspy.LasHeader(version="1.4", point_format=point_format)
     header.offsets = np.floor(low)
     least_scales = (high - low + 1) / _MAX_STORED_INTEGER
@@ -82,7 +82,7 @@ def _write_new_las(cloud: PointCloud, output: Path, classes: Integers) -> None:
     data.classification = classes
     if cloud.intensity is not None:
         data.intensity = cloud.intensity
-    if cloud.colours is not None:
-        for name, channel in zip(COLOUR_CHANNELS, cloud.colours.T, strict=True):
+    if cloud.colors is not None:
+        for name, channel in zip(COLOR_CHANNELS, cloud.colors.T, strict=True):
             data[name] = channel.astype(np.uint16) * _EIGHT_TO_SIXTEEN_BITS
     data.write(output)

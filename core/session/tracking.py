@@ -105,7 +105,7 @@ class Tracker:
     def __init__(self, units_per_metre: float = 1.0) -> None:
         self.poses = np.zeros((4, 7))
         self.stick = np.zeros(5)  # as in `Inputs`
-        self.share = 0.0  # the fraction of a step by which the last frame ended after its last step
+        self.step_fraction = 0.0  # the fraction of a step by which the last frame ended after its last step
         self._metres_per_unit = 1 / units_per_metre
         self._inputs = np.zeros(int(_MAX_DT * RATE) + 2, Inputs.dtype)
         self._state = np.zeros(1, _TrackerState.dtype)
@@ -115,12 +115,12 @@ class Tracker:
 
     def frame(self, dt: float) -> Records:
         """Return the `Inputs` of each step that falls in a frame of `dt` seconds. The array is reused."""
-        count, self.share = _read_frame(
+        count, self.step_fraction = _read_frame(
             self._state, self.poses, self._metres_per_unit, self.stick, dt, self._inputs
         )
         return self._inputs[:count]
 
-    def now(self) -> Records:
+    def latest_inputs(self) -> Records:
         """Return an array of the one `Inputs` at the end of the last frame."""
         return self._inputs[-1:]
 

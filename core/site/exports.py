@@ -15,7 +15,7 @@ import numpy as np
 
 from ..formats.geotiff import write_geotiff
 from ..formats.gltf import Gltf, y_up
-from ..formats.rasters import as_bytes, as_png, read_map
+from ..formats.rasters import as_png, read_brightness, to_uint8
 from ..formats.settings import NULL_ISLAND
 from ..geometry import resampling
 from ..geometry.height_field import HeightField
@@ -26,13 +26,13 @@ from ..terrain import lod_tiles
 from ..terrain.export import write_mesh
 from ..terrain.hydrology.drainage import Flow
 from ..terrain.mountains import details
-from ..terrain.mountains.build import range_of
+from ..terrain.mountains.build import generate_range
 from ..terrain.mountains.landscape import Prop, TerrainExport
 from ..terrain.mountains.ranges import RANGES
 from ..terrain.mountains.settings import Direction, OutputSettings, RangeSettings
 from ..terrain.settings import DressSettings
 from .dressing.cover_masks import land_cover
-from .dressing.results import COLOURS, MASKS
+from .dressing.results import COLORS, MASKS
 from .hill.inlays import Inlay
 
 _GRID_NODES = 2049  # along the longer side, for a mesh that has no grid of its own
@@ -49,8 +49,10 @@ def write_range(
 
     `where` and `height` are greyscale images that say where the mountains go, and how high they are.
     """
-    direction = Direction(read_map(where) if where else None, read_map(height) if height else None)
-    field, datum, has_sea = range_of(settings, direction, output.scale)
+    direction = Direction(
+        read_brightness(where) if where else None, read_brightness(height) if height else None
+    )
+    field, datum, has_sea = generate_range(settings, direction, output.scale)
     suffix = path.suffix.lower()
     if suffix != ".glb":  # A raster holds heights above the sea, and a mesh stands on its lowest ground.
         field.heights[:] += datum * output.scale
@@ -65,19 +67,19 @@ def write_range(
         if suffix == ".png":
             write_heightmap(path, field, masks)
         else:
-            mesh = lod_tiles.mesh_of(field, output.faces, output.tiles)
-            _write_glb(path, field, TerrainExport(*mesh, picture=_colour_map(masks)))
+            mesh = lod_tiles.mesh_in_tiles(field, output.faces, output.tiles)
+            _write_glb(path, field, TerrainExport(*mesh, picture=_color_map(masks)))
     heights = f"from {field.heights.min():,.0f} to {field.heights.max():,.0f} m"
     return f"{settings.resolution} by {settings.resolution}, {heights}", []
 
 
-def write_scenery(path: Path, terrain: TerrainExport) -> None:
+def write_terrain_export(path: Path, terrain: TerrainExport) -> None:
     """Write a terrain from a Blender scene, in the format of the path's suffix."""
     suffix = path.suffix.lower()
     if suffix == ".ply" or (suffix == ".glb" and terrain.is_solid):
-        write_mesh(path, terrain.vertices + terrain.origin, terrain.faces, terrain.colours)
+        write_mesh(path, terrain.vertices + terrain.origin, terrain.faces, terrain.colors)
         return
-    field = details.restored(terrain.vertices, terrain.faces, terrain.detail, _GRID_NODES)
+    field = details.decode_detail(terrain.vertices, terrain.faces, terrain.detail, _GRID_NODES)
     if suffix == ".glb":
         _write_glb(path, field, terrain)
     elif suffix == ".png":
@@ -109,7 +111,7 @@ def write_heightmap(path: Path, relief: HeightField, layers: Sequence[Floats] | 
     metadata = {"version": 1, "size": (relief.high - relief.low).tolist(), "black": lowest, "white": highest}
     fractions = (relief.heights - lowest) / max(highest - lowest, 1e-9)
     images = {path: np.rint(fractions * _WHITE).astype(np.uint16)} | {
-        path.with_stem(f"{path.stem}_{name}"): as_bytes(mask)
+        path.with_stem(f"{path.stem}_{name}"): to_uint8(mask)
         for name, mask in zip(MASKS, layers, strict=False)
     }
     with ThreadPoolExecutor() as pool:
@@ -120,7 +122,7 @@ def write_heightmap(path: Path, relief: HeightField, layers: Sequence[Floats] | 
             drafts.enter_context(replacing(target)).write_bytes(data)
 
 
-def _colour_map(masks: Floats) -> Integers:
+def _color_map(masks: Floats) -> Integers:
     """Return an sRGB image that mixes the colours of the covers by their masks."""
     snow, rock, grass, scree, forest = masks
     weights = {
@@ -130,8 +132,8 @@ def _colour_map(masks: Floats) -> Integers:
         "Grass": grass * (1 - forest),
         "Forest": grass * forest,
     }
-    colours = np.array([list(bytes.fromhex(COLOURS[name])) for name in weights], np.float32) / 255
-    return as_bytes(np.tensordot(colours.T, list(weights.values()), 1).transpose(1, 2, 0))
+    colors = np.array([list(bytes.fromhex(COLORS[name])) for name in weights], np.float32) / 255
+    return to_uint8(np.tensordot(colors.T, list(weights.values()), 1).transpose(1, 2, 0))
 
 
 def _write_glb(path: Path, field: HeightField, terrain: TerrainExport) -> None:
@@ -144,9 +146,9 @@ def _write_glb(path: Path, field: HeightField, terrain: TerrainExport) -> None:
     )
     with ThreadPoolExecutor() as pool:  # Compressing an image is slow, and uses only one core.
         normal_map = pool.submit(_normal_map, field, smooth_normals)
-        colour_map = b"" if terrain.picture is None else as_png(terrain.picture)
+        color_map = b"" if terrain.picture is None else as_png(terrain.picture)
         tiles = _tiles_of(field, terrain)
-        material = gltf.material("Terrain", picture=colour_map, normals=normal_map.result())
+        material = gltf.material("Terrain", picture=color_map, normals=normal_map.result())
 
     def add_mesh(vertices: Floats, faces: Integers) -> int:
         """Add a piece of the terrain, with normals, tangents and UVs, and return its index."""
@@ -174,9 +176,9 @@ def _write_glb(path: Path, field: HeightField, terrain: TerrainExport) -> None:
 
 def _add_prop(gltf: Gltf, prop: Prop) -> int:
     """Add a prop's material, mesh and node, and return the node's index."""
-    material = gltf.material(prop.name, prop.colour, prop.roughness)
-    colours = {} if prop.colours is None else {"COLOR_0": prop.colours}
-    mesh = gltf.mesh(prop.vertices, prop.faces, material, **colours)
+    material = gltf.material(prop.name, prop.color, prop.roughness)
+    colors = {} if prop.colors is None else {"COLOR_0": prop.colors}
+    mesh = gltf.mesh(prop.vertices, prop.faces, material, **colors)
     if prop.instances is None:
         return gltf.node(prop.name, mesh)
     return gltf.instances(prop.name, mesh, *prop.instances)
@@ -225,6 +227,8 @@ def _coarser_levels(field: HeightField, vertices: Floats, faces: Integers) -> li
         return []
     levels = []
     for reduction in _LOD_REDUCTIONS:
-        in_cells, triangles = lod_tiles.filled(field.heights, border, len(faces) // reduction, _TILE_FRACTION)
+        in_cells, triangles = lod_tiles.mesh_tile(
+            field.heights, border, len(faces) // reduction, _TILE_FRACTION
+        )
         levels.append(Mesh(np.column_stack([field.positions_of(in_cells), in_cells[:, 2]]), triangles))
     return levels

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..formats.gltf import Gltf, y_up
 from ..formats.ply_writer import write_ply
-from ..runtime.arrays import Floats, Integers, vertex_normals
+from ..geometry.mesh import vertex_normals
+from ..runtime.arrays import Floats, Integers
 from ..runtime.files import replacing
 from .terrain_mesh import Terrain, planar_uvs
 
@@ -14,16 +15,16 @@ from .terrain_mesh import Terrain, planar_uvs
 def write_terrain(terrain: Terrain, path: Path, is_textured: bool = False) -> None:
     """Write a .ply or a .glb. The picture becomes vertex colours, unless a .glb `is_textured` with it."""
     if is_textured and path.suffix.lower() == ".glb":
-        write_mesh(path, terrain.vertices, terrain.faces, terrain.colours, terrain.picture)
+        write_mesh(path, terrain.vertices, terrain.faces, terrain.colors, terrain.picture)
         return
     attributes = {"error": terrain.error, "confidence": terrain.confidence}
-    write_mesh(path, terrain.vertices, terrain.faces, vertex_colours(terrain), attributes=attributes)
+    write_mesh(path, terrain.vertices, terrain.faces, vertex_colors(terrain), attributes=attributes)
 
 
-def vertex_colours(terrain: Terrain) -> Integers | None:
+def vertex_colors(terrain: Terrain) -> Integers | None:
     """Return each vertex's sRGB colour, which comes from the terrain's picture if it has one."""
     if terrain.picture is None:
-        return terrain.colours
+        return terrain.colors
     size = np.array([terrain.picture.shape[1], terrain.picture.shape[0]])
     columns, rows = np.minimum(planar_uvs(terrain.vertices) * size, size - 1).astype(int).T
     return terrain.picture[rows, columns]
@@ -33,14 +34,14 @@ def write_mesh(
     path: Path,
     vertices: Floats,
     faces: Integers,
-    colours: Integers | None = None,
+    colors: Integers | None = None,
     picture: Integers | None = None,
     attributes: dict[str, Floats] | None = None,
     is_surveyed: bool = True,
 ) -> None:
     """Write a .ply or a .glb, by the path's ending.
 
-    `colours` are sRGB bytes for each vertex. Only a .glb takes the texture `picture`, and only a .ply takes
+    `colors` are sRGB bytes for each vertex. Only a .glb takes the texture `picture`, and only a .ply takes
     the `attributes`, which are named values for each vertex. A .glb that `is_surveyed` is stored relative to
     a nearby origin.
     """
@@ -49,9 +50,9 @@ def write_mesh(
             origin = np.floor([*vertices[:, :2].mean(axis=0), vertices[:, 2].min()])
             if not is_surveyed:
                 origin *= 0
-            draft.write_bytes(_as_glb(vertices - origin, faces, colours, picture, origin))
+            draft.write_bytes(_as_glb(vertices - origin, faces, colors, picture, origin))
             return
-        channels = () if colours is None else zip(("red", "green", "blue"), colours.T, strict=True)
+        channels = () if colors is None else zip(("red", "green", "blue"), colors.T, strict=True)
         columns = [("uchar", name, channel) for name, channel in channels]
         columns += [("float", name, values.astype("<f4")) for name, values in (attributes or {}).items()]
         write_ply(draft, vertices, faces, columns)
@@ -63,7 +64,7 @@ def _srgb_to_linear(values: Floats) -> Floats:
 
 
 def _as_glb(
-    vertices: Floats, faces: Integers, colours: Integers | None, picture: Integers | None, origin: Floats
+    vertices: Floats, faces: Integers, colors: Integers | None, picture: Integers | None, origin: Floats
 ) -> bytes:
     """Return the bytes of a .glb.
 
@@ -72,8 +73,8 @@ def _as_glb(
     gltf = Gltf()
     material = None
     attributes = {"NORMAL": y_up(vertex_normals(vertices, faces))}
-    if colours is not None:
-        attributes["COLOR_0"] = _srgb_to_linear(np.arange(256) / 255)[colours]
+    if colors is not None:
+        attributes["COLOR_0"] = _srgb_to_linear(np.arange(256) / 255)[colors]
     if picture is not None:
         from ..formats.rasters import as_png
 

@@ -15,7 +15,7 @@ from ...addon.ui import flight_review
 from ...core import tasks
 from ...core.session.recording.flight_file import SUFFIX
 from ...core.sports.flight.state import RATE
-from ..base import JobOperator, Viewing
+from ..base import JobOperator, ViewOperator
 
 NO_FLIGHT = "Fly, or open a flight"
 _VIEW_DISTANCE = 15  # metres
@@ -29,7 +29,7 @@ def flight_file() -> Any:
     return StringProperty(name="Flight", description=description, subtype="FILE_PATH", options=options)
 
 
-class RIDGELIFT_OT_open_flight(Viewing):
+class RIDGELIFT_OT_open_flight(ViewOperator):
     """Open a recorded flight, to see its route and markers"""
 
     bl_idname = "ridgelift.open_flight"
@@ -61,7 +61,7 @@ class RIDGELIFT_FH_flight(bpy.types.FileHandler):
         return bool(context.area and context.area.type == "VIEW_3D")
 
 
-class RIDGELIFT_OT_show_moment(Viewing):
+class RIDGELIFT_OT_show_moment(ViewOperator):
     """Show in the viewport what the player saw"""
 
     bl_idname = "ridgelift.show_moment"
@@ -71,7 +71,7 @@ class RIDGELIFT_OT_show_moment(Viewing):
     seconds: FloatProperty(name="Time (s)", description="From the start of the flight", min=0)
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return None if flight_review.current else NO_FLIGHT
 
     def execute(self, context: Any) -> Any:
@@ -90,7 +90,7 @@ class RIDGELIFT_OT_show_moment(Viewing):
         return {"FINISHED"}
 
 
-class RIDGELIFT_OT_report_flight(Viewing, JobOperator):
+class RIDGELIFT_OT_report_flight(ViewOperator, JobOperator):
     """Write a page with the route on a map, the markers, the contacts and the slow frames, and open it"""
 
     bl_idname = "ridgelift.report_flight"

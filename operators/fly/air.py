@@ -10,7 +10,7 @@ from ...addon.sports import airspace
 from ...core import tasks
 from ...core.runtime.arrays import Floats
 from ...core.sports.flight.settings import ScatterSettings, ThermalSettings
-from ..base import JobOperator, Operator, Viewing
+from ..base import JobOperator, Operator, ViewOperator
 
 
 @with_settings(ThermalSettings)
@@ -54,7 +54,7 @@ class RIDGELIFT_OT_add_gate(Operator):
         return self.change_scene(context, lambda: objects.select_only(context, [airspace.add_gate(context)]))
 
 
-class RIDGELIFT_OT_show_air(Viewing, JobOperator):
+class RIDGELIFT_OT_show_air(ViewOperator, JobOperator):
     """Draw thermals as spirals, and the wind over slopes as arrows: green rises, blue sinks"""
 
     bl_idname = "ridgelift.show_air"
@@ -75,7 +75,7 @@ class RIDGELIFT_OT_show_air(Viewing, JobOperator):
             self.report({"INFO"}, "The air is still: set a wind, or add a thermal")
 
 
-class RIDGELIFT_OT_hide_air(Viewing):
+class RIDGELIFT_OT_hide_air(ViewOperator):
     """Stop drawing the air"""
 
     bl_idname = "ridgelift.hide_air"

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ...addon.scene import colliders
-from ..base import Viewing
+from ..base import ViewOperator
 
 HEAVY_SCENE = 5_000_000  # triangles and points, which each eye draws
 _MOST_LISTED = 5
@@ -28,7 +28,7 @@ def draw_triangle_counts(layout: Any, context: Any, counts: list[tuple[str, int]
         layout.label(text="The headset takes this viewport's shading; Solid is faster", icon="INFO")
 
 
-class RIDGELIFT_OT_check_scene(Viewing):
+class RIDGELIFT_OT_check_scene(ViewOperator):
     """Name the objects that are heaviest to draw"""
 
     bl_idname = "ridgelift.check_scene"

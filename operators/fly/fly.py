@@ -20,14 +20,14 @@ from ...core import tasks
 from ...core.physics.rigid.engine import missing_engine
 from ...core.runtime.errors import NoHeadset, RidgeliftError
 from ...core.sports.flight.settings import FlightSettings
-from ..base import JobOperator, Viewing
+from ..base import JobOperator, ViewOperator
 from .check_scene import HEAVY_SCENE, draw_triangle_counts
 
 _HIDDEN = {"SKIP_SAVE", "HIDDEN"}
 
 
 @with_settings(FlightSettings, options={"SKIP_SAVE"})
-class RIDGELIFT_OT_fly(Viewing, JobOperator):
+class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
     """Fly through the scene from its camera, or play in it. Every flight is recorded"""
 
     bl_idname = "ridgelift.fly"
@@ -47,7 +47,7 @@ class RIDGELIFT_OT_fly(Viewing, JobOperator):
         return "Watch the recorded flight" if properties.replay else cls.__doc__
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return "A flight is under way" if live.current else None
 
     def invoke(self, context: Any, event: bpy.types.Event) -> Any:

@@ -14,10 +14,10 @@ from ...addon.live import unbaked
 from ...addon.runtime import overrides
 from ...addon.scene import viewport
 from ...addon.session import flight_files
-from ...addon.site.hill import lands
+from ...addon.site.hill import terrain_regions
 from ...addon.ui import flight_review
 from ...core.runtime.errors import RidgeliftError
-from ..base import Operator, Viewing
+from ..base import Operator, ViewOperator
 
 
 class RIDGELIFT_OT_flying(bpy.types.Operator):
@@ -72,7 +72,7 @@ class RIDGELIFT_OT_flying(bpy.types.Operator):
             print(message)
 
 
-class RIDGELIFT_OT_end_flight(Viewing):
+class RIDGELIFT_OT_end_flight(ViewOperator):
     """End the flight, and save its recording"""
 
     bl_idname = "ridgelift.end_flight"
@@ -80,7 +80,7 @@ class RIDGELIFT_OT_end_flight(Viewing):
     bl_options = set()
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return None if live.current else "No flight is under way"
 
     def execute(self, context: Any) -> Any:
@@ -90,7 +90,7 @@ class RIDGELIFT_OT_end_flight(Viewing):
 
 class _TakeOperator(Operator):
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return None if unbaked.waiting() and not live.current else "No take is waiting to be baked"
 
 
@@ -177,7 +177,7 @@ def leave_file(*_: object) -> None:
     live.hide_air()
     unbaked.forget()
     flight_files.forget_unsaved_flights()
-    lands.forget()
+    terrain_regions.clear_cache()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

@@ -88,9 +88,9 @@ class RIDGELIFT_OT_remove_hill(Operator):
     bl_label = "Remove Hill"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None."""
-        return objects.first_linked([hill]) if (hill := hills.chosen(context)) else hills.NONE_CHOSEN
+        return objects.linked_data_message([hill]) if (hill := hills.chosen(context)) else hills.NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
         return self.change_scene(context, lambda: self._remove(context))

@@ -29,20 +29,20 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
     bl_label = "Fit to Scan"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None."""
         if not hills.chosen(context):
             return hills.NONE_CHOSEN
         if not any(map(scans.is_scan, context.scene.objects)):
             return "Import a scan of the hill first"
-        return objects.first_linked([hills.chosen(context)])
+        return objects.linked_data_message([hills.chosen(context)])
 
     def begin(self, context: Any) -> Job[Any]:
         """Return the job that fits the scans' points near the hill, in the hill's present frame."""
         context.view_layer.update()
         hill = hills.required(context)
         self._hill_name = hill.name
-        self._rough_origin, self._rough_heading = hills.stance(hill, context.scene)
+        self._rough_origin, self._rough_heading = hills.placement(hill, context.scene)
         near = []
         for scan in filter(scans.is_scan, context.scene.objects):
             world_points = objects.positions_in_metres(scan, context.scene)

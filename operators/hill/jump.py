@@ -14,7 +14,7 @@ from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import baked_objects, objects
-from ...addon.scene.animated_colliders import ColliderSampler, keeping_frame
+from ...addon.scene.animated_colliders import ColliderSampler, restoring_frame
 from ...addon.session import flight_files
 from ...addon.site.hill import hills
 from ...addon.sports import jumpers
@@ -24,7 +24,7 @@ from ...core.runtime.errors import RidgeliftError
 from ...core.runtime.files import check_output
 from ...core.sports.ski_jump import figure
 from ...core.sports.ski_jump.settings import JumpSettings
-from ..base import JobOperator, Viewing
+from ..base import JobOperator, ViewOperator
 
 _FOLLOW_FOCAL_LENGTH = 26  # mm
 _SIDE_FOCAL_LENGTH = 32  # mm
@@ -34,7 +34,7 @@ class _OnHill(JobOperator):
     """An operator that simulates a jump on the chosen hill."""
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return None if hills.chosen(context) else hills.NONE_CHOSEN
 
     def report_jump(self, facts: dict[str, Any], notes: list[str]) -> None:
@@ -63,7 +63,11 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         self._hill_uid = hill.session_uid
         self._character = jumpers.performer_named(context, self.rig) if self.rig else None
         self._humanoid = jumpers.humanoid_of(context, self._character) if self._character else None
-        self._jump = hills.profile_of(hill), JumpSettings.taken_from(self), *hills.stance(hill, context.scene)
+        self._jump = (
+            hills.profile_of(hill),
+            JumpSettings.taken_from(self),
+            *hills.placement(hill, context.scene),
+        )
         return self._job_among_colliders(context)
 
     def _job_among_colliders(self, context: Any, min_frames: int = 0) -> Job[Any]:
@@ -71,7 +75,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         scene = context.scene
         rigs = [self._character.target] if self._character else []
         frames = range(scene.frame_start, max(scene.frame_end + 1, scene.frame_start + min_frames))
-        with keeping_frame(scene), followers.unbaked(context, rigs):
+        with restoring_frame(scene), followers.unbaked(context, rigs):
             colliders = ColliderSampler.of(context, attachments.apart_from(context, rigs), frames)
             for frame in frames if colliders.tracked else ():  # Only animated colliders need the frames.
                 scene.frame_set(frame)
@@ -117,7 +121,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
 
 
 @with_settings(JumpSettings)
-class RIDGELIFT_OT_report_jump(Viewing, _OnHill):
+class RIDGELIFT_OT_report_jump(ViewOperator, _OnHill):
     """Plot the flight and the landings, and sweep 10,000 jumps for where the hill is dangerous"""
 
     bl_idname = "ridgelift.report_jump"

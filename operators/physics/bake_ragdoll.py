@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty
 
-from ...addon.physics.rigid import finished_props, retiming, sampling, selection, takes, walks
-from ...addon.physics.rigid.performers import SimulatedObject
+from ...addon.physics.rigid import bake_actions, finished_props, retiming, sampling, selection, walks
+from ...addon.physics.rigid.simulated_objects import SimulatedObject
 from ...addon.physics.soft import followers
 from ...addon.runtime import jobs
 from ...addon.runtime.settings import with_settings
@@ -38,7 +38,7 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
         )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         has_bodies = selection.chosen_rigs(context) or selection.props_to_bake(context)
         return None if has_bodies else selection.NONE_CHOSEN
 
@@ -66,11 +66,11 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
         keyed = self.write_keys(context, simulated, dict(enumerate(motions)), frames, settings, self.preview)
         for index, performer in keyed.items():
             target = performer.target
-            takes.note_hits(target, hits[index])
+            bake_actions.note_hits(target, hits[index])
             walks.update_footfalls(
                 target, sampled.actors[index], motions[index], frames, settings.blend_out > 0
             )
-            takes.finish(target)
+            bake_actions.finish(target)
         summary = summary_of(list(keyed.values()), frames)
         if self._earlier_start is not None:
             summary += f", carrying on from the bake that began at {self._earlier_start}"
@@ -82,7 +82,7 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
 
 
 def _previewed(context: Any) -> list[Any]:
-    return [target for target in context.view_layer.objects if takes.is_previewed(target)]
+    return [target for target in context.view_layer.objects if bake_actions.is_previewed(target)]
 
 
 def _stop_playing(context: Any) -> None:
@@ -97,14 +97,14 @@ class RIDGELIFT_OT_keep_ragdoll(InPoseMode):
     bl_label = "Keep"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         previewed = _previewed(context)
-        return objects.first_linked(previewed) if previewed else "Nothing is being previewed"
+        return objects.linked_data_message(previewed) if previewed else "Nothing is being previewed"
 
     def execute(self, context: Any) -> Any:
         def keep() -> None:
             for target in _previewed(context):
-                takes.keep(target)
+                bake_actions.keep(target)
 
         _stop_playing(context)
         return self.change_scene(context, keep)
@@ -117,9 +117,11 @@ class RIDGELIFT_OT_discard_ragdoll(InPoseMode):
     bl_label = "Discard"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        baked = takes.baked_among(cls._candidates(context))
-        return objects.first_linked(baked) if baked else "Nothing selected has a ragdoll bake or a walk"
+    def disabled_reason(cls, context: Any) -> str | None:
+        baked = bake_actions.baked_among(cls._candidates(context))
+        return (
+            objects.linked_data_message(baked) if baked else "Nothing selected has a ragdoll bake or a walk"
+        )
 
     @staticmethod
     def _candidates(context: Any) -> list[Any]:
@@ -132,9 +134,9 @@ class RIDGELIFT_OT_discard_ragdoll(InPoseMode):
 
     def execute(self, context: Any) -> Any:
         def discard() -> None:
-            baked = takes.baked_among(self._candidates(context))
+            baked = bake_actions.baked_among(self._candidates(context))
             for target in baked:
-                takes.discard(target)
+                bake_actions.discard(target)
             for note in followers.take_back(context, baked):
                 self.report({"WARNING"}, note)
             context.scene.frame_set(context.scene.frame_current)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...addon.physics.rigid import finished_props, keying, sampling
-from ...addon.physics.rigid.performers import SimulatedObject
+from ...addon.physics.rigid.simulated_objects import SimulatedObject
 from ...addon.physics.soft import followers
 from ...addon.runtime import jobs
 from ...addon.scene import objects

@@ -10,17 +10,17 @@ from ...addon.physics.rigid import presets, pushes, selection
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.scene import objects
 from ...addon.ui import ragdoll_overlay
-from ..base import Operator, Viewing
+from ..base import Operator, ViewOperator
 from .base import InPoseMode
 
 
 class _OnCharacter(Operator):
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return None if selection.chosen_rigs(context) else selection.NONE_CHOSEN
 
 
-class RIDGELIFT_OT_show_ragdoll(Viewing, _OnCharacter):
+class RIDGELIFT_OT_show_ragdoll(ViewOperator, _OnCharacter):
     """Draw the selected characters' shapes and limits. In Pose Mode, each bone can then be edited"""
 
     bl_idname = "ridgelift.show_ragdoll"
@@ -34,7 +34,7 @@ class RIDGELIFT_OT_show_ragdoll(Viewing, _OnCharacter):
         )
 
 
-class RIDGELIFT_OT_hide_ragdoll(Viewing):
+class RIDGELIFT_OT_hide_ragdoll(ViewOperator):
     """Stop drawing the shapes and limits"""
 
     bl_idname = "ridgelift.hide_ragdoll"
@@ -61,7 +61,7 @@ class _WithPresetFile(_OnCharacter):
         return {"RUNNING_MODAL"}
 
 
-class RIDGELIFT_OT_save_ragdoll_preset(Viewing, _WithPresetFile):
+class RIDGELIFT_OT_save_ragdoll_preset(ViewOperator, _WithPresetFile):
     """Save the character's masses, surface, shapes and limits"""
 
     bl_idname = "ridgelift.save_ragdoll_preset"
@@ -88,8 +88,8 @@ class RIDGELIFT_OT_load_ragdoll_preset(InPoseMode, _WithPresetFile):
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | RELATIVE_PATH)
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or objects.first_linked(selection.chosen_rigs(context))
+    def disabled_reason(cls, context: Any) -> str | None:
+        return super().disabled_reason(context) or objects.linked_data_message(selection.chosen_rigs(context))
 
     def execute(self, context: Any) -> Any:
         def load() -> None:

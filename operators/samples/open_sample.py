@@ -30,7 +30,7 @@ class RIDGELIFT_OT_open_sample(Operator):
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return cls.job_in_the_way()
 
     def execute(self, context: Any) -> Any:

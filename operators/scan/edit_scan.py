@@ -23,14 +23,14 @@ class OnScans(JobOperator):
     """A job on the selected scans, whose result is an array for each scan, with a value for each point."""
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None if it is not."""
-        chosen = scans.chosen(context)
-        return objects.first_linked(chosen, with_data=True) if chosen else scans.NONE_CHOSEN
+        chosen = scans.selected_scans(context)
+        return objects.linked_data_message(chosen, with_data=True) if chosen else scans.NONE_CHOSEN
 
     def read_clouds(self, context: Any, in_survey: bool = False) -> list[tuple[PointCloud, Floats]]:
         """Return each scan's points with its matrix to world metres, or else to its survey coordinates."""
-        chosen = scans.chosen(context)
+        chosen = scans.selected_scans(context)
         self._scan_uids = [scan.session_uid for scan in chosen]
         survey_origin.upgrade(context.scene)
         return scans.clouds_with_matrices(context, chosen, in_survey)
@@ -57,7 +57,7 @@ class RIDGELIFT_OT_clean_scan(OnScans):
         clouds = self.read_clouds(context, in_survey=bool(settings.crop and not self.outline))
         uncleaned = [
             (replace(cloud, withheld=scans.withheld_by_file(scan)), matrix)
-            for (cloud, matrix), scan in zip(clouds, scans.chosen(context), strict=True)
+            for (cloud, matrix), scan in zip(clouds, scans.selected_scans(context), strict=True)
         ]
         return Job(tasks.clean_scans, uncleaned, settings)
 

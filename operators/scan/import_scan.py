@@ -17,7 +17,7 @@ from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, curves, objects, viewport
 from ...addon.terrain import survey_origin
 from ...core import tasks
-from ...core.formats.settings import SAME_SITE, SUFFIXES, ScanSettings
+from ...core.formats.settings import SAME_SITE_METRES, SUFFIXES, ScanSettings
 from ...core.geometry.point_cloud import AnchoredCloud
 from ...core.runtime.errors import RidgeliftError
 from ..base import JobOperator
@@ -58,7 +58,9 @@ class FromFiles(JobOperator):
         origin = None
         if in_use := survey_origin.in_use(context.scene):
             origin = in_use.origin
-        elif (stored := coordinates.origin_of(context.scene)) is not None:  # Its scans have been deleted.
+        elif (
+            stored := coordinates.survey_origin_of(context.scene)
+        ) is not None:  # Its scans have been deleted.
             origin = stored.tolist()
         return curves.with_crop(context, ScanSettings.taken_from(self), self.outline, origin)
 
@@ -98,7 +100,7 @@ class Importing(JobOperator):
         farthest = max(
             np.linalg.norm(coordinates.offset_of(context.scene, anchored.anchor)) for anchored in clouds
         )
-        if farthest > SAME_SITE:
+        if farthest > SAME_SITE_METRES:
             self.report(
                 {"WARNING"},
                 f"A scan lies {farthest / 1000:,.0f} km from the others; give it a scene of its own",

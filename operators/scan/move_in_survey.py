@@ -18,12 +18,12 @@ class RIDGELIFT_OT_move_in_survey(Operator):
     bl_label = "Move in Survey"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None if it is not."""
         active = context.view_layer.objects.active
         if not active or active.type != "MESH":
             return "Select a scan or a terrain"
-        return objects.first_linked([active], with_data=True)
+        return objects.linked_data_message([active], with_data=True)
 
     def execute(self, context: Any) -> Any:
         return self.change_scene(context, lambda: self._move(context))

@@ -43,7 +43,7 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
     def begin(self, context: Any) -> Job[tuple[Terrain, str | None]]:
         """Return the job that builds the terrain, in survey coordinates, and gives their system."""
         in_use = survey_origin.in_use(context.scene)
-        origin = np.array(in_use.origin) if in_use else coordinates.origin_of(context.scene)
+        origin = np.array(in_use.origin) if in_use else coordinates.survey_origin_of(context.scene)
         important = self._typed_regions() + _marked_regions(context, origin)
         request = TerrainRequest(
             self.paths(),
@@ -66,9 +66,7 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
         built, crs = result
         look = DressSettings.taken_from(self)
         if self.dress:
-            ground_material.check(
-                look, has_scan_colours=built.picture is not None or built.colours is not None
-            )
+            ground_material.check(look, has_scan_colors=built.picture is not None or built.colors is not None)
         anchor = np.floor([*np.median(built.vertices[:, :2], axis=0), built.vertices[:, 2].min()]).tolist()
         survey_origin.adopt(context.scene, anchor, crs)
         matrix = coordinates.frame_at(context.scene, coordinates.offset_of(context.scene, anchor))
@@ -78,7 +76,7 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
         objects.select_only(context, [terrain])
         viewport.frame(context, objects.world_sample(terrain, built.vertices))
         if self.dress:
-            dress.built(context, terrain, look)
+            dress.dress_new(context, terrain, look)
         self.report({"INFO"}, built.summary)
         for note in built.notes:
             self.report({"WARNING"}, note)

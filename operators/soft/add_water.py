@@ -37,7 +37,7 @@ class RIDGELIFT_OT_add_water(Operator):
 
     def execute(self, context: Any) -> Any:
         def add() -> None:
-            chosen = reading.chosen(context)
+            chosen = reading.selected_meshes(context)
             objects.select_only(context, [_add_water_around(context, chosen), *chosen])
 
         return self.change_scene(context, add)

@@ -27,8 +27,8 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
     bl_label = "Bake Soft Body"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if reading.chosen(context) else NONE_CHOSEN
+    def disabled_reason(cls, context: Any) -> str | None:
+        return None if reading.selected_meshes(context) else NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job[Any]:
         """Read the scene, and return the job that simulates it in the worker process."""
@@ -40,7 +40,11 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
         # A loop is simulated past its end, and its start is faded in from there.
         simulated = range(frames.start, frames.stop + loops.overrun(len(frames), settings.loop))
         sampled = reading.gather(
-            context, reading.chosen(context), simulated, settings.subdivide, hold_at_end=not settings.loop
+            context,
+            reading.selected_meshes(context),
+            simulated,
+            settings.subdivide,
+            hold_at_end=not settings.loop,
         )
         self._frames = frames
         self._parts = sampled.parts
@@ -66,15 +70,15 @@ class RIDGELIFT_OT_discard_soft_body(Operator):
     bl_label = "Back to Original"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None."""
-        baked = list(filter(originals.is_baked, reading.chosen(context)))
-        return objects.first_linked(baked) if baked else "Nothing selected has a soft bake"
+        baked = list(filter(originals.is_baked, reading.selected_meshes(context)))
+        return objects.linked_data_message(baked) if baked else "Nothing selected has a soft bake"
 
     def execute(self, context: Any) -> Any:
         def discard() -> None:
             with Transaction() as changes:
-                for note in originals.step_back(changes, reading.chosen(context)):
+                for note in originals.undo_bakes(changes, reading.selected_meshes(context)):
                     self.report({"WARNING"}, note)
                 changes.commit()
 

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty
 from ...addon.physics.soft import paint, reading
 from ...addon.scene import objects
 from ...core.physics.skeleton.settings import PREFIX
-from ...core.physics.soft.settings import PAINTS, PRESETS, SOFT, JellySettings, group_name
+from ...core.physics.soft.settings import PAINTS, PRESETS, SOFT_PREFIX, JellySettings, group_name
 from ..base import Operator
 from .bake_soft_body import NONE_CHOSEN
 
@@ -27,13 +27,13 @@ class RIDGELIFT_OT_soft_body_preset(Operator):
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None."""
-        chosen = reading.chosen(context)
-        return objects.first_linked(chosen) if chosen else NONE_CHOSEN
+        chosen = reading.selected_meshes(context)
+        return objects.linked_data_message(chosen) if chosen else NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
-        return self.change_scene(context, lambda: self._apply(reading.chosen(context)))
+        return self.change_scene(context, lambda: self._apply(reading.selected_meshes(context)))
 
     def _apply(self, targets: list[Any]) -> None:
         """Make the objects jellies with the preset's values."""
@@ -43,7 +43,7 @@ class RIDGELIFT_OT_soft_body_preset(Operator):
             target.ridgelift_soft_kind = "JELLY"
             for name, value in values.items():
                 # Density and friction are shared with rigid bodies, and so have their prefix.
-                prefix = SOFT if name in JellySettings.declared() else PREFIX
+                prefix = SOFT_PREFIX if name in JellySettings.declared() else PREFIX
                 setattr(target, prefix + name, value)
 
 
@@ -60,10 +60,12 @@ class RIDGELIFT_OT_paint_soft_body(Operator):
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None."""
         is_mesh = context.object and context.object.type == "MESH"
-        return objects.first_linked([context.object], with_data=True) if is_mesh else "Make a mesh active"
+        return (
+            objects.linked_data_message([context.object], with_data=True) if is_mesh else "Make a mesh active"
+        )
 
     def execute(self, context: Any) -> Any:
         return self.change_scene(context, lambda: self._paint(context.object, self.weights.title()))

@@ -31,13 +31,13 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
     dress: BoolProperty(name="Dress", description="Give a new terrain a material, a sky and a camera")
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if scans.chosen(context) else scans.NONE_CHOSEN
+    def disabled_reason(cls, context: Any) -> str | None:
+        return None if scans.selected_scans(context) else scans.NONE_CHOSEN
 
     def begin(self, context: Any) -> Job[Terrain]:
         """Return the job that builds the terrain, in metres along the world's axes from the first scan."""
         settings = TerrainSettings.taken_from(self)
-        sources = scans.chosen(context)
+        sources = scans.selected_scans(context)
         context.view_layer.update()
         scale = Matrix.Scale(coordinates.units_per_metre(context.scene), 4)
         self._matrix = Matrix.Translation(sources[0].matrix_world.translation[:]) @ scale
@@ -56,7 +56,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         look = DressSettings.taken_from(self)
         if self.dress:
             ground_material.check(
-                look, has_scan_colours=result.picture is not None or result.colours is not None
+                look, has_scan_colors=result.picture is not None or result.colors is not None
             )
         sources = list(filter(None, map(objects.by_uid().get, self._scan_uids)))
         terrain, superseded = terrains.add_or_replace(

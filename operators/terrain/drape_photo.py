@@ -12,7 +12,7 @@ from ...addon.scene import attributes, coordinates, georeference, objects, viewp
 from ...addon.site.dressing import ground_material
 from ...addon.terrain import survey_origin, terrains
 from ...core import tasks
-from ...core.formats.settings import PHOTOS
+from ...core.formats.settings import PHOTO_SUFFIXES
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Integers
 from ...core.runtime.errors import RidgeliftError
@@ -27,7 +27,9 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
     bl_label = "Drape Photo"
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
-    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in PHOTOS), options={"HIDDEN"})
+    filter_glob: StringProperty(
+        default=";".join(f"*{suffix}" for suffix in PHOTO_SUFFIXES), options={"HIDDEN"}
+    )
 
     def invoke(self, context: Any, _event: Any) -> Any:
         if self.filepath:
@@ -42,7 +44,7 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         terrain = context.view_layer.objects.active
         survey_origin.upgrade(scene)
         surveyed = georeference.required(scene, terrain)
-        if not georeference.stored(terrain) and coordinates.origin_of(scene) is None:
+        if not georeference.stored(terrain) and coordinates.survey_origin_of(scene) is None:
             raise RidgeliftError(f"{terrain.name} is nowhere on a map: a photo needs a terrain from a scan")
         survey_positions = transform_points(surveyed.matrix, attributes.read(terrain.data, "position"))
         self._uid = terrain.session_uid
@@ -52,9 +54,9 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
 
     def finish(self, context: Any, result: tuple[Integers, list[str]]) -> None:
         """Give the terrain the photo's image, UV map and material."""
-        colours, notes = result
+        colors, notes = result
         (terrain,) = objects.unchanged_meshes([self._uid], [len(self._uvs)])
-        image = terrains.add_photo(terrain, Path(self.filepath).stem, colours, self._uvs)
+        image = terrains.add_photo(terrain, Path(self.filepath).stem, colors, self._uvs)
         ground_material.apply_photo(terrain, image)
         viewport.show_materials(context)
         for note in notes:

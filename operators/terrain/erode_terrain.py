@@ -48,7 +48,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         look = dress.settings_of(original)
         eroded = self._add_copy(context, original, result)
         # Ground cover needs a new material, for the new normal map. Any other material is shared.
-        needs_cover = look is not None and not _shows_scan_colours(original, look)
+        needs_cover = look is not None and not _shows_scan_colors(original, look)
         if not needs_cover:
             for slot in original.material_slots:
                 eroded.data.materials.append(slot.material)
@@ -57,9 +57,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         try:
             resort.transfer(context, original, eroded)
             if look:
-                dress.dress_now(
-                    context, eroded, dress.with_optional_scan_colours(look), sets_look=needs_cover
-                )
+                dress.dress_now(context, eroded, dress.with_optional_scan_colors(look), sets_look=needs_cover)
                 if masks.copy_paint(original, eroded):
                     dress.refresh(context, eroded)  # The plants have to follow the paint.
             grading.regrade(context)
@@ -84,5 +82,5 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         return eroded
 
 
-def _shows_scan_colours(terrain: Any, look: DressSettings) -> bool:
+def _shows_scan_colors(terrain: Any, look: DressSettings) -> bool:
     return bool(terrains.scan_texture_of(terrain.data)) and look.cover in ("AUTO", "SCAN")

@@ -12,13 +12,13 @@ from ...addon.site import export
 from ...core import tasks
 from ...core.runtime.files import check_output
 from ...core.terrain.mountains.settings import EXPORTS
-from ..base import Viewing
+from ..base import ViewOperator
 from .on_terrain import OnTerrain
 
 _SUFFIXES = *EXPORTS, ".ply"
 
 
-class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
+class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
     """Write the active terrain as a .glb with all on it, a .ply, a .tif, or a .png heightmap with masks"""
 
     bl_idname = "ridgelift.export_terrain"
@@ -48,7 +48,7 @@ class RIDGELIFT_OT_export_terrain(Viewing, OnTerrain):
         path = Path(bpy.path.abspath(self.filepath))
         check_output(path, _SUFFIXES)
         terrain = export.gather(context, context.view_layer.objects.active, path.suffix.lower(), self.texture)
-        return Job(tasks.write_scenery, path, terrain)
+        return Job(tasks.write_terrain_export, path, terrain)
 
     def finish(self, context: Any, result: None) -> None:
         self.report({"INFO"}, f"Wrote {bpy.path.abspath(self.filepath)}")

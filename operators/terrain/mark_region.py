@@ -15,11 +15,11 @@ class RIDGELIFT_OT_mark_region(Operator):
     bl_label = "Mark Important Region"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if scans.chosen(context) else scans.NONE_CHOSEN
+    def disabled_reason(cls, context: Any) -> str | None:
+        return None if scans.selected_scans(context) else scans.NONE_CHOSEN
 
     def execute(self, context: Any) -> Any:
         def mark() -> None:
-            objects.select_only(context, [regions.add_region(context, scans.chosen(context))])
+            objects.select_only(context, [regions.add_region(context, scans.selected_scans(context))])
 
         return self.change_scene(context, mark)

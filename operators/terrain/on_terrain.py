@@ -10,12 +10,12 @@ class OnTerrain(JobOperator):
     """A job on the active object, which may be any local mesh with faces."""
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None if it is not."""
         active = context.view_layer.objects.active
         if not (active and active.type == "MESH" and active.data.polygons):
             return "Select a terrain, or another mesh with faces"
-        return objects.first_linked([active], with_data=True)
+        return objects.linked_data_message([active], with_data=True)
 
     def execute(self, context: Any) -> Any:
         objects.leave_edit_mode(context)

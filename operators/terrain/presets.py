@@ -10,7 +10,7 @@ from bpy.props import EnumProperty
 from ...addon.session import preferences
 from ...core.sports.flight.settings import WING_PRESETS
 from ...core.terrain.settings import LOOK_PRESETS, SHAPE_PRESETS
-from ..base import Operator, Viewing
+from ..base import Operator, ViewOperator
 
 
 def _preset_property(presets: dict[str, Any]) -> Any:
@@ -51,7 +51,7 @@ class RIDGELIFT_OT_look_preset(Operator):
         return self.change_scene(context, lambda: _set_in_sidebar(context, settings))
 
 
-class RIDGELIFT_OT_wing_preset(Viewing):
+class RIDGELIFT_OT_wing_preset(ViewOperator):
     """Set the bird's wings, mass and cheats"""
 
     bl_idname = "ridgelift.wing_preset"

@@ -12,7 +12,7 @@ _MAX_CLIMB = 0.03  # the uphill gradient that a skier can glide over
 
 class _OnCurve(Operator):
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None if the active object is a curve."""
         active = context.view_layer.objects.active
         if active and active.type == "CURVE":

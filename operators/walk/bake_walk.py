@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import FloatProperty
 
-from ...addon.physics.rigid import goals, sampling, selection, takes, walks
+from ...addon.physics.rigid import bake_actions, goals, sampling, selection, walks
 from ...addon.physics.rigid.carried_props import CarriedProps
-from ...addon.physics.rigid.performers import SimulatedObject
+from ...addon.physics.rigid.simulated_objects import SimulatedObject
 from ...addon.physics.soft import followers
 from ...addon.runtime import jobs
 from ...addon.runtime.settings import with_settings
@@ -37,7 +37,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
     )
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Any) -> str | None:
         return None if selection.walkers(context) else selection.NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job[Any]:
@@ -56,7 +56,11 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         with followers.unbaked(context, rigs):
             self._performers = SimulatedObject.all_of(context, rigs, props)
             sampled = sampling.gather(
-                context, self._performers, settings, [sampler.note for sampler in samplers], needs_floor=False
+                context,
+                self._performers,
+                settings,
+                [sampler.sample for sampler in samplers],
+                needs_floor=False,
             )
         self._frames, self._notes = sampled.frames, sampled.notes
         walker_goals = {index: sampler.goal() for index, sampler in enumerate(samplers)}
@@ -79,24 +83,24 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
     def _finish_cycle(self, context: Any, walker: SimulatedObject, result: Any) -> None:
         motion, footfalls, speed = result
         walks.write_cycle(context, walker, motion, footfalls, self._frames.start, self._settings)
-        takes.finish(walker.target, "Walk Cycle")
+        bake_actions.finish(walker.target, "Walk Cycle")
         summary = f"Baked a cycle of {len(motion) - 1} frames: carry it at {speed:.2f} m/s"
         self.conclude(context, [walker], [], summary)
 
     def _finish_walks(self, context: Any, simulated: list[SimulatedObject], result: Any) -> None:
         frames = self._frames
-        motions, footfalls, notes = result
-        motions = self._carried.add_to(motions, notes, self._settings)
+        motions, footfalls, falls, notes = result
+        motions = self._carried.add_to(motions, falls, self._settings)
         del self._carried
         keyed = self.write_keys(context, simulated, motions, frames, self._settings)
         still_carried = (prop.target for index, prop in enumerate(simulated) if index not in motions)
         for prop in still_carried:
-            if takes.record_of(prop):
-                takes.discard(prop)  # An earlier fall dropped it.
+            if bake_actions.record_of(prop):
+                bake_actions.discard(prop)  # An earlier fall dropped it.
                 context.scene.frame_set(context.scene.frame_current)
         for index, steps in footfalls.items():
             walks.name_walk(simulated[index].target, steps, frames)
         for index, performer in keyed.items():
-            takes.finish(performer.target, "Walk" if index in footfalls else takes.RAGDOLL)
+            bake_actions.finish(performer.target, "Walk" if index in footfalls else bake_actions.RAGDOLL)
         baked = list(keyed.values())
         self.conclude(context, baked, [*self._notes, *notes], summary_of(baked, frames))

@@ -25,7 +25,7 @@ def test_every_button_and_field_has_a_tooltip():
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_button_that_is_disabled_in_an_empty_scene_says_why(name):
-    operator, reason = getattr(bpy.ops.ridgelift, name), class_of(name).obstacle(bpy.context)
+    operator, reason = getattr(bpy.ops.ridgelift, name), class_of(name).disabled_reason(bpy.context)
     assert operator.poll() == (reason is None)
     if reason:
         with pytest.raises(RuntimeError, match=reason):

@@ -33,7 +33,7 @@ def digests_of_scene():
         for block in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
             found[f"{mesh.name} {block.name}"] = digest(_floats(block.data, "co", 3))
     for action in bpy.data.actions:
-        curves = module("addon.runtime.compat").curves_in(action)
+        curves = module("addon.runtime.compat").fcurves_in(action)
         found[action.name] = digest(
             b"".join(_floats(each.keyframe_points, "co", 2).tobytes() for each in curves)
         )

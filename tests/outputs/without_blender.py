@@ -71,7 +71,7 @@ def playground():
     )
     carried = test_playground.play(world, 0.5, lambda time: (0, time, 0.3 + 2 * time), trigger=True)
     thrown = test_playground.play(world, 3)
-    return {"carried": digest(carried), "thrown": digest(thrown), "jelly": digest(world.aquarium.centres())}
+    return {"carried": digest(carried), "thrown": digest(thrown), "jelly": digest(world.jellies.centres())}
 
 
 RECIPES = {name: partial(command, words) for name, words in COMMANDS.items()} | {

@@ -174,12 +174,12 @@ def lose_a_controller(person):
         return arms(25 + math.sin(5 * seconds))
 
     person.hands, person.awake = trembling, (False, True)
-    yield from until(lambda: not live.current.tracker.now()["tracked"].all())
+    yield from until(lambda: not live.current.tracker.latest_inputs()["tracked"].all())
     yield from flown(1.5)
     assert abs(live.current.flight.bodies[0]["controls"][0]) < 0.02
 
     person.awake = False, False  # This is all that Blender shows of the runtime's menu.
-    yield from until(lambda: not live.current.tracker.now()["tracked"].any())
+    yield from until(lambda: not live.current.tracker.latest_inputs()["tracked"].any())
     yield from frames(2)
     yield from assert_paused()
     person.hands, person.head, person.awake = lambda _: arms(), (0, 0, 0, 1, 0, 1.6, 0), (True, True)

@@ -11,8 +11,8 @@ from tools.wheels import TARGETS
 _RECORD_AND_UNINSTALL = """
 import addon_utils, bpy
 addon_utils.enable("bl_ext.own.ridgelift", default_set=True)
-from bl_ext.own.ridgelift.addon import flights
-flights.new_paths()[0].write_text("flown now")
+from bl_ext.own.ridgelift.addon.session import flight_files
+flight_files.new_paths()[0].write_text("flown now")
 bpy.ops.extensions.package_uninstall(repo_index=0, pkg_id="ridgelift")
 """
 

@@ -115,7 +115,7 @@ def _score_course(course: Course) -> Score:
     """Return the cost of one walk: for a fall, by how early it came, and otherwise for the walk's faults."""
     try:
         walk = Walk.taken(
-            [course.walker], [walks.errand(course.speed)], _DURATION, course.ground, pushes=course.pushes
+            [course.walker], [walks.steady_goal(course.speed)], _DURATION, course.ground, pushes=course.pushes
         )
     except RidgeliftError:  # The simulation diverged.
         return Score(2 * _FALL_COST, falls=1)

@@ -10,8 +10,8 @@ from ....core.physics.skeleton.settings import BakeSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.take_file import PerformerTrack, PieceTrack, Take
-from ...physics.rigid import keying, sampling, takes
-from ...physics.rigid.performers import SimulatedObject
+from ...physics.rigid import bake_actions, keying, sampling
+from ...physics.rigid.simulated_objects import SimulatedObject
 from ...physics.soft import originals, writing
 from ...physics.soft.reading import Part
 from ...runtime.transaction import Transaction
@@ -46,7 +46,7 @@ def bake(context: Any, take: Take, targets: Mapping[str, Any]) -> range:
 def _protect(keyed: list[Any], jellies: list[Any]) -> None:
     """Give the clips fake users. A later bake drops the clips it replaces, but these cannot be made again."""
     cages = [cage for each in jellies if (cage := originals.rig_of(each))]
-    actions = [takes.action_of(each) for each in (*keyed, *cages)]
+    actions = [bake_actions.action_of(each) for each in (*keyed, *cages)]
     for block in (*actions, *(each.data for each in (*jellies, *cages))):
         block.use_fake_user = True
 
@@ -64,7 +64,7 @@ def _key_pieces(
         has_moved = np.ptp(track.matrices, axis=0).any() or not np.allclose(
             track.matrices[0], current, atol=1e-4
         )
-        if has_moved or takes.action_of(piece):  # One that stood still must not play an earlier take.
+        if has_moved or bake_actions.action_of(piece):  # One that stood still must not play an earlier take.
             _key_piece(changes, piece, world_matrices, frames, track.is_shot)
             keyed.append(piece)
         elif track.is_shot:
@@ -110,7 +110,7 @@ def _key_performers(
         changes.remember_action(performer.target)
     keying.write(context, simulated, motions, frames, BakeSettings())
     for each in simulated:
-        takes.make_original(each.target, f"{each.name} Take")
+        bake_actions.settle(each.target, f"{each.name} Take")
     return list(tracks)
 
 

@@ -27,15 +27,15 @@ def build_figure(playground: Playground, player: Player, shows_hands: bool) -> F
     strokes: list[tuple[ArrayLike, ArrayLike]] = []
     for hand in playground.hands:
         if (gesture := hand.gesture) and (shows_hands or hand.grip):
-            colour = AMBER if hand.grip else WHITE
-            strokes.append((hand.position + gesture.radius * _SPHERE @ hand.axes.T, colour))
+            color = AMBER if hand.grip else WHITE
+            strokes.append((hand.position + gesture.radius * _SPHERE @ hand.axes.T, color))
             strokes.append(
                 (
                     hand.position
                     + np.outer(
                         (1, 1 + _POINTER_LENGTH if shows_hands else 1), gesture.radius * hand.axes @ Y
                     ),
-                    colour,
+                    color,
                 )
             )
     for cone in playground.cones:
@@ -51,8 +51,8 @@ def build_figure(playground: Playground, player: Player, shows_hands: bool) -> F
                 GREEN,
             )
         )
-    positions, colours = line_segments(strokes)
-    return Figure(positions / np.float32(player.scale), colours)
+    positions, colors = line_segments(strokes)
+    return Figure(positions / np.float32(player.scale), colors)
 
 
 def draw(figure: Figure) -> None:

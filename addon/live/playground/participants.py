@@ -10,7 +10,7 @@ from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.setup import PlaygroundSetup
 from ...physics import toys
 from ...physics.rigid import cannons, channels, goals, sampling, selection
-from ...physics.rigid.performers import SimulatedObject
+from ...physics.rigid.simulated_objects import SimulatedObject
 from ...physics.soft import reading
 from ...runtime.overrides import all_overridden
 from ...scene import colliders, timeline
@@ -44,8 +44,8 @@ class Participants:
             ]
         with all_overridden([each.ridgelift for each in (*movable, *jellies)], "collides", "NEVER"):
             span = BakeSettings(frame or -1, frame + 1 or 1)  # 0 would mean the scene's own.
-            notes = [each.note for each in goal_samplers.values()]
-            rigid = sampling.gather(context, simulated, span, notes, needs_floor=False)
+            on_frame = [sampler.sample for sampler in goal_samplers.values()]
+            rigid = sampling.gather(context, simulated, span, on_frame, needs_floor=False)
             shown = timeline.animation_frame(context.scene, frame)
             soft = (
                 reading.gather(context, jellies, range(shown, shown + 1), subdivide=True) if jellies else None

@@ -15,12 +15,12 @@ from ....core.session.playground.hands import Gesture
 from ....core.session.playground.settings import PlaySettings, SwitchSettings
 from ....core.session.playground.takes import Recorder
 from ....core.session.playground.world import STEP, Playground
-from ....core.session.reports.findings import clock
+from ....core.session.reports.findings import format_time
 from ....core.session.tracking import Tracker
 from ...scene import drawing, viewport
 from ..device import SessionLost, View, head_matrix
 from ..headset import Headset
-from ..hud import Figures, Hud
+from ..hud import Hud, Readings
 from ..menu import Menu, Row, setting_row
 from ..plan import Plan
 from ..session import Session
@@ -136,7 +136,7 @@ class Playing(Session):
 
     def _update(self, context: Any, commands: list[str], dt: float) -> None:
         steps = self.tracker.frame(dt)
-        newest = self.tracker.now()[0]
+        newest = self.tracker.latest_inputs()[0]
         playground = self.playground  # A restart replaces it, but its last news and blows still count.
         try:
             if self.device.is_shown and not self.menu.is_open:
@@ -166,7 +166,7 @@ class Playing(Session):
             self.hud.announce(playground.news)
             playground.news = ""
         view = View(self.player.body, head_matrix(inputs), shows_body=False, fade=self._fade)
-        if playground.game or self.recorder.is_on or self.hud.has_news:
+        if playground.game or self.recorder.is_on or self.hud.has_message:
             view.instruments = self.hud.refreshed(dt, self._readings)
         view.instruments_pitch = _INSTRUMENTS_PITCH
         if playground.settings.tabletop:
@@ -210,16 +210,16 @@ class Playing(Session):
         if self.recorder.is_on:
             self.recorder.add_step(self.playground.moment(), STEP)
 
-    def _readings(self) -> tuple[Figures, str, str]:
+    def _readings(self) -> tuple[Readings, str, str]:
         """Return the apple game's score and the take's length, for `Hud.refreshed`."""
         game = self.playground.game
         recorder = self.recorder
-        figures: list[tuple[str, str, drawing.Colour]] = []
+        figures: list[tuple[str, str, drawing.Color]] = []
         if game:
             figures += [(str(game.score), "apples", drawing.GREEN), (str(game.best), "best", drawing.WHITE)]
         if recorder.moments or not game:
-            caption, colour = ("recording", drawing.AMBER) if recorder.is_on else ("recorded", drawing.QUIET)
-            figures.append((clock(len(recorder.moments) / recorder.fps), caption, colour))
+            caption, color = ("recording", drawing.AMBER) if recorder.is_on else ("recorded", drawing.GREY)
+            figures.append((format_time(len(recorder.moments) / recorder.fps), caption, color))
         return figures, "", "The take is full" if recorder.is_full else ""
 
     def _obey(self, command: str) -> None:

@@ -49,7 +49,7 @@ class Puppets(ExitStack):
         ):
             target = found[performer.uid]
             _mute_animation(changes, target)
-            if performer.shown_by:
+            if performer.is_character:
                 self._skeletons.append(_Skeleton(changes, performer, actor, first_body))
             else:
                 self._free_objects.append(_unparented(changes, target))
@@ -66,10 +66,10 @@ class Puppets(ExitStack):
         self._column_scales[first_shot:, :, :3] = 1 / units
         self._shown = np.full((len(self._free_objects), 4, 4), np.inf)
         self._jellies = None
-        if aquarium := playground.aquarium:
+        if soft_bodies := playground.jellies:
             targets = [found[each.uid] for each in participants.jellies]
             self._jellies = self.enter_context(
-                ShownJellies(context, targets, participants.jellies, aquarium.simulation)
+                ShownJellies(context, targets, participants.jellies, soft_bodies.simulation)
             )
 
     def show(self, playground: Playground) -> None:
@@ -87,7 +87,7 @@ class Puppets(ExitStack):
             self._free_objects[number].matrix_world = Matrix(matrices[number].tolist())
             self._shown[number] = matrices[number]
         if self._jellies:
-            self._jellies.show(playground.aquarium.simulation)
+            self._jellies.show(playground.jellies.simulation)
 
 
 def _mute_animation(changes: Transaction, target: Any) -> None:

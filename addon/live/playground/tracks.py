@@ -55,7 +55,7 @@ def _performer_tracks(
         if performer.uid in names:
             motion = motion_of(simulated.actors[number], bodies[:, simulated.span_of(number)])
             links = list(performer.ragdoll.names)
-            bones = links if performer.shown_by else []
+            bones = links if performer.is_character else []
             tracks.append(PerformerTrack(names[performer.uid], bones, motion[:, : len(links)]))
     return tracks
 
@@ -63,12 +63,12 @@ def _performer_tracks(
 def _jelly_tracks(
     names: dict[int, str], participants: Participants, playground: Playground, nodes: Floats
 ) -> list[JellyTrack]:
-    if not playground.aquarium:
+    if not playground.jellies:
         return []
-    simulation = playground.aquarium.simulation
+    simulation = playground.jellies.simulation
     tracks = []
     for part, cage, span in zip(
-        participants.jellies, simulation.discretizations, simulation.jellies.bodies["nodes"], strict=True
+        participants.jellies, simulation.discretizations, simulation.arrays.bodies["nodes"], strict=True
     ):
         if part.uid in names:
             clip = storing.clip_of(cage, nodes[:, slice(*span)] + cage.rest, cage.jelly, 0, "AUTO")

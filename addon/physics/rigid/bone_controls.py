@@ -12,8 +12,8 @@ from ....core.physics.rigid.actor import ANIMATED, Actor
 from ....core.physics.skeleton.settings import PREFIX, BulkSettings, MotionSettings, SurfaceSettings
 from ....core.runtime.arrays import Floats, Mask
 from ..skeleton import attachments, rigify
-from . import takes
-from .performers import SimulatedObject
+from . import bake_actions
+from .simulated_objects import SimulatedObject
 
 _ROOT = 0
 
@@ -90,11 +90,11 @@ class ActorSampler:
         """Return the simulation's input. The poses must have been sampled from a frame before `start`."""
         performer = self._performer
         animation = performer.links_in(performer.source or performer.samples, start - 1)
-        if takes.has_keys_before(self._target, start):
+        if bake_actions.has_keys_before(self._target, start):
             lead = performer.links_in(performer.samples[:3], start - 1)  # It carries on from its bake.
         else:
             lead = animation[:3]
-        hits = takes.hits_before(self._target, start)
+        hits = bake_actions.hits_before(self._target, start)
         return Actor(
             name=performer.name,
             ragdoll=performer.ragdoll,
@@ -106,7 +106,7 @@ class ActorSampler:
             carriers={body: np.array(matrices) for body, (_, matrices) in self._carriers.items()},
             grips=self._grips,
             held_by=self._held_by,
-            felled_for=(start - hits[-1]) / fps if hits else None,
+            time_since_knockdown=(start - hits[-1]) / fps if hits else None,
             motion=MotionSettings.taken_from(self._target, PREFIX),
             bulk=BulkSettings.taken_from(self._target, PREFIX),
             surface=SurfaceSettings.taken_from(self._target, PREFIX),
@@ -141,7 +141,11 @@ def bodies_of(performer: SimulatedObject, bone_names: Sequence[str]) -> list[int
     ragdoll = performer.ragdoll
     bodies = {ragdoll.name_of(body): body for body in range(len(ragdoll.bodies))}
     # Rigify's controls and deforming bones are not under the skeleton bones that they go with.
-    skeleton_bones = rigify.steered(target) | rigify.movers(target) if rigify.made(target) else {}
+    skeleton_bones = (
+        rigify.skeleton_bones_by_control(target) | rigify.skeleton_bones_by_deformer(target)
+        if rigify.is_generated(target)
+        else {}
+    )
 
     def nearest_body(bone: Any) -> int:
         names = (ancestor.name for ancestor in (bone, *bone.parent_recursive))

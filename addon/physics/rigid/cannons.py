@@ -33,7 +33,7 @@ class CannonSampler:
                 samplers.append(cls(context.scene, cannon, shots))
         return samplers
 
-    def note(self) -> None:
+    def sample(self) -> None:
         """Record the cannon at the current frame."""
         self._muzzles.append(coordinates.in_metres(self._scene, self.target.matrix_world))
         self._intervals.append(self.target.ridgelift_cannon_interval)

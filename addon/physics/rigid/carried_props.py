@@ -5,7 +5,7 @@ therefore simulated without these props, and Blender's own parenting carries the
 second simulation drops it among the other actors, which play back their results from the first.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +16,9 @@ from ....core.physics.skeleton.settings import BakeSettings, MotionSettings
 from ....core.runtime.arrays import Floats
 from ...runtime import jobs
 from ..skeleton import attachments
-from . import bone_controls, takes
-from .performers import SimulatedObject
+from . import bake_actions, bone_controls
 from .sampling import SampledScene
+from .simulated_objects import SimulatedObject
 
 _GRIP_TOLERANCE = 0.1  # A prop that is further from its place on the bone, in its own sizes, was dropped.
 
@@ -51,13 +51,13 @@ class CarriedProps:
         return replace(environment, hidden={**environment.hidden, **dict.fromkeys(self._grips, always)})
 
     def add_to(
-        self, motions: Sequence[Floats], notes: Sequence[str], settings: BakeSettings
+        self, motions: Sequence[Floats], falls: Mapping[int, int], settings: BakeSettings
     ) -> dict[int, Floats]:
-        """Return the motions to key, by index, given the walk's motions and notes.
+        """Return the motions to key, by index, given the walk's motions and the rows at which walkers fell.
 
         A prop that is held throughout is left out, unless it has earlier keys that must be continued.
         """
-        carried = {index: self._following_walk(index, motions, notes) for index in self._grips}
+        carried = {index: self._following_walk(index, motions, falls) for index in self._grips}
         result = dict(enumerate(motions)) | {index: prop.animation for index, prop in carried.items()}
         dropped = [index for index, prop in carried.items() if (prop.strengths != ANIMATED).any()]
         if dropped:
@@ -69,19 +69,19 @@ class CarriedProps:
             (simulated, _), _ = jobs.Job(tasks.bake_ragdolls, actors, environment, settings).result()
             result |= {index: simulated[index] for index in dropped}
         for index in carried.keys() - dropped:
-            if not takes.has_keys_before(self._performers[index].target, self._sampled.frames.start):
+            if not bake_actions.has_keys_before(self._performers[index].target, self._sampled.frames.start):
                 del result[index]
         return result
 
-    def _following_walk(self, index: int, motions: Sequence[Floats], notes: Sequence[str]) -> Actor:
+    def _following_walk(self, index: int, motions: Sequence[Floats], falls: Mapping[int, int]) -> Actor:
         """Return a prop whose animation goes with the walker's bone, and which is limp after a fall."""
         holder, link = self._grips[index]
         prop, walker = self._sampled.actors[index], self._sampled.actors[holder]
         shift = motions[holder][:, link] @ np.linalg.inv(walker.animation[:, link])
         animation = shift[:, None] @ prop.animation
         strengths = prop.strengths.copy()
-        if (fall := _frame_of_fall(walker.name, notes)) is not None:
-            strengths[fall - self._sampled.frames.start :] = 0
+        if holder in falls:
+            strengths[falls[holder] :] = 0
         return replace(
             prop, animation=animation, lead=animation[[0, 0, 1]], strengths=strengths, held_by=None
         )
@@ -95,12 +95,6 @@ def _is_still_held(prop: Actor, walker: Actor, link: int) -> bool:
     return bool(np.linalg.norm(offset) < _GRIP_TOLERANCE * prop.size)
 
 
-def _frame_of_fall(name: str, notes: Sequence[str]) -> int | None:
-    """Return the frame at which a walker fell, which the simulation reports only in a note."""
-    prefix = f"{name} fell at frame "
-    return next((int(note.removeprefix(prefix)) for note in notes if note.startswith(prefix)), None)
-
-
 def _played_back(actor: Actor, motion: Floats) -> Actor:
     """Return an actor that plays this motion exactly, whatever hits it."""
     return replace(
@@ -112,6 +106,6 @@ def _played_back(actor: Actor, motion: Floats) -> Actor:
         carriers={},
         grips={},
         held_by=None,
-        felled_for=None,
+        time_since_knockdown=None,
         motion=MotionSettings(),
     )

@@ -18,8 +18,8 @@ _IDENTITY_ROTATIONS = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}
 
 def controls_of(armature: Any, ragdoll: Ragdoll) -> dict[str, int]:
     """Return the bones to key, parents first, each with the index in `ragdoll.names` of the bone it poses."""
-    if rigify.made(armature):
-        controls = rigify.controls(armature, list(ragdoll.names))
+    if rigify.is_generated(armature):
+        controls = rigify.controls_to_key(armature, list(ragdoll.names))
     else:
         controls = {name: name for name in ragdoll.names}
     ordered = sorted(controls, key=lambda name: len(armature.data.bones[name].parent_recursive))
@@ -52,12 +52,12 @@ def switches_of(target: Any, ragdoll: Ragdoll) -> dict[str, tuple[float, ...]]:
     bones = target.pose.bones
     controls = list(controls_of(target, ragdoll))
     keyed_bones = [bones[name] for name in controls]
-    if not rigify.made(target):
+    if not rigify.is_generated(target):
         return _constraints_off(keyed_bones + [bone for bone in bones if _has_ik_on(bone, controls)])
     switches = _constraints_off(keyed_bones)
     for name, value in rigify.PLAIN_FK.items():
         switches |= {f'{bone.path_from_id()}["{name}"]': (value,) for bone in bones if name in bone}
-    for name in rigify.offsets(target, controls):
+    for name in rigify.offset_controls(target, controls):
         location, rotation, _ = transform_paths(bones[name])
         switches[location] = 0, 0, 0
         switches[rotation] = _IDENTITY_ROTATIONS.get(bones[name].rotation_mode, (0, 0, 0))
@@ -95,4 +95,4 @@ def has_plain_keys(target: Any) -> bool:
     tracks = animation.nla_tracks if animation and animation.use_nla else ()
     if any(len(track.strips) and not track.mute for track in tracks):
         return False
-    return all(clips.is_plain(curve) for curve in compat.curves_of(target) or ())
+    return all(clips.is_plain(curve) for curve in compat.fcurves_of(target) or ())

@@ -16,8 +16,8 @@ from ....core.physics.skeleton import settings
 from ....core.physics.skeleton.ragdoll import Ragdoll
 from ....core.runtime.arrays import Floats
 from ...scene import attributes, clips, outputs
-from . import setting_keys, takes
-from .performers import SimulatedObject
+from . import bake_actions, setting_keys
+from .simulated_objects import SimulatedObject
 
 _SETTING_GROUPS = (
     settings.MotionSettings,
@@ -37,7 +37,7 @@ _UNBAKED_TRANSFORMS = (
 def belongs_to_others(prop: Any, characters: Sequence[Any]) -> bool:
     """Return whether an unselected prop's clip was made by characters in the file, but by none of these."""
     names = characters_of(prop)
-    if not names or prop.select_get() or takes.is_previewed(prop):
+    if not names or prop.select_get() or bake_actions.is_previewed(prop):
         return False
     return names.isdisjoint(each.name for each in characters) and all(
         name in bpy.data.objects for name in names
@@ -79,7 +79,7 @@ class FinishedProps:
                 continue
             for index in group & props.keys():
                 names = characters_of(props[index])
-                if not takes.has_keys_before(props[index], frames.start):
+                if not bake_actions.has_keys_before(props[index], frames.start):
                     names -= {rig.name for rig in rigs.values()}
                 self._characters[index] = names | {rigs[each].name for each in group & rigs.keys()}
 
@@ -88,7 +88,7 @@ class FinishedProps:
         for index, names in self._characters.items():
             if names:
                 prop = self._targets[index]
-                record = takes.record_of(prop)
+                record = bake_actions.record_of(prop)
                 record["characters"] = sorted(names)
                 record["inputs"] = _input_checksum(prop)
                 record["end"] = self._last_frame
@@ -96,14 +96,14 @@ class FinishedProps:
 
 def characters_of(prop: Any) -> set[str]:
     """Return the names of the characters that had a part in the prop's bake."""
-    record = takes.record_of(prop)
+    record = bake_actions.record_of(prop)
     return set(record.get("characters", ())) if record else set()
 
 
 def _is_unchanged(performer: SimulatedObject, frames: range) -> bool:
     """Return whether a prop's clip is long enough, and the user has neither moved the prop nor changed it."""
     prop = performer.target
-    record = takes.record_of(prop)
+    record = bake_actions.record_of(prop)
     is_moved = bool(performer.restart) or performer.jump is not None
     return not is_moved and record["end"] >= frames[-1] and record["inputs"] == _input_checksum(prop)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....core.geometry.transforms import transform_points
 from ....core.physics.locomotion.goals import Goal, gait_of
-from ....core.physics.locomotion.settings import WALK, GaitSettings
+from ....core.physics.locomotion.settings import WALK_PREFIX, GaitSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ...scene import coordinates, curves
@@ -47,9 +47,9 @@ class GoalSampler:
             )
         return simulated.index(holder) if holder else None
 
-    def note(self) -> None:
+    def sample(self) -> None:
         """Record the gait and the target at the current frame."""
-        self._gaits.append(gait_of(GaitSettings.taken_from(self._walker, WALK)))
+        self._gaits.append(gait_of(GaitSettings.taken_from(self._walker, WALK_PREFIX)))
         if self._target and self._opponent is None:
             self._target_positions.append(self._target_points().mean(axis=0))
 

@@ -17,8 +17,8 @@ from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ...runtime import compat
 from ...scene import clips
-from . import channels, held, posing, sampling, takes
-from .performers import Samples, SimulatedObject
+from . import bake_actions, channels, original_values, posing, sampling
+from .simulated_objects import Samples, SimulatedObject
 
 _MM_PER_METRE = 1000
 _CHECKED_FRAMES = 6
@@ -51,14 +51,14 @@ def write(
     with sampling.scrubbing(context, targets), ExitStack() as new_actions:
         writers = []
         for performer, target, motion in zip(performers, targets, motions, strict=True):
-            with takes.rewound(target) if performer.is_retimed else nullcontext():
+            with bake_actions.rewound(target) if performer.is_retimed else nullcontext():
                 writer = _KeyWriter(performer, target, motion, frames, settings)
             new_actions.enter_context(
-                takes.new_take(target, writer.present, frames.start, preview, performer.is_retimed)
+                bake_actions.new_bake(target, writer.present, frames.start, preview, performer.is_retimed)
             )
             writer.write(performer.samples[1:])  # The samples begin a frame early.
             if performer.jump is not None:
-                takes.note_jump(target, frames.start)
+                bake_actions.note_jump(target, frames.start)
             writers.append(writer)
         _rewrite_until_played(context, writers, frames)
 
@@ -102,10 +102,11 @@ class _KeyWriter:
         self.scale = abs(float(decompose(motion[0, 0])[1]))  # metres in one of the ragdoll's units
         self.switches = channels.switches_of(target, performer.ragdoll)
         self.present = {
-            path: held.value_at(target, path) for path in channels.paths_of(target, performer.ragdoll)
+            path: original_values.value_at(target, path)
+            for path in channels.paths_of(target, performer.ragdoll)
         }
         self.has_plain_keys = channels.has_plain_keys(target)
-        self.keyed_before = {curve.data_path for curve in compat.curves_of(target) or ()}
+        self.keyed_before = {curve.data_path for curve in compat.fcurves_of(target) or ()}
         self.written: set[str] = set()
         self.tracks: list[posing.LocalTrack] = []
 

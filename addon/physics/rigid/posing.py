@@ -13,7 +13,7 @@ from mathutils import Euler, Matrix
 from ....core.geometry.transforms import compose, decompose
 from ....core.runtime.arrays import Floats
 from . import channels
-from .performers import Samples, SimulatedObject, with_uniform_scale
+from .simulated_objects import Samples, SimulatedObject, with_uniform_scale
 
 
 class LocalTrack(NamedTuple):
@@ -88,7 +88,7 @@ def _bone_tracks(performer: SimulatedObject, motion: Floats, samples: Samples) -
     links[..., 3] += (root_positions - links[:, 0, :, 3])[:, None]
 
     poses = {}  # the new matrices in the armature's space, by bone
-    for link, (name, sampled_bone) in enumerate(zip(ragdoll.names, performer.shown_by, strict=True)):
+    for link, (name, sampled_bone) in enumerate(zip(ragdoll.names, performer.pose_bone_indices, strict=True)):
         if armature.pose.bones[sampled_bone].name == name:
             poses[name] = links[:, link]
         else:  # It was read from one of Rigify's deforming spine bones, whose stretch no control should get.

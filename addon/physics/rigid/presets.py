@@ -13,7 +13,7 @@ from ....core.physics.skeleton import ragdoll
 from ....core.physics.skeleton.presets import Preset
 from ....core.physics.skeleton.settings import LIMITS, PREFIX, BoneSettings, BulkSettings, SurfaceSettings
 from ....core.runtime.errors import about
-from . import performers
+from . import simulated_objects
 
 
 def folder(create: bool = True) -> Path:
@@ -26,7 +26,7 @@ def taken_from(context: Any, armature: Any) -> Preset:
     roles = _roles_by_bone(context, armature)
     bones = {
         roles.get(name, name): settings
-        for name, settings in performers.edits_of(armature).items()
+        for name, settings in simulated_objects.edits_of(armature).items()
         if settings != BoneSettings()
     }
     return Preset(
@@ -42,7 +42,7 @@ def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
     for armature, roles in zip(armatures, all_roles, strict=True):
         _set_properties(armature, preset.bulk)
         _set_properties(armature, preset.surface)
-        edited = performers.edits_of(armature)
+        edited = simulated_objects.edits_of(armature)
         missing = set(preset.bones)
         for bone in armature.pose.bones:
             label = roles[bone.name] if roles.get(bone.name) in preset.bones else bone.name
@@ -56,7 +56,7 @@ def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
 
 def _roles_by_bone(context: Any, armature: Any) -> dict[str, str]:
     with about(armature.name):
-        unedited = ragdoll.of_rig(performers.read_rigs(context, [armature])[0], {})
+        unedited = ragdoll.of_rig(simulated_objects.read_rigs(context, [armature])[0], {})
     return {unedited.names[body.link]: body.role for body in unedited.bodies if body.role}
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 from bpy import props
 
-from ....core.physics.locomotion.settings import WALK, ErrandSettings, GaitSettings
+from ....core.physics.locomotion.settings import WALK_PREFIX, GaitSettings, TargetSettings
 from ....core.physics.skeleton import ragdoll, settings
 from ....core.physics.skeleton.settings import PREFIX
 from ....core.physics.soft import settings as soft
@@ -18,7 +18,7 @@ from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.settings import CANNON, CannonSettings
 from ...runtime.settings import property_for
 from ...scene import viewport
-from . import performers
+from . import simulated_objects
 
 _KEYABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
 
@@ -29,7 +29,7 @@ def _on_joint_edit(bone: Any, context: Any) -> None:
     if bone.ridgelift_joint == "AUTO" or any(bone.is_property_set(PREFIX + name) for name in settings.LIMITS):
         return
     with suppress(RidgeliftError):
-        unedited = ragdoll.of_rig(performers.read_rigs(context, [bone.id_data])[0], {})
+        unedited = ragdoll.of_rig(simulated_objects.read_rigs(context, [bone.id_data])[0], {})
         for joint in (body.joint for body in unedited.bodies if unedited.names[body.link] == bone.name):
             for name in settings.LIMITS:
                 setattr(bone, PREFIX + name, getattr(joint, name))
@@ -45,10 +45,10 @@ _GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
     (bpy.types.Object, PREFIX, settings.PushSettings, _KEYABLE),
     (bpy.types.PoseBone, PREFIX, settings.BoneMotionSettings, _KEYABLE),
     (bpy.types.PoseBone, PREFIX, settings.BoneSettings, _NOT_KEYABLE | {"update": _on_joint_edit}),
-    *((bpy.types.Object, soft.SOFT, group, _NOT_KEYABLE) for group in soft.OF_A_BODY),
-    (bpy.types.Object, soft.WATER, soft.WaterSettings, _KEYABLE),
-    (bpy.types.Object, WALK, GaitSettings, _KEYABLE),
-    (bpy.types.Object, WALK, ErrandSettings, _NOT_KEYABLE),
+    *((bpy.types.Object, soft.SOFT_PREFIX, group, _NOT_KEYABLE) for group in soft.BODY_SETTINGS),
+    (bpy.types.Object, soft.WATER_PREFIX, soft.WaterSettings, _KEYABLE),
+    (bpy.types.Object, WALK_PREFIX, GaitSettings, _KEYABLE),
+    (bpy.types.Object, WALK_PREFIX, TargetSettings, _NOT_KEYABLE),
     (bpy.types.Object, CANNON, CannonSettings, _KEYABLE),
 ]
 _POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
@@ -62,7 +62,7 @@ _POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
     ),
     (
         bpy.types.Object,
-        WALK + "path",
+        WALK_PREFIX + "path",
         {
             "name": "Path",
             "description": "A curve to walk along, as seen from above",
@@ -71,7 +71,7 @@ _POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
     ),
     (
         bpy.types.Object,
-        WALK + "target",
+        WALK_PREFIX + "target",
         {
             "name": "Target",
             "description": "An object or a character to go after, in place of a path",

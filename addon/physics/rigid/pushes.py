@@ -11,7 +11,7 @@ from ....core.geometry.transforms import decompose, transform_points
 from ....core.physics.rigid.actor import Push
 from ....core.runtime.arrays import Floats
 from ...scene import clips, coordinates, objects, timeline, visibility
-from .performers import SimulatedObject
+from .simulated_objects import SimulatedObject
 
 # A new push is enough to fell a person. Its lengths are fractions of the character's size.
 _ACCELERATION = 12.0  # m/s²

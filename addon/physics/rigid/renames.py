@@ -12,7 +12,7 @@ import bpy
 
 from ...runtime import compat
 from ...scene import clips, outputs, records
-from . import held
+from . import original_values
 
 _BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _EARLIER_ACTIONS = "source", "previous"  # the fields of a record that point to an action
@@ -69,9 +69,9 @@ def _by_channel_order(target: Any, record: Any, known: Mapping[str, str]) -> dic
     """
     source = record.get("source")
     bones = target.data.bones
-    inherited = [curve.data_path for curve in compat.curves_in(source, target)] if source else []
-    then = _bones_in([*inherited, *held.read(record)])
-    now = _bones_in(curve.data_path for curve in compat.curves_of(target) or ())
+    inherited = [curve.data_path for curve in compat.fcurves_in(source, target)] if source else []
+    then = _bones_in([*inherited, *original_values.read(record)])
+    now = _bones_in(curve.data_path for curve in compat.fcurves_of(target) or ())
     lost = [name for name in then if name not in bones and name not in now and name not in known]
     gained = [name for name in now if name in bones and name not in then and name not in known.values()]
     return dict(zip(lost, gained, strict=False))
@@ -79,15 +79,15 @@ def _by_channel_order(target: Any, record: Any, known: Mapping[str, str]) -> dic
 
 def _renamed_constraints(target: Any, record: Any) -> dict[str, str]:
     """Return the new path to each constraint that the bake switched off, by the order of the channels."""
-    then = list(held.read(record))
-    now = [curve.data_path for curve in compat.curves_of(target) or ()]
+    then = list(original_values.read(record))
+    now = [curve.data_path for curve in compat.fcurves_of(target) or ()]
     gained = [path for path in now if path.endswith(".influence") and path not in then]
     paths = {}
     for old in (path for path in then if path.endswith(".influence") and path not in now):
         new = next((path for path in gained if _bones_in([path]) == _bones_in([old])), None)
-        if new and not held.owner_of(target, old):
+        if new and not original_values.owner_of(target, old):
             gained.remove(new)
-            paths[held.split_path(old)[0]] = held.split_path(new)[0]
+            paths[original_values.split_path(old)[0]] = original_values.split_path(new)[0]
     return paths
 
 
@@ -118,11 +118,11 @@ def _rename(bake: Any, paths: Mapping[str, str], bones: Any) -> None:
 
 def _with_renamed_channels(action: Any, paths: Mapping[str, str]) -> Any:
     """Return the action with the new paths. It is a copy if the action is linked, or an object plays it."""
-    if all(_renamed(curve.data_path, paths) == curve.data_path for curve in compat.curves_in(action)):
+    if all(_renamed(curve.data_path, paths) == curve.data_path for curve in compat.fcurves_in(action)):
         return action
     if action.library or any(action in clips.actions_of(each) for each in bpy.data.objects):
         action = action.copy()
-    for curve in compat.curves_in(action):
+    for curve in compat.fcurves_in(action):
         old = curve.data_path
         curve.data_path = _renamed(old, paths)
         if curve.group and [curve.group.name] == _bones_in([old]):

@@ -13,8 +13,8 @@ from mathutils import Euler, Quaternion
 
 from ....core.runtime.arrays import Floats, Mask
 from ...scene import clips
-from . import channels, held, takes
-from .performers import SimulatedObject
+from . import bake_actions, channels, original_values
+from .simulated_objects import SimulatedObject
 
 _TOLERANCE = 1e-5  # A smaller difference is rounding.
 
@@ -22,7 +22,9 @@ _TOLERANCE = 1e-5  # A smaller difference is rounding.
 def adopt(context: Any, performers: list[SimulatedObject], start: int) -> None:
     """Make the user's changes last, and note them on the performers. Call it before any frame is set."""
     baked = [
-        (performer, target) for performer in performers if takes.baked_among([target := performer.target])
+        (performer, target)
+        for performer in performers
+        if bake_actions.baked_among([target := performer.target])
     ]
     if not baked:
         return
@@ -30,8 +32,8 @@ def adopt(context: Any, performers: list[SimulatedObject], start: int) -> None:
     edited = [(_present_values(target), np.array(target.matrix_world)) for _, target in baked]
     context.scene.frame_set(context.scene.frame_current, subframe=context.scene.frame_subframe)
     for (performer, target), (edited_values, edited_matrix) in zip(baked, edited, strict=True):
-        record = takes.record_of(target)
-        is_carried_on = takes.has_keys_before(target, start) and not performer.is_retimed
+        record = bake_actions.record_of(target)
+        is_carried_on = bake_actions.has_keys_before(target, start) and not performer.is_retimed
         played_matrix = np.array(target.matrix_world)
         if not is_carried_on:
             performer.restart = _restart(target, edited_values, record["start"] if record else start)
@@ -45,7 +47,7 @@ def apply_to_samples(performer: SimulatedObject, start: int) -> None:
         values_by_frame = performer.outside.get(path, {})
         values_by_frame |= {frame: value for frame in values_by_frame if frame < start}
     matrices = performer.samples.objects  # The first three give the starting pose and velocity.
-    if start in takes.jumps_of(performer.target):
+    if start in bake_actions.jumps_of(performer.target):
         matrices[0] = matrices[1]  # An earlier move by the user gives no velocity.
     if performer.jump is not None:
         matrices[:3] = [performer.jump @ matrix for matrix in matrices[:3]]
@@ -53,14 +55,18 @@ def apply_to_samples(performer: SimulatedObject, start: int) -> None:
 
 def _present_values(target: Any) -> dict[str, Floats]:
     """Return the object's transform and all that its bake has keyed, by data path."""
-    paths = [*channels.transform_paths(target), *takes.held_by(target)]
-    return {path: held.value_at(target, path) for path in paths if held.owner_of(target, path)}
+    paths = [*channels.transform_paths(target), *bake_actions.original_values_of(target)]
+    return {
+        path: original_values.value_at(target, path)
+        for path in paths
+        if original_values.owner_of(target, path)
+    }
 
 
 def _differs(path: str, one: Floats, other: Floats) -> Mask:
     """Return which components differ. A rotation changes as a whole."""
     differs = ~np.isclose(one, other, rtol=0, atol=_TOLERANCE)
-    return differs | differs.any() if held.is_rotation(path) else differs
+    return differs | differs.any() if original_values.is_rotation(path) else differs
 
 
 def _restart(target: Any, edited_values: dict[str, Floats], frame: int) -> dict[str, Floats]:
@@ -68,12 +74,12 @@ def _restart(target: Any, edited_values: dict[str, Floats], frame: int) -> dict[
 
     Return the new starting values of the properties that had no animation before the bake.
     """
-    originals = takes.held_by(target)
+    originals = bake_actions.original_values_of(target)
     keyed = clips.values_at(target, edited_values, frame)
-    animated = takes.animated_before(target)
+    animated = bake_actions.animated_before(target)
     restarted = {}
     for path, edited in edited_values.items():
-        played = held.value_at(target, path)
+        played = original_values.value_at(target, path)
         at_start = keyed.get(path, played)
         wanted = np.where(_differs(path, edited, played), edited, at_start)
         original = originals.get(path)
@@ -88,8 +94,8 @@ def _restart(target: Any, edited_values: dict[str, Floats], frame: int) -> dict[
             _add_to_delta(target, path, as_baked, wanted)
             if original:
                 originals[path] = replace(original, first=at_start)
-    if record := takes.record_of(target):
-        record["held"] = held.as_stored(originals)
+    if record := bake_actions.record_of(target):
+        record["held"] = original_values.as_stored(originals)
     return restarted
 
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...scene import timeline
-from . import finished_props, takes
-from .performers import SimulatedObject
+from . import bake_actions, finished_props
+from .simulated_objects import SimulatedObject
 
 
 def retime_or_carry_on(
@@ -21,9 +21,9 @@ def retime_or_carry_on(
     retimed.
     """
     earlier_starts = [
-        (performer, takes.record_of(performer.target)["start"])
+        (performer, bake_actions.record_of(performer.target)["start"])
         for performer in performers
-        if takes.has_keys_before(performer.target, start)
+        if bake_actions.has_keys_before(performer.target, start)
     ]
     has_characters = any(performer.is_character for performer in performers)
     # A prop's bake may be from a walk, so a prop is retimed only with the fall that it was baked with.

@@ -13,13 +13,13 @@ from ....core.runtime.errors import RidgeliftError
 from ....core.sports.flight.settings import wind_of
 from ...runtime.overrides import all_overridden
 from ...scene import timeline, visibility
-from ...scene.animated_colliders import ColliderSampler, keeping_frame
+from ...scene.animated_colliders import ColliderSampler, restoring_frame
 from ..skeleton import attachments
-from . import channels, held, restarts, takes
+from . import bake_actions, channels, original_values, restarts
 from .bone_controls import ActorSampler
 from .cannons import CannonSampler
-from .performers import Samples, SimulatedObject
 from .pushes import PushSampler
+from .simulated_objects import Samples, SimulatedObject
 
 
 @dataclass
@@ -60,7 +60,7 @@ def scrubbing(context: Any, targets: Sequence[Any]) -> Iterator[None]:
     skins = (mesh for mesh in meshes if attachments.holder_of(mesh, targets))
     modifiers = [modifier for skin in skins for modifier in skin.modifiers]
     with (
-        keeping_frame(context.scene),
+        restoring_frame(context.scene),
         all_overridden(modifiers, "show_viewport", False),
         visibility.evaluating(context, targets),
     ):
@@ -94,13 +94,13 @@ def gather(
     frames = frames_of(context.scene, settings)
     for performer, target in zip(performers, targets, strict=True):
         channels.check_breakable(target, performer.ragdoll)
-    takes.follow_renames(targets)
+    bake_actions.follow_renames(targets)
     restarts.adopt(context, performers, frames.start)
     with ExitStack() as stack:
         if retimed := [performer.target for performer in performers if performer.is_retimed]:
-            stack.enter_context(keeping_frame(context.scene))
+            stack.enter_context(restoring_frame(context.scene))
             for target in retimed:
-                stack.enter_context(takes.rewound(target))
+                stack.enter_context(bake_actions.rewound(target))
         return _sample_scene(context, performers, frames, settings, on_frame, needs_floor)
 
 
@@ -128,7 +128,7 @@ def _sample_scene(
     with scrubbing(context, targets):
         colliders = ColliderSampler.of(context, obstacles, frames)
         actors = [ActorSampler(performer, performers) for performer in performers]
-        samplers = [*(actor.sample for actor in actors), *(cannon.note for cannon in cannons), *on_frame]
+        samplers = [*(actor.sample for actor in actors), *(cannon.sample for cannon in cannons), *on_frame]
         for frame in range(frames.start - 1, frames.stop):  # The frame before gives the starting velocity.
             scene.frame_set(frame)
             for performer, target in zip(performers, targets, strict=True):
@@ -167,9 +167,9 @@ def _sample_around(
     scene = context.scene
     _sample_outside(scene, performers, range(min(scene.frame_start, frames.start - 1), frames.start))
     with ExitStack() as stack:
-        if baked := [performer for performer in performers if takes.record_of(performer.target)]:
+        if baked := [performer for performer in performers if bake_actions.record_of(performer.target)]:
             for performer in baked:
-                stack.enter_context(takes.unbaked(performer.target))
+                stack.enter_context(bake_actions.unbaked(performer.target))
             originals = played(context, baked, range(frames.start - 1, frames.stop))
             for performer, samples in zip(baked, originals, strict=True):
                 performer.source = samples
@@ -193,4 +193,4 @@ def _sample_outside(scene: Any, performers: Sequence[SimulatedObject], frames: r
         scene.frame_set(frame)
         for (performer, target), paths in zip(pairs, all_paths, strict=True):
             for path in paths:
-                performer.outside.setdefault(path, {})[frame] = held.value_at(target, path)
+                performer.outside.setdefault(path, {})[frame] = original_values.value_at(target, path)

@@ -20,7 +20,7 @@ _KEYFRAME_FIELDS = (
 
 
 def _curves_in(action: Any, target: Any) -> list[Any]:
-    curves = compat.curves_in(action, target) if action else []
+    curves = compat.fcurves_in(action, target) if action else []
     return [curve for curve in curves if outputs.is_setting(curve)]
 
 
@@ -64,12 +64,12 @@ def move_from(bake: Any, target: Any) -> None:
 
 def copy_from(bake: Any, target: Any) -> None:
     """Replace the keys on settings in the action that the target plays with those of the bake."""
-    own_curves = compat.curves_of(target)
+    own_curves = compat.fcurves_of(target)
     for curve in [each for each in own_curves or () if outputs.is_setting(each)]:
         own_curves.remove(curve)
     for curve in _curves_in(bake, target):
         group = curve.group.name if curve.group else ""
-        _copy_curve(curve, compat.new_curve(target, curve.data_path, curve.array_index, group))
+        _copy_curve(curve, compat.ensure_fcurve(target, curve.data_path, curve.array_index, group))
 
 
 def _copy_curve(source: Any, copy: Any) -> None:

@@ -10,8 +10,8 @@ from ....core.physics.skeleton.settings import BakeSettings
 from ....core.runtime.arrays import Floats
 from ...runtime import compat
 from ...scene import records
-from . import channels, keying, sampling, takes
-from .performers import SimulatedObject
+from . import bake_actions, channels, keying, sampling
+from .simulated_objects import SimulatedObject
 
 Footfalls = Sequence[tuple[int, int]]  # Each is a frame, counted from the bake's first, and a side.
 
@@ -21,8 +21,8 @@ _MAX_WALKING_ERROR = 0.1  # of its size. A character whose bones are further fro
 
 def name_walk(target: Any, footfalls: Footfalls, frames: range, kind: str = "Walk") -> None:
     """Make its new bake the animation that later bakes start from, with a marker where each foot lands."""
-    takes.make_original(target, f"{target.name} {kind}")
-    action = takes.action_of(target)
+    bake_actions.settle(target, f"{target.name} {kind}")
+    action = bake_actions.action_of(target)
     for marker in _footfall_markers(action, frames.start):
         action.pose_markers.remove(marker)
     for frame, side in footfalls:
@@ -31,8 +31,8 @@ def name_walk(target: Any, footfalls: Footfalls, frames: range, kind: str = "Wal
 
 def update_footfalls(target: Any, actor: Actor, motion: Floats, frames: range, blends_out: bool) -> None:
     """Keep a walk's footfall markers in a ragdoll bake of it only where the character still walks."""
-    action = takes.action_of(target)
-    walk = takes.record_of(target).get("source")
+    action = bake_actions.action_of(target)
+    walk = bake_actions.record_of(target).get("source")
     if not records.has(walk):
         return
     distances = np.linalg.norm((motion - actor.animation)[..., :3, 3], axis=2).mean(axis=1)
@@ -71,12 +71,12 @@ def write_cycle(
     keying.write(context, [performer], [moved_motion], frames, settings)
     name_walk(target, footfalls, frames, "Walk Cycle")
 
-    action = takes.action_of(target)
+    action = bake_actions.action_of(target)
     action.use_frame_range = True
     action.use_cyclic = True
     action.frame_start, action.frame_end = frames[0], frames[-1]
     baked_paths = set(channels.paths_of(target, performer.ragdoll))
-    for curve in compat.curves_of(target):
+    for curve in compat.fcurves_of(target):
         if curve.data_path not in baked_paths:
             continue
         for key in reversed([key for key in curve.keyframe_points if key.co.x < first_frame]):

@@ -18,12 +18,12 @@ _SAME_DIRECTION = 0.6  # radians
 PLAIN_FK = {"IK_FK": 1.0, "FK_limb_follow": 0.0, "neck_follow": 1.0, "head_follow": 1.0, "tail_follow": 1.0}
 
 
-def made(armature: Any) -> bool:
+def is_generated(armature: Any) -> bool:
     """Return whether Rigify generated the armature."""
     return "rig_id" in armature.data and "root" in armature.data.bones
 
 
-def movers(armature: Any) -> dict[str, str]:
+def skeleton_bones_by_deformer(armature: Any) -> dict[str, str]:
     """Return for each deforming bone the nearest bone of the skeleton that has a control."""
     controlled = _controls_by_bone(armature)
     skeleton_bones = {}
@@ -72,7 +72,7 @@ def _controls_by_bone(armature: Any) -> dict[str, str]:
     return controls
 
 
-def after_switches(armature: Any) -> list[str]:
+def children_of_switches(armature: Any) -> list[str]:
     """Return the bones, such as toes, whose parent switches between an IK and an FK control."""
     switched = (
         bone
@@ -82,22 +82,24 @@ def after_switches(armature: Any) -> list[str]:
     return [child.name for bone in switched for child in bone.children]
 
 
-def steered(armature: Any) -> dict[str, str]:
+def skeleton_bones_by_control(armature: Any) -> dict[str, str]:
     """Return the skeleton bone that each FK control moves, or the first if it moves several."""
     return {control: name for name, control in reversed(_controls_by_bone(armature).items())}
 
 
-def showing(armature: Any, name: str) -> str:
+def bone_to_sample(armature: Any, name: str) -> str:
     """Return the bone to read a skeleton bone's pose from.
 
     That is the bone itself, except in Rigify's spine, where only the deforming bones point at the next joint.
     """
     bones = armature.pose.bones
     deforming = name.replace("ORG-", "DEF-", 1)
-    return deforming if made(armature) and not bones[name].constraints and deforming in bones else name
+    return (
+        deforming if is_generated(armature) and not bones[name].constraints and deforming in bones else name
+    )
 
 
-def controls(armature: Any, skeleton: list[str]) -> dict[str, str]:
+def controls_to_key(armature: Any, skeleton: list[str]) -> dict[str, str]:
     """Return each control to key, with the skeleton bone that it moves with. `skeleton` begins at the root.
 
     The first is the control above them all, such as the torso, if there is one. It moves with the root.
@@ -109,7 +111,7 @@ def controls(armature: Any, skeleton: list[str]) -> dict[str, str]:
     return dict.fromkeys(ancestors[-1:], skeleton[0]) | keyed
 
 
-def offsets(armature: Any, keyed: list[str]) -> list[str]:
+def offset_controls(armature: Any, keyed: list[str]) -> list[str]:
     """Return the controls whose poses would add to the keyed ones: the tweaks, and the torso's children."""
     bones = armature.data.bones
     under_torso = {child.name for name in keyed[:1] for child in bones[name].children}

@@ -59,9 +59,11 @@ def read(context: Any, armature: Any) -> Rig:
     bones = armature.data.bones
     names = tuple(bones.keys())
     indices = {name: index for index, name in enumerate(names)}
-    is_rigify = rigify.made(armature)
+    is_rigify = rigify.is_generated(armature)
     if is_rigify:
-        group_bones = {name: indices[bone] for name, bone in rigify.movers(armature).items()}
+        group_bones = {
+            name: indices[bone] for name, bone in rigify.skeleton_bones_by_deformer(armature).items()
+        }
     else:
         group_bones = {bone.name: indices[bone.name] for bone in bones if bone.use_deform}
     deforms = np.isin(range(len(names)), list(group_bones.values()))
@@ -73,7 +75,7 @@ def read(context: Any, armature: Any) -> Rig:
         np.array([bone.length for bone in bones]),
         deforms,
         ~deforms & is_rigify,  # The other bones of a Rigify rig are never part of the body.
-        np.isin(names, rigify.after_switches(armature) if is_rigify else []),
+        np.isin(names, rigify.children_of_switches(armature) if is_rigify else []),
         skin.points,
         skin.bones,
         np.isin(range(len(names)), list(skin.weighted_bones)),

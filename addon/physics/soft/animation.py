@@ -16,12 +16,12 @@ from ....core.physics.skeleton.settings import LONGEST_BAKE
 from ....core.runtime.arrays import Floats
 from ...runtime.transaction import Transaction
 from ...scene import attributes, coordinates
-from ...scene.animated_colliders import Tracked
+from ...scene.animated_colliders import SurfaceTrack
 
 _DIFFERENCE_STEP = 0.01  # of the range of the mesh's coordinates
 
 
-def positions_before(context: Any, tracks: Sequence[Tracked], first_frame: int) -> dict[Any, Floats]:
+def positions_before(context: Any, tracks: Sequence[SurfaceTrack], first_frame: int) -> dict[Any, Floats]:
     """Return by object the world positions of its vertices one frame before the first, in metres.
 
     An object that is still until the first frame is extrapolated backwards, so that keys which begin with the
@@ -35,8 +35,8 @@ def positions_before(context: Any, tracks: Sequence[Tracked], first_frame: int) 
         # This copy holds the first frame, and then the one before it.
         backwards = replace(track, vertices=track.vertices[:1], matrices=track.matrices[:1])
         backwards.sample(context)
-        before = backwards.mover().positions_at(1)
-        mesh = track.mover()
+        before = backwards.as_collider().positions_at(1)
+        mesh = track.as_collider()
         was_still = np.array_equal(before, mesh.positions_at(0))
         positions[track.target] = 2 * before - mesh.positions_at(1) if was_still else before
     return positions
@@ -62,7 +62,7 @@ def _last_keyed_frame(target: Any) -> int:
     return max(frame, _last_keyed_frame(target.parent)) if target.parent else frame
 
 
-def modifier_jacobians(context: Any, track: Tracked, frames: range) -> Floats:
+def modifier_jacobians(context: Any, track: SurfaceTrack, frames: range) -> Floats:
     """Return (frames, vertices, 3, 3): what an object's modifiers make of a unit offset along each axis.
 
     These are finite differences, from playing the frames again with the mesh shifted along each axis in turn.

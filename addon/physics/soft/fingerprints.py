@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from ....core.physics.soft.settings import group_name
-from ...runtime.compat import curves_of
+from ...runtime.compat import fcurves_of
 from ...scene import attributes
 from . import paint
 from .names import KEY_PREFIX, is_baked_bone, is_baked_key
@@ -63,7 +63,7 @@ def _rigging_checksum(mesh: Any, with_weights: bool) -> int:
                 positions = np.empty(3 * len(block.points), np.float32)
                 block.points.foreach_get("co", positions)
                 tables.append(positions)
-        for curve in curves_of(keys) or ():
+        for curve in fcurves_of(keys) or ():
             if KEY_PREFIX not in curve.data_path:
                 tables.append([keyframe.co[:] for keyframe in curve.keyframe_points])
     return zlib.crc32(b"".join(np.array(table, np.float32).tobytes() for table in tables))

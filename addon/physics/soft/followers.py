@@ -32,7 +32,7 @@ def _was_skinned_to(mesh: Any, armatures: Collection[Any]) -> bool:
 def unbaked(context: Any, leaders: Collection[Any]) -> Iterator[None]:
     """Let the soft bodies that follow these objects be ordinary skins while the objects are sampled."""
     with Transaction() as changes:
-        originals.step_back(changes, _followers_of(context, leaders))
+        originals.undo_bakes(changes, _followers_of(context, leaders))
         yield
 
 
@@ -40,7 +40,7 @@ def take_back(context: Any, leaders: Collection[Any]) -> list[str]:
     """Take back the soft bakes that follow these objects, whose motion has changed, and return notes."""
     followers = _followers_of(context, leaders)
     with Transaction() as changes:
-        notes = originals.step_back(changes, followers)
+        notes = originals.undo_bakes(changes, followers)
         changes.commit()
     return notes + [
         f"{each.name} is back to its original, so that it follows the new motion: bake its soft body again"

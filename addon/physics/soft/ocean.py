@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ....core.physics.skeleton.shapes import SIDES, SIGNS
+from ....core.physics.skeleton.shapes import CUBE_CORNERS, CUBE_FACES
 from ....core.physics.soft import seabed
 from ....core.physics.soft.settings import JellyfishSettings, OceanSettings
 from ....core.runtime.arrays import Floats
@@ -38,7 +38,7 @@ _SEED_LIMIT = 1_000_000
 
 _SKY_GRADIENT = (0.0, "06283C"), (0.5, "0B5675"), (0.62, "3FB4CC"), (0.85, "E0FFFF")  # from below to above
 _SUN_STRENGTH = 12.0  # W/m²
-_SUN_COLOUR = 1.0, 0.95, 0.85
+_SUN_COLOR = 1.0, 0.95, 0.85
 _SUN_ANGULAR_DIAMETER = radians(12)
 _SUN_ROTATION = radians(14), radians(10), 0
 
@@ -74,7 +74,7 @@ def _add_seabed(context: Any, seed: int) -> None:
     ):
         mesh = bpy.data.meshes.new(name)
         attributes.set_geometry(mesh, model.vertices, model.quads)
-        attributes.write_colours(mesh, model.colours)
+        attributes.write_colors(mesh, model.colors)
         mesh.shade_smooth()
         added = _add_at_cursor(context, mesh, material)
         added.ridgelift.collides = collides
@@ -85,7 +85,7 @@ def _add_haze(context: Any, units: float) -> None:
     mesh = bpy.data.meshes.new("Haze")
     half_size = seabed.REACH, seabed.REACH, _DEPTH / 2 + 1
     centre = 0, 0, _DEPTH / 2 - 1
-    attributes.set_geometry(mesh, SIGNS * half_size + centre, SIDES)  # a cube's corners and faces
+    attributes.set_geometry(mesh, CUBE_CORNERS * half_size + centre, CUBE_FACES)  # a cube's corners and faces
     haze = _add_at_cursor(context, mesh, ocean_materials.haze(units))
     haze.display_type = "BOUNDS"
 
@@ -104,7 +104,7 @@ def _add_light(context: Any, origin: Floats, units: float) -> None:
     lighting.set_sky(context.scene, "sea light", _SKY_GRADIENT)
     light: Any = bpy.data.lights.new("Sea Sun", "SUN")
     light.energy = _SUN_STRENGTH
-    light.color = _SUN_COLOUR
+    light.color = _SUN_COLOR
     light.angle = _SUN_ANGULAR_DIAMETER
     sun: Any = objects.add(context, light.name, light)
     sun.location = origin + (0, 0, _DEPTH * units)

@@ -19,7 +19,7 @@ from mathutils import Matrix
 
 from ....core.physics.soft.settings import group_name
 from ....core.runtime.arrays import Floats
-from ...runtime.compat import curves_of
+from ...runtime.compat import fcurves_of
 from ...runtime.transaction import Transaction
 from ...scene import attributes, records
 from . import anchors, fingerprints, modifiers, paint
@@ -42,7 +42,7 @@ def rig_of(target: Any) -> Any:
     return target.parent if records.is_a(target.parent, RIG_KIND) else None
 
 
-def step_back(changes: Transaction, targets: Sequence[Any]) -> list[str]:
+def undo_bakes(changes: Transaction, targets: Sequence[Any]) -> list[str]:
     """Undo the soft bakes of those targets that have one, and return warnings for the user."""
     notes = []
     anchors.remove(changes, {rig_of(target) or target: target for target in filter(is_baked, targets)})
@@ -116,8 +116,8 @@ def _strip_bake(changes: Transaction, target: Any) -> None:
     if keys.animation_data and keys.animation_data.action:
         changes.copy_action(keys)
         path_start = f'key_blocks["{KEY_PREFIX}'
-        for curve in [curve for curve in curves_of(keys) if curve.data_path.startswith(path_start)]:
-            curves_of(keys).remove(curve)
+        for curve in [curve for curve in fcurves_of(keys) if curve.data_path.startswith(path_start)]:
+            fcurves_of(keys).remove(curve)
     for block in [block for block in keys.key_blocks if is_baked_key(block.name)]:
         target.shape_key_remove(block)
 

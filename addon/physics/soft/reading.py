@@ -18,8 +18,8 @@ from ....core.physics.rigid.actor import Environment
 from ....core.physics.skeleton.settings import PREFIX, BulkSettings
 from ....core.physics.soft.body import SoftBody, Water, Wobbler
 from ....core.physics.soft.settings import (
-    OF_A_BODY,
-    SOFT,
+    BODY_SETTINGS,
+    SOFT_PREFIX,
     JellySettings,
     SwimSettings,
     WobbleSettings,
@@ -29,16 +29,16 @@ from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError, about
 from ...runtime.transaction import Transaction
 from ...scene import attributes, records
-from ...scene.animated_colliders import ColliderSampler, Tracked, keeping_frame
+from ...scene.animated_colliders import ColliderSampler, SurfaceTrack, restoring_frame
 from ..skeleton import attachments, rigs
 from . import animation, modifiers, originals, paint, subdivision, waters
 
 _MAX_BODIES = 5000
 _MAX_POSITIONS = 40_000_000  # vertices times frames, of one mesh that changes shape
-_PROPERTY_NAMES = [SOFT + name for settings in OF_A_BODY for name in settings.declared()]
+_PROPERTY_NAMES = [SOFT_PREFIX + name for settings in BODY_SETTINGS for name in settings.declared()]
 
 
-def chosen(context: Any) -> list[Any]:
+def selected_meshes(context: Any) -> list[Any]:
     """Return the selected meshes, and those whose bake's armature is selected, sorted by name."""
     selected = list(context.view_layer.objects.selected)
     selected += [child for rig in selected if records.is_a(rig, originals.RIG_KIND) for child in rig.children]
@@ -90,8 +90,8 @@ def gather(
     """
     scene = context.scene
     _refuse_unusable(targets)
-    with keeping_frame(scene), Transaction() as changes:  # It is never committed.
-        originals.step_back(changes, targets)
+    with restoring_frame(scene), Transaction() as changes:  # It is never committed.
+        originals.undo_bakes(changes, targets)
         parts = [_prepare(changes, target) for target in targets]
         jellies = [target for target, part in zip(targets, parts, strict=True) if not part.is_wobble]
         families = _families(targets)
@@ -102,7 +102,7 @@ def gather(
             context, [target for target, part in zip(targets, parts, strict=True) if part.is_applied]
         )
 
-        tracks: list[Tracked] = []
+        tracks: list[SurfaceTrack] = []
         paints: dict[Any, dict[str, Floats]] = {}
         for target in targets:
             track, paints[target] = _start_track(context, target, sampler, len(frames))
@@ -225,7 +225,7 @@ def _evaluated_mesh(context: Any, target: Any) -> Iterator[Any]:
 
 def _start_track(
     context: Any, target: Any, sampler: ColliderSampler, frame_count: int
-) -> tuple[Tracked, dict[str, Floats]]:
+) -> tuple[SurfaceTrack, dict[str, Floats]]:
     """Return a track for a target, with no frames sampled yet, and its paint.
 
     Only wobbles and pinned jellies follow an animated shape, so only theirs is sampled at each frame.
@@ -245,15 +245,15 @@ def _start_track(
         )
     first = StaticCollider(vertices, faces, np.empty((0, 4, 4)), target.name, target.ridgelift_friction)
     shapes = [] if deforms else [vertices]
-    return Tracked(target, first, faces, deforms, is_plain=True, vertices=shapes), weights
+    return SurfaceTrack(target, first, faces, deforms, is_plain=True, vertices=shapes), weights
 
 
 def _play(
     context: Any,
     frames: range,
     sampler: ColliderSampler,
-    tracks: Sequence[Tracked],
-    animated: Sequence[Tracked],
+    tracks: Sequence[SurfaceTrack],
+    animated: Sequence[SurfaceTrack],
     water_objects: Sequence[Any],
 ) -> list[Water]:
     """Sample the colliders, the tracks and the water from the first frame, and return the water.
@@ -276,24 +276,26 @@ def _play(
     return [Water(*zip(*samples, strict=True)) for samples in water_samples]
 
 
-def _wobbler(context: Any, part: Part, track: Tracked, weights: dict[str, Floats], frames: range) -> Wobbler:
+def _wobbler(
+    context: Any, part: Part, track: SurfaceTrack, weights: dict[str, Floats], frames: range
+) -> Wobbler:
     """Return a wobble's mesh and settings. If it keeps a deforming modifier, that is measured too."""
-    if track.is_unsteady:
+    if track.has_changed_vertex_count:
         raise RidgeliftError("it gains or loses vertices, so no spring can follow them")
-    settings = WobbleSettings.taken_from(track.target, SOFT)
-    wobbler = Wobbler(track.mover(), weights, settings=settings, is_applied=part.is_applied)
+    settings = WobbleSettings.taken_from(track.target, SOFT_PREFIX)
+    wobbler = Wobbler(track.as_collider(), weights, settings=settings, is_applied=part.is_applied)
     if not part.is_applied and modifiers.has_deformer(track.target):
         wobbler.jacobians = animation.modifier_jacobians(context, track, frames)
     return wobbler
 
 
-def _jelly(track: Tracked, weights: dict[str, Floats], body_count: int) -> SoftBody:
+def _jelly(track: SurfaceTrack, weights: dict[str, Floats], body_count: int) -> SoftBody:
     """Return a jelly's mesh and settings. `body_count` is how many are simulated together."""
     return SoftBody(
-        track.mover(),
+        track.as_collider(),
         weights,
-        settings=JellySettings.taken_from(track.target, SOFT),
-        swim=SwimSettings.taken_from(track.target, SOFT),
+        settings=JellySettings.taken_from(track.target, SOFT_PREFIX),
+        swim=SwimSettings.taken_from(track.target, SOFT_PREFIX),
         bulk=BulkSettings.taken_from(track.target, PREFIX),
         body_count=body_count,
     )

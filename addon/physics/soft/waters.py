@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ....core.physics.soft.settings import WATER, WaterSettings
+from ....core.physics.soft.settings import WATER_PREFIX, WaterSettings
 from ....core.runtime.arrays import Floats
 from ...scene import coordinates, objects, records
 
@@ -42,4 +42,4 @@ def sample(scene: Any, water: Any) -> tuple[Floats, WaterSettings]:
     records.read(water)  # This raises an error if a newer Ridgelift saved it.
     matrix = coordinates.in_metres(scene, water.matrix_world)
     matrix[:3, :3] *= water.empty_display_size
-    return matrix, WaterSettings.taken_from(water, WATER)
+    return matrix, WaterSettings.taken_from(water, WATER_PREFIX)

@@ -13,7 +13,7 @@ from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ...runtime.transaction import Transaction
 from ...scene import clips, objects, records
-from ...scene.animated_colliders import keeping_frame
+from ...scene.animated_colliders import restoring_frame
 from . import anchors, cages, fingerprints, modifiers, originals, subdivision
 from .names import KEY_PREFIX
 from .reading import Part
@@ -29,8 +29,8 @@ def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) 
         if part.uid not in by_uid:
             raise RidgeliftError(f"{part.name} was deleted during the bake")
     targets = [by_uid[part.uid] for part in parts]
-    with keeping_frame(context.scene), Transaction() as changes:
-        notes = originals.step_back(changes, targets)
+    with restoring_frame(context.scene), Transaction() as changes:
+        notes = originals.undo_bakes(changes, targets)
         context.scene.frame_set(first_frame)
         # All are copied before any is changed, since one's modifiers may depend on another.
         copies = []

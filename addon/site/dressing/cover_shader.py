@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ....core.site.dressing.results import COLOURS, MASKS
+from ....core.site.dressing.results import COLORS, MASKS
 from ...scene import records
 from ...scene.nodes import Nodes, Socket, srgb
 
@@ -70,7 +70,7 @@ def group() -> bpy.types.NodeTree:
         return existing
     tree: Any = bpy.data.node_groups.new("Ridgelift Ground Cover", "ShaderNodeTree")
     records.write(tree, KIND)
-    for name, code in COLOURS.items():
+    for name, code in COLORS.items():
         tree.interface.new_socket(name, socket_type="NodeSocketColor").default_value = srgb(code)
     for name, description in _FLOAT_INPUTS.items():
         tree.interface.new_socket(name, description=description, socket_type="NodeSocketFloat")
@@ -134,7 +134,7 @@ def _noise(nodes: Nodes, position: Socket, pattern_size: Socket, noise: _Noise) 
 
 def _slope(nodes: Nodes, normal: Socket) -> Socket:
     """Return the slope in degrees of a surface with this normal."""
-    radians = nodes.math("ARCCOSINE", nodes.math("ABSOLUTE", nodes.height_of(normal)))
+    radians = nodes.math("ARCCOSINE", nodes.math("ABSOLUTE", nodes.z_of(normal)))
     return nodes.math("MULTIPLY", radians, degrees(1))
 
 

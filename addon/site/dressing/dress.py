@@ -37,7 +37,7 @@ _SUN_ICON_HEIGHT = 0.2
 _VALLEY_CAMERA_CLIP = 20
 
 
-def holder_of(terrain: Any) -> Any:
+def dressing_root_of(terrain: Any) -> Any:
     """Return the terrain's holder, or None if it has not been dressed."""
     return records.find(terrain.children, "dressing") if terrain else None
 
@@ -57,7 +57,7 @@ class Dressing:
     def start(cls, context: Any, terrain: Any, settings: DressSettings) -> Self:
         """Read the terrain, and return the started job. Nothing in the scene changes yet."""
         context.view_layer.update()
-        ground_material.check(settings, has_scan_colours=bool(terrains.scan_texture_of(terrain.data)))
+        ground_material.check(settings, has_scan_colors=bool(terrains.scan_texture_of(terrain.data)))
         ground, overview = inputs.gather(context, terrain, settings)
         if settings.cover in ("MOUNTAIN", "LOWLAND"):
             is_mountain = settings.cover == "MOUNTAIN"
@@ -77,7 +77,7 @@ class Dressing:
             raise RidgeliftError("the terrain was deleted or changed while it was being dressed")
         settings = self.settings
         units_per_metre = coordinates.units_per_metre(context.scene)
-        with hills.filling():  # This stops each change from regrading the earthworks by itself.
+        with hills.updates_suspended():  # This stops each change from regrading the earthworks by itself.
             masks.write(terrain.data, result.masks)
             if not terrain.data.uv_layers:
                 terrains.add_uvs(terrain.data)
@@ -94,7 +94,7 @@ class Dressing:
                 haze.set_thickness(context.scene, settings.haze / self.scale, units_per_metre)
                 self._set_up_scene(context, terrain, np.array(holder.matrix_world), result)
             context.view_layer.update()
-            grading.regrade(context, anew=terrain)  # Earthworks take on the new cover, and clear new plants.
+            grading.regrade(context, force=terrain)  # Earthworks take on the new cover, and clear new plants.
             return plants.keep_to_budget(context, settings.budget)
 
     def _set_up_scene(self, context: Any, terrain: Any, to_world: Floats, result: DressingResult) -> None:
@@ -148,7 +148,7 @@ def dress_now(context: Any, terrain: Any, settings: DressSettings, sets_look: bo
     return dressing.finish(context, dressing.job.result(), sets_look)
 
 
-def built(context: Any, terrain: Any, settings: DressSettings) -> None:
+def dress_new(context: Any, terrain: Any, settings: DressSettings) -> None:
     """Dress a newly built terrain.
 
     Masks, water and plants are laid out from above, so a surface in full 3D gets only a material, light and
@@ -170,7 +170,7 @@ def built(context: Any, terrain: Any, settings: DressSettings) -> None:
 
 def settings_of(terrain: Any) -> DressSettings | None:
     """Return the settings that the terrain was last dressed with, or None if it has not been dressed."""
-    if not (holder := holder_of(terrain)):
+    if not (holder := dressing_root_of(terrain)):
         return None
     stored = records.read(holder)["settings"].to_dict()
     declared = DressSettings.declared()
@@ -178,7 +178,7 @@ def settings_of(terrain: Any) -> DressSettings | None:
     return DressSettings(**{name: type(declared[name].default)(value) for name, value in stored.items()})
 
 
-def with_optional_scan_colours(settings: DressSettings) -> DressSettings:
+def with_optional_scan_colors(settings: DressSettings) -> DressSettings:
     """Return the settings with a Cover of Scan Colours changed to Automatic, which suits any mesh."""
     return replace(settings, cover="AUTO") if settings.cover == "SCAN" else settings
 
@@ -186,7 +186,7 @@ def with_optional_scan_colours(settings: DressSettings) -> DressSettings:
 def refresh(context: Any, terrain: Any) -> None:
     """Renew a dressed terrain's masks, water and plants. Its materials and the scene stay as they are."""
     if settings := settings_of(terrain):
-        dress_now(context, terrain, with_optional_scan_colours(settings), sets_look=False)
+        dress_now(context, terrain, with_optional_scan_colors(settings), sets_look=False)
 
 
 def after_building(context: Any, terrain: Any, settings: DressSettings | None) -> list[str]:
@@ -198,7 +198,7 @@ def after_building(context: Any, terrain: Any, settings: DressSettings | None) -
     if had_photo:
         settings = settings_of(terrain)
     if settings and not any(slot.material for slot in terrain.material_slots):
-        built(context, terrain, settings)
+        dress_new(context, terrain, settings)
     else:
         refresh(context, terrain)
     return [DRAPE_AGAIN] if had_photo else []
@@ -209,7 +209,7 @@ def _updated_holder(terrain: Any, settings: DressSettings, units_per_metre: floa
 
     Its local space is in metres from the terrain's origin, along the world's axes.
     """
-    holder = holder_of(terrain) or objects.add_child(terrain, f"{terrain.name} Dressing", None)
+    holder = dressing_root_of(terrain) or objects.add_child(terrain, f"{terrain.name} Dressing", None)
     records.write(holder, "dressing", settings=asdict(settings))
     holder.matrix_parent_inverse = terrain.matrix_world.inverted_safe()
     holder.matrix_basis = Matrix.Translation(terrain.matrix_world.translation) @ Matrix.Scale(

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ....core.runtime.errors import RidgeliftError
-from ....core.site.dressing.results import COLOURS
+from ....core.site.dressing.results import COLORS
 from ....core.terrain.settings import DressSettings
 from ...scene import haze, records
 from ...scene.nodes import new_material, srgb
@@ -18,9 +18,9 @@ from . import cover_shader
 _NO_HOLLOW = 0.5  # halfway from a rib to a gully
 
 
-def check(settings: DressSettings, has_scan_colours: bool) -> None:
+def check(settings: DressSettings, has_scan_colors: bool) -> None:
     """Raise an error if the settings ask for scan colours that the terrain lacks."""
-    if settings.cover == "SCAN" and not has_scan_colours:
+    if settings.cover == "SCAN" and not has_scan_colors:
         raise RidgeliftError("this terrain has no scan colours; choose another Cover")
 
 
@@ -33,17 +33,17 @@ def apply(terrain: Any, settings: DressSettings, pattern_size: float) -> None:
         return
     texture = terrains.scan_texture_of(terrain.data)
     if texture and settings.cover in ("AUTO", "SCAN"):
-        _assign(terrain, _scan_colours_material(terrain, texture))
+        _assign(terrain, _scan_colors_material(terrain, texture))
         return
     material = _reusable_cover_material(terrain) or _new_cover_material(terrain)
-    material.diffuse_color = srgb(COLOURS["Snow" if settings.season == "WINTER" else "Grass"])
+    material.diffuse_color = srgb(COLORS["Snow" if settings.season == "WINTER" else "Grass"])
     _cover_node(material).inputs["Pattern Size"].default_value = pattern_size
     _assign(terrain, material)
 
 
 def apply_photo(terrain: Any, image: bpy.types.Image) -> None:
     """Give the terrain a new material that shows an orthophoto, through the photo's own UV map."""
-    material, nodes = new_material(image.name, "photo", COLOURS["Dry Grass"])
+    material, nodes = new_material(image.name, "photo", COLORS["Dry Grass"])
     uvs = nodes.add("ShaderNodeUVMap", uv_map=terrains.PHOTO)[0]
     photo = nodes.add("ShaderNodeTexImage", {"Vector": uvs}, image=image, extension="EXTEND")
     nodes.finish_matte({"Base Color": photo["Color"]}, through=haze.group())
@@ -63,12 +63,12 @@ def remove_photo(terrain: Any) -> bool:
 
 def apply_to_solid(terrain: Any) -> None:
     """Give a terrain in full 3D a material of its vertex colours, or of plain stone if it has none."""
-    material, nodes = new_material(f"{terrain.name} Stone", "stone", COLOURS["Scree"])
+    material, nodes = new_material(f"{terrain.name} Stone", "stone", COLORS["Scree"])
     if "Colour" in terrain.data.attributes:
-        colour = nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]
+        color = nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]
     else:
-        colour = srgb(COLOURS["Scree"])
-    nodes.finish_matte({"Base Color": colour}, through=haze.group())
+        color = srgb(COLORS["Scree"])
+    nodes.finish_matte({"Base Color": color}, through=haze.group())
     _assign(terrain, material)
 
 
@@ -101,22 +101,22 @@ def _assign(terrain: Any, material: bpy.types.Material) -> None:
         replaced.use_fake_user = True
 
 
-def _scan_colours_material(terrain: Any, texture: bpy.types.Image) -> bpy.types.Material:
+def _scan_colors_material(terrain: Any, texture: bpy.types.Image) -> bpy.types.Material:
     """Return the material that shows this texture of a scan's colours. It is made if need be."""
     for material in bpy.data.materials:
         if records.is_a(material, "scan colours") and any(
             getattr(node, "image", None) == texture for node in material.node_tree.nodes
         ):
             return material
-    material, nodes = new_material(f"{terrain.name} Scan Colours", "scan colours", COLOURS["Dry Grass"])
-    colour = nodes.add("ShaderNodeTexImage", image=texture, extension="EXTEND")["Color"]
-    nodes.finish_matte({"Base Color": colour}, through=haze.group())
+    material, nodes = new_material(f"{terrain.name} Scan Colours", "scan colours", COLORS["Dry Grass"])
+    color = nodes.add("ShaderNodeTexImage", image=texture, extension="EXTEND")["Color"]
+    nodes.finish_matte({"Base Color": color}, through=haze.group())
     return material
 
 
 def _new_cover_material(terrain: Any) -> bpy.types.Material:
     """Return a material around the ground cover group, fed by the terrain's normal map if it has one."""
-    material, nodes = new_material(f"{terrain.name} Cover", "ground cover", COLOURS["Grass"])
+    material, nodes = new_material(f"{terrain.name} Cover", "ground cover", COLORS["Grass"])
     normal = nodes.add("ShaderNodeNewGeometry")["Normal"]
     hollow = _NO_HOLLOW
     if normal_map := landscapes.record_of(terrain).get("normals"):

@@ -17,7 +17,7 @@ from ....core.terrain.settings import DressSettings
 from ...pointcloud import scans
 from ...scene import attributes, coordinates, objects, records
 from ...terrain import landscapes, masks, terrains
-from ..hill import lands, works
+from ..hill import terrain_regions, works
 
 _RAIL_AND_ROAD = 10, 11  # ASPRS classes
 _NOT_TREES = *LAND_CLASSES, WATER, *_RAIL_AND_ROAD, *STRUCTURE_CLASSES, *WATER_COLUMN_CLASSES
@@ -30,7 +30,7 @@ def gather(context: Any, terrain: Any, settings: DressSettings) -> tuple[Dressin
     scene = context.scene
     units_per_metre = coordinates.units_per_metre(scene)
     origin = np.array(terrain.matrix_world.translation) / units_per_metre
-    vertices, faces = lands.as_shown(context, terrain)
+    vertices, faces = terrain_regions.as_shown(context, terrain)
     overview = _overview(terrain.name, vertices, faces, origin)
     landscape = landscapes.record_of(terrain)
     cursor = np.array(scene.cursor.location) / units_per_metre
@@ -67,7 +67,7 @@ def _dry_boxes(scene: Any, terrain: Any, origin: Floats) -> list[Floats]:
     """Return the low and high XY corners of each ski hill or other mesh set into the terrain, bar pistes."""
     inlays = [inlay for inlay in works.by_terrain(scene).get(terrain, []) if not records.is_a(inlay, "piste")]
     boxes = []
-    for site in works.sites_of(scene, inlays):
+    for site in works.works_of(scene, inlays):
         if (outline := site.outline()) is not None:
             xy = outline[:, :2] - origin[:2]
             boxes.append(np.array([xy.min(axis=0), xy.max(axis=0)]))

@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 
 from ....core.site.dressing.plant_models import models_of
-from ....core.site.dressing.results import COLOURS, MAX_DENSITY, Plants
+from ....core.site.dressing.results import COLORS, MAX_DENSITY, Plants
 from ...runtime import compat
 from ...scene import attributes, colliders, haze, objects, records
 from ...scene.nodes import Nodes, new_material, srgb
@@ -31,14 +31,14 @@ _MODIFIER_INPUTS = {
 _MAX_SIZE = 100
 
 # The material. Four numbers are a Map Range: from two values, to two factors on the brightness.
-_SOLID_COLOUR = "2F4D2A"  # sRGB
+_SOLID_COLOR = "2F4D2A"  # sRGB
 _GRAIN_NOISE = {"Scale": 24, "Detail": 2}
 _INSTANCE_TINT = 0.0, 1.0, 0.7, 1.25
 _GRAIN_TINT = 0.3, 0.7, 0.55, 1.35
 _SNOW_EDGE = 0.86, 1.02  # Snow sets in between these sums of the normal's Z and the grain.
 
 
-def of(holder: Any) -> list[Any]:
+def scatters_of(holder: Any) -> list[Any]:
     """Return the scatters of a holder, which may be None."""
     return list(filter(_is_scatter, holder.children)) if holder else []
 
@@ -55,7 +55,7 @@ def update(holder: Any, groups: dict[str, Plants], is_winter: bool, keeps_trees:
 
     An existing scatter keeps its modifier's settings. With `keeps_trees`, that of the trees keeps its points.
     """
-    scatters = {records.read(scatter)["group"]: scatter for scatter in of(holder)}
+    scatters = {records.read(scatter)["group"]: scatter for scatter in scatters_of(holder)}
     for group in _BUDGET_WEIGHTS:
         scatter = scatters.get(group)
         plants = groups.get(group)
@@ -156,7 +156,7 @@ def _model_collection(group: str, is_proxy: bool) -> Any:
     for number, (name, model) in enumerate(models_of(group, is_proxy).items(), 1):
         mesh = bpy.data.meshes.new(f"{number} {name}{suffix}")  # The number keeps them in order.
         attributes.set_geometry(mesh, model.vertices, model.faces)
-        attributes.write_colours(mesh, model.colours)
+        attributes.write_colors(mesh, model.colors)
         mesh.materials.append(records.find(bpy.data.materials, "plants") or _new_material())
         mesh.shade_flat()
         collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
@@ -181,9 +181,9 @@ def _new_group() -> Any:
 
     point_number = nodes.math("ADD", nodes.add("GeometryNodeInputIndex")[0], 1)
     is_over_budget = nodes.math("GREATER_THAN", point_number, inputs["Most in Viewport"])
-    is_cleared = nodes.named(CLEARED, "BOOLEAN")
+    is_cleared = nodes.named_attribute(CLEARED, "BOOLEAN")
     is_removed = nodes.math("MAXIMUM", is_cleared, nodes.math("MULTIPLY", is_over_budget, is_viewport))
-    is_within_density = nodes.math("LESS_THAN", nodes.named("rank", "FLOAT"), inputs["Density"])
+    is_within_density = nodes.math("LESS_THAN", nodes.named_attribute("rank", "FLOAT"), inputs["Density"])
     is_shown = nodes.math("SUBTRACT", is_within_density, is_removed)
 
     collection = nodes.add(
@@ -194,11 +194,11 @@ def _new_group() -> Any:
     models = nodes.add(
         "GeometryNodeCollectionInfo", {0: collection, "Separate Children": True, "Reset Children": True}
     )[0]
-    kind = nodes.named("kind", "INT")
-    rotation = nodes.named("turn", "FLOAT_VECTOR")
+    kind = nodes.named_attribute("kind", "INT")
+    rotation = nodes.named_attribute("turn", "FLOAT_VECTOR")
     scale = nodes.add(
         "ShaderNodeVectorMath",
-        {0: nodes.named("size", "FLOAT_VECTOR"), "Scale": inputs["Size"]},
+        {0: nodes.named_attribute("size", "FLOAT_VECTOR"), "Scale": inputs["Size"]},
         operation="SCALE",
     )[0]
     instancing = {
@@ -217,14 +217,14 @@ def _new_group() -> Any:
 
 def _new_material() -> bpy.types.Material:
     """Return a material of vertex colours, varied by instance and by noise, with snow in winter."""
-    material, nodes = new_material("Ridgelift Plants", "plants", _SOLID_COLOUR)
+    material, nodes = new_material("Ridgelift Plants", "plants", _SOLID_COLOR)
     position = nodes.add("ShaderNodeTexCoord")["Object"]
     grain = nodes.add("ShaderNodeTexNoise", {"Vector": position, **_GRAIN_NOISE})[0]
     instance_tint = nodes.remap(nodes.add("ShaderNodeObjectInfo")["Random"], *_INSTANCE_TINT)
     tint = nodes.math("MULTIPLY", instance_tint, nodes.remap(grain, *_GRAIN_TINT))
-    colour = nodes.mix(1.0, nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0], tint, "MULTIPLY")
-    levelness = nodes.math("ADD", nodes.height_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), grain)
+    color = nodes.mix(1.0, nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0], tint, "MULTIPLY")
+    levelness = nodes.math("ADD", nodes.z_of(nodes.add("ShaderNodeNewGeometry")["Normal"]), grain)
     winter = nodes.add("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=_WINTER)["Fac"]
     snow = nodes.math("MULTIPLY", nodes.remap(levelness, *_SNOW_EDGE), winter)
-    nodes.finish_matte({"Base Color": nodes.mix(snow, colour, srgb(COLOURS["Snow"]))}, through=haze.group())
+    nodes.finish_matte({"Base Color": nodes.mix(snow, color, srgb(COLORS["Snow"]))}, through=haze.group())
     return material

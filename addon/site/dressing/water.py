@@ -8,7 +8,7 @@ from ....core.runtime.arrays import Floats, Integers
 from ...scene import attributes, haze, objects, records
 from ...scene.nodes import new_material, srgb
 
-_COLOUR = "1F5160"  # sRGB
+_COLOR = "1F5160"  # sRGB
 _ROUGHNESS = 0.1
 _SPECULAR = 0.3
 _RIPPLES_PER_METRE = 0.4
@@ -29,13 +29,13 @@ def update(holder: Any, vertices: Floats, quads: Integers, scale: float) -> None
 
 def _new_material(scale: float) -> bpy.types.Material:
     """Return an opaque, glossy material, with noise as its ripples."""
-    material, nodes = new_material("Ridgelift Water", "water surface", _COLOUR)
+    material, nodes = new_material("Ridgelift Water", "water surface", _COLOR)
     material.roughness = _ROUGHNESS
     position = nodes.add("ShaderNodeTexCoord")["Object"]
     ripples = nodes.add("ShaderNodeTexNoise", {"Vector": position, "Scale": _RIPPLES_PER_METRE / scale})[0]
     normal = nodes.add("ShaderNodeBump", {"Height": ripples, "Distance": _RIPPLE_HEIGHT * scale})[0]
     surface = {
-        "Base Color": srgb(_COLOUR),
+        "Base Color": srgb(_COLOR),
         "Roughness": _ROUGHNESS,
         "Specular IOR Level": _SPECULAR,
         "Normal": normal,

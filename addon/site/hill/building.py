@@ -113,7 +113,7 @@ def set_into(context: Any, target: Any, terrain: Any) -> None:
         hills.set_properties(target, terrain=terrain)
         rebuild(context, target)
     else:
-        with hills.filling():
+        with hills.updates_suspended():
             target.ridgelift.set_into = terrain
 
 
@@ -131,7 +131,7 @@ def follow_moves(scene: Any, depsgraph: Any) -> None:
     """Rebuild and regrade after a hill or its terrain is moved, edited or deleted, but not during a drag."""
     context: Any = bpy.context
     is_in_use = any(records.find(bpy.data.node_groups, kind) for kind in ("hill pieces", "hill cut"))
-    if hills.is_filling or scene != context.scene or not is_in_use:
+    if hills.are_updates_suspended or scene != context.scene or not is_in_use:
         return
     running = getattr(context.window, "modal_operators", ())
     is_dragging = any(operator.bl_idname.startswith("TRANSFORM") for operator in running)

@@ -29,7 +29,7 @@ def update(scene: Any) -> None:
     if not plant_objects:
         return
     built_hills = [hill for hill in hills.in_scene(scene) if "built" in records.read(hill)]
-    hill_works = works.sites_of(scene, built_hills)
+    hill_works = works.works_of(scene, built_hills)
     # A lift's own vertices are the corners of the strip under it.
     lifts = [target for target in scene.objects if records.is_a(target, "lift")]
     lift_strips = [Inlay(objects.positions_in_metres(lift, scene)) for lift in lifts]
@@ -40,7 +40,7 @@ def update(scene: Any) -> None:
         is_cleared = np.zeros(len(positions), bool)
         for hill in hill_works:
             is_cleared |= _is_in_the_way(positions, hill, _HILL_MARGIN, has_banks=True)
-        for inlay in works.sites_of(scene, inlaid):
+        for inlay in works.works_of(scene, inlaid):
             is_cleared |= _is_in_the_way(positions, inlay, _OTHER_MARGIN, has_banks=True)
         for strip in lift_strips:
             is_cleared |= _is_in_the_way(positions, strip, _OTHER_MARGIN, has_banks=False)

@@ -24,8 +24,8 @@ if TYPE_CHECKING:  # The fit needs SciPy, which Blender's own process does not l
 
 FULL_DEVIATION = 0.3  # metres, at which the colour is full
 _OVERLAY_HEIGHT = 0.08  # metres above the hill
-_COLOUR_RAMP = np.array([(0.1, 0.3, 0.9, 1), (1, 1, 1, 1), (0.9, 0.1, 0.1, 1)])  # below, level and above
-_NO_DATA_COLOUR = 0.3, 0.3, 0.3, 1
+_COLOR_RAMP = np.array([(0.1, 0.3, 0.9, 1), (1, 1, 1, 1), (0.9, 0.1, 0.1, 1)])  # below, level and above
+_NO_DATA_COLOR = 0.3, 0.3, 0.3, 1
 
 
 def store(hill: Any, fit: "Fit") -> None:
@@ -62,11 +62,11 @@ def add_deviation(parts: Parts, profile: Profile, scanned: Any) -> None:
         grid_mesh(np.dstack([grid[..., :2], heights + _OVERLAY_HEIGHT])) for grid, heights in surfaces
     ]
     mesh = parts.mesh("Deviation", join_meshes(*overlays))
-    attributes.write(mesh, "Deviation", "BYTE_COLOR", _deviation_colours(deviations))
+    attributes.write(mesh, "Deviation", "BYTE_COLOR", _deviation_colors(deviations))
     attributes.write(mesh, "deviation_metres", "FLOAT", np.nan_to_num(deviations))
     mesh.color_attributes.active_color_name = "Deviation"
 
 
-def _deviation_colours(deviations: Floats) -> Floats:
-    channels = [np.interp(deviations / FULL_DEVIATION, (-1, 0, 1), stops) for stops in _COLOUR_RAMP.T]
-    return np.where(np.isnan(deviations)[:, None], _NO_DATA_COLOUR, np.column_stack(channels))
+def _deviation_colors(deviations: Floats) -> Floats:
+    channels = [np.interp(deviations / FULL_DEVIATION, (-1, 0, 1), stops) for stops in _COLOR_RAMP.T]
+    return np.where(np.isnan(deviations)[:, None], _NO_DATA_COLOR, np.column_stack(channels))

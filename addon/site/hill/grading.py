@@ -15,7 +15,7 @@ from ....core.site.hill.frames import out_of_frame
 from ....core.site.hill.pieces import xyz
 from ...scene import records
 from ...terrain.terrains import CUT
-from . import clearings, hills, lands, patches, works
+from . import clearings, hills, patches, terrain_regions, works
 
 
 def natural_ground(context: Any, hill: Any) -> GroundFunction | None:
@@ -26,9 +26,11 @@ def natural_ground(context: Any, hill: Any) -> GroundFunction | None:
     terrain = hill.ridgelift_hill.terrain
     if terrain not in works.by_terrain(context.scene):
         return None
-    (hill_works,) = works.sites_of(context.scene, [hill])
-    world_heights = lands.of(context.scene, terrain, hill_works.bounds(), hill_works.cell).natural
-    origin, heading = hills.stance(hill, context.scene)
+    (hill_works,) = works.works_of(context.scene, [hill])
+    world_heights = terrain_regions.region_of(
+        context.scene, terrain, hill_works.bounds(), hill_works.cell
+    ).natural
+    origin, heading = hills.placement(hill, context.scene)
 
     def ground(x: Any, y: Any) -> Any:
         points = out_of_frame(xyz(x, y, 0), origin, heading)
@@ -40,7 +42,7 @@ def natural_ground(context: Any, hill: Any) -> GroundFunction | None:
 def _shape_of(inset: Any) -> Any:
     """Return plain values that change whenever a hill, or another mesh, needs different earthworks."""
     if not records.is_a(inset, "hill"):
-        return lands.fingerprint(inset)
+        return terrain_regions.fingerprint(inset)
     certificate = records.read(inset).get("built")
     return (
         np.array(inset.matrix_world).tolist(),
@@ -52,8 +54,8 @@ def _shape_of(inset: Any) -> Any:
 def _fingerprint(terrain: Any, insets: list[Any]) -> str:
     """Return a string that changes whenever the terrain's patch for these objects has to be made again."""
     shapes = [_shape_of(inset) for inset in insets]
-    is_intact = CUT in terrain.data.attributes and any(map(lands.is_earthworks, terrain.modifiers))
-    return f"{lands.fingerprint(terrain)} {is_intact} {zlib.crc32(repr(shapes).encode())}"
+    is_intact = CUT in terrain.data.attributes and any(map(terrain_regions.is_earthworks, terrain.modifiers))
+    return f"{terrain_regions.fingerprint(terrain)} {is_intact} {zlib.crc32(repr(shapes).encode())}"
 
 
 def is_stale(scene: Any) -> bool:
@@ -62,10 +64,10 @@ def is_stale(scene: Any) -> bool:
     return needed != {patch.parent: records.read(patch)["state"] for patch in patches.in_scene(scene)}
 
 
-def regrade(context: Any, anew: Any = None) -> None:
+def regrade(context: Any, force: Any = None) -> None:
     """Bring every terrain's patch up to date, and clear the plants that are in the way.
 
-    `anew` is a terrain to patch again even if no shape has changed, as when it has new colours.
+    `force` is a terrain to patch again even if no shape has changed, as when it has new colours.
     """
     scene = context.scene
     insets_by_terrain = works.by_terrain(scene)
@@ -74,18 +76,18 @@ def regrade(context: Any, anew: Any = None) -> None:
         patches.remove(terrain, patch_by_terrain[terrain])
     for terrain, insets in insets_by_terrain.items():
         patch = patch_by_terrain.get(terrain)
-        if not patch or terrain == anew or records.read(patch)["state"] != _fingerprint(terrain, insets):
+        if not patch or terrain == force or records.read(patch)["state"] != _fingerprint(terrain, insets):
             _regrade_terrain(scene, terrain, patch, insets)
     clearings.update(scene)
 
 
 def _regrade_terrain(scene: Any, terrain: Any, patch: Any, insets: list[Any]) -> None:
     """Fill the terrain's patch, after adding the patch and its modifier if they are missing."""
-    all_works = works.sites_of(scene, insets)
+    all_works = works.works_of(scene, insets)
     for site in all_works:  # Sampling the terrain can fail, so it is cached before any change is made.
-        lands.of(scene, terrain, site.bounds(), site.cell)
+        terrain_regions.region_of(scene, terrain, site.bounds(), site.cell)
     patch = patch or patches.add(terrain)
-    if not any(map(lands.is_earthworks, terrain.modifiers)):
+    if not any(map(terrain_regions.is_earthworks, terrain.modifiers)):
         patches.add_modifier(terrain, patch)
     patches.fill(scene, terrain, patch, all_works)
     records.read(patch)["state"] = _fingerprint(terrain, insets)

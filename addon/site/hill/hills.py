@@ -25,7 +25,9 @@ from ...scene import coordinates, haze, lighting, records
 
 NONE_CHOSEN = "Add a ski hill first"
 _TILT_TOLERANCE, _SCALE_TOLERANCE = 1e-3, 2e-3
-is_filling = False  # This is true while code is setting properties, whose callbacks must then do nothing.
+are_updates_suspended = (
+    False  # This is true while code is setting properties, whose callbacks must then do nothing.
+)
 
 
 def in_scene(scene: Any) -> list[Any]:
@@ -78,26 +80,26 @@ def built_profile(hill: Any) -> Profile:
 
 
 @contextmanager
-def filling() -> Iterator[None]:
+def updates_suspended() -> Iterator[None]:
     """Stop changes to properties from rebuilding hills or regrading terrains, within a `with` block."""
-    global is_filling
-    was_filling = is_filling
-    is_filling = True
+    global are_updates_suspended
+    were_suspended = are_updates_suspended
+    are_updates_suspended = True
     try:
         yield
     finally:
-        is_filling = was_filling
+        are_updates_suspended = were_suspended
 
 
 def set_properties(hill: Any, certificate: Certificate | None = None, **properties: object) -> None:
     """Set the hill's certificate, or others of its properties, without rebuilding it."""
     figures = asdict(certificate) if certificate else {}
-    with filling():
+    with updates_suspended():
         for name, value in (figures | properties).items():
             setattr(hill.ridgelift_hill, name, value)
 
 
-def stance(hill: Any, scene: Any) -> tuple[Floats, float]:
+def placement(hill: Any, scene: Any) -> tuple[Floats, float]:
     """Return the hill's origin in world metres and its heading in radians. Refuse a tilted or scaled hill."""
     units = coordinates.units_per_metre(scene)
     matrix = np.array(hill.matrix_world) / units

@@ -59,21 +59,21 @@ NIGHT = "ridgelift_night"
 def material_for(part: str) -> bpy.types.Material:
     """Return the material for the part with this name, which is made if the file does not have it yet."""
     if not (material := records.find(bpy.data.materials, f"hill {part}")):
-        colour, roughness = _FINISHES[part]
-        material, nodes = new_material(f"Hill {part}", f"hill {part}", colour)
+        color, roughness = _FINISHES[part]
+        material, nodes = new_material(f"Hill {part}", f"hill {part}", color)
         material.roughness = roughness
-        plain_inputs = {"Base Color": srgb(colour), "Roughness": roughness}
-        nodes.finish_matte(plain_inputs | _special_inputs(nodes, part, colour))
+        plain_inputs = {"Base Color": srgb(color), "Roughness": roughness}
+        nodes.finish_matte(plain_inputs | _special_inputs(nodes, part, color))
     return material
 
 
-def _special_inputs(nodes: Nodes, part: str, colour: str) -> dict[str, Any]:
+def _special_inputs(nodes: Nodes, part: str, color: str) -> dict[str, Any]:
     """Return the Principled BSDF's inputs for a part that is not a plain colour, and add their nodes."""
     if part in _NIGHT_EMISSION:
         is_night = nodes.add("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=NIGHT)["Fac"]
-        emission_colour, strength = _NIGHT_EMISSION[part]
+        emission_color, strength = _NIGHT_EMISSION[part]
         return {
-            "Emission Color": srgb(emission_colour),
+            "Emission Color": srgb(emission_color),
             "Emission Strength": nodes.math("MULTIPLY", is_night, strength),
             "Specular IOR Level": 0.5,
         }
@@ -83,7 +83,7 @@ def _special_inputs(nodes: Nodes, part: str, colour: str) -> dict[str, Any]:
     if part == "Piste":
         return {"Normal": nodes.add("ShaderNodeBump", {"Height": _groomed_height(nodes), "Distance": 0.5})[0]}
     if part == "Forest":
-        shade_to_snow = [(0.35, "16281B"), (0.55, colour), (0.68, "C9D4DC")]
+        shade_to_snow = [(0.35, "16281B"), (0.55, color), (0.68, "C9D4DC")]
         return {"Base Color": nodes.ramp(_noise(nodes, _BRANCH_NOISE_SCALE), shade_to_snow)}
     if part == "Deviation":
         return {"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Deviation")[0]}

@@ -19,7 +19,7 @@ from ...scene.nodes import Nodes
 from .materials import NIGHT, material_for
 
 _NO_COLLISION = {"Blue Lines", "Green Lines", "Numbers", "Flags", "Faces", "Deviation", "Tracks"}
-_LIGHT_COLOUR = 1, 0.96, 0.88
+_LIGHT_COLOR = 1, 0.96, 0.88
 _LIGHT_RADIUS = 0.3
 _SPOT_BLEND = 0.7
 _AIM_TOLERANCE = 1e-3  # metres
@@ -87,7 +87,7 @@ class Parts:
         if is_new:
             light = part.data
             light.energy = spotlight.watts * coordinates.units_per_metre(bpy.context.scene) ** 2
-            light.color = _LIGHT_COLOUR
+            light.color = _LIGHT_COLOR
             light.shadow_soft_size = _LIGHT_RADIUS
             light.spot_size = np.radians(spotlight.cone_degrees)
             light.spot_blend = _SPOT_BLEND
@@ -139,7 +139,7 @@ def _new_instancing_group() -> bpy.types.NodeTree:
     )
     instances = nodes.add("GeometryNodeGeometryToInstance")[0]
     for shape in reversed(shapes):  # A multi-input socket takes its last link first.
-        nodes.feed(instances.node.inputs[0], shape)
+        nodes.connect(instances.node.inputs[0], shape)
 
     inputs = {
         0: group_input[0],
@@ -147,9 +147,9 @@ def _new_instancing_group() -> bpy.types.NodeTree:
             0
         ],
         "Pick Instance": True,
-        "Instance Index": nodes.named("shape", "INT"),
-        "Rotation": nodes.named("turn", "FLOAT_VECTOR"),
-        "Scale": nodes.named("size", "FLOAT_VECTOR"),
+        "Instance Index": nodes.named_attribute("shape", "INT"),
+        "Rotation": nodes.named_attribute("turn", "FLOAT_VECTOR"),
+        "Scale": nodes.named_attribute("size", "FLOAT_VECTOR"),
     }
     nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeInstanceOnPoints", inputs)[0]})
     nodes.arrange()

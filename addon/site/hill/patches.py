@@ -21,8 +21,8 @@ from ...runtime import compat
 from ...scene import attributes, coordinates, objects, records
 from ...scene.nodes import Nodes
 from ...terrain.terrains import CUT, TILE
-from . import lands
-from .lands import Region
+from . import terrain_regions
+from .terrain_regions import Region
 
 _INSIDE_CONSTRAINTS = 1  # an output type of `delaunay_2d_cdt`
 _MERGE_DISTANCE = 1e-4  # metres
@@ -44,7 +44,7 @@ def add(terrain: Any) -> Any:
 def remove(terrain: Any, patch: Any) -> None:
     """Delete the patch, and the modifier and the attribute of its terrain, which may be None."""
     for modifier in list(terrain.modifiers) if terrain else ():
-        if lands.is_earthworks(modifier):
+        if terrain_regions.is_earthworks(modifier):
             terrain.modifiers.remove(modifier)
             if CUT in terrain.data.attributes:
                 terrain.data.attributes.remove(terrain.data.attributes[CUT])
@@ -57,7 +57,7 @@ def fill(scene: Any, terrain: Any, patch: Any, works: Sequence[Works]) -> None:
         patch.data.clear_geometry()
         return
     mesh = terrain.data
-    regions = [lands.of(scene, terrain, site.bounds(), site.cell) for site in works]
+    regions = [terrain_regions.region_of(scene, terrain, site.bounds(), site.cell) for site in works]
     is_cut_face, bank_points = _changed_faces(works, regions, len(mesh.polygons))
     attributes.write(mesh, CUT, "BOOLEAN", is_cut_face, "FACE")
     mesh.update()
@@ -158,7 +158,7 @@ def _new_earthworks_group() -> bpy.types.NodeTree:
     nodes = Nodes.for_modifier("Ridgelift Earthworks", {"Patch": "NodeSocketObject"})
     records.write(nodes.tree, "hill cut")
     group_input = nodes.add("NodeGroupInput")
-    is_marked = nodes.named(CUT, "BOOLEAN")
+    is_marked = nodes.named_attribute(CUT, "BOOLEAN")
     patch = nodes.add("GeometryNodeObjectInfo", {0: group_input["Patch"]})["Geometry"]
     # A copy of the terrain can outlive the patch, and must then keep all of its faces.
     patch_face_count = nodes.add("GeometryNodeAttributeDomainSize", {0: patch})["Face Count"]
@@ -173,7 +173,7 @@ def _new_earthworks_group() -> bpy.types.NodeTree:
         domain="FACE",
     )[0]
     joined = nodes.add("GeometryNodeJoinGeometry", {0: marked_patch})[0]
-    nodes.feed(joined.node.inputs[0], kept)
+    nodes.connect(joined.node.inputs[0], kept)
     with_material = nodes.add("GeometryNodeSetMaterialIndex", {0: joined, "Selection": is_cut})[0]
 
     faces_at_edge = nodes.add("GeometryNodeInputMeshEdgeNeighbors")[0]

@@ -32,7 +32,7 @@ def present(context: Any, hill: Any, profile: Profile) -> None:
     scene = context.scene
     top_x, top_z = profile.inrun[-1]
     if not _has_daylight(scene):
-        _, heading = hills.stance(hill, scene)
+        _, heading = hills.placement(hill, scene)
         sun_position = hill.matrix_world @ Vector((top_x, 0, top_z + _SUN_HEIGHT))
         lighting.add_light(context, heading + _SUN_HEADING_OFFSET, sun_position)
     if not records.find(scene.objects, "camera") and len(hills.in_scene(scene)) == 1:

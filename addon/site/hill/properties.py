@@ -16,13 +16,13 @@ _NEVER_TERRAINS = "hill", "hill part", "hill cut", "scan"  # kinds of record
 
 def _rebuild(self: Any, context: Any) -> None:
     """Rebuild the hill that owns these properties, unless it is code that is setting them."""
-    if not hills.is_filling and records.is_a(self.id_data, "hill"):
+    if not hills.are_updates_suspended and records.is_a(self.id_data, "hill"):
         building.refresh(context, self.id_data)
 
 
 def _rebuild_and_relight(self: Any, context: Any) -> None:
     _rebuild(self, context)
-    if not hills.is_filling:
+    if not hills.are_updates_suspended:
         hills.update_day_or_night(context)
 
 

@@ -20,7 +20,7 @@ def by_terrain(scene: Any) -> dict[Any, list[Any]]:
     return insets
 
 
-def sites_of(scene: Any, insets: list[Any]) -> list[Works]:
+def works_of(scene: Any, insets: list[Any]) -> list[Works]:
     """Return the earthworks that these objects need: one for a hill, and one for each outer border of a mesh.
 
     A hill with impossible figures counts as it was last built, so that it does not hold up the others.
@@ -29,7 +29,7 @@ def sites_of(scene: Any, insets: list[Any]) -> list[Works]:
     for inset in insets:
         if records.is_a(inset, "hill"):
             profile = hills.built_profile(inset)
-            origin, heading = hills.stance(inset, scene)
+            origin, heading = hills.placement(inset, scene)
             works.append(HillWorks(profile, origin, heading, shapes_landing=not hills.keeps_scanned(inset)))
         elif inset.data.polygons:
             works += Inlay.all_of(objects.positions_in_metres(inset, scene), attributes.triangles(inset.data))

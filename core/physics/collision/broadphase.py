@@ -19,7 +19,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...geometry import bvh
-from ...geometry.bvh import empty_box, enclose, items_of, next_overlap, refit, skip_subtree, widen
+from ...geometry.bvh import empty_box, enclose, items_of, next_overlap, refit, skip_subtree, store_box
 from ...geometry.closest_points import barycentric, intersect_segment_triangle
 from ...geometry.vectors import (
     ZERO,
@@ -139,7 +139,7 @@ def _refit(moving: MovingTriangles, swept: Floats) -> None:
         for corner in range(3 * face, 3 * face + 3):
             for step in range(moving.steps[0] + 1):
                 box = enclose(box, load_row(moving.corners[step], corner))
-        widen(swept[face], box, 0.0)
+        store_box(swept[face], box, 0.0)
     refit(moving.boxes, swept)
 
 

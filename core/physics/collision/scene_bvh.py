@@ -14,7 +14,7 @@ import numpy as np
 
 from ...geometry import bvh
 from ...geometry.bvh import items_of, next_leaf, skip_subtree
-from ...geometry.swept_sphere import touch_triangle
+from ...geometry.swept_sphere import sweep_sphere_triangle
 from ...geometry.vectors import Vector, load_row, normalized, transform_by
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import inline, kernel
@@ -133,7 +133,7 @@ def sweep_sphere(scene: SceneBvh, start: Vector, travel: Vector, radius: float) 
             while leaf:
                 for face in range(*items_of(boxes, leaf, face_count)):
                     a, b, c = corners_of(scene, copy, first_face + face)
-                    face_fraction, face_normal = touch_triangle(start, travel, radius, a, b, c)
+                    face_fraction, face_normal = sweep_sphere_triangle(start, travel, radius, a, b, c)
                     if face_fraction < fraction:
                         fraction = face_fraction
                         normal = face_normal

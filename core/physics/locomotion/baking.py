@@ -18,7 +18,7 @@ from ..rigid.actor import Actor, Environment
 from ..rigid.animated import AnimatedSimulation
 from ..skeleton.settings import BakeSettings
 from . import initial_pose, mannequin
-from .crowd import Troupe
+from .crowd import Crowd
 from .goals import GAIT_COLUMNS, Goal
 from .state import FALLING, REVERSE_SPEED
 from .state_estimation import ground_of
@@ -29,7 +29,7 @@ _MAX_GRAVITY_TILT = 0.1  # the tangent of its angle from straight down
 Footfall = tuple[int, int]  # a frame, counted from 0, and a side: 0 for the left foot and 1 for the right
 
 
-def stood_up(
+def stand_on_ground(
     actors: Sequence[Actor], walkers: Sequence[int], environment: Environment
 ) -> tuple[list[Actor], Environment, SceneColliders, list[str]]:
     """Return the actors with the `walkers` stood on the ground, the environment, its colliders and notes.
@@ -59,16 +59,16 @@ class WalkSimulation(AnimatedSimulation):
     """An animated simulation in which the actors that have goals walk. Iterate over `frames()`."""
 
     def __init__(self, actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment) -> None:
-        actors, environment, colliders, notes = stood_up(actors, list(goals), environment)
+        actors, environment, colliders, notes = stand_on_ground(actors, list(goals), environment)
         super().__init__(actors, environment, colliders)
-        self.crowd = Troupe(self.simulation, goals, _MAX_SEARCH_CELLS)
+        self.crowd = Crowd(self.simulation, goals, _MAX_SEARCH_CELLS)
         self.footfalls: dict[int, list[Footfall]] = {actor: [] for actor in goals}
         self.notes += notes
         # By frame and body, whether a bone's Motion takes the body out of the walk
         self._overridden = np.hstack(
             [np.broadcast_to(actor.overridden, actor.strengths.shape) for actor in actors]
         )
-        self._noted_fallen: set[int] = set()
+        self.falls: dict[int, int] = {}  # the frame, counted from 0, at which each fallen walker fell
         self._noted_stuck: set[int] = set()
         for (actor, goal), top_speed in zip(goals.items(), self.crowd.models["top_speed"], strict=True):
             speeds = goal.gait[:, GAIT_COLUMNS.index("speed")]
@@ -85,7 +85,7 @@ class WalkSimulation(AnimatedSimulation):
                 self._record_events(index, frame)
             yield frame
             self.crowd.segments["is_overridden"] = self._overridden[frame]
-            self.crowd.direct(frame, 1 / self.environment.fps)
+            self.crowd.steer(frame, 1 / self.environment.fps)
 
     def _record_events(self, index: int, frame: int) -> None:
         """Record a walker's new footfalls, and note the first time that it falls or finds no way on."""
@@ -96,9 +96,9 @@ class WalkSimulation(AnimatedSimulation):
             footfalls.append((frame, int(walker["stance"])))
         name = self.rigid_model.actors[actor].name
         scene_frame = self.environment.first_frame + frame
-        is_stuck = self.crowd.guides[index].is_stuck and not walker["command"]["speed"]
-        if walker["state"] >= FALLING and actor not in self._noted_fallen:
-            self._noted_fallen.add(actor)
+        is_stuck = self.crowd.steerings[index].is_stuck and not walker["command"]["speed"]
+        if walker["state"] >= FALLING and actor not in self.falls:
+            self.falls[actor] = frame
             self.notes.append(f"{name} fell at frame {scene_frame}")
         elif is_stuck and actor not in self._noted_stuck:
             self._noted_stuck.add(actor)
@@ -107,14 +107,14 @@ class WalkSimulation(AnimatedSimulation):
 
 def bake_walks(
     actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment, settings: BakeSettings
-) -> tuple[list[Floats], dict[int, list[Footfall]], list[str]]:
-    """Return each actor's world matrices (frames, links, 4, 4), each walker's footfalls, and notes."""
+) -> tuple[list[Floats], dict[int, list[Footfall]], dict[int, int], list[str]]:
+    """Return each actor's world matrices (frames, links, 4, 4), the footfalls, the falls, and notes."""
     with progress.stage("Building colliders", 0, baking.BUILT):
         walk = WalkSimulation(actors, goals, environment)
     motions = baking.simulate_motions(walk, settings, reposed=list(goals))
     # Feet that were added for the walk have no bones to key.
     motions = [motion[:, : len(actor.ragdoll.names)] for motion, actor in zip(motions, actors, strict=True)]
-    return motions, walk.footfalls, walk.notes
+    return motions, walk.footfalls, walk.falls, walk.notes
 
 
 def warm_up_walks() -> None:

@@ -32,15 +32,15 @@ _MIN_OBSTACLE_RADIUS = 0.2  # m. A smaller prop is kicked aside.
 _MAX_OBSTACLE_HEIGHT = 3  # m above or below the walker
 
 
-class Troupe(Walkers):
+class Crowd(Walkers):
     """A crowd of walkers, each with a goal. Call `direct` before each frame."""
 
     def __init__(self, simulation: RigidSimulation, goals: Mapping[int, Goal], max_search_cells: int) -> None:
         """`goals` are by the index of the actor. A search for a route gives up after `max_search_cells`."""
         super().__init__(simulation, list(goals))
-        self.errands = list(goals.values())  # each walker's goal
+        self.goals = list(goals.values())  # each walker's goal
         self.routers = [Router(self.ground, size, max_search_cells) for size in self.models["size"]]
-        self.guides = [
+        self.steerings = [
             Steering(walker, router) for walker, router in zip(self.records, self.routers, strict=True)
         ]
         self._index_of_actor = {actor: index for index, actor in enumerate(goals)}
@@ -49,20 +49,20 @@ class Troupe(Walkers):
         self._paths = [
             None if goal.line is None else _path_from(goal.line, centre, CELL_SIZE * size)
             for goal, centre, size in zip(
-                self.errands, self.records["centre"], self.models["size"], strict=True
+                self.goals, self.records["centre"], self.models["size"], strict=True
             )
         ]
 
-    def direct(self, frame: int, dt: float) -> None:
+    def steer(self, frame: int, dt: float) -> None:
         """Set every walker's command for the `dt` seconds after this frame, which is counted from 0."""
         for index in range(len(self.records)):
-            self.direct_one(index, frame, dt)
+            self.steer_one(index, frame, dt)
 
-    def direct_one(self, index: int, frame: int, dt: float) -> None:
+    def steer_one(self, index: int, frame: int, dt: float) -> None:
         """Set one walker's command for the `dt` seconds after this frame, unless it has fallen."""
         if self.records["state"][index] >= FALLING:
             return
-        goal = self.errands[index]
+        goal = self.goals[index]
         command = self.commands[index]
         speed, *styles = goal.gait[min(frame, len(goal.gait) - 1)].tolist()
         for name, value in zip(GAIT_COLUMNS[1:], styles, strict=True):
@@ -72,9 +72,9 @@ class Troupe(Walkers):
         if target or path is not None:
             self.routers[index].obstacles = self._obstacles(index, goal.rival)
         if target:
-            self.guides[index].chase(target, speed, dt, punches=goal.punches)
+            self.steerings[index].chase(target, speed, dt, punches=goal.punches)
         elif path is not None:
-            self.guides[index].follow(path, speed, dt)
+            self.steerings[index].follow(path, speed, dt)
         else:
             self._go_straight(index, speed)
 

@@ -16,7 +16,7 @@ from ..skeleton.ragdoll import Ragdoll
 from .biped import legs_of, walking_axes
 from .leg_setup import with_walking_legs
 from .neutral_pose import sole_corners, standing_links
-from .pathfinding import heights
+from .pathfinding import project_onto_ground
 from .state_estimation import NO_GROUND, GroundProbe
 
 # In multiples of the actor's size
@@ -61,7 +61,7 @@ def upright(actor: Actor) -> Actor:
         strengths=np.hstack([strengths, strengths[:, shins]]),
         overridden=np.hstack([overridden, overridden[:, shins]]),
         pinned=np.pad(actor.pinned, ((0, 0), (0, len(added_links)))),
-        felled_for=None,
+        time_since_knockdown=None,
     )
 
 
@@ -91,7 +91,7 @@ def rise_onto(ground: GroundProbe, actor: Actor, pose: Floats) -> float | None:
     """Return how many metres a standing pose must go up to rest on the ground, or None if there is none."""
     soles = sole_corners(actor.ragdoll, pose)
     on_ground = soles.copy()
-    heights(ground, on_ground, _MAX_RISE * actor.size, _MAX_DROP * actor.size)
+    project_onto_ground(ground, on_ground, _MAX_RISE * actor.size, _MAX_DROP * actor.size)
     rises = (on_ground - soles)[on_ground[:, 2] != NO_GROUND, 2]
     return float(rises.max()) + GROUND_GAP * actor.size if len(rises) else None
 

@@ -12,7 +12,7 @@ from ...geometry.transforms import compose, decompose
 from ..skeleton.limbs import Joint
 from ..skeleton.ragdoll import Body, Ragdoll
 from ..skeleton.settings import Range
-from ..skeleton.shapes import SIGNS, BodyShape
+from ..skeleton.shapes import CUBE_CORNERS, BodyShape
 from .biped import SIDE_NAMES, check, legs_of, walking_axes
 
 # The least ranges of the joints, in degrees
@@ -70,7 +70,7 @@ def _flat_foot(ragdoll: Ragdoll, thigh: Body, foot: Body) -> BodyShape:
     rotation, scale = decompose(rest)
     box_axes = rotation.T @ axes
     shape = foot.shape
-    corners = (shape.centre + SIGNS * shape.half @ shape.axes.T) @ box_axes
+    corners = (shape.centre + CUBE_CORNERS * shape.half @ shape.axes.T) @ box_axes
     low = corners.min(axis=0) - shape.radius
     high = corners.max(axis=0) + shape.radius
     for worn in foot.carried:  # A figure stands on its skis or its platform shoes.

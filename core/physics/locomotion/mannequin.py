@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...geometry.rigged_models import Model, ModelBuilder, Skeleton
+from ...geometry.rigged_models import ModelBuilder, RiggedMesh, Skeleton
 from ...geometry.transforms import X, Y, axes_along, compose, norm
 from ...runtime.arrays import Floats
 from ..rigid.actor import Actor
@@ -19,7 +19,7 @@ class _Bone(NamedTuple):
     parent: str
     head: ArrayLike
     tail: ArrayLike
-    colour: str
+    color: str
     depth: float  # the tube's, over its width
     radii: tuple[float, ...]  # from head to tail
 
@@ -70,11 +70,11 @@ SKELETON = Skeleton(
 )
 
 
-def model() -> Model:
+def model() -> RiggedMesh:
     """Return the mannequin's mesh, which is a rigid tube on each bone of SKELETON."""
     builder = ModelBuilder()
     for index, (name, bone) in enumerate(_BONES.items()):
-        builder.grid(_tube(bone, is_foot=name.startswith("Foot")), bone.colour, index, closed=True)
+        builder.grid(_tube(bone, is_foot=name.startswith("Foot")), bone.color, index, closed=True)
     return builder.model()
 
 

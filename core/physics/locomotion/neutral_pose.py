@@ -21,7 +21,7 @@ from ...geometry.transforms import (
 )
 from ...runtime.arrays import Floats
 from ..skeleton.ragdoll import Ragdoll
-from ..skeleton.shapes import SIGNS
+from ..skeleton.shapes import CUBE_CORNERS
 from .biped import arms_of, legs_of, walking_axes
 
 _HIP_OVER_SOLE = 0.8  # The hip is this fraction of the way from above the ankle to above the sole's middle.
@@ -108,7 +108,7 @@ def arm_splay(ragdoll: Ragdoll) -> float:
             continue
         shape = body.shape
         rest = ragdoll.rest[body.link]
-        corners = (shape.centre + SIGNS * shape.half @ shape.axes.T) @ rest[:3, :3].T + rest[:3, 3]
+        corners = (shape.centre + CUBE_CORNERS * shape.half @ shape.axes.T) @ rest[:3, :3].T + rest[:3, 3]
         corners = corners @ axes - shoulder
         corners = corners[(-corners[:, 2] < arm_length) & (-corners[:, 2] > _ARMPIT_DEPTH * arm_length)]
         angles = np.arctan2(corners[:, 0] + scale * shape.radius + arm_radius, -corners[:, 2])
@@ -141,7 +141,7 @@ def standing_links(ragdoll: Ragdoll, scale: float, heading: float, position: Flo
 
 def sole_corners(ragdoll: Ragdoll, links: Floats) -> Floats:
     """Return the world positions of the eight corners of the soles, given the links' world matrices."""
-    lower_corners = SIGNS[SIGNS[:, 2] < 0]
+    lower_corners = CUBE_CORNERS[CUBE_CORNERS[:, 2] < 0]
     corners = []
     for _, _, index in legs_of(ragdoll):
         foot = ragdoll.bodies[index]

@@ -92,7 +92,7 @@ def _trace_walks(ground: GroundProbe, obstacles: Floats, size: float, start: Vec
 
 
 @kernel
-def heights(ground: GroundProbe, points: Floats, above: float, below: float) -> None:
+def project_onto_ground(ground: GroundProbe, points: Floats, above: float, below: float) -> None:
     """Set each point's Z to that of the highest ground from `above` it to `below` it, or to NO_GROUND."""
     for index in range(len(points)):
         points[index, 2] = ground_under(ground, load_row(points, index), above, below, 1.0)[0]

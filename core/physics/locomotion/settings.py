@@ -3,7 +3,7 @@
 from ...runtime.settings import Settings, setting
 from ..skeleton.settings import BakeSettings
 
-WALK = "ridgelift_walk_"  # the prefix of these settings' names on an object
+WALK_PREFIX = "ridgelift_walk_"  # the prefix of these settings' names on an object
 STYLES = "sneak", "march", "swagger"
 
 
@@ -46,7 +46,7 @@ class GaitSettings(Settings):
     )
 
 
-class ErrandSettings(Settings):
+class TargetSettings(Settings):
     """What a character does at its target."""
 
     punches: bool = setting(False, "Punches", "Punch the target whenever it is within reach")

@@ -78,7 +78,7 @@ def ground_of(colliders: SceneColliders) -> GroundProbe:
     return GroundProbe(colliders.static, colliders.moving, np.empty((MAX_NEARBY, 8, 3)))
 
 
-def still_ground_of(colliders: SceneColliders) -> GroundProbe:
+def static_ground_of(colliders: SceneColliders) -> GroundProbe:
     """Return a probe of the static colliders alone."""
     return ground_of(colliders)._replace(moving=SceneColliders.of([]).moving)
 

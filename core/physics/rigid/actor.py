@@ -36,7 +36,9 @@ class Actor:
     carriers: Mapping[int, Floats] = field(default_factory=dict)
     grips: Mapping[int, tuple[int, int]] = field(default_factory=dict)
     held_by: int | None = None  # an actor, which drops this one on going limp
-    felled_for: float | None = None  # seconds since it was knocked down, in the bake that this one continues
+    time_since_knockdown: float | None = (
+        None  # seconds since it was knocked down, in the bake that this one continues
+    )
     motion: MotionSettings = field(default_factory=MotionSettings)
     bulk: BulkSettings = field(default_factory=BulkSettings)
     surface: SurfaceSettings = field(default_factory=SurfaceSettings)

@@ -13,7 +13,7 @@ from ...runtime.arrays import Floats, Records
 from ..collision.collider import StaticCollider
 from ..skeleton.ragdoll import of_prop
 from ..skeleton.settings import BakeSettings
-from ..skeleton.shapes import SIGNS
+from ..skeleton.shapes import CUBE_CORNERS
 from .actor import Actor, Environment
 from .animated import AnimatedSimulation
 from .blending import lift_out_of_ground
@@ -86,7 +86,7 @@ def motion_of(actor: Actor, snapshots: Records, blend_in: int = 0, blend_out: in
 
 def warm_up_ragdolls() -> None:
     """Load the libraries and the kernels, by baking three frames of a box far from a triangle."""
-    box = Actor.limp("", of_prop("", "BOX", SIGNS), np.tile(np.eye(4), (3, 1, 1, 1)), 3)
-    far_corners = SIGNS - 9
+    box = Actor.limp("", of_prop("", "BOX", CUBE_CORNERS), np.tile(np.eye(4), (3, 1, 1, 1)), 3)
+    far_corners = CUBE_CORNERS - 9
     triangle = StaticCollider(far_corners, np.array([[0, 1, 2]]), np.eye(4)[None])
     bake_ragdolls([box], Environment(first_frame=1, fps=240, static_colliders=[triangle]), BakeSettings())

@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull, HalfspaceIntersection
 from ...geometry.transforms import Y, norm
 from ...runtime.arrays import Floats, Integers
 from ...runtime.errors import RidgeliftError
-from ..skeleton.shapes import SIGNS, BodyShape
+from ..skeleton.shapes import CUBE_CORNERS, BodyShape
 
 # As fractions of a shape's half diagonal:
 _MIN_THICKNESS = 0.01
@@ -65,7 +65,9 @@ def core_of(shape: BodyShape) -> Core:
         count = 2 if shape.half[1] else 1
         corners = np.column_stack([ends, shape.radii])[:count]
         return Core(corners, np.array([[0, 1]])[: count - 1], np.empty((0, 4)))
-    points, radius = _shrunken_hull(shape) if shape.kind == "HULL" else (SIGNS * shape.half, shape.radius)
+    points, radius = (
+        _shrunken_hull(shape) if shape.kind == "HULL" else (CUBE_CORNERS * shape.half, shape.radius)
+    )
     hull = ConvexHull(shape.centre + points @ shape.axes.T)
     normals = hull.equations[:, :3]
     is_crease = np.einsum("fx,fnx->fn", normals, normals[hull.neighbors]) < _COPLANAR_COSINE

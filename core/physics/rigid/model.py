@@ -14,7 +14,7 @@ import numpy as np
 from ...geometry.rotation_arrays import to_quaternions
 from ...geometry.transforms import X, decompose, matrices_from_rotation_vectors, norm
 from ...runtime.arrays import Floats, Integers, Mask, Records
-from ..skeleton.shapes import SIGNS, BodyShape
+from ..skeleton.shapes import CUBE_CORNERS, BodyShape
 from .actor import Actor
 from .convex_hulls import Core, bounding_radius, compound_core, hull_of, volume_of
 from .state import PERSON_SIZE, Body
@@ -177,7 +177,7 @@ def _touching_at_rest(actor: Actor) -> Integers:
     posed = list(zip(actor.shapes, *_rest_pose(actor), strict=True))
     # A box's corners, the midpoints of its edges and its centre
     masks = (1, 1, 1), (1, 0, 1), (0, 1, 1), (1, 1, 0), (0, 0, 0)
-    grid = np.unique(np.vstack([SIGNS * mask for mask in masks]), axis=0)
+    grid = np.unique(np.vstack([CUBE_CORNERS * mask for mask in masks]), axis=0)
     points = np.vstack(
         [
             (shape.centre + grid * shape.half @ shape.axes.T) @ rotation.T + position

@@ -322,8 +322,10 @@ def _initial_actor_states(rigid_model: RigidModel) -> Records:
     states = np.zeros(len(actors), ActorState.dtype)
     states["first_body"] = firsts[:-1]
     states["end_body"] = firsts[1:]
-    is_down = [actor.felled_for is not None and actor.motion.limp_on_impact > 0 for actor in actors]
-    states["hit_time"] = np.where(is_down, [-(actor.felled_for or 0) for actor in actors], NEVER_HIT)
+    is_down = [actor.time_since_knockdown is not None and actor.motion.limp_on_impact > 0 for actor in actors]
+    states["hit_time"] = np.where(
+        is_down, [-(actor.time_since_knockdown or 0) for actor in actors], NEVER_HIT
+    )
     states["vigour"] = np.logical_not(is_down)
     states["froude_scale"] = np.sqrt(rigid_model.bodies["model"]["scale"][firsts[:-1]])
     states["knockdown_speed"] = [actor.motion.limp_on_impact for actor in actors]

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ...geometry.transforms import Y, axes_along, norm, principal_axes
 from ...runtime.arrays import Floats
-from .shapes import SIGNS, BodyShape
+from .shapes import CUBE_CORNERS, BodyShape
 
 # Fitting to skin. Quantiles stand in for extremes, so that a stray strand of hair does not swell a head.
 _BOUNDS_QUANTILES = 0.01, 0.99
@@ -135,7 +135,7 @@ def fit_to_mesh(kind: str, vertices: Floats) -> BodyShape:
 def hull_around(points: Floats, padding: float) -> BodyShape:
     """Return a convex hull of the points. `padding` gives a sheet or a wire some thickness."""
     axes = principal_axes(points)
-    padded = (points @ axes)[:, None] + padding * SIGNS
+    padded = (points @ axes)[:, None] + padding * CUBE_CORNERS
     hull = fit_to_mesh("HULL", padded.reshape(-1, 3))
     return replace(hull, centre=axes @ hull.centre, axes=axes)
 

@@ -13,9 +13,9 @@ from ...geometry.transforms import matrices_from_rotation_vectors
 from ...runtime.arrays import Floats
 from .settings import BoneSettings
 
-SIGNS = np.array(list(product((-1.0, 1.0), repeat=3)))  # the corners of a cube, (8, 3)
+CUBE_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))  # the corners of a cube, (8, 3)
 # The cube's faces, as rows of SIGNS: -X, +X, -Y, +Y, -Z and +Z
-SIDES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+CUBE_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 
 
 @dataclass(frozen=True)

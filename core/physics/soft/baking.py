@@ -20,7 +20,7 @@ from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..collision.collider import MovingCollider
 from ..rigid.actor import Environment
-from ..skeleton.shapes import SIGNS
+from ..skeleton.shapes import CUBE_CORNERS
 from . import families, loops, storing, wobble
 from .body import SoftBody, Water, Wobbler
 from .clips import Clip
@@ -84,7 +84,7 @@ def _bake_simulated(
 
     clips: dict[int, Clip] = {}
     notes: list[str] = []
-    node_ranges = simulation.jellies.bodies["nodes"]
+    node_ranges = simulation.arrays.bodies["nodes"]
     for group, model, node_range in zip(groups, simulation.discretizations, node_ranges, strict=True):
         positions = displacements[:, slice(*node_range)] + model.rest
         notes += _notes_on(model, positions[frames:])
@@ -118,7 +118,7 @@ def _with_whole_pulses(body: SoftBody, duration: float) -> SoftBody:
 
 def _simulate(simulation: SoftSimulation, frames: int) -> Floats:
     """Return (frames, nodes, 3) displacements, which unlike positions fit float32 far from the origin."""
-    rest = simulation.jellies.positions.copy()
+    rest = simulation.arrays.positions.copy()
     if frames * len(rest) > _MAX_POSITIONS:
         raise RidgeliftError(
             f"{len(rest):,} cage nodes for {frames:,} frames is too much: bake fewer frames or bodies at once"
@@ -126,7 +126,7 @@ def _simulate(simulation: SoftSimulation, frames: int) -> Floats:
     displacements = np.zeros((frames, *rest.shape), np.float32)
     for frame in range(1, frames):
         simulation.step()
-        displacements[frame] = simulation.jellies.positions - rest
+        displacements[frame] = simulation.arrays.positions - rest
         progress.advance(frame / frames)
     return displacements
 
@@ -158,12 +158,14 @@ def _looped(model: Discretization, positions: Floats, frames: int) -> Floats:
     return local @ to_matrices(quaternions).swapaxes(1, 2) + translations[:, None]
 
 
-def sample() -> SoftBody:
+def warm_up_body() -> SoftBody:
     """Return a tetrahedron with a tiny cage, for warming up."""
     faces = np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)])
-    return SoftBody(MovingCollider(SIGNS[None], faces, np.eye(4)[None]), settings=JellySettings(cells=2))
+    return SoftBody(
+        MovingCollider(CUBE_CORNERS[None], faces, np.eye(4)[None]), settings=JellySettings(cells=2)
+    )
 
 
 def warm_up_soft_bodies() -> None:
     """Load the libraries, and the kernels that every soft body needs."""
-    bake_soft_bodies([sample()], Environment(1, _WARM_UP_FPS), [], 2, SoftBakeSettings())
+    bake_soft_bodies([warm_up_body()], Environment(1, _WARM_UP_FPS), [], 2, SoftBakeSettings())

@@ -97,7 +97,7 @@ class Jellyfish:
 
     vertices: Floats
     quads: Integers
-    colours: Floats
+    colors: Floats
     paint: dict[str, Floats]  # vertex weights, by group
     values: dict[str, float]  # its soft-body settings, by name
 
@@ -105,15 +105,15 @@ class Jellyfish:
     def of(cls, settings: JellyfishSettings) -> Self:
         """Return the jellyfish that these settings give. The same seed always gives the same one."""
         random = np.random.default_rng(settings.seed)
-        bell_colour, rim_colour, arm_colour = _PALETTES[settings.seed % len(_PALETTES)]
+        bell_color, rim_color, arm_color = _PALETTES[settings.seed % len(_PALETTES)]
         builder = ModelBuilder()
-        _add_bell(builder, bell_colour, rim_colour)
+        _add_bell(builder, bell_color, rim_color)
         for index in range(settings.tentacles):
             angle = 2 * np.pi * index / settings.tentacles
-            _add_strand(builder, random, _TENTACLE, 1 + index, angle, rim_colour)
+            _add_strand(builder, random, _TENTACLE, 1 + index, angle, rim_color)
         for index in range(_ARM_COUNT):
             angle = 2 * np.pi * (index + _ARM_OFFSET) / _ARM_COUNT
-            _add_strand(builder, random, _ARM, 1 + settings.tentacles + index, angle, arm_colour)
+            _add_strand(builder, random, _ARM, 1 + settings.tentacles + index, angle, arm_color)
         model = builder.model()
 
         parts = model.bones  # 0 is the bell, and each strand has a number of its own.
@@ -131,26 +131,26 @@ class Jellyfish:
             "drag": _DRAG * tempo,
             "rate": random.uniform(*_PULSE_RATES) * tempo,
         }
-        return cls(model.vertices * settings.size / 2, np.vstack(builder.quads), model.colours, paint, values)
+        return cls(model.vertices * settings.size / 2, np.vstack(builder.quads), model.colors, paint, values)
 
 
-def _add_bell(builder: ModelBuilder, top_colour: str, rim_colour: str) -> None:
+def _add_bell(builder: ModelBuilder, top_color: str, rim_color: str) -> None:
     """Add the profile as a surface of revolution, with a scalloped rim."""
     radii, heights, tints = (column[:, None] for column in np.transpose(_BELL_PROFILE))
     angles = np.linspace(0, 2 * np.pi, _BELL_SEGMENTS, endpoint=False)
     lobes = np.cos(_LOBES * angles) * radii**4
     radii = radii * (1 + _LOBE_BULGE * lobes)
     heights = heights - _LOBE_DROOP * lobes * (heights < 0)
-    top, rim = (np.frombuffer(bytes.fromhex(code), np.uint8) for code in (top_colour, rim_colour))
+    top, rim = (np.frombuffer(bytes.fromhex(code), np.uint8) for code in (top_color, rim_color))
     tints = np.clip(tints + _LOBE_TINT * np.cos(_LOBES * angles) * np.minimum(radii, 1), 0, 1)[..., None]
     mixed = ((1 - tints) * top + tints * rim).astype(np.uint8)
-    colours = [[rgb.tobytes().hex() for rgb in ring] for ring in mixed]
+    colors = [[rgb.tobytes().hex() for rgb in ring] for ring in mixed]
     rings = np.stack([radii * np.cos(angles), radii * np.sin(angles), heights], axis=2)
-    builder.grid(rings, colours, closed=True)
+    builder.grid(rings, colors, closed=True)
 
 
 def _add_strand(
-    builder: ModelBuilder, random: np.random.Generator, strand: _Strand, part: int, angle: float, colour: str
+    builder: ModelBuilder, random: np.random.Generator, strand: _Strand, part: int, angle: float, color: str
 ) -> None:
     """Add a ribbon at `angle` about the bell's axis. Horizontal positions are complex numbers, x + iy."""
     along = np.linspace(0, 1, strand.rows)[:, None]
@@ -162,4 +162,4 @@ def _add_strand(
     frills = strand.frill * np.abs(offsets) * (-1) ** np.arange(strand.rows)[:, None]
     xy = centre_line + (offsets + 1j * frills) * np.exp(1j * (angle + np.pi / 2 + _TWIST * along))
     heights = np.broadcast_to(strand.root_height - length * along, xy.shape)
-    builder.grid(np.stack([xy.real, xy.imag, heights], axis=2), colour, part)
+    builder.grid(np.stack([xy.real, xy.imag, heights], axis=2), color, part)

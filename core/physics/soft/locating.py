@@ -8,7 +8,7 @@ tested for collisions, and a patch is the probes of one cell. A box is stored as
 its highest.
 """
 
-from ...geometry.bvh import empty_box, enclose, refit, widen
+from ...geometry.bvh import empty_box, enclose, refit, store_box
 from ...geometry.vectors import (
     ZERO,
     Vector,
@@ -72,7 +72,7 @@ def update_geometry(arrays: SoftArrays, duration: float) -> int:
                 position = load_row(positions, node)
                 box = enclose(box, position)
                 box = enclose(box, add_scaled(position, load_row(velocities, node), duration))
-            widen(arrays.cell_boxes[index], box, 0.0)
+            store_box(arrays.cell_boxes[index], box, 0.0)
             squared_size = dot(modes[1], modes[1]) + dot(modes[2], modes[2]) + dot(modes[4], modes[4])
             if not squared_size < (4 * _MAX_STRETCH * body.cell_size) ** 2:
                 torn = body_index
@@ -96,9 +96,9 @@ def update_geometry(arrays: SoftArrays, duration: float) -> int:
                 box = enclose(box, add_scaled(position, velocity, duration))
                 box = enclose(box, load_vector(probe.safe_position))
                 radius = max(radius, probe.radius)
-            widen(patch.box, box, radius + CONTACT_MARGIN * body.cell_size)
+            store_box(patch.box, box, radius + CONTACT_MARGIN * body.cell_size)
             body_box = enclose(enclose(body_box, load_vector(patch.box)), load_vector(patch.box[3:]))
-        widen(body.state.box, body_box, 0.0)
+        store_box(body.state.box, body_box, 0.0)
     return torn
 
 

@@ -12,7 +12,7 @@ _NOISE_WAVES = 9
 _MAX_PHASE = 7  # radians
 _SCATTER_ANGLES = -0.7, np.pi + 0.7  # radians, which keep clear of the camera's side, -Y
 
-_SAND_COLOUR = "D9C9A0"
+_SAND_COLOR = "D9C9A0"
 _SAND_VERTICES = 97  # along a side
 _SAND_GRADING = 2.5  # The greater it is, the more of them are near the centre.
 _RIPPLE_HEIGHT = 0.06  # m
@@ -21,7 +21,7 @@ _DUNE_HEIGHT = 0.9  # m
 _DUNE_SCALE = 2.5  # m
 _DUNE_DISTANCE = 9  # m from the centre, where dunes reach their full height
 
-_BOULDER_COLOURS = ["A8A08E", "B8A690", "939C8C"]
+_BOULDER_COLORS = ["A8A08E", "B8A690", "939C8C"]
 _BOULDER_COUNT = 60
 _BOULDER_DISTANCES = 2.2, 11  # m from the centre
 _BOULDER_RADIUS = 0.15  # m at most, at the centre
@@ -37,7 +37,7 @@ _BOULDER_SQUASH = 1, 1, 0.75
 _SIZE_FACTORS = 0.2, 1  # of a boulder or a clump of weed
 _SEED_LIMIT = 10**9
 
-_WEED_COLOURS = ["86C252", "B0CC52", "62B878"]
+_WEED_COLORS = ["86C252", "B0CC52", "62B878"]
 _CLUMP_COUNT = 46
 _CLUMP_DISTANCES = 2.3, 10  # m from the centre
 _CLUMP_HEIGHT = 0.2  # m at most, at the centre
@@ -57,31 +57,31 @@ _BLADE_OUTLINE_START = 0.4  # radians of the sine that is its outline
 _BLADE_OUTLINE_SPAN = 2.7  # radians of the sine that is its outline
 _BLADE_ROOT_DEPTH = 0.1  # m
 
-_SPECK_COLOUR = "D8F4FF"
+_SPECK_COLOR = "D8F4FF"
 _SPECK_COUNT = 1500
 _SPECK_BOUNDS = (-5, -2, 0.1), (5, 6, 5)  # m
 _SPECK_SIZE = 0.004  # m
 
 
-class ColouredMesh(NamedTuple):
+class ColoredMesh(NamedTuple):
     """Quads with a colour at each vertex."""
 
     vertices: Floats
     quads: Integers
-    colours: Floats
+    colors: Floats
 
 
-def sand(seed: int) -> ColouredMesh:
+def sand(seed: int) -> ColoredMesh:
     """Return the floor, as a grid that is finest at the centre."""
     graded = np.sinh(np.linspace(-_SAND_GRADING, _SAND_GRADING, _SAND_VERTICES))
     steps = REACH * graded / np.sinh(_SAND_GRADING)
     xy = np.stack(np.meshgrid(steps, steps, indexing="ij"), axis=2)
     builder = ModelBuilder()
-    builder.grid(np.dstack([xy, _floor_height(xy, seed)]), _SAND_COLOUR)
+    builder.grid(np.dstack([xy, _floor_height(xy, seed)]), _SAND_COLOR)
     return _mesh_of(builder)
 
 
-def boulders(seed: int) -> ColouredMesh:
+def boulders(seed: int) -> ColoredMesh:
     """Return lumpy domes on the sand of the same seed, which are larger further out."""
     random = np.random.default_rng([seed, 1])
     builder = ModelBuilder()
@@ -99,11 +99,11 @@ def boulders(seed: int) -> ColouredMesh:
         crags = _CRAG_HEIGHT * np.abs(_noise(sphere, _CRAG_SCALE, boulder_seed))
         radii = 1 + lumps + crags
         shape = sphere * radii[..., None] * size * random.uniform(*_BOULDER_STRETCHES, 3) * _BOULDER_SQUASH
-        builder.grid(position + shape, random.choice(_BOULDER_COLOURS), closed=True)
+        builder.grid(position + shape, random.choice(_BOULDER_COLORS), closed=True)
     return _mesh_of(builder)
 
 
-def weed(seed: int) -> ColouredMesh:
+def weed(seed: int) -> ColoredMesh:
     """Return clumps of curling blades on the sand of the same seed, which are taller further out."""
     random = np.random.default_rng([seed, 2])
     builder = ModelBuilder()
@@ -111,16 +111,16 @@ def weed(seed: int) -> ColouredMesh:
         tallest = random.uniform(*_SIZE_FACTORS) * (_CLUMP_HEIGHT + _CLUMP_GROWTH * np.linalg.norm(position))
         for _ in range(_BLADES_PER_CLUMP):
             blade = _blade(random, float(tallest * random.uniform(*_BLADE_HEIGHTS)))
-            builder.grid(position + blade, random.choice(_WEED_COLOURS))
+            builder.grid(position + blade, random.choice(_WEED_COLORS))
     return _mesh_of(builder)
 
 
-def specks(seed: int) -> ColouredMesh:
+def specks(seed: int) -> ColoredMesh:
     """Return tiny quads that hang in the water."""
     random = np.random.default_rng([seed, 3])
     builder = ModelBuilder()
     for position in random.uniform(*_SPECK_BOUNDS, (_SPECK_COUNT, 3)):
-        builder.grid(position + random.normal(0, _SPECK_SIZE, (2, 2, 3)), _SPECK_COLOUR)
+        builder.grid(position + random.normal(0, _SPECK_SIZE, (2, 2, 3)), _SPECK_COLOR)
     return _mesh_of(builder)
 
 
@@ -137,9 +137,9 @@ def _blade(random: np.random.Generator, height: float) -> Floats:
     return np.dstack([xy.real, xy.imag, np.broadcast_to(height * along - _BLADE_ROOT_DEPTH, xy.shape)])
 
 
-def _mesh_of(builder: ModelBuilder) -> ColouredMesh:
+def _mesh_of(builder: ModelBuilder) -> ColoredMesh:
     model = builder.model()
-    return ColouredMesh(model.vertices, np.vstack(builder.quads), model.colours)
+    return ColoredMesh(model.vertices, np.vstack(builder.quads), model.colors)
 
 
 def _noise(positions: Floats, scale: float, seed: int) -> Floats:

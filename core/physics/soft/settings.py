@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...runtime.settings import Settings, setting
 from ..skeleton.settings import SpanSettings
 
-SOFT, WATER = "ridgelift_soft_", "ridgelift_water_"  # the prefixes of their names on an object
+SOFT_PREFIX, WATER_PREFIX = "ridgelift_soft_", "ridgelift_water_"  # the prefixes of their names on an object
 # The vertex groups that can be painted, and the weight of a mesh that has no such group.
 PAINTS = {"Pin": 0.0, "Stiffness": 1.0, "Drag": 1.0, "Tentacle": 0.0, "Pulse": 1.0}
 
@@ -110,7 +110,7 @@ class WobbleSettings(Settings):
     )
 
 
-OF_A_BODY = KindSettings, JellySettings, SwimSettings, WobbleSettings
+BODY_SETTINGS = KindSettings, JellySettings, SwimSettings, WobbleSettings
 
 
 class WaterSettings(Settings):

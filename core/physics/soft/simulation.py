@@ -39,7 +39,7 @@ _ROUNDING = 1e-6  # It keeps `ceil` from rounding a whole number up.
 
 
 class SoftSimulation:
-    """Soft bodies among colliders and water. `jellies` holds the arrays of their current state."""
+    """Soft bodies among colliders and water. `arrays` holds the arrays of their current state."""
 
     def __init__(
         self,
@@ -52,10 +52,10 @@ class SoftSimulation:
         self.frame = 0
         self.discretizations = _discretize(bodies)
         gravity = np.array(environment.gravity, float)
-        self.jellies, self._pins = pack(self.discretizations, environment.fps, gravity)
+        self.arrays, self._pins = pack(self.discretizations, environment.fps, gravity)
         substep_rate = substep_rate or 1 / min(model.material.max_dt for model in self.discretizations)
         self._substeps_per_frame = ceil(substep_rate / environment.fps - _ROUNDING)
-        self._min_cell_size = self.jellies.bodies["cell_size"].min()
+        self._min_cell_size = self.arrays.bodies["cell_size"].min()
         self._gravity_magnitude = norm(gravity)
         self._shape_matching_frequencies = np.array([body.settings.memory for body in bodies])
 
@@ -72,19 +72,19 @@ class SoftSimulation:
 
         # Scratch space, since kernels allocate nothing.
         self._contacts = np.zeros(_INITIAL_CONTACT_CAPACITY, Contact.dtype)
-        self._candidate_cells = np.empty(len(self.jellies.cells), np.int64)
+        self._candidate_cells = np.empty(len(self.arrays.cells), np.int64)
         self._triangles = np.empty((MAX_NEARBY, 8, 3))
         self._closest_points = np.empty((MAX_NEARBY, 4))
-        self._safe_positions = self.jellies.probes["safe_position"].copy()
-        self._node_scratch = np.empty((2, *self.jellies.positions.shape))
+        self._safe_positions = self.arrays.probes["safe_position"].copy()
+        self._node_scratch = np.empty((2, *self.arrays.positions.shape))
 
-        stepping.damp_and_pulse(self.jellies, 0.0, 0.0)
-        locating.update_geometry(self.jellies, 0.0)
+        stepping.damp_and_pulse(self.arrays, 0.0, 0.0)
+        locating.update_geometry(self.arrays, 0.0)
         up = normalized(1e-9 * Z - gravity)  # Z, if there is no gravity
         viewpoints = np.vstack([model.viewpoints(up) for model in self.discretizations])
         to_lattice = np.ascontiguousarray(np.linalg.inv([body.lattice.matrix for body in bodies])[:, :3])
         collide_scene.set_initial_safe_positions(
-            self.jellies,
+            self.arrays,
             self._colliders.static,
             self._colliders.moving,
             viewpoints,
@@ -94,13 +94,13 @@ class SoftSimulation:
 
     def node_positions(self, body_index: int) -> Floats:
         """Return a view of the current positions of one body's nodes."""
-        return self.jellies.positions[slice(*self.jellies.bodies["nodes"][body_index])]
+        return self.arrays.positions[slice(*self.arrays.bodies["nodes"][body_index])]
 
     def step(self, hands: Sequence[Hand | None] = ()) -> None:
         """Advance to the next frame, at which the hands are as given. None is a hand that is not tracked."""
         frame_time = 1 / self._environment.fps
         self._colliders.set_frame(self.frame)
-        spheres, grips = self._hands.update(self.jellies, hands, frame_time)
+        spheres, grips = self._hands.update(self.arrays, hands, frame_time)
         pins = np.concatenate([self._animated_pins(), grips], dtype=Pin.dtype)
         pools = water.pools_at(self._waters, self.frame)
         if len(pools):
@@ -109,7 +109,7 @@ class SoftSimulation:
         done = 0
         while done < substeps:
             # Faster bodies need more searches, so the rest of the frame is divided anew each time.
-            speed = max(self.jellies.velocities.max(), -self.jellies.velocities.min())
+            speed = max(self.arrays.velocities.max(), -self.arrays.velocities.min())
             search_rate = max(_MIN_SEARCH_RATE, speed / (_MAX_TRAVEL * self._min_cell_size))
             searches_left = search_rate * frame_time * (1 - done / substeps)
             count = ceil((substeps - done) / ceil(searches_left - _ROUNDING))
@@ -118,14 +118,14 @@ class SoftSimulation:
             spheres["position"] += spheres["velocity"] * frame_time * count / substeps
             done += count
         if not len(pools):
-            sleeping.put_calm_to_sleep(self.jellies, self._gravity_magnitude, frame_time)
+            sleeping.put_calm_to_sleep(self.arrays, self._gravity_magnitude, frame_time)
         self.frame += 1
 
     def _run_interval(
         self, frame_fraction: float, substeps: int, pools: Records, spheres: Records, pins: Records
     ) -> None:
         """Search for contacts once, `frame_fraction` into the frame, and run some substeps with them."""
-        arrays = self.jellies
+        arrays = self.arrays
         dt = 1 / (self._environment.fps * self._substeps_per_frame)
         duration = substeps * dt
         time = (self.frame + frame_fraction) / self._environment.fps
@@ -145,11 +145,11 @@ class SoftSimulation:
 
     def _find_contacts(self, frame_fraction: float, duration: float, spheres: Records) -> int:
         """Return the number of contacts. Those with the scene are solved last, so that they prevail."""
-        count = collide_bodies.find_contacts(self.jellies, duration, self._candidate_cells, self._contacts)
+        count = collide_bodies.find_contacts(self.arrays, duration, self._candidate_cells, self._contacts)
         if len(spheres):
-            count = find_hand_contacts(self.jellies, spheres, duration, self._contacts, count)
+            count = find_hand_contacts(self.arrays, spheres, duration, self._contacts, count)
         return collide_scene.find_contacts(
-            self.jellies,
+            self.arrays,
             self._colliders.static,
             self._colliders.moving,
             self._colliders.surfaces,
@@ -193,7 +193,7 @@ class SoftSimulation:
 
         A compact elastic body that has been crushed is pulled too, or it could stay folded.
         """
-        bodies = self.jellies.bodies
+        bodies = self.arrays.bodies
         needs_unfolding = (
             (bodies["state"]["min_volume_ratio"] < _CRUSHED_VOLUME_RATIO)
             & (bodies["keeps_volume"] == 1)
@@ -209,10 +209,10 @@ class SoftSimulation:
             first = bodies["nodes"][index, 0]
             count = len(model.rest_shape.cage.nodes)
             cage = slice(first, first + count)
-            positions = self.jellies.positions[cage]
-            weights = self.jellies.nodes["fit_weight"][cage]
+            positions = self.arrays.positions[cage]
+            weights = self.arrays.nodes["fit_weight"][cage]
             corrections = shape_matching(model.rest[:count], positions, weights, frequencies[index], duration)
-            self.jellies.velocities[cage] += corrections / duration
+            self.arrays.velocities[cage] += corrections / duration
 
     def _raise_torn(self, body_index: int) -> NoReturn:
         name = self.discretizations[body_index].jelly.name

@@ -29,7 +29,7 @@ from ...geometry.vectors import (
 from ...runtime.arrays import Float3, Floats, Records, Struct
 from ...runtime.kernels import inline, kernel
 from ..collision.collider import MovingCollider, StaticCollider
-from ..skeleton.shapes import SIDES, SIGNS
+from ..skeleton.shapes import CUBE_CORNERS, CUBE_FACES
 from .body import Water
 from .locating import world_normal
 from .state import Body, Matrix3, SoftArrays, apply_impulse, effective_inverse_mass, interpolate, span
@@ -131,8 +131,8 @@ def pools_at(waters: Sequence[Water], frame: int) -> Records:
 
 def walls_of(water: Water) -> StaticCollider | MovingCollider:
     """Return the walls of a box of water as a collider without friction."""
-    sides = SIDES[: _WALL_COUNTS[water.settings[0].walls]]
-    corners = SIGNS.astype(float)
+    sides = CUBE_FACES[: _WALL_COUNTS[water.settings[0].walls]]
+    corners = CUBE_CORNERS.astype(float)
     if len(sides) < 6:
         corners[corners[:, 2] > 0, 2] += _FREEBOARD
     faces = sides[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)

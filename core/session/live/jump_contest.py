@@ -21,7 +21,7 @@ from ...sports.flight.arena import Arena
 from ...sports.flight.settings import Rules
 from ...sports.flight.state import BODY_RADIUS, DT, UNTOUCHED, Body, Event, Player, Start, Status, packed
 from ...sports.ski_jump import scoring, solving
-from ...sports.ski_jump.controls import ATHLETE, read_controls
+from ...sports.ski_jump.controls import ControlState, read_controls
 from ...sports.ski_jump.course import Course
 from ...sports.ski_jump.motion import step, time_since_landing
 from ...sports.ski_jump.scoring import Score
@@ -60,10 +60,12 @@ class JumpContest(RecordedFlight):
         self._track = Track.of(course.profile)
         self._stance = packed(course.stance)
         self._hill_frame = np.array([*course.origin, course.heading - pi / 2])
-        self._controls = np.zeros(1, ATHLETE)  # what is remembered of the player's gestures and buttons
+        self._controls = np.zeros(
+            1, ControlState.dtype
+        )  # what is remembered of the player's gestures and buttons
         rules = replace(rules, hawks=0, drones=0)
         start = self._start_at_gate()
-        super().__init__(arena, names, rules, start, trial=TimeTrial(), course=course.as_facts(), **recording)
+        super().__init__(arena, names, rules, start, trial=TimeTrial(), course=course.to_dict(), **recording)
 
     def _start_at_gate(self) -> Start:
         """Return the position of the jumper's eyes at the gate, and the heading down the hill."""
@@ -80,7 +82,7 @@ class JumpContest(RecordedFlight):
         self.score = None
         self.states: list[bytes] = []
         self._controls[:] = 0
-        self._controls["held_torso"] = _CROUCHED_TORSO
+        self._controls["stick_torso"] = _CROUCHED_TORSO
         self._controls["last_trigger"] = 1  # A trigger that is still down is not a new press.
         step(self.jumpers[0], self._track, 0.0)
         _follow_jumper(self.jumpers, self.bodies, self.player, self._hill_frame, self._stance, 0.0)

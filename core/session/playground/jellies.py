@@ -29,7 +29,7 @@ _TOUCH_RADII = 1.2  # A hand that is within this many of its radii of a jelly fe
 _TOUCH_BUZZ = 0.15  # the strength of the controller's vibration
 
 
-class Aquarium:
+class PlaygroundJellies:
     """All of the playground's jellies, in a soft-body simulation beside the rigid one."""
 
     def __init__(
@@ -38,7 +38,7 @@ class Aquarium:
         fresh = [replace(jelly, earlier=None) for jelly in jellies]  # They do not continue an earlier bake.
         self.simulation = SoftSimulation(fresh, environment, waters)
         self.radii = np.array([jelly.lattice.length / 2 for jelly in jellies])
-        self._jellies = self.simulation.jellies
+        self._jellies = self.simulation.arrays
         self._dt = 1 / environment.fps
         self._start_positions = self._jellies.positions.copy()
         self._are_floating = bool(waters) or not any(environment.gravity)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...geometry.rigged_models import Model, ModelBuilder
+from ...geometry.rigged_models import ModelBuilder, RiggedMesh
 from ...geometry.transforms import X, Y, Z, matrices_from_rotation_vectors
 
 PLATFORM_RADIUS = 3.0
@@ -21,7 +21,7 @@ APPLE_RADIUS = 0.16
 SHOT_MASS = 3.0  # kg
 
 _WHITE, _BLUE, _DARK_BROWN, _BRASS = "F4F1EA", "3D8BD9", "4A3220", "E0A526"
-_RUBBLE_COLOURS = "F2547D", "FFD23F", "3BCEAC", "8F6BFF", "FF8C42"
+_RUBBLE_COLORS = "F2547D", "FFD23F", "3BCEAC", "8F6BFF", "FF8C42"
 _GOLDEN_ANGLE = 2.4  # rad
 _UPRIGHT = matrices_from_rotation_vectors(X * np.pi / 2)  # takes Y to Z
 
@@ -29,20 +29,20 @@ _UPRIGHT = matrices_from_rotation_vectors(X * np.pi / 2)  # takes Y to Z
 def _lathe(
     builder: ModelBuilder,
     profile: ArrayLike,
-    colours: ArrayLike,
+    colors: ArrayLike,
     matrix: ArrayLike,
     offset: ArrayLike = 0,
     sides: int = 16,
 ) -> None:
     """Add a surface of revolution about Y, which is then transformed by a 3 x 3 matrix and an offset.
 
-    Each row of the profile is a Y and a radius. `colours` has one for each band between rows, or just one.
+    Each row of the profile is a Y and a radius. `colors` has one for each band between rows, or just one.
     """
     rows = np.array(profile, float)
     first = len(builder.vertices)
-    for band, colour in enumerate(np.broadcast_to(colours, len(rows) - 1)):
+    for band, color in enumerate(np.broadcast_to(colors, len(rows) - 1)):
         rings = [np.array([0, y, 0, radius]) for y, radius in rows[band : band + 2]]
-        builder.tube(rings, colour, bones=0, sides=sides)
+        builder.tube(rings, color, bones=0, sides=sides)
     builder.vertices[first:] = [points @ np.transpose(matrix) + offset for points in builder.vertices[first:]]
 
 
@@ -56,8 +56,8 @@ def _ramp(builder: ModelBuilder) -> None:
     """Add a flat-topped hump: three stripes along Y, and a wall on either side."""
     outline = (-2.4, 0), (-0.5, 0.45), (0.5, 0.45), (2.4, 0)  # Y and Z
     stripes = (-0.9, -0.78, _WHITE), (-0.78, 0.78, _BLUE), (0.78, 0.9, _WHITE)
-    for left, right, colour in stripes:
-        builder.grid([[(right, y, z), (left, y, z)] for y, z in outline], colour)
+    for left, right, color in stripes:
+        builder.grid([[(right, y, z), (left, y, z)] for y, z in outline], color)
     for x in (-0.9, 0.9):
         winding = -1 if x > 0 else 1  # Both walls face outwards.
         builder.grid([[(x, y, z), (x, y, -0.1)][::winding] for y, z in outline], "27598C")
@@ -77,8 +77,8 @@ def _stairs(builder: ModelBuilder) -> None:
         plan = [(-half_width, front), (-half_width, back), (half_width, back), (half_width, front)]
         builder.grid([[(x, y, z) for x, y in plan] for z in (top - riser_height, top)], "D9D2C4", closed=True)
         tread_back = back if step == step_count - 1 else front + tread_depth
-        for left, right, colour in stripes:
-            builder.grid([[(right, y, top), (left, y, top)] for y in (front, tread_back)], colour)
+        for left, right, color in stripes:
+            builder.grid([[(right, y, top), (left, y, top)] for y in (front, tread_back)], color)
 
 
 def _rubble(builder: ModelBuilder) -> None:
@@ -88,7 +88,7 @@ def _rubble(builder: ModelBuilder) -> None:
         radius, height = random.uniform((0.12, 0.03), (0.2, 0.065))
         position = 0.22 * index**0.5 * matrices_from_rotation_vectors(_GOLDEN_ANGLE * index * Z) @ X
         profile = (-0.05, radius), (0.4 * height, radius), (height, 0.7 * radius), (height, 0)
-        _lathe(builder, profile, _RUBBLE_COLOURS[index % len(_RUBBLE_COLOURS)], _UPRIGHT, position, sides=8)
+        _lathe(builder, profile, _RUBBLE_COLORS[index % len(_RUBBLE_COLORS)], _UPRIGHT, position, sides=8)
 
 
 def _cannon(builder: ModelBuilder) -> None:
@@ -98,10 +98,10 @@ def _cannon(builder: ModelBuilder) -> None:
     _lathe(builder, barrel + bore, ["39424E"] * 3 + [_BRASS] * 3 + ["111418"] * 2, np.eye(3))
     half_wheel = (-0.1, 0), (-0.1, 0.12), (-0.03, 0.12), (-0.03, 0.5), (-0.06, 0.5), (-0.06, WHEEL_RADIUS)
     wheel = [*half_wheel, *((-y, radius) for y, radius in half_wheel[::-1])]
-    colours = [_BRASS] * 2 + ["C8402E"] + [_DARK_BROWN] * 5 + ["C8402E"] + [_BRASS] * 2
+    colors = [_BRASS] * 2 + ["C8402E"] + [_DARK_BROWN] * 5 + ["C8402E"] + [_BRASS] * 2
     sideways = matrices_from_rotation_vectors(Z * np.pi / 2)
     for side in (-1, 1):
-        _lathe(builder, wheel, colours, sideways, 0.36 * side * X, sides=20)
+        _lathe(builder, wheel, colors, sideways, 0.36 * side * X, sides=20)
 
 
 def _banana(builder: ModelBuilder) -> None:
@@ -116,8 +116,8 @@ def _platform(builder: ModelBuilder) -> None:
     """Add a disc whose top is at the origin, with a white rim round rings of green."""
     rings = [(0, radius) for radius in np.linspace(PLATFORM_RADIUS - 0.15, 0, 6)]
     profile = (-0.15, 0), (-0.15, PLATFORM_RADIUS), (0, PLATFORM_RADIUS), *rings
-    colours = ["6B4A2B", "6B4A2B", _WHITE, *["5DA84E", "74BD62"] * 2, "5DA84E"]
-    _lathe(builder, profile, colours, _UPRIGHT, sides=28)
+    colors = ["6B4A2B", "6B4A2B", _WHITE, *["5DA84E", "74BD62"] * 2, "5DA84E"]
+    _lathe(builder, profile, colors, _UPRIGHT, sides=28)
 
 
 def _apple(builder: ModelBuilder) -> None:
@@ -129,18 +129,18 @@ def _apple(builder: ModelBuilder) -> None:
 
 def _ball(builder: ModelBuilder) -> None:
     """Add a sphere with five stripes."""
-    colours = np.repeat([_BLUE, _WHITE, "E2572B", _WHITE, _BLUE], 2)
-    _lathe(builder, _sphere_profile(BALL_RADIUS), colours, np.eye(3))
+    colors = np.repeat([_BLUE, _WHITE, "E2572B", _WHITE, _BLUE], 2)
+    _lathe(builder, _sphere_profile(BALL_RADIUS), colors, np.eye(3))
 
 
 def _crate(builder: ModelBuilder) -> None:
     """Add a cube, each of whose faces is a light panel in a dark frame."""
     lines = CRATE_SIDE / 2 * np.array([-1, -0.76, -0.75, 0.75, 0.76, 1])
     is_inner = np.abs(lines) < 0.755 * CRATE_SIDE / 2
-    colours = np.where(np.outer(is_inner, is_inner), "D2A263", "8A5F30")
+    colors = np.where(np.outer(is_inner, is_inner), "D2A263", "8A5F30")
     top = np.array([[(x, y, CRATE_SIDE / 2) for x in lines[::-1]] for y in lines])
     for quarter_turns in (0 * X, X, 2 * X, 3 * X, Y, 3 * Y):
-        builder.grid(top @ matrices_from_rotation_vectors(quarter_turns * np.pi / 2).T, colours)
+        builder.grid(top @ matrices_from_rotation_vectors(quarter_turns * np.pi / 2).T, colors)
 
 
 _BUILDERS: dict[str, Callable[[ModelBuilder], None]] = {
@@ -156,7 +156,7 @@ _BUILDERS: dict[str, Callable[[ModelBuilder], None]] = {
 }
 
 
-def model(kind: str) -> Model:
+def model(kind: str) -> RiggedMesh:
     """Return the coloured mesh of a kind of toy, such as "RAMP"."""
     builder = ModelBuilder()
     _BUILDERS[kind](builder)

@@ -56,7 +56,7 @@ class PlaygroundSetup:
             pushes=(),
         )
         limp = [_limp_at_rest(actor) for actor in self.actors]
-        standing, self.environment, self.colliders, self.notes = baking.stood_up(
+        standing, self.environment, self.colliders, self.notes = baking.stand_on_ground(
             limp, list(self.goals), environment
         )
         shot = _prop("CAPSULE", models.model("SHOT").vertices, models.SHOT_MASS)

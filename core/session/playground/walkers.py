@@ -17,7 +17,7 @@ from ...geometry.keyframes import hemisphere_signs
 from ...geometry.rotation_arrays import to_matrices, to_quaternions
 from ...geometry.transforms import Y, Z, compose, matrices_from_rotation_vectors, norm
 from ...physics.locomotion import initial_pose
-from ...physics.locomotion.crowd import Troupe
+from ...physics.locomotion.crowd import Crowd
 from ...physics.locomotion.goals import Goal
 from ...physics.locomotion.state import FALLEN, FALLING
 from ...physics.rigid.simulation import RigidSimulation
@@ -59,7 +59,7 @@ class _Lift:
     fraction: float = 0.0  # of its time that has passed
 
 
-class PlaygroundCrowd(Troupe):
+class PlaygroundCrowd(Crowd):
     """The playground's walkers, whose goals follow the Walkers switch."""
 
     def __init__(self, simulation: RigidSimulation, goals: Mapping[int, Goal]) -> None:
@@ -104,10 +104,10 @@ class PlaygroundCrowd(Troupe):
             self._walk_downhill(index, platform)
         elif mode == "STAND":
             self.records["guard"][index] = 0  # It lowers its fists.
-            self.guides[index].stop()
+            self.steerings[index].stop()
         else:
-            self.errands[index] = self._goal_for(index, time, mode, head)
-            self.direct_one(index, 0, dt)
+            self.goals[index] = self._goal_for(index, time, mode, head)
+            self.steer_one(index, 0, dt)
 
     def _walk_downhill(self, index: int, platform: Toy) -> None:
         """Send a walker down its platform's slope, faster where that is steeper."""
@@ -115,9 +115,9 @@ class PlaygroundCrowd(Troupe):
         fraction = min(norm(platform.slope) / MAX_SLOPE * _RIDING_GAIN, 1)
         speed = _RIDING_SPEED * sqrt(self.models["size"][index]) * fraction
         if speed > _MIN_RIDING_SPEED:
-            self.guides[index].go(atan2(-x, y), speed)
+            self.steerings[index].go(atan2(-x, y), speed)
         else:
-            self.guides[index].stop()
+            self.steerings[index].stop()
 
     def _goal_for(self, index: int, time: float, mode: str, head: Floats) -> Goal:
         """Return the goal that the mode gives a walker, or else its goal in the scene, or else a stroll."""

@@ -16,7 +16,7 @@ from .world import Playground
 
 def warm_up_playground(with_jelly: bool) -> None:
     """Run two steps with one walker, a sphere cast and a frame of tracking. The numbers are arbitrary."""
-    jellies = [soft.sample()] if with_jelly else []
+    jellies = [soft.warm_up_body()] if with_jelly else []
     setup = PlaygroundSetup(
         [mannequin.actor(3)], {0: Goal()}, Environment(first_frame=1, fps=24), (), jellies
     )

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...geometry.rotation_arrays import to_matrices
 from ...geometry.transforms import Y, Z, compose, norm
-from ...physics.locomotion.pathfinding import heights
-from ...physics.locomotion.state_estimation import NO_GROUND, still_ground_of
+from ...physics.locomotion.pathfinding import project_onto_ground
+from ...physics.locomotion.state_estimation import NO_GROUND, static_ground_of
 from ...physics.rigid.animated import AnimatedSimulation
 from ...physics.rigid.projectiles import Projectiles
 from ...physics.rigid.simulation import Diverged
@@ -25,7 +25,7 @@ from .fists import Fists
 from .force_cones import PERSON_MASS, Cone
 from .grips import JellyGrip, LimbGrip, PropGrip, ToyGrip
 from .hands import Gesture, Hand
-from .jellies import Aquarium
+from .jellies import PlaygroundJellies
 from .models import WHEEL_RADIUS
 from .settings import PlaySettings
 from .setup import FIST_COUNT, HAND_SHOTS, PlaygroundSetup
@@ -74,7 +74,7 @@ class Playground:
         environment = replace(setup.environment, moving_colliders=toy_colliders)
         setup.colliders.movers = toy_colliders
         setup.colliders.set_frame(0)
-        self._ground = still_ground_of(setup.colliders)
+        self._ground = static_ground_of(setup.colliders)
 
         animated = AnimatedSimulation(setup.all_actors, environment, setup.colliders, can_pin_all=True)
         self.simulation = simulation = animated.simulation
@@ -85,7 +85,7 @@ class Playground:
         self.shots = Projectiles(simulation, range(first_shot, first_fist), spread=0.0)
         self._fists = Fists(simulation, range(first_fist, first_fist + FIST_COUNT))
         self.crowd = PlaygroundCrowd(simulation, setup.goals)
-        self.aquarium = Aquarium(setup.jellies, environment, setup.waters) if setup.jellies else None
+        self.jellies = PlaygroundJellies(setup.jellies, environment, setup.waters) if setup.jellies else None
         self._switches = Switches(simulation, len(setup.actors), setup.breakable_bodies)
 
         self._start_states = simulation.states.copy()
@@ -133,9 +133,9 @@ class Playground:
             simulation.advance(STEP)
         except Diverged as error:
             raise RidgeliftError(f"{simulation.rigid_model.name_of(error.body)} was torn apart") from error
-        if self.aquarium:
+        if self.jellies:
             flying = [body for pool in (self.shots, *self.cannons.values()) for body in pool.flying]
-            self.aquarium.step(self.hands, simulation.states["position"][flying], head)
+            self.jellies.step(self.hands, simulation.states["position"][flying], head)
         if not self.steps % _STEPS_PER_CHECK:
             self._apply_rules(head)
         self.steps += 1
@@ -147,7 +147,7 @@ class Playground:
         gaps = np.linalg.norm(simulation.centres() - position, axis=1) - simulation.models["bounding_radius"]
         gaps[states["is_stowed"] > 0] = np.inf
         gaps[-FIST_COUNT:] = np.inf
-        jelly_gap = self.aquarium.distance_to(position) if self.aquarium else np.inf
+        jelly_gap = self.jellies.distance_to(position) if self.jellies else np.inf
         candidates: list[tuple[float, int | Toy | None]] = [(jelly_gap, None)]
         for body in gaps.argsort()[:_EXACT_TESTS].tolist():
             local = (position - states["position"][body]) @ to_matrices(states["rotation"][body])
@@ -216,7 +216,7 @@ class Playground:
     def _put_on_ground(self, toy: Toy) -> None:
         """Set the height of a toy's target so that it stands on the static ground, if there is any near."""
         points = toy.target_matrix[None, :3, 3].copy()
-        heights(self._ground, points, _GROUND_ABOVE * toy.scale, _GROUND_BELOW * toy.scale)
+        project_onto_ground(self._ground, points, _GROUND_ABOVE * toy.scale, _GROUND_BELOW * toy.scale)
         ground_height = points[0, 2]
         if ground_height != NO_GROUND:
             clearance = WHEEL_RADIUS * toy.scale if toy.kind == "CANNON" else 0.0
@@ -229,9 +229,9 @@ class Playground:
         rigid_count = len(models)
         centres = simulation.centres()
         radii = models["bounding_radius"]
-        if self.aquarium:
-            centres = np.vstack([centres, self.aquarium.centres()])
-            radii = np.append(radii, self.aquarium.radii)
+        if self.jellies:
+            centres = np.vstack([centres, self.jellies.centres()])
+            radii = np.append(radii, self.jellies.radii)
         changes = np.zeros_like(centres)  # of a person's velocity
         for cone in self.cones:
             changes += cone.grow(centres, radii, STEP)
@@ -239,8 +239,8 @@ class Playground:
         gains = np.minimum((PERSON_MASS / actor_masses) ** _MASS_EXPONENT, _MAX_CONE_GAIN)
         masses = np.where(simulation.states["is_stowed"], 0, gains * models["mass"])
         simulation.controls["impulse"] += changes[:rigid_count] * masses[:, None]
-        if self.aquarium:
-            self.aquarium.push(_JELLY_CONE_GAIN * changes[rigid_count:])
+        if self.jellies:
+            self.jellies.push(_JELLY_CONE_GAIN * changes[rigid_count:])
         self.cones = [cone for cone in self.cones if cone.progress < 1]
 
     def _apply_rules(self, head: Floats) -> None:
@@ -308,5 +308,5 @@ class Playground:
 
     def moment(self) -> Moment:
         """Return where everything now is, for recording."""
-        nodes = self.aquarium.displacements() if self.aquarium else np.zeros((0, 3), np.float32)
+        nodes = self.jellies.displacements() if self.jellies else np.zeros((0, 3), np.float32)
         return Moment(self.simulation.shown(), nodes, self.pieces())

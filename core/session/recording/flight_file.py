@@ -22,7 +22,7 @@ from ...runtime.arrays import Records, Struct
 from ...runtime.errors import RidgeliftError, about
 from ...sports.flight.settings import Rules
 from ...sports.flight.state import RATE, Body, Inputs, Player, Start
-from ...sports.ski_jump.state import JUMPER
+from ...sports.ski_jump.state import Jumper
 
 SUFFIX = ".flight"
 APPLICATION_ID = int.from_bytes(b"RLFT")
@@ -75,7 +75,7 @@ STREAMS = {
     "player": _stream_of(Player.dtype, _VIEW_FIELDS + _GAME_FIELDS, wings=np.float16),
     "flock": _stream_of(Body.dtype, _POSE_FIELDS),
     "frames": Stream(FrameTime.dtype, FrameTime.dtype),
-    "jumper": _stream_of(JUMPER, JUMPER.names or ()),
+    "jumper": _stream_of(Jumper.dtype, Jumper.dtype.names or ()),
 }
 
 

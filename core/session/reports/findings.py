@@ -79,7 +79,7 @@ def start_before(flight: Recording, step: int) -> Start:
     return Start(tuple(body["place"].tolist()), heading, tuple(body["velocity"].tolist()))
 
 
-def clock(seconds: float, decimals: int = 0) -> str:
+def format_time(seconds: float, decimals: int = 0) -> str:
     """Return a time as minutes and seconds, such as "1:05" or "1:05.30"."""
     minutes, rest = divmod(round(seconds, decimals), 60)
     width = len("00.") + decimals if decimals else len("00")

@@ -9,7 +9,7 @@ from ...runtime.arrays import Floats
 
 Pixels = NDArray[np.uint8]  # RGB, with the top row first
 _TINTS = np.array([(132, 168, 116), (190, 196, 146), (196, 178, 150), (244, 243, 240)])  # from low to high
-_NO_SURFACE_COLOUR = 221, 227, 234
+_NO_SURFACE_COLOR = 221, 227, 234
 _MIN_HEIGHT_RANGE = 30  # m over which the tints are spread, so that a plain stays green
 _SUN_EAST, _SUN_NORTH, _SUN_UP = -0.5, 0.5, 0.71  # the direction to the light
 _AMBIENT, _DIFFUSE = 0.5, 0.65
@@ -27,7 +27,7 @@ class ReliefMap:
         """Return the map, tinted by height and hillshaded from the north-west."""
         has_surface = np.isfinite(self.heights)
         if not has_surface.any():
-            return np.full((*has_surface.shape, 3), _NO_SURFACE_COLOUR, np.uint8)
+            return np.full((*has_surface.shape, 3), _NO_SURFACE_COLOR, np.uint8)
         north_slope, east_slope = np.nan_to_num(np.gradient(self.heights, self.cell_size))
         towards_sun = -_SUN_EAST * east_slope - _SUN_NORTH * north_slope + _SUN_UP
         hillshade = np.clip(towards_sun / np.sqrt(1 + east_slope**2 + north_slope**2), 0, 1)
@@ -35,7 +35,7 @@ class ReliefMap:
         levels = np.nan_to_num((self.heights - low) / max(high - low, _MIN_HEIGHT_RANGE)) * (len(_TINTS) - 1)
         tints = np.stack([np.interp(levels, range(len(_TINTS)), channel) for channel in _TINTS.T], axis=-1)
         shaded = np.minimum(tints * (_AMBIENT + _DIFFUSE * hillshade[..., None]), 255)
-        return np.where(has_surface[..., None], shaded, _NO_SURFACE_COLOUR).astype(np.uint8)[::-1]
+        return np.where(has_surface[..., None], shaded, _NO_SURFACE_COLOR).astype(np.uint8)[::-1]
 
     def to_pixels(self, positions: Floats) -> Floats:
         """Return the pixel coordinates of world positions, rightwards and down from the top left corner."""

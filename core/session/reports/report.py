@@ -15,16 +15,16 @@ from ...sports.flight.state import RATE
 from ..recording import flight_file
 from ..recording.flight_file import Recording
 from . import findings
-from .findings import SlowStretch, clock
+from .findings import SlowStretch, format_time
 from .relief_map import Pixels, ReliefMap
 
 JpegEncoder = Callable[[Pixels], bytes]
-_ROUTE_COLOUR = "#1667d9"
-_SLOW_COLOUR = "#ff9d14"
-_MARKER_COLOUR = "#ffe14d"
-_CONTACT_COLOUR = "#e0271b"
-_NEW_CONTACT_COLOUR = "#c518d6"
-_OUTLINE_COLOUR = "#1d2530"
+_ROUTE_COLOR = "#1667d9"
+_SLOW_COLOR = "#ff9d14"
+_MARKER_COLOR = "#ffe14d"
+_CONTACT_COLOR = "#e0271b"
+_NEW_CONTACT_COLOR = "#c518d6"
+_OUTLINE_COLOR = "#1d2530"
 _ROUTE_STRIDE = 9  # steps between the points that are drawn
 _POSITION_HEADING = "place (m)"
 
@@ -75,7 +75,7 @@ def _opening(flight: Recording, stretches: list[SlowStretch]) -> str:
     """Return the page's head, its title and its row of headline figures."""
     late_frames = sum(stretch.late_frames for stretch in stretches)
     figures = {
-        "flown": clock(flight.seconds),
+        "flown": format_time(flight.seconds),
         "distance": f"{findings.distance(flight):,.0f} m",
         "markers": len(flight.noted("marker")),
         "contacts": len(flight.noted("contact")),
@@ -83,26 +83,26 @@ def _opening(flight: Recording, stretches: list[SlowStretch]) -> str:
     }
     file = flight.facts["file"] or "an unsaved file"
     subtitle = f"{MODES[flight.rules.mode]} flight in {file}, {flight.facts['date']}"
-    return html.opening(flight.path.stem, subtitle, figures)
+    return html.page_start(flight.path.stem, subtitle, figures)
 
 
 def _legend(new_contacts: list[NewContact]) -> str:
-    colours = {
-        "route": _ROUTE_COLOUR,
-        "late frames": _SLOW_COLOUR,
-        "marker": _MARKER_COLOUR,
-        "contact": _CONTACT_COLOUR,
+    colors = {
+        "route": _ROUTE_COLOR,
+        "late frames": _SLOW_COLOR,
+        "marker": _MARKER_COLOR,
+        "contact": _CONTACT_COLOR,
     }
     if new_contacts:
-        colours["new contact"] = _NEW_CONTACT_COLOUR
-    return html.key(colours)
+        colors["new contact"] = _NEW_CONTACT_COLOR
+    return html.legend(colors)
 
 
 def _new_contacts_table(flight: Recording, new_contacts: list[NewContact]) -> str:
     if not new_contacts:
         return ""
     rows = [
-        (clock(contact.step / RATE, decimals=1), contact.name, _position_text(flight, contact.step))
+        (format_time(contact.step / RATE, decimals=1), contact.name, _position_text(flight, contact.step))
         for contact in new_contacts
     ]
     columns = "time", "object", _POSITION_HEADING
@@ -118,7 +118,7 @@ def _markers(flight: Recording, as_jpeg: JpegEncoder) -> str:
         if number in pictures:
             image = f'<img src="{_data_url(as_jpeg(pictures[number]))}" alt="Marker {number}">'
         position = f"<span class=quiet>({_position_text(flight, note.step)} m)</span>"
-        caption = f"<figcaption><b>{number}</b> at {clock(note.seconds)} {position}</figcaption>"
+        caption = f"<figcaption><b>{number}</b> at {format_time(note.seconds)} {position}</figcaption>"
         figures.append(f'<figure id="marker-{number}">{image}{caption}</figure>')
     return f"<h2>Markers</h2><div class=markers>{''.join(figures) or 'None.'}</div>"
 
@@ -126,7 +126,7 @@ def _markers(flight: Recording, as_jpeg: JpegEncoder) -> str:
 def _contacts_table(flight: Recording) -> str:
     rows = [
         (
-            clock(note.seconds, decimals=1),
+            format_time(note.seconds, decimals=1),
             note.details["object"],
             "crash" if note.details["crashed"] else "touch",
             f"{note.details['speed']:.1f} m/s",
@@ -140,7 +140,7 @@ def _contacts_table(flight: Recording) -> str:
 def _slow_frames_table(flight: Recording, stretches: list[SlowStretch]) -> str:
     rows = [
         (
-            f"{clock(stretch.first_step / RATE)} to {clock(stretch.last_step / RATE)}",
+            f"{format_time(stretch.first_step / RATE)} to {format_time(stretch.last_step / RATE)}",
             stretch.late_frames,
             f"{1000 * stretch.worst_seconds:.0f} ms",
             f"{1000 * stretch.own_seconds:.1f} ms",
@@ -153,7 +153,10 @@ def _slow_frames_table(flight: Recording, stretches: list[SlowStretch]) -> str:
 
 
 def _laps_table(flight: Recording) -> str:
-    rows = [(clock(note.seconds), clock(note.details["seconds"], decimals=2)) for note in flight.noted("lap")]
+    rows = [
+        (format_time(note.seconds), format_time(note.details["seconds"], decimals=2))
+        for note in flight.noted("lap")
+    ]
     return html.table("Time trial", ("finished at", "time"), rows) if rows else ""
 
 
@@ -169,7 +172,7 @@ def _route_map(
     positions = flight.body["place"]
     breaks = findings.teleport_rows(flight)
 
-    def route(start: int, stop: int, colour: str, thickness: float) -> str:
+    def route(start: int, stop: int, color: str, thickness: float) -> str:
         """Return the route between two rows, as a polyline for each unbroken leg."""
         legs = np.split(positions[start:stop], breaks[(start < breaks) & (breaks < stop)] - start)
         polylines = []
@@ -177,17 +180,17 @@ def _route_map(
             pixels = relief_map.to_pixels(np.vstack([leg[::_ROUTE_STRIDE], leg[-1:]]))
             points = " ".join(f"{x:.1f},{y:.1f}" for x, y in pixels)
             polylines.append(
-                f'<polyline fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-linecap="round" '
+                f'<polyline fill="none" stroke="{color}" stroke-width="{thickness}" stroke-linecap="round" '
                 f'stroke-linejoin="round" points="{points}"/>'
             )
         return "".join(polylines)
 
-    def dot(step: int, colour: str, radius: float, label: object = "") -> str:
+    def dot(step: int, color: str, radius: float, label: object = "") -> str:
         """Return a labelled circle at the player's position after a step."""
         x, y = relief_map.to_pixels(positions[flight.row_at(step)])
         baseline = y + 3.2
         return (
-            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}" stroke="{_OUTLINE_COLOUR}"/>'
+            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{color}" stroke="{_OUTLINE_COLOR}"/>'
             f'<text x="{x:.1f}" y="{baseline:.1f}" font-size="9" text-anchor="middle">{label}</text>'
         )
 
@@ -195,13 +198,13 @@ def _route_map(
         f'<svg viewBox="0 0 {width} {height}" role="img" aria-label="The route, from above">',
         f'<image href="{_data_url(as_jpeg(relief_map.pixels()))}" width="{width}" height="{height}"/>',
         route(0, len(positions), "#fff", thickness=3.6),
-        *(route(slow.first_step, slow.last_step + 1, _SLOW_COLOUR, thickness=7) for slow in stretches),
-        route(0, len(positions), _ROUTE_COLOUR, thickness=2),
+        *(route(slow.first_step, slow.last_step + 1, _SLOW_COLOR, thickness=7) for slow in stretches),
+        route(0, len(positions), _ROUTE_COLOR, thickness=2),
         dot(0, "#fff", radius=7, label="S"),
-        *(dot(note.step, _CONTACT_COLOUR, radius=4) for note in flight.noted("contact")),
-        *(dot(contact.step, _NEW_CONTACT_COLOUR, radius=5) for contact in new_contacts),
+        *(dot(note.step, _CONTACT_COLOR, radius=4) for note in flight.noted("contact")),
+        *(dot(contact.step, _NEW_CONTACT_COLOR, radius=5) for contact in new_contacts),
         *(
-            f'<a href="#marker-{number}">{dot(note.step, _MARKER_COLOUR, radius=7, label=number)}</a>'
+            f'<a href="#marker-{number}">{dot(note.step, _MARKER_COLOR, radius=7, label=number)}</a>'
             for number, note in enumerate(flight.noted("marker"), 1)
         ),
         _scale_bar(relief_map),
@@ -217,6 +220,6 @@ def _scale_bar(relief_map: ReliefMap) -> str:
     metres = max(length for length in round_lengths if length < width * relief_map.cell_size / 4)
     pixels = metres / relief_map.cell_size
     return (
-        f'<path d="M14 {height - 18}v5h{pixels:.1f}v-5" fill="none" stroke="{_OUTLINE_COLOUR}"/>\n'
+        f'<path d="M14 {height - 18}v5h{pixels:.1f}v-5" fill="none" stroke="{_OUTLINE_COLOR}"/>\n'
         f'<text x="19" y="{height - 17}" font-size="10">{metres:,} m</text>'
     )

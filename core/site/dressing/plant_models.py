@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...geometry.rigged_models import Model, ModelBuilder
+from ...geometry.rigged_models import ModelBuilder, RiggedMesh
 from ...runtime.arrays import Floats
 
 Random: TypeAlias = "np.random.Generator"  # Quoted, since numpy.random is slow to import.
@@ -38,7 +38,7 @@ _LEAF_SIZE = 0.022
 _UNDERSIDE = -0.4  # Leaves whose direction from the cluster's centre has a lower Z are dark.
 
 _BOULDER_PROFILE = [(0, 0.55), (0.35, 0.48), (0.55, 0.15), (0.5, -0.35)]  # radii and heights
-_BOULDER_COLOURS = ["918B82", "88827A", "7A746C", "5F5A54"]
+_BOULDER_COLORS = ["918B82", "88827A", "7A746C", "5F5A54"]
 
 _BLADE_LEVELS = 0, 0.55, 1  # the fractions of a blade's height at which it has vertices
 _BLADE_SPREAD, _BLADE_BEND = (0, 0.25), (0.1, 0.45)  # from the clump's centre to the root, and on to the tip
@@ -59,7 +59,7 @@ def _lathe(
     builder: ModelBuilder,
     random: Random,
     profile: list[tuple[float, float]],
-    colours: list[str],
+    colors: list[str],
     sides: int,
     raggedness: float,
     centre: Floats | None = None,
@@ -71,12 +71,12 @@ def _lathe(
     stretch = 1 + raggedness * (zigzag + random.normal(0, _JITTER, (len(profile), sides)))
     drooped = heights - 0.5 * radii * (stretch - 1)  # What sticks out hangs down.
     grid = np.dstack([radii * stretch * np.cos(angles), radii * stretch * np.sin(angles), drooped])
-    builder.grid(grid + (0 if centre is None else centre), np.array(colours)[:, None], closed=True)
+    builder.grid(grid + (0 if centre is None else centre), np.array(colors)[:, None], closed=True)
 
 
-def _trunk(builder: ModelBuilder, random: Random, height: float, colour: str) -> None:
+def _trunk(builder: ModelBuilder, random: Random, height: float, color: str) -> None:
     profile = [(_TRUNK_TOP_RADIUS, height), (_TRUNK_FOOT_RADIUS, _TRUNK_FOOT_HEIGHT)]
-    _lathe(builder, random, profile, [colour] * 2, sides=5, raggedness=0)
+    _lathe(builder, random, profile, [color] * 2, sides=5, raggedness=0)
 
 
 def _conifer(
@@ -126,7 +126,7 @@ def _leaf_cluster(
 
 def _boulder(random: Random) -> ModelBuilder:
     builder = ModelBuilder()
-    _lathe(builder, random, _BOULDER_PROFILE, _BOULDER_COLOURS, sides=7, raggedness=0.25)
+    _lathe(builder, random, _BOULDER_PROFILE, _BOULDER_COLORS, sides=7, raggedness=0.25)
     return builder
 
 
@@ -143,19 +143,19 @@ def _grass(random: Random, blades: int, height: float, root: str, tip: str) -> M
     return builder
 
 
-def _grass_proxy(model: Model) -> Model:
+def _grass_proxy(model: RiggedMesh) -> RiggedMesh:
     """Return the first two blades, twice as wide."""
-    return Model(
+    return RiggedMesh(
         model.vertices[:_PROXY_BLADE_VERTICES] * np.array([2, 2, 1], np.float32),
         model.faces[:_PROXY_BLADE_FACES],
-        model.colours[:_PROXY_BLADE_VERTICES],
+        model.colors[:_PROXY_BLADE_VERTICES],
         model.bones[:_PROXY_BLADE_VERTICES],
     )
 
 
-def _solid_proxy(model: Model) -> Model:
+def _solid_proxy(model: RiggedMesh) -> RiggedMesh:
     """Return a pyramid or an octahedron of the model's width and mean colour."""
-    colour = model.colours[len(model.colours) // _TRUNK_PART :].mean(axis=0)
+    color = model.colors[len(model.colors) // _TRUNK_PART :].mean(axis=0)
     radii = np.linalg.norm(model.vertices[:, :2], axis=1)
     waist = float(model.vertices[radii > _WIDEST_PART * radii.max(), 2].mean())
     radius = _PROXY_RADIUS * radii.max()
@@ -167,10 +167,10 @@ def _solid_proxy(model: Model) -> Model:
     if not is_cone:
         corners.append((0, 0, _PROXY_FOOT_HEIGHT))
         faces += [((side + 1) % 4, side, 5) for side in range(4)]
-    return Model(
+    return RiggedMesh(
         np.array(corners, np.float32),
         np.array(faces, np.int32),
-        np.tile(colour, (len(corners), 1)),
+        np.tile(color, (len(corners), 1)),
         np.zeros(len(corners), np.int32),
     )
 
@@ -195,7 +195,7 @@ _GENERATORS: dict[str, dict[str, Callable[[Random], ModelBuilder]]] = {
 }
 
 
-def models_of(group: str, is_proxy: bool) -> dict[str, Model]:
+def models_of(group: str, is_proxy: bool) -> dict[str, RiggedMesh]:
     """Return the models of "Trees", "Boulders" or "Grass" by name, in the order of their kind numbers."""
     models = {
         name: generate(np.random.default_rng(seed)).model()

@@ -11,7 +11,7 @@ from ...runtime.arrays import Floats, Integers
 
 # Snow, rock and grass sum to 1. Scree is a part of the rock, and forest a part of the grass.
 MASKS = ("snow", "rock", "grass", "scree", "forest")
-COLOURS = {  # sRGB
+COLORS = {  # sRGB
     "Grass": "4B5E33",
     "Dry Grass": "76744A",
     "Forest": "2B3B22",

@@ -58,14 +58,14 @@ class Inlay:
         is_near = ((low < points[:, :2]) & (points[:, :2] < high)).all(axis=1)
         distances = np.full(len(points), FAR)
         levels = np.zeros(len(points))
-        distances[is_near], levels[is_near] = offsets_from(self.edge, points[is_near, :2])
+        distances[is_near], levels[is_near] = signed_distances(self.edge, points[is_near, :2])
         distances = np.maximum(distances, 0)
         # The banks steepen without limit towards their reach, so that they always end within it.
         stretched = distances / np.maximum(1 - (distances / _REACH) ** 2, _MIN_BANK_STRETCH)
         return Banks(lambda z: cut_and_fill(z, levels, stretched), distances, distances)
 
 
-def offsets_from(edge: Floats, points: Floats) -> tuple[Floats, Floats]:
+def signed_distances(edge: Floats, points: Floats) -> tuple[Floats, Floats]:
     """Return each point's signed distance to a polygon, and the height of the nearest point on the polygon.
 
     `edge` is (n, 3) and anticlockwise, and `points` is (m, 2). Distances are horizontal, and negative inside.

@@ -18,7 +18,18 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from .earthworks import GroundFunction
-from .pieces import BALL, BOTH_SIDES, CYLINDER, Parts, beams, columns_to_ground, placed, rail, upright, xyz
+from .pieces import (
+    BALL,
+    BOTH_SIDES,
+    CYLINDER,
+    Parts,
+    beams,
+    columns_to_ground,
+    make_pieces,
+    rail,
+    upright,
+    xyz,
+)
 from .profile import Profile
 from .surface import TRACK_DEPTH, TRACK_GAUGE, TRACK_WIDTH
 
@@ -64,7 +75,7 @@ def stairs(profile: Profile, _ground: GroundFunction) -> Parts:
     heights = np.arange(0, profile.inrun[-1, 1], _STAIR_RISE)
     x = np.interp(heights, profile.inrun[:, 1], profile.inrun[:, 0])
     centres = xyz((x[1:] + x[:-1]) / 2, BOTH_SIDES * (inner_edge + _STAIR_WIDTH / 2), heights[:-1])
-    yield "Stairs", placed(centres, xyz(-np.diff(x), _STAIR_WIDTH, _STAIR_RISE))
+    yield "Stairs", make_pieces(centres, xyz(-np.diff(x), _STAIR_WIDTH, _STAIR_RISE))
     posts = profile.on_inrun(_distances_along(profile, spacing=2), BOTH_SIDES * (inner_edge + _STAIR_WIDTH))
     yield "Railings", upright(posts, _RAILING_HEIGHT, 0.05)
     for height in (_RAILING_HEIGHT / 2, _RAILING_HEIGHT):
@@ -110,4 +121,4 @@ def lamps(profile: Profile, _ground: GroundFunction) -> Parts:
     tops = lamp_positions(profile)
     yield "Poles", upright(tops - (0, 0, _LAMP_HEIGHT), _LAMP_HEIGHT + 0.3, 0.09, shape=CYLINDER)
     yield "Poles", beams(tops + (0, 0, 0.3), tops + (0, -0.9, 0.42), 0.06, 0.06)
-    yield "Lamps", placed(tops + (0, -0.9, 0.32), (0.3, 0.4, 0.16), shape=BALL)
+    yield "Lamps", make_pieces(tops + (0, -0.9, 0.32), (0.3, 0.4, 0.16), shape=BALL)

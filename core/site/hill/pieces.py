@@ -31,7 +31,7 @@ def xyz(x: Any, y: Any, z: Any) -> Floats:
     return np.stack(np.broadcast_arrays(x, y, z), axis=-1).astype(float)
 
 
-def placed(centres: Any, sizes: Any, rotations: Any = (0, 0, 0), shape: int = BOX) -> Floats:
+def make_pieces(centres: Any, sizes: Any, rotations: Any = (0, 0, 0), shape: int = BOX) -> Floats:
     """Return pieces with these centres, sizes and Euler angles."""
     rows = np.concatenate(np.broadcast_arrays(centres, rotations, sizes), axis=-1).reshape(-1, SHAPE)
     return np.column_stack([rows, np.full(len(rows), shape)])
@@ -42,7 +42,7 @@ def beams(starts: Any, ends: Any, width: Any, depth: Any) -> Floats:
     x, y, z = np.moveaxis(np.subtract(ends, starts), -1, 0)
     rotations = xyz(0, -np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x))
     lengths = np.sqrt(x**2 + y**2 + z**2) + _BEAM_OVERLAP
-    return placed(np.add(starts, ends) / 2, xyz(lengths, width, depth), rotations)
+    return make_pieces(np.add(starts, ends) / 2, xyz(lengths, width, depth), rotations)
 
 
 def rail(polylines: Floats, width: float, depth: float) -> Floats:
@@ -53,7 +53,7 @@ def rail(polylines: Floats, width: float, depth: float) -> Floats:
 def upright(feet: Any, height: Any, width: Any, depth: Any = None, shape: int = BOX, yaw: Any = 0) -> Floats:
     """Return pieces that stand on these points, `width` along X and `depth`, by default the same, along Y."""
     sizes = xyz(width, width if depth is None else depth, height)
-    return placed(feet + xyz(0, 0, np.divide(height, 2)), sizes, xyz(0, 0, yaw), shape)
+    return make_pieces(feet + xyz(0, 0, np.divide(height, 2)), sizes, xyz(0, 0, yaw), shape)
 
 
 def columns_to_ground(tops: Floats, ground: Any, width: Any, depth: Any = None, shape: int = BOX) -> Floats:

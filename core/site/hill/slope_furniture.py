@@ -29,7 +29,7 @@ from .pieces import (
     beams,
     columns_to_ground,
     lettering,
-    placed,
+    make_pieces,
     rail,
     upright,
     xyz,
@@ -79,7 +79,7 @@ def _row_across(profile: Profile, ground: GroundFunction, x: float, spacing: flo
     half_width = profile.half_width(x)
     y = np.linspace(-1, 1, int(2 * half_width / spacing) + 1) * (half_width - 0.3)
     rotation = xyz(0, np.interp(x, profile.x, profile.slope), 0)
-    return placed(xyz(x, y, ground(x + 0 * y, y) + 0.01), size, rotation)
+    return make_pieces(xyz(x, y, ground(x + 0 * y, y) + 0.01), size, rotation)
 
 
 def _marked_distances(profile: Profile, clearance: float) -> list[float]:
@@ -94,7 +94,7 @@ def _marked_distances(profile: Profile, clearance: float) -> list[float]:
 def lines(profile: Profile, ground: GroundFunction) -> Parts:
     """Yield the take-off line, the dotted distance lines, the K, hill size and fall lines, and edge bands."""
     c = profile.certificate
-    yield "Green Lines", placed((-0.1, 0, 0.03), (0.2, c.widths[0], 0.02), (0, np.radians(c.alpha), 0))
+    yield "Green Lines", make_pieces((-0.1, 0, 0.03), (0.2, c.widths[0], 0.02), (0, np.radians(c.alpha), 0))
     for distance in _marked_distances(profile, clearance=0.5):
         yield "Blue Lines", _row_across(profile, ground, profile.x_at(distance), 0.3, (0.2, 0.2, 0.03))
     k_x, size_x = profile.x_at(c.w), profile.x_at(c.HS)
@@ -123,10 +123,10 @@ def signs(profile: Profile, ground: GroundFunction) -> Parts:
             centre = foot + (0, 0, 2.4)
             yield "Poles", upright(foot - (0, 0, 0.5), 2.3, 0.07, shape=CYLINDER)
             if label := labels.get(distance):
-                yield "Red Lines", placed(centre, (0.08, 0.62 * len(label) + 0.4, 1.3))
+                yield "Red Lines", make_pieces(centre, (0.08, 0.62 * len(label) + 0.4, 1.3))
                 yield "Signs", lettering(label, centre, 0.8, 0.09)
             else:
-                yield "Signs", placed(centre, (1.7, 1.7, 0.08), (0, np.pi / 2, 0), CYLINDER)
+                yield "Signs", make_pieces(centre, (1.7, 1.7, 0.08), (0, np.pi / 2, 0), CYLINDER)
                 yield "Numbers", lettering(f"{distance:g}", centre, 0.6, 0.09)
 
 

@@ -21,7 +21,7 @@ import numpy as np
 from ...runtime.arrays import Floats
 from . import inrun_furniture, slope_furniture
 from .earthworks import GroundFunction, distance_to_landing
-from .pieces import BALL, CONE, YAW, Parts, columns_to_ground, placed, upright, xyz
+from .pieces import BALL, CONE, YAW, Parts, columns_to_ground, make_pieces, upright, xyz
 from .profile import Profile
 from .settings import VenueSettings
 
@@ -116,7 +116,7 @@ def _crowd(tops: Floats, yaw: Floats, length: Floats, random: np.random.Generato
     for coat, name in enumerate(_COATS):
         yield name, upright(feet[coats == coat], heights[coats == coat], 0.5, shape=BALL)
     heads = (feet + xyz(0, 0, heights + 0.07))[coats < len(_COATS)]
-    yield "Faces", placed(heads, (0.24, 0.24, 0.26), shape=BALL)
+    yield "Faces", make_pieces(heads, (0.24, 0.24, 0.26), shape=BALL)
 
 
 def _forest(profile: Profile, ground: GroundFunction) -> Parts:

@@ -105,7 +105,7 @@ class Lift:
         masts = pieces.upright(feet, tops[:, 2] - feet[:, 2], 0.7, shape=CYLINDER)
         crossarms = pieces.beams(tops - 1.15 * to_cable, tops + 1.15 * to_cable, 0.35, 0.35)
         sheave_trains = pieces.beams(axles - 1.4 * ahead, axles + 1.4 * ahead, 0.15, 0.4)
-        bullwheels = pieces.placed(centre_line[[0, -1]], (_GAUGE, _GAUGE, 0.25), shape=CYLINDER)
+        bullwheels = pieces.make_pieces(centre_line[[0, -1]], (_GAUGE, _GAUGE, 0.25), shape=CYLINDER)
         return np.vstack([masts, crossarms, sheave_trains, bullwheels])
 
     def _chair_pieces(self, cables: Floats, yaw: float) -> Floats:

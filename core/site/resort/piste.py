@@ -18,7 +18,7 @@ from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
 from ..hill import pieces
 from ..hill.earthworks import GroundFunction
-from ..hill.inlays import offsets_from
+from ..hill.inlays import signed_distances
 from ..hill.pieces import BALL, CYLINDER, xyz
 from .routes import SPACING, downhill_plan
 from .settings import PisteSettings
@@ -100,7 +100,7 @@ class Piste:
     def _signed_distances(self, positions: Floats) -> Floats:
         """Return how far outside its edge each position is in plan, which is negative within."""
         outline = np.vstack([self.grid[:, 0], self.grid[::-1, -1]])
-        return offsets_from(outline, positions.reshape(-1, 3)[:, :2])[0].reshape(positions.shape[:-1])
+        return signed_distances(outline, positions.reshape(-1, 3)[:, :2])[0].reshape(positions.shape[:-1])
 
     def _heights_at(self, positions: Floats) -> Floats:
         """Return the height of the nearest row's tangent plane, which carries the surface past its edges."""
@@ -141,13 +141,13 @@ class Piste:
         """Return poles along the (rows, 2, 3) edges where they are clear, grouped by the grade's colour."""
         grades = np.searchsorted(list(GRADES.values()), self.gradients)
         parts = {}
-        for grade, colour in enumerate(GRADES):
+        for grade, color in enumerate(GRADES):
             is_marked = is_clear & (grades[:, None] == grade)
             feet = edges[::_ROWS_PER_POLE][is_marked[::_ROWS_PER_POLE]]
             if len(feet):
                 poles = pieces.upright(feet, 2.2, 0.09, shape=CYLINDER)
-                balls = pieces.placed(feet + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
-                parts[f"{colour} Markers"] = np.vstack([poles, balls])
+                balls = pieces.make_pieces(feet + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
+                parts[f"{color} Markers"] = np.vstack([poles, balls])
         return parts
 
 

@@ -47,6 +47,8 @@ _MAX_FLEX = 0.16  # rad
 _EDGEWISE_DRAG = 0.003  # 1/m, in the plane of the wings
 _BACKWARD_DRAG = 1.0  # 1/m, when moving tail first
 _MAX_ARM_SPEED = 100.0  # m/s, after amplifying
+# A flexed wing's thrust grows with the airspeed, so extreme wings would otherwise speed up without limit.
+_THRUST_FADE_SPEED, _NO_THRUST_SPEED = 100.0, 150.0  # m/s
 _STALL_ONSET_SPEED, _FULL_STALL_SPEED = 4.0, 1.0  # m/s forward
 _WEATHERVANE_RATE = 3.0  # 1/s
 _MIN_SIDESLIP_SPEED = 4.0  # m/s forward, so that the sideslip angle stays small in slow flight
@@ -93,10 +95,11 @@ def fly_bird(body: Body, player: Player, rules: PackedRules, air: Air, colliders
     # The drag is stiff. A linearly implicit Euler step is stable, and leaves steady flight exact.
     implicit_mass = rules.mass / DT + left.damping + right.damping  # kg/s
     local = scaled(edgewise, -min(_EDGEWISE_DRAG * length(edgewise), 1 / DT))
+    thrust_fraction = 1 - ramp(body.airspeed, _THRUST_FADE_SPEED, _NO_THRUST_SPEED)
     for wing in (left, right):
         tangential = add_scaled(wing.force, wing.normal, -dot(wing.force, wing.normal))
         local = add_scaled(local, wing.normal, dot(wing.force, wing.normal) / rules.mass)
-        local = add_scaled(local, tangential, 1 / (DT * implicit_mass))
+        local = add_scaled(local, tangential, thrust_fraction / (DT * implicit_mass))
     backward_drag = min(_BACKWARD_DRAG * min(local_velocity[1], 0.0) ** 2, abs(local_velocity[1]) / DT)
 
     # In world axes, with gravity, and then the implicit correction along each wing's normal.

@@ -14,7 +14,7 @@ from .state import Body, Status
 from .thermals import allen_radius
 
 # Thermals
-_THERMAL_COLOUR = (1.0, 0.55, 0.0)
+_THERMAL_COLOR = (1.0, 0.55, 0.0)
 _SPIRAL_POINTS = 200
 _SPIRAL_ANGLE = 12 * np.pi  # rad, from the foot to the top
 _SPIRAL_PITCH_EXPONENT = 1.4  # which winds it tighter near the ground
@@ -25,7 +25,7 @@ _OPACITY_PER_STRENGTH = 0.1  # s/m
 _FOOT_OPACITY, _TOP_OPACITY = 0.7, 0.05  # factors, so that it is faint against the sky
 
 # Ridge lift
-_RISING_COLOUR, _SINKING_COLOUR = (0.25, 1.0, 0.45), (0.3, 0.55, 1.0)
+_RISING_COLOR, _SINKING_COLOR = (0.25, 1.0, 0.45), (0.3, 0.55, 1.0)
 _ARROW_COUNT = 26  # along the ground's longer side
 _ARROW_LEVEL = 1  # an index of RIDGE_HEIGHTS
 _MIN_UPDRAFT, _OPAQUE_UPDRAFT, _MAX_UPDRAFT = 0.4, 1.5, 2.5  # m/s
@@ -37,9 +37,9 @@ _SINKING_OPACITY = 0.7  # a factor
 
 # Gates
 _RING_POINTS = 41
-_NEXT_GATE_COLOUR = (0.2, 1.0, 0.5, 1.0)
-_LATER_GATE_COLOUR = (1.0, 1.0, 1.0, 0.7)
-_PASSED_GATE_COLOUR = (1.0, 1.0, 1.0, 0.25)
+_NEXT_GATE_COLOR = (0.2, 1.0, 0.5, 1.0)
+_LATER_GATE_COLOR = (1.0, 1.0, 1.0, 0.7)
+_PASSED_GATE_COLOR = (1.0, 1.0, 1.0, 0.25)
 _OUTER_RING_SCALE = 1.08
 _NEARLY_VERTICAL = 0.9  # a normal's Z
 
@@ -68,7 +68,7 @@ def _thermal_spirals(air: Air, i: int) -> tuple[Floats, Floats]:
     positions = axis + radii[:, None] * np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=-1)
     fading = np.linspace(_FOOT_OPACITY, _TOP_OPACITY, len(heights))
     opacities = min(_BASE_OPACITY + _OPACITY_PER_STRENGTH * strength, 1) * fading
-    return positions, np.column_stack([np.tile(_THERMAL_COLOUR, (len(opacities), 1)), opacities])
+    return positions, np.column_stack([np.tile(_THERMAL_COLOR, (len(opacities), 1)), opacities])
 
 
 def _ridge_arrows(air: Air) -> tuple[Floats, Floats]:
@@ -94,8 +94,8 @@ def _ridge_arrows(air: Air) -> tuple[Floats, Floats]:
 
     opacities = np.clip(np.abs(updrafts) / _OPAQUE_UPDRAFT, _MIN_ARROW_OPACITY, _MAX_ARROW_OPACITY)
     opacities = opacities * np.where(updrafts > 0, 1, _SINKING_OPACITY)
-    colours = np.hstack([np.where(updrafts > 0, _RISING_COLOUR, _SINKING_COLOUR), opacities])
-    return positions, colours[:, None]
+    colors = np.hstack([np.where(updrafts > 0, _RISING_COLOR, _SINKING_COLOR), opacities])
+    return positions, colors[:, None]
 
 
 def gate_lines(gates: Floats, next_gate: int) -> LineSegments:
@@ -108,9 +108,9 @@ def gate_lines(gates: Floats, next_gate: int) -> LineSegments:
         across *= radius / np.linalg.norm(across)
         ring = np.cos(angles) * across + np.sin(angles) * np.cross(normal, across)
         if index == next_gate:
-            strokes.append((centre + np.array([ring, _OUTER_RING_SCALE * ring]), _NEXT_GATE_COLOUR))
+            strokes.append((centre + np.array([ring, _OUTER_RING_SCALE * ring]), _NEXT_GATE_COLOR))
         else:
-            strokes.append((centre + ring, _LATER_GATE_COLOUR if index > next_gate else _PASSED_GATE_COLOUR))
+            strokes.append((centre + ring, _LATER_GATE_COLOR if index > next_gate else _PASSED_GATE_COLOR))
     return line_segments(strokes)
 
 

@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from ...geometry.rigged_models import Model, ModelBuilder, Skeleton
+from ...geometry.rigged_models import ModelBuilder, RiggedMesh, Skeleton
 from ...runtime.arrays import Floats
 
 TRUNK, HEAD, TAIL, LEGS, LEFT_WING, LEFT_TIP, RIGHT_WING, RIGHT_TIP = range(8)  # the hawk's bones
@@ -41,7 +41,7 @@ _WING_STRETCH = np.array([2.6, 1])
 
 
 @cache
-def hawk() -> Model:
+def hawk() -> RiggedMesh:
     """Return a red-tailed hawk with its wings spread, which `SKELETON` moves."""
     builder = ModelBuilder()
     _add_body(builder)
@@ -67,8 +67,8 @@ def _add_body(builder: ModelBuilder) -> None:
     )
     rings = [(0, *ring) for ring, _, _ in sections]
     bones = [[bone] for _, bone, _ in sections]
-    colours = [[back, back, flank, belly, flank, back] for _, _, (back, flank, belly) in sections]
-    builder.tube(rings, colours, bones, sides=6)
+    colors = [[back, back, flank, belly, flank, back] for _, _, (back, flank, belly) in sections]
+    builder.tube(rings, colors, bones, sides=6)
     beak = [(0, 0.22, 0.012, 0.02), (0, 0.25, 0.01, 0.01), (0, 0.262, -0.012, 0.001)]
     builder.tube(beak, [[_YELLOW], [_DARK], [_DARK]], HEAD, sides=4)
 
@@ -76,12 +76,12 @@ def _add_body(builder: ModelBuilder) -> None:
 def _add_tail(builder: ModelBuilder) -> None:
     """Add the upper and lower faces of a fan."""
     angles = np.radians(np.linspace(-26, 26, 5))
-    for z, colours in ((0.004, [_BROWN, _RUST, _RUST]), (-0.004, [_CREAM, "E0A985", _RUST])):
+    for z, colors in ((0.004, [_BROWN, _RUST, _RUST]), (-0.004, [_CREAM, "E0A985", _RUST])):
         arcs = [
             np.column_stack([radius * np.sin(angles), -0.08 - radius * np.cos(angles), z + 0 * angles])
             for radius in (0.06, 0.17, 0.27)
         ]
-        builder.grid(arcs, np.reshape(colours, (3, 1)), TAIL)
+        builder.grid(arcs, np.reshape(colors, (3, 1)), TAIL)
 
 
 def _add_wing(builder: ModelBuilder, sign: int, wing_bone: int, tip_bone: int) -> None:
@@ -96,7 +96,7 @@ def _add_wing(builder: ModelBuilder, sign: int, wing_bone: int, tip_bone: int) -
     ]
     bones = [[TRUNK], [wing_bone], [wing_bone], [tip_bone], [tip_bone]]
     aerofoil = (0, 0), (0.25, 1), (0.75, 0.5), (1, 0)  # fractions of the chord, and of the camber
-    for camber, colours in (
+    for camber, colors in (
         (0.016, [_BROWN, _TAWNY, _BROWN, _DARK]),
         (0.002, [_BROWN, _CREAM, _CREAM, _BROWN]),
     ):
@@ -104,7 +104,7 @@ def _add_wing(builder: ModelBuilder, sign: int, wing_bone: int, tip_bone: int) -
             [(sign * x, front + along * (back - front), 0.025 + rise * camber) for along, rise in aerofoil]
             for x, front, back in ribs
         ]
-        builder.grid(rows, colours, bones)
+        builder.grid(rows, colors, bones)
     for feather, length in enumerate((0.13, 0.158, 0.15, 0.125, 0.09)):
         front = 0.1 - 0.029 * feather
         angle = np.radians(4 - 13 * feather)
@@ -128,7 +128,7 @@ def _add_eye(builder: ModelBuilder, sign: int) -> None:
 
 
 @cache
-def drone() -> Model:
+def drone() -> RiggedMesh:
     """Return a quadcopter: a hull, and four arms that end in rotor guards. The bone TRUNK moves all of it."""
     builder = ModelBuilder()
     hull = [(0, y, 0, radius) for y, radius in ((-0.4, 0.001), (-0.25, 0.18), (0.25, 0.18), (0.45, 0.001))]
@@ -145,7 +145,7 @@ def drone() -> Model:
 
 
 @cache
-def feathered_wing() -> Model:
+def feathered_wing() -> RiggedMesh:
     """Return the wing that the player sees on each arm, built of separate feathers.
 
     X runs from 0 to 1 along the span, and Y from 0 to 1 back along the chord. Z is up, in chords.
@@ -168,18 +168,18 @@ def _add_flight_feathers(builder: ModelBuilder, random: np.random.Generator) -> 
     for x in np.linspace(0.03, 0.58, 14):
         root = np.array([x, _leading_edge(x) + 0.1])
         tip = np.array([x * 1.1, 1.0])
-        _add_feather(builder, random, root, tip, half_width=0.07, z=0, colours=_BARRED)
+        _add_feather(builder, random, root, tip, half_width=0.07, z=0, colors=_BARRED)
     dark_tipped = [*_BARRED[:5], _BROWN, _DARK, _DARK]
     for fraction in np.linspace(0, 1, 9):
         angle = np.radians(78 * (1 - fraction))
         root = np.array([0.59 + 0.04 * fraction, 0.12 - 0.08 * fraction])
         tip = np.array([0.6 + 0.4 * np.cos(angle), 0.06 + 0.95 * np.sin(angle)])
-        _add_feather(builder, random, root, tip, half_width=0.062, z=0, colours=dark_tipped)
+        _add_feather(builder, random, root, tip, half_width=0.062, z=0, colors=dark_tipped)
 
 
 def _add_coverts(builder: ModelBuilder, random: np.random.Generator) -> None:
     """Add four layers of ever shorter feathers over the roots of the flight feathers."""
-    colours = [_BROWN] * 5 + [_TAWNY, _TAWNY, "CDB080"]
+    colors = [_BROWN] * 5 + [_TAWNY, _TAWNY, "CDB080"]
     extents = (0.16, 0.56), (0.08, 0.36), (0.03, 0.22), (0.0, 0.11)  # fractions of the local chord
     for layer, (start, end) in enumerate(extents, 1):
         half_width = 0.066 - 0.008 * layer
@@ -190,7 +190,7 @@ def _add_coverts(builder: ModelBuilder, random: np.random.Generator) -> None:
             length = (end - start) * chord * random.uniform(0.88, 1.12)
             root = np.array([x, _leading_edge(x) + start * chord * (1 - 2 * fan)])
             tip = root + length * np.array([np.sin(angle), np.cos(angle)]) / _WING_STRETCH
-            _add_feather(builder, random, root, tip, half_width, z=0.011 * layer, colours=colours)
+            _add_feather(builder, random, root, tip, half_width, z=0.011 * layer, colors=colors)
 
 
 def _add_leading_edge(builder: ModelBuilder) -> None:
@@ -210,9 +210,9 @@ def _add_feather(
     tip: Floats,
     half_width: float,
     z: float,
-    colours: Sequence[str],
+    colors: Sequence[str],
 ) -> None:
-    """Add a feather between two points in X and Y. `colours` has one for each row of `_FEATHER_OUTLINE`."""
+    """Add a feather between two points in X and Y. `colors` has one for each row of `_FEATHER_OUTLINE`."""
     shaft = (tip - root) * _WING_STRETCH
     across = np.array([shaft[1], -shaft[0]]) * half_width / np.hypot(*shaft)
     # It is tilted across its width, so that each vane lies over its neighbour's.
@@ -225,8 +225,8 @@ def _add_feather(
     ]
     brightness = random.uniform(0.88, 1.12)
     tones = 1.2, 1, 0.7, 0.8  # across the feather, with a dark line at the shaft
-    builder.grid(rows, [[_scale_colour(colour, brightness * tone) for tone in tones] for colour in colours])
+    builder.grid(rows, [[_scale_color(color, brightness * tone) for tone in tones] for color in colors])
 
 
-def _scale_colour(colour: str, factor: float) -> str:
-    return bytes(min(round(factor * channel), 255) for channel in bytes.fromhex(colour)).hex()
+def _scale_color(color: str, factor: float) -> str:
+    return bytes(min(round(factor * channel), 255) for channel in bytes.fromhex(color)).hex()

@@ -77,7 +77,7 @@ class AirSettings(Settings):
     )
 
 
-class CompanySettings(Settings):
+class FlockSettings(Settings):
     """The other flyers in the scene."""
 
     hawks: int = setting(
@@ -249,7 +249,7 @@ class FeedbackSettings(Settings):
     )
 
 
-class Rules(HawkSettings, BirdSettings, ComfortSettings, AirSettings, CompanySettings):
+class Rules(HawkSettings, BirdSettings, ComfortSettings, AirSettings, FlockSettings):
     """Every setting that shapes a flight, and so is recorded with it."""
 
     mode: str = setting("HAWK", "Mode", "", choices=MODES)

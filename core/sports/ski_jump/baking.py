@@ -87,7 +87,7 @@ def bake_jump(
     follow = _camera_trajectory(hips, _follow_offsets(profile, hips[:, 0], fps), origin, heading, fps)
     side = _camera_trajectory(hips, _side_offsets(profile, hips[:, 0]), origin, heading, fps)
     skis = skier.skis[..., :3, 3], to_quaternions(skier.skis[..., :3, :3])
-    return (skier.links if humanoid else poses, skis, follow, side, outcome.facts()), notes
+    return (skier.links if humanoid else poses, skis, follow, side, outcome.summary()), notes
 
 
 def _states_by_frame(profile: Profile, settings: JumpSettings, gate: float, fps: float) -> Records:

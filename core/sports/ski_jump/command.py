@@ -19,4 +19,4 @@ def report_jump(
     outcome = Outcome.of(profile, settings, target)
     if report:
         write_report(name, profile, settings, outcome, report)
-    return outcome.facts(), outcome.notes
+    return outcome.summary(), outcome.notes

@@ -53,7 +53,7 @@ class ControlState(Struct):
 
     uses_body: int  # set once the player has crouched; until then, the stick moves the torso
     has_leant: int  # set once the player has leant forward in flight
-    held_torso: float  # the pitch that the stick has chosen, degrees
+    stick_torso: float  # the pitch that the stick has chosen, degrees
     crouch_seconds: float
     lowest_height: float  # that a take-off's rise is measured from, m
     last_height: float  # m
@@ -61,9 +61,6 @@ class ControlState(Struct):
     last_grip: float  # 0 to 1
     seconds_since_landing: float
     wants_restart: int
-
-
-ATHLETE = ControlState.dtype
 
 
 class PackedStance(Protocol):
@@ -111,7 +108,7 @@ def read_controls(state: ControlState, jumper: Jumper, inputs: Any, stance: Pack
     state.last_grip = inputs.stick[_GRIP]
     state.last_height = height
     stick_change = _STICK_RATE * inputs.stick[PITCH] * DT
-    state.held_torso = clamp(state.held_torso + stick_change, _MIN_STICK_TORSO, STANDING_TORSO)
+    state.stick_torso = clamp(state.stick_torso + stick_change, _MIN_STICK_TORSO, STANDING_TORSO)
 
     if jumper.phase < Phase.FLIGHT.value:
         crouch = max(lean, -inputs.head[_Z] / _FULL_CROUCH_DROP)
@@ -133,7 +130,7 @@ def _control_inrun(
     if state.uses_body:
         jumper.wanted_torso = STANDING_TORSO - (STANDING_TORSO - CROUCHED_TORSO) * clamp(crouch, 0.0, 1.0)
     else:
-        jumper.wanted_torso = max(state.held_torso, CROUCHED_TORSO)
+        jumper.wanted_torso = max(state.stick_torso, CROUCHED_TORSO)
     if jumper.phase == Phase.GATE.value:
         if trigger_time < NEVER or state.crouch_seconds > _STARTING_SECONDS:
             jumper.phase = Phase.INRUN.value
@@ -150,11 +147,11 @@ def _control_flight(state: ControlState, jumper: Jumper, inputs: Any, lean: floa
     """Set the jumper's torso, and start the landing when the player stands up or presses a button."""
     flight_time = jumper.time - jumper.took_off_at
     if flight_time <= DT:
-        state.held_torso = _TAKE_OFF_STICK_TORSO
+        state.stick_torso = _TAKE_OFF_STICK_TORSO
     if state.uses_body:
         jumper.wanted_torso = STANDING_TORSO - (STANDING_TORSO - BEST_TORSO) * clamp(lean, 0.0, _MAX_LEAN)
     else:
-        jumper.wanted_torso = state.held_torso
+        jumper.wanted_torso = state.stick_torso
     lands_by_body = state.has_leant and lean < _LANDING_LEAN
     state.has_leant |= state.uses_body and lean > _FLYING_LEAN and flight_time > _FLYING_LEAN_DELAY
     lands_by_button = is_pressed and flight_time > _LANDING_BUTTON_DELAY

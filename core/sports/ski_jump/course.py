@@ -31,13 +31,13 @@ class Course:
         """The hill's centre line."""
         return Profile(self.certificate, np.reshape(self.scanned, (-1, 2)))
 
-    def as_facts(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         """Return the course as plain values, for a recording's JSON."""
         return asdict(self)
 
     @classmethod
-    def recorded(cls, facts: Any) -> Self:
-        """Return the course that `as_facts` gave these values for."""
+    def from_dict(cls, facts: Any) -> Self:
+        """Return the course that `to_dict` gave these values for."""
         try:
             nested = {name: kind(**facts[name]) for name, kind in _NESTED_SETTINGS.items()}
             return cls(**facts | nested)

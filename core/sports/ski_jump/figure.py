@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from ...geometry.rigged_models import Model, ModelBuilder, Skeleton
+from ...geometry.rigged_models import ModelBuilder, RiggedMesh, Skeleton
 
 # Bone indices. A limb's is LEFT or RIGHT, plus THIGH, SHIN, SKI or ARM.
 HIPS, TORSO, HEAD = range(3)
@@ -64,7 +64,7 @@ SKELETON = _skeleton()
 
 
 @cache
-def jumper(with_body: bool = True) -> Model:
+def jumper(with_body: bool = True) -> RiggedMesh:
     """Return the figure's mesh. Without the body it is the skis and boots, for a first-person view."""
     builder = ModelBuilder()
     for side, sign in ((LEFT, -1), (RIGHT, 1)):
@@ -79,7 +79,7 @@ def jumper(with_body: bool = True) -> Model:
     return builder.model()
 
 
-def ski() -> Model:
+def ski() -> RiggedMesh:
     """Return the mesh of one ski, with its origin where the figure's ankle would be."""
     builder = ModelBuilder()
     _add_ski(builder, x=0, bone=0)
@@ -90,13 +90,13 @@ def ski() -> Model:
 def _add_loft(builder: ModelBuilder, rings: list[_Ring], x: float = 0, y: float = 0) -> None:
     """Add a surface through these rings, which run upwards along the vertical line at X and Y."""
     angles = np.linspace(0, 2 * np.pi, _LIMB_SIDES, endpoint=False)
-    grid, colours, bones = [], [], []
-    for z, half_width, half_depth, colour, bone in rings:
+    grid, colors, bones = [], [], []
+    for z, half_width, half_depth, color, bone in rings:
         ring_x, ring_y = x + half_width * np.sin(angles), y + half_depth * np.cos(angles)
         grid.append(np.column_stack([ring_x, ring_y, np.full(_LIMB_SIDES, z)]))
-        colours.append([colour])
+        colors.append([color])
         bones.append([bone])
-    builder.grid(grid, colours, bones, closed=True)
+    builder.grid(grid, colors, bones, closed=True)
 
 
 def _add_trunk(builder: ModelBuilder) -> None:
@@ -173,11 +173,11 @@ def _add_ski(builder: ModelBuilder, x: float, bone: int) -> None:
         (tip_y, 0.005, 0.085, _YELLOW),
     ]
     corners = (-1, SKI_THICKNESS), (1, SKI_THICKNESS), (1, 0.002), (-1, 0.002)  # the sign of X, and Z
-    grid, colours = [], []
-    for y, half_width, height, colour in sections:
+    grid, colors = [], []
+    for y, half_width, height, color in sections:
         grid.append([(x + sign * half_width, y, _SNOW_Z + height + z) for sign, z in corners])
-        colours.append([colour])
-    builder.grid(grid, colours, bone, closed=True)
+        colors.append([color])
+    builder.grid(grid, colors, bone, closed=True)
 
 
 def _add_boot(builder: ModelBuilder, x: float, bone: int) -> None:

@@ -53,7 +53,7 @@ class Outcome:
         score = scoring.score(profile.certificate, jumper, gate, jury_gate)
         return cls(jumper, gate, jury_gate, score, notes)
 
-    def facts(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         """Return the jump's figures as plain values for JSON, in metres, seconds and body weights."""
         jumper = self.jumper
         figures = {

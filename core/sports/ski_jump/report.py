@@ -20,8 +20,8 @@ from .settings import JumpSettings
 from .state import Phase
 from .svg_plot import AREA_WIDTH, Plot
 
-_HILL_COLOUR, _FLIGHT_COLOUR = "#1d2530", "#1667d9"
-_SAFE_COLOUR, _HARD_COLOUR, _DANGER_COLOUR = "#6fbf73", "#ffb02e", "#e0271b"
+_HILL_COLOR, _FLIGHT_COLOR = "#1d2530", "#1667d9"
+_SAFE_COLOR, _HARD_COLOR, _DANGER_COLOR = "#6fbf73", "#ffb02e", "#e0271b"
 _KMH_PER_MS = 3.6
 
 # The side view
@@ -51,7 +51,7 @@ def danger_sweep(profile: Profile, settings: JumpSettings) -> tuple[Floats, Reco
 
 def write_report(name: str, profile: Profile, settings: JumpSettings, outcome: Outcome, path: Path) -> None:
     """Write the page for one jump on the hill with this name."""
-    facts = outcome.facts()
+    facts = outcome.summary()
     score = outcome.score
     subtitle = f"K{profile.certificate.w:g}, gate {facts['gate']}, head wind {settings.wind:g} m/s"
     headline_figures = {
@@ -66,13 +66,13 @@ def write_report(name: str, profile: Profile, settings: JumpSettings, outcome: O
     unusual_rows = [(note,) for note in unusual(profile.certificate)]
     gates, jumpers = danger_sweep(profile, settings)
     sections = [
-        html.opening(name, subtitle, headline_figures),
+        html.page_start(name, subtitle, headline_figures),
         f"<h2>Profile and flight</h2>{_side_view(profile, settings, outcome)}",
         f"<h2>How hard each distance lands</h2>{_landing_heights(profile, settings)}",
         "<h2>Where the hill is dangerous</h2>",
         f"<p>The hardest landing of {len(_TIMINGS)} take-offs, early to late, "
         f"from each gate in each wind: {jumpers.size:,} jumps.</p>{_danger_map(gates, jumpers)}",
-        html.key({"telemark": _SAFE_COLOUR, "two-footed": _HARD_COLOUR, "too hard to stand": _DANGER_COLOUR}),
+        html.legend({"telemark": _SAFE_COLOR, "two-footed": _HARD_COLOR, "too hard to stand": _DANGER_COLOR}),
         html.table("Score", ("distance", "judges", "style", "wind", "gate", "total"), [row]),
         html.table("Outside the norm's usual ranges", ("figure",), unusual_rows),
         "<p class=quiet>This is a simulation. It certifies nothing.</p>",
@@ -91,13 +91,13 @@ def _side_view(profile: Profile, settings: JumpSettings, outcome: Outcome) -> Pl
     plot = Plot(x_range, z_range, height, "from the table's edge (m)", "height (m)")
 
     inrun_x, inrun_z = profile.inrun[::_PROFILE_STRIDE].T
-    plot.line(inrun_x, inrun_z, _HILL_COLOUR)
+    plot.line(inrun_x, inrun_z, _HILL_COLOR)
     # The landing slope and the flight are both drawn from the table's edge, which is the origin.
-    plot.line(np.r_[0, profile.x[::_PROFILE_STRIDE]], np.r_[0, profile.z[::_PROFILE_STRIDE]], _HILL_COLOUR)
+    plot.line(np.r_[0, profile.x[::_PROFILE_STRIDE]], np.r_[0, profile.z[::_PROFILE_STRIDE]], _HILL_COLOR)
     states = solving.trace(profile, settings, outcome.gate, _TRACE_DT)
     is_touchdown = states["time"] - states["landed_at"] < _TRACE_DT
     flight = states[((states["phase"] == Phase.FLIGHT) | is_touchdown) & (states["x"] > 0)]
-    plot.line(np.r_[0, flight["x"]], np.r_[0, flight["z"]], _FLIGHT_COLOUR, width=1.5)
+    plot.line(np.r_[0, flight["x"]], np.r_[0, flight["z"]], _FLIGHT_COLOR, width=1.5)
 
     marks = {
         "P": profile.P[0],
@@ -107,7 +107,7 @@ def _side_view(profile: Profile, settings: JumpSettings, outcome: Outcome) -> Pl
     }
     for label, x in marks.items():
         z = profile.height(x)
-        plot.line([x, x], [z, z - _MARK_LENGTH * certificate.w], _DANGER_COLOUR, width=1.2)
+        plot.line([x, x], [z, z - _MARK_LENGTH * certificate.w], _DANGER_COLOR, width=1.2)
         plot.text(x, z, label, right=-4, down=19)
     return plot
 
@@ -122,12 +122,12 @@ def _landing_heights(profile: Profile, settings: JumpSettings) -> Plot:
 
     x_range, y_range = (shortest, longest), (0, _HARDEST_SHOWN)
     plot = Plot(x_range, y_range, height=170, x_label="distance (m)", y_label="as a fall from (m)")
-    for limit, colour in ((HARDEST_TELEMARK, _HARD_COLOUR), (HARDEST_LANDING, _DANGER_COLOUR)):
-        plot.line(x_range, [limit, limit], colour, width=1.2)
+    for limit, color in ((HARDEST_TELEMARK, _HARD_COLOR), (HARDEST_LANDING, _DANGER_COLOR)):
+        plot.line(x_range, [limit, limit], color, width=1.2)
     for label, distance in (("K", certificate.w), ("HS", certificate.HS)):
-        plot.line([distance, distance], y_range, _HILL_COLOUR, width=0.7)
+        plot.line([distance, distance], y_range, _HILL_COLOR, width=0.7)
         plot.text(distance, _HARDEST_SHOWN, label, right=-10, down=10)
-    plot.line(distances[is_shown], heights[is_shown], _FLIGHT_COLOUR)
+    plot.line(distances[is_shown], heights[is_shown], _FLIGHT_COLOR)
     return plot
 
 
@@ -141,11 +141,11 @@ def _danger_map(gates: Floats, jumpers: Records) -> Plot:
     plot = Plot(x_range, y_range, height=220, x_label="gate", y_label="head wind (m/s)")
     for (gate, wind), hardest in np.ndenumerate(jumpers["landing_height"].max(axis=2)):
         tooltip = f"up to {jumpers['distance'][gate, wind].max():.1f} m"
-        plot.cell(gates[gate] + gate_edges, _WINDS[wind] + wind_edges, _landing_colour(hardest), tooltip)
+        plot.cell(gates[gate] + gate_edges, _WINDS[wind] + wind_edges, _landing_color(hardest), tooltip)
     return plot
 
 
-def _landing_colour(landing_height: float) -> str:
+def _landing_color(landing_height: float) -> str:
     if landing_height > HARDEST_LANDING:
-        return _DANGER_COLOUR
-    return _HARD_COLOUR if landing_height > HARDEST_TELEMARK else _SAFE_COLOUR
+        return _DANGER_COLOR
+    return _HARD_COLOR if landing_height > HARDEST_TELEMARK else _SAFE_COLOR

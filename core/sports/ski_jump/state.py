@@ -91,9 +91,6 @@ class Jumper(Struct):
     tumbled: int  # whether the jumper has dived too steeply to recover
 
 
-JUMPER = Jumper.dtype
-
-
 class Track(NamedTuple):
     """A hill's centre line as tables with evenly spaced rows. Slopes are radians, positive downwards."""
 

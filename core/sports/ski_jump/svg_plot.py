@@ -17,7 +17,7 @@ _X_LABEL_OFFSET = 29  # below the axis
 _Y_LABEL_X = 13
 _CELL_GAP = 0.5
 
-_GRID_COLOUR = "#dde3ea"
+_GRID_COLOR = "#dde3ea"
 _MAX_TICKS = 11
 _TICK_STEPS = [digit * 10.0**power for power in range(-2, 4) for digit in (1, 2, 5)]
 
@@ -35,10 +35,10 @@ class Plot:
             f'<svg viewBox="0 0 {_WIDTH} {self._height}" font-size="10" style="background:#f5f7fa">'
         ]
         for tick in _ticks(*x_range):
-            self.line([tick, tick], y_range, _GRID_COLOUR, width=1)
+            self.line([tick, tick], y_range, _GRID_COLOR, width=1)
             self.text(tick, y_range[0], f"{tick:zg}", down=_TICK_LABEL_OFFSET)
         for tick in _ticks(*y_range):
-            self.line(x_range, [tick, tick], _GRID_COLOUR, width=1)
+            self.line(x_range, [tick, tick], _GRID_COLOR, width=1)
             self.text(x_range[0], tick, f"{tick:zg}", right=-_TICK_LABEL_OFFSET, down=_TEXT_HALF_HEIGHT)
         self.text(np.mean(x_range), y_range[0], x_label, down=_X_LABEL_OFFSET)
         area_middle = (self._height - _BOTTOM_MARGIN + _TOP_MARGIN) / 2
@@ -53,12 +53,12 @@ class Plot:
         pixel_y = np.interp(y, self._y_range, (self._height - _BOTTOM_MARGIN, _TOP_MARGIN))
         return pixel_x, pixel_y
 
-    def line(self, x: Any, y: Any, colour: str, width: float = 2) -> None:
+    def line(self, x: Any, y: Any, color: str, width: float = 2) -> None:
         """Draw a polyline through these points."""
         pixels = zip(*self._to_pixels(x, y), strict=True)
         points = " ".join(f"{pixel_x:.1f},{pixel_y:.1f}" for pixel_x, pixel_y in pixels)
         self._elements.append(
-            f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
+            f'<polyline points="{points}" fill="none" stroke="{color}" stroke-width="{width}"/>'
         )
 
     def text(self, x: Any, y: Any, label: str, right: float = 0, down: float = 0) -> None:
@@ -68,12 +68,12 @@ class Plot:
             f'<text x="{pixel_x + right:.1f}" y="{pixel_y + down:.1f}" text-anchor="middle">{label}</text>'
         )
 
-    def cell(self, x_range: Floats, y_range: Floats, colour: str, tooltip: str) -> None:
+    def cell(self, x_range: Floats, y_range: Floats, color: str, tooltip: str) -> None:
         """Fill one rectangle of a heat map."""
         (left, right), (bottom, top) = self._to_pixels(x_range, y_range)
         size = f'width="{right - left - _CELL_GAP:.1f}" height="{bottom - top - _CELL_GAP:.1f}"'
         self._elements.append(
-            f'<rect x="{left:.1f}" y="{top:.1f}" {size} fill="{colour}"><title>{tooltip}</title></rect>'
+            f'<rect x="{left:.1f}" y="{top:.1f}" {size} fill="{color}"><title>{tooltip}</title></rect>'
         )
 
     def __str__(self) -> str:

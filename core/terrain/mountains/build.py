@@ -40,7 +40,7 @@ _MAX_ERODED_FACES = 2_000_000
 _ERODED_TILES = 4  # along each side
 
 
-def range_of(
+def generate_range(
     settings: RangeSettings, direction: Direction, scale: float, preview: bool = False
 ) -> tuple[HeightField, float, bool]:
     """Return a generated range, the altitude of its Z = 0 in real metres, and whether it has a sea.
@@ -73,7 +73,7 @@ def build_mountains(
             example = HeightField.of(surface.vertices / world_scale, surface.faces, _MEASURED_NODES)
             direction = replace(direction, measured=measured(example))
     with progress.stage("", 0, 0.5):
-        field, datum, has_sea = range_of(settings, direction, output.scale, preview)
+        field, datum, has_sea = generate_range(settings, direction, output.scale, preview)
     origin = None
     if inset:
         field, origin = insets.fit_around(field, inset, sea=0 if has_sea else None)
@@ -97,9 +97,9 @@ def landscape_of(field: HeightField, faces: int, tiles: int) -> Landscape:
     with ThreadPoolExecutor(1) as pool:  # Compressing a picture takes one core, and long.
         normals = pool.submit(details.normal_map, field)
         with progress.stage("", 0, 0.8):
-            vertices, triangles, face_tiles = lod_tiles.mesh_of(field, faces, tiles)
+            vertices, triangles, face_tiles = lod_tiles.mesh_in_tiles(field, faces, tiles)
         with progress.stage("Baking detail", 0.8, 1):
-            detail = details.stored(field, vertices, triangles)
+            detail = details.encode_detail(field, vertices, triangles)
             return Landscape(vertices, triangles, planar_uvs(vertices), face_tiles, normals.result(), detail)
 
 
@@ -141,7 +141,7 @@ def erode_terrain(
     `detail` is a generated mesh's stored fine heights, or is empty. `name` is for error messages.
     """
     with progress.stage("Eroding", 0, 0.5), about(name):
-        field = details.restored(vertices, faces, detail, settings.detail)
+        field = details.decode_detail(vertices, faces, detail, settings.detail)
         if np.ptp(field.heights) < _LEVEL_RELIEF * field.cell_size:
             raise RidgeliftError("it is level, so no water runs on it")
         eroded = replace(field, heights=weathered(field.heights, field.cell_size, settings))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...formats.rasters import as_bytes, as_png
+from ...formats.rasters import as_png, to_uint8
 from ...geometry import resampling
 from ...geometry.height_field import HeightField
 from ...runtime.arrays import Floats, Integers
@@ -28,7 +28,7 @@ def normals_of(heights: Floats, cell_size: float) -> Floats:
 
 def as_picture(*channels: Floats) -> bytes:
     """Return a PNG whose channels are these grids of values from -1 to 1."""
-    return as_png(np.stack([as_bytes(0.5 + 0.5 * channel) for channel in channels]).transpose(1, 2, 0))
+    return as_png(np.stack([to_uint8(0.5 + 0.5 * channel) for channel in channels]).transpose(1, 2, 0))
 
 
 def normal_map(field: HeightField) -> bytes:
@@ -41,8 +41,8 @@ def normal_map(field: HeightField) -> bytes:
     return as_picture(*normals_of(heights, field.cell_size), _MAX_CONCAVITY * concavity)
 
 
-def stored(field: HeightField, vertices: Floats, faces: Integers) -> bytes:
-    """Return the field's heights above the mesh, quantised and compressed, for `restored`."""
+def encode_detail(field: HeightField, vertices: Floats, faces: Integers) -> bytes:
+    """Return the field's heights above the mesh, quantised and compressed, for `decode_detail`."""
     differences = field.heights - field.rasterized(vertices, faces).heights
     steps = np.rint(differences / np.float32(_HEIGHT_STEP * field.cell_size))
     stream = io.BytesIO()
@@ -50,8 +50,8 @@ def stored(field: HeightField, vertices: Floats, faces: Integers) -> bytes:
     return zlib.compress(stream.getvalue(), 1)
 
 
-def restored(vertices: Floats, faces: Integers, detail: bytes, nodes: int) -> HeightField:
-    """Return a mesh as a height field, plus the `detail` that `stored` made for it.
+def decode_detail(vertices: Floats, faces: Integers, detail: bytes, nodes: int) -> HeightField:
+    """Return a mesh as a height field, plus the `detail` that `encode_detail` made for it.
 
     The field has the detail's resolution, or without any, `nodes` along its longer side.
     """

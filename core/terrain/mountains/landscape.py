@@ -36,9 +36,9 @@ class Prop:
     name: str
     vertices: Floats
     faces: Integers
-    colour: tuple[float, ...]  # linear
+    color: tuple[float, ...]  # linear
     roughness: float
-    colours: Floats | None  # of each vertex, which multiply `colour`
+    colors: Floats | None  # of each vertex, which multiply `color`
     instances: tuple[Floats, Floats, Floats] | None  # positions, quaternions and scales
     is_ground: bool  # whether it also gets a collision mesh
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...geometry.point_cloud import PointCloud
-from ...pointcloud.reading import BATCH, Reading
+from ...pointcloud.reading import BATCH_POINTS, ScanReader
 from ...runtime import progress
 from ...runtime.errors import RidgeliftError, about
 from ...runtime.files import scratch_folder
@@ -25,7 +25,7 @@ def convert_to_mesh(request: TerrainRequest, output: Path, photo: Path | None) -
     if photo:
         from ...formats import orthophoto
 
-        orthophoto.check(photo)
+        orthophoto.check_photo(photo)
     with progress.stage("", 0, 0.97):
         terrain, crs = build_from_files(request)
     from ..export import write_terrain
@@ -33,14 +33,14 @@ def convert_to_mesh(request: TerrainRequest, output: Path, photo: Path | None) -
     with progress.stage(f"Writing {output.name}", 0.97, 1):
         if photo:
             picture, notes = orthophoto.drape_orthophoto(photo, terrain.vertices, crs)
-            terrain = replace(terrain, picture=picture, colours=None, notes=(*terrain.notes, *notes))
+            terrain = replace(terrain, picture=picture, colors=None, notes=(*terrain.notes, *notes))
         write_terrain(terrain, output, is_textured=bool(photo))
     return terrain.summary, terrain.notes
 
 
 def count_points(request: TerrainRequest) -> tuple[int, tuple[str, ...]]:
     """Return the number of points that the files declare, and no notes."""
-    return Reading(request.paths, request.reading).count, ()
+    return ScanReader(request.paths, request.reading).count, ()
 
 
 def build_from_files(request: TerrainRequest) -> tuple[Terrain, str | None]:
@@ -51,7 +51,7 @@ def build_from_files(request: TerrainRequest) -> tuple[Terrain, str | None]:
     settings = request.reading
     if request.settings.method != "TERRAIN" and settings.up == "AUTO":
         settings = replace(settings, up="Z")  # A surface in full 3D may well be a wall.
-    reading = Reading(request.paths, settings, request.survey)
+    reading = ScanReader(request.paths, settings, request.survey)
     max_points = (
         TILES_IN_MEMORY * request.streaming.tile_points if request.settings.method == "TERRAIN" else None
     )
@@ -80,13 +80,13 @@ def build_from_files(request: TerrainRequest) -> tuple[Terrain, str | None]:
 
 
 def _read_or_spill(
-    reading: Reading, max_points: float, scratch: Path, stack: ExitStack
+    reading: ScanReader, max_points: float, scratch: Path, stack: ExitStack
 ) -> tuple[dict[int, PointCloud], "Spill | None"]:
     """Return the clouds and None if they have at most `max_points`, or else no clouds and a store on disk.
 
     The store is deleted when `stack` closes.
     """
-    batches = reading.batches(min(BATCH, int(max_points)))
+    batches = reading.batches(min(BATCH_POINTS, int(max_points)))
     held = []
     for batch in batches:
         held.append(batch)

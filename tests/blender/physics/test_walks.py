@@ -149,13 +149,21 @@ def test_the_mannequin_walks_and_falls_with_a_sword_a_shield_and_a_backpack():
     floor()
     ridgelift.add_toy(toy="MANNEQUIN")
     rig = bpy.context.object
-    bare = module("addon.physics.rigid.performers").SimulatedObject.all_of(bpy.context, [rig], [])[0].ragdoll
+    bare = (
+        module("addon.physics.rigid.simulated_objects")
+        .SimulatedObject.all_of(bpy.context, [rig], [])[0]
+        .ragdoll
+    )
     things = [
         hold(rig, "Hand.R", (0.04, 0.7, 0.01), (0, 0.35, 0)),
         hold(rig, "Forearm.L", (0.5, 0.6, 0.03), (0, -0.1, 0.06)),
         hold(rig, "Chest", (0.35, 0.6, 0.25), (0, -0.15, 0.25)),
     ]
-    laden = module("addon.physics.rigid.performers").SimulatedObject.all_of(bpy.context, [rig], [])[0].ragdoll
+    laden = (
+        module("addon.physics.rigid.simulated_objects")
+        .SimulatedObject.all_of(bpy.context, [rig], [])[0]
+        .ragdoll
+    )
     assert (laden.names, laden.roles) == (bare.names, bare.roles)
     assert laden.size == pytest.approx(bare.size, rel=0.01)
     walk(rig, speed=1.0)

@@ -27,15 +27,15 @@ def drawn_count(scan):
 
 def test_every_point_and_attribute_arrives_to_the_millimetre(tmp_path):
     points, classes = scattered(size=3000).round(3), np.arange(20_000) % 200
-    colours = np.random.default_rng(0).integers(0, 256, points.shape)
+    colors = np.random.default_rng(0).integers(0, 256, points.shape)
     bpy.ops.ridgelift.import_scan(
-        filepath=str(write_las(tmp_path / "a.laz", points, classes, colours=colours * 257))
+        filepath=str(write_las(tmp_path / "a.laz", points, classes, colors=colors * 257))
     )
     scan = bpy.context.object
     np.testing.assert_array_equal(in_survey(scan).round(3), points)
     np.testing.assert_array_equal(values(scan.data, "classification", dtype=np.int32), classes)
     np.testing.assert_array_equal(values(scan.data, "intensity", dtype=np.int32), np.arange(20_000))
-    np.testing.assert_array_equal((255 * values(scan.data, "rgb", "color_srgb", 4)[:, :3]).round(), colours)
+    np.testing.assert_array_equal((255 * values(scan.data, "rgb", "color_srgb", 4)[:, :3]).round(), colors)
     assert drawn_count(scan) == 19_800  # All but classes 7 and 18.
 
 
@@ -73,7 +73,7 @@ def test_the_display_budget_thins_what_is_drawn_but_not_what_is_built(scan):
 def test_each_colour_mode_shows_its_attribute(tmp_path):
     points = scattered()
     points = points[np.argsort(points[:, 0])]  # So that intensity rises eastwards.
-    path = write_las(tmp_path / "a.laz", points, np.repeat([9, 5], 10_000), colours=(255, 0, 0))
+    path = write_las(tmp_path / "a.laz", points, np.repeat([9, 5], 10_000), colors=(255, 0, 0))
     bpy.ops.ridgelift.import_scan(filepath=str(path))
     scan = bpy.context.object
     bpy.ops.object.camera_add(location=(0, 0, 100))

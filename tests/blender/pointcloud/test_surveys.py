@@ -104,7 +104,7 @@ def test_a_survey_is_built_from_its_files_beside_a_scan_and_exported_back(scan, 
 
 @pytest.mark.parametrize("method", ["POISSON", "RIMLS"])
 def test_an_arch_is_built_in_full_3d_with_its_colours(tmp_path, method):
-    scan = write_las(tmp_path / "arch.laz", arches.scanned(20_000) + CORNER, 1, colours=(220, 30, 30))
+    scan = write_las(tmp_path / "arch.laz", arches.scanned(20_000) + CORNER, 1, colors=(220, 30, 30))
     ops.import_scan(filepath=str(scan))
     ops.build_terrain(faces=500)
     flat = bpy.context.object

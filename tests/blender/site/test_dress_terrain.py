@@ -42,8 +42,8 @@ def test_any_mesh_is_grass_when_gentle_and_rock_when_steep(tmp_path, slope, cove
 
 def test_scan_colours_are_used_and_survive_a_rebuild_and_reopening(tmp_path):
     points = scattered(height=lambda x, y: 0.2 * (y - CORNER[1]))
-    colours = np.where(points[:, :1] < CORNER[0] + 50, (220, 30, 30), (30, 30, 220))
-    bpy.ops.ridgelift.import_scan(filepath=str(write_las(tmp_path / "a.laz", points, colours=colours)))
+    colors = np.where(points[:, :1] < CORNER[0] + 50, (220, 30, 30), (30, 30, 220))
+    bpy.ops.ridgelift.import_scan(filepath=str(write_las(tmp_path / "a.laz", points, colors=colors)))
     bpy.ops.ridgelift.build_terrain(faces=500, dress=True)
     bpy.ops.ridgelift.build_terrain(faces=900)
     assert len(bpy.data.images) == 1

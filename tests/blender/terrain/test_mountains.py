@@ -158,9 +158,9 @@ def test_a_dressed_range_exports_with_its_colours_instances_and_collision(tmp_pa
     ) == pytest.approx(highest)
     assert len(bpy.data.objects) > 300
     assert any("Cable" in each.name for each in bpy.data.objects)
-    colours = np.reshape(next(each for each in bpy.data.images if each.size[0] == 64).pixels[:], (-1, 4))
-    assert colours[:, :3].min(axis=1).max() > 0.7
-    assert (colours[:, 1] > 1.3 * colours[:, 2]).mean() > 0.2
+    colors = np.reshape(next(each for each in bpy.data.images if each.size[0] == 64).pixels[:], (-1, 4))
+    assert colors[:, :3].min(axis=1).max() > 0.7
+    assert (colors[:, 1] > 1.3 * colors[:, 2]).mean() > 0.2
 
 
 def test_pistes_that_cross_share_a_surface_and_go_with_their_terrain():

@@ -26,9 +26,7 @@ from tests.support import (
 
 @pytest.fixture
 def scan(tmp_path):
-    return write_las(
-        tmp_path / "my scän.laz", scattered(5000), [2, 2, 2, 2, 1] * 1000, colours=(188, 100, 20)
-    )
+    return write_las(tmp_path / "my scän.laz", scattered(5000), [2, 2, 2, 2, 1] * 1000, colors=(188, 100, 20))
 
 
 def run(*words):

@@ -19,7 +19,7 @@ from ridgelift.core.runtime.errors import RidgeliftError
 from tests.support import CORNER, DATA, hills, manifest_entries, needs_real_data, scattered
 
 POINTS = scattered(300).round(3)
-COLOURS = np.random.default_rng(0).integers(0, 256, POINTS.shape)
+COLORS = np.random.default_rng(0).integers(0, 256, POINTS.shape)
 
 
 def read(path, **settings):
@@ -28,20 +28,20 @@ def read(path, **settings):
 
 def write_ply(path, kind="f8", **options):
     layout = [(axis, kind) for axis in "xyz"] + [(name, "u1") for name in ("red", "green", "blue")]
-    rows = np.rec.fromarrays([*POINTS.T, *COLOURS.T], layout)
+    rows = np.rec.fromarrays([*POINTS.T, *COLORS.T], layout)
     plyfile.PlyData([plyfile.PlyElement.describe(rows, "vertex")], **options).write(path)
     return path
 
 
 def write_pcd(path, encoding):
-    packed = (COLOURS @ (1 << 16, 1 << 8, 1)).astype(np.uint32).view(np.float32)
+    packed = (COLORS @ (1 << 16, 1 << 8, 1)).astype(np.uint32).view(np.float32)
     columns = ("x", "y", "z", "rgb"), (float, float, float, np.float32)
     pypcd4.PointCloud.from_points([*POINTS.T, packed], *columns).save(path, pypcd4.Encoding(encoding))
     return path
 
 
 def write_text(path, head=""):
-    np.savetxt(path, np.hstack([POINTS, COLOURS]), "%.3f %.3f %.3f %d %d %d", header=head, comments="")
+    np.savetxt(path, np.hstack([POINTS, COLORS]), "%.3f %.3f %.3f %d %d %d", header=head, comments="")
     return path
 
 
@@ -65,7 +65,7 @@ def test_real_files_give_their_right_reading(entry):
     assert cloud.positions.max(axis=0) == pytest.approx(measured["max"], abs=1e-4)
     assert np.count_nonzero(cloud.classes == 2) == measured.get("classes", {}).get("2", 0)
     first = {"ascii_extra": [63, 200, 64], "count_line": [52, 70, 64], "cartesian": [219, 218, 222]}
-    assert all(cloud.colours[0].tolist() == first[name] for name in first if name in entry["file"])
+    assert all(cloud.colors[0].tolist() == first[name] for name in first if name in entry["file"])
     assert any("single precision" in note for note in cloud.notes) == ("compressed" in entry["file"])
 
 
@@ -102,7 +102,7 @@ WRITERS = {
 def test_survey_coordinates_and_colours_arrive_whole(tmp_path, name):
     cloud = read(WRITERS[name](tmp_path / name))
     np.testing.assert_array_equal(cloud.positions, POINTS)
-    np.testing.assert_array_equal(cloud.colours, COLOURS)
+    np.testing.assert_array_equal(cloud.colors, COLORS)
 
 
 def test_a_text_ply_that_declares_floats_does_not_fall_in_stripes(tmp_path):

@@ -8,7 +8,7 @@ import rasterio
 
 from ridgelift.core.formats.geotiff import write_geotiff
 from ridgelift.core.formats.settings import NULL_ISLAND, ScanSettings, SurveyOrigin
-from ridgelift.core.pointcloud.reading import Reading, read_scans
+from ridgelift.core.pointcloud.reading import ScanReader, read_scans
 from ridgelift.core.runtime.errors import RidgeliftError
 from tests.grids import SLOPE, read, write_dem
 from tests.support import CORNER, scattered, write_las
@@ -163,7 +163,9 @@ def test_a_tile_without_a_system_takes_its_neighbours(tmp_path):
     first, second = read_scans([bare, known], ScanSettings())
     np.testing.assert_allclose(first.positions, second.positions + (160 * US_FOOT, 0, 0))
     scene = SurveyOrigin(tuple(second.positions[0]), second.crs)
-    np.testing.assert_allclose(Reading([bare], ScanSettings(), scene).clouds()[0].positions, first.positions)
+    np.testing.assert_allclose(
+        ScanReader([bare], ScanSettings(), scene).clouds()[0].positions, first.positions
+    )
     with pytest.raises(RidgeliftError, match=r"c\.tif: it names no coordinate system"):
         read(known, write_dem(tmp_path / "c.tif", SLOPE, None, (100, 200)))
 
@@ -185,7 +187,9 @@ def test_a_tile_that_states_no_height_unit_takes_its_neighbours(tmp_path):
     silent = write_keyed(tmp_path / "b.las", {3072: 32632})
     assert_scaled(read(silent, stating), 1, FOOT)
     scene = SurveyOrigin(tuple(CORNER), pyproj.CRS(32632).to_wkt(), FOOT)
-    assert_scaled(Reading([write_keyed(tmp_path / "c.las", {})], ScanSettings(), scene).clouds()[0], 1, FOOT)
+    assert_scaled(
+        ScanReader([write_keyed(tmp_path / "c.las", {})], ScanSettings(), scene).clouds()[0], 1, FOOT
+    )
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -26,7 +26,7 @@ EXAMPLES = re.findall(
 @pytest.fixture
 def scan(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return write_las(tmp_path / "scan.laz", scattered(noise=0.01), colours=(200, 100, 50))
+    return write_las(tmp_path / "scan.laz", scattered(noise=0.01), colors=(200, 100, 50))
 
 
 def test_no_example_is_missed():
@@ -93,7 +93,7 @@ def test_any_kind_of_array_gives_the_same_terrain(convert):
 @pytest.mark.parametrize("name", ["a.ply", "a.glb"])
 def test_a_mesh_of_integer_lists_is_queried_and_saved(tmp_path, name):
     corners = [(500_000, 5_000_000, 0), (500_010, 5_000_000, 0), (500_000, 5_000_010, 5)]
-    mesh = ridgelift.Mesh(corners, [(0, 1, 2)], colours=[(255, 0, 0)] * 3)
+    mesh = ridgelift.Mesh(corners, [(0, 1, 2)], colors=[(255, 0, 0)] * 3)
     heights = mesh.height_at([(500_002, 5_000_004), (0, 0), (1e300, np.inf)])
     np.testing.assert_allclose(heights, [2, np.nan, np.nan])
     mesh.save(tmp_path / name)
@@ -163,7 +163,7 @@ def test_another_programs_proj_data_is_not_used_and_is_left_set(tmp_path):
         (lambda: ridgelift.PointCloud(np.eye(3), [2, 2, 258]), "from 0 to 255"),
         (lambda: ridgelift.build_terrain(ridgelift.PointCloud(np.empty((0, 3)))), "the scan has 0"),
         (lambda: ridgelift.build_terrain(ridgelift.PointCloud(1e38 * np.eye(3))), "are beyond"),
-        (lambda: ridgelift.build_terrain(ridgelift.PointCloud(np.eye(3), colours=np.eye(3) / 2)), "0 to 255"),
+        (lambda: ridgelift.build_terrain(ridgelift.PointCloud(np.eye(3), colors=np.eye(3) / 2)), "0 to 255"),
         (lambda: ridgelift.read_scan(["a.laz"]), "expected the path"),
         (lambda: ridgelift.read_scan("a.laz", outliers="no"), "True or False"),
         (lambda: ridgelift.generate_mountains(resolution=64.5), "whole number"),

@@ -15,7 +15,7 @@ from ridgelift.core.physics.skeleton.settings import (
     MotionSettings,
     SurfaceSettings,
 )
-from ridgelift.core.physics.skeleton.shapes import SIGNS
+from ridgelift.core.physics.skeleton.shapes import CUBE_CORNERS
 from ridgelift.core.runtime.errors import RidgeliftError
 from tests.characters import DOG, PERSON
 from tests.dolls import BOX_FACES, block, prop, rig_of
@@ -36,7 +36,7 @@ def acceleration(places):
 
 def moving(half, path, seconds=3):
     series = np.array([path(frame / FPS) for frame in range(round(seconds * FPS) + 1)])
-    return MovingCollider((SIGNS * half)[None], BOX_FACES, series)
+    return MovingCollider((CUBE_CORNERS * half)[None], BOX_FACES, series)
 
 
 def waving(time):

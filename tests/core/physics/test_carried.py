@@ -11,7 +11,7 @@ from ridgelift.core.geometry.islands import island_labels
 from ridgelift.core.geometry.rotation_arrays import to_matrices
 from ridgelift.core.geometry.transforms import compose, transform_points
 from ridgelift.core.physics.skeleton import ragdoll as dolls
-from ridgelift.core.physics.skeleton.shapes import SIGNS
+from ridgelift.core.physics.skeleton.shapes import CUBE_CORNERS
 from tests.characters import DOG, PERSON, TODDLER, tubes
 from tests.dolls import prop, rig_of
 
@@ -34,7 +34,7 @@ THINGS["all"] = [*THINGS["sword"], *THINGS["shield"], *THINGS["backpack"], *THIN
 
 
 def box_points(middle, half):
-    return middle + half * np.vstack([SIGNS, np.random.default_rng(0).uniform(-1, 1, (300, 3))])
+    return middle + half * np.vstack([CUBE_CORNERS, np.random.default_rng(0).uniform(-1, 1, (300, 3))])
 
 
 def equipped(things, bones=PERSON, is_soft=False, has_own_bones=False):
@@ -119,7 +119,7 @@ def lowest_point(run, doll, things):
     for bone, middle, half in things:
         body = [doll.name_of(each) for each in range(len(doll.bodies))].index(bone)
         local = (
-            transform_points(np.linalg.inv(doll.rest[doll.bodies[body].link]), middle + SIGNS * half)
+            transform_points(np.linalg.inv(doll.rest[doll.bodies[body].link]), middle + CUBE_CORNERS * half)
             @ doll.joint_frames[body]
         )
         heights.append(

@@ -44,7 +44,7 @@ def test_a_kilogram_on_a_link_stretches_and_swings_as_a_spring(substeps):
     link["weights"][0, :2] = 1, -1
     link["rest_length"] = 1
     link["compliance"] = 0.01
-    cube = start([jelly(box(), cells=1, damping=0)]).jellies
+    cube = start([jelly(box(), cells=1, damping=0)]).arrays
     cube.bodies["cells"] = 0
     cube.positions[:2] = [(0, 0, 0), (0, 0, -1)]
     cube.inverse_masses[:2] = 0, 1
@@ -99,8 +99,8 @@ def test_inner_forces_keep_momentum_and_damping_keeps_a_spin(seed):
     random = np.random.default_rng(seed)
     run = start([jelly(ball(), damping=0.5, memory=2 * (seed == 2), cells=5)], gravity=WEIGHTLESS)
     masses = run.discretizations[0].masses
-    velocities = run.jellies.velocities
-    positions = run.jellies.positions
+    velocities = run.arrays.velocities
+    positions = run.arrays.positions
     velocities += random.normal(0, 0.3, positions.shape) + np.cross((1, 2, 0), positions) + (1, 0, 0)
 
     def momenta(_):

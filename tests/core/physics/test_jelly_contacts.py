@@ -64,8 +64,8 @@ def test_a_collision_keeps_momentum_adds_no_energy_and_does_not_pass_through(see
         for mesh, side in ((box(), 1), (ball(), -1))
     ]
     run = start(pair, gravity=WEIGHTLESS)
-    masses = run.jellies.nodes["mass"]
-    velocities = run.jellies.velocities
+    masses = run.arrays.nodes["mass"]
+    velocities = run.arrays.velocities
     momentum = masses @ velocities
     energy = masses @ (velocities**2).sum(axis=1)
     frames = played(run, 24, lambda _: depth_in(*everyone(run)))

@@ -141,5 +141,5 @@ def test_live_pins_hold_exactly():
     is_pinned = vertices[:, 0] > 0.1
     run = start([jelly((vertices, faces), paint={"Pin": 1.0 * is_pinned}, cells=3)])
     played(run, 6)
-    (local,) = LiveSkins(run.discretizations, run.jellies.bodies["nodes"]).deform(run.jellies.positions)
+    (local,) = LiveSkins(run.discretizations, run.arrays.bodies["nodes"]).deform(run.arrays.positions)
     assert np.abs(local - vertices)[is_pinned].max() < 1e-6 < 0.01 < np.abs(local - vertices).max()

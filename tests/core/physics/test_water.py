@@ -27,7 +27,7 @@ def test_drag_gives_the_coasting_distance_the_sinking_speed_and_the_time_to_take
     assert (sinking[-2] - sinking[-1]) * 24 == pytest.approx(9.81 * 0.2 / 2, rel=0.001)
     run = start(_cube(), waters=[tank(**CALM, current=(0, 1, 0))])
     played(run, 12)
-    assert run.jellies.velocities[:, 1].mean() == pytest.approx(1 - np.exp(-1), rel=0.001)
+    assert run.arrays.velocities[:, 1].mean() == pytest.approx(1 - np.exp(-1), rel=0.001)
 
 
 def test_form_drag_gives_a_cube_its_terminal_speed():

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 from ridgelift.core.formats.settings import ScanSettings
-from ridgelift.core.pointcloud.cleaning import is_outlier, owners_of
-from ridgelift.core.pointcloud.reading import Reading, read_scans
+from ridgelift.core.pointcloud.cleaning import is_outlier, poisson_disk_owners
+from ridgelift.core.pointcloud.reading import ScanReader, read_scans
 from ridgelift.core.runtime.errors import RidgeliftError
 from tests.support import CORNER, DATA, needs_real_data, scattered, write_las
 
@@ -44,7 +44,7 @@ def test_a_bad_choice_is_refused(settings):
 @given(seed=st.integers(0, 99), radius=st.floats(0.01, 30), flatness=st.sampled_from([0, 0.1, 1]))
 def test_thinning_leaves_no_two_points_near_and_no_point_far(seed, radius, flatness):
     points = np.random.default_rng(seed).normal(0, 5, (2000, 3)) * (1, 1, flatness) + CORNER
-    owners = owners_of(points, radius)
+    owners = poisson_disk_owners(points, radius)
     assert not KDTree(points[np.unique(owners)]).query_pairs(0.999999 * radius)
     assert np.linalg.norm(points - points[owners], axis=1).max() <= 1.000001 * radius
 
@@ -76,5 +76,5 @@ def test_a_copc_file_is_read_only_where_and_as_finely_as_asked(monkeypatch):
     np.testing.assert_array_equal(
         np.sort(part.positions, axis=0), np.sort(whole.positions[is_within], axis=0)
     )
-    Reading([path], ScanSettings("FEET", spacing=200)).clouds()
+    ScanReader([path], ScanSettings("FEET", spacing=200)).clouds()
     assert len(counts) == 2 and 0 < min(counts) <= max(counts) < 400

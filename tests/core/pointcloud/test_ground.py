@@ -51,9 +51,7 @@ def test_a_warehouse_and_a_clump_of_echoes_go_and_a_terrace_stays():
 def test_the_command_changes_only_classes(tmp_path):
     points = scattered()
     points[::4, 2] += 9
-    scan = write_las(
-        tmp_path / "a.laz", points, np.tile([2, 5, 7, 0, 6, 1, 1, 1], 2500), colours=(9, 8, 7000)
-    )
+    scan = write_las(tmp_path / "a.laz", points, np.tile([2, 5, 7, 0, 6, 1, 1, 1], 2500), colors=(9, 8, 7000))
     assert main(["ground", str(scan), "-o", str(tmp_path / "b.laz")]) == 0
     before, after = laspy.read(scan), laspy.read(tmp_path / "b.laz")
     assert (after.classification == np.tile([1, 2, 7, 2, 6, 2, 2, 2], 2500)).mean() > 0.999

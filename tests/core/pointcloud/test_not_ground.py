@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ridgelift.core.formats.settings import ScanSettings
 from ridgelift.core.geometry.point_cloud import PointCloud
-from ridgelift.core.pointcloud.reading import Reading, read_scans
+from ridgelift.core.pointcloud.reading import ScanReader, read_scans
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.terrain.reconstruction.from_files import build_from_files
 from ridgelift.core.terrain.reconstruction.height_field.build import build_terrain
@@ -105,7 +105,7 @@ def test_spikes_and_pits_are_noise(tmp_path_factory, seed, cell, rows_at_once):
     is_spike = random.random(SLOPE.shape) < 0.01
     errors = random.choice([-1, 1], SLOPE.shape) * random.uniform(30, 300, SLOPE.shape)
     path = write_dem(tmp_path_factory.getbasetemp() / "spiky.tif", SLOPE + is_spike * errors, cell=cell)
-    batches = Reading([path], ScanSettings()).batches(80 * rows_at_once)
+    batches = ScanReader([path], ScanSettings()).batches(80 * rows_at_once)
     np.testing.assert_array_equal(np.concatenate([each.usable() for _, each in batches]), ~is_spike.ravel())
 
 

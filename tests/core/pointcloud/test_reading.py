@@ -83,12 +83,12 @@ def test_a_second_file_is_brought_into_the_first_ones_system(tmp_path, epsg, sca
 @pytest.mark.parametrize("stored", [(200, 100, 50), (200 * 257, 100 * 257, 50 * 257)])
 def test_colour_is_the_same_at_8_and_16_bits(tmp_path, stored):
     assert (
-        read(write_las(tmp_path / "scan.las", scattered(10), colours=stored)).colours == (200, 100, 50)
+        read(write_las(tmp_path / "scan.las", scattered(10), colors=stored)).colors == (200, 100, 50)
     ).all()
 
 
 def test_all_black_is_no_colour(tmp_path):
-    assert read(write_las(tmp_path / "scan.las", scattered(10))).colours is None
+    assert read(write_las(tmp_path / "scan.las", scattered(10))).colors is None
 
 
 def test_float32_offsets_keep_every_millimetre_despite_a_stray(tmp_path):

@@ -80,7 +80,7 @@ def test_amplifying_multiplies_the_force_by_its_square_and_a_turning_wing_pushes
         pilot = Pilot(OPEN, mode="BIRD", mass=200.0, thrust=0.0, amplify=amplify, left_out=out, right_out=out)
         pilot.fly(2)
         pilot.body["velocity"] = 0
-        inputs = pilot.tracker.now().copy()
+        inputs = pilot.tracker.latest_inputs().copy()
         inputs["spins"][0, :, 1] = -20, 20
         pilot.step(inputs)
         return pilot.body["force"][2]

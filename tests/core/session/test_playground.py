@@ -35,14 +35,14 @@ def toy(kind, place):
 
 
 def playground(*actors, toys=(), jellies=(), stage=None, **settings):
-    errands = {number: errand() for number, each in enumerate(actors) if len(each.ragdoll.bodies) > 1}
+    goals = {number: errand() for number, each in enumerate(actors) if len(each.ragdoll.bodies) > 1}
     setup = PlaygroundSetup(
         actors,
-        errands,
+        goals,
         stage or Environment(1, 24, [FLOOR]),
         toys,
         jellies,
-        breakable_bodies={0: range(1, 15)} if errands else {},
+        breakable_bodies={0: range(1, 15)} if goals else {},
     )
     return Playground(setup, PlaySettings(**{"walkers": "STAND"} | settings))
 
@@ -238,10 +238,10 @@ def test_a_pinned_leg_holds_and_joints_break_only_when_they_may():
 def test_a_jelly_dents_is_carried_and_drifts_back_within_reach():
     ground = playground(jellies=[jelly(box(), (0, -2.5, 1.5))], stage=Environment(1, 24, gravity=(0, 0, 0)))
     play(ground, 1.5, lambda t: (0, -2.66 + 2 * t, 1.5), trigger=True)
-    assert ground.aquarium.centres()[0, 1] > 0.2
+    assert ground.jellies.centres()[0, 1] > 0.2
     play(ground, 0.3, (0, 0.34, 1.5), trigger=True)
     play(ground, 6, (9, 0, 0))
-    assert np.linalg.norm(ground.aquarium.centres()[0] - HEAD) < 1.6
+    assert np.linalg.norm(ground.jellies.centres()[0] - HEAD) < 1.6
 
 
 def test_the_same_gestures_give_the_same_take_at_the_scenes_rate():

@@ -208,7 +208,7 @@ def test_sounds_do_not_clip_and_loops_do_not_click():
 def test_pausing_changes_nothing_but_where_the_wings_are_drawn():
     paused, plain = Pilot(arena_of(PLAIN), mode="BIRD"), Pilot(arena_of(PLAIN), mode="BIRD")
     paused.fly(0.5), plain.fly(0.5)
-    inputs = paused.tracker.now().copy()
+    inputs = paused.tracker.latest_inputs().copy()
     inputs["hands"][..., 2] += 0.4
     paused.flight.pose(inputs)
     assert paused.player["wings"][0, 0, 2] > 0

@@ -14,7 +14,7 @@ from ridgelift.core.site.dressing import canopy, cover_masks
 from ridgelift.core.site.dressing.dress import dress_terrain
 from ridgelift.core.site.dressing.poisson_disk import PACKING, poisson_disk
 from ridgelift.core.site.dressing.results import DressingInput
-from ridgelift.core.site.hill.inlays import offsets_from
+from ridgelift.core.site.hill.inlays import signed_distances
 from ridgelift.core.site.resort.lift import Lift
 from ridgelift.core.site.resort.piste import Piste
 from ridgelift.core.site.resort.settings import LiftSettings, PisteSettings
@@ -93,7 +93,7 @@ def test_a_roof_is_not_a_tree():
 @pytest.mark.parametrize("seed", range(3))
 def test_distances_from_a_closed_line(seed):
     random, angles = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 900, endpoint=False)
-    away, level = offsets_from(
+    away, level = signed_distances(
         np.column_stack([50 * np.cos(angles), 50 * np.sin(angles), np.cos(angles)]),
         points := random.normal(0, 60, (500, 2)),
     )

@@ -195,7 +195,7 @@ def test_the_take_off_is_timed_between_frames_to_five_milliseconds(tmp_path, rat
     def moment(push_at):
         pilot = contest(tmp_path / "a.flight", rate)
         jumper = jump_by_body(pilot, push_at)
-        return pilot.time - jumper["time"] + jumper["pushed_at"] - pilot.tracker.share / 90
+        return pilot.time - jumper["time"] + jumper["pushed_at"] - pilot.tracker.step_fraction / 90
 
     pushes = np.array([6.4, 6.403, 6.408, 6.417])
     found = np.array([moment(each) for each in pushes])
@@ -243,7 +243,7 @@ def test_a_jump_by_buttons_alone_is_recorded_and_the_next_press_starts_again(tmp
         flight.noted("jump")[0].details["score"]["distance"]
         == np.floor(2 * flight.jumper["distance"].max()) / 2
     )
-    assert Course.recorded(flight.facts["course"]) == pilot.flight.course
+    assert Course.from_dict(flight.facts["course"]) == pilot.flight.course
 
 
 def test_high_scores_last_and_a_file_that_cannot_be_read_is_left_alone(tmp_path):

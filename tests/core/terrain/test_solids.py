@@ -37,8 +37,8 @@ def boundary_of(vertices, faces):
 @pytest.mark.parametrize("method", ["poisson", "rimls", "ball-pivot"])
 def test_an_arch_has_its_surface_its_opening_and_its_colours(tmp_path, method):
     points = np.vstack([arches.scanned(60_000), [(0, 0, 4), (80_000, 0, 0)]])
-    colours = np.where(points[:, 2:] > 5, (200, 0, 0), (0, 0, 200))
-    scan = write_las(tmp_path / "arch.laz", points + CORNER, 1, colours=colours)
+    colors = np.where(points[:, 2:] > 5, (200, 0, 0), (0, 0, 200))
+    scan = write_las(tmp_path / "arch.laz", points + CORNER, 1, colors=colors)
     assert (
         main(["mesh", str(scan), "-o", str(tmp_path / "a.ply"), "--method", method, "--faces", "12000"]) == 0
     )

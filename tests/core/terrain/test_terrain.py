@@ -32,9 +32,9 @@ from tests.support import (
 CENTRE = CORNER[:2] + 50
 
 
-def cloud_of(points, classes=2, colours=None):
+def cloud_of(points, classes=2, colors=None):
     classes = np.broadcast_to(classes, len(points)).astype(np.uint8)
-    return PointCloud(points, classes, np.zeros(len(points), bool), colours=colours)
+    return PointCloud(points, classes, np.zeros(len(points), bool), colors=colors)
 
 
 def built(points, classes=2, regions=(), **settings):
@@ -244,9 +244,9 @@ def test_an_unclassified_forest_and_roof_are_filtered_from_a_steep_slope():
 
 def test_colours_land_where_their_points_are():
     points = scattered()
-    colours = np.zeros(points.shape, np.uint8)
-    colours[:, :2] = 255 * (points[:, :2] > CENTRE)
-    picture = build_terrain([cloud_of(points, colours=colours)], TerrainSettings(faces=500)).picture
+    colors = np.zeros(points.shape, np.uint8)
+    colors[:, :2] = 255 * (points[:, :2] > CENTRE)
+    picture = build_terrain([cloud_of(points, colors=colors)], TerrainSettings(faces=500)).picture
     assert np.abs(picture[10, -10] - np.array([255, 0, 0])).max() < 5
     assert np.abs(picture[-10, 10] - np.array([0, 255, 0])).max() < 5
 

@@ -36,12 +36,12 @@ CENTRE = CORNER[:2] + 150
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    def built(points, classes=2, tile=20_000, regions=(), reading=ScanSettings(), colours=None, **settings):  # noqa: B008
+    def built(points, classes=2, tile=20_000, regions=(), reading=ScanSettings(), colors=None, **settings):  # noqa: B008
         folder = tmp_path_factory.mktemp("tiles")
         west = points[:, 0] < np.median(points[:, 0])
         classes = np.broadcast_to(classes, len(points))
         paths = [
-            write_las(folder / name, points[part], classes[part], colours=colours)
+            write_las(folder / name, points[part], classes[part], colors=colors)
             for name, part in (("west.las", west), ("east.las", ~west))
         ]
         terrain, _ = build_from_files(
@@ -65,9 +65,7 @@ def from_centre(points):
 def test_tiles_give_one_sheet_as_true_as_the_whole_and_report_their_error(built):
     points = scattered(180_000, 300, noise=0.02)
     truth = scattered(50_000, 300, seed=1)
-    tiled, whole = (
-        built(points, tile=tile, faces=60_000, colours=(9, 99, 199)) for tile in (20_000, 200_000)
-    )
+    tiled, whole = (built(points, tile=tile, faces=60_000, colors=(9, 99, 199)) for tile in (20_000, 200_000))
     assert 59_900 < len(tiled.faces) <= 60_000
     assert plan_areas(tiled.vertices, tiled.faces).sum() == pytest.approx(90_000, rel=0.003)
     assert rms(height_errors(tiled, truth)) < 1.08 * rms(height_errors(whole, truth))

@@ -11,10 +11,10 @@ from contextlib import ExitStack
 import numpy as np
 
 from ....geometry import mesh_decimation
-from ....geometry.mesh import Mesh
+from ....geometry.mesh import Mesh, vertex_normals
 from ....geometry.point_cloud import PointCloud
 from ....runtime import progress
-from ....runtime.arrays import Floats, vertex_normals
+from ....runtime.arrays import Floats
 from ....runtime.errors import RidgeliftError
 from ....runtime.jobs import Job, Worker, WorkerDied
 from ...settings import TerrainSettings
@@ -66,7 +66,7 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
             spacing, area = spacing_of(points)
             sample_count = np.clip(expected, _MIN_SAMPLES, _MAX_SAMPLES)
             spacing = max(spacing, np.sqrt(area / sample_count), settings.smoothing / 2)
-            samples = Samples.of(points, cloud.colours, spacing)
+            samples = Samples.of(points, cloud.colors, spacing)
         with progress.stage("Reconstructing the surface", 0.25, 0.75):
             mesh = _surface(samples, settings.method, worker)
     with progress.stage("Decimating", 0.75, 0.9):
@@ -94,7 +94,7 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
         max_error=float(residuals.max()),
         notes=notes,
         is_solid=True,
-        colours=None if samples.colours is None else samples.colours[nearest].round().astype(np.uint8),
+        colors=None if samples.colors is None else samples.colors[nearest].round().astype(np.uint8),
     )
 
 

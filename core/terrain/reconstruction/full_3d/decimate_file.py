@@ -6,7 +6,7 @@ import numpy as np
 import trimesh
 
 from ....geometry.mesh import Mesh
-from ....geometry.mesh_decimation import to_budget_with_colours
+from ....geometry.mesh_decimation import to_budget_with_colors
 from ....runtime.errors import RidgeliftError, about
 from ...export import write_mesh
 from ...settings import MESHES
@@ -22,13 +22,13 @@ def decimate_file(path: Path, output: Path, faces: int) -> tuple[str, tuple[str,
         original = np.asarray(mesh.vertices)
         if is_gltf:  # from Y up to Z up
             original = original[:, [0, 2, 1]] * (1, -1, 1) + scene.metadata.get("survey_origin", 0)
-        colours = mesh.visual.vertex_colors[:, :3] if mesh.visual.kind == "vertex" else None
-        result = to_budget_with_colours(Mesh(original, mesh.faces, colours=colours), faces)
-    colours = result.colours
-    if colours is not None and is_gltf:  # glTF's vertex colours are linear.
-        colours = (255 * trimesh.visual.color.linear_to_srgb(colours / 255)).round().astype(np.uint8)
+        colors = mesh.visual.vertex_colors[:, :3] if mesh.visual.kind == "vertex" else None
+        result = to_budget_with_colors(Mesh(original, mesh.faces, colors=colors), faces)
+    colors = result.colors
+    if colors is not None and is_gltf:  # glTF's vertex colours are linear.
+        colors = (255 * trimesh.visual.color.linear_to_srgb(colors / 255)).round().astype(np.uint8)
     is_surveyed = bool(np.abs(result.vertices).max() > _SURVEY_MAGNITUDE)
-    write_mesh(output, result.vertices, result.faces, colours, is_surveyed=is_surveyed)
+    write_mesh(output, result.vertices, result.faces, colors, is_surveyed=is_surveyed)
     is_textured = mesh.visual.kind == "texture"
     notes = ("Textures are left out; Decimate Mesh in Blender keeps them",) if is_textured else ()
     return f"{len(result.faces):,} faces from {len(mesh.faces):,}", notes

@@ -23,7 +23,7 @@ from ....geometry.vectors import (
     store_row,
     subtract,
 )
-from ....pointcloud.cleaning import is_outlier, owners_of
+from ....pointcloud.cleaning import is_outlier, poisson_disk_owners
 from ....runtime.arrays import Floats, Integers
 from ....runtime.errors import RidgeliftError
 from ....runtime.kernels import in_parallel, inline, kernel
@@ -85,17 +85,17 @@ class Samples:
     positions: Floats  # (n, 3) metres
     normals: Floats  # (n, 3), of unit length
     spacings: Floats  # metres between the samples near each
-    colours: Floats | None  # (n, 3) sRGB, from 0 to 255
+    colors: Floats | None  # (n, 3) sRGB, from 0 to 255
     tree: KDTree  # of the positions
 
     @classmethod
-    def of(cls, points: Floats, colours: Integers | None, spacing: float) -> Self:
+    def of(cls, points: Floats, colors: Integers | None, spacing: float) -> Self:
         """Return samples about `spacing` apart, each the mean of the points near it.
 
         The spacing is widened for as long as noise hides the surface.
         """
         for attempt in range(_MAX_ATTEMPTS):
-            owners = owners_of(points, spacing * _SPACING_GROWTH**attempt / _PACKING)
+            owners = poisson_disk_owners(points, spacing * _SPACING_GROWTH**attempt / _PACKING)
             # Number the owners from 0, with no gaps.
             owners = (np.cumsum(owners == np.arange(len(owners))) - 1)[owners]
             positions = _means(points, owners)
@@ -122,7 +122,7 @@ class Samples:
         _orient(positions, smooth, neighbours[:, 1 : _LINKS + 1])
         spacings = distances[:, -1] * np.sqrt(np.pi / _NEIGHBOURS)
         return cls(
-            positions, smooth, spacings, None if colours is None else _means(colours, owners)[kept], tree
+            positions, smooth, spacings, None if colors is None else _means(colors, owners)[kept], tree
         )
 
     @property

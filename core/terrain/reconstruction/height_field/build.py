@@ -78,7 +78,7 @@ def build_terrain(
     notes += shortfall_notes(terrain, settings, regions, nearly_all_faces)
     with progress.stage("Draping colours", 0.95, 1):
         picture = drape(
-            [(patch.returns, patch.colours) for patch in patches if patch.colours is not None],
+            [(patch.returns, patch.colors) for patch in patches if patch.colors is not None],
             terrain.vertices,
         )
     return replace(terrain, picture=picture, notes=tuple(notes))

@@ -53,7 +53,7 @@ class Patch:
 
     returns: Floats  # (n, 3), all of its usable points
     ground: Floats  # (m, 3), those that are ground
-    colours: Integers | None  # of the returns
+    colors: Integers | None  # of the returns
 
 
 def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]]:
@@ -63,7 +63,7 @@ def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]
     returns = rows_where(usable, cloud.positions)
     if len(returns) < 3:
         raise RidgeliftError(f"a terrain needs at least 3 usable points, and the scan has {len(returns)}")
-    colours = None if cloud.colours is None else rows_where(usable, cloud.colours)
+    colors = None if cloud.colors is None else rows_where(usable, cloud.colors)
     kinds = np.concatenate([kinds_of(scan, is_raw(count_land(scan), len(scan.classes))) for scan in clouds])
     kinds = kinds[usable]
     mark_raw(returns, kinds, unclassified_area(returns, kinds))
@@ -74,9 +74,7 @@ def ground_patches(clouds: Sequence[PointCloud]) -> tuple[list[Patch], list[str]
         points = returns[part]
         is_ground, is_stray = ground_among(points, kinds[part])
         strays += int(np.count_nonzero(is_stray))
-        patches.append(
-            Patch(points, rows_where(is_ground, points), None if colours is None else colours[part])
-        )
+        patches.append(Patch(points, rows_where(is_ground, points), None if colors is None else colors[part]))
 
     min_points = min(_STRAY_POINTS, max(len(patch.ground) for patch in patches))
     if min_points < 3:

@@ -65,7 +65,7 @@ class Tiling:
                 f"a terrain needs at least 3 usable points, and the scan has {self.spill.count}"
             )
         with progress.stage("Sorting into tiles", 0, 0.15), pools.threads() as local:
-            overview_settings, coloured = self._overview_settings(tile_points)
+            overview_settings, colored = self._overview_settings(tile_points)
             self.spill.sort(overview_settings.tile_grid, local)
         with progress.stage("Finding the ground", 0.15, 0.35):
             sample, demands, ground_points, notes = self._overview(overview_settings)
@@ -85,7 +85,7 @@ class Tiling:
                 terrain = replace(terrain, ground_points=ground_points, notes=tuple(strays))
                 notes += shortfall_notes(terrain, self.settings, self.regions, int(_NEARLY_ALL * allowed))
         with progress.stage("Draping colours", 0.97, 1):
-            picture = drape(coloured, terrain.vertices)
+            picture = drape(colored, terrain.vertices)
         return replace(terrain, ground_points=ground_points, picture=picture, notes=(*notes, *terrain.notes))
 
     def _overview_settings(self, tile_points: int) -> tuple[OverviewSettings, list[tuple[Floats, Integers]]]:
@@ -111,7 +111,7 @@ class Tiling:
         overview_settings = OverviewSettings(
             tile_grid, self.cleaning, self.regions, _COARSE_MESH_POINTS / count, face_width, rim_cell_size
         )
-        return overview_settings, [] if sample.colours is None else [(sample.positions, sample.colours)]
+        return overview_settings, [] if sample.colors is None else [(sample.positions, sample.colors)]
 
     def _overview(
         self, overview_settings: OverviewSettings

@@ -27,8 +27,8 @@ from ....core.runtime.arrays import Floats
 from ...runtime import compat
 from ...scene import clips, outputs, records
 from ...scene.outputs import action_of as action_of
-from . import held, renames, setting_keys
-from .held import Held
+from . import original_values, renames, setting_keys
+from .original_values import OriginalValue
 
 _KIND = "ragdoll"
 _SETTLED = "take"
@@ -59,9 +59,9 @@ def has_keys_before(target: Any, frame: int) -> bool:
     return bool(record and record["start"] < frame)
 
 
-def held_by(target: Any) -> dict[str, Held]:
+def original_values_of(target: Any) -> dict[str, OriginalValue]:
     """Return the earlier values of the properties that its ragdoll bake has keyed, by data path."""
-    return held.read(record) if (record := record_of(target)) else {}
+    return original_values.read(record) if (record := record_of(target)) else {}
 
 
 def animated_before(target: Any) -> set[str]:
@@ -100,12 +100,14 @@ def unbaked(target: Any) -> Iterator[None]:
     """Let the object play its animation from before its ragdoll bake, until the block ends."""
     action = action_of(target)
     source = record_of(target).get("source")
-    values = held_by(target)
-    rotated = filter(None, (held.owner_of(target, path) for path in values if held.is_rotation(path)))
+    values = original_values_of(target)
+    rotated = filter(
+        None, (original_values.owner_of(target, path) for path in values if original_values.is_rotation(path))
+    )
     modes = [(owner, owner.rotation_mode) for owner in rotated]
     try:
         compat.set_action(target, source)
-        held.restore(target, values)
+        original_values.restore(target, values)
         yield
     finally:
         for owner, mode in modes:
@@ -139,7 +141,7 @@ def _inherited_setting_keys(target: Any) -> str:
 
 
 @contextmanager
-def new_take(
+def new_bake(
     target: Any, present: Mapping[str, Floats], start: int, preview: bool, is_retimed: bool = False
 ) -> Iterator[None]:
     """Give the object a copy of its action, for the block to key. An error gives the old action back.
@@ -153,9 +155,9 @@ def new_take(
     had_animation = bool(target.animation_data)
     was_preview = is_previewed(target)
     was_protected = bool(old and old.use_fake_user)
-    now = held.taken_from(target, present)
-    held_before = held_by(target)
-    earlier = held.merged(held_before, now)
+    now = original_values.taken_from(target, present)
+    held_before = original_values_of(target)
+    earlier = original_values.merged(held_before, now)
     action = _copy_of(record.get("source") if is_retimed else old)
     action.use_frame_range = False
     earlier_actions = {"source": record.get("source") if record else old}
@@ -178,18 +180,18 @@ def new_take(
         clips.assign(target, action)
         if is_retimed:
             setting_keys.copy_from(old, target)
-            held.restore(target, held_before)
+            original_values.restore(target, held_before)
         yield
     except BaseException:
         compat.set_action(target, old)
-        held.restore(target, now)
+        original_values.restore(target, now)
         if old and not old.library:
             old.use_fake_user = was_protected
         if not had_animation:
             target.animation_data_clear()
         raise
     keyed = clips.values_at(target, {path: original.value for path, original in earlier.items()}, first)
-    record_of(target)["held"] = held.as_stored(
+    record_of(target)["held"] = original_values.as_stored(
         {path: replace(original, first=keyed[path]) for path, original in earlier.items() if path in keyed}
     )
     if was_preview:
@@ -218,20 +220,20 @@ def keep(target: Any) -> None:
         finish(target)
 
 
-def make_original(target: Any, name: str) -> None:
+def settle(target: Any, name: str) -> None:
     """Turn its ragdoll bake into a settled one with this name. That replaces a settled bake under it."""
     source = record_of(target).get("source")
-    values = held_by(target)
+    values = original_values_of(target)
     inherited_keys = record_of(target)["setting_keys"]
     if records.is_a(source, _SETTLED):
         replaced = records.read(source)
         inherited_keys = replaced.get("setting_keys", "")
         source = replaced.get("source")
-        values = held.merged(held.read(replaced), values)
+        values = original_values.merged(original_values.read(replaced), values)
     records.write(
         action_of(target),
         _SETTLED,
-        held=held.as_stored(values),
+        held=original_values.as_stored(values),
         setting_keys=inherited_keys,
         bones=renames.rest_positions(target),
         **({"source": source} if source else {}),
@@ -253,6 +255,6 @@ def discard(target: Any) -> None:
     # An old bake that the user has chosen again must not bring back keys that were changed since.
     if was_preview or setting_keys.checksum(action, target) != record.get("setting_keys"):
         setting_keys.move_from(action, target)
-    held.restore(target, held.read(record))
+    original_values.restore(target, original_values.read(record))
     if was_preview:
         outputs.release(action)

@@ -23,7 +23,7 @@ _ROTATION_MODES = {
 
 
 @dataclass(frozen=True)
-class Held:
+class OriginalValue:
     """One property's value from before a bake."""
 
     value: Floats
@@ -58,15 +58,17 @@ def is_rotation(path: str) -> bool:
     return split_path(path)[1] in _ROTATION_MODES
 
 
-def taken_from(target: Any, values: Mapping[str, Floats]) -> dict[str, Held]:
+def taken_from(target: Any, values: Mapping[str, Floats]) -> dict[str, OriginalValue]:
     """Return the values, with the rotation modes that the target has now."""
     return {
-        path: Held(value, owner_of(target, path).rotation_mode if is_rotation(path) else "")
+        path: OriginalValue(value, owner_of(target, path).rotation_mode if is_rotation(path) else "")
         for path, value in values.items()
     }
 
 
-def merged(earlier: Mapping[str, Held], later: Mapping[str, Held]) -> dict[str, Held]:
+def merged(
+    earlier: Mapping[str, OriginalValue], later: Mapping[str, OriginalValue]
+) -> dict[str, OriginalValue]:
     """Return the earliest value of each property. An owner's rotation counts once, whatever its mode."""
     rotated_owners = {split_path(path)[0] for path in earlier if is_rotation(path)}
     added = {
@@ -77,10 +79,10 @@ def merged(earlier: Mapping[str, Held], later: Mapping[str, Held]) -> dict[str, 
     return added | dict(earlier)
 
 
-def read(record: Any) -> dict[str, Held]:
+def read(record: Any) -> dict[str, OriginalValue]:
     """Return the values that a bake's record stores, by data path."""
     return {
-        entry["path"]: Held(
+        entry["path"]: OriginalValue(
             value=np.array(entry["value"]),
             mode=entry.get("mode", ""),
             first=np.array(entry["first"]) if "first" in entry else None,
@@ -89,7 +91,7 @@ def read(record: Any) -> dict[str, Held]:
     }
 
 
-def as_stored(originals: Mapping[str, Held]) -> list[dict[str, Any]]:
+def as_stored(originals: Mapping[str, OriginalValue]) -> list[dict[str, Any]]:
     """Return the values in the form that a record stores, and that `read` takes."""
     return [
         {"path": path, "value": original.value.tolist(), "mode": original.mode}
@@ -98,7 +100,7 @@ def as_stored(originals: Mapping[str, Held]) -> list[dict[str, Any]]:
     ]
 
 
-def restore(target: Any, originals: Mapping[str, Held]) -> None:
+def restore(target: Any, originals: Mapping[str, OriginalValue]) -> None:
     """Give the values back to a target that plays its earlier animation again."""
     animated = clips.animated_paths(target)
     for path, original in originals.items():
@@ -116,7 +118,7 @@ def restore(target: Any, originals: Mapping[str, Held]) -> None:
     target.update_tag()
 
 
-def _restore_rotation(owner: Any, path: str, original: Held, animated: set[str]) -> None:
+def _restore_rotation(owner: Any, path: str, original: OriginalValue, animated: set[str]) -> None:
     """Restore a rotation. A mode chosen since the bake stays, unless the earlier keys need the old mode."""
     _, name = split_path(path)
     chosen_mode = owner.rotation_mode

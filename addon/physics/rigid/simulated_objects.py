@@ -1,6 +1,7 @@
 """A character or a loose prop in a rigid-body bake: its ragdoll, and the poses sampled from the scene.
 
-A ragdoll's links are the bones that it poses. A prop has one link, which is the object itself.
+Other modules call one a performer. A ragdoll's links are the bones that it poses. A prop has one link, which
+is the object itself.
 """
 
 from dataclasses import dataclass, field
@@ -61,7 +62,7 @@ class SimulatedObject:
     name: str
     ragdoll: Ragdoll
     units: float  # the scene's units in a metre
-    shown_by: list[int]  # for each link, the index of the pose bone to read; empty for a prop
+    pose_bone_indices: list[int]  # for each link, the index of the pose bone to read; empty for a prop
     stretch: Floats  # a prop's scale on each axis, which is built into its shape
     samples: Samples = field(default_factory=Samples)  # what it plays now, from a frame before the bake
     source: Samples | None = None  # what it played before an earlier bake, if it has one
@@ -80,7 +81,9 @@ class SimulatedObject:
         units = coordinates.units_per_metre(context.scene)
         performers = []
         for armature, ragdoll in zip(armatures, _ragdolls_of(context, armatures), strict=True):
-            bones = [armature.pose.bones.find(rigify.showing(armature, name)) for name in ragdoll.names]
+            bones = [
+                armature.pose.bones.find(rigify.bone_to_sample(armature, name)) for name in ragdoll.names
+            ]
             performers.append(cls(armature.session_uid, armature.name, ragdoll, units, bones, np.ones(3)))
         with visibility.evaluating(context, props):
             return performers + [cls._of_prop(context, prop, units) for prop in props]
@@ -97,7 +100,7 @@ class SimulatedObject:
 
     @property
     def is_character(self) -> bool:
-        return bool(self.shown_by)
+        return bool(self.pose_bone_indices)
 
     @property
     def target(self) -> Any:
@@ -136,7 +139,7 @@ class SimulatedObject:
             links = world[:, None] / np.append(self.stretch, 1)
             self._check_invertible(links, first_frame)
             return links
-        poses = np.array(samples.bones)[:, self.shown_by]
+        poses = np.array(samples.bones)[:, self.pose_bone_indices]
         self._check_invertible(world[:, None] @ poses, first_frame)
         links = with_uniform_scale(world)[:, None] @ poses
         root_positions = (world @ poses[:, 0])[..., 3]

@@ -43,7 +43,7 @@ class Region:
 _cache: list[Region] = []  # the newest first
 
 
-def forget() -> None:
+def clear_cache() -> None:
     """Empty the cache of regions."""
     _cache.clear()
 
@@ -58,7 +58,7 @@ def fingerprint(target: Any) -> str:
     return f"{len(mesh.loops)} {len(_other_modifiers(target))} {checksum}"
 
 
-def of(scene: Any, terrain: Any, bounds: Floats, min_cell_size: float) -> Region:
+def region_of(scene: Any, terrain: Any, bounds: Floats, min_cell_size: float) -> Region:
     """Return a region of the terrain that covers these bounds. A very large one has coarser cells."""
     if terrain.library or terrain.data.library or terrain.mode == "EDIT":
         raise RidgeliftError(f"{terrain.name} is linked or in Edit Mode, so it cannot be graded")
