@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.falls import Run, actor, ground, placed
-from benchmarks.walks import Walk, errand
+from benchmarks.walks import Walk, steady_goal
 from ridgelift.core.geometry.islands import island_labels
 from ridgelift.core.geometry.rotation_arrays import to_matrices
 from ridgelift.core.geometry.transforms import compose, transform_points
@@ -147,7 +147,7 @@ def test_a_carried_thing_stops_a_loose_prop():
 @pytest.mark.parametrize("name", ["pike", "staff", "skis", "all"])
 def test_it_walks_with_what_it_carries(name):
     doll = dolls.of_rig(equipped(THINGS[name]), {})
-    walk = Walk.taken([actor(doll, doll.rest)], [errand(1.0)], 6)
+    walk = Walk.taken([actor(doll, doll.rest)], [steady_goal(1.0)], 6)
     assert not walk.fell
     assert walk.speed == pytest.approx(1.0, abs=0.4 if name == "skis" else 0.15)  # Skis make it shuffle.
     assert lowest_point(walk, doll, THINGS[name]).min() > -0.03

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import walks
 from benchmarks.falls import actor, ground, placed, posed
-from benchmarks.walks import FLOOR, FPS, Walk, errand
+from benchmarks.walks import FLOOR, FPS, Walk, steady_goal
 from ridgelift.core.physics.locomotion import cycles, mannequin
 from ridgelift.core.physics.locomotion.goals import Goal
 from ridgelift.core.physics.locomotion.state import FALLEN, FALLING, STANDING
@@ -33,7 +33,7 @@ def alone(order, seconds, *shapes, who=ADULT, **stage):
 
 @pytest.mark.parametrize("speed", [-0.5, 0.4, 1.1, 1.8])
 def test_it_walks_straight_at_the_speed_asked_without_sliding(speed):
-    walk = alone(errand(speed), 10)
+    walk = alone(steady_goal(speed), 10)
     assert not walk.fell
     assert walk.speed == pytest.approx(speed, rel=0.1)
     assert np.abs(walk.path[:, 0]).max() < 0.35
@@ -46,7 +46,7 @@ def test_it_walks_straight_at_the_speed_asked_without_sliding(speed):
     ids=["up", "down", "steps", "bumps"],
 )
 def test_it_crosses_slopes_steps_and_bumps(shape):
-    walk = alone(errand(), 14, shape)
+    walk = alone(steady_goal(), 14, shape)
     assert not walk.fell
     assert walk.path[-1, 1] < -9
 
@@ -57,16 +57,16 @@ def test_it_survives_nine_pushes_in_ten():
 
 
 def test_only_joint_torques_hold_it_up_so_on_no_friction_it_goes_nowhere():
-    walk = alone(errand(), 3, ground(0, 100, friction=0.0)[0])
+    walk = alone(steady_goal(), 3, ground(0, 100, friction=0.0)[0])
     assert np.abs(walk.mass_centre[:, :2] - walk.mass_centre[0, :2]).max() < 0.2
-    data = alone(errand(), 2).play.simulation.data
+    data = alone(steady_goal(), 2).play.simulation.data
     assert not data.qfrc_applied[:6].any()
     assert np.abs(data.xfrc_applied).max() < 2  # the air's drag, in N
-    assert alone(errand(assist=1), 3, ground(0, 100, friction=0.0)[0]).path[-1, 1] < -1
+    assert alone(steady_goal(assist=1), 3, ground(0, 100, friction=0.0)[0]).path[-1, 1] < -1
 
 
 def test_it_stands_starts_and_stops_as_keyed():
-    gait = np.repeat(errand().gait, 10 * FPS, axis=0)
+    gait = np.repeat(steady_goal().gait, 10 * FPS, axis=0)
     gait[: 2 * FPS, 0] = gait[5 * FPS :, 0] = 0
     walk = alone(Goal(gait), 10)
     assert walk.walkers["steps"][2 * FPS, 0] == 0
@@ -78,7 +78,7 @@ def test_it_stands_starts_and_stops_as_keyed():
 def test_a_hard_push_fells_it_and_it_lies_limp_without_a_launch():
     forces = np.zeros((7 * FPS + 1, 3))
     forces[2 * FPS : 2 * FPS + 6, 0] = 1200
-    walk = alone(errand(0), 7, pushes=[Push(np.tile((0, 0, 1.3), (len(forces), 1)), forces, 3.0)])
+    walk = alone(steady_goal(0), 7, pushes=[Push(np.tile((0, 0, 1.3), (len(forces), 1)), forces, 3.0)])
     assert walk.walkers["state"][-1, 0] == FALLEN
     assert walk.mass_centre[:, 2].max() < walk.mass_centre[0, 2] + 0.15
     assert walk.jitter[-FPS // 2 :].max() < 0.002
@@ -90,7 +90,7 @@ def test_assist_lets_go_of_a_walker_that_has_fallen(assist, speed, force):
     forces = np.zeros((5 * FPS + 1, 3))
     forces[FPS : FPS + 6, 0] = force
     push = Push(np.tile((0, -speed / 2, 1.3), (len(forces), 1)), forces, 0.5)
-    walk = alone(errand(speed, assist=assist), 5, pushes=[push])
+    walk = alone(steady_goal(speed, assist=assist), 5, pushes=[push])
     assert walk.walkers["state"][-1, 0] == FALLEN
     assert not walk.play.simulation.data.xfrc_applied[:, 3:].any()
     assert FPS * walk.jitter[-FPS // 2 :].max() < 0.3
@@ -98,7 +98,7 @@ def test_assist_lets_go_of_a_walker_that_has_fallen(assist, speed, force):
 
 def test_the_styles_differ_and_blend():
     def traits(**style):
-        walk = alone(errand(0.8, **style), 6)
+        walk = alone(steady_goal(0.8, **style), 6)
         assert not walk.fell
         feet = walk.states["position"][3 * FPS :, walk.feet]
         return np.array(
@@ -120,7 +120,7 @@ def test_any_size_build_and_heading_walks_on_rough_ground(seed):
     doll = dolls.of_rig(rig_of((PERSON, TODDLER)[seed % 2]), {})
     who = actor(doll, posed(doll, placed((0, 0, 0), (0, 0, heading), scale)))
     size = scale * who.lead[1, 0, 2, 3] / scale / 0.95
-    walk = alone(errand(0.9 * size**0.5), 8 * size**0.5, walks.rough(0.7 * size), who=who)
+    walk = alone(steady_goal(0.9 * size**0.5), 8 * size**0.5, walks.rough(0.7 * size), who=who)
     assert not walk.fell
     assert walk.path[-1, :2] @ (np.sin(heading), -np.cos(heading)) > 5 * size
 
@@ -129,7 +129,7 @@ def test_it_follows_a_curve_to_its_end_and_stops():
     angles = np.linspace(0, 1.5 * np.pi, 40)
     line = 3 * np.column_stack([1 - np.cos(angles), -np.sin(angles), 0 * angles])
     for drawn in (line, line[::-1]):
-        walk = alone(errand(line=drawn), 19)
+        walk = alone(steady_goal(line=drawn), 19)
         assert np.abs(np.hypot(walk.path[:, 0] - 3, walk.path[:, 1]) - 3).max() < 0.35
         assert np.linalg.norm((walk.path[-1] - line[-1])[:2]) < 0.5
         assert walk.walkers["state"][-1, 0] == STANDING
@@ -146,14 +146,14 @@ def test_it_follows_a_curve_to_its_end_and_stops():
     ids=["wall", "steep"],
 )
 def test_it_goes_round_a_wall_and_round_steep_ground(order, obstacle):
-    walk = alone(errand(**order), 18, FLOOR, obstacle)
+    walk = alone(steady_goal(**order), 18, FLOOR, obstacle)
     assert not walk.fell
     assert np.abs(walk.path[:, 0]).max() > 1.6
     assert np.linalg.norm(walk.path[-1, :2] - (0, -8)) < 1
 
 
 def test_where_there_is_no_way_it_stops_and_says_so():
-    walk = alone(errand(target=np.array([(0, -8.0, 0)])), 8, block((2, 3, 1), placed((0, -1, -1))))
+    walk = alone(steady_goal(target=np.array([(0, -8.0, 0)])), 8, block((2, 3, 1), placed((0, -1, -1))))
     assert not walk.fell
     assert "found no way on" in walk.play.notes[-1]
 
@@ -161,7 +161,7 @@ def test_where_there_is_no_way_it_stops_and_says_so():
 def test_pursuit_heads_a_moving_target_off():
     times = np.arange(14 * FPS + 1)[:, None] / FPS
     target = (-4, -6, 0) + times * (0.7, 0, 0)
-    walk = alone(errand(1.4, target=target), 14)
+    walk = alone(steady_goal(1.4, target=target), 14)
     assert walk.path[:, 0].min() > -1.5  # Aimed at the target itself, it would go to -2.
     assert np.linalg.norm((walk.path - target)[-3 * FPS :, :2], axis=1).max() < 1.5
 
@@ -170,17 +170,19 @@ def test_punches_land_and_topple():
     dazes = []
     for aside in (0, 0.3, -0.4, 0.5):
         fighters = [ADULT, at((aside, -3, 0), np.pi)]
-        fight = Walk.taken(fighters, [errand(rival=1, punches=True), errand(rival=0, punches=True)], 30)
+        fight = Walk.taken(
+            fighters, [steady_goal(rival=1, punches=True), steady_goal(rival=0, punches=True)], 30
+        )
         first = np.flatnonzero((fight.walkers["state"] >= FALLING).any(axis=1))[0]
         assert (fight.walkers["punch_count"][first] > 0).all()
         dazes.append(fight.walkers["daze"].max())
     assert max(dazes) > 1  # a knockout
-    peace = Walk.taken(fighters, [errand(rival=1), errand(rival=0)], 10)
+    peace = Walk.taken(fighters, [steady_goal(rival=1), steady_goal(rival=0)], 10)
     assert (peace.walkers["state"][-1] == STANDING).all()
 
 
 def test_a_cycle_loops_in_place():
-    motion, footfalls, speed = cycles.bake_walk_cycle(ADULT, errand(1.2).gait[0], Environment(1, 24))
+    motion, footfalls, speed = cycles.bake_walk_cycle(ADULT, steady_goal(1.2).gait[0], Environment(1, 24))
     assert np.allclose(motion[0], motion[-1], atol=1e-6)
     assert np.ptp(motion[:, 0, :3, 3], axis=0).max() < 0.1
     assert [side for _, side in footfalls] == [0, 1]
@@ -190,6 +192,6 @@ def test_a_cycle_loops_in_place():
 def test_what_cannot_walk_is_refused_by_name():
     dog = dolls.of_rig(rig_of(DOG), {})
     with pytest.raises(RidgeliftError, match="it cannot walk: it is not a biped"):
-        alone(errand(), 1, who=actor(dog, dog.rest))
+        alone(steady_goal(), 1, who=actor(dog, dog.rest))
     with pytest.raises(RidgeliftError, match="gravity"):
-        alone(errand(), 1, gravity=(0, 0, 0))
+        alone(steady_goal(), 1, gravity=(0, 0, 0))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.falls import placed
-from benchmarks.walks import FLOOR, Walk, errand
+from benchmarks.walks import FLOOR, Walk, steady_goal
 from ridgelift.core.geometry.transforms import X, Y, Z, axes_along
 from ridgelift.core.physics.collision.collider import StaticCollider
 from ridgelift.core.physics.locomotion.state import FALLING, STANDING
@@ -35,7 +35,7 @@ def toy(kind, place):
 
 
 def playground(*actors, toys=(), jellies=(), stage=None, **settings):
-    goals = {number: errand() for number, each in enumerate(actors) if len(each.ragdoll.bodies) > 1}
+    goals = {number: steady_goal() for number, each in enumerate(actors) if len(each.ragdoll.bodies) > 1}
     setup = PlaygroundSetup(
         actors,
         goals,
@@ -100,7 +100,7 @@ def test_a_walker_that_gets_up_has_forgotten_its_fall():
 
 
 def test_a_boxer_that_goes_back_to_its_path_drops_its_guard():
-    path = errand(line=np.array([(0, 0, 0), (0, -20.0, 0)]))
+    path = steady_goal(line=np.array([(0, 0, 0), (0, -20.0, 0)]))
     ground = Playground(
         PlaygroundSetup([ADULT], {0: path}, Environment(1, 24, [FLOOR])), PlaySettings(walkers="BOX")
     )
@@ -158,7 +158,9 @@ def test_a_shot_flies_straight_hits_elastically_and_the_ring_is_reused():
 def test_a_cannon_follows_its_matrices_in_a_bake():
     muzzles = np.array([placed((0, -4, 1.2 + 3 * (frame < 45))) for frame in range(200)])
     shot = prop("CAPSULE", (0.05, 0.17, 0.05), placed((0, -4, 1.2)), bulk=BulkSettings(mass=3))
-    walk = Walk.taken([ADULT, shot], [errand(0)], 4, cannons=[Cannon(muzzles, np.array([1.0]), 40, 0.3, [1])])
+    walk = Walk.taken(
+        [ADULT, shot], [steady_goal(0)], 4, cannons=[Cannon(muzzles, np.array([1.0]), 40, 0.3, [1])]
+    )
     assert 60 < np.flatnonzero(walk.walkers["state"] >= FALLING)[0] < 100
 
 
