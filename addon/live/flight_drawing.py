@@ -36,7 +36,7 @@ _ARROWHEAD_HALF_WIDTH = 0.04  # metres
 
 
 class _Instances:
-    """Up to `count` copies of a hawk or a drone, skinned into one figure."""
+    """`count` copies of a hawk or a drone, skinned into one figure."""
 
     def __init__(self, model: RiggedMesh, count: int, tint: tuple[float, ...] | None = None) -> None:
         colors = np.broadcast_to(tint, model.colors.shape) if tint else model.colors
@@ -130,7 +130,7 @@ class FlightDrawing:
         return matrices
 
     def draw(self, player_frame: Matrix) -> None:
-        """Draw everything, in metres. `player_frame` is `View.body` as it is drawn."""
+        """Draw everything, in metres. `player_frame` is the world matrix of the player's body."""
         _, _, _, viewport_height = gpu.state.viewport_get()
         width = max(viewport_height / _ROWS_PER_LINE_PIXEL, _MIN_LINE_WIDTH)
         gpu.state.blend_set("ALPHA")
@@ -162,7 +162,7 @@ def _force_arrows(body: Any, player: Any, ahead: float) -> Figure:
     side = heading @ Vector((_ARROWHEAD_HALF_WIDTH, 0, 0))
     positions = []
     for arrow in (
-        Vector(body["force"]) / GRAVITY,
+        Vector(body["force"]) / GRAVITY,  # The force is stored per kilogram.
         Vector((0, 0, -1)),
         Vector(body["velocity"]) / _ARROW_SPEED,
     ):

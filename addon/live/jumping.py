@@ -1,6 +1,8 @@
 """Ski jumping in the live loop: the jumper's figure, the instruments, and the cards after each jump.
 
 `jumper` is the record of the jumper's state. Its `x` is in metres downhill from the take-off edge.
+`self.recorded` is the contest that is being played and recorded, and is None in a replay. The live loop calls
+the public methods, and does not call `menu_rows` or `calibrate` in a replay.
 """
 
 import time
@@ -51,7 +53,7 @@ class Jumping(Activity):
         ("Shift", "Land"),
         ("A  D", "After a jump"),
     )
-    chase_distance = 4.5
+    chase_distance = 4.5  # metres
     recorded: JumpContest | None
 
     def __init__(self, context: Any, plan: Plan, arena: Arena, names: list[str]) -> None:
@@ -69,6 +71,7 @@ class Jumping(Activity):
         self.hud = Hud()
         self._track = Track.of(course.profile)
         self._scores_key = scores.hill_key(course.certificate, course.conditions.model, bool(course.scanned))
+        # The figure's poses have +Y downhill, and the heading is of downhill, from the world's +X.
         self._hill_to_world = Matrix.Translation(course.origin) @ Matrix.Rotation(
             course.heading - pi / 2, 4, "Z"
         )
@@ -107,7 +110,11 @@ class Jumping(Activity):
         return rows
 
     def calibrate(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
-        """Take the pose in which the player starts as standing. Return False, as only a button starts."""
+        """Calibrate once the player has pressed the start button, taking their pose as standing upright.
+
+        `is_waiting` holds until that button. Return False: True would start without it, as spread arms do in
+        soaring. The forward direction comes from the head, since the arms hang down.
+        """
         if not is_waiting and not self._is_calibrated:
             tracker.calibrate(self.recorded.packed_rules, faces_from_arms=False)
         self._is_calibrated = not is_waiting
@@ -121,7 +128,10 @@ class Jumping(Activity):
     def present(
         self, view: View, inputs: Any, events: int, dt: float, fraction: float, feedback: FeedbackSettings
     ) -> None:
-        """Pose the jumper, and show the instruments or, soon after a landing, one of the pages."""
+        """Pose the jumper, and show the instruments or, soon after a landing, one of the pages.
+
+        It writes to `view`, for a frame of `dt` seconds. Only other sports need the remaining arguments.
+        """
         jumper = self.flight.jumpers[0]
         self._pose_figure(view.shows_body)
         if not (self.recorded and self.recorded.score):
@@ -142,7 +152,7 @@ class Jumping(Activity):
         self._shown_figure.invalidate()
         # The pose is that of the last step, but the view is between steps. Drawing the figure relative to
         # the eyes keeps the two together.
-        eyes = self.flight.bodies[0]["place"]
+        eyes = self.flight.bodies[0]["place"]  # the position of the player's eyes
         self._hill_to_eyes = Matrix.Translation((-eyes).tolist()) @ self._hill_to_world
 
     def _score_jump(self, jumper: Any) -> list[drawing.Card | jump_cards.SideView]:
@@ -166,7 +176,7 @@ class Jumping(Activity):
         ]
 
     def _page_card(self, dt: float) -> drawing.Card:
-        """Return the chosen page. The side view is added only now, because it runs on past the landing."""
+        """Return the chosen page. The side view is made on first use, so that it includes the run-out."""
         if not isinstance(self._pages[-1], jump_cards.SideView):
             states = np.frombuffer(b"".join(self.recorded.states), Jumper.dtype)
             self._pages.append(jump_cards.SideView(self._course.profile, states, self._hint))
@@ -184,15 +194,15 @@ class Jumping(Activity):
         if not distance and phase == Phase.FLIGHT:
             distance = np.interp(jumper["x"], profile.x, profile.distance)
         is_torso_good = abs(jumper["torso"] - BEST_TORSO) < _TORSO_TOLERANCE
-        figures = (
+        readings = (
             (f"{KMH_PER_MPS * jumper['speed']:.0f}", "speed  km/h", drawing.WHITE),
             (f"{distance:.0f}", "distance  m", drawing.WHITE),
             (f"{jumper['torso']:.0f}°", "torso", drawing.GREEN if is_torso_good else drawing.WHITE),
         )
         if phase != Phase.GATE or not self.recorded:
-            return figures, "", ""
+            return readings, "", ""
         prompt = "Crouch, or pull a trigger, to let go" if self.in_headset else "Press Space to let go"
-        return figures, f"Gate {self.recorded.gate}     Head wind {self.recorded.wind:+g} m/s", prompt
+        return readings, f"Gate {self.recorded.gate}     Head wind {self.recorded.wind:+g} m/s", prompt
 
     def draw(self, player_frame: Matrix) -> None:
         """Draw the jumper, with its eyes at the origin of the player's frame."""

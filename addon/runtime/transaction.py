@@ -89,12 +89,12 @@ class Transaction(ExitStack):
         compat.set_action(owner, self.track_new(action, name))
 
     def remember_action(self, owner: Any) -> None:
-        """Have a rollback give a data-block the action that it plays now."""
+        """Have a rollback give a data-block the action that it plays now, if it has animation data."""
         if owner.animation_data:
             self.callback(compat.set_action, owner, owner.animation_data.action)
 
     def add_modifier(self, target: Any, name: str, kind: str) -> Any:
-        """Return a new modifier of an object. It gets its exact name at the commit, if that is taken now."""
+        """Return a new modifier of an object. The commit renames it, in case an old one has its name now."""
         modifier = target.modifiers.new(name, kind)
         self.callback(target.modifiers.remove, modifier)
         self._final_names.append((modifier, name))
@@ -130,7 +130,10 @@ class Transaction(ExitStack):
 
 @contextmanager
 def all_or_nothing(context: bpy.types.Context) -> Iterator[None]:
-    """Switch to Object Mode, and run the code inside in a transaction that tracks every new data-block."""
+    """Switch to Object Mode, and on an error remove every data-block that the code inside has made.
+
+    Edits of existing data are not undone by this: they need a `Transaction` of their own.
+    """
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     with Transaction() as changes:
@@ -145,8 +148,10 @@ def all_data_blocks() -> set[Any]:
 
 
 def saved_value(owner: Any, name: str) -> Any:
-    """Return a property's present value. One of a mathutils type is copied, since it would follow changes."""
+    """Return a property's present value. A vector or an array is copied, since it would follow changes."""
     value = getattr(owner, name)
+    if isinstance(value, bpy.types.bpy_prop_array):
+        return value[:]
     return value.copy() if isinstance(value, (Color, Euler, Matrix, Quaternion, Vector)) else value
 
 

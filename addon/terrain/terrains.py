@@ -38,13 +38,17 @@ def add_or_replace(
     """Return the object for a newly built terrain, and the earlier terrains that it supersedes, now hidden.
 
     `matrix` takes its vertices to the world, and `surveyed` to the map. `name` is used if it has no scans.
+    An unedited terrain is rebuilt where the user has moved it. An edited one stays, and the new one lies on
+    its scans.
     """
     context.view_layer.update()
     name = f"{scans[0].name} Terrain" if scans else name
     earlier = _earlier_terrains(context, scans)
     mesh = _new_mesh(name, terrain)
+    # If the user has moved the old terrain on the map, with Move in Survey, the new one stays there.
+    # Its vertices then go to the world, and from there to the map as the old terrain's did.
     earlier_world = georeference.of_world_around(context.scene, earlier[0]) if earlier else None
-    if earlier_world and earlier_world.is_moved:  # A rebuild keeps what Move in Survey did.
+    if earlier_world and earlier_world.is_moved:
         surveyed = earlier_world.after(_offset_of(context, earlier[0]) @ matrix)
     if surveyed:
         georeference.write(mesh, surveyed)
@@ -77,7 +81,7 @@ def add_or_replace(
 
 
 def _supersede(context: bpy.types.Context, old: Any, new: Any, is_same_kind: bool) -> None:
-    """Hide an earlier terrain. Its base, water and plants go to a new one of its kind, or are hidden."""
+    """Hide an earlier terrain, and pass its plinth, water and plants to a new one of the same kind."""
     records.read(old)["superseded"] = True
     objects.set_hidden(context, old, hidden=True)
     if is_same_kind:
@@ -103,6 +107,7 @@ def _offset_of(context: bpy.types.Context, terrain: bpy.types.Object) -> Any:
     scan_matrix = np.array(sources_of(context, terrain)[0].matrix_world)
     following_scan = scan_matrix @ np.linalg.pinv(built_scan_matrix) @ built_matrix
     current = np.array(terrain.matrix_world)
+    # The user may have moved the scan alone, or both together. The nearer of the two tells which.
     unmoved = min(built_matrix, following_scan, key=lambda matrix: np.abs(matrix - current).sum())
     return Matrix((current @ np.linalg.pinv(unmoved)).tolist())
 
@@ -120,7 +125,11 @@ def scan_texture_of(mesh: bpy.types.ID) -> bpy.types.Image | None:
 
 
 def matrix_as_built(target: Any) -> Any:
-    """Return the world matrix that an unedited terrain was built with, or any other object's current one."""
+    """Return the world matrix that an unedited terrain was built with, or any other object's current one.
+
+    An edit, such as Apply Transform, may have changed the mesh's coordinates, for which the old matrix is
+    wrong.
+    """
     is_as_built = records.is_a(target, "terrain") and _matches_fingerprint(target.data)
     return np.reshape(records.read(target)["frame"], (4, 4)) if is_as_built else target.matrix_world
 

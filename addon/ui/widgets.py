@@ -27,7 +27,8 @@ def button(layout: Any, operator: str, icon: str, source: Any = None, *groups: t
     row = layout.row()
     row.scale_y = 1.5
     properties = passing(row.operator(operator, icon=icon), source, *groups)
-    if reason := getattr(bpy.types, properties.bl_rna.identifier).disabled_reason(bpy.context):
+    operator_class = getattr(bpy.types, properties.bl_rna.identifier)
+    if reason := operator_class.disabled_reason(bpy.context):
         hint(layout, reason)
     return properties
 

@@ -36,7 +36,8 @@ _ADVICE = "add a header such as X,Y,Z, or set Columns"
 def roles_from_names(names: Sequence[str]) -> dict[str, int]:
     """Return the roles that the columns' names stand for. Of two names for one role, the better wins.
 
-    An axis that no whole name stands for may be one word of a longer name, as in "Ground Elevation".
+    An axis that no whole name stands for may be one word of a longer name, as in "Ground Elevation". If
+    several names have such a word, the axis is left out, so that the user is asked.
     """
     bare_names = [_without_fillers(name) for name in names]
     roles = {}
@@ -49,7 +50,8 @@ def roles_from_names(names: Sequence[str]) -> dict[str, int]:
         distinctive = {
             synonym for synonym in _NAMES[axis].split() if len(synonym) >= _MIN_DISTINCTIVE_LETTERS
         }
-        if columns := [index for index, name in enumerate(names) if distinctive & set(_words_of(name))]:
+        columns = [index for index, name in enumerate(names) if distinctive & set(_words_of(name))]
+        if len(columns) == 1:
             roles[axis] = columns[0]
     return roles
 

@@ -19,7 +19,7 @@ _SUFFIXES = *EXPORTS, ".ply"
 
 
 class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
-    """Write the active terrain as a .glb with all on it, a .ply, a .tif, or a .png heightmap with masks"""
+    """Write the active terrain as a .ply, a .tif, a .png heightmap, or a .glb with what stands on it"""
 
     bl_idname = "ridgelift.export_terrain"
     bl_label = "Export Terrain"

@@ -29,7 +29,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         cycle: bool
     speed: FloatProperty(
         name=_SPEED.label_with_unit,
-        description="If given, it holds in place of each character's own speed and its keys",
+        description="If given, it overrides each character's own Speed, and any keys on that",
         default=_SPEED.default,
         min=_SPEED.minimum,
         max=_SPEED.maximum,
@@ -53,6 +53,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         self._settings = settings
         speed = self.speed if self.properties.is_property_set("speed") else None
         samplers = [goals.GoalSampler(context, rig, [*rigs, *props], speed) for rig in rigs]
+        # A baked soft body on a rig has replaced its skin, which the ragdoll must be fitted to.
         with followers.unbaked(context, rigs):
             self._performers = SimulatedObject.all_of(context, rigs, props)
             sampled = sampling.gather(
@@ -65,14 +66,15 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         self._frames, self._notes = sampled.frames, sampled.notes
         walker_goals = {index: sampler.goal() for index, sampler in enumerate(samplers)}
         if settings.cycle:
+            # A cycle is walked on level ground, with the gait settings of the first frame.
             no_colliders = replace(sampled.environment, static_colliders=(), moving_colliders=())
             return jobs.Job(tasks.bake_walk_cycle, sampled.actors[0], walker_goals[0].gait[0], no_colliders)
         self._carried = CarriedProps(self._performers, sampled, walker_goals)
-        environment = self._carried.environment_without()
+        environment = self._carried.environment_without()  # the props that the walkers hold
         return jobs.Job(tasks.bake_walks, sampled.actors, walker_goals, environment, settings)
 
     def finish(self, context: Any, result: Any) -> None:
-        """Key the simulated motion."""
+        """Key the simulated motion. `result` is what the job returned."""
         simulated = self._performers
         del self._performers  # Blender keeps a finished operator, and these are large.
         if self._settings.cycle:
@@ -81,25 +83,32 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
             self._finish_walks(context, simulated, result)
 
     def _finish_cycle(self, context: Any, walker: SimulatedObject, result: Any) -> None:
+        """Key a looping walk, from its bones' world matrices, its footfalls and its speed."""
         motion, footfalls, speed = result
         walks.write_cycle(context, walker, motion, footfalls, self._frames.start, self._settings)
         bake_actions.finish(walker.target, "Walk Cycle")
-        summary = f"Baked a cycle of {len(motion) - 1} frames: carry it at {speed:.2f} m/s"
+        summary = f"Baked a cycle of {len(motion) - 1} frames: move the armature at {speed:.2f} m/s"
         self.conclude(context, [walker], [], summary)
 
     def _finish_walks(self, context: Any, simulated: list[SimulatedObject], result: Any) -> None:
+        """Key the walkers and the props.
+
+        `result` has each one's world matrices, by walker the footfalls and the frame of any fall, and
+        warnings.
+        """
         frames = self._frames
         motions, footfalls, falls, notes = result
         motions = self._carried.add_to(motions, falls, self._settings)
         del self._carried
         keyed = self.write_keys(context, simulated, motions, frames, self._settings)
+        # A prop that is held throughout gets no motion, since its parent bone carries it.
         still_carried = (prop.target for index, prop in enumerate(simulated) if index not in motions)
         for prop in still_carried:
             if bake_actions.record_of(prop):
                 bake_actions.discard(prop)  # An earlier fall dropped it.
                 context.scene.frame_set(context.scene.frame_current)
         for index, steps in footfalls.items():
-            walks.name_walk(simulated[index].target, steps, frames)
+            walks.finish_walk(simulated[index].target, steps, frames)
         for index, performer in keyed.items():
             bake_actions.finish(performer.target, "Walk" if index in footfalls else bake_actions.RAGDOLL)
         baked = list(keyed.values())

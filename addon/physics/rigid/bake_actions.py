@@ -1,19 +1,22 @@
 """The actions that rigid-body bakes make, and the way back from one to the animation that it started from.
 
-Each such action has a record, of one of two kinds. A `ragdoll` bake lies over its source: the next bake
-starts from that source again. A settled bake (a walk, a jump or a played take) is animation that later bakes
-start from.
+Each such action has a record, which is a custom property, of one of two kinds. A *ragdoll* bake lies over its
+source, and the next bake starts from that source again. A *settled* bake (a walk, a ski jump, or a take from
+the playground) has become the object's animation, which later bakes start from.
 
 The record's fields are:
     source: the action from before the bake, if there was one
-    held: the values that the keyed properties had before it
+    held: for each keyed property, its value before the bake, and the `first` value that the bake gave it
     bones: the bones' rest positions, by which renamed ones are found
-    setting_keys: a checksum of the keys on Ridgelift's settings that it inherited from its source
+    setting_keys: a checksum of the F-curves on Ridgelift's own settings that it inherited from its source
 A ragdoll bake also has:
     start: its first frame
     hits: the frames at which an impact knocked the character down
-    jumps: the frames at which it jumps to where the user had moved the object
+    jumps: the frames at which it teleports to where the user had moved the object
     preview, previous: whether it is a preview, and then the action that Discard brings back
+
+A finished bake is *stamped* with its name, a checksum of its keys, and a label such as "Walk". The next bake
+with that label deletes it, unless the stamp shows that the user has renamed or edited it since.
 """
 
 from collections.abc import Iterator, Mapping
@@ -25,32 +28,35 @@ import bpy
 
 from ....core.runtime.arrays import Floats
 from ...runtime import compat
+from ...runtime.transaction import Transaction
 from ...scene import clips, outputs, records
 from ...scene.outputs import action_of as action_of
 from . import original_values, renames, setting_keys
 from .original_values import OriginalValue
 
-_KIND = "ragdoll"
-_SETTLED = "take"
+_RAGDOLL_KIND = "ragdoll"
+_SETTLED_KIND = "take"
 RAGDOLL = "Ragdoll"  # the label of a fall, which ends its action's name
 
 
 def record_of(target: Any) -> Any:
     """Return the record of the ragdoll bake that the object plays, or None."""
-    return records.read(action_of(target)) if records.is_a(action_of(target), _KIND) else None
+    return records.read(action_of(target)) if records.is_a(action_of(target), _RAGDOLL_KIND) else None
 
 
 def baked_among(targets: list[Any]) -> list[Any]:
     """Return the objects that play a bake of either kind."""
-    return [target for target in targets if records.is_a(action_of(target), _KIND) or is_settled(target)]
+    return [
+        target for target in targets if records.is_a(action_of(target), _RAGDOLL_KIND) or is_settled(target)
+    ]
 
 
 def is_settled(target: Any) -> bool:
-    return records.is_a(action_of(target), _SETTLED)
+    return records.is_a(action_of(target), _SETTLED_KIND)
 
 
 def is_previewed(target: Any) -> bool:
-    return records.is_a(action_of(target), _KIND) and bool(record_of(target)["preview"])
+    return records.is_a(action_of(target), _RAGDOLL_KIND) and bool(record_of(target)["preview"])
 
 
 def has_keys_before(target: Any, frame: int) -> bool:
@@ -122,7 +128,11 @@ def _copy_of(action: Any) -> Any:
 
 @contextmanager
 def rewound(target: Any) -> Iterator[None]:
-    """Let it play a copy of its animation from before its bake, with its present keys on settings."""
+    """Let it play a copy of its animation from before its bake, with its present keys on settings.
+
+    Unlike `unbaked`, this shows the settings, such as Strength, that the user has keyed on the bake since.
+    They go into a copy so that the original action stays as it is.
+    """
     bake = action_of(target)
     copy = _copy_of(record_of(target).get("source"))
     try:
@@ -147,17 +157,17 @@ def new_bake(
     """Give the object a copy of its action, for the block to key. An error gives the old action back.
 
     `present` has the current value of each property that may be keyed, by data path.
-    If `is_retimed`, the copy is of the animation from before its bake, so nothing of that bake is left.
+    `is_retimed` means that its ragdoll bake is being moved to a later start. The copy is then of the
+    animation from before that bake, so nothing of the bake is left.
     """
     follow_renames([target])
     old = action_of(target)
     record = record_of(target)
-    had_animation = bool(target.animation_data)
     was_preview = is_previewed(target)
     was_protected = bool(old and old.use_fake_user)
-    now = original_values.taken_from(target, present)
-    held_before = original_values_of(target)
-    earlier = original_values.merged(held_before, now)
+    current = original_values.taken_from(target, present)
+    before_old_bake = original_values_of(target)
+    originals = original_values.merged(before_old_bake, current)  # The older value of a property wins.
     action = _copy_of(record.get("source") if is_retimed else old)
     action.use_frame_range = False
     earlier_actions = {"source": record.get("source") if record else old}
@@ -166,7 +176,7 @@ def new_bake(
     first = min(start, record["start"]) if record and not is_retimed else start
     records.write(
         action,
-        _KIND,
+        _RAGDOLL_KIND,
         start=first,
         preview=preview,
         held=[],
@@ -176,24 +186,28 @@ def new_bake(
         bones=renames.rest_positions(target),
         **{field: value for field, value in earlier_actions.items() if value},
     )
-    try:
+    with Transaction() as changes:  # A rollback runs these in reverse order.
+        if not target.animation_data:
+            changes.callback(target.animation_data_clear)
+        if old and not old.library:
+            changes.set(old, use_fake_user=was_protected)  # `clips.assign` may give it a fake user.
+        changes.callback(original_values.restore, target, current)
+        changes.callback(compat.set_action, target, old)
         clips.assign(target, action)
         if is_retimed:
             setting_keys.copy_from(old, target)
-            original_values.restore(target, held_before)
+            original_values.restore(target, before_old_bake)
         yield
-    except BaseException:
-        compat.set_action(target, old)
-        original_values.restore(target, now)
-        if old and not old.library:
-            old.use_fake_user = was_protected
-        if not had_animation:
-            target.animation_data_clear()
-        raise
-    keyed = clips.values_at(target, {path: original.value for path, original in earlier.items()}, first)
-    record_of(target)["held"] = original_values.as_stored(
-        {path: replace(original, first=keyed[path]) for path, original in earlier.items() if path in keyed}
+        changes.commit()
+    first_values = clips.values_at(
+        target, {path: original.value for path, original in originals.items()}, first
     )
+    keyed = {
+        path: replace(original, first=first_values[path])
+        for path, original in originals.items()
+        if path in first_values
+    }
+    record_of(target)["held"] = original_values.as_stored(keyed)
     if was_preview:
         old.use_fake_user = was_protected
         outputs.release(old)
@@ -201,7 +215,7 @@ def new_bake(
 
 
 def finish(target: Any, label: str = RAGDOLL) -> None:
-    """Let its new bake replace its last one of the same kind. A preview replaces none until it is kept."""
+    """Let its new bake replace its last one of the same label. A preview replaces none until it is kept."""
     if is_previewed(target):
         outputs.stamp(action_of(target))
     else:
@@ -209,7 +223,10 @@ def finish(target: Any, label: str = RAGDOLL) -> None:
 
 
 def keep(target: Any) -> None:
-    """Turn its preview into a finished bake, with a fake user so that no later bake replaces it."""
+    """Make its preview permanent, with a fake user so that no later bake replaces it.
+
+    A preview that the user has renamed or edited keeps that name, and does not replace the last bake.
+    """
     action = action_of(target)
     record = record_of(target)
     is_untouched = outputs.is_untouched(action)
@@ -225,14 +242,14 @@ def settle(target: Any, name: str) -> None:
     source = record_of(target).get("source")
     values = original_values_of(target)
     inherited_keys = record_of(target)["setting_keys"]
-    if records.is_a(source, _SETTLED):
+    if records.is_a(source, _SETTLED_KIND):
         replaced = records.read(source)
         inherited_keys = replaced.get("setting_keys", "")
         source = replaced.get("source")
         values = original_values.merged(original_values.read(replaced), values)
     records.write(
         action_of(target),
-        _SETTLED,
+        _SETTLED_KIND,
         held=original_values.as_stored(values),
         setting_keys=inherited_keys,
         bones=renames.rest_positions(target),
@@ -250,11 +267,11 @@ def discard(target: Any) -> None:
     if was_preview:
         compat.set_action(target, record.get("previous"))
     else:
-        clips.assign(target, record.get("source"))
-        outputs.store(action)
-    # An old bake that the user has chosen again must not bring back keys that were changed since.
+        clips.assign(target, record.get("source"))  # Unlike `set_action`, this remembers the old action.
+        outputs.store(action)  # It gets a fake user until the bake is repeated.
+    # Settings that were keyed on the bake pass to the action that now plays.
     if was_preview or setting_keys.checksum(action, target) != record.get("setting_keys"):
         setting_keys.move_from(action, target)
     original_values.restore(target, original_values.read(record))
     if was_preview:
-        outputs.release(action)
+        outputs.release(action)  # This deletes it, unless the user has edited it.

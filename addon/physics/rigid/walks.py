@@ -19,7 +19,7 @@ _MARKER_NAMES = "Left Foot", "Right Foot"
 _MAX_WALKING_ERROR = 0.1  # of its size. A character whose bones are further from their animation has fallen.
 
 
-def name_walk(target: Any, footfalls: Footfalls, frames: range, kind: str = "Walk") -> None:
+def finish_walk(target: Any, footfalls: Footfalls, frames: range, kind: str = "Walk") -> None:
     """Make its new bake the animation that later bakes start from, with a marker where each foot lands."""
     bake_actions.settle(target, f"{target.name} {kind}")
     action = bake_actions.action_of(target)
@@ -69,7 +69,7 @@ def write_cycle(
     world = performer.in_metres(np.array(performer.samples[1:].objects))
     moved_motion = (world @ np.linalg.inv(world[0]))[:, None] @ motion
     keying.write(context, [performer], [moved_motion], frames, settings)
-    name_walk(target, footfalls, frames, "Walk Cycle")
+    finish_walk(target, footfalls, frames, "Walk Cycle")
 
     action = bake_actions.action_of(target)
     action.use_frame_range = True

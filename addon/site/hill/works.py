@@ -23,13 +23,14 @@ def by_terrain(scene: Any) -> dict[Any, list[Any]]:
 def works_of(scene: Any, insets: list[Any]) -> list[Works]:
     """Return the earthworks that these objects need: one for a hill, and one for each outer border of a mesh.
 
-    A hill with impossible figures counts as it was last built, so that it does not hold up the others.
+    A hill with impossible dimensions counts as it was last built, so that it does not hold up the others.
     """
     works: list[Works] = []
     for inset in insets:
         if records.is_a(inset, "hill"):
             profile = hills.built_profile(inset)
             origin, heading = hills.placement(inset, scene)
+            # A hill that keeps the scanned ground as its landing slope has no earthworks there.
             works.append(HillWorks(profile, origin, heading, shapes_landing=not hills.keeps_scanned(inset)))
         elif inset.data.polygons:
             works += Inlay.all_of(objects.positions_in_metres(inset, scene), attributes.triangles(inset.data))

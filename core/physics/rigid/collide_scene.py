@@ -3,6 +3,10 @@
 A body's shape is a convex core whose corners have radii. `near` holds the triangles that the broad phase
 found near one body, with the static ones first. A body's free point is a position known to be outside the
 colliders, and its wall is the surface that it has passed through, if any.
+
+`hulls` has every body's corners, each collider's friction and restitution, and scratch arrays such as `near`.
+An actor is a character or a prop, made of bodies. Its `scale` is its size over a person's, and speeds grow
+with the square root of that (Froude similarity).
 """
 
 from ...geometry.closest_points import intersect_segment_triangle
@@ -77,6 +81,9 @@ def collide_with_scene(
     They include speculative ones, which it may only make within the step. Call this for a parent before its
     children. Tunnelling is found by following a chain of segments from a point that is known to be in the
     open, through the joint and the centre, to each corner: a corner beyond a surface is pushed back out.
+
+    `top_speed` is the speed of the fastest point of the body's actor. The body's free point and wall are
+    updated.
     """
     body: Body = bodies[index]
     model, state = body.model, body.state
@@ -108,8 +115,9 @@ def collide_with_scene(
     if model.parent >= 0 and parent.state.is_behind:
         state.is_behind = 1
         state.wall_collider = parent.state.wall_collider
-        for row in range(3):
+        for row in range(3):  # the wall's point, normal and velocity
             store_row(state.wall, row, load_row(parent.state.wall, row))
+    # Only a root's free point is from the last step, and so has an age.
     elif not _find_wall(body, hulls.near, triangle_count, free_point, joint, clock.dt * (model.parent < 0)):
         _find_wall(body, hulls.near, triangle_count, joint, centre, 0.0)
     if not state.is_behind or state.is_kinematic:
@@ -118,7 +126,8 @@ def collide_with_scene(
         carried = add_scaled(load_vector(state.free_point), load_row(state.wall, WALL_VELOCITY), clock.dt)
         store_vector(state.free_point, carried)
 
-    # Each corner that is behind a surface gets a contact with it.
+    # Corners behind a surface get contacts with it, up to the maximum. `_find_wall` marks the whole body
+    # as behind, so that mark is put back after each corner.
     first = count
     for corner in range(model.first_corner, model.end_corner):
         point = load_row(hulls.world_corners, corner)
@@ -137,6 +146,7 @@ def collide_with_scene(
         state.is_behind = was_behind
     if state.is_behind:
         return count
+    # If a corner has tunnelled, only the other corners are tested, and not the edges and faces.
     candidate_count = list_candidates(body, hulls, triangle_count, centre, margin, clock.dt, count > first)
     return _choose_contacts(body, index, hulls, candidate_count, contacts, count, first + MAX_CONTACTS)
 
@@ -200,7 +210,8 @@ def _choose_contacts(
 ) -> int:
     """Append the best candidates to `contacts`, nearest first. Return the new count.
 
-    Each one that is taken rules out those beside it, and flattens the seams of the surface that it lies on.
+    Each one that is taken rules out those beside it. It also gives its normal to those in its plane, so that
+    the internal edges of a flat surface do not trip a sliding body.
     """
     while count < max_count:
         best = -1

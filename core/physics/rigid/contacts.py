@@ -3,6 +3,10 @@
 A contact is given to it as the speed at which it may close in this step (Stewart and Trinkle 1996). So bodies
 stop at a surface and not inside it, and an overlap is undone slowly, however deep it is. A contact's normal
 points from its first body to its second, and its gap is negative in an overlap.
+
+The first body may be `SCENE`. A joint's limit is solved as a contact too, between the joint's two bodies, and
+is marked `is_limit`. An actor is a character or a prop, made of bodies. Its `scale` is its size over a
+person's.
 """
 
 from ...geometry.vectors import (
@@ -23,7 +27,7 @@ from ...runtime.kernels import inline, kernel
 from .collide_scene import DEPENETRATION_SPEED
 from .state import NEVER_HIT, SCENE, ActorState, Clock, Contact, velocity_at
 
-# Lengths, times and speeds are a person's.
+# These are for scale 1. Lengths grow with the scale, and times and speeds with its square root.
 IMPEDANCE = 0.997  # MuJoCo's measure of how hard a constraint is, from 0 to 1
 BAUMGARTE = 0.3  # the fraction of an overlap that is undone in one step
 GETTING_UP_TIME = 1.5  # s, over which strength returns after a knockdown
@@ -32,7 +36,9 @@ _TOUCHING_GAP = 0.001  # m
 _MIN_BOUNCE_SPEED = 0.3  # m/s
 _MIN_FRICTION = 1e-4
 _FRICTION_COEFFICIENTS = 5  # in an mjContact: two for sliding, one for spinning and two for rolling
-_SPARE_PER_TOP_SPEED = 0.3  # A blow elsewhere can set a contact closing at this fraction of that speed.
+_SPARE_PER_TOP_SPEED = (
+    0.3  # of the actor's fastest point: how fast a blow elsewhere may set a contact closing
+)
 
 _SELF_DEPENETRATION = 0.4  # a factor on DEPENETRATION_SPEED between two limbs of one actor
 _JAMMED_DEPTH = 0.002  # m, beyond which a limb that has been jammed passes through its own actor
@@ -43,7 +49,7 @@ _IMPEDANCE_WIDTH, _IMPEDANCE_MIDPOINT, _IMPEDANCE_POWER = 0.001, 0.5, 2.0  # MuJ
 
 _LIFT_CORRECTION = 0.9  # the fraction of the lift in sliding that is taken out; all would let a body sink
 _MIN_SLIDING_SPEED = 0.1  # m/s
-_IMPACT_BRAKING = 4  # A hit is expected to take this times friction times its speed off the sliding.
+_IMPACT_BRAKING = 4  # An impact slows the sliding by about this * friction * the closing speed.
 
 
 @inline
@@ -94,8 +100,10 @@ def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: C
     is_hit = gap < closing_speed * dt
 
     # It is left out of the solve if it cannot close in this step, or would keep an actor's limbs tangled.
+    # An actor is untangling while a joint returns from far outside its limit, and a limb was jammed if it had
+    # been caught behind another.
     spare_speed = (
-        froude_scale
+        froude_scale  # times 1 m/s
         + _SPARE_PER_TOP_SPEED * actors[body.model.actor].top_speed
         + 0.5 * length(load_vector(contact.surface_velocity))
     )
@@ -159,7 +167,8 @@ def write_mujoco_contacts(
 ) -> None:
     """Copy `contacts` into MuJoCo's. The arrays from `geom` on are the fields of mjContact of those names.
 
-    Every field is written, since some rows are uninitialised memory.
+    They are all written, since some rows are uninitialised memory. `geom_of_body` has one more entry than
+    there are bodies, for `SCENE`, which is -1.
     """
     for index in range(len(dist)):
         contact = contacts[index]

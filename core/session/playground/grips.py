@@ -25,6 +25,7 @@ _MAX_PIN_LEAD = 0.4  # m that a pin may be ahead of a person's limb
 _PIN_COMPLIANCE = 0.1  # This softens the pin, so that it cannot press the limb through a floor.
 
 _FIT_DAMPING = 0.05  # m². It keeps a platform's slope small along a line on which it is not held.
+_MAX_HELD_SLOPE = 2 * MAX_SLOPE  # Hands can tilt a platform further than the stick can.
 _WRIST_TILT = 0.5  # the fraction of a single hand's own tilt that a platform takes
 
 
@@ -46,6 +47,7 @@ class PropGrip:
         qvel = simulation.qvel_of(self.body)
         error = hand.position + hand.axes @ self._offset - state["position"]
         velocity = (hand.velocity + _PROP_GAIN * error).clip(-_MAX_PROP_SPEED, _MAX_PROP_SPEED)
+        # Gravity acts after this, and changes the step's mean velocity by half of its own impulse.
         change = velocity - qvel[:3] - simulation.clock["gravity"][0] * dt / 2
         impulse = simulation.models["mass"][self.body] * norm(change)
         fraction = min(_MAX_FORCE * dt / (impulse + 1e-12), 1)
@@ -127,10 +129,14 @@ class ToyGrip:
         """
         grips = [hand.grip for hand in hands if isinstance(hand.grip, ToyGrip)]
         levers = np.array([(grip._hand_position - grip._toy_matrix[:3, 3])[:2] for grip in grips])
-        rises = [(hand.position - grip._hand_position)[2] for hand, grip in zip(hands, grips, strict=True)]
-        change = np.linalg.solve(levers.T @ levers + _FIT_DAMPING * np.eye(2), levers.T @ rises)
-        slope = grips[-1]._toy_slope + change
+        rises = np.array(
+            [(hand.position - grip._hand_position)[2] for hand, grip in zip(hands, grips, strict=True)]
+        )
+        base = grips[-1]._toy_slope
+        # The hands may have grabbed at different slopes, so each rise is measured from the same one.
+        rises += (levers * [grip._toy_slope - base for grip in grips]).sum(axis=1)
+        slope = base + np.linalg.solve(levers.T @ levers + _FIT_DAMPING * np.eye(2), levers.T @ rises)
         if len(hands) == 1:
             up = hands[0].axes @ grips[0]._hand_axes.T @ Z
             slope = slope - _WRIST_TILT * up[:2]
-        return slope.clip(-2 * MAX_SLOPE, 2 * MAX_SLOPE)
+        return slope.clip(-_MAX_HELD_SLOPE, _MAX_HELD_SLOPE)

@@ -124,7 +124,9 @@ class Playground:
         self._move_toys(tilt)
         self._fists.update(self.hands)
         for toy, launcher in self.cannons.items():
-            launcher.update_from(toy.matrix, launcher.cannon.intervals[0], STEP)
+            launcher.update_from(  # Live play has one row of settings, for all frames.
+                toy.matrix, launcher.cannon.intervals[0], STEP
+            )
         self.shots.update(STEP)
         if self.cones:
             self._apply_cones()
@@ -146,7 +148,7 @@ class Playground:
         states = simulation.states
         gaps = np.linalg.norm(simulation.centres() - position, axis=1) - simulation.models["bounding_radius"]
         gaps[states["is_stowed"] > 0] = np.inf
-        gaps[-FIST_COUNT:] = np.inf
+        gaps[-FIST_COUNT:] = np.inf  # The player's own fists are the last bodies.
         jelly_gap = self.jellies.distance_to(position) if self.jellies else np.inf
         candidates: list[tuple[float, int | Toy | None]] = [(jelly_gap, None)]
         for body in gaps.argsort()[:_EXACT_TESTS].tolist():
@@ -232,7 +234,7 @@ class Playground:
         if self.jellies:
             centres = np.vstack([centres, self.jellies.centres()])
             radii = np.append(radii, self.jellies.radii)
-        changes = np.zeros_like(centres)  # of a person's velocity
+        changes = np.zeros_like(centres)  # of velocity, in m/s, for something with a person's mass
         for cone in self.cones:
             changes += cone.grow(centres, radii, STEP)
         actor_masses = np.bincount(models["actor"], models["mass"])[models["actor"]]
@@ -257,8 +259,8 @@ class Playground:
             lost += self._score(self.game)
         for body in lost:
             position = starts["position"][body] + _RESPAWN_HEIGHT * Z
-            self.simulation.teleport(body, position, starts["rotation"][body], 0 * Z, 0 * Z)
-        if self.settings.walkers == "BOX" and self._is_punched(head):
+            self.simulation.teleport(body, position, starts["rotation"][body], 0 * Z, 0 * Z)  # at rest
+        if self.settings.walkers == "BOX" and self._is_punched(head):  # They are boxing.
             self._announce("Ouch", _FULL_BUZZ)
 
     def _score(self, game: AppleGame) -> list[int]:
@@ -266,8 +268,10 @@ class Playground:
         crowd = self.crowd
         positions = self.simulation.states["position"]
         walkers = {walker: crowd.records["centre"][walker] for walker in crowd.riders if crowd.are_up[walker]}
-        if any(map(game.collect, [*positions[self._balls], *walkers.values()])):
-            self._announce(f"Apple {game.score}", _APPLE_BUZZ)
+        for position in (*positions[self._balls], *walkers.values()):
+            if game.collect(position):
+                self._announce(f"Apple {game.score}", _APPLE_BUZZ)
+                break
         fallen_balls = [ball for ball in self._balls if game.has_fallen_off(positions[ball])]
         fallen_walkers = [walker for walker, centre in walkers.items() if game.has_fallen_off(centre)]
         for walker in fallen_walkers:

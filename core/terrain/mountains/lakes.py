@@ -10,11 +10,12 @@ _AREA_PER_LAKE = 5e7  # m², in a fully glacial range
 _DEPTH = 0.022  # of the relief
 _MARGIN = 12  # cells along the border that have no lakes
 _MIN_ALTITUDE = 10  # metres above the sea
-_FLAT_SLOPE = 0.01  # rise over run. Flatter ground is hardly more likely to have a lake.
+_FLAT_SLOPE = 0.01  # rise over run. It is added to each slope, so that level ground has finite odds.
 _FLATNESS_EXPONENT = 1.5
-_MIN_RADIUS = 200  # metres
-_RADIUS_RANGE = 900  # metres more, for the largest lake
-_MIN_DEPTH_FACTOR = 0.4  # added to a lake's size, from 0 to 1, as a factor on its depth
+# Each lake gets a random size from 0.25 to 1.
+_BASE_RADIUS = 200  # metres
+_RADIUS_PER_SIZE = 900  # metres
+_BASE_DEPTH_FACTOR = 0.4  # added to its size, as a factor on its depth
 _OUTER_EDGE = 1.9  # radii, at which a basin has faded out
 _INNER_EDGE = 0.2  # radii, within which it has its full depth
 _MAX_BANK = 4  # depths above or below its centre, at which a basin has faded out
@@ -45,8 +46,8 @@ def basin_depths(
     for centre in random.choice(len(odds), count, p=odds / odds.sum()):
         row, column = divmod(centre, heights.shape[1])
         size = random.uniform(0.5, 1) ** 2
-        radius = (_MIN_RADIUS + _RADIUS_RANGE * size) / cell_size
-        depth = _DEPTH * relief * (_MIN_DEPTH_FACTOR + size)
+        radius = (_BASE_RADIUS + _RADIUS_PER_SIZE * size) / cell_size
+        depth = _DEPTH * relief * (_BASE_DEPTH_FACTOR + size)
         window = tuple(
             slice(max(int(index - 2 * radius), 0), int(index + 2 * radius)) for index in (row, column)
         )

@@ -1,7 +1,8 @@
 """Generating a range's heights from its statistics.
 
 The main ridges are laid out, rivers erode the land between them, detail is added on ever finer grids, and the
-peaks are matched to the heights and prominences of the real range.
+peaks are matched to the heights and prominences of the real range. A `Layout` has the ridges, the `count` of
+peaks to make, and that range's statistics as its `target`.
 """
 
 from dataclasses import dataclass
@@ -44,12 +45,17 @@ class Mountains:
 
 
 def synthesise(settings: RangeSettings, direction: Direction, preview: bool = False) -> Mountains:
-    """Return a range at the settings' resolution, or for a `preview` only its coarsest grid."""
+    """Return a range at the settings' resolution, or for a `preview` only its coarsest grid.
+
+    `direction` is the user's art direction: maps of where the mountains are and how high, and drawn ridges.
+    """
     with progress.stage("Laying out ridges and rivers", 0, 0.1):
         layout = Layout.of(settings, direction)
-        random = np.random.default_rng([settings.seed, 1])
+        random = np.random.default_rng([settings.seed, 1])  # a stream apart from the layout's
         target = layout.target
         grading = RiverGrading.of(layout, random)
+        # Erosion alternates with warps, which bend grid-aligned rivers, and with rescaling, since it wears
+        # the peaks down.
         grading.run(_EROSION_STEPS[0])
         grading.warp_by(min(_MAX_WARP, settings.size / _SIZE_PER_WARP), _WARP_WAVELENGTH)
         grading.run(_EROSION_STEPS[1])
@@ -57,7 +63,7 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         grading.run(_EROSION_STEPS[2])
         grading.scale_to_peak_heights()
         coarse = match_heights(grading.heights, Peaks.of(grading.heights), target, layout.count)
-    has_sea = target.floor < 0
+    has_sea = target.floor < 0  # The floor is the height at which the rivers leave.
     if preview:
         return Mountains(coarse, grading.cell_size, has_sea)
 
@@ -71,7 +77,8 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         grading.scale_to_peak_heights()
         heights = grading.heights
         cell_size = grading.cell_size
-        match_prominences(heights, Peaks.of(heights), target, layout.count)
+        match_prominences(heights, Peaks.of(heights), target, layout.count)  # in place
+        # Sediment flattens the floor of each valley that drains enough land.
         fill_depth = layout.relief * (_VALLEY_FILL + _VALLEY_FILL_GLACIAL * target.glacial)
         floors = fill_valleys(heights, cell_size, fill_depth, layout.catchment_factor)
         basins = lakes.basin_depths(
@@ -81,7 +88,7 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         nodes = 2 * len(heights) - 1
         if nodes > _NEARLY_FINAL * settings.resolution:
             nodes = settings.resolution
-        # Progress goes with the number of cells.
+        # Progress goes from 0.2 to 0.75 with the number of cells.
         start, end = (0.2 + 0.55 * (count / settings.resolution) ** 2 for count in (len(heights), nodes))
         with progress.stage("Eroding", start, end):
             heights = refined(heights, cell_size, nodes, target, random, is_last=nodes == settings.resolution)
@@ -104,13 +111,17 @@ def _match_peaks(heights: Floats, layout: Layout) -> Floats:
     is_small = heights.size < _LARGE_GRID
     sample = heights if is_small else resampling.resized(heights, _PEAK_SAMPLE_SHAPE)
     heights = match_heights(heights, Peaks.of(sample), layout.target, layout.count)
+    # Stretching one peak changes its neighbours' prominence, so a second pass helps where it is cheap.
     for _ in range(2 if is_small else 1):
         match_prominences(heights, Peaks.of(heights), layout.target, layout.count)
     return heights
 
 
 def _drained(heights: Floats, basins: Floats) -> Floats:
-    """Return the heights with the lakes' basins dug, and every other pit filled so that it drains."""
+    """Return the heights with the lakes' basins dug, and every other pit filled so that it drains.
+
+    The array that is passed in is changed too.
+    """
     heights -= basins
     filled = Flow.over(heights).filled(heights, _FILL_RISE)
     np.copyto(filled, heights, where=lakes.under_water(filled - heights, basins))

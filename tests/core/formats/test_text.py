@@ -82,9 +82,10 @@ def test_numbered_points_need_their_columns_named(read):
         ("\n".join(["X,Y,Moisture", *ROWS]), r"columns \(X, Y, Moisture\) is Z"),
         ("\n".join(["X,Y,Z", *ROWS]).replace(".", ","), "commas also mark decimals"),
         ("412,000\t345,000\t1,234\n412,010\t345,000\t1,236\n", "decimals or thousands"),
+        ("\n".join(["X,Y,Antenna Height,Ground Elevation", *(f"{row},7.5" for row in ROWS)]), "set Columns"),
         ("Dear all,\nthe scan follows.\n", "no rows of three"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_unclear_is_named(read, text, cause):
     with pytest.raises(RidgeliftError, match=cause):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from ridgelift.core.physics.rigid.actor import Cannon, Environment
 from ridgelift.core.physics.rigid.projectiles import within_cone
 from ridgelift.core.physics.skeleton.settings import BulkSettings
 from ridgelift.core.session.playground import models
+from ridgelift.core.session.playground.grips import ToyGrip
 from ridgelift.core.session.playground.hands import Gesture
 from ridgelift.core.session.playground.settings import PlaySettings
 from ridgelift.core.session.playground.setup import PlaygroundSetup
@@ -185,6 +187,17 @@ def test_a_hand_tilts_the_platform_and_a_ball_that_falls_off_comes_back():
     play(ground, 1)
     assert ground.news.startswith("Off the edge")
     assert ground.game.is_on_platform(ground.simulation.states["position"][0])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_tilted_platform_stays_put_when_a_second_hand_grabs_it(order):
+    platform = Toy(*toy("PLATFORM", (0, 0, 0.9)))
+    first, second = (SimpleNamespace(position=np.array([x, 0, 0.9]), axes=np.eye(3)) for x in (2.9, -2.9))
+    first.grip = ToyGrip(platform, first)
+    first.position = first.position + (0, 0, 0.3)
+    platform.slope = ToyGrip.slope_for([first])
+    second.grip = ToyGrip(platform, second)
+    assert ToyGrip.slope_for([first, second][::order]) == pytest.approx((0.3 / 2.9, 0), abs=0.002)
 
 
 def test_a_toys_collider_moves_through_each_step():

@@ -85,6 +85,7 @@ def _triangulate(cells: Integers, cases: Integers, nodes: Integers, values: Floa
 
 def _not_in(codes: Integers, known: Integers) -> Integers:
     """Return the codes that are not among the sorted `known` ones."""
+    # An index past the end wraps round to an entry that cannot match.
     return codes[known[np.searchsorted(known, codes) % len(known)] != codes] if len(known) else codes
 
 
@@ -105,7 +106,7 @@ def _case_table() -> Integers:
     rings = []
     for number, (a, b, c, d) in enumerate(_SIDES):
         axis, is_far = divmod(number, 2)
-        is_anticlockwise = is_far != (axis == 1)
+        is_anticlockwise = is_far != (axis == 1)  # X and Z, in that order, are left-handed about Y.
         rings.append([a, b, d, c] if is_anticlockwise else [c, d, b, a])
     table = np.full((256, _MAX_TRIANGLES, 3), -1, np.int8)
     for case in range(256):
@@ -116,6 +117,7 @@ def _case_table() -> Integers:
                 (a, b) for a, b in zip(ring, ring[1:] + ring[:1], strict=True) if (case >> a ^ case >> b) & 1
             ]
             # The cut that enters a run of inner corners is joined to the one that leaves it.
+            # Two corners differ in one bit, which is 1, 2 or 4 for the axes 0, 1 and 2.
             edges = [3 * min(a, b) + (a ^ b) // 2 for a, b in cuts]
             next_edge |= {
                 edges[index]: edges[(index + 1) % len(cuts)]
@@ -134,6 +136,6 @@ def _case_table() -> Integers:
 
 
 def _spokes_in_sides(loop: list[int]) -> int:
-    """Return how many inner edges of a fan from the loop's first vertex would lie in a side of the cell."""
+    """Return how many diagonals of a fan from the loop's first vertex would lie in a side of the cell."""
     ends = [{edge // 3, edge // 3 + (1 << edge % 3)} for edge in loop]
     return sum((ends[0] | far_ends) <= set(side) for far_ends in ends[2:-1] for side in _SIDES)
