@@ -213,6 +213,11 @@ def _record_of(owner):
     return sorted(each for each in plain if each[0] != "token")
 
 
+def _is_moved_in_survey(target):
+    georeference = module("addon.scene.georeference").stored(target)
+    return bool(georeference and georeference.is_moved)
+
+
 def snapshot():
     """What a user would notice: each object's place and shape in metres at the last frame, and its data."""
     scene, found = bpy.context.scene, {}
@@ -234,6 +239,7 @@ def snapshot():
             "attributes": sorted(
                 one.name for one in getattr(each.data, "attributes", ()) if one.name[0] != "."
             ),
+            "is_moved": _is_moved_in_survey(each),
             "records": [_record_of(owner) for owner in (each, action)],
         }
         found |= {(each.name, key): value for key, value in (facts | _own_values(each)).items()}
