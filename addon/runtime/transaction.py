@@ -151,7 +151,7 @@ def saved_value(owner: Any, name: str) -> Any:
     """Return a property's present value. A vector or an array is copied, since it would follow changes."""
     value = getattr(owner, name)
     if isinstance(value, bpy.types.bpy_prop_array):
-        return value[:]
+        return tuple(value)  # type: ignore[arg-type]
     return value.copy() if isinstance(value, (Color, Euler, Matrix, Quaternion, Vector)) else value
 
 
