@@ -16,74 +16,89 @@ from ridgelift.core.pointcloud.ground_filter import find_ground
 from ridgelift.core.pointcloud.reading import read_scans
 from ridgelift.core.runtime.arrays import Floats, Mask
 
-from .harness import print_rows, real_scans, start_table
-from .heights import misses
+from .harness import print_row, real_scans, start_table
+from .heights import height_errors
 
 MOUNTAINS = "coromandel", "mountain_utm42n", "las_chablais3", "Topography", "bcts_4", "new_mexico_us_feet"
+# Surveys leave many points on the ground unclassified, so only those well clear of it count as objects.
+_MIN_OBJECT_HEIGHT = 0.5  # m
+_PROBE_COUNT = 100_000  # random positions at which two ground surfaces are compared
 
 
 def cloth(points: Floats) -> Mask:
-    """With its own defaults. It prints from C++."""
-    simulation, ground, others, screen = CSF.CSF(), CSF.VecInt(), CSF.VecInt(), os.dup(1)
+    """Return which points are ground, by the cloth simulation filter with its default settings."""
+    simulation = CSF.CSF()
+    ground = CSF.VecInt()
+    others = CSF.VecInt()
+    saved_stdout = os.dup(1)  # It prints from C++, which `redirect_stdout` would not catch.
     with tempfile.TemporaryDirectory() as folder, chdir(folder), tempfile.TemporaryFile() as log:
         os.dup2(log.fileno(), 1)
         simulation.setPointCloud(points - points.min(axis=0))
-        simulation.do_filtering(ground, others, False)
-        os.dup2(screen, 1)
+        exports_cloth = False
+        simulation.do_filtering(ground, others, exports_cloth)
+        os.dup2(saved_stdout, 1)
     return np.isin(np.arange(len(points)), ground)
 
 
-def timed(method: Callable[[Floats], Mask], points: Floats) -> tuple[Mask, float]:
+def timed(ground_filter: Callable[[Floats], Mask], points: Floats) -> tuple[Mask, float]:
+    """Return which points a filter takes for ground, and the seconds that it needs."""
     start = time.perf_counter()
-    return method(points), time.perf_counter() - start
+    return ground_filter(points), time.perf_counter() - start
 
 
 def isprs() -> None:
+    """Print the fraction of points that each filter mislabels in the ISPRS samples, and its time."""
     start_table(
         "Total error on the ISPRS samples", "sample", "Ridgelift", "cloth", "time", "cloth's, as a multiple"
     )
     rows = []
     for scan in real_scans("isprs"):
         (cloud,) = read_scans([scan], ScanSettings())
-        find_ground(cloud.positions)
-        (own, seconds), (peer, slower) = (timed(each, cloud.positions) for each in (find_ground, cloth))
-        rows.append(
-            (scan.stem, [*(np.mean(each != cloud.of_class(GROUND)) for each in (own, peer)), seconds, slower])
+        find_ground(cloud.positions)  # This loads the kernels.
+        labels, seconds = timed(find_ground, cloud.positions)
+        peer_labels, peer_seconds = timed(cloth, cloud.positions)
+        is_ground = cloud.of_class(GROUND)
+        error = np.mean(labels != is_ground)
+        peer_error = np.mean(peer_labels != is_ground)
+        rows.append((scan.stem, [error, peer_error, seconds, peer_seconds]))
+    if rows:
+        rows.append(("mean", np.mean([figures for _, figures in rows], axis=0).tolist()))
+    for name, (error, peer_error, seconds, peer_seconds) in rows:
+        print_row(
+            name, f"{error:.1%}", f"{peer_error:.1%}", f"{seconds:.3f} s", f"{peer_seconds / seconds:.1f}x"
         )
-    rows += [("mean", np.mean([each for _, each in rows], axis=0).tolist())] if rows else []
-    print_rows(
-        (name, f"{own:.1%}", f"{peer:.1%}", f"{seconds:.3f} s", f"{slower / seconds:.1f}x")
-        for name, (own, peer, seconds, slower) in rows
-    )
 
 
 def mountains() -> None:
+    """Print how each filter's ground differs from the classified ground of the mountain scans."""
     columns = "ground missed", "objects taken", "RMS error"
     start_table("Ridgelift / cloth on classified scans", "scan", *columns, "time", "cloth's, as a multiple")
-    for scan in (each for each in real_scans() if each.stem in MOUNTAINS):
+    for scan in real_scans():
+        if scan.stem not in MOUNTAINS:
+            continue
         (cloud,) = read_scans([scan], ScanSettings())
         cloud = cloud.where(cloud.usable())
-        points, is_ground = cloud.positions, cloud.of_class(GROUND, WATER)
-        # Surveys leave many points on the ground unclassified, so only those well above it are objects.
-        is_object = ~is_ground & (np.abs(_misses(points[is_ground], points)) > 0.5)
-        places = np.random.default_rng(0).uniform(points.min(axis=0), points.max(axis=0), (100_000, 3))
-        truth = _misses(points[is_ground], places)
-        (own, seconds), (peer, slower) = (timed(each, points) for each in (find_ground, cloth))
-        figures = [
-            (
-                f"{1 - found[is_ground].mean():.1%}",
-                f"{found[is_object].mean():.1%}",
-                f"{np.sqrt(np.nanmean((_misses(points[found], places) - truth) ** 2)):.2f} m",
-            )
-            for found in (own, peer)
-        ]
+        points = cloud.positions
+        is_ground = cloud.of_class(GROUND, WATER)
+        is_object = ~is_ground & (np.abs(_ground_above(points[is_ground], points)) > _MIN_OBJECT_HEIGHT)
+        probes = np.random.default_rng(0).uniform(points.min(axis=0), points.max(axis=0), (_PROBE_COUNT, 3))
+        truth = _ground_above(points[is_ground], probes)
+        labels, seconds = timed(find_ground, points)
+        peer_labels, peer_seconds = timed(cloth, points)
+        figures = []
+        for is_taken in (labels, peer_labels):
+            ground_missed = 1 - is_taken[is_ground].mean()
+            objects_taken = is_taken[is_object].mean()
+            rms_error = np.sqrt(np.nanmean((_ground_above(points[is_taken], probes) - truth) ** 2))
+            figures.append((f"{ground_missed:.1%}", f"{objects_taken:.1%}", f"{rms_error:.2f} m"))
         pairs = map(" / ".join, zip(*figures, strict=True))
-        print_rows([(scan.stem, *pairs, f"{seconds:.2f} s", f"{slower / seconds:.1f}x")])
+        print_row(scan.stem, *pairs, f"{seconds:.2f} s", f"{peer_seconds / seconds:.1f}x")
 
 
-def _misses(ground: Floats, points: Floats) -> Floats:
-    found = misses(ground, Delaunay(ground[:, :2] - ground[0, :2]).simplices, points)
-    return np.where(np.isfinite(found), found, np.nan)
+def _ground_above(ground: Floats, points: Floats) -> Floats:
+    """Return the height above each point of a Delaunay surface through `ground`, or NaN outside it."""
+    heights = height_errors(ground, Delaunay(ground[:, :2] - ground[0, :2]).simplices, points)
+    return np.where(np.isfinite(heights), heights, np.nan)
 
 
 if __name__ == "__main__":

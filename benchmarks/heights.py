@@ -1,4 +1,4 @@
-"""A mesh's heights, by Open3D's ray caster, so that no route is judged by its own code."""
+"""Measuring a mesh's height errors with Open3D's ray caster, so that Ridgelift does not judge itself."""
 
 import numpy as np
 import open3d
@@ -6,25 +6,24 @@ import open3d
 from ridgelift.core.runtime.arrays import Floats, Integers
 
 
-def misses(vertices: Floats, faces: Integers, points: Floats) -> Floats:
+def height_errors(vertices: Floats, faces: Integers, points: Floats) -> Floats:
     """Return the height of the mesh above each point. It is not finite where the mesh does not reach."""
     centre = vertices.mean(axis=0)
     scene = open3d.t.geometry.RaycastingScene()
     scene.add_triangles((vertices - centre).astype(np.float32), faces.astype(np.uint32))
-    # Both ways from the point, so that a dome far overhead does not count against a peer.
-    hits = [
-        scene.cast_rays(
-            np.column_stack([points - centre, np.tile([0, 0, direction], (len(points), 1))]).astype(
-                np.float32
-            )
-        )
-        for direction in (1, -1)
-    ]
-    up, down = (hit["t_hit"].numpy() for hit in hits)
+
+    def distances_along(z: int) -> Floats:
+        directions = np.tile([0, 0, z], (len(points), 1))
+        rays = np.column_stack([points - centre, directions]).astype(np.float32)
+        return scene.cast_rays(rays)["t_hit"].numpy()
+
+    # The nearer hit counts, so that a peer is not penalised for a dome far overhead.
+    up = distances_along(1)
+    down = distances_along(-1)
     return np.where(up < down, up, -down)
 
 
-def rms_where_all_reach(*routes: Floats) -> list[float]:
-    """Return the RMS of each route's errors, over the points that every route's mesh reaches."""
-    reached = np.isfinite(routes).all(axis=0)
-    return [float(np.sqrt(np.mean(each[reached] ** 2))) for each in routes]
+def rms_where_all_reach(*errors_by_mesh: Floats) -> list[float]:
+    """Return the RMS of each mesh's height errors, over the points that all the meshes reach."""
+    is_reached = np.isfinite(errors_by_mesh).all(axis=0)
+    return [float(np.sqrt(np.mean(errors[is_reached] ** 2))) for errors in errors_by_mesh]

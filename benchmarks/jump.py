@@ -1,4 +1,7 @@
-"""The flight model against official results, leaving each hill out in turn; and the speed of a sweep."""
+"""The ski jump's flight model against official results, and the speed of a sweep of many jumps.
+
+The model has three fitted numbers. To cross-validate them, each hill is left out of the fit in turn.
+"""
 
 import json
 import tempfile
@@ -24,13 +27,16 @@ from .harness import RIDGELIFT, median_cost, print_rows, start_table
 HILLS = SHARED / "domain" / "hills.json"
 _WIND_WEIGHT = 0.05  # of the error in the wind's effect, against that in the distance
 _FIRST_GUESS = 1.0, 1.0, 0.2  # at the lift scale, the drag scale and the ground effect
-_SWEPT_JUMPS, _SCIPY_JUMPS = 10_000, 200
+_SWEPT_JUMPS = 10_000  # in Ridgelift's sweep
+_SCIPY_JUMPS = 200  # that SciPy is timed on
 
 # The steady wind-tunnel model, for SciPy
 _LIFT_AREA, _DRAG_AREA = 0.698, 0.492  # m²
-_AIR_DENSITY, _MASS, _GRAVITY = 1.25, 65, 9.81
-_TABLE_COSINE, _TABLE_SINE = 0.98, 0.196
-_PUSH_X, _PUSH_Z = 0.49, 2.45  # m/s
+_AIR_DENSITY = 1.25  # kg/m³
+_MASS = 65  # kg
+_GRAVITY = 9.81  # m/s²
+_TABLE_COSINE, _TABLE_SINE = 0.98, 0.196  # of the take-off table's downward slope
+_PUSH_X, _PUSH_Z = 0.49, 2.45  # m/s that the jumper's legs add at take-off
 
 
 class OfficialHill(NamedTuple):

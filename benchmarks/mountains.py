@@ -12,11 +12,13 @@ from ridgelift.core.terrain.hydrology.drainage import Flow
 from ridgelift.core.terrain.mountains.ranges import RANGES
 from tests import landforms
 
-from .harness import RIDGELIFT, cost_of, print_rows, start_table
+from .harness import RIDGELIFT, cost_of, print_row, start_table
 
-_SIZE = 41_000
-_NODES = 4097
-_PEER_NODES = 1025
+_SIZE = 41_000  # m
+_NODES = 4097  # along a side
+_PEER_NODES = 1025  # Landlab is timed on this smaller grid, and its time is scaled up by the area.
+_SEED = 11
+# This program prints the seconds that 20 steps of Landlab's stream-power erosion take on a GeoTIFF.
 _LANDLAB = """
 import sys, time, rasterio
 from landlab import RasterModelGrid
@@ -34,28 +36,24 @@ print(time.perf_counter() - start)
 
 
 def command(name: str, nodes: int, path: Path) -> tuple[object, ...]:
-    return (
-        *RIDGELIFT,
-        "mountains",
-        "--range",
-        name,
-        "--size",
-        _SIZE,
-        "--resolution",
-        nodes,
-        "--seed",
-        11,
-        "-o",
-        path,
-    )
+    """Return the command line that writes a preset's range to `path`."""
+    grid = "--size", _SIZE, "--resolution", nodes
+    return *RIDGELIFT, "mountains", "--range", name, *grid, "--seed", _SEED, "-o", path
+
+
+def landlab_seconds(path: Path) -> float:
+    """Return Landlab's time, scaled to the full grid. Its input is written to `path`."""
+    cost_of(*command("rockies", _PEER_NODES, path))
+    seconds = float(subprocess.check_output([sys.executable, "-c", _LANDLAB, path]))
+    return seconds * (_NODES / _PEER_NODES) ** 2
 
 
 def ranges(path: Path) -> None:
-    """Print each preset's cost, and how well its peaks and rivers match the real range's."""
-    cost_of(*command("rockies", _PEER_NODES, path))
-    peer = (
-        float(subprocess.check_output([sys.executable, "-c", _LANDLAB, path])) * (_NODES / _PEER_NODES) ** 2
-    )
+    """Print each preset's cost, and how well its peaks and rivers match the real range's.
+
+    The peak density is over the real one. KS is the Kolmogorov-Smirnov distance from the real distribution.
+    """
+    peer = landlab_seconds(path)
     columns = (
         "time",
         "Landlab's over it",
@@ -80,16 +78,8 @@ def ranges(path: Path) -> None:
             landforms.concavity(heights, _SIZE / (_NODES - 1)),
         )
         costs = f"{cost.seconds:.1f} s", f"{peer / cost.seconds:.0f}", f"{cost.megabytes:.0f} MB"
-        print_rows(
-            [
-                (
-                    real.label,
-                    *costs,
-                    *(f"{each:.2f}" for each in figures),
-                    np.count_nonzero(landforms.pits(heights) & is_dry),
-                )
-            ]
-        )
+        dry_pits = np.count_nonzero(landforms.pits(heights) & is_dry)
+        print_row(real.label, *costs, *(f"{figure:.2f}" for figure in figures), dry_pits)
 
 
 if __name__ == "__main__":

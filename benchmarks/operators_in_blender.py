@@ -1,4 +1,8 @@
-"""The half of `operators.py` that runs in Blender. Each time includes evaluating the scene."""
+"""The part of `operators.py` that runs in Blender. Each time includes evaluating the scene.
+
+Its arguments are the folder of inputs, and their scale as a multiple of the small size. It leaves the times
+in that folder as seconds.json, with the scenes on which the commands are then timed.
+"""
 
 import io
 import json
@@ -12,12 +16,16 @@ import bpy
 
 ops: Any = bpy.ops
 context: Any = bpy.context
-folder, times = Path(sys.argv[-2]), int(sys.argv[-1])
+folder = Path(sys.argv[-2])
+scale = int(sys.argv[-1])
 seconds: dict[str, float] = {}
 
 
 def timed(call: str, **settings: object) -> Any:
-    """`call` is an operator's name, and whatever tells this use of it from others. Returns what is active."""
+    """Return the active object after running an operator, and note the time under `call`.
+
+    `call` is the operator's name. Anything in brackets after it only tells this use from others.
+    """
     start = time.perf_counter()
     with redirect_stdout(io.StringIO()):
         getattr(ops.ridgelift, call.partition("(")[0])(**settings)
@@ -31,12 +39,14 @@ def path(name: str) -> str:
 
 
 def select(*targets: Any) -> None:
-    for each in context.view_layer.objects:
-        each.select_set(each in targets)
+    """Select only these objects, and make the first one active."""
+    for obj in context.view_layer.objects:
+        obj.select_set(obj in targets)
     context.view_layer.objects.active = targets[0]
 
 
 def scans() -> None:
+    """Time the operators for a scan, for its terrain, and for flights and a ski hill on that."""
     timed("terrain_from_files", filepath=path("scan.laz"))
     ops.wm.read_homefile(use_empty=True)
     timed("import_scan", filepath=path("scan.laz"))
@@ -69,20 +79,23 @@ def scans() -> None:
 
 
 def scanned_hill() -> None:
+    """Time the fit of a hill to the scan of one."""
     ops.ridgelift.import_scan(filepath=path("hill.laz"))
     east, north, _ = context.scene["ridgelift_record"]["origin"]
+    # The cursor is a few metres from the scanned take-off, in survey coordinates less the scene's origin.
     context.scene.cursor.location = 412_003 - east, 5_093_002 - north, 0
     ops.ridgelift.add_ski_hill(hill="HS120")
     timed("fit_hill")
 
 
 def mountains() -> None:
-    size = {"size": round(13_000 * times**0.5), "resolution": round(1296 * times**0.5 + 1), "seed": 9}
+    """Time the operators that make a range, add to it, export it and erode it."""
+    size = {"size": round(13_000 * scale**0.5), "resolution": round(1296 * scale**0.5 + 1), "seed": 9}
     timed("add_mountains(preview=True)", preview=True, **size)
     timed("add_mountains(dress=False)", dress=False, **size)
     ops.wm.read_homefile(use_empty=True)
     terrain = timed("add_mountains", **size)
-    ops.curve.primitive_nurbs_path_add(radius=100 * times)
+    ops.curve.primitive_nurbs_path_add(radius=100 * scale)
     timed("add_piste")
     context.object.location.y = 200
     timed("add_lift")
@@ -93,7 +106,8 @@ def mountains() -> None:
 
 
 def characters() -> None:
-    context.scene.frame_end = 120 * times
+    """Time the ragdoll's and the walk's operators on a mannequin."""
+    context.scene.frame_end = 120 * scale
     timed("add_toy", toy="MANNEQUIN")
     timed("add_studio")
     ops.wm.save_as_mainfile(filepath=path("ragdoll.blend"), copy=True)
@@ -107,8 +121,9 @@ def characters() -> None:
 
 
 def jellies() -> None:
+    """Time the soft-body operators on an ocean of jellyfish."""
     context.scene.frame_end = 48
-    timed("add_ocean", jellyfish=2 * times)
+    timed("add_ocean", jellyfish=2 * scale)
     ops.wm.save_as_mainfile(filepath=path("soft.blend"), copy=True)
     timed("bake_soft_body")
     timed("discard_soft_body")
@@ -117,7 +132,7 @@ def jellies() -> None:
 
 
 if __name__ == "__main__":
-    for work in (scans, scanned_hill, mountains, characters, jellies):
+    for time_operators in (scans, scanned_hill, mountains, characters, jellies):
         ops.wm.read_homefile(use_empty=True)
-        work()
+        time_operators()
     (folder / "seconds.json").write_text(json.dumps(seconds))

@@ -1,7 +1,12 @@
-"""The half of `ragdoll.py` that runs in Blender. The peer is given our shapes, masses and limits."""
+"""The part of `ragdoll.py` that runs in Blender. It drops characters down a bumpy slope.
+
+The peer is Blender's rigid-body simulation, which is given Ridgelift's shapes, masses and joint limits.
+The arguments are a folder, in which each rig is saved for the random starts, and the rigs' glTF files.
+"""
 
 import importlib
 import io
+import logging
 import sys
 import time
 from contextlib import redirect_stdout
@@ -15,68 +20,94 @@ from mathutils import Matrix
 
 ops: Any = bpy.ops
 context: Any = bpy.context
-simulated_objects, attributes, jobs = (
-    importlib.import_module(f"bl_ext.user_default.ridgelift.addon.{name}")
-    for name in ("physics.rigid.simulated_objects", "scene.attributes", "runtime.jobs")
-)
-CELL = 0.25
+
+
+def module(name: str) -> Any:
+    """Return a module of the installed extension."""
+    return importlib.import_module(f"bl_ext.user_default.ridgelift.{name}")
+
+
+simulated_objects = module("addon.physics.rigid.simulated_objects")
+attributes = module("addon.scene.attributes")
+jobs = module("addon.runtime.jobs")
+
+_SLOPE = np.radians(35)  # down towards +X
+_CELL_SIZE = 0.25  # m
+_FINE_CELLS, _COARSE_CELLS = 1000, 400  # along a side of the terrain
+_UPHILL_LENGTH = 10  # m of terrain behind the first character
+_LAST_FRAME = 241  # 10 s at 24 frames a second
+_CHARACTER_HEIGHT = 1.7  # m
+_DROP_HEIGHT = 1  # m
+_CHARACTERS_PER_ROW = 5
+_CHARACTER_SPACING = 2.0  # m
+_BAKES = 3  # whose median time is printed
+_SKIN_CHECK_INTERVAL = 3  # frames
+_PEER_MASS = 75  # kg for a whole character
+_PEER_FRICTION = 0.6
 
 
 def height(x: Any, y: Any) -> Any:
-    return (
-        0.12 * (np.sin(1.3 * x + np.sin(y)) + np.sin(0.9 * y + 2 * np.sin(0.4 * x)))
-        - np.tan(np.radians(35)) * x
-    )
+    """Return the terrain's Z: the slope, with bumps a few metres long."""
+    bumps = 0.12 * (np.sin(1.3 * x + np.sin(y)) + np.sin(0.9 * y + 2 * np.sin(0.4 * x)))
+    return bumps - np.tan(_SLOPE) * x
 
 
-def imported(path: str, place: tuple[float, float]) -> Any:
-    """Standing 1.7 m tall, a metre above the slope."""
-    ops.import_scene.gltf(filepath=path, loglevel=30)
-    rig = next(each for each in context.selected_objects if each.type == "ARMATURE")
-    top = rig.parent or rig
-    (performer,) = simulated_objects.SimulatedObject.all_of(context, [rig], [])
-    top.scale *= 1.7 / (performer.ragdoll.size * np.linalg.norm(performer.links_now(context)[0, :3, 0]))
-    top.location = *place, height(*place) + 1
+def add_character(path: str, x: float, y: float) -> Any:
+    """Return the armature of a glTF file, scaled to the common height and standing above the slope."""
+    ops.import_scene.gltf(filepath=path, loglevel=logging.WARNING)
+    rig = next(obj for obj in context.selected_objects if obj.type == "ARMATURE")
+    root = rig.parent or rig
+    (simulated,) = simulated_objects.SimulatedObject.all_of(context, [rig], [])
+    world_scale = np.linalg.norm(simulated.links_now(context)[0, :3, 0])
+    root.scale *= _CHARACTER_HEIGHT / (simulated.ragdoll.size * world_scale)
+    root.location = x, y, height(x, y) + _DROP_HEIGHT
     return rig
 
 
 def scene_with(paths: list[str], cells: int) -> tuple[list[Any], Any]:
+    """Return the selected armatures and the terrain of a new scene, with a character for each path."""
     ops.wm.read_homefile(use_empty=True)
-    context.scene.frame_end = 241
-    x, y = np.meshgrid(np.arange(cells + 1) * CELL - 10, (np.arange(cells + 1) - cells / 2) * CELL)
-    first = (np.arange(cells)[:, None] * (cells + 1) + np.arange(cells)).ravel()
+    context.scene.frame_end = _LAST_FRAME
+    nodes = np.arange(cells + 1)
+    x, y = np.meshgrid(nodes * _CELL_SIZE - _UPHILL_LENGTH, (nodes - cells / 2) * _CELL_SIZE)
+    first_corners = (np.arange(cells)[:, None] * (cells + 1) + np.arange(cells)).ravel()
+    faces = (first_corners[:, None] + (0, 1, cells + 2, 0, cells + 2, cells + 1)).reshape(-1, 3)
     terrain = bpy.data.objects.new("Terrain", bpy.data.meshes.new("Terrain"))
-    faces = (first[:, None] + (0, 1, cells + 2, 0, cells + 2, cells + 1)).reshape(-1, 3)
     attributes.set_geometry(terrain.data, np.stack([x, y, height(x, y)], axis=2).reshape(-1, 3), faces)
     context.scene.collection.objects.link(terrain)
-    rigs = [imported(path, (number // 5 * 2.0, number % 5 * 2.0)) for number, path in enumerate(paths)]
+    rigs = []
+    for number, path in enumerate(paths):
+        row, column = divmod(number, _CHARACTERS_PER_ROW)
+        rigs.append(add_character(path, row * _CHARACTER_SPACING, column * _CHARACTER_SPACING))
     select(rigs)
     return rigs, terrain
 
 
 def select(targets: list[Any]) -> None:
+    """Select only these objects, and make the first one active."""
     context.view_layer.update()
-    for each in context.view_layer.objects:
-        each.select_set(each in targets)
+    for obj in context.view_layer.objects:
+        obj.select_set(obj in targets)
     context.view_layer.objects.active = targets[0]
 
 
 def skin_depth() -> float:
+    """Return the greatest depth of any skinned vertex in the ground, at right angles to the slope."""
     deepest = 0.0
-    for frame in range(1, 242, 3):
+    for frame in range(1, _LAST_FRAME + 1, _SKIN_CHECK_INTERVAL):
         context.scene.frame_set(frame)
-        for skin in (each for each in context.scene.objects if each.modifiers):
+        for skin in (obj for obj in context.scene.objects if obj.modifiers):
             matrix = np.array(skin.matrix_world)
             mesh = skin.evaluated_get(context.evaluated_depsgraph_get()).data
             x, y, z = (attributes.read(mesh, "position") @ matrix[:3, :3].T + matrix[:3, 3]).T
-            deepest = max(deepest, (height(x, y) - z).max() * np.cos(np.radians(35)))
+            deepest = max(deepest, (height(x, y) - z).max() * np.cos(_SLOPE))
     return deepest
 
 
-def ours(paths: list[str], cells: int, is_first: bool) -> float:
-    """A later bake finds a worker waiting."""
+def time_bake(paths: list[str], cells: int, is_first: bool) -> float:
+    """Return the seconds that Bake Ragdoll takes. A first bake has to start its worker process as well."""
     scene_with(paths, cells)
-    time.sleep(1)
+    time.sleep(1)  # The worker that stands by has loaded by then.
     if is_first:
         jobs.stand_down()
     start = time.perf_counter()
@@ -85,70 +116,84 @@ def ours(paths: list[str], cells: int, is_first: bool) -> float:
     return time.perf_counter() - start
 
 
-def rigid_bodies(rig: Any) -> list[Any]:
-    (performer,) = simulated_objects.SimulatedObject.all_of(context, [rig], [])
-    links, parts = performer.links_now(context), list[Any]()
-    for body in performer.ragdoll.bodies:
-        bone, solid = Matrix(links[body.link].tolist()), body.shape
-        place, turn, scale = bone.decompose()
+def add_rigid_bodies(rig: Any) -> list[Any]:
+    """Return new rigid-body objects, joined by constraints, that copy an armature's ragdoll."""
+    (simulated,) = simulated_objects.SimulatedObject.all_of(context, [rig], [])
+    links = simulated.links_now(context)
+    parts: list[Any] = []
+    for body in simulated.ragdoll.bodies:
+        shape = body.shape
+        position, rotation, scale = Matrix(links[body.link].tolist()).decompose()
         ops.mesh.primitive_cube_add()
         part = context.object
-        part.data.transform(Matrix.Diagonal((*solid.extent[[0, 2, 1]] * scale.x, 1)))
-        axes = turn.to_matrix() @ Matrix((solid.axes[:, [0, 2, 1]] * (1, -1, 1)).tolist())
-        part.location, part.rotation_euler = (links[body.link] @ (*solid.centre, 1))[:3], axes.to_euler()
+        # Ridgelift's capsules lie along Y, and Blender's along Z.
+        part.data.transform(Matrix.Diagonal((*shape.extent[[0, 2, 1]] * scale.x, 1)))
+        axes = rotation.to_matrix() @ Matrix((shape.axes[:, [0, 2, 1]] * (1, -1, 1)).tolist())
+        part.location = (links[body.link] @ (*shape.centre, 1))[:3]
+        part.rotation_euler = axes.to_euler()
         ops.rigidbody.object_add()
-        part.rigid_body.collision_shape = solid.kind
-        part.rigid_body.mass = 75 * body.mass_fraction
-        part.rigid_body.friction = 0.6
+        part.rigid_body.collision_shape = shape.kind
+        part.rigid_body.mass = _PEER_MASS * body.mass_fraction
+        part.rigid_body.friction = _PEER_FRICTION
         if body.parent >= 0:
-            ops.object.empty_add(
-                location=place,
-                rotation=(turn.to_matrix() @ Matrix(body.joint.child_frame.tolist())).to_euler(),
-            )
-            ops.rigidbody.constraint_add(type="GENERIC")
-            joint = context.object.rigid_body_constraint
-            joint.object1, joint.object2 = part, parts[body.parent]
-            for axis, limits in zip("xyz", (body.joint.bend, body.joint.twist, body.joint.side), strict=True):
-                for kind, (low, high) in (("lin", (0, 0)), ("ang", np.radians(limits))):
-                    setattr(joint, f"use_limit_{kind}_{axis}", True)
-                    setattr(joint, f"limit_{kind}_{axis}_lower", low)
-                    setattr(joint, f"limit_{kind}_{axis}_upper", high)
+            joint_axes = rotation.to_matrix() @ Matrix(body.joint.child_frame.tolist())
+            ops.object.empty_add(location=position, rotation=joint_axes.to_euler())
+            add_constraint(body.joint, part, parts[body.parent])
         parts.append(part)
     return parts
 
 
-def theirs(paths: list[str], cells: int) -> float:
-    """Only as far as keys on the bodies. The skins are removed, and nothing is carried over to the bones."""
+def add_constraint(joint: Any, child: Any, parent: Any) -> None:
+    """Make the active empty join two rigid bodies, with a ragdoll joint's limits and no sliding."""
+    ops.rigidbody.constraint_add(type="GENERIC")
+    constraint = context.object.rigid_body_constraint
+    constraint.object1 = child
+    constraint.object2 = parent
+    for axis, limits in zip("xyz", (joint.bend, joint.twist, joint.side), strict=True):
+        for kind, (low, high) in (("lin", (0, 0)), ("ang", np.radians(limits))):
+            setattr(constraint, f"use_limit_{kind}_{axis}", True)
+            setattr(constraint, f"limit_{kind}_{axis}_lower", low)
+            setattr(constraint, f"limit_{kind}_{axis}_upper", high)
+
+
+def time_rigid_bodies(paths: list[str], cells: int) -> float:
+    """Return the seconds that Blender's rigid bodies take to be baked to keyframes.
+
+    The skins are removed first, and the motion is not carried over to the bones.
+    """
     rigs, terrain = scene_with(paths, cells)
-    parts = [part for rig in rigs for part in rigid_bodies(rig)]
+    parts = [part for rig in rigs for part in add_rigid_bodies(rig)]
     bpy.data.batch_remove([*rigs, *(child for rig in rigs for child in rig.children)])
     select([terrain])
     start = time.perf_counter()
     ops.rigidbody.object_add(type="PASSIVE")
-    terrain.rigid_body.collision_shape, terrain.rigid_body.friction = "MESH", 1
+    terrain.rigid_body.collision_shape = "MESH"
+    terrain.rigid_body.friction = 1
     select(parts)
     window = context.window_manager.windows[0]
-    with context.temp_override(
-        window=window, area=next(each for each in window.screen.areas if each.type == "VIEW_3D")
-    ):
-        ops.rigidbody.bake_to_keyframes(frame_start=1, frame_end=241)
+    viewport = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    with context.temp_override(window=window, area=viewport):
+        ops.rigidbody.bake_to_keyframes(frame_start=1, frame_end=_LAST_FRAME)
     return time.perf_counter() - start
 
 
 def main(folder: str, *paths: str) -> None:
+    """Save each rig in the folder, and print a row for each character, a coarser terrain and a crowd."""
     for path in paths:
         with redirect_stdout(io.StringIO()):
-            (rig,), _ = scene_with([path], 1)
-        np.savez(Path(folder) / Path(path).stem, **asdict(simulated_objects.read_rigs(context, [rig])[0]))
-    cases = [(Path(path).stem, [path], 1000) for path in paths]
-    cases += [(Path(paths[0]).stem, [paths[0]], 400), ("20, five of each", list(paths) * 5, 1000)]
-    for name, chosen, cells in cases:
+            armatures, _ = scene_with([path], cells=1)
+        (rig,) = simulated_objects.read_rigs(context, armatures)
+        np.savez(Path(folder) / Path(path).stem, **asdict(rig))
+    cases = [(Path(path).stem, [path], _FINE_CELLS) for path in paths]
+    cases.append((Path(paths[0]).stem, [paths[0]], _COARSE_CELLS))
+    cases.append(("20, five of each", list(paths) * 5, _FINE_CELLS))
+    for name, characters, cells in cases:
         with redirect_stdout(io.StringIO()):
-            first, own = (
-                np.median([ours(chosen, cells, is_first) for _ in range(3)]) for is_first in (True, False)
-            )
-            depth, peer = skin_depth(), theirs(chosen, cells)
-        times = f"{first:.2f} s | {own:.2f} s | {peer:.2f} s | {peer / first:.1f}"
+            first = np.median([time_bake(characters, cells, is_first=True) for _ in range(_BAKES)])
+            later = np.median([time_bake(characters, cells, is_first=False) for _ in range(_BAKES)])
+            depth = skin_depth()
+            peer = time_rigid_bodies(characters, cells)
+        times = f"{first:.2f} s | {later:.2f} s | {peer:.2f} s | {peer / first:.1f}"
         print(f"| {name} | {2 * cells**2:,} | {times} | {100 * depth:.1f} cm |", flush=True)
 
 

@@ -8,28 +8,39 @@ import laspy
 import numpy as np
 
 from ridgelift.core.pointcloud.synthetic import Survey
+from ridgelift.core.runtime.arrays import Integers
 from tools.environment import CACHE, made_once
 
-from .harness import RIDGELIFT, cost_of, generated, print_rows, start_table
+from .harness import RIDGELIFT, cost_of, generated, print_row, start_table
 
-_SQUARE = Survey(size=1000, ground_points=2_000_000)
+_SQUARE = Survey(size=1000, ground_points=2_000_000)  # Every survey is a grid of copies of this.
+_MILLIONS = 4, 40  # of points in the surveys that are always timed
+_LAS_UNITS_PER_METRE = 1000
+_WARM_UP_TILE_POINTS = 400_000  # few enough that the square is meshed in tiles, which compiles those kernels
+_RUNS = 3  # The quickest is printed.
+_SINGLE_RUN_MILLIONS = 100  # From this size up, a survey is meshed only once.
 
 
 def mirrored(millions: int) -> Path:
     """Return a LAZ file of mirrored copies of a square, so that the ground is continuous and evenly rough."""
     path = CACHE / "surveys" / f"mirrored-{millions}" / "survey.laz"
-    squares = millions // 2
-    columns = next(each for each in range(int(np.ceil(squares**0.5)), squares + 1) if not squares % each)
+    squares = millions * 1_000_000 // _SQUARE.ground_points
+    # This is the most nearly square grid that the copies fill exactly.
+    columns = next(count for count in range(int(np.ceil(squares**0.5)), squares + 1) if squares % count == 0)
+    side = round(_SQUARE.size * _LAS_UNITS_PER_METRE)
+
+    def in_copy(coordinates: Integers, index: int) -> Integers:
+        """Return the coordinates along one axis in the copy at this index. Odd copies are mirrored."""
+        return side * index + (side - coordinates if index % 2 else coordinates)
 
     def write() -> None:
         las = laspy.read(generated(_SQUARE))
-        side = round(_SQUARE.size * 1000)
         x, y = las.X.copy(), las.Y.copy()
         with laspy.open(path, "w", header=las.header) as writer:
-            for row, column in (divmod(each, columns) for each in range(squares)):
-                las.X, las.Y = (
-                    side * at + (side - each if at % 2 else each) for each, at in ((x, column), (y, row))
-                )
+            for square in range(squares):
+                row, column = divmod(square, columns)
+                las.X = in_copy(x, column)
+                las.Y = in_copy(y, row)
                 writer.write_points(las.points)
 
     made_once(path.parent, repr(_SQUARE), write)
@@ -37,18 +48,24 @@ def mirrored(millions: int) -> Path:
 
 
 def main(folder: Path) -> None:
+    """Print each survey's time and memory, and both as multiples of the smallest survey's."""
     start_table(
         "`ridgelift mesh` with default settings", "points", "time", "multiple", "peak memory", "multiple"
     )
-    cost_of(*RIDGELIFT, "mesh", generated(_SQUARE), "-o", folder / "a.ply", "--tile-points", 400_000)
-    first = None
-    for millions in (4, 40, *map(int, os.environ.get("RIDGELIFT_MILLIONS", "").split())):
-        command = *RIDGELIFT, "mesh", mirrored(millions), "-o", folder / "a.ply"
-        cost = min(cost_of(*command) for _ in range(3 if millions < 100 else 1))
-        first = first or cost
-        time, memory = f"{cost.seconds / first.seconds:.1f}x", f"{cost.megabytes / first.megabytes:.2f}x"
-        print_rows(
-            [(f"{millions} million", f"{cost.seconds:.1f} s", time, f"{cost.megabytes:.0f} MB", memory)]
+    output = folder / "a.ply"
+    cost_of(*RIDGELIFT, "mesh", generated(_SQUARE), "-o", output, "--tile-points", _WARM_UP_TILE_POINTS)
+    smallest = None
+    for millions in (*_MILLIONS, *map(int, os.environ.get("RIDGELIFT_MILLIONS", "").split())):
+        command = *RIDGELIFT, "mesh", mirrored(millions), "-o", output
+        runs = _RUNS if millions < _SINGLE_RUN_MILLIONS else 1
+        cost = min(cost_of(*command) for _ in range(runs))
+        smallest = smallest or cost
+        print_row(
+            f"{millions} million",
+            f"{cost.seconds:.1f} s",
+            f"{cost.seconds / smallest.seconds:.1f}x",
+            f"{cost.megabytes:.0f} MB",
+            f"{cost.megabytes / smallest.megabytes:.2f}x",
         )
 
 

@@ -1,4 +1,4 @@
-"""Times soft-body bakes and live steps inside Blender, and prints Markdown tables. `soft.py` starts it."""
+"""The part of `soft.py` that runs in Blender. It times soft-body bakes and live steps."""
 
 import importlib
 import io
@@ -18,6 +18,16 @@ import numpy as np
 
 ops: Any = bpy.ops
 context: Any = bpy.context
+
+_BAKES = 3  # whose median time is printed
+_CUBE_LAYERS = 3
+_CUBE_SPACING = 0.4, 0.4, 0.45  # m
+_LOWEST_CUBE_HEIGHT = 0.35  # m, of the centres
+_POSITION_JITTER = 0.03  # m, at most
+_ROTATION_JITTER = 0.06  # rad: the standard deviation
+_STEP_RATE = 90  # Hz, when live
+_LIVE_STEPS = 3 * _STEP_RATE
+_STIRRING_STEPS_PER_RADIAN = 30
 
 
 def module(name: str) -> Any:
@@ -54,20 +64,20 @@ def cubes(count: int, frames: int = 48) -> list[Any]:
     ops.object.mode_set(mode="OBJECT")
     first = context.object
     random = np.random.default_rng(0)
-    side = int(np.ceil(np.sqrt(count / 3)))
+    side = int(np.ceil(np.sqrt(count / _CUBE_LAYERS)))
     jellies = []
     for number in range(count):
-        jellies.append(bpy.data.objects.new("Jelly", first.data.copy()))
-        context.scene.collection.objects.link(jellies[-1])
-        slot = np.unravel_index(number, (3, side, side))[::-1]
-        jellies[-1].location = (
-            np.multiply(slot, (0.4, 0.4, 0.45)) + (0, 0, 0.35) + random.uniform(-0.03, 0.03, 3)
-        )
-        jellies[-1].rotation_euler = random.normal(0, 0.06, 3).tolist()
+        jelly: Any = bpy.data.objects.new("Jelly", first.data.copy())
+        context.scene.collection.objects.link(jelly)
+        slot = np.unravel_index(number, (_CUBE_LAYERS, side, side))[::-1]
+        centre = np.multiply(slot, _CUBE_SPACING) + (0, 0, _LOWEST_CUBE_HEIGHT)
+        jelly.location = centre + random.uniform(-_POSITION_JITTER, _POSITION_JITTER, 3)
+        jelly.rotation_euler = random.normal(0, _ROTATION_JITTER, 3).tolist()
+        jellies.append(jelly)
     bpy.data.objects.remove(first)
     context.view_layer.update()
-    for each in jellies:
-        each.select_set(True)
+    for jelly in jellies:
+        jelly.select_set(True)
     return jellies
 
 
@@ -85,7 +95,7 @@ def ocean() -> list[Any]:
     """Return the jellyfish of a new ocean scene."""
     ops.wm.read_homefile(use_empty=True)
     ops.ridgelift.add_ocean()
-    return [each for each in context.selected_objects if each.type == "MESH"]
+    return [obj for obj in context.selected_objects if obj.type == "MESH"]
 
 
 def time_bake(build: Callable[[], list[Any]], is_first: bool) -> float:
@@ -111,14 +121,14 @@ def time_playback() -> float:
 
 def time_blender_soft_body(targets: list[Any]) -> float:
     """Return the seconds that Blender's Soft Body takes, with no goal and each body as a collider."""
-    for each in targets:
-        settings = each.modifiers.new("Soft", "SOFT_BODY").settings
+    for obj in targets:
+        settings = obj.modifiers.new("Soft", "SOFT_BODY").settings
         settings.use_goal = False
         settings.use_stiff_quads = True
         settings.bend = 5
         settings.pull = settings.push = 0.9
-    for each in context.scene.objects:
-        each.modifiers.new("Collision", "COLLISION")
+    for obj in context.scene.objects:
+        obj.modifiers.new("Collision", "COLLISION")
     # Blender warns of thousands of dependency cycles.
     saved_streams = [os.dup(stream) for stream in (1, 2)]
     for stream in (1, 2):
@@ -141,7 +151,7 @@ def time_command(build: Callable[[], list[Any]]) -> float:
         return time.perf_counter() - start
 
 
-def shown(target: Any) -> Any:
+def world_positions(target: Any) -> Any:
     """Return the world positions of an object's evaluated vertices."""
     matrix = np.array(target.matrix_world)
     mesh = target.evaluated_get(context.evaluated_depsgraph_get()).data
@@ -150,7 +160,7 @@ def shown(target: Any) -> Any:
 
 def volume_of(target: Any) -> float:
     """Return the volume that an object's evaluated mesh encloses."""
-    positions = shown(target)
+    positions = world_positions(target)
     faces = attributes.read(target.data, ".corner_vert")[attributes.triangle_loops(target.data)]
     return np.linalg.det((positions - positions.mean(axis=0))[faces]).sum() / 6
 
@@ -160,7 +170,7 @@ def floor_depth(targets: list[Any]) -> float:
     lowest = 0.0
     for frame in range(1, context.scene.frame_end + 1):
         context.scene.frame_set(frame)
-        lowest = min(lowest, *(shown(each)[:, 2].min() for each in targets))
+        lowest = min(lowest, *(world_positions(obj)[:, 2].min() for obj in targets))
     return abs(lowest)
 
 
@@ -180,20 +190,19 @@ def bakes() -> None:
     for name, build in (
         ("70 cubes", partial(cubes, 70)),
         ("700 cubes", partial(cubes, 700)),
-        ("70 cubes", partial(cubes, 70, 250)),
-        ("Suzanne, 507 vertices", partial(suzanne, 0, 120)),
-        ("Suzanne, 126,000 vertices", partial(suzanne, 4, 120)),
+        ("70 cubes", partial(cubes, 70, frames=250)),
+        ("Suzanne, 507 vertices", partial(suzanne, levels=0, frames=120)),
+        ("Suzanne, 126,000 vertices", partial(suzanne, levels=4, frames=120)),
         ("five jellyfish", ocean),
     ):
         command = time_command(build)
-        first, later = (
-            np.median([time_bake(build, is_first) for _ in range(3)]) for is_first in (True, False)
-        )
-        targets = [each for each in context.selected_objects if each.type == "MESH"]
+        first = np.median([time_bake(build, is_first=True) for _ in range(_BAKES)])
+        later = np.median([time_bake(build, is_first=False) for _ in range(_BAKES)])
+        targets = [obj for obj in context.selected_objects if obj.type == "MESH"]
         frames = context.scene.frame_end
         bake_times.append((first, later))
         context.scene.frame_set(1)
-        before = [volume_of(each) for each in targets]
+        before = [volume_of(obj) for obj in targets]
         checks = ["", ""]
         if build is not ocean:
             depth = floor_depth(targets)
@@ -205,7 +214,7 @@ def bakes() -> None:
         row(
             name,
             frames,
-            *(f"{each:.2f} s" for each in (first, later, command)),
+            *(f"{seconds:.2f} s" for seconds in (first, later, command)),
             f"{1000 * time_playback() / frames:.1f} ms",
             *checks,
         )
@@ -226,23 +235,25 @@ def stepping_live() -> None:
         targets = cubes(70)
         sampled = module("addon.physics.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
         simulation = module("core.physics.soft.simulation").SoftSimulation(
-            sampled.bodies, replace(sampled.environment, fps=90), []
+            sampled.bodies, replace(sampled.environment, fps=_STEP_RATE), waters=[]
         )
-        with module("addon.live.jellies").ShownJellies(context, targets, sampled.parts, simulation) as shown:
+        with module("addon.live.jellies").ShownJellies(context, targets, sampled.parts, simulation) as meshes:
             simulation.step([hand_at(np.array([9.0, 9, 9]))])  # This loads the hands' kernel.
             times = []
-            for step in range(270):
-                position = 0.8 + 0.6 * np.array([np.cos(step / 30), np.sin(step / 30), -1])
+            for step in range(_LIVE_STEPS):
+                # The hand circles the middle of the pile, 0.6 m from it and 0.2 m above the floor.
+                angle = step / _STIRRING_STEPS_PER_RADIAN
+                position = 0.8 + 0.6 * np.array([np.cos(angle), np.sin(angle), -1])
                 start = time.perf_counter()
                 simulation.step([hand_at(position)] if has_hand else [])
                 solved = time.perf_counter()
-                shown.show(simulation)
+                meshes.show(simulation)
                 context.evaluated_depsgraph_get()
                 times.append((time.perf_counter() - start, solved - start))
         whole, solver = 1000 * np.transpose(times)
         row(
             name,
-            *(f"{each:.1f} ms" for each in (np.median(whole), np.quantile(whole, 0.99), np.median(solver))),
+            *(f"{ms:.1f} ms" for ms in (np.median(whole), np.quantile(whole, 0.99), np.median(solver))),
         )
 
 

@@ -10,16 +10,20 @@ import laspy
 import numpy as np
 import open3d
 
+from ridgelift.core.geometry.point_cloud import GROUND
 from ridgelift.core.pointcloud.synthetic import SOUTH_WEST_CORNER, Survey
 
-from .harness import RIDGELIFT, Cost, cost_of, generated, median_cost, print_rows, real_scans, start_table
-from .heights import misses, rms_where_all_reach
+from .harness import RIDGELIFT, Cost, cost_of, generated, median_cost, print_row, real_scans, start_table
+from .heights import height_errors, rms_where_all_reach
 
+# The name of each route in peers.py, and its label
 PEERS = {
     "open3d": "Open3D's own route",
     "open3d-fast": "Open3D, fast-simplification",
     "delaunay": "SciPy Delaunay, fast-simplification",
 }
+_PROBE_COUNT = 500_000  # random positions at which a mesh is compared with the true ground
+_EDGE_MARGIN = 5  # m around the edge of the survey, where there are none
 
 
 def run_peer(route: str, scan: Path, output: Path, faces: int) -> tuple[Cost, int]:
@@ -27,9 +31,8 @@ def run_peer(route: str, scan: Path, output: Path, faces: int) -> tuple[Cost, in
     threads = os.cpu_count() or 1
     while True:
         try:
-            return cost_of(
-                sys.executable, "-m", "benchmarks.peers", route, scan, output, faces, threads
-            ), threads
+            cost = cost_of(sys.executable, "-m", "benchmarks.peers", route, scan, output, faces, threads)
+            return cost, threads
         except subprocess.CalledProcessError:
             if threads == 1:
                 raise
@@ -41,33 +44,27 @@ def generated_survey(folder: Path, faces: int = 200_000) -> None:
     survey = Survey()
     scan = generated(survey)
     output = folder / "terrain.ply"
-    x, y = (np.random.default_rng(1).uniform(5, survey.size - 5, (500_000, 2)) + SOUTH_WEST_CORNER).T
+    offsets = np.random.default_rng(1).uniform(_EDGE_MARGIN, survey.size - _EDGE_MARGIN, (_PROBE_COUNT, 2))
+    x, y = (offsets + SOUTH_WEST_CORNER).T
     truth = np.column_stack([x, y, survey.true_height(x, y)])
 
     command = *RIDGELIFT, "mesh", scan, "-o", output, "--faces", faces
-    cost_of(*command)
+    cost_of(*command)  # This fills the usual kernel cache. The next run has an empty one.
     first = cost_of(*command, env=os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")})
-    own = median_cost(*command)
+    our_cost = median_cost(*command)
     mesh = open3d.io.read_triangle_mesh(str(output))
-    rows = [("Ridgelift", own)]
-    errors = [misses(np.asarray(mesh.vertices), np.asarray(mesh.triangles), truth)]
+    rows = [("Ridgelift", our_cost)]
+    errors = [height_errors(np.asarray(mesh.vertices), np.asarray(mesh.triangles), truth)]
     for route, name in PEERS.items():
         cost, threads = run_peer(route, scan, folder / "peer.npz", faces)
         rows.append((name if route == "delaunay" else f"{name}, Poisson threads: {threads}", cost))
-        errors.append(misses(**np.load(folder / "peer.npz"), points=truth))
+        errors.append(height_errors(**np.load(folder / "peer.npz"), points=truth))
 
     start_table("2M generated points to 200,000 faces", "route", "time", "ratio", "peak memory", "RMS error")
-    print_rows(
-        (
-            name,
-            f"{cost.seconds:.2f} s",
-            f"{cost.seconds / own.seconds:.1f}x",
-            f"{cost.megabytes:.0f} MB",
-            f"{100 * error:.2f} cm",
-        )
-        for (name, cost), error in zip(rows, rms_where_all_reach(*errors), strict=True)
-    )
-    print(f"\nThe first run, which compiles the kernels, took {first.seconds - own.seconds:.1f} s more.")
+    for (name, cost), error in zip(rows, rms_where_all_reach(*errors), strict=True):
+        times = f"{cost.seconds:.2f} s", f"{cost.seconds / our_cost.seconds:.1f}x"
+        print_row(name, *times, f"{cost.megabytes:.0f} MB", f"{100 * error:.2f} cm")
+    print(f"\nThe first run, which compiles the kernels, took {first.seconds - our_cost.seconds:.1f} s more.")
 
 
 def surveyed(folder: Path) -> None:
@@ -76,15 +73,15 @@ def surveyed(folder: Path) -> None:
         "Real scans, with each peer's time as a multiple", "scan", "faces", "Ridgelift", *PEERS.values()
     )
     for scan in real_scans():
-        if not (laspy.read(scan).classification == 2).any():
+        if not (laspy.read(scan).classification == GROUND).any():
             continue  # The peers have no ground filter.
-        own = median_cost(*RIDGELIFT, "mesh", scan, "-o", folder / "terrain.ply", runs=3)
+        our_cost = median_cost(*RIDGELIFT, "mesh", scan, "-o", folder / "terrain.ply", runs=3)
         faces = len(open3d.io.read_triangle_mesh(str(folder / "terrain.ply")).triangles)
         ratios = (
-            run_peer(route, scan, folder / "peer.npz", faces)[0].seconds / own.seconds for route in PEERS
+            run_peer(route, scan, folder / "peer.npz", faces)[0].seconds / our_cost.seconds for route in PEERS
         )
-        print_rows(
-            [(scan.stem, f"{faces:,}", f"{own.seconds:.2f} s", *(f"{ratio:.1f}x" for ratio in ratios))]
+        print_row(
+            scan.stem, f"{faces:,}", f"{our_cost.seconds:.2f} s", *(f"{ratio:.1f}x" for ratio in ratios)
         )
 
 

@@ -20,12 +20,14 @@ from ridgelift.core.runtime.arrays import Floats, Records
 from .falls import Run, ground
 
 FPS = 30
-FLOOR = ground(0, 400)[0]
-PUSH_FRAMES = FPS // 5
+FLOOR, _ = ground(cell=400)
+PUSH_FRAMES = FPS // 5  # for which a push lasts
 _COURSE_HALF_WIDTH = 50
 _FIRST_STAIR = 1.3  # ahead of the walker
-_BUMP_SPACING, _BUMP_HEIGHT = 0.6, 0.1
-_PUSH_DIRECTIONS, _PUSH_PHASES = 8, 5
+_BUMP_SPACING = 0.6
+_BUMP_HEIGHT = 0.1
+_PUSH_DIRECTIONS = 8
+_PUSH_PHASES = 5  # of a stride
 _SETTLING_FRAMES = 3 * FPS  # before the first push, and after each
 
 
@@ -53,7 +55,7 @@ def stairs(rise: float = 0.1, tread: float = 0.9, count: int = 4) -> StaticColli
 
 def rough(size: float = 1.0, seed: int = 2, cells: int = 300) -> StaticCollider:
     """Return a square grid whose vertices are 60 cm apart and up to 10 cm high, both times `size`."""
-    grid, _ = ground(0, _BUMP_SPACING * size, cells)
+    grid, _ = ground(cell=_BUMP_SPACING * size, cells=cells)
     grid.vertices[:, 2] = np.random.default_rng(seed).uniform(0, _BUMP_HEIGHT * size, len(grid.vertices))
     return grid
 
@@ -108,6 +110,7 @@ class Walk(Run):
 
     @property
     def fell(self) -> bool:
+        """Whether it was off its feet at any frame."""
         return bool((self.walkers["state"][:, 0] >= FALLING).any())
 
     @property
@@ -137,8 +140,10 @@ def survived(actor: Actor, force: float, speed: float = 0.6) -> int:
     Each is on the chest for 0.2 s. They come from eight directions, at five phases of a stride.
     """
     walk = WalkSimulation([lasting(actor, 1)], {0: steady_goal(speed)}, Environment(1, FPS, [FLOOR]))
-    simulation, crowd = walk.simulation, walk.crowd
+    simulation = walk.simulation
+    crowd = walk.crowd
     data = simulation.data
+    # These arrays are put back after each push, so that the next starts from the same moment.
     state = data.qpos, data.qvel, data.qacc_warmstart, simulation.bodies, simulation.actors, crowd.records
     chest_force = simulation.controls["force"][crowd.models["chest"][0]]
 

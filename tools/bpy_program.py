@@ -8,6 +8,7 @@ import bpy
 
 
 def main() -> int:
+    """Return the exit status after doing what Blender would with -c, a .blend, -P or --python-expr."""
     if "-c" in sys.argv:
         command, *arguments = sys.argv[sys.argv.index("-c") + 1 :]
         if command == "extension":  # install-file ... ZIP
@@ -21,9 +22,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("-P", "--python")
     parser.add_argument("--python-expr")
-    own = sys.argv[1 : sys.argv.index("--")] if "--" in sys.argv else sys.argv[1:]
-    options, others = parser.parse_known_args(own)
-    for blend in (each for each in others if each.endswith(".blend")):
+    blender_words = sys.argv[1 : sys.argv.index("--")] if "--" in sys.argv else sys.argv[1:]
+    options, others = parser.parse_known_args(blender_words)
+    for blend in (word for word in others if word.endswith(".blend")):
         bpy.ops.wm.open_mainfile(filepath=blend)
     if options.python:
         runpy.run_path(options.python, run_name="__main__")

@@ -18,6 +18,8 @@ CACHE = Path(
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ridgelift"
 ).resolve()
 PACKAGE_FOLDERS = ("addon", "cli", "core", "operators", "sample_scenes")
+_OUTPUT_TAIL = 3000  # characters of a failed step's output that are shown
+_DIGEST_LENGTH = 12  # hexadecimal digits
 
 
 class SetupError(Exception):
@@ -25,6 +27,7 @@ class SetupError(Exception):
 
 
 def say(message: str) -> None:
+    """Print a message to standard error, marked as coming from dev.py."""
     print(f"dev.py: {message}", file=sys.stderr, flush=True)
 
 
@@ -32,22 +35,24 @@ def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
     """Run a set-up step quietly, and show the end of its output if it fails."""
     done = subprocess.run(command, env=env, cwd=CHECKOUT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     if done.returncode:
-        output = done.stdout.decode(errors="replace")[-3000:]
+        output = done.stdout.decode(errors="replace")[-_OUTPUT_TAIL:]
         raise SetupError(f"this failed: {' '.join(map(str, command))}\n{output}")
 
 
 def digest(files: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(file.name.encode() + file.read_bytes() for file in files)).hexdigest()[:12]
+    """Return a short hash of the files' names and contents."""
+    contents = b"".join(file.name.encode() + file.read_bytes() for file in files)
+    return hashlib.sha256(contents).hexdigest()[:_DIGEST_LENGTH]
 
 
 def package_files() -> list[Path]:
-    """What ships, the manifest aside."""
+    """Return the files that go into the extension, except its manifest."""
     sources = (file for folder in PACKAGE_FOLDERS for file in (CHECKOUT / folder).rglob("*.py"))
     return [CHECKOUT / "__init__.py", CHECKOUT / "LICENSE", CHECKOUT / "THIRD-PARTY.md", *sorted(sources)]
 
 
 def made_once(folder: Path, stamp: str, make: Callable[[], None]) -> Path:
-    """Fill `folder` with `make`, unless a finished run with the same stamp already has."""
+    """Return `folder`, emptied and filled by `make` unless a finished run with this stamp already did so."""
     marker = folder / "ridgelift-stamp"
     if not (marker.exists() and marker.read_text() == stamp):
         if folder.exists():
@@ -59,27 +64,27 @@ def made_once(folder: Path, stamp: str, make: Callable[[], None]) -> Path:
 
 
 def checkout_cache() -> Path:
-    """A folder for what depends on this checkout's source. Those of deleted checkouts are dropped."""
+    """Return the cache folder for what depends on this checkout, and delete those of deleted checkouts."""
     parent = CACHE / "checkouts"
     for record in parent.glob("*/path"):
         if not Path(record.read_text()).exists():
             shutil.rmtree(record.parent)
-    folder = parent / hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:12]
+    folder = parent / hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:_DIGEST_LENGTH]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "path").write_text(str(CHECKOUT))
     return folder
 
 
 def python_with(lock: str, base: str = sys.executable) -> Path:
-    """The Python of a virtual environment that holds the packages of a file in tools/locks."""
+    """Return the Python of a virtual environment that holds the packages of a file in tools/locks.
+
+    The environment is made from the Python `base` on first use, and again when the file changes.
+    """
     version = subprocess.check_output(
         [base, "-c", "import sys; print(*sys.version_info[:2], sep='.')"], text=True
     )
-    folder = (
-        CACHE
-        / "python"
-        / f"{lock}-{version.strip()}-{digest([LOCKS / f'{lock}.txt', LOCKS / 'runtime.txt'])}"
-    )
+    locks_digest = digest([LOCKS / f"{lock}.txt", LOCKS / "runtime.txt"])
+    folder = CACHE / "python" / f"{lock}-{version.strip()}-{locks_digest}"
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
     def install() -> None:
@@ -110,13 +115,14 @@ def link_into_this_python() -> Path:
 
 
 def _install(lock: str, python: str | Path) -> None:
+    """Install the packages of a file in tools/locks into this Python."""
     run(python, "-m", "pip", "install", "-r", LOCKS / f"{lock}.txt")
-    if lock != "bpy":  # As in Blender, the bundled wheels get nothing that is not listed.
+    if lock != "bpy":  # The bundled wheels are installed without their dependencies, as Blender does.
         run(python, "-m", "pip", "install", "--no-deps", "-r", LOCKS / "runtime.txt")
 
 
 def install_open3ds_libraries() -> None:
-    """Every desktop has them, and a bare server does not."""
+    """Install the system libraries that Open3D needs, if they are missing, as on a bare Linux server."""
     if sys.platform == "linux" and not all(map(find_library, ("EGL", "GL", "gfortran"))):
         if os.geteuid() or not shutil.which("apt-get"):
             raise SetupError("Open3D needs libEGL, libGL and libgfortran: please install them")
@@ -126,12 +132,13 @@ def install_open3ds_libraries() -> None:
 
 
 def source_environment() -> dict[str, str]:
-    """Variables under which `import ridgelift` finds a copy of this checkout's source.
+    """Return the variables under which `import ridgelift` finds a copy of this checkout's source.
 
     The repository's root is the package, so it cannot be installed in place. Compiled kernels are kept
     apart from the copy, so that an edit compiles only what it affects.
     """
-    folder, files = checkout_cache() / "source", [*package_files(), CHECKOUT / "blender_manifest.toml"]
+    folder = checkout_cache() / "source"
+    files = [*package_files(), CHECKOUT / "blender_manifest.toml"]
 
     def copy() -> None:
         for file in files:

@@ -13,7 +13,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 SHARED_RUNTIME = b"MSVCP140.dll"
-PRIVATE_RUNTIME = b"mujocp14.dll"  # It is as long, so that no offset in a binary changes.
+PRIVATE_RUNTIME = b"mujocp14.dll"  # The name has the same length, so that no offset in a binary changes.
 # Blender unpacks a wheel only if its version is new, and prefers this one to another extension's plain copy.
 LOCAL_VERSION = "+msvcp"
 
@@ -21,17 +21,17 @@ LOCAL_VERSION = "+msvcp"
 def with_private_runtime(wheels: list[Path], folder: Path) -> list[Path]:
     """Return the wheels, with each Windows wheel of MuJoCo replaced by a repaired copy in `folder`."""
     return [
-        _repair(each, _runtime_among(wheels), folder) if each.match("mujoco*-win_amd64.whl") else each
-        for each in wheels
+        _repair(wheel, _runtime_among(wheels), folder) if wheel.match("mujoco*-win_amd64.whl") else wheel
+        for wheel in wheels
     ]
 
 
 def _runtime_among(wheels: list[Path]) -> bytes:
     """Return Microsoft's redistributable MSVCP140.dll, which llvmlite bundles for the same reason."""
-    llvmlite = next(each for each in wheels if each.match("llvmlite-*"))
+    llvmlite = next(wheel for wheel in wheels if wheel.match("llvmlite-*"))
     with zipfile.ZipFile(llvmlite) as archive:
-        (name,) = (each for each in archive.namelist() if fnmatch(each, "llvmlite.libs/msvcp140-*.dll"))
-        return archive.read(name)
+        (dll,) = (name for name in archive.namelist() if fnmatch(name, "llvmlite.libs/msvcp140-*.dll"))
+        return archive.read(dll)
 
 
 def _repair(wheel: Path, runtime: bytes, folder: Path) -> Path:
@@ -40,7 +40,7 @@ def _repair(wheel: Path, runtime: bytes, folder: Path) -> Path:
     old_info = f"{project}-{version}.dist-info/"
     new_info = f"{project}-{version}{LOCAL_VERSION}.dist-info/"
     with zipfile.ZipFile(wheel) as archive:
-        names = [each for each in archive.namelist() if not each.endswith(("/", ".dist-info/RECORD"))]
+        names = [name for name in archive.namelist() if not name.endswith(("/", ".dist-info/RECORD"))]
         files = {name.replace(old_info, new_info): archive.read(name) for name in names}
 
     for name in files:

@@ -14,6 +14,7 @@ from .wheels import TARGETS, gaps, wheels_for
 
 
 def build_zip(name: str, folder: Path, manifest: str, wheels: list[Path]) -> Path:
+    """Return the path of a new zip for the platform `name`, whose manifest lists it and these wheels."""
     path = folder / f"ridgelift-{tomllib.loads(manifest)['version']}-{name}.zip"
     folder.mkdir(parents=True, exist_ok=True)
     for earlier in folder.glob(f"ridgelift-*-{name}.zip"):  # A repository can offer only one.
@@ -33,6 +34,7 @@ def build_zip(name: str, folder: Path, manifest: str, wheels: list[Path]) -> Pat
 
 
 def this_platform() -> str:
+    """Return Blender's name for this machine's platform, or exit if Ridgelift has no build for it."""
     here = sys.platform, platform.machine()
     for name, target in TARGETS.items():
         if (target.system, target.machine) == here:
@@ -41,6 +43,7 @@ def this_platform() -> str:
 
 
 def main(folder: str, *flags: str) -> None:
+    """Build the zip for this platform, or for all of them, and exit if a platform's wheels are not complete."""
     for name in TARGETS if "--all" in flags else [this_platform()]:
         wheels = wheels_for(name)
         if missing := list(gaps(TARGETS[name], wheels)):

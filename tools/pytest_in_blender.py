@@ -1,4 +1,4 @@
-"""blender -b -P pytest_in_blender.py -- FOLDER_WITH_PYTEST ARGUMENTS..."""
+"""Run pytest inside Blender: blender -b -P pytest_in_blender.py -- FOLDER_WITH_PYTEST ARGUMENTS..."""
 
 import sys
 from pathlib import Path

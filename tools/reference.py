@@ -1,5 +1,7 @@
 """The reference page, derived from the settings."""
 
+from typing import NamedTuple
+
 from ridgelift.cli.parser import flag_of
 from ridgelift.core.formats.settings import DisplaySettings, ScanSettings
 from ridgelift.core.physics.locomotion.settings import GaitSettings, TargetSettings, WalkBakeSettings
@@ -30,103 +32,131 @@ _ON_SOFT_BODY = "Properties of an object, each with `ridgelift_soft_` before its
 _ON_WALKER = "Properties of an armature object, each with `ridgelift_walk_` before its name."
 _IN_SCENE = "Properties of `scene.ridgelift`."
 _IN_PREFERENCES = "Properties of `pilot` in the add-on's preferences, so they hold in every file."
-# Each group's title, where it is set, and whether it has flags.
-_GROUPS: list[tuple[type[Settings], str, str, bool]] = [
-    (
+
+
+class _Group(NamedTuple):
+    """A section of the page."""
+
+    settings: type[Settings]
+    title: str
+    place: str  # a sentence that says where these settings are set
+    has_flags: bool = False  # whether they are also flags of a command
+
+
+_GROUPS = [
+    _Group(
         ScanSettings,
         "Reading",
         "Arguments of `import_scan`, and flags. `clean_scan` has the last four.",
-        True,
+        has_flags=True,
     ),
-    (DisplaySettings, "Drawing points", "Properties of `object.ridgelift` on a scan.", False),
-    (TerrainSettings, "Terrain", "Arguments of `build_terrain`, and flags of `mesh` and `scene`.", True),
-    (StreamSettings, "Large surveys", "Arguments of `terrain_from_files`, and flags of `mesh`.", True),
-    (DecimateSettings, "Decimating", "Arguments of `decimate_mesh`, and flags of `decimate`.", True),
-    (RegionSettings, "Important regions", "Properties of `object.ridgelift` on a region.", False),
-    (
+    _Group(DisplaySettings, "Drawing points", "Properties of `object.ridgelift` on a scan."),
+    _Group(
+        TerrainSettings,
+        "Terrain",
+        "Arguments of `build_terrain`, and flags of `mesh` and `scene`.",
+        has_flags=True,
+    ),
+    _Group(
+        StreamSettings,
+        "Large surveys",
+        "Arguments of `terrain_from_files`, and flags of `mesh`.",
+        has_flags=True,
+    ),
+    _Group(
+        DecimateSettings,
+        "Decimating",
+        "Arguments of `decimate_mesh`, and flags of `decimate`.",
+        has_flags=True,
+    ),
+    _Group(RegionSettings, "Important regions", "Properties of `object.ridgelift` on a region."),
+    _Group(
         DressSettings,
         "Dressing",
         "Arguments of `dress_terrain` and `build_terrain`, and flags of `scene`.",
-        True,
+        has_flags=True,
     ),
-    (mountains.RangeSettings, "A range", "Arguments of `add_mountains`, and flags of `mountains`.", True),
-    (mountains.OutputSettings, "A range's mesh", "The same.", True),
-    (mountains.ErosionSettings, "Erosion", "Arguments of `erode_terrain`.", False),
-    (PisteSettings, "A piste", "Arguments of `add_piste`.", False),
-    (LiftSettings, "A lift", "Arguments of `add_lift`.", False),
-    (Certificate, "A hill's certificate", "Keys of a TOML file, and of `object.ridgelift_hill`.", False),
-    (hill.VenueSettings, "A hill's furniture", _ON_HILL, False),
-    (hill.LookSettings, "A hill's look", f"{_ON_HILL} Also of `add_ski_hill` and `hill`.", True),
-    (hill.ScannedSettings, "A scanned hill", _ON_HILL, False),
-    (JumpSettings, "A jump", "Arguments of `bake_jump` and `report_jump`, and flags of `jump`.", True),
-    (StanceSettings, "Ski jumping in VR", _IN_PREFERENCES, False),
-    (bodies.BakeSettings, "Baking a ragdoll", "Arguments of `bake_ragdoll`, and flags of `bake`.", True),
-    (bodies.MotionSettings, "Motion of a character or prop", _ON_OBJECT, False),
-    (bodies.BulkSettings, "Mass", _ON_OBJECT, False),
-    (bodies.SurfaceSettings, "Surfaces, of colliders too", _ON_OBJECT, False),
-    (bodies.PropSettings, "Loose props", _ON_OBJECT, False),
-    (bodies.PushSettings, "Pushes", f"{_ON_OBJECT} They work on an empty shown as a single arrow.", False),
-    (
+    _Group(
+        mountains.RangeSettings,
+        "A range",
+        "Arguments of `add_mountains`, and flags of `mountains`.",
+        has_flags=True,
+    ),
+    _Group(mountains.OutputSettings, "A range's mesh", "The same.", has_flags=True),
+    _Group(mountains.ErosionSettings, "Erosion", "Arguments of `erode_terrain`."),
+    _Group(PisteSettings, "A piste", "Arguments of `add_piste`."),
+    _Group(LiftSettings, "A lift", "Arguments of `add_lift`."),
+    _Group(Certificate, "A hill's certificate", "Keys of a TOML file, and of `object.ridgelift_hill`."),
+    _Group(hill.VenueSettings, "A hill's furniture", _ON_HILL),
+    _Group(
+        hill.LookSettings, "A hill's look", f"{_ON_HILL} Also of `add_ski_hill` and `hill`.", has_flags=True
+    ),
+    _Group(hill.ScannedSettings, "A scanned hill", _ON_HILL),
+    _Group(
+        JumpSettings,
+        "A jump",
+        "Arguments of `bake_jump` and `report_jump`, and flags of `jump`.",
+        has_flags=True,
+    ),
+    _Group(StanceSettings, "Ski jumping in VR", _IN_PREFERENCES),
+    _Group(
+        bodies.BakeSettings,
+        "Baking a ragdoll",
+        "Arguments of `bake_ragdoll`, and flags of `bake`.",
+        has_flags=True,
+    ),
+    _Group(bodies.MotionSettings, "Motion of a character or prop", _ON_OBJECT),
+    _Group(bodies.BulkSettings, "Mass", _ON_OBJECT),
+    _Group(bodies.SurfaceSettings, "Surfaces, of colliders too", _ON_OBJECT),
+    _Group(bodies.PropSettings, "Loose props", _ON_OBJECT),
+    _Group(bodies.PushSettings, "Pushes", f"{_ON_OBJECT} They work on an empty shown as a single arrow."),
+    _Group(
         bodies.BoneMotionSettings,
         "A bone's motion",
         "Properties of a pose bone, each with `ridgelift_` before its name.",
-        False,
     ),
-    (
-        bodies.BoneSettings,
-        "A bone's body",
-        "Properties of a pose bone too, as is `ridgelift_pin_to`.",
-        False,
+    _Group(bodies.BoneSettings, "A bone's body", "Properties of a pose bone too, as is `ridgelift_pin_to`."),
+    _Group(GaitSettings, "A walk", _ON_WALKER),
+    _Group(
+        TargetSettings, "A walker's errand", f"{_ON_WALKER} So are `path` and `target`, which are objects."
     ),
-    (GaitSettings, "A walk", _ON_WALKER, False),
-    (
-        TargetSettings,
-        "A walker's errand",
-        f"{_ON_WALKER} So are `path` and `target`, which are objects.",
-        False,
+    _Group(WalkBakeSettings, "Baking a walk", "Arguments of `bake_walk`, beside `speed`."),
+    _Group(play.PlaySettings, "The playground", "Properties of `scene.ridgelift.play`."),
+    _Group(play.ToySettings, "Toys", "The argument of `add_toy`."),
+    _Group(
+        play.CannonSettings, "A cannon", "Properties of one, each with `ridgelift_cannon_` before its name."
     ),
-    (WalkBakeSettings, "Baking a walk", "Arguments of `bake_walk`, beside `speed`.", False),
-    (play.PlaySettings, "The playground", "Properties of `scene.ridgelift.play`.", False),
-    (play.ToySettings, "Toys", "The argument of `add_toy`.", False),
-    (
-        play.CannonSettings,
-        "A cannon",
-        "Properties of one, each with `ridgelift_cannon_` before its name.",
-        False,
-    ),
-    (
+    _Group(
         soft.SoftBakeSettings,
         "Baking a soft body",
         "Arguments of `bake_soft_body`, and flags of `bake`.",
-        True,
+        has_flags=True,
     ),
-    (soft.KindSettings, "Soft bodies", _ON_SOFT_BODY, False),
-    (soft.JellySettings, "Jelly", f"{_ON_SOFT_BODY} Mass, density and friction are as above.", False),
-    (soft.SwimSettings, "Swimming", _ON_SOFT_BODY, False),
-    (soft.WobbleSettings, "Wobble", _ON_SOFT_BODY, False),
-    (
-        soft.WaterSettings,
-        "Water",
-        "Properties of a water, each with `ridgelift_water_` before its name.",
-        False,
+    _Group(soft.KindSettings, "Soft bodies", _ON_SOFT_BODY),
+    _Group(soft.JellySettings, "Jelly", f"{_ON_SOFT_BODY} Mass, density and friction are as above."),
+    _Group(soft.SwimSettings, "Swimming", _ON_SOFT_BODY),
+    _Group(soft.WobbleSettings, "Wobble", _ON_SOFT_BODY),
+    _Group(
+        soft.WaterSettings, "Water", "Properties of a water, each with `ridgelift_water_` before its name."
     ),
-    (soft.JellyfishSettings, "A jellyfish", "Arguments of `add_jellyfish`.", False),
-    (soft.OceanSettings, "An ocean", "Arguments of `add_ocean`.", False),
-    (flight.FlightSettings, "Flying", "Arguments of `fly`.", False),
-    (flight.AirSettings, "Wind", _IN_SCENE, False),
-    (flight.FlockSettings, "Hawks and games", _IN_SCENE, False),
-    (flight.ThermalSettings, "Thermals", "Arguments of `add_thermal`, and `object.ridgelift` on one.", False),
-    (flight.ScatterSettings, "Scattering thermals", "Arguments of `scatter_thermals`.", False),
-    (flight.ColliderSettings, "Collision", "A property of `object.ridgelift`.", False),
-    (flight.HawkSettings, "Hawk", _IN_PREFERENCES, False),
-    (flight.BirdSettings, "Bird", _IN_PREFERENCES, False),
-    (flight.ComfortSettings, "Comfort", _IN_PREFERENCES, False),
-    (flight.FeedbackSettings, "Sound and display", _IN_PREFERENCES, False),
-    (flight.ClipSettings, "Baking a flight", "Arguments of `bake_flight`.", False),
+    _Group(soft.JellyfishSettings, "A jellyfish", "Arguments of `add_jellyfish`."),
+    _Group(soft.OceanSettings, "An ocean", "Arguments of `add_ocean`."),
+    _Group(flight.FlightSettings, "Flying", "Arguments of `fly`."),
+    _Group(flight.AirSettings, "Wind", _IN_SCENE),
+    _Group(flight.FlockSettings, "Hawks and games", _IN_SCENE),
+    _Group(flight.ThermalSettings, "Thermals", "Arguments of `add_thermal`, and `object.ridgelift` on one."),
+    _Group(flight.ScatterSettings, "Scattering thermals", "Arguments of `scatter_thermals`."),
+    _Group(flight.ColliderSettings, "Collision", "A property of `object.ridgelift`."),
+    _Group(flight.HawkSettings, "Hawk", _IN_PREFERENCES),
+    _Group(flight.BirdSettings, "Bird", _IN_PREFERENCES),
+    _Group(flight.ComfortSettings, "Comfort", _IN_PREFERENCES),
+    _Group(flight.FeedbackSettings, "Sound and display", _IN_PREFERENCES),
+    _Group(flight.ClipSettings, "Baking a flight", "Arguments of `bake_flight`."),
 ]
 
 
 def _row(name: str, declared: Setting, has_flag: bool) -> str:
+    """Return one setting's row of a Markdown table."""
     if declared.choices:
         values = ", ".join(f"`{choice}`" for choice in declared.choices)
     elif declared.default == "":
@@ -139,18 +169,13 @@ def _row(name: str, declared: Setting, has_flag: bool) -> str:
 
 
 def page() -> str:
+    """Return the text of docs/reference.md."""
     lines = ["# Settings", "", "`python dev.py reference` writes this page from the source."]
-    for group, title, place, has_flags in _GROUPS:
-        lines += [
-            "",
-            f"## {title}",
-            "",
-            place,
-            "",
-            "| label | name | default | values | meaning |",
-            "|---" * 5 + "|",
-        ]
-        lines += [_row(name, declared, has_flags) for name, declared in group.declared().items()]
+    table_head = "| label | name | default | values | meaning |", "|---|---|---|---|---|"
+    for group in _GROUPS:
+        lines += ["", f"## {group.title}", "", group.place, "", *table_head]
+        declarations = group.settings.declared()
+        lines += [_row(name, declared, group.has_flags) for name, declared in declarations.items()]
     return "\n".join(lines) + "\n"
 
 

@@ -7,7 +7,10 @@ from .environment import run, say
 
 
 def make_index(blender: Blender, folder: Path) -> Path:
-    """Validate each zip, and write `index.json` and a page to download from. Its addresses are relative."""
+    """Return the path of a new `index.json` for the folder's zips, after validating each of them.
+
+    A page to download from is written beside it. The addresses in both are relative.
+    """
     for archive in sorted(folder.glob("*.zip")):
         say(f"validating {archive.name}")
         run(*blender.command("-c", "extension", "validate", archive), env=blender.environment())

@@ -15,20 +15,25 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from .environment import CACHE, CHECKOUT, LOCKS, digest, made_once, run, say
 
 _LOCK = LOCKS / "runtime.txt"
-_BLENDERS_OWN = {"numpy", "charset-normalizer"}
-# Only Open3D's compiled core is loaded. What it asks for is for its viewers and its machine learning.
+_BLENDERS_OWN = {"numpy", "charset-normalizer"}  # Blender ships these, so they are not bundled.
+# Only Open3D's compiled core is loaded. Its requirements are for its viewers and its machine learning.
 _WITHOUT_REQUIREMENTS = {"open3d", "open3d-cpu"}
 
 
 @dataclass(frozen=True)
 class Target:
+    """A platform for which a zip is built."""
+
     system: str  # as in sys.platform
-    machine: str
-    wheel_tags: tuple[str, ...]
+    machine: str  # as in platform.machine()
+    wheel_tags: tuple[str, ...]  # the platform tags of the wheels that load there
     pythons: tuple[str, ...]  # Blender's builds use 3.11 up to 5.0 and then 3.13; Debian sid's uses 3.14
 
     def needs(self, requirements: list[str], python: str) -> list[Requirement]:
-        """Those that hold there. pip would judge their markers by this machine."""
+        """Return the requirements that apply on this platform with this version of Python.
+
+        pip would evaluate their markers for the machine that it runs on instead.
+        """
         facts = {
             "python_version": python,
             "python_full_version": f"{python}.7",
@@ -38,21 +43,23 @@ class Target:
             "platform_machine": self.machine,
         }
         parsed = map(Requirement, requirements)
-        return [each for each in parsed if not each.marker or each.marker.evaluate(facts)]
+        return [need for need in parsed if not need.marker or need.marker.evaluate(facts)]
 
     def can_load(self, wheel: Path, python: str) -> bool:
+        """Return whether a wheel's tags suit this platform with this version of Python."""
         version = tuple(map(int, python.split(".")))
         abi = f"cp{python.replace('.', '')}"
         known = {
             *tags.cpython_tags(version, [abi], self.wheel_tags),
             *tags.compatible_tags(version, abi, self.wheel_tags),
         }
-        return bool(known & parse_wheel_filename(wheel.name)[3])
+        *_, wheel_tags = parse_wheel_filename(wheel.name)
+        return bool(known & wheel_tags)
 
 
 def _linux(machine: str) -> Target:
     glibcs = "_2_35", "_2_28", "_2_27", "_2_24", "_2_17", "2014"
-    platforms = tuple(f"manylinux{each}_{machine}" for each in glibcs)
+    platforms = tuple(f"manylinux{glibc}_{machine}" for glibc in glibcs)
     return Target("linux", machine, platforms, ("3.11", "3.13", "3.14"))
 
 
@@ -70,16 +77,19 @@ TARGETS = {
 
 
 def locked() -> list[str]:
+    """Return the pinned requirements of the wheels that are bundled."""
     return [line for line in _LOCK.read_text().splitlines() if not line.startswith("#")]
 
 
 def wheels_for(name: str) -> list[Path]:
-    target, folder = TARGETS[name], CACHE / "wheels" / f"{name}-{digest([_LOCK])}"
+    """Return a platform's wheels for all its versions of Python. They are downloaded on first use."""
+    target = TARGETS[name]
+    folder = CACHE / "wheels" / f"{name}-{digest([_LOCK])}"
 
     def download() -> None:
         say(f"downloading the wheels for {name}")
         for python in target.pythons:
-            pins = [f"{each.name}{each.specifier}" for each in target.needs(locked(), python)]
+            pins = [f"{need.name}{need.specifier}" for need in target.needs(locked(), python)]
             platforms = [f"--platform={tag}" for tag in target.wheel_tags]
             options = ["--no-deps", "--only-binary=:all:", f"--python-version={python}", f"--dest={folder}"]
             run(sys.executable, "-m", "pip", "download", *options, *platforms, *pins)
@@ -88,19 +98,24 @@ def wheels_for(name: str) -> list[Path]:
 
 
 def _distribution(wheel: Path) -> PathDistribution:
-    info = next(each for each in zipfile.Path(wheel).iterdir() if each.name.endswith(".dist-info"))
+    """Return a wheel's metadata, read without unpacking it."""
+    info = next(entry for entry in zipfile.Path(wheel).iterdir() if entry.name.endswith(".dist-info"))
     return PathDistribution(info)
 
 
 def gaps(target: Target, wheels: list[Path]) -> Iterator[str]:
-    """What Ridgelift or a wheel requires under some Python, and no wheel that loads there provides."""
-    own = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+    """Yield a message for each requirement, of Ridgelift or of a wheel, that no loadable wheel meets."""
+    dependencies = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
     for python in target.pythons:
-        loaded = [_distribution(each) for each in wheels if target.can_load(each, python)]
-        versions: dict[str, str] = {canonicalize_name(each.name): each.version for each in loaded}
-        asked = {canonicalize_name(each.name): each.requires or [] for each in loaded} | {"Ridgelift": own}
-        for asker in sorted(asked.keys() - _WITHOUT_REQUIREMENTS):
-            for need in target.needs(asked[asker], python):
+        loadable = [_distribution(wheel) for wheel in wheels if target.can_load(wheel, python)]
+        packages: dict[str, PathDistribution] = {
+            canonicalize_name(package.name): package for package in loadable
+        }
+        requirements = {name: package.requires or [] for name, package in packages.items()}
+        requirements["Ridgelift"] = dependencies
+        for dependent in sorted(requirements.keys() - _WITHOUT_REQUIREMENTS):
+            for need in target.needs(requirements[dependent], python):
                 name = canonicalize_name(need.name)
-                if name not in _BLENDERS_OWN and not (name in versions and versions[name] in need.specifier):
-                    yield f"Python {python}: {asker} needs {need.name}{need.specifier}"
+                is_bundled = name in packages and packages[name].version in need.specifier
+                if not is_bundled and name not in _BLENDERS_OWN:
+                    yield f"Python {python}: {dependent} needs {need.name}{need.specifier}"

@@ -27,8 +27,11 @@ _DURATION = 7  # s of each course
 _MASS = 70  # kg
 
 # The ranges from which a course is drawn
-_FORWARD_SPEEDS, _BACKWARD_SPEEDS, _TERRAIN_SPEEDS = (0.3, 1.8), (-0.5, -0.2), (0.8, 1.2)  # m/s
-_UPHILL, _DOWNHILL = (10, 25), (-20, -10)  # degrees
+_FORWARD_SPEEDS = 0.3, 1.8  # m/s, as are the next two
+_BACKWARD_SPEEDS = -0.5, -0.2
+_TERRAIN_SPEEDS = 0.8, 1.2
+_UPHILL = 10, 25  # degrees
+_DOWNHILL = -20, -10
 _STAIR_RISES = 0.05, 0.1  # m
 _PUSH_FORCES = 250, 350  # N
 _PUSH_TIMES = 3, 4  # s after the start
@@ -37,7 +40,8 @@ _BUMP_CELLS = 40  # along each side, which is more than a walker crosses
 _PUSH_COURSES = 3  # for each walker
 _PUSHED_SPEED = 0.6  # m/s
 # A push acts within a sphere. A very large one above the walker takes in its chest, head and arms anywhere.
-_PUSH_RADIUS, _PUSH_HEIGHT = 1000, 1.3  # m
+_PUSH_RADIUS = 1000  # m
+_PUSH_HEIGHT = 1.3  # m, of the sphere's lowest point
 
 # The terms of the cost
 _FALL_COST = 10  # for a fall at the very end, and twice as much for one at the start
@@ -99,9 +103,8 @@ def _draw_push(random: np.random.Generator) -> Push:
     start = round(random.uniform(*_PUSH_TIMES) * FPS)
     angle = random.uniform(0, 2 * np.pi)
     forces = np.zeros((frames, 3))
-    forces[start : start + walks.PUSH_FRAMES] = random.uniform(*_PUSH_FORCES) * np.array(
-        [np.cos(angle), np.sin(angle), 0]
-    )
+    direction = np.array([np.cos(angle), np.sin(angle), 0])
+    forces[start : start + walks.PUSH_FRAMES] = random.uniform(*_PUSH_FORCES) * direction
     return Push(np.tile((0, 0, _PUSH_HEIGHT + _PUSH_RADIUS), (frames, 1)), forces, _PUSH_RADIUS)
 
 
