@@ -1,7 +1,8 @@
 """Drawing a scan: a Geometry Nodes modifier thins and colours its points, and leaves its mesh whole.
 
 The nodes read the scan's "classification", "withheld", "intensity" and "rgb" attributes. The group is shared
-by all scans, and is found again by its record, of the kind "point display".
+by all scans, and is found again by its record (a custom property of Ridgelift's), of the kind "point
+display".
 """
 
 from typing import Any

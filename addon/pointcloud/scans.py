@@ -1,8 +1,9 @@
 """Scans as Blender objects: a mesh of loose vertices, with each point's LAS fields as attributes.
 
 An imported scan has a record of the kind "scan", with a random *token* that identifies it. Terrains and
-regions refer to their scans by token and name. A *withheld* point is kept, but is not drawn or used.
-A *georeference* is a mesh's matrix to survey coordinates, with their coordinate system.
+regions refer to their scans by token and name. A *withheld* point is kept, but is not drawn or used. A
+*georeference* is a mesh's matrix to survey coordinates, with their coordinate system. A *record* is a custom
+property with Ridgelift's own facts about a data-block.
 """
 
 import uuid
@@ -68,11 +69,15 @@ def references_to(scans: Sequence[bpy.types.Object]) -> list[dict[str, str]]:
 
 
 def _token(scan: bpy.types.Object) -> str:
+    """Return an imported scan's token, or an empty string for any other mesh."""
     return records.read(scan)["token"] if records.is_a(scan, "scan") else ""
 
 
 def add_scan(context: bpy.types.Context, name: str, anchored: AnchoredCloud) -> bpy.types.Object:
-    """Return a new scan object. Its points are in metres from its origin, which is at the cloud's anchor."""
+    """Return a new scan object. Its points are in metres from its origin, which is at the cloud's anchor.
+
+    The anchor is a survey position near the points. The scene must already have a survey origin.
+    """
     cloud = anchored.cloud
     mesh = bpy.data.meshes.new(name)
     mesh.vertices.add(len(cloud.positions))
@@ -139,6 +144,7 @@ def georeference_for_terrain(scene: Any, scan: Any, terrain_matrix: Any) -> geor
         return None
     if not of_scan.crs:  # If the user has rotated or scaled such a scan, it was to correct it.
         return georeference.at(of_scan.matrix[:3, 3], None)
+    # `after` takes the matrix from the terrain's coordinates to the scan's.
     return of_scan.after(np.linalg.pinv(np.array(scan.matrix_world)) @ np.array(terrain_matrix))
 
 
@@ -155,4 +161,5 @@ def withheld_by_file(scan: Any) -> Mask:
 
 
 def _flags(mesh: Any, name: str) -> Mask:
+    """Return a Boolean attribute of the vertices, which is all False if the mesh lacks it."""
     return attributes.read(mesh, name) if name in mesh.attributes else np.zeros(len(mesh.vertices), bool)

@@ -1,4 +1,8 @@
-"""Temporary changes to Blender's settings. Each is a transaction that is rolled back and never committed."""
+"""Temporary changes to Blender's settings. Each is a transaction that is rolled back and never committed.
+
+A `Transaction` notes how to undo each change, and undoes them all when it is closed. A live session is a
+flight or a play that is running in the viewport or in a headset.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager

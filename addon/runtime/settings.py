@@ -16,7 +16,7 @@ _WHOLE_STEP = 100  # Blender gives the step of a float field in hundredths.
 def with_settings(settings: type[Settings], **options: Any) -> Callable[[Holder], Holder]:
     """Return a class decorator that gives an operator or a property group a property for each setting.
 
-    `options`, such as `update`, are passed to every property. One that the class declares itself is kept.
+    `options`, such as `update`, are passed to every property. A class's own properties are kept.
     """
 
     def add(holder: Holder) -> Holder:

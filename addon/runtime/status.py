@@ -13,7 +13,10 @@ _panel = ""  # the sidebar panel whose button started it
 
 
 def show(context: bpy.types.Context, job: Job[Any] | None, panel: str = "") -> None:
-    """Redraw the progress of `job` in the status bar and in this panel, or clear it if that is None."""
+    """Redraw the progress of `job` in the status bar and in this panel, or clear it if that is None.
+
+    This also keeps the job as `running`, which the panels read.
+    """
     global running, _panel
     running = job
     _panel = panel

@@ -53,7 +53,7 @@ class Transaction(ExitStack):
         self.callback(_remove_blocks, self._new_blocks)  # It runs last, when nothing uses them any more.
 
     def set(self, owner: Any, **values: object) -> None:
-        """Set properties of a Blender struct, or attributes of any other object."""
+        """Set properties of a Blender struct, or attributes of any other object, until a rollback."""
         for name, value in values.items():
             self.callback(setattr, owner, name, saved_value(owner, name))
             setattr(owner, name, value)

@@ -47,6 +47,8 @@ class Georeferencer:
         """Return a file's conversion, given some of its points, and notes on what it took from others.
 
         `target_wkt` is the system to convert to, if the scene or an earlier file has settled that.
+        `positions` are (n, 3) in the file's own units. The file's centre is kept, to place files that name no
+        system.
         """
         source = self._sources[index]
         settings = self._settings
@@ -62,7 +64,7 @@ class Georeferencer:
 
         conversion = Conversion.of(declared, positions, settings, target_wkt)
         if settings.up == "AUTO" and not conversion.source_crs and source.may_have_y_up:
-            check_upright(positions)
+            check_upright(positions)  # It raises an error if Y seems to be up.
         if not declared.is_blank and any(other.declared.is_blank for other in self._sources.values()):
             self._landed.append((declared, _centre_of(positions, conversion)))
         return conversion, notes
@@ -114,6 +116,7 @@ class Georeferencer:
 
 
 def _has_mixed_units(frame: DeclaredFrame) -> bool:
+    """Return whether a frame's heights are in another unit than its X and Y."""
     return height_unit(frame, FileSettings()) != horizontal_axis_unit(parse_crs(frame.crs))
 
 

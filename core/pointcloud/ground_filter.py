@@ -1,4 +1,8 @@
-"""The ground filter, which finds the ground in a scan that has no classes."""
+"""The ground filter, which finds the ground in a scan that has no classes.
+
+A candidate is the lowest point of a grid cell, and a seed is a candidate that is taken to be ground so far.
+An object is whatever stands on the ground, such as a tree. Points are (n, 3), in metres.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -104,6 +108,7 @@ class _Candidates:
 
     @property
     def heights(self) -> Floats:
+        """Each candidate's height above the datum."""
         return self.points[:, 2] - self.datum
 
     def raster(self, values: Floats) -> Floats:
@@ -151,6 +156,7 @@ def _initial_seeds(candidates: _Candidates) -> Mask:
 
 
 def _is_object(candidates: _Candidates, values: Floats) -> Mask:
+    """Return the candidates that SMRF flags in a raster of `values`, which has a height for each one."""
     raster = candidates.raster(values)
     is_known = raster < EMPTY / 2
     filled = fill_gaps(raster * is_known, is_known.astype(np.float32))
@@ -158,7 +164,10 @@ def _is_object(candidates: _Candidates, values: Floats) -> Mask:
 
 
 def _grow_and_prune(candidates: _Candidates, is_seed: Mask) -> None:
-    """Add the candidates that are near the seeds' surface or level with them, and then drop the bushes."""
+    """Add the candidates that are near the seeds' surface or level with them, and then drop the bushes.
+
+    This changes `is_seed` in place.
+    """
     for _ in range(_GROWING_ROUNDS):
         is_level = candidates.count_level_seeds(is_seed, _TERRACE_STEP) >= _MIN_LEVEL_NEIGHBOURS
         is_seed |= is_level | (np.abs(candidates.residuals(is_seed, candidates.points, _GROWING)) < 1)
@@ -168,7 +177,10 @@ def _grow_and_prune(candidates: _Candidates, is_seed: Mask) -> None:
 
 
 def _climb_slopes(candidates: _Candidates, is_seed: Mask) -> SteepPlanes:
-    """Add the candidates that carry on the seeds' steep slopes, and return the last planes fitted."""
+    """Add the candidates that carry on the seeds' steep slopes, and return the last planes fitted.
+
+    This changes `is_seed` in place.
+    """
     for _ in range(_MAX_CLIMBING_ROUNDS):
         planes = SteepPlanes.of(candidates.points[is_seed], candidates.grid)
         others = np.flatnonzero(~is_seed)
@@ -180,6 +192,7 @@ def _climb_slopes(candidates: _Candidates, is_seed: Mask) -> SteepPlanes:
 
 @kernel
 def _count_level(seeds: Floats, cells: Integers, heights: Floats, step: float, counts: Integers) -> None:
+    """Add to `counts` the seeds in the 5 by 5 cells round each cell that are within `step` of its height."""
     for index in range(len(cells)):
         row, column = divmod(cells[index], seeds.shape[1])
         for j in range(max(row - 2, 0), min(row + 3, seeds.shape[0])):
@@ -196,6 +209,7 @@ def _lowest_in_cells(points: Floats, grid: Grid) -> Floats:
 
 @kernel
 def _find_lowest(points: Floats, cells: Integers, lowest: Integers) -> None:
+    """Write the index of each cell's lowest point to `lowest`, which must start as -1."""
     for index, cell in enumerate(cells):
         if lowest[cell] < 0 or points[index, 2] < points[lowest[cell], 2]:
             lowest[cell] = index

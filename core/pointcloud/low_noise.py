@@ -54,7 +54,11 @@ def find_low_noise(min_heights: Floats, cell_size: float) -> Mask:
 def _mark_unsupported(
     min_heights: Floats, blocks: Floats, block_cells: int, test: ConeTest, is_noise: Mask
 ) -> None:
-    """Mark the cells that fail the test against the blocks. Its depth and rise per block are in metres."""
+    """Set `is_noise` for the cells that fail the cone test against the blocks around them.
+
+    `blocks` holds the lowest height of each square of `block_cells` cells. The test's radius is in blocks,
+    its depth in metres, and its slope in metres for each block.
+    """
     radius = test.radius_cells
     enough = test.min_support * (2 * radius + 1) ** 2 + 1
     for row in range(min_heights.shape[0]):

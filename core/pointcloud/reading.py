@@ -72,7 +72,7 @@ class ScanReader:
         return [f"{self.paths[index].name}: {note}" for index, notes in self._notes.items() for note in notes]
 
     def batches(self, size: int = BATCH_POINTS) -> IndexedBatches:
-        """Yield the points that are within the crop and the classes. Thinning and outliers are not done."""
+        """Yield batches of the points within the crop and the classes, unthinned and with their outliers."""
         has_points = False
         for index, batch in self._without_blank_tiles(self._all_batches(size)):
             batch = batch.where(select_points(batch, self.settings))
@@ -158,10 +158,14 @@ class ScanReader:
                 yield index, batch
 
     def _converted_batches(self, index: int, size: int) -> Iterator[PointCloud]:
-        """Yield one file's points in survey metres, less those with unusable coordinates or void heights."""
+        """Yield one file's points in survey metres, less those with unusable coordinates or void heights.
+
+        At the end, this adds the file's notes, and sets `crs` if no earlier file has.
+        """
         source = self._sources[index]
         conversion = None
         batches = source.batches(size)
+        # A file with a spatial index has a `query`, which reads only a box, at a given spacing.
         if source.query and source.bounds is not None and (self.settings.crop or self.settings.spacing):
             conversion = self._conversion_for(index, source.bounds)
             spacing_in_file = self.settings.spacing / conversion.metres_per_unit[0]
@@ -175,7 +179,7 @@ class ScanReader:
             if not len(batch.positions):
                 continue
             conversion = conversion or self._conversion_for(index, batch.positions)
-            conversion.apply(batch.positions)
+            conversion.apply(batch.positions)  # in place
             if conversion.target_crs is not conversion.source_crs:
                 batch = _with_finite_positions(batch)
             usable_count += len(batch.positions)

@@ -63,7 +63,11 @@ def find_roofs(heights: Floats, cell_size: float) -> Mask:
 
 @kernel
 def _erode(heights: Floats, first_step: int, last_step: int, row_minima: Floats) -> None:
-    """Erode in place by one cell a step, with a cross and a square in turn, which makes an octagon."""
+    """Erode in place by one cell a step, with a cross and a square in turn, which makes an octagon.
+
+    The steps run from `first_step` up to `last_step`, so a call can carry on from the last. `row_minima` is
+    scratch space of the same shape as `heights`.
+    """
     rows, columns = heights.shape
     for step in range(first_step, last_step):
         for row in range(rows):

@@ -1,4 +1,8 @@
-"""Following steep, even slopes up to their crests, which any smooth surface would cut off."""
+"""Following steep, even slopes up to their crests, which any smooth surface would cut off.
+
+A seed is a point that is already taken to be ground. `cells` holds the flat index of each point's grid cell,
+and the kernels work on the rows from `start` to `stop`.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -57,6 +61,7 @@ def _fit_planes(
     max_roughness: float,
     gradients: Floats,
 ) -> None:
+    """Write (dz/dx, dz/dy) to `gradients` for each seed whose neighbours lie on a steep, even plane."""
     for index in range(start, stop):
         row, column = divmod(cells[index], seed_of_cell.shape[1])
         count = 0
@@ -92,6 +97,7 @@ def _count_planes(
     tolerance: float,
     counts: Integers,
 ) -> None:
+    """Add to `counts` the steep planes within two cells that pass within `tolerance` of each point."""
     for index in range(start, stop):
         row, column = divmod(cells[index], seed_of_cell.shape[1])
         for j in range(max(row - 2, 0), min(row + 3, seed_of_cell.shape[0])):

@@ -139,7 +139,11 @@ _SAMPLE_SURVEY = Survey(size=1400, ground_points=500_000, peak=520, trees=9000, 
 
 
 def read_sample(path: Path, survey: SurveyOrigin | None) -> dict[int, AnchoredCloud]:
-    """Return the sample scan of a wooded mountain, by writing it to `path`, reading it and deleting it."""
+    """Return the sample scan of a wooded mountain, by writing it to `path`, reading it and deleting it.
+
+    `survey` is where the scene lies on the map, if it has scans already. The result's one key is 0, the
+    file's index, and its cloud's positions are offsets from an anchor near them.
+    """
     with progress.stage("Making up a survey", 0, 0), replacing(path) as draft:
         _SAMPLE_SURVEY.write(draft)
     clouds = read_anchored([path], ScanSettings(), survey)

@@ -71,7 +71,10 @@ class _KeyedBySources:
         self.source = Path(source)
 
     def get_disambiguator(self) -> str:
-        """Return the part of a cache file's name that tells one version of a kernel from another."""
+        """Return the part of a cache file's name that tells one version of a kernel from another.
+
+        This also deletes the cache files of the module's other versions.
+        """
         _delete_outdated(Path(self.get_cache_path()), self.source)  # type: ignore[attr-defined]
         return source_digest(self.source)
 
