@@ -2,10 +2,12 @@
 
 An object that does not depend on time becomes a `StaticCollider`: a mesh with a world matrix for each of its
 instances. One that does becomes a `MovingCollider`: a mesh with a matrix for each frame, and with vertices
-for each frame if it deforms. The solver interpolates those linearly, so a frame in which an object spins
-fast is also sampled at subframes.
+for each frame if it deforms. The solver interpolates those linearly, so a frame in which an object spins fast
+is also sampled at subframes.
 
 Matrices give metres. A `frame_index` counts from the bake's first frame. Sets of objects hold `session_uid`s.
+An object's keyed switches are those of `hide_viewport` and `hide_render` that are animated. Its shapes are
+the meshes that it shows or instances at one frame, each as a `StaticCollider`.
 """
 
 from collections.abc import Iterator
@@ -174,6 +176,7 @@ class AnimatedCollider:
             self._begin_track(context, frame_index)
         self._was_hidden = False
         if track := self._track:
+            # The gauge measures the spin and travel since the last frame, to tell if subframes are needed.
             self._gauge.update(track.vertices[-2:], track.faces, is_new=self._track_start == frame_index)
 
     def _begin_track(self, context: Any, frame_index: int) -> None:
@@ -195,6 +198,7 @@ class AnimatedCollider:
         self._was_hidden = True
 
     def _end_track(self, frame_index: int) -> None:
+        """Keep the current track, if there is one, as a finished collider that stops at this frame."""
         if self._track:
             self._finished.append(replace(self._collider_of(self._track), stop=frame_index))
         self._track = None

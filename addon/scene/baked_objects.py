@@ -2,7 +2,9 @@
 
 Positions are in metres and rotations are quaternions, with a row for each frame from the scene's first. A
 bake's subject is what it was made from: an object, or a file's path. Repeating the bake uses its objects
-again.
+again. Each object's record, a custom property, says which bake added it. A clip is a baked action, and
+`units` is the number of scene units in a metre. `outputs.earlier_object` gives the last bake's object, or
+None if the user has changed it.
 """
 
 from typing import Any
@@ -54,7 +56,11 @@ def bake_prop(
 def leave_with_kept_figure(
     context: Any, subject: Any, name: str, skeleton: Skeleton, companions: list[str]
 ) -> None:
-    """If the user has kept the last bake's figure, let the objects that go with it keep their clips too."""
+    """If the user has kept the last bake's figure, let the objects that go with it keep their clips too.
+
+    `name` is the figure's, and `companions` are the names of those objects, such as its skis. Their records
+    are erased, so that the next bake adds new objects and leaves these alone.
+    """
     scene = context.scene
     is_reusable = _is_intact(outputs.earlier_object(scene, name, subject), skeleton)
     if is_reusable or not outputs.made_for(scene, name, subject):
@@ -74,7 +80,8 @@ def bake_figure(
 ) -> bpy.types.Object:
     """Return a keyed rig with its skin.
 
-    `poses` are (frames, bones, 8): a quaternion, a scale and a translation. The root's pose moves the object.
+    `poses` are (frames, bones, 8): a quaternion, then a scale in the column SCALE, and a translation from the
+    column TRANSLATION on. The root's pose moves the object.
     """
     units = coordinates.units_per_metre(context.scene)
     rig = outputs.earlier_object(context.scene, name, subject)
@@ -118,11 +125,13 @@ def _animate(context: Any, target: bpy.types.Object, channels: dict[str, Floats]
     first = timeline.first_frame(scene)
     clips.write(target, target.name, first, channels)
     records.write(outputs.action_of(target), "clip")
+    # This removes the last bake's action, unless the user has made it their own.
     outputs.replace_earlier(target, "Clip", target.name)
     timeline.extend_to(scene, first + len(channels["location"]) - 1)
 
 
 def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
+    """Return a new armature object with the skeleton's bones. It becomes the only selected object."""
     rig: Any = objects.add(context, name, bpy.data.armatures.new(name))
     rig.data.display_type = "STICK"
     objects.select_only(context, [rig])
@@ -150,6 +159,7 @@ def add_model(context: Any, name: str, model: RiggedMesh, units: float) -> Any:
 def _add_skin(
     context: Any, rig: bpy.types.Object, model: RiggedMesh, skeleton: Skeleton, units: float
 ) -> None:
+    """Add the model as the rig's child, with each vertex weighted wholly to its one bone."""
     skin = add_model(context, f"{rig.name} Mesh", model, units)
     skin.parent = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
@@ -160,9 +170,9 @@ def _add_skin(
 def _material(model: RiggedMesh) -> bpy.types.Material:
     """Return a material that renders vertex colours, and has the model's main colour in Solid shading."""
     a, b, c = model.vertices[model.faces.T]
-    colors, owners = np.unique(model.colors[model.faces[:, 0], :3], axis=0, return_inverse=True)
+    colors, color_of_face = np.unique(model.colors[model.faces[:, 0], :3], axis=0, return_inverse=True)
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    commonest = colors[np.bincount(owners.ravel(), areas).argmax()]
+    commonest = colors[np.bincount(color_of_face.ravel(), areas).argmax()]
     code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
     if not (material := records.find(bpy.data.materials, f"figure {code}")):
         material, nodes = new_material("Ridgelift Figure", f"figure {code}", code)

@@ -42,7 +42,7 @@ def assign(target: Any, action: Any) -> None:
     """Make the target play this action. The one that it played before is kept in the file."""
     animation = target.animation_data_create()
     if animation.action:
-        outputs.set_aside(target, animation.action)
+        outputs.set_aside(target, animation.action)  # It gets a user, so that saving keeps it.
     compat.set_action(target, action)
 
 

@@ -1,8 +1,9 @@
 """Collision meshes from the scene's visible surfaces, as Blender evaluates them.
 
-Modifiers and instances count, and so do curves and text, which the dependency graph lists as meshes.
-An *owner* is an object in the scene, and a *source* is an evaluated object that it shows or instances.
-Scans never collide. Fog, Boolean cutters and blades of grass do so only if their Collides is Always.
+Modifiers and instances count, and so do curves and text, which the dependency graph lists as meshes. An
+*owner* is an object in the scene, and a *source* is an evaluated object that it shows or instances. Scans
+never collide. Fog, Boolean cutters and blades of grass do so only if their Collides is Always. Collides is a
+setting of each object, stored as `ridgelift.collides`.
 """
 
 from collections import Counter

@@ -2,6 +2,7 @@
 
 Survey coordinates are a map's eastings, northings and heights, in metres. They are too large for Blender's
 single precision, so a scene with scans stores its *survey origin*: the survey position of the world's origin.
+That is kept in the scene's record, a custom property, whose kind is then "survey".
 """
 
 from collections.abc import Sequence

@@ -43,7 +43,8 @@ def with_crop(
 ) -> SettingsWithCrop:
     """Return the settings with their crop set to a curve's outline from above, if a curve is named.
 
-    `origin` is the survey position of the world's origin. The crop is "x,y,x,y,...;..." for its polygons.
+    `origin` is the easting, northing and height of the world's origin, in metres. The crop is text in those
+    map coordinates: "x,y,x,y,..." for each polygon, with ";" between polygons.
     """
     if not (curve := objects.named(context, curve_name, "CURVE")):
         return settings

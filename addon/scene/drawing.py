@@ -116,7 +116,10 @@ class Card:
     def text(
         self, text: str, x: float, y: float, size: float = 1, color: Color = WHITE, align: float = CENTRE
     ) -> None:
-        """Add a line of text with its baseline at `y`."""
+        """Add a line of text with its baseline at `y`.
+
+        `size` is in the card's units, and `align` is LEFT, CENTRE or RIGHT.
+        """
         self.texts.append((text, x, y, size, color, align))
 
     def draw_at(self, x: float, y: float, pixels_per_unit: float) -> None:

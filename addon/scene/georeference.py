@@ -1,4 +1,4 @@
-"""The georeference that each scan and terrain stores in its mesh's record.
+"""The georeference that each scan and terrain stores in its mesh's record, which is a custom property.
 
 A georeference is a matrix to survey coordinates (a map's eastings, northings and heights, in metres), and
 their coordinate reference system. It goes wherever the mesh goes, and moving the object does not change it.
@@ -83,6 +83,7 @@ def of(scene: bpy.types.Scene, target: Any) -> Georeference | None:
     """Return the georeference of an object's mesh. An ordinary mesh gets it from its position in the scene.
 
     The result is None for a scan or a terrain that stores none, as when it was appended from an old file.
+    This first updates the stored georeference, if the object's transform has been applied.
     """
     follow_applied_transform(target)
     of_mesh = stored(target)
@@ -123,11 +124,12 @@ def are_near(first: Georeference, second: Georeference) -> bool:
 
 def _came_from_a_survey(target: Any) -> bool:
     """Return whether the object is an imported scan, a terrain from scans or files, or its eroded copy."""
+    # The mesh of an eroded copy has a record of this kind, whose source is the original terrain.
     if records.is_a(target.data, "landscape"):
         target = records.read(target.data).get("source")
     if not records.is_a(target, "terrain"):
         return records.is_a(target, "scan")
-    # Only imported scans have tokens, and a terrain that was built straight from files lists no scans.
+    # Only imported scans have tokens (random ids). A terrain built straight from files lists no scans.
     tokens = [scan["token"] for scan in records.read(target)["scans"]]
     return not tokens or any(tokens)
 

@@ -1,7 +1,8 @@
 """Distance haze, as a node group that is mixed into a material. Unlike a volume, it costs nothing to render.
 
 Scenes share materials, so the haze's density and colour are custom properties of each scene, which the
-group's Attribute nodes read. The group is found again by its record, of the kind "haze".
+group's Attribute nodes read. The group is found again by its record (a custom property of Ridgelift's), of
+the kind "haze".
 """
 
 from typing import Any

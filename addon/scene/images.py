@@ -24,7 +24,10 @@ def as_floats(pixels: NDArray[np.uint8]) -> Floats:
 def snapshot(
     context: Any, space: Any, region: Any, eye: Matrix, near: float, far: float
 ) -> NDArray[np.uint8]:
-    """Return the scene as seen by a camera whose world matrix is `eye`, in a 3D view's shading."""
+    """Return the scene as seen by a camera whose world matrix is `eye`, in a 3D view's shading.
+
+    `space` and `region` are that 3D view's, and `near` and `far` are clipping distances in scene units.
+    """
     offscreen: Any = gpu.types.GPUOffScreen(_WIDTH, _HEIGHT)
     had_overlays = space.overlay.show_overlays
     space.overlay.show_overlays = False

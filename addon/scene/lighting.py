@@ -1,7 +1,8 @@
 """Adding a sky, a sun and cameras to a scene. Each is made once, and the user's changes to it are kept.
 
-Skies and cameras are found again by the kind of their record. A camera's record holds the matrix that it was
-given, which shows whether the user has moved it. Azimuths are radians anticlockwise from X.
+Skies and cameras are found again by the kind of their record, which is a custom property. A camera's record
+holds the matrix that it was given, which shows whether the user has moved it. Azimuths are radians
+anticlockwise from X.
 """
 
 from collections.abc import Sequence
@@ -46,7 +47,8 @@ _VALLEY_CLIP_RATIO = 1e6  # far over near
 def add_light(context: bpy.types.Context, downhill: float, sun_position: Any) -> None:
     """Set the day sky, and add a sun unless there is one. It lights a slope that faces `downhill` obliquely.
 
-    At night this does nothing, since the day's own sky and suns will come back.
+    At night this does nothing, since the day's own sky and suns will come back. `downhill` is an azimuth, and
+    `sun_position` only places the sun's icon, in world units.
     """
     scene: Any = context.scene
     if _SAVED_DAY in scene:
@@ -77,6 +79,8 @@ def add_camera(
     """Add or re-aim a camera that looks up the slope and frames these world positions.
 
     It sees as far as `clip_factor` times the terrain's size. If the user has moved it, it is left alone.
+    `overview` gives that terrain's width, relief and downhill azimuth. A new camera becomes the scene's
+    active one.
     """
     scene = context.scene
     camera = records.find(scene.objects, "camera")
@@ -117,6 +121,7 @@ def add_valley_camera(context: bpy.types.Context, eye: Vector, summit: Vector, f
 
 
 def _has_moved(camera: Any, matrix: Any) -> bool:
+    """Return whether the camera's present matrix differs from the one that Ridgelift gave it."""
     return not np.allclose(np.ravel(matrix), records.read(camera)["matrix"])
 
 

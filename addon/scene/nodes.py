@@ -133,7 +133,8 @@ class Nodes:
 def new_material(name: str, kind: str = "", color: str = "") -> tuple[Any, Nodes]:
     """Return a new material, and a builder for its empty node tree.
 
-    `kind` is that of a record by which it can be found again. `color` is its sRGB colour in Solid shading.
+    `kind` is stored in the material's record, a custom property by which it can be found again. `color` is
+    its sRGB colour in Solid shading, in hexadecimal.
     """
     material: Any = bpy.data.materials.new(name)
     if kind:

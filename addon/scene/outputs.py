@@ -1,9 +1,13 @@
 """The actions and objects that a bake made, and whether repeating the bake may replace them.
 
 An action is replaceable until the user renames it, edits it, gives it a fake user or uses it elsewhere. To
-tell, its record has a stamp: its name, a checksum of its keys, and a label for the kind of bake, such as
-"Walk". An object's shelf is a custom property that points to the last bake of each label that it no longer
-plays. That keeps the action in the file, and lets the next bake with that label find it.
+tell, its record (a custom property with Ridgelift's own facts) has a stamp: its name, a checksum of its keys,
+and a label for the kind of bake, such as "Walk". The record's `source` is the action that the bake started
+from.
+
+An object's shelf is a custom property that points to the last bake of each label that it no longer plays.
+That keeps the action in the file, and lets the next bake with that label find it. A bake's subject is what it
+was made from: an object, or a file's path.
 """
 
 import zlib
@@ -58,6 +62,7 @@ def stamp(action: Any, label: str = "") -> None:
 
 
 def _stamp_of(action: Any) -> Any:
+    """Return the action's stamp as a mapping that can be changed, or None if it has none or is linked."""
     return records.read(action).get("stamp") if records.has(action) and not action.library else None
 
 
@@ -72,7 +77,10 @@ def is_untouched(action: Any) -> bool:
 
 
 def set_aside(target: Any, action: Any) -> None:
-    """Keep in the file an action that the object is about to stop playing."""
+    """Keep in the file an action that the object is about to stop playing.
+
+    A labelled bake goes on the object's shelf if its place there is free. Any other action gets a fake user.
+    """
     action_stamp = _stamp_of(action)
     label = action_stamp["label"] if action_stamp else ""
     if label:
@@ -86,13 +94,16 @@ def set_aside(target: Any, action: Any) -> None:
 
 
 def store(action: Any) -> None:
-    """Give an action that was taken back a fake user, which holds only until its bake is repeated."""
+    """Give the action of a bake that the user has cleared a fake user, until that bake is repeated."""
     if (action_stamp := _stamp_of(action)) and not action.use_fake_user:
         action.use_fake_user = action_stamp["is_stored"] = True
 
 
 def release(action: Any) -> None:
-    """Remove an action that has been replaced, unless the user has made it their own."""
+    """Remove an action that has been replaced, unless the user has made it their own.
+
+    One that they have changed gets a fake user instead. Removing an action releases its source too.
+    """
     if not (action_stamp := _stamp_of(action)):
         return
     if not is_untouched(action) or action.asset_data:

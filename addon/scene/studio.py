@@ -1,4 +1,7 @@
-"""A studio: a floor, a sky, a sun and a camera around whatever is in the scene, to bake on and to render."""
+"""A studio: a floor, a sky, a sun and a camera around whatever is in the scene, to bake on and to render.
+
+The floor is found again by its record, a custom property that names its kind.
+"""
 
 from math import radians
 from typing import Any
