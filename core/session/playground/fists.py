@@ -1,7 +1,8 @@
 """Punching. A hand that swings fast is solid for one blow, and a slow one passes through things to grab them.
 
 Each hand has a heavy sphere in the simulation, its fist. That is put at the hand while it swings, and is
-otherwise stowed far below the scene.
+otherwise stowed far below the scene. An actor is one character or prop in the simulation, and is made of
+rigid bodies.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ class Fists:
     def __init__(self, simulation: RigidSimulation, actors: Sequence[int]) -> None:
         """`actors` are the indices of the two spheres among the simulation's actors."""
         self._simulation = simulation
-        self._bodies = simulation.rigid_model.firsts[list(actors)].tolist()
+        self._bodies = simulation.rigid_model.firsts[list(actors)].tolist()  # each one's only body
         self._velocities = np.zeros((2, 3))  # with which they began the last step
         for body in self._bodies:
             stow(simulation, body)
@@ -37,6 +38,7 @@ class Fists:
         simulation = self._simulation
         for hand, body, velocity in zip(hands, self._bodies, self._velocities, strict=True):
             state = simulation.states[body]
+            # The first three numbers of `qvel` are the body's velocity.
             blow = 0 if state["is_stowed"] else norm(simulation.qvel_of(body)[:3] - velocity)
             if blow > _MIN_BLOW:
                 hand.buzz = min(_MIN_BUZZ + blow / _BLOW_PER_BUZZ, 1)
@@ -46,6 +48,6 @@ class Fists:
             if speed > _MIN_SWING_SPEED * scale**0.5 and hand.idle_time > _RECOVERY_TIME:
                 velocity[:] = hand.velocity * min(_MAX_FIST_SPEED / speed, 1)
                 state["is_stowed"] = 0
-                simulation.teleport(body, hand.position, IDENTITY, velocity, 0 * Z)
+                simulation.teleport(body, hand.position, IDENTITY, velocity, 0 * Z)  # with no spin
             elif not state["is_stowed"]:
                 stow(simulation, body)

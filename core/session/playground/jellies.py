@@ -1,7 +1,7 @@
 """The playground's soft bodies, or jellies. Hands and shots dent them, and those that float stay in reach.
 
 A jelly is simulated as a lattice of nodes, and collides at probes on its surface. Positions are in the world,
-in metres.
+in metres. A shot is a projectile from a hand or a cannon, and a hand's `buzz` is its controller's vibration.
 """
 
 from collections.abc import Sequence
@@ -48,6 +48,7 @@ class PlaygroundJellies:
 
     def step(self, hands: Sequence[Hand], shots: Floats, head: Floats) -> None:
         """Simulate one step, given the positions of the shots in flight and of the player's head."""
+        # To the soft bodies, a hand is a sphere that may be grabbing, and a shot is one that never is.
         touches = [
             soft.Hand(hand.position, hand.axes, hand.gesture.radius, isinstance(hand.grip, JellyGrip))
             if hand.gesture
@@ -71,6 +72,7 @@ class PlaygroundJellies:
         self.push(errors * weights * _DRIFT_GAIN * self._dt)
 
     def _mean_by_jelly(self, node_vectors: Floats) -> Floats:
+        """Return the mean of (nodes, 3) vectors over each jelly's nodes, as (jellies, 3)."""
         return np.add.reduceat(node_vectors, self._first_nodes) / self._node_counts[:, None]
 
     def centres(self) -> Floats:

@@ -1,4 +1,8 @@
-"""What a user can choose about the playground and its toys."""
+"""What a user can choose about the playground and its toys.
+
+The playground is the live physics sandbox, and a play is one session in it. A walker is a character that
+balances and walks by itself.
+"""
 
 from ...runtime.settings import Settings, setting
 

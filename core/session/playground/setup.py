@@ -1,4 +1,9 @@
-"""Everything that a playground is made from. It is prepared once, and each restart begins from it."""
+"""Everything that a playground is made from. It is prepared once, and each restart begins from it.
+
+The playground is the live physics sandbox. An actor is a character or a loose prop, and a walker is an actor
+that has a goal to walk to. Jellies are soft bodies, and toys are obstacles, cannons and platforms that only
+hands move. The environment holds the scene's colliders, gravity and frame rate.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -82,5 +87,6 @@ def _limp_at_rest(actor: Actor) -> Actor:
 
 def _prop(kind: str, vertices: Floats, mass: float) -> Actor:
     """Return a prop at rest at the origin, with a shape of this kind fitted to the vertices."""
+    # The pose a frame before the start, at it and after it, as (3, 1 bone, 4, 4)
     lead = np.tile(np.eye(4), (3, 1, 1, 1))
     return Actor.limp("a shot", of_prop("", kind, vertices), lead, _FRAME_COUNT, bulk=BulkSettings(mass=mass))

@@ -1,4 +1,9 @@
-"""The switches that change a running simulation: ice, masses, a pinned leg and breakable joints."""
+"""The switches that change a running simulation: ice, masses, a pinned leg and breakable joints.
+
+An actor is a character or a loose prop, and is made of rigid bodies. A body's role is its anatomical name,
+such as "Head". The simulation's `models` has a row of constants for each body, and `firsts` has the index of
+each actor's first body.
+"""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,8 @@
 """A take, which is a recording of the playground, and its .take file.
 
 The file is a zip of numpy arrays, as `np.savez` writes. One of them holds a JSON index, which describes the
-dataclasses below by their field names, so those names are part of the format.
+dataclasses below by their field names, so those names are part of the format. The playground is the live
+physics sandbox, and a play is one session in it. A link is a bone of a character, or the whole of a prop.
 """
 
 import json
@@ -45,10 +46,10 @@ class JellyTrack:
     """The motion of a soft body, and what is needed to make the mesh that the motion fits."""
 
     name: str
-    is_applied: bool
+    is_applied: bool  # The object's modifiers and shape keys are applied in that mesh.
     vertex_count: int
-    cuts: list[tuple[Floats, Floats]]
-    clip: Clip
+    cuts: list[tuple[Floats, Floats]]  # the planes that subdivide it, as points and normals
+    clip: Clip  # the motion
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,8 @@
-"""Recording a take: the playground's steps, resampled at the scene's frame rate."""
+"""Recording a take: the playground's steps, resampled at the scene's frame rate.
+
+The playground is the live physics sandbox, and a take is a recording of it. An actor is a character or a
+prop, and its links are its bones. A cut is a break in a take, across which nothing is interpolated.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -84,5 +88,6 @@ def motion_of(actor: Actor, snapshots: Records) -> Floats:
 
     `snapshots` are indexed by frame and body. Bones that have no body keep their starting pose.
     """
+    # `lead[1]` is the starting pose, which is repeated for every frame.
     still = replace(actor, animation=actor.lead[1:2]).held_for(len(snapshots))
     return baking.motion_of(still, snapshots)

@@ -5,6 +5,9 @@ that holds one's state. Lengths, times and speeds are a person's, and are scaled
 heading is an angle about Z, anticlockwise from +Y.
 
 A walker's pose is its part of MuJoCo's qpos: the position of its pelvis, and then a quaternion for each body.
+An actor is any character or prop in the simulation. The base class provides `records`, and for each walker
+its constants in `models`, its `goals`, and the `steerings` that take a heading and a speed. A walker's states
+are ordered, so that those before FALLING are on their feet.
 """
 
 from collections.abc import Mapping
@@ -88,7 +91,8 @@ class PlaygroundCrowd(Crowd):
     def update(self, step: int, dt: float, mode: str, head: Floats) -> None:
         """Steer the walkers whose turn it is, and lift the fallen. Call this before each step.
 
-        `mode` is the value of the Walkers switch, and `head` is the position of the player's.
+        `mode` is the value of the Walkers switch, such as "ROAM", and `head` is the position of the player's
+        head.
         """
         for index in range(step % _STEPS_PER_DECISION, len(self.records), _STEPS_PER_DECISION):
             if self.records["state"][index] < FALLING:
@@ -107,7 +111,7 @@ class PlaygroundCrowd(Crowd):
             self.steerings[index].stop()
         else:
             self.goals[index] = self._goal_for(index, time, mode, head)
-            self.steer_one(index, 0, dt)
+            self.steer_one(index, frame=0, dt=dt)  # A live goal has only one frame.
 
     def _walk_downhill(self, index: int, platform: Toy) -> None:
         """Send a walker down its platform's slope, faster where that is steeper."""
@@ -165,6 +169,7 @@ class PlaygroundCrowd(Crowd):
         walker = self.records[index]
         is_free = not (self._is_pinned(index) or self._has_lost_limb(index) or index in self._lifts)
         is_still = norm(walker["velocity"]) < _STILL_SPEED * sqrt(walker["model"]["size"])
+        # `since` is the time in seconds for which it has been in this state.
         return is_free and is_still and walker["state"] == FALLEN and walker["since"] > _LYING_TIME
 
     def begin_lift(self, index: int, destination: Floats | None = None) -> None:
@@ -189,6 +194,7 @@ class PlaygroundCrowd(Crowd):
         rotation = matrices_from_rotation_vectors(
             (self.records["heading"][index] - self._start_headings[index]) * Z
         )
+        # The pelvis goes above the position, and the pose then moves up or down until it is on the ground.
         move = compose(rotation, position + 0.5 * actor.size * Z - rotation @ bones[0, :3, 3])
         rise = initial_pose.rise_onto(self.ground, actor, move @ bones)
         move = np.eye(4) if rise is None else compose(np.eye(3), rise * Z) @ move
@@ -212,7 +218,7 @@ class PlaygroundCrowd(Crowd):
         self._set_pose(index, pose)
         if fraction == 1:
             self.simulation.actors["hit_time"][self.models["actor"][index]] = NEVER_HIT
-            self.stand_up([index])
+            self.stand_up([index])  # This restarts its controller.
             del self._lifts[index]
 
     def _set_pose(self, index: int, pose: Floats) -> None:
@@ -224,5 +230,6 @@ class PlaygroundCrowd(Crowd):
         simulation.data.qvel[dof_addresses[0] :][: 3 + 3 * len(dof_addresses)] = 0
         simulation.update_states()
         states = simulation.states[bodies]
+        # Tunnelling is detected from the free point, and the flags are for freeing a body that is stuck.
         states["free_point"] = simulation.centres()[bodies]
         states["is_behind"] = states["is_returning"] = states["was_jammed"] = 0

@@ -1,4 +1,8 @@
-"""Playing for a moment in the worker process, so that Blender finds every kernel compiled and cached."""
+"""Playing for a moment in the worker process, so that Blender finds every kernel compiled and cached.
+
+The playground is the live physics sandbox. A walker is a character that walks by itself, and a jelly is a
+soft body.
+"""
 
 import numpy as np
 
@@ -18,7 +22,11 @@ def warm_up_playground(with_jelly: bool) -> None:
     """Run two steps with one walker, a sphere cast and a frame of tracking. The numbers are arbitrary."""
     jellies = [soft.warm_up_body()] if with_jelly else []
     setup = PlaygroundSetup(
-        [mannequin.actor(3)], {0: Goal()}, Environment(first_frame=1, fps=24), (), jellies
+        actors=[mannequin.actor(3)],
+        goals={0: Goal()},
+        environment=Environment(first_frame=1, fps=24),
+        toys=(),
+        jellies=jellies,
     )
     playground = Playground(setup, PlaySettings())
     origin = np.zeros(3)

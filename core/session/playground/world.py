@@ -2,7 +2,9 @@
 
 It holds rigid bodies (characters, loose props, shots and fists), soft bodies (jellies), and toys, which only
 hands move. Each character or prop is an actor, and its first body is its root. Positions are in the world, in
-metres.
+metres. A walker is a character that walks by itself, and the crowd is all of them. A rider is a ball or a
+walker on the apple game's tilting platform. A gesture is one hand's pose and buttons, and a buzz is its
+controller's vibration. Unused shots and fists are stowed out of the scene.
 """
 
 from collections.abc import Sequence
@@ -124,9 +126,8 @@ class Playground:
         self._move_toys(tilt)
         self._fists.update(self.hands)
         for toy, launcher in self.cannons.items():
-            launcher.update_from(  # Live play has one row of settings, for all frames.
-                toy.matrix, launcher.cannon.intervals[0], STEP
-            )
+            # The cannon fires if a shot is due. Live play has one row of settings, for all frames.
+            launcher.update_from(toy.matrix, launcher.cannon.intervals[0], STEP)
         self.shots.update(STEP)
         if self.cones:
             self._apply_cones()
@@ -302,7 +303,10 @@ class Playground:
             hand.buzz = max(hand.buzz, buzz)
 
     def pieces(self) -> Floats:
-        """Return the world matrices of the toys, any apple and the hands' shots. Unused ones have no size."""
+        """Return the world matrices of the toys, any apple and the hands' shots. Unused ones have no size.
+
+        The result is (pieces, 4, 4), in that order.
+        """
         shots = self.simulation.states[self.shots.bodies]
         sizes = 1 - shots["is_stowed"]
         positions = np.where(shots["is_stowed"][:, None], shots["stowed_at"], shots["position"])
