@@ -56,7 +56,7 @@ def scores_file() -> Path:
 
 
 def new_page() -> Path:
-    """Return a free path for an HTML report, in the first of the folders that can be made."""
+    """Return a free path for an HTML report, in the first of the folders that can be made, and make that."""
     for path in new_paths():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,7 +72,7 @@ def new_paths(suffix: str = flight_file.SUFFIX) -> list[Path]:
 
 
 def new_flight_paths() -> list[Path]:
-    """Return `new_paths` for a flight. If the .blend is unsaved, the flight will follow it when it is."""
+    """Return `new_paths` for a flight. If the .blend is unsaved, note them for `move_unsaved_flights`."""
     paths = new_paths()
     if not bpy.data.filepath:
         _unsaved_flights.extend(paths)

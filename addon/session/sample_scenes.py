@@ -18,7 +18,7 @@ def open_in_new_scene(context: Any, name: str) -> None:
     """Build a sample in a new scene and switch to it. On an error, switch back."""
     window = context.window
     earlier = context.scene
-    window.scene = bpy.data.scenes.new(SAMPLES[name][0])
+    window.scene = bpy.data.scenes.new(SAMPLES[name][0])  # the sample's title
     rendering.set_up(window.scene)
     window.cursor_set("WAIT")
     try:

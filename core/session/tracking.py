@@ -2,7 +2,10 @@
 
 A pose is a row of seven: a position, then a quaternion with W first. The room is the player's physical play
 area, in metres with Z up. The neutral frame is in the room: its origin is where the head was on recentring,
-and its +Y is the way that the player faced. `Inputs` are in that frame's axes.
+and its +Y is the way that the player faced. `Inputs` are in that frame's axes. They are the controls for one
+simulation step, of which there are `RATE` in a second. `stick` holds the five axes of the keys or
+thumbsticks, from -1 to 1. The kernels take the tracker's state and the rules, which are the flight's
+settings, as arrays of one record.
 """
 
 from math import floor, hypot, pi
@@ -289,7 +292,11 @@ def _interpolate_pose(state: _TrackerState, device: int, fraction: float) -> tup
 
 @inline
 def _interpolate_inputs(state: _TrackerState, fraction: float, stick: Floats, inputs: Inputs) -> None:
-    """Write the inputs at `fraction` of the way from the last frame to this one."""
+    """Write the inputs at `fraction` of the way from the last frame to this one.
+
+    In `inputs`, `hands` are positions from the head, `turns` are rotations from the calibrated grip, `speeds`
+    are velocities and `spins` are angular velocities.
+    """
     to_neutral = from_axis_angle(UP, -state.yaw)
     head, gaze = _interpolate_pose(state, HEAD, fraction)
     store_vector(inputs.head, rotate(to_neutral, subtract(head, load_vector(state.centre))))
@@ -328,6 +335,7 @@ def _is_spread(states: Records, rule_rows: Records, dt: float) -> bool:
     """Time how long the arms have been out and still, and return whether that is long enough."""
     state: _TrackerState = states[0]
     rules: PackedRules = rule_rows[0]
+    # These are the hands that move each wing. In one-handed play they are the same hand.
     left, right = controlling_hand(LEFT, rules), controlling_hand(RIGHT, rules)
     spread = _hand_spread(state, right, rules)
     is_narrow = spread < (_MIN_SEATED_SPREAD if rules.seated else _MIN_SPREAD)
@@ -343,6 +351,7 @@ def _is_spread(states: Records, rule_rows: Records, dt: float) -> bool:
 
 @inline
 def _centre_on_head(state: _TrackerState) -> None:
+    """Set the neutral frame's origin and heading to the head's."""
     store_vector(state.centre, load_vector(state.positions[HEAD]))
     # The line through the ears still gives a heading when the head looks straight down.
     to_right_ear = rotate(load_quaternion(state.rotations[HEAD]), (1.0, 0.0, 0.0))

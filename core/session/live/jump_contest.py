@@ -2,7 +2,9 @@
 
 A jumper moves in the hill's vertical plane. Its `x` runs downhill from the take-off edge and its `z` is up,
 in metres, and its angles are in degrees. After each step it is copied to a flight's `Body` and `Player`,
-which are in world axes, so that the view, the sound and the recording work as they do for a bird.
+which are in world axes, so that the view, the sound and the recording work as they do for a bird. `place` is
+a body's position. The gate is where the jumper starts on the in-run, and the stance is the player's settings
+for jumping. A note is an event in the recording. The kernels take each record as an array of one.
 """
 
 from collections.abc import Sequence
@@ -58,17 +60,17 @@ class JumpContest(RecordedFlight):
         self.jumpers = solving.at_gate(course.profile, course.conditions, self.gate)
         self.score: Score | None = None
         self._track = Track.of(course.profile)
-        self._stance = packed(course.stance)
+        self._stance = packed(course.stance)  # as a record, which kernels can read
         self._hill_frame = np.array([*course.origin, course.heading - pi / 2])
-        self._controls = np.zeros(
-            1, ControlState.dtype
-        )  # what is remembered of the player's gestures and buttons
+        # What is remembered of the player's gestures and buttons
+        self._controls = np.zeros(1, ControlState.dtype)
         rules = replace(rules, hawks=0, drones=0)
         start = self._start_at_gate()
         super().__init__(arena, names, rules, start, trial=TimeTrial(), course=course.to_dict(), **recording)
 
     def _start_at_gate(self) -> Start:
         """Return the position of the jumper's eyes at the gate, and the heading down the hill."""
+        # `to_go` is the distance along the in-run to the take-off edge.
         x, _, z = self.course.profile.on_inrun(self.jumpers["to_go"][0])
         yaw = self._hill_frame[_YAW]
         downhill = yaw + pi / 2  # from +X
@@ -84,6 +86,7 @@ class JumpContest(RecordedFlight):
         self._controls[:] = 0
         self._controls["stick_torso"] = _CROUCHED_TORSO
         self._controls["last_trigger"] = 1  # A trigger that is still down is not a new press.
+        # A step of no time puts the jumper on the track. The 0 in the next call is for no vignette.
         step(self.jumpers[0], self._track, 0.0)
         _follow_jumper(self.jumpers, self.bodies, self.player, self._hill_frame, self._stance, 0.0)
         self.bodies["last_place"] = self.bodies["place"]
@@ -134,7 +137,11 @@ def _path_pitch(jumper: Any) -> float:
 def _follow_jumper(
     jumpers: Records, bodies: Records, players: Records, hill_frame: Floats, stances: Records, vignette: float
 ) -> None:
-    """Put the flight's body at the jumper's eyes. For comfort, the view never pitches with the jumper."""
+    """Put the flight's body at the jumper's eyes. For comfort, the view never pitches with the jumper.
+
+    This writes `bodies[0]` and `players[0]`. `vignette` is the player's setting for darkening the view's
+    edges.
+    """
     jumper = jumpers[0]
     body: Body = bodies[0]
     player: Player = players[0]
@@ -190,6 +197,7 @@ def _step(
     player: Player = players[0]
     last_phase = jumper.phase
     had_pushed = jumper.pushed_at < NEVER
+    # This sets the jumper's torso, push and landing from the player's inputs.
     read_controls(controls[0], jumper, inputs[0], stances[0])
     step(jumper, track, DT)
     _follow_jumper(jumpers, bodies, players, hill_frame, stances, rules[0].vignette)

@@ -22,9 +22,17 @@ from .jump_contest import JumpContest
 
 def warm_up_jump(arena: Arena) -> None:
     """Take one step of a jump on the default hill, and pose its jumper."""
-    course = Course("", Certificate(), [], [0, 0, 0], 0.0, Conditions(), StanceSettings())
+    course = Course(
+        name="",
+        certificate=Certificate(),
+        scanned=[],
+        origin=[0, 0, 0],
+        heading=0.0,
+        conditions=Conditions(),
+        stance=StanceSettings(),
+    )
     recorder = Recorder(Path())  # It is never flushed, so it writes nothing.
-    contest = JumpContest(arena, [], Rules(mode="SKI_JUMP"), course, recorder=recorder)
+    contest = JumpContest(arena, names=[], rules=Rules(mode="SKI_JUMP"), course=course, recorder=recorder)
     contest.step(np.zeros(1, Inputs.dtype))
     pose_jumpers(contest.jumpers, Track.of(course.profile))
     push_fraction(0.0)

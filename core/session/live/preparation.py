@@ -1,7 +1,10 @@
 """The jobs that the worker process does before a flight: building its arena, and compiling its kernels.
 
 `shapes` are the scene's solid meshes. A row of `thermals` is a position, a strength, a top and a radius, and
-a row of `gates` is a centre, a unit normal and a radius. Lengths are in metres.
+a row of `gates` is a centre, a unit normal and a radius. Lengths are in metres. An arena is all that a flight
+needs of the scene, and gates are the rings of a time trial. `ground.survey` samples the heights of the
+scene's top surface on a grid, and `ground.ground_of` fills their gaps and adds the ridge lift: the updraught
+where wind meets a slope.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,10 @@
 """A flight simulation that records itself.
 
 A recording has streams, which hold a row for each step, and notes, which are events with a step number.
+`bodies[0]` is the player's flyer, and the rest are the flock of AI hawks and drones. `player` holds the view
+and the progress through the gates, which are the rings of a time trial. The arena is the scene's colliders,
+air and gates, and the rules are the flight's settings. A marker is a moment that the player flags for the
+report.
 """
 
 import struct

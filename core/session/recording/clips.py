@@ -1,6 +1,8 @@
 """Resampling a recorded flight at a scene's frame rate, to animate a camera or the hawk's rig.
 
-Flyer 0 is the player, and 1 and up are the AI hawks. Quaternions have W first.
+Flyer 0 is the player, and 1 and up are the AI hawks. Quaternions have W first. A recording has a row for each
+step, at `RATE` a second: `body` is the player's flyer, and `player` is the view. `flock` has the hawks, once
+in `FLOCK_INTERVAL` steps. A body's `place` is its world position in metres.
 """
 
 from pathlib import Path
@@ -54,6 +56,7 @@ def _hawk_view(bodies: Records, fps: float) -> tuple[Floats, Rotation]:
     for name in ("forward", "up"):
         bodies[name] = gaussian_filter1d(bodies[name], _SMOOTHING_TIME * fps, axis=0, mode="nearest")
     bodies["controls"] = bodies["grounded"] = 0  # so that the trunk does not pitch to flare or to perch
+    # A bone's quaternion is in the columns before its scale.
     trunk_quaternions = pose_hawks(bodies)[:, TRUNK, :SCALE]
     return bodies["place"], Rotation.from_quat(trunk_quaternions, scalar_first=True) * _CAMERA_TO_BODY
 

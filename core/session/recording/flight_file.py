@@ -1,5 +1,8 @@
 """Reading a .flight file, which is an SQLite database with two tables.
 
+A stream is a series of records of one type, such as the flyer's state at each step. A marker is a moment that
+the player has flagged, the rules are the flight's settings, and a `place` is a world position in metres.
+
 `arrays` has a stream's name and a chunk of its rows, as a zlib-compressed .npy file. The chunks of a stream
 are joined in order. A marker's picture is a stream of its own, named "picture 1" and so on.
 `notes` has a step, a kind and JSON details for each event. The first, of kind "start", describes the flight.
@@ -204,6 +207,7 @@ def _opened(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _decompress(chunk: bytes) -> NDArray[Any]:
+    """Return the array in a chunk. One that unpacks to more than the limit fails as truncated."""
     data = zlib.decompressobj().decompress(chunk, _MAX_CHUNK_BYTES)
     return np.load(io.BytesIO(data), allow_pickle=False)
 

@@ -1,6 +1,8 @@
 """The best times of time trials. A ghost is the replay of the best lap, which flies beside the player.
 
-Times are read from the recordings themselves, so every time has its ghost.
+Times are read from the recordings themselves, so every time has its ghost. A course is a set of gates to fly
+through and of thermals, each a row of an array, with the rules, which are the flight's settings. A `Body` is
+a flyer's state at one step, and there are `RATE` steps in a second.
 """
 
 import hashlib
@@ -83,6 +85,7 @@ class TimeTrial:
         self.track = []
 
     def _set_best(self, seconds: float, bodies: Records) -> None:
+        """Keep a lap as the course's best. This fills in `last_place` in `bodies`."""
         # Drawing interpolates from the last position, which recordings do not store.
         bodies["last_place"] = np.vstack([bodies["place"][:1], bodies["place"][:-1]])
         self._best_laps[self.course] = _Lap(seconds, bodies)

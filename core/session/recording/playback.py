@@ -1,4 +1,9 @@
-"""Replaying a flight from its stored states, which gives the same path on any machine or version."""
+"""Replaying a flight from its stored states, which gives the same path on any machine or version.
+
+A `Body` is a flyer's state: `place` is its position in metres, and `beat` and `stroke` are its wingbeat's
+phase and amplitude. Body 0 is the player's, and the rest are the flock, which is stored once in
+`FLOCK_INTERVAL` steps. `player` holds the view and the events of each step.
+"""
 
 import numpy as np
 

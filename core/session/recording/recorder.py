@@ -1,6 +1,8 @@
 """Writing a .flight file as the flight happens, so that even a crash of Blender loses only a second of it.
 
 The file is an SQLite database. `arrays` has compressed chunks of each stream of rows, and `notes` has events.
+A stream is a series of records of one type, such as the flyer's state at each step. A marker is a moment that
+the player has flagged.
 """
 
 import io

@@ -1,6 +1,7 @@
 """Figures from a recorded flight: where it ran slowly, how far it went, and where to resume it.
 
-A recording has one row of `body` and `player` for each step, and there are `RATE` steps in a second.
+A recording has one row of `body` and `player` for each step, and there are `RATE` steps in a second. A body's
+`place` is its world position in metres. `noted` gives the recording's events of one kind.
 """
 
 from dataclasses import dataclass

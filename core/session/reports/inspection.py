@@ -1,4 +1,9 @@
-"""Checking a recorded flight against a scene as it is now, to find objects that have come into its path."""
+"""Checking a recorded flight against a scene as it is now, to find objects that have come into its path.
+
+`shapes` are the scene's solid meshes. A recording has a row of `body` for each step, whose `place` is the
+flyer's world position in metres, and notes, which are events such as a restart. An arena is a scene's
+colliders, air and gates.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -56,9 +61,8 @@ def new_contacts(flight: Recording, colliders: SceneBvh, names: Sequence[str]) -
     hits = np.empty(len(flight.body), np.int64)
     _sweep_path(colliders, positions, hits)
     hits[[row for row in findings.teleport_rows(flight) if row < len(hits)]] = MISSED
-    if (
-        flight.rules.mode == "SKI_JUMP"
-    ):  # A jumper passes through objects, so those that it noted are not new.
+    # A jumper passes through objects, so those that it noted are not new.
+    if flight.rules.mode == "SKI_JUMP":
         hits[flight.body["touched"] != UNTOUCHED] = MISSED
     rows = np.flatnonzero(hits != MISSED)
     is_after_gap = np.diff(rows, prepend=-2 * RATE) > RATE

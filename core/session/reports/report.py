@@ -1,6 +1,8 @@
 """A flight's report: one HTML page with the route on a map, the markers, the contacts and the slow frames.
 
-The map is SVG, whose sizes are in the relief map's pixels. Pictures are embedded, so the page stands alone.
+The map is SVG, whose sizes are in the relief map's pixels. Pictures are embedded, so the page stands alone. A
+marker is a moment that the player flagged, and a contact is a touch or a crash. `noted` gives a recording's
+events of one kind, each with its step, of which there are `RATE` in a second.
 """
 
 import base64
@@ -188,6 +190,7 @@ def _route_map(
     def dot(step: int, color: str, radius: float, label: object = "") -> str:
         """Return a labelled circle at the player's position after a step."""
         x, y = relief_map.to_pixels(positions[flight.row_at(step)])
+        # This centres the label's capitals on the circle.
         baseline = y + 3.2
         return (
             f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{color}" stroke="{_OUTLINE_COLOR}"/>'

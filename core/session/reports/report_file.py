@@ -20,7 +20,11 @@ _JPEG_QUALITY = 88
 def write_flight_report(
     path: Path, shapes: Sequence[StaticCollider], page: Path
 ) -> tuple[report.Inspection, list[str]]:
-    """Write the report of the flight at `path` to `page`, and return its new contacts and any warnings."""
+    """Write the report of the flight at `path` to `page`, and return its new contacts and any warnings.
+
+    `shapes` are the scene's solid meshes as they are now. A new contact is where one blocks the recorded
+    path.
+    """
     inspection, notes = inspect_flight(path, shapes, with_map=True)
     text = report.page(flight_file.read(path), inspection, _as_jpeg)
     with replacing(page) as draft:
