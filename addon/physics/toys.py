@@ -33,10 +33,16 @@ def in_scene(context: Any, *kinds: str) -> list[Any]:
 
 
 def add(context: Any, kind: str, ground: Matrix, parent: Any = None) -> Any:
-    """Return a new, selected toy that stands at the matrix `ground`, which is relative to any parent."""
+    """Return a new, selected toy that stands at the matrix `ground`.
+
+    A mannequin and crates take no `parent`. For the other kinds, `ground` is relative to it. Crates come as a
+    pyramid, of which the top one is returned. A cannon comes with its shots, and a platform with an apple and
+    a ball.
+    """
     units = coordinates.units_per_metre(context.scene)
 
     def above_ground(height: float, sideways: float = 0) -> Any:
+        """Return `ground` moved along its own Z and X, by distances in metres."""
         return ground @ Matrix.Translation((sideways * units, 0, height * units))
 
     if kind == "MANNEQUIN":
@@ -83,6 +89,7 @@ def add_piece(context: Any, kind: str) -> Any:
 
 
 def _add_prop(context: Any, kind: str, shape: str, mass: float) -> Any:
+    """Return a new toy that is simulated as a rigid body, with this collision shape and mass in kg."""
     prop = add_piece(context, kind)
     prop.ridgelift_prop = shape
     prop.ridgelift_mass = mass

@@ -20,14 +20,20 @@ _BOX_QUANTILES = 0.01, 0.99  # A stray point must not pull the anchor away, and 
 def read_anchored(
     paths: Sequence[Path], settings: ScanSettings, survey: SurveyOrigin | None
 ) -> dict[int, AnchoredCloud]:
-    """Return the points of each file that has any, by its index, in the system of the scene's `survey`."""
+    """Return the points of each file that has any, by its index, in the system of the scene's `survey`.
+
+    `survey` is the scene's origin and coordinate system, or None if it has none yet.
+    """
     reading = ScanReader(paths, settings, survey)
     clouds = reading.clouds()
     return {index: _anchored(cloud, reading.height_units[index]) for index, cloud in clouds.items()}
 
 
 def _anchored(cloud: PointCloud, height_unit: float) -> AnchoredCloud:
-    """Return the cloud as offsets from an anchor at the centre of the bottom of its bounding box."""
+    """Return the cloud as offsets from an anchor at the centre of the bottom of its bounding box.
+
+    `height_unit` is the metres in the file's own unit of height, and is only passed on.
+    """
     sample = cloud.positions[:: len(cloud.positions) // _SAMPLE_POINTS + 1]
     low, high = np.quantile(sample, _BOX_QUANTILES, axis=0)
     centre = (low + high) / 2

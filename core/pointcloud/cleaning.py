@@ -21,7 +21,7 @@ _HASH_PRIME_Z = 15485863
 
 
 def clean(positions: Floats, classes: Integers, settings: CleanSettings) -> Mask:
-    """Return the points that are left after removing outliers and thinning, as far as the settings ask.
+    """Return which points are left after removing outliers and thinning, as far as the settings ask.
 
     In thinning, ground points are kept in preference to whatever stands on them.
     """
@@ -38,6 +38,7 @@ def clean_scans(scans: list[tuple[PointCloud, Floats]], settings: CleanSettings)
     masks = []
     for local_cloud, matrix in scans:
         cloud = local_cloud.transformed(matrix)
+        # The settings may also choose classes and a crop.
         is_kept = select_points(cloud, settings) & ~cloud.withheld
         is_kept[is_kept] = clean(cloud.positions[is_kept], cloud.classes[is_kept], settings)
         masks.append(is_kept)

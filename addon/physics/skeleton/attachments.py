@@ -8,7 +8,7 @@ _FOLLOWING_MODIFIERS = "ARMATURE", "SURFACE_DEFORM", "MESH_DEFORM", "SHRINKWRAP"
 
 
 def _leaders(follower: Any) -> Iterator[tuple[Any, str]]:
-    """Yield each object that moves this one, or None, with the name of the bone that does so, or ""."""
+    """Yield (object, bone name) for each thing that moves this one. They may be None and ""."""
     for constraint in follower.constraints:
         if constraint.type in _FOLLOWING_CONSTRAINTS and constraint.enabled and constraint.influence:
             yield from (

@@ -2,7 +2,7 @@
 
 Its ORG- bones are the skeleton that a ragdoll is fitted to. They cannot be keyed, since constraints tie them
 to the controls, so a bake keys the FK controls. The DEF- bones deform the skin, and the MCH- bones are
-mechanism.
+mechanism. Bones are given and returned by name.
 """
 
 import re
@@ -39,6 +39,7 @@ def skeleton_bones_by_deformer(armature: Any) -> dict[str, str]:
 
 
 def _is_fk_control(bone: Any) -> bool:
+    """Return whether a bone is a forward kinematics control, going by its name."""
     return not bone.name.startswith(_NON_CONTROL_PREFIXES) and not _NOT_FK.search(bone.name)
 
 

@@ -44,7 +44,7 @@ def _armature_child(target: Any) -> Any:
 
 
 def skins_of(context: Any, armature: Any) -> list[Any]:
-    """Return the meshes that the armature moves. A loose prop in its hand is not one of them."""
+    """Return the meshes that the armature moves. A mesh that is simulated as a prop is left out."""
     meshes = (mesh for mesh in context.view_layer.objects if mesh.type == "MESH")
     return [mesh for mesh in meshes if deformer_of(mesh) == armature and mesh.ridgelift_prop == "NONE"]
 
@@ -69,17 +69,18 @@ def read(context: Any, armature: Any) -> Rig:
     deforms = np.isin(range(len(names)), list(group_bones.values()))
     skin = _sample_skin(context, armature, group_bones, indices)
     return Rig(
-        names,
-        np.array([indices[bone.parent.name] if bone.parent else NO_BONE for bone in bones], int),
-        matrices_of(bones, "matrix_local"),
-        np.array([bone.length for bone in bones]),
-        deforms,
-        ~deforms & is_rigify,  # The other bones of a Rigify rig are never part of the body.
-        np.isin(names, rigify.children_of_switches(armature) if is_rigify else []),
-        skin.points,
-        skin.bones,
-        np.isin(range(len(names)), list(skin.weighted_bones)),
-        skin.islands,
+        names=names,
+        parents=np.array([indices[bone.parent.name] if bone.parent else NO_BONE for bone in bones], int),
+        rest=matrices_of(bones, "matrix_local"),
+        lengths=np.array([bone.length for bone in bones]),
+        deforms=deforms,
+        is_control=~deforms & is_rigify,  # The other bones of a Rigify rig are never part of the body.
+        # These bones have to be keyed even if they get no body.
+        rides=np.isin(names, rigify.children_of_switches(armature) if is_rigify else []),
+        skin=skin.points,
+        owners=skin.bones,
+        is_weighted=np.isin(range(len(names)), list(skin.weighted_bones)),
+        islands=skin.islands,
     )
 
 
@@ -163,10 +164,12 @@ class _Surface:
         return faces, barycentric
 
     def weights(self, vertices: Integers, bone_of_group: list[int], bone_count: int) -> Floats:
-        """Return each bone's weight at these vertices, on a new last axis."""
-        unique, inverse = np.unique(
-            vertices, return_inverse=True
-        )  # Blender gives weights a vertex at a time.
+        """Return each bone's weight at these vertices, on a new last axis.
+
+        `bone_of_group` has a bone's index, or NO_BONE, for each of the mesh's vertex groups.
+        """
+        # Blender gives weights a vertex at a time, so each vertex is read only once.
+        unique, inverse = np.unique(vertices, return_inverse=True)
         table = np.zeros((len(unique), bone_count + 1), np.float32)  # The last column takes those of NO_BONE.
         mesh_vertices = self.mesh.vertices
         for row, vertex in zip(table, unique.tolist(), strict=True):

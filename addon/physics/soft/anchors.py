@@ -3,6 +3,9 @@
 Each child is parented to an anchor, which follows the surface under it. A body's anchors are parented to one
 mount, which cancels the body's stretch: the scale, shear and mirror in its matrix. glTF cannot store the
 shear that a rotation under an uneven scale would need.
+
+A record is the custom property that marks an object as Ridgelift's, and a clip is a body's baked motion.
+`changes` logs each edit, and rolls all of them back unless it is committed.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -76,6 +79,7 @@ def add(
     for child in children:
         box = transform_points(coordinates.in_metres(scene, child.matrix_world), np.array(child.bound_box))
         radius = float(np.ptp(box, axis=0).max()) / 2
+        # This is the rigid motion, by frame, of the body's surface near the child.
         rotations, translations = patch_motion(clip, rest, matrix, box.mean(axis=0), radius)
         quaternions = np.array([Matrix(rotation).to_quaternion() for rotation in rotations.tolist()])
         if returns_to_rest:
@@ -86,7 +90,7 @@ def add(
         clips.assign(anchor, changes.track_new(bpy.data.actions.new(""), f"{child.name} Anchor"))
         clips.overwrite(anchor, "location", clips.Channel(first_frame, translations * units))
         clips.overwrite(anchor, "rotation_quaternion", clips.Channel(first_frame, quaternions))
-        changes.set_parent(child, anchor, "OBJECT", "", stretch @ child.matrix_parent_inverse)
+        changes.set_parent(child, anchor, "OBJECT", bone="", inverse=stretch @ child.matrix_parent_inverse)
 
 
 def _add_empty(changes: Transaction, name: str, parent: Any) -> Any:
@@ -117,8 +121,9 @@ def remove(changes: Transaction, bodies_by_holder: Mapping[Any, Any]) -> None:
             anchors = [child for child in children[mount] if records.is_a(child, _ANCHOR_KIND)]
             for anchor in anchors:
                 for child in children[anchor]:
-                    changes.set_parent(child, body, "OBJECT", "", unstretch @ child.matrix_parent_inverse)
+                    inverse = unstretch @ child.matrix_parent_inverse
+                    changes.set_parent(child, body, "OBJECT", bone="", inverse=inverse)
                 changes.remove_if_unused(anchor.animation_data and anchor.animation_data.action)
             for empty in (mount, *anchors):
-                changes.set_parent(empty, None, "OBJECT", "", Matrix())
+                changes.set_parent(empty, parent=None, kind="OBJECT", bone="", inverse=Matrix())
                 changes.remove_on_commit(empty)

@@ -34,7 +34,7 @@ def positions_before(context: Any, tracks: Sequence[SurfaceTrack], first_frame: 
     for track in tracks:
         # This copy holds the first frame, and then the one before it.
         backwards = replace(track, vertices=track.vertices[:1], matrices=track.matrices[:1])
-        backwards.sample(context)
+        backwards.sample(context)  # This appends the scene's current frame.
         before = backwards.as_collider().positions_at(1)
         mesh = track.as_collider()
         was_still = np.array_equal(before, mesh.positions_at(0))
@@ -43,7 +43,10 @@ def positions_before(context: Any, tracks: Sequence[SurfaceTrack], first_frame: 
 
 
 def matrices_from(scene: Any, targets: Collection[Any], first_frame: int) -> dict[Any, Floats]:
-    """Return by object its world matrices in metres, up to the scene's end or the targets' last key."""
+    """Return by object its world matrices in metres, up to the scene's end or the targets' last key.
+
+    Each series is (frames, 4, 4), and starts at `first_frame`.
+    """
     if not targets:
         return {}
     last_frame = max(scene.frame_end, *map(_last_keyed_frame, targets))

@@ -1,7 +1,9 @@
 """Storing a dense soft body's bake as an armature, which takes far less room than shape keys would.
 
 The cage is the coarse mesh of cells that was simulated. Each of its nodes becomes a bone, under a root bone
-that has the body's rigid motion. A `Bones` clip holds the bones and their keys in metres, the root first.
+that has the body's rigid motion. A `Bones` clip holds the bones and their keys in metres, the root first. Its
+`shifts` are the bones' translations by frame, and its `turns` are their quaternions. `changes` logs each
+edit, and rolls all of them back unless it is committed.
 """
 
 from typing import Any
@@ -44,7 +46,10 @@ def add(context: Any, changes: Transaction, target: Any, clip: Bones, first_fram
 
 
 def _add_bones(context: Any, rig: Any, names: list[str], heads: Floats, length: float) -> None:
-    """Add the root bone and its hidden children. Each points along Y, so that its axes are the world's."""
+    """Add the root bone and its hidden children. Each points along Y, so that its axes are the world's.
+
+    This goes through Edit Mode, and restores the selection afterwards.
+    """
     layer_objects = context.view_layer.objects
     was_selected = list(layer_objects.selected)
     was_active = layer_objects.active
@@ -111,4 +116,4 @@ def _parent_to_rig(changes: Transaction, target: Any, rig: Any) -> None:
         **({"parent": target.parent} if target.parent else {}),
     )
     parent_inverse = rig.matrix_basis.inverted() @ target.matrix_world @ target.matrix_basis.inverted_safe()
-    changes.set_parent(target, rig, "OBJECT", "", parent_inverse)
+    changes.set_parent(target, rig, "OBJECT", bone="", inverse=parent_inverse)

@@ -19,7 +19,7 @@ _MAX_SAMPLE_VERTICES = 32
 
 
 class Fingerprint(TypedDict):
-    """Changes to the first four can be carried over to the original mesh, but not those to the others."""
+    """A mesh's checksums. Only changes to the first four can be carried over to the original mesh."""
 
     materials: str  # their names
     faces: str  # a checksum of FACE_ATTRIBUTES

@@ -1,4 +1,8 @@
-"""Soft bakes that were made from a character's motion, and are out of date once that motion changes."""
+"""Soft bakes that were made from a character's motion, and are out of date once that motion changes.
+
+A jelly is a simulated soft body, and a wobble only trails its animation on springs. To take a bake back is to
+give the object its original mesh again.
+"""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -24,14 +28,17 @@ def _followers_of(context: Any, leaders: Collection[Any]) -> list[Any]:
 
 
 def _was_skinned_to(mesh: Any, armatures: Collection[Any]) -> bool:
-    """A jelly's bake unlinks its Armature modifier, so only the bake's record knows the armature."""
+    """Return whether a baked mesh had an Armature modifier that used one of these armatures.
+
+    A jelly's bake unlinks that modifier, so only the record that it stored on the mesh knows the armature.
+    """
     return any(stored.get("armature") in armatures for stored in records.read(mesh.data)["modifiers"])
 
 
 @contextmanager
 def unbaked(context: Any, leaders: Collection[Any]) -> Iterator[None]:
     """Let the soft bodies that follow these objects be ordinary skins while the objects are sampled."""
-    with Transaction() as changes:
+    with Transaction() as changes:  # It is never committed, so the bakes come back afterwards.
         originals.undo_bakes(changes, _followers_of(context, leaders))
         yield
 

@@ -35,9 +35,9 @@ def add(context: Any, settings: JellyfishSettings, location: ArrayLike) -> Any:
     jellyfish: Any = objects.add(context, mesh.name, mesh)
     jellyfish.location = location
     jellyfish.ridgelift_friction = _FRICTION
-    for name, weights in model.paint.items():
+    for name, weights in model.paint.items():  # Each becomes a vertex group.
         paint.write(jellyfish, name, weights)
-    for name, value in model.values.items():
+    for name, value in model.values.items():  # These are its soft-body settings.
         setattr(jellyfish, SOFT_PREFIX + name, value)
     subdivision = jellyfish.modifiers.new("Subdivision", "SUBSURF")
     subdivision.levels = 0

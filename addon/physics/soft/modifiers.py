@@ -1,7 +1,8 @@
 """A soft body's modifiers: which of them a bake applies to its copy of the mesh, and switching those off.
 
 A jelly, which is simulated, has all of them applied. A wobble only adds shape keys to an animated mesh, so
-its modifiers can often stay on and go on working.
+its modifiers can often stay on and go on working. `changes` logs each edit, and rolls all of them back unless
+it is committed.
 """
 
 from collections.abc import Iterable, Mapping

@@ -58,7 +58,7 @@ def add(context: Any, settings: OceanSettings) -> list[Any]:
     _add_light(context, origin, units)
     _add_camera(context, origin, units)
     water = waters.add(context, origin + _WATER_CENTRE * units, _WATER_HALF_SIZE * units)
-    waters.make_aquarium(water)
+    waters.make_aquarium(water)  # It is closed and weightless, so the jellyfish stay in view.
     return [*_add_jellyfish(context, settings, origin, units), water]
 
 
@@ -85,7 +85,7 @@ def _add_haze(context: Any, units: float) -> None:
     mesh = bpy.data.meshes.new("Haze")
     half_size = seabed.REACH, seabed.REACH, _DEPTH / 2 + 1
     centre = 0, 0, _DEPTH / 2 - 1
-    attributes.set_geometry(mesh, CUBE_CORNERS * half_size + centre, CUBE_FACES)  # a cube's corners and faces
+    attributes.set_geometry(mesh, CUBE_CORNERS * half_size + centre, CUBE_FACES)
     haze = _add_at_cursor(context, mesh, ocean_materials.haze(units))
     haze.display_type = "BOUNDS"
 

@@ -1,4 +1,8 @@
-"""The materials of the underwater scene: its haze, its seabed, and the specks that float in it."""
+"""The materials of the underwater scene: its haze, its seabed, and the specks that float in it.
+
+`nodes.add` makes a shader node with the given inputs, and returns its output sockets. `nodes.remap` is a Map
+Range node, and `nodes.finish_matte` adds the Principled BSDF and the output.
+"""
 
 from typing import Any
 
@@ -61,7 +65,7 @@ def seabed(scene: Any) -> Any:
     # Two keyframes that are extrapolated make the time run for ever, with no driver.
     per_frame = _WARP_SPEED * scene.render.fps_base / scene.render.fps
     keyframes = {time.path_from_id("default_value"): np.array([[0], [per_frame]])}
-    clips.write(material.node_tree, "Caustics", 0, keyframes)
+    clips.write(material.node_tree, "Caustics", first_frame=0, channels=keyframes)
     compat.fcurves_of(material.node_tree)[0].extrapolation = "LINEAR"
     return material
 

@@ -1,6 +1,6 @@
 """Undoing a soft bake, and keeping what the user has changed on the baked mesh since, such as its materials.
 
-A bake is written into a copy of the mesh. That copy has a record with these fields:
+A bake is written into a copy of the mesh. That copy has a record (a custom property) with these fields:
 
 - `original`: the mesh that it replaced
 - `is_plain`: whether it is the original plus shape keys or weights, with nothing applied or subdivided
@@ -8,7 +8,9 @@ A bake is written into a copy of the mesh. That copy has a record with these fie
 - `added`: the persistent_uids of the modifiers that the bake added
 - `fingerprint`: checksums of the copy as the bake left it
 
-A bake that is stored as bones also parents the object to a rig, whose record holds the earlier parent.
+A bake that is stored as bones also parents the object to a rig, whose record holds the earlier parent. Paint
+is the mesh's soft-body vertex groups. `changes` logs each edit, and rolls all of them back unless it is
+committed.
 """
 
 from collections.abc import Sequence
@@ -45,6 +47,7 @@ def rig_of(target: Any) -> Any:
 def undo_bakes(changes: Transaction, targets: Sequence[Any]) -> list[str]:
     """Undo the soft bakes of those targets that have one, and return warnings for the user."""
     notes = []
+    # Children that were put on animated empties are parented to their bodies again.
     anchors.remove(changes, {rig_of(target) or target: target for target in filter(is_baked, targets)})
     for target in filter(is_baked, targets):
         baked = target.data
@@ -80,6 +83,7 @@ def _restore_mesh(changes: Transaction, target: Any, record: Any) -> list[str]:
         _strip_bake(changes, target)
     else:
         _carry_over(changes, target, original, at_bake, now)
+        # These cover the user's other attributes, weights and shape keys, which cannot be carried over.
         if now["rest"] != at_bake["rest"] or now["rigging"] != at_bake["rigging"]:
             changes.set(baked, use_fake_user=True)
             return [f"{target.name} was edited after its bake: the edits are kept in the mesh {baked.name}"]
@@ -138,6 +142,7 @@ def _carry_over(
             mesh.materials[slot] = material
         else:
             mesh.materials.append(material)
+    # A fingerprint's "anchors" are the coordinates of a few of the vertices.
     _follow_transform(mesh, np.reshape(at_bake["anchors"], (-1, 3)), np.reshape(now["anchors"], (-1, 3)))
     if at_bake["faces"] != now["faces"] and baked.polygons:
         _transfer_face_attributes(baked, mesh)

@@ -12,7 +12,10 @@ from ....core.runtime.arrays import Floats
 
 
 def read(target: Any, mesh: Any) -> dict[str, Floats]:
-    """Return each vertex's weight in the groups that an object has. `mesh` may be its evaluated one."""
+    """Return each vertex's weight in those of the groups that the object has, by their short names.
+
+    `mesh` is the object's own mesh or its evaluated one.
+    """
     indices = {name: target.vertex_groups.find(group_name(name)) for name in PAINTS}
     weights = {index: np.zeros(len(mesh.vertices)) for index in indices.values() if index >= 0}
     if not weights:

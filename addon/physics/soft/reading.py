@@ -3,6 +3,9 @@
 A target is a mesh object that is to be baked. It is either a jelly, which is simulated, or a wobble, which
 only trails its own animation. Its paint is its weights in vertex groups such as Pin, and its track holds its
 vertices and world matrices at each frame. A family is several targets that move as one body.
+
+A part notes how a target was read. A `ColliderSampler` reads the obstacles at each frame, and knows which
+objects move or deform. `changes` logs each edit, and rolls all of them back unless it is committed.
 """
 
 from collections import Counter
@@ -112,6 +115,7 @@ def gather(
         sampled_waters = _play(context, frames, sampler, tracks, animated, water_objects)
         unpinned = {track.target for track in animated if not np.any(paints[track.target].get("Pin", 0))}
         held = unpinned.intersection(jellies) if hold_at_end else set()
+        # These two read the frames after the bake, and the one before it.
         later_matrices = animation.matrices_from(scene, held, frames.stop)
         earlier = animation.positions_before(context, animated, frames.start)
         scene.frame_set(frames.start)
@@ -164,7 +168,7 @@ def _refuse_instances(context: Any, targets: Sequence[Any]) -> None:
 
 
 def _prepare(changes: Transaction, target: Any) -> Part:
-    """Return a target's part. A wobble that keeps its modifiers is read with the smoothing ones off."""
+    """Return a target's part, and switch off the smoothing modifiers of a wobble that keeps its own."""
     is_wobble = target.ridgelift_soft_kind == "WOBBLE"
     is_applied = bool(modifiers.shaping(target) or target.data.shape_keys)
     if is_wobble and modifiers.can_wobble_in_place(target):
@@ -259,6 +263,7 @@ def _play(
     """Sample the colliders, the tracks and the water from the first frame, and return the water.
 
     The tracks that are not among `animated` are sampled only once, and so is a scene where nothing changes.
+    The samples are appended to `sampler` and to the tracks.
     """
     scene = context.scene
     is_water_animated = any(water.animation_data or water.parent for water in water_objects)
@@ -279,7 +284,10 @@ def _play(
 def _wobbler(
     context: Any, part: Part, track: SurfaceTrack, weights: dict[str, Floats], frames: range
 ) -> Wobbler:
-    """Return a wobble's mesh and settings. If it keeps a deforming modifier, that is measured too."""
+    """Return a wobble's mesh and settings.
+
+    If it keeps a deforming modifier, the frames are played again to measure that modifier's Jacobians.
+    """
     if track.has_changed_vertex_count:
         raise RidgeliftError("it gains or loses vertices, so no spring can follow them")
     settings = WobbleSettings.taken_from(track.target, SOFT_PREFIX)

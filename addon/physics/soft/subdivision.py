@@ -46,7 +46,10 @@ def cut(mesh: Any, planes: list[Plane]) -> None:
 
 
 def vertices_added_by(mesh: Any, planes: list[Plane]) -> Floats:
-    """Return the vertices that `cut` would add. Writing to an evaluated mesh would spoil its shape keys."""
+    """Return the vertices that `cut` would add, and leave the mesh as it is.
+
+    The mesh may be an evaluated one, whose shape keys a write would spoil.
+    """
     editable = _bisected(mesh, planes)
     vertices = np.array([vertex.co[:] for vertex in editable.verts], np.float32)
     editable.free()

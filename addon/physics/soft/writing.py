@@ -1,7 +1,9 @@
 """Writing baked soft-body motion into copies of the objects' meshes.
 
 A clip is one object's motion, in one of three forms: `Poses` has a shape key for each of some frames, `Modes`
-has a few shape keys that are mixed, and `Bones` becomes an armature. A part tells how the object was read.
+has a few shape keys that are mixed, and `Bones` becomes an armature. A part tells how the object was read. A
+record is a custom property on the copy. `changes` logs each edit, and rolls all of them back unless it is
+committed.
 """
 
 from typing import Any
@@ -102,6 +104,7 @@ def _write_poses(target: Any, clip: Poses, first_frame: int) -> None:
 
     Absolute shape keys would need only one curve, but the glTF exporter drops their motion.
     """
+    # `clip.rows` are the poses' frames, counted from the first, and `clip.places` their vertex positions.
     for index, (row, positions) in enumerate(zip(clip.rows, clip.places, strict=True)):
         block = _add_shape_key(target, first_frame + row, positions)
         rows = clip.rows[max(index - 1, 0) : index + 2]

@@ -3,6 +3,9 @@
 `begin_step` runs before MuJoCo's collision detection, and `prepare_solve` after it. `bodies`, `actors` and
 `clocks` are arrays of `Body`, `ActorState` and one `Clock`. An actor is a ragdoll or a prop, and its vigour
 is the fraction of its strength that a knockdown has left.
+
+Its Froude scale is the square root of its size over a person's, and multiplies speeds and times. A pin is an
+equality constraint that holds a body to a target.
 """
 
 from typing import NamedTuple
@@ -102,7 +105,8 @@ def begin_step(
 ) -> None:
     """Update the actors' and bodies' states, and list each body's contacts with the scene and its limits.
 
-    `body_contacts` has a row for each body, of which `contact_count` are filled.
+    `body_contacts` has a row for each body, of which `contact_count` are filled. `hulls` are the bodies'
+    convex hulls, and `static` and `moving` are the scene's triangles.
     """
     clock = clocks[0]
     for actor in actors:
@@ -114,6 +118,7 @@ def begin_step(
             actor.vigour = ramp(getting_up_for, 0.0, GETTING_UP_TIME) if actor.recovery_time else 0.0
         is_lively = actor.has_moving_joint and actor.top_speed > _QUIET_SPEED * actor.froude_scale
         actor.quiet_time = 0.0 if is_lively else actor.quiet_time + clock.dt
+        # A limp ragdoll that is propped up on its limbs loses grip and is tipped, so that it falls.
         update_sagging(actor, bodies, clock.dt)
         actor.has_moving_joint = actor.is_untangling = 0
         for index in range(actor.first_body, actor.end_body):
@@ -167,6 +172,7 @@ def prepare_solve(
             contacts[count] = body_contacts[index, slot]
             count += 1
     for index in range(count):
+        # This sets `is_inactive` and the separation speed, and knocks down an actor that is hit hard.
         prepare_contact(contacts[index], bodies, actors, clock)
 
     # Forces come after the contacts, since a hit may have made an actor limp.
@@ -195,7 +201,7 @@ def prepare_solve(
 
 @inline
 def _set_external_forces(body: Body, vigour: float, clock: Clock, arrays: MujocoArrays) -> None:
-    """Apply air drag, pushes and gravity compensation to a body, and move its pin."""
+    """Write a body's air drag, pushes and gravity compensation to MuJoCo, and move its pin's target."""
     model, control = body.model, body.control
     centre = to_world(body, load_vector(model.centre))
     airflow = subtract(load_vector(clock.wind), velocity_at(body, centre))
@@ -211,6 +217,7 @@ def _set_external_forces(body: Body, vigour: float, clock: Clock, arrays: Mujoco
     if control.is_pinned and control.pin_body >= 0:
         store_vector(arrays.eq_data[model.pin_id, 3:], load_vector(control.pin_anchor))
     elif control.is_pinned:
+        # It is pinned to the world, on a path from the start of this frame to its end.
         path = control.pin_positions
         error = subtract(lerp(load_row(path, 0), load_row(path, 1), clock.frame_fraction), centre)
         max_fraction = _MAX_PIN_SPEED * model.scale**0.5 * clock.dt / (length(error) + 1e-30)

@@ -88,7 +88,10 @@ class BoneTree:
         return points[distances >= np.quantile(distances, _TIP_QUANTILE)].mean(axis=0)
 
     def _with_connecting_bones(self, bones: set[int]) -> set[int]:
-        """Return the bones, those between them, and any hub that joins several, such as hips with no skin."""
+        """Return the bones, those between them, and any hub that joins several, such as hips with no skin.
+
+        A hub is an ancestor near the body's middle, through which several of the bones are related.
+        """
         rig = self.rig
         kept = set(bones)
         middle = self.points.mean(axis=0)

@@ -47,12 +47,13 @@ def find_carried(rig: Rig) -> Mask:
         return is_carried
 
     def carried_with(prop_bones: Iterable[int]) -> Mask:
+        """Return which skin points are carried, if these bones and their descendants hold props."""
         return is_carried | np.isin(
             rig.owners, [below for bone in prop_bones for below in skin.subtree[bone]]
         )
 
     def rank(prop_bones: set[int]) -> tuple[int, int]:
-        """Return what is to be greatest: first the figure's number of parts, and then its number of props."""
+        """Return a score to maximise: first the figure's number of parts, then its number of props."""
         return _humanoid_part_count(without(rig, carried_with(prop_bones))), len(prop_bones)
 
     # The search tries each bone in or out. Limbs only count in pairs, so it starts with pairs kept whole.
@@ -89,6 +90,7 @@ def _humanoid_part_count(rig: Rig) -> int:
     if not tree.size > 0 or not (human := humanoid.recognise(tree)):
         return 0
     right, _, _ = human.axes.T
+    # Appendages are tails, wings and plaits.
     return len(human.parts) + len(creature.appendage_parts(tree, human.parts, right))
 
 

@@ -2,7 +2,8 @@
 
 Results are a `Part` for each bone that gets a body. A bone's head is its joint, and its reach is the distance
 from there to its tip, which is the far end of all that hangs on it. `lateral` is the unit vector from one
-side of the figure to the other. Angles are in degrees.
+side of the figure to the other. Angles are in degrees. The tree's size is the greatest extent of its flesh,
+which is the points that sample its skin.
 """
 
 import numpy as np
@@ -88,7 +89,10 @@ def _spaced_bones(tree: BoneTree, start: int, spacing: float) -> list[int]:
 
 
 def plain_part(tree: BoneTree, bone: int, body_bones: list[int], lateral: Floats) -> Part:
-    """Return a part with a ball joint, which points to the next of `body_bones` below it, or to its tip."""
+    """Return a part with a ball joint, which points to the next of `body_bones` below it, or to its tip.
+
+    `body_bones` are all the bones that get a body. The more flesh the joint carries, the less it swings.
+    """
     head = tree.heads[bone]
     below = [other for other in tree.subtree(bone)[1:] if other in body_bones]
     next_bones = [other for other in below if not set(tree.path_to(other)[:-1]) & set(below)]
@@ -102,7 +106,8 @@ def plain_part(tree: BoneTree, bone: int, body_bones: list[int], lateral: Floats
     carried_fraction = len(tree.flesh_below(bone)) / len(tree.points)
     swing = float(np.interp(carried_fraction, _CARRIED_FRACTIONS, _SWINGS))
     limits = JointLimits(bend=(-swing, swing), side=(-swing, swing), twist=_PLAIN_TWIST)
-    return Part("", ball_joint(direction, np.cross(lateral, direction), direction, limits), end)
+    joint = ball_joint(direction, front=np.cross(lateral, direction), at_rest=direction, limits=limits)
+    return Part(role="", joint=joint, end=end)
 
 
 def _fold_direction(tree: BoneTree, pair: LimbPair, pairs: list[LimbPair]) -> Floats:
@@ -112,6 +117,7 @@ def _fold_direction(tree: BoneTree, pair: LimbPair, pairs: list[LimbPair]) -> Fl
     """
 
     def girdle_of(limbs: LimbPair) -> Floats:
+        """Return the point midway between a pair's shoulders or hips."""
         return tree.heads[[chain[0] for chain in limbs.chains]].mean(axis=0)
 
     outward = girdle_of(pair) - np.mean([girdle_of(other) for other in pairs], axis=0)
@@ -127,15 +133,15 @@ def _limb_parts(tree: BoneTree, bones: list[int], fold: Floats) -> dict[int, Par
         end = tree.tip[bone] if is_last else tree.heads[bones[index + 1]]
         direction = normalized(end - tree.heads[bone])
         if index == 0:
-            joint = ball_joint(direction, fold, direction, _LIMB_ROOT)
+            joint = ball_joint(direction, front=fold, at_rest=direction, limits=_LIMB_ROOT)
         elif is_last and index > 1:
-            joint = ball_joint(direction, fold, direction, _PAW)
+            joint = ball_joint(direction, front=fold, at_rest=direction, limits=_PAW)
         else:
             bend_at_rest = np.degrees(angle_between(previous_direction, direction))
             front = direction if bend_at_rest > _MIN_MODELLED_BEND else fold
             max_bend = min(max(bend_at_rest + _HINGE_TRAVEL, _MIN_HINGE_LIMIT), _MAX_HINGE_LIMIT)
-            joint = hinge_joint(previous_direction, direction, front, (0, max_bend))
-            fold = -joint.child_frame[:, 2]
-        parts[bone] = Part("", joint, end)
+            joint = hinge_joint(previous_direction, direction, front, bend=(0, max_bend))
+            fold = -joint.child_frame[:, 2]  # Z is the way that this hinge folds.
+        parts[bone] = Part(role="", joint=joint, end=end)
         previous_direction = direction
     return parts

@@ -1,7 +1,8 @@
 """A ragdoll's shapes and joint limits as polylines, in the axes of the bones that they go with.
 
 A shape is a core (a point, a segment or a box), grown all round by a radius. At a joint, Y runs along the
-limb, a bend is about X, a side bend about Z, and a twist about Y.
+limb, a bend is about X, a side bend about Z, and a twist about Y. A polyline is (points, 3). A joint's
+`socket` is its axes on the parent, its `child_frame` is its axes on the child, and its ranges are in degrees.
 """
 
 from collections.abc import Iterator

@@ -3,6 +3,10 @@
 A bone's head is its joint, and its tip is the far end of all that hangs on it. A pair of limbs has two chains
 of bones, and a fork, which is the bone that both hang on. `axes` has the figure's right, forward and up as
 columns, and `sign` is 1 for its right side and -1 for its left. Everything is in the armature's space.
+
+A part is the plan for one bone's rigid body: its role, joint, far end and mass. Flesh is the points that
+sample the skin. `ball_joint` takes the limb's direction at zero angles, the way it bends, and its direction
+at rest. A joint's axes have X as the hinge, Y along the limb, and Z the way it bends.
 """
 
 from dataclasses import dataclass, replace
@@ -134,6 +138,7 @@ def _three_joints(tree: BoneTree, chain: list[int], usual: _Proportions) -> list
     tip = tree.tip[chain[0]]
 
     def misfit(bones: tuple[int, ...]) -> float:
+        """Return a cost that grows as these three joints depart from the usual proportions."""
         points = [*tree.heads[list(bones)], tip]
         first, second, third = np.linalg.norm(np.diff(points, axis=0), axis=1) + 1e-9 * tree.size
         girdle = norm(tree.heads[bones[0]] - tree.heads[chain[0]]) / (first + second)
@@ -193,6 +198,7 @@ def _with_spine(lowest: list[int], heights: dict[int, float]) -> list[int]:
     bones = list(lowest)
 
     def candidates() -> list[int]:
+        """Return the spine's bones that are far enough above the last one chosen."""
         min_height = heights.get(bones[-1], _PELVIS_HEIGHT) + _MIN_SPINE_SPACING
         return [bone for bone, height in heights.items() if min_height < height < _MAX_SPINE_HEIGHT]
 
@@ -263,6 +269,7 @@ def _arm_parts(tree: BoneTree, bones: list[int], axes: Floats, sign: int) -> dic
     joints = [shoulder]
     if len(bones) > 1:
         elbow = hinge_joint(directions[0], directions[1], shoulder.child_frame[:, 2], human.ELBOW_BEND)
+        # The upper arm takes the elbow's axes, so that the elbow folds forwards at zero twist.
         joints = [replace(shoulder, child_frame=elbow.socket), elbow]
     if len(bones) > 2:
         _, forearm, hand = directions
@@ -294,6 +301,7 @@ def _limb_parts(
 
 
 def _part(segment: BodySegment, joint: Joint, end: Floats, extra_mass_percent: float = 0) -> Part:
+    """Return a segment's part, which also takes the mass of segments that have no bone of their own."""
     return Part(
         segment.role, joint, end, segment.mass_percent + extra_mass_percent, segment.half_girth, segment.shape
     )

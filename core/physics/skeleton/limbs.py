@@ -70,7 +70,7 @@ class Part:
     end: Floats  # where the next part starts, or its own tip
     mass_percent: float = 0  # of the whole body; 0 goes by its volume
     half_girth: tuple[float, float] = (0.035, 0.035)  # across and in depth if it has no skin, in body lengths
-    shape: str = "AUTO"
+    shape: str = "AUTO"  # the kind of collision shape to fit
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class LimbPair:
     fork: int  # the bone that both hang on
     chains: tuple[list[int], list[int]]  # each one's bones, from the fork outwards
     length: float  # the first one's reach
-    between_tips: Floats
+    between_tips: Floats  # the point midway between their tips
 
 
 def ball_joint(neutral: Floats, front: Floats, at_rest: Floats, limits: JointLimits) -> Joint:
@@ -95,7 +95,8 @@ def ball_joint(neutral: Floats, front: Floats, at_rest: Floats, limits: JointLim
 def hinge_joint(upper: Floats, lower: Floats, front: Floats, bend: Range) -> Joint:
     """Return a hinge between two parts with these directions at rest. At a bend of zero it is straight.
 
-    It folds towards `front`, or the way in which the limb was modelled bent, if that is similar.
+    It folds towards `front`, or the way in which the limb was modelled bent, if that is similar. `bend` is
+    its least and greatest angle, in degrees.
     """
     socket = axes_along(upper, front)
     modelled = axes_along(upper, lower)

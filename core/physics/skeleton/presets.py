@@ -36,7 +36,7 @@ class Preset:
     @classmethod
     def read(cls, path: Path) -> Self:
         """Return the preset in a file. Raise RidgeliftError if the file cannot be read as one."""
-        with about(path):
+        with about(path):  # This puts the file's name before any error's message.
             try:
                 if path.stat().st_size > _MAX_BYTES:
                     raise RidgeliftError("it is too large to be a ragdoll preset")

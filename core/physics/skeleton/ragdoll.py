@@ -2,6 +2,10 @@
 
 Each body's shape and joint are in its own bone's axes and units, so that they hold in any pose and scale.
 A `Part` is the plan for one body, in the armature's space, before its shape is fitted to the skin.
+
+A link is a bone that a bake keys, with or without a body. A joint's `socket` is its axes on the parent, and
+its `child_frame` is its axes on the child: Y runs along the limb, which bends about X towards Z. Carried
+things, such as a sword, are skin that is not the figure's own.
 """
 
 from collections.abc import Mapping
@@ -56,7 +60,7 @@ class Body:
 
 @dataclass(frozen=True)
 class Ragdoll:
-    """A tree of bodies. Its links are their bones, and those between or riding on them, parents first."""
+    """A tree of bodies. Its links are their bones and any others that must be keyed, parents first."""
 
     names: tuple[str, ...]  # by link, as are the next two
     parents: tuple[int, ...]
@@ -98,6 +102,7 @@ def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Ragdoll:
     """Return a rig's ragdoll, as a humanoid if it is one. `edits` are the user's settings, by bone name."""
     settings = [edits.get(name, BoneSettings()) for name in rig.names]
     required = [bone for bone, setting in enumerate(settings) if setting.body == "ALWAYS"]
+    # Bones that pivot far outside the body, as in face rigs, give their skin to their ancestors.
     rig = without_stray_bones(rig)
     is_carried = carried.find_carried(rig)
     tree = BoneTree(carried.without(rig, is_carried), required)
@@ -123,7 +128,7 @@ def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Ragdoll:
 
 
 def _common_root(tree: BoneTree, bones: list[int]) -> int:
-    """Return the lowest bone that has all of these in its subtree."""
+    """Return the bone furthest from the root that has all of these in its subtree."""
     first, *others = bones
     ancestors = (tree.common_ancestor(first, other) for other in others)
     return min(ancestors, key=lambda bone: len(tree.path_to(bone)), default=first)
@@ -133,6 +138,7 @@ def _assemble(tree: BoneTree, root: int, parts: dict[int, Part], settings: list[
     """Return the ragdoll that has a body for each part. `parts` and `settings` are by bone."""
     rig = tree.rig
     on_paths = {on_path for bone in parts for on_path in tree.path_to(bone)}
+    # A bone that rides is keyed even without a body, or it would jump when a bake takes over.
     links = [
         bone
         for bone in tree.subtree(root)
@@ -200,7 +206,7 @@ def _mass_fractions(masses: Floats, volumes: Floats) -> Floats:
 
 
 def _skin_of(tree: BoneTree, bone: int, part: Part, owners: list[int]) -> Floats:
-    """Return the skin points that `owners` move, or if they are too few, a tube of the part's usual girth."""
+    """Return the skin points of the bones `owners`, or if too few, a tube of the part's usual girth."""
     skin = tree.rig.skin[np.isin(tree.rig.owners, owners)]
     if len(skin) >= _MIN_SKIN_POINTS:
         return skin
@@ -234,7 +240,10 @@ def _allowing_rest_pose(joint: Joint) -> Joint:
 
 
 def _edited_joint(joint: Joint, edits: BoneSettings, bone_name: str) -> Joint:
-    """Return the joint with the kind and the limits that the user chose. A lost angle is locked at rest."""
+    """Return the joint with the kind and the limits that the user chose.
+
+    An angle that this kind of joint does not have is locked as it is in the rest pose.
+    """
     free_count = JOINT_KINDS.index(edits.joint)
     ranges = [edits.bend, edits.side, edits.twist][:free_count] + [LOCKED] * (3 - free_count)
     if any(low > high for low, high in ranges):

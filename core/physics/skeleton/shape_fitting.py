@@ -40,7 +40,8 @@ _HULL_DIRECTIONS = np.array([point for point in product(range(-2, 3), repeat=3) 
 def fit_to_skin(kind: str, skin: Floats, limb_axes: Floats, tolerance: float) -> BodyShape:
     """Return the shape of this kind that fits the skin points best. The kind "AUTO" tries them all.
 
-    Skin may stick out of it by `tolerance`.
+    Skin may stick out of it by `tolerance`. `skin` is (points, 3), and the shape is in the same space. Both
+    `limb_axes` and the skin's principal axes are tried.
     """
     candidates = []  # shapes, each with a factor on its error
     if kind in ("SPHERE", "AUTO"):
@@ -114,7 +115,7 @@ def _capsule(skin: Floats, axes: Floats) -> BodyShape:
 
 
 def fit_to_mesh(kind: str, vertices: Floats) -> BodyShape:
-    """Return a prop's shape of this kind, which fills the mesh's bounds. Its edges are all but sharp."""
+    """Return a prop's shape of this kind, which fills the mesh's bounds. Its edges are barely rounded."""
     low, high = vertices.min(axis=0), vertices.max(axis=0)
     centre = (low + high) / 2
     extent = np.maximum((high - low) / 2, _MIN_PROP_THICKNESS * norm(high - low))

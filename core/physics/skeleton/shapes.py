@@ -14,7 +14,7 @@ from ...runtime.arrays import Floats
 from .settings import BoneSettings
 
 CUBE_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))  # the corners of a cube, (8, 3)
-# The cube's faces, as rows of SIGNS: -X, +X, -Y, +Y, -Z and +Z
+# The cube's faces, as indices into CUBE_CORNERS: -X, +X, -Y, +Y, -Z and +Z
 CUBE_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 
 
@@ -71,7 +71,10 @@ class BodyShape:
         )
 
     def edited(self, edits: BoneSettings) -> Self:
-        """Return the shape with a bone's Size, Shift and Turn applied. Turn is XYZ Euler angles."""
+        """Return the shape with a bone's Size, Shift and Turn applied. Turn is XYZ Euler angles.
+
+        Size is three factors, Shift is in multiples of the shape's whole size, and Turn is in degrees.
+        """
         if self.kind == "BOX":
             radius = self.radius * min(edits.size)
             half = self.extent * edits.size - radius

@@ -30,7 +30,8 @@ def patch_motion(
     """Return by frame the rotation and translation of the skin under a sphere in the world.
 
     `rest` is the mesh, and `matrix` its object's at the first frame. The result is in the object's axes with
-    its stretch applied, where a rigid motion is rigid in the world too.
+    its stretch applied, where a rigid motion is rigid in the world too. Its shapes are (frames, 3, 3) and
+    (frames, 3).
     """
     distances = np.linalg.norm(transform_points(matrix, rest) - centre, axis=1)
     order = np.argsort(distances)
@@ -61,11 +62,13 @@ def _paths_of(clip: Clip, rest: Floats, matrix: Floats, vertices: Integers) -> F
     if isinstance(clip, Modes):
         return rest[vertices] + np.tensordot(clip.weights, clip.offsets[:, vertices], 1)
     if isinstance(clip, Bones):
+        # `shifts` are the bones' translations, and `turns` their quaternions. Bone 0 is the root.
         node_offsets = clip.shifts * (np.arange(len(clip.heads)) > 0)[:, None]  # without the root's
         deformation = np.einsum("vb,fvbx->fvx", clip.weights[vertices], node_offsets[:, clip.bones[vertices]])
         arms = transform_points(matrix, rest[vertices]) + deformation - clip.heads[0]
         world = arms @ _rotations_of(clip.turns[0]).swapaxes(1, 2) + clip.heads[0] + clip.shifts[:, :1]
         return transform_points(np.linalg.inv(matrix), world)
+    # `places` are the vertices' positions at the frames `rows`, and are interpolated linearly between.
     frames = np.arange(clip.rows[-1] + 1)
     weights = np.column_stack([np.interp(frames, clip.rows, clip.rows == row) for row in clip.rows])
     return np.tensordot(weights, clip.places[:, vertices], 1)

@@ -4,6 +4,8 @@ A body is simulated as a cage of hexahedral cells, whose corners are its nodes. 
 animation on springs. A clip is the shape keys or bones that play a result. A family is several meshes that
 move as one body. For a loop, some extra frames (the overrun) are simulated after the end, and the clip's
 start fades in from them.
+
+A `model` is one body's cage, with its material and its nodes' `rest` positions in the world.
 """
 
 from collections.abc import Iterator, Sequence
@@ -45,7 +47,10 @@ def bake_soft_bodies(
     frames: int,
     settings: SoftBakeSettings,
 ) -> tuple[list[Clip], list[str]]:
-    """Return a clip of `frames` frames for each body, in the same order, and notes for the user."""
+    """Return a clip of `frames` frames for each body, in the same order, and notes for the user.
+
+    `environment` has the colliders, gravity and frame rate.
+    """
     # Each group holds one family's members, by their indices in `bodies`.
     groups: list[dict[int, Any]] = [
         {index: bodies[index] for index in indices} for indices in families.group_indices(bodies)
@@ -132,7 +137,10 @@ def _simulate(simulation: SoftSimulation, frames: int) -> Floats:
 
 
 def _pin_motion(model: Discretization, frames: int) -> Floats:
-    """Return by frame how far the animation has moved the fully pinned vertex nearest to each node."""
+    """Return by frame how far the animation has moved the fully pinned vertex nearest to each node.
+
+    The result is (frames, nodes, 3) in metres, or zeros that broadcast to that if nothing is fully pinned.
+    """
     if not model.pin_correction or not len(pinned := np.flatnonzero(model.pin_correction.is_full)):
         return np.zeros((frames, 1, 3))
     body = model.jelly
@@ -159,7 +167,7 @@ def _looped(model: Discretization, positions: Floats, frames: int) -> Floats:
 
 
 def warm_up_body() -> SoftBody:
-    """Return a tetrahedron with a tiny cage, for warming up."""
+    """Return a tetrahedron with a tiny cage, whose simulation compiles or loads the kernels."""
     faces = np.array([(0, 1, 2), (0, 4, 1), (0, 2, 4), (1, 4, 2)])
     return SoftBody(
         MovingCollider(CUBE_CORNERS[None], faces, np.eye(4)[None]), settings=JellySettings(cells=2)
@@ -168,4 +176,5 @@ def warm_up_body() -> SoftBody:
 
 def warm_up_soft_bodies() -> None:
     """Load the libraries, and the kernels that every soft body needs."""
-    bake_soft_bodies([warm_up_body()], Environment(1, _WARM_UP_FPS), [], 2, SoftBakeSettings())
+    environment = Environment(first_frame=1, fps=_WARM_UP_FPS)
+    bake_soft_bodies([warm_up_body()], environment, waters=[], frames=2, settings=SoftBakeSettings())

@@ -98,7 +98,10 @@ def connected_components(first: Integers, second: Integers, count: int) -> Integ
 
 
 def _label_parts_of_cells(solid: Mask, voxels_per_cell: int) -> tuple[Integers, int]:
-    """Return a label for each voxel, by the connected part of its lattice cell, and the number of labels."""
+    """Return a label for each voxel, by the connected part of its lattice cell, and the number of labels.
+
+    A voxel that is not solid gets -1.
+    """
     # A blank layer between the cells keeps their parts apart.
     spread = np.ix_(*(np.arange(size) + np.arange(size) // voxels_per_cell for size in solid.shape))
     spaced = np.zeros([indices.max() + 1 for indices in spread], bool)
@@ -108,7 +111,10 @@ def _label_parts_of_cells(solid: Mask, voxels_per_cell: int) -> tuple[Integers, 
 
 
 def _merge_corners(voxel_cells: Integers, origins: Integers) -> Integers:
-    """Return (cells, 8) nodes. Cells whose voxels touch share the nodes at their common corners."""
+    """Return (cells, 8) nodes. Cells whose voxels touch share the nodes at their common corners.
+
+    `voxel_cells` has each voxel's cell or -1, and `origins` each cell's lowest corner in the lattice.
+    """
     count = len(origins)
     padded = np.pad(voxel_cells, 1, constant_values=-1)
     pair_keys = []

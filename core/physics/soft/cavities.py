@@ -37,12 +37,12 @@ def open_cavities(inside: Mask, is_surface: Mask, aspect: Floats) -> Mask:
         # Flipped faces can leave pockets of outside within a solid, which lead nowhere.
         if _reaches_border(clearances >= _MIN_MOUTH_WIDTH * depth, chambers == label):
             hollows[box] |= chamber
-    walls = ndimage.binary_dilation(hollows, np.ones((3, 3, 3)), 2, is_surface & inside)
+    walls = ndimage.binary_dilation(hollows, np.ones((3, 3, 3)), iterations=2, mask=is_surface & inside)
     return walls & ~ndimage.binary_dilation((chambers > 0) & ~hollows)
 
 
 def _largest_section(chamber: Mask, mouth: Mask) -> int:
-    """Return the most voxels on the front of a flood that enters by the mouth."""
+    """Return a chamber's largest cross-section in voxels, as the front of a flood fill from its mouth."""
     flooded = mouth
     fronts = [int(mouth.sum())]
     while fronts[-1]:

@@ -62,7 +62,10 @@ class Modes:
 
 
 def _principal_components(series: Floats, tolerance: float) -> Floats:
-    """Return (frames, modes) orthonormal curves in time that fit every column within `tolerance`."""
+    """Return (frames, modes) orthonormal curves in time that fit every column within `tolerance`.
+
+    `series` is (frames, coordinates).
+    """
     residual = series.astype(float)
     components = np.linalg.eigh(residual @ residual.T)[1][:, ::-1]
     kept = 0
@@ -79,8 +82,8 @@ class Bones:
 
     heads: Floats  # the root's first
     length: float  # of each bone
-    bones: Integers  # (vertices, 4)
-    weights: Floats  # (vertices, 4)
+    bones: Integers  # (vertices, 4): the bones that move each vertex
+    weights: Floats  # (vertices, 4): their skinning weights
     shifts: Floats  # (frames, bones, 3) translations, in the parent's axes
     is_keyed: Mask  # (frames, bones): the translations that need a keyframe
     turns: dict[int, Floats]  # (frames, 4) quaternions, of the bones that rotate

@@ -87,6 +87,7 @@ def _find_overlapping_cells(
     first, last = span(other.cells)
     count = 0
     centre, half_size = centre_and_half_size(patch.box)
+    # Walk the BVH from its root, node 1. A leaf of 0 means that there are no more.
     leaf = next_overlap(boxes, 1, centre, half_size)
     while leaf:
         low, high = items_of(boxes, leaf, last - first)
@@ -139,7 +140,11 @@ def _collide_probe(
     duration: float,
     contact: Contact,
 ) -> int:
-    """Fill in `contact` and return 1 if a probe may touch the surface in a cell of `other`, else return 0."""
+    """Fill in `contact` and return 1 if a probe may touch the surface in a cell of `other`, else return 0.
+
+    `is_self` says that `other` is the probe's own body, whose cells are `own_cell_size` metres wide. A probe
+    without `has_outside` is on a sheet or a spike, and so has no usable normal.
+    """
     position = load_vector(probe.position)
     shape = arrays.cell_shapes[cell]
     if is_self:
@@ -153,6 +158,7 @@ def _collide_probe(
     inset = _PROBE_INSET * probe.has_outside
     inner = add_scaled(position, load_vector(probe.normal), -inset * min(own_cell_size, other.cell_size))
     local = to_local(arrays, cell, inner)
+    # The signed distance is in cells, the nearest point is local, and the normal is in the world.
     distance, nearest, normal = nearest_surface(arrays, other, cell, local)
     distance -= inset
     if distance < -_DEEP_OVERLAP and not is_self:
@@ -176,6 +182,7 @@ def _collide_probe(
     )
     if not may_close(other, gap, normal, relative_velocity, duration):
         return 0
+    # The contact pushes the probe along the normal, and the other body's point against it.
     add_probe(contact, probe)
     add_cell_point(contact, arrays.cells[cell], nearest, -1.0)
     finish_contact(arrays, contact, other, normal, gap, ZERO, probe.friction, is_gap_exact=False)

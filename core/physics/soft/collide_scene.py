@@ -8,7 +8,8 @@ Triangles have no inside. So each probe remembers a safe position that is outsid
 segment from there tells which side of a triangle it belongs on.
 
 `triangles` is (count, 8, 3), from the broadphase. Each has three corners, the normal, the corners'
-velocities, and metadata. `surfaces` has a row of material properties for each collider.
+velocities, and metadata. `surfaces` has a row of material properties for each collider. `static` and `moving`
+are the BVHs of all the scene's triangles.
 """
 
 from ...geometry.bvh import centre_and_half_size
@@ -161,7 +162,10 @@ def find_contacts(
 
 @inline
 def _position_outside(probe: Probe, triangles: Floats, skin: float) -> Vector:
-    """Return a probe's position, projected back through the triangles between it and its safe position."""
+    """Return a probe's position, projected back through the triangles between it and its safe position.
+
+    The result keeps `skin` metres off those triangles. If they are too many, it is the safe position.
+    """
     safe = load_vector(probe.safe_position)
     position = load_vector(probe.position)
     for _ in range(_MAX_CROSSINGS):
@@ -282,6 +286,7 @@ def _collide_edges(
                     is_found = True
     if not is_found:
         return 0
+    # The signed distance is in cells, and `outward` is the body's normal in the world.
     distance, local, outward = nearest_surface(arrays, body, cell, to_local(arrays, cell, collider_point))
     if distance_outside_cell(local) > _EDGE_CONTACT_REACH:
         return 0
@@ -329,6 +334,7 @@ def set_initial_safe_positions(
     """
     for body_index in range(len(arrays.bodies)):
         body = arrays.bodies[body_index]
+        # The search is at the very start of a frame, taken to be one second long.
         nearby = _find_triangles_in(static, moving, 0.0, 1.0, body.state.box, triangles)
         for index in range(*span(body.patches)):
             viewpoint = load_row(viewpoints, arrays.patches[index].piece)

@@ -5,6 +5,8 @@ further nodes, joined by links. A piece is a connected part of the cage, or a te
 of its surface that are tested for collisions, and a patch is the probes of one cell. A pin holds a probe to
 the mesh's animation. Lattice coordinates measure the undeformed cage, in cells. Paint is a weight for each
 vertex of the mesh, such as Pin or Drag.
+
+A record is a row of a numpy structured array, and `jelly` is the body's mesh and settings.
 """
 
 from dataclasses import dataclass
@@ -136,7 +138,11 @@ class Discretization:
         return mean + (self.rest - centre) @ (gradient - gradient.T) / 2
 
     def nodes(self) -> Records:
-        """Return a `Node` record for each node."""
+        """Return a `Node` record for each node.
+
+        `fit_weight` is its weight when a rigid motion is fitted, and `righting` is the upward acceleration in
+        water that turns the body upright.
+        """
         pinned_fractions = np.zeros(len(self.rest))
         probes = self.probes[self.pins["probe"]]
         np.maximum.at(pinned_fractions, probes["nodes"], probes["weights"] * probes["is_pinned"][:, None])
@@ -201,6 +207,7 @@ class Discretization:
 
     @cached_property
     def _probe_cells(self) -> Integers:
+        """The cell that holds each of `_probe_positions`."""
         return self.rest_shape.cage.cells_of(self._probe_positions)
 
     @cached_property
@@ -277,7 +284,11 @@ class Discretization:
         return np.concatenate(links)
 
     def _tentacle_links(self, tentacle: Tentacle, nodes: Integers) -> Records:
-        """Return a tentacle's links: two to the cage, one along each segment, and one across each bend."""
+        """Return a tentacle's links: two to the cage, one along each segment, and one across each bend.
+
+        `nodes` are the indices of its nodes. A link keeps the length of a weighted sum of five nodes: here
+        either one node less another, or one node less a point that four nodes of the cage give.
+        """
         root = tentacle.nodes[0]
         behind_root = root + _ROOT_DEPTH * (root - tentacle.nodes[1])
         ties = self.rest_shape.cage.bind(np.array([root, behind_root]))
@@ -326,11 +337,15 @@ class Discretization:
         )
 
     def body(self, gravity: float) -> Records:
-        """Return the one `Body` record, without its ranges. `gravity` is a magnitude in m/s²."""
+        """Return the one `Body` record. `gravity` is a magnitude in m/s².
+
+        Its index ranges are left at zero, to be set when all the bodies' arrays are joined.
+        """
         body = self.jelly
         lattice = body.lattice
         field = self.rest_shape.cage.field
         has_several_pieces = len(self.rest_shape.piece_offsets) > 2
+        # A body that swims, or has Memory (a spring towards its rest shape), never sleeps.
         is_restless = len(self.pins) or self.rest_shape.tentacles or body.swim.pulse or body.settings.memory
         fall_speed = np.sqrt(max(gravity, _MIN_DEPENETRATION_GRAVITY) * lattice.length)
         return _records(
@@ -352,6 +367,7 @@ class Discretization:
             pulse_rate=body.swim.rate,
             max_depenetration_speed=_DEPENETRATION_SPEED * fall_speed,
             may_sleep=gravity and not is_restless,
+            # It starts wide awake, and counts as inside a collider until a search shows that it is not.
             state=_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1),
         )
 

@@ -1,4 +1,8 @@
-"""Families: meshes that are parts of one thing, such as a character's body and eyes, and move as one."""
+"""Families: meshes that are parts of one thing, such as a character's body and eyes, and move as one.
+
+A soft body is simulated, and a wobbler only trails its own animation on springs. Paint is a mesh's vertex
+weights, by the name of their group.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -47,7 +51,10 @@ def merge(members: Sequence[SoftBody]) -> SoftBody:
 
 
 def with_family_bounds(members: Sequence[Wobbler]) -> list[Wobbler]:
-    """Return the wobblers with their common bounds, so that they fade out and reach as the whole would."""
+    """Return copies of the wobblers that hold their common bounding box in the world.
+
+    A wobble's greatest offset, and its fading towards the base, are measured against that box.
+    """
     for member in members:
         with about(member.name):
             member.check()

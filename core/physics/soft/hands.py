@@ -43,7 +43,8 @@ class HandTracker:
     def update(self, arrays: SoftArrays, hands: Sequence[Hand | None], dt: float) -> tuple[Records, Records]:
         """Return the hands' spheres at the start of this frame, and the pins of their grips.
 
-        A hand keeps its index in `hands` from frame to frame, and is None while it is not tracked.
+        A hand keeps its index in `hands` from frame to frame, and is None while it is not tracked. `dt` is
+        the frame's length in seconds.
         """
         tracked = {
             index: hand for index, hand in enumerate(hands) if hand and np.isfinite(hand.position).all()
@@ -90,7 +91,10 @@ def _grab(arrays: SoftArrays, hand: Hand) -> tuple[Records, Floats]:
 def find_hand_contacts(
     arrays: SoftArrays, hands: Records, duration: float, contacts: Records, count: int
 ) -> int:
-    """Write the contacts with hand spheres after the `count` in use, and return the new count."""
+    """Write the contacts with hand spheres after the `count` in use, and return the new count.
+
+    `hands` are `HandSphere` records, and the search looks `duration` seconds ahead.
+    """
     for hand in hands:
         centre = load_vector(hand.position)
         for body in arrays.bodies:

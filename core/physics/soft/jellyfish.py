@@ -152,7 +152,10 @@ def _add_bell(builder: ModelBuilder, top_color: str, rim_color: str) -> None:
 def _add_strand(
     builder: ModelBuilder, random: np.random.Generator, strand: _Strand, part: int, angle: float, color: str
 ) -> None:
-    """Add a ribbon at `angle` about the bell's axis. Horizontal positions are complex numbers, x + iy."""
+    """Add a ribbon at `angle` about the bell's axis. Horizontal positions are complex numbers, x + iy.
+
+    Its vertices are labelled with the number `part`, and `color` is sRGB in hexadecimal.
+    """
     along = np.linspace(0, 1, strand.rows)[:, None]
     length = random.uniform(*strand.lengths)
     sway_angles = random.uniform(*_SWAY_ANGLES) * along + random.uniform(0, _MAX_PHASE)
@@ -162,4 +165,4 @@ def _add_strand(
     frills = strand.frill * np.abs(offsets) * (-1) ** np.arange(strand.rows)[:, None]
     xy = centre_line + (offsets + 1j * frills) * np.exp(1j * (angle + np.pi / 2 + _TWIST * along))
     heights = np.broadcast_to(strand.root_height - length * along, xy.shape)
-    builder.grid(np.stack([xy.real, xy.imag, heights], axis=2), color, part)
+    builder.grid(np.stack([xy.real, xy.imag, heights], axis=2), color, bones=part)

@@ -70,6 +70,7 @@ class Lattice:
         # Taken without signs, this volume is not upset by holes or flipped faces.
         centre = areas @ (a + b + c) / (3 * areas.sum())
         volume = np.abs(((a - centre) * normals).sum(axis=1)).sum() / 3
+        # Six volumes over the area is the side of a cube, and the diameter of a sphere.
         thickness = min(6 * volume / areas.sum(), _MAX_THICKNESS * extent.min())
         aligned_area = np.abs(normals @ axes).max(axis=1).sum()
         is_box = aligned_area > _BOX_ALIGNED_AREA * areas.sum() and volume > _BOX_FILL * extent.prod()

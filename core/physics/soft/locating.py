@@ -76,6 +76,7 @@ def update_geometry(arrays: SoftArrays, duration: float) -> int:
             squared_size = dot(modes[1], modes[1]) + dot(modes[2], modes[2]) + dot(modes[4], modes[4])
             if not squared_size < (4 * _MAX_STRETCH * body.cell_size) ** 2:
                 torn = body_index
+        # The body's BVH is updated in place from its cells' new boxes.
         refit(arrays.bvh_boxes[body.bvh_boxes[0] : body.bvh_boxes[1]], arrays.cell_boxes[first:last])
 
         body_box = empty_box()
@@ -179,7 +180,10 @@ def signed_distance_at(arrays: SoftArrays, body: Body, lattice_position: Vector)
 
 @inline
 def _bilinear(values: Floats, index: int, stride: int, y: float, z: float) -> Vector:
-    """Return the value in the square of samples that starts at `index`, and its slopes along y and z."""
+    """Return the value in the square of samples that starts at `index`, and its slopes along y and z.
+
+    `values` is a flattened grid, in which a step along z is 1 and a step along y is `stride`.
+    """
     low_slope = values[index + 1] - values[index]
     high_slope = values[index + stride + 1] - values[index + stride]
     low = values[index] + z * low_slope

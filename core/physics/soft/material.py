@@ -46,6 +46,7 @@ class Material:
         load_size = min(max(size, largest_length), _MAX_LOAD_SIZE * size)
         automatic = _AUTO_STIFFNESS * density * _STANDARD_GRAVITY * load_size
         requested = 1000 * settings.stiffness or automatic  # Pa; the setting is in kPa
+        # A material that would need substeps faster than MAX_SUBSTEP_RATE is softened.
         wave_speed = min(sqrt(requested / density), _COURANT_NUMBER * shortest_edge * MAX_SUBSTEP_RATE / 2)
         lowest_frequency = wave_speed / size  # rad/s
         undamped_dt = _COURANT_NUMBER * shortest_edge / wave_speed

@@ -211,7 +211,11 @@ def _set_rest_metric(cell: Cell, metric: Triple) -> None:
 
 @inline
 def contract(cell: Cell, shape: CellShape, axis: Vector, fraction: float) -> None:
-    """Narrow a cell's rest shape about an axis by `fraction`, and lengthen it so as to keep its volume."""
+    """Narrow a cell's rest shape about an axis by `fraction`, and lengthen it so as to keep its volume.
+
+    `axis` is a unit vector in the cell's own axes. `shape` keeps the uncontracted metric, and `cell` is
+    changed.
+    """
     across = (1 - fraction) ** 2  # These two scale the metric, so they are squares of the stretches.
     lengthwise = (1 - fraction) ** -4
     pole = (
@@ -231,7 +235,10 @@ def contract(cell: Cell, shape: CellShape, axis: Vector, fraction: float) -> Non
 def yield_plastically(
     positions: Floats, cell: Cell, shape: CellShape, yield_strain: float, keeps_volume: bool
 ) -> None:
-    """Move a cell's rest shape towards its current shape, by the part of its Green strain past the yield."""
+    """Move a cell's rest shape towards its current shape, by the part of its Green strain past the yield.
+
+    Both `cell` and `shape` are changed. Without `keeps_volume`, the cell may also be compacted.
+    """
     modes = modes_of(positions, cell)
     x, y, z = modes[1], modes[2], modes[4]
     xy, xz, yz = dot(x, y), dot(x, z), dot(y, z)

@@ -1,7 +1,8 @@
 """Concatenating the arrays of all the bodies in a simulation, with their indices offset to match.
 
 The kernels step all the bodies at once, so each kind of record is kept in one array. A body's own record
-holds its range in each of them.
+holds its range in each of them. A `model` is one body's finite elements, and a pin holds a point of its
+surface to its animation.
 """
 
 from collections.abc import Sequence
@@ -29,7 +30,10 @@ _BODY_RANGES = "nodes", "cells", "patches", "pieces", "bvh_boxes"
 
 
 def pack(models: Sequence[Discretization], fps: float, gravity: Floats) -> tuple[SoftArrays, Records]:
-    """Return the arrays of all the bodies, and their pins. Copies of a mesh share one distance field."""
+    """Return the arrays of all the bodies, and their pins. Copies of a mesh share one distance field.
+
+    `gravity` is a vector in m/s². `fps` turns a mesh's motion into its first frame into velocities.
+    """
     parts: dict[str, list[Any]] = {name: [] for name in (*SoftArrays._fields, "pins")}
     offsets = dict.fromkeys(parts, 0)
     first_voxels: dict[int, int] = {}  # by the id of a rest shape

@@ -52,9 +52,10 @@ class SurfaceProbes:
         pinned: Integers,
         added: Floats,
     ) -> Self:
-        """Return probes chosen among the vertices, the samples, and the positions that subdividing `added`.
+        """Return probes chosen among the vertices, the samples on the faces, and the points `added`.
 
-        Each of the `pinned` vertices gets one close by.
+        `added` are the vertices that subdividing will make. Each of the `pinned` vertices gets a probe close
+        by. `field` is the solid's signed distance, by which points deep inside it are dropped.
         """
         used = np.flatnonzero(np.bincount(faces.ravel()))
         beside = KDTree(samples.positions).query(added)[1] if len(added) else np.empty(0, int)
@@ -100,7 +101,12 @@ def _choose(
     is_pinned: Mask,
     aspect: Floats,
 ) -> Integers:
-    """Return the indices of the candidate points that become probes."""
+    """Return the indices of the candidate points that become probes.
+
+    Each coarse bin gives one, and so does each fine bin that is curved or pinned. Then come all the vertices
+    of a coarse mesh, or those of a dense one that stand out. `gradients` are those of the signed distance,
+    and `aspect` is a cell's edges over its size.
+    """
     coarse, _ = _outermost_in_bins(positions, area_normals, is_vertex, _COARSE_BINS)
     fine, is_curved = _outermost_in_bins(positions, area_normals, is_vertex, _FINE_BINS)
     pins = _most_central_in_bins(positions, is_pinned & is_vertex, _FINE_BINS)
@@ -145,7 +151,10 @@ def _most_central_in_bins(positions: Floats, is_candidate: Mask, bins_per_cell: 
 
 
 def _with_protruding(positions: Floats, gradients: Floats, vertices: Integers, chosen: Integers) -> Integers:
-    """Return `chosen` and the vertices that stand out beyond them, which would sink into a floor."""
+    """Return `chosen` and the vertices that stand out beyond them, which would sink into a floor.
+
+    `vertices` and `chosen` are indices into `positions`, and `gradients` point out of the surface.
+    """
     vertices = vertices[np.unique(bin_keys(positions[vertices], _PROTRUSION_BINS), return_index=True)[1]]
     for _ in range(_PROTRUSION_PASSES):
         near = KDTree(positions[chosen]).query(positions[vertices], [1, 2, 3, 4])[1] % len(chosen)

@@ -62,8 +62,12 @@ class RestShape:
 
 
 def _bind_tentacles(skin: Binding, tentacles: list[Tentacle], first_node: int) -> None:
-    """Bind each vertex of a tentacle to the two nodes that it lies between, instead of to the cage."""
+    """Bind each vertex of a tentacle to the two nodes that it lies between, instead of to the cage.
+
+    `skin` is changed in place. `first_node` is the index of the first tentacle's first node.
+    """
     for tentacle in tentacles:
+        # A vertex's parameter is its distance from the root, counted in links between nodes.
         link = np.minimum(tentacle.parameters.astype(int), len(tentacle.nodes) - 2)
         fraction = (tentacle.parameters - link)[:, None]
         skin.nodes[tentacle.vertices] = first_node + link[:, None] + (0, 1, 0, 0)

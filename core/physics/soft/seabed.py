@@ -143,7 +143,10 @@ def _mesh_of(builder: ModelBuilder) -> ColoredMesh:
 
 
 def _noise(positions: Floats, scale: float, seed: int) -> Floats:
-    """Return smooth noise from about -1 to 1, as a sum of random sine waves."""
+    """Return smooth noise from about -1 to 1, as a sum of random sine waves.
+
+    `positions` is (..., 2) or (..., 3), and features are about `scale` in size.
+    """
     random = np.random.default_rng(seed)
     angles = positions @ random.normal(size=(positions.shape[-1], _NOISE_WAVES)) / scale
     return np.sin(angles + random.uniform(0, _MAX_PHASE, _NOISE_WAVES)).sum(-1) / 4

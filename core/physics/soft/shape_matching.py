@@ -6,7 +6,10 @@ from ...runtime.arrays import Floats
 
 
 def fit_rigid_motion(rest: Floats, positions: Floats, masses: Floats) -> tuple[Floats, Floats]:
-    """Return the rotation matrices and translations that best take `rest` to (..., nodes, 3) positions."""
+    """Return the rotation matrices and translations that best take `rest` to (..., nodes, 3) positions.
+
+    This is Kabsch's method, weighted by `masses`. The results are (..., 3, 3) and (..., 3).
+    """
     weights = masses / masses.sum()
     rest_centre = weights @ rest
     centres = weights @ positions

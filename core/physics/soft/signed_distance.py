@@ -143,7 +143,10 @@ def _signed_distances(inside: Mask, to_faces: Floats, aspect: Floats) -> Floats:
 
 
 def _enclosed_voxels(vertices: Floats, faces: Integers, shape: tuple[int, ...]) -> Mask:
-    """Return the voxels where most of six rays have a non-zero winding number (Nooruddin and Turk 2003)."""
+    """Return the voxels where most of six rays have a non-zero winding number (Nooruddin and Turk 2003).
+
+    `vertices` are in voxel coordinates, in a grid of this `shape`.
+    """
     votes = np.zeros(shape, np.int8)
     for axis in range(3):
         order = [(axis + 1) % 3, (axis + 2) % 3, axis]
@@ -175,7 +178,10 @@ def _count_crossings(vertices: Floats, faces: Integers, crossings: Integers) -> 
 
 @kernel
 def _measure_distances(vertices: Floats, faces: Integers, aspect: Floats, distances: Floats) -> None:
-    """Lower `distances` to that of the nearest face, for the voxels in a narrow band around the faces."""
+    """Lower `distances` to that of the nearest face, for the voxels in a narrow band around the faces.
+
+    `vertices` are voxel coordinates times `aspect`, so that distances are the same in every direction.
+    """
     for face in range(len(faces)):
         a = load_row(vertices, faces[face, 0])
         b = load_row(vertices, faces[face, 1])

@@ -39,7 +39,7 @@ _ROUNDING = 1e-6  # It keeps `ceil` from rounding a whole number up.
 
 
 class SoftSimulation:
-    """Soft bodies among colliders and water. `arrays` holds the arrays of their current state."""
+    """Soft bodies among colliders and water. `arrays` holds their current state."""
 
     def __init__(
         self,
@@ -78,6 +78,8 @@ class SoftSimulation:
         self._safe_positions = self.arrays.probes["safe_position"].copy()
         self._node_scratch = np.empty((2, *self.arrays.positions.shape))
 
+        # With a duration of 0, these only fill in the bodies' centres, cell frames, probes and bounding
+        # boxes.
         stepping.damp_and_pulse(self.arrays, 0.0, 0.0)
         locating.update_geometry(self.arrays, 0.0)
         up = normalized(1e-9 * Z - gravity)  # Z, if there is no gravity
@@ -133,6 +135,7 @@ class SoftSimulation:
             x, y, z = map(float, self._environment.gravity)
             water.apply_forces(arrays, pools, self._wakes.puffs, (x, y, z), duration, time)
         self._match_shapes(duration)
+        # This refreshes the probes and bounding boxes. It and `damp_and_pulse` return a failed body, or -1.
         if (torn := locating.update_geometry(arrays, duration)) >= 0:
             self._raise_torn(torn)
         sleeping.wake_disturbed(arrays, self._colliders.moving, spheres, duration)
@@ -144,7 +147,11 @@ class SoftSimulation:
             self._raise_torn(diverged)
 
     def _find_contacts(self, frame_fraction: float, duration: float, spheres: Records) -> int:
-        """Return the number of contacts. Those with the scene are solved last, so that they prevail."""
+        """Write the contacts to `self._contacts`, and return their number, which may exceed its length.
+
+        Those with the scene come last, so that they prevail in the solver. Each probe's next safe position is
+        written to `self._safe_positions`.
+        """
         count = collide_bodies.find_contacts(self.arrays, duration, self._candidate_cells, self._contacts)
         if len(spheres):
             count = find_hand_contacts(self.arrays, spheres, duration, self._contacts, count)
@@ -177,7 +184,7 @@ class SoftSimulation:
         return self._pins
 
     def _emit_wakes(self, spheres: Records) -> None:
-        """Add this frame's wakes of the moving colliders and the hands to the water."""
+        """Add the trails of moving water that the colliders and the hands leave in this frame."""
         fps = self._environment.fps
         time = self.frame / fps
         for index, collider in enumerate(self._environment.moving_colliders):
@@ -189,7 +196,7 @@ class SoftSimulation:
         self._wakes.emit(source, spheres["position"], spheres["velocity"], _HAND_WAKE_RADIUS, time)
 
     def _match_shapes(self, duration: float) -> None:
-        """Pull the bodies that have Memory towards their whole rest shape.
+        """Change the velocities of bodies with a Memory setting, to pull them towards their rest shape.
 
         A compact elastic body that has been crushed is pulled too, or it could stay folded.
         """

@@ -76,6 +76,7 @@ class LiveSkins:
     """Deforms the skins of all the bodies of a live simulation in one kernel call."""
 
     def __init__(self, models: Sequence[Discretization], node_ranges: Integers) -> None:
+        """Join the bodies' skins. `node_ranges` has each one's start and stop in the array of all nodes."""
         self._models = models
         self._node_ranges = node_ranges
         self._node_rest = np.vstack([model.rest for model in models])
@@ -139,7 +140,11 @@ def _transform_each(matrices: Floats, positions: Floats, transformed: Floats) ->
 
 @kernel
 def _parallel_transport(rest: Floats, positions: Floats, offsets: Integers, rotations: Floats) -> None:
-    """Give each tentacle node the rotation of the one before, plus the least that aligns its tangent."""
+    """Give each tentacle node the rotation of the one before, plus the least that aligns its tangent.
+
+    `offsets` has each tentacle's first node, and then the end of the last. `rotations` is (frames, nodes, 4),
+    comes filled with the body's own rotation, and is changed in place.
+    """
     for frame in range(len(positions)):
         current = positions[frame]
         for tentacle in range(len(offsets) - 1):
@@ -169,7 +174,10 @@ def _blend_skin(
     rotations: Floats,
     deformed: Floats,
 ) -> None:
-    """Write the skinned vertices to `deformed`. `rotations` may have no nodes, if none of them rotates."""
+    """Write the skinned vertices to `deformed`. `rotations` may have no nodes, if none of them rotates.
+
+    `nodes` and `weights` are (vertices, 4). `positions` and `rotations` are the nodes', by frame.
+    """
     for frame in range(len(positions)):
         for vertex in range(len(skin_rest)):
             total = ZERO

@@ -1,7 +1,8 @@
 """Putting islands of bodies to sleep once they have all but stopped. Friction alone would let them creep.
 
 An island is a group of bodies that a chain of overlapping bounding boxes connects. A body that is asleep is
-not simulated.
+not simulated. A body's activity is a running mean of its nodes' speed, in units of the speed below which it
+may sleep.
 """
 
 from math import sqrt
@@ -14,7 +15,6 @@ from ..collision.broadphase import MovingTriangles
 from .hands import may_reach_box
 from .state import Body, SoftArrays, span
 
-# A body's activity is a running mean of its nodes' speed, over its sleep speed.
 MAX_ACTIVITY = 20.0  # also that of a body that has just been disturbed
 _MAX_ACTIVITY_IN_CALM_ISLAND = 3
 _SLEEP_SPEED = 0.008  # times sqrt(gravity * length)
@@ -27,6 +27,7 @@ def wake_disturbed(arrays: SoftArrays, moving: MovingTriangles, hands: Records, 
     bodies = arrays.bodies
     for body in bodies:
         centre, half_size = centre_and_half_size(body.state.box)
+        # This searches the moving colliders' BVH from its root, node 1, and gets 0 if nothing overlaps.
         is_disturbed = len(moving.shapes) > 0 and next_overlap(moving.boxes, 1, centre, half_size) > 0
         for hand in hands:
             is_disturbed |= may_reach_box(body.state.box, hand, duration)

@@ -86,7 +86,8 @@ def _integrate(arrays: SoftArrays, body: Body, previous: Floats, predicted: Floa
     """Move a body's nodes by their velocities and by its cells' elasticity. `previous` gets their start.
 
     Kelvin-Voigt damping costs nothing extra: the cells are solved where the nodes will be `viscosity` seconds
-    after the substep, leaving out rigid rotation, and the correction is then scaled back.
+    after the substep, leaving out rigid rotation, and the correction is then scaled back. `predicted` is
+    scratch space for those positions.
     """
     positions = arrays.positions
     velocities = arrays.velocities
@@ -153,7 +154,11 @@ def _solve_contact(positions: Floats, inverse_masses: Floats, contact: Contact, 
 def _solve_pin(
     arrays: SoftArrays, pin: Pin, previous: Floats, dt: float, fraction: float, fraction_per_substep: float
 ) -> None:
-    """Pull a probe to its target, which is `fraction` of the way along its path, rigidly or by a spring."""
+    """Pull a probe to its target, which is `fraction` of the way along its path, rigidly or by a spring.
+
+    The target moves by `fraction_per_substep` of its path in each substep. `previous` has the nodes'
+    positions at the start of this one.
+    """
     probe = arrays.probes[pin.probe]
     start, end = load_vector(pin.start), load_vector(pin.end)
     position = interpolate(arrays.positions, probe, 4)
@@ -189,13 +194,17 @@ def damp_and_pulse(arrays: SoftArrays, duration: float, time: float) -> int:
             shape = arrays.cell_shapes[index]
             if shape.pulse:
                 axis = load_vector(body.swim_axis)
+                # A swimmer's cells narrow about its axis, by a fraction that rises and falls in each pulse.
                 contract(cell, shape, axis, shape.pulse * contraction_at(body.pulse_rate * time))
     return -1
 
 
 @inline
 def _damp_deformation(arrays: SoftArrays, piece: Piece, kept_fraction: float) -> None:
-    """Fit a rigid motion to a piece and damp only what differs from it, so that throws and spins last."""
+    """Fit a rigid motion to a piece and damp only what differs from it, so that throws and spins last.
+
+    `kept_fraction` of that difference is left. The piece's `centre` and `angular_velocity` are updated too.
+    """
     positions = arrays.positions
     velocities = arrays.velocities
     total_weight = 0.0

@@ -58,7 +58,11 @@ def clip_of(
 
 
 def _held_at_end(positions: Floats, matrices: Floats, later_matrices: Floats) -> tuple[Floats, Floats]:
-    """Return both series extended, so that a body stays where it ended while its object goes on moving."""
+    """Return both series extended, so that a body stays where it ended while its object goes on moving.
+
+    `positions` are the nodes' by frame. `matrices` are the object's during the bake, and `later_matrices`
+    after it.
+    """
     is_moving = np.diff([matrices[-1], *later_matrices], axis=0).any(axis=(1, 2))
     if not is_moving.any():
         return positions, matrices
@@ -77,7 +81,10 @@ def _tolerance(model: Discretization) -> float:
 
 
 def _as_bones(model: Discretization, positions: Floats, vertices: Integers) -> Bones:
-    """Return a clip with a bone for each node that the given vertices of the skin are bound to."""
+    """Return a clip with a bone for each node that the given vertices of the skin are bound to.
+
+    Bone 0 is the root. It has the body's rigid motion, and the other bones have what is left.
+    """
     nodes = model.rest_shape.skin.nodes[vertices]
     weights = model.rest_shape.skin.weights[vertices]
     used_nodes, inverse = np.unique(nodes, return_inverse=True)
@@ -97,7 +104,7 @@ def _as_bones(model: Discretization, positions: Floats, vertices: Integers) -> B
     node_offsets = ((positions - translations[:, None]) @ root_rotations - model.rest)[:, used_nodes]
     offsets = np.concatenate([root_offsets[:, None], node_offsets], axis=1, dtype=np.float32)
     is_keyed = np.zeros(offsets.shape[1::-1], bool)  # (bones, frames)
-    keys = douglas_peucker(offsets.swapaxes(0, 1).reshape(-1, 3), _tolerance(model), len(is_keyed))
+    keys = douglas_peucker(offsets.swapaxes(0, 1).reshape(-1, 3), _tolerance(model), channels=len(is_keyed))
     is_keyed.flat[keys] = True
 
     quaternions = {0: root_quaternions}
@@ -106,4 +113,12 @@ def _as_bones(model: Discretization, positions: Floats, vertices: Integers) -> B
             relative = root_rotations.swapaxes(1, 2) @ to_matrices(node_quaternions[:, node])
             quaternions[bone] = to_quaternions(relative)
     heads = np.vstack([centre, model.rest[used_nodes]])
-    return Bones(heads, model.jelly.lattice.cell_size / 2, bones, weights, offsets, is_keyed.T, quaternions)
+    return Bones(
+        heads=heads,
+        length=model.jelly.lattice.cell_size / 2,
+        bones=bones,
+        weights=weights,
+        shifts=offsets,
+        is_keyed=is_keyed.T,
+        turns=quaternions,
+    )

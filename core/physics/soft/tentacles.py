@@ -70,7 +70,8 @@ def find_tentacles(
 def _distances_from_root(positions: Floats, edges: Integers, to_solid: Floats, is_solid: Mask) -> Floats:
     """Return each vertex's distance along a tentacle's edges from where it joins the solid.
 
-    A tentacle that is not joined to the solid has its root at the end that is nearer to it.
+    A tentacle that is not joined to the solid has its root at the end that is nearer to it. `to_solid` is
+    each vertex's straight distance from the solid.
     """
     lengths = np.linalg.norm(positions[edges[:, 0]] - positions[edges[:, 1]], axis=1)
     graph = coo_array((lengths + 1e-12, tuple(edges.T.astype(np.int32))), (len(positions),) * 2).tocsr()

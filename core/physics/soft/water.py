@@ -2,7 +2,8 @@
 
 A body is simulated as a cage of hexahedral cells, whose corners are its nodes. A piece is a connected part of
 a cage, or a tentacle. Probes are points on its surface, each with a normal and an area, and a patch is the
-probes of one cell. A box's six sides are numbered -X, +X, -Y, +Y, -Z and +Z.
+probes of one cell. A box's six sides are numbered -X, +X, -Y, +Y, -Z and +Z. A pool is a box of water at one
+frame, and a puff is a blob of moving water in a wake.
 """
 
 from collections.abc import Sequence
@@ -150,7 +151,10 @@ class Wakes:
         self._last_positions: dict[object, Floats] = {}
 
     def emit(self, source: object, positions: Floats, velocities: Floats, radius: float, time: float) -> None:
-        """Add a puff at each of a source's points that has moved far enough since its last one."""
+        """Add a puff at each of a source's points that has moved far enough since its last one.
+
+        `source` is any key that names the moving thing from frame to frame. Its first call adds no puffs.
+        """
         last = self._last_positions.setdefault(source, positions.copy())
         is_due = np.linalg.norm(positions - last, axis=1) > radius / _PUFFS_PER_RADIUS
         if is_due.any():
@@ -270,7 +274,10 @@ def apply_forces(
 
 @inline
 def contraction_at(phase: float) -> float:
-    """Return how far a swimmer has contracted: quickly from 0 to 1 and slowly back, in each whole phase."""
+    """Return how far a swimmer has contracted, after `phase` pulses.
+
+    In each pulse it goes quickly from 0 to 1, and slowly back.
+    """
     contracting = ramp(phase % 1, 0.0, _CONTRACTION_PHASE)
     relaxing = ramp(phase % 1, 1.0, _CONTRACTION_PHASE)
     return smoothstep(min(contracting, relaxing))
@@ -278,7 +285,10 @@ def contraction_at(phase: float) -> float:
 
 @inline
 def _thrust(arrays: SoftArrays, body: Body, duration: float, time: float) -> Vector:
-    """Return the acceleration from the water that a body squeezes out, by its flow squared (Daniel 1983)."""
+    """Return a swimmer's acceleration in m/s², from the jet of water that its contraction squeezes out.
+
+    It grows as the square of the jet's flow (Daniel 1983).
+    """
     change = contraction_at(body.pulse_rate * (time + duration)) - contraction_at(body.pulse_rate * time)
     rate = max(change, 0.0) / duration
     mean_pulse = ZERO  # along the body's axis

@@ -1,4 +1,7 @@
-"""Wobble: a damped spring from each vertex to its animated position (Srikanth and Cheng, Jelly Physics)."""
+"""Wobble: a damped spring from each vertex to its animated position (Srikanth and Cheng, Jelly Physics).
+
+A wobbler is the animated mesh with its settings. Its reach is the furthest that a vertex may stray.
+"""
 
 from math import ceil, cos, exp, pi, sqrt
 
@@ -47,7 +50,11 @@ def _integrate_springs(
     carried: float,
     offsets: Floats,
 ) -> None:
-    """Fill in `offsets`. Velocities are per substep, and damped towards `carried` times the target's."""
+    """Fill in `offsets`. Velocities are per substep, and damped towards `carried` times the target's.
+
+    `targets` and `offsets` are (frames, coordinates), and `velocities` is changed in place. In each substep,
+    `stiffness` times the stretch is added to a velocity, and the fraction `decay` of it is kept.
+    """
     for frame in range(1, len(targets)):
         start = targets[frame - 1]
         end = targets[frame]
@@ -74,6 +81,7 @@ def bake(wobbler: Wobbler, frames: int, overrun: int, fps: float) -> Modes:
     bounds = positions if wobbler.family_bounds is None else wobbler.family_bounds
     size = np.ptp(bounds, axis=0).max() + 1e-30
     reach = settings.reach * size + 1e-30
+    # Each vertex's offset is scaled by this, which is 0 where it is pinned or at the held base.
     freedom = 1 - wobbler.weights_of("Pin")
     if settings.hold_base and "Pin" not in wobbler.paint:
         freedom = 1 - (bounds[:, 2].max() - positions[:, 2]) / max(np.ptp(bounds[:, 2]), _MIN_HEIGHT * size)
@@ -88,6 +96,7 @@ def bake(wobbler: Wobbler, frames: int, overrun: int, fps: float) -> Modes:
         lengths = np.linalg.norm(world, axis=2, keepdims=True) / reach + 1e-9
         limited = world * np.tanh(lengths) / lengths  # No offset is longer than the reach.
         local = limited * freedom[batch, None] @ to_local[:frames]
+        # If its modifiers and shape keys are applied, the new keys have to play its own animation too.
         if wobbler.is_applied:
             return local + mesh.vertices[:frames, batch] - mesh.vertices[0, batch]
         if wobbler.jacobians is None:
