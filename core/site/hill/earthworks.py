@@ -2,6 +2,10 @@
 
 Coordinates are in metres, in the hill's frame: the origin is the edge of the take-off table, +X is downhill.
 The in-run is the ramp above that edge, and the landing slope is all that is below it, to the outrun's end.
+
+A `Profile` is the hill's centre line: `x`, `height` and `half_width` describe the landing slope, `U` is the X
+and Z at which it levels out, and `inrun` has rows of X and Z from the edge upwards. Its certificate holds the
+hill's dimensions.
 """
 
 from collections.abc import Callable
@@ -60,6 +64,7 @@ class HeightGrid:
         return (1 - u) * near_row + u * far_row
 
     def _cell_and_fraction(self, coordinates: Any, axis: int) -> tuple[Any, Any]:
+        """Return the index of the cell that each coordinate is in along this axis, and how far across it."""
         last = self.heights.shape[axis] - _INSIDE_LAST_NODE
         cells, fractions = np.divmod(np.clip((coordinates - self.corner[axis]) / self.cell_size, 0, last), 1)
         return cells.astype(int), fractions
@@ -131,6 +136,7 @@ def _undulation(x: Any, y: Any, scale: int) -> Any:
 def hillside_grids(profile: Profile, ground: GroundFunction) -> list[Floats]:
     """Return four (rows, columns, 3) grids round the landing slope: left, right, behind and beyond."""
     offsets = np.append(0, np.cumsum(_FIRST_CELL_SIZE * _CELL_GROWTH ** np.arange(_CELL_COUNT)))
+    # These are the X of the landing slope's own rows, so that the meshes share their border's vertices.
     rows = landing_rows(profile)
     behind = -offsets[::-1]
     beyond = rows[-1] + offsets

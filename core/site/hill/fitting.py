@@ -7,6 +7,8 @@ edge, and Y to the left.
 The figures have the symbols of the FIS norm. The in-run is e1 long, with its gates over es of that. It has a
 straight at gamma degrees, a curve of radius r1, and a table t long at alpha degrees. w is the length of a
 jump to the construction point K, and HS is the hill size. The slope levels out at the point U.
+`transition` is the kind of curve, CIRCLE or CUBIC. Points are (n, 3). A grid is (rows, columns, 3), with rows
+along X. `rough` is the certificate of the hill that the user began with.
 """
 
 from dataclasses import asdict, dataclass, replace
@@ -106,7 +108,7 @@ def _fit_from_table(origin: Floats, points: Floats, rough: Certificate) -> Fit:
     """Return the hill whose table's edge is near `origin`, or raise a `RidgeliftError` if there is none."""
     with progress.stage("Finding the heading", _TABLE_FOUND, _HEADING_FOUND):
         heading = locating.find_heading(points - origin)
-        edge, _ = locating.measure_edge(into_frame(points, origin, heading))
+        edge, _ = locating.measure_edge(into_frame(points, origin, heading))  # the middle of the edge
         origin = out_of_frame(edge, origin, heading)
     with progress.stage("Fitting the profile", _HEADING_FOUND, _PROFILE_FITTED):
         corridor = into_frame(points, origin, heading)
@@ -124,6 +126,7 @@ def _fit_from_table(origin: Floats, points: Floats, rough: Certificate) -> Fit:
     heading += correction
     origin = out_of_frame(edge, origin, heading)
 
+    # The rest compares the scan with the fitted hill.
     surfaces = inrun_grid(profile, tracks=False)[::2], landing_grid(profile)
     grids = [_at_scanned_heights(grid, corridor, profile) for grid in surfaces]
     centre_line = centre_line[centre_line[:, 0] < profile.x[-1]]
@@ -145,8 +148,9 @@ def _fit_profile(points: Floats, rough: Certificate) -> tuple[dict[str, Any], Fl
     centre_line = _centre_line(points)
     _check_level_across(points, centre_line)
     landing = fit_landing(centre_line, rough, inrun["transition"])
+    # A scan shows no gates, so they come from the rough hill, or else from a generic one of the fitted size.
     typical = rough if landing.w == rough.w else nearest_design(landing.HS)
-    curve, _, _ = inrun_curve(typical)
+    curve, _, _ = inrun_curve(typical)  # X and Z, from the curve's top down to the table
     stops_in_curve = scanned_length < np.linalg.norm(curve[0])
     if stops_in_curve and typical is not rough:  # The straight's slope came from a hill of another size.
         inrun, scanned_length = _fit_inrun(points, typical)
@@ -193,7 +197,7 @@ def _heading_error(points: Floats) -> float:
     """
     x, y, z = _bare_slope(points).T
     centre_line = _binned_medians(x, z, _BIN_WIDTH)
-    slope = smooth_slope(centre_line)
+    slope = smooth_slope(centre_line)  # sampled at each metre; `steepest` is an index
     is_upper = x < _HEADING_REACH * slope.x[slope.steepest]
     rise_per_radian = (-y * np.interp(x, slope.x, slope.gradients))[is_upper]
     rises = (z - np.interp(x, *centre_line.T))[is_upper]
@@ -212,7 +216,10 @@ def _check_level_across(points: Floats, centre_line: Floats) -> None:
 
 
 def _follow_inrun(x: Floats, z: Floats) -> Mask:
-    """Return which points are on the in-run, by extending its tangent up from the table a metre at a time."""
+    """Return which points are on the in-run, by extending its tangent up from the table a metre at a time.
+
+    A `RidgeliftError` is raised if too little of it is found.
+    """
     tip = np.zeros(2)  # X and Z of the highest part that has been found
     gradient = np.tan(np.radians(_TABLE_SLOPE))
     is_inrun = np.zeros(len(x), bool)
@@ -243,7 +250,7 @@ def _fit_inrun(points: Floats, typical: Certificate) -> tuple[dict[str, Any], fl
 
     def errors(figures: Any) -> Floats:
         """Return the height of an in-run with these figures above each point."""
-        curve, _, _ = inrun_curve(figures)
+        curve, _, _ = inrun_curve(figures)  # X and Z, from the curve's top down to the table
         top = curve[0] + _STRAIGHT_LENGTH * np.array([-1, np.tan(np.radians(figures.gamma))])
         return np.interp(x, *np.vstack([top, curve, (0, 0)]).T) - z
 
@@ -252,6 +259,7 @@ def _fit_inrun(points: Floats, typical: Certificate) -> tuple[dict[str, Any], fl
         z_score = (figures.gamma - typical.gamma) / _GAMMA_DEVIATION
         return np.append(errors(figures), np.full(_PRIOR_WEIGHT, SCAN_NOISE * z_score))
 
+    # Each fit varies only the four named figures, and returns its cost and a namespace of all of them.
     fits = [
         fit_figures(errors_with_prior, asdict(typical) | {"transition": kind}, ["t", "alpha", "gamma", "r1"])
         for kind in ("CIRCLE", "CUBIC")

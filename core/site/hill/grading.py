@@ -2,6 +2,9 @@
 
 Works may have a surface that replaces the ground, and have banks that slope from its edge to the natural
 ground. Positions are in the world, in metres.
+
+A ski hill has an in-run, the ramp down to its take-off table, and a landing slope below that. A `HeightGrid`
+has its first node at `corner`, and its `heights` are indexed by X, then Y.
 """
 
 from collections.abc import Callable, Sequence
@@ -78,6 +81,7 @@ class HillWorks:
         to_inrun = np.hypot(x - np.clip(x, self.profile.inrun[-1, 0], 0), y)
 
         def grade(z: Floats) -> Floats:
+            """Return the new world heights of the points, given their present ones."""
             level = self.origin[2]
             return graded_heights(self.profile, x, y, z - level, self.shapes_landing) + level
 

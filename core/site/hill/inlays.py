@@ -18,10 +18,10 @@ _BATCH_SIZE = 20_000  # points
 
 @dataclass(frozen=True)
 class Inlay:
-    """One such surface, as `Works` that a terrain is cut and filled for."""
+    """One such surface. It implements `grading.Works`: something that a terrain is cut and filled to meet."""
 
     edge: Floats  # (n, 3): a closed polyline, anticlockwise, in world metres
-    cell: ClassVar[float] = 4.0
+    cell: ClassVar[float] = 4.0  # metres between the vertices of its banks
 
     @classmethod
     def all_of(cls, vertices: Floats, triangles: Integers) -> list[Self]:
@@ -53,7 +53,11 @@ class Inlay:
         return self.edge
 
     def banks(self, points: Floats) -> Banks:
-        """Return the cut and fill at these points, towards the height of the nearest part of the edge."""
+        """Return the cut and fill at these points, towards the height of the nearest part of the edge.
+
+        The result has a function from the points' heights to their new ones, and their horizontal distances
+        to the surface and to the works, which for an inlay are the same.
+        """
         low, high = self.bounds()
         is_near = ((low < points[:, :2]) & (points[:, :2] < high)).all(axis=1)
         distances = np.full(len(points), FAR)
@@ -62,7 +66,11 @@ class Inlay:
         distances = np.maximum(distances, 0)
         # The banks steepen without limit towards their reach, so that they always end within it.
         stretched = distances / np.maximum(1 - (distances / _REACH) ** 2, _MIN_BANK_STRETCH)
-        return Banks(lambda z: cut_and_fill(z, levels, stretched), distances, distances)
+        return Banks(
+            grade=lambda z: cut_and_fill(z, levels, stretched),
+            distance_to_surface=distances,
+            distance_to_works=distances,
+        )
 
 
 def signed_distances(edge: Floats, points: Floats) -> tuple[Floats, Floats]:

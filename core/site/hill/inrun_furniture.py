@@ -8,10 +8,14 @@ Each function yields the name of a part, which has one material, and some pieces
 instance of a box, cylinder, ball or cone. The unnamed numbers are the dimensions of these decorative models,
 in metres:
 
-    placed(centres, size, Euler angles)
+    make_pieces(centres, size, Euler angles)
     upright(feet, height, size along X, size along Y)
     columns_to_ground(tops, ground, size along X, size along Y)
     beams(starts, ends, width, thickness) and rail(polylines, width, thickness)
+
+`ground(x, y)` returns the ground's height, and `xyz` stacks components into (..., 3) vectors. Multiplying a Y
+by `BOTH_SIDES` adds a first axis, for the right side and the left. `profile.inrun` has rows of X and Z, from
+the edge upwards.
 """
 
 import numpy as np

@@ -13,7 +13,8 @@ The figures have the symbols of the FIS norm:
     beta_P, beta, beta_L   the slopes at P, K and L, in degrees
     r_L, r2L, r2           the radii of the landing area, and of the transition at L and at U
 
-`rough` is the certificate of the hill that the user began with.
+`rough` is the certificate (all the figures) of the hill that the user began with, and the presets are real
+hills. `landing_curves` returns the knoll, the area and the transition, each as rows of X and Z.
 """
 
 from dataclasses import asdict
@@ -96,6 +97,7 @@ def fit_landing(centre_line: Floats, rough: Certificate, transition: str) -> Any
     """Return a namespace of a certificate's figures, whose landing slope fits these rows of X and Z.
 
     K can be anywhere on the landing area. So it is held at P during the fit, and placed afterwards.
+    `transition` is the kind of curve that leads to the outrun: "CIRCLE" or "CUBIC".
     """
     centre_line, size = _crop_at_outrun(centre_line)
     x, z = centre_line.T
@@ -103,8 +105,8 @@ def fit_landing(centre_line: Floats, rough: Certificate, transition: str) -> Any
         raise RidgeliftError(
             f"the scan lacks {gap:.0f} m of the landing slope, which is too much to tell its size"
         )
-    typical = nearest_design(size)
-    px, pz = landing_curves(typical).area[0]
+    typical = nearest_design(size)  # the certificate of a generic hill of about this size
+    px, pz = landing_curves(typical).area[0]  # its point P
     table_height = max(-z[0] - _KNOLL_GRADIENT * x[0], _MIN_TABLE_HEIGHT)
     guess = asdict(typical) | {"n": px, "h": -pz, "s": table_height, "transition": transition}
     free = ["s", "beta_0", "n", "h", "beta_P", "beta_L", "r_L", "r2"]
@@ -116,13 +118,13 @@ def fit_landing(centre_line: Floats, rough: Certificate, transition: str) -> Any
 
         def errors(figures: Any) -> Floats:
             """Return the height of this slope above each scanned row, followed by the priors' penalties."""
-            figures.beta = figures.beta_P
+            figures.beta = figures.beta_P  # This holds K at P, in the caller's figures too.
             curves = landing_curves(figures)
             z_scores = _prior_z_scores(figures, curves.area, curves.transition)
             priors = np.repeat(dent_depth * z_scores, _PRIOR_WEIGHT)
             return np.append(np.interp(x, *np.vstack(curves).T) - z, priors)
 
-        _, figures = fit_figures(errors, guess, free, max(SCAN_NOISE, 2 * dent_depth))
+        _, figures = fit_figures(errors, guess, free, noise=max(SCAN_NOISE, 2 * dent_depth))
         dents = ndimage.median_filter(errors(figures)[: len(x)], _MISFIT_FILTER_ROWS, mode="nearest")
         return figures, float(np.sqrt(np.mean(dents**2)))
 
@@ -182,7 +184,10 @@ def _prior_z_scores(figures: Any, area: Floats, transition: Floats) -> Floats:
 
 
 def _choose_k_point(figures: Any, rough: Certificate) -> None:
-    """Set K and HS to the rough hill's if it has this size, or else to the landing area's middle and end."""
+    """Set K and HS to the rough hill's if it has this size, or else to the landing area's middle and end.
+
+    This changes w, HS, n, h and beta in `figures`.
+    """
     area = landing_curves(figures).area
     distances = _jump_distance(area)
     slopes = np.linspace(figures.beta_P, figures.beta_L, len(area))

@@ -139,7 +139,11 @@ def _table_candidates(points: Floats) -> list[tuple[int, Floats]]:
 
 
 def _table_score(x: Floats, y: Floats, above_plane: Floats) -> int:
-    """Return the count of points that lie on a table with its edge at the origin, less those in its way."""
+    """Return the count of points that lie on a table with its edge at the origin, less those in its way.
+
+    `x` and `y` are from the candidate edge, and `above_plane` is each point's height above the plane that a
+    table would have.
+    """
     in_strip = np.abs(y) < _STRIP_HALF_WIDTH
     on_plane = in_strip & (np.abs(above_plane) < _PLANE_TOLERANCE)
     on_table = on_plane & (x < 0) & (x > -_SECTIONS * _SECTION_LENGTH)
@@ -167,6 +171,7 @@ def _unevenness(points: Floats, heading: float) -> float:
     x, _, z = rotated[is_on_slope(rotated, _KNOLL_END) & (rotated[:, 0] > _KNOLL_START)].T
     if len(x) < _MIN_KNOLL_POINTS:
         return _NO_SLOPE
+    # Each column is the hat function of one knot.
     basis = np.maximum(1 - np.abs(x[:, None] - _KNOTS) / (_KNOTS[1] - _KNOTS[0]), 0)
     weights = np.ones(len(x))
     for _ in range(_REWEIGHTINGS):

@@ -46,6 +46,7 @@ def build_patch(
     `extra_points` are (n, 2) vertices to add, about `cell_size` apart, so that the banks have their shape.
     """
     used, faces = np.unique(triangles, return_inverse=True)
+    # An outline is the edge of a surface that replaces the ground. Not all works have one.
     outlines = [outline[:, :2] for site in works if (outline := site.outline()) is not None]
     points, polygons = _subdivide_long_edges(vertices[used, :2], faces.reshape(-1, 3), cell_size)
     firsts = len(points) + np.cumsum([0, *map(len, outlines)])
@@ -70,7 +71,7 @@ def build_patch(
     corners = vertices[triangles[sources]]
     weights = _barycentric(corners[..., :2], xy)
     positions = np.column_stack([xy, (weights * corners[..., 2]).sum(axis=1)])
-    positions[:, 2] = regraded(works, positions)[0]
+    positions[:, 2] = regraded(works, positions)[0]  # the heights after the cut and fill
     nearest = triangles[sources, weights.argmax(axis=1)]
     is_pinned = is_shared[nearest] & (np.linalg.norm(vertices[nearest, :2] - xy, axis=1) < _WELD_DISTANCE)
     positions[is_pinned] = vertices[nearest[is_pinned]]

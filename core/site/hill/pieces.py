@@ -57,7 +57,10 @@ def upright(feet: Any, height: Any, width: Any, depth: Any = None, shape: int = 
 
 
 def columns_to_ground(tops: Floats, ground: Any, width: Any, depth: Any = None, shape: int = BOX) -> Floats:
-    """Return upright pieces that reach from these points into the ground, deep enough for it to slope."""
+    """Return upright pieces that reach from these points into the ground, deep enough for it to slope.
+
+    `ground(x, y)` returns the ground's height. `width` and `depth` are as in `upright`.
+    """
     x, y, z = np.moveaxis(tops, -1, 0)
     half_span = np.maximum(width, 0 if depth is None else depth) / 2
     bottoms = np.minimum(ground(x, y) - _FOUNDATION_DEPTH - half_span, z - _MIN_COLUMN_HEIGHT)

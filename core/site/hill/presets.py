@@ -7,7 +7,8 @@ The symbols are those of the FIS construction norm, in metres and degrees. The i
 over es of it, a straight at gamma and a curve of radius r1. Its table is t long, slopes at alpha, and stands
 s above a knoll that begins at beta_0. The landing area is an arc of radius r_L, whose slopes are beta_P, beta
 and beta_L at the points P, K and L. K is n beyond the table's edge and h below it. Jumps to K and L are w and
-HS long. A curve with radii from r2L to r2 leads to an outrun of length a.
+HS long. A curve with radii from r2L to r2 leads to an outrun of length a. b1, b2, bK and bA are the
+widths of the in-run, the knoll, the slope at K and the outrun. A `Certificate` holds all these figures.
 """
 
 from dataclasses import replace
@@ -78,6 +79,7 @@ def designed(size: float) -> Certificate:
     h_per_n = by_size(0.5, 0.536, 0.548, 0.575, 0.605)
     beta_P = beta + by_size(2, 2.2, 2.7, 2.75, 3.9)
     beta_L = beta - by_size(2.2, 2.6, 2.7, 2.9, 3.9)
+    # An official distance is slightly longer than the straight line from the table's edge.
     n = w / DISTANCE_PER_CHORD / np.hypot(1, h_per_n)
     figures = {
         "e1": by_size(48, 69, 87, 98, 135),

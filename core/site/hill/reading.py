@@ -40,9 +40,9 @@ def find_hill(wanted: str) -> tuple[str, Certificate]:
     if (word := wanted.strip().lower()) in PRESETS:
         return PRESETS[word]
     if size := re.fullmatch(r"(?:hs ?)?(\d+(?:\.\d+)?)", word):
-        return f"HS{size[1]}", designed(float(size[1]))
+        return f"HS{size[1]}", designed(float(size[1]))  # a generic hill of this size, in metres
     path = Path(wanted)
-    with about(wanted):
+    with about(wanted):  # This puts the name before any error's message.
         if not path.is_file():
             if path.suffix:
                 raise RidgeliftError("there is no such file")
@@ -71,7 +71,7 @@ def _read_toml(path: Path) -> tuple[str, Certificate]:
 
 def _certificate_of(written: dict[str, Any]) -> Certificate:
     """Return the certificate with these keys, which may be in upper or lower case."""
-    declared = Certificate.declared()
+    declared = Certificate.declared()  # each field's declaration, by its name
     names = {name.lower(): name for name in declared}
     values = {}
     for key, value in written.items():

@@ -29,6 +29,7 @@ def fit_figures(
     initial = np.clip([start[name] for name in free], *limits)
 
     def figures(values: Floats) -> Any:
+        """Return a namespace of all the figures, with these values for the free ones."""
         return SimpleNamespace(**start | dict(zip(free, values.tolist(), strict=True)))
 
     result = least_squares(

@@ -1,4 +1,7 @@
-"""What a user can choose about a hill, beyond its certificate."""
+"""What a user can choose about a ski hill, beyond its certificate (the figures that define its shape).
+
+Each `setting` has a default, a label and a tooltip.
+"""
 
 from ...runtime.settings import Settings, setting
 

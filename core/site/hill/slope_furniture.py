@@ -9,11 +9,15 @@ Each function yields the name of a part, which has one material, and some pieces
 instance of a box, cylinder, ball or cone. The unnamed numbers are the dimensions of these decorative models,
 in metres:
 
-    placed(centres, size, Euler angles)
+    make_pieces(centres, size, Euler angles)
     upright(feet, height, size along X, size along Y)
     columns_to_ground(tops, ground, size along X, size along Y)
     beams(starts, ends, width, thickness) and rail(polylines, width, thickness)
     lettering(text, centre, height, thickness of the board)
+
+`ground(x, y)` returns the ground's height, and `xyz` stacks components into (..., 3) vectors. Multiplying a Y
+by `BOTH_SIDES` adds a first axis, for the right side and the left. `profile.x_at(distance)` is the X at which
+a jump of that length lands. Beyond the fall line, a fall costs no points.
 """
 
 from typing import Any
@@ -65,7 +69,9 @@ def fences(profile: Profile, ground: GroundFunction) -> Parts:
     end_x = profile.x[-1]
     half_width = profile.half_width(end_x)
     y = np.linspace(-half_width, half_width, int(half_width) + 2)
-    sides = _beside_slope(profile, ground, _evenly_spaced(profile, 1.5, 0, end_x), 0.05)
+    sides = _beside_slope(
+        profile, ground, _evenly_spaced(profile, spacing=1.5, first_x=0, last_x=end_x), offset=0.05
+    )
     end = xyz(end_x, y, ground(end_x + 0 * y, y))
     for line in (sides, end):
         for plank in range(5):  # The lowest is half buried, so that no gap shows under it.
@@ -96,21 +102,24 @@ def lines(profile: Profile, ground: GroundFunction) -> Parts:
     c = profile.certificate
     yield "Green Lines", make_pieces((-0.1, 0, 0.03), (0.2, c.widths[0], 0.02), (0, np.radians(c.alpha), 0))
     for distance in _marked_distances(profile, clearance=0.5):
-        yield "Blue Lines", _row_across(profile, ground, profile.x_at(distance), 0.3, (0.2, 0.2, 0.03))
+        yield (
+            "Blue Lines",
+            _row_across(profile, ground, profile.x_at(distance), spacing=0.3, size=(0.2, 0.2, 0.03)),
+        )
     k_x, size_x = profile.x_at(c.w), profile.x_at(c.HS)
     for name, x, width in (  # solid lines, of boxes that overlap
         ("Red Lines", k_x, 0.3),
         ("Red Lines", size_x, 0.6),
         ("Green Lines", profile.fall_line, 0.6),
     ):
-        yield name, _row_across(profile, ground, x, 0.5, (width, 0.56, 0.03))
+        yield name, _row_across(profile, ground, x, spacing=0.5, size=(width, 0.56, 0.03))
     # Bands along the edges: blue up to K, red on to the hill size, and green to the fall line.
     for name, first_x, last_x in (
         ("Blue Lines", profile.x_at(2 * c.w - c.HS), k_x),
         ("Red Lines", k_x, size_x),
         ("Green Lines", size_x, profile.fall_line),
     ):
-        band = _beside_slope(profile, ground, _evenly_spaced(profile, 1, first_x, last_x), -0.6)
+        band = _beside_slope(profile, ground, _evenly_spaced(profile, 1, first_x, last_x), offset=-0.6)
         yield name, rail(band, 0.9, 0.05)
 
 

@@ -2,6 +2,9 @@
 
 The origin is the edge of the take-off table, +X is downhill and +Y is left. The in-run is the ramp above that
 edge. The landing slope passes the construction point K, at the certificate's X = n, and levels out at U.
+
+A `Profile` is the hill's centre line. `profile.x[-1]` is the outrun's end, and `on_inrun(to_go, y, above)` is
+the point `to_go` metres up the in-run from the edge.
 """
 
 from itertools import pairwise

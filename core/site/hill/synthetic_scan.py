@@ -38,10 +38,12 @@ def scan_of(
     low = np.array([profile.inrun[-1, 0] - _MARGIN_BEHIND, -_HALF_WIDTH])
     high = np.array([profile.x[-1] + _MARGIN_BEYOND, _HALF_WIDTH])
     x, y = random.uniform(low, high, (round(density * np.prod(high - low)), 2)).T
+    # The bare ground is a generated hillside, cut and filled to meet the hill.
     z = graded_heights(profile, x, y, hillside(profile)(x, y))
     bump_heights = np.minimum(distance_to_landing(profile, x, y) / _BUMP_FADE, 1) * _BUMP_HEIGHT
     z += bump_heights * np.sin(x / _BUMP_SCALE_X) * np.sin(y / _BUMP_SCALE_Y)
 
+    # `to_go[-1]` is the in-run's length, and `on_inrun` returns the point so far up it.
     top_x = profile.on_inrun(profile.to_go[-1] - unseen_top)[0]
     on_inrun = (np.abs(y) < inrun_half_width) & (x < 0) & (x > top_x)
     z = np.where(on_inrun, profile.inrun_height(x), z)

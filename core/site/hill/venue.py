@@ -8,9 +8,12 @@ Each model yields the name of a part, which has one material, and some pieces fo
 of a box, cylinder, ball or cone. The unnamed numbers are the dimensions of these decorative models, in
 metres:
 
-    placed(centres, size, Euler angles)
+    make_pieces(centres, size, Euler angles)
     upright(feet, height, size along X, size along Y)
     columns_to_ground(tops, ground, size along X, size along Y)
+
+`ground(x, y)` returns the ground's height, and `xyz` stacks components into (..., 3) vectors. A row of pieces
+is a centre, Euler angles, a size and a shape, and `YAW` is the column of its rotation about Z.
 """
 
 from collections import defaultdict
@@ -106,7 +109,10 @@ def _stands(profile: Profile, ground: GroundFunction) -> Parts:
 
 
 def _crowd(tops: Floats, yaw: Floats, length: Floats, random: np.random.Generator) -> Parts:
-    """Yield the coats and heads of up to five people on each block of a terrace."""
+    """Yield the coats and heads of up to five people on each block of a terrace.
+
+    `tops` is (tiers, blocks, 3), `yaw` is each block's in radians, and `length` is (tiers, 1).
+    """
     jitter = random.uniform(-0.06, 0.06, (*tops.shape[:2], 5))
     offsets = (np.linspace(-0.4, 0.4, 5) + jitter) * length[..., None]
     along_block = xyz(np.cos(yaw), np.sin(yaw), 0)[:, None]
