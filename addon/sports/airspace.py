@@ -2,7 +2,8 @@
 
 A thermal is an empty at the foot of a column of rising air. A gate is a circle empty to fly through, along
 its Y axis. A heading is in radians anticlockwise from +Y. Arrays are in metres, and vectors in the scene's
-units.
+units. A record is a custom property that says what kind of thing an object is, and `object.ridgelift` holds
+its settings. Allen's thermal widens with height, and Gedeon's is an even column.
 """
 
 import re
@@ -56,7 +57,7 @@ def thermals(context: Any) -> Floats:
 
 def add_thermal(context: Any, location: Any) -> bpy.types.Object:
     """Return a new thermal with its foot at this location."""
-    thermal = objects.add(context, "Thermal", None)
+    thermal = objects.add(context, "Thermal", data=None)
     records.write(thermal, "thermal")
     thermal.location = location
     thermal.empty_display_type = "SINGLE_ARROW"
@@ -126,7 +127,7 @@ def add_gate(context: Any) -> bpy.types.Object:
         heading = start.heading
     location = _next_gate_location(context, previous, heading)
     numbers = [int(digits[0]) for gate in earlier if (digits := re.search(r"\d+", gate.name))]
-    gate = objects.add(context, f"Gate {max(numbers, default=0) + 1}", None)
+    gate = objects.add(context, f"Gate {max(numbers, default=0) + 1}", data=None)
     records.write(gate, "gate")
     gate.location = location
     gate.rotation_euler.z = heading
@@ -157,6 +158,7 @@ def _first_hit(context: Any, start: Any, end: Any) -> Any:
     is_hit, location, _, _, target, _ = context.scene.ray_cast(
         context.evaluated_depsgraph_get(), start, ray.normalized(), distance=ray.length
     )
+    # A flyer passes through this object, so the ray goes on beyond it.
     if is_hit and target.ridgelift.collides == "NEVER":
         return (
             _first_hit(context, location + _RAY_RESTART * ray, end) if ray.length > _MIN_RAY_LENGTH else None
@@ -165,11 +167,15 @@ def _first_hit(context: Any, start: Any, end: Any) -> Any:
 
 
 def _heading(direction: Any) -> float:
+    """Return the heading of a direction's horizontal part."""
     return atan2(-direction[0], direction[1])
 
 
 def start_of(context: Any, view: Any = None) -> Start:
-    """Return where a flight starts: the scene's camera, or else the viewport's eye or the 3D cursor."""
+    """Return where a flight starts: the scene's camera, or else the viewport's eye or the 3D cursor.
+
+    The result is a position in metres and a heading. `view` is a `RegionView3D`, by default the context's.
+    """
     view = view or getattr(context.space_data, "region_3d", None)
     if camera := context.scene.camera:
         matrix = camera.evaluated_get(context.evaluated_depsgraph_get()).matrix_world

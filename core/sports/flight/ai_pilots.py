@@ -3,6 +3,13 @@
 A hawk's pilot gives the same four controls as the player (after Eastman 2009, "Hawk"). It wanders near the
 player, soars in thermals and competes for perches. A drone is moved directly, with no aerodynamics.
 A slope is a rise over a horizontal distance. A heading is in radians, anticlockwise from +Y.
+
+The controls are BANK in radians, PITCH from -1 to 1, FLAP from 0 to 1, and the SPREAD of the wings up to 1. A
+body is at `place`, and `grounded` is its seconds on the ground, or negative just after a take-off. The
+`Arena` has the scene's colliders, its air and its perches. A thermal's row begins with its foot's X, Y and Z,
+and `thermal_core` returns the point on its axis at a height. `sweep_sphere` returns the fraction of a move
+that is free, the normal at the hit, and the collider or MISSED. `ramp(value, a, b)` runs from 0 at a to 1 at
+b, and is clamped.
 """
 
 from math import atan2, cos, hypot, pi, radians, sin
@@ -142,7 +149,10 @@ def _random_waypoint(
 
 @kernel
 def spawn(body: Body, pilot: AiPilot, player: Body, arena: Arena) -> None:
-    """Put a hawk or a drone somewhere ahead of the player, gliding roughly the same way."""
+    """Put a hawk or a drone somewhere ahead of the player, gliding roughly the same way.
+
+    Its goal expires, so that its pilot chooses a new one.
+    """
     heading = heading_of(load_vector(player.forward))
     centre = load_vector(player.place)
     position = _random_waypoint(pilot, arena, centre, heading, _SPAWN_HALF_ANGLE, _SPAWN_DISTANCE)

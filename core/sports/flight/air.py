@@ -1,4 +1,8 @@
-"""The air's velocity at any position: wind, thermals and ridge lift. Units are metres and seconds."""
+"""The air's velocity at any position: wind, thermals and ridge lift. Units are metres and seconds.
+
+A thermal is a column of rising air. Ridge lift is the updraft where the wind blows up a slope. `ramp(value,
+a, b)` runs from 0 at a to 1 at b, and is clamped.
+"""
 
 from math import hypot
 from typing import NamedTuple, Self
@@ -80,6 +84,7 @@ def thermal_core(air: Air, i: int, z: float) -> Vector:
 
 @inline
 def _grid_coordinates(ground: GroundHeights, position: Vector) -> tuple[float, float]:
+    """Return the fractional column and row under a position."""
     x = (position[0] - ground.corner[0]) / ground.cell_size
     y = (position[1] - ground.corner[1]) / ground.cell_size
     return x, y

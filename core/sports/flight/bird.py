@@ -3,6 +3,10 @@
 Each element of a wing is pushed along the wing's normal by 0.5 C A u^2, where A is its area and u is its own
 speed through the air along that normal (Soiffer and Cheng, "Bird-like Flight in Virtual Reality").
 Units are SI, and body axes are X right, Y forward and Z up.
+
+`rules` are the flight's settings as numbers. `amplify` is a factor on the arms' speed, `thrust` is a steady
+push in m/s², and with `no_torque` the wings never tip the body. `ramp(value, a, b)` runs from 0 at a to 1 at
+b, and is clamped.
 """
 
 from math import atan2, pi, radians
@@ -71,9 +75,10 @@ class _WingDrag(NamedTuple):
 @kernel
 def fly_bird(body: Body, player: Player, rules: PackedRules, air: Air, colliders: SceneBvh) -> None:
     """Advance the player's body by one step of `DT`, under gravity and the drag of `player.wings`."""
+    # The wingbeat's phase and amplitude are for drawing only.
     body.beat = player.stick_beat + pi / 2
     body.stroke = max(player.stick[FLAP], player.effort)
-    if not update_take_off(body, DT):
+    if not update_take_off(body, DT):  # It is still perched, or has crashed.
         store_vector(player.angular_velocity, ZERO)
         return
     forward, up = load_vector(body.forward), load_vector(body.up)
@@ -135,11 +140,12 @@ def fly_bird(body: Body, player: Player, rules: PackedRules, air: Air, colliders
     store_vector(body.forward, forward)
     up = rotate(from_axis_angle(forward, body.controls[BANK]), UP) if rules.no_torque else normalized(up)
     store_vector(body.up, up)
-    move_and_slide(body, colliders, scaled(acceleration, DT), DT)
+    move_and_slide(body, colliders, scaled(acceleration, DT), DT)  # It may land or crash.
 
 
 @inline
 def _has_wing(side: int, rules: PackedRules) -> bool:
+    """Return whether side 0 (left) or 1 (right) has a wing. With `one_wing`, an unused arm has none."""
     return not rules.one_wing or controlling_hand(side, rules) == side
 
 
@@ -156,6 +162,7 @@ def _wing_drag(
 
     The rows of `wing` are its front root corner, its two edges, and that corner's motion on the body.
     `sign` is -1 for the left wing and 1 for the right, and `body_velocity` is relative to the air.
+    A wing that is not present has its normal, but no load.
     """
     span, chord = load_vector(wing[SPAN]), load_vector(wing[CHORD])
     area_vector = scaled(cross(chord, span), sign)

@@ -1,6 +1,10 @@
 """How the view follows the player without making them sick: level, turning gently, and with a vignette.
 
 `player.pace` is the time scale, in simulated seconds for each real one. Comfort depends on real time.
+
+`rules.turning` says whether the view turns smoothly, at up to `turn_rate` degrees a second, or in snaps.
+`body.force` is the air's force over the mass. `sweep_sphere` returns the fraction of a move that is free, the
+normal at the hit, and the collider or MISSED. `ramp(value, a, b)` runs from 0 at a to 1 at b, and is clamped.
 """
 
 from math import atan, atan2, radians
@@ -59,7 +63,7 @@ def update_view(player: Player, body: Body, rules: PackedRules, colliders: Scene
 
     downwards = 0.0, 0.0, -_ALTIMETER_RANGE
     fraction, _, hit = sweep_sphere(colliders, load_vector(body.place), downwards, BODY_RADIUS / 2)
-    player.height = fraction * _ALTIMETER_RANGE if hit != MISSED else -1.0
+    player.height = fraction * _ALTIMETER_RANGE if hit != MISSED else -1.0  # Nothing is below.
     discomfort = 0.0
     if body.status == Status.FLYING.value:
         acceleration = length(add_scaled(load_vector(body.force), UP, -GRAVITY)) * player.pace**2

@@ -2,6 +2,9 @@
 
 A body is a sphere at `body.place`. `body.grounded` counts its seconds on the ground. Just after a take-off
 it is negative, and counts up to 0.
+
+`body.force` is the air's force over the mass, and `body.roll` is what is left of a barrel roll.
+`sweep_sphere` returns the fraction of a move that is free, the normal at the hit, and the collider or MISSED.
 """
 
 from math import exp
@@ -37,7 +40,11 @@ _TAKE_OFF_UP, _TAKE_OFF_FORWARD = 2.5, 3.0  # m/s
 
 @kernel
 def move_and_slide(body: Body, colliders: SceneBvh, velocity_change: Vector, dt: float) -> None:
-    """Move a body for `dt` seconds at constant acceleration. On a hit it slides, lands or crashes."""
+    """Move a body for `dt` seconds at constant acceleration. On a hit it slides, lands or crashes.
+
+    `velocity_change` is the acceleration times `dt`. A hit sets `body.impact`, the speed into the surface,
+    and `body.touched`, the collider's index.
+    """
     velocity = load_vector(body.velocity)
     displacement = scaled(add_scaled(velocity, velocity_change, 0.5), dt)
     velocity = add_scaled(velocity, velocity_change, 1.0)
@@ -83,7 +90,10 @@ def update_take_off(body: Body, dt: float) -> bool:
 
 @kernel
 def launch(body: Body, position: Vector, heading: float, wind: tuple[float, float]) -> None:
-    """Put a body at a position, in a steady glide through the wind."""
+    """Put a body at a position, in a steady glide through the wind.
+
+    `heading` is in radians anticlockwise from +Y, and `wind` is its X and Y in m/s.
+    """
     store_vector(body.place, position)
     store_vector(body.last_place, position)
     store_vector(body.forward, direction_of(heading))

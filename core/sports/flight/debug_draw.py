@@ -1,6 +1,9 @@
 """Lines that show what cannot be seen: rising air, the gates of a time trial, and the trails of flyers.
 
 Positions are in metres, and colours are RGB or RGBA. A stroke is an array of polylines with their colours.
+
+A thermal is a column of rising air, whose row begins with its foot's X, Y and Z. With a radius it is an even
+column (Gedeon's model), and with a radius of 0 it widens with height (Allen's).
 """
 
 import numpy as np
@@ -75,6 +78,7 @@ def _ridge_arrows(air: Air) -> tuple[Floats, Floats]:
     """Return a stroke of arrows above the ground, which point along the wind and are tilted by the lift."""
     ground = air.ground
     stride = max(ground.heights.shape) // _ARROW_COUNT + 1
+    # `lift` has two grids for each height: the updraft from 1 m/s of wind to the east, and north.
     updraft_grid = np.tensordot(air.wind, ground.lift[_ARROW_LEVEL], 1)
     is_sampled = np.zeros(updraft_grid.shape, bool)
     is_sampled[stride // 2 :: stride, stride // 2 :: stride] = True
@@ -130,7 +134,10 @@ class Trails:
 
 @kernel
 def _update_trails(bodies: Records, fraction: float, adds_point: bool, positions: Floats) -> None:
-    """Move the newest point of each trail to its body's tail. A body that has respawned starts a new one."""
+    """Move the newest point of each trail to its body's tail. A body that has respawned starts a new one.
+
+    With `adds_point`, the older points first move back by one row, and the oldest is dropped.
+    """
     for i in range(len(bodies)):
         body: Body = bodies[i]
         newest = i * TRAIL_POINTS

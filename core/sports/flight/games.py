@@ -1,4 +1,9 @@
-"""The games of a flight: a time trial through gates, and catching drones."""
+"""The games of a flight: a time trial through gates, and catching drones.
+
+`player.gate` is the index of the next gate, `player.lap` is the lap's time in seconds, and `player.events`
+has a bit for each thing that happened in this step of `DT` seconds. A body moves from `last_place` to `place`
+in a step.
+"""
 
 from ...geometry.vectors import dot, length, lerp, load_vector, subtract
 from ...runtime.arrays import Floats

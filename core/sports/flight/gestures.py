@@ -2,6 +2,11 @@
 
 Positions are in metres from the head, in body axes: X right, Y forward, Z up. Side 0 is left, and 1 is right.
 The controls are BANK in radians, PITCH from -1 to 1, FLAP from 0 to 1, and the SPREAD of the wings up to 1.
+
+`inputs` has each hand's position (`hands`), rotation from its neutral grip (`turns`), velocity (`speeds`) and
+angular velocity (`spins`), and the length of a spread arm (`reach`). `rules` are the flight's settings as
+numbers. `player.effort` is the strength of flapping from 0 to 1, and `body.roll` is the angle that is left of
+a barrel roll. `ramp(value, a, b)` runs from 0 at a to 1 at b, and is clamped.
 """
 
 from math import asin, atan2, copysign, hypot, pi, radians
@@ -93,6 +98,7 @@ def roll_angle(rotation: Quaternion) -> float:
 
 @inline
 def _pitch_angle(rotation: Quaternion) -> float:
+    """Return the angle in radians by which a rotation raises the forward axis."""
     return asin(clamp(rotate(rotation, FORWARD)[2], -1.0, 1.0))
 
 
@@ -106,7 +112,7 @@ def read_gestures(player: Player, body: Body, inputs: Inputs, rules: PackedRules
     """Set `body.controls` from one step's inputs, and start a barrel roll if they ask for one.
 
     Tilting the arms or wrists banks, pitching the wrists pitches, beating the arms flaps, and drawing them in
-    folds the wings. The sticks add to all four.
+    folds the wings. The sticks add to all four. The smoothed gestures in `player` are updated too.
     """
     left_position, left_rotation, left_velocity, _ = hand_state(0, inputs, rules)
     right_position, right_rotation, right_velocity, _ = hand_state(1, inputs, rules)
@@ -171,6 +177,7 @@ def _detect_flaps(player: Player, left: float, right: float) -> None:
     """Update `player.effort` from the upward speed of each hand.
 
     Flapping is both hands moving the same way, in strokes that alternate and come close together.
+    Each downstroke of it sets the FLAP bit of `player.events`.
     """
     slower, faster = min(abs(left), abs(right)), max(abs(left), abs(right))
     is_together = left * right > 0 and slower > _MIN_SPEED_RATIO * faster

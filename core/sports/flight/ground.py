@@ -1,6 +1,10 @@
 """A scene seen from above: its heights, its ridge lift, its summits, and sites for thermals.
 
 `heights` are in metres at the nodes of a `Grid`, whose rows run along +Y. NaN means that there is no surface.
+
+Ridge lift is the updraft where the wind blows up a slope, and a thermal is a column of rising air. A
+`SceneBvh` has two levels of boxes: `copy_boxes` over the instances of meshes, and `boxes` over each mesh's
+triangles. `shape_of_copy` is each instance's mesh.
 """
 
 from itertools import product
@@ -126,6 +130,7 @@ def ridge_lift(heights: Floats, cell_size: float, height: float) -> Floats:
 
 
 def _node_positions(grid: Grid, heights: Floats, is_chosen: Mask) -> Floats:
+    """Return the (n, 3) world positions of the chosen nodes."""
     rows, columns = np.nonzero(is_chosen)
     return np.column_stack([grid.to_survey(np.column_stack([columns, rows])), heights[rows, columns]])
 

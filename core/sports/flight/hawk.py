@@ -2,6 +2,10 @@
 
 They are BANK in radians, PITCH from -1 (a dive) to 1 (a stall), FLAP from 0 to 1, and the SPREAD of the wings
 as a fraction of their full size. Units are SI.
+
+`body.force` is the air's force over the mass, and `body.roll` is the angle that is left of a barrel roll.
+`stroke` and `beat` are the amplitude and the phase of the drawn wingbeat. `ramp(value, a, b)` runs from 0 at
+a to 1 at b, and is clamped.
 """
 
 from math import ceil, copysign, cos, pi, radians, sin
@@ -58,7 +62,7 @@ def fly_hawk(body: Body, air: Air, colliders: SceneBvh, dt: float) -> None:
     body.beat = (body.beat + _WINGBEAT * dt) % (2 * pi)
     substeps = ceil(dt / _MAX_DT)
     for _ in range(substeps):
-        if update_take_off(body, dt / substeps):
+        if update_take_off(body, dt / substeps):  # It is in the air, or has just leapt from its perch.
             through_air = subtract(load_vector(body.velocity), velocity_at(air, load_vector(body.place)))
             body.airspeed = length(through_air)
             if body.airspeed > _MIN_AIRSPEED:
@@ -71,7 +75,10 @@ def fly_hawk(body: Body, air: Air, colliders: SceneBvh, dt: float) -> None:
 
 @inline
 def _advance_roll(body: Body, dt: float) -> Vector:
-    """Return the body's next up vector: further round a barrel roll, or else nearer the bank control."""
+    """Return the body's next up vector: further round a barrel roll, or else nearer the bank control.
+
+    The angle that a barrel roll turns through is taken off `body.roll`.
+    """
     forward, up = load_vector(body.forward), load_vector(body.up)
     up = normalized(add_scaled(up, forward, -dot(up, forward)))
     if body.roll:
@@ -107,6 +114,7 @@ def _aerodynamic_acceleration(body: Body) -> Vector:
     samples = _PHASE_SAMPLES if flap > 0 else 1
     for k in range(samples):
         phase = pi * (k + 0.5) / samples  # The other half of the beat mirrors this one.
+        # These are newtons across and along the path, at this flap angle and flap rate.
         phase_lift, phase_thrust, _ = forces(
             bird, speed, angle + ZERO_LIFT_ANGLE, spread, stroke * sin(phase), stroke * _WINGBEAT * cos(phase)
         )

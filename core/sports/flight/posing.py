@@ -1,6 +1,10 @@
 """A hawk's bone rotations from its controls, for drawing it live and for baking it.
 
 `body.beat` is the phase of the wingbeat in radians, and `body.stroke` is its amplitude from 0 to 1.
+
+`body.grounded` is its seconds on the ground. It moves from `last_place` to `place` in a step. Its controls
+are BANK in radians, PITCH from -1 to 1, and the SPREAD of the wings up to 1. `ramp(value, a, b)` runs from 0
+at a to 1 at b, and is clamped.
 """
 
 from math import cos, radians, sin
@@ -52,6 +56,7 @@ def pose_hawks(bodies: Records, fraction: float = 1.0) -> Floats:
 
 @kernel
 def _pose_all(bodies: Records, fraction: float, poses: Floats) -> None:
+    """Fill in each body's pose, with its trunk `fraction` of the way through its last step."""
     for i in range(len(bodies)):
         _pose_bones(bodies[i], poses[i])
         position = lerp(load_vector(bodies[i].last_place), load_vector(bodies[i].place), fraction)

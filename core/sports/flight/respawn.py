@@ -1,4 +1,9 @@
-"""Respawning: after a crash the view fades, and the flight goes on from where it was a few seconds before."""
+"""Respawning: after a crash the view fades, and the flight goes on from where it was a few seconds before.
+
+A heading is in radians anticlockwise from +Y. `player.fade` runs from 0, clear, to 1, black. `body.grounded`
+is the simulated seconds since a crash, and `player.pace` is how many of those pass in a real one.
+`sweep_sphere` returns the fraction of a move that is free, the normal at the hit, and the collider or MISSED.
+"""
 
 from math import pi
 
@@ -22,7 +27,10 @@ _MIN_IMPROVEMENT = 0.01  # of that glide, for a wider turn to be chosen
 
 @kernel
 def start_at(body: Body, player: Player, position: Vector, heading: float, arena: Arena) -> None:
-    """Put the player at a position in a glide, or at rest if a glide would crash at once."""
+    """Put the player at a position in a glide, or at rest if a glide would crash at once.
+
+    The view is reset, and both checkpoints move to the position.
+    """
     launch(body, position, heading, arena.air.wind)
     ahead = scaled(direction_of(heading), _MIN_ROOM_AHEAD)
     free_fraction, _, _ = sweep_sphere(arena.colliders, position, ahead, BODY_RADIUS / 2)

@@ -140,12 +140,14 @@ class HawkSettings(Settings):
 
 
 def _span(side: str) -> float:
+    """Return the setting for the span of the "Left" or "Right" wing."""
     return setting(
         1.3, f"{side} Span", "The wing's length from its root to its tip", minimum=0.1, maximum=5, unit="m"
     )
 
 
 def _chord(side: str) -> float:
+    """Return the setting for the chord of the "Left" or "Right" wing."""
     return setting(
         0.5,
         f"{side} Chord",

@@ -1,4 +1,10 @@
-"""A flight, simulated one fixed step at a time. The same inputs give the same flight."""
+"""A flight, simulated one fixed step at a time. The same inputs give the same flight.
+
+The arena is the scene's colliders, air, perches and gates, and the rules are the flight's settings. The flock
+is the AI hawks and the drones, each with an `AiPilot` at its body's index. `Records` are numpy structured
+arrays, so a kernel gets a single record as an array of one. `Inputs` are one step's hands, head and sticks. A
+player's `pace` is the simulated seconds in a real one, and its `gate` is the next of a time trial.
+"""
 
 import numpy as np
 
@@ -66,7 +72,7 @@ class FlightSimulation:
         if rules.lap_settings() != self.rules.lap_settings():
             self.player["gate"] = 0  # The lap under way could not be compared with any other.
         self.rules = rules
-        self.packed_rules = packed(rules)
+        self.packed_rules = packed(rules)  # as one record of floats, for the kernels
         self.player["pace"] = rules.speed_scale if rules.mode == "HAWK" else 1
 
     def restart(self) -> None:
@@ -120,6 +126,7 @@ def _pose_wings(bodies: Records, players: Records, inputs: Records, rules: Recor
 
 @kernel
 def _spawn_flock(bodies: Records, pilots: Records, arena: Arena) -> None:
+    """Put every body but the player's, which is the first, somewhere ahead of the player."""
     for i in range(1, len(bodies)):
         spawn(bodies[i], pilots[i], bodies[0], arena)
 
@@ -148,8 +155,8 @@ def _step(
     store_vector(player.head, load_vector(inputs.head))
     store_quaternion(player.gaze, load_quaternion(inputs.gaze))
 
-    read_gestures(player, body, inputs, rules)
-    limit_bank(body, player, rules)
+    read_gestures(player, body, inputs, rules)  # This sets the body's controls.
+    limit_bank(body, player, rules)  # so that the view can keep up with the turn
     update_wings(player, body, inputs, rules)
     if rules.mode == HAWK:
         fly_hawk(body, arena.air, arena.colliders, dt)
@@ -166,7 +173,7 @@ def _step(
     update_respawn(body, player, arena)
     update_view(player, body, rules, arena.colliders)
 
-    for i in range(1, len(bodies)):
+    for i in range(1, len(bodies)):  # The drones follow the hawks. One that is caught starts again.
         if i <= rules.hawks:
             if (step + i) % _STEERING_INTERVAL == 0:  # The hawks take turns, to spread the cost.
                 steer_hawk(bodies, pilots, i, arena, _STEERING_INTERVAL * dt)

@@ -34,7 +34,10 @@ RED_TAILED_HAWK = Airframe(mass=1.1, span=1.22, area=0.23)
 
 @kernel
 def coefficients(angle_of_attack: float, aspect_ratio: float) -> tuple[float, float]:
-    """Return the lift and drag coefficients. Beyond a stall they blend into those of a flat plate."""
+    """Return the lift and drag coefficients. Beyond a stall they blend into those of a flat plate.
+
+    The angle of attack is in radians.
+    """
     linear_lift = LIFT_SLOPE * (angle_of_attack - ZERO_LIFT_ANGLE)
     lift = min(max(linear_lift, _MIN_LIFT), MAX_LIFT)
     drag = _INDUCED_DRAG_FACTOR * lift**2 / (pi * aspect_ratio)

@@ -2,6 +2,10 @@
 
 Everything is in metres from the head, in body axes: X right, Y forward and Z up. Side 0 is the left.
 A wing is a parallelogram, given by its front root corner (ROOT) and the edges from there (SPAN and CHORD).
+
+`player.hand_weights` say how far each wing follows its hand, from 0 to 1. `player.spread` is the wings' size,
+which is 1 unless they are folded. `rules` are the flight's settings as numbers. `hand_state` returns a hand's
+position, rotation, velocity and angular velocity, and `gesture_gain` magnifies a seated player's motion.
 """
 
 from math import atan, cos, pi, radians, sin
@@ -55,7 +59,8 @@ _THRUST_INTO_LIFT = 0.7  # The wings are set nose up, so that they turn this fra
 def update_wings(player: Player, body: Body, inputs: Inputs, rules: PackedRules) -> None:
     """Write the shape, velocity and angular velocity of both wings to `player.wings`.
 
-    Each wing is fixed to its hand. The sticks add a flap, a pitch and a lean about the chest.
+    Each wing is fixed to its hand. The sticks add a flap, a pitch and a lean about the chest. This also
+    advances `player.stick_beat`, the phase of that flap, and sets the FLAP event once in each beat.
     """
     last_phase = player.stick_beat
     player.stick_beat = (player.stick_beat + _STICK_WINGBEAT * DT) % (2 * pi)
