@@ -3,6 +3,8 @@
 Each gives a lift area and a drag area in square metres: the force divided by the dynamic pressure. `attack`
 is the angle between the skis and the oncoming air, and `torso` is the body's pitch above level. Angles are
 in degrees.
+
+`BEST_TORSO` is the pitch that flies furthest. `ramp(value, a, b)` runs from 0 at a to 1 at b, and is clamped.
 """
 
 from math import cos, exp, radians, sin

@@ -2,6 +2,9 @@
 
 In the hill's frame, the origin is the edge of the take-off table, +X is downhill and +Z is up. `origin` and
 `heading` (radians anticlockwise from +X) place that frame in the world. Lengths are metres.
+
+The figure is the generated jumper. A ragdoll's links are its bones, the hips first. The gate is where the
+jumper starts. A `SkierAnimation` has the world matrices of the `links` and the `skis` in each frame.
 """
 
 from typing import Any
@@ -54,25 +57,25 @@ def bake_jump(
     environment: Environment,
     humanoid: tuple[str, Ragdoll, float, BulkSettings] | None,
 ) -> tuple[tuple[Floats, Trajectory, Trajectory, Trajectory, dict[str, Any]], list[str]]:
-    """Return a tuple of the jumper's motion, skis, follow camera, side camera and figures, and any notes.
+    """Return a tuple of the jumper's motion, skis, follow camera, side camera and results, and any notes.
 
     `humanoid` is the name, ragdoll, scale and mass of the user's character. With one, the motion is the world
     matrices of its links. Without, it is the generated figure's poses. `environment` has the frame rate, and
     the colliders that a fall meets.
     """
-    outcome = Outcome.of(profile, settings)
+    outcome = Outcome.of(profile, settings)  # This chooses the gate, and scores the jump.
     notes = outcome.notes
     fps = environment.fps
     states = _states_by_frame(profile, settings, outcome.gate, fps)
     poses = _poses_in_world(profile, states, origin, heading)
-    bones = bones_from_poses(poses)
+    bones = bones_from_poses(poses)  # (frames, bones, 4, 4), in the world
     if humanoid:
         skier = SkierAnimation.of_humanoid(*humanoid, bones)
     else:
         skier = SkierAnimation.of_figure(bones, settings.mass)
 
     has_fallen = states["landing"][-1] == Landing.FALL
-    if has_fallen and (reason := missing_engine()):
+    if has_fallen and (reason := missing_engine()):  # a message, if MuJoCo is not installed
         notes = [*notes, f"{reason}, so the fall is only posed"]
     elif has_fallen:
         landing_frame = int(np.argmax(states["phase"] > Phase.FLIGHT))
@@ -93,6 +96,7 @@ def bake_jump(
 def _states_by_frame(profile: Profile, settings: JumpSettings, gate: float, fps: float) -> Records:
     """Return the `Jumper` record at each frame, beginning with a wait at the gate."""
     steps_per_frame = int(np.ceil(_MIN_STEP_RATE / fps))
+    # The trace has the jumper's state after every step of this many seconds.
     states = solving.trace(profile, settings, gate, 1 / (fps * steps_per_frame))[::steps_per_frame]
     waiting = np.zeros(round(_SECONDS_AT_GATE * fps), int)
     return states[np.concatenate([waiting, np.arange(len(states))])]

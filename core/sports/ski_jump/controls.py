@@ -4,6 +4,10 @@
 measured from where it was when the player stood upright, and `hands` (left, right) from the head. `turns` are
 the hands' quaternions, `tracked` is 1 for a hand that is tracked, and `stick` holds the buttons and axes.
 Pitches of the jumper's torso are degrees above level.
+
+The jumper waits at the gate, rides down the in-run, and takes off at the edge of its table, which is `to_go`
+metres away. `pushed_at` and `landing_at` are the times at which the take-off and the landing began, or NEVER.
+A telemark is a landing with one foot ahead. `ramp(value, a, b)` runs from 0 at a to 1 at b, and is clamped.
 """
 
 from math import asin, atan2, degrees
@@ -124,7 +128,11 @@ def read_controls(state: ControlState, jumper: Jumper, inputs: Any, stance: Pack
 def _control_inrun(
     state: ControlState, jumper: Jumper, crouch: float, trigger_time: float, rise_time: float
 ) -> None:
-    """Set the jumper's crouch, let go of the gate, and start the take-off at a press or a brisk rise."""
+    """Set the jumper's crouch, let go of the gate, and start the take-off at a press or a brisk rise.
+
+    A `crouch` of 1 is a full one. `trigger_time` and `rise_time` are the seconds into this step at which the
+    player pressed and rose, or NEVER.
+    """
     state.uses_body |= crouch > _BODY_CONTROL_CROUCH
     state.crouch_seconds = state.crouch_seconds + DT if crouch > _STARTING_CROUCH else 0.0
     if state.uses_body:
@@ -144,7 +152,10 @@ def _control_inrun(
 
 @inline
 def _control_flight(state: ControlState, jumper: Jumper, inputs: Any, lean: float, is_pressed: bool) -> None:
-    """Set the jumper's torso, and start the landing when the player stands up or presses a button."""
+    """Set the jumper's torso, and start the landing when the player stands up or presses a button.
+
+    A `lean` of 1 is a full one. Landing by a button, or with the arms spread, asks for a telemark.
+    """
     flight_time = jumper.time - jumper.took_off_at
     if flight_time <= DT:
         state.stick_torso = _TAKE_OFF_STICK_TORSO

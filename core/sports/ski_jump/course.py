@@ -23,8 +23,8 @@ class Course:
     scanned: list[float]  # X, Z, X, Z and so on along a scanned landing slope; empty to use the certificate's
     origin: list[float]  # the edge of the take-off table in the world, in metres
     heading: float  # of downhill, in radians anticlockwise from +X
-    conditions: Conditions
-    stance: StanceSettings
+    conditions: Conditions  # the gate, the air and the athlete
+    stance: StanceSettings  # how the player's body controls the jump
 
     @cached_property
     def profile(self) -> Profile:
@@ -37,7 +37,10 @@ class Course:
 
     @classmethod
     def from_dict(cls, facts: Any) -> Self:
-        """Return the course that `to_dict` gave these values for."""
+        """Return the course that `to_dict` gave these values for.
+
+        `facts` is JSON from a recording, so a `RidgeliftError` is raised if it has the wrong keys.
+        """
         try:
             nested = {name: kind(**facts[name]) for name, kind in _NESTED_SETTINGS.items()}
             return cls(**facts | nested)

@@ -2,6 +2,9 @@
 
 At rest the figure stands upright on skis. Coordinates are metres from the hips: X is right, Y is forward and
 Z is up. The numbers in the tables of rings and sections are the model's shape, and affect nothing else.
+
+`ModelBuilder.grid` joins rows of points, and `ModelBuilder.tube` joins rings, each of which is X, Y, Z and a
+radius. Colours and bones broadcast over their vertices.
 """
 
 from functools import cache
@@ -189,4 +192,4 @@ def _add_boot(builder: ModelBuilder, x: float, bone: int) -> None:
         (0.19, 0.04, 0.001),
     )
     rings = [(x, y, _SNOW_Z + height, radius) for y, height, radius in sections]
-    builder.tube(rings, _BLACK, bone, _BOOT_SIDES)
+    builder.tube(rings, _BLACK, bone, sides=_BOOT_SIDES)

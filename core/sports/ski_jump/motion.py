@@ -4,6 +4,12 @@ The jumper is a point mass in the hill's vertical plane. The origin is the edge 
 downhill and +Z is up. Slopes are radians, positive downwards. Pitches of the torso and the skis are degrees
 above level. `jumper.to_go` is the length of in-run that is left. `opened`, `extended` and `upright` run from
 0 to 1 as the skis form a V, the legs push off, and the body rises for the landing.
+
+A `Track` has two tables: `inrun` by the length up from the edge, and `landing` by X. A jumper's `load` is the
+force on the in-run in body weights, and `timing` is the seconds by which the push ends after the edge. Times
+such as `pushed_at` are NEVER until they happen. The model TUNNEL follows the posture, and the other two hold
+one angle of attack. Lift and drag are areas: forces over the dynamic pressure. A telemark is a landing with
+one foot ahead. `ramp(value, a, b)` runs from 0 at a to 1 at b, and is clamped.
 """
 
 from math import atan2, cos, degrees, exp, hypot, sin, tan
@@ -59,10 +65,8 @@ _TUMBLED_LIFT_FRACTION = 0.3
 
 # The landing
 _MIN_FLIGHT_SECONDS = 0.3
-_LANDING_LEAD_SECONDS, _LANDING_LEAD_HEIGHT = (
-    0.5,
-    0.7,
-)  # It begins this long before, or metres above, the snow.
+# It begins this long before touching down, or this many metres above the snow.
+_LANDING_LEAD_SECONDS, _LANDING_LEAD_HEIGHT = 0.5, 0.7
 _MIN_SINK_SPEED = 0.1  # m/s
 _RISING_RATE = 2.0  # 1/s
 _SKIS_LEVEL_UPRIGHT = 0.6  # the `upright` at which the skis are parallel to the slope
@@ -188,7 +192,10 @@ def push_fraction(timing: float) -> float:
 
 @inline
 def _update_posture(jumper: Jumper, track: Track, dt: float) -> None:
-    """Open the skis, move the torso towards its wanted pitch, and rise for the landing when it is due."""
+    """Open the skis, move the torso towards its wanted pitch, and rise for the landing when it is due.
+
+    The torso's error is summed in `jumper.wobble` for the judges, and too steep a dive sets `tumbled`.
+    """
     flight_time = jumper.time + dt / 2 - jumper.took_off_at
     jumper.opened = 1 - exp(-_OPENING_RATE * flight_time)
     jumper.extended = min(jumper.extended + dt / PUSH_SECONDS, 1.0)

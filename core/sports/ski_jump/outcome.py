@@ -1,4 +1,8 @@
-"""Simulating and scoring the one ski jump that some settings describe."""
+"""Simulating and scoring the one ski jump that some settings describe.
+
+A gate is a starting point on the in-run, the ramp that ends at the take-off table's edge. The jury's gate is
+the one from which the usual athlete reaches the distance that the hill is built for.
+"""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -48,8 +52,9 @@ class Outcome:
         speed = settings.speed or gate_speed
         if abs(speed - gate_speed) > _SPEED_TOLERANCE:
             notes = [f"no gate gives {speed:g} m/s: gate {gate:.0f} is nearest, with {gate_speed:.2f}"]
+        # The flight starts afresh at the edge, so that it can have a speed that no gate gives.
         (jumper,) = solving.fly(profile, solving.at_edge(profile, settings, speed, settings.timing))
-        jumper["most_load"] = after_inrun["most_load"]
+        jumper["most_load"] = after_inrun["most_load"]  # the greatest force on the in-run, in body weights
         score = scoring.score(profile.certificate, jumper, gate, jury_gate)
         return cls(jumper, gate, jury_gate, score, notes)
 
@@ -63,7 +68,7 @@ class Outcome:
             "flight_seconds": jumper["landed_at"] - jumper["took_off_at"],
             "height": jumper["highest"],
             "landing_speed": jumper["landing_speed"],
-            "landing_height": jumper["landing_height"],
+            "landing_height": jumper["landing_height"],  # of a vertical drop with the same impact
             "most_load": jumper["most_load"],
         }
         return {name: round(float(value), 3) for name, value in figures.items()} | {

@@ -4,6 +4,10 @@ Positions are metres from the edge of the take-off table: X is right, Y is downh
 jumper's `x` is Y here. A pitch is in degrees, up from forward. A posture is three pitches above the skis: of
 the shin, the thigh and the torso. A pose has a row for each bone: a quaternion, a scale and a translation,
 all in its parent's axes. A limb's bone is the figure's LEFT or RIGHT, plus THIGH, SHIN, SKI or ARM.
+
+The jumper's `extended`, `opened` and `upright` run from 0 to 1 as the legs push off, the skis form a V, and
+the body rises for the landing. Its `torso` and `skis` are pitches above level. The `Track` is the hill's
+centre line. `ramp(value, a, b)` runs from 0 at a to 1 at b, and is clamped. `smooth_ramp` eases it.
 """
 
 from math import atan, cos, radians, sin
@@ -108,6 +112,7 @@ def _direction(pitch: float) -> Vector:
 
 @inline
 def _height_above_skis(point: Vector, feet: Vector, ski_pitch: float) -> float:
+    """Return a point's signed distance from the plane of the skis, which passes through `feet`."""
     normal = _direction(ski_pitch + 90)
     return (point[1] - feet[1]) * normal[1] + (point[2] - feet[2]) * normal[2]
 
@@ -120,7 +125,10 @@ def _landing_weight(jumper: Jumper, since_landing: float) -> float:
 
 @inline
 def _blended_posture(jumper: Jumper, since_landing: float, fallen: float) -> Vector:
-    """Return the posture for this moment. Each stage of the jump is blended over the stages before it."""
+    """Return the posture for this moment. Each stage of the jump is blended over the stages before it.
+
+    `since_landing` is in seconds, and `fallen` is the weight of the fallen posture, from 0 to 1.
+    """
     standing = ramp(jumper.torso, CROUCHED_TORSO, STANDING_TORSO) * (jumper.phase < Phase.FLIGHT.value)
     posture = lerp(_CROUCHED, _STANDING, standing)
     posture = lerp(_SEATED, posture, smooth_ramp(jumper.time, 0.0, _LEAVING_GATE_SECONDS))

@@ -2,6 +2,9 @@
 
 The landing area runs from the point P, through K (at the certificate's distance `w`), to the hill size HS.
 The level outrun begins at U. A landing's height is that of a vertical drop with the same impact.
+
+A gate is a starting point on the in-run. A telemark is a landing with one foot ahead, which only a soft
+impact allows. `outcome` is the simulated and scored jump.
 """
 
 from dataclasses import replace
@@ -94,7 +97,7 @@ def _side_view(profile: Profile, settings: JumpSettings, outcome: Outcome) -> Pl
     plot.line(inrun_x, inrun_z, _HILL_COLOR)
     # The landing slope and the flight are both drawn from the table's edge, which is the origin.
     plot.line(np.r_[0, profile.x[::_PROFILE_STRIDE]], np.r_[0, profile.z[::_PROFILE_STRIDE]], _HILL_COLOR)
-    states = solving.trace(profile, settings, outcome.gate, _TRACE_DT)
+    states = solving.trace(profile, settings, outcome.gate, _TRACE_DT)  # the jumper after each step
     is_touchdown = states["time"] - states["landed_at"] < _TRACE_DT
     flight = states[((states["phase"] == Phase.FLIGHT) | is_touchdown) & (states["x"] > 0)]
     plot.line(np.r_[0, flight["x"]], np.r_[0, flight["z"]], _FLIGHT_COLOR, width=1.5)
@@ -146,6 +149,7 @@ def _danger_map(gates: Floats, jumpers: Records) -> Plot:
 
 
 def _landing_color(landing_height: float) -> str:
+    """Return the colour for a landing that allows a telemark, needs two feet, or is too hard to stand."""
     if landing_height > HARDEST_LANDING:
         return _DANGER_COLOR
     return _HARD_COLOR if landing_height > HARDEST_TELEMARK else _SAFE_COLOR

@@ -87,7 +87,8 @@ def score_from_measurements(
 ) -> Score:
     """Return the score for a distance in metres and a head wind in m/s, at `wind_factor` points for each.
 
-    The highest and the lowest of the judges' marks do not count.
+    The highest and the lowest of the judges' marks do not count. A head wind costs points, and a tail wind
+    earns `tail_ratio` times as many.
     """
     distance = floor(2 * distance + _ROUNDING_SLACK) / 2
     base_points = _FLYING_HILL_BASE_POINTS if k >= _FLYING_HILL_K else _BASE_POINTS
@@ -106,6 +107,7 @@ def _judges_marks(jumper: np.void) -> list[float]:
 
     The judges differ at random, but the distance is the seed, so the same jump always gets the same marks.
     """
+    # `wobble` is the torso's error in degrees, integrated over the flight.
     mean_torso_error = jumper["wobble"] / max(jumper["landed_at"] - jumper["took_off_at"], 1)
     flight = _MIN_FLIGHT_DEDUCTION + min(mean_torso_error / _TORSO_DEGREES_PER_POINT, _MAX_WOBBLE_DEDUCTION)
     landing = _LANDING_DEDUCTIONS[Landing(jumper["landing"])]

@@ -95,6 +95,7 @@ class SkierAnimation:
             owners=model.bones[is_body_vertex],
             is_weighted=is_body,
         )
+        # The torso gets a rigid body of its own, whatever the automatic choice would be.
         ragdoll = ragdolls.of_rig(rig, {SKELETON.names[TORSO]: BoneSettings(body="ALWAYS")})
         links = bones[:, _figure_bones_of(ragdoll)]
         return cls("Jumper", ragdoll, links, bones[:, _SKI_BONES], BulkSettings(mass=mass))
@@ -144,7 +145,7 @@ class SkierAnimation:
             name: str, ragdoll: Ragdoll, links: Floats, bulk: BulkSettings, surface: SurfaceSettings
         ) -> Actor:
             """Return a limp ragdoll that starts with the pose and the velocity of these links at `frame`."""
-            around_start = links[[frame - 1, frame, frame]]
+            around_start = links[[frame - 1, frame, frame]]  # as the frames before, at and after its start
             return Actor.limp(name, ragdoll, around_start, frame_count, bulk=bulk, surface=surface)
 
         ski = ragdolls.of_prop("a ski", "HULL", figure.ski().vertices.astype(float))
@@ -155,6 +156,7 @@ class SkierAnimation:
             first_frame=environment.first_frame + frame,
             moving_colliders=[collider.from_frame(frame) for collider in environment.moving_colliders],
         )
+        # Each motion is the (frames, links, 4, 4) of one actor, which is a ragdoll to simulate.
         (motions, _), notes = bake_ragdolls(actors, from_the_fall, BakeSettings())
         body_motion, *ski_motions = motions
         links = np.vstack([self.links[:frame], body_motion])
@@ -174,7 +176,10 @@ def _sole_positions(ragdoll: Ragdoll, links: Floats, side: str) -> Floats:
 
 
 def _retargeted_rotations(ragdoll: Ragdoll, figure_rotations: Floats, is_mirrored: bool) -> dict[int, Floats]:
-    """Return the (frames, 3, 3) rotations of the root, and of each link that the figure has a bone for."""
+    """Return the (frames, 3, 3) rotations of the root, and of each link that the figure has a bone for.
+
+    They are keyed by link. `figure_rotations` is (frames, bones, 3, 3).
+    """
     assert ragdoll.axes is not None
     rest_rotations, _ = decompose(ragdoll.rest)
     # A negative scale reflects through a point, which is a mirror and half a turn. This undoes the half turn.
@@ -193,6 +198,7 @@ def _retargeted_rotations(ragdoll: Ragdoll, figure_rotations: Floats, is_mirrore
         elif part in _LIMBS:
             # The figure's limbs hang down at rest, and the humanoid's may not.
             bone, fold = _LIMBS[part]
+            # `axes_along` gives a frame with Y down the limb, and `child_frame` is that frame in the link.
             hanging = figure_rotations[:, side + bone] @ unflip @ axes_along(-Z, fold)
             rotations[body.link] = hanging @ body.joint.child_frame.T
     return rotations

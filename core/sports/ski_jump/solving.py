@@ -39,13 +39,14 @@ def at_gate(
             f"the hill's gates are 1 to {certificate.gates}, so there is no gate {numbers.max():g}"
         )
     jumpers = np.zeros(len(numbers), Jumper.dtype)
+    # `to_go` is the length of in-run to the edge: the table's, and that from the gate to the table.
     jumpers["to_go"] = certificate.t + certificate.gate_length(numbers)  # type: ignore[arg-type]
     jumpers["model"] = list(Conditions.declared()["model"].choices).index(settings.model)
     if settings.model in _COMPARISON_MODELS:
         jumpers["density"], jumpers["attack"] = _COMPARISON_MODELS[settings.model]
     else:
         jumpers["density"] = aerodynamics.air_density(certificate.altitude)
-    jumpers["fitted"] = aerodynamics.FITTED
+    jumpers["fitted"] = aerodynamics.FITTED  # factors on the lift, the drag and the ground effect
     jumpers["mass"] = settings.mass
     jumpers["push"] = settings.push
     jumpers["wind"] = settings.wind
@@ -56,6 +57,7 @@ def at_gate(
 
 
 def _run_until(profile: Profile, jumpers: Records, phase: Phase) -> Records:
+    """Return the same jumpers, after stepping each in place until it has reached this phase."""
     in_parallel(run_until, len(jumpers), jumpers, Track.of(profile), _DT, int(phase))
     return jumpers
 
@@ -76,7 +78,7 @@ def at_edge(profile: Profile, settings: JumpSettings, speeds: ArrayLike, timings
     jumpers["to_go"] = 0
     jumpers["speed"] = speeds
     jumpers["pushed_at"] = np.subtract(timings, PUSH_SECONDS)
-    jumpers["lands_unaided"] = True
+    jumpers["lands_unaided"] = True  # The simulation times the landing, since no player does.
     jumpers["wants_telemark"] = settings.telemark
     if settings.attack:
         jumpers["attack"] = settings.attack
@@ -125,7 +127,7 @@ def trace(profile: Profile, settings: JumpSettings, gate: float, dt: float) -> R
     riding = at_gate(profile, settings, gate)
     jumper = riding[0]  # a view of that one-row array
     jumper["pushed_at"] = trial_run["took_off_at"] + settings.timing - PUSH_SECONDS
-    step(jumper, track, 0.0)
+    step(jumper, track, 0.0)  # At the gate, a step only sets the position.
     jumper["phase"] = Phase.INRUN
     while jumper["phase"] == Phase.INRUN:
         states.append(riding.copy())
