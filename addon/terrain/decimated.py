@@ -16,6 +16,8 @@ def copy_of(context: Any, original: Any, vertices: Floats, faces: Integers, mapp
     """Return a new object with this geometry, which stands where the original does and looks like it.
 
     `mapping` gives the nearest triangle of the original, and barycentric weights in it, for each new element.
+
+    `vertices` are in the original's local space.
     """
     old_mesh = original.evaluated_get(context.evaluated_depsgraph_get()).data
     mesh = bpy.data.meshes.new(original.name)

@@ -1,6 +1,6 @@
 """Landscapes: generated mountain ranges and eroded terrains, as Blender objects.
 
-A landscape's mesh has a record of the kind "landscape", with these fields:
+A landscape's mesh has a record (a custom property) of the kind "landscape", with these fields:
 
 - `scale`: its size over that of the real landscape.
 - `datum` and `has_sea`: the real height of its origin above the sea, and whether a sea lies at its origin.
@@ -25,7 +25,10 @@ _MATRIX_TOLERANCE = 1e-4
 def add(
     context: Any, name: str, landscape: Landscape, origin: ArrayLike, scale: float, **fields: object
 ) -> Any:
-    """Return a new object at `origin`, in world metres. `fields` add to its record, or override it."""
+    """Return a new object at `origin`, in world metres. `fields` add to its record, or override it.
+
+    `scale` is only recorded: the vertices already have that size.
+    """
     mesh = bpy.data.meshes.new(name)
     attributes.set_geometry(mesh, landscape.vertices, landscape.faces)
     mesh.shade_smooth()
@@ -35,7 +38,7 @@ def add(
         attributes.write(mesh, TILE, "INT", landscape.tiles, "FACE")
     defaults = {"datum": landscape.datum, "has_sea": landscape.has_sea}
     records.write(mesh, "landscape", scale=scale, **(defaults | fields))
-    if landscape.normals:
+    if landscape.normals:  # `records.read` returns the stored record itself, so these are writes to it.
         records.read(mesh)["normals"] = _packed_data_image(f"{name} Normals", landscape.normals)
         records.read(mesh)["detail"] = landscape.detail
     terrain: Any = objects.add(context, name, mesh)
@@ -59,7 +62,10 @@ def record_of(terrain: Any) -> Any:
 
 
 def detail_of(terrain: Any, matrix: Any) -> bytes:
-    """Return the packed heights that the mesh lacks, or none if the matrix rotates or stretches the mesh."""
+    """Return the packed heights that the mesh lacks, or none if the matrix rotates or stretches the mesh.
+
+    `matrix` is the 4 x 4 transform that the caller applies to the vertices.
+    """
     linear = np.array(matrix)[:3, :3]
     scale = linear[0, 0]
     is_uniform_scale = scale > 0 and np.allclose(linear / scale, np.eye(3), atol=_MATRIX_TOLERANCE)
@@ -67,7 +73,10 @@ def detail_of(terrain: Any, matrix: Any) -> bytes:
 
 
 def untouched_previews(context: Any) -> list[Any]:
-    """Return the previews that may be replaced: those that have not been renamed, dressed or built on."""
+    """Return the previews that may be replaced: those that have not been renamed, dressed or built on.
+
+    Dressing (ground cover and plants) and building show as children or modifiers.
+    """
     return [
         target
         for target in context.scene.objects

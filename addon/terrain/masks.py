@@ -2,6 +2,8 @@
 
 The user can paint them. A hidden copy keeps the values that dressing computed, so any difference from that is
 paint, which outlasts dressing again. Arrays are (vertices, masks), in the order of `MASKS`.
+
+Dressing is the step that works out a terrain's cover, and adds its plants and water.
 """
 
 from typing import Any
@@ -17,6 +19,7 @@ _MIN_PAINT = 0.002  # A smaller difference is rounding.
 
 
 def _has_attribute(mesh: Any, name: str, data_type: str) -> bool:
+    """Return whether the mesh has an attribute with this name and type on its vertices."""
     attribute = mesh.attributes.get(name)
     return bool(attribute) and (attribute.data_type, attribute.domain) == (data_type, "POINT")
 

@@ -21,6 +21,8 @@ def stream_power(
     `rate`, `grade` and `max_slopes` are grids. A cell moves `rate` / (1 + `rate`) of the way to a slope of
     `grade` above its receiver, and is then no steeper than `max_slopes`. With uplift U, erodibility K,
     drainage area A and distance L to the receiver, the rate is K dt A^m / L and the grade is U / (K A^m).
+
+    `flow` is the drainage network over these heights.
     """
     rate, grade, max_slopes = (
         np.ascontiguousarray(grid, np.float32).ravel() for grid in (rate, grade, max_slopes)

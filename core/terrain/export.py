@@ -13,7 +13,11 @@ from .terrain_mesh import Terrain, planar_uvs
 
 
 def write_terrain(terrain: Terrain, path: Path, is_textured: bool = False) -> None:
-    """Write a .ply or a .glb. The picture becomes vertex colours, unless a .glb `is_textured` with it."""
+    """Write a .ply or a .glb. The picture becomes vertex colours, unless a .glb `is_textured` with it.
+
+    A .ply also gets each vertex's RMS height error, and its confidence: 1 where the ground was measured, and
+    towards 0 where a gap was filled.
+    """
     if is_textured and path.suffix.lower() == ".glb":
         write_mesh(path, terrain.vertices, terrain.faces, terrain.colors, terrain.picture)
         return

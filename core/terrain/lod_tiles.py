@@ -79,7 +79,11 @@ def _welded(meshes: list[Mesh]) -> Mesh:
 
 
 def _simplified_side(heights: Floats, x: Integers, y: Integers, tolerance: float, longest: int) -> Floats:
-    """Return the vertices to keep along one side of a tile, no more than `longest` cells apart."""
+    """Return the vertices to keep along one side of a tile, no more than `longest` cells apart.
+
+    `x` and `y` are the columns and rows of its nodes, and `tolerance` is the height error to allow. Each
+    vertex is a column, a row and a height.
+    """
     rows = np.union1d(douglas_peucker(heights[y, x, None], tolerance), np.arange(0, len(x), longest))
     return np.column_stack([x, y, heights[y, x]])[rows]
 
@@ -96,10 +100,12 @@ def mesh_tile(heights: Floats, ring: Floats, faces: int, fraction: float) -> Mes
     centre = (ring + shift).mean(axis=0, keepdims=True)
     indices = np.arange(len(ring))
     centre[:, 2] = sample(window, centre)
+    # The mesh starts as a fan round the centre. `seams` forbids splitting any edge of its border.
     fan = np.column_stack([indices, np.roll(indices, -1), np.full_like(indices, len(ring))])
     mesh = Triangulation(np.vstack([ring + shift, centre]), fan, seams=True)
     faces = max(faces, 2 * len(ring))
     grid = Grid((0, 0), 1, (len(window), window.shape[1]))
+    # This refines `mesh` in place, by inserting vertices where it is furthest from the heights.
     Decimator(mesh, window, grid, DecimationTarget(faces)).fit_to_grid(faces, fraction)
     vertices = mesh.vertices - shift
     vertices[mesh.find_on_border(ring + shift)] = ring

@@ -40,9 +40,12 @@ def flow_receivers(heights: Floats, has_outlets: bool, seed: int = 0) -> Integer
 def _find_receivers(
     start: int, stop: int, heights: Floats, margin: int, seed: int, receivers: Integers
 ) -> None:
-    """Fill in the receivers from the lowest side and the lowest corner neighbour, but for a `margin`."""
+    """Fill in the receivers of the cells from `start` to `stop`, skipping `margin` cells along the border.
+
+    Each is the steeper of the lowest side neighbour and the lowest corner neighbour.
+    """
     rows, columns = heights.shape
-    first, last = rows_of(start, stop, heights)
+    first, last = rows_of(start, stop, heights)  # whole rows, which no other thread has
     for row in range(max(first, margin), min(last, rows - margin)):
         south = max(row - 1, 0)
         north = min(row + 1, rows - 1)
@@ -85,7 +88,11 @@ def _hash(cell: int, seed: int) -> float:
 
 
 def basins_of(receivers: Integers, shape: tuple[int, ...], has_outlets: bool) -> tuple[Integers, Integers]:
-    """Return a grid of each cell's basin, and each basin's lowest cell. All outlets are in basin 0."""
+    """Return a grid of each cell's basin, and each basin's lowest cell. All outlets are in basin 0.
+
+    If the grid `has_outlets`, basin 0 is all that drains to the border, and its entry among the lowest cells
+    is only a placeholder.
+    """
     labels = np.full(shape, -1, np.int32)
     if has_outlets:
         labels[[0, -1]] = labels[:, [0, -1]] = 0
@@ -96,7 +103,10 @@ def basins_of(receivers: Integers, shape: tuple[int, ...], has_outlets: bool) ->
 
 @kernel
 def _label(receivers: Integers, labels: Integers, pits: Integers, count: int) -> int:
-    """Give each cell the label of the pit that it drains to, and return the number of labels."""
+    """Give each cell the label of the pit that it drains to, and return the number of labels.
+
+    Cells with a label of -1 are filled in. New labels begin at `count`, and `pits` gets the cell of each.
+    """
     for start in range(len(receivers)):
         cell = np.uint32(start)
         while labels[cell] < 0 and receivers[cell] != cell:
@@ -185,7 +195,10 @@ def find_root(groups: Integers, member: int) -> int:
 
 @kernel
 def _mark_spanning_tree(basins: Integers, groups: Integers, is_joining: Integers) -> None:
-    """Mark each pair of basins that joins two sets which the pairs before it have left apart."""
+    """Mark each pair of basins that joins two sets which the pairs before it have left apart.
+
+    `groups` is a union-find forest, which is changed as the sets are joined.
+    """
     for index in range(len(basins)):
         first = find_root(groups, basins[index, 0])
         second = find_root(groups, basins[index, 1])

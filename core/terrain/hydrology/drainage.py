@@ -34,6 +34,8 @@ class Flow:
         receivers = flow_receivers(heights, has_outlets=True, seed=wander)
         labels, pits = basins_of(receivers, heights.shape, has_outlets=True)
         if len(pits) > 1:
+            # The lowest passes form a spanning tree of the basins. Each has a cell and a basin on either
+            # side.
             cells, basins, _ = passes_between(heights, labels, len(pits))
             graph = coo_array((np.ones(len(basins), bool), tuple(basins.T)), (len(pits),) * 2)
             _, downstream = csgraph.breadth_first_order(graph, 0, directed=False)  # Basin 0 is the border.
@@ -59,7 +61,10 @@ class Flow:
 
 @kernel
 def _drain_over_sills(receivers: Integers, sills: Integers) -> None:
-    """Reverse the path from each sill down to its pit, so that the pit drains over the sill."""
+    """Reverse the path from each sill down to its pit, so that the pit drains over the sill.
+
+    Each row of `sills` is the cell on the pit's side, and the cell beyond. `receivers` is changed in place.
+    """
     for index in range(len(sills)):
         cell, receiver = sills[index, 0], sills[index, 1]
         while cell != receiver:

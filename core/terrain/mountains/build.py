@@ -1,4 +1,10 @@
-"""The jobs behind Add Mountains and Erode Terrain."""
+"""The jobs behind Add Mountains and Erode Terrain.
+
+A `Direction` is the user's art direction: painted maps, drawn ridges, and any measured statistics. A `Range`
+is the statistics of a range's peaks. A `Landscape` is a mesh with its UVs, its normal map and its detail: the
+compressed heights that the grid has and the mesh lacks. A field's `is_known` marks the nodes that have
+ground, or is None if all do.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -75,7 +81,7 @@ def build_mountains(
     with progress.stage("", 0, 0.5):
         field, datum, has_sea = generate_range(settings, direction, output.scale, preview)
     origin = None
-    if inset:
+    if inset:  # The range is moved to where it fits the inset best, and bent to meet it.
         field, origin = insets.fit_around(field, inset, sea=0 if has_sea else None)
     with progress.stage("", 0.5, 1):
         landscape = _preview_mesh(field) if preview else landscape_of(field, output.faces, output.tiles)
@@ -109,7 +115,7 @@ def measured(field: HeightField) -> Range:
     # Only summits above 0 count, so the terrain is lifted clear of it.
     lift = max(1 - float(field.heights.min()), 0)
     peaks = Peaks.of(np.where(is_known, field.heights + np.float32(lift), np.float32(0)))
-    counted = peaks.counted()
+    counted = peaks.counted()  # the indices of the prominent summits that are not on the border
     if len(counted) < _MIN_PEAKS:
         raise RidgeliftError(
             f"it has {len(counted)} peaks that stand {LEAST_PROMINENCE:g} m above their saddles,"
@@ -128,7 +134,7 @@ def measured(field: HeightField) -> Range:
         prominences=tuple(np.percentile(prominences, PERCENTS)),
         floor=float(np.quantile(field.heights[is_known], _FLOOR_QUANTILE)) + lift,
         steepest=float(np.clip(steepest, _MIN_STEEPEST, _MAX_STEEPEST)),
-        glacial=0.5,
+        glacial=0.5,  # This is not measured, so the valleys are half way between V and U.
         rounded=float(np.interp(steepest, _ROUNDED_TO_SHARP, (1, 0))),
     )
 
@@ -144,6 +150,7 @@ def erode_terrain(
         field = details.decode_detail(vertices, faces, detail, settings.detail)
         if np.ptp(field.heights) < _LEVEL_RELIEF * field.cell_size:
             raise RidgeliftError("it is level, so no water runs on it")
+        # Weathering cuts gullies, and limits the slopes to the talus angle.
         eroded = replace(field, heights=weathered(field.heights, field.cell_size, settings))
     budget = int(np.clip(len(faces), _MIN_ERODED_FACES, _MAX_ERODED_FACES))
     with progress.stage("", 0.5, 1):

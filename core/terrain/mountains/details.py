@@ -43,11 +43,12 @@ def normal_map(field: HeightField) -> bytes:
 
 def encode_detail(field: HeightField, vertices: Floats, faces: Integers) -> bytes:
     """Return the field's heights above the mesh, quantised and compressed, for `decode_detail`."""
+    # `rasterized` returns the mesh's heights on the field's own grid.
     differences = field.heights - field.rasterized(vertices, faces).heights
     steps = np.rint(differences / np.float32(_HEIGHT_STEP * field.cell_size))
     stream = io.BytesIO()
     np.save(stream, np.clip(steps, -_MAX_STEPS, _MAX_STEPS).astype("<i2"))
-    return zlib.compress(stream.getvalue(), 1)
+    return zlib.compress(stream.getvalue(), level=1)
 
 
 def decode_detail(vertices: Floats, faces: Integers, detail: bytes, nodes: int) -> HeightField:

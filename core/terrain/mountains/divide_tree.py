@@ -72,7 +72,7 @@ class DivideTree:
             tree = cls(peaks, heights, np.column_stack(csgraph.minimum_spanning_tree(costs).nonzero()))
             # Later peaks keep out of the valleys that these have left.
             _, ridge_distances = tree.rasterize(random, likelihood.shape)
-            rivers = ndimage.laplace(resampling.blurred(ridge_distances, 1)) < _VALLEY_CURVATURE
+            rivers = ndimage.laplace(resampling.blurred(ridge_distances, cells=1)) < _VALLEY_CURVATURE
             river_distances = ndimage.distance_transform_edt(~rivers)
             clearance = resampling.smoothstep(river_distances, 0, _VALLEY_WIDTH * spacing)
             remaining_likelihood = likelihood * (_VALLEY_LIKELIHOOD + clearance)
@@ -93,7 +93,7 @@ class DivideTree:
                 lower_peaks = lines[..., 2].min(axis=1, keepdims=True)
                 midpoints[..., 2] = lower_peaks * random.uniform(_MIN_SADDLE, _MAX_SADDLE, (len(lines), 1))
             lines = np.insert(lines, range(1, lines.shape[1]), midpoints, axis=1)
-        points = np.vstack([resample_evenly(line, 0.5) for line in lines])
+        points = np.vstack([resample_evenly(line, spacing=0.5) for line in lines])
         crests = np.full(shape, -1.0, np.float32)
         rows, columns = np.clip(np.rint(points[:, :2]), 0, np.subtract(shape, 1)).astype(int).T
         np.maximum.at(crests, (rows, columns), points[:, 2])
@@ -109,7 +109,11 @@ def _add_peaks(
     count: int,
     spacing: float,
 ) -> Floats:
-    """Return the peaks and `count` more, each the candidate that lies farthest from the others."""
+    """Return the peaks and `count` more, each the candidate that lies farthest from the others.
+
+    Candidates (darts) are drawn by `likelihood`, and more often on high ground. `spacing` is the mean
+    distance between peaks, in cells.
+    """
     odds = np.cumsum(likelihood * (_LOWLAND_ODDS + massif_heights) ** 2, dtype=float)
     for _ in range(count):
         cells = np.searchsorted(odds, odds[-1] * random.random(_DARTS))

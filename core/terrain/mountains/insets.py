@@ -25,7 +25,8 @@ _BLUR_DIVISORS = [32, 16, 8, 4]  # of the blend's width
 def fit_around(field: HeightField, inset: Inset, sea: float | None) -> tuple[HeightField, Floats]:
     """Return the range, bent to meet the inset, and the position of its origin in the world.
 
-    `sea` is the sea's level, if there is one.
+    `sea` is the sea's level, if there is one. The inset is a mesh in world metres. Random sites in the range
+    are tried, and the one whose ground is most like the inset's is moved under it.
     """
     low = inset.vertices[:, :2].min(axis=0)
     high = inset.vertices[:, :2].max(axis=0)
@@ -50,6 +51,7 @@ def fit_around(field: HeightField, inset: Inset, sea: float | None) -> tuple[Hei
         costs += _SEA_COST * (ground.min(axis=1) < sea)
     best = costs.argmin()
     origin = np.array([*(centre - sites[best]), (heights - ground[best]).mean()])
+    # These are the inset's heights on the range's grid. `is_known` marks the nodes that it covers.
     inset_field = field.rasterized(inset.vertices - origin, inset.faces)
     return _blend(field, inset_field, (high - low).max()), origin
 

@@ -32,7 +32,8 @@ def basin_depths(
 ) -> Floats:
     """Return how many metres to lower each cell, to make lake basins in the flattest valley floors.
 
-    `floors` is 1 on valley floors, and `abundance` is a factor on the number of lakes.
+    `floors` is 1 on valley floors, and `abundance` is a factor on the number of lakes. `relief` is the
+    height of the range's peaks above its lowest valley, in metres.
     """
     depths = np.zeros_like(heights)
     is_inner = np.zeros(heights.shape, bool)

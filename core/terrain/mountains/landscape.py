@@ -17,7 +17,7 @@ class Landscape(Mesh):
     uvs: Floats  # (n, 2), projected from above
     tiles: Integers | None = None  # the tile that each face belongs to
     normals: bytes = b""  # a PNG: the fine normal in the object's axes, and in alpha how hollow the ground is
-    detail: bytes = b""  # what the grid has that the mesh lacks, for `details.restored`
+    detail: bytes = b""  # what the grid has that the mesh lacks, for `details.decode_detail`
     datum: float = 0.0  # how far its origin is above the sea, in real metres
     has_sea: bool = False
     snow: float = 0.0  # the fraction of the ground that its range has under snow

@@ -3,6 +3,10 @@
 It comes from noise, the kind of coast, and whatever the user has painted or drawn. The floor is the altitude
 at which rivers leave, and the relief is how far the high peaks stand above it. Heights are fractions of the
 relief, unless they have a unit.
+
+A `Range` is the statistics of a real range: its peaks per km² (`density`), its `floor`, and its peaks'
+`heights` in metres at each of `PERCENTS`. A `Direction` is the user's maps of `where` mountains go and of
+their `height`, any drawn `ridges`, and any `measured` statistics that replace the preset's.
 """
 
 from collections.abc import Sequence
@@ -116,6 +120,8 @@ class Layout:
 
         count = max(round(target.density * size**2 / 1e6 * float(likelihood.mean())), 1)
         main_peaks = max(round(_MAIN_PEAK_FRACTION * count), _MIN_MAIN_PEAKS)
+        # The main peaks are placed and joined by ridges. Each cell then gets the nearest ridge's height, and
+        # its distance in cells.
         tree = DivideTree.generate(random, likelihood, massif_heights, main_peaks, lines)
         crests, ridge_distances = tree.rasterize(random, shape)
         crests = resampling.blurred(crests, _CREST_BLUR / cell_size)
@@ -170,6 +176,7 @@ def _massif_heights(
     noise = resampling.noise(random, shape, _MASSIF_WAVELENGTH / cell_size, octaves=3)
     ranks = noise.ravel().argsort().argsort().reshape(shape)
     relief = target.heights[_PERCENTILE_95] - target.floor
+    # `heights_of(n)` returns the heights that n of the range's peaks would have, lowest first.
     fractions = (target.heights_of(ranks.size)[ranks] - target.floor) / relief
     return resampling.blurred(np.maximum(fractions, _MIN_MASSIF_HEIGHT), _MASSIF_BLUR / cell_size)
 
@@ -191,7 +198,7 @@ def _land(random: np.random.Generator, shape: resampling.Shape, coast: str) -> F
 
 def _distances_to(lines: Sequence[Floats], shape: resampling.Shape) -> Floats:
     """Return each cell's distance to the nearest of the polylines, in cells."""
-    cells = np.rint(np.vstack([resample_evenly(line, 0.5) for line in lines])).astype(int)
+    cells = np.rint(np.vstack([resample_evenly(line, spacing=0.5) for line in lines])).astype(int)
     is_clear = np.ones(shape, bool)
     cells = cells[((cells >= 0) & (cells < shape)).all(axis=1)]
     if not len(cells):

@@ -2,6 +2,9 @@
 
 A summit is any local maximum. Its key saddle is the highest pass on a way to higher ground, and its
 prominence is its height above that saddle. A summit with LEAST_PROMINENCE or more is a peak.
+
+A `Range` has a real range's statistics. `heights_of(n)` and `prominences_of(n)` are those that n of its peaks
+would have, in rising order, and `floor` is the height at which its rivers leave. Heights are in metres.
 """
 
 from dataclasses import dataclass
@@ -55,7 +58,7 @@ class Peaks:
         receivers = flow_receivers(depths, has_outlets=False)
         labels, cells = basins_of(receivers, heights.shape, has_outlets=False)
         summit_heights = heights.ravel()[cells].astype(float)
-        passes = passes_between(depths, labels, len(cells))
+        passes = passes_between(depths, labels, len(cells))  # a spanning tree, the highest saddle first
         parents = np.arange(len(cells))
         saddles = np.full(len(cells), min(heights.min(), 0.0), float)
         _key_saddles(passes.basins, -passes.heights, summit_heights, parents.copy(), parents, saddles)
@@ -86,6 +89,7 @@ def _key_saddles(
     """Fill in each summit's parent and the height of its key saddle.
 
     From the highest saddle down, each joins two groups, and is the key saddle of the lower group's summit.
+    `groups` is a union-find forest, whose roots are each group's highest summit. It is changed too.
     """
     for index in range(len(summit_pairs)):
         first = find_root(groups, summit_pairs[index, 0])
@@ -165,7 +169,10 @@ def match_prominences(heights: Floats, peaks: Peaks, real_range: Range, count: i
 def _lift_saddles(
     order: Integers, parents: Integers, saddles: Floats, stretches: Floats, lifts: Floats
 ) -> None:
-    """Fill in how far each key saddle rises when the summits that it lies on are stretched."""
+    """Fill in how far each key saddle rises when the summits that it lies on are stretched.
+
+    `order` lists the summits from the lowest saddle up, so that each parent's lift is known first.
+    """
     for summit in order:
         parent = parents[summit]
         lifts[summit] = lifts[parent] + stretches[parent] * (saddles[summit] - saddles[parent])

@@ -5,6 +5,9 @@ a power of its drainage area. The index is adjusted after each step until the ri
 
 The floor is the altitude at which rivers leave, and the relief is how far the high peaks stand above it. A
 constant whose name ends in GLACIAL or ROUNDED is multiplied by that property of the range, from 0 to 1.
+
+The `Layout` is the range's plan: its ridges, the `count` of peaks to make, and a real range's statistics as
+its `target`. A `Flow` is a drainage network, whose `areas` count the cells that drain through each cell.
 """
 
 from dataclasses import dataclass
@@ -186,8 +189,9 @@ class RiverGrading:
         for _ in range(steps):
             resampling.fill_hollows(self.heights, _HOLLOW_FILL + _HOLLOW_FILL_GLACIAL * target.glacial)
             self.heights = resampling.softened(self.heights, _SMOOTHING_ROUNDED * target.rounded)
-            flow = Flow.over(self.heights, int(self.random.integers(1, _MAX_SEED)))
+            flow = Flow.over(self.heights, wander=int(self.random.integers(1, _MAX_SEED)))
             areas = flow.areas * np.float32(cell_size**2)
+            # Great rivers are enlarged, as if part of their catchment lay beyond the grid.
             areas *= 1 + (self.layout.catchment_factor - 1) * areas / (areas + _INFLOW_AREA)
             channels = self._channel_slopes(areas, cirque_flattening)
             hillslopes = max_slopes * np.sqrt(
@@ -196,12 +200,16 @@ class RiverGrading:
             # This is a smooth minimum of the two slopes.
             grades = hardness * lowland * channels * hillslopes / np.hypot(channels, hillslopes)
             self._lower_outlets(areas)
+            # This moves the heights in place towards those grades, by one implicit step.
             stream_power(self.heights, flow, cell_size, _RATE * np.sqrt(flow.areas), grades, max_slopes)
             np.minimum(self.heights, ceiling, out=self.heights)
             self._adjust_steepness(flow)
 
     def _channel_slopes(self, areas: Floats, cirque_flattening: Floats) -> Floats:
-        """Return the steady slope of a channel in each cell, from its drainage area in m²."""
+        """Return the steady slope of a channel in each cell, from its drainage area in m².
+
+        `cirque_flattening` is the fraction of its slope that each cell would lose on the floor of a cirque.
+        """
         target = self.layout.target
         relief = self.layout.relief
         # A glacier is wider than a river, and so are the valleys that it leaves.

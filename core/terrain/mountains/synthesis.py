@@ -62,6 +62,7 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         grading.scale_to_peak_heights()
         grading.run(_EROSION_STEPS[2])
         grading.scale_to_peak_heights()
+        # One rising curve maps the heights so that the peaks have the real range's.
         coarse = match_heights(grading.heights, Peaks.of(grading.heights), target, layout.count)
     has_sea = target.floor < 0  # The floor is the height at which the rivers leave.
     if preview:
@@ -91,6 +92,7 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
         # Progress goes from 0.2 to 0.75 with the number of cells.
         start, end = (0.2 + 0.55 * (count / settings.resolution) ** 2 for count in (len(heights), nodes))
         with progress.stage("Eroding", start, end):
+            # This resamples the heights to a finer grid, and weathers them at its scale.
             heights = refined(heights, cell_size, nodes, target, random, is_last=nodes == settings.resolution)
             cell_size = settings.size / (nodes - 1)
     shape = (settings.resolution,) * 2
@@ -107,7 +109,10 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
 
 
 def _match_peaks(heights: Floats, layout: Layout) -> Floats:
-    """Return the heights, reshaped so that their peaks are as high and as prominent as the real range's."""
+    """Return the heights, reshaped so that their peaks are as high and as prominent as the real range's.
+
+    A peak's prominence is its height above the highest pass that leads to higher ground.
+    """
     is_small = heights.size < _LARGE_GRID
     sample = heights if is_small else resampling.resized(heights, _PEAK_SAMPLE_SHAPE)
     heights = match_heights(heights, Peaks.of(sample), layout.target, layout.count)
@@ -120,7 +125,7 @@ def _match_peaks(heights: Floats, layout: Layout) -> Floats:
 def _drained(heights: Floats, basins: Floats) -> Floats:
     """Return the heights with the lakes' basins dug, and every other pit filled so that it drains.
 
-    The array that is passed in is changed too.
+    `basins` is how many metres to dig each cell. It is subtracted from `heights` in place.
     """
     heights -= basins
     filled = Flow.over(heights).filled(heights, _FILL_RISE)
