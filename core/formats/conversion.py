@@ -3,6 +3,8 @@
 Readers only report what a file declares. This module decides which declaration wins: the user's settings
 first, then a unit that the file states outright, and then the axes of its coordinate system. A unit is
 given as the number of metres in it, and a vertical unit is negative for depths.
+
+A `DeclaredFrame` is what a file says about its system and units. `FileSettings` has the user's overrides.
 """
 
 from dataclasses import dataclass
@@ -139,7 +141,10 @@ def states_height_unit(declared: DeclaredFrame) -> bool:
 def _credible_system(
     declared: DeclaredFrame, settings: FileSettings, may_be_degrees: bool
 ) -> tuple[pyproj.CRS | None, list[str]]:
-    """Return the system of a file's X and Y, if it has a credible one, and notes on one that is ignored."""
+    """Return the system of a file's X and Y, if it has a credible one, and notes on one that is ignored.
+
+    `may_be_degrees` is whether the file's X and Y lie within the range of longitudes and latitudes.
+    """
     user_crs = settings.crs.strip()
     system = parse_crs(user_crs or declared.crs)
     if not system and user_crs:

@@ -61,6 +61,7 @@ def source_of(path: Path, settings: FileSettings) -> Source:
             transform = rasterio.Affine(1, 0, 0, 0, -1, grid.height)
             notes.append("it has no place or cell size, so each cell is taken as one unit wide")
         scale, offset = grid.scales[band - 1], grid.offsets[band - 1]
+        # A .prj beside the file supplies the coordinate system, if the grid names none.
         declared = with_prj(_declared_frame(grid, band), path)
     cell_size = _cell_size(transform, settings.crs.strip() or declared.crs)
     metres_per_value = abs(scale * height_unit(declared, settings))
@@ -166,7 +167,10 @@ def _cell_centres(has_height: Mask, first_row: int, transform: rasterio.Affine, 
 
 
 def _read_values(grid: rasterio.DatasetReader, band: int, **region: object) -> Floats:
-    """Return a band's stored values, with NaN for declared voids and for absurdly large values."""
+    """Return a band's stored values, with NaN for declared voids and for absurdly large values.
+
+    `region` is rasterio's `window` or `out_shape`.
+    """
     stored = grid.read(band, masked=True, **region)
     values = stored.data.astype(np.result_type(stored.dtype, np.float32))
     values[stored.mask | ~(np.abs(values) < _MAX_VALUE)] = np.nan
@@ -183,7 +187,11 @@ def _overview(grid: rasterio.DatasetReader, band: int) -> Floats:
 def _strips(
     grid: rasterio.DatasetReader, band: int, max_cells: int, overview: Floats
 ) -> Iterator[tuple[int, Floats, slice]]:
-    """Yield each strip's first row, its values with a margin of rows, and the slice without that margin."""
+    """Yield each strip's first row, its values with a margin of rows, and the slice without that margin.
+
+    The values are (rows, columns), and the caller may change them. They are copied from `overview` if that
+    holds the whole grid, and are otherwise read from the file.
+    """
     strip_rows = max(min(max_cells, _MAX_CELLS_AT_ONCE) // grid.width, 1)
     for first_row in range(0, grid.height, strip_rows):
         start = max(first_row - _MARGIN_ROWS, 0)

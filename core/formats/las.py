@@ -53,7 +53,10 @@ _MIN_AREA = 1e-9  # It prevents a division by zero.
 
 
 def source_of(path: Path, _settings: FileSettings) -> Source:
-    """Return a LAS, LAZ or COPC file as a source of points, after checking it for damage."""
+    """Return a LAS, LAZ or COPC file as a source of points, after checking it for damage.
+
+    The source can also be queried by box if the file is COPC. Its points keep the file's own units.
+    """
     file_size = path.stat().st_size
     _check_header_start(path, file_size)
     with open_reader(path) as reader:
@@ -84,7 +87,10 @@ def open_reader(path: Path, fields: laspy.DecompressionSelection = _FIELDS) -> I
 
 
 def read_records(reader: laspy.LasReader, count: int) -> Iterator[laspy.PackedPointRecord]:
-    """Yield the next `count` point records in batches, and raise an error if any are missing or zeroed."""
+    """Yield the next `count` point records in batches, and raise an error if any are missing or zeroed.
+
+    It reports progress to the running job after each batch.
+    """
     for start in range(0, count, _RECORDS_PER_READ):
         requested = min(_RECORDS_PER_READ, count - start)
         read_before = reader.points_read
@@ -122,6 +128,8 @@ def _query_copc(path: Path, count: int, box: Floats, spacing: float) -> Iterator
 
     Only the octree's nodes that meet the box are read, down to half the spacing. A spacing of 0 reads
     every level. `count` is the number of points in the whole file.
+
+    `box` is (2, 2), with the lowest X and Y and then the highest. It and `spacing` are in the file's units.
     """
     with _laspy_errors(), laspy.CopcReader.open(path, decompression_selection=_FIELDS) as reader:
         header = reader.header

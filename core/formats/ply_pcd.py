@@ -3,6 +3,8 @@
 Both have a text header that lists the columns, and then the points as text or as binary records. plyfile
 and pypcd4 parse the headers. They are not used for text points, which they would round to the float32 that
 most headers declare: survey coordinates would then fall in stripes.
+
+A column's role is what it holds, such as "x", "red" or "class". `roles` gives the column's index for each.
 """
 
 import io
@@ -128,6 +130,8 @@ def _cloud(columns: dict[str, NDArray[Any]], packed_dtype: np.dtype[Any] | None)
 
     `packed_dtype` is the type that the header declares for those. A float usually holds the colour in its
     bits, but some text files declare a float and then write the integer.
+
+    The three channels are added to `columns` in place.
     """
     if packed_dtype is not None:
         packed = columns[_PACKED_COLOR]

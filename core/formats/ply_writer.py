@@ -15,7 +15,11 @@ from ..runtime.arrays import Floats, Integers
 def write_ply(
     path: Path, vertices: Floats, triangles: Integers, more: Sequence[tuple[str, str, Any]] = ()
 ) -> None:
-    """Write a mesh. `more` are further columns of the vertices, each as a PLY type, a name and the values."""
+    """Write a mesh of (n, 3) vertices and (m, 3) triangles.
+
+    Each of `more` is a further column of the vertices: its PLY type, such as "uchar", its name, and an (n,)
+    array whose dtype matches that type.
+    """
     columns = [("double", name, axis.astype("<f8")) for name, axis in zip("xyz", vertices.T, strict=True)]
     columns += more
     faces = np.empty(len(triangles), [("count", "u1"), ("corners", "<i4", 3)])

@@ -75,6 +75,7 @@ def _covers(system: System, longitude: float, latitude: float) -> bool:
 
     If it does not, the file probably has local coordinates under a wrong label, and must not be reprojected.
     """
+    # NULL_ISLAND is the system of generated terrain, which has no real location.
     if not np.isfinite([longitude, latitude]).all() or system.equals(NULL_ISLAND):
         return False
     horizontal = system.to_2d()

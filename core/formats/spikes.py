@@ -57,7 +57,10 @@ def find_spikes(heights: Floats, cell_size: float) -> Integers:
 
 
 def _clear_walls(spikes: Integers, rows: Integers, columns: Integers) -> None:
-    """Set to 0 those of the given cells that are part of a long line of spikes, or of pits."""
+    """Set `spikes` to 0, in place, at those of the given cells that are part of a long line of one sign.
+
+    `spikes` is a grid with 1 for a spike and -1 for a pit. Such a line is a real wall or gorge.
+    """
     if len(rows) < _MIN_WALL_CELLS:
         return
     from scipy import ndimage
@@ -70,7 +73,10 @@ def _clear_walls(spikes: Integers, rows: Integers, columns: Integers) -> None:
 
 
 def _extreme_of_neighbours(extreme: Callable[[Floats, Floats], Floats], heights: Floats) -> Floats:
-    """Return the lowest or highest height among each cell and its eight neighbours."""
+    """Return the lowest or highest height among each cell and its eight neighbours.
+
+    `extreme` is `np.fmin` or `np.fmax`.
+    """
     padded = np.pad(heights, 1, mode="reflect")
     across = extreme(extreme(padded[:, :-2], padded[:, 2:]), padded[:, 1:-1])
     return extreme(extreme(across[:-2], across[2:]), across[1:-1])

@@ -2,6 +2,8 @@
 
 A column's role is what it holds: "x", "y", "z", "red", "green", "blue", "intensity" or "class". A PTS file
 has a line with the number of points before each of its scans.
+
+A dialect is the delimiter and the decimal mark. The head is the file's first lines.
 """
 
 import io

@@ -48,7 +48,10 @@ class Table:
             yield self._cloud(pending)
 
     def blocks(self, path: Path) -> Iterator[Floats]:
-        """Yield the file's rows a few megabytes at a time, with a column for each role in their order."""
+        """Yield the file's rows a few megabytes at a time, with a column for each role in their order.
+
+        The number on each count line that it meets is added to `declared_rows`.
+        """
         lines_read = self.header_lines
         rows_read = 0
         with open_text(path) as file:
@@ -101,7 +104,10 @@ class Table:
         return rows if has_right_width else None
 
     def _parse_line_by_line(self, lines: list[str], first_line_number: int) -> Floats:
-        """Return the rows, and skip the lines that have no number for any of X, Y and Z."""
+        """Return the rows, and skip the lines that have no number for any of X, Y and Z.
+
+        A count line, which gives the number of points in the next scan, adds to `declared_rows`.
+        """
         axis_columns = [self.roles[axis] for axis in "xyz"]
         rows = []
         for line_number, line in enumerate(lines, first_line_number):
@@ -116,7 +122,10 @@ class Table:
         return np.array(rows, float).reshape(-1, len(self.roles))
 
     def _check_width(self, cells: list[str], last_axis_column: int, line_number: int, is_ended: bool) -> None:
-        """Raise an error if a row lacks a coordinate, is cut by the file's end, or has extra numbers."""
+        """Raise an error if a row lacks a coordinate, is cut by the file's end, or has extra numbers.
+
+        `is_ended` is whether the line ends with a line break.
+        """
         if len(cells) <= last_axis_column or (len(cells) < self.width and not is_ended):
             cause = "" if is_ended else "the file is truncated: "
             raise RidgeliftError(f"{cause}line {line_number} has {len(cells)} of {self.width} columns")

@@ -4,6 +4,8 @@ A void may be a hole, or a collar, which is the border that reprojecting or padd
 fringe is the cells beside a void that resampling has blended its value into. `cells` is a 2D array of the
 stored values, with NaN for declared voids; `metres_per_unit` converts those values to heights, and
 `cell_size` is in metres. A range is a lowest and a highest stored value.
+
+A doubtful value, such as 0 or -999, may be either a void or a real height. A wall is a sudden step in height.
 """
 
 from collections.abc import Iterator
