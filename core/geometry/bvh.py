@@ -166,7 +166,7 @@ def items_of(boxes: Floats, node: int, count: int) -> tuple[int, int]:
 
 @inline
 def empty_box() -> Box:
-    """Return an inside-out box, which `enclose` shrinks onto its first point."""
+    """Return an inside-out box, which `enclose` turns into the box of the first point that it is given."""
     return (_HUGE, _HUGE, _HUGE), (-_HUGE, -_HUGE, -_HUGE)
 
 

@@ -1,4 +1,7 @@
-"""Separable filters on a grid, in parallel. SciPy's use one core, and are slow down the columns."""
+"""Separable filters on a grid, in parallel. SciPy's use one core, and are slow down the columns.
+
+A kernel that begins with `start` and `stop` does that range of the result's flat cell indices, on one thread.
+"""
 
 from typing import NamedTuple, Self
 

@@ -49,7 +49,7 @@ class Grid:
         return (points[:, :2] - self.corner) / self.cell_size
 
     def sample(self, values: Floats, points: Floats) -> Floats:
-        """Return a grid of values, interpolated bilinearly at points in survey coordinates."""
+        """Return the (n,) values of a grid, interpolated bilinearly at points in survey coordinates."""
         return sample(values, self.from_survey(points))
 
     def to_survey(self, points: Floats) -> Floats:
@@ -90,6 +90,7 @@ def restrict(fine: Floats) -> Floats:
 
 
 def _restrict_rows(fine: Floats) -> Floats:
+    """Return the even rows, each with half of the odd row on either side added to it."""
     even = fine[::2]
     half = 0.5 * fine[1::2]
     coarse = np.zeros_like(fine, shape=(len(fine) // 2 + 1, *fine.shape[1:]))
@@ -105,6 +106,7 @@ def prolong(coarse: Floats, shape: tuple[int, ...]) -> Floats:
 
 
 def _prolong_rows(coarse: Floats, rows: int) -> Floats:
+    """Return `rows` rows: the coarse ones, with the mean of each pair between them."""
     fine = np.empty_like(coarse, shape=(rows, *coarse.shape[1:]))
     fine[::2] = coarse[: (rows + 1) // 2]
     fine[1::2] = 0.5 * (coarse[: rows // 2] + coarse[1 : rows // 2 + 1])
@@ -120,7 +122,10 @@ def fill_gaps(sums: Floats, weights: Floats) -> Floats:
 
 
 def sample(values: Floats, positions: Floats) -> Floats:
-    """Return a float32 grid of values, interpolated bilinearly at X and Y in cells. No bounds are checked."""
+    """Return the (n,) values of a float32 grid, interpolated bilinearly at X and Y in cells.
+
+    No bounds are checked.
+    """
     result = np.empty(len(positions))
     in_parallel(_sample, len(positions), values, np.ascontiguousarray(positions[:, :2], float), result)
     return result
@@ -156,6 +161,7 @@ def _find_cells(
     columns: int,
     cells: Integers,
 ) -> None:
+    """Fill `cells` with the flat index of each point's cell, in a grid whose corner is `west`, `south`."""
     for i in range(start, stop):
         row = int((points[i, 1] - south) * cells_per_metre)
         column = int((points[i, 0] - west) * cells_per_metre)
@@ -179,7 +185,11 @@ def _sort_into_cells(
     cells_per_metre: float,
     points: Floats,
 ) -> None:
-    """Write each position to the next free slot of its cell (a counting sort)."""
+    """Write each position to the next free row of its cell in `points` (a counting sort).
+
+    X and Y become cells from the corner, and Z metres above `datum`. `next_free` has that row for each cell,
+    and is advanced in place.
+    """
     for i in range(len(cells)):
         slot = next_free[cells[i]]
         next_free[cells[i]] = slot + 1

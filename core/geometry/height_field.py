@@ -132,7 +132,10 @@ def _extent(face: tuple[Vector, Vector, Vector], axis: int) -> tuple[float, floa
 
 @kernel
 def _rasterize(vertices: Floats, faces: Integers, heights: Floats) -> None:
-    """Raise each node to the highest face over it, as in a depth buffer."""
+    """Raise each node to the highest face over it, as in a depth buffer.
+
+    The vertices' X and Y are in cells. `heights` is (rows, columns), and is changed in place.
+    """
     for index in range(len(faces)):
         face = corner_and_sides(vertices, faces, index)
         west, east = _extent(face, 0)
@@ -149,6 +152,8 @@ def _drape(
     """Raise each position's height to the highest face over it.
 
     The positions are sorted by cell, and those of cell c begin at `starts[c]`.
+
+    X and Y are in the cells of a grid that has this many `columns`. `heights` is changed in place.
     """
     for index in range(len(faces)):
         face = corner_and_sides(vertices, faces, index)

@@ -23,10 +23,11 @@ def fade_in(count: int) -> Floats:
 
 
 def douglas_peucker(values: Floats, tolerance: float, channels: int = 1) -> Integers:
-    """Return the rows to keep, so that straight lines between them pass within the tolerance of all rows.
+    """Return the indices of the rows to keep, so that lines between them pass within the tolerance of all.
 
-    The method is Douglas and Peucker's (1973). A row is a vector, or several. Several channels of one
-    length can be given end to end.
+    The method is Douglas and Peucker's (1973). `values` is (rows, k), or (rows, vectors, k), where the worst
+    vector counts. It may hold several `channels` of equal length, end to end, and each keeps its first and
+    last rows.
     """
     rows = np.arange(len(values))
     kept = np.unique(rows.reshape(channels, -1)[:, [0, -1]])

@@ -1,4 +1,9 @@
-"""Least-squares planes through the points round each node of a grid, which give the ground's slopes."""
+"""Least-squares planes through the points round each node of a grid, which give the ground's slopes.
+
+A node's moments are weighted sums over the points near it, of 1, x, y, z and their products. `BinnedPoints`
+have X and Y in cells, and Z in metres. `restrict` sums values onto a grid twice as coarse, and `prolong`
+interpolates them back.
+"""
 
 import numpy as np
 
@@ -60,7 +65,10 @@ def _add_moments(points: Floats, moments: Floats) -> None:
 
 @kernel
 def _refine_planes(moments: Floats, spacing: float, planes: Floats) -> None:
-    """Fit each node's plane to its moments, with the coarser level's plane in `planes` as the prior."""
+    """Fit each node's plane to its moments, with the coarser level's plane in `planes` as the prior.
+
+    `moments` is (rows, columns, 9). `planes` is (3, rows, columns), and is overwritten with the fit.
+    """
     slope_prior = _SLOPE_PRIOR * spacing**2
     for row in range(planes.shape[1]):
         for column in range(planes.shape[2]):

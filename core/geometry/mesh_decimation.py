@@ -1,4 +1,7 @@
-"""Trimming and decimating any triangle mesh, and finding the closest points on it."""
+"""Trimming and decimating any triangle mesh, and finding the closest points on it.
+
+A budget is the largest number of faces allowed. BVH stands for bounding volume hierarchy.
+"""
 
 import fast_simplification
 import numpy as np
@@ -102,7 +105,11 @@ def to_budget_with_colors(mesh: Mesh, budget: int) -> Mesh:
 def decimate_with_mapping(
     name: str, vertices: Floats, faces: Integers, budget: int
 ) -> tuple[Floats, Integers, MeshMapping]:
-    """Return the vertices and faces of `to_budget`, and where they lie on the original, called `name`."""
+    """Return the vertices and faces of `to_budget`, and where they lie on the original mesh.
+
+    The mapping has the original face under each new vertex, face corner and face, with barycentric weights
+    for the first two. `name` is the mesh's name in error messages.
+    """
     with about(name):
         new_vertices, triangles = to_budget(vertices, faces, budget)
     original = vertices.astype(float)
@@ -142,6 +149,7 @@ def closest_on_mesh(mesh: Mesh, positions: Floats) -> tuple[Integers, Floats]:
     faces = mesh.faces
     a, b, c = (vertices[faces[:, corner]] for corner in range(3))
     order, boxes = bvh.build(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
+    # The face with the nearest centroid is the first guess.
     _, closest_faces = KDTree((a + b + c)[order] / 3, balanced_tree=False).query(positions, workers=-1)
     sorted_faces = faces[order].astype(np.int32)
     points = np.empty_like(positions)
@@ -163,6 +171,9 @@ def _nearest(
     """Fill in each position's closest face and the closest point on it, by searching the BVH.
 
     `closest_faces` starts as a guess, whose distance bounds the search.
+
+    One thread does the positions from `start` to `stop`. `faces` are in the order of the BVH's leaves, and
+    `boxes` has its nodes' bounds.
     """
     for index in range(start, stop):
         position = load_row(positions, index)

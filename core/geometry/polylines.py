@@ -12,12 +12,15 @@ from ..runtime.arrays import Floats
 class LineSegments(NamedTuple):
     """Segments to draw. Each pair of rows is one."""
 
-    positions: Floats
-    colors: Floats
+    positions: Floats  # (2 x segments, 3)
+    colors: Floats  # (2 x segments, 4) RGBA
 
 
 def line_segments(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> LineSegments:
-    """Return the segments of strokes: (..., points, 3) polylines, with RGBA colours that broadcast."""
+    """Return the segments of all the strokes.
+
+    A stroke is a pair: (..., points, 3) polylines, and RGBA colours that broadcast to their points.
+    """
     positions = [np.empty((0, 3))]
     colors = [np.empty((0, 4))]
     for stroke, color in strokes:

@@ -15,7 +15,10 @@ class QuadMesh(NamedTuple):
 
 
 def grid_mesh(grid: Floats) -> QuadMesh:
-    """Return the mesh of a (rows, columns, 3) grid. It faces up if rows run along +X and columns along +Y."""
+    """Return the mesh of a (rows, columns, 3) grid of points.
+
+    It faces up if X grows with the row's index, and Y with the column's.
+    """
     rows, columns = grid.shape[:2]
     first = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
     return QuadMesh(grid.reshape(-1, 3), first + (0, columns, columns + 1, 1))

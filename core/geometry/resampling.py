@@ -1,4 +1,9 @@
-"""Resampling, blurring and noise, on float32 grids whose outer nodes lie on the edge."""
+"""Resampling, blurring and noise, on float32 grids whose outer nodes lie on the edge.
+
+`Taps` are a filter along one axis, and `filtered` applies one down the columns and one across the rows. Knots
+are the nodes of a coarse grid of random values. A kernel does the rows that begin among the result's flat
+cell indices from `start` to `stop`, on one thread.
+"""
 
 from math import floor
 
@@ -66,7 +71,11 @@ def fill_hollows(heights: Floats, fraction: float | Floats) -> None:
 
 
 def warp(random: np.random.Generator, shape: Shape, wavelength: float, amount: float) -> Floats:
-    """Return smooth random shifts for `resized`, which leave the border where it is. Lengths are in cells."""
+    """Return smooth random shifts for `resized`, which leave the border where it is.
+
+    The result is (2, rows, columns), on a coarse grid of its own. `amount` is the shifts' standard deviation.
+    It and `wavelength` are in the cells of a grid of this shape.
+    """
     knots = tuple(int(2 * size / wavelength) + 3 for size in shape)
     shifts = np.float32(amount) * random.standard_normal((2, *knots), np.float32)
     shifts[0, [0, -1]] = shifts[1, :, [0, -1]] = 0

@@ -19,9 +19,9 @@ class Skeleton(NamedTuple):
     """Bones at rest. The root comes first, with its head at the origin, and parents precede children."""
 
     names: tuple[str, ...]
-    parents: Integers
-    heads: Floats
-    tails: Floats
+    parents: Integers  # (bones,) the index of each bone's parent
+    heads: Floats  # (bones, 3) the joint that each bone turns about, in the model's axes
+    tails: Floats  # (bones, 3) its other end
 
 
 class RiggedMesh(NamedTuple):
@@ -43,7 +43,10 @@ class ModelBuilder:
     bones: list[int] = field(default_factory=list)
 
     def grid(self, grid: ArrayLike, colors: ArrayLike, bones: ArrayLike = 0, closed: bool = False) -> None:
-        """Add a grid of points, with colours and bones that broadcast. The rows of a closed one are rings."""
+        """Add a (rows, columns, 3) grid of points as quads.
+
+        `colors` and the indices `bones` broadcast to (rows, columns). In a `closed` grid, each row is a ring.
+        """
         positions = np.array(grid, float)
         shape = positions.shape[:2]
         indices = len(self.colors) + np.arange(shape[0] * shape[1]).reshape(shape)
@@ -57,7 +60,11 @@ class ModelBuilder:
     def tube(
         self, rings: Sequence[Sequence[float] | Floats], colors: ArrayLike, bones: ArrayLike, sides: int
     ) -> None:
-        """Add a tube along Y. Each ring is X, Y, Z and a radius, and starts at the top."""
+        """Add a tube along Y with this many sides.
+
+        Each ring is its centre's X, Y and Z and a radius, and its first vertex is at the top. `colors` and
+        `bones` broadcast to (rings, sides).
+        """
         angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
         circle = np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)])
         self.grid([ring[:3] + ring[3] * circle for ring in rings], colors, bones, closed=True)

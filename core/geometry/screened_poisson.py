@@ -1,4 +1,9 @@
-"""Screened Poisson reconstruction (Kazhdan and Hoppe 2013) of a height field."""
+"""Screened Poisson reconstruction (Kazhdan and Hoppe 2013) of a height field.
+
+`BinnedPoints` are sorted by grid cell, with X and Y in cells and Z in metres. The stencil is the system's
+matrix, as five grids of couplings between neighbouring nodes. `rhs` is the right-hand side. `restrict` sums
+values onto a grid twice as coarse, and `prolong` interpolates them back.
+"""
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
@@ -80,7 +85,10 @@ def _diagonal_pyramid(lumped_weights: Floats) -> list[Floats]:
 
 
 def _v_cycle(diagonals: list[Floats], rhs: Floats) -> Floats:
-    """Return an approximate solution, by one multigrid V-cycle."""
+    """Return an approximate solution, by one multigrid V-cycle.
+
+    `diagonals` has the matrix's diagonal on each level, finest first. All arrays have a ring of zeros.
+    """
     diagonal, *coarser = diagonals
     values = np.zeros_like(rhs)
     _relax(diagonal, rhs, _RED, values)
@@ -103,7 +111,11 @@ def _screen(
     lumped_weights: Floats,
     rhs: Floats,
 ) -> None:
-    """Add the screening term, which pulls the surface to the points, to the stencil and right-hand side."""
+    """Add the screening term, which pulls the surface to the points, to the stencil and right-hand side.
+
+    The points of cell c begin at `starts[c]`, and `heights` is the first guess. Each point's weight is also
+    shared among its cell's four nodes in `lumped_weights`, for the preconditioner.
+    """
     rows, columns = heights.shape
     for row in range(rows - 1):
         for column in range(columns - 1):
@@ -134,7 +146,7 @@ def _screen(
 
 @kernel
 def _apply(stencil: Floats, values: Floats, result: Floats) -> None:
-    """Multiply the values by the system's matrix."""
+    """Fill `result` with the system's matrix times the values."""
     for below in range(values.shape[0] - 2):
         row, above = below + 1, below + 2
         for left in range(values.shape[1] - 2):
@@ -165,7 +177,7 @@ def _neighbour_sum(values: Floats, below: int, left: int) -> float:
 
 @kernel
 def _relax(diagonal: Floats, rhs: Floats, first_color: int, values: Floats) -> None:
-    """Improve the values by one red-black Gauss-Seidel sweep."""
+    """Improve the values in place by one red-black Gauss-Seidel sweep, which starts with `first_color`."""
     for color in range(first_color, first_color + 2):
         for below in range(values.shape[0] - 2):
             for left in range((below + color) & 1, values.shape[1] - 2, 2):

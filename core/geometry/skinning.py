@@ -14,7 +14,10 @@ from .vectors import add, add_scaled, load_row, load_vector, store_row, store_ve
 
 
 def skin(model: RiggedMesh, skeleton: Skeleton, poses: Floats, positions: Floats) -> None:
-    """Fill `positions` with a copy of the vertices for each of the (copies, bones, 8) poses."""
+    """Fill `positions` with a posed copy of the vertices for each of the (copies, bones, 8) poses.
+
+    `positions` is (copies x vertices, 3). `poses` is left as it is.
+    """
     _skin(np.array(poses), skeleton.parents, skeleton.heads, model.vertices, model.bones, positions)
 
 
@@ -22,7 +25,11 @@ def skin(model: RiggedMesh, skeleton: Skeleton, poses: Floats, positions: Floats
 def _skin(
     poses: Floats, parents: Integers, heads: Floats, rest: Floats, bones: Integers, positions: Floats
 ) -> None:
-    """Pose the `rest` vertices. Each pose is overwritten with the bone's world rotation, scale and head."""
+    """Pose the `rest` vertices. Each pose is overwritten with the bone's world rotation, scale and head.
+
+    `parents` and the rest positions `heads` are by bone, and `bones` has each vertex's bone. The posed
+    vertices are written to `positions`, one copy after another.
+    """
     for copy in range(len(poses)):
         pose = poses[copy]
         for bone in range(1, len(parents)):

@@ -3,6 +3,9 @@
 Half-edge e belongs to face e // 3 and leaves vertex corners[e]. Its twin, twins[e], runs the other way in the
 neighbouring face. A name such as `ab` is the half-edge from a to b. X and Y are in grid cells, and Z in
 metres.
+
+`heights` is the (rows, columns) grid that the mesh approximates. A seam is a border edge that is shared with
+a neighbouring tile, and so must not be split.
 """
 
 from typing import Any
@@ -32,6 +35,7 @@ def next_half_edge(edge: Integers) -> Integers:
 
 @inline
 def _next_half_edge(edge: Any) -> Any:
+    """Return the next half-edge round the same face, for one integer of any type."""
     # Unsigned, so that numba neither rounds the division down nor tests for a negative index.
     return np.uint32(edge - 2 if np.uint32(edge) % np.uint32(3) == 2 else edge + 1)
 
@@ -118,7 +122,7 @@ class Triangulation:
         return marked
 
     def border_slivers(self) -> tuple[Integers, Floats]:
-        """Return the slivers between a long border edge and an inner vertex, and where to split each.
+        """Return the thin faces between a long border edge and an inner vertex, and where to split each.
 
         That is the point of the edge beside the vertex, as barycentric weights of the second and third
         corners.
@@ -172,6 +176,8 @@ class Triangulation:
         """Flip every edge whose other diagonal costs less, in squared error from `heights` plus poor shape.
 
         Only the faces round `from_vertex` and later vertices are tried at first.
+
+        `shape_weight` is the weight of a face's shape against that error.
         """
         touched = self.corners >= from_vertex
         pending = np.repeat(touched[::3] | touched[1::3] | touched[2::3], 3) if from_vertex else touched
@@ -217,7 +223,11 @@ def _renumber(
     face_numbers: Integers,
     vertex_numbers: Integers,
 ) -> None:
-    """Copy the mesh with its faces in this order, and its vertices in the order of their first use."""
+    """Copy the mesh with its faces in this order, and its vertices in the order of their first use.
+
+    The copy goes into the three `new_` arrays. `face_numbers` and `vertex_numbers` receive the new index of
+    each old one, and `vertex_numbers` must start as -1.
+    """
     for face in range(len(order)):
         face_numbers[order[face]] = face
     count = 0
@@ -255,7 +265,11 @@ def _split(
     points: Floats,
     margin: float,
 ) -> int:
-    """Split the faces into arrays that have room, and return the new number of faces."""
+    """Split the faces into arrays that have room, and return the new number of faces.
+
+    `new_vertex` and `face_count` are the first free vertex and face. `points` and `margin` are as in
+    `Triangulation.split`.
+    """
     for i in range(len(faces)):
         weights = (1.0 - points[i, 0] - points[i, 1], 1.0 * points[i, 0], 1.0 * points[i, 1])
         # Name the corners so that c has the least weight, and the point is nearest to edge ab.

@@ -31,7 +31,11 @@ def as_cloud(cloud: PointCloud) -> PointCloud:
 
 
 def settings_from(keywords: Mapping[str, Any], group: type[Group]) -> Group:
-    """Return a group of settings with the keywords' values. A value of None stands for the default."""
+    """Return a group of settings with the keywords' values. A value of None stands for the default.
+
+    `group` is a dataclass of settings. Each field is declared as a `Setting`, with its default and its range
+    or choices.
+    """
     declared = group.declared()
     values = {}
     for name, value in keywords.items():
@@ -43,7 +47,7 @@ def settings_from(keywords: Mapping[str, Any], group: type[Group]) -> Group:
 
 
 def _converted(name: str, value: Any, setting: Setting) -> str | bool | int | float:
-    """Return the value in the type of the setting's default. Choices may be spelt as the command has them."""
+    """Return the value in the type of the setting's default. A choice such as Y_DOWN may be "y-down"."""
     if setting.choices:
         return str(value).upper().replace("-", "_")
     if isinstance(setting.default, str):

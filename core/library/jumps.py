@@ -1,4 +1,8 @@
-"""Simulating ski jumps."""
+"""Simulating ski jumps.
+
+A gate is a starting position on the in-run, and the table is the take-off ramp. A certificate lists a hill's
+official dimensions.
+"""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -27,9 +31,8 @@ class Jump:
     gate: int  # 1 is the lowest.
     landing: str
     score: Score  # Its `total` is the sum of its points.
-    path: (
-        Floats  # (n, 3) metres from the table's edge, with +X downhill, every 0.01 s from the gate to a stop
-    )
+    # The path has a row for every 0.01 s, from the gate to a stop.
+    path: Floats  # (n, 3) metres from the table's edge, with +X downhill
     notes: tuple[str, ...]
 
 
@@ -40,8 +43,8 @@ def simulate_jump(hill: str | PathLike[str], **settings: Any) -> Jump:
     """
     jump_settings = settings_from(settings, JumpSettings)
     _, certificate = find_hill(str(hill))
-    profile = Profile(certificate)
-    outcome = Outcome.of(profile, jump_settings)
+    profile = Profile(certificate)  # the hill's shape along its centre line
+    outcome = Outcome.of(profile, jump_settings)  # This simulates and scores the jump.
     facts = outcome.summary()
     states = solving.trace(profile, jump_settings, outcome.gate, PATH_DT)
     return Jump(

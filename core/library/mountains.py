@@ -21,13 +21,14 @@ class HeightField(height_field.HeightField):
         """Write a GeoTIFF, or a 16-bit .png with a .json beside it that gives its size and range."""
         path = as_path(path)
         check_output(path, (".tif", ".tiff", ".png"))
-        with without_gis_variables():
+        with without_gis_variables():  # Another program's PROJ or GDAL data would break the bundled ones.
             from ..site.exports import write_height_geotiff, write_heightmap
 
             if path.suffix.lower() == ".png":
-                write_heightmap(path, self, ())  # with no masks
+                write_heightmap(path, self, layers=())  # with no masks of ground cover
             else:
-                write_height_geotiff(path, self, np.zeros(3), NULL_ISLAND)
+                # Generated terrain has no real location, so it is put at latitude and longitude 0.
+                write_height_geotiff(path, self, origin=np.zeros(3), crs=NULL_ISLAND)
 
 
 def generate_mountains(**settings: Any) -> HeightField:
@@ -35,5 +36,6 @@ def generate_mountains(**settings: Any) -> HeightField:
 
     The keywords are those of Add Mountains: `range`, `size`, `resolution`, `seed`, `coast` and `lakes`.
     """
+    # The field's heights are measured from `datum`, which is an altitude in metres.
     field, datum, _ = generate_range(settings_from(settings, RangeSettings), Direction(), scale=1.0)
     return HeightField(field.heights + np.float32(datum), field.low, field.high)

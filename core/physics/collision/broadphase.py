@@ -10,6 +10,8 @@ shape is (any, 8, 3). Each triangle in it has these rows, in world axes and SI u
 
 Colliders, which are also called shapes, are numbered with the static ones first. A bounding volume hierarchy
 (BVH) is walked leaf by leaf with `next_overlap`, which gives 0 at the end.
+
+A mover is a collider that is animated. A copy is one instance of a static collider's mesh.
 """
 
 from collections.abc import Sequence
@@ -92,7 +94,7 @@ class SceneColliders:
         return scene
 
     def set_frame(self, frame: int) -> None:
-        """Give the moving triangles their motion from this frame to the next."""
+        """Give the moving triangles their motion from this frame to the next, and refit their BVH."""
         if not len(self.moving.shapes):
             return
         present = [index for index, mover in enumerate(self.movers) if mover.exists_at(frame)]
@@ -181,6 +183,7 @@ def find_static_triangles(static: SceneBvh, centre: Vector, half: Vector, near: 
         for copy in range(*items_of(static.copy_boxes, top_leaf, len(static.to_world))):
             shape = static.shape_of_copy[copy]
             to_shape = static.to_shape[copy]
+            # All meshes share one array of BVH nodes and one of triangles. `spans` has where each starts.
             boxes = static.boxes[static.spans[shape, FIRST_BOX] : static.spans[shape + 1, FIRST_BOX]]
             first_face = static.spans[shape, FIRST_TRIANGLE]
             face_count = static.spans[shape + 1, FIRST_TRIANGLE] - first_face
@@ -194,7 +197,7 @@ def find_static_triangles(static: SceneBvh, centre: Vector, half: Vector, near: 
             leaf = next_overlap(boxes, ROOT, local_centre, local_half)
             while leaf:
                 for face in range(*items_of(boxes, leaf, face_count)):
-                    a, b, c = corners_of(static, copy, first_face + face)
+                    a, b, c = corners_of(static, copy, first_face + face)  # in world axes
                     b, c = (c, b) if is_mirrored else (b, c)  # This keeps its normal pointing outwards.
                     count = _append_if_near(near, count, a, b, c, shape, centre, half)
                 leaf = next_overlap(boxes, skip_subtree(leaf), local_centre, local_half)
@@ -249,7 +252,10 @@ def find_triangles(
     half: Vector,
     near: Floats,
 ) -> int:
-    """Fill `near` with the static triangles near a box, and then the moving ones. Return how many in all."""
+    """Fill `near` with the static triangles near a box, and then the moving ones. Return how many in all.
+
+    The moving ones are given as they are at `frame_fraction` of the frame, which lasts `frame_dt` seconds.
+    """
     count = find_static_triangles(static, centre, half, near)
     return find_moving_triangles(moving, frame_fraction, frame_dt, centre, half, near, count)
 
