@@ -1,4 +1,9 @@
-"""Baking a recorded take to actions and soft-body clips."""
+"""Baking a recorded take to actions and soft-body clips.
+
+A take is the recorded motion of one play in the playground, with a track for each object. A performer is a
+character or a loose prop, a piece is a toy, an apple or a shot from the hand, and a jelly is a soft body. A
+ragdoll's links are the bones that get keys. `changes` undoes its edits unless it is committed.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -22,6 +27,8 @@ def bake(context: Any, take: Take, targets: Mapping[str, Any]) -> range:
     """Bake from the scene's first frame, and return the keyed frames.
 
     `targets` has each track's object, by the track's name.
+
+    A marker is added wherever the recording began again, and the timeline is extended to the last frame.
     """
     scene = context.scene
     first = timeline.first_frame(scene)
@@ -44,7 +51,11 @@ def bake(context: Any, take: Take, targets: Mapping[str, Any]) -> range:
 
 
 def _protect(keyed: list[Any], jellies: list[Any]) -> None:
-    """Give the clips fake users. A later bake drops the clips it replaces, but these cannot be made again."""
+    """Give fake users to the actions and meshes that hold the take.
+
+    A later bake drops the data that it replaces, and a take cannot be simulated again.
+    """
+    # A cage is the armature that plays a jelly's clip, if it has one.
     cages = [cage for each in jellies if (cage := originals.rig_of(each))]
     actions = [bake_actions.action_of(each) for each in (*keyed, *cages)]
     for block in (*actions, *(each.data for each in (*jellies, *cages))):
@@ -54,7 +65,7 @@ def _protect(keyed: list[Any], jellies: list[Any]) -> None:
 def _key_pieces(
     context: Any, changes: Transaction, take: Take, targets: Mapping[str, Any], frames: range
 ) -> list[Any]:
-    """Return the pieces that were keyed. Shots that were never fired are removed."""
+    """Key the pieces that moved or had a bake, and return them. Shots that were never fired are removed."""
     units = coordinates.units_per_metre(context.scene)
     world_matrices = {targets[track.name]: _in_units(track, units) for track in take.pieces}
     keyed = []
@@ -81,10 +92,18 @@ def _in_units(track: PieceTrack, units: float) -> Floats:
 
 
 def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames: range) -> list[Any]:
-    """Return the objects that were given clips."""
+    """Write each jelly's recorded deformation to its object, and return those objects."""
     jellies = [targets[track.name] for track in take.jellies]
+    # A `Part` tells the writer how to make the same mesh that was simulated.
     parts = [
-        Part(jelly.session_uid, jelly.name, False, track.is_applied, track.vertex_count, track.cuts)
+        Part(
+            jelly.session_uid,
+            jelly.name,
+            is_wobble=False,
+            is_applied=track.is_applied,
+            vertices=track.vertex_count,
+            cuts=track.cuts,
+        )
         for jelly, track in zip(jellies, take.jellies, strict=True)
     ]
     if parts:
@@ -95,7 +114,7 @@ def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames:
 def _key_performers(
     context: Any, changes: Transaction, take: Take, targets: Mapping[str, Any], frames: range
 ) -> list[Any]:
-    """Return the characters and props that were keyed."""
+    """Key the characters and props, and return their objects."""
     if not take.performers:
         return []
     armatures = [targets[track.name] for track in take.performers if track.bones]
@@ -103,6 +122,7 @@ def _key_performers(
     simulated = SimulatedObject.all_of(context, armatures, props)
     tracks = {targets[track.name]: track for track in take.performers}
     motions = [_motion_for(each, tracks[each.target]) for each in simulated]
+    # Writing keys needs the matrices that the objects have without the bake, so the frames are played.
     with sampling.scrubbing(context, list(tracks)):
         played = sampling.played(context, simulated, range(frames.start - 1, frames.stop))
     for performer, samples in zip(simulated, played, strict=True):
@@ -110,12 +130,13 @@ def _key_performers(
         changes.remember_action(performer.target)
     keying.write(context, simulated, motions, frames, BakeSettings())
     for each in simulated:
+        # This names the new action, and marks it as a take rather than an ordinary ragdoll bake.
         bake_actions.settle(each.target, f"{each.name} Take")
     return list(tracks)
 
 
 def _motion_for(performer: SimulatedObject, track: PerformerTrack) -> Floats:
-    """Return a track's matrices in the order of the performer's links."""
+    """Return a track's (frames, links, 4, 4) world matrices, in the order of the performer's links."""
     if not track.bones:
         return track.matrices
     for name in performer.ragdoll.names:
@@ -129,12 +150,15 @@ def _motion_for(performer: SimulatedObject, track: PerformerTrack) -> Floats:
 def _key_piece(
     changes: Transaction, target: Any, world_matrices: Mapping[Any, Floats], frames: range, is_shot: bool
 ) -> None:
-    """Key a toy or a shot. It keeps its parent only if that is a piece too, and so in `world_matrices`."""
+    """Key a toy or a shot. It keeps its parent only if that is a piece too, and so in `world_matrices`.
+
+    `world_matrices` has the (frames, 4, 4) matrices of each piece's object, in the scene's units.
+    """
     local = world_matrices[target]
     if target.parent in world_matrices:
         local = np.linalg.inv(world_matrices[target.parent] @ np.array(target.matrix_parent_inverse)) @ local
     else:
-        changes.set_parent(target, None, "OBJECT", "", Matrix())
+        changes.set_parent(target, parent=None, kind="OBJECT", bone="", inverse=Matrix())
     positions, rotations, scales = (
         np.array(each) for each in zip(*(Matrix(each).decompose() for each in local.tolist()), strict=True)
     )

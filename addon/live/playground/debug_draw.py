@@ -1,4 +1,9 @@
-"""What the playground draws over the scene: hands, cones of force, and where a teleport would land."""
+"""What the playground draws over the scene: hands, cones of force, and where a teleport would land.
+
+A hand's gesture is its pose and buttons, and is None while it is not tracked. Its grip is its hold on an
+object. The room is the player's physical space, and `player.scale` is the scene's metres in one of the
+room's.
+"""
 
 import gpu
 import numpy as np
@@ -15,8 +20,12 @@ _RING = np.outer(np.cos(_ANGLES), X) + np.outer(np.sin(_ANGLES), Z)
 _SPHERE = np.array([_RING, _RING[:, [0, 2, 1]], _RING[:, [1, 0, 2]]])  # three unit circles
 _POINTER_LENGTH = 4  # hand radii
 _CONE_RINGS = 0.6, 0.8, 1.0  # fractions of the cone's length
+_CONE_RGB = 0.45, 0.8, 1
+_CONE_FADE = 0.8  # the opacity that a cone has lost by its end
 _TARGET_RADII = 0.3, 0.4  # metres
 _TARGET_LIFT = 0.03  # metres
+_ROWS_PER_LINE_PIXEL = 300  # of the viewport's height, so that lines thicken with its resolution
+_MIN_LINE_WIDTH = 2  # pixels
 
 
 def build_figure(playground: Playground, player: Player, shows_hands: bool) -> Figure:
@@ -41,7 +50,7 @@ def build_figure(playground: Playground, player: Player, shows_hands: bool) -> F
     for cone in playground.cones:
         lengths = cone.length * np.array(_CONE_RINGS)[:, None, None]
         rings = cone.apex + lengths * (Y + cone.widening * _RING) @ axes_along(cone.direction, Z).T
-        strokes.append((rings, (0.45, 0.8, 1, 1 - 0.8 * min(cone.progress, 1))))
+        strokes.append((rings, (*_CONE_RGB, 1 - _CONE_FADE * min(cone.progress, 1))))
     if player.teleport_target:
         strokes.append(
             (
@@ -59,5 +68,5 @@ def draw(figure: Figure) -> None:
     """Draw the lines, hidden by whatever is in front of them."""
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("LESS_EQUAL")
-    figure.draw(max(gpu.state.viewport_get()[3] / 300, 2))
+    figure.draw(max(gpu.state.viewport_get()[3] / _ROWS_PER_LINE_PIXEL, _MIN_LINE_WIDTH))
     gpu.state.depth_test_set("NONE")

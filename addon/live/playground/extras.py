@@ -1,4 +1,8 @@
-"""The objects that the playground lends to a scene: shots, and toys if the scene has too few."""
+"""The objects that the playground lends to a scene: shots, and toys if the scene has too few.
+
+A shot is a projectile that a hand fires, and a toy is a ready-made object such as a ramp or a cannon. In
+tabletop play, the scene is shrunk onto a table in front of the player.
+"""
 
 from typing import Any
 
@@ -51,7 +55,7 @@ class Extras:
             add(kind, *pose)
         shots = [toys.add_piece(context, "SHOT") for _ in range(HAND_SHOTS)]
         for each in shots:
-            each.scale = Vector()
+            each.scale = Vector()  # A shot has no size until it is fired.
         layer.update()
         for each in layer.objects:
             each.select_set(each in selected)

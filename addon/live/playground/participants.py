@@ -1,4 +1,10 @@
-"""Finding the objects that take part in the playground, and reading them without changing the scene."""
+"""Finding the objects that take part in the playground, and reading them without changing the scene.
+
+A performer is a character or a loose prop, which is a rigid object that is free to move. An actor is a
+performer as the simulation's arrays. A walker is a character that can walk to a goal. A jelly is a soft body,
+and a toy is a ready-made object such as a ramp. A ragdoll's links are its bones, of which some have a rigid
+body.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -38,12 +44,14 @@ class Participants:
             index: goals.GoalSampler(context, each, [*rigs, *props]) for index, each in walkers.items()
         }
         movable = _movable_toys(context, [*rigs, *props])
+        # Each toy's own shape is read first. Toys and jellies are then left out of the fixed scenery.
         with all_overridden([each.ridgelift for each in movable], "collides", "ALWAYS"):
             shapes = [
                 (toys.kind_of(each), colliders.gather(context, {each.session_uid})[0]) for each in movable
             ]
         with all_overridden([each.ridgelift for each in (*movable, *jellies)], "collides", "NEVER"):
-            span = BakeSettings(frame or -1, frame + 1 or 1)  # 0 would mean the scene's own.
+            # These are the first and last frames to sample. A 0 would stand for the scene's own.
+            span = BakeSettings(frame or -1, frame + 1 or 1)
             on_frame = [sampler.sample for sampler in goal_samplers.values()]
             rigid = sampling.gather(context, simulated, span, on_frame, needs_floor=False)
             shown = timeline.animation_frame(context.scene, frame)
@@ -101,6 +109,7 @@ def _apples(movable: list[Any]) -> list[Any]:
 
 
 def _can_walk(performer: SimulatedObject) -> bool:
+    """Return whether a character's ragdoll passes the checks for a biped, and its object is not mirrored."""
     try:
         biped.check(performer.ragdoll)
     except RidgeliftError:
@@ -110,8 +119,10 @@ def _can_walk(performer: SimulatedObject) -> bool:
 
 def _breakable_bodies(armature: Any, performer: SimulatedObject) -> list[int]:
     """Return the indices of the limbs that may come off: those whose bones are not Connected."""
+    # For each bone that a bake keys, this has the index of the link that it poses.
     controls = channels.controls_of(armature, performer.ragdoll)
     fixed = {link for name, link in controls.items() if armature.data.bones[name].use_connect}
+    # Body 0 is the root. A ragdoll with no `axes` is not a humanoid, and may lose any other body.
     limbs = "Thigh", "Shin", "Arm", "Forearm", "Head"
     return [
         index

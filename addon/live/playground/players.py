@@ -1,4 +1,8 @@
-"""Where the player is in the playground, and what their hands do."""
+"""Where the player is in the playground, and what their hands do.
+
+The room is the player's physical space. In tabletop play the scene is shrunk onto a table in it, so `scale`
+is more than 1. A `Gesture` is one hand's pose in the world, with the buttons that are down.
+"""
 
 from math import radians
 from typing import Any
@@ -22,7 +26,11 @@ _AIM_TO_HAND = np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)], float)  # A controll
 
 
 def ray_cast(playground: Playground, start: Any, displacement: Any) -> tuple[float, Any, int]:
-    """Return the fraction of `displacement` at which a ray hits the scene, the normal and the shape."""
+    """Return the fraction of `displacement` at which a ray hits the scene, the normal and the shape.
+
+    `start` and `displacement` are three-vectors in metres. The shape is the collider's index, and a miss
+    gives 1, +Z and MISSED.
+    """
     (x, y, z), (u, v, w) = map(float, start), map(float, displacement)
     return sweep_sphere(playground.setup.colliders.static, (x, y, z), (u, v, w), _RAY_RADIUS)
 
@@ -59,6 +67,9 @@ class Player:
         """Return each hand's gesture in a step, or None for a hand that is not tracked.
 
         A row of `buttons` has a hand's trigger, grip and stick.
+
+        `inputs` is the step's numpy record, in the player's frame: the `head`'s position, the `hands`'
+        offsets from it, their rotations as quaternions in `turns`, and whether each is `tracked`.
         """
         positions = self.to_world(inputs["head"] + inputs["hands"])
         axes = np.array(self.body)[:3, :3] @ to_matrices(inputs["turns"]) @ _AIM_TO_HAND
@@ -72,7 +83,10 @@ class Player:
         ]
 
     def steer(self, playground: Playground, hand: Gesture | None, x: float, y: float) -> None:
-        """Act on the stick: sideways is a snap turn, forward aims a teleport, and releasing it teleports."""
+        """Act on the stick: sideways is a snap turn, forward aims a teleport, and releasing it teleports.
+
+        `x` and `y` are the stick's axes, from -1 to 1, and `hand` is the one that aims.
+        """
         if abs(x) > _PRESS_THRESHOLD > y and not self._is_turning and not self.teleport_target:
             self.heading = self.heading - np.copysign(_SNAP_TURN, x)
             self.has_teleported = True

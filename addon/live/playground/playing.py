@@ -1,4 +1,10 @@
-"""The playground's live loop."""
+"""The playground's live loop.
+
+The playground is a live physics sandbox, and a play is one session in it. A take is its recorded motion. The
+participants are the scene's objects that move, the extras are objects that are added only for the play, and
+the puppets pose both as the simulation has them. A gesture is one hand's pose and buttons. Hand 0 is the
+left, and hand 1 the right or the mouse.
+"""
 
 from dataclasses import replace
 from math import radians
@@ -49,6 +55,7 @@ class Playing(Session):
     survives_undo = False
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:
+        """Add the extras to the scene, and start the play. `space` is the viewport's `as_pointer()`."""
         super().__init__(context, plan, space)
         self._frame = context.scene.frame_current
         self._puppets: Puppets | None = None
@@ -64,12 +71,17 @@ class Playing(Session):
             raise
 
     def _set_up(self, context: Any, settings: PlaySettings, centre: Matrix) -> None:
+        """Build the simulation, place the player and start the device.
+
+        `centre` is a frame on the floor in the middle of the play, in metres.
+        """
         self._participants = Participants.of(context)
         self.playground = Playground(self._participants.setup, settings)
         self.player = stages.place_player(self.playground, self._plan, centre.translation, self.in_headset)
         self.recorder = Recorder(context.scene.render.fps / context.scene.render.fps_base)
         self.hud = Hud()
         self._units_per_metre *= self.player.scale
+        # Blender's grid stands in for the ground if there is none, or if a note says that a walker had none.
         self.shows_floor = (
             len(self._participants.setup.notes) > 0
             or not self._participants.setup.environment.static_colliders
@@ -86,10 +98,12 @@ class Playing(Session):
         )
         self.tracker = Tracker(self._units_per_metre)
         self.menu = Menu(self._menu_rows(), self.device.menu_hint)
-        self.tracker.trust_hands()
+        self.tracker.trust_hands()  # Unlike a flight, a play needs no calibration.
         self._start(context)
 
     def _menu_rows(self) -> list[Row]:
+        """Return the pause menu's rows. A closing row closes the menu before it acts."""
+
         def change(name: str, value: Any) -> None:
             self.playground.change(replace(self.playground.settings, **{name: value}))
 
@@ -109,11 +123,12 @@ class Playing(Session):
         rows.append(Row("Shots", next_shot_speed, lambda: f"{self.playground.settings.power:.0f} m/s"))
         if self.playground.game and self._participants.setup.goals:
             rows.append(
-                self._closing_row("Walker on the Platform", lambda: self.playground.put_on_platform(0))
+                self._closing_row("Walker on the Platform", lambda: self.playground.put_on_platform(walker=0))
             )
         return [*rows, self._end_row()]
 
     def apply_overrides(self) -> None:
+        """Set up the viewport and the headset, link the extras, and let the simulation pose the objects."""
         super().apply_overrides()
         context = bpy.context
         is_passthrough = self.in_headset and self.playground.settings.tabletop
@@ -128,6 +143,7 @@ class Playing(Session):
         self._puppets.show(self.playground)
 
     def restore_overrides(self) -> None:
+        """Undo `apply_overrides`, which leaves the scene as it was before the play."""
         if self._puppets:
             self._puppets.close()
         self._puppets = None
@@ -135,9 +151,10 @@ class Playing(Session):
         super().restore_overrides()
 
     def _update(self, context: Any, commands: list[str], dt: float) -> None:
+        """Simulate and show a frame of `dt` seconds, carry out its commands, and vibrate the controllers."""
         steps = self.tracker.frame(dt)
         newest = self.tracker.latest_inputs()[0]
-        playground = self.playground  # A restart replaces it, but its last news and blows still count.
+        playground = self.playground  # A restart replaces it, but its last message and buzzes are kept.
         try:
             if self.device.is_shown and not self.menu.is_open:
                 self._advance(context, steps, dt)
@@ -152,14 +169,18 @@ class Playing(Session):
         except ReferenceError as error:
             raise SessionLost("an object was deleted") from error
         self._guides = debug_draw.build_figure(self.playground, self.player, self.in_headset)
-        self.device.show(context, self._view, self.tracker, None)
+        self.device.show(context, self._view, self.tracker, flight=None)
         for side, hand in enumerate(playground.hands):
             if hand.buzz and self.feedback.haptics:
                 self.device.buzz(context, hand.buzz, _MIN_BUZZ_SECONDS + _BUZZ_SECONDS * hand.buzz, side)
             hand.buzz = 0.0
 
     def _make_view(self, playground: Playground, inputs: Any, dt: float) -> View:
-        """Return this frame's view, with the instruments or the menu, and a fade after a teleport."""
+        """Return this frame's view, with the instruments or the menu, and a fade after a teleport.
+
+        It clears the playground's `news`, a message for the player, once that is announced. `inputs` is the
+        newest record of tracked poses.
+        """
         self._fade = max(self._fade - _FADE_RATE * dt, float(self.player.has_teleported and self.in_headset))
         self.player.has_teleported = False
         if playground.news:
@@ -185,7 +206,8 @@ class Playing(Session):
             self._step_with_mouse(context, steps, dt)
 
     def _step_with_controllers(self, steps: Any) -> None:
-        buttons = self.device.buttons
+        """Run a step for each record of inputs. The left stick tilts the platform, and the right steers."""
+        buttons = self.device.buttons  # a row for each hand: the trigger, the grip, and the stick's X and Y
         for inputs in steps:
             gestures = self.player.gestures(inputs, buttons)
             tilt = np.array(self.player.body)[:2, :2] @ buttons[0, 2:]
@@ -193,6 +215,7 @@ class Playing(Session):
         self.player.steer(self.playground, self.playground.hands[1].gesture, *buttons[1, 2:])
 
     def _step_with_mouse(self, context: Any, steps: Any, dt: float) -> None:
+        """Run a step for each record of inputs, with the mouse as the right hand."""
         if not len(steps):  # A click must wait for a step.
             self.device.keep_taps()
         hand = self.playground.hands[1]
@@ -206,6 +229,11 @@ class Playing(Session):
             self._step([None, gesture], np.array(self.player.eyes), self.device.tilt)
 
     def _step(self, gestures: list[Gesture | None], head: Floats, tilt: Any) -> None:
+        """Run one physics step, and record it if recording is on.
+
+        `head` is the head's position in metres, and `tilt` is the X and Y direction in which the apple game's
+        platform is to slope down.
+        """
         self.playground.step(gestures, head, tilt)
         if self.recorder.is_on:
             self.recorder.add_step(self.playground.moment(), STEP)
@@ -223,6 +251,7 @@ class Playing(Session):
         return figures, "", "The take is full" if recorder.is_full else ""
 
     def _obey(self, command: str) -> None:
+        """Carry out a button's command, or pass it to the menu if that is open."""
         if command == "menu":
             self.menu.toggle()
         elif self.menu.is_open:
@@ -248,6 +277,7 @@ class Playing(Session):
         self.recorder.cut()
 
     def _draw_scene(self, player_frame: Matrix) -> None:
+        """Draw the hands, the cones of force and any teleport target."""
         if self._guides:
             debug_draw.draw(self._guides)
 

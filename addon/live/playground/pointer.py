@@ -1,4 +1,8 @@
-"""The mouse as the player's right hand."""
+"""The mouse as the player's right hand.
+
+A `Gesture` is a hand's pose in the world, with its trigger and squeeze buttons. A hand's grip is its hold on
+an object, and a toy is a ready-made object such as a ramp. `scale` is the player's size over a person's.
+"""
 
 from math import pi
 from typing import Any
@@ -59,6 +63,10 @@ class Pointer(Window):
     shows_body = False
 
     def __init__(self, units_per_metre: float, far_clip: float, space: int, pitch: float) -> None:
+        """Set up the device. `far_clip` is in metres, and `pitch` in radians above the horizon.
+
+        `space` is the viewport's `as_pointer()`.
+        """
         super().__init__(units_per_metre, far_clip, space, _KEYS)
         self.pitch = pitch
         self.tilt = np.zeros(2)
@@ -70,10 +78,12 @@ class Pointer(Window):
         self._axes = np.eye(3)
 
     def handle(self, event: Any) -> bool:
+        """Count the wheel's notches, track the keys, and return whether to keep the event from Blender."""
         self._notches += _WHEEL.get(event.type, 0)
         return super().handle(event)
 
     def read(self, context: Any, tracker: Tracker) -> list[str]:
+        """Note the keys that were down at any time in this frame, and return the new commands."""
         self._held = self._pressed | self._tapped
         return self._pop_commands()
 
@@ -94,11 +104,12 @@ class Pointer(Window):
         return Gesture(
             origin + self._depth * direction,
             matrices_from_rotation_vectors(self._twist * Z) @ self._axes,
-            "LEFTMOUSE" in self._held,
-            "F" in self._held,
+            trigger="LEFTMOUSE" in self._held,
+            squeeze="F" in self._held,
         )
 
     def _move(self, player: Player, dt: float) -> None:
+        """Turn the player by the right drag, move them by the keys for `dt` seconds, and set `tilt`."""
         facing = matrices_from_rotation_vectors(player.heading * Z)
         x, y = (self._drags["RIGHTMOUSE"] / DRAG_PIXELS)[:]
         self._drags["RIGHTMOUSE"] = Vector((0, 0))
@@ -142,5 +153,6 @@ class Pointer(Window):
             self._depth = max(self._depth * _DEPTH_PER_NOTCH**notches, _MIN_DEPTH)
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
+        """Aim the viewport from the player's eyes, at `pitch`."""
         self._eye = view.body @ Euler((pi / 2 + self.pitch, 0, 0)).to_matrix().to_4x4()
         self._aim_viewport()

@@ -1,4 +1,9 @@
-"""Posing the scene's own objects as the playground's bodies."""
+"""Posing the scene's own objects as the playground's bodies.
+
+A performer is a character or a loose prop in Blender, and its actor is the same thing in the simulation. A
+piece is a toy, an apple or a shot from the hand, and a jelly is a soft body. A ragdoll's links are its bones,
+and a bone's carrier is the rigid body that it follows. `changes` undoes its edits when it is closed.
+"""
 
 from contextlib import ExitStack
 from typing import Any
@@ -34,11 +39,15 @@ class Puppets(ExitStack):
     def __init__(
         self, context: Any, participants: Participants, playground: Playground, shots: list[int]
     ) -> None:
-        """`shots` has the session_uids of the objects that the hands fire."""
+        """Take over the participants' objects: mute their animation, and unparent the props and pieces.
+
+        `shots` has the session_uids of the objects that the hands fire.
+        """
         super().__init__()
         found = objects.by_uid(context.scene)
         changes = self.enter_context(Transaction())
-        first_bodies = playground.simulation.rigid_model.firsts
+        first_bodies = playground.simulation.rigid_model.firsts  # the index of each actor's first body
+        # This (4, 1) column scales the rows of a world matrix from metres to the scene's units.
         self._to_units = 1 / coordinates.in_metres(context.scene, np.ones((4, 1)))
         self._skeletons = []
         self._free_objects = []
@@ -54,6 +63,7 @@ class Puppets(ExitStack):
             else:
                 self._free_objects.append(_unparented(changes, target))
                 bodies.append(first_body)
+                # This takes the object's own axes and scale to its rigid body's axes.
                 body_to_prop.append(compose(actor.joint_frames[0].T * actor.scales[0] * performer.stretch, 0))
         self._prop_bodies = np.array(bodies, int)
         self._body_to_prop = np.reshape(body_to_prop, (-1, 4, 4))
@@ -103,11 +113,11 @@ def _mute_animation(changes: Transaction, target: Any) -> None:
 
 
 def _unparented(changes: Transaction, target: Any) -> Any:
-    """Return the object without a parent. Closing `changes` restores the parent and the transform."""
+    """Clear the object's parent, and return the object. Closing `changes` restores parent and transform."""
     for name in _TRANSFORMS:
         changes.callback(setattr, target, name, getattr(target, name)[:])
     if target.parent:
-        changes.set_parent(target, None, "OBJECT", "", Matrix())
+        changes.set_parent(target, parent=None, kind="OBJECT", bone="", inverse=Matrix())
     return target
 
 
@@ -118,6 +128,10 @@ class _Skeleton:
     """
 
     def __init__(self, changes: Transaction, performer: Any, actor: Any, first_body: int) -> None:
+        """Turn off the bones' constraints, and work out the matrices that stay the same in every frame.
+
+        `first_body` is the index of the actor's first rigid body among all the simulation's.
+        """
         armature = performer.target
         self._armature = armature
         pose_bones = armature.pose.bones
@@ -135,12 +149,14 @@ class _Skeleton:
         self._bones = np.flatnonzero((parents < 0) | (carriers != carriers[parents]))
         for bone in (pose_bones[int(each)].bone for each in self._bones if not armature.data.library):
             changes.set(bone, use_inherit_rotation=True, inherit_scale="FULL", use_local_location=True)
+        # These are each bone's `matrix_basis`, transposed as `foreach_set` takes it.
         self._bases = rigs.matrices_of(pose_bones, "matrix_basis").swapaxes(1, 2).astype(np.float32)
         is_ancestor = np.isin(
             pose_bones.keys(),
             [each.name for name in performer.ragdoll.names for each in pose_bones[name].parent_recursive],
         )
         self._bases[is_simulated | is_ancestor] = np.eye(4)
+        # A body's world matrix times `_rest_to_body` takes the armature's rest pose to the world.
         to_links = compose(actor.joint_frames.swapaxes(1, 2) * actor.scales[:, None, None], 0)
         self._rest_to_body = to_links @ np.linalg.inv(ragdoll.rest[ragdoll.body_links])
         self._armature_to_world = performer.in_metres(np.array(armature.matrix_world))
@@ -152,6 +168,7 @@ class _Skeleton:
 
     def show(self, bodies: Any) -> None:
         """Pose the bones from the (n, 4, 4) matrices of all the simulation's bodies, in metres."""
+        # The armature's own matrix comes last, where a root bone's parent carrier of -1 finds it.
         deformations = np.concatenate([bodies[self._bodies] @ self._rest_to_body, [self._armature_to_world]])
         relative = np.linalg.solve(deformations[self._parent_carriers], deformations[self._carriers])
         self._bases[self._bones] = (self._inverse_rests @ relative @ self._rests).swapaxes(1, 2)

@@ -1,4 +1,9 @@
-"""Where in a scene the play happens, and where the player starts."""
+"""Where in a scene the play happens, and where the player starts.
+
+A play is one session in the playground. The playthings are the characters, loose props and soft bodies. A
+`Start` is the camera's position (`place`, in metres) and heading. In tabletop play, the scene is shrunk onto
+a table in the room, which is the player's physical space.
+"""
 
 from math import atan2, hypot
 from typing import Any
@@ -56,10 +61,15 @@ def _floor_below(context: Any, origin: Vector, ignored: list[Any]) -> Vector | N
 
 
 def place_player(playground: Playground, plan: Plan, centre: Vector, in_headset: bool) -> Player:
-    """Return the player: at a table, or at the camera, or in a headset on any ground near below that."""
+    """Return the player at their starting position. `centre` is the middle of the play, in metres.
+
+    In tabletop play they stand before the table. Otherwise they start at the camera or, in a headset and in a
+    scene with no water, on any ground that is near below it.
+    """
     player = Player(Vector(plan.start.place), plan.start.heading)
     states = playground.simulation.states
     if playground.settings.tabletop:
+        # A stowed body, such as a shot that has not been fired, is not in play.
         positions = [
             *states["position"][states["is_stowed"] == 0],
             *(each.matrix[:3, 3] for each in playground.toys),

@@ -1,4 +1,10 @@
-"""Turning what the playground has recorded into a take, with a track for each object."""
+"""Turning what the playground has recorded into a take, with a track for each object.
+
+A take is the recorded motion of one play. A performer is a character or a loose prop, a piece is a toy, an
+apple or a shot from the hand, and a jelly is a soft body. A moment is one recorded frame: the rigid bodies'
+states, the displacements of the jellies' cage nodes, and the pieces' world matrices. `names` has the name of
+each object in the scene, by its session_uid.
+"""
 
 from typing import Any
 
@@ -22,7 +28,10 @@ def make_take(
     playground: Playground,
     recorder: Recorder,
 ) -> Take:
-    """Return the take of the objects that are still in the scene. `shots` are session_uids."""
+    """Return the take of the objects that are still in the scene.
+
+    `frame` is the one at which the scene stood during the play, and `shots` are the shots' session_uids.
+    """
     names = {uid: each.name for uid, each in objects.by_uid(scene).items()}
     bodies, nodes, matrices = map(np.array, zip(*recorder.moments, strict=True))
     performers = _performer_tracks(names, participants, playground, bodies)
@@ -49,6 +58,7 @@ def make_take(
 def _performer_tracks(
     names: dict[int, str], participants: Participants, playground: Playground, bodies: Records
 ) -> list[PerformerTrack]:
+    """Return a track of world matrices for each performer, from the (frames, bodies) recorded states."""
     simulated = playground.simulation.rigid_model
     tracks = []
     for number, performer in enumerate(participants.performers):
@@ -63,6 +73,7 @@ def _performer_tracks(
 def _jelly_tracks(
     names: dict[int, str], participants: Participants, playground: Playground, nodes: Floats
 ) -> list[JellyTrack]:
+    """Return a track with a clip for each jelly, from all the nodes' (frames, nodes, 3) displacements."""
     if not playground.jellies:
         return []
     simulation = playground.jellies.simulation
@@ -71,7 +82,9 @@ def _jelly_tracks(
         participants.jellies, simulation.discretizations, simulation.arrays.bodies["nodes"], strict=True
     ):
         if part.uid in names:
-            clip = storing.clip_of(cage, nodes[:, slice(*span)] + cage.rest, cage.jelly, 0, "AUTO")
+            clip = storing.clip_of(
+                cage, nodes[:, slice(*span)] + cage.rest, cage.jelly, first_vertex=0, storage="AUTO"
+            )
             tracks.append(JellyTrack(names[part.uid], part.is_applied, part.vertices, part.cuts, clip))
     return tracks
 
