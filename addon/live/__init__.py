@@ -17,7 +17,7 @@ shown_air: Any = None  # the `air_overlay.AirOverlay`, while Show Air is on
 
 @contextmanager
 def _loading() -> Iterator[None]:
-    """Make the kernels that are imported inside share the worker's cache, and leave other add-ons' alone."""
+    """Point numba's cache at the worker process's while Ridgelift's kernels are imported, and then back."""
     import numba
 
     with overridden(numba.config, "CACHE_DIR", kernel_cache().get("NUMBA_CACHE_DIR", numba.config.CACHE_DIR)):

@@ -1,4 +1,9 @@
-"""The base of what is done in a flight: soaring, ski jumping, or watching a replay of either."""
+"""The base of what is done in a flight: soaring, ski jumping, or watching a replay of either.
+
+The arena is the scene as a flight needs it: colliders, air and gates. `Rules` are the settings that affect
+the simulation. A `Tracker` turns a device's poses into inputs for each physics step. A card is a flat panel
+of text. The player's frame moves with the player, and has the head's neutral position at its origin.
+"""
 
 import time
 from dataclasses import replace
@@ -37,7 +42,7 @@ class Activity:
         self.in_headset = plan.settings.device == "HEADSET"
 
     def recording(self, context: Any) -> dict[str, Any]:
-        """Return the keyword arguments with which a `RecordedFlight` records itself."""
+        """Return the keyword arguments that give a `RecordedFlight` a new file, and facts to store in it."""
         rate = self.plan.feedback.frame_rate
         return {
             "recorder": Recorder(*flight_files.new_flight_paths()),
@@ -50,7 +55,10 @@ class Activity:
         }
 
     def rule_row(self, name: str) -> Row:
-        """Return a menu row that steps one of the flight's `Rules` through its values."""
+        """Return a menu row that steps one of the flight's `Rules` through its values.
+
+        In a headset, each change is also saved in the add-on's preferences.
+        """
 
         def change(name: str, value: Any) -> None:
             self.recorded.change_rules(replace(self.recorded.rules, **{name: value}))
@@ -64,7 +72,10 @@ class Activity:
         raise NotImplementedError
 
     def calibrate(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
-        """Calibrate to the player's pose, and return whether that pose asks to start."""
+        """Calibrate to the player's pose, and return whether that pose asks to start.
+
+        It is called in each frame, of `dt` seconds. `is_waiting` is true until the player has started.
+        """
         raise NotImplementedError
 
     def handle_command(self, command: str) -> None:
@@ -81,7 +92,7 @@ class Activity:
         raise NotImplementedError
 
     def draw(self, player_frame: Matrix) -> None:
-        """Draw the figures, in metres. `player_frame` is `View.body` as it is drawn."""
+        """Draw the figures, in metres. `player_frame` takes the player's frame to the world."""
         raise NotImplementedError
 
     def change_scene(self, arena: Arena, names: list[str]) -> None:

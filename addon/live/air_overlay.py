@@ -14,6 +14,7 @@ class AirOverlay(Overlay):
     """Lines that show the air over the ground as it was when Show Air was pressed."""
 
     def __init__(self, ground: GroundHeights) -> None:
+        """Start drawing. `ground` is the grid of heights over which the wind makes ridge lift."""
         self._ground = ground
         self._figure: drawing.Figure | None = None
         self._figure_key: object = None  # the wind and the thermals that `_figure` shows

@@ -41,12 +41,16 @@ _EXTRA_CONTROLLERS = {
     "huawei/controller": "HUAWEI",
 }
 _ACTION_TYPES = {"grip": "POSE", "aim": "POSE", "buzz": "VIBRATION", "stick": "VECTOR2D"}
+_REPLACE_EXISTING = True  # the last argument of `new`, in Blender's collections of actions and bindings
 attached = False  # whether the running session has our actions
 refused = ""  # the interaction profile that the runtime refused, which ended the last session
 
 
 def _actions(extra_controller: str) -> dict[tuple[str, tuple[str, ...]], dict[str, list[str]]]:
-    """Return the component paths of each interaction profile, for each action's name and user paths."""
+    """Return the component paths of each interaction profile, by each action's name and user paths.
+
+    Of the controllers that need an OpenXR extension, only the one that `extra_controller` names is included.
+    """
     actions: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
     for profile, row in _HAND_TABLE.items():
         if _EXTRA_CONTROLLERS.get(profile, extra_controller) != extra_controller:
@@ -73,18 +77,21 @@ def create_actions(*_: object) -> None:
     """Add Ridgelift's action set, inactive, to a VR session that is starting.
 
     Every session gets it, because actions cannot be added once a session runs, and Fly may join it later.
+
+    The outcome is left in this module's `attached` and `refused`.
     """
     global attached, refused
     context: Any = bpy.context
     state = context.window_manager.xr_session_state
-    actions = state.actionmaps.new(state, ACTION_SET, True)
+    actions = state.actionmaps.new(state, ACTION_SET, _REPLACE_EXISTING)
     attached = False
     refused = ""
     # After any refusal Blender has freed the session, and touching `state` again would crash it.
     if not state.action_set_create(context, actions):
         return
-    for (name, user_paths), profiles in _actions(pilot_of(context).extra_controller).items():
-        item = actions.actionmap_items.new(name, True)
+    preferences = pilot_of(context)
+    for (name, user_paths), profiles in _actions(preferences.extra_controller).items():
+        item = actions.actionmap_items.new(name, _REPLACE_EXISTING)
         item.type = _ACTION_TYPES.get(name.rpartition("_")[2], "FLOAT")
         item.pose_is_controller_grip = name == "grip"
         item.pose_is_controller_aim = name == "aim"
@@ -93,7 +100,7 @@ def create_actions(*_: object) -> None:
         if not state.action_create(context, actions, item):
             return
         for number, (profile, paths) in enumerate(profiles.items()):
-            binding = item.bindings.new(f"profile_{number}", True)
+            binding = item.bindings.new(f"profile_{number}", _REPLACE_EXISTING)
             binding.profile = f"/interaction_profiles/{profile}"
             for path in paths:
                 binding.component_paths.new(path)

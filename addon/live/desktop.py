@@ -1,4 +1,9 @@
-"""Flying with the keyboard and the mouse."""
+"""Flying with the keyboard and the mouse.
+
+The `Tracker` collects each frame's input. Its `stick` has the five flight controls, and each row of its
+`poses` is a position and a WXYZ quaternion. In a `View`, `body` takes the player's frame to the world, and
+`head` is the camera in that frame.
+"""
 
 import time
 from math import asin, pi, radians
@@ -46,6 +51,11 @@ class Desktop(Window):
     def __init__(
         self, units_per_metre: float, far_clip: float, space: int, colliders: SceneBvh, activity: Any
     ) -> None:
+        """Set up the keys and the chase camera for an `Activity`, which is the sport or its replay.
+
+        `far_clip` is in metres, and `space` is the viewport's `as_pointer()`. The camera keeps out of
+        `colliders`.
+        """
         self.shows_body = True
         self.colliders = colliders
         self._is_replay = not activity.recorded
@@ -78,7 +88,10 @@ class Desktop(Window):
         return self._pop_commands()
 
     def show(self, context: Any, view: View, tracker: Tracker, flight: Any) -> None:
-        """Aim the viewport from the flyer's eyes, or from a chase camera that stays out of the scenery."""
+        """Aim the viewport from the flyer's eyes, or from a chase camera that stays out of the scenery.
+
+        `flight` is the simulation or the replay. The first of its `bodies` is the player's.
+        """
         climb = asin(max(min(flight.bodies[0]["forward"][2], 1), -1))
         now = time.perf_counter()
         self._climb_angle += (climb - self._climb_angle) * min(_CLIMB_SMOOTHING * (now - self._shown_at), 1)

@@ -1,4 +1,9 @@
-"""The interface between the live loop and a headset or a viewport."""
+"""The interface between the live loop and a headset or a viewport.
+
+The `Tracker` collects a frame's input: the poses of the head and hands, and a virtual stick of flight
+controls. A command is the name of a button's action, such as "menu". A card is a flat panel of text.
+`Overrides` are changes to Blender's settings that are undone when the session ends.
+"""
 
 from dataclasses import dataclass
 from math import radians
@@ -75,9 +80,15 @@ class Device(Protocol):
         """Vibrate the left (0) or right (1) controller, or all of them, with a strength from 0 to 1."""
 
     def stop(self, context: Any, can_call_operators: bool) -> None:
-        """Stop the device, or leave it as it was found."""
+        """Stop the device, or leave it as it was found.
+
+        `can_call_operators` is false while Blender is cancelling the modal operator.
+        """
 
 
 def head_matrix(record: Any) -> Matrix:
-    """Return the head's camera matrix in the player's frame, from a record with `head` and `gaze`."""
+    """Return the head's camera matrix in the player's frame.
+
+    `record` is a numpy record with the position `head`, in metres, and the WXYZ quaternion `gaze`.
+    """
     return Matrix.LocRotScale(record["head"].tolist(), Quaternion(record["gaze"].tolist()), None)

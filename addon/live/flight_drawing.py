@@ -1,6 +1,11 @@
 """The hawks, wings, trails, gates and air lines that a flight adds to the picture.
 
 They are drawn directly on the GPU, because moving Blender objects would cost a scene update every frame.
+
+`flight` is the simulation or a replay. Its `bodies` are numpy records of everything that flies, and its
+`player` is a record of what only the player has. The ghost is a see-through hawk that flies the best lap. The
+arena holds the air and the gates. A `Figure` is lines or triangles on the GPU, and `invalidate` uploads its
+changed positions.
 """
 
 from typing import Any
@@ -97,7 +102,11 @@ class FlightDrawing:
     def prepare(
         self, fraction: float, ghost: Records, head: Matrix, shows_body: bool, feedback: FeedbackSettings
     ) -> None:
-        """Pose the figures, `fraction` of the way through the last step. `ghost` has one body or none."""
+        """Pose the figures, `fraction` of the way through the last step. `ghost` has one body or none.
+
+        `head` is the camera in the player's frame. With `shows_body` the player is drawn as a whole hawk, and
+        otherwise only the wings are.
+        """
         bodies = self._flight.bodies
         player = self._flight.player[0]
         self._hawks.pose(bodies[1 : self._first_drone], fraction)
@@ -119,6 +128,7 @@ class FlightDrawing:
         """Return the matrix of each wing that the player sees, in the player's frame."""
         rules = self._flight.rules
         matrices = []
+        # The left wing comes first. Each has vectors for its span, its chord, and its root from the head.
         for sign, other_hand, wing in zip((-1, 1), ("RIGHT", "LEFT"), player["wings"].tolist(), strict=True):
             if not (rules.mode == "BIRD" and rules.one_wing and rules.hands == other_hand):
                 span = Vector(wing[SPAN])
@@ -156,7 +166,10 @@ class FlightDrawing:
 
 
 def _force_arrows(body: Any, player: Any, ahead: float) -> Figure:
-    """Return arrows for the air's force, the weight and the velocity. The weight's is half a metre long."""
+    """Return arrows for the air's force, the weight and the velocity. The weight's is half a metre long.
+
+    They are in world axes, and start `ahead` metres in front of the player, who is at the origin.
+    """
     heading = Matrix.Rotation(player["heading"], 3, "Z")
     origin = heading @ Vector((0, ahead, 0))
     side = heading @ Vector((_ARROWHEAD_HALF_WIDTH, 0, 0))

@@ -1,6 +1,10 @@
 """Blender's OpenXR session as a `Device` of the live loop.
 
 The room is the player's physical play area. Blender's navigation transform places it in the scene.
+
+The `Tracker` collects a frame's input. Each row of its `poses` is a position and a WXYZ quaternion, and its
+`stick` has the five flight controls. In a `View`, `body` takes the player's frame to the world, and `head` is
+the camera in that frame. A notice is a prompt or the menu. `state` is Blender's `XrSessionState`.
 """
 
 import time
@@ -33,6 +37,7 @@ _HIDDEN_AFTER_FRAMES = 4  # without a picture. A runtime may skip one or two whi
 _CARD_DISTANCE = 1.8  # metres
 _LINE_ANGLE = radians(1.5)  # that a line of text fills
 _MIN_LINE_PIXELS = 8
+_DEFAULT_FREQUENCY = 0  # of a vibration, which lets the OpenXR runtime choose
 _NOTICE_LAG = radians(25)  # that the head can turn before a notice follows it
 
 
@@ -45,7 +50,10 @@ class Headset:
     menu_hint = "Stick: move     Trigger: choose"
 
     def __init__(self, units_per_metre: float, far_clip: float, uses_aim_pose: bool = False) -> None:
-        """`far_clip` is in the room's metres. The playground `uses_aim_pose`; flights use the grip pose."""
+        """Set up the device, without starting a session. `far_clip` is in the room's metres.
+
+        `uses_aim_pose` reads OpenXR's aim pose, as the playground does. Flights use the grip pose.
+        """
         self._units_per_metre = units_per_metre
         self._far_clip = far_clip
         self._uses_aim_pose = uses_aim_pose
@@ -122,7 +130,10 @@ class Headset:
         )
 
     def handle(self, event: Any) -> bool:
-        """Return whether to block a window event. The playground does, since an edit there would be lost."""
+        """Return whether to keep a window event from Blender.
+
+        The playground blocks all but timers, since an edit that is made during a play would be lost.
+        """
         return self._uses_aim_pose and not event.type.startswith("TIMER")
 
     def read(self, context: Any, tracker: Tracker) -> list[str]:
@@ -159,7 +170,7 @@ class Headset:
     def _read_actions(self, context: Any, state: Any, tracker: Tracker) -> list[str]:
         """Fill in `buttons` and the tracker's stick, and return the commands that are newly pressed."""
         held: set[str] = set()
-        stick = [0.0] * 5
+        stick = [0.0] * 5  # BANK, PITCH, FLAP, FOLD and ROLL
         value_of = state.action_state_get
         self.buttons[:] = 0
         for name, action, user_path in self._actions:
@@ -183,6 +194,8 @@ class Headset:
 
         Blender does not pass on OpenXR's session state, only its effects: a hidden session is asked for no
         pictures, and one that is visible behind a menu gets no new poses from either controller.
+
+        Call it once a frame, since it counts the frames since the last picture.
         """
         was_shown = self.is_shown
         self._frames_undrawn += 1
@@ -225,6 +238,7 @@ class Headset:
         self._notice_heading += offset - slack
 
     def eye(self, view: View) -> Matrix:
+        """Return the head's camera-to-world matrix, in metres."""
         return view.body @ view.head
 
     def drawn_player_frame(self, view: View) -> Matrix | None:
@@ -259,10 +273,15 @@ class Headset:
         targets = [("buzz", ""), ("pad_buzz", "")] if hand is None else [("buzz", HANDS[hand])]
         for action, user_path in targets:
             # The duration reaches the runtime as microseconds. `read` stops it in case that ever changes.
-            state.haptic_action_apply(context, ACTION_SET, action, user_path, seconds * 1e6, 0, strength)
+            state.haptic_action_apply(
+                context, ACTION_SET, action, user_path, seconds * 1e6, _DEFAULT_FREQUENCY, strength
+            )
 
     def stop(self, context: Any, can_call_operators: bool) -> None:
-        """End the VR session or, if it was joined, restore its navigation and action set."""
+        """End the VR session or, if it was joined, restore its navigation and action set.
+
+        Ending it takes an operator, so it is left running unless `can_call_operators`.
+        """
         if not (state := _running_state(context)):
             return
         if self._joined_navigation:

@@ -1,6 +1,9 @@
 """The head-up display: the instruments, and the line of messages above them.
 
 The numbers that lay out a `Card` are positions and sizes in heights of ordinary text, with Y up.
+
+A card is a flat panel: `box` takes its left, bottom, right and top, and `text` takes X, Y and a size. `body`
+and `player` are numpy records of the player's motion and of their progress in the games.
 """
 
 from collections.abc import Callable, Sequence
@@ -61,10 +64,10 @@ class Hud:
         self._card.box(-3.5 * len(figures), -1.7, 3.5 * len(figures), 2.5)
         for column, (figure, caption, color) in enumerate(figures):
             x = 7 * column - 3.5 * (len(figures) - 1)
-            self._card.text(figure, x, 0.3, 2, color)
-            self._card.text(caption, x, -1.05, 0.85, drawing.GREY)
-        self._add_line(-3.2, footer, drawing.WHITE, 0.85)
-        self._add_line(3.6, self._message if self.has_message else warning, drawing.AMBER, 1.1)
+            self._card.text(figure, x, 0.3, size=2, color=color)
+            self._card.text(caption, x, -1.05, size=0.85, color=drawing.GREY)
+        self._add_line(-3.2, footer, drawing.WHITE, size=0.85)
+        self._add_line(3.6, self._message if self.has_message else warning, drawing.AMBER, size=1.1)
 
     def _add_line(self, y: float, text: str, color: drawing.Color, size: float) -> None:
         """Add a centred line of text on a box of its own, unless it is empty."""
@@ -78,19 +81,24 @@ class FlightHud(Hud):
     """The airspeed, height and climb rate of a bird or a hawk, and its score in any game."""
 
     def __init__(self, trial: TimeTrial | None) -> None:
+        """Set up the display. `trial` keeps the best time round the gates, and is None in a replay."""
         super().__init__()
         self._trial = trial
         self._climb_rate = 0.0
 
     def card(self, flight: Any, gates: int, events: int, dt: float, hand_is_lost: bool) -> drawing.Card:
-        """Return this frame's card. `gates` is their number, and `events` has the frame's `Event` bits."""
+        """Return the card for a frame of `dt` seconds, and announce any finished lap or caught drone.
+
+        `flight` is the simulation or the replay, `gates` is the number of gates, and `events` has the frame's
+        `Event` bits. `hand_is_lost` is whether a controller has lost tracking.
+        """
         body = flight.bodies[0]
         player = flight.player[0]
         climb_rate = body["velocity"][2] * player["pace"]  # in real time, since `pace` is the time scale
         self._climb_rate += (climb_rate - self._climb_rate) * min(dt / _CLIMB_SMOOTHING_SECONDS, 1)
         if events & Event.FINISH:
             kind = "Best time" if self._trial and self._trial.is_record else "Time"
-            self.announce(f"{kind}  {format_time(player['lap'], 2)}")
+            self.announce(f"{kind}  {format_time(player['lap'], decimals=2)}")
         elif events & Event.CATCH:
             self.announce("Drone caught")
 
@@ -112,9 +120,9 @@ class FlightHud(Hud):
         """Return a line with the next gate, the lap time and the drones caught, for the games in play."""
         parts = []
         if gates > 1:
-            parts += [f"Gate {player['gate'] + 1} of {gates}", format_time(player["lap"], 1)]
+            parts += [f"Gate {player['gate'] + 1} of {gates}", format_time(player["lap"], decimals=1)]
             if self._trial and self._trial.best:
-                parts.append(f"best {format_time(self._trial.best, 2)}")
+                parts.append(f"best {format_time(self._trial.best, decimals=2)}")
         if drones:
             parts.append(f"Drones {player['catches']}")
         return "     ".join(parts)

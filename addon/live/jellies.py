@@ -1,4 +1,7 @@
-"""Showing a live soft-body simulation in the scene's own objects."""
+"""Showing a live soft-body simulation in the scene's own objects.
+
+A jelly is a soft body. Its skin is its visible mesh, which follows the nodes of a coarser simulated cage.
+"""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -19,7 +22,11 @@ class ShownJellies(ExitStack):
     def __init__(
         self, context: Any, targets: Sequence[Any], parts: Sequence[reading.Part], simulation: SoftSimulation
     ) -> None:
-        """`parts` tell how each of the `targets` was read, in the order of the simulation's bodies."""
+        """Swap in the copies, with any earlier bakes undone and the objects' modifiers switched off.
+
+        `targets` are the objects, in the order of the simulation's bodies. Each of `parts` has the planes
+        along which that object's mesh was subdivided for the simulation.
+        """
         super().__init__()
         self._skins = LiveSkins(simulation.discretizations, simulation.arrays.bodies["nodes"])
         transaction = self.enter_context(Transaction())  # It is never committed, so closing undoes it.

@@ -3,6 +3,9 @@
 A `Card` is a flat panel with its origin in the middle and Y up. Its unit is the height of ordinary text, and
 the numbers in the calls that lay one out are positions and sizes in that unit. `jumper` is the record of a
 jumper's state, and `hint` is the line at the bottom that says which buttons to press.
+
+The table is the take-off ramp, and the push is the jumper's leap from it, which should end at its edge. A
+`Profile` is the hill's shape along its centre line.
 """
 
 from typing import Any
@@ -104,6 +107,7 @@ def take_off_card(jumper: Any, hint: str) -> Card:
 
 
 def _red_to_green(fraction: float) -> drawing.Color:
+    """Return an RGBA colour that runs from red at 0 to green at 1."""
     red = min(2.2 * (1 - fraction), 0.85)
     green = min(1.3 * fraction - 0.3, 0.6)
     return red, green, 0.15, 1
@@ -126,7 +130,7 @@ class SideView:
     def card(self, dt: float) -> Card:
         """Return the picture after `dt` more seconds, at half speed. It is centred on the jumper's hip."""
         self._time += dt / 2
-        row = int(self._time * RATE) % len(self._states)
+        row = int(self._time * RATE) % len(self._states)  # RATE is the steps in a second.
         state = self._states[row]
         hip = self._joints[row, _HIP]
         card = _titled_card("Side view, at half speed", self._hint)

@@ -3,6 +3,9 @@
 `jumper` is the record of the jumper's state. Its `x` is in metres downhill from the take-off edge.
 `self.recorded` is the contest that is being played and recorded, and is None in a replay. The live loop calls
 the public methods, and does not call `menu_rows` or `calibrate` in a replay.
+
+The course is the hill with its position and conditions, and a gate is a starting position on the in-run. The
+arena holds the scene's colliders. A card is a flat panel of text.
 """
 
 import time
@@ -57,8 +60,9 @@ class Jumping(Activity):
     recorded: JumpContest | None
 
     def __init__(self, context: Any, plan: Plan, arena: Arena, names: list[str]) -> None:
+        """Start a contest, or the plan's replay. `names` are those of the colliders' objects."""
         super().__init__(plan)
-        warm_up_jump(arena)
+        warm_up_jump(arena)  # This loads the kernels, so that the first frame does not stall.
         self._course = course = plan.course
         self.prompt = _HEADSET_PROMPT if self.in_headset else _KEYBOARD_PROMPT
         self._hint = _HEADSET_HINT if self.in_headset else _KEYBOARD_HINT
@@ -146,6 +150,7 @@ class Jumping(Activity):
             view.instruments = self.hud.refreshed(dt, lambda: self._readings(jumper))
 
     def _pose_figure(self, shows_body: bool) -> None:
+        """Choose the figure with or without a body, pose it, and place the hill relative to its eyes."""
         self._shown_figure = self._figures[shows_body]
         poses, _ = pose_jumpers(self.flight.jumpers, self._track)
         skin(self._models[shows_body], figure.SKELETON, poses, self._shown_figure.positions)
@@ -187,6 +192,8 @@ class Jumping(Activity):
         """Return the speed, distance and torso angle, and at the gate the conditions and a prompt.
 
         The take-off's timing is left out on purpose, until the jump is over.
+
+        The three results are the instruments' readings, the line below them and the line above.
         """
         phase = Phase(jumper["phase"])
         profile = self._course.profile

@@ -2,6 +2,10 @@
 
 The physics runs in fixed steps, of which a frame may have none or several. `self.flight` is the simulation or
 the replay that is shown. `self.recorded` is the same simulation, or None in a replay.
+
+The activity is the part that depends on the sport. The arena is the scene's colliders, air and gates. The
+tracker turns the device's poses into inputs for each step. `flight.bodies[0]` and `flight.player[0]` are
+numpy records of the player's state. To recentre is to take the head's present pose as neutral.
 """
 
 from functools import partial
@@ -49,9 +53,13 @@ class Live(Session):
     noun = "flight"
 
     def __init__(self, context: Any, plan: Plan, scene: SceneSnapshot, arena: Arena, space: int) -> None:
+        """Start the device, the sport and the sound, and begin to watch the scene for edits.
+
+        `scene` is what the arena was built from, and `space` is the viewport's `as_pointer()`.
+        """
         super().__init__(context, plan, space)
-        warm_up_flight(arena)
-        self._stand_ins = scene.stand_ins
+        warm_up_flight(arena)  # This loads the kernels, so that the first frame does not stall.
+        self._stand_ins = scene.stand_ins  # baked figures in the player's way, which are hidden
         bounds = arena.colliders.copy_boxes[1].reshape(2, 3)  # the root of the scene's tree: low, then high
         farthest = float(np.linalg.norm(bounds - plan.start.place, axis=1).max())
         self._far_clip = max(2 * farthest, _MIN_FAR_CLIP)
@@ -73,9 +81,10 @@ class Live(Session):
         self._is_timed = False  # whether this frame's duration goes into the recording
         self._start(context)
         self._sound = Sound(context.preferences.system.audio_device)
-        self._watch = SceneWatch(scene, plan.start.place[2])
+        self._watch = SceneWatch(scene, start_height=plan.start.place[2])
 
     def _menu_rows(self) -> list[Row]:
+        """Return the pause menu's rows. A closing row closes the menu before it acts."""
         rows = [Row("Resume", lambda: self.menu.toggle()), self._closing_row("Restart", self._restart)]
         if self.in_headset:
             rows.append(self._closing_row("Recentre", partial(setattr, self, "is_waiting", True)))
@@ -85,10 +94,12 @@ class Live(Session):
         return [*rows, *map(self._feedback_row, (*toggles, "volume")), self._end_row()]
 
     def _pause(self) -> None:
+        """Open the menu, unless the flight has not started yet."""
         if not self.is_waiting:
             super()._pause()
 
     def _time_frame(self, seconds: float) -> None:
+        """Record the last frame's duration by the wall clock, if it was a frame of ordinary flight."""
         if self._is_timed:
             self.recorded.time_frame(seconds, self._cpu_seconds)
 
@@ -112,7 +123,10 @@ class Live(Session):
         return not (self.is_waiting or self.menu.is_open)
 
     def _advance(self, dt: float) -> int:
-        """Run the physics steps that fall in this frame, and return their `Event` bits."""
+        """Run the physics steps that fall in this frame, and return their `Event` bits.
+
+        It also ends the wait at the start, once the player's pose asks for that or a replay sees the head.
+        """
         inputs = self.tracker.frame(dt)
         events = 0
         if self._is_moving:
@@ -120,6 +134,7 @@ class Live(Session):
                 events |= self.flight.step(inputs[k : k + 1])
             self._step_fraction = self.tracker.step_fraction
         elif self.recorded:
+            # The wings follow the player's arms even while the flight stands still.
             self.recorded.pose(self.tracker.latest_inputs())
         if not self.recorded:
             if self.is_waiting and self.tracker.sees_head:
@@ -198,6 +213,7 @@ class Live(Session):
     def _give_feedback(self, context: Any, events: int, dt: float) -> None:
         """Play the frame's sounds and vibration."""
         volume = self.feedback.volume if self._is_moving else 0.0
+        # "pace" is the simulated seconds in a real one.
         self._sound.follow(self.flight.bodies[0], self.flight.player[0]["pace"], events, volume, dt)
         buzzes = [buzz for bits, buzz in _HAPTICS.items() if events & bits] if events else []
         if buzzes and self.feedback.haptics:

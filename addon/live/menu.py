@@ -8,6 +8,8 @@ from ..scene import drawing
 
 _FRACTION_STEPS = 0.0, 0.35, 0.7, 1.0
 _MOVES = {"up": -1, "down": 1, "marker": 1}  # the rows by which each command moves the selection
+_BACKGROUND_COLOR = 0.03, 0.045, 0.07, 0.97
+_SELECTION_COLOR = 0.16, 0.4, 0.8, 1
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,10 @@ class Row:
 
 
 def setting_row(name: str, get: Callable[[], Settings], change: Callable[[str, object], None]) -> Row:
-    """Return a row that steps a setting through its values. It may be a switch, a choice or a fraction."""
+    """Return a row that steps a setting through its values. It may be a switch, a choice or a fraction.
+
+    `get` returns the present settings, and `change` is called with the name and the next value.
+    """
     declared = get().declared()[name]
 
     def step() -> None:
@@ -57,7 +62,10 @@ class Menu:
         self._selected = 0
 
     def command(self, name: str) -> None:
-        """Choose a row or move the selection. For a controller with no stick, the marker moves down."""
+        """Choose the selected row, or move the selection.
+
+        The "marker" button also moves down, for controllers that have no stick.
+        """
         if name == "choose":
             self.rows[self._selected].choose()
         else:
@@ -67,13 +75,13 @@ class Menu:
         """Return the menu as a card to draw. Its numbers are positions and sizes in heights of text."""
         card = drawing.Card()
         top = 0.8 * len(self.rows)
-        card.box(-10, -top - 2.2, 10, top + 3, (0.03, 0.045, 0.07, 0.97))
-        card.text("Paused", 0, top + 0.9, 1.4)
-        card.text(self._hint, 0, -top - 1.4, 0.8, drawing.GREY)
+        card.box(-10, -top - 2.2, 10, top + 3, _BACKGROUND_COLOR)
+        card.text("Paused", 0, top + 0.9, size=1.4)
+        card.text(self._hint, 0, -top - 1.4, size=0.8, color=drawing.GREY)
         for number, row in enumerate(self.rows):
             y = top - 1.6 * (number + 1)
             if number == self._selected:
-                card.box(-9.4, y, 9.4, y + 1.6, (0.16, 0.4, 0.8, 1))
+                card.box(-9.4, y, 9.4, y + 1.6, _SELECTION_COLOR)
             card.text(row.label, -8.7, y + 0.45, align=drawing.LEFT)
             card.text(row.value(), 8.7, y + 0.45, color=drawing.AMBER, align=drawing.RIGHT)
         return card

@@ -22,7 +22,10 @@ class Overlay:
         viewport.redraw(bpy.context)
 
     def is_shown(self, context: Any) -> bool:
-        """Return whether to draw in the context's viewport."""
+        """Return whether to draw in the context's viewport.
+
+        Nothing is drawn in another scene, with overlays off, or while a flight or the playground runs.
+        """
         showing = context.space_data.overlay.show_overlays and not live.current
         return showing and context.scene.session_uid == self._scene
 
@@ -33,6 +36,7 @@ class Overlay:
         """Draw in the region's pixels."""
 
     def _draw(self, kind: str) -> None:
+        """Set the GPU's state and draw. Blender calls this with `kind` as "POST_VIEW" or "POST_PIXEL"."""
         if not self.is_shown(context := bpy.context):
             return
         gpu.state.blend_set("ALPHA")

@@ -1,4 +1,9 @@
-"""The settings and the starting state of a flight, gathered before it starts."""
+"""The settings and the starting state of a flight, gathered before it starts.
+
+`Rules` are the settings that affect the simulation, and `FeedbackSettings` those of sound, vibration and
+display. The pilot is the player's settings in the add-on's preferences. A course is a ski hill with its
+position and conditions, and a gate is a starting position on its in-run.
+"""
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -58,12 +63,13 @@ class Plan:
     def on_hill(self, context: Any) -> Self:
         """Return this plan with the scene's ski jump as its course."""
         context.view_layer.update()
-        hill = hills.required(context)
+        hill = hills.required(context)  # the hill's object; a scene with none raises an error
         conditions = Conditions.taken_from(context.scene.ridgelift)
         origin, heading = hills.placement(hill, context.scene)
         profile = hills.profile_of(hill)
         if conditions.gate > profile.certificate.gates:
             raise RidgeliftError(f"{hill.name} has no gate {conditions.gate}")
+        # A hill that keeps its scanned surface has that surface's centre line stored on its object.
         scanned = list(records.read(hill)["centre_line"]) if hills.keeps_scanned(hill) else []
         stance = StanceSettings.taken_from(pilot_of(context))
         course = Course(hill.name, profile.certificate, scanned, origin.tolist(), heading, conditions, stance)
@@ -78,6 +84,6 @@ class Plan:
     def resuming(self, path: Path, seconds: float) -> Self:
         """Return this plan changed to start a few seconds before a time in a recording, in the same mode."""
         flight = flight_file.read(path)
-        step = round(seconds * RATE)
+        step = round(seconds * RATE)  # RATE is the physics steps in a second.
         rules = replace(self.rules, mode=flight.rules_at(step).mode)
         return replace(self, rules=rules, start=findings.start_before(flight, step))

@@ -1,4 +1,9 @@
-"""The base of a flight and of a play in the playground."""
+"""The base of a flight and of a play in the playground.
+
+A device is a headset or a viewport. The tracker turns its poses into inputs for each physics step, and a
+command is the name of a button's action, such as "menu". Overrides are changes to Blender's settings that are
+undone at the end. A card is a flat panel of text.
+"""
 
 import time
 from collections.abc import Callable, Collection
@@ -81,6 +86,7 @@ class Session:
         return setting_row(name, lambda: self.feedback, change)
 
     def _end_row(self) -> Row:
+        """Return the menu row that ends the session."""
         return Row(f"End {self.noun.title()}", partial(setattr, self, "ending", "it was ended"))
 
     def apply_overrides(self) -> None:
@@ -94,7 +100,7 @@ class Session:
         hidden = [obj for obj in bpy.context.view_layer.objects if obj.session_uid in self._stand_ins]
         if self._plan.settings.lighter_view:
             self._overrides.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
-            hidden += colliders.decorations(bpy.context)
+            hidden += colliders.decorations(bpy.context)  # the visible objects that do not collide
         if hidden:
             self._overrides.hide(bpy.context, hidden)
 
@@ -134,7 +140,7 @@ class Session:
         raise NotImplementedError
 
     def _draw_scene(self, player_frame: Matrix) -> None:
-        """Draw the session's own geometry, in metres. `player_frame` is `View.body` as it is drawn."""
+        """Draw the session's own geometry, in metres. `player_frame` is the player's world matrix."""
         raise NotImplementedError
 
     def _draw(self) -> None:

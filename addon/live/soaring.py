@@ -1,4 +1,9 @@
-"""Flying as a bird or a hawk."""
+"""Flying as a bird or a hawk.
+
+`self.flight` is the simulation or the replay that is shown, and `self.recorded` is the same simulation, or
+None in a replay. The arena is the scene's colliders, air and gates. `Rules` are the settings that affect the
+simulation. In a time trial through the gates, the ghost flies the best lap.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -40,6 +45,7 @@ class Soaring(Activity):
     hud: FlightHud
 
     def __init__(self, context: Any, plan: Plan, arena: Arena, names: list[str]) -> None:
+        """Start a recorded flight, or the plan's replay. `names` are those of the colliders' objects."""
         super().__init__(plan)
         self.prompt = _HEADSET_PROMPT if self.in_headset else _KEYBOARD_PROMPT
         self._has_seen_hands = False
@@ -61,6 +67,7 @@ class Soaring(Activity):
         if self.recorded:
             return self.recorded.arena
         air = arena.air._replace(wind=wind_of(self.plan.rules.wind_speed, self.plan.rules.wind_from))
+        # A gate is seven numbers: its centre, its normal and its radius.
         return arena._replace(air=air, gates=np.reshape(self.plan.replay.facts["gates"], (-1, 7)))
 
     def menu_rows(self) -> list[Row]:
@@ -75,7 +82,10 @@ class Soaring(Activity):
         return [mode, *map(self.rule_row, ("level_horizon", *comfort))]
 
     def calibrate(self, tracker: Tracker, dt: float, is_waiting: bool) -> bool:
-        """Calibrate once the player holds their arms out, and return whether that has just happened."""
+        """Calibrate once the player holds their arms out, and return whether that has just happened.
+
+        `is_waiting` is true until the player has started. The pose then also sets the forward direction.
+        """
         if not is_waiting and tracker.is_calibrated:
             return False
         if is_spread := tracker.is_spread(self.recorded.packed_rules, dt):
@@ -87,7 +97,11 @@ class Soaring(Activity):
     def present(
         self, view: View, inputs: Any, events: int, dt: float, fraction: float, feedback: FeedbackSettings
     ) -> None:
-        """Set the view's instruments, and pose the hawks, the wings and any ghost."""
+        """Set the view's instruments, and pose the hawks, the wings and any ghost.
+
+        `inputs` is the newest record of tracked poses, and `events` has the `Event` bits of this frame of
+        `dt` seconds. The frame lies `fraction` of the way through the last physics step.
+        """
         flight = self.flight
         player = self.flight.player[0]
         has_hands = all(inputs["tracked"][hand] for hand in _HANDS[flight.rules.hands])
@@ -99,8 +113,10 @@ class Soaring(Activity):
         self._drawing.prepare(fraction, ghost, view.head, view.shows_body, feedback)
 
     def draw(self, player_frame: Matrix) -> None:
+        """Draw the birds, wings and lines, in metres. `player_frame` is the player's world matrix."""
         self._drawing.draw(player_frame)
 
     def change_scene(self, arena: Arena, names: list[str]) -> None:
+        """Go on in an edited scene, and redraw its air and gates."""
         super().change_scene(arena, names)
         self._drawing.show_arena(self._arena_to_draw(arena))

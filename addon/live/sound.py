@@ -26,13 +26,14 @@ class Sound:
                     name: self._aud.Sound.buffer(samples[:, None], sounds.SAMPLE_RATE)
                     for name, samples in sounds.synthesise().items()
                 }
-                for name in sounds.loop_levels(0, 0):
-                    self._loops[name] = self._play(name, 0.0)
-                    self._loops[name].loop_count = -1
+                for name in sounds.loop_levels(airspeed=0, climb=0):
+                    self._loops[name] = self._play(name, volume=0.0)
+                    self._loops[name].loop_count = -1  # for ever
             except self._aud.error:
                 self.stop()
 
     def _play(self, name: str, volume: float) -> Any:
+        """Start a sound, and return its `aud` handle. The lock keeps it silent until its volume is set."""
         self._device.lock()
         try:
             handle = self._device.play(self._sounds[name])
@@ -42,7 +43,11 @@ class Sound:
         return handle
 
     def follow(self, body: Any, speed_scale: float, events: int, volume: float, dt: float) -> None:
-        """Match the loops to the body's airspeed and climb rate, and play an effect for each `Event` bit."""
+        """Match the loops to the body's airspeed and climb rate, and play an effect for each `Event` bit.
+
+        `body` is the numpy record of the player's motion. `speed_scale` turns its speeds into real time, and
+        `dt` is the seconds since the last call.
+        """
         self._until_refresh -= dt
         if not self._loops or (self._until_refresh > 0 and not events):
             return

@@ -1,4 +1,8 @@
-"""Baked jumpers and hawks that stand where the player will be, and so are hidden during a flight."""
+"""Baked jumpers and hawks that stand where the player will be, and so are hidden during a flight.
+
+Such a figure is a stand-in. The plan says where the player starts, and has any replay, or the course of a ski
+jump: the hill, with its position in the world.
+"""
 
 from collections import defaultdict
 from typing import Any
@@ -20,7 +24,7 @@ _JUMP_CLEARANCE = 1.0, 1.0, 12.0  # A baked jumper may be high above the landing
 def find_stand_ins(context: Any, plan: Plan) -> set[int]:
     """Return the session_uids of the animated figures on the player's route, with their meshes.
 
-    They are uids by position, so a renamed or appended bake counts too.
+    They are found by their position, so a renamed or appended bake counts too.
     """
     route = _route(plan)
     clearance = _JUMP_CLEARANCE if plan.course else _FLIGHT_CLEARANCE
@@ -67,7 +71,7 @@ def _bounds(context: Any, meshes: list[Any]) -> tuple[Floats, Floats]:
 
 
 def _route(plan: Plan) -> Floats:
-    """Return as much of the player's path as is known beforehand."""
+    """Return as much of the player's path as is known beforehand, as (n, 3) world positions in metres."""
     if plan.course:
         return _centre_line(plan.course)
     return plan.replay.body["place"] if plan.replay else np.array([plan.start.place])

@@ -3,6 +3,9 @@
 A take is the recorded motion of one play, with a track for each object. Baking turns it into animation.
 Each is stored among the flights, beside a .blend with a copy of its objects. Baking a take marks the scene,
 so that undoing the bake or reverting the file offers the take again. It is deleted when the mark is saved.
+
+A performer is a character or a loose prop, a piece is a toy or a shot from the hand, and a jelly is a soft
+body. `take.attached` names the objects that each one carries, such as its skins.
 """
 
 import hashlib
@@ -62,7 +65,10 @@ class UnbakedTake:
         return self._write(spare)
 
     def _write(self, path: Path) -> None:
-        """Write the take, and beside it a .blend with copies of its objects."""
+        """Write the take, and beside it a .blend with copies of its objects.
+
+        The take is then dropped from memory, and `path` is set.
+        """
         take = self.played
         names = {*take.attached, *(name for carried in take.attached.values() for name in carried)}
         copied: set[Any] = {obj for obj in bpy.data.scenes[take.scene].objects if obj.name in names}
@@ -98,7 +104,10 @@ class UnbakedTake:
         return target if target and _fits(target, track) else None
 
     def _append(self, context: Any, take: Take, missing: list[str]) -> dict[str, Any]:
-        """Return copies of the missing objects and of what they carry, by their names in the take."""
+        """Append copies of the missing objects, and of what they carry, to the scene.
+
+        The result has the new objects by their names in the take.
+        """
         if not self.path:
             raise RidgeliftError(f"{missing[0]} was deleted or changed since the take was played")
         names = [*missing, *(carried for name in missing for carried in take.attached[name])]
@@ -146,7 +155,7 @@ def add(played: Take) -> UnbakedTake:
 
 
 def before_saving() -> None:
-    """Find a saved file's takes while it still has its old name.
+    """Find and cache a saved file's takes while it still has its old name.
 
     An unsaved file gets only takes that were offered in it, so that a script's output carries none away.
     """
@@ -173,6 +182,7 @@ def forget() -> None:
 
 
 def _objects_file(path: Path) -> Path:
+    """Return the path of the .blend that holds copies of the objects of the take at `path`."""
     return path.with_suffix(_OBJECTS_SUFFIX)
 
 

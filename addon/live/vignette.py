@@ -17,6 +17,7 @@ class Vignette:
     """A black ring with a soft inner edge, centred on each eye's view."""
 
     def __init__(self) -> None:
+        """Build the rings in the XY plane. The innermost has a radius of 1, and is clear inside."""
         angles = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
         circle = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
         corner = np.arange(_SIDES * (len(_RINGS) - 1))[:, None]
@@ -35,7 +36,7 @@ class Vignette:
         if strength < _MIN_STRENGTH and not fade:
             return
         projection = gpu.matrix.get_projection_matrix()
-        near = projection[2][3] / (projection[2][2] - 1)
+        near = projection[2][3] / (projection[2][2] - 1)  # the distance to the near clipping plane
         with saved_matrices():
             gpu.matrix.load_identity()
             gpu.matrix.scale_uniform(_DEPTH * near)

@@ -1,4 +1,8 @@
-"""Rebuilding a flight's colliders when the scene is edited, or an edit is undone, during the flight."""
+"""Rebuilding a flight's colliders when the scene is edited, or an edit is undone, during the flight.
+
+The arena is the scene as a flight needs it: colliders, air and gates. The worker is the background process
+that runs jobs. `start_height` is the Z at which the flight started, in metres.
+"""
 
 import hashlib
 from collections.abc import Callable, Collection
@@ -24,10 +28,14 @@ class SceneSnapshot:
     """The colliders, thermals and gates of a scene at one frame, with a hash to tell when they change."""
 
     def __init__(self, context: Any, stand_ins: Collection[int] = ()) -> None:
-        """`stand_ins` are the session_uids of objects that the flight hides, which counts as no edit."""
+        """Read the scene at its current frame.
+
+        `stand_ins` are the session_uids of objects that the flight hides. They are left out of the hash, so
+        that hiding them is not taken for an edit.
+        """
         self.stand_ins = stand_ins
         self.frame: int = context.scene.frame_current
-        owned = colliders.gather_with_owners(context, None)
+        owned = colliders.gather_with_owners(context, only=None)
         self.shapes: list[StaticCollider] = [shape for _, shape in owned]
         self.thermals: Floats = airspace.thermals(context)
         self.gates: Floats = airspace.gates(context)
@@ -65,6 +73,7 @@ class SceneWatch:
             handler_list.append(self._note_edit)
 
     def _note_edit(self, *_: object) -> None:
+        """Restart the wait for edits to stop. Blender calls this after an update, an undo or a redo."""
         self._since_edit = 0.0
 
     @property
@@ -73,7 +82,11 @@ class SceneWatch:
         return self._since_edit is not None or self._job is not None
 
     def new_arena(self, context: Any, dt: float) -> Any:
-        """Return the edited scene's arena in the frame in which it is ready, and otherwise None."""
+        """Return the edited scene's arena in the frame in which it is ready, and otherwise None.
+
+        Call it in each frame, of `dt` seconds. Once edits have stopped, it reads the scene and starts the
+        job.
+        """
         if self._job:
             if not self._job.is_done:
                 return None

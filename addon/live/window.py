@@ -1,4 +1,9 @@
-"""A 3D viewport, with the keyboard and the mouse, as a device."""
+"""A 3D viewport, with the keyboard and the mouse, as a device.
+
+A device is the live loop's source of input, and the place where it shows frames. A `View` is what one frame
+shows, and its `body` is the player's world matrix. A card is a flat panel of text. A notice is a prompt or
+the menu.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,13 +33,14 @@ _LENS = 36  # millimetres
 _LINES_HIGH, _LINES_WIDE = 48, 70  # the least size of the viewport, in heights of text
 _MIN_LINE_PIXELS = 9
 _KEY_TEXT_SIZE = 0.75  # of ordinary text
+_KEY_CARD_COLOR = 0.03, 0.045, 0.07, 0.75
 _NOTICE_HEIGHT = 0.58  # of the viewport
 
 
 def _key_card(rows: Sequence[tuple[str, str]]) -> drawing.Card:
     """Return a card that lists keys and their meanings. Its numbers are in heights of text."""
     card = drawing.Card()
-    card.box(0, 0, 14.6, 1.4 * len(rows) + 0.9, (0.03, 0.045, 0.07, 0.75))
+    card.box(0, 0, 14.6, 1.4 * len(rows) + 0.9, _KEY_CARD_COLOR)
     for row, (keys, meaning) in enumerate(reversed(rows)):
         y = 0.8 + 1.4 * row
         card.text(keys, 6, y, align=drawing.RIGHT)
@@ -66,6 +72,7 @@ class Window:
         self._key_card = _key_card(rows)
 
     def start(self, context: Any) -> None:
+        """Do nothing, since the viewport is already open."""
         pass
 
     def apply_overrides(self, overrides: Overrides, show_floor: bool) -> None:
@@ -132,6 +139,7 @@ class Window:
         region_3d.view_location = self._eye @ Vector((0, 0, -1)) * self._units_per_metre
 
     def eye(self, view: View) -> Matrix:
+        """Return the viewport's camera-to-world matrix, in metres."""
         return self._eye
 
     def drawn_player_frame(self, view: View) -> Matrix | None:
@@ -156,7 +164,9 @@ class Window:
             view.notice.draw_at(width // 2, round(_NOTICE_HEIGHT * height), line_pixels)
 
     def buzz(self, context: Any, strength: float, seconds: float, hand: int | None = None) -> None:
+        """Do nothing, since a keyboard and a mouse cannot vibrate."""
         pass
 
     def stop(self, context: Any, can_call_operators: bool) -> None:
+        """Do nothing, since the session restores the viewport's settings."""
         pass
