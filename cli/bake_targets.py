@@ -51,7 +51,7 @@ def choose_targets(context: Any, rig_names: Sequence[str], soft_names: Sequence[
 
 
 def last_start_frame(objects: list[Any]) -> int:
-    """Return the earliest frame of the timeline at which the objects' takes start, or 0 if they have none."""
+    """Return the frame at which the last bake began: the earliest start of the objects' takes, or else 0."""
     starts = (
         timeline.timeline_frame(obj.users_scene[0], record["start"])
         for obj in objects

@@ -1,7 +1,8 @@
 """Registering `blender -c ridgelift`, and the parts of the commands that need Blender.
 
 They call the same operators as the buttons do. `options` are a command's parsed arguments. Every file is
-first written as a draft, which replaces the output only if all goes well.
+first written as a draft, which replaces the output only if all goes well. `about` puts a file's name before
+an error's message, and `blender_errors` turns Blender's errors into Ridgelift's.
 """
 
 import io
@@ -123,13 +124,15 @@ def save_bake(
 ) -> None:
     """Open a .blend, bake its physics, and save it as a .blend or export the baked objects.
 
-    Ragdolls are baked first, so that soft bodies can ride on them and be hit by them.
+    Ragdolls are baked first, so that soft bodies can ride on them and be hit by them. `rig_names` and
+    `soft_names` are the names or patterns of --rig and --soft. Props are loose rigid objects.
     """
     _open_blend(path)
     context: Any = bpy.context
     with about(path):
         characters, props, soft_bodies = bake_targets.choose_targets(context, rig_names, soft_names)
-        # A baked walk or playground take is a finished clip, unless the command says who is to fall, or when.
+        # A baked walk or playground recording is "settled". It is kept as a finished clip, unless the command
+        # says who is to fall, or when.
         keeps_clips = not rig_names and not rigid_settings.start
         finished = list(filter(bake_actions.is_settled, characters)) if keeps_clips else []
         falling = [character for character in characters if character not in finished]
@@ -185,6 +188,7 @@ def _build_terrain(options: Namespace, important_regions: Sequence[Region]) -> N
         count = run(tasks.count_points, TerrainRequest(options.files, reading, settings, streaming, Path()))
         is_too_large = count > _MAX_TILES_OF_POINTS * streaming.tile_points and settings.method == "TERRAIN"
     if is_too_large:
+        # The operator takes each region as "X Y RADIUS".
         circles = ";".join(
             f"{region.centre[0]} {region.centre[1]} {region.radii[0]}" for region in important_regions
         )

@@ -39,6 +39,7 @@ def add_commands(parser: CommandParser) -> None:
     command.add_argument("name", choices=SAMPLES, metavar="NAME", help=", ".join(SAMPLES))
     _add_scene_output_flags(command)
 
+    # None stands for the input files, of which this command has none.
     command = parser.add_command(mountains, None, RangeSettings, OutputSettings)
     add_output_flag(command, "a .tif, a 16-bit .png or a .glb; with Blender also a .blend")
     for name in ("where", "height"):  # the two painted maps that direct a range

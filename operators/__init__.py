@@ -137,7 +137,7 @@ def unregister() -> None:
     if status.running:
         status.running.cancel()
         status.show(bpy.context, None)
-    jobs.stand_down()
+    jobs.stand_down()  # This ends the idle worker process.
     for hook, function in _HOOKS:
         hook.remove(function)
     body_properties.detach()

@@ -94,6 +94,7 @@ class JobOperator(Operator):
         return not reason and super().poll(context)
 
     def execute(self, context: Any) -> Any:
+        """Start the job. Return at once and go modal if a button was pressed, and otherwise wait for it."""
         try:
             self._job = self.begin(context)
         except RidgeliftError as error:

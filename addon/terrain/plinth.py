@@ -2,6 +2,9 @@
 
 The interface calls it the Base. It is a child object, which Geometry Nodes draw from the terrain's border:
 it follows every edit and rebuild, and adds nothing to the terrain.
+
+A record is the custom property by which Ridgelift recognises what it made, here of the kind "plinth".
+`nodes.add` takes a node's type and its inputs, by name or index, and returns its outputs.
 """
 
 from typing import Any

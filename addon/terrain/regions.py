@@ -1,4 +1,8 @@
-"""Important regions: empties that the user moves and scales over a scan, to get more faces under them."""
+"""Important regions: empties that the user moves and scales over a scan, to get more faces under them.
+
+A marker is such an empty, and is recognised by its record, Ridgelift's custom property, of the kind "region".
+Survey coordinates are map positions in metres.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,8 @@
 """Choosing the scene's survey origin: the map position, in metres, that lies at the world's origin.
 
 New scans are placed relative to it, so that neighbouring tiles line up. It is stored in the scene's record,
-of the kind "survey", with the coordinate system. Each scan and terrain also has its own *georeference*.
+of the kind "survey", with the coordinate system. A record is Ridgelift's custom property on a data-block.
+Each scan and terrain also has its own *georeference*: a coordinate system, and a matrix from its mesh to it.
 """
 
 from collections.abc import Sequence
@@ -24,7 +25,8 @@ _HEIGHT_UNIT = "height_unit"
 def in_use(scene: bpy.types.Scene) -> SurveyOrigin | None:
     """Return the origin that puts a new scan in its true position beside those in the scene, if it has any.
 
-    That is the scene's own, unless all of its georeferenced objects were appended from another site.
+    That is the scene's own, unless all of its georeferenced objects were appended from another site. A scene
+    from an old version is first upgraded in place.
     """
     upgrade(scene)
     world = georeference.of_scene(scene)
@@ -49,6 +51,7 @@ def adopt(
     """Store the scene's survey origin, before a scan with this anchor (its own survey position) is added.
 
     An origin that is in use is kept, and so is an unused one near the anchor. Otherwise the anchor is taken.
+    `height_unit` is the number of metres in the unit of the file's heights.
     """
     origin = coordinates.survey_origin_of(scene)
     if current := in_use(scene):
@@ -73,6 +76,7 @@ def upgrade(scene: bpy.types.Scene) -> None:
         is_local_mesh = target.type == "MESH" and not target.data.library and target.mode != "EDIT"
         # Only a scan or a terrain that stores no georeference gives None here.
         if is_local_mesh and not georeference.of(scene, target):
+            # `after` composes the two, into a matrix from the mesh through the world to the map.
             georeference.write(target.data, world.after(terrains.matrix_as_built(target)))
             georeference.follow_applied_transform(target)
     records.read(scene)[_IS_UPGRADED] = True

@@ -5,7 +5,10 @@ its first scan had when it was built ("frame" and "scan_matrix"). The mesh has a
 mesh", with a *fingerprint* that shows whether the user has edited it. A rebuild replaces an unedited mesh in
 place, and otherwise hides the old terrain beside a new one.
 
-A *solid* terrain is a surface in full 3D, which may have overhangs, and not a height field.
+A *solid* terrain is a surface in full 3D, which may have overhangs, and not a height field. A *record* is
+Ridgelift's custom property on a data-block. The *plinth* is the block of earth under a terrain, its
+*dressing* is the empty that holds its water and plants, and its *masks* are paintable attributes for snow,
+rock and other cover. A *georeference* has a matrix from a mesh's coordinates to the map.
 """
 
 from collections.abc import Sequence
@@ -81,7 +84,10 @@ def add_or_replace(
 
 
 def _supersede(context: bpy.types.Context, old: Any, new: Any, is_same_kind: bool) -> None:
-    """Hide an earlier terrain, and pass its plinth, water and plants to a new one of the same kind."""
+    """Hide an earlier terrain, and pass its plinth, water and plants to a new one of the same kind.
+
+    The two are of the same kind if both are solid, or both are height fields.
+    """
     records.read(old)["superseded"] = True
     objects.set_hidden(context, old, hidden=True)
     if is_same_kind:
@@ -140,7 +146,10 @@ def is_solid(terrain: Any) -> bool:
 
 
 def add_photo(terrain: Any, name: str, colors: Integers, uvs: Floats) -> bpy.types.Image:
-    """Return a new image of an orthophoto, and store each vertex's UVs for it in a separate UV map."""
+    """Return a new image of an orthophoto, and store the (vertices, 2) `uvs` in a separate UV map.
+
+    `colors` are 8-bit (rows, columns, 3), from the bottom row.
+    """
     mesh = terrain.data
     layer = mesh.uv_layers.get(PHOTO) or mesh.uv_layers.new(name=PHOTO, do_init=False)
     attributes.write(mesh, layer.name, "FLOAT2", uvs[attributes.read(mesh, ".corner_vert")], "CORNER")

@@ -1,4 +1,8 @@
-"""The panel for a recorded flight."""
+"""The panel for a recorded flight.
+
+A flight's notes are its timed events: laps, contacts with objects, and the markers that the player dropped. A
+slow stretch is a part of it with a low frame rate. `live.current` is the running session, if there is one.
+"""
 
 from typing import Any
 
@@ -35,7 +39,7 @@ class RIDGELIFT_PT_flight(Sidebar):
         figures.label(text=f"Contacts: {len(shown.contacts)}", icon="MOD_PHYSICS")
         figures.label(text=f"Slow stretches: {len(shown.slow_stretches)}", icon="SORTTIME")
         if laps := [note.details["seconds"] for note in flight.noted("lap")]:
-            figures.label(text=f"Best lap: {format_time(min(laps), 2)}", icon="MESH_CIRCLE")
+            figures.label(text=f"Best lap: {format_time(min(laps), decimals=2)}", icon="MESH_CIRCLE")
         button(layout, "ridgelift.report_flight", "FILE_TEXT")
         replay = layout.operator("ridgelift.fly", text="Replay", icon="PLAY")
         replay.replay = str(flight.path)
@@ -56,7 +60,10 @@ class RIDGELIFT_PT_flight(Sidebar):
 
 
 def _draw_moment(layout: Any, scene: Any, title: str, seconds: float) -> None:
-    """Draw a button that shows a moment of the flight, and one that flies again from just before it."""
+    """Draw a button that shows a moment of the flight, and one that flies again from just before it.
+
+    `scene` is the scene's Ridgelift settings.
+    """
     row = layout.row(align=True)
     show = row.operator("ridgelift.show_moment", text=f"{title}  {format_time(seconds)}", translate=False)
     show.seconds = seconds

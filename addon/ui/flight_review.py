@@ -1,4 +1,9 @@
-"""The recorded flight that the sidebar and the viewport show."""
+"""The recorded flight that the sidebar and the viewport show.
+
+A flight's `body` has a row for each physics step, whose "place" is the position in metres. Its notes are
+timed events: contacts with objects, and the markers that the player dropped. A slow stretch is a part of it
+with a low frame rate.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +37,7 @@ class Review(Overlay):
     """A recording's figures and thumbnails for the sidebar, and its route in the viewport."""
 
     def __init__(self, path: Path) -> None:
+        """Read the recording, and start drawing it in the viewports until `close`."""
         self.flight = flight = flight_file.read(path)
         self.markers = flight.noted("marker")
         self.contacts = flight.noted("contact")
@@ -46,6 +52,7 @@ class Review(Overlay):
         colors = np.tile(_ROUTE_COLOR, (len(flight.body), 1))
         for stretch in self.slow_stretches:
             colors[stretch.first_step : stretch.last_step + 1] = _SLOW_COLOR
+        # The line is broken where the player respawned or restarted.
         breaks = findings.teleport_rows(flight)
         legs = zip(np.split(flight.body["place"], breaks), np.split(colors, breaks), strict=True)
         self._route = drawing.Figure(
@@ -68,6 +75,7 @@ class Review(Overlay):
             position *= coordinates.units_per_metre(context.scene)
             if pixel := location_3d_to_region_2d(context.region, context.region_data, position):
                 card = drawing.Card()
+                # A card's lengths are in text sizes. A box is given by its left, bottom, right and top.
                 card.box(-0.8, -0.7, 0.8, 0.7, color)
                 card.text(label, 0, -0.35, color=text_color)
                 card.draw_at(pixel.x, pixel.y, _PIN_TEXT_SIZE * context.preferences.system.ui_scale)

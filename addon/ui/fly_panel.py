@@ -1,4 +1,9 @@
-"""The Fly panel."""
+"""The Fly panel.
+
+`scene` is the scene's Ridgelift settings, and `pilot` is the user's own preferences for flying.
+`live.current` is the running session, if there is one. A take is a recording from the playground, the live
+physics sandbox. `section` and `folded` draw a subpanel, and return its layout, or None while it is closed.
+"""
 
 from typing import Any
 
@@ -72,6 +77,7 @@ class RIDGELIFT_PT_fly(Sidebar):
 
 
 def _draw_playground(layout: Any, settings: Any) -> None:
+    """Draw the playground's toys and settings. `settings` is the scene's property group for it."""
     layout.prop(settings, "tabletop")
     layout.operator_menu_enum("ridgelift.add_toy", "toy", icon="ADD")
     for title, group in (("Switches", SwitchSettings), ("Shots", ShotSettings), ("Force Cone", ConeSettings)):

@@ -1,4 +1,9 @@
-"""The Hill panel."""
+"""The Hill panel, for ski jumping hills.
+
+A certificate is the set of dimensions that defines a hill's profile, and `values` is the hill's property
+group that holds them. `section` draws a subpanel, and returns its layout, or None while it is closed.
+`button` and `passing` copy the sidebar's settings to an operator's properties.
+"""
 
 from typing import Any
 
@@ -90,14 +95,14 @@ class RIDGELIFT_PT_hill(Sidebar):
         layout.row().prop(values, "look", expand=True)
         _draw_certificate(layout, values)
         if not problem:
-            for note in unusual(hills.certificate_of(hill)):
+            for note in unusual(hills.certificate_of(hill)):  # the ways in which it departs from the norm
                 paragraph(layout, context, note, "INFO")
         if body := section(layout, "Furniture"):
             fields(body.column(), values, VenueSettings)
         if body := section(layout, "Terrain and Scan"):
             body.prop(values, "terrain")
             body.operator("ridgelift.fit_hill", icon="OUTLINER_OB_POINTCLOUD")
-            if "rms_error" in records.read(hill):
+            if "rms_error" in records.read(hill):  # It has been fitted to a scan.
                 fields(body.column(), values, ScannedSettings)
                 body.label(text=f"Full colour is {FULL_DEVIATION} m; grey is unscanned")
         if body := section(layout, "Jump"):

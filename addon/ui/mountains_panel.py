@@ -1,4 +1,8 @@
-"""The Mountains panel."""
+"""The Mountains panel.
+
+`DIRECTIONS` names the images and objects that can guide a range. `button` and `passing` copy the sidebar's
+settings to an operator's properties, and return those.
+"""
 
 from typing import Any
 
@@ -21,6 +25,7 @@ class RIDGELIFT_PT_mountains(Sidebar):
         )
         for properties in (full, coarse):
             properties.preview = properties is coarse
+            # An operator cannot hold a data-block, so it gets each guide's name, or "" for none.
             for name in DIRECTIONS:
                 setattr(properties, name, getattr(getattr(values, name), "name", ""))
         status.draw_progress(layout, "mountains")

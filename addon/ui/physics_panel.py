@@ -1,4 +1,9 @@
-"""The Physics panel."""
+"""The Physics panel.
+
+A character is an armature that is simulated as a ragdoll, a prop is a loose rigid object, and a push is an
+arrow that shoves a bone. Their settings are properties whose names begin with `PREFIX`. `section` draws a
+subpanel, and returns its layout, or None while it is closed.
+"""
 
 from typing import Any
 
@@ -67,6 +72,7 @@ def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
     """Draw the buttons that preview a bake, and those that keep or discard one."""
 
     def bake(row: Any, text: str, icon: str) -> Any:
+        """Draw a Bake Ragdoll button, and return its properties, which hold the sidebar's settings."""
         properties = row.operator("ridgelift.bake_ragdoll", text=text, icon=icon)
         properties.from_here = False
         return passing(properties, context.scene.ridgelift, settings.BakeSettings)

@@ -1,4 +1,8 @@
-"""The sidebar's values, on the scene and on objects."""
+"""The sidebar's values, on the scene and on objects.
+
+`with_settings` gives a class one Blender property for each field of a settings dataclass. The functions at
+the top are update callbacks, whose `self` is the property group that changed.
+"""
 
 from typing import Any
 
@@ -30,18 +34,19 @@ from ..site.hill import building, grading, hills
 
 
 def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
+    """Apply a scan's display settings to its points."""
     point_display.apply(self.id_data, DisplaySettings.taken_from(self))
 
 
 def _update_wind_flags(self: Any, context: Any) -> None:
-    """Rebuild candidate hill whose flags were made for another wind."""
+    """Rebuild each of the scene's ski hills whose flags were made for another wind."""
     for hill in hills.in_scene(self.id_data):
         if not hill.library and records.read(hill).get("wind") != self.wind:
             building.refresh(context, hill)
 
 
 def _regrade(_self: Any, context: Any) -> None:
-    """Grade the terrains again, unless Ridgelift itself is setting the property."""
+    """Redo the terrains' earthworks, unless Ridgelift itself is setting the property."""
     if not hills.are_updates_suspended:
         try:
             grading.regrade(context)

@@ -1,4 +1,8 @@
-"""The bodies and limits of the selected characters, drawn over the viewport as they are edited."""
+"""The bodies and limits of the selected characters, drawn over the viewport as they are edited.
+
+A ragdoll is an armature's rigid bodies and joints, and a rig is the bones and skin that it is fitted to. A
+stroke is a polyline. `shown` is the overlay that is being drawn, if there is one.
+"""
 
 from typing import Any
 
@@ -29,6 +33,7 @@ class ShapesOverlay(Overlay):
     """The outlines of some armatures' ragdolls, which are rebuilt when a bone's settings change."""
 
     def __init__(self, context: Any, armatures: list[Any]) -> None:
+        """Read the armatures' rest poses, and start drawing in the viewports until `close`."""
         uids = [armature.session_uid for armature in armatures]
         self._rigs = dict(zip(uids, simulated_objects.read_rigs(context, armatures), strict=True))
         # Caches by each armature's uid. An entry has what it was made from, and then the result.
@@ -85,7 +90,10 @@ class ShapesOverlay(Overlay):
 
 
 def _lines(ragdoll: Ragdoll, index: int, is_active: bool) -> list[Any]:
-    """Return a body's lines in its own frame, and its joint's limits, which turn with its parent."""
+    """Return two sets of coloured line segments: a body's shapes in its own frame, and its joint's limits.
+
+    The limits are centred on the body, but turn with its parent.
+    """
     body = ragdoll.bodies[index]
     length = ragdoll.size * (_ACTIVE_JOINT_SIZE if is_active else _JOINT_SIZE)
     color = (*_LIMIT_COLOR[:3], 1) if is_active else _LIMIT_COLOR

@@ -1,4 +1,9 @@
-"""The Soft Bodies panel."""
+"""The Soft Bodies panel.
+
+A soft body is of the kind Jelly, which is simulated freely, or Wobble, which follows its animation. Its
+settings are properties whose names begin with a prefix. `section` draws a subpanel, and returns its layout,
+or None while it is closed.
+"""
 
 from typing import Any
 

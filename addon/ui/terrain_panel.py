@@ -1,4 +1,11 @@
-"""The Scan and Terrain panels."""
+"""The Scan and Terrain panels.
+
+`records.is_a` tells what Ridgelift made an object as. The survey origin is the map position of the world's
+origin. To dress a terrain is to give it materials, plants, water and light.
+
+`section` and `folded` draw a subpanel, and return its layout, or None while it is closed. `button` and
+`passing` copy the sidebar's settings to an operator's properties, and return those.
+"""
 
 from typing import Any
 
@@ -90,6 +97,7 @@ class RIDGELIFT_PT_terrain(Sidebar):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
             body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
+            # A scatter is an object that instances one group of plants or boulders.
             for scatter in plants.scatters_of(dress.dressing_root_of(active)):
                 label = f"{records.read(scatter)['group']} Density"
                 compat.draw_modifier_input(body, scatter.modifiers[0], "Density", label)

@@ -1,4 +1,8 @@
-"""The Walk panel."""
+"""The Walk panel.
+
+A walker is a selected armature, whose settings are properties that begin with `WALK_PREFIX`. A toy is a
+ready-made object, such as a ramp or a cannon. A cycle is a looping walk.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""The layout helpers that the sidebar's panels share."""
+"""The layout helpers that the sidebar's panels share.
+
+A group is a settings dataclass, whose `declared` gives its fields by name. A `source` is the Blender data
+that has a property for each of them.
+"""
 
 import textwrap
 from typing import Any

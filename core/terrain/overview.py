@@ -24,7 +24,7 @@ class TerrainOverview:
 
     @classmethod
     def of(cls, centres: Floats, areas: Floats) -> Self:
-        """Return the overview of a mesh whose faces have these centres and areas."""
+        """Return the overview of a mesh whose faces have these (n, 3) centres and areas."""
         order = np.argsort(centres[:, 2])
         area_below = np.cumsum(areas[order], dtype=float)
         heights = np.interp(np.linspace(0, area_below[-1], _PERCENTILES), area_below, centres[order, 2])
@@ -33,7 +33,8 @@ class TerrainOverview:
         # Downhill is towards the lowest ground. From that side, most of the surface faces a camera.
         relief = heights[-1] - heights[0] + 1e-9
         lowland_weights = areas * np.exp(-_LOWLAND_FALLOFF * (centres[:, 2] - heights[0]) / relief)
-        east, north, _ = np.average(centres, 0, lowland_weights) - np.average(centres, 0, areas)
+        lowland_centre = np.average(centres, axis=0, weights=lowland_weights)
+        east, north, _ = lowland_centre - np.average(centres, axis=0, weights=areas)
         return cls(heights, width or float(np.sqrt(area_below[-1])), float(np.arctan2(north, east)))
 
     @property

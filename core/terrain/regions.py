@@ -20,9 +20,9 @@ class Region:
     detail: float = RegionSettings.detail  # how many times as many faces it gets
 
     def reaches(self, positions: Floats, margin: Floats) -> Floats:
-        """Return a weight for each X and Y, which is 1 within `margin` metres of the region.
+        """Return a weight for each of the (n, 2) positions, which is 1 within its `margin` of the region.
 
-        It fades to 0 over a further quarter of the radius.
+        It fades to 0 over a further quarter of that widened radius. Margins are in metres.
         """
         east, north = (positions - self.centre).T
         along = np.abs(east * np.cos(self.heading) + north * np.sin(self.heading)) / (self.radii[0] + margin)

@@ -33,8 +33,8 @@ class RIDGELIFT_OT_bake_flight(JobOperator):
 
     def finish(self, context: Any, result: Any) -> None:
         """Add the animated object. `result` is a camera's positions and rotations, or a hawk's poses."""
-        flyer = self._settings.flyer
-        flight = flight_files.identity(self._path)
+        flyer = self._settings.flyer  # 0 for the player, or the number of an AI hawk
+        flight = flight_files.identity(self._path)  # A later bake of the same flight reuses its objects.
         name = f"Hawk {flyer}" if flyer else "Flight"
         if self._settings.clip == "CAMERA":
             added = baked_objects.bake_camera(context, flight, f"{name} Camera", *result)

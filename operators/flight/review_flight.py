@@ -1,4 +1,8 @@
-"""Opening a recorded flight, visiting its moments, and writing its report."""
+"""Opening a recorded flight, visiting its moments, and writing its report.
+
+A flight has `RATE` steps a second, and a row of `body` and `player` for each, in metres. A marker is a moment
+that the player flagged, with the position ("eye") and rotation ("gaze") of the head.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -75,6 +79,7 @@ class RIDGELIFT_OT_show_moment(ViewOperator):
         return None if flight_review.current else NO_FLIGHT
 
     def execute(self, context: Any) -> Any:
+        """Move the viewport to the player's view at a marker, or to behind the player at any other time."""
         flight = flight_review.current.flight
         step = round(self.seconds * RATE)
         units = coordinates.units_per_metre(context.scene)
@@ -100,11 +105,13 @@ class RIDGELIFT_OT_report_flight(ViewOperator, JobOperator):
     filepath: flight_file()
 
     def begin(self, context: Any) -> Job[Any]:
+        """Return the job that writes the report beside the recording, given the scene's colliders."""
         path = flight_review.chosen(self.filepath)
         self._page = path.with_suffix(".html")
         return Job(tasks.write_flight_report, path, colliders.gather(context), self._page)
 
     def finish(self, context: Any, result: Any) -> None:
+        """Report the page's path, and open it in a browser if a button started this."""
         self.report({"INFO"}, f"Saved {self._page}")
         if self.options.is_invoke:
             bpy.ops.wm.url_open(url=self._page.resolve().as_uri())

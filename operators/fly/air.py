@@ -1,4 +1,7 @@
-"""Placing thermals and gates, and showing the air."""
+"""Placing thermals and gates, and showing the air.
+
+A thermal is a column of rising air, and a gate is a ring to fly through in a time trial.
+"""
 
 from typing import Any
 
@@ -38,9 +41,11 @@ class RIDGELIFT_OT_scatter_thermals(JobOperator):
     bl_label = "Scatter Thermals"
 
     def begin(self, context: Any) -> Job[Floats]:
+        """Return the job that picks random positions on the scene's top surface."""
         return Job(tasks.scatter_thermals, colliders.gather(context), ScatterSettings.taken_from(self))
 
     def finish(self, context: Any, result: Floats) -> None:
+        """Add and select a thermal at each of the (n, 3) positions, in place of unedited scattered ones."""
         objects.select_only(context, airspace.scatter(context, result))
 
 
@@ -68,7 +73,7 @@ class RIDGELIFT_OT_show_air(ViewOperator, JobOperator):
         return Job(tasks.survey_ground, colliders.gather(context))
 
     def finish(self, context: Any, result: Any) -> None:
-        """Start drawing the air over the sampled ground."""
+        """Start drawing the air. `result` is the ground that the job sampled."""
         live.hide_air()
         live.shown_air = live.load().AirOverlay(result)
         if not context.scene.ridgelift.wind_speed and not len(airspace.thermals(context)):

@@ -1,4 +1,9 @@
-"""Fly: prepare the scene in the worker, then hand over to the live loop."""
+"""Fly: prepare the scene in the worker, then hand over to the live loop.
+
+The plan holds the flight's settings, rules and start. The snapshot holds the scene's colliders, and rebuilds
+them after an edit. The playground is the live physics sandbox, and Lighter View draws less of a heavy scene.
+`live.load` imports the modules that need numba, and `live.current` is the running session.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -86,13 +91,14 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
             self._plan = self._plan.on_hill(context)
         jobs.stand_by()  # The worker starts now, so that it loads its libraries while Blender does.
         live.load()
+        # Stand-ins are baked figures on the player's route, which the flight hides.
         self._snapshot: SceneSnapshot | None = SceneSnapshot(context, find_stand_ins(context, self._plan))
         prepare = tasks.prepare_jump if self._plan.course else tasks.prepare_flight
         return self._snapshot.start_job(prepare, start_height=self._plan.start.place[2])
 
     def _prepare_playground(self, context: Any) -> Job[Any]:
-        """Return the job that compiles the playground's kernels."""
-        if reason := missing_engine():
+        """Switch to Object Mode, and return the job that compiles the playground's kernels."""
+        if reason := missing_engine():  # MuJoCo is not installed.
             raise RidgeliftError(reason)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
@@ -102,7 +108,10 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
         return Job(tasks.warm_up_playground, has_soft_bodies)
 
     def finish(self, context: Any, result: Any) -> None:
-        """Create the session from the job's result, and start the modal operator that drives it."""
+        """Create the session from the job's result, and start the modal operator that drives it.
+
+        For a flight, `result` has the colliders and the air that the worker built. The playground needs none.
+        """
         if not (view := viewport.main_view(context, self._space_pointer)):
             raise RidgeliftError("the 3D viewport was closed")
         with context.temp_override(**view):

@@ -1,6 +1,10 @@
 """The modal operator that drives a flight, and all the ways in which one ends.
 
 `live.current` is the running session: a flight, or a play in the playground. What a play records is a take.
+
+A session's `noun` is "flight" or "play", and its `ending` is the reason why it must stop, once there is one.
+Its overrides are its temporary changes to Blender's settings. `unbaked` holds the takes that are not yet
+animation.
 """
 
 from contextlib import suppress
@@ -44,6 +48,7 @@ class RIDGELIFT_OT_flying(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: bpy.types.Event) -> Any:
+        """Step the session on each tick of the timer, pass input to its device, and end it if it is over."""
         session = self._session
         if session is not live.current:
             self.cancel(context)
@@ -125,7 +130,11 @@ class RIDGELIFT_OT_discard_take(_TakeOperator):
 
 
 def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool = False) -> tuple[Any, str]:
-    """End the running session, keep its flight or take, and return the type and text of a report."""
+    """End the running session, keep its flight or take, and return the type and text of a report.
+
+    `can_call_operators` is false while Blender is cancelling the modal operator. With `bakes`, a take is
+    turned into animation at once.
+    """
     session = live.current
     live.current = None
     session.ending = reason
@@ -158,12 +167,13 @@ def _keep_take(play: Any, bakes: bool) -> bool:
         storing_error = error
     if bakes:
         with suppress(RuntimeError):  # It has reported why, and the panel offers it again.
+            # True gives the bake an undo step of its own.
             bpy.ops.ridgelift.bake_take("EXEC_DEFAULT", True)  # type: ignore[attr-defined]
     if take.is_baked:
         return False
     if storing_error:
         raise storing_error
-    play.remove_extras()
+    play.remove_extras()  # the objects that the play added to the scene
     return True
 
 

@@ -1,6 +1,7 @@
 """The operators that add and remove a ski hill.
 
-A certificate is the set of figures that define a hill's shape. The table is the take-off ramp.
+A certificate is the set of figures that define a hill's shape. The table is the take-off ramp. The profile is
+the hill's side view, in metres. To grade a terrain is to cut and fill it to meet what is built on it.
 """
 
 from typing import Any
@@ -65,7 +66,7 @@ class RIDGELIFT_OT_add_ski_hill(Operator):
         hills.move_to(hill, scene, origin, heading)
         is_first_hill = len(hills.in_scene(scene)) == 1  # A second generated hillside would bury the first.
         hills.set_properties(hill, terrain=terrain, surroundings=is_first_hill)
-        presentation.present(context, hill, profile)
+        presentation.present(context, hill, profile)  # It frames the hill, and may add a sun and a camera.
         hills.set_properties(hill, look=look)
         building.rebuild(context, hill)
         grading.regrade(context)
@@ -73,7 +74,7 @@ class RIDGELIFT_OT_add_ski_hill(Operator):
         objects.select_only(context, [hill])
 
         if terrain and siting.overhangs(context, terrain, profile, origin, heading):
-            length = profile.x[-1] - profile.inrun[-1, 0]
+            length = profile.x[-1] - profile.inrun[-1, 0]  # from the top of the in-run to the outrun's end
             self.report(
                 {"WARNING"}, f"The hill is {length:.0f} m long, and runs off the edge of {terrain.name}"
             )

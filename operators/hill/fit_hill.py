@@ -1,4 +1,8 @@
-"""The Fit to Scan operator, which gives a ski hill the position and the dimensions of a scanned one."""
+"""The Fit to Scan operator, which gives a ski hill the position and the dimensions of a scanned one.
+
+A certificate is the set of figures that define a hill's shape, among them HS, the hill size. The hill's frame
+has its origin at the edge of the table (the take-off ramp), with +X downhill.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -52,16 +56,19 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
         return Job(tasks.fit_hill, np.vstack(near), hills.certificate_of(hill))
 
     def finish(self, context: Any, result: "Fit") -> None:
-        """Move and rebuild the hill to match the fit, and report how close that is."""
+        """Move and rebuild the hill to match the fit, and report how close that is.
+
+        The fit's origin and heading are in the frame that the hill had when the job began.
+        """
         if not (hill := context.scene.objects.get(self._hill_name)):
             raise RidgeliftError(f"{self._hill_name} was renamed or deleted during the fit")
         origin = out_of_frame(result.origin, self._rough_origin, self._rough_heading)
         terrain = hill.ridgelift_hill.terrain or siting.terrain_under(context, origin)
         hills.set_properties(hill, result.certificate, terrain=terrain)
         hills.move_to(hill, context.scene, origin, self._rough_heading + result.heading)
-        fits.store(hill, result)
+        fits.store(hill, result)  # The hill keeps what the fit saw of the scan.
         building.rebuild(context, hill)
-        grading.regrade(context)
+        grading.regrade(context)  # This redoes the terrain's earthworks.
         message = f"Fitted HS{result.certificate.HS:g} to within {result.rms_error:.2f} m"
         if result.unseen > _MIN_REPORTED_INRUN:
             message += f", and rebuilt {result.unseen:.0f} m of in-run"

@@ -1,4 +1,9 @@
-"""The operators that bake a ski jump and report on one."""
+"""The operators that bake a ski jump and report on one.
+
+The jumper is the user's own armature, which is the character, or else a generated figure. A jump's `facts`
+are its gate, landing and score, and notes are warnings for the user. Followers are baked soft bodies that
+ride on the character, and go out of date when its motion changes.
+"""
 
 from dataclasses import replace
 from math import inf
@@ -28,6 +33,7 @@ from ..base import JobOperator, ViewOperator
 
 _FOLLOW_FOCAL_LENGTH = 26  # mm
 _SIDE_FOCAL_LENGTH = 32  # mm
+_NO_TARGET_DISTANCE = 0  # The start gate then comes from the settings.
 
 
 class _OnHill(JobOperator):
@@ -86,12 +92,17 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
         return Job(tasks.bake_jump, *self._jump, environment, self._humanoid)
 
     def finish(self, context: Any, result: Any) -> None:
-        """Key the jumper and the cameras."""
+        """Key the jumper and the cameras. A long fall is first simulated again, with colliders for all of it.
+
+        `result` is ((motion, skis, follow camera, side camera, facts), notes). The motion has a pose for each
+        frame, and the skis and cameras are pairs of positions and rotations.
+        """
         (motion, *_, facts), _ = result
         if facts["landing"] == "fall" and len(motion) > self._sampled_frames:
             # The fall outlasts the scene's range, and the colliders go on moving.
             result = self._job_among_colliders(context, len(motion)).result()
         (motion, (ski_positions, ski_rotations), follow, side, facts), notes = result
+        # A later bake with the same `subject` uses the same cameras, skis and figure again.
         if self._character:
             subject = jumper = jumpers.animate(context, self._character, motion)
             name = jumper.name
@@ -105,6 +116,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
                 raise RidgeliftError("the hill was deleted during the bake")
             name = "Jumper"
             cameras = [f"{name} Follow Camera", f"{name} Side Camera"]
+            # If the user has kept the last bake's figure, its cameras keep their animation too.
             baked_objects.leave_with_kept_figure(context, subject, name, figure.SKELETON, cameras)
             jumper = baked_objects.bake_figure(
                 context, subject, name, figure.jumper(), figure.SKELETON, motion
@@ -145,12 +157,12 @@ class RIDGELIFT_OT_report_jump(ViewOperator, _OnHill):
             hill.name,
             hills.profile_of(hill),
             JumpSettings.taken_from(self),
-            0,
+            _NO_TARGET_DISTANCE,
             self._page,
         )
 
     def finish(self, context: Any, result: Any) -> None:
-        """Report the jump, and open the page if a button started this."""
+        """Report the jump, and open the page if a button started this. `result` is (facts, notes)."""
         self.report_jump(*result)
         if self.options.is_invoke:
             bpy.ops.wm.url_open(url=self._page.resolve().as_uri())

@@ -1,4 +1,8 @@
-"""Add Mountains: a generated range, which images, a curve and other terrains can steer."""
+"""Add Mountains: a generated range, which images, a curve and other terrains can steer.
+
+To dress a terrain is to give it materials, plants, water and light, by the settings under the sidebar's Look.
+A range's scale is its size over that of the real landscape, and an inset is a terrain that it surrounds.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -76,7 +80,10 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
         return [(line - self._cursor)[:, :2] / scale for line in lines]
 
     def finish(self, context: Any, result: tuple[Landscape, Floats | None]) -> None:
-        """Add the range in place of any preview. It has an origin of its own only around another terrain."""
+        """Add the range in place of any preview.
+
+        `result` is its mesh, and its origin in world metres if it surrounds another terrain, or else None.
+        """
         landscape, origin = result
         origin = self._cursor if origin is None else origin
         name = self._object_name()
@@ -114,7 +121,10 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
 
 
 def _set_into_range(context: Any, inset: Any, terrain: Any) -> None:
-    """Join the range to the terrain that it surrounds, hide that one's base, and widen the clipping."""
+    """Join the range, `terrain`, to the `inset` that it surrounds, with earthworks.
+
+    The block of earth under the inset is hidden, and the camera's far clipping is widened to show the range.
+    """
     building.set_into(context, inset, terrain)
     if base := records.find(inset.children, "plinth"):
         objects.set_hidden(context, base, hidden=True)

@@ -1,4 +1,9 @@
-"""Bake Ragdoll, and keeping or discarding what it made."""
+"""Bake Ragdoll, and keeping or discarding what it made.
+
+A performer is a Blender object that is simulated: a character's armature, or a prop (a loose rigid object).
+Its actor is the same as arrays, for the worker. Followers are baked soft bodies that ride on a character, and
+go out of date when its motion changes. Notes are warnings for the user.
+"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +56,7 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
         from_here = self.from_here if self.properties.is_property_set("from_here") else None
         with followers.unbaked(context, rigs):
             self._performers = SimulatedObject.all_of(context, rigs, selection.props_to_bake(context))
+            # An earlier bake is either replaced or continued. If it is continued, this is its first frame.
             self._earlier_start = retiming.retime_or_carry_on(
                 context.scene, self._performers, start, from_here
             )
@@ -58,7 +64,11 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
         return jobs.Job(tasks.bake_ragdolls, self._sampled.actors, self._sampled.environment, settings)
 
     def finish(self, context: Any, result: Any) -> None:
-        """Key the simulated motion, and play it if it is a preview."""
+        """Key the simulated motion, and play it if it is a preview.
+
+        `result` is ((motions, hits), notes). For each actor, the motion is its bones' world matrices at each
+        frame, and the hits are the frames at which it was knocked down.
+        """
         (motions, hits), notes = result
         simulated, sampled, settings = self._performers, self._sampled, self._settings
         del self._performers, self._sampled  # Blender keeps a finished operator, and these are large.
@@ -67,10 +77,11 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
         for index, performer in keyed.items():
             target = performer.target
             bake_actions.note_hits(target, hits[index])
+            # A walk's footfall markers stay only where the character still walks.
             walks.update_footfalls(
                 target, sampled.actors[index], motions[index], frames, settings.blend_out > 0
             )
-            bake_actions.finish(target)
+            bake_actions.finish(target)  # The new action replaces the last bake's, unless it is a preview.
         summary = summary_of(list(keyed.values()), frames)
         if self._earlier_start is not None:
             summary += f", carrying on from the bake that began at {self._earlier_start}"

@@ -1,4 +1,8 @@
-"""What Bake Ragdoll, Bake Walk and their companions share."""
+"""What Bake Ragdoll, Bake Walk and their companions share.
+
+A performer is a Blender object that is simulated: a character's armature, or a prop (a loose rigid object). A
+clip is the animation that an earlier bake gave a prop. Notes are warnings for the user.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -34,7 +38,7 @@ class BodyBake(InPoseMode, JobOperator):
     """An operator that simulates characters and props in the worker, and then keys their motion."""
 
     def get_ready(self, context: Any, settings: BakeSettings, warm_up: Callable[[], None]) -> None:
-        """Refuse a bake that cannot run. Otherwise let the worker `warm_up` while the scene is sampled."""
+        """Refuse a bake that cannot run. Otherwise have the worker start `warm_up`, and leave Edit Mode."""
         if reason := missing_engine():
             raise RidgeliftError(reason)
         sampling.frames_of(context.scene, settings)  # It checks Start and End.
@@ -50,19 +54,23 @@ class BodyBake(InPoseMode, JobOperator):
         settings: BakeSettings,
         preview: bool = False,
     ) -> dict[int, SimulatedObject]:
-        """Key the motions, except those of props that keep their clips. Return what was keyed, by index."""
+        """Key the motions, and return the performers that were keyed, by index.
+
+        `motions` has world matrices, (frames, bones, 4, 4), by each performer's index. A prop that this bake
+        has nothing to do with keeps its clip.
+        """
         props = finished_props.FinishedProps(performers, motions, frames)
         keyed = {index: performers[index] for index in motions if index not in props.kept}
         keying.write(
             context, list(keyed.values()), [motions[index] for index in keyed], frames, settings, preview
         )
-        props.record()
+        props.record()  # Each prop's new bake notes what a later one needs in order to keep it.
         return keyed
 
     def conclude(
         self, context: Any, keyed: Sequence[SimulatedObject], notes: Sequence[str], summary: str
     ) -> None:
-        """Take back the soft-body bakes that followed the old motion, and report the notes and summary."""
+        """Undo the soft-body bakes that followed the old motion, and report the notes and summary."""
         soft_body_notes = followers.take_back(context, [performer.target for performer in keyed])
         for note in (*notes, *soft_body_notes):
             self.report({"WARNING"}, note)

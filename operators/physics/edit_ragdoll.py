@@ -1,4 +1,8 @@
-"""The operators that show a ragdoll's shapes, save and load its presets, and add a push."""
+"""The operators that show a ragdoll's shapes, save and load its presets, and add a push.
+
+A character is a selected armature. A preset is a JSON file of its ragdoll's settings, and a push is an arrow
+that shoves one of its bones.
+"""
 
 from pathlib import Path
 from typing import Any

@@ -53,7 +53,10 @@ class RIDGELIFT_OT_add_sample_scan(Importing):
         return [Path(bpy.app.tempdir, "Mountainside.las")]
 
     def begin(self, context: Any) -> Job[Any]:
-        """Return the job that generates the survey as a temporary file, and reads it."""
+        """Return the job that generates the survey as a temporary file, and reads it.
+
+        The base class then adds the points to the scene as a scan.
+        """
         return Job(tasks.read_sample, self.paths()[0], survey_origin.in_use(context.scene))
 
 

@@ -1,4 +1,8 @@
-"""Clean Scan, which withholds points, and Find Ground, which reclassifies them. Neither deletes any."""
+"""Clean Scan, which withholds points, and Find Ground, which reclassifies them. Neither deletes any.
+
+A scan is a mesh object of points. A withheld point stays in it, but is left out of display and builds. Survey
+coordinates are map positions in metres.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -29,7 +33,10 @@ class OnScans(JobOperator):
         return objects.linked_data_message(chosen, with_data=True) if chosen else scans.NONE_CHOSEN
 
     def read_clouds(self, context: Any, in_survey: bool = False) -> list[tuple[PointCloud, Floats]]:
-        """Return each scan's points with its matrix to world metres, or else to its survey coordinates."""
+        """Return each selected scan's points with its matrix to world metres, or `in_survey`, to the map.
+
+        The scans are remembered for `scans_with`, and a scene from an old version is upgraded in place.
+        """
         chosen = scans.selected_scans(context)
         self._scan_uids = [scan.session_uid for scan in chosen]
         survey_origin.upgrade(context.scene)

@@ -58,9 +58,8 @@ class FromFiles(JobOperator):
         origin = None
         if in_use := survey_origin.in_use(context.scene):
             origin = in_use.origin
-        elif (
-            stored := coordinates.survey_origin_of(context.scene)
-        ) is not None:  # Its scans have been deleted.
+        elif (stored := coordinates.survey_origin_of(context.scene)) is not None:
+            # The scene keeps an origin, but its scans have been deleted.
             origin = stored.tolist()
         return curves.with_crop(context, ScanSettings.taken_from(self), self.outline, origin)
 
@@ -77,6 +76,7 @@ class Importing(JobOperator):
             stand_by()  # A build usually follows, so a worker process is started for it now.
         clouds = list(result.values())
         crs = next(filter(None, (anchored.cloud.crs for anchored in clouds)), None)
+        # A scene with no survey origin in use gets one at or near the first anchor.
         survey_origin.adopt(context.scene, clouds[0].anchor, crs, clouds[0].height_unit)
         added = [
             scans.add_scan(context, self.paths()[index].stem, anchored) for index, anchored in result.items()

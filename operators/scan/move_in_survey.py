@@ -1,6 +1,7 @@
 """Move in Survey, which changes where a scan or a terrain lies on the map.
 
-Each stores its own georeference, which moving it in the scene leaves alone. This operator overwrites that.
+Each stores its own georeference, a matrix from its mesh to the map, which moving it in the scene leaves
+alone. This operator overwrites that. The scene's survey origin is the map position of the world's origin.
 """
 
 from dataclasses import replace
@@ -37,7 +38,7 @@ class RIDGELIFT_OT_move_in_survey(Operator):
             survey_origin.adopt(scene, origin.origin, origin.crs)
         if active.data.users > 1:
             active.data = active.data.copy()  # Its linked duplicates stay where they are.
-        moved = georeference.of_scene(scene).after(active.matrix_world)
+        moved = georeference.of_scene(scene).after(active.matrix_world)  # from mesh to world to map
         georeference.write(active.data, replace(moved, is_moved=True))
         east, north, height = moved.matrix[:3, 3]
         position = f"{east:,.2f} E, {north:,.2f} N, {height:,.2f} m"

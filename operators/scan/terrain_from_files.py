@@ -1,4 +1,8 @@
-"""Terrain from Files: a terrain from scans that are too large to import, which are read a tile at a time."""
+"""Terrain from Files: a terrain from scans that are too large to import, which are read a tile at a time.
+
+Survey coordinates are map positions in metres, and the survey origin is that of the world's origin. Regions
+are areas that get more faces. To dress a terrain is to give it materials, plants, water and light.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -50,9 +54,9 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
             self.scan_settings(context),
             TerrainSettings.taken_from(self),
             StreamSettings.taken_from(self),
-            Path(bpy.app.tempdir),
-            important,
-            in_use,
+            scratch=Path(bpy.app.tempdir),
+            regions=important,
+            survey=in_use,
         )
         return Job(tasks.build_from_files, request)
 
@@ -62,17 +66,23 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
         return [Region((x, y), (radius, radius)) for x, y, radius in circles]
 
     def finish(self, context: Any, result: tuple[Terrain, str | None]) -> None:
-        """Add the terrain, with its origin under its middle at whole metres, and dress it."""
+        """Add the terrain, with its origin under its middle at whole metres, and dress it.
+
+        `result` is the terrain and its coordinate system. A scene with no survey origin gets one.
+        """
         built, crs = result
         look = DressSettings.taken_from(self)
         if self.dress:
+            # This raises an error if the look asks for scan colours that the terrain lacks.
             ground_material.check(look, has_scan_colors=built.picture is not None or built.colors is not None)
         anchor = np.floor([*np.median(built.vertices[:, :2], axis=0), built.vertices[:, 2].min()]).tolist()
         survey_origin.adopt(context.scene, anchor, crs)
         matrix = coordinates.frame_at(context.scene, coordinates.offset_of(context.scene, anchor))
         built = replace(built, vertices=built.vertices - anchor)
         name = f"{self.paths()[0].stem} Terrain"
-        terrain, _ = terrains.add_or_replace(context, built, [], matrix, georeference.at(anchor, crs), name)
+        terrain, _ = terrains.add_or_replace(
+            context, built, scans=[], matrix=matrix, surveyed=georeference.at(anchor, crs), name=name
+        )
         objects.select_only(context, [terrain])
         viewport.frame(context, objects.world_sample(terrain, built.vertices))
         if self.dress:

@@ -54,6 +54,7 @@ class RIDGELIFT_OT_add_jellyfish(Operator):
         def add() -> None:
             added = jellyfish.add(context, JellyfishSettings.taken_from(self), context.scene.cursor.location)
             if not waters.in_scene(context):
+                # An aquarium has closed walls and makes its bodies weightless, so that they stay in view.
                 waters.make_aquarium(_add_water_around(context, [added]))
             objects.select_only(context, [added])
 

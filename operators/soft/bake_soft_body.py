@@ -31,7 +31,7 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
         return None if reading.selected_meshes(context) else NONE_CHOSEN
 
     def begin(self, context: Any) -> jobs.Job[Any]:
-        """Read the scene, and return the job that simulates it in the worker process."""
+        """Switch to Object Mode, read the scene, and return the job that simulates it."""
         settings = SoftBakeSettings.taken_from(self)
         frames = sampling.frames_of(context.scene, settings)
         jobs.stand_by(tasks.warm_up_soft_bodies)  # The worker loads while the scene is read.
@@ -47,14 +47,17 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
             hold_at_end=not settings.loop,
         )
         self._frames = frames
-        self._parts = sampled.parts
+        self._parts = sampled.parts  # the Blender side of each body, in the same order
         self._notes = sampled.notes
         return jobs.Job(
             tasks.bake_soft_bodies, sampled.bodies, sampled.environment, sampled.waters, len(frames), settings
         )
 
     def finish(self, context: Any, result: tuple[list[Clip], list[str]]) -> None:
-        """Write each body's motion into its mesh, and report the warnings of every stage."""
+        """Write each body's motion into its mesh, and report the warnings of every stage.
+
+        `result` has a clip, which is the stored motion, for each body, and the simulation's warnings.
+        """
         clips, simulation_notes = result
         writing_notes = writing.write(context, self._parts, clips, self._frames.start)
         for note in (*self._notes, *simulation_notes, *writing_notes):

@@ -1,4 +1,8 @@
-"""The operators that give soft bodies a preset material, and that start painting their vertex groups."""
+"""The operators that give soft bodies a preset material, and that start painting their vertex groups.
+
+A jelly is a soft body that is simulated freely. Its settings are object properties whose names begin with a
+prefix. `PAINTS` maps the name of each paintable quantity to its neutral weight.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Build Terrain: a mesh of the ground from the selected scans, which replaces any earlier one from them."""
+"""Build Terrain: a mesh of the ground from the selected scans, which replaces any earlier one from them.
+
+To dress a terrain is to give it materials, plants, water and light. Regions are areas that get more faces,
+and a georeference has a matrix from a mesh's coordinates to the map.
+"""
 
 from typing import Any
 
@@ -42,7 +46,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         scale = Matrix.Scale(coordinates.units_per_metre(context.scene), 4)
         self._matrix = Matrix.Translation(sources[0].matrix_world.translation[:]) @ scale
         self._scan_uids = [scan.session_uid for scan in sources]  # An undo would invalidate references.
-        survey_origin.upgrade(context.scene)
+        survey_origin.upgrade(context.scene)  # Scans from an old version get their georeferences.
         self._georeference = scans.georeference_for_terrain(context.scene, sources[0], self._matrix)
         from_world = np.linalg.inv(np.array(self._matrix))
         clouds = [(scans.cloud_of(scan), from_world @ np.array(scan.matrix_world)) for scan in sources]
@@ -55,6 +59,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
         """Add or replace the terrain, hide its scans, and dress it."""
         look = DressSettings.taken_from(self)
         if self.dress:
+            # This raises an error if the look asks for scan colours that the terrain lacks.
             ground_material.check(
                 look, has_scan_colors=result.picture is not None or result.colors is not None
             )
@@ -66,7 +71,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
             objects.set_hidden(context, scan, hidden=True)
         try:  # The earlier mesh is gone by now, so an error must not cancel the build.
             for old in superseded:
-                resort.transfer(context, old, terrain)
+                resort.transfer(context, old, terrain)  # its pistes, lifts and ski hills
             for note in dress.after_building(context, terrain, look if self.dress else None):
                 self.report({"WARNING"}, note)
         except RidgeliftError as error:

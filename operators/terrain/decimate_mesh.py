@@ -31,7 +31,10 @@ class RIDGELIFT_OT_decimate_mesh(OnTerrain):
         return Job(tasks.decimate_with_mapping, original.name, vertices, faces, max_faces)
 
     def finish(self, context: Any, result: tuple[Floats, Integers, MeshMapping]) -> None:
-        """Add the copy, with the original's attributes and survey position, and hide the original."""
+        """Add the copy, with the original's attributes and survey position, and hide the original.
+
+        `result` is the new vertices and faces, and the mapping that carries attributes over to them.
+        """
         (original,) = objects.unchanged_meshes([self._uid], [self._vertex_count])
         copy = decimated.copy_of(context, original, *result)
         context.view_layer.update()

@@ -42,8 +42,8 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         context.view_layer.update()
         scene = context.scene
         terrain = context.view_layer.objects.active
-        survey_origin.upgrade(scene)
-        surveyed = georeference.required(scene, terrain)
+        survey_origin.upgrade(scene)  # Terrains from an old version get their georeferences.
+        surveyed = georeference.required(scene, terrain)  # Its matrix goes from the mesh to the map.
         if not georeference.stored(terrain) and coordinates.survey_origin_of(scene) is None:
             raise RidgeliftError(f"{terrain.name} is nowhere on a map: a photo needs a terrain from a scan")
         survey_positions = transform_points(surveyed.matrix, attributes.read(terrain.data, "position"))
@@ -53,7 +53,7 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         return Job(tasks.drape_orthophoto, path, survey_positions, surveyed.crs)
 
     def finish(self, context: Any, result: tuple[Integers, list[str]]) -> None:
-        """Give the terrain the photo's image, UV map and material."""
+        """Give the terrain the photo's image, UV map and material. `result` is its pixels, and warnings."""
         colors, notes = result
         (terrain,) = objects.unchanged_meshes([self._uid], [len(self._uvs)])
         image = terrains.add_photo(terrain, Path(self.filepath).stem, colors, self._uvs)

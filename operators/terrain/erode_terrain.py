@@ -1,4 +1,9 @@
-"""Erode Terrain: a copy of the active terrain with gullies, which takes over the original's ski area."""
+"""Erode Terrain: a copy of the active terrain with gullies, which takes over the original's ski area.
+
+To dress a terrain is to give it ground cover (a material of snow, rock and grass), plants, water and light.
+Its `look` is the settings that it was dressed with, or None. A record is Ridgelift's custom property on a
+data-block, and a `Landscape` is the eroded mesh with its normal map.
+"""
 
 from typing import Any
 
@@ -36,6 +41,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         self._uid = terrain.session_uid
         self._origin = np.array(terrain.matrix_world.translation) / coordinates.units_per_metre(context.scene)
         vertices = surface.vertices - self._origin
+        # These are the packed heights of any finer grid that the mesh was decimated from.
         detail = landscapes.detail_of(terrain, terrain.matrix_world)
         settings = ErosionSettings.taken_from(self)
         return Job(tasks.erode_terrain, terrain.name, vertices, surface.faces, detail, settings)
@@ -60,7 +66,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
                 dress.dress_now(context, eroded, dress.with_optional_scan_colors(look), sets_look=needs_cover)
                 if masks.copy_paint(original, eroded):
                     dress.refresh(context, eroded)  # The plants have to follow the paint.
-            grading.regrade(context)
+            grading.regrade(context)  # This redoes the earthworks of the hills and pistes.
         except RidgeliftError:
             resort.transfer(context, eroded, original)
             raise
@@ -83,4 +89,5 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
 
 
 def _shows_scan_colors(terrain: Any, look: DressSettings) -> bool:
+    """Return whether the terrain has a texture of its scan's colours, and a look that uses it."""
     return bool(terrains.scan_texture_of(terrain.data)) and look.cover in ("AUTO", "SCAN")

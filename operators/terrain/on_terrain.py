@@ -18,5 +18,6 @@ class OnTerrain(JobOperator):
         return objects.linked_data_message([active], with_data=True)
 
     def execute(self, context: Any) -> Any:
+        """Leave Edit Mode, so that the mesh is up to date, and then run the job."""
         objects.leave_edit_mode(context)
         return super().execute(context)

@@ -31,6 +31,7 @@ class RIDGELIFT_OT_add_piste(_OnCurve):
         return self.change_scene(context, lambda: self._add(context))
 
     def _add(self, context: Any) -> None:
+        """Build the pistes, and report each one's length and gradient, which is positive downhill."""
         curve = context.view_layer.objects.active
         for target, piste in resort.add_pistes(context, curve, PisteSettings.taken_from(self)):
             steepest = piste.gradients.max()
@@ -50,8 +51,9 @@ class RIDGELIFT_OT_add_lift(_OnCurve):
         return self.change_scene(context, lambda: self._add(context))
 
     def _add(self, context: Any) -> None:
+        """Build the lifts, and report each one's towers and rise."""
         curve = context.view_layer.objects.active
         for target, lift in resort.add_lifts(context, curve, LiftSettings.taken_from(self)):
-            rise = lift.cable[0] - lift.cable[-1]
+            rise = lift.cable[0] - lift.cable[-1]  # The cable's heights start at the top station.
             tower_count = len(lift.towers) - 2  # The two stations are in that list too.
             self.report({"INFO"}, f"{target.name}: {tower_count} towers, rising {rise:,.0f} m")

@@ -1,4 +1,4 @@
-"""Add Toy."""
+"""Add Toy, which adds a ready-made object for physics, such as a ramp, a cannon or a mannequin."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +25,7 @@ class RIDGELIFT_OT_add_toy(Operator):
             active = context.view_layer.objects.active
             is_on_empty = active and active.type == "EMPTY" and active.select_get()
             if is_on_empty and self.toy in ("RAMP", "RUBBLE", "CANNON"):
-                toys.add(context, self.toy, Matrix(), active)
+                toys.add(context, self.toy, ground=Matrix(), parent=active)
                 return
             cursor = context.scene.cursor
             heading = Matrix.Rotation(cursor.matrix.to_euler().z, 4, "Z")

@@ -1,4 +1,9 @@
-"""Bake Walk."""
+"""Bake Walk, which simulates characters that walk, and keys their motion.
+
+A performer is a Blender object that is simulated: a walker's armature, or a prop (a loose rigid object). Its
+actor is the same as arrays, for the worker. A goal is a walker's path or target, with its gait settings at
+each frame. A cycle is one looping walk, and footfalls are the moments at which feet land.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -70,11 +75,11 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
             no_colliders = replace(sampled.environment, static_colliders=(), moving_colliders=())
             return jobs.Job(tasks.bake_walk_cycle, sampled.actors[0], walker_goals[0].gait[0], no_colliders)
         self._carried = CarriedProps(self._performers, sampled, walker_goals)
-        environment = self._carried.environment_without()  # the props that the walkers hold
+        environment = self._carried.environment_without()  # It hides the props that the walkers hold.
         return jobs.Job(tasks.bake_walks, sampled.actors, walker_goals, environment, settings)
 
     def finish(self, context: Any, result: Any) -> None:
-        """Key the simulated motion. `result` is what the job returned."""
+        """Key the simulated motion. `result` is as `_finish_cycle` or `_finish_walks` takes it."""
         simulated = self._performers
         del self._performers  # Blender keeps a finished operator, and these are large.
         if self._settings.cycle:
@@ -93,8 +98,8 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
     def _finish_walks(self, context: Any, simulated: list[SimulatedObject], result: Any) -> None:
         """Key the walkers and the props.
 
-        `result` has each one's world matrices, by walker the footfalls and the frame of any fall, and
-        warnings.
+        `result` is (motions, footfalls, falls, notes). Each actor's motion is its bones' world matrices at
+        each frame. The footfalls and the frame of any fall are keyed by walker, and the notes are warnings.
         """
         frames = self._frames
         motions, footfalls, falls, notes = result
@@ -110,6 +115,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
         for index, steps in footfalls.items():
             walks.finish_walk(simulated[index].target, steps, frames)
         for index, performer in keyed.items():
+            # The new action replaces the last one that has the same label.
             bake_actions.finish(performer.target, "Walk" if index in footfalls else bake_actions.RAGDOLL)
         baked = list(keyed.values())
         self.conclude(context, baked, [*self._notes, *notes], summary_of(baked, frames))

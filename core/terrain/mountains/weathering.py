@@ -2,6 +2,9 @@
 
 Heights are in metres. `sloping` and `rugged` are grids of weights from 0 to 1, for hillsides and for bare
 rock.
+
+A `Range` describes the real range that is imitated. Its `glacial` runs from 0 for V-shaped valleys to 1 for
+troughs, and its `rounded` from 0 for sharp crests to 1 for domes. A `Flow` routes water downhill over a grid.
 """
 
 import numpy as np
@@ -78,6 +81,8 @@ _FLOOR_FLATNESS = 0.92  # the fraction of the way to level that the ground is ra
 _SCALES = 8, 4, 2, 1  # cell sizes
 _ROUGHENING = 0.12  # cell sizes, on a slope of 45°
 _ROUGHENING_WAVELENGTH = 7  # cells
+_ROUGHENING_BIAS = 0.5  # taken off the noise, so that roughening mostly lowers the ground
+_MIN_NODES = 4  # along a side of a coarse grid
 _ERODIBILITY_PER_STRENGTH = 0.09
 _USER_ERODIBILITY_DEVIATION = 0.4
 _STEPS_PER_SCALE = 3
@@ -95,7 +100,7 @@ def refined(
 ) -> Floats:
     """Return the heights on a grid up to twice as fine, with `nodes` along each side and detail at its scale.
 
-    `coarse` is changed. The last grid also gets stream beds.
+    `cell_size` is that of `coarse`, which is changed in place. The last grid also gets stream beds.
     """
     shape = (nodes, nodes)
     fine_cell_size = cell_size * (len(coarse) - 1) / (nodes - 1)
@@ -139,7 +144,10 @@ def refined(
 
 
 def _bury_gullies(heights: Floats, rugged: Floats, real_range: Range) -> Floats:
-    """Return the heights with the last grid's gullies under scree and soil, except on rugged ground."""
+    """Return the heights with the coarser grid's gullies under scree and soil, except on rugged ground.
+
+    The hollows of the given `heights` are filled in place too.
+    """
     scree = _SCREE_FILL + _SCREE_FILL_GLACIAL * real_range.glacial
     resampling.fill_hollows(heights, scree * (1 - _SCREE_LOSS_ON_CRAGS * rugged))
     resampling.fill_hollows(heights, _TILL_FILL_GLACIAL * real_range.glacial * (1 - rugged))
@@ -179,7 +187,7 @@ def _strata(
 
 
 def _cut_stream_beds(heights: Floats, cell_size: float, areas: Floats) -> None:
-    """Lower the cells that streams run through, the more so the more cells they drain."""
+    """Lower the heights in place along streams, the more so the more cells they drain (`areas`)."""
     is_stream = areas > _STREAM_AREA
     fractions = np.minimum(np.log(areas[is_stream] / _STREAM_AREA) / _BED_LOG_AREA, 1)
     heights[is_stream] -= min(_BED_DEPTH * cell_size, _MAX_BED_DEPTH) * fractions
@@ -217,6 +225,7 @@ def fill_valleys(heights: Floats, cell_size: float, depth: float, catchment_fact
     """
     flow = Flow.over(heights)
     min_area = _RIVER_AREA / catchment_factor**0.5 / cell_size**2
+    # Each cell takes the drainage area and the level of the first river cell downstream of it.
     river_areas = flow.from_rivers(flow.areas, min_area)
     river_levels = flow.from_rivers(flow.filled(heights), min_area)
     levels = river_levels + depth * np.log(np.maximum(river_areas / min_area, 1))
@@ -237,7 +246,7 @@ def weathered(heights: Floats, cell_size: float, settings: ErosionSettings) -> F
     result = heights.copy()
     max_slopes = np.float32(np.tan(np.radians(settings.talus)))
     for coarseness in _SCALES:
-        shape = tuple(max((size - 1) // coarseness + 1, 4) for size in heights.shape)
+        shape = tuple(max((size - 1) // coarseness + 1, _MIN_NODES) for size in heights.shape)
         before = resampling.averaged(result, shape).copy()
         coarse_cell_size = cell_size * coarseness
         slopes = np.minimum(resampling.slopes(before, coarse_cell_size), 1)
@@ -245,7 +254,7 @@ def weathered(heights: Floats, cell_size: float, settings: ErosionSettings) -> F
         before = Flow.over(before).filled(before)
         roughness = np.float32(_ROUGHENING * coarse_cell_size * min(settings.strength, 1)) * slopes
         after = before + roughness * (
-            resampling.noise(random, shape, _ROUGHENING_WAVELENGTH, octaves=2) - 0.5
+            resampling.noise(random, shape, _ROUGHENING_WAVELENGTH, octaves=2) - _ROUGHENING_BIAS
         )
         noise = resampling.noise(random, shape, _ERODIBILITY_WAVELENGTH, octaves=2)
         variation = np.exp(_USER_ERODIBILITY_DEVIATION * noise)

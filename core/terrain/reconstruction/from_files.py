@@ -1,4 +1,8 @@
-"""Building a terrain from scan files: in memory, or in tiles when they are large."""
+"""Building a terrain from scan files: in memory, or in tiles when they are large.
+
+A spill is a store of points on disk. Notes are warnings for the user, and `about` puts the files' names
+before an error's message. The method "TERRAIN" builds a height field, and the others a surface in full 3D.
+"""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,7 +43,7 @@ def convert_to_mesh(request: TerrainRequest, output: Path, photo: Path | None) -
 
 
 def count_points(request: TerrainRequest) -> tuple[int, tuple[str, ...]]:
-    """Return the number of points that the files declare, and no notes."""
+    """Return the number of points that the files declare, and no notes, since its runner expects a pair."""
     return ScanReader(request.paths, request.reading).count, ()
 
 
@@ -84,7 +88,7 @@ def _read_or_spill(
 ) -> tuple[dict[int, PointCloud], "Spill | None"]:
     """Return the clouds and None if they have at most `max_points`, or else no clouds and a store on disk.
 
-    The store is deleted when `stack` closes.
+    The clouds are keyed by their file's number. The store is deleted when `stack` closes.
     """
     batches = reading.batches(min(BATCH_POINTS, int(max_points)))
     held = []

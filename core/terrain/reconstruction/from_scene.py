@@ -20,7 +20,10 @@ def build_from_scans(
     settings: TerrainSettings,
     regions: Sequence[Region],
 ) -> Terrain:
-    """Return one terrain from clouds, each with its 4 x 4 matrix to metres in a common frame."""
+    """Return one terrain from clouds, each with its 4 x 4 matrix to metres in a common frame.
+
+    `names` are the scans', and go before any error's message. `regions` are the areas that get more faces.
+    """
     with about(*names):
         return reconstructed([cloud.transformed(matrix) for cloud, matrix in scans], settings, regions)
 

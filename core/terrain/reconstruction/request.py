@@ -18,8 +18,8 @@ class TerrainRequest:
     paths: Sequence[Path]
     reading: ScanSettings
     settings: TerrainSettings
-    streaming: StreamSettings
+    streaming: StreamSettings  # the size of a tile
     scratch: Path  # a folder with room for 17 bytes a point
-    regions: Sequence[Region] = ()
-    survey: SurveyOrigin | None = None
+    regions: Sequence[Region] = ()  # areas that get more faces
+    survey: SurveyOrigin | None = None  # the scene's origin and coordinate system, if it has them
     scheduler: str | None = None  # the address of a Dask cluster

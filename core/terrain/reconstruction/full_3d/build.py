@@ -70,7 +70,7 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
         with progress.stage("Reconstructing the surface", 0.25, 0.75):
             mesh = _surface(samples, settings.method, worker)
     with progress.stage("Decimating", 0.75, 0.9):
-        distances, _ = samples.nearest(mesh.vertices)
+        distances, _ = samples.nearest(mesh.vertices)  # in sample spacings
         is_supported = distances < _SUPPORT_SPACINGS
         mesh = mesh_decimation.part_of(mesh, is_supported[mesh.faces].all(axis=1))
         mesh = mesh_decimation.without_small_components(mesh, _MIN_COMPONENT_FACES)
@@ -87,6 +87,7 @@ def build_solid(cloud: PointCloud, settings: TerrainSettings) -> Terrain:
         vertices=vertices + centre,
         faces=mesh.faces,
         error=error,
+        # It is 1 within one spacing of a sample, and falls towards 0 beyond.
         confidence=(1 / (1 + np.maximum(distances - 1, 0) ** 2)).astype(np.float32),
         ground_points=len(points),
         points_covered=len(points),
@@ -125,7 +126,7 @@ def _surface(samples: Samples, method: str, worker: Worker | None) -> Mesh:
     try:
         return run(worker, _THREADS)
     except WorkerDied:
-        return run(Worker(), 1)
+        return run(Worker(), threads=1)
 
 
 def _decimated(mesh: Mesh, budget: int, max_error: float) -> tuple[Mesh, tuple[str, ...]]:

@@ -27,8 +27,8 @@ _MAX_TRIANGLES = 10  # in a cell
 def surface_through(seeds: Floats, field: Callable[[Floats], Floats]) -> Mesh:
     """Return the mesh of the surface where `field` is 0.
 
-    It is followed from the cells that hold the `seeds` until the field is NaN. Positions are in cells, and
-    are all positive.
+    It is followed from the cells that hold the (n, 3) `seeds` until the field is NaN. `field` takes (n, 3)
+    positions and returns n values, which are negative inside. Positions are in cells, and are all positive.
     """
     nodes = np.empty(0, np.int64)
     values = np.empty(0)
@@ -136,6 +136,9 @@ def _case_table() -> Integers:
 
 
 def _spokes_in_sides(loop: list[int]) -> int:
-    """Return how many diagonals of a fan from the loop's first vertex would lie in a side of the cell."""
+    """Return how many diagonals of a fan from the loop's first vertex would lie in a side of the cell.
+
+    `loop` is a polygon, given as the numbers of the cell's edges that its vertices lie on.
+    """
     ends = [{edge // 3, edge // 3 + (1 << edge % 3)} for edge in loop]
     return sum((ends[0] | far_ends) <= set(side) for far_ends in ends[2:-1] for side in _SIDES)

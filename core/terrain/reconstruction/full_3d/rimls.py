@@ -80,6 +80,7 @@ def _evaluate(
 
     It is the weighted mean of the heights above their tangent planes, with the kernel (1 - r²)⁴. Each
     iteration lowers the weight of the samples that disagree with the last one's value and gradient.
+    `neighbours` and their `distances` are (positions, k), nearest first, and the result goes in `values`.
     """
     for index in range(start, stop):
         position = load_row(positions, index)

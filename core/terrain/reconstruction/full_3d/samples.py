@@ -1,7 +1,8 @@
 """Resampling a scan into evenly spaced points, with normals that all face the same side of the surface.
 
 The scan is thinned by Poisson-disk sampling. Each point's owner is the kept point whose disk covers it, and a
-sample is the mean of one owner's points.
+sample is the mean of one owner's points. A link is an edge from a sample to one of its nearest neighbours.
+Kernels work on the samples from `start` to `stop`, and `neighbours` is (samples, k) indices, nearest first.
 """
 
 from dataclasses import dataclass
@@ -264,7 +265,10 @@ def _link_costs(
 
 @kernel
 def _propagate_orientation(order: Integers, parents: Integers, positions: Floats, normals: Floats) -> None:
-    """Flip each normal that disagrees with its parent's, with parents first."""
+    """Flip in place each normal that disagrees with its parent's, in an `order` that has parents first.
+
+    `order` begins with an extra node past the last sample, which is the parent of every tree's root.
+    """
     for index in order[1:]:
         if parents[index] < len(positions) and _agreement(positions, normals, index, parents[index])[0] < 0:
             store_row(normals, index, scaled(load_row(normals, index), -1.0))

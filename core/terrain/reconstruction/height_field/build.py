@@ -2,6 +2,8 @@
 
 A patch is a part of the scan that lies apart from the rest. Its `returns` are all of its usable points, and
 its `ground` is those of them that lie on the ground.
+
+Regions are the areas where the user wants more faces. Notes are warnings for the user.
 """
 
 from collections.abc import Iterator, Sequence
@@ -58,6 +60,7 @@ def build_terrain(
     with progress.stage("Finding the ground", 0, 0.1):
         patches, notes = ground_patches(clouds)
     counts = np.array([len(patch.ground) for patch in patches])
+    # The expected faces set the grid's resolution. The allowed ones are the budget, which may be more.
     expected, allowed = settings.faces_for(int(counts.sum()))
     spare = allowed - FEWEST_FACES * len(patches)
     if spare < 0:

@@ -4,7 +4,10 @@ This is greedy insertion (Garland and Heckbert 1995) in rounds: the worst faces 
 vertices move and edges flip to follow ridges and gullies. Last, the heights are refitted to the points.
 
 A `Misfit` holds each face's error. Moves and flips lower the squared error plus `shape_weight` times a cost
-for faces that are far from equilateral.
+for faces that are far from equilateral. Its `worst` has a row for each face: the barycentric weights of the
+second and third corners where the error is greatest, and that error. Its `weight` is a face's area on a grid.
+
+Pins are border vertices whose heights a neighbouring tile has fixed. Regions are areas that get more faces.
 """
 
 from collections.abc import Sequence
@@ -97,7 +100,11 @@ class Decimator:
         mesh.restore_pins()
 
     def fit_to_points(self, binned: BinnedPoints, support: Support) -> None:
-        """Refit the heights to the points, then make a vertex of each that still breaks the error bound."""
+        """Refit the heights to the points, then make a vertex of each that still breaks the error bound.
+
+        `binned` has the points, sorted by grid cell. `support` has the range of heights that they make
+        plausible.
+        """
         mesh = self.mesh
         misfit = Misfit.from_points(mesh, binned)
         refit_heights(mesh, misfit)
@@ -112,10 +119,10 @@ class Decimator:
                 break
             first_added = len(mesh.vertices)
             mesh.split(chosen, misfit.worst[chosen], margin=_POINT_SPLIT_MARGIN)
-            mesh.flip(self.heights, _POINT_SHAPE_FACTOR * self.shape_weight, first_added)
+            mesh.flip(self.heights, _POINT_SHAPE_FACTOR * self.shape_weight, from_vertex=first_added)
 
     def _measure(self) -> Misfit:
-        """Return the mesh's error from the grid, and scale the weight of shape to it."""
+        """Return the mesh's error from the grid, and set `shape_weight` in proportion to it."""
         # A coarse mesh needs few samples: what they miss, a later round finds.
         face_width = np.sqrt(self.heights.size / self.mesh.face_count)
         step = float(np.clip(face_width / _SAMPLES_ACROSS_FACE, 1, _MAX_SAMPLE_STEP))
@@ -168,7 +175,7 @@ class Decimator:
         return faces[width > _MIN_WIDTH * max(self.heights.shape)]
 
     def _detail(self) -> Floats | float:
-        """Return the factor of detail that the important regions give each face."""
+        """Return the factor by which the regions raise each face's density, which is 1 outside them."""
         if not self.target.regions:
             return 1.0
         return detail_of(self.grid.to_survey(self.mesh.vertices)[self.mesh.faces], self.target.regions)

@@ -3,6 +3,11 @@
 The `table` of a `Misfit` has a row of sums for each face, where the residual is the target's height above the
 face. `systems` has a row for each vertex, with its 3 x 3 normal equations for a move. In the kernels, (bx,
 by, bz) and (cx, cy, cz) are the sides from a face's first corner.
+
+The target is a grid of heights or a set of points. The table's columns are WEIGHT (the face's area, or its
+number of points), and three each of CORNER_RESIDUALS (the residual times a corner's barycentric weight),
+CORNER_WEIGHTS (that weight alone) and EDGE_PRODUCTS (the product of the weights of an edge's ends). A move's
+stretch is the largest change that it makes to a barycentric weight.
 """
 
 import numpy as np
@@ -25,9 +30,9 @@ _MOVE_X, _MOVE_Y = _XX, _XY  # The solution overwrites these.
 
 
 def move_vertices(mesh: Triangulation, misfit: Misfit, shape_weight: float) -> None:
-    """Move the vertices by one Gauss-Newton step on squared error plus poor shape.
+    """Move the vertices in place by one Gauss-Newton step on squared error plus `shape_weight` times shape.
 
-    Those on the border move only in Z.
+    The shape term is least for an equilateral face. Vertices on the border move only in Z.
     """
     systems = np.zeros((len(mesh.vertices), _STRETCH + 1))
     _assemble(mesh.vertices, mesh.faces, misfit.table, shape_weight, systems)
@@ -124,7 +129,7 @@ def _solve_moves(systems: Floats, on_border: Mask) -> None:
 
 @kernel
 def _measure_stretch(vertices: Floats, faces: Integers, systems: Floats) -> None:
-    """Find the largest change that each vertex's move makes to a barycentric weight in any of its faces."""
+    """Store in `systems` the greatest stretch that each vertex's move makes in any of its faces."""
     for face in range(len(faces)):
         _first, (bx, by, _bz), (cx, cy, _cz) = corner_and_sides(vertices, faces, face)
         inverse_area = 1 / (bx * cy - by * cx)

@@ -1,4 +1,8 @@
-"""Choosing the points that a terrain is built from."""
+"""Choosing the points that a terrain is built from.
+
+A point's kind is one of the constants below, which group the LAS classes. Points are (n, 3) in metres, and
+usable ones are neither noise nor withheld. Strays are ground points that lie far from the rest.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -163,7 +167,7 @@ def _is_at_water_level(water: Floats) -> Mask:
 
 
 def _is_plausible(heights: Floats, is_ground: Mask) -> Mask:
-    """Return False for heights such as -9999, which lie far beyond the range of the ground's."""
+    """Return which heights are near the range of the ground's, unlike a no-data value such as -9999."""
     step = np.count_nonzero(is_ground) // _HEIGHT_SAMPLES + 1
     sample = heights[::step][is_ground[::step]]
     sample = sample[~is_void_point(sample)]

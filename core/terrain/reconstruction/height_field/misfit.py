@@ -62,7 +62,7 @@ class Misfit:
 
     @property
     def weight(self) -> Floats:
-        """The area, or the number of points."""
+        """Each face's area in cells² for a misfit to heights, or else its number of points."""
         return self.table[:, WEIGHT]
 
     @property
@@ -165,7 +165,10 @@ def _from_points(
     columns: int,
     table: Floats,
 ) -> None:
-    """Fill in the table from the binned points in each face's bounding box."""
+    """Fill in the table from the points in each face's bounding box.
+
+    `points` are sorted by cell, on a grid that is `columns` wide. Those of cell k begin at `starts[k]`.
+    """
     for face in range(start, stop):
         (x, y, z), (bx, by, bz), (cx, cy, cz) = corner_and_sides(vertices, faces, face)
         inverse_area = 1 / (bx * cy - by * cx)

@@ -140,7 +140,10 @@ def _alpha_shape(
 
 
 def outermost(points: Floats, cells: Integers, cell_count: int) -> Mask:
-    """Return which points lie farthest, among those of their cell, in any of eight directions."""
+    """Return which (n, 2) points lie farthest, among those of their cell, in any of eight directions.
+
+    `cells` has each point's flat cell index, which is below `cell_count`.
+    """
     keep = np.zeros(len(points), bool)
     for direction in _DIRECTIONS:
         along = points @ direction
@@ -163,7 +166,7 @@ def _carve(corners: Floats, gap: float, void: Mask, cell_size: float) -> tuple[I
     """Return the faces of the alpha shape, and the length of the convex hull.
 
     They are the Delaunay faces that cannot be reached through edges longer than `gap`, from outside or from
-    the cells that `void` marks.
+    the cells that `void` marks. That grid has cells of `cell_size`, and its corner is the corners' origin.
     """
     faces = Delaunay(corners).simplices
     outside = len(faces)

@@ -13,7 +13,7 @@ _MAX_SIDE = 4096
 
 
 def drape(colored: Sequence[tuple[Floats, Integers]], vertices: Floats) -> Integers | None:
-    """Return an sRGB picture of groups of (positions, colours), or None if there are none.
+    """Return a (rows, columns, 3) sRGB picture of groups of (positions, colours), or None without any.
 
     It spans the vertices' bounding box, south row first, with about one pixel for each point. Gaps are
     filled.

@@ -23,6 +23,7 @@ class Support:
     """
 
     def __init__(self, binned: BinnedPoints, spacing: float) -> None:
+        """Measure the blocks from points that are sorted by grid cell, and about `spacing` metres apart."""
         self.block = max(2, round(spacing / binned.grid.cell_size))  # cells along a side
         shape = [size // self.block + 2 for size in binned.grid.shape]
         self.lowest = np.full(shape, 1e30, np.float32)
@@ -41,7 +42,7 @@ class Support:
         self.ceiling = (ceiling + margin).astype(np.float32)
 
     def confidence(self, positions: Floats) -> Floats:
-        """Return 1 among the points, a half about three of their spacings away, and towards 0 beyond."""
+        """Return each position's confidence: 1 among the points, 0.5 three blocks away, and less beyond."""
         return (1 / (1 + (np.maximum(self._at(self.distance, positions) - 1, 0) / 2) ** 2)).astype(np.float32)
 
     def limit(self, heights: Floats) -> None:
@@ -89,7 +90,10 @@ class Support:
 
 
 def _is_beside_flat_water(lowest: Floats, floor: Floats) -> Mask | bool:
-    """Return the blocks whose floor is an exactly level sea or lake, which nearby ground never dips under."""
+    """Return the blocks whose floor is an exactly level sea or lake, which nearby ground never dips under.
+
+    `lowest` is each block's lowest point, and `floor` the lowest near it. False stands for no block at all.
+    """
     is_level = (lowest[:, 1:] == lowest[:, :-1]) & (lowest[:, 1:] == floor[:, 1:])
     if np.count_nonzero(is_level) < _FLAT_FRACTION * lowest.size:
         return False

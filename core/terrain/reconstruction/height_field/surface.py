@@ -1,4 +1,8 @@
-"""Reconstructing ground points as heights on a grid, and meshing those heights."""
+"""Reconstructing ground points as heights on a grid, and meshing those heights.
+
+A patch is a connected part of a scan. Its points are binned: sorted by grid cell, with X and Y in cells, and
+Z in metres above a datum near their median height. Survey positions are map coordinates in metres.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -58,7 +62,7 @@ class GroundSurface:
         support.limit(heights)
         support.fill_pits(heights)
         if smoothing:
-            heights = _smoothed(heights, 0.5 * smoothing / cell_size)
+            heights = _smoothed(heights, sigma=0.5 * smoothing / cell_size)
         return cls(binned, heights, support, is_smoothed=smoothing > 0)
 
     @property
@@ -74,7 +78,8 @@ class GroundSurface:
     ) -> Terrain:
         """Return the terrain that comes of refining a coarse mesh, whose X and Y are in the grid's cells.
 
-        The mesh is changed. `fraction` is its part of a larger terrain.
+        The mesh is changed. `target` has the face budget and the error bound, and `expected_faces` is the
+        number that the grid was sized for. `fraction` is the mesh's part of a larger terrain.
         """
         decimator = Decimator(mesh, self.heights, self.grid, target)
         binned = self.binned

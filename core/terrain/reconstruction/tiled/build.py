@@ -3,6 +3,10 @@
 The points are sorted into tiles. A first pass, the overview, finds each tile's ground and its demand for
 faces, which grows with its curvature. A sample of that ground gives a coarse mesh of the whole survey, whose
 faces the tiles then refine. The rim is the edge of the scanned area, which the sample has in full.
+
+The spill is the store of points on disk, and a tile's key is its column and row. A wave is a set of tiles
+that do not touch, and so can be built at once. Of the faces, the `expected` number sets the grids'
+resolution, and the `allowed` number is the budget. Notes are warnings for the user.
 """
 
 from collections.abc import Sequence
@@ -70,7 +74,7 @@ class Tiling:
         with progress.stage("Finding the ground", 0.15, 0.35):
             sample, demands, ground_points, notes = self._overview(overview_settings)
         with progress.stage("Laying out", 0.35, 0.4):
-            patches, strays = ground_patches([sample])
+            patches, stray_notes = ground_patches([sample])
             coarse_mesh = CoarseMesh.of(patches, overview_settings.tile_grid)
         expected, allowed = self.settings.faces_for(ground_points)
         with progress.stage("Building tiles", 0.4, 0.97):
@@ -82,14 +86,17 @@ class Tiling:
                 terrain = self._build_tiles(
                     coarse_mesh, overview_settings.tile_grid, demands, expected, allowed
                 )
-                terrain = replace(terrain, ground_points=ground_points, notes=tuple(strays))
+                terrain = replace(terrain, ground_points=ground_points, notes=tuple(stray_notes))
                 notes += shortfall_notes(terrain, self.settings, self.regions, int(_NEARLY_ALL * allowed))
         with progress.stage("Draping colours", 0.97, 1):
             picture = drape(colored, terrain.vertices)
         return replace(terrain, ground_points=ground_points, picture=picture, notes=(*notes, *terrain.notes))
 
     def _overview_settings(self, tile_points: int) -> tuple[OverviewSettings, list[tuple[Floats, Integers]]]:
-        """Return what every tile's overview needs, and a sample's positions and colours if it has any."""
+        """Return what every tile's overview needs, and a sample's positions and colours if it has any.
+
+        This empties the spill's sample, and so can be called only once.
+        """
         sample = self.spill.take_sample()
         count = self.spill.count
         context = max(
@@ -116,7 +123,10 @@ class Tiling:
     def _overview(
         self, overview_settings: OverviewSettings
     ) -> tuple[PointCloud, dict[TileKey, float], int, list[str]]:
-        """Return a classified sample, each tile's demand for faces, the count of ground points and notes."""
+        """Return a classified sample, each tile's demand for faces, the count of ground points and notes.
+
+        Each tile's mask of ground points is saved in the spill.
+        """
         keys = sorted(self.spill.tiles)
         overviews = []
         calls = ((key, self.spill.points_of(key), overview_settings) for key in keys)
@@ -156,6 +166,7 @@ class Tiling:
         total = sum(fractions.values())
         fractions = {key: fraction / total for key, fraction in fractions.items()}
         for wave in _WAVES:
+            # A tile starts from its coarse faces, with the vertices that finished neighbours have added.
             starts = {key: merger.start_of(faces) for key, faces in waiting.items()}
             spare = max(allowed - spent - sum(len(start.faces) for start in starts.values()), 0)
             faces_per_fraction = spare / max(sum(fractions[key] for key in waiting), 1e-30)

@@ -1,7 +1,7 @@
 """A coarse mesh of the whole survey, from a sample. Each of its faces belongs to one tile.
 
 A patch is a part of the survey that lies apart from the rest. A tile's margin is the band beyond its square
-in which it also has the points.
+in which it also has the points. A patch's `returns` are all its points, and `ground` those on the ground.
 """
 
 from dataclasses import dataclass
@@ -54,8 +54,10 @@ class CoarseMesh(Mesh):
         )
         positions, faces = _subdivided(outline, Grid.covering(low, high, longest_edge))
         vertices = np.column_stack([positions, surface.heights_at(positions)])
+        # A block is a square of the surface's cells, about one point spacing wide. Distances are in blocks.
         blocks = np.argwhere(surface.support.distance > _GAP_SPACINGS)[:, ::-1].astype(float)
         gaps = surface.grid.to_survey((blocks + 0.5) * surface.support.block)
+        # Only those over the mesh are kept, since its height is not finite elsewhere.
         gaps = gaps[np.isfinite(mesh_heights_at(vertices, faces, gaps))]
         spacing = surface.support.block * surface.grid.cell_size
         return cls(vertices, faces, np.column_stack([gaps, surface.heights_at(gaps)]), spacing)
@@ -88,6 +90,7 @@ def _subdivided(outline: Outline, grid: Grid) -> tuple[Floats, Integers]:
         edges = 3 * np.arange(len(lengths)) + lengths.argmax(axis=1)
         is_second = (mesh.twins[edges] > edges) & np.isin(mesh.twins[edges], edges)
         chosen = np.flatnonzero((longest > max(1, _LONG_EDGE_FRACTION * longest.max())) & ~is_second)
+        # Each has the barycentric weights of a face's second and third corners, and a height of 0.
         split_points = np.zeros((len(chosen), 3), np.float32)
         is_end_of_edge = BESIDE_EDGE[edges[chosen] % 3] == BESIDE_EDGE.max()
         split_points[:, :2] = np.where(is_end_of_edge, _END_WEIGHT, _APEX_WEIGHT)

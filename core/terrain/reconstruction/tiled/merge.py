@@ -90,7 +90,10 @@ class TileMerger:
         )
 
     def add(self, start: TileStart, piece: FinishedTile) -> None:
-        """Take in a finished tile, and remember its border for the neighbours that are still to come."""
+        """Take in a finished tile, and remember its border for the neighbours that are still to come.
+
+        `start` is the mesh that `start_of` gave for it.
+        """
         vertices = piece.terrain.vertices
         start_indices, tile_indices = piece.kept.T
         indices = self._count + np.arange(len(vertices))
@@ -113,7 +116,10 @@ class TileMerger:
         self._pieces.append((piece.terrain, indices))
 
     def whole(self) -> Terrain:
-        """Return all the tiles welded into one terrain. A shared vertex is as its first tile made it."""
+        """Return all the tiles welded into one terrain, and forget them, so this can be called only once.
+
+        A shared vertex is as its first tile made it.
+        """
         terrain = Terrain.joined([piece for piece, _ in self._pieces])
         indices = np.concatenate([piece_indices for _, piece_indices in self._pieces])
         self._pieces.clear()

@@ -36,6 +36,10 @@ def build_tile(
 
     A gap point stands in for the ground only where no real point is within about `reach` metres, and does not
     count towards the error or the confidence. `fraction` is the tile's part of the whole terrain's faces.
+
+    `packed` has the ground points. `target` has the face budget and the error bound, `expected_faces` sets
+    the grid's resolution, and `smoothing` is a radius in metres. The start's pinned vertices keep their
+    heights and its seams are never split, since finished neighbours share them.
     """
     low, high = bounds_of(start.vertices[:, :2])
     padding = _PADDING * (high - low).max()
@@ -45,7 +49,7 @@ def build_tile(
     ground = rows_where(_is_in_box(ground, low, high), ground)
     gap_points = np.vstack([gap_points[_is_in_box(gap_points, low, high)], start.vertices])
     coarse_grid = Grid.covering(low, high, reach)
-    is_near = ndimage.maximum_filter(coarse_grid.count(coarse_grid.cells_of(ground)), 3) > 0
+    is_near = ndimage.maximum_filter(coarse_grid.count(coarse_grid.cells_of(ground)), size=3) > 0
     gap_points = gap_points[~is_near.ravel()[coarse_grid.cells_of(gap_points)]]
     area = max(
         float(doubled_areas(start.vertices, start.faces).sum()) / 2,
@@ -54,7 +58,7 @@ def build_tile(
     points = np.vstack([ground, gap_points]) if len(gap_points) else ground
     surface = without_gap_points = GroundSurface.of(points, low, high, area, expected_faces, smoothing)
     grid = surface.grid
-    datum = surface.binned.datum
+    datum = surface.binned.datum  # the height that the surface's Z is measured from
     if len(gap_points):
         without_gap_points = replace(surface, binned=BinnedPoints.of(ground, grid, datum))
 

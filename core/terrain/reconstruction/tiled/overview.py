@@ -2,6 +2,9 @@
 
 The rim is the edge of the scanned area. A tile also has the points of a margin round its square, but only
 those within the square count towards its results.
+
+A tile's key is its column and row. A point's kind is its LAS class, grouped as land, water, unclassified and
+so on. Regions are areas whose detail factor gives them more faces.
 """
 
 from collections.abc import Sequence
@@ -104,6 +107,7 @@ def _face_demand(ground: Floats, key: TileKey, settings: OverviewSettings) -> fl
         *bounds_of(ground[:, :2]), max(settings.face_width / 2, settings.tile_grid.side / _MAX_CELLS_ACROSS)
     )
     ground = np.ascontiguousarray(ground[:: max(len(ground) // (grid.shape[0] * grid.shape[1]), 1)])
+    # Planes are fitted at the grid's nodes. This takes their heights, at every second node.
     heights = local_planes(BinnedPoints.of(ground, grid))[0, ::2, ::2].astype(float)
     if min(heights.shape) < 3:
         return 0.0

@@ -48,7 +48,7 @@ class Pool:
 class _ClusterPool(Pool):
     """A pool on a Dask cluster, which raises CancelledError when the connection breaks."""
 
-    client: Any
+    client: Any  # a `distributed.Client`
 
     def _submit(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Future[Result]:
         self._check_connection()
@@ -76,7 +76,8 @@ def threads() -> Iterator[Pool]:
 def cluster(address: str) -> Iterator[Pool]:
     """Yield a pool on the Dask scheduler at this address.
 
-    Points travel with their task, so workers need no shared disk, and a lost task can run again.
+    Points travel with their task, so workers need no shared disk, and a lost task can run again. Dask's logs
+    and warnings are silenced for the rest of the process.
     """
     try:
         import distributed

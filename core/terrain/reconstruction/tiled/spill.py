@@ -2,6 +2,9 @@
 
 A point's kind says whether it is ground, water or something else. RAW is the kind of points that were never
 classified, and are left to the ground filter.
+
+An anchor is a nearby position in whole metres, from which points are stored as offsets. A tile's key is its
+column and row, and its margin is the band beyond its square in which it also has the points.
 """
 
 from collections import Counter
@@ -101,7 +104,10 @@ class Spill:
         return cloud.where(is_chosen & cloud.usable())
 
     def take_sample(self) -> PointCloud:
-        """Return the sample, which also tells what part of the survey was never classified."""
+        """Return the sample and forget it, so this can be called only once.
+
+        The part of the survey that was never classified is found from it, and kept for `sort`.
+        """
         sample = join_clouds(self._sample)
         self._sample = []
         self._unclassified = unclassified_area(sample.positions, kinds_of(sample, is_unclassified=False))
@@ -151,6 +157,7 @@ class Spill:
         if self._is_raw(file):
             packed.records["kind"] = RAW
         positions = packed.positions
+        # Unknown points in the unclassified part of the survey become RAW, in place.
         mark_raw(positions, packed.records["kind"], self._unclassified)
         for key, rows in self._tile_grid.groups(positions):
             records = _take_rows(packed.records, rows)
@@ -165,9 +172,11 @@ class Spill:
         return np.append(np.floor(self._tile_grid.corner_of(key) + self._tile_grid.side / 2), first_anchor[2])
 
     def _is_raw(self, file: int) -> bool:
+        """Return whether a file has so few ground points that it cannot have been classified."""
         return is_raw(self._ground[file], self._points[file])
 
     def _path(self, name: object) -> Path:
+        """Return the file for a batch's number, a tile's key, or (key, "ground") for a tile's ground mask."""
         return self.folder / str(name)
 
 

@@ -1,4 +1,8 @@
-"""The squares that a survey is cut into."""
+"""The squares that a survey is cut into.
+
+One coarse mesh covers the survey, and each of its faces belongs to the tile that holds its centre. So a tile
+also needs the points of a margin round its square.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
