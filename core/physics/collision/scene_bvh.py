@@ -62,6 +62,7 @@ class SceneBvh(NamedTuple):
         to_world[:, :3, :3] = left * scales[:, None] @ right
 
         root_boxes = all_boxes[spans[shape_of_copy, FIRST_BOX] + ROOT]
+        # The copies are stored in the BVH's `order`, so that each leaf holds a range of them.
         order, copy_boxes = bvh.build(*_world_bounds(root_boxes, to_world))
         return cls(
             copy_boxes=copy_boxes,
@@ -114,10 +115,13 @@ def sweep_sphere(scene: SceneBvh, start: Vector, travel: Vector, radius: float) 
     """Return the fraction of `travel` that a sphere goes before it hits, the normal there, and the shape.
 
     The normal points towards the sphere. A sphere that hits nothing gives 1, +Z and MISSED.
+
+    `start` and `travel` are in world axes, and `travel` is the whole displacement of the sphere's centre.
     """
     fraction = 1.0
     normal = 0.0, 0.0, 1.0
     hit = MISSED
+    # `next_leaf` gives the next leaf that the sphere may touch before `fraction`, or 0 if there is none.
     top_leaf = next_leaf(scene.copy_boxes, ROOT, start, travel, fraction, radius)
     while top_leaf:
         for copy in range(*items_of(scene.copy_boxes, top_leaf, len(scene.to_world))):

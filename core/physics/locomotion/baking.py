@@ -1,7 +1,8 @@
 """Baking walks to the motion of bones.
 
 An actor is a character or a prop, and its links are the bones that a bake keys. Goals and footfalls are kept
-by the index of the actor that walks.
+by the index of the actor that walks. A walker is an actor under the walking controller. Its goal is its speed
+and style, with any path or target. A pose is the world matrices of an actor's links.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -44,6 +45,7 @@ def stand_on_ground(
     colliders = SceneColliders.of(environment.static_colliders, environment.moving_colliders)
     for index in walkers:
         actor = initial_pose.upright(actors[index])
+        # `lead[1]` is the pose at the first frame. The rise is in metres, or None where there is no ground.
         rise = initial_pose.rise_onto(ground_of(colliders), actor, actor.lead[1])
         if rise is None:
             floor = initial_pose.floor_under(actor)
@@ -60,11 +62,12 @@ class WalkSimulation(AnimatedSimulation):
 
     def __init__(self, actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment) -> None:
         actors, environment, colliders, notes = stand_on_ground(actors, list(goals), environment)
+        # This sets `simulation`, `rigid_model`, `environment` and `notes`.
         super().__init__(actors, environment, colliders)
-        self.crowd = Crowd(self.simulation, goals, _MAX_SEARCH_CELLS)
+        self.crowd = Crowd(self.simulation, goals, _MAX_SEARCH_CELLS)  # It controls the walkers.
         self.footfalls: dict[int, list[Footfall]] = {actor: [] for actor in goals}
         self.notes += notes
-        # By frame and body, whether a bone's Motion takes the body out of the walk
+        # By frame and body, whether its bone's own Motion setting drives it in place of the controller
         self._overridden = np.hstack(
             [np.broadcast_to(actor.overridden, actor.strengths.shape) for actor in actors]
         )
@@ -79,7 +82,10 @@ class WalkSimulation(AnimatedSimulation):
                 )
 
     def frames(self) -> Iterator[int]:
-        """Yield each frame's index, from 0, with the bodies at that frame and its footfalls recorded."""
+        """Yield each frame's index, from 0, with the bodies at that frame and its footfalls recorded.
+
+        On resuming, it steers the walkers, and the base class then simulates up to the next frame.
+        """
         for frame in super().frames():
             for index in range(len(self.crowd.records)):
                 self._record_events(index, frame)
@@ -88,8 +94,11 @@ class WalkSimulation(AnimatedSimulation):
             self.crowd.steer(frame, 1 / self.environment.fps)
 
     def _record_events(self, index: int, frame: int) -> None:
-        """Record a walker's new footfalls, and note the first time that it falls or finds no way on."""
-        walker = self.crowd.records[index]
+        """Record a walker's new footfalls, and note the first time that it falls or finds no way on.
+
+        `index` counts the walkers, which are only some of the actors.
+        """
+        walker = self.crowd.records[index]  # the controller's state; `steps` counts its footfalls
         actor = int(walker["model"]["actor"])
         footfalls = self.footfalls[actor]
         while len(footfalls) < walker["steps"]:
@@ -108,9 +117,13 @@ class WalkSimulation(AnimatedSimulation):
 def bake_walks(
     actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment, settings: BakeSettings
 ) -> tuple[list[Floats], dict[int, list[Footfall]], dict[int, int], list[str]]:
-    """Return each actor's world matrices (frames, links, 4, 4), the footfalls, the falls, and notes."""
+    """Return each actor's world matrices (frames, links, 4, 4), the footfalls, the falls, and notes.
+
+    The falls are the frames, counted from 0, at which walkers fell. The notes are for the user.
+    """
     with progress.stage("Building colliders", 0, baking.BUILT):
         walk = WalkSimulation(actors, goals, environment)
+    # The walkers are `reposed`: they start upright, and blend in from their animation's pose.
     motions = baking.simulate_motions(walk, settings, reposed=list(goals))
     # Feet that were added for the walk have no bones to key.
     motions = [motion[:, : len(actor.ragdoll.names)] for motion, actor in zip(motions, actors, strict=True)]
@@ -119,4 +132,5 @@ def bake_walks(
 
 def warm_up_walks() -> None:
     """Load the libraries and the kernels, by baking three frames of the mannequin on a path."""
-    bake_walks([mannequin.actor(3)], {0: Goal(line=np.eye(3) * 9)}, Environment(1, 240), BakeSettings())
+    goal = Goal(line=np.eye(3) * 9)  # three points, 9 m out along each axis
+    bake_walks([mannequin.actor(frames=3)], {0: goal}, Environment(first_frame=1, fps=240), BakeSettings())

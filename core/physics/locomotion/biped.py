@@ -1,4 +1,8 @@
-"""Finding the legs, the arms and the axes of a humanoid ragdoll, and checking that it can walk."""
+"""Finding the legs, the arms and the axes of a humanoid ragdoll, and checking that it can walk.
+
+Bodies are given by their indices in the ragdoll. A body's role is its part in the figure, such as "Left
+Thigh". Only a humanoid has `axes`, whose columns are its right, forward and up.
+"""
 
 import numpy as np
 
@@ -22,6 +26,7 @@ def arms_of(ragdoll: Ragdoll) -> list[list[int]]:
 
 
 def _limbs_of(ragdoll: Ragdoll, parts: tuple[str, ...]) -> list[list[int]]:
+    """Return the bodies of these parts for the left side and then the right, with -1 for a missing one."""
     body_of_role = ragdoll.roles
     return [[body_of_role.get(f"{side} {part}", -1) for part in parts] for side in SIDE_NAMES]
 

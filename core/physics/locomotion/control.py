@@ -5,6 +5,10 @@ A walker is STANDING, STEPPING, FALLING or FALLEN, in that order. Side 0 is the 
 views of them: `dof_armature` and `qfrc_applied` have each joint's added inertia and torque, and a row of
 `xfrc_applied` has the force and then the torque on a body. Numbers are for a person: lengths grow with
 `size`, and times and speeds with its square root.
+
+A walker is a biped ragdoll, and is one of the `actors`, which are all the ragdolls and props. In a step, the
+stance leg bears the weight and the swing leg travels. `weight` is in newtons. The centre of pressure is where
+the walker means to press on the ground.
 """
 
 from math import exp, sqrt
@@ -83,7 +87,11 @@ def control(
     qfrc_applied: Floats,
     xfrc_applied: Floats,
 ) -> None:
-    """Estimate each walker's balance, advance its gait, and set its joint torques for this time step."""
+    """Estimate each walker's balance, advance its gait, and set its joint torques for this time step.
+
+    `clocks` has one record, with the time step and gravity. This changes the walkers, their segments, the
+    contacts between their own limbs, and the three arrays of MuJoCo's.
+    """
     clock = clocks[0]
     dt = clock.dt
     gravity = max(-clock.gravity[2], _MIN_GRAVITY)
@@ -93,7 +101,7 @@ def control(
         # MuJoCo keeps an applied torque until it is cleared, so Assist's last one would outlive a fall.
         store_vector(xfrc_applied[bodies[walker.model.pelvis].model.mujoco_id, 3:], ZERO)
         if walker.state != FALLEN:
-            update_schedule(walker, bodies, segments, dt)
+            update_schedule(walker, bodies, segments, dt)  # It sets how the gains are blended.
         estimate_balance(walker, actor, bodies, segments, gravity, dt)
         if walker.state == FALLEN:
             continue
@@ -102,6 +110,7 @@ def control(
         if walker.state < FALLING:
             actor.propped_time = 0.0  # A limp ragdoll that stays up loses its grip, and a walker must not.
             gait.follow_command(walker, bodies, segments, dt)
+            # Either call gives the stance side of a step that is to start now, or NO_NEW_STEP.
             if walker.state == STANDING:
                 new_stance = gait.balance_standing(walker, bodies, segments)
             else:
@@ -112,6 +121,7 @@ def control(
                 gait.advance_step(walker, bodies, segments, gravity, dt)
             sense_ground(walker, bodies, segments, ground, clock.frame_dt)
             plan_hip_height(walker, bodies, segments, gravity, dt)
+        # `punch` runs from 0 to 1 in the course of a punch, and is negative between punches.
         if walker.punch >= 0:
             walker.punch = (
                 walker.punch + dt / (PUNCH_TIME * sqrt(walker.model.size)) if walker.punch < 1 else NO_PUNCH
@@ -148,7 +158,7 @@ def _drive_legs(
 ) -> None:
     """Set both legs' torques. In a step one leg bears all the weight, and in standing they divide it."""
     swing_torque = ZERO
-    right_load = 1.0 * walker.stance
+    right_load = 1.0 * walker.stance  # the fraction of the weight that is on the right foot
     pressure = load_vector(walker.centre_of_pressure)
     if walker.state == STEPPING:
         swing_torque = drive_swing_leg(walker, bodies, segments, weight, dt, dof_armature, qfrc_applied)
@@ -186,7 +196,11 @@ def _drive_legs(
 
 @inline
 def _handle_contacts(walker: Walker, bodies: Records, contacts: Records, dt: float) -> None:
-    """Let the walker's own limbs overlap a little and slide, and daze the walker if its head is hit."""
+    """Let the walker's own limbs overlap a little and slide, and daze the walker if its head is hit.
+
+    The `contacts` between its own limbs lose their friction, and get a new `separation_speed`, which is the
+    least that the solver must give them. A negative one lets a gap close.
+    """
     model = walker.model
     walker.daze *= exp(-dt / _DAZE_DECAY_TIME)
     for contact in contacts:

@@ -2,6 +2,9 @@
 
 `index` counts the walkers, which are only some of the actors. A heading is an angle anticlockwise from +Y.
 Lengths are for a person, and are multiplied by the walker's `size`.
+
+An actor is a ragdoll or a prop, and its root is its first body. A walker's command is the speed, heading and
+style that its controller is asked for. Its rival is an actor that it chases.
 """
 
 from collections.abc import Mapping
@@ -33,7 +36,11 @@ _MAX_OBSTACLE_HEIGHT = 3  # m above or below the walker
 
 
 class Crowd(Walkers):
-    """A crowd of walkers, each with a goal. Call `direct` before each frame."""
+    """A crowd of walkers, each with a goal. Call `steer` before each frame.
+
+    The base class has three arrays of records, by walker: the controller's state in `records` (where `centre`
+    is the centre of mass), the fixed measurements in `models`, and the `commands`.
+    """
 
     def __init__(self, simulation: RigidSimulation, goals: Mapping[int, Goal], max_search_cells: int) -> None:
         """`goals` are by the index of the actor. A search for a route gives up after `max_search_cells`."""
@@ -64,6 +71,7 @@ class Crowd(Walkers):
             return
         goal = self.goals[index]
         command = self.commands[index]
+        # A gait has a row of settings for each frame.
         speed, *styles = goal.gait[min(frame, len(goal.gait) - 1)].tolist()
         for name, value in zip(GAIT_COLUMNS[1:], styles, strict=True):
             command[name] += (value - command[name]) * min(_STYLE_RATE * dt, 1)
@@ -88,7 +96,10 @@ class Crowd(Walkers):
         self.commands["speed"][index] = speed
 
     def _chase_target(self, goal: Goal, frame: int, dt: float) -> ChaseTarget | None:
-        """Return what a goal chases at this frame: a point, an actor's root, a walker's head, or None."""
+        """Return what a goal chases at this frame: a point, an actor's root, a walker's head, or None.
+
+        `dt` is the length of a frame, in seconds.
+        """
         if goal.target is not None:
             position, next_position = goal.target[np.minimum((frame, frame + 1), len(goal.target) - 1)]
             return ChaseTarget(position, (next_position - position) / dt, goal.target_radius)
@@ -96,7 +107,7 @@ class Crowd(Walkers):
             return None
         simulation = self.simulation
         if goal.rival not in self._index_of_actor:
-            root = simulation.rigid_model.firsts[goal.rival]
+            root = simulation.rigid_model.firsts[goal.rival]  # the index of the actor's first body
             state = simulation.states[root]
             return ChaseTarget(
                 state["position"], state["velocity"], simulation.models["bounding_radius"][root] / 2

@@ -1,7 +1,9 @@
 """Baking a walk cycle: one stride, from a left footfall to the next, that loops in place.
 
 A character walks on level ground until its gait is steady. The stride whose ends match best is cut out, and
-what mismatch is left is spread evenly over it. An actor's links are the bones that a bake keys.
+what mismatch is left is spread evenly over it. An actor's links are the bones that a bake keys. An actor is
+the character's ragdoll with its animation and settings. A footfall is a frame and a side, which is 0 for the
+left foot.
 """
 
 from dataclasses import replace
@@ -38,11 +40,14 @@ def bake_walk_cycle(
     and the frame rate are used.
     """
     sample_rate = _SAMPLE_RATE / np.sqrt(actor.size / PERSON_SIZE)
+    # The actor repeats its first frame for the whole walk, and is pinned to no other actor.
     actor = replace(actor.held_for(_SAMPLE_RATE * _DURATION), grips={})
     walk = WalkSimulation(
-        [actor], {0: Goal(gait[None])}, Environment(0, sample_rate, gravity=environment.gravity)
+        [actor],
+        {0: Goal(gait[None])},
+        Environment(first_frame=0, fps=sample_rate, gravity=environment.gravity),
     )
-    (walker,) = walk.crowd.records
+    (walker,) = walk.crowd.records  # the controller's live state, which the simulation changes
     (walking_actor,) = walk.rigid_model.actors
     forward = matrices_from_rotation_vectors(walker["heading"] * Z) @ Y
     (motion,) = baking.simulate_motions(walk, BakeSettings(), reposed=[0])
@@ -53,7 +58,7 @@ def bake_walk_cycle(
     if len(strides) < _CANDIDATE_STRIDES:
         raise RidgeliftError(f"{actor.name} takes no steps at this speed, so it gives no cycle")
 
-    pose = Pose.of(motion, walking_actor)
+    pose = Pose.of(motion, walking_actor)  # each link's transform in its parent, by sample
     mismatches = [np.abs(pose.rotations[start] - pose.rotations[end]).max() for start, end in strides]
     start, end = strides[int(np.argmin(mismatches))]
     frames = max(round((end - start) / sample_rate * environment.fps), _MIN_FRAMES)

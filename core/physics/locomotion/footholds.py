@@ -7,6 +7,10 @@ will again be the usual one (Coros et al. 2010), and its timing is adapted too (
 Plans are in the step's axes: from the middle of the stance sole, with Y along the heading and X to the right.
 Multiplying an X by `sign` makes it positive towards the swing leg. Phase goes from 0 to 1 through a step.
 Numbers are for a person: lengths grow with `size`, and times and speeds with its square root.
+
+`walker` is the controller's record of a biped, and `segments` has its record of each of the `bodies`.
+`scheduled` gives a gain's present value. `slope_term` is the size of the ground's slope, times its first
+factor uphill and its second downhill. Sneak and swagger are styles, from 0 to 1.
 """
 
 from math import exp, hypot, sqrt
@@ -86,7 +90,11 @@ def clamp_to_sole(walker: Walker, offset: Vector, fraction: float) -> Vector:
 
 @inline
 def plan_step(walker: Walker, bodies: Records, segments: Records, gravity: float, dt: float) -> None:
-    """Set the walker's centre of pressure, foothold and time to land, and advance its phase by `dt`."""
+    """Set the walker's centre of pressure, foothold and time to land, and advance its phase by `dt`.
+
+    The foothold is where the middle of the swing sole is to land. Only its X and Y are set here, and they
+    stay as they are just before the landing. `gravity` is in m/s², and is positive.
+    """
     model = walker.model
     size = model.size
     sign = 1.0 - 2 * walker.stance
@@ -95,7 +103,7 @@ def plan_step(walker: Walker, bodies: Records, segments: Records, gravity: float
 
     # The usual step. In it the centre of pressure rolls from heel to toe, and the capture point starts
     # `offset_x` and `offset_y` from that.
-    frequency = pendulum_frequency(walker, gravity)
+    frequency = pendulum_frequency(walker, gravity)  # 1/s
     period = step_period(walker)
     growth_per_step = exp(frequency * period)
     planned_speed = (
@@ -131,6 +139,7 @@ def plan_step(walker: Walker, bodies: Records, segments: Records, gravity: float
     pressure = add_scaled((0.0, pressure_y, 0.0), error, scheduled(walker, gains.PRESSURE_GAIN))
     in_sole = clamp_to_sole(walker, rotate(world_to_foot, rotate(to_world, pressure)), gains.USABLE_SOLE)
     store_vector(walker.centre_of_pressure, add(origin, rotate(foot_to_world, in_sole)))
+    # The pivot is the point of the sole about which the body is then taken to fall.
     pivot = clamp_to_sole(walker, (error[0], error[1] + pressure_y, 0.0), gains.PLANNED_SOLE)
     pivot_x, pivot_y = sign * pivot[0], pivot[1]
 
@@ -201,7 +210,10 @@ def plan_step(walker: Walker, bodies: Records, segments: Records, gravity: float
 
 @inline
 def toe_waypoint(walker: Walker, stance_sole: Vector) -> Vector:
-    """Return the world position for which the swing toe heads: its foothold, or round the stance leg."""
+    """Return the world position for which the swing toe heads: its foothold, or round the stance leg.
+
+    `stance_sole` is the world position of the middle of the stance sole.
+    """
     model = walker.model
     to_world = from_axis_angle(UP, walker.heading)
     sign = 1.0 - 2 * walker.stance

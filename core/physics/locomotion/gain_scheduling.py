@@ -2,6 +2,10 @@
 
 The two scheduling variables, `difficulty` and `disturbance`, go from 0 to 1. Numbers are for a person: for
 other sizes, lengths grow with `size`, and times and speeds with its square root, `froude`.
+
+`walker` is the controller's record of a biped, and `segments` has its record of each of the `bodies`. The
+stance foot bears the weight, and the foothold is where the other will land. The capture point is where the
+walker would have to stand to stop. `ramp` goes from 0 to 1 as its first argument goes between the other two.
 """
 
 from math import exp, sqrt

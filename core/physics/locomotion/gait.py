@@ -3,6 +3,11 @@
 Side 0 is the left and 1 the right. In a step the stance leg bears the weight, the swing foot travels to its
 foothold, and the phase goes from 0 to 1. The capture point is where the walker would have to stand to stop.
 Numbers are for a person: lengths grow with `size`, and times and speeds with its square root, `froude`.
+
+`walker` is the controller's record of a biped, and `segments` has its record of each of the `bodies`. Its
+`command` is what it is asked to do, and `since` is the seconds since its state or step began. The centre of
+pressure is where it means to press on the ground. The speed trim is added to the planned speed, so that the
+real one comes out right. `scheduled` gives a gain's present value.
 """
 
 from math import asin, hypot, sqrt
@@ -137,7 +142,11 @@ def follow_command(walker: Walker, bodies: Records, segments: Records, dt: float
 
 @inline
 def detect_fall(walker: Walker, actor: ActorState, bodies: Records, segments: Records) -> None:
-    """Enter FALLING if the walker can no longer stay up, and FALLEN a little later."""
+    """Enter FALLING if the walker can no longer stay up, and FALLEN a little later.
+
+    It also falls if blows to the head have raised its `daze` above 1, or an impact has knocked down its
+    ragdoll, whose state is `actor`.
+    """
     model = walker.model
     lowest_sole = min(
         sole_position(walker, bodies, segments, LEFT, MIDSOLE)[2],
@@ -171,6 +180,7 @@ def balance_standing(walker: Walker, bodies: Records, segments: Records) -> int:
     right = sole_position(walker, bodies, segments, RIGHT, MIDSOLE)
     straddle = subtract(right, left)
     capture_point = load_vector(walker.capture_point)
+    # 0 at the left foot, and 1 at the right
     rightness = clamp(_fraction_along(capture_point, left, right), 0.0, 1.0)
     nearest = lerp(left, right, rightness)
     heading_error = wrap_angle(walker.command.heading - walker.heading)
@@ -316,7 +326,8 @@ def advance_step(walker: Walker, bodies: Records, segments: Records, gravity: fl
 
     The toe follows the cubic that brings it to rest at its waypoint just in time, however that moves.
     """
-    plan_step(walker, bodies, segments, gravity, dt)
+    plan_step(walker, bodies, segments, gravity, dt)  # This sets the foothold, time to land and phase.
+    # The waypoint is at the foothold, unless the toe must first go round the stance leg.
     waypoint = toe_waypoint(walker, sole_position(walker, bodies, segments, walker.stance, MIDSOLE))
     position = load_vector(walker.toe_position)
     velocity = load_vector(walker.toe_velocity)

@@ -1,4 +1,8 @@
-"""What a walker is told to do."""
+"""What a walker is told to do.
+
+A walker is a biped ragdoll under the walking controller, and an actor is any ragdoll or prop. A gait is its
+speed, step width and style.
+"""
 
 from dataclasses import dataclass, field
 

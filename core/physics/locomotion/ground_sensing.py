@@ -1,6 +1,8 @@
 """Probing the ground under a walker's stance foot, and where its swing foot is about to land (the foothold).
 
-Lengths are for a person, and are multiplied by the walker's `size`.
+Lengths are for a person, and are multiplied by the walker's `size`. `walker` is the controller's record of a
+biped, and `segments` has its record of each of the `bodies`. The stance foot bears the weight, and the phase
+goes from 0 to 1 through a step.
 """
 
 from ...geometry.quaternions import direction_of
@@ -29,7 +31,9 @@ def sense_ground(
 ) -> None:
     """Update the ground's height and velocity, the foothold's height and normal, and the obstacle height.
 
-    A foothold that lies across an edge is also shifted off it.
+    A foothold that lies across an edge is also shifted off it. The obstacle height is how far the ground on
+    the way rises above both ends of the step. `frame_dt` is the seconds in a frame, which gives moving
+    colliders their velocities.
     """
     stance_sole = sole_position(walker, bodies, segments, walker.stance, MIDSOLE)
     size = walker.model.size

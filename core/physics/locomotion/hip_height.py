@@ -2,6 +2,10 @@
 
 In a step the stance leg bears the weight, the swing foot travels to its foothold, and the phase goes from
 0 to 1. Numbers are for a person: lengths grow with `size`, and times with its square root, `froude`.
+
+`walker` is the controller's record of a biped, and `segments` has its record of each of the `bodies`. A leg's
+UPPER body starts at the hip, and its END at the ankle. `scheduled` gives a gain's present value. `slope_term`
+is the size of the ground's slope, times its first factor uphill and its second downhill.
 """
 
 from math import pi, sin, sqrt

@@ -1,6 +1,9 @@
 """Standing a character up where it is, facing the way that it does, and putting it on the ground.
 
 A pose is the world matrices of an actor's links (its bones). `actor.lead[1]` is its pose at the first frame.
+An actor is a ragdoll with its animation and settings. A body's strength is how firmly it follows that
+animation, and is 0 if it is limp. Motion is the setting that chooses this, for the character or for one bone.
+A body is `overridden` where its bone's Motion applies.
 """
 
 from dataclasses import replace
@@ -31,8 +34,8 @@ def upright(actor: Actor) -> Actor:
     Only the bodies whose own bone sets a Motion keep their strength. The controller drives the others.
     """
     start = actor.lead[1]
-    with about(actor.name):
-        ragdoll = with_walking_legs(actor.ragdoll)
+    with about(actor.name):  # This puts the name before the message of any error.
+        ragdoll = with_walking_legs(actor.ragdoll)  # It has flat soles, and a foot on each leg.
         root_rotation, root_scale = decompose(start[0])
         if root_scale < 0:
             raise RidgeliftError("it cannot walk with a negative scale: apply its scale first")
@@ -77,7 +80,10 @@ def _check_legs(ragdoll: Ragdoll, strengths: Floats) -> None:
 
 
 def _pose_as_animated(pose: Floats, actor: Actor, is_animated: Mask) -> None:
-    """Give the marked bodies, in `pose`, the joint angles that they have at the start of the bake."""
+    """Give the marked bodies, in `pose`, the joint angles that they have at the start of the bake.
+
+    `pose` is (links, 4, 4), and is changed in place. `is_animated` is by body.
+    """
     if not is_animated.any():
         return
     standing = pose.copy()
@@ -91,6 +97,7 @@ def rise_onto(ground: GroundProbe, actor: Actor, pose: Floats) -> float | None:
     """Return how many metres a standing pose must go up to rest on the ground, or None if there is none."""
     soles = sole_corners(actor.ragdoll, pose)
     on_ground = soles.copy()
+    # This sets each point's Z to the ground's, or to NO_GROUND.
     project_onto_ground(ground, on_ground, _MAX_RISE * actor.size, _MAX_DROP * actor.size)
     rises = (on_ground - soles)[on_ground[:, 2] != NO_GROUND, 2]
     return float(rises.max()) + GROUND_GAP * actor.size if len(rises) else None

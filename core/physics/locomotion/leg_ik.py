@@ -2,7 +2,8 @@
 
 A body's origin is its joint, and its `offset` is that joint's position in its parent. So the shin's offset
 runs from hip to knee, and the foot's from knee to ankle. The knee bends about the shin's X axis, starting
-from the shin's `socket`, which is its rotation in the thigh at a bend of zero.
+from the shin's `socket`, which is its rotation in the thigh at a bend of zero. `bodies` are indexed by
+`walker.model.legs`, in which LOWER is the shin and END the foot.
 """
 
 from math import acos, atan2, hypot, sqrt
@@ -30,9 +31,10 @@ _LIMIT_MARGIN = 0.05  # rad, kept from the knee's lower limit
 
 @inline
 def _law_of_cosines(shin: Body, foot: Body) -> tuple[float, float, float]:
-    """Return (mean, amplitude, straight).
+    """Return the terms (mean, amplitude, straight) that give a leg's length from its knee's bend.
 
-    The squared distance from hip to ankle is mean + amplitude * cos(bend - straight).
+    The squared distance from hip to ankle is mean + amplitude * cos(bend - straight). So `straight` is the
+    bend, in radians, at which the leg is longest.
     """
     upper = rotate(inverse(load_quaternion(shin.model.socket)), load_vector(shin.model.offset))
     lower = load_vector(foot.model.offset)
@@ -89,7 +91,12 @@ def drive_knee(
     dof_armature: Floats,
     qfrc_applied: Floats,
 ) -> None:
-    """Drive a knee towards a bend (rad) that changes at `bend_speed`, with a torque limit for each way."""
+    """Drive a knee towards a bend (rad) that changes at `bend_speed`, with a torque limit for each way.
+
+    It acts as a spring of natural `frequency` (rad/s), written as a damper (`damping`, in N m s) on an error
+    in speed. The limits are in N m. `shin_segment` has the torque that is fed forward. The result is written
+    to MuJoCo's arrays `dof_armature` and `qfrc_applied`.
+    """
     axis = rotate(load_quaternion(shin.state.rotation), RIGHT)
     wanted_speed = (
         clamp(bend_speed, -frequency / 2, frequency / 2) + (bend - shin.state.angles[0]) * frequency / 2

@@ -1,7 +1,8 @@
 """Fitting a ragdoll's legs for walking: they get flat soles, and freer joints than a limp figure has.
 
 A link is a bone of the ragdoll, and `rest` has the links' matrices in the armature. A body's shape and joint
-are in its link's axes and units. The walking axes are the figure's right, forward and up.
+are in its link's axes and units. The walking axes are the figure's right, forward and up. A shape is a box of
+`half` sizes along its `axes`, grown by a `radius` all round.
 """
 
 from dataclasses import replace
@@ -45,6 +46,7 @@ def with_walking_legs(ragdoll: Ragdoll) -> Ragdoll:
             ragdoll = _with_added_foot(ragdoll, shin, side_name)
     bodies = list(ragdoll.bodies)
     for thigh, shin, foot in legs_of(ragdoll):
+        # A hip's side range is wider outwards, so the sum of its two limits has that sign.
         outward = np.sign(sum(bodies[thigh].joint.side))
         low, high = sorted((-_HIP_INWARD * outward, _HIP_OUTWARD * outward)) if outward else _HIP_EITHER_WAY
         bodies[thigh] = _widened(bodies[thigh], bend=_HIP_BEND, side=(low, high), twist=_HIP_TWIST)
@@ -64,7 +66,10 @@ def _widened(body: Body, **least_ranges: Range) -> Body:
 
 
 def _flat_foot(ragdoll: Ragdoll, thigh: Body, foot: Body) -> BodyShape:
-    """Return a level box round a foot's shape, made large enough to balance on."""
+    """Return a level box round a foot's shape, made large enough to balance on.
+
+    The `thigh` gives the hip's height, which scales the sole.
+    """
     axes = walking_axes(ragdoll)
     rest = ragdoll.rest[foot.link]
     rotation, scale = decompose(rest)

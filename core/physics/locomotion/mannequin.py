@@ -101,7 +101,10 @@ def _tube(bone: _Bone, *, is_foot: bool) -> list[Floats]:
 
 
 def actor(frames: int) -> Actor:
-    """Return the mannequin as a limp actor at the origin, for a simulation of this many frames."""
+    """Return the mannequin as a limp actor at the origin, for a simulation of this many frames.
+
+    An actor is a ragdoll with its animation and settings, which a simulation takes as input.
+    """
     mesh = model()
     bone_vectors = SKELETON.tails - SKELETON.heads
     every_bone = np.ones(len(_BONES), bool)
@@ -112,10 +115,11 @@ def actor(frames: int) -> Actor:
         lengths=np.array([norm(vector) for vector in bone_vectors]),
         deforms=every_bone,
         is_control=~every_bone,
-        rides=~every_bone,
+        rides=~every_bone,  # No bone must be keyed though it has no body.
         skin=mesh.vertices,
-        owners=mesh.bones,
+        owners=mesh.bones,  # each vertex's bone
         is_weighted=every_bone,
     )
-    ragdoll = of_rig(rig, {})
+    ragdoll = of_rig(rig, edits={})
+    # The three poses are at the frame before the start, at it and after it, so it starts at rest.
     return Actor.limp("Mannequin", ragdoll, np.array([ragdoll.rest] * 3), frames)

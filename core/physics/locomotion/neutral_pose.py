@@ -2,7 +2,8 @@
 
 A link is a bone of the ragdoll, and `rest` has the links' matrices in the armature. A body is simulated in
 its joint's frame, with Y along the limb and X as the hinge. The walking axes are the figure's right, forward
-and up. Side 0 is the left and 1 the right. Angles are in radians.
+and up. Side 0 is the left and 1 the right. Angles are in radians. `joint_frames` are those frames as seen
+from the links, and `carried` are the hulls of the things that a body holds or wears.
 """
 
 import numpy as np
@@ -117,7 +118,11 @@ def arm_splay(ragdoll: Ragdoll) -> float:
 
 
 def standing_links(ragdoll: Ragdoll, scale: float, heading: float, position: Floats) -> Floats:
-    """Return the links' world matrices in the neutral pose, with `position` between the two soles."""
+    """Return the links' world matrices in the neutral pose, with `position` between the two soles.
+
+    The result is (links, 4, 4). `scale` is the metres in one of the armature's units, and `heading` is
+    anticlockwise from +Y.
+    """
     link_rotations = neutral_rotations(ragdoll) @ ragdoll.joint_frames.swapaxes(1, 2)
     rotation_of_link = dict(zip(ragdoll.body_links, link_rotations, strict=True))
     link_scales = decompose(ragdoll.rest)[1]

@@ -3,6 +3,9 @@
 Each cell's ground is looked for near its neighbour's, so a route can pass under a roof or over a bridge.
 Lengths are for a person, and are multiplied by the walker's `size`. Besides the scene's colliders, a route
 avoids `obstacles`, which are rows of x, y, z and a radius.
+
+A walker is a biped, and its `size` is the height of its hips over a person's. `ground` has the scene's
+colliders, ready for ray casts. NO_GROUND is a very low height, which stands for none.
 """
 
 from heapq import heappop, heappush
@@ -58,6 +61,8 @@ def _standable_height(
         distance = _EDGE_DISTANCE * size * (probe > 0) * (2 * (probe & 1) - 1)
         offset = (distance, 0.0, 0.0) if probe < 3 else (0.0, distance, 0.0)
         point = add_scaled(position, offset, 1.0)
+        # The ray runs from knee height above the point to as far below it. The 1.0 is a frame's length in
+        # seconds, which only the unused velocity needs.
         height, normal, _ = ground_under(ground, point, _KNEE_HEIGHT * size, _KNEE_HEIGHT * size, 1.0)
         if abs(height - position[2]) > max_rise:
             return NO_GROUND
@@ -72,6 +77,7 @@ def _standable_height(
             return NO_GROUND
     box_centre = add_scaled(position, UP, (_HEAD_HEIGHT + _KNEE_HEIGHT) * size / 2)
     box_half = _BODY_HALF_WIDTH * size, _BODY_HALF_WIDTH * size, (_HEAD_HEIGHT - _KNEE_HEIGHT) * size / 2
+    # This counts the triangles near the box, with moving ones as they are at the start of the frame.
     blocking = find_triangles(ground.static, ground.moving, 0.0, 1.0, box_centre, box_half, ground.nearby)
     return NO_GROUND if blocking or mean_gradient > _MAX_GRADIENT else position[2]
 
@@ -102,14 +108,17 @@ class Router:
     """The finder of one walker's routes. Keep its `obstacles` up to date."""
 
     def __init__(self, ground: GroundProbe, size: float, max_cells: int) -> None:
-        """A search gives up when it has visited `max_cells`."""
+        """`size` is the walker's. A search gives up when it has visited `max_cells`."""
         self._ground = ground
         self._size = size
         self._max_cells = max_cells
         self.obstacles: Floats = np.zeros((0, 4))
 
     def _walk_ends(self, start: Vector, ends: Floats) -> Floats:
-        """Return `ends` on the ground. One that no straight walk from `start` reaches is at NO_GROUND."""
+        """Return a copy of `ends`, (points, 3), with each on the ground.
+
+        One that no straight walk from `start` reaches has a Z of NO_GROUND.
+        """
         ends = np.array(ends, float)
         _trace_walks(self._ground, self.obstacles, self._size, start, ends)
         return ends

@@ -1,8 +1,10 @@
 """PD control of joints. A torque acts between a body and its parent, so none can move the whole walker.
 
-The spring and the damper are written as one damper on a velocity error: the angular velocity that would
-close the error in rotation, less the present one. It is integrated implicitly, by adding dt times the
-damping to the joint's armature (its added inertia in MuJoCo), which is stable at any stiffness.
+The spring and the damper are written as one damper on a velocity error: the angular velocity that would close
+the error in rotation, less the present one. It is integrated implicitly, by adding dt times the damping to
+the joint's armature (its added inertia in MuJoCo), which is stable at any stiffness. A segment is the
+controller's record of a body. `dof_armature` and `qfrc_applied` are MuJoCo's arrays of added inertia and
+applied torque, by degree of freedom.
 """
 
 from ...geometry.quaternions import Quaternion, inverse, load_quaternion, multiply, rotate, to_rotation_vector
@@ -53,6 +55,7 @@ def drive_joint(
     to_body = inverse(load_quaternion(body.state.rotation))
     torque = rotate(to_body, add_scaled(load_vector(segment.torque), error, damping))
     for angle, axis in enumerate(_AXIS_OF_ANGLE):
+        # The simulation itself holds an axis that the joint lacks.
         if not is_locked(body, angle):
             dof_armature[model.dof_address + axis] = model.armature + dt * damping
             qfrc_applied[model.dof_address + axis] = torque[axis]

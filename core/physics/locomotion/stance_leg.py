@@ -4,6 +4,10 @@ The leg applies a virtual force through the transpose of its Jacobian (Coros et 
 PD control to that. A joint is driven by its damping times an error in angular velocity. `segments` has the
 controller's record of each of the `bodies`. Numbers are for a person: lengths grow with `size`, and times
 with its square root, `froude`. Torques are in units of weight times `size`.
+
+A leg's bodies are UPPER (thigh), LOWER (shin) and END (foot), and each starts at its joint. `scheduled` gives
+a gain's present value. `add_torque` adds to a joint's feed-forward torque, which `drive_joint` and
+`drive_knee` then write, with their own, to MuJoCo's `qfrc_applied` and `dof_armature`.
 """
 
 from math import sqrt
@@ -67,6 +71,7 @@ def drive_stance_leg(
 
     The leg presses on the ground at the world position `pressure`, with the fraction `load` of the walker's
     `weight` (N). `swing_torque` is that of the other hip, whose reaction on the pelvis this hip cancels.
+    `side` is 0 for the left leg and 1 for the right.
     """
     model = walker.model
     leg = model.legs[side]

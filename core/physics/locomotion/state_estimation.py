@@ -3,6 +3,9 @@
 A walker's axes are right, forward and up, and its neutral pose is standing upright. Side 0 is the left and 1
 the right. `segments` has the controller's record of each of the `bodies`. Numbers are for a person: lengths
 grow with `size`, and speeds with its square root.
+
+`walker` is the controller's record of a biped, and an `actor` is the simulation's record of the same ragdoll.
+Its stance foot bears the weight. A body's origin is its joint. Sneak is a style, from 0 to 1.
 """
 
 from math import sqrt
@@ -75,6 +78,7 @@ class GroundProbe(NamedTuple):
 
 def ground_of(colliders: SceneColliders) -> GroundProbe:
     """Return a probe of all the colliders."""
+    # A triangle takes 8 rows of scratch space: its corners, its normal, their velocities and its collider.
     return GroundProbe(colliders.static, colliders.moving, np.empty((MAX_NEARBY, 8, 3)))
 
 
@@ -90,6 +94,7 @@ def ground_under(
     """Return the height, upward normal and velocity of the first surface that a downward ray hits.
 
     The ray runs from `above` metres over the point to `below` metres under it. A miss gives NO_GROUND.
+    `frame_dt` is the seconds in a frame, which gives moving colliders their velocities.
     """
     start = add_scaled(point, UP, above)
     end = add_scaled(point, UP, -below)
@@ -176,9 +181,9 @@ def estimate_balance(
 ) -> None:
     """Update the walker's centre of mass, velocity, ground load, capture point and push velocity.
 
-    The capture point is where the walker would have to stand to come to rest. It counts angular momentum
-    too (Gong and Grizzle 2021), so that a swinging leg does not disturb it. Each segment's subtree mass and
-    moment are updated on the way.
+    The capture point is where the walker would have to stand to come to rest. It counts angular momentum too
+    (Gong and Grizzle 2021), so that a swinging leg does not disturb it. Each segment's subtree mass and
+    moment are updated on the way. The ground load is the fraction of its weight that the ground bears.
     """
     origin = load_vector(bodies[actor.first_body].state.position)
     momentum = angular_momentum = ZERO

@@ -3,6 +3,10 @@
 A heading is an angle anticlockwise from +Y, and distances are measured in plan. A path is the line that the
 user drew, and a route is a way round obstacles that the router found. Both have a point about every cell.
 Numbers are for a person: lengths grow with the walker's size, and times and speeds with its square root.
+
+A walker is a biped under the walking controller, and its command is the speed and heading that it is asked
+for. A cell is the spacing of the router's grid. In boxing, its `guard` is how far its fists are raised, from
+0 to 1. The standoff is the distance that it keeps from a target.
 """
 
 from dataclasses import dataclass
@@ -73,7 +77,7 @@ class Steering:
         self._walker = walker
         self._command = walker["command"]
         self._size = float(walker["model"]["size"])
-        self._froude = sqrt(self._size)
+        self._froude = sqrt(self._size)  # the factor on a person's speeds and times
         self._router = router
         self._route: Floats = np.zeros((0, 3))  # what is left of it; empty while the way is clear
         self._route_age = inf  # s since the last search
@@ -101,7 +105,10 @@ class Steering:
         self._command["speed"] = 0
 
     def follow(self, path: Floats, speed: float, dt: float) -> None:
-        """Follow a path for the next `dt` seconds, round anything that blocks it, and stop at its end."""
+        """Follow a path for the next `dt` seconds, round anything that blocks it, and stop at its end.
+
+        `path` is (points, 3), in metres, and `speed` is in m/s.
+        """
         self._lower_guard(dt)
         self._advance_along(path)
         goals = [
@@ -164,6 +171,7 @@ class Steering:
             self._head_for([intercept], standoff, self._braked(speed, distance - standoff, fleeing_speed), dt)
 
     def _lower_guard(self, dt: float) -> None:
+        """Let the fists sink for `dt` seconds."""
         self._walker["guard"] *= 1 - min(_GUARD_FALL_RATE * dt, 1)
 
     def _box(self, target: ChaseTarget, excess: float, dt: float) -> None:
@@ -172,6 +180,7 @@ class Steering:
         `excess` is how far beyond its reach the target is, in a person's metres.
         """
         walker = self._walker
+        # `punch` runs from 0 to 1 in the course of a punch, and is negative between punches.
         self._rest_time = 0.0 if walker["punch"] >= 0 else self._rest_time + dt
         walker["punch_target"] = target.position
         is_facing = (
@@ -255,14 +264,19 @@ class Steering:
         return self._route[min(_NEAREST_WAYPOINT, len(self._route) - 1)]
 
     def _braked(self, speed: float, distance: float, fleeing_speed: float = 0.0) -> float:
-        """Return the speed, limited so as to arrive gently at a goal that is this far off, and may flee."""
+        """Return the speed, limited so as to arrive gently at a goal that is this far off, and may flee.
+
+        `distance` is in metres, and `fleeing_speed` is the goal's speed away from the walker.
+        """
         approach_speed = max(_BRAKING_GAIN * distance / self._froude, _MIN_APPROACH_SPEED * self._froude)
         limit = max(fleeing_speed, 0.0) + approach_speed
         return min(max(speed, -limit), limit)
 
     def _distance_to(self, point: Floats) -> float:
+        """Return the metres from the walker to a point, in plan."""
         return hypot(*(point[:2] - self.position[:2]))
 
     def _heading_to(self, point: Floats) -> float:
+        """Return the heading from the walker to a point."""
         x, y = point[:2] - self.position[:2]
         return atan2(-x, y)

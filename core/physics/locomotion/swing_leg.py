@@ -3,6 +3,11 @@
 The foot travels from where it lifted off to its foothold while the phase goes from 0 to 1. The toe's path in
 plan is already in the walker's record. Pitch is positive with the toe up. Numbers are for a person: lengths
 grow with `size`, and times and speeds with its square root.
+
+`walker` is the controller's record of a biped, and `segments` has its record of each of the `bodies`. A leg's
+bodies are UPPER (thigh), LOWER (shin) and END (foot). `scheduled` gives a gain's present value. `ramp` and
+`smooth_ramp` go from 0 to 1 as their first argument goes between the other two. Sneak and march are styles,
+from 0 to 1.
 """
 
 from math import asin, sin, sqrt
@@ -73,7 +78,7 @@ def _planned_foot(walker: Walker, lookahead: float) -> tuple[Vector, Quaternion]
         if walker.time_to_land > _MIN_TIME_TO_LAND
         else 1 / period
     )
-    speed = relative_speed(walker)
+    speed = relative_speed(walker)  # 1 in a brisk walk, and negative in reverse
     normal = load_vector(walker.foothold_normal)
 
     # The foot turns to the walker's heading, and to the slope of the foothold.
@@ -156,6 +161,7 @@ def drive_swing_leg(
         from_axis_angle(UP, heading_of(rotate(foot_rotation, FORWARD))),
         load_quaternion(segments[leg[UPPER]].model.neutral_rotation),
     )
+    # Each solution is the thigh's world rotation and the knee's bend.
     target, bend = solve_leg(shin, foot, preferred, subtract(ankle, load_vector(thigh.state.position)))
     next_hip = add_scaled(
         load_vector(thigh.state.position), load_vector(thigh.state.velocity), DIFFERENCE_TIME

@@ -4,6 +4,10 @@ A posture is a rotation from the neutral, upright pose, whose axes are right, fo
 left and 1 the right. `segments` has the controller's record of each of the `bodies`. Angles are in radians.
 A constant that is named after a style (sneak, march, swagger), or after guard, punch or daze, is what that
 adds at full strength.
+
+`walker` is the controller's record of a biped, and `actor` gives the range of its bodies. Its guard is how
+far its fists are raised, its daze comes from blows to the head, and `fist` is the side that punches.
+`scheduled` gives a gain's present value, and `relative_speed` is 1 in a brisk walk.
 """
 
 from math import cos, pi, sin, sqrt
@@ -80,7 +84,7 @@ _MAX_TORQUE = 0.5  # times the walker's weight and its size
 
 @inline
 def _stride_wave(walker: Walker, phase_lead: float) -> float:
-    """Return a cosine that is 1 as the left foot lands and -1 as the right does, or 0 between walks.
+    """Return a cosine that is 1 as the left foot lands and -1 as the right does, or 0 when not stepping.
 
     It runs ahead of the legs by `phase_lead`, a fraction of a step.
     """
@@ -264,6 +268,7 @@ def drive_upper_body(
             inverse(load_quaternion(segments[body.model.parent].target_rotation)),
         )
         target = multiply(parent_deviation, load_quaternion(segments[index].target_rotation))
+        # The spring is written as a damper, on the angular velocity that the body lacks.
         error = velocity_error(body, target, load_vector(parent.state.angular_velocity), frequency)
         damping = 2 * frequency * (body.model.inertia + body.model.armature)
         max_torque = _MAX_TORQUE * weight * model.size

@@ -1,6 +1,8 @@
 """Measuring the build of a standing biped, for its controller.
 
-Lengths and speeds are given for a person. A walker's `size` is the height of its hips over a person's.
+Lengths and speeds are given for a person. A walker's `size` is the height of its hips over a person's. An
+actor is the biped's ragdoll with its animation and settings. Its neutral pose is standing upright with the
+arms down, and its own axes are right, forward and up.
 """
 
 import numpy as np
@@ -24,7 +26,10 @@ _ROUGH_SPEED_FACTOR = 1.45  # m/s on broken ground, for a free length of 1 m. It
 
 
 def describe_segments(segment_models: Records, actor: Actor) -> None:
-    """Fill in the `SegmentModel` record of each of an actor's bodies."""
+    """Fill in the `SegmentModel` record of each of an actor's bodies.
+
+    Each gets its rotation in the neutral pose, and its bounding radius without what it carries.
+    """
     segment_models["neutral_rotation"] = to_quaternions(neutral_rotations(actor.ragdoll))
     segment_models["bounding_radius"] = [
         bounding_radius(core_of(shape).corners, shape.centre) for shape in actor.shapes
@@ -51,7 +56,7 @@ def measure_walker(actor: Actor, actor_index: int, body_models: Records, first_b
     model["arms"] = np.where(arms < 0, -1, first_body + arms)
 
     rotations = neutral_rotations(ragdoll)
-    joints = actor.lead[1, ragdoll.body_links, :3, 3]
+    joints = actor.lead[1, ragdoll.body_links, :3, 3]  # (bodies, 3): in the world, at the first frame
     foot_shape = actor.shapes[foot]
     sole_centre = rotations[foot] @ foot_shape.centre - Z * foot_shape.extent[2]
     floor_z = joints[foot, 2] + sole_centre[2]
@@ -68,7 +73,7 @@ def measure_walker(actor: Actor, actor_index: int, body_models: Records, first_b
     model["leg_length"] = leg_length
 
     free_length = max(leg_length - 2 * foot_shape.half[1], _MIN_FREE_LENGTH * leg_length)
-    froude = np.sqrt(size)
+    froude = np.sqrt(size)  # the factor on a person's speeds
     model["top_speed"] = min(_TOP_SPEED * froude, _TOP_SPEED_PER_FREE_LENGTH * free_length / froude)
     model["rough_top_speed"] = _ROUGH_SPEED_FACTOR * np.sqrt(free_length)
 
@@ -81,4 +86,5 @@ def measure_walker(actor: Actor, actor_index: int, body_models: Records, first_b
 
 
 def _chain_length(points: Floats) -> float:
+    """Return the length of the polyline through the points."""
     return np.linalg.norm(np.diff(points, axis=0), axis=1).sum()

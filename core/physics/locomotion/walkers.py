@@ -1,4 +1,10 @@
-"""Putting some of a rigid-body simulation's actors under the walking controller."""
+"""Putting some of a rigid-body simulation's actors under the walking controller.
+
+An actor is a ragdoll or a prop, and a walker is a biped one under the controller. Its neutral pose is
+standing upright with the arms down. `records` has the controller's state for each walker, which includes its
+fixed measurements (`models`) and the speed, heading and style that are asked of it (`commands`). `segments`
+has the controller's record of each body.
+"""
 
 from collections.abc import Sequence
 
@@ -25,7 +31,10 @@ class Walkers:
     """The walkers of a simulation, which drives them in every time step. Set `commands` before each frame."""
 
     def __init__(self, simulation: RigidSimulation, actors: Sequence[int]) -> None:
-        """`actors` are the indices of the actors that walk, each of which is standing in its neutral pose."""
+        """`actors` are the indices of the actors that walk, each of which is standing in its neutral pose.
+
+        This gives their feet more grip, and adds the controller to the simulation's step callbacks.
+        """
         self.simulation = simulation
         self.ground = ground_of(simulation.colliders)
         self.records: Records = np.zeros(len(actors), Walker.dtype)
@@ -34,7 +43,7 @@ class Walkers:
         self.segments: Records = np.zeros(len(simulation.bodies), Segment.dtype)
         for index, actor_index in enumerate(actors):
             actor = simulation.rigid_model.actors[actor_index]
-            bodies = simulation.rigid_model.span_of(actor_index)
+            bodies = simulation.rigid_model.span_of(actor_index)  # a slice
             self.models[index] = measure_walker(actor, actor_index, simulation.models[bodies], bodies.start)
             describe_segments(self.segments["model"][bodies], actor)
         simulation.models["extra_grip"][self.models["legs"][..., END]] = _SOLE_EXTRA_GRIP
@@ -65,6 +74,7 @@ class Walkers:
         return self.records["state"] < FALLING
 
     def _control(self, contacts: Records) -> None:
+        """Set the walkers' joint torques for one time step. This also loosens their self-contacts."""
         simulation = self.simulation
         arrays = simulation.arrays
         control(
