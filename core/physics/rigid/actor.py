@@ -36,9 +36,8 @@ class Actor:
     carriers: Mapping[int, Floats] = field(default_factory=dict)
     grips: Mapping[int, tuple[int, int]] = field(default_factory=dict)
     held_by: int | None = None  # an actor, which drops this one on going limp
-    time_since_knockdown: float | None = (
-        None  # seconds since it was knocked down, in the bake that this one continues
-    )
+    # Seconds since it was knocked down, in the bake that this one continues
+    time_since_knockdown: float | None = None
     motion: MotionSettings = field(default_factory=MotionSettings)
     bulk: BulkSettings = field(default_factory=BulkSettings)
     surface: SurfaceSettings = field(default_factory=SurfaceSettings)
@@ -47,10 +46,15 @@ class Actor:
 
     @classmethod
     def limp(cls, name: str, ragdoll: Ragdoll, lead: Floats, frames: int, **settings: Any) -> Self:
-        """Return an actor with no strength, no pins and no animation."""
+        """Return an actor with no strength, no pins and no animation, which lasts this many frames.
+
+        `lead` has its three starting poses, and `settings` are any of the fields that have defaults.
+        """
         animation = np.repeat(lead[1:2], frames, axis=0)
         strengths = np.zeros((frames, len(ragdoll.bodies)))
-        return cls(name, ragdoll, animation, lead, strengths, np.ones(frames), strengths > 0, **settings)
+        return cls(
+            name, ragdoll, animation, lead, strengths, stay=np.ones(frames), pinned=strengths > 0, **settings
+        )
 
     @cached_property
     def scales(self) -> Floats:
@@ -82,7 +86,10 @@ class Actor:
         return replace(sized, centre=frame.T @ sized.centre, axes=frame.T @ sized.axes)
 
     def held_for(self, frames: int) -> Self:
-        """Return a copy that repeats its first frame's animation and settings for this many frames."""
+        """Return a copy that repeats its first frame's animation and settings for this many frames.
+
+        The copy has no `carriers`, so pins that followed an object stay still.
+        """
         names = "animation", "strengths", "stay", "pinned", "overridden"
         held: dict[str, Any] = {name: np.repeat(getattr(self, name)[:1], frames, axis=0) for name in names}
         return replace(self, **held, carriers={})

@@ -3,6 +3,12 @@
 An actor is a ragdoll or a prop, and its root is its first body. A body's strength is from 0 (limp) to 1
 (follows its animation by springs), or above 1 if it plays its animation exactly. An actor's vigour is the
 fraction of its strength that a knockdown has left.
+
+An actor's links are its keyed bones, of which some have a body. Its `lead` is its pose a frame before the
+start, at it and a frame after. A pin holds a body's centre to the world, to a moving object (a carrier) or to
+another body (a grip). A stowed prop waits far below the scene. The simulation has three records for each
+body: `models` (its build), `controls` (what is asked of it) and `states` (how it moves). `rigid_model.firsts`
+has the index of each actor's root.
 """
 
 from collections.abc import Iterator, Sequence
@@ -57,6 +63,7 @@ class AnimatedSimulation:
         self._parents = models["parent"].copy()
         self._strengths = np.hstack([actor.strengths for actor in actors])
         self._pinned = np.hstack([actor.pinned for actor in actors])
+        # By frame and body, how firmly its actor's root keeps to its animated path
         self._path_weights = np.column_stack([actor.stay for actor in actors])[:, models["actor"]]
         self._carriers = {
             first + body: matrices
@@ -115,6 +122,8 @@ class AnimatedSimulation:
         """Put the bodies in the middle one of three poses, a frame apart.
 
         An actor gets the velocity of the frame before, or of the frame after if its animation begins here.
+
+        `positions` are (3, bodies, 3) and `rotations` (3, bodies, 3, 3), in the world.
         """
         simulation = self.simulation
         models = simulation.models
@@ -137,6 +146,7 @@ class AnimatedSimulation:
         gravities = np.outer(self._strengths[0] == 0, self.environment.gravity)
         half_step = -0.5 * simulation.timestep_for(1 / fps) * gravities
         simulation.add_velocities(half_step, 0 * half_step)
+        # A free point is known to be outside the colliders, and tunnelling is detected from it.
         simulation.states["free_point"] = simulation.centres()
         self._velocities: tuple[Floats, Floats] | None = self._animated_velocities(0)
 
@@ -160,7 +170,11 @@ class AnimatedSimulation:
         )
 
     def frames(self) -> Iterator[int]:
-        """Yield each frame's index, from 0, with the bodies at that frame."""
+        """Yield each frame's index, from 0, with the bodies at that frame.
+
+        On resuming, it simulates up to the next frame. A root that stops being animated, or appears, inside a
+        collider is first started on its way out.
+        """
         simulation = self.simulation
         models, states = simulation.models, simulation.states
         was_animated = np.ones(len(models), bool)
@@ -234,9 +248,11 @@ class AnimatedSimulation:
         strengths = np.minimum(controls["strength"], 1)
         vigours = self.simulation.actors["vigour"][models["actor"]]
         roots = self.rigid_model.firsts[models["actor"]]
+        # By body, how firmly its root follows its animated path, from 0 to 1
         on_path = (strengths * np.where(controls["strength"] > 1, 1, controls["path_weight"]))[roots]
         controls["gravity_compensation"] = 1 - (1 - np.minimum(on_path, strengths)) ** 2
         weights = animation_weights(strengths * vigours)[:, None]
+        # A joint's position in its parent follows the animation too, as the bones between them move.
         models["offset"] += weights * (self._offsets[frame + 1] - models["offset"])
         # A spring alone would lag behind every change of the animation's speed.
         velocities = self._animated_velocities(frame)
@@ -257,7 +273,10 @@ class AnimatedSimulation:
             controls["force"] += np.outer(masses / (masses.sum() or 1), push.forces[frame])
 
     def _move_pins(self, frame: int, centres: Floats) -> None:
-        """Set the pins. A new one holds its body where it now is, and an old one moves with its carrier."""
+        """Set the pins. A new one holds its body where it now is, and an old one moves with its carrier.
+
+        `centres` are the bodies' centres of mass in the world, (bodies, 3).
+        """
         controls = self.simulation.controls
         held = np.where(controls["is_pinned"][:, None], controls["pin_positions"][:, 1], centres)
         for body in np.flatnonzero((controls["pin_body"] >= 0) & (controls["is_pinned"] == 0)):

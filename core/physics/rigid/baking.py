@@ -1,6 +1,8 @@
 """Baking a rigid-body simulation to the motion of bones.
 
-An actor is a ragdoll or a prop, and its links are the bones that a bake keys.
+An actor is a ragdoll or a prop, and its links are the bones that a bake keys. A snapshot is a body's
+position, rotation, parent and strength (how firmly it follows its animation) at one frame. An actor's
+`lead[1]` is its pose at the start.
 """
 
 from collections.abc import Collection, Sequence
@@ -49,7 +51,7 @@ def simulate_motions(
     snapshots = np.empty((len(actors[0].animation), len(animated.rigid_model.bodies)), BodySnapshot.dtype)
     with progress.stage("Simulating", BUILT, _SIMULATED):
         for frame in animated.frames():
-            snapshots[frame] = animated.simulation.shown()
+            snapshots[frame] = animated.simulation.shown()  # a snapshot of each body
             if not frame % _FRAMES_PER_REPORT:
                 progress.advance(frame / len(snapshots))
     frames = np.arange(len(snapshots))
@@ -62,6 +64,8 @@ def simulate_motions(
         blend_in = settings.blend_in if is_fresh else 0
         bodies = snapshots[:, animated.rigid_model.span_of(index)]
         motion = motion_of(actor, bodies, blend_in, settings.blend_out)
+        # The frames of each blend run from the simulation's end to the animation's. `motion` is raised in
+        # place.
         for blend in (frames[:blend_in][::-1], frames[len(frames) - settings.blend_out :]):
             if len(blend) > 1:
                 lift_out_of_ground(animated, index, motion, bodies["parent"][blend[0]] < 0, blend)
@@ -74,7 +78,7 @@ def motion_of(actor: Actor, snapshots: Records, blend_in: int = 0, blend_out: in
 
     The first `blend_in` and the last `blend_out` frames are blended with the actor's animation.
     """
-    animation = Pose.of(actor.animation, actor)
+    animation = Pose.of(actor.animation, actor)  # A `Pose` has each link's transform in its parent.
     start = Pose.of(actor.lead[1:2], actor)
     rotations = to_matrices(snapshots["rotation"]) @ actor.joint_frames.swapaxes(1, 2)
     is_root = snapshots["parent"] < 0
@@ -86,7 +90,7 @@ def motion_of(actor: Actor, snapshots: Records, blend_in: int = 0, blend_out: in
 
 def warm_up_ragdolls() -> None:
     """Load the libraries and the kernels, by baking three frames of a box far from a triangle."""
-    box = Actor.limp("", of_prop("", "BOX", CUBE_CORNERS), np.tile(np.eye(4), (3, 1, 1, 1)), 3)
+    box = Actor.limp("", of_prop("", "BOX", CUBE_CORNERS), lead=np.tile(np.eye(4), (3, 1, 1, 1)), frames=3)
     far_corners = CUBE_CORNERS - 9
     triangle = StaticCollider(far_corners, np.array([[0, 1, 2]]), np.eye(4)[None])
     bake_ragdolls([box], Environment(first_frame=1, fps=240, static_colliders=[triangle]), BakeSettings())

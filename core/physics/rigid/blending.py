@@ -4,7 +4,8 @@ A blend between two poses that are both clear of the ground can swing a limb thr
 hill. The body is raised, frame by frame, by as much as its deepest point needs.
 
 A motion is the world matrices of an actor's links (its keyed bones), (frames, links, 4, 4). Depths are
-measured at probe spheres on the bodies' corners and edges.
+measured at probe spheres on the bodies' corners and edges. An actor is a ragdoll or a prop. A body's core is
+a convex hull whose corners have radii.
 """
 
 from collections.abc import Iterator
@@ -37,7 +38,7 @@ _MAX_LIFT_SPEED = 1.5  # m/s for a person. A lift that is needed at once is begu
 def lift_out_of_ground(
     animated: AnimatedSimulation, index: int, motion: Floats, is_root: Mask, frames: Integers
 ) -> None:
-    """Raise the links of actor `index` in `motion` over one blend.
+    """Raise the links of actor `index` in `motion`, in place, over one blend.
 
     `frames` run from the simulation's end of the blend to the animation's. `is_root` marks the bodies that
     hang on no other: a limb that has broken off is raised by itself.
@@ -65,7 +66,10 @@ def lift_out_of_ground(
 def _probe_spheres(
     animated: AnimatedSimulation, index: int, motion: Floats
 ) -> tuple[Floats, Floats, Integers]:
-    """Return the centres by frame, the radii and the links of spheres on the bodies' corners and edges."""
+    """Return the centres by frame, the radii and the links of spheres on the bodies' corners and edges.
+
+    The centres are (frames, spheres, 3), in the world, for actor `index` in this `motion`.
+    """
     actor = animated.rigid_model.actors[index]
     cores = animated.rigid_model.cores[animated.rigid_model.span_of(index)]
     centres, radii, links = [], [], []
@@ -79,7 +83,10 @@ def _probe_spheres(
 
 
 def _piece_of_links(parents: tuple[int, ...], root_links: Integers) -> Integers:
-    """Return for each link the top link of the part that it is joined to."""
+    """Return for each link the top link of the part that it is joined to.
+
+    `root_links` has the actor's root, and then the first link of each limb that has broken off.
+    """
     pieces = np.zeros(len(parents), int)
     for link in range(1, len(parents)):
         pieces[link] = link if link in root_links[1:] else pieces[parents[link]]
@@ -89,9 +96,13 @@ def _piece_of_links(parents: tuple[int, ...], root_links: Integers) -> Integers:
 def _lifts(
     animated: AnimatedSimulation, frames: Integers, centres: Floats, radii: Floats, up: Floats, step_up: float
 ) -> Iterator[float]:
-    """Yield how far the spheres must rise at each frame. They are followed from the first, which is clear."""
+    """Yield how far the spheres must rise at each frame. They are followed from the first, which is clear.
+
+    `centres` are (frames, spheres, 3), and `step_up` is the highest step that one is lifted onto, in metres.
+    This moves the simulation's colliders to each of the frames.
+    """
     colliders = animated.simulation.colliders
-    near = animated.simulation.hulls.near
+    near = animated.simulation.hulls.near  # scratch space for triangles
     is_backward = frames[0] > frames[-1]
     frame_fraction = 0.0 if is_backward else 1.0
     elapsed = -1.0 if is_backward else 1.0
@@ -120,7 +131,8 @@ def _deepest(
     """Return how far the deepest sphere is in the ground.
 
     The spheres are at `now`, and were in the open at `before`, `elapsed` frames ago. A ray is cast down
-    through each. `near` is scratch for the triangles near it.
+    through each. `near` is scratch for the triangles near it. Moving colliders are taken at `frame_fraction`
+    of their frame. `step_up` is the highest step that a sphere is lifted onto, in metres.
     """
     deepest = 0.0
     for index in range(len(radii)):
@@ -149,7 +161,10 @@ def _deepest(
 
 @inline
 def _has_crossed(near: Floats, triangle_count: int, start: Vector, end: Vector, elapsed: float) -> bool:
-    """Return whether a point has passed through any of the triangles, allowing for their own motion."""
+    """Return whether a point has passed through any of the triangles, allowing for their own motion.
+
+    It was at `start` `elapsed` frames ago. The triangles' velocities in `near` are in metres per frame.
+    """
     for triangle in range(triangle_count):
         a, b, c = corners_in(near, triangle)
         carried = add_scaled(start, velocity_on(near, triangle, start), elapsed)

@@ -83,7 +83,7 @@ def collide_with_scene(
     open, through the joint and the centre, to each corner: a corner beyond a surface is pushed back out.
 
     `top_speed` is the speed of the fastest point of the body's actor. The body's free point and wall are
-    updated.
+    updated, and the scratch arrays in `hulls` are overwritten.
     """
     body: Body = bodies[index]
     model, state = body.model, body.state
@@ -147,6 +147,7 @@ def collide_with_scene(
     if state.is_behind:
         return count
     # If a corner has tunnelled, only the other corners are tested, and not the edges and faces.
+    # It fills `hulls.candidates` with the pairs of points that may touch within the step.
     candidate_count = list_candidates(body, hulls, triangle_count, centre, margin, clock.dt, count > first)
     return _choose_contacts(body, index, hulls, candidate_count, contacts, count, first + MAX_CONTACTS)
 
@@ -212,6 +213,9 @@ def _choose_contacts(
 
     Each one that is taken rules out those beside it. It also gives its normal to those in its plane, so that
     the internal edges of a flat surface do not trip a sliding body.
+
+    A candidate is a pair of nearest points on the body's core and on a triangle, with their direction, gap
+    and rank. The lowest rank is the best. `contacts` has `count` rows in use, and may have up to `max_count`.
     """
     while count < max_count:
         best = -1
@@ -230,6 +234,7 @@ def _choose_contacts(
         triangle = int(chosen[SCALARS, TRIANGLE])
         velocity = velocity_on(hulls.near, triangle, on_scene)
         collider = int(hulls.near[triangle, METADATA, COLLIDER])
+        # The contact is on the body's surface, which is its radius out from the core.
         position = add_scaled(on_core, normal, gap - dot(subtract(on_core, on_scene), normal))
         _fill(contacts[count], body, index, position, normal, gap, velocity, hulls, collider)
         count += 1
@@ -254,7 +259,11 @@ def _fill(
     hulls: Hulls,
     collider: int,
 ) -> None:
-    """Fill in a contact between a collider and the body, whose index is `index`."""
+    """Fill in a contact between a collider and the body, whose index is `index`.
+
+    The normal points out of the collider, and `gap` is in metres and negative in an overlap. Vectors are in
+    world axes.
+    """
     contact.first, contact.second = SCENE, index
     contact.gap = gap
     contact.is_limit = 0

@@ -1,7 +1,8 @@
 """The narrow phase against the scene: points where a body comes near a triangle, of which a few are kept.
 
 A body's shape is a convex core, grown by a radius all round. A capsule's core is a segment. A candidate is a
-pair of nearest points on the core and on a triangle, and its gap is their distance less that radius.
+pair of nearest points on the core and on a triangle, and its gap is their distance less that radius. `count`
+is the number of candidates so far, and `triangle` is an index into `hulls.near`.
 """
 
 from typing import NamedTuple
@@ -34,9 +35,8 @@ from .state import Body, to_world, velocity_at
 ON_BODY, ON_SCENE, DIRECTION, SCALARS = range(4)
 GAP, TRIANGLE, RANK = range(3)
 DISCARDED = 1e30  # a rank
-RADIUS = IS_BEHIND = PLANE_DISTANCE = (
-    3  # the last column of `corners`, `world_corners` and `faces` in `Hulls`
-)
+# The last column of `corners`, `world_corners` and `faces` in `Hulls`
+RADIUS = IS_BEHIND = PLANE_DISTANCE = 3
 
 # As fractions of a body's bounding radius:
 _EDGE_PENALTY, _FACE_PENALTY = 0.002, 0.004  # added to the gap for the rank, so that corners come first
@@ -96,9 +96,10 @@ def list_candidates(
 ) -> int:
     """Fill `hulls.candidates` from the first `triangle_count` of `hulls.near`. Return how many there are.
 
-    The body's corners are tested against triangles, its edges against edges, and its faces against
-    vertices. A pair counts if it comes within `margin` metres in the step.
-    `centre` is the body's centre of mass, in the world.
+    The body's corners are tested against triangles, its edges against edges, and its faces against vertices.
+    A pair counts if it comes within `margin` metres in the step. `centre` is the body's centre of mass, in
+    the world. With `corners_only`, edges and faces are left out. The body's rows of `hulls.world_corners`
+    must be up to date.
     """
     model = body.model
     count = 0
@@ -146,7 +147,10 @@ def list_candidates(
 def _add_edges(
     body: Body, hulls: Hulls, count: int, tail: Vector, head: Vector, sweep: _Sweep, triangle: int
 ) -> int:
-    """Add a candidate for each of the body's edges that passes near a triangle's edge. Return the count."""
+    """Add a candidate for each of the body's edges that passes near a triangle's edge. Return the count.
+
+    The triangle's edge runs from `tail` to `head`, in the world.
+    """
     travel, margin = sweep
     for edge in range(body.model.first_edge, body.model.end_edge):
         one, other = hulls.edges[edge, 0], hulls.edges[edge, 1]
@@ -227,7 +231,7 @@ def reduce_against(
     """Discard a candidate that adds nothing to a chosen contact, which the other arguments describe.
 
     One that is further off but in the same plane takes the plane's normal: the seam between two triangles
-    would otherwise trip a sliding body.
+    would otherwise trip a sliding body. The candidate, which is (4, 3), is changed in place.
     """
     apart = subtract(load_row(candidate, ON_SCENE), on_scene)
     height = dot(apart, normal)

@@ -6,7 +6,7 @@ points from its first body to its second, and its gap is negative in an overlap.
 
 The first body may be `SCENE`. A joint's limit is solved as a contact too, between the joint's two bodies, and
 is marked `is_limit`. An actor is a character or a prop, made of bodies. Its `scale` is its size over a
-person's.
+person's. A knockdown makes it limp, by setting its `vigour` (the factor on its strength) to 0.
 """
 
 from ...geometry.vectors import (
@@ -36,9 +36,8 @@ _TOUCHING_GAP = 0.001  # m
 _MIN_BOUNCE_SPEED = 0.3  # m/s
 _MIN_FRICTION = 1e-4
 _FRICTION_COEFFICIENTS = 5  # in an mjContact: two for sliding, one for spinning and two for rolling
-_SPARE_PER_TOP_SPEED = (
-    0.3  # of the actor's fastest point: how fast a blow elsewhere may set a contact closing
-)
+# How fast a blow elsewhere may set a contact closing, over the speed of the actor's fastest point
+_SPARE_PER_TOP_SPEED = 0.3
 
 _SELF_DEPENETRATION = 0.4  # a factor on DEPENETRATION_SPEED between two limbs of one actor
 _JAMMED_DEPTH = 0.002  # m, beyond which a limb that has been jammed passes through its own actor
@@ -54,7 +53,10 @@ _IMPACT_BRAKING = 4  # An impact slows the sliding by about this * friction * th
 
 @inline
 def fill_body_contact(contact: Contact, bodies: Records, first: int, second: int, distance: float) -> None:
-    """Fill in a contact that MuJoCo found between two bodies, whose geoms are `distance` metres apart."""
+    """Fill in a contact that MuJoCo found between two bodies, whose geoms are `distance` metres apart.
+
+    Its position and normal are left as they are. A geom is smaller all round than its body, by its `margin`.
+    """
     one, other = bodies[first].model, bodies[second].model
     contact.first, contact.second = first, second
     contact.is_limit = 0
@@ -81,7 +83,8 @@ def _can_be_knocked_down(actor: ActorState, time: float) -> bool:
 def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: Clock) -> None:
     """Set the contact's tangent, separation speed and whether it is active.
 
-    Also mark its bodies as touching, and knock down an actor that is hit hard enough.
+    Also mark its bodies as touching, and knock down an actor that is hit hard enough. The separation speed is
+    the least that the solver must give it, and a negative one lets a gap close.
     """
     body = bodies[contact.second]
     other = bodies[max(contact.first, 0)]  # unused if the first is the scene
@@ -95,7 +98,7 @@ def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: C
         load_vector(contact.surface_velocity) if is_scene else velocity_at(other, position),
     )
     closing_speed = -dot(velocity, normal)
-    froude_scale = body.model.scale**0.5
+    froude_scale = body.model.scale**0.5  # the factor on a person's speeds and times
     slip = add_scaled(velocity, normal, closing_speed)
     is_hit = gap < closing_speed * dt
 

@@ -1,4 +1,8 @@
-"""A body's shape as a convex hull for MuJoCo, and as a core with a radius for the collision kernels."""
+"""A body's shape as a convex hull for MuJoCo, and as a core with a radius for the collision kernels.
+
+A `BodyShape` has a `centre` and `axes` in its body. `half` is half its core's size along them, and `extent`
+is that with its radius added. A capsule runs along its Y axis, and a hull has `points`.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -45,7 +49,10 @@ def volume_of(shape: BodyShape) -> float:
 
 
 def bounding_radius(corners: Floats, centre: Floats) -> float:
-    """Return the radius of the sphere about `centre` that holds a core's rounded corners."""
+    """Return the radius of the sphere about `centre` that holds a core's rounded corners.
+
+    `corners` are (corners, 4): x, y, z and the radius.
+    """
     return float((np.linalg.norm(corners[:, :3] - centre, axis=1) + corners[:, 3]).max())
 
 
@@ -71,13 +78,17 @@ def core_of(shape: BodyShape) -> Core:
     hull = ConvexHull(shape.centre + points @ shape.axes.T)
     normals = hull.equations[:, :3]
     is_crease = np.einsum("fx,fnx->fn", normals, normals[hull.neighbors]) < _COPLANAR_COSINE
+    # Qhull's neighbour k of a triangle lies across the edge that is opposite its corner k.
     edges = np.sort(hull.simplices[:, [(1, 2), (2, 0), (0, 1)]][is_crease], axis=1)
     faces = hull.equations[np.unique(normals.round(6), axis=0, return_index=True)[1]] * (1, 1, 1, -1)
     return Core(np.column_stack([hull.points, np.full(len(points), radius)]), np.unique(edges, axis=0), faces)
 
 
 def _shrunken_hull(shape: BodyShape) -> tuple[Floats, float]:
-    """Return the corners of a hull whose faces have been moved inwards, and how far they were moved."""
+    """Return the corners of a hull whose faces have been moved inwards, and how far they were moved.
+
+    They move by the shape's radius, but at most halfway to its middle. The corners are in the shape's axes.
+    """
     outer = hull_of(shape)
     inside = outer.points[outer.vertices].mean(axis=0)
     radius = min(shape.radius, -0.5 * (outer.equations @ (*inside, 1)).max())

@@ -1,7 +1,9 @@
 """Finding the way out for a ragdoll or prop that is released inside the ground or a solid.
 
 A point is taken to be buried if a ray that is cast up from it meets the back of a face. A body's free point
-is a position known to be outside the colliders, towards which its contacts push it.
+is a position known to be outside the colliders, towards which its contacts push it. An actor is a ragdoll or
+a prop, and its root is its first body. `models` and `states` are the simulation's records of each body's
+build and motion.
 """
 
 from typing import NamedTuple
@@ -42,7 +44,8 @@ def free_buried(simulation: RigidSimulation, roots: Integers, centres: Floats) -
     """Start each of the `roots` that is buried on its way out. Return notes for the user.
 
     Its free point is put outside, so that its contacts draw it there. One that is further in than its own
-    size is moved at once. `centres` are those of all bodies.
+    size is moved at once. `centres` are those of all bodies. They are centres of mass in the world, (bodies,
+    3).
     """
     models, states = simulation.models, simulation.states
     notes = []
@@ -71,7 +74,7 @@ def _way_out(
 ) -> tuple[float, Floats] | None:
     """Return the distance and direction to the open, or None if an actor with this root is not buried.
 
-    `top` is how far the actor reaches above the root's centre.
+    `top` is how far the actor reaches above the root's centre. `size` is the actor's, in metres.
     """
     above = _cast_ray(simulation, centre, _UP)
     if not above.is_back_face:
@@ -109,7 +112,10 @@ def _cast_ray(simulation: RigidSimulation, start: Floats, direction: Floats) -> 
 def _first_surface(
     static: SceneBvh, moving: MovingTriangles, near: Floats, start: Vector, end: Vector
 ) -> tuple[float, int, bool]:
-    """Return how far along a segment it first hits (2 if never), the collider, and whether from behind."""
+    """Return how far along a segment it first hits (2 if never), the collider, and whether from behind.
+
+    `near` is scratch space for the triangles. Moving ones are taken at the start of their frame.
+    """
     along = subtract(end, start)
     box_centre = lerp(start, end, 0.5)
     box_half = scaled((abs(along[0]), abs(along[1]), abs(along[2])), 0.5)

@@ -8,6 +8,10 @@ times the damping is added to the joint's inertia. `qpos`, `qvel`, `armature` (d
 A limb points along its own Y axis (FORWARD). Its socket is its rotation in its parent when its three angles
 (bend, side bend and twist) are zero. Its bounds are its limits, widened to take in its animation. `strength`
 is how firmly it follows that animation, and `vigour` is the fraction of this that a knockdown has left.
+
+An actor is a ragdoll or a prop, and a root is a body with no parent, which has a free joint. A body has a
+`model` (its build), a `control` (what is asked of it in this frame) and a `state`. Its `scale` is its actor's
+size over a person's. `ramp` goes from 0 to 1 as its first argument goes between the other two.
 """
 
 from math import atan2, hypot, sin, sqrt
@@ -119,7 +123,10 @@ def is_locked(body: Body, angle: int) -> int:
 
 @inline
 def update_joint_state(body: Body, vigour: float, clock: Clock, qpos: Floats) -> None:
-    """Measure a joint's angles, widen its bounds to take in its animation, and see whether it is stuck."""
+    """Measure a joint's angles, widen its bounds to take in its animation, and see whether it is stuck.
+
+    The results go in `body.state`. A joint that is far or long out of bounds is marked `is_returning`.
+    """
     model, control, state = body.model, body.control, body.state
     to_socket = inverse(load_quaternion(model.socket))
     strength = min(control.strength, 1.0) * vigour
@@ -151,7 +158,8 @@ def add_limit_contacts(
 ) -> int:
     """Append a contact for each bound that a joint may reach within the step. Return the new count.
 
-    A limit is a frictionless contact between the body and its parent, at the end of a lever.
+    A limit is a frictionless contact between the body and its parent, at the end of a lever. The joint is
+    that of body `index`, and `count` rows of `contacts` are in use.
     """
     body: Body = bodies[index]
     model, state = body.model, body.state
@@ -192,6 +200,7 @@ def _hold_locked_axes(
     """Hold each axis that a joint lacks by a huge inertia, which costs the solver nothing.
 
     A whole joint that is far out of bounds is held so too, while it is turned back the short way.
+    `is_following` means that it follows its animation, and may then be corrected faster.
     """
     model, state = body.model, body.state
     bend = clamp(state.angles[0], state.bounds[0, 0], state.bounds[0, 1])
@@ -234,7 +243,10 @@ def _add_damper(
 def set_joint_forces(
     body: Body, actor: ActorState, clock: Clock, qpos: Floats, qvel: Floats, armature: Floats, forces: Floats
 ) -> None:
-    """Set a joint's forces and armature for one step: passive ones, then following, then locked axes."""
+    """Set a joint's forces and armature for one step: passive ones, then following, then locked axes.
+
+    This also sets `actor.has_moving_joint` if the joint turns fast.
+    """
     model, control, state = body.model, body.control, body.state
     is_root = model.parent < 0
     dt = clock.dt
@@ -249,6 +261,7 @@ def set_joint_forces(
 
     if not is_root:
         # Dry friction lets it come to rest, and drag that grows with speed tames a whip.
+        # This goes from 0 to 1 as a limp actor lies still.
         settled = (
             0
             if control.strength * vigour

@@ -1,7 +1,10 @@
 """Building MuJoCo's model of some actors, and the body records that the kernels keep beside it.
 
 An actor is a ragdoll or a prop. A body's core is the convex hull that gives its shape when it is grown by a
-radius. Bodies are named by their indices, so no text of the user's reaches MuJoCo.
+radius. Bodies are named by their indices, so no text of the user's reaches MuJoCo. A body's `model` record
+describes its build, and `models` is an array of those. `spec` is MuJoCo's MjSpec, and `mj_body` a body in it.
+A pin holds a body's centre to the world or to another body. `carried` shapes are the things that a body holds
+or wears.
 """
 
 from collections.abc import Sequence
@@ -137,7 +140,10 @@ def _describe_bodies(models: Records, actor: Actor, index: int, first: int) -> N
 
 
 def _describe_joints(models: Records, actor: Actor) -> None:
-    """Set sockets and limits. Bend is measured from mid-range, to keep the swing far from its singularity."""
+    """Set sockets and limits. Bend is measured from mid-range, to keep the swing far from its singularity.
+
+    A socket is a body's rotation in its parent when its three angles (bend, side bend and twist) are zero.
+    """
     joints = [body.joint for body in actor.ragdoll.bodies]
     mid_bends = np.radians([np.mean(joint.bend) for joint in joints])
     parent_frames = actor.joint_frames[[body.parent for body in actor.ragdoll.bodies]]
@@ -214,7 +220,10 @@ def _empty_spec(gravity: Sequence[float], body_count: int) -> Any:
 
 
 def _add_shape(spec: Any, mj_body: Any, body: np.void, shape: BodyShape) -> Any:
-    """Add a body's shape and mass. Return the geom that collides."""
+    """Add a body's shape and mass. Return the geom that collides.
+
+    `body` is its `model` record, and the shape is in its axes.
+    """
     pose = {"pos": shape.centre, "quat": to_quaternions(shape.axes)}
     if shape.kind == "HULL":
         spec.add_mesh(name=mj_body.name, uservert=hull_of(shape).points.ravel())

@@ -1,6 +1,8 @@
 """Local poses of a ragdoll's links, and the poses that simulated bodies give them.
 
-Links are the bones that a bake keys, with each parent before its children. Only some have a rigid body.
+Links are the bones that a bake keys, with each parent before its children. Only some have a rigid body. An
+actor is a ragdoll or a prop, with its animation. A body's strength is how firmly it follows that animation,
+and is 0 if it is limp.
 """
 
 from dataclasses import dataclass
@@ -49,7 +51,10 @@ class Pose:
         return world
 
     def blend_ends(self, other: Self, frames_in: int, frames_out: int) -> Self:
-        """Blend in from `other` over the first frames, and out to it over the last. Return this pose."""
+        """Blend in from `other` over the first frames, and out to it over the last.
+
+        This pose is changed in place, and returned.
+        """
         forwards = np.arange(len(self.rotations))
         for length, order in ((frames_in, forwards), (frames_out, forwards[::-1])):
             if frames := list(order[:length]):
@@ -76,6 +81,7 @@ def simulated_pose(
 
     The last four arrays are indexed by frame and body. Whatever the bodies do not decide plays its
     `animation` while they have strength, and holds still while they are limp, beginning from `start`.
+    `is_root` marks the bodies that hang on no other, which are the only ones whose positions are used.
     """
     body_links = actor.ragdoll.body_links
     unsimulated = _follow_animation(start, animation, _link_weights(actor, strengths))
@@ -99,7 +105,7 @@ def _link_weights(actor: Actor, strengths: Floats) -> Floats:
     """
     body_links, parents = actor.ragdoll.body_links, actor.ragdoll.parents
     weights = np.zeros((len(strengths), len(parents)))
-    weights[:, body_links] = animation_weights(strengths)
+    weights[:, body_links] = animation_weights(strengths)  # 0 when limp, and 1 from half strength up
     for link in range(len(parents) - 1, 0, -1):
         if parents[link] not in body_links:
             weights[:, parents[link]] = np.maximum(weights[:, parents[link]], weights[:, link])
@@ -109,7 +115,10 @@ def _link_weights(actor: Actor, strengths: Floats) -> Floats:
 
 
 def _follow_animation(start: Pose, animation: Pose, weights: Floats) -> Pose:
-    """Return a pose that begins at `start`, and in each frame goes `weights` of the way to the animation."""
+    """Return a pose that begins at `start`, and in each frame goes `weights` of the way to the animation.
+
+    `start` has one frame, and `weights` are (frames, links).
+    """
     pose = Pose(*(np.repeat(values, len(weights), axis=0) for values in vars(start).values()))
     pose.rotations *= hemisphere_signs(start.rotations[0], animation.rotations[0])
     if not weights.any():

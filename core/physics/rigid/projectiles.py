@@ -1,4 +1,9 @@
-"""Projectiles that are rigid bodies like any other, after Guggiari 2017, and the cannons that fire them."""
+"""Projectiles that are rigid bodies like any other, after Guggiari 2017, and the cannons that fire them.
+
+A projectile is a prop, which is an actor with one free body. One that is not in use is stowed far below the
+scene, and is shown at its `stowed_at`. A body's `qvel` is its velocity and then its angular velocity. `SCENE`
+stands for the static and animated colliders, in place of a body's index.
+"""
 
 from collections.abc import Sequence
 
@@ -33,7 +38,8 @@ def stow(simulation: RigidSimulation, body: int, rotation: Floats = IDENTITY) ->
     state["is_stowed"] = 1
     simulation.controls["gravity_compensation"][body] = 1
     aside = 4 * simulation.models["bounding_radius"][body] * body  # clear of the others
-    simulation.teleport(body, state["stowed_at"] + (aside, 0, -_STOWED_DEPTH), rotation, 0 * Z, 0 * Z)
+    position = state["stowed_at"] + (aside, 0, -_STOWED_DEPTH)
+    simulation.teleport(body, position, rotation, velocity=0 * Z, angular_velocity=0 * Z)
 
 
 class Projectiles:
@@ -43,6 +49,7 @@ class Projectiles:
     """
 
     def __init__(self, simulation: RigidSimulation, actors: Sequence[int], spread: float) -> None:
+        """Stow the props with these actor indices, and have the simulation report each step's contacts."""
         self._simulation = simulation
         self.spread = spread  # rad: the most by which the impulse of a hit is deflected
         self.bodies: list[int] = simulation.rigid_model.firsts[list(actors)].tolist()
@@ -65,7 +72,9 @@ class Projectiles:
         self.flying[body] = velocity
         simulation.states["is_stowed"][body] = 0
         simulation.models["restitution"][body] = 1
-        simulation.teleport(body, muzzle, to_quaternions(axes_along(velocity, Z)), velocity, 0 * Z)
+        simulation.teleport(
+            body, muzzle, to_quaternions(axes_along(velocity, Z)), velocity, angular_velocity=0 * Z
+        )
 
     def update(self, dt: float) -> None:
         """Keep projectiles on course, finish their hits and stow old ones. Call this before each frame."""
@@ -124,7 +133,10 @@ class Launcher(Projectiles):
         self.update_from(muzzles[min(frame, len(muzzles) - 1)], intervals[min(frame, len(intervals) - 1)], dt)
 
     def update_from(self, muzzle: Floats, interval: float, dt: float) -> None:
-        """Fire from the matrix `muzzle` if a shot is due, and update the projectiles."""
+        """Fire from the matrix `muzzle` if a shot is due, and update the projectiles.
+
+        `interval` is the seconds between shots, and 0 holds its fire. `dt` is the length of a frame.
+        """
         self._simulation.states["stowed_at"][self.bodies] = muzzle[:3, 3]
         if interval and self._since_shot >= interval - _TIME_TOLERANCE:
             self.fire_from(muzzle)

@@ -3,6 +3,11 @@
 Rigid bodies, hard joint limits and Coulomb friction make arches that stand for ever, such as a back bridge.
 Real flesh creeps and heels slide. So the limbs of such a ragdoll lose their grip until its root touches
 something, and if its limbs alone still hold it high, it is rolled onto its side.
+
+`actor` is the ragdoll's shared state, and its root is its first body, at the hips. A body's `strength` times
+the actor's `vigour` is how firmly it follows its animation, and is 0 if it is limp. `scale` is its size over
+a person's, and `froude_scale`, the square root of that, is the factor on speeds and times. `ramp` goes from 0
+to 1 as its first argument goes between the other two.
 """
 
 from ...geometry.quaternions import inverse, load_quaternion, rotate
@@ -27,7 +32,11 @@ _TIP_SPEED = 2.0  # rad/s, at which that torque has faded to nothing
 
 @inline
 def update_sagging(actor: ActorState, bodies: Records, dt: float) -> None:
-    """Count how long the ragdoll has been propped up, and set how hard it is tipped."""
+    """Count how long the ragdoll has been propped up, and set how hard it is tipped.
+
+    This sets the actor's `propped_time` and `tipping`. While it is being let down, its `quiet_time`, for
+    which it has been still, is held at 0.
+    """
     root = bodies[actor.first_body]
     height = 0.0
     is_grounded = is_pinned = is_trunk_down = False
@@ -39,7 +48,7 @@ def update_sagging(actor: ActorState, bodies: Records, dt: float) -> None:
         )
         height = max(height, body.state.is_touching * (root.state.position[2] - body.state.position[2]))
     is_held = root.control.is_pinned or is_pinned or root.control.strength * actor.vigour > 0
-    is_down = root.state.is_near or root.state.is_touching
+    is_down = root.state.is_near or root.state.is_touching  # A near body may touch within this step.
     has_begun = actor.propped_time > _SLIP_START
     is_over = actor.propped_time >= _TIMEOUT
     if is_held or (is_over and actor.top_speed > _FALLING_SPEED * actor.froude_scale):
@@ -75,7 +84,7 @@ def tipping_torque(root: Body, actor: ActorState) -> Vector:
 
 @inline
 def remaining_grip(body: Body, actor: ActorState, root: Body) -> float:
-    """Return the fraction of its friction that a body keeps."""
+    """Return the fraction of its friction that a body keeps. Only the outer parts of limbs lose any."""
     if (
         body.model.parent < 0
         or body.model.subtree_mass > _MAX_LIMB_MASS * root.model.subtree_mass

@@ -3,6 +3,11 @@
 An actor is a ragdoll or a prop. A root is a body with no parent, which has a free joint: seven numbers of
 qpos (position and quaternion) and six of qvel. Every other body has a ball joint, with four and three. A
 frame is simulated in several steps.
+
+Each body has three records: its `models` (its build), `controls` (what is asked of it in a frame) and
+`states` (how it moves). `model` and `data` are MuJoCo's own. A body's `scale` is its actor's size over a
+person's. Its strength is how firmly it follows its animation, and its actor's vigour is the fraction of that
+which a knockdown has left. A pin holds a body's centre to the world or to another body.
 """
 
 import os
@@ -77,6 +82,7 @@ class RigidSimulation:
         self.clock: Records = np.zeros(1, Clock.dtype)
         self.clock["gravity"] = gravity
         corners, edges, faces = rigid_model.joined_cores()
+        # Scratch space for the triangles near a body, 8 rows each, and its possible contacts, 4 rows each
         near = np.empty((MAX_NEARBY, 8, 3))  # Only what is used takes memory.
         candidates = np.empty((MAX_NEARBY, 4, 3))
         self.hulls = Hulls(
@@ -155,6 +161,8 @@ class RigidSimulation:
         state["position"] = position
         state["rotation"] = rotation
         state["velocity"] = velocity
+        # Tunnelling is detected from the free point, so the jump itself must not count as passing through a
+        # wall.
         state["is_behind"] = 0
         state["free_point"] = self.centre_of(root)
 
@@ -175,7 +183,10 @@ class RigidSimulation:
         return self.states["position"] + np.einsum("bij,bj->bi", rotations, self.models["centre"])
 
     def shown(self) -> Records:
-        """Return a `BodySnapshot` of each body."""
+        """Return a `BodySnapshot` of each body: its position, rotation, parent and strength, for display.
+
+        A stowed body, which waits far below the scene, is given the position at which it is to be shown.
+        """
         states = self.states
         snapshots = np.empty(len(states), BodySnapshot.dtype)
         snapshots["position"] = np.where(
@@ -204,6 +215,7 @@ class RigidSimulation:
         is_leaf = models["subtree_mass"] == models["mass"]
         scales = np.where(is_leaf, np.maximum(models["scale"], 1), np.maximum(models["scale"], _MIN_SCALE))
         usual_steps = frame_dt / (_USUAL_DT * min(np.sqrt(scales.min()), _MAX_DT_FACTOR))
+        # A collider that rotates fast moves in several straight steps in each frame.
         usual_steps = max(usual_steps, self.colliders.moving.steps[0])
         steps_for_speed = frame_dt * (self.actors["top_speed"][models["actor"]] / scales).max() / _MAX_TRAVEL
         return frame_dt / np.ceil(
@@ -211,7 +223,10 @@ class RigidSimulation:
         )
 
     def advance(self, frame_dt: float) -> Integers:
-        """Simulate one frame of this many seconds. Return the bodies whose joints broke."""
+        """Simulate one frame of this many seconds. Return the bodies whose joints broke.
+
+        This raises `Diverged` if the simulation blows up. The impulses in `controls` are used up.
+        """
         clock = self.clock[0]
         top_speeds = self.actors["top_speed"][self.models["actor"]]
         clock["frame_dt"] = frame_dt
@@ -232,7 +247,10 @@ class RigidSimulation:
         return np.flatnonzero(has_broken)
 
     def _configure_frame(self, top_speeds: Floats) -> None:
-        """Give MuJoCo this frame's timestep, joint offsets, contact distances and pins."""
+        """Give MuJoCo this frame's timestep, joint offsets, contact distances and pins.
+
+        `top_speeds` has for each body the speed of its actor's fastest point, in m/s.
+        """
         model, models, controls = self.model, self.models, self.controls
         dt = self.clock["dt"][0]
         model.opt.timestep = dt
@@ -276,6 +294,7 @@ class RigidSimulation:
         """Fill `_contacts`, MuJoCo's first, and set the step's forces. Return the number of contacts."""
         shared = self.bodies, self.actors, self.clock, self.arrays
         colliders = self.colliders
+        # This lists each body's contacts with the scene and with its joint's limits, in `_body_contacts`.
         stepping.begin_step(*shared, self.hulls, colliders.static, colliders.moving, self._body_contacts)
         mujoco.mj_collision(self.model, self.data)
         count = self.data.ncon
@@ -286,7 +305,10 @@ class RigidSimulation:
         return stepping.prepare_solve(*shared, self._body_contacts, self._contacts, *fields)
 
     def _find_overloaded(self) -> Mask:
-        """Return which joints break. Their forces are filtered, so that the step's length hardly matters."""
+        """Return which joints break. Their forces are filtered, so that the step's length hardly matters.
+
+        This advances the filter, which is each body's `joint_force`, by one step.
+        """
         filtered = self.states["joint_force"]
         forces = self.data.cfrc_int[self.models["mujoco_id"], 3:]
         filtered += (forces - filtered) * min(self.clock["dt"][0] / _FORCE_FILTER_TIME, 1)
