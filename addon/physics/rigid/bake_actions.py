@@ -17,6 +17,9 @@ A ragdoll bake also has:
 
 A finished bake is *stamped* with its name, a checksum of its keys, and a label such as "Walk". The next bake
 with that label deletes it, unless the stamp shows that the user has renamed or edited it since.
+
+`target` is the Blender object that is baked: an armature or a prop. A preview is a bake that the user has yet
+to keep or discard.
 """
 
 from collections.abc import Iterator, Mapping
@@ -52,10 +55,12 @@ def baked_among(targets: list[Any]) -> list[Any]:
 
 
 def is_settled(target: Any) -> bool:
+    """Return whether the object plays a settled bake."""
     return records.is_a(action_of(target), _SETTLED_KIND)
 
 
 def is_previewed(target: Any) -> bool:
+    """Return whether the object plays a ragdoll bake that is still a preview."""
     return records.is_a(action_of(target), _RAGDOLL_KIND) and bool(record_of(target)["preview"])
 
 
@@ -89,6 +94,7 @@ def hits_before(target: Any, start: int) -> list[float]:
 
 
 def note_hits(target: Any, frames: list[float]) -> None:
+    """Add frames at which it was knocked down to the record of its ragdoll bake."""
     record_of(target)["hits"] = [*record_of(target)["hits"], *frames]
 
 
@@ -98,12 +104,16 @@ def jumps_of(target: Any) -> list[int]:
 
 
 def note_jump(target: Any, frame: int) -> None:
+    """Add a frame at which it teleports to the record of its ragdoll bake."""
     record_of(target)["jumps"] = sorted({*jumps_of(target), frame})
 
 
 @contextmanager
 def unbaked(target: Any) -> Iterator[None]:
-    """Let the object play its animation from before its ragdoll bake, until the block ends."""
+    """Let the object play its animation from before its ragdoll bake, until the block ends.
+
+    The object must be playing a ragdoll bake. Its rotation modes are put back afterwards.
+    """
     action = action_of(target)
     source = record_of(target).get("source")
     values = original_values_of(target)
@@ -123,6 +133,7 @@ def unbaked(target: Any) -> Iterator[None]:
 
 
 def _copy_of(action: Any) -> Any:
+    """Return a copy of the action, or a new empty one for None."""
     return action.copy() if action else bpy.data.actions.new("")
 
 
@@ -145,7 +156,10 @@ def rewound(target: Any) -> Iterator[None]:
 
 
 def _inherited_setting_keys(target: Any) -> str:
-    """Return the checksum of the keys on settings that the animation under its next bake has, or ""."""
+    """Return the checksum of the keys on settings that the animation under its next bake has.
+
+    It is empty if the ragdoll bake that it plays has stored none.
+    """
     record = record_of(target)
     return str(record.get("setting_keys", "")) if record else setting_keys.checksum(action_of(target), target)
 
@@ -156,9 +170,10 @@ def new_bake(
 ) -> Iterator[None]:
     """Give the object a copy of its action, for the block to key. An error gives the old action back.
 
-    `present` has the current value of each property that may be keyed, by data path.
-    `is_retimed` means that its ragdoll bake is being moved to a later start. The copy is then of the
-    animation from before that bake, so nothing of the bake is left.
+    `present` has the current value of each property that may be keyed, by data path. `is_retimed` means that
+    its ragdoll bake is being moved to a later start. The copy is then of the animation from before that bake,
+    so nothing of the bake is left. The copy becomes a ragdoll bake from frame `start`. If the old action was
+    a preview, it is then deleted, unless the user has edited it.
     """
     follow_renames([target])
     old = action_of(target)

@@ -1,6 +1,9 @@
 """Sampling the Motion, Strength and Pinned settings of a character or a prop, which can all be keyed.
 
 A ragdoll has a rigid body for some of the armature's bones. Body 0 is the root, and the only body of a prop.
+A performer is a character or a prop in a bake, with its ragdoll and its sampled poses, and its `target` is
+the Blender object. An `Actor` is the same thing as the simulation takes it. Links are the bones that a bake
+keys. A pin holds a body in place, or to whatever carries the pin.
 """
 
 from collections.abc import Sequence
@@ -29,6 +32,7 @@ class ActorSampler:
     """Reads one object's settings at each frame, and then makes the simulation's input for that object."""
 
     def __init__(self, performer: SimulatedObject, all_performers: Sequence[SimulatedObject]) -> None:
+        """Find the performer's bones and pins, and which of `all_performers` carry those pins or hold it."""
         self._performer = performer
         self._target = performer.target
         self._frames: list[_FrameSettings] = []
@@ -49,6 +53,7 @@ class ActorSampler:
         for body, bone in self._pins:
             if not (carrier := bone.ridgelift_pin_to):
                 continue
+            # A holder is the simulated object that moves the carrier, and the name of its bone or "".
             holder = (carrier, "") if carrier in targets else attachments.holder_of(carrier, targets)
             if holder:
                 index = targets.index(holder[0])
@@ -87,14 +92,19 @@ class ActorSampler:
         return overrides
 
     def actor(self, start: int, fps: float) -> Actor:
-        """Return the simulation's input. The poses must have been sampled from a frame before `start`."""
+        """Return the simulation's input. The poses must have been sampled from a frame before `start`.
+
+        `start` is the bake's first frame.
+        """
         performer = self._performer
+        # The links' world matrices, (frames, links, 4, 4). `source` is what played before an earlier bake.
         animation = performer.links_in(performer.source or performer.samples, start - 1)
+        # The lead is the pose a frame before the start, at it and a frame after.
         if bake_actions.has_keys_before(self._target, start):
             lead = performer.links_in(performer.samples[:3], start - 1)  # It carries on from its bake.
         else:
             lead = animation[:3]
-        hits = bake_actions.hits_before(self._target, start)
+        hits = bake_actions.hits_before(self._target, start)  # the frames of earlier knockdowns
         return Actor(
             name=performer.name,
             ragdoll=performer.ragdoll,

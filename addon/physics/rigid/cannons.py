@@ -1,4 +1,8 @@
-"""Sampling the scene's cannons. A cannon's shots are the loose props that are its children."""
+"""Sampling the scene's cannons. A cannon's shots are the loose props that are its children.
+
+A cannon is an object that fires along its Y axis, and a loose prop is a mesh that is simulated as one rigid
+body.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -15,6 +19,7 @@ class CannonSampler:
     """Reads one cannon's aim and rate of fire at each frame."""
 
     def __init__(self, scene: Any, cannon: Any, shots: list[int]) -> None:
+        """`cannon` is the Blender object, and `shots` are its props' indices among the simulated objects."""
         self.target = cannon
         self._scene = scene
         self._shots = shots

@@ -3,6 +3,11 @@
 A prop's animation is sampled before the walk exists, so it cannot tell where the hand will be. The walk is
 therefore simulated without these props, and Blender's own parenting carries them. If one is let go, a
 second simulation drops it among the other actors, which play back their results from the first.
+
+A performer is a character or a prop in a bake, whose `target` is the Blender object, and an actor is the same
+thing as the simulation takes it. Its links are its keyed bones, and a motion is their world matrices,
+(frames, links, 4, 4). Its `lead` is its pose a frame before the start, at it and a frame after. A body's
+strength is 0 if it is limp, and ANIMATED if it plays its animation exactly.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -29,6 +34,7 @@ class CarriedProps:
     def __init__(
         self, performers: Sequence[SimulatedObject], sampled: SampledScene, walkers: Collection[int]
     ) -> None:
+        """`sampled` has an actor for each performer, and `walkers` are the indices of those that walk."""
         self._performers = performers
         self._sampled = sampled
         self._grips: dict[int, tuple[int, int]] = {}  # for each prop, the walker and the link that hold it
@@ -36,6 +42,7 @@ class CarriedProps:
             if prop.held_by is None or prop.held_by not in walkers or not prop.strengths[0].any():
                 continue
             walker = performers[prop.held_by]
+            # The name of the walker's bone that moves the prop, or ""
             _, bone = attachments.holder_of(performers[index].target, [walker.target]) or (None, "")
             if bone not in walker.target.data.bones:
                 continue
@@ -53,9 +60,11 @@ class CarriedProps:
     def add_to(
         self, motions: Sequence[Floats], falls: Mapping[int, int], settings: BakeSettings
     ) -> dict[int, Floats]:
-        """Return the motions to key, by index, given the walk's motions and the rows at which walkers fell.
+        """Return the motions to key, by index, given the walk's motions and when walkers fell.
 
-        A prop that is held throughout is left out, unless it has earlier keys that must be continued.
+        A prop that is held throughout is left out, unless it has earlier keys that must be continued. `falls`
+        has frames that are counted from 0. If a prop is dropped, this waits for a second simulation in the
+        worker process.
         """
         carried = {index: self._following_walk(index, motions, falls) for index in self._grips}
         result = dict(enumerate(motions)) | {index: prop.animation for index, prop in carried.items()}
@@ -66,7 +75,7 @@ class CarriedProps:
                 for index, actor in enumerate(self._sampled.actors)
             ]
             environment = replace(self._sampled.environment, cannons=())
-            (simulated, _), _ = jobs.Job(tasks.bake_ragdolls, actors, environment, settings).result()
+            (simulated, _hits), _notes = jobs.Job(tasks.bake_ragdolls, actors, environment, settings).result()
             result |= {index: simulated[index] for index in dropped}
         for index in carried.keys() - dropped:
             if not bake_actions.has_keys_before(self._performers[index].target, self._sampled.frames.start):

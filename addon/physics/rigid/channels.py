@@ -2,6 +2,8 @@
 
 It keys the transforms of a prop, or of the bones that pose a character's ragdoll (its controls). It also keys
 switches: constant values, such as a constraint's influence of 0, that stop anything else from moving those.
+`target` is the Blender object: an armature or a prop. A ragdoll's links are the bones in `ragdoll.names`. In
+a Rigify rig, the controls are other bones than the links.
 """
 
 from typing import Any
@@ -55,8 +57,10 @@ def switches_of(target: Any, ragdoll: Ragdoll) -> dict[str, tuple[float, ...]]:
     if not rigify.is_generated(target):
         return _constraints_off(keyed_bones + [bone for bone in bones if _has_ik_on(bone, controls)])
     switches = _constraints_off(keyed_bones)
+    # These custom properties make each control follow its parent and nothing else.
     for name, value in rigify.PLAIN_FK.items():
         switches |= {f'{bone.path_from_id()}["{name}"]': (value,) for bone in bones if name in bone}
+    # Controls whose poses would add to the keyed ones, such as tweaks, are held at rest.
     for name in rigify.offset_controls(target, controls):
         location, rotation, _ = transform_paths(bones[name])
         switches[location] = 0, 0, 0
@@ -65,6 +69,7 @@ def switches_of(target: Any, ragdoll: Ragdoll) -> dict[str, tuple[float, ...]]:
 
 
 def _constraints_off(owners: list[Any]) -> dict[str, tuple[float, ...]]:
+    """Return an influence of 0, by data path, for each constraint of these objects or pose bones."""
     return {
         constraint.path_from_id("influence"): (0.0,) for owner in owners for constraint in owner.constraints
     }

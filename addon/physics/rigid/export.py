@@ -10,7 +10,10 @@ from ..skeleton import rigs
 
 
 def write(context: Any, targets: list[Any], path: Path) -> None:
-    """Write the objects with their skins and parents to .glb or .fbx. This changes the selection."""
+    """Write the objects with their skins and parents to .glb or .fbx.
+
+    This turns off `hide_select` on all that it exports, and leaves them as the selection.
+    """
     exported = list(targets)
     for armature in (target for target in targets if target.type == "ARMATURE"):
         exported += [skin for skin in rigs.skins_of(context, armature) if skin.visible_get()]

@@ -3,6 +3,11 @@
 Every loose prop takes part in every bake. But a crate that one character has kicked cannot be simulated
 again without that character. So each prop's bake records which characters came near it, and a later bake
 leaves its clip alone unless that bake has something to do with it.
+
+A clip is the action that a bake made, and its record is the custom property on it that says how. A performer
+is a character or a prop in this bake, and its `target` is the Blender object. A motion is the world matrices
+of its links (its keyed bones), (frames, links, 4, 4). A finished prop has a clip that other characters made,
+and that is still valid.
 """
 
 import zlib
@@ -50,13 +55,17 @@ class FinishedProps:
     def __init__(
         self, performers: Sequence[SimulatedObject], motions: Mapping[int, Floats], frames: range
     ) -> None:
-        """`motions` are the simulated link matrices, by index into `performers`."""
+        """`motions` are the simulated link matrices, by index into `performers`.
+
+        This sets `kept`, the indices of the finished props that come near nothing but other finished props.
+        """
         self._targets = {index: performers[index].target for index in motions}
         self._last_frame = frames[-1]
         self._characters: dict[int, set[str]] = {}  # for each prop to be keyed, who has a part in its clip
         self.kept: set[int] = set()
         rigs = {index: target for index, target in self._targets.items() if performers[index].is_character}
         props = {index: target for index, target in self._targets.items() if index not in rigs}
+        # With no character and no selected prop, the bake is for all the props, so none is kept.
         has_subject = bool(rigs) or any(prop.select_get() for prop in props.values())
         finished = {
             index
@@ -104,6 +113,7 @@ def _is_unchanged(performer: SimulatedObject, frames: range) -> bool:
     """Return whether a prop's clip is long enough, and the user has neither moved the prop nor changed it."""
     prop = performer.target
     record = bake_actions.record_of(prop)
+    # These two hold the user's moves since the last bake.
     is_moved = bool(performer.restart) or performer.jump is not None
     return not is_moved and record["end"] >= frames[-1] and record["inputs"] == _input_checksum(prop)
 
@@ -125,9 +135,13 @@ def _input_checksum(prop: Any) -> str:
 
 
 def _bounds(performer: SimulatedObject, motion: Floats, frames: range, with_earlier_clip: bool) -> Floats:
-    """Return the axis-aligned box that it sweeps from frame to frame: (frames - 1, 2, 3), in metres."""
+    """Return the axis-aligned box that it sweeps from frame to frame: (frames - 1, 2, 3), in metres.
+
+    `with_earlier_clip` makes the box take in what the performer plays now, as well as `motion`.
+    """
     boxes = [_boxes(performer.ragdoll, motion)]
     if with_earlier_clip:
+        # The samples begin a frame before the bake. `links_in` turns them into a motion.
         boxes.append(_boxes(performer.ragdoll, performer.links_in(performer.samples[1:], frames.start)))
     corners = np.concatenate([part for box in boxes for part in (box[:-1], box[1:])], axis=1)
     return np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
@@ -147,7 +161,10 @@ def _boxes(ragdoll: Ragdoll, motion: Floats) -> Floats:
 
 
 def _touching_groups(bounds: Mapping[int, Floats]) -> list[set[int]]:
-    """Return the connected components of the actors whose boxes overlap in the same frame."""
+    """Return the connected components of the performers whose boxes overlap in the same frame.
+
+    `bounds` has each performer's low and high corners at each frame, (frames, 2, 3), by its index.
+    """
     indices, boxes = np.array(list(bounds)), np.array(list(bounds.values()))
     lows, highs = boxes[:, :, 0], boxes[:, :, 1]
     overall_lows, overall_highs = lows.min(axis=1), highs.max(axis=1)

@@ -1,4 +1,8 @@
-"""Sampling where a walker is to go: its gait settings, and its path or its target."""
+"""Sampling where a walker is to go: its gait settings, and its path or its target.
+
+A walker is the armature of a character that walks, and its gait is its speed, step width and style. Its
+opponent is a target that is itself simulated, and so has no position to sample.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +26,10 @@ class GoalSampler:
     def __init__(
         self, context: Any, walker: Any, simulated: Sequence[Any], speed: float | None = None
     ) -> None:
-        """A `speed` in m/s holds in place of the walker's own setting and its keys."""
+        """`simulated` are the bake's objects, in the simulation's order.
+
+        A `speed` in m/s holds in place of the walker's own setting and its keys.
+        """
         self._scene = context.scene
         self._walker = walker
         self._speed = speed
@@ -54,7 +61,10 @@ class GoalSampler:
             self._target_positions.append(self._target_points().mean(axis=0))
 
     def _target_points(self) -> Floats:
-        """Return the corners of the target's bounding box, or the head of a character's highest bone."""
+        """Return the corners of the target's bounding box, or the head of a character's highest bone.
+
+        They are (points, 3), in world metres.
+        """
         target = self._target
         matrix = coordinates.in_metres(self._scene, target.matrix_world)
         if target.type != "ARMATURE" or not target.pose.bones:
@@ -72,7 +82,14 @@ class GoalSampler:
         if self._target_positions:
             positions = np.array(self._target_positions)
             radius = float(np.ptp(self._target_points()[:, :2], axis=0).min()) / 2
-        return Goal(gaits, self._path, positions, radius, self._opponent, self._walker.ridgelift_walk_punches)
+        return Goal(
+            gait=gaits,
+            line=self._path,
+            target=positions,
+            target_radius=radius,
+            rival=self._opponent,
+            punches=self._walker.ridgelift_walk_punches,
+        )
 
 
 def _polyline_of(context: Any, path: Any) -> Floats:

@@ -1,7 +1,10 @@
 """Writing simulated motion as keys, and checking that Blender then plays that motion.
 
 A motion is an array of world matrices in metres, (frames, links, 4, 4). The links are the bones of a
-character's ragdoll; a prop has one.
+character's ragdoll; a prop has one. A performer is a character or a prop in a bake, and its `target` is the
+Blender object. Samples are the matrices that Blender played for it, frame by frame. A track is one bone's or
+object's local transforms, and a switch is a constant, such as a constraint's influence of 0, that stops
+anything but the keys from moving it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -46,18 +49,24 @@ def write(
     settings: BakeSettings,
     preview: bool = False,
 ) -> None:
-    """Give each object a new action that plays its motion. After an error, all have their old ones."""
+    """Give each object a new action that plays its motion. After an error, all have their old ones.
+
+    A `preview` is a bake that the user has yet to keep or discard.
+    """
     targets = [performer.target for performer in performers]
+    # Scrubbing turns the skins' modifiers off for speed, and restores the current frame afterwards.
     with sampling.scrubbing(context, targets), ExitStack() as new_actions:
         writers = []
         for performer, target, motion in zip(performers, targets, motions, strict=True):
+            # A retimed performer drops its earlier bake, so its values are read from the animation before
+            # that.
             with bake_actions.rewound(target) if performer.is_retimed else nullcontext():
                 writer = _KeyWriter(performer, target, motion, frames, settings)
             new_actions.enter_context(
                 bake_actions.new_bake(target, writer.present, frames.start, preview, performer.is_retimed)
             )
             writer.write(performer.samples[1:])  # The samples begin a frame early.
-            if performer.jump is not None:
+            if performer.jump is not None:  # The user has moved it since the bake that this one continues.
                 bake_actions.note_jump(target, frames.start)
             writers.append(writer)
         _rewrite_until_played(context, writers, frames)
@@ -101,10 +110,12 @@ class _KeyWriter:
         self.tolerance = settings.tolerance / _MM_PER_METRE  # how far dropping keys may move anything
         self.scale = abs(float(decompose(motion[0, 0])[1]))  # metres in one of the ragdoll's units
         self.switches = channels.switches_of(target, performer.ragdoll)
+        # By data path, the value that each property to be keyed has now
         self.present = {
             path: original_values.value_at(target, path)
             for path in channels.paths_of(target, performer.ragdoll)
         }
+        # Whether it has no NLA strip, F-curve modifier or extrapolation
         self.has_plain_keys = channels.has_plain_keys(target)
         self.keyed_before = {curve.data_path for curve in compat.fcurves_of(target) or ()}
         self.written: set[str] = set()
@@ -125,14 +136,16 @@ class _KeyWriter:
             # A quaternion's parts change by half its angle, and three Euler angles can add up.
             self._key(rotation, rotations, angle / 2, is_required=True)
             constant_location = _CONSTANT * ragdoll.size * self.scale / track.metres_per_unit
-            self._key(location, locations, distance / track.metres_per_unit, constant_location)
+            self._key(location, locations, distance / track.metres_per_unit, noise=constant_location)
             if self.performer.is_character:
-                self._key(scale, scales, angle * np.abs(scales).min(), _CONSTANT_SCALE * np.abs(scales).max())
+                constant_scale = _CONSTANT_SCALE * np.abs(scales).max()
+                self._key(scale, scales, angle * np.abs(scales).min(), noise=constant_scale)
         for path, value in self.switches.items():
             self._key(path, np.tile(value, (len(self.frames), 1)), _LOSSLESS)
 
     def _value_before(self, path: str) -> Floats:
         """Return a property's value at the frame before the bake."""
+        # `outside` has what it played before and after the bake, by data path and frame.
         return self.performer.outside.get(path, {}).get(self.frames.start - 1, self.present[path])
 
     def _key(
@@ -141,7 +154,8 @@ class _KeyWriter:
         """Key a property with a row of values a frame, and keep what it played before and after the bake.
 
         Unless it `is_required`, a property that varies by no more than `noise` is keyed as a constant, or
-        gets no keys at all if it would have that value without them.
+        gets no keys at all if it would have that value without them. A key is dropped if that changes the
+        curve by no more than `tolerance`.
         """
         if not is_required:
             is_unchanged = np.abs(values - self.present[path]).max() <= noise
@@ -156,14 +170,15 @@ class _KeyWriter:
             values = -values  # It is the same rotation, and interpolates the short way from earlier keys.
         first = self.frames.start - len(before)
         channel = clips.Channel(first, np.vstack([*before, values, *after]), tolerance or None)
+        # Later keys stay only if they are the user's own: a performer with a `source` has an earlier bake's.
         clips.overwrite(self.target, path, channel, keeps_later=bool(after) and not self.performer.source)
 
     def _values_around(self, path: str) -> tuple[list[Floats], list[Floats]]:
         """Return the values to key on the frames just before the bake, and on those just after it."""
         outside = self.performer.outside.get(path, {})
         first = self.frames.start
-        before = list(_consecutive(outside, first - 1, -1))[::-1]
-        after = list(_consecutive(outside, self.frames.stop, 1))
+        before = list(_consecutive(outside, first - 1, direction=-1))[::-1]
+        after = list(_consecutive(outside, self.frames.stop, direction=1))
         if self.has_plain_keys:
             if first <= self.target.users_scene[0].frame_start:
                 before = []
@@ -192,7 +207,7 @@ class _KeyWriter:
         # A point on each of a link's axes, and its origin, in homogeneous coordinates.
         test_points = np.column_stack([_TEST_POINT_DISTANCE * ragdoll.size * np.eye(4, 3), np.ones(4)])
         expected = self.motion[np.subtract(frames, self.frames.start)]
-        differences = self.performer.links_in(played, frames.start) - expected
+        differences = self.performer.links_in(played, frames.start) - expected  # Both are motions.
         errors = np.linalg.norm(differences @ test_points.T, axis=2).max(axis=2)
         worst = errors.max(axis=1).argmax()
         allowed = _MAX_POSITION_ERROR * ragdoll.size * self.scale + self.tolerance
@@ -218,7 +233,10 @@ def _depth(ragdoll: Ragdoll, link: int) -> int:
 
 
 def _reaches(ragdoll: Ragdoll) -> Floats:
-    """Return for each link the furthest that its shape, or a descendant's, can be from its head."""
+    """Return for each link the furthest that its shape, or a descendant's, can be from its head.
+
+    The distances are in the ragdoll's units.
+    """
     reaches = np.full(len(ragdoll.names), _MIN_REACH * ragdoll.size)
     reaches[ragdoll.body_links] = [
         np.linalg.norm(body.shape.centre) + np.linalg.norm(body.shape.extent) for body in ragdoll.bodies

@@ -1,7 +1,8 @@
 """The values that properties had before a bake keyed them, which Back to Original gives back.
 
 A property with no keys of its own would otherwise be left at whatever the bake last played. The values are
-stored by data path in the field `held` of the bake's record.
+stored by data path in the field `held` of the bake's record. That record is a custom property on the bake's
+action. `target` is the baked object, and a path is a data path from it.
 """
 
 from collections.abc import Mapping
@@ -55,6 +56,7 @@ def owner_of(target: Any, path: str) -> Any:
 
 
 def is_rotation(path: str) -> bool:
+    """Return whether the path leads to a rotation, in any mode."""
     return split_path(path)[1] in _ROTATION_MODES
 
 
@@ -119,7 +121,10 @@ def restore(target: Any, originals: Mapping[str, OriginalValue]) -> None:
 
 
 def _restore_rotation(owner: Any, path: str, original: OriginalValue, animated: set[str]) -> None:
-    """Restore a rotation. A mode chosen since the bake stays, unless the earlier keys need the old mode."""
+    """Restore a rotation. A mode chosen since the bake stays, unless the earlier keys need the old mode.
+
+    `owner` is the object or the pose bone, and `animated` has the data paths that its earlier animation sets.
+    """
     _, name = split_path(path)
     chosen_mode = owner.rotation_mode
     _, chosen_path, _ = channels.transform_paths(owner)

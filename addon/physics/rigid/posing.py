@@ -1,7 +1,9 @@
 """Converting simulated motion in the world to the local transforms that are keyed on a prop or on bones.
 
 A motion is an array of world matrices in metres, (frames, links, 4, 4). The links are the bones of a
-character's ragdoll; a prop has one.
+character's ragdoll; a prop has one. A performer is a character or a prop in a bake, and its `target` is the
+Blender object. Its samples are what Blender played at each frame: `objects` has its world matrix, and `bones`
+its bones' poses or, for a prop, the matrix that its parent gives it.
 """
 
 from collections.abc import Iterator
@@ -61,6 +63,7 @@ def _prop_track(performer: SimulatedObject, motion: Floats, samples: Samples) ->
     """Return the prop's motion relative to its parent and its Delta Transform."""
     target = performer.target
     parents = np.array(samples.bones)
+    # The prop's scale (`stretch`) was built into its shape. It is put back, and metres become scene units.
     world = motion[:, 0] * np.append(performer.stretch, 1)
     world[:, :3] *= performer.units
     local = np.linalg.inv(parents) @ world
@@ -96,6 +99,7 @@ def _bone_tracks(performer: SimulatedObject, motion: Floats, samples: Samples) -
             _, scales = decompose(played[name])
             links[:, link, :3, :3] = rotations * scales[:, None, None]
 
+    # A control is the bone that is keyed to pose a link. Except in Rigify, it is the link's own bone.
     for name, link in channels.controls_of(armature, ragdoll).items():
         bone = armature.data.bones[name]
         rest = bone.matrix_local
@@ -114,7 +118,11 @@ def _bone_tracks(performer: SimulatedObject, motion: Floats, samples: Samples) -
 
 
 def _parent_poses(bone: Any, poses: dict[str, Floats], played: dict[str, Floats]) -> Floats:
-    """Return the parent's new matrices. One that has none goes with its nearest ancestor that has some."""
+    """Return the parent's new matrices. One that has none goes with its nearest ancestor that has some.
+
+    `poses` has the new matrices and `played` the sampled ones, by bone: (frames, 4, 4) in the armature's
+    space.
+    """
     if not bone.parent:
         return np.tile(np.eye(4), (len(played[bone.name]), 1, 1))
     if bone.parent.name in poses:
@@ -125,4 +133,5 @@ def _parent_poses(bone: Any, poses: dict[str, Floats], played: dict[str, Floats]
 
 
 def _scale_of(matrix: Floats) -> float:
+    """Return a matrix's mean scale, without its sign."""
     return abs(float(decompose(matrix)[1]))

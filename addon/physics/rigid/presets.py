@@ -1,6 +1,7 @@
 """Saving a character's ragdoll settings as a preset, and applying one.
 
 A preset names each bone by its role, such as "Left Thigh", where it has one, so that it fits other rigs too.
+Its `bulk` settings are mass, density and stiffness, and its `surface` settings are friction and bounce.
 """
 
 from dataclasses import asdict
@@ -17,7 +18,7 @@ from . import simulated_objects
 
 
 def folder(create: bool = True) -> Path:
-    """Return the folder of the user's presets."""
+    """Return the folder of the user's presets. With `create`, it is made if it is missing."""
     return Path(bpy.utils.user_resource("CONFIG", path="ridgelift/ragdolls", create=create))
 
 
@@ -35,14 +36,17 @@ def taken_from(context: Any, armature: Any) -> Preset:
 
 
 def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
-    """Apply a preset file, and return a note for each character that lacks some of its bones."""
+    """Apply a preset file, and return a note for each character that lacks some of its bones.
+
+    An edited bone that the preset does not name goes back to the defaults.
+    """
     preset = Preset.read(path)
     all_roles = [_roles_by_bone(context, armature) for armature in armatures]  # It fails before any change.
     notes = []
     for armature, roles in zip(armatures, all_roles, strict=True):
         _set_properties(armature, preset.bulk)
         _set_properties(armature, preset.surface)
-        edited = simulated_objects.edits_of(armature)
+        edited = simulated_objects.edits_of(armature)  # the bones on which the user has set anything
         missing = set(preset.bones)
         for bone in armature.pose.bones:
             label = roles[bone.name] if roles.get(bone.name) in preset.bones else bone.name
@@ -55,8 +59,9 @@ def apply(context: Any, armatures: list[Any], path: Path) -> list[str]:
 
 
 def _roles_by_bone(context: Any, armature: Any) -> dict[str, str]:
+    """Return the role of each bone that has one, in the ragdoll that is fitted without the user's edits."""
     with about(armature.name):
-        unedited = ragdoll.of_rig(simulated_objects.read_rigs(context, [armature])[0], {})
+        unedited = ragdoll.of_rig(simulated_objects.read_rigs(context, [armature])[0], edits={})
     return {unedited.names[body.link]: body.role for body in unedited.bodies if body.role}
 
 

@@ -24,12 +24,16 @@ _KEYABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
 
 
 def _on_joint_edit(bone: Any, context: Any) -> None:
-    """Redraw the overlay. When a joint is first taken off Automatic, fill in its automatic limits."""
+    """Redraw the overlay. When a joint is first taken off Automatic, fill in its automatic limits.
+
+    This is the update callback of each shape and joint setting of a pose bone.
+    """
     viewport.redraw(context)
     if bone.ridgelift_joint == "AUTO" or any(bone.is_property_set(PREFIX + name) for name in settings.LIMITS):
         return
     with suppress(RidgeliftError):
-        unedited = ragdoll.of_rig(simulated_objects.read_rigs(context, [bone.id_data])[0], {})
+        # The ragdoll that is fitted to the bone's armature without the user's edits has the automatic limits.
+        unedited = ragdoll.of_rig(simulated_objects.read_rigs(context, [bone.id_data])[0], edits={})
         for joint in (body.joint for body in unedited.bodies if unedited.names[body.link] == bone.name):
             for name in settings.LIMITS:
                 setattr(bone, PREFIX + name, getattr(joint, name))
@@ -51,6 +55,7 @@ _GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
     (bpy.types.Object, WALK_PREFIX, TargetSettings, _NOT_KEYABLE),
     (bpy.types.Object, CANNON, CannonSettings, _KEYABLE),
 ]
+# A row has the type that gets a pointer to an object, the property's name, and bpy.props options.
 _POINTERS: list[tuple[Any, str, dict[str, Any]]] = [
     (
         bpy.types.PoseBone,

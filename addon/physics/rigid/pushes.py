@@ -22,6 +22,7 @@ _LOSSLESS = 1e-9  # a tolerance that drops only keys on straight lines
 
 
 def is_push(target: Any) -> bool:
+    """Return whether an object counts as a push, as any single-arrow empty does."""
     return target.type == "EMPTY" and target.empty_display_type == "SINGLE_ARROW"
 
 
@@ -36,6 +37,7 @@ class PushSampler:
             if is_push(target) and visibility.can_show(context, target)
         )
         self.arrows = sorted(arrows, key=lambda arrow: arrow.name)
+        # By arrow, an item for each frame: its position in metres and its force in newtons, (2, 3)
         self._rows: dict[Any, list[Floats]] = {arrow: [] for arrow in self.arrows}
 
     def sample(self) -> None:
@@ -62,10 +64,10 @@ def add(context: Any, armature: Any, bone_name: str | None) -> Any:
     """
     scene = context.scene
     units = coordinates.units_per_metre(scene)
-    (performer,) = SimulatedObject.all_of(context, [armature], [])
-    ragdoll = performer.ragdoll
-    links = performer.links_now(context)
-    scale = abs(float(decompose(links[0])[1]))
+    (character,) = SimulatedObject.all_of(context, [armature], props=[])
+    ragdoll = character.ragdoll
+    links = character.links_now(context)  # the world matrices of the ragdoll's bones, in metres
+    scale = abs(float(decompose(links[0])[1]))  # metres in one of the ragdoll's units
     body = max(
         ragdoll.bodies,
         key=lambda body: (ragdoll.names[body.link] == bone_name, body.role == "Chest", body.mass_fraction),
@@ -87,5 +89,7 @@ def add(context: Any, armature: Any, bone_name: str | None) -> Any:
     forces = np.pad(np.full(frame_count, round(_ACCELERATION * mass)), 1)  # It is 0 before and after.
     now = timeline.animation_frame(scene, scene.frame_current)
     clips.assign(arrow, bpy.data.actions.new(arrow.name))
-    clips.overwrite(arrow, "ridgelift_force", clips.Channel(now - 1, forces[:, None], _LOSSLESS))
+    clips.overwrite(
+        arrow, "ridgelift_force", clips.Channel(first=now - 1, values=forces[:, None], tolerance=_LOSSLESS)
+    )
     return arrow

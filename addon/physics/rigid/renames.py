@@ -2,6 +2,10 @@
 
 Blender renames the channels of the action that is playing, but not those of the action that the bake
 started from, nor the paths in the bake's record.
+
+A bake is an action, and its record is a custom property on it. There, `source` and `previous` point to
+earlier actions, `held` lists the data paths that it keyed, and `bones` has the bones' rest positions.
+`original_values.read` gives `held` by data path. `target` is the baked object.
 """
 
 import re
@@ -38,6 +42,7 @@ def follow(target: Any) -> None:
 
 
 def _path_to(bone: str) -> str:
+    """Return the data path of the pose bone with this name."""
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"]'
 
 
@@ -48,7 +53,7 @@ def _bones_in(paths: Iterable[str]) -> list[str]:
 
 
 def _by_rest_position(target: Any, record: Any) -> dict[str, str]:
-    """Return the new name of each bone that was renamed and not moved."""
+    """Return the new name of each bone that was renamed and not moved, by its old name."""
     then, now = (
         {each["name"]: tuple(each["rest"]) for each in bones}
         for bones in (record.get("bones", []), rest_positions(target))
@@ -63,9 +68,11 @@ def _by_rest_position(target: Any, record: Any) -> dict[str, str]:
 
 
 def _by_channel_order(target: Any, record: Any, known: Mapping[str, str]) -> dict[str, str]:
-    """Return the new names of bones that were moved too, or whose bake is from 0.7 and has no positions.
+    """Return the new names of bones that were moved too, or whose bake is too old to have positions.
 
-    A bake has the channels of its source first, and then its own in the order of its record.
+    A bake has the channels of its source first, and then its own in the order of its record. So the names
+    that have gone from it pair up, in order, with those that have appeared. `known` has the renames that are
+    already found.
     """
     source = record.get("source")
     bones = target.data.bones
@@ -97,7 +104,10 @@ def _renamed(path: str, paths: Mapping[str, str]) -> str:
 
 
 def _rename(bake: Any, paths: Mapping[str, str], bones: Any) -> None:
-    """Replace these starts of paths in a bake's record, and in all the actions that it leads back to."""
+    """Replace these starts of paths in a bake's record, and in all the actions that it leads back to.
+
+    `paths` maps old starts to new ones. `bones` are the rest positions to store in each record.
+    """
     if not paths:
         return
     bones = [{"name": each["name"], "rest": list(each["rest"])} for each in bones]
@@ -117,7 +127,10 @@ def _rename(bake: Any, paths: Mapping[str, str], bones: Any) -> None:
 
 
 def _with_renamed_channels(action: Any, paths: Mapping[str, str]) -> Any:
-    """Return the action with the new paths. It is a copy if the action is linked, or an object plays it."""
+    """Return the action with the new paths. It is a copy if the action is linked, or an object plays it.
+
+    Otherwise, the action itself is changed.
+    """
     if all(_renamed(curve.data_path, paths) == curve.data_path for curve in compat.fcurves_in(action)):
         return action
     if action.library or any(action in clips.actions_of(each) for each in bpy.data.objects):

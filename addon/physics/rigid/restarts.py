@@ -3,6 +3,11 @@
 Such a change has no keys, so the earlier bake would take it back as soon as the frame is set. It is made to
 last in the bake's record of the original values or, for an object with keys of its own, in its Delta
 Transform.
+
+A bake's record is a custom property on its action. For each property that it keyed, it has the original
+`value` from before the bake, and the `first` value that the bake gave it. A performer is a character or a
+prop in the new bake, and its `target` is the Blender object. The new bake either carries on from the earlier
+one, or starts afresh, as it always does if it `is_retimed`.
 """
 
 from dataclasses import replace
@@ -20,7 +25,12 @@ _TOLERANCE = 1e-5  # A smaller difference is rounding.
 
 
 def adopt(context: Any, performers: list[SimulatedObject], start: int) -> None:
-    """Make the user's changes last, and note them on the performers. Call it before any frame is set."""
+    """Make the user's changes last, and note them on the performers. Call it before any frame is set.
+
+    A fresh start sets the performer's `restart`, which has the new starting values by data path. A prop that
+    carries on gets a `jump`, which is the user's move as a matrix in the world. `start` is the new bake's
+    first frame. This sets the current frame again, so that the keys replace the unkeyed edits in the scene.
+    """
     baked = [
         (performer, target)
         for performer in performers
@@ -42,7 +52,11 @@ def adopt(context: Any, performers: list[SimulatedObject], start: int) -> None:
 
 
 def apply_to_samples(performer: SimulatedObject, start: int) -> None:
-    """Correct what was sampled from the earlier bake, which does not show the user's changes."""
+    """Correct what was sampled from the earlier bake, which does not show the user's changes.
+
+    This changes the performer's `samples`, which begin a frame before `start`, and `outside`, which has its
+    properties' values around the bake by data path and frame.
+    """
     for path, value in performer.restart.items():
         values_by_frame = performer.outside.get(path, {})
         values_by_frame |= {frame: value for frame in values_by_frame if frame < start}
@@ -100,7 +114,10 @@ def _restart(target: Any, edited_values: dict[str, Floats], frame: int) -> dict[
 
 
 def _add_to_delta(target: Any, path: str, old: Floats, new: Floats) -> None:
-    """Add a change to the object's Delta Transform, which shifts its animation and leaves its keys alone."""
+    """Add a change to the object's Delta Transform, which shifts its animation and leaves its keys alone.
+
+    A rotation in Axis Angle mode is ignored.
+    """
     if path == "location":
         target.delta_location = np.array(target.delta_location) + new - old
     elif path == "scale":

@@ -2,6 +2,9 @@
 
 The new bake either carries on from the earlier one, whose first part stays, or retimes the fall: the earlier
 bake is dropped whole, and the original animation plays up to the new start.
+
+A fall is a ragdoll bake of a character. A performer is a character or a prop in the new bake, and its
+`target` is the Blender object.
 """
 
 from collections.abc import Sequence
@@ -17,9 +20,10 @@ def retime_or_carry_on(
 ) -> int | None:
     """Mark the performers to retime. Return the first frame of the fall that is carried on, if one is.
 
-    If `from_here` is None, a fall that began at the scene's first frame is carried on, and a later one
-    retimed.
+    `from_here` is True to carry on and False to retime, which sets `is_retimed` on the performers. If it is
+    None, a fall that began at the scene's first frame is carried on, and a later one is retimed.
     """
+    # Each performer whose earlier bake began before `start`, with that bake's first frame
     earlier_starts = [
         (performer, bake_actions.record_of(performer.target)["start"])
         for performer in performers
@@ -27,6 +31,7 @@ def retime_or_carry_on(
     ]
     has_characters = any(performer.is_character for performer in performers)
     # A prop's bake may be from a walk, so a prop is retimed only with the fall that it was baked with.
+    # `characters_of` gives the characters that had a part in a prop's bake.
     fall_starts = {
         first
         for performer, first in earlier_starts

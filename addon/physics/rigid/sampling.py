@@ -1,4 +1,10 @@
-"""Playing the scene through to gather the inputs of a rigid-body simulation. The scene is left as it was."""
+"""Playing the scene through to gather the inputs of a rigid-body simulation.
+
+The current frame and the objects' actions are put back afterwards. A performer is a character or a prop in
+the bake, and its `target` is the Blender object. An actor is the same thing as the simulation takes it.
+Samples are the matrices that Blender plays for it, frame by frame. Keys are plain if there is no NLA strip,
+F-curve modifier or extrapolation.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -88,7 +94,7 @@ def gather(
     """Return the simulation's inputs, and fill in the performers' samples, which writing the keys needs.
 
     The functions `on_frame` are called at every frame. If it `needs_floor`, a scene with no collider gets a
-    note.
+    note. Earlier bakes are first updated, for good, with renamed bones and with the user's unkeyed moves.
     """
     targets = [performer.target for performer in performers]
     frames = frames_of(context.scene, settings)
@@ -97,6 +103,7 @@ def gather(
     bake_actions.follow_renames(targets)
     restarts.adopt(context, performers, frames.start)
     with ExitStack() as stack:
+        # A retimed performer drops its earlier bake, and is sampled with the animation from before that.
         if retimed := [performer.target for performer in performers if performer.is_retimed]:
             stack.enter_context(restoring_frame(context.scene))
             for target in retimed:
@@ -116,7 +123,7 @@ def _sample_scene(
     scene = context.scene
     targets = [performer.target for performer in performers]
     props = [target for target in targets if target.type != "ARMATURE"]
-    obstacles = attachments.apart_from(context, targets)
+    obstacles = attachments.apart_from(context, targets)  # the objects that follow none of the targets
     pushes = PushSampler(context)
     cannons = CannonSampler.all_of(context, targets)
     # Of the objects whose visibility is keyed: the keyed properties, and whether they hide it at each frame.
@@ -144,6 +151,7 @@ def _sample_scene(
             winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
         _sample_around(context, performers, frames, settings)
     for performer in performers:
+        # The samples are from the earlier bake, and are corrected for what the user has moved since.
         restarts.apply_to_samples(performer, frames.start)
 
     environment = replace(
@@ -163,7 +171,10 @@ def _sample_scene(
 def _sample_around(
     context: Any, performers: list[SimulatedObject], frames: range, settings: BakeSettings
 ) -> None:
-    """Record what plays before the bake, and the original animation under an earlier bake and after it."""
+    """Record what plays before the bake, and the original animation under an earlier bake and after it.
+
+    The original animation goes in each baked performer's `source`, and the rest in its `outside`.
+    """
     scene = context.scene
     _sample_outside(scene, performers, range(min(scene.frame_start, frames.start - 1), frames.start))
     with ExitStack() as stack:
@@ -181,6 +192,7 @@ def _sample_outside(scene: Any, performers: Sequence[SimulatedObject], frames: r
     """Record, at frames outside the bake, the values of the properties that it will key.
 
     Where the new action will inherit plain keys for those frames, the first and the last frame are enough.
+    The values go in each performer's `outside`, by data path and frame.
     """
     targets = [performer.target for performer in performers]
     pairs = list(zip(performers, targets, strict=True))

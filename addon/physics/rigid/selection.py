@@ -1,4 +1,7 @@
-"""Which characters and loose props a bake takes from the scene."""
+"""Which characters and loose props a bake takes from the scene.
+
+A character is an armature. A loose prop is a mesh whose Loose Prop setting makes it one rigid body.
+"""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,7 +1,8 @@
 """Keys on Ridgelift's own settings, such as Speed or Strength.
 
-Blender puts a new key in the action that is playing, which may be a bake. These keys are the user's input
-and not part of the bake, so they move to the action that plays when the bake is taken back.
+Blender puts a new key in the action that is playing, which may be a bake. These keys are the user's input and
+not part of the bake, so they move to the action that plays when the bake is taken back. A bake is an action
+that a simulation wrote, and `target` is the object whose settings are keyed.
 """
 
 import zlib
@@ -20,11 +21,13 @@ _KEYFRAME_FIELDS = (
 
 
 def _curves_in(action: Any, target: Any) -> list[Any]:
+    """Return the F-curves on the target's settings in an action, which may be None."""
     curves = compat.fcurves_in(action, target) if action else []
     return [curve for curve in curves if outputs.is_setting(curve)]
 
 
 def _editable_values(struct: Any) -> dict[str, Any]:
+    """Return the values of a Blender struct's properties that are not read-only, by name."""
     names = (each.identifier for each in struct.bl_rna.properties if not each.is_readonly)
     return {name: getattr(struct, name) for name in names}
 
@@ -73,6 +76,7 @@ def copy_from(bake: Any, target: Any) -> None:
 
 
 def _copy_curve(source: Any, copy: Any) -> None:
+    """Give the empty F-curve `copy` the keys, modifiers and options of `source`."""
     copy.mute = source.mute
     copy.extrapolation = source.extrapolation
     copy.keyframe_points.add(len(source.keyframe_points))

@@ -1,7 +1,8 @@
 """A character or a loose prop in a rigid-body bake: its ragdoll, and the poses sampled from the scene.
 
 Other modules call one a performer. A ragdoll's links are the bones that it poses. A prop has one link, which
-is the object itself.
+is the object itself. A loose prop is a mesh that is simulated as one rigid body. A rig is an armature's bones
+and skin, as arrays.
 """
 
 from dataclasses import dataclass, field
@@ -84,22 +85,27 @@ class SimulatedObject:
             bones = [
                 armature.pose.bones.find(rigify.bone_to_sample(armature, name)) for name in ragdoll.names
             ]
-            performers.append(cls(armature.session_uid, armature.name, ragdoll, units, bones, np.ones(3)))
+            performers.append(
+                cls(armature.session_uid, armature.name, ragdoll, units, bones, stretch=np.ones(3))
+            )
+        # Blender evaluates even hidden props within this block.
         with visibility.evaluating(context, props):
             return performers + [cls._of_prop(context, prop, units) for prop in props]
 
     @classmethod
     def _of_prop(cls, context: Any, prop: Any, units: float) -> Self:
+        """Return a loose prop, with a shape that is fitted to its evaluated mesh at its present scale."""
         mesh = prop.evaluated_get(context.evaluated_depsgraph_get()).data
         stretch = np.abs(prop.matrix_world.to_scale())
         vertices = attributes.read(mesh, "position") * stretch if len(mesh.vertices) else np.zeros((1, 3))
         if not 0 < np.ptp(vertices, axis=0).max() < np.inf or not stretch.all():
             raise RidgeliftError(f"{prop.name} is a loose prop, but has no size")
         ragdoll = ragdolls.of_prop(prop.name, prop.ridgelift_prop, vertices)
-        return cls(prop.session_uid, prop.name, ragdoll, units, [], stretch)
+        return cls(prop.session_uid, prop.name, ragdoll, units, pose_bone_indices=[], stretch=stretch)
 
     @property
     def is_character(self) -> bool:
+        """Whether it is an armature, and not a prop."""
         return bool(self.pose_bone_indices)
 
     @property
@@ -115,7 +121,10 @@ class SimulatedObject:
         return f"{self.name}'s bone {self.ragdoll.names[link]!r}" if self.is_character else self.name
 
     def sample(self, target: Any, into: Samples) -> None:
-        """Append the object's matrices at the current frame to the samples."""
+        """Append the object's matrices at the current frame to the samples.
+
+        `target` is `self.target`, which a caller looks up once for all frames.
+        """
         into.objects.append(np.array(target.matrix_world))
         if self.is_character:
             into.bones.append(rigs.matrices_of(target.pose.bones, "matrix"))
@@ -154,6 +163,10 @@ class SimulatedObject:
         return self.links_in(samples, context.scene.frame_current)[0]
 
     def _check_invertible(self, links: Floats, first_frame: int) -> None:
+        """Raise an error that names the first link and frame whose matrix is singular or not finite.
+
+        `links` are (frames, links, 4, 4), from `first_frame` on.
+        """
         volumes = np.abs(np.linalg.det(np.nan_to_num(links[..., :3, :3])))
         is_invalid = ~np.isfinite(links).all(axis=(2, 3)) | (volumes < _MIN_DETERMINANT)
         if is_invalid.any():
