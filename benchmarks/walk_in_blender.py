@@ -93,7 +93,7 @@ def add_playground_objects(paths: list[str]) -> None:
         (armature.parent or armature).location = 3 * number - 4, 3, 0
     for number in range(_PROP_COUNT):
         layer, column = divmod(number, _CUBES_PER_ROW)
-        location = column * _PROP_SPACING, -3, _CUBE_SIZE / 2 + layer * _CUBE_SIZE
+        location = column * _PROP_SPACING, -3.0, _CUBE_SIZE / 2 + layer * _CUBE_SIZE
         ops.mesh.primitive_cube_add(size=_CUBE_SIZE, location=location)
         context.object.ridgelift_prop = "BOX"
         context.object.ridgelift_mass = _PROP_MASS

@@ -43,7 +43,7 @@ def this_platform() -> str:
 
 
 def main(folder: str, *flags: str) -> None:
-    """Build the zip for this platform, or for all of them, and exit if a platform's wheels are not complete."""
+    """Build the zip for this platform or for all of them. Exit if a platform's wheels are not complete."""
     for name in TARGETS if "--all" in flags else [this_platform()]:
         wheels = wheels_for(name)
         if missing := list(gaps(TARGETS[name], wheels)):

@@ -111,10 +111,7 @@ def fly_bird(body: Body, player: Player, rules: PackedRules, air: Air, colliders
     acceleration = weighted_sum(axes, (local[0], local[1] + rules.thrust + backward_drag, local[2]))
     acceleration = add_scaled(acceleration, UP, -GRAVITY)
     body.stall = ramp(local_velocity[1], _STALL_ONSET_SPEED, _FULL_STALL_SPEED) * (1 - body.controls[FLAP])
-    explicit = acceleration
-    for wing in (left, right):
-        normal = weighted_sum(axes, wing.normal)
-        acceleration = add_scaled(acceleration, normal, -dot(explicit, normal) * wing.damping / implicit_mass)
+    acceleration = _implicit_acceleration(acceleration, axes, left, right, rules.mass)
     store_vector(body.force, add_scaled(acceleration, UP, GRAVITY))
 
     if rules.no_torque:
@@ -141,6 +138,27 @@ def fly_bird(body: Body, player: Player, rules: PackedRules, air: Air, colliders
     up = rotate(from_axis_angle(forward, body.controls[BANK]), UP) if rules.no_torque else normalized(up)
     store_vector(body.up, up)
     move_and_slide(body, colliders, scaled(acceleration, DT), DT)  # It may land or crash.
+
+
+@inline
+def _implicit_acceleration(
+    explicit: Vector, axes: tuple[Vector, Vector, Vector], left: _WingDrag, right: _WingDrag, mass: float
+) -> Vector:
+    """Return the acceleration of a linearly implicit Euler step, in world axes, given the explicit one.
+
+    Each wing damps the change of speed along its own normal. The two are solved together, as a 2 x 2 system,
+    since correcting each alone is unstable when the wings are at an angle to each other.
+    """
+    left_normal, right_normal = weighted_sum(axes, left.normal), weighted_sum(axes, right.normal)
+    left_fraction = left.damping / (mass / DT + left.damping)
+    right_fraction = right.damping / (mass / DT + right.damping)
+    left_alone = left_fraction * dot(explicit, left_normal)
+    right_alone = right_fraction * dot(explicit, right_normal)
+    cosine = dot(left_normal, right_normal)
+    determinant = 1 - cosine**2 * left_fraction * right_fraction
+    left_correction = (left_alone - cosine * left_fraction * right_alone) / determinant
+    right_correction = (right_alone - cosine * right_fraction * left_alone) / determinant
+    return add_scaled(add_scaled(explicit, left_normal, -left_correction), right_normal, -right_correction)
 
 
 @inline
