@@ -1,4 +1,7 @@
-"""The pause menu."""
+"""The pause menu.
+
+It is worked by named commands. "marker" is the button that drops a tester's marker during a flight.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -22,11 +22,16 @@ from .flight_file import FLOCK_INTERVAL, Recording
 from .playback import interpolate_bodies
 
 _CAMERA_TO_BODY = Rotation.from_euler("x", 90, degrees=True)  # A camera looks along -Z, and a body along +Y.
+_EPSILON = 1e-9  # steps, so that a frame which falls on the last step is included
 _SMOOTHING_TIME = 0.15  # s, the standard deviation of the filter that steadies a hawk's view
 
 
 def hawk_clip(path: Path, flyer: int, fps: float) -> Floats:
-    """Return a flyer's pose as (frames, bones, 8). A row is a quaternion, a scale and a translation."""
+    """Return a flyer's pose as (frames, bones, 8). A row is W, X, Y, Z, a scale and a translation.
+
+    The bones are in the order of the hawk model's skeleton. Each is in its parent's axes, and the trunk,
+    which has no parent, is in the world's.
+    """
     _, bodies = _bodies_at_frames(flight_file.read(path), flyer, fps)
     return pose_hawks(bodies)
 
@@ -45,8 +50,8 @@ def _bodies_at_frames(flight: Recording, flyer: int, fps: float) -> tuple[Floats
         raise RidgeliftError(
             f"{flight.path}: it has {flight.rules.hawks} AI hawks, so none is number {flyer}"
         )
-    steps = np.arange(0, max(len(flight.body) - 1, 1e-9) + 1e-9, RATE / fps)
-    if flyer:
+    steps = np.arange(0, max(len(flight.body) - 1, _EPSILON) + _EPSILON, RATE / fps)
+    if flyer:  # The flock's rows count the steps that are complete, from 1.
         return steps, interpolate_bodies(flight.flock[:, flyer - 1], (steps + 1) / FLOCK_INTERVAL)
     return steps, interpolate_bodies(flight.body, steps)
 

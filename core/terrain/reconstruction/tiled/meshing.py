@@ -37,9 +37,12 @@ def build_tile(
     A gap point stands in for the ground only where no real point is within about `reach` metres, and does not
     count towards the error or the confidence. `fraction` is the tile's part of the whole terrain's faces.
 
-    `packed` has the ground points. `target` has the face budget and the error bound, `expected_faces` sets
-    the grid's resolution, and `smoothing` is a radius in metres. The start's pinned vertices keep their
-    heights and its seams are never split, since finished neighbours share them.
+    `packed` has the ground points. `target` has the face budget and the error bound, `expected_faces` is this
+    tile's and sets the grid's resolution, and `smoothing` is a radius in metres. The start's pinned vertices
+    keep their heights and its seams are never split, since finished neighbours share them.
+
+    The result has the mesh in the same survey metres as the start, its `border` as pairs of vertices, and
+    under `kept` the index of each of the start's border vertices, there and in the new mesh.
     """
     low, high = bounds_of(start.vertices[:, :2])
     padding = _PADDING * (high - low).max()
@@ -67,6 +70,7 @@ def build_tile(
     mesh = Triangulation(vertices.copy(), start.faces, start.seams)
     mesh.pin(vertices[start.is_pinned])
     border_vertices = np.flatnonzero(mesh.on_border())
+    # This refines `mesh` in place. Its heights were fitted with the gap points, but its errors are not.
     terrain = without_gap_points.meshed(mesh, target, expected_faces, fraction)
     if len(gap_points):
         support = Support(without_gap_points.binned, np.sqrt(area / len(points)))
