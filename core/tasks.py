@@ -34,7 +34,9 @@ if TYPE_CHECKING:
     from .session.recording.clips import hawk_clip as hawk_clip
     from .session.reports.inspection import inspect_flight as inspect_flight
     from .session.reports.report_file import write_flight_report as write_flight_report
-    from .site.dressing.dress import dress_terrain as dress_terrain
+    from .site.build import build_site as build_site
+    from .site.build import dress_site as dress_site
+    from .site.dressing.paint import merge_paint as merge_paint
     from .site.exports import write_range as write_range
     from .site.exports import write_terrain_export as write_terrain_export
     from .site.hill.fitting import fit_hill as fit_hill

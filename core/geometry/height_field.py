@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import ceil, floor
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import ndimage
@@ -10,7 +10,7 @@ from scipy import ndimage
 from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.errors import RidgeliftError
 from ..runtime.kernels import inline, kernel
-from .grid import Grid, sample
+from .grid import sample
 from .point_cloud import bounds_of
 from .triangulation import corner_and_sides
 from .vectors import Vector
@@ -22,9 +22,8 @@ _MIN_ASPECT = 1e-3  # of the box's shorter side to its longer
 _LAST_NODE_INSET = 1.001  # cells back from the grid's size, which keeps interpolation inside it
 _MIN_SIDE = 1e-6  # metres
 _MIN_CELLS_ACROSS = 3
-_BINS_ACROSS = 1500  # of the grid that query positions are sorted into
-_BOX_PADDING = 1e-3  # cells round a face's bounding box
-_MIN_DOUBLED_AREA = 1e-12  # cells². A smaller face is seen edge on.
+_BOX_PADDING = 1e-3  # cells or metres round a face's bounding box
+_MIN_DOUBLED_AREA = 1e-12  # cells² or m². A smaller face is seen edge on.
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,19 @@ class HeightField:
         columns, rows = np.maximum(cells_across, _MIN_CELLS_ACROSS).astype(int) + 1
         return cls(np.empty((rows, columns), np.float32), low, high).rasterized(vertices, faces)
 
-    def rasterized(self, vertices: Floats, faces: Integers) -> Self:
-        """Return the top of another mesh on the same grid. Its Z may be any value to interpolate."""
+    def rasterized(self, vertices: Floats, faces: Integers, outside: float | None = None) -> Self:
+        """Return the top of another mesh on the same grid. Its Z may be any value to interpolate.
+
+        A node with no face over it gets the value `outside`, or else that of the nearest node with one.
+        """
         heights = np.full(self.heights.shape, _NO_HEIGHT, np.float32)
         _rasterize(
             np.column_stack([self.in_cells(vertices), vertices[:, 2]]), faces.astype(np.uint32), heights
         )
         if (is_known := heights > _LOWEST_HEIGHT).all():
             return replace(self, heights=heights, is_known=None)
+        if outside is not None:
+            return replace(self, heights=np.where(is_known, heights, np.float32(outside)), is_known=is_known)
         nearest = ndimage.distance_transform_edt(~is_known, return_distances=False, return_indices=True)
         heights = heights[tuple(nearest)] if is_known.any() else np.full_like(heights, vertices[:, 2].mean())
         return replace(self, heights=heights, is_known=is_known)
@@ -89,22 +93,55 @@ class HeightField:
         return sample(np.ascontiguousarray(self.heights if values is None else values, np.float32), cells)
 
 
+class _Bins(NamedTuple):
+    """A grid of square cells, from its south-west corner."""
+
+    west: float
+    south: float
+    cell_size: float
+    columns: int
+    rows: int
+
+
+class MeshHeights:
+    """The height of a mesh's top at any X and Y. Its faces are sorted into a grid, for many quick queries."""
+
+    def __init__(self, vertices: Floats, faces: Integers) -> None:
+        self._vertices = np.ascontiguousarray(vertices, np.float64)
+        self._faces = np.ascontiguousarray(faces, np.uint32)
+        self._low, high = bounds_of(self._vertices[:, :2]) if len(faces) else (np.zeros(2), np.zeros(2))
+        sizes = np.empty(len(faces))
+        _measure_faces(self._vertices, self._faces, sizes)
+        # With cells of this size, neither the cells nor the entries far outnumber the faces.
+        count = max(len(faces), 1)
+        cell_size = max(np.sqrt(sizes @ sizes / count), (high - self._low).max() / np.sqrt(4 * count))
+        self._cell_size = float(cell_size) + _MIN_SIDE
+        self._columns, self._rows = ((high - self._low) // self._cell_size).astype(int) + 1
+        # The first pass counts each cell's faces. The second lists them, and leaves each cell's start.
+        self._starts = np.zeros(self._rows * self._columns + 1, np.int64)
+        self._entries = np.empty(0, np.uint32)
+        _list_faces(*self._lookup)
+        np.cumsum(self._starts, out=self._starts)
+        self._entries = np.empty(self._starts[-1], np.uint32)
+        _list_faces(*self._lookup)
+
+    @property
+    def _lookup(self) -> tuple[Floats, Integers, _Bins, Integers, Integers]:
+        bins = _Bins(float(self._low[0]), float(self._low[1]), self._cell_size, self._columns, self._rows)
+        return self._vertices, self._faces, bins, self._starts, self._entries
+
+    def __call__(self, x: Any, y: Any) -> Floats:
+        """Return the heights at coordinates that broadcast together, or NaN where there is no face."""
+        x, y = np.broadcast_arrays(x, y)
+        heights = np.empty(x.size)
+        xy = np.column_stack([x.ravel(), y.ravel()]).astype(np.float64, copy=False)
+        _drape(*self._lookup, xy, heights)
+        return np.where(heights > _LOWEST_HEIGHT, heights, np.nan).reshape(x.shape)
+
+
 def mesh_heights_at(vertices: Floats, faces: Integers, positions: Floats) -> Floats:
     """Return the height of the mesh's top at each position's X and Y, or NaN where there is no face."""
-    if not len(positions):
-        return np.empty(0)
-    low, high = bounds_of(np.vstack([positions[:, :2], vertices[:, :2]]))
-    grid = Grid.covering(low, high, float((high - low).max()) / _BINS_ACROSS + 1e-9)
-    in_cells = grid.from_survey(positions)
-    cells = in_cells[:, 1].astype(int) * grid.shape[1] + in_cells[:, 0].astype(int)
-    order = np.argsort(cells)
-    starts = np.append(0, np.cumsum(np.bincount(cells, minlength=grid.shape[0] * grid.shape[1])))
-    sorted_heights = np.full(len(positions), _NO_HEIGHT)
-    heights = np.empty(len(positions))
-    corners = np.column_stack([grid.from_survey(vertices), vertices[:, 2]])
-    _drape(corners, faces.astype(np.uint32), in_cells[order], starts, grid.shape[1], sorted_heights)
-    heights[order] = np.where(sorted_heights > _LOWEST_HEIGHT, sorted_heights, np.nan)
-    return heights
+    return MeshHeights(vertices, faces)(positions[:, 0], positions[:, 1])
 
 
 @inline
@@ -146,20 +183,59 @@ def _rasterize(vertices: Floats, faces: Integers, heights: Floats) -> None:
 
 
 @kernel
-def _drape(
-    vertices: Floats, faces: Integers, positions: Floats, starts: Integers, columns: int, heights: Floats
-) -> None:
-    """Raise each position's height to the highest face over it.
+def _measure_faces(vertices: Floats, faces: Integers, sizes: Floats) -> None:
+    """Write the longer side of each face's bounding box in plan."""
+    for index in range(len(faces)):
+        face = corner_and_sides(vertices, faces, index)
+        west, east = _extent(face, 0)
+        south, north = _extent(face, 1)
+        sizes[index] = max(east - west, north - south)
 
-    The positions are sorted by cell, and those of cell c begin at `starts[c]`.
 
-    X and Y are in the cells of a grid that has this many `columns`. `heights` is changed in place.
+@inline
+def _cell_of(bins: _Bins, x: float, y: float) -> tuple[int, int]:
+    """Return the column and the row of the cell that is nearest to a position."""
+    column = min(max(int((x - bins.west) / bins.cell_size), 0), bins.columns - 1)
+    return column, min(max(int((y - bins.south) / bins.cell_size), 0), bins.rows - 1)
+
+
+@kernel
+def _list_faces(vertices: Floats, faces: Integers, bins: _Bins, starts: Integers, entries: Integers) -> None:
+    """Enter each face in the cells under its bounding box, counting `starts` down from each cell's end.
+
+    If `entries` is empty, this only adds each cell's number of faces to `starts`.
     """
     for index in range(len(faces)):
         face = corner_and_sides(vertices, faces, index)
         west, east = _extent(face, 0)
         south, north = _extent(face, 1)
-        for row in range(int(south), int(north) + 1):
-            for point in range(starts[row * columns + int(west)], starts[row * columns + int(east) + 1]):
-                height = _height_in(face, positions[point, 0], positions[point, 1])
-                heights[point] = max(heights[point], height)
+        first_column, first_row = _cell_of(bins, west, south)
+        last_column, last_row = _cell_of(bins, east, north)
+        for row in range(first_row, last_row + 1):
+            for cell in range(row * bins.columns + first_column, row * bins.columns + last_column + 1):
+                if len(entries):
+                    starts[cell] -= 1
+                    entries[starts[cell]] = index
+                else:
+                    starts[cell] += 1
+
+
+@kernel
+def _drape(
+    vertices: Floats,
+    faces: Integers,
+    bins: _Bins,
+    starts: Integers,
+    entries: Integers,
+    positions: Floats,
+    heights: Floats,
+) -> None:
+    """Write the height of the highest face over each position. Cell c's `entries` begin at `starts[c]`."""
+    for point in range(len(positions)):
+        x, y = positions[point, 0], positions[point, 1]
+        column, row = _cell_of(bins, x, y)
+        cell = row * bins.columns + column
+        highest = _NO_HEIGHT
+        for entry in range(starts[cell], starts[cell + 1]):
+            highest = max(highest, _height_in(corner_and_sides(vertices, faces, entries[entry]), x, y))
+        heights[point] = highest

@@ -128,6 +128,9 @@ class DressSettings(Settings):
     tree_line: float = setting(
         0.55, "Tree Line", "The fraction of a mountain that lies below the tree line", maximum=1
     )
+    plant_seed: int = setting(
+        0, "Plant Seed", "Another number gives other trees, boulders and grass", maximum=1_000_000
+    )
     undergrowth: bool = setting(
         True,
         "Boulders and Grass",

@@ -156,7 +156,11 @@ def land_cover(
 
     soil = smoothstep(effective_slopes, settings.rock_slope + _SOIL_START, settings.rock_slope - _SOIL_END)
     forest = soil * (1 - scree) * _below_tree_line(land, tree_line) * _uncleared(land)
-    forest = forest * (1 if is_winter else 1 - snow)
+    if is_winter:  # The same trees stand in every season.
+        summer_line = land.height_exceeded_by(summer_snow)
+        forest *= 1 - _snow_rock_and_grass(land, effective_slopes, summer_line, settings.rock_slope)[0]
+    else:
+        forest *= 1 - snow
     return np.array([snow, rock, grass, scree * (1 - snow), forest], np.float32)
 
 

@@ -1,13 +1,14 @@
-"""The input and the result of dressing a terrain: giving it ground cover, water and vegetation.
+"""The result of dressing a terrain: giving it ground cover, water and vegetation.
 
 Blender's own process unpickles these types, so this module imports nothing heavy.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, fields
+from typing import Self
 
-from ...runtime.arrays import Floats, Integers
+from ...geometry.quad_mesh import QuadMesh
+from ...runtime.arrays import Floats, Integers, Mask
+from ...runtime.digests import Digested
 
 # Snow, rock and grass sum to 1. Scree is a part of the rock, and forest a part of the grass.
 MASKS = ("snow", "rock", "grass", "scree", "forest")
@@ -19,41 +20,37 @@ COLORS = {  # sRGB
     "Scree": "9A948A",
     "Snow": "F2F5FA",
 }
+GROUPS = "Trees", "Boulders", "Grass"  # of plants
 MAX_DENSITY = 1.5  # Spare plants are placed, so that a Density slider can go this high without a new job.
 
 
 @dataclass(frozen=True)
-class DressingInput:
-    """A terrain's triangles and their surroundings, in metres from its origin, along the world's axes."""
+class Plants(Digested):
+    """Instances of trees, boulders or grass. Their arrays have single precision."""
 
-    vertices: Floats
-    faces: Integers
-    scale: float = 1.0  # its size over that of the real landscape, for a range that is shrunk
-    sea_level: float | None = None
-    grass_centre: Floats | None = None  # Long grass grows around this position, or else the viewpoint.
-    canopy_points: Floats | None = None  # those of a scan's points that may belong to trees
-    painted: Floats | None = None  # (vertices, masks): the user's paint, and NaN where there is none
-    sun_azimuth: float = 0.0  # radians anticlockwise from X
-    # The vertices and faces before modifiers, if it has any. The masks are stored on these.
-    base_mesh: tuple[Floats, Integers] | None = None
-    dry_boxes: Sequence[Floats] = ()  # the low and high XY corners of boxes that no lake or river may enter
-
-
-class Plants(NamedTuple):
-    """Instances of trees, boulders or grass, sorted by rank."""
-
-    positions: Floats  # (instances, 3)
+    positions: Floats  # (instances, 3), in metres in the site's frame
     ranks: Floats  # An instance is shown if its rank is below the density.
     kinds: Integers  # the index of each one's model
     scales: Floats  # (instances, 3), along X, Y and Z
     yaws: Floats  # radians about Z
 
+    def where(self, selection: Mask | Integers) -> Self:
+        """Return some of the plants, chosen by a mask or by their indices."""
+        return type(self)(*(getattr(self, field.name)[selection] for field in fields(self)))
+
 
 @dataclass(frozen=True)
-class DressingResult:
-    """A terrain's cover masks, water and plants, in the coordinates of its `DressingInput`."""
+class VertexMasks(Digested):
+    """The cover masks at a terrain's own vertices, without the user's paint."""
 
-    masks: Floats  # (vertices, masks), without the user's paint
-    water: tuple[Floats, Integers]  # vertices and quads
-    plants: dict[str, Plants]  # under "Trees", "Boulders" and "Grass"
-    viewpoint: Floats  # (2, 3): an eye on a valley floor, and the summit that it looks at
+    values: Floats  # (vertices, masks)
+
+
+@dataclass(frozen=True)
+class Dressing:
+    """A terrain's cover masks, water and plants."""
+
+    masks: VertexMasks
+    water: QuadMesh
+    plants: dict[str, Plants]  # by group, each sorted by rank
+    cleared: dict[str, Mask]  # by group: the plants that are in the way of a piste, a lift or a ski hill

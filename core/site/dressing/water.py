@@ -8,18 +8,20 @@ A `Flow` gives each node's `receivers` (the flat index of the node that it drain
 cells drain through it). Its `filled` raises each depression to the level at which it spills.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
-from ...geometry.height_field import HeightField, mesh_heights_at
+from ...geometry.height_field import HeightField
 from ...geometry.polylines import resample_evenly
 from ...geometry.quad_mesh import QuadMesh, grid_mesh, join_meshes
 from ...runtime.arrays import Floats, Mask
+from ...runtime.digests import Digested
 from ...terrain.hydrology.drainage import Flow
-from .results import DressingInput
+from ..earthworks.grading import GroundFunction, Works, grade
 
 _NO_WATER = -1e9  # the level over dry ground
 _EMPTY_MESH = QuadMesh(np.empty((0, 3)), np.empty((0, 4), int))
@@ -43,6 +45,7 @@ _SPRING_WIDTH = 0.1  # to this fraction.
 _RIVER_SPACING = 22  # metres between its points
 _RIVER_SMOOTHING = 1.5  # cells
 _RIVER_DEPTH = 0.7  # metres from the bed to the surface
+_MAX_BED_CHANGE = 0.3  # metres of cut or fill, beyond which a river goes into a culvert
 _MEANDER_AMPLITUDE, _MEANDER_WAVELENGTH = 38, 420  # metres
 _MIN_MEANDER_CELLS = 5  # in a wavelength
 _MEANDER_GRADIENTS = 0.12, 0.02  # Meanders grow from none to full between these.
@@ -52,26 +55,55 @@ _MEANDER_GAIN = 0.3  # on the amplitude, from one octave to the next
 
 
 @dataclass(frozen=True)
-class WaterBodies:
+class WaterBodies(Digested):
     """The surface of all of a terrain's water, and what is needed to keep plants out of it."""
 
-    mesh: QuadMesh
+    still: QuadMesh  # the lakes and the sea
+    rivers: QuadMesh
     levels: Floats  # the height of the lake or sea over each node, or far below the ground
     river_points: Floats  # (points, 3) along the centre lines: X, Y and half the width
 
+    def mesh_among(self, works: Sequence[Works], natural: GroundFunction) -> QuadMesh:
+        """Return all the water, less the stretches of river that run in culverts under pistes and hills."""
+        vertices, quads = self.rivers
+        xy = np.vstack([vertices, vertices[quads].mean(axis=1)])[:, :2]
+        beds = np.column_stack([xy, natural(*xy.T)])
+        graded = grade(works, beds)
+        is_covered = (graded.distances <= 0) | (graded.depths > _MAX_BED_CHANGE)
+        is_open = ~(is_covered[quads].any(axis=1) | is_covered[len(vertices) :])
+        return join_meshes(self.still, QuadMesh(vertices, quads[is_open]))
 
-def find_water(terrain: HeightField, flow: Flow, ground: DressingInput) -> WaterBodies:
-    """Return lakes in the terrain's depressions, the sea, and rivers wherever enough land drains."""
+    def floods(self, terrain: HeightField, box: Floats) -> bool:
+        """Return whether a lake or the sea reaches into a box, given by its low and high X and Y."""
+        return bool((self.levels[_nodes_in(terrain, box)] > _NO_WATER).any())
+
+
+def find_water(
+    terrain: HeightField,
+    flow: Flow,
+    natural: GroundFunction,
+    scale: float,
+    sea_level: float | None,
+    dry_boxes: Sequence[Floats] = (),
+) -> WaterBodies:
+    """Return lakes in the terrain's depressions, the sea, and rivers wherever enough land drains.
+
+    `natural` gives the heights of the mesh that `terrain` was made from. A depression that reaches into one of
+    the `dry_boxes`, each a low and a high X and Y, gets no lake.
+    """
     heights = terrain.heights
-    is_allowed = _allowed_nodes(terrain, ground)
-    meshes, levels = _lakes(terrain, flow, ground, is_allowed)
-    if ground.sea_level is not None and heights.min() < ground.sea_level:
-        levels = np.maximum(levels, ground.sea_level)
-        meshes.append(_sea(terrain, ground.sea_level))
-    min_cells = max(_MIN_CATCHMENT * (ground.scale / terrain.cell_size) ** 2, _MIN_CATCHMENT_CELLS)
-    is_river = is_allowed & (flow.areas > min_cells) & (levels < heights + _MOUTH_DEPTH * ground.scale)
-    rivers, river_points = _rivers(terrain, flow, ground, is_river)
-    return WaterBodies(join_meshes(_EMPTY_MESH, *meshes, *rivers), levels, river_points)
+    is_known = np.ones(heights.shape, bool) if terrain.is_known is None else terrain.is_known
+    is_allowed = is_known.copy()
+    for box in dry_boxes:
+        is_allowed[_nodes_in(terrain, box)] = False
+    meshes, levels = _lakes(terrain, flow, scale, sea_level, is_allowed)
+    if sea_level is not None and heights.min() < sea_level:
+        levels = np.maximum(levels, sea_level)
+        meshes.append(_sea(terrain, sea_level))
+    min_cells = max(_MIN_CATCHMENT * (scale / terrain.cell_size) ** 2, _MIN_CATCHMENT_CELLS)
+    is_river = is_known & (flow.areas > min_cells) & (levels < heights + _MOUTH_DEPTH * scale)
+    rivers, river_points = _rivers(terrain, flow, natural, scale, is_river)
+    return WaterBodies(join_meshes(_EMPTY_MESH, *meshes), join_meshes(_EMPTY_MESH, *rivers), levels, river_points)
 
 
 def river_spacing(terrain: HeightField, scale: float) -> float:
@@ -79,26 +111,23 @@ def river_spacing(terrain: HeightField, scale: float) -> float:
     return max(_RIVER_SPACING * scale, terrain.cell_size / 2)
 
 
-def _allowed_nodes(terrain: HeightField, ground: DressingInput) -> Mask:
-    """Return the nodes that the mesh covers, less those in the boxes that must stay dry."""
-    is_allowed = np.ones(terrain.heights.shape, bool) if terrain.is_known is None else terrain.is_known.copy()
-    for box in ground.dry_boxes:
-        (west, south), (east, north) = np.maximum(terrain.in_cells(box), 0).astype(int)
-        is_allowed[south : north + 2, west : east + 2] = False
-    return is_allowed
+def _nodes_in(terrain: HeightField, box: Floats) -> tuple[slice, slice]:
+    """Return the rows and the columns of the nodes that cover a box, given by its low and high X and Y."""
+    (west, south), (east, north) = np.maximum(terrain.in_cells(box), 0).astype(int)
+    return slice(south, north + 2), slice(west, east + 2)
 
 
 def _lakes(
-    terrain: HeightField, flow: Flow, ground: DressingInput, is_allowed: Mask
+    terrain: HeightField, flow: Flow, scale: float, sea_level: float | None, is_allowed: Mask
 ) -> tuple[list[QuadMesh], Floats]:
     """Return a mesh for each depression that is deep and wide enough, and the water level over each node."""
     heights = terrain.heights
     filled = flow.filled(heights)
     is_depression = (filled > heights) & (True if terrain.is_known is None else terrain.is_known)
-    is_above_sea = filled > (-np.inf if ground.sea_level is None else ground.sea_level)
+    is_above_sea = filled > (-np.inf if sea_level is None else sea_level)
     labels, _ = ndimage.label(is_depression & is_above_sea, np.ones((3, 3)))
-    is_large = np.bincount(labels.ravel()) * terrain.cell_size**2 > _MIN_LAKE_AREA * ground.scale**2
-    deep_labels = np.unique(labels[filled - heights > _MIN_LAKE_DEPTH * ground.scale])
+    is_large = np.bincount(labels.ravel()) * terrain.cell_size**2 > _MIN_LAKE_AREA * scale**2
+    deep_labels = np.unique(labels[filled - heights > _MIN_LAKE_DEPTH * scale])
     lake_labels = np.setdiff1d(deep_labels[is_large[deep_labels] & (deep_labels > 0)], labels[~is_allowed])
     boxes = ndimage.find_objects(labels)
     meshes = []
@@ -106,7 +135,7 @@ def _lakes(
     for label in lake_labels:
         box = tuple(slice(max(span.start - 1, 0), span.stop + 1) for span in boxes[label - 1])
         is_lake = labels[box] == label
-        level = float(filled[box][is_lake].min()) - _LAKE_BELOW_SILL * ground.scale
+        level = float(filled[box][is_lake].min()) - _LAKE_BELOW_SILL * scale
         is_lake &= heights[box] < level
         # The surface runs on for a cell under the banks, so that its edge is hidden.
         levels[box][ndimage.binary_dilation(is_lake, np.ones((3, 3)))] = level
@@ -156,18 +185,17 @@ def _reaches(flow: Flow, is_river: Mask) -> list[list[int]]:
 
 
 def _rivers(
-    terrain: HeightField, flow: Flow, ground: DressingInput, is_river: Mask
+    terrain: HeightField, flow: Flow, natural: GroundFunction, scale: float, is_river: Mask
 ) -> tuple[list[QuadMesh], Floats]:
     """Return a strip of quads for each river, and the X, Y and half width of all their points."""
     reaches = _reaches(flow, is_river)
     if not reaches:
         return [], np.empty((0, 3))
-    scale = ground.scale
     meanders = _meanders(terrain, scale)
     rivers = [_cross_sections(_centre_line(terrain, flow, reach, meanders, scale)) for reach in reaches]
     sections = np.clip(np.vstack(rivers), terrain.low, terrain.high)
     xy = sections.reshape(-1, 2)
-    beds = mesh_heights_at(ground.vertices, ground.faces, xy)
+    beds = natural(*xy.T)
     beds = np.where(np.isnan(beds), terrain.sample(xy), beds).reshape(-1, 3)
     # An edge follows its bank, but no more than a metre above the middle of the bed.
     edge_heights = np.minimum(beds[:, ::2], beds[:, 1:2] + scale) + _RIVER_DEPTH * scale

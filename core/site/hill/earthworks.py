@@ -1,6 +1,6 @@
-"""The ground round a ski hill: a generated hillside, and the cut and fill that make any ground meet the hill.
+"""The cut and fill that make any ground meet a ski hill, and the height at which a hill needs the least.
 
-Coordinates are in metres, in the hill's frame: the origin is the edge of the take-off table, +X is downhill.
+Lengths are in metres. In the hill's own frame, the origin is the edge of the take-off table, +X is downhill.
 The in-run is the ramp above that edge, and the landing slope is all that is below it, to the outrun's end.
 
 A `Profile` is the hill's centre line: `x`, `height` and `half_width` describe the landing slope, `U` is the X
@@ -8,66 +8,107 @@ and Z at which it levels out, and `inrun` has rows of X and Z from the edge upwa
 hill's dimensions.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...runtime.arrays import Floats
+from ..earthworks.grading import GroundFunction, Located, Works, graded_ground
+from .frames import into_frame, out_of_frame
+from .height_grid import HeightGrid
+from .pieces import xyz
 from .profile import Profile
-from .surface import landing_rows
+from .surface import outline
 
-GroundFunction = Callable[[Any, Any], Any]  # takes X and Y, and returns the ground's height there
+_EDGE_LENGTH = 2.5  # of the ground's mesh
+_REACH, _REACH_PER_K = 60, 0.3  # The second is for each metre of a usual jump, the certificate's w.
+_SHOULDER = 2.0  # of level ground beside the landing slope
+_INRUN_SHOULDER = 4.0  # beside the in-run, and twice as much behind it
+_INRUN_CLEARANCE = 1.0  # between the in-run and the ground below it
+_FURNITURE_REACH = 40  # from the landing slope's edge and from the in-run's top
+_CLEARING = 28.0  # round the hill, which leaves room for its stands
+_GRID_SPACING = 2.0
 
-_CUT_GRADIENT = 0.9  # of the steepest bank that is dug out
-_FILL_GRADIENT = 0.7  # of the steepest bank that is heaped up
-_SHOULDER = 2.0  # metres of level ground beside the landing slope
-_INRUN_CLEARANCE = 1.0  # metres between the in-run and the ground below it
-_INSIDE_LAST_NODE = 1.001  # nodes from a grid's length, so that there is always a next node
+_PROFILE_SAMPLES = 16
+_SAMPLED_OUTRUN = 30
+_OFF_TERRAIN_COST = 100  # metres of cut or fill that a sample beyond the terrain counts as
+_MAX_TABLE_DEPTH = 2.0  # below the natural ground
 
-# The generated hillside. Lengths are metres.
-_MEANDER_AMPLITUDE = 35  # how far its contours wander along X
-_MEANDER_SCALE = 170
-_MEANDER_FADE = 120  # the distance from the slope's edge over which the wandering sets in
-_CONTOUR_SWEEP = 0.12  # metres that the contours bend back for each metre to the side
-_BLUR_OFFSETS = (-18, 0, 18)  # Away from the hill, its profile is averaged over these shifts along X.
-_BLUR_FADE = 30
-_BACK_SLOPE_LENGTH = 1.3  # in in-run lengths
-_BACK_SLOPE_GRADIENT = 0.24
-_UNDULATION_SCALES = (23, 61, 170, 410)
-_UNDULATION_STRETCH = 1.3  # along Y
-_UNDULATION_SCALE_PER_HEIGHT = 11
-_UNDULATION_FADE = 250
-_BOWL_RADIUS = 1100
-# Its mesh has cells that grow with their distance from the hill.
-_FIRST_CELL_SIZE = 2
-_CELL_GROWTH = 1.085
-_CELL_COUNT = 56
-_END_COLUMNS = 9
+
+class Placement(NamedTuple):
+    """Where a hill stands."""
+
+    origin: tuple[float, float, float]
+    heading: float  # of downhill, in radians anticlockwise from +X
+
+
+_OWN_FRAME = Placement((0, 0, 0), 0)
 
 
 @dataclass(frozen=True)
-class HeightGrid:
-    """A `GroundFunction` that interpolates a regular grid. Beyond the grid, the edge's heights continue."""
+class _HillWorks(Works):
+    """A part of a hill that the ground makes way for."""
 
-    corner: tuple[float, float]  # X and Y of the first node
-    cell_size: float
-    heights: Floats  # indexed by X, then Y
+    profile: Profile
+    placement: Placement
+    clearing = _CLEARING
 
-    def __call__(self, x: Any, y: Any) -> Any:
-        """Return the bilinearly interpolated heights at these coordinates."""
-        i, u = self._cell_and_fraction(x, axis=0)
-        j, v = self._cell_and_fraction(y, axis=1)
-        near_row = (1 - v) * self.heights[i, j] + v * self.heights[i, j + 1]
-        far_row = (1 - v) * self.heights[i + 1, j] + v * self.heights[i + 1, j + 1]
-        return (1 - u) * near_row + u * far_row
+    @property
+    def reach(self) -> float:
+        return _REACH + _REACH_PER_K * self.profile.certificate.w
 
-    def _cell_and_fraction(self, coordinates: Any, axis: int) -> tuple[Any, Any]:
-        """Return the index of the cell that each coordinate is in along this axis, and how far across it."""
-        last = self.heights.shape[axis] - _INSIDE_LAST_NODE
-        cells, fractions = np.divmod(np.clip((coordinates - self.corner[axis]) / self.cell_size, 0, last), 1)
-        return cells.astype(int), fractions
+    @property
+    def edge_length(self) -> float:
+        return _EDGE_LENGTH
+
+    def _in_own_frame(self, points: Floats) -> Floats:
+        """Return the points' X and Y in the hill's frame, as (2, n)."""
+        return into_frame(xyz(points[:, 0], points[:, 1], 0), *self.placement).T[:2]
+
+
+@dataclass(frozen=True)
+class Landing(_HillWorks):
+    """A hill's landing slope, which replaces the ground."""
+
+    shoulder = _SHOULDER
+
+    def outline(self) -> Floats:
+        """Return the landing slope's edge, from above."""
+        return out_of_frame(outline(self.profile), *self.placement)[:, :2]
+
+    def locate(self, points: Floats, limit: float) -> Located:
+        """Return the distances to the landing slope, and its height level with each point."""
+        x, y = self._in_own_frame(points)
+        distances = distance_to_landing(self.profile, x, y)
+        near = np.flatnonzero(distances < limit)
+        return Located(near, distances[near], self.profile.height(x[near]) + self.placement.origin[2])
+
+
+@dataclass(frozen=True)
+class Inrun(_HillWorks):
+    """A hill's in-run. It stands on a tower, so the ground under it is cut, but never filled."""
+
+    fills = False
+    shoulder = _INRUN_SHOULDER
+
+    def locate(self, points: Floats, limit: float) -> Located:
+        """Return the distances to the in-run, and the highest that the ground may be under it."""
+        x, y = self._in_own_frame(points)
+        certificate = self.profile.certificate
+        inrun_width, *_ = certificate.widths
+        along = np.clip(x, self.profile.inrun[-1, 0] - _INRUN_SHOULDER, 0)
+        distances = np.hypot(x - along, np.maximum(np.abs(y) - inrun_width / 2, 0))
+        near = np.flatnonzero(distances < limit)
+        clearance = min(_INRUN_CLEARANCE, certificate.s)  # s is the table's height.
+        levels = self.profile.inrun_height(along[near]) - clearance + self.placement.origin[2]
+        return Located(near, distances[near], levels)
+
+
+def works_of(profile: Profile, placement: Placement, shapes_landing: bool) -> list[Works]:
+    """Return a hill's works. Without `shapes_landing`, the ground itself serves as its landing slope."""
+    inrun = Inrun(profile, placement)
+    return [inrun, Landing(profile, placement)] if shapes_landing else [inrun]
 
 
 def distance_to_landing(profile: Profile, x: Any, y: Any) -> Any:
@@ -75,82 +116,40 @@ def distance_to_landing(profile: Profile, x: Any, y: Any) -> Any:
     return np.hypot(x - np.clip(x, 0, profile.x[-1]), np.maximum(np.abs(y) - profile.half_width(x), 0))
 
 
-def cut_and_fill(natural: Any, level: Any, distance: Any) -> Any:
-    """Return the natural heights, limited to the banks that can reach `level` within `distance`.
+def ground_round(profile: Profile, natural: GroundFunction, shapes_landing: bool = True) -> GroundFunction:
+    """Return the ground in the hill's frame, cut and filled to meet it. Where none is known, it is level."""
+    graded = graded_ground(works_of(profile, _OWN_FRAME, shapes_landing), natural)
 
-    Where the natural height is NaN, the result is `level`.
+    def ground(x: Any, y: Any) -> Any:
+        z = graded(x, y)
+        return np.where(np.isnan(z), profile.height(x), z)
+
+    return ground
+
+
+def sampled_round(profile: Profile, placement: Placement, ground: GroundFunction) -> HeightGrid:
+    """Return the ground in the hill's own frame, as far out as its furniture stands."""
+    half_width = profile.half_width(profile.x).max() + _FURNITURE_REACH
+    x = np.arange(profile.inrun[-1, 0] - _FURNITURE_REACH, profile.x[-1] + half_width, _GRID_SPACING)
+    y = np.arange(-half_width, half_width + _GRID_SPACING, _GRID_SPACING)
+    nodes = out_of_frame(xyz(x[:, None], y, 0), *placement)
+    heights = ground(nodes[..., 0], nodes[..., 1]) - placement.origin[2]
+    return HeightGrid((float(x[0]), float(y[0])), _GRID_SPACING, heights)
+
+
+def best_placement(profile: Profile, ground: GroundFunction, point: Any, headings: Any) -> Placement | None:
+    """Return the height and the one of these headings that move the least earth, for a table over a point.
+
+    The table is never sunk more than a little into the ground. The result is None if there is no ground.
     """
-    known = np.where(np.isnan(natural), level, natural)
-    return np.clip(known, level - _FILL_GRADIENT * distance, level + _CUT_GRADIENT * distance)
-
-
-def graded_heights(profile: Profile, x: Any, y: Any, natural: Any, shapes_landing: bool = True) -> Any:
-    """Return the natural heights, cut and filled to meet the landing slope and cut to clear the in-run.
-
-    Without `shapes_landing`, only the in-run is cleared.
-    """
-    z = natural
-    if shapes_landing:
-        beyond_shoulder = np.maximum(distance_to_landing(profile, x, y) - _SHOULDER, 0)
-        z = cut_and_fill(z, profile.height(x), beyond_shoulder)
-    inrun_width, *_ = profile.certificate.widths
-    top_x, _ = profile.inrun[-1]
-    beside = np.maximum(np.abs(y) - inrun_width / 2 - 2 * _SHOULDER, 0)
-    behind = np.maximum(top_x - 4 * _SHOULDER - x, 0)
-    table_height = profile.certificate.s
-    clearance = min(_INRUN_CLEARANCE, table_height)
-    ceiling = profile.inrun_height(x) - clearance + _CUT_GRADIENT * np.hypot(beside, behind)
-    return np.where(x < 0, np.minimum(z, ceiling), z)
-
-
-def hillside(profile: Profile) -> GroundFunction:
-    """Return generated ground for a hill that has no terrain: a slope like its own, in a wide bowl."""
-    inrun_length = profile.certificate.e1
-    total_drop = -profile.U[1]  # to the outrun
-    back_length = _BACK_SLOPE_LENGTH * inrun_length
-
-    def natural(x: Any, y: Any) -> Any:
-        """Return the sum of the hill's own slope, a rise behind the table, rolling ground and the bowl."""
-        sideways = np.maximum(np.abs(y) - profile.half_width(x), 0)
-        meander = np.tanh(sideways / _MEANDER_FADE) * (
-            _MEANDER_AMPLITUDE * np.sin(y / _MEANDER_SCALE + 1) + _CONTOUR_SWEEP * sideways
-        )
-        blur = np.tanh(sideways / _BLUR_FADE)
-        shifted = [profile.height(x + meander + offset * blur) for offset in _BLUR_OFFSETS]
-        slope = sum(shifted) / len(shifted)
-        back_slope = back_length * _BACK_SLOPE_GRADIENT * np.tanh(np.maximum(-x - meander, 0) / back_length)
-        distance = np.hypot(sideways, x - np.clip(x, -inrun_length, profile.x[-1]))
-        undulation = sum(_undulation(x, y, scale) for scale in _UNDULATION_SCALES)
-        bowl = 0.5 * total_drop * (1 - np.exp(-((distance / _BOWL_RADIUS) ** 2)))
-        return slope + back_slope + undulation * np.tanh(distance / _UNDULATION_FADE) + bowl
-
-    return natural
-
-
-def _undulation(x: Any, y: Any, scale: int) -> Any:
-    """Return one octave of rolling ground. The scale also serves as its phase."""
-    wave = np.sin(x / scale + scale) * np.sin(y / (_UNDULATION_STRETCH * scale) + 2 * scale)
-    return wave * scale / _UNDULATION_SCALE_PER_HEIGHT
-
-
-def hillside_grids(profile: Profile, ground: GroundFunction) -> list[Floats]:
-    """Return four (rows, columns, 3) grids round the landing slope: left, right, behind and beyond."""
-    offsets = np.append(0, np.cumsum(_FIRST_CELL_SIZE * _CELL_GROWTH ** np.arange(_CELL_COUNT)))
-    # These are the X of the landing slope's own rows, so that the meshes share their border's vertices.
-    rows = landing_rows(profile)
-    behind = -offsets[::-1]
-    beyond = rows[-1] + offsets
-
-    def grid(x: Floats, half_widths: Floats, metres: Floats) -> Floats:
-        """Return a grid whose columns are so many half widths, plus so many metres, from the centre line."""
-        y = profile.half_width(x)[:, None] * half_widths + metres
-        return np.stack(np.broadcast_arrays(x[:, None], y, ground(x[:, None], y)), axis=-1)
-
-    all_rows = np.r_[behind[:-1], rows, beyond[1:]]
-    across = np.linspace(-1, 1, _END_COLUMNS)
-    edge = np.ones(len(offsets))
-    return [
-        grid(all_rows, edge, offsets),
-        grid(all_rows, -edge, -offsets[::-1]),
-        *(grid(end_rows, across, 0 * across) for end_rows in (behind, beyond)),
-    ]
+    x = np.linspace(0, profile.U[0] + _SAMPLED_OUTRUN, _PROFILE_SAMPLES)
+    lines = np.array([out_of_frame(xyz(x, 0, 0), point, heading) for heading in headings])
+    heights = ground(lines[..., 0], lines[..., 1])
+    # By heading and sample: the height of the origin that would put the slope on the ground there.
+    ideal_levels = np.ma.masked_invalid(heights - profile.height(x))
+    if not ideal_levels.count():
+        return None
+    levels = np.fmax(np.ma.median(ideal_levels, axis=1).filled(np.nan), heights[:, 0] - _MAX_TABLE_DEPTH)
+    costs = np.abs(ideal_levels - levels[:, None]).filled(_OFF_TERRAIN_COST).sum(axis=1)
+    best = int(np.where(np.isnan(levels), np.inf, costs).argmin())
+    return Placement((point[0], point[1], float(levels[best])), float(headings[best]))

@@ -24,7 +24,7 @@ from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError, about
 from . import locating
 from .certificate import Certificate
-from .earthworks import HeightGrid
+from .height_grid import HeightGrid
 from .frames import into_frame, out_of_frame
 from .landing_fit import fit_landing, smooth_slope
 from .presets import nearest_design

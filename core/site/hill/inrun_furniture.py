@@ -21,7 +21,7 @@ the edge upwards.
 import numpy as np
 
 from ...runtime.arrays import Floats
-from .earthworks import GroundFunction
+from ..earthworks.grading import GroundFunction
 from .pieces import (
     BALL,
     BOTH_SIDES,

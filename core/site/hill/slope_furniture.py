@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 
 from ...runtime.arrays import Floats
-from .earthworks import GroundFunction
+from ..earthworks.grading import GroundFunction
 from .pieces import (
     BOTH_SIDES,
     CYLINDER,

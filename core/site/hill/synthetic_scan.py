@@ -6,7 +6,8 @@ Lengths are metres. The origin is the edge of the take-off table, +X is downhill
 import numpy as np
 
 from ...runtime.arrays import Floats
-from .earthworks import distance_to_landing, graded_heights, hillside
+from .earthworks import distance_to_landing, ground_round
+from .hillside import hillside
 from .pieces import xyz
 from .profile import Profile
 
@@ -39,7 +40,7 @@ def scan_of(
     high = np.array([profile.x[-1] + _MARGIN_BEYOND, _HALF_WIDTH])
     x, y = random.uniform(low, high, (round(density * np.prod(high - low)), 2)).T
     # The bare ground is a generated hillside, cut and filled to meet the hill.
-    z = graded_heights(profile, x, y, hillside(profile)(x, y))
+    z = ground_round(profile, hillside(profile))(x, y)
     bump_heights = np.minimum(distance_to_landing(profile, x, y) / _BUMP_FADE, 1) * _BUMP_HEIGHT
     z += bump_heights * np.sin(x / _BUMP_SCALE_X) * np.sin(y / _BUMP_SCALE_Y)
 

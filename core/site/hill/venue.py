@@ -23,7 +23,8 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from . import inrun_furniture, slope_furniture
-from .earthworks import GroundFunction, distance_to_landing
+from ..earthworks.grading import GroundFunction
+from .earthworks import distance_to_landing
 from .pieces import BALL, CONE, YAW, Parts, columns_to_ground, make_pieces, upright, xyz
 from .profile import Profile
 from .settings import VenueSettings
@@ -31,6 +32,7 @@ from .settings import VenueSettings
 _JUDGES_OFFSET = 0.11  # from the slope's edge, as a fraction of the K point's distance
 _TIERS = 12
 _TIER_DEPTH, _TIER_RISE, _BLOCK_LENGTH = 1.1, 0.55, 4.0
+_MAX_STAND_STILTS = 1.0  # the most by which a block is taller than it would be on level ground
 _TREE_COUNT = 9000  # before the clearings are made
 _FOREST_RADIUS = 900
 _FOREST_THINNING = 0.9  # 0.5 would spread the trees evenly.
@@ -100,8 +102,10 @@ def _stands(profile: Profile, ground: GroundFunction) -> Parts:
     terraces.append((curved, angles + np.pi / 2, 0.135 * radius))
     random = np.random.default_rng(0)
     for tops, yaw, length in terraces:
-        # Where the ground is higher than a tier, the block rises with it.
-        tops[..., 2] = np.maximum(tops[..., 2], ground(tops[..., 0], tops[..., 1]) + 0.3)
+        # A block rises with ground that is higher than its tier, and steps down where the ground falls away.
+        under = ground(tops[..., 0], tops[..., 1])
+        excess = np.maximum(profile.z[-1] - under - _MAX_STAND_STILTS, 0)
+        tops[..., 2] = np.maximum(tops[..., 2] - np.ceil(excess / _TIER_RISE) * _TIER_RISE, under + 0.3)
         blocks = columns_to_ground(tops, ground, length, _TIER_DEPTH)
         blocks[:, YAW] = np.broadcast_to(yaw, tops.shape[:2]).ravel()
         yield "Stands", blocks

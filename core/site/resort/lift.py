@@ -3,20 +3,23 @@
 Its *furniture* is made of boxes, cylinders and balls, as arrays with a row for each, from `hill.pieces`:
 `upright(feet, height, width, depth)`, `beams(starts, ends, width, depth)` and `placed(centres, sizes)`. The
 numbers in those calls are the model's dimensions in metres. A `GroundFunction` gives the terrain's height at
-X and Y, or NaN beyond it.
+X and Y, or NaN beyond it. *Works* are what the ground is cut and filled to meet, such as pistes. Ground that
+is clear of them is *free*.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
+from ...geometry.polyline_distance import nearest_on_polyline
 from ...geometry.polylines import resample_evenly
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
+from ..earthworks.grading import GroundFunction, Located, Works, grade
 from ..hill import pieces
-from ..hill.earthworks import GroundFunction
 from ..hill.pieces import CYLINDER, xyz
 from .routes import downhill_plan, plan_length
 from .settings import LiftSettings
@@ -30,6 +33,36 @@ _STATION_CABLE_HEIGHT = 4.5
 _CLEARANCE_GRADIENT = 0.15  # Away from a station, the clearance that is required grows at this rate.
 _TOWER_HEADROOM = 3.5  # above the clearance, which leaves room for the sag
 _SAG = 2e-4  # at the middle of a span, over the square of its length
+_CLEARING = 4.0  # to each side of its line, like the width of a piste, from which plants keep their distance
+_CLEARING_REACH = 20.0
+_TOWER_SETBACK = 3.0  # from a piste, a ski hill or a mesh that is set in
+_MIN_SPAN_SAMPLES = 4  # between a tower that is added beside a piste and the next
+_MAX_EXTRA_HEIGHT = 10.0  # by which a tower is raised, rather than put another on a piste
+_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class LiftLine(Works):
+    """The strip under a straight lift. It leaves the ground as it is, but no plant stands on it."""
+
+    plan: Floats  # (samples, 2), evenly spaced from the top station
+    cuts = fills = False
+
+    @classmethod
+    def between_ends(cls, line: Floats, ground: GroundFunction) -> Self:
+        """Return the strip from a line's higher end to its lower one."""
+        if np.linalg.norm(line[-1, :2] - line[0, :2]) < _MIN_STRAIGHTNESS * plan_length(line):
+            raise RidgeliftError("a lift runs straight, and this line turns back on itself")
+        return cls(downhill_plan(line[[0, -1]], ground, _MIN_LENGTH))
+
+    @property
+    def reach(self) -> float:
+        return _CLEARING_REACH
+
+    def locate(self, points: Floats, limit: float) -> Located:
+        """Return the distances to the strip. It has no level of its own."""
+        nearest = nearest_on_polyline(self.plan[[0, -1]], points, limit + _CLEARING)
+        return Located(nearest.indices, nearest.distances - _CLEARING, np.zeros(len(nearest.indices)))
 
 
 @dataclass(frozen=True)
@@ -41,36 +74,37 @@ class Lift:
     towers: list[int]  # the samples that have a tower, the two stations included
 
     @classmethod
-    def along(cls, line: Floats, ground: GroundFunction, settings: LiftSettings) -> Self:
-        """Return the lift between the ends of a line.
+    def over(cls, line: LiftLine, natural: GroundFunction, works: Sequence[Works], settings: LiftSettings) -> Self:
+        """Return the lift on the ground as the works grade it, with its towers off them where they can be.
 
-        Towers start evenly spaced. Then one is added wherever the cable is most short of its clearance,
-        until it clears the ground everywhere.
+        Towers start evenly spaced. Then, wherever the cable is most short of its clearance, a tower is added
+        or two are raised, until it clears the ground everywhere.
         """
-        if np.linalg.norm(line[-1, :2] - line[0, :2]) < _MIN_STRAIGHTNESS * plan_length(line):
-            raise RidgeliftError("a lift runs straight, and this line turns back on itself")
-        plan = downhill_plan(line[[0, -1]], ground, _MIN_LENGTH)
-        heights = ground(*plan.T)
+        plan = line.plan
+        graded = grade(works, np.column_stack([plan, natural(*plan.T)]))
+        heights = graded.heights
+        is_free = graded.distances > _TOWER_SETBACK
         distances = np.linalg.norm(plan - plan[0], axis=1)
         to_station = np.minimum(distances, distances[-1] - distances)
         clearances = np.minimum(_STATION_CABLE_HEIGHT + _CLEARANCE_GRADIENT * to_station, settings.clearance)
-        tower_tops = heights + clearances + _TOWER_HEADROOM
-        tower_tops[[0, -1]] = heights[[0, -1]] + _STATION_CABLE_HEIGHT
-        spans = int(np.ceil(distances[-1] / settings.span))
-        towers = np.unique(np.rint(np.linspace(0, len(plan) - 1, spans + 1)).astype(int)).tolist()
+        usual_tops = heights + clearances + _TOWER_HEADROOM
+        usual_tops[[0, -1]] = heights[[0, -1]] + _STATION_CABLE_HEIGHT
+        highest_tops = usual_tops + _MAX_EXTRA_HEIGHT * (to_station > 0)
+        tops = usual_tops.copy()
+        towers = _spaced_towers(is_free, int(np.ceil(distances[-1] / settings.span)))
         while True:
-            cable = _cable_heights(distances, tower_tops, towers)
+            cable = _cable_heights(distances, tops, towers)
             shortfall = heights + clearances - cable
-            if shortfall.max() < 1e-6:
+            worst = int(shortfall.argmax())
+            if shortfall[worst] < _TOLERANCE:
                 return cls(np.column_stack([plan, heights]), cable, towers)
-            towers = sorted([*towers, int(shortfall.argmax())])
-
-    def outline(self, half_width: float) -> Floats:
-        """Return the four corners of the strip that is cleared of trees under it, anticlockwise."""
-        start, end = self.ground[0], self.ground[-1]
-        ahead = half_width * self._direction
-        left = xyz(-ahead[1], ahead[0], 0)
-        return np.array([start - ahead - left, end + ahead - left, end + ahead + left, start - ahead + left])
+            after = int(np.searchsorted(towers, worst))
+            pair = towers[after - 1 : after + 1]
+            site = worst if is_free[worst] else _nearest_free(is_free, worst, *pair)
+            if site is None and (tops[pair] + shortfall[worst] <= highest_tops[pair]).all():
+                tops[pair] += shortfall[worst]
+            else:
+                towers.insert(after, worst if site is None else site)
 
     @property
     def _direction(self) -> Floats:
@@ -122,6 +156,31 @@ class Lift:
         roofs = pieces.upright(cable_ends + (0, 0, 0.3), 1.5, 11, 7, yaw=yaw)
         platforms = pieces.upright(self.ground[[0, -1]] - (0, 0, 5), 5.2, 13, 9, yaw=yaw)
         return np.vstack([roofs, platforms])
+
+
+def _spaced_towers(is_free: Mask, spans: int) -> list[int]:
+    """Return the samples of two stations and of towers between them, about evenly spaced on free ground.
+
+    A tower moves by up to half a span to reach free ground. Another is then added if its span is too long.
+    """
+    last = len(is_free) - 1
+    span = last / spans
+    towers = {0, last}
+    for even in np.rint(span * np.arange(1, spans)).astype(int).tolist():
+        margin = int(span / 2) + _MIN_SPAN_SAMPLES // 2
+        moved = None if is_free[even] else _nearest_free(is_free, even, even - margin, even + margin)
+        towers.add(even if moved is None else moved)
+    for first, second in pairwise(sorted(towers)):
+        if second - first > np.ceil(span):
+            towers.add(_nearest_free(is_free, (first + second) // 2, first, second) or first)
+    return sorted(towers)
+
+
+def _nearest_free(is_free: Mask, wanted: int, first: int, second: int) -> int | None:
+    """Return the free sample nearest to the wanted one, well between the first and the second, or None."""
+    free = np.flatnonzero(is_free)
+    free = free[(free >= first + _MIN_SPAN_SAMPLES) & (free <= second - _MIN_SPAN_SAMPLES)]
+    return int(free[np.abs(free - wanted).argmin()]) if len(free) else None
 
 
 def _cable_heights(distances: Floats, tower_tops: Floats, towers: list[int]) -> Floats:

@@ -1,30 +1,28 @@
 """The layout of a piste: its graded surface, marker poles in the colour of its difficulty, and safety nets.
 
 Its *furniture* is made of boxes, cylinders and balls, as arrays with a row for each, from `hill.pieces`:
-`upright(feet, height, width, depth)`, `beams(starts, ends, width, depth)` and `placed(centres, sizes)`. The
-numbers in those calls are the model's dimensions in metres. A `GroundFunction` gives the terrain's height at
-X and Y, or NaN beyond it.
+`upright(feet, height, width, depth)`, `beams(starts, ends, width, depth)` and `make_pieces(centres, sizes)`.
+The numbers in those calls are the model's dimensions in metres. A `GroundFunction` gives the terrain's height at
+X and Y, or NaN beyond it. *Works* are what the ground is cut and filled to meet, and a piste is one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from ...geometry.polyline_distance import Nearest, nearest_on_polyline
 from ...geometry.polylines import resample_evenly
-from ...geometry.quad_mesh import QuadMesh, grid_mesh
 from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
+from ..earthworks.grading import GroundFunction, Located, Works, graded_ground
 from ..hill import pieces
-from ..hill.earthworks import GroundFunction
-from ..hill.inlays import signed_distances
 from ..hill.pieces import BALL, CYLINDER, xyz
 from .routes import SPACING, downhill_plan
 from .settings import PisteSettings
 
-COLUMNS = 7  # vertices across a piste
-_CENTRE = COLUMNS // 2
 # The steepest gradient of each Alpine grade (ÖNORM S 4611). Green is the French grade for beginners.
 GRADES = {"Green": 0.15, "Blue": 0.25, "Red": 0.4, "Black": np.inf}
 
@@ -35,11 +33,12 @@ _MAX_CURVATURE = 0.8  # times the half width. At 1, the inner edge would fold.
 _CROSS_SLOPE_KEPT = 0.4  # of the natural ground's
 _MAX_CROSS_SLOPE = 0.1
 _GRADIENT_SMOOTHING = 20
-_JUNCTION_BLEND = 45.0  # within which a piste bends to the surface of another
-_JUNCTION_LIFT = 0.04  # above that surface, so that the two do not flicker
+_COLUMNS = 7  # samples of the ground across a piste
+_BANK_REACH = 90.0
+_MAX_EDGE_LENGTH, _MIN_EDGES_ACROSS = 7.0, 4  # of its mesh
 
-_EDGE_WEIGHT, _INNER_WEIGHT = 0.85, 0.15  # Poles and nets stand between the two outermost columns.
-_JUNCTION_CLEARANCE = 4  # from a pole or a net to another piste
+_FURNITURE_OFFSET = 0.95  # half widths from the middle, where poles and nets stand
+_JUNCTION_CLEARANCE = 4  # from a pole or a net to another piste, a ski hill or a mesh that is set in
 _ROWS_PER_POLE = 6
 _DROP_DISTANCE = 12  # beyond the edge, where the fall of the ground is measured
 _DROP_SMOOTHING = 3  # rows
@@ -49,12 +48,13 @@ _NET_UPRIGHTS = 6  # in a row's length. The first is a post, and the others are 
 
 
 @dataclass(frozen=True)
-class Piste:
-    """A groomed ski run, as a strip of quads."""
+class Piste(Works):
+    """A groomed ski run: a strip of even width, described by rows across it from the top."""
 
-    grid: Floats  # (rows, COLUMNS, 3): rows from the top, and columns from the skier's right
-    gradients: Floats  # fall over run, at each row
-    drops: Floats  # (rows, 2): metres that the ground falls beside the right and the left edge
+    centres: Floats  # (rows, 3), evenly spaced
+    cross_slopes: Floats  # rise over run towards the skier's left, at each row
+    width: float
+    is_piste = True
 
     @classmethod
     def along(cls, line: Floats, ground: GroundFunction, settings: PisteSettings) -> Self:
@@ -62,77 +62,78 @@ class Piste:
         half_width = settings.width / 2
         plan = _with_wide_bends(downhill_plan(line, ground, 2 * settings.width), half_width)
         _refuse_crossing(plan, settings.width)
-        # Horizontal vectors are complex numbers here, so a factor of 1j turns one to the left.
-        centre_line = plan[:, 0] + 1j * plan[:, 1]
-        steps = np.gradient(centre_line)
-        columns = np.linspace(-half_width, half_width, COLUMNS)
-        offsets = np.array([-half_width - _DROP_DISTANCE, *columns, half_width + _DROP_DISTANCE])
-        xy = centre_line[:, None] + 1j * (steps / np.abs(steps))[:, None] * offsets
-        natural = ground(xy.real, xy.imag)
-        underneath = natural[:, 1:-1]
+        underneath = ground(*_beside(plan, np.linspace(-half_width, half_width, _COLUMNS)))
         if np.isnan(underneath).any():
             raise RidgeliftError("it runs too near the terrain's edge")
-
         sigma = settings.grading / 2 / SPACING
         profile = _gaussian_smoothed(underneath.mean(axis=1), sigma)
         cross_slopes = _CROSS_SLOPE_KEPT * (underneath[:, -1] - underneath[:, 0]) / settings.width
-        cross_slopes = _gaussian_smoothed(
-            np.clip(cross_slopes, -_MAX_CROSS_SLOPE, _MAX_CROSS_SLOPE), 2 * sigma
-        )
-        heights = profile[:, None] + cross_slopes[:, None] * columns
-        return cls(
-            grid=xyz(xy.real[:, 1:-1], xy.imag[:, 1:-1], heights),
-            gradients=_gaussian_smoothed(
-                -np.gradient(profile) / np.abs(steps), _GRADIENT_SMOOTHING / SPACING
-            ),
-            drops=heights[:, [0, -1]] - natural[:, [0, -1]],
-        )
+        cross_slopes = np.clip(cross_slopes, -_MAX_CROSS_SLOPE, _MAX_CROSS_SLOPE)
+        return cls(np.column_stack([plan, profile]), _gaussian_smoothed(cross_slopes, 2 * sigma), settings.width)
 
     @property
-    def mesh(self) -> QuadMesh:
-        return grid_mesh(self.grid)
+    def reach(self) -> float:
+        return _BANK_REACH
+
+    @property
+    def edge_length(self) -> float:
+        return min(self.width / _MIN_EDGES_ACROSS, _MAX_EDGE_LENGTH)
+
+    @property
+    def half_width(self) -> float:
+        return self.width / 2
+
+    @cached_property
+    def _spacing(self) -> float:
+        """The metres from one row to the next, in plan."""
+        return float(np.linalg.norm(np.diff(self.centres[:, :2], axis=0), axis=1).mean())
+
+    @property
+    def gradients(self) -> Floats:
+        """The fall over the run at each row, smoothed."""
+        falls = -np.gradient(self.centres[:, 2], self._spacing)
+        return _gaussian_smoothed(falls, _GRADIENT_SMOOTHING / SPACING)
 
     @property
     def length(self) -> float:
         """Metres along its centre line, on the slope."""
-        return float(np.linalg.norm(np.diff(self.grid[:, _CENTRE], axis=0), axis=1).sum())
+        return float(np.linalg.norm(np.diff(self.centres, axis=0), axis=1).sum())
 
-    def _signed_distances(self, positions: Floats) -> Floats:
-        """Return how far outside its edge each position is in plan, which is negative within."""
-        outline = np.vstack([self.grid[:, 0], self.grid[::-1, -1]])
-        return signed_distances(outline, positions.reshape(-1, 3)[:, :2])[0].reshape(positions.shape[:-1])
+    def nearest(self, points: Floats, limit: float) -> Nearest:
+        """Return the nearest point of the centre line, for at least the points within `limit` of the piste."""
+        return nearest_on_polyline(self.centres, points, limit + self.half_width)
 
-    def _heights_at(self, positions: Floats) -> Floats:
-        """Return the height of the nearest row's tangent plane, which carries the surface past its edges."""
-        centres = self.grid[:, _CENTRE]
-        xy = positions.reshape(-1, 3)[:, :2]
-        rows = np.array([np.linalg.norm(centres[:, :2] - point, axis=1).argmin() for point in xy], int)
-        normals = np.cross(np.gradient(centres, axis=0), self.grid[:, -1] - self.grid[:, 0])[rows]
-        rises = -((xy - centres[rows, :2]) * normals[:, :2]).sum(axis=1) / normals[:, 2]
-        return (centres[rows, 2] + rises).reshape(positions.shape[:-1])
+    def locate(self, points: Floats, limit: float) -> Located:
+        """Return the signed distances to the piste, whose ends are square, and its nearest heights."""
+        indices, stations, distances, offsets = self.nearest(points, limit)
+        rows = np.arange(len(self.centres))
+        rows_to_end = np.minimum(stations, rows[-1] - stations)
+        is_past_end = rows_to_end == 0
+        offsets = np.where(is_past_end, offsets, np.copysign(distances, offsets))
+        past_side = np.abs(offsets) - self.half_width
+        past_end = np.sqrt(np.maximum(distances**2 - offsets**2, 0)) - rows_to_end * self._spacing
+        is_past_corner = (past_side > 0) & (past_end > 0)
+        distances = np.where(is_past_corner, np.hypot(past_side, past_end), np.maximum(past_side, past_end))
+        rises = np.interp(stations, rows, self.cross_slopes) * offsets.clip(-self.half_width, self.half_width)
+        levels = np.interp(stations, rows, self.centres[:, 2]) + rises
+        is_near = distances < limit
+        return Located(indices[is_near], distances[is_near], levels[is_near])
 
-    def blended_into(self, others: Sequence[Self]) -> Self:
-        """Return a copy that takes the surface of each other piste where it crosses or joins that one."""
-        grid = self.grid.copy()
-        for other in others:
-            nearness = np.clip(1 - other._signed_distances(grid) / _JUNCTION_BLEND, 0, 1)
-            weights = nearness**2 * (3 - 2 * nearness)
-            is_near = nearness > 0
-            rises = other._heights_at(grid[is_near]) + _JUNCTION_LIFT - grid[is_near, 2]
-            grid[is_near, 2] += rises * weights[is_near]
-        return replace(self, grid=grid)
+    def furniture(self, has_nets: bool, natural: GroundFunction, works: Sequence[Works]) -> dict[str, Floats]:
+        """Return its poles and nets, under the name of each part.
 
-    def furniture(self, has_nets: bool, others: Sequence[Self] = ()) -> dict[str, Floats]:
-        """Return its poles and nets, under the name of each part. None stands on one of `others`."""
-        edges = np.asarray(
-            _EDGE_WEIGHT * self.grid[:, [0, -1]] + _INNER_WEIGHT * self.grid[:, [1, -2]], float
-        )
-        is_clear = np.ones(edges.shape[:2], bool)
-        for other in others:
-            is_clear &= other._signed_distances(edges) > _JUNCTION_CLEARANCE
+        `works` include this piste. The poles stand on the ground that they all grade, but on no other.
+        """
+        x, y = _beside(self.centres, _FURNITURE_OFFSET * self.half_width * np.array([-1, 1]))
+        edges = xyz(x, y, graded_ground(works, natural)(x, y))
+        is_clear = np.isfinite(edges[..., 2])
+        for other in works:
+            if other.cuts and other.digest != self.digest:
+                is_clear.flat[other.locate(edges.reshape(-1, 3), _JUNCTION_CLEARANCE).indices] = False
         parts = self._markers(edges, is_clear)
-        is_exposed = _gaussian_smoothed(np.nan_to_num(self.drops), _DROP_SMOOTHING) > _MIN_NETTED_DROP
-        needs_net = (is_clear & is_exposed)[:-1]
+        beyond = natural(*_beside(self.centres, (self.half_width + _DROP_DISTANCE) * np.array([-1, 1])))
+        drops = _gaussian_smoothed(np.nan_to_num(edges[..., 2] - beyond), _DROP_SMOOTHING)
+        needs_net = (is_clear & (drops > _MIN_NETTED_DROP))[:-1] & is_clear[1:]
         if has_nets and needs_net.any():
             parts["Nets"] = _nets(edges[:-1][needs_net], edges[1:][needs_net])
         return parts
@@ -149,6 +150,15 @@ class Piste:
                 balls = pieces.make_pieces(feet + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
                 parts[f"{color} Markers"] = np.vstack([poles, balls])
         return parts
+
+
+def _beside(line: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+    """Return the X and the Y, each (rows, offsets), of points at these distances to the left of a line."""
+    # Horizontal vectors are complex numbers here, so a factor of 1j turns one to the left.
+    centres = line[:, 0] + 1j * line[:, 1]
+    steps = np.gradient(centres)
+    xy = centres[:, None] + 1j * (steps / np.abs(steps))[:, None] * offsets
+    return xy.real, xy.imag
 
 
 def _nets(starts: Floats, ends: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
-from ..hill.earthworks import GroundFunction
+from ..earthworks.grading import GroundFunction
 
 SPACING = 4.0  # metres between samples
 _MAX_LENGTH = 20_000.0  # metres
@@ -19,7 +19,7 @@ def plan_length(line: Floats) -> float:
     return float(np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1).sum())
 
 
-def check_length(line: Floats, min_length: float) -> None:
+def _check_length(line: Floats, min_length: float) -> None:
     """Raise an error for the user if the line is too short or too long."""
     length = plan_length(line)
     if not min_length <= length <= _MAX_LENGTH:
@@ -30,7 +30,7 @@ def check_length(line: Floats, min_length: float) -> None:
 
 def downhill_plan(line: Floats, ground: GroundFunction, min_length: float) -> Floats:
     """Return the X and Y of evenly spaced points along the line, from its higher end."""
-    check_length(line, min_length)
+    _check_length(line, min_length)
     plan = resample_evenly(line[:, :2], SPACING)
     heights = ground(*plan.T)
     if np.isnan(heights).any():

@@ -1,0 +1,55 @@
+"""What is derived from a site's sources: its earthworks, structures, cover, water and plants.
+
+Positions are in metres in the site's frame. Each `digest` changes whenever its object does, so that Blender
+writes only what is new. Blender's own process unpickles these types, so this module imports nothing heavy.
+"""
+
+from dataclasses import dataclass, field
+
+from ..geometry.mesh import Mesh
+from ..runtime.arrays import Floats
+from ..runtime.digests import Digested
+from .dressing.results import Dressing
+from .earthworks.results import Patch
+from .hill.earthworks import Placement
+from .hill.height_grid import HeightGrid
+
+
+@dataclass(frozen=True)
+class PisteSurface(Digested):
+    """The groomed snow of the pistes along one curve, which fills a hole in the terrain."""
+
+    mesh: Mesh
+    across: Floats  # each vertex's distance from the skier's right edge
+    gradients: Floats  # the fall over the run at each vertex
+
+
+@dataclass(frozen=True)
+class Furniture(Digested):
+    """The poles, nets, towers and the like along one curve."""
+
+    parts: dict[str, Floats]  # by name: boxes and cylinders, each a centre, Euler angles, a size and a shape
+    summary: str  # such as its length, for the user
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class SeatedHill(Digested):
+    """A ski hill as it stands on the terrain."""
+
+    placement: Placement
+    ground: HeightGrid  # the finished ground in the hill's own frame
+
+
+@dataclass
+class Site:
+    """All that is derived for one site. The keys of each dict are the names of sources."""
+
+    patch: Patch | None = None
+    surfaces: dict[str, PisteSurface] = field(default_factory=dict)
+    pistes: dict[str, Furniture] = field(default_factory=dict)
+    lifts: dict[str, Furniture] = field(default_factory=dict)
+    hills: dict[str, SeatedHill] = field(default_factory=dict)
+    volumes: dict[str, tuple[float, float]] = field(default_factory=dict)  # m³ of cut and of fill
+    dressing: Dressing | None = None
+    problems: dict[str, str] = field(default_factory=dict)  # why a source has been left out
