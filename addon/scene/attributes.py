@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from mathutils import kdtree
 from numpy.typing import ArrayLike, NDArray
 
 
@@ -99,14 +98,22 @@ def triangle_count(mesh: bpy.types.Mesh) -> int:
     return len(mesh.loops) - 2 * len(mesh.polygons)
 
 
+def _is_triangulated(mesh: bpy.types.Mesh) -> bool:
+    return triangle_count(mesh) == len(mesh.polygons)
+
+
 def triangles(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     """Return the three vertex indices of each triangle that the faces are drawn as."""
+    if mesh.polygons and _is_triangulated(mesh):
+        return read(mesh, ".corner_vert").reshape(-1, 3)
     loops = triangle_loops(mesh)
     return read(mesh, ".corner_vert")[loops] if len(loops) else loops
 
 
 def triangle_loops(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     """Return the three face corner indices of each triangle that the faces are drawn as."""
+    if _is_triangulated(mesh):
+        return np.arange(len(mesh.loops), dtype=np.int32).reshape(-1, 3)
     loops = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("loops", loops.ravel())
     return loops
@@ -114,6 +121,8 @@ def triangle_loops(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
 
 def triangle_polygons(mesh: bpy.types.Mesh) -> NDArray[np.int32]:
     """Return the index of the face that each triangle is part of."""
+    if _is_triangulated(mesh):
+        return np.arange(len(mesh.polygons), dtype=np.int32)
     polygons = np.empty(len(mesh.loop_triangles), np.int32)
     mesh.loop_triangle_polygons.foreach_get("value", polygons)
     return polygons
@@ -134,14 +143,5 @@ def checksum(mesh: bpy.types.Mesh, is_included: Callable[[str], bool]) -> int:
         if is_included(name) and name in mesh.attributes:
             values = read(mesh, name)
             if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
-                crc = zlib.crc32(values.tobytes(), zlib.crc32(name.encode(), crc))
+                crc = zlib.crc32(values.data, zlib.crc32(name.encode(), crc))
     return crc
-
-
-def nearest(positions: list[Any], queries: list[Any]) -> list[int]:
-    """Return, for each query point, the index of the nearest of the positions."""
-    tree: Any = kdtree.KDTree(len(positions))
-    for index, position in enumerate(positions):
-        tree.insert(position, index)
-    tree.balance()
-    return [index for _, index, _ in map(tree.find, queries)]

@@ -11,31 +11,61 @@ from ...core.formats.settings import CleanSettings
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
+from ..runtime.transaction import Transaction
 from . import attributes, coordinates, objects
 
 SettingsWithCrop = TypeVar("SettingsWithCrop", bound=CleanSettings)
 
+_SPLINE_PROPERTIES = "type", "resolution_u", "order_u", "use_cyclic_u", "use_endpoint_u", "use_bezier_u"
+_MAX_SAMPLED = 1000
+# Tessellating adds and removes data-blocks, which makes Blender rebuild its dependency graph. So it is cached.
+_sampled: dict[tuple[object, ...], list[Floats]] = {}
+
 
 def lines_of(context: Any, curve: Any) -> list[Floats]:
     """Return each spline of a curve object as (points, 3) in world metres, without bevel, offset or fill."""
+    return splines_of(curve, coordinates.in_metres(context.scene, curve.matrix_world))
+
+
+def splines_of(curve: Any, matrix: Floats) -> list[Floats]:
+    """Return each spline as (points, 3), transformed from the object's local space by a 4 by 4 matrix."""
     curve.update_from_editmode()
-    copy = bpy.data.objects.new("", curve.data.copy())
-    data: Any = copy.data
-    try:
+    shape = _shape_of(curve.data)
+    if shape not in _sampled:
+        if len(_sampled) > _MAX_SAMPLED:
+            _sampled.clear()
+        _sampled[shape] = _sample(curve)
+    return [transform_points(matrix, line) for line in _sampled[shape]]
+
+
+def _shape_of(data: Any) -> tuple[object, ...]:
+    """Return all the values of a curve's data that its splines' shapes depend on."""
+    return tuple(
+        (
+            *(getattr(spline, name) for name in _SPLINE_PROPERTIES),
+            *(point.co[:] for point in spline.points),
+            *((point.handle_left[:], point.co[:], point.handle_right[:]) for point in spline.bezier_points),
+        )
+        for spline in data.splines
+    )
+
+
+def _sample(curve: Any) -> list[Floats]:
+    """Return each spline's points in local space, from a bare copy of the curve that Blender tessellates."""
+    with Transaction() as temporary:
+        data = temporary.track_new(curve.data.copy())
+        copy = temporary.track_new(bpy.data.objects.new("", data))
         data.dimensions = "3D"
         data.bevel_mode = "ROUND"
         data.bevel_depth = data.extrude = data.offset = 0
         mesh = copy.to_mesh()
         if not mesh or not mesh.edges:
             raise RidgeliftError(f"{curve.name} has no line drawn in it")
-        to_world = coordinates.in_metres(context.scene, curve.matrix_world)
-        points = transform_points(to_world, attributes.read(mesh, "position"))
+        points = attributes.read(mesh, "position")
         # A new spline starts at each vertex that no edge joins to the one before it.
         tails, heads = attributes.read(mesh, ".edge_verts").T
         starts = np.setdiff1d(np.arange(1, len(points)), heads[heads == tails + 1])
         return np.split(points, starts)
-    finally:
-        bpy.data.batch_remove([copy, data])
 
 
 def with_crop(

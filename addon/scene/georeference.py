@@ -19,12 +19,10 @@ from ...core.formats.settings import SAME_SITE_METRES
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
-from . import coordinates, records
+from . import coordinates, landmarks, records
 
 _FIELD = "georeference"  # of the mesh's record
 _LAST_MATRIX = "ridgelift_last_matrix"  # a property of the object, since several may share a mesh
-_LANDMARKS = 8
-_TOLERANCE = 1e-5  # of the coordinates' size, which allows for single precision
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def write(mesh: Any, georeference: Georeference) -> None:
         "matrix": georeference.matrix.ravel().tolist(),
         "crs": georeference.crs or "",
         "is_moved": georeference.is_moved,
-        "landmarks": _landmarks_of(mesh).ravel().tolist(),
+        "landmarks": landmarks.of(mesh).ravel().tolist(),
     }
 
 
@@ -140,21 +138,12 @@ def follow_applied_transform(target: Any) -> None:
     if not georeference or target.mode == "EDIT" or target.library or target.data.library:
         return
     fields = records.read(target.data)[_FIELD]
-    matrix = np.array(target.matrix_world)
-    last_matrix = np.reshape(target.get(_LAST_MATRIX, matrix), (4, 4))
-    landmarks = _landmarks_of(target.data)
-    last_landmarks = np.reshape(fields["landmarks"], (-1, 3))
-    if not np.array_equal(last_landmarks, landmarks):
-        if _coincide(transform_points(matrix, landmarks), transform_points(last_matrix, last_landmarks)):
-            fields["matrix"] = (georeference.matrix @ np.linalg.pinv(last_matrix) @ matrix).ravel().tolist()
-        fields["landmarks"] = landmarks.ravel().tolist()
-    target[_LAST_MATRIX] = matrix.ravel().tolist()
-
-
-def _coincide(positions: Floats, expected: Floats) -> bool:
-    """Return whether two lists of positions are the same, but for rounding."""
-    tolerance = _TOLERANCE * np.abs(expected).max(initial=1)
-    return positions.shape == expected.shape and np.allclose(positions, expected, rtol=0, atol=tolerance)
+    matrix = np.ravel(target.matrix_world).tolist()
+    to_old = landmarks.applied_transform(target, target.get(_LAST_MATRIX, matrix), fields["landmarks"])
+    if to_old is not None:
+        fields["matrix"] = (georeference.matrix @ to_old).ravel().tolist()
+    fields["landmarks"] = landmarks.of(target.data).ravel().tolist()
+    target[_LAST_MATRIX] = matrix
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -164,10 +153,3 @@ def follow_updates(_scene: bpy.types.Scene, depsgraph: Any) -> None:
         if isinstance(update.id, bpy.types.Object):
             with suppress(RidgeliftError):  # A record from a newer version is refused when it is used.
                 follow_applied_transform(update.id.original)
-
-
-def _landmarks_of(mesh: Any) -> Floats:
-    """Return the local positions of a few vertices, spread through the mesh's list."""
-    count = len(mesh.vertices)
-    indices = np.linspace(0, count - 1, min(_LANDMARKS, count)).astype(int).tolist()
-    return np.reshape([mesh.vertices[index].co[:] for index in indices], (-1, 3))

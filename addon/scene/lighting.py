@@ -22,6 +22,8 @@ from .nodes import Nodes
 # Colour ramps in sRGB, from straight down at 0 to straight up at 1.
 _DAY_SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
 _NIGHT_SKY = ((0.0, "10141F"), (0.48, "46527A"), (0.56, "2A3660"), (1.0, "34426E"))
+# Blender's default world is an output and a dark grey background: its red, green, blue and strength.
+_DEFAULT_WORLD_NODES, _DEFAULT_BACKGROUND, _DEFAULT_TOLERANCE = 2, (0.0505, 0.0505, 0.0505, 1), 1e-3
 _SKY_STRENGTH = 0.9
 _SAVED_DAY = "ridgelift_day"  # At night, this property of the scene holds the day's world and suns.
 
@@ -45,15 +47,16 @@ _VALLEY_CLIP_RATIO = 1e6  # far over near
 
 
 def add_light(context: bpy.types.Context, downhill: float, sun_position: Any) -> None:
-    """Set the day sky, and add a sun unless there is one. It lights a slope that faces `downhill` obliquely.
+    """Set the day sky unless the user has a world, and add a sun unless there is one.
 
-    At night this does nothing, since the day's own sky and suns will come back. `downhill` is an azimuth, and
+    The sun lights a slope that faces `downhill` obliquely. At night this does nothing, since the day's own sky and suns will come back. `downhill` is an azimuth, and
     `sun_position` only places the sun's icon, in world units.
     """
     scene: Any = context.scene
     if _SAVED_DAY in scene:
         return
-    set_sky(scene, "sky", _DAY_SKY)
+    if not _is_users_world(scene.world):
+        set_sky(scene, "sky", _DAY_SKY)
     if not _rendered_suns(scene):
         light: Any = bpy.data.lights.new("Sun", "SUN")
         light.energy = _SUN_STRENGTH
@@ -62,6 +65,18 @@ def add_light(context: bpy.types.Context, downhill: float, sun_position: Any) ->
         sun = objects.add(context, "Sun", light)
         sun.location = Vector(sun_position)
         sun.rotation_euler = _facing_from(downhill + SUN_AZIMUTH_OFFSET, SUN_ELEVATION)
+
+
+def _is_users_world(world: Any) -> bool:
+    """Return whether a world, which may be None, is neither Ridgelift's nor Blender's untouched default."""
+    if not world or records.has(world):
+        return False
+    nodes = world.node_tree.nodes if world.node_tree else ()
+    backgrounds = [node for node in nodes if node.type == "BACKGROUND"]
+    if world.name != "World" or len(nodes) > _DEFAULT_WORLD_NODES:
+        return True
+    values = [(*node.inputs["Color"].default_value[:3], node.inputs["Strength"].default_value) for node in backgrounds]
+    return not np.allclose(np.reshape(values, (-1, 4)), _DEFAULT_BACKGROUND, atol=_DEFAULT_TOLERANCE)
 
 
 def _rendered_suns(scene: Any) -> list[Any]:

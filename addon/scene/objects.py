@@ -28,9 +28,14 @@ def add_child(parent: Any, name: str, data: bpy.types.ID | None) -> Any:
     """Return a new object with this parent, in the same collections."""
     child = bpy.data.objects.new(name, data)
     child.parent = parent
-    for collection in parent.users_collection:
-        collection.objects.link(child)
+    link_beside(child, parent)
     return child
+
+
+def link_beside(target: Any, other: Any) -> None:
+    """Put an object in the same collections as another."""
+    for collection in other.users_collection:
+        collection.objects.link(target)
 
 
 def leave_edit_mode(context: bpy.types.Context) -> None:

@@ -33,9 +33,12 @@ def is_a(owner: Any, *kinds: str) -> bool:
     return has(owner) and owner[_KEY]["kind"] in kinds
 
 
-def read(owner: bpy.types.ID) -> Any:
-    """Return the record as a mapping that can be assigned to. One from a newer version is refused."""
-    record = owner[_KEY]
+def read(owner: bpy.types.ID, key: str = _KEY) -> Any:
+    """Return the record as a mapping that can be assigned to. One from a newer version is refused.
+
+    `key` names another of Ridgelift's custom properties that has a version.
+    """
+    record = owner[key]
     if record["version"] > VERSION:
         raise RidgeliftError(
             f"{owner.name} was saved by a newer Ridgelift; update the extension to work on it"

@@ -1,197 +1,213 @@
-"""Pistes and lifts as Blender objects, built along the splines of a curve.
+"""Pistes and lifts as Blender objects, which are built along the user's curves and named after them.
 
-Each is a child of its terrain, with a record that names its curve, so that building again replaces it. Its
-poles, nets and towers are child objects, of the kind "hill part". A piste's mesh is a grid of `COLUMNS`
-vertices across. It is *set into* its terrain, and *regrading* cuts and fills the ground to meet it.
-Positions are in world metres. An object's mesh is in metres from its `origin`.
+Each is a child of its terrain, with a record that names its curve. Its poles, nets and towers are its own
+children, called *parts*. Moving, duplicating or deleting what is built does the same to the curve's piste or
+lift, since only the curve is a source. `kind` is "piste" or "lift".
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
-from ...core.runtime.errors import RidgeliftError, about
-from ...core.site.hill.earthworks import GroundFunction
-from ...core.site.hill.inlays import Inlay
-from ...core.site.resort.lift import Lift
-from ...core.site.resort.piste import COLUMNS, Piste
-from ...core.site.resort.routes import check_length
-from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.runtime.digests import digest
+from ...core.runtime.errors import RidgeliftError
+from ...core.site.results import Furniture, PisteSurface, Site
 from ..scene import attributes, coordinates, curves, objects, records
-from .hill import building, grading, hills, terrain_regions, works
-from .hill.materials import material_for
-from .hill.parts import Parts
+from . import derived, frames, members, site_records
+from .materials import material_for
+from .members import ROUTE_KINDS, Members
+from .parts import Parts, parts_of
 
-_NOT_TERRAIN = "hill", "hill part", "piste", "water surface", "plinth"  # kinds of record
-_GROUND_MARGIN = 100.0  # metres around a line, within which the ground is sampled
 _MIN_TERRAIN_WIDTH = 100.0  # metres
-_LIFT_CLEARING = 4.0  # metres to each side of a lift, where no tree stands
-_MAX_ROTATION = 1e-4  # radians, of a piste that counts as unrotated
+_MIN_TURN, _MIN_SHIFT = 1e-4, 0.01  # in a matrix's entries and in metres. Less is rounding, and not a move.
+_NO_FURNITURE = Furniture({}, "")
 
 
-def add_pistes(context: Any, curve: Any, settings: PisteSettings) -> list[tuple[Any, Piste]]:
-    """Build a piste along each of the curve's splines, and return each one's object and layout.
-
-    The poles and nets of all the scene's pistes are placed again, so that none stands on a new one.
-    """
-    with about(curve.name):
-        layouts = [
-            (Piste.along(line, ground, settings), terrain) for line, terrain, ground in _lines(context, curve)
-        ]
-    with hills.updates_suspended():  # This stops each change of a property from regrading by itself.
-        targets = _objects_for(context, curve, "piste", [piste.grid[0, 0] for piste, _ in layouts])
-        in_scene = {
-            other: _read_piste(context, other)
-            for other in context.scene.objects
-            if _is_intact_piste(other) and other not in targets
-        }
-        for target, (piste, terrain) in zip(targets, layouts, strict=True):
-            records.write(target, "piste", curve=curve, has_nets=settings.nets)
-            in_scene[target] = piste.blended_into(list(in_scene.values()))
-            _write_piste(target, in_scene[target], piste.grid[0, 0])
-            target.ridgelift.set_into = terrain
-            _set_parent(target, terrain)
-        for target, piste in in_scene.items():
-            others = [other for other in in_scene.values() if other is not piste]
-            origin = coordinates.in_metres(context.scene, target.matrix_world)[:3, 3]
-            _set_furniture(target, piste.furniture(records.read(target)["has_nets"], others), origin)
-        context.view_layer.update()
-        grading.regrade(context)
-    return [(target, piste) for target, (piste, _) in zip(targets, layouts, strict=True)]
-
-
-def add_lifts(context: Any, curve: Any, settings: LiftSettings) -> list[tuple[Any, Lift]]:
-    """Build a lift between the ends of each spline, and return each one's object and layout."""
-    with about(curve.name):
-        layouts = [
-            (Lift.along(line, ground, settings), terrain) for line, terrain, ground in _lines(context, curve)
-        ]
-    with hills.updates_suspended():  # This stops each change of a property from regrading by itself.
-        targets = _objects_for(context, curve, "lift", [lift.ground[0] for lift, _ in layouts])
-        for target, (lift, terrain) in zip(targets, layouts, strict=True):
-            origin = lift.ground[0]
-            records.write(target, "lift", curve=curve)
-            _set_parent(target, terrain)
-            # A lift's own mesh is only the corners of the strip that is cleared of trees.
-            attributes.set_geometry(target.data, lift.outline(_LIFT_CLEARING) - origin)
-            _set_furniture(target, lift.furniture(), origin)
-        context.view_layer.update()
-        grading.regrade(context)
-    return [(target, lift) for target, (lift, _) in zip(targets, layouts, strict=True)]
-
-
-def transfer(context: Any, old: Any, new: Any) -> None:
-    """Move one terrain's pistes, lifts and all that is set into it to another. The caller must regrade."""
-    context.view_layer.update()
-    for inlay in works.by_terrain(context.scene).get(old, []):
-        building.set_into(context, inlay, new)
-    for child in old.children:
-        if records.is_a(child, "piste", "lift"):
-            _set_parent(child, new)
-
-
-def _lines(context: Any, curve: Any) -> Iterator[tuple[Floats, Any, GroundFunction]]:
-    """Yield each spline's points, the terrain under it, and its height function before earthworks."""
-    for line in curves.lines_of(context, curve):
-        check_length(line, min_length=1)
-        terrain = _terrain_under(context, line[len(line) // 2])
-        bounds = np.array(
-            [line[:, :2].min(axis=0) - _GROUND_MARGIN, line[:, :2].max(axis=0) + _GROUND_MARGIN]
-        )
-        yield line, terrain, terrain_regions.region_of(context.scene, terrain, bounds, Inlay.cell).natural
-
-
-def _terrain_under(context: Any, position: Floats) -> Any:
-    """Return the smallest visible mesh that is wide enough, and whose box covers the position in plan.
+def terrain_under(context: Any, curve: Any) -> Any:
+    """Return the smallest visible mesh that is wide enough, and whose box covers the curve's middle in plan.
 
     A mesh that is selected together with the curve is preferred.
     """
+    line, *_ = curves.lines_of(context, curve)
+    position = line[len(line) // 2, :2]
     candidates = []
     for target in context.view_layer.objects:
         is_surface = target.type == "MESH" and target.data.polygons and target.visible_get()
-        if not is_surface or records.is_a(target, *_NOT_TERRAIN):
+        if not is_surface or target.library or records.is_a(target, "hill", *derived.KINDS):
             continue
         to_world = coordinates.in_metres(context.scene, target.matrix_world)
         corners = transform_points(to_world, np.array(target.bound_box))[:, :2]
         low, high = corners.min(axis=0), corners.max(axis=0)
-        is_under = (low < position[:2]).all() and (position[:2] < high).all()
-        if is_under and (high - low).min() > _MIN_TERRAIN_WIDTH:
+        if (low < position).all() and (position < high).all() and (high - low).min() > _MIN_TERRAIN_WIDTH:
             candidates.append((not target.select_get(), (high - low).prod(), target.name, target))
     if not candidates:
-        raise RidgeliftError("it lies over no terrain")
+        raise RidgeliftError(f"{curve.name}: it lies over no terrain")
     *_, terrain = min(candidates)
     return terrain
 
 
-def _objects_for(context: Any, curve: Any, kind: str, origins: list[Floats]) -> list[Any]:
-    """Return an object at each origin. Those built from this curve before are reused, or deleted if spare."""
-    earlier = [
-        target
-        for target in context.scene.objects
-        if records.is_a(target, kind) and records.read(target).get("curve") == curve
-    ]
-    targets = earlier[: len(origins)]
-    spare = earlier[len(origins) :]
-    spare_parts = [child for target in spare for child in target.children if records.is_a(child, "hill part")]
-    bpy.data.batch_remove(spare + spare_parts)
-    while len(targets) < len(origins):
-        targets.append(objects.add(context, kind.title(), bpy.data.meshes.new(kind.title())))
-    for target, origin in zip(targets, origins, strict=True):
-        target.matrix_world = coordinates.frame_at(context.scene, origin)
-    return targets
+def built_in(scene: Any) -> dict[tuple[Any, str], list[Any]]:
+    """Return the pistes and the lifts by their curve and their kind. Duplicates come after the original."""
+    built: dict[tuple[Any, str], list[Any]] = {}
+    for target in scene.objects:
+        if records.is_a(target, *ROUTE_KINDS) and not target.library and "owner" in records.read(target):
+            record = records.read(target)
+            others = built.setdefault((record["curve"], record["kind"]), [])
+            others.insert(0 if record.get("name") == target.name else len(others), target)
+    return built
 
 
-def _set_furniture(target: Any, furniture: dict[str, Floats], origin: Floats) -> None:
-    """Give the object a child for each named set of boxes and cylinders, whose rows begin with a position."""
-    parts = Parts(target, is_night=False)
-    for name, pieces in furniture.items():
-        parts.pieces(name, pieces - np.pad(origin, (0, pieces.shape[1] - 3)))
-    parts.finish()
+def write(context: Any, terrain: Any, site_members: Members, site: Site) -> None:
+    """Bring the objects of the site's pistes and lifts up to date. One that has a problem is left empty."""
+    built = built_in(context.scene)
+    for curve in site_members.routes:
+        kinds = [kind for kind in ROUTE_KINDS if members.settings_of(curve, kind).enabled]
+        for kind in kinds:
+            (target,) = built.get((curve, kind)) or [_add(terrain, curve, kind)]
+            furniture = (site.pistes if kind == "piste" else site.lifts).get(curve.name, _NO_FURNITURE)
+            surface = site.surfaces.get(curve.name) if kind == "piste" else None
+            _write_route(terrain, curve, target, furniture, surface)
+        site_records.note_made(curve, kinds)
 
 
-def _set_parent(target: Any, terrain: Any) -> None:
-    """Make the terrain the object's parent, without moving the object."""
-    matrix = target.matrix_world.copy()
-    target.parent = terrain
-    target.matrix_parent_inverse = terrain.matrix_world.inverted_safe()
-    target.matrix_world = matrix
+def _add(terrain: Any, curve: Any, kind: str) -> Any:
+    """Return a new, empty piste or lift."""
+    target = derived.add(terrain, kind, bpy.data.meshes.new(kind.title()), kind, curve=curve)
+    if kind == "piste":
+        target.data.materials.append(material_for("Piste"))
+    return target
 
 
-def _write_piste(target: Any, piste: Piste, origin: Floats) -> None:
-    """Store a piste's layout in the object's mesh, from which `_read_piste` can recover it."""
-    mesh = target.data
-    vertices, quads = piste.mesh
-    attributes.set_geometry(mesh, vertices - origin, quads)
-    # The material draws the groomer's tracks by the distance from the right edge.
-    attributes.write(mesh, "across", "FLOAT", np.linalg.norm(piste.grid - piste.grid[:, :1], axis=2))
-    attributes.write(mesh, "gradient", "FLOAT", piste.gradients.repeat(COLUMNS))
-    # A row's first vertex holds the drop on its right, and the others hold the drop on its left.
-    drops = np.pad(np.nan_to_num(piste.drops), ((0, 0), (0, COLUMNS - 2)), "edge")
-    attributes.write(mesh, "drop", "FLOAT", drops)
-    mesh.shade_smooth()
-    if not mesh.materials:
-        mesh.materials.append(material_for("Piste"))
-
-
-def _read_piste(context: Any, target: Any) -> Piste:
-    """Return the layout that `_write_piste` stored, where the object now stands."""
-    return Piste(
-        grid=objects.positions_in_metres(target, context.scene).reshape(-1, COLUMNS, 3),
-        gradients=attributes.read(target.data, "gradient").reshape(-1, COLUMNS)[:, 0],
-        drops=attributes.read(target.data, "drop").reshape(-1, COLUMNS)[:, :2],
+def _write_route(terrain: Any, curve: Any, target: Any, furniture: Furniture, surface: PisteSurface | None) -> None:
+    """Give a piste or a lift its name, its place, its surface and its parts."""
+    record = records.read(target)
+    if record.get("named_for") != curve.name:  # Until then, it keeps any name that the user gives it.
+        target.name = f"{curve.name} {record['kind'].title()}"
+    first_pieces = next(iter(furniture.parts.values()), np.zeros((1, 3)))
+    origin = first_pieces[0, :3].round()
+    frames.attach(target, terrain, origin)
+    wanted = digest(surface, furniture, target.name, len(parts_of(target)))
+    if not derived.is_current(target, wanted):
+        mesh = derived.own_mesh(target)
+        _write_surface(mesh, surface, origin)
+        parts = Parts(target, is_night=False)
+        for name, pieces in furniture.parts.items():
+            parts.pieces(name, pieces - np.pad(origin, (0, pieces.shape[1] - 3)))
+        parts.finish()
+        wanted = digest(surface, furniture, target.name, len(parts_of(target)))
+        derived.mark_current(mesh, wanted, checksum=_checksum(mesh))
+    to_anchor = np.linalg.pinv(frames.anchor_to_site(terrain))
+    record.update(
+        {
+            "owner": terrain,
+            "name": target.name,
+            "named_for": curve.name,
+            "summary": furniture.summary,
+            "warning": furniture.warning,
+            "matrix": (to_anchor @ Matrix.Translation(origin)).ravel().tolist(),
+            "curve_matrix": (to_anchor @ frames.to_site(terrain, curve)).ravel().tolist(),
+        }
     )
 
 
-def _is_intact_piste(target: Any) -> bool:
-    """Return whether the object is a local piste that the user has neither remodelled nor rotated."""
-    if not records.is_a(target, "piste") or target.library:
-        return False
-    mesh = target.data
-    rows, left_over = divmod(len(mesh.vertices), COLUMNS)
-    is_grid = not left_over and len(mesh.polygons) == (rows - 1) * (COLUMNS - 1)
-    has_layout = "gradient" in mesh.attributes and "drop" in mesh.attributes
-    return is_grid and has_layout and target.matrix_world.to_quaternion().angle < _MAX_ROTATION
+def _write_surface(mesh: Any, surface: PisteSurface | None, origin: Floats) -> None:
+    """Fill a piste's mesh, in metres from this origin, or empty it."""
+    if not surface:
+        mesh.clear_geometry()
+        return
+    attributes.set_geometry(mesh, surface.mesh.vertices - origin, surface.mesh.faces)
+    attributes.write(mesh, "across", "FLOAT", surface.across)  # The material draws the groomer's tracks by it.
+    attributes.write(mesh, "gradient", "FLOAT", surface.gradients)
+    mesh.shade_smooth()
+
+
+def _checksum(mesh: Any) -> str:
+    """Return a string that changes when the user remodels, unwraps or paints a piste."""
+    return f"{attributes.checksum(mesh, lambda name: not name.startswith('sharp_')):08x}"
+
+
+def follow_edits(context: Any) -> list[str]:
+    """Pass what the user has done to pistes and lifts on to their curves, and return notes for the user."""
+    in_scene = set(context.scene.objects)
+    notes = []
+    for (curve, kind), targets in built_in(context.scene).items():
+        if derived.is_deleted(curve, in_scene):
+            notes += [f"{target.name} is removed, since its curve was deleted" for target in targets]
+            derived.remove(targets)
+            continue
+        for target in targets:
+            own_curve = curve if target == targets[0] else _copy_curve(context, curve, kind, target)
+            notes += _follow_edit(target, own_curve, kind)
+    built = built_in(context.scene)
+    for curve in filter(members.is_route, in_scene & set(context.scene.objects)):
+        for kind in site_records.made_for(curve):
+            if (curve, kind) not in built:  # The user has deleted it.
+                members.settings_of(curve, kind).enabled = False
+    for curve in context.scene.objects:
+        if curve.type == "CURVE" and site_records.has(curve) and not curve.library:
+            site_records.note_made(curve, [kind for kind in ROUTE_KINDS if (curve, kind) in built])
+    return notes
+
+
+def _follow_edit(target: Any, curve: Any, kind: str) -> list[str]:
+    """Follow the removal, remodelling or moving of one piste or lift, and return notes for the user."""
+    settings = members.settings_of(curve, kind)
+    record = records.read(target)
+    terrain = record["owner"]
+    is_built = "matrix" in record  # One from 0.7 is left as it is, until its site is first updated.
+    is_bare_lift = is_built and kind == "lift" and record["summary"] and not parts_of(target)
+    if not settings.enabled or not curve.ridgelift.set_into or is_bare_lift:
+        derived.remove([target])
+    elif is_built and target.data.polygons and records.read(target.data)["checksum"] != _checksum(target.data):
+        keep_as_inlay(target, terrain)
+        return [f"{target.name} was edited, so it is now your own mesh, and no longer follows {curve.name}"]
+    elif is_built:
+        _follow_move(target, curve, terrain)
+    return []
+
+
+def keep_as_inlay(piste: Any, terrain: Any) -> None:
+    """Make a piste, with its parts, the user's own mesh, which is set into the terrain like any other."""
+    for each in (piste, *parts_of(piste)):
+        records.erase(each)
+    piste.ridgelift.set_into = terrain
+
+
+def _follow_move(target: Any, curve: Any, terrain: Any) -> None:
+    """If the user has moved a piste, or any part of a lift, put it back and move its curve instead."""
+    record = records.read(target)
+    to_world = frames.anchor_to_world(terrain)
+    expected, curve_expected = (to_world @ np.reshape(record[name], (4, 4)) for name in ("matrix", "curve_matrix"))
+    handles = [target, *parts_of(target)] if records.is_a(target, "lift") else [target]
+    moved = [handle for handle in handles if _differ(handle.matrix_world, expected)]
+    if not moved:
+        return
+    if not _differ(curve.matrix_world, curve_expected):  # Otherwise both were moved together.
+        move = np.array(moved[0].matrix_world) @ np.linalg.pinv(expected)
+        curve.matrix_world = Matrix((move @ curve_expected).tolist())
+    for part in handles[1:]:
+        part.matrix_basis = Matrix()
+    target.matrix_world = Matrix(expected.tolist())
+
+
+def _differ(matrix: Any, expected: Floats) -> bool:
+    """Return whether a world matrix differs from the expected one by more than rounding."""
+    change = np.abs(np.array(matrix) - expected)
+    min_shift = _MIN_SHIFT * coordinates.units_per_metre(bpy.context.scene)
+    return bool(change[:3, :3].max() > _MIN_TURN * np.abs(expected[:3, :3]).max() or change[:, 3].max() > min_shift)
+
+
+def _copy_curve(context: Any, curve: Any, kind: str, duplicate: Any) -> Any:
+    """Return a copy of the curve, for a piste or a lift that the user has duplicated."""
+    copy = curve.copy()
+    copy.data = curve.data.copy()
+    objects.link_beside(copy, curve)
+    for other in ROUTE_KINDS:
+        members.settings_of(copy, other).enabled = other == kind
+    records.read(duplicate)["curve"] = copy
+    context.view_layer.update()
+    return copy

@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from ...core.runtime.arrays import Floats
-from ...core.site.dressing.results import MASKS
+from ...core.site.dressing.results import MASKS, VertexMasks
 from ..scene import attributes
 
-_COMPUTED_NAMES = [f".ridgelift_{name}" for name in MASKS]  # of the hidden copies
-_MIN_PAINT = 0.002  # A smaller difference is rounding.
+_COMPUTED_NAMES = {name: f".ridgelift_{name}" for name in MASKS}  # of the hidden copies
+_DIGEST = "ridgelift_masks"  # a property of the mesh: the digest of the masks that were last written
+_MIN_PAINT = 1e-5  # A smaller difference is rounding.
+_MARGIN = 2e-5  # Computed masks keep this far from black and white, so that painting either always shows.
 
 
 def _has_attribute(mesh: Any, name: str, data_type: str) -> bool:
@@ -28,48 +30,42 @@ def read(mesh: Any) -> Floats | None:
     """Return the masks with any paint, or None if the mesh lacks one of them."""
     if not all(_has_attribute(mesh, name, "FLOAT_COLOR") for name in MASKS):
         return None
-    return np.column_stack([attributes.read(mesh, name)[:, :3].mean(axis=1) for name in MASKS])
+    return np.column_stack([_read_grey(mesh, name) for name in MASKS])
 
 
-def read_paint(mesh: Any) -> Floats | None:
-    """Return the values that the user has painted, with NaN elsewhere, or None if there is no paint."""
-    current = read(mesh)
-    if current is None or not all(_has_attribute(mesh, name, "FLOAT") for name in _COMPUTED_NAMES):
-        return None
-    computed = np.column_stack([attributes.read(mesh, name) for name in _COMPUTED_NAMES])
-    is_painted = np.abs(current - computed) > _MIN_PAINT
-    return np.where(is_painted, current, np.nan) if is_painted.any() else None
+def read_paint(mesh: Any) -> dict[str, Floats]:
+    """Return each vertex's painted value, or NaN, under the name of each mask that has any paint."""
+    paint = {}
+    for name, computed_name in _COMPUTED_NAMES.items():
+        if _has_attribute(mesh, name, "FLOAT_COLOR") and _has_attribute(mesh, computed_name, "FLOAT"):
+            current = _read_grey(mesh, name)
+            is_painted = np.abs(current - attributes.read(mesh, computed_name)) > _MIN_PAINT
+            if is_painted.any():
+                paint[name] = np.where(is_painted, current, np.nan)
+    return paint
 
 
-def write(mesh: Any, computed: Floats) -> None:
+def write(mesh: Any, computed: VertexMasks) -> None:
     """Store newly computed masks under any paint. Another attribute that has a mask's name is renamed."""
+    if mesh.get(_DIGEST) == computed.digest and all(name in mesh.attributes for name in MASKS):
+        return
     paint = read_paint(mesh)
     active_name = mesh.color_attributes.active_color_name
     default_name = mesh.color_attributes.default_color_name
-    values = computed if paint is None else np.where(np.isnan(paint), computed, paint)
-    for index, name in enumerate(MASKS):
+    for name, values in zip(MASKS, computed.values.T.clip(_MARGIN, 1 - _MARGIN), strict=True):
         if name in mesh.attributes and not _has_attribute(mesh, name, "FLOAT_COLOR"):
             mesh.attributes[name].name = f"{name} before dressing"
-        _write_grey(mesh, name, values[:, index])
-        attributes.write(mesh, _COMPUTED_NAMES[index], "FLOAT", computed[:, index])
+        _write_grey(mesh, name, np.where(np.isnan(paint[name]), values, paint[name]) if name in paint else values)
+        attributes.write(mesh, _COMPUTED_NAMES[name], "FLOAT", values)
     mesh.color_attributes.active_color_name = active_name or MASKS[0]
     mesh.color_attributes.default_color_name = default_name
+    mesh[_DIGEST] = computed.digest
+    mesh.update()
 
 
-def copy_paint(source: Any, target: Any) -> bool:
-    """Copy paint between two dressed objects, by nearest vertex, and return whether there was any."""
-    paint = read_paint(source.data)
-    if paint is None or (values := read(target.data)) is None:
-        return False
-    to_source = source.matrix_world.inverted_safe() @ target.matrix_world
-    nearest = attributes.nearest(
-        [vertex.co for vertex in source.data.vertices],
-        [to_source @ vertex.co for vertex in target.data.vertices],
-    )
-    painted = np.where(np.isnan(paint[nearest]), values, paint[nearest])
-    for name, mask in zip(MASKS, painted.T, strict=True):
-        _write_grey(target.data, name, mask)
-    return True
+def _read_grey(mesh: Any, name: str) -> Floats:
+    red, green, blue, _ = attributes.read(mesh, name).T
+    return (red + green + blue) / np.float32(3)
 
 
 def _write_grey(mesh: Any, name: str, values: Floats) -> None:

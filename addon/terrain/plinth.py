@@ -24,11 +24,11 @@ _STRATA_FREQUENCIES = 2, 2, 4  # along X, Y and Z
 _STRATA_NOISE = {"Scale": 2.0, "Detail": 6.0, "Roughness": 0.7}
 
 
-def add_under(context: bpy.types.Context, terrain: bpy.types.Object) -> None:
+def add_under(terrain: bpy.types.Object) -> None:
     """Give the terrain a plinth, unless it has one."""
     if records.find(terrain.children, "plinth"):
         return
-    plinth = objects.add(context, f"{terrain.name} Base", bpy.data.meshes.new("Base"))
+    plinth = objects.add_child(terrain, f"{terrain.name} Base", bpy.data.meshes.new("Base"))
     records.write(plinth, "plinth")
     modifier: Any = plinth.modifiers.new("Base", "NODES")
     modifier.node_group = records.find(bpy.data.node_groups, "plinth") or _new_group()
@@ -47,7 +47,7 @@ def transfer(context: bpy.types.Context, old: bpy.types.Object, new: bpy.types.O
 
 def _attach(plinth: Any, terrain: bpy.types.Object) -> None:
     """Make the terrain the plinth's parent, and the input of its modifier."""
-    plinth.parent = terrain
+    plinth.parent = records.read(plinth)["owner"] = terrain
     for modifier in plinth.modifiers:
         if modifier.type == "NODES" and records.is_a(modifier.node_group, "plinth"):
             compat.set_modifier_input(modifier, "Terrain", terrain)

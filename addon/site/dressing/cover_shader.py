@@ -1,6 +1,6 @@
 """The shader node group that draws snow, rock, scree, grass and forest, by a terrain's mask attributes.
 
-The masks are only as fine as the mesh. Noise and the normal map's slopes are added to them before a
+The masks are only as fine as the mesh, or as their paint. Noise and the normal map's slopes are added to them before a
 threshold, which gives each cover a sharp and ragged edge. The numbers are chosen by eye.
 """
 
@@ -13,7 +13,8 @@ from ....core.site.dressing.results import COLORS, MASKS
 from ...scene import records
 from ...scene.nodes import Nodes, Socket, srgb
 
-KIND = "masked cover"  # of the group's record
+KIND = "painted cover"  # of the group's record
+KINDS = KIND, "masked cover"  # The group of 0.7 has no inputs for paint.
 _FLOAT_INPUTS = {
     "Pattern Size": "The size of the largest patches of colour",
     "Hollow": "The shape of the ground at a finer scale than the mesh: 0 on a rib, and 1 in a gully",
@@ -77,14 +78,28 @@ def group() -> bpy.types.NodeTree:
     tree.interface.new_socket("Normal", socket_type="NodeSocketVector")
     tree.interface.new_socket("Colour", in_out="OUTPUT", socket_type="NodeSocketColor")
     tree.interface.new_socket("Normal", in_out="OUTPUT", socket_type="NodeSocketVector")
+    for name in MASKS:
+        for socket in paint_inputs(name):
+            tree.interface.new_socket(socket, socket_type="NodeSocketFloat").hide_value = True
     _build_nodes(Nodes(tree))
     return tree
+
+
+def paint_inputs(mask: str) -> tuple[str, str]:
+    """Return the names of the group's inputs for the value and the opacity of a mask's paint."""
+    return f"{mask.title()} Paint", f"{mask.title()} Opacity"
+
+
+def _painted_mask(nodes: Nodes, inputs: Any, mask: str) -> Socket:
+    """Return a mask's attribute, with its paint laid over it."""
+    value, opacity = (inputs[name] for name in paint_inputs(mask))
+    return nodes.remap(opacity, 0.0, 1.0, nodes.add("ShaderNodeAttribute", attribute_name=mask)["Fac"], value)
 
 
 def _build_nodes(nodes: Nodes) -> None:
     """Fill the group. Rock or scree is laid over grass or forest, and snow over them all."""
     inputs = nodes.add("NodeGroupInput")
-    masks = {name: nodes.add("ShaderNodeAttribute", attribute_name=name)["Fac"] for name in MASKS}
+    masks = {name: _painted_mask(nodes, inputs, name) for name in MASKS}
     position = _noise_position(nodes)
     patches, grain, strata = (
         _noise(nodes, position, inputs["Pattern Size"], noise) for noise in (_PATCHES, _GRAIN, _STRATA)

@@ -4,6 +4,9 @@ Each of those groups is a *scatter*: a mesh of loose points, on which a Geometry
 models. A point has the attributes "kind" (its model's index), "size", "turn" (Euler angles) and "rank", and
 is shown if its rank is below the modifier's Density. Scatters are children of the *holder*, the empty that
 holds a terrain's dressing. A *proxy* is a model of a few triangles, which stands in for one in the viewport.
+
+The user may edit a scatter's points. Its mesh's record lists where plants were `planted`, so a missing one has
+been `removed` for good, and any other point is the user's own and is kept. Both lists are packed X and Y.
 """
 
 from typing import Any
@@ -11,13 +14,16 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....core.geometry.transforms import transform_points
+from ....core.runtime.arrays import Floats, Mask
 from ....core.site.dressing.plant_models import models_of
 from ....core.site.dressing.results import COLORS, MAX_DENSITY, Plants
 from ...runtime import compat
-from ...scene import attributes, colliders, haze, objects, records
+from ...scene import attributes, colliders, haze, records
 from ...scene.nodes import Nodes, new_material, srgb
-from ..hill.clearings import CLEARED
+from .. import derived
 
+CLEARED = "cleared"  # an attribute, which hides the plants that are in the way of a piste, a lift or a hill
 _BUDGET_WEIGHTS = {"Trees": 0.74, "Boulders": 0.06, "Grass": 0.2}
 _HEADROOM = 0.06  # of the budget, for what is added later
 _WINTER = "ridgelift_winter"  # a property of a scatter, which the material reads: 1 in winter, or else 0
@@ -29,6 +35,7 @@ _MODIFIER_INPUTS = {
     "Most in Viewport": "NodeSocketInt",
 }
 _MAX_SIZE = 100
+_NO_PLANTS = Plants(np.empty((0, 3)), np.empty(0), np.empty(0, int), np.empty((0, 3)), np.empty(0))
 
 # The material. Four numbers are a Map Range: from two values, to two factors on the brightness.
 _SOLID_COLOR = "2F4D2A"  # sRGB
@@ -50,23 +57,50 @@ def _is_scatter(target: Any) -> bool:
     return records.is_a(getattr(target.modifiers[0], "node_group", None), "plants")
 
 
-def update(holder: Any, groups: dict[str, Plants], is_winter: bool, keeps_trees: bool) -> None:
-    """Replace the points of each group's scatter, and add scatters as needed.
+def update(scatter: Any, plants: Plants | None, is_cleared: Mask | None, is_winter: bool) -> None:
+    """Give a scatter these plants, or none, with the user's own edits kept."""
+    if scatter.get(_WINTER) != float(is_winter):
+        scatter[_WINTER] = float(is_winter)
+        scatter.update_tag()
+    plants = plants or _NO_PLANTS
+    is_cleared = np.zeros(0, bool) if is_cleared is None else is_cleared
+    mesh = derived.own_mesh(scatter)
+    record = records.read(mesh) if records.has(mesh) else {}
+    present = _keys_of(attributes.read(mesh, "position") if mesh.vertices else _NO_PLANTS.positions)
+    planted = np.frombuffer(record["planted"], np.int64) if "planted" in record else present
+    removed = np.frombuffer(record.get("removed", b""), np.int64)
+    own_count = max(len(present) - len(planted), 0)
+    is_edited = not np.array_equal(present[own_count:], planted)
+    if is_edited:
+        removed = np.union1d(removed, np.setdiff1d(planted, present))
+    keys = _keys_of(plants.positions)
+    is_kept = ~np.isin(keys, removed)
+    if is_edited or not derived.is_current(scatter, plants.digest):
+        is_own = ~np.isin(present, planted) if is_edited else np.arange(len(present)) < own_count
+        own = read_points(mesh, np.eye(4)).where(is_own) if is_own.any() else _NO_PLANTS
+        own_count = len(own.ranks)
+        _write_points(mesh, own.joined(plants.where(is_kept)))
+        derived.mark_current(mesh, plants.digest, planted=keys[is_kept].tobytes(), removed=removed.tobytes())
+    is_cleared = np.concatenate([np.zeros(own_count, bool), is_cleared[is_kept]])
+    if CLEARED not in mesh.attributes or not np.array_equal(attributes.read(mesh, CLEARED), is_cleared):
+        attributes.write(mesh, CLEARED, "BOOLEAN", is_cleared)
+        mesh.update()
 
-    An existing scatter keeps its modifier's settings. With `keeps_trees`, that of the trees keeps its points.
-    """
-    scatters = {records.read(scatter)["group"]: scatter for scatter in scatters_of(holder)}
-    for group in _BUDGET_WEIGHTS:
-        scatter = scatters.get(group)
-        plants = groups.get(group)
-        if scatter and group == "Trees" and keeps_trees:
-            scatter[_WINTER] = float(is_winter)
-        elif plants is not None and len(plants.positions):
-            scatter = scatter or _add_scatter(holder, group)
-            scatter[_WINTER] = float(is_winter)
-            _write_points(scatter.data, plants)
-        elif scatter:
-            scatter.data.clear_geometry()
+
+def _keys_of(positions: Floats) -> Any:
+    """Return one integer for each position, made of the bits of its X and Y in single precision."""
+    return np.ascontiguousarray(positions[:, :2], np.float32).view(np.int64).ravel()
+
+
+def read_points(mesh: Any, matrix: Floats) -> Plants:
+    """Return the plants of a scatter's mesh, with their positions transformed by a 4 by 4 matrix."""
+    return Plants(
+        positions=transform_points(matrix, attributes.read(mesh, "position")).astype(np.float32),
+        ranks=attributes.read(mesh, "rank"),
+        kinds=attributes.read(mesh, "kind"),
+        scales=attributes.read(mesh, "size"),
+        yaws=attributes.read(mesh, "turn")[:, 2],
+    )
 
 
 def _write_points(mesh: Any, plants: Plants) -> None:
@@ -74,13 +108,13 @@ def _write_points(mesh: Any, plants: Plants) -> None:
     attributes.write(mesh, "rank", "FLOAT", plants.ranks)
     attributes.write(mesh, "kind", "INT", plants.kinds)
     attributes.write(mesh, "size", "FLOAT_VECTOR", plants.scales)
-    attributes.write(mesh, "turn", "FLOAT_VECTOR", plants.yaws[:, None] * (0, 0, 1))
+    attributes.write(mesh, "turn", "FLOAT_VECTOR", plants.yaws[:, None] * np.float32((0, 0, 1)))
 
 
-def _add_scatter(holder: Any, group: str) -> Any:
+def add_scatter(holder: Any, group: str) -> Any:
     """Return a new scatter with no points, whose modifier has the group's standard models."""
-    scatter = objects.add_child(holder, f"{holder.parent.name} {group}", bpy.data.meshes.new(group))
-    records.write(scatter, "plants", group=group)
+    scatter = derived.add(holder, group, bpy.data.meshes.new(group), "plants", group=group)
+    scatter.name = f"{holder.parent.name} {group}"
     scatter.ridgelift.collides = "NEVER" if group == "Grass" else "AUTO"
     modifier = scatter.modifiers.new(group, "NODES")
     modifier.node_group = records.find(bpy.data.node_groups, "plants") or _new_group()

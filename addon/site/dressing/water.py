@@ -4,8 +4,10 @@ from typing import Any
 
 import bpy
 
-from ....core.runtime.arrays import Floats, Integers
-from ...scene import attributes, haze, objects, records
+from ....core.geometry.quad_mesh import QuadMesh
+from ....core.runtime.digests import digest
+from ...scene import attributes, haze, records
+from .. import derived
 from ...scene.nodes import new_material, srgb
 
 _COLOR = "1F5160"  # sRGB
@@ -15,16 +17,17 @@ _RIPPLES_PER_METRE = 0.4
 _RIPPLE_HEIGHT = 0.06  # metres
 
 
-def update(holder: Any, vertices: Floats, quads: Integers, scale: float) -> None:
+def update(holder: Any, surface: QuadMesh, scale: float) -> None:
     """Replace the water's mesh, adding its object if need be. `scale` is below 1 for a shrunken landscape."""
     water = records.find(holder.children, "water surface")
-    if not water and len(quads):
-        water = objects.add_child(holder, f"{holder.parent.name} Water", bpy.data.meshes.new("Water"))
-        records.write(water, "water surface")
+    if not water and len(surface.quads):
+        water = derived.add(holder, "Water", bpy.data.meshes.new("Water"), "water surface")
+        water.name = f"{holder.parent.name} Water"
         water.data.materials.append(records.find(bpy.data.materials, "water surface") or _new_material(scale))
-    if water:
-        attributes.set_geometry(water.data, vertices, quads)
+    if water and not derived.is_current(water, digest(surface)):
+        attributes.set_geometry(derived.own_mesh(water), *surface)
         water.data.shade_smooth()
+        derived.mark_current(water.data, digest(surface))
 
 
 def _new_material(scale: float) -> bpy.types.Material:

@@ -227,8 +227,8 @@ class Habitat:
         if (fixed := self.source.fixed_plants.get(group)) and len(fixed.positions):
             xy = fixed.positions[:, :2]
             gaps, _ = KDTree(xy).query(generated.positions[:, :2], distance_upper_bound=spacing)
-            both = fixed.where(with_paint(np.ones(len(xy)), xy) > _PAINTED_OUT), generated.where(gaps > spacing)
-            plants = Plants(*(np.concatenate([getattr(each, field.name) for each in both]) for field in fields(Plants)))
+            is_wanted = with_paint(np.ones(len(xy)), xy) > _PAINTED_OUT
+            plants = fixed.where(is_wanted).joined(generated.where(gaps > spacing))
         xy = plants.positions[:, :2]
         heights = self.heights(*xy.T)
         is_kept = np.isfinite(heights)

@@ -6,6 +6,8 @@ Blender's own process unpickles these types, so this module imports nothing heav
 from dataclasses import dataclass, fields
 from typing import Self
 
+import numpy as np
+
 from ...geometry.quad_mesh import QuadMesh
 from ...runtime.arrays import Floats, Integers, Mask
 from ...runtime.digests import Digested
@@ -37,6 +39,11 @@ class Plants(Digested):
     def where(self, selection: Mask | Integers) -> Self:
         """Return some of the plants, chosen by a mask or by their indices."""
         return type(self)(*(getattr(self, field.name)[selection] for field in fields(self)))
+
+    def joined(self, other: Self) -> Self:
+        """Return these plants, and then the others."""
+        names = (field.name for field in fields(self))
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from ...geometry.mesh import Mesh, concatenate_meshes
-from ...runtime.arrays import Floats, Integers
+from ...runtime.arrays import Floats, Integers, Mask
 from ...runtime.digests import Digested, digest
 
 from . import splitting
@@ -48,6 +48,7 @@ class GradedTile:
     replaced: Integers  # the indices of the tile's triangles that give way to it
     banks: Mesh
     sources: Integers  # for each of the banks' faces, the index of the tile's triangle that it lies in
+    is_graded: Mask  # the faces that are cut or filled
     weights: Floats  # (faces, 3, 2): each corner's barycentric weights in that triangle
     surfaces: dict[str, Surface]
     volumes: dict[str, Floats]  # m³ of cut and of fill
@@ -69,6 +70,7 @@ def join_banks(ground: NaturalGround, works: Sequence[Works], graded: dict[int, 
         replaced=np.concatenate([members[number][tile.replaced] for number, tile in tiles.items()]),
         banks=concatenate_meshes([tile.banks for tile in tiles.values()]),
         sources=np.concatenate([members[number][tile.sources] for number, tile in tiles.items()]),
+        is_graded=np.concatenate([tile.is_graded for tile in tiles.values()]),
         weights=np.concatenate([tile.weights for tile in tiles.values()]),
     )
 
@@ -162,6 +164,7 @@ def _graded_tile(soup: Soup, volumes: Floats, works: list[Works]) -> GradedTile:
         replaced=np.unique(soup.labels[:, _SOURCE]),
         banks=Mesh(vertices, faces[has_area]),
         sources=soup.labels[banks[has_area], _SOURCE],
+        is_graded=(soup.corners[banks[has_area], :, _DEPTH] > 0).any(axis=1),
         weights=soup.corners[banks[has_area], :, WEIGHTS].astype(np.float32),
         surfaces={
             works[number].digest: Surface(corners[surfaces == number])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ...geometry.mesh import Mesh
-from ...runtime.arrays import Floats, Integers
+from ...runtime.arrays import Floats, Integers, Mask
 
 
 @dataclass(frozen=True)
@@ -14,4 +14,5 @@ class Patch:
     replaced: Integers  # the terrain's triangles that give way to it
     banks: Mesh
     sources: Integers  # for each of the banks' faces, the terrain's triangle that it lies in
+    is_graded: Mask  # the faces that are cut or filled. The others only join them to the ground.
     weights: Floats  # (faces, 3, 2): each corner's barycentric weights for that triangle's last two corners

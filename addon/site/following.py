@@ -1,0 +1,155 @@
+"""Updating sites by themselves, once the user's edit has ended.
+
+In a window, a timer waits for the end of a drag, and the job runs behind the window. With no window there are
+no timers, so the update is done as soon as Blender evaluates the edit.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ...core import tasks
+from ...core.runtime.errors import RidgeliftError
+from ...core.site.results import Site
+from ..runtime import errors, status
+from ..runtime.jobs import Job
+from ..scene import records, viewport
+from . import derived, frames, members, site_records, updates, writing
+from .suspension import is_suspended, updates_suspended
+
+_POLL_SECONDS = 0.02  # between checks on the job
+_WAIT_SECONDS = 0.1  # between checks for the end of an edit
+_TITLE = "The Site Was Not Updated"
+_DRAGS = "TRANSFORM", "PAINT", "SCULPT", "GIZMO", "OBJECT_OT_duplicate"  # the beginnings of modal operators' names
+_MESH_MODES = "EDIT", "SCULPT", "VERTEX_PAINT", "WEIGHT_PAINT"  # in which Blender holds on to a mesh's arrays
+
+
+@dataclass
+class _Running:
+    job: Job[Site]
+    stamp: str  # of the site when the job began
+
+
+class _State:
+    running: _Running | None = None
+    object_count = 0  # in the scene at the last check
+    is_paused = False
+
+
+def pause(is_paused: bool) -> None:
+    """Hold back all updates, as during a flight, or let them go on."""
+    _State.is_paused = is_paused
+
+
+def request(context: Any) -> None:
+    """Have the sites updated soon. Nothing happens while Ridgelift's own code is changing the scene."""
+    if is_suspended():
+        return
+    if not bpy.app.background:
+        if not bpy.app.timers.is_registered(_on_timer):
+            bpy.app.timers.register(_on_timer, first_interval=_POLL_SECONDS)
+    elif not _is_editing(context):
+        try:
+            _tell(context, updates.update(context, is_asked=False))
+        except RidgeliftError as error:
+            errors.show(context, _TITLE, error)
+
+
+def stop() -> None:
+    """Drop any update that is waiting or running."""
+    if bpy.app.timers.is_registered(_on_timer):
+        bpy.app.timers.unregister(_on_timer)
+    if _State.running:
+        _State.running.job.cancel()
+    _State.running = None
+
+
+def is_busy() -> bool:
+    """Return whether an update is running behind the window."""
+    return bool(_State.running)
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def follow_edits(scene: Any, depsgraph: Any) -> None:
+    """Request an update if a site's object or paint has changed, or if any object has come or gone."""
+    if is_suspended() or scene != bpy.context.scene:
+        return
+    has_changed = len(scene.objects) != _State.object_count
+    _State.object_count = len(scene.objects)
+    for update in depsgraph.updates:
+        block = update.id.original
+        if isinstance(block, bpy.types.Object) and not block.library:
+            has_changed |= site_records.has(block) or records.is_a(block, "hill", *derived.KINDS)
+            has_changed |= bool(members.chosen_terrain(block))
+            if "landmarks" in block.get(site_records.KEY, ()):
+                frames.follow_applied_transform(block)
+        else:
+            has_changed |= records.is_a(block, "paint")
+    if has_changed:
+        request(bpy.context)
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def after_undo(*_: object) -> None:
+    """Check the sites again, since an undo step holds an edit, but not the update that followed it."""
+    context = bpy.context
+    updates.mark_out_of_date(context.scene)
+    request(context)
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def before_loading(*_: object) -> None:
+    """Drop any update of the file that is being closed."""
+    stop()
+    _State.object_count = 0
+
+
+def _is_editing(context: Any) -> bool:
+    """Return whether the user is dragging, or has a mesh of a site in a mode that must not be disturbed."""
+    windows = context.window_manager.windows
+    if any(operator.bl_idname.startswith(_DRAGS) for window in windows for operator in window.modal_operators):
+        return True
+    return any(
+        target.type == "MESH" and target.mode in _MESH_MODES and (members.terrain_of(target) or records.has(target))
+        for target in context.scene.objects
+    )
+
+
+def _on_timer() -> float | None:
+    """Take the next step of an update, and return the seconds until the one after, or None if there is none."""
+    context = bpy.context
+    if _State.running and not _State.running.job.is_done:
+        return _POLL_SECONDS
+    if _State.is_paused or status.running or bpy.app.is_job_running("RENDER") or _is_editing(context):
+        return _WAIT_SECONDS
+    try:
+        with updates_suspended():
+            _step(context)
+    except RidgeliftError as error:
+        with context.temp_override(window=context.window_manager.windows[0]):
+            errors.show(context, _TITLE, error)
+    viewport.redraw(context)
+    return _POLL_SECONDS if _State.running else None
+
+
+def _step(context: Any) -> None:
+    """Write the finished job's site if its sources are still the same, and start a job for the next stale one."""
+    finished, _State.running = _State.running, None
+    site = finished.job.result() if finished else None
+    _tell(context, updates.prepare(context))
+    for stale in updates.out_of_date(context, is_asked=False):
+        stamp = stale.stamp()
+        if finished and site and stamp == finished.stamp:
+            writing.write(context, stale, site)
+        elif not _State.running:
+            _State.running = _Running(Job(tasks.build_site, stale.sources), stamp)
+    updates.finish(context)
+
+
+def _tell(context: Any, notes: list[str]) -> None:
+    """Print notes, and keep them for the Terrain panel."""
+    for note in notes:
+        print(note)
+    if notes:
+        context.window_manager["ridgelift_site_notes"] = "\n".join(notes)

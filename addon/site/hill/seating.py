@@ -1,0 +1,71 @@
+"""A ski hill as a source of its site: where it stands, and how it follows the ground when it is moved.
+
+A hill's site record keeps its *seat*, which is its placement in the site's frame at the last update, and the
+finished `ground` round it, which its furniture stands on. Its own record keeps the certificate that it was last
+built from, as `built`. Lengths are in metres.
+"""
+
+from math import cos, hypot
+from typing import Any
+
+import numpy as np
+from mathutils import Matrix
+
+from ....core.site.hill.certificate import Certificate
+from ....core.site.hill.earthworks import Placement
+from ....core.site.hill.profile import Profile
+from ....core.site.results import SeatedHill
+from ....core.site.sources import HillSource
+from .. import frames, site_records
+from . import building, hills
+
+_POSITION_DECIMALS, _HEADING_DECIMALS = 3, 6  # Any more are the noise of single precision.
+_MIN_SHIFT = 0.01
+_MAX_UNTURNED_COSINE = cos(1e-4)
+
+
+def source_of(terrain: Any, hill: Any) -> HillSource:
+    """Return a hill in its site's frame. One whose figures are impossible counts as it was last built."""
+    profile = hills.built_profile(hill)
+    origin, heading = hills.upright_placement(hill, frames.to_site(terrain, hill))
+    x, y, z = (origin.round(_POSITION_DECIMALS) + 0).tolist()
+    placement = Placement((x, y, z), round(heading, _HEADING_DECIMALS) + 0)
+    before = None
+    seat = site_records.read(hill).get("seat")
+    if seat and seat["terrain"] == terrain:
+        old = Placement(tuple(seat["origin"]), seat["heading"])
+        is_moved = hypot(x - old.origin[0], y - old.origin[1]) > _MIN_SHIFT
+        if "resized_from" in seat:
+            before = Profile(Certificate(**seat["resized_from"].to_dict())), old
+        elif is_moved or cos(heading - old.heading) < _MAX_UNTURNED_COSINE:
+            before = profile, old
+    return HillSource(hill.name, profile, placement, not hills.keeps_scanned(hill), before)
+
+
+def store_seat(terrain: Any, hill: Any, placement: Placement) -> None:
+    """Remember where a hill stands in its site, so that a move from there can be noticed."""
+    site_records.ensure(hill)["seat"] = {"terrain": terrain, **placement._asdict()}
+
+
+def forget_seat(hill: Any) -> None:
+    """Have a hill stay exactly where code has just put it."""
+    site_records.read(hill).pop("seat", None)
+
+
+def write(context: Any, terrain: Any, hill: Any, source: HillSource, seated: SeatedHill) -> None:
+    """Put a hill at its new height, and rebuild it if the ground round it has changed."""
+    if rise := seated.placement.origin[2] - source.placement.origin[2]:
+        shift = frames.site_to_world(terrain) @ (0, 0, rise, 0)
+        hill.matrix_world = Matrix.Translation(shift[:3]) @ hill.matrix_world
+    store_seat(terrain, hill, seated.placement)
+    record = site_records.read(hill)
+    if record.get("ground", {}).get("digest") != seated.digest:
+        grid = seated.ground
+        record["ground"] = {
+            "digest": seated.digest,
+            "corner": grid.corner,
+            "cell": grid.cell_size,
+            "heights": grid.heights.astype(np.float32).ravel(),
+            "columns": grid.heights.shape[1],
+        }
+        building.refresh(context, hill)

@@ -1,0 +1,98 @@
+"""Following the ordinary edits that come before a site's update: deleting, duplicating, scaling and renaming.
+
+A curve or a hill is *adopted* by its terrain, which makes it a child. Its site record keeps its world matrix,
+since Blender moves a child whose parent is deleted.
+"""
+
+from typing import Any
+
+import numpy as np
+from mathutils import Matrix
+
+from ..scene import coordinates, records
+from . import derived, frames, members, resort, site_records
+from .dressing import outputs
+from .hill import building, hills, seating
+
+
+def tidy(context: Any) -> list[str]:
+    """Bring the scene's sources and derived objects into agreement, and return notes for the user."""
+    scene = context.scene
+    for terrain in members.sites_in(scene):
+        frames.follow_applied_transform(terrain)
+    notes = _follow_terrains(context)
+    derived.follow_owners(scene)
+    notes += resort.follow_edits(context)
+    for terrain in members.sites_in(scene):
+        outputs.follow_deletions(terrain)
+    for hill in hills.in_scene(scene):
+        if not hill.library:
+            _stand_upright(scene, hill)
+            if building.is_due(hill):
+                building.refresh(context, hill)
+    if not hills.in_scene(scene):  # The last hill may have been deleted at night.
+        hills.update_day_or_night(context)
+    return notes
+
+
+def remember_places(scene: Any) -> None:
+    """Store the world matrix of each curve and hill that a terrain has adopted."""
+    for target in scene.objects:
+        if "adopted_by" in site_records.read(target) and not target.library:
+            site_records.read(target)["world_matrix"] = np.ravel(target.matrix_world).tolist()
+
+
+def _follow_terrains(context: Any) -> list[str]:
+    """Free each curve, hill and mesh whose terrain has been deleted or cleared, and return notes."""
+    in_scene = set(context.scene.objects)
+    notes = []
+    deleted = set()
+    for target in in_scene:
+        record = site_records.read(target)
+        terrain = members.chosen_terrain(target)
+        if target.library or not derived.is_deleted(terrain, in_scene) or not (terrain or "adopted_by" in record):
+            continue
+        if terrain:
+            deleted.add(terrain)
+        if "adopted_by" in record:
+            if derived.is_deleted(record["adopted_by"], in_scene):
+                notes.append(f"{target.name} stands on no terrain, since its own was deleted")
+            _release(target, record)
+        if records.is_a(target, "hill"):
+            hills.set_properties(target, terrain=None)
+            seating.forget_seat(target)
+            building.refresh(context, target)
+        elif terrain or members.is_route(target):
+            target.ridgelift.set_into = None
+            site_records.note_made(target, [])  # A curve keeps its settings, for another terrain.
+    derived.follow_owners(context.scene)
+    derived.purge(terrain for terrain in deleted if _exists(terrain))
+    return notes
+
+
+def _release(target: Any, record: Any) -> None:
+    """Take a curve or a hill from the terrain that adopted it, and leave it where it was."""
+    if target.parent == record["adopted_by"]:
+        if target.parent:
+            frames.set_parent(target, None)
+        elif "world_matrix" in record:
+            target.matrix_world = Matrix(np.reshape(record["world_matrix"], (4, 4)).tolist())
+    del record["adopted_by"]
+
+
+def _exists(target: Any) -> bool:
+    """Return whether a Python reference still leads to an object in the file."""
+    try:
+        return bool(target.name)
+    except ReferenceError:
+        return False
+
+
+def _stand_upright(scene: Any, hill: Any) -> None:
+    """Give a hill its true size again, if it has been scaled or tilted only by the terrain that adopted it."""
+    if not hill.parent or hill.parent != site_records.read(hill).get("adopted_by"):
+        return
+    matrix = coordinates.in_metres(scene, hill.matrix_world)
+    if hills.is_upright(coordinates.in_metres(scene, hill.matrix_basis)) and not hills.is_upright(matrix):
+        hill.matrix_parent_inverse = hill.parent.matrix_world.inverted_safe()
+        hills.move_to(hill, scene, matrix[:3, 3], np.arctan2(matrix[1, 0], matrix[0, 0]))

@@ -1,0 +1,49 @@
+"""Putting what has been derived for a site in the scene. Objects that are already up to date are left alone."""
+
+from dataclasses import replace
+from typing import Any
+
+from ...core.runtime.digests import digest
+from ...core.site.results import Site
+from . import frames, patches, resort, site_records
+from .dressing import outputs
+from .hill import seating
+from .reading import Reading
+
+
+def write(context: Any, reading: Reading, site: Site) -> None:
+    """Write a site's masks, earthworks, structures and plants, and then its volumes, problems and stamp."""
+    terrain, sources = reading.terrain, reading.sources
+    look = reading.look
+    if sources.dressing and site.dressing:  # The earthworks take on the masks, so those come first.
+        outputs.write(terrain, sources.dressing, site.dressing)
+        look = digest(look, site.dressing.masks, sources.dressing.vertex_paint)
+    if site.patch:
+        patches.write(context, terrain, site.patch, sources.ground, look)
+    else:
+        patches.remove(terrain)
+    resort.write(context, terrain, reading.members, site)
+    by_name = {hill.name: hill for hill in reading.members.hills}
+    for source in sources.hills:
+        seating.write(context, terrain, by_name[source.name], source, site.hills[source.name])
+    for member in (*reading.members.routes, *reading.members.hills):
+        _adopt(terrain, member)
+
+    problems = [f"{name}: {cause}" for name, cause in sorted((reading.problems | site.problems).items())]
+    seated = [replace(hill, placement=site.hills[hill.name].placement, before=None) for hill in sources.hills]
+    site_records.ensure(terrain).update(
+        {
+            "volumes": [{"name": name, "cut": cut, "fill": fill} for name, (cut, fill) in site.volumes.items()],
+            "problems": "\n".join(problems),
+            "stamp": replace(reading, sources=replace(sources, hills=seated)).stamp(),
+        }
+    )
+
+
+def _adopt(terrain: Any, member: Any) -> None:
+    """Make a curve or a hill the terrain's child, so that it moves with it, unless the user has parented it."""
+    record = site_records.ensure(member)
+    is_free = not member.parent or member.parent == record.get("adopted_by")
+    if is_free and member.parent != terrain and not member.library and terrain not in member.children_recursive:
+        frames.set_parent(member, terrain)
+        record["adopted_by"] = terrain
