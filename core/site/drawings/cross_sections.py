@@ -1,7 +1,7 @@
 """The sheets with a feature's cross sections, which are never exaggerated."""
 
 from collections.abc import Sequence
-from math import isfinite
+from math import ceil, isfinite
 
 import numpy as np
 
@@ -12,31 +12,33 @@ from .primitives import (
     AXES,
     CENTRE_LINES,
     DIMENSIONS,
+    EXISTING,
     MEDIUM,
     NOTES,
     SMALL,
     Dimension,
     Point,
+    Polyline,
     Shape,
     Sheet,
     Text,
     line,
 )
-from .profiles import MIN_DEPTH, Profile
-from .scales import Viewport, multiples, round_interval, scale_to_fit
+from .profiles import MIN_DEPTH, Profile, runs_of
+from .scales import Viewport, clipped, multiples, round_interval, scale_to_fit, simplified
 from .section_graph import ground_shapes, level_axis, section_key
 from .sections import CrossSection, Sections
 
 _NOTE = (
     "All figures are in metres. Sections look towards greater chainage. "
-    "A bank's slope is its mean, as vertical:horizontal. Areas are of all the ground moved between the banks' ends."
+    "A bank's slope is its mean, as vertical:horizontal. Areas are of all that is moved from bank to bank."
 )
-_GRIDS = (2, 3), (3, 2)  # columns and rows on a sheet
+_GRIDS = (1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (3, 2)  # columns and rows on a sheet
 _SECTIONS_PER_SHEET = 6
 _SURROUND = 0.08  # of a section's width: the untouched ground that is shown on each side
 _MIN_SURROUND = 2.0  # metres
 _MIN_BANK_WIDTH = 0.5  # metres
-_FLATTEST_BANK = 50  # metres across for each metre of height
+_MIN_BANK_HEIGHT = 0.5  # metres, for its slope to be given
 
 # Millimetres on the paper
 _GRAPH_INSET_LOW, _GRAPH_INSET_HIGH = np.array([14, 8]), np.array([5, 19])  # from the corners of a cell
@@ -49,26 +51,28 @@ _TEXT_GAP = 1.8
 
 
 def cross_section_sheets(sections: Sections) -> list[Sheet]:
-    """Return a feature's cross sections in order of chainage, all at the largest round scale that fits."""
+    """Return a feature's cross sections in order of chainage, shared evenly among the fewest sheets."""
     drawn = sections.cross_sections
     if not drawn:
         return []
-    profiles = [_shown(section) for section in drawn]
-    sizes = np.array([(np.ptp(each.distances), np.ptp(each.level_range())) for each in profiles])
-    cell_sizes = {
-        grid: np.array([frame.RIGHT - frame.LEFT, frame.TOP - frame.BOTTOM]) / grid for grid in _GRIDS
-    }
+    pages = np.array_split(np.arange(len(drawn)), ceil(len(drawn) / _SECTIONS_PER_SHEET))
+    return [_sheet(sections.feature.name, [drawn[index] for index in page]) for page in pages]
+
+
+def _sheet(name: str, drawn: Sequence[CrossSection]) -> Sheet:
+    """Return a sheet of sections, in the columns and rows that allow the largest round scale."""
+    sizes = np.array([(np.ptp(each.distances), np.ptp(each.level_range())) for each in map(_shown, drawn)])
+    room = np.array([frame.RIGHT - frame.LEFT, frame.TOP - frame.BOTTOM])
     margins = _GRAPH_INSET_LOW + _GRAPH_INSET_HIGH + (0, 2 * _CLEARANCE)
-    scale, grid = min((scale_to_fit(sizes, cell_sizes[grid] - margins), grid) for grid in _GRIDS)
-    sheets = []
-    for start in range(0, len(drawn), _SECTIONS_PER_SHEET):
-        shapes = section_key()
-        for index, section in enumerate(drawn[start : start + _SECTIONS_PER_SHEET]):
-            row, column = divmod(index, grid[0])
-            corner = (frame.LEFT, frame.TOP) + cell_sizes[grid] * (column, -row - 1)
-            shapes += _section_shapes(section, scale, corner, corner + cell_sizes[grid])
-        sheets.append(Sheet("Cross sections", sections.feature.name, shapes, scale, note=_NOTE))
-    return sheets
+    grids = [grid for grid in _GRIDS if grid[0] * grid[1] >= len(drawn)]
+    scale, grid = min((scale_to_fit(sizes, room / grid - margins), grid) for grid in grids)
+    cell_size = room / grid
+    shapes = section_key()
+    for index, section in enumerate(drawn):
+        row, column = divmod(index, grid[0])
+        corner = (frame.LEFT, frame.TOP) + cell_size * (column, -row - 1)
+        shapes += _section_shapes(section, scale, corner, corner + cell_size)
+    return Sheet("Cross sections", name, shapes, scale, note=_NOTE)
 
 
 def _shown(section: CrossSection) -> Profile:
@@ -95,6 +99,7 @@ def _section_shapes(section: CrossSection, scale: int, cell_low: Floats, cell_hi
         Text(NOTES, (left, cell_high[1] - _LEVELS_DROP), levels, alignment="left"),
         *level_axis(viewport, (left, bottom), (right, top)),
         *_offset_axis(viewport, (left, bottom), right),
+        *_ground_beyond(section.profile, profile, viewport, (left, bottom), (right, top)),
         *ground_shapes(profile, viewport),
         line(CENTRE_LINES, (centre_x, bottom), (centre_x, top)),
     ]
@@ -106,6 +111,16 @@ def _section_shapes(section: CrossSection, scale: int, cell_low: Floats, cell_hi
                 shapes += _width_dimension(section, viewport, (edge, daylight), top, side)
                 shapes += _bank_slope(profile, viewport, edge, daylight)
     return shapes
+
+
+def _ground_beyond(
+    whole: Profile, shown: Profile, viewport: Viewport, low: Point, high: Point
+) -> list[Shape]:
+    """Return the existing ground on both sides of the part that is shown, as far as the graph reaches."""
+    is_beyond = (whole.distances <= shown.distances[0]) | (whole.distances >= shown.distances[-1])
+    points = viewport.to_paper(np.column_stack([whole.distances, whole.existing]))
+    lines = [simplified(points[run]) for run in runs_of(is_beyond & whole.is_known)]
+    return [Polyline(EXISTING, part) for each in lines for part in clipped(each, low, high)]
 
 
 def _offset_axis(viewport: Viewport, corner: Point, right: float) -> list[Shape]:
@@ -155,18 +170,16 @@ def _bank_slope(profile: Profile, viewport: Viewport, edge: float, daylight: flo
     """Return a bank's mean slope, written along it on the side away from the shading."""
     start, end = (viewport.to_paper((offset, profile.levels_at(offset)[1])) for offset in (edge, daylight))
     run, rise = np.abs(end - start)
-    if not run < _FLATTEST_BANK * rise:
+    if not rise >= _MIN_BANK_HEIGHT * viewport.mm_per_metre[1]:
         return []
     middle = (edge + daylight) / 2
     existing, design = profile.levels_at(middle)
     angle = upright_angle(end - start)
     normal = np.array([-np.sin(np.radians(angle)), np.cos(np.radians(angle))])
     text = f"1:{run / rise:.1f}"
-    length = float(np.hypot(run, rise))
-    overhang = max(text_width(text) + _TEXT_GAP - length, 0) / 2  # keeps it off the edge's extension line
-    x, y = (
-        viewport.to_paper((middle, design))
-        + np.sign(design - existing) * (_TEXT_GAP + SMALL / 2) * normal
-        + overhang * (end - start) / length
-    )
+    x, y = viewport.to_paper((middle, design)) + np.sign(design - existing) * (_TEXT_GAP + SMALL / 2) * normal
+    if design > existing:  # Above a short fill bank, the figure would cross the extension lines.
+        half_width = text_width(text) / 2 + _TICK_LENGTH
+        if run < 2 * half_width:
+            x, y, angle = end[0] + np.sign(daylight - edge) * half_width, start[1] + _TEXT_GAP, 0.0
     return [Text(DIMENSIONS, (x, y), text, rotation=angle, is_masked=True)]

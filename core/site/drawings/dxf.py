@@ -118,6 +118,7 @@ def _add_layout(document: Drawing, name: str, placement: _Placement) -> None:
     """Add an A3 page that shows one sheet."""
     layout = document.layouts.new(name)
     layout.page_setup(size=(PAPER_WIDTH, PAPER_HEIGHT), margins=(0, 0, 0, 0), units="mm")
+    layout.dxf_layout.dxf.layout_flags = 0  # This is the layout's own $PSLTSCALE.
     middle, height = _PAPER / 2, PAPER_HEIGHT * placement.metres_per_mm
     layout.add_viewport(middle.tolist(), (PAPER_WIDTH, PAPER_HEIGHT), placement.to_model(middle), height)
 

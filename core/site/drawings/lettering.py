@@ -59,19 +59,19 @@ class LabelPlacer:
     """Greedy label placement in a rectangle of the paper, on an occupancy grid of millimetre cells."""
 
     def __init__(self, low: Point, high: Point) -> None:
-        self._low, self._high = low, high
+        self.low, self.high = low, high
         self._is_taken = np.zeros((PAPER_WIDTH, PAPER_HEIGHT), bool)
 
     def keep_clear(self, points: Floats) -> None:
         """Keep labels off a polyline."""
-        samples = np.clip(resample_evenly(points, 1 / _SAMPLES_PER_MM), self._low, self._high)
+        samples = np.clip(resample_evenly(points, 1 / _SAMPLES_PER_MM), self.low, self.high)
         self._is_taken[tuple(samples.astype(int).T)] = True
 
     def place(self, candidates: Iterable[Text]) -> Text | None:
         """Return the first of these centred labels that has room, and take that room. None may have any."""
         for label in candidates:
             points = _points_under(label)
-            if (points < self._low).any() or (points > self._high).any():
+            if (points < self.low).any() or (points > self.high).any():
                 continue
             cells = tuple(points.astype(int).T)
             if not self._is_taken[cells].any():

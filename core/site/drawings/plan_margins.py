@@ -46,7 +46,7 @@ _ROW_HEIGHT = 5.5
 
 
 def coordinate_ticks(viewport: Viewport) -> list[Shape]:
-    """Return the window's border, with eastings below it, northings beside it, and crosses where they meet."""
+    """Return the window's border, with eastings below it, northings beside it, and grid crosses."""
     interval = round_interval(_MIN_TICK_SPACING / viewport.mm_per_metre[0])
     west, south = viewport.from_paper(np.add(LOW, _TICK_LABEL_REACH))
     east, north = viewport.from_paper(np.subtract(HIGH, _TICK_LABEL_REACH))

@@ -13,7 +13,7 @@ from .earthworks import Earthworks
 from .frame import framed
 from .long_section import long_section_sheet
 from .plan import feature_plan, plan_viewport, site_plan
-from .primitives import Sheet
+from .primitives import CROWDED_LABELS, Sheet
 from .sections import measure_sections
 from .svg import write_html
 from .volume_table import volume_sheets
@@ -55,10 +55,11 @@ def draw_sheets(earthworks: Earthworks, with_feature_plans: bool) -> list[Sheet]
     earthworks = replace(earthworks, natural=natural, graded=graded)
     measured = measure_sections(earthworks)
     overview = site_plan(earthworks, measured)
+    is_crowded = len(measured) > 1 and any(shape.layer == CROWDED_LABELS for shape in overview.shapes)
     sheets = [*volume_sheets(measured), overview]
     for number, sections in enumerate(measured, 1):
         is_enlarged = plan_viewport([sections]).scale * _MIN_ENLARGEMENT <= (overview.scale or 0)
-        if with_feature_plans and is_enlarged and sections.cross_sections:
+        if with_feature_plans and (is_enlarged or is_crowded) and sections.cross_sections:
             sheets.append(feature_plan(earthworks, sections, measured))
         sheets += [long_section_sheet(sections), *cross_section_sheets(sections)]
         advance(number / len(measured))

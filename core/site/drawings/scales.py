@@ -11,7 +11,9 @@ from ...runtime.arrays import Floats
 from .primitives import Layer, Point, Polyline
 
 MM_PER_METRE = 1000
-SCALES = [round(digits * 10**power) for power in range(2, 8) for digits in (1, 1.25, 1.5, 2, 2.5, 4, 5, 7.5)]
+SCALES = [
+    round(digits * 10**power) for power in range(2, 8) for digits in (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5)
+]
 _INTERVALS = [digit * 10.0**power for power in range(-1, 8) for digit in (1, 2, 5)]
 _SIMPLIFY_TOLERANCE = 0.04  # mm on the paper, which is well within the thinnest pen
 

@@ -4,6 +4,7 @@ Chainage is the distance in plan along the centre line, from its top. An offset 
 centre line, and is positive to the right of someone who looks towards greater chainage.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Self
@@ -87,6 +88,7 @@ class Sections:
     alignment: Alignment
     long_section: Profile
     cross_sections: list[CrossSection]
+    end_daylights: list[Floats]  # where the banks beyond the line's ends meet the existing ground
 
 
 def measure_sections(earthworks: Earthworks) -> list[Sections]:
@@ -95,16 +97,32 @@ def measure_sections(earthworks: Earthworks) -> list[Sections]:
     alignments = [Alignment.of(feature) for feature in features]
     long_sections = sample_profiles(earthworks, [_along(alignment) for alignment in alignments])
     stations = [_stations(profile) for profile in long_sections]
-    lines = [
-        _across(feature, alignment, chainage)
-        for feature, alignment, chainages in zip(features, alignments, stations, strict=True)
-        for chainage in chainages
-    ]
+    lines = []
+    for feature, alignment, chainages in zip(features, alignments, stations, strict=True):
+        lines += [_across(feature, alignment, chainage) for chainage in chainages]
     profiles = iter(sample_profiles(earthworks, lines))
-    return [
-        Sections(feature, axis, long, [_cross_section(feature, axis, at, next(profiles)) for at in chainages])
-        for feature, axis, long, chainages in zip(features, alignments, long_sections, stations, strict=True)
-    ]
+    end_daylights = _end_daylights(earthworks, alignments)
+    measured = []
+    for index, (feature, alignment) in enumerate(zip(features, alignments, strict=True)):
+        cuts = [_cross_section(feature, alignment, chainage, next(profiles)) for chainage in stations[index]]
+        on_terrain = [cut for cut in cuts if np.isfinite(cut.profile.levels_at(0)).all()]
+        measured.append(Sections(feature, alignment, long_sections[index], on_terrain, end_daylights[index]))
+    return measured
+
+
+def _end_daylights(earthworks: Earthworks, alignments: Sequence[Alignment]) -> list[list[Floats]]:
+    """Return, for each centre line, where the bank ends straight beyond each of its ends on the terrain."""
+    distances = np.arange(0, _MAX_BANK_WIDTH, _OFFSET_SPACING)
+    rays = []
+    for alignment in alignments:
+        for chainage, outwards in (0.0, -1), (alignment.length, 1):
+            x, y = outwards * alignment.right_at(chainage)
+            rays.append(alignment.position_at(chainage) + np.outer(distances, (-y, x)))
+    found: list[list[Floats]] = [[] for _ in alignments]
+    for index, profile in enumerate(sample_profiles(earthworks, [(distances, ray) for ray in rays])):
+        if profile.is_known[0]:
+            found[index // 2].append(rays[index][np.searchsorted(distances, _daylight(profile, 0.0, 1))])
+    return found
 
 
 def _along(alignment: Alignment) -> tuple[Floats, Floats]:
@@ -135,13 +153,13 @@ def _stations(long_section: Profile) -> list[float]:
             chainage = round(float(np.clip(deepest, first, last)), 1)
             if min(abs(chainage - station) for station in stations) > gap:
                 stations.append(chainage)
-    return sorted(station for station in stations if np.isfinite(long_section.levels_at(station)).all())
+    return sorted(stations)
 
 
 def _cross_section(feature: Feature, alignment: Alignment, chainage: float, profile: Profile) -> CrossSection:
     """Return a cross section with the edges and daylight points found on its profile."""
     edges = _edges(feature, alignment.position_at(chainage), alignment.right_at(chainage))
-    left, right = edges or (0.0, 0.0)
+    left, right = edges or (-feature.half_width, feature.half_width)
     return CrossSection(
         chainage, profile, edges, (_daylight(profile, left, -1), _daylight(profile, right, 1))
     )
@@ -168,12 +186,18 @@ def _crossings(ring: Floats, right: Floats) -> Floats:
 
 
 def _daylight(profile: Profile, edge: float, side: int) -> float:
-    """Return the first offset beyond an edge at which the ground is untouched, or ends."""
+    """Return the first offset beyond an edge at which the ground is untouched, or ends.
+
+    A bank also ends where cut turns to fill or fill to cut, since a neighbour's bank begins there.
+    """
     is_beyond = side * profile.distances >= side * edge
     offsets, depths = profile.distances[is_beyond][::side], profile.depths[is_beyond][::side]
     if not len(offsets):
         return edge
     is_untouched = np.abs(np.nan_to_num(depths)) < MIN_DEPTH
-    runs = runs_of(is_untouched, round(_MIN_UNTOUCHED_WIDTH / _OFFSET_SPACING))
-    index = runs[0].start if runs else -1
+    min_samples = round(_MIN_UNTOUCHED_WIDTH / _OFFSET_SPACING)
+    ends = [run.start for run in runs_of(is_untouched, min_samples)]
+    on_bank = depths[min_samples:]
+    ends += (min_samples + np.flatnonzero(on_bank * on_bank[:1] < 0)[:1]).tolist()
+    index = min(ends, default=len(offsets) - 1)
     return float(offsets[index - 1 if index > 0 and np.isnan(depths[index]) else index])

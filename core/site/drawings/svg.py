@@ -39,9 +39,9 @@ svg {{ display: block; height: auto; margin: 1.5rem 0; border-radius: 0; backgro
   box-shadow: 0 0 6px #0005; fill: none; stroke-linejoin: round; fill-rule: evenodd }}
 svg text {{ font-family: Arial, "Liberation Sans", Helvetica, sans-serif; font-weight: 400; stroke: none;
   fill: currentColor; white-space: pre; text-rendering: geometricPrecision }}
-svg text.masked {{ stroke: #fff; stroke-width: .7; paint-order: stroke }}
+svg text.masked {{ stroke: #fff; stroke-width: .35em; paint-order: stroke }}
 @media print {{
-  body {{ margin: 0; padding: 0 }} body > :not(svg) {{ display: none }}
+  body {{ margin: 0; padding: 0 }} body > :not(svg) {{ display: none !important }}
   svg {{ width: {PAPER_WIDTH}mm; height: {PAPER_HEIGHT}mm; margin: 0; box-shadow: none; break-inside: avoid }}
   svg + svg {{ break-before: page }}
 }}
