@@ -74,7 +74,7 @@ def _plan(
     window: tuple[Point, Point],
     cell_size: float,
 ) -> Sheet:
-    """Return a plan that fills this part of the paper. Contour labels get the room that the features leave."""
+    """Return a plan in this window on the paper. Contour labels get the room that the features leave."""
     ground = Ground.of(earthworks, viewport, *window, cell_size)
     interval, depth_limits = ground.contour_interval(), ground.depth_limits()
     bands, contours = ground.depth_bands(depth_limits), ground.contours(interval)
