@@ -24,7 +24,7 @@ from ..addon.pointcloud import scans
 from ..addon.runtime.errors import blender_errors
 from ..addon.scene import colliders, objects, rendering
 from ..addon.session import sample_scenes
-from ..addon.site.dressing import dress as dressing
+from ..addon.site import dress as dressing
 from ..addon.terrain import regions, terrains
 from ..core import tasks
 from ..core.formats.settings import ScanSettings

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from .site.build import build_site as build_site
     from .site.build import dress_site as dress_site
     from .site.dressing.paint import merge_paint as merge_paint
+    from .site.earthworks_report import report_earthworks as report_earthworks
     from .site.exports import write_range as write_range
     from .site.exports import write_terrain_export as write_terrain_export
     from .site.hill.fitting import fit_hill as fit_hill

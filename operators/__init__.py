@@ -14,8 +14,9 @@ from ..addon.physics.rigid import properties as body_properties
 from ..addon.runtime import jobs, status
 from ..addon.scene import georeference
 from ..addon.session import flight_files, preferences
-from ..addon.site.hill import building
-from ..addon.site.hill import properties as hill_properties
+from ..addon.site import following
+from ..addon.site import properties as site_properties
+from ..addon.site.dressing import paint
 from ..addon.terrain import survey_origin
 from ..addon.ui import flight_review, panels, properties, ragdoll_overlay
 from .flight import bake_flight, review_flight
@@ -34,8 +35,11 @@ from .terrain import (
     erode_terrain,
     export_terrain,
     mark_region,
+    paint_cover,
     presets,
+    report_earthworks,
     ski_area,
+    update_site,
 )
 from .walk import add_toy, bake_walk
 
@@ -53,6 +57,9 @@ _OPERATOR_MODULES = (
     erode_terrain,
     export_terrain,
     ski_area,
+    paint_cover,
+    update_site,
+    report_earthworks,
     add_ski_hill,
     fit_hill,
     jump,
@@ -88,7 +95,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         *properties.CLASSES,
         *preferences.CLASSES,
-        hill_properties.RidgeliftHill,
+        *site_properties.CLASSES,
         *_operator_classes(),
         *panels.CLASSES,
     )
@@ -99,15 +106,20 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.xr_session_start_pre, bindings.create_actions),
     # The first of these reads the updated objects, so it must run before the second deletes any.
     (handlers.depsgraph_update_post, georeference.follow_updates),
-    (handlers.depsgraph_update_post, building.follow_moves),
+    (handlers.depsgraph_update_post, following.follow_edits),
+    (handlers.load_pre, following.before_loading),
     (handlers.load_pre, flying.leave_file),
     (handlers.load_pre, ragdoll_overlay.hide),
     (handlers.load_post, survey_origin.upgrade_file),
+    (handlers.load_post, following.after_loading),
     (handlers.load_post, flying.enter_file),
     (handlers.undo_pre, flying.before_undo),
     (handlers.redo_pre, flying.before_undo),
     (handlers.undo_post, flying.after_undo),
     (handlers.redo_post, flying.after_undo),
+    (handlers.undo_post, following.after_undo),
+    (handlers.redo_post, following.after_undo),
+    (handlers.save_pre, paint.pack_images),
     (handlers.save_pre, flying.before_saving),
     (handlers.save_post, flying.after_saving),
     (handlers.save_post, flying.resume_session),
@@ -120,7 +132,7 @@ def register() -> None:
     _register_classes()
     properties.attach()
     preferences.attach()
-    hill_properties.attach()
+    site_properties.attach()
     body_properties.attach()
     for hook, function in _HOOKS:
         hook.append(function)
@@ -137,11 +149,12 @@ def unregister() -> None:
     if status.running:
         status.running.cancel()
         status.show(bpy.context, None)
+    following.stop()
     jobs.stand_down()  # This ends the idle worker process.
     for hook, function in _HOOKS:
         hook.remove(function)
     body_properties.detach()
-    hill_properties.detach()
+    site_properties.detach()
     preferences.detach()
     properties.detach()
     _unregister_classes()

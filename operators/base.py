@@ -13,6 +13,8 @@ import bpy
 from ..addon.runtime import status
 from ..addon.runtime.jobs import Job
 from ..addon.runtime.transaction import all_or_nothing
+from ..addon.site import updates
+from ..addon.site.suspension import updates_suspended
 from ..core.runtime.errors import RidgeliftError
 
 _POLL_SECONDS = 0.05  # between checks on a background job
@@ -22,6 +24,9 @@ class Operator(bpy.types.Operator):
     """An operator that changes the scene in one undo step, and says why when it is disabled."""
 
     bl_options = {"REGISTER", "UNDO"}
+    reads_sites = (
+        False  # A bake, an export or a flight first brings the terrains' pistes and plants up to date.
+    )
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
@@ -46,11 +51,17 @@ class Operator(bpy.types.Operator):
         If it raises an error, the data-blocks that it has made are removed.
         """
         try:
-            with all_or_nothing(context):
+            with updates_suspended(), all_or_nothing(context):
                 change()
         except RidgeliftError as error:
             return self.fail(error)
         return {"FINISHED"}
+
+    def update_sites(self, context: Any) -> None:
+        """Update the scene's sites if this operator reads them, and warn of anything that is left out."""
+        if self.reads_sites:
+            for note in (*updates.update(context), *updates.problems_in(context.scene)):
+                self.report({"WARNING"}, note)
 
     def fail(self, error: RidgeliftError) -> Any:
         """Report an error to the user, and return the status of a cancelled operator."""
@@ -66,7 +77,8 @@ class ViewOperator(Operator):
     def change_scene(self, context: Any, change: Callable[[], None]) -> Any:
         """Call `change` in the present mode with no rollback, and return the operator's status."""
         try:
-            change()
+            with updates_suspended():
+                change()
         except RidgeliftError as error:
             return self.fail(error)
         return {"FINISHED"}
@@ -96,7 +108,9 @@ class JobOperator(Operator):
     def execute(self, context: Any) -> Any:
         """Start the job. Return at once and go modal if a button was pressed, and otherwise wait for it."""
         try:
-            self._job = self.begin(context)
+            with updates_suspended():
+                self.update_sites(context)
+                self._job = self.begin(context)
         except RidgeliftError as error:
             return self.fail(error)
         is_from_button = self.options.is_invoke and not self.options.is_repeat

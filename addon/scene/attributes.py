@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from mathutils import kdtree
 from numpy.typing import ArrayLike, NDArray
 
 
@@ -145,3 +146,12 @@ def checksum(mesh: bpy.types.Mesh, is_included: Callable[[str], bool]) -> int:
             if values.any():  # Edit Mode adds and drops attributes that hold only zeros.
                 crc = zlib.crc32(values.data, zlib.crc32(name.encode(), crc))
     return crc
+
+
+def nearest(positions: list[Any], queries: list[Any]) -> list[int]:
+    """Return, for each query point, the index of the nearest of the positions."""
+    tree: Any = kdtree.KDTree(len(positions))
+    for index, position in enumerate(positions):
+        tree.insert(position, index)
+    tree.balance()
+    return [index for _, index, _ in map(tree.find, queries)]

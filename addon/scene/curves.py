@@ -18,7 +18,8 @@ SettingsWithCrop = TypeVar("SettingsWithCrop", bound=CleanSettings)
 
 _SPLINE_PROPERTIES = "type", "resolution_u", "order_u", "use_cyclic_u", "use_endpoint_u", "use_bezier_u"
 _MAX_SAMPLED = 1000
-# Tessellating adds and removes data-blocks, which makes Blender rebuild its dependency graph. So it is cached.
+# Tessellating adds and removes data-blocks, which makes Blender rebuild its dependency graph. So it is
+# cached.
 _sampled: dict[tuple[object, ...], list[Floats]] = {}
 
 

@@ -16,7 +16,6 @@ import bpy
 import numpy as np
 
 from ...core.formats.settings import SAME_SITE_METRES
-from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from . import coordinates, landmarks, records

@@ -49,8 +49,9 @@ _VALLEY_CLIP_RATIO = 1e6  # far over near
 def add_light(context: bpy.types.Context, downhill: float, sun_position: Any) -> None:
     """Set the day sky unless the user has a world, and add a sun unless there is one.
 
-    The sun lights a slope that faces `downhill` obliquely. At night this does nothing, since the day's own sky and suns will come back. `downhill` is an azimuth, and
-    `sun_position` only places the sun's icon, in world units.
+    The sun lights a slope that faces `downhill` obliquely. At night this does nothing, since the day's own
+    sky and suns will come back. `downhill` is an azimuth, and `sun_position` only places the sun's icon, in
+    world units.
     """
     scene: Any = context.scene
     if _SAVED_DAY in scene:
@@ -75,7 +76,10 @@ def _is_users_world(world: Any) -> bool:
     backgrounds = [node for node in nodes if node.type == "BACKGROUND"]
     if world.name != "World" or len(nodes) > _DEFAULT_WORLD_NODES:
         return True
-    values = [(*node.inputs["Color"].default_value[:3], node.inputs["Strength"].default_value) for node in backgrounds]
+    values = [
+        (*node.inputs["Color"].default_value[:3], node.inputs["Strength"].default_value)
+        for node in backgrounds
+    ]
     return not np.allclose(np.reshape(values, (-1, 4)), _DEFAULT_BACKGROUND, atol=_DEFAULT_TOLERANCE)
 
 

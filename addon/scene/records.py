@@ -14,7 +14,7 @@ VERSION = 1
 _KEY = "ridgelift_record"
 
 
-def write(owner: bpy.types.ID, kind: str, **fields: object) -> None:
+def write(owner: bpy.types.ID, kind: str, /, **fields: object) -> None:
     """Give a data-block a record, in place of any that it has."""
     owner[_KEY] = {"version": VERSION, "kind": kind, **fields}
 

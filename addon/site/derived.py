@@ -35,17 +35,26 @@ def is_current(target: Any, digest: str) -> bool:
 
 
 def mark_current(mesh: Any, digest: str, **fields: object) -> None:
-    """Store the digest of the result that a mesh was written from. It is on the mesh, to be undone with it."""
+    """Store the digest of the result that a mesh was written from.
+
+    It is on the mesh, to be undone with it.
+    """
     records.write(mesh, "derived mesh", digest=digest, **fields)
 
 
 def is_deleted(target: Any, in_scene: set[Any]) -> bool:
-    """Return whether an object is gone. Blender keeps a deleted one in the file while anything points to it."""
+    """Return whether an object is gone.
+
+    Blender keeps a deleted one in the file while anything points to it.
+    """
     return not target or (target not in in_scene and not target.users_collection)
 
 
 def remove(targets: Iterable[Any]) -> None:
-    """Delete objects with their derived children, and their unused data. Other children stay where they are."""
+    """Delete objects with their derived children, and their unused data.
+
+    Other children stay where they are.
+    """
     doomed = list(targets)
     for target in doomed:  # The list grows, so that children's children are included too.
         for child in target.children:
@@ -60,7 +69,7 @@ def remove(targets: Iterable[Any]) -> None:
 
 
 def follow_owners(scene: Any) -> None:
-    """Delete the derived objects whose owner has been deleted, and release those that the user has detached."""
+    """Delete the derived objects whose owner is gone, and release those that the user has detached."""
     in_scene = set(scene.objects)
     orphans = []
     for target in in_scene:
@@ -77,7 +86,10 @@ def follow_owners(scene: Any) -> None:
 
 
 def purge(deleted: Iterable[Any]) -> None:
-    """Remove deleted objects from the file, once nothing points to them. Their children stay where they are."""
+    """Remove deleted objects from the file, once nothing points to them.
+
+    Their children stay where they are.
+    """
     for target in deleted:
         if not target.users:
             remove([target])

@@ -1,8 +1,8 @@
 """Dressing a terrain: giving any mesh ground cover, water and plants, and then a base, light and cameras.
 
-A worker chooses a viewpoint, finds a scan's trees, and derives the whole site. This module starts that job and
-puts its result in the scene. Updates of the site then keep the cover, the water and the plants right, and leave
-the rest alone. *Notes* are warnings for the user.
+A worker chooses a viewpoint, finds a scan's trees, and derives the whole site. This module starts that job
+and puts its result in the scene. Updates of the site then keep the cover, the water and the plants right, and
+leave the rest alone. *Notes* are warnings for the user.
 """
 
 from dataclasses import dataclass, replace

@@ -22,9 +22,9 @@ from ..runtime.transaction import Transaction
 from ..scene import attributes, coordinates, georeference, records
 from ..terrain import landscapes, masks, survey_origin, terrains
 from ..terrain.terrains import TILE
-from .dressing import dress, plants
-from .hill import terrain_regions, works
-from .hill.clearings import CLEARED
+from . import members, natural
+from .dressing import outputs, plants
+from .dressing.plants import CLEARED
 
 _ENGINE_FORMATS = ".glb", ".png"
 _BAKE_MARGIN = 8  # pixels
@@ -38,7 +38,7 @@ def gather(context: Any, terrain: Any, suffix: str, pixels: int) -> TerrainExpor
     Only a .glb has the earthworks, the props, and the materials, which are baked to a texture of this size.
     """
     is_glb = suffix == ".glb"
-    with nullcontext() if is_glb else terrain_regions.without_earthworks(terrain):
+    with nullcontext() if is_glb else natural.without_earthworks(terrain):
         mesh = terrain.evaluated_get(context.evaluated_depsgraph_get()).data
         mesh = mesh if mesh.polygons else terrain.data
         matrix, survey_position, crs = _export_frame(context.scene, terrain, suffix)
@@ -137,11 +137,11 @@ def _prepare_for_baking(material: Any, image: Any) -> None:
 def _props(context: Any, terrain: Any, origin: Floats) -> Iterator[Prop]:
     """Yield the terrain's plants, its water, the meshes set into it, and their and its lifts' parts."""
     scene = context.scene
-    holder = dress.dressing_root_of(terrain)
+    holder = outputs.holder_of(terrain)
     for scatter in plants.scatters_of(holder):
         if scatter.data.vertices and not scatter.hide_render:
             yield from _plant_props(scene, scatter, origin)
-    inlays = works.by_terrain(scene).get(terrain, [])
+    inlays = members.surfaces_of(scene, terrain)
     lifts = [child for child in terrain.children if records.is_a(child, "lift")]
     water = [child for child in (holder.children if holder else ()) if records.is_a(child, "water surface")]
     parts = [

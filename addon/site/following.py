@@ -4,6 +4,7 @@ In a window, a timer waits for the end of a drag, and the job runs behind the wi
 no timers, so the update is done as soon as Blender evaluates the edit.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +16,19 @@ from ...core.site.results import Site
 from ..runtime import errors, status
 from ..runtime.jobs import Job
 from ..scene import records, viewport
-from . import derived, frames, members, site_records, updates, writing
+from . import derived, frames, members, site_records, updates, upgrade, writing
 from .suspension import is_suspended, updates_suspended
 
 _POLL_SECONDS = 0.02  # between checks on the job
 _WAIT_SECONDS = 0.1  # between checks for the end of an edit
 _TITLE = "The Site Was Not Updated"
-_DRAGS = "TRANSFORM", "PAINT", "SCULPT", "GIZMO", "OBJECT_OT_duplicate"  # the beginnings of modal operators' names
+_DRAGS = (
+    "TRANSFORM",
+    "PAINT",
+    "SCULPT",
+    "GIZMO",
+    "OBJECT_OT_duplicate",
+)  # the beginnings of modal operators' names
 _MESH_MODES = "EDIT", "SCULPT", "VERTEX_PAINT", "WEIGHT_PAINT"  # in which Blender holds on to a mesh's arrays
 
 
@@ -35,6 +42,7 @@ class _State:
     running: _Running | None = None
     object_count = 0  # in the scene at the last check
     is_paused = False
+    notes: tuple[str, ...] = ()
 
 
 def pause(is_paused: bool) -> None:
@@ -51,7 +59,7 @@ def request(context: Any) -> None:
             bpy.app.timers.register(_on_timer, first_interval=_POLL_SECONDS)
     elif not _is_editing(context):
         try:
-            _tell(context, updates.update(context, is_asked=False))
+            _tell(updates.update(context, is_asked=False))
         except RidgeliftError as error:
             errors.show(context, _TITLE, error)
 
@@ -63,6 +71,11 @@ def stop() -> None:
     if _State.running:
         _State.running.job.cancel()
     _State.running = None
+
+
+def notes() -> tuple[str, ...]:
+    """Return what the last update had to tell the user, such as that a deleted curve's piste is gone."""
+    return _State.notes
 
 
 def is_busy() -> bool:
@@ -102,22 +115,36 @@ def after_undo(*_: object) -> None:
 def before_loading(*_: object) -> None:
     """Drop any update of the file that is being closed."""
     stop()
-    _State.object_count = 0
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def after_loading(*_: object) -> None:
+    """Make sites of what 0.7 saved in the scene that has opened, before anything can be edited."""
+    with (
+        updates_suspended(),
+        suppress(RidgeliftError),
+    ):  # A newer version's record is refused when it is used.
+        upgrade.upgrade(bpy.context)
+    _State.object_count = len(bpy.context.scene.objects)
 
 
 def _is_editing(context: Any) -> bool:
     """Return whether the user is dragging, or has a mesh of a site in a mode that must not be disturbed."""
     windows = context.window_manager.windows
-    if any(operator.bl_idname.startswith(_DRAGS) for window in windows for operator in window.modal_operators):
+    if any(
+        operator.bl_idname.startswith(_DRAGS) for window in windows for operator in window.modal_operators
+    ):
         return True
     return any(
-        target.type == "MESH" and target.mode in _MESH_MODES and (members.terrain_of(target) or records.has(target))
+        target.type == "MESH"
+        and target.mode in _MESH_MODES
+        and (members.terrain_of(target) or records.has(target))
         for target in context.scene.objects
     )
 
 
 def _on_timer() -> float | None:
-    """Take the next step of an update, and return the seconds until the one after, or None if there is none."""
+    """Take the next step of an update, and return the seconds until the one after, or None after the last."""
     context = bpy.context
     if _State.running and not _State.running.job.is_done:
         return _POLL_SECONDS
@@ -134,10 +161,12 @@ def _on_timer() -> float | None:
 
 
 def _step(context: Any) -> None:
-    """Write the finished job's site if its sources are still the same, and start a job for the next stale one."""
+    """Write the finished job's site if its sources are the same, and start a job for the next stale one."""
     finished, _State.running = _State.running, None
     site = finished.job.result() if finished else None
-    _tell(context, updates.prepare(context))
+    new_notes = updates.prepare(context)
+    if new_notes or not finished:
+        _tell(new_notes)
     for stale in updates.out_of_date(context, is_asked=False):
         stamp = stale.stamp()
         if finished and site and stamp == finished.stamp:
@@ -147,9 +176,8 @@ def _step(context: Any) -> None:
     updates.finish(context)
 
 
-def _tell(context: Any, notes: list[str]) -> None:
-    """Print notes, and keep them for the Terrain panel."""
+def _tell(notes: list[str]) -> None:
+    """Print an update's notes, and keep them until the next update."""
+    _State.notes = tuple(notes)
     for note in notes:
         print(note)
-    if notes:
-        context.window_manager["ridgelift_site_notes"] = "\n".join(notes)

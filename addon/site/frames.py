@@ -1,7 +1,7 @@
 """A site's frame: metres from its terrain's origin, with Z up, and turned about Z as the terrain is.
 
-So moving or turning a terrain changes nothing within its site. The terrain's *anchor* is its local space as it
-was when the site began. That outlasts Apply Transform and Set Origin, and stored positions are kept in it.
+So moving or turning a terrain changes nothing within its site. The terrain's *anchor* is its local space as
+it was when the site began. That outlasts Apply Transform and Set Origin, and stored positions are kept in it.
 Matrices are 4 by 4 numpy arrays.
 """
 
@@ -20,7 +20,7 @@ _ROUNDING = 1e-6  # A matrix entry that is this near to a whole number is taken 
 
 
 def follow_applied_transform(terrain: Any) -> None:
-    """Keep a terrain's anchor where it was, if the terrain's transform has been applied since the last call."""
+    """Keep a terrain's anchor where it was, if its transform has been applied since the last call."""
     if terrain.mode == "EDIT":
         return
     record = site_records.ensure(terrain)
@@ -43,6 +43,11 @@ def _anchor(terrain: Any) -> Floats:
     return np.reshape(site_records.read(terrain).get("anchor", np.eye(4)), (4, 4))
 
 
+def to_anchor(terrain: Any) -> Floats:
+    """Return the matrix from the terrain's local space to its anchor."""
+    return np.linalg.inv(_anchor(terrain))
+
+
 def anchor_to_world(terrain: Any) -> Floats:
     """Return the matrix from the terrain's anchor to the world's units."""
     return np.array(terrain.matrix_world) @ _anchor(terrain)
@@ -53,7 +58,9 @@ def site_to_world(terrain: Any) -> Floats:
     anchored = anchor_to_world(terrain)
     heading = atan2(anchored[1, 0], anchored[0, 0])
     matrix = np.diag([*[coordinates.units_per_metre(bpy.context.scene)] * 3, 1])
-    matrix[:2, :2] = matrix[0, 0] * np.array([(np.cos(heading), -np.sin(heading)), (np.sin(heading), np.cos(heading))])
+    matrix[:2, :2] = matrix[0, 0] * np.array(
+        [(np.cos(heading), -np.sin(heading)), (np.sin(heading), np.cos(heading))]
+    )
     matrix[:3, 3] = anchored[:3, 3]
     return matrix
 
@@ -67,7 +74,7 @@ def anchor_to_site(terrain: Any) -> Floats:
 
 def to_site(terrain: Any, target: Any = None) -> Floats:
     """Return the matrix from an object's local space, by default the terrain's own, to the site's frame."""
-    from_terrain = anchor_to_site(terrain) @ np.linalg.inv(_anchor(terrain))
+    from_terrain = anchor_to_site(terrain) @ to_anchor(terrain)
     if target is None:
         return from_terrain
     if target.parent == terrain and target.parent_type == "OBJECT" and not target.constraints:

@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ...scene import records
-from ...scene.nodes import Nodes, new_material, srgb
+from ..scene import records
+from ..scene.nodes import Nodes, new_material, srgb
 
 # The sRGB colour and the roughness of each part, by its name.
 _FINISHES = {

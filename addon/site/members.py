@@ -78,3 +78,10 @@ def set_terrain(target: Any, terrain: Any) -> None:
         target.ridgelift_hill.terrain = terrain
     else:
         target.ridgelift.set_into = terrain
+
+
+def surfaces_of(scene: Any, terrain: Any) -> list[Any]:
+    """Return the pistes, the hills and the other meshes that fill holes in a terrain."""
+    members = sites_in(scene).get(terrain, Members())
+    pistes = [child for child in terrain.children if records.is_a(child, "piste")]
+    return [*pistes, *members.hills, *members.inlays]

@@ -8,7 +8,8 @@ import numpy as np
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ...core.terrain.mountains.landscape import Inset
-from .hill import terrain_regions
+from ..scene import coordinates
+from . import natural
 
 
 def brightness_of(name: str) -> Floats | None:
@@ -31,4 +32,5 @@ def surface_of(context: Any, target: Any) -> Inset:
         bpy.ops.object.mode_set(mode="OBJECT")
     if not target.data.polygons:
         raise RidgeliftError(f"{target.name} has no faces: for a scan, build its terrain first")
-    return Inset(*terrain_regions.as_shown(context, target))
+    with natural.natural_mesh(context, target) as mesh:
+        return Inset(*natural.triangles_of(mesh, coordinates.in_metres(context.scene, target.matrix_world)))

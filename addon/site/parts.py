@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ....core.geometry.quad_mesh import QuadMesh
-from ....core.runtime.arrays import Floats
-from ....core.site.hill.pieces import CENTRE, ROTATION, SHAPE, SIZE
-from ...runtime import compat
-from ...scene import attributes, coordinates, objects, records
-from ...scene.nodes import Nodes
+from ...core.geometry.quad_mesh import QuadMesh
+from ...core.runtime.arrays import Floats
+from ...core.site.hill.pieces import CENTRE, ROTATION, SHAPE, SIZE
+from ..runtime import compat
+from ..scene import attributes, coordinates, records
+from ..scene.nodes import Nodes
+from . import derived
 from .materials import NIGHT, material_for
 
 _NO_COLLISION = {"Blue Lines", "Green Lines", "Numbers", "Flags", "Faces", "Deviation", "Tracks"}
@@ -33,29 +34,39 @@ class Spotlight(NamedTuple):
     cone_degrees: float
 
 
+def parts_of(parent: Any) -> list[Any]:
+    """Return an object's parts."""
+    return [child for child in parent.children if records.is_a(child, "hill part")]
+
+
 class Parts:
     """One rebuild of an object's parts. Fill each that is wanted, and then call `finish`."""
 
     def __init__(self, parent: Any, is_night: bool) -> None:
         self._parent = parent
         self._is_night = is_night
-        self._unfilled = {
-            records.read(child)["part"]: child
-            for child in parent.children
-            if records.is_a(child, "hill part")
-        }
+        self._unfilled = {records.read(part)["part"]: part for part in parts_of(parent)}
 
     def _find_or_add(self, name: str, new_data: Callable[[str], Any]) -> tuple[Any, bool]:
         """Return the part with this name, and whether it had to be added. `new_data` makes its data-block."""
         if part := self._unfilled.pop(name, None):
             if part.type == "MESH":
-                _make_single_user(part)
+                derived.own_mesh(part)
+            self._follow_name(part, name)
             return part, False
-        part = objects.add_child(self._parent, f"{self._parent.name} {name}", new_data(name))
-        records.write(part, "hill part", part=name)
+        part = derived.add(
+            self._parent, name, new_data(name), "hill part", part=name, named_for=self._parent.name
+        )
         if name in _NO_COLLISION:
             part.ridgelift.collides = "NEVER"
         return part, True
+
+    def _follow_name(self, part: Any, name: str) -> None:
+        """Name a part after its parent, if that has been renamed or duplicated."""
+        record = records.read(part)
+        if record.get("named_for", self._parent.name) != self._parent.name:
+            part.name = f"{self._parent.name} {name}"
+        record["named_for"] = self._parent.name
 
     def mesh(self, name: str, geometry: QuadMesh) -> Any:
         """Return the mesh of the part with this name, after filling it with this geometry."""
@@ -103,18 +114,12 @@ class Parts:
 
     def finish(self) -> None:
         """Empty the meshes, and hide the lights, that this rebuild has not filled."""
-        for part in self._unfilled.values():
+        for name, part in self._unfilled.items():
+            self._follow_name(part, name)
             if part.type == "LIGHT":
                 _switch(part, is_on=False)
             elif part.type == "MESH" and part.data.vertices:
-                _make_single_user(part)
-                part.data.clear_geometry()
-
-
-def _make_single_user(part: Any) -> None:
-    """Give the part a mesh of its own, so that a change to it leaves a linked duplicate alone."""
-    if part.data.users > 1:
-        part.data = part.data.copy()
+                derived.own_mesh(part).clear_geometry()
 
 
 def _switch(light: Any, is_on: bool) -> None:

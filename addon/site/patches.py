@@ -1,8 +1,8 @@
 """A terrain's patch: the hidden child mesh that replaces its faces where it is cut and filled.
 
 The terrain's own mesh keeps its shape. Its faces that are in the way have the boolean attribute `CUT`. A
-Geometry Nodes modifier, the last that shapes it, deletes those and joins the patch in. If other modifiers come
-first, or if the mesh is shared, its faces cannot be marked. The patch then holds the whole ground.
+Geometry Nodes modifier, the last that shapes it, deletes those and joins the patch in. If other modifiers
+come first, or if the mesh is shared, its faces cannot be marked. The patch then holds the whole ground.
 """
 
 from typing import Any
@@ -14,20 +14,23 @@ from ...core.geometry.mesh import Mesh, concatenate_meshes
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats, Integers
 from ...core.runtime.digests import digest
-from ...core.site.earthworks.results import Patch
+from ...core.site.earthworks.results import CORNER_WEIGHTS, Patch
 from ..runtime import compat
+from ..runtime.transaction import Transaction
 from ..scene import attributes, records
 from ..scene.nodes import Nodes
 from ..terrain.terrains import CUT
 from . import derived, frames, natural
 
-_CORNER_WEIGHTS = (0, 0), (1, 0), (0, 1)  # a triangle's own corners, as weights for its last two
+_GROUP_NAME = "Ridgelift Earthworks"
 _NOT_CARRIED = "position", "custom_normal", CUT  # attributes
 
 
 def condition_of(terrain: Any) -> tuple[object, ...]:
     """Return plain values that change if the user removes or moves a part of the terrain's earthworks."""
-    stack = [(natural.is_earthworks(modifier), natural.is_shaping(modifier)) for modifier in terrain.modifiers]
+    stack = [
+        (natural.is_earthworks(modifier), natural.is_shaping(modifier)) for modifier in terrain.modifiers
+    ]
     has_patch = bool(records.find(terrain.children, "hill cut"))
     return stack, has_patch, CUT in terrain.data.attributes, _replaces_all(terrain)
 
@@ -72,9 +75,16 @@ def write(context: Any, terrain: Any, patch: Patch, ground: Mesh, look: str) -> 
             # A face is replaced whole, so its other triangles are copied as they are.
             is_copied = is_cut[polygons]
             is_copied[patch.replaced] = False
-            _fill(derived.own_mesh(holder), mesh, _with_copies(patch, ground, is_copied), frames.to_site(terrain))
+            _fill(
+                derived.own_mesh(holder),
+                mesh,
+                _with_copies(patch, ground, is_copied),
+                frames.to_site(terrain),
+            )
             derived.mark_current(holder.data, wanted)
-    if not replaces_all and not (CUT in mesh.attributes and np.array_equal(attributes.read(mesh, CUT), is_cut)):
+    if not replaces_all and not (
+        CUT in mesh.attributes and np.array_equal(attributes.read(mesh, CUT), is_cut)
+    ):
         attributes.write(mesh, CUT, "BOOLEAN", is_cut, "FACE")
         mesh.update()
     _set_modifier(terrain, holder, replaces_all)
@@ -96,7 +106,7 @@ def _with_copies(patch: Patch, ground: Mesh, is_copied: Any) -> Patch:
         banks=concatenate_meshes([patch.banks, Mesh(ground.vertices[used], faces.reshape(-1, 3))]),
         sources=np.concatenate([patch.sources, copied]),
         is_graded=np.pad(patch.is_graded, (0, len(copied))),
-        weights=np.vstack([patch.weights, np.broadcast_to(np.float32(_CORNER_WEIGHTS), (len(copied), 3, 2))]),
+        weights=np.vstack([patch.weights, np.broadcast_to(CORNER_WEIGHTS, (len(copied), 3, 2))]),
     )
 
 
@@ -115,7 +125,10 @@ def _fill(target: Any, source: Any, patch: Patch, to_site: Floats) -> None:
     corner_of_vertex = np.zeros(len(vertices), int)
     corner_of_vertex[faces.ravel()] = np.arange(faces.size)
     vertex_sources = attributes.read(source, ".corner_vert")[corner_loops[corner_of_vertex]]
-    mixes = {"CORNER": (corner_loops, corner_weights), "POINT": (vertex_sources, corner_weights[corner_of_vertex])}
+    mixes = {
+        "CORNER": (corner_loops, corner_weights),
+        "POINT": (vertex_sources, corner_weights[corner_of_vertex]),
+    }
     polygons = attributes.triangle_polygons(source)[patch.sources]
     for attribute in carried_attributes(source):
         values = attributes.read(source, attribute.name)
@@ -140,7 +153,11 @@ def _set_modifier(terrain: Any, holder: Any, replaces_all: bool) -> None:
     modifiers = terrain.modifiers
     modifier = next(filter(natural.is_earthworks, modifiers), None) or modifiers.new("Earthworks", "NODES")
     if not records.is_a(modifier.node_group, "earthworks"):
-        modifier.node_group = records.find(bpy.data.node_groups, "earthworks") or _new_group()
+        with Transaction() as changes:
+            changes.remove_if_unused(modifier.node_group)  # that of 0.7
+            group = records.find(bpy.data.node_groups, "earthworks")
+            modifier.node_group = group or changes.track_new(_new_group(), _GROUP_NAME)
+            changes.commit()
         modifier.show_in_editmode = False  # The natural ground is what is edited.
     for name, value in (("Patch", holder), ("Replace All", replaces_all)):
         if compat.modifier_input(modifier, name) != value:
@@ -153,7 +170,7 @@ def _set_modifier(terrain: Any, holder: Any, replaces_all: bool) -> None:
 
 def _new_group() -> bpy.types.NodeTree:
     """Return a new node group that deletes the `CUT` faces, joins the patch in, and welds the seam."""
-    nodes = Nodes.for_modifier("Ridgelift Earthworks", {"Patch": "NodeSocketObject", "Replace All": "NodeSocketBool"})
+    nodes = Nodes.for_modifier(_GROUP_NAME, {"Patch": "NodeSocketObject", "Replace All": "NodeSocketBool"})
     records.write(nodes.tree, "earthworks")
     inputs = nodes.add("NodeGroupInput")
     patch = nodes.add("GeometryNodeObjectInfo", {0: inputs["Patch"]})["Geometry"]
@@ -162,7 +179,9 @@ def _new_group() -> bpy.types.NodeTree:
     is_marked = nodes.math("MAXIMUM", nodes.named_attribute(CUT, "BOOLEAN"), inputs["Replace All"])
     is_cut = nodes.math("MULTIPLY", is_marked, patch_face_count)
     components = nodes.add("GeometryNodeSeparateComponents", {0: inputs[0]})
-    kept = nodes.add("GeometryNodeDeleteGeometry", {0: components["Mesh"], "Selection": is_cut}, domain="FACE")[0]
+    kept = nodes.add(
+        "GeometryNodeDeleteGeometry", {0: components["Mesh"], "Selection": is_cut}, domain="FACE"
+    )[0]
     joined = nodes.add("GeometryNodeJoinGeometry", {0: patch})[0]
     nodes.connect(joined.node.inputs[0], kept)
 

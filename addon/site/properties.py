@@ -1,33 +1,47 @@
-"""A ski hill's properties, in `object.ridgelift_hill`. Changing one rebuilds the hill."""
+"""The properties of a site's sources: `ridgelift_hill` on a hill, and `ridgelift_piste` and `ridgelift_lift`
+on a curve. Changing one rebuilds what it belongs to.
+
+`with_settings` gives a class one Blender property for each field of a settings dataclass. The functions at
+the top are update callbacks, whose `self` is the property group that changed.
+"""
 
 from typing import Any
 
 import bpy
-from bpy.props import PointerProperty
+from bpy.props import BoolProperty, PointerProperty
 
-from ....core.site.hill.certificate import Certificate
-from ....core.site.hill.settings import LookSettings, ScannedSettings, VenueSettings
-from ...runtime.settings import with_settings
-from ...scene import records
-from . import building, hills
+from ...core.site.hill.certificate import Certificate
+from ...core.site.hill.settings import LookSettings, ScannedSettings, VenueSettings
+from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ..runtime.settings import with_settings
+from ..scene import records
+from . import derived, following
+from .hill import building, hills, seating
+from .suspension import is_suspended, updates_suspended
 
-_NEVER_TERRAINS = "hill", "hill part", "hill cut", "scan"  # kinds of record
+
+def update_sites(_self: Any, context: Any) -> None:
+    """Have the sites follow a change, unless it is code that is making it."""
+    following.request(context)
 
 
 def _rebuild(self: Any, context: Any) -> None:
     """Rebuild the hill that owns these properties, unless it is code that is setting them."""
-    if not hills.are_updates_suspended and records.is_a(self.id_data, "hill"):
-        building.refresh(context, self.id_data)
+    if not is_suspended() and records.is_a(self.id_data, "hill"):
+        with updates_suspended():
+            seating.resize(self.id_data)
+            building.refresh(context, self.id_data)
+        following.request(context)
 
 
 def _rebuild_and_relight(self: Any, context: Any) -> None:
     _rebuild(self, context)
-    if not hills.are_updates_suspended:
+    if not is_suspended():
         hills.update_day_or_night(context)
 
 
 def _can_be_terrain(_self: Any, candidate: Any) -> bool:
-    return candidate.type == "MESH" and not any(records.is_a(candidate, kind) for kind in _NEVER_TERRAINS)
+    return candidate.type == "MESH" and not records.is_a(candidate, "hill", "scan", *derived.KINDS)
 
 
 @with_settings(Certificate, update=_rebuild)
@@ -46,11 +60,37 @@ class RidgeliftHill(bpy.types.PropertyGroup):
     )
 
 
+@with_settings(PisteSettings, update=update_sites)
+class RidgeliftPiste(bpy.types.PropertyGroup):
+    """The piste along a curve."""
+
+    enabled: BoolProperty(name="Piste", description="Build a piste along this curve", update=update_sites)
+
+
+@with_settings(LiftSettings, update=update_sites)
+class RidgeliftLift(bpy.types.PropertyGroup):
+    """The lift between the ends of a curve."""
+
+    enabled: BoolProperty(
+        name="Lift", description="Build a lift between this curve's ends", update=update_sites
+    )
+
+
+_GROUPS = {
+    "ridgelift_hill": RidgeliftHill,
+    "ridgelift_piste": RidgeliftPiste,
+    "ridgelift_lift": RidgeliftLift,
+}
+CLASSES = tuple(_GROUPS.values())
+
+
 def attach() -> None:
-    """Add `ridgelift_hill` to every object, when the extension is enabled."""
-    bpy.types.Object.ridgelift_hill = PointerProperty(type=RidgeliftHill)  # type: ignore[attr-defined]
+    """Add these properties to every object, when the extension is enabled."""
+    for name, group in _GROUPS.items():
+        setattr(bpy.types.Object, name, PointerProperty(type=group))
 
 
 def detach() -> None:
-    """Remove `ridgelift_hill`, when the extension is disabled."""
-    del bpy.types.Object.ridgelift_hill  # type: ignore[attr-defined]
+    """Remove them, when the extension is disabled."""
+    for name in _GROUPS:
+        delattr(bpy.types.Object, name)

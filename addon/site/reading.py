@@ -42,15 +42,23 @@ class Reading:
         terrain = self.terrain
         # A site of 0.7 is first updated on any change to a hill, so that its furniture finds the ground.
         venues = [
-            (VenueSettings.taken_from(hill.ridgelift_hill), records.read(hill).get("wind"), hill.ridgelift_hill.look)
+            (
+                VenueSettings.taken_from(hill.ridgelift_hill),
+                records.read(hill).get("wind"),
+                hill.ridgelift_hill.look,
+            )
             for hill in self.members.hills
         ]
         condition = terrain.name, len(terrain.children_recursive), patches.condition_of(terrain)
         has_masks = [name in terrain.data.attributes for name in MASKS]
-        return digest(self.sources, self.look, self.problems, venues, condition, has_masks, frames.to_site(terrain))
+        return digest(
+            self.sources, self.look, self.problems, venues, condition, has_masks, frames.to_site(terrain)
+        )
 
 
-def read(context: Any, terrain: Any, site_members: Members, dressing: DressingSource | None = None) -> Reading:
+def read(
+    context: Any, terrain: Any, site_members: Members, dressing: DressingSource | None = None
+) -> Reading:
     """Return a site's sources. `dressing` takes the place of the one that the terrain has stored."""
     frames.follow_applied_transform(terrain)
     dressing = dressing or inputs.stored(terrain)
@@ -96,6 +104,8 @@ def read(context: Any, terrain: Any, site_members: Members, dressing: DressingSo
 
 def _look_of(mesh: Any, is_dressed: bool) -> str:
     """Return a digest of a mesh's materials and attributes, less the masks that dressing derives."""
-    names = {attribute.name for attribute in patches.carried_attributes(mesh)} - set(MASKS if is_dressed else ())
+    names = {attribute.name for attribute in patches.carried_attributes(mesh)} - set(
+        MASKS if is_dressed else ()
+    )
     materials = [material and material.name_full for material in mesh.materials]
     return digest(attributes.checksum(mesh, names.__contains__), sorted(names), materials)

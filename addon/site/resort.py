@@ -82,7 +82,9 @@ def _add(terrain: Any, curve: Any, kind: str) -> Any:
     return target
 
 
-def _write_route(terrain: Any, curve: Any, target: Any, furniture: Furniture, surface: PisteSurface | None) -> None:
+def _write_route(
+    terrain: Any, curve: Any, target: Any, furniture: Furniture, surface: PisteSurface | None
+) -> None:
     """Give a piste or a lift its name, its place, its surface and its parts."""
     record = records.read(target)
     if record.get("named_for") != curve.name:  # Until then, it keeps any name that the user gives it.
@@ -108,7 +110,7 @@ def _write_route(terrain: Any, curve: Any, target: Any, furniture: Furniture, su
             "named_for": curve.name,
             "summary": furniture.summary,
             "warning": furniture.warning,
-            "matrix": (to_anchor @ Matrix.Translation(origin)).ravel().tolist(),
+            "matrix": (to_anchor @ np.array(Matrix.Translation(origin))).ravel().tolist(),
             "curve_matrix": (to_anchor @ frames.to_site(terrain, curve)).ravel().tolist(),
         }
     )
@@ -120,7 +122,9 @@ def _write_surface(mesh: Any, surface: PisteSurface | None, origin: Floats) -> N
         mesh.clear_geometry()
         return
     attributes.set_geometry(mesh, surface.mesh.vertices - origin, surface.mesh.faces)
-    attributes.write(mesh, "across", "FLOAT", surface.across)  # The material draws the groomer's tracks by it.
+    attributes.write(
+        mesh, "across", "FLOAT", surface.across
+    )  # The material draws the groomer's tracks by it.
     attributes.write(mesh, "gradient", "FLOAT", surface.gradients)
     mesh.shade_smooth()
 
@@ -162,7 +166,9 @@ def _follow_edit(target: Any, curve: Any, kind: str) -> list[str]:
     is_bare_lift = is_built and kind == "lift" and record["summary"] and not parts_of(target)
     if not settings.enabled or not curve.ridgelift.set_into or is_bare_lift:
         derived.remove([target])
-    elif is_built and target.data.polygons and records.read(target.data)["checksum"] != _checksum(target.data):
+    elif (
+        is_built and target.data.polygons and records.read(target.data)["checksum"] != _checksum(target.data)
+    ):
         keep_as_inlay(target, terrain)
         return [f"{target.name} was edited, so it is now your own mesh, and no longer follows {curve.name}"]
     elif is_built:
@@ -181,7 +187,9 @@ def _follow_move(target: Any, curve: Any, terrain: Any) -> None:
     """If the user has moved a piste, or any part of a lift, put it back and move its curve instead."""
     record = records.read(target)
     to_world = frames.anchor_to_world(terrain)
-    expected, curve_expected = (to_world @ np.reshape(record[name], (4, 4)) for name in ("matrix", "curve_matrix"))
+    expected, curve_expected = (
+        to_world @ np.reshape(record[name], (4, 4)) for name in ("matrix", "curve_matrix")
+    )
     handles = [target, *parts_of(target)] if records.is_a(target, "lift") else [target]
     moved = [handle for handle in handles if _differ(handle.matrix_world, expected)]
     if not moved:
@@ -198,7 +206,9 @@ def _differ(matrix: Any, expected: Floats) -> bool:
     """Return whether a world matrix differs from the expected one by more than rounding."""
     change = np.abs(np.array(matrix) - expected)
     min_shift = _MIN_SHIFT * coordinates.units_per_metre(bpy.context.scene)
-    return bool(change[:3, :3].max() > _MIN_TURN * np.abs(expected[:3, :3]).max() or change[:, 3].max() > min_shift)
+    return bool(
+        change[:3, :3].max() > _MIN_TURN * np.abs(expected[:3, :3]).max() or change[:, 3].max() > min_shift
+    )
 
 
 def _copy_curve(context: Any, curve: Any, kind: str, duplicate: Any) -> Any:

@@ -34,6 +34,9 @@ def note_made(owner: Any, parts: list[str]) -> None:
 
 
 def made_for(owner: Any) -> list[str]:
-    """Return the parts that were last derived for this object. A duplicate has a new name, and so has none."""
+    """Return the parts that were last derived for this object.
+
+    A duplicate has a new name, and so has none.
+    """
     record = read(owner)
     return record["made"].splitlines() if record.get("name") == owner.name else []

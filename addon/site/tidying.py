@@ -50,7 +50,11 @@ def _follow_terrains(context: Any) -> list[str]:
     for target in in_scene:
         record = site_records.read(target)
         terrain = members.chosen_terrain(target)
-        if target.library or not derived.is_deleted(terrain, in_scene) or not (terrain or "adopted_by" in record):
+        if (
+            target.library
+            or not derived.is_deleted(terrain, in_scene)
+            or not (terrain or "adopted_by" in record)
+        ):
             continue
         if terrain:
             deleted.add(terrain)
@@ -89,7 +93,7 @@ def _exists(target: Any) -> bool:
 
 
 def _stand_upright(scene: Any, hill: Any) -> None:
-    """Give a hill its true size again, if it has been scaled or tilted only by the terrain that adopted it."""
+    """Give a hill its true size again, if only the terrain that adopted it has scaled or tilted it."""
     if not hill.parent or hill.parent != site_records.read(hill).get("adopted_by"):
         return
     matrix = coordinates.in_metres(scene, hill.matrix_world)

@@ -29,6 +29,9 @@ def update(context: Any, required: Any = None, is_asked: bool = True) -> list[st
                 raise RidgeliftError(f"{required.name}: {cause}")
             writing.write(context, stale, site)
         finish(context)
+    for problem in problems_in(context.scene) if required else ():  # Its site may have been up to date.
+        if problem.startswith(f"{required.name}: "):
+            raise RidgeliftError(problem)
     return notes
 
 

@@ -36,6 +36,7 @@ def upgrade(context: Any) -> None:
     ]
     if not old:
         return
+    context.view_layer.update()  # A file that has just opened has no world matrices yet.
     for target in old:
         records.read(target)["owner"] = target.parent
     for target in old:

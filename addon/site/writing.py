@@ -1,4 +1,7 @@
-"""Putting what has been derived for a site in the scene. Objects that are already up to date are left alone."""
+"""Putting what has been derived for a site in the scene.
+
+Objects that are already up to date are left alone.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -33,7 +36,9 @@ def write(context: Any, reading: Reading, site: Site) -> None:
     seated = [replace(hill, placement=site.hills[hill.name].placement, before=None) for hill in sources.hills]
     site_records.ensure(terrain).update(
         {
-            "volumes": [{"name": name, "cut": cut, "fill": fill} for name, (cut, fill) in site.volumes.items()],
+            "volumes": [
+                {"name": name, "cut": cut, "fill": fill} for name, (cut, fill) in site.volumes.items()
+            ],
             "problems": "\n".join(problems),
             "stamp": replace(reading, sources=replace(sources, hills=seated)).stamp(),
         }
@@ -41,9 +46,14 @@ def write(context: Any, reading: Reading, site: Site) -> None:
 
 
 def _adopt(terrain: Any, member: Any) -> None:
-    """Make a curve or a hill the terrain's child, so that it moves with it, unless the user has parented it."""
+    """Make a curve or a hill the terrain's child, so that it moves with it, unless it has another parent."""
     record = site_records.ensure(member)
     is_free = not member.parent or member.parent == record.get("adopted_by")
-    if is_free and member.parent != terrain and not member.library and terrain not in member.children_recursive:
+    if (
+        is_free
+        and member.parent != terrain
+        and not member.library
+        and terrain not in member.children_recursive
+    ):
         frames.set_parent(member, terrain)
         record["adopted_by"] = terrain

@@ -55,7 +55,9 @@ def write(mesh: Any, computed: VertexMasks) -> None:
     for name, values in zip(MASKS, computed.values.T.clip(_MARGIN, 1 - _MARGIN), strict=True):
         if name in mesh.attributes and not _has_attribute(mesh, name, "FLOAT_COLOR"):
             mesh.attributes[name].name = f"{name} before dressing"
-        _write_grey(mesh, name, np.where(np.isnan(paint[name]), values, paint[name]) if name in paint else values)
+        _write_grey(
+            mesh, name, np.where(np.isnan(paint[name]), values, paint[name]) if name in paint else values
+        )
         attributes.write(mesh, _COMPUTED_NAMES[name], "FLOAT", values)
     mesh.color_attributes.active_color_name = active_name or MASKS[0]
     mesh.color_attributes.default_color_name = default_name

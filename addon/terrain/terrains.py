@@ -23,10 +23,10 @@ from ...core.site.dressing.results import MASKS
 from ...core.terrain.terrain_mesh import Terrain, planar_uvs
 from ..pointcloud.scans import references_to, sources_of
 from ..scene import attributes, georeference, objects, records
-from . import masks, plinth
 
 CUT = "ridgelift_cut"  # an attribute that marks the faces which a ski hill's earthworks replace
 TILE = "tile"  # an attribute with each face's tile number, in a mountain range
+PAINT = "Cover Paint"  # the UV map of the images that cover is painted in
 PHOTO = "Photo"  # the UV map of a draped orthophoto
 
 
@@ -46,7 +46,7 @@ def add_or_replace(
     """
     context.view_layer.update()
     name = f"{scans[0].name} Terrain" if scans else name
-    earlier = _earlier_terrains(context, scans)
+    earlier = earlier_terrains(context, scans)
     mesh = _new_mesh(name, terrain)
     # If the user has moved the old terrain on the map, with Move in Survey, the new one stays there.
     # Its vertices then go to the world, and from there to the map as the old terrain's did.
@@ -69,7 +69,7 @@ def add_or_replace(
         offset = Matrix()
     target.matrix_world = offset @ matrix
     for old in earlier:
-        _supersede(context, old, target, is_same_kind)
+        _supersede(context, old, is_same_kind)
     records.write(
         target,
         "terrain",
@@ -83,25 +83,18 @@ def add_or_replace(
     return target, earlier
 
 
-def _supersede(context: bpy.types.Context, old: Any, new: Any, is_same_kind: bool) -> None:
-    """Hide an earlier terrain, and pass its plinth, water and plants to a new one of the same kind.
-
-    The two are of the same kind if both are solid, or both are height fields.
-    """
+def _supersede(context: bpy.types.Context, old: Any, is_same_kind: bool) -> None:
+    """Hide an earlier terrain. If only one of the two is solid, all that stands on it is hidden too."""
     records.read(old)["superseded"] = True
     objects.set_hidden(context, old, hidden=True)
-    if is_same_kind:
-        plinth.transfer(context, old, new)
-        if dressing := records.find(old.children, "dressing"):
-            dressing.parent = new
-    else:
+    if not is_same_kind:
         for child in old.children_recursive:
             objects.set_hidden(context, child, hidden=True)
 
 
 def user_offset(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -> Any:
     """Return the world transform by which the user has moved these scans' terrain, if any, away from them."""
-    earlier = _earlier_terrains(context, scans)
+    earlier = earlier_terrains(context, scans)
     return _offset_of(context, earlier[0]) if earlier else Matrix()
 
 
@@ -162,9 +155,7 @@ def add_uvs(mesh: bpy.types.Mesh) -> None:
     attributes.write(mesh, mesh.uv_layers.new(do_init=False).name, "FLOAT2", uvs, "CORNER")
 
 
-def _earlier_terrains(
-    context: bpy.types.Context, scans: Sequence[bpy.types.Object]
-) -> list[bpy.types.Object]:
+def earlier_terrains(context: bpy.types.Context, scans: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
     """Return the terrains last built from some or all of these scans. Of duplicates, only one counts."""
     by_sources: dict[frozenset[bpy.types.Object], bpy.types.Object] = {}
     for target in [context.view_layer.objects.active, *context.view_layer.objects]:
@@ -207,10 +198,10 @@ def _new_image(name: str, colors: Integers) -> bpy.types.Image:
 
 
 def _fingerprint(mesh: bpy.types.Mesh) -> str:
-    """Return a string that changes with the mesh's shape, texture and attributes, except its masks."""
+    """Return a string that changes with the mesh's shape, texture and attributes, except its cover."""
     texture = scan_texture_of(mesh)
     texture_state = texture and (texture.is_dirty, texture.packed_file and texture.packed_file.size)
-    checksum = attributes.checksum(mesh, lambda name: name not in (CUT, *MASKS))
+    checksum = attributes.checksum(mesh, lambda name: name not in (CUT, PAINT, *MASKS))
     return f"{checksum:08x} {len(mesh.edges)} {texture_state}"
 
 
@@ -224,7 +215,7 @@ def _is_edited(terrain: Any) -> bool:
     if mesh.library or mesh.shape_keys or terrain.vertex_groups:
         return True
     is_sculpted = any(modifier.type == "MULTIRES" for modifier in terrain.modifiers)
-    return is_sculpted or not _matches_fingerprint(mesh) or masks.read_paint(mesh) is not None
+    return is_sculpted or not _matches_fingerprint(mesh)
 
 
 def _replace_mesh(terrain: Any, mesh: bpy.types.Mesh) -> None:

@@ -17,6 +17,7 @@ from ..runtime import status
 from ..scene import records
 from ..site.hill import hills
 from ..site.hill.fits import FULL_DEVIATION
+from . import site_panel
 from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
 
 # The sections of the hill's certificate: each property, and any words that explain its symbol.
@@ -92,6 +93,7 @@ class RIDGELIFT_PT_hill(Sidebar):
         row.operator("ridgelift.remove_hill", text="", icon="TRASH", emboss=False)
         if problem := hills.problem_of(hill):
             paragraph(layout.box(), context, f"Not rebuilt: {problem}", "ERROR")
+        site_panel.draw_volumes_of(layout, hill)
         layout.row().prop(values, "look", expand=True)
         _draw_certificate(layout, values)
         if not problem:

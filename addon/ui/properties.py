@@ -12,7 +12,6 @@ from bpy import props
 from ...core.formats.settings import CleanSettings, DisplaySettings
 from ...core.physics.locomotion.settings import WalkBakeSettings
 from ...core.physics.soft.settings import SoftBakeSettings
-from ...core.runtime.errors import RidgeliftError
 from ...core.session.playground.settings import PlaySettings
 from ...core.site.resort.settings import LiftSettings, PisteSettings
 from ...core.sports.flight.settings import (
@@ -27,10 +26,10 @@ from ...core.sports.ski_jump.settings import JumpSettings
 from ...core.terrain.mountains.settings import DIRECTIONS, ErosionSettings, OutputSettings, RangeSettings
 from ...core.terrain.settings import DecimateSettings, DressSettings, RegionSettings, TerrainSettings
 from ..pointcloud import point_display
-from ..runtime import errors
 from ..runtime.settings import with_settings
 from ..scene import records, viewport
-from ..site.hill import building, grading, hills
+from ..site.hill import building, hills
+from ..site.properties import update_sites
 
 
 def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
@@ -43,15 +42,7 @@ def _update_wind_flags(self: Any, context: Any) -> None:
     for hill in hills.in_scene(self.id_data):
         if not hill.library and records.read(hill).get("wind") != self.wind:
             building.refresh(context, hill)
-
-
-def _regrade(_self: Any, context: Any) -> None:
-    """Redo the terrains' earthworks, unless Ridgelift itself is setting the property."""
-    if not hills.are_updates_suspended:
-        try:
-            grading.regrade(context)
-        except RidgeliftError as error:
-            errors.show(context, "The Ground Was Not Graded", error)
+            update_sites(self, context)
 
 
 def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
@@ -68,9 +59,9 @@ class RidgeliftObject(bpy.types.PropertyGroup):
     set_into: props.PointerProperty(
         type=bpy.types.Object,
         name="Set Into",
-        description="A terrain that is banked up to this mesh's edge. Clear it to restore that ground",
+        description="The terrain that is graded to meet this. Clear it to restore that ground",
         poll=lambda self, candidate: candidate.type == "MESH" and candidate != self.id_data,
-        update=_regrade,
+        update=update_sites,
     )
 
 

@@ -10,13 +10,13 @@ origin. To dress a terrain is to give it materials, plants, water and light.
 from typing import Any
 
 from ...core.formats.settings import CleanSettings, DisplaySettings
-from ...core.site.resort.settings import LiftSettings, PisteSettings
 from ...core.terrain.mountains.settings import ErosionSettings
 from ...core.terrain.settings import DecimateSettings, DressSettings, TerrainSettings
 from ..runtime import compat, status
 from ..scene import coordinates, georeference, records
-from ..site.dressing import dress, plants
+from ..site.dressing import outputs, plants
 from ..terrain import terrains
+from . import site_panel
 from .widgets import Sidebar, button, fields, folded, hint, paragraph, passing, section
 
 _AXES = "East", "North", "Height"
@@ -83,6 +83,7 @@ class RIDGELIFT_PT_terrain(Sidebar):
         )
         build.dress = settings.dress
         status.draw_progress(layout, "terrain")
+        site_panel.draw_state(layout, context)
         if records.is_a(active, "terrain"):
             size, error = terrains.summary_labels(active)
             column = layout.column(align=True)
@@ -97,8 +98,9 @@ class RIDGELIFT_PT_terrain(Sidebar):
             body.prop(settings, "dress")
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
             body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
+            body.operator_menu_enum("ridgelift.paint_cover", "mask", icon="BRUSH_DATA")
             # A scatter is an object that instances one group of plants or boulders.
-            for scatter in plants.scatters_of(dress.dressing_root_of(active)):
+            for scatter in plants.scatters_of(outputs.holder_of(active)):
                 label = f"{records.read(scatter)['group']} Density"
                 compat.draw_modifier_input(body, scatter.modifiers[0], "Density", label)
         if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):
@@ -110,9 +112,7 @@ class RIDGELIFT_PT_terrain(Sidebar):
                 DecimateSettings,
             )
         if body := section(layout, "Pistes and Lifts"):
-            for operator, group in (("add_piste", PisteSettings), ("add_lift", LiftSettings)):
-                fields(body.column(), settings, group)
-                passing(body.operator(f"ridgelift.{operator}", icon="CURVE_PATH"), settings, group)
-            if active and active.type == "MESH":
-                body.prop(active.ridgelift, "set_into")
+            site_panel.draw_routes(body, context)
+        if body := section(layout, "Earthworks"):
+            site_panel.draw_earthworks(body, context)
         layout.operator("ridgelift.export_terrain", text="Export...", icon="EXPORT")

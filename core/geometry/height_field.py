@@ -109,7 +109,7 @@ class MeshHeights:
     def __init__(self, vertices: Floats, faces: Integers) -> None:
         self._vertices = np.ascontiguousarray(vertices, np.float64)
         self._faces = np.ascontiguousarray(faces, np.uint32)
-        self._low, high = bounds_of(self._vertices[:, :2]) if len(faces) else (np.zeros(2), np.zeros(2))
+        self._low, high = bounds_of(self._vertices[:, :2] if len(faces) else np.zeros((1, 2)))
         sizes = np.empty(len(faces))
         _measure_faces(self._vertices, self._faces, sizes)
         # With cells of this size, neither the cells nor the entries far outnumber the faces.

@@ -69,7 +69,7 @@ def volumes_of(features: Features, tiles: dict[int, GradedTile]) -> dict[str, tu
             totals[digest] += volumes
     by_name = {}
     for name, works in features.graded():
-        cut, fill = sum((totals.pop(each.digest, 0) for each in works), np.zeros(2)).tolist()
+        cut, fill = sum((totals.pop(each.digest, np.zeros(2)) for each in works), np.zeros(2)).tolist()
         by_name[name] = cut, fill
     return by_name
 
@@ -79,7 +79,9 @@ def surfaces_of(works: Works, tiles: dict[int, GradedTile]) -> list[Surface]:
     return [tile.surfaces[works.digest] for tile in tiles.values() if works.digest in tile.surfaces]
 
 
-def _add_structures(site: Site, sources: SiteSources, features: Features, tiles: dict[int, GradedTile]) -> None:
+def _add_structures(
+    site: Site, sources: SiteSources, features: Features, tiles: dict[int, GradedTile]
+) -> None:
     """Give the site its pistes' surfaces, and all that stands on the finished ground."""
     ground = features.ground
     for piste in sources.pistes:
@@ -113,12 +115,16 @@ def _piste_surface(pistes: list[Piste], surfaces: list[list[Surface]]) -> PisteS
 
 
 @cached
-def _piste_furniture(ground: NaturalGround, pistes: list[Piste], has_nets: bool, near: list[Works]) -> Furniture:
+def _piste_furniture(
+    ground: NaturalGround, pistes: list[Piste], has_nets: bool, near: list[Works]
+) -> Furniture:
     gradients = np.concatenate([piste.gradients for piste in pistes])
     return Furniture(
         _merged([piste.furniture(has_nets, ground.heights, near) for piste in pistes]),
         summary=f"{sum(piste.length for piste in pistes):,.0f} m, {gradients.max():.0%} at its steepest",
-        warning="it climbs in places, where skiers would have to walk" if gradients.min() < -_MAX_CLIMB else "",
+        warning="it climbs in places, where skiers would have to walk"
+        if gradients.min() < -_MAX_CLIMB
+        else "",
     )
 
 
@@ -129,11 +135,15 @@ def _lift_furniture(
     lifts = [Lift.over(line, ground.heights, near, settings) for line in lines]
     tower_count = sum(len(lift.towers) - 2 for lift in lifts)  # The two stations are in that list too.
     rise = sum(lift.cable[0] - lift.cable[-1] for lift in lifts)
-    return Furniture(_merged([lift.furniture() for lift in lifts]), f"{tower_count} towers, rising {rise:,.0f} m")
+    return Furniture(
+        _merged([lift.furniture() for lift in lifts]), f"{tower_count} towers, rising {rise:,.0f} m"
+    )
 
 
 @cached
-def _seated_hill(ground: NaturalGround, profile: Profile, placement: Placement, near: list[Works]) -> SeatedHill:
+def _seated_hill(
+    ground: NaturalGround, profile: Profile, placement: Placement, near: list[Works]
+) -> SeatedHill:
     return SeatedHill(placement, sampled_round(profile, placement, graded_ground(near, ground.heights)))
 
 
@@ -141,5 +151,6 @@ def _merged(furniture: Sequence[dict[str, Floats]]) -> dict[str, Floats]:
     """Return the pieces of several splines, joined by the name of their part."""
     names = dict.fromkeys(name for parts in furniture for name in parts)
     return {
-        name: np.vstack([parts[name] for parts in furniture if name in parts], dtype=np.float32) for name in names
+        name: np.vstack([parts[name] for parts in furniture if name in parts], dtype=np.float32)
+        for name in names
     }

@@ -33,7 +33,7 @@ from ..terrain.mountains.settings import Direction, OutputSettings, RangeSetting
 from ..terrain.settings import DressSettings
 from .dressing.cover_masks import land_cover
 from .dressing.results import COLORS, MASKS
-from .hill.inlays import Inlay
+from .earthworks.inlays import inlays_of
 
 _GRID_NODES = 2049  # along the longer side, for a mesh that has no grid of its own
 _WHITE = 65535  # in a 16-bit heightmap
@@ -216,9 +216,9 @@ def _tiles_of(field: HeightField, terrain: TerrainExport) -> dict[int, list[Mesh
 
 def _coarser_levels(field: HeightField, vertices: Floats, faces: Integers) -> list[Mesh]:
     """Return lighter meshes with a tile's border, or none unless it is a rectangle with no holes."""
-    borders = Inlay.all_of(vertices, faces)  # Each has a loop of boundary vertices as its `edge`.
+    borders = inlays_of(Mesh(vertices, faces))  # Each has a loop of boundary vertices as its `edge`.
     # By Euler's formula, only a mesh with no holes has this number of triangles.
-    if len(borders) != 1 or len(faces) != 2 * len(vertices) - len(borders[0].edge) - 2:
+    if len(borders) != 1 or len(faces) != 2 * len(vertices) - len(borders[0].edge) - 1:
         return []
     border = np.column_stack([field.in_cells(borders[0].edge), borders[0].edge[:, 2]])
     corners = np.array([border[:, :2].min(axis=0), border[:, :2].max(axis=0)])

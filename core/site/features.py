@@ -113,7 +113,10 @@ def _inlays(source: InlaySource) -> list[Inlay]:
 
 
 def _seated(ground: NaturalGround, hill: HillSource) -> Placement:
-    """Return the hill's placement. After a move, it is as far from the height of least earthworks as before."""
+    """Return the hill's placement.
+
+    After a move, it is as far from the height of least earthworks as before.
+    """
     if not hill.before:
         return hill.placement
     old_profile, old = hill.before

@@ -20,6 +20,7 @@ from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import colliders, viewport
+from ...addon.site import following
 from ...addon.ui import flight_review
 from ...core import tasks
 from ...core.physics.rigid.engine import missing_engine
@@ -38,6 +39,7 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
     bl_idname = "ridgelift.fly"
     bl_label = "Fly"
     bl_options = set()
+    reads_sites = True
 
     if TYPE_CHECKING:
         lighter_view: bool
@@ -120,6 +122,7 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
                 live.current = live.load().Live(context, self._plan, self._snapshot, result, space)
             else:
                 live.current = live.load_playground().Playing(context, self._plan, space)
+            following.pause(True)  # Sites stay as they are until the session ends.
             bpy.ops.ridgelift.flying("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
     def fail(self, error: RidgeliftError) -> Any:

@@ -18,7 +18,7 @@ from ...addon.live import unbaked
 from ...addon.runtime import overrides
 from ...addon.scene import viewport
 from ...addon.session import flight_files
-from ...addon.site.hill import terrain_regions
+from ...addon.site import following
 from ...addon.ui import flight_review
 from ...core.runtime.errors import RidgeliftError
 from ..base import Operator, ViewOperator
@@ -137,6 +137,7 @@ def end(context: Any, reason: str, can_call_operators: bool = True, bakes: bool 
     """
     session = live.current
     live.current = None
+    following.pause(False)
     session.ending = reason
     if context.workspace:
         context.workspace.status_text_set(None)
@@ -187,7 +188,6 @@ def leave_file(*_: object) -> None:
     live.hide_air()
     unbaked.forget()
     flight_files.forget_unsaved_flights()
-    terrain_regions.clear_cache()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]

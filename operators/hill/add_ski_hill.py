@@ -12,8 +12,9 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 
 from ...addon.runtime.errors import blender_errors
 from ...addon.runtime.settings import with_settings
-from ...addon.scene import coordinates, objects, records
-from ...addon.site.hill import building, grading, hills, presentation, siting
+from ...addon.scene import coordinates, objects
+from ...addon.site import derived, updates
+from ...addon.site.hill import building, hills, presentation, siting
 from ...core.site.hill.presets import PRESETS
 from ...core.site.hill.profile import Profile, unusual
 from ...core.site.hill.reading import find_hill
@@ -69,7 +70,7 @@ class RIDGELIFT_OT_add_ski_hill(Operator):
         presentation.present(context, hill, profile)  # It frames the hill, and may add a sun and a camera.
         hills.set_properties(hill, look=look)
         building.rebuild(context, hill)
-        grading.regrade(context)
+        updates.update(context, required=hill)
         hills.update_day_or_night(context)
         objects.select_only(context, [hill])
 
@@ -98,14 +99,8 @@ class RIDGELIFT_OT_remove_hill(Operator):
 
     def _remove(self, context: Any) -> None:
         """Delete the hill and its parts. Its other children stay where they are in the world."""
-        hill = hills.required(context)
-        parts = [child for child in hill.children if records.is_a(child, "hill part")]
-        for child in set(hill.children) - set(parts):
-            matrix = child.matrix_world.copy()
-            child.parent = None
-            child.matrix_world = matrix
-        bpy.data.batch_remove([hill, *parts])
-        grading.regrade(context)
+        derived.remove([hills.required(context)])
+        updates.update(context)
         hills.update_day_or_night(context)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from ...addon.pointcloud import scans
 from ...addon.runtime.jobs import Job
 from ...addon.scene import objects
-from ...addon.site.hill import building, fits, grading, hills, siting
+from ...addon.site import updates
+from ...addon.site.hill import building, fits, hills, seating, siting
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.hill.frames import into_frame, out_of_frame
@@ -68,7 +69,8 @@ class RIDGELIFT_OT_fit_hill(JobOperator):
         hills.move_to(hill, context.scene, origin, self._rough_heading + result.heading)
         fits.store(hill, result)  # The hill keeps what the fit saw of the scan.
         building.rebuild(context, hill)
-        grading.regrade(context)  # This redoes the terrain's earthworks.
+        seating.forget_seat(hill)
+        updates.update(context)  # This redoes the terrain's earthworks.
         message = f"Fitted HS{result.certificate.HS:g} to within {result.rms_error:.2f} m"
         if result.unseen > _MIN_REPORTED_INRUN:
             message += f", and rebuilt {result.unseen:.0f} m of in-run"

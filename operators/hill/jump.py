@@ -57,6 +57,7 @@ class RIDGELIFT_OT_bake_jump(_OnHill):
 
     bl_idname = "ridgelift.bake_jump"
     bl_label = "Bake Jump"
+    reads_sites = True
 
     rig: StringProperty(
         name="Jumper", description="The name of a humanoid's armature. Without one, a jumper is added"

@@ -14,9 +14,7 @@ from bpy.props import BoolProperty, StringProperty
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, curves, objects, records, viewport
-from ...addon.site import mountain_guides
-from ...addon.site.dressing import dress
-from ...addon.site.hill import building, grading
+from ...addon.site import dress, members, mountain_guides, updates
 from ...addon.terrain import landscapes
 from ...core import tasks
 from ...core.runtime.arrays import Floats
@@ -98,6 +96,8 @@ class RIDGELIFT_OT_add_mountains(JobOperator):
             _set_into_range(context, around, terrain)
         if self.dress and not self.preview:
             self._dress(context, terrain, landscape, keeps_camera=bool(around and context.scene.camera))
+        elif around:
+            updates.update(context)
         bpy.data.batch_remove([block for preview in previews for block in (preview, preview.data)])
         terrain.name = terrain.data.name = name  # A preview may have had that name until now.
         viewport.frame(context, objects.vertex_sample(terrain))
@@ -125,9 +125,8 @@ def _set_into_range(context: Any, inset: Any, terrain: Any) -> None:
 
     The block of earth under the inset is hidden, and the camera's far clipping is widened to show the range.
     """
-    building.set_into(context, inset, terrain)
+    members.set_terrain(inset, terrain)
     if base := records.find(inset.children, "plinth"):
         objects.set_hidden(context, base, hidden=True)
-    grading.regrade(context)
     if camera := context.scene.camera:
         camera.data.clip_end = max(camera.data.clip_end, 2 * terrain.dimensions.length)

@@ -27,6 +27,7 @@ class RIDGELIFT_OT_bake_ragdoll(BodyBake):
 
     bl_idname = "ridgelift.bake_ragdoll"
     bl_label = "Bake Ragdoll"
+    reads_sites = True
 
     preview: BoolProperty(
         name="Preview",

@@ -15,7 +15,8 @@ from bpy.props import BoolProperty, StringProperty
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, georeference, objects, viewport
-from ...addon.site.dressing import dress, ground_material
+from ...addon.site import dress
+from ...addon.site.dressing import ground_material
 from ...addon.terrain import regions, survey_origin, terrains
 from ...core import tasks
 from ...core.formats.settings import ScanSettings

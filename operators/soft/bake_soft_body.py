@@ -25,6 +25,7 @@ class RIDGELIFT_OT_bake_soft_body(JobOperator):
 
     bl_idname = "ridgelift.bake_soft_body"
     bl_label = "Bake Soft Body"
+    reads_sites = True
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:

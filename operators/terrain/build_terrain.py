@@ -14,8 +14,8 @@ from ...addon.pointcloud import scans
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, objects
-from ...addon.site import resort
-from ...addon.site.dressing import dress, ground_material
+from ...addon.site import dress, frames, updates
+from ...addon.site.dressing import ground_material, outputs, paint
 from ...addon.terrain import regions, survey_origin, terrains
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
@@ -64,14 +64,21 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
                 look, has_scan_colors=result.picture is not None or result.colors is not None
             )
         sources = list(filter(None, map(objects.by_uid().get, self._scan_uids)))
+        # Paint is kept in the space that the last mesh was built in, which is the new one's too.
+        earlier = terrains.earlier_terrains(context, sources)
+        painted = paint.lift_off(earlier[0], frames.to_anchor(earlier[0])) if earlier else None
         terrain, superseded = terrains.add_or_replace(
             context, result, sources, self._matrix, self._georeference
         )
+        frames.forget_anchor(terrain)
+        paint.lay_on(terrain, painted, np.eye(4))
         for scan in sources:  # This comes first, or their points would use up the plants' VR budget.
             objects.set_hidden(context, scan, hidden=True)
         try:  # The earlier mesh is gone by now, so an error must not cancel the build.
             for old in superseded:
-                resort.transfer(context, old, terrain)  # its pistes, lifts and ski hills
+                updates.transfer(context, old, terrain)  # its pistes, lifts and ski hills
+                if terrains.is_solid(old) == terrains.is_solid(terrain):
+                    outputs.transfer(old, terrain)  # its dressing
             for note in dress.after_building(context, terrain, look if self.dress else None):
                 self.report({"WARNING"}, note)
         except RidgeliftError as error:

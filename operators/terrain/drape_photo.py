@@ -9,6 +9,7 @@ from bpy.props import StringProperty
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
 from ...addon.scene import attributes, coordinates, georeference, objects, viewport
+from ...addon.site import updates
 from ...addon.site.dressing import ground_material
 from ...addon.terrain import survey_origin, terrains
 from ...core import tasks
@@ -58,6 +59,7 @@ class RIDGELIFT_OT_drape_photo(OnTerrain):
         (terrain,) = objects.unchanged_meshes([self._uid], [len(self._uvs)])
         image = terrains.add_photo(terrain, Path(self.filepath).stem, colors, self._uvs)
         ground_material.apply_photo(terrain, image)
+        notes += updates.update(context)  # Any earthworks take on the photo too.
         viewport.show_materials(context)
         for note in notes:
             self.report({"WARNING"}, note)

@@ -12,10 +12,9 @@ import numpy as np
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, georeference, objects, records
-from ...addon.site import mountain_guides, resort
-from ...addon.site.dressing import dress, ground_material, inputs
-from ...addon.site.hill import grading
-from ...addon.terrain import landscapes, masks, terrains
+from ...addon.site import dress, mountain_guides, updates
+from ...addon.site.dressing import ground_material, inputs, paint
+from ...addon.terrain import landscapes, terrains
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ...core.terrain.mountains.landscape import Landscape
@@ -51,7 +50,7 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
         original = objects.by_uid(context.scene).get(self._uid)
         if not original:
             raise RidgeliftError("the terrain was deleted while it was being eroded")
-        look = dress.settings_of(original)
+        look = inputs.settings_of(original)
         eroded = self._add_copy(context, original, result)
         # Ground cover needs a new material, for the new normal map. Any other material is shared.
         needs_cover = look is not None and not _shows_scan_colors(original, look)
@@ -60,15 +59,16 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
                 eroded.data.materials.append(slot.material)
         if ground_material.remove_photo(eroded) or records.is_a(original.active_material, "photo"):
             self.report({"WARNING"}, dress.DRAPE_AGAIN)
+        context.view_layer.update()
+        painted = paint.lift_off(original, np.array(original.matrix_world))
+        paint.lay_on(eroded, painted, np.array(eroded.matrix_world))
         try:
-            resort.transfer(context, original, eroded)
+            updates.transfer(context, original, eroded)
             if look:
                 dress.dress_now(context, eroded, dress.with_optional_scan_colors(look), sets_look=needs_cover)
-                if masks.copy_paint(original, eroded):
-                    dress.refresh(context, eroded)  # The plants have to follow the paint.
-            grading.regrade(context)  # This redoes the earthworks of the hills and pistes.
+            updates.update(context)
         except RidgeliftError:
-            resort.transfer(context, eroded, original)
+            updates.transfer(context, eroded, original)
             raise
         objects.set_hidden(context, original, hidden=True)
         for child in original.children_recursive:

@@ -1,59 +1,79 @@
-"""Add Piste and Add Lift, which build along the splines of the active curve."""
+"""Add Piste and Add Lift, which make the active curve a source of the site on the terrain under it.
+
+A site is a terrain with what stands on it. An update of the site builds along the curve, and again after each
+edit.
+"""
 
 from typing import Any
 
 from ...addon.runtime.settings import with_settings
-from ...addon.site import resort
+from ...addon.runtime.transaction import Transaction
+from ...addon.scene import objects, records
+from ...addon.site import members, resort, updates
+from ...core.runtime.settings import Settings
 from ...core.site.resort.settings import LiftSettings, PisteSettings
 from ..base import Operator
 
-_MAX_CLIMB = 0.03  # the uphill gradient that a skier can glide over
-
 
 class _OnCurve(Operator):
+    """An operator that builds a piste or a lift along the active curve."""
+
+    # Blender takes an annotation for a property, so these two have values instead.
+    kind = ""  # "piste" or "lift"
+    settings = Settings
+
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        """Return why the button is disabled, or None if the active object is a curve."""
+        """Return why the button is disabled, or None if the active object is a local curve."""
         active = context.view_layer.objects.active
         if active and active.type == "CURVE":
-            return None
+            return objects.linked_data_message([active])
         return "Draw a curve over a terrain, and make it active"
 
+    def execute(self, context: Any) -> Any:
+        return self.change_scene(context, lambda: self._add(context))
 
-@with_settings(PisteSettings)
+    def _add(self, context: Any) -> None:
+        """Store the settings on the curve, update its site, and report what is built."""
+        curve = context.view_layer.objects.active
+        notes = updates.prepare(context)
+        on_curve = members.settings_of(curve, self.kind)
+        with Transaction() as changes:
+            for name in self.settings.declared():
+                if on_curve.enabled and not self.properties.is_property_set(name):
+                    setattr(self, name, getattr(on_curve, name))  # It keeps what it has.
+                changes.set(on_curve, **{name: getattr(self, name)})
+            changes.set(on_curve, enabled=True)
+            changes.set(curve.ridgelift, set_into=resort.terrain_under(context, curve))
+            notes += updates.update(context, required=curve)
+            changes.commit()
+        (built,) = resort.built_in(context.scene)[curve, self.kind]
+        record = records.read(built)
+        self.report({"INFO"}, f"{built.name}: {record['summary']}")
+        if record["warning"]:
+            notes.append(f"{built.name}: {record['warning']}")
+        for note in notes:
+            self.report({"WARNING"}, note)
+
+
+@with_settings(PisteSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_add_piste(_OnCurve):
-    """Grade and groom a ski run along each spline of the active curve, in place of any built before"""
+    """Grade and groom a ski run along each spline of the active curve. It follows the curve from then on"""
 
     bl_idname = "ridgelift.add_piste"
     bl_label = "Add Piste"
-
-    def execute(self, context: Any) -> Any:
-        return self.change_scene(context, lambda: self._add(context))
-
-    def _add(self, context: Any) -> None:
-        """Build the pistes, and report each one's length and gradient, which is positive downhill."""
-        curve = context.view_layer.objects.active
-        for target, piste in resort.add_pistes(context, curve, PisteSettings.taken_from(self)):
-            steepest = piste.gradients.max()
-            self.report({"INFO"}, f"{target.name}: {piste.length:,.0f} m, {steepest:.0%} at its steepest")
-            if piste.gradients.min() < -_MAX_CLIMB:
-                self.report({"WARNING"}, f"{target.name} climbs in places, where skiers would have to walk")
+    kind = "piste"
+    settings = PisteSettings
 
 
-@with_settings(LiftSettings)
+@with_settings(LiftSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_add_lift(_OnCurve):
-    """Build a chairlift between the ends of each spline of the active curve, in place of any built before"""
+    """Build a chairlift between the ends of each spline of the active curve.
+
+    It follows the curve from then on
+    """
 
     bl_idname = "ridgelift.add_lift"
     bl_label = "Add Lift"
-
-    def execute(self, context: Any) -> Any:
-        return self.change_scene(context, lambda: self._add(context))
-
-    def _add(self, context: Any) -> None:
-        """Build the lifts, and report each one's towers and rise."""
-        curve = context.view_layer.objects.active
-        for target, lift in resort.add_lifts(context, curve, LiftSettings.taken_from(self)):
-            rise = lift.cable[0] - lift.cable[-1]  # The cable's heights start at the top station.
-            tower_count = len(lift.towers) - 2  # The two stations are in that list too.
-            self.report({"INFO"}, f"{target.name}: {tower_count} towers, rising {rise:,.0f} m")
+    kind = "lift"
+    settings = LiftSettings

@@ -29,6 +29,7 @@ class RIDGELIFT_OT_bake_walk(BodyBake):
 
     bl_idname = "ridgelift.bake_walk"
     bl_label = "Bake Walk"
+    reads_sites = True
 
     if TYPE_CHECKING:
         cycle: bool

@@ -48,6 +48,9 @@ CASES = {
     "add_mountains": Case("plain", {"size": 2000, "resolution": 65, "faces": 2000, "dress": False}),
     "add_piste": Case("curve", {"width": 10}),
     "add_lift": Case("curve"),
+    "update_site": Case("piste"),
+    "report_earthworks": Case("piste", writes="déblai 1.csv"),
+    "paint_cover": Case("dressed"),
     "add_ski_hill": Case("terrain", {"hill": "HS40", "look": "NIGHT"}),
     "open_certificate": Case("plain", reads=CERTIFICATE),
     "remove_hill": Case("hill"),
@@ -113,6 +116,15 @@ def _curve(inputs, units):
     line(*np.multiply([(0, 90), (10, 0), (0, -90)], units).tolist())
 
 
+def _piste(inputs, units):
+    ridgelift.add_piste(width=10)
+    select(bpy.context.object.parent)
+
+
+def _dressed(inputs, units):
+    ridgelift.dress_terrain(**LIGHT)
+
+
 def _hill(inputs, units):
     ridgelift.add_ski_hill(hill="HS72")
 
@@ -144,6 +156,8 @@ _STAGES = {
     "scan": (None, _scan),
     "terrain": ("scan", _terrain),
     "curve": ("terrain", _curve),
+    "piste": ("curve", _piste),
+    "dressed": ("terrain", _dressed),
     "hill": (None, _hill),
     "scanned_hill": ("hill", _scanned_hill),
     "character": ("plain", _character),

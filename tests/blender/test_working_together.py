@@ -90,7 +90,7 @@ def test_an_edited_terrain_hands_its_lift_to_the_rebuilt_one(tmp_path):
     ridgelift.add_lift()
     select(old)
     ridgelift.build_terrain(faces=900)
-    assert bpy.data.objects["Lift"].parent == bpy.context.object != old
+    assert bpy.data.objects["Line Lift"].parent == bpy.context.object != old
 
 
 def test_a_rebuild_does_not_smear_a_photo(terrain, tmp_path, capsys):

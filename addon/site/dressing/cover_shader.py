@@ -1,7 +1,7 @@
 """The shader node group that draws snow, rock, scree, grass and forest, by a terrain's mask attributes.
 
-The masks are only as fine as the mesh, or as their paint. Noise and the normal map's slopes are added to them before a
-threshold, which gives each cover a sharp and ragged edge. The numbers are chosen by eye.
+The masks are only as fine as the mesh, or as their paint. Noise and the normal map's slopes are added to them
+before a threshold, which gives each cover a sharp and ragged edge. The numbers are chosen by eye.
 """
 
 from math import degrees

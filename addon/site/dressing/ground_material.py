@@ -57,7 +57,7 @@ def show_paint(terrain: Any) -> None:
             cover.node_tree = cover_shader.group()
         value, opacity = (cover.inputs[name] for name in cover_shader.paint_inputs(mask))
         if not value.is_linked:
-            uvs = nodes.add("ShaderNodeUVMap", uv_map=paint.UV_MAP)[0]
+            uvs = nodes.add("ShaderNodeUVMap", uv_map=terrains.PAINT)[0]
             texture = nodes.add("ShaderNodeTexImage", {"Vector": uvs}, image=image, extension="EXTEND")
             nodes.connect(value, texture["Color"])
             nodes.connect(opacity, texture["Alpha"])

@@ -30,7 +30,9 @@ _OVERVIEW_CORNERS = 150_000  # of the faces that are sampled for the overview
 _CURSOR_TOLERANCE = 1e-3  # metres
 _ALPINE_RELIEF = 1400.0  # metres, which make a mountain however wide it is
 _POSITIONS = "viewpoint", "grass_centre"  # the fields of a `DressingSource` that hold any
-_PLANT = np.dtype([("positions", "<f4", 3), ("ranks", "<f4"), ("kinds", "<i4"), ("scales", "<f4", 3), ("yaws", "<f4")])
+_PLANT = np.dtype(
+    [("positions", "<f4", 3), ("ranks", "<f4"), ("kinds", "<i4"), ("scales", "<f4", 3), ("yaws", "<f4")]
+)
 
 
 def choose(context: Any, terrain: Any, settings: DressSettings) -> tuple[DressingSource, TerrainOverview]:
@@ -129,7 +131,9 @@ def with_paint(terrain: Any, source: DressingSource) -> DressingSource:
 def _settings_in(fields: Any) -> DressSettings:
     declared = DressSettings.declared()
     # A custom property may come back as another type, such as an int for a bool.
-    return DressSettings(**{name: type(declared[name].default)(value) for name, value in fields["settings"].items()})
+    return DressSettings(
+        **{name: type(declared[name].default)(value) for name, value in fields["settings"].items()}
+    )
 
 
 def _packed(some: Plants, matrix: Floats) -> bytes:
@@ -143,7 +147,7 @@ def _packed(some: Plants, matrix: Floats) -> bytes:
 
 def _unpacked(data: bytes, matrix: Floats) -> Plants:
     """Return the plants in these bytes, with their positions transformed."""
-    rows = np.frombuffer(data, _PLANT)
+    rows: Any = np.frombuffer(data, _PLANT)
     columns = {name: rows[name].copy() for name in _PLANT.names or ()}
     return Plants(**columns | {"positions": transform_points(matrix, rows["positions"]).astype(np.float32)})
 
@@ -184,7 +188,8 @@ def scanned_source_of(terrain: Any) -> Any:
 def canopy_points(context: Any, terrain: Any, settings: DressSettings) -> Floats | None:
     """Return the scans' points that may be trees by their class, moved as the user has moved the terrain.
 
-    The result is None if the woods are to be generated, as for an elevation model, which has only ground.
+    The result is None if the woods are to be generated, as for an elevation model, which has only ground
+    and no colours.
     """
     if not _uses_scanned_trees(settings) or not (source := scanned_source_of(terrain)):
         return None
@@ -196,4 +201,5 @@ def canopy_points(context: Any, terrain: Any, settings: DressSettings) -> Floats
         may_be_tree = cloud.usable() & ~cloud.of_class(*_NOT_TREES)
         to_site = np.linalg.solve(frames.site_to_world(terrain), to_world)
         points.append(transform_points(to_site, cloud.positions[may_be_tree]))
-    return np.vstack(points) if sum(map(len, points)) else None
+    is_bare_earth = not any(map(len, points)) and not (sources and terrains.scan_texture_of(source.data))
+    return None if is_bare_earth else np.vstack(points)

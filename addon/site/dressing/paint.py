@@ -1,6 +1,6 @@
 """Images in which the user paints a terrain's cover masks, at a resolution of their own.
 
-An image is transparent where nothing is painted, and lies on the terrain through the UV map `UV_MAP`, which is
+An image is transparent where nothing is painted, and lies on the terrain through the UV map `PAINT`, which is
 a projection from above. The terrain's site record lists its images under "paint", by the mask's name.
 """
 
@@ -16,9 +16,9 @@ from ....core.site.dressing.sources import Paint
 from ...runtime.jobs import Job
 from ...scene import attributes, records
 from ...terrain import masks
+from ...terrain.terrains import PAINT
 from .. import frames, natural, site_records
 
-UV_MAP = "Paint"
 _MIN_PIXELS, _MAX_PIXELS = 1024, 4096  # along each side
 _PIXELS_PER_VERTEX = 4  # along a side
 _FITTED_CORNERS = 200
@@ -33,13 +33,15 @@ def images_of(terrain: Any) -> dict[str, Any]:
 
 def ensure_image(terrain: Any, mask: str) -> Any:
     """Return the image for one of the terrain's masks. It and the UV map are made if need be."""
-    if UV_MAP not in terrain.data.uv_layers:
+    if PAINT not in terrain.data.uv_layers:
         _write_uvs(terrain, _spanning_mapping(terrain))
     images = images_of(terrain)
     if mask not in images:
         wanted = _PIXELS_PER_VERTEX * np.sqrt(len(terrain.data.vertices))
         side = int(np.clip(2 ** np.ceil(np.log2(wanted)), _MIN_PIXELS, _MAX_PIXELS))
-        image: Any = bpy.data.images.new(f"{terrain.name} {mask.title()} Paint", side, side, alpha=True, is_data=True)
+        image: Any = bpy.data.images.new(
+            f"{terrain.name} {mask.title()} Paint", side, side, alpha=True, is_data=True
+        )
         image.generated_color = 0, 0, 0, 0
         records.write(image, "paint")
         images[mask] = image
@@ -69,13 +71,13 @@ def _paint_in(image: Any, to_uv: Floats) -> Paint:
 
 
 def mapping_of(terrain: Any, matrix: Floats) -> Floats:
-    """Return the (3, 2) matrix that takes X, Y and 1 to the paint's UVs, in the space that `matrix` leads to."""
+    """Return the (3, 2) matrix to the paint's UVs, from X, Y and 1 in the space that `matrix` leads to."""
     mesh = terrain.data
-    if UV_MAP not in mesh.uv_layers:
+    if PAINT not in mesh.uv_layers:
         _write_uvs(terrain, _spanning_mapping(terrain))
     corners = np.linspace(0, len(mesh.loops) - 1, _FITTED_CORNERS).astype(int).tolist()
     positions = np.array([mesh.vertices[mesh.loops[corner].vertex_index].co for corner in corners])
-    uvs = np.array([mesh.attributes[UV_MAP].data[corner].vector for corner in corners])
+    uvs = np.array([mesh.attributes[PAINT].data[corner].vector for corner in corners])
     xy = np.column_stack([transform_points(matrix, positions)[:, :2], np.ones(len(corners))])
     return np.linalg.lstsq(xy, uvs, rcond=None)[0]
 
@@ -92,7 +94,7 @@ def _write_uvs(terrain: Any, to_uv: Floats, matrix: Floats | None = None) -> Non
     mesh = terrain.data
     matrix = frames.to_site(terrain) if matrix is None else matrix
     uvs = transform_points(matrix, attributes.read(mesh, "position"))[:, :2] @ to_uv[:2] + to_uv[2]
-    attributes.write(mesh, UV_MAP, "FLOAT2", uvs[attributes.read(mesh, ".corner_vert")], "CORNER")
+    attributes.write(mesh, PAINT, "FLOAT2", uvs[attributes.read(mesh, ".corner_vert")], "CORNER")
 
 
 def lift_off(terrain: Any, matrix: Floats) -> tuple[dict[str, Any], Floats] | None:

@@ -5,8 +5,8 @@ models. A point has the attributes "kind" (its model's index), "size", "turn" (E
 is shown if its rank is below the modifier's Density. Scatters are children of the *holder*, the empty that
 holds a terrain's dressing. A *proxy* is a model of a few triangles, which stands in for one in the viewport.
 
-The user may edit a scatter's points. Its mesh's record lists where plants were `planted`, so a missing one has
-been `removed` for good, and any other point is the user's own and is kept. Both lists are packed X and Y.
+The user may edit a scatter's points. Its mesh's record lists where plants were `planted`, so a missing one
+has been `removed` for good, and any other point is the user's own and is kept. Both lists are packed X and Y.
 """
 
 from typing import Any
@@ -108,7 +108,7 @@ def _write_points(mesh: Any, plants: Plants) -> None:
     attributes.write(mesh, "rank", "FLOAT", plants.ranks)
     attributes.write(mesh, "kind", "INT", plants.kinds)
     attributes.write(mesh, "size", "FLOAT_VECTOR", plants.scales)
-    attributes.write(mesh, "turn", "FLOAT_VECTOR", plants.yaws[:, None] * np.float32((0, 0, 1)))
+    attributes.write(mesh, "turn", "FLOAT_VECTOR", np.pad(plants.yaws[:, None], ((0, 0), (2, 0))))
 
 
 def add_scatter(holder: Any, group: str) -> Any:

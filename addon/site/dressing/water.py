@@ -7,8 +7,8 @@ import bpy
 from ....core.geometry.quad_mesh import QuadMesh
 from ....core.runtime.digests import digest
 from ...scene import attributes, haze, records
-from .. import derived
 from ...scene.nodes import new_material, srgb
+from .. import derived
 
 _COLOR = "1F5160"  # sRGB
 _ROUGHNESS = 0.1

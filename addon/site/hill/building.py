@@ -1,11 +1,9 @@
 """Building a ski hill's mesh and its child objects from its certificate, and rebuilding them after an edit.
 
 The certificate is the set of figures that define the hill's shape. Positions are metres in the hill's frame:
-the origin is the edge of the take-off table, and +X is downhill. To regrade a terrain is to cut and fill it
-so that it meets the hills and other meshes that are set into it.
+the origin is the edge of the take-off table, and +X is downhill.
 """
 
-from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -14,18 +12,21 @@ import numpy as np
 
 from ....core.geometry.quad_mesh import grid_mesh, join_meshes
 from ....core.runtime.errors import RidgeliftError
-from ....core.site.hill import earthworks, surface
+from ....core.site.earthworks.grading import GroundFunction
+from ....core.site.hill import surface
 from ....core.site.hill.certificate import Certificate
-from ....core.site.hill.earthworks import GroundFunction
+from ....core.site.hill.earthworks import ground_round
+from ....core.site.hill.hillside import hillside, hillside_grids
 from ....core.site.hill.inrun_furniture import lamp_positions
 from ....core.site.hill.profile import Profile
 from ....core.site.hill.settings import VenueSettings
 from ....core.site.hill.slope_furniture import floodlight_aims
 from ....core.site.hill.venue import furniture
 from ...scene import attributes, objects, records
-from . import fits, grading, hills
-from .materials import material_for
-from .parts import Parts, Spotlight
+from .. import derived, site_records
+from ..materials import material_for
+from ..parts import Parts, Spotlight
+from . import fits, hills
 
 _IN_EDIT_MODE = "it is in Edit Mode"
 _MAST_LIGHT = Spotlight(watts=45_000, cone_degrees=110)
@@ -53,23 +54,17 @@ def rebuild(context: Any, hill: Any) -> None:
     settings = hill.ridgelift_hill
     venue = VenueSettings.taken_from(settings)
     wind = context.scene.ridgelift.wind
-    real_ground = grading.natural_ground(context, hill) or fits.scanned_ground(hill)
-    natural_ground = real_ground or earthworks.hillside(profile)
+    real_ground = _real_ground(hill)
     has_own_ground = not real_ground
     # A scanned slope is part of the terrain already.
     has_landing_mesh = not (settings.terrain and hills.keeps_scanned(hill))
-
-    def ground(x: Any, y: Any) -> Any:
-        """Return the graded heights, or the landing slope's where there is no terrain."""
-        z = earthworks.graded_heights(profile, x, y, natural_ground(x, y), has_landing_mesh)
-        return np.where(np.isnan(z), profile.height(x), z)
-
+    ground = ground_round(profile, real_ground or hillside(profile), has_landing_mesh)
     _set_surface(hill, profile, venue.tracks, has_landing_mesh)
     parts = Parts(hill, is_night=settings.look == "NIGHT")
     for name, pieces in furniture(profile, ground, venue, wind, has_own_ground).items():
         parts.pieces(name, pieces)
     if venue.surroundings and has_own_ground:
-        parts.mesh("Hillside", join_meshes(*map(grid_mesh, earthworks.hillside_grids(profile, ground))))
+        parts.mesh("Hillside", join_meshes(*map(grid_mesh, hillside_grids(profile, ground))))
     if venue.floodlights:
         _add_floodlights(parts, profile, ground)
     if venue.lamps:
@@ -77,13 +72,21 @@ def rebuild(context: Any, hill: Any) -> None:
     if settings.show_deviation and "scanned" in records.read(hill):
         fits.add_deviation(parts, profile, records.read(hill)["scanned"])
     parts.finish()
-    records.read(hill).update({"problem": "", "wind": wind, "built": asdict(profile.certificate)})
+    records.read(hill).update(
+        {"problem": "", "wind": wind, "built": asdict(profile.certificate), "name": hill.name}
+    )
+
+
+def _real_ground(hill: Any) -> GroundFunction | None:
+    """Return the heights round a hill from its site or from its scan, or None if it has neither."""
+    if not hill.ridgelift_hill.terrain:
+        return fits.ground_in(records.read(hill))
+    return fits.ground_in(site_records.read(hill)) or (lambda x, y: np.nan * (x + y))
 
 
 def _set_surface(hill: Any, profile: Profile, has_tracks: bool, has_landing_mesh: bool) -> None:
     """Fill the hill's own mesh with the in-run, which is shaded flat, and the landing slope."""
-    if hill.data.users > 1:  # A linked duplicate keeps the old shape.
-        hill.data = hill.data.copy()
+    derived.own_mesh(hill)  # A linked duplicate keeps the old shape.
     inrun = grid_mesh(surface.inrun_grid(profile, has_tracks))
     whole = join_meshes(inrun, grid_mesh(surface.landing_grid(profile))) if has_landing_mesh else inrun
     attributes.set_geometry(hill.data, *whole)
@@ -107,43 +110,17 @@ def _add_lamps(parts: Parts, profile: Profile) -> None:
         parts.light(f"Lamp {number}", post_top + _LAMP_OFFSET, post_top + _LAMP_TARGET_OFFSET, _INRUN_LAMP)
 
 
-def set_into(context: Any, target: Any, terrain: Any) -> None:
-    """Choose the terrain that a hill, or any other mesh, is set into. The caller must then regrade."""
-    if records.is_a(target, "hill"):
-        hills.set_properties(target, terrain=terrain)
-        rebuild(context, target)
-    else:
-        with hills.updates_suspended():
-            target.ridgelift.set_into = terrain
-
-
 def refresh(context: Any, hill: Any) -> None:
-    """Rebuild the hill and regrade the terrains. An error is stored for the panel to show, and not raised."""
+    """Rebuild the hill. An error is stored for the panel to show, and not raised."""
     try:
         rebuild(context, hill)
-        grading.regrade(context)
     except RidgeliftError as error:
         records.read(hill)["problem"] = str(error).removeprefix(f"{hill.name}: ")
 
 
-@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
-def follow_moves(scene: Any, depsgraph: Any) -> None:
-    """Rebuild and regrade after a hill or its terrain is moved, edited or deleted, but not during a drag."""
-    context: Any = bpy.context
-    is_in_use = any(records.find(bpy.data.node_groups, kind) for kind in ("hill pieces", "hill cut"))
-    if hills.are_updates_suspended or scene != context.scene or not is_in_use:
-        return
-    running = getattr(context.window, "modal_operators", ())
-    is_dragging = any(operator.bl_idname.startswith("TRANSFORM") for operator in running)
-    if is_dragging or context.mode != "OBJECT":
-        return
-    with suppress(RidgeliftError):  # `refresh` has stored the error for the panel.
-        if not hills.in_scene(scene):  # The last hill may have been deleted at night.
-            hills.update_day_or_night(context)
-        is_stale = grading.is_stale(scene)
-        for hill in hills.in_scene(scene):
-            is_due = hills.problem_of(hill) == _IN_EDIT_MODE or (is_stale and hill.ridgelift_hill.terrain)
-            if is_due and not hill.library:
-                refresh(context, hill)
-        if is_stale:  # A deleted hill has no `refresh` to restore its ground.
-            grading.regrade(context)
+def is_due(hill: Any) -> bool:
+    """Return whether a hill needs rebuilding: it was in Edit Mode, or has been renamed or duplicated."""
+    record = records.read(hill)
+    if "name" not in record:  # It is from 0.7.
+        record["name"] = hill.name
+    return hills.problem_of(hill) == _IN_EDIT_MODE or record["name"] != hill.name

@@ -14,10 +14,11 @@ import numpy as np
 
 from ....core.geometry.quad_mesh import grid_mesh, join_meshes
 from ....core.runtime.arrays import Floats
-from ....core.site.hill.earthworks import GroundFunction, HeightGrid
+from ....core.site.earthworks.grading import GroundFunction
+from ....core.site.hill.height_grid import HeightGrid
 from ....core.site.hill.profile import Profile
 from ...scene import attributes, records
-from .parts import Parts
+from ..parts import Parts
 
 if TYPE_CHECKING:  # The fit needs SciPy, which Blender's own process does not load.
     from ....core.site.hill.fitting import Fit
@@ -37,17 +38,23 @@ def store(hill: Any, fit: "Fit") -> None:
         name: {"places": grid.ravel().tolist(), "columns": grid.shape[1]}
         for name, grid in zip(("inrun", "landing"), fit.grids, strict=True)
     }
-    record["ground"] = {
-        "corner": fit.ground.corner,
-        "cell": fit.ground.cell_size,
-        "heights": fit.ground.heights.ravel().tolist(),
-        "columns": fit.ground.heights.shape[1],
+    record["ground"] = as_stored(fit.ground)
+
+
+def as_stored(grid: HeightGrid) -> dict[str, Any]:
+    """Return a grid of heights as the fields of a record."""
+    heights = grid.heights.ravel().tolist()
+    return {
+        "corner": grid.corner,
+        "cell": grid.cell_size,
+        "heights": heights,
+        "columns": grid.heights.shape[1],
     }
 
 
-def scanned_ground(hill: Any) -> GroundFunction | None:
-    """Return the scan's ground height as a function of X and Y, or None if the hill was never fitted."""
-    if not (stored := records.read(hill).get("ground")):
+def ground_in(record: Any) -> GroundFunction | None:
+    """Return the height of the "ground" in a record as a function of X and Y, or None if it has none."""
+    if not (stored := record.get("ground")):
         return None
     heights = np.reshape(stored["heights"], (-1, stored["columns"]))
     return HeightGrid(tuple(stored["corner"]), stored["cell"], heights)

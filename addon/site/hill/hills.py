@@ -6,8 +6,6 @@ record holds "built", the certificate that it was last built from, "problem", wh
 "centre_line", the landing slope of a scan that it was fitted to.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from math import atan2
 from typing import Any
@@ -22,12 +20,10 @@ from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.profile import Profile
 from ....core.site.hill.reading import rounded
 from ...scene import coordinates, haze, lighting, records
+from ..suspension import updates_suspended
 
 NONE_CHOSEN = "Add a ski hill first"
 _TILT_TOLERANCE, _SCALE_TOLERANCE = 1e-3, 2e-3
-are_updates_suspended = (
-    False  # This is true while code is setting properties, whose callbacks must then do nothing.
-)
 
 
 def in_scene(scene: Any) -> list[Any]:
@@ -79,18 +75,6 @@ def built_profile(hill: Any) -> Profile:
         return profile_of(hill, Certificate(**records.read(hill)["built"].to_dict()))
 
 
-@contextmanager
-def updates_suspended() -> Iterator[None]:
-    """Stop changes to properties from rebuilding hills or regrading terrains, within a `with` block."""
-    global are_updates_suspended
-    were_suspended = are_updates_suspended
-    are_updates_suspended = True
-    try:
-        yield
-    finally:
-        are_updates_suspended = were_suspended
-
-
 def set_properties(hill: Any, certificate: Certificate | None = None, **properties: object) -> None:
     """Set the hill's certificate, or others of its properties, without rebuilding it."""
     figures = asdict(certificate) if certificate else {}
@@ -101,14 +85,26 @@ def set_properties(hill: Any, certificate: Certificate | None = None, **properti
 
 def placement(hill: Any, scene: Any) -> tuple[Floats, float]:
     """Return the hill's origin in world metres and its heading in radians. Refuse a tilted or scaled hill."""
-    units = coordinates.units_per_metre(scene)
-    matrix = np.array(hill.matrix_world) / units
-    rotation = matrix[:3, :3]
-    is_tilted = abs(rotation[2, 2] - 1) > _TILT_TOLERANCE
-    if is_tilted or not np.allclose(rotation @ rotation.T, np.eye(3), atol=_SCALE_TOLERANCE):
+    return upright_placement(hill, coordinates.in_metres(scene, hill.matrix_world))
+
+
+def upright_placement(hill: Any, matrix: Floats) -> tuple[Floats, float]:
+    """Return the origin and the heading in a hill's 4 by 4 matrix to metres.
+
+    Refuse a tilted or scaled one.
+    """
+    if not is_upright(matrix):
+        units = coordinates.units_per_metre(bpy.context.scene)
         advice = f"at this Unit Scale, it must be upright with a scale of {units:g}"
         raise RidgeliftError(f"{hill.name} is tilted or scaled: {advice}")
-    return matrix[:3, 3], atan2(rotation[1, 0], rotation[0, 0])
+    return matrix[:3, 3], atan2(matrix[1, 0], matrix[0, 0])
+
+
+def is_upright(matrix: Floats) -> bool:
+    """Return whether a 4 by 4 matrix only moves things, and turns them about Z."""
+    rotation = matrix[:3, :3]
+    is_level = abs(rotation[2, 2] - 1) <= _TILT_TOLERANCE
+    return bool(is_level and np.allclose(rotation @ rotation.T, np.eye(3), atol=_SCALE_TOLERANCE))
 
 
 def move_to(hill: Any, scene: Any, origin: Any, heading: float) -> None:

@@ -1,25 +1,31 @@
 """A ski hill as a source of its site: where it stands, and how it follows the ground when it is moved.
 
 A hill's site record keeps its *seat*, which is its placement in the site's frame at the last update, and the
-finished `ground` round it, which its furniture stands on. Its own record keeps the certificate that it was last
-built from, as `built`. Lengths are in metres.
+finished `ground` round it, which its furniture stands on. Its own record keeps the certificate that it was
+last built from, as `built`. Lengths are in metres.
 """
 
+from contextlib import suppress
+from dataclasses import replace
 from math import cos, hypot
 from typing import Any
 
-import numpy as np
 from mathutils import Matrix
 
+from ....core.runtime.errors import RidgeliftError
 from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.earthworks import Placement
+from ....core.site.hill.presets import designed, nearest_design
 from ....core.site.hill.profile import Profile
+from ....core.site.hill.reading import rounded
 from ....core.site.results import SeatedHill
 from ....core.site.sources import HillSource
+from ...scene import records
 from .. import frames, site_records
-from . import building, hills
+from . import building, fits, hills
 
 _POSITION_DECIMALS, _HEADING_DECIMALS = 3, 6  # Any more are the noise of single precision.
+_MIN_K_PER_SIZE, _MAX_K_PER_SIZE = 0.83, 0.95
 _MIN_SHIFT = 0.01
 _MAX_UNTURNED_COSINE = cos(1e-4)
 
@@ -47,6 +53,25 @@ def store_seat(terrain: Any, hill: Any, placement: Placement) -> None:
     site_records.ensure(hill)["seat"] = {"terrain": terrain, **placement._asdict()}
 
 
+def resize(hill: Any) -> None:
+    """Design a hill anew for its hill size, if that no longer suits the rest of its certificate.
+
+    A hill that was designed for its size always follows it. Any other keeps its figures while the size is
+    within the usual range for its K point.
+    """
+    built = records.read(hill).get("built")
+    certificate = hills.certificate_of(hill)
+    if not built or built["HS"] == certificate.HS:
+        return
+    was_designed = replace(certificate, HS=built["HS"], altitude=0) == rounded(nearest_design(built["HS"]))
+    if not was_designed and _MIN_K_PER_SIZE <= certificate.w / certificate.HS <= _MAX_K_PER_SIZE:
+        return
+    with suppress(RidgeliftError):  # No hill can be designed for it, and the rebuild says what conflicts.
+        hills.set_properties(hill, replace(designed(certificate.HS), altitude=certificate.altitude))
+        if (seat := site_records.read(hill).get("seat")) and "resized_from" not in seat:
+            seat["resized_from"] = built.to_dict()
+
+
 def forget_seat(hill: Any) -> None:
     """Have a hill stay exactly where code has just put it."""
     site_records.read(hill).pop("seat", None)
@@ -56,16 +81,9 @@ def write(context: Any, terrain: Any, hill: Any, source: HillSource, seated: Sea
     """Put a hill at its new height, and rebuild it if the ground round it has changed."""
     if rise := seated.placement.origin[2] - source.placement.origin[2]:
         shift = frames.site_to_world(terrain) @ (0, 0, rise, 0)
-        hill.matrix_world = Matrix.Translation(shift[:3]) @ hill.matrix_world
+        hill.matrix_world = Matrix.Translation(shift[:3].tolist()) @ hill.matrix_world
     store_seat(terrain, hill, seated.placement)
     record = site_records.read(hill)
     if record.get("ground", {}).get("digest") != seated.digest:
-        grid = seated.ground
-        record["ground"] = {
-            "digest": seated.digest,
-            "corner": grid.corner,
-            "cell": grid.cell_size,
-            "heights": grid.heights.astype(np.float32).ravel(),
-            "columns": grid.heights.shape[1],
-        }
+        record["ground"] = {"digest": seated.digest, **fits.as_stored(seated.ground)}
         building.refresh(context, hill)

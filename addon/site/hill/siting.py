@@ -10,18 +10,17 @@ import numpy as np
 from mathutils import Vector
 
 from ....core.runtime.arrays import Floats
+from ....core.site.hill import earthworks
+from ....core.site.hill.earthworks import Placement
 from ....core.site.hill.frames import out_of_frame
 from ....core.site.hill.pieces import xyz
 from ....core.site.hill.profile import Profile
 from ...scene import coordinates, records
-from . import hills
+from .. import derived, members, natural
 
 _MIN_TERRAIN_SIZE = 150
 # A point may be over the hole that another hill has made, so the terrain is looked for beside it too.
 _PROBE_OFFSETS = [(0, 0, 0), (30, 30, 0), (-30, -30, 0)]
-_PROFILE_SAMPLES = 16
-_SAMPLED_OUTRUN = 30
-_OFF_TERRAIN_COST = 100  # metres of cut or fill that a sample beyond the terrain counts as
 _BEYOND_OUTRUN = 5
 
 
@@ -30,10 +29,10 @@ def terrain_under(context: Any, point: Any) -> Any:
     active = context.view_layer.objects.active
     min_size = _MIN_TERRAIN_SIZE * coordinates.units_per_metre(context.scene)
     is_large = active and active.type == "MESH" and min(active.dimensions.xy) > min_size
-    is_hill = records.is_a(active, "hill") or records.is_a(active, "hill part")
-    candidates = [active] if is_large and not is_hill else []
+    is_built = records.is_a(active, "hill", *derived.KINDS)
+    candidates = [active] if is_large and not is_built else []
     candidates += filter(_is_terrain, context.view_layer.objects)
-    candidates += filter(None, (hill.ridgelift_hill.terrain for hill in hills.in_scene(context.scene)))
+    candidates += members.sites_in(context.scene)
     probes = np.add(point, _PROBE_OFFSETS)
     for terrain in candidates:
         is_usable = terrain.visible_get() and terrain.data.polygons and not terrain.library
@@ -62,19 +61,15 @@ def _heights(context: Any, terrain: Any, points: Any) -> Floats:
     return np.array(heights)
 
 
-def best_placement(
-    context: Any, terrain: Any, profile: Profile, point: Any, headings: Any
-) -> tuple[Any, float]:
+def best_placement(context: Any, terrain: Any, profile: Profile, point: Any, headings: Any) -> Placement:
     """Return the origin and the heading that move the least earth. The origin has the point's X and Y."""
-    x = np.linspace(0, profile.U[0] + _SAMPLED_OUTRUN, _PROFILE_SAMPLES)  # The outrun begins at U.
-    centre_lines = [out_of_frame(xyz(x, 0, 0), point, heading) for heading in headings]
-    # By heading and sample: the height of the origin that would put the slope on the ground there.
-    ideal_levels = np.array([_heights(context, terrain, line) for line in centre_lines]) - profile.height(x)
-    ideal_levels[:, 0] = _heights(context, terrain, [point]) - profile.z[0]
-    levels = np.nanmedian(ideal_levels, axis=1)
-    costs = np.nan_to_num(np.abs(ideal_levels - levels[:, None]), nan=_OFF_TERRAIN_COST).sum(axis=1)
-    best = int(costs.argmin())
-    return (point[0], point[1], levels[best]), float(headings[best])
+
+    def ground(x: Any, y: Any) -> Floats:
+        return _heights(context, terrain, xyz(x, y, 0).reshape(-1, 3)).reshape(x.shape)
+
+    with natural.without_earthworks(terrain):
+        best = earthworks.best_placement(profile, ground, point, headings)
+    return best or Placement(tuple(point), headings[0])
 
 
 def overhangs(context: Any, terrain: Any, profile: Profile, origin: Any, heading: float) -> bool:

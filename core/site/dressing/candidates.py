@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Integers
 
 Identifiers = NDArray[np.uint64]
 
@@ -27,6 +27,10 @@ class Candidates(NamedTuple):
     xy: Floats
     ranks: Floats  # from 0 to 1. Those below any limit are evenly scattered too.
     identifiers: Identifiers
+
+    def where(self, indices: Integers) -> "Candidates":
+        """Return some of the candidates."""
+        return Candidates(self.xy[indices], self.ranks[indices], self.identifiers[indices])
 
 
 def scatter(seed: int, low: Floats, high: Floats, cell_size: float, density: float) -> Candidates:

@@ -62,7 +62,9 @@ def dress(
     plants = _plants(land, source, water)
     return Dressing(
         masks=_vertex_masks(land, source.base_mesh),
-        water=water.mesh_among(works, ground.heights) if water else QuadMesh(np.empty((0, 3)), np.empty((0, 4), int)),
+        water=water.mesh_among(works, ground.heights)
+        if water
+        else QuadMesh(np.empty((0, 3)), np.empty((0, 4), int)),
         plants=plants,
         cleared={group: _cleared(each, [*works, *lift_lines]) for group, each in plants.items()},
     )
@@ -80,7 +82,9 @@ def with_choices_made(
     source = replace(source, viewpoint=viewpoint)
     if canopy_points is None:
         return source
-    trees = Habitat(ground.heights, cover.terrain, cover.masks, water, source, {}).scanned_trees(canopy_points)
+    trees = Habitat(ground.heights, cover.terrain, cover.masks, water, source, {}).scanned_trees(
+        canopy_points
+    )
     return replace(source, fixed_plants=source.fixed_plants | {"Trees": trees})
 
 
@@ -96,7 +100,7 @@ def _land_of(ground: NaturalGround, source: DressingSource) -> _Land:
 def _drainage(ground: NaturalGround) -> tuple[HeightField, Flow]:
     """Return the top of the terrain as a height field, and the flow of water over it."""
     nodes = np.clip(_NODES_PER_VERTEX * np.sqrt(len(ground.mesh.vertices)), _MIN_NODES, _MAX_NODES)
-    terrain = HeightField.of(*ground.mesh, int(nodes))
+    terrain = HeightField.of(ground.mesh.vertices, ground.mesh.faces, int(nodes))
     return terrain, Flow.over(terrain.heights, 1)
 
 
@@ -137,7 +141,9 @@ def _plants(land: _Land, source: DressingSource, water: WaterBodies | None) -> d
     layers: dict[str, list[Paint]] = {}
     for name, values in source.vertex_paint.items():
         mesh = source.base_mesh or land.ground.mesh
-        layers[name] = [paint.drawn_from_vertices(mesh, values, paint.mapping_of(terrain), terrain.heights.shape)]
+        layers[name] = [
+            paint.drawn_from_vertices(mesh, values, paint.mapping_of(terrain), terrain.heights.shape)
+        ]
     for name, image in source.image_paint.items():
         layers.setdefault(name, []).append(image)
     habitat = Habitat(land.ground.heights, terrain, cover.masks, water, source, layers)

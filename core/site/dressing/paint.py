@@ -22,10 +22,12 @@ def painted(values: Floats, xy: Floats, layers: Sequence[Paint]) -> Floats:
     for layer in layers:
         size = np.array(layer.pixels.shape[1::-1])
         pixels = (xy[:, :2] @ layer.to_uv[:2] + layer.to_uv[2]) * size - 0.5
-        is_inside = (pixels[:, 0] > -1) & (pixels[:, 1] > -1) & (pixels[:, 0] < size[0]) & (pixels[:, 1] < size[1])
+        is_inside = (
+            (pixels[:, 0] > -1) & (pixels[:, 1] > -1) & (pixels[:, 0] < size[0]) & (pixels[:, 1] < size[1])
+        )
         pixels = np.clip(pixels, 0, size - _LAST_PIXEL_INSET)
-        opacities = layer.pixels[..., 1] / np.float32(_OPAQUE)
-        premultiplied = layer.pixels[..., 0] / np.float32(_OPAQUE) * opacities
+        opacities: Floats = layer.pixels[..., 1] / np.float32(_OPAQUE)
+        premultiplied: Floats = layer.pixels[..., 0] / np.float32(_OPAQUE) * opacities
         values = values + is_inside * (sample(premultiplied, pixels) - values * sample(opacities, pixels))
     return values
 
@@ -53,7 +55,9 @@ def mapping_of(terrain: HeightField) -> Floats:
 
 def merge_paint(mesh: Mesh, values: Floats, image: Paint) -> Paint:
     """Return the image with a mesh's vertex paint drawn under it, so that the paint can outlast the mesh."""
-    under = drawn_from_vertices(mesh, values, image.to_uv, image.pixels.shape[:2]).pixels / np.float32(_OPAQUE)
+    under = drawn_from_vertices(mesh, values, image.to_uv, image.pixels.shape[:2]).pixels / np.float32(
+        _OPAQUE
+    )
     over = image.pixels / np.float32(_OPAQUE)
     showing = under[..., 1] * (1 - over[..., 1])
     opacities = over[..., 1] + showing

@@ -9,7 +9,7 @@ marks the nodes that the mesh covers, or is None if it covers all. `sample` inte
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -120,7 +120,9 @@ class Habitat:
         identifiers = hashed(np.zeros(len(tops), np.uint64), np.arange(len(tops)))
         widths = heights * np.interp(heights, _SCANNED_HEIGHTS, _SCANNED_WIDENING)
         candidates = Candidates(xy, uniform(identifiers, _ACCEPTANCE) / MAX_DENSITY, identifiers)
-        return _plants(candidates, self._tree_kinds(xy, identifiers), np.column_stack([widths, widths, heights]))
+        return _plants(
+            candidates, self._tree_kinds(xy, identifiers), np.column_stack([widths, widths, heights])
+        )
 
     def boulders(self) -> Plants:
         """Return boulders on scree, and a few on grass. Most are small."""
@@ -132,7 +134,9 @@ class Habitat:
         identifiers = chosen.identifiers
         sizes = _MIN_BOULDER_SIZE * (1 - uniform(identifiers, _SIZE)) ** _BOULDER_SIZE_EXPONENT
         sizes = np.minimum(sizes, _MAX_BOULDER_SIZE) * np.clip(spacing / _LARGER_SPACING, 1, _MAX_LARGER)
-        stretches = np.column_stack([uniform(identifiers, _STRETCH + axis, *_BOULDER_STRETCH) for axis in range(3)])
+        stretches = np.column_stack(
+            [uniform(identifiers, _STRETCH + axis, *_BOULDER_STRETCH) for axis in range(3)]
+        )
         kinds = uniform(identifiers, _KIND, 0, _BOULDER_KINDS).astype(int)
         boulders = _plants(chosen, kinds, sizes[:, None] * stretches)
         return self._finished("Boulders", boulders, with_paint, _MIN_BOULDER_SPACING, river_clearance=0.0)
@@ -144,7 +148,9 @@ class Habitat:
         """
         centre = self._meadow_centre()
         steps = np.linspace(-_MEADOW_RADIUS, _MEADOW_RADIUS, _MEADOW_NODES)
-        falloff = resampling.smoothstep(np.hypot(steps, steps[:, None]), _MEADOW_RADIUS, _MEADOW_CORE * _MEADOW_RADIUS)
+        falloff = resampling.smoothstep(
+            np.hypot(steps, steps[:, None]), _MEADOW_RADIUS, _MEADOW_CORE * _MEADOW_RADIUS
+        )
         meadow = HeightField(falloff, centre - _MEADOW_RADIUS, centre + _MEADOW_RADIUS)
         random = np.random.default_rng(self._seed("Grass"))
         shared_noise = resampling.noise(random, falloff.shape, _SHARED_WAVELENGTH)
@@ -154,8 +160,10 @@ class Habitat:
             noise = _GRASS_NOISE_MEAN + _GRASS_NOISE_AMPLITUDE * (2 * shared_noise + own_noise) / 3
             by_kind.append(falloff * np.maximum(1 - 4 * np.clip(noise, 0, 1) ** 2, 0))
         patches = sum(by_kind) / _GRASS_KINDS
-        density = _MAX_CLUMPS * MAX_DENSITY / (np.mean(patches) * (2 * _MEADOW_RADIUS) ** 2)
-        candidates = scatter(self._seed("Grass"), meadow.low, meadow.high, _CELL_SPACINGS * _CLUMP_SPACING, density)
+        density = _MAX_CLUMPS * MAX_DENSITY / (float(np.mean(patches)) * (2 * _MEADOW_RADIUS) ** 2)
+        candidates = scatter(
+            self._seed("Grass"), meadow.low, meadow.high, _CELL_SPACINGS * _CLUMP_SPACING, density
+        )
         kinds = uniform(candidates.identifiers, _KIND, 0, _GRASS_KINDS).astype(int)
         chances = np.choose(kinds, [meadow.sample(candidates.xy, grid) for grid in by_kind])
         with_paint = self._painted("grass")
@@ -202,7 +210,7 @@ class Habitat:
         """Return the candidates that the painted `grid` of densities accepts, and its value at each."""
         densities = with_paint(self._natural(group, candidates.xy, grid), candidates.xy)
         accepted = np.flatnonzero(uniform(candidates.identifiers, _ACCEPTANCE) < densities)
-        return Candidates(*(values[accepted] for values in candidates)), densities[accepted]
+        return candidates.where(accepted), densities[accepted]
 
     def _tree_kinds(self, xy: Floats, identifiers: Identifiers) -> Integers:
         """Return each tree's kind, in stands: broadleaves low down, then spruce, and larch at the top."""
@@ -210,9 +218,13 @@ class Habitat:
         stride = self.terrain.heights.size // _ZONE_SAMPLES + 1
         heights, forest = (grid.ravel()[::stride] for grid in (self.terrain.heights, self._mask("forest")))
         limits = np.quantile(heights[forest >= forest.max() / 2], _ZONE_STEPS)
-        stands = resampling.noise(np.random.default_rng(self._seed("Trees")), shape, max(shape) / _STANDS_ACROSS, 2)
+        stands = resampling.noise(
+            np.random.default_rng(self._seed("Trees")), shape, max(shape) / _STANDS_ACROSS, 2
+        )
         zones = np.interp(self.terrain.sample(xy), limits, _ZONE_STEPS)
-        zones += _ZONE_NOISE * self.terrain.sample(xy, stands) + _ZONE_JITTER * uniform(identifiers, _ZONE, -1, 1)
+        zones += _ZONE_NOISE * self.terrain.sample(xy, stands) + _ZONE_JITTER * uniform(
+            identifiers, _ZONE, -1, 1
+        )
         if self.source.settings.season == "WINTER":
             zones = np.clip(zones, *_WINTER_ZONES)
         kinds = np.array([BEECH, SPRUCE, LARCH])[np.digitize(zones, _ZONE_LIMITS)]

@@ -17,7 +17,9 @@ from .results import Plants
 class Paint(Digested):
     """An image that is painted over one cover mask, seen from above."""
 
-    pixels: Integers  # (rows, columns, 2) bytes from the bottom row: the mask's value, and the paint's opacity
+    pixels: (
+        Integers  # (rows, columns, 2) bytes from the bottom row: the mask's value, and the paint's opacity
+    )
     to_uv: Floats  # (3, 2). X, Y and 1, times this, go from 0 to 1 across the image.
 
 
@@ -32,7 +34,8 @@ class DressingSource:
     sun_azimuth: float = 0.0  # radians anticlockwise from X
     viewpoint: Floats | None = None  # (2, 3): an eye in a clearing, and the summit that it looks at
     grass_centre: Floats | None = None  # Long grass grows around this position, or else the eye.
-    # Under "Trees", "Boulders" or "Grass": plants that take the place of generated ones, as a scan's trees do.
+    # Under "Trees", "Boulders" or "Grass": plants that take the place of generated ones, as a scan's trees
+    # do.
     fixed_plants: dict[str, Plants] = field(default_factory=dict)
     base_mesh: Mesh | None = None  # the mesh before its modifiers, if it has any. The masks are stored on it.
     vertex_paint: dict[str, Floats] = field(default_factory=dict)  # by mask: each vertex's value, or NaN

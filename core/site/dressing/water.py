@@ -88,8 +88,8 @@ def find_water(
 ) -> WaterBodies:
     """Return lakes in the terrain's depressions, the sea, and rivers wherever enough land drains.
 
-    `natural` gives the heights of the mesh that `terrain` was made from. A depression that reaches into one of
-    the `dry_boxes`, each a low and a high X and Y, gets no lake.
+    `natural` gives the heights of the mesh that `terrain` was made from. A depression that reaches into one
+    of the `dry_boxes`, each a low and a high X and Y, gets no lake.
     """
     heights = terrain.heights
     is_known = np.ones(heights.shape, bool) if terrain.is_known is None else terrain.is_known
@@ -103,7 +103,9 @@ def find_water(
     min_cells = max(_MIN_CATCHMENT * (scale / terrain.cell_size) ** 2, _MIN_CATCHMENT_CELLS)
     is_river = is_known & (flow.areas > min_cells) & (levels < heights + _MOUTH_DEPTH * scale)
     rivers, river_points = _rivers(terrain, flow, natural, scale, is_river)
-    return WaterBodies(join_meshes(_EMPTY_MESH, *meshes), join_meshes(_EMPTY_MESH, *rivers), levels, river_points)
+    return WaterBodies(
+        join_meshes(_EMPTY_MESH, *meshes), join_meshes(_EMPTY_MESH, *rivers), levels, river_points
+    )
 
 
 def river_spacing(terrain: HeightField, scale: float) -> float:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...runtime.arrays import Floats, Integers
+from ...runtime.arrays import Floats, Integers, Mask
 from ...runtime.digests import Digested
 
 GroundFunction = Callable[[Any, Any], Any]  # takes X and Y, and returns the ground's height there, or NaN
@@ -30,6 +30,18 @@ class Located(NamedTuple):
     indices: Integers  # of the points that are within the limit
     distances: Floats  # in plan from its edge, and 0 or less inside
     levels: Floats  # the design level at the point, or at the nearest part of the edge
+
+    def where(self, is_chosen: Mask) -> "Located":
+        """Return the same for only some of its points."""
+        return Located(self.indices[is_chosen], self.distances[is_chosen], self.levels[is_chosen])
+
+
+class Plan(NamedTuple):
+    """How one of the works is drawn from above."""
+
+    edge: Floats  # a ring of X and Y
+    centre_line: Floats  # X and Y from its top, along which its sections are taken
+    half_width: float  # at its widest
 
 
 class Works(Digested):
@@ -58,6 +70,10 @@ class Works(Digested):
     def outline(self) -> Floats | None:
         """Return the edge of the hole that its own mesh fills, as a ring of X and Y, if it needs one."""
         return None
+
+    def plan(self) -> Plan:
+        """Return its edge and its centre line, for drawings."""
+        raise NotImplementedError
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the distance and the design level of the points within `limit` of its edge, or inside it."""
@@ -100,8 +116,7 @@ def grade(works: Sequence[Works], points: Floats, limit: float = 0) -> Graded:
         lengths = each.edge_length + EDGE_GROWTH * np.maximum(located.distances, 0)
         graded.edge_lengths[located.indices] = np.minimum(graded.edge_lengths[located.indices], lengths)
         if limit > each.reach:
-            is_reached = located.distances < each.reach
-            located = Located(*(values[is_reached] for values in located))
+            located = located.where(located.distances < each.reach)
         if each.is_piste:
             pistes[number] = located
         elif each.cuts:
@@ -116,7 +131,7 @@ def grade(works: Sequence[Works], points: Floats, limit: float = 0) -> Graded:
         _apply_banks(graded, natural, works[number], located)
     for number, located in others.items() if len(others) > 1 else ():
         is_nearest = graded.nearest[located.indices] == number
-        _apply_banks(graded, natural, works[number], Located(*(values[is_nearest] for values in located)))
+        _apply_banks(graded, natural, works[number], located.where(is_nearest))
 
     is_piste_nearer = (graded.piste_distances < graded.distances) & (graded.distances > 0)
     np.copyto(graded.distances, graded.piste_distances, where=is_piste_nearer)
@@ -155,7 +170,9 @@ def _network(works: Sequence[Works], pistes: dict[int, Located], graded: Graded)
         weighted_levels[indices] += weights * levels
         total_weights[indices] += weights
     indices = np.flatnonzero(total_weights)
-    return Located(indices, graded.piste_distances[indices], weighted_levels[indices] / total_weights[indices])
+    return Located(
+        indices, graded.piste_distances[indices], weighted_levels[indices] / total_weights[indices]
+    )
 
 
 def _apply_banks(graded: Graded, natural: Floats, works: Works, located: Located) -> None:

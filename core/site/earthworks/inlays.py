@@ -10,7 +10,7 @@ from ...geometry.height_field import MeshHeights
 from ...geometry.mesh import Mesh
 from ...geometry.polyline_distance import nearest_on_polyline
 from ...runtime.arrays import Floats
-from .grading import Located, Works
+from .grading import Located, Plan, Works
 from .splitting import doubled_areas
 
 # Lengths are in metres.
@@ -49,6 +49,12 @@ class Inlay(Works):
     def outline(self) -> Floats:
         """Return its edge, from above."""
         return self.edge[:, :2]
+
+    def plan(self) -> Plan:
+        """Return its edge, and the long axis of the smallest rectangle round it, for drawings."""
+        a, b, c = shapely.get_coordinates(shapely.oriented_envelope(self._polygon))[:3]
+        short, long = sorted([a - b, c - b], key=lambda side: float(np.hypot(*side)))
+        return Plan(self.outline(), b + short / 2 + np.outer((0, 1), long), float(np.hypot(*short)) / 2)
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the distances and the edge's heights outside, and the mesh's own heights inside."""

@@ -13,10 +13,9 @@ import numpy as np
 from ...geometry.mesh import Mesh, concatenate_meshes
 from ...runtime.arrays import Floats, Integers, Mask
 from ...runtime.digests import Digested, digest
-
 from . import splitting
 from .grading import EDGE_GROWTH, Works, grade
-from .results import Patch
+from .results import CORNER_WEIGHTS, Patch
 from .splitting import INTERPOLATED, POSITION, WEIGHTS, Soup
 from .tiles import NaturalGround, Tiles
 
@@ -30,7 +29,6 @@ _TILE, _SOURCE, _SURFACE = range(3)
 _BANK = -1  # the surface of none
 _MIN_PISTE_DEPTH = 0.01
 _BAND_WIDTH = 8.0  # Vertices are graded in bands from west to east, since near neighbours are quicker.
-_CORNER_WEIGHTS = (0, 0), (1, 0), (0, 1)
 _HASH_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
 
@@ -99,7 +97,11 @@ def _grade_batch(tiles: Tiles, numbers: list[int], works: list[Works]) -> list[G
         soup.labels[:, _SURFACE] = np.where(is_piste, pistes, _BANK)
     for number, each in enumerate(works):
         if (outline := each.outline()) is not None:
-            is_near = soup.corners[..., _DISTANCE].min(axis=1) < each.edge_length / (1 - EDGE_GROWTH)
+            # No corner of a triangle that touches the outline is further from it than its own edges are long.
+            is_near = np.zeros(len(soup.corners), bool)
+            is_near[
+                each.locate(soup.corners[:, 0, POSITION], each.edge_length / (1 - EDGE_GROWTH)).indices
+            ] = True
             near, is_inside = splitting.cut_along_outline(soup.where(is_near), outline, complete)
             near.labels[is_inside, _SURFACE] = number
             soup = splitting.joined(soup.where(~is_near), near)
@@ -126,9 +128,11 @@ def _affected_triangles(tiles: list[Floats], works: list[Works], complete: split
     values = np.empty((len(vertices), _EDGE_LENGTH + 1))
     values[order] = complete(np.pad(vertices[order], ((0, 0), (0, INTERPOLATED - 3))))
     corners = values.take(faces, axis=0)
-    corners[..., WEIGHTS] = _CORNER_WEIGHTS
+    corners[..., WEIGHTS] = CORNER_WEIGHTS
     is_touched = (values[:, _DEPTH] > 0) | (values[:, _DISTANCE] < values[:, _EDGE_LENGTH])
-    is_affected = is_touched[faces.T].any(axis=0) | splitting.excess_lengths(corners, _EDGE_LENGTH).any(axis=0)
+    is_affected = is_touched[faces.T].any(axis=0) | splitting.excess_lengths(corners, _EDGE_LENGTH).any(
+        axis=0
+    )
     counts = [len(tile) for tile in tiles]
     sources = np.concatenate([np.arange(count) for count in counts])
     labels = np.column_stack([np.repeat(np.arange(len(tiles)), counts), sources, np.full(len(faces), _BANK)])
@@ -170,5 +174,7 @@ def _graded_tile(soup: Soup, volumes: Floats, works: list[Works]) -> GradedTile:
             works[number].digest: Surface(corners[surfaces == number])
             for number in np.unique(surfaces[surfaces >= 0])
         },
-        volumes={works[number].digest: (owners == number) @ volumes for number in np.unique(owners[owners >= 0])},
+        volumes={
+            works[number].digest: (owners == number) @ volumes for number in np.unique(owners[owners >= 0])
+        },
     )

@@ -19,6 +19,7 @@ INTERPOLATED = 5
 Completion = Callable[[Floats], Floats]  # takes (n, INTERPOLATED) corners, and returns them with all columns
 
 _MIN_FRACTION = 0.02  # of an edge, which a contour leaves at either end, so that no triangle is too thin
+_CROSSING_TOLERANCE, _MAX_REFINEMENTS = 0.2, 4  # The first is in the contour's own units.
 _MIN_DOUBLED_AREA = 1e-9  # m² in plan. A smaller triangle is seen edge on.
 _ROTATIONS = np.array([(0, 1, 2), (1, 2, 0), (2, 0, 1)])
 
@@ -90,11 +91,31 @@ def cut_along_contour(soup: Soup, column: int, complete: Completion) -> Soup:
     ends, others = np.vstack([a, a]), np.vstack([b, c])
     is_end_positive = ends[:, column, None] > 0
     high, low = np.where(is_end_positive, ends, others), np.where(is_end_positive, others, ends)
-    fractions = np.clip(high[:, column] / (high[:, column] - low[:, column]), _MIN_FRACTION, 1 - _MIN_FRACTION)
-    crossings = complete((high + fractions[:, None] * (low - high))[:, :INTERPOLATED])
+    crossings = _crossings(high, low, column, complete)
     crossings[:, column] = 0
     ab, ac = np.split(crossings, 2)
     return joined(soup.where(~is_crossed), _parts(crossed, (a, ab, ac), (ab, b, c), (ab, c, ac)))
+
+
+def _crossings(high: Floats, low: Floats, column: int, complete: Completion) -> Floats:
+    """Return a corner on each edge where the column falls to 0, from its two ends, by false position.
+
+    This changes `high` and `low`, which close in on each crossing.
+    """
+    crossings = np.empty_like(high)
+    rough = np.arange(len(high))
+    for _ in range(_MAX_REFINEMENTS):
+        above, below = high[rough], low[rough]
+        fractions = above[:, column] / (above[:, column] - below[:, column])
+        steps = fractions.clip(_MIN_FRACTION, 1 - _MIN_FRACTION)[:, None] * (below - above)[:, :INTERPOLATED]
+        crossings[rough] = complete(above[:, :INTERPOLATED] + steps)
+        rough = rough[np.abs(crossings[rough, column]) > _CROSSING_TOLERANCE]
+        if not len(rough):
+            break
+        is_above = crossings[rough, column] > 0
+        high[rough[is_above]] = crossings[rough[is_above]]
+        low[rough[~is_above]] = crossings[rough[~is_above]]
+    return crossings
 
 
 def cut_along_outline(soup: Soup, outline: Floats, complete: Completion) -> tuple[Soup, Mask]:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..earthworks.grading import GroundFunction, Located, Works, graded_ground
+from ..earthworks.grading import GroundFunction, Located, Plan, Works, graded_ground
 from .frames import into_frame, out_of_frame
 from .height_grid import HeightGrid
 from .pieces import xyz
@@ -62,6 +62,12 @@ class _HillWorks(Works):
     def edge_length(self) -> float:
         return _EDGE_LENGTH
 
+    def _plan_of(self, edge: Floats, half_width: float) -> Plan:
+        """Return a plan with this (n, 3) edge in the hill's frame, and the whole hill's centre line."""
+        ends = xyz(np.array([self.profile.inrun[-1, 0], self.profile.x[-1]]), 0, 0)
+        ring, line = (out_of_frame(points, *self.placement)[:, :2] for points in (edge, ends))
+        return Plan(ring, line, half_width)
+
     def _in_own_frame(self, points: Floats) -> Floats:
         """Return the points' X and Y in the hill's frame, as (2, n)."""
         return into_frame(xyz(points[:, 0], points[:, 1], 0), *self.placement).T[:2]
@@ -77,6 +83,10 @@ class Landing(_HillWorks):
         """Return the landing slope's edge, from above."""
         return out_of_frame(outline(self.profile), *self.placement)[:, :2]
 
+    def plan(self) -> Plan:
+        """Return its edge and the hill's centre line, for drawings."""
+        return self._plan_of(outline(self.profile), float(self.profile.half_width(self.profile.x).max()))
+
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the distances to the landing slope, and its height level with each point."""
         x, y = self._in_own_frame(points)
@@ -91,6 +101,14 @@ class Inrun(_HillWorks):
 
     fills = False
     shoulder = _INRUN_SHOULDER
+
+    def plan(self) -> Plan:
+        """Return its edge and the hill's centre line, for drawings."""
+        half_width = self.profile.certificate.widths[0] / 2
+        top_x = self.profile.inrun[-1, 0]
+        return self._plan_of(
+            xyz(np.array([top_x, 0, 0, top_x]), half_width * np.array([-1, -1, 1, 1]), 0), half_width
+        )
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the distances to the in-run, and the highest that the ground may be under it."""
@@ -146,10 +164,13 @@ def best_placement(profile: Profile, ground: GroundFunction, point: Any, heading
     lines = np.array([out_of_frame(xyz(x, 0, 0), point, heading) for heading in headings])
     heights = ground(lines[..., 0], lines[..., 1])
     # By heading and sample: the height of the origin that would put the slope on the ground there.
-    ideal_levels = np.ma.masked_invalid(heights - profile.height(x))
-    if not ideal_levels.count():
+    ideal_levels = heights - profile.height(x)
+    is_over_ground = np.isfinite(ideal_levels).any(axis=1)
+    if not is_over_ground.any():
         return None
-    levels = np.fmax(np.ma.median(ideal_levels, axis=1).filled(np.nan), heights[:, 0] - _MAX_TABLE_DEPTH)
-    costs = np.abs(ideal_levels - levels[:, None]).filled(_OFF_TERRAIN_COST).sum(axis=1)
-    best = int(np.where(np.isnan(levels), np.inf, costs).argmin())
+    headings, heights, ideal_levels = (
+        np.array(each)[is_over_ground] for each in (headings, heights, ideal_levels)
+    )
+    levels = np.fmax(np.nanmedian(ideal_levels, axis=1), heights[:, 0] - _MAX_TABLE_DEPTH)
+    best = np.nan_to_num(np.abs(ideal_levels - levels[:, None]), nan=_OFF_TERRAIN_COST).sum(axis=1).argmin()
     return Placement((point[0], point[1], float(levels[best])), float(headings[best]))

@@ -24,8 +24,8 @@ from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError, about
 from . import locating
 from .certificate import Certificate
-from .height_grid import HeightGrid
 from .frames import into_frame, out_of_frame
+from .height_grid import HeightGrid
 from .landing_fit import fit_landing, smooth_slope
 from .presets import nearest_design
 from .profile import ABOVE_TOP_GATE, Profile, inrun_curve

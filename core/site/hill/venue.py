@@ -22,8 +22,8 @@ from functools import partial
 import numpy as np
 
 from ...runtime.arrays import Floats
-from . import inrun_furniture, slope_furniture
 from ..earthworks.grading import GroundFunction
+from . import inrun_furniture, slope_furniture
 from .earthworks import distance_to_landing
 from .pieces import BALL, CONE, YAW, Parts, columns_to_ground, make_pieces, upright, xyz
 from .profile import Profile

@@ -45,7 +45,7 @@ _TOLERANCE = 1e-6
 class LiftLine(Works):
     """The strip under a straight lift. It leaves the ground as it is, but no plant stands on it."""
 
-    plan: Floats  # (samples, 2), evenly spaced from the top station
+    samples: Floats  # (n, 2), evenly spaced from the top station
     cuts = fills = False
 
     @classmethod
@@ -61,7 +61,7 @@ class LiftLine(Works):
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the distances to the strip. It has no level of its own."""
-        nearest = nearest_on_polyline(self.plan[[0, -1]], points, limit + _CLEARING)
+        nearest = nearest_on_polyline(self.samples[[0, -1]], points, limit + _CLEARING)
         return Located(nearest.indices, nearest.distances - _CLEARING, np.zeros(len(nearest.indices)))
 
 
@@ -74,13 +74,15 @@ class Lift:
     towers: list[int]  # the samples that have a tower, the two stations included
 
     @classmethod
-    def over(cls, line: LiftLine, natural: GroundFunction, works: Sequence[Works], settings: LiftSettings) -> Self:
+    def over(
+        cls, line: LiftLine, natural: GroundFunction, works: Sequence[Works], settings: LiftSettings
+    ) -> Self:
         """Return the lift on the ground as the works grade it, with its towers off them where they can be.
 
         Towers start evenly spaced. Then, wherever the cable is most short of its clearance, a tower is added
         or two are raised, until it clears the ground everywhere.
         """
-        plan = line.plan
+        plan = line.samples
         graded = grade(works, np.column_stack([plan, natural(*plan.T)]))
         heights = graded.heights
         is_free = graded.distances > _TOWER_SETBACK

@@ -2,8 +2,8 @@
 
 Its *furniture* is made of boxes, cylinders and balls, as arrays with a row for each, from `hill.pieces`:
 `upright(feet, height, width, depth)`, `beams(starts, ends, width, depth)` and `make_pieces(centres, sizes)`.
-The numbers in those calls are the model's dimensions in metres. A `GroundFunction` gives the terrain's height at
-X and Y, or NaN beyond it. *Works* are what the ground is cut and filled to meet, and a piste is one.
+The numbers in those calls are the model's dimensions in metres. A `GroundFunction` gives the terrain's height
+at X and Y, or NaN beyond it. *Works* are what the ground is cut and filled to meet, and a piste is one.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from ...geometry.polyline_distance import Nearest, nearest_on_polyline
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
-from ..earthworks.grading import GroundFunction, Located, Works, graded_ground
+from ..earthworks.grading import GroundFunction, Located, Plan, Works, graded_ground
 from ..hill import pieces
 from ..hill.pieces import BALL, CYLINDER, xyz
 from .routes import SPACING, downhill_plan
@@ -69,7 +69,9 @@ class Piste(Works):
         profile = _gaussian_smoothed(underneath.mean(axis=1), sigma)
         cross_slopes = _CROSS_SLOPE_KEPT * (underneath[:, -1] - underneath[:, 0]) / settings.width
         cross_slopes = np.clip(cross_slopes, -_MAX_CROSS_SLOPE, _MAX_CROSS_SLOPE)
-        return cls(np.column_stack([plan, profile]), _gaussian_smoothed(cross_slopes, 2 * sigma), settings.width)
+        return cls(
+            np.column_stack([plan, profile]), _gaussian_smoothed(cross_slopes, 2 * sigma), settings.width
+        )
 
     @property
     def reach(self) -> float:
@@ -99,8 +101,13 @@ class Piste(Works):
         """Metres along its centre line, on the slope."""
         return float(np.linalg.norm(np.diff(self.centres, axis=0), axis=1).sum())
 
+    def plan(self) -> Plan:
+        """Return its edge and its centre line, for drawings."""
+        right, left = np.dstack(_beside(self.centres, self.half_width * np.array([-1, 1]))).swapaxes(0, 1)
+        return Plan(np.vstack([right, left[::-1]]), self.centres[:, :2], self.half_width)
+
     def nearest(self, points: Floats, limit: float) -> Nearest:
-        """Return the nearest point of the centre line, for at least the points within `limit` of the piste."""
+        """Return the nearest point of the centre line, for at least the points within `limit` of it."""
         return nearest_on_polyline(self.centres, points, limit + self.half_width)
 
     def locate(self, points: Floats, limit: float) -> Located:

@@ -169,13 +169,17 @@ def test_a_terrain_is_cut_and_filled_with_no_gap_follows_the_hill_and_comes_back
     assert len(evaluated(copy).data.polygons) == len(mountain.data.polygons)
 
 
-def test_a_terrain_that_modifiers_shape_is_refused(mountain):
+def test_a_hill_is_set_into_the_ground_that_modifiers_make(mountain):
     mountain.modifiers.new("Lift", "DISPLACE").strength = 20
-    before = everything()
-    with pytest.raises(RuntimeError, match="apply them first"):
-        ridgelift.add_ski_hill()
-    assert not hills.in_scene(bpy.context.scene)
-    assert everything()[1] == before[1]
+    ridgelift.add_ski_hill()
+    hill = bpy.context.object
+    assert_graded(mountain, hill)
+    mountain.modifiers.new("Finer", "SUBSURF").levels = 1
+    ridgelift.update_site()
+    assert_graded(mountain, hill)
+    assert mountain.modifiers.keys() == ["Lift", "Finer", "Earthworks"]
+    mesh = evaluated(mountain).data
+    assert {mesh.materials[each.material_index].name for each in mesh.polygons} == {"Mine"}
 
 
 def test_an_edit_in_edit_mode_waits_and_a_moved_light_stays(hill):

@@ -120,9 +120,13 @@ def test_a_piste_is_graded_into_the_ground_and_a_lift_clears_it():
     before = everything()
     ops.add_piste(width=30)
     assert everything() == before
-    piste, edges, trees = bpy.data.objects["Piste"], open_edges(terrain), bpy.data.objects["Hillside Trees"]
+    piste, edges, trees = (
+        bpy.data.objects["Line Piste"],
+        open_edges(terrain),
+        bpy.data.objects["Hillside Trees"],
+    )
     assert gaps_between(edges[np.abs(edges[..., :2]).max(axis=(1, 2)) < 700], open_edges(piste)).max() < 0.02
-    assert "Piste Red Markers" in bpy.data.objects
+    assert "Line Piste Red Markers" in bpy.data.objects
     line((300, -500), (300, 500))
     ops.add_lift()
     standing = values(trees.data, "position", "vector", 3)[~values(trees.data, "cleared", dtype=bool)]
@@ -168,10 +172,14 @@ def test_pistes_that_cross_share_a_surface_and_go_with_their_terrain():
     for ends in (((-200, -300), (200, 300)), ((200, -300), (-200, 300))):
         line(*ends)
         ops.add_piste()
-    first, second = (places(bpy.data.objects[name]) for name in ("Piste", "Piste.001"))
-    for place in second[np.linalg.norm(second[:, :2], axis=1) < 15]:
-        nearest = bpy.data.objects["Piste"].closest_point_on_mesh(place - first[0])[1]
-        assert nearest[:] == pytest.approx(place - first[0], abs=0.15)
+    pistes = [bpy.data.objects[name] for name in ("Line Piste", "Line.001 Piste")]
+    first = places(pistes[0])
+    edges = [each[np.abs(each).max(axis=(1, 2)) < 100] for each in map(open_edges, (*pistes, terrain))]
+    for target, some in zip((*pistes, terrain), edges, strict=True):
+        assert (
+            gaps_between(some, np.vstack([open_edges(each) for each in {*pistes, terrain} - {target}])).max()
+            < 0.02
+        )
     markers = np.vstack(
         [
             values(each.data, "position", "vector", 3) + each.matrix_world.translation
@@ -182,7 +190,7 @@ def test_pistes_that_cross_share_a_surface_and_go_with_their_terrain():
     assert np.linalg.norm(markers[:, :2], axis=1).min() > 20
     terrain.location.z += 200
     bpy.context.view_layer.update()
-    assert places(bpy.data.objects["Piste"]) == pytest.approx(first + (0, 0, 200), abs=1e-3)
+    assert places(bpy.data.objects["Line Piste"]) == pytest.approx(first + (0, 0, 200), abs=1e-3)
 
 
 def test_a_preview_that_was_built_on_stays_and_a_small_range_can_be_like_another():

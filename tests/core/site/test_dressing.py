@@ -1,4 +1,4 @@
-"""Cover masks, water and plants, and the layout of pistes and lifts."""
+"""Cover masks, water and plants."""
 
 from functools import cache
 
@@ -8,16 +8,13 @@ from scipy.spatial import KDTree
 
 from ridgelift.core.geometry import resampling
 from ridgelift.core.geometry.height_field import HeightField, mesh_heights_at
+from ridgelift.core.geometry.mesh import Mesh
 from ridgelift.core.geometry.quad_mesh import grid_mesh
-from ridgelift.core.runtime.errors import RidgeliftError
+from ridgelift.core.site.build import dress_site
 from ridgelift.core.site.dressing import canopy, cover_masks
-from ridgelift.core.site.dressing.dress import dress_terrain
-from ridgelift.core.site.dressing.poisson_disk import PACKING, poisson_disk
-from ridgelift.core.site.dressing.results import DressingInput
-from ridgelift.core.site.hill.inlays import signed_distances
-from ridgelift.core.site.resort.lift import Lift
-from ridgelift.core.site.resort.piste import Piste
-from ridgelift.core.site.resort.settings import LiftSettings, PisteSettings
+from ridgelift.core.site.dressing.candidates import scatter
+from ridgelift.core.site.dressing.sources import DressingSource
+from ridgelift.core.site.sources import SiteSources
 from ridgelift.core.terrain.hydrology.drainage import Flow
 from ridgelift.core.terrain.mountains.settings import Direction, RangeSettings
 from ridgelift.core.terrain.mountains.synthesis import synthesise
@@ -56,7 +53,8 @@ def test_lakes_are_level_and_plants_stand_on_dry_ground():
     x, y = np.meshgrid(*[np.linspace(0, 14_000, 385)] * 2, indexing="ij")
     vertices, quads = grid_mesh(np.dstack([x, y, alps().heights.T]))
     faces = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    result = dress_terrain(DressingInput(vertices, faces), DressSettings(trees=40_000), True)
+    sources = SiteSources(Mesh(vertices, faces), dressing=DressingSource(DressSettings(trees=40_000), True))
+    result = dress_site(sources, None)[1].dressing
     corners, water_quads = result.water
     is_level = np.ptp(corners[water_quads, 2], axis=1) == 0
     assert is_level.sum() > 20 < (~is_level).sum()
@@ -73,12 +71,17 @@ def test_lakes_are_level_and_plants_stand_on_dry_ground():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_poisson_disk_points_keep_apart_and_follow_their_density(seed):
-    density = np.repeat([[0, 0.5, 1]], 200, axis=1).repeat(2, axis=0)
-    points = poisson_disk(np.random.default_rng(seed), density, np.array([900.0, 600]), 5)
-    assert KDTree(points).query(points, 2)[0][:, 1].min() >= 5
-    none, half, whole = np.histogram(points[:, 0], (0, 300, 600, 900))[0] / (300 * 600 / 25)
-    assert (none, half / whole, whole) == (0, pytest.approx(0.5, abs=0.04), pytest.approx(PACKING, rel=0.1))
+def test_candidates_keep_apart_and_stay_when_the_area_or_the_density_grows(seed):
+    low, high = np.array([-300.0, -200]), np.array([600.0, 400])
+    sparse, dense = (scatter(seed, low, high, 65, density) for density in (0.005, 0.02))
+    assert len(dense.xy) == pytest.approx(0.02 * 900 * 600, rel=0.01)
+    for points in (sparse.xy, dense.xy, dense.xy[dense.ranks < 0.5]):
+        # Clark and Evans's ratio is 1 for random points, and 2.15 for a hexagonal lattice.
+        gaps = KDTree(points).query(points, 2)[0][:, 1]
+        assert 2 * gaps.mean() * np.sqrt(len(points) / (900 * 600)) > 1.4
+    wider = scatter(seed, low - 500, high + 77, 65, 0.02)
+    assert set(map(tuple, sparse.xy)) < set(map(tuple, dense.xy)) < set(map(tuple, wider.xy))
+    assert not set(map(tuple, dense.xy)) & set(map(tuple, scatter(seed + 1, low, high, 65, 0.02).xy))
 
 
 def test_a_roof_is_not_a_tree():
@@ -88,39 +91,3 @@ def test_a_roof_is_not_a_tree():
     assert not len(
         canopy.tree_tops(np.column_stack([x, y, 6 + 0.3 * x + random.normal(0, 0.03, 4000)]), level)
     )
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_distances_from_a_closed_line(seed):
-    random, angles = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, 900, endpoint=False)
-    away, level = signed_distances(
-        np.column_stack([50 * np.cos(angles), 50 * np.sin(angles), np.cos(angles)]),
-        points := random.normal(0, 60, (500, 2)),
-    )
-    assert away == pytest.approx(np.linalg.norm(points, axis=1) - 50, abs=0.01)
-    assert level == pytest.approx(points[:, 0] / np.linalg.norm(points, axis=1), abs=0.02)
-
-
-def _bumpy(x, y):
-    return 0.3 * y + 0.4 * x + 1.5 * np.sin(y / 4)
-
-
-def test_a_piste_is_smooth_nearly_level_across_and_marked_by_its_grade():
-    piste = Piste.along(np.array([(0, 0, 0), (0, 600.0, 0)]), _bumpy, PisteSettings())
-    assert piste.gradients[20:-20] == pytest.approx(0.3, abs=0.01)
-    assert np.ptp(piste.grid[..., 2], axis=1).max() <= 3.51
-    assert set(piste.furniture(True)) >= {"Red Markers", "Nets"}
-    with pytest.raises(RidgeliftError, match="runs into itself"):
-        Piste.along(
-            np.array([(0, 0), (0, 400), (300, 400), (300, 200), (-200, 200.0)]), _bumpy, PisteSettings()
-        )
-
-
-def test_a_cable_clears_a_hump_between_its_towers():
-    lift = Lift.along(
-        np.array([(0, 0, 0), (0, 900.0, 0)]),
-        lambda x, y: 0.3 * y + 25 * np.exp(-(((y - 450) / 20) ** 2)),
-        LiftSettings(),
-    )
-    assert (lift.cable - lift.ground[:, 2])[8:-8].min() > 7 - 1e-6
-    assert np.abs(np.diff(lift.ground[lift.towers, 1])).max() < 114

@@ -12,6 +12,7 @@ from ridgelift.core.site.hill import earthworks, pieces, slope_furniture, surfac
 from ridgelift.core.site.hill.certificate import Certificate
 from ridgelift.core.site.hill.fitting import fit_hill
 from ridgelift.core.site.hill.frames import out_of_frame
+from ridgelift.core.site.hill.hillside import hillside
 from ridgelift.core.site.hill.presets import PRESETS, designed
 from ridgelift.core.site.hill.profile import Profile, unusual
 from ridgelift.core.site.hill.reading import find_hill
@@ -61,7 +62,7 @@ def test_any_certificate_gives_a_whole_venue_or_a_message(factors, is_cubic):
         profile = Profile(replace(GRANASEN, transition="CUBIC" if is_cubic else "CIRCLE", **changed))
     except RidgeliftError:
         return
-    parts = furniture(profile, earthworks.hillside(profile), VenueSettings(), wind=0, has_own_ground=True)
+    parts = furniture(profile, hillside(profile), VenueSettings(), wind=0, has_own_ground=True)
     assert all(np.isfinite(each).all() for each in (*parts.values(), surface.landing_grid(profile)))
 
 
@@ -129,7 +130,7 @@ def test_lines_and_signs_stand_at_their_distances_and_supports_reach_the_ground(
     profile = Profile(c := PRESETS[name][1])
 
     def ground(x, y):
-        return earthworks.graded_heights(profile, x, y, earthworks.hillside(profile)(x, y))
+        return earthworks.ground_round(profile, hillside(profile))(x, y)
 
     parts = furniture(profile, ground, VenueSettings(), wind=0, has_own_ground=True)
     dots = np.interp(parts["Blue Lines"][:, 0], profile.x, profile.distance)[
