@@ -34,6 +34,7 @@ _BENCHMARKS = (
     "walk",
     "soft",
     "mountains",
+    "site",
 )
 
 

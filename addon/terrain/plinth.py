@@ -16,6 +16,7 @@ from ..scene import objects, records
 from ..scene.nodes import Nodes, new_material
 
 _DEPTH = 0.025  # of the terrain's diagonal, below its lowest point
+_BORDER = "border"  # an attribute
 _COUNT_EPSILON = 0.1  # Math nodes compare counts as floats.
 
 _SOLID_COLOR = "45403A"  # sRGB
@@ -67,8 +68,19 @@ def _new_group() -> bpy.types.NodeTree:
 
     faces_at_edge = nodes.add("GeometryNodeInputMeshEdgeNeighbors")[0]
     is_border = nodes.math("COMPARE", faces_at_edge, 1.0, _COUNT_EPSILON)
+    # Extruding is slow on a large mesh, so only the faces along the border are kept for it.
+    marked = nodes.add(
+        "GeometryNodeStoreNamedAttribute",
+        {0: terrain, "Name": _BORDER, "Value": is_border},
+        data_type="BOOLEAN",
+        domain="EDGE",
+    )[0]
+    is_border = nodes.named_attribute(_BORDER, "BOOLEAN")
+    has_border = nodes.add("GeometryNodeFieldOnDomain", {0: nodes.named_attribute(_BORDER)}, domain="EDGE")[0]
+    is_inner = nodes.math("LESS_THAN", has_border, _COUNT_EPSILON)
+    rim = nodes.add("GeometryNodeDeleteGeometry", {0: marked, "Selection": is_inner}, domain="FACE")[0]
     extruded = nodes.add(
-        "GeometryNodeExtrudeMesh", {0: terrain, "Selection": is_border, "Offset Scale": 0.0}, mode="EDGES"
+        "GeometryNodeExtrudeMesh", {0: rim, "Selection": is_border, "Offset Scale": 0.0}, mode="EDGES"
     )
     offset = nodes.add("ShaderNodeCombineXYZ", {"Z": drop})[0]
     lowered = nodes.add(

@@ -23,6 +23,7 @@ from .errors import RidgeliftError
 
 PACKAGE = __name__.rpartition(".core.")[0]  # "ridgelift", or "bl_ext.REPOSITORY.ridgelift" in Blender
 _LOG_LINES = 200
+_PIPE_BYTES = 1 << 20  # Large arrays cross a wide pipe much faster. This is Linux's usual limit.
 _POLL_SECONDS = 0.1
 _WORKER_FLAGS = "-s", "-P", "-X", "utf8"  # Neither the user's packages nor the script's folder is searched.
 _WATCHDOG_FLAGS = "-I", "-S"  # It needs only the standard library.
@@ -58,6 +59,7 @@ class Worker:
             _WORKER_FLAGS,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            pipesize=_PIPE_BYTES,
             env={**inherited, **variables, "PYTHONPATH": os.pathsep.join(sys.path)},
         )
         self._watchdog = _start_script(

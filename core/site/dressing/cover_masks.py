@@ -19,6 +19,7 @@ from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
 from ...terrain.hydrology.drainage import Flow
 from ...terrain.settings import DressSettings
+from ..cache import cached
 
 # Terrain attributes. Blurs are in cells.
 _HOLLOW_BLUR = 2.5
@@ -185,6 +186,7 @@ def _attributes_of(terrain: HeightField, flow: Flow, sea_level: float | None) ->
     )
 
 
+@cached
 def _noise_grids(shape: tuple[int, ...]) -> list[Floats]:
     """Return the coarse and the fine fractal noise, which are made on a smaller grid and enlarged."""
     random = np.random.default_rng(0)

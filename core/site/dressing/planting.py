@@ -17,6 +17,7 @@ from scipy.spatial import KDTree
 from ...geometry import resampling
 from ...geometry.height_field import HeightField
 from ...runtime.arrays import Floats, Integers, Mask
+from ..cache import cached
 from ..earthworks.grading import GroundFunction
 from .candidates import Candidates, Identifiers, hashed, scatter, uniform
 from .canopy import tree_tops
@@ -214,13 +215,10 @@ class Habitat:
 
     def _tree_kinds(self, xy: Floats, identifiers: Identifiers) -> Integers:
         """Return each tree's kind, in stands: broadleaves low down, then spruce, and larch at the top."""
-        shape = self.terrain.heights.shape
         stride = self.terrain.heights.size // _ZONE_SAMPLES + 1
         heights, forest = (grid.ravel()[::stride] for grid in (self.terrain.heights, self._mask("forest")))
         limits = np.quantile(heights[forest >= forest.max() / 2], _ZONE_STEPS)
-        stands = resampling.noise(
-            np.random.default_rng(self._seed("Trees")), shape, max(shape) / _STANDS_ACROSS, 2
-        )
+        stands = _stands(self._seed("Trees"), self.terrain.heights.shape)
         zones = np.interp(self.terrain.sample(xy), limits, _ZONE_STEPS)
         zones += _ZONE_NOISE * self.terrain.sample(xy, stands) + _ZONE_JITTER * uniform(
             identifiers, _ZONE, -1, 1
@@ -266,6 +264,12 @@ class Habitat:
                 half_widths[nearest % len(half_widths)] + river_clearance, half_step
             )
         return is_dry
+
+
+@cached
+def _stands(seed: int, shape: tuple[int, ...]) -> Floats:
+    """Return a grid of noise, by which trees of one kind gather in stands."""
+    return resampling.noise(np.random.default_rng(seed), shape, max(shape) / _STANDS_ACROSS, 2)
 
 
 def _plants(candidates: Candidates, kinds: Integers, scales: Floats) -> Plants:

@@ -21,6 +21,7 @@ from ...geometry.quad_mesh import QuadMesh, grid_mesh, join_meshes
 from ...runtime.arrays import Floats, Mask
 from ...runtime.digests import Digested
 from ...terrain.hydrology.drainage import Flow
+from ..cache import cached
 from ..earthworks.grading import GroundFunction, Works, grade
 
 _NO_WATER = -1e9  # the level over dry ground
@@ -209,15 +210,16 @@ def _rivers(
 
 def _meanders(terrain: HeightField, scale: float) -> list[Floats]:
     """Return grids of offsets along X and Y. Without them, a river on level ground would follow the grid."""
-    random = np.random.default_rng(1)
     gradients = resampling.blurred(resampling.slopes(terrain.heights, terrain.cell_size), _MEANDER_BLUR)
     amplitudes = _MEANDER_AMPLITUDE * scale * resampling.smoothstep(gradients, *_MEANDER_GRADIENTS)
     wavelength = max(_MEANDER_WAVELENGTH * scale / terrain.cell_size, _MIN_MEANDER_CELLS)
-    shape = terrain.heights.shape
-    return [
-        amplitudes * resampling.noise(random, shape, wavelength, _MEANDER_OCTAVES, _MEANDER_GAIN)
-        for _ in "XY"
-    ]
+    return [amplitudes * noise for noise in _meander_noise(terrain.heights.shape, wavelength)]
+
+
+@cached
+def _meander_noise(shape: tuple[int, ...], wavelength: float) -> list[Floats]:
+    random = np.random.default_rng(1)
+    return [resampling.noise(random, shape, wavelength, _MEANDER_OCTAVES, _MEANDER_GAIN) for _ in "XY"]
 
 
 def _centre_line(

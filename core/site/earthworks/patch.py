@@ -97,11 +97,10 @@ def _grade_batch(tiles: Tiles, numbers: list[int], works: list[Works]) -> list[G
         soup.labels[:, _SURFACE] = np.where(is_piste, pistes, _BANK)
     for number, each in enumerate(works):
         if (outline := each.outline()) is not None:
-            # No corner of a triangle that touches the outline is further from it than its own edges are long.
+            # A triangle that touches the outline is no further from it than its own edges are long.
+            located = each.locate(soup.corners[:, 0, POSITION], each.edge_length / (1 - EDGE_GROWTH))
             is_near = np.zeros(len(soup.corners), bool)
-            is_near[
-                each.locate(soup.corners[:, 0, POSITION], each.edge_length / (1 - EDGE_GROWTH)).indices
-            ] = True
+            is_near[located.indices] = True
             near, is_inside = splitting.cut_along_outline(soup.where(is_near), outline, complete)
             near.labels[is_inside, _SURFACE] = number
             soup = splitting.joined(soup.where(~is_near), near)

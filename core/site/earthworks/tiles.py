@@ -53,7 +53,7 @@ class Tiles:
         low, high = np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1)
         by_tile = np.split(corners, starts[1:])
         return cls(
-            members=np.split(order, starts[1:]),
+            members=np.split(order.astype(np.int32), starts[1:]),
             corners=by_tile,
             digests=[digest(tile) for tile in by_tile],
             centres=np.ascontiguousarray((low + high).T / 2),

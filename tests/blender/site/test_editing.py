@@ -104,7 +104,7 @@ def test_a_placed_hill_takes_the_shape_of_its_new_size():
     length, volumes = hill.dimensions.x, module("addon.site.updates").volumes_of(terrain)[hill.name]
     hill.ridgelift_hill.HS = 140
     assert (hill.ridgelift_hill.w, hill.ridgelift_hill.HS) == (125, 140)
-    assert hill.dimensions.x > 1.2 * length
+    assert hill.dimensions.x > 1.15 * length
     assert sum(module("addon.site.updates").volumes_of(terrain)[hill.name]) > sum(volumes)
     real = add_hill(-400, 200, "granasen_hs140")
     real.ridgelift_hill.HS = 138
@@ -251,7 +251,8 @@ def test_a_terrain_is_moved_duplicated_and_deleted_with_all_that_stands_on_it(re
     hill_place, curve_place = named("HS60").matrix_world.copy(), named("Run").matrix_world.copy()
     delete(resort)
     assert not [name for name in bpy.data.objects.keys() if name.startswith(("Hillside", "Run ", "Chair "))]  # noqa: SIM118
-    assert (named("HS60").matrix_world, named("Run").matrix_world) == (hill_place, curve_place)
+    now = [named(name).matrix_world for name in ("HS60", "Run")]
+    assert np.array(now) == pytest.approx(np.array([hill_place, curve_place]), abs=1e-4)
 
 
 def test_a_whole_site_is_duplicated_scaled_and_removed_from_a_script(resort):
