@@ -42,6 +42,8 @@ def chosen_terrain(target: Any) -> Any:
     """Return the terrain that a route, a hill or another mesh names, which may have been deleted, or None."""
     if records.is_a(target, "hill"):
         return target.ridgelift_hill.terrain
+    if target.type == "CURVE" and target.library:  # What is built along it is linked with it.
+        return None
     is_inlay = target.type == "MESH" and not records.is_a(target, "piste")
     return target.ridgelift.set_into if is_inlay or is_route(target) else None
 

@@ -147,12 +147,11 @@ def follow_edits(context: Any) -> list[str]:
             own_curve = curve if target == targets[0] else _copy_curve(context, curve, kind, target)
             notes += _follow_edit(target, own_curve, kind)
     built = built_in(context.scene)
-    for curve in filter(members.is_route, in_scene & set(context.scene.objects)):
-        for kind in site_records.made_for(curve):
-            if (curve, kind) not in built:  # The user has deleted it.
-                members.settings_of(curve, kind).enabled = False
     for curve in context.scene.objects:
         if curve.type == "CURVE" and site_records.has(curve) and not curve.library:
+            for kind in site_records.made_for(curve):
+                if (curve, kind) not in built:  # The user has deleted it.
+                    members.settings_of(curve, kind).enabled = False
             site_records.note_made(curve, [kind for kind in ROUTE_KINDS if (curve, kind) in built])
     return notes
 

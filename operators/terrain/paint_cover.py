@@ -20,7 +20,10 @@ class RIDGELIFT_OT_paint_cover(Operator):
     bl_label = "Paint Cover"
 
     mask: EnumProperty(
-        name="Cover", items=[(name.upper(), name.title(), "") for name in MASKS], default="FOREST"
+        name="Cover",
+        description="The mask to paint",
+        items=[(name.upper(), name.title(), "") for name in MASKS],
+        default="FOREST",
     )
 
     @classmethod

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
-from ...addon.scene import coordinates, georeference
+from ...addon.scene import coordinates, georeference, objects
 from ...addon.site import frames, members, reading
 from ...addon.site.hill import hills
 from ...addon.terrain import survey_origin
@@ -36,11 +36,9 @@ class RIDGELIFT_OT_report_earthworks(ViewOperator, OnTerrain):
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None. A terrain's curve, piste or hill stands for it."""
-        return (
-            None
-            if members.terrain_of(context.view_layer.objects.active)
-            else super().disabled_reason(context)
-        )
+        if terrain := members.terrain_of(context.view_layer.objects.active):
+            return objects.linked_data_message([terrain])
+        return super().disabled_reason(context)
 
     def invoke(self, context: Any, _event: Any) -> Any:
         if self.properties.is_property_set("filepath"):

@@ -57,7 +57,8 @@ def test_it_is_one_undo_step_and_comes_back_from_a_file(name, run, inputs, tmp_p
     assert run("EXEC_DEFAULT", True) == {"FINISHED"}
     after = _in_metres[name] = snapshot()
     assert not CASES[name].writes or (tmp_path / CASES[name].writes).stat().st_size
-    if "UNDO" not in class_of(name).bl_options:
+    # With no window, a site has followed its edits already. `site_session.py` undoes an update.
+    if "UNDO" not in class_of(name).bl_options or name == "update_site":
         assert after == before
         return
     assert after != before
