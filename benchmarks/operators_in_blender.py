@@ -45,6 +45,13 @@ def select(*targets: Any) -> None:
     context.view_layer.objects.active = targets[0]
 
 
+def exports(kind: str) -> None:
+    """Time dressing the active terrain, and then each export, which should take at most three times that."""
+    timed(f"dress_terrain({kind})")
+    for ending in ("ply", "tif", "png", "r16", "exr", "glb", "tscn"):
+        timed(f"export_terrain({kind}, .{ending})", filepath=path(f"{kind}.{ending}"))
+
+
 def scans() -> None:
     """Time the operators for a scan, for its terrain, and for flights and a ski hill on that."""
     timed("terrain_from_files", filepath=path("scan.laz"))
@@ -63,7 +70,7 @@ def scans() -> None:
     timed("report_flight")
     timed("bake_flight", clip="HAWK")
     select(terrain)
-    timed("dress_terrain")
+    exports("scan")
     timed("drape_photo", filepath=path("photo.png"))
     timed("add_ski_hill", hill="HS120")
     context.scene.frame_end = 250
@@ -100,8 +107,7 @@ def mountains() -> None:
     context.object.location.y = 200
     timed("add_lift")
     select(terrain)
-    for ending in ("tif", "png", "ply", "glb"):
-        timed(f"export_terrain(.{ending})", filepath=path(f"out.{ending}"))
+    exports("range")
     timed("erode_terrain")
 
 

@@ -35,8 +35,8 @@ if TYPE_CHECKING:
     from .session.reports.inspection import inspect_flight as inspect_flight
     from .session.reports.report_file import write_flight_report as write_flight_report
     from .site.dressing.dress import dress_terrain as dress_terrain
-    from .site.exports import write_range as write_range
-    from .site.exports import write_terrain_export as write_terrain_export
+    from .site.export.write import write_level as write_level
+    from .site.export.write import write_range as write_range
     from .site.hill.fitting import fit_hill as fit_hill
     from .sports.ski_jump.baking import bake_jump as bake_jump
     from .sports.ski_jump.command import report_jump as report_jump

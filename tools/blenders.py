@@ -97,10 +97,10 @@ class Blender:
         if screen:
             options = ["--headset"] if screen == "headset" else []
             words = [str(_TOOLS / "with-display"), *options, *words]
-        return _in_debian(self.debian_root, words)
+        return in_debian(self.debian_root, words)
 
 
-def _in_debian(root: Path, words: Sequence[str]) -> list[str]:
+def in_debian(root: Path, words: Sequence[str]) -> list[str]:
     """Return the command line that runs these words inside a Debian root.
 
     The checkout, the cache, the shared data, the current and temporary folders, and the folder of each path
@@ -194,7 +194,7 @@ def debian(suite: str) -> Blender | None:
 
     try:
         made_once(root, digest([_TOOLS / "debian-root"]), create)
-        version = _version_printed_by(*_in_debian(root, ["blender", "--version"]))
+        version = _version_printed_by(*in_debian(root, ["blender", "--version"]))
     except SetupError as error:
         rule = "!" * 100
         shout = f"!! DEBIAN {suite.upper()}'S BLENDER COULD NOT BE INSTALLED. Going on without it."

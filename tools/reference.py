@@ -9,6 +9,7 @@ from ridgelift.core.physics.skeleton import settings as bodies
 from ridgelift.core.physics.soft import settings as soft
 from ridgelift.core.runtime.settings import Setting, Settings
 from ridgelift.core.session.playground import settings as play
+from ridgelift.core.site.export.settings import ExportSettings
 from ridgelift.core.site.hill import settings as hill
 from ridgelift.core.site.hill.certificate import Certificate
 from ridgelift.core.site.resort.settings import LiftSettings, PisteSettings
@@ -84,6 +85,7 @@ _GROUPS = [
     ),
     _Group(mountains.OutputSettings, "A range's mesh", "The same.", has_flags=True),
     _Group(mountains.ErosionSettings, "Erosion", "Arguments of `erode_terrain`."),
+    _Group(ExportSettings, "Exporting a terrain", "Arguments of `export_terrain`."),
     _Group(PisteSettings, "A piste", "Arguments of `add_piste`."),
     _Group(LiftSettings, "A lift", "Arguments of `add_lift`."),
     _Group(Certificate, "A hill's certificate", "Keys of a TOML file, and of `object.ridgelift_hill`."),

@@ -1,4 +1,4 @@
-"""Opening rasters with rasterio, and reading and writing pictures. Arrays have their south row first."""
+"""Opening rasters with rasterio, and reading pictures. Arrays have their south row first."""
 
 import warnings
 from collections.abc import Iterator
@@ -49,18 +49,6 @@ def is_raster_error(error: Exception) -> bool:
 def palette_of(raster: rasterio.DatasetReader) -> Integers:
     """Return the colour table of a raster's first band, with a row of RGBA bytes for each index."""
     return np.array([color for _, color in sorted(raster.colormap(1).items())], np.uint8)
-
-
-def as_png(pixels: Integers) -> bytes:
-    """Return a PNG file's bytes, for (rows, columns) or (rows, columns, channels) pixels of 8 or 16 bits."""
-    bands = np.moveaxis(np.atleast_3d(pixels)[::-1], 2, 0)
-    count, height, width = bands.shape
-    with rasterio.MemoryFile() as memory:
-        with memory.open(
-            driver="PNG", width=width, height=height, count=count, dtype=bands.dtype, zlevel=1
-        ) as picture:
-            picture.write(bands)
-        return memory.read()
 
 
 def to_uint8(fractions: Floats) -> Integers:

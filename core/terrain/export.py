@@ -1,10 +1,12 @@
 """Writing a mesh as a .ply, or as a binary glTF (.glb)."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ..formats.gltf import Gltf, y_up
+from ..formats.gltf import Gltf
+from ..formats.models import Material, Surface, Texture, srgb_to_linear
 from ..formats.ply_writer import write_ply
 from ..geometry.mesh import vertex_normals
 from ..runtime.arrays import Floats, Integers
@@ -62,11 +64,6 @@ def write_mesh(
         write_ply(draft, vertices, faces, columns)
 
 
-def _srgb_to_linear(values: Floats) -> Floats:
-    """Return linear light for sRGB values from 0 to 1, by the standard's transfer function."""
-    return np.where(values < 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
-
-
 def _as_glb(
     vertices: Floats, faces: Integers, colors: Integers | None, picture: Integers | None, origin: Floats
 ) -> bytes:
@@ -74,15 +71,11 @@ def _as_glb(
 
     glTF holds only float32, so the vertices are relative to `origin`, which goes into the scene's extras.
     """
-    gltf = Gltf()
-    material = None
-    attributes = {"NORMAL": y_up(vertex_normals(vertices, faces))}
+    surface = Surface(vertices, faces, normals=vertex_normals(vertices, faces))
     if colors is not None:
-        attributes["COLOR_0"] = _srgb_to_linear(np.arange(256) / 255)[colors]
+        surface = replace(surface, colors=srgb_to_linear(np.arange(256) / 255)[colors])
     if picture is not None:
-        from ..formats.rasters import as_png
-
-        material = gltf.material("Photo", picture=as_png(picture))
-        attributes["TEXCOORD_0"] = planar_uvs(vertices) * (1, -1) + (0, 1)  # glTF's V runs downwards.
-    node = gltf.node("Terrain", gltf.mesh(vertices, faces, material, **attributes))
-    return gltf.as_bytes({"Scene": [node]}, origin)
+        material = Material("Photo", color_texture=Texture(picture))
+        surface = replace(surface, material=material, uvs=planar_uvs(vertices))
+    gltf = Gltf()
+    return gltf.as_bytes({"Scene": [gltf.node("Terrain", gltf.mesh("Terrain", [surface]))]}, origin)

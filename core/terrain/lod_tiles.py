@@ -63,7 +63,7 @@ def mesh_in_tiles(field: HeightField, faces: int, tiles: int) -> tuple[Floats, I
         )
         ring = np.vstack([bottom[:-1], right[:-1], top[:0:-1], left[:0:-1]])
         with progress.stage("Decimating", number / len(boxes), (number + 1) / len(boxes)):
-            meshes.append(mesh_tile(heights, ring, int(faces * fractions[number]), fractions[number]))
+            meshes.append(_mesh_tile(heights, ring, int(faces * fractions[number]), fractions[number]))
     in_cells, triangles = _welded(meshes)
     vertices = np.column_stack([field.positions_of(in_cells), in_cells[:, 2]])
     face_tiles = np.repeat(np.arange(len(meshes)), [len(mesh.faces) for mesh in meshes])
@@ -88,7 +88,7 @@ def _simplified_side(heights: Floats, x: Integers, y: Integers, tolerance: float
     return np.column_stack([x, y, heights[y, x]])[rows]
 
 
-def mesh_tile(heights: Floats, ring: Floats, faces: int, fraction: float) -> Mesh:
+def _mesh_tile(heights: Floats, ring: Floats, faces: int, fraction: float) -> Mesh:
     """Return a mesh of about this many faces that fills a rectangle of the grid, with X and Y in cells.
 
     `ring` is the border's vertices, anticlockwise, which are kept exactly. `fraction` is the tile's part of

@@ -1,16 +1,19 @@
 """Export Terrain: the active terrain as a file for a game engine or a GIS, chosen by its suffix."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, StringProperty
 
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
-from ...addon.site import export
+from ...addon.runtime.settings import with_settings
+from ...addon.site.export.gather import gather
 from ...core import tasks
 from ...core.runtime.files import check_output
+from ...core.site.export.settings import ExportSettings
 from ...core.terrain.mountains.settings import EXPORTS
 from ..base import ViewOperator
 from .on_terrain import OnTerrain
@@ -18,8 +21,9 @@ from .on_terrain import OnTerrain
 _SUFFIXES = *EXPORTS, ".ply"
 
 
+@with_settings(ExportSettings)
 class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
-    """Write the active terrain as a .ply, a .tif, a .png heightmap, or a .glb with what stands on it"""
+    """Write the active terrain as a heightmap, a .ply, or a .glb or Godot scene with what stands on it"""
 
     bl_idname = "ridgelift.export_terrain"
     bl_label = "Export Terrain"
@@ -28,13 +32,6 @@ class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | RELATIVE_PATH)
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
-    texture: IntProperty(
-        name="Texture",
-        description="The width and height of a .glb's colour texture, in pixels",
-        default=2048,
-        min=64,
-        max=8192,
-    )
 
     def invoke(self, context: Any, _event: Any) -> Any:
         if self.properties.is_property_set("filepath"):
@@ -43,12 +40,18 @@ class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def begin(self, context: Any) -> Job[None]:
+    def begin(self, context: Any) -> Job[str]:
         """Gather the terrain from the scene, and return the job that writes the file."""
         path = Path(bpy.path.abspath(self.filepath))
         check_output(path, _SUFFIXES)
-        terrain = export.gather(context, context.view_layer.objects.active, path.suffix.lower(), self.texture)
-        return Job(tasks.write_terrain_export, path, terrain)
+        settings = ExportSettings.taken_from(self)
+        self._scratch = Path(bpy.app.tempdir, "ridgelift-export")
+        shutil.rmtree(self._scratch, ignore_errors=True)  # A cancelled bake leaves its files.
+        level = gather(
+            context, context.view_layer.objects.active, path.suffix.lower(), settings, self._scratch
+        )
+        return Job(tasks.write_level, path, level, settings)
 
-    def finish(self, context: Any, result: None) -> None:
-        self.report({"INFO"}, f"Wrote {bpy.path.abspath(self.filepath)}")
+    def finish(self, context: Any, result: str) -> None:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self.report({"INFO"}, f"Wrote {bpy.path.abspath(self.filepath)}: {result}")

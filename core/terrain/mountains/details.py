@@ -3,16 +3,19 @@
 import io
 import zlib
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...formats.rasters import as_png, to_uint8
+from ...formats.png import as_png
+from ...formats.rasters import to_uint8
 from ...geometry import resampling
 from ...geometry.height_field import HeightField
 from ...runtime.arrays import Floats, Integers
 
 _HEIGHT_STEP = 1 / 200  # of a cell's size, to which stored heights are rounded
 _MAX_STEPS = 32000  # fits 16 bits
+_NPY_HEADER = 256  # bytes, which hold the array's shape
 _CONCAVITY_BLUR = 2.5  # cells
 _CONCAVITY_DEPTH = 0.35  # cell sizes below the blurred ground, at which a hollow counts as deep
 _MAX_CONCAVITY = 0.95  # so that alpha is never 0
@@ -51,6 +54,21 @@ def encode_detail(field: HeightField, vertices: Floats, faces: Integers) -> byte
     return zlib.compress(stream.getvalue(), level=1)
 
 
+def shape_of(detail: bytes) -> tuple[int, ...]:
+    """Return the rows and columns of the grid that `encode_detail` was given."""
+    stream = io.BytesIO(zlib.decompressobj().decompress(detail, _NPY_HEADER))
+    npy: Any = np.lib.format  # Its functions have types only in later versions of numpy.
+    npy.read_magic(stream)
+    return npy.read_array_header_1_0(stream)[0]
+
+
+def heights_of(detail: bytes, field: HeightField) -> Floats:
+    """Return the heights that `encode_detail` stored, on the grid of any field that spans the same ground."""
+    steps = np.load(io.BytesIO(zlib.decompress(detail)))
+    cell_size = replace(field, heights=steps).cell_size
+    return resampling.averaged(steps * np.float32(_HEIGHT_STEP * cell_size), field.heights.shape)
+
+
 def decode_detail(vertices: Floats, faces: Integers, detail: bytes, nodes: int) -> HeightField:
     """Return a mesh as a height field, plus the `detail` that `encode_detail` made for it.
 
@@ -58,7 +76,5 @@ def decode_detail(vertices: Floats, faces: Integers, detail: bytes, nodes: int) 
     """
     if not detail:
         return HeightField.of(vertices, faces, nodes)
-    steps = np.load(io.BytesIO(zlib.decompress(detail)))
-    field = HeightField.of(vertices, faces, max(steps.shape))
-    differences = resampling.averaged(steps * np.float32(_HEIGHT_STEP * field.cell_size), field.heights.shape)
-    return replace(field, heights=field.heights + differences)
+    field = HeightField.of(vertices, faces, max(shape_of(detail)))
+    return replace(field, heights=field.heights + heights_of(detail, field))

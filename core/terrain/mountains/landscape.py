@@ -1,9 +1,8 @@
-"""What passes between Blender and the jobs that generate, erode and export terrains.
+"""What passes between Blender and the jobs that generate and erode terrains.
 
 Blender's own process unpickles these, so this module imports nothing heavy.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...geometry.mesh import Mesh
@@ -27,30 +26,3 @@ class Landscape(Mesh):
 @dataclass(frozen=True)
 class Inset(Mesh):
     """A surface that a range is to be made round, in the world and in metres."""
-
-
-@dataclass(frozen=True)
-class Prop:
-    """An object that is exported with a terrain, such as a tree or a water surface."""
-
-    name: str
-    vertices: Floats
-    faces: Integers
-    color: tuple[float, ...]  # linear
-    roughness: float
-    colors: Floats | None  # of each vertex, which multiply `color`
-    instances: tuple[Floats, Floats, Floats] | None  # positions, quaternions and scales
-    is_ground: bool  # whether it also gets a collision mesh
-
-
-@dataclass(frozen=True)
-class TerrainExport(Mesh):
-    """A terrain as it stands in a scene, in metres."""
-
-    tiles: Integers | None = None  # the tile that each face belongs to
-    detail: bytes = b""  # as in a `Landscape`
-    masks: Floats | None = None  # (vertices, masks) land cover, from 0 to 1
-    picture: Integers | None = None  # sRGB, spanning its bounding box
-    props: Sequence[Prop] = ()
-    origin: tuple[float, ...] = (0, 0, 0)  # in survey coordinates
-    is_solid: bool = False  # whether it is in full 3D, and so no height field

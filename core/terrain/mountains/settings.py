@@ -8,7 +8,7 @@ from ...runtime.settings import Settings, setting
 from ..settings import MOST_FACES
 from .ranges import RANGES, Range
 
-EXPORTS = ".glb", ".tif", ".tiff", ".png"
+EXPORTS = ".glb", ".tscn", ".tif", ".tiff", ".png", ".r16", ".exr"
 # The tooltips of the objects and pictures that make up a `Direction`.
 DIRECTIONS = {
     "where": "A picture that is white where mountains go, and black for lowland",

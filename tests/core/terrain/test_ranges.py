@@ -10,7 +10,7 @@ import rasterio
 from scipy import ndimage
 
 from ridgelift.cli import main
-from ridgelift.core.formats.rasters import as_png
+from ridgelift.core.formats.png import as_png
 from ridgelift.core.geometry import resampling
 from ridgelift.core.geometry.height_field import HeightField
 from ridgelift.core.runtime.errors import RidgeliftError

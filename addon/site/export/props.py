@@ -1,0 +1,142 @@
+"""Reading what stands on a terrain as props: models, each with the matrices of its instances."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ....core.formats.models import Surface
+from ....core.geometry.transforms import transform_points
+from ....core.runtime.arrays import Floats, Integers
+from ....core.site.export.level import Prop
+from ...runtime import compat
+from ...scene import attributes, coordinates
+from ..dressing import plants
+from . import members
+from .materials import Materials, Shading
+
+_TEXTURES = "color_texture", "normal_texture", "emission_texture", "roughness_texture", "metallic_texture"
+
+
+def model_props(context: Any, terrain: Any, origin: Floats, materials: Materials) -> Iterator[Prop]:
+    """Yield each mesh that the terrain's models show, with the instances of it that each one has."""
+    owners = {
+        each.session_uid: each for each in members.models_of(context.scene, terrain) if not each.hide_render
+    }
+    found: dict[tuple[int, int], tuple[list[Surface], list[Any]]] = {}
+    for instance in context.evaluated_depsgraph_get().object_instances if owners else ():
+        uid = (instance.parent or instance.object).original.session_uid
+        if uid in owners and instance.show_self and (source := instance.object).type == "MESH":
+            key = uid, source.data.as_pointer()
+            if key not in found:
+                found[key] = surfaces_of(source, materials), []
+            found[key][1].append(instance.matrix_world.copy())
+    for (uid, _), (surfaces, world_matrices) in sorted(
+        found.items(), key=lambda item: owners[item[0][0]].name
+    ):
+        if surfaces:
+            matrices = coordinates.in_metres(context.scene, world_matrices)
+            matrices[:, :3, 3] -= origin
+            yield Prop(
+                owners[uid].name, surfaces, matrices, "mesh" if members.collides(owners[uid]) else "none"
+            )
+
+
+def plant_props(context: Any, terrain: Any, origin: Floats, materials: Materials | None) -> Iterator[Prop]:
+    """Yield each model of the terrain's plants, with the instances that a render would show.
+
+    They are worked out from the scatters' points as their modifiers do, since the viewport shows fewer.
+    Without `materials`, the props have no surfaces.
+    """
+    is_winter = members.is_winter(terrain)
+    for scatter, group in members.scatters_of(terrain).items():
+        mesh, modifier = scatter.data, scatter.modifiers[0]
+        models = plants.models_in(compat.modifier_input(modifier, "Models"))
+        if scatter.hide_render or not (models and mesh.vertices):
+            continue
+        is_shown = attributes.read(mesh, "rank") < compat.modifier_input(modifier, "Density")
+        if "cleared" in mesh.attributes:
+            is_shown &= ~attributes.read(mesh, "cleared")
+        kinds = np.where(is_shown, attributes.read(mesh, "kind") % len(models), -1)
+        positions, yaws = attributes.read(mesh, "position"), attributes.read(mesh, "turn")[:, 2]
+        scales = attributes.read(mesh, "size") * np.float32(compat.modifier_input(modifier, "Size"))
+        to_level = coordinates.in_metres(context.scene, scatter.matrix_world)
+        to_level[:3, 3] -= origin
+        for kind, model in enumerate(models):
+            ids = np.flatnonzero(kinds == kind)
+            if len(ids) and model.data.polygons:
+                source = model.evaluated_get(context.evaluated_depsgraph_get())
+                yield Prop(
+                    name=model.name,
+                    surfaces=surfaces_of(source, materials) if materials else [],
+                    matrices=_matrices(
+                        to_level, positions.take(ids, axis=0), yaws[ids], scales.take(ids, axis=0)
+                    ),
+                    collider="trunk" if members.collides(scatter) else "none",
+                    group=group,
+                    has_snow=is_winter and any(map(members.takes_snow, model.data.materials)),
+                )
+
+
+def _matrices(to_level: Floats, positions: Floats, yaws: Floats, scales: Floats) -> Floats:
+    """Return the 4 x 4 matrices of instances that are scaled, turned about Z, and placed in a scatter."""
+    x, y, z = to_level[:3, :3].T.astype(np.float32)[..., None]
+    cos, sin = np.cos(yaws), np.sin(yaws)
+    columns = np.zeros((4, 4, len(yaws)), np.float32)
+    columns[0, :3] = (x * cos + y * sin) * scales[:, 0]
+    columns[1, :3] = (y * cos - x * sin) * scales[:, 1]
+    columns[2, :3] = z * scales[:, 2]
+    columns[3, :3] = transform_points(to_level, positions).T
+    columns[3, 3] = 1
+    return columns.T
+
+
+def surfaces_of(source: Any, materials: Materials) -> list[Surface]:
+    """Return an object's triangles in its own space, by material, with a vertex for each corner."""
+    mesh = source.data
+    if not mesh.polygons:
+        return []
+    loops = attributes.triangle_loops(mesh)
+    slots = [slot.material for slot in source.material_slots] or list(mesh.materials) or [None]
+    slot_of_face = np.zeros(len(loops), int)
+    if "material_index" in mesh.attributes:
+        slot_of_face = attributes.read(mesh, "material_index")[attributes.triangle_polygons(mesh)].clip(
+            0, len(slots) - 1
+        )
+    positions, corner_vertices = attributes.read(mesh, "position"), attributes.read(mesh, ".corner_vert")
+    normals = np.empty((len(mesh.loops), 3), np.float32)
+    mesh.corner_normals.foreach_get("vector", normals.ravel())
+    surfaces = []
+    for slot in np.unique(slot_of_face):
+        corners = loops[slot_of_face == slot].ravel()
+        shading = materials.shading_of(slots[slot])
+        uvs = corner_uvs(mesh, shading.uv_map, shading.uv_matrix)
+        colors = _corner_colors(mesh, shading, corner_vertices)
+        material = shading.material
+        if uvs is None and any(getattr(material, name) for name in _TEXTURES):
+            material = replace(material, **dict.fromkeys(_TEXTURES))
+        whole = Surface(positions[corner_vertices], loops, material, normals, uvs, colors)
+        surfaces.append(whole.subset(corners, np.arange(len(corners)).reshape(-1, 3)))
+    return surfaces
+
+
+def corner_uvs(mesh: Any, name: str, matrix: Floats) -> Floats | None:
+    """Return each corner's UV from the named map or the rendered one, times a 2 x 3 matrix, or None."""
+    layer = mesh.uv_layers.get(name) or next((each for each in mesh.uv_layers if each.active_render), None)
+    layer = layer or next(iter(mesh.uv_layers), None)
+    return (
+        np.nan_to_num(attributes.read(mesh, layer.name) @ matrix[:, :2].T + matrix[:, 2]) if layer else None
+    )
+
+
+def _corner_colors(mesh: Any, shading: Shading, corner_vertices: Integers) -> Floats | None:
+    """Return each corner's linear RGB, or None if the material reads no colours that the mesh has."""
+    if shading.color_attribute is None:
+        return None
+    attribute = mesh.color_attributes.get(shading.color_attribute or mesh.color_attributes.default_color_name)
+    if not attribute:
+        return None
+    colors = np.empty((len(attribute.data), 4), np.float32)
+    attribute.data.foreach_get("color", colors.ravel())
+    return colors[corner_vertices, :3] if attribute.domain == "POINT" else colors[:, :3]
