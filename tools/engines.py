@@ -22,7 +22,7 @@ require("gltf-validator").validateBytes(bytes).then(report => console.log(JSON.s
 def godot_command(*arguments: str | Path, has_screen: bool = False) -> list[str] | None:
     """Return the command line that runs Godot, or None if it cannot be had.
 
-    That is $GODOT, or else Debian sid's, which is added on first use to the root folder of sid's Blender.
+    That is $GODOT, or else Debian sid's, which is added on first use beside sid's Blender.
     """
     words = list(map(str, arguments)) if has_screen else ["--headless", *map(str, arguments)]
     if own := os.environ.get("GODOT"):
@@ -33,15 +33,8 @@ def godot_command(*arguments: str | Path, has_screen: bool = False) -> list[str]
     root = blender.debian_root
     if not (root / "usr/bin/godot").exists():
         say(f"installing Godot into {root}")
-        apt = (
-            shutil.which("chroot") or "/usr/sbin/chroot",
-            root,
-            "env",
-            "DEBIAN_FRONTEND=noninteractive",
-            "apt-get",
-        )
-        run(*apt, "update")
-        run(*apt, "install", "-y", "--no-install-recommends", "--no-upgrade", "godot")
+        chroot = shutil.which("chroot") or "/usr/sbin/chroot", root, "env", "DEBIAN_FRONTEND=noninteractive"
+        run(*chroot, "apt-get", "install", "-y", "--no-install-recommends", "godot")
     screen = [str(Path(__file__).with_name("with-display"))] if has_screen else []
     return blenders.in_debian(root, [*screen, "godot", *words])
 

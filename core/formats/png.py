@@ -1,4 +1,4 @@
-"""Writing PNG files. GDAL's writer takes twice as long, and holds the GIL, so only one could run at a time."""
+"""Writing PNG files. GDAL's writer is slower and holds the GIL, so only one could run at a time."""
 
 import struct
 import zlib

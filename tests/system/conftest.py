@@ -11,7 +11,10 @@ from tools import blenders
 
 
 def pytest_generate_tests(metafunc):
-    if "blender" in metafunc.fixturenames:
+    """A module whose tests share one run of the newest Blender says so with `ONE_BLENDER`."""
+    if "blender" in metafunc.fixturenames and hasattr(metafunc.module, "ONE_BLENDER"):
+        metafunc.parametrize("blender", blenders.for_tests()[-1:], ids=lambda each: each.name, scope="module")
+    elif "blender" in metafunc.fixturenames:
         metafunc.parametrize("blender", blenders.for_tests(), ids=lambda each: each.name)
 
 

@@ -65,7 +65,7 @@ class Materials:
         if not _first(inputs["Normal"], "NORMAL_MAP"):  # Its picture is one of heights.
             images["Normal"] = None
         textures = {name: self.texture_of(node) for name, node in images.items()}
-        colors = _first(inputs["Base Color"], "VERTEX_COLOR", "ATTRIBUTE")
+        colors = next(filter(_reads_vertex_colors, upstream(inputs["Base Color"])), None)
         color = inputs["Base Color"].default_value
         if inputs["Base Color"].is_linked:
             color = (
@@ -145,10 +145,15 @@ def _is_principled(node: Any) -> bool:
     return bool(node.type == "BSDF_PRINCIPLED")
 
 
-def _first(socket: Any, *kinds: str) -> Any:
-    """Return the nearest node of these types that feeds a socket, or None. An image node needs an image."""
+def _reads_vertex_colors(node: Any) -> bool:
+    is_attribute = node.type == "ATTRIBUTE" and node.attribute_type == "GEOMETRY"
+    return bool(node.type == "VERTEX_COLOR" or (is_attribute and node.outputs["Color"].is_linked))
+
+
+def _first(socket: Any, kind: str) -> Any:
+    """Return the nearest node of this type that feeds a socket, or None. An image node needs an image."""
     return next(
-        (node for node in upstream(socket) if node.type in kinds and getattr(node, "image", True)), None
+        (node for node in upstream(socket) if node.type == kind and getattr(node, "image", True)), None
     )
 
 

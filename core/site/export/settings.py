@@ -30,7 +30,7 @@ class ExportSettings(Settings):
         maximum=8192,
     )
     collision_error: float = setting(
-        0.25,
+        0.5,
         "Collision Error",
         "The most that the ground's collision mesh may lie above or below it. More gives a lighter mesh",
         minimum=0.001,
