@@ -26,12 +26,10 @@ statue.data.materials.append(material)
 nodes, link = material.node_tree.nodes, material.node_tree.links.new
 picture, bumps = nodes.new("ShaderNodeTexImage"), nodes.new("ShaderNodeNormalMap")
 picture.image = bpy.data.images.new("Paint", 16, 16)
-for socket in (
-    bumps.inputs["Color"],
-    *(nodes["Principled BSDF"].inputs[name] for name in ("Base Color", "Roughness")),
-):
+shader = nodes["Principled BSDF"].inputs
+for socket in (bumps.inputs["Color"], shader["Base Color"], shader["Roughness"]):
     link(picture.outputs["Color"], socket)
-link(bumps.outputs[0], nodes["Principled BSDF"].inputs["Normal"])
+link(bumps.outputs[0], shader["Normal"])
 
 context.view_layer.objects.active = terrain
 for name in ("my level é.tscn", "level.glb"):
@@ -47,9 +45,10 @@ for x, y in [*np.random.default_rng(0).uniform(-990, 990, (300, 2)), (1, 1)]:
         if is_hit:
             ground.append((sheet.matrix_world @ position)[:])
             break
-found = {"ground": ground, "Trees": [], "Towers": []}
+found = {"ground": ground, "Trees": [], "Towers": [], "sizes of Trees": [], "sizes of Towers": []}
 for instance in depsgraph.object_instances:
     for kind in ("Trees", "Towers"):
         if instance.parent and instance.parent.name.endswith(kind):
             found[kind].append(instance.matrix_world.translation[:])
+            found[f"sizes of {kind}"].append(instance.matrix_world.to_scale()[:])
 Path("scene.json").write_text(json.dumps(found))

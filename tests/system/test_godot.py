@@ -75,13 +75,12 @@ def test_rays_find_the_ground_and_the_piste_within_the_collision_error(in_godot,
 def test_every_tree_arrives_and_trunks_and_towers_stop_rays(in_godot, in_blender):
     assert in_godot["instances"]["Trees"] == len(in_blender["Trees"]) > 1000
     assert None not in in_godot["Trees"] + in_godot["Towers"]
-    gaps = [
-        np.linalg.norm((hit - tree)[::2])
-        for (body, hit), tree in zip(in_godot["Trees"], in_blender["Trees"][::10], strict=True)
-        if body.endswith("Trunks")
+    trees = zip(in_godot["Trees"], in_blender["Trees"][::10], in_blender["sizes of Trees"][::10], strict=True)
+    radii = [
+        np.linalg.norm((hit - foot)[::2]) / size[0] for (body, hit), foot, size in trees if "Trunks" in body
     ]
-    assert len(gaps) > 0.9 * len(in_godot["Trees"])  # On a steep slope, the ground is in the way.
-    assert 0.05 < np.median(gaps) < 0.6
+    assert len(radii) > 0.9 * len(in_godot["Trees"])  # On a steep slope, the ground is in the way.
+    assert np.median(radii) == pytest.approx(0.017, rel=0.1)  # the radius of the models' trunks
     assert sum("Towers" in body for body, _ in in_godot["Towers"]) > 0.9 * len(in_godot["Towers"])
 
 

@@ -192,7 +192,7 @@ def full_disk(tmp_path):
 @pytest.mark.parametrize(
     ("name", "output"),
     [
-        *(("export_terrain", f"höhe.{ending}") for ending in ("tif", "png", "ply", "glb")),
+        *(("export_terrain", f"höhe.{ending}") for ending in ("tif", "png", "exr", "ply", "glb", "tscn")),
         ("report_jump", "saut.html"),
         ("save_ragdoll_preset", "poupée.json"),
     ],
