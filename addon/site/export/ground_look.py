@@ -34,7 +34,7 @@ def look_of(
     evaluated = terrain.evaluated_get(context.evaluated_depsgraph_get())
     mesh = evaluated.data
     slots = [slot.material and slot.material.original for slot in evaluated.material_slots]
-    if not any(slots):
+    if not (any(slots) and mesh.polygons):
         return None
     indices = attributes.read(mesh, "material_index") if "material_index" in mesh.attributes else [0]
     material, *others = {slots[index] for index in np.unique(indices).clip(0, len(slots) - 1)}

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
 
 from ...formats import tscn
 from ...formats.godot_resources import Resources
 from ...formats.models import Surface, y_up
 from ...geometry.point_cloud import bounds_of
 from ...runtime.arrays import Floats, Integers
+from .impostors import with_impostor
 from .level import Level, Prop
 from .props import collision_mesh, is_instanced, trunk_of
 from .side_files import write_together
@@ -28,15 +28,6 @@ _MIN_LOD_STEP = 0.5  # of a tile's radius, from one level's distance to the next
 _CHUNK_INSTANCES = 400  # on average, if they filled their bounding box
 _MAX_CHUNKS = 16  # along each side
 _GRASS_DISTANCE = 150.0  # metres, beyond which it is not drawn
-_HULL_ERROR = 0.03  # of a plant's height, which decides from how far it is drawn as a hull
-_MIN_HULLED_FACES = 100
-# A distant plant is the convex hull of its furthest vertices in these directions, when scaled to a cube.
-_HULL_DIRECTIONS = np.array(
-    [
-        (0, 0, 1),
-        *((np.cos(turn), np.sin(turn), z) for z in (-0.4, 0.5) for turn in np.arange(5) * 0.4 * np.pi + z),
-    ]
-)
 _TRANSFORM_3D = 1
 _SHADOWS_OFF = 0
 # Godot makes mipmaps only once it has seen a texture on a mesh in its editor, unless it is told to.
@@ -125,7 +116,8 @@ def _add_tile(scene: tscn.Tscn, resources: Resources, parent: str, ground: Surfa
 
 def _add_prop(scene: tscn.Tscn, resources: Resources, parent: str, prop: Prop, script: bytes) -> None:
     """Add a prop's meshes and colliders. `script` is the one that gives trunks their cylinders."""
-    mesh = resources.mesh(prop.name, prop.surfaces, distant=_hull_of(prop) if prop.group else None)
+    surfaces, distant = with_impostor(prop)
+    mesh = resources.mesh(prop.name, surfaces, distant=distant)
     pivot = np.zeros(3)
     if is_instanced(prop):
         node = scene.node(prop.name, "Node3D", parent)
@@ -177,25 +169,3 @@ def _chunks(positions: Floats) -> list[Integers]:
     numbers = cells[:, 1] * side + cells[:, 0]
     groups = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
     return [group for group in groups if len(group)]
-
-
-def _hull_of(prop: Prop) -> tuple[float, Integers] | None:
-    """Return the error in metres and the faces of a few triangles that stand in for a distant plant.
-
-    They join some of the model's own vertices. A model that is simple, flat or textured gets none.
-    """
-    surface, *others = prop.surfaces
-    if others or surface.colors is None or len(surface.faces) < _MIN_HULLED_FACES:
-        return None
-    low, high = bounds_of(surface.vertices)
-    in_cube = (surface.vertices - low) / np.maximum(high - low, 1e-9)
-    furthest = np.unique((in_cube @ _HULL_DIRECTIONS.T).argmax(axis=0))
-    try:
-        hull = ConvexHull(in_cube[furthest])
-    except QhullError:
-        return None
-    faces = furthest[hull.simplices]
-    a, b, c = in_cube[faces.T]
-    is_inward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1) < 0
-    height = float((high[2] - low[2]) * np.linalg.norm(prop.matrices[:, :3, 2], axis=1).mean())
-    return _HULL_ERROR * height, np.where(is_inward[:, None], faces[:, ::-1], faces)

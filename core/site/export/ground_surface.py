@@ -5,6 +5,7 @@ Every level of detail has the same smooth normals, so that one normal map serves
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -81,9 +82,9 @@ def _draped(ground: Ground, drape: Drape, grid: HeightField) -> Integers:
     rows, columns, _ = source.shape
     positions = np.stack([v * rows - 0.5, u * columns - 0.5])
     mode = "grid-wrap" if drape.texture.repeats else "nearest"
-    planes = [
-        ndimage.map_coordinates(source[..., index], positions, order=1, mode=mode) for index in range(3)
-    ]
+    sample = partial(ndimage.map_coordinates, coordinates=positions, order=1, mode=mode)
+    with ThreadPoolExecutor() as pool:
+        planes = list(pool.map(sample, source.transpose(2, 0, 1)[:3]))
     return np.stack(planes).transpose(1, 2, 0)
 
 

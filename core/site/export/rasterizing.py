@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from math import ceil, floor
 
 import numpy as np
-from scipy import ndimage
 
 from ...geometry.filters import rows_of
 from ...geometry.height_field import HeightField
 from ...geometry.mesh import Mesh
 from ...runtime.arrays import Floats, Integers, Mask
-from ...runtime.kernels import in_parallel, kernel
+from ...runtime.kernels import in_parallel, inline, kernel
 
 _UNSEEN = np.float32(-1e30)
+_FAR = -32_000  # a row and column that is further from any node than any other node is
 _EDGE_TOLERANCE = 1e-4  # the barycentric weight by which a node may lie outside a face and still hit it
 _BOX_PADDING = 1e-3  # cells round a face's bounding box
 _MIN_DOUBLED_AREA = 1e-12  # cells². A smaller face is seen edge on.
@@ -47,17 +47,47 @@ def interpolated(grid: HeightField, mesh: Mesh, values: Floats) -> Floats:
 
 
 def fill_gaps(planes: Floats, is_gap: Mask) -> None:
-    """Give each gap in (channels, rows, columns) grids the values of the nearest node that is not one."""
+    """Give each gap in (channels, rows, columns) grids the values of about the nearest node that is none."""
     if is_gap.all():
         planes[:] = 0
     elif is_gap.any():
-        rows, columns = (np.flatnonzero(is_gap.any(axis=axis)) for axis in (1, 0))
-        box = np.s_[max(rows[0] - 1, 0) : rows[-1] + 2, max(columns[0] - 1, 0) : columns[-1] + 2]
-        is_gap = is_gap[box]
-        nearest = ndimage.distance_transform_edt(is_gap, return_distances=False, return_indices=True)
-        sources = nearest[0][is_gap], nearest[1][is_gap]
-        for plane in planes:
-            plane[box][is_gap] = plane[box][sources]
+        _fill(planes, is_gap, np.full((*is_gap.shape, 2), _FAR, np.int16))
+
+
+@kernel
+def _fill(planes: Floats, is_gap: Mask, sources: Integers) -> None:
+    """Fill the gaps by passing on the row and column of the nearest known node (Danielsson 1980).
+
+    One sweep runs forwards and one backwards. Unlike scipy's distance transform, they only work on the gaps.
+    """
+    rows, columns = is_gap.shape
+    for step in (1, -1):
+        for row in range(0 if step > 0 else rows - 1, rows if step > 0 else -1, step):
+            for way in (step, -step):
+                for column in range(0 if way > 0 else columns - 1, columns if way > 0 else -1, way):
+                    if is_gap[row, column]:
+                        _offer(is_gap, sources, row, column, row - step, column)
+                        _offer(is_gap, sources, row, column, row, column - way)
+    for channel in range(len(planes)):
+        for row in range(rows):
+            for column in range(columns):
+                if is_gap[row, column]:
+                    planes[channel, row, column] = planes[
+                        channel, sources[row, column, 0], sources[row, column, 1]
+                    ]
+
+
+@inline
+def _offer(is_gap: Mask, sources: Integers, row: int, column: int, from_row: int, from_column: int) -> None:
+    """Make a neighbour, or that neighbour's source, the source of a gap if it is the nearest so far."""
+    if not (0 <= from_row < is_gap.shape[0] and 0 <= from_column < is_gap.shape[1]):
+        return
+    if is_gap[from_row, from_column]:
+        from_row, from_column = sources[from_row, from_column, 0], sources[from_row, from_column, 1]
+    present = (sources[row, column, 0] - row) ** 2 + (sources[row, column, 1] - column) ** 2
+    if (from_row - row) ** 2 + (from_column - column) ** 2 < present:
+        sources[row, column, 0] = from_row
+        sources[row, column, 1] = from_column
 
 
 def _draw_mesh(grid: HeightField, mesh: Mesh, values: Floats, depths: Floats, planes: Floats) -> None:
