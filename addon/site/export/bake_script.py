@@ -48,7 +48,7 @@ def main(blend: str, name: str, uv_map: str, size: str, output: str) -> None:
     threading.Thread(target=_quit_with_the_job, daemon=True).start()
     context: Any = bpy.context
     data: Any = bpy.data
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.read_homefile(use_empty=True)
     with data.libraries.load(blend) as (_, loaded):
         loaded.objects = [name]
     (terrain,) = loaded.objects

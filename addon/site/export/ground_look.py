@@ -20,6 +20,7 @@ from . import members
 from .materials import Materials, mapping_of, source_of, surface_input, upstream
 from .props import corner_uvs
 
+_USER_FOLDERS = "RESOURCES", "CONFIG", "SCRIPTS", "EXTENSIONS", "DATAFILES"
 _BAKE_SCRIPT = Path(__file__).with_name("bake_script.py")
 
 
@@ -93,7 +94,10 @@ def _bake(context: Any, terrain: Any, vertices: Floats, pixels: int, scratch: Pa
     program = (
         [bpy.app.binary_path, "-b", "--factory-startup", "-P"] if bpy.app.binary_path else [sys.executable]
     )
-    return Bake([*program, str(_BAKE_SCRIPT), *arguments], output)
+    # With no extensions enabled, that Blender would uninstall all of their wheels from the user's folders.
+    (profile := scratch / "profile").mkdir()
+    variables = {f"BLENDER_USER_{folder}": str(profile) for folder in _USER_FOLDERS}
+    return Bake([*program, str(_BAKE_SCRIPT), *arguments], variables, output)
 
 
 def _save_painted_images(mesh: Any, scratch: Path) -> None:

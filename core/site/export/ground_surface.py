@@ -3,6 +3,7 @@
 Every level of detail has the same smooth normals, so that one normal map serves them all.
 """
 
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -90,8 +91,10 @@ def _draped(ground: Ground, drape: Drape, grid: HeightField) -> Integers:
 
 def _baked(bake: Bake) -> Integers:
     """Return the picture that another Blender bakes. That one quits if this process ends."""
-    pipe = subprocess.PIPE
-    with subprocess.Popen(bake.command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT) as blender:
+    pipe, variables = subprocess.PIPE, {**os.environ, **bake.variables}
+    with subprocess.Popen(
+        bake.command, env=variables, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT
+    ) as blender:
         assert blender.stdout
         log = blender.stdout.read().decode(errors="replace")
     if not bake.output.exists():

@@ -32,6 +32,7 @@ class Bake(NamedTuple):
     """A material that only Cycles can evaluate, in a Blender of its own."""
 
     command: Sequence[str]  # which starts that Blender
+    variables: Mapping[str, str]  # which are added to its environment
     output: Path  # where it leaves 8-bit (rows, columns, 3) sRGB pixels, as a .npy
 
 

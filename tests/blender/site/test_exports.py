@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -124,7 +125,10 @@ def test_the_users_own_ground_material_is_drawn_or_baked(tmp_path, is_inverted):
     invert = tree.nodes.new("ShaderNodeInvert")
     tree.links.new(invert.outputs[0], shader["Base Color"])
     add_picture(tree, invert.inputs["Color"] if is_inverted else shader["Base Color"])
+    installed = Path(bpy.utils.user_resource("EXTENSIONS"))
+    before = {*installed.glob(".local/lib/*/site-packages/*"), *installed.glob(".cache/*")}
     colors = np.abs(ground_colors(terrain, tmp_path) - is_inverted)
+    assert before and all(path.exists() for path in before)  # The Blender that bakes must leave these alone.
     assert colors[32, [16, 48]] == pytest.approx(np.array([[1, 0, 0], [0, 0, 1]]), abs=0.02)
 
 
