@@ -8,7 +8,7 @@ from scipy import ndimage
 from ...geometry import resampling
 from ...geometry.height_field import HeightField
 from ...geometry.point_cloud import bounds_of
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
 from ...terrain.mountains import details
 from .level import Level
@@ -65,6 +65,12 @@ def meshed_relief(level: Level, shape: tuple[int, int]) -> HeightField:
     return replace(grid, heights=heights, is_known=~is_gap if is_gap.any() else None)
 
 
+def _box_around(is_set: Mask, margin: int) -> tuple[slice, ...]:
+    """Return the rows and columns that hold all the set nodes and a margin, or all of them if none is set."""
+    lines = [np.flatnonzero(is_set.any(axis=axis)) for axis in (1, 0)]
+    return tuple(slice(max(each[0] - margin, 0), each[-1] + margin + 1) for each in lines if len(each))
+
+
 def with_detail(level: Level, meshed: HeightField) -> HeightField:
     """Return the relief with the detail that a generated terrain's mesh lacks, but not on its earthworks."""
     ground = level.ground
@@ -74,6 +80,7 @@ def with_detail(level: Level, meshed: HeightField) -> HeightField:
     if ground.natural:
         is_changed = np.abs(top_of(meshed, [ground.natural]) - meshed.heights) > _MIN_EARTHWORK
         is_changed |= np.isnan(top_of(meshed, [ground]))
-        widened = ndimage.maximum_filter(is_changed, _DETAIL_FADE).astype(np.float32)
-        detail *= np.where(is_changed, 0, 1 - resampling.blurred(widened, _DETAIL_FADE / 4))
+        box = _box_around(is_changed, margin=2 * _DETAIL_FADE)
+        widened = ndimage.maximum_filter(is_changed[box], _DETAIL_FADE).astype(np.float32)
+        detail[box] *= np.where(is_changed[box], 0, 1 - resampling.blurred(widened, _DETAIL_FADE / 4))
     return replace(meshed, heights=meshed.heights + detail)
