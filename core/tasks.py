@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from .site.build import dress_site as dress_site
     from .site.dressing.paint import merge_paint as merge_paint
     from .site.earthworks_report import report_earthworks as report_earthworks
-    from .site.exports import write_range as write_range
-    from .site.exports import write_terrain_export as write_terrain_export
+    from .site.export.write import write_level as write_level
+    from .site.export.write import write_range as write_range
     from .site.hill.fitting import fit_hill as fit_hill
     from .sports.ski_jump.baking import bake_jump as bake_jump
     from .sports.ski_jump.command import report_jump as report_jump

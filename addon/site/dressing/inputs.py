@@ -124,7 +124,7 @@ def with_paint(terrain: Any, source: DressingSource) -> DressingSource:
         source,
         base_mesh=natural.triangles_of(terrain.data, frames.to_site(terrain)) if is_modified else None,
         vertex_paint=masks.read_paint(terrain.data),
-        image_paint=paint.read(terrain),
+        image_paint=paint.read(terrain, frames.to_site(terrain)),
     )
 
 

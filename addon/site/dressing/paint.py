@@ -49,12 +49,12 @@ def ensure_image(terrain: Any, mask: str) -> Any:
     return images[mask]
 
 
-def read(terrain: Any) -> dict[str, Paint]:
-    """Return what is painted in the terrain's images, by mask."""
+def read(terrain: Any, matrix: Floats) -> dict[str, Paint]:
+    """Return the paint in the terrain's images, by mask, in the space that `matrix` takes its mesh to."""
     images = {name: image for name, image in images_of(terrain).items() if min(image.size) > 1}
     if not images:
         return {}
-    to_uv = mapping_of(terrain, frames.to_site(terrain))
+    to_uv = mapping_of(terrain, matrix)
     return {name: _paint_in(image, to_uv) for name, image in images.items()}
 
 
@@ -105,7 +105,7 @@ def lift_off(terrain: Any, matrix: Floats) -> tuple[dict[str, Any], Floats] | No
     for mask, values in masks.read_paint(terrain.data).items():
         image = ensure_image(terrain, mask)
         mesh = natural.triangles_of(terrain.data, frames.to_site(terrain))
-        merged = Job(tasks.merge_paint, mesh, values, read(terrain)[mask]).result()
+        merged = Job(tasks.merge_paint, mesh, values, read(terrain, frames.to_site(terrain))[mask]).result()
         image.pixels.foreach_set((merged.pixels[..., [0, 0, 0, 1]] / np.float32(255)).ravel())
         image.pack()
     images = images_of(terrain)

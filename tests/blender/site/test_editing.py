@@ -207,6 +207,10 @@ def test_painted_images_are_finer_than_the_mesh_show_in_the_material_and_are_sav
     assert len(lost) > 10
     assert (lost[:, 1].min(), lost[:, 1].max()) == pytest.approx((-2.9, 5.9), abs=1.3)
     assert (rendered(tmp_path)[..., 2] > 0.6).sum() > (picture[..., 2] > 0.6).sum() + 100
+    select(named("Hillside"))
+    ridgelift.export_terrain(filepath=str(tmp_path / "a.png"), resolution=100)
+    snow = np.reshape(bpy.data.images.load(str(tmp_path / "a_snow.png")).pixels[::4], (100, 100))
+    assert (snow[:28].min(), snow[31:].max()) == (1, 0)
 
 
 def test_dressing_keeps_the_users_material_and_world():
