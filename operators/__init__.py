@@ -117,6 +117,8 @@ _HOOKS: list[tuple[Any, Any]] = [
     (handlers.redo_pre, flying.before_undo),
     (handlers.undo_post, flying.after_undo),
     (handlers.redo_post, flying.after_undo),
+    (handlers.undo_pre, following.before_undo),
+    (handlers.redo_pre, following.before_undo),
     (handlers.undo_post, following.after_undo),
     (handlers.redo_post, following.after_undo),
     (handlers.save_pre, paint.pack_images),

@@ -15,6 +15,7 @@ from ...core.runtime.errors import RidgeliftError
 from ...core.site.results import Site
 from ..runtime import errors, status
 from ..runtime.jobs import Job
+from ..runtime.transaction import Transaction
 from ..scene import records, viewport
 from . import derived, frames, members, site_records, updates, upgrade, writing
 from .suspension import is_suspended, updates_suspended
@@ -42,6 +43,8 @@ class _State:
     running: _Running | None = None
     object_count = 0  # in the scene at the last check
     is_paused = False
+    has_unstored_changes = False  # Blender stores an undo step after an edit, but not after a timer.
+    during_undo = Transaction()
     notes: tuple[str, ...] = ()
 
 
@@ -93,8 +96,7 @@ def follow_edits(scene: Any, depsgraph: Any) -> None:
     for update in depsgraph.updates:
         block = update.id.original
         if isinstance(block, bpy.types.Object) and not block.library:
-            has_changed |= site_records.has(block) or records.is_a(block, "hill", *derived.KINDS)
-            has_changed |= bool(members.chosen_terrain(block))
+            has_changed |= _is_of_a_site(block)
             if "landmarks" in block.get(site_records.KEY, ()):
                 frames.follow_applied_transform(block)
         else:
@@ -104,11 +106,23 @@ def follow_edits(scene: Any, depsgraph: Any) -> None:
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def before_undo(*_: object) -> None:
+    """Have Blender load the whole undo step, if an update has changed the scene since a step was stored.
+
+    It would otherwise keep each data-block that is the same in both steps, with the update's changes still in
+    it. It loads them all when Global Undo is off, so that is switched off until the undo is over.
+    """
+    if _State.has_unstored_changes:
+        _State.during_undo.set(bpy.context.preferences.edit, use_global_undo=False)
+
+
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def after_undo(*_: object) -> None:
     """Check the sites again, since an undo step holds an edit, but not the update that followed it."""
-    context = bpy.context
-    updates.mark_out_of_date(context.scene)
-    request(context)
+    _State.during_undo.close()
+    if bpy.context.mode == "OBJECT":  # Other modes have undo steps of their own, which load no data-blocks.
+        _State.has_unstored_changes = False
+    request(bpy.context)
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -126,6 +140,12 @@ def after_loading(*_: object) -> None:
     ):  # A newer version's record is refused when it is used.
         upgrade.upgrade(bpy.context)
     _State.object_count = len(bpy.context.scene.objects)
+
+
+def _is_of_a_site(target: Any) -> bool:
+    """Return whether an object is a terrain with a site, a source, or something derived."""
+    is_made = site_records.has(target) or records.is_a(target, "hill", *derived.KINDS)
+    return is_made or bool(members.chosen_terrain(target))
 
 
 def _is_editing(context: Any) -> bool:
@@ -164,6 +184,7 @@ def _step(context: Any) -> None:
     """Write the finished job's site if its sources are the same, and start a job for the next stale one."""
     finished, _State.running = _State.running, None
     site = finished.job.result() if finished else None
+    object_count = len(bpy.data.objects)
     new_notes = updates.prepare(context)
     if new_notes or not finished:
         _tell(new_notes)
@@ -174,6 +195,8 @@ def _step(context: Any) -> None:
         elif not _State.running:
             _State.running = _Running(Job(tasks.build_site, stale.sources), stamp)
     updates.finish(context)
+    if finished or _State.running or new_notes or len(bpy.data.objects) != object_count:
+        _State.has_unstored_changes = True
 
 
 def _tell(notes: list[str]) -> None:

@@ -63,14 +63,6 @@ def finish(context: Any) -> None:
     tidying.remember_places(context.scene)
 
 
-def mark_out_of_date(scene: Any) -> None:
-    """Have the next update check each derived object, as is needed after an undo."""
-    for terrain in members.sites_in(scene):
-        record = site_records.read(terrain)
-        if "problems" in record:
-            record["stamp"] = ""
-
-
 def problems_in(scene: Any) -> list[str]:
     """Return a message for each source that the last updates had to leave out."""
     records = map(site_records.read, members.sites_in(scene))

@@ -93,6 +93,7 @@ def session():
         yield from press("Z", ctrl=True, **modifiers)
         yield from settled()
         assert_same(geometry(), expected, tolerance=0.01)
+    assert bpy.context.preferences.edit.use_global_undo
 
     terrain = named("Hillside")
     push(terrain)
@@ -111,6 +112,8 @@ def session():
     yield from settled()
     trees = len(named("Hillside Trees").data.vertices)
     painting = bpy.context.tool_settings.image_paint
+    if not painting.brush:  # Debian's Blender 4.3 comes with none.
+        return
     painting.brush.color = painting.brush.secondary_color = (0, 0, 0)
     getattr(painting, "unified_paint_settings", painting.brush).color = (0, 0, 0)
     for kind, value, x in [("MOUSEMOVE", "NOTHING", 150), ("LEFTMOUSE", "PRESS", 150)]:

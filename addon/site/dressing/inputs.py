@@ -148,7 +148,7 @@ def _packed(some: Plants, matrix: Floats) -> bytes:
 def _unpacked(data: bytes, matrix: Floats) -> Plants:
     """Return the plants in these bytes, with their positions transformed."""
     rows: Any = np.frombuffer(data, _PLANT)
-    columns = {name: rows[name].copy() for name in _PLANT.names or ()}
+    columns: dict[str, Any] = {name: rows[name].copy() for name in _PLANT.names or ()}
     return Plants(**columns | {"positions": transform_points(matrix, rows["positions"]).astype(np.float32)})
 
 

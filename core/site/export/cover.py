@@ -23,7 +23,7 @@ def mask_grids(ground: Ground, grid: HeightField) -> Floats:
         masks = interpolated(grid, ground, ground.masks)
         for name, paint in ground.paint.items():
             mask = masks[MASKS.index(name)]
-            nodes = grid.positions_of(np.indices(mask.shape).reshape(2, -1)[::-1].T)
+            nodes = grid.positions_of(np.indices(mask.shape, float).reshape(2, -1)[::-1].T)
             mask[:] = painted(mask.ravel(), nodes, [paint]).reshape(mask.shape)
         return masks
     masks = np.zeros((len(MASKS), *grid.heights.shape), np.float32)

@@ -107,6 +107,6 @@ def geometry():
 
 
 def assert_same(found, expected, tolerance=2e-3):
-    assert found.keys() == expected.keys()
+    assert found.keys() == expected.keys(), found.keys() ^ expected.keys()
     for name, points in found.items():
         np.testing.assert_allclose(points, expected[name], rtol=0, atol=tolerance, err_msg=name)
