@@ -36,11 +36,18 @@ if TYPE_CHECKING:
     from .session.reports.report_file import write_flight_report as write_flight_report
     from .site.build import build_site as build_site
     from .site.build import dress_site as dress_site
+    from .site.building.jobs import model_buildings as model_buildings
     from .site.dressing.paint import merge_paint as merge_paint
     from .site.earthworks_report import report_earthworks as report_earthworks
     from .site.export.write import write_level as write_level
     from .site.export.write import write_range as write_range
     from .site.hill.fitting import fit_hill as fit_hill
+    from .site.maps.jobs import read_map as read_map
+    from .site.maps.jobs import terrain_for_map as terrain_for_map
+    from .site.maps.jobs import write_sample_map as write_sample_map
+    from .site.sun.jobs import hours_of_sun as hours_of_sun
+    from .site.sun.jobs import sun_position as sun_position
+    from .site.trail_map.jobs import write_trail_map as write_trail_map
     from .sports.ski_jump.baking import bake_jump as bake_jump
     from .sports.ski_jump.command import report_jump as report_jump
     from .terrain.mountains.build import build_mountains as build_mountains

@@ -24,6 +24,7 @@ from .fly import air, check_scene, fly, flying
 from .hill import add_ski_hill, fit_hill, jump
 from .mountains import add_mountains
 from .physics import bake_ragdoll, edit_ragdoll
+from .resort import add_buildings, export_trail_map, import_map, resort_from_files, sun
 from .samples import open_sample
 from .scan import edit_scan, import_scan, move_in_survey, terrain_from_files
 from .soft import add_water, bake_soft_body, edit_soft_body
@@ -60,6 +61,11 @@ _OPERATOR_MODULES = (
     paint_cover,
     update_site,
     report_earthworks,
+    import_map,
+    resort_from_files,
+    add_buildings,
+    sun,
+    export_trail_map,
     add_ski_hill,
     fit_hill,
     jump,

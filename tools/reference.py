@@ -12,7 +12,8 @@ from ridgelift.core.session.playground import settings as play
 from ridgelift.core.site.export.settings import ExportSettings
 from ridgelift.core.site.hill import settings as hill
 from ridgelift.core.site.hill.certificate import Certificate
-from ridgelift.core.site.resort.settings import LiftSettings, PisteSettings
+from ridgelift.core.site.lift.settings import LiftSettings
+from ridgelift.core.site.resort.settings import PisteSettings
 from ridgelift.core.sports.flight import settings as flight
 from ridgelift.core.sports.ski_jump.settings import JumpSettings, StanceSettings
 from ridgelift.core.terrain.mountains import settings as mountains

@@ -12,7 +12,8 @@ from bpy.props import BoolProperty, PointerProperty
 
 from ...core.site.hill.certificate import Certificate
 from ...core.site.hill.settings import LookSettings, ScannedSettings, VenueSettings
-from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.site.lift.settings import LiftSettings
+from ...core.site.resort.settings import LandSettings, PisteSettings
 from ..runtime.settings import with_settings
 from ..scene import records
 from . import derived, following
@@ -76,7 +77,17 @@ class RidgeliftLift(bpy.types.PropertyGroup):
     )
 
 
+@with_settings(LandSettings, update=update_sites)
+class RidgeliftLand(bpy.types.PropertyGroup):
+    """The road, stream, lake or forest of a curve."""
+
+    enabled: BoolProperty(
+        name="Road, Water or Forest", description="Make this curve a feature of the land", update=update_sites
+    )
+
+
 _GROUPS = {
+    "ridgelift_land": RidgeliftLand,
     "ridgelift_hill": RidgeliftHill,
     "ridgelift_piste": RidgeliftPiste,
     "ridgelift_lift": RidgeliftLift,

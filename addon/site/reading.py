@@ -16,7 +16,8 @@ from ...core.runtime.errors import RidgeliftError
 from ...core.site.dressing.results import MASKS
 from ...core.site.dressing.sources import DressingSource
 from ...core.site.hill.settings import VenueSettings
-from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.site.lift.settings import LiftSettings
+from ...core.site.resort.settings import PisteSettings
 from ...core.site.sources import InlaySource, LiftSource, PisteSource, SiteSources
 from ..scene import attributes, curves, records
 from . import frames, members, natural, patches

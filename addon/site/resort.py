@@ -17,7 +17,7 @@ from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.results import Furniture, PisteSurface, Site
 from ..scene import attributes, coordinates, curves, objects, records
-from . import derived, frames, members, site_records
+from . import carriers, derived, frames, members, site_records
 from .materials import material_for
 from .members import ROUTE_KINDS, Members
 from .parts import Parts, parts_of
@@ -99,6 +99,7 @@ def _write_route(
         parts = Parts(target, is_night=False)
         for name, pieces in furniture.parts.items():
             parts.pieces(name, pieces - np.pad(origin, (0, pieces.shape[1] - 3)))
+        carriers.write(parts, furniture.carriers, origin)
         parts.finish()
         wanted = digest(surface, furniture, target.name, len(parts_of(target)))
         derived.mark_current(mesh, wanted, checksum=_checksum(mesh))

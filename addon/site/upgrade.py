@@ -13,7 +13,8 @@ import numpy as np
 
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
-from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.site.lift.settings import LiftSettings
+from ...core.site.resort.settings import PisteSettings
 from ..scene import coordinates, curves, objects, records
 from . import derived, members, reading, resort, site_records
 from .dressing import inputs

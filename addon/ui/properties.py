@@ -13,7 +13,12 @@ from ...core.formats.settings import CleanSettings, DisplaySettings
 from ...core.physics.locomotion.settings import WalkBakeSettings
 from ...core.physics.soft.settings import SoftBakeSettings
 from ...core.session.playground.settings import PlaySettings
-from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.site.building.settings import BuildingSettings
+from ...core.site.lift.settings import LiftSettings
+from ...core.site.maps.settings import MapSettings
+from ...core.site.resort.settings import PisteSettings
+from ...core.site.sun.settings import SunSettings
+from ...core.site.trail_map.settings import TrailMapSettings
 from ...core.sports.flight.settings import (
     AirSettings,
     ClipSettings,
@@ -30,6 +35,7 @@ from ..runtime.settings import with_settings
 from ..scene import records, viewport
 from ..site.hill import building, hills
 from ..site.properties import update_sites
+from . import sun_section
 
 
 def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
@@ -112,6 +118,26 @@ class RidgeliftDecimation(bpy.types.PropertyGroup):
     pass
 
 
+@with_settings(MapSettings)
+class RidgeliftMap(bpy.types.PropertyGroup):
+    pass
+
+
+@with_settings(BuildingSettings)
+class RidgeliftBuilding(bpy.types.PropertyGroup):
+    pass
+
+
+@with_settings(SunSettings, update=sun_section.on_change)
+class RidgeliftSun(bpy.types.PropertyGroup):
+    pass
+
+
+@with_settings(TrailMapSettings)
+class RidgeliftTrailMap(bpy.types.PropertyGroup):
+    pass
+
+
 @with_settings(PlaySettings)
 class RidgeliftPlay(bpy.types.PropertyGroup):
     pass
@@ -136,6 +162,10 @@ class RidgeliftScene(bpy.types.PropertyGroup):
     cleaning: props.PointerProperty(type=RidgeliftCleaning)
     decimation: props.PointerProperty(type=RidgeliftDecimation)
     play: props.PointerProperty(type=RidgeliftPlay)
+    map: props.PointerProperty(type=RidgeliftMap)
+    buildings: props.PointerProperty(type=RidgeliftBuilding)
+    sun: props.PointerProperty(type=RidgeliftSun)
+    trail_map: props.PointerProperty(type=RidgeliftTrailMap)
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
     )
@@ -160,6 +190,10 @@ CLASSES = (
     RidgeliftCleaning,
     RidgeliftDecimation,
     RidgeliftPlay,
+    RidgeliftMap,
+    RidgeliftBuilding,
+    RidgeliftSun,
+    RidgeliftTrailMap,
     RidgeliftScene,
 )
 

@@ -6,7 +6,8 @@ sidebar's values to a button's operator.
 
 from typing import Any
 
-from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.site.lift.settings import LiftSettings
+from ...core.site.resort.settings import PisteSettings
 from ..scene import records
 from ..site import following, members, site_records, updates
 from .widgets import fields, hint, paragraph, passing

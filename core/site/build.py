@@ -4,7 +4,6 @@ The result depends on the sources alone. Each step is cached by its inputs, so a
 *Works* are what the ground is cut and filled to meet. Positions are in metres, in the site's frame.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,10 +21,10 @@ from .earthworks.splitting import doubled_areas
 from .earthworks.tiles import NaturalGround
 from .features import Features, lay_out
 from .hill.earthworks import Placement, sampled_round
+from .hill.pieces import merge_parts
 from .hill.profile import Profile
-from .resort.lift import Lift, LiftLine
+from .lift.furniture import lift_furniture
 from .resort.piste import Piste
-from .resort.settings import LiftSettings
 from .results import Furniture, PisteSurface, SeatedHill, Site
 from .sources import SiteSources
 
@@ -92,7 +91,7 @@ def _add_structures(
     for lift in sources.lifts:
         if lines := features.lifts.get(lift.name):
             near = features.works_near(list(lines))
-            site.lifts[lift.name] = _lift_furniture(ground, lines, lift.settings, near)
+            site.lifts[lift.name] = Furniture(*lift_furniture(ground, lines, lift.settings, near))
     for hill in sources.hills:
         near = features.works_near(features.hills[hill.name])
         site.hills[hill.name] = _seated_hill(ground, hill.profile, features.placements[hill.name], near)
@@ -120,7 +119,7 @@ def _piste_furniture(
 ) -> Furniture:
     gradients = np.concatenate([piste.gradients for piste in pistes])
     return Furniture(
-        _merged([piste.furniture(has_nets, ground.heights, near) for piste in pistes]),
+        merge_parts([piste.furniture(has_nets, ground.heights, near) for piste in pistes]),
         summary=f"{sum(piste.length for piste in pistes):,.0f} m, {gradients.max():.0%} at its steepest",
         warning="it climbs in places, where skiers would have to walk"
         if gradients.min() < -_MAX_CLIMB
@@ -129,28 +128,7 @@ def _piste_furniture(
 
 
 @cached
-def _lift_furniture(
-    ground: NaturalGround, lines: list[LiftLine], settings: LiftSettings, near: list[Works]
-) -> Furniture:
-    lifts = [Lift.over(line, ground.heights, near, settings) for line in lines]
-    tower_count = sum(len(lift.towers) - 2 for lift in lifts)  # The two stations are in that list too.
-    rise = sum(lift.cable[0] - lift.cable[-1] for lift in lifts)
-    return Furniture(
-        _merged([lift.furniture() for lift in lifts]), f"{tower_count} towers, rising {rise:,.0f} m"
-    )
-
-
-@cached
 def _seated_hill(
     ground: NaturalGround, profile: Profile, placement: Placement, near: list[Works]
 ) -> SeatedHill:
     return SeatedHill(placement, sampled_round(profile, placement, graded_ground(near, ground.heights)))
-
-
-def _merged(furniture: Sequence[dict[str, Floats]]) -> dict[str, Floats]:
-    """Return the pieces of several splines, joined by the name of their part."""
-    names = dict.fromkeys(name for parts in furniture for name in parts)
-    return {
-        name: np.vstack([parts[name] for parts in furniture if name in parts], dtype=np.float32)
-        for name in names
-    }

@@ -17,7 +17,7 @@ from .earthworks.inlays import Inlay, inlays_of
 from .earthworks.tiles import NaturalGround
 from .hill import earthworks as hill_earthworks
 from .hill.earthworks import Placement, best_placement
-from .resort.lift import LiftLine
+from .lift.layout import LiftLine
 from .resort.piste import Piste
 from .sources import HillSource, InlaySource, LiftSource, PisteSource, SiteSources
 
@@ -104,7 +104,7 @@ def _pistes(ground: NaturalGround, source: PisteSource) -> list[Piste]:
 
 @cached
 def _lift_lines(ground: NaturalGround, source: LiftSource) -> list[LiftLine]:
-    return [LiftLine.between_ends(line, ground.heights) for line in source.lines]
+    return [LiftLine.along(line, ground.heights, source.settings) for line in source.lines]
 
 
 @cached

@@ -13,6 +13,7 @@ from .dressing.results import Dressing
 from .earthworks.results import Patch
 from .hill.earthworks import Placement
 from .hill.height_grid import HeightGrid
+from .lift.results import Carriers
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Furniture(Digested):
     parts: dict[str, Floats]  # by name: boxes and cylinders, each a centre, Euler angles, a size and a shape
     summary: str  # such as its length, for the user
     warning: str = ""
+    carriers: tuple[Carriers, ...] = ()  # for each lift along the curve
 
 
 @dataclass(frozen=True)

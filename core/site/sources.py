@@ -12,7 +12,8 @@ from ..runtime.arrays import Floats
 from .dressing.sources import DressingSource
 from .hill.earthworks import Placement
 from .hill.profile import Profile
-from .resort.settings import LiftSettings, PisteSettings
+from .lift.settings import LiftSettings
+from .resort.settings import PisteSettings
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from ...addon.runtime.transaction import Transaction
 from ...addon.scene import objects, records
 from ...addon.site import members, resort, updates
 from ...core.runtime.settings import Settings
-from ...core.site.resort.settings import LiftSettings, PisteSettings
+from ...core.site.lift.settings import LiftSettings
+from ...core.site.resort.settings import PisteSettings
 from ..base import Operator
 
 

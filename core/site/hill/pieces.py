@@ -4,7 +4,7 @@ An array of pieces is (n, 10). Each row is a centre, XYZ Euler angles, a size al
 The arguments of these functions broadcast against each other, so one call makes many pieces.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -106,3 +106,12 @@ def lettering(text: str, centre: Floats, height: float, thickness: float) -> Flo
     pieces[np.abs(np.sin(pieces[:, YAW])) < 0.5, YAW] = np.pi / 2
     pieces[:, LENGTH] += _STROKE_OVERLAP * height
     return pieces
+
+
+def merge_parts(furniture: Sequence[dict[str, Floats]]) -> dict[str, Floats]:
+    """Return the pieces of several splines, joined by the name of their part."""
+    names = dict.fromkeys(name for parts in furniture for name in parts)
+    return {
+        name: np.vstack([parts[name] for parts in furniture if name in parts], dtype=np.float32)
+        for name in names
+    }

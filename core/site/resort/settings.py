@@ -1,4 +1,4 @@
-"""What a user can choose about a piste and a lift."""
+"""What a user can choose about a piste, and about a road, a stream, a lake or a forest."""
 
 from ...runtime.settings import Settings, setting
 
@@ -9,12 +9,33 @@ class PisteSettings(Settings):
         30.0, "Grading", "Bumps shorter than this are levelled", minimum=3, maximum=300, unit="m"
     )
     nets: bool = setting(True, "Nets", "Put up safety nets wherever the ground falls away beside the piste")
+    difficulty: str = setting(
+        "AUTO",
+        "Difficulty",
+        "The grade that its poles and a trail map show. Automatic goes by the gradient",
+        choices={
+            "AUTO": "Automatic",
+            "NOVICE": "Novice",
+            "EASY": "Easy",
+            "INTERMEDIATE": "Intermediate",
+            "ADVANCED": "Advanced",
+            "EXPERT": "Expert",
+            "FREERIDE": "Freeride",
+        },
+    )
+    grooming: str = setting(
+        "GROOMED",
+        "Grooming",
+        "An ungroomed run keeps its ground, and a glade keeps some of its trees too",
+        choices={"GROOMED": "Groomed", "UNGROOMED": "Ungroomed", "GLADE": "Glade"},
+    )
 
 
-class LiftSettings(Settings):
-    span: float = setting(
-        110.0, "Span", "The longest distance from one tower to the next", minimum=20, maximum=600, unit="m"
+class LandSettings(Settings):
+    kind: str = setting(
+        "ROAD",
+        "Kind",
+        "A road or a stream follows the curve, and a lake or a forest fills it",
+        choices={"ROAD": "Road", "STREAM": "Stream", "LAKE": "Lake", "FOREST": "Forest"},
     )
-    clearance: float = setting(
-        7.0, "Clearance", "The least height of the cable above the ground", minimum=4, maximum=50, unit="m"
-    )
+    width: float = setting(6.0, "Width", "The width of a road or a stream", minimum=1, maximum=100, unit="m")

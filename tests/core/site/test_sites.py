@@ -23,8 +23,9 @@ from ridgelift.core.site.hill.presets import designed
 from ridgelift.core.site.hill.profile import Profile
 from ridgelift.core.site.hill.settings import VenueSettings
 from ridgelift.core.site.hill.venue import furniture
-from ridgelift.core.site.resort.lift import Lift, LiftLine
-from ridgelift.core.site.resort.settings import LiftSettings, PisteSettings
+from ridgelift.core.site.lift.layout import Lift, LiftLine
+from ridgelift.core.site.lift.settings import LiftSettings
+from ridgelift.core.site.resort.settings import PisteSettings
 from ridgelift.core.site.sources import HillSource, InlaySource, LiftSource, PisteSource, SiteSources
 from ridgelift.core.terrain.settings import DressSettings
 
@@ -138,7 +139,7 @@ def test_a_cable_clears_a_hump_between_its_towers():
         return 0.3 * y + 25 * np.exp(-(((y - 450) / 20) ** 2))
 
     built = Lift.over(
-        LiftLine.between_ends(np.array([(0, 0), (0, 900.0)]), ground), ground, [], LiftSettings()
+        LiftLine.along(np.array([(0, 0), (0, 900.0)]), ground, LiftSettings()), ground, [], LiftSettings()
     )
     assert (built.cable - built.ground[:, 2])[8:-8].min() > 7 - 1e-6
     assert np.abs(np.diff(built.ground[built.towers, 1])).max() < 114

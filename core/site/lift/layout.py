@@ -21,7 +21,7 @@ from ...runtime.errors import RidgeliftError
 from ..earthworks.grading import GroundFunction, Located, Works, grade
 from ..hill import pieces
 from ..hill.pieces import CYLINDER, xyz
-from .routes import downhill_plan, plan_length
+from ..resort.routes import downhill_plan, plan_length
 from .settings import LiftSettings
 
 # Lengths are in metres.
@@ -49,7 +49,7 @@ class LiftLine(Works):
     cuts = fills = False
 
     @classmethod
-    def between_ends(cls, line: Floats, ground: GroundFunction) -> Self:
+    def along(cls, line: Floats, ground: GroundFunction, settings: LiftSettings) -> Self:
         """Return the strip from a line's higher end to its lower one."""
         if np.linalg.norm(line[-1, :2] - line[0, :2]) < _MIN_STRAIGHTNESS * plan_length(line):
             raise RidgeliftError("a lift runs straight, and this line turns back on itself")

@@ -1,0 +1,7 @@
+"""The Resort panel's section for maps."""
+
+from typing import Any
+
+
+def draw(layout: Any, context: Any) -> None:
+    """Draw the section."""

@@ -1,0 +1,5 @@
+"""Jobs."""
+
+
+def model_buildings() -> None:
+    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Ski lifts: their layout, their structures and their moving carriers."""

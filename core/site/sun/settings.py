@@ -1,0 +1,7 @@
+"""Settings."""
+
+from ...runtime.settings import Settings
+
+
+class SunSettings(Settings):
+    pass

@@ -1,0 +1,1 @@
+"""A resort's trail map, and the table of its runs."""

@@ -1,0 +1,5 @@
+"""Jobs."""
+
+
+def write_trail_map() -> None:
+    raise NotImplementedError

@@ -1,0 +1,7 @@
+"""Settings."""
+
+from ...runtime.settings import Settings
+
+
+class TrailMapSettings(Settings):
+    pass

@@ -1,0 +1,1 @@
+"""Resort from Files."""

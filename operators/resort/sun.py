@@ -1,0 +1,1 @@
+"""The sun, and overlays on a terrain."""
