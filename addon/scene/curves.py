@@ -66,7 +66,10 @@ def _sample(curve: Any) -> list[Floats]:
         # A new spline starts at each vertex that no edge joins to the one before it.
         tails, heads = attributes.read(mesh, ".edge_verts").T
         starts = np.setdiff1d(np.arange(1, len(points)), heads[heads == tails + 1])
-        return np.split(points, starts)
+        # A cyclic one has an edge back to its first vertex, which is then repeated.
+        backwards = {*tails[heads < tails].tolist(), *heads[heads > tails + 1].tolist()}
+        splines = np.split(np.arange(len(points)), starts)
+        return [points[[*spline, spline[0]] if spline[-1] in backwards else spline] for spline in splines]
 
 
 def with_crop(

@@ -12,7 +12,7 @@ import bpy
 from ..scene import objects, records
 from . import frames
 
-KINDS = "piste", "lift", "hill part", "hill cut", "dressing", "plants", "water surface", "plinth"
+KINDS = "piste", "lift", "land", "hill part", "hill cut", "dressing", "plants", "water surface", "plinth"
 
 
 def add(owner: Any, name: str, data: Any, kind: str, **fields: object) -> Any:

@@ -1,6 +1,7 @@
 """Finding a scene's sites, and the objects that are their sources.
 
-A site is a terrain with what stands on it. A *route* is a curve along which a piste or a lift is built.
+A site is a terrain with what stands on it. A *route* is a curve along which a piste, a lift or "land" is
+built. Land is a road, a stream, a lake or a forest.
 """
 
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any
 from ..scene import records
 from . import site_records
 
-ROUTE_KINDS = "piste", "lift"
+ROUTE_KINDS = "piste", "lift", "land"
 
 
 @dataclass
@@ -24,17 +25,17 @@ class Members:
         return iter((*self.routes, *self.hills, *self.inlays))
 
     def routes_for(self, kind: str) -> list[Any]:
-        """Return the curves that are pistes, or those that are lifts."""
+        """Return the curves that have this one of the `ROUTE_KINDS`."""
         return [curve for curve in self.routes if settings_of(curve, kind).enabled]
 
 
 def settings_of(curve: Any, kind: str) -> Any:
-    """Return a curve's properties for its "piste" or for its "lift"."""
+    """Return a curve's properties for one of the `ROUTE_KINDS`."""
     return getattr(curve, f"ridgelift_{kind}")
 
 
 def is_route(target: Any) -> bool:
-    """Return whether an object is a curve with a piste or a lift."""
+    """Return whether an object is a curve with a piste, a lift or land."""
     return target.type == "CURVE" and any(settings_of(target, kind).enabled for kind in ROUTE_KINDS)
 
 

@@ -11,14 +11,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ...core.runtime.arrays import Floats
 from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.dressing.results import MASKS
 from ...core.site.dressing.sources import DressingSource
 from ...core.site.hill.settings import VenueSettings
 from ...core.site.lift.settings import LiftSettings
-from ...core.site.resort.settings import PisteSettings
-from ...core.site.sources import InlaySource, LiftSource, PisteSource, SiteSources
+from ...core.site.resort.settings import LandSettings, PisteSettings
+from ...core.site.sources import InlaySource, LandSource, LiftSource, PisteSource, SiteSources
 from ..scene import attributes, curves, records
 from . import frames, members, natural, patches
 from .dressing import inputs
@@ -88,6 +89,10 @@ def read(
         settings = LiftSettings.taken_from(members.settings_of(curve, "lift"))
         return LiftSource(curve.name, curves.splines_of(curve, frames.to_site(terrain, curve)), settings)
 
+    def land(curve: Any) -> LandSource:
+        settings = LandSettings.taken_from(members.settings_of(curve, "land"))
+        return LandSource(curve.name, curves.splines_of(curve, frames.to_site(terrain, curve)), settings)
+
     def inlay(target: Any) -> InlaySource:
         with natural.natural_mesh(context, target) as mesh:
             return InlaySource(target.name, natural.triangles_of(mesh, frames.to_site(terrain, target)))
@@ -98,9 +103,23 @@ def read(
         lifts=each_of(site_members.routes_for("lift"), lift),
         hills=each_of(site_members.hills, partial(seating.source_of, terrain)),
         inlays=each_of([target for target in site_members.inlays if target.data.polygons], inlay),
+        land=each_of(site_members.routes_for("land"), land),
+        footprints=_footprints(terrain) if dressing else (),
         dressing=dressing and inputs.with_paint(terrain, dressing),
     )
     return Reading(terrain, site_members, sources, look, problems)
+
+
+def _footprints(terrain: Any) -> list[Floats]:
+    """Return the X and Y round each of the terrain's buildings, in the site's frame."""
+    rings = []
+    for building in terrain.children:
+        if records.is_a(building, "building") and building.users_collection:
+            to_site = frames.to_site(terrain, building)
+            rings.append(
+                np.reshape(records.read(building)["footprint"], (-1, 2)) @ to_site[:2, :2].T + to_site[:2, 3]
+            )
+    return rings
 
 
 def _look_of(mesh: Any, is_dressed: bool) -> str:

@@ -2,7 +2,8 @@
 
 Each is a child of its terrain, with a record that names its curve. Its poles, nets and towers are its own
 children, called *parts*. Moving, duplicating or deleting what is built does the same to the curve's piste or
-lift, since only the curve is a source. `kind` is "piste" or "lift".
+lift, since only the curve is a source. `kind` is "piste", "lift" or "land", which is a road, a stream, a lake
+or a forest, and is treated as a piste is.
 """
 
 from typing import Any
@@ -17,7 +18,7 @@ from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.results import Furniture, PisteSurface, Site
 from ..scene import attributes, coordinates, curves, objects, records
-from . import carriers, derived, frames, members, site_records
+from . import carriers, derived, frames, land_materials, members, site_records
 from .materials import material_for
 from .members import ROUTE_KINDS, Members
 from .parts import Parts, parts_of
@@ -68,9 +69,13 @@ def write(context: Any, terrain: Any, site_members: Members, site: Site) -> None
         kinds = [kind for kind in ROUTE_KINDS if members.settings_of(curve, kind).enabled]
         for kind in kinds:
             (target,) = built.get((curve, kind)) or [_add(terrain, curve, kind)]
-            furniture = (site.pistes if kind == "piste" else site.lifts).get(curve.name, _NO_FURNITURE)
-            surface = site.surfaces.get(curve.name) if kind == "piste" else None
+            furniture = {"piste": site.pistes, "lift": site.lifts}.get(kind, {}).get(
+                curve.name, _NO_FURNITURE
+            )
+            surface = {"piste": site.surfaces, "land": site.land}.get(kind, {}).get(curve.name)
             _write_route(terrain, curve, target, furniture, surface)
+            if kind == "land":
+                land_materials.assign(target, curve.ridgelift_land.kind)
         site_records.note_made(curve, kinds)
 
 
@@ -87,10 +92,15 @@ def _write_route(
 ) -> None:
     """Give a piste or a lift its name, its place, its surface and its parts."""
     record = records.read(target)
-    if record.get("named_for") != curve.name:  # Until then, it keeps any name that the user gives it.
-        target.name = f"{curve.name} {record['kind'].title()}"
-    first_pieces = next(iter(furniture.parts.values()), np.zeros((1, 3)))
-    origin = first_pieces[0, :3].round()
+    word = curve.ridgelift_land.kind if record["kind"] == "land" else record["kind"]
+    named_for = f"{curve.name} {word.title()}"
+    if record.get("named_for") not in (
+        named_for,
+        curve.name,
+    ):  # Until then, it keeps any name that it is given.
+        target.name = named_for
+    anchors = [*furniture.parts.values(), *([surface.mesh.vertices] if surface else []), np.zeros((1, 3))]
+    origin = next(points for points in anchors if len(points))[0, :3].round()
     frames.attach(target, terrain, origin)
     wanted = digest(surface, furniture, target.name, len(parts_of(target)))
     if not derived.is_current(target, wanted):
@@ -108,7 +118,7 @@ def _write_route(
         {
             "owner": terrain,
             "name": target.name,
-            "named_for": curve.name,
+            "named_for": named_for,
             "summary": furniture.summary,
             "warning": furniture.warning,
             "matrix": (to_anchor @ np.array(Matrix.Translation(origin))).ravel().tolist(),

@@ -7,12 +7,12 @@ sidebar's values to a button's operator.
 from typing import Any
 
 from ...core.site.lift.settings import LiftSettings
-from ...core.site.resort.settings import PisteSettings
+from ...core.site.resort.settings import LandSettings, PisteSettings
 from ..scene import records
 from ..site import following, members, site_records, updates
 from .widgets import fields, hint, paragraph, passing
 
-_ROUTES = {"piste": PisteSettings, "lift": LiftSettings}
+_ROUTES = {"piste": PisteSettings, "lift": LiftSettings, "land": LandSettings}
 _MAX_ROWS = 8  # of the table of volumes
 
 
@@ -41,9 +41,10 @@ def draw_routes(layout: Any, context: Any) -> None:
         layout.prop(curve.ridgelift, "set_into", text="Terrain")
         return
     sidebar = context.scene.ridgelift
-    for kind, group in _ROUTES.items():
-        fields(layout.column(), sidebar, group)
-        passing(layout.operator(f"ridgelift.add_{kind}", icon="CURVE_PATH"), sidebar, group)
+    for kind in ("piste", "lift"):
+        fields(layout.column(), sidebar, _ROUTES[kind])
+        passing(layout.operator(f"ridgelift.add_{kind}", icon="CURVE_PATH"), sidebar, _ROUTES[kind])
+    layout.operator_menu_enum("ridgelift.add_land", "kind", icon="CURVE_PATH")
 
 
 def _curve_of(target: Any) -> Any:
@@ -72,7 +73,11 @@ def draw_earthworks(layout: Any, context: Any) -> None:
     else:
         hint(layout, "Pistes and hills are listed here")
     layout.operator("ridgelift.report_earthworks", text="Report Earthworks...", icon="FILE_TEXT")
-    if active and active.type == "MESH" and not records.is_a(active, "hill", "hill part", "piste", "lift"):
+    if (
+        active
+        and active.type == "MESH"
+        and not records.is_a(active, "hill", "hill part", *members.ROUTE_KINDS)
+    ):
         layout.prop(active.ridgelift, "set_into")
     layout.operator("ridgelift.update_site", icon="FILE_REFRESH")
 

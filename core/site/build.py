@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.mesh import Mesh
 from ..runtime import progress
 from ..runtime.arrays import Floats
 from . import cache
@@ -16,19 +15,16 @@ from .cache import cached
 from .dressing.dress import dress, with_choices_made
 from .dressing.sources import DressingSource
 from .earthworks.grading import Works, graded_ground
-from .earthworks.patch import GradedTile, Surface, grade_tiles, join_banks, welded
-from .earthworks.splitting import doubled_areas
+from .earthworks.patch import GradedTile, Surface, grade_tiles, join_banks
 from .earthworks.tiles import NaturalGround
 from .features import Features, lay_out
 from .hill.earthworks import Placement, sampled_round
-from .hill.pieces import merge_parts
 from .hill.profile import Profile
 from .lift.furniture import lift_furniture
-from .resort.piste import Piste
-from .results import Furniture, PisteSurface, SeatedHill, Site
+from .resort.strips import Strip
+from .resort.structures import graded_surface, run_furniture, stream_surface
+from .results import Furniture, SeatedHill, Site
 from .sources import SiteSources
-
-_MAX_CLIMB = 0.03  # the uphill gradient that a skier can glide over
 
 
 def build_site(sources: SiteSources) -> Site:
@@ -46,7 +42,10 @@ def build_site(sources: SiteSources) -> Site:
         _add_structures(site, sources, features, tiles)
     if sources.dressing:
         with progress.stage("Dressing", 0.5, 1):
-            site.dressing = dress(features.ground, sources.dressing, features.works, features.lift_lines)
+            woods = [wood for woods in features.woods.values() for wood in woods]
+            site.dressing = dress(
+                features.ground, sources.dressing, features.works, features.clearings, woods
+            )
     return site
 
 
@@ -85,9 +84,18 @@ def _add_structures(
     ground = features.ground
     for piste in sources.pistes:
         if pistes := features.pistes.get(piste.name):
-            site.surfaces[piste.name] = _piste_surface(pistes, [surfaces_of(each, tiles) for each in pistes])
-            near = features.works_near(list(pistes))
-            site.pistes[piste.name] = _piste_furniture(ground, pistes, piste.settings.nets, near)
+            if piste.settings.grooming == "GROOMED":
+                site.surfaces[piste.name] = graded_surface(
+                    pistes, [surfaces_of(each, tiles) for each in pistes]
+                )
+            site.pistes[piste.name] = run_furniture(
+                ground, pistes, piste.settings, features.works_near(pistes)
+            )
+    for name, shapes in features.land.items():
+        if streams := [each for each in shapes if isinstance(each, Strip) and not each.cuts]:
+            site.land[name] = stream_surface(ground, streams, features.works_near(streams))
+        else:
+            site.land[name] = graded_surface(shapes, [surfaces_of(each, tiles) for each in shapes])
     for lift in sources.lifts:
         if lines := features.lifts.get(lift.name):
             near = features.works_near(list(lines))
@@ -95,36 +103,6 @@ def _add_structures(
     for hill in sources.hills:
         near = features.works_near(features.hills[hill.name])
         site.hills[hill.name] = _seated_hill(ground, hill.profile, features.placements[hill.name], near)
-
-
-@cached
-def _piste_surface(pistes: list[Piste], surfaces: list[list[Surface]]) -> PisteSurface:
-    """Return one mesh, facing up, from each piste's parts in the tiles."""
-    corners = np.concatenate([np.empty((0, 3, 3)), *(part.corners for parts in surfaces for part in parts)])
-    is_down = doubled_areas(corners) < 0
-    corners[is_down] = corners[is_down, ::-1]
-    vertices, faces = welded(corners)
-    across, gradients = np.zeros((2, len(vertices)), np.float32)
-    for piste in pistes:
-        indices, stations, _, offsets = piste.nearest(vertices, piste.edge_length)
-        across[indices] = offsets + piste.half_width
-        gradients[indices] = piste.gradients[np.rint(stations).astype(int)]
-    has_area = (faces != faces[:, [1, 2, 0]]).all(axis=1)
-    return PisteSurface(Mesh(vertices.astype(np.float32), faces[has_area]), across, gradients)
-
-
-@cached
-def _piste_furniture(
-    ground: NaturalGround, pistes: list[Piste], has_nets: bool, near: list[Works]
-) -> Furniture:
-    gradients = np.concatenate([piste.gradients for piste in pistes])
-    return Furniture(
-        merge_parts([piste.furniture(has_nets, ground.heights, near) for piste in pistes]),
-        summary=f"{sum(piste.length for piste in pistes):,.0f} m, {gradients.max():.0%} at its steepest",
-        warning="it climbs in places, where skiers would have to walk"
-        if gradients.min() < -_MAX_CLIMB
-        else "",
-    )
 
 
 @cached

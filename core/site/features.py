@@ -1,29 +1,34 @@
-"""Laying out a site's features on its natural ground: its pistes, lifts, ski hills and set-in meshes.
+"""Laying out a site's features on its natural ground: runs, lifts, roads, water, hills and set-in meshes.
 
 Each becomes some *works*, which the ground is cut and filled to meet. Lengths are in metres.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
+from ..runtime.arrays import Floats, Mask
 from ..runtime.errors import RidgeliftError
 from .cache import cached
+from .dressing.paint import Wood
 from .earthworks.grading import Works
 from .earthworks.inlays import Inlay, inlays_of
 from .earthworks.tiles import NaturalGround
 from .hill import earthworks as hill_earthworks
 from .hill.earthworks import Placement, best_placement
 from .lift.layout import LiftLine
-from .resort.piste import Piste
-from .sources import HillSource, InlaySource, LiftSource, PisteSource, SiteSources
+from .resort.areas import Area, Clearing, Lake, OutlinedPiste, is_ring, polygon_of, rings_of
+from .resort.strips import Piste, Road, Strip
+from .sources import HillSource, InlaySource, LandSource, LiftSource, PisteSource, SiteSources
 
-Source = TypeVar("Source", PisteSource, LiftSource, InlaySource)
-Laid = TypeVar("Laid", bound=Works)
+Source = TypeVar("Source", PisteSource, LiftSource, LandSource)
+Laid = TypeVar("Laid")
 
+_ROAD_GRADING = 24.0  # Shorter bumps are levelled.
+_GLADE_DENSITY = 0.2  # of a forest's
 _HEIGHT_DECIMALS = 3  # to which Blender's single precision keeps a hill's height
 
 
@@ -32,7 +37,10 @@ class Features:
     """A site's works, by the names of their sources."""
 
     ground: NaturalGround
-    pistes: dict[str, list[Piste]] = field(default_factory=dict)
+    pistes: dict[str, list[Strip | Area]] = field(default_factory=dict)
+    land: dict[str, list[Strip | Area]] = field(default_factory=dict)  # roads, streams and lakes
+    woods: dict[str, list[Wood]] = field(default_factory=dict)  # forests and glades
+    buildings: list[Works] = field(default_factory=list)
     lifts: dict[str, list[LiftLine]] = field(default_factory=dict)
     hills: dict[str, list[Works]] = field(default_factory=dict)
     inlays: dict[str, list[Inlay]] = field(default_factory=dict)
@@ -41,9 +49,10 @@ class Features:
 
     def graded(self) -> Iterator[tuple[str, list[Works]]]:
         """Yield the name and the works of each feature that changes the ground."""
-        for by_name in (self.hills, self.pistes, self.inlays):
+        for by_name in (self.hills, self.pistes, self.land, self.inlays):
             for name, works in by_name.items():
-                yield name, list(works)
+                if graded := [each for each in works if each.cuts]:
+                    yield name, list(graded)
 
     @cached_property
     def works(self) -> list[Works]:
@@ -53,14 +62,25 @@ class Features:
         return sorted(by_digest.values(), key=lambda each: (not each.fills, each.digest))
 
     @property
-    def lift_lines(self) -> list[Works]:
-        """The strips under all the lifts, in a fixed order."""
-        return sorted((line for lines in self.lifts.values() for line in lines), key=lambda line: line.digest)
+    def clearings(self) -> list[Works]:
+        """Those that only keep plants off, in a fixed order. A glade keeps some."""
+        runs = [works for name, works in self.pistes.items() if name not in self.woods]
+        groups: list[Sequence[Works]] = [*runs, *self.lifts.values(), *self.land.values(), self.buildings]
+        return sorted(
+            (each for works in groups for each in works if not each.cuts), key=lambda each: each.digest
+        )
 
-    def works_near(self, some: list[Works]) -> list[Works]:
+    @cached_property
+    def _reached_tiles(self) -> Mask:
+        """For each of the `works`, the terrain's tiles that it reaches."""
+        return np.array([self.ground.tiles.reached_by(each) for each in self.works])
+
+    def works_near(self, some: Sequence[Works]) -> list[Works]:
         """Return the works that may change the ground within the reach of these."""
+        if not self.works or not some:
+            return []
         is_reached = np.any([self.ground.tiles.reached_by(each) for each in some], axis=0)
-        return [each for each in self.works if (self.ground.tiles.reached_by(each) & is_reached).any()]
+        return [self.works[index] for index in np.flatnonzero(self._reached_tiles[:, is_reached].any(axis=1))]
 
 
 def lay_out(sources: SiteSources) -> Features:
@@ -68,6 +88,15 @@ def lay_out(sources: SiteSources) -> Features:
     features = Features(_natural_ground(NaturalGround(sources.ground)))
     for piste in sources.pistes:
         _add(features, features.pistes, _pistes, piste)
+        if piste.settings.grooming == "GLADE" and piste.name in features.pistes:
+            features.woods[piste.name] = [_glade(run) for run in features.pistes[piste.name]]
+    for land in sources.land:
+        if land.settings.kind == "FOREST":
+            _add(features, features.woods, _forests, land)
+        else:
+            _add(features, features.land, _land, land)
+    if sources.footprints:
+        features.buildings = [_clearing(list(sources.footprints))]
     for lift in sources.lifts:
         _add(features, features.lifts, _lift_lines, lift)
     for inlay in sources.inlays:
@@ -98,8 +127,41 @@ def _natural_ground(ground: NaturalGround) -> NaturalGround:
 
 
 @cached
-def _pistes(ground: NaturalGround, source: PisteSource) -> list[Piste]:
-    return [Piste.along(line, ground.heights, source.settings) for line in source.lines]
+def _pistes(ground: NaturalGround, source: PisteSource) -> list[Strip | Area]:
+    """Return a strip for each of a curve's open splines, and one area for all its closed ones."""
+    settings = source.settings
+    strip, area = (Piste, OutlinedPiste) if settings.grooming == "GROOMED" else (Strip, Area)
+    runs: list[Strip | Area] = [
+        strip.along(line, ground.heights, settings.width, settings.grading)
+        for line in source.lines
+        if not is_ring(line)
+    ]
+    if rings := list(filter(is_ring, source.lines)):
+        runs.append(area.within(polygon_of(rings), ground.heights, settings.grading))
+    return runs
+
+
+def _glade(run: Strip | Area) -> Wood:
+    return Wood(run.rings if isinstance(run, Area) else [run.plan().edge], _GLADE_DENSITY)
+
+
+@cached
+def _land(ground: NaturalGround, source: LandSource) -> list[Strip | Area]:
+    """Return a curve's lake, or its roads or streams."""
+    if source.settings.kind == "LAKE":
+        return [Lake.level_within(polygon_of(source.lines), ground.heights)]
+    strip = Road if source.settings.kind == "ROAD" else Strip
+    return [strip.along(line, ground.heights, source.settings.width, _ROAD_GRADING) for line in source.lines]
+
+
+@cached
+def _forests(_ground: NaturalGround, source: LandSource) -> list[Wood]:
+    return [Wood(rings_of(polygon_of(source.lines)), 1.0)]
+
+
+@cached
+def _clearing(footprints: list[Floats]) -> Clearing:
+    return Clearing(footprints)
 
 
 @cached

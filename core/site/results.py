@@ -18,7 +18,7 @@ from .lift.results import Carriers
 
 @dataclass(frozen=True)
 class PisteSurface(Digested):
-    """The groomed snow of the pistes along one curve, which fills a hole in the terrain."""
+    """The groomed snow of the pistes along one curve, or the surface of its road, stream or lake."""
 
     mesh: Mesh
     across: Floats  # each vertex's distance from the skier's right edge
@@ -49,6 +49,7 @@ class Site:
 
     patch: Patch | None = None
     surfaces: dict[str, PisteSurface] = field(default_factory=dict)
+    land: dict[str, PisteSurface] = field(default_factory=dict)  # of roads, streams and lakes
     pistes: dict[str, Furniture] = field(default_factory=dict)
     lifts: dict[str, Furniture] = field(default_factory=dict)
     hills: dict[str, SeatedHill] = field(default_factory=dict)

@@ -13,12 +13,12 @@ from .dressing.sources import DressingSource
 from .hill.earthworks import Placement
 from .hill.profile import Profile
 from .lift.settings import LiftSettings
-from .resort.settings import PisteSettings
+from .resort.settings import LandSettings, PisteSettings
 
 
 @dataclass(frozen=True)
 class PisteSource:
-    """A curve whose splines are pistes."""
+    """A curve whose splines are ski runs. Those that are closed are the outlines of one."""
 
     name: str
     lines: Sequence[Floats]  # the (points, 3) of each spline
@@ -32,6 +32,15 @@ class LiftSource:
     name: str
     lines: Sequence[Floats]
     settings: LiftSettings
+
+
+@dataclass(frozen=True)
+class LandSource:
+    """A curve whose splines are roads or streams, or the edges of a lake or a forest."""
+
+    name: str
+    lines: Sequence[Floats]
+    settings: LandSettings
 
 
 @dataclass(frozen=True)
@@ -64,3 +73,5 @@ class SiteSources:
     hills: Sequence[HillSource] = ()
     inlays: Sequence[InlaySource] = ()
     dressing: DressingSource | None = None
+    land: Sequence[LandSource] = ()
+    footprints: Sequence[Floats] = ()  # the rings of X and Y under buildings, which plants keep off

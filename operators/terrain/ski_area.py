@@ -1,4 +1,4 @@
-"""Add Piste and Add Lift, which make the active curve a source of the site on the terrain under it.
+"""The operators that make the active curve a source of the site on the terrain under it.
 
 A site is a terrain with what stands on it. An update of the site builds along the curve, and again after each
 edit.
@@ -12,7 +12,7 @@ from ...addon.scene import objects, records
 from ...addon.site import members, resort, updates
 from ...core.runtime.settings import Settings
 from ...core.site.lift.settings import LiftSettings
-from ...core.site.resort.settings import PisteSettings
+from ...core.site.resort.settings import LandSettings, PisteSettings
 from ..base import Operator
 
 
@@ -20,7 +20,7 @@ class _OnCurve(Operator):
     """An operator that builds a piste or a lift along the active curve."""
 
     # Blender takes an annotation for a property, so these two have values instead.
-    kind = ""  # "piste" or "lift"
+    route_kind = ""  # "piste", "lift" or "land"
     settings = Settings
 
     @classmethod
@@ -38,7 +38,7 @@ class _OnCurve(Operator):
         """Store the settings on the curve, update its site, and report what is built."""
         curve = context.view_layer.objects.active
         notes = updates.prepare(context)
-        on_curve = members.settings_of(curve, self.kind)
+        on_curve = members.settings_of(curve, self.route_kind)
         with Transaction() as changes:
             for name in self.settings.declared():
                 if on_curve.enabled and not self.properties.is_property_set(name):
@@ -48,9 +48,9 @@ class _OnCurve(Operator):
             changes.set(curve.ridgelift, set_into=resort.terrain_under(context, curve))
             notes += updates.update(context, required=curve)
             changes.commit()
-        (built,) = resort.built_in(context.scene)[curve, self.kind]
+        (built,) = resort.built_in(context.scene)[curve, self.route_kind]
         record = records.read(built)
-        self.report({"INFO"}, f"{built.name}: {record['summary']}")
+        self.report({"INFO"}, f"{built.name}: {record['summary'] or 'added'}")
         if record["warning"]:
             notes.append(f"{built.name}: {record['warning']}")
         for note in notes:
@@ -63,7 +63,7 @@ class RIDGELIFT_OT_add_piste(_OnCurve):
 
     bl_idname = "ridgelift.add_piste"
     bl_label = "Add Piste"
-    kind = "piste"
+    route_kind = "piste"
     settings = PisteSettings
 
 
@@ -76,5 +76,15 @@ class RIDGELIFT_OT_add_lift(_OnCurve):
 
     bl_idname = "ridgelift.add_lift"
     bl_label = "Add Lift"
-    kind = "lift"
+    route_kind = "lift"
     settings = LiftSettings
+
+
+@with_settings(LandSettings, options={"SKIP_SAVE"})
+class RIDGELIFT_OT_add_land(_OnCurve):
+    """Make the active curve a road or a stream, or the edge of a lake or a forest"""
+
+    bl_idname = "ridgelift.add_land"
+    bl_label = "Add Road, Water or Forest"
+    route_kind = "land"
+    settings = LandSettings

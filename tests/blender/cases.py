@@ -47,6 +47,7 @@ CASES = {
     "export_terrain": Case("terrain", writes="höhe 1.tif"),
     "add_mountains": Case("plain", {"size": 2000, "resolution": 65, "faces": 2000, "dress": False}),
     "add_piste": Case("curve", {"width": 10}),
+    "add_land": Case("curve"),
     "add_lift": Case("curve"),
     "update_site": Case("piste"),
     "report_earthworks": Case("piste", writes="déblai 1.csv"),

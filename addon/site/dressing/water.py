@@ -23,11 +23,16 @@ def update(holder: Any, surface: QuadMesh, scale: float) -> None:
     if not water and len(surface.quads):
         water = derived.add(holder, "Water", bpy.data.meshes.new("Water"), "water surface")
         water.name = f"{holder.parent.name} Water"
-        water.data.materials.append(records.find(bpy.data.materials, "water surface") or _new_material(scale))
+        water.data.materials.append(material(scale))
     if water and not derived.is_current(water, digest(surface)):
         attributes.set_geometry(derived.own_mesh(water), *surface)
         water.data.shade_smooth()
         derived.mark_current(water.data, digest(surface))
+
+
+def material(scale: float = 1.0) -> bpy.types.Material:
+    """Return the file's water material. It is made if need be, with ripples of this scale."""
+    return records.find(bpy.data.materials, "water surface") or _new_material(scale)
 
 
 def _new_material(scale: float) -> bpy.types.Material:

@@ -18,9 +18,11 @@ from ...terrain.hydrology.drainage import Flow
 from ...terrain.settings import DressSettings
 from ..cache import cached
 from ..earthworks.grading import Works, grade
+from ..earthworks.splitting import as_area
 from ..earthworks.tiles import NaturalGround, Tiles
 from . import paint
 from .cover_masks import land_cover
+from .paint import Wood
 from .planting import Habitat
 from .results import MASKS, Dressing, Plants, VertexMasks
 from .sources import DressingSource, Paint
@@ -54,19 +56,23 @@ class _Land(Digested):
 
 
 def dress(
-    ground: NaturalGround, source: DressingSource, works: Sequence[Works], lift_lines: Sequence[Works]
+    ground: NaturalGround,
+    source: DressingSource,
+    works: Sequence[Works],
+    clearings: Sequence[Works],
+    woods: Sequence[Wood],
 ) -> Dressing:
-    """Return a terrain's cover masks, water and plants."""
+    """Return a terrain's cover masks, water and plants. `clearings` keep plants off, but change no ground."""
     land = _land_of(ground, source)
     water = _water_among(land, works) if source.settings.water else None
-    plants = _plants(land, source, water)
+    plants = _plants(land, source, water, woods)
     return Dressing(
         masks=_vertex_masks(land, source.base_mesh),
         water=water.mesh_among(works, ground.heights)
         if water
         else QuadMesh(np.empty((0, 3)), np.empty((0, 4), int)),
         plants=plants,
-        cleared={group: _cleared(each, [*works, *lift_lines]) for group, each in plants.items()},
+        cleared={group: _cleared(each, [*works, *clearings]) for group, each in plants.items()},
     )
 
 
@@ -126,24 +132,30 @@ def _water(land: _Land, dry_boxes: list[Floats]) -> WaterBodies:
 
 
 def _water_among(land: _Land, works: Sequence[Works]) -> WaterBodies:
-    """Return the natural water, less any lake that would flood a ski hill or a mesh that is set in."""
+    """Return the natural water, less any lake that would flood a ski hill, a set-in mesh or a drawn lake."""
     outlines = [outline for each in works if (outline := each.outline()) is not None]
-    boxes = [np.array([outline.min(axis=0), outline.max(axis=0)]) for outline in outlines]
+    boxes = [np.reshape(as_area(outline).bounds, (2, 2)) for outline in outlines]
     terrain = _cover(land).terrain
     return _water(land, [box for box in boxes if _water(land, []).floods(terrain, box)])
 
 
 @cached
-def _plants(land: _Land, source: DressingSource, water: WaterBodies | None) -> dict[str, Plants]:
+def _plants(
+    land: _Land, source: DressingSource, water: WaterBodies | None, woods: Sequence[Wood]
+) -> dict[str, Plants]:
     """Return the groups of plants that the settings ask for."""
     cover = _cover(land)
     terrain = cover.terrain
     layers: dict[str, list[Paint]] = {}
+    # Trees that a scan showed are not added to by a map's forests.
+    woods = [wood for wood in woods if wood.density < 1 or "Trees" not in source.fixed_plants]
+    if woods:
+        layers["forest"] = [paint.drawn_from_woods(woods, terrain)]
     for name, values in source.vertex_paint.items():
         mesh = source.base_mesh or land.ground.mesh
-        layers[name] = [
+        layers.setdefault(name, []).append(
             paint.drawn_from_vertices(mesh, values, paint.mapping_of(terrain), terrain.heights.shape)
-        ]
+        )
     for name, image in source.image_paint.items():
         layers.setdefault(name, []).append(image)
     habitat = Habitat(land.ground.heights, terrain, cover.masks, water, source, layers)

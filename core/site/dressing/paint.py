@@ -4,8 +4,10 @@ Paint on vertices is first drawn into an image, so that both kinds of paint are 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from ...geometry.grid import sample
 from ...geometry.height_field import HeightField
@@ -15,6 +17,14 @@ from .sources import Paint
 
 _OPAQUE = 255
 _LAST_PIXEL_INSET = 1.001  # pixels back from an image's size, which keeps interpolation inside it
+_WOOD_PIXEL_SIZE, _MAX_WOOD_PIXELS = 4.0, 2048  # metres, and along a side
+
+
+class Wood(NamedTuple):
+    """An area in which a curve sets the forest mask: a forest, or a glade with few trees."""
+
+    rings: list[Floats]  # of X and Y. It is what lies inside an odd number of them.
+    density: float
 
 
 def painted(values: Floats, xy: Floats, layers: Sequence[Paint]) -> Floats:
@@ -45,6 +55,26 @@ def drawn_from_vertices(mesh: Mesh, values: Floats, to_uv: Floats, shape: tuple[
     )
     pixels = np.dstack([np.minimum(premultiplied / np.maximum(opacities, 1e-6), 1), opacities])
     return Paint(np.rint(_OPAQUE * pixels).astype(np.uint8), to_uv)
+
+
+def drawn_from_woods(woods: Sequence[Wood], terrain: HeightField) -> Paint:
+    """Return an image over the terrain with the woods' densities. Where they overlap, the thinnest counts."""
+    size = terrain.high - terrain.low
+    counts = np.clip(size / _WOOD_PIXEL_SIZE, 2, _MAX_WOOD_PIXELS).astype(int)
+    pixels = np.zeros((*counts[::-1], 2), np.uint8)
+    for wood in sorted(woods, key=lambda wood: -wood.density):
+        rings = [(ring - terrain.low) / size * counts - 0.5 for ring in wood.rings]
+        (west, south), (east, north) = np.clip(
+            [np.vstack(rings).min(0), np.vstack(rings).max(0) + 1], 0, counts
+        ).astype(int)
+        window = pixels[south:north, west:east]
+        is_inside = np.zeros(window.shape[:2], bool)
+        for ring in rings:
+            polygon = shapely.Polygon(ring)
+            shapely.prepare(polygon)
+            is_inside ^= shapely.contains_xy(polygon, np.arange(west, east), np.arange(south, north)[:, None])
+        window[is_inside] = round(_OPAQUE * wood.density), _OPAQUE
+    return Paint(pixels, np.vstack([np.diag(1 / size), -terrain.low / size]))
 
 
 def mapping_of(terrain: HeightField) -> Floats:

@@ -17,6 +17,7 @@ GroundFunction = Callable[[Any, Any], Any]  # takes X and Y, and returns the gro
 
 CUT_GRADIENT = 0.9  # of the steepest bank that is dug out
 FILL_GRADIENT = 0.7  # of the steepest bank that is heaped up
+BANK_REACH = 90.0  # from the edge of a piste, a road or a lake, within which its banks end
 FAR = 1e6  # the distance to works that are out of reach
 EDGE_GROWTH = 0.25  # metres by which a mesh's edges may lengthen, for each metre from the works
 _MIN_DEPTH = -5.0  # Ground that is further inside its banks' limits counts as this far.
@@ -67,8 +68,8 @@ class Works(Digested):
         """The distance from a piste's edge to its middle."""
         return 0.0
 
-    def outline(self) -> Floats | None:
-        """Return the edge of the hole that its own mesh fills, as a ring of X and Y, if it needs one."""
+    def outline(self) -> Any:
+        """Return the exact hole that its surface fills, as a ring of X and Y or a shapely area, or None."""
         return None
 
     def plan(self) -> Plan:

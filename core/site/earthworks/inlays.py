@@ -10,11 +10,10 @@ from ...geometry.height_field import MeshHeights
 from ...geometry.mesh import Mesh
 from ...geometry.polyline_distance import nearest_on_polyline
 from ...runtime.arrays import Floats
-from .grading import Located, Plan, Works
+from .grading import BANK_REACH, Located, Plan, Works
 from .splitting import doubled_areas
 
 # Lengths are in metres.
-_REACH = 90.0
 _MIN_AREA = 0.5  # m² within a border
 _MIN_EDGE_LENGTH = 2.0
 _EDGES_ACROSS = 200  # A large inlay's banks have longer edges.
@@ -30,7 +29,7 @@ class Inlay(Works):
 
     @property
     def reach(self) -> float:
-        return _REACH
+        return BANK_REACH
 
     @cached_property
     def edge_length(self) -> float:
@@ -51,10 +50,8 @@ class Inlay(Works):
         return self.edge[:, :2]
 
     def plan(self) -> Plan:
-        """Return its edge, and the long axis of the smallest rectangle round it, for drawings."""
-        a, b, c = shapely.get_coordinates(shapely.oriented_envelope(self._polygon))[:3]
-        short, long = sorted([a - b, c - b], key=lambda side: float(np.hypot(*side)))
-        return Plan(self.outline(), b + short / 2 + np.outer((0, 1), long), float(np.hypot(*short)) / 2)
+        """Return its edge, and its long axis, for drawings."""
+        return plan_of_ring(self.outline())
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the distances and the edge's heights outside, and the mesh's own heights inside."""
@@ -70,6 +67,13 @@ class Inlay(Works):
         distances[is_inside] = 0
         indices = np.flatnonzero(distances < limit)
         return Located(indices, distances[indices], levels[indices])
+
+
+def plan_of_ring(ring: Floats) -> Plan:
+    """Return a plan with this edge, whose centre line is the long axis of the smallest rectangle round it."""
+    a, b, c = shapely.get_coordinates(shapely.oriented_envelope(shapely.Polygon(ring)))[:3]
+    short, long = sorted([a - b, c - b], key=lambda side: float(np.hypot(*side)))
+    return Plan(ring, b + short / 2 + np.outer((0, 1), long), float(np.hypot(*short)) / 2)
 
 
 def inlays_of(mesh: Mesh) -> list[Inlay]:

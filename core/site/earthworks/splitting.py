@@ -5,7 +5,7 @@ on its two ends. So neighbours always agree, even if they are split at different
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import shapely
@@ -118,9 +118,15 @@ def _crossings(high: Floats, low: Floats, column: int, complete: Completion) -> 
     return crossings
 
 
-def cut_along_outline(soup: Soup, outline: Floats, complete: Completion) -> tuple[Soup, Mask]:
-    """Return the soup cut exactly along a ring of X and Y, and which of its triangles are then inside."""
-    polygon = shapely.make_valid(shapely.Polygon(outline), method="structure", keep_collapsed=False)
+def as_area(outline: Any) -> Any:
+    """Return a valid shapely area for one that may not be, or for a ring of X and Y."""
+    polygon = shapely.Polygon(outline) if isinstance(outline, np.ndarray) else outline
+    return shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+
+
+def cut_along_outline(soup: Soup, outline: Any, complete: Completion) -> tuple[Soup, Mask]:
+    """Return the soup cut exactly along an outline, and which of its triangles are then inside."""
+    polygon = as_area(outline)
     boundary = polygon.boundary
     shapely.prepare([polygon, boundary])
     triangles = shapely.polygons(soup.corners[..., :2])

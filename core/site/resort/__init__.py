@@ -1,1 +1,1 @@
-"""Pistes and lifts."""
+"""Pistes, and the roads, streams, lakes and forests between them."""

@@ -1,4 +1,4 @@
-"""Checking and resampling the line that a user draws for a piste or a lift. Only its X and Y count.
+"""Checking, resampling and smoothing the line that is drawn for a piste or a lift. Only its X and Y count.
 
 A `GroundFunction` gives the terrain's height at X and Y, or NaN beyond it.
 """
@@ -36,3 +36,11 @@ def downhill_plan(line: Floats, ground: GroundFunction, min_length: float) -> Fl
     if np.isnan(heights).any():
         raise RidgeliftError("it leaves the terrain")
     return plan if heights[0] >= heights[-1] else plan[::-1]
+
+
+def gaussian_smoothed(values: Floats, sigma: float) -> Floats:
+    """Return the values blurred along their first axis by `sigma` rows. The two ends keep their values."""
+    margin = min(int(3 * sigma) + 1, len(values) - 1)
+    weights = np.exp(-0.5 * (np.arange(-margin, margin + 1) / sigma) ** 2)
+    padded = np.pad(values, [(margin, margin)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
+    return np.apply_along_axis(np.convolve, 0, padded, weights / weights.sum(), "valid")

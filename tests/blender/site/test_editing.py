@@ -435,3 +435,22 @@ def test_after_random_edits_a_site_equals_one_built_afresh(seed, resort):
     resort["ridgelift_site"]["stamp"] = ""
     ridgelift.update_site()
     assert_same(geometry(), edited)
+
+
+def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest():
+    terrain = dressed()
+    curve = line((-100, -100), (100, -100), (100, 100), (-100, 100))
+    curve.data.splines[0].use_cyclic_u = True
+    ridgelift.add_piste()
+    assert named("Line Piste").dimensions.xy[:] == pytest.approx((200, 200), abs=0.5)
+    assert np.isnan(top_of([terrain], 0, 0))
+    curve.ridgelift_piste.enabled = False
+    ridgelift.add_land(kind="LAKE")
+    assert (named("Line Lake").dimensions.z, named("Line Lake").active_material.name) == (
+        0,
+        "Ridgelift Water",
+    )
+    assert np.abs(shown_trees()[:, :2]).max(axis=1).min() > 100
+    curve.ridgelift_land.kind = "FOREST"
+    assert not terrain.modifiers
+    assert (np.abs(shown_trees()[:, :2]).max(axis=1) < 100).sum() > 100

@@ -124,14 +124,14 @@ def test_any_network_of_pistes_closes_with_its_terrain_and_is_the_same_in_any_or
 
 def test_a_piste_is_smooth_nearly_level_across_and_marked_by_its_grade():
     ground = sheet(lambda x, y: 0.3 * y + 0.4 * x + 1.5 * np.sin(y / 4), 800, 401)
-    loop = piste("Loop", (0, -300), (0, 100), (300, 100), (300, -100), (-200, -100))
-    site = build_site(SiteSources(ground, [piste("Run", (0, -300), (0, 300)), loop]))
+    stray = piste("Stray", (0, -300), (900, 100))
+    site = build_site(SiteSources(ground, [piste("Run", (0, -300), (0, 300)), stray]))
     x, y, z = site.surfaces["Run"].mesh.vertices.T
     is_inner = np.abs(y) < 200
     assert z[is_inner] == pytest.approx(0.3 * y[is_inner] + 0.1 * x[is_inner], abs=0.05)
     assert (np.ptp(x), np.ptp(y)) == pytest.approx((35, 600), abs=0.3)
     assert set(site.pistes["Run"].parts) >= {"Red Markers", "Nets"}
-    assert "runs into itself" in site.problems["Loop"]
+    assert "leaves the terrain" in site.problems["Stray"]
 
 
 def test_a_cable_clears_a_hump_between_its_towers():

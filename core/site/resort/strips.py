@@ -1,0 +1,188 @@
+"""Strips along a curve: a groomed piste or a road, which is graded, and an ungroomed run or a stream.
+
+*Works* are what the ground is cut and filled to meet, and what plants keep off. A `GroundFunction` gives the
+terrain's height at X and Y, or NaN beyond it. Lengths are in metres.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...geometry.polyline_distance import nearest_on_polyline
+from ...geometry.polylines import resample_evenly
+from ...runtime.arrays import Floats
+from ..earthworks.grading import BANK_REACH, GroundFunction, Located, Plan, Works
+from .routes import SPACING, downhill_plan, gaussian_smoothed
+
+_MIN_LENGTH = 2 * SPACING
+_MAX_SMOOTHING_PASSES = 12
+_PLAN_SMOOTHING = 0.8  # half widths, in each pass
+_MAX_CURVATURE = 0.6  # times the half width. At 1, the inner edge would fold.
+_HAIRPIN_RATIO = 1.5  # Two rows are on different legs if the way along is this much longer than that across,
+_HAIRPIN_WIDTH = 0.45  # and each then takes at most this much of the gap.
+_MIN_HALF_WIDTH = 2.5  # to which a strip narrows
+_MAX_TAPER = 0.25  # metres of half width, in each metre along it
+_CROSS_SLOPE_KEPT = 0.4  # of the natural ground's
+_GRADIENT_SMOOTHING = 20
+_COLUMNS = 7  # samples of the ground across a strip
+_MAX_EDGE_LENGTH = 7.0  # of its mesh
+_EDGE_PER_WIDTH = 0.8  # No edge of the mesh can then step over the strip.
+
+
+@dataclass(frozen=True)
+class Strip(Works):
+    """A strip that leaves the ground as it is. It is described by rows across it, from its top."""
+
+    centres: Floats  # (rows, 3), evenly spaced
+    half_widths: Floats  # at each row
+    cross_slopes: Floats  # rise over run towards the left, at each row
+    cuts = fills = False
+    clearing = 1.5
+    max_cross_slope = 0.1
+
+    @classmethod
+    def along(cls, line: Floats, ground: GroundFunction, width: float, grading: float) -> Self:
+        """Return a strip that follows a line, nearly level across, with no bumps shorter than `grading`.
+
+        Its bends are widened as far as it can still cover the line. Where that is not enough, it narrows.
+        """
+        plan = _with_wide_bends(downhill_plan(line, ground, _MIN_LENGTH), width / 2)
+        half_widths = _half_widths(plan, width / 2)
+        underneath = ground(*_beside(plan, half_widths[:, None] * np.linspace(-1, 1, _COLUMNS)))
+        underneath = _without_gaps(underneath)
+        sigma = grading / 2 / SPACING
+        profile = gaussian_smoothed(underneath.mean(axis=1), sigma)
+        cross_slopes = _CROSS_SLOPE_KEPT * (underneath[:, -1] - underneath[:, 0]) / (2 * half_widths)
+        cross_slopes = gaussian_smoothed(
+            cross_slopes.clip(-cls.max_cross_slope, cls.max_cross_slope), 2 * sigma
+        )
+        return cls(np.column_stack([plan, profile]), half_widths, cross_slopes)
+
+    @property
+    def reach(self) -> float:
+        return BANK_REACH if self.cuts else self.clearing
+
+    @cached_property
+    def half_width(self) -> float:
+        return float(self.half_widths.max())
+
+    @cached_property
+    def _spacing(self) -> float:
+        """The metres from one row to the next, in plan."""
+        return float(np.linalg.norm(np.diff(self.centres[:, :2], axis=0), axis=1).mean())
+
+    @cached_property
+    def gradients(self) -> Floats:
+        """The fall over the run at each row, smoothed."""
+        falls = -np.gradient(self.centres[:, 2], self._spacing)
+        return gaussian_smoothed(falls, _GRADIENT_SMOOTHING / SPACING)
+
+    @property
+    def length(self) -> float:
+        """Metres along its centre line, on the slope."""
+        return float(np.linalg.norm(np.diff(self.centres, axis=0), axis=1).sum())
+
+    def sides(self, outwards: float) -> list[Floats]:
+        """Return the X and Y of its right and its left edge from the top, moved outwards by some metres."""
+        offsets = np.outer(np.maximum(self.half_widths + outwards, 0), (-1, 1))
+        return list(np.dstack(_beside(self.centres, offsets)).swapaxes(0, 1))
+
+    def plan(self) -> Plan:
+        """Return its edge and its centre line, for drawings."""
+        right, left = self.sides(0)
+        return Plan(np.vstack([right, left[::-1]]), self.centres[:, :2], self.half_width)
+
+    def across_and_gradients(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return each point's distance from the right edge, and the gradient of the row that it is in."""
+        _, stations, _, offsets = nearest_on_polyline(self.centres, points, np.ptp(points) + self.length)
+        return offsets + self.half_width, self.gradients[np.rint(stations).astype(int)]
+
+    def locate(self, points: Floats, limit: float) -> Located:
+        """Return the signed distances to the strip, whose ends are square, and its nearest heights."""
+        indices, stations, distances, offsets = nearest_on_polyline(
+            self.centres, points, limit + self.half_width
+        )
+        rows = np.arange(len(self.centres))
+        rows_to_end = np.minimum(stations, rows[-1] - stations)
+        offsets = np.where(rows_to_end == 0, offsets, np.copysign(distances, offsets))
+        half_widths = np.interp(stations, rows, self.half_widths)
+        past_side = np.abs(offsets) - half_widths
+        past_end = np.sqrt(np.maximum(distances**2 - offsets**2, 0)) - rows_to_end * self._spacing
+        is_past_corner = (past_side > 0) & (past_end > 0)
+        distances = np.where(is_past_corner, np.hypot(past_side, past_end), np.maximum(past_side, past_end))
+        rises = np.interp(stations, rows, self.cross_slopes) * offsets.clip(-half_widths, half_widths)
+        levels = np.interp(stations, rows, self.centres[:, 2]) + rises
+        return Located(indices, distances, levels).where(distances < limit)
+
+
+@dataclass(frozen=True)
+class Piste(Strip):
+    """A groomed ski run, for which the ground is cut and filled."""
+
+    is_piste = cuts = fills = True
+    clearing = 6.0
+
+    @cached_property
+    def edge_length(self) -> float:
+        return min(2 * _EDGE_PER_WIDTH * float(self.half_widths.min()), _MAX_EDGE_LENGTH)
+
+
+@dataclass(frozen=True)
+class Road(Piste):
+    """A road. It is graded like a piste, and blends with any that it crosses."""
+
+    clearing = 3.0
+    max_cross_slope = 0.02
+
+
+def _beside(line: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+    """Return the X and the Y of points to the left of a line, at (rows, any number) distances."""
+    # Horizontal vectors are complex numbers here, so a factor of 1j turns one to the left.
+    centres = line[:, 0] + 1j * line[:, 1]
+    xy = centres[:, None] + 1j * np.exp(1j * np.angle(np.gradient(centres)))[:, None] * offsets
+    return xy.real, xy.imag
+
+
+def _without_gaps(heights: Floats) -> Floats:
+    """Return (rows, columns) heights in which any beyond the terrain's edge are their row's mean."""
+    is_known = np.isfinite(heights)
+    counts = is_known.sum(axis=1)
+    rows = np.flatnonzero(counts)
+    means = np.interp(np.arange(len(heights)), rows, np.nansum(heights[rows], axis=1) / counts[rows])
+    return np.where(is_known, heights, means[:, None])
+
+
+def _curvatures(plan: Floats) -> Floats:
+    """Return a line's curvature at each point, without its sign."""
+    steps = np.gradient(plan[:, 0] + 1j * plan[:, 1])
+    return np.abs(np.gradient(np.unwrap(np.angle(steps)))) / np.maximum(np.abs(steps), 1e-9)
+
+
+def _with_wide_bends(drawn: Floats, half_width: float) -> Floats:
+    """Return a line smoothed until no bend is too tight for this width, or until it would leave the line."""
+    plan = drawn
+    for number in range(_MAX_SMOOTHING_PASSES):
+        smoothed = resample_evenly(gaussian_smoothed(plan, _PLAN_SMOOTHING * half_width / SPACING), SPACING)
+        if number and len(nearest_on_polyline(smoothed, drawn, half_width).indices) < len(drawn):
+            break
+        plan = smoothed
+        if _curvatures(plan).max() * half_width < _MAX_CURVATURE:
+            break
+    return plan
+
+
+def _half_widths(plan: Floats, half_width: float) -> Floats:
+    """Return the half width at each row, which is less in tight bends and between the legs of a hairpin."""
+    limits = _MAX_CURVATURE / np.maximum(_curvatures(plan), _MAX_CURVATURE / half_width)
+    pairs = KDTree(plan).query_pairs(half_width / _HAIRPIN_WIDTH, output_type="ndarray")
+    gaps = np.linalg.norm(plan[pairs[:, 0]] - plan[pairs[:, 1]], axis=1)
+    is_hairpin = SPACING * np.abs(pairs[:, 0] - pairs[:, 1]) > _HAIRPIN_RATIO * gaps + SPACING
+    np.minimum.at(limits, pairs[is_hairpin], _HAIRPIN_WIDTH * gaps[is_hairpin, None])
+    # Each row's limit spreads to the others as a cone, first forwards and then backwards.
+    ramp = _MAX_TAPER * SPACING * np.arange(len(plan))
+    limits = np.minimum.accumulate(limits - ramp) + ramp
+    limits = np.minimum.accumulate((limits + ramp)[::-1])[::-1] - ramp
+    return limits.clip(min(_MIN_HALF_WIDTH, half_width), half_width)
