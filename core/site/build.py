@@ -22,9 +22,9 @@ from .hill.earthworks import Placement, sampled_round
 from .hill.profile import Profile
 from .lift.furniture import lift_furniture
 from .resort.strips import Strip
-from .resort.structures import graded_surface, run_furniture, stream_surface
 from .results import Furniture, SeatedHill, Site
 from .sources import SiteSources
+from .structures import graded_surface, run_furniture, stream_surface
 
 
 def build_site(sources: SiteSources) -> Site:

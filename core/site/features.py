@@ -131,11 +131,9 @@ def _pistes(ground: NaturalGround, source: PisteSource) -> list[Strip | Area]:
     """Return a strip for each of a curve's open splines, and one area for all its closed ones."""
     settings = source.settings
     strip, area = (Piste, OutlinedPiste) if settings.grooming == "GROOMED" else (Strip, Area)
-    runs: list[Strip | Area] = [
-        strip.along(line, ground.heights, settings.width, settings.grading)
-        for line in source.lines
-        if not is_ring(line)
-    ]
+    runs: list[Strip | Area] = []
+    for line in source.lines:
+        runs += [] if is_ring(line) else strip.along(line, ground.heights, settings.width, settings.grading)
     if rings := list(filter(is_ring, source.lines)):
         runs.append(area.within(polygon_of(rings), ground.heights, settings.grading))
     return runs
@@ -151,7 +149,8 @@ def _land(ground: NaturalGround, source: LandSource) -> list[Strip | Area]:
     if source.settings.kind == "LAKE":
         return [Lake.level_within(polygon_of(source.lines), ground.heights)]
     strip = Road if source.settings.kind == "ROAD" else Strip
-    return [strip.along(line, ground.heights, source.settings.width, _ROAD_GRADING) for line in source.lines]
+    width = source.settings.width
+    return [leg for line in source.lines for leg in strip.along(line, ground.heights, width, _ROAD_GRADING)]
 
 
 @cached

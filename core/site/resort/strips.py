@@ -6,6 +6,7 @@ terrain's height at X and Y, or NaN beyond it. Lengths are in metres.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -21,8 +22,8 @@ _MIN_LENGTH = 2 * SPACING
 _MAX_SMOOTHING_PASSES = 12
 _PLAN_SMOOTHING = 0.8  # half widths, in each pass
 _MAX_CURVATURE = 0.6  # times the half width. At 1, the inner edge would fold.
-_HAIRPIN_RATIO = 1.5  # Two rows are on different legs if the way along is this much longer than that across,
-_HAIRPIN_WIDTH = 0.45  # and each then takes at most this much of the gap.
+_HAIRPIN_RATIO = 1.5  # Two rows are on different legs if the way along is this much longer than that across.
+_LEG_GAP = 2.0  # widths, within which two legs are different strips
 _MIN_HALF_WIDTH = 2.5  # to which a strip narrows
 _MAX_TAPER = 0.25  # metres of half width, in each metre along it
 _CROSS_SLOPE_KEPT = 0.4  # of the natural ground's
@@ -44,10 +45,11 @@ class Strip(Works):
     max_cross_slope = 0.1
 
     @classmethod
-    def along(cls, line: Floats, ground: GroundFunction, width: float, grading: float) -> Self:
-        """Return a strip that follows a line, nearly level across, with no bumps shorter than `grading`.
+    def along(cls, line: Floats, ground: GroundFunction, width: float, grading: float) -> list[Self]:
+        """Return strips that follow a line, nearly level across, with no bumps shorter than `grading`.
 
-        Its bends are widened as far as it can still cover the line. Where that is not enough, it narrows.
+        Bends are widened as far as the line is still covered. Where that is not enough, the strip narrows.
+        There is a strip for each leg of a hairpin or a loop, so that legs which meet blend as two pistes do.
         """
         plan = _with_wide_bends(downhill_plan(line, ground, _MIN_LENGTH), width / 2)
         half_widths = _half_widths(plan, width / 2)
@@ -59,7 +61,8 @@ class Strip(Works):
         cross_slopes = gaussian_smoothed(
             cross_slopes.clip(-cls.max_cross_slope, cls.max_cross_slope), 2 * sigma
         )
-        return cls(np.column_stack([plan, profile]), half_widths, cross_slopes)
+        centres = np.column_stack([plan, profile])
+        return [cls(centres[leg], half_widths[leg], cross_slopes[leg]) for leg in _legs(plan, width)]
 
     @property
     def reach(self) -> float:
@@ -97,7 +100,9 @@ class Strip(Works):
 
     def across_and_gradients(self, points: Floats) -> tuple[Floats, Floats]:
         """Return each point's distance from the right edge, and the gradient of the row that it is in."""
-        _, stations, _, offsets = nearest_on_polyline(self.centres, points, np.ptp(points) + self.length)
+        _, stations, _, offsets = nearest_on_polyline(
+            self.centres, points, float(np.ptp(points)) + self.length
+        )
         return offsets + self.half_width, self.gradients[np.rint(stations).astype(int)]
 
     def locate(self, points: Floats, limit: float) -> Located:
@@ -115,6 +120,8 @@ class Strip(Works):
         distances = np.where(is_past_corner, np.hypot(past_side, past_end), np.maximum(past_side, past_end))
         rises = np.interp(stations, rows, self.cross_slopes) * offsets.clip(-half_widths, half_widths)
         levels = np.interp(stations, rows, self.centres[:, 2]) + rises
+        # Past an end, the level goes on at the same gradient, so that a run joins the next without a kink.
+        levels += np.maximum(past_end, 0) * np.where(stations == 0, self.gradients[0], -self.gradients[-1])
         return Located(indices, distances, levels).where(distances < limit)
 
 
@@ -175,14 +182,21 @@ def _with_wide_bends(drawn: Floats, half_width: float) -> Floats:
 
 
 def _half_widths(plan: Floats, half_width: float) -> Floats:
-    """Return the half width at each row, which is less in tight bends and between the legs of a hairpin."""
+    """Return the half width at each row, which is less in a tight bend."""
     limits = _MAX_CURVATURE / np.maximum(_curvatures(plan), _MAX_CURVATURE / half_width)
-    pairs = KDTree(plan).query_pairs(half_width / _HAIRPIN_WIDTH, output_type="ndarray")
-    gaps = np.linalg.norm(plan[pairs[:, 0]] - plan[pairs[:, 1]], axis=1)
-    is_hairpin = SPACING * np.abs(pairs[:, 0] - pairs[:, 1]) > _HAIRPIN_RATIO * gaps + SPACING
-    np.minimum.at(limits, pairs[is_hairpin], _HAIRPIN_WIDTH * gaps[is_hairpin, None])
     # Each row's limit spreads to the others as a cone, first forwards and then backwards.
     ramp = _MAX_TAPER * SPACING * np.arange(len(plan))
     limits = np.minimum.accumulate(limits - ramp) + ramp
     limits = np.minimum.accumulate((limits + ramp)[::-1])[::-1] - ramp
     return limits.clip(min(_MIN_HALF_WIDTH, half_width), half_width)
+
+
+def _legs(plan: Floats, width: float) -> list[slice]:
+    """Return stretches of a line, none of which comes back near itself. Each overlaps the one before."""
+    first, second = KDTree(plan).query_pairs(_LEG_GAP * width, output_type="ndarray").T
+    gaps = np.linalg.norm(plan[first] - plan[second], axis=1)
+    is_hairpin = SPACING * (second - first) > _HAIRPIN_RATIO * gaps + SPACING
+    starts = [0]
+    while len(returns := second[is_hairpin & (first >= starts[-1])]):
+        starts.append(int(returns.min()) - 1)
+    return [slice(max(start - 1, 0), stop + 1) for start, stop in pairwise([*starts, len(plan)])]

@@ -8,19 +8,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.mesh import Mesh, concatenate_meshes
-from ...geometry.quad_mesh import grid_mesh
-from ..cache import cached
-from ..earthworks.grading import Works, grade
-from ..earthworks.patch import Surface, welded
-from ..earthworks.splitting import doubled_areas
-from ..earthworks.tiles import NaturalGround
-from ..hill.pieces import merge_parts
-from ..results import Furniture, PisteSurface
-from .areas import Area
-from .markers import markers_of
-from .settings import PisteSettings
-from .strips import Strip
+from ..geometry.mesh import Mesh, concatenate_meshes
+from ..geometry.quad_mesh import grid_mesh
+from .cache import cached
+from .earthworks.grading import Works, grade
+from .earthworks.patch import Surface, welded
+from .earthworks.splitting import doubled_areas
+from .earthworks.tiles import NaturalGround
+from .hill.pieces import merge_parts
+from .resort.areas import Area
+from .resort.markers import markers_of
+from .resort.settings import PisteSettings
+from .resort.strips import Strip
+from .results import Furniture, PisteSurface
 
 _MAX_CLIMB = 0.03  # the uphill gradient that a skier can glide over
 _STREAM_DEPTH = 0.25  # metres from the ground to a stream's surface
