@@ -149,7 +149,7 @@ def _unpacked(data: bytes, matrix: Floats) -> Plants:
     """Return the plants in these bytes, with their positions transformed."""
     rows: Any = np.frombuffer(data, _PLANT)
     columns: dict[str, Any] = {name: rows[name].copy() for name in _PLANT.names or ()}
-    return Plants(**columns | {"positions": transform_points(matrix, rows["positions"]).astype(np.float32)})
+    return Plants(**{**columns, "positions": transform_points(matrix, rows["positions"]).astype(np.float32)})
 
 
 def _scale_and_sea(terrain: Any) -> tuple[float, float | None]:

@@ -21,6 +21,7 @@ FAR = 1e6  # the distance to works that are out of reach
 EDGE_GROWTH = 0.25  # metres by which a mesh's edges may lengthen, for each metre from the works
 _MIN_DEPTH = -5.0  # Ground that is further inside its banks' limits counts as this far.
 _JUNCTION_BLEND = 30.0  # beyond its edge, within which a piste draws another's surface towards its own
+_EDGE_TOLERANCE = 0.25  # A mesh's vertex may miss a piste's edge by this much, and must not be on its bank.
 _TINY = 1e-9  # It prevents a division by zero.
 
 
@@ -170,9 +171,9 @@ def _network(works: Sequence[Works], pistes: dict[int, Located], graded: Graded)
         weighted_levels[indices] += weights * levels
         total_weights[indices] += weights
     indices = np.flatnonzero(total_weights)
-    return Located(
-        indices, graded.piste_distances[indices], weighted_levels[indices] / total_weights[indices]
-    )
+    distances = graded.piste_distances[indices]
+    distances[distances < _EDGE_TOLERANCE] = 0
+    return Located(indices, distances, weighted_levels[indices] / total_weights[indices])
 
 
 def _apply_banks(graded: Graded, natural: Floats, works: Works, located: Located) -> None:
