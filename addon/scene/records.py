@@ -19,6 +19,14 @@ def write(owner: bpy.types.ID, kind: str, /, **fields: object) -> None:
     owner[_KEY] = {"version": VERSION, "kind": kind, **fields}
 
 
+def update(owner: bpy.types.ID, /, **fields: object) -> None:
+    """Set some fields of a data-block's record."""
+    record = read(owner)
+    for name, value in fields.items():
+        record.pop(name, None)  # Blender garbles bytes that are assigned over others.
+        record[name] = value
+
+
 def erase(owner: bpy.types.ID) -> None:
     del owner[_KEY]
 

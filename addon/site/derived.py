@@ -39,7 +39,9 @@ def mark_current(mesh: Any, digest: str, **fields: object) -> None:
 
     It is on the mesh, to be undone with it.
     """
-    records.write(mesh, "derived mesh", digest=digest, **fields)
+    if not records.has(mesh):
+        records.write(mesh, "derived mesh")
+    records.update(mesh, digest=digest, **fields)
 
 
 def is_deleted(target: Any, in_scene: set[Any]) -> bool:

@@ -134,6 +134,7 @@ def before_loading(*_: object) -> None:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def after_loading(*_: object) -> None:
     """Make sites of what 0.7 saved in the scene that has opened, before anything can be edited."""
+    site_records.follow_loading()
     with (
         updates_suspended(),
         suppress(RidgeliftError),

@@ -38,6 +38,12 @@ def forget_anchor(terrain: Any) -> None:
         site_records.read(terrain).pop(field, None)
 
 
+def share_anchor(original: Any, copy: Any) -> None:
+    """Give a terrain that was made from another, and that stands where it does, the same site frame."""
+    anchor = np.linalg.solve(np.array(copy.matrix_world), anchor_to_world(original))
+    site_records.ensure(copy)["anchor"] = anchor.ravel().tolist()
+
+
 def _anchor(terrain: Any) -> Floats:
     """Return the matrix from the terrain's anchor to its local space."""
     return np.reshape(site_records.read(terrain).get("anchor", np.eye(4)), (4, 4))

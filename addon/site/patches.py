@@ -47,6 +47,14 @@ def carried_attributes(mesh: Any) -> list[Any]:
     ]
 
 
+def was_applied(terrain: Any) -> bool:
+    """Return whether the modifier has been applied, which changes the mesh, and not only removed."""
+    holder = records.find(terrain.children, "hill cut")
+    if not holder or any(map(natural.is_earthworks, terrain.modifiers)):
+        return False
+    return records.read(holder).get("face_count", len(terrain.data.polygons)) != len(terrain.data.polygons)
+
+
 def remove(terrain: Any) -> None:
     """Delete the terrain's patch, and its modifier and attribute for it, if it has them."""
     for modifier in list(filter(natural.is_earthworks, terrain.modifiers)):
@@ -64,6 +72,7 @@ def write(context: Any, terrain: Any, patch: Patch, ground: Mesh, look: str) -> 
     holder = records.find(terrain.children, "hill cut")
     if not holder:
         holder = derived.add(terrain, "Earthworks", bpy.data.meshes.new("Earthworks"), "hill cut")
+    if not holder.hide_viewport:  # Appending a terrain shows it, too.
         holder.hide_viewport = holder.hide_render = True
     replaces_all = _replaces_all(terrain)
     with natural.natural_mesh(context, terrain) as mesh:
@@ -88,6 +97,7 @@ def write(context: Any, terrain: Any, patch: Patch, ground: Mesh, look: str) -> 
         attributes.write(mesh, CUT, "BOOLEAN", is_cut, "FACE")
         mesh.update()
     _set_modifier(terrain, holder, replaces_all)
+    records.read(holder)["face_count"] = len(terrain.data.polygons)
 
 
 def _replaces_all(terrain: Any) -> bool:

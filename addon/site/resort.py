@@ -89,10 +89,11 @@ def _write_route(
     record = records.read(target)
     if record.get("named_for") != curve.name:  # Until then, it keeps any name that the user gives it.
         target.name = f"{curve.name} {record['kind'].title()}"
-    first_pieces = next(iter(furniture.parts.values()), np.zeros((1, 3)))
-    origin = first_pieces[0, :3].round()
+    origin = next(iter(furniture.parts.values()), np.zeros((1, 3)))[0, :3].round()
+    if "matrix" in record:  # It keeps its origin, for the sake of any children that the user has given it.
+        origin = (frames.anchor_to_site(terrain) @ np.reshape(record["matrix"], (4, 4)))[:3, 3].round(2)
     frames.attach(target, terrain, origin)
-    wanted = digest(surface, furniture, target.name, len(parts_of(target)))
+    wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))
     if not derived.is_current(target, wanted):
         mesh = derived.own_mesh(target)
         _write_surface(mesh, surface, origin)
@@ -100,7 +101,7 @@ def _write_route(
         for name, pieces in furniture.parts.items():
             parts.pieces(name, pieces - np.pad(origin, (0, pieces.shape[1] - 3)))
         parts.finish()
-        wanted = digest(surface, furniture, target.name, len(parts_of(target)))
+        wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))
         derived.mark_current(mesh, wanted, checksum=_checksum(mesh))
     to_anchor = np.linalg.pinv(frames.anchor_to_site(terrain))
     record.update(
@@ -132,6 +133,12 @@ def _write_surface(mesh: Any, surface: PisteSurface | None, origin: Floats) -> N
 def _checksum(mesh: Any) -> str:
     """Return a string that changes when the user remodels, unwraps or paints a piste."""
     return f"{attributes.checksum(mesh, lambda name: not name.startswith('sharp_')):08x}"
+
+
+def accept_mesh(target: Any) -> None:
+    """Take a piste's mesh, which code has just transformed, as not remodelled by the user."""
+    if records.has(target.data) and "checksum" in records.read(target.data):
+        records.read(target.data)["checksum"] = _checksum(target.data)
 
 
 def follow_edits(context: Any) -> list[str]:

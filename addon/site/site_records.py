@@ -6,6 +6,8 @@ are listed in docs/stored-data.md.
 
 from typing import Any
 
+import bpy
+
 from ..scene import records
 
 KEY = "ridgelift_site"
@@ -30,13 +32,17 @@ def ensure(owner: Any) -> Any:
 
 def note_made(owner: Any, parts: list[str]) -> None:
     """Store the names of the parts that have been derived for this object, so that their deletion shows."""
-    ensure(owner).update({"name": owner.name, "made": "\n".join(parts)})
+    ensure(owner).update({"uid": owner.session_uid, "made": "\n".join(parts)})
 
 
 def made_for(owner: Any) -> list[str]:
-    """Return the parts that were last derived for this object.
-
-    A duplicate has a new name, and so has none.
-    """
+    """Return the parts that were last derived for this object. A duplicated or appended one has none."""
     record = read(owner)
-    return record["made"].splitlines() if record.get("name") == owner.name else []
+    return record["made"].splitlines() if record.get("uid") == owner.session_uid else []
+
+
+def follow_loading() -> None:
+    """Let the objects of a file that has just opened, which have new numbers, keep their lists of parts."""
+    for owner in bpy.data.objects:
+        if "uid" in owner.get(KEY, ()) and not owner.library:
+            owner[KEY]["uid"] = owner.session_uid

@@ -1,7 +1,7 @@
 """Following the ordinary edits that come before a site's update: deleting, duplicating, scaling and renaming.
 
-A curve or a hill is *adopted* by its terrain, which makes it a child. Its site record keeps its world matrix,
-since Blender moves a child whose parent is deleted.
+A curve, a hill or a set-in pad is *adopted* by its terrain, which makes it a child. Its site record keeps its
+world matrix, since Blender moves a child whose parent is deleted.
 """
 
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from ..scene import coordinates, records
-from . import derived, frames, members, resort, site_records
+from ..scene import records
+from . import applying, derived, frames, members, patches, resort, site_records
 from .dressing import outputs
 from .hill import building, hills, seating
 
@@ -20,23 +20,45 @@ def tidy(context: Any) -> list[str]:
     scene = context.scene
     for terrain in members.sites_in(scene):
         frames.follow_applied_transform(terrain)
+    applying.take_back(context)
     notes = _follow_terrains(context)
+    for terrain in members.sites_in(scene):
+        notes += _follow_applied_earthworks(terrain)
     derived.follow_owners(scene)
     notes += resort.follow_edits(context)
     for terrain in members.sites_in(scene):
         outputs.follow_deletions(terrain)
     for hill in hills.in_scene(scene):
         if not hill.library:
-            _stand_upright(scene, hill)
+            seating.stand_upright(scene, hill)
             if building.is_due(hill):
                 building.refresh(context, hill)
-    if not hills.in_scene(scene):  # The last hill may have been deleted at night.
+    if records.is_a(scene.world, "night sky") and not hills.in_scene(scene):  # The last has been deleted.
         hills.update_day_or_night(context)
     return notes
 
 
+def adopt(terrain: Any, site_members: members.Members) -> None:
+    """Make a site's curves, hills and pads the terrain's children, unless they have other parents.
+
+    Another terrain that is set into it keeps its own position.
+    """
+    pads = [inlay for inlay in site_members.inlays if not records.has(inlay.data)]
+    for member in (*site_members.routes, *site_members.hills, *pads):
+        is_free = not member.parent or member.parent == site_records.read(member).get("adopted_by")
+        if (
+            is_free
+            and member.parent != terrain
+            and not member.library
+            and terrain not in member.children_recursive
+        ):
+            frames.set_parent(member, terrain)
+            site_records.ensure(member)["adopted_by"] = terrain
+
+
 def remember_places(scene: Any) -> None:
     """Store the world matrix of each curve and hill that a terrain has adopted."""
+    applying.remember(scene)
     for target in scene.objects:
         if "adopted_by" in site_records.read(target) and not target.library:
             site_records.read(target)["world_matrix"] = np.ravel(target.matrix_world).tolist()
@@ -92,11 +114,17 @@ def _exists(target: Any) -> bool:
         return False
 
 
-def _stand_upright(scene: Any, hill: Any) -> None:
-    """Give a hill its true size again, if only the terrain that adopted it has scaled or tilted it."""
-    if not hill.parent or hill.parent != site_records.read(hill).get("adopted_by"):
-        return
-    matrix = coordinates.in_metres(scene, hill.matrix_world)
-    if hills.is_upright(coordinates.in_metres(scene, hill.matrix_basis)) and not hills.is_upright(matrix):
-        hill.matrix_parent_inverse = hill.parent.matrix_world.inverted_safe()
-        hills.move_to(hill, scene, matrix[:3, 3], np.arctan2(matrix[1, 0], matrix[0, 0]))
+def _follow_applied_earthworks(terrain: Any) -> list[str]:
+    """If the user has applied a terrain's earthworks, make its pistes and lifts their own too.
+
+    Return notes.
+    """
+    if not patches.was_applied(terrain):
+        return []
+    patches.remove(terrain)
+    for built in terrain.children:
+        if records.is_a(built, *members.ROUTE_KINDS):
+            resort.keep_as_inlay(built, terrain if built.data.polygons else None)
+    return [
+        f"{terrain.name}'s earthworks were applied, so its pistes and lifts no longer follow their curves"
+    ]

@@ -7,10 +7,15 @@ A *problem* is a source that had to be left out, such as a curve that leaves the
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+from mathutils import Matrix
+
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
-from . import members, reading, site_records, tidying, upgrade, writing
+from ..scene import coordinates, records
+from . import frames, members, reading, site_records, tidying, upgrade, writing
+from .hill import hills, seating
 from .reading import Reading
 from .suspension import updates_suspended
 
@@ -65,8 +70,8 @@ def finish(context: Any) -> None:
 
 def problems_in(scene: Any) -> list[str]:
     """Return a message for each source that the last updates had to leave out."""
-    records = map(site_records.read, members.sites_in(scene))
-    return [problem for record in records for problem in record.get("problems", "").splitlines()]
+    stored = map(site_records.read, members.sites_in(scene))
+    return [problem for record in stored for problem in record.get("problems", "").splitlines()]
 
 
 def volumes_of(terrain: Any) -> dict[str, tuple[float, float]]:
@@ -76,5 +81,13 @@ def volumes_of(terrain: Any) -> dict[str, tuple[float, float]]:
 
 def transfer(context: Any, old: Any, new: Any) -> None:
     """Give one terrain's pistes, lifts, hills and set-in meshes to another. The caller must then update."""
+    context.view_layer.update()
+    move = Matrix((frames.anchor_to_world(new) @ np.linalg.pinv(frames.anchor_to_world(old))).tolist())
     for member in members.sites_in(context.scene).get(old, ()):
+        if member.parent == old:  # It keeps its place on the ground, wherever the new terrain lies.
+            member.matrix_world = move @ member.matrix_world
         members.set_terrain(member, new)
+        if records.is_a(member, "hill"):
+            matrix = coordinates.in_metres(context.scene, member.matrix_world)
+            hills.move_to(member, context.scene, matrix[:3, 3], np.arctan2(matrix[1, 0], matrix[0, 0]))
+            seating.unsettle(member)

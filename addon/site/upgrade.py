@@ -15,7 +15,7 @@ from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.resort.settings import LiftSettings, PisteSettings
 from ..scene import coordinates, curves, objects, records
-from . import derived, members, reading, resort, site_records
+from . import derived, members, reading, resort, site_records, tidying
 from .dressing import inputs
 from .hill import seating
 
@@ -49,11 +49,12 @@ def upgrade(context: Any) -> None:
     context.view_layer.update()
     for terrain, site_members in members.sites_in(scene).items():
         if not site_records.read(terrain).get("stamp"):
+            tidying.adopt(terrain, site_members)
             with suppress(RidgeliftError):  # The first update reports it.
                 found = reading.read(context, terrain, site_members)
                 by_name = {hill.name: hill for hill in site_members.hills}
                 for source in found.sources.hills:
-                    seating.store_seat(terrain, by_name[source.name], source.placement)
+                    seating.store_seat(terrain, by_name[source.name], source.placement, rise=0.0)
                 site_records.read(terrain)["stamp"] = found.stamp()
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.runtime.digests import digest
 from ...core.site.results import Site
-from . import frames, patches, resort, site_records
+from . import patches, resort, site_records, tidying
 from .dressing import outputs
 from .hill import seating
 from .reading import Reading
@@ -29,11 +29,10 @@ def write(context: Any, reading: Reading, site: Site) -> None:
     by_name = {hill.name: hill for hill in reading.members.hills}
     for source in sources.hills:
         seating.write(context, terrain, by_name[source.name], source, site.hills[source.name])
-    for member in (*reading.members.routes, *reading.members.hills):
-        _adopt(terrain, member)
+    tidying.adopt(terrain, reading.members)
 
     problems = [f"{name}: {cause}" for name, cause in sorted((reading.problems | site.problems).items())]
-    seated = [replace(hill, placement=site.hills[hill.name].placement, before=None) for hill in sources.hills]
+    seated = [replace(hill, placement=site.hills[hill.name].placement, rise=None) for hill in sources.hills]
     site_records.ensure(terrain).update(
         {
             "volumes": [
@@ -43,17 +42,3 @@ def write(context: Any, reading: Reading, site: Site) -> None:
             "stamp": replace(reading, sources=replace(sources, hills=seated)).stamp(),
         }
     )
-
-
-def _adopt(terrain: Any, member: Any) -> None:
-    """Make a curve or a hill the terrain's child, so that it moves with it, unless it has another parent."""
-    record = site_records.ensure(member)
-    is_free = not member.parent or member.parent == record.get("adopted_by")
-    if (
-        is_free
-        and member.parent != terrain
-        and not member.library
-        and terrain not in member.children_recursive
-    ):
-        frames.set_parent(member, terrain)
-        record["adopted_by"] = terrain

@@ -95,7 +95,7 @@ def _add_structures(
             site.lifts[lift.name] = _lift_furniture(ground, lines, lift.settings, near)
     for hill in sources.hills:
         near = features.works_near(features.hills[hill.name])
-        site.hills[hill.name] = _seated_hill(ground, hill.profile, features.placements[hill.name], near)
+        site.hills[hill.name] = _seated_hill(ground, hill.profile, *features.seats[hill.name], near)
 
 
 @cached
@@ -142,9 +142,9 @@ def _lift_furniture(
 
 @cached
 def _seated_hill(
-    ground: NaturalGround, profile: Profile, placement: Placement, near: list[Works]
+    ground: NaturalGround, profile: Profile, placement: Placement, rise: float, near: list[Works]
 ) -> SeatedHill:
-    return SeatedHill(placement, sampled_round(profile, placement, graded_ground(near, ground.heights)))
+    return SeatedHill(placement, rise, sampled_round(profile, placement, graded_ground(near, ground.heights)))
 
 
 def _merged(furniture: Sequence[dict[str, Floats]]) -> dict[str, Floats]:

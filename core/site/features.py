@@ -36,7 +36,8 @@ class Features:
     lifts: dict[str, list[LiftLine]] = field(default_factory=dict)
     hills: dict[str, list[Works]] = field(default_factory=dict)
     inlays: dict[str, list[Inlay]] = field(default_factory=dict)
-    placements: dict[str, Placement] = field(default_factory=dict)  # of the hills
+    # Each hill's placement, and how far it stands above the height of least earthworks.
+    seats: dict[str, tuple[Placement, float]] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)  # why a source has been left out
 
     def graded(self) -> Iterator[tuple[str, list[Works]]]:
@@ -71,9 +72,9 @@ def lay_out(sources: SiteSources) -> Features:
     for lift in sources.lifts:
         _add(features, features.lifts, _lift_lines, lift)
     for inlay in sources.inlays:
-        features.inlays[inlay.name] = _inlays(inlay)
+        _add(features, features.inlays, lambda _ground, source: _inlays(source), inlay)
     for hill in sources.hills:
-        placement = features.placements[hill.name] = _seated(features.ground, hill)
+        placement, _ = features.seats[hill.name] = _seated(features.ground, hill)
         features.hills[hill.name] = hill_earthworks.works_of(hill.profile, placement, hill.shapes_landing)
     return features
 
@@ -112,18 +113,12 @@ def _inlays(source: InlaySource) -> list[Inlay]:
     return inlays_of(source.mesh)
 
 
-def _seated(ground: NaturalGround, hill: HillSource) -> Placement:
-    """Return the hill's placement.
-
-    After a move, it is as far from the height of least earthworks as before.
-    """
-    if not hill.before:
-        return hill.placement
-    old_profile, old = hill.before
-    (x, y, _), heading = hill.placement
-    old_best = best_placement(old_profile, ground.heights, old.origin, [old.heading])
+def _seated(ground: NaturalGround, hill: HillSource) -> tuple[Placement, float]:
+    """Return the hill's placement, and how far it then stands above the height of least earthworks."""
+    (x, y, z), heading = hill.placement
     best = best_placement(hill.profile, ground.heights, (x, y, 0), [heading])
     if not best:
-        return hill.placement
-    offset = old.origin[2] - old_best.origin[2] if old_best else 0
-    return Placement((x, y, round(best.origin[2] + offset, _HEIGHT_DECIMALS)), heading)
+        return hill.placement, hill.rise or 0.0
+    if hill.rise is not None:
+        z = round(best.origin[2] + hill.rise, _HEIGHT_DECIMALS)
+    return Placement((x, y, z), heading), z - best.origin[2]

@@ -38,6 +38,7 @@ class SeatedHill(Digested):
     """A ski hill as it stands on the terrain."""
 
     placement: Placement
+    rise: float  # how far it stands above the height of least earthworks
     ground: HeightGrid  # the finished ground in the hill's own frame
 
 

@@ -41,8 +41,8 @@ class HillSource:
     profile: Profile
     placement: Placement
     shapes_landing: bool  # It is false if the terrain's own, scanned slope is landed on.
-    # How it stood before the user moved or resized it. It then keeps its height relative to the ground.
-    before: tuple[Profile, Placement] | None = None
+    # If it has just been moved or resized: how far above the height of least earthworks it is to stand.
+    rise: float | None = None
 
 
 @dataclass(frozen=True)

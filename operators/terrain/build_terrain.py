@@ -64,6 +64,7 @@ class RIDGELIFT_OT_build_terrain(JobOperator):
                 look, has_scan_colors=result.picture is not None or result.colors is not None
             )
         sources = list(filter(None, map(objects.by_uid().get, self._scan_uids)))
+        updates.prepare(context)
         # Paint is kept in the space that the last mesh was built in, which is the new one's too.
         earlier = terrains.earlier_terrains(context, sources)
         painted = paint.lift_off(earlier[0], frames.to_anchor(earlier[0])) if earlier else None

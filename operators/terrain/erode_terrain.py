@@ -12,8 +12,8 @@ import numpy as np
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, georeference, objects, records
-from ...addon.site import dress, mountain_guides, updates
-from ...addon.site.dressing import ground_material, inputs, paint
+from ...addon.site import dress, frames, mountain_guides, updates
+from ...addon.site.dressing import ground_material, inputs, outputs, paint
 from ...addon.terrain import landscapes, terrains
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
@@ -21,8 +21,6 @@ from ...core.terrain.mountains.landscape import Landscape
 from ...core.terrain.mountains.settings import ErosionSettings
 from ...core.terrain.settings import DressSettings
 from .on_terrain import OnTerrain
-
-_DRESSING_KINDS = "plinth", "dressing", "plants", "water surface"  # of the records of a terrain's children
 
 
 @with_settings(ErosionSettings)
@@ -59,21 +57,21 @@ class RIDGELIFT_OT_erode_terrain(OnTerrain):
                 eroded.data.materials.append(slot.material)
         if ground_material.remove_photo(eroded) or records.is_a(original.active_material, "photo"):
             self.report({"WARNING"}, dress.DRAPE_AGAIN)
-        context.view_layer.update()
+        updates.prepare(context)
+        frames.share_anchor(original, eroded)
         painted = paint.lift_off(original, np.array(original.matrix_world))
         paint.lay_on(eroded, painted, np.array(eroded.matrix_world))
         try:
             updates.transfer(context, original, eroded)
+            outputs.transfer(original, eroded)
             if look:
                 dress.dress_now(context, eroded, dress.with_optional_scan_colors(look), sets_look=needs_cover)
             updates.update(context)
         except RidgeliftError:
             updates.transfer(context, eroded, original)
+            outputs.transfer(eroded, original)
             raise
         objects.set_hidden(context, original, hidden=True)
-        for child in original.children_recursive:
-            if records.is_a(child, *_DRESSING_KINDS):
-                objects.set_hidden(context, child, hidden=True)
         objects.select_only(context, [eroded])
 
     def _add_copy(self, context: Any, original: Any, result: Landscape) -> Any:

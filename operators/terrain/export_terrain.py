@@ -9,7 +9,9 @@ from bpy.props import BoolProperty, StringProperty
 
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
+from ...addon.runtime.overrides import all_overridden
 from ...addon.runtime.settings import with_settings
+from ...addon.site import members, natural
 from ...addon.site.export.gather import gather
 from ...core import tasks
 from ...core.runtime.files import check_output
@@ -34,6 +36,13 @@ class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
 
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None. A piste's or a lift's curve stands for its terrain."""
+        active = context.view_layer.objects.active
+        is_route = active and members.is_route(active) and members.terrain_of(active)
+        return None if is_route else super().disabled_reason(context)
+
     def invoke(self, context: Any, _event: Any) -> Any:
         if self.properties.is_property_set("filepath"):
             return self.execute(context)
@@ -48,9 +57,12 @@ class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
         settings = ExportSettings.taken_from(self)
         self._scratch = Path(bpy.app.tempdir, "ridgelift-export")
         shutil.rmtree(self._scratch, ignore_errors=True)  # A cancelled bake leaves its files.
-        level = gather(
-            context, context.view_layer.objects.active, path.suffix.lower(), settings, self._scratch
-        )
+        active = context.view_layer.objects.active
+        terrain = members.terrain_of(active) if members.is_route(active) else active
+        # Pistes and hills fill holes in the earthworks, so those are exported even if they are hidden.
+        hidden = [each for each in filter(natural.is_earthworks, terrain.modifiers) if not each.show_viewport]
+        with all_overridden(hidden, "show_viewport", True):
+            level = gather(context, terrain, path.suffix.lower(), settings, self._scratch)
         return Job(tasks.write_level, path, level, settings)
 
     def finish(self, context: Any, result: str) -> None:

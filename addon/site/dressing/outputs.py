@@ -7,6 +7,7 @@ part that the user deletes stays away until the terrain is dressed again.
 from typing import Any
 
 import bpy
+import numpy as np
 from mathutils import Matrix
 
 from ....core.site.dressing.results import GROUPS, Dressing
@@ -14,7 +15,7 @@ from ....core.site.dressing.sources import DressingSource
 from ...scene import records
 from ...terrain import masks, plinth, terrains
 from .. import derived, frames, site_records
-from . import plants, water
+from . import hand_edits, plants, water
 
 _WATER, _BASE = "Water", "Base"
 
@@ -34,7 +35,11 @@ def _parts_of(terrain: Any) -> dict[str, Any]:
 
 
 def follow_deletions(terrain: Any) -> None:
-    """Note the parts of the dressing that the user has deleted since they were made."""
+    """Note the parts of the dressing, and the single plants, that the user has deleted."""
+    for scatter in plants.scatters_of(holder_of(terrain)):
+        if scatter.mode != "EDIT":
+            to_anchor = np.linalg.pinv(frames.anchor_to_world(terrain)) @ np.array(scatter.matrix_world)
+            hand_edits.note_deletions(scatter.data, to_anchor)
     record = site_records.read(terrain)
     if "dressing" in record and (gone := set(site_records.made_for(terrain)) - set(_parts_of(terrain))):
         record["dressing"]["deleted"] = "\n".join(sorted(gone | _deleted(terrain)))
@@ -52,20 +57,22 @@ def write(terrain: Any, source: DressingSource, dressing: Dressing) -> None:
             terrains.add_uvs(terrain.data)
     deleted = _deleted(terrain)
     parts = _parts_of(terrain)
-    is_duplicate = not holder_of(terrain) and site_records.read(terrain).get("name") != terrain.name
+    is_duplicate = not holder_of(terrain) and not site_records.made_for(terrain)
     if is_duplicate and _BASE in site_records.read(terrain).get("made", ""):
         plinth.add_under(terrain)
     holder = holder_of(terrain) or derived.add(terrain, "Dressing", None, "dressing")
     frames.attach(holder, terrain)
     if _WATER not in deleted:
         water.update(holder, dressing.water, source.scale)
+    is_winter = source.settings.season == "WINTER"
+    to_anchor = np.linalg.pinv(frames.anchor_to_site(terrain))
     for group in GROUPS:
         scatter = parts.get(group)
         wanted = dressing.plants.get(group)
         if not scatter and group not in deleted and wanted and len(wanted.ranks):
             scatter = plants.add_scatter(holder, group)
         if scatter:
-            plants.update(scatter, wanted, dressing.cleared.get(group), source.settings.season == "WINTER")
+            plants.update(scatter, wanted, dressing.cleared.get(group), is_winter, to_anchor)
     if _parts_of(terrain).keys() & set(GROUPS) - parts.keys():
         bpy.context.view_layer.update()
         plants.keep_to_budget(bpy.context, source.settings.budget)

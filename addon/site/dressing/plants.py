@@ -4,9 +4,6 @@ Each of those groups is a *scatter*: a mesh of loose points, on which a Geometry
 models. A point has the attributes "kind" (its model's index), "size", "turn" (Euler angles) and "rank", and
 is shown if its rank is below the modifier's Density. Scatters are children of the *holder*, the empty that
 holds a terrain's dressing. A *proxy* is a model of a few triangles, which stands in for one in the viewport.
-
-The user may edit a scatter's points. Its mesh's record lists where plants were `planted`, so a missing one
-has been `removed` for good, and any other point is the user's own and is kept. Both lists are packed X and Y.
 """
 
 from typing import Any
@@ -22,6 +19,7 @@ from ...runtime import compat
 from ...scene import attributes, colliders, haze, records
 from ...scene.nodes import Nodes, new_material, srgb
 from .. import derived
+from . import hand_edits
 
 CLEARED = "cleared"  # an attribute, which hides the plants that are in the way of a piste, a lift or a hill
 _BUDGET_WEIGHTS = {"Trees": 0.74, "Boulders": 0.06, "Grass": 0.2}
@@ -57,39 +55,30 @@ def _is_scatter(target: Any) -> bool:
     return records.is_a(getattr(target.modifiers[0], "node_group", None), "plants")
 
 
-def update(scatter: Any, plants: Plants | None, is_cleared: Mask | None, is_winter: bool) -> None:
-    """Give a scatter these plants, or none, with the user's own edits kept."""
+def update(
+    scatter: Any, plants: Plants | None, is_cleared: Mask | None, is_winter: bool, to_anchor: Floats
+) -> None:
+    """Give a scatter these plants, or none, less those that the user has deleted, and after the user's own.
+
+    `to_anchor` is the 4 by 4 matrix from the site's frame to the terrain's original space.
+    """
     if scatter.get(_WINTER) != float(is_winter):
         scatter[_WINTER] = float(is_winter)
         scatter.update_tag()
     plants = plants or _NO_PLANTS
-    is_cleared = np.zeros(0, bool) if is_cleared is None else is_cleared
     mesh = derived.own_mesh(scatter)
-    record = records.read(mesh) if records.has(mesh) else {}
-    present = _keys_of(attributes.read(mesh, "position") if mesh.vertices else _NO_PLANTS.positions)
-    planted = np.frombuffer(record["planted"], np.int64) if "planted" in record else present
-    removed = np.frombuffer(record.get("removed", b""), np.int64)
-    own_count = max(len(present) - len(planted), 0)
-    is_edited = not np.array_equal(present[own_count:], planted)
-    if is_edited:
-        removed = np.union1d(removed, np.setdiff1d(planted, present))
-    keys = _keys_of(plants.positions)
-    is_kept = ~np.isin(keys, removed)
-    if is_edited or not derived.is_current(scatter, plants.digest):
-        is_own = ~np.isin(present, planted) if is_edited else np.arange(len(present)) < own_count
+    is_wanted = hand_edits.wanted(mesh, plants.positions, to_anchor)
+    if not derived.is_current(scatter, plants.digest):
+        is_own = hand_edits.own_plants(mesh)
         own = read_points(mesh, np.eye(4)).where(is_own) if is_own.any() else _NO_PLANTS
-        own_count = len(own.ranks)
-        _write_points(mesh, own.joined(plants.where(is_kept)))
-        derived.mark_current(mesh, plants.digest, planted=keys[is_kept].tobytes(), removed=removed.tobytes())
-    is_cleared = np.concatenate([np.zeros(own_count, bool), is_cleared[is_kept]])
+        planted = plants.where(is_wanted)
+        _write_points(mesh, own.joined(planted))
+        derived.mark_current(mesh, plants.digest, planted=hand_edits.keys_of(planted.positions).tobytes())
+    is_cleared = is_wanted if is_cleared is None else is_cleared[is_wanted]
+    is_cleared = np.pad(is_cleared, (len(mesh.vertices) - len(is_cleared), 0))
     if CLEARED not in mesh.attributes or not np.array_equal(attributes.read(mesh, CLEARED), is_cleared):
         attributes.write(mesh, CLEARED, "BOOLEAN", is_cleared)
         mesh.update()
-
-
-def _keys_of(positions: Floats) -> Any:
-    """Return one integer for each position, made of the bits of its X and Y in single precision."""
-    return np.ascontiguousarray(positions[:, :2], np.float32).view(np.int64).ravel()
 
 
 def read_points(mesh: Any, matrix: Floats) -> Plants:

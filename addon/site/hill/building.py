@@ -25,7 +25,7 @@ from ....core.site.hill.venue import furniture
 from ...scene import attributes, objects, records
 from .. import derived, site_records
 from ..materials import material_for
-from ..parts import Parts, Spotlight
+from ..parts import Parts, Spotlight, parts_of
 from . import fits, hills
 
 _IN_EDIT_MODE = "it is in Edit Mode"
@@ -72,9 +72,8 @@ def rebuild(context: Any, hill: Any) -> None:
     if settings.show_deviation and "scanned" in records.read(hill):
         fits.add_deviation(parts, profile, records.read(hill)["scanned"])
     parts.finish()
-    records.read(hill).update(
-        {"problem": "", "wind": wind, "built": asdict(profile.certificate), "name": hill.name}
-    )
+    built = asdict(profile.certificate)
+    records.update(hill, problem="", wind=wind, built=built, name=hill.name, has_parts=bool(parts_of(hill)))
 
 
 def _real_ground(hill: Any) -> GroundFunction | None:
@@ -119,8 +118,9 @@ def refresh(context: Any, hill: Any) -> None:
 
 
 def is_due(hill: Any) -> bool:
-    """Return whether a hill needs rebuilding: it was in Edit Mode, or has been renamed or duplicated."""
+    """Return whether a hill needs rebuilding: after Edit Mode, renaming, duplicating or appending."""
     record = records.read(hill)
     if "name" not in record:  # It is from 0.7.
         record["name"] = hill.name
-    return hills.problem_of(hill) == _IN_EDIT_MODE or record["name"] != hill.name
+    lacks_parts = record.get("has_parts") and not parts_of(hill)
+    return hills.problem_of(hill) == _IN_EDIT_MODE or record["name"] != hill.name or bool(lacks_parts)

@@ -1,26 +1,27 @@
 """A ski hill as a source of its site: where it stands, and how it follows the ground when it is moved.
 
-A hill's site record keeps its *seat*, which is its placement in the site's frame at the last update, and the
+A hill's site record keeps its *seat*, which is its placement in the site's frame at the last update and
+how far that was above the height of least earthworks, its `rise`, and the
 finished `ground` round it, which its furniture stands on. Its own record keeps the certificate that it was
 last built from, as `built`. Lengths are in metres.
 """
 
 from contextlib import suppress
 from dataclasses import replace
-from math import cos, hypot
+from math import atan2, cos, hypot
 from typing import Any
 
+import bpy
+import numpy as np
 from mathutils import Matrix
 
 from ....core.runtime.errors import RidgeliftError
-from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.earthworks import Placement
 from ....core.site.hill.presets import designed, nearest_design
-from ....core.site.hill.profile import Profile
 from ....core.site.hill.reading import rounded
 from ....core.site.results import SeatedHill
 from ....core.site.sources import HillSource
-from ...scene import records
+from ...scene import coordinates, records
 from .. import frames, site_records
 from . import building, fits, hills
 
@@ -36,21 +37,46 @@ def source_of(terrain: Any, hill: Any) -> HillSource:
     origin, heading = hills.upright_placement(hill, frames.to_site(terrain, hill))
     x, y, z = (origin.round(_POSITION_DECIMALS) + 0).tolist()
     placement = Placement((x, y, z), round(heading, _HEADING_DECIMALS) + 0)
-    before = None
+    rise = None
     seat = site_records.read(hill).get("seat")
     if seat and seat["terrain"] == terrain:
-        old = Placement(tuple(seat["origin"]), seat["heading"])
-        is_moved = hypot(x - old.origin[0], y - old.origin[1]) > _MIN_SHIFT
-        if "resized_from" in seat:
-            before = Profile(Certificate(**seat["resized_from"].to_dict())), old
-        elif is_moved or cos(heading - old.heading) < _MAX_UNTURNED_COSINE:
-            before = profile, old
-    return HillSource(hill.name, profile, placement, not hills.keeps_scanned(hill), before)
+        old_x, old_y, _ = seat["origin"]
+        is_turned = cos(heading - seat["heading"]) < _MAX_UNTURNED_COSINE
+        if is_turned or hypot(x - old_x, y - old_y) > _MIN_SHIFT or "is_unsettled" in seat:
+            rise = seat["rise"]
+    return HillSource(hill.name, profile, placement, not hills.keeps_scanned(hill), rise)
 
 
-def store_seat(terrain: Any, hill: Any, placement: Placement) -> None:
+def store_seat(terrain: Any, hill: Any, placement: Placement, rise: float) -> None:
     """Remember where a hill stands in its site, so that a move from there can be noticed."""
-    site_records.ensure(hill)["seat"] = {"terrain": terrain, **placement._asdict()}
+    units = coordinates.units_per_metre(bpy.context.scene)
+    site_records.ensure(hill)["seat"] = {
+        "terrain": terrain,
+        "rise": rise,
+        "units": units,
+        **placement._asdict(),
+    }
+
+
+def unsettle(hill: Any) -> None:
+    """Have the next update find a hill's height again, as after a move, on whichever terrain it has."""
+    if seat := site_records.read(hill).get("seat"):
+        seat.update({"is_unsettled": True, "terrain": hill.ridgelift_hill.terrain})
+
+
+def stand_upright(scene: Any, hill: Any) -> None:
+    """Give a hill on a terrain its true size again, if only that terrain or the Unit Scale has changed it."""
+    seat = site_records.read(hill).get("seat")
+    matrix = coordinates.in_metres(scene, hill.matrix_world)
+    if (
+        seat
+        and not hills.is_upright(matrix)
+        and hills.is_upright(np.array(hill.matrix_basis) / seat["units"])
+    ):
+        if hill.parent:
+            hill.matrix_parent_inverse = hill.parent.matrix_world.inverted_safe()
+        hills.move_to(hill, scene, matrix[:3, 3], atan2(matrix[1, 0], matrix[0, 0]))
+        unsettle(hill)
 
 
 def resize(hill: Any) -> None:
@@ -68,8 +94,7 @@ def resize(hill: Any) -> None:
         return
     with suppress(RidgeliftError):  # No hill can be designed for it, and the rebuild says what conflicts.
         hills.set_properties(hill, replace(designed(certificate.HS), altitude=certificate.altitude))
-        if (seat := site_records.read(hill).get("seat")) and "resized_from" not in seat:
-            seat["resized_from"] = built.to_dict()
+        unsettle(hill)
 
 
 def forget_seat(hill: Any) -> None:
@@ -82,7 +107,7 @@ def write(context: Any, terrain: Any, hill: Any, source: HillSource, seated: Sea
     if rise := seated.placement.origin[2] - source.placement.origin[2]:
         shift = frames.site_to_world(terrain) @ (0, 0, rise, 0)
         hill.matrix_world = Matrix.Translation(shift[:3].tolist()) @ hill.matrix_world
-    store_seat(terrain, hill, seated.placement)
+    store_seat(terrain, hill, seated.placement, seated.rise)
     record = site_records.read(hill)
     if record.get("ground", {}).get("digest") != seated.digest:
         record["ground"] = {"digest": seated.digest, **fits.as_stored(seated.ground)}

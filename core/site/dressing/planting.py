@@ -22,7 +22,7 @@ from ..earthworks.grading import GroundFunction
 from .candidates import Candidates, Identifiers, hashed, scatter, uniform
 from .canopy import tree_tops
 from .paint import painted
-from .results import GROUPS, MASKS, MAX_DENSITY, Plants
+from .results import GROUPS, MASKS, MAX_DENSITY, POSITION_STEP, Plants
 from .sources import DressingSource, Paint
 from .water import WaterBodies, river_spacing
 
@@ -239,7 +239,7 @@ class Habitat:
             gaps, _ = KDTree(xy).query(generated.positions[:, :2], distance_upper_bound=spacing)
             is_wanted = with_paint(np.ones(len(xy)), xy) > _PAINTED_OUT
             plants = fixed.where(is_wanted).joined(generated.where(gaps > spacing))
-        xy = plants.positions[:, :2]
+        xy = np.rint(plants.positions[:, :2] / POSITION_STEP) * POSITION_STEP
         heights = self.heights(*xy.T)
         is_kept = np.isfinite(heights)
         if self.water and len(xy):

@@ -22,6 +22,7 @@ COLORS = {  # sRGB
     "Scree": "9A948A",
     "Snow": "F2F5FA",
 }
+POSITION_STEP = 1 / 64  # metres. A plant's X and Y are multiples of it, so rounding never hides which it is.
 GROUPS = "Trees", "Boulders", "Grass"  # of plants
 MAX_DENSITY = 1.5  # Spare plants are placed, so that a Density slider can go this high without a new job.
 

@@ -10,12 +10,14 @@ from ...geometry.height_field import MeshHeights
 from ...geometry.mesh import Mesh
 from ...geometry.polyline_distance import nearest_on_polyline
 from ...runtime.arrays import Floats
+from ...runtime.errors import RidgeliftError
 from .grading import Located, Plan, Works
 from .splitting import doubled_areas
 
 # Lengths are in metres.
 _REACH = 90.0
 _MIN_AREA = 0.5  # m² within a border
+_MIN_DOUBLED_AREA = 1e-4  # m² in plan. A smaller face is a wall.
 _MIN_EDGE_LENGTH = 2.0
 _EDGES_ACROSS = 200  # A large inlay's banks have longer edges.
 _ON_EDGE = 0.01  # A point that is less far inside takes the edge's height.
@@ -73,7 +75,26 @@ class Inlay(Works):
 
 
 def inlays_of(mesh: Mesh) -> list[Inlay]:
-    """Return an inlay for each outer border of a mesh. Holes in it are ignored."""
+    """Return an inlay for each outer border of a mesh. Holes in it are ignored.
+
+    Of a solid, such as a slab, only the top counts. A mesh that covers no area raises an error.
+    """
+    inlays = _inlays_within_borders(mesh)
+    if not inlays:
+        corners = mesh.vertices[mesh.faces]
+        areas = doubled_areas(corners)
+        sides = [side for side in (areas > _MIN_DOUBLED_AREA, areas < -_MIN_DOUBLED_AREA) if side.any()]
+        if sides:
+            top = max(
+                sides, key=lambda side: np.average(corners[side, :, 2].mean(axis=1), weights=areas[side])
+            )
+            inlays = _inlays_within_borders(Mesh(mesh.vertices, mesh.faces[top]))
+    if not inlays:
+        raise RidgeliftError("it covers no ground, seen from above")
+    return inlays
+
+
+def _inlays_within_borders(mesh: Mesh) -> list[Inlay]:
     vertices, faces = mesh
     faces_down = doubled_areas(vertices[faces]).sum() < 0
     tails = faces.ravel().astype(np.int64)

@@ -173,8 +173,9 @@ def test_stands_step_down_a_side_slope():
 
 def test_a_moved_hill_keeps_its_height_over_the_ground():
     profile, ground = Profile(designed(100)), sheet(lambda x, y: 0.3 * y)
-    before = Placement((0, 200, 70), -np.pi / 2)
-    moved = HillSource("Hill", profile, Placement((50, 330, 70), -np.pi / 2), True, (profile, before))
+    placed = HillSource("Hill", profile, Placement((0, 200, 70), -np.pi / 2), True)
+    rise = build_site(SiteSources(ground, hills=[placed])).hills["Hill"].rise
+    moved = replace(placed, placement=Placement((50, 330, 70), -np.pi / 2), rise=rise)
     assert build_site(SiteSources(ground, hills=[moved])).hills["Hill"].placement.origin == pytest.approx(
         (50, 330, 109)
     )
