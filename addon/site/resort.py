@@ -94,15 +94,15 @@ def _write_route(
     record = records.read(target)
     word = curve.ridgelift_land.kind if record["kind"] == "land" else record["kind"]
     named_for = f"{curve.name} {word.title()}"
-    if record.get("named_for") not in (
-        named_for,
-        curve.name,
-    ):  # Until then, it keeps any name that it is given.
+    # It keeps any name that the user gives it, until its curve is renamed. One from 0.7 has only the latter.
+    if record.get("named_for") not in (named_for, curve.name):
         target.name = named_for
     anchors = [*furniture.parts.values(), *([surface.mesh.vertices] if surface else []), np.zeros((1, 3))]
     origin = next(points for points in anchors if len(points))[0, :3].round()
+    if "matrix" in record:  # It keeps its origin, for the sake of any children that the user has given it.
+        origin = (frames.anchor_to_site(terrain) @ np.reshape(record["matrix"], (4, 4)))[:3, 3].round(2)
     frames.attach(target, terrain, origin)
-    wanted = digest(surface, furniture, target.name, len(parts_of(target)))
+    wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))
     if not derived.is_current(target, wanted):
         mesh = derived.own_mesh(target)
         _write_surface(mesh, surface, origin)
@@ -111,7 +111,7 @@ def _write_route(
             parts.pieces(name, pieces - np.pad(origin, (0, pieces.shape[1] - 3)))
         carriers.write(parts, furniture.carriers, origin)
         parts.finish()
-        wanted = digest(surface, furniture, target.name, len(parts_of(target)))
+        wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))
         derived.mark_current(mesh, wanted, checksum=_checksum(mesh))
     to_anchor = np.linalg.pinv(frames.anchor_to_site(terrain))
     record.update(
@@ -143,6 +143,12 @@ def _write_surface(mesh: Any, surface: PisteSurface | None, origin: Floats) -> N
 def _checksum(mesh: Any) -> str:
     """Return a string that changes when the user remodels, unwraps or paints a piste."""
     return f"{attributes.checksum(mesh, lambda name: not name.startswith('sharp_')):08x}"
+
+
+def accept_mesh(target: Any) -> None:
+    """Take a piste's mesh, which code has just transformed, as not remodelled by the user."""
+    if records.has(target.data) and "checksum" in records.read(target.data):
+        records.read(target.data)["checksum"] = _checksum(target.data)
 
 
 def follow_edits(context: Any) -> list[str]:
