@@ -46,7 +46,7 @@ class Player:
         self.heading = heading
         self.scale = scale
         self.teleport_target: Vector | None = None
-        self.has_teleported = False
+        self.has_teleported = False  # A snap turn counts too.
         self._is_turning = False
 
     @classmethod

@@ -187,7 +187,11 @@ class Discretization:
         )
 
     def cell_shapes(self) -> Records:
-        """Return a `CellShape` record for each hexahedron."""
+        """Return a `CellShape` record for each hexahedron: what the solver's inner loop does not need of it.
+
+        That is its rest shape, which dents may change, its volume before any, and its `pulse`, which is the
+        fraction of its width by which it contracts to swim.
+        """
         cage = self.rest_shape.cage
         edges = self.jelly.lattice.cell_edges
         return _records(
@@ -224,7 +228,11 @@ class Discretization:
         return probes
 
     def _cage_probes(self) -> Records:
-        """Return the `Probe` records of the cage, in the order of `_probe_positions`."""
+        """Return the `Probe` records of the cage, in the order of `_probe_positions`.
+
+        `has_outside` is false on a sheet or a spike, where neither side is the outside. Cells need not be
+        cubes, so a normal is stored times their `aspect`, the edges over the size, and is not of unit length.
+        """
         cage = self.rest_shape.cage
         surface = self.rest_shape.probes
         probes = _records(state.Probe, len(self._probe_positions), lattice_position=self._probe_positions)

@@ -1,4 +1,8 @@
-"""The features on a plan: their outlines, centre lines, section marks and names."""
+"""The features on a plan: their outlines, centre lines, section marks and names.
+
+`placer.place` returns the first of some candidate labels that overlaps nothing, and reserves its room, or
+None.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""What long sections and cross sections share: the two ground lines, the shading and the axis of levels."""
+"""What long sections and cross sections share: the two ground lines, the shading and the axis of levels.
+
+Lengths on the sheet are millimetres of paper.
+"""
 
 import numpy as np
 
