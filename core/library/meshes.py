@@ -52,7 +52,7 @@ class Mesh(geometry.Mesh):
 def build_terrain(cloud: PointCloud, **settings: Any) -> Mesh:
     """Return the cloud's ground as a mesh. A cloud with no ground class is filtered first.
 
-    The keywords are the settings of Build Terrain: `method`, `faces`, `max_error` and `smoothing`.
+    The keywords are the settings of Build Terrain: `method`, `faces`, `max_error`, `smoothing` and `relief`.
     """
     cloud = as_cloud(cloud)
     terrain = reconstructed([cloud], settings_from(settings, TerrainSettings), regions=())

@@ -35,6 +35,17 @@ class TerrainSettings(Settings):
         maximum=100,
         unit="m",
     )
+    relief: float = setting(
+        0.0,
+        "Relief",
+        "The RMS height of gullies and hummocks to add to a coarse elevation model, within its own error. "
+        "0 adds none",
+        maximum=10,
+        unit="m",
+    )
+    relief_seed: int = setting(
+        0, "Relief Seed", "Another number gives other gullies and hummocks", maximum=1_000_000
+    )
     method: str = setting(
         "TERRAIN",
         "Method",

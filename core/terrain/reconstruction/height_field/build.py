@@ -25,6 +25,7 @@ from .decimation import DecimationTarget
 from .ground_points import Patch, ground_patches
 from .outline import border_length, outline_of
 from .point_colors import drape
+from .relief import Relief, faces_for_relief
 from .surface import GroundSurface
 
 _NO_GROUND = "Much of the scan has no ground points, and has no terrain"
@@ -73,7 +74,7 @@ def build_terrain(
     for patch, fraction, end in zip(patches, fractions, np.cumsum(fractions), strict=True):
         target = DecimationTarget(FEWEST_FACES + int(spare * fraction), settings.max_error, regions)
         with progress.stage("", 0.1 + 0.85 * (end - fraction), 0.1 + 0.85 * end):
-            pieces.append(_build_patch(patch, target, expected * fraction, settings.smoothing))
+            pieces.append(_build_patch(patch, target, expected * fraction, settings, fraction))
     terrain = Terrain.joined(pieces)
 
     notes += terrain.notes
@@ -117,12 +118,24 @@ def _points_on_outline(terrain: Terrain) -> float:
     return _OUTLINE_WIDTH_IN_SPACINGS * border_length(positions, faces) / spacing
 
 
-def _build_patch(patch: Patch, target: DecimationTarget, expected_faces: float, smoothing: float) -> Terrain:
-    """Return one patch's terrain: its outline is triangulated, and then refined to fit its surface."""
+def _build_patch(
+    patch: Patch, target: DecimationTarget, expected_faces: float, settings: TerrainSettings, fraction: float
+) -> Terrain:
+    """Return one patch's terrain: its outline is triangulated, and then refined to fit its surface.
+
+    The patch has this `fraction` of the terrain's ground points.
+    """
     with progress.stage("Reconstructing the surface", 0, 0.4):
         low, high = bounds_of(patch.returns[:, :2])
         outline = outline_of(patch.returns, patch.ground, low, high, target.faces // 2)
-        surface = GroundSurface.of(patch.ground, low, high, outline.area, expected_faces, smoothing)
+        surface = GroundSurface.of(patch.ground, low, high, outline.area, expected_faces, settings.smoothing)
+        relief = Relief(settings.relief, settings.relief_seed, settings.max_error)
+        if relief.applies_to(spacing=np.sqrt(outline.area / len(patch.ground))):
+            faces = faces_for_relief(len(patch.ground), outline.area, fraction)
+            if not settings.faces:
+                expected_faces = max(expected_faces, faces)
+                target = replace(target, faces=max(target.faces, faces))
+            surface = surface.with_relief(patch.ground, outline.area, faces, relief)
     with progress.stage("", 0.4, 1):
         positions = surface.grid.from_survey(outline.corners)
         mesh = Triangulation(np.column_stack([positions, sample(surface.heights, positions)]), outline.faces)

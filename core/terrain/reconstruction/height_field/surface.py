@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from ....geometry.grid import BinnedPoints, Grid
+from ....geometry.resampling import resized
 from ....geometry.screened_poisson import solve_heights
 from ....geometry.triangulation import Triangulation
 from ....runtime import progress
@@ -19,12 +20,16 @@ from ...settings import FEWEST_FACES
 from ...terrain_mesh import Terrain
 from .decimation import DecimationTarget, Decimator
 from .misfit import Misfit
+from .relief import Relief
 from .support import Support
 
 _NODES_PER_FACE = 5
 _MIN_NODES = 250_000
 _MAX_NODES = 50_000_000
 _MAX_CELLS_PER_SPACING = 2.5  # of the points
+_DIMPLE_SIGMA = 0.35  # spacings of the points
+_RELIEF_NODES_PER_FACE = 2
+_MAX_RELIEF_NODES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,28 @@ class GroundSurface:
         if smoothing:
             heights = _smoothed(heights, sigma=0.5 * smoothing / cell_size)
         return cls(binned, heights, support, is_smoothed=smoothing > 0)
+
+    def with_relief(self, ground: Floats, area: float, faces: int, relief: Relief) -> Self:
+        """Return the surface on a bicubic grid that is fine enough for these faces, with relief added.
+
+        `ground` is the points that it was made from, which cover `area` m².
+        """
+        spacing = np.sqrt(area / len(ground))
+        cell_size = np.sqrt(area / (_RELIEF_NODES_PER_FACE * faces))
+        most_splits = int(np.sqrt(_MAX_RELIEF_NODES / self.heights.size))
+        splits = max(min(round(self.grid.cell_size / cell_size), most_splits), 1)
+        rows, columns = ((size - 1) * splits + 1 for size in self.grid.shape)
+        grid = Grid(self.grid.corner, self.grid.cell_size / splits, (rows, columns))
+        # The blur removes the dimple at each point. Adding the blurred residual restores the crests and
+        # valleys that it has lowered and filled, which is Tukey's twicing.
+        sigma = _DIMPLE_SIGMA * spacing / self.grid.cell_size
+        blurred = _smoothed(self.heights, sigma)
+        heights = resized(blurred + _smoothed(self.heights - blurred, sigma), grid.shape)
+        heights += relief.offsets(heights, grid.cell_size, spacing)
+        binned = BinnedPoints.of(ground, grid, self.binned.datum)
+        # A fit to so few points would dent the mesh at each, so it is done only to meet an error bound.
+        is_smoothed = self.is_smoothed or not relief.max_error
+        return type(self)(binned, heights, Support(binned, spacing), is_smoothed)
 
     @property
     def grid(self) -> Grid:

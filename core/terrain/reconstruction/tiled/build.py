@@ -39,6 +39,7 @@ _COARSE_MESH_POINTS = 400_000  # in the sample that the coarse mesh is made from
 _FILTER_CONTEXT = 30.0  # metres beyond a tile that the ground filter needs
 _WAVES = (0, 0), (1, 1), (1, 0), (0, 1)  # column and row modulo 2, so that no two tiles of a wave touch
 _SAMPLED = "So few faces were built from a sample of the points, and the error is of that sample"
+_NO_RELIEF = "Relief is not added to a survey that is built in tiles"
 _SMOOTHING_CONTEXT = 1.5  # smoothing radii beyond a tile
 _AREA_SAMPLES = 100_000
 _EXTENT_QUANTILES = [0.001, 0.999]  # which leave strays out of the survey's extent
@@ -88,6 +89,7 @@ class Tiling:
                 )
                 terrain = replace(terrain, ground_points=ground_points, notes=tuple(stray_notes))
                 notes += shortfall_notes(terrain, self.settings, self.regions, int(_NEARLY_ALL * allowed))
+                notes += [_NO_RELIEF] if self.settings.relief else []
         with progress.stage("Draping colours", 0.97, 1):
             picture = drape(colored, terrain.vertices)
         return replace(terrain, ground_points=ground_points, picture=picture, notes=(*notes, *terrain.notes))
