@@ -45,8 +45,9 @@ if TYPE_CHECKING:
     from .site.maps.jobs import read_map as read_map
     from .site.maps.jobs import terrain_for_map as terrain_for_map
     from .site.maps.jobs import write_sample_map as write_sample_map
-    from .site.sun.jobs import hours_of_sun as hours_of_sun
-    from .site.sun.jobs import sun_position as sun_position
+    from .site.sun.position import locate_site as locate_site
+    from .site.sun.position import sun_position as sun_position
+    from .site.sun.shadows import hours_of_sun as hours_of_sun
     from .site.trail_map.jobs import write_trail_map as write_trail_map
     from .sports.ski_jump.baking import bake_jump as bake_jump
     from .sports.ski_jump.command import report_jump as report_jump

@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Euler, Vector
+from mathutils import Euler, Matrix, Vector
 
 from ...core.runtime.arrays import Floats
 from ...core.terrain.overview import SUN_AZIMUTH_OFFSET, SUN_ELEVATION, TerrainOverview
@@ -30,6 +30,10 @@ _SAVED_DAY = "ridgelift_day"  # At night, this property of the scene holds the d
 _SUN_STRENGTH = 5.0
 _SUN_COLOR = 1.0, 0.92, 0.8
 _SUN_DIAMETER = radians(1)
+DATED_SUN = "dated sun"  # the kind of record on the sun that stands where it does at a date and time
+# Through more air, a low sun is dimmer and redder.
+_HORIZON_STRENGTH, _HORIZON_COLOR = 2.0, (1.0, 0.45, 0.2)
+_FULL_SUN_ELEVATION = radians(15)
 
 # The overview camera. Flat land shows best from above, and mountains from the side.
 _LENS = 40  # mm
@@ -86,6 +90,38 @@ def _is_users_world(world: Any) -> bool:
 def _rendered_suns(scene: Any) -> list[Any]:
     lights = (target for target in scene.objects if target.type == "LIGHT")
     return [light for light in lights if light.data.type == "SUN" and not light.hide_render]
+
+
+def day_suns(scene: Any) -> list[Any]:
+    """Return the suns that light the scene by day, with the dated one first. At night they are hidden."""
+    saved = scene[_SAVED_DAY]["suns"].values() if _SAVED_DAY in scene else ()
+    suns = [sun for sun in saved if sun and sun.name in scene.objects] + _rendered_suns(scene)
+    return sorted(suns, key=lambda sun: not records.is_a(sun, DATED_SUN))
+
+
+def has_sun_set(scene: Any) -> bool:
+    """Return whether the scene has a dated sun that is below the horizon."""
+    sun = records.find(scene.objects, DATED_SUN)
+    return bool(sun and records.read(sun)["direction"][2] < 0)
+
+
+def aim_sun(sun: Any, direction: Any) -> None:
+    """Turn a sun so that it shines from this direction in the world."""
+    location, _, scale = sun.matrix_world.decompose()
+    rotation = Vector(direction).to_track_quat("Z", "Y")
+    sun.matrix_world = Matrix.LocRotScale(location, rotation, [abs(factor) for factor in scale])
+
+
+def tint_sun(light: Any, elevation: float) -> None:
+    """Suit a sun's strength and colour to its elevation in radians, unless the user has chosen them."""
+    given = records.read(light)["look"] if records.is_a(light, "sunlight") else (_SUN_STRENGTH, *_SUN_COLOR)
+    if light.library or not np.allclose((light.energy, *light.color), given):
+        return
+    fraction = np.clip(elevation / _FULL_SUN_ELEVATION, 0, 1)
+    low, high = np.array([(_HORIZON_STRENGTH, *_HORIZON_COLOR), (_SUN_STRENGTH, *_SUN_COLOR)])
+    look = (low + fraction * (high - low)).tolist()
+    light.energy, *light.color = look
+    records.write(light, "sunlight", look=look)
 
 
 def add_camera(

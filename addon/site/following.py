@@ -17,7 +17,7 @@ from ..runtime import errors, status
 from ..runtime.jobs import Job
 from ..runtime.transaction import Transaction
 from ..scene import records, viewport
-from . import derived, frames, members, site_records, updates, upgrade, writing
+from . import derived, frames, members, overlays, site_records, updates, upgrade, writing
 from .suspension import is_suspended, updates_suspended
 
 _POLL_SECONDS = 0.02  # between checks on the job
@@ -73,6 +73,7 @@ def stop() -> None:
         bpy.app.timers.unregister(_on_timer)
     if _State.running:
         _State.running.job.cancel()
+    overlays.stop()
     _State.running = None
 
 
@@ -83,7 +84,7 @@ def notes() -> tuple[str, ...]:
 
 def is_busy() -> bool:
     """Return whether an update is running behind the window."""
-    return bool(_State.running)
+    return bool(_State.running) or overlays.is_busy()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -166,7 +167,7 @@ def _is_editing(context: Any) -> bool:
 def _on_timer() -> float | None:
     """Take the next step of an update, and return the seconds until the one after, or None after the last."""
     context = bpy.context
-    if _State.running and not _State.running.job.is_done:
+    if (_State.running and not _State.running.job.is_done) or overlays.is_waiting():
         return _POLL_SECONDS
     if _State.is_paused or status.running or bpy.app.is_job_running("RENDER") or _is_editing(context):
         return _WAIT_SECONDS
@@ -177,7 +178,7 @@ def _on_timer() -> float | None:
         with context.temp_override(window=context.window_manager.windows[0]):
             errors.show(context, _TITLE, error)
     viewport.redraw(context)
-    return _POLL_SECONDS if _State.running else None
+    return _POLL_SECONDS if is_busy() else None
 
 
 def _step(context: Any) -> None:
@@ -195,6 +196,8 @@ def _step(context: Any) -> None:
         elif not _State.running:
             _State.running = _Running(Job(tasks.build_site, stale.sources), stamp)
     updates.finish(context)
+    if not _State.running and overlays.advance(context):
+        _State.has_unstored_changes = True
     if finished or _State.running or new_notes or len(bpy.data.objects) != object_count:
         _State.has_unstored_changes = True
 

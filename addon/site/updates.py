@@ -10,7 +10,7 @@ from typing import Any
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
-from . import members, reading, site_records, tidying, upgrade, writing
+from . import members, overlays, reading, site_records, sun, tidying, upgrade, writing
 from .reading import Reading
 from .suspension import updates_suspended
 
@@ -58,7 +58,10 @@ def out_of_date(context: Any, is_asked: bool) -> Iterator[Reading]:
 
 
 def finish(context: Any) -> None:
-    """Have Blender evaluate what has been written, while that cannot start another update."""
+    """Have the sun and the overlay follow, and evaluate all that, while it cannot start another update."""
+    context.view_layer.update()
+    sun.follow_terrain(context)
+    overlays.follow(context)
     context.view_layer.update()
     tidying.remember_places(context.scene)
 

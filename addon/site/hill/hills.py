@@ -115,8 +115,9 @@ def move_to(hill: Any, scene: Any, origin: Any, heading: float) -> None:
 
 
 def update_day_or_night(context: Any) -> None:
-    """Light the scene for night if any of its hills has the Night look, and otherwise for day."""
+    """Light the scene for night if any of its hills has the Night look, or if the sun has set."""
     is_night = any(hill.ridgelift_hill.look == "NIGHT" for hill in in_scene(context.scene))
+    is_night |= lighting.has_sun_set(context.scene)
     lighting.set_night(context, is_night)
     haze.set_night(context.scene, is_night)
 
