@@ -185,6 +185,7 @@ def _step(context: Any) -> None:
     """Write the finished job's site if its sources are the same, and start a job for the next stale one."""
     finished, _State.running = _State.running, None
     site = finished.job.result() if finished else None
+    _State.has_unstored_changes |= overlays.finish_counting(context.scene)
     object_count = len(bpy.data.objects)
     new_notes = updates.prepare(context)
     if new_notes or not finished:
@@ -196,8 +197,8 @@ def _step(context: Any) -> None:
         elif not _State.running:
             _State.running = _Running(Job(tasks.build_site, stale.sources), stamp)
     updates.finish(context)
-    if not _State.running and overlays.advance(context):
-        _State.has_unstored_changes = True
+    if not _State.running:
+        overlays.start_counting(context)
     if finished or _State.running or new_notes or len(bpy.data.objects) != object_count:
         _State.has_unstored_changes = True
 

@@ -5,7 +5,6 @@ touched. The skin's record, a custom property, has its terrain and its kind, and
 parts were last made from. How it is drawn is in the sidebar's settings.
 """
 
-from dataclasses import asdict, replace
 from typing import Any
 
 import bpy
@@ -13,27 +12,26 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core import tasks
-from ...core.geometry.transforms import transform_points
 from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
-from ...core.site.sun import legends
+from ...core.site.sun.legends import Legend
 from ...core.site.sun.results import Place, SunHours
 from ...core.site.sun.settings import DaySettings, OverlaySettings
 from ..runtime.jobs import Job
-from ..scene import coordinates, records
-from ..terrain import landscapes
+from ..scene import records
 from . import derived, frames, overlays_hours, overlays_material, overlays_objects, site_records, sun
+from .export.members import scatters_of
 from .overlays_hours import HoursInputs
-from .overlays_material import Shading
 from .overlays_objects import LEGEND, SKIN
+from .overlays_shading import shading_of
 
-_MIN_INTERVAL = 0.01  # metres
 _SAME_MATRIX = 1e-6  # as a fraction of each entry, or of 1
 
 
 class _State:
     job: Job[SunHours] | None = None  # which counts the hours again, behind the window
     stamp = ""  # of its inputs
+    failure: RidgeliftError | None = None  # of the last job
 
 
 def skin_in(scene: Any) -> Any:
@@ -60,12 +58,13 @@ def hide(scene: Any) -> None:
     for kind in (SKIN, LEGEND):
         while target := records.find(scene.objects, kind):
             overlays_objects.remove(target)
+    overlays_objects.hide_plants(scene, ())
 
 
 def follow(context: Any) -> None:
     """Bring the overlay up to date with its terrain, the camera and the sidebar.
 
-    In a window, hours of sun are left to `advance`. If it cannot be done, the cause is kept for the sidebar.
+    In a window, hours of sun are left to `start_counting`. Any error is kept for the sidebar.
     """
     scene = context.scene
     skin = skin_in(scene)
@@ -86,30 +85,36 @@ def follow(context: Any) -> None:
         record["problem"] = str(error)
 
 
-def advance(context: Any) -> bool:
-    """Store hours that have been counted, or start counting any that are out of date.
-
-    Return whether the scene has changed. This is for a window's timer, once the sites are up to date.
-    """
-    finished, _State.job = _State.job, None
+def start_counting(context: Any) -> None:
+    """Start a job for the hours of sun if they are out of date. This is for a window's timer."""
     skin = skin_in(context.scene)
     try:
-        inputs = _due_hours(context, skin) if skin else None
-        if inputs and finished and inputs.stamp() == _State.stamp:
-            overlays_hours.store(skin, finished.result(), _State.stamp)
-            _refresh(context, skin)
-            return True
-        if finished:
-            finished.cancel()
-        if inputs:
-            _State.job, _State.stamp = inputs.start(), inputs.stamp()
+        if skin and (inputs := _due_hours(context, skin)):
+            stamp = inputs.stamp()
+            if stamp == _State.stamp and _State.failure:  # Another try would fail too, without end.
+                raise _State.failure
+            _State.job, _State.stamp, _State.failure = inputs.start(), stamp, None
     except RidgeliftError as error:
         records.read(skin)["problem"] = str(error)
-    return False
+
+
+def finish_counting(scene: Any) -> bool:
+    """Store the result of that job for `follow` to show, and return whether the scene has changed."""
+    finished, _State.job = _State.job, None
+    try:
+        result = finished.result() if finished else None
+    except RidgeliftError as error:
+        _State.failure = error
+        return False
+    skin = skin_in(scene)
+    if not (result and skin and records.read(skin)["overlay"] == "SUN_HOURS"):
+        return False
+    overlays_hours.store(skin, result, _State.stamp)
+    return True
 
 
 def is_busy() -> bool:
-    """Return whether there is a job for `advance` to finish."""
+    """Return whether there is a job for `finish_counting`."""
     return bool(_State.job)
 
 
@@ -136,7 +141,9 @@ def _place_stamp(scene: Any, terrain: Any) -> str:
 
 def _store_place(scene: Any, skin: Any, place: Place) -> None:
     record = records.read(skin)
-    record.update({"place": asdict(place), "place_stamp": _place_stamp(scene, record["terrain"])})
+    record.update(
+        {"compass": [*place.east, *place.north], "place_stamp": _place_stamp(scene, record["terrain"])}
+    )
 
 
 def _due_hours(context: Any, skin: Any) -> HoursInputs | None:
@@ -158,64 +165,32 @@ def _refresh(context: Any, skin: Any) -> None:
     to_world = frames.site_to_world(terrain)
     if not np.allclose(skin.matrix_world, to_world, rtol=_SAME_MATRIX, atol=_SAME_MATRIX):
         skin.matrix_world = Matrix(to_world.tolist())
-    surfaces = overlays_hours.surfaces_of(scene, terrain)
-    # A surface that was removed and made again has the same name, but another number.
-    if _renews(record, "surfaces_stamp", [(surface.name, surface.session_uid) for surface in surfaces]):
-        overlays_objects.cover(skin, surfaces)
-    shading = _shading(scene, record, settings)
+    overlays_objects.cover(skin, overlays_hours.surfaces_of(scene, terrain))
+    overlays_objects.hide_plants(scene, scatters_of(terrain) if settings.hide_plants else ())
+    shading = shading_of(scene, record, settings)
     if _renews(record, "stamp", shading):
         overlays_material.build(skin.active_material, shading, record.get("hours"))
         record["legend"] = "\n".join(f"{color} {label}" for color, label in shading.legend.rows)
         record["title"] = shading.legend.title
+    _show_legend(context, shading.legend if settings.legend else None)
 
+
+def _show_legend(context: Any, wanted: Legend | None) -> None:
+    """Have the scene's camera, if it has one, show this legend or none."""
+    scene = context.scene
     legend = records.find(scene.objects, LEGEND)
-    is_wanted = settings.legend and scene.camera and scene.camera.type == "CAMERA"
+    is_wanted = wanted and scene.camera and scene.camera.type == "CAMERA"
     if legend and not (is_wanted and overlays_objects.is_whole(legend)):
         overlays_objects.remove(legend)
         legend = None
-    if is_wanted:
+    if wanted and is_wanted:
         legend = legend or overlays_objects.add(context, "Overlay Legend", LEGEND)
         frame = overlays_objects.legend_frame(scene)
-        if _renews(records.read(legend), "stamp", (shading.legend, scene.camera.name, frame)):
-            overlays_objects.draw_legend(legend, scene, shading.legend)
+        if _renews(records.read(legend), "stamp", (wanted, scene.camera.name, frame)):
+            overlays_objects.draw_legend(legend, scene, wanted)
 
 
 def _renews(record: Any, field: str, value: object) -> bool:
     """Store the value's digest in a field of a record, and return whether that has changed it."""
     old, record[field] = record.get(field), digest(value)
     return bool(old != record[field])
-
-
-def _shading(scene: Any, record: Any, settings: OverlaySettings) -> Shading:
-    """Return what the material of the overlay with this record should show."""
-    terrain, kind = record["terrain"], record["overlay"]
-    corners = transform_points(frames.to_site(terrain), np.array(terrain.bound_box))
-    height_row = sun.survey_position_of(scene, terrain).to_survey[2]
-    if (landscape := landscapes.record_of(terrain)).get("is_range"):
-        height_row = height_row + np.array([0, 0, 0, landscape["datum"] * landscape["scale"]])
-    heights = corners @ height_row[:3] + height_row[3]
-    if not np.isfinite(heights).all():
-        raise RidgeliftError(f"{terrain.name}: some of its coordinates are not numbers")
-    interval = max(settings.interval or legends.contour_interval(np.ptp(heights)), _MIN_INTERVAL)
-    if kind == "SUN_HOURS":
-        if not record.get("hours"):
-            raise RidgeliftError("the image of its hours of sun has been deleted")
-        hours = records.read(record["hours"])
-        legend = legends.hours_legend(hours["day"], hours["daylight"])
-    elif kind == "CONTOURS":
-        legend = legends.height_legend(heights.min(), heights.max(), interval)
-    else:
-        legend = legends.slope_legend() if kind == "SLOPE" else legends.aspect_legend()
-    has_lines = settings.with_contours or kind == "CONTOURS"
-    if has_lines:
-        legend = replace(legend, extras=[*legend.extras, legends.contour_row(interval)])
-    return Shading(
-        kind,
-        legend,
-        Place(**record["place"].to_dict()) if kind == "ASPECT" else None,
-        tuple(height_row.tolist()),
-        interval if has_lines else 0,
-        width=round(np.ptp(corners[:, :2], axis=0).max()) or 1,
-        units_per_metre=coordinates.units_per_metre(scene),
-        opacity=settings.opacity,
-    )

@@ -92,7 +92,7 @@ def _classified(nodes: Nodes, value: Socket, legend: Legend) -> Socket:
 
 def _aspect_color(nodes: Nodes, normal: Socket, shading: Shading) -> Socket:
     """Return the colour for the way that the ground faces, or grey where it is flat."""
-    east, north = (_dot(nodes, normal, (*axis, 0)) for axis in (shading.place.east, shading.place.north))
+    east, north = (_dot(nodes, normal, (*axis, 0)) for axis in shading.compass)
     first = shading.legend.bands[0].start
     azimuth = nodes.math("MULTIPLY", nodes.math("ARCTAN2", east, north), degrees(1))
     color = _classified(nodes, nodes.math("WRAP", azimuth, first + 360, first), shading.legend)
@@ -114,9 +114,8 @@ def _contours(nodes: Nodes, height: Socket, slope: Socket, distance: Socket, sha
     """Return 1 on a contour line and 0 elsewhere. Lines are about as wide in the picture at any distance."""
     metres_away = nodes.math("DIVIDE", distance, shading.units_per_metre)
     metres_away = nodes.math("MINIMUM", metres_away, _MAX_LINE_DISTANCE * shading.width)
-    rise = nodes.math(
-        "MULTIPLY", nodes.math("MAXIMUM", nodes.math("SINE", slope), _MIN_GRADIENT), metres_away
-    )
+    gradient = nodes.math("MAXIMUM", nodes.math("SINE", slope), _MIN_GRADIENT)
+    rise = nodes.math("MULTIPLY", gradient, metres_away)
     height = nodes.math("ADD", height, _LEVEL_OFFSET)
 
     def lines(interval: float, half_width: float) -> Socket:

@@ -4,7 +4,7 @@ Each has an empty mesh, and a Geometry Nodes modifier that makes what is seen. N
 terrain, so exports leave them out. Only the camera sees them, and nothing collides with them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import bpy
@@ -19,13 +19,14 @@ SKIN, LEGEND = "overlay", "overlay legend"  # the kinds of their records
 _LIFT = 0.1  # metres from the ground up to the skin
 _RAYS = "shadow", "diffuse", "glossy", "transmission", "volume_scatter"
 _SOLID_COLOR = "B4B4B4"  # in Solid shading, which shows no materials
+_HIDDEN = "ridgelift_hidden_by_overlay"  # a custom property of an object
 _COLOR_ATTRIBUTE = "legend_color"
 
 # The legend's layout, in rows of text.
 _ROWS_PER_PICTURE = 32  # along the picture's shorter side
 _MARGIN = 0.6
-_TEXT_SIZE = 0.85
-_CHARACTER_WIDTH = 0.39
+_TEXT_SIZE = 0.95
+_CHARACTER_WIDTH = 0.44
 _SWATCH_WIDTH, _SWATCH_HEIGHT = 1.3, 0.8
 _BASELINE = 0.15  # above the bottom of a swatch
 _INK_DEPTH = 0.1  # in front of the paper
@@ -70,6 +71,8 @@ def remove(target: Any) -> None:
 def cover(skin: Any, surfaces: Sequence[Any]) -> None:
     """Make the skin a copy of these objects' meshes, which Blender keeps up to date as they change."""
     covered = _covered_by(skin)
+    if covered == set(surfaces):
+        return
     nodes = _cleared_nodes(skin)
     joined = nodes.add("GeometryNodeJoinGeometry")[0]
     for surface in surfaces:
@@ -78,6 +81,20 @@ def cover(skin: Any, surfaces: Sequence[Any]) -> None:
     mesh = nodes.add("GeometryNodeSeparateComponents", {0: joined})["Mesh"]
     nodes.finish_modifier(_moved(nodes, mesh, (0, 0, _LIFT)), skin.active_material)
     derived.purge(covered)
+
+
+def hide_plants(scene: Any, scatters: Collection[Any]) -> None:
+    """Hide these objects of plants from the camera, and show any others that this has hidden.
+
+    Exports and collisions pay no heed to that switch. One that the user has cleared stays so.
+    """
+    for target in scene.objects:
+        if target in scatters and target.visible_camera and not target.library:
+            target.visible_camera = False
+            target[_HIDDEN] = True
+        elif target not in scatters and _HIDDEN in target and not target.library:
+            target.visible_camera = True
+            del target[_HIDDEN]
 
 
 def legend_frame(scene: Any) -> list[float]:

@@ -12,6 +12,7 @@ import numpy as np
 from ...core import tasks
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
+from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
 from ...core.runtime.settings import Settings
 from ...core.site.sun.results import SunPosition, SurveyPosition
@@ -62,8 +63,7 @@ def set_now(context: Any, terrain: Any, settings: TimeSettings | None = None) ->
     """
     settings = settings or TimeSettings.taken_from(context.scene.ridgelift.sun)
     position = start(context, terrain, settings).result()
-    write(context, terrain, position)
-    show_in_sidebar(context.scene, settings)
+    write(context, terrain, position, settings)
     return position
 
 
@@ -79,8 +79,11 @@ def start(context: Any, terrain: Any, settings: TimeSettings) -> Job[SunPosition
     return Job(tasks.sun_position, survey_position_of(context.scene, terrain), settings)
 
 
-def write(context: Any, terrain: Any, position: SunPosition) -> None:
-    """Turn the scene's sun to this position, and add one if there is none. After sunset, it is night."""
+def write(context: Any, terrain: Any, position: SunPosition, settings: TimeSettings) -> None:
+    """Turn the scene's sun to this position, and show the settings that gave it in the sidebar.
+
+    A sun is added if there is none. After sunset, the scene is lit for night.
+    """
     scene = context.scene
     with updates_suspended():
         if not lighting.day_suns(scene):
@@ -89,8 +92,15 @@ def write(context: Any, terrain: Any, position: SunPosition) -> None:
         for earlier in scene.objects:
             if records.is_a(earlier, lighting.DATED_SUN) and not earlier.library:
                 records.erase(earlier)
-        direction = position.direction.tolist()
-        records.write(sun, lighting.DATED_SUN, terrain=terrain, direction=direction, summary=position.summary)
+        records.write(
+            sun,
+            lighting.DATED_SUN,
+            terrain=terrain,
+            direction=position.direction.tolist(),
+            summary=position.summary,
+            stamp=digest(settings),
+        )
+        show_in_sidebar(scene, settings)
         site_records.ensure(terrain)  # Its edits are then followed.
         _aim(sun, terrain)
         lighting.tint_sun(sun.data, radians(position.elevation))
@@ -110,12 +120,9 @@ def follow_sidebar(context: Any) -> None:
     """Move a sun that has been set to the sidebar's date and time, if those have changed since."""
     sun = records.find(context.scene.objects, lighting.DATED_SUN)
     terrain = records.read(sun).get("terrain") if sun else None
-    if terrain:
-        settings = TimeSettings.taken_from(context.scene.ridgelift.sun)
-        position = start(context, terrain, settings).result()
-        if position.direction.tolist() != list(records.read(sun)["direction"]):
-            write(context, terrain, position)
-            viewport.redraw(context)
+    if terrain and digest(TimeSettings.taken_from(context.scene.ridgelift.sun)) != records.read(sun)["stamp"]:
+        set_now(context, terrain)
+        viewport.redraw(context)
 
 
 def follow_terrain(context: Any) -> None:

@@ -64,6 +64,8 @@ def _draw_overlays(layout: Any, context: Any) -> None:
         else:
             grid.operator("ridgelift.show_overlay", text=label).overlay = kind
     if not skin:
+        if not sun.chosen_terrain(context):
+            hint(layout, "Select a terrain")
         return
     if "problem" in record:
         paragraph(layout.box(), context, f"The overlay is out of date: {record['problem']}", "ERROR")
@@ -82,4 +84,5 @@ def _draw_overlays(layout: Any, context: Any) -> None:
     if record["overlay"] == "CONTOURS" or settings.with_contours:
         layout.prop(settings, "interval")
     layout.prop(settings, "opacity")
+    layout.prop(settings, "hide_plants")
     layout.prop(settings, "legend")

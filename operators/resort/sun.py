@@ -66,8 +66,7 @@ class RIDGELIFT_OT_set_sun(_OverTerrain):
 
     def finish(self, context: Any, result: SunPosition) -> None:
         terrain = self.terrain(context)
-        sun.write(context, terrain, result)
-        sun.show_in_sidebar(context.scene, self._settings)
+        sun.write(context, terrain, result, self._settings)
         overlays.follow(context)
         viewport.show_materials(context, scene_light=True)
         self.report({"INFO"}, result.summary.replace("\n", "; "))
@@ -102,6 +101,10 @@ class RIDGELIFT_OT_show_overlay(_OverTerrain):
     def finish(self, context: Any, result: SunHours | Place) -> None:
         terrain = self.terrain(context)
         sun.show_in_sidebar(context.scene, self._settings)
+        try:
+            sun.follow_sidebar(context)  # The date may have changed.
+        except RidgeliftError as error:
+            self.report({"WARNING"}, f"The sun was not moved: {error}")
         overlays.show(context, terrain, self.overlay, result, self._stamp)
         viewport.show_materials(context)
         self.report({"INFO"}, f"{terrain.name}: {records.read(overlays.skin_in(context.scene))['title']}")

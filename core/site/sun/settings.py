@@ -49,6 +49,7 @@ class OverlaySettings(DaySettings):
         0.0, "Interval", "The height between contour lines. 0 suits it to the terrain", maximum=1000, unit="m"
     )
     opacity: float = setting(1.0, "Opacity", "Below 1, the terrain's own materials show through", maximum=1)
+    hide_plants: bool = setting(True, "Hide Plants", "Keep the terrain's trees from covering the overlay")
     legend: bool = setting(True, "Legend in Camera", "Show the legend in the camera's view, and in renders")
 
 

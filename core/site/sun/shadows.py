@@ -17,7 +17,8 @@ from . import clock, position
 from .results import SunHours, SurveyPosition
 from .settings import DaySettings
 
-_NODES = 768  # along the grid's longer side
+_MIN_NODES, _MAX_NODES = 256, 1024  # along the grid's longer side
+_NODES_PER_FACE = 2.5
 _STEPS_PER_HOUR = 12
 _NO_SHADOW = -1e6  # metres
 _MAX_CLEARANCE = 1.0  # metres. More would let one lit ray outweigh a shaded neighbour.
@@ -29,7 +30,8 @@ def hours_of_sun(ground: Mesh, survey: SurveyPosition, settings: DaySettings) ->
     place = position.locate_site(survey, settings)
     day = clock.day_at(place, settings.date)
     directions = position.sun_path(place, day, 24 * _STEPS_PER_HOUR)
-    field = HeightField.of(ground.vertices, ground.faces, _NODES)
+    nodes = int(np.clip(np.sqrt(_NODES_PER_FACE * len(ground.faces)), _MIN_NODES, _MAX_NODES))
+    field = HeightField.of(ground.vertices, ground.faces, nodes)
     with progress.stage("Casting shadows", 0, 1):
         hours = count_lit(field, directions) / np.float32(_STEPS_PER_HOUR)
     return SunHours(hours, field.low, field.high, day, daylight=len(directions) / _STEPS_PER_HOUR)
