@@ -22,8 +22,11 @@ _NAME = "Hours of Sun"
 
 
 def surfaces_of(scene: Any, terrain: Any) -> list[Any]:
-    """Return the objects that make up a site's ground: its terrain, and the pistes and hills set into it."""
-    return [terrain, *inlays_of(scene, terrain)]
+    """Return the objects that make up a site's ground: its terrain, and its pistes, hills and roads."""
+    lands = (child for child in terrain.children if records.is_a(child, "land"))
+    curves = {land: records.read(land).get("curve") for land in lands}
+    roads = [land for land, curve in curves.items() if curve and curve.ridgelift_land.kind == "ROAD"]
+    return list(dict.fromkeys([terrain, *inlays_of(scene, terrain), *roads]))
 
 
 @dataclass(frozen=True)

@@ -84,17 +84,24 @@ def cover(skin: Any, surfaces: Sequence[Any]) -> None:
 
 
 def hide_plants(scene: Any, scatters: Collection[Any]) -> None:
-    """Hide these objects of plants from the camera, and show any others that this has hidden.
+    """Hide these objects of plants in views and renders, and show any others that this has hidden.
 
-    Exports and collisions pay no heed to that switch. One that the user has cleared stays so.
+    Exports pay no heed to these two switches. Plants that the user has hidden stay so.
     """
+    view_layer = bpy.context.view_layer
     for target in scene.objects:
-        if target in scatters and target.visible_camera and not target.library:
-            target.visible_camera = False
-            target[_HIDDEN] = True
-        elif target not in scatters and _HIDDEN in target and not target.library:
-            target.visible_camera = True
+        is_hidden = target in scatters
+        if is_hidden == (_HIDDEN in target) or target.library or target.name not in view_layer.objects:
+            continue
+        if not is_hidden:
             del target[_HIDDEN]
+        elif target.hide_get() or not target.modifiers[0].show_render:
+            continue
+        else:
+            target[_HIDDEN] = True
+        target.hide_set(is_hidden)
+        for modifier in target.modifiers[:1]:
+            modifier.show_render = not is_hidden
 
 
 def legend_frame(scene: Any) -> list[float]:

@@ -14,6 +14,7 @@ from ...addon.runtime.settings import with_settings
 from ...addon.scene import objects, records, viewport
 from ...addon.site import overlays, sun
 from ...addon.site.overlays_hours import HoursInputs
+from ...addon.site.overlays_objects import SKIN
 from ...core.runtime.errors import RidgeliftError
 from ...core.runtime.settings import Settings
 from ...core.site.sun.results import Place, SunHours, SunPosition
@@ -118,7 +119,10 @@ class RIDGELIFT_OT_hide_overlay(Operator):
 
     @classmethod
     def disabled_reason(cls, context: Any) -> str | None:
-        return None if overlays.skin_in(context.scene) else "No overlay is shown"
+        if overlays.skin_in(context.scene):
+            return None
+        skins = (target for target in context.scene.objects if records.is_a(target, SKIN))
+        return objects.linked_data_message(skins) or "No overlay is shown"
 
     def execute(self, context: Any) -> Any:
         return self.change_scene(context, lambda: overlays.hide(context.scene))

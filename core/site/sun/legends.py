@@ -16,7 +16,7 @@ FLAT_COLOR = "B4B4B4"
 LINE_COLOR = "3A2410"
 LINES_PER_INDEX = 5  # Every fifth contour is heavier.
 _SLOPE_BOUNDS = 0, 5, 10, 15, 20, 25, 30, 35, 45  # degrees
-_SLOPE_COLORS = "E8F4E0", "7BD35B", "129A48", "1BA3E0", "1440D0", "FFD500", "FF7A00", "E0100C", "5A0A78"
+_SLOPE_COLORS = "E6F096", "6EC846", "129A48", "1BA3E0", "1440D0", "FFD500", "FF7A00", "E0100C", "5A0A78"
 _ASPECTS = {
     "North": "1440D0",
     "North-east": "1BB4E0",

@@ -56,6 +56,7 @@ def test_the_users_sun_keeps_its_strength_and_bad_input_changes_nothing():
     sun = bpy.context.object
     sun.data.energy = 3
     select(terrain)
+    assert not bpy.context.scene.ridgelift.sun.date
     before = everything()
     with pytest.raises(RuntimeError, match="Date must be a real day"):
         ridgelift.set_sun(date="2027-02-30")
@@ -119,7 +120,7 @@ def test_an_overlay_follows_edits_stays_out_of_exports_and_leaves_nothing(tmp_pa
     ridgelift.dress_terrain(trees=200, undergrowth=False, cover="LOWLAND", water=False)
     terrain.data.materials[0] = bpy.data.materials.new("Mine")
     ridgelift.show_overlay(overlay="SUN_HOURS", date="2027-12-21")
-    assert not named("Hillside Trees").visible_camera
+    assert not named("Hillside Trees").visible_get()
     assert hours_at(-200, 100) > 7
     sculpt(terrain, -200, 0, rise=200, radius=80)
     add("piste", "Run", (200, 300), (200, -300))
@@ -135,7 +136,7 @@ def test_an_overlay_follows_edits_stays_out_of_exports_and_leaves_nothing(tmp_pa
     ridgelift.hide_overlay()
     ridgelift.export_terrain(filepath=str(tmp_path / "hidden.glb"), texture=64)
     assert (tmp_path / "shown.glb").read_bytes() == (tmp_path / "hidden.glb").read_bytes()
-    assert named("Hillside Trees").visible_camera
+    assert named("Hillside Trees").visible_get()
 
     before = everything()
     ridgelift.show_overlay(overlay="SUN_HOURS")
