@@ -4,7 +4,6 @@ It emits its colours, so that they match the legend in any light. The overlay's 
 frame: metres, with Z up. The shader works from the surface itself, and so is as sharp as the mesh.
 """
 
-from dataclasses import dataclass
 from math import cos, degrees, radians
 from typing import Any
 
@@ -12,9 +11,9 @@ import numpy as np
 
 from ...core.site.sun import legends
 from ...core.site.sun.legends import Legend
-from ...core.site.sun.results import Place
 from ..scene import records
 from ..scene.nodes import Nodes, Socket, srgb
+from .overlays_shading import Shading
 
 HOURS_PER_PIXEL_VALUE = 25.5  # An image of hours has 8 bits, so each step is a tenth of an hour.
 _HILLSHADE_LIGHT = -0.5, 0.5, 0.707  # from the north-west, as on a printed map
@@ -25,20 +24,6 @@ _MIN_GRADIENT = 1e-4
 _LEVEL_OFFSET = 0.002  # metres, which keeps a lake at a round height from being all contour
 _DEPTH_BIAS = 0.002  # of the distance from the eye
 _RAMP_TOLERANCE = 1e-4  # of a ramp's length, by which a class starts early, so that it includes its start
-
-
-@dataclass(frozen=True)
-class Shading:
-    """All that decides an overlay's material, apart from the image of its hours of sun."""
-
-    kind: str  # one of OVERLAYS
-    legend: Legend
-    place: Place | None  # for the aspect
-    height_row: tuple[float, ...]  # its dot product with (X, Y, Z, 1) is the height above sea level
-    interval: float  # metres between contours, or 0 for none
-    width: float  # of the terrain, in metres
-    units_per_metre: float
-    opacity: float
 
 
 def build(material: Any, shading: Shading, hours: Any) -> None:

@@ -53,7 +53,7 @@ def survey_position_of(scene: Any, terrain: Any) -> SurveyPosition:
     if not surveyed:
         return SurveyPosition(to_site, centre, None)
     to_survey = surveyed.matrix @ np.linalg.pinv(to_site)
-    return SurveyPosition(to_survey.round(_SURVEY_DECIMALS) + 0, centre, surveyed.crs)
+    return SurveyPosition(to_survey.round(_SURVEY_DECIMALS) + 0.0, centre, surveyed.crs)
 
 
 def set_now(context: Any, terrain: Any, settings: TimeSettings | None = None) -> SunPosition:

@@ -83,9 +83,11 @@ def _guess_zone(place: Place) -> tzinfo:
 def _cities() -> dict[str, tuple[float, float]]:
     """Return the latitude and longitude of each zone's city in radians, or nothing if there is no table."""
     package = find_spec("tzdata")  # Windows has no database of its own.
-    folders = [*zoneinfo.TZPATH, *([Path(package.origin).with_name("zoneinfo")] if package else [])]
-    table = next(filter(Path.is_file, (Path(folder, "zone.tab") for folder in folders)), None)
-    rows = _CITY.findall(table.read_text("utf-8")) if table else []
+    folders = [Path(folder) for folder in zoneinfo.TZPATH]
+    if package and package.origin:
+        folders.append(Path(package.origin).with_name("zoneinfo"))
+    tables = [folder / "zone.tab" for folder in folders if (folder / "zone.tab").is_file()]
+    rows = _CITY.findall(tables[0].read_text("utf-8")) if tables else []
     return {row[6]: (_angle(*row[:3]), _angle(*row[3:6])) for row in rows if row[6].lower() in _zone_names()}
 
 

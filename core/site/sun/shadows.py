@@ -53,13 +53,13 @@ def count_lit(field: HeightField, directions: Floats) -> Floats:
             grid.swapaxes(0, axis)[::sign] for grid in (heights, is_ground, counts)
         )
         grids = np.ascontiguousarray(turned_heights), np.ascontiguousarray(turned_ground)
-        slopes = np.gradient(grids[0])
+        per_row, per_column = np.gradient(grids[0])
         lit = np.zeros(turned_counts.shape, np.float32)
         for cells in travel[(axes == axis) & (sign * travel[:, axis] > 0)]:
             drop = 1 / abs(cells[axis])
             shift = cells[1 - axis] * drop
             shadows = np.full(sum(lit.shape) + 2, _NO_SHADOW)
-            _sweep(*grids, *slopes, shift, drop, shadows, np.empty(lit.shape[1] + 2), lit)
+            _sweep(*grids, per_row, per_column, shift, drop, shadows, np.empty(lit.shape[1] + 2), lit)
             done += 1
             progress.advance(done / len(directions))
         turned_counts += lit
