@@ -59,8 +59,10 @@ class DressingJob:
             updates.prepare(context)
             source, overview = inputs.choose(context, terrain, settings)
             sources = _read(context, terrain, source).sources
+        # This caches digests in the sources, so it must precede their sending.
+        sources_digest = digest(sources)
         job = Job(tasks.dress_site, sources, inputs.canopy_points(context, terrain, settings))
-        return cls(terrain.session_uid, source, digest(sources), overview, job)
+        return cls(terrain.session_uid, source, sources_digest, overview, job)
 
     def finish(self, context: Any, result: tuple[DressingSource, Site], sets_look: bool = True) -> list[str]:
         """Store the dressing, write the site, and return notes.
