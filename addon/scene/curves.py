@@ -39,6 +39,16 @@ def splines_of(curve: Any, matrix: Floats) -> list[Floats]:
     return [transform_points(matrix, line) for line in _sampled[shape]]
 
 
+def control_points_of(curve: Any, matrix: Floats) -> list[Floats]:
+    """Return the points that the user has placed on each spline, transformed by a 4 by 4 matrix."""
+    curve.update_from_editmode()
+    splines = [[point.co[:3] for point in each.bezier_points or each.points] for each in curve.data.splines]
+    lines = [transform_points(matrix, np.array(points)) for points in splines if len(points) > 1]
+    if not lines:
+        raise RidgeliftError(f"{curve.name} has no line drawn in it")
+    return lines
+
+
 def _shape_of(data: Any) -> tuple[object, ...]:
     """Return all the values of a curve's data that its splines' shapes depend on."""
     return tuple(

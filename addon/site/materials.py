@@ -45,6 +45,22 @@ _FINISHES = {
     "Cable": ("1A1C1E", 0.5),
     "Chairs": ("B3201C", 0.6),
     "Stations": ("565C63", 0.6),
+    "Cabins": ("B3201C", 0.35),
+    "Carriages": ("B3201C", 0.5),
+    "Hangers": ("2A2D33", 0.5),
+    "Cords": ("1A1C1E", 0.8),
+    "Bars": ("F2600C", 0.5),
+    "Handles": ("F2600C", 0.5),
+    "Belt": ("23272B", 0.8),
+    "Kerbs": ("1F5FBF", 0.5),
+    "Ribs": ("E9B511", 0.6),
+    # These are the finishes that stations and carriers have besides their own.
+    "Steel": ("9AA1A8", 0.4),
+    "Rubber": ("1A1C1E", 0.8),
+    "Glass": ("22384C", 0.1),
+    "Paint": ("B3201C", 0.4),
+    "Concrete": ("B4B3AE", 0.9),
+    "Timber": ("7A5236", 0.8),
     "Deviation": ("FFFFFF", 1.0),
 }
 _NIGHT_EMISSION = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}  # colour and strength
@@ -77,6 +93,8 @@ def _special_inputs(nodes: Nodes, part: str, color: str) -> dict[str, Any]:
             "Emission Strength": nodes.math("MULTIPLY", is_night, strength),
             "Specular IOR Level": 0.5,
         }
+    if part == "Glass":
+        return {"Specular IOR Level": 0.5}
     if part in _SNOW_BUMPS:
         scale, depth = _SNOW_BUMPS[part]
         return {"Normal": nodes.add("ShaderNodeBump", {"Height": _noise(nodes, scale), "Distance": depth})[0]}

@@ -13,6 +13,7 @@ import numpy as np
 from ...core.geometry.quad_mesh import QuadMesh
 from ...core.runtime.arrays import Floats
 from ...core.site.hill.pieces import CENTRE, ROTATION, SHAPE, SIZE
+from ...core.site.lift.solids import FINISH, FINISH_NAMES, Model, model_of
 from ..runtime import compat
 from ..scene import attributes, coordinates, records
 from ..scene.nodes import Nodes
@@ -76,11 +77,27 @@ class Parts:
         attributes.set_geometry(part.data, *geometry)
         return part.data
 
+    def model(self, name: str, model: Model) -> Any:
+        """Return the part with this name, after filling it with a mesh that has a material for each finish."""
+        part, _ = self._find_or_add(name, bpy.data.meshes.new)
+        _stop_instancing(part)
+        materials = part.data.materials
+        for finish in (name, *FINISH_NAMES)[len(materials) : model.finishes.max() + 1]:
+            materials.append(material_for(finish))
+        attributes.set_geometry(part.data, *model.mesh)
+        attributes.write(part.data, "material_index", "INT", model.finishes, "FACE")
+        part.data.shade_flat()
+        return part
+
     def pieces(self, name: str, pieces: Floats) -> None:
         """Fill a part with a point for each piece, on which its modifier instances a unit shape.
 
         A row of `pieces` is a centre, Euler angles, a size, and the index of a box, cylinder, ball or cone.
+        Pieces that also have a finish are joined into a mesh instead, since instances share one material.
         """
+        if pieces.shape[1] > FINISH:
+            self.model(name, model_of(pieces))
+            return
         part, is_new = self._find_or_add(name, bpy.data.meshes.new)
         if is_new:
             modifier = part.modifiers.new("Pieces", "NODES")
@@ -120,6 +137,15 @@ class Parts:
                 _switch(part, is_on=False)
             elif part.type == "MESH" and part.data.vertices:
                 derived.own_mesh(part).clear_geometry()
+
+
+def _stop_instancing(part: Any) -> None:
+    """Remove the modifier of a part that was stored as pieces, and keep its material as the mesh's first."""
+    for modifier in list(part.modifiers):
+        if modifier.type == "NODES" and records.is_a(modifier.node_group, "hill pieces"):
+            part.data.materials.clear()
+            part.data.materials.append(compat.modifier_input(modifier, "Material"))
+            part.modifiers.remove(modifier)
 
 
 def _switch(light: Any, is_on: bool) -> None:

@@ -86,7 +86,8 @@ def read(
 
     def lift(curve: Any) -> LiftSource:
         settings = LiftSettings.taken_from(members.settings_of(curve, "lift"))
-        return LiftSource(curve.name, curves.splines_of(curve, frames.to_site(terrain, curve)), settings)
+        lines_of = curves.control_points_of if settings.towers_at_points else curves.splines_of
+        return LiftSource(curve.name, lines_of(curve, frames.to_site(terrain, curve)), settings)
 
     def inlay(target: Any) -> InlaySource:
         with natural.natural_mesh(context, target) as mesh:

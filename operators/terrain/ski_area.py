@@ -69,7 +69,7 @@ class RIDGELIFT_OT_add_piste(_OnCurve):
 
 @with_settings(LiftSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_add_lift(_OnCurve):
-    """Build a chairlift between the ends of each spline of the active curve.
+    """Build a ski lift between the ends of each spline of the active curve.
 
     It follows the curve from then on
     """

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ....core.site.lift.results import CARRIER_PARTS
 from ...scene import records
 from .. import members
 from ..dressing import cover_shader, inputs, outputs, plants
@@ -10,7 +11,7 @@ from ..dressing import cover_shader, inputs, outputs, plants
 _NOT_MODELS = "plants", "hill cut", "plinth", "scan"
 _GROOMED = "piste", "hill"
 # Parts of these names move, give way, or are too many and too small to be worth a collider.
-_SOFT_PARTS = "Cable", "Chairs", "Crowd", "Forest"
+_SOFT_PARTS = *CARRIER_PARTS, "Cable", "Crowd", "Forest"
 
 
 def inlays_of(scene: Any, terrain: Any) -> list[Any]:

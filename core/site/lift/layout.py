@@ -1,59 +1,76 @@
-"""The layout of a chairlift: its towers, its sagging cable, its chairs and its two stations.
+"""The layout of a lift: its line from above, and then its stations, towers and rope from the side.
 
-Its *furniture* is made of boxes, cylinders and balls, as arrays with a row for each, from `hill.pieces`:
-`upright(feet, height, width, depth)`, `beams(starts, ends, width, depth)` and `placed(centres, sizes)`. The
-numbers in those calls are the model's dimensions in metres. A `GroundFunction` gives the terrain's height at
-X and Y, or NaN beyond it. *Works* are what the ground is cut and filled to meet, such as pistes. Ground that
-is clear of them is *free*.
+A `GroundFunction` gives the terrain's height at X and Y, or NaN beyond it. *Works* are what the ground is cut
+and filled to meet, such as pistes. A *support* is a sample at which the rope is held. The first two and the
+last two are in the stations. Left and right are as seen from the top station. Lengths are in metres.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...geometry.polyline_distance import nearest_on_polyline
-from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
-from ..earthworks.grading import GroundFunction, Located, Works, grade
-from ..hill import pieces
-from ..hill.pieces import CYLINDER, xyz
-from ..resort.routes import downhill_plan, plan_length
+from ..earthworks.grading import GroundFunction, Located, Works, grade, graded_ground
+from ..resort.routes import plan_length
+from . import supports as supporting
+from .designs import Design, design_for
 from .settings import LiftSettings
+from .supports import Profile
 
-# Lengths are in metres.
-_MIN_LENGTH = 40
+_MAX_LENGTH = 20_000.0
 _MIN_STRAIGHTNESS = 0.5  # the distance between a line's ends, over its length
-_GAUGE = 5.0  # between the cable that goes up and the one that comes down
-_CHAIR_SPACING = 28.0
-_STATION_CABLE_HEIGHT = 4.5
-_CLEARANCE_GRADIENT = 0.15  # Away from a station, the clearance that is required grows at this rate.
-_TOWER_HEADROOM = 3.5  # above the clearance, which leaves room for the sag
-_SAG = 2e-4  # at the middle of a span, over the square of its length
-_CLEARING = 4.0  # to each side of its line, like the width of a piste, from which plants keep their distance
+_MAX_BEND = np.radians(120)
+_MIN_POINT_SPACING = 3.0  # Points that are nearer to the one before, or to the far end, get no tower.
+_MAX_STATION_FRACTION = 0.75  # of the way to the nearest point, and of the way to the middle of the line
+_CARRIER_REACH = 1.5  # from the rope to the outside of a carrier
 _CLEARING_REACH = 20.0
+_DECK_HEIGHT = 0.2  # of a station's floor above the highest ground under it
 _TOWER_SETBACK = 3.0  # from a piste, a ski hill or a mesh that is set in
-_MIN_SPAN_SAMPLES = 4  # between a tower that is added beside a piste and the next
-_MAX_EXTRA_HEIGHT = 10.0  # by which a tower is raised, rather than put another on a piste
-_TOLERANCE = 1e-6
+# Away from a station, the clearance that is required grows at this rate. Mapped towers are trusted further.
+_CLEARANCE_GRADIENT, _MAPPED_CLEARANCE_GRADIENT = 0.2, 0.05
+_FULL_HEADROOM_SPANS, _MIN_HEADROOM = (
+    0.5,
+    0.3,
+)  # Nearer to a station, a tower has less headroom, to this share.
+_LONGEST_MAPPED_SPANS = 2.5  # A longer gap between points, in usual spans, has towers that were not mapped.
 
 
 @dataclass(frozen=True)
 class LiftLine(Works):
-    """The strip under a straight lift. It leaves the ground as it is, but no plant stands on it."""
+    """The strip under a lift. It leaves the ground as it is, but no plant stands on it."""
 
-    samples: Floats  # (n, 2), evenly spaced from the top station
+    points: Floats  # (n, 2): the top station, each point that must have a tower, and the bottom station
+    samples: Floats  # (m, 2), from the top station, with one at each of the points
+    given: list[int]  # the samples that are supports whatever the ground is like
+    design: Design
     cuts = fills = False
 
     @classmethod
     def along(cls, line: Floats, ground: GroundFunction, settings: LiftSettings) -> Self:
-        """Return the strip from a line's higher end to its lower one."""
+        """Return the strip from a line's higher end to its lower one: straight, or through its points."""
         if np.linalg.norm(line[-1, :2] - line[0, :2]) < _MIN_STRAIGHTNESS * plan_length(line):
             raise RidgeliftError("a lift runs straight, and this line turns back on itself")
-        return cls(downhill_plan(line[[0, -1]], ground, _MIN_LENGTH))
+        first_height, last_height = ground(*line[[0, -1], :2].T)
+        plan = line[:, :2] if first_height >= last_height else line[::-1, :2]
+        points = _spaced_points(plan) if settings.towers_at_points else plan[[0, -1]]
+        length = plan_length(points)
+        design = design_for(settings, length)
+        if not design.min_length <= length <= _MAX_LENGTH:
+            raise RidgeliftError(
+                f"it is {length:,.0f} m long, and has to be from {design.min_length:,.0f}"
+                f" to {_MAX_LENGTH:,.0f} m"
+            )
+        if np.abs(np.diff(_headings(points))).max(initial=0) > _MAX_BEND:
+            raise RidgeliftError("a lift can bend at a tower, but this line turns back on itself")
+        samples, given = _sampled(points, design)
+        if np.isnan(ground(*samples.T)).any():
+            raise RidgeliftError("it leaves the terrain")
+        return cls(points, samples, given, design)
 
     @property
     def reach(self) -> float:
@@ -61,17 +78,32 @@ class LiftLine(Works):
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the distances to the strip. It has no level of its own."""
-        nearest = nearest_on_polyline(self.samples[[0, -1]], points, limit + _CLEARING)
-        return Located(nearest.indices, nearest.distances - _CLEARING, np.zeros(len(nearest.indices)))
+        half_width = self.design.gauge / 2 + _CARRIER_REACH
+        nearest = nearest_on_polyline(self.points, points, limit + half_width)
+        return Located(nearest.indices, nearest.distances - half_width, np.zeros(len(nearest.indices)))
+
+
+class Station(NamedTuple):
+    """One end of a lift."""
+
+    position: Floats  # on its floor, under the end of the line
+    yaw: float  # of the direction in which the line leaves it
+    length: float  # for which the rope is level
+    footing: float  # the Z of the lowest ground under it
 
 
 @dataclass(frozen=True)
 class Lift:
-    """A straight chairlift, sampled at even steps from its top station."""
+    """A lift on the finished ground, sampled from its top station."""
 
-    ground: Floats  # (samples, 3)
-    cable: Floats  # the cable's Z at each sample
-    towers: list[int]  # the samples that have a tower, the two stations included
+    design: Design
+    ground: Floats  # (samples, 3), along the centre line
+    beneath: Floats  # (samples, 2): the ground's Z under the right rope and under the left one
+    to_left: Floats  # (samples, 2), from the centre line to the left rope
+    profile: Profile
+    supports: list[int]
+    tops: Floats  # the rope's Z at each sample that is a support
+    stations: tuple[Station, Station]  # the top one and the bottom one
 
     @classmethod
     def over(
@@ -79,116 +111,108 @@ class Lift:
     ) -> Self:
         """Return the lift on the ground as the works grade it, with its towers off them where they can be.
 
-        Towers start evenly spaced. Then, wherever the cable is most short of its clearance, a tower is added
-        or two are raised, until it clears the ground everywhere.
+        Towers start at the line's points, or evenly spaced. They are then raised, or more are added, until
+        the rope clears the ground everywhere.
         """
-        plan = line.samples
+        plan, design, given = line.samples, line.design, line.given
+        finished = graded_ground(works, natural)
         graded = grade(works, np.column_stack([plan, natural(*plan.T)]))
-        heights = graded.heights
-        is_free = graded.distances > _TOWER_SETBACK
-        distances = np.linalg.norm(plan - plan[0], axis=1)
-        to_station = np.minimum(distances, distances[-1] - distances)
-        clearances = np.minimum(_STATION_CABLE_HEIGHT + _CLEARANCE_GRADIENT * to_station, settings.clearance)
-        usual_tops = heights + clearances + _TOWER_HEADROOM
-        usual_tops[[0, -1]] = heights[[0, -1]] + _STATION_CABLE_HEIGHT
-        highest_tops = usual_tops + _MAX_EXTRA_HEIGHT * (to_station > 0)
-        tops = usual_tops.copy()
-        towers = _spaced_towers(is_free, int(np.ceil(distances[-1] / settings.span)))
-        while True:
-            cable = _cable_heights(distances, tops, towers)
-            shortfall = heights + clearances - cable
-            worst = int(shortfall.argmax())
-            if shortfall[worst] < _TOLERANCE:
-                return cls(np.column_stack([plan, heights]), cable, towers)
-            after = int(np.searchsorted(towers, worst))
-            pair = towers[after - 1 : after + 1]
-            site = worst if is_free[worst] else _nearest_free(is_free, worst, *pair)
-            if site is None and (tops[pair] + shortfall[worst] <= highest_tops[pair]).all():
-                tops[pair] += shortfall[worst]
-            else:
-                towers.insert(after, worst if site is None else site)
+        to_left = _left_normals(plan, given) * design.gauge / 2
+        beneath = finished(*np.stack([plan - to_left, plan + to_left]).T)
+        beneath = np.where(np.isnan(beneath), graded.heights[:, None], beneath)
+        stations = (
+            _station(plan[0], plan[given[1]], finished, design),
+            _station(plan[-1], plan[given[-2]], finished, design),
+        )
+        is_mapped = len(line.points) > 2
+        is_free = (graded.distances > _TOWER_SETBACK) | (design.family == "rope tow")
+        profile = _profile(line, np.maximum(graded.heights, beneath.max(axis=1)), is_free, stations)
+
+        supports, tops = given, profile.usual_tops
+        if design.family != "carpet":
+            longest_kept = design.span * (_LONGEST_MAPPED_SPANS if is_mapped and not settings.span else 1)
+            supports = supporting.spaced_supports(profile, given, design.span, longest_kept)
+            if not is_mapped:
+                supports = supporting.held_down(profile, supports, design)
+            prefers_raising = is_mapped or design.family == "reversible"
+            supports, tops = supporting.clear_the_ground(profile, supports, design, prefers_raising)
+        ground = np.column_stack([plan, graded.heights])
+        return cls(design, ground, beneath, to_left, profile, supports, tops, stations)
 
     @property
-    def _direction(self) -> Floats:
-        """The horizontal unit vector from the top station towards the bottom one."""
-        run = (self.ground[-1] - self.ground[0]) * (1, 1, 0)
-        return run / np.linalg.norm(run)
+    def towers(self) -> list[int]:
+        """The samples that have a tower."""
+        return [] if self.design.family == "carpet" else self.supports[2:-2]
 
-    def furniture(self) -> dict[str, Floats]:
-        """Return its boxes and cylinders, under the name of each part."""
-        ahead = self._direction
-        to_cable = xyz(-ahead[1], ahead[0], 0) * _GAUGE / 2
-        yaw = np.arctan2(ahead[1], ahead[0])
-        centre_line = np.column_stack([self.ground[:, :2], self.cable])
-        cables = np.array([centre_line - to_cable, centre_line + to_cable])
-        return {
-            "Towers": self._tower_pieces(centre_line, to_cable),
-            "Cable": pieces.rail(cables, 0.07, 0.07),
-            "Chairs": self._chair_pieces(cables, yaw),
-            "Stations": self._station_pieces(centre_line[[0, -1]], yaw),
-        }
-
-    def _tower_pieces(self, centre_line: Floats, to_cable: Floats) -> Floats:
-        """Return the masts and their sheaves. `to_cable` leads from the centre line to the left cable."""
-        ahead = self._direction
-        tops = centre_line[self.towers] + (0, 0, 0.4)
-        feet = self.ground[self.towers] - (0, 0, 1.5)
-        axles = np.vstack([centre_line[self.towers[1:-1]] + side for side in (-to_cable, to_cable)]) - (
-            0,
-            0,
-            0.2,
-        )
-        masts = pieces.upright(feet, tops[:, 2] - feet[:, 2], 0.7, shape=CYLINDER)
-        crossarms = pieces.beams(tops - 1.15 * to_cable, tops + 1.15 * to_cable, 0.35, 0.35)
-        sheave_trains = pieces.beams(axles - 1.4 * ahead, axles + 1.4 * ahead, 0.15, 0.4)
-        bullwheels = pieces.make_pieces(centre_line[[0, -1]], (_GAUGE, _GAUGE, 0.25), shape=CYLINDER)
-        return np.vstack([masts, crossarms, sheave_trains, bullwheels])
-
-    def _chair_pieces(self, cables: Floats, yaw: float) -> Floats:
-        """Return evenly spaced chairs under both runs of the cable, each facing the way that it travels."""
-        grips = np.vstack([resample_evenly(cable, _CHAIR_SPACING)[1:-1] for cable in cables])
-        facing = np.repeat([self._direction, -self._direction], len(grips) // 2, axis=0)
-        hangers = pieces.upright(grips - (0, 0, 2.2), 2.2, 0.07)
-        backrests = pieces.upright(grips - (0, 0, 2.8), 0.7, 0.08, 2.2, yaw=yaw)
-        seats = pieces.upright(grips - (0, 0, 2.85) + 0.3 * facing, 0.1, 0.6, 2.2, yaw=yaw)
-        return np.vstack([hangers, backrests, seats])
-
-    def _station_pieces(self, cable_ends: Floats, yaw: float) -> Floats:
-        """Return a roof and a platform at each end."""
-        roofs = pieces.upright(cable_ends + (0, 0, 0.3), 1.5, 11, 7, yaw=yaw)
-        platforms = pieces.upright(self.ground[[0, -1]] - (0, 0, 5), 5.2, 13, 9, yaw=yaw)
-        return np.vstack([roofs, platforms])
+    def rope_at(self, distances: Floats) -> Floats:
+        """Return the rope's Z at these distances in plan from the top station."""
+        return supporting.rope_heights(self.profile, self.tops, self.supports, self.design, distances)
 
 
-def _spaced_towers(is_free: Mask, spans: int) -> list[int]:
-    """Return the samples of two stations and of towers between them, about evenly spaced on free ground.
-
-    A tower moves by up to half a span to reach free ground. Another is then added if its span is too long.
-    """
-    last = len(is_free) - 1
-    span = last / spans
-    towers = {0, last}
-    for even in np.rint(span * np.arange(1, spans)).astype(int).tolist():
-        margin = int(span / 2) + _MIN_SPAN_SAMPLES // 2
-        moved = None if is_free[even] else _nearest_free(is_free, even, even - margin, even + margin)
-        towers.add(even if moved is None else moved)
-    for first, second in pairwise(sorted(towers)):
-        if second - first > np.ceil(span):
-            towers.add(_nearest_free(is_free, (first + second) // 2, first, second) or first)
-    return sorted(towers)
+def _spaced_points(plan: Floats) -> Floats:
+    """Return a line's ends, and those of its inner points that have room for a tower of their own."""
+    kept = [plan[0]]
+    for point in plan[1:-1]:
+        if np.linalg.norm(point - [kept[-1], plan[-1]], axis=1).min() >= _MIN_POINT_SPACING:
+            kept.append(point)
+    return np.array([*kept, plan[-1]])
 
 
-def _nearest_free(is_free: Mask, wanted: int, first: int, second: int) -> int | None:
-    """Return the free sample nearest to the wanted one, well between the first and the second, or None."""
-    free = np.flatnonzero(is_free)
-    free = free[(free >= first + _MIN_SPAN_SAMPLES) & (free <= second - _MIN_SPAN_SAMPLES)]
-    return int(free[np.abs(free - wanted).argmin()]) if len(free) else None
+def _headings(plan: Floats) -> Floats:
+    """Return the angle of each segment of a polyline from the X axis, without jumps of a whole turn."""
+    x, y = np.diff(plan, axis=0).T
+    return np.unwrap(np.arctan2(y, x))
 
 
-def _cable_heights(distances: Floats, tower_tops: Floats, towers: list[int]) -> Floats:
-    """Return the cable's Z at each sample. It hangs in a parabola from each tower to the next."""
-    cable = np.interp(distances, distances[towers], tower_tops[towers])
-    for first, second in pairwise(towers):
-        span = distances[first:second]
-        cable[first:second] -= 4 * _SAG * (span - distances[first]) * (distances[second] - span)
-    return cable
+def _sampled(points: Floats, design: Design) -> tuple[Floats, list[int]]:
+    """Return samples along a line, and the indices of those at its points and at its stations' inner ends."""
+    along = np.cumsum([0, *np.linalg.norm(np.diff(points, axis=0), axis=1)])
+    room = np.minimum(np.diff(along)[[0, -1]], along[-1] / 2)
+    top_length, bottom_length = np.minimum(design.station_length, _MAX_STATION_FRACTION * room)
+    marks = [0, top_length, *along[1:-1], along[-1] - bottom_length, along[-1]]
+    stretches = [
+        np.linspace(start, end, int(np.ceil((end - start) / design.sample_spacing)), endpoint=False)
+        for start, end in pairwise(marks)
+    ]
+    distances = np.concatenate([*stretches, along[-1:]])
+    samples = np.column_stack([np.interp(distances, along, column) for column in points.T])
+    return samples, np.cumsum([0, *map(len, stretches)]).tolist()
+
+
+def _left_normals(plan: Floats, corners: list[int]) -> Floats:
+    """Return a unit vector to the left at each sample. It turns evenly from each corner's bisector to the next."""
+    headings = _headings(plan[corners])
+    bisectors = (np.append(headings[0], headings) + np.append(headings, headings[-1])) / 2
+    angles = np.interp(np.arange(len(plan)), corners, bisectors)
+    return np.column_stack([-np.sin(angles), np.cos(angles)])
+
+
+def _station(end: Floats, inner_end: Floats, ground: GroundFunction, design: Design) -> Station:
+    """Return the station between two points, with its floor above all the ground that carriers pass over."""
+    length = float(np.linalg.norm(inner_end - end))
+    ahead = (inner_end - end) / length
+    reach = design.gauge / 2 + (_CARRIER_REACH if design.is_aerial else 0)
+    along, across = np.meshgrid([-reach, 0, length / 2, length], [-reach, 0, reach])
+    heights = ground(
+        end[0] + along * ahead[0] - across * ahead[1], end[1] + along * ahead[1] + across * ahead[0]
+    )
+    floor = np.nanmax(heights) + (_DECK_HEIGHT if design.is_aerial else 0)
+    return Station(np.append(end, floor), np.arctan2(ahead[1], ahead[0]), length, np.nanmin(heights))
+
+
+def _profile(line: LiftLine, ground: Floats, is_free: Mask, stations: Sequence[Station]) -> Profile:
+    """Return the line from the side. The clearance and the towers grow with the distance from a station."""
+    design, given = line.design, line.given
+    distances = np.cumsum([0, *np.linalg.norm(np.diff(line.samples, axis=0), axis=1)])
+    from_station = np.minimum(distances - distances[given[1]], distances[given[-2]] - distances)
+    is_station = from_station <= 0
+    gradient = _MAPPED_CLEARANCE_GRADIENT if len(line.points) > 2 else _CLEARANCE_GRADIENT
+    clearances = np.minimum(design.station_height + gradient * from_station, design.clearance)
+    tower_heights = np.minimum(design.station_height + _CLEARANCE_GRADIENT * from_station, design.clearance)
+    full_headroom_distance = _FULL_HEADROOM_SPANS * min(design.span, Design.span)
+    tower_heights += design.headroom * np.clip(from_station / full_headroom_distance, _MIN_HEADROOM, 1)
+    usual_tops = ground + tower_heights
+    usual_tops[: given[1] + 1] = stations[0].position[2] + design.station_height
+    usual_tops[given[-2] :] = stations[1].position[2] + design.station_height
+    lowest_rope = np.where(is_station, -np.inf, ground + clearances)
+    return Profile(distances, ground, lowest_rope, usual_tops, is_free, is_station)
