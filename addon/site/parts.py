@@ -78,7 +78,7 @@ class Parts:
         return part.data
 
     def model(self, name: str, model: Model) -> Any:
-        """Return the part with this name, after filling it with a mesh that has a material for each finish."""
+        """Return the part with this name, after filling it with a mesh with a material for each finish."""
         part, _ = self._find_or_add(name, bpy.data.meshes.new)
         _stop_instancing(part)
         materials = part.data.materials

@@ -39,7 +39,7 @@ class Design:
     sag: float = 2e-4  # w/8T: the sag at the middle of a span, over the square of its length
     mast: float = 0.7  # a tower's diameter
     station_height: float = 3.6  # of the rope above a station's floor
-    station_length: float = 6.0  # for which the rope is level, from the end of the line
+    station_length: float = 5.5  # for which the rope is level, from the end of the line
     speed: float = _FIXED_SPEED
     station_speed: float = 0.0  # of a detachable carrier. It is 0 for one that is fixed to the rope.
     interval: float = 6.0  # from one carrier to the next
@@ -96,7 +96,7 @@ _T_BAR = Design(
     max_height=11.0,
     mast=0.45,
     station_height=4.3,
-    station_length=3.0,
+    station_length=2.2,
     speed=3.0,
     min_length=10.0,
 )
@@ -113,7 +113,7 @@ _ROPE_TOW = Design(
     max_height=1.8,
     mast=0.14,
     station_height=1.0,
-    station_length=1.0,
+    station_length=0.5,
     speed=1.8,
     interval=5.0,
     min_length=10.0,

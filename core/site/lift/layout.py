@@ -33,10 +33,9 @@ _DECK_HEIGHT = 0.2  # of a station's floor above the highest ground under it
 _TOWER_SETBACK = 3.0  # from a piste, a ski hill or a mesh that is set in
 # Away from a station, the clearance that is required grows at this rate. Mapped towers are trusted further.
 _CLEARANCE_GRADIENT, _MAPPED_CLEARANCE_GRADIENT = 0.2, 0.05
-_FULL_HEADROOM_SPANS, _MIN_HEADROOM = (
-    0.5,
-    0.3,
-)  # Nearer to a station, a tower has less headroom, to this share.
+_FULL_HEADROOM_SPANS = 0.5  # A tower that is fewer spans from a station has less headroom,
+_MIN_HEADROOM = 0.3  # down to this fraction.
+_MIN_CLIMB_OUT = 15.0  # from a station, within which the full clearance is never required
 _LONGEST_MAPPED_SPANS = 2.5  # A longer gap between points, in usual spans, has towers that were not mapped.
 
 
@@ -180,7 +179,7 @@ def _sampled(points: Floats, design: Design) -> tuple[Floats, list[int]]:
 
 
 def _left_normals(plan: Floats, corners: list[int]) -> Floats:
-    """Return a unit vector to the left at each sample. It turns evenly from each corner's bisector to the next."""
+    """Return a unit vector to the left at each sample. At a corner, it bisects the bend."""
     headings = _headings(plan[corners])
     bisectors = (np.append(headings[0], headings) + np.append(headings, headings[-1])) / 2
     angles = np.interp(np.arange(len(plan)), corners, bisectors)
@@ -207,6 +206,7 @@ def _profile(line: LiftLine, ground: Floats, is_free: Mask, stations: Sequence[S
     from_station = np.minimum(distances - distances[given[1]], distances[given[-2]] - distances)
     is_station = from_station <= 0
     gradient = _MAPPED_CLEARANCE_GRADIENT if len(line.points) > 2 else _CLEARANCE_GRADIENT
+    gradient = np.clip((design.clearance - design.station_height) / _MIN_CLIMB_OUT, 0, gradient)
     clearances = np.minimum(design.station_height + gradient * from_station, design.clearance)
     tower_heights = np.minimum(design.station_height + _CLEARANCE_GRADIENT * from_station, design.clearance)
     full_headroom_distance = _FULL_HEADROOM_SPANS * min(design.span, Design.span)

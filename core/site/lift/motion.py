@@ -95,7 +95,7 @@ def _circulation(lift: Lift) -> tuple[Track, Floats]:
 
 
 def _speeds(lift: Lift, distances: Floats) -> Floats:
-    """Return a carrier's speed at these distances from the top. A detachable one brakes evenly in a station."""
+    """Return a carrier's speed at these distances from the top. A detachable one brakes evenly."""
     design = lift.design
     top, bottom = lift.stations
     fractions = np.minimum(distances / top.length, (lift.profile.distances[-1] - distances) / bottom.length)
@@ -104,7 +104,7 @@ def _speeds(lift: Lift, distances: Floats) -> Floats:
 
 
 def _tows(lift: Lift, hangers: Track, distances: Floats) -> list[Carriers]:
-    """Return a drag lift's hangers, cords and bars. A bar rides over the snow uphill, and is wound in after."""
+    """Return a drag lift's hangers, cords and bars. A bar follows the snow up, and is then wound in."""
     samples = lift.profile.distances
     boxes = hangers.positions - (0, 0, models.SPRING_BOX_DROP)
     wound_in = boxes - (0, 0, models.STEM_LENGTH)

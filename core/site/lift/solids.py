@@ -63,7 +63,7 @@ def model_of(pieces: Floats) -> Model:
 
 
 def _rotated(points: Floats, angles: Floats) -> Floats:
-    """Return (..., 3) points after rotating them about X, Y and Z in turn, by angles that broadcast to them."""
+    """Return (..., 3) points after rotating them about X, Y and Z in turn, by angles that broadcast."""
     columns = list(np.moveaxis(points, -1, 0))
     for axis in range(3):
         first, second = (axis + 1) % 3, (axis + 2) % 3

@@ -133,14 +133,15 @@ def _end_box(design: Design, depth: float) -> Floats:
 
 
 def _hut(design: Design, station: Station, ground: GroundFunction) -> Floats:
-    """Return the attendant's hut, at whichever side of a station the ground is nearer to its floor."""
+    """Return the attendant's hut, beside whichever corner of a station has the ground nearest its floor."""
     x, y, floor = station.position
-    left = np.array([-np.sin(station.yaw), np.cos(station.yaw)])
-    sites = (x, y) + BOTH_SIDES * left * (design.gauge / 2 + _HUT_SETBACK)
+    cos, sin = np.cos(station.yaw), np.sin(station.yaw)
+    along, across = np.meshgrid([0, station.length], BOTH_SIDES * (design.gauge / 2 + _HUT_SETBACK))
+    sites = np.column_stack([along.ravel(), across.ravel()]) @ [(cos, sin), (-sin, cos)] + (x, y)
     heights = np.nan_to_num(ground(*(sites + _HUT_CORNERS[:, None]).T), nan=floor)  # (sites, corners)
-    side = np.abs(heights.max(axis=1) - floor).argmin()
-    level = max(heights[side].max(), floor if design.is_aerial else -np.inf)
-    depth = level - heights[side].min() + _FOUNDATION_DEPTH
+    best = np.abs(heights.max(axis=1) - floor).argmin()
+    level = heights[best].max()
+    depth = np.ptp(heights[best]) + _FOUNDATION_DEPTH
     corners = xyz(*(_HUT_CORNERS * 0.93).T, 1.1)
     walls = [
         upright(xyz(0, 0, [0, 1.9]), [1.1, 0.4], _HUT_SIZE),
@@ -152,4 +153,4 @@ def _hut(design: Design, station: Station, ground: GroundFunction) -> Floats:
         painted(GLASS, upright(xyz(0, 0, 1.1), 0.8, _HUT_SIZE - 0.1)),
         painted(OWN, upright(xyz(0, 0, 2.3), 0.8, _HUT_SIZE + 0.8, shape=HIP)),
     ]
-    return placed(np.vstack(hut), (*sites[side], level), station.yaw)
+    return placed(np.vstack(hut), (*sites[best], level), station.yaw)

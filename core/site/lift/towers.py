@@ -10,7 +10,7 @@ import numpy as np
 from ...runtime.arrays import Floats
 from ..hill.pieces import BOTH_SIDES, CYLINDER, beams, make_pieces, rail, upright, xyz
 from .designs import Design
-from .layout import Lift
+from .layout import Lift, Station
 from .solids import placed
 
 _FOUNDATION_DEPTH = 1.5
@@ -45,11 +45,26 @@ def tower_pieces(lift: Lift) -> Floats:
         [
             upright(feet, lift.tops[standing] - feet[:, 2] + 0.3 * design.mast, design.mast, shape=CYLINDER),
             make_pieces(tops[[0, -1]], (design.gauge, design.gauge, 0.3 * design.mast), shape=CYLINDER),
+            *(_guides(design, station) for station in lift.stations if design.family != "rope tow"),
             placed(_footing(design), lift.ground[towers], yaws),
             placed(_head(design), tops[towers], yaws),
-            placed(_sheave_trains(design), tops[towers], yaws, pitches),
+            placed(_sheave_trains(design, 4 if design.is_aerial else 2), tops[towers], yaws, pitches),
         ]
     )
+
+
+def _guides(design: Design, station: Station) -> Floats:
+    """Return the sheaves at which the rope leaves a station, and the boom that holds them out from its mast."""
+    size, length = design.mast, station.length
+    boom = make_pieces((length / 2, 0, -0.55 * size), (length, 0.45 * size, 0.45 * size))
+    guides = placed(np.vstack([_crossarm(design), _sheave_trains(design, 2)]), (length, 0, 0), 0)
+    return placed(np.vstack([boom, guides]), station.position + (0, 0, design.station_height), station.yaw)
+
+
+def _crossarm(design: Design) -> Floats:
+    """Return the beam between a pair of sheave trains, about the rope's height."""
+    size = design.mast
+    return make_pieces((0, 0, -0.55 * size), (0.45 * size, design.gauge - 0.3 * size, 0.45 * size))
 
 
 def _footing(design: Design) -> Floats:
@@ -60,7 +75,7 @@ def _footing(design: Design) -> Floats:
 def _head(design: Design) -> Floats:
     """Return a tower's crossarm, about the rope's height. An aerial lift has a frame for lifting the rope."""
     size, half = design.mast, design.gauge / 2
-    crossarm = make_pieces((0, 0, -0.55 * size), (0.45 * size, design.gauge - 0.3 * size, 0.45 * size))
+    crossarm = _crossarm(design)
     if design.family == "rope tow":
         return crossarm
     sides = BOTH_SIDES[:, 0]
@@ -72,9 +87,8 @@ def _head(design: Design) -> Floats:
     return np.vstack([crossarm, posts, make_pieces((0, 0, 1.6), (0.14, design.gauge + 0.4, 0.16))])
 
 
-def _sheave_trains(design: Design) -> Floats:
+def _sheave_trains(design: Design, count: int) -> Floats:
     """Return a row of sheaves under each rope, and the beam inside it that holds their axles."""
-    count = 4 if design.is_aerial else 2
     diameter = max(0.7 * design.mast, 0.16)
     along = (np.arange(count) - (count - 1) / 2) * 1.35 * diameter
     half, axle = design.gauge / 2, -diameter / 2 - 0.02
