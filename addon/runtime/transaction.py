@@ -23,6 +23,7 @@ from . import compat
 _DATA_COLLECTIONS = [
     "objects",
     "meshes",
+    "curves",
     "materials",
     "node_groups",
     "images",

@@ -31,7 +31,7 @@ def lines_of(context: Any, curve: Any) -> list[Floats]:
 def splines_of(curve: Any, matrix: Floats) -> list[Floats]:
     """Return each spline as (points, 3), transformed from the object's local space by a 4 by 4 matrix."""
     curve.update_from_editmode()
-    shape = _shape_of(curve.data)
+    shape = shape_of(curve.data)
     if shape not in _sampled:
         if len(_sampled) > _MAX_SAMPLED:
             _sampled.clear()
@@ -39,7 +39,7 @@ def splines_of(curve: Any, matrix: Floats) -> list[Floats]:
     return [transform_points(matrix, line) for line in _sampled[shape]]
 
 
-def _shape_of(data: Any) -> tuple[object, ...]:
+def shape_of(data: Any) -> tuple[object, ...]:
     """Return all the values of a curve's data that its splines' shapes depend on."""
     return tuple(
         (

@@ -20,6 +20,7 @@ READERS = {
 }
 SUFFIXES = tuple(suffix for suffixes in READERS.values() for suffix in suffixes)
 PHOTO_SUFFIXES = ".tif", ".tiff", ".jp2", ".jpg", ".jpeg", ".png"
+MAP_SUFFIXES = ".osm", ".pbf", ".geojson", ".json", ".kml", ".kmz", ".gpx", ".shp", ".gpkg", ".zip", ".xml"
 METRES_PER_UNIT = {"METRES": 1.0, "FEET": 0.3048, "US_FEET": 1200 / 3937}
 _UNITS = {"AUTO": "From File", "METRES": "Metres", "FEET": "Feet", "US_FEET": "US Survey Feet"}
 # The system of generated terrain, which has no real location: metres from latitude and longitude 0.
@@ -72,7 +73,8 @@ class CleanSettings(Settings):
     crop: str = setting(
         "",
         "Crop",
-        "A box to keep, as west,south,east,north in survey metres. Three or more X,Y pairs give a polygon",
+        "A box to keep, as west,south,east,north in survey metres or in degrees."
+        " Three or more X,Y pairs give a polygon",
     )
     classes: str = setting(
         "", "Classes", "The point classes to keep, such as 2,9. Leave it empty to keep all"

@@ -20,6 +20,7 @@ from ..geometry.point_cloud import PointCloud, join_clouds
 from ..runtime import progress
 from ..runtime.arrays import Floats
 from ..runtime.errors import RidgeliftError, about
+from .degrees import nothing_kept_message, with_crop_in_metres
 from .georeferencing import Georeferencer
 from .selection import select_points
 from .sources import open_source, read_errors
@@ -31,6 +32,10 @@ _MAX_COORDINATE = 1e9  # A larger one is damage, or stands for no data.
 _SHORE_HEIGHT = 5.0  # metres; land beside the sea comes down to this somewhere
 
 IndexedBatches = Iterator[tuple[int, PointCloud]]  # batches of points, each after the index of its file
+
+
+class NothingKept(RidgeliftError):
+    """The error for files that have points, but none within the crop and the classes."""
 
 
 def read_scans(paths: Sequence[Path], settings: ScanSettings) -> list[PointCloud]:
@@ -52,6 +57,7 @@ class ScanReader:
         self.settings = settings
         self.crs: str | None = None  # WKT of the system that the points read so far are in
         self.height_units: dict[int, float] = {}  # metres in the unit of the heights of each file read so far
+        self._settings_by_crs: dict[str | None, ScanSettings] = {}
         self._scene_crs = survey.crs if survey else None
         self._sources: dict[int, Source] = {}  # without the files that are known to be empty
         self._notes: dict[int, list[str]] = defaultdict(list)
@@ -75,16 +81,21 @@ class ScanReader:
         """Yield batches of the points within the crop and the classes, unthinned and with their outliers."""
         has_points = False
         for index, batch in self._without_blank_tiles(self._all_batches(size)):
-            batch = batch.where(select_points(batch, self.settings))
+            batch = batch.where(select_points(batch, self._in_metres(batch.crs, batch.positions)))
             if len(batch.positions):
                 has_points = True
                 yield index, batch
         self._check_not_all_empty()
         if not has_points:
-            with about(*self.paths):
-                raise RidgeliftError(
-                    "no point is within the crop, which is in survey metres, and the classes"
-                )
+            raise NothingKept(
+                f"{', '.join(map(str, self.paths))}: {nothing_kept_message(self.settings, self.crs)}"
+            )
+
+    def _in_metres(self, crs: str | None, positions: Floats) -> ScanSettings:
+        """Return the settings with their crop in survey metres, given some points in those and their system."""
+        if crs not in self._settings_by_crs and len(positions):
+            self._settings_by_crs[crs] = with_crop_in_metres(self.settings, crs, positions)
+        return self._settings_by_crs.get(crs, self.settings)
 
     def clouds(self) -> dict[int, PointCloud]:
         """Return each file's cleaned points by its index, except for files with no point to keep."""
@@ -210,7 +221,9 @@ class ScanReader:
         """Return the lowest and highest X and Y, in a file's coordinates, that the crop may keep."""
         box = None
         if self.settings.crop:
-            corners = np.vstack(self.settings.outlines)
+            in_survey = file_bounds.astype(float)
+            conversion.apply(in_survey)
+            corners = np.vstack(self._in_metres(conversion.target_wkt, in_survey).outlines)
             box = conversion.box_in_file(np.array([corners.min(axis=0), corners.max(axis=0)]))
         return file_bounds[:, :2] if box is None else box
 

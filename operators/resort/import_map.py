@@ -1,1 +1,112 @@
-"""Import Map."""
+"""Import Map, from the sidebar, the File menu, a dropped file or a script."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import CollectionProperty, StringProperty
+
+from ...addon.runtime.compat import RELATIVE_PATH
+from ...addon.runtime.jobs import Job
+from ...addon.runtime.settings import with_settings
+from ...addon.runtime.transaction import Transaction
+from ...addon.scene import objects
+from ...addon.site import buildings, maps, updates
+from ...core import tasks
+from ...core.formats.settings import MAP_SUFFIXES
+from ...core.runtime.digests import digest
+from ...core.runtime.errors import RidgeliftError
+from ...core.site.maps.results import DrapedMap
+from ...core.site.maps.settings import MapSettings
+from ..base import JobOperator
+
+_NOT_DROPPED = ".zip", ".xml", ".json"  # Most files with these endings are not maps.
+_SHAPEFILE_PARTS = ".shx", ".dbf", ".prj", ".cpg"
+_MAX_PROBLEMS = 5  # The Terrain panel lists them all.
+
+
+def problem_notes(context: Any) -> list[str]:
+    """Return the first few messages about sources that could not be built, and the number of the rest."""
+    problems = updates.problems_in(context.scene)
+    rest = [f"{len(problems) - _MAX_PROBLEMS} more could not be built: see the Terrain panel"]
+    return problems[:_MAX_PROBLEMS] + (rest if len(problems) > _MAX_PROBLEMS else [])
+
+
+@with_settings(MapSettings, options={"SKIP_SAVE"})
+class RIDGELIFT_OT_import_map(JobOperator):
+    """Put a map's runs, lifts, roads, water, forests and buildings on the active terrain, as editable curves"""
+
+    bl_idname = "ridgelift.import_map"
+    bl_label = "Import Map"
+    bl_options = {"UNDO"}  # The redo panel would build the site again at every touch.
+
+    filepath: StringProperty(
+        name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
+    )
+    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in MAP_SUFFIXES), options={"HIDDEN"})
+
+    @classmethod
+    def disabled_reason(cls, context: Any) -> str | None:
+        """Return why the button is disabled, or None if there is a local terrain."""
+        if terrain := maps.active_terrain(context):
+            return objects.linked_data_message([terrain], with_data=True)
+        return "Select the terrain to put the map on"
+
+    def invoke(self, context: Any, _event: Any) -> Any:
+        if self._paths():  # The files were dropped on the window.
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _paths(self) -> list[Path]:
+        """Return the absolute paths of `files`, or else of `filepath`. A shapefile's parts stand for it."""
+        listed = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
+        paths = listed or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
+        return list(
+            dict.fromkeys(
+                path.with_suffix(".shp") if path.suffix in _SHAPEFILE_PARTS else path for path in paths
+            )
+        )
+
+    def begin(self, context: Any) -> Job[DrapedMap]:
+        """Return the job that reads the files, and lays their features on the terrain."""
+        if not self._paths():
+            raise RidgeliftError("no file was chosen")
+        objects.leave_edit_mode(context)
+        terrain = maps.active_terrain(context)
+        target = maps.target_for(context, terrain)
+        self._uid, self._digest = terrain.session_uid, digest(target.ground.vertices)
+        return Job(tasks.read_map, self._paths(), target, MapSettings.taken_from(self))
+
+    def finish(self, context: Any, result: DrapedMap) -> None:
+        """Add or update the curves and the buildings, build the site, and report what was found."""
+        terrain = objects.by_uid(context.scene).get(self._uid)
+        if not terrain or digest(maps.target_for(context, terrain).ground.vertices) != self._digest:
+            raise RidgeliftError("the terrain was deleted or changed while the map was being read")
+        notes = updates.prepare(context)
+        with Transaction() as changes:
+            notes += maps.write(context, terrain, result, MapSettings.taken_from(self), changes)
+            if result.footprints:
+                notes += buildings.add_now(context, terrain)
+            notes += updates.update(context)
+            changes.commit()
+        self.report({"INFO"}, f"Imported {result.summary}")
+        for note in (*notes, *problem_notes(context)):
+            self.report({"WARNING"}, note)
+
+
+class RIDGELIFT_FH_map(bpy.types.FileHandler):
+    bl_label = "Map"
+    bl_import_operator = RIDGELIFT_OT_import_map.bl_idname
+    bl_file_extensions = ";".join(suffix for suffix in MAP_SUFFIXES if suffix not in _NOT_DROPPED)
+
+    @classmethod
+    def poll_drop(cls, context: Any) -> bool:
+        return bool(context.area and context.area.type in ("VIEW_3D", "OUTLINER"))
+
+
+def draw_menu_item(menu: Any, _context: Any) -> None:
+    """Draw the entry in File > Import."""
+    menu.layout.operator(RIDGELIFT_OT_import_map.bl_idname, text="Map of Runs, Lifts and Buildings")

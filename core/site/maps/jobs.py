@@ -1,8 +1,6 @@
 """Jobs."""
 
-
-def read_map() -> None:
-    raise NotImplementedError
+from .importing import read_map as read_map
 
 
 def terrain_for_map() -> None:

@@ -1,0 +1,1 @@
+"""Reading vector maps: OpenStreetMap, GeoJSON, KML, GPX, shapefiles and GeoPackage."""
