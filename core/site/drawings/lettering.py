@@ -16,13 +16,17 @@ _NARROW_WIDTH, _USUAL_WIDTH, _CAPITAL_WIDTH, _FULL_WIDTH = 0.42, 0.8, 1.05, 1.4
 _NARROW_CHARACTERS = " .,:;'!|()Iijlft"
 _FULL_CHARACTERS = "MWmw@%…"
 _UNPRINTABLE_CATEGORIES = ("Cc", "Cs", "Zl", "Zp")  # controls, surrogates, and line and paragraph breaks
+_NOT_IN_XML = "\ufffe\uffff"
 _LABEL_MARGIN = 0.5  # mm
 _SAMPLES_PER_MM = 2
 
 
 def one_line(text: str) -> str:
     """Return the text with a space for each line break or control character."""
-    return "".join(" " if unicodedata.category(each) in _UNPRINTABLE_CATEGORIES else each for each in text)
+    return "".join(
+        " " if unicodedata.category(each) in _UNPRINTABLE_CATEGORIES or each in _NOT_IN_XML else each
+        for each in text
+    )
 
 
 def text_width(text: str, height: float = SMALL) -> float:

@@ -15,6 +15,10 @@ from ...runtime.files import replacing
 
 SIGNATURE = "Ridgelift side file"
 PLANT_COLUMNS = "group,model,east,north,up,yaw,scale_x,scale_y,scale_z"  # A list of plants is known by these.
+RUN_COLUMNS = (  # and a table of runs by these
+    "name,difficulty,length_m,slope_length_m,drop_m,steepest_pitch_deg,steepest_pitch_percent,top_m,bottom_m"
+)
+_TABLE_HEADS = f"{PLANT_COLUMNS}\n".encode(), f"{RUN_COLUMNS}\r\n".encode()
 _HEAD = 256  # bytes, within which the signature lies
 _JPEG_COMMENT, _JFIF = b"\xff\xfe", b"\xff\xe0"
 
@@ -55,7 +59,7 @@ def _is_signed(path: Path) -> bool:
             head = file.read(_HEAD)
     except OSError:
         return False
-    return SIGNATURE.encode() in head or head.startswith(f"{PLANT_COLUMNS}\n".encode())
+    return SIGNATURE.encode() in head or head.startswith(_TABLE_HEADS)
 
 
 def _signed(data: bytes) -> bytes:

@@ -1,7 +1,33 @@
-"""Settings."""
+"""What a user can choose about a trail map."""
 
-from ...runtime.settings import Settings
+from ...runtime.settings import Settings, setting
+
+SUFFIXES = ".svg", ".png", ".csv"
 
 
 class TrailMapSettings(Settings):
-    pass
+    title: str = setting("", "Title", "The map's heading. If this is empty, it is the terrain's name")
+    camera: str = setting(
+        "",
+        "Camera",
+        "The camera to draw from. If this is empty, the view is the one that shows the most runs",
+    )
+    region: str = setting(
+        "AUTO",
+        "Signs",
+        "Whose colours and symbols grade the runs. Automatic goes by the terrain's place, or else is Europe",
+        choices={
+            "AUTO": "Automatic",
+            "EUROPE": "Europe",
+            "NORTH_AMERICA": "North America and Oceania",
+            "JAPAN": "Japan",
+        },
+    )
+    tree_line: float = setting(
+        0.0,
+        "Tree Line",
+        "Paint woods up to this altitude. 0 paints the terrain's own forests",
+        maximum=9000,
+        unit="m",
+    )
+    resolution: int = setting(2800, "Resolution", "The picture's width in pixels", minimum=400, maximum=6000)

@@ -1,0 +1,95 @@
+"""Reading what a trail map shows from the scene: a terrain's ground, runs, lifts, land and buildings."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from ...core.geometry.transforms import transform_points
+from ...core.runtime.arrays import Floats
+from ...core.runtime.errors import RidgeliftError
+from ...core.site.dressing.results import MASKS
+from ...core.site.resort.settings import LandSettings, PisteSettings
+from ...core.site.trail_map.settings import TrailMapSettings
+from ...core.site.trail_map.sources import Camera, LandFeature, LiftLine, Resort, RunSource
+from ..scene import coordinates, curves, georeference, objects
+from ..terrain import masks, survey_origin
+from . import footprints, frames, members, natural, site_records
+
+_NUMBER_SUFFIX = re.compile(r"\.\d{3,}$")  # which Blender adds to a name that is taken
+_ORTHOGRAPHIC_DISTANCE = 200.0  # widths of its frame, by which an orthographic camera is moved back
+
+
+def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resort:
+    """Return all that the terrain's trail map is drawn from, but for its glyphs."""
+    runs, lifts, land = [], [], []
+    for curve in members.sites_in(context.scene).get(terrain, members.Members()).routes:
+        try:
+            lines, rings = _splines_of(terrain, curve)
+        except RidgeliftError:  # It is empty, and updating the site has warned of that.
+            continue
+        name = _name_of(curve)
+        if curve.ridgelift_piste.enabled:
+            runs.append(RunSource(name, lines, rings, PisteSettings.taken_from(curve.ridgelift_piste)))
+        if curve.ridgelift_lift.enabled:
+            lifts += [LiftLine(name, line, curve.ridgelift_lift.lift_type) for line in lines]
+        if curve.ridgelift_land.enabled:
+            land.append(LandFeature(lines + rings, LandSettings.taken_from(curve.ridgelift_land)))
+    if not runs and not lifts:
+        raise RidgeliftError(f"{terrain.name} has no runs or lifts: import a map, or add a piste to it first")
+    with natural.natural_mesh(context, terrain) as mesh:
+        ground = natural.triangles_of(mesh, frames.to_site(terrain))
+        cover = masks.read(mesh)
+    if not len(ground.faces) or not np.isfinite(ground.vertices).all():
+        raise RidgeliftError(f"{terrain.name} has no surface to draw")
+    survey_origin.upgrade(context.scene)  # Terrains from an old version get their georeferences.
+    site_to_world = frames.site_to_world(terrain)
+    world = georeference.of_world_around(context.scene, terrain)
+    camera = objects.named(context, settings.camera, "CAMERA")
+    return Resort(
+        settings.title.strip() or terrain.name,
+        ground,
+        runs,
+        lifts,
+        land,
+        buildings=[footprint.rings[0] for footprint in footprints.stored(terrain)],
+        forest=None if cover is None else cover[:, MASKS.index("forest")],
+        to_survey=world.after(site_to_world).matrix
+        if world
+        else coordinates.in_metres(context.scene, site_to_world),
+        crs=world.crs if world else None,
+        credit=site_records.read(terrain).get("map_credit", ""),
+        camera=camera and _camera_of(context, terrain, camera),
+    )
+
+
+def _name_of(curve: Any) -> str:
+    """Return a curve's name as a skier reads it. One from a map has its mapped name, until it is renamed."""
+    name = _NUMBER_SUFFIX.sub("", curve.name)
+    mapped = site_records.read(curve).get("map")
+    return str(mapped["name"]) if mapped and mapped["name"].startswith(name) else name
+
+
+def _splines_of(terrain: Any, curve: Any) -> tuple[list[Floats], list[Floats]]:
+    """Return a curve's open splines, and its cyclic ones as closed rings, in the site's frame."""
+    lines = [line for line in curves.splines_of(curve, frames.to_site(terrain, curve)) if len(line) > 1]
+    drawn = [spline for spline in curve.data.splines if spline.point_count_u > 1]
+    pairs = [(line, spline.use_cyclic_u) for line, spline in zip(lines, drawn, strict=False)]
+    rings = [np.vstack([line, line[:1]]) for line, is_cyclic in pairs if is_cyclic]
+    return [line for line, is_cyclic in pairs if not is_cyclic], rings
+
+
+def _camera_of(context: Any, terrain: Any, camera: Any) -> Camera:
+    """Return a camera object in the site's frame, with the frame that a render would have."""
+    if camera.data.type not in ("PERSP", "ORTHO"):
+        raise RidgeliftError(f"{camera.name} must be a perspective or an orthographic camera")
+    to_site = np.linalg.solve(frames.site_to_world(terrain), np.array(camera.matrix_world.normalized()))
+    corners = np.array(camera.data.view_frame(scene=context.scene))
+    back = 0.0
+    if camera.data.type == "ORTHO":  # It is drawn as a long lens from far away.
+        back = _ORTHOGRAPHIC_DISTANCE * np.ptp(corners[:, 0])
+        corners[:, 2] = -back
+    frame = corners[:, :2] * (1, -1) / -corners[:, 2:]
+    axes = (to_site[:3, :3] * (1, -1, -1)).T
+    (eye,) = transform_points(to_site, np.array([(0, 0, back)]))
+    return Camera(eye, axes / np.linalg.norm(axes[0]), np.array([frame.min(axis=0), frame.max(axis=0)]))
