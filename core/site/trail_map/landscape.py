@@ -89,8 +89,8 @@ def _gridded(
     beyond = (cells * grid.cell_size).astype(np.float32)
     heights = heights[tuple(nearest)]
     if beyond.any():
-        blurred = blurred(heights, _APRON_BLUR * width / grid.cell_size)
-        heights += (blurred - heights) * np.minimum(beyond / (_APRON_BLUR * width), 1)
+        smooth = blurred(heights, _APRON_BLUR * width / grid.cell_size)
+        heights += (smooth - heights) * np.minimum(beyond / (_APRON_BLUR * width), 1)
         heights -= np.maximum(heights - valley, 0) * (1 - np.exp(-beyond / (_APRON_SINKING * width)))
     corners = ground.vertices[ground.faces[:: len(ground.faces) // _SAMPLED_FACES + 1], :2]
     edge = np.median(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2))

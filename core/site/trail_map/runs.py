@@ -170,5 +170,5 @@ def _middle_of(area: shapely.Polygon, ground: MeshHeights) -> Floats:
 def _groups(pieces: list[Piece]) -> list[list[Piece]]:
     """Return the sets of pieces that are near enough to each other to be one run."""
     lines = np.array([shapely.LineString(piece.line).simplify(_SPACING) for piece in pieces])
-    count, groups = connected_components(shapely.distance(lines[:, None], lines) < _MAX_GAP)
+    count, groups = connected_components(shapely.distance(lines[:, None].copy(), lines) < _MAX_GAP)
     return [[pieces[index] for index in np.flatnonzero(groups == group)] for group in range(count)]
