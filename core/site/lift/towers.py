@@ -54,7 +54,7 @@ def tower_pieces(lift: Lift) -> Floats:
 
 
 def _guides(design: Design, station: Station) -> Floats:
-    """Return the sheaves at which the rope leaves a station, and the boom that holds them out from its mast."""
+    """Return the sheaves at which the rope leaves a station, and the boom that leads out to them."""
     size, length = design.mast, station.length
     boom = make_pieces((length / 2, 0, -0.55 * size), (length, 0.45 * size, 0.45 * size))
     guides = placed(np.vstack([_crossarm(design), _sheave_trains(design, 2)]), (length, 0, 0), 0)
