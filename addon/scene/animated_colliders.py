@@ -23,7 +23,8 @@ from ...core.physics.collision.collider import MovingCollider, StaticCollider
 from ...core.physics.rigid.actor import Environment
 from ...core.runtime.arrays import Floats, Integers
 from ...core.runtime.errors import RidgeliftError
-from . import attributes, colliders, coordinates, timeline, visibility
+from ..runtime.overrides import all_overridden
+from . import attributes, colliders, coordinates, records, timeline, visibility
 from .motion_gauge import MotionGauge
 
 _MAX_TRIANGLES = 5_000_000  # of one animated object
@@ -34,13 +35,27 @@ _SURFACE_TYPES = "MESH", "CURVE", "SURFACE", "FONT", "META"
 
 @contextmanager
 def restoring_frame(scene: Any) -> Iterator[None]:
-    """Switch Time Stretching off while the caller steps through frames, then restore the current frame."""
+    """Let the caller step through frames, and then restore the current one.
+
+    Meanwhile Time Stretching is off, and lifts' carriers that nothing collides with are not evaluated.
+    """
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
-        with timeline.unstretched(scene):
+        with timeline.unstretched(scene), all_overridden(_carrier_modifiers(scene), "show_viewport", False):
             yield
     finally:
         scene.frame_set(frame, subframe=subframe)
+
+
+def _carrier_modifiers(scene: Any) -> list[Any]:
+    """Return the modifiers that move lifts' chairs and cabins, on local objects that never collide."""
+    return [
+        modifier
+        for target in scene.objects
+        if not target.library and target.ridgelift.collides == "NEVER"
+        for modifier in target.modifiers
+        if modifier.type == "NODES" and records.is_a(modifier.node_group, "lift carriers")
+    ]
 
 
 def _time_dependent_objects(scene: Any, frame: int) -> tuple[set[int], set[int]]:

@@ -18,6 +18,7 @@ _SRGB_OFFSET, _SRGB_SCALE, _SRGB_GAMMA = 0.055, 1.055, 2.4
 _MATTE = {"Roughness": 0.9, "Specular IOR Level": 0.1}
 # A Mix node has sockets of the same names for each data type, so those for colours are taken by index.
 _MIX_FACTOR, _MIX_A, _MIX_B, _MIX_RESULT = 0, 6, 7, 2
+_LERP_A, _LERP_B, _LERP_RESULT = 4, 5, 1  # those for vectors
 _COLUMN_SPACING, _ROW_SPACING = 280, 300  # in the node editor
 
 
@@ -96,6 +97,11 @@ class Nodes:
         """Return two colours blended in this mode. A factor of 0 gives the first."""
         inputs = {_MIX_FACTOR: factor, _MIX_A: first, _MIX_B: second}
         return self.add("ShaderNodeMix", inputs, data_type="RGBA", blend_type=blend)[_MIX_RESULT]
+
+    def lerp(self, factor: Socket, first: Socket, second: Socket) -> Socket:
+        """Return two vectors interpolated linearly. A factor of 0 gives the first."""
+        inputs = {_MIX_FACTOR: factor, _LERP_A: first, _LERP_B: second}
+        return self.add("ShaderNodeMix", inputs, data_type="VECTOR")[_LERP_RESULT]
 
     def ramp(
         self, value: Socket, stops: Sequence[tuple[float, str]], interpolation: str = "LINEAR"

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core.geometry.quad_mesh import QuadMesh
 from ...core.runtime.arrays import Floats
+from ...core.site.hill.pieces import xyz
 from ...core.site.lift.results import Carriers, Track
 from ...core.site.lift.solids import Model
 from ..scene import attributes, records
@@ -47,8 +48,9 @@ def _write_part(parts: Parts, name: str, model: Model, tracks: list[Track], orig
 
     stretches = [np.broadcast_to(track.stretches, len(track.positions)) for track in tracks]
     store("turn", "FLOAT_VECTOR", first_poses[0], np.vstack([track.rotations for track in tracks]))
-    store("stretch", "FLOAT", first_poses[0], np.concatenate(stretches))
+    store("size", "FLOAT_VECTOR", first_poses[0], xyz(1, 1, np.concatenate(stretches)))
     first_carrier = first_poses[0] + len(poses)
+    store("is_carrier", "BOOLEAN", first_carrier, np.ones(sum(carrier_counts)))
     store("first_pose", "INT", first_carrier, np.repeat(first_poses, carrier_counts))
     store("steps", "INT", first_carrier, np.repeat(pose_counts - 1, carrier_counts))
     store("period", "FLOAT", first_carrier, np.repeat([track.period for track in tracks], carrier_counts))
@@ -88,22 +90,18 @@ def _new_group() -> bpy.types.NodeTree:
             )[0]
             for index in indices
         )
-        difference = nodes.add("ShaderNodeVectorMath", {0: second, 1: first}, operation="SUBTRACT")[0]
-        return nodes.add(
-            "ShaderNodeVectorMath", {0: difference, 1: blend, 2: first}, operation="MULTIPLY_ADD"
-        )[0]
+        return nodes.lerp(blend, first, second)
 
     position = at_present(nodes.add("GeometryNodeInputPosition")[0])
-    points = nodes.add("GeometryNodeMeshToPoints", {0: mesh, "Selection": period, "Position": position})[0]
-    has_face = nodes.add("GeometryNodeInputMeshFaceArea")[0]
-    stretch = nodes.z_of(at_present(nodes.named_attribute("stretch")))
+    is_carrier = nodes.named_attribute("is_carrier", "BOOLEAN")
+    points = nodes.add("GeometryNodeMeshToPoints", {0: mesh, "Selection": is_carrier, "Position": position})
+    has_area = nodes.add("GeometryNodeInputMeshFaceArea")[0]
+    model = nodes.add("GeometryNodeSeparateGeometry", {0: mesh, "Selection": has_area}, domain="FACE")
     inputs = {
-        0: points,
-        "Instance": nodes.add(
-            "GeometryNodeSeparateGeometry", {0: mesh, "Selection": has_face}, domain="FACE"
-        )[0],
+        0: points[0],
+        "Instance": model[0],
         "Rotation": at_present(nodes.named_attribute("turn", "FLOAT_VECTOR")),
-        "Scale": nodes.add("ShaderNodeCombineXYZ", {"X": 1.0, "Y": 1.0, "Z": stretch})[0],
+        "Scale": at_present(nodes.named_attribute("size", "FLOAT_VECTOR")),
     }
     nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeInstanceOnPoints", inputs)[0]})
     nodes.arrange()

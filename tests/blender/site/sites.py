@@ -66,6 +66,14 @@ def evaluated(target):
     return target.evaluated_get(bpy.context.evaluated_depsgraph_get())
 
 
+def instances_of(name):
+    """The world matrix of each instance that an object shows at this frame."""
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    return np.array(
+        [each.matrix_world.copy() for each in instances if each.parent and each.parent.name == name]
+    )
+
+
 def top_of(targets, x, y):
     """The highest of these objects' surfaces over a point, or NaN."""
     heights = [np.nan]

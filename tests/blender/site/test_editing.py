@@ -17,6 +17,7 @@ from tests.blender.site.sites import (
     duplicate,
     evaluated,
     geometry,
+    instances_of,
     named,
     paint_vertices,
     points_of,
@@ -40,7 +41,10 @@ def assert_lift_is_seated(ground):
     is_mast = (values(towers.data, "shape", dtype=np.int32) == 1) & (sizes[:, 2] > 1)
     for (x, y, z), height in zip(points_of(towers)[is_mast], sizes[is_mast, 2], strict=True):
         assert z - height / 2 - top_of(ground, x, y) == pytest.approx(-1.5, abs=0.4)
-    assert min(z - top_of(ground, x, y) for x, y, z in points_of(named("Chair Lift Chairs"))) > 1
+    seats = instances_of("Chair Lift Chairs")[:, :3, 3] - (0, 0, 3)
+    heights = np.array([z - top_of(ground, x, y) for x, y, z in seats])
+    assert heights.min() > 0.5  # Riders sit down in the stations.
+    assert np.sort(heights)[8] > 3
     return points_of(towers)[is_mast]
 
 

@@ -141,8 +141,8 @@ def test_a_cable_clears_a_hump_between_its_towers():
     built = Lift.over(
         LiftLine.along(np.array([(0, 0), (0, 900.0)]), ground, LiftSettings()), ground, [], LiftSettings()
     )
-    assert (built.cable - built.ground[:, 2])[8:-8].min() > 7 - 1e-6
-    assert np.abs(np.diff(built.ground[built.towers, 1])).max() < 114
+    assert (built.rope_at(built.profile.distances) - built.ground[:, 2])[8:-8].min() > 7 - 1e-6
+    assert np.abs(np.diff(built.ground[built.supports, 1])).max() < 114
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -159,8 +159,11 @@ def test_towers_stand_on_the_finished_ground_and_off_the_pistes_that_they_cross(
     masts = towers[(towers[:, SHAPE] == CYLINDER) & (towers[:, 8] > 1)]
     assert masts[:, 2] - masts[:, 8] / 2 - ground(*masts.T[:2]) == pytest.approx(-1.5, abs=0.3)
     assert all(np.isnan(MeshHeights(*each.mesh)(*masts.T[:2])).all() for each in site.surfaces.values())
-    chairs = site.lifts["Chair"].parts["Chairs"]
-    assert (chairs[:, 2] - ground(*chairs.T[:2])).min() > 1
+    (chairs,) = site.lifts["Chair"].carriers
+    grips, lowest = chairs.tracks[0].positions, chairs.model.mesh.vertices[:, 2].min()
+    heights = grips[:, 2] + lowest - ground(*grips.T[:2])
+    assert heights.min() > 0.3  # Riders step on and off in the stations.
+    assert heights[np.abs(grips[:, 1]) < 570].min() > 3
 
 
 def test_stands_step_down_a_side_slope():
