@@ -76,7 +76,12 @@ def test_a_dressed_range_with_a_piste_and_a_lift_of_version_1_opens_and_is_made_
     bpy.ops.ridgelift.add_lift()
     select(terrain)
     bpy.ops.ridgelift.dress_terrain(trees=60, undergrowth=False, season="WINTER")
-    assert everything()[0] == before[0]
+    finishes = "Steel", "Rubber", "Glass", "Paint", "Concrete", "Timber"  # of the rebuilt lift
+    gained = [
+        bpy.data.node_groups["Ridgelift Carriers"],
+        *(bpy.data.materials[f"Hill {each}"] for each in finishes),
+    ]
+    assert everything()[0] == sorted([*before[0], *map(repr, gained)])
     bpy.ops.ridgelift.export_terrain(filepath=str(tmp_path / "range.tif"))
     assert (tmp_path / "range.tif").stat().st_size > 4 * 65**2
 

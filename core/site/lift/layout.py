@@ -31,8 +31,8 @@ _CARRIER_REACH = 1.5  # from the rope to the outside of a carrier
 _CLEARING_REACH = 20.0
 _DECK_HEIGHT = 0.2  # of a station's floor above the highest ground under it
 _TOWER_SETBACK = 3.0  # from a piste, a ski hill or a mesh that is set in
-# Away from a station, the clearance that is required grows at this rate. Mapped towers are trusted further.
-_CLEARANCE_GRADIENT, _MAPPED_CLEARANCE_GRADIENT = 0.2, 0.05
+_CLEARANCE_GRADIENT = 0.2  # Away from a station, the clearance that is required grows at this rate,
+_GENTLE_CLEARANCE_GRADIENT = 0.04  # or at this one, where it must not call for another tower.
 _FULL_HEADROOM_SPANS = 0.5  # A tower that is fewer spans from a station has less headroom,
 _MIN_HEADROOM = 0.3  # down to this fraction.
 _MIN_CLIMB_OUT = 15.0  # from a station, within which the full clearance is never required
@@ -70,6 +70,11 @@ class LiftLine(Works):
         if np.isnan(ground(*samples.T)).any():
             raise RidgeliftError("it leaves the terrain")
         return cls(points, samples, given, design)
+
+    @property
+    def has_few_towers(self) -> bool:
+        """Whether a taller tower is better than another one, as on mapped pylons and on a cable car."""
+        return len(self.points) > 2 or self.design.family == "reversible"
 
     @property
     def reach(self) -> float:
@@ -133,8 +138,7 @@ class Lift:
             supports = supporting.spaced_supports(profile, given, design.span, longest_kept)
             if not is_mapped:
                 supports = supporting.held_down(profile, supports, design)
-            prefers_raising = is_mapped or design.family == "reversible"
-            supports, tops = supporting.clear_the_ground(profile, supports, design, prefers_raising)
+            supports, tops = supporting.clear_the_ground(profile, supports, design, line.has_few_towers)
         ground = np.column_stack([plan, graded.heights])
         return cls(design, ground, beneath, to_left, profile, supports, tops, stations)
 
@@ -205,7 +209,7 @@ def _profile(line: LiftLine, ground: Floats, is_free: Mask, stations: Sequence[S
     distances = np.cumsum([0, *np.linalg.norm(np.diff(line.samples, axis=0), axis=1)])
     from_station = np.minimum(distances - distances[given[1]], distances[given[-2]] - distances)
     is_station = from_station <= 0
-    gradient = _MAPPED_CLEARANCE_GRADIENT if len(line.points) > 2 else _CLEARANCE_GRADIENT
+    gradient = _GENTLE_CLEARANCE_GRADIENT if line.has_few_towers else _CLEARANCE_GRADIENT
     gradient = np.clip((design.clearance - design.station_height) / _MIN_CLIMB_OUT, 0, gradient)
     clearances = np.minimum(design.station_height + gradient * from_station, design.clearance)
     tower_heights = np.minimum(design.station_height + _CLEARANCE_GRADIENT * from_station, design.clearance)

@@ -4,6 +4,8 @@ They are made of pieces from `hill.pieces`: `make_pieces(centres, sizes)`, `upri
 depth)` and `rail(polylines, width, depth)`. The numbers in those calls are the model's dimensions in metres.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...runtime.arrays import Floats
@@ -20,12 +22,12 @@ _MAX_GONDOLA_WIDTH, _MAX_CABLE_CAR_WIDTH = 2.8, 4.2
 _ON_EDGE = np.pi / 2, 0, 0  # the Euler angles of a wheel
 
 
-def _tube(points: Floats | list[tuple[float, float, float]], thickness: float) -> Floats:
+def _tube(points: Floats | Sequence[tuple[float, float, float]], thickness: float) -> Floats:
     """Return the pieces of a bent tube through some points, or of several such tubes."""
     return rail(np.asarray(points, float), thickness, thickness)
 
 
-def _mirrored(points: list[tuple[float, float, float]]) -> Floats:
+def _mirrored(points: Sequence[tuple[float, float, float]]) -> Floats:
     """Return a polyline, and its mirror image across the line of travel."""
     return np.array([points, np.multiply(points, (1, -1, 1))])
 

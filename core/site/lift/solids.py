@@ -76,7 +76,7 @@ def _rotated(points: Floats, angles: Floats) -> Floats:
 def _loft(outline: Floats, rings: list[tuple[float, float]]) -> QuadMesh:
     """Return a closed mesh through copies of an anticlockwise outline, each with its Z and its scale."""
     sides = len(outline)
-    vertices = np.array([xyz(*(scale * outline).T, z) for z, scale in rings])
+    vertices = np.array([np.column_stack([scale * outline, np.full(sides, z)]) for z, scale in rings])
     indices = np.arange(len(rings) * sides).reshape(-1, sides)
     wrapped = np.column_stack([indices, indices[:, 0]]).T
     walls = wrapped.ravel()[grid_mesh(np.zeros((*wrapped.shape, 3))).quads]

@@ -142,7 +142,7 @@ def _hut(design: Design, station: Station, ground: GroundFunction) -> Floats:
     best = np.abs(heights.max(axis=1) - floor).argmin()
     level = heights[best].max()
     depth = np.ptp(heights[best]) + _FOUNDATION_DEPTH
-    corners = xyz(*(_HUT_CORNERS * 0.93).T, 1.1)
+    corners = xyz(0.93 * _HUT_CORNERS[:, 0], 0.93 * _HUT_CORNERS[:, 1], 1.1)
     walls = [
         upright(xyz(0, 0, [0, 1.9]), [1.1, 0.4], _HUT_SIZE),
         upright(corners, 0.8, 0.2),
