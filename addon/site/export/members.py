@@ -15,10 +15,16 @@ _SOFT_PARTS = *CARRIER_PARTS, "Cable", "Crowd", "Forest"
 
 
 def inlays_of(scene: Any, terrain: Any) -> list[Any]:
-    """Return the pistes, ski hills and Set Into meshes that fill the holes in the terrain's sheet."""
+    """Return the pistes, roads, lakes, ski hills and Set Into meshes that fill the holes in the terrain."""
     site = members.sites_in(scene).get(terrain, members.Members())
     pistes = [child for child in terrain.children if records.is_a(child, "piste") and child.data.polygons]
-    return [*pistes, *site.hills, *site.inlays]
+    return [*pistes, *_land_of(terrain, "ROAD", "LAKE"), *site.hills, *site.inlays]
+
+
+def _land_of(terrain: Any, *kinds: str) -> list[Any]:
+    """Return the terrain's roads, streams or lakes that are built along curves, by these kinds."""
+    land = (child for child in terrain.children if records.is_a(child, "land") and child.data.polygons)
+    return [child for child in land if records.read(child)["curve"].ridgelift_land.kind in kinds]
 
 
 def is_groomed(inlay: Any) -> bool:
@@ -29,7 +35,8 @@ def is_groomed(inlay: Any) -> bool:
 def water_of(terrain: Any) -> list[Any]:
     """Return the objects of the terrain's rivers, lakes and sea."""
     holder = outputs.holder_of(terrain)
-    return [child for child in (holder.children if holder else ()) if records.is_a(child, "water surface")]
+    natural = [child for child in (holder.children if holder else ()) if records.is_a(child, "water surface")]
+    return [*natural, *_land_of(terrain, "STREAM", "LAKE")]
 
 
 def scatters_of(terrain: Any) -> dict[Any, str]:
@@ -61,7 +68,7 @@ def models_of(scene: Any, terrain: Any) -> set[Any]:
     """
     inlays = inlays_of(scene, terrain)
     family = {*inlays, *(child for parent in (terrain, *inlays) for child in parent.children_recursive)}
-    sources = {records.read(each).get("curve") for each in family if records.is_a(each, "piste", "lift")}
+    sources = {records.read(each).get("curve") for each in family if records.is_a(each, *members.ROUTE_KINDS)}
     return {each for each in family - sources - {terrain} if not records.is_a(each, *_NOT_MODELS)}
 
 

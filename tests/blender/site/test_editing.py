@@ -441,7 +441,7 @@ def test_after_random_edits_a_site_equals_one_built_afresh(seed, resort):
     assert_same(geometry(), edited)
 
 
-def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest():
+def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest(tmp_path):
     terrain = dressed()
     curve = line((-100, -100), (100, -100), (100, 100), (-100, 100))
     curve.data.splines[0].use_cyclic_u = True
@@ -455,6 +455,9 @@ def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest():
         "Ridgelift Water",
     )
     assert np.abs(shown_trees()[:, :2]).max(axis=1).min() > 100
+    ridgelift.export_terrain(filepath=str(tmp_path / "a.png"), resolution=65)
+    water = np.reshape(bpy.data.images.load(str(tmp_path / "a_weight_water.png")).pixels[::4], (65, 65))
+    assert (water[30:35, 30:35].min(), water.sum()) == (1, 81)
     curve.ridgelift_land.kind = "FOREST"
     assert not terrain.modifiers
     assert (np.abs(shown_trees()[:, :2]).max(axis=1) < 100).sum() > 100
