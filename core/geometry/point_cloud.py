@@ -16,6 +16,7 @@ Rows = TypeVar("Rows", Floats, Integers, Mask)
 UNCLASSIFIED = 1
 GROUND = 2
 LOW_VEGETATION = 3
+BUILDING = 6
 MODEL_KEY_POINT = 8
 WATER = 9
 LOW_NOISE = 7
@@ -24,7 +25,7 @@ SEA_BED = 40
 NOISE = LOW_NOISE, HIGH_NOISE
 LAND_CLASSES = GROUND, MODEL_KEY_POINT, SEA_BED
 PLANT_CLASSES = LOW_VEGETATION, 4, 5
-STRUCTURE_CLASSES = 6, 13, 14, 15, 16, 17, 19  # buildings, wires, masts and bridges
+STRUCTURE_CLASSES = BUILDING, 13, 14, 15, 16, 17, 19  # buildings, wires, masts and bridges
 WATER_COLUMN_CLASSES = 41, 42, 43, 44, 45  # the surface over a sea bed, and what lies between the two
 OBJECT_CLASSES = *PLANT_CLASSES, *STRUCTURE_CLASSES, *WATER_COLUMN_CLASSES
 
