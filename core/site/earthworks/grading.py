@@ -17,10 +17,12 @@ GroundFunction = Callable[[Any, Any], Any]  # takes X and Y, and returns the gro
 
 CUT_GRADIENT = 0.9  # of the steepest bank that is dug out
 FILL_GRADIENT = 0.7  # of the steepest bank that is heaped up
+BANK_REACH = 90.0  # from the edge of a piste, a road or a lake, within which its banks end
 FAR = 1e6  # the distance to works that are out of reach
 EDGE_GROWTH = 0.25  # metres by which a mesh's edges may lengthen, for each metre from the works
 _MIN_DEPTH = -5.0  # Ground that is further inside its banks' limits counts as this far.
 _JUNCTION_BLEND = 30.0  # beyond its edge, within which a piste draws another's surface towards its own
+_EDGE_TOLERANCE = 0.25  # A mesh's vertex may miss a piste's edge by this much, and must not be on its bank.
 _TINY = 1e-9  # It prevents a division by zero.
 
 
@@ -67,8 +69,8 @@ class Works(Digested):
         """The distance from a piste's edge to its middle."""
         return 0.0
 
-    def outline(self) -> Floats | None:
-        """Return the edge of the hole that its own mesh fills, as a ring of X and Y, if it needs one."""
+    def outline(self) -> Any:
+        """Return the exact hole that its surface fills, as a ring of X and Y or a shapely area, or None."""
         return None
 
     def plan(self) -> Plan:
@@ -170,9 +172,9 @@ def _network(works: Sequence[Works], pistes: dict[int, Located], graded: Graded)
         weighted_levels[indices] += weights * levels
         total_weights[indices] += weights
     indices = np.flatnonzero(total_weights)
-    return Located(
-        indices, graded.piste_distances[indices], weighted_levels[indices] / total_weights[indices]
-    )
+    distances = graded.piste_distances[indices]
+    distances[distances < _EDGE_TOLERANCE] = 0
+    return Located(indices, distances, weighted_levels[indices] / total_weights[indices])
 
 
 def _apply_banks(graded: Graded, natural: Floats, works: Works, located: Located) -> None:
