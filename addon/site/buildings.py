@@ -82,10 +82,11 @@ def write(context: Any, terrain: Any, buildings: list[Building], settings: Build
     }
     parent_inverse = Matrix(np.linalg.pinv(frames.to_site(terrain)).tolist())
     collection = _collection(context.scene) if buildings else None
+    frame = digest(np.array(parent_inverse).round(6) + 0)
     changes = []
     for number, building in enumerate(buildings, 1):  # This only adds data, which an error would take back.
         target = census.untouched.pop(building.identifier, None)
-        wanted = digest(building, np.array(parent_inverse).round(6) + 0)
+        wanted = digest(frame, building.digest)
         if not target or records.read(target)["digest"] != wanted:
             mesh = _new_mesh(building.name or f"Building {number}", building, materials[building.is_scanned])
             if not target:
@@ -99,7 +100,7 @@ def write(context: Any, terrain: Any, buildings: list[Building], settings: Build
         target.data, target.parent = mesh, terrain
         target.matrix_parent_inverse = parent_inverse
         target.matrix_basis = Matrix.Translation(building.origin.tolist())
-        _write_record(target, building, wanted)
+        _write_record(target, terrain, building, wanted)
     _remove(context.scene, set(census.untouched.values()), old_meshes)
     buildings_materials.follow_season(terrain, is_winter)
     buildings_register.store(
@@ -148,11 +149,12 @@ def _new_mesh(name: str, building: Building, materials: list[Any]) -> Any:
     return mesh
 
 
-def _write_record(target: Any, building: Building, wanted: str) -> None:
+def _write_record(target: Any, terrain: Any, building: Building, wanted: str) -> None:
     """Store what an object was made from, by which later edits and updates are told."""
     records.write(
         target,
         "building",
+        owner=terrain,
         identifier=building.identifier,
         footprint=building.outline.ravel().tolist(),
         origin=building.origin.tolist(),

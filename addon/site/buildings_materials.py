@@ -81,7 +81,7 @@ def _roof_inputs(nodes: Nodes, name: str) -> dict[str, Socket]:
 
 
 def _wall_inputs(nodes: Nodes, name: str) -> dict[str, Socket]:
-    """Return the Principled BSDF's inputs for a wall with windows. A chalet has boards above its ground floor."""
+    """Return the Principled BSDF's inputs for a wall with windows. A chalet's upper floors are boarded."""
     bays, storeys, _ = nodes.add("ShaderNodeSeparateXYZ", {0: nodes.add("ShaderNodeUVMap", uv_map=FACADE)[0]})
     color = _one_of(nodes, _PLASTER)
     if name == "Chalet":

@@ -5,14 +5,16 @@ identifier. A building that is registered, but is no longer the terrain's child,
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...core.runtime.arrays import Floats
 from ..scene import attributes, records
-from . import buildings_materials, frames, site_records
+from . import buildings_materials, footprints, frames, site_records
 
 _MOVED = 0.01  # A building has been moved if an entry of its matrix has changed by this much.
 
@@ -30,17 +32,27 @@ class Census:
         return self.edited if restores_deleted else self.edited | self.deleted
 
 
-def take_census(terrain: Any) -> Census:
-    """Return the terrain's buildings, sorted by what the user has done with them."""
-    children = [
-        child for child in terrain.children if records.is_a(child, "building") and child.users_collection
-    ]
+def buildings_of(terrain: Any) -> list[Any]:
+    """Return the terrain's buildings. One that was deleted, but lingers in the file, is left out."""
+    in_scene = bpy.context.scene.objects
+    return [each for each in in_scene if each.parent == terrain and records.is_a(each, "building")]
+
+
+def _registered(terrain: Any) -> dict[str, Floats]:
+    """Return the outlines in the terrain's register, in the site's frame."""
     record = site_records.read(terrain)
     # A duplicate of a terrain has its register, but another name and none of its buildings.
-    is_own = bool(children) or record.get("buildings_of") == terrain.name
+    if record.get("buildings_of") != terrain.name and not buildings_of(terrain):
+        return {}
     to_site = frames.anchor_to_site(terrain)[:2, :2]
-    register = json.loads(record.get("buildings", "{}")) if is_own else {}
-    outlines = {identifier: np.array(ring) @ to_site.T for identifier, ring in register.items()}
+    return {
+        key: np.array(ring) @ to_site.T for key, ring in json.loads(record.get("buildings", "{}")).items()
+    }
+
+
+def take_census(terrain: Any) -> Census:
+    """Return the terrain's buildings, sorted by what the user has done with them."""
+    children, outlines = buildings_of(terrain), _registered(terrain)
     untouched: dict[str, Any] = {}
     present = set()
     for child in sorted(children, key=lambda each: each.name):  # A copy's name comes after its original's.
@@ -60,6 +72,24 @@ def store(terrain: Any, outlines: dict[str, Floats]) -> None:
     to_anchor = np.linalg.pinv(frames.anchor_to_site(terrain)[:2, :2])
     register = {identifier: (ring @ to_anchor.T).round(2).tolist() for identifier, ring in outlines.items()}
     site_records.ensure(terrain).update({"buildings": json.dumps(register), "buildings_of": terrain.name})
+
+
+def transfer(old: Any, new: Any) -> None:
+    """Give one terrain's buildings, footprints and register to another, and leave them where they are."""
+    to_new = np.linalg.solve(frames.site_to_world(new), frames.site_to_world(old))
+
+    def moved(ring: Floats) -> Floats:
+        return ring @ to_new[:2, :2].T + to_new[:2, 3]
+
+    if mapped := footprints.stored(old):
+        footprints.store(new, [replace(each, rings=list(map(moved, each.rings))) for each in mapped])
+    if outlines := _registered(old):
+        store(new, {identifier: moved(ring) for identifier, ring in outlines.items()})
+        store(old, {})
+    parent_inverse = Matrix((np.linalg.pinv(frames.to_site(new)) @ to_new).tolist())
+    for building in buildings_of(old):
+        building.parent = records.read(building)["owner"] = new
+        building.matrix_parent_inverse = parent_inverse
 
 
 def checksum_of(mesh: Any) -> str:

@@ -4,6 +4,7 @@ Each has a record, which names its `owner`: the object that it was made as a chi
 owner. If the user gives it another parent, or none, it becomes the user's own and is left alone.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,18 @@ import bpy
 from ..scene import objects, records
 from . import frames
 
-KINDS = "piste", "lift", "land", "hill part", "hill cut", "dressing", "plants", "water surface", "plinth"
+KINDS = (
+    "piste",
+    "lift",
+    "land",
+    "building",
+    "hill part",
+    "hill cut",
+    "dressing",
+    "plants",
+    "water surface",
+    "plinth",
+)
 
 
 def add(owner: Any, name: str, data: Any, kind: str, **fields: object) -> Any:
@@ -56,8 +68,11 @@ def remove(targets: Iterable[Any]) -> None:
     Other children stay where they are.
     """
     doomed = list(targets)
+    children = defaultdict(list)  # Blender searches the whole file for each object's own list.
+    for child in bpy.data.objects if doomed else ():
+        children[child.parent].append(child)
     for target in doomed:  # The list grows, so that children's children are included too.
-        for child in target.children:
+        for child in children[target]:
             if not records.is_a(child, *KINDS):
                 frames.set_parent(child, None)
             elif child not in doomed:

@@ -144,7 +144,7 @@ def after_loading(*_: object) -> None:
 
 def _is_of_a_site(target: Any) -> bool:
     """Return whether an object is a terrain with a site, a source, or something derived."""
-    is_made = site_records.has(target) or records.is_a(target, "hill", "building", *derived.KINDS)
+    is_made = site_records.has(target) or records.is_a(target, "hill", *derived.KINDS)
     return is_made or bool(members.chosen_terrain(target))
 
 

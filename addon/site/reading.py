@@ -21,7 +21,7 @@ from ...core.site.lift.settings import LiftSettings
 from ...core.site.resort.settings import LandSettings, PisteSettings
 from ...core.site.sources import InlaySource, LandSource, LiftSource, PisteSource, SiteSources
 from ..scene import attributes, curves, records
-from . import frames, members, natural, patches
+from . import buildings_register, frames, members, natural, patches
 from .dressing import inputs
 from .hill import seating
 from .members import Members
@@ -113,12 +113,10 @@ def read(
 def _footprints(terrain: Any) -> list[Floats]:
     """Return the X and Y round each of the terrain's buildings, in the site's frame."""
     rings = []
-    for building in terrain.children:
-        if records.is_a(building, "building") and building.users_collection:
-            to_site = frames.to_site(terrain, building)
-            rings.append(
-                np.reshape(records.read(building)["footprint"], (-1, 2)) @ to_site[:2, :2].T + to_site[:2, 3]
-            )
+    for building in buildings_register.buildings_of(terrain):
+        to_site = frames.to_site(terrain, building)
+        corners = np.reshape(records.read(building)["footprint"], (-1, 2))
+        rings.append(corners @ to_site[:2, :2].T + to_site[:2, 3])
     return rings
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
-from . import members, reading, site_records, tidying, upgrade, writing
+from . import buildings_register, members, reading, site_records, tidying, upgrade, writing
 from .reading import Reading
 from .suspension import updates_suspended
 
@@ -75,6 +75,7 @@ def volumes_of(terrain: Any) -> dict[str, tuple[float, float]]:
 
 
 def transfer(context: Any, old: Any, new: Any) -> None:
-    """Give one terrain's pistes, lifts, hills and set-in meshes to another. The caller must then update."""
+    """Give one terrain's curves, hills, buildings and set-in meshes to another. The caller must then update."""
+    buildings_register.transfer(old, new)
     for member in members.sites_in(context.scene).get(old, ()):
         members.set_terrain(member, new)

@@ -13,7 +13,7 @@ from ....core.site.dressing.results import GROUPS, Dressing
 from ....core.site.dressing.sources import DressingSource
 from ...scene import records
 from ...terrain import masks, plinth, terrains
-from .. import derived, frames, site_records
+from .. import buildings_materials, derived, frames, site_records
 from . import plants, water
 
 _WATER, _BASE = "Water", "Base"
@@ -50,6 +50,7 @@ def write(terrain: Any, source: DressingSource, dressing: Dressing) -> None:
         masks.write(terrain.data, dressing.masks)
         if not terrain.data.uv_layers:
             terrains.add_uvs(terrain.data)
+    buildings_materials.follow_season(terrain, source.settings.season == "WINTER")
     deleted = _deleted(terrain)
     parts = _parts_of(terrain)
     is_duplicate = not holder_of(terrain) and site_records.read(terrain).get("name") != terrain.name

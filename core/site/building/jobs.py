@@ -1,14 +1,17 @@
 """Modelling a terrain's buildings, from its scans' points and its maps' footprints."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import shapely
+from shapely import affinity
 
 from ...geometry.mesh import Mesh
 from ...runtime import progress
 from ...runtime.arrays import Floats
+from ...runtime.digests import digest
 from .directions import main_headings
 from .fitted_roofs import fit_roof
 from .plots import Plot, lay_out_plots, note_neighbors, on_ground, unreserved
@@ -42,25 +45,45 @@ def model_buildings(sources: BuildingSources, settings: BuildingSettings) -> lis
             progress.advance(number / len(plots))
             centre = np.reshape(plot.outline.bounds, (2, 2)).mean(axis=0).round(2)
             origin = np.append(centre, (plot.lowest + plot.highest) / 2)
-            outline = shapely.transform(plot.outline, lambda corners: corners - centre)  # noqa: B023
-            if len(plot.points):
-                solid = _scanned_solid(plot, outline, origin, scan, settings)
-            else:
-                solid = _mapped_solid(plot, outline, settings)
-            if solid:
+            outline = affinity.translate(plot.outline, *-centre)
+            if solid := _solid(plot, outline, origin, scan, settings):
                 buildings.append(_building(plot, outline, origin, solid))
     return buildings
+
+
+def _solid(
+    plot: Plot, outline: Any, origin: Floats, scan: RoofPoints, settings: BuildingSettings
+) -> Solid | None:
+    """Return a plot's solid, or a flat-roofed one if slivers in its roof keep that from being closed.
+
+    The solid and the outline are measured from the origin.
+    """
+    with suppress(shapely.errors.GEOSException):
+        if len(plot.points):
+            solid = _scanned_solid(plot, outline, origin, scan, settings)
+        else:
+            solid = _mapped_solid(plot, outline, settings)
+        if solid:
+            return solid
+    described = Description.of(plot.tags, outline.area, settings)
+    top = described.height or described.levels * STOREY_HEIGHT
+    if len(plot.points):
+        top = max(np.median(scan.positions[plot.points, 2]) - origin[2], 0)
+    base = plot.lowest - origin[2] - settings.foundation
+    with suppress(shapely.errors.GEOSException):
+        return extrude(RoofPlan(np.array([outline]), np.array([(0, 0, top)])), base)
+    return None
 
 
 def _scanned_solid(
     plot: Plot, outline: Any, origin: Floats, scan: RoofPoints, settings: BuildingSettings
 ) -> Solid | None:
-    """Return the solid under a plot's points. It and the outline are measured from the origin."""
+    """Return the solid under a plot's points."""
     positions = scan.positions[plot.points] - origin
     planes = np.column_stack([scan.planes[:, :2], heights_on(scan.planes, origin) - origin[2]])
     plan = fit_roof(outline, positions, scan.labels[plot.points], replace(scan, planes=planes))
     base = min(plot.lowest - origin[2], _corner_heights(plan).min()) - settings.foundation
-    return extrude(plan, base) or _prism(outline, base, max(np.median(positions[:, 2]), 0))
+    return extrude(plan, base)
 
 
 def _mapped_solid(plot: Plot, outline: Any, settings: BuildingSettings) -> Solid | None:
@@ -85,16 +108,11 @@ def _mapped_solid(plot: Plot, outline: Any, settings: BuildingSettings) -> Solid
     planes[:, 2] += eaves
     base = -half_fall - settings.foundation
     soffit = (walled, eaves - _FASCIA) if has_eaves else None
-    solid = extrude(RoofPlan(plan.faces, planes), base, soffit) or _prism(walled, base, eaves)
+    solid = extrude(RoofPlan(plan.faces, planes), base, soffit)
     if solid:
         for positions in (solid.vertices[:, :2], solid.walls[:, :2], solid.walls[:, 2:4]):
             positions[:] = positions @ axes
     return solid
-
-
-def _prism(outline: Any, base: float, top: float) -> Solid | None:
-    """Return a flat-roofed solid, for a building whose own roof cannot be closed."""
-    return extrude(RoofPlan(np.array([outline]), np.array([(0, 0, top)])), base)
 
 
 def _corner_heights(plan: RoofPlan) -> Floats:
@@ -109,7 +127,7 @@ def _building(plot: Plot, outline: Any, origin: Floats, solid: Solid) -> Buildin
     corners = solid.vertices[solid.faces]
     fractions = np.einsum("fci,fi->fc", corners[..., :2] - starts[:, None], spans / lengths[:, None] ** 2)
     bays = fractions * (lengths // _BAY_WIDTH)[:, None]
-    return Building(
+    building = Building(
         plot.identifier,
         plot.name,
         origin,
@@ -120,3 +138,4 @@ def _building(plot: Plot, outline: Any, origin: Floats, solid: Solid) -> Buildin
         np.floor(tops / STOREY_HEIGHT + 1 - _WINDOW_TOP).astype(np.float32),
         is_scanned=len(plot.points) > 0,
     )
+    return replace(building, digest=digest(building))

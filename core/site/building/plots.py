@@ -38,7 +38,7 @@ class Plot:
 
 
 def lay_out_plots(footprints: list[Footprint], scan: RoofPoints, min_area: float) -> list[Plot]:
-    """Return a plot for each footprint, and for each group of points outside them, with the points in each."""
+    """Return a plot, with its points, for each footprint and for each group of points outside them."""
     plots = [plot for footprint in footprints for plot in _plots_of(footprint)]
     if not len(scan.positions):
         return plots

@@ -38,3 +38,4 @@ class Building:
     facade: Floats  # (faces, 3, 2): each corner's position on its wall, in window bays and in storeys
     storeys: Floats  # of each face: how many rows of windows fit on its wall
     is_scanned: bool  # Its roof is fitted to points.
+    digest: str = ""  # of the other fields

@@ -38,10 +38,7 @@ def extrude(plan: RoofPlan, base: float, soffit: tuple[Any, float] | None = None
     A roof that overhangs has a `soffit`: the polygon of the walls under it, and the height of its underside.
     """
     for radius in _PATCH_RADII:
-        try:
-            solid = _Extrusion(plan, base, soffit).solid()
-        except (shapely.errors.GEOSException, KeyError):  # A face is too thin to be triangulated.
-            return None
+        solid = _Extrusion(plan, base, soffit).solid()
         if not len(pinched := _pinched_corners(solid)):
             return solid
         plan = _patched(plan, pinched, radius)
