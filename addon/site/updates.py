@@ -75,7 +75,7 @@ def volumes_of(terrain: Any) -> dict[str, tuple[float, float]]:
 
 
 def transfer(context: Any, old: Any, new: Any) -> None:
-    """Give one terrain's curves, hills, buildings and set-in meshes to another. The caller must then update."""
+    """Give one terrain's curves, hills, buildings and set-in meshes to another. The caller then updates."""
     buildings_register.transfer(old, new)
     for member in members.sites_in(context.scene).get(old, ()):
         members.set_terrain(member, new)

@@ -106,9 +106,10 @@ def _mapped_solid(plot: Plot, outline: Any, settings: BuildingSettings) -> Solid
         planes *= (described.height - wall_height) / rise
         eaves = max(wall_height - half_fall, half_fall + min(wall_height, _MIN_HEADROOM))
     planes[:, 2] += eaves
-    base = -half_fall - settings.foundation
-    soffit = (walled, eaves - _FASCIA) if has_eaves else None
-    solid = extrude(RoofPlan(plan.faces, planes), base, soffit)
+    plan = RoofPlan(plan.faces, planes)
+    underside = _corner_heights(plan).min() - _FASCIA
+    base = min(-half_fall, underside) - settings.foundation
+    solid = extrude(plan, base, (walled, underside) if has_eaves else None)
     if solid:
         for positions in (solid.vertices[:, :2], solid.walls[:, :2], solid.walls[:, 2:4]):
             positions[:] = positions @ axes
@@ -123,6 +124,7 @@ def _corner_heights(plan: RoofPlan) -> Floats:
 def _building(plot: Plot, outline: Any, origin: Floats, solid: Solid) -> Building:
     """Return a building, with a whole number of window bays along each of its walls."""
     starts, spans, tops = solid.walls[:, :2], solid.walls[:, 2:4] - solid.walls[:, :2], solid.walls[:, 4]
+    feet = solid.walls[:, 5]  # Windows above a lower roof begin a new count of storeys.
     lengths = np.maximum(np.hypot(*spans.T), GRID)
     corners = solid.vertices[solid.faces]
     fractions = np.einsum("fci,fi->fc", corners[..., :2] - starts[:, None], spans / lengths[:, None] ** 2)
@@ -134,8 +136,8 @@ def _building(plot: Plot, outline: Any, origin: Floats, solid: Solid) -> Buildin
         Mesh(solid.vertices.astype(np.float32), solid.faces.astype(np.int32)),
         shapely.get_coordinates(outline.exterior)[:-1],
         solid.is_roof,
-        np.stack([bays, corners[..., 2] / STOREY_HEIGHT], axis=2).astype(np.float32),
-        np.floor(tops / STOREY_HEIGHT + 1 - _WINDOW_TOP).astype(np.float32),
+        np.stack([bays, (corners[..., 2] - feet[:, None]) / STOREY_HEIGHT], axis=2).astype(np.float32),
+        np.floor((tops - feet) / STOREY_HEIGHT + 1 - _WINDOW_TOP).astype(np.float32),
         is_scanned=len(plot.points) > 0,
     )
     return replace(building, digest=digest(building))

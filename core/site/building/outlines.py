@@ -43,6 +43,8 @@ class _Wall:
 
 def polygons_in(geometry: Any, min_area: float = 0.0) -> list[Any]:
     """Return the polygons among a geometry's parts that are larger than an area."""
+    if isinstance(geometry, shapely.Polygon):
+        return [geometry] if geometry.area > min_area else []
     parts = shapely.get_parts(shapely.get_parts(geometry))
     return list(parts[shapely.area(parts) > min_area])
 
@@ -163,7 +165,7 @@ def _continues(first: _Wall, second: _Wall, jog: float) -> bool:
 
 def _corners(walls: list[_Wall], jog: float) -> list[Floats]:
     """Return the corners where walls meet. Walls that do not meet nearby are joined by a short one."""
-    corners = []
+    corners: list[Floats] = []
     for first, second in pairwise(walls + walls[:1]):
         joint = (first.trace[-1] + second.trace[0]) / 2
         end, start = first.nearest(joint), second.nearest(joint)

@@ -18,6 +18,8 @@ _MIN_FOOTPRINT_AREA = 0.5  # m²
 _STRAIGHTEN = 0.02  # metres. A corner that is nearer than this to a straight wall is dropped.
 _MIN_POINTS, _MIN_COVER = 6, 0.15  # A footprint with fewer points, or less of it under them, is not scanned.
 _SEAM = 0.4  # metres, of which twice may lie between a footprint and the rest of its roof
+_MAX_PORCH, _MAX_ROOF_EDGE = 0.12, 0.5  # of the points in the footprint that they are added to
+_MIN_SHARED = 0.25  # of a roof edge's points, which lie on the same planes as those
 _GROUND_STEP = 2.0  # metres between the heights that are taken along a wall
 _GROUND_REACH = 5.0  # metres. A terrain from a scan may end at a building's wall, or a little short of it.
 _RESERVED_SHARE = 0.5  # of a plot, that a reserved outline must cover to keep it empty
@@ -60,12 +62,13 @@ def lay_out_plots(footprints: list[Footprint], scan: RoofPoints, min_area: float
 
 
 def _annex(plot: Plot, outline: Any, scan: RoofPoints) -> bool:
-    """Add an outline to a plot if it is just the edge of that one's roof, and return whether it is.
+    """Add an outline to a plot if it is a porch or the edge of that one's roof, and return whether it is.
 
     Footprints are often a metre or two off, and would otherwise cut a house in two.
     """
     labels, own_labels = scan.labels_of(scan.inside(outline)), scan.labels_of(plot.points)
-    if len(labels) > len(own_labels) / 2 or np.isin(labels, own_labels).sum() <= len(labels) / 2:
+    is_same_roof = np.isin(labels, own_labels).sum() > _MIN_SHARED * len(labels)
+    if len(labels) >= (_MAX_ROOF_EDGE if is_same_roof else _MAX_PORCH) * len(own_labels):
         return False
     both = shapely.buffer([plot.outline, outline], _SEAM, join_style="mitre")
     joined = _cleaned(shapely.union_all(both).buffer(-_SEAM, join_style="mitre"))

@@ -29,17 +29,21 @@ def cells_of(outline: Any, cuts: Any) -> tuple[Any, Floats]:
     return cells[is_within], inside[is_within]
 
 
-def dissolve(cells: Any, labels: Integers, planes: Floats) -> RoofPlan:
+def dissolve(cells: Any, labels: Integers, planes: Floats, simplify: float = _SIMPLIFY) -> RoofPlan:
     """Return the plan whose faces are the joined cells of each plane. `labels` are rows of `planes`."""
     used = np.unique(labels)
+    if len(used) == len(cells):
+        return RoofPlan(cells, planes[labels])
     joined = [shapely.coverage_union_all(cells[labels == label]) for label in used]
     faces, owners = shapely.get_parts(joined, return_index=True)
-    return RoofPlan(shapely.coverage_simplify(faces, _SIMPLIFY), planes[used[owners]])
+    return RoofPlan(shapely.coverage_simplify(faces, simplify) if simplify else faces, planes[used[owners]])
 
 
 def ring_edges(polygons: Any) -> tuple[Floats, Integers]:
     """Return the (n, 2, 2) edges of polygons, with the inside on their left, and the polygon of each."""
-    rings, owners = shapely.get_rings(shapely.orient_polygons(polygons), return_index=True)
+    rings, owners = shapely.orient_polygons(polygons), np.arange(len(polygons))
+    if shapely.get_num_interior_rings(rings).any():  # This is slow, and seldom needed.
+        rings, owners = shapely.get_rings(rings, return_index=True)
     corners, ring_of = shapely.get_coordinates(rings, return_index=True)
     starts = np.flatnonzero(ring_of[1:] == ring_of[:-1])
     return corners[starts[:, None] + [0, 1]], owners[ring_of[starts]]

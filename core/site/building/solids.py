@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from ...runtime.arrays import Floats, Integers, Mask
-from .roof_plans import RoofPlan, cells_of, ring_edges
+from .roof_plans import RoofPlan, cells_of, dissolve, ring_edges
 
 _WELD = 0.03  # metres. Heights over one corner that differ by less are made one.
 _PATCH_RADII = 0.05, 0.08, 0.13  # metres, at each attempt to mend a pinched corner
@@ -29,7 +29,9 @@ class Solid:
     vertices: Floats
     faces: Integers
     is_roof: Mask  # of each face
-    walls: Floats  # (faces, 5): the X and Y of both ends of an outer wall and its lower top, or zeros
+    # (faces, 6): the X and Y of both ends of each face's wall, the lowest of its top, and the highest of
+    # the roof at its foot. What a face lacks is zero.
+    walls: Floats
 
 
 def extrude(plan: RoofPlan, base: float, soffit: tuple[Any, float] | None = None) -> Solid | None:
@@ -66,10 +68,7 @@ def _patched(plan: RoofPlan, corners: Floats, radius: float) -> RoofPlan:
     owners = nearest(shapely.points(inside))
     for corner, patch in zip(corners, patches, strict=True):
         owners[shapely.contains_xy(patch, inside)] = nearest(shapely.Point(corner))
-    used = np.unique(owners)
-    joined = [shapely.coverage_union_all(cells[owners == owner]) for owner in used]
-    faces, rows = shapely.get_parts(joined, return_index=True)
-    return RoofPlan(faces, plan.planes[used[rows]])
+    return dissolve(cells, owners, plan.planes, simplify=0)
 
 
 class _Extrusion:
@@ -150,8 +149,8 @@ class _Extrusion:
             for corner in (start, end)
             for column in [self.columns[corner]]
         )
-        has_windows = lower == _OUTSIDE and not self.soffit
-        wall = (*start, *end, min(left[-1][2], right[-1][2])) if has_windows else None
+        foot = 0 if lower == _OUTSIDE else max(left[0][2], right[0][2])
+        wall = None if self.soffit else (*start, *end, min(left[-1][2], right[-1][2]), foot)
         for below, above in pairwise(right):
             self._add(left[0], below, above, wall=wall)
         for below, above in pairwise(left):
@@ -164,7 +163,7 @@ class _Extrusion:
             roofed, (floor, height) = floor, self.soffit
             self._add_facing_down(roofed.difference(floor), height)
             for start, end in ring_edges([floor])[0].tolist():
-                wall = (*start, *end, height)
+                wall = (*start, *end, height, 0)
                 self._add((*start, self.base), (*end, self.base), (*end, height), wall=wall)
                 self._add((*start, self.base), (*end, height), (*start, height), wall=wall)
         self._add_facing_down(floor, self.base)
@@ -175,7 +174,7 @@ class _Extrusion:
 
     def _add(self, *vertices: Any, wall: tuple[float, ...] | None = None) -> None:
         self.triangles.append(vertices)
-        self.walls.append(wall or (0, 0, 0, 0, 0))
+        self.walls.append(wall or (0,) * 6)
 
 
 def _triangles_of(shapes: Any) -> list[tuple[int, tuple[Corner, Corner, Corner]]]:

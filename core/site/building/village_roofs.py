@@ -5,19 +5,21 @@ ridge along its length, and the building's roof is the highest of those at each 
 walls must run along X and Y. Heights are from the eaves.
 """
 
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Integers
 from .roof_plans import RoofPlan, cells_of, dissolve
 from .segmentation import heights_on
 
 _MIN_FILL = 0.86  # A part that fills this much of its bounding box is one wing.
 _MIN_SAVING = 0.08  # A cut must leave out this much of the box.
 _MIN_WING_WIDTH = 3.0  # metres
+_KERF = 0.3  # metres on each side of a cut, which take with them a wall that is not quite along it
+_SQUARISH = 1.4  # length over width
 _MAX_DEPTH, _MAX_CUTS = 4, 12  # of cuts within cuts, and of those that are tried along each axis
 _MAX_RISE = 5.5  # metres. A wide wing has a gentler roof.
 _SKILLION_PITCH = 0.4  # as a fraction of a gable's
@@ -30,10 +32,10 @@ def village_roof(outline: Any, shape: str, gradient: float) -> RoofPlan:
     if shape == "flat":
         return RoofPlan(np.array([outline]), np.zeros((1, 3)))
     boxes = np.array(_wing_boxes(outline, 0 if shape == "skillion" else _MAX_DEPTH))
-    wings = [
-        _wing_planes(box, reach, shape, gradient) for box, reach in zip(boxes, _extended(boxes), strict=True)
-    ]
-    boxes = _extended(boxes) + np.array([[-_MARGIN], [_MARGIN]])
+    axes = _ridge_axes(boxes)
+    boxes = _extended(boxes, axes)
+    wings = [_wing_planes(box, axis, shape, gradient) for box, axis in zip(boxes, axes, strict=True)]
+    boxes += [[-_MARGIN], [_MARGIN]]
     planes = np.vstack(wings)
     wing_of = np.repeat(np.arange(len(wings)), [len(wing) for wing in wings])
     cuts = list(shapely.boundary(shapely.box(*boxes.reshape(-1, 4).T))) if len(wings) > 1 else []
@@ -45,70 +47,76 @@ def village_roof(outline: Any, shape: str, gradient: float) -> RoofPlan:
     lowest = np.column_stack(
         [np.where(wing_of == wing, heights, np.inf).argmin(axis=1) for wing in range(len(wings))]
     )
-    covers = ((boxes[:, 0] <= inside[:, None]) & (inside[:, None] <= boxes[:, 1])).all(axis=2)
+    gaps = np.maximum(boxes[:, 0] - inside[:, None], inside[:, None] - boxes[:, 1]).max(axis=2).clip(0)
+    covers = gaps == gaps.min(axis=1, keepdims=True)  # A sliver that is in no wing takes the nearest.
     highest = np.where(covers, np.take_along_axis(heights, lowest, axis=1), -np.inf).argmax(axis=1)
     return dissolve(cells, lowest[np.arange(len(cells)), highest], planes)
 
 
 def _wing_boxes(part: Any, depth: int) -> list[Floats]:
     """Return the lowest and highest corners of rectangles that cover a shape, by cuts through its corners."""
-    box = np.reshape(part.bounds, (2, 2))
+    box = shapely.bounds(part).reshape(2, 2)
     box_area = np.prod(box[1] - box[0])
     if not depth or part.area > _MIN_FILL * box_area:
         return [box]
     corners = shapely.get_coordinates(part)
     options = []
     for axis in (0, 1):
-        offsets = np.unique(corners[:, axis].round(1))
-        offsets = offsets[
-            (offsets > box[0, axis] + _MIN_WING_WIDTH) & (offsets < box[1, axis] - _MIN_WING_WIDTH)
-        ]
+        offsets = np.sort(corners[:, axis])
+        offsets = offsets[1:][np.diff(offsets) > _KERF]
+        offsets = offsets[np.abs(offsets[:, None] - box[:, axis]).min(axis=1) > _MIN_WING_WIDTH]
         for offset in offsets[:: len(offsets) // _MAX_CUTS + 1]:
-            options += _halves(part, box, axis, corners[np.abs(corners[:, axis] - offset).argmin(), axis])
+            pieces = _pieces(part, box, axis, offset)
+            west, south, east, north = shapely.bounds(pieces).T
+            options.append(((east - west) @ (north - south), axis, offset, pieces))
     if not options:
         return [box]
-    area, halves = min(options, key=lambda option: option[0])
-    has_courtyard = part.area < _MIN_FILL * box_area and len(shapely.get_rings(part)) > 1
-    is_hollow = part.convex_hull.area * _MIN_FILL > part.area
-    if area > (1 - _MIN_SAVING) * box_area and not (has_courtyard or is_hollow):
+    area, axis, offset, pieces = min(options, key=lambda option: option[0])
+    is_hollow = part.area < _MIN_FILL * part.convex_hull.area  # A U gains only by a second cut.
+    if area > (1 - _MIN_SAVING) * box_area and not is_hollow:
         return [box]
-    return [wing for half in halves for wing in _wing_boxes(half, depth - 1)]
+    wings = [wing for piece in pieces for wing in _wing_boxes(piece, depth - 1)]
+    for wing in wings:
+        wing[np.abs(wing[:, axis] - offset) < _KERF + _MARGIN, axis] = offset
+    return [wing for wing in wings if min(wing[1] - wing[0]) > _KERF] or [box]
 
 
-def _halves(part: Any, box: Floats, axis: int, offset: float) -> list[tuple[float, Any]]:
-    """Return the area of the bounding boxes of a shape's pieces on both sides of a cut, and those pieces."""
+def _pieces(part: Any, box: Floats, axis: int, offset: float) -> Any:
+    """Return the polygons that are left of a shape in this box when a narrow strip is cut out of it."""
     below, above = box.copy(), box.copy()
-    below[1, axis] = above[0, axis] = offset
-    pieces = shapely.get_parts([shapely.clip_by_rect(part, *side.ravel()) for side in (below, above)])
-    west, south, east, north = shapely.bounds(pieces).T
-    return [(float((east - west) @ (north - south)), pieces)] if len(pieces) > 1 else []
+    below[1, axis], above[0, axis] = offset - _KERF, offset + _KERF
+    return shapely.get_parts([shapely.clip_by_rect(part, *side.ravel()) for side in (below, above)])
 
 
-def _ridge_axis(box: Floats) -> int:
-    """Return 0 if a wing is longer along X, and otherwise 1."""
-    return int((box[1] - box[0]).argmax())
+def _ridge_axes(boxes: Floats) -> Integers:
+    """Return 0 for each wing whose ridge runs along X, and 1 for Y.
+
+    That is its length, but a squarish wing beside the largest one points at it, as a cross gable.
+    """
+    sizes = boxes[:, 1] - boxes[:, 0]
+    axes = sizes.argmax(axis=1)
+    largest = sizes.prod(axis=1).argmax()
+    across = 1 - axes[largest]
+    middles = boxes[:, :, across].mean(axis=1)
+    is_beside = np.abs(middles - middles[largest]) > sizes[largest, across] / 2
+    axes[is_beside & (sizes.max(axis=1) < _SQUARISH * sizes.min(axis=1))] = across
+    return axes
 
 
-def _extended(boxes: Floats) -> Floats:
+def _extended(boxes: Floats, axes: Integers) -> Floats:
     """Return the wings, each lengthened to the ridge of a wing that lies across its end."""
     extended = boxes.copy()
-    for box, longer in zip(boxes, extended, strict=True):
-        axis = _ridge_axis(box)
-        for other in boxes:
-            is_in_line = other[0, 1 - axis] < box[:, 1 - axis].mean() < other[1, 1 - axis]
-            for end in (0, 1):
-                if (
-                    is_in_line
-                    and _ridge_axis(other) != axis
-                    and abs(box[end, axis] - other[1 - end, axis]) < _MARGIN
-                ):
-                    longer[end, axis] = other[:, axis].mean()
+    for first, second in permutations(range(len(boxes)), 2):
+        box, other, axis = boxes[first], boxes[second], axes[first]
+        if axes[second] != axis and other[0, 1 - axis] < box[:, 1 - axis].mean() < other[1, 1 - axis]:
+            is_touching = np.abs(box[:, axis] - other[::-1, axis]) < _MARGIN
+            extended[first, is_touching, axis] = other[:, axis].mean()
     return extended
 
 
-def _wing_planes(box: Floats, reach: Floats, shape: str, gradient: float) -> Floats:
-    """Return the planes whose lowest is a wing's roof. They rise from the sides of `reach`."""
-    across = 1 - _ridge_axis(box)
+def _wing_planes(box: Floats, ridge_axis: int, shape: str, gradient: float) -> Floats:
+    """Return the planes whose lowest is a wing's roof."""
+    across = 1 - ridge_axis
     gradient = min(gradient, 2 * _MAX_RISE / np.ptp(box[:, across]))
     sides = [(across, 0), (across, 1), (1 - across, 0), (1 - across, 1)]
     if shape == "skillion":
@@ -116,7 +124,7 @@ def _wing_planes(box: Floats, reach: Floats, shape: str, gradient: float) -> Flo
     planes = np.zeros(({"skillion": 1, "gabled": 2, "hipped": 4}[shape], 3))
     for plane, (axis, end) in zip(planes, sides, strict=False):
         plane[axis] = -gradient if end else gradient
-        plane[2] = -plane[axis] * reach[end, axis]
+        plane[2] = -plane[axis] * box[end, axis]
     return planes
 
 

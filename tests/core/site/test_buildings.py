@@ -16,7 +16,7 @@ from tests.towns import assert_closed, footprint, real_town, slope, tops, volume
 
 HOUSE = shapely.box(-8, -5, 8, 5)
 CLOISTER = shapely.box(-15, -15, 15, 15).difference(shapely.box(-7, -7, 7, 7))
-ELL = shapely.box(0, 0, 20, 10).union(shapely.box(0, 0, 8, 22))
+ELL = np.array([(0, 0), (20, 0), (20, 10), (8, 10), (8, 22), (0, 22)])
 # Each roof over HOUSE, with its mean height, and the fewest triangles that it could have.
 ROOFS = {
     "flat": (lambda x, y: 6 + 0 * x, 6, 12),
@@ -158,10 +158,12 @@ def test_a_mapped_roof_has_its_shape(shape, planes):
     assert gradients.any() == (shape != "flat")
 
 
-def test_each_wing_has_its_own_ridge():
-    (house,) = modelled(footprints=[footprint(ELL)], eaves=0, roof_pitch=45)
-    eaves = tops([house], 15, 0.001)
-    assert tops([house], [15, 4, 4], [5, 18, 9]) - eaves == pytest.approx([5, 4, 4], abs=0.01)
+@pytest.mark.parametrize("error", [0, 0.03])
+def test_each_wing_has_its_own_ridge(error):
+    outline = shapely.Polygon(ELL + np.random.default_rng(0).uniform(-error, error, ELL.shape))
+    (house,) = modelled(footprints=[footprint(outline)], eaves=0, roof_pitch=45)
+    rises = tops([house], [15, 4, 4], [5, 18, 9]) - tops([house], 15, 1)
+    assert rises == pytest.approx([4, 3, 3], abs=0.01 + 3 * error)
 
 
 def test_walls_reach_into_a_slope_and_the_roof_clears_it():
