@@ -14,7 +14,7 @@ from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
 from ..scene import coordinates, records
-from . import frames, members, overlays, reading, site_records, sun, tidying, upgrade, writing
+from . import buildings_register, frames, members, overlays, reading, site_records, sun, tidying, upgrade, writing
 from .hill import hills, seating
 from .reading import Reading
 from .suspension import updates_suspended
@@ -83,7 +83,8 @@ def volumes_of(terrain: Any) -> dict[str, tuple[float, float]]:
 
 
 def transfer(context: Any, old: Any, new: Any) -> None:
-    """Give one terrain's pistes, lifts, hills and set-in meshes to another. The caller must then update."""
+    """Give one terrain's curves, hills, buildings and set-in meshes to another. The caller then updates."""
+    buildings_register.transfer(old, new)
     context.view_layer.update()
     move = Matrix((frames.anchor_to_world(new) @ np.linalg.pinv(frames.anchor_to_world(old))).tolist())
     for member in members.sites_in(context.scene).get(old, ()):
