@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from bpy import props
 
 from ...core.runtime.settings import Setting, Settings
+from .compat import RELATIVE_PATH
 
 Holder = TypeVar("Holder", bound=type)
 
@@ -39,6 +40,9 @@ def property_for(declared: Setting, options: dict[str, Any]) -> Any:
     if declared.choices:
         items = [(identifier, label, "") for identifier, label in declared.choices.items()]
         return props.EnumProperty(items=items, **common)
+    if declared.is_file:
+        flags = common.pop("options", set()) | RELATIVE_PATH
+        return props.StringProperty(subtype="FILE_PATH", options=flags, **common)
     if isinstance(declared.default, str):
         return props.StringProperty(**common)
     if isinstance(declared.default, bool):

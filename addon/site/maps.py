@@ -12,7 +12,7 @@ import numpy as np
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.maps.matching import match
 from ...core.site.maps.results import DrapedMap, Identity, MapTarget, counted
-from ...core.site.maps.settings import MapSettings
+from ...core.site.maps.settings import ImportSettings
 from ..runtime.transaction import Transaction
 from ..scene import georeference, records
 from ..terrain import survey_origin
@@ -49,7 +49,7 @@ def target_for(context: Any, terrain: Any) -> MapTarget:
 
 
 def write(
-    context: Any, terrain: Any, draped: DrapedMap, settings: MapSettings, changes: Transaction
+    context: Any, terrain: Any, draped: DrapedMap, settings: ImportSettings, changes: Transaction
 ) -> list[str]:
     """Add or update the map's curves and footprints, and return notes. The caller must then update the site."""
     record = site_records.ensure(terrain)
@@ -66,7 +66,7 @@ def write(
 
 
 def _write_curves(
-    context: Any, terrain: Any, draped: DrapedMap, settings: MapSettings, changes: Transaction
+    context: Any, terrain: Any, draped: DrapedMap, settings: ImportSettings, changes: Transaction
 ) -> list[str]:
     """Add the new curves, update those that are there, remove those that the map has lost, and return notes."""
     record = site_records.ensure(terrain)

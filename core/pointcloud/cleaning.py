@@ -8,6 +8,7 @@ from ..formats.settings import CleanSettings
 from ..geometry.point_cloud import GROUND, PointCloud
 from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.kernels import inline, kernel
+from .degrees import with_crop_in_metres
 from .selection import select_points
 
 _NEIGHBOURS = 12  # counting the point itself
@@ -39,7 +40,9 @@ def clean_scans(scans: list[tuple[PointCloud, Floats]], settings: CleanSettings)
     for local_cloud, matrix in scans:
         cloud = local_cloud.transformed(matrix)
         # The settings may also choose classes and a crop.
-        is_kept = select_points(cloud, settings) & ~cloud.withheld
+        is_kept = (
+            select_points(cloud, with_crop_in_metres(settings, cloud.crs, cloud.positions)) & ~cloud.withheld
+        )
         is_kept[is_kept] = clean(cloud.positions[is_kept], cloud.classes[is_kept], settings)
         masks.append(is_kept)
     return masks

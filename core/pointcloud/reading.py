@@ -34,10 +34,6 @@ _SHORE_HEIGHT = 5.0  # metres; land beside the sea comes down to this somewhere
 IndexedBatches = Iterator[tuple[int, PointCloud]]  # batches of points, each after the index of its file
 
 
-class NothingKept(RidgeliftError):
-    """The error for files that have points, but none within the crop and the classes."""
-
-
 def read_scans(paths: Sequence[Path], settings: ScanSettings) -> list[PointCloud]:
     """Return a cloud for each file that has any points to keep."""
     return list(ScanReader(paths, settings).clouds().values())
@@ -87,9 +83,8 @@ class ScanReader:
                 yield index, batch
         self._check_not_all_empty()
         if not has_points:
-            raise NothingKept(
-                f"{', '.join(map(str, self.paths))}: {nothing_kept_message(self.settings, self.crs)}"
-            )
+            with about(*self.paths):
+                raise RidgeliftError(nothing_kept_message(self.settings, self.crs))
 
     def _in_metres(self, crs: str | None, positions: Floats) -> ScanSettings:
         """Return the settings with their crop in survey metres, given some points in those and their system."""

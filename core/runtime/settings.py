@@ -27,6 +27,7 @@ class Setting:
     maximum: float = 0
     unit: str = ""  # "m", "°" or none
     choices: Mapping[str, str] = field(default_factory=dict)  # identifier -> label
+    is_file: bool = False  # The text is a path, so its field has a button that opens the file browser.
 
     def check(self, value: Any) -> None:
         """Raise an error unless the value is one of the choices, or is within the limits."""

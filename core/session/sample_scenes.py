@@ -9,4 +9,5 @@ SAMPLES = {
     "jelly_aquarium": ("Jelly Aquarium", "Jellyfish over a seabed. Play it, or press Fly and stir them"),
     "apple_game": ("Apple Game", "Press Fly, and tilt the platform to roll the ball to each apple"),
     "cannon_course": ("Tabletop Cannon Course", "A walker under fire. Play it, or press Fly and take aim"),
+    "ski_resort": ("Ski Resort", "A made-up map on a made-up mountain. Drag a run, or export a trail map"),
 }

@@ -17,7 +17,7 @@ from ...core.formats.settings import MAP_SUFFIXES
 from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.maps.results import DrapedMap
-from ...core.site.maps.settings import MapSettings
+from ...core.site.maps.settings import ImportSettings
 from ..base import JobOperator
 
 _NOT_DROPPED = ".zip", ".xml", ".json"  # Most files with these endings are not maps.
@@ -32,7 +32,7 @@ def problem_notes(context: Any) -> list[str]:
     return problems[:_MAX_PROBLEMS] + (rest if len(problems) > _MAX_PROBLEMS else [])
 
 
-@with_settings(MapSettings, options={"SKIP_SAVE"})
+@with_settings(ImportSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_import_map(JobOperator):
     """Put a map's runs, lifts, roads, water, forests and buildings on the active terrain, as editable curves"""
 
@@ -78,7 +78,7 @@ class RIDGELIFT_OT_import_map(JobOperator):
         terrain = maps.active_terrain(context)
         target = maps.target_for(context, terrain)
         self._uid, self._digest = terrain.session_uid, digest(target.ground.vertices)
-        return Job(tasks.read_map, self._paths(), target, MapSettings.taken_from(self))
+        return Job(tasks.read_map, self._paths(), target, ImportSettings.taken_from(self))
 
     def finish(self, context: Any, result: DrapedMap) -> None:
         """Add or update the curves and the buildings, build the site, and report what was found."""
@@ -87,7 +87,7 @@ class RIDGELIFT_OT_import_map(JobOperator):
             raise RidgeliftError("the terrain was deleted or changed while the map was being read")
         notes = updates.prepare(context)
         with Transaction() as changes:
-            notes += maps.write(context, terrain, result, MapSettings.taken_from(self), changes)
+            notes += maps.write(context, terrain, result, ImportSettings.taken_from(self), changes)
             if result.footprints:
                 notes += buildings.add_now(context, terrain)
             notes += updates.update(context)

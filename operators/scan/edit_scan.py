@@ -13,7 +13,7 @@ from bpy.props import StringProperty
 from ...addon.pointcloud import scans
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
-from ...addon.scene import attributes, curves, objects
+from ...addon.scene import attributes, curves, georeference, objects
 from ...addon.terrain import survey_origin
 from ...core import tasks
 from ...core.formats.settings import CleanSettings
@@ -61,9 +61,17 @@ class RIDGELIFT_OT_clean_scan(OnScans):
         """Return the job that finds the points to keep, of all those that the files did not withhold."""
         settings = curves.with_crop(context, CleanSettings.taken_from(self), self.outline, origin=(0, 0))
         # A curve is drawn over the scans where they stand, but a typed crop is in their survey coordinates.
-        clouds = self.read_clouds(context, in_survey=bool(settings.crop and not self.outline))
+        in_survey = bool(settings.crop and not self.outline)
+        clouds = self.read_clouds(context, in_survey)
         uncleaned = [
-            (replace(cloud, withheld=scans.withheld_by_file(scan)), matrix)
+            (
+                replace(
+                    cloud,
+                    withheld=scans.withheld_by_file(scan),
+                    crs=_system_of(context, scan) if in_survey else None,
+                ),
+                matrix,
+            )
             for (cloud, matrix), scan in zip(clouds, scans.selected_scans(context), strict=True)
         ]
         return Job(tasks.clean_scans, uncleaned, settings)
@@ -76,6 +84,11 @@ class RIDGELIFT_OT_clean_scan(OnScans):
         for scan, is_kept in self.scans_with(result):
             scans.withhold(scan, ~is_kept & ~scans.withheld_by_file(scan))
         self.report({"INFO"}, f"Kept {kept_count:,} of {sum(map(len, result)):,} points")
+
+
+def _system_of(context: Any, scan: Any) -> str | None:
+    """Return a scan's coordinate system, which a crop in degrees needs."""
+    return georeference.required(context.scene, scan).crs
 
 
 class RIDGELIFT_OT_find_ground(OnScans):

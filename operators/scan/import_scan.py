@@ -3,6 +3,7 @@
 The *survey origin* is the map position of the world's origin, and a cloud's *anchor* is that of its own.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,24 @@ from ...core import tasks
 from ...core.formats.settings import SAME_SITE_METRES, SUFFIXES, ScanSettings
 from ...core.geometry.point_cloud import AnchoredCloud
 from ...core.runtime.errors import RidgeliftError
+from ...core.site.maps.settings import AreaSettings, ImportSettings
 from ..base import JobOperator
 
 _DROPPED_BY_BLENDER = ".txt", ".tif", ".tiff"  # Blender opens these itself, as text or images.
 
 
+@with_settings(AreaSettings, options={"SKIP_SAVE"})
 class FromFiles(JobOperator):
     """A job on files of points, which are chosen in the file browser, dropped, or given by a script."""
 
     outline: StringProperty(
         name="Outline",
         description="A closed curve. Only the points inside it are kept",
+        options={"SKIP_SAVE"},
+    )
+    crop_map: StringProperty(
+        name="Crop to Map",
+        description="The path of a map file. Only the points round its ski area, or its lines, are kept",
         options={"SKIP_SAVE"},
     )
     filepath: StringProperty(
@@ -52,9 +60,11 @@ class FromFiles(JobOperator):
         return listed or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
 
     def scan_settings(self, context: Any) -> ScanSettings:
-        """Return the settings for reading the files, with any Outline as a crop in survey coordinates."""
+        """Return the settings for reading the files, with any Outline or map as their crop."""
         if not self.paths():
             raise RidgeliftError("no file was chosen")
+        if self.crop_map:
+            return self._cropped_to_map(context)
         origin = None
         if in_use := survey_origin.in_use(context.scene):
             origin = in_use.origin
@@ -62,6 +72,21 @@ class FromFiles(JobOperator):
             # The scene keeps an origin, but its scans have been deleted.
             origin = stored.tolist()
         return curves.with_crop(context, ScanSettings.taken_from(self), self.outline, origin)
+
+    def _cropped_to_map(self, context: Any) -> ScanSettings:
+        """Return the settings for reading the files, with the crop that `crop_map` needs."""
+        if self.crop or self.outline:
+            raise RidgeliftError("give only one of Crop, Outline and Crop to Map")
+        settings = ScanSettings.taken_from(self)
+        maps = [Path(bpy.path.abspath(self.crop_map))]
+        survey = survey_origin.in_use(context.scene)
+        area = AreaSettings.taken_from(self)
+        extent = Job(
+            tasks.terrain_for_map, maps, ImportSettings(), area, self.paths(), settings, survey
+        ).result()
+        for note in extent.notes:
+            self.report({"WARNING"}, note)
+        return replace(settings, crop=extent.crop)
 
 
 class Importing(JobOperator):

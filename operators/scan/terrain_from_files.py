@@ -76,21 +76,26 @@ class RIDGELIFT_OT_terrain_from_files(FromFiles):
         if self.dress:
             # This raises an error if the look asks for scan colours that the terrain lacks.
             ground_material.check(look, has_scan_colors=built.picture is not None or built.colors is not None)
-        anchor = np.floor([*np.median(built.vertices[:, :2], axis=0), built.vertices[:, 2].min()]).tolist()
-        survey_origin.adopt(context.scene, anchor, crs)
-        matrix = coordinates.frame_at(context.scene, coordinates.offset_of(context.scene, anchor))
-        built = replace(built, vertices=built.vertices - anchor)
-        name = f"{self.paths()[0].stem} Terrain"
-        terrain, _ = terrains.add_or_replace(
-            context, built, scans=[], matrix=matrix, surveyed=georeference.at(anchor, crs), name=name
-        )
-        objects.select_only(context, [terrain])
-        viewport.frame(context, objects.world_sample(terrain, built.vertices))
+        terrain = add_terrain(context, built, crs, f"{self.paths()[0].stem} Terrain")
         if self.dress:
             dress.dress_new(context, terrain, look)
         self.report({"INFO"}, built.summary)
         for note in built.notes:
             self.report({"WARNING"}, note)
+
+
+def add_terrain(context: Any, built: Terrain, crs: str | None, name: str) -> Any:
+    """Add, select and frame a terrain that is in survey coordinates, and return its object."""
+    anchor = np.floor([*np.median(built.vertices[:, :2], axis=0), built.vertices[:, 2].min()]).tolist()
+    survey_origin.adopt(context.scene, anchor, crs)
+    matrix = coordinates.frame_at(context.scene, coordinates.offset_of(context.scene, anchor))
+    built = replace(built, vertices=built.vertices - anchor)
+    terrain, _ = terrains.add_or_replace(
+        context, built, scans=[], matrix=matrix, surveyed=georeference.at(anchor, crs), name=name
+    )
+    objects.select_only(context, [terrain])
+    viewport.frame(context, objects.world_sample(terrain, built.vertices))
+    return terrain
 
 
 def _marked_regions(context: Any, origin: Floats | None) -> list[Region]:

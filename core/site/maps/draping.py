@@ -12,11 +12,11 @@ from ..earthworks.grading import GroundFunction
 from ..earthworks.splitting import doubled_areas
 from .selection import AREA, LINE, parts_of
 
+MIN_LENGTH = 10.0  # of a road or a stream, and of what the terrain's edge leaves of any line
 _INSET = 0.25  # Shapes end this far inside the terrain's edge, so that rounding leaves them on it.
 _SAMPLE_SPACING = 2.0
 _HEIGHT_TOLERANCE = 0.25  # A line gets more points wherever it would be farther than this from the ground.
-_MIN_CUT_LENGTH = 10.0  # What the terrain's edge leaves of a line must be this long,
-_MIN_CUT_AREA = 4.0  # and of an area this many m².
+_MIN_CUT_AREA = 4.0  # m² that the terrain's edge must leave of an area
 _PYLON_TOLERANCE = 0.5  # A point of a lift is a mapped pylon if it is this near to one.
 _MAX_BEND_OFFSET = 3.0  # A point that is farther than this from a lift's straight line is a bend.
 _PYLON_SPACINGS = 15.0, 600.0  # A lift's points are taken for its pylons if their median spacing is in this.
@@ -48,7 +48,7 @@ def cut_lines(geometry: Any, outline: Any) -> list[Floats]:
         else:
             inside = shapely.MultiLineString(parts_of(line.intersection(outline), LINE))
             joined = parts_of(shapely.line_merge(inside, directed=True), LINE)
-            stretches += [each for each in joined if each.length >= _MIN_CUT_LENGTH]
+            stretches += [each for each in joined if each.length >= MIN_LENGTH]
     return [shapely.get_coordinates(shapely.remove_repeated_points(each)) for each in stretches]
 
 

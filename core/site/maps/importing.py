@@ -14,14 +14,14 @@ from ..lift.settings import LIFT_TYPES
 from . import draping, placing, tags
 from .footprints import Footprint
 from .results import KINDS, DrapedMap, Identity, MapCurve, MapTarget
-from .selection import Shape, read_shapes
-from .settings import MapSettings
+from .selection import NOTHING_TO_IMPORT, Shape, read_shapes
+from .settings import ImportSettings
 
 _MIN_FOOTPRINT_FRACTION = 0.25  # A building is left out if less of it is on the terrain.
 _MAX_CURVES = 20_000
 
 
-def read_map(paths: Sequence[Path], target: MapTarget, settings: MapSettings) -> DrapedMap:
+def read_map(paths: Sequence[Path], target: MapTarget, settings: ImportSettings) -> DrapedMap:
     """Return what the files have on a terrain. It is an error if they have nothing there."""
     heights = MeshHeights(*target.ground)
     outline = draping.outline_of(target.ground, heights)
@@ -66,7 +66,7 @@ def read_map(paths: Sequence[Path], target: MapTarget, settings: MapSettings) ->
 
 
 def _placed_shapes(
-    paths: Sequence[Path], outline: Any, target: MapTarget, settings: MapSettings
+    paths: Sequence[Path], outline: Any, target: MapTarget, settings: ImportSettings
 ) -> tuple[list[Shape], list[str], list[str]]:
     """Return the wanted shapes in survey coordinates, their credits and notes. `outline` is the terrain's."""
     box = None if settings.centre else placing.box_in_degrees(outline, target.crs)
@@ -77,10 +77,10 @@ def _placed_shapes(
             break
     with about(*paths):
         if not any(shape.kind in KINDS for shape in shapes):
-            raise RidgeliftError("it has no runs, lifts, roads, water, forests, buildings or lines to import")
+            raise RidgeliftError(NOTHING_TO_IMPORT)
         if settings.centre:
             return placing.centred(shapes, outline), credits, []
-        placed, notes = placing.in_survey(shapes, outline, target)
+        placed, notes = placing.in_survey(shapes, outline, target.name, target.crs)
     return placed, credits, notes
 
 
@@ -101,9 +101,11 @@ def _footprints(shape: Shape, geometry: Any, outline: Any) -> list[Footprint]:
 
 
 def _curve(
-    shape: Shape, geometry: Any, outline: Any, heights: MeshHeights, pylons: Any, settings: MapSettings
+    shape: Shape, geometry: Any, outline: Any, heights: MeshHeights, pylons: Any, settings: ImportSettings
 ) -> MapCurve | None:
     """Return a shape's curve, given its geometry in the site's frame, or None if too little is on the terrain."""
+    if shape.kind in ("ROAD", "STREAM") and geometry.length < draping.MIN_LENGTH:
+        return None
     own_settings = tags.settings_for(shape.tags, shape.kind, settings.run_width)
     if shape.is_area:
         rings = [ring for each in draping.cut_polygons(geometry, outline) for ring in draping.rings_of(each)]

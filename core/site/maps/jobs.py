@@ -1,11 +1,5 @@
-"""Jobs."""
+"""The functions of this package that run as jobs."""
 
+from .extent import terrain_for_map as terrain_for_map
 from .importing import read_map as read_map
-
-
-def terrain_for_map() -> None:
-    raise NotImplementedError
-
-
-def write_sample_map() -> None:
-    raise NotImplementedError
+from .sample import write_sample_map as write_sample_map

@@ -20,7 +20,6 @@ from ...formats.projections import true_scale_system
 from ...formats.settings import NULL_ISLAND
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
-from .results import MapTarget
 from .selection import Shape
 
 DEGREES = pyproj.CRS(WGS_84)
@@ -72,24 +71,24 @@ def box_in_degrees(outline: Any, crs: str | None) -> Box | None:
     return (west, south, east, north) if west < east and np.isfinite(bounds).all() else None
 
 
-def in_survey(shapes: list[Shape], outline: Any, target: MapTarget) -> tuple[list[Shape], list[str]]:
+def in_survey(shapes: list[Shape], outline: Any, name: str, crs: str | None) -> tuple[list[Shape], list[str]]:
     """Return the shapes in the terrain's survey coordinates, and notes on what had to be assumed.
 
-    `outline` is the terrain's, in those. It is an error if no line or area touches it.
+    `outline`, `name` and `crs` are the terrain's. It is an error if no line or area touches it.
     """
-    if system := parse_crs(target.crs):
+    if system := parse_crs(crs):
         placed = projected(shapes, system)
         if not touches(placed, outline):
-            raise RidgeliftError(_how_far_off(shapes, placed, outline, target.name, system))
+            raise RidgeliftError(_how_far_off(shapes, placed, outline, name, system))
         is_assumed = any(not shape.crs for shape in shapes)
         return placed, [f"The map names no coordinate system, so {system.name} is assumed"] * is_assumed
-    for system in _likely_systems(shapes):
+    for system in likely_systems(shapes):
         if touches(placed := projected(shapes, system), outline):
-            note = f"{target.name} has no coordinate system, so it is taken to be in {system and system.name}"
+            note = f"{name} has no coordinate system, so it is taken to be in {system and system.name}"
             return placed, [note] if system else []
-    placed = projected(shapes, next(_likely_systems(shapes)))
+    placed = projected(shapes, next(likely_systems(shapes)))
     raise RidgeliftError(
-        f"{target.name} has no coordinate system, and by its coordinates alone the map lies"
+        f"{name} has no coordinate system, and by its coordinates alone the map lies"
         f" {_offset_in_plan(placed, outline)} of it. Import its scan again with System set,"
         " or switch on Centre on Terrain"
     )
@@ -98,9 +97,9 @@ def in_survey(shapes: list[Shape], outline: Any, target: MapTarget) -> tuple[lis
 def centred(shapes: list[Shape], outline: Any) -> list[Shape]:
     """Return the shapes in metres, with the middle of their runs and lifts, if any, on that of the outline."""
     system = next((shape.crs for shape in shapes if shape.crs), None)
-    placed = projected(shapes, system and true_scale_system(system, _middle_of(shapes[:1])))
+    placed = projected(shapes, system and true_scale_system(system, middle_of(shapes[:1])))
     ski_shapes = [shape for shape in placed if shape.kind in ("RUN", "LIFT")]
-    offset = shapely.get_coordinates(outline.envelope.centroid)[0] - _middle_of(ski_shapes or placed)
+    offset = shapely.get_coordinates(outline.envelope.centroid)[0] - middle_of(ski_shapes or placed)
     return [replace(shape, geometry=translate(shape.geometry, *offset)) for shape in placed]
 
 
@@ -109,12 +108,12 @@ def touches(shapes: list[Shape], outline: Any) -> bool:
     return any(shape.geometry.length and outline.intersects(shape.geometry) for shape in shapes)
 
 
-def _middle_of(shapes: list[Shape]) -> Floats:
+def middle_of(shapes: list[Shape]) -> Floats:
     """Return the middle of the box round the shapes."""
     return np.reshape(shapely.total_bounds([shape.geometry for shape in shapes]), (2, 2)).mean(axis=0)
 
 
-def _likely_systems(shapes: list[Shape]) -> Iterator[pyproj.CRS | None]:
+def likely_systems(shapes: list[Shape]) -> Iterator[pyproj.CRS | None]:
     """Yield the systems that a terrain with none may be in: the map's own, its UTM zone, and Null Island.
 
     The last is where generated mountains lie when they are exported.
@@ -123,7 +122,7 @@ def _likely_systems(shapes: list[Shape]) -> Iterator[pyproj.CRS | None]:
     if not first.crs or not is_angular(first.crs):
         yield first.crs
     if first.crs and (in_degrees := projected([first], DEGREES)):
-        yield true_scale_system(DEGREES, _middle_of(in_degrees))
+        yield true_scale_system(DEGREES, middle_of(in_degrees))
         yield pyproj.CRS(NULL_ISLAND)
 
 

@@ -79,12 +79,22 @@ class SkiArea:
     name: str  # No other area on its map has it.
     run_count: int
     lift_count: int
-    bounds: tuple[float, ...]  # west, south, east and north, in degrees
 
     @property
     def label(self) -> str:
         """Its name and its size, for the user to choose by."""
         return f"{self.name} ({counted(self.run_count, 'run')}, {counted(self.lift_count, 'lift')})"
+
+
+@dataclass(frozen=True)
+class MapExtent:
+    """The ground that a map needs from an elevation model."""
+
+    crop: str  # as Import Scan takes it
+    name: str  # of the chosen ski area, or else of the map's file
+    latitude: float | None  # of its middle, in degrees, if it has a place on Earth
+    areas: list[SkiArea]  # all those that the elevation model reaches, with the largest first
+    notes: list[str]  # warnings for the user
 
 
 def counted(count: int, noun: str) -> str:

@@ -18,8 +18,9 @@ from ...formats.maps.reading import read_layers
 from ...runtime.digests import digest
 from ...runtime.errors import RidgeliftError
 from . import tags
-from .settings import MapSettings
+from .settings import ImportSettings
 
+NOTHING_TO_IMPORT = "it has no runs, lifts, roads, water, forests, buildings or lines to import"
 POINT, LINE, AREA = 0, 1, 2  # shapely's dimensions
 _AREA_KINDS = "LAKE", "FOREST", "BUILDING"
 _BUILDING_LAYER = re.compile(r"(?i)building|footprint|house|b[aâ]ti|geb(ä|ae)ude|pand|edifici")
@@ -48,7 +49,7 @@ class Shape:
 
 
 def read_shapes(
-    paths: Sequence[Path], settings: MapSettings, box: Box | None = None, is_ski_only: bool = False
+    paths: Sequence[Path], settings: ImportSettings, box: Box | None = None, is_ski_only: bool = False
 ) -> tuple[list[Shape], list[str]]:
     """Return the shapes in these files, and the credits for them. The last two are as for `read_layers`."""
     if settings.map_crs.strip() and not parse_crs(settings.map_crs):
@@ -72,7 +73,7 @@ def parts_of(geometry: Any, dimension: int) -> list[Any]:
     return [geometry] if shapely.get_dimensions(geometry) == dimension and not geometry.is_empty else []
 
 
-def _shapes_in(layer: Layer, path: Path, settings: MapSettings) -> Iterator[Shape]:
+def _shapes_in(layer: Layer, path: Path, settings: ImportSettings) -> Iterator[Shape]:
     """Yield the layer's useful features."""
     geometries = [feature.geometry for feature in layer.features]
     coordinates = shapely.get_coordinates(geometries) if geometries else np.zeros((0, 2))

@@ -3,7 +3,7 @@
 from ...runtime.settings import Settings, setting
 
 
-class MapSettings(Settings):
+class ImportSettings(Settings):
     """Which of a map's features are imported, and as what."""
 
     runs: bool = setting(True, "Runs", "Import downhill runs as pistes")
@@ -13,7 +13,7 @@ class MapSettings(Settings):
     forests: bool = setting(True, "Forests", "Import the outlines of forests")
     buildings: bool = setting(True, "Buildings", "Import the footprints of buildings, and build on them")
     run_width: float = setting(
-        30.0, "Run Width", "The width of a run for which the map gives none", minimum=4, maximum=200, unit="m"
+        25.0, "Run Width", "The width of a run for which the map gives none", minimum=4, maximum=200, unit="m"
     )
     untagged: str = setting(
         "AUTO",
@@ -68,3 +68,36 @@ class AreaSettings(Settings):
     margin: float = setting(
         400.0, "Margin", "The ground to keep round the runs and lifts", minimum=10, maximum=20_000, unit="m"
     )
+
+
+class ResortFiles(Settings):
+    """The files that a resort is built from."""
+
+    elevation_file: str = setting(
+        "", "Elevation", "An elevation model or a scan. A * in the name takes several tiles", is_file=True
+    )
+    map_file: str = setting(
+        "", "Map", "A map of the runs and the lifts. A * in the name takes several files", is_file=True
+    )
+
+
+class ResortSettings(Settings):
+    """How a resort's terrain is built and dressed."""
+
+    relief: float = setting(
+        1.5,
+        "Relief",
+        "The RMS height of gullies and hummocks to add to a coarse elevation model. 0 adds none",
+        maximum=10,
+        unit="m",
+    )
+    trees: int = setting(200_000, "Trees", "The most trees to plant. 0 plants none", maximum=2_000_000)
+    crs: str = setting(
+        "",
+        "Elevation System",
+        "The elevation model's coordinate system, such as EPSG:2154, if it declares none or the wrong one",
+    )
+
+
+class MapSettings(ImportSettings, ResortSettings, AreaSettings, ResortFiles):
+    """All that the sidebar holds for maps and resorts."""
