@@ -87,7 +87,8 @@ def read(
 
     def lift(curve: Any) -> LiftSource:
         settings = LiftSettings.taken_from(members.settings_of(curve, "lift"))
-        return LiftSource(curve.name, curves.splines_of(curve, frames.to_site(terrain, curve)), settings)
+        lines_of = curves.control_points_of if settings.towers_at_points else curves.splines_of
+        return LiftSource(curve.name, lines_of(curve, frames.to_site(terrain, curve)), settings)
 
     def land(curve: Any) -> LandSource:
         settings = LandSettings.taken_from(members.settings_of(curve, "land"))
