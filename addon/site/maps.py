@@ -51,7 +51,7 @@ def target_for(context: Any, terrain: Any) -> MapTarget:
 def write(
     context: Any, terrain: Any, draped: DrapedMap, settings: ImportSettings, changes: Transaction
 ) -> list[str]:
-    """Add or update the map's curves and footprints, and return notes. The caller must then update the site."""
+    """Add or update the map's curves and footprints, and return notes. The caller must update the site."""
     record = site_records.ensure(terrain)
     for field in ("map_features", "map_credit", "footprints"):
         maps_curves.remember_field(changes, record, field)
@@ -68,7 +68,7 @@ def write(
 def _write_curves(
     context: Any, terrain: Any, draped: DrapedMap, settings: ImportSettings, changes: Transaction
 ) -> list[str]:
-    """Add the new curves, update those that are there, remove those that the map has lost, and return notes."""
+    """Add new curves, update earlier ones, remove those that the map has lost, and return notes."""
     record = site_records.ensure(terrain)
     earlier = [Identity(*row) for row in json.loads(record.get("map_features", "[]"))]
     existing = _curves_on(context.scene, terrain)

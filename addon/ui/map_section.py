@@ -8,7 +8,7 @@ from .widgets import button, fields, folded, hint, passing
 
 
 def draw(layout: Any, context: Any) -> None:
-    """Draw the two files and their button, the button for one more map, and the credit for the maps so far."""
+    """Draw the two files and their button, the button for one more map, and the maps' credit."""
     settings = context.scene.ridgelift.map
     fields(layout.column(), settings, ResortFiles)
     column = layout.column()

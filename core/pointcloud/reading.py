@@ -87,7 +87,7 @@ class ScanReader:
                 raise RidgeliftError(nothing_kept_message(self.settings, self.crs))
 
     def _in_metres(self, crs: str | None, positions: Floats) -> ScanSettings:
-        """Return the settings with their crop in survey metres, given some points in those and their system."""
+        """Return the settings with their crop in survey metres, given some points and their system."""
         if crs not in self._settings_by_crs and len(positions):
             self._settings_by_crs[crs] = with_crop_in_metres(self.settings, crs, positions)
         return self._settings_by_crs.get(crs, self.settings)

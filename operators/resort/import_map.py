@@ -34,7 +34,7 @@ def problem_notes(context: Any) -> list[str]:
 
 @with_settings(ImportSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_import_map(JobOperator):
-    """Put a map's runs, lifts, roads, water, forests and buildings on the active terrain, as editable curves"""
+    """Put a map's runs, lifts, roads, water, forests and buildings on the active terrain, ready to edit"""
 
     bl_idname = "ridgelift.import_map"
     bl_label = "Import Map"

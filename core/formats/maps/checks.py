@@ -1,4 +1,4 @@
-"""Checking a map file before GDAL opens it, since GDAL reads what it can of a damaged file and says nothing."""
+"""Checking a map file before GDAL opens it, since GDAL may read part of a damaged file and say nothing."""
 
 import re
 import sqlite3

@@ -46,7 +46,7 @@ class Layer:
 def tags_from(properties: Mapping[str, Any]) -> dict[str, str]:
     """Return a feature's attributes as text, without the empty ones. A list is joined by semicolons.
 
-    Exports of OpenStreetMap may pack their tags into one attribute, `tags` or `other_tags`, which is unpacked.
+    OpenStreetMap's tags are unpacked if an export has them in one attribute, `tags` or `other_tags`.
     """
     flat = dict(properties)
     if isinstance(nested := flat.pop("tags", None), dict):

@@ -1,7 +1,7 @@
 """Reading a file's layers with GDAL's vector drivers (OGR), through pyogrio.
 
 GDAL chooses a driver by a file's content, and some drivers, such as VRT, open the files and hosts that the
-content names. So all but the few that maps need are removed from pyogrio's GDAL, which rasterio does not share.
+content names. So all but the few that maps need are removed from pyogrio's own copy of GDAL.
 """
 
 import warnings

@@ -48,7 +48,7 @@ def read_osm(path: Path, box: Box | None, is_ski_only: bool) -> Layer:
 def _is_in_order(path: Path) -> bool:
     """Return whether GDAL can read an XML file as it is: with nodes, then ways, then relations.
 
-    Overpass may put the nodes last, or inside the ways, and JOSM keeps the elements that the user has deleted.
+    Overpass may put the nodes last, or inside the ways, and JOSM keeps deleted elements.
     """
     is_in_order = True
     last_rank = 0

@@ -29,8 +29,8 @@ _MAX_CAUSE_CHARACTERS = 200
 def read_layers(path: Path, box: Box | None = None, is_ski_only: bool = False) -> list[Layer]:
     """Return a map file's layers. An error names the file and the cause.
 
-    From OpenStreetMap, `box` leaves out what lies beyond these degrees, and `is_ski_only` all but runs, lifts,
-    ski areas and places. Other formats are read whole.
+    From OpenStreetMap, `box` leaves out what lies beyond these degrees, and `is_ski_only` all but runs,
+    lifts, ski areas and places. Other formats are read whole.
     """
     with about(path), TemporaryDirectory(prefix="ridgelift-", ignore_cleanup_errors=True) as folder:
         try:

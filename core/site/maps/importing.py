@@ -103,7 +103,7 @@ def _footprints(shape: Shape, geometry: Any, outline: Any) -> list[Footprint]:
 def _curve(
     shape: Shape, geometry: Any, outline: Any, heights: MeshHeights, pylons: Any, settings: ImportSettings
 ) -> MapCurve | None:
-    """Return a shape's curve, given its geometry in the site's frame, or None if too little is on the terrain."""
+    """Return a shape's curve from its geometry in the site's frame, or None if too little is left of it."""
     if shape.kind in ("ROAD", "STREAM") and geometry.length < draping.MIN_LENGTH:
         return None
     own_settings = tags.settings_for(shape.tags, shape.kind, settings.run_width)

@@ -12,7 +12,7 @@ _CANDIDATES = 50  # Only this many of the nearest features are compared with eac
 
 
 def match(new: Sequence[Identity], earlier: Sequence[Identity]) -> dict[int, int]:
-    """Return the index of the earlier feature that each new one is, by its own index, for those that have one.
+    """Return a mapping from the index of each new feature that is recognised to that of the earlier one.
 
     The rules run from the surest to the least sure, and each takes the nearest of the features still free.
     """
@@ -41,7 +41,7 @@ def match(new: Sequence[Identity], earlier: Sequence[Identity]) -> dict[int, int
 
 
 def _has_same_shape(new: Identity, old: Identity, distance: float) -> bool:
-    """Return whether two features of one kind, or one of them a plain line, have the same middle and length."""
+    """Return whether two features have the same middle, length and kind. A plain line fits any kind."""
     is_same_kind = new.kind == old.kind or "LINE" in (new.kind, old.kind)
     return is_same_kind and max(distance, abs(new.length - old.length)) < _SAME_SHAPE_METRES
 

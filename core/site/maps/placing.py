@@ -95,7 +95,7 @@ def in_survey(shapes: list[Shape], outline: Any, name: str, crs: str | None) -> 
 
 
 def centred(shapes: list[Shape], outline: Any) -> list[Shape]:
-    """Return the shapes in metres, with the middle of their runs and lifts, if any, on that of the outline."""
+    """Return the shapes in metres, with the middle of their runs and lifts, if any, on the outline's."""
     system = next((shape.crs for shape in shapes if shape.crs), None)
     placed = projected(shapes, system and true_scale_system(system, middle_of(shapes[:1])))
     ski_shapes = [shape for shape in placed if shape.kind in ("RUN", "LIFT")]

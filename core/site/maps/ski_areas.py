@@ -26,7 +26,7 @@ class Cluster:
 
     area: SkiArea
     geometry: Any  # all of its runs and lifts
-    # Each list is a better reason to choose it than the next: its own names, its villages, its lifts and runs.
+    # Each list outranks the next: its name, its names on the map, its villages, and its lifts and runs.
     names: tuple[list[str], ...]
 
 

@@ -11,7 +11,7 @@ _UNKNOWN_FRACTION = 0.8
 
 
 def wooded_fraction(target: MapTarget, draped: DrapedMap, latitude: float | None) -> float:
-    """Return the fraction of a terrain below its tree line: that of its latitude, or its highest mapped forest."""
+    """Return the fraction of a terrain below its latitude's tree line, or below its highest forest."""
     if latitude is None:
         return _UNKNOWN_FRACTION
     usual = np.interp(latitude, _LATITUDES, _TREE_LINES) - target.to_survey[2, 3]
