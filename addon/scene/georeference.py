@@ -105,7 +105,7 @@ def required(scene: bpy.types.Scene, target: Any) -> Georeference:
 def of_world_around(scene: bpy.types.Scene, target: Any) -> Georeference | None:
     """Return the georeference that the world's coordinates have for this object, wherever it was moved."""
     of_mesh = of(scene, target)
-    return of_mesh.after(np.linalg.pinv(np.array(target.matrix_world))) if of_mesh else None
+    return of_mesh.after(np.linalg.pinv(np.array(target.matrix_world, float))) if of_mesh else None
 
 
 def inherit(scene: bpy.types.Scene, original: Any, copy: Any) -> None:

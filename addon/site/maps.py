@@ -7,6 +7,7 @@ import json
 from dataclasses import astuple
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ...core.runtime.errors import RidgeliftError
@@ -45,7 +46,7 @@ def target_for(context: Any, terrain: Any) -> MapTarget:
     if not len(ground.faces) or not np.isfinite(ground.vertices).all():
         raise RidgeliftError(f"{terrain.name} has no surface to build on")
     surveyed = georeference.required(context.scene, terrain).after(np.linalg.pinv(to_site))
-    return MapTarget(terrain.name, ground, surveyed.matrix, surveyed.crs)
+    return MapTarget(terrain.name, ground, surveyed.matrix, surveyed.crs, footprints.stored(terrain))
 
 
 def write(
@@ -57,7 +58,7 @@ def write(
         maps_curves.remember_field(changes, record, field)
     notes = _write_curves(context, terrain, draped, settings, changes)
     if draped.footprints:
-        footprints.store(terrain, draped.footprints)
+        footprints.store(terrain, draped.footprints, draped.superseded)
     credits = {*record.get("map_credit", "").split("; "), *draped.credits} - {""}
     record["map_credit"] = "; ".join(
         sorted(each for each in credits if not any(each in other for other in credits - {each}))
@@ -72,6 +73,8 @@ def _write_curves(
     record = site_records.ensure(terrain)
     earlier = [Identity(*row) for row in json.loads(record.get("map_features", "[]"))]
     existing = _curves_on(context.scene, terrain)
+    # A deleted curve may linger in the file, where it would keep its name from the one that is restored.
+    derived.purge([each for each in bpy.data.objects if "map" in each.get(site_records.KEY, ())])
     matches = match([curve.identity for curve in draped.curves], earlier)
     # Whoever deletes every run, or every road, and imports the map again, wants them back.
     surviving_kinds = {

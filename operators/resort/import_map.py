@@ -32,6 +32,14 @@ def problem_notes(context: Any) -> list[str]:
     return problems[:_MAX_PROBLEMS] + (rest if len(problems) > _MAX_PROBLEMS else [])
 
 
+def add_map_buildings(context: Any, terrain: Any, draped: DrapedMap) -> list[str]:
+    """Build on a map's footprints, clear the plants from them, and return notes.
+
+    The site must be up to date, since a building's walls reach down to the graded ground.
+    """
+    return [*buildings.add_now(context, terrain), *updates.update(context)] if draped.footprints else []
+
+
 @with_settings(ImportSettings, options={"SKIP_SAVE"})
 class RIDGELIFT_OT_import_map(JobOperator):
     """Put a map's runs, lifts, roads, water, forests and buildings on the active terrain, ready to edit"""
@@ -88,9 +96,8 @@ class RIDGELIFT_OT_import_map(JobOperator):
         notes = updates.prepare(context)
         with Transaction() as changes:
             notes += maps.write(context, terrain, result, ImportSettings.taken_from(self), changes)
-            if result.footprints:
-                notes += buildings.add_now(context, terrain)
             notes += updates.update(context)
+            notes += add_map_buildings(context, terrain, result)
             changes.commit()
         self.report({"INFO"}, f"Imported {result.summary}")
         for note in (*notes, *problem_notes(context)):

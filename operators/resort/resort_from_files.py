@@ -15,7 +15,7 @@ from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.runtime.transaction import Transaction
 from ...addon.scene import objects
-from ...addon.site import buildings, dress, maps, site_records, updates
+from ...addon.site import dress, maps, site_records, updates
 from ...addon.terrain import survey_origin
 from ...addon.ui.widgets import passing
 from ...core import tasks
@@ -30,7 +30,7 @@ from ...core.terrain.settings import LOOK_PRESETS, StreamSettings, TerrainSettin
 from ...core.terrain.terrain_mesh import Terrain
 from ..base import JobOperator
 from ..scan.terrain_from_files import add_terrain
-from .import_map import problem_notes
+from .import_map import add_map_buildings, problem_notes
 
 _VIEWPORT_TRIANGLES = 8_000_000  # A resort's ground and runs alone would use up a headset's budget.
 
@@ -130,9 +130,8 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
             notes += built.notes
         with Transaction() as changes:
             notes += maps.write(context, terrain, draped, ImportSettings.taken_from(self), changes)
-            if draped.footprints:
-                notes += buildings.add_now(context, terrain)
             notes += self._dress(context, terrain, draped)
+            notes += add_map_buildings(context, terrain, draped)
             changes.commit()
         self.report({"INFO"}, f"{terrain.name}: {draped.summary}")
         for note in (*notes, *problem_notes(context)):

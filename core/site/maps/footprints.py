@@ -13,3 +13,4 @@ class Footprint:
     name: str  # which may be empty
     rings: list[Floats]  # closed, in X and Y metres in the site's frame: its outline, and then any courtyards
     tags: dict[str, str]  # of OpenStreetMap's `building`, `height`, `building:levels` and `roof:shape`
+    file: str = ""  # the name of the map that it came from

@@ -13,6 +13,7 @@ from ...runtime.errors import RidgeliftError, about
 from ..lift.settings import LIFT_TYPES
 from . import draping, placing, tags
 from .footprints import Footprint
+from .overlaps import reconcile
 from .results import KINDS, DrapedMap, Identity, MapCurve, MapTarget
 from .selection import NOTHING_TO_IMPORT, Shape, read_shapes
 from .settings import ImportSettings
@@ -62,7 +63,7 @@ def read_map(paths: Sequence[Path], target: MapTarget, settings: ImportSettings)
     curves.sort(
         key=lambda curve: list(KINDS).index(curve.identity.kind)
     )  # Runs get the first choice of names.
-    return DrapedMap(curves, footprints, credits, notes)
+    return DrapedMap(curves, *reconcile(footprints, target.footprints), credits, notes)
 
 
 def _placed_shapes(
@@ -95,6 +96,7 @@ def _footprints(shape: Shape, geometry: Any, outline: Any) -> list[Footprint]:
             shape.name,
             draping.rings_of(polygon),
             tags.footprint_tags(shape.tags),
+            shape.file,
         )
         for number, polygon in enumerate(polygons)
     ]

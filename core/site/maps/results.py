@@ -3,6 +3,7 @@
 Positions are metres in the site's frame, which has its origin at the terrain's.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,7 @@ class MapTarget:
     ground: Mesh
     to_survey: Floats  # 4 by 4, from the site's frame to eastings, northings and heights in metres
     crs: str | None  # of those, as WKT
+    footprints: Sequence[Footprint] = ()  # those that it has from earlier imports
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class DrapedMap:
 
     curves: list[MapCurve]
     footprints: list[Footprint]
+    superseded: set[str]  # the identifiers of the terrain's earlier footprints that are to go
     credits: list[str]
     notes: list[str]  # warnings for the user
 
