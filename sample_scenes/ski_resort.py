@@ -1,7 +1,5 @@
 """A winter resort from two files: a made-up elevation model, and a map of its runs, lifts and village."""
 
-from math import radians
-
 import bpy
 
 ridgelift = bpy.ops.ridgelift
@@ -9,8 +7,3 @@ files = bpy.context.scene.ridgelift.map
 
 ridgelift.write_sample_map()  # For a real mountain, give the paths of your own two files below.
 ridgelift.resort_from_files(elevation_file=files.elevation_file, map_file=files.map_file, trees=50_000)
-
-camera = bpy.context.scene.camera
-camera.location = 420, -1750, 620
-camera.rotation_euler = radians(76), 0, radians(13)
-camera.data.lens = 34

@@ -5,7 +5,6 @@ that terrain from the map, and does not build another in the same place.
 """
 
 import glob
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +14,22 @@ from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.runtime.transaction import Transaction
 from ...addon.scene import objects
-from ...addon.site import dress, maps, site_records, updates
+from ...addon.site import dress, maps, maps_view, site_records, updates
 from ...addon.terrain import survey_origin
 from ...addon.ui.widgets import passing
 from ...core import tasks
 from ...core.formats.settings import ScanSettings
 from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
+from ...core.site.maps.look import winter_look
 from ...core.site.maps.results import DrapedMap, MapExtent
 from ...core.site.maps.settings import AreaSettings, ImportSettings, MapSettings, ResortFiles
-from ...core.site.maps.tree_line import wooded_fraction
 from ...core.terrain.reconstruction.request import TerrainRequest
-from ...core.terrain.settings import LOOK_PRESETS, StreamSettings, TerrainSettings
+from ...core.terrain.settings import StreamSettings, TerrainSettings
 from ...core.terrain.terrain_mesh import Terrain
 from ..base import JobOperator
 from ..scan.terrain_from_files import add_terrain
 from .import_map import add_map_buildings, problem_notes
-
-_VIEWPORT_TRIANGLES = 8_000_000  # A resort's ground and runs alone would use up a headset's budget.
 
 
 @with_settings(MapSettings, options={"SKIP_SAVE"})
@@ -141,11 +138,10 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
         """Dress the terrain for winter, or only update it if it has a look already, and return notes."""
         if "dressing" in site_records.read(terrain):
             return updates.update(context)
-        tree_line = wooded_fraction(maps.target_for(context, terrain), draped, self._extent.latitude)
-        _, winter = LOOK_PRESETS["WINTER"]
-        snow = min(winter.snow, 1 - tree_line)  # No tree grows above the summer's snow line either.
-        look = replace(winter, trees=self.trees, tree_line=tree_line, snow=snow, budget=_VIEWPORT_TRIANGLES)
-        return dress.dress_now(context, terrain, look)
+        look = winter_look(maps.target_for(context, terrain), draped, self._extent.latitude, self.trees)
+        notes = dress.dress_now(context, terrain, look)
+        maps_view.face_slopes(context, terrain, draped)
+        return notes
 
 
 class RIDGELIFT_OT_write_sample_map(JobOperator):

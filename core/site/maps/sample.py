@@ -24,9 +24,10 @@ _CELL_SIZE = 30.0
 _VALLEY_HEIGHT = 1560.0
 _VALLEY_NORTH = 430.0  # The mountain rises from here, and the ridges fade in over `_FOOT_WIDTH`.
 _FOOT_WIDTH = 700.0
-_RIDGE_FRACTION = 0.75  # of the height of the synthetic survey's ridges
+_SUMMIT_ROUNDNESS = 1.5  # 1 gives a cone, and 2 a dome.
+_RIDGE_FRACTION = 1.1  # of the height of the synthetic survey's ridges
 # Each summit's east, north, height over the valley, and width.
-_SUMMITS = (1150, 1950, 640, 760), (1950, 1650, 190, 430), (400, 1700, 120, 420)
+_SUMMITS = (1150, 1950, 680, 720), (1950, 1650, 280, 380), (400, 1750, 230, 330)
 _POINT_SPACING = 30.0  # along a run
 
 # Each run's name, difficulty and waypoints.
@@ -78,9 +79,10 @@ def write_sample_map(elevation_path: Path, map_path: Path) -> None:
 
 
 def _heights(east: Floats, north: Floats) -> Floats:
-    """Return the ground: three Gaussian summits with ridges on them, above a level valley."""
+    """Return the ground: three summits with ridges on them, above a level valley."""
     summits = sum(
-        rise * np.exp(-((np.hypot(east - x, north - y) / width) ** 2)) for x, y, rise, width in _SUMMITS
+        rise * np.exp(-((np.hypot(east - x, north - y) / width) ** _SUMMIT_ROUNDNESS))
+        for x, y, rise, width in _SUMMITS
     )
     ridges = Survey(seed=2).true_height(east + SOUTH_WEST_CORNER[0], north + SOUTH_WEST_CORNER[1])
     upland = np.clip((north - _VALLEY_NORTH) / _FOOT_WIDTH, 0, 1)

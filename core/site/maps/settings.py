@@ -91,7 +91,12 @@ class ResortSettings(Settings):
         maximum=10,
         unit="m",
     )
-    trees: int = setting(200_000, "Trees", "The most trees to plant. 0 plants none", maximum=2_000_000)
+    trees: int = setting(
+        600_000,
+        "Trees",
+        "The most trees to plant. A small resort gets fewer, and 0 plants none",
+        maximum=2_000_000,
+    )
     crs: str = setting(
         "",
         "Elevation System",

@@ -86,7 +86,7 @@ def listed(clusters: list[Cluster]) -> str:
 def _nearest_first(places: list[Shape], geometries: list[Any], max_distance: float) -> list[list[str]]:
     """Return for each geometry the names of the places that are nearer to it than to any other.
 
-    Those that are nearest to its middle come first.
+    Hamlets come last, and otherwise those that are nearest to its middle come first.
     """
     named = [place for place in places if place.name]
     found: list[list[Shape]] = [[] for _ in geometries]
@@ -94,10 +94,9 @@ def _nearest_first(places: list[Shape], geometries: list[Any], max_distance: flo
         tree = shapely.STRtree(geometries)
         for place, nearest in tree.query_nearest([each.geometry for each in named], max_distance).T:
             found[nearest].append(named[place])
-    return [
-        [place.name for place in sorted(own, key=lambda place: place.geometry.distance(middle))]
-        for own, middle in zip(found, shapely.centroid(geometries), strict=True)
-    ]
+    for own, middle in zip(found, shapely.centroid(geometries), strict=True):
+        own.sort(key=lambda place: (place.tags.get("place") == "hamlet", place.geometry.distance(middle)))
+    return [[place.name for place in own] for own in found]
 
 
 def _plain(name: str) -> str:
