@@ -104,13 +104,13 @@ def read(
         hills=each_of(site_members.hills, partial(seating.source_of, terrain)),
         inlays=each_of([target for target in site_members.inlays if target.data.polygons], inlay),
         land=each_of(site_members.routes_for("land"), land),
-        footprints=_footprints(terrain) if dressing else (),
+        footprints=footprints_of(terrain) if dressing else (),
         dressing=dressing and inputs.with_paint(terrain, dressing),
     )
     return Reading(terrain, site_members, sources, look, problems)
 
 
-def _footprints(terrain: Any) -> list[Floats]:
+def footprints_of(terrain: Any) -> list[Floats]:
     """Return the X and Y round each of the terrain's buildings, in the site's frame."""
     rings = []
     for building in terrain.children:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ...core.geometry.transforms import transform_points
-from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.dressing.results import MASKS
 from ...core.site.resort.settings import LandSettings, PisteSettings
@@ -14,7 +13,7 @@ from ...core.site.trail_map.settings import TrailMapSettings
 from ...core.site.trail_map.sources import Camera, LandFeature, LiftLine, Resort, RunSource
 from ..scene import coordinates, curves, georeference, objects
 from ..terrain import masks, survey_origin
-from . import footprints, frames, members, natural, site_records
+from . import frames, members, natural, reading, site_records
 
 _NUMBER_SUFFIX = re.compile(r"\.\d{3,}$")  # which Blender adds to a name that is taken
 _ORTHOGRAPHIC_DISTANCE = 200.0  # widths of its frame, by which an orthographic camera is moved back
@@ -25,16 +24,17 @@ def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resor
     runs, lifts, land = [], [], []
     for curve in members.sites_in(context.scene).get(terrain, members.Members()).routes:
         try:
-            lines, rings = _splines_of(terrain, curve)
+            lines = curves.splines_of(curve, frames.to_site(terrain, curve))
         except RidgeliftError:  # It is empty, and updating the site has warned of that.
             continue
+        lines = [line for line in lines if len(line) > 1]
         name = _name_of(curve)
         if curve.ridgelift_piste.enabled:
-            runs.append(RunSource(name, lines, rings, PisteSettings.taken_from(curve.ridgelift_piste)))
+            runs.append(RunSource(name, lines, PisteSettings.taken_from(curve.ridgelift_piste)))
         if curve.ridgelift_lift.enabled:
             lifts += [LiftLine(name, line, curve.ridgelift_lift.lift_type) for line in lines]
         if curve.ridgelift_land.enabled:
-            land.append(LandFeature(lines + rings, LandSettings.taken_from(curve.ridgelift_land)))
+            land.append(LandFeature(lines, LandSettings.taken_from(curve.ridgelift_land)))
     if not runs and not lifts:
         raise RidgeliftError(f"{terrain.name} has no runs or lifts: import a map, or add a piste to it first")
     with natural.natural_mesh(context, terrain) as mesh:
@@ -52,7 +52,7 @@ def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resor
         runs,
         lifts,
         land,
-        buildings=[footprint.rings[0] for footprint in footprints.stored(terrain)],
+        buildings=reading.footprints_of(terrain),
         forest=None if cover is None else cover[:, MASKS.index("forest")],
         to_survey=world.after(site_to_world).matrix
         if world
@@ -68,15 +68,6 @@ def _name_of(curve: Any) -> str:
     name = _NUMBER_SUFFIX.sub("", curve.name)
     mapped = site_records.read(curve).get("map")
     return str(mapped["name"]) if mapped and mapped["name"].startswith(name) else name
-
-
-def _splines_of(terrain: Any, curve: Any) -> tuple[list[Floats], list[Floats]]:
-    """Return a curve's open splines, and its cyclic ones as closed rings, in the site's frame."""
-    lines = [line for line in curves.splines_of(curve, frames.to_site(terrain, curve)) if len(line) > 1]
-    drawn = [spline for spline in curve.data.splines if spline.point_count_u > 1]
-    pairs = [(line, spline.use_cyclic_u) for line, spline in zip(lines, drawn, strict=False)]
-    rings = [np.vstack([line, line[:1]]) for line, is_cyclic in pairs if is_cyclic]
-    return [line for line, is_cyclic in pairs if not is_cyclic], rings
 
 
 def _camera_of(context: Any, terrain: Any, camera: Any) -> Camera:

@@ -14,6 +14,7 @@ from ...runtime.errors import RidgeliftError
 from ...runtime.progress import stage
 from ..export.side_files import write_together
 from . import legend, linework, panorama
+from .colors import as_bytes
 from .labels import Labeller
 from .landscape import landscape_of
 from .names import name_layer
@@ -26,6 +27,8 @@ from .sources import Resort
 from .svg import as_svg
 
 _LIFT_SPACING = 4.0  # metres between the points by which a lift is framed
+_LINE_COUNTS, _PAPER_WIDTHS = (70, 170), (420, 700)  # The more runs and lifts, the more mm of paper.
+_PIXELS_PER_MM, _MIN_PIXELS = 6, 200
 _MAX_LISTED = 5  # names in a warning
 _STATION_ROOM = 1.6, 1.6  # mm that labels leave for a lift's station
 
@@ -65,8 +68,10 @@ def _drawn(
 ) -> tuple[Sheet, list[str]]:
     """Return the map, and warnings of what it leaves out. `lines` are those of the runs and lifts."""
     region = region_of(resort, settings.region)
+    paper_width = float(np.interp(len(runs) + len(resort.lifts), _LINE_COUNTS, _PAPER_WIDTHS).round())
+    pixels = max(settings.resolution or round(_PIXELS_PER_MM * paper_width), _MIN_PIXELS)
     with stage("Choosing the view", 0, 0.2):
-        landscape = landscape_of(resort.ground, lines, resort.camera)
+        landscape = landscape_of(resort.ground, lines, resort.camera, paper_width)
     with stage("Tracing the runs", 0.2, 0.3):
         tracer = linework.Tracer(landscape)
         all_traces = iter(tracer.pieces([piece for run in runs for piece in run.pieces]))
@@ -77,25 +82,25 @@ def _drawn(
     if not inked:
         raise RidgeliftError("the camera sees none of the runs and lifts: aim it at them, or clear Camera")
     with stage("Placing the names", 0.3, 0.45):
-        labeller = Labeller(landscape.view.height, inked)
+        labeller = Labeller(paper_width, landscape.view.height, inked)
         title = legend.title_layer(resort, runs, labeller)
         for station in (station for *_, stations in ropes for station in stations):
             labeller.reserve(station, _STATION_ROOM)
         named_lifts = [(lift, rope) for lift, rope, _ in ropes]
         names, crowded = name_layer(labeller, list(zip(runs, traces, strict=True)), named_lifts, region)
     with stage("Painting the mountain", 0.45, 0.85):
-        picture = panorama.paint(landscape, resort, runs, settings.tree_line, settings.resolution)
+        picture = panorama.paint(landscape, resort, runs, settings.tree_line, pixels)
     lifts = [
         Group(lift.name, linework.lift_shapes(rope, stations, region.lift_color))
         for lift, rope, stations in ropes
         if rope
     ]
-    band, bottom = legend.legend_layer(resort, runs, region, landscape.view.height)
+    band, bottom = legend.legend_layer(resort, runs, region, landscape.view)
     layers = [*linework.land_layers(resort, landscape), *linework.run_layers(runs, traces, region)]
     layers += [Group("Lifts", lifts), names, title, band]
     hidden = [run.name for run, each in zip(runs, traces, strict=True) if not any(t.lines for t in each)]
     hidden += [lift.name for lift, rope, _ in ropes if not rope]
-    sheet = Sheet(resort.title, bottom, (picture.clip(0, 1) * 255 + 0.5).astype(np.uint8), layers)
+    sheet = Sheet(resort.title, paper_width, bottom, as_bytes(picture), layers)
     return sheet, [*_listed("Out of sight in this view", hidden), *_listed("No room to name", crowded)]
 
 

@@ -13,7 +13,6 @@ from scipy import ndimage
 
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Integers
-from .view import PAPER_WIDTH
 
 # Lengths are in mm. A cost of 1 is that of covering a millimetre of another line.
 _CELLS_PER_MM = 3
@@ -29,7 +28,7 @@ _CROWDING_COST = (
     0.35  # for each mm of other lines that run close beside a label, and might be taken for its own
 )
 _CROWDING_RADIUS = 1.2
-_LEADER_COST, _LEADER_LENGTH_COST, _LEADER_CROSSING_COST = 11.0, 0.55, 12.0
+_LEADER_COST, _LEADER_LENGTH_COST, _LEADER_CROSSING_COST = 14.0, 0.55, 14.0
 _LEADER_LENGTHS = 3, 6, 10, 15, 22, 32, 45
 _LEADER_DIRECTIONS, _LEADER_ANCHORS, _LEADER_SAMPLES = 12, 5, 24
 _BATCH = 64  # candidates that are tested at once
@@ -47,8 +46,8 @@ class Placement:
 class Labeller:
     """It places labels in a picture one by one, and keeps grids of the lines and labels that are there."""
 
-    def __init__(self, height: float, lines: Sequence[Floats]) -> None:
-        self._is_taken = np.ones((ceil(PAPER_WIDTH * _CELLS_PER_MM), ceil(height * _CELLS_PER_MM)), bool)
+    def __init__(self, width: float, height: float, lines: Sequence[Floats]) -> None:
+        self._is_taken = np.ones((ceil(width * _CELLS_PER_MM), ceil(height * _CELLS_PER_MM)), bool)
         edge = round(_EDGE * _CELLS_PER_MM)
         self._is_taken[edge:-edge, edge:-edge] = False
         self._ink = np.zeros(self._is_taken.shape, np.float32)  # mm of line in each cell

@@ -13,12 +13,12 @@ from scipy import ndimage
 
 from ...geometry.height_field import HeightField
 from ...geometry.mesh import Mesh
-from ...geometry.resampling import blurred
+from ...geometry.resampling import blurred, smoothstep
 from ...runtime.arrays import Floats
 from ..export.rasterizing import blank_grid, top_of
 from .framing import best_view, width_of
 from .sources import Camera
-from .view import PAPER_WIDTH, View
+from .view import View
 
 _NODES = 900  # along the longer side of the grid
 _REACH = 1.15  # widths of the resort, from its middle to the edges of the grid
@@ -29,6 +29,8 @@ _APRON_BLUR = 0.025  # widths of the resort
 _APRON_SINKING = 0.25  # widths of the resort, over which the continued ground sinks to the valley's level
 _SKYLINE_DISTANCE = 0.3  # widths of the resort, behind its last run
 _SKYLINE_TRIES, _SKYLINE_SHRINKING = 8, 0.65
+_MAX_HAZE, _MAX_MIST = 0.7, 0.62
+_MIST_DISTANCE = 70.0  # mm at the runs' scale, over which the ground fades outside the terrain
 _SKY_HEIGHT = 14.0  # mm at the top of the picture, which the ground should leave clear
 
 
@@ -44,12 +46,19 @@ class Landscape:
     scale: float  # mm of paper for a metre, at the runs
     has_apron: bool  # whether the ground is continued past the terrain's edges
 
+    def haze_at(self, positions: Floats) -> Floats:
+        """Return how far the air veils these points, which it does most outside the terrain."""
+        depths = self.view.project(positions)[:, 2]
+        distant = _MAX_HAZE * smoothstep(depths * self.scale - self.view.focal_length, 0, self.view.width)
+        outside = self.relief.sample(positions, self.beyond) * self.scale
+        return 1 - (1 - distant) * (1 - _MAX_MIST * smoothstep(outside, 0, _MIST_DISTANCE))
+
     def draped(self, points: Floats, lift: float = 0.0) -> Floats:
         """Return the points at this height over the ground as it is drawn."""
         return np.column_stack([points[:, :2], self.relief.sample(points) + lift])
 
 
-def landscape_of(ground: Mesh, lines: list[Floats], camera: Camera | None) -> Landscape:
+def landscape_of(ground: Mesh, lines: list[Floats], camera: Camera | None, paper_width: float) -> Landscape:
     """Return the landscape round a resort's lines, which lie on the ground and lead downhill."""
     points = np.concatenate(lines)
     width = width_of(points)
@@ -60,12 +69,13 @@ def landscape_of(ground: Mesh, lines: list[Floats], camera: Camera | None) -> La
         low, high = middle - _REACH * width, middle + _REACH * width
     field, beyond = _gridded(ground, low, high, width, points[:, 2].min())
     if camera:
-        view = View.through(camera)
+        view = View.through(camera, paper_width)
         relief = shape = field
     else:
         exaggeration = np.clip(_WANTED_RELIEF * width / max(np.ptp(points[:, 2]), 1), 1, _MAX_EXAGGERATION)
         shape = replace(field, heights=field.heights * np.float32(exaggeration))
-        view = best_view(shape, [np.column_stack([line[:, :2], shape.sample(line)]) for line in lines])
+        raised = [np.column_stack([line[:, :2], shape.sample(line)]) for line in lines]
+        view = best_view(shape, raised, paper_width)
         relief = _curved_away(shape, view, points, width)
     depths = view.project(np.column_stack([points[:, :2], relief.sample(points)]))[:, 2]
     scale = view.focal_length / float(np.median(np.abs(depths)))
@@ -108,6 +118,6 @@ def _curved_away(shape: HeightField, view: View, points: Floats, width: float) -
     for distance in _SKYLINE_DISTANCE * width * _SKYLINE_SHRINKING ** np.arange(_SKYLINE_TRIES):
         falls = sight_slope * behind**2 / (2 * distance)
         x, y, _ = view.project(nodes[sample] - np.outer(falls[sample], (0, 0, 1))).T
-        if y[(x > 0) & (x < PAPER_WIDTH)].min() > _SKY_HEIGHT:
+        if y[(x > 0) & (x < view.width)].min() > _SKY_HEIGHT:
             break
     return replace(shape, heights=shape.heights - falls.reshape(shape.heights.shape).astype(np.float32))

@@ -14,7 +14,7 @@ from .runs import Run
 from .shapes import INK, WHITE, Group, Path, Shape, Text, placed, rounded_box
 from .sources import Resort
 from .symbols import grade_symbol, lift_pictogram
-from .view import PAPER_WIDTH
+from .view import View
 
 _MARGIN = 9.0
 _TITLE_HEIGHTS, _MAX_TITLE_WIDTH = (4.5, 8.5), 230.0
@@ -48,23 +48,24 @@ def title_layer(resort: Resort, runs: Sequence[Run], labeller: Labeller) -> Grou
     return Group("Title", placed(shapes, centre))
 
 
-def legend_layer(resort: Resort, runs: Sequence[Run], region: Region, top: float) -> tuple[Group, float]:
-    """Return the band that begins this far down the sheet, and its bottom. It lists only what the map has."""
+def legend_layer(resort: Resort, runs: Sequence[Run], region: Region, view: View) -> tuple[Group, float]:
+    """Return the band under the picture, and its bottom. It lists only what the map has."""
     shapes: list[Shape] = []
+    top = view.height
     x, y = _MARGIN, top + _PADDING + _ROW_HEIGHT / 2
     for words, sample, sample_width in (*_run_entries(runs, region), *_lift_entries(resort, region)):
         width = sample_width + _PADDING / 2 + text_width(words, _ENTRY_HEIGHT)
-        if x + width > PAPER_WIDTH - _MARGIN:
+        if x + width > view.width - _MARGIN:
             x, y = _MARGIN, y + _ROW_HEIGHT
         text = Text(words, np.array([(sample_width + _PADDING) / 2, 0]), _ENTRY_HEIGHT, is_centred=False)
         shapes.append(Group(words, placed([*sample, text], (x + sample_width / 2, y))))
         x += width + _ENTRY_GAP
     y += _ROW_HEIGHT / 2
-    if credit := shortened(resort.credit, _CREDIT_HEIGHT, PAPER_WIDTH - 2 * _MARGIN):
+    if credit := shortened(resort.credit, _CREDIT_HEIGHT, view.width - 2 * _MARGIN):
         y += _PADDING
         shapes.append(Text(credit, np.array([_MARGIN, y - 1]), _CREDIT_HEIGHT, _GREY, is_centred=False))
     bottom = y + _PADDING
-    band = np.array([(0, top), (PAPER_WIDTH, top), (PAPER_WIDTH, bottom), (0, bottom), (0, top)])
+    band = np.array([(0, top), (view.width, top), (view.width, bottom), (0, bottom), (0, top)])
     return Group("Legend", [Path([band], fill=_PAPER), Path([band[:2]], INK, 0.6), *shapes]), bottom
 
 

@@ -11,7 +11,7 @@ from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Mask
 from .landscape import Landscape
 from .regions import Region
-from .runs import Piece, Run, stretches
+from .runs import Piece, Run, enclosed_by, stretches
 from .shapes import WHITE, Group, Path, circle
 from .sources import LiftLine, Resort
 from .view import is_in_sight
@@ -27,9 +27,10 @@ _TOLERANCE = 0.04  # within which a line is simplified
 _MIN_STRETCH = 3  # points. A shorter glimpse of a line is left out.
 _CLEARANCE = 0.7  # over the ground, at which a line must be in sight
 _ROPE_HEIGHT = 1.2
-_STATION_SIZE, _TOWER_SIZE, _TOWER_SPACING = 2.0, 1.3, 11.0
+_STATION_SIZE, _TOWER_SIZE, _TOWER_SPACING = 2.0, 1.5, 11.0
 _SIGHT_SAMPLES = 96
 _LAND_PENS = {"STREAM": ("#6fb3dd", 0.3), "ROAD": ("#9a9aa2", 0.55)}
+_LAKE_STYLE = "#dff1fb", 0.5, "#6fb3dd"  # the shore's colour and width, and the water's colour
 _WALLS, _ROOF, _EAVES = "#8a5a3c", "#fbfcff", "#55382a"
 _WALL_HEIGHT = 7.0  # metres
 _MIN_WALL_HEIGHT = 0.6
@@ -61,7 +62,7 @@ class Tracer:
         """Return the trace of each piece of a run."""
         lines = self.on_ground([piece.line for piece in pieces])
         return [
-            Trace(seen, [] if piece.area is None else self._rings_of(piece.area))
+            Trace(seen, [] if piece.area is None else self.rings_of(piece.area))
             for piece, seen in zip(pieces, lines, strict=True)
         ]
 
@@ -101,8 +102,10 @@ class Tracer:
             for paper, is_seen in zip(papers, masks, strict=True)
         ]
 
-    def _rings_of(self, area: shapely.Geometry) -> list[Floats]:
+    def rings_of(self, area: shapely.Geometry) -> list[Floats]:
         """Return the rings on the paper of an area's part that is in sight."""
+        if area.is_empty:
+            return []
         west, south, east, north = area.bounds
         cell = max(2 * self._spacing, np.sqrt((east - west) * (north - south)) / 100)
         centres = np.mgrid[west : east + cell : cell, south : north + cell : cell].reshape(2, -1).T
@@ -147,14 +150,22 @@ def lift_shapes(lines: Sequence[Floats], stations: Floats, color: str) -> list[P
 
 
 def land_layers(resort: Resort, landscape: Landscape) -> list[Group]:
-    """Return the layers of streams, roads and buildings."""
+    """Return the layers of lakes, streams, roads and buildings."""
     tracer = Tracer(landscape)
     layers = []
     for kind, pen in _LAND_PENS.items():
         seen = tracer.on_ground([line for feature in resort.land_of(kind) for line in feature.lines])
         layers.append(Group(f"{kind.title()}s", [Path(_simplified(lines), *pen) for lines in seen if lines]))
+    lakes = [tracer.rings_of(enclosed_by(lake.lines)) for lake in resort.land_of("LAKE")]
+    waters = [Path(_simplified(rings), *_LAKE_STYLE) for rings in lakes if rings]
+    layers.insert(1, Group("Lakes", waters))
+    return [*layers, Group("Buildings", _houses(resort, landscape, tracer))]
+
+
+def _houses(resort: Resort, landscape: Landscape, tracer: Tracer) -> list[Path]:
+    """Return each building in sight as a box with a snowy roof, from the back to the front."""
     if not resort.buildings:
-        return layers
+        return []
     centres = landscape.draped(np.array([ring.mean(axis=0) for ring in resort.buildings]))
     paper, is_seen = tracer.sighted(centres)
     rise = 0, 0, max(_WALL_HEIGHT, _MIN_WALL_HEIGHT / landscape.scale)
@@ -165,7 +176,7 @@ def land_layers(resort: Resort, landscape: Landscape) -> list[Group]:
         corners = landscape.view.project(np.vstack([floor, floor + rise]))[:, :2]
         walls = shapely.get_coordinates(shapely.multipoints(corners).convex_hull)
         houses += [Path([walls], fill=_WALLS), Path([corners[len(box) :]], _EAVES, 0.1, _ROOF)]
-    return [*layers, Group("Buildings", houses)]
+    return houses
 
 
 def _simplified(lines: Sequence[Floats]) -> list[Floats]:

@@ -16,10 +16,10 @@ from .sources import LiftLine
 from .symbols import grade_symbol, lift_pictogram, symbol_width
 
 # Lengths are in mm, or else in heights of a capital letter.
-_COUNTS, _TEXT_HEIGHTS = (15, 60, 200), (2.6, 1.95, 1.5)  # The more names there are, the smaller they are.
+_COUNTS, _TEXT_HEIGHTS = (15, 60, 300), (2.8, 2.1, 1.9)  # The more names there are, the smaller they are.
 _SYMBOL_SIZE, _PICTOGRAM_SIZE, _GAP, _LINE_HEIGHT = 1.25, 2.0, 0.35, 1.5
 _MAX_NAME_WIDTH = 110.0
-_LEADER_WIDTH = 0.18
+_LEADER_WIDTH = 0.24
 _MIN_SIGNED_LENGTH = 8  # points. A shorter stretch gets no symbol of its own.
 
 

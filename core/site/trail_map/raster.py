@@ -1,6 +1,7 @@
 """Drawing a trail map's lines and text into its panorama, with antialiasing."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from math import ceil, floor
 
 import numpy as np
@@ -14,9 +15,8 @@ from .runs import stretches
 from .shapes import HALO_WIDTH, Group, Path, Shape, Sheet, Text, rotation
 from .sources import Glyph
 from .typesetting import as_drawn
-from .view import PAPER_WIDTH
 
-_EMBOLDENING = 0.055  # the stroke round a glyph, in heights of a capital
+_EMBOLDENING = 0.075  # the stroke round a glyph, in heights of a capital
 _SPACE = Glyph((), 0.38)
 _DASH_STEP = 0.1  # mm
 _SCANLINES = 4  # in a row of pixels
@@ -25,28 +25,29 @@ _SCANLINES = 4  # in a row of pixels
 def as_pixels(sheet: Sheet, glyphs: Mapping[str, Glyph]) -> Integers:
     """Return the sheet as (rows, columns, 3) bytes from the top row, as wide as its panorama."""
     rows, columns, _ = sheet.panorama.shape
-    pixels = np.full((floor(sheet.height * columns / PAPER_WIDTH), columns, 3), 255, np.uint8)
+    pixels_per_mm = columns / sheet.width
+    pixels = np.full((floor(sheet.height * pixels_per_mm), columns, 3), 255, np.uint8)
     pixels[:rows] = sheet.panorama
-    for layer in sheet.layers:
-        _draw(pixels, layer, glyphs)
+    ink = partial(_ink, pixels, pixels_per_mm)
+
+    def draw(shape: Shape) -> None:
+        match shape:
+            case Group():
+                for each in shape.shapes:
+                    draw(each)
+            case Path():
+                if shape.fill:
+                    ink(shape.lines, shape.fill, 0, is_filled=True, opacity=shape.opacity)
+                if shape.stroke:
+                    ink(_dashed(shape), shape.stroke, shape.width, is_filled=False)
+            case Text():
+                rings = _outlines_of(shape, glyphs)
+                if shape.halo:
+                    ink(rings, shape.halo, (HALO_WIDTH + _EMBOLDENING) * shape.height, is_filled=True)
+                ink(rings, shape.color, _EMBOLDENING * shape.height, is_filled=True)
+
+    draw(Group("", sheet.layers))
     return pixels
-
-
-def _draw(pixels: Integers, shape: Shape, glyphs: Mapping[str, Glyph]) -> None:
-    match shape:
-        case Group():
-            for each in shape.shapes:
-                _draw(pixels, each, glyphs)
-        case Path():
-            if shape.fill:
-                _ink(pixels, shape.lines, shape.fill, 0, is_filled=True, opacity=shape.opacity)
-            if shape.stroke:
-                _ink(pixels, _dashed(shape), shape.stroke, shape.width, is_filled=False)
-        case Text():
-            rings = _outlines_of(shape, glyphs)
-            if shape.halo:
-                _ink(pixels, rings, shape.halo, (HALO_WIDTH + _EMBOLDENING) * shape.height, is_filled=True)
-            _ink(pixels, rings, shape.color, _EMBOLDENING * shape.height, is_filled=True)
 
 
 def _dashed(path: Path) -> Sequence[Floats]:
@@ -76,12 +77,17 @@ def _outlines_of(text: Text, glyphs: Mapping[str, Glyph]) -> list[Floats]:
 
 
 def _ink(
-    pixels: Integers, lines: Sequence[Floats], color: str, width: float, is_filled: bool, opacity: float = 1.0
+    pixels: Integers,
+    pixels_per_mm: float,
+    lines: Sequence[Floats],
+    color: str,
+    width: float,
+    is_filled: bool,
+    opacity: float = 1.0,
 ) -> None:
     """Colour what a round pen of this width covers along the lines, and what they enclose if `is_filled`."""
     if not lines:
         return
-    pixels_per_mm = pixels.shape[1] / PAPER_WIDTH
     segments = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in lines]) * pixels_per_mm
     radius = width * pixels_per_mm / 2
     points = segments.reshape(-1, 2)

@@ -10,7 +10,7 @@ from ...formats.crs import horizontal_axis_unit, parse_crs
 from ...formats.settings import NULL_ISLAND
 from .sources import Resort
 
-GREEN, BLUE, RED, BLACK, ORANGE = "#0a9440", "#0d66d0", "#e01b24", "#111111", "#f57900"
+GREEN, BLUE, RED, BLACK, ORANGE = "#00843a", "#0b58c4", "#d8141e", "#111111", "#e86a00"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ A map often has one run as several lines and outlines with the same name. Each o
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from math import atan, degrees
 
 import numpy as np
@@ -16,9 +15,11 @@ from ...formats.csv_writer import as_csv
 from ...geometry.height_field import MeshHeights
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats
+from ...runtime.errors import RidgeliftError
 from ..drawings.lettering import one_line
 from ..export.side_files import RUN_COLUMNS
-from ..resort.piste import GRADES
+from ..resort.areas import is_ring, polygon_of
+from ..resort.markers import GRADES
 from ..resort.settings import PisteSettings
 from .sources import RunSource
 
@@ -90,10 +91,11 @@ def runs_of(sources: Sequence[RunSource], ground: MeshHeights) -> list[Run]:
 
 
 def enclosed_by(rings: Sequence[Floats]) -> shapely.Geometry:
-    """Return the area that lies inside an odd number of the rings."""
-    polygons = [shapely.Polygon(ring[:, :2]) for ring in rings if len(ring) > 2]
-    valid = shapely.make_valid(polygons, method="structure", keep_collapsed=False) if polygons else []
-    return reduce(shapely.symmetric_difference, valid, shapely.Polygon())
+    """Return the area that lies inside an odd number of the rings, which may be empty."""
+    try:
+        return polygon_of(rings) if rings else shapely.Polygon()
+    except RidgeliftError:  # Updating the site has already warned of it.
+        return shapely.Polygon()
 
 
 def stretches(points: Floats, is_kept: Floats) -> list[Floats]:
@@ -130,8 +132,11 @@ def _length_of(line: Floats) -> float:
 
 def _pieces_of(source: RunSource, ground: MeshHeights) -> Iterator[Piece]:
     """Yield the parts of a curve's lines and outlines that lie on the terrain."""
-    areas = [area for area in shapely.get_parts(enclosed_by(source.outlines)) if area.area]
-    plans = [(line, None) for line in source.lines] + [(_middle_of(area, ground), area) for area in areas]
+    areas = [
+        area for area in shapely.get_parts(enclosed_by(list(filter(is_ring, source.lines)))) if area.area
+    ]
+    plans = [(line, None) for line in source.lines if not is_ring(line)]
+    plans += [(_middle_of(area, ground), area) for area in areas]
     for plan, area in plans:
         points = resample_evenly(plan[:, :2], _SPACING)
         heights = ground(*points.T)

@@ -30,4 +30,6 @@ class TrailMapSettings(Settings):
         maximum=9000,
         unit="m",
     )
-    resolution: int = setting(2800, "Resolution", "The picture's width in pixels", minimum=400, maximum=6000)
+    resolution: int = setting(
+        0, "Resolution", "The picture's width in pixels. 0 suits the number of runs", maximum=6000
+    )

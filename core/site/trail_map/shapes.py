@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ...runtime.arrays import Floats, Integers
 
 WHITE, INK = "#ffffff", "#17263c"
-HALO_WIDTH = 0.42  # of the stroke behind a text, in heights of its capitals
+HALO_WIDTH = 0.6  # of the stroke behind a text, in heights of its capitals
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,10 @@ Shape = Path | Text | Group
 
 @dataclass(frozen=True)
 class Sheet:
-    """A finished map, which is as wide as the paper."""
+    """A finished map."""
 
     title: str
+    width: float
     height: float
     panorama: Integers  # (rows, columns, 3) bytes from the top row. It lies at the top of the sheet.
     layers: Sequence[Group]

@@ -17,8 +17,7 @@ class RunSource:
     """A curve that is a run, or a piece of one."""
 
     name: str  # empty if it has none
-    lines: Sequence[Floats]
-    outlines: Sequence[Floats]  # rings, which are read even-odd
+    lines: Sequence[Floats]  # Those that are closed are outlines, which are read even-odd.
     settings: PisteSettings
 
 

@@ -10,7 +10,6 @@ from ...formats.jpeg import as_jpeg
 from ...runtime.arrays import Floats
 from ..drawings.lettering import one_line
 from .shapes import HALO_WIDTH, Group, Path, Shape, Sheet, Text
-from .view import PAPER_WIDTH
 
 _CAP_HEIGHT = 0.73  # of the font's size. Bold Arial's is a little less, so its text fits its room.
 _JPEG_QUALITY = 88
@@ -28,7 +27,7 @@ _ROOT = {
 
 def as_svg(sheet: Sheet) -> bytes:
     """Return an SVG file's bytes. A unit is a millimetre, and each layer is one in Inkscape."""
-    width, height = f"{PAPER_WIDTH:g}", f"{sheet.height:.2f}"
+    width, height = f"{sheet.width:g}", f"{sheet.height:.2f}"
     root = Element("svg", _ROOT, width=f"{width}mm", height=f"{height}mm", viewBox=f"0 0 {width} {height}")
     SubElement(root, "title").text = one_line(sheet.title)
     rows, columns, _ = sheet.panorama.shape
@@ -36,7 +35,7 @@ def as_svg(sheet: Sheet) -> bytes:
         "xlink:href": f"data:image/jpeg;base64,{b64encode(as_jpeg(sheet.panorama, _JPEG_QUALITY)).decode()}"
     }
     SubElement(
-        _layer(root, "Mountain"), "image", link, width=width, height=f"{PAPER_WIDTH * rows / columns:.2f}"
+        _layer(root, "Mountain"), "image", link, width=width, height=f"{sheet.width * rows / columns:.2f}"
     )
     for layer in sheet.layers:
         if layer.shapes:

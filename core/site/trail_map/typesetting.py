@@ -7,6 +7,7 @@ Blender's own process uses it to find which glyphs to send, so it imports nothin
 import re
 import unicodedata
 from functools import cache
+from itertools import pairwise
 
 _PRESENTATION_FORMS = *range(0xFB50, 0xFC00), *range(0xFE80, 0xFEFD)
 _FORMS = ("<isolated>", "<initial>"), ("<final>", "<medial>")  # by whether it joins before, and after
@@ -50,9 +51,7 @@ def _arabic_forms() -> dict[tuple[str, str], str]:
 def _joined(text: str) -> str:
     """Return the text with each Arabic letter in the form that joins it to its neighbours."""
     forms = _arabic_forms()
-    joins = [
-        (a, "<initial>") in forms and (b, "<final>") in forms for a, b in zip(text, text[1:], strict=False)
-    ]
+    joins = [(a, "<initial>") in forms and (b, "<final>") in forms for a, b in pairwise(text)]
     return "".join(
         forms.get((letter, _FORMS[before][after]), letter)
         for letter, before, after in zip(text, [False, *joins], [*joins, False], strict=True)

@@ -12,46 +12,40 @@ from ...geometry.height_field import HeightField
 from ...runtime.arrays import Floats, Mask
 from .sources import Camera
 
-PAPER_WIDTH = 420.0  # that of A3
 NEAR = 1.0  # metres from the eye, within which nothing is drawn
 _FIRST_STEP = 1.5  # cells from a point to the first sample of its line of sight
 
 
 @dataclass(frozen=True)
 class View:
-    """A perspective projection onto a picture that is as wide as the paper."""
+    """A perspective projection onto a picture."""
 
     eye: Floats
     axes: Floats  # (3, 3): the unit vectors to the right, downwards and forwards
     focal_length: float  # mm
     centre: Floats  # where the line of sight meets the paper
-    height: float  # of the picture, in mm
+    width: float  # of the picture, in mm
+    height: float
 
     @classmethod
-    def through(cls, camera: Camera) -> Self:
-        """Return the view that shows exactly a camera's frame."""
-        width, height = camera.frame[1] - camera.frame[0]
-        focal_length = PAPER_WIDTH / width
-        return cls(
-            camera.eye, camera.axes, focal_length, -camera.frame[0] * focal_length, height * focal_length
-        )
+    def through(cls, camera: Camera, width: float) -> Self:
+        """Return the view that shows exactly a camera's frame, on paper of this width."""
+        across, down = camera.frame[1] - camera.frame[0]
+        focal_length = width / across
+        centre = -camera.frame[0] * focal_length
+        return cls(camera.eye, camera.axes, focal_length, centre, width, down * focal_length)
 
     def project(self, points: Floats) -> Floats:
         """Return each point's X and Y on the paper, and its depth in metres."""
-        projected = (points - self.eye) @ self.axes.T
+        projected = np.einsum("ij,kj->ik", points - self.eye, self.axes)  # BLAS is slower at this shape.
         projected[:, :2] *= self.focal_length / np.maximum(projected[:, 2:], NEAR)
         projected[:, :2] += self.centre
         return projected
 
-    def unproject(self, paper: Floats, depths: Floats) -> Floats:
-        """Return the X and Y in the site of positions on the paper, at these depths."""
-        offsets = (paper - self.centre) / self.focal_length
-        return self.eye[:2] + (offsets @ self.axes[:2, :2] + self.axes[2, :2]) * depths[:, None]
-
     def frames(self, projected: Floats, margin: float = 0.0) -> Mask:
         """Return which projected points are in the picture, or within a margin round it."""
         x, y, depths = projected.T
-        is_across = (x >= -margin) & (x <= PAPER_WIDTH + margin)
+        is_across = (x >= -margin) & (x <= self.width + margin)
         return is_across & (y >= -margin) & (y <= self.height + margin) & (depths > NEAR)
 
 

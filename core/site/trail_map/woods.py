@@ -13,23 +13,23 @@ from ...geometry.height_field import HeightField
 from ...geometry.resampling import blurred, noise, smoothstep
 from ...runtime.arrays import Floats, Mask
 from ...runtime.kernels import kernel
-from .colors import mix, rgb
+from .colors import HAZE, mix, rgb
 from .landscape import Landscape
 from .runs import Run, enclosed_by
 from .sources import Resort
-from .view import PAPER_WIDTH
 
 # Sizes are in mm of paper at the runs.
-_TREE_HEIGHT, _TREE_SPACING = 2.7, 1.25
-_MIN_RUN_WIDTH, _LIFT_WIDTH, _MIN_ROAD_WIDTH, _YARD_WIDTH = 4.0, 2.0, 2.0, 1.5
+_TREE_HEIGHT, _TREE_SPACING = 2.6, 1.25
+_MIN_RUN_WIDTH, _LIFT_WIDTH, _MIN_ROAD_WIDTH, _YARD_WIDTH = 5.0, 2.2, 2.2, 1.5
 _MAX_CANDIDATES = 1200  # along a side
 _MAX_TREE_HEIGHT = 14.0
 _TREE_LINE_DEPTH = 0.15  # of the resort's height, over which the woods thin out
 _USUAL_TREE_LINE = 0.95  # of the way up the resort, where the terrain has no forests of its own
-_CLIFF_GRADIENTS = 0.75, 1.0  # between which the trees give out
+_HIGHEST_TREE_LINE = 2200.0  # metres above the sea, as in the Alps
+_CLIFF_GRADIENTS = 0.7, 0.95  # between which the trees give out
 _GLADE_DENSITY = 0.3
-_SUNLIT_FIR, _SHADED_FIR = rgb("#4c7d55"), rgb("#1f4550")
-_SUNLIT_BIRCH, _SHADED_BIRCH = rgb("#b9ab9c"), rgb("#6f7896")
+_SUNLIT_FIR, _SHADED_FIR = rgb("#4f8068"), rgb("#24485e")
+_SUNLIT_BIRCH, _SHADED_BIRCH = rgb("#b4b3b4"), rgb("#7182a6")
 _FROST = 0.92, 0.96, 1.0
 
 
@@ -51,16 +51,17 @@ class Clearings:
         return density
 
 
-def clearings_of(
-    landscape: Landscape, resort: Resort, runs: Sequence[Run], lakes: shapely.Geometry
-) -> Clearings:
+def clearings_of(landscape: Landscape, resort: Resort, runs: Sequence[Run]) -> Clearings:
     """Return the resort's clearings, each at least wide enough to be seen on the paper."""
     millimetre = 1 / landscape.scale
 
     def strip(line: Floats, width: float) -> shapely.Geometry:
         return shapely.LineString(line[:, :2]).simplify(millimetre / 4).buffer(width / 2, quad_segs=3)
 
-    cleared, glades = [lakes.buffer(millimetre)], []
+    cleared, glades = (
+        [enclosed_by(lake.lines).buffer(_YARD_WIDTH * millimetre) for lake in resort.land_of("LAKE")],
+        [],
+    )
     for piece in (piece for run in runs for piece in run.pieces):
         area = piece.area or strip(piece.line, max(piece.settings.width, _MIN_RUN_WIDTH * millimetre))
         (glades if piece.settings.grooming == "GLADE" else cleared).append(area)
@@ -94,7 +95,8 @@ def forest_of(landscape: Landscape, resort: Resort, runs: Sequence[Run], tree_li
         skied = np.concatenate(
             [piece.line[:, 2] for run in runs for piece in run.pieces] or [heights.ravel()]
         )
-        top = tree_line - resort.datum if tree_line else skied.min() + _USUAL_TREE_LINE * np.ptp(skied)
+        usual = min(skied.min() + _USUAL_TREE_LINE * np.ptp(skied), _HIGHEST_TREE_LINE - resort.datum)
+        top = tree_line - resort.datum if tree_line else usual
         depth = _TREE_LINE_DEPTH * np.ptp(skied) + 1
         natural = smoothstep(heights + ragged * depth / 3, top + depth / 2, top - depth / 2)
     else:
@@ -128,21 +130,22 @@ def paint_trees(
     altitudes = grid.sample(feet, landscape.heights)
     patches = grid.sample(feet, noise(np.random.default_rng(5), forest.shape, 25, octaves=4, gain=0.6))
     lowness = (altitudes.mean() - altitudes) / (altitudes.std() + 1)
-    is_birch = patches + 0.7 * lowness + random.normal(0, 0.9, len(feet)) > 0.9
+    is_birch = patches + 0.7 * lowness + random.normal(0, 0.9, len(feet)) > 1.2
     lit = np.clip(grid.sample(feet, light) + random.normal(0, 0.12, len(feet)), 0, 1)
     colors = np.where(
         is_birch[:, None], mix(_SHADED_BIRCH, _SUNLIT_BIRCH, lit), mix(_SHADED_FIR, _SUNLIT_FIR, lit)
     )
-    pixels_per_mm = picture.shape[1] / PAPER_WIDTH
+    pixels_per_mm = picture.shape[1] / view.width
     trees = np.column_stack(
         [
             projected[:, :2] * pixels_per_mm,
             projected[:, 2] - 2 * metres,
             np.minimum(sizes, _MAX_TREE_HEIGHT) * pixels_per_mm,
-            (0.15 + 0.45 * lit) * random.uniform(0.3, 1.3, len(feet)),
+            (0.25 + 0.5 * lit) * random.uniform(0.3, 1.3, len(feet)),
+            landscape.haze_at(feet),
         ]
     )
-    _draw_trees(picture, np.nan_to_num(depths, nan=np.inf), trees, colors, is_birch)
+    _draw_trees(picture, depths, trees, colors, is_birch)
 
 
 def _covered(areas: Sequence[shapely.Geometry], grid: HeightField) -> Mask:
@@ -158,11 +161,11 @@ def _covered(areas: Sequence[shapely.Geometry], grid: HeightField) -> Mask:
 def _draw_trees(picture: Floats, depths: Floats, trees: Floats, colors: Floats, is_birch: Mask) -> None:
     """Draw each tree where the ground is not in front of it, with frost on its left side.
 
-    A row of `trees` is the column and row of its foot, its depth, its height in pixels and its frost. A fir
-    is a cone of three tiers, and a birch is a translucent oval.
+    A row of `trees` is the column and row of its foot, its depth, its height in pixels, its frost and its haze.
+    A fir is a cone of three tiers, and a birch is a translucent oval.
     """
     for tree in range(len(trees)):
-        x, y, depth, height, frost = trees[tree]
+        x, y, depth, height, frost, haze = trees[tree]
         for row in range(max(int(y - height), 0), min(int(y) + 1, picture.shape[0])):
             down = min(max((row + 0.5 - y) / height + 1, 0.0), 1.0)
             tier = down * 3 % 1
@@ -187,4 +190,5 @@ def _draw_trees(picture: Floats, depths: Floats, trees: Floats, colors: Floats, 
                 for channel in range(3):
                     color = colors[tree, channel] * shade
                     color += (_FROST[channel] - color) * min(whiteness, 1.0)
+                    color += (HAZE[channel] - color) * haze
                     picture[row, column, channel] += (color - picture[row, column, channel]) * coverage
