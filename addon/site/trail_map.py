@@ -1,6 +1,7 @@
 """Reading what a trail map shows from the scene: a terrain's ground, runs, lifts, land and buildings."""
 
 import re
+import statistics
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,8 @@ _ORTHOGRAPHIC_DISTANCE = 200.0  # widths of its frame, by which an orthographic 
 def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resort:
     """Return all that the terrain's trail map is drawn from, but for its glyphs."""
     runs, lifts, land = [], [], []
-    for curve in members.sites_in(context.scene).get(terrain, members.Members()).routes:
+    routes = members.sites_in(context.scene).get(terrain, members.Members()).routes
+    for curve in routes:
         try:
             lines = curves.splines_of(curve, frames.to_site(terrain, curve))
         except RidgeliftError:  # It is empty, and updating the site has warned of that.
@@ -47,7 +49,7 @@ def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resor
     world = georeference.of_world_around(context.scene, terrain)
     camera = objects.named(context, settings.camera, "CAMERA")
     return Resort(
-        settings.title.strip() or terrain.name,
+        settings.title.strip() or _title_of(terrain, routes),
         ground,
         runs,
         lifts,
@@ -63,11 +65,22 @@ def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resor
     )
 
 
+def _title_of(terrain: Any, routes: list[Any]) -> str:
+    """Return the terrain's name, or its map's if the terrain is still named after an elevation file."""
+    mapped = [site_records.read(curve).get("map") for curve in routes]
+    files = [each["file"] for each in mapped if each]
+    if not files or not _NUMBER_SUFFIX.sub("", terrain.name).endswith(" Terrain"):
+        return str(terrain.name)
+    words = statistics.mode(files).split(".")[0].replace("_", " ")
+    return str(words.title() if words.islower() else words)
+
+
 def _name_of(curve: Any) -> str:
     """Return a curve's name as a skier reads it. One from a map has its mapped name, until it is renamed."""
-    name = _NUMBER_SUFFIX.sub("", curve.name)
     mapped = site_records.read(curve).get("map")
-    return str(mapped["name"]) if mapped and mapped["name"].startswith(name) else name
+    if mapped and mapped["object_name"] == curve.name:
+        return str(mapped["name"])
+    return _NUMBER_SUFFIX.sub("", curve.name)
 
 
 def _camera_of(context: Any, terrain: Any, camera: Any) -> Camera:

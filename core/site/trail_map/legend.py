@@ -91,7 +91,7 @@ def _run_entries(runs: Sequence[Run], region: Region) -> list[_Entry]:
         patch = Path(
             [rounded_box(_SAMPLE_LENGTH, _SYMBOL_SIZE, 1)], _GREY, RUN_WIDTH / 3, _GREY, AREA_OPACITY
         )
-        entries.append(("Ski area", [patch], _SAMPLE_LENGTH))
+        entries.append(("Outlined run", [patch], _SAMPLE_LENGTH))
     return entries
 
 

@@ -19,7 +19,7 @@ from .view import is_in_sight
 # Lengths are in mm of paper.
 RUN_WIDTH, LIFT_WIDTH = 0.62, 0.8
 UNGROOMED_DASHES = 1.5, 1.1
-AREA_OPACITY = 0.2
+AREA_OPACITY = 0.13
 _CASING = 0.45  # by which the white line under a coloured one is wider
 _SPACING = 0.5  # between the points of a line
 _MIN_SPACING = 1.0  # metres
@@ -126,7 +126,7 @@ def run_layers(runs: Sequence[Run], traces: Sequence[Sequence[Trace]], region: R
             color = region.signs[piece.difficulty].color
             dashes = None if piece.settings.grooming == "GROOMED" else UNGROOMED_DASHES
             if trace.rings:
-                filled.append(Path(_simplified(trace.rings), color, RUN_WIDTH / 3, color, AREA_OPACITY))
+                filled.append(Path(_simplified(trace.rings), color, RUN_WIDTH / 2, color, AREA_OPACITY))
             elif trace.lines and piece.area is None:
                 stroked.append(Path(_simplified(trace.lines), color, RUN_WIDTH, dashes=dashes))
                 casings.append(Path(stroked[-1].lines, WHITE, RUN_WIDTH + _CASING))

@@ -32,7 +32,7 @@ _FOREST_FLOOR = rgb("#bccfdc")
 _SUN_ELEVATION, _SUN_BEARING = radians(27), radians(20)  # The bearing is from the left, towards the eye.
 _SHADOW_STEPS = 1, 2, 3, 5, 7, 10, 14, 19, 25, 33, 43, 56, 72, 92, 120  # cells towards the sun
 _SHADOW_DARKNESS = 0.55
-_ROUGHNESS = 0.11  # the gradient of the drifts and gullies that are added to the snow
+_ROUGHNESS = 0.065  # the gradient of the drifts and gullies that are added to the snow
 _ROCK_GRADIENTS = 0.42, 0.95  # at which rock begins to show, and is bare
 _CRAG_SIZE, _CRAG_SQUASH = 4.0, 0.6  # mm across, and the width of a crag over its height
 _CRAG_TILE, _CRAG_WAVELENGTH = 768, 24  # cells of noise
@@ -98,7 +98,7 @@ def _sunlight(landscape: Landscape) -> Floats:
     heights, cell_size = landscape.shape.heights, landscape.shape.cell_size
     right = landscape.view.axes[0, :2] / max(np.linalg.norm(landscape.view.axes[0, :2]), 1e-9)
     to_sun = -cos(_SUN_BEARING) * right + sin(_SUN_BEARING) * np.array([right[1], -right[0]])
-    drifts = noise(np.random.default_rng(1), heights.shape, 24, octaves=4, gain=0.55)
+    drifts = noise(np.random.default_rng(1), heights.shape, 36, octaves=4, gain=0.45)
     drifts *= _ROUGHNESS / np.gradient(drifts)[0].std()
     north, east = np.gradient(heights / np.float32(cell_size) + drifts)
     facing = sin(_SUN_ELEVATION) - cos(_SUN_ELEVATION) * (east * to_sun[0] + north * to_sun[1])

@@ -25,9 +25,10 @@ _MAX_CANDIDATES = 1200  # along a side
 _MAX_TREE_HEIGHT = 14.0
 _TREE_LINE_DEPTH = 0.15  # of the resort's height, over which the woods thin out
 _USUAL_TREE_LINE = 0.95  # of the way up the resort, where the terrain has no forests of its own
+_MAPPED_TREE_LINE = 97  # the percentile of the heights of the site's forests
 _HIGHEST_TREE_LINE = 2200.0  # metres above the sea, as in the Alps
 _CLIFF_GRADIENTS = 0.7, 0.95  # between which the trees give out
-_GLADE_DENSITY = 0.3
+_GLADE_DENSITY = 0.22
 _SUNLIT_FIR, _SHADED_FIR = rgb("#4f8068"), rgb("#24485e")
 _SUNLIT_BIRCH, _SHADED_BIRCH = rgb("#b4b3b4"), rgb("#7182a6")
 _FROST = 0.92, 0.96, 1.0
@@ -52,7 +53,10 @@ class Clearings:
 
 
 def clearings_of(landscape: Landscape, resort: Resort, runs: Sequence[Run]) -> Clearings:
-    """Return the resort's clearings, each at least wide enough to be seen on the paper."""
+    """Return the resort's clearings, each at least wide enough to be seen on the paper.
+
+    An outlined run that lies in a forest counts as a glade.
+    """
     millimetre = 1 / landscape.scale
 
     def strip(line: Floats, width: float) -> shapely.Geometry:
@@ -62,9 +66,11 @@ def clearings_of(landscape: Landscape, resort: Resort, runs: Sequence[Run]) -> C
         [enclosed_by(lake.lines).buffer(_YARD_WIDTH * millimetre) for lake in resort.land_of("LAKE")],
         [],
     )
+    forests = shapely.union_all([enclosed_by(forest.lines) for forest in resort.land_of("FOREST")])
     for piece in (piece for run in runs for piece in run.pieces):
         area = piece.area or strip(piece.line, max(piece.settings.width, _MIN_RUN_WIDTH * millimetre))
-        (glades if piece.settings.grooming == "GLADE" else cleared).append(area)
+        is_wooded = piece.area is not None and forests.intersection(area).area > area.area / 2
+        (glades if piece.settings.grooming == "GLADE" or is_wooded else cleared).append(area)
     cleared += [strip(lift.line, _LIFT_WIDTH * millimetre) for lift in resort.lifts]
     cleared += [
         shapely.multipoints(ring).convex_hull.buffer(_YARD_WIDTH * millimetre) for ring in resort.buildings
@@ -80,27 +86,28 @@ def forest_of(landscape: Landscape, resort: Resort, runs: Sequence[Run], tree_li
     """Return the density of the woods at each node, from 0 to 1.
 
     They grow in the site's forests, and up to the altitude `tree_line`. If that is 0, they grow where the
-    terrain's dressing has them, and on a terrain with neither, nearly to the top of the runs.
+    terrain's dressing has them, and as high as the site's forests reach, since maps leave many woods out. On
+    a terrain with neither, they grow nearly to the top of the runs.
     """
     grid, heights = landscape.relief, landscape.heights
     mapped = _covered([enclosed_by(forest.lines) for forest in resort.land_of("FOREST")], grid)
     ragged = noise(np.random.default_rng(4), heights.shape, 20, octaves=4, gain=0.7)
+    skied = np.concatenate([piece.line[:, 2] for run in runs for piece in run.pieces] or [heights.ravel()])
+    depth = _TREE_LINE_DEPTH * np.ptp(skied) + 1
+    if tree_line:
+        top = tree_line - resort.datum
+    elif mapped.any():
+        top = np.percentile(heights[mapped], _MAPPED_TREE_LINE)
+    elif resort.forest is None:
+        top = min(skied.min() + _USUAL_TREE_LINE * np.ptp(skied), _HIGHEST_TREE_LINE - resort.datum)
+    else:
+        top = heights.min() - 2 * depth
+    natural = smoothstep(heights + ragged * depth / 3, top + depth / 2, top - depth / 2)
     if resort.forest is not None and not tree_line:
         vertices = np.column_stack([resort.ground.vertices[:, :2], resort.forest])
         dressed = grid.rasterized(vertices, resort.ground.faces).heights
-        outside = smoothstep(landscape.beyond * landscape.scale, 0, 10)
-        dressed += (blurred(dressed, 20) - dressed) * outside
-        natural = smoothstep(dressed + 0.1 * ragged, 0.15, 0.6)
-    elif tree_line or not mapped.any():
-        skied = np.concatenate(
-            [piece.line[:, 2] for run in runs for piece in run.pieces] or [heights.ravel()]
-        )
-        usual = min(skied.min() + _USUAL_TREE_LINE * np.ptp(skied), _HIGHEST_TREE_LINE - resort.datum)
-        top = tree_line - resort.datum if tree_line else usual
-        depth = _TREE_LINE_DEPTH * np.ptp(skied) + 1
-        natural = smoothstep(heights + ragged * depth / 3, top + depth / 2, top - depth / 2)
-    else:
-        natural = np.zeros_like(heights)
+        dressed += (blurred(dressed, 20) - dressed) * smoothstep(landscape.beyond * landscape.scale, 0, 10)
+        natural = np.maximum(natural, smoothstep(dressed + 0.1 * ragged, 0.15, 0.6))
     gradients = np.hypot(*np.gradient(heights, grid.cell_size)) + 0.1 * ragged
     return np.maximum(natural, mapped) * (1 - smoothstep(gradients, *_CLIFF_GRADIENTS))
 
