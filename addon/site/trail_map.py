@@ -1,12 +1,12 @@
 """Reading what a trail map shows from the scene: a terrain's ground, runs, lifts, land and buildings."""
 
 import re
+import statistics
 from typing import Any
 
 import numpy as np
 
 from ...core.geometry.transforms import transform_points
-from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.dressing.results import MASKS
 from ...core.site.resort.settings import LandSettings, PisteSettings
@@ -14,7 +14,7 @@ from ...core.site.trail_map.settings import TrailMapSettings
 from ...core.site.trail_map.sources import Camera, LandFeature, LiftLine, Resort, RunSource
 from ..scene import coordinates, curves, georeference, objects
 from ..terrain import masks, survey_origin
-from . import footprints, frames, members, natural, site_records
+from . import frames, members, natural, reading, site_records
 
 _NUMBER_SUFFIX = re.compile(r"\.\d{3,}$")  # which Blender adds to a name that is taken
 _ORTHOGRAPHIC_DISTANCE = 200.0  # widths of its frame, by which an orthographic camera is moved back
@@ -23,18 +23,20 @@ _ORTHOGRAPHIC_DISTANCE = 200.0  # widths of its frame, by which an orthographic 
 def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resort:
     """Return all that the terrain's trail map is drawn from, but for its glyphs."""
     runs, lifts, land = [], [], []
-    for curve in members.sites_in(context.scene).get(terrain, members.Members()).routes:
+    routes = members.sites_in(context.scene).get(terrain, members.Members()).routes
+    for curve in routes:
         try:
-            lines, rings = _splines_of(terrain, curve)
+            lines = curves.splines_of(curve, frames.to_site(terrain, curve))
         except RidgeliftError:  # It is empty, and updating the site has warned of that.
             continue
+        lines = [line for line in lines if len(line) > 1]
         name = _name_of(curve)
         if curve.ridgelift_piste.enabled:
-            runs.append(RunSource(name, lines, rings, PisteSettings.taken_from(curve.ridgelift_piste)))
+            runs.append(RunSource(name, lines, PisteSettings.taken_from(curve.ridgelift_piste)))
         if curve.ridgelift_lift.enabled:
             lifts += [LiftLine(name, line, curve.ridgelift_lift.lift_type) for line in lines]
         if curve.ridgelift_land.enabled:
-            land.append(LandFeature(lines + rings, LandSettings.taken_from(curve.ridgelift_land)))
+            land.append(LandFeature(lines, LandSettings.taken_from(curve.ridgelift_land)))
     if not runs and not lifts:
         raise RidgeliftError(f"{terrain.name} has no runs or lifts: import a map, or add a piste to it first")
     with natural.natural_mesh(context, terrain) as mesh:
@@ -47,12 +49,12 @@ def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resor
     world = georeference.of_world_around(context.scene, terrain)
     camera = objects.named(context, settings.camera, "CAMERA")
     return Resort(
-        settings.title.strip() or terrain.name,
+        settings.title.strip() or _title_of(terrain, routes),
         ground,
         runs,
         lifts,
         land,
-        buildings=[footprint.rings[0] for footprint in footprints.stored(terrain)],
+        buildings=reading.footprints_of(terrain),
         forest=None if cover is None else cover[:, MASKS.index("forest")],
         to_survey=world.after(site_to_world).matrix
         if world
@@ -63,20 +65,22 @@ def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resor
     )
 
 
+def _title_of(terrain: Any, routes: list[Any]) -> str:
+    """Return the terrain's name, or its map's if the terrain is still named after an elevation file."""
+    mapped = [site_records.read(curve).get("map") for curve in routes]
+    files = [each["file"] for each in mapped if each]
+    if not files or not _NUMBER_SUFFIX.sub("", terrain.name).endswith(" Terrain"):
+        return str(terrain.name)
+    words = statistics.mode(files).split(".")[0].replace("_", " ")
+    return str(words.title() if words.islower() else words)
+
+
 def _name_of(curve: Any) -> str:
     """Return a curve's name as a skier reads it. One from a map has its mapped name, until it is renamed."""
-    name = _NUMBER_SUFFIX.sub("", curve.name)
     mapped = site_records.read(curve).get("map")
-    return str(mapped["name"]) if mapped and mapped["name"].startswith(name) else name
-
-
-def _splines_of(terrain: Any, curve: Any) -> tuple[list[Floats], list[Floats]]:
-    """Return a curve's open splines, and its cyclic ones as closed rings, in the site's frame."""
-    lines = [line for line in curves.splines_of(curve, frames.to_site(terrain, curve)) if len(line) > 1]
-    drawn = [spline for spline in curve.data.splines if spline.point_count_u > 1]
-    pairs = [(line, spline.use_cyclic_u) for line, spline in zip(lines, drawn, strict=False)]
-    rings = [np.vstack([line, line[:1]]) for line, is_cyclic in pairs if is_cyclic]
-    return [line for line, is_cyclic in pairs if not is_cyclic], rings
+    if mapped and mapped["object_name"] == curve.name:
+        return str(mapped["name"])
+    return _NUMBER_SUFFIX.sub("", curve.name)
 
 
 def _camera_of(context: Any, terrain: Any, camera: Any) -> Camera:

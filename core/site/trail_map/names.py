@@ -16,10 +16,10 @@ from .sources import LiftLine
 from .symbols import grade_symbol, lift_pictogram, symbol_width
 
 # Lengths are in mm, or else in heights of a capital letter.
-_COUNTS, _TEXT_HEIGHTS = (15, 60, 200), (2.6, 1.95, 1.5)  # The more names there are, the smaller they are.
+_COUNTS, _TEXT_HEIGHTS = (15, 60, 300), (2.8, 2.1, 1.9)  # The more names there are, the smaller they are.
 _SYMBOL_SIZE, _PICTOGRAM_SIZE, _GAP, _LINE_HEIGHT = 1.25, 2.0, 0.35, 1.5
 _MAX_NAME_WIDTH = 110.0
-_LEADER_WIDTH = 0.18
+_LEADER_WIDTH = 0.24
 _MIN_SIGNED_LENGTH = 8  # points. A shorter stretch gets no symbol of its own.
 
 
@@ -59,6 +59,9 @@ def name_layer(
         if parts and run.name:  # The name goes on the grade that most of the run has.
             run_labels.append(_run_label(run.name, *parts.pop(), height))
         bare += parts
+        if len(run.pieces) > 1:
+            outlined = [(piece, trace) for piece, trace in zip(run.pieces, traces, strict=True) if trace.rings]
+            bare += [(region.signs[piece.difficulty], trace.lines) for piece, trace in outlined if trace.lines]
     labels += sorted(run_labels, key=lambda label: sum(map(len, label.lines)))
     groups, left_out = [], []
     for label in labels:

@@ -6,7 +6,7 @@ SUFFIXES = ".svg", ".png", ".csv"
 
 
 class TrailMapSettings(Settings):
-    title: str = setting("", "Title", "The map's heading. If this is empty, it is the terrain's name")
+    title: str = setting("", "Title", "The map's heading. If this is empty, it is the terrain's or the map's name")
     camera: str = setting(
         "",
         "Camera",
@@ -30,4 +30,6 @@ class TrailMapSettings(Settings):
         maximum=9000,
         unit="m",
     )
-    resolution: int = setting(2800, "Resolution", "The picture's width in pixels", minimum=400, maximum=6000)
+    resolution: int = setting(
+        0, "Resolution", "The picture's width in pixels. 0 suits the number of runs", maximum=6000
+    )
