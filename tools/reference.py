@@ -9,11 +9,15 @@ from ridgelift.core.physics.skeleton import settings as bodies
 from ridgelift.core.physics.soft import settings as soft
 from ridgelift.core.runtime.settings import Setting, Settings
 from ridgelift.core.session.playground import settings as play
+from ridgelift.core.site.building.settings import BuildingSettings
 from ridgelift.core.site.export.settings import ExportSettings
 from ridgelift.core.site.hill import settings as hill
 from ridgelift.core.site.hill.certificate import Certificate
 from ridgelift.core.site.lift.settings import LiftSettings
-from ridgelift.core.site.resort.settings import PisteSettings
+from ridgelift.core.site.maps import settings as maps
+from ridgelift.core.site.resort.settings import LandSettings, PisteSettings
+from ridgelift.core.site.sun.settings import OverlaySettings, TimeSettings
+from ridgelift.core.site.trail_map.settings import TrailMapSettings
 from ridgelift.core.sports.flight import settings as flight
 from ridgelift.core.sports.ski_jump.settings import JumpSettings, StanceSettings
 from ridgelift.core.terrain.mountains import settings as mountains
@@ -89,6 +93,15 @@ _GROUPS = [
     _Group(ExportSettings, "Exporting a terrain", "Arguments of `export_terrain`."),
     _Group(PisteSettings, "A piste", "Arguments of `add_piste`, and properties of `curve.ridgelift_piste`."),
     _Group(LiftSettings, "A lift", "Arguments of `add_lift`, and properties of `curve.ridgelift_lift`."),
+    _Group(LandSettings, "Land", "Arguments of `add_land`, and properties of `curve.ridgelift_land`."),
+    _Group(maps.ImportSettings, "Importing a map", "Arguments of `import_map` and `resort_from_files`."),
+    _Group(maps.ResortFiles, "A resort's files", "Arguments of `resort_from_files`."),
+    _Group(maps.AreaSettings, "A resort's area", "The same."),
+    _Group(maps.ResortSettings, "A resort's terrain", "The same."),
+    _Group(BuildingSettings, "Buildings", "Arguments of `add_buildings`."),
+    _Group(TimeSettings, "The sun", "Arguments of `set_sun`."),
+    _Group(OverlaySettings, "Overlays", "Arguments of `show_overlay`, beside `overlay`."),
+    _Group(TrailMapSettings, "A trail map", "Arguments of `export_trail_map`."),
     _Group(Certificate, "A hill's certificate", "Keys of a TOML file, and of `object.ridgelift_hill`."),
     _Group(hill.VenueSettings, "A hill's furniture", _ON_HILL),
     _Group(

@@ -14,7 +14,18 @@ from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
 from ..scene import coordinates, records
-from . import buildings_register, frames, members, overlays, reading, site_records, sun, tidying, upgrade, writing
+from . import (
+    buildings_register,
+    frames,
+    members,
+    overlays,
+    reading,
+    site_records,
+    sun,
+    tidying,
+    upgrade,
+    writing,
+)
 from .hill import hills, seating
 from .reading import Reading
 from .suspension import updates_suspended

@@ -13,6 +13,7 @@ from tests.blender.rigging import select
 ridgelift = bpy.ops.ridgelift
 STORED = Path(__file__).parent.parent / "stored"
 SCAN, PHOTO, CERTIFICATE = "hill side é.laz", "vue aérienne.png", "mäki 140.toml"
+MAP = "plan des pistes é.geojson"
 LIGHT = {"trees": 50, "undergrowth": False}
 
 
@@ -21,10 +22,12 @@ class Case(NamedTuple):
     arguments: dict = {}
     reads: str | Path = ""
     writes: str = ""
+    named_inputs: dict = {}
 
     def filled(self, inputs, outputs):
         path = inputs / self.reads if self.reads else outputs / self.writes if self.writes else None
-        return self.arguments | ({"filepath": str(path)} if path else {})
+        named = {name: str(inputs / file) for name, file in self.named_inputs.items()}
+        return self.arguments | named | ({"filepath": str(path)} if path else {})
 
 
 CASES = {
@@ -49,6 +52,11 @@ CASES = {
     "add_piste": Case("curve", {"width": 10}),
     "add_land": Case("curve"),
     "add_lift": Case("curve"),
+    "import_map": Case("terrain", reads=MAP),
+    "resort_from_files": Case("plain", {"trees": 50}, named_inputs={"elevation_file": SCAN, "map_file": MAP}),
+    "write_sample_map": Case("plain"),
+    "add_buildings": Case("footprints", {"restore_deleted": True}),
+    "export_trail_map": Case("piste", writes="plan été.svg"),
     "update_site": Case("piste"),
     "report_earthworks": Case("piste", writes="déblai 1.csv"),
     "set_sun": Case("terrain", {"date": "2027-02-15", "time": 9.5}),
@@ -125,6 +133,11 @@ def _piste(inputs, units):
     select(bpy.context.object.parent)
 
 
+def _footprints(inputs, units):
+    ridgelift.import_map(filepath=str(inputs / MAP), runs=False, lifts=False)
+    bpy.data.batch_remove(bpy.data.collections["Buildings"].objects)
+
+
 def _dressed(inputs, units):
     ridgelift.dress_terrain(**LIGHT)
 
@@ -162,6 +175,7 @@ _STAGES = {
     "curve": ("terrain", _curve),
     "piste": ("curve", _piste),
     "overlay": ("terrain", lambda *_: ridgelift.show_overlay(overlay="SLOPE")),
+    "footprints": ("terrain", _footprints),
     "dressed": ("terrain", _dressed),
     "hill": (None, _hill),
     "scanned_hill": ("hill", _scanned_hill),
