@@ -69,7 +69,7 @@ def test_a_heightmap_is_the_surface_that_blender_shows(tmp_path):
     hill = bpy.context.object
     bpy.ops.mesh.primitive_plane_add(size=55, location=(300, -300, -70))
     bpy.context.object.ridgelift.set_into = terrain
-    sheets = [terrain, *(each for each in bpy.data.objects if each.ridgelift.set_into), hill]
+    sheets = [terrain, bpy.data.objects["Line Piste"], bpy.context.object, hill]
     heights = pixels(export(terrain, tmp_path / "after.exr", resolution=101))[..., 0]
     assert np.abs(heights - natural).max() > 5
     hit_sheets = set()
