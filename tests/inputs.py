@@ -32,7 +32,10 @@ def write_inputs(parent):
     folder.mkdir()
     write_las(folder / "hill side é.laz", scattered(6000, size=240, noise=0.01), classes=[2, 2, 1] * 2000)
     write_photo(folder / "vue aérienne.png", pixel=1.2)
-    run, lift = line((60, 200), (70, 40), name="Éclair", **RUN), line((150, 40), (150, 200), aerialway="t-bar")
+    run, lift = (
+        line((60, 200), (70, 40), name="Éclair", **RUN),
+        line((150, 40), (150, 200), aerialway="t-bar"),
+    )
     write_geojson(folder / "plan des pistes é.geojson", run, lift, square(190, 30, 12, building="house"))
     (folder / "mäki 140.toml").write_text(_CERTIFICATE, encoding="utf-8")
     shutil.copy(Path(__file__).parent / "stored" / "version-1.flight", folder / "vol d'été.flight")

@@ -14,7 +14,7 @@ from mathutils import Matrix
 
 from ...core.runtime.arrays import Floats
 from ..scene import attributes, records
-from . import buildings_materials, footprints, frames, site_records
+from . import buildings_materials, derived, footprints, frames, site_records
 
 _MOVED = 0.01  # A building has been moved if an entry of its matrix has changed by this much.
 
@@ -92,6 +92,17 @@ def transfer(old: Any, new: Any) -> None:
         building.matrix_parent_inverse = parent_inverse
 
 
+def release_edited(scene: Any) -> None:
+    """Make each edited building the user's own if its terrain has been deleted, so that it outlives it."""
+    in_scene = set(scene.objects)
+    for building in in_scene:
+        if records.is_a(building, "building") and not building.library:
+            terrain = records.read(building).get("owner")
+            if derived.is_deleted(terrain, in_scene) and _is_edited(terrain, building):
+                frames.set_parent(building, None)
+                records.erase(building)
+
+
 def checksum_of(mesh: Any) -> str:
     """Return a string that changes with a mesh's shape and attributes."""
     return f"{attributes.checksum(mesh, lambda _name: True):08x}"
@@ -111,4 +122,4 @@ def _is_edited(terrain: Any, building: Any) -> bool:
     # Scaling the terrain changes the second matrix, and applying its transform changes the first.
     if np.abs(np.array(building.matrix_basis) - placed).max() < _MOVED:
         return False
-    return bool(np.abs(frames.to_site(terrain, building) - placed).max() > _MOVED)
+    return not terrain or bool(np.abs(frames.to_site(terrain, building) - placed).max() > _MOVED)

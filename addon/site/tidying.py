@@ -10,7 +10,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..scene import records
-from . import applying, derived, frames, members, patches, resort, site_records
+from . import applying, buildings_register, derived, frames, members, patches, resort, site_records
 from .dressing import outputs
 from .hill import building, hills, seating
 
@@ -21,6 +21,7 @@ def tidy(context: Any) -> list[str]:
     for terrain in members.sites_in(scene):
         frames.follow_applied_transform(terrain)
     applying.take_back(context)
+    buildings_register.release_edited(scene)
     notes = _follow_terrains(context)
     for terrain in members.sites_in(scene):
         notes += _follow_applied_earthworks(terrain)

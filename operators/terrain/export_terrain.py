@@ -5,60 +5,47 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import StringProperty
 
-from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.overrides import all_overridden
 from ...addon.runtime.settings import with_settings
 from ...addon.site import members, natural
 from ...addon.site.export.gather import gather
 from ...core import tasks
-from ...core.runtime.files import check_output
 from ...core.site.export.settings import ExportSettings
 from ...core.terrain.mountains.settings import EXPORTS
-from ..base import ViewOperator
-from .on_terrain import OnTerrain
+from .on_terrain import SiteWriter
 
 _SUFFIXES = *EXPORTS, ".ply"
 
 
 @with_settings(ExportSettings)
-class RIDGELIFT_OT_export_terrain(ViewOperator, OnTerrain):
+class RIDGELIFT_OT_export_terrain(SiteWriter):
     """Write the active terrain as a heightmap, a .ply, or a .glb or Godot scene with what stands on it"""
 
     bl_idname = "ridgelift.export_terrain"
     bl_label = "Export Terrain"
-    bl_options = set()
-    reads_sites = True
+    suffixes = _SUFFIXES
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | RELATIVE_PATH)
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
 
     @classmethod
-    def disabled_reason(cls, context: Any) -> str | None:
-        """Return why the button is disabled, or None. A piste's or a lift's curve stands for its terrain."""
+    def terrain_in(cls, context: Any) -> Any:
+        """Return the active object, or a curve's terrain. A mesh that is set in is exported itself."""
         active = context.view_layer.objects.active
-        is_route = active and members.is_route(active) and members.terrain_of(active)
-        return None if is_route else super().disabled_reason(context)
+        return super().terrain_in(context) if active and members.is_route(active) else active
 
-    def invoke(self, context: Any, _event: Any) -> Any:
-        if self.properties.is_property_set("filepath"):
-            return self.execute(context)
-        self.filepath = f"{bpy.path.clean_name(context.object.name)}.glb"
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+    def suggested_name(self, context: Any) -> str:
+        return f"{bpy.path.clean_name(context.object.name)}.glb"
 
     def begin(self, context: Any) -> Job[str]:
         """Gather the terrain from the scene, and return the job that writes the file."""
-        path = Path(bpy.path.abspath(self.filepath))
-        check_output(path, _SUFFIXES)
+        path = self.checked_path()
         settings = ExportSettings.taken_from(self)
         self._scratch = Path(bpy.app.tempdir, "ridgelift-export")
         shutil.rmtree(self._scratch, ignore_errors=True)  # A cancelled bake leaves its files.
-        active = context.view_layer.objects.active
-        terrain = members.terrain_of(active) if members.is_route(active) else active
+        terrain = self.terrain_in(context)
         # Pistes and hills fill holes in the earthworks, so those are exported even if they are hidden.
         hidden = [each for each in filter(natural.is_earthworks, terrain.modifiers) if not each.show_viewport]
         with all_overridden(hidden, "show_viewport", True):

@@ -1,58 +1,38 @@
 """Report Earthworks: the cut and fill of a terrain's pistes, hills and set-in meshes, with drawings."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import StringProperty
 
-from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
-from ...addon.scene import coordinates, georeference, objects
+from ...addon.scene import coordinates, georeference
 from ...addon.site import frames, members, reading
 from ...addon.site.hill import hills
 from ...addon.terrain import survey_origin
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
-from ...core.runtime.files import check_output
-from ..base import ViewOperator
-from .on_terrain import OnTerrain
+from .on_terrain import SiteWriter
 
 _SUFFIXES = ".html", ".dxf", ".csv"
 
 
-class RIDGELIFT_OT_report_earthworks(ViewOperator, OnTerrain):
+class RIDGELIFT_OT_report_earthworks(SiteWriter):
     """Write the active terrain's cut and fill as a .csv, or with a plan and sections as .html or .dxf"""
 
     bl_idname = "ridgelift.report_earthworks"
     bl_label = "Report Earthworks"
-    bl_options = set()
-    reads_sites = True
+    suffixes = _SUFFIXES
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | RELATIVE_PATH)
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in _SUFFIXES), options={"HIDDEN"})
 
-    @classmethod
-    def disabled_reason(cls, context: Any) -> str | None:
-        """Return why the button is disabled, or None. A terrain's curve, piste or hill stands for it."""
-        if terrain := members.terrain_of(context.view_layer.objects.active):
-            return objects.linked_data_message([terrain])
-        return super().disabled_reason(context)
-
-    def invoke(self, context: Any, _event: Any) -> Any:
-        if self.properties.is_property_set("filepath"):
-            return self.execute(context)
-        self.filepath = "earthworks.html"
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+    def suggested_name(self, context: Any) -> str:
+        return "earthworks.html"
 
     def begin(self, context: Any) -> Job[None]:
         """Return the job that writes the report, in the terrain's survey coordinates."""
-        path = Path(bpy.path.abspath(self.filepath))
-        check_output(path, _SUFFIXES)
-        active = context.view_layer.objects.active
-        terrain = members.terrain_of(active) or active
+        path = self.checked_path()
+        terrain = self.terrain_in(context)
         site_members = members.sites_in(context.scene).get(terrain)
         if not site_members or not any(site_members):
             raise RidgeliftError(f"{terrain.name} has no earthworks: add a piste or a ski hill to it first")

@@ -120,6 +120,18 @@ def test_buildings_follow_the_season_and_go_with_their_terrain():
     assert buildings() == []
 
 
+def test_an_edited_building_outlives_its_terrain():
+    terrain = with_footprints(hillside(300), -40, 0)
+    terrain.location = 5, 6, 7
+    edited, _untouched = add_buildings(terrain)
+    edited.data.vertices[0].co.z += 1
+    before = np.array(edited.matrix_world)
+    delete(terrain)
+    ridgelift.update_site()
+    assert buildings() == [edited]
+    assert np.array(edited.matrix_world) == pytest.approx(before, abs=1e-4)
+
+
 def test_a_terrain_that_supersedes_another_takes_its_buildings(hamlet):
     first, *others = add_buildings(hamlet)
     delete(first)
