@@ -88,13 +88,16 @@ def update(context: Any, terrain: Any, curve: Any, mapped: MapCurve, changes: Tr
 
 
 def is_edited(terrain: Any, curve: Any) -> bool:
-    """Return whether the user has renamed, moved or reshaped a curve, or changed a setting from the map."""
+    """Return whether the user has renamed, moved or reshaped a curve, or changed any of its settings."""
     record = site_records.read(curve)["map"]
-    has_same_settings = all(
-        _is_same(getattr(*_property_at(curve, path)), value)
-        for path, value in json.loads(record["settings"]).items()
-    )
-    return curve.name != record["object_name"] or not has_same_settings or _is_reshaped(terrain, curve)
+    imported = json.loads(record["settings"])
+    for kind in members.ROUTE_KINDS:
+        group = members.settings_of(curve, kind)
+        for name in type(group).__annotations__:
+            expected = imported.get(f"{kind}.{name}", group.bl_rna.properties[name].default)
+            if not _is_same(getattr(group, name), expected):
+                return True
+    return curve.name != record["object_name"] or bool(curve.modifiers) or _is_reshaped(terrain, curve)
 
 
 def remember_field(changes: Transaction, record: Any, field: str) -> None:

@@ -119,6 +119,9 @@ def test_importing_again_follows_the_map_and_keeps_edits(slope_file, import_map)
     assert len(names_in("Buildings")) == 1
     import_map(*second, restore=True)
     assert names_in("Pistes") == ["Deleted", "Ibex", "Mine", "New"]
+    named("New").ridgelift_piste.nets = False
+    import_map(ibex)
+    assert names_in("Pistes") == ["Ibex", "Mine", "New"]
 
 
 def test_a_scan_is_cropped_to_a_map_and_cleaned_in_degrees(slope_file, tmp_path):
