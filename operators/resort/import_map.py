@@ -63,6 +63,10 @@ class RIDGELIFT_OT_import_map(JobOperator):
         return "Select the terrain to put the map on"
 
     def invoke(self, context: Any, _event: Any) -> Any:
+        """Take any setting that is not given from the sidebar, and ask for files if there are none."""
+        for name in ImportSettings.declared():
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(context.scene.ridgelift.map, name))
         if self._paths():  # The files were dropped on the window.
             return self.execute(context)
         context.window_manager.fileselect_add(self)

@@ -42,7 +42,7 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
 
     def invoke(self, context: Any, _event: Any) -> Any:
         """Offer a menu of the map's ski areas if it has several and none is chosen, and otherwise build."""
-        if self.area.strip() or bpy.app.background:
+        if self._settings().area.strip() or bpy.app.background:
             return self.execute(context)
         try:
             self._extent = self._find_extent(context)
@@ -50,7 +50,7 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
             return self.fail(error)
         if len(self._extent.areas) < 2:
             return self.execute(context)
-        areas, settings = self._extent.areas, MapSettings.taken_from(self)
+        areas, settings = self._extent.areas, self._settings()
 
         def draw(menu: Any, _context: Any) -> None:
             menu.layout.operator_context = "INVOKE_DEFAULT"
@@ -60,6 +60,9 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
 
         context.window_manager.popup_menu(draw, title="Which Ski Area?")
         return {"INTERFACE"}
+
+    def _settings(self) -> MapSettings:
+        return MapSettings.taken_from(self)
 
     def _paths(self, name: str) -> list[Path]:
         """Return the files that one of the two paths names, which are several if it has a * in it."""
@@ -72,7 +75,7 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
         """Return the ground that the chosen ski area needs, waiting for the job."""
         elevation = (
             self._paths("elevation_file"),
-            ScanSettings(crs=self.crs),
+            ScanSettings(crs=self._settings().crs),
             survey_origin.in_use(context.scene),
         )
         on_map = self._paths("map_file"), ImportSettings.taken_from(self), AreaSettings.taken_from(self)
@@ -82,15 +85,15 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
         """Return the job that builds the terrain, or that reads the map if the terrain is there already."""
         self._extent = getattr(self, "_extent", None) or self._find_extent(context)
         paths = self._paths("elevation_file")
-        self._source = digest(
-            [path.name for path in paths], self._extent.name, self.margin, self.relief, self.crs
-        )
+        settings = self._settings()
+        names = [path.name for path in paths]
+        self._source = digest(names, self._extent.name, settings.margin, settings.relief, settings.crs)
         if terrain := self._earlier_terrain(context):
             return self._read_map(context, terrain)
         request = TerrainRequest(
             paths,
-            ScanSettings(crop=self._extent.crop, crs=self.crs),
-            TerrainSettings(relief=self.relief),
+            ScanSettings(crop=self._extent.crop, crs=settings.crs),
+            TerrainSettings(relief=settings.relief),
             StreamSettings(),
             scratch=Path(bpy.app.tempdir),
             survey=survey_origin.in_use(context.scene),
@@ -138,7 +141,9 @@ class RIDGELIFT_OT_resort_from_files(JobOperator):
         """Dress the terrain for winter, or only update it if it has a look already, and return notes."""
         if "dressing" in site_records.read(terrain):
             return updates.update(context)
-        look = winter_look(maps.target_for(context, terrain), draped, self._extent.latitude, self.trees)
+        look = winter_look(
+            maps.target_for(context, terrain), draped, self._extent.latitude, self._settings().trees
+        )
         notes = dress.dress_now(context, terrain, look)
         maps_view.face_slopes(context, terrain, draped)
         return notes

@@ -75,9 +75,9 @@ class FromFiles(JobOperator):
 
     def _cropped_to_map(self, context: Any) -> ScanSettings:
         """Return the settings for reading the files, with the crop that `crop_map` needs."""
-        if self.crop or self.outline:
-            raise RidgeliftError("give only one of Crop, Outline and Crop to Map")
         settings = ScanSettings.taken_from(self)
+        if settings.crop or self.outline:
+            raise RidgeliftError("give only one of Crop, Outline and Crop to Map")
         maps = [Path(bpy.path.abspath(self.crop_map))]
         survey = survey_origin.in_use(context.scene)
         area = AreaSettings.taken_from(self)

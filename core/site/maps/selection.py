@@ -57,7 +57,7 @@ def read_shapes(
     shapes: list[Shape] = []
     credits = set()
     for path in paths:
-        in_file = []
+        in_file: list[Shape] = []
         for layer in read_layers(path, box, is_ski_only):
             in_file += _shapes_in(layer, path, settings)
             credits.add(layer.credit)
