@@ -23,7 +23,7 @@ from ..terrain.on_terrain import OnTerrain
 
 @with_settings(TrailMapSettings)
 class RIDGELIFT_OT_export_trail_map(ViewOperator, OnTerrain):
-    """Draw the active terrain's runs and lifts on a panorama, as .svg or .png, with a .csv table of the runs"""
+    """Draw the active terrain's runs and lifts as an .svg or .png panorama, with a .csv table of runs"""
 
     bl_idname = "ridgelift.export_trail_map"
     bl_label = "Export Trail Map"

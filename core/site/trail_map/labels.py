@@ -86,7 +86,7 @@ class Labeller:
         return Placement(position, angle, leader)
 
     def _cheapest(self, candidates: Floats, size: Sequence[float]) -> Floats | None:
-        """Return the candidate that has room and costs least with what it covers. They come sorted by cost."""
+        """Return the candidate with room that costs least with what it covers. They are sorted by cost."""
         best, least = None, np.inf
         for start in range(0, len(candidates), _BATCH):
             batch = candidates[start : start + _BATCH]

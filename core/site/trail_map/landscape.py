@@ -31,6 +31,8 @@ _SKYLINE_DISTANCE = 0.3  # widths of the resort, behind its last run
 _SKYLINE_TRIES, _SKYLINE_SHRINKING = 8, 0.65
 _MAX_HAZE, _MAX_MIST = 0.7, 0.62
 _MIST_DISTANCE = 70.0  # mm at the runs' scale, over which the ground fades outside the terrain
+_SKYLINE_STRIDE = 37  # nodes between those that are tested
+_MAX_HEADROOM = 50.0  # mm by which the picture may grow upwards, for a skyline that is still too high
 _SKY_HEIGHT = 14.0  # mm at the top of the picture, which the ground should leave clear
 
 
@@ -77,6 +79,10 @@ def landscape_of(ground: Mesh, lines: list[Floats], camera: Camera | None, paper
         raised = [np.column_stack([line[:, :2], shape.sample(line)]) for line in lines]
         view = best_view(shape, raised, paper_width)
         relief = _curved_away(shape, view, points, width)
+        headroom = float(
+            np.clip(_SKY_HEIGHT - _skyline_top(view, nodes_of(relief)[::_SKYLINE_STRIDE]), 0, _MAX_HEADROOM)
+        )
+        view = replace(view, centre=view.centre + (0, headroom), height=view.height + headroom)
     depths = view.project(np.column_stack([points[:, :2], relief.sample(points)]))[:, 2]
     scale = view.focal_length / float(np.median(np.abs(depths)))
     return Landscape(view, relief, shape, field.heights, beyond, scale, has_apron=not camera)
@@ -108,16 +114,21 @@ def _gridded(
     return replace(grid, heights=blurred(heights.astype(np.float32), blur)), beyond
 
 
+def _skyline_top(view: View, points: Floats) -> float:
+    """Return how many mm below the top of the picture the highest of the points appears."""
+    x, y, _ = view.project(points).T
+    return float(y[(x > 0) & (x < view.width)].min(initial=view.height))
+
+
 def _curved_away(shape: HeightField, view: View, points: Floats, width: float) -> HeightField:
     """Return the ground with a parabolic fall behind the points, which is tight enough to leave some sky."""
     forwards = view.axes[2, :2] / np.linalg.norm(view.axes[2, :2])
     nodes = nodes_of(shape)
     behind = np.maximum(nodes[:, :2] @ forwards - (points[:, :2] @ forwards).max(), 0)
     sight_slope = tan(asin(-view.axes[2, 2]))
-    sample = slice(None, None, 37)
+    sample = slice(None, None, _SKYLINE_STRIDE)
     for distance in _SKYLINE_DISTANCE * width * _SKYLINE_SHRINKING ** np.arange(_SKYLINE_TRIES):
         falls = sight_slope * behind**2 / (2 * distance)
-        x, y, _ = view.project(nodes[sample] - np.outer(falls[sample], (0, 0, 1))).T
-        if y[(x > 0) & (x < view.width)].min() > _SKY_HEIGHT:
+        if _skyline_top(view, nodes[sample] - np.outer(falls[sample], (0, 0, 1))) > _SKY_HEIGHT:
             break
     return replace(shape, heights=shape.heights - falls.reshape(shape.heights.shape).astype(np.float32))

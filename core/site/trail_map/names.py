@@ -60,8 +60,12 @@ def name_layer(
             run_labels.append(_run_label(run.name, *parts.pop(), height))
         bare += parts
         if len(run.pieces) > 1:
-            outlined = [(piece, trace) for piece, trace in zip(run.pieces, traces, strict=True) if trace.rings]
-            bare += [(region.signs[piece.difficulty], trace.lines) for piece, trace in outlined if trace.lines]
+            outlined = [
+                (piece, trace) for piece, trace in zip(run.pieces, traces, strict=True) if trace.rings
+            ]
+            bare += [
+                (region.signs[piece.difficulty], trace.lines) for piece, trace in outlined if trace.lines
+            ]
     labels += sorted(run_labels, key=lambda label: sum(map(len, label.lines)))
     groups, left_out = [], []
     for label in labels:

@@ -135,7 +135,7 @@ def _paint_ground(
     crags: Floats,
     crag_step: float,
 ) -> None:
-    """Colour the ground's pixels in one band of rows. `rays` and `texture` are as their functions return them.
+    """Colour the ground's pixels in a band of rows, from `_rays_in_cells` and `_ground_texture`.
 
     `crags` is a tile of noise and of its slope to the left, of which a pixel spans `crag_step` cells. Rock
     breaks through the snow where that noise is high enough for the ground's rockiness.

@@ -6,11 +6,13 @@ SUFFIXES = ".svg", ".png", ".csv"
 
 
 class TrailMapSettings(Settings):
-    title: str = setting("", "Title", "The map's heading. If this is empty, it is the terrain's or the map's name")
+    title: str = setting(
+        "", "Title", "The map's heading. If this is empty, it is the terrain's or the map's name"
+    )
     camera: str = setting(
         "",
         "Camera",
-        "The camera to draw from. If this is empty, the view is the one that shows the most runs",
+        "The camera to draw from. With none, the view shows the most runs",
     )
     region: str = setting(
         "AUTO",

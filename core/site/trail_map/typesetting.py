@@ -17,13 +17,14 @@ _DIRECTIONS = {
     "L": "L",
     "EN": "D",
     "AN": "D",
-}  # right, left or digit. Others are neutral.
+}  # right, left or digit
+_LEADING_VOWEL = re.compile("(.)([\u093f\u09bf\u0a3f\u0abf])")  # Indic short i stands before its consonant.
 _MIRRORED = str.maketrans("()[]<>", ")(][><")
 
 
 def as_drawn(text: str) -> str:
     """Return the characters from left to right, with accents composed and Arabic letters joined."""
-    text = unicodedata.normalize("NFC", text)
+    text = _LEADING_VOWEL.sub(r"\2\1", unicodedata.normalize("NFC", text))
     directions = "".join(_DIRECTIONS.get(unicodedata.bidirectional(each), "N") for each in text)
     if "R" not in directions:
         return text

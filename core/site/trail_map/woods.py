@@ -55,7 +55,7 @@ class Clearings:
 def clearings_of(landscape: Landscape, resort: Resort, runs: Sequence[Run]) -> Clearings:
     """Return the resort's clearings, each at least wide enough to be seen on the paper.
 
-    An outlined run that lies in a forest counts as a glade.
+    An outlined run that is ungroomed or lies in a forest counts as a glade.
     """
     millimetre = 1 / landscape.scale
 
@@ -69,7 +69,9 @@ def clearings_of(landscape: Landscape, resort: Resort, runs: Sequence[Run]) -> C
     forests = shapely.union_all([enclosed_by(forest.lines) for forest in resort.land_of("FOREST")])
     for piece in (piece for run in runs for piece in run.pieces):
         area = piece.area or strip(piece.line, max(piece.settings.width, _MIN_RUN_WIDTH * millimetre))
-        is_wooded = piece.area is not None and forests.intersection(area).area > area.area / 2
+        is_wooded = piece.area is not None and (
+            piece.settings.grooming != "GROOMED" or forests.intersection(area).area > area.area / 2
+        )
         (glades if piece.settings.grooming == "GLADE" or is_wooded else cleared).append(area)
     cleared += [strip(lift.line, _LIFT_WIDTH * millimetre) for lift in resort.lifts]
     cleared += [
@@ -86,8 +88,8 @@ def forest_of(landscape: Landscape, resort: Resort, runs: Sequence[Run], tree_li
     """Return the density of the woods at each node, from 0 to 1.
 
     They grow in the site's forests, and up to the altitude `tree_line`. If that is 0, they grow where the
-    terrain's dressing has them, and as high as the site's forests reach, since maps leave many woods out. On
-    a terrain with neither, they grow nearly to the top of the runs.
+    terrain's dressing has them, and as high as its forests and glades reach, since maps leave many woods out.
+    On a terrain with neither, they grow nearly to the top of the runs.
     """
     grid, heights = landscape.relief, landscape.heights
     mapped = _covered([enclosed_by(forest.lines) for forest in resort.land_of("FOREST")], grid)
@@ -102,6 +104,9 @@ def forest_of(landscape: Landscape, resort: Resort, runs: Sequence[Run], tree_li
         top = min(skied.min() + _USUAL_TREE_LINE * np.ptp(skied), _HIGHEST_TREE_LINE - resort.datum)
     else:
         top = heights.min() - 2 * depth
+    glades = [piece for run in runs for piece in run.pieces if piece.settings.grooming == "GLADE"]
+    if glades and not tree_line:
+        top = max(top, *(piece.line[0, 2] for piece in glades))
     natural = smoothstep(heights + ragged * depth / 3, top + depth / 2, top - depth / 2)
     if resort.forest is not None and not tree_line:
         vertices = np.column_stack([resort.ground.vertices[:, :2], resort.forest])
