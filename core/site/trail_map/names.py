@@ -67,7 +67,7 @@ def name_layer(
                 (region.signs[piece.difficulty], trace.lines) for piece, trace in outlined if trace.lines
             ]
     labels += sorted(run_labels, key=lambda label: sum(map(len, label.lines)))
-    groups, left_out = [], []
+    groups, leaders, left_out = [], [], []
     for label in labels:
         if not (placement := labeller.place(label.lines, label.size, label.is_on_line)):
             left_out.append(label.name)
@@ -75,14 +75,14 @@ def name_layer(
         shapes = placed(label.shapes, placement.position, placement.angle)
         if placement.leader is not None:
             dot = circle(5 * _LEADER_WIDTH) + placement.leader[0]
-            shapes[:0] = [
+            leaders += [
                 Path([placement.leader], WHITE, 3 * _LEADER_WIDTH),
                 Path([placement.leader], label.color, _LEADER_WIDTH),
                 Path([dot], fill=label.color),
             ]
         groups.append(Group(label.name, shapes))
     symbols = [shape for sign, lines in bare for shape in _lone_symbol(labeller, sign, lines, height)]
-    return Group("Names", [*symbols, *groups]), left_out
+    return Group("Names", [Group("Leaders", leaders), *symbols, *groups]), left_out
 
 
 def shortened(name: str, height: float, max_width: float) -> str:

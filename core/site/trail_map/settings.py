@@ -6,9 +6,7 @@ SUFFIXES = ".svg", ".png", ".csv"
 
 
 class TrailMapSettings(Settings):
-    title: str = setting(
-        "", "Title", "The map's heading. If this is empty, it is the terrain's or the map's name"
-    )
+    title: str = setting("", "Title", "The heading. With none, it is the terrain's or the map's name")
     camera: str = setting(
         "",
         "Camera",

@@ -173,8 +173,8 @@ def _covered(areas: Sequence[shapely.Geometry], grid: HeightField) -> Mask:
 def _draw_trees(picture: Floats, depths: Floats, trees: Floats, colors: Floats, is_birch: Mask) -> None:
     """Draw each tree where the ground is not in front of it, with frost on its left side.
 
-    A row of `trees` is the column and row of its foot, its depth, its height in pixels, its frost and its haze.
-    A fir is a cone of three tiers, and a birch is a translucent oval.
+    A row of `trees` is the column and row of its foot, its depth, its height in pixels, its frost and its
+    haze. A fir is a cone of three tiers, and a birch is a translucent oval.
     """
     for tree in range(len(trees)):
         x, y, depth, height, frost, haze = trees[tree]
