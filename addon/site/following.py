@@ -17,7 +17,7 @@ from ..runtime import errors, status
 from ..runtime.jobs import Job
 from ..runtime.transaction import Transaction
 from ..scene import records, viewport
-from . import derived, frames, members, site_records, updates, upgrade, writing
+from . import derived, frames, members, overlays, site_records, updates, upgrade, writing
 from .suspension import is_suspended, updates_suspended
 
 _POLL_SECONDS = 0.02  # between checks on the job
@@ -73,6 +73,7 @@ def stop() -> None:
         bpy.app.timers.unregister(_on_timer)
     if _State.running:
         _State.running.job.cancel()
+    overlays.stop()
     _State.running = None
 
 
@@ -83,7 +84,7 @@ def notes() -> tuple[str, ...]:
 
 def is_busy() -> bool:
     """Return whether an update is running behind the window."""
-    return bool(_State.running)
+    return bool(_State.running) or overlays.is_busy()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
@@ -134,6 +135,7 @@ def before_loading(*_: object) -> None:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def after_loading(*_: object) -> None:
     """Make sites of what 0.7 saved in the scene that has opened, before anything can be edited."""
+    site_records.follow_loading()
     with (
         updates_suspended(),
         suppress(RidgeliftError),
@@ -144,7 +146,7 @@ def after_loading(*_: object) -> None:
 
 def _is_of_a_site(target: Any) -> bool:
     """Return whether an object is a terrain with a site, a source, or something derived."""
-    is_made = site_records.has(target) or records.is_a(target, "hill", "building", *derived.KINDS)
+    is_made = site_records.has(target) or records.is_a(target, "hill", *derived.KINDS)
     return is_made or bool(members.chosen_terrain(target))
 
 
@@ -166,7 +168,7 @@ def _is_editing(context: Any) -> bool:
 def _on_timer() -> float | None:
     """Take the next step of an update, and return the seconds until the one after, or None after the last."""
     context = bpy.context
-    if _State.running and not _State.running.job.is_done:
+    if (_State.running and not _State.running.job.is_done) or overlays.is_waiting():
         return _POLL_SECONDS
     if _State.is_paused or status.running or bpy.app.is_job_running("RENDER") or _is_editing(context):
         return _WAIT_SECONDS
@@ -177,13 +179,14 @@ def _on_timer() -> float | None:
         with context.temp_override(window=context.window_manager.windows[0]):
             errors.show(context, _TITLE, error)
     viewport.redraw(context)
-    return _POLL_SECONDS if _State.running else None
+    return _POLL_SECONDS if is_busy() else None
 
 
 def _step(context: Any) -> None:
     """Write the finished job's site if its sources are the same, and start a job for the next stale one."""
     finished, _State.running = _State.running, None
     site = finished.job.result() if finished else None
+    _State.has_unstored_changes |= overlays.finish_counting(context.scene)
     object_count = len(bpy.data.objects)
     new_notes = updates.prepare(context)
     if new_notes or not finished:
@@ -195,6 +198,8 @@ def _step(context: Any) -> None:
         elif not _State.running:
             _State.running = _Running(Job(tasks.build_site, stale.sources), stamp)
     updates.finish(context)
+    if not _State.running:
+        overlays.start_counting(context)
     if finished or _State.running or new_notes or len(bpy.data.objects) != object_count:
         _State.has_unstored_changes = True
 

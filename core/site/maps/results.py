@@ -3,6 +3,7 @@
 Positions are metres in the site's frame, which has its origin at the terrain's.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,7 @@ class MapTarget:
     ground: Mesh
     to_survey: Floats  # 4 by 4, from the site's frame to eastings, northings and heights in metres
     crs: str | None  # of those, as WKT
+    footprints: Sequence[Footprint] = ()  # those that it has from earlier imports
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class DrapedMap:
 
     curves: list[MapCurve]
     footprints: list[Footprint]
+    superseded: set[str]  # the identifiers of the terrain's earlier footprints that are to go
     credits: list[str]
     notes: list[str]  # warnings for the user
 
@@ -79,12 +82,22 @@ class SkiArea:
     name: str  # No other area on its map has it.
     run_count: int
     lift_count: int
-    bounds: tuple[float, ...]  # west, south, east and north, in degrees
 
     @property
     def label(self) -> str:
         """Its name and its size, for the user to choose by."""
         return f"{self.name} ({counted(self.run_count, 'run')}, {counted(self.lift_count, 'lift')})"
+
+
+@dataclass(frozen=True)
+class MapExtent:
+    """The ground that a map needs from an elevation model."""
+
+    crop: str  # as Import Scan takes it
+    name: str  # of the chosen ski area, or else of the map's file
+    latitude: float | None  # of its middle, in degrees, if it has a place on Earth
+    areas: list[SkiArea]  # all those that the elevation model reaches, with the largest first
+    notes: list[str]  # warnings for the user
 
 
 def counted(count: int, noun: str) -> str:

@@ -17,6 +17,7 @@ from tests.blender.site.sites import (
     duplicate,
     evaluated,
     geometry,
+    instances_of,
     named,
     paint_vertices,
     points_of,
@@ -40,7 +41,10 @@ def assert_lift_is_seated(ground):
     is_mast = (values(towers.data, "shape", dtype=np.int32) == 1) & (sizes[:, 2] > 1)
     for (x, y, z), height in zip(points_of(towers)[is_mast], sizes[is_mast, 2], strict=True):
         assert z - height / 2 - top_of(ground, x, y) == pytest.approx(-1.5, abs=0.4)
-    assert min(z - top_of(ground, x, y) for x, y, z in points_of(named("Chair Lift Chairs"))) > 1
+    seats = instances_of("Chair Lift Chairs")[:, :3, 3] - (0, 0, 3)
+    heights = np.array([z - top_of(ground, x, y) for x, y, z in seats])
+    assert heights.min() > 0.5  # Riders sit down in the stations.
+    assert np.sort(heights)[8] > 3
     return points_of(towers)[is_mast]
 
 
@@ -437,7 +441,7 @@ def test_after_random_edits_a_site_equals_one_built_afresh(seed, resort):
     assert_same(geometry(), edited)
 
 
-def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest():
+def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest(tmp_path):
     terrain = dressed()
     curve = line((-100, -100), (100, -100), (100, 100), (-100, 100))
     curve.data.splines[0].use_cyclic_u = True
@@ -451,6 +455,9 @@ def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest():
         "Ridgelift Water",
     )
     assert np.abs(shown_trees()[:, :2]).max(axis=1).min() > 100
+    ridgelift.export_terrain(filepath=str(tmp_path / "a.png"), resolution=65)
+    water = np.reshape(bpy.data.images.load(str(tmp_path / "a_weight_water.png")).pixels[::4], (65, 65))
+    assert (water[30:35, 30:35].min(), water.sum()) == (1, 81)
     curve.ridgelift_land.kind = "FOREST"
     assert not terrain.modifiers
     assert (np.abs(shown_trees()[:, :2]).max(axis=1) < 100).sum() > 100
