@@ -37,7 +37,8 @@ def glyphs_for(texts: Iterable[str]) -> dict[str, Glyph]:
         text = temporary.track_new(bpy.data.objects.new("", data))
         latin = {each for each in wanted if each < _FIRST_NOT_LATIN}
         glyphs = _glyphs_in(text, wanted - latin)
-        path = Path(bpy.utils.system_resource("DATAFILES", path="fonts"), _LATIN_FONT)
+        folder = bpy.utils.system_resource("DATAFILES", path="fonts")  # type: ignore[attr-defined]
+        path = Path(folder, _LATIN_FONT)
         if path.is_file():
             data.font = bpy.data.fonts.load(str(path))
         return glyphs | _glyphs_in(text, latin)

@@ -53,7 +53,8 @@ class Landscape:
         depths = self.view.project(positions)[:, 2]
         distant = _MAX_HAZE * smoothstep(depths * self.scale - self.view.focal_length, 0, self.view.width)
         outside = self.relief.sample(positions, self.beyond) * self.scale
-        return 1 - (1 - distant) * (1 - _MAX_MIST * smoothstep(outside, 0, _MIST_DISTANCE))
+        mist = _MAX_MIST * smoothstep(outside, 0, _MIST_DISTANCE)
+        return distant + mist - distant * mist
 
     def draped(self, points: Floats, lift: float = 0.0) -> Floats:
         """Return the points at this height over the ground as it is drawn."""

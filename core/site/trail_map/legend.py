@@ -41,7 +41,7 @@ def title_layer(resort: Resort, runs: Sequence[Run], labeller: Labeller) -> Grou
     centre = size / 2 + 2 * _PADDING
     labeller.reserve(centre, size.tolist())
     shapes: list[Path | Text] = [
-        Path([rounded_box(*size, _PADDING / 2)], fill=INK, opacity=0.85),
+        Path([rounded_box(size[0], size[1], _PADDING / 2)], fill=INK, opacity=0.85),
         Text(title, np.array([0, 1.3 * _PADDING + (height - size[1]) / 2]), height, WHITE),
         Text(subtitle, np.array([0, (size[1] - _SUBTITLE_HEIGHT) / 2 - _PADDING]), _SUBTITLE_HEIGHT, WHITE),
     ]

@@ -96,7 +96,8 @@ class Tracer:
         if not lines:
             return []
         ends = np.cumsum([len(line) for line in lines])[:-1]
-        papers, masks = (np.split(each, ends) for each in self.sighted(np.concatenate(lines)))
+        positions, are_seen = self.sighted(np.concatenate(lines))
+        papers, masks = np.split(positions, ends), np.split(are_seen, ends)
         return [
             [each for each in stretches(paper, is_seen) if len(each) >= min(_MIN_STRETCH, len(paper))]
             for paper, is_seen in zip(papers, masks, strict=True)

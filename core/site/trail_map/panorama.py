@@ -96,7 +96,7 @@ def _depth_buffer(landscape: Landscape, width: int, height: int) -> Floats:
 def _sunlight(landscape: Landscape) -> Floats:
     """Return how brightly each node is lit, from 0 to 1: Lambert's shading, with soft cast shadows."""
     heights, cell_size = landscape.shape.heights, landscape.shape.cell_size
-    right = landscape.view.axes[0, :2] / max(np.linalg.norm(landscape.view.axes[0, :2]), 1e-9)
+    right = landscape.view.axes[0, :2] / max(float(np.linalg.norm(landscape.view.axes[0, :2])), 1e-9)
     to_sun = -cos(_SUN_BEARING) * right + sin(_SUN_BEARING) * np.array([right[1], -right[0]])
     drifts = noise(np.random.default_rng(1), heights.shape, 36, octaves=4, gain=0.45)
     drifts *= _ROUGHNESS / np.gradient(drifts)[0].std()

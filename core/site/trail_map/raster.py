@@ -104,7 +104,9 @@ def _ink(
     if width:
         _stroke(segments, radius, coverage)
     is_inked = coverage > 0
-    window[is_inked] = mix(window[is_inked], 255 * rgb(color), opacity * coverage[is_inked]).round()
+    window[is_inked] = mix(
+        window[is_inked].astype(np.float32), 255 * rgb(color), opacity * coverage[is_inked]
+    ).round()
 
 
 @kernel

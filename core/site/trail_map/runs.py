@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from ...formats.csv_writer import as_csv
 from ...geometry.height_field import MeshHeights
 from ...geometry.polylines import resample_evenly
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
 from ..drawings.lettering import one_line
 from ..export.side_files import RUN_COLUMNS
@@ -98,7 +98,7 @@ def enclosed_by(rings: Sequence[Floats]) -> shapely.Geometry:
         return shapely.Polygon()
 
 
-def stretches(points: Floats, is_kept: Floats) -> list[Floats]:
+def stretches(points: Floats, is_kept: Mask) -> list[Floats]:
     """Return each unbroken stretch of two or more points that are kept."""
     starts, stops = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2).T
     return [points[start:stop] for start, stop in zip(starts, stops, strict=True) if stop - start > 1]

@@ -15,7 +15,7 @@ _SYMBOLS = {  # for a size of 1
     "oval": [rounded_box(1.5, 0.8, 0.4)],
 }
 # A pictogram's strokes are lists of X, Y, X, Y..., in a square from -10 to 10.
-_ROPE = [-7, -5, 7, -8]
+_ROPE: list[float] = [-7, -5, 7, -8]
 _CABIN = [[0, -6.5, 0, -2], [-3, -2, 3, -2, 4.5, 2, 3, 7, -3, 7, -4.5, 2, -3, -2], [-4.5, 2, 4.5, 2]]
 _PICTOGRAMS: dict[str, list[list[float]]] = {
     "CHAIR_LIFT": [_ROPE, [0, -6.5, 0, -3, -3.5, -1, -3, 5.5, 4, 5.5, 5, 7]],

@@ -62,10 +62,8 @@ def clearings_of(landscape: Landscape, resort: Resort, runs: Sequence[Run]) -> C
     def strip(line: Floats, width: float) -> shapely.Geometry:
         return shapely.LineString(line[:, :2]).simplify(millimetre / 4).buffer(width / 2, quad_segs=3)
 
-    cleared, glades = (
-        [enclosed_by(lake.lines).buffer(_YARD_WIDTH * millimetre) for lake in resort.land_of("LAKE")],
-        [],
-    )
+    cleared = [enclosed_by(lake.lines).buffer(_YARD_WIDTH * millimetre) for lake in resort.land_of("LAKE")]
+    glades: list[shapely.Geometry] = []
     forests = shapely.union_all([enclosed_by(forest.lines) for forest in resort.land_of("FOREST")])
     for piece in (piece for run in runs for piece in run.pieces):
         area = piece.area or strip(piece.line, max(piece.settings.width, _MIN_RUN_WIDTH * millimetre))
