@@ -65,16 +65,18 @@ class Gltf:
         extensions = {"EXT_mesh_gpu_instancing": {"attributes": accessors}}
         return self._append("nodes", {"name": name, "mesh": mesh, "extensions": extensions})
 
-    def as_bytes(self, scenes: dict[str, list[int]], origin: ArrayLike, **extras: float) -> bytes:
+    def as_bytes(
+        self, scenes: dict[str, list[int]], origin: ArrayLike, credit: str = "", **extras: float
+    ) -> bytes:
         """Return the .glb file, given the nodes of each scene by its name. A viewer shows the first scene.
 
         `origin` is the position of the file's origin in survey metres: east, north and up. It is stored in
-        each scene, with any other `extras`.
+        each scene, with any other `extras`. `credit` is the copyright notice of its data.
         """
         facts = {"survey_origin": np.array(origin, float).tolist(), **extras}
         extensions = {name for node in self._arrays["nodes"] for name in node.get("extensions", ())}
         document = {
-            "asset": {"version": "2.0", "generator": "Ridgelift"},
+            "asset": {"version": "2.0", "generator": "Ridgelift"} | ({"copyright": credit} if credit else {}),
             "scene": 0,
             "scenes": [{"name": name, "nodes": nodes, "extras": facts} for name, nodes in scenes.items()],
             "buffers": [{"byteLength": len(self._buffer)}],

@@ -24,7 +24,7 @@ from .resort.areas import Area, Clearing, Lake, OutlinedPiste, is_ring, polygon_
 from .resort.strips import Piste, Road, Strip
 from .sources import HillSource, InlaySource, LandSource, LiftSource, PisteSource, SiteSources
 
-Source = TypeVar("Source", PisteSource, LiftSource, LandSource)
+Source = TypeVar("Source", PisteSource, LiftSource, LandSource, InlaySource)
 Laid = TypeVar("Laid")
 
 _ROAD_GRADING = 24.0  # Shorter bumps are levelled.

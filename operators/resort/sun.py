@@ -102,10 +102,13 @@ class RIDGELIFT_OT_show_overlay(_OverTerrain):
     def finish(self, context: Any, result: SunHours | Place) -> None:
         terrain = self.terrain(context)
         sun.show_in_sidebar(context.scene, self._settings)
+        before = sun.summary(context.scene)
         try:
             sun.follow_sidebar(context)  # The date may have changed.
         except RidgeliftError as error:
             self.report({"WARNING"}, f"The sun was not moved: {error}")
+        if sun.summary(context.scene) != before:
+            self.report({"INFO"}, "The sun has moved to the same date")
         overlays.show(context, terrain, self.overlay, result, self._stamp)
         viewport.show_materials(context)
         self.report({"INFO"}, f"{terrain.name}: {records.read(overlays.skin_in(context.scene))['title']}")

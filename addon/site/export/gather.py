@@ -19,6 +19,7 @@ from ....core.site.export.level import Ground, Level
 from ....core.site.export.settings import HEIGHTMAP_SUFFIXES, MODEL_SUFFIXES, ExportSettings
 from ...scene import attributes, coordinates, georeference
 from ...terrain import landscapes, masks, survey_origin, terrains
+from .. import site_records
 from ..dressing import paint
 from ..natural import triangles_of
 from . import members
@@ -73,7 +74,8 @@ def gather(context: Any, terrain: Any, suffix: str, settings: ExportSettings, sc
         ground = replace(ground, natural=triangles_of(terrain.data, to_level))
     groomed = meshes_of([each for each in inlays if members.is_groomed(each)])
     set_into = meshes_of([each for each in inlays if not members.is_groomed(each)])
-    level = Level(terrain.name, ground, survey_position, crs, groomed, set_into)
+    credit = site_records.read(terrain).get("map_credit", "")
+    level = Level(terrain.name, ground, survey_position, crs, groomed, set_into, credit=credit)
     if suffix in HEIGHTMAP_SUFFIXES:
         plants = list(plant_props(context, terrain, origin, materials=None))
         return replace(level, water=meshes_of(members.water_of(terrain)), props=plants)

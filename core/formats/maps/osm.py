@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+from ...runtime.errors import RidgeliftError
 from .checks import xml_elements
 from .features import OSM_CREDIT, WGS_84, Feature, Layer, tags_from
 from .ogr import read_rows
@@ -28,6 +29,8 @@ def read_osm(path: Path, box: Box | None, is_ski_only: bool) -> Layer:
     is_xml = path.suffix == ".osm"
     if is_xml and not _is_in_order(path):
         path = _sorted_copy(path)
+    if is_xml:
+        _check_nodes(path)
     config = path.with_name("osmconf.ini")
     config.write_text(_CONFIG, encoding="utf-8")
     options = {
@@ -43,6 +46,27 @@ def read_osm(path: Path, box: Box | None, is_ski_only: bool) -> Layer:
             name = f"way/{row['osm_way_id']}" if row.get("osm_way_id") else f"{element}/{row['osm_id']}"
             features.append(Feature(geometry, tags_from(json.loads(row["all_tags"] or "{}") | {"@id": name})))
     return Layer("OpenStreetMap", WGS_84, features, OSM_CREDIT)
+
+
+def _check_nodes(path: Path) -> None:
+    """Raise an error if a run or a lift lacks some of its nodes, since GDAL would join the rest.
+
+    The XML file must be in order.
+    """
+    nodes: set[str] = set()
+    way, is_whole = "", True
+    for tag, attributes in xml_elements(path, root="osm"):
+        if tag == "node":
+            nodes.add(attributes["id"])
+        elif tag in _ELEMENT_ORDER:
+            way, is_whole = attributes["id"], True
+        elif tag == "nd":
+            is_whole &= attributes.get("ref") in nodes
+        elif not is_whole and (attributes.get("k") == "aerialway" or "downhill" in attributes.get("v", "")):
+            raise RidgeliftError(
+                f"way {way}, a run or a lift, lacks some of its nodes: "
+                "the file is damaged, or was cut out without complete ways"
+            )
 
 
 def _is_in_order(path: Path) -> bool:

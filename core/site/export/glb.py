@@ -37,7 +37,9 @@ def write_glb(path: Path, level: Level, ground: Surface, tiles: Sequence[Tile]) 
         if prop.collider == "mesh":
             colliders.append(add(f"{prop.name}-colonly", Surface(*collision_mesh(prop))))
     error = max(tile.collision.error for tile in tiles)
-    content = gltf.as_bytes({"Scene": visible, "Collision": colliders}, level.origin, collision_error=error)
+    content = gltf.as_bytes(
+        {"Scene": visible, "Collision": colliders}, level.origin, level.credit, collision_error=error
+    )
     with replacing(path) as draft:
         draft.write_bytes(content)
 

@@ -74,3 +74,4 @@ class Level:
     set_into: Sequence[Mesh] = ()  # the other meshes that do
     water: Sequence[Mesh] = ()
     props: Sequence[Prop] = ()
+    credit: str = ""  # of the maps on it

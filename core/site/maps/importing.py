@@ -11,6 +11,7 @@ from ...geometry.height_field import MeshHeights
 from ...runtime import progress
 from ...runtime.errors import RidgeliftError, about
 from ..lift.settings import LIFT_TYPES
+from ..resort.regions import region_of
 from . import draping, placing, tags
 from .footprints import Footprint
 from .overlaps import reconcile
@@ -41,6 +42,7 @@ def read_map(paths: Sequence[Path], target: MapTarget, settings: ImportSettings)
     curves: list[MapCurve] = []
     footprints: list[Footprint] = []
     cut_count = 0
+    region = region_of(target.ground, target.to_survey, target.crs)
     with progress.stage("Laying it on the ground", 0.7, 1):
         for shape, geometry in zip(shapes, in_site, strict=True):
             if shape.kind not in KINDS or not outline.intersects(geometry):
@@ -48,6 +50,8 @@ def read_map(paths: Sequence[Path], target: MapTarget, settings: ImportSettings)
             if shape.kind == "BUILDING":
                 footprints += _footprints(shape, geometry, outline)
             elif curve := _curve(shape, geometry, outline, heights, pylons, settings):
+                if shape.kind == "RUN" and region != "EUROPE":
+                    curve.settings["region"] = region
                 curves.append(curve)
                 cut_count += shape.kind in ("RUN", "LIFT") and not outline.covers(geometry)
     with about(*paths):

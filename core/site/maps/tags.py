@@ -20,6 +20,7 @@ _DIFFICULTIES = {name: name.upper() for name in ("novice", "easy", "intermediate
     "freeride": "FREERIDE",
     "extreme": "FREERIDE",
 }
+_SEATS_IN_NAMES = {"double": 2, "triple": 3, "quad": 4}
 _UNGROOMED = "backcountry", "mogul", "no"
 # The usual widths, in metres.
 _ROAD_WIDTHS = {
@@ -109,7 +110,7 @@ def settings_for(tags: Tags, kind: str, run_width: float) -> dict[str, Any]:
     if kind == "RUN":
         return _run_settings(tags, mapped_width, run_width)
     if kind == "LIFT":
-        seats = _metres(value_of(tags, "aerialway_occupancy", "occupancy"))
+        seats = _metres(value_of(tags, "aerialway_occupancy", "occupancy")) or _seats_by_name(tags)
         settings = {"lift_type": _lift_type(tags) or "CHAIR_LIFT"}
         is_credible = 0 < seats <= LiftSettings.declared()["seats"].maximum
         return settings | ({"seats": round(seats)} if is_credible else {})
@@ -121,6 +122,11 @@ def settings_for(tags: Tags, kind: str, run_width: float) -> dict[str, Any]:
     return {"kind": kind} if kind in ("LAKE", "FOREST") else {}
 
 
+def _seats_by_name(tags: Tags) -> int:
+    """Return the seats that a lift's name ends by giving, as "Tomcat Triple" does, or else 0."""
+    return _SEATS_IN_NAMES.get(name_of(tags, "LIFT").lower().rpartition(" ")[2], 0)
+
+
 def _run_settings(tags: Tags, mapped_width: float, usual_width: float) -> dict[str, Any]:
     """Return a run's width, and its difficulty and its grooming if the map gives those."""
     settings: dict[str, Any] = {"width": _allowed_width(PisteSettings, mapped_width or usual_width)}
@@ -128,7 +134,7 @@ def _run_settings(tags: Tags, mapped_width: float, usual_width: float) -> dict[s
     if difficulty in _DIFFICULTIES:
         settings["difficulty"] = _DIFFICULTIES[difficulty]
     grooming = value_of(tags, "piste_grooming", "grooming")
-    if value_of(tags, "gladed", "piste_gladed") in ("yes", "1"):
+    if value_of(tags, "gladed", "piste_gladed") in ("yes", "1") or _kind_of_area(tags) == "FOREST":
         settings["grooming"] = "GLADE"
     elif grooming in _UNGROOMED or (not grooming and settings.get("difficulty") == "FREERIDE"):
         settings["grooming"] = "UNGROOMED"

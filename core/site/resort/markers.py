@@ -14,13 +14,14 @@ from ..earthworks.grading import GroundFunction, Works, graded_ground
 from ..hill import pieces
 from ..hill.pieces import BALL, CYLINDER, merge_parts
 from .areas import Area
+from .regions import BLACK, BLUE, GREEN, ORANGE, RED, REGIONS
 from .routes import gaussian_smoothed
 from .settings import PisteSettings
 from .strips import Strip
 
-# The steepest gradient of each Alpine grade (ÖNORM S 4611). Green is the French grade for beginners.
-GRADES = {"Green": 0.15, "Blue": 0.25, "Red": 0.4, "Black": np.inf}
-_GRADE_OF_DIFFICULTY = {"NOVICE": 0, "EASY": 1, "INTERMEDIATE": 2, "ADVANCED": 3, "EXPERT": 3, "FREERIDE": 3}
+# The steepest gradient of each Alpine grade (ÖNORM S 4611). The first is the French grade for beginners.
+_GRADES = {"NOVICE": 0.15, "EASY": 0.25, "INTERMEDIATE": 0.4, "ADVANCED": np.inf}
+_POLE_COLORS = {GREEN: "Green", BLUE: "Blue", RED: "Red", BLACK: "Black", ORANGE: "Black"}
 
 # Lengths are in metres. A run's edge has a point every four of them.
 _INSET = 0.9  # from its edge to its poles and nets
@@ -50,7 +51,7 @@ def markers_of(
                 is_clear[other.locate(edge, _JUNCTION_CLEARANCE).indices] = False
         feet = edge[::_POINTS_PER_POLE][is_clear[::_POINTS_PER_POLE]]
         if len(feet):
-            parts.append(_poles(feet, run.across_and_gradients(feet)[1], settings.difficulty))
+            parts.append(_poles(feet, run.across_and_gradients(feet)[1], settings))
         drops = gaussian_smoothed(np.nan_to_num(edge[:, 2] - natural(*beyond.T)), _DROP_SMOOTHING)
         needs_net = (is_clear & (drops > _MIN_NETTED_DROP))[:-1] & is_clear[1:]
         if settings.nets and run.cuts and needs_net.any():
@@ -58,14 +59,19 @@ def markers_of(
     return merge_parts(parts)
 
 
-def _poles(feet: Floats, gradients: Floats, difficulty: str) -> dict[str, Floats]:
+def difficulty_of(gradient: float) -> str:
+    """Return the difficulty of a slope with this gradient."""
+    return next((name for name, steepest in _GRADES.items() if gradient <= steepest), "ADVANCED")
+
+
+def _poles(feet: Floats, gradients: Floats, settings: PisteSettings) -> dict[str, Floats]:
     """Return poles at these points, grouped by the colour of the run's difficulty or of each gradient."""
-    grades = np.searchsorted(list(GRADES.values()), gradients)
-    if difficulty in _GRADE_OF_DIFFICULTY:
-        grades[:] = _GRADE_OF_DIFFICULTY[difficulty]
+    is_automatic, signs = settings.difficulty == "AUTO", REGIONS[settings.region].signs
+    difficulties = map(difficulty_of, gradients) if is_automatic else [settings.difficulty] * len(feet)
+    colors = np.array([_POLE_COLORS[signs[each].color] for each in difficulties])
     parts = {}
-    for grade, color in enumerate(GRADES):
-        if len(marked := feet[grades == grade]):
+    for color in dict.fromkeys(_POLE_COLORS.values()):
+        if len(marked := feet[colors == color]):
             poles = pieces.upright(marked, 2.2, 0.09, shape=CYLINDER)
             balls = pieces.make_pieces(marked + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
             parts[f"{color} Markers"] = np.vstack([poles, balls])

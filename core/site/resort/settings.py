@@ -2,6 +2,8 @@
 
 from ...runtime.settings import Settings, setting
 
+REGION_NAMES = {"EUROPE": "Europe", "NORTH_AMERICA": "North America and Oceania", "JAPAN": "Japan"}
+
 
 class PisteSettings(Settings):
     width: float = setting(35.0, "Width", "The width of the groomed snow", minimum=5, maximum=150, unit="m")
@@ -23,6 +25,7 @@ class PisteSettings(Settings):
             "FREERIDE": "Freeride",
         },
     )
+    region: str = setting("EUROPE", "Signs", "Whose colours its poles have", choices=REGION_NAMES)
     grooming: str = setting(
         "GROOMED",
         "Grooming",

@@ -13,13 +13,13 @@ from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ...runtime.progress import stage
 from ..export.side_files import write_together
+from ..resort.regions import REGIONS, region_of
 from . import legend, linework, panorama
 from .colors import as_bytes
 from .labels import Labeller
 from .landscape import landscape_of
 from .names import name_layer
 from .raster import as_pixels
-from .regions import region_of
 from .runs import Run, run_table, runs_of, stretches
 from .settings import TrailMapSettings
 from .shapes import Group, Sheet
@@ -67,7 +67,8 @@ def _drawn(
     resort: Resort, runs: Sequence[Run], lines: list[Floats], settings: TrailMapSettings
 ) -> tuple[Sheet, list[str]]:
     """Return the map, and warnings of what it leaves out. `lines` are those of the runs and lifts."""
-    region = region_of(resort, settings.region)
+    is_chosen = settings.region != "AUTO"
+    region = REGIONS[settings.region if is_chosen else region_of(resort.ground, resort.to_survey, resort.crs)]
     paper_width = float(np.interp(len(runs) + len(resort.lifts), _LINE_COUNTS, _PAPER_WIDTHS).round())
     pixels = max(settings.resolution or round(_PIXELS_PER_MM * paper_width), _MIN_PIXELS)
     with stage("Choosing the view", 0, 0.2):

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..drawings.lettering import text_width
 from ..lift.settings import LIFT_TYPES
+from ..resort.regions import Region
 from .labels import Labeller
 from .linework import AREA_OPACITY, RUN_WIDTH, UNGROOMED_DASHES
 from .names import shortened
-from .regions import Region
 from .runs import Run
 from .shapes import INK, WHITE, Group, Path, Shape, Text, placed, rounded_box
 from .sources import Resort

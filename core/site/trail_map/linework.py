@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Mask
+from ..resort.regions import Region
 from .landscape import Landscape
-from .regions import Region
 from .runs import Piece, Run, enclosed_by, stretches
 from .shapes import WHITE, Group, Path, circle
 from .sources import LiftLine, Resort

@@ -7,9 +7,9 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from ..drawings.lettering import one_line, text_width
+from ..resort.regions import Region, Sign
 from .labels import Labeller
 from .linework import Trace
-from .regions import Region, Sign
 from .runs import Run
 from .shapes import WHITE, Group, Path, Text, circle, placed, rounded_box
 from .sources import LiftLine

@@ -19,7 +19,7 @@ from ...runtime.errors import RidgeliftError
 from ..drawings.lettering import one_line
 from ..export.side_files import RUN_COLUMNS
 from ..resort.areas import is_ring, polygon_of
-from ..resort.markers import GRADES
+from ..resort.markers import difficulty_of
 from ..resort.settings import PisteSettings
 from .sources import RunSource
 
@@ -27,7 +27,6 @@ from .sources import RunSource
 _SPACING = 2.0  # between samples of the ground
 _PITCH_LENGTH = 50.0  # over which the steepest pitch is measured
 _MAX_GAP = 1000.0  # between pieces of one run. Those that lie further apart only share a name.
-_DIFFICULTY_OF_GRADE = "NOVICE", "EASY", "INTERMEDIATE", "ADVANCED"  # in the order of `GRADES`
 
 
 @dataclass(frozen=True)
@@ -145,8 +144,7 @@ def _pieces_of(source: RunSource, ground: MeshHeights) -> Iterator[Piece]:
                 continue
             difficulty = source.settings.difficulty
             if difficulty == "AUTO":
-                grade = np.searchsorted(list(GRADES.values()), steepest_gradient(line))
-                difficulty = _DIFFICULTY_OF_GRADE[grade]
+                difficulty = difficulty_of(steepest_gradient(line))
             yield Piece(line if line[0, 2] >= line[-1, 2] else line[::-1], area, difficulty, source.settings)
 
 

@@ -1,6 +1,7 @@
 """What a user can choose about a trail map."""
 
 from ...runtime.settings import Settings, setting
+from ..resort.settings import REGION_NAMES
 
 SUFFIXES = ".svg", ".png", ".csv"
 
@@ -16,12 +17,7 @@ class TrailMapSettings(Settings):
         "AUTO",
         "Signs",
         "Whose colours and symbols grade the runs. Automatic goes by the terrain's place, or else is Europe",
-        choices={
-            "AUTO": "Automatic",
-            "EUROPE": "Europe",
-            "NORTH_AMERICA": "North America and Oceania",
-            "JAPAN": "Japan",
-        },
+        choices={"AUTO": "Automatic", **REGION_NAMES},
     )
     tree_line: float = setting(
         0.0,

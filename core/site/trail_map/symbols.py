@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .regions import Sign
+from ..resort.regions import Sign
 from .shapes import WHITE, Path, circle, rounded_box
 
 _DIAMOND = np.array([(0, -0.62), (0.5, 0), (0, 0.62), (-0.5, 0), (0, -0.62)])

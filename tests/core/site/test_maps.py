@@ -189,6 +189,21 @@ def test_tags_become_kinds_and_settings(tmp_path):
     assert hotel.tags == {"building": "hotel", "building:levels": "3"}
 
 
+def test_a_wooded_run_in_america_is_a_glade_with_its_signs(tmp_path):
+    wood = square(100, 100, 200, natural="wood", **RUN, **{"piste:grooming": "no"})
+    lift = line((500, 100), (500, 600), aerialway="chair_lift", name="Tomcat Triple")
+    path = write_geojson(tmp_path / "a.geojson", wood, lift, crs=None)
+    glade, chair = read(path, target_at(crs="EPSG:32619")).curves
+    assert (glade.settings["grooming"], glade.settings["region"]) == ("GLADE", "NORTH_AMERICA")
+    assert chair.settings["seats"] == 3
+
+
+def test_a_run_that_lacks_a_node_is_refused(tmp_path):
+    (tmp_path / "a.osm").write_text(osm_text().replace("<nd ", '<nd ref="987654"/><nd ', 1), encoding="utf-8")
+    with pytest.raises(RidgeliftError, match="lacks some of its nodes"):
+        read(tmp_path / "a.osm")
+
+
 def test_lines_and_areas_are_cut_at_the_terrains_edge_and_holes(tmp_path):
     features = line((-500, 300), (1500, 300), **RUN), square(900, 900, 200, natural="wood")
     draped = read(write_geojson(tmp_path / "a.geojson", *features), target_at(hole=True))

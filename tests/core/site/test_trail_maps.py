@@ -12,8 +12,8 @@ import shapely
 
 from ridgelift.core.geometry.mesh import Mesh
 from ridgelift.core.runtime.errors import RidgeliftError
+from ridgelift.core.site.resort import regions
 from ridgelift.core.site.resort.settings import LandSettings, PisteSettings
-from ridgelift.core.site.trail_map import regions
 from ridgelift.core.site.trail_map.jobs import write_trail_map
 from ridgelift.core.site.trail_map.labels import Labeller
 from ridgelift.core.site.trail_map.raster import as_pixels
@@ -156,7 +156,7 @@ def test_the_region_goes_by_the_place():
     to_survey = np.eye(4)
     to_survey[:2, 3] = 284_000, 4_894_000
     cannon = ridge(to_survey=to_survey, crs="EPSG:32619")
-    assert regions.region_of(cannon, "AUTO") is regions.REGIONS["NORTH_AMERICA"]
+    assert regions.region_of(cannon.ground, cannon.to_survey, cannon.crs) == "NORTH_AMERICA"
 
 
 def test_right_to_left_names_are_reversed_and_joined():

@@ -8,7 +8,8 @@ import shapely
 
 from ...formats.crs import horizontal_axis_unit, parse_crs
 from ...formats.settings import NULL_ISLAND
-from .sources import Resort
+from ...geometry.mesh import Mesh
+from ...runtime.arrays import Floats
 
 GREEN, BLUE, RED, BLACK, ORANGE = "#00843a", "#0b58c4", "#d8141e", "#111111", "#e86a00"
 
@@ -71,16 +72,14 @@ def region_at(longitude: float, latitude: float) -> str:
     return next((name for name, area in _AREAS if shapely.contains_xy(area, longitude, latitude)), "EUROPE")
 
 
-def region_of(resort: Resort, choice: str) -> Region:
-    """Return the chosen region, or for "AUTO" the one that the resort lies in."""
-    if choice != "AUTO":
-        return REGIONS[choice]
-    system = parse_crs(resort.crs)
-    if not system or resort.to_survey is None or resort.crs == NULL_ISLAND:
-        return REGIONS["EUROPE"]
-    position = resort.to_survey[:2] @ (*resort.ground.vertices.mean(axis=0), 1)
+def region_of(ground: Mesh, to_survey: Floats | None, crs: str | None) -> str:
+    """Return the key in `REGIONS` for a terrain. One that is nowhere on the globe is signed as in Europe."""
+    system = parse_crs(crs)
+    if not system or to_survey is None or crs == NULL_ISLAND:
+        return "EUROPE"
+    position = to_survey[:2] @ (*ground.vertices.mean(axis=0), 1)
     try:
         to_degrees = pyproj.Transformer.from_crs(system, "EPSG:4326", always_xy=True)
-    except pyproj.exceptions.ProjError:  # A local grid is nowhere on the globe.
-        return REGIONS["EUROPE"]
-    return REGIONS[region_at(*to_degrees.transform(*position / horizontal_axis_unit(system)))]
+    except pyproj.exceptions.ProjError:  # It is a local grid.
+        return "EUROPE"
+    return region_at(*to_degrees.transform(*position / horizontal_axis_unit(system)))
