@@ -109,6 +109,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 # Each function is appended to a menu, or to one of Blender's lists of handlers.
 _HOOKS: list[tuple[Any, Any]] = [
     (bpy.types.TOPBAR_MT_file_import, import_scan.draw_menu_item),
+    (bpy.types.TOPBAR_MT_file_import, import_map.draw_menu_item),
     (handlers.xr_session_start_pre, bindings.create_actions),
     # The first of these reads the updated objects, so it must run before the second deletes any.
     (handlers.depsgraph_update_post, georeference.follow_updates),

@@ -213,7 +213,7 @@ def test_painted_images_are_finer_than_the_mesh_show_in_the_material_and_are_sav
     assert (rendered(tmp_path)[..., 2] > 0.6).sum() > (picture[..., 2] > 0.6).sum() + 100
     select(named("Hillside"))
     ridgelift.export_terrain(filepath=str(tmp_path / "a.png"), resolution=100)
-    snow = np.reshape(bpy.data.images.load(str(tmp_path / "a_snow.png")).pixels[::4], (100, 100))
+    snow = np.reshape(bpy.data.images.load(str(tmp_path / "a_snow.png")).pixels[:][::4], (100, 100))
     assert (snow[:28].min(), snow[31:].max()) == (1, 0)
 
 
@@ -456,7 +456,7 @@ def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest(tmp_path):
     )
     assert np.abs(shown_trees()[:, :2]).max(axis=1).min() > 100
     ridgelift.export_terrain(filepath=str(tmp_path / "a.png"), resolution=65)
-    water = np.reshape(bpy.data.images.load(str(tmp_path / "a_weight_water.png")).pixels[::4], (65, 65))
+    water = np.reshape(bpy.data.images.load(str(tmp_path / "a_weight_water.png")).pixels[:][::4], (65, 65))
     assert (water[30:35, 30:35].min(), water.sum()) == (1, 81)
     curve.ridgelift_land.kind = "FOREST"
     assert not terrain.modifiers
