@@ -36,7 +36,7 @@ for name in ("my level é.tscn", "level.glb"):
     ops.export_terrain(filepath=str(Path(name).resolve()), texture=128, collision_error=0.5)
 
 depsgraph = context.evaluated_depsgraph_get()
-sheets = [terrain, *(each for each in context.scene.objects if each.ridgelift.set_into == terrain)]
+sheets = terrain, bpy.data.objects["NurbsPath Piste"]
 ground = []
 for x, y in [*np.random.default_rng(0).uniform(-990, 990, (300, 2)), (1, 1)]:
     for sheet in sheets:

@@ -64,7 +64,7 @@ def test_a_heightmap_is_the_surface_that_blender_shows(tmp_path):
     line((-300, -100), (-100, 300))
     ops.add_piste(width=40)
     select(terrain)
-    bpy.context.scene.cursor.location = 100, 200, 60
+    bpy.context.scene.cursor.location = 103, 201, 60  # No sample lies on the take-off's edge.
     ops.add_ski_hill(hill="HS100")
     hill = bpy.context.object
     bpy.ops.mesh.primitive_plane_add(size=55, location=(300, -300, -70))
