@@ -35,6 +35,7 @@ _BENCHMARKS = (
     "soft",
     "mountains",
     "site",
+    "resort",
 )
 
 

@@ -23,7 +23,8 @@ _ORTHOGRAPHIC_DISTANCE = 200.0  # widths of its frame, by which an orthographic 
 def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resort:
     """Return all that the terrain's trail map is drawn from, but for its glyphs."""
     runs, lifts, land = [], [], []
-    routes = members.sites_in(context.scene).get(terrain, members.Members()).routes
+    site_members = members.sites_in(context.scene).get(terrain, members.Members())
+    routes = site_members.routes
     for curve in routes:
         try:
             lines = curves.splines_of(curve, frames.to_site(terrain, curve))
@@ -55,6 +56,10 @@ def read_resort(context: Any, terrain: Any, settings: TrailMapSettings) -> Resor
         lifts,
         land,
         buildings=reading.footprints_of(terrain),
+        hills=[
+            transform_points(frames.to_site(terrain, hill), np.array(hill.bound_box))[:, :2]
+            for hill in site_members.hills
+        ],
         forest=None if cover is None else cover[:, MASKS.index("forest")],
         to_survey=world.after(site_to_world).matrix
         if world

@@ -65,6 +65,7 @@ class Resort:
     lifts: Sequence[LiftLine] = ()
     land: Sequence[LandFeature] = ()
     buildings: Sequence[Floats] = ()  # the footprint of each
+    hills: Sequence[Floats] = ()  # the corners of the box round each ski hill
     forest: Floats | None = None  # the dressing's forest mask at each vertex of the ground
     to_survey: Floats | None = None  # 4 by 4, from the site's frame to eastings, northings and altitudes
     crs: str | None = None

@@ -73,7 +73,8 @@ def clearings_of(landscape: Landscape, resort: Resort, runs: Sequence[Run]) -> C
         (glades if piece.settings.grooming == "GLADE" or is_wooded else cleared).append(area)
     cleared += [strip(lift.line, _LIFT_WIDTH * millimetre) for lift in resort.lifts]
     cleared += [
-        shapely.multipoints(ring).convex_hull.buffer(_YARD_WIDTH * millimetre) for ring in resort.buildings
+        shapely.multipoints(points).convex_hull.buffer(_YARD_WIDTH * millimetre)
+        for points in (*resort.buildings, *resort.hills)
     ]
     for road in resort.land_of("ROAD"):
         cleared += [

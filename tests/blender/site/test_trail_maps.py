@@ -50,6 +50,19 @@ def test_a_camera_shows_what_blender_would_on_a_turned_terrain(kind):
     assert (across, 1 - down) == pytest.approx(expected[:2], abs=0.002)
 
 
+def test_a_ski_hill_is_read_where_it_stands():
+    terrain = hillside(1500)
+    add("piste", "Run", (0, -100), (0, 100))
+    select(terrain)
+    bpy.context.scene.cursor.location = 300, 200, 60
+    ridgelift.add_ski_hill(hill="HS40")
+    settings = module("core.site.trail_map.settings").TrailMapSettings()
+    (corners,) = module("addon.site.trail_map").read_resort(bpy.context, terrain, settings).hills
+    assert (corners.min(axis=0) < (300, 200)).all()
+    assert (corners.max(axis=0) > (300, 200)).all()
+    assert 50 < np.ptp(corners, axis=0).max() < 400
+
+
 def test_other_scripts_have_their_own_glyphs():
     glyphs = module("addon.site.trail_map_glyphs").glyphs_for(["一二三Г"])
     assert [len(glyphs[each].rings) for each in "一二三ГO"] == [1, 2, 3, 1, 2]
