@@ -7,7 +7,7 @@ from tools.environment import SHARED
 
 from .harness import start_table
 
-# Each has an elevation model, a map and the name of a ski area on it. The first also compiles the kernels.
+# Each has an elevation model, a map and the name of a ski area on it. On a new machine, the first is slow.
 _RESORTS = {
     "Wildcat": ("dem/N44W072.hgt", "resorts/wildcat.osm", ""),
     "Cannon": ("dem/N44W072.hgt", "resorts/cannon.osm", ""),
