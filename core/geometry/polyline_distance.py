@@ -30,7 +30,9 @@ def nearest_on_polyline(line: Floats, points: Floats, limit: float) -> Nearest:
     longest = float(np.hypot(*np.diff(line, axis=0).T).max()) + _TINY_LENGTH
     indices = np.empty(len(points), np.int64)
     found = np.empty((3, len(points)))
-    count = _search(line, longest, np.ascontiguousarray(points, np.float64), float(limit), indices, found)
+    box = np.array([line.min(axis=0) - limit, line.max(axis=0) + limit])
+    points = np.ascontiguousarray(points, np.float64)
+    count = _search(line, longest, box, points, float(limit), indices, found)
     return Nearest(indices[:count], *found[:, :count])
 
 
@@ -49,17 +51,20 @@ def _project(line: Floats, segment: int, x: float, y: float) -> tuple[float, flo
 
 @kernel
 def _search(
-    line: Floats, longest: float, points: Floats, limit: float, indices: Integers, found: Floats
+    line: Floats, longest: float, box: Floats, points: Floats, limit: float, indices: Integers, found: Floats
 ) -> int:
     """Write the fields of `Nearest` to `indices` and the rows of `found`, and return how many there are.
 
     A segment that is d further away than the best so far lets the next d metres of the line be skipped. The
-    last point's nearest segment gives a first bound. `longest` is the greatest length of a segment.
+    last point's nearest segment gives a first bound. `longest` is the greatest length of a segment, and
+    `box` the corners beyond which no point is within the limit.
     """
     count = 0
     best_segment = 0
     for point in range(len(points)):
         x, y = points[point, 0], points[point, 1]
+        if not (box[0, 0] <= x <= box[1, 0] and box[0, 1] <= y <= box[1, 1]):
+            continue
         _, bound, _ = _project(line, best_segment, x, y)
         best = min(bound + _BOUND_SLACK, limit)
         is_found = False
