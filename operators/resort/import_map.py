@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, StringProperty
+from bpy.props import StringProperty
 
-from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
 from ...addon.runtime.settings import with_settings
 from ...addon.runtime.transaction import Transaction
@@ -18,7 +17,7 @@ from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.maps.results import DrapedMap
 from ...core.site.maps.settings import ImportSettings
-from ..base import JobOperator
+from ..on_files import OnFiles
 
 _NOT_DROPPED = ".zip", ".xml", ".json"  # Most files with these endings are not maps.
 _SHAPEFILE_PARTS = ".shx", ".dbf", ".prj", ".cpg"
@@ -41,18 +40,13 @@ def add_map_buildings(context: Any, terrain: Any, draped: DrapedMap) -> list[str
 
 
 @with_settings(ImportSettings, options={"SKIP_SAVE"})
-class RIDGELIFT_OT_import_map(JobOperator):
+class RIDGELIFT_OT_import_map(OnFiles):
     """Put a map's runs, lifts, roads, water, forests and buildings on the active terrain, ready to edit"""
 
     bl_idname = "ridgelift.import_map"
     bl_label = "Import Map"
     bl_options = {"UNDO"}  # The redo panel would build the site again at every touch.
 
-    filepath: StringProperty(
-        name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
-    )
-    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
-    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in MAP_SUFFIXES), options={"HIDDEN"})
 
     @classmethod
@@ -62,20 +56,9 @@ class RIDGELIFT_OT_import_map(JobOperator):
             return objects.linked_data_message([terrain], with_data=True)
         return "Select the terrain to put the map on"
 
-    def invoke(self, context: Any, _event: Any) -> Any:
-        """Take any setting that is not given from the sidebar, and ask for files if there are none."""
-        for name in ImportSettings.declared():
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene.ridgelift.map, name))
-        if self._paths():  # The files were dropped on the window.
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def _paths(self) -> list[Path]:
-        """Return the absolute paths of `files`, or else of `filepath`. A shapefile's parts stand for it."""
-        listed = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
-        paths = listed or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
+    def paths(self) -> list[Path]:
+        """Return the chosen files, each once. A shapefile's parts stand for it."""
+        paths = super().paths()
         return list(
             dict.fromkeys(
                 path.with_suffix(".shp") if path.suffix in _SHAPEFILE_PARTS else path for path in paths
@@ -84,13 +67,13 @@ class RIDGELIFT_OT_import_map(JobOperator):
 
     def begin(self, context: Any) -> Job[DrapedMap]:
         """Return the job that reads the files, and lays their features on the terrain."""
-        if not self._paths():
+        if not self.paths():
             raise RidgeliftError("no file was chosen")
         objects.leave_edit_mode(context)
         terrain = maps.active_terrain(context)
         target = maps.target_for(context, terrain)
         self._uid, self._digest = terrain.session_uid, digest(target.ground.vertices)
-        return Job(tasks.read_map, self._paths(), target, ImportSettings.taken_from(self))
+        return Job(tasks.read_map, self.paths(), target, ImportSettings.taken_from(self))
 
     def finish(self, context: Any, result: DrapedMap) -> None:
         """Add or update the curves and the buildings, build the site, and report what was found."""

@@ -9,10 +9,9 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import CollectionProperty, StringProperty
+from bpy.props import StringProperty
 
 from ...addon.pointcloud import scans
-from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job, stand_by
 from ...addon.runtime.settings import with_settings
 from ...addon.scene import coordinates, curves, objects, viewport
@@ -23,13 +22,14 @@ from ...core.geometry.point_cloud import AnchoredCloud
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.maps.settings import AreaSettings, ImportSettings
 from ..base import JobOperator
+from ..on_files import OnFiles
 
 _DROPPED_BY_BLENDER = ".txt", ".tif", ".tiff"  # Blender opens these itself, as text or images.
 
 
 @with_settings(AreaSettings, options={"SKIP_SAVE"})
-class FromFiles(JobOperator):
-    """A job on files of points, which are chosen in the file browser, dropped, or given by a script."""
+class FromFiles(OnFiles):
+    """A job on files of points."""
 
     outline: StringProperty(
         name="Outline",
@@ -41,23 +41,7 @@ class FromFiles(JobOperator):
         description="The path of a map file. Only the points round its ski area, or its lines, are kept",
         options={"SKIP_SAVE"},
     )
-    filepath: StringProperty(
-        name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH
-    )
-    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"} | RELATIVE_PATH)
-    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
-
-    def invoke(self, context: Any, event: bpy.types.Event) -> Any:
-        if self.paths():  # The files were dropped on the window.
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def paths(self) -> list[Path]:
-        """Return the absolute paths of `files`, or else of `filepath`."""
-        listed = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
-        return listed or ([Path(bpy.path.abspath(self.filepath))] if self.filepath else [])
 
     def scan_settings(self, context: Any) -> ScanSettings:
         """Return the settings for reading the files, with any Outline or map as their crop."""
