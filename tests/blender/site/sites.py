@@ -8,6 +8,7 @@ from tests.blender.looking import hillside, line, values
 from tests.blender.rigging import select
 
 ridgelift = bpy.ops.ridgelift
+RUN = (0, -500), (60, -250), (-60, 0), (0, 300)
 LOOK = {"trees": 6000, "undergrowth": False, "cover": "LOWLAND", "budget": 0}
 
 
@@ -118,3 +119,7 @@ def assert_same(found, expected, tolerance=2e-3):
     assert found.keys() == expected.keys(), found.keys() ^ expected.keys()
     for name, points in found.items():
         np.testing.assert_allclose(points, expected[name], rtol=0, atol=tolerance, err_msg=name)
+
+
+def keys(points):
+    return set(map(tuple, points.round(2).tolist()))
