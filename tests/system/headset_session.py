@@ -95,7 +95,7 @@ def fly_by_hand(person):
     assert climb[-1, 2] > climb[0, 2] + 2, climb[:, 2]
 
     for lean in (30, -30):
-        person.hands = lambda _, lean=lean: arms(lean)
+        person.move_hands(arms(lean))
         yield from flown(1.5)  # A bird takes over a second to roll from one turn into the other.
         before = heading()
         turn = yield from flown(2.5)

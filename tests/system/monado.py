@@ -8,10 +8,13 @@ import threading
 import time
 from contextlib import contextmanager
 
+import numpy as np
+
 _PACKET = 376
 _HEAD, _LEFT, _RIGHT = 104, 136, 256
 _TRIGGER, _GRIP, _STICK, _ACTIVE = 72, 76, 84, 105
 _BUTTONS = {"a": 108, "b": 110}
+_ARM_MOVE_TIME = 0.5  # seconds
 _START_VR = """
 import bpy
 window = bpy.context.window_manager.windows[0]
@@ -56,6 +59,18 @@ class Person:
         self._state = bytearray(self._link.makefile("rb").read(2 * _PACKET)[_PACKET:])
         self._state[:8] = b"mndrmt3\0"
         threading.Thread(target=self._act, daemon=True).start()
+
+    def move_hands(self, poses):
+        """At a person's pace. In a slow frame, arms that jump there would pass for one violent wingbeat."""
+        began = time.monotonic()
+        start = np.array(self.hands(began))
+
+        def moving(now):
+            blended = start + (poses - start) * min((now - began) / _ARM_MOVE_TIME, 1)
+            blended[:, :4] /= np.linalg.norm(blended[:, :4], axis=1, keepdims=True)
+            return blended
+
+        self.hands = moving
 
     def _act(self):
         while True:
