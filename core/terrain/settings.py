@@ -127,7 +127,10 @@ class DressSettings(Settings):
         "SUMMER",
         "Season",
         "In winter, snow lies everywhere that it can",
-        choices={"SUMMER": "Summer", "WINTER": "Winter"},
+        choices={"SUMMER": "Summer", "WINTER": "Winter", "SPRING": "Spring", "AUTUMN": "Autumn"},
+    )
+    snow_depth: float = setting(
+        0.6, "Snow Depth", "How thick snow lies on level, open ground", minimum=0.05, maximum=5, unit="m"
     )
     trees: int = setting(200_000, "Trees", "The most trees to plant. 0 plants none", maximum=2_000_000)
     woods: str = setting(
