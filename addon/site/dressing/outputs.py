@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ....core.site.dressing.results import GROUPS, Dressing
 from ....core.site.dressing.sources import DressingSource
-from ...scene import records
+from ...scene import records, snow_cap
 from ...terrain import masks, plinth, terrains
 from .. import buildings_materials, derived, frames, site_records
 from . import hand_edits, plants, water
@@ -66,6 +66,7 @@ def write(terrain: Any, source: DressingSource, dressing: Dressing) -> None:
     if _WATER not in deleted:
         water.update(holder, dressing.water, source.scale)
     is_winter = source.settings.season == "WINTER"
+    snow_cap.set_amount(bpy.context.scene, float(is_winter))
     to_anchor = np.linalg.pinv(frames.anchor_to_site(terrain))
     for group in GROUPS:
         scatter = parts.get(group)

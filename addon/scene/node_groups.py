@@ -1,0 +1,117 @@
+"""Building node groups with named inputs and outputs, for shaders and for Geometry Nodes alike.
+
+A socket's type follows from its default: a number, a vector of three, an RGBA colour of four, a bool, or the
+name of any other socket type.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import bpy
+
+from . import records
+from .nodes import Nodes, Socket
+
+VECTOR, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0, 1.0)
+_TYPES_BY_LENGTH = {3: "NodeSocketVector", 4: "NodeSocketColor"}
+_SCALAR_RESULTS = "DOT_PRODUCT", "LENGTH", "DISTANCE"
+
+
+class Graph(Nodes):
+    """A builder with vector arithmetic, images and groups. Each method works in both types of tree."""
+
+    def vector(self, operation: str, *values: Socket) -> Socket:
+        """Return the result of a Vector Math node. A number that is linked to it counts for all axes."""
+        outputs = self.add("ShaderNodeVectorMath", dict(enumerate(values)), operation=operation)
+        return outputs["Value" if operation in _SCALAR_RESULTS else "Vector"]
+
+    def scaled(self, vector: Socket, factor: Socket) -> Socket:
+        """Return a vector, or a colour, times a number."""
+        return self.add("ShaderNodeVectorMath", {0: vector, "Scale": factor}, operation="SCALE")[0]
+
+    def split(self, vector: Socket) -> Any:
+        """Return a vector's X, Y and Z, or a colour's red, green and blue."""
+        return self.add("ShaderNodeSeparateXYZ", {0: vector})
+
+    def combine(self, x: Socket, y: Socket, z: Socket = 0.0) -> Socket:
+        """Return the vector of three numbers."""
+        return self.add("ShaderNodeCombineXYZ", {0: x, 1: y, 2: z})[0]
+
+    def times(self, first: Socket, *factors: Socket) -> Socket:
+        """Return the product of some numbers."""
+        for factor in factors:
+            first = self.math("MULTIPLY", first, factor)
+        return first
+
+    def weighted_sum(self, constant: Socket, *terms: tuple[Socket, Socket]) -> Socket:
+        """Return the constant plus each value times its weight."""
+        for value, weight in terms:
+            constant = self.math("MULTIPLY_ADD", value, weight, constant)
+        return constant
+
+    def step(self, value: Socket, low: float, high: float) -> Socket:
+        """Return 0 at `low` and 1 at `high`, clamped. It takes a third of a Map Range's space in a file."""
+        inputs = {0: value, 1: 1 / (high - low), 2: -low / (high - low)}
+        return self.add("ShaderNodeMath", inputs, operation="MULTIPLY_ADD", use_clamp=True)[0]
+
+    def sample(self, image: Any, uv: Socket) -> Socket:
+        """Return the colour of a repeating image."""
+        if self.tree.type == "GEOMETRY":
+            return self.add("GeometryNodeImageTexture", {"Image": image, "Vector": uv})[0]
+        return self.add("ShaderNodeTexImage", {"Vector": uv}, image=image)[0]
+
+    def attribute(self, name: str, owner: str = "GEOMETRY") -> Any:
+        """Return the outputs of a shader's Attribute node."""
+        return self.add("ShaderNodeAttribute", attribute_name=name, attribute_type=owner)
+
+    def call(self, group: Any, inputs: Mapping[Any, Socket] | None = None) -> Any:
+        """Return the outputs of a new node for a group."""
+        kind = "GeometryNodeGroup" if self.tree.type == "GEOMETRY" else "ShaderNodeGroup"
+        return self.add(kind, inputs, node_tree=group)
+
+
+def ensure_group(
+    kind: str,
+    inputs: Mapping[str, Any],
+    outputs: Mapping[str, Any],
+    build: Callable[[Graph, Any], tuple[Socket, ...]],
+    tree_type: Any = "ShaderNodeTree",
+) -> Any:
+    """Return the file's group with this kind of record, which is made by `new_group` if need be."""
+    if not (tree := records.find(bpy.data.node_groups, kind)):
+        tree = new_group(f"Ridgelift {kind.title()}", inputs, outputs, build, tree_type)
+        records.write(tree, kind)
+    return tree
+
+
+def new_group(
+    name: str,
+    inputs: Mapping[str, Any],
+    outputs: Mapping[str, Any],
+    build: Callable[[Graph, Any], tuple[Socket, ...]],
+    tree_type: Any = "ShaderNodeTree",
+) -> Any:
+    """Return a new group. `build` takes a builder and the group's inputs, and returns its outputs in order.
+
+    `inputs` and `outputs` are the sockets' defaults, by name.
+    """
+    tree: Any = bpy.data.node_groups.new(name, tree_type)
+    for side, defaults in (("INPUT", inputs), ("OUTPUT", outputs)):
+        for label, default in defaults.items():
+            socket = tree.interface.new_socket(label, in_out=side, socket_type=_socket_type(default))
+            if side == "INPUT" and not isinstance(default, str):
+                socket.default_value = default
+    nodes = Graph(tree)
+    results = build(nodes, nodes.add("NodeGroupInput"))
+    nodes.add("NodeGroupOutput", dict(enumerate(results)))
+    nodes.arrange()
+    return tree
+
+
+def _socket_type(default: Any) -> str:
+    """Return the type of the socket that has this default."""
+    if isinstance(default, str):
+        return default
+    if isinstance(default, tuple):
+        return _TYPES_BY_LENGTH[len(default)]
+    return "NodeSocketBool" if isinstance(default, bool) else "NodeSocketFloat"
