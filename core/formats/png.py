@@ -10,6 +10,7 @@ from ..runtime.arrays import Integers
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _HEADER = struct.Struct(">IIBB3x")  # the width, the height, the bits in a sample and the colour type
 _COLOR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}  # by the number of channels
+_INDEXED = 3  # the colour type of a picture with a palette
 _UP_FILTER = 2  # Each byte is stored as its difference from the one above.
 _CHUNK_FRAME = 12  # bytes of a chunk's length, type and checksum
 
@@ -32,6 +33,23 @@ def as_png(pixels: Integers) -> bytes:
     data = compressor.compress(lines.data) + compressor.flush()
     header = _HEADER.pack(width, height, 8 * pixels.itemsize, _COLOR_TYPES[channels])
     return b"".join([PNG_SIGNATURE, _chunk(b"IHDR", header), _chunk(b"IDAT", data), _chunk(b"IEND", b"")])
+
+
+def as_indexed_png(indices: Integers, palette: Integers) -> bytes:
+    """Return a PNG file's bytes, for (rows, columns) 8-bit indices into a palette of 8-bit RGBA colours.
+
+    The bottom row comes first in the array.
+    """
+    height, width = indices.shape
+    lines = np.pad(indices[::-1], ((0, 0), (1, 0)))  # Each begins with a 0, for no filter.
+    chunks = {
+        b"IHDR": _HEADER.pack(width, height, 8, _INDEXED),
+        b"PLTE": palette[:, :3].tobytes(),
+        b"tRNS": palette[:, 3].tobytes(),
+        b"IDAT": zlib.compress(lines.tobytes()),
+        b"IEND": b"",
+    }
+    return b"".join([PNG_SIGNATURE, *(_chunk(kind, data) for kind, data in chunks.items())])
 
 
 def with_comment(png: bytes, comment: str) -> bytes:
