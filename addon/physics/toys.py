@@ -52,7 +52,6 @@ def add(context: Any, kind: str, ground: Matrix, parent: Any = None) -> Any:
         toy.matrix_basis = ground
         (skin,) = toy.children
         skin.ridgelift.collides = "AUTO"
-        skin.data.shade_smooth()
     elif kind == "CRATES":
         for row, column in _PYRAMID:
             toy = _add_prop(context, "CRATE", "BOX", _CRATE_MASS)

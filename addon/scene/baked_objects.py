@@ -15,8 +15,7 @@ from mathutils import Matrix
 
 from ...core.geometry.rigged_models import SCALE, TRANSLATION, RiggedMesh, Skeleton
 from ...core.runtime.arrays import Floats
-from . import attributes, clips, coordinates, objects, outputs, records, timeline
-from .nodes import new_material
+from . import clips, coordinates, finishes, objects, outputs, records, timeline
 
 _CAMERA_CLIP = 0.1, 50_000  # metres
 _DEFAULT_FOCAL_LENGTH = 22  # mm
@@ -148,9 +147,7 @@ def _add_rig(context: Any, name: str, skeleton: Skeleton, units: float) -> Any:
 def add_model(context: Any, name: str, model: RiggedMesh, units: float) -> Any:
     """Return a new mesh object with vertex colours, which is no collider. A metre is this many `units`."""
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata((model.vertices * units).tolist(), [], model.faces.tolist())
-    attributes.write_colors(mesh, model.colors)
-    mesh.materials.append(_material(model))
+    finishes.fill_mesh(mesh, model, units)
     added: Any = objects.add(context, mesh.name, mesh)
     added.ridgelift.collides = "NEVER"
     return added
@@ -159,22 +156,13 @@ def add_model(context: Any, name: str, model: RiggedMesh, units: float) -> Any:
 def _add_skin(
     context: Any, rig: bpy.types.Object, model: RiggedMesh, skeleton: Skeleton, units: float
 ) -> None:
-    """Add the model as the rig's child, with each vertex weighted wholly to its one bone."""
+    """Add the model as the rig's child, with a vertex group for each bone."""
     skin = add_model(context, f"{rig.name} Mesh", model, units)
     skin.parent = rig
     skin.modifiers.new("Armature", "ARMATURE").object = rig
+    bones, weights = model.influences
     for number, name in enumerate(skeleton.names):
-        skin.vertex_groups.new(name=name).add(np.flatnonzero(model.bones == number).tolist(), 1, "REPLACE")
-
-
-def _material(model: RiggedMesh) -> bpy.types.Material:
-    """Return a material that renders vertex colours, and has the model's main colour in Solid shading."""
-    a, b, c = model.vertices[model.faces.T]
-    colors, color_of_face = np.unique(model.colors[model.faces[:, 0], :3], axis=0, return_inverse=True)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    commonest = colors[np.bincount(color_of_face.ravel(), areas).argmax()]
-    code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
-    if not (material := records.find(bpy.data.materials, f"figure {code}")):
-        material, nodes = new_material("Ridgelift Figure", f"figure {code}", code)
-        nodes.finish_matte({"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]})
-    return material
+        group = skin.vertex_groups.new(name=name)
+        vertices, influences = np.nonzero((bones == number) & (weights > 0))
+        for vertex, weight in zip(vertices.tolist(), weights[vertices, influences].tolist(), strict=True):
+            group.add((vertex,), weight, "REPLACE")

@@ -1,6 +1,6 @@
-"""Building low-polygon models that bones move."""
+"""Models that bones move, and a builder for low-polygon ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,11 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..runtime.arrays import Floats, Integers
+from .lofting import Surface
+from .mesh import vertex_normals
 
 # A bone's pose is a row: a quaternion about its head, a scale and a translation, in its parent's axes.
 SCALE = 4
 TRANSLATION = 5
 POSE_WIDTH = 8
+MAX_INFLUENCES = 4  # bones on one vertex, which is what game engines take
+_AMBIENT, _DIRECT = 0.72, 0.28  # factors on an sRGB colour, in the light that is baked into a model
 
 
 class Skeleton(NamedTuple):
@@ -24,13 +28,80 @@ class Skeleton(NamedTuple):
     tails: Floats  # (bones, 3) its other end
 
 
+class Finish(NamedTuple):
+    """A material, by the inputs of a principled BSDF."""
+
+    name: str
+    color: str  # hexadecimal sRGB
+    roughness: float
+    metallic: float = 0
+    wrinkle_size: float = 0  # metres across the wrinkles or grain that shading adds; 0 is smooth
+
+
+class Influences(NamedTuple):
+    """The bones that move each vertex, strongest first, as (vertices, influences) arrays."""
+
+    bones: Integers
+    weights: Floats  # Each row sums to 1.
+
+
 class RiggedMesh(NamedTuple):
-    """A triangle mesh in which each vertex has a colour and one bone."""
+    """A triangle mesh in which each vertex has a colour, and one bone or a blend of several."""
 
     vertices: Floats
     faces: Integers
-    colors: Floats  # sRGB and alpha, for each vertex
-    bones: Integers  # the one that moves each vertex
+    colors: Floats  # sRGB and alpha, for each vertex. With finishes, it multiplies theirs.
+    bones: Integers  # the one that moves each vertex most
+    blend: Influences | None = None
+    finishes: tuple[Finish, ...] = ()
+    face_finishes: Integers | None = None  # indices into those
+
+    @classmethod
+    def of_surface(cls, surface: Surface, palette: Mapping[int, Finish]) -> "RiggedMesh":
+        """Return a surface's faces and their vertices, on bone 0. `palette` has the finish of each paint."""
+        used, faces = np.unique(surface.faces.ravel(), return_inverse=True)
+        paints, face_paints = np.unique(surface.paints, return_inverse=True)
+        finishes = tuple(dict.fromkeys(palette[paint] for paint in paints.tolist()))
+        slots = np.array([finishes.index(palette[paint]) for paint in paints.tolist()], np.int32)
+        return cls(
+            surface.vertices[used].astype(np.float32),
+            faces.reshape(-1, 3).astype(np.int32),
+            np.insert(surface.tints[used].clip(0, 1), 3, 1, axis=1).astype(np.float32),
+            np.zeros(len(used), np.int32),
+            finishes=finishes,
+            face_finishes=slots[face_paints],
+        )
+
+    @property
+    def influences(self) -> Influences:
+        """Its blend, or else each vertex's one bone with a weight of 1."""
+        return self.blend or Influences(self.bones[:, None], np.ones((len(self.bones), 1), np.float32))
+
+    def weighted(self, weights: Floats) -> "RiggedMesh":
+        """Return the mesh bound to each vertex's strongest bones, given (vertices, bones) weights."""
+        bones = np.argsort(-weights, axis=1, kind="stable")[:, :MAX_INFLUENCES].astype(np.int32)
+        kept = np.take_along_axis(weights, bones, axis=1)
+        blend = Influences(bones, (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32))
+        return self._replace(bones=bones[:, 0].copy(), blend=blend)
+
+    def deformed(self, matrices: Floats) -> "RiggedMesh":
+        """Return the mesh after linear blend skinning, by a 4 x 4 matrix for each bone."""
+        bones, weights = self.influences
+        blended = np.einsum("vi,vijk->vjk", weights, matrices[bones, :3])
+        vertices = np.einsum("vjk,vk->vj", blended[..., :3], self.vertices) + blended[..., 3]
+        return self._replace(vertices=vertices.astype(np.float32))
+
+    def lit_colors(self, light: Floats) -> Floats:
+        """Return each vertex's sRGB and alpha for drawing with no lighting, as if lit from this direction."""
+        colors = self.colors.copy()
+        if self.face_finishes is not None:
+            palette = np.array([list(bytes.fromhex(finish.color)) for finish in self.finishes]) / 255
+            slots = np.zeros(len(colors), int)
+            slots[self.faces] = self.face_finishes[:, None]
+            colors[:, :3] *= palette[slots]
+        facing = vertex_normals(self.vertices, self.faces) @ light / np.linalg.norm(light)
+        colors[:, :3] *= _AMBIENT + _DIRECT * facing[:, None]
+        return colors
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Rigid skinning: each vertex of a model follows one bone.
+"""Linear blend skinning: each vertex of a model follows a weighted mean of its bones.
 
 A bone's pose is a row of eight values: a quaternion about its head, a scale at SCALE, and a translation from
 TRANSLATION on. All are relative to its parent.
@@ -18,17 +18,23 @@ def skin(model: RiggedMesh, skeleton: Skeleton, poses: Floats, positions: Floats
 
     `positions` is (copies x vertices, 3). `poses` is left as it is.
     """
-    _skin(np.array(poses), skeleton.parents, skeleton.heads, model.vertices, model.bones, positions)
+    _skin(np.array(poses), skeleton.parents, skeleton.heads, model.vertices, *model.influences, positions)
 
 
 @kernel
 def _skin(
-    poses: Floats, parents: Integers, heads: Floats, rest: Floats, bones: Integers, positions: Floats
+    poses: Floats,
+    parents: Integers,
+    heads: Floats,
+    rest: Floats,
+    bones: Integers,
+    weights: Floats,
+    positions: Floats,
 ) -> None:
     """Pose the `rest` vertices. Each pose is overwritten with the bone's world rotation, scale and head.
 
-    `parents` and the rest positions `heads` are by bone, and `bones` has each vertex's bone. The posed
-    vertices are written to `positions`, one copy after another.
+    `parents` and the rest positions `heads` are by bone, and `bones` and `weights` have a row for each
+    vertex. The posed vertices are written to `positions`, one copy after another.
     """
     for copy in range(len(poses)):
         pose = poses[copy]
@@ -43,8 +49,12 @@ def _skin(
             store_quaternion(child, multiply(load_quaternion(parent), load_quaternion(child)))
             child[SCALE] *= parent[SCALE]
         for vertex in range(len(rest)):
-            row = bones[vertex]
-            rotation = pose[row, 0], pose[row, 1], pose[row, 2], pose[row, 3]
-            offset = rotate(rotation, subtract(load_row(rest, vertex), load_row(heads, row)))
-            head = pose[row, TRANSLATION], pose[row, TRANSLATION + 1], pose[row, TRANSLATION + 2]
-            store_row(positions, copy * len(rest) + vertex, add_scaled(head, offset, pose[row, SCALE]))
+            position = 0.0, 0.0, 0.0
+            for influence in range(bones.shape[1]):
+                row, weight = bones[vertex, influence], weights[vertex, influence]
+                if weight > 0:
+                    rotation = pose[row, 0], pose[row, 1], pose[row, 2], pose[row, 3]
+                    offset = rotate(rotation, subtract(load_row(rest, vertex), load_row(heads, row)))
+                    head = pose[row, TRANSLATION], pose[row, TRANSLATION + 1], pose[row, TRANSLATION + 2]
+                    position = add_scaled(position, add_scaled(head, offset, pose[row, SCALE]), weight)
+            store_row(positions, copy * len(rest) + vertex, position)
