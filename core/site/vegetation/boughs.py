@@ -23,15 +23,17 @@ _SPRAY_SIZES = 0.75, 1.15
 _SMALL_BOUGH = 1.6  # sprays. On a bough that is shorter than so many, they are smaller and closer.
 _INNER_SHADE = 0.84  # the tint of the old foliage by the trunk
 _TWIG_TINT = rgb("D0C4BC")
-_TWIG_WIDTH, _FAR_TWIG_WIDTH = 0.008, 0.028  # metres
-_TWIGS_PER_SPRAY, _TWIG_CARDS = 3, 0.16  # in place of a bare spray; and the fraction that keep their card
-_FAR_TWIGS = 9
+_TWIG_WIDTH, _FAR_TWIG_WIDTH = 0.008, 0.034  # metres
+_TWIGS_PER_SPRAY, _TWIG_CARDS = 3, 0.07  # in place of a bare spray; and the fraction that keep their card
+_FAR_TWIGS = 12
 
-_PAD_PROFILE = np.array([0.08, 0.8, 1.0, 0.85, 0.08])  # a pad's relative width, at these fractions along it
-_PAD_STATIONS = np.array([0.0, 0.15, 0.5, 0.87, 1.0])
-_PAD_SIDES, _PAD_FLATNESS, _PAD_LUMPINESS = 6, 0.6, 0.17
-_PAD_RADIUS = 0.1  # metres, on a bough a metre long. It grows as the square root of the length.
-_PADS = 10  # on a bough's laterals, at most
+_PAD_PROFILE = np.array(
+    [0.05, 0.72, 0.95, 1.0, 0.68, 0.05]
+)  # a pad's relative width, at these fractions along it
+_PAD_STATIONS = np.array([0.0, 0.12, 0.42, 0.76, 0.95, 1.0])
+_PAD_SIDES, _PAD_FLATNESS, _PAD_LUMPINESS = 6, 0.68, 0.13
+_PAD_RADIUS = 0.115  # metres, on a bough a metre long. It grows as the square root of the length.
+_PADS = 9  # on a bough's laterals, at most
 
 _LIMB_RADIUS = 0.1  # metres, at the root
 _LIMB_SEGMENTS = 8
@@ -137,7 +139,7 @@ def bare_bough(habit: Habit, skeleton: Skeleton, twigs: Tile, has_snow: bool, ra
         cards = _Sprays(*(each[has_card] for each in skeleton.sprays))
         pieces.append(kites(*cards, twigs, np.ones((has_card.sum(), 4))))
     if has_snow:
-        pieces.append(_snow_ridge(skeleton.axis, _bough_radii(skeleton) + _TIP_RADIUS, random))
+        pieces.append(_snow_ridge(skeleton.axis, _bough_radii(skeleton), random))
     return joined(pieces)
 
 
@@ -188,9 +190,9 @@ def _snow_pads(skeleton: Skeleton, spray_length: float, random: Random) -> list[
 
 def _snow_ridge(line: Floats, radii: Floats, random: Random) -> Part:
     """Return the uneven strip of snow that lies on a bare branch."""
-    depths = radii * random.uniform(0.6, 1.25, len(line))
+    depths = radii * random.uniform(0.3, 1.15, len(line))
     depths[[0, -1]] /= 8
-    return part_of(tube(line + np.outer(0.45 * radii + 0.5 * depths, Z), depths[:, None], 4), 0.0, SNOW)
+    return part_of(tube(line + np.outer(0.55 * radii + 0.45 * depths, Z), depths[:, None], 4), 0.0, SNOW)
 
 
 def grow_limb(habit: Habit, has_snow: bool, random: Random) -> Limb:

@@ -7,6 +7,7 @@ since a ray that passes through a hole uses up one of Cycles' transparent bounce
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...formats.models import linear_to_srgb, srgb_to_linear
 from ...geometry.quad_mesh import QuadMesh, grid_mesh
@@ -16,11 +17,13 @@ from .pictures import Atlas, Picture, Random, Tile
 
 SNOW_ALBEDO = 0.84, 0.86, 0.89
 _SAMPLES_PER_QUAD = 70
-_FORESHORTENING = 0.65  # the mean fraction of a face's area that a view of it sees
-_FACING = 0.7  # of the area of wood or snow, some of which faces away
+_FORESHORTENING = 0.75  # the mean fraction of a face's area that a view of it sees
+_FACING = 0.45  # of the area of wood or snow, some of which faces away
 _COVERAGES = 0.15, 0.75  # A pixel is opaque if more of it is covered than a random fraction between these.
-_OCCLUSION_BLOCK = 8  # pixels, within which what lies in front darkens what lies behind
-_DARKEST = 0.5
+_OCCLUSION_RADIUS = 5  # pixels, within which what lies in front darkens what lies behind
+# A card cannot shade itself as a crown does, so its picture is darker. These are factors on the light of what
+# lies in front and of what lies deepest, and the fractions of the model's depth between which they apply.
+_BOUGH_SHADES, _TREE_SHADES, _SHADED_DEPTHS = (1.0, 0.6), (0.78, 0.16), (0.03, 0.3)
 _OUTLIERS = 0.3  # the percentage of the points that a picture may crop on each side
 _BOUGH_SHAPE, _SIDE_SHAPE, _TOP_SHAPE = (96, 48), (256, 96), (48, 48)  # rows and columns of the pictures
 TREE_ROWS = _SIDE_SHAPE[0]
@@ -71,8 +74,8 @@ def splats_of(part: Part, foliage: Picture, bark: Picture, random: Random) -> Sp
 
 def bough_cards(splats: Splats, atlas: Atlas, random: Random) -> Part:
     """Return a ridged card with a bough's picture from above, and an upright one with that from the side."""
-    top = _rasterized(splats, [1, 0], _BOUGH_SHAPE, atlas, random)
-    side = _rasterized(splats, [2, 0], _BOUGH_SHAPE, atlas, random)
+    top = _rasterized(splats, [1, 0], _BOUGH_SHAPE, _BOUGH_SHADES, atlas, random)
+    side = _rasterized(splats, [2, 0], _BOUGH_SHAPE, _BOUGH_SHADES, atlas, random)
     x, y, z = splats.positions.T
     stations = top.low[1] + np.array([0, 0.5, 1]) * (top.high[1] - top.low[1])
     roof = _outline(splats, top, stations)
@@ -84,25 +87,34 @@ def bough_cards(splats: Splats, atlas: Atlas, random: Random) -> Part:
     return joined([top.card(grid_mesh(roof)), side.card(grid_mesh(_outline(splats, side, stations)))])
 
 
-def tree_cards(splats: Splats, atlas: Atlas, random: Random) -> Part:
-    """Return two crossed cards with a tree's picture from the side, and a roof with its picture from above."""
-    side = _rasterized(splats, [0, 2], _SIDE_SHAPE, atlas, random)
-    top = _rasterized(splats, [0, 1], _TOP_SHAPE, atlas, random)
-    lowest, middle, upper = np.percentile(splats.positions[:, 2], (4, 30, 80))
+def tree_cards(splats: Splats, is_bare: bool, atlas: Atlas, random: Random) -> Part:
+    """Return two crossed cards with a tree's picture, and unless it is bare a roof with that from above."""
+    side = _rasterized(splats, [0, 2], _SIDE_SHAPE, _TREE_SHADES, atlas, random)
+    lowest, middle, upper = np.percentile(splats.positions[:, 2], (4, 40, 80))
     stations = np.array([side.low[1], lowest, upper, side.high[1]])
     upright = side.card(grid_mesh(_outline(splats, side, stations)))
     x, _, z = upright.vertices.T
     centre = np.interp(z, *np.transpose([(side.low[1], 0), (upper, (side.low[0] + side.high[0]) / 2)]))
     crossing = upright._replace(vertices=np.column_stack([centre, x - centre, z]))
+    if is_bare:
+        return joined([upright, crossing])
+    top = _rasterized(splats, [0, 1], _TOP_SHAPE, _TREE_SHADES, atlas, random)
     across, up = np.meshgrid((-1.0, 0.0, 1.0), (-1.0, 0.0, 1.0), indexing="ij")
     distances = np.hypot(across, up)
     xy = np.dstack([across, up]) / np.maximum(distances, 1)[..., None] * (top.high - top.low) / 2
-    roof = np.dstack([xy + (top.low + top.high) / 2, np.where(distances > 0, middle, (middle + upper) / 2)])
+    roof = np.dstack(
+        [xy + (top.low + top.high) / 2, np.where(distances > 0, middle, (2 * middle + upper) / 3)]
+    )
     return joined([upright, crossing, top.card(grid_mesh(roof))])
 
 
 def _rasterized(
-    splats: Splats, axes: list[int], shape: tuple[int, int], atlas: Atlas, random: Random
+    splats: Splats,
+    axes: list[int],
+    shape: tuple[int, int],
+    shades: tuple[float, float],
+    atlas: Atlas,
+    random: Random,
 ) -> _View:
     """Draw the points with a depth buffer and ambient occlusion, along the third axis, onto the atlas."""
     flat, depths = splats.positions[:, axes], splats.positions[:, 3 - sum(axes)]
@@ -119,11 +131,14 @@ def _rasterized(
     is_seen = depths == nearest[cells]
     colors = np.zeros((np.prod(shape), 3))
     colors[cells[is_seen]] = splats.colors[inside[is_seen]]
-    blocks = nearest.reshape(shape[0] // _OCCLUSION_BLOCK, _OCCLUSION_BLOCK, -1, _OCCLUSION_BLOCK)
-    behind = (blocks.max(axis=(1, 3), keepdims=True) - blocks).ravel() / np.ptp(depths)
-    colors = linear_to_srgb(srgb_to_linear(colors) * np.interp(behind, (0.05, 0.45), (1, _DARKEST))[:, None])
+    front = np.pad(nearest.reshape(shape), _OCCLUSION_RADIUS, "edge")
+    for axis in (0, 1):
+        front = sliding_window_view(front, 2 * _OCCLUSION_RADIUS + 1, axis).max(axis=-1)
+    behind = (front.ravel() - nearest) / np.ptp(depths)
+    colors = linear_to_srgb(srgb_to_linear(colors) * np.interp(behind, _SHADED_DEPTHS, shades)[:, None])
     is_opaque = coverage > random.uniform(*_COVERAGES, len(coverage))
-    return _View(axes, low, high, atlas.add(Picture(colors.reshape(*shape, 3), is_opaque.reshape(shape))))
+    tile = atlas.add(Picture(colors.reshape(*shape, 3), is_opaque.reshape(shape)))
+    return _View(axes, low, high, tile)
 
 
 def _outline(splats: Splats, view: _View, stations: Floats) -> Floats:

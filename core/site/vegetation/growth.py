@@ -17,6 +17,7 @@ _BREAST_HEIGHT = 1.3  # metres
 _ROOT_DEPTH = 0.045  # of the height, by which a trunk goes on under the ground, for slopes
 _FOOT_RINGS = np.array([0.0, 0.6, 1.4, 2.8, 5.5])  # their heights, in trunk radii
 _UPPER_RINGS = 9
+_STAIN = np.array([0.3, 0.25, 0.3])  # the most by which damp and algae darken each channel of the bark
 _FLARE, _BUTTRESSES, _FLARE_HEIGHT = 0.42, 0.4, 1.5  # of the radius, by which the foot widens; and in radii
 _TAPERS = {"whorls": 0.8, "limbs": 1.05}  # the exponent of a trunk's profile
 _SWEEPS = {"whorls": 0.002, "limbs": 0.011}  # of the height, by which a trunk wanders
@@ -93,7 +94,7 @@ class Tree:
         sides = 12 if model.trunk_radius > 0.1 else 6
         lobes = self._random.random(sides) * (np.arange(sides) % 2) * 2
         flare = np.exp(-np.maximum(heights / model.trunk_radius, -0.6) / _FLARE_HEIGHT)[:, None]
-        bumps = self._random.normal(1, 0.025, (len(heights), sides))
+        bumps = self._random.normal(1, 0.035, (len(heights), sides))
         radii = profile[:, None] * (bumps + flare * (_FLARE + _BUTTRESSES * lobes))
         skin = HABITS[self.foliage]
         stops = np.array([rgb(code) for code in skin.bark_tints])
@@ -101,10 +102,10 @@ class Tree:
         tints = np.column_stack([np.interp(heights, levels, channel) for channel in stops.T])
         line = self.centre_at(heights)
         kept = [0, 4, 7, 10, 12, -1]
-        return (
-            wood(line, radii, sides, skin.bark, tints),
-            wood(line[kept], radii[kept].mean(axis=1), 5, skin.bark, tints[kept]),
-        )
+        full = wood(line, radii, sides, skin.bark, tints)
+        stains = 1 - self._random.random((len(full.tints), 1)) ** 2 * _STAIN
+        reduced = wood(line[kept], radii[kept].mean(axis=1), 5, skin.bark, tints[kept])
+        return full._replace(tints=full.tints * stains), reduced
 
     def branches(self, limbs: Mapping[str, Sequence[tuple[str, Limb]]]) -> list[Placement]:
         """Return the tree's limbs and boughs. `limbs` are the named variants for each habit."""

@@ -22,6 +22,7 @@ from .sprays import spray_picture
 
 _LIMB_VARIANTS = 2
 _SPLATS_PER_PIXEL = 2.5  # of a tree's picture, for each layer of foliage
+_TRUNK_WEIGHT = 6.0  # on the area of the trunk, the first part, so that its picture has no holes
 _MIN_SPLATS = 12  # of each copy of a part
 
 
@@ -84,7 +85,7 @@ def grow_library(season: str) -> Library:
         placements = [trunk, *tree.branches(limbs)]
         points = _splats_of_tree(model, placements, splats)
         height = points.positions[:, 2].max()
-        card = cards.tree_cards(points, atlas, _random(model.name))
+        card = cards.tree_cards(points, season not in HABITS[tree.foliage].colors, atlas, _random(model.name))
         tree_cards.append(card._replace(vertices=card.vertices / height))
         assemblies.append(_assembly(placements, list(parts), height))
     return Library(parts, assemblies, tree_cards, encoded(atlas.picture()), encoded(bark))
@@ -120,8 +121,8 @@ def _splats_of_tree(
     for placement in placements:
         positions, colors, areas = splats[placement.part]
         area = areas[0] * len(areas) * placement.scale**2
-        wanted = len(areas) if placement is placements[0] else area / area_per_splat  # The trunk is solid.
-        count = min(max(int(wanted), _MIN_SPLATS), len(areas))
+        area *= _TRUNK_WEIGHT if placement is placements[0] else 1
+        count = min(max(int(area / area_per_splat), _MIN_SPLATS), len(areas))
         placed = positions[:count] @ placement.matrix().T + placement.position
         copies.append(np.column_stack([placed, colors[:count], np.full(count, area / count)]))
     rows = np.vstack(copies, dtype=np.float32)

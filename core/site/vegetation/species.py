@@ -56,9 +56,9 @@ class Habit(NamedTuple):
     bark_tints: tuple[str, str, str]  # sRGB that multiplies it at the foot, at a third, and in the crown
 
 
-def _evergreen(old: str, young: str, flush: str) -> dict[str, tuple[str, str]]:
-    """Return the same colours for every season but spring, when the new shoots are lighter."""
-    return dict.fromkeys(("SUMMER", "AUTUMN", "WINTER"), (old, young)) | {"SPRING": (old, flush)}
+def _evergreen(old: str, young: str, flush: str, dormant: tuple[str, str]) -> dict[str, tuple[str, str]]:
+    """Return each season's colours. New shoots are lighter in spring, and all needles are dull in winter."""
+    return {"SPRING": (old, flush), "SUMMER": (old, young), "AUTUMN": (old, young), "WINTER": dormant}
 
 
 BARE_TWIGS = Spray(0.7, 3, 0.03)
@@ -69,7 +69,7 @@ HABITS = {
         Spray(0.56, 2, 0.034, 0.014, 0.001, 0.004, 3, (0.2, 1.1)),
         Bough((3.0, 2.8, 1.5, 0.6), (-2, -14, 24), 0.2, 0.1, 0.27, -16, 0.19, -12, 28, 0.6, False),
         Crown((0.8, 1.0, 0.86, 0.7, 0.52, 0.3, 0.04), (-24, 38)),
-        _evergreen("3E5032", "5E7340", "7C9646"),
+        _evergreen("3E5032", "5E7340", "7C9646", ("2F3B2A", "465438")),
         "scales",
         ("B9C0AA", "F0ECE8", "FFEEDD"),
     ),
@@ -77,7 +77,7 @@ HABITS = {
         Spray(0.56, 2, 0.034, 0.017, 0.0015, 0.004, 2, (0.8, 1.35)),
         Bough((3.0, 2.8, 1.5, 0.6), (8, -4, 2), 0.22, 0.1, 0.33, -9, 0.16, -8, 26, 0.12, False),
         Crown((0.8, 1.0, 0.92, 0.8, 0.64, 0.44, 0.1), (-16, 26)),
-        _evergreen("384E34", "536E45", "6E924C"),
+        _evergreen("384E34", "536E45", "6E924C", ("2B3A2C", "40523C")),
         "smooth",
         ("A0A690", "DCD6D0", "D0C8C0"),
     ),
@@ -85,7 +85,7 @@ HABITS = {
         Spray(0.48, 1, 0.05, 0.058, 0.001, 0.004, 3, (0.1, 0.9)),
         Bough((2.0, 1.9, 0.9), (0, 4, 36), 0.35, 0.11, 0.36, 16, 0.11, 24, 60, 0.0, True),
         Crown((0.6, 0.95, 1.0, 0.92, 0.8, 0.6, 0.2), (-6, 50), 24),
-        _evergreen("47583C", "687B50", "778C50"),
+        _evergreen("47583C", "687B50", "778C50", ("394532", "525E42")),
         "plates",
         ("A0B0BC", "BCC4CC", "FFE8C8"),
     ),
@@ -93,7 +93,7 @@ HABITS = {
         Spray(0.64, 2, 0.04, 0.022, 0.001, 0.02, 15, (0.0, 3.1)),
         Bough((3.0, 2.8, 1.5, 0.6), (0, -14, 30), 0.15, 0.13, 0.24, -22, 0.22, -22, 45, 0.65, True),
         Crown((0.8, 1.0, 0.9, 0.76, 0.58, 0.36, 0.05), (-14, 32)),
-        {"SPRING": ("62882F", "8AAE48"), "SUMMER": ("4E6C31", "718E42"), "AUTUMN": ("A67826", "D6A63A")},
+        {"SPRING": ("62882F", "8AAE48"), "SUMMER": ("4E6C31", "718E42"), "AUTUMN": ("94752F", "C2A044")},
         "plates",
         ("A8ACB0", "C0BCC0", "B0ACA8"),
     ),
@@ -101,7 +101,7 @@ HABITS = {
         Spray(0.72, 2, 0.045, 0.055, 0.038, 0.04, 1, (0.4, 1.2)),
         Bough((2.0, 1.9, 0.9), (26, 0, -55), 0.2, 0.15, 0.36, -14, 0.24, -40, 60, 0.7, True),
         Crown((0.6, 0.95, 1.0, 0.92, 0.76, 0.52, 0.12), (36, 68), 20),
-        {"SPRING": ("6C922F", "92B248"), "SUMMER": ("4E6830", "6E883E"), "AUTUMN": ("A48C26", "DEB632")},
+        {"SPRING": ("6C922F", "92B248"), "SUMMER": ("4E6830", "6E883E"), "AUTUMN": ("8E8432", "C8AC40")},
         "paper",
         ("77726A", "FFFFFF", "DDD6CE"),
     ),
@@ -109,7 +109,7 @@ HABITS = {
         Spray(0.86, 2, 0.055, 0.08, 0.05, 0.046, 1, (0.5, 1.1)),
         Bough((2.7, 2.5, 1.1), (14, 4, -14), 0.2, 0.17, 0.42, -2, 0.26, -12, 34, 0.1, True),
         Crown((0.65, 0.9, 1.0, 1.0, 0.93, 0.76, 0.35), (18, 66), 28),
-        {"SPRING": ("62902C", "8AB23E"), "SUMMER": ("435E2B", "5F7B35"), "AUTUMN": ("8E4E1E", "C88C2C")},
+        {"SPRING": ("62902C", "8AB23E"), "SUMMER": ("435E2B", "5F7B35"), "AUTUMN": ("7A5628", "A88436")},
         "smooth",
         ("A4B08E", "F0F0EC", "D8D8D4"),
     ),

@@ -28,6 +28,7 @@ _MIN_SHOOT = 0.025  # metres
 _NEW_GROWTH = 0.07  # metres from a shoot's tip, over which its colour is the young one
 _TWIG_COLOR, _SNOW_COLOR = "54432F", "EBEEF3"
 _FLAKE_SPACING, _FLAKE_LENGTH, _FLAKE_WIDTH = 0.035, 0.035, 0.014  # metres, of the snow that shoots catch
+_FLAKE_RARITY = 1.35  # which a shoot's random number and a flake's must exceed together
 _ROD = 1.0, 0.7  # a stroke's relative width at even steps along it
 _LEAF = 0.1, 0.7, 0.98, 1.0, 0.8, 0.45, 0.03
 _FOLD_SHADE = 0.07  # by which one half of a leaf is lighter, and the other darker
@@ -66,7 +67,7 @@ def spray_picture(spray: Spray, colors: tuple[str, str] | None, has_snow: bool, 
         _draw_foliage(picture, spray, shoots, colors, random)
     if has_snow:
         points, directions, _, owners = shoots.stations(_FLAKE_SPACING, random)
-        is_caught = random.random(len(shoots.roots))[owners] + random.random(len(owners)) > 1.15
+        is_caught = random.random(len(shoots.roots))[owners] + random.random(len(owners)) > _FLAKE_RARITY
         flakes = _Shoots(points[is_caught], -_FLAKE_LENGTH * directions[is_caught])
         _draw(picture, spray, flakes, _FLAKE_WIDTH, _LEAF, np.tile(rgb(_SNOW_COLOR), (is_caught.sum(), 1)))
     return picture
