@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from .site.maps.jobs import write_sample_map as write_sample_map
     from .site.sun.position import locate_site as locate_site
     from .site.sun.position import sun_position as sun_position
+    from .site.sun.position import time_at_elevation as time_at_elevation
     from .site.sun.shadows import hours_of_sun as hours_of_sun
     from .site.trail_map.jobs import write_trail_map as write_trail_map
     from .sports.ski_jump.baking import bake_jump as bake_jump

@@ -24,7 +24,7 @@ from .fly import air, check_scene, fly, flying
 from .hill import add_ski_hill, fit_hill, jump
 from .mountains import add_mountains
 from .physics import bake_ragdoll, edit_ragdoll
-from .resort import add_buildings, export_trail_map, import_map, resort_from_files, sun
+from .resort import add_buildings, export_trail_map, import_map, resort_from_files, sky, sun
 from .samples import open_sample
 from .scan import edit_scan, import_scan, move_in_survey, terrain_from_files
 from .soft import add_water, bake_soft_body, edit_soft_body
@@ -65,6 +65,7 @@ _OPERATOR_MODULES = (
     resort_from_files,
     add_buildings,
     sun,
+    sky,
     export_trail_map,
     add_ski_hill,
     fit_hill,

@@ -16,6 +16,7 @@ from ridgelift.core.site.hill.certificate import Certificate
 from ridgelift.core.site.lift.settings import LiftSettings
 from ridgelift.core.site.maps import settings as maps
 from ridgelift.core.site.resort.settings import LandSettings, PisteSettings
+from ridgelift.core.site.sky.settings import SkySettings
 from ridgelift.core.site.sun.settings import OverlaySettings, TimeSettings
 from ridgelift.core.site.trail_map.settings import TrailMapSettings
 from ridgelift.core.sports.flight import settings as flight
@@ -99,6 +100,7 @@ _GROUPS = [
     _Group(maps.AreaSettings, "A resort's area", "The same."),
     _Group(maps.ResortSettings, "A resort's terrain", "The same."),
     _Group(BuildingSettings, "Buildings", "Arguments of `add_buildings`."),
+    _Group(SkySettings, "The sky", "Arguments of `set_sky`, and properties of `scene.ridgelift.sky`."),
     _Group(TimeSettings, "The sun", "Arguments of `set_sun`."),
     _Group(OverlaySettings, "Overlays", "Arguments of `show_overlay`, beside `overlay`."),
     _Group(TrailMapSettings, "A trail map", "Arguments of `export_trail_map`."),

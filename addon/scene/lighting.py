@@ -6,7 +6,7 @@ anticlockwise from X.
 """
 
 from collections.abc import Sequence
-from math import pi, radians
+from math import atan2, pi, radians
 from typing import Any
 
 import bpy
@@ -16,24 +16,22 @@ from mathutils import Euler, Matrix, Vector
 from ...core.runtime.arrays import Floats
 from ...core.terrain.overview import SUN_AZIMUTH_OFFSET, SUN_ELEVATION, TerrainOverview
 from ..runtime import compat
-from . import objects, records
-from .nodes import Nodes
+from . import objects, records, sky
+from .nodes import Nodes, srgb
 
-# Colour ramps in sRGB, from straight down at 0 to straight up at 1.
-_DAY_SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
-_NIGHT_SKY = ((0.0, "10141F"), (0.48, "46527A"), (0.56, "2A3660"), (1.0, "34426E"))
+# A colour ramp in sRGB, from straight down at 0 to straight up at 1.
+_STUDIO_SKY = ((0.0, "4A5A70"), (0.25, "8FA9C4"), (0.38, "A9C6E6"), (0.5, "78A9E6"), (1.0, "5E8FD8"))
 # Blender's default world is an output and a dark grey background: its red, green, blue and strength.
 _DEFAULT_WORLD_NODES, _DEFAULT_BACKGROUND, _DEFAULT_TOLERANCE = 2, (0.0505, 0.0505, 0.0505, 1), 1e-3
-_SKY_STRENGTH = 0.9
-_SAVED_DAY = "ridgelift_day"  # At night, this property of the scene holds the day's world and suns.
+_SKY_STRENGTH, _GRADIENT_NODES = 0.9, 6  # of a plain world
 
-_SUN_STRENGTH = 5.0
-_SUN_COLOR = 1.0, 0.92, 0.8
-_SUN_DIAMETER = radians(1)
-DATED_SUN = "dated sun"  # the kind of record on the sun that stands where it does at a date and time
-# Through more air, a low sun is dimmer and redder.
-_HORIZON_STRENGTH, _HORIZON_COLOR = 2.0, (1.0, 0.45, 0.2)
-_FULL_SUN_ELEVATION = radians(15)
+_STUDIO_SUN = 5.0, 1.0, 0.92, 0.8  # the strength and colour of a sun that the sky has not tinted
+_SUN_DIAMETER, _OVERCAST_DIAMETER = radians(1), radians(40)
+_DEFAULT_DOWNHILL = -pi / 2
+_FLOODLIT_ELEVATION = radians(-11)
+# The kinds of record on a sun that stands where it does at a date and time, or where Set Sky has put it.
+DATED_SUN, SKY_SUN = "dated sun", "sky sun"
+_MOON = "moon"
 
 # The overview camera. Flat land shows best from above, and mountains from the side.
 _LENS = 40  # mm
@@ -50,34 +48,69 @@ _VALLEY_AIM = 0.4  # of the summit's height above the eye, so that the valley fl
 _VALLEY_CLIP_RATIO = 1e6  # far over near
 
 
-def add_light(context: bpy.types.Context, downhill: float, sun_position: Any) -> None:
+def add_light(
+    context: bpy.types.Context, downhill: float, sun_position: Any, is_studio: bool = False
+) -> None:
     """Set the day sky unless the user has a world, and add a sun unless there is one.
 
-    The sun lights a slope that faces `downhill` obliquely. At night this does nothing, since the day's own
+    The sun lights a slope that faces `downhill` obliquely. At night nothing is added, since the day's own
     sky and suns will come back. `downhill` is an azimuth, and `sun_position` only places the sun's icon, in
-    world units.
+    world units. A studio gets a plain gradient, and a weaker sun.
     """
     scene: Any = context.scene
-    if _SAVED_DAY in scene:
-        return
-    if not _is_users_world(scene.world):
-        set_sky(scene, "sky", _DAY_SKY)
-    if not _rendered_suns(scene):
-        light: Any = bpy.data.lights.new("Sun", "SUN")
-        light.energy = _SUN_STRENGTH
-        light.color = _SUN_COLOR
-        light.angle = _SUN_DIAMETER
-        sun = objects.add(context, "Sun", light)
+    is_day = sky.SAVED_DAY not in scene
+    if is_day and not _is_users_world(scene.world) and not sky.has_weather(scene.world):
+        if is_studio:
+            set_sky(scene, sky.DAY, _STUDIO_SKY)
+        else:
+            sky.replace_world(scene, sky.world_for(scene, sky.DAY))
+    needs_sun = is_day and not _rendered_suns(scene)
+    if needs_sun:
+        sun = _add_sun_lamp(context, "Sun")
         sun.location = Vector(sun_position)
         sun.rotation_euler = _facing_from(downhill + SUN_AZIMUTH_OFFSET, SUN_ELEVATION)
+    refresh(context, tints_sun=needs_sun and not is_studio)
+
+
+def take_over_world(context: Any) -> Any:
+    """Make it day under Ridgelift's sky, with a sun. Return the user's own world if that was replaced."""
+    scene = context.scene
+    if not (sky.has_weather(scene.world) and sky.has_weather(scene.get(sky.SAVED_DAY, {}).get("world"))):
+        _end_night(context)
+    earlier = scene.world if _is_users_world(scene.world) else None
+    if not sky.has_weather(scene.world):
+        sky.replace_world(scene, sky.world_for(scene, sky.DAY))
+    add_light(context, _DEFAULT_DOWNHILL, scene.cursor.location)
+    return earlier
+
+
+def _add_sun_lamp(context: Any, name: str) -> Any:
+    light: Any = bpy.data.lights.new(name, "SUN")
+    light.energy, *light.color = _STUDIO_SUN
+    light.angle = _SUN_DIAMETER
+    return objects.add(context, name, light)
 
 
 def _is_users_world(world: Any) -> bool:
-    """Return whether a world, which may be None, is neither Ridgelift's nor Blender's untouched default."""
+    """Return whether a world, which may be None, is neither Ridgelift's nor Blender's untouched default.
+
+    A studio's gradient is the user's once they have changed it.
+    """
+    nodes = world.node_tree.nodes if world and world.node_tree else ()
+    backgrounds = [node for node in nodes if node.type == "BACKGROUND"]
+    if records.is_a(world, sky.DAY) and not sky.has_weather(world):
+        stops = [
+            stop.color[:] for node in nodes if node.type == "VALTORGB" for stop in node.color_ramp.elements
+        ]
+        found = [
+            *np.ravel(stops),
+            len(nodes),
+            *(node.inputs["Strength"].default_value for node in backgrounds),
+        ]
+        made = [*np.ravel([srgb(code) for _, code in _STUDIO_SKY]), _GRADIENT_NODES, _SKY_STRENGTH]
+        return len(found) != len(made) or not np.allclose(found, made, atol=_DEFAULT_TOLERANCE)
     if not world or records.has(world):
         return False
-    nodes = world.node_tree.nodes if world.node_tree else ()
-    backgrounds = [node for node in nodes if node.type == "BACKGROUND"]
     if world.name != "World" or len(nodes) > _DEFAULT_WORLD_NODES:
         return True
     values = [
@@ -88,21 +121,40 @@ def _is_users_world(world: Any) -> bool:
 
 
 def _rendered_suns(scene: Any) -> list[Any]:
-    lights = (target for target in scene.objects if target.type == "LIGHT")
+    lights = (
+        target for target in scene.objects if target.type == "LIGHT" and not records.is_a(target, _MOON)
+    )
     return [light for light in lights if light.data.type == "SUN" and not light.hide_render]
 
 
 def day_suns(scene: Any) -> list[Any]:
     """Return the suns that light the scene by day, with the dated one first. At night they are hidden."""
-    saved = scene[_SAVED_DAY]["suns"].values() if _SAVED_DAY in scene else ()
+    saved = scene[sky.SAVED_DAY]["suns"].values() if sky.SAVED_DAY in scene else ()
     suns = [sun for sun in saved if sun and sun.name in scene.objects] + _rendered_suns(scene)
-    return sorted(suns, key=lambda sun: not records.is_a(sun, DATED_SUN))
+    return sorted(suns, key=lambda sun: not records.is_a(sun, DATED_SUN, SKY_SUN))
 
 
 def has_sun_set(scene: Any) -> bool:
-    """Return whether the scene has a dated sun that is below the horizon."""
-    sun = records.find(scene.objects, DATED_SUN)
-    return bool(sun and records.read(sun)["direction"][2] < 0)
+    """Return whether a date or Set Sky has put the scene's sun below the horizon."""
+    if sun := records.find(scene.objects, DATED_SUN):
+        return bool(records.read(sun)["direction"][2] < 0)
+    return bool(records.find(scene.objects, SKY_SUN) and sun_direction(scene)[2] < 0)
+
+
+def sun_direction(scene: Any) -> Floats:
+    """Return the unit vector in the world towards the scene's sun, or to where one would be added."""
+    rotation = _facing_from(_DEFAULT_DOWNHILL + SUN_AZIMUTH_OFFSET, SUN_ELEVATION).to_matrix()
+    for sun in day_suns(scene)[:1]:  # A new object's world matrix is not up to date.
+        rotation = (sun.matrix_world if sun.parent or sun.constraints else sun.matrix_basis).to_3x3()
+    return np.array(rotation.col[2].normalized())
+
+
+def sun_of_sky(scene: Any) -> Floats:
+    """Return the direction of the sun that the sky shows. On a floodlit night, that is below the horizon."""
+    x, y, z = direction = sun_direction(scene)
+    if sky.SAVED_DAY in scene and z >= 0:
+        return np.array(_facing_from(atan2(y, x), _FLOODLIT_ELEVATION).to_matrix().col[2])
+    return direction
 
 
 def aim_sun(sun: Any, direction: Any) -> None:
@@ -112,16 +164,43 @@ def aim_sun(sun: Any, direction: Any) -> None:
     sun.matrix_world = Matrix.LocRotScale(location, rotation, [abs(factor) for factor in scale])
 
 
-def tint_sun(light: Any, elevation: float) -> None:
-    """Suit a sun's strength and colour to its elevation in radians, unless the user has chosen them."""
-    given = records.read(light)["look"] if records.is_a(light, "sunlight") else (_SUN_STRENGTH, *_SUN_COLOR)
-    if light.library or not np.allclose((light.energy, *light.color), given):
+def refresh(context: Any, tints_sun: bool = False) -> None:
+    """Bring the sky, the haze, the fog and the moon up to date with the sun and the sidebar's weather.
+
+    The sun's own colour follows too, under Ridgelift's sky or with `tints_sun`.
+    """
+    scene = context.scene
+    direction = sun_of_sky(scene)
+    if scene.library or (sky.is_shown(scene, direction) and not tints_sun):
         return
-    fraction = np.clip(elevation / _FULL_SUN_ELEVATION, 0, 1)
-    low, high = np.array([(_HORIZON_STRENGTH, *_HORIZON_COLOR), (_SUN_STRENGTH, *_SUN_COLOR)])
-    look = (low + fraction * (high - low)).tolist()
+    shown = sky.sky_of(scene, direction)
+    sky.show(scene, shown)
+    diameter = _OVERCAST_DIAMETER if shown.clouds == "OVERCAST" else _SUN_DIAMETER
+    is_night = sky.SAVED_DAY in scene
+    if not is_night and (tints_sun or sky.has_weather(scene.world)):
+        for sun in day_suns(scene)[:1]:
+            _tint(sun.data, shown.light.sunlight, diameter)
+    moon = records.find(scene.objects, _MOON)
+    if is_night and sky.has_weather(scene.world) and shown.light.moonlight.any():
+        if not moon:
+            moon = _add_sun_lamp(context, "Moon")
+            records.write(moon, _MOON)
+        moon.rotation_euler = Vector(shown.moon).to_track_quat("Z", "Y").to_euler()
+        _tint(moon.data, shown.light.moonlight, diameter)
+    elif moon:
+        bpy.data.lights.remove(moon.data)
+
+
+def _tint(light: Any, irradiance: Floats, diameter: float) -> None:
+    """Give a sun lamp this irradiance and angular diameter, unless the user has chosen its own."""
+    given = records.read(light) if records.is_a(light, "sunlight") else {"look": _STUDIO_SUN}
+    if light.library or light.animation_data or not np.allclose((light.energy, *light.color), given["look"]):
+        return
+    look = [float(irradiance.max()), *(irradiance / irradiance.max()).tolist()]
     light.energy, *light.color = look
-    records.write(light, "sunlight", look=look)
+    if np.isclose(light.angle, given.get("diameter", _SUN_DIAMETER)):
+        light.angle = diameter
+    records.write(light, "sunlight", look=look, diameter=diameter)
 
 
 def add_camera(
@@ -186,28 +265,36 @@ def _facing_from(azimuth: float, elevation: float) -> Euler:
 
 
 def set_night(context: bpy.types.Context, is_night: bool) -> None:
-    """Set a dark sky and hide the suns, or bring back the world and the suns that there were by day."""
+    """Set the night's sky and hide the suns, or bring back the world and the suns that there were by day."""
     scene: Any = context.scene
-    if is_night and not records.is_a(scene.world, "night sky"):
-        suns = _rendered_suns(scene)
-        scene[_SAVED_DAY] = {"world": scene.world, "suns": {sun.name: sun for sun in suns}}
-        set_sky(scene, "night sky", _NIGHT_SKY)
+    if is_night and not records.is_a(scene.world, sky.NIGHT):
+        suns = day_suns(scene)
+        scene[sky.SAVED_DAY] = {"world": scene.world, "suns": {sun.name: sun for sun in suns}}
+        sky.replace_world(scene, sky.world_for(scene, sky.NIGHT))
         for sun in suns:
             objects.set_hidden(context, sun, hidden=True)
-    elif not is_night and _SAVED_DAY in scene:
-        if records.is_a(scene.world, "night sky"):
-            scene.world = scene[_SAVED_DAY].get("world")
-        for sun in filter(None, scene[_SAVED_DAY]["suns"].values()):
+    elif not is_night:
+        _end_night(context)
+    refresh(context)
+
+
+def _end_night(context: Any) -> None:
+    """Bring back the day's world and suns, if it is night."""
+    scene = context.scene
+    if sky.SAVED_DAY in scene:
+        if records.is_a(scene.world, sky.NIGHT):
+            sky.replace_world(scene, scene[sky.SAVED_DAY].get("world"))
+        for sun in filter(None, scene[sky.SAVED_DAY]["suns"].values()):
             objects.set_hidden(context, sun, hidden=False)
-        del scene[_SAVED_DAY]
+        del scene[sky.SAVED_DAY]
+        sky.state_of(scene).pop("stamp", None)
 
 
 def set_sky(scene: Any, kind: str, colors: Sequence[tuple[float, str]]) -> None:
-    """Give the scene the file's world of this kind. If there is none, it is made from a colour ramp."""
+    """Give the scene the file's plain world of this kind. If there is none, it is made from a colour ramp."""
     if not records.is_a(scene.world, kind):
-        if scene.world and not scene.world.library:
-            scene.world.use_fake_user = True  # Otherwise the old world would be lost on saving.
-        scene.world = records.find(bpy.data.worlds, kind) or _new_sky(kind, colors)
+        plain = [world for world in bpy.data.worlds if not sky.has_weather(world)]
+        sky.replace_world(scene, records.find(plain, kind) or _new_sky(kind, colors))
 
 
 def _new_sky(kind: str, colors: Sequence[tuple[float, str]]) -> bpy.types.World:
@@ -217,7 +304,7 @@ def _new_sky(kind: str, colors: Sequence[tuple[float, str]]) -> bpy.types.World:
     nodes = Nodes(compat.node_tree_of(world))
     direction = nodes.add("ShaderNodeTexCoord")["Generated"]
     color = nodes.ramp(nodes.remap(nodes.z_of(direction), -1.0, 1.0), colors)
-    sky = nodes.add("ShaderNodeBackground", {"Color": color, "Strength": _SKY_STRENGTH})[0]
-    nodes.add("ShaderNodeOutputWorld", {"Surface": sky})
+    background = nodes.add("ShaderNodeBackground", {"Color": color, "Strength": _SKY_STRENGTH})[0]
+    nodes.add("ShaderNodeOutputWorld", {"Surface": background})
     nodes.arrange()
     return world

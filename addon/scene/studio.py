@@ -50,7 +50,7 @@ def add(context: Any) -> None:
         floor = _new_floor(context, width / units_per_metre)
         floor.location = *centre[:2], floor_height
         floor.scale = [units_per_metre] * 3
-    lighting.add_light(context, _FRONT_AZIMUTH, (*high[:2], high[2] + width))
+    lighting.add_light(context, _FRONT_AZIMUTH, (*high[:2], high[2] + width), is_studio=True)
 
     on_floor = points * (1, 1, 0) + (0, 0, floor_height)
     framed = centre + _FRAMING_MARGIN * (np.vstack([points, on_floor]) - centre)

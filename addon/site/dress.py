@@ -25,7 +25,7 @@ from ...core.terrain.settings import DressSettings
 from ..runtime.jobs import Job
 from ..scene import coordinates, haze, lighting, objects, records, viewport
 from ..terrain import plinth, terrains
-from . import frames, members, reading, updates, writing
+from . import frames, members, reading, sky, updates, writing
 from .dressing import ground_material, inputs, outputs, plants
 from .members import Members
 from .suspension import updates_suspended
@@ -111,7 +111,7 @@ class DressingJob:
         if has_base:
             plinth.add_under(terrain)
         if settings.sky:
-            _add_light(context, overview, positions)
+            _add_light(context, overview, positions, settings)
         if settings.camera:
             framed = [positions, *_plant_tops(result, to_world)]
             if has_base:
@@ -140,8 +140,9 @@ def _plant_tops(result: Dressing, to_world: Floats) -> list[Floats]:
     ]
 
 
-def _add_light(context: Any, overview: TerrainOverview, positions: Floats) -> None:
-    """Add a sky, and a sun whose object stands above these world positions."""
+def _add_light(context: Any, overview: TerrainOverview, positions: Floats, settings: DressSettings) -> None:
+    """Add a sky that suits the land, and a sun whose object stands above these world positions."""
+    sky.describe_terrain(context.scene, overview, positions, is_winter=settings.season == "WINTER")
     above = *positions[:, :2].mean(axis=0), positions[:, 2].max() + _SUN_ICON_HEIGHT * overview.width
     lighting.add_light(context, overview.downhill, above)
 
@@ -166,7 +167,7 @@ def dress_new(context: Any, terrain: Any, settings: DressSettings) -> None:
     positions = objects.vertex_sample(terrain)
     overview = TerrainOverview.of(positions, areas=np.ones(len(positions)))
     if settings.sky:
-        _add_light(context, overview, positions)
+        _add_light(context, overview, positions, settings)
     if settings.camera:
         lighting.add_camera(context, overview, positions)
     viewport.show_materials(context, scene_light=settings.sky)

@@ -16,7 +16,7 @@ from ...core.site.results import Site
 from ..runtime import errors, status
 from ..runtime.jobs import Job
 from ..runtime.transaction import Transaction
-from ..scene import records, viewport
+from ..scene import records, sky, viewport
 from . import derived, frames, members, overlays, site_records, updates, upgrade, writing
 from .suspension import is_suspended, updates_suspended
 
@@ -97,7 +97,7 @@ def follow_edits(scene: Any, depsgraph: Any) -> None:
     for update in depsgraph.updates:
         block = update.id.original
         if isinstance(block, bpy.types.Object) and not block.library:
-            has_changed |= _is_of_a_site(block)
+            has_changed |= _is_of_a_site(block) or _is_sun_of_sky(scene, block)
             if "landmarks" in block.get(site_records.KEY, ()):
                 frames.follow_applied_transform(block)
         else:
@@ -148,6 +148,11 @@ def _is_of_a_site(target: Any) -> bool:
     """Return whether an object is a terrain with a site, a source, or something derived."""
     is_made = site_records.has(target) or records.is_a(target, "hill", *derived.KINDS)
     return is_made or bool(members.chosen_terrain(target))
+
+
+def _is_sun_of_sky(scene: Any, target: Any) -> bool:
+    """Return whether an object is a sun, in a scene whose sky follows that."""
+    return bool(target.type == "LIGHT" and target.data.type == "SUN" and sky.has_weather(scene.world))
 
 
 def _is_editing(context: Any) -> bool:

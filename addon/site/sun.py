@@ -4,7 +4,6 @@ That sun has a record, which is a custom property, with its terrain and its dire
 a frame in metres that turns with the terrain. So the sun can turn with it too.
 """
 
-from math import radians
 from typing import Any
 
 import numpy as np
@@ -67,14 +66,19 @@ def set_now(context: Any, terrain: Any, settings: TimeSettings | None = None) ->
     return position
 
 
-def start(context: Any, terrain: Any, settings: TimeSettings) -> Job[SunPosition]:
-    """Return the started job that finds the sun. An error is raised if the scene's sun cannot be turned."""
-    for sun in lighting.day_suns(context.scene)[:1]:
+def check_can_turn(scene: Any) -> None:
+    """Raise an error if the scene's sun cannot be turned."""
+    for sun in lighting.day_suns(scene)[:1]:
         if message := objects.linked_data_message([sun]):
             raise RidgeliftError(message)
         is_keyed = any(path.startswith("rotation") for path in clips.animated_paths(sun))
         if is_keyed or any(constraint.enabled for constraint in sun.constraints):
             raise RidgeliftError(f"{sun.name} is turned by keys or constraints: remove those first")
+
+
+def start(context: Any, terrain: Any, settings: TimeSettings) -> Job[SunPosition]:
+    """Return the started job that finds the sun. An error is raised if the scene's sun cannot be turned."""
+    check_can_turn(context.scene)
     context.view_layer.update()
     return Job(tasks.sun_position, survey_position_of(context.scene, terrain), settings)
 
@@ -88,6 +92,8 @@ def write(context: Any, terrain: Any, position: SunPosition, settings: TimeSetti
     with updates_suspended():
         if not lighting.day_suns(scene):
             _add_sun(context, terrain)
+        elif records.is_a(scene.world, "sky"):  # A studio's plain sky gives way to one that follows the sun.
+            lighting.add_light(context, 0, (0, 0, 0))
         sun, *_ = lighting.day_suns(scene)
         for earlier in scene.objects:
             if records.is_a(earlier, lighting.DATED_SUN) and not earlier.library:
@@ -103,8 +109,8 @@ def write(context: Any, terrain: Any, position: SunPosition, settings: TimeSetti
         show_in_sidebar(scene, settings)
         site_records.ensure(terrain)  # Its edits are then followed.
         _aim(sun, terrain)
-        lighting.tint_sun(sun.data, radians(position.elevation))
         hills.update_day_or_night(context)
+        lighting.refresh(context, tints_sun=True)
         context.view_layer.update()
 
 

@@ -13,7 +13,7 @@ from mathutils import Matrix
 from ...core import tasks
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
-from ..scene import coordinates, records
+from ..scene import coordinates, lighting, records
 from . import (
     buildings_register,
     frames,
@@ -74,9 +74,10 @@ def out_of_date(context: Any, is_asked: bool) -> Iterator[Reading]:
 
 
 def finish(context: Any) -> None:
-    """Have the sun and the overlay follow, and evaluate all that, while it cannot start another update."""
+    """Have the sun, the sky and the overlay follow, and evaluate them, while that cannot start an update."""
     context.view_layer.update()
     sun.follow_terrain(context)
+    lighting.refresh(context)
     overlays.follow(context)
     context.view_layer.update()
     tidying.remember_places(context.scene)

@@ -12,7 +12,7 @@ from typing import Any
 import bpy
 
 from ..runtime import compat
-from ..scene import objects, records
+from ..scene import haze, objects, records
 from ..scene.nodes import Nodes, new_material
 
 _DEPTH = 0.025  # of the terrain's diagonal, below its lowest point
@@ -20,7 +20,7 @@ _BORDER = "border"  # an attribute
 _COUNT_EPSILON = 0.1  # Math nodes compare counts as floats.
 
 _SOLID_COLOR = "45403A"  # sRGB
-_STRATA_COLORS = (0.3, "35312D"), (0.7, "524C45")  # a ramp over the noise
+_STRATA_COLORS = (0.3, "4A4642"), (0.7, "757068")  # a ramp over the noise
 _STRATA_FREQUENCIES = 2, 2, 4  # along X, Y and Z
 _STRATA_NOISE = {"Scale": 2.0, "Detail": 6.0, "Roughness": 0.7}
 
@@ -99,5 +99,5 @@ def _new_material() -> bpy.types.Material:
     position = nodes.add("ShaderNodeTexCoord")["Generated"]
     flattened = nodes.add("ShaderNodeVectorMath", {0: position, 1: _STRATA_FREQUENCIES}, operation="MULTIPLY")
     strata = nodes.add("ShaderNodeTexNoise", {"Vector": flattened[0], **_STRATA_NOISE})[0]
-    nodes.finish_matte({"Base Color": nodes.ramp(strata, _STRATA_COLORS)})
+    nodes.finish_matte({"Base Color": nodes.ramp(strata, _STRATA_COLORS)}, through=haze.group())
     return material

@@ -17,6 +17,7 @@ from ...core.site.building.settings import BuildingSettings
 from ...core.site.lift.settings import LiftSettings
 from ...core.site.maps.settings import MapSettings
 from ...core.site.resort.settings import PisteSettings
+from ...core.site.sky.settings import WeatherSettings
 from ...core.site.sun.settings import SunSettings
 from ...core.site.trail_map.settings import TrailMapSettings
 from ...core.sports.flight.settings import (
@@ -35,7 +36,7 @@ from ..runtime.settings import with_settings
 from ..scene import records, viewport
 from ..site.hill import building, hills
 from ..site.properties import update_sites
-from . import sun_section
+from . import sky_section, sun_section
 
 
 def _redraw_points(self: Any, _context: bpy.types.Context) -> None:
@@ -133,6 +134,12 @@ class RidgeliftSun(bpy.types.PropertyGroup):
     pass
 
 
+@with_settings(WeatherSettings, update=sky_section.on_change)
+class RidgeliftSky(bpy.types.PropertyGroup):
+    sun_elevation: sky_section.angle_property("sun_elevation")
+    sun_azimuth: sky_section.angle_property("sun_azimuth")
+
+
 @with_settings(TrailMapSettings)
 class RidgeliftTrailMap(bpy.types.PropertyGroup):
     pass
@@ -165,6 +172,7 @@ class RidgeliftScene(bpy.types.PropertyGroup):
     map: props.PointerProperty(type=RidgeliftMap)
     buildings: props.PointerProperty(type=RidgeliftBuilding)
     sun: props.PointerProperty(type=RidgeliftSun)
+    sky: props.PointerProperty(type=RidgeliftSky)
     trail_map: props.PointerProperty(type=RidgeliftTrailMap)
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True
@@ -193,6 +201,7 @@ CLASSES = (
     RidgeliftMap,
     RidgeliftBuilding,
     RidgeliftSun,
+    RidgeliftSky,
     RidgeliftTrailMap,
     RidgeliftScene,
 )

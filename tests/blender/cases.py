@@ -60,6 +60,7 @@ CASES = {
     "update_site": Case("piste"),
     "report_earthworks": Case("piste", writes="déblai 1.csv"),
     "set_sun": Case("terrain", {"date": "2027-02-15", "time": 9.5}),
+    "set_sky": Case("terrain", {"preset": "DAWN"}),
     "show_overlay": Case("piste", {"overlay": "SUN_HOURS"}),
     "hide_overlay": Case("overlay"),
     "paint_cover": Case("dressed"),

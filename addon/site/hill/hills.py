@@ -19,7 +19,7 @@ from ....core.runtime.errors import RidgeliftError, about
 from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.profile import Profile
 from ....core.site.hill.reading import rounded
-from ...scene import coordinates, haze, lighting, records
+from ...scene import coordinates, lighting, records
 from ..suspension import updates_suspended
 
 NONE_CHOSEN = "Add a ski hill first"
@@ -119,7 +119,6 @@ def update_day_or_night(context: Any) -> None:
     is_night = any(hill.ridgelift_hill.look == "NIGHT" for hill in in_scene(context.scene))
     is_night |= lighting.has_sun_set(context.scene)
     lighting.set_night(context, is_night)
-    haze.set_night(context.scene, is_night)
 
 
 def problem_of(hill: bpy.types.Object) -> str:

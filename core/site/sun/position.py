@@ -1,5 +1,6 @@
 """Finding a site on the globe, and the sun in its sky, by NOAA's solar equations as astral has them."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import astral.sun
@@ -15,6 +16,7 @@ from .settings import DaySettings, TimeSettings
 
 _COMPASS_STEP = 100.0  # metres walked north and east, to see where those lie on the map
 _DEGREES_PER_HOUR = 15
+_HOURS, _STEPS_PER_HOUR = 24, 16  # The steps are exact in Blender's single precision.
 _WGS84 = "EPSG:4326"
 
 
@@ -56,6 +58,18 @@ def sun_position(survey: SurveyPosition, settings: TimeSettings) -> SunPosition:
     day = clock.day_at(place, settings.date)
     moment, zone = clock.moment_at(place, day, settings.time, settings.time_zone)
     return SunPosition(place, moment, zone, *_azimuth_and_elevation(place, moment))
+
+
+def time_at_elevation(
+    survey: SurveyPosition, settings: TimeSettings, elevation: float, is_morning: bool
+) -> float:
+    """Return the hours on the clock when the rising or the setting sun is nearest to this elevation."""
+    noon = sun_position(survey, replace(settings, time=_HOURS / 2))
+    hours = np.arange(_HOURS * _STEPS_PER_HOUR + 1) / _STEPS_PER_HOUR
+    moments = (noon.moment + timedelta(hours=hour - _HOURS / 2) for hour in hours)
+    elevations = np.array([_azimuth_and_elevation(noon.place, moment)[1] for moment in moments])
+    is_wanted_half = (np.gradient(elevations) > 0) == is_morning
+    return float(hours[np.where(is_wanted_half, np.abs(elevations - elevation), np.inf).argmin()])
 
 
 def sun_path(place: Place, day: date, steps: int) -> Floats:
