@@ -54,8 +54,13 @@ class Gltf:
             node["translation"] = y_up(position[None])[0].tolist()
         return self._append("nodes", node)
 
-    def instances(self, name: str, mesh: int, positions: Floats, rotations: Floats, scales: Floats) -> int:
-        """Add a node that shows a mesh many times, and return its index. `rotations` are WXYZ quaternions."""
+    def instances(
+        self, name: str, meshes: Sequence[int], positions: Floats, rotations: Floats, scales: Floats
+    ) -> int:
+        """Add a node that shows a mesh many times, and return its index. `rotations` are WXYZ quaternions.
+
+        Any meshes after the first are its lower LODs.
+        """
         transforms = {
             "TRANSLATION": y_up(positions),
             "ROTATION": np.column_stack([y_up(rotations[:, 1:]), rotations[:, 0]]),  # glTF has W last.
@@ -63,7 +68,12 @@ class Gltf:
         }
         accessors = {key: self._add_accessor(values) for key, values in transforms.items()}
         extensions = {"EXT_mesh_gpu_instancing": {"attributes": accessors}}
-        return self._append("nodes", {"name": name, "mesh": mesh, "extensions": extensions})
+        coarser = [
+            self._append("nodes", {"name": f"{name}_LOD{number}", "mesh": mesh, "extensions": extensions})
+            for number, mesh in enumerate(meshes[1:], 1)
+        ]
+        lods = {"MSFT_lod": {"ids": coarser}} if coarser else {}
+        return self._append("nodes", {"name": name, "mesh": meshes[0], "extensions": extensions | lods})
 
     def as_bytes(
         self, scenes: dict[str, list[int]], origin: ArrayLike, credit: str = "", **extras: float

@@ -4,6 +4,7 @@ A card is a plain mesh. A full or reduced model is a mesh of loose points, on wh
 places copies of *parts*, such as a trunk and boughs, and joins them into one mesh. That keeps files small.
 """
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,70 +16,84 @@ from ....core.runtime.digests import digest
 from ....core.runtime.disk_cache import cached
 from ....core.runtime.jobs import PACKAGE
 from ....core.site.vegetation import library
-from ....core.site.vegetation.catalog import CARD, DETAILS, TREES
-from ....core.site.vegetation.parts import FOLIAGE, Part
+from ....core.site.vegetation.catalog import CARD, DETAILS, FULL, REDUCED, TREES, TreeModel
+from ....core.site.vegetation.parts import FOLIAGE, Part, joined
 from ...runtime import compat
 from ...scene import attributes, records
-from ...scene.nodes import Nodes
+from ...scene.nodes import Nodes, Socket
 from . import tree_materials
 
 _DETAIL_NAMES = "", "Reduced", "Card"
 # The kinds of record. Each has the fields "season" and "detail".
-_MODELS, _MODEL, _PARTS, _PART = "tree models", "tree model", "tree parts", "tree part"
+_MODELS, _MODEL, _PARTS = "tree models", "tree model", "tree parts"
 
 
 def collection_of(group: str, season: str, detail: int) -> Any:
     """Return the file's collection of a group's models, whose names sort by kind. It is made if need be."""
-    if collection := _find(_MODELS, season, detail):
+    if collection := _find(bpy.data.collections, _MODELS, season, detail):
         return collection
-    collection = _new_collection(_MODELS, f"Ridgelift {group}", season, detail)
     grown = _library(season)
     materials = tree_materials.materials_of(season, grown)
+    parts = None if detail == CARD else _parts_of(season, detail, materials)
+    # The full and the reduced model of a tree share their points.
+    twins = _models_by_kind(season, REDUCED if detail == FULL else FULL) if parts else {}
+    collection = bpy.data.collections.new(_name(f"Ridgelift {group}", season, detail))
+    records.write(collection, _MODELS, season=season, detail=detail)
     for kind, tree in enumerate(TREES):
         name = _name(f"{kind + 1:02} {tree.name}", season, detail)  # The number keeps them in order.
-        if detail == CARD:
-            card = grown.cards[kind]
-            mesh = _new_mesh(name, card._replace(materials=0 * card.materials), [materials[FOLIAGE]])
+        if parts:
+            points = twins[kind].data if kind in twins else _new_points(name, grown.assemblies[kind])
+            model = bpy.data.objects.new(name, points)
+            modifier = _add_modifier(model, "tree assembly", {"Parts": "NodeSocketObject"}, _assemble)
+            compat.set_modifier_input(modifier, "Parts", parts)
         else:
-            mesh = _new_points(name, grown.assemblies[kind])
-        model = bpy.data.objects.new(name, mesh)
-        records.write(model, _MODEL, season=season, detail=detail, number=kind)
+            card = grown.cards[kind]._replace(materials=np.zeros(1, int))
+            model = bpy.data.objects.new(name, _new_mesh(name, card, [materials[FOLIAGE]]))
+        triangles = library.triangle_count(grown, kind, detail) if parts else 0
+        records.write(model, _MODEL, season=season, detail=detail, number=kind, triangles=triangles)
         collection.objects.link(model)
-        if detail != CARD:
-            modifier: Any = model.modifiers.new("Assemble", "NODES")
-            modifier.node_group = records.find(bpy.data.node_groups, "tree assembly") or _new_assembly_group()
-            compat.set_modifier_input(modifier, "Parts", _parts_of(season, detail, materials))
-            records.update(model, triangles=library.triangle_count(grown, kind, detail))
     return collection
 
 
 def triangle_count(model: Any) -> int:
     """Return how many triangles a model is drawn with. It may be any mesh object."""
-    assembled = records.read(model).get("triangles", 0) if records.is_a(model, _MODEL) else 0
+    assembled = records.read(model)["triangles"] if records.is_a(model, _MODEL) else 0
     return int(assembled) + attributes.triangle_count(model.data)
 
 
-def coarser_than(model: Any) -> list[Any]:
-    """Return the file's models of the same tree at the lower levels of detail. Other models have none."""
+def tree_of(model: Any) -> TreeModel | None:
+    """Return a model's entry in the catalog, or None if it is not one of the standard trees."""
+    return TREES[records.read(model)["number"]] if records.is_a(model, _MODEL) else None
+
+
+def levels_of(model: Any, finest: int) -> list[Any]:
+    """Return the file's models of the same tree, from one level of detail down. Any other is its only one."""
     if not records.is_a(model, _MODEL):
-        return []
+        return [model]
     record = records.read(model)
-    collections = (_find(_MODELS, record["season"], detail) for detail in DETAILS[record["detail"] + 1 :])
-    return [
-        other
-        for collection in filter(None, collections)
-        for other in collection.objects
-        if records.is_a(other, _MODEL) and records.read(other)["number"] == record["number"]
-    ]
+    details = DETAILS[max(finest, record["detail"]) :]
+    coarser = [_models_by_kind(record["season"], detail).get(record["number"]) for detail in details]
+    if record["detail"] >= finest:
+        coarser[0] = model
+    return list(filter(None, coarser)) or [model]
 
 
 def remove_unused() -> None:
     """Delete the models and parts that nothing uses, such as another season's, which Blender would save."""
-    for collection_kind, object_kind in ((_MODELS, _MODEL), (_PARTS, _PART)):
-        if collections := _unused(bpy.data.collections, collection_kind):
-            bpy.data.batch_remove(collections)
-        if objects := _unused(bpy.data.objects, object_kind):
-            bpy.data.batch_remove([*objects, *(each.data for each in objects if each.data.users == 1)])
+    if collections := _unused(bpy.data.collections, _MODELS):
+        bpy.data.batch_remove(collections)
+    for kind in (_MODEL, _PARTS):
+        if objects := _unused(bpy.data.objects, kind):
+            meshes = {each.data for each in objects}
+            bpy.data.batch_remove(objects)
+            bpy.data.batch_remove([mesh for mesh in meshes if not mesh.users])
+
+
+def _models_by_kind(season: str, detail: int) -> dict[int, Any]:
+    """Return those of a collection's models that the file has."""
+    collection = _find(bpy.data.collections, _MODELS, season, detail)
+    models = collection.objects if collection else ()
+    return {records.read(model)["number"]: model for model in models if records.is_a(model, _MODEL)}
 
 
 def _unused(blocks: Any, kind: str) -> list[Any]:
@@ -100,30 +115,28 @@ def _name(stem: str, season: str, detail: int) -> str:
     return f"{stem} {season.title()} {_DETAIL_NAMES[detail]}".strip()
 
 
-def _find(kind: str, season: str, detail: int) -> Any:
-    """Return the file's own collection with this record, or None."""
-    records_of = {each: records.read(each) for each in bpy.data.collections if records.is_a(each, kind)}
+def _find(blocks: Any, kind: str, season: str, detail: int) -> Any:
+    """Return the file's own data-block with this record, or None."""
+    records_of = {each: records.read(each) for each in blocks if records.is_a(each, kind)}
     matches = (each for each, its in records_of.items() if (its["season"], its["detail"]) == (season, detail))
     return records.find(matches, kind)
 
 
-def _new_collection(kind: str, stem: str, season: str, detail: int) -> Any:
-    collection = bpy.data.collections.new(_name(stem, season, detail))
-    records.write(collection, kind, season=season, detail=detail)
-    return collection
-
-
 def _parts_of(season: str, detail: int, materials: list[Any]) -> Any:
-    """Return the file's collection of parts, whose names sort in the library's order."""
-    if collection := _find(_PARTS, season, detail):
-        return collection
-    collection = _new_collection(_PARTS, "Ridgelift Tree Parts", season, detail)
-    for number, (stem, meshes) in enumerate(_library(season).parts.items(), 1):
-        name = _name(f"Part {number:02} {stem}", season, detail)
-        part = bpy.data.objects.new(name, _new_mesh(name, meshes[detail], materials))
-        records.write(part, _PART)
-        collection.objects.link(part)
-    return collection
+    """Return the file's object whose instances are the parts, in the library's order.
+
+    One mesh holds them all, since each mesh and object takes several kilobytes of a file.
+    """
+    if holder := _find(bpy.data.objects, _PARTS, season, detail):
+        return holder
+    parts = [meshes[detail] for meshes in _library(season).parts.values()]
+    name = _name("Ridgelift Tree Parts", season, detail)
+    holder = bpy.data.objects.new(name, _new_mesh(name, joined(parts), materials))
+    numbers = np.repeat(np.arange(len(parts)), [len(part.quads) for part in parts])
+    attributes.write(holder.data, "part", "INT", numbers, "FACE")
+    records.write(holder, _PARTS, season=season, detail=detail)
+    _add_modifier(holder, "tree parts", {}, _split)
+    return holder
 
 
 def _new_mesh(name: str, part: Part, materials: list[Any]) -> Any:
@@ -150,15 +163,29 @@ def _new_points(name: str, assembly: library.Assembly) -> Any:
     return mesh
 
 
-def _new_assembly_group() -> Any:
-    """Return the Geometry Nodes group that puts a part on each point, and joins them into one mesh."""
-    nodes = Nodes.for_modifier("Ridgelift Tree", {"Parts": "NodeSocketCollection"})
-    records.write(nodes.tree, "tree assembly")
-    inputs = nodes.add("NodeGroupInput")
-    separated = {0: inputs["Parts"], "Separate Children": True, "Reset Children": True}
+def _add_modifier(target: Any, kind: str, inputs: dict[str, str], build: Callable[..., Socket]) -> Any:
+    """Return an object's new Geometry Nodes modifier, whose group `build` makes if the file lacks it."""
+    if not (group := records.find(bpy.data.node_groups, kind)):
+        nodes = Nodes.for_modifier(f"Ridgelift {kind.title()}", inputs)
+        nodes.add("NodeGroupOutput", {0: build(nodes, nodes.add("NodeGroupInput"))})
+        nodes.arrange()
+        records.write(group := nodes.tree, kind)
+    modifier = target.modifiers.new(kind.title(), "NODES")
+    modifier.node_group = group
+    return modifier
+
+
+def _split(nodes: Nodes, inputs: Any) -> Socket:
+    """Return an instance for each part of a mesh."""
+    groups = {0: inputs["Geometry"], "Group ID": nodes.named_attribute("part", "INT")}
+    return nodes.add("GeometryNodeSplitToInstances", groups, domain="FACE")[0]
+
+
+def _assemble(nodes: Nodes, inputs: Any) -> Socket:
+    """Return one mesh, with a copy of a part on each point."""
     instancing = {
         "Points": inputs["Geometry"],
-        "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+        "Instance": nodes.add("GeometryNodeObjectInfo", {0: inputs["Parts"]})["Geometry"],
         "Pick Instance": True,
         "Instance Index": nodes.named_attribute("part", "INT"),
         "Rotation": nodes.named_attribute("part_rotation", "FLOAT_VECTOR"),
@@ -167,6 +194,4 @@ def _new_assembly_group() -> Any:
     geometry = nodes.add("GeometryNodeInstanceOnPoints", instancing)[0]
     for name in ("part", "part_rotation", "part_scale"):  # Or they would be copied to every vertex.
         geometry = nodes.add("GeometryNodeRemoveAttribute", {0: geometry, "Name": name})[0]
-    nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeRealizeInstances", {0: geometry})[0]})
-    nodes.arrange()
-    return nodes.tree
+    return nodes.add("GeometryNodeRealizeInstances", {0: geometry})[0]

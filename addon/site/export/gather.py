@@ -17,6 +17,7 @@ from ....core.runtime.arrays import Floats, Integers
 from ....core.runtime.errors import RidgeliftError
 from ....core.site.export.level import Ground, Level
 from ....core.site.export.settings import HEIGHTMAP_SUFFIXES, MODEL_SUFFIXES, ExportSettings
+from ....core.site.vegetation.catalog import CARD, FULL, REDUCED
 from ...scene import attributes, coordinates, georeference
 from ...terrain import landscapes, masks, survey_origin, terrains
 from .. import site_records
@@ -28,6 +29,7 @@ from .materials import Materials
 from .props import model_props, plant_props
 
 _SAMPLED_FACES = 10_000  # by which it is decided whether a sheet faces up
+_TREE_DETAILS = {"FULL": FULL, "REDUCED": REDUCED, "CARD": CARD}
 _MAX_TILES = 16  # along each side
 
 
@@ -82,7 +84,7 @@ def gather(context: Any, terrain: Any, suffix: str, settings: ExportSettings, sc
     if suffix in MODEL_SUFFIXES:
         materials = Materials()
         props = [
-            *plant_props(context, terrain, origin, materials),
+            *plant_props(context, terrain, origin, materials, _TREE_DETAILS[settings.tree_detail]),
             *model_props(context, terrain, origin, materials),
         ]
         if is_solid:

@@ -62,6 +62,7 @@ class Materials:
         inputs = shader.inputs
         names = "Base Color", "Normal", "Emission Color", "Roughness", "Metallic", "Alpha"
         images = {name: _first(inputs[name], "TEX_IMAGE") for name in names}
+        images["Alpha"] = images["Alpha"] or _cutout_image(material)
         if not _first(inputs["Normal"], "NORMAL_MAP"):  # Its picture is one of heights.
             images["Normal"] = None
         textures = {name: self.texture_of(node) for name, node in images.items()}
@@ -139,6 +140,15 @@ def mapping_of(image_node: Any) -> tuple[str, Floats]:
         matrix = Matrix.LocRotScale(location, Euler(rotation), scale)
         matrix = matrix.inverted_safe() if mapping.vector_type == "TEXTURE" else matrix
     return uv_map.uv_map if uv_map else "", np.array(matrix, np.float32)[:2, [0, 1, 3]]
+
+
+def _cutout_image(material: Any) -> Any:
+    """Return the Image Texture node by which a Mix Shader blends in a Transparent BSDF, or None."""
+    for node in upstream(surface_input(material)):
+        first = node.type == "MIX_SHADER" and source_of(node.inputs[1])
+        if first and first.node.type == "BSDF_TRANSPARENT":
+            return _first(node.inputs[0], "TEX_IMAGE")
+    return None
 
 
 def _is_principled(node: Any) -> bool:

@@ -10,8 +10,10 @@ from ....core.formats.models import Surface
 from ....core.geometry.transforms import transform_points
 from ....core.runtime.arrays import Floats, Integers
 from ....core.site.export.level import Prop
+from ....core.site.vegetation.catalog import FULL
 from ...runtime import compat
 from ...scene import attributes, coordinates
+from ..dressing import models as tree_models
 from ..dressing import plants
 from ..dressing.plants import CLEARED
 from . import members
@@ -44,11 +46,13 @@ def model_props(context: Any, terrain: Any, origin: Floats, materials: Materials
             )
 
 
-def plant_props(context: Any, terrain: Any, origin: Floats, materials: Materials | None) -> Iterator[Prop]:
+def plant_props(
+    context: Any, terrain: Any, origin: Floats, materials: Materials | None, detail: int = FULL
+) -> Iterator[Prop]:
     """Yield each model of the terrain's plants, with the instances that a render would show.
 
     They are worked out from the scatters' points as their modifiers do, since the viewport shows fewer.
-    Without `materials`, the props have no surfaces.
+    Without `materials`, the props have no surfaces. `detail` is the finest level of the standard trees.
     """
     is_winter = members.is_winter(terrain)
     for scatter, group in members.scatters_of(terrain).items():
@@ -66,11 +70,14 @@ def plant_props(context: Any, terrain: Any, origin: Floats, materials: Materials
         to_level[:3, 3] -= origin
         for kind, model in enumerate(models):
             ids = np.flatnonzero(kinds == kind)
-            if len(ids) and model.data.polygons:
-                source = model.evaluated_get(context.evaluated_depsgraph_get())
+            if len(ids) and tree_models.triangle_count(model):
+                surfaces, *coarser = _levels_of(context, model, detail, materials)
+                tree = tree_models.tree_of(model)
                 yield Prop(
                     name=model.name,
-                    surfaces=surfaces_of(source, materials) if materials else [],
+                    surfaces=surfaces,
+                    coarser=coarser,
+                    trunk_radius=tree.trunk_radius / tree.height if tree else 0.0,
                     matrices=_matrices(
                         to_level, positions.take(ids, axis=0), yaws[ids], scales.take(ids, axis=0)
                     ),
@@ -78,6 +85,18 @@ def plant_props(context: Any, terrain: Any, origin: Floats, materials: Materials
                     group=group,
                     has_snow=is_winter and any(map(members.takes_snow, model.data.materials)),
                 )
+
+
+def _levels_of(context: Any, model: Any, finest: int, materials: Materials | None) -> list[list[Surface]]:
+    """Return the surfaces of a plant's model at each level of detail. Without materials it has none."""
+    if not materials:
+        return [[]]
+    depsgraph = context.evaluated_depsgraph_get()
+    # A tree that no scatter shows is not evaluated, and so has no faces.
+    levels = (
+        surfaces_of(each.evaluated_get(depsgraph), materials) for each in tree_models.levels_of(model, finest)
+    )
+    return list(filter(None, levels)) or [surfaces_of(model.evaluated_get(depsgraph), materials)]
 
 
 def _matrices(to_level: Floats, positions: Floats, yaws: Floats, scales: Floats) -> Floats:

@@ -52,7 +52,10 @@ def _add_prop(gltf: Gltf, prop: Prop) -> int:
         return gltf.node(prop.name, mesh, position=positions[0])
     axes = prop.matrices[:, :3, :3]
     scales = np.sqrt(np.einsum("nij,nij->nj", axes, axes))
-    return gltf.instances(prop.name, mesh, positions, _quaternions(axes / scales[:, None]), scales)
+    coarser = [gltf.mesh(f"{prop.name}_LOD{number}", each) for number, each in enumerate(prop.coarser, 1)]
+    return gltf.instances(
+        prop.name, [mesh, *coarser], positions, _quaternions(axes / scales[:, None]), scales
+    )
 
 
 def _quaternions(rotations: Floats) -> Floats:

@@ -4,8 +4,9 @@ A tile is a StaticBody3D with a MeshInstance3D for each level of detail, of whic
 Instances are MultiMeshInstance3D nodes, each for one *chunk* of the map, so that Godot can cull them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,11 @@ from typing import Any
 import numpy as np
 
 from ...formats import tscn
-from ...formats.godot_resources import Resources
+from ...formats.godot_resources import Resources, aabb
 from ...formats.models import Surface, y_up
 from ...geometry.point_cloud import bounds_of
 from ...runtime.arrays import Floats, Integers
+from . import godot_scripts
 from .impostors import with_impostor
 from .level import Level, Prop
 from .props import collision_mesh, is_instanced, trunk_of
@@ -28,44 +30,11 @@ _MIN_LOD_STEP = 0.5  # of a tile's radius, from one level's distance to the next
 _CHUNK_INSTANCES = 400  # on average, if they filled their bounding box
 _MAX_CHUNKS = 16  # along each side
 _GRASS_DISTANCE = 150.0  # metres, beyond which it is not drawn
+_DETAIL_DISTANCES = 45.0, 180.0  # metres, within which a tree is drawn in full, and reduced
 _TRANSFORM_3D = 1
 _SHADOWS_OFF = 0
 # Godot makes mipmaps only once it has seen a texture on a mesh in its editor, unless it is told to.
 _IMPORT_SETTINGS = '[remap]\n\nimporter="texture"\n\n[params]\n\nmipmaps/generate=true\n'
-
-_TRUNKS_SCRIPT = """\
-# Gives each instance of the parent's MultiMesh a cylinder. A node for each would make a forest slow to open.
-extends StaticBody3D
-
-const SIZES_PER_DOUBLING := 8.0  # Cylinders of about the same size share a shape.
-static var cylinders := {}
-
-@export var centre := Vector3.ZERO
-@export var radius := 0.5
-@export var height := 1.0
-
-
-func _ready() -> void:
-	var rows: PackedFloat32Array = get_parent().multimesh.buffer
-	for at in range(0, rows.size(), 12):
-		var x := Vector3(rows[at], rows[at + 4], rows[at + 8])
-		var y := Vector3(rows[at + 1], rows[at + 5], rows[at + 9])
-		var z := Vector3(rows[at + 2], rows[at + 6], rows[at + 10])
-		var place := Transform3D(x, y, z, Vector3(rows[at + 3], rows[at + 7], rows[at + 11]))
-		var cylinder := cylinder_of(radius * (x.length() + z.length()) / 2, height * y.length())
-		var holder := create_shape_owner(self)
-		shape_owner_set_transform(holder, Transform3D(place.basis.orthonormalized(), place * centre))
-		shape_owner_add_shape(holder, cylinder)
-
-
-static func cylinder_of(its_radius: float, its_height: float) -> CylinderShape3D:
-	var size := (Vector2(log(its_radius), log(its_height)) * SIZES_PER_DOUBLING / log(2)).round()
-	if size not in cylinders:
-		cylinders[size] = CylinderShape3D.new()
-		cylinders[size].radius = 2.0 ** (size.x / SIZES_PER_DOUBLING)
-		cylinders[size].height = 2.0 ** (size.y / SIZES_PER_DOUBLING)
-	return cylinders[size]
-"""
 
 
 def write_tscn(path: Path, level: Level, ground: Surface, tiles: Sequence[Tile]) -> None:
@@ -80,13 +49,12 @@ def write_tscn(path: Path, level: Level, ground: Surface, tiles: Sequence[Tile])
     terrain = scene.node("Terrain", "Node3D", root)
     for tile in tiles:
         _add_tile(scene, resources, terrain, ground, tile)
-    has_trunks = any(prop.collider == "trunk" for prop in level.props)
-    script = scene.resource("GDScript", {"script/source": _TRUNKS_SCRIPT}) if has_trunks else b""
+    script_of = cache(lambda source: scene.resource("GDScript", {"script/source": source}))
     groups: dict[str, str] = {}
     for prop in level.props:
         if prop.group not in groups:
             groups[prop.group] = scene.node(prop.group or "Objects", "Node3D", root)
-        _add_prop(scene, resources, groups[prop.group], prop, script)
+        _add_prop(scene, resources, groups[prop.group], prop, script_of)
     write_together(path, scene.as_bytes(), resources.files)
     for name in resources.files:
         with suppress(OSError), path.with_name(f"{name}.import").open("x") as file:  # Any that exists stays.
@@ -114,14 +82,19 @@ def _add_tile(scene: tscn.Tscn, resources: Resources, parent: str, ground: Surfa
         scene.node(f"{name}_LOD{number}", "MeshInstance3D", body, {**ranges, "mesh": mesh})
 
 
-def _add_prop(scene: tscn.Tscn, resources: Resources, parent: str, prop: Prop, script: bytes) -> None:
-    """Add a prop's meshes and colliders. `script` is the one that gives trunks their cylinders."""
+def _add_prop(
+    scene: tscn.Tscn, resources: Resources, parent: str, prop: Prop, script_of: Callable[[str], bytes]
+) -> None:
+    """Add a prop's meshes and colliders. `script_of` returns the reference to a script's source."""
     surfaces, distant = with_impostor(prop)
     mesh = resources.mesh(prop.name, surfaces, distant=distant)
     pivot = np.zeros(3)
     if is_instanced(prop):
         node = scene.node(prop.name, "Node3D", parent)
-        _add_instances(scene, node, prop, mesh, script)
+        coarser = [
+            resources.mesh(f"{prop.name}_LOD{number}", each) for number, each in enumerate(prop.coarser, 1)
+        ]
+        _add_instances(scene, node, prop, [mesh, *coarser], script_of)
     else:
         pivot = prop.matrices[0, :3, 3]
         node = scene.node(
@@ -133,11 +106,16 @@ def _add_prop(scene: tscn.Tscn, resources: Resources, parent: str, prop: Prop, s
         scene.node("Collision", "CollisionShape3D", body, {"shape": resources.shape(vertices - pivot, faces)})
 
 
-def _add_instances(scene: tscn.Tscn, parent: str, prop: Prop, mesh: bytes, script: bytes) -> None:
-    """Add a MultiMeshInstance3D for each chunk of a prop's instances, with a body if they have trunks."""
+def _add_instances(
+    scene: tscn.Tscn, parent: str, prop: Prop, meshes: list[bytes], script_of: Callable[[str], bytes]
+) -> None:
+    """Add a MultiMeshInstance3D for each chunk of a prop's instances, with a body if they have trunks.
+
+    It has the last of the `meshes`. A script shows any others, which are finer, near the camera.
+    """
+    *finer, mesh = meshes
     centre, radius, height = trunk_of(prop)
     trunks = {
-        "script": script,
         "centre": tscn.call("Vector3", *y_up(centre[None])[0].tolist()),
         "radius": radius,
         "height": height,
@@ -156,9 +134,16 @@ def _add_instances(scene: tscn.Tscn, parent: str, prop: Prop, mesh: bytes, scrip
         if prop.group == "Grass":
             reach = _GRASS_DISTANCE + float(np.linalg.norm(np.ptp(chunk[..., 3], axis=0))) / 2
             properties |= {"cast_shadow": _SHADOWS_OFF, "visibility_range_end": reach}
+        if finer:
+            properties |= {
+                "script": script_of(godot_scripts.DETAIL),
+                "finer_meshes": finer,
+                "distances": list(_DETAIL_DISTANCES[-len(finer) :]),
+                "bounds": aabb(prop.matrices[members, :3, 3]),
+            }
         node = scene.node(f"Chunk_{number}", "MultiMeshInstance3D", parent, properties)
         if prop.collider == "trunk":
-            scene.node("Trunks", "StaticBody3D", node, trunks)
+            scene.node("Trunks", "StaticBody3D", node, {"script": script_of(godot_scripts.TRUNKS), **trunks})
 
 
 def _chunks(positions: Floats) -> list[Integers]:

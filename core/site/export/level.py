@@ -60,6 +60,8 @@ class Prop:
     collider: Literal["none", "mesh", "trunk"] = "none"
     group: str = ""  # of a plant: "Trees", "Boulders" or "Grass"
     has_snow: bool = False  # whether snow lies on its level faces
+    coarser: Sequence[Sequence[Surface]] = ()  # the surfaces of each lower level of detail
+    trunk_radius: float = 0.0  # in the model's own space, or 0 to measure its foot
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,10 @@ def prepared(props: Sequence[Prop]) -> list[Prop]:
             is_heavy = len(matrices) * sum(len(each.faces) for each in surfaces) > _MAX_COLLIDER_FACES
             collider = "trunk" if prop.collider == "mesh" and is_heavy else prop.collider
             finished = list(map(_with_tangents, surfaces))
-            ready.append(replace(prop, surfaces=finished, matrices=matrices, collider=collider))
+            coarser = [[_with_tangents(_welded(each)) for each in level] for level in prop.coarser]
+            ready.append(
+                replace(prop, surfaces=finished, matrices=matrices, collider=collider, coarser=coarser)
+            )
         if len(rest := prop.matrices[is_shown & ~is_instance]):
             ready.append(_applied(replace(prop, surfaces=surfaces), rest))
     return ready
@@ -68,9 +71,11 @@ def collision_mesh(prop: Prop) -> Mesh:
 
 
 def trunk_of(prop: Prop) -> tuple[Floats, float, float]:
-    """Return the centre, radius and height of a cylinder as tall as a model and as wide as its foot."""
+    """Return the centre, radius and height of a cylinder as tall as a model and as wide as its trunk."""
     vertices = np.vstack([surface.vertices for surface in prop.surfaces]).astype(float)
     bottom, top = vertices[:, 2].min(), vertices[:, 2].max()
+    if prop.trunk_radius:
+        return np.array([0, 0, (bottom + top) / 2]), prop.trunk_radius, float(top - bottom)
     foot = np.unique(vertices[vertices[:, 2] <= bottom + _FOOT * (top - bottom), :2], axis=0)
     centre = foot.mean(axis=0)
     radius = max(np.linalg.norm(foot - centre, axis=1).mean(), _MIN_TRUNK_RADIUS * (top - bottom), _MIN_SCALE)

@@ -42,3 +42,9 @@ class ExportSettings(Settings):
         "Bake in Cycles",
         "Bake the ground's colours in Cycles even if they can be drawn without it, which is faster",
     )
+    tree_detail: str = setting(
+        "REDUCED",
+        "Tree Detail",
+        "The finest level of detail of the trees in a .glb or .tscn. The coarser ones go with it",
+        choices={"FULL": "Full", "REDUCED": "Reduced", "CARD": "Cards"},
+    )

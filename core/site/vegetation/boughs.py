@@ -22,14 +22,13 @@ _SPRAY_YAWS = 15.0, 50.0  # degrees from the lateral
 _SPRAY_SIZES = 0.75, 1.15
 _SMALL_BOUGH = 1.6  # sprays. On a bough that is shorter than so many, they are smaller and closer.
 _INNER_SHADE = 0.84  # the tint of the old foliage by the trunk
-_TWIG_TINT = rgb("D0C4BC")
+_TWIG_TINT = rgb("C8C6C6")
 _TWIG_WIDTH, _FAR_TWIG_WIDTH = 0.008, 0.034  # metres
 _TWIGS_PER_SPRAY, _TWIG_CARDS = 3, 0.07  # in place of a bare spray; and the fraction that keep their card
 _FAR_TWIGS = 12
 
-_PAD_PROFILE = np.array(
-    [0.05, 0.72, 0.95, 1.0, 0.68, 0.05]
-)  # a pad's relative width, at these fractions along it
+# A pad has these relative widths, at these fractions of its length.
+_PAD_PROFILE = np.array([0.05, 0.72, 0.95, 1.0, 0.68, 0.05])
 _PAD_STATIONS = np.array([0.0, 0.12, 0.42, 0.76, 0.95, 1.0])
 _PAD_SIDES, _PAD_FLATNESS, _PAD_LUMPINESS = 6, 0.68, 0.13
 _PAD_RADIUS = 0.115  # metres, on a bough a metre long. It grows as the square root of the length.

@@ -20,11 +20,13 @@ _SAMPLES_PER_QUAD = 70
 _FORESHORTENING = 0.75  # the mean fraction of a face's area that a view of it sees
 _FACING = 0.45  # of the area of wood or snow, some of which faces away
 _COVERAGES = 0.15, 0.75  # A pixel is opaque if more of it is covered than a random fraction between these.
+_BARE_COVERAGE, _BARE_SHADE = 0.45, 0.85
+_SNOW_BLUE = 0.8  # the sRGB above which a point is snow, which light gets further into
 _OCCLUSION_RADIUS = 5  # pixels, within which what lies in front darkens what lies behind
 # A card cannot shade itself as a crown does, so its picture is darker. These are factors on the light of what
 # lies in front and of what lies deepest, and the fractions of the model's depth between which they apply.
-_BOUGH_SHADES, _TREE_SHADES, _SHADED_DEPTHS = (1.0, 0.6), (0.78, 0.16), (0.03, 0.3)
-_OUTLIERS = 0.3  # the percentage of the points that a picture may crop on each side
+_BOUGH_SHADES, _TREE_SHADES, _SHADED_DEPTHS = (1.0, 0.6), (0.8, 0.18), (0.03, 0.3)
+_OUTLIERS = 0.1  # the percentage of the points that a picture may crop on each side
 _BOUGH_SHAPE, _SIDE_SHAPE, _TOP_SHAPE = (96, 48), (256, 96), (48, 48)  # rows and columns of the pictures
 TREE_ROWS = _SIDE_SHAPE[0]
 
@@ -89,6 +91,8 @@ def bough_cards(splats: Splats, atlas: Atlas, random: Random) -> Part:
 
 def tree_cards(splats: Splats, is_bare: bool, atlas: Atlas, random: Random) -> Part:
     """Return two crossed cards with a tree's picture, and unless it is bare a roof with that from above."""
+    if is_bare:  # Twigs are much thinner than a pixel, and both cards show them all.
+        splats = splats._replace(areas=splats.areas * _BARE_COVERAGE, colors=splats.colors * _BARE_SHADE)
     side = _rasterized(splats, [0, 2], _SIDE_SHAPE, _TREE_SHADES, atlas, random)
     lowest, middle, upper = np.percentile(splats.positions[:, 2], (4, 40, 80))
     stations = np.array([side.low[1], lowest, upper, side.high[1]])
@@ -135,7 +139,8 @@ def _rasterized(
     for axis in (0, 1):
         front = sliding_window_view(front, 2 * _OCCLUSION_RADIUS + 1, axis).max(axis=-1)
     behind = (front.ravel() - nearest) / np.ptp(depths)
-    colors = linear_to_srgb(srgb_to_linear(colors) * np.interp(behind, _SHADED_DEPTHS, shades)[:, None])
+    light = np.interp(behind, _SHADED_DEPTHS, shades) ** np.where(colors[:, 2] > _SNOW_BLUE, 0.35, 1)
+    colors = linear_to_srgb(srgb_to_linear(colors) * light[:, None])
     is_opaque = coverage > random.uniform(*_COVERAGES, len(coverage))
     tile = atlas.add(Picture(colors.reshape(*shape, 3), is_opaque.reshape(shape)))
     return _View(axes, low, high, tile)
@@ -152,7 +157,7 @@ def _outline(splats: Splats, view: _View, stations: Floats) -> Floats:
         is_near = nearness <= np.percentile(nearness, 2, axis=1, keepdims=True)
         extents = np.where(is_near, sign * across, -np.inf).max(axis=1)
         excess = sign * across - np.interp(up, stations, extents)
-        growth = [np.percentile(excess[bands == band], 99).clip(0) for band in range(len(stations) - 1)]
+        growth = [np.percentile(excess[bands == band], 99.7).clip(0) for band in range(len(stations) - 1)]
         extents += np.maximum([0, *growth], [*growth, 0])
         corners[:, edge, view.axes[0]] = np.clip(sign * extents, view.low[0], view.high[0])
     return corners
