@@ -20,14 +20,14 @@ from ...core.session.clock import FrameClock
 from ...core.session.playground.take_file import Take
 from ...core.session.tracking import Tracker
 from ..runtime.overrides import Overrides
-from ..scene import colliders, coordinates, drawing, viewport
+from ..scene import colliders, coordinates, drawing, records, viewport
 from ..session import preferences
+from .daylight import SkyDome, light_solid_shading
 from .device import Device, SessionLost, View
 from .menu import Menu, Row, setting_row
 from .plan import Plan
 from .vignette import Vignette
 
-_SKY_COLOR = 0.3, 0.5, 0.85  # for Solid shading, whose grey hides the horizon
 _IDLE_SECONDS = 0.02  # of sleep in each frame that the headset does not show
 
 
@@ -39,6 +39,8 @@ class Session:
     tracker: Tracker
     menu: Menu
     shows_floor = False
+    shows_sky = True
+    solid_color = ""  # Solid shading's Color in a scene with no dressed terrain; empty keeps the user's
     survives_undo = True
     take: Take | None = None  # what was recorded in the playground, once it has stopped
     _stand_ins: Collection[int] = ()  # the session_uids of baked figures that are in the player's way
@@ -54,6 +56,7 @@ class Session:
         self.ending = ""  # the reason, once the session is over
         self._view: View | None = None
         self._vignette = Vignette()
+        self._sky = SkyDome(context.scene)
         self._overrides = Overrides()
         self._fade = 0.0  # from 0 for clear to 1 for black
         self._cpu_seconds = 0.0  # of this frame, in Ridgelift's own code
@@ -91,18 +94,23 @@ class Session:
 
     def apply_overrides(self) -> None:
         """Change the viewport, VR and visibility settings that the session needs."""
-
-        def shading() -> Any:  # The headset takes it from the viewport.
-            return (space := viewport.space_at(self._space_pointer)) and space.shading
-
+        scene = bpy.context.scene
         self.device.apply_overrides(self._overrides, show_floor=self.shows_floor)
-        self._overrides.set(shading, background_type="VIEWPORT", background_color=_SKY_COLOR)
         hidden = [obj for obj in bpy.context.view_layer.objects if obj.session_uid in self._stand_ins]
         if self._plan.settings.lighter_view:
-            self._overrides.set(shading, type="SOLID", show_shadows=False, show_cavity=False)
+            self._overrides.set(self._shading, type="SOLID", show_shadows=False, show_cavity=False)
             hidden += colliders.decorations(bpy.context)  # the visible objects that do not collide
+        light_solid_shading(self._overrides, self._shading, scene)
+        # Ground cover and foliage are images, which only the Texture mode shows.
+        is_dressed = records.find(scene.objects, "dressing")
+        if color_type := "TEXTURE" if is_dressed else self.solid_color:
+            self._overrides.set(self._shading, color_type=color_type)
         if hidden:
             self._overrides.hide(bpy.context, hidden)
+
+    def _shading(self) -> Any:
+        """Return the viewport's shading, which the headset also uses, or None if it has been closed."""
+        return (space := viewport.space_at(self._space_pointer)) and space.shading
 
     def restore_overrides(self) -> None:
         """Undo `apply_overrides`."""
@@ -148,6 +156,9 @@ class Session:
         began = time.perf_counter()
         if not self._view or (player_frame := self.device.drawn_player_frame(self._view)) is None:
             return
+        shading = self._shading()
+        if self.shows_sky and not self.shows_floor and shading and shading.type == "SOLID":
+            self._sky.draw()
         with drawing.saved_matrices():
             gpu.matrix.scale_uniform(self._units_per_metre)
             self._draw_scene(player_frame)

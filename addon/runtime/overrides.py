@@ -46,6 +46,10 @@ class Overrides:
                 self._changes.callback(_set_if_found, find, name, saved_value(owner, name))
                 setattr(owner, name, value)
 
+    def on_restore(self, undo: Callable[[], None]) -> None:
+        """Have `restore` call a function, after it has restored whatever is set from now on."""
+        self._changes.callback(undo)
+
     def hide(self, context: Any, targets: list[bpy.types.Object]) -> None:
         """Hide objects in the view layer.
 

@@ -1,4 +1,4 @@
-"""What the playground draws over the scene: hands, cones of force, and where a teleport would land.
+"""What the playground draws over the scene: each hand's aim, cones of force, and where a teleport lands.
 
 A hand's gesture is its pose and buttons, and is None while it is not tracked. Its grip is its hold on an
 object. The room is the player's physical space, and `player.scale` is the scene's metres in one of the
@@ -18,7 +18,7 @@ from .players import Player
 _ANGLES = np.linspace(0, 2 * np.pi, 25)
 _RING = np.outer(np.cos(_ANGLES), X) + np.outer(np.sin(_ANGLES), Z)
 _SPHERE = np.array([_RING, _RING[:, [0, 2, 1]], _RING[:, [1, 0, 2]]])  # three unit circles
-_POINTER_LENGTH = 4  # hand radii
+_AIM_LINE = 2.5, 5  # where it starts and ends, in hand radii
 _CONE_RINGS = 0.6, 0.8, 1.0  # fractions of the cone's length
 _CONE_RGB = 0.45, 0.8, 1
 _CONE_FADE = 0.8  # the opacity that a cone has lost by its end
@@ -28,25 +28,19 @@ _ROWS_PER_LINE_PIXEL = 300  # of the viewport's height, so that lines thicken wi
 _MIN_LINE_WIDTH = 2  # pixels
 
 
-def build_figure(playground: Playground, player: Player, shows_hands: bool) -> Figure:
+def build_figure(playground: Playground, player: Player, in_headset: bool) -> Figure:
     """Return the lines, in the room's metres.
 
-    Without `shows_hands`, only a hand that holds something is drawn.
+    In a headset, a short line shows where a free hand aims. On a screen, a ball marks what the mouse holds.
     """
     strokes: list[tuple[ArrayLike, ArrayLike]] = []
     for hand in playground.hands:
-        if (gesture := hand.gesture) and (shows_hands or hand.grip):
-            color = AMBER if hand.grip else WHITE
-            strokes.append((hand.position + gesture.radius * _SPHERE @ hand.axes.T, color))
-            strokes.append(
-                (
-                    hand.position
-                    + np.outer(
-                        (1, 1 + _POINTER_LENGTH if shows_hands else 1), gesture.radius * hand.axes @ Y
-                    ),
-                    color,
-                )
-            )
+        if not (gesture := hand.gesture):
+            continue
+        if in_headset and not hand.grip:
+            strokes.append((hand.position + np.outer(_AIM_LINE, gesture.radius * hand.axes @ Y), WHITE))
+        elif not in_headset and hand.grip:
+            strokes.append((hand.position + gesture.radius * _SPHERE @ hand.axes.T, AMBER))
     for cone in playground.cones:
         lengths = cone.length * np.array(_CONE_RINGS)[:, None, None]
         rings = cone.apex + lengths * (Y + cone.widening * _RING) @ axes_along(cone.direction, Z).T

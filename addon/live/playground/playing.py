@@ -23,7 +23,7 @@ from ....core.session.playground.takes import Recorder
 from ....core.session.playground.world import STEP, Playground
 from ....core.session.reports.findings import format_time
 from ....core.session.tracking import Tracker
-from ...scene import drawing, viewport
+from ...scene import drawing
 from ..device import SessionLost, View, head_matrix
 from ..headset import Headset
 from ..hud import Hud, Readings
@@ -32,6 +32,7 @@ from ..plan import Plan
 from ..session import Session
 from . import debug_draw, stages
 from .extras import Extras
+from .gloves import Gloves
 from .participants import Participants
 from .pointer import Pointer
 from .scene_sync import Puppets
@@ -53,6 +54,7 @@ class Playing(Session):
 
     noun = "play"
     survives_undo = False
+    solid_color = "VERTEX"
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:
         """Add the extras to the scene, and start the play. `space` is the viewport's `as_pointer()`."""
@@ -60,6 +62,7 @@ class Playing(Session):
         self._frame = context.scene.frame_current
         self._puppets: Puppets | None = None
         self._guides: drawing.Figure | None = None
+        self._gloves = Gloves()
         settings = PlaySettings.taken_from(context.scene.ridgelift.play)
         centre = stages.find_centre(context, plan.start)
         self._extras = Extras(context, centre, settings.tabletop)
@@ -132,9 +135,7 @@ class Playing(Session):
         super().apply_overrides()
         context = bpy.context
         is_passthrough = self.in_headset and self.playground.settings.tabletop
-        self._overrides.set(
-            lambda: (space := viewport.space_at(self._space_pointer)) and space.shading, color_type="VERTEX"
-        )
+        self.shows_sky = not is_passthrough
         if is_passthrough:
             self._overrides.set(lambda: bpy.context.window_manager.xr_session_settings, use_passthrough=True)
         self._extras.link()
@@ -278,6 +279,8 @@ class Playing(Session):
 
     def _draw_scene(self, player_frame: Matrix) -> None:
         """Draw the hands, the cones of force and any teleport target."""
+        if self.in_headset:
+            self._gloves.draw(self.playground.hands, self.player.scale)
         if self._guides:
             debug_draw.draw(self._guides)
 
