@@ -22,6 +22,22 @@ func described(node: MeshInstance3D) -> Dictionary:
 	}
 
 
+# Returns how many trees are drawn with each mesh, once a camera stands at one of them.
+func trees_by_mesh(level: Node) -> Dictionary:
+	var chunks := level.get_node("Trees").find_children("*", "MultiMeshInstance3D")
+	var rows: PackedFloat32Array = chunks[0].multimesh.buffer
+	var camera := Camera3D.new()
+	camera.position = Vector3(rows[3], rows[7], rows[11])
+	root.add_child(camera)
+	await process_frame
+	await process_frame
+	var counts := {}
+	for node in level.get_node("Trees").find_children("*", "MultiMeshInstance3D", true, false):
+		var mesh: String = node.multimesh.mesh.resource_name
+		counts[mesh] = counts.get(mesh, 0) + node.multimesh.instance_count
+	return counts
+
+
 func _initialize() -> void:
 	var arguments := OS.get_cmdline_user_args()
 	var level: Node = load(arguments[0]).instantiate()
@@ -38,5 +54,6 @@ func _initialize() -> void:
 		var points: Array = ends.map(func(end): return Vector3(end[0], end[1], end[2]))
 		var hit := root.world_3d.direct_space_state.intersect_ray(PhysicsRayQueryParameters3D.create(points[0], points[1]))
 		found.hits.append([str(level.get_path_to(hit.collider)), listed(hit.position)] if hit else null)
+	found.near_a_tree = await trees_by_mesh(level)
 	print("FOUND ", JSON.stringify(found))
 	quit()

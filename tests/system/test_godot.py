@@ -84,6 +84,12 @@ def test_every_tree_arrives_and_trunks_and_towers_stop_rays(in_godot, in_blender
     assert sum("Towers" in body for body, _ in in_godot["Towers"]) > 0.9 * len(in_godot["Towers"])
 
 
+def test_trees_near_the_camera_are_drawn_reduced_and_the_rest_as_cards(in_godot):
+    counts = in_godot["near_a_tree"]
+    cards = sum(count for mesh, count in counts.items() if mesh.endswith("_LOD1"))
+    assert sum(counts.values()) == in_godot["instances"]["Trees"] > cards > sum(counts.values()) / 2
+
+
 @pytest.mark.parametrize("tile", range(4))
 def test_one_level_of_detail_shows_at_any_distance_and_faces_up(in_godot, tile):
     near, middle, far = lods = [in_godot["meshes"][f"Tile_{tile}_LOD{number}"] for number in range(3)]

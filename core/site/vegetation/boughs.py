@@ -17,6 +17,7 @@ _AXIS_WANDER = 7.0  # degrees
 _BOUGH_RADIUS, _TIP_RADIUS = 0.01, 0.004  # at the root, over the length; and metres
 _LATERAL_YAWS = 38.0, 68.0  # degrees from the axis
 _LATERAL_OUTLINE = 0.55, 1.0, 0.9, 0.62, 0.22  # their relative lengths, at even steps towards the tip
+_LATERAL_RADII = 0.009, 0.003  # metres, at the root and the tip
 _LATERAL_SAG = 12.0  # degrees, by which the second half of a lateral hangs more than the first
 _SPRAY_YAWS = 15.0, 50.0  # degrees from the lateral
 _SPRAY_SIZES = 0.75, 1.15
@@ -120,7 +121,7 @@ def leafy_bough(habit: Habit, skeleton: Skeleton, spray: Tile, has_snow: bool, r
     shades = np.interp(outness, (0.3, 0.9), (_INNER_SHADE, 1)) * random.uniform(0.88, 1, len(roots))
     foliage = kites(*skeleton.sprays, spray, shades[:, None] * (0.9, 1, 1, 1))
     pads = _snow_pads(skeleton, habit.spray.length, random) if has_snow else []
-    return joined([*_bough_wood(habit, skeleton, habit.bough.is_open), foliage, *pads])
+    return joined([*_bough_wood(habit, skeleton, (0, 0.8) if habit.bough.is_open else ()), foliage, *pads])
 
 
 def bare_bough(habit: Habit, skeleton: Skeleton, twigs: Tile, has_snow: bool, random: Random) -> Part:
@@ -131,7 +132,7 @@ def bare_bough(habit: Habit, skeleton: Skeleton, twigs: Tile, has_snow: bool, ra
     spans = np.where(is_side_twig, 0.5 * spans + random.normal(0, 0.18 * spans.std(), spans.shape) * 2, spans)
     normals = random.normal(size=normals.shape)
     pieces = [
-        *_bough_wood(habit, skeleton, has_laterals=True),
+        *_bough_wood(habit, skeleton, (0, 0.5, 1)),
         slivers(roots, spans, normals, _TWIG_WIDTH, _twig_bark(habit), _TWIG_TINT),
     ]
     if (has_card := random.random(len(skeleton.sprays.roots)) < _TWIG_CARDS).any():
@@ -162,11 +163,13 @@ def _bough_radii(skeleton: Skeleton) -> Floats:
     return np.linspace(_BOUGH_RADIUS * skeleton.length + _TIP_RADIUS, _TIP_RADIUS, len(skeleton.axis))
 
 
-def _bough_wood(habit: Habit, skeleton: Skeleton, has_laterals: bool) -> list[Part]:
-    """Return the tube of a bough's axis, and if asked those of its laterals."""
+def _bough_wood(habit: Habit, skeleton: Skeleton, stations: tuple[float, ...]) -> list[Part]:
+    """Return the tube of a bough's axis, and those of its laterals with rings at any `stations`."""
     pattern = _twig_bark(habit)
-    radii = np.array([2.2, 1.5, 0.7]) * _TIP_RADIUS
-    laterals = [wood(line, radii, 3, pattern, _TWIG_TINT) for line in skeleton.laterals if has_laterals]
+    laterals = [
+        wood(along(line, stations), np.interp(stations, (0, 1), _LATERAL_RADII), 3, pattern, _TWIG_TINT)
+        for line in (skeleton.laterals if stations else ())
+    ]
     return [wood(skeleton.axis, _bough_radii(skeleton), 4, pattern, _TWIG_TINT), *laterals]
 
 

@@ -132,17 +132,23 @@ def test_the_users_own_ground_material_is_drawn_or_baked(tmp_path, is_inverted):
     assert colors[32, [16, 48]] == pytest.approx(np.array([[1, 0, 0], [0, 0, 1]]), abs=0.02)
 
 
-def test_trees_are_green_in_summer_and_keep_their_snow_in_winter(tmp_path):
+def test_trees_have_cut_out_foliage_levels_of_detail_and_snow_in_winter(tmp_path):
     ops.add_mountains(**SMALL)
     terrain = bpy.context.object
-    whiteness = {}
-    for season in ("SUMMER", "WINTER"):
-        select(terrain)
-        ops.dress_terrain(trees=300, undergrowth=False, season=season)
-        colors = export(terrain, tmp_path / "a.glb", texture=64).attribute("1 Spruce", "COLOR_0")
-        whiteness[season] = (colors.min(axis=1) > 0.7).mean()
-    assert whiteness["SUMMER"] == 0
-    assert 0.15 < whiteness["WINTER"] < 0.7
+    select(terrain)
+    ops.dress_terrain(trees=300, undergrowth=False, season="WINTER")
+    glb = export(terrain, tmp_path / "a.glb", texture=64)
+    name = "01 Spruce Winter"
+    bark, foliage = (glb.material(name, primitive) for primitive in range(2))
+    assert "alphaMode" not in bark and "baseColorTexture" in bark["pbrMetallicRoughness"]
+    assert foliage["alphaMode"] == "MASK" and foliage == glb.material(f"{name}_LOD1")
+    packed = bpy.data.images["Ridgelift Foliage Winter"].packed_file.data
+    assert glb.color_picture(f"{name}_LOD1") == packed
+    (card,) = (glb.tree["nodes"][index] for index in glb.nodes[name]["extensions"]["MSFT_lod"]["ids"])
+    assert card["extensions"].items() <= glb.nodes[name]["extensions"].items()  # the same instances
+    assert len(glb.mesh(card["name"])[1]) <= 20
+    cards = export(terrain, tmp_path / "b.glb", texture=64, tree_detail="CARD")
+    assert len(cards.mesh(name)[1]) <= 20 and f"{name}_LOD1" not in cards.nodes
 
 
 def test_a_child_keeps_its_uvs_normals_textures_and_materials(tmp_path):
