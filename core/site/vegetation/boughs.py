@@ -14,7 +14,7 @@ LIMB_LENGTH = 6.0  # metres, at which limbs are grown
 
 _AXIS_SEGMENTS = 6
 _AXIS_WANDER = 7.0  # degrees
-_BOUGH_RADIUS, _TIP_RADIUS = 0.01, 0.004  # at the root, over the length; and metres
+_BOUGH_RADIUS, _TIP_RADIUS = 0.0055, 0.004  # metres, at the root of a bough a metre long, and at any tip
 _LATERAL_YAWS = 38.0, 68.0  # degrees from the axis
 _LATERAL_OUTLINE = 0.55, 1.0, 0.9, 0.62, 0.22  # their relative lengths, at even steps towards the tip
 _LATERAL_RADII = 0.009, 0.003  # metres, at the root and the tip
@@ -29,11 +29,12 @@ _TWIGS_PER_SPRAY, _TWIG_CARDS = 3, 0.07  # in place of a bare spray; and the fra
 _FAR_TWIGS = 12
 
 # A pad has these relative widths, at these fractions of its length.
-_PAD_PROFILE = np.array([0.05, 0.72, 0.95, 1.0, 0.68, 0.05])
-_PAD_STATIONS = np.array([0.0, 0.12, 0.42, 0.76, 0.95, 1.0])
+_PAD_PROFILE = np.array([0.05, 0.7, 1.0, 0.92, 0.56, 0.05])
+_PAD_STATIONS = np.array([0.0, 0.1, 0.38, 0.7, 0.92, 1.0])
 _PAD_SIDES, _PAD_FLATNESS, _PAD_LUMPINESS = 6, 0.68, 0.13
-_PAD_RADIUS = 0.115  # metres, on a bough a metre long. It grows as the square root of the length.
-_PADS = 9  # on a bough's laterals, at most
+_PAD_RADIUS = 0.11  # metres, on a bough a metre long. It grows as the square root of the length.
+_LEVEL_SPRAY, _LADEN_SPRAYS = 0.8, 0.6  # Of the sprays whose normals have this Z, so many carry snow.
+_PADS = 8  # on a bough's laterals, at most
 
 _LIMB_RADIUS = 0.1  # metres, at the root
 _LIMB_SEGMENTS = 8
@@ -114,13 +115,20 @@ def _sprays_along(line: Floats, shape: Bough, spray_length: float, random: Rando
     )
 
 
-def leafy_bough(habit: Habit, skeleton: Skeleton, spray: Tile, has_snow: bool, random: Random) -> Part:
-    """Return a bough's wood with a card for each spray, and pads of snow if it has any."""
-    roots, spans, _ = skeleton.sprays
+def leafy_bough(habit: Habit, skeleton: Skeleton, spray: Tile, laden: Tile | None, random: Random) -> Part:
+    """Return a bough's wood with a card for each spray, and snow if there is a `laden` spray to show."""
+    roots, spans, normals = skeleton.sprays
     outness = np.linalg.norm(roots + spans, axis=1) / skeleton.length
     shades = np.interp(outness, (0.3, 0.9), (_INNER_SHADE, 1)) * random.uniform(0.88, 1, len(roots))
     foliage = kites(*skeleton.sprays, spray, shades[:, None] * (0.9, 1, 1, 1))
-    pads = _snow_pads(skeleton, habit.spray.length, random) if has_snow else []
+    pads = []
+    if laden:
+        is_laden = (normals[:, 2] > _LEVEL_SPRAY) & (random.random(len(roots)) < _LADEN_SPRAYS)
+        foliage = foliage._replace(
+            uvs=foliage.uvs + is_laden[:, None, None] * (laden.corner - spray.corner),
+            tints=np.where(is_laden.repeat(4)[:, None], 1, foliage.tints),
+        )
+        pads = _snow_pads(skeleton, habit.spray.length, random)
     return joined([*_bough_wood(habit, skeleton, (0, 0.8) if habit.bough.is_open else ()), foliage, *pads])
 
 
@@ -160,7 +168,7 @@ def _twig_bark(habit: Habit) -> str:
 
 
 def _bough_radii(skeleton: Skeleton) -> Floats:
-    return np.linspace(_BOUGH_RADIUS * skeleton.length + _TIP_RADIUS, _TIP_RADIUS, len(skeleton.axis))
+    return np.linspace(_BOUGH_RADIUS * skeleton.length**1.5 + _TIP_RADIUS, _TIP_RADIUS, len(skeleton.axis))
 
 
 def _bough_wood(habit: Habit, skeleton: Skeleton, stations: tuple[float, ...]) -> list[Part]:
@@ -176,16 +184,18 @@ def _bough_wood(habit: Habit, skeleton: Skeleton, stations: tuple[float, ...]) -
 def _snow_pads(skeleton: Skeleton, spray_length: float, random: Random) -> list[Part]:
     """Return lumps of snow along a bough's outer part and its laterals, which merge like a paw's toes."""
     radius = _PAD_RADIUS * np.sqrt(skeleton.length)
-    spines = [along(skeleton.axis, np.linspace(*ends, 3)) for ends in ((0.3, 0.72), (0.58, 1))]
+    spines = [
+        along(skeleton.axis, np.linspace(*ends, 3)) for ends in ((0.3, 0.62), (0.54, 0.82), (0.76, 0.97))
+    ]
     outer = skeleton.laterals[len(skeleton.laterals) // 5 :]
     toes = [outer[index] for index in random.permutation(len(outer))[: round(_PADS * skeleton.length / 3)]]
     pads = []
     for number, line in enumerate([*spines, *toes]):
-        overhang = unit(line[-1] - line[-2]) * min(spray_length, skeleton.length) / 4
+        overhang = unit(line[-1] - line[-2]) * min(spray_length, skeleton.length) / 6
         centres = along(line + np.linspace(0, 1, 3)[:, None] * overhang, _PAD_STATIONS)
         width = radius * random.uniform(0.85, 1.2) * (1 if number < len(spines) else 0.72)
         radii = width * _PAD_PROFILE[:, None] * random.normal(1, _PAD_LUMPINESS, (len(centres), _PAD_SIDES))
-        centres[:, 2] += 0.6 * width * _PAD_FLATNESS * _PAD_PROFILE
+        centres[:, 2] += 0.3 * width * _PAD_FLATNESS * _PAD_PROFILE
         pads.append(part_of(tube(centres, radii, _PAD_SIDES, _PAD_FLATNESS), 0.0, SNOW))
     return pads
 

@@ -153,7 +153,7 @@ class Tree:
                 youth = 14 * (model.form == "YOUNG") * (1 - fraction) * (low < 0)
                 pitch = low + (high - low) * fraction**1.7 + youth + random.normal(0, 5)
                 if self.habit.crown.limbs:
-                    pitch *= 0.7
+                    pitch *= 0.9
                 position = self.centre_at(min(level + random.normal(0, 0.2 * spacing), self._top))
                 if random.random() > missing:
                     boughs.append(self._bough(self.foliage, position, yaw, pitch, length))

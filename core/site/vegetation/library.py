@@ -61,13 +61,18 @@ def grow_library(season: str) -> Library:
     limbs: dict[str, list[tuple[str, boughs.Limb]]] = {}
     for species, habit in HABITS.items():
         colors = habit.colors.get(season)
-        spray = atlas.add(spray_picture(habit.spray, colors, has_snow, _random(species))) if colors else None
+        spray = atlas.add(spray_picture(habit.spray, colors, False, _random(species))) if colors else None
+        laden = (
+            atlas.add(spray_picture(habit.spray, colors, True, _random(species)))
+            if spray and has_snow
+            else None
+        )
         for variant, length in enumerate(habit.bough.lengths):
             name = bough_name(species, variant)
             random = _random(name)
             skeleton = boughs.grow_bough(habit, length, random)
             if spray:
-                add(name, boughs.leafy_bough(habit, skeleton, spray, has_snow, random), None)
+                add(name, boughs.leafy_bough(habit, skeleton, spray, laden, random), None)
             else:
                 bare = boughs.bare_bough(habit, skeleton, twigs, has_snow, random)
                 add(name, bare, boughs.reduced_bare_bough(habit, skeleton, random))

@@ -15,7 +15,7 @@ from .sprays import ASPECT, WIDEST
 
 BARK, FOLIAGE, SNOW = range(3)  # the materials
 _KITE = np.array([(0.5, 0), (1, WIDEST), (0.5, 1), (0, WIDEST)])  # its corners, across a tile and up it
-_KITE_FOLD = 0.28  # of its half width, by which a kite's sides lie below its midrib
+_KITE_FOLD = 0.4  # of its half width, by which a kite's sides lie below its midrib
 _SIDES_PER_REPEAT = 3  # the fewest sides of a tube that one repeat of the bark spans
 _SLIVER_WAIST = 0.25  # the fraction of its length at which a sliver is widest
 

@@ -20,17 +20,20 @@ ASPECT = _SHAPE[1] / _SHAPE[0]  # a kite's width over its length
 WIDEST = 0.45  # the fraction of its length at which a kite is widest
 _SAMPLES_PER_PIXEL = 1.5  # along a stroke and across it
 _WAVE_HEIGHT, _WAVES = 0.014, 9.0  # of the spray's length, and radians along it, by which all is bent
-_SHOOT_ANGLES = 0.55, 0.85  # radians from the parent
+_SHOOT_ANGLES = 0.5, 0.8  # radians from the parent
 _SHOOT_LENGTHS = 0.7, 1.0  # of the longest that fits
 _SHOOT_RATIOS = 0.9, 0.5, 0.5  # for each order: a shoot's length over that of its parent beyond it
 _TWIG_WIDTHS = 0.006, 0.0035, 0.0025, 0.002  # metres, for each order
-_MIN_SHOOT = 0.025  # metres
+_MIN_SHOOT = 0.04  # metres
 _NEW_GROWTH = 0.07  # metres from a shoot's tip, over which its colour is the young one
 _TWIG_COLOR, _SNOW_COLOR = "4A4036", "EBEEF3"
-_FLAKE_SPACING, _FLAKE_LENGTH, _FLAKE_WIDTH = 0.035, 0.035, 0.014  # metres, of the snow that shoots catch
-_FLAKE_RARITY = 1.35  # which a shoot's random number and a flake's must exceed together
+_CLUMP_SPACING, _CLUMP_SIZE = 0.006, 0.026  # metres, of the snow that shoots catch
+_SNOW_FREE_TIP = 0.05  # metres of a shoot, at most, that stick out of it
 _ROD = 1.0, 0.7  # a stroke's relative width at even steps along it
+_NEEDLE = 1.0, 1.0, 0.5
 _LEAF = 0.1, 0.7, 0.98, 1.0, 0.8, 0.45, 0.03
+_CLUMP = 0.3, 1.0, 1.0, 0.3
+_ROOT_SHADE = 0.4  # by which a needle is darker at its root than at its tip
 _FOLD_SHADE = 0.07  # by which one half of a leaf is lighter, and the other darker
 
 
@@ -66,10 +69,7 @@ def spray_picture(spray: Spray, colors: tuple[str, str] | None, has_snow: bool, 
     if colors:
         _draw_foliage(picture, spray, shoots, colors, random)
     if has_snow:
-        points, directions, _, owners = shoots.stations(_FLAKE_SPACING, random)
-        is_caught = random.random(len(shoots.roots))[owners] + random.random(len(owners)) > _FLAKE_RARITY
-        flakes = _Shoots(points[is_caught], -_FLAKE_LENGTH * directions[is_caught])
-        _draw(picture, spray, flakes, _FLAKE_WIDTH, _LEAF, np.tile(rgb(_SNOW_COLOR), (is_caught.sum(), 1)))
+        _draw_snow(picture, spray, shoots, random)
     return picture
 
 
@@ -98,10 +98,19 @@ def _draw_foliage(
     youth = 0.6 * np.exp(-((beyond / _NEW_GROWTH) ** 2)) + random.uniform(0, 0.4, len(shoots.roots))[owners]
     youth += random.normal(0, 0.15, count)
     old, young = map(rgb, colors)
-    tints = (old + youth[:, None] * (young - old)) * random.uniform(0.85, 1.15, (count, 1))
+    tints = (old + youth[:, None] * (young - old)) * random.uniform(0.8, 1.2, (count, 1))
     order = random.permutation(count)
-    profile = _LEAF if spray.leaf_width > _TWIG_WIDTHS[0] else _ROD
+    profile = _LEAF if spray.leaf_width > _TWIG_WIDTHS[0] else _NEEDLE
     _draw(picture, spray, _Shoots(roots[order], spans[order]), spray.leaf_width, profile, tints[order])
+
+
+def _draw_snow(picture: Picture, spray: Spray, shoots: _Shoots, random: Random) -> None:
+    """Draw overlapping clumps of snow along the shoots, which needles fringe."""
+    points, _, beyond, owners = shoots.stations(_CLUMP_SPACING, random)
+    points = points[beyond > _SNOW_FREE_TIP * random.random(len(shoots.roots))[owners]]
+    spans = _CLUMP_SIZE * np.exp(2j * np.pi * random.random(len(points))) * random.random(len(points)) ** 0.5
+    colors = rgb(_SNOW_COLOR) * random.uniform(0.94, 1, (len(points), 1))
+    _draw(picture, spray, _Shoots(points - spans / 3, spans), _CLUMP_SIZE / 2, _CLUMP, colors)
 
 
 def _draw(
@@ -122,5 +131,6 @@ def _draw(
     row = (points.real * rows).astype(int).clip(0, rows - 1)
     column = (points.imag * rows + columns / 2).astype(int).clip(0, columns - 1)
     shades = 1 + _FOLD_SHADE * np.sign(across)[:, None] * (profile is _LEAF)
+    shades = shades + _ROOT_SHADE * (along[..., None] - 0.5) * (profile is _NEEDLE)
     picture.colors[row, column] = colors[:, None, None] * shades
     picture.is_opaque[row, column] = True

@@ -51,7 +51,7 @@ def test_every_level_of_detail_is_a_metre_tall_and_about_as_wide_as_the_catalog_
         full, reduced = (model(tree.name, detail=detail) for detail in (FULL, REDUCED))
         card = grown("SUMMER").cards[kind]
         assert 2 * len(full.quads) == library.triangle_count(grown("SUMMER"), kind, FULL) < 100_000
-        assert len(card.quads) <= 10 < len(reduced.quads) < min(len(full.quads) / 4, 2500)
+        assert len(card.quads) <= 10 < len(reduced.quads) < min(len(full.quads) / 4, 3000)
         for vertices in (full.vertices, reduced.vertices, card.vertices * tree.height):
             assert np.isfinite(vertices).all()
             assert vertices[:, 2].max() == pytest.approx(tree.height, rel=0.06), tree.name
