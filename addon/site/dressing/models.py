@@ -16,14 +16,14 @@ from ....core.runtime.digests import digest
 from ....core.runtime.disk_cache import cached
 from ....core.runtime.jobs import PACKAGE
 from ....core.site.vegetation import library
-from ....core.site.vegetation.catalog import CARD, DETAILS, FULL, REDUCED, TREES, TreeModel
+from ....core.site.vegetation.catalog import CARD, DETAILS, FULL, PROXY, REDUCED, TREES, TreeModel
 from ....core.site.vegetation.parts import FOLIAGE, Part, joined
 from ...runtime import compat
 from ...scene import attributes, records
 from ...scene.nodes import Nodes, Socket
 from . import tree_materials
 
-_DETAIL_NAMES = "", "Reduced", "Card"
+_DETAIL_NAMES = "", "Reduced", "Card", "Proxy"
 # The kinds of record. Each has the fields "season" and "detail".
 _MODELS, _MODEL, _PARTS = "tree models", "tree model", "tree parts"
 
@@ -34,7 +34,7 @@ def collection_of(group: str, season: str, detail: int) -> Any:
         return collection
     grown = _library(season)
     materials = tree_materials.materials_of(season, grown)
-    parts = None if detail == CARD else _parts_of(season, detail, materials)
+    parts = None if detail >= CARD else _parts_of(season, detail, materials)
     # The full and the reduced model of a tree share their points.
     twins = _models_by_kind(season, REDUCED if detail == FULL else FULL) if parts else {}
     collection = bpy.data.collections.new(_name(f"Ridgelift {group}", season, detail))
@@ -47,7 +47,7 @@ def collection_of(group: str, season: str, detail: int) -> Any:
             modifier = _add_modifier(model, "tree assembly", {"Parts": "NodeSocketObject"}, _assemble)
             compat.set_modifier_input(modifier, "Parts", parts)
         else:
-            card = grown.cards[kind]._replace(materials=np.zeros(1, int))
+            card = grown.cards[kind][detail - CARD]._replace(materials=np.zeros(1, int))
             model = bpy.data.objects.new(name, _new_mesh(name, card, [materials[FOLIAGE]]))
         triangles = library.triangle_count(grown, kind, detail) if parts else 0
         records.write(model, _MODEL, season=season, detail=detail, number=kind, triangles=triangles)
@@ -67,11 +67,11 @@ def tree_of(model: Any) -> TreeModel | None:
 
 
 def levels_of(model: Any, finest: int) -> list[Any]:
-    """Return the file's models of the same tree, from one level of detail down. Any other is its only one."""
+    """Return the file's models of the same tree, from a level of detail to the card, or any other alone."""
     if not records.is_a(model, _MODEL):
         return [model]
     record = records.read(model)
-    details = DETAILS[max(finest, record["detail"]) :]
+    details = DETAILS[max(finest, record["detail"]) : PROXY] or (PROXY,)
     coarser = [_models_by_kind(record["season"], detail).get(record["number"]) for detail in details]
     if record["detail"] >= finest:
         coarser[0] = model

@@ -35,10 +35,10 @@ def materials_of(season: str, library: Library) -> list[Any]:
     return materials
 
 
-def _texture(nodes: Nodes, name: str, png: bytes) -> Any:
+def _texture(nodes: Nodes, name: str, picture: bytes) -> Any:
     """Return the outputs of an Image Texture node with a packed picture, which Solid shading shows."""
     image: Any = bpy.data.images.new(name, 1, 1, alpha=True)
-    image.pack(data=png, data_len=len(png))
+    image.pack(data=picture, data_len=len(picture))
     image.source = "FILE"
     outputs = nodes.add("ShaderNodeTexImage", image=image)
     nodes.tree.nodes.active = outputs[0].node
@@ -59,10 +59,10 @@ def _bump(nodes: Nodes, height: Socket, relief: float) -> Socket:
     return nodes.add("ShaderNodeBump", {"Height": height, "Distance": distance})[0]
 
 
-def _new_bark(png: bytes) -> Any:
+def _new_bark(picture: bytes) -> Any:
     """Return a material whose picture gives both the colour and the relief."""
     material, nodes = new_material("Ridgelift Bark", "bark", _BARK_COLOR)
-    texture = _texture(nodes, "Ridgelift Bark", png)[0]
+    texture = _texture(nodes, "Ridgelift Bark", picture)[0]
     brightness = nodes.remap(nodes.add("ShaderNodeObjectInfo")["Random"], *_BARK_BRIGHTNESS)
     color = nodes.mix(1.0, _tinted(nodes, texture), brightness, "MULTIPLY")
     normal = _bump(nodes, texture, _BARK_RELIEF)
@@ -79,14 +79,14 @@ def _new_snow() -> Any:
     return material
 
 
-def _new_foliage(season: str, png: bytes) -> Any:
+def _new_foliage(season: str, picture: bytes) -> Any:
     """Return a translucent, cut-out material, whose hue and brightness vary from tree to tree.
 
     A ray that is about to run out of transparent bounces finds the holes filled with the mean colour.
     """
     name = f"Ridgelift Foliage {season.title()}"
     material, nodes = new_material(name, f"foliage {season}", _FOLIAGE_COLORS[season])
-    texture = _texture(nodes, name, png)
+    texture = _texture(nodes, name, picture)
     opacity = nodes.remap(texture["Alpha"], *_OPACITY)
     is_leaf = nodes.remap(nodes.z_of(texture["Color"]), *_NOT_SNOW)
     random = nodes.add("ShaderNodeObjectInfo")["Random"]

@@ -26,6 +26,8 @@ _OCCLUSION_RADIUS = 5  # pixels, within which what lies in front darkens what li
 # A card cannot shade itself as a crown does, so its picture is darker. These are factors on the light of what
 # lies in front and of what lies deepest, and the fractions of the model's depth between which they apply.
 _BOUGH_SHADES, _TREE_SHADES, _SHADED_DEPTHS = (1.0, 0.6), (0.8, 0.18), (0.03, 0.3)
+_CROWN_LEVELS = 4, 40, 80  # percentiles of a tree's points, at whose heights its card has corners
+_MEASURED = 20_000  # points, which are enough to find an outline
 _OUTLIERS = 0.1  # the percentage of the points that a picture may crop on each side
 _BOUGH_SHAPE, _SIDE_SHAPE, _TOP_SHAPE = (96, 48), (256, 96), (48, 48)  # rows and columns of the pictures
 TREE_ROWS = _SIDE_SHAPE[0]
@@ -89,27 +91,37 @@ def bough_cards(splats: Splats, atlas: Atlas, random: Random) -> Part:
     return joined([top.card(grid_mesh(roof)), side.card(grid_mesh(_outline(splats, side, stations)))])
 
 
-def tree_cards(splats: Splats, is_bare: bool, atlas: Atlas, random: Random) -> Part:
-    """Return two crossed cards with a tree's picture, and unless it is bare a roof with that from above."""
-    if is_bare:  # Twigs are much thinner than a pixel, and both cards show them all.
+def tree_cards(splats: Splats, is_bare: bool, atlas: Atlas, random: Random) -> tuple[Part, Part]:
+    """Return a tree's card and its proxy, which both show its picture on two crossed planes.
+
+    The card is cut to the crown, and unless the tree is bare it has a roof with the picture from above.
+    """
+    if is_bare:  # Twigs are much thinner than a pixel, and both planes show them all.
         splats = splats._replace(areas=splats.areas * _BARE_COVERAGE, colors=splats.colors * _BARE_SHADE)
     side = _rasterized(splats, [0, 2], _SIDE_SHAPE, _TREE_SHADES, atlas, random)
-    lowest, middle, upper = np.percentile(splats.positions[:, 2], (4, 40, 80))
-    stations = np.array([side.low[1], lowest, upper, side.high[1]])
-    upright = side.card(grid_mesh(_outline(splats, side, stations)))
-    x, _, z = upright.vertices.T
-    centre = np.interp(z, *np.transpose([(side.low[1], 0), (upper, (side.low[0] + side.high[0]) / 2)]))
-    crossing = upright._replace(vertices=np.column_stack([centre, x - centre, z]))
-    if is_bare:
-        return joined([upright, crossing])
-    top = _rasterized(splats, [0, 1], _TOP_SHAPE, _TREE_SHADES, atlas, random)
-    across, up = np.meshgrid((-1.0, 0.0, 1.0), (-1.0, 0.0, 1.0), indexing="ij")
-    distances = np.hypot(across, up)
-    xy = np.dstack([across, up]) / np.maximum(distances, 1)[..., None] * (top.high - top.low) / 2
-    roof = np.dstack(
-        [xy + (top.low + top.high) / 2, np.where(distances > 0, middle, (2 * middle + upper) / 3)]
-    )
-    return joined([upright, crossing, top.card(grid_mesh(roof))])
+    (_, foot), (_, tip) = side.low, side.high
+    lowest, middle, upper = np.percentile(splats.positions[:, 2], _CROWN_LEVELS)
+
+    def crossed(*stations: float) -> Part:
+        """Return the planes, which meet along the trunk even if it leans."""
+        plane = side.card(grid_mesh(_outline(splats, side, np.array(stations))))
+        x, _, z = plane.vertices.T
+        centre = np.interp(z, (foot, upper), (0, (side.low[0] + side.high[0]) / 2))
+        return joined([plane, plane._replace(vertices=np.column_stack([centre, x - centre, z]))])
+
+    card = crossed(foot, lowest, upper, tip)
+    if not is_bare:
+        top = _rasterized(splats, [0, 1], _TOP_SHAPE, _TREE_SHADES, atlas, random)
+        card = joined([card, _roof(top, middle, (2 * middle + upper) / 3)])
+    return card, crossed(foot, tip)
+
+
+def _roof(top: _View, eaves: float, peak: float) -> Part:
+    """Return a low, octagonal pyramid between these heights, with a picture from above."""
+    square = np.dstack(np.mgrid[-1:2, -1:2])
+    distances = np.linalg.norm(square, axis=2)
+    xy = (top.low + top.high + square / np.maximum(distances, 1)[..., None] * (top.high - top.low)) / 2
+    return top.card(grid_mesh(np.dstack([xy, np.where(distances > 0, eaves, peak)])))
 
 
 def _rasterized(
@@ -122,7 +134,7 @@ def _rasterized(
 ) -> _View:
     """Draw the points with a depth buffer and ambient occlusion, along the third axis, onto the atlas."""
     flat, depths = splats.positions[:, axes], splats.positions[:, 3 - sum(axes)]
-    low, high = np.percentile(flat[:20_000], (_OUTLIERS, 100 - _OUTLIERS), axis=0)
+    low, high = np.percentile(flat[:_MEASURED], (_OUTLIERS, 100 - _OUTLIERS), axis=0)
     if axes[1] == 2:  # A tree keeps its foot and its tip.
         low[1], high[1] = flat[:, 1].min(), flat[:, 1].max()
     pixel = (high - low) / shape[::-1]
@@ -139,7 +151,7 @@ def _rasterized(
     for axis in (0, 1):
         front = sliding_window_view(front, 2 * _OCCLUSION_RADIUS + 1, axis).max(axis=-1)
     behind = (front.ravel() - nearest) / np.ptp(depths)
-    light = np.interp(behind, _SHADED_DEPTHS, shades) ** np.where(colors[:, 2] > _SNOW_BLUE, 0.35, 1)
+    light = np.interp(behind, _SHADED_DEPTHS, shades) ** np.where(colors[:, 2] > _SNOW_BLUE, 0.5, 1)
     colors = linear_to_srgb(srgb_to_linear(colors) * light[:, None])
     is_opaque = coverage > random.uniform(*_COVERAGES, len(coverage))
     tile = atlas.add(Picture(colors.reshape(*shape, 3), is_opaque.reshape(shape)))
@@ -148,7 +160,7 @@ def _rasterized(
 
 def _outline(splats: Splats, view: _View, stations: Floats) -> Floats:
     """Return the (stations, 2, 3) corners of a strip of quads that encloses nearly all of a picture."""
-    across, up = splats.positions[:20_000, view.axes].T
+    across, up = splats.positions[:_MEASURED, view.axes].T
     bands = np.searchsorted(stations[1:-1], up)
     corners = np.zeros((len(stations), 2, 3))
     corners[..., view.axes[1]] = stations[:, None]

@@ -10,7 +10,8 @@ Species = Literal["Spruce", "Fir", "Pine", "Larch", "Birch", "Beech"]
 # trunk. A stunted one is flagged: the wind has left it few branches but those on its +X side.
 Form = Literal["MATURE", "FOREST", "YOUNG", "DEAD", "STUNTED"]
 
-FULL, REDUCED, CARD = DETAILS = 0, 1, 2  # the levels of detail
+# The levels of detail. A proxy has four triangles, and is only for the viewport's furthest trees.
+FULL, REDUCED, CARD, PROXY = DETAILS = 0, 1, 2, 3
 
 
 class TreeModel(NamedTuple):

@@ -10,6 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
+from ...formats.jpeg import as_jpeg
 from ...runtime.arrays import Floats, Integers
 from . import boughs, cards
 from .bark import bark_picture
@@ -20,6 +21,7 @@ from .pictures import Atlas, Random, encoded
 from .species import BARE_TWIGS, DEAD, HABITS
 from .sprays import spray_picture
 
+_BARK_STEP = 14  # of the JPEG's quantiser
 _LIMB_VARIANTS = 2
 _SPLATS_PER_PIXEL = 2.5  # of a tree's picture, for each layer of foliage
 _TRUNK_WEIGHT = 6.0  # on the area of the trunk, the first part, so that its picture has no holes
@@ -40,9 +42,9 @@ class Library(NamedTuple):
 
     parts: dict[str, tuple[Part, Part]]  # by name, in full and reduced
     assemblies: list[Assembly]
-    cards: list[Part]
+    cards: list[tuple[Part, ...]]  # each with its proxy
     foliage: bytes  # a PNG file, with the pictures of all the cards
-    bark: bytes  # a PNG file
+    bark: bytes  # a JPEG file
 
 
 def grow_library(season: str) -> Library:
@@ -90,10 +92,16 @@ def grow_library(season: str) -> Library:
         placements = [trunk, *tree.branches(limbs)]
         points = _splats_of_tree(model, placements, splats)
         height = points.positions[:, 2].max()
-        card = cards.tree_cards(points, season not in HABITS[tree.foliage].colors, atlas, _random(model.name))
-        tree_cards.append(card._replace(vertices=card.vertices / height))
+        flat = cards.tree_cards(points, season not in HABITS[tree.foliage].colors, atlas, _random(model.name))
+        tree_cards.append(tuple(each._replace(vertices=each.vertices / height) for each in flat))
         assemblies.append(_assembly(placements, list(parts), height))
-    return Library(parts, assemblies, tree_cards, encoded(atlas.picture()), encoded(bark))
+    return Library(
+        parts,
+        assemblies,
+        tree_cards,
+        encoded(atlas.picture()),
+        as_jpeg(np.rint(255 * bark.colors).astype(np.uint8), _BARK_STEP),
+    )
 
 
 def triangle_count(library: Library, kind: int, detail: int) -> int:

@@ -16,7 +16,7 @@ def shown(season, detail):
     return sorted(collection.objects, key=lambda model: model.name)
 
 
-@pytest.mark.parametrize("detail", range(3))
+@pytest.mark.parametrize("detail", range(4))
 def test_each_model_is_one_textured_mesh_a_metre_tall(empty_scene, detail):
     objects = shown("WINTER", detail)
     depsgraph = bpy.context.evaluated_depsgraph_get()

@@ -49,7 +49,8 @@ def decoded(png):
 def test_every_level_of_detail_is_a_metre_tall_and_about_as_wide_as_the_catalog_says():
     for kind, tree in enumerate(TREES):
         full, reduced = (model(tree.name, detail=detail) for detail in (FULL, REDUCED))
-        card = grown("SUMMER").cards[kind]
+        card, proxy = grown("SUMMER").cards[kind]
+        assert len(proxy.quads) == 2
         assert 2 * len(full.quads) == library.triangle_count(grown("SUMMER"), kind, FULL) < 100_000
         assert len(card.quads) <= 10 < len(reduced.quads) < min(len(full.quads) / 4, 3000)
         for vertices in (full.vertices, reduced.vertices, card.vertices * tree.height):
@@ -107,7 +108,7 @@ def test_a_spray_fills_its_card_has_a_real_albedo_and_turns_gold_unless_it_is_ev
 def test_a_cards_picture_is_its_tree_cut_out_green_in_summer_and_snowy_in_winter():
     whiteness = {}
     for season in ("SUMMER", "WINTER"):
-        atlas, card = decoded(grown(season).foliage), grown(season).cards[KINDS["Spruce"]]
+        atlas, card = decoded(grown(season).foliage), grown(season).cards[KINDS["Spruce"]][0]
         u, v = np.random.default_rng(0).random((2, 2000, 1, 1))
         a, b, c, d = card.uvs[:3].transpose(1, 0, 2)
         uvs = (1 - v) * (a + u * (b - a)) + v * (d + u * (c - d))
