@@ -1,8 +1,8 @@
 """A lift's moving chairs, cabins or bars in Blender, which play with no handler, driver or keyframe.
 
-Each such part is one mesh, in metres, that holds three things: the faces of one carrier's model, a loose
-vertex for each pose along its tracks, and a loose vertex for each carrier. Its Geometry Nodes modifier looks
-up each carrier's pose at the scene's time, and puts an instance of the model there.
+Each such part is one mesh, in metres, that holds three things: a loose vertex for each carrier and for each
+of their loads, a loose vertex for each pose along its tracks, and the faces of its models. Its Geometry Nodes
+modifier looks up each carrier's pose at the scene's time, and puts an instance of its model there.
 """
 
 from collections.abc import Sequence
@@ -11,98 +11,155 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.geometry.quad_mesh import QuadMesh
 from ...core.runtime.arrays import Floats
-from ...core.site.hill.pieces import xyz
 from ...core.site.lift.results import Carriers, Track
-from ...core.site.lift.solids import Model
-from ..scene import attributes, records
-from ..scene.nodes import Nodes, Socket
+from ...core.site.modelling.pieces import xyz
+from ..runtime import compat
+from ..scene import records
+from ..scene.node_groups import Graph
+from ..scene.nodes import Socket
+from . import crowd, instancing, parts
 from .parts import Parts
 
-_GROUP_KIND = "lift carriers"
+_GROUP_KIND = "carriers"
+_OLD_GROUP_KIND = "lift carriers"  # It knew only one model.
+_RIDER = -1  # the shape of a load that is a person
+_EITHER_WAY, _DOWNHILL, _UPHILL = 0, -1, 1  # the leg that a pose is on, or that a load is shown on
+# A row of this table is a carrier, or a load on one.
+_CARRIER, _SHAPE, _LEG, _OFFSET = 0, 1, 2, slice(3, 6)
 
 
-def write(parts: Parts, carriers: Sequence[Carriers], origin: Floats) -> None:
+def write(all_parts: Parts, carriers: Sequence[Carriers], origin: Floats) -> None:
     """Fill a lift's parts for its carriers. `origin` is that of the lift's object, in the site's frame."""
-    for name, model in {each.part: each.model for each in carriers}.items():
-        tracks = [track for each in carriers if each.part == name for track in each.tracks]
-        _write_part(parts, name, model, tracks, origin)
+    for name in dict.fromkeys(each.part for each in carriers):
+        _write_part(all_parts.empty_mesh(name), [each for each in carriers if each.part == name], origin)
 
 
-def _write_part(parts: Parts, name: str, model: Model, tracks: list[Track], origin: Floats) -> None:
-    """Fill one part with its model, its poses and its carriers, in that order, and have them move."""
+def _table(lifts: list[Carriers]) -> tuple[Floats, list[Any]]:
+    """Return a row for each carrier and each load of some lifts, and the models that the rows' shapes index."""
+    everything = (model for each in lifts for model in (each.model, *(load.model for load in each.loads)))
+    models = {model.digest: model for model in everything if model}
+    shapes = list(models)
+    rows, first = [], 0
+    for each in lifts:
+        count = sum(len(track.phases) for track in each.tracks)
+        carriers = xyz(first + np.arange(count), shapes.index(each.model.digest), _EITHER_WAY)
+        rows.append(np.hstack([carriers, np.zeros((count, 3))]))
+        for load in each.loads:
+            shape = shapes.index(load.model.digest) if load.model else _RIDER
+            loads = xyz(first + load.carriers, shape, _UPHILL if load.is_uphill else _DOWNHILL)
+            rows.append(np.hstack([loads, load.offsets]))
+        first += count
+    return np.vstack(rows), list(models.values())
+
+
+def _write_part(part: Any, lifts: list[Carriers], origin: Floats) -> None:
+    """Fill one part with its carriers, their poses and their models, in that order, and have them move."""
+    tracks = [track for each in lifts for track in each.tracks]
+    table, models = _table(lifts)
+    carriers = table[:, _CARRIER].astype(int)
+    track_of_row = np.repeat(np.arange(len(tracks)), [len(track.phases) for track in tracks])[carriers]
     pose_counts = np.array([len(track.positions) for track in tracks])
-    carrier_counts = [len(track.phases) for track in tracks]
-    first_poses = len(model.mesh.vertices) + pose_counts.cumsum() - pose_counts
+    first_poses, steps = (pose_counts.cumsum() - pose_counts)[track_of_row], pose_counts[track_of_row] - 1
+    phases = np.concatenate([track.phases for track in tracks])[carriers]
     poses = np.vstack([track.positions for track in tracks])
-    starts = [track.positions[(track.phases * (len(track.positions) - 1)).astype(int)] for track in tracks]
-    vertices = np.vstack([model.mesh.vertices, np.vstack([poses, *starts]) - origin])
-    part = parts.model(name, Model(QuadMesh(vertices, model.mesh.quads), model.finishes))
+    starts = poses[first_poses + (phases * steps).astype(int)]
 
-    def store(attribute: str, data_type: str, first: int, values: Any) -> None:
-        """Write an attribute that has these values from the vertex `first` on, and is 0 elsewhere."""
-        padded = np.zeros((len(vertices), *np.shape(values)[1:]))
-        padded[first : first + len(values)] = values
-        attributes.write(part.data, attribute, data_type, padded)
-
-    stretches = [np.broadcast_to(track.stretches, len(track.positions)) for track in tracks]
-    store("turn", "FLOAT_VECTOR", first_poses[0], np.vstack([track.rotations for track in tracks]))
-    store("size", "FLOAT_VECTOR", first_poses[0], xyz(1, 1, np.concatenate(stretches)))
-    first_carrier = first_poses[0] + len(poses)
-    store("is_carrier", "BOOLEAN", first_carrier, np.ones(sum(carrier_counts)))
-    store("first_pose", "INT", first_carrier, np.repeat(first_poses, carrier_counts))
-    store("steps", "INT", first_carrier, np.repeat(pose_counts - 1, carrier_counts))
-    store("period", "FLOAT", first_carrier, np.repeat([track.period for track in tracks], carrier_counts))
-    store("phase", "FLOAT", first_carrier, np.concatenate([track.phases for track in tracks]))
-    _add_modifier(part)
+    _add_modifier(part, has_riders=bool((table[:, _SHAPE] == _RIDER).any()))
+    mesh = part.data
+    whole = instancing.fill(mesh, np.vstack([starts, poses]) - origin, models)
+    parts.assign_finishes(part, whole, own=lifts[0].part)
+    instancing.write_instances(mesh, table[:, _SHAPE], is_fine=table[:, _LEG] != _EITHER_WAY)
+    instancing.write_points(mesh, "first_pose", "INT", first_poses + len(table))
+    instancing.write_points(mesh, "steps", "INT", steps)
+    instancing.write_points(mesh, "period", "FLOAT", np.array([each.period for each in tracks])[track_of_row])
+    instancing.write_points(mesh, "phase", "FLOAT", phases)
+    legs = np.where(_at_poses(tracks, "is_uphill"), _UPHILL, _DOWNHILL)
+    instancing.write_points(mesh, "leg", "INT8", np.r_[table[:, _LEG], legs])
+    # To keep files small, a load's `turn` holds its offset.
+    instancing.write_points(
+        mesh, "turn", "FLOAT_VECTOR", np.vstack([table[:, _OFFSET], *(each.rotations for each in tracks)])
+    )
+    instancing.write_points(mesh, "stretch", "FLOAT", _at_poses(tracks, "stretches"), first=len(table))
 
 
-def _add_modifier(part: Any) -> None:
-    """Give a part the modifier that moves its carriers, ahead of the user's own, unless it has one."""
-    if any(each.type == "NODES" and records.is_a(each.node_group, _GROUP_KIND) for each in part.modifiers):
-        return
-    modifier = part.modifiers.new("Carriers", "NODES")
-    modifier.node_group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_group()
-    part.modifiers.move(len(part.modifiers) - 1, 0)
-    if part.ridgelift.collides == "AUTO":  # A bake would otherwise have to read every carrier at each frame.
-        part.ridgelift.collides = "NEVER"
+def _at_poses(tracks: list[Track], field: str) -> Floats:
+    """Return a field's value at each pose of some tracks, each of which may have one for all its poses."""
+    return np.concatenate([np.broadcast_to(getattr(each, field), len(each.positions)) for each in tracks])
 
 
-def _new_group() -> bpy.types.NodeTree:
-    """Return a new node group that puts a mesh's faces at the present pose of each of its carriers."""
-    nodes = Nodes.for_modifier("Ridgelift Carriers", {})
-    records.write(nodes.tree, _GROUP_KIND)
-    mesh = nodes.add("NodeGroupInput")[0]
+def _add_modifier(part: Any, has_riders: bool) -> None:
+    """Give a part the modifier that moves its carriers unless it has one, and give that any riders."""
+    if not (modifier := parts.modifier_of(part, _GROUP_KIND)):
+        if older := parts.modifier_of(part, _OLD_GROUP_KIND):
+            part.modifiers.remove(older)
+        if material := parts.remove_old_modifier(part):
+            part.data.materials.clear()
+            part.data.materials.append(material)
+        group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_group()
+        modifier = parts.add_first_modifier(part, "Carriers", group)
+        if part.ridgelift.collides == "AUTO":  # A bake would otherwise read every carrier at each frame.
+            part.ridgelift.collides = "NEVER"
+    if has_riders and not compat.modifier_input(modifier, "Riders"):
+        compat.set_modifier_input(modifier, "Riders", crowd.collection_of(is_seated=True, is_proxy=False))
+
+
+def _present_pose(nodes: Graph, mesh: Socket) -> tuple[dict[str, Socket], Socket]:
+    """Return fields of each carrier's "Position", "Rotation" and "Scale" now, and of the leg that it is on."""
     period = nodes.named_attribute("period")
     trips = nodes.math("DIVIDE", nodes.add("GeometryNodeInputSceneTime")["Seconds"], period)
     fraction = nodes.math("FRACT", nodes.math("ADD", trips, nodes.named_attribute("phase")))
     step = nodes.math("MULTIPLY", fraction, nodes.named_attribute("steps", "INT"))
     before = nodes.math("ADD", nodes.math("FLOOR", step), nodes.named_attribute("first_pose", "INT"))
-    indices = before, nodes.math("ADD", before, 1.0)
-    blend = nodes.math("FRACT", step)
+    after, blend = nodes.math("ADD", before, 1.0), nodes.math("FRACT", step)
 
-    def at_present(field: Socket) -> Socket:
-        """Return a vector field of the poses, interpolated between the two that a carrier is between."""
-        first, second = (
-            nodes.add(
-                "GeometryNodeSampleIndex", {0: mesh, "Value": field, "Index": index}, data_type="FLOAT_VECTOR"
-            )[0]
-            for index in indices
-        )
-        return nodes.lerp(blend, first, second)
+    def sampled(field: Socket, index: Socket, kind: str = "FLOAT_VECTOR") -> Socket:
+        return nodes.add(
+            "GeometryNodeSampleIndex", {0: mesh, "Value": field, "Index": index}, data_type=kind
+        )[0]
 
-    position = at_present(nodes.add("GeometryNodeInputPosition")[0])
-    is_carrier = nodes.named_attribute("is_carrier", "BOOLEAN")
-    points = nodes.add("GeometryNodeMeshToPoints", {0: mesh, "Selection": is_carrier, "Position": position})
-    has_area = nodes.add("GeometryNodeInputMeshFaceArea")[0]
-    model = nodes.add("GeometryNodeSeparateGeometry", {0: mesh, "Selection": has_area}, domain="FACE")
-    inputs = {
-        0: points[0],
-        "Instance": model[0],
-        "Rotation": at_present(nodes.named_attribute("turn", "FLOAT_VECTOR")),
-        "Scale": at_present(nodes.named_attribute("size", "FLOAT_VECTOR")),
+    fields = {
+        "Position": nodes.add("GeometryNodeInputPosition")[0],
+        "Rotation": nodes.named_attribute("turn", "FLOAT_VECTOR"),
+        "Scale": nodes.combine(1.0, 1.0, nodes.named_attribute("stretch")),
     }
-    nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeInstanceOnPoints", inputs)[0]})
+    pose = {
+        name: nodes.lerp(blend, sampled(each, before), sampled(each, after)) for name, each in fields.items()
+    }
+    return pose, sampled(nodes.named_attribute("leg"), before, "FLOAT")
+
+
+def _new_group() -> bpy.types.NodeTree:
+    """Return a new node group that puts a mesh's models, and riders, at the present poses of its carriers."""
+    sockets = {"Riders": "NodeSocketCollection", instancing.FULL_DETAIL: "NodeSocketBool"}
+    nodes = Graph.for_modifier("Ridgelift Carriers", sockets)
+    records.write(nodes.tree, _GROUP_KIND)
+    mesh, riders, full_detail, *_ = nodes.add("NodeGroupInput")
+    models = instancing.models_in(nodes, mesh, full_detail)
+    pose, leg = _present_pose(nodes, mesh)
+    offset = {"Vector": nodes.named_attribute("turn", "FLOAT_VECTOR"), "Rotation": pose["Rotation"]}
+    position = nodes.vector("ADD", pose["Position"], nodes.add("FunctionNodeRotateVector", offset)[0])
+    chosen = {0: mesh, "Selection": models["Is Shown"], "Position": position}
+    points = nodes.add("GeometryNodeMeshToPoints", chosen)[0]
+    is_aboard = nodes.math("GREATER_THAN", nodes.times(leg, nodes.named_attribute("leg")), -0.5)
+    shape = nodes.named_attribute("shape", "INT")
+    common = {0: points, "Pick Instance": True}
+    of_models = {
+        "Selection": nodes.times(is_aboard, nodes.math("GREATER_THAN", shape, _RIDER)),
+        "Instance": models["Models"],
+        "Instance Index": shape,
+        "Rotation": pose["Rotation"],
+        "Scale": pose["Scale"],
+    }
+    separated = {0: riders, "Separate Children": True, "Reset Children": True}
+    of_people = {  # They are picked by their points' indices.
+        "Selection": nodes.times(is_aboard, nodes.math("LESS_THAN", shape, 0)),
+        "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+        "Rotation": nodes.vector("ADD", pose["Rotation"], (0, 0, np.pi / 2)),  # A person faces -Y.
+    }
+    joined = nodes.add("GeometryNodeJoinGeometry")[0]
+    for inputs in (of_people, of_models):
+        nodes.connect(joined.node.inputs[0], nodes.add("GeometryNodeInstanceOnPoints", common | inputs)[0])
+    nodes.add("NodeGroupOutput", {0: joined})
     nodes.arrange()
     return nodes.tree

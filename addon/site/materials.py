@@ -1,121 +1,199 @@
-"""The materials of ski hills, pistes and lifts. Each is made once, and is then the user's to change."""
+"""The materials of ski hills, pistes and lifts. Each is made once, and is then the user's to change.
 
-from typing import Any
+Each is a plain Principled BSDF, which then passes through the groups for weathering and for haze.
+"""
+
+from typing import Any, NamedTuple
 
 import bpy
 
-from ..scene import records
-from ..scene.nodes import Nodes, new_material, srgb
+from ...core.site.modelling.model import Finish
+from ..scene import haze, records, snow_cap
+from ..scene.node_groups import VECTOR, WHITE, Graph, ensure_group
+from ..scene.nodes import Socket, new_material, srgb
 
-# The sRGB colour and the roughness of each part, by its name.
-_FINISHES = {
-    "Snow": ("F4F6FA", 0.7),
-    "Hillside": ("E6EBF3", 0.9),
-    "Tracks": ("59636E", 0.25),
-    "Gates": ("E9B511", 0.5),
-    "Stairs": ("7C838B", 0.6),
-    "Railings": ("B9BEC4", 0.4),
-    "Tower": ("A3A19B", 0.9),
-    "Cladding": ("7A4A2A", 0.8),
-    "Windows": ("1B2B3A", 0.1),
-    "Roofs": ("33373C", 0.7),
-    "In-run Fence": ("C1231B", 0.6),
-    "Fence": ("2C5FA8", 0.6),
-    "Poles": ("878C92", 0.5),
-    "Lamps": ("FFF6E0", 0.3),
-    "Blue Lines": ("1558D6", 0.9),
-    "Red Lines": ("DC1F1A", 0.9),
-    "Green Lines": ("17913F", 0.9),
-    "Signs": ("FFFFFF", 0.6),
-    "Numbers": ("111111", 0.8),
-    "Flags": ("FF5A14", 0.8),
-    "Stands": ("8E9094", 0.9),
-    "Crowd Red": ("C42A26", 0.8),
-    "Crowd Blue": ("2450A0", 0.8),
-    "Crowd Dark": ("2A2D33", 0.8),
-    "Faces": ("DDB196", 0.8),
-    "Forest": ("1F3524", 0.95),
-    "Piste": ("F4F6FA", 0.6),
-    "Green Markers": ("17913F", 0.6),
-    "Blue Markers": ("1558D6", 0.6),
-    "Red Markers": ("DC1F1A", 0.6),
-    "Black Markers": ("111111", 0.6),
-    "Nets": ("FF5A14", 0.8),
-    "Towers": ("6F767D", 0.5),
-    "Cable": ("1A1C1E", 0.5),
-    "Chairs": ("B3201C", 0.6),
-    "Stations": ("565C63", 0.6),
-    "Cabins": ("B3201C", 0.35),
-    "Carriages": ("B3201C", 0.5),
-    "Hangers": ("2A2D33", 0.5),
-    "Cords": ("1A1C1E", 0.8),
-    "Bars": ("F2600C", 0.5),
-    "Handles": ("F2600C", 0.5),
-    "Belt": ("23272B", 0.8),
-    "Kerbs": ("1F5FBF", 0.5),
-    "Ribs": ("E9B511", 0.6),
-    # These are the finishes that stations and carriers have besides their own.
-    "Steel": ("9AA1A8", 0.4),
-    "Rubber": ("1A1C1E", 0.8),
-    "Glass": ("22384C", 0.1),
-    "Paint": ("B3201C", 0.4),
-    "Concrete": ("B4B3AE", 0.9),
-    "Timber": ("7A5236", 0.8),
-    "Deviation": ("FFFFFF", 1.0),
+# Custom properties of a part's object, so that each hill and lift has its own look.
+NIGHT = "ridgelift_night"  # It switches the lamps on.
+SNOW = "ridgelift_snow"  # how much lies on its upward faces, from 0 to 1
+
+
+class _Substance(NamedTuple):
+    """How a surface reflects, and the matte stains that it gathers."""
+
+    roughness: float
+    metallic: float
+    stain: str  # its sRGB colour
+    wear: float  # its opacity where it is thickest
+    grain: tuple[float, float, float]  # the number of stains in a metre, along each of the model's axes
+    holds_snow: bool = True
+
+
+_ZINC = _Substance(0.42, 0.8, "8F9496", 0.85, (7, 7, 4))  # Its stain is the patina.
+_METAL = _Substance(0.36, 0.9, "8A8C8C", 0.45, (4, 4, 4))
+_PAINT = _Substance(0.32, 0.0, "6F6A64", 0.2, (2.5, 2.5, 0.7))
+_PLASTIC = _Substance(0.48, 0.0, "857F78", 0.22, (5, 5, 3))
+_RUBBER = _Substance(0.7, 0.0, "8E9399", 0.25, (6, 6, 6), holds_snow=False)
+_CONCRETE = _Substance(0.9, 0.0, "5F5C55", 0.65, (2.2, 2.2, 0.8))
+_TIMBER = _Substance(0.75, 0.0, "2E241C", 0.8, (0.5, 0.5, 9))
+_GRAVEL = _Substance(0.95, 0.0, "45423A", 0.9, (6, 6, 6))
+_ICE = _Substance(0.15, 0.0, "E4EAF0", 0.7, (0.6, 45, 1), holds_snow=False)
+_GLASS = _Substance(0.04, 0.0, "", 0.0, VECTOR)
+_MATTE = _Substance(0.9, 0.0, "", 0.0, VECTOR)
+_PACKED = _Substance(0.6, 0.0, "", 0.0, VECTOR)
+
+# The sRGB colour and the substance of each part, and of each `Finish`, by its name.
+_LOOKS = {
+    "Snow": ("EDEFF3", _PACKED),
+    "Hillside": ("E9ECF1", _MATTE),
+    "Tracks": ("8797A3", _ICE),
+    "Gates": ("E0AC12", _PAINT),
+    "Stairs": ("9BA0A4", _ZINC._replace(holds_snow=False)),
+    "Railings": ("B4B9BD", _ZINC._replace(holds_snow=False)),
+    "Tower": ("A3A19B", _CONCRETE),
+    "Steelwork": ("8C979F", _PAINT),
+    "Cladding": ("8A5F3C", _TIMBER),
+    "In-run Fence": ("A82019", _PAINT),
+    "Fence": ("28508F", _PAINT),
+    "Banners": ("E8E8E4", _PLASTIC),
+    "Poles": ("A5AAAE", _ZINC),
+    "Blue Lines": ("1558D6", _MATTE),
+    "Red Lines": ("DC1F1A", _MATTE),
+    "Green Lines": ("17913F", _MATTE),
+    "Signs": ("E8E8E4", _PAINT),
+    "Flags": ("F0560F", _PLASTIC),
+    "Stands": ("8E9094", _CONCRETE),
+    "Piste": ("F4F6FA", _PACKED),
+    "Green Markers": ("17913F", _PLASTIC),
+    "Blue Markers": ("1550C0", _PLASTIC),
+    "Red Markers": ("CC1F1A", _PLASTIC),
+    "Black Markers": ("161616", _PLASTIC),
+    "Nets": ("F0480F", _MATTE),
+    "Towers": ("A5AAAE", _ZINC),
+    "Cable": ("44474A", _METAL._replace(roughness=0.55, wear=0.0)),
+    "Chairs": ("9C1A18", _PLASTIC),
+    "Stations": ("A9ADB0", _PAINT),
+    "Cabins": ("B01C18", _PAINT._replace(roughness=0.2, wear=0.1)),
+    "Carriages": ("B01C18", _PAINT),
+    "Hangers": ("2A2D33", _PLASTIC),
+    "Cords": ("1A1C1E", _MATTE),
+    "Bars": ("E8590C", _PLASTIC),
+    "Handles": ("E8590C", _PLASTIC),
+    "Belt": ("23272B", _RUBBER),
+    "Kerbs": ("1F5FBF", _PLASTIC),
+    "Ribs": ("E0AC12", _PLASTIC),
+    "Deviation": ("FFFFFF", _MATTE),
+    # These are the finishes that any part can have besides its own.
+    "Steel": ("AEB3B7", _ZINC),
+    "Rubber": ("1C1D1F", _RUBBER),
+    "Glass": ("16222C", _GLASS),
+    "Paint": ("A81C18", _PAINT),
+    "Concrete": ("AAA8A2", _CONCRETE),
+    "Timber": ("94683F", _TIMBER),
+    "Aluminium": ("C9CCCE", _METAL),
+    "White Paint": ("E8E8E4", _PAINT),
+    "Dark Paint": ("2C3034", _PAINT),
+    "Blue Paint": ("17478F", _PAINT),
+    "Yellow Paint": ("DDAE1C", _PAINT._replace(wear=0.5, grain=(6, 6, 6), holds_snow=False)),
+    "Padding": ("E2500F", _PLASTIC),
+    "Clear Glass": ("1A2C36", _GLASS),
+    "Windows": ("16222C", _GLASS),
+    "Lamps": ("E6E2D6", _GLASS),
+    "Fresh Snow": ("EDEFF3", _MATTE),
+    "Packed Snow": ("EBEDF2", _PACKED),
+    "Gravel": ("8B867B", _GRAVEL),
+    "Skis": ("2A2D33", _GLASS._replace(roughness=0.3)),
 }
+_SKI_COLORS = "1B1D20", "C8281E", "E8E8E4", "1F62B8", "1B1D20", "9CC72B", "EE7A14"
+_CLEAR_GLASS = {"Alpha": 0.55, "IOR": 2.2}  # The high index makes up for the reflections that alpha weakens.
 _NIGHT_EMISSION = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}  # colour and strength
-_SNOW_BUMPS = {"Snow": (1.2, 0.03), "Hillside": (0.25, 0.9)}  # the noise's scale, and its depth in metres
+# The number of bumps in a metre along each axis, and their depth in metres.
+_BUMPS = {
+    "Snow": ((1.0, 3.5, 1.0), 0.04),
+    "Hillside": ((0.25, 0.25, 0.25), 0.7),
+    "Fresh Snow": ((4.0, 4.0, 4.0), 0.025),
+    "Packed Snow": ((0.7, 4.5, 2.0), 0.09),  # Skis have drawn it out along the line.
+    "Gravel": ((25.0, 25.0, 25.0), 0.03),
+}
+_STAIN_EDGE = 0.35, 0.72  # the values of its noise between which a stain thickens
+_INSTANCE_SHUFFLE = 50.0  # metres by which the stains of instances are shifted at random
+_SNOW_CLUMPS = 5.0  # in a metre
 _CORDUROY_HALF_PITCH, _GROOMER_HALF_WIDTH = 0.06, 2.5  # metres
 _LANE_RIDGE_HALF_WIDTH, _LANE_RIDGE_HEIGHT = 0.25, 0.1  # metres
-_BRANCH_NOISE_SCALE = 0.9
-# The custom property of a part's object that switches its emission on, so that each hill has its own look.
-NIGHT = "ridgelift_night"
+
+
+def material_of(finish: Finish) -> bpy.types.Material:
+    """Return the material for a finish other than a part's own."""
+    return material_for(finish.name.replace("_", " ").title())
 
 
 def material_for(part: str) -> bpy.types.Material:
     """Return the material for the part with this name, which is made if the file does not have it yet."""
-    if not (material := records.find(bpy.data.materials, f"hill {part}")):
-        color, roughness = _FINISHES[part]
-        material, nodes = new_material(f"Hill {part}", f"hill {part}", color)
-        material.roughness = roughness
-        plain_inputs = {"Base Color": srgb(color), "Roughness": roughness}
-        nodes.finish_matte(plain_inputs | _special_inputs(nodes, part, color))
+    if material := records.find(bpy.data.materials, f"hill {part}"):
+        return material
+    color, substance = _LOOKS[part]
+    material, builder = new_material(f"Hill {part}", f"hill {part}", color)
+    material.roughness = substance.roughness
+    nodes = Graph(builder.tree)
+    inputs = {"Base Color": srgb(color), "Roughness": substance.roughness, "Metallic": substance.metallic}
+    if substance in (_MATTE, _PACKED):
+        inputs["Specular IOR Level"] = 0.15
+    surface = nodes.add("ShaderNodeBsdfPrincipled", inputs | _special_inputs(nodes, part))[0]
+    if substance.wear:
+        weather = surface, srgb(substance.stain), substance.wear, substance.grain, float(substance.holds_snow)
+        surface = nodes.call(_weathering_group(), dict(enumerate(weather)))[0]
+    nodes.add("ShaderNodeOutputMaterial", {"Surface": nodes.call(haze.group(), {0: surface})[0]})
+    nodes.arrange()
     return material
 
 
-def _special_inputs(nodes: Nodes, part: str, color: str) -> dict[str, Any]:
+def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
     """Return the Principled BSDF's inputs for a part that is not a plain colour, and add their nodes."""
     if part in _NIGHT_EMISSION:
-        is_night = nodes.add("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=NIGHT)["Fac"]
-        emission_color, strength = _NIGHT_EMISSION[part]
+        color, strength = _NIGHT_EMISSION[part]
+        is_night = nodes.attribute(NIGHT, "INSTANCER")["Fac"]
+        return {"Emission Color": srgb(color), "Emission Strength": nodes.times(is_night, strength)}
+    if part in _BUMPS:
+        grain, depth = _BUMPS[part]
+        position = nodes.vector("MULTIPLY", nodes.add("ShaderNodeTexCoord")["Object"], grain)
         return {
-            "Emission Color": srgb(emission_color),
-            "Emission Strength": nodes.math("MULTIPLY", is_night, strength),
-            "Specular IOR Level": 0.5,
+            "Normal": nodes.add("ShaderNodeBump", {"Height": _noise(nodes, position), "Distance": depth})[0]
         }
-    if part == "Glass":
-        return {"Specular IOR Level": 0.5}
-    if part in _SNOW_BUMPS:
-        scale, depth = _SNOW_BUMPS[part]
-        return {"Normal": nodes.add("ShaderNodeBump", {"Height": _noise(nodes, scale), "Distance": depth})[0]}
     if part == "Piste":
         return {"Normal": nodes.add("ShaderNodeBump", {"Height": _groomed_height(nodes), "Distance": 0.5})[0]}
-    if part == "Forest":
-        shade_to_snow = [(0.35, "16281B"), (0.55, color), (0.68, "C9D4DC")]
-        return {"Base Color": nodes.ramp(_noise(nodes, _BRANCH_NOISE_SCALE), shade_to_snow)}
+    if part == "Skis":
+        stops = [(index / len(_SKI_COLORS), code) for index, code in enumerate(_SKI_COLORS)]
+        return {"Base Color": nodes.ramp(nodes.add("ShaderNodeObjectInfo")["Random"], stops, "CONSTANT")}
     if part == "Deviation":
         return {"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Deviation")[0]}
-    return {}
+    return _CLEAR_GLASS if part == "Clear Glass" else {}
 
 
-def _noise(nodes: Nodes, scale: float) -> Any:
-    """Return the output of a new Noise Texture in world space."""
-    position = nodes.add("ShaderNodeNewGeometry")["Position"]
-    inputs = {"Vector": position, "Scale": scale, "Detail": 5.0, "Roughness": 0.65}
-    return nodes.add("ShaderNodeTexNoise", inputs)[0]
+def _noise(nodes: Graph, position: Socket) -> Socket:
+    """Return the output of a new Noise Texture, whose largest features are a unit apart."""
+    return nodes.add(
+        "ShaderNodeTexNoise", {"Vector": position, "Scale": 1.0, "Detail": 3.0, "Roughness": 0.65}
+    )[0]
 
 
-def _groomed_height(nodes: Nodes) -> Any:
+def _weathering_group() -> Any:
+    """Return the file's group that lays stains and snow over a shader."""
+    inputs = {"Shader": "NodeSocketShader", "Stain": WHITE, "Wear": 0.0, "Grain": VECTOR, "Snow": 1.0}
+    return ensure_group("weathering", inputs, {"Shader": "NodeSocketShader"}, _weather)
+
+
+def _weather(nodes: Graph, inputs: Any) -> tuple[Socket]:
+    """Return a shader with a matte layer over it in patches, which is the stain, or else the part's snow."""
+    shift = nodes.times(nodes.add("ShaderNodeObjectInfo")["Random"], _INSTANCE_SHUFFLE)
+    position = nodes.vector("MULTIPLY_ADD", nodes.add("ShaderNodeTexCoord")["Object"], inputs["Grain"], shift)
+    stains = nodes.times(nodes.step(_noise(nodes, position), *_STAIN_EDGE), inputs["Wear"])
+    amount = nodes.times(nodes.attribute(SNOW, "INSTANCER")["Fac"], inputs["Snow"])
+    color, snow = snow_cap.over(nodes, inputs["Stain"], amount, _SNOW_CLUMPS)
+    layer = nodes.add("ShaderNodeBsdfDiffuse", {"Color": color})[0]
+    mixing = {0: nodes.math("MAXIMUM", stains, snow), 1: inputs["Shader"], 2: layer}
+    return (nodes.add("ShaderNodeMixShader", mixing)[0],)
+
+
+def _groomed_height(nodes: Graph) -> Any:
     """Return a socket with the height of a snow groomer's fine grooves, and the ridges between its lanes."""
     metres_across = nodes.add("ShaderNodeAttribute", attribute_name="across")["Fac"]
     corduroy = nodes.math("PINGPONG", metres_across, _CORDUROY_HALF_PITCH)

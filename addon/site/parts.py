@@ -12,20 +12,23 @@ import numpy as np
 
 from ...core.geometry.quad_mesh import QuadMesh
 from ...core.runtime.arrays import Floats
-from ...core.site.hill.pieces import CENTRE, ROTATION, SHAPE, SIZE
-from ...core.site.lift.solids import FINISH, FINISH_NAMES, Model, model_of
+from ...core.site.modelling.model import Finish, Model, Part
+from ...core.site.modelling.pieces import CENTRE, ROTATION, SIZE
 from ..runtime import compat
 from ..scene import attributes, coordinates, records
-from ..scene.nodes import Nodes
-from . import derived
-from .materials import NIGHT, material_for
+from ..scene.node_groups import Graph
+from . import crowd, derived, instancing
+from .materials import NIGHT, SNOW, material_for, material_of
 
-_NO_COLLISION = {"Blue Lines", "Green Lines", "Numbers", "Flags", "Faces", "Deviation", "Tracks"}
+_NO_COLLISION = {"Blue Lines", "Green Lines", "Banners", "Flags", "Deviation", "Tracks"}
+_GROUP_KIND = "part pieces"
+_OLD_GROUP_KIND = "hill pieces"  # It instanced only a box, a cylinder, a ball and a cone.
+_OLD_FINISHES = 7  # Until parts listed their slots' finishes, each slot's index was its finish.
+_SNOW_AMOUNT = 0.8
 _LIGHT_COLOR = 1, 0.96, 0.88
 _LIGHT_RADIUS = 0.3
 _SPOT_BLEND = 0.7
 _AIM_TOLERANCE = 1e-3  # metres
-_CONE_SIDES, _CYLINDER_SIDES = 7, 20
 
 
 class Spotlight(NamedTuple):
@@ -43,8 +46,9 @@ def parts_of(parent: Any) -> list[Any]:
 class Parts:
     """One rebuild of an object's parts. Fill each that is wanted, and then call `finish`."""
 
-    def __init__(self, parent: Any, is_night: bool) -> None:
+    def __init__(self, parent: Any, is_night: bool, is_winter: bool) -> None:
         self._parent = parent
+        self._is_winter = is_winter
         self._is_night = is_night
         self._unfilled = {records.read(part)["part"]: part for part in parts_of(parent)}
 
@@ -77,37 +81,31 @@ class Parts:
         attributes.set_geometry(part.data, *geometry)
         return part.data
 
-    def model(self, name: str, model: Model) -> Any:
-        """Return the part with this name, after filling it with a mesh with a material for each finish."""
-        part, _ = self._find_or_add(name, bpy.data.meshes.new)
-        _stop_instancing(part)
-        materials = part.data.materials
-        for finish in (name, *FINISH_NAMES)[len(materials) : model.finishes.max() + 1]:
-            materials.append(material_for(finish))
-        attributes.set_geometry(part.data, *model.mesh)
-        attributes.write(part.data, "material_index", "INT", model.finishes, "FACE")
-        part.data.shade_flat()
-        return part
+    def empty_mesh(self, name: str) -> Any:
+        """Return the part with this name, whose mesh the caller is to fill."""
+        return self._find_or_add(name, bpy.data.meshes.new)[0]
 
-    def pieces(self, name: str, pieces: Floats) -> None:
-        """Fill a part with a point for each piece, on which its modifier instances a unit shape.
+    def instances(self, name: str, groups: Part, origin: Any = 0.0) -> None:
+        """Fill a part with some models, and a point for each of their pieces, measured from `origin`."""
+        part = self.empty_mesh(name)
+        pieces = np.vstack([each.pieces for each in groups])
+        models, counts = [each.model for each in groups], [len(each.pieces) for each in groups]
+        shapes = np.repeat(np.arange(len(groups)), counts)
+        _add_modifier(part, name)
+        whole = instancing.fill(part.data, pieces[:, CENTRE] - origin, models)
+        instancing.write_instances(
+            part.data, shapes, np.repeat(list(map(instancing.is_fine, models)), counts)
+        )
+        instancing.write_points(part.data, "turn", "FLOAT_VECTOR", pieces[:, ROTATION])
+        instancing.write_points(part.data, "size", "FLOAT_VECTOR", pieces[:, SIZE])
+        attributes.write(part.data, "is_own", "BOOLEAN", whole.finishes == Finish.OWN, "FACE")
+        assign_finishes(part, whole, own=None)
+        part[NIGHT], part[SNOW] = float(self._is_night), _SNOW_AMOUNT * self._is_winter
 
-        A row of `pieces` is a centre, Euler angles, a size, and the index of a box, cylinder, ball or cone.
-        Pieces that also have a finish are joined into a mesh instead, since instances share one material.
-        """
-        if pieces.shape[1] > FINISH:
-            self.model(name, model_of(pieces))
-            return
-        part, is_new = self._find_or_add(name, bpy.data.meshes.new)
-        if is_new:
-            modifier = part.modifiers.new("Pieces", "NODES")
-            modifier.node_group = records.find(bpy.data.node_groups, "hill pieces") or _new_instancing_group()
-            compat.set_modifier_input(modifier, "Material", material_for(name))
-        part[NIGHT] = float(self._is_night)
-        attributes.set_geometry(part.data, pieces[:, CENTRE])
-        attributes.write(part.data, "turn", "FLOAT_VECTOR", pieces[:, ROTATION])
-        attributes.write(part.data, "size", "FLOAT_VECTOR", pieces[:, SIZE])
-        attributes.write(part.data, "shape", "INT", pieces[:, SHAPE])
+    def crowd(self, name: str, places: Floats) -> None:
+        """Fill a part with people who stand at these rows of X, Y, Z and heading, if there are any."""
+        if len(places):
+            crowd.populate(self.empty_mesh(name), places)
 
     def light(self, name: str, position: Floats, target: Floats, spotlight: Spotlight) -> None:
         """Aim a spot light from `position` at `target`, and show it only at night."""
@@ -139,13 +137,55 @@ class Parts:
                 derived.own_mesh(part).clear_geometry()
 
 
-def _stop_instancing(part: Any) -> None:
-    """Remove the modifier of a part that was stored as pieces, and keep its material as the mesh's first."""
-    for modifier in list(part.modifiers):
-        if modifier.type == "NODES" and records.is_a(modifier.node_group, "hill pieces"):
-            part.data.materials.clear()
-            part.data.materials.append(compat.modifier_input(modifier, "Material"))
-            part.modifiers.remove(modifier)
+def assign_finishes(part: Any, model: Model, own: str | None) -> None:
+    """Give a part's faces the slots of their finishes, which are added if need be. The others are kept.
+
+    `own` names the material of the part's own finish, which comes first. With None, that gets no slot.
+    """
+    materials, record = part.data.materials, records.read(part)
+    slots = list(record.get("finishes", range(_OLD_FINISHES)))[: len(materials)]
+    slots += [-1] * (len(materials) - len(slots))  # These are the user's.
+    used = np.unique(model.finishes).tolist()
+    for finish in dict.fromkeys([Finish.OWN, *used] if own else filter(None, used)):
+        if finish not in slots:
+            slots.append(int(finish))
+            materials.append(material_of(Finish(finish)) if finish else material_for(own))
+    record["finishes"] = slots
+    indices = np.array([slots.index(finish) if finish in slots else 0 for finish in Finish])
+    attributes.write(part.data, "material_index", "INT", indices[model.finishes], "FACE")
+
+
+def modifier_of(part: Any, *kinds: str) -> Any:
+    """Return a part's first Geometry Nodes modifier whose group has one of these kinds of record, or None."""
+    found = (
+        each for each in part.modifiers if each.type == "NODES" and records.is_a(each.node_group, *kinds)
+    )
+    return next(found, None)
+
+
+def add_first_modifier(part: Any, name: str, group: Any) -> Any:
+    """Return a new Geometry Nodes modifier, ahead of the user's own."""
+    modifier = part.modifiers.new(name, "NODES")
+    modifier.node_group = group
+    part.modifiers.move(len(part.modifiers) - 1, 0)
+    return modifier
+
+
+def remove_old_modifier(part: Any) -> Any:
+    """Remove the modifier of a part that was stored as unit shapes, and return its material, or None."""
+    if not (modifier := modifier_of(part, _OLD_GROUP_KIND)):
+        return None
+    material = compat.modifier_input(modifier, "Material")
+    part.modifiers.remove(modifier)
+    return material
+
+
+def _add_modifier(part: Any, name: str) -> None:
+    """Give a part the modifier that instances its models, unless it has one. It keeps any older material."""
+    if not modifier_of(part, _GROUP_KIND):
+        material = remove_old_modifier(part) or next(iter(part.data.materials), None) or material_for(name)
+        group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_instancing_group()
+        compat.set_modifier_input(add_first_modifier(part, "Pieces", group), "Material", material)
 
 
 def _switch(light: Any, is_on: bool) -> None:
@@ -157,26 +197,17 @@ def _switch(light: Any, is_on: bool) -> None:
 
 
 def _new_instancing_group() -> bpy.types.NodeTree:
-    """Return a new node group that puts a box, cylinder, ball or cone on each point, by its attributes."""
-    nodes = Nodes.for_modifier("Ridgelift Pieces", {"Material": "NodeSocketMaterial"})
-    records.write(nodes.tree, "hill pieces")
-    group_input = nodes.add("NodeGroupInput")
-    cone = nodes.add("GeometryNodeMeshCone", {"Vertices": _CONE_SIDES, "Radius Bottom": 0.5, "Depth": 1.0})[0]
-    shapes = (
-        nodes.add("GeometryNodeMeshCube")[0],
-        nodes.add("GeometryNodeMeshCylinder", {"Vertices": _CYLINDER_SIDES, "Radius": 0.5, "Depth": 1.0})[0],
-        nodes.add("GeometryNodeMeshIcoSphere", {"Radius": 0.5, "Subdivisions": 1})[0],
-        nodes.add("GeometryNodeSetPosition", {0: cone, "Offset": (0, 0, -0.5)})[0],  # centred like the rest
-    )
-    instances = nodes.add("GeometryNodeGeometryToInstance")[0]
-    for shape in reversed(shapes):  # A multi-input socket takes its last link first.
-        nodes.connect(instances.node.inputs[0], shape)
-
+    """Return a new node group that puts one of a mesh's own models on each of its points."""
+    sockets = {"Material": "NodeSocketMaterial", instancing.FULL_DETAIL: "NodeSocketBool"}
+    nodes = Graph.for_modifier("Ridgelift Pieces", sockets)
+    records.write(nodes.tree, _GROUP_KIND)
+    mesh, material, full_detail, *_ = nodes.add("NodeGroupInput")
+    own = {0: mesh, "Selection": nodes.named_attribute("is_own", "BOOLEAN"), "Material": material}
+    models = instancing.models_in(nodes, nodes.add("GeometryNodeSetMaterial", own)[0], full_detail)
     inputs = {
-        0: group_input[0],
-        "Instance": nodes.add("GeometryNodeSetMaterial", {0: instances, "Material": group_input["Material"]})[
-            0
-        ],
+        0: mesh,
+        "Selection": models["Is Shown"],
+        "Instance": models["Models"],
         "Pick Instance": True,
         "Instance Index": nodes.named_attribute("shape", "INT"),
         "Rotation": nodes.named_attribute("turn", "FLOAT_VECTOR"),

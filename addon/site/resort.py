@@ -97,7 +97,8 @@ def _write_route(
     # It keeps any name that the user gives it, until its curve is renamed. One from 0.7 has only the latter.
     if record.get("named_for") not in (named_for, curve.name):
         target.name = named_for
-    anchors = [*furniture.parts.values(), *([surface.mesh.vertices] if surface else []), np.zeros((1, 3))]
+    first_pieces = [part[0].pieces for part in furniture.parts.values()]
+    anchors = [*first_pieces, *([surface.mesh.vertices] if surface else []), np.zeros((1, 3))]
     origin = next(points for points in anchors if len(points))[0, :3].round()
     if "matrix" in record:  # It keeps its origin, for the sake of any children that the user has given it.
         origin = (frames.anchor_to_site(terrain) @ np.reshape(record["matrix"], (4, 4)))[:3, 3].round(2)
@@ -106,9 +107,10 @@ def _write_route(
     if not derived.is_current(target, wanted):
         mesh = derived.own_mesh(target)
         _write_surface(mesh, surface, origin)
-        parts = Parts(target, is_night=False)
-        for name, pieces in furniture.parts.items():
-            parts.pieces(name, pieces - np.pad(origin, (0, pieces.shape[1] - 3)))
+        parts = Parts(target, is_night=False, is_winter=furniture.is_winter)
+        for name, part in furniture.parts.items():
+            parts.instances(name, part, origin)
+        parts.crowd("Crowd", furniture.people - (*origin, 0))
         carriers.write(parts, furniture.carriers, origin)
         parts.finish()
         wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))

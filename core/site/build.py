@@ -22,7 +22,7 @@ from .hill.earthworks import Placement, sampled_round
 from .hill.profile import Profile
 from .lift.furniture import lift_furniture
 from .resort.strips import Strip
-from .results import Furniture, SeatedHill, Site
+from .results import SeatedHill, Site
 from .sources import SiteSources
 from .structures import graded_surface, run_furniture, stream_surface
 
@@ -82,6 +82,7 @@ def _add_structures(
 ) -> None:
     """Give the site its pistes' surfaces, and all that stands on the finished ground."""
     ground = features.ground
+    is_winter = bool(sources.dressing and sources.dressing.settings.season == "WINTER")
     for piste in sources.pistes:
         if pistes := features.pistes.get(piste.name):
             if piste.settings.grooming == "GROOMED":
@@ -89,7 +90,7 @@ def _add_structures(
                     pistes, [surfaces_of(each, tiles) for each in pistes]
                 )
             site.pistes[piste.name] = run_furniture(
-                ground, pistes, piste.settings, features.works_near(pistes)
+                ground, pistes, piste.settings, features.works_near(pistes), piste.name
             )
     for name, shapes in features.land.items():
         if streams := [each for each in shapes if isinstance(each, Strip) and not each.cuts]:
@@ -99,7 +100,7 @@ def _add_structures(
     for lift in sources.lifts:
         if lines := features.lifts.get(lift.name):
             near = features.works_near(list(lines))
-            site.lifts[lift.name] = Furniture(*lift_furniture(ground, lines, lift.settings, near))
+            site.lifts[lift.name] = lift_furniture(ground, lines, lift.settings, near, lift.name, is_winter)
     for hill in sources.hills:
         near = features.works_near(features.hills[hill.name])
         site.hills[hill.name] = _seated_hill(ground, hill.profile, *features.seats[hill.name], near)

@@ -6,6 +6,8 @@ writes only what is new. Blender's own process unpickles these types, so this mo
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..geometry.mesh import Mesh
 from ..runtime.arrays import Floats
 from ..runtime.digests import Digested
@@ -14,6 +16,7 @@ from .earthworks.results import Patch
 from .hill.earthworks import Placement
 from .hill.height_grid import HeightGrid
 from .lift.results import Carriers
+from .modelling.model import Part
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,12 @@ class PisteSurface(Digested):
 class Furniture(Digested):
     """The poles, nets, towers and the like along one curve."""
 
-    parts: dict[str, Floats]  # by name: boxes and cylinders, each a centre, Euler angles, a size and a shape
+    parts: dict[str, Part]  # by name
     summary: str  # such as its length, for the user
     warning: str = ""
     carriers: tuple[Carriers, ...] = ()  # for each lift along the curve
+    people: Floats = field(default_factory=lambda: np.empty((0, 4)))  # the X, Y, Z and heading of each
+    is_winter: bool = False  # whether snow lies on it
 
 
 @dataclass(frozen=True)

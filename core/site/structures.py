@@ -15,7 +15,8 @@ from .earthworks.grading import Works, grade
 from .earthworks.patch import Surface, welded
 from .earthworks.splitting import doubled_areas
 from .earthworks.tiles import NaturalGround
-from .hill.pieces import merge_parts
+from .modelling.lettering import title_of
+from .modelling.model import group_parts
 from .resort.areas import Area
 from .resort.markers import markers_of
 from .resort.settings import PisteSettings
@@ -63,9 +64,9 @@ def stream_surface(ground: NaturalGround, streams: Sequence[Strip], near: list[W
 
 @cached
 def run_furniture(
-    ground: NaturalGround, runs: Sequence[Strip | Area], settings: PisteSettings, near: list[Works]
+    ground: NaturalGround, runs: Sequence[Strip | Area], settings: PisteSettings, near: list[Works], name: str
 ) -> Furniture:
-    """Return the poles and nets of one curve's runs, with their length, area and gradient in words."""
+    """Return the poles, signs and nets of the named curve's runs, with their size and gradient in words."""
     strips = [run for run in runs if isinstance(run, Strip)]
     hectares = sum(run.polygon.area for run in runs if isinstance(run, Area)) / _SQUARE_METRES_PER_HECTARE
     facts = [f"{hectares:,.1f} ha"] if hectares else []
@@ -75,5 +76,10 @@ def run_furniture(
         facts += [f"{sum(strip.length for strip in strips):,.0f} m", f"{gradients.max():.0%} at its steepest"]
         if gradients.min() < -_MAX_CLIMB:
             warning = "it climbs in places, where skiers would have to walk"
-    parts = merge_parts([markers_of(run, settings, ground.heights, near) for run in runs])
+    titles = [title_of(name), *[""] * len(runs)]  # Only the top of the first has a sign.
+    parts = group_parts(
+        each
+        for run, title in zip(runs, titles, strict=False)
+        for each in markers_of(run, settings, ground.heights, near, title)
+    )
     return Furniture(parts, ", ".join(facts), warning)

@@ -16,17 +16,19 @@ from ....core.site.earthworks.grading import GroundFunction
 from ....core.site.hill import surface
 from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.earthworks import ground_round
+from ....core.site.hill.forest import forest_round
 from ....core.site.hill.hillside import hillside, hillside_grids
 from ....core.site.hill.inrun_furniture import lamp_positions
 from ....core.site.hill.profile import Profile
 from ....core.site.hill.settings import VenueSettings
 from ....core.site.hill.slope_furniture import floodlight_aims
-from ....core.site.hill.venue import furniture
+from ....core.site.hill.venue import furniture, spectators
 from ...scene import attributes, objects, records
 from .. import derived, site_records
+from ..dressing import inputs
 from ..materials import material_for
 from ..parts import Parts, Spotlight, parts_of
-from . import fits, hills
+from . import fits, forest, hills
 
 _IN_EDIT_MODE = "it is in Edit Mode"
 _MAST_LIGHT = Spotlight(watts=45_000, cone_degrees=110)
@@ -60,11 +62,15 @@ def rebuild(context: Any, hill: Any) -> None:
     has_landing_mesh = not (settings.terrain and hills.keeps_scanned(hill))
     ground = ground_round(profile, real_ground or hillside(profile), has_landing_mesh)
     _set_surface(hill, profile, venue.tracks, has_landing_mesh)
-    parts = Parts(hill, is_night=settings.look == "NIGHT")
-    for name, pieces in furniture(profile, ground, venue, wind, has_own_ground).items():
-        parts.pieces(name, pieces)
+    is_winter = _is_winter(hill)
+    parts = Parts(hill, is_night=settings.look == "NIGHT", is_winter=is_winter)
+    for name, part in furniture(profile, ground, venue, wind, is_winter).items():
+        parts.instances(name, part)
+    if venue.stands:
+        parts.crowd("Crowd", spectators(profile, ground))
     if venue.surroundings and has_own_ground:
         parts.mesh("Hillside", join_meshes(*map(grid_mesh, hillside_grids(profile, ground))))
+        forest.plant(parts.empty_mesh("Forest"), forest_round(profile, ground))
     if venue.floodlights:
         _add_floodlights(parts, profile, ground)
     if venue.lamps:
@@ -74,6 +80,19 @@ def rebuild(context: Any, hill: Any) -> None:
     parts.finish()
     built = asdict(profile.certificate)
     records.update(hill, problem="", wind=wind, built=built, name=hill.name, has_parts=bool(parts_of(hill)))
+    records.update(hill, is_winter=is_winter)
+
+
+def _is_winter(hill: Any) -> bool:
+    """Return whether snow lies on a hill's structures. It does unless its terrain has another season."""
+    terrain = hill.ridgelift_hill.terrain
+    dressing = terrain and inputs.settings_of(terrain)
+    return not dressing or bool(dressing.season == "WINTER")
+
+
+def has_other_season(hill: Any) -> bool:
+    """Return whether a hill's terrain has gained or lost its snow since the hill was built."""
+    return bool(records.read(hill).get("is_winter", True) != _is_winter(hill))
 
 
 def _real_ground(hill: Any) -> GroundFunction | None:

@@ -103,12 +103,12 @@ def forget_seat(hill: Any) -> None:
 
 
 def write(context: Any, terrain: Any, hill: Any, source: HillSource, seated: SeatedHill) -> None:
-    """Put a hill at its new height, and rebuild it if the ground round it has changed."""
+    """Put a hill at its new height, and rebuild it if the ground round it or the season has changed."""
     if rise := seated.placement.origin[2] - source.placement.origin[2]:
         shift = frames.site_to_world(terrain) @ (0, 0, rise, 0)
         hill.matrix_world = Matrix.Translation(shift[:3].tolist()) @ hill.matrix_world
     store_seat(terrain, hill, seated.placement, seated.rise)
     record = site_records.read(hill)
-    if record.get("ground", {}).get("digest") != seated.digest:
+    if record.get("ground", {}).get("digest") != seated.digest or building.has_other_season(hill):
         record["ground"] = {"digest": seated.digest, **fits.as_stored(seated.ground)}
         building.refresh(context, hill)

@@ -13,8 +13,8 @@ from ....core.runtime.arrays import Floats
 from ....core.site.hill import earthworks
 from ....core.site.hill.earthworks import Placement
 from ....core.site.hill.frames import out_of_frame
-from ....core.site.hill.pieces import xyz
 from ....core.site.hill.profile import Profile
+from ....core.site.modelling.pieces import xyz
 from ...scene import coordinates, records
 from .. import derived, members, natural
 

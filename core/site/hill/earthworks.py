@@ -15,9 +15,9 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction, Located, Plan, Works, graded_ground
+from ..modelling.pieces import xyz
 from .frames import into_frame, out_of_frame
 from .height_grid import HeightGrid
-from .pieces import xyz
 from .profile import Profile
 from .surface import outline
 

@@ -1,128 +1,134 @@
-"""The structures on, beside and under the in-run, the ramp that a ski jumper comes down.
+"""The structures on and beside the in-run, the ramp that a ski jumper comes down.
 
 The origin is the edge of the take-off table, +X is downhill and +Y is left. `profile.on_inrun(to_go, y,
 above)` is the point `to_go` metres up the in-run from that edge, and `profile.to_go[-1]` is the in-run's
-whole length. The certificate's t is the table's length, and its e1 is the length from there to the top gate.
+whole length. The certificate's t is the table's length. `profile.inrun` has rows of X and Z, from the edge up.
 
-Each function yields the name of a part, which has one material, and some pieces for it. A piece is an
-instance of a box, cylinder, ball or cone. The unnamed numbers are the dimensions of these decorative models,
-in metres:
-
-    make_pieces(centres, size, Euler angles)
-    upright(feet, height, size along X, size along Y)
-    columns_to_ground(tops, ground, size along X, size along Y)
-    beams(starts, ends, width, thickness) and rail(polylines, width, thickness)
-
-`ground(x, y)` returns the ground's height, and `xyz` stacks components into (..., 3) vectors. Multiplying a Y
-by `BOTH_SIDES` adds a first axis, for the right side and the left. `profile.inrun` has rows of X and Z, from
-the edge upwards.
+Each function yields the name of a part, a model, and the *pieces* that say where its copies stand. The
+unnamed numbers are dimensions in metres. Multiplying a Y by `BOTH_SIDES` adds a first axis, for the right
+side and the left.
 """
 
 import numpy as np
 
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction
-from .pieces import (
-    BALL,
-    BOTH_SIDES,
-    CYLINDER,
-    Parts,
-    beams,
-    columns_to_ground,
-    make_pieces,
-    rail,
-    upright,
-    xyz,
-)
+from ..modelling import fittings
+from ..modelling.lettering import legible, signboard
+from ..modelling.model import Finish, NamedInstances, fine, painted
+from ..modelling.pieces import BOTH_SIDES, beams, make_pieces, panels, rail, standing, upright, xyz
+from ..modelling.solids import BOX, POST, ROD
+from . import inrun_models as models
+from .inrun_models import LAMP_HEIGHT, STAIR_WIDTH, TREAD_GOING
 from .profile import Profile
-from .surface import TRACK_DEPTH, TRACK_GAUGE, TRACK_WIDTH
 
-_STAIR_WIDTH = 1.0
+STAIR_GAP = 0.2  # between the in-run and the stairs
 _STAIR_RISE = 0.17
-_STAIR_GAP = 0.2  # between the in-run and the stairs
-_RAILING_HEIGHT = 1.1
 _LAMP_COUNT = 10
-_LAMP_HEIGHT = 3.6
+_GATES_PER_NUMBER = 2
+_BANNER_GROUNDS = Finish.WHITE_PAINT, Finish.BLUE_PAINT, Finish.WHITE_PAINT, Finish.YELLOW_PAINT
+_BOARDS_PER_BANNER = 3
+_SNOWY_TREADS = 0.8  # the fraction that have snow left at their outer ends
 
 
-def _distances_along(profile: Profile, spacing: float) -> Floats:
+def distances_along(profile: Profile, spacing: float) -> Floats:
     """Return distances from the table's edge to the top of the in-run, at most `spacing` apart."""
     return np.linspace(0, profile.to_go[-1], int(profile.to_go[-1] / spacing) + 2)
 
 
-def _half_width(profile: Profile) -> float:
+def half_width_of(profile: Profile) -> float:
+    """Return half of the in-run's width, between its side boards."""
     inrun_width, *_ = profile.certificate.widths
     return inrun_width / 2
 
 
-def tracks(profile: Profile, _ground: GroundFunction) -> Parts:
-    """Yield the floors of the two tracks."""
-    floors = profile.on_inrun(
-        _distances_along(profile, spacing=1), BOTH_SIDES * TRACK_GAUGE / 2, -TRACK_DEPTH
-    )
-    yield "Tracks", rail(floors, TRACK_WIDTH, 0.01)
+def banners(profile: Profile, pieces: Floats, length: float, height: float) -> NamedInstances:
+    """Yield an advertisement of this size at each piece, with several words and colours in turn."""
+    words = "SKI JUMPING", legible(f"HS {profile.certificate.HS:.0f}"), "NORDIC", "WINTER CUP"
+    for number, (text, ground) in enumerate(zip(words, _BANNER_GROUNDS, strict=True)):
+        yield "Banners", models.banner(text, length, height, ground), pieces[number :: len(words)]
 
 
-def start_gates(profile: Profile, _ground: GroundFunction) -> Parts:
-    """Yield a pair of posts for each gate, and the bar that a jumper sits on, just above the top gate."""
+def tracks(profile: Profile, _ground: GroundFunction) -> NamedInstances:
+    """Yield the two tracks."""
+    line = profile.on_inrun(distances_along(profile, models.TRACK_LENGTH))
+    yield "Tracks", models.track(), panels(line[1:], line[:-1], models.TRACK_LENGTH)
+
+
+def start_gates(profile: Profile, _ground: GroundFunction) -> NamedInstances:
+    """Yield the numbered rests of each gate, the bar that a jumper sits on above the top one, and the signal."""
     c = profile.certificate
-    half_width = _half_width(profile)
+    edge = half_width_of(profile) + 0.12
     gates = c.t + np.array([c.gate_length(gate + 1) for gate in range(c.gates)])
-    yield "Gates", upright(profile.on_inrun(gates, BOTH_SIDES * (half_width + 0.1)), 0.62, 0.12, 0.16)
-    bar = profile.on_inrun(gates[-1] + 0.6, BOTH_SIDES[:, 0] * (half_width + 0.25), 0.4)
-    yield "Gates", beams(bar[0], bar[1], 0.3, 0.06)
+    rests = profile.on_inrun(gates, BOTH_SIDES * edge)
+    yield "Gates", models.gate_bracket(), standing(rests)
+    for gate in range(0, c.gates, _GATES_PER_NUMBER):
+        plate = fine(signboard(str(gate + 1), 0.2, 0.16, Finish.WHITE_PAINT, Finish.RUBBER))
+        yield "Gates", plate, standing(rests[:, gate] + xyz(0, 0.045 * BOTH_SIDES[:, 0], 0.4), np.pi / 2)
+    bar = profile.on_inrun(gates[-1] + 0.6, BOTH_SIDES[:, 0] * (edge + 0.13), 0.4)
+    yield "Gates", painted(Finish.TIMBER, BOX), beams(bar[0], bar[1], 0.3, 0.06)
+    yield "Gates", models.start_light(), standing(profile.on_inrun(max(gates[0] - 5, 0), edge))
 
 
-def stairs(profile: Profile, _ground: GroundFunction) -> Parts:
-    """Yield the steps on both sides of the in-run, and the posts and two rails outside them."""
-    inner_edge = _half_width(profile) + _STAIR_GAP
-    heights = np.arange(0, profile.inrun[-1, 1], _STAIR_RISE)
+def _treads(profile: Profile) -> Floats:
+    """Return a piece for each tread on both sides. Where the in-run is gentle, several make one step."""
+    heights = np.arange(0, profile.inrun[-1, 1] + _STAIR_RISE, _STAIR_RISE)
     x = np.interp(heights, profile.inrun[:, 1], profile.inrun[:, 0])
-    centres = xyz((x[1:] + x[:-1]) / 2, BOTH_SIDES * (inner_edge + _STAIR_WIDTH / 2), heights[:-1])
-    yield "Stairs", make_pieces(centres, xyz(-np.diff(x), _STAIR_WIDTH, _STAIR_RISE))
-    posts = profile.on_inrun(_distances_along(profile, spacing=2), BOTH_SIDES * (inner_edge + _STAIR_WIDTH))
-    yield "Railings", upright(posts, _RAILING_HEIGHT, 0.05)
-    for height in (_RAILING_HEIGHT / 2, _RAILING_HEIGHT):
-        yield "Railings", rail(posts + (0, 0, height), 0.05, 0.05)
+    counts = np.maximum(np.rint(-np.diff(x) / TREAD_GOING), 1).astype(int)
+    steps = np.repeat(np.arange(len(counts)), counts)
+    goings = (-np.diff(x) / counts)[steps]
+    y = BOTH_SIDES * (half_width_of(profile) + STAIR_GAP + STAIR_WIDTH / 2)
+    centres = xyz(goings / 2 - goings.cumsum(), y, heights[steps] + _STAIR_RISE / 2)
+    return make_pieces(centres, xyz(np.maximum(goings / TREAD_GOING, 0.1), 1, 1))
 
 
-def tower(profile: Profile, ground: GroundFunction) -> Parts:
-    """Yield the deck under the in-run, its supports, and the start house at its top."""
-    c = profile.certificate
-    width = 2 * (_half_width(profile) + 0.3 + _STAIR_WIDTH)
-    deck = _distances_along(profile, spacing=1.5)[1:]
-    slopes = np.interp(deck, profile.to_go, profile.inrun_slope)
-    normals = xyz(np.sin(slopes), 0, np.cos(slopes))
-    yield "Tower", rail(profile.on_inrun(deck) - 0.55 * normals, width, 0.9)
-    table = profile.on_inrun(np.arange(0.25, c.t, 0.5), 0, -0.12)  # solid, in slices
-    yield "Tower", columns_to_ground(table, ground, 0.5, width)
-    piers = profile.on_inrun(np.arange(c.t + 9, c.e1 + c.t - 8, 13), 0, -0.9)
-    yield "Tower", columns_to_ground(piers, ground, 1.0, 0.55 * width)
-
-    house = profile.on_inrun(profile.to_go[-1]) + (-3.2, 0, 0)
-    yield "Tower", columns_to_ground(house, ground, 5.0, width)  # the shaft
-    yield "Tower", upright(house + (0, 0, -0.4), 0.4, 7.6, width + 2.6)  # the platform
-    yield "Cladding", upright(house + (-0.4, 0, 0), 3.2, 6.0, width + 1.6)
-    yield "Windows", upright(house + (-0.4, 0, 1.3), 1.3, 6.1, width + 1.7)
-    yield "Roofs", upright(house + (0.3, 0, 3.2), 0.25, 8.4, width + 2.6)
+def stairs(profile: Profile, _ground: GroundFunction) -> NamedInstances:
+    """Yield the steps on both sides of the in-run between their stringers, and the railings outside them."""
+    inner_edge = half_width_of(profile) + STAIR_GAP
+    outer_edge = inner_edge + STAIR_WIDTH
+    along = distances_along(profile, spacing=1.6)
+    yield "Stairs", models.tread(), _treads(profile)
+    for edge in (inner_edge, outer_edge):
+        yield "Stairs", BOX, rail(profile.on_inrun(along, BOTH_SIDES * edge, -0.03), 0.02, 0.3)
+    feet = profile.on_inrun(along, BOTH_SIDES * (outer_edge + 0.035))
+    yield "Railings", POST, upright(feet - (0, 0, 0.2), fittings.RAILING_HEIGHT + 0.2, 0.045)
+    for fraction, diameter in ((0.38, 0.028), (0.69, 0.028), (1, 0.048)):
+        yield "Railings", ROD, rail(feet + (0, 0, fraction * fittings.RAILING_HEIGHT), diameter)
 
 
-def fences(profile: Profile, _ground: GroundFunction) -> Parts:
-    """Yield four planks along each edge of the in-run."""
-    edges = profile.on_inrun(_distances_along(profile, spacing=1.5), BOTH_SIDES * _half_width(profile))
-    for plank in range(4):
-        yield "In-run Fence", rail(edges + (0, 0, 0.06 + 0.125 * plank), 0.03, 0.1)
+def snow_on_stairs(profile: Profile, _ground: GroundFunction) -> NamedInstances:
+    """Yield the snow that boots have left at the ends of the treads."""
+    treads = _treads(profile)
+    widths, depths, chances = np.random.default_rng(0).random((3, 2, len(treads)))
+    widths = (0.06 + 0.3 * widths**2) * [[0.5], [1]]  # There is less on the in-run's side.
+    ends = np.sign(treads[:, 1]) * BOTH_SIDES * (STAIR_WIDTH - widths) / 2
+    sizes = xyz(treads[:, 6], widths / 0.25, 0.4 + depths)
+    pieces = make_pieces(treads[:, :3] + xyz(0, ends, 0), sizes)
+    yield "Stairs", fine(fittings.snow_cap(TREAD_GOING, 0.25, 0.05)), pieces[chances.ravel() < _SNOWY_TREADS]
+
+
+def fences(profile: Profile, _ground: GroundFunction) -> NamedInstances:
+    """Yield the side boards along each edge of the in-run, with an advertisement on some."""
+    right, left = profile.on_inrun(
+        distances_along(profile, models.BOARD_LENGTH), BOTH_SIDES * half_width_of(profile)
+    )
+    for starts, ends in (
+        (right[:-1], right[1:]),
+        (left[1:], left[:-1]),
+    ):  # The posts are then on the outside.
+        boards = panels(starts, ends, models.BOARD_LENGTH)
+        yield "In-run Fence", models.side_board(), boards
+        yield from banners(profile, boards[1::_BOARDS_PER_BANNER], models.BOARD_LENGTH - 0.02, 0.49)
 
 
 def lamp_positions(profile: Profile) -> Floats:
     """Return a point near the top of each lamp post, along the left railing."""
     to_go = np.linspace(2, profile.to_go[-1] - 2, _LAMP_COUNT)
-    return profile.on_inrun(to_go, _half_width(profile) + _STAIR_GAP + _STAIR_WIDTH, _LAMP_HEIGHT)
+    return profile.on_inrun(to_go, half_width_of(profile) + STAIR_GAP + STAIR_WIDTH + 0.12, LAMP_HEIGHT)
 
 
-def lamps(profile: Profile, _ground: GroundFunction) -> Parts:
-    """Yield the lamp posts, their arms, and the lamps that hang from those."""
+def lamps(profile: Profile, _ground: GroundFunction) -> NamedInstances:
+    """Yield the lamp posts, and the glass of their lamps."""
     tops = lamp_positions(profile)
-    yield "Poles", upright(tops - (0, 0, _LAMP_HEIGHT), _LAMP_HEIGHT + 0.3, 0.09, shape=CYLINDER)
-    yield "Poles", beams(tops + (0, 0, 0.3), tops + (0, -0.9, 0.42), 0.06, 0.06)
-    yield "Lamps", make_pieces(tops + (0, -0.9, 0.32), (0.3, 0.4, 0.16), shape=BALL)
+    yield "Poles", models.lamp_post(), standing(tops - (0, 0, LAMP_HEIGHT))
+    yield "Lamps", BOX, make_pieces(tops + (0, -0.94, 0.315), (0.2, 0.4, 0.02))

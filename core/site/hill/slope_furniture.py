@@ -5,15 +5,8 @@ of a jump to the construction point K, and HS, the hill size, is the length of o
 area. The level outrun begins at the point U and has the length a. alpha is the table's slope, and `widths[0]`
 its width.
 
-Each function yields the name of a part, which has one material, and some pieces for it. A piece is an
-instance of a box, cylinder, ball or cone. The unnamed numbers are the dimensions of these decorative models,
-in metres:
-
-    make_pieces(centres, size, Euler angles)
-    upright(feet, height, size along X, size along Y)
-    columns_to_ground(tops, ground, size along X, size along Y)
-    beams(starts, ends, width, thickness) and rail(polylines, width, thickness)
-    lettering(text, centre, height, thickness of the board)
+Each function yields the name of a part, a model, and the *pieces* that say where its copies stand. The
+unnamed numbers are dimensions in metres.
 
 `ground(x, y)` returns the ground's height, and `xyz` stacks components into (..., 3) vectors. Multiplying a Y
 by `BOTH_SIDES` adds a first axis, for the right side and the left. `profile.x_at(distance)` is the X at which
@@ -26,18 +19,21 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction
-from .pieces import (
+from ..modelling.lettering import legible, signboard
+from ..modelling.model import Finish, NamedInstances
+from ..modelling.pieces import (
     BOTH_SIDES,
-    CYLINDER,
-    Parts,
-    beams,
     columns_to_ground,
-    lettering,
     make_pieces,
+    panels,
     rail,
+    standing,
     upright,
     xyz,
 )
+from ..modelling.solids import BOX, MAST, POST
+from . import venue_models as models
+from .inrun_furniture import banners
 from .profile import Profile
 
 _MARK_SPACING = 5  # metres of jump distance
@@ -64,20 +60,17 @@ def _evenly_spaced(profile: Profile, spacing: float, first_x: float, last_x: flo
     return profile.x_at(np.linspace(first, last, max(round((last - first) / spacing), 1) + 1))
 
 
-def fences(profile: Profile, ground: GroundFunction) -> Parts:
-    """Yield five planks and their posts, along both sides of the slope and across the end of the outrun."""
+def fences(profile: Profile, ground: GroundFunction) -> NamedInstances:
+    """Yield the boards along both sides of the slope and across the outrun's end, with advertisements."""
     end_x = profile.x[-1]
     half_width = profile.half_width(end_x)
-    y = np.linspace(-half_width, half_width, int(half_width) + 2)
-    sides = _beside_slope(
-        profile, ground, _evenly_spaced(profile, spacing=1.5, first_x=0, last_x=end_x), offset=0.05
-    )
-    end = xyz(end_x, y, ground(end_x + 0 * y, y))
-    for line in (sides, end):
-        for plank in range(5):  # The lowest is half buried, so that no gap shows under it.
-            yield "Fence", rail(line + (0, 0, 0.22 * plank), 0.04, 0.2 if plank else 0.3)
-        posts = line[..., ::2, :] * (1, 1.004, 1) - (0, 0, 0.2)  # just outside the planks
-        yield "Poles", upright(posts, 1.25, 0.09)
+    y = np.linspace(half_width, -half_width, int(2 * half_width / models.FENCE_LENGTH) + 2)
+    right, left = _beside_slope(profile, ground, _evenly_spaced(profile, models.FENCE_LENGTH, 0, end_x), 0.05)
+    for line in (left, xyz(end_x, y, ground(end_x + 0 * y, y)), right[::-1]):  # The posts are then outside.
+        boards = panels(line[:-1], line[1:], models.FENCE_LENGTH)
+        yield "Fence", models.fence(), boards
+        is_seen = boards[:, 0] > profile.P[0]
+        yield from banners(profile, boards[is_seen], models.FENCE_LENGTH - 0.1, models.FENCE_HEIGHT - 0.04)
 
 
 def _row_across(profile: Profile, ground: GroundFunction, x: float, spacing: float, size: Any) -> Floats:
@@ -97,13 +90,18 @@ def _marked_distances(profile: Profile, clearance: float) -> list[float]:
     return [mark for mark in distances if min(abs(mark - c.w), abs(mark - c.HS)) > clearance]
 
 
-def lines(profile: Profile, ground: GroundFunction) -> Parts:
+def lines(profile: Profile, ground: GroundFunction) -> NamedInstances:
     """Yield the take-off line, the dotted distance lines, the K, hill size and fall lines, and edge bands."""
     c = profile.certificate
-    yield "Green Lines", make_pieces((-0.1, 0, 0.03), (0.2, c.widths[0], 0.02), (0, np.radians(c.alpha), 0))
+    yield (
+        "Green Lines",
+        BOX,
+        make_pieces((-0.1, 0, 0.03), (0.2, c.widths[0], 0.02), (0, np.radians(c.alpha), 0)),
+    )
     for distance in _marked_distances(profile, clearance=0.5):
         yield (
             "Blue Lines",
+            BOX,
             _row_across(profile, ground, profile.x_at(distance), spacing=0.3, size=(0.2, 0.2, 0.03)),
         )
     k_x, size_x = profile.x_at(c.w), profile.x_at(c.HS)
@@ -112,7 +110,7 @@ def lines(profile: Profile, ground: GroundFunction) -> Parts:
         ("Red Lines", size_x, 0.6),
         ("Green Lines", profile.fall_line, 0.6),
     ):
-        yield name, _row_across(profile, ground, x, spacing=0.5, size=(width, 0.56, 0.03))
+        yield name, BOX, _row_across(profile, ground, x, spacing=0.5, size=(width, 0.56, 0.03))
     # Bands along the edges: blue up to K, red on to the hill size, and green to the fall line.
     for name, first_x, last_x in (
         ("Blue Lines", profile.x_at(2 * c.w - c.HS), k_x),
@@ -120,23 +118,21 @@ def lines(profile: Profile, ground: GroundFunction) -> Parts:
         ("Green Lines", size_x, profile.fall_line),
     ):
         band = _beside_slope(profile, ground, _evenly_spaced(profile, 1, first_x, last_x), offset=-0.6)
-        yield name, rail(band, 0.9, 0.05)
+        yield name, BOX, rail(band, 0.9, 0.05)
 
 
-def signs(profile: Profile, ground: GroundFunction) -> Parts:
+def signs(profile: Profile, ground: GroundFunction) -> NamedInstances:
     """Yield signs on posts, on both sides: a disc for each marked distance, and red boards for K and HS."""
     c = profile.certificate
     labels = {c.w: f"K{c.w:g}", c.HS: f"HS{c.HS:g}"}
     for distance in (*_marked_distances(profile, clearance=1.5), *labels):
-        for foot in _beside_slope(profile, ground, profile.x_at(distance), _SIGN_OFFSET)[:, 0]:
-            centre = foot + (0, 0, 2.4)
-            yield "Poles", upright(foot - (0, 0, 0.5), 2.3, 0.07, shape=CYLINDER)
-            if label := labels.get(distance):
-                yield "Red Lines", make_pieces(centre, (0.08, 0.62 * len(label) + 0.4, 1.3))
-                yield "Signs", lettering(label, centre, 0.8, 0.09)
-            else:
-                yield "Signs", make_pieces(centre, (1.7, 1.7, 0.08), (0, np.pi / 2, 0), CYLINDER)
-                yield "Numbers", lettering(f"{distance:g}", centre, 0.6, 0.09)
+        feet = _beside_slope(profile, ground, profile.x_at(distance), _SIGN_OFFSET)[:, 0]
+        yield "Poles", POST, upright(feet - (0, 0, 0.5), 2.3, 0.07)
+        if label := labels.get(distance):
+            sign = signboard(legible(label), 0.55 * len(label) + 0.4, 1.3, Finish.PAINT)
+        else:
+            sign = models.distance_sign(legible(f"{distance:g}"))
+        yield "Signs", sign, standing(feet + (0, 0, 2.4))
 
 
 def floodlight_aims(profile: Profile, ground: GroundFunction) -> tuple[Floats, Floats]:
@@ -151,26 +147,24 @@ def floodlight_aims(profile: Profile, ground: GroundFunction) -> tuple[Floats, F
     return positions, xyz(target_x, -0.15 * positions[:, 1], profile.height(target_x))
 
 
-def floodlights(profile: Profile, ground: GroundFunction) -> Parts:
-    """Yield each floodlight's pole, housing and glass, all behind its light so that they cast no shadow."""
+def floodlights(profile: Profile, ground: GroundFunction) -> NamedInstances:
+    """Yield each floodlight's pole and lamps, all behind its light so that they cast no shadow."""
     positions, targets = floodlight_aims(profile, ground)
     is_mast = np.arange(len(positions)) >= len(positions) - _MAST_COUNT
     directions = (targets - positions) / np.linalg.norm(targets - positions, axis=1, keepdims=True)
-    width, height = np.where(is_mast, 3.6, 0.8), np.where(is_mast, 2.2, 0.5)
-    back, front, glass = (positions - behind * directions for behind in (0.6, 0.35, 0.3))
-    yield "Poles", columns_to_ground(back, ground, np.where(is_mast, 0.55, 0.1), shape=CYLINDER)
-    yield "Poles", beams(back, front, width + 0.1, height + 0.1)
-    yield "Lamps", beams(front, glass, width, height)
+    heads = panels(positions - directions, positions + directions, 2.0)
+    yield "Poles", MAST, columns_to_ground(positions - 0.7 * directions, ground, np.where(is_mast, 0.7, 0.16))
+    yield "Lamps", models.floodlight(2, 1), heads[~is_mast]
+    yield "Lamps", models.floodlight(5, 3), heads[is_mast]
 
 
-def flags(profile: Profile, ground: GroundFunction, wind: float) -> Parts:
+def flags(profile: Profile, ground: GroundFunction, wind: float) -> NamedInstances:
     """Yield six striped windsocks on each side, as far as K, which stream in this head wind (m/s)."""
     feet = _beside_slope(profile, ground, profile.x_at(profile.certificate.w * np.linspace(0.1, 1, 6)), 1.0)
-    yield "Poles", upright(feet - (0, 0, 0.5), 5.5, 0.06, shape=CYLINDER)
+    yield "Poles", POST, upright(feet - (0, 0, 0.5), 5.5, 0.06)
     angle = np.radians(_CALM_FLAG_ANGLE + (90 - _CALM_FLAG_ANGLE) * min(abs(wind) / _LEVEL_FLAG_WIND, 1))
-    direction = np.array([np.sin(angle) * (1 if wind < 0 else -1), 0, -np.cos(angle)])
-    for stripe in range(5):
-        start = feet + (0, 0, 4.9) + 0.3 * stripe * direction
-        diameter = 0.36 - 0.04 * stripe
-        part = "Signs" if stripe % 2 else "Flags"  # The signs' material is the white one.
-        yield part, beams(start, start + 0.3 * direction, diameter, diameter)
+    yield (
+        "Flags",
+        models.windsock(),
+        standing(feet + (0, 0, 4.9), 0 if wind < 0 else np.pi, np.pi / 2 - angle),
+    )

@@ -6,9 +6,9 @@ Lengths are metres. The origin is the edge of the take-off table, +X is downhill
 import numpy as np
 
 from ...runtime.arrays import Floats
+from ..modelling.pieces import xyz
 from .earthworks import distance_to_landing, ground_round
 from .hillside import hillside
-from .pieces import xyz
 from .profile import Profile
 
 _MARGIN_BEHIND, _MARGIN_BEYOND, _HALF_WIDTH = 15, 10, 45  # of the scanned area

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..hill.pieces import rail
+from ..modelling.pieces import rail
 from . import models
 from .layout import Lift
 from .motion import even_phases, interpolated, lengths_along, pose_times, rotations_along

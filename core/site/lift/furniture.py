@@ -1,44 +1,65 @@
 """What is built for the lifts along a curve. *Works* are what the ground is graded for, such as pistes."""
 
-from ...runtime.arrays import Floats
+import numpy as np
+
 from ..cache import cached
 from ..earthworks.grading import GroundFunction, Works, graded_ground
 from ..earthworks.tiles import NaturalGround
-from ..hill.pieces import merge_parts
+from ..modelling.lettering import legible, title_of
+from ..modelling.model import NamedInstances, group_parts
+from ..modelling.solids import BOX, ROD
+from ..results import Furniture
+from . import models
 from .carpet import carpet_pieces, ribs_of
 from .layout import Lift, LiftLine
 from .motion import carriers_of
 from .results import Carriers
 from .ropes import rope_pieces
-from .settings import LiftSettings
-from .stations import station_pieces
-from .towers import tower_pieces
+from .settings import LIFT_TYPES, LiftSettings
+from .stations import as_places, queue_of, station_instances
+from .towers import tower_instances
 
 _MAX_GRADIENTS = {"drag": 0.6, "rope tow": 0.4, "carpet": 0.3}  # from end to end, up which a skier can ride
 
 
 @cached
 def lift_furniture(
-    ground: NaturalGround, lines: list[LiftLine], settings: LiftSettings, near: list[Works]
-) -> tuple[dict[str, Floats], str, str, tuple[Carriers, ...]]:
-    """Return the pieces of each part, a summary and any warning for the user, and each lift's carriers."""
+    ground: NaturalGround,
+    lines: list[LiftLine],
+    settings: LiftSettings,
+    near: list[Works],
+    name: str,
+    is_winter: bool,
+) -> Furniture:
+    """Return the parts, carriers and queues of the lifts along the curve of this name."""
     lifts = [Lift.over(line, ground.heights, near, settings) for line in lines]
     finished = graded_ground(near, ground.heights)
-    built = [_built(lift, finished) for lift in lifts]
-    return (
-        merge_parts([parts for parts, _ in built]),
-        _summary(lifts),
-        "it is too steep for skiers to be pulled up" if any(map(_is_too_steep, lifts)) else "",
-        tuple(each for _, carriers in built for each in carriers),
+    has_skiers = is_winter and settings.skiers
+    title = title_of(name) or legible(LIFT_TYPES[settings.lift_type])
+    fixed = [each for lift in lifts for each in fixed_parts(lift, finished, title, is_winter)]
+    skiers = np.vstack([np.empty((0, 9)), *(queue_of(lift, finished) for lift in lifts if has_skiers)])
+    return Furniture(
+        parts=group_parts([*fixed, ("Stations", models.skis(), skiers)]),
+        summary=_summary(lifts),
+        warning="it is too steep for skiers to be pulled up" if any(map(_is_too_steep, lifts)) else "",
+        carriers=tuple(each for lift in lifts for each in _moving_parts(lift, has_skiers)),
+        people=as_places(skiers),
+        is_winter=is_winter,
     )
 
 
-def _built(lift: Lift, ground: GroundFunction) -> tuple[dict[str, Floats], list[Carriers]]:
-    """Return the pieces of each of a lift's fixed parts, and its moving parts."""
-    stations = station_pieces(lift, ground)
+def fixed_parts(lift: Lift, ground: GroundFunction, title: str, is_winter: bool) -> NamedInstances:
+    """Yield the models and the pieces of a lift's fixed parts. `title` is on its signs."""
     if lift.design.family == "carpet":
-        return {**carpet_pieces(lift), "Stations": stations}, [ribs_of(lift)]
-    return {"Towers": tower_pieces(lift), "Cable": rope_pieces(lift), "Stations": stations}, carriers_of(lift)
+        yield from ((name, BOX, pieces) for name, pieces in carpet_pieces(lift).items())
+    else:
+        yield from (("Towers", *each) for each in tower_instances(lift))
+        yield "Cable", ROD, rope_pieces(lift)
+    yield from (("Stations", *each) for each in station_instances(lift, ground, title, is_winter))
+
+
+def _moving_parts(lift: Lift, has_skiers: bool) -> list[Carriers]:
+    return [ribs_of(lift)] if lift.design.family == "carpet" else carriers_of(lift, has_skiers)
 
 
 def _rise(lift: Lift) -> float:

@@ -29,6 +29,7 @@ _MIN_POINT_SPACING = 3.0  # Points that are nearer to the one before, or to the 
 _MAX_STATION_FRACTION = 0.75  # of the way to the nearest point, and of the way to the middle of the line
 _CARRIER_REACH = 1.5  # from the rope to the outside of a carrier
 _CLEARING_REACH = 20.0
+_YARD_RADIUS, _YARD_SETBACK = 13.0, 5.0  # of the clearing round an aerial lift's station, and behind its end
 _DECK_HEIGHT = 0.2  # of a station's floor above the highest ground under it
 _TOWER_SETBACK = 3.0  # from a piste, a ski hill or a mesh that is set in
 _CLEARANCE_GRADIENT = 0.2  # Away from a station, the clearance that is required grows at this rate,
@@ -81,10 +82,17 @@ class LiftLine(Works):
         return _CLEARING_REACH
 
     def locate(self, points: Floats, limit: float) -> Located:
-        """Return the distances to the strip. It has no level of its own."""
+        """Return the distances to the strip, or to the yard round a station. It has no level of its own."""
         half_width = self.design.gauge / 2 + _CARRIER_REACH
-        nearest = nearest_on_polyline(self.points, points, limit + half_width)
-        return Located(nearest.indices, nearest.distances - half_width, np.zeros(len(nearest.indices)))
+        radius = _YARD_RADIUS if self.design.is_aerial else half_width
+        outwards = self.points[[0, -1]] - self.points[[1, -2]]
+        yards = self.points[[0, -1]] + _YARD_SETBACK * outwards / np.linalg.norm(
+            outwards, axis=1, keepdims=True
+        )
+        nearest = nearest_on_polyline(self.points, points, limit + radius + _YARD_SETBACK)
+        to_yards = np.linalg.norm(points[nearest.indices, None, :2] - yards, axis=2).min(axis=1) - radius
+        distances = np.minimum(nearest.distances - half_width, to_yards)
+        return Located(nearest.indices, distances, np.zeros(len(distances))).where(distances < limit)
 
 
 class Station(NamedTuple):

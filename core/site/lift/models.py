@@ -1,137 +1,165 @@
-"""The models of carriers. Each travels along +X, with its origin at the rope and the towers to its left.
+"""The models of chairs, bars and handles.
 
-They are made of pieces from `hill.pieces`: `make_pieces(centres, sizes)`, `upright(feet, height, width,
-depth)` and `rail(polylines, width, depth)`. The numbers in those calls are the model's dimensions in metres.
+Each carrier travels along +X, with its origin at the rope and the towers to its left. The unnamed numbers are
+dimensions in metres. `boxes` takes centres and sizes, `rods` two ends and a diameter, and `tubes` a polyline,
+a diameter and the length of its bends.
 """
 
-from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..hill.pieces import BOTH_SIDES, CYLINDER, make_pieces, rail, upright, xyz
-from .solids import DOME, GLASS, OWN, ROUNDED, RUBBER, STEEL, Model, model_of, painted
+from ..modelling.model import Finish, Model, coarse, fine, join, mirrored, moved, painted
+from ..modelling.pieces import BOTH_SIDES, xyz
+from ..modelling.solids import (
+    ALONG_X,
+    ON_EDGE,
+    bars,
+    boxes,
+    cylinders,
+    lathe,
+    rods,
+    rounded_box,
+    tubes,
+    turned,
+)
 
 SPRING_BOX_DROP = 1.3  # from the rope to where a drag lift's cord comes out
 STEM_LENGTH = 1.1  # from a drag lift's bar to its cord
-_SEAT_DROP = 3.0  # below the rope
-_SEAT_WIDTH = 0.52
-_GONDOLA_FLOOR, _CABLE_CAR_FLOOR = -4.25, -7.5  # from the rope
-_GONDOLA_AREA, _CABLE_CAR_AREA = 0.5, 0.22  # m² of floor for each person, seated and standing
-_MAX_GONDOLA_WIDTH, _MAX_CABLE_CAR_WIDTH = 2.8, 4.2
-_ON_EDGE = np.pi / 2, 0, 0  # the Euler angles of a wheel
+SEAT_WIDTH = 0.52
+_SEAT = -3.0  # the Z of a chair's frame under its cushions
+_BAIL_TOP = -1.4  # the Z at which a chair hangs from its hanger
+_BAR_PIVOT = np.array([-0.36, 0, _SEAT + 0.72])
+_RAISED_BAR = 0, np.radians(-100), 0  # the Euler angles of an open safety bar
 
 
-def _tube(points: Floats | Sequence[tuple[float, float, float]], thickness: float) -> Floats:
-    """Return the pieces of a bent tube through some points, or of several such tubes."""
-    return rail(np.asarray(points, float), thickness, thickness)
+def _fixed_grip() -> Model:
+    """Return a clamp on the rope, with its tapered needles and the housing of its spring."""
+    jaws = moved(lathe([(0.025, -0.3), (0.05, -0.09), (0.05, 0.09), (0.025, 0.3)]), (0, 0, 0), ALONG_X)
+    return join(painted(Finish.DARK_PAINT, jaws), cylinders((0, -0.24, 0.02), 0.12, 0.42, ON_EDGE))
 
 
-def _mirrored(points: Sequence[tuple[float, float, float]]) -> Floats:
-    """Return a polyline, and its mirror image across the line of travel."""
-    return np.array([points, np.multiply(points, (1, -1, 1))])
+def _detachable_grip() -> Model:
+    """Return a grip with two coil springs, and the rollers and friction plate that carry it in a station."""
+    coil = [(0.045 + 0.015 * (step % 2), 0.03 * step) for step in range(11)]
+    springs = moved(turned(coil, 8), xyz([-0.09, 0.09], -0.2, 0.09), (1.15, 0, 0))
+    rollers = cylinders(xyz([-0.2, 0.2], -0.22, -0.02), 0.13, 0.05, ON_EDGE)
+    plate = boxes((0, -0.17, 0.15), (0.62, 0.09, 0.025))
+    return join(_fixed_grip(), fine(painted(Finish.RUBBER, springs, rollers), plate))
 
 
-def _hanger(drop: float, thickness: float) -> Floats:
+def hanger(drop: float, diameter: float, is_detachable: bool) -> Model:
     """Return a grip, and an arm that bends round the outside of the sheaves to `drop` below it."""
-    arm = [(0, 0, 0.04), (0, -0.38, 0.0), (0, -0.42, -0.6 * drop), (0, 0, -0.9 * drop), (0, 0, -drop)]
-    return painted(STEEL, make_pieces((0, 0, 0.03), (0.5, 0.14, 0.14)), _tube(arm, thickness))
+    arm = [(0, -0.38, 0.1), (0, -0.44, -0.55 * drop), (0, 0, -0.8 * drop), (0, 0, -drop)]
+    grip = _detachable_grip() if is_detachable else _fixed_grip()
+    return painted(Finish.STEEL, grip, tubes(arm, diameter, bend=0.3))
 
 
-def chair(seats: int) -> Model:
-    """Return a chair with a cushion for each seat, and its safety bar down."""
-    half, seat = seats * _SEAT_WIDTH / 2 + 0.05, -_SEAT_DROP
-    bail = [(0, 0, -1.4), (-0.1, 0.8 * half, -1.5), (-0.3, half, -1.9), (-0.3, half, seat), (0.3, half, seat)]
-    safety_bar = [(-0.3, half, seat + 0.6), (0.42, half, seat + 0.42), (0.42, 0, seat + 0.42)]
-    footrest = [(0.42, half / 2, seat + 0.42), (0.55, half / 2, seat - 0.4), (0.55, 0, seat - 0.4)]
-    across = (np.arange(seats) - (seats - 1) / 2) * _SEAT_WIDTH
-    frame = [
-        _tube(_mirrored(bail), 0.06),
-        _tube(_mirrored(safety_bar), 0.035),
-        _tube(_mirrored(footrest), 0.035),
-        make_pieces([(0, 0, seat - 0.04), (-0.32, 0, seat + 0.35)], (0.06, 2 * half, 0.06)),
+def seat_positions(seats: int) -> Floats:
+    """Return the point on each of a chair's cushions that is under its rider's hips."""
+    return xyz(-0.06, (np.arange(seats) - (seats - 1) / 2) * SEAT_WIDTH, _SEAT + 0.09)
+
+
+def _half_width(seats: int) -> float:
+    return seats * SEAT_WIDTH / 2 + 0.06
+
+
+@cache
+def chair(seats: int, is_detachable: bool) -> Model:
+    """Return a chair with a cushion and a backrest for each seat. Only the viewport shows its safety bar."""
+    half, across = _half_width(seats), seat_positions(seats)[:, 1]
+    bail = [
+        (0, 0, _BAIL_TOP),
+        (-0.08, half, _BAIL_TOP - 0.14),
+        (-0.42, half, _SEAT + 0.5),
+        (-0.3, half, _SEAT - 0.08),
+        (0.3, half, _SEAT - 0.02),
     ]
-    cushions = make_pieces(xyz(0.03, across, seat + 0.03), (0.52, 0.49, 0.1), (0, -0.08, 0))
-    backrests = make_pieces(xyz(-0.25, across, seat + 0.38), (0.08, 0.49, 0.55), (0, -0.15, 0))
-    return model_of(
-        np.vstack([_hanger(1.4, 0.09), painted(STEEL, *frame), painted(OWN, cushions, backrests)])
+    armrest = [(-0.37, half, _SEAT + 0.32), (0.2, half, _SEAT + 0.3), (0.26, half, _SEAT - 0.02)]
+    rails = np.array([(0.24, 0, _SEAT - 0.03), (-0.2, 0, _SEAT - 0.07), (-0.38, 0, _SEAT + 0.5)])
+    strap = np.array([(0.26, 0, _SEAT - 0.01), (-0.25, 0, _SEAT - 0.04), (-0.37, 0, _SEAT + 0.6)])
+    frame = join(
+        mirrored(tubes(bail, 0.06, bend=0.42), fine(tubes(armrest, 0.03, bend=0.1))),
+        rods(rails - (0, half, 0), rails + (0, half, 0), 0.05),
+        boxes((0, 0, _BAIL_TOP + 0.02), (0.13, 0.3, 0.16)),
+        fine(tubes(strap + xyz(0, across, 0)[:, None], 0.028, bend=0.1)),
+    )
+    cushions = moved(rounded_box((0.5, 0.5, 0.1), 0.05), xyz(0.05, across, _SEAT + 0.04), (0, -0.1, 0))
+    backrests = moved(rounded_box((0.46, 0.49, 0.075), 0.06), xyz(-0.28, across, _SEAT + 0.39), (0, 1.36, 0))
+    pans = boxes((-0.335, 0, _SEAT + 0.39), (0.48, 2 * half - 0.1, 0.02), (0, 1.36, 0))
+    return join(
+        hanger(-_BAIL_TOP, 0.085, is_detachable),
+        painted(Finish.STEEL, frame, coarse(_lowered_bar(seats))),
+        painted(Finish.RUBBER, fine(pans)),
+        cushions,
+        backrests,
     )
 
 
-def _cabin(floor: float, length: float, width: float, height: float) -> Floats:
-    """Return the painted pieces of a cabin: a tub, a band of windows between pillars, and a roof."""
-    sill, eaves = floor + 0.4 * height, floor + 0.86 * height
-    tub = make_pieces((0, 0, (floor + sill) / 2), (length, width, sill - floor), (np.pi, 0, 0), DOME)
-    roof = upright(xyz(0, 0, eaves), floor + height - eaves, length, width, DOME)
-    windows = upright(xyz(0, 0, sill), eaves - sill, 0.98 * length, 0.98 * width, ROUNDED)
-    along, across = np.meshgrid([-0.42, -0.14, 0.14, 0.42], [-1, 1])
-    feet = xyz(along * length, across * np.where(np.abs(along) > 0.4, 0.42, 0.485) * width, sill)
-    bumper = upright(xyz(0, 0, sill - 0.06), 0.08, length + 0.06, width + 0.06, ROUNDED)
-    pillars = upright(feet, eaves - sill, 0.08)
-    return np.vstack([painted(OWN, tub, roof, pillars), painted(GLASS, windows), painted(RUBBER, bumper)])
+def _lowered_bar(seats: int) -> Model:
+    """Return a safety bar across its riders' laps, with a footrest between each two of them."""
+    half, lap, feet = _half_width(seats) - 0.06, _SEAT + 0.42, _SEAT - 0.39
+    side = [_BAR_PIVOT + (0, half, 0), (0.15, half, lap + 0.22), (0.42, half, lap), (0.42, 0, lap)]
+    across = seat_positions(seats)[::2, 1] + SEAT_WIDTH / 2 * (seats > 1)
+    stems = xyz([0.42, 0.44, 0.4], across[:, None], [lap, _SEAT, feet])
+    rests = rods(xyz(0.4, across - 0.4, feet), xyz(0.4, across + 0.4, feet), 0.04)
+    grip = fine(rods((0.42, 0.12 - half, lap), (0.42, half - 0.12, lap), 0.048))
+    return join(
+        mirrored(tubes(side, 0.034, bend=0.12)), tubes(stems, 0.032), painted(Finish.RUBBER, rests, grip)
+    )
 
 
-def gondola(seats: int) -> Model:
-    """Return a gondola's cabin for this many people."""
-    area = max(seats, 4) * _GONDOLA_AREA
-    width = min(np.sqrt(area), _MAX_GONDOLA_WIDTH)
-    length, height = area / width, 2.2
-    roof = _GONDOLA_FLOOR + height
-    yoke = make_pieces((0, 0, roof + 0.05), [(0.6 * length, 0.12, 0.12), (0.12, 0.6 * width, 0.12)])
-    cabin = _cabin(_GONDOLA_FLOOR, length, width, height)
-    return model_of(np.vstack([_hanger(-roof, 0.13), painted(STEEL, yoke), cabin]))
+@cache
+def safety_bar(seats: int, is_lowered: bool) -> Model:
+    """Return a chair's safety bar for renders, lowered or swung up overhead."""
+    bar = painted(Finish.STEEL, fine(_lowered_bar(seats)))
+    return bar if is_lowered else moved(moved(bar, -_BAR_PIVOT), _BAR_PIVOT, _RAISED_BAR)
 
 
-def cable_car(seats: int) -> Model:
-    """Return a cable car's cabin for this many people, under its A-shaped hanger."""
-    area = max(seats, 20) * _CABLE_CAR_AREA
-    width = min(np.sqrt(area / 1.7), _MAX_CABLE_CAR_WIDTH)
-    length, height = area / width, 2.9
-    roof = _CABLE_CAR_FLOOR + height
-    legs = [
-        [(0, 0, 0.3), (0, -0.7, 0.3), (end * 0.3, -0.7, -2), (end * length / 4, 0, roof)] for end in (-1, 1)
-    ]
-    yoke = make_pieces((0, 0, roof + 0.05), (0.62 * length, 0.5, 0.2))
-    hanger = painted(STEEL, _tube(np.array(legs), 0.22), yoke)
-    return model_of(np.vstack([hanger, _cabin(_CABLE_CAR_FLOOR, length, width, height)]))
+@cache
+def skis() -> Model:
+    """Return a pair of skis for renders, which point along +X under boots that stand at the origin."""
+    line = xyz([-0.78, -0.7, 0.62, 0.76, 0.86], 0.1 * BOTH_SIDES, [0.03, 0.012, 0.012, 0.035, 0.09])
+    bindings = boxes(xyz([-0.15, 0.2], 0.1 * BOTH_SIDES, 0.05), (0.12, 0.06, 0.06))
+    return fine(
+        painted(Finish.SKIS, bars(line[:, :-1], line[:, 1:], 0.09, 0.016)), painted(Finish.RUBBER, bindings)
+    )
 
 
-def carriage() -> Model:
-    """Return the wheels on which a cable car runs along its track ropes."""
-    axles = xyz(np.linspace(-1.5, 1.5, 6), 0, 0.25)
-    wheels = make_pieces(axles, (0.45, 0.45, 0.6), _ON_EDGE, CYLINDER)
-    beams = make_pieces(xyz(0, 0.34 * BOTH_SIDES, 0.32), (3.5, 0.08, 0.3))
-    return model_of(np.vstack([painted(RUBBER, wheels), painted(OWN, beams)]))
-
-
+@cache
 def spring_box() -> Model:
     """Return a drag lift's hanger, with the drum on which its cord is wound."""
-    drum = make_pieces((0, 0, 0.14 - SPRING_BOX_DROP), (0.34, 0.34, 0.16), _ON_EDGE, CYLINDER)
-    return model_of(np.vstack([_hanger(SPRING_BOX_DROP - 0.25, 0.05), painted(OWN, drum)]))
+    section = [(0.06, -0.1), (0.15, -0.08), (0.18, -0.02), (0.18, 0.02), (0.15, 0.08), (0.06, 0.1)]
+    drum = moved(lathe(section), (0, 0, 0.19 - SPRING_BOX_DROP), ON_EDGE)
+    guide = fine(cylinders((0, 0, -SPRING_BOX_DROP), 0.05, 0.1))
+    return join(hanger(SPRING_BOX_DROP - 0.3, 0.045, is_detachable=False), drum, guide)
 
 
+@cache
 def cord() -> Model:
     """Return a drag lift's cord, which rises from the origin for one metre, and is stretched to fit."""
-    return model_of(painted(OWN, upright(xyz(0, 0, 0), 1.0, 0.02)))
+    return rods((0, 0, 0), (0, 0, 1), 0.014)
 
 
+@cache
 def bar(kind: str) -> Model:
     """Return a "T", a "J" or a "platter", with the origin where it pushes the skier, and its stem up."""
     seat = {
-        "T": _tube(_mirrored([(0, 0, 0), (0, 0.42, 0), (0, 0.55, 0.08)]), 0.07),
-        "J": _tube([(0, 0, 0.1), (0, -0.12, 0), (0, -0.5, 0), (0, -0.6, 0.14)], 0.07),
-        "platter": make_pieces((0, 0, 0), (0.3, 0.3, 0.04), shape=CYLINDER),
+        "T": mirrored(tubes([(0, 0, 0.1), (0, 0.06, 0), (0, 0.44, 0), (0, 0.55, 0.07)], 0.06, bend=0.08)),
+        "J": tubes([(0, 0, 0.1), (0, -0.06, 0), (0, -0.5, 0), (0, -0.6, 0.14)], 0.06, bend=0.08),
+        "platter": lathe([(0.1, -0.03), (0.15, -0.015), (0.15, 0.0), (0.04, 0.03), (0.025, 0.12)]),
     }[kind]
-    return model_of(painted(OWN, seat, upright(xyz(0, 0, 0), STEM_LENGTH, 0.045)))
+    buffer = painted(Finish.RUBBER, fine(cylinders((0, 0, STEM_LENGTH - 0.06), 0.06, 0.12)))
+    return join(seat, painted(Finish.ALUMINIUM, rods((0, 0, 0.02), (0, 0, STEM_LENGTH), 0.035)), buffer)
 
 
+@cache
 def handle() -> Model:
     """Return a rope tow's handle."""
-    return model_of(
-        painted(OWN, _tube([(0.2, 0, 0), (0, -0.08, 0), (-0.05, -0.45, 0), (0.08, -0.55, 0)], 0.06))
-    )
+    return tubes([(0.2, 0, 0), (0, -0.08, 0), (-0.05, -0.45, 0), (0.08, -0.55, 0)], 0.05, bend=0.08)
 
 
 def rib(width: float) -> Model:
     """Return one of the stripes across a carpet's belt, which show that it moves."""
-    return model_of(painted(OWN, make_pieces((0, 0, 0), (0.08, width, 0.02))))
+    return boxes((0, 0, 0), (0.08, width, 0.02))

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..hill.pieces import xyz
-from . import models, ropes
+from ..modelling.pieces import xyz
+from . import cabins, models, ropes
 from .layout import Lift
-from .results import Carriers, Track
+from .results import Carriers, Load, Track
 from .ropes import DISTANCE, LEFT, POSITION, RIGHT
 
 _POSE_SPACING = 0.7  # at full speed. Blender moves a carrier in a straight line from each pose to the next.
@@ -21,6 +21,9 @@ _INTEGRATION_STEP = 0.25
 _BOARDING_FRACTION = 0.15  # of a station's length, in which a detachable carrier is at its slowest
 _CARRIERS_PER_CABIN = 4  # on a lift with both chairs and cabins
 _MIXED_CABIN_SEATS = 8
+_OCCUPIED_CHAIRS, _OCCUPIED_SEATS = 0.7, 0.7  # the fractions of all chairs, and of the seats of those
+_HIPS_TO_SOLES = 0.46, 0.0, -0.46
+_BOARDING_DISTANCE = 1.5  # from each end of the line to where riders get on or off
 _CABLE_CAR_ACCELERATION = 0.6  # m/s²
 _CABLE_CAR_STOP = 30.0
 _CABLE_CAR_HEAD_START = 0.25  # of a trip at time 0, so that the cabins are out on the line
@@ -29,7 +32,7 @@ _BAR_TRAIL = 3.5  # behind its hanger
 _PULL_OUT_LENGTH = 6.0  # over which a cord is pulled out, and wound in again
 
 
-def carriers_of(lift: Lift) -> list[Carriers]:
+def carriers_of(lift: Lift, has_skiers: bool = False) -> list[Carriers]:
     """Return each of the moving parts of a lift that has a rope."""
     design = lift.design
     if design.family == "reversible":
@@ -39,17 +42,32 @@ def carriers_of(lift: Lift) -> list[Carriers]:
         return _tows(lift, track, distances)
     if design.carrier == "handle":
         return [Carriers("Handles", models.handle(), (track,))]
+    is_detachable = bool(design.station_speed)
     if design.carrier == "cabin":
-        return [Carriers("Cabins", models.gondola(design.seats), (track,))]
+        return [Carriers("Cabins", cabins.gondola(design.seats, is_detachable), (track,))]
     if design.carrier == "chair":
-        return [Carriers("Chairs", models.chair(design.seats), (track,))]
+        return [_chairs(design.seats, is_detachable, track, has_skiers)]
     is_cabin = np.arange(len(track.phases)) % _CARRIERS_PER_CABIN == 0
+    cabin = cabins.gondola(_MIXED_CABIN_SEATS, is_detachable)
     return [
-        Carriers("Chairs", models.chair(design.seats), (replace(track, phases=track.phases[~is_cabin]),)),
-        Carriers(
-            "Cabins", models.gondola(_MIXED_CABIN_SEATS), (replace(track, phases=track.phases[is_cabin]),)
-        ),
+        _chairs(design.seats, is_detachable, replace(track, phases=track.phases[~is_cabin]), has_skiers),
+        Carriers("Cabins", cabin, (replace(track, phases=track.phases[is_cabin]),)),
     ]
+
+
+def _chairs(seats: int, is_detachable: bool, track: Track, has_skiers: bool) -> Carriers:
+    """Return chairs that go up with their safety bars lowered, and come down empty with them raised."""
+    count = len(track.phases)
+    loads = [
+        Load(models.safety_bar(seats, is_uphill), is_uphill, np.arange(count), np.zeros((count, 3)))
+        for is_uphill in (False, True)
+    ]
+    if has_skiers:
+        random = np.random.default_rng(0).random((count, seats + 1))
+        chairs, taken = np.nonzero((random[:, :1] < _OCCUPIED_CHAIRS) & (random[:, 1:] < _OCCUPIED_SEATS))
+        hips = models.seat_positions(seats)[taken]
+        loads += [Load(None, True, chairs, hips), Load(models.skis(), True, chairs, hips + _HIPS_TO_SOLES)]
+    return Carriers("Chairs", models.chair(seats, is_detachable), (track,), tuple(loads))
 
 
 def lengths_along(path: Floats) -> Floats:
@@ -91,7 +109,11 @@ def _circulation(lift: Lift) -> tuple[Track, Floats]:
     positions = poses[:, POSITION]
     wrapped = np.vstack([positions[-2], positions, positions[1]])
     rotations = rotations_along(wrapped[2:] - wrapped[:-2]) * (0, 0, 1)
-    return Track(positions, rotations, period, even_phases(period, lift.design.interval)), poses[:, DISTANCE]
+    distances = poses[:, DISTANCE]
+    is_out = (distances > _BOARDING_DISTANCE) & (distances < distances.max() - _BOARDING_DISTANCE)
+    is_uphill = is_out & (np.arange(len(distances)) > distances.argmax())
+    phases = even_phases(period, lift.design.interval)
+    return Track(positions, rotations, period, phases, is_uphill=is_uphill), distances
 
 
 def _speeds(lift: Lift, distances: Floats) -> Floats:
@@ -140,10 +162,10 @@ def _cable_cars(lift: Lift) -> list[Carriers]:
         rotations = rotations_along(direction * np.gradient(path, axis=0))  # Each hanger is on the outside.
         poses = (interpolated(fractions, knots, rows) for rows in (path, rotations))
         carriages.append(Track(next(poses), next(poses), period, np.array([phase])))
-    cabins = tuple(replace(track, rotations=track.rotations * (0, 0, 1)) for track in carriages)
+    plumb = tuple(replace(track, rotations=track.rotations * (0, 0, 1)) for track in carriages)
     return [
-        Carriers("Cabins", models.cable_car(lift.design.seats), cabins),
-        Carriers("Carriages", models.carriage(), tuple(carriages)),
+        Carriers("Cabins", cabins.cable_car(lift.design.seats), plumb),
+        Carriers("Carriages", cabins.carriage(), tuple(carriages)),
     ]
 
 

@@ -1,9 +1,10 @@
 """A lift's carriers, in a form that Blender's own process can load."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from ...runtime.arrays import Floats
-from .solids import Model
+from ...runtime.arrays import Floats, Integers, Mask
+from ..modelling.model import Model
 
 # The names of the parts that move.
 CARRIER_PARTS = "Chairs", "Cabins", "Carriages", "Hangers", "Cords", "Bars", "Handles", "Ribs"
@@ -21,6 +22,16 @@ class Track:
     period: float  # seconds
     phases: Floats  # one for each carrier
     stretches: Floats | float = 1.0  # the scale along the model's Z at each pose
+    is_uphill: Mask | bool = True  # at each pose: whether it is between boarding and getting off
+
+
+class Load(NamedTuple):
+    """What some carriers have on only the way up or only the way down. The viewport leaves it out."""
+
+    model: Model | None  # None is a seated person.
+    is_uphill: bool
+    carriers: Integers  # indices into the first track's phases
+    offsets: Floats  # (carriers, 3), from each carrier's origin, in its frame
 
 
 @dataclass(frozen=True)
@@ -30,3 +41,4 @@ class Carriers:
     part: str  # one of `CARRIER_PARTS`
     model: Model  # of one carrier, which travels along its X
     tracks: tuple[Track, ...]
+    loads: tuple[Load, ...] = ()

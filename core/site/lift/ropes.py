@@ -9,16 +9,18 @@ from itertools import pairwise
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..hill import pieces
+from ..modelling.pieces import rail
 from .layout import Lift
 from .supports import sag_of
+from .tower_models import LIFTING_FRAME_HEIGHT
 
 RIGHT, LEFT = -1, 1
 POSITION, DISTANCE = slice(0, 3), 3  # a path's columns
 
 _MAX_CHORD_ERROR = 0.02  # between a straight piece of rope and its parabola
-_BULLWHEEL_SEGMENTS = 10  # in half a turn
-_THICKNESS, _SURFACE_THICKNESS = 0.07, 0.04  # These are more than life size, to show from a distance.
+_BULLWHEEL_SEGMENTS = 16  # in half a turn
+_THICKNESS, _SURFACE_THICKNESS = 0.045, 0.025
+_SIGNAL_CABLE_THICKNESS = 0.02
 _TRACK_ROPE_OFFSETS = -0.22, 0.22  # of a cable car's pair, from the middle of its carriage
 
 
@@ -57,10 +59,14 @@ def _half_turn(start: Floats, end: Floats) -> Floats:
 
 
 def rope_pieces(lift: Lift) -> Floats:
-    """Return a beam for each straight piece of the lift's ropes."""
+    """Return a beam for each straight piece of the lift's ropes, and of any signal cable between its towers."""
     design = lift.design
-    thickness = _THICKNESS if design.is_aerial else _SURFACE_THICKNESS
-    if design.family != "reversible":
-        return pieces.rail(loop(lift)[:, POSITION], thickness, thickness)
-    sides = [side + offset / (design.gauge / 2) for side in (RIGHT, LEFT) for offset in _TRACK_ROPE_OFFSETS]
-    return pieces.rail(np.array([run(lift, side)[:, POSITION] for side in sides]), thickness, thickness)
+    if design.family == "reversible":
+        sides = [
+            side + offset / (design.gauge / 2) for side in (RIGHT, LEFT) for offset in _TRACK_ROPE_OFFSETS
+        ]
+        return rail(np.array([run(lift, side)[:, POSITION] for side in sides]), _THICKNESS)
+    if not design.is_aerial:
+        return rail(loop(lift)[:, POSITION], _SURFACE_THICKNESS)
+    signal_cable = run(lift, 0)[1:-1, POSITION] + (0, 0, LIFTING_FRAME_HEIGHT)
+    return np.vstack([rail(loop(lift)[:, POSITION], _THICKNESS), rail(signal_cable, _SIGNAL_CABLE_THICKNESS)])

@@ -46,3 +46,6 @@ class LiftSettings(Settings):
     lift_speed: float = setting(
         0.0, "Speed", "The speed of the rope. 0 is usual for the type", maximum=15, unit="m/s"
     )
+    skiers: bool = setting(
+        True, "Skiers", "Put skiers on the chairs and in the queue, while the terrain is dressed for winter"
+    )

@@ -1,156 +1,193 @@
-"""The stations at the ends of a lift, as painted pieces.
+"""The stations at the ends of a lift, with their platforms, huts, gates, fences, signs and queues.
 
-A station is modelled with its origin on its floor under the end of the line, which leaves along +X. The calls
-are `upright(feet, height, width, depth)`, `make_pieces(centres, sizes)` and `beams(starts, ends, width,
-depth)` from `hill.pieces`, and their numbers are the model's dimensions in metres.
+Each is laid out with its origin on its floor under the end of the line, which leaves along +X. Carriers
+arrive on the +Y side and leave on the -Y side. The unnamed numbers are positions and sizes in metres.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction
-from ..hill.pieces import BOTH_SIDES, beams, make_pieces, rail, upright, xyz
+from ..modelling import fittings
+from ..modelling.lettering import signboard
+from ..modelling.model import Finish, Instances, painted
+from ..modelling.pieces import BOTH_SIDES, CENTRE, YAW, in_frame, panels, standing, upright, xyz
+from ..modelling.solids import BOX
+from . import models, station_models, yard_models
 from .designs import Design
 from .layout import Lift, Station
-from .solids import CONCRETE, DOME, GLASS, HIP, OWN, PAINT, ROUNDED, STEEL, TIMBER, painted, placed
+from .platforms import Platform
 
+_CONCRETE_BOX = painted(Finish.CONCRETE, BOX)
 _FOUNDATION_DEPTH = 1.5
-_DECK_MARGIN = 2.0  # beyond the ropes
-_HUT_SIZE, _HUT_SETBACK = 2.6, 3.6  # The setback is from the rope to its middle.
-_HUT_CORNERS = _HUT_SIZE / 2 * np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
-_RAILING_HEIGHT, _POST_SPACING = 1.1, 2.5
+_PAD_MARGIN = 5.6  # beyond the ropes
+_HUT_SETBACK = 3.9  # from the rope to its middle
+_WRONG_SIDE_COST = 0.8  # A hut changes sides only for ground that is this much nearer to the floor.
+_TURNSTILE_SETBACK = 4.4  # from the gates
+_QUEUE_LENGTH, _EXIT_LENGTH = 9.5, 4.0  # of the pad behind the gates, at the bottom and at the top
+_QUEUE_ROWS = np.array([0.75, 2.7, 5.7, 7.7])  # behind the gates
+_QUEUE_FULLNESS = 0.62
+_MIN_LANES = 3
 
 
-def station_pieces(lift: Lift, ground: GroundFunction) -> Floats:
-    """Return the painted pieces of both stations. `ground` gives the finished height at X and Y, or NaN."""
-    design = lift.design
-    built = [placed(_building(design, station), station.position, station.yaw) for station in lift.stations]
-    if design.family == "circulating":
-        built += [_hut(design, station, ground) for station in lift.stations]
-    elif design.family != "reversible":
-        built.append(_hut(design, lift.stations[1], ground))
-    return np.vstack(built)
+def station_instances(lift: Lift, ground: GroundFunction, name: str, is_winter: bool) -> Iterator[Instances]:
+    """Yield both stations. `ground` gives the finished height at X and Y, or NaN, and `name` is legible."""
+    for station, is_bottom in zip(lift.stations, (False, True), strict=True):
+        platform = _platform(lift.design, station, ground, is_bottom)
+        for model, pieces in _station(lift.design, platform, name, is_bottom, is_winter):
+            yield Instances(model, in_frame(pieces, station.position, station.yaw))
 
 
-def _building(design: Design, station: Station) -> Floats:
-    """Return the station of this design, in its own frame."""
-    depth = station.position[2] - station.footing + _FOUNDATION_DEPTH
+def queue_of(lift: Lift, ground: GroundFunction) -> Floats:
+    """Return a piece for each skier who waits at the bottom station, facing along its X."""
+    design, station = lift.design, lift.stations[1]
+    if design.family != "circulating":
+        return standing(np.empty((0, 3)))
+    platform = _platform(design, station, ground, is_bottom=True)
+    lanes = _lanes(design)
+    random = np.random.default_rng(3).random((4, len(_QUEUE_ROWS), lanes))
+    widths = np.where(_QUEUE_ROWS < _TURNSTILE_SETBACK, yard_models.GATE_LANE, yard_models.TURNSTILE_LANE)
+    looseness = (_QUEUE_ROWS[0] < _QUEUE_ROWS)[:, None]
+    x = platform.ramp_start - _QUEUE_ROWS[:, None] + 0.8 * looseness * (random[0] - 0.5)
+    y = (
+        _entry_y(design)
+        + (np.arange(lanes) - (lanes - 1) / 2) * widths[:, None]
+        + 0.15 * looseness * (random[1] - 0.5)
+    )
+    skiers = standing(platform.on_top(x, y), 0.3 * looseness * (random[2] - 0.5))
+    return in_frame(skiers[(random[3] < _QUEUE_FULLNESS).ravel()], station.position, station.yaw)
+
+
+def as_places(skiers: Floats) -> Floats:
+    """Return the X, Y, Z and heading of each of some pieces."""
+    return np.column_stack([skiers[:, CENTRE], skiers[:, YAW]])
+
+
+def _lanes(design: Design) -> int:
+    """Return the number of skiers who queue abreast."""
+    return _MIN_LANES if design.carrier == "cabin" else design.seats
+
+
+def _entry_y(design: Design) -> float:
+    """Return the Y of the queue, which is in line with the departing chairs."""
+    return -design.gauge / 2
+
+
+def _platform(design: Design, station: Station, ground: GroundFunction, is_bottom: bool) -> Platform:
+    """Return a station's platform, whose ramp starts just beyond the swing of the carriers."""
+    half = design.gauge / 2
+    gates = -half - min(design.seats, 8) * models.SEAT_WIDTH / 2 - 0.4
+    back = gates - (_QUEUE_LENGTH if is_bottom else _EXIT_LENGTH)
+    return Platform(station, ground, back, gates, station.length + 1.5, half + _PAD_MARGIN)
+
+
+def _station(
+    design: Design, platform: Platform, name: str, is_bottom: bool, is_winter: bool
+) -> Iterator[Instances]:
+    """Yield one station, in its own frame."""
+    length, origin = round(platform.station.length, 2), standing((0, 0, 0))
     if design.family == "reversible":
-        return _hall(design, station.length, depth)
-    if design.family == "circulating":
-        housing = _terminal(design, station.length) if design.station_speed else _drive_housing(design)
-        return np.vstack([_deck(design, station.length, depth), housing])
-    return _surface_drive(design, depth) if design.family == "drag" else _end_box(design, depth)
-
-
-def _deck(design: Design, length: float, depth: float) -> Floats:
-    """Return the platform on which riders board, on walls that reach into the ground, with side railings."""
-    half = design.gauge / 2 + _DECK_MARGIN
-    middle, extent = (length - half) / 2, length + half
-    walls = upright(xyz(middle, 0, -depth), depth - 0.3, extent - 0.5, 2 * half - 0.5)
-    slab = upright(xyz(middle, 0, -0.3), 0.3, extent, 2 * half)
-    along = np.linspace(1.5, length - 0.1, int(length / _POST_SPACING) + 2)
-    feet = xyz(along, (half - 0.1) * BOTH_SIDES, 0)
-    railings = (
-        upright(feet, _RAILING_HEIGHT, 0.06),
-        rail(feet[:, [0, -1]] + (0, 0, _RAILING_HEIGHT), 0.06, 0.06),
-    )
-    return np.vstack([painted(TIMBER, walls), painted(CONCRETE, slab), painted(STEEL, *railings)])
-
-
-def _hood(middle: float, base: float, length: float, width: float) -> Floats:
-    """Return the rounded cover over a station's machinery: a skirt, a band of windows and a roof."""
-    skirt = upright(xyz(middle, 0, base), 0.6, length, width, ROUNDED)
-    windows = upright(xyz(middle, 0, base + 0.6), 0.8, length - 0.3, width - 0.3, ROUNDED)
-    roof = upright(xyz(middle, 0, base + 1.4), 0.14 * width, length + 0.2, width + 0.2, DOME)
-    return np.vstack([painted(PAINT, skirt), painted(GLASS, windows), painted(OWN, roof)])
-
-
-def _terminal(design: Design, length: float) -> Floats:
-    """Return the long hood of a detachable lift, over the rails on which its carriers slow down."""
-    half, height = design.gauge / 2, design.station_height
-    rails = make_pieces(xyz(length / 2, half * BOTH_SIDES, height + 0.22), (length, 0.35, 0.25))
-    piers = upright(xyz([0.1 * length, 0.75 * length], 0, 0), height + 0.3, 1.8, 1.1)
-    hood = _hood((length - half) / 2, height + 0.3, length + half + 2.5, design.gauge + 2)
-    return np.vstack([hood, painted(STEEL, rails), painted(CONCRETE, piers)])
-
-
-def _drive_housing(design: Design) -> Floats:
-    """Return the short hood of a fixed-grip lift, on a leaning pier."""
-    height = design.station_height
-    pier = beams((2.6, 0, -0.4), (1.0, 0, height + 0.3), 0.9, 1.2)
-    return np.vstack(
-        [_hood(0.9, height + 0.3, design.gauge + 2.6, design.gauge + 0.7), painted(CONCRETE, pier)]
-    )
-
-
-def _hall(design: Design, length: float, depth: float) -> Floats:
-    """Return a cable car's station: a tall hall with a bay for each cabin, which is open towards the line."""
-    half, back, height = design.gauge / 2 + 4.0, -9.0, design.station_height + 2.0
-    middle, extent = (length + back) / 2, length - back
-    base = upright(xyz(middle, 0, -depth - 2), depth + 2, extent, 2 * half)
-    sides = xyz(middle, (half - 0.25) * BOTH_SIDES, 0)
-    walls = [
-        upright(sides, 2.0, extent, 0.5),
-        upright(sides + (0, 0, 5.0), height - 5.0, extent, 0.5),
-        upright(xyz(back + 1.4, 0, 0), height, 3.0, 2 * half + 0.1),
-    ]
-    windows = upright(sides + (0, 0, 2.0), 3.0, extent - 0.2, 0.2)
-    along = np.linspace(back + 3, length - 0.2, 5)
-    columns = upright(xyz(along, (half - 0.25) * BOTH_SIDES, 0), height, 0.5, 0.7)
-    pier = upright(xyz(length - 0.6, 0, 0), design.station_height - 0.8, 1.2, 2.0)
-    fascia = upright(xyz(middle, 0, height), 0.6, extent + 1.0, 2 * half + 1.0)
-    roof = upright(xyz(middle, 0, height + 0.6), 3.0, extent + 2.0, 2 * half + 2.0, HIP)
-    return np.vstack(
-        [
-            painted(CONCRETE, base, columns, pier),
-            painted(TIMBER, *walls),
-            painted(GLASS, windows),
-            painted(PAINT, fascia),
-            painted(OWN, roof),
-        ]
-    )
-
-
-def _surface_drive(design: Design, depth: float) -> Floats:
-    """Return the motor over a drag lift's bullwheel, and the strut that takes the rope's pull."""
-    height = design.station_height
-    strut = beams((2.8, 0, -depth), (0.1, 0, height - 0.4), 0.3, 0.3)
-    motor = upright(xyz(0.2, 0, height + 0.1), 0.9, 1.9, 1.2, DOME)
-    return np.vstack([painted(OWN, strut), painted(PAINT, motor)])
-
-
-def _end_box(design: Design, depth: float) -> Floats:
-    """Return the drive or the return pulley's case, at an end of a rope tow or a carpet."""
-    if design.family == "carpet":
-        plate = upright(xyz(-0.5, 0, -depth), depth + 0.24, 1.4, design.gauge + 0.7)
-        return np.vstack(
-            [painted(OWN, plate), painted(PAINT, upright(xyz(-0.5, 0.9, -depth), depth + 1.1, 0.3))]
+        middle, extent, width, height = station_models.hall_plan(design, length)
+        depth = (
+            _FOUNDATION_DEPTH - platform.ground([middle - extent / 2, length], width / 2 * BOTH_SIDES).min()
         )
-    case = upright(xyz(0, 0, -depth), depth + 0.75, 0.9, 0.6, ROUNDED)
-    guard = upright(xyz(0, 0, design.station_height + 0.06), 0.2, design.gauge + 0.3, shape=DOME)
-    return np.vstack([painted(OWN, case), painted(PAINT, guard)])
+        depth = max(depth, _FOUNDATION_DEPTH)
+        yield Instances(station_models.hall(design, length), origin)
+        yield Instances(_CONCRETE_BOX, upright(xyz(middle, 0, -depth), depth, extent, width))
+        ends = xyz(middle + (extent / 2 + 0.34) * BOTH_SIDES, 0, height + 0.35)
+        yield Instances(signboard(name, 7.0, 0.66, Finish.PAINT), standing(ends))
+        if is_winter:
+            yield Instances(station_models.hall_snow(design, length), origin)
+        return
+    if design.family == "circulating":
+        yield from _terminal(design, platform, name, is_winter)
+        yield from _entrance(design, platform, name) if is_bottom else _exit(design, platform)
+    elif design.family == "drag":
+        yield Instances(station_models.surface_drive(design), origin)
+    else:
+        yield Instances(station_models.end_box(design), origin)
+    if is_bottom or design.family == "circulating":
+        yield from _hut(design, platform, name, -1 if is_bottom else 1, is_winter)
 
 
-def _hut(design: Design, station: Station, ground: GroundFunction) -> Floats:
-    """Return the attendant's hut, beside whichever corner of a station has the ground nearest its floor."""
-    x, y, floor = station.position
-    cos, sin = np.cos(station.yaw), np.sin(station.yaw)
-    along, across = np.meshgrid([0, station.length], BOTH_SIDES * (design.gauge / 2 + _HUT_SETBACK))
-    sites = np.column_stack([along.ravel(), across.ravel()]) @ [(cos, sin), (-sin, cos)] + (x, y)
-    heights = np.nan_to_num(ground(*(sites + _HUT_CORNERS[:, None]).T), nan=floor)  # (sites, corners)
-    best = np.abs(heights.max(axis=1) - floor).argmin()
-    level = heights[best].max()
+def _terminal(design: Design, platform: Platform, name: str, is_winter: bool) -> Iterator[Instances]:
+    """Yield a chairlift's or a gondola's terminal with its name, on its platform, and nets beside that."""
+    length, origin = round(platform.station.length, 2), standing((0, 0, 0))
+    yield Instances(station_models.terminal(design, length), origin)
+    yield Instances(painted(Finish.PACKED_SNOW if is_winter else Finish.GRAVEL, platform.model()), origin)
+    middle, _, width = station_models.hood_plan(design, length)
+    boards = xyz(
+        middle, (width / 2 + 0.03) * BOTH_SIDES, design.station_height + station_models.HOOD_CLEARANCE + 0.5
+    )
+    yield Instances(signboard(name, 3.8, 0.46, Finish.PAINT), standing(boards, np.pi / 2))
+    if is_winter:
+        yield Instances(station_models.terminal_snow(design, length), origin)
+    along = platform.front - fittings.NET_LENGTH * np.arange(int(platform.front / fittings.NET_LENGTH) + 3)
+    posts = platform.on_top(along, (platform.half_width - 0.1) * BOTH_SIDES)
+    yield Instances(
+        painted(Finish.NETS, fittings.net()), panels(posts[:, :-1], posts[:, 1:], fittings.NET_LENGTH)
+    )
+    yield Instances(painted(Finish.PADDING, fittings.net_pole()), standing(posts))
+
+
+def _entrance(design: Design, platform: Platform, name: str) -> Iterator[Instances]:
+    """Yield the turnstiles under the lift's name, the barriers beside the queue, and any gates for chairs."""
+    lanes, x, y = _lanes(design), platform.ramp_start, _entry_y(design)
+    gantry = platform.on_top(x - _TURNSTILE_SETBACK, y)
+    width = lanes * yard_models.TURNSTILE_LANE
+    yield Instances(yard_models.turnstiles(lanes), standing(gantry))
+    yield Instances(
+        signboard(name, max(width, 1.6), 0.55, Finish.BLUE_PAINT), standing(gantry + (0, 0, 2.87))
+    )
+    along = x - np.array([0, 0.5, 1, 1.53, 2.06]) * _TURNSTILE_SETBACK
+    half_widths = (
+        np.array([lanes * yard_models.GATE_LANE + 0.2, width + 0.3, width + 0.7, width + 1.0, width + 2.4])
+        / 2
+    )
+    posts = platform.on_top(along, y + half_widths * BOTH_SIDES)
+    yield Instances(yard_models.barrier(), panels(posts[:, :-1], posts[:, 1:], yard_models.BARRIER_LENGTH))
+    yield Instances(
+        yard_models.notice("ENTRY", Finish.BLUE_PAINT),
+        standing(platform.on_top(along[-1], y + half_widths[-1] + 0.8), 0.2),
+    )
+    if design.carrier != "cabin":
+        yield Instances(yard_models.gates(lanes), standing(platform.on_top(x, y)))
+        yield Instances(yard_models.loading_carpet(lanes, round(2.3 - x, 2)), standing((x, y, 0)))
+        notice = standing(platform.on_top(platform.front - 1, y - lanes * models.SEAT_WIDTH / 2 - 1.2))
+        yield Instances(yard_models.notice("LOWER BAR", Finish.YELLOW_PAINT), notice)
+
+
+def _exit(design: Design, platform: Platform) -> Iterator[Instances]:
+    """Yield the sign at which riders get off, and the barriers that keep them from the bullwheel."""
+    y = design.gauge / 2 + min(design.seats, 8) * models.SEAT_WIDTH / 2 + 1.0
+    yield Instances(
+        yard_models.notice("EXIT", Finish.YELLOW_PAINT), standing(platform.on_top(platform.ramp_start, y))
+    )
+    posts = platform.on_top(platform.ramp_start - 0.2, -yard_models.BARRIER_LENGTH * np.arange(3))
+    yield Instances(yard_models.barrier(), panels(posts[:-1], posts[1:], yard_models.BARRIER_LENGTH))
+
+
+def _hut(
+    design: Design, platform: Platform, name: str, usual_side: int, is_winter: bool
+) -> Iterator[Instances]:
+    """Yield the operator's hut on its base, on the riders' side unless the ground there is much less level."""
+    length, width, height = yard_models.HUT_SIZE
+    x, sides = 1.5, np.array([usual_side, -usual_side])
+    y = sides * (design.gauge / 2 + _HUT_SETBACK)
+    corners = x + length / 2 * np.array([1, 1, -1, -1]), y[:, None] + width / 2 * np.array([1, -1, 1, -1])
+    heights = platform.on_top(*corners)[..., 2] if design.is_aerial else platform.ground(*corners)
+    best = (np.abs(heights.max(axis=1)) + (0, _WRONG_SIDE_COST)).argmin()
+    floor = xyz(x, y[best], heights[best].max() + 0.15)
     depth = np.ptp(heights[best]) + _FOUNDATION_DEPTH
-    corners = xyz(0.93 * _HUT_CORNERS[:, 0], 0.93 * _HUT_CORNERS[:, 1], 1.1)
-    walls = [
-        upright(xyz(0, 0, [0, 1.9]), [1.1, 0.4], _HUT_SIZE),
-        upright(corners, 0.8, 0.2),
-    ]
-    hut = [
-        painted(CONCRETE, upright(xyz(0, 0, -depth), depth, _HUT_SIZE - 0.1)),
-        painted(TIMBER, *walls),
-        painted(GLASS, upright(xyz(0, 0, 1.1), 0.8, _HUT_SIZE - 0.1)),
-        painted(OWN, upright(xyz(0, 0, 2.3), 0.8, _HUT_SIZE + 0.8, shape=HIP)),
-    ]
-    return placed(np.vstack(hut), (*sites[best], level), station.yaw)
+    piece = standing(floor, np.pi * (sides[best] > 0))
+    yield Instances(yard_models.hut(), piece)
+    yield Instances(_CONCRETE_BOX, upright(floor - (0, 0, depth), depth, length - 0.06, width - 0.06))
+    if not design.is_aerial:
+        yield Instances(
+            signboard(name, 2.2, 0.28, Finish.BLUE_PAINT),
+            standing(floor + (-length / 2 - 0.1, 0, height - 0.16)),
+        )
+    if is_winter:
+        yield Instances(yard_models.hut_snow(), piece)

@@ -1,18 +1,21 @@
-"""The marker poles along a ski run, in the colour of its difficulty, and its safety nets.
+"""The marker poles along a ski run, in the colour of its difficulty, its sign, and its safety nets.
 
-They are boxes, cylinders and balls, as arrays with a row for each, from `hill.pieces`: `upright(feet, height,
-width)`, `beams(starts, ends, width, depth)` and `make_pieces(centres, sizes)`. The numbers in those calls are
-the model's dimensions in metres. *Works* are what the ground is cut and filled to meet, such as other runs.
+The unnamed numbers are the dimensions of their models, in metres. *Pieces* say where a model's copies stand.
+*Works* are what the ground is cut and filled to meet, such as other runs.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Mask
 from ..earthworks.grading import GroundFunction, Works, graded_ground
-from ..hill import pieces
-from ..hill.pieces import BALL, CYLINDER, merge_parts
+from ..modelling import fittings
+from ..modelling.lettering import on_both_faces, signboard
+from ..modelling.model import Finish, Model, NamedInstances, fine, join, moved, painted
+from ..modelling.pieces import BOTH_SIDES, make_pieces, panels, standing, xyz
+from ..modelling.solids import ALONG_X, cylinders, rods, turned
 from .areas import Area
 from .regions import BLACK, BLUE, GREEN, ORANGE, RED, REGIONS
 from .routes import gaussian_smoothed
@@ -30,33 +33,34 @@ _POINTS_PER_POLE = 6
 _DROP_DISTANCE = 12  # beyond the edge, where the fall of the ground is measured
 _DROP_SMOOTHING = 3  # points
 _MIN_NETTED_DROP = 5
-_NET_CORD_HEIGHTS = np.linspace(0.2, 1.6, 7)
-_NET_UPRIGHTS = 6  # from one point to the next. The first is a post, and the others are cords.
+_POLES_PER_DISC = 3
+_MAX_LEAN = 0.05  # radians
+_LEAN_HASH = np.array([(1.7, 3.1), (2.3, -1.3)])  # radians per metre, so that a pole's lean follows its place
 
 
 def markers_of(
-    run: Strip | Area, settings: PisteSettings, natural: GroundFunction, works: Sequence[Works]
-) -> dict[str, Floats]:
-    """Return a run's poles and nets, under the name of each part.
+    run: Strip | Area, settings: PisteSettings, natural: GroundFunction, works: Sequence[Works], title: str
+) -> NamedInstances:
+    """Yield a run's poles and nets, and a sign by its first pole if it has a title.
 
     They stand on the ground as the `works` grade it, but on none of those besides the run itself.
     """
     ground = graded_ground(works, natural)
-    parts = []
-    for xy, beyond in zip(run.sides(-_INSET), run.sides(_DROP_DISTANCE), strict=True):
+    for side, (xy, beyond) in enumerate(zip(run.sides(-_INSET), run.sides(_DROP_DISTANCE), strict=True)):
         edge = np.column_stack([xy, ground(*xy.T)])
+        yaws = np.arctan2(*np.gradient(xy, axis=0).T[::-1])
         is_clear = np.isfinite(edge[:, 2])
         for other in works:
             if other.digest != run.digest:
                 is_clear[other.locate(edge, _JUNCTION_CLEARANCE).indices] = False
-        feet = edge[::_POINTS_PER_POLE][is_clear[::_POINTS_PER_POLE]]
-        if len(feet):
-            parts.append(_poles(feet, run.across_and_gradients(feet)[1], settings))
+        marked = _POINTS_PER_POLE * np.flatnonzero(is_clear[::_POINTS_PER_POLE])
+        if len(marked):
+            colors = _colors(run.across_and_gradients(edge[marked])[1], settings)
+            yield from _poles(edge[marked], yaws[marked], colors, "" if side else title)
         drops = gaussian_smoothed(np.nan_to_num(edge[:, 2] - natural(*beyond.T)), _DROP_SMOOTHING)
         needs_net = (is_clear & (drops > _MIN_NETTED_DROP))[:-1] & is_clear[1:]
         if settings.nets and run.cuts and needs_net.any():
-            parts.append({"Nets": _nets(edge[:-1][needs_net], edge[1:][needs_net])})
-    return merge_parts(parts)
+            yield from _nets(edge, needs_net)
 
 
 def difficulty_of(gradient: float) -> str:
@@ -64,25 +68,45 @@ def difficulty_of(gradient: float) -> str:
     return next((name for name, steepest in _GRADES.items() if gradient <= steepest), "ADVANCED")
 
 
-def _poles(feet: Floats, gradients: Floats, settings: PisteSettings) -> dict[str, Floats]:
-    """Return poles at these points, grouped by the colour of the run's difficulty or of each gradient."""
+def _colors(gradients: Floats, settings: PisteSettings) -> list[str]:
+    """Return the name of each pole's colour: that of the run's difficulty, or else that of its gradient."""
     is_automatic, signs = settings.difficulty == "AUTO", REGIONS[settings.region].signs
-    difficulties = map(difficulty_of, gradients) if is_automatic else [settings.difficulty] * len(feet)
-    colors = np.array([_POLE_COLORS[signs[each].color] for each in difficulties])
-    parts = {}
+    difficulties = map(difficulty_of, gradients) if is_automatic else [settings.difficulty] * len(gradients)
+    return [_POLE_COLORS[signs[each].color] for each in difficulties]
+
+
+def _poles(feet: Floats, yaws: Floats, colors: list[str], title: str) -> NamedInstances:
+    """Yield poles that lean a little, by their colours. With a title, the first gives way to a sign."""
+    leans = _MAX_LEAN * np.sin(feet[:, :2] @ _LEAN_HASH)
+    pieces = make_pieces(feet, 1.0, np.column_stack([leans, yaws]))
+    numbers = np.arange(len(feet))
+    if title:
+        yield f"{colors[0]} Markers", _sign(title), standing(feet[0], yaws[0])
     for color in dict.fromkeys(_POLE_COLORS.values()):
-        if len(marked := feet[colors == color]):
-            poles = pieces.upright(marked, 2.2, 0.09, shape=CYLINDER)
-            balls = pieces.make_pieces(marked + (0, 0, 2.3), (0.55, 0.55, 0.55), shape=BALL)
-            parts[f"{color} Markers"] = np.vstack([poles, balls])
-    return parts
+        is_pole = (np.array(colors) == color) & (numbers >= bool(title))
+        for has_disc in (True, False):
+            is_chosen = is_pole & ((numbers % _POLES_PER_DISC == 0) == has_disc)
+            yield f"{color} Markers", _pole(has_disc), pieces[is_chosen]
 
 
-def _nets(starts: Floats, ends: Floats) -> Floats:
-    """Return the pieces of a panel of netting from each start to its end."""
-    cords = [pieces.beams(starts + (0, 0, z), ends + (0, 0, z), 0.02, 0.07) for z in _NET_CORD_HEIGHTS]
-    uprights = [
-        pieces.upright(starts + fraction * (ends - starts), 1.65, 0.05 if fraction else 0.1)
-        for fraction in np.arange(_NET_UPRIGHTS) / _NET_UPRIGHTS
-    ]
-    return np.vstack(cords + uprights)
+@cache
+def _pole(has_disc: bool) -> Model:
+    """Return a plastic pole with a fluorescent tip, or with a white-rimmed disc across X."""
+    pole = rods((0, 0, -0.4), (0, 0, 1.85), 0.05)
+    if not has_disc:
+        return join(pole, painted(Finish.PADDING, rods((0, 0, 1.85), (0, 0, 2.2), 0.054)))
+    ring = moved(turned([(0.21, 0), (0.24, 0)], 24, has_caps=False), (0, 0, 0), ALONG_X)
+    rims = painted(Finish.WHITE_PAINT, fine(on_both_faces(ring, 0.02)))
+    return join(pole, moved(join(cylinders((0, 0, 0), 0.52, 0.02, ALONG_X), rims), (0, 0, 2.08)))
+
+
+def _sign(title: str) -> Model:
+    """Return a board across X with a run's name, on two posts."""
+    posts = rods(xyz(0, 0.93 * BOTH_SIDES, -0.8), xyz(0, 0.93 * BOTH_SIDES, 2.5), 0.06)
+    return join(painted(Finish.STEEL, posts), moved(signboard(title, 1.8, 0.45, Finish.OWN), (0, 0, 2.2)))
+
+
+def _nets(edge: Floats, needs_net: Mask) -> NamedInstances:
+    """Yield a panel of netting on these segments of an edge, and a pole at each of their ends."""
+    yield "Nets", fittings.net(), panels(edge[:-1][needs_net], edge[1:][needs_net], fittings.NET_LENGTH)
+    yield "Nets", fittings.net_pole(), standing(edge[np.r_[needs_net, False] | np.r_[False, needs_net]])

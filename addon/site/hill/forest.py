@@ -1,0 +1,59 @@
+"""A ski hill's own forest: a point for each tree, on which a modifier instances one of the standard models."""
+
+from typing import Any
+
+import bpy
+
+from ....core.site.hill.forest import Forest
+from ....core.site.modelling.pieces import CENTRE, HEIGHT, YAW
+from ....core.site.vegetation.catalog import CARD, DETAILS
+from ...runtime import compat
+from ...scene import attributes, records
+from ...scene.node_groups import Graph
+from .. import parts
+from ..dressing import models
+
+_GROUP_KIND = "hill forest"
+_INPUTS = "Near Trees", "Middle Trees", "Far Trees"  # by the level of detail
+
+
+def plant(part: Any, forest: Forest) -> None:
+    """Fill a mesh object with a forest in winter. The viewport shows every tree as a card."""
+    if not parts.modifier_of(part, _GROUP_KIND):
+        parts.remove_old_modifier(part)
+        group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_group()
+        modifier = parts.add_first_modifier(part, "Forest", group)
+        for detail, name in zip(DETAILS, _INPUTS, strict=True):
+            compat.set_modifier_input(modifier, name, models.collection_of("Trees", "WINTER", detail))
+    attributes.set_geometry(part.data, forest.pieces[:, CENTRE])
+    attributes.write(part.data, "yaw", "FLOAT", forest.pieces[:, YAW])
+    attributes.write(part.data, "height", "FLOAT", forest.pieces[:, HEIGHT])
+    attributes.write(part.data, "kind", "INT8", forest.kinds)
+    attributes.write(part.data, "detail", "INT8", forest.details)
+
+
+def _new_group() -> bpy.types.NodeTree:
+    """Return a new node group that puts a tree on each point, from the collection for its level of detail."""
+    nodes = Graph.for_modifier("Ridgelift Hill Forest", dict.fromkeys(_INPUTS, "NodeSocketCollection"))
+    records.write(nodes.tree, _GROUP_KIND)
+    inputs = nodes.add("NodeGroupInput")
+    least_detail = nodes.times(nodes.add("GeometryNodeIsViewport")[0], CARD)
+    details = nodes.math("MAXIMUM", nodes.named_attribute("detail", "INT"), least_detail)
+    common = {
+        0: inputs[0],
+        "Pick Instance": True,
+        "Instance Index": nodes.named_attribute("kind", "INT"),
+        "Rotation": nodes.combine(0.0, 0.0, nodes.named_attribute("yaw")),
+        "Scale": nodes.named_attribute("height"),
+    }
+    joined = nodes.add("GeometryNodeJoinGeometry")[0]
+    for detail, name in zip(DETAILS, _INPUTS, strict=True):
+        separated = {0: inputs[name], "Separate Children": True, "Reset Children": True}
+        chosen = {
+            "Selection": nodes.math("COMPARE", details, detail, 0.5),
+            "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+        }
+        nodes.connect(joined.node.inputs[0], nodes.add("GeometryNodeInstanceOnPoints", common | chosen)[0])
+    nodes.add("NodeGroupOutput", {0: joined})
+    nodes.arrange()
+    return nodes.tree

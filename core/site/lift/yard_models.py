@@ -1,0 +1,130 @@
+"""The models of what stands round a station: the operator's hut, gates, turnstiles, barriers and signs.
+
+Each stands on its origin, and skiers pass along +X. The unnamed numbers are dimensions in metres. `boxes`
+takes centres and sizes, `rods` two ends and a diameter, and `tubes` a polyline, a diameter and a bend.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from ..modelling.fittings import door, flat_roof, room, snow_cap
+from ..modelling.lettering import signboard
+from ..modelling.model import Finish, Model, fine, join, moved, painted
+from ..modelling.pieces import BOTH_SIDES, xyz
+from ..modelling.solids import ALONG_X, bars, boxes, cylinders, rods, rounded_box, tubes
+
+HUT_SIZE = 3.6, 2.6, 2.45
+BARRIER_LENGTH = 2.4
+GATE_LANE, TURNSTILE_LANE = 0.62, 0.85  # their widths
+_HUT_ROOF = 4.6, 3.5
+
+
+@cache
+def hut() -> Model:
+    """Return the operator's hut, whose long window faces +Y, with its desk, door, flue and tools."""
+    length, width, height = HUT_SIZE
+    back, front = -length / 2, width / 2
+    inside = boxes([(0.3, front - 0.45, 0.45), (-0.9, 0.35 - front, 1.0)], [(2.4, 0.6, 0.9), (1.2, 0.4, 2.0)])
+    console = moved(rounded_box((0.5, 0.3, 0.22), 0.02), (length / 2 + 0.5, front + 0.3, 1.1), (-0.4, 0, 0))
+    shovel = (back - 0.45, 0.95, 0.3), (back - 0.08, 0.95, 1.55)
+    return join(
+        painted(Finish.TIMBER, room(HUT_SIZE, (1.0, 2.1), "+X +Y", Finish.CLEAR_GLASS)),
+        moved(door(), (back - 0.02, -0.3, 0)),
+        moved(flat_roof(*_HUT_ROOF), (0, 0.1, height)),
+        painted(
+            Finish.WHITE_PAINT,
+            fine(inside),
+            console,
+            fine(boxes((back - 0.08, -0.3, 2.22), (0.1, 0.28, 0.09))),
+        ),
+        painted(
+            Finish.STEEL,
+            rods((length / 2 + 0.5, front + 0.3, -1), (length / 2 + 0.5, front + 0.3, 1.05), 0.06),
+        ),
+        painted(
+            Finish.ALUMINIUM,
+            cylinders((0.9, -0.6, height + 0.6), 0.14, 1.0),
+            fine(rods((-1.2, -0.9, height), (-1.2, -0.9, height + 2.2), 0.025)),
+        ),
+        painted(Finish.TIMBER, fine(rods(*shovel, 0.035))),
+        painted(Finish.PADDING, fine(bars((back - 0.55, 0.95, -0.04), shovel[0], 0.42, 0.015))),
+        moved(fine(signboard("INFO", 0.5, 0.22, Finish.BLUE_PAINT)), (back - 0.05, 0.62, 1.85)),
+    )
+
+
+@cache
+def hut_snow() -> Model:
+    """Return the snow on a hut's roof."""
+    return moved(snow_cap(*_HUT_ROOF, 0.32), (0, 0.1, HUT_SIZE[2] + 0.25))
+
+
+@cache
+def gates(lanes: int) -> Model:
+    """Return the gates that let a row of skiers through to each chair, with the rails that lead up to them."""
+    across = (np.arange(lanes + 1) - lanes / 2) * GATE_LANE
+    posts = moved(rounded_box((0.16, 0.1, 1.3), 0.03), xyz(0, across, 0.3))
+    hoop = xyz([-0.08, -1.5, -1.5], across[:, None], [0.85, 0.85, -0.6])
+    paddles = boxes(xyz(0.03, across[:-1] + 0.27, 0.72), (0.025, 0.42, 0.13), (0, 0, -0.25))
+    light = across[0] - 0.35
+    return join(
+        painted(Finish.ALUMINIUM, posts),
+        painted(Finish.STEEL, tubes(hoop, 0.042, bend=0.2), rods((0, light, -0.5), (0, light, 2.0), 0.05)),
+        painted(Finish.YELLOW_PAINT, paddles),
+        painted(Finish.DARK_PAINT, moved(rounded_box((0.14, 0.2, 0.44), 0.04), (0, light, 2.1))),
+        painted(Finish.PAINT, fine(cylinders(xyz(-0.07, light, 2.2), 0.13, 0.03, ALONG_X))),
+    )
+
+
+@cache
+def loading_carpet(lanes: int, length: float) -> Model:
+    """Return the belt that carries skiers from the gates, at the origin, to the line at which they sit."""
+    width = lanes * GATE_LANE + 0.2
+    stripes = boxes(
+        xyz(length / 2, (np.arange(1, lanes) - lanes / 2) * GATE_LANE, 0.02), (length - 0.1, 0.03, 0.03)
+    )
+    kerbs = boxes(xyz(length / 2, (width / 2 + 0.06) * BOTH_SIDES, -0.05), (length, 0.14, 0.2))
+    return join(
+        painted(Finish.RUBBER, boxes((length / 2, 0, -0.07), (length, width, 0.2))),
+        painted(Finish.YELLOW_PAINT, fine(stripes), boxes((length - 0.8, 0, 0.02), (0.18, width, 0.04))),
+        painted(Finish.ALUMINIUM, kerbs),
+    )
+
+
+@cache
+def turnstiles(lanes: int) -> Model:
+    """Return a gantry over a row of ticket readers, each with a three-armed turnstile."""
+    across = (np.arange(lanes + 1) - lanes / 2) * TURNSTILE_LANE
+    edge = across[-1] + 0.25
+    gantry = tubes(xyz(0, [-edge, -edge, edge, edge], [-1, 2.55, 2.55, -1]), 0.1, bend=0.3)
+    readers = moved(rounded_box((0.55, 0.08, 0.95), 0.035), xyz(-0.3, across, 1.05))
+    heads = moved(rounded_box((0.26, 0.15, 0.26), 0.05), xyz(0.05, across[:-1], 1.5))
+    screens = boxes(xyz(-0.085, across[:-1], 1.52), (0.01, 0.1, 0.13))
+    hubs = xyz(0.15, across[:-1] + 0.08, 0.85)
+    arms = rods(
+        hubs, hubs + np.array([(0, 0.55, 0), (0.33, 0.14, -0.42), (-0.33, 0.14, -0.42)])[:, None], 0.032
+    )
+    return join(
+        painted(Finish.STEEL, gantry, rods(xyz(0.05, across, -0.8), xyz(0.05, across, 1.45), 0.075)),
+        painted(Finish.DARK_PAINT, readers),
+        painted(Finish.BLUE_PAINT, heads),
+        fine(painted(Finish.GLASS, screens), painted(Finish.ALUMINIUM, arms)),
+    )
+
+
+@cache
+def barrier() -> Model:
+    """Return a crowd barrier, centred on X, whose legs are in the snow."""
+    end = BARRIER_LENGTH / 2 - 0.04
+    frame = tubes(xyz([-end, -end, end, end], 0, [-0.5, 1.08, 1.08, -0.5]), 0.038, bend=0.12)
+    along = np.linspace(-end, end, 17)[1:-1]
+    infill = fine(rods(xyz(along, 0, 0.2), xyz(along, 0, 1.08), 0.014))
+    return painted(Finish.STEEL, frame, rods((-end, 0, 0.2), (end, 0, 0.2), 0.034), infill)
+
+
+@cache
+def notice(text: str, ground: Finish) -> Model:
+    """Return a small sign across X, on a post."""
+    ink = Finish.RUBBER if ground == Finish.YELLOW_PAINT else Finish.WHITE_PAINT
+    posts = rods(xyz(0, 0.48 * BOTH_SIDES, -1), xyz(0, 0.48 * BOTH_SIDES, 2.05), 0.045)
+    return join(painted(Finish.STEEL, posts), moved(signboard(text, 0.92, 0.4, ground, ink), (0, 0, 1.8)))

@@ -1,0 +1,1 @@
+"""The kit from which lifts, piste markers and ski hills are modelled. It imports only numpy."""
