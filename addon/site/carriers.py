@@ -36,7 +36,7 @@ def write(all_parts: Parts, carriers: Sequence[Carriers], origin: Floats) -> Non
 
 
 def _table(lifts: list[Carriers]) -> tuple[Floats, list[Any]]:
-    """Return a row for each carrier and each load of some lifts, and the models that the rows' shapes index."""
+    """Return a row for each carrier and each load of some lifts, and the models that their shapes index."""
     everything = (model for each in lifts for model in (each.model, *(load.model for load in each.loads)))
     models = {model.digest: model for model in everything if model}
     shapes = list(models)
@@ -105,7 +105,7 @@ def _add_modifier(part: Any, has_riders: bool) -> None:
 
 
 def _present_pose(nodes: Graph, mesh: Socket) -> tuple[dict[str, Socket], Socket]:
-    """Return fields of each carrier's "Position", "Rotation" and "Scale" now, and of the leg that it is on."""
+    """Return fields of each carrier's "Position", "Rotation" and "Scale" now, and of its present leg."""
     period = nodes.named_attribute("period")
     trips = nodes.math("DIVIDE", nodes.add("GeometryNodeInputSceneTime")["Seconds"], period)
     fraction = nodes.math("FRACT", nodes.math("ADD", trips, nodes.named_attribute("phase")))

@@ -15,6 +15,7 @@ from ..scene.nodes import Socket, new_material, srgb
 # Custom properties of a part's object, so that each hill and lift has its own look.
 NIGHT = "ridgelift_night"  # It switches the lamps on.
 SNOW = "ridgelift_snow"  # how much lies on its upward faces, from 0 to 1
+CANOPY = "canopy"  # an attribute of a hillside: how much of it is painted as distant forest
 
 
 class _Substance(NamedTuple):
@@ -28,12 +29,12 @@ class _Substance(NamedTuple):
     holds_snow: bool = True
 
 
-_ZINC = _Substance(0.42, 0.8, "8F9496", 0.85, (7, 7, 4))  # Its stain is the patina.
+_ZINC = _Substance(0.42, 0.8, "666B6E", 0.85, (7, 7, 4))  # Its stain is the patina.
 _METAL = _Substance(0.36, 0.9, "8A8C8C", 0.45, (4, 4, 4))
-_PAINT = _Substance(0.32, 0.0, "6F6A64", 0.2, (2.5, 2.5, 0.7))
-_PLASTIC = _Substance(0.48, 0.0, "857F78", 0.22, (5, 5, 3))
+_PAINT = _Substance(0.3, 0.0, "4A453F", 0.3, (2.5, 2.5, 0.7))
+_PLASTIC = _Substance(0.48, 0.0, "55504A", 0.3, (5, 5, 3))
 _RUBBER = _Substance(0.7, 0.0, "8E9399", 0.25, (6, 6, 6), holds_snow=False)
-_CONCRETE = _Substance(0.9, 0.0, "5F5C55", 0.65, (2.2, 2.2, 0.8))
+_CONCRETE = _Substance(0.9, 0.0, "4A4842", 0.65, (2.2, 2.2, 0.8))
 _TIMBER = _Substance(0.75, 0.0, "2E241C", 0.8, (0.5, 0.5, 9))
 _GRAVEL = _Substance(0.95, 0.0, "45423A", 0.9, (6, 6, 6))
 _ICE = _Substance(0.15, 0.0, "E4EAF0", 0.7, (0.6, 45, 1), holds_snow=False)
@@ -45,17 +46,17 @@ _PACKED = _Substance(0.6, 0.0, "", 0.0, VECTOR)
 _LOOKS = {
     "Snow": ("EDEFF3", _PACKED),
     "Hillside": ("E9ECF1", _MATTE),
-    "Tracks": ("8797A3", _ICE),
+    "Tracks": ("5F7280", _ICE),
     "Gates": ("E0AC12", _PAINT),
-    "Stairs": ("9BA0A4", _ZINC._replace(holds_snow=False)),
-    "Railings": ("B4B9BD", _ZINC._replace(holds_snow=False)),
-    "Tower": ("A3A19B", _CONCRETE),
-    "Steelwork": ("8C979F", _PAINT),
+    "Stairs": ("74797D", _ZINC._replace(holds_snow=False)),
+    "Railings": ("969CA1", _ZINC._replace(holds_snow=False)),
+    "Tower": ("908E88", _CONCRETE),
+    "Steelwork": ("46535F", _PAINT),
     "Cladding": ("8A5F3C", _TIMBER),
-    "In-run Fence": ("A82019", _PAINT),
+    "In-run Fence": ("8F1712", _PAINT),
     "Fence": ("28508F", _PAINT),
     "Banners": ("E8E8E4", _PLASTIC),
-    "Poles": ("A5AAAE", _ZINC),
+    "Poles": ("878D92", _ZINC),
     "Blue Lines": ("1558D6", _MATTE),
     "Red Lines": ("DC1F1A", _MATTE),
     "Green Lines": ("17913F", _MATTE),
@@ -68,7 +69,7 @@ _LOOKS = {
     "Red Markers": ("CC1F1A", _PLASTIC),
     "Black Markers": ("161616", _PLASTIC),
     "Nets": ("F0480F", _MATTE),
-    "Towers": ("A5AAAE", _ZINC),
+    "Towers": ("878D92", _ZINC),
     "Cable": ("44474A", _METAL._replace(roughness=0.55, wear=0.0)),
     "Chairs": ("9C1A18", _PLASTIC),
     "Stations": ("A9ADB0", _PAINT),
@@ -83,16 +84,16 @@ _LOOKS = {
     "Ribs": ("E0AC12", _PLASTIC),
     "Deviation": ("FFFFFF", _MATTE),
     # These are the finishes that any part can have besides its own.
-    "Steel": ("AEB3B7", _ZINC),
+    "Steel": ("8D9398", _ZINC),
     "Rubber": ("1C1D1F", _RUBBER),
     "Glass": ("16222C", _GLASS),
-    "Paint": ("A81C18", _PAINT),
-    "Concrete": ("AAA8A2", _CONCRETE),
+    "Paint": ("971612", _PAINT),
+    "Concrete": ("96948E", _CONCRETE),
     "Timber": ("94683F", _TIMBER),
-    "Aluminium": ("C9CCCE", _METAL),
+    "Aluminium": ("B4B8BB", _METAL),
     "White Paint": ("E8E8E4", _PAINT),
     "Dark Paint": ("2C3034", _PAINT),
-    "Blue Paint": ("17478F", _PAINT),
+    "Blue Paint": ("0F3A80", _PAINT),
     "Yellow Paint": ("DDAE1C", _PAINT._replace(wear=0.5, grain=(6, 6, 6), holds_snow=False)),
     "Padding": ("E2500F", _PLASTIC),
     "Clear Glass": ("1A2C36", _GLASS),
@@ -114,6 +115,8 @@ _BUMPS = {
     "Packed Snow": ((0.7, 4.5, 2.0), 0.09),  # Skis have drawn it out along the line.
     "Gravel": ((25.0, 25.0, 25.0), 0.03),
 }
+_GLOSSY_ROUGHNESS = 0.45  # What is rougher also reflects less.
+_CANOPY_COLOR, _CROWNS_PER_METRE = "2B3A36", 0.09
 _STAIN_EDGE = 0.35, 0.72  # the values of its noise between which a stain thickens
 _INSTANCE_SHUFFLE = 50.0  # metres by which the stains of instances are shifted at random
 _SNOW_CLUMPS = 5.0  # in a metre
@@ -135,8 +138,8 @@ def material_for(part: str) -> bpy.types.Material:
     material.roughness = substance.roughness
     nodes = Graph(builder.tree)
     inputs = {"Base Color": srgb(color), "Roughness": substance.roughness, "Metallic": substance.metallic}
-    if substance in (_MATTE, _PACKED):
-        inputs["Specular IOR Level"] = 0.15
+    if substance.roughness > _GLOSSY_ROUGHNESS:
+        inputs["Specular IOR Level"] = 0.2
     surface = nodes.add("ShaderNodeBsdfPrincipled", inputs | _special_inputs(nodes, part))[0]
     if substance.wear:
         weather = surface, srgb(substance.stain), substance.wear, substance.grain, float(substance.holds_snow)
@@ -152,12 +155,15 @@ def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
         color, strength = _NIGHT_EMISSION[part]
         is_night = nodes.attribute(NIGHT, "INSTANCER")["Fac"]
         return {"Emission Color": srgb(color), "Emission Strength": nodes.times(is_night, strength)}
+    if part == "Hillside":
+        position = nodes.add("ShaderNodeTexCoord")["Object"]
+        gaps = nodes.step(_noise(nodes, nodes.scaled(position, _CROWNS_PER_METRE)), *_STAIN_EDGE)
+        cover = nodes.step(nodes.math("SUBTRACT", nodes.attribute(CANOPY)["Fac"], gaps), 0.0, 0.15)
+        return {"Base Color": nodes.mix(cover, srgb(_LOOKS[part][0]), srgb(_CANOPY_COLOR))} | _bump(
+            nodes, part
+        )
     if part in _BUMPS:
-        grain, depth = _BUMPS[part]
-        position = nodes.vector("MULTIPLY", nodes.add("ShaderNodeTexCoord")["Object"], grain)
-        return {
-            "Normal": nodes.add("ShaderNodeBump", {"Height": _noise(nodes, position), "Distance": depth})[0]
-        }
+        return _bump(nodes, part)
     if part == "Piste":
         return {"Normal": nodes.add("ShaderNodeBump", {"Height": _groomed_height(nodes), "Distance": 0.5})[0]}
     if part == "Skis":
@@ -166,6 +172,13 @@ def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
     if part == "Deviation":
         return {"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Deviation")[0]}
     return _CLEAR_GLASS if part == "Clear Glass" else {}
+
+
+def _bump(nodes: Graph, part: str) -> dict[str, Socket]:
+    """Return the Principled BSDF's input for a part's bumps."""
+    grain, depth = _BUMPS[part]
+    position = nodes.vector("MULTIPLY", nodes.add("ShaderNodeTexCoord")["Object"], grain)
+    return {"Normal": nodes.add("ShaderNodeBump", {"Height": _noise(nodes, position), "Distance": depth})[0]}
 
 
 def _noise(nodes: Graph, position: Socket) -> Socket:

@@ -16,7 +16,7 @@ from ....core.site.earthworks.grading import GroundFunction
 from ....core.site.hill import surface
 from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.earthworks import ground_round
-from ....core.site.hill.forest import forest_round
+from ....core.site.hill.forest import canopy_at, forest_round
 from ....core.site.hill.hillside import hillside, hillside_grids
 from ....core.site.hill.inrun_furniture import lamp_positions
 from ....core.site.hill.profile import Profile
@@ -26,7 +26,7 @@ from ....core.site.hill.venue import furniture, spectators
 from ...scene import attributes, objects, records
 from .. import derived, site_records
 from ..dressing import inputs
-from ..materials import material_for
+from ..materials import CANOPY, material_for
 from ..parts import Parts, Spotlight, parts_of
 from . import fits, forest, hills
 
@@ -69,8 +69,7 @@ def rebuild(context: Any, hill: Any) -> None:
     if venue.stands:
         parts.crowd("Crowd", spectators(profile, ground))
     if venue.surroundings and has_own_ground:
-        parts.mesh("Hillside", join_meshes(*map(grid_mesh, hillside_grids(profile, ground))))
-        forest.plant(parts.empty_mesh("Forest"), forest_round(profile, ground))
+        _add_surroundings(parts, profile, ground)
     if venue.floodlights:
         _add_floodlights(parts, profile, ground)
     if venue.lamps:
@@ -110,6 +109,13 @@ def _set_surface(hill: Any, profile: Profile, has_tracks: bool, has_landing_mesh
     attributes.set_geometry(hill.data, *whole)
     is_inrun = np.arange(len(hill.data.polygons)) < len(inrun.quads)
     attributes.write(hill.data, "sharp_face", "BOOLEAN", is_inrun, "FACE")
+
+
+def _add_surroundings(parts: Parts, profile: Profile, ground: GroundFunction) -> None:
+    """Fill the parts for the hillside and the forest of a hill that is on no terrain."""
+    geometry = join_meshes(*map(grid_mesh, hillside_grids(profile, ground)))
+    attributes.write(parts.mesh("Hillside", geometry), CANOPY, "FLOAT", canopy_at(profile, geometry.vertices))
+    forest.plant(parts.empty_mesh("Forest"), forest_round(profile, ground))
 
 
 def _add_floodlights(parts: Parts, profile: Profile, ground: GroundFunction) -> None:

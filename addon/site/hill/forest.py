@@ -1,4 +1,4 @@
-"""A ski hill's own forest: a point for each tree, on which a modifier instances one of the standard models."""
+"""A ski hill's own forest: a point for each tree, on which a modifier instances a standard model."""
 
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..dressing import models
 
 _GROUP_KIND = "hill forest"
 _INPUTS = "Near Trees", "Middle Trees", "Far Trees"  # by the level of detail
+_VIEWPORT_STRIDE = 4  # The viewport shows one in this many of the far trees.
 
 
 def plant(part: Any, forest: Forest) -> None:
@@ -37,8 +38,11 @@ def _new_group() -> bpy.types.NodeTree:
     nodes = Graph.for_modifier("Ridgelift Hill Forest", dict.fromkeys(_INPUTS, "NodeSocketCollection"))
     records.write(nodes.tree, _GROUP_KIND)
     inputs = nodes.add("NodeGroupInput")
-    least_detail = nodes.times(nodes.add("GeometryNodeIsViewport")[0], CARD)
-    details = nodes.math("MAXIMUM", nodes.named_attribute("detail", "INT"), least_detail)
+    is_viewport, wanted = nodes.add("GeometryNodeIsViewport")[0], nodes.named_attribute("detail", "INT")
+    details = nodes.math("MAXIMUM", wanted, nodes.times(is_viewport, CARD))
+    is_spare = nodes.math("MODULO", nodes.add("GeometryNodeInputIndex")[0], _VIEWPORT_STRIDE)
+    is_far = nodes.math("COMPARE", wanted, CARD, 0.5)
+    is_shown = nodes.math("LESS_THAN", nodes.times(is_viewport, is_far, is_spare), 0.5)
     common = {
         0: inputs[0],
         "Pick Instance": True,
@@ -50,7 +54,7 @@ def _new_group() -> bpy.types.NodeTree:
     for detail, name in zip(DETAILS, _INPUTS, strict=True):
         separated = {0: inputs[name], "Separate Children": True, "Reset Children": True}
         chosen = {
-            "Selection": nodes.math("COMPARE", details, detail, 0.5),
+            "Selection": nodes.times(is_shown, nodes.math("COMPARE", details, detail, 0.5)),
             "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
         }
         nodes.connect(joined.node.inputs[0], nodes.add("GeometryNodeInstanceOnPoints", common | chosen)[0])

@@ -17,8 +17,8 @@ from .profile import Profile
 from .venue import JUDGES_OFFSET
 
 _TREE_COUNT = 24_000  # before the clearings are made
-_RADIUS = 1100
-_THINNING = 0.78  # 0.5 would spread the trees evenly.
+_RADIUS = 850
+_THINNING = 0.72  # 0.5 would spread the trees evenly.
 _MIX = {
     "Spruce": 5,
     "Narrow Spruce": 5,
@@ -33,6 +33,7 @@ _SCALES = 0.55, 0.95  # of a model's usual height
 _SINKING = 0.3
 _DETAIL_DISTANCES = 45, 220  # from the hill, beyond which a tree is reduced, and beyond which it is a card
 _GLADE_WAVES = np.array([(0.021, 0.006), (-0.008, 0.017), (0.034, -0.029), (0.003, -0.007)])  # radians/m
+_PAINTED_CANOPY = (150, 450, _RADIUS), (0, 0.55, 0.85)  # distances from the hill, and its cover at each
 _GLADE_LEVEL = 1.25  # A glade is where the sum of those waves is higher.
 
 
@@ -42,6 +43,18 @@ class Forest(NamedTuple):
     pieces: Floats  # for models that are a metre tall
     kinds: Integers  # indices into the catalog of trees
     details: Integers  # the level at which a render shows each
+
+
+def _openness(x: Floats, y: Floats) -> Floats:
+    """Return a smooth field that is above `_GLADE_LEVEL` in the glades."""
+    return np.sin(np.column_stack([x, y]) @ _GLADE_WAVES.T).sum(axis=1)
+
+
+def canopy_at(profile: Profile, points: Floats) -> Floats:
+    """Return how much of the ground at some points is painted as forest, where its trees thin out and end."""
+    x, y, _ = points.T
+    distances = np.hypot(x - 0.5 * profile.certificate.n, y)
+    return np.interp(distances, *_PAINTED_CANOPY) * np.clip(_GLADE_LEVEL - _openness(x, y), 0, 1)
 
 
 def forest_round(profile: Profile, ground: GroundFunction) -> Forest:
@@ -55,7 +68,7 @@ def forest_round(profile: Profile, ground: GroundFunction) -> Forest:
     to_landing = distance_to_landing(profile, x, y)
     # The clearing widens for the judges' tower, and again for the stands.
     clearing = np.interp(x, (0, 0.6 * c.n, profile.U[0]), (16, JUDGES_OFFSET * c.w + 16, 42))
-    glades = np.sin(np.column_stack([x, y]) @ _GLADE_WAVES.T).sum(axis=1) + random.normal(0, 0.2, len(x))
+    glades = _openness(x, y) + random.normal(0, 0.2, len(x))
     is_kept = (to_landing > clearing) & (to_inrun > 15) & (glades < _GLADE_LEVEL)
     x, y = x[is_kept], y[is_kept]
     weights = np.array([_MIX.get(tree.name, 0) for tree in TREES])

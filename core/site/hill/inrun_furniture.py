@@ -2,7 +2,7 @@
 
 The origin is the edge of the take-off table, +X is downhill and +Y is left. `profile.on_inrun(to_go, y,
 above)` is the point `to_go` metres up the in-run from that edge, and `profile.to_go[-1]` is the in-run's
-whole length. The certificate's t is the table's length. `profile.inrun` has rows of X and Z, from the edge up.
+whole length. The certificate's t is the table's length. `profile.inrun` has rows of X and Z, upwards.
 
 Each function yields the name of a part, a model, and the *pieces* that say where its copies stand. The
 unnamed numbers are dimensions in metres. Multiplying a Y by `BOTH_SIDES` adds a first axis, for the right
@@ -56,7 +56,7 @@ def tracks(profile: Profile, _ground: GroundFunction) -> NamedInstances:
 
 
 def start_gates(profile: Profile, _ground: GroundFunction) -> NamedInstances:
-    """Yield the numbered rests of each gate, the bar that a jumper sits on above the top one, and the signal."""
+    """Yield the numbered rests of each gate, the jumper's bar above the top one, and the start signal."""
     c = profile.certificate
     edge = half_width_of(profile) + 0.12
     gates = c.t + np.array([c.gate_length(gate + 1) for gate in range(c.gates)])

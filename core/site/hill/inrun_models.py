@@ -60,10 +60,10 @@ def banner(text: str, length: float, height: float, ground: Finish) -> Model:
 
 @cache
 def tread() -> Model:
-    """Return a step of open grating with a yellow nosing, whose top is at the origin."""
+    """Return a step of open grating with a solid nosing, whose top is at the origin."""
     floor = moved(fittings.grating(STAIR_WIDTH - 0.02, TREAD_GOING - 0.04), (-0.02, 0, 0), (0, 0, np.pi / 2))
     nosing = boxes((TREAD_GOING / 2 - 0.02, 0, -0.025), (0.04, STAIR_WIDTH - 0.02, 0.056))
-    return join(floor, painted(Finish.YELLOW_PAINT, fine(nosing)))
+    return join(floor, fine(nosing))
 
 
 @cache

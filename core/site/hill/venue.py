@@ -28,7 +28,7 @@ _TIERS = 12
 _TIER_DEPTH, _TIER_RISE = 1.1, 0.55
 _MAX_STAND_STILTS = 1.0  # the most by which a block is taller than it would be on level ground
 _PLACES_PER_BLOCK = 5
-_FULLNESS = 0.85, 0.2  # the fraction of places that are taken, in the first tier and in the last
+_FULLNESS = 0.8, 0.12  # the fraction of places that are taken, in the first tier and in the last
 
 
 def furniture(

@@ -59,7 +59,7 @@ def _half_turn(start: Floats, end: Floats) -> Floats:
 
 
 def rope_pieces(lift: Lift) -> Floats:
-    """Return a beam for each straight piece of the lift's ropes, and of any signal cable between its towers."""
+    """Return a beam for each straight piece of the lift's ropes, and of any signal cable."""
     design = lift.design
     if design.family == "reversible":
         sides = [

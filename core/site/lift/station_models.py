@@ -119,7 +119,7 @@ def _pier(foot_x: float, top_x: float, height: float) -> Model:
 
 @lru_cache(maxsize=32)
 def terminal(design: Design, length: float) -> Model:
-    """Return a chairlift's or a gondola's station: machinery under a hood, on piers, with a ladder up to it."""
+    """Return a chairlift's or a gondola's station: machinery under a hood, on piers, with a ladder."""
     top = design.station_height + HOOD_CLEARANCE - 0.35
     if design.station_speed:
         support = join(

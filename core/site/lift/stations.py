@@ -172,7 +172,7 @@ def _exit(design: Design, platform: Platform) -> Iterator[Instances]:
 def _hut(
     design: Design, platform: Platform, name: str, usual_side: int, is_winter: bool
 ) -> Iterator[Instances]:
-    """Yield the operator's hut on its base, on the riders' side unless the ground there is much less level."""
+    """Yield the operator's hut on its base, on the riders' side unless the ground there is less level."""
     length, width, height = yard_models.HUT_SIZE
     x, sides = 1.5, np.array([usual_side, -usual_side])
     y = sides * (design.gauge / 2 + _HUT_SETBACK)

@@ -61,7 +61,7 @@ def hut_snow() -> Model:
 
 @cache
 def gates(lanes: int) -> Model:
-    """Return the gates that let a row of skiers through to each chair, with the rails that lead up to them."""
+    """Return the gates that let a row of skiers through to each chair, with rails that lead up to them."""
     across = (np.arange(lanes + 1) - lanes / 2) * GATE_LANE
     posts = moved(rounded_box((0.16, 0.1, 1.3), 0.03), xyz(0, across, 0.3))
     hoop = xyz([-0.08, -1.5, -1.5], across[:, None], [0.85, 0.85, -0.6])

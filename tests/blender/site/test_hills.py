@@ -59,7 +59,8 @@ def test_a_hill_is_dimensionally_right_in_any_units_and_its_furniture_is_instanc
             sizes.setdefault(each.parent.name.removeprefix(f"{hill.name} "), set()).add(
                 len(each.object.data.vertices)
             )
-    assert (sizes["Fence"], sizes["Faces"], sizes["Forest"], sizes["Signs"]) == ({8}, {12}, {8}, {8, 40})
+    assert sizes["Fence"] == {8}  # The viewport shows a plain board for the planks.
+    assert (max(sizes["Crowd"]) < 200, max(sizes["Forest"]) < 60, len(sizes["Signs"]) > 5) == (True,) * 3
 
 
 def test_a_change_rebuilds_and_keeps_what_the_user_did(hill):

@@ -100,6 +100,6 @@ def test_the_chairs_of_a_stored_lift_move_once_it_is_rebuilt():
     chairs, stations = (
         next(each for each in bpy.data.objects if each.name.endswith(name)) for name in ("Chairs", "Stations")
     )
-    assert [each.name for each in (*chairs.modifiers, *stations.modifiers)] == ["Carriers"]
+    assert [each.name for each in (*chairs.modifiers, *stations.modifiers)] == ["Carriers", "Pieces"]
     assert chairs.data.materials[0].name == "Hill Chairs"
     assert median_speed(name=chairs.name) > 2

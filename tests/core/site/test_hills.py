@@ -11,6 +11,7 @@ from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.site.hill import earthworks, pieces, slope_furniture, surface
 from ridgelift.core.site.hill.certificate import Certificate
 from ridgelift.core.site.hill.fitting import fit_hill
+from ridgelift.core.site.hill.forest import forest_round
 from ridgelift.core.site.hill.frames import out_of_frame
 from ridgelift.core.site.hill.hillside import hillside
 from ridgelift.core.site.hill.presets import PRESETS, designed
@@ -18,7 +19,7 @@ from ridgelift.core.site.hill.profile import Profile, unusual
 from ridgelift.core.site.hill.reading import find_hill
 from ridgelift.core.site.hill.settings import VenueSettings
 from ridgelift.core.site.hill.synthetic_scan import scan_of
-from ridgelift.core.site.hill.venue import furniture
+from ridgelift.core.site.hill.venue import furniture, spectators
 from tests.support import official
 
 GRANASEN = PRESETS["granasen_hs140"][1]
@@ -62,8 +63,12 @@ def test_any_certificate_gives_a_whole_venue_or_a_message(factors, is_cubic):
         profile = Profile(replace(GRANASEN, transition="CUBIC" if is_cubic else "CIRCLE", **changed))
     except RidgeliftError:
         return
-    parts = furniture(profile, hillside(profile), VenueSettings(), wind=0, has_own_ground=True)
-    assert all(np.isfinite(each).all() for each in (*parts.values(), surface.landing_grid(profile)))
+    parts = furniture(profile, hillside(profile), VenueSettings(), wind=0, is_winter=True)
+    arrays = [
+        each for part in parts.values() for model, pieces in part for each in (model.mesh.vertices, pieces)
+    ]
+    arrays += [spectators(profile, hillside(profile)), forest_round(profile, hillside(profile)).pieces]
+    assert all(np.isfinite(each).all() for each in (*arrays, surface.landing_grid(profile)))
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,14 @@ import pytest
 from scipy.spatial import KDTree
 
 from ridgelift.core.runtime.errors import RidgeliftError
-from ridgelift.core.site.hill.pieces import BOX, CYLINDER, make_pieces
-from ridgelift.core.site.lift import ropes, solids
-from ridgelift.core.site.lift.carpet import carpet_pieces, ribs_of
+from ridgelift.core.site.lift import ropes
+from ridgelift.core.site.lift.carpet import ribs_of
+from ridgelift.core.site.lift.furniture import fixed_parts
 from ridgelift.core.site.lift.layout import Lift, LiftLine
 from ridgelift.core.site.lift.motion import carriers_of
 from ridgelift.core.site.lift.settings import LIFT_TYPES, LiftSettings
-from ridgelift.core.site.lift.stations import station_pieces
-from ridgelift.core.site.lift.towers import tower_pieces
+from ridgelift.core.site.modelling.model import group_parts
+from ridgelift.core.site.modelling.pieces import rotate, xyz
 
 WITH_ROPES = [name for name in LIFT_TYPES if name != "MAGIC_CARPET"]
 
@@ -129,12 +129,7 @@ def test_bars_a_rope_tow_and_a_carpet_follow_the_ground():
     is_pulling = (x > 0) & (np.abs(y - 500) < 485)
     assert (z - rolling(x, y))[is_pulling] == pytest.approx(0.75, abs=0.02)
     assert (z - rolling(x, y))[x < 0].min() > 1.8
-    tips = [
-        solids.placed(make_pieces((0, 0, length), (1, 1, 1)), position, yaw, pitch)[0, :3]
-        for position, (_, pitch, yaw), length in zip(
-            cords.positions, cords.rotations, cords.stretches, strict=True
-        )
-    ]
+    tips = cords.positions + rotate(xyz(0, 0, cords.stretches), cords.rotations)
     assert tips == pytest.approx(hangers.positions - (0, 0, 1.3), abs=0.01)
 
     x, y, z = ropes.loop(laid_out("ROPE_TOW", ground=rolling))[:, :3].T
@@ -169,10 +164,10 @@ def test_a_line_with_few_mapped_pylons_gets_the_missing_ones():
 @pytest.mark.parametrize("length", [21, 5000])
 def test_very_short_and_very_long_lifts_are_whole(lift_type, length):
     lift = laid_out(lift_type, [(0, 0), (0, length)], rolling)
-    fixed = carpet_pieces(lift).values() if lift_type == "MAGIC_CARPET" else [tower_pieces(lift)]
-    for pieces in (*fixed, station_pieces(lift, rolling)):
-        assert np.isfinite(pieces).all()
-        assert pieces[:, 6:9].min() > 0
+    for part in group_parts(fixed_parts(lift, rolling, "A", is_winter=True)).values():
+        for model, pieces in part:
+            assert np.isfinite(pieces).all() and np.isfinite(model.mesh.vertices).all()
+            assert pieces[:, 6:9].min() > 0
     for each in parts_of(lift).values():
         assert len(each.tracks[0].phases) > 0
         assert np.ptp(each.tracks[0].positions[:, 1]) == pytest.approx(length, abs=lift.design.gauge + 0.4)
@@ -189,12 +184,3 @@ def test_very_short_and_very_long_lifts_are_whole(lift_type, length):
 def test_a_line_that_cannot_be_a_lift_names_the_cause(points, cause):
     with pytest.raises(RidgeliftError, match=cause):
         laid_out(points=points, towers_at_points=True)
-
-
-@pytest.mark.parametrize(("shape", "fraction"), [(BOX, 1), (CYLINDER, 0.765), (solids.HIP, 0.505)])
-def test_a_painted_piece_is_closed_and_faces_out(shape, fraction):
-    piece = solids.painted(solids.GLASS, make_pieces((5, 6, 7), (2, 3, 4), (0.3, 0.5, 0.7), shape))
-    (vertices, quads), finishes = solids.model_of(piece)
-    volume = np.linalg.det(vertices[quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)]).sum() / 6
-    assert volume == pytest.approx(24 * fraction, rel=0.002)
-    assert set(finishes) == {solids.GLASS}

@@ -18,13 +18,13 @@ from ridgelift.core.site.earthworks.grading import CUT_GRADIENT, FILL_GRADIENT
 from ridgelift.core.site.earthworks.patch import welded
 from ridgelift.core.site.earthworks_report import report_earthworks
 from ridgelift.core.site.hill.earthworks import Placement, ground_round
-from ridgelift.core.site.hill.pieces import CYLINDER, SHAPE
 from ridgelift.core.site.hill.presets import designed
 from ridgelift.core.site.hill.profile import Profile
 from ridgelift.core.site.hill.settings import VenueSettings
 from ridgelift.core.site.hill.venue import furniture
 from ridgelift.core.site.lift.layout import Lift, LiftLine
 from ridgelift.core.site.lift.settings import LiftSettings
+from ridgelift.core.site.modelling.solids import MAST
 from ridgelift.core.site.resort.settings import PisteSettings
 from ridgelift.core.site.sources import HillSource, InlaySource, LiftSource, PisteSource, SiteSources
 from ridgelift.core.terrain.settings import DressSettings
@@ -155,8 +155,7 @@ def test_towers_stand_on_the_finished_ground_and_off_the_pistes_that_they_cross(
     sources = SiteSources(sheet(), pistes, [lift("Chair", (random.uniform(-90, 90), -600), (0, 600))])
     site = build_site(sources)
     ground = MeshHeights(*finished(sources, site))
-    towers = site.lifts["Chair"].parts["Towers"]
-    masts = towers[(towers[:, SHAPE] == CYLINDER) & (towers[:, 8] > 1)]
+    (masts,) = (pieces for model, pieces in site.lifts["Chair"].parts["Towers"] if model is MAST)
     assert masts[:, 2] - masts[:, 8] / 2 - ground(*masts.T[:2]) == pytest.approx(-1.5, abs=0.3)
     assert all(np.isnan(MeshHeights(*each.mesh)(*masts.T[:2])).all() for each in site.surfaces.values())
     (chairs,) = site.lifts["Chair"].carriers
@@ -171,7 +170,7 @@ def test_stands_step_down_a_side_slope():
     tallest = []
     for side_slope in (0, 0.6):
         ground = ground_round(profile, lambda x, y, slope=side_slope: profile.height(x) + slope * y)
-        tallest.append(furniture(profile, ground, VenueSettings(), 0, False)["Stands"][:, 8].max())
+        tallest.append(furniture(profile, ground, VenueSettings(), 0, False)["Stands"][0].pieces[:, 8].max())
     assert tallest[1] < tallest[0] + 1.01
 
 
