@@ -67,9 +67,11 @@ def _time_dependent_objects(scene: Any, frame: int) -> tuple[set[int], set[int]]
         for update in depsgraph.updates:
             if not isinstance(update.id, bpy.types.Object):
                 continue
-            if update.is_updated_transform or update.is_updated_geometry:
+            # Plants collide as they stand, however they sway or follow the camera.
+            deforms = update.is_updated_geometry and not records.is_a(update.id.original, "plants")
+            if update.is_updated_transform or deforms:
                 moving.add(update.id.original.session_uid)
-            if update.is_updated_geometry:
+            if deforms:
                 deforming.add(update.id.original.session_uid)
 
     handlers: Any = bpy.app.handlers.frame_change_post

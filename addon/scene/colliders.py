@@ -3,7 +3,8 @@
 Modifiers and instances count, and so do curves and text, which the dependency graph lists as meshes. An
 *owner* is an object in the scene, and a *source* is an evaluated object that it shows or instances. Scans
 never collide. Fog, Boolean cutters and blades of grass do so only if their Collides is Always. Collides is a
-setting of each object, stored as `ridgelift.collides`.
+setting of each object, stored as `ridgelift.collides`. A terrain's plants collide as simple solids, whatever
+level of detail the viewport shows.
 """
 
 from collections import Counter
@@ -16,7 +17,7 @@ import numpy as np
 
 from ...core.physics.collision.collider import StaticCollider
 from ...core.runtime.arrays import Floats, Integers
-from . import attributes, coordinates, records
+from . import attributes, coordinates, records, scatters
 
 # Telling blades of grass from a lawn or a grassy cliff.
 _SAMPLED_TRIANGLES = 5000
@@ -32,7 +33,7 @@ class _InstancedMesh:
     name: str
     owner: Any
     surface: tuple[Floats, Integers] | None  # vertices and triangles, or None if it does not collide
-    matrices: list[Any] = field(default_factory=list)
+    matrices: Any = field(default_factory=list)
 
     def collider(self, scene: Any) -> StaticCollider:
         """Return it as a collider in metres, with its owner's friction and bounce."""
@@ -42,11 +43,15 @@ class _InstancedMesh:
         return StaticCollider(vertices, faces, matrices, self.name, friction, bounce)
 
 
-def _visible_instances(context: Any) -> Iterator[tuple[Any, Any]]:
-    """Yield each visible entry of the dependency graph's `object_instances`, with its owner."""
+def _visible_objects(context: Any) -> list[Any]:
     layer = context.view_layer
     with context.temp_override(area=None):  # A headset ignores Local View, so this must too.
-        visible = {target.session_uid for target in layer.objects if target.visible_get(view_layer=layer)}
+        return [target for target in layer.objects if target.visible_get(view_layer=layer)]
+
+
+def _visible_instances(context: Any, left_out: Collection[Any] = ()) -> Iterator[tuple[Any, Any]]:
+    """Yield each visible entry of the dependency graph's `object_instances`, with its owner."""
+    visible = {target.session_uid for target in _visible_objects(context) if target not in left_out}
     for instance in context.evaluated_depsgraph_get().object_instances:
         owner = (instance.parent or instance.object).original
         if owner.session_uid in visible and instance.show_self:
@@ -61,7 +66,14 @@ def gather(context: Any, only: Collection[int] | None = None) -> list[StaticColl
 def gather_with_owners(context: Any, only: Collection[int] | None) -> list[tuple[Any, StaticCollider]]:
     """Return the same colliders as `gather`, each after its owner. Instances of a mesh share one collider."""
     meshes: dict[tuple[int, ...], _InstancedMesh] = {}
-    for instance, owner in _visible_instances(context):
+    depsgraph = context.evaluated_depsgraph_get()
+    plants = list(filter(scatters.has_levels, _visible_objects(context)))
+    for owner in plants:
+        if owner.ridgelift.collides != "NEVER" and (only is None or owner.session_uid in only):
+            for name, vertices, faces, matrices in scatters.solids_of(owner, depsgraph):
+                solid = _InstancedMesh(f"{name} (in {owner.name})", owner, (vertices, faces), matrices)
+                meshes[owner.session_uid, len(meshes)] = solid
+    for instance, owner in _visible_instances(context, left_out=plants):
         source = instance.object
         if source.type == "MESH" and (only is None or owner.session_uid in only):
             key = source.data.as_pointer(), owner.session_uid, source.original.session_uid

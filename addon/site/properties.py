@@ -1,5 +1,5 @@
 """The properties of a site's sources: `ridgelift_hill` on a hill, and `ridgelift_piste` and `ridgelift_lift`
-on a curve. Changing one rebuilds what it belongs to.
+on a curve, and `ridgelift_plants` on a terrain. Changing one rebuilds what it belongs to.
 
 `with_settings` gives a class one Blender property for each field of a settings dataclass. The functions at
 the top are update callbacks, whose `self` is the property group that changed.
@@ -17,6 +17,7 @@ from ...core.site.resort.settings import LandSettings, PisteSettings
 from ..runtime.settings import with_settings
 from ..scene import records
 from . import derived, following
+from .dressing import plant_rules
 from .hill import building, hills, seating
 from .suspension import is_suspended, updates_suspended
 
@@ -86,13 +87,15 @@ class RidgeliftLand(bpy.types.PropertyGroup):
     )
 
 
+*_RULE_CLASSES, _PLANTS = plant_rules.property_groups(update_sites)
 _GROUPS = {
+    "ridgelift_plants": _PLANTS,
     "ridgelift_land": RidgeliftLand,
     "ridgelift_hill": RidgeliftHill,
     "ridgelift_piste": RidgeliftPiste,
     "ridgelift_lift": RidgeliftLift,
 }
-CLASSES = tuple(_GROUPS.values())
+CLASSES = *_RULE_CLASSES, *_GROUPS.values()
 
 
 def attach() -> None:

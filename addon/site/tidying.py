@@ -11,7 +11,7 @@ from mathutils import Matrix
 
 from ..scene import records
 from . import applying, buildings_register, derived, frames, members, patches, resort, site_records
-from .dressing import outputs
+from .dressing import inputs, outputs, plants
 from .hill import building, hills, seating
 
 
@@ -29,6 +29,8 @@ def tidy(context: Any) -> list[str]:
     notes += resort.follow_edits(context)
     for terrain in members.sites_in(scene):
         outputs.follow_deletions(terrain)
+        if (holder := outputs.holder_of(terrain)) and (look := inputs.settings_of(terrain)):
+            plants.follow_choices(holder, look)
     for hill in hills.in_scene(scene):
         if not hill.library:
             seating.stand_upright(scene, hill)

@@ -44,7 +44,7 @@ def build_site(sources: SiteSources) -> Site:
         with progress.stage("Dressing", 0.5, 1):
             woods = [wood for woods in features.woods.values() for wood in woods]
             site.dressing = dress(
-                features.ground, sources.dressing, features.works, features.clearings, woods
+                features.ground, sources.dressing, features.works, features.clearings, woods, features.streams
             )
     return site
 

@@ -71,6 +71,12 @@ class Features:
             (each for works in groups for each in works if not each.cuts), key=lambda each: each.digest
         )
 
+    @property
+    def streams(self) -> list[Strip]:
+        """The streams that are drawn as curves, in a fixed order."""
+        strips = (each for works in self.land.values() for each in works if isinstance(each, Strip))
+        return sorted((each for each in strips if not each.cuts), key=lambda each: each.digest)
+
     @cached_property
     def _reached_tiles(self) -> Mask:
         """For each of the `works`, the terrain's tiles that it reaches."""

@@ -22,7 +22,7 @@ from ...pointcloud import scans
 from ...scene import records
 from ...terrain import landscapes, masks, terrains
 from .. import frames, natural, site_records
-from . import paint, plants
+from . import paint, plant_rules, plants
 
 _RAIL_AND_ROAD = 10, 11  # ASPRS classes
 _NOT_TREES = *LAND_CLASSES, WATER, *_RAIL_AND_ROAD, *STRUCTURE_CLASSES, *WATER_COLUMN_CLASSES
@@ -118,13 +118,14 @@ def settings_of(terrain: Any) -> DressSettings | None:
 
 
 def with_paint(terrain: Any, source: DressingSource) -> DressingSource:
-    """Return the dressing with the user's paint, and with the mesh that the masks are stored on."""
+    """Return the dressing with the user's paint and rules, and with the mesh that the masks are stored on."""
     is_modified = natural.is_modified(terrain)
     return replace(
         source,
         base_mesh=natural.triangles_of(terrain.data, frames.to_site(terrain)) if is_modified else None,
         vertex_paint=masks.read_paint(terrain.data),
         image_paint=paint.read(terrain, frames.to_site(terrain)),
+        rules=plant_rules.read(terrain),
     )
 
 

@@ -10,12 +10,12 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ....core.site.dressing.results import GROUPS, Dressing
+from ....core.site.dressing.results import Dressing
 from ....core.site.dressing.sources import DressingSource
 from ...scene import records, snow_cap
 from ...terrain import masks, plinth, terrains
 from .. import buildings_materials, derived, frames, site_records
-from . import hand_edits, plants, water
+from . import hand_edits, plant_rules, plants, water
 
 _WATER, _BASE = "Water", "Base"
 
@@ -28,7 +28,7 @@ def holder_of(terrain: Any) -> Any:
 def _parts_of(terrain: Any) -> dict[str, Any]:
     """Return the terrain's scatters, by their group, with its water and its base."""
     holder = holder_of(terrain)
-    parts = {records.read(scatter)["group"]: scatter for scatter in plants.scatters_of(holder)}
+    parts = plants.parts_of(holder)
     parts[_WATER] = records.find(holder.children, "water surface") if holder else None
     parts[_BASE] = records.find(terrain.children, "plinth")
     return {name: part for name, part in parts.items() if part}
@@ -57,7 +57,6 @@ def write(terrain: Any, source: DressingSource, dressing: Dressing) -> None:
             terrains.add_uvs(terrain.data)
     buildings_materials.follow_season(terrain, source.settings.season == "WINTER")
     deleted = _deleted(terrain)
-    parts = _parts_of(terrain)
     is_duplicate = not holder_of(terrain) and not site_records.made_for(terrain)
     if is_duplicate and _BASE in site_records.read(terrain).get("made", ""):
         plinth.add_under(terrain)
@@ -67,17 +66,7 @@ def write(terrain: Any, source: DressingSource, dressing: Dressing) -> None:
         water.update(holder, dressing.water, source.scale)
     is_winter = source.settings.season == "WINTER"
     snow_cap.set_amount(bpy.context.scene, float(is_winter))
-    to_anchor = np.linalg.pinv(frames.anchor_to_site(terrain))
-    for group in GROUPS:
-        scatter = parts.get(group)
-        wanted = dressing.plants.get(group)
-        if not scatter and group not in deleted and wanted and len(wanted.ranks):
-            scatter = plants.add_scatter(holder, group)
-        if scatter:
-            plants.update(scatter, wanted, dressing.cleared.get(group), is_winter, to_anchor)
-    if _parts_of(terrain).keys() & set(GROUPS) - parts.keys():
-        bpy.context.view_layer.update()
-        plants.keep_to_budget(bpy.context, source.settings.budget)
+    plants.write(holder, source.settings, dressing, deleted)
     note_parts(terrain)
 
 
@@ -101,4 +90,5 @@ def transfer(old: Any, new: Any) -> None:
         del record["dressing"]
     if holder := holder_of(old):
         holder.parent = records.read(holder)["owner"] = new
+    plant_rules.copy(old, new)
     plinth.transfer(bpy.context, old, new)

@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 
 from ....core.formats.models import Surface
-from ....core.geometry.transforms import transform_points
 from ....core.runtime.arrays import Floats, Integers
 from ....core.site.export.level import Prop
 from ....core.site.vegetation.catalog import FULL
-from ...runtime import compat
-from ...scene import attributes, coordinates
+from ...scene import attributes, coordinates, scatters
 from ..dressing import models as tree_models
-from ..dressing import plants
-from ..dressing.plants import CLEARED
 from . import members
 from .materials import Materials, Shading
 
@@ -56,21 +52,14 @@ def plant_props(
     """
     is_winter = members.is_winter(terrain)
     for scatter, group in members.scatters_of(terrain).items():
-        mesh, modifier = scatter.data, scatter.modifiers[0]
-        models = plants.models_in(compat.modifier_input(modifier, "Models"))
-        if scatter.hide_render or not (models and mesh.vertices):
+        if scatter.hide_render:
             continue
-        is_shown = attributes.read(mesh, "rank") < compat.modifier_input(modifier, "Density")
-        if CLEARED in mesh.attributes:
-            is_shown &= ~attributes.read(mesh, CLEARED)
-        kinds = np.where(is_shown, attributes.read(mesh, "kind") % len(models), -1)
-        positions, yaws = attributes.read(mesh, "position"), attributes.read(mesh, "turn")[:, 2]
-        scales = attributes.read(mesh, "size") * np.float32(compat.modifier_input(modifier, "Size"))
+        models = scatters.models_of(scatter)
         to_level = coordinates.in_metres(context.scene, scatter.matrix_world)
         to_level[:3, 3] -= origin
-        for kind, model in enumerate(models):
-            ids = np.flatnonzero(kinds == kind)
-            if len(ids) and tree_models.triangle_count(model):
+        for index, matrices in scatters.instances_of(scatter):
+            model = models[index]
+            if model.type == "MESH" and model.evaluated_get(context.evaluated_depsgraph_get()).data.polygons:
                 surfaces, *coarser = _levels_of(context, model, detail, materials)
                 tree = tree_models.tree_of(model)
                 yield Prop(
@@ -78,9 +67,7 @@ def plant_props(
                     surfaces=surfaces,
                     coarser=coarser,
                     trunk_radius=tree.trunk_radius / tree.height if tree else 0.0,
-                    matrices=_matrices(
-                        to_level, positions.take(ids, axis=0), yaws[ids], scales.take(ids, axis=0)
-                    ),
+                    matrices=(to_level @ matrices).astype(np.float32),
                     collider="trunk" if members.collides(scatter) else "none",
                     group=group,
                     has_snow=is_winter and any(map(members.takes_snow, model.data.materials)),
@@ -97,19 +84,6 @@ def _levels_of(context: Any, model: Any, finest: int, materials: Materials | Non
         surfaces_of(each.evaluated_get(depsgraph), materials) for each in tree_models.levels_of(model, finest)
     )
     return list(filter(None, levels)) or [surfaces_of(model.evaluated_get(depsgraph), materials)]
-
-
-def _matrices(to_level: Floats, positions: Floats, yaws: Floats, scales: Floats) -> Floats:
-    """Return the 4 x 4 matrices of instances that are scaled, turned about Z, and placed in a scatter."""
-    x, y, z = to_level[:3, :3].T.astype(np.float32)[..., None]
-    cos, sin = np.cos(yaws), np.sin(yaws)
-    columns = np.zeros((4, 4, len(yaws)), np.float32)
-    columns[0, :3] = (x * cos + y * sin) * scales[:, 0]
-    columns[1, :3] = (y * cos - x * sin) * scales[:, 1]
-    columns[2, :3] = z * scales[:, 2]
-    columns[3, :3] = transform_points(to_level, positions).T
-    columns[3, 3] = 1
-    return columns.T
 
 
 def surfaces_of(source: Any, materials: Materials) -> list[Surface]:

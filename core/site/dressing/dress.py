@@ -20,12 +20,15 @@ from ..cache import cached
 from ..earthworks.grading import Works, grade
 from ..earthworks.splitting import as_area
 from ..earthworks.tiles import NaturalGround, Tiles
+from ..resort.strips import Strip
 from . import paint
 from .cover_masks import land_cover
+from .land_use import land_uses
 from .paint import Wood
 from .planting import Habitat
 from .results import MASKS, Dressing, Plants, VertexMasks
 from .sources import DressingSource, Paint
+from .suitability import Conditions, wetness_of
 from .viewpoints import find_viewpoint
 from .water import WaterBodies, find_water
 
@@ -61,6 +64,7 @@ def dress(
     works: Sequence[Works],
     clearings: Sequence[Works],
     woods: Sequence[Wood],
+    streams: Sequence[Strip],
 ) -> Dressing:
     """Return a terrain's cover masks, water and plants. `clearings` keep plants off, but change no ground."""
     land = _land_of(ground, source)
@@ -73,6 +77,7 @@ def dress(
         else QuadMesh(np.empty((0, 3)), np.empty((0, 4), int)),
         plants=plants,
         cleared={group: _cleared(each, [*works, *clearings]) for group, each in plants.items()},
+        land_uses=land_uses([*works, *clearings], streams) if "Grass" in plants else [],
     )
 
 
@@ -88,7 +93,7 @@ def with_choices_made(
     source = replace(source, viewpoint=viewpoint)
     if canopy_points is None:
         return source
-    trees = Habitat(ground.heights, cover.terrain, cover.masks, water, source, {}).scanned_trees(
+    trees = Habitat(ground.heights, _conditions(land), cover.masks, water, source, {}).scanned_trees(
         canopy_points
     )
     return replace(source, fixed_plants=source.fixed_plants | {"Trees": trees})
@@ -97,7 +102,11 @@ def with_choices_made(
 def _land_of(ground: NaturalGround, source: DressingSource) -> _Land:
     look = source.settings
     climate = DressSettings(
-        snow=look.snow, rock_slope=look.rock_slope, season=look.season, tree_line=look.tree_line
+        snow=look.snow,
+        rock_slope=look.rock_slope,
+        season=look.season,
+        tree_line=look.tree_line,
+        snow_depth=look.snow_depth,
     )
     return _Land(ground, climate, source.is_mountain, source.scale, source.sea_level)
 
@@ -115,6 +124,12 @@ def _cover(land: _Land) -> _Cover:
     terrain, flow = _drainage(land.ground)
     masks = land_cover(terrain, flow, land.climate, land.is_mountain, land.scale, land.sea_level)
     return _Cover(terrain, flow, masks)
+
+
+@cached
+def _conditions(land: _Land) -> Conditions:
+    cover = _cover(land)
+    return Conditions.of(cover.terrain, wetness_of(cover.flow), cover.masks[MASKS.index("forest")])
 
 
 @cached
@@ -158,7 +173,7 @@ def _plants(
         )
     for name, image in source.image_paint.items():
         layers.setdefault(name, []).append(image)
-    habitat = Habitat(land.ground.heights, terrain, cover.masks, water, source, layers)
+    habitat = Habitat(land.ground.heights, _conditions(land), cover.masks, water, source, layers)
     plants = {}
     is_large = (terrain.high - terrain.low).max() > _MIN_PLANTED_WIDTH
     if is_large and source.settings.trees:

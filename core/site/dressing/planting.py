@@ -1,4 +1,4 @@
-"""Scattering trees, boulders and long grass over a terrain, by its cover masks.
+"""Scattering trees, boulders and long grass over a terrain, by its cover masks and its scatter rules.
 
 Each instance gets a *rank*, and Blender shows those whose rank is below its Density slider. Spare instances
 are placed, with ranks up to `MAX_DENSITY`, so that the slider can go above 1. Plants are chosen among
@@ -8,79 +8,69 @@ A height field's grids are (rows, columns) of nodes, from its `low` corner in th
 marks the nodes that the mesh covers, or is None if it covers all. `sample` interpolates a grid at positions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...geometry import resampling
 from ...geometry.height_field import HeightField
+from ...geometry.resampling import smoothstep
 from ...runtime.arrays import Floats, Integers, Mask
-from ..cache import cached
 from ..earthworks.grading import GroundFunction
-from .candidates import Candidates, Identifiers, hashed, scatter, uniform
+from ..undergrowth.catalog import BARE_BOULDERS, CAPPED_BOULDERS, GRASS, MOSSY_BOULDERS
+from . import suitability, tree_forms
+from .candidates import Candidates, hashed, scatter, uniform
 from .canopy import tree_tops
 from .paint import painted
 from .results import GROUPS, MASKS, MAX_DENSITY, POSITION_STEP, Plants
+from .rules import TREE_RULES, ScatterRule
 from .sources import DressingSource, Paint
+from .suitability import Conditions
 from .water import WaterBodies, river_spacing
 
 _Painter = Callable[[Floats, Floats], Floats]  # lays paint over a mask's values at some X and Y
 
 # The streams of random numbers that each candidate has. Its stretch takes three.
-_ACCEPTANCE, _YAW, _SIZE, _KIND, _ZONE, _STRETCH = range(6)
+_ACCEPTANCE, _YAW, _SIZE, _KIND, _SPECIES, _STRETCH = range(6)
 _PACKING = 0.56  # At full density, this many plants stand in a square whose side is their spacing.
-_CELL_SPACINGS = 13  # the width of a cell of candidates, in the plants' least spacings
+_CELL_SIZES = {"Trees": 65.0, "Boulders": 117.0, "Grass": 4.68}  # metres, of a cell of candidates
+_MAX_CELL_SPACINGS = 21  # A cell holds too few candidates if it is more of the plants' spacings wide.
 _MIN_COVERAGE = 0.12  # of the terrain, by a mask. Less gives fewer plants, rather than more candidates.
+_COVERAGE_NODES = 100  # along a side
 _PAINTED_OUT = 0.5  # A fixed plant goes if its mask is painted darker than this.
 _FREEBOARD = 0.3  # metres that a plant must stand above a lake or the sea
+# Metres that a plant keeps from a fixed one, and from a river's bank.
+_CLEARANCES = {"Trees": (5.0, 3.0), "Boulders": (9.0, 0.0), "Grass": (0.36, 0.3)}
 
 # Trees.
-SPRUCE, PINE, LARCH, BEECH, BIRCH = range(5)
-_TREE_HEIGHTS = np.array([25, 20, 21, 20, 14])  # metres, of each kind
-_MIN_TREE_SPACING, _TREE_RIVER_CLEARANCE = 5.0, 3.0  # metres
 _SCANNED_HEIGHTS = 4, 30  # Between these metres,
-_SCANNED_WIDENING = 1.4, 0.95  # a scanned tree's model is widened by between these factors.
-_VIGOUR = 0.7, 1.15  # the range of a random factor on a tree's size
-_VIGOUR_AT_EDGE, _VIGOUR_FROM_FOREST = 0.55, 0.45  # a second factor: its least, and its rise with the mask
+_SCANNED_WIDENING = 1.3, 1.0  # a scanned tree's model is widened by between these factors.
+_EDGE_OFFSETS = 11.0 * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # metres, to where a wood may have ended
+_OPEN_DENSITIES = 0.85, 0.35  # of the forest mask, between which a stand goes from closed to open
+_OPEN_SPACINGS, _MAX_SPARSE_OPENNESS = (8.0, 16.0), 0.5  # A sparse wood opens up between these metres.
+_EXPOSED_HEIGHTS = -0.07, 0.01  # of the height range, above the tree line
+_SHELTER = 0.9  # the fraction of that exposure from which a dense wood shields its trees
+_STAND_SIZE = 140.0  # metres, over which trees are of a similar age
 # Trees that are further apart than a spacing, in metres, grow in proportion, up to a factor.
-_TALLER_SPACING = 12
-_MAX_TALLER = 1.3
-_WIDER_SPACING = 9
-_MAX_WIDER = 1.5
+_TALLER_SPACING, _MAX_TALLER = 12, 1.2
+_WIDER_SPACING, _MAX_WIDER = 9, 1.4
 _CLEARING_CELLS = 8  # the largest radius of the clearing around the viewpoint
-
-# The kinds of tree. A tree's zone runs from 0 at the forest's lowest to 1 at its highest.
-_STANDS_ACROSS = 25  # wavelengths of noise across the terrain
-_ZONE_NOISE, _ZONE_JITTER = 0.13, 0.17
-_ZONE_STEPS = np.linspace(0, 1, 17)
-_ZONE_SAMPLES = 20_000
-_ZONE_LIMITS = 0.16, 0.9  # from beech to spruce, and from spruce to larch
-_WINTER_ZONES = 0.2, 0.8  # Beech and larch would be bare, so all trees are put in the zone of spruce.
-_ADMIXTURE = 0.17  # the fraction of birch among beech, and of pine among the others
 
 # Boulders.
 _MAX_BOULDERS = 12_000
-_BOULDER_KINDS = 3
-_BOULDERS_ON_GRASS = 0.12  # of their density on scree
-_MAX_BOULDER_GRADIENT = 0.8
-_MIN_BOULDER_SPACING = 9.0  # metres
+_BOULDERS_OFF_SCREE = 0.12  # of their density on scree
 _MIN_BOULDER_SIZE, _MAX_BOULDER_SIZE = 0.7, 5  # metres
 _BOULDER_SIZE_EXPONENT = -0.45  # of a Pareto distribution
-_LARGER_SPACING = 25  # Boulders grow with their spacing as trees do.
-_MAX_LARGER = 2.5
-_BOULDER_STRETCH = 0.7, 1.2  # along each axis
+_LARGER_SPACING, _MAX_LARGER = 25, 2.0  # Boulders grow with their spacing as trees do.
+_BOULDER_STRETCH = 0.75, 1.25  # along each axis
+_MIN_ABOVE_SNOW = 1.6  # A boulder whose size is fewer depths of the snow is buried.
 
 # Long grass.
-_MAX_CLUMPS = 30_000
-_GRASS_KINDS = 2
+_MAX_CLUMPS = 9000
 _MEADOW_RADIUS = 70.0  # metres
 _MEADOW_CORE = 0.3  # of that radius, within which it does not thin out
-_MEADOW_NODES = 129
-_SHARED_WAVELENGTH, _OWN_WAVELENGTH = 22, 6  # cells, of the noise that both kinds have and of each one's own
-_GRASS_NOISE_MEAN, _GRASS_NOISE_AMPLITUDE = 0.36, 0.24
-_CLUMP_SPACING, _GRASS_RIVER_CLEARANCE = 0.36, 0.3  # metres
+_MEADOW_COVERAGE = 0.18  # of the square round it
 _CLUMP_SCALES = 0.6, 1.2  # the range of a random factor on a clump's size
 
 
@@ -89,90 +79,92 @@ class Habitat:
     """A terrain's ground, cover, water and paint, from which its plants follow."""
 
     heights: GroundFunction  # of the mesh itself, and NaN beyond it
-    terrain: HeightField
+    conditions: Conditions
     masks: Floats  # (masks, rows, columns), without paint
     water: WaterBodies | None
     source: DressingSource
     paint: dict[str, list[Paint]]  # each mask's layers, from the bottom
 
+    @property
+    def terrain(self) -> HeightField:
+        return self.conditions.terrain
+
     def trees(self) -> Plants:
-        """Return trees of random sizes by the forest mask, with a clearing at the viewpoint."""
-        forest = self._mask("forest")
-        candidates, spacing = self._scatter("Trees", forest, self.source.settings.trees, _MIN_TREE_SPACING)
-        chosen, densities = self._accept("Trees", candidates, forest, self._painted_forest)
-        xy, _, identifiers = chosen
-        kinds = self._tree_kinds(xy, identifiers)
-        # Trees are stunted at a wood's edge, and a sparse wood has larger crowns to close its canopy.
-        vigour = uniform(identifiers, _SIZE, *_VIGOUR) * (_VIGOUR_AT_EDGE + _VIGOUR_FROM_FOREST * densities)
-        heights = _TREE_HEIGHTS[kinds] * vigour * np.clip(spacing / _TALLER_SPACING, 1, _MAX_TALLER)
-        widths = heights * np.clip(spacing / _WIDER_SPACING, 1, _MAX_WIDER)
-        trees = _plants(chosen, kinds, np.column_stack([widths, widths, heights]))
+        """Return trees by the forest mask and their species' rules, with a clearing at the viewpoint."""
+        forest, rules = self._mask("forest"), self._tree_rules()
+        candidates, spacing = self._scatter("Trees", rules, forest, self.source.settings.trees)
+        densities = self._painted_forest(self._natural("Trees", candidates.xy, forest), candidates.xy)
+        chosen, species = self._accept("Trees", rules, candidates, densities, spacing)
+        trees = _plants(chosen, species, np.ones((len(species), 3)))
+        kinds, scales, yaws = tree_forms.grown(
+            species, chosen.identifiers, self._stands(chosen.xy, spacing), trees.yaws
+        )
+        # A sparse wood has larger crowns, to close its canopy.
+        scales *= np.array([rule.size for rule in rules])[species, None]
+        scales *= np.clip(spacing / _TALLER_SPACING, 1, _MAX_TALLER)
+        scales[:, :2] *= np.clip(spacing / _WIDER_SPACING, 1, _MAX_WIDER)
+        trees = replace(trees, kinds=kinds, scales=scales.astype(np.float32), yaws=yaws)
         if self.source.viewpoint is not None:
             radius = min(_MEADOW_RADIUS, _CLEARING_CELLS * self.terrain.cell_size)
-            trees = trees.where(np.hypot(*(xy - self.source.viewpoint[0, :2]).T) > radius)
-        return self._finished("Trees", trees, self._painted_forest, _MIN_TREE_SPACING, _TREE_RIVER_CLEARANCE)
+            trees = trees.where(np.hypot(*(chosen.xy - self.source.viewpoint[0, :2]).T) > radius)
+        return self._finished("Trees", trees, self._painted_forest)
 
     def scanned_trees(self, canopy_points: Floats) -> Plants:
         """Return a tree at each of the tallest tops of a scan's canopy, as tall as that top."""
         tops = tree_tops(canopy_points, self.terrain)
         tops = tops[np.argsort(-tops[:, 2])[: self.source.settings.trees]]
-        xy = tops[:, :2]
-        heights = tops[:, 2]
+        xy, heights = tops[:, :2], tops[:, 2]
         identifiers = hashed(np.zeros(len(tops), np.uint64), np.arange(len(tops)))
+        rules = self._tree_rules()
+        # The scan saw each tree, so one that no rule suits is of any species that is planted at all.
+        weights = self._abundances("Trees", rules, xy) + [[1e-6 * rule.abundance] for rule in rules]
+        weights /= weights.sum(axis=0) + 1e-12
+        species = suitability.choose_species(weights, uniform(identifiers, _SPECIES)).clip(0)
         widths = heights * np.interp(heights, _SCANNED_HEIGHTS, _SCANNED_WIDENING)
         candidates = Candidates(xy, uniform(identifiers, _ACCEPTANCE) / MAX_DENSITY, identifiers)
-        return _plants(
-            candidates, self._tree_kinds(xy, identifiers), np.column_stack([widths, widths, heights])
-        )
+        kinds = tree_forms.kinds_by_height(species, identifiers, heights)
+        return _plants(candidates, kinds, np.column_stack([widths, widths, heights]))
 
     def boulders(self) -> Plants:
-        """Return boulders on scree, and a few on grass. Most are small."""
-        is_gentle = resampling.slopes(self.terrain.heights, self.terrain.cell_size) < _MAX_BOULDER_GRADIENT
-        stones = np.clip(self._mask("scree") + _BOULDERS_ON_GRASS * self._mask("grass"), 0, 1) * is_gentle
+        """Return boulders on scree, and a few elsewhere. Woods make them mossy, and snow caps or buries them."""
+        rule = self.source.rules["boulders"]
+        stones = np.minimum(self._mask("scree") + _BOULDERS_OFF_SCREE, 1)
         with_paint = self._painted("scree")
-        candidates, spacing = self._scatter("Boulders", stones, _MAX_BOULDERS, _MIN_BOULDER_SPACING)
-        chosen, _ = self._accept("Boulders", candidates, stones, with_paint)
-        identifiers = chosen.identifiers
+        candidates, spacing = self._scatter("Boulders", [rule], stones, _MAX_BOULDERS)
+        densities = with_paint(self._natural("Boulders", candidates.xy, stones), candidates.xy)
+        chosen, _ = self._accept("Boulders", [rule], candidates, densities, spacing)
+        xy, _, identifiers = chosen
         sizes = _MIN_BOULDER_SIZE * (1 - uniform(identifiers, _SIZE)) ** _BOULDER_SIZE_EXPONENT
         sizes = np.minimum(sizes, _MAX_BOULDER_SIZE) * np.clip(spacing / _LARGER_SPACING, 1, _MAX_LARGER)
         stretches = np.column_stack(
             [uniform(identifiers, _STRETCH + axis, *_BOULDER_STRETCH) for axis in range(3)]
         )
-        kinds = uniform(identifiers, _KIND, 0, _BOULDER_KINDS).astype(int)
-        boulders = _plants(chosen, kinds, sizes[:, None] * stretches)
-        return self._finished("Boulders", boulders, with_paint, _MIN_BOULDER_SPACING, river_clearance=0.0)
+        in_snow, in_woods = (
+            self._painted(name)(self.terrain.sample(xy, self._mask(name)), xy) > _PAINTED_OUT
+            for name in ("snow", "forest")
+        )
+        capped, mossy, bare = (
+            np.take(kinds, uniform(identifiers, _KIND, 0, len(kinds)).astype(int))
+            for kinds in (CAPPED_BOULDERS, MOSSY_BOULDERS, BARE_BOULDERS)
+        )
+        kinds = np.select([in_snow, in_woods], [capped, mossy], bare)
+        boulders = _plants(chosen, kinds, rule.size * sizes[:, None] * stretches)
+        is_buried = in_snow & (boulders.scales[:, 2] < _MIN_ABOVE_SNOW * self.source.settings.snow_depth)
+        return self._finished("Boulders", boulders.where(~is_buried), with_paint)
 
     def grass(self) -> Plants:
-        """Return clumps of two kinds of long grass, in patches that thin out away from the meadow's centre.
-
-        Each kind has a density of 1 - 4 N² for noise N (Soiffer and Cheng).
-        """
-        centre = self._meadow_centre()
-        steps = np.linspace(-_MEADOW_RADIUS, _MEADOW_RADIUS, _MEADOW_NODES)
-        falloff = resampling.smoothstep(
-            np.hypot(steps, steps[:, None]), _MEADOW_RADIUS, _MEADOW_CORE * _MEADOW_RADIUS
-        )
-        meadow = HeightField(falloff, centre - _MEADOW_RADIUS, centre + _MEADOW_RADIUS)
-        random = np.random.default_rng(self._seed("Grass"))
-        shared_noise = resampling.noise(random, falloff.shape, _SHARED_WAVELENGTH)
-        by_kind = []
-        for _ in range(_GRASS_KINDS):
-            own_noise = resampling.noise(random, falloff.shape, _OWN_WAVELENGTH, 2)
-            noise = _GRASS_NOISE_MEAN + _GRASS_NOISE_AMPLITUDE * (2 * shared_noise + own_noise) / 3
-            by_kind.append(falloff * np.maximum(1 - 4 * np.clip(noise, 0, 1) ** 2, 0))
-        patches = sum(by_kind) / _GRASS_KINDS
-        density = _MAX_CLUMPS * MAX_DENSITY / (float(np.mean(patches)) * (2 * _MEADOW_RADIUS) ** 2)
-        candidates = scatter(
-            self._seed("Grass"), meadow.low, meadow.high, _CELL_SPACINGS * _CLUMP_SPACING, density
-        )
-        kinds = uniform(candidates.identifiers, _KIND, 0, _GRASS_KINDS).astype(int)
-        chances = np.choose(kinds, [meadow.sample(candidates.xy, grid) for grid in by_kind])
-        with_paint = self._painted("grass")
-        chances *= with_paint(self._natural("Grass", candidates.xy, self._mask("grass")), candidates.xy)
-        sizes = uniform(candidates.identifiers, _SIZE, *_CLUMP_SCALES)
-        clumps = _plants(candidates, kinds, sizes[:, None].repeat(3, axis=1))
-        clumps = clumps.where(uniform(candidates.identifiers, _ACCEPTANCE) < chances)
-        return self._finished("Grass", clumps, with_paint, _CLUMP_SPACING, _GRASS_RIVER_CLEARANCE)
+        """Return clumps of long grass, in patches that thin out away from the meadow's centre."""
+        rule, centre = self.source.rules["grass"], self._meadow_centre()
+        wanted = _MAX_CLUMPS * MAX_DENSITY / (_MEADOW_COVERAGE * (2 * _MEADOW_RADIUS) ** 2)
+        box = centre - _MEADOW_RADIUS, centre + _MEADOW_RADIUS
+        candidates, spacing = self._candidates("Grass", [rule], box, wanted)
+        xy, with_paint = candidates.xy, self._painted("grass")
+        densities = smoothstep(np.hypot(*(xy - centre).T), _MEADOW_RADIUS, _MEADOW_CORE * _MEADOW_RADIUS)
+        densities *= with_paint(self._natural("Grass", xy, self._mask("grass")), xy)
+        chosen, _ = self._accept("Grass", [rule], candidates, densities, spacing)
+        kinds = uniform(chosen.identifiers, _KIND, 0, len(GRASS)).astype(int)
+        sizes = rule.size * uniform(chosen.identifiers, _SIZE, *_CLUMP_SCALES)
+        return self._finished("Grass", _plants(chosen, kinds, sizes[:, None].repeat(3, axis=1)), with_paint)
 
     def _meadow_centre(self) -> Floats:
         """Return the X and Y round which long grass grows."""
@@ -196,44 +188,84 @@ class Habitat:
         """Return a group's density at some positions before any paint, which is 0 if its plants are fixed."""
         return np.zeros(len(xy)) if group in self.source.fixed_plants else self.terrain.sample(xy, grid)
 
-    def _scatter(self, group: str, grid: Floats, count: int, min_spacing: float) -> tuple[Candidates, float]:
-        """Return candidates of which the `grid` of densities accepts about `count`, and their spacing."""
+    def _tree_rules(self) -> list[ScatterRule]:
+        return [self.source.rules[species] for species in TREE_RULES]
+
+    def _abundances(self, group: str, rules: Sequence[ScatterRule], xy: Floats) -> Floats:
+        return suitability.abundances(rules, self.conditions.at(xy), self._seed(group))
+
+    def _scatter(
+        self, group: str, rules: Sequence[ScatterRule], grid: Floats, count: int
+    ) -> tuple[Candidates, float]:
+        """Return candidates of which the `grid` of densities and the rules accept about `count`.
+
+        Their spacing is returned too.
+        """
         low, high = self.terrain.low, self.terrain.high
-        coverage = np.mean(grid if self.terrain.is_known is None else grid * self.terrain.is_known)
+        xy = np.reshape(np.meshgrid(*np.linspace(low, high, _COVERAGE_NODES).T), (2, -1)).T
+        known = grid if self.terrain.is_known is None else grid * self.terrain.is_known
+        coverage = np.mean(
+            self.terrain.sample(xy, known) * self._abundances(group, rules, xy).sum(0).clip(0, 1)
+        )
         wanted = count * MAX_DENSITY / (max(float(coverage), _MIN_COVERAGE) * np.prod(high - low))
-        density = min(wanted, _PACKING / min_spacing**2)
-        candidates = scatter(self._seed(group), low, high, _CELL_SPACINGS * min_spacing, density)
-        return candidates, float(np.round(np.sqrt(_PACKING / density), 1))
+        return self._candidates(group, rules, (low, high), wanted)
+
+    def _candidates(
+        self, group: str, rules: Sequence[ScatterRule], box: tuple[Floats, Floats], density: float
+    ) -> tuple[Candidates, float]:
+        """Return up to `density` candidates for each m² of a box, as the rules allow, and their spacing."""
+        spacing = min((rule.spacing for rule in rules if rule.abundance), default=rules[0].spacing)
+        density = min(density, _PACKING / spacing**2)
+        spacing = float(np.sqrt(_PACKING / density))
+        cell_size = min(_CELL_SIZES[group], _MAX_CELL_SPACINGS * spacing)
+        return scatter(self._seed(group), *box, cell_size, density), spacing
 
     def _accept(
-        self, group: str, candidates: Candidates, grid: Floats, with_paint: _Painter
-    ) -> tuple[Candidates, Floats]:
-        """Return the candidates that the painted `grid` of densities accepts, and its value at each."""
-        densities = with_paint(self._natural(group, candidates.xy, grid), candidates.xy)
-        accepted = np.flatnonzero(uniform(candidates.identifiers, _ACCEPTANCE) < densities)
-        return candidates.where(accepted), densities[accepted]
-
-    def _tree_kinds(self, xy: Floats, identifiers: Identifiers) -> Integers:
-        """Return each tree's kind, in stands: broadleaves low down, then spruce, and larch at the top."""
-        stride = self.terrain.heights.size // _ZONE_SAMPLES + 1
-        heights, forest = (grid.ravel()[::stride] for grid in (self.terrain.heights, self._mask("forest")))
-        limits = np.quantile(heights[forest >= forest.max() / 2], _ZONE_STEPS)
-        stands = _stands(self._seed("Trees"), self.terrain.heights.shape)
-        zones = np.interp(self.terrain.sample(xy), limits, _ZONE_STEPS)
-        zones += _ZONE_NOISE * self.terrain.sample(xy, stands) + _ZONE_JITTER * uniform(
-            identifiers, _ZONE, -1, 1
+        self,
+        group: str,
+        rules: Sequence[ScatterRule],
+        candidates: Candidates,
+        densities: Floats,
+        spacing: float,
+    ) -> tuple[Candidates, Integers]:
+        """Return the candidates that their densities and the rules accept, and the index of each one's rule."""
+        chosen = candidates.where(np.flatnonzero(uniform(candidates.identifiers, _ACCEPTANCE) < densities))
+        species = suitability.choose_species(
+            self._abundances(group, rules, chosen.xy), uniform(chosen.identifiers, _SPECIES)
         )
-        if self.source.settings.season == "WINTER":
-            zones = np.clip(zones, *_WINTER_ZONES)
-        kinds = np.array([BEECH, SPRUCE, LARCH])[np.digitize(zones, _ZONE_LIMITS)]
-        is_admixed = uniform(identifiers, _KIND) < _ADMIXTURE
-        return np.where(is_admixed, np.where(kinds == BEECH, BIRCH, PINE), kinds)
+        kept = []
+        for number, rule in enumerate(rules):
+            # The candidates of low rank are evenly spread, so few of those are then too near to another.
+            own = np.flatnonzero((species == number) & (chosen.ranks < (spacing / rule.spacing) ** 2))
+            kept.append(own[suitability.spaced(chosen.xy[own], chosen.ranks[own], rule.spacing)])
+        indices = np.concatenate(kept)
+        return chosen.where(indices), species[indices]
 
-    def _finished(
-        self, group: str, generated: Plants, with_paint: _Painter, spacing: float, river_clearance: float
-    ) -> Plants:
+    def _stands(self, xy: Floats, spacing: float) -> tree_forms.Stands:
+        """Return the surroundings of trees at these positions, in a wood with this spacing."""
+        around = (xy + _EDGE_OFFSETS[:, None]).reshape(-1, 2)
+        densities = self._painted_forest(self.terrain.sample(around, self._mask("forest")), around)
+        densities = densities.reshape(len(_EDGE_OFFSETS), -1)
+        openness = smoothstep(densities.min(axis=0), *_OPEN_DENSITIES)
+        exposure = np.zeros(len(xy))
+        if self.source.is_mountain and self.source.settings.tree_line < 1:
+            heights = self.terrain.heights[::4, ::4]
+            low, high = np.quantile(heights, self.source.settings.tree_line) + (
+                np.ptp(heights) + 1e-3
+            ) * np.array(_EXPOSED_HEIGHTS)
+            exposure = smoothstep(self.terrain.sample(xy), low, high) * (
+                1 - _SHELTER * densities.mean(axis=0)
+            )
+        return tree_forms.Stands(
+            openness=np.maximum(openness, np.interp(spacing, _OPEN_SPACINGS, (0, _MAX_SPARSE_OPENNESS))),
+            exposure=exposure,
+            ages=suitability.patches(xy, _STAND_SIZE, -1 - self._seed("Trees")),
+        )
+
+    def _finished(self, group: str, generated: Plants, with_paint: _Painter) -> Plants:
         """Return these and any fixed plants, standing on the mesh in order of rank, less any in water."""
         plants = generated
+        spacing, river_clearance = _CLEARANCES[group]
         if (fixed := self.source.fixed_plants.get(group)) and len(fixed.positions):
             xy = fixed.positions[:, :2]
             gaps, _ = KDTree(xy).query(generated.positions[:, :2], distance_upper_bound=spacing)
@@ -264,12 +296,6 @@ class Habitat:
                 half_widths[nearest % len(half_widths)] + river_clearance, half_step
             )
         return is_dry
-
-
-@cached
-def _stands(seed: int, shape: tuple[int, ...]) -> Floats:
-    """Return a grid of noise, by which trees of one kind gather in stands."""
-    return resampling.noise(np.random.default_rng(seed), shape, max(shape) / _STANDS_ACROSS, 2)
 
 
 def _plants(candidates: Candidates, kinds: Integers, scales: Floats) -> Plants:

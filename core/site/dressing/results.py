@@ -62,3 +62,4 @@ class Dressing:
     water: QuadMesh
     plants: dict[str, Plants]  # by group, each sorted by rank
     cleared: dict[str, Mask]  # by group: the plants that are in the way of a piste, a lift or a ski hill
+    land_uses: list[Floats]  # rings round the ground that undergrowth keeps off, with their use as their Z

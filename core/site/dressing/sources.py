@@ -11,6 +11,7 @@ from ...runtime.arrays import Floats, Integers
 from ...runtime.digests import Digested
 from ...terrain.settings import DressSettings
 from .results import Plants
+from .rules import NATURAL_RULES, ScatterRule
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,4 @@ class DressingSource:
     base_mesh: Mesh | None = None  # the mesh before its modifiers, if it has any. The masks are stored on it.
     vertex_paint: dict[str, Floats] = field(default_factory=dict)  # by mask: each vertex's value, or NaN
     image_paint: dict[str, Paint] = field(default_factory=dict)  # by mask. It lies over the vertex paint.
+    rules: dict[str, ScatterRule] = field(default_factory=NATURAL_RULES.copy)  # by species

@@ -1,0 +1,101 @@
+"""Models of what falls from trees, at their real sizes in metres, with linear RGB albedos.
+
+`fullness` is the fraction of its detail that a model has.
+"""
+
+import numpy as np
+
+from ...runtime.arrays import Floats
+from . import shapes
+from .herbs import Palette
+from .shapes import UP, Random, Shape, along, arcs, headings, in_disc, painted_over, ripples, unit, varied
+
+MOSS = (0.06, 0.095, 0.018)
+_BARK, _WEATHERED, _ROTTEN = (0.07, 0.05, 0.035), (0.2, 0.175, 0.145), (0.15, 0.075, 0.03)
+_CONE = (0.16, 0.085, 0.04), (0.08, 0.05, 0.03)
+_CONE_RADII = 0.003, 0.016, 0.018, 0.012, 0.002
+_LOG_LENGTH, _LOG_RADII = 5.5, (0.2, 0.13)
+_STUMP_RADIUS, _STUMP_HEIGHT = 0.22, 0.5
+
+
+def _decayed(random: Random, wood: Shape, moss_amounts: Floats) -> Shape:
+    """Return the wood with patches of bark, bare wood and moss, which is likelier where its amount is high."""
+    colors = painted_over(np.array(_BARK), _WEATHERED, ripples(random, wood.vertices, 1.3) - 0.3)
+    colors = painted_over(colors, MOSS, moss_amounts + 0.7 * ripples(random, wood.vertices, 0.9))
+    return wood._replace(colors=colors * random.uniform(0.7, 1.3, (len(colors), 1)))
+
+
+def log(random: Random, _palette: Palette, fullness: float) -> Shape:
+    """Return a mossy trunk that lies along X, partly sunk, with splintered ends and the stubs of branches."""
+    points, sides = (22, 12) if fullness == 1 else (5, 5)
+    x = np.linspace(-0.5, 0.5, points - 2)[[0, *range(points - 2), -1]]
+    path = np.column_stack([_LOG_LENGTH * x, 0.4 * x**2, 0.1 - 0.08 * x])[None]
+    radii = np.interp(x, (-0.5, 0.5), _LOG_RADII)[:, None] * (
+        1 + random.normal(0, 0.05, sides) + random.normal(0, 0.04, (points, sides))
+    )
+    radii[[0, -1]] = 0
+    trunk = shapes.tubes(path, radii, sides, _BARK)
+    for ring in (trunk.vertices[sides : 2 * sides], trunk.vertices[-2 * sides : -sides]):
+        ring[:, 0] += np.sign(ring[:, 0]) * random.uniform(0, 0.35, sides)
+    trunk = _decayed(random, trunk, 5 * (trunk.vertices[:, 2] - 0.14))
+    trunk.colors[:sides] = trunk.colors[-sides:] = _ROTTEN
+    count = round(16 * fullness)
+    forks, _ = along(path, np.zeros(count, int), random.uniform(0.25, 0.95, count))
+    towards = np.column_stack([np.full(count, 0.3), random.choice((-1, 1), count), np.zeros(count)])
+    stubs = arcs(
+        forks, towards, random.uniform(0.25, 0.9, count), *random.uniform(0, (1.4, 0.5), (count, 2)).T, 3
+    )
+    colors = varied(random, count, _BARK, _WEATHERED)
+    return shapes.joined(trunk, shapes.tubes(stubs, [[0.022], [0.014], [0.005]], 3, colors))
+
+
+def stump(random: Random, _palette: Palette, fullness: float) -> Shape:
+    """Return a broken stump with buttress roots and a rotten core."""
+    sides = 18 if fullness == 1 else 6
+    heights = _STUMP_HEIGHT * np.array([-0.3, 0.05, 0.25, 0.6, 1, 0.75, 0.7])
+    buttresses = np.outer([1.6, 0.8, 0.25, 0.08, 0.05, 0, 0], random.random(sides) ** 2)
+    radii = _STUMP_RADIUS * (np.array([1.5, 1.25, 1.05, 1, 0.92, 0.7, 0])[:, None] + buttresses)
+    wood = shapes.tubes(np.outer(heights, UP)[None], radii, sides, _BARK)
+    wood.vertices[4 * sides : 5 * sides, 2] += 0.3 * random.random(sides) ** 3 - 0.08
+    wood = _decayed(random, wood, 0.9 - 2.5 * wood.vertices[:, 2])
+    wood.colors[5 * sides :] = _ROTTEN
+    return wood
+
+
+def _sticks(random: Random, starts: Floats, directions: Floats, points: int) -> Floats:
+    """Return (sticks, points, 3) crooked paths that go from their starts about as far as their directions."""
+    kinks = random.normal(0, 0.17, (len(starts), points - 1, 3)) * (1, 1, 0.4)
+    steps = (directions[:, None] + kinks * np.linalg.norm(directions, axis=1)[:, None, None]) / (points - 1)
+    return starts[:, None] + np.pad(np.cumsum(steps, axis=1), ((0, 0), (1, 0), (0, 0)))
+
+
+def branch(random: Random, _palette: Palette, fullness: float) -> Shape:
+    """Return a fallen branch with its bare side twigs."""
+    limb = _sticks(random, np.array([(-0.9, 0, 0.02)]), np.array([(1.9, 0, 0.14)]), 7 if fullness == 1 else 3)
+    count = round(18 * fullness)
+    forks, tangents = along(limb, np.zeros(count, int), random.uniform(0.2, 1, count))
+    directions = unit(tangents + random.normal(0, 1, (count, 3)) * (0.2, 1, 0.35)) * random.uniform(
+        0.2, 0.6, (count, 1)
+    )
+    twigs = _sticks(random, forks, directions, 3)
+    return shapes.joined(
+        shapes.tubes(
+            limb, np.linspace(0.022, 0.006, limb.shape[1])[:, None], 4, np.add(_BARK, _WEATHERED) / 2
+        ),
+        shapes.tubes(twigs, [[0.007], [0.005], [0.002]], 3, varied(random, count, _BARK, _WEATHERED)),
+    )
+
+
+def litter(random: Random, _palette: Palette, fullness: float) -> Shape:
+    """Return a square metre of twigs and spruce cones."""
+    count, cone_count = round(20 * fullness), round(5 * fullness)
+    starts = in_disc(random, count, 0.55) + UP * random.uniform(0.005, 0.03, (count, 1))
+    paths = _sticks(random, starts, headings(random, count) * random.uniform(0.12, 0.5, (count, 1)), 3)
+    radii = random.uniform(0.002, 0.007, (count, 1, 1)) * [[1], [0.8], [0.5]]
+    twigs = shapes.tubes(paths, radii, 3, varied(random, count, _BARK, _WEATHERED, 0.3))
+    steps = np.linspace(0, 0.12, len(_CONE_RADII))[:, None]
+    axes = (in_disc(random, cone_count, 0.5) + 0.015 * UP)[:, None] + steps * headings(random, cone_count)[
+        :, None
+    ]
+    colors = varied(random, cone_count, *_CONE) * random.uniform(0.6, 1.3, (cone_count, 5 * len(steps), 1))
+    return shapes.joined(twigs, shapes.tubes(axes, np.array(_CONE_RADII)[:, None], 5, colors))
