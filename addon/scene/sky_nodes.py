@@ -25,6 +25,7 @@ from .nodes import Socket
 _STOPS = np.array([-1, -0.5, -0.25, -0.1, 0, 0.02, 0.05, 0.09, 0.14, 0.2, 0.3, 0.45, 0.7, 1])
 _LIGHT_MAP_SIZE = 64  # The gradient is smooth, so Cycles needs only a coarse map of it.
 _CLOUD_LIGHT = {"NONE": 0.06, "FEW": 0.08, "SCATTERED": 0.1, "BROKEN": 0.25, "OVERCAST": 0.0}  # of all light
+_TWILIGHT_FILL = 0.6  # Dusk's light is greyer and brighter than its sky, as it is to an eye that has adapted.
 _AUREOLE_WIDTH, _AUREOLE_POWER, _AUREOLE_BRIGHTNESS = 1.2e-4, 1.5, 14.0  # over the sun's irradiance
 _CIRRUS_SCALE, _CIRRUS_CURVATURE = 0.17, 0.12  # Tiles per unit of gradient, and what is added to Z.
 _CIRRUS_OPACITY = 0.85
@@ -167,6 +168,8 @@ def write(world: Any, sky: Sky) -> None:
             stop.color = *color, 1
     _write_pictures(nodes, sky.pictures())
     is_overcast = sky.clouds == "OVERCAST"
+    twilight = light.lamps * (1 - light.darkness)
+    fill = light.cloud_shade + light.cloud_light / 3 + twilight * light.cloud_shade.mean()
     inputs = {
         "Sun": dict(enumerate(sky.sun / light.glow_width)),
         "To Sun": {1: sky.sun},
@@ -176,7 +179,7 @@ def write(world: Any, sky: Sky) -> None:
         "Azimuth": {2: 0.5 - atan2(sky.key_light[1], sky.key_light[0]) / (2 * pi)},
         "Cirrus Cover": {1: 0.3 * (1 - sky.cirrus), 4: _CIRRUS_OPACITY * sky.cirrus**0.5},
         "Cirrus Colour": {7: (*light.cirrus_color, 1)},
-        "Cloud Light": {0: _CLOUD_LIGHT[sky.clouds], 7: (*(light.cloud_shade + light.cloud_light / 3), 1)},
+        "Cloud Light": {0: max(_CLOUD_LIGHT[sky.clouds], _TWILIGHT_FILL * light.lamps), 7: (*fill, 1)},
         **{f"{name} Shade": {1: light.cloud_shade} for name in ("Cumulus", "Land")},
         **{f"{name} Light": {1: light.cloud_light} for name in ("Cumulus", "Land")},
     }

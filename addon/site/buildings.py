@@ -22,9 +22,11 @@ from ..runtime.jobs import Job
 from ..scene import attributes, records
 from ..terrain import terrains
 from . import buildings_materials, buildings_register, footprints, frames, natural
+from .buildings_shading import FACADE, GROUND, SEED, STOREYS
 from .dressing import inputs
 
 COLLECTION = "Buildings"
+_SEEDS = 9973
 
 
 def add_now(context: Any, terrain: Any) -> list[str]:
@@ -86,7 +88,7 @@ def write(context: Any, terrain: Any, buildings: list[Building], settings: Build
     changes = []
     for number, building in enumerate(buildings, 1):  # This only adds data, which an error would take back.
         target = census.untouched.pop(building.identifier, None)
-        wanted = digest(frame, building.digest)
+        wanted = digest(frame, building.digest, settings.details)
         if not target or records.read(target)["digest"] != wanted:
             mesh = _new_mesh(building.name or f"Building {number}", building, materials[building.is_scanned])
             if not target:
@@ -101,12 +103,19 @@ def write(context: Any, terrain: Any, buildings: list[Building], settings: Build
         target.matrix_parent_inverse = parent_inverse
         target.matrix_basis = Matrix.Translation(building.origin.tolist())
         _write_record(target, terrain, building, wanted)
+        records.update(target, details=settings.details)
+        target[SEED] = _seed(building.identifier), 0.0, 0.0
     _remove(context.scene, set(census.untouched.values()), old_meshes)
     buildings_materials.follow_season(terrain, is_winter)
     buildings_register.store(
         terrain, reserved | {each.identifier: each.outline + each.origin[:2] for each in buildings}
     )
     return _notes(census, settings)
+
+
+def _seed(identifier: str) -> float:
+    """Return the number above 0, and up to 1, that picks a building's colours and details."""
+    return (int(digest(identifier), 16) % _SEEDS + 1) / _SEEDS
 
 
 def _notes(census: buildings_register.Census, settings: BuildingSettings) -> list[str]:
@@ -143,8 +152,9 @@ def _new_mesh(name: str, building: Building, materials: list[Any]) -> Any:
         mesh.materials.append(material)
     slots = np.where(building.is_roof, buildings_materials.ROOF_SLOT, buildings_materials.WALL_SLOT)
     attributes.write(mesh, "material_index", "INT", slots, "FACE")
-    attributes.write(mesh, buildings_materials.STOREYS, "FLOAT", building.storeys, "FACE")
-    uv_map = mesh.uv_layers.new(name=buildings_materials.FACADE, do_init=False)
+    attributes.write(mesh, STOREYS, "FLOAT", building.storeys, "FACE")
+    attributes.write(mesh, GROUND, "FLOAT", building.over_ground)
+    uv_map = mesh.uv_layers.new(name=FACADE, do_init=False)
     attributes.write(mesh, uv_map.name, "FLOAT2", building.facade, "CORNER")
     return mesh
 

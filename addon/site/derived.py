@@ -18,6 +18,7 @@ KINDS = (
     "lift",
     "land",
     "building",
+    "building details",
     "hill part",
     "hill cut",
     "dressing",

@@ -15,6 +15,7 @@ from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
 from ..scene import coordinates, lighting, records
 from . import (
+    buildings_details,
     buildings_register,
     frames,
     members,
@@ -74,11 +75,12 @@ def out_of_date(context: Any, is_asked: bool) -> Iterator[Reading]:
 
 
 def finish(context: Any) -> None:
-    """Have the sun, the sky and the overlay follow, and evaluate them, while that cannot start an update."""
+    """Have the sun, the sky, the overlay and the facades follow, while that cannot start another update."""
     context.view_layer.update()
     sun.follow_terrain(context)
     lighting.refresh(context)
     overlays.follow(context)
+    buildings_details.follow(context.scene)
     context.view_layer.update()
     tidying.remember_places(context.scene)
 

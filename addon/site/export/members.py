@@ -8,7 +8,7 @@ from .. import members
 from ..dressing import cover_shader, inputs, outputs, plants
 
 # Children of these kinds are scaffolding, or are exported in another way.
-_NOT_MODELS = "plants", "hill cut", "plinth", "scan", "relief"
+_NOT_MODELS = "plants", "hill cut", "plinth", "building details", "scan", "relief"
 _GROOMED = "piste", "hill"
 # Parts of these names move, give way, or are too many and too small to be worth a collider.
 _SOFT_PARTS = *CARRIER_PARTS, "Cable", "Crowd", "Forest"

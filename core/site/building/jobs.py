@@ -129,6 +129,8 @@ def _building(plot: Plot, outline: Any, origin: Floats, solid: Solid) -> Buildin
     corners = solid.vertices[solid.faces]
     fractions = np.einsum("fci,fi->fc", corners[..., :2] - starts[:, None], spans / lengths[:, None] ** 2)
     bays = fractions * (lengths // _BAY_WIDTH)[:, None]
+    ground = plot.ground - origin
+    nearest = ((solid.vertices[:, None, :2] - ground[:, :2]) ** 2).sum(axis=2).argmin(axis=1)
     building = Building(
         plot.identifier,
         plot.name,
@@ -138,6 +140,7 @@ def _building(plot: Plot, outline: Any, origin: Floats, solid: Solid) -> Buildin
         solid.is_roof,
         np.stack([bays, (corners[..., 2] - feet[:, None]) / STOREY_HEIGHT], axis=2).astype(np.float32),
         np.floor((tops - feet) / STOREY_HEIGHT + 1 - _WINDOW_TOP).astype(np.float32),
+        (solid.vertices[:, 2] - ground[nearest, 2]).astype(np.float32),
         is_scanned=len(plot.points) > 0,
     )
     return replace(building, digest=digest(building))

@@ -36,6 +36,7 @@ class Plot:
     points: Integers = field(default_factory=lambda: np.zeros(0, np.int64))  # indices of those on its roof
     lowest: float = np.nan  # the heights of the ground along its walls
     highest: float = np.nan
+    ground: Floats = field(default_factory=lambda: np.zeros((0, 3)))  # points on it along those walls
     is_detached: bool = True
 
 
@@ -111,8 +112,12 @@ def on_ground(plots: list[Plot], grounds: list[Mesh]) -> list[Plot]:
         heights = np.array([surface(*samples.T) for surface in surfaces])
         starts = np.searchsorted(owners, np.arange(len(pending)))
         lowest, highest = (each.reduceat(each.reduce(heights), starts) for each in (np.fmin, np.fmax))
-        for plot, low, high in zip(pending, lowest.tolist(), highest.tolist(), strict=True):
-            plot.lowest, plot.highest = low, high
+        is_last_known = np.isfinite(heights[-1])
+        points = np.column_stack([samples, np.where(is_last_known, heights[-1], heights[0])])
+        for plot, low, high, ground in zip(
+            pending, lowest.tolist(), highest.tolist(), np.split(points, starts[1:]), strict=True
+        ):
+            plot.lowest, plot.highest, plot.ground = low, high, ground[np.isfinite(ground[:, 2])]
     return [plot for plot in plots if np.isfinite(plot.lowest)]
 
 

@@ -12,6 +12,7 @@ from ...runtime.arrays import Floats, Mask
 from ..maps.footprints import Footprint
 
 STOREY_HEIGHT = 2.8  # metres
+WINDOW_MIDDLE = 0.56  # of a storey
 
 
 @dataclass(frozen=True)
@@ -37,5 +38,6 @@ class Building:
     is_roof: Mask  # of each face
     facade: Floats  # (faces, 3, 2): each corner's position on its wall, in window bays and in storeys
     storeys: Floats  # of each face: how many rows of windows fit on its wall
+    over_ground: Floats  # of each vertex: its height over the ground at the nearest wall
     is_scanned: bool  # Its roof is fitted to points.
     digest: str = ""  # of the other fields

@@ -37,3 +37,6 @@ class BuildingSettings(Settings):
     restore_deleted: bool = setting(
         False, "Restore Deleted", "Bring back the buildings that you have deleted"
     )
+    details: bool = setting(
+        True, "Details", "Add windows, doors, balconies, rafters, chimneys, and snow that lies on the roofs"
+    )

@@ -11,6 +11,7 @@ import numpy as np
 import pyproj
 import shapely
 from scipy.interpolate import make_interp_spline
+from shapely import affinity
 
 from ...formats.geotiff import write_geotiff
 from ...formats.maps.features import WGS_84
@@ -49,10 +50,22 @@ _LIFTS = (
 )
 _ROAD = [(0, 430), (500, 370), (1000, 400), (1500, 390), (1950, 450), (2400, 400)]
 _SHORE = [(760, 335), (880, 320), (915, 250), (830, 225), (750, 190), (640, 230), (660, 305), (760, 335)]
-_HOUSE_EASTS = range(980, 1520, 45)
-_HOUSE_NORTHS = 325, 360, 432
-_HOUSE_SIZES = (10, 9), (24, 15)  # the smallest and the largest
-_HOUSE_SCATTER = 7.0
+# Each house's east and north, its length and width, its turn in degrees, and its levels. The village has
+# grown round a square by the gondola, with hotels on the road, chalets behind them and barns further out.
+_HOUSES = (
+    (1128, 420, 24, 14, 4, 4), (1213, 419, 22, 13, -5, 4), (1118, 376, 19, 12, 8, 3),
+    (1146, 378, 15, 11, 88, 3), (1176, 374, 26, 14, -3, 4), (1207, 377, 14, 11, 95, 3),
+    (1233, 373, 17, 12, -9, 3), (1096, 422, 14, 11, 97, 3), (1070, 419, 12, 10, 80, 2),
+    (1088, 379, 13, 10, 100, 2), (1060, 375, 15, 10, 14, 2), (1243, 417, 14, 11, 82, 3),
+    (1269, 421, 13, 10, 101, 2), (1262, 372, 12, 10, 76, 2), (1290, 369, 16, 11, -12, 3),
+    (1303, 414, 18, 12, -7, 3), (1036, 424, 11, 9, 108, 2), (1022, 377, 12, 9, 66, 2),
+    (981, 372, 8, 5, 25, 1), (1338, 412, 12, 10, 72, 2), (1326, 364, 11, 9, 104, 2),
+    (1384, 410, 13, 9, 12, 2), (1402, 360, 9, 6, -20, 1), (1452, 414, 11, 9, 84, 2),
+    (1108, 347, 12, 10, 72, 2), (1137, 345, 13, 9, 18, 2), (1166, 340, 12, 10, 104, 3),
+    (1199, 346, 14, 10, -16, 2), (1228, 339, 11, 9, 64, 2), (1152, 312, 11, 9, 40, 2),
+    (1186, 306, 8, 5, 110, 1), (1266, 335, 12, 9, 28, 2), (1074, 339, 7, 5, -30, 1),
+    (1106, 450, 12, 10, 78, 2), (1078, 452, 10, 8, 112, 2), (1256, 450, 12, 9, 96, 2),
+)  # fmt: skip
 
 
 def write_sample_map(elevation_path: Path, map_path: Path) -> None:
@@ -102,13 +115,9 @@ def _features() -> list[tuple[Any, dict[str, Any]]]:
     lake = shapely.Polygon(_through(_SHORE).coords)
     features.append((lake, {"name": "Mirror Lake", "natural": "water"}))
     features.append((_through(_ROAD), {"name": "Valley Road", "highway": "secondary"}))
-    random = np.random.default_rng(0)
-    for north in _HOUSE_NORTHS:
-        for east in _HOUSE_EASTS:
-            middle = np.add((east, north), random.uniform(-_HOUSE_SCATTER, _HOUSE_SCATTER, 2))
-            half_size = random.uniform(*_HOUSE_SIZES) / 2
-            house = shapely.box(*(middle - half_size), *(middle + half_size))
-            features.append((house, {"building": "yes", "building:levels": int(random.integers(2, 5))}))
+    for east, north, length, width, turn, levels in _HOUSES:
+        house = shapely.box(east - length / 2, north - width / 2, east + length / 2, north + width / 2)
+        features.append((affinity.rotate(house, turn), {"building": "yes", "building:levels": levels}))
     return features
 
 

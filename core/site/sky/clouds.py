@@ -23,16 +23,14 @@ _CLEAR_OVERHEAD = 900.0, 1900.0  # distances between which clouds begin
 _SUNBEAM_WIDTH, _SUNBEAM_LENGTH = 700.0, 5000.0  # of the gap through which the sun shines
 _VISIBILITY = 19_000.0  # in which the air hides a cloud by a factor of e
 
-_MAP_WIDTH, _MAP_SIZE, _MAP_CYCLES = 32_000.0, 512, (5.5, 70)
+_MAP_WIDTH, _MAP_SIZE, _MAP_CYCLES = 32_000.0, 512, (4.5, 90)
 _MAP_DEPTH = 400.0  # into a cloud, for each deviation of the map
-_TAPER, _ROUNDING = 0.55, 1100.0  # A cloud draws in by this for each metre up, and faster near its top.
-_LUMPS = (2700.0, 80.0), (730.0, 36.0), (230.0, 13.0)  # the width of each tile of billows, and its deviation
-_LUMP_REACH = 170.0  # the most that they add
+_TAPER, _ROUNDING = 0.85, 1500.0  # A cloud draws in by this for each metre up, and faster near its top.
+_LUMPS = (2900.0, 95.0), (790.0, 48.0), (250.0, 20.0)  # the width of each tile of billows, and its deviation
+_LUMP_REACH = 200.0  # the most that they add
 _BASE_SHARPNESS, _BASE_ROUGHNESS = 1.3, 0.42
-_EDGE_DEPTH, _FREE_PATH = (
-    130.0,
-    38.0,
-)  # in which a cloud reaches full density, and in which light is scattered
+_EDGE_DEPTH = 170.0  # in which a cloud reaches its full density
+_FREE_PATH = 36.0  # of light, at that density
 _FEATHERING = 2.2  # a power of the opacity, which keeps bright edges soft
 _SHADOW_STEPS = 25.0, 70.0, 150.0, 290.0, 520.0, 900.0
 _SCATTERING_ORDERS = (0.62, 0.75), (0.38, 0.14)  # each one's weight, and its factor on optical depth
@@ -75,7 +73,7 @@ class _Volume:
     """A field of cumulus: mounds over a weather map, with flat bases and billowing sides."""
 
     def __init__(self, threshold: float) -> None:
-        self._map = noise.spectral(np.random.default_rng(5), _MAP_SIZE, _MAP_CYCLES, 1.55) - threshold
+        self._map = noise.spectral(np.random.default_rng(5), _MAP_SIZE, _MAP_CYCLES, 1.6) - threshold
 
     def footprint(self, x: Floats, y: Floats) -> Floats:
         """Return how far inside a cloud's outline these positions are."""
@@ -153,7 +151,7 @@ def cirrus_tile() -> Floats:
     """Return a square of thickness from 0 to 1: fibres that the wind has drawn out and bent, in patches."""
     random = np.random.default_rng(2)
     x, y = np.mgrid[:_CIRRUS_SIZE, :_CIRRUS_SIZE].astype(np.float32) / _CIRRUS_SIZE
-    bend = 0.022 * noise.spectral(random, _CIRRUS_SIZE, (1.5, 24), 2.6)
+    bend = 0.011 * noise.spectral(random, _CIRRUS_SIZE, (1.5, 24), 2.6)
     fibres = noise.sample(noise.spectral(random, _CIRRUS_SIZE, (6, 300), 1.25, stretch=7), x, y + bend)
     patches = noise.spectral(random, _CIRRUS_SIZE, (2, 200), 1.75, stretch=1.8)
-    return noise.ramp(patches + 0.55 * fibres, -1.2, 3.6)
+    return noise.ramp(patches + 0.42 * fibres, -1.2, 4.2)

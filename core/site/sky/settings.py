@@ -18,7 +18,7 @@ class WeatherSettings(Settings):
             "OVERCAST": "Overcast",
         },
     )
-    cirrus: float = setting(0.3, "Cirrus", "How much high, thin cloud there is", maximum=1)
+    cirrus: float = setting(0.15, "Cirrus", "How much high, thin cloud there is", maximum=1)
     fog: float = setting(
         0.0, "Valley Fog", "The fraction of the terrain's height that fog fills. 0 is none", maximum=1
     )
@@ -56,7 +56,7 @@ class SkySettings(WeatherSettings, SunAngles):
 # Each preset's label, its clouds, cirrus and fog, and the sun's elevation. One with no elevation is for any
 # time of day.
 PRESETS: dict[str, tuple[str, str, float, float, float | None]] = {
-    "FAIR": ("Fair", "SCATTERED", 0.3, 0.0, None),
+    "FAIR": ("Fair", "SCATTERED", 0.15, 0.0, None),
     "CLEAR": ("Clear", "NONE", 0.0, 0.0, None),
     "OVERCAST": ("Overcast", "OVERCAST", 0.0, 0.0, None),
     "VALLEY_FOG": ("Valley Fog", "NONE", 0.45, 0.25, None),
