@@ -25,6 +25,7 @@ KINDS = (
     "plants",
     "water surface",
     "plinth",
+    "relief",
 )
 
 

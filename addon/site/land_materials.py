@@ -1,35 +1,51 @@
-"""The materials of the roads, streams and lakes that are built along curves."""
+"""Giving the pistes, roads, streams and lakes that are built along curves their materials for the season."""
 
 from typing import Any
 
-import bpy
+import numpy as np
 
-from ..scene import haze, records
-from ..scene.nodes import new_material, srgb
-from .dressing import water
+from ...core.site.dressing.results import MASKS
+from ...core.site.results import Site
+from ...core.site.sources import SiteSources
+from ..scene import records
+from . import frames, piste_material, road_material
+from .dressing import ground_material, surface_materials, water_materials
 
-_ASPHALT = "4A4B4E"  # sRGB
-_GRAIN = {"Scale": 0.7, "Detail": 6}
-_GRAIN_BRIGHTNESS = 0.3, 0.7, 0.8, 1.25  # a Map Range: from two values of the noise, to two factors
-
-
-def assign(target: Any, kind: str) -> None:
-    """Give an object the material for a "ROAD", a "STREAM" or a "LAKE", unless it has one of the user's."""
-    materials = target.data.materials
-    if kind == "FOREST" or (materials and not records.is_a(materials[0], "road", "water surface")):
-        return
-    wanted = (records.find(bpy.data.materials, "road") or _new_road()) if kind == "ROAD" else water.material()
-    if not materials:
-        materials.append(wanted)
-    elif materials[0] != wanted:
-        materials[0] = wanted
+_SAMPLED_VERTICES = 20_000
 
 
-def _new_road() -> bpy.types.Material:
-    material, nodes = new_material("Ridgelift Road", "road", _ASPHALT)
-    grain = nodes.add("ShaderNodeTexNoise", {"Vector": nodes.add("ShaderNodeTexCoord")["Object"], **_GRAIN})[
-        0
-    ]
-    color = nodes.mix(1.0, srgb(_ASPHALT), nodes.remap(grain, *_GRAIN_BRIGHTNESS), "MULTIPLY")
-    nodes.finish_matte({"Base Color": color}, through=haze.group())
-    return material
+def follow(terrain: Any, sources: SiteSources, site: Site) -> None:
+    """Bring the materials of a site's surfaces up to date. One of the user's own stays."""
+    is_winter = bool(sources.dressing and sources.dressing.settings.season == "WINTER")
+    snow_line = None if is_winter else _snow_line(sources, site)
+    renews = bool(ground_material.cover_node_of(terrain))
+    for target in terrain.children:
+        if target.library or not records.is_a(target, "piste", "land"):
+            continue
+        if records.is_a(target, "piste"):
+            surface_materials.assign(target.data, piste_material.material, renews)
+            _set_thaw(terrain, target, snow_line)
+        elif (curve := records.read(target)["curve"]) and (kind := curve.ridgelift_land.kind) != "FOREST":
+            choices = {
+                "ROAD": lambda: road_material.material(is_winter),
+                "LAKE": water_materials.ice if is_winter else water_materials.water,
+                "STREAM": water_materials.water,
+            }
+            surface_materials.assign(target.data, choices[kind], renews)
+
+
+def _snow_line(sources: SiteSources, site: Site) -> float | None:
+    """Return the height that has as much ground above it as is under snow, or None if it is not dressed."""
+    if not site.dressing:
+        return None
+    snow, heights = site.dressing.masks.values[:, MASKS.index("snow")], sources.ground.vertices[:, 2]
+    return float(np.quantile(heights[:: len(heights) // _SAMPLED_VERTICES + 1], np.mean(snow < 0.5)))
+
+
+def _set_thaw(terrain: Any, piste: Any, snow_line: float | None) -> None:
+    """Tell a piste's material the height below which the ground beside it is bare, if there is one."""
+    origin = frames.to_site(terrain, piste)[2, 3]
+    thaw = [0.0, 0.0, 0.0] if snow_line is None else [float(round(snow_line - origin)), 1.0, 0.0]
+    if list(piste.get(piste_material.THAW, ())) != thaw:
+        piste[piste_material.THAW] = thaw
+        piste.update_tag()

@@ -18,8 +18,7 @@ from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
 from ...core.site.results import Furniture, PisteSurface, Site
 from ..scene import attributes, coordinates, curves, objects, records
-from . import carriers, derived, frames, land_materials, members, site_records
-from .materials import material_for
+from . import carriers, derived, frames, lanes, members, site_records
 from .members import ROUTE_KINDS, Members
 from .parts import Parts, parts_of
 
@@ -74,17 +73,12 @@ def write(context: Any, terrain: Any, site_members: Members, site: Site) -> None
             )
             surface = {"piste": site.surfaces, "land": site.land}.get(kind, {}).get(curve.name)
             _write_route(terrain, curve, target, furniture, surface)
-            if kind == "land":
-                land_materials.assign(target, curve.ridgelift_land.kind)
         site_records.note_made(curve, kinds)
 
 
 def _add(terrain: Any, curve: Any, kind: str) -> Any:
     """Return a new, empty piste or lift."""
-    target = derived.add(terrain, kind, bpy.data.meshes.new(kind.title()), kind, curve=curve)
-    if kind == "piste":
-        target.data.materials.append(material_for("Piste"))
-    return target
+    return derived.add(terrain, kind, bpy.data.meshes.new(kind.title()), kind, curve=curve)
 
 
 def _write_route(
@@ -135,10 +129,7 @@ def _write_surface(mesh: Any, surface: PisteSurface | None, origin: Floats) -> N
         mesh.clear_geometry()
         return
     attributes.set_geometry(mesh, surface.mesh.vertices - origin, surface.mesh.faces)
-    attributes.write(
-        mesh, "across", "FLOAT", surface.across
-    )  # The material draws the groomer's tracks by it.
-    attributes.write(mesh, "gradient", "FLOAT", surface.gradients)
+    lanes.write(mesh, surface)
     mesh.shade_smooth()
 
 

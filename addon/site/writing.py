@@ -8,8 +8,8 @@ from typing import Any
 
 from ...core.runtime.digests import digest
 from ...core.site.results import Site
-from . import patches, resort, site_records, tidying
-from .dressing import outputs
+from . import land_materials, patches, resort, site_records, tidying
+from .dressing import outputs, relief
 from .hill import seating
 from .reading import Reading
 
@@ -26,6 +26,8 @@ def write(context: Any, reading: Reading, site: Site) -> None:
     else:
         patches.remove(terrain)
     resort.write(context, terrain, reading.members, site)
+    land_materials.follow(terrain, sources, site)
+    relief.update(terrain, sources.dressing, site)
     by_name = {hill.name: hill for hill in reading.members.hills}
     for source in sources.hills:
         seating.write(context, terrain, by_name[source.name], source, site.hills[source.name])

@@ -87,7 +87,7 @@ def _add_structures(
         if pistes := features.pistes.get(piste.name):
             if piste.settings.grooming == "GROOMED":
                 site.surfaces[piste.name] = graded_surface(
-                    pistes, [surfaces_of(each, tiles) for each in pistes]
+                    pistes, [surfaces_of(each, tiles) for each in pistes], features.works_near(pistes)
                 )
             site.pistes[piste.name] = run_furniture(
                 ground, pistes, piste.settings, features.works_near(pistes), piste.name
@@ -96,7 +96,9 @@ def _add_structures(
         if streams := [each for each in shapes if isinstance(each, Strip) and not each.cuts]:
             site.land[name] = stream_surface(ground, streams, features.works_near(streams))
         else:
-            site.land[name] = graded_surface(shapes, [surfaces_of(each, tiles) for each in shapes])
+            site.land[name] = graded_surface(
+                shapes, [surfaces_of(each, tiles) for each in shapes], features.works_near(shapes)
+            )
     for lift in sources.lifts:
         if lines := features.lifts.get(lift.name):
             near = features.works_near(list(lines))

@@ -24,8 +24,11 @@ class PisteSurface(Digested):
     """The groomed snow of the pistes along one curve, or the surface of its road, stream or lake."""
 
     mesh: Mesh
-    across: Floats  # each vertex's distance from the skier's right edge
+    across: Floats  # each vertex's distance to the left of the centre line
+    along: Floats  # and from the top
+    half_widths: Floats  # at each vertex, or 0 in an outlined area
     gradients: Floats  # the fall over the run at each vertex
+    insets: Floats  # each vertex's distance from the edge of all the pistes and roads that join here
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,11 @@ _SQUARE_METRES_PER_HECTARE = 1e4
 
 
 @cached
-def graded_surface(shapes: Sequence[Strip | Area], surfaces: list[list[Surface]]) -> PisteSurface:
+def graded_surface(
+    shapes: Sequence[Strip | Area], surfaces: list[list[Surface]], near: list[Works]
+) -> PisteSurface:
     """Return one mesh, facing up, from the triangles of each shape's parts in the terrain's tiles."""
-    meshes, across, gradients = [], [np.empty(0)], [np.empty(0)]
+    meshes, columns = [], [np.empty((0, 5))]
     for shape, parts in zip(shapes, surfaces, strict=True):
         corners = np.concatenate([np.empty((0, 3, 3)), *(part.corners for part in parts)])
         is_down = doubled_areas(corners) < 0
@@ -39,11 +41,15 @@ def graded_surface(shapes: Sequence[Strip | Area], surfaces: list[list[Surface]]
         vertices, faces = welded(corners)
         meshes.append(Mesh(vertices.astype(np.float32), faces[(faces != faces[:, [1, 2, 0]]).all(axis=1)]))
         if len(vertices):
-            for values, found in zip((across, gradients), shape.across_and_gradients(vertices), strict=True):
-                values.append(found)
-    return PisteSurface(
-        concatenate_meshes(meshes), *(np.concatenate(each, dtype=np.float32) for each in (across, gradients))
-    )
+            insets = np.zeros(len(vertices))
+            for indices, distances, _ in (each.locate(vertices, 0) for each in near if each.is_piste):
+                insets[indices] = np.maximum(insets[indices], -distances)
+            across, gradients = shape.across_and_gradients(vertices)
+            along, half_widths = shape.along_and_half_widths(vertices)
+            columns.append(
+                np.column_stack([across - shape.half_width, along, half_widths, gradients, insets])
+            )
+    return PisteSurface(concatenate_meshes(meshes), *np.concatenate(columns, dtype=np.float32).T.copy())
 
 
 @cached
@@ -59,7 +65,7 @@ def stream_surface(ground: NaturalGround, streams: Sequence[Strip], near: list[W
             welded(vertices[quads[is_open[quads].all(axis=1)][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)])
         )
     mesh = concatenate_meshes(meshes)
-    return PisteSurface(mesh, *np.zeros((2, len(mesh.vertices)), np.float32))
+    return PisteSurface(mesh, *np.zeros((5, len(mesh.vertices)), np.float32))
 
 
 @cached

@@ -1,24 +1,22 @@
-"""The shader node group that draws snow, rock, scree, grass and forest, by a terrain's mask attributes.
+"""The shader node group that blends turf, litter, rock, scree, gravel and snow, by a terrain's masks.
 
 The masks are only as fine as the mesh, or as their paint. Noise and the normal map's slopes are added to them
-before a threshold, which gives each cover a sharp and ragged edge. The numbers are chosen by eye.
+before a threshold, which gives each cover a sharp and ragged edge. Along that edge, whichever layer's texture
+is higher shows. The numbers are chosen by eye.
 """
 
 from math import degrees
 from typing import Any, NamedTuple
 
-import bpy
-
 from ....core.site.dressing.results import COLORS, MASKS
-from ...scene import records
-from ...scene.nodes import Nodes, Socket, srgb
+from ....core.site.ground_textures.catalog import TEXTURES
+from ...scene.node_groups import VECTOR, WHITE, Graph, ensure_group
+from ...scene.nodes import Socket, srgb
+from . import ground_layers, ground_projection
 
-KIND = "painted cover"  # of the group's record
-KINDS = KIND, "masked cover"  # The group of 0.7 has no inputs for paint.
-_FLOAT_INPUTS = {
-    "Pattern Size": "The size of the largest patches of colour",
-    "Hollow": "The shape of the ground at a finer scale than the mesh: 0 on a rib, and 1 in a gully",
-}
+KIND = "ground cover"  # of the group's record
+KINDS = KIND, "painted cover", "masked cover"  # Older files have these, which take no layers.
+PROJECTION_INPUTS = "Broad", "Tangent", "Bitangent", "Mottle", "Mesh Normal"
 
 
 class _Noise(NamedTuple):
@@ -26,63 +24,67 @@ class _Noise(NamedTuple):
 
     frequency: float  # per Pattern Size
     detail: float  # octaves
-    stretch: tuple[float, float, float] = (1, 1, 1)  # factors on the frequency along X, Y and Z
+    stretch: float = 1.0  # a factor on the frequency along Z
 
 
-_PATCHES = _Noise(frequency=1.3, detail=4)
-_GRAIN = _Noise(frequency=12, detail=7)
-_STRATA = _Noise(frequency=3.5, detail=8, stretch=(1, 1, 1.7))
+class _Layer(NamedTuple):
+    """The sockets of one layer, or of a blend of several. See `ground_layers`."""
+
+    color: Socket
+    surface: Socket
+    roughness: Socket
+
+
+_PATCHES = _Noise(frequency=1.3, detail=2)
+_GRAIN = _Noise(frequency=12, detail=3)
+_STRATA = _Noise(frequency=3.5, detail=4, stretch=1.7)
 _NOISE_ROUGHNESS = 0.7
 
 # The crag signal moves the edges of all covers. It is a weighted sum, positive where rock should show.
 _CRAG_PER_DEGREE = 0.03  # by which the normal map is steeper than the mesh
-_CRAG_GRAIN = 2.2
-_CRAG_STRATA = 2.0
-_CRAG_HOLLOW = -0.5
-_CRAG_MEAN = 1.85  # of the three terms above, which is subtracted
+_CRAG_GRAIN, _CRAG_STRATA, _CRAG_HOLLOW = 1.8, 1.7, -0.5
+_CRAG_MEAN = 1.5  # of those three terms, which is subtracted
+_CRAG_MOTTLE, _CRAG_LEDGE = 0.35, -0.55  # Ledges of the rock hold snow and turf.
 _MAX_CRAG = 0.44  # With no more than this, a mask of 0 or 1 is never overruled.
 
 # Each of these pairs is the range over which something goes from none to full.
 _CLIFF_SLOPES = 58.0, 70.0  # degrees, for rock whatever the masks say
-_SNOWLESS_SLOPES = 54.0, 66.0  # degrees
-_ROCK_EDGE = 0.44, 0.56
-_SNOW_EDGE = 0.46, 0.54
-_DRY_GRASS_EDGE = 0.4, 0.62
-_FOREST_EDGE = 1.5, 2.1
-_SCREE_EDGE = 0.3, 0.6
+_SNOWLESS_SLOPES = 54.0, 66.0
+_LEDGE_SLOPES = 25.0, 45.0
+_ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
+_DRY_GRASS_EDGE, _FOREST_EDGE, _LITTER_EDGE = (0.4, 0.66), (1.5, 2.1), (0.55, 1.0)
+_STAIN_EDGE, _STRATA_EDGE, _GRAIN_EDGE = (0.45, 0.7), (0.33, 0.67), (0.3, 0.7)
+_RIPPLED_MOTTLES = -0.25, 0.2
 # These weights go into the sums that those edges are applied to.
-_DRY_GRASS_PATCHES, _DRY_GRASS_STRATA = 0.6, 0.4
-_FOREST_GRAIN = 2.5
-_SCREE_CRAG = -0.8
+_DRY_GRASS_PATCHES, _DRY_GRASS_STRATA, _DRY_GRASS_MOTTLE = 0.6, 0.4, 0.3
+_FOREST_GRAIN, _SCREE_CRAG = 2.5, -0.8
+_LITTER_WOODS, _LITTER_MOTTLE = 0.85, 1.3
 
-# Four numbers are a Map Range: from two values of the noise or the mask, to two factors.
-_STAIN_AMOUNT = 0.45, 0.7, 0.0, 0.7
-_STAIN_TINT = 1.12, 0.95, 0.8, 1  # RGBA, which multiplies the rock's colour
-_STRATA_BRIGHTNESS = 0.33, 0.67, 0.3, 1.2
-_GRAIN_BRIGHTNESS = 0.3, 0.7, 0.68, 1.2
-_BUMP_ON_BEDROCK = 0.0, 1.0, 0.15, 1.0
-_BUMP_UNDER_SNOW = 0.0, 1.0, 1.0, 0.1
-_BUMP_HEIGHT = 0.11  # of the Pattern Size
+_STAIN_TINT = 0.084, -0.035, -0.14  # what a full stain adds to the factor on the rock's colour
+_STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at the ends of their edges
+_MOTTLE_BRIGHTNESS = 0.7
+_CRAG_COLOR, _CRAG_TILT, _HUMMOCK_TILT = 0.8, 0.9, 0.5  # weights of the larger textures
+_SHELTER = 0.85  # of the wind's carving, which a forest keeps off the snow
+_SNOW_GRAIN_SCALE, _SNOW_GRAIN_TILT = 1.3, 0.35
+_GRIT = -0.3, -0.34, -0.4  # what a road's spray adds to the factor on the snow's colour
+_BUMP_ON_SOIL, _BUMP_UNDER_SNOW = 0.15, 0.1  # Bare bedrock has 1.
+_BUMP_HEIGHT = 0.09  # of the Pattern Size
+_HEIGHT_WEIGHT, _BLEND_EDGE = 0.4, (0.4, 0.6)
 
 
-def group() -> bpy.types.NodeTree:
-    """Return the file's ground cover group, which gives a Colour and a Normal. It is made if need be."""
-    if existing := records.find(bpy.data.node_groups, KIND):
-        return existing
-    tree: Any = bpy.data.node_groups.new("Ridgelift Ground Cover", "ShaderNodeTree")
-    records.write(tree, KIND)
-    for name, code in COLORS.items():
-        tree.interface.new_socket(name, socket_type="NodeSocketColor").default_value = srgb(code)
-    for name, description in _FLOAT_INPUTS.items():
-        tree.interface.new_socket(name, description=description, socket_type="NodeSocketFloat")
-    tree.interface.new_socket("Normal", socket_type="NodeSocketVector")
-    tree.interface.new_socket("Colour", in_out="OUTPUT", socket_type="NodeSocketColor")
-    tree.interface.new_socket("Normal", in_out="OUTPUT", socket_type="NodeSocketVector")
-    for name in MASKS:
-        for socket in paint_inputs(name):
-            tree.interface.new_socket(socket, socket_type="NodeSocketFloat").hide_value = True
-    _build_nodes(Nodes(tree))
-    return tree
+def group() -> Any:
+    """Return the file's ground cover group, which is made if need be.
+
+    Pattern Size is that of the largest patches of colour. Hollow is 0 on a rib that the mesh is too coarse
+    for, and 1 in such a gully. Its output Snow is 1 where that lies.
+    """
+    inputs: dict[str, Any] = {name: srgb(code) for name, code in COLORS.items()}
+    inputs |= {"Pattern Size": 1.0, "Hollow": 0.5} | dict.fromkeys(("Normal", *PROJECTION_INPUTS), VECTOR)
+    for layer in ground_layers.LAYERS:
+        inputs |= {f"{layer} {name}": default for name, default in ground_layers.OUTPUTS.items()}
+    inputs |= {name: 0.0 for mask in MASKS for name in paint_inputs(mask)}
+    outputs = {"Colour": WHITE, "Normal": VECTOR, "Roughness": 0.0, "Snow": 0.0}
+    return ensure_group(KIND, inputs, outputs, _build)
 
 
 def paint_inputs(mask: str) -> tuple[str, str]:
@@ -90,109 +92,176 @@ def paint_inputs(mask: str) -> tuple[str, str]:
     return f"{mask.title()} Paint", f"{mask.title()} Opacity"
 
 
-def _painted_mask(nodes: Nodes, inputs: Any, mask: str) -> Socket:
-    """Return a mask's attribute, with its paint laid over it."""
-    value, opacity = (inputs[name] for name in paint_inputs(mask))
-    return nodes.remap(opacity, 0.0, 1.0, nodes.add("ShaderNodeAttribute", attribute_name=mask)["Fac"], value)
+def painted(nodes: Graph, mask: Socket, value: Socket, opacity: Socket) -> Socket:
+    """Return a mask with paint laid over it."""
+    return nodes.weighted_sum(mask, (nodes.math("SUBTRACT", value, mask), opacity))
 
 
-def _build_nodes(nodes: Nodes) -> None:
-    """Fill the group. Rock or scree is laid over grass or forest, and snow over them all."""
-    inputs = nodes.add("NodeGroupInput")
-    masks = {name: _painted_mask(nodes, inputs, name) for name in MASKS}
-    position = _noise_position(nodes)
+def rock_fraction(nodes: Graph, masks: dict[str, Socket]) -> Socket:
+    """Return how much of what lies under any snow is rock."""
+    return nodes.math(
+        "DIVIDE", masks["rock"], nodes.weighted_sum(1e-4, (masks["rock"], 1), (masks["grass"], 1))
+    )
+
+
+def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
+    """Return the group's outputs. Stone is laid over soil, gravel over both, and snow over them all."""
+    masks = {
+        name: painted(nodes, nodes.attribute(name)["Fac"], *(inputs[each] for each in paint_inputs(name)))
+        for name in MASKS
+    }
+    position = ground_projection.position_of(nodes)
     patches, grain, strata = (
         _noise(nodes, position, inputs["Pattern Size"], noise) for noise in (_PATCHES, _GRAIN, _STRATA)
     )
+    mottle = nodes.split(inputs["Mottle"])
+    under_tree, shore, spray = nodes.split(nodes.attribute(ground_projection.MARKS)["Vector"])
+    large_rock = nodes.scaled(inputs["Broad"], 1 / ground_projection.CRAG_SCALE)
+    crags = _Layer(*nodes.call(ground_layers.group("Rock"), {0: large_rock}))
     slope = _slope(nodes, inputs["Normal"])
-    crag = _crag(nodes, slope, grain, strata, inputs["Hollow"])
-    rock_cover, snow_cover = _rock_and_snow_cover(nodes, masks, crag, slope)
+    crag = _crag(nodes, inputs, slope, grain, strata, crags)
 
-    dryness = _weighted_sum(nodes, (patches, _DRY_GRASS_PATCHES), (strata, _DRY_GRASS_STRATA))
-    turf = nodes.mix(nodes.remap(dryness, *_DRY_GRASS_EDGE), inputs["Grass"], inputs["Dry Grass"])
-    woodedness = _weighted_sum(nodes, (masks["forest"], 1), (grain, _FOREST_GRAIN))
-    turf = nodes.mix(nodes.remap(woodedness, *_FOREST_EDGE), turf, inputs["Forest"])
+    dryness = nodes.weighted_sum(
+        0.0, (patches, _DRY_GRASS_PATCHES), (strata, _DRY_GRASS_STRATA), (mottle[1], _DRY_GRASS_MOTTLE)
+    )
+    woods = nodes.step(nodes.weighted_sum(masks["forest"], (grain, _FOREST_GRAIN)), *_FOREST_EDGE)
+    litter = nodes.weighted_sum(under_tree, (woods, _LITTER_WOODS), (mottle[0], _LITTER_MOTTLE))
+    soil = _soil(nodes, inputs, dryness, woods, litter)
+    scree = nodes.step(nodes.weighted_sum(masks["scree"], (crag, _SCREE_CRAG)), *_SCREE_EDGE)
+    stone, _ = _blend(
+        nodes, scree, _bedrock(nodes, inputs, patches, strata, crags), _layer(nodes, inputs, "Scree")
+    )
+    rock = nodes.weighted_sum(rock_fraction(nodes, masks), (crag, 1), (nodes.step(slope, *_CLIFF_SLOPES), 1))
+    ground, rock = _blend(nodes, nodes.step(rock, *_ROCK_EDGE), soil, stone)
+    ground, _ = _blend(nodes, shore, ground, _layer(nodes, inputs, "Gravel"))
+    brightness = _between(nodes, grain, _GRAIN_EDGE, _GRAIN_BRIGHTNESS)
+    ground = ground._replace(
+        color=nodes.scaled(ground.color, nodes.weighted_sum(brightness, (mottle[2], _MOTTLE_BRIGHTNESS)))
+    )
+    snow = nodes.weighted_sum(
+        masks["snow"],
+        (crag, -1),
+        (nodes.step(slope, *_SNOWLESS_SLOPES), -1),
+        (nodes.step(under_tree, 0.8, 1), -0.6),
+    )
+    snow_layer = _snow(nodes, inputs, woods, mottle[1], spray)
+    ground, snow = _blend(nodes, nodes.step(snow, *_SNOW_EDGE), ground, snow_layer)
 
-    stone = nodes.mix(nodes.remap(patches, *_STAIN_AMOUNT), inputs["Rock"], _STAIN_TINT, "MULTIPLY")
-    stone = nodes.mix(1.0, stone, nodes.remap(strata, *_STRATA_BRIGHTNESS), "MULTIPLY")
-    scree_cover = nodes.remap(_weighted_sum(nodes, (masks["scree"], 1), (crag, _SCREE_CRAG)), *_SCREE_EDGE)
-    stone = nodes.mix(scree_cover, stone, inputs["Scree"])
-
-    ground = nodes.mix(rock_cover, turf, stone)
-    ground = nodes.mix(1.0, ground, nodes.remap(grain, *_GRAIN_BRIGHTNESS), "MULTIPLY")
-
-    bedrock = nodes.math("MULTIPLY", rock_cover, nodes.math("SUBTRACT", 1.0, scree_cover))
-    normal = _bumped_normal(nodes, inputs, strata, bedrock, snow_cover)
-    nodes.add("NodeGroupOutput", {"Colour": nodes.mix(snow_cover, ground, inputs["Snow"]), "Normal": normal})
-    nodes.arrange()
-
-
-def _noise_position(nodes: Nodes) -> Socket:
-    """Return the position from the object's origin, in world units and axes, so that noise moves with it."""
-    local = nodes.add("ShaderNodeTexCoord")["Object"]
-    return nodes.add(
-        "ShaderNodeVectorTransform",
-        {0: local},
-        vector_type="VECTOR",
-        convert_from="OBJECT",
-        convert_to="WORLD",
-    )[0]
+    bedrock = nodes.times(rock, nodes.math("SUBTRACT", 1.0, scree))
+    return ground.color, _normal(nodes, inputs, ground, strata, bedrock, snow), ground.roughness, snow
 
 
-def _noise(nodes: Nodes, position: Socket, pattern_size: Socket, noise: _Noise) -> Socket:
+def _noise(nodes: Graph, position: Socket, pattern_size: Socket, noise: _Noise) -> Socket:
     """Return noise from 0 to 1. It is three-dimensional, so that no cliff stretches it."""
-    stretched = nodes.add("ShaderNodeVectorMath", {0: position, 1: noise.stretch}, operation="MULTIPLY")[0]
+    if noise.stretch != 1:
+        position = nodes.vector("MULTIPLY", position, (1, 1, noise.stretch))
     scale = nodes.math("DIVIDE", noise.frequency, pattern_size)
-    inputs = {"Vector": stretched, "Scale": scale, "Detail": noise.detail, "Roughness": _NOISE_ROUGHNESS}
+    inputs = {"Vector": position, "Scale": scale, "Detail": noise.detail, "Roughness": _NOISE_ROUGHNESS}
     return nodes.add("ShaderNodeTexNoise", inputs)[0]
 
 
-def _slope(nodes: Nodes, normal: Socket) -> Socket:
+def _slope(nodes: Graph, normal: Socket) -> Socket:
     """Return the slope in degrees of a surface with this normal."""
-    radians = nodes.math("ARCCOSINE", nodes.math("ABSOLUTE", nodes.z_of(normal)))
-    return nodes.math("MULTIPLY", radians, degrees(1))
+    return nodes.times(nodes.math("ARCCOSINE", nodes.math("ABSOLUTE", nodes.z_of(normal))), degrees(1))
 
 
-def _weighted_sum(nodes: Nodes, *terms: tuple[Socket, float]) -> Socket:
-    """Return the sum of each value times its weight."""
-    total = 0.0
-    for value, weight in terms:
-        total = nodes.math("MULTIPLY_ADD", value, weight, total)
-    return total
+def _between(nodes: Graph, value: Socket, edge: tuple[float, float], ends: tuple[float, float]) -> Socket:
+    """Return a number that goes from one end to the other as the value crosses an edge."""
+    return nodes.weighted_sum(ends[0], (nodes.step(value, *edge), ends[1] - ends[0]))
 
 
-def _crag(nodes: Nodes, slope: Socket, grain: Socket, strata: Socket, hollow: Socket) -> Socket:
+def _crag(nodes: Graph, inputs: Any, slope: Socket, grain: Socket, strata: Socket, crags: _Layer) -> Socket:
     """Return a signal about 0, which is positive on steps and ribs that are too fine for the mesh."""
-    mesh_slope = _slope(nodes, nodes.add("ShaderNodeNewGeometry")["Normal"])
-    crag = _weighted_sum(
-        nodes,
+    ledges = nodes.vector("DOT_PRODUCT", crags.surface, (0, _CRAG_LEDGE, 0))
+    crag = nodes.weighted_sum(
+        -_CRAG_MEAN,
         (slope, _CRAG_PER_DEGREE),
-        (mesh_slope, -_CRAG_PER_DEGREE),
+        (_slope(nodes, inputs["Mesh Normal"]), -_CRAG_PER_DEGREE),
         (grain, _CRAG_GRAIN),
         (strata, _CRAG_STRATA),
-        (hollow, _CRAG_HOLLOW),
-        (_CRAG_MEAN, -1),
+        (inputs["Hollow"], _CRAG_HOLLOW),
+        (nodes.z_of(inputs["Mottle"]), _CRAG_MOTTLE),
+        (ledges, nodes.step(slope, *_LEDGE_SLOPES)),
     )
-    return nodes.remap(crag, -_MAX_CRAG, _MAX_CRAG, -_MAX_CRAG, _MAX_CRAG)
+    return nodes.math("MINIMUM", nodes.math("MAXIMUM", crag, -_MAX_CRAG), _MAX_CRAG)
 
 
-def _rock_and_snow_cover(
-    nodes: Nodes, masks: dict[str, Socket], crag: Socket, slope: Socket
-) -> tuple[Socket, Socket]:
-    """Return how far rock shows through the turf, and how far snow hides both, each from 0 to 1."""
-    snowless = nodes.math("MAXIMUM", nodes.math("ADD", masks["rock"], masks["grass"]), 1e-4)
-    rock_fraction = nodes.math("DIVIDE", masks["rock"], snowless)
-    rock = _weighted_sum(nodes, (rock_fraction, 1), (crag, 1), (nodes.remap(slope, *_CLIFF_SLOPES), 1))
-    rock_cover = nodes.remap(rock, *_ROCK_EDGE)
-    snow = _weighted_sum(nodes, (masks["snow"], 1), (crag, -1), (nodes.remap(slope, *_SNOWLESS_SLOPES), -1))
-    return rock_cover, nodes.remap(snow, *_SNOW_EDGE)
+def _layer(nodes: Graph, inputs: Any, name: str, tint: Socket = None) -> _Layer:
+    """Return a layer from the group's inputs, in this colour, or else in the one that has its name."""
+    color, surface, roughness = (inputs[f"{name} {output}"] for output in ground_layers.OUTPUTS)
+    return _Layer(nodes.vector("MULTIPLY", color, tint or inputs[name]), surface, roughness)
 
 
-def _bumped_normal(nodes: Nodes, inputs: Any, strata: Socket, bedrock: Socket, snow_cover: Socket) -> Socket:
-    """Return the group's Normal with the strata as bumps, which are strongest on bare bedrock."""
-    strength = nodes.math(
-        "MULTIPLY", nodes.remap(bedrock, *_BUMP_ON_BEDROCK), nodes.remap(snow_cover, *_BUMP_UNDER_SNOW)
+def _tilted(nodes: Graph, layer: _Layer, tilt: Socket, weight: float) -> _Layer:
+    """Return a layer to whose normal the X and Y of a vector are added, times a weight."""
+    return layer._replace(surface=nodes.vector("MULTIPLY_ADD", tilt, (weight, weight, 0), layer.surface))
+
+
+def _soil(nodes: Graph, inputs: Any, dryness: Socket, woods: Socket, litter: Socket) -> _Layer:
+    """Return turf, which is darker in the woods, and gives way to litter there."""
+    grass = nodes.mix(nodes.step(dryness, *_DRY_GRASS_EDGE), inputs["Grass"], inputs["Dry Grass"])
+    turf = _layer(nodes, inputs, "Turf", nodes.mix(woods, grass, inputs["Forest"]))
+    soil, _ = _blend(nodes, nodes.step(litter, *_LITTER_EDGE), turf, _layer(nodes, inputs, "Litter"))
+    return _tilted(nodes, soil, inputs["Mottle"], _HUMMOCK_TILT)
+
+
+def _bedrock(nodes: Graph, inputs: Any, patches: Socket, strata: Socket, crags: _Layer) -> _Layer:
+    """Return rock with its stains, its darker and lighter strata, and the larger fractures of `crags`."""
+    stain = nodes.vector("MULTIPLY_ADD", nodes.step(patches, *_STAIN_EDGE), _STAIN_TINT, (1, 1, 1))
+    tint = nodes.scaled(stain, _between(nodes, strata, _STRATA_EDGE, _STRATA_BRIGHTNESS))
+    fractures = nodes.vector("MULTIPLY_ADD", crags.color, (_CRAG_COLOR,) * 3, (1 - _CRAG_COLOR,) * 3)
+    tint = nodes.vector("MULTIPLY", nodes.vector("MULTIPLY", tint, fractures), inputs["Rock"])
+    return _tilted(nodes, _layer(nodes, inputs, "Rock", tint), crags.surface, _CRAG_TILT)
+
+
+def _snow(nodes: Graph, inputs: Any, woods: Socket, mottle: Socket, spray: Socket) -> _Layer:
+    """Return snow with drifts and grain. The wind carves it in patches, away from the woods."""
+    tint = nodes.vector("MULTIPLY", inputs["Snow"], nodes.vector("MULTIPLY_ADD", spray, _GRIT, (1, 1, 1)))
+    snow = _layer(nodes, inputs, "Snow", tint)
+    carving = nodes.times(nodes.step(mottle, *_RIPPLED_MOTTLES), nodes.weighted_sum(1.0, (woods, -_SHELTER)))
+    snow = snow._replace(surface=nodes.vector("MULTIPLY", snow.surface, nodes.combine(carving, carving, 1.0)))
+    drifts = ground_layers.surface(
+        nodes, "Drifts", nodes.scaled(inputs["Broad"], 1 / TEXTURES["Drifts"].width)
     )
-    distance = nodes.math("MULTIPLY", inputs["Pattern Size"], _BUMP_HEIGHT)
+    grain = ground_layers.mottle(nodes, inputs["Broad"], _SNOW_GRAIN_SCALE)
+    return _tilted(nodes, _tilted(nodes, snow, drifts, 1), grain, _SNOW_GRAIN_TILT)
+
+
+def _blend(nodes: Graph, cover: Socket, below: _Layer, above: _Layer) -> tuple[_Layer, Socket]:
+    """Return one layer laid over another, and where it shows. Between a cover of 0 and 1, the higher shows."""
+    sockets = ground_layers.OUTPUTS
+    inputs = {"Cover": 0.0} | {
+        f"{side} {name}": sockets[name] for side in ("Lower", "Upper") for name in sockets
+    }
+    tree = ensure_group("height blend", inputs, sockets | {"Cover": 0.0}, _build_blend)
+    *layer, shown = nodes.call(tree, dict(enumerate((cover, *below, *above))))
+    return _Layer(*layer), shown
+
+
+def _build_blend(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
+    """Return the outputs of the group that `_blend` uses."""
+    below, above = _Layer(*inputs[1:4]), _Layer(*inputs[4:7])
+    rise = nodes.z_of(nodes.vector("SUBTRACT", above.surface, below.surface))
+    shown = nodes.step(nodes.weighted_sum(inputs["Cover"], (rise, _HEIGHT_WEIGHT)), *_BLEND_EDGE)
+    color, surface = (
+        nodes.mix(shown, below.color, above.color),
+        nodes.lerp(shown, below.surface, above.surface),
+    )
+    return color, surface, painted(nodes, below.roughness, above.roughness, shown), shown
+
+
+def _normal(
+    nodes: Graph, inputs: Any, ground: _Layer, strata: Socket, bedrock: Socket, snow: Socket
+) -> Socket:
+    """Return the group's Normal, tilted by the strata, which are strongest on bedrock, and by the textures."""
+    strength = nodes.times(
+        nodes.weighted_sum(_BUMP_ON_SOIL, (bedrock, 1 - _BUMP_ON_SOIL)),
+        nodes.weighted_sum(1.0, (snow, _BUMP_UNDER_SNOW - 1)),
+    )
+    distance = nodes.times(inputs["Pattern Size"], _BUMP_HEIGHT)
     bump = {"Strength": strength, "Distance": distance, "Height": strata, "Normal": inputs["Normal"]}
-    return nodes.add("ShaderNodeBump", bump)[0]
+    normal = nodes.add("ShaderNodeBump", bump)[0]
+    normal = nodes.vector("ADD", normal, nodes.attribute(ground_projection.TILT)["Vector"])
+    for tilt, axis in zip(nodes.split(ground.surface), ("Tangent", "Bitangent"), strict=False):
+        normal = nodes.vector("MULTIPLY_ADD", inputs[axis], tilt, normal)
+    return nodes.vector("NORMALIZE", normal)

@@ -7,16 +7,28 @@ A material with none is the user's own, and dressing leaves it in place.
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ....core.runtime.errors import RidgeliftError
 from ....core.site.dressing.results import COLORS
 from ....core.terrain.settings import DressSettings
-from ...scene import haze, records
+from ...scene import coordinates, haze, records
 from ...scene.nodes import Nodes, new_material, srgb
-from ...terrain import landscapes, terrains
-from . import cover_shader, paint
+from ...terrain import terrains
+from . import cover_material, cover_shader, inputs, paint, surface_materials
 
-_NO_HOLLOW = 0.5  # halfway from a rib to a gully
+# A ground cover material from an older file has only these nodes, until the user adds some.
+_OLD_NODE_TYPES = {
+    "ATTRIBUTE",
+    "BSDF_PRINCIPLED",
+    "GROUP",
+    "MIX",
+    "NEW_GEOMETRY",
+    "NORMAL_MAP",
+    "OUTPUT_MATERIAL",
+    "TEX_IMAGE",
+    "UVMAP",
+}
 
 
 def check(settings: DressSettings, has_scan_colors: bool) -> None:
@@ -39,22 +51,37 @@ def apply(terrain: Any, settings: DressSettings, pattern_size: float) -> list[st
     if texture and settings.cover in ("AUTO", "SCAN"):
         _assign(terrain, _scan_colors_material(terrain, texture))
         return []
-    material = _reusable_cover_material(terrain) or _new_cover_material(terrain)
-    material.diffuse_color = srgb(COLORS["Snow" if settings.season == "WINTER" else "Grass"])
-    _cover_node(material).inputs["Pattern Size"].default_value = pattern_size
+    material = _reusable_cover_material(terrain) or cover_material.new(terrain, settings.season)
+    if _is_untouched_old_cover(material):
+        material = _renewed(terrain, material)
+    cover_material.set_season(material, settings.season)
+    cover_material.cover_node(material).inputs["Pattern Size"].default_value = pattern_size
+    _set_scale(terrain, material)
     _assign(terrain, material)
+    if not cover_node_of(terrain):
+        return [
+            f"{material.name} has nodes of yours, so it stays: remove it and dress again for textured ground"
+        ]
     return []
+
+
+def cover_node_of(terrain: Any) -> Any:
+    """Return the ground cover's node in the terrain's first material, unless that is another or an old one."""
+    material = _first_material(terrain, cover_material.KIND)
+    node = material and cover_material.cover_node(material)
+    return node if node and records.is_a(node.node_tree, cover_shader.KIND) else None
 
 
 def show_paint(terrain: Any) -> None:
     """Connect the terrain's paint images to its ground cover material, if it has that."""
-    material = _first_material(terrain, "ground cover")
-    if not (material and (cover := _cover_node(material))):
+    material, images = _first_material(terrain, cover_material.KIND), paint.images_of(terrain)
+    if not (images and material and (cover := cover_material.cover_node(material))):
         return
+    if cover_shader.paint_inputs("snow")[0] not in cover.inputs:  # The group of 0.7 takes no paint.
+        material = _renewed(terrain, material)
+        cover = cover_material.cover_node(material)
     nodes = Nodes(material.node_tree)
-    for mask, image in paint.images_of(terrain).items():
-        if cover.node_tree != cover_shader.group():
-            cover.node_tree = cover_shader.group()
+    for mask, image in images.items():
         value, opacity = (cover.inputs[name] for name in cover_shader.paint_inputs(mask))
         if not value.is_linked:
             uvs = nodes.add("ShaderNodeUVMap", uv_map=terrains.PAINT)[0]
@@ -62,6 +89,7 @@ def show_paint(terrain: Any) -> None:
             nodes.connect(value, texture["Color"])
             nodes.connect(opacity, texture["Alpha"])
             nodes.arrange()
+            surface_materials.keep_solid_color(nodes.tree)
 
 
 def apply_photo(terrain: Any, image: bpy.types.Image) -> None:
@@ -108,16 +136,41 @@ def _first_material(terrain: Any, kind: str) -> Any:
     return records.find([slot.material for slot in terrain.material_slots[:1]], kind)
 
 
-def _cover_node(material: Any) -> Any:
-    """Return the material's node for the ground cover group, or None."""
-    groups = (node for node in material.node_tree.nodes if node.type == "GROUP")
-    return next((node for node in groups if records.is_a(node.node_tree, *cover_shader.KINDS)), None)
-
-
 def _reusable_cover_material(terrain: Any) -> Any:
     """Return the terrain's ground cover material if it still has its group and no other user, or None."""
-    material = _first_material(terrain, "ground cover")
-    return material if material and _terrain_count(material) == 1 and _cover_node(material) else None
+    material = _first_material(terrain, cover_material.KIND)
+    return (
+        material
+        if material and _terrain_count(material) == 1 and cover_material.cover_node(material)
+        else None
+    )
+
+
+def _is_untouched_old_cover(material: Any) -> bool:
+    """Return whether a ground cover material is from an older file, and has no nodes of the user's."""
+    is_old = not records.is_a(cover_material.cover_node(material).node_tree, cover_shader.KIND)
+    return is_old and all(node.type in _OLD_NODE_TYPES for node in material.node_tree.nodes)
+
+
+def _renewed(terrain: Any, old: Any) -> Any:
+    """Give the terrain a new material in place of an older file's, with the user's colours, and return it."""
+    material = cover_material.new(terrain, cover_material.season_of(old))
+    material.diffuse_color = old.diffuse_color
+    before, after = cover_material.cover_node(old), cover_material.cover_node(material)
+    for name in {*COLORS, "Pattern Size"} & set(before.inputs.keys()):
+        value = before.inputs[name].default_value
+        if not np.allclose(value, before.node_tree.interface.items_tree[name].default_value):
+            after.inputs[name].default_value = value
+    _set_scale(terrain, material)
+    _assign(terrain, material)
+    return material
+
+
+def _set_scale(terrain: Any, material: Any) -> None:
+    """Give the material's textures their real size, or a smaller one on a shrunken landscape."""
+    source = inputs.stored(terrain)
+    if source and (socket := cover_material.scale_input(material)):
+        socket.default_value = 1 / (coordinates.units_per_metre(bpy.context.scene) * source.scale)
 
 
 def _terrain_count(material: Any) -> int:
@@ -148,21 +201,4 @@ def _scan_colors_material(terrain: Any, texture: bpy.types.Image) -> bpy.types.M
     material, nodes = new_material(f"{terrain.name} Scan Colours", "scan colours", COLORS["Dry Grass"])
     color = nodes.add("ShaderNodeTexImage", image=texture, extension="EXTEND")["Color"]
     nodes.finish_matte({"Base Color": color}, through=haze.group())
-    return material
-
-
-def _new_cover_material(terrain: Any) -> bpy.types.Material:
-    """Return a material around the ground cover group, fed by the terrain's normal map if it has one."""
-    material, nodes = new_material(f"{terrain.name} Cover", "ground cover", COLORS["Grass"])
-    normal = nodes.add("ShaderNodeNewGeometry")["Normal"]
-    hollow = _NO_HOLLOW
-    if normal_map := landscapes.record_of(terrain).get("normals"):
-        texture = nodes.add("ShaderNodeTexImage", image=normal_map, extension="EXTEND")
-        fine_normal = nodes.add("ShaderNodeNormalMap", {"Color": texture["Color"]}, space="OBJECT")[0]
-        # The map is of the natural ground, so earthworks keep the mesh's own normal.
-        is_earthwork = nodes.add("ShaderNodeAttribute", attribute_name=terrains.CUT)["Fac"]
-        normal = nodes.mix(is_earthwork, fine_normal, normal)
-        hollow = texture["Alpha"]
-    cover = nodes.add("ShaderNodeGroup", {"Normal": normal, "Hollow": hollow}, node_tree=cover_shader.group())
-    nodes.finish_matte({"Base Color": cover["Colour"], "Normal": cover["Normal"]}, through=haze.group())
     return material

@@ -63,7 +63,7 @@ def write(terrain: Any, source: DressingSource, dressing: Dressing) -> None:
     holder = holder_of(terrain) or derived.add(terrain, "Dressing", None, "dressing")
     frames.attach(holder, terrain)
     if _WATER not in deleted:
-        water.update(holder, dressing.water, source.scale)
+        water.update(holder, dressing.water, source)
     is_winter = source.settings.season == "WINTER"
     snow_cap.set_amount(bpy.context.scene, float(is_winter))
     plants.write(holder, source.settings, dressing, deleted)

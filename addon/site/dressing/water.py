@@ -1,52 +1,44 @@
 """A terrain's rivers, lakes and sea, as one mesh object under the empty that holds its dressing."""
 
+from functools import partial
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ....core.geometry.quad_mesh import QuadMesh
 from ....core.runtime.digests import digest
-from ...scene import attributes, haze, records
-from ...scene.nodes import new_material, srgb
+from ....core.site.dressing.sources import DressingSource
+from ...scene import attributes, records
 from .. import derived
-
-_COLOR = "1F5160"  # sRGB
-_ROUGHNESS = 0.1
-_SPECULAR = 0.3
-_RIPPLES_PER_METRE = 0.4
-_RIPPLE_HEIGHT = 0.06  # metres
+from . import ground_material, surface_materials, water_materials
 
 
-def update(holder: Any, surface: QuadMesh, scale: float) -> None:
-    """Replace the water's mesh, adding its object if need be. `scale` is below 1 for a shrunken landscape."""
+def update(holder: Any, surface: QuadMesh, source: DressingSource) -> None:
+    """Replace the water's mesh, adding its object if need be. In winter, its lakes are ice."""
     water = records.find(holder.children, "water surface")
     if not water and len(surface.quads):
         water = derived.add(holder, "Water", bpy.data.meshes.new("Water"), "water surface")
         water.name = f"{holder.parent.name} Water"
-        water.data.materials.append(material(scale))
-    if water and not derived.is_current(water, digest(surface)):
-        attributes.set_geometry(derived.own_mesh(water), *surface)
-        water.data.shade_smooth()
-        derived.mark_current(water.data, digest(surface))
+    if not water:
+        return
+    is_winter = source.settings.season == "WINTER"
+    renews = bool(ground_material.cover_node_of(holder.parent))
+    if not derived.is_current(water, wanted := digest(surface, is_winter, renews)):
+        mesh = derived.own_mesh(water)
+        attributes.set_geometry(mesh, *surface)
+        mesh.shade_smooth()
+        surface_materials.assign(mesh, partial(water_materials.water, source.scale), renews)
+        if is_winter and records.is_a(mesh.materials[0], water_materials.WATER):
+            _freeze_lakes(mesh, surface, source)
+        derived.mark_current(mesh, wanted)
 
 
-def material(scale: float = 1.0) -> bpy.types.Material:
-    """Return the file's water material. It is made if need be, with ripples of this scale."""
-    return records.find(bpy.data.materials, "water surface") or _new_material(scale)
-
-
-def _new_material(scale: float) -> bpy.types.Material:
-    """Return an opaque, glossy material, with noise as its ripples."""
-    material, nodes = new_material("Ridgelift Water", "water surface", _COLOR)
-    material.roughness = _ROUGHNESS
-    position = nodes.add("ShaderNodeTexCoord")["Object"]
-    ripples = nodes.add("ShaderNodeTexNoise", {"Vector": position, "Scale": _RIPPLES_PER_METRE / scale})[0]
-    normal = nodes.add("ShaderNodeBump", {"Height": ripples, "Distance": _RIPPLE_HEIGHT * scale})[0]
-    surface = {
-        "Base Color": srgb(_COLOR),
-        "Roughness": _ROUGHNESS,
-        "Specular IOR Level": _SPECULAR,
-        "Normal": normal,
-    }
-    nodes.finish_matte(surface, through=haze.group())
-    return material
+def _freeze_lakes(mesh: Any, surface: QuadMesh, source: DressingSource) -> None:
+    """Give the level faces that lie above any sea a second material, which is ice."""
+    heights = surface.vertices[surface.quads, 2]
+    is_lake = (np.ptp(heights, axis=1) == 0) & (heights[:, 0] != source.sea_level)
+    if is_lake.any():
+        if len(mesh.materials) < 2:
+            mesh.materials.append(water_materials.ice(source.scale))
+        attributes.write(mesh, "material_index", "INT", is_lake, "FACE")

@@ -54,9 +54,9 @@ def _simple_look(scene: Any, material: Any, mesh: Any, loops: Integers) -> Cover
     if not (source := source_of(socket)):
         return Materials().shading_of(material).material
     node = source.node
-    if members.is_ground_cover(node) and not any(node.inputs[name].is_linked for name in COLORS):
+    if members.is_ground_cover(node) and (colors := _palette(node)):
         pattern_size = node.inputs["Pattern Size"].default_value / coordinates.units_per_metre(scene)
-        return Cover({name: node.inputs[name].default_value[:3] for name in COLORS}, pattern_size)
+        return Cover(colors, pattern_size)
     is_picture = (
         node.type == "TEX_IMAGE" and node.image and source.name == "Color" and node.projection == "FLAT"
     )
@@ -65,6 +65,15 @@ def _simple_look(scene: Any, material: Any, mesh: Any, loops: Integers) -> Cover
         if texture and uvs is not None:
             return Drape(texture, uvs.take(loops, axis=0))
     return None
+
+
+def _palette(cover: Any) -> dict[str, Any] | None:
+    """Return the colours of a ground cover's node, or None if other nodes feed any of them."""
+    # The group in an older file has no litter or gravel, and one colour for all of a forest's floor.
+    sockets = {name: cover.inputs.get(name, cover.inputs["Forest"]) for name in COLORS}
+    if any(socket.is_linked for socket in sockets.values()):
+        return None
+    return {name: socket.default_value[:3] for name, socket in sockets.items()}
 
 
 def _bake(context: Any, terrain: Any, vertices: Floats, pixels: int, scratch: Path) -> Bake:

@@ -9,7 +9,7 @@ cells drain through it), and an `order` of the nodes from upstream to downstream
 `smoothstep(x, a, b)` goes from 0 at a to 1 at b, either of which may be the larger.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,12 @@ _SNOW_BLEND = 0.06  # of the height range
 _SLIDE_START, _SLIDE_END = 7, 13  # Snow slides off between these degrees below and above the rock slope.
 _HOLD_IN_HOLLOWS, _HOLD_BY_ICE = 9, 11  # degrees by which it can lie steeper
 _ICE_HEIGHT = 0.2  # of the height range above the snow line, where ice has its full hold
+_USUAL_DEPTH = 0.6  # metres
+_HOLD_PER_DOUBLING = 3  # degrees by which snow lies steeper, for each doubling of that depth
+_THIN_COVER, _CLOSED_DEPTH = 0.45, 0.25  # A dusting's mask, and the metres at which it reaches 1.
+_SCOURED_CONCAVITIES, _MAX_SCOUR = (-0.25, -0.9), 0.42  # The wind strips spurs above the tree line.
+_SPRING_COVER = 0.4  # of the land that is bare in summer, at the usual depth
+_SPRING_SHADE = 0.3  # of the height range. The thaw climbs this much higher on a south face.
 
 # Rock. These degrees make a slope count as steeper or gentler than it is.
 _SOIL_HOLD = 3
@@ -124,9 +130,7 @@ def land_cover(
     lies under cliffs, and forest grows below the tree line. `scale` is below 1 for a shrunken landscape.
     """
     land = _attributes_of(terrain, flow, sea_level)
-    is_winter = settings.season == "WINTER"
     summer_snow = settings.snow if is_mountain else 0.0
-    snow_line = land.height_exceeded_by(1.0 if is_winter else summer_snow)
     if is_mountain or settings.tree_line > _ALL_WOODED:
         tree_line = land.height_exceeded_by(1 - settings.tree_line)
     else:
@@ -146,7 +150,12 @@ def land_cover(
         - _SOIL_HOLD_IN_HOLLOWS * land.concavity
         + _SLOPE_NOISE * land.fine_noise
     )
-    snow, rock, grass = _snow_rock_and_grass(land, effective_slopes, snow_line, settings.rock_slope)
+    summer = _snow_rock_and_grass(land, effective_slopes, land.height_exceeded_by(summer_snow), settings)
+    snow, rock, grass = summer
+    if settings.season == "WINTER":
+        snow, rock, grass = _in_winter(land, effective_slopes, barren, settings)
+    elif settings.season == "SPRING" and is_mountain:
+        snow, rock, grass = _in_spring(land, effective_slopes, settings)
 
     debris = _rockfall(land, flow, settings.rock_slope, np.exp(-terrain.cell_size / (_RUNOUT * scale)))
     scree = _scree(land, debris, barren, settings.rock_slope)
@@ -157,11 +166,7 @@ def land_cover(
 
     soil = smoothstep(effective_slopes, settings.rock_slope + _SOIL_START, settings.rock_slope - _SOIL_END)
     forest = soil * (1 - scree) * _below_tree_line(land, tree_line) * _uncleared(land)
-    if is_winter:  # The same trees stand in every season.
-        summer_line = land.height_exceeded_by(summer_snow)
-        forest *= 1 - _snow_rock_and_grass(land, effective_slopes, summer_line, settings.rock_slope)[0]
-    else:
-        forest *= 1 - snow
+    forest *= 1 - summer[0]  # The same trees stand in every season.
     return np.array([snow, rock, grass, scree * (1 - snow), forest], np.float32)
 
 
@@ -199,9 +204,13 @@ def _noise_grids(shape: tuple[int, ...]) -> list[Floats]:
 
 
 def _snow_rock_and_grass(
-    land: _Attributes, effective_slopes: Floats, snow_line: float, rock_slope: float
+    land: _Attributes, effective_slopes: Floats, snow_line: float, settings: DressSettings, hold: float = 0
 ) -> tuple[Floats, Floats, Floats]:
-    """Return those three masks, with cold places counted as higher, and no snow on what is too steep."""
+    """Return those three masks, with cold places counted as higher, and no snow on what is too steep.
+
+    `hold` is the degrees by which snow can lie steeper than usual.
+    """
+    rock_slope = settings.rock_slope
     effective_heights = land.heights + land.height_range * (
         _COLD_IN_HOLLOWS * land.concavity
         + _COLD_IN_SHADE * land.shade
@@ -213,9 +222,33 @@ def _snow_rock_and_grass(
     )
     # Snow slides off steep ground and bares the rock, but hollows hold it, as does ice far above the line.
     ice = np.clip((effective_heights - snow_line) / (_ICE_HEIGHT * land.height_range), 0, 1)
-    sliding_slopes = land.slopes - _HOLD_IN_HOLLOWS * land.concavity - _HOLD_BY_ICE * ice
+    sliding_slopes = land.slopes - hold - _HOLD_IN_HOLLOWS * land.concavity - _HOLD_BY_ICE * ice
     slid = snow * smoothstep(sliding_slopes, rock_slope - _SLIDE_START, rock_slope + _SLIDE_END)
     return snow - slid, rock + slid, grass
+
+
+def _in_winter(
+    land: _Attributes, effective_slopes: Floats, barren: Floats, settings: DressSettings
+) -> tuple[Floats, Floats, Floats]:
+    """Return masks of snow, rock and grass. Deep snow hides steeper rock, and the wind bares high spurs."""
+    depth = settings.snow_depth
+    hold = _HOLD_PER_DOUBLING * float(np.log2(depth / _USUAL_DEPTH))
+    snow, rock, grass = _snow_rock_and_grass(
+        land, effective_slopes, land.height_exceeded_by(1), settings, hold
+    )
+    scour = _MAX_SCOUR * min(_USUAL_DEPTH / depth, 1) * smoothstep(land.concavity, *_SCOURED_CONCAVITIES)
+    scoured = snow * barren * scour
+    showing = (snow - scoured) * (1 - _THIN_COVER) * max(1 - depth / _CLOSED_DEPTH, 0)
+    return snow - scoured - showing, rock + scoured, grass + showing
+
+
+def _in_spring(
+    land: _Attributes, effective_slopes: Floats, settings: DressSettings
+) -> tuple[Floats, Floats, Floats]:
+    """Return masks of snow, rock and grass in the thaw, which clears sunny slopes long before shady ones."""
+    cover = 1 - (1 - settings.snow) * (1 - _SPRING_COVER) ** np.sqrt(settings.snow_depth / _USUAL_DEPTH)
+    thawing = replace(land, heights=land.heights + _SPRING_SHADE * land.height_range * land.shade)
+    return _snow_rock_and_grass(thawing, effective_slopes, land.height_exceeded_by(cover), settings)
 
 
 def _rockfall(land: _Attributes, flow: Flow, rock_slope: float, decay: float) -> Floats:

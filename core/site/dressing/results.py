@@ -17,10 +17,12 @@ MASKS = ("snow", "rock", "grass", "scree", "forest")
 COLORS = {  # sRGB
     "Grass": "4B5E33",
     "Dry Grass": "76744A",
-    "Forest": "2B3B22",
+    "Forest": "38462A",
     "Rock": "7C7974",
-    "Scree": "9A948A",
-    "Snow": "F2F5FA",
+    "Scree": "8C877F",
+    "Snow": "ECEFF3",
+    "Litter": "514532",
+    "Gravel": "7E7A71",
 }
 POSITION_STEP = 1 / 64  # metres. A plant's X and Y are multiples of it, so rounding never hides which it is.
 GROUPS = "Trees", "Boulders", "Grass"  # of plants

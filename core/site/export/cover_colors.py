@@ -1,7 +1,8 @@
 """Drawing the material of snow, rock, scree, grass and forest as a picture, without Cycles.
 
 This follows the shader in `addon/site/dressing/cover_shader.py`, and a test holds the two together. Its noise
-has the same sizes and strength as the shader's, but is not the same noise.
+has the same sizes and strength as the shader's, but is not the same noise. The layers' textures
+are finer than its pixels, so each is drawn in its mean colour.
 """
 
 import numpy as np
@@ -16,8 +17,8 @@ from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import in_parallel, inline, kernel
 from .level import Cover
 
-_PALETTE = "Grass", "Dry Grass", "Forest", "Rock", "Scree", "Snow"
-_GRASS, _DRY_GRASS, _FOREST, _ROCK, _SCREE, _SNOW = range(len(_PALETTE))
+_PALETTE = "Grass", "Dry Grass", "Forest", "Rock", "Scree", "Snow", "Litter"
+_GRASS, _DRY_GRASS, _FOREST, _ROCK, _SCREE, _SNOW, _LITTER = range(len(_PALETTE))
 _SRGB = to_uint8(linear_to_srgb(np.linspace(0, 1, 4096)))  # a table, by linear light
 
 _NOISE_FREQUENCIES = 1.3, 12, 3.5  # of the patches, the grain and the strata, per pattern size
@@ -27,18 +28,19 @@ _MIN_WAVELENGTH = 2.0  # pixels
 _MAX_OCTAVES = 6
 
 # The crag signal moves the edges of all covers. It is a weighted sum, positive where rock should show.
-_CRAG_PER_DEGREE, _CRAG_GRAIN, _CRAG_STRATA, _CRAG_HOLLOW = 0.03, 2.2, 2.0, -0.5
-_CRAG_MEAN, _MAX_CRAG = 1.85, 0.44
+_CRAG_PER_DEGREE, _CRAG_GRAIN, _CRAG_STRATA, _CRAG_HOLLOW = 0.03, 1.8, 1.7, -0.5
+_CRAG_MEAN, _MAX_CRAG = 1.5, 0.44
 _CONCAVITY_BLUR, _CONCAVITY_DEPTH = 2.5, 0.35  # cells, as in the terrain's own normal map
 
 # Each of these pairs is the range over which something goes from none to full.
 _CLIFF_SLOPES, _SNOWLESS_SLOPES = (58.0, 70.0), (54.0, 66.0)  # degrees
 _ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
-_DRY_GRASS_EDGE, _FOREST_EDGE, _STAIN_EDGE = (0.4, 0.62), (1.5, 2.1), (0.45, 0.7)
+_DRY_GRASS_EDGE, _FOREST_EDGE, _STAIN_EDGE = (0.4, 0.66), (1.5, 2.1), (0.45, 0.7)
 _STRATA_EDGE, _GRAIN_EDGE = (0.33, 0.67), (0.3, 0.7)
 _DRY_GRASS_PATCHES, _DRY_GRASS_STRATA, _FOREST_GRAIN, _SCREE_CRAG = 0.6, 0.4, 2.5, -0.8
+_LITTER_FRACTION = 0.6  # of a forest's floor
 _MAX_STAIN, _STAIN_TINT = 0.7, (1.12, 0.95, 0.8)
-_STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.3, 1.2), (0.68, 1.2)  # factors at the ends of their edges
+_STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at the ends of their edges
 
 
 def cover_picture(cover: Cover, masks: Floats, meshed: HeightField, fine: HeightField) -> Integers:
@@ -122,7 +124,8 @@ def _shade(
 
             dryness = _edge(_DRY_GRASS_PATCHES * patches + _DRY_GRASS_STRATA * strata, _DRY_GRASS_EDGE)
             turf = lerp(load_row(palette, _GRASS), load_row(palette, _DRY_GRASS), dryness)
-            turf = lerp(turf, load_row(palette, _FOREST), _edge(forest + _FOREST_GRAIN * grain, _FOREST_EDGE))
+            floor = lerp(load_row(palette, _FOREST), load_row(palette, _LITTER), _LITTER_FRACTION)
+            turf = lerp(turf, floor, _edge(forest + _FOREST_GRAIN * grain, _FOREST_EDGE))
 
             stone = load_row(palette, _ROCK)
             stained = stone[0] * _STAIN_TINT[0], stone[1] * _STAIN_TINT[1], stone[2] * _STAIN_TINT[2]

@@ -21,7 +21,7 @@ MEAN_COLOR = 0.18  # linear
 LEVEL = 128 / 255
 MOTTLE = "Mottle"  # an image of three unrelated noises, each about a half
 _MOTTLE_PIXELS, _MOTTLE_WAVES, _MOTTLE_DEVIATION = 256, (5, 90), 0.16
-_COLOR_STEP, _SURFACE_STEP = 16, 11  # of the JPEG quantiser
+_COLOR_STEP, _ROUGH_STEP, _SMOOTH_STEP = 19, 30, 14  # of the JPEG quantiser
 _HEIGHT_PERCENTILES = 0.3, 99.7  # which become 0 and 1
 
 
@@ -46,9 +46,9 @@ TEXTURES = {
     "Autumn Turf": Texture(partial(organic.turf, season="AUTUMN"), 1.9, 1024, 512, 128),
     "Summer Litter": Texture(partial(organic.litter, season="SUMMER"), 1.8, 1024, 512, 256),
     "Autumn Litter": Texture(partial(organic.litter, season="AUTUMN"), 1.8, 1024, 512, 256),
-    "Snow": Texture(snow.sastrugi, 8.0, 512, 0, 512, tilt=0.7),
+    "Snow": Texture(snow.sastrugi, 8.0, 512, 0, 512, tilt=0.8),
     "Drifts": Texture(snow.drifts, 43.0, 256, 0, 256, tilt=0.3),
-    "Ski Tracks": Texture(snow.ski_tracks, 13.0, 640, 0, 640, tilt=0.5, shows_wear=True),
+    "Ski Tracks": Texture(snow.ski_tracks, 13.0, 512, 0, 512, tilt=0.5, shows_wear=True),
 }
 
 
@@ -57,11 +57,12 @@ def images_of(name: str) -> dict[str, bytes]:
     if name == MOTTLE:
         random = np.random.default_rng(0)
         noises = np.dstack([fields.noise(random, _MOTTLE_PIXELS, _MOTTLE_WAVES, 1.2) for _ in "RGB"])
-        return {"Surface": _encoded(0.5 + _MOTTLE_DEVIATION * noises, _SURFACE_STEP)}
+        return {"Surface": _encoded(0.5 + _MOTTLE_DEVIATION * noises, _SMOOTH_STEP)}
     texture = TEXTURES[name]
     canvas = Canvas(1, texture.canvas_pixels, texture.width)
     texture.draw(canvas)
-    images = {"Surface": _encoded(_surface(canvas, texture), _SURFACE_STEP)}
+    step = _ROUGH_STEP if texture.color_pixels else _SMOOTH_STEP
+    images = {"Surface": _encoded(_surface(canvas, texture), step)}
     if texture.color_pixels:
         colors = _shrunk(canvas.colors, texture.color_pixels)
         colors *= MEAN_COLOR / colors.mean(axis=(0, 1), dtype=float)

@@ -12,13 +12,13 @@ from .fields import ramp
 _BEDS = 17
 # For each scale of fracture: its cells along X and Y, its relief, its contrast, and the width of its cracks.
 _FRACTURES = (
-    ((5, 2), 0.2, 0.1, 0.014),
-    ((5, 11), 0.1, 0.12, 0.03),
-    ((19, 27), 0.032, 0.08, 0.03),
+    ((5, 2), 0.34, 0.1, 0.012),
+    ((8, 10), 0.15, 0.13, 0.02),
+    ((23, 27), 0.04, 0.09, 0.02),
 )
 _LICHENS = ((0.46, 0.47, 0.42), 1.5), ((0.07, 0.07, 0.065), 1.5), ((0.36, 0.34, 0.12), 2.3)  # and rarities
 _FRESH_STONE = (0.3, 0.29, 0.27), (0.26, 0.255, 0.25), (0.33, 0.3, 0.26), (0.22, 0.215, 0.21)
-_SCREE = (9000, 0.018), (3600, 0.036), (1000, 0.07), (210, 0.13), (26, 0.26)  # counts and radii
+_SCREE = (4000, 0.022), (3000, 0.045), (1500, 0.085), (420, 0.15), (50, 0.28)  # counts and radii
 _RIVER_STONE = *_FRESH_STONE, (0.3, 0.23, 0.16), (0.13, 0.135, 0.14), (0.45, 0.43, 0.4)
 _GRAVEL = (2500, 0.014), (900, 0.032), (190, 0.065), (16, 0.14)
 
@@ -28,15 +28,15 @@ def rock(canvas: Canvas) -> None:
     random = canvas.random
     y, x = np.indices((canvas.size,) * 2, np.float32) / canvas.size
     rough = canvas.noise((6, 300), 1.7)
-    y += 0.014 * canvas.noise((1.5, 30), 2) + 0.0015 * rough
-    x += 0.012 * canvas.noise((2, 60), 1.9)
+    y += 0.009 * canvas.noise((1, 30), 2.4) + 0.0012 * rough
+    x += 0.006 * canvas.noise((2, 80), 1.8)
     tops = np.cumsum(random.lognormal(0, 0.8, _BEDS))
     in_beds = np.interp(y % 1, np.append(0, tops / tops[-1]), np.arange(_BEDS + 1)).astype(np.float32)
     bed, up_bed = in_beds.astype(int) % _BEDS, in_beds % 1
     hardness, tone = random.normal(0, 1, (2, _BEDS)).astype(np.float32)
     is_bedded = ramp(canvas.noise((2, 8), stretch=2), -1, 0.8)
-    cracks = is_bedded * ramp(up_bed, 0.09, 0)
-    heights = is_bedded * (0.035 * hardness[bed] - 0.05 * up_bed) + 0.014 * rough
+    cracks = is_bedded * ramp(up_bed, 0.09, 0) * ramp(rough, -1, 1)
+    heights = is_bedded * (0.035 * hardness[bed] - 0.05 * up_bed) + 0.009 * rough
     shades = 0.13 * tone[bed] * is_bedded
     for cells, relief, contrast, crack_width in _FRACTURES:
         # Joints step sideways from bed to bed, as each breaks in its own way.
@@ -48,12 +48,12 @@ def rock(canvas: Canvas) -> None:
     canvas.spread_soil(heights - 0.03 * cracks, _FRESH_STONE[0])
     streaks = ramp(canvas.noise((2, 40), stretch=0.12), 0.3, 2)
     canvas.colors *= np.exp(shades - 0.4 * streaks + 0.11 * canvas.noise((20, 400), 0.7))[..., None]
-    canvas.colors *= np.exp(np.multiply.outer(canvas.noise((2, 60), 1.2), (0.05, 0, -0.07)))
+    canvas.colors *= np.exp(np.multiply.outer(canvas.noise((2, 60), 1.2), (0.03, 0, -0.04)))
     for color, rarity in _LICHENS:
         cover = 0.6 * ramp(canvas.noise((8, 200), 0.9), rarity, rarity + 0.3)[..., None]
         canvas.colors += cover * (np.float32(color) - canvas.colors)
-    canvas.colors *= 1 - 0.65 * cracks[..., None]
-    canvas.occlude(0.05, 0.07)
+    canvas.colors *= 1 - 0.5 * cracks[..., None]
+    canvas.occlude(0.06, 0.14)
 
 
 def scree(canvas: Canvas) -> None:

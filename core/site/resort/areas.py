@@ -120,10 +120,20 @@ class Area(Works):
 
     def across_and_gradients(self, points: Floats) -> tuple[Floats, Floats]:
         """Return each point's distance across the area's mean fall line, and the gradient there."""
-        north, east = np.gradient(self.levels.heights, *self.levels.cell_sizes[::-1])
-        fall_line = np.arctan2(north.mean(), east.mean())
+        gradients, fall_line = self._slopes
         across = points[:, :2] @ (-np.sin(fall_line), np.cos(fall_line))
-        return across, self.levels.sample(points, np.hypot(east, north))
+        return across, self.levels.sample(points, gradients)
+
+    def along_and_half_widths(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return each point's distance down the mean fall line, and zeros, since it has no centre line."""
+        _, fall_line = self._slopes
+        return points[:, :2] @ (-np.cos(fall_line), -np.sin(fall_line)), np.zeros(len(points))
+
+    @cached_property
+    def _slopes(self) -> tuple[Floats, float]:
+        """The gradient at each node of its levels, and their mean direction uphill in radians."""
+        north, east = np.gradient(self.levels.heights, *self.levels.cell_sizes[::-1])
+        return np.hypot(east, north), float(np.arctan2(north.mean(), east.mean()))
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the signed distances to its edge, and its level at each point or at the nearest edge."""

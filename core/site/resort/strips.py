@@ -105,6 +105,11 @@ class Strip(Works):
         )
         return offsets + self.half_width, self.gradients[np.rint(stations).astype(int)]
 
+    def along_and_half_widths(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return each point's distance in plan from the top, and the half width of the row that it is in."""
+        stations = nearest_on_polyline(self.centres, points, float(np.ptp(points)) + self.length).stations
+        return stations * self._spacing, self.half_widths[np.rint(stations).astype(int)]
+
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the signed distances to the strip, whose ends are square, and its nearest heights."""
         indices, stations, distances, offsets = nearest_on_polyline(

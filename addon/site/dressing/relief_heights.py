@@ -1,0 +1,236 @@
+"""How far the relief stands above the true ground, as fields of Geometry Nodes. Lengths are in metres.
+
+The true ground is the level to which skis, boots and groomers press the snow, and loose snow lies above it.
+The wind blows along X. The numbers are chosen by eye.
+"""
+
+from typing import Any, NamedTuple
+
+from ....core.site.dressing.results import MASKS
+from ....core.site.ground_textures.catalog import TEXTURES
+from ...scene.node_groups import Graph
+from ...scene.nodes import Socket
+from ...terrain.terrains import PAINT
+from . import cover_shader, ground_images, ground_projection
+
+IS_ROAD = "is_road"  # an attribute of the guides' faces. The others are water.
+SHAPED_LAYERS = "Rock", "Scree", "Gravel", "Snow"  # whose textures' heights become geometry
+_CURVATURE, _CLEARANCES, _WATERSIDE = (
+    "relief_curvature",
+    "relief_clearances",
+    "relief_waterside",
+)  # attributes
+_FAR = 1e4
+_SQUASH = 0.001  # a factor on heights, under which a distance is one in plan
+
+# Each of these pairs is the range over which something goes from none to full.
+_SNOW_MASKS, _SNOW_NORMALS, _ROCK_MASKS, _SCREE_MASKS = (0.4, 0.85), (0.42, 0.6), (0.4, 0.75), (0.35, 0.6)
+_FINE_DISTANCES = 45.0, 12.0  # Farther away, faces are too large for a texture's own heights.
+_FADE_START = 0.55  # of the reach
+_SUNK = 0.012  # Where it has no height, it lies this far under the ground.
+
+_LOOSE_FRACTION = 0.5  # of the snow's depth
+_DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.14  # on that, in a trough and on a crest
+_MOUND_SCALE, _FOREST_MOUNDS, _SOIL_MOUNDS, _ROOT_HEIGHT = 3.7, 0.3, 0.1, 0.14
+_CRAG_HEIGHT, _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 2.0, 0.4, 0.2, 0.1, 0.03
+_MAX_SWELLING = 2.0
+_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.2, 2.5, 0.55  # in snow depths, in metres, and in its height
+_CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (0.9, 0.0)
+_BANK_RISE, _BANK_FALL = (0.1, 1.2), (3.2, 1.2)  # from an edge
+_PISTE_BANK, _ROAD_BANK = 0.2, 0.9  # in snow depths
+_ROAD_SPRAY = 1.6, 0.0
+_WELL_FLOOR, _LITTER_RADII, _ROOT_RADII = 0.4, (3.0, 0.2), (1.6, 0.0)
+_SHORE_GRAVEL, _SHORE_FALL, _SHORE_RISE, _MAX_SHORE = (2.4, 0.6), (7.0, 1.0), (0.0, 0.5), 1.2
+# Heights grow by no more than these gradients from an edge, a trunk, water and the camera.
+_EDGE_GRADIENT, _WELL_GRADIENT, _WATER_GRADIENT, _EYE_GRADIENT = 0.8, 0.42, 0.6, 0.4
+_ROUNDING = 0.2  # of those limits
+
+
+class Surroundings(NamedTuple):
+    """The fields and the geometries that the relief is shaped by."""
+
+    position: Socket
+    distance: Socket  # from the camera
+    edges: Socket  # of the terrain's holes, such as pistes, and of trodden objects
+    trunks: Socket  # points
+    guides: Socket  # the faces of water and of roads
+
+
+def paint_input(mask: str) -> str:
+    """Return the name of the modifier's input for a mask's paint image."""
+    return f"{mask.title()} Paint"
+
+
+def stored(nodes: Graph, mesh: Socket, name: str, vector: Socket) -> Socket:
+    """Return the mesh with a vector stored on each vertex."""
+    inputs = {0: mesh, "Name": name, "Value": vector}
+    return nodes.add("GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT_VECTOR")[0]
+
+
+def with_curvature(nodes: Graph, mesh: Socket, position: Socket) -> Socket:
+    """Return the undivided mesh with what `shape` needs to know of how it bends.
+
+    That is how fast the normal turns with the wind, and the offset of each vertex's tangent plane.
+    """
+    normal = nodes.named_attribute(ground_projection.MESH_NORMAL, "FLOAT_VECTOR")
+    ends = nodes.add("GeometryNodeInputMeshEdgeVertices")
+    first, second = (
+        nodes.add("GeometryNodeFieldAtIndex", {"Index": index, "Value": normal}, data_type="FLOAT_VECTOR")[0]
+        for index in ends[:2]
+    )
+    edge = nodes.vector("SUBTRACT", ends["Position 1"], ends["Position 2"])
+    turn = nodes.vector(
+        "DOT_PRODUCT", nodes.vector("MULTIPLY", nodes.vector("SUBTRACT", first, second), edge), (2, 0, 0)
+    )
+    turn = nodes.math("DIVIDE", turn, nodes.vector("DOT_PRODUCT", edge, edge))
+    turn = nodes.add("GeometryNodeFieldOnDomain", {0: turn}, domain="EDGE")[0]
+    return stored(nodes, mesh, _CURVATURE, nodes.combine(turn, nodes.vector("DOT_PRODUCT", position, normal)))
+
+
+def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tuple[Socket, Socket, Socket]:
+    """Return the mesh with the shader's marks, the offsets that round its facets, and those of its relief."""
+    mesh = _with_clearances(nodes, mesh, around)
+    to_edge, to_trunk, to_road = nodes.split(nodes.named_attribute(_CLEARANCES, "FLOAT_VECTOR"))
+    to_water, water_rise, _ = nodes.split(nodes.named_attribute(_WATERSIDE, "FLOAT_VECTOR"))
+    smooth_normal = nodes.named_attribute(ground_projection.MESH_NORMAL, "FLOAT_VECTOR")
+    normal = nodes.vector("NORMALIZE", smooth_normal)
+    turn, plane, _ = nodes.split(nodes.named_attribute(_CURVATURE, "FLOAT_VECTOR"))
+    place = ground_projection.project(nodes, around.position, normal)
+    mottle = nodes.split(place.mottle)
+    masks = {name: _mask(nodes, inputs, name) for name in MASKS}
+    snow = nodes.times(
+        nodes.step(masks["snow"], *_SNOW_MASKS), nodes.step(nodes.z_of(normal), *_SNOW_NORMALS)
+    )
+    bare, in_open = (nodes.math("SUBTRACT", 1.0, each) for each in (snow, masks["forest"]))
+    stony = nodes.times(bare, nodes.step(cover_shader.rock_fraction(nodes, masks), *_ROCK_MASKS))
+    scree = nodes.times(stony, nodes.step(masks["scree"], *_SCREE_MASKS))
+    bedrock = nodes.math("SUBTRACT", stony, scree)
+    is_close = nodes.step(around.distance, *_FINE_DISTANCES)
+
+    def generated(texture: str, scale: float) -> Socket:
+        uv = nodes.scaled(place.broad, scale / TEXTURES[texture].width)
+        return nodes.z_of(nodes.sample(ground_images.image(texture, "Surface"), uv))
+
+    def own(layer: str) -> Socket:
+        uv = nodes.vector("DIVIDE", place.broad if layer == "Snow" else place.fine, inputs[f"{layer} Width"])
+        return nodes.times(nodes.z_of(nodes.sample(inputs[f"{layer} Heights"], uv)), is_close)
+
+    depth, mounds = inputs["Snow Depth"], nodes.math("POWER", generated("Drifts", _MOUND_SCALE), 3.0)
+    low, high = (_LOOSE_FRACTION * factor for factor in _DRIFT_FACTORS)
+    clods = nodes.weighted_sum(0.7, (mottle[0], 1.0), (nodes.times(generated("Scree", 0.45), is_close), 0.75))
+    banks = nodes.weighted_sum(0.0, (_bank(nodes, to_edge), _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
+    loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, clods)), depth)
+    cornice = nodes.times(_cornice(nodes, normal, turn, mottle[1], depth), in_open, snow)
+    loose = nodes.weighted_sum(
+        loose,
+        (nodes.times(own("Snow"), in_open), _SASTRUGI_HEIGHT),
+        (nodes.times(mounds, masks["forest"]), depth),
+    )
+    well = nodes.math(
+        "MAXIMUM", nodes.weighted_sum(-_WELL_FLOOR * _WELL_GRADIENT, (to_trunk, _WELL_GRADIENT)), 0.0
+    )
+    loose = _limited(nodes, loose, (well, 1.0), (to_water, _WATER_GRADIENT))
+    hummocks = nodes.times(mounds, nodes.weighted_sum(_SOIL_MOUNDS, (masks["forest"], _FOREST_MOUNDS)))
+    soil = nodes.weighted_sum(
+        hummocks, (nodes.math("POWER", nodes.step(to_trunk, *_ROOT_RADII), 2.0), _ROOT_HEIGHT)
+    )
+    gravel = nodes.step(nodes.weighted_sum(to_water, (mottle[0], 3.0)), *_SHORE_GRAVEL)
+    # A river's surface lies above the true ground, so its bed and its banks rise to meet it.
+    shore = nodes.weighted_sum(
+        water_rise, (nodes.step(to_water, *_SHORE_RISE), 0.3), (mottle[0], 0.3), (0.22, -1.0)
+    )
+    shore = nodes.times(nodes.math("MAXIMUM", shore, 0.0), _eased(nodes, to_water, *_SHORE_FALL))
+    rise = nodes.weighted_sum(
+        _MIN_HEIGHT,
+        (nodes.math("MAXIMUM", loose, 0.0), snow),
+        (soil, bare),
+        (nodes.times(own("Scree"), scree), _SCREE_HEIGHT),
+        (nodes.times(own("Gravel"), gravel, bare), _PEBBLE_HEIGHT),
+        (shore, 1.0),
+        (cornice, 1.0),
+    )
+    crags = nodes.weighted_sum(
+        0.0, (generated("Rock", 1 / ground_projection.CRAG_SCALE), _CRAG_HEIGHT), (own("Rock"), _ROCK_HEIGHT)
+    )
+    offset = nodes.vector(
+        "MULTIPLY_ADD",
+        normal,
+        nodes.times(crags, bedrock),
+        nodes.combine(nodes.times(cornice, _OVERHANG), 0.0, rise),
+    )
+
+    # Phong tessellation (Boubekeur and Alexa, 2008) lifts a convex facet halfway to its corners' tangent planes.
+    sag = nodes.math("SUBTRACT", plane, nodes.vector("DOT_PRODUCT", around.position, smooth_normal))
+    swelling = nodes.times(
+        nodes.step(sag, 0, 2 * _MAX_SWELLING), nodes.math("ADD", snow, bedrock), in_open, _MAX_SWELLING
+    )
+    length = nodes.weighted_sum(swelling, (nodes.vector("LENGTH", offset), 1.0))
+    allowed = _limited(nodes, length, (to_edge, _EDGE_GRADIENT), (around.distance, _EYE_GRADIENT))
+    fade = nodes.step(nodes.math("DIVIDE", around.distance, inputs["Reach"]), 1, _FADE_START)
+    factor = nodes.times(nodes.math("DIVIDE", nodes.math("MAXIMUM", allowed, 0.0), length), fade)
+    marks = nodes.combine(
+        nodes.step(to_trunk, *_LITTER_RADII), gravel, nodes.times(nodes.step(to_road, *_ROAD_SPRAY), clods)
+    )
+    return (
+        stored(nodes, mesh, ground_projection.MARKS, marks),
+        nodes.scaled(normal, nodes.times(swelling, factor)),
+        nodes.vector("MULTIPLY_ADD", offset, factor, nodes.scaled(normal, -_SUNK)),
+    )
+
+
+def _with_clearances(nodes: Graph, mesh: Socket, around: Surroundings) -> Socket:
+    """Return the mesh with its distances to edges, trunks, roads and water, and that water's height above it."""
+
+    def nearest(target: Socket, element: str, position: Socket) -> tuple[Socket, Socket]:
+        found = nodes.add("GeometryNodeProximity", {0: target, 2: position}, target_element=element)
+        distance = nodes.weighted_sum(
+            found["Distance"], (nodes.math("SUBTRACT", 1.0, found["Is Valid"]), _FAR)
+        )
+        return distance, found["Position"]
+
+    in_plan = nodes.vector("MULTIPLY", around.position, (1, 1, _SQUASH))
+    guides = nodes.add("GeometryNodeSetPosition", {0: around.guides, "Position": in_plan})[0]
+    is_road = nodes.named_attribute(IS_ROAD, "BOOLEAN")
+    roads, water = nodes.add("GeometryNodeSeparateGeometry", {0: guides, "Selection": is_road}, domain="FACE")
+    to_water, on_water = nearest(water, "FACES", in_plan)
+    rise = nodes.times(nodes.z_of(nodes.vector("SUBTRACT", on_water, in_plan)), 1 / _SQUASH)
+    mesh = stored(nodes, mesh, _WATERSIDE, nodes.combine(to_water, nodes.math("MINIMUM", rise, _MAX_SHORE)))
+    targets = (
+        (around.edges, "EDGES", around.position),
+        (around.trunks, "POINTS", around.position),
+        (roads, "FACES", in_plan),
+    )
+    return stored(nodes, mesh, _CLEARANCES, nodes.combine(*(nearest(*target)[0] for target in targets)))
+
+
+def _mask(nodes: Graph, inputs: Any, name: str) -> Socket:
+    """Return one of the terrain's masks, with any paint laid over it."""
+    image = {"Image": inputs[paint_input(name)], "Vector": nodes.named_attribute(PAINT, "FLOAT_VECTOR")}
+    paint = nodes.add("GeometryNodeImageTexture", image, extension="EXTEND")
+    return cover_shader.painted(nodes, nodes.named_attribute(name), *paint)
+
+
+def _eased(nodes: Graph, value: Socket, low: float, high: float) -> Socket:
+    """Return a smooth step from 0 at `low` to 1 at `high`."""
+    inputs = {0: nodes.step(value, low, high)}
+    return nodes.add("ShaderNodeMapRange", inputs, interpolation_type="SMOOTHSTEP")[0]
+
+
+def _bank(nodes: Graph, distance: Socket) -> Socket:
+    """Return the profile, from 0 to 1, of the snow that a plough or a groomer has pushed aside."""
+    return nodes.times(nodes.step(distance, *_BANK_RISE), _eased(nodes, distance, *_BANK_FALL))
+
+
+def _limited(nodes: Graph, height: Socket, *slopes: tuple[Socket, float]) -> Socket:
+    """Return a height that is no more than each distance times its gradient, with rounded shoulders."""
+    for distance, gradient in slopes:
+        height = nodes.math("SMOOTH_MIN", height, nodes.times(distance, gradient), _ROUNDING)
+    return height
+
+
+def _cornice(nodes: Graph, normal: Socket, turn: Socket, mottle: Socket, depth: Socket) -> Socket:
+    """Return the height of the snow that builds up towards a crest, and breaks off on its lee side."""
+    past_crest = nodes.weighted_sum(nodes.math("DIVIDE", nodes.split(normal)[0], turn), (mottle, 2.0))
+    profile = nodes.times(_eased(nodes, past_crest, *_WINDWARD), nodes.step(past_crest, *_LEEWARD))
+    height = nodes.math("MINIMUM", nodes.times(depth, _CORNICE_DEPTHS), _MAX_CORNICE)
+    return nodes.times(profile, nodes.step(turn, *_CREST_CURVATURES), height)

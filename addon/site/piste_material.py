@@ -1,0 +1,95 @@
+"""The material of a piste: corduroy that skis have cut up, and that wears away to the ground beside it.
+
+The object's space is in metres. Below the snow line, its edge is thawed turf instead of loose snow.
+"""
+
+from math import tau
+from typing import Any
+
+from ...core.site.ground_textures.catalog import TEXTURES
+from ..scene.node_groups import VECTOR, WHITE, Graph, ensure_group
+from ..scene.nodes import Socket, srgb
+from ..scene.snow_cap import SNOW_ALBEDO
+from . import lanes
+from .dressing import ground_layers, surface_materials
+
+KIND = "piste snow"
+THAW = "ridgelift_thaw"  # a property of the object: the snow line's Z in its space, then 1 if there is one, and 0
+_GROOVE_PITCH, _GROOVE_TILT = 0.05, 0.3
+_GROOVE_DISTANCES = 30.0, 8.0  # from the eye, between which they fade in, so that they never flicker
+_PASS_WIDTH, _RIDGE_HALF_WIDTH, _RIDGE_TILT = 4.6, 0.16, 0.4  # of a groomer's passes, and the ridges between
+_PASS_SHADE = 0.05  # by which passes differ in brightness
+_WANDER = 0.9  # metres by which they stray
+_SECOND_TRACKS = (-0.83, 0.61, 1.0), (0.37, 0.2, 0.0)  # the scale and the offset of a second layer of tracks
+_TRACK_TILT, _SWELL_TILT, _CRUMB_TILT = 0.9, 0.55, 0.5
+_SKIED_SHADE, _STREAK_SHADE = 0.08, 0.22
+_SCALES = {"broad": 1 / 37, "fine": 1 / 3.1, "crumbs": 1 / 0.8}  # of the mottle, in tiles per metre
+_GROOMED_INSETS, _BARE_INSETS = (0.8, 2.6), (1.0, 0.85)  # metres from the edge, give or take the raggedness
+_RAGGEDNESS = 2.2
+_DIRTY_INSETS, _DIRT = (3.0, 0.5), 0.3
+_THAW_BLEND = 30.0  # metres of height
+_THAWED_TURF = "56553A"
+
+
+def material() -> Any:
+    """Return the file's piste material, which is made if need be."""
+    outputs = {"Colour": WHITE, "Roughness": 0.0, "Normal": VECTOR, "Snow": 0.0}
+    return surface_materials.ensure(
+        KIND, "ECEFF3", lambda: ensure_group(KIND, {"Snow": SNOW_ALBEDO}, outputs, _build)
+    )
+
+
+def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
+    """Return the colour, the roughness, the normal and the snow's cover."""
+    lane = lanes.read(nodes)
+    position = nodes.add("ShaderNodeTexCoord")["Object"]
+    broad, fine, crumbs = (ground_layers.mottle(nodes, position, scale) for scale in _SCALES.values())
+    broad, fine_x = nodes.split(broad), nodes.split(fine)[0]
+    inset = nodes.weighted_sum(lane.inset, (broad[0], _RAGGEDNESS), (fine_x, _RAGGEDNESS))
+    groomed = nodes.step(inset, *_GROOMED_INSETS)
+
+    second_uv = nodes.vector("MULTIPLY_ADD", lane.uv, *_SECOND_TRACKS)
+    first, second = (ground_layers.surface(nodes, "Ski Tracks", uv) for uv in (lane.uv, second_uv))
+    untouched = nodes.times(nodes.z_of(first), nodes.z_of(second), groomed)
+    corduroy, pass_tone = _corduroy(nodes, lane, broad)
+    tilt = nodes.scaled(nodes.vector("ADD", first, second), nodes.times(groomed, _TRACK_TILT))
+    tilt = nodes.vector("ADD", tilt, nodes.combine(nodes.times(corduroy, untouched), 0.0))
+    roughening = nodes.weighted_sum(_CRUMB_TILT, (untouched, -0.7 * _CRUMB_TILT))
+    tilt = nodes.vector("MULTIPLY_ADD", nodes.vector("ADD", crumbs, fine), roughening, tilt)
+    swell = ground_layers.surface(nodes, "Drifts", nodes.scaled(position, 2 / TEXTURES["Drifts"].width))
+    tilt = nodes.vector("MULTIPLY_ADD", swell, (_SWELL_TILT,) * 3, tilt)
+    encoded = nodes.vector("MULTIPLY_ADD", tilt, (0.5, 0.5, 0), (0.5, 0.5, 1))
+    normal = nodes.add("ShaderNodeNormalMap", {"Color": encoded}, uv_map=lanes.UV_MAP)[0]
+
+    streaks = nodes.z_of(ground_layers.mottle(nodes, lane.uv, 0.23))
+    shade = nodes.weighted_sum(
+        -_SKIED_SHADE, (untouched, _SKIED_SHADE), (pass_tone, -_PASS_SHADE), (streaks, _STREAK_SHADE)
+    )
+    snow_line, has_line, _ = nodes.split(nodes.attribute(THAW, "OBJECT")["Vector"])
+    thaw = nodes.times(
+        nodes.step(nodes.math("SUBTRACT", snow_line, nodes.z_of(position)), 0, _THAW_BLEND), has_line
+    )
+    dirt = nodes.times(thaw, nodes.step(inset, *_DIRTY_INSETS))
+    color = nodes.scaled(inputs["Snow"], nodes.weighted_sum(1.0, (shade, groomed), (dirt, -_DIRT)))
+    bare = nodes.times(thaw, nodes.step(inset, *_BARE_INSETS))
+    turf = nodes.scaled(srgb(_THAWED_TURF)[:3], nodes.weighted_sum(1.0, (nodes.z_of(crumbs), 2.0)))
+    roughness = nodes.weighted_sum(ground_layers.ROUGHNESS["Snow"], (bare, 0.35), (groomed, -0.08))
+    return nodes.mix(bare, color, turf), roughness, normal, nodes.math("SUBTRACT", 1.0, bare)
+
+
+def _corduroy(nodes: Graph, lane: lanes.Lane, broad: Any) -> tuple[Socket, Socket]:
+    """Return the tilt across a groomer's grooves and ridges, and a number from 0 to 1 for each of its passes."""
+    wander = nodes.add(
+        "ShaderNodeTexNoise", {"W": lane.along, "Scale": 0.04, "Detail": 0.0}, noise_dimensions="1D"
+    )[0]
+    across = nodes.weighted_sum(lane.across, (wander, _WANDER))
+    distance = surface_materials.metres_from_eye(nodes)
+    grooves = nodes.math("SINE", nodes.times(across, tau / _GROOVE_PITCH))
+    grooves = nodes.times(grooves, nodes.step(distance, *_GROOVE_DISTANCES))
+    from_ridge = nodes.math("WRAP", across, _PASS_WIDTH / 2, -_PASS_WIDTH / 2)
+    on_ridge = nodes.step(nodes.math("ABSOLUTE", from_ridge), _RIDGE_HALF_WIDTH, 0)
+    ridges = nodes.times(on_ridge, nodes.math("SIGN", from_ridge), nodes.step(broad[1], -0.15, 0.15))
+    tone = nodes.add(
+        "ShaderNodeTexWhiteNoise", {"W": nodes.math("SNAP", across, _PASS_WIDTH)}, noise_dimensions="1D"
+    )[0]
+    return nodes.weighted_sum(0.0, (grooves, _GROOVE_TILT), (ridges, _RIDGE_TILT)), tone
