@@ -36,6 +36,7 @@ _CRAG_HEIGHT, _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 2.0, 0.
 _MAX_SWELLING = 2.0
 _CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.2, 2.5, 0.55  # in snow depths, in metres, and in its height
 _CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (0.9, 0.0)
+_EXPOSED_FORESTS, _EXPOSED_EDGES = (0.3, 0.0), (20.0, 40.0)  # The bank of a cutting is no crest.
 _BANK_RISE, _BANK_FALL = (0.1, 1.2), (3.2, 1.2)  # from an edge
 _PISTE_BANK, _ROAD_BANK = 0.2, 0.9  # in snow depths
 _ROAD_SPRAY = 1.6, 0.0
@@ -120,7 +121,8 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     clods = nodes.weighted_sum(0.7, (mottle[0], 1.0), (nodes.times(generated("Scree", 0.45), is_close), 0.75))
     banks = nodes.weighted_sum(0.0, (_bank(nodes, to_edge), _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
     loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, clods)), depth)
-    cornice = nodes.times(_cornice(nodes, normal, turn, mottle[1], depth), in_open, snow)
+    is_exposed = nodes.times(nodes.step(masks["forest"], *_EXPOSED_FORESTS), nodes.step(to_edge, *_EXPOSED_EDGES))
+    cornice = nodes.times(_cornice(nodes, normal, turn, mottle[1], depth), is_exposed, snow)
     loose = nodes.weighted_sum(
         loose,
         (nodes.times(own("Snow"), in_open), _SASTRUGI_HEIGHT),

@@ -32,6 +32,7 @@ _LIMITS = {"Detail": (4.0, 400.0), "Reach": (0.0, 2000.0)}
 _MAX_HALVINGS = 14
 _MIN_DISTANCE = 2.2  # metres. Nearer faces are divided no further.
 _SEEN_COSINES, _UNSEEN_COARSENESS = (0.55, 0.1), 4.0  # Faces to the side and behind only cast shadows.
+_DOWNWARD_NORMAL_Z = -0.3  # Such a face is of a sheet that is upside down.
 _WELD_DISTANCE = 0.002
 _MIN_TREE_HEIGHT = 3.0  # of one that has a well
 _OFFSET, _FLAT_NORMAL = "relief_offset", "relief_flat_normal"  # attributes
@@ -80,14 +81,13 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket]:
     )
 
     normal = nodes.add("GeometryNodeInputNormal")[0]
-    upward = nodes.scaled(
-        normal, nodes.weighted_sum(1.0, (nodes.math("LESS_THAN", nodes.z_of(normal), -0.2), -2.0))
-    )
+    faces_down = nodes.math("LESS_THAN", nodes.z_of(normal), _DOWNWARD_NORMAL_Z)
+    ground = nodes.add("GeometryNodeFlipFaces", {0: ground, "Selection": faces_down})[0]
     ends = nodes.add("GeometryNodeInputMeshEdgeVertices")
     size = _on(nodes, "EDGE", nodes.vector("DISTANCE", ends["Position 1"], ends["Position 2"]))
     gap = nodes.math("SUBTRACT", distance, size)
     is_in_reach = nodes.math("LESS_THAN", gap, inputs["Reach"])
-    near = _split(nodes, stored(nodes, ground, ground_projection.MESH_NORMAL, upward), is_in_reach, "FACE")[0]
+    near = _split(nodes, stored(nodes, ground, ground_projection.MESH_NORMAL, normal), is_in_reach, "FACE")[0]
     near = relief_heights.with_curvature(nodes, near, position)
     cosine = nodes.vector("DOT_PRODUCT", nodes.vector("NORMALIZE", from_eye), forward)
     coarseness = nodes.weighted_sum(1.0, (nodes.step(cosine, *_SEEN_COSINES), _UNSEEN_COARSENESS - 1))
@@ -103,10 +103,10 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket]:
     mesh = nodes.add(
         "GeometryNodeSetPosition", {0: stored(nodes, mesh, _OFFSET, offset), "Offset": swelling}
     )[0]
-    mesh = stored(nodes, mesh, _FLAT_NORMAL, upward)
+    mesh = stored(nodes, mesh, _FLAT_NORMAL, normal)
     offset = _without_cracks(nodes, nodes.named_attribute(_OFFSET, "FLOAT_VECTOR"), is_border)
     mesh = nodes.add("GeometryNodeSetPosition", {0: mesh, "Offset": offset})[0]
-    tilt = nodes.vector("SUBTRACT", upward, nodes.named_attribute(_FLAT_NORMAL, "FLOAT_VECTOR"))
+    tilt = nodes.vector("SUBTRACT", normal, nodes.named_attribute(_FLAT_NORMAL, "FLOAT_VECTOR"))
     mesh = nodes.add("GeometryNodeSetShadeSmooth", {0: stored(nodes, mesh, ground_projection.TILT, tilt)})[0]
     to_local = nodes.add("FunctionNodeInvertMatrix", {0: to_metres})[0]
     mesh = _placed(nodes, nodes.add("FunctionNodeTransformPoint", {0: position, 1: to_local})[0], mesh)
