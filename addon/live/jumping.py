@@ -16,6 +16,7 @@ import gpu
 import numpy as np
 from mathutils import Matrix
 
+from ...core.geometry.human.detail import Detail
 from ...core.geometry.skinning import skin
 from ...core.runtime.errors import RidgeliftError
 from ...core.session.live.jump_contest import JumpContest
@@ -42,6 +43,7 @@ _KEYBOARD_PROMPT = ["Press Space"]
 _HEADSET_HINT = "Stick: more     Trigger: jump again"
 _KEYBOARD_HINT = "A D: more     Space: jump again"
 _INSTRUMENTS_PITCH = 0.05  # radians above the horizon, because the hill fills the view below it
+_LIGHT = np.array([0.3, -0.6, 0.75])  # on the upright figure: from behind, since its back is up in a jump
 _SCORE_DELAY = 1.5  # seconds after the landing
 _MAX_MENU_WIND = 2  # m/s, as a head wind or a tail wind
 _TORSO_TOLERANCE = 4  # degrees from the best angle, within which the reading is green
@@ -80,9 +82,9 @@ class Jumping(Activity):
             course.heading - pi / 2, 4, "Z"
         )
         # The model and its copy on the GPU, by whether the player is seen from outside.
-        self._models = {False: figure.jumper(with_body=False), True: figure.jumper()}
+        self._models = {shows_body: figure.jumper(Detail.REDUCED, shows_body) for shows_body in (False, True)}
         self._figures = {
-            shows_body: drawing.Figure(model.vertices.copy(), model.colors, model.faces)
+            shows_body: drawing.Figure(model.vertices.copy(), model.lit_colors(_LIGHT), model.faces)
             for shows_body, model in self._models.items()
         }
         self._shown_figure = self._figures[False]

@@ -4,6 +4,7 @@ from typing import Any
 
 from mathutils import Matrix, Vector
 
+from ...core.geometry.human.skeleton import SKELETON
 from ...core.physics.locomotion import mannequin
 from ...core.session.playground import models
 from ...core.session.playground.settings import ToySettings
@@ -47,7 +48,7 @@ def add(context: Any, kind: str, ground: Matrix, parent: Any = None) -> Any:
 
     if kind == "MANNEQUIN":
         name = ToySettings.declared()["toy"].choices[kind]
-        toy = baked_objects.add_rigged(context, name, mannequin.model(), mannequin.SKELETON)
+        toy = baked_objects.add_rigged(context, name, mannequin.model(), SKELETON)
         toy.ridgelift_mass = _MANNEQUIN_MASS
         toy.matrix_basis = ground
         (skin,) = toy.children

@@ -9,9 +9,11 @@ import bpy
 import numpy as np
 
 from ...core.geometry.rigged_models import Finish, RiggedMesh
+from ...core.geometry.surface_sampling import doubled_areas
 from . import attributes, records
 from .nodes import Nodes, Socket, new_material, srgb
 
+_TINT = "Tint"  # the colour attribute that multiplies finishes. The active one is for Solid shading.
 _WRINKLE_DEPTH = 0.1  # of a wrinkle's size
 _WRINKLE_DISTORTION = 1.1
 _SPECULAR_LEVEL = 0.35
@@ -20,13 +22,15 @@ _SPECULAR_LEVEL = 0.35
 def fill_mesh(mesh: Any, model: RiggedMesh, units: float) -> None:
     """Give a new mesh the model's faces and vertex colours. One with finishes is shaded smooth."""
     attributes.set_geometry(mesh, model.vertices * units, model.faces)
-    attributes.write_colors(mesh, model.colors)
+    attributes.write_colors(mesh, model.whole_colors())
     if model.face_finishes is None:
         mesh.materials.append(_vertex_color_material(model))
         mesh.shade_flat()
         return
     for finish in model.finishes:
         mesh.materials.append(_finish_material(finish, units))
+    attributes.write(mesh, _TINT, "BYTE_COLOR", model.colors)
+    mesh.color_attributes.default_color_name = _TINT
     attributes.write(mesh, "material_index", "INT", model.face_finishes, "FACE")
     # Generated coordinates stay on a skin as it bends. This puts them in metres.
     mesh.use_auto_texspace = False
@@ -35,9 +39,8 @@ def fill_mesh(mesh: Any, model: RiggedMesh, units: float) -> None:
 
 def _vertex_color_material(model: RiggedMesh) -> bpy.types.Material:
     """Return a material that renders vertex colours, and has the model's main colour in Solid shading."""
-    a, b, c = model.vertices[model.faces.T]
     colors, color_of_face = np.unique(model.colors[model.faces[:, 0], :3], axis=0, return_inverse=True)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    areas = doubled_areas(model.vertices, model.faces)
     commonest = colors[np.bincount(color_of_face.ravel(), areas).argmax()]
     code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
     if not (material := records.find(bpy.data.materials, f"figure {code}")):
@@ -53,7 +56,7 @@ def _finish_material(finish: Finish, units: float) -> bpy.types.Material:
         return material
     material, nodes = new_material(f"Figure {finish.name}", kind, finish.color)
     material.roughness, material.metallic = finish.roughness, finish.metallic
-    tint = nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]
+    tint = nodes.add("ShaderNodeVertexColor", layer_name=_TINT)[0]
     color = nodes.mix(1.0, tint, srgb(finish.color), "MULTIPLY")
     inputs = {
         "Base Color": color,

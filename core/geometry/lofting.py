@@ -127,11 +127,7 @@ class Surface:
         """Join a grid of vertex indices with faces. `paints` and `holes` broadcast to its cells."""
         quads = np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=-1)
         is_kept = ~np.broadcast_to(holes, quads.shape[:2])
-        quads = quads[is_kept]
-        a, b, c, d = self.vertices[quads.T]
-        is_turned = ((a - c) ** 2).sum(axis=1) > 1.001 * ((b - d) ** 2).sum(axis=1)  # to the shorter diagonal
-        quads[is_turned] = np.roll(quads[is_turned], 1, axis=1)
-        triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        triangles = quads[is_kept][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
         self._add_faces(triangles, np.broadcast_to(paints, is_kept.shape)[is_kept].repeat(2))
 
     def loft(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..runtime.arrays import Floats, Integers
+from ..runtime.arrays import Floats, Integers, Mask
 from .lofting import Surface
 from .mesh import vertex_normals
 
@@ -20,7 +20,7 @@ _AMBIENT, _DIRECT = 0.72, 0.28  # factors on an sRGB colour, in the light that i
 
 
 class Skeleton(NamedTuple):
-    """Bones at rest. The root comes first, with its head at the origin, and parents precede children."""
+    """Bones at rest. The root comes first, and parents precede children."""
 
     names: tuple[str, ...]
     parents: Integers  # (bones,) the index of each bone's parent
@@ -84,6 +84,34 @@ class RiggedMesh(NamedTuple):
         blend = Influences(bones, (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32))
         return self._replace(bones=bones[:, 0].copy(), blend=blend)
 
+    def part(self, is_kept: Mask) -> "RiggedMesh":
+        """Return the marked vertices, and the faces that have no others."""
+        is_whole = is_kept[self.faces].all(axis=1)
+        return RiggedMesh(
+            self.vertices[is_kept],
+            (np.cumsum(is_kept, dtype=np.int32) - 1)[self.faces[is_whole]],
+            self.colors[is_kept],
+            self.bones[is_kept],
+            Influences(*(column[is_kept] for column in self.influences)),
+            self.finishes,
+            None if self.face_finishes is None else self.face_finishes[is_whole],
+        )
+
+    def joined(self, other: "RiggedMesh") -> "RiggedMesh":
+        """Return one mesh of this and another. Both must have finishes, and as many influences."""
+        assert self.face_finishes is not None
+        finishes = tuple(dict.fromkeys(self.finishes + other.finishes))
+        slots = np.array([finishes.index(finish) for finish in other.finishes], np.int32)
+        return RiggedMesh(
+            np.vstack([self.vertices, other.vertices]),
+            np.vstack([self.faces, other.faces + len(self.vertices)]),
+            np.vstack([self.colors, other.colors]),
+            np.append(self.bones, other.bones),
+            Influences(*map(np.vstack, zip(self.influences, other.influences, strict=True))),
+            finishes,
+            np.append(self.face_finishes, slots[other.face_finishes]),
+        )
+
     def deformed(self, matrices: Floats) -> "RiggedMesh":
         """Return the mesh after linear blend skinning, by a 4 x 4 matrix for each bone."""
         bones, weights = self.influences
@@ -91,14 +119,19 @@ class RiggedMesh(NamedTuple):
         vertices = np.einsum("vjk,vk->vj", blended[..., :3], self.vertices) + blended[..., 3]
         return self._replace(vertices=vertices.astype(np.float32))
 
-    def lit_colors(self, light: Floats) -> Floats:
-        """Return each vertex's sRGB and alpha for drawing with no lighting, as if lit from this direction."""
+    def whole_colors(self) -> Floats:
+        """Return each vertex's sRGB and alpha, times the colour of the finish of one of its faces."""
         colors = self.colors.copy()
         if self.face_finishes is not None:
             palette = np.array([list(bytes.fromhex(finish.color)) for finish in self.finishes]) / 255
             slots = np.zeros(len(colors), int)
             slots[self.faces] = self.face_finishes[:, None]
             colors[:, :3] *= palette[slots]
+        return colors
+
+    def lit_colors(self, light: Floats) -> Floats:
+        """Return the whole colours for drawing with no lighting, as if lit from this direction."""
+        colors = self.whole_colors()
         facing = vertex_normals(self.vertices, self.faces) @ light / np.linalg.norm(light)
         colors[:, :3] *= _AMBIENT + _DIRECT * facing[:, None]
         return colors

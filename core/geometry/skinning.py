@@ -1,7 +1,7 @@
 """Linear blend skinning: each vertex of a model follows a weighted mean of its bones.
 
 A bone's pose is a row of eight values: a quaternion about its head, a scale at SCALE, and a translation from
-TRANSLATION on. All are relative to its parent.
+TRANSLATION on. All are relative to its parent, and the root's translation is the position of its head.
 """
 
 import numpy as np

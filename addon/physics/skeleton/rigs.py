@@ -7,14 +7,14 @@ import bpy
 import numpy as np
 
 from ....core.geometry.islands import island_labels
+from ....core.geometry.surface_sampling import doubled_areas, scatter
 from ....core.geometry.transforms import transform_points
-from ....core.physics.skeleton.rig import NO_BONE, Rig
+from ....core.physics.skeleton.rig import NO_BONE, SKIN_POINTS, Rig
 from ....core.runtime.arrays import Floats, Integers
 from ...runtime.overrides import all_overridden
 from ...scene import attributes
 from . import rigify
 
-_SKIN_POINTS = 5000
 _MIN_WEIGHT = 0.2  # A bone counts as weighted if it has more than this anywhere on the skin.
 
 
@@ -110,10 +110,10 @@ def _sample_skin(
     weighted_bones = set()
     first_label = 0
     for skin, surface in zip(skins, surfaces, strict=True):
-        count = round(_SKIN_POINTS * surface.areas.sum() / total_area) if total_area > 0 else 0
+        count = round(SKIN_POINTS * surface.areas.sum() / total_area) if total_area > 0 else 0
         if not count:
             continue
-        faces, barycentric = surface.scatter(count)
+        faces, barycentric = scatter(surface.areas, count)
         corners = surface.faces[faces]
         points = np.einsum("pc,pcx->px", barycentric, surface.vertices[corners])
         islands = first_label + island_labels(surface.vertices, surface.faces)[faces]
@@ -151,17 +151,7 @@ class _Surface:
                 to_armature @ np.array(evaluated.matrix_world), attributes.read(self.mesh, "position")
             )
             self.faces = attributes.read(self.mesh, ".corner_vert")[loops]
-        a, b, c = self.vertices[self.faces].swapaxes(0, 1)
-        self.areas = np.nan_to_num(np.linalg.norm(np.cross(b - a, c - a), axis=1), posinf=0)  # doubled
-
-    def scatter(self, count: int) -> tuple[Integers, Floats]:
-        """Return the triangles and the barycentric coordinates of this many points, spread by area."""
-        cumulative_areas = np.cumsum(self.areas)
-        faces = np.searchsorted(cumulative_areas, (np.arange(count) + 0.5) / count * cumulative_areas[-1])
-        barycentric = np.random.default_rng(0).dirichlet(np.ones(3), count)
-        # Every second point goes on a corner, since an extreme such as the tip of an ear has no area.
-        barycentric[::2] = np.eye(3)[np.arange(len(barycentric[::2])) % 3]
-        return faces, barycentric
+        self.areas = doubled_areas(self.vertices, self.faces)
 
     def weights(self, vertices: Integers, bone_of_group: list[int], bone_count: int) -> Floats:
         """Return each bone's weight at these vertices, on a new last axis.

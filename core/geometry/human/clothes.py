@@ -33,8 +33,8 @@ _ARM = (  # from the shoulder joint
     (0.16, 0.048, -0.048, 0.053, 0),
     (0.29, 0.04, -0.031, 0.051, 0),  # the elbow
     (0.37, 0.04, -0.036, 0.049, 0),
-    (0.5, 0.031, -0.033, 0.036, 0),
-    (0.545, 0.016, -0.022, 0.022, 0),
+    (0.485, 0.031, -0.033, 0.036, 0),
+    (0.53, 0.016, -0.022, 0.022, 0),
 )
 _LEG = (
     (0.775, 0.073, -0.085, 0.085, 0.095),
@@ -47,7 +47,7 @@ _LEG = (
 _ELBOW_OR_KNEE = 2
 _SEAT = (0.895, 0.171, -0.088, 0.112, 0), (0.86, 0.173, -0.084, 0.111, 0), (0.835, 0.174, -0.08, 0.102, 0)
 _TRUNK_SQUARENESS = 2.45
-_JACKET_EASE, _SLEEVE_EASE, _TROUSER_EASE, _SUIT_EASE = 0.016, 0.012, 0.012, 0.01
+_JACKET_EASE, _SLEEVE_EASE, _TROUSER_EASE, _SUIT_EASE = 0.016, 0.012, 0.012, 0.017
 _CROTCH_SAG = 0.035
 _COLLAR_DIP = 0.03  # at the front, under the chin
 _ARMHOLE_FRACTION = 1 / 13  # of the way round the trunk, from the middle of an armhole to its edge
@@ -58,7 +58,7 @@ _BIB_COSINE = 0.6  # Beside the arms, it is within this cosine of the front and 
 _PANEL_COSINE = 0.88  # A suit's side panel is within this cosine of a limb's outer side.
 
 _PUFF, _SLEEVE_PUFF, _SEAM_DEPTH, _BIB_THICKNESS = 0.007, 0.003, 0.002, 0.002
-_SUIT_STIFFNESS = 0.45  # a factor on the folds of its foam
+_SUIT_STIFFNESS = 0.55  # a factor on the folds of its foam
 _SHADE_PER_METRE = 26  # by which hollows are darker, as dust and lost light make them
 _SEAM_SHADE, _LINING_SHADE = 0.22, 0.4
 _TRUNK_FOLDS = (
@@ -70,7 +70,7 @@ _TRUNK_FOLDS = (
 _ARM_FOLDS = (
     Folds((0.07, 0.2), (-160, -20), 4, 45, 0.06, 0.005),
     Folds((0.24, 0.35), (-60, 60), 4, 22, 0.05, 0.007),
-    Folds((0.4, 0.51), (-180, 180), 6, 28, 0.05, 0.005),
+    Folds((0.39, 0.49), (-180, 180), 6, 28, 0.05, 0.005),
 )
 _LEG_FOLDS = (
     Folds((0.72, 0.8), (-70, 10), 3, 30, 0.06, 0.005),
@@ -232,7 +232,9 @@ def _add_seat(surface: Surface, hem: Integers, cut: Cut, detail: Detail) -> tupl
 def _add_leg(surface: Surface, loop: Integers, sign: int, cut: Cut, detail: Detail) -> None:
     mirror = np.array([sign, 1, 1])
     angles = matching_angles(surface.vertices[loop] * mirror)
-    rows = _eased(profile(_LEG, detail.spacing, [_ELBOW_OR_KNEE]), _TROUSER_EASE)
+    rows = _eased(
+        profile(_LEG, detail.spacing, [_ELBOW_OR_KNEE]), _SUIT_EASE if cut.is_suit else _TROUSER_EASE
+    )
     if detail is Detail.PROXY:  # It has no boots, and its seat is part of its legs.
         rows = rows[1:]
         rows[-1, STATION] = 0

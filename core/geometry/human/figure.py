@@ -18,6 +18,7 @@ from .skeleton import SIDES, arm_frame, bone_weights, joint
 from .trimmings import add_trimmings
 
 _RELAXED_HAND = 0.22  # its closure
+_HAND_PIVOT = 0, 0, 0.02  # from its wrist
 _HAND_IN_ARM = np.array([(0, 1, 0), (-1, 0, 0), (0, 0, 1)])  # with its thumb forwards and its palm down
 
 
@@ -39,9 +40,8 @@ def _surface(cut: Cut, detail: Detail) -> tuple[Surface, int]:
     if has_extremities:
         either_hand, either_boot = hand(detail, _RELAXED_HAND), boot(detail)
         for suffix in SIDES:
-            surface.merge(
-                either_hand, compose(arm_frame(suffix)[:3, :3] @ _HAND_IN_ARM, joint("Hand" + suffix))
-            )
+            axes = arm_frame(suffix)[:3, :3] @ _HAND_IN_ARM
+            surface.merge(either_hand, compose(axes, joint("Hand" + suffix) - axes @ _HAND_PIVOT))
             surface.merge(either_boot, compose(np.eye(3), X * joint("Foot" + suffix)))
     first_of_head = len(surface.vertices)
     surface.merge(head(detail), np.eye(4))

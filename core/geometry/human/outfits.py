@@ -47,10 +47,11 @@ WINTER_CLOTHES: Palette = {
     Paint.HAIR: Finish("Hair", "4A362A", 0.7, wrinkle_size=0.004),
     Paint.EYE: Finish("Eyes", "CFC6BE", 0.15),
 }
+_SUIT = Finish("Suit", "AE261C", 0.52, metallic=0.2, wrinkle_size=0.07)
 JUMP_SUIT: Palette = WINTER_CLOTHES | {
-    Paint.JACKET: Finish("Suit", "BE2A1E", 0.42, metallic=0.25, wrinkle_size=0.07),
-    Paint.TROUSERS: Finish("Suit", "BE2A1E", 0.42, metallic=0.25, wrinkle_size=0.07),
-    Paint.PANEL: Finish("Suit Panels", "2A2C33", 0.42, metallic=0.25, wrinkle_size=0.07),
+    Paint.JACKET: _SUIT,
+    Paint.TROUSERS: _SUIT,
+    Paint.PANEL: _SUIT._replace(name="Suit Panels", color="2A2C33"),
     Paint.BIB: Finish("Bib", "E6E6E4", 0.7, wrinkle_size=0.04),
     Paint.BOOT: Finish("Jumping Boots", "D5D5D2", 0.35),
     Paint.HAT: Finish("Helmet", "1C479E", 0.15),

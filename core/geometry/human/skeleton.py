@@ -30,12 +30,13 @@ _LEFT_LIMBS = {
 _SPINE_BLEND, _CHEST_BLEND, _NECK_BLEND, _HEAD_BLEND = (1.0, 1.14), (1.13, 1.29), (1.45, 1.51), (1.51, 1.56)
 _THIGH_BLEND, _SHIN_BLEND, _FOOT_BLEND = (1.02, 0.8), (0.56, 0.44), (0.125, 0.055)
 # The same for the arm, in distances from the shoulder joint
-_UPPER_ARM_BLEND, _FOREARM_BLEND, _HAND_BLEND = (-0.07, 0.07), (0.235, 0.345), (0.535, 0.58)
+_UPPER_ARM_BLEND, _FOREARM_BLEND, _HAND_BLEND = (-0.07, 0.07), (0.235, 0.345), (0.52, 0.565)
 _ARM_REACH = 0.135, 0.07  # distances from the arm's axis, between which the shoulder's pull rises
 _ARM_REACH_GROWTH, _SHOULDER_LENGTH = 0.3, 0.09  # Beyond the shoulder, that reach widens like a cone.
 _NECK_REACH = 0.13, 0.08
 _JAW_SLOPE = 0.5  # The head's boundary rises from under the chin to the nape.
 _CROTCH_HEIGHT, _CROTCH_SPREAD = 0.77, 0.5  # Above it, both thighs share a widening strip of skin.
+_MAX_SHARED_WIDTH = 0.11
 
 
 def _skeleton() -> Skeleton:
@@ -79,7 +80,7 @@ def bone_weights(points: Floats, is_on_head: Mask) -> Floats:
         "Neck": ease(z, *_NECK_BLEND) * np.maximum(ease(np.hypot(x, y), *_NECK_REACH), is_on_head),
         "Head": ease(z - _JAW_SLOPE * y, *_HEAD_BLEND) * is_on_head,
     }
-    shared_width = _CROTCH_SPREAD * np.maximum(z - _CROTCH_HEIGHT, 1e-3)
+    shared_width = np.clip(_CROTCH_SPREAD * (z - _CROTCH_HEIGHT), 1e-3, _MAX_SHARED_WIDTH)
     for suffix, sign in SIDES.items():
         taken["Thigh" + suffix] = ease(z, *_THIGH_BLEND) * ease(sign * x, -shared_width, shared_width)
         taken["Shin" + suffix] = ease(z, *_SHIN_BLEND)

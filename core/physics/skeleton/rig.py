@@ -6,9 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ...geometry.rigged_models import RiggedMesh
+from ...geometry.surface_sampling import doubled_areas, scatter
 from ...runtime.arrays import Floats, Integers, Mask
 
 NO_BONE = -1
+SKIN_POINTS = 5000  # at which a rig's skin is sampled
 _STRAY_DISTANCE = 0.2  # of the skin's size: how far outside its bounds a real joint can be
 _ROUNDING = 1e-4  # of the longest bone, by which two copies of a rig may differ
 _MAX_ROUNDING = 0.1  # Indices and flags are compared with the same tolerance, so it must stay under 1.
@@ -57,6 +60,21 @@ class Rig:
         """Yield a bone's parent, its grandparent and so on."""
         while (bone := int(self.parents[bone])) != NO_BONE:
             yield bone
+
+
+def skin_points(model: RiggedMesh) -> tuple[Floats, Integers]:
+    """Return points that are spread over a generated model by area, and the bone that moves each most."""
+    vertices = model.vertices.astype(float)
+    faces, barycentric = scatter(doubled_areas(vertices, model.faces), SKIN_POINTS)
+    corners = model.faces[faces]
+    bones, weights = model.influences
+    by_bone = np.zeros((SKIN_POINTS, bones.max() + 1))
+    np.add.at(
+        by_bone,
+        (np.arange(SKIN_POINTS)[:, None, None], bones[corners]),
+        barycentric[..., None] * weights[corners],
+    )
+    return np.einsum("pc,pcx->px", barycentric, vertices[corners]), by_bone.argmax(axis=1)
 
 
 def without_stray_bones(rig: Rig) -> Rig:

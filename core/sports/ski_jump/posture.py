@@ -28,6 +28,7 @@ from ...geometry.vectors import (
     RIGHT,
     UP,
     Vector,
+    add,
     add_scaled,
     lerp,
     load_row,
@@ -43,6 +44,7 @@ from . import figure
 from .figure import (
     ANKLE_HEIGHT,
     ARM,
+    BOOT_LEAN,
     HEAD,
     HIP_HALF_WIDTH,
     HIPS,
@@ -52,6 +54,7 @@ from .figure import (
     SKI,
     THIGH,
     THIGH_LENGTH,
+    TOE,
     TORSO,
     TORSO_LENGTH,
 )
@@ -66,9 +69,9 @@ _BONE_HEADS = SKELETON.heads
 _SIDES = figure.LEFT, figure.RIGHT
 
 # The key postures
-_SEATED = 80.0, 150.0, 95.0
+_SEATED = BOOT_LEAN, 150.0, 95.0
 _CROUCHED = 56.0, 160.0, 8.0
-_STANDING = 84.0, 98.0, 86.0
+_STANDING = BOOT_LEAN, 102.0, 84.0
 _PUSHED = 62.0, 72.0, 38.0
 _LANDED = 66.0, 122.0, 72.0
 _FALLEN = 4.0, 6.0, 2.0
@@ -90,10 +93,13 @@ _STAND_UP_START, _STAND_UP_END = 1.2, 2.4
 _MIN_ABSORBING_CROUCH, _MAX_ABSORBING_CROUCH = 0.3, 0.8  # fractions of a full crouch
 _ARMS_OUT_UPRIGHT = 0.5  # The arms begin to spread when the body has risen this far for the landing.
 
+_PELVIS_FOLLOWING = (
+    0.5  # The pelvis takes this fraction of the bend at the hips, so the seat keeps its shape.
+)
 _HEAD_LIFT = 0.62  # the fraction of the torso's lean that the neck takes back
-_LEG_SPREAD, _FLYING_LEG_SPREAD = 0.04, 0.21  # radians
+_LEG_SPREAD, _FLYING_LEG_SPREAD = 0.04, 0.3  # radians
 _HALF_V = radians(17.5)
-_ARM_SPREAD, _FLYING_ARM_SPREAD, _LANDING_ARM_SPREAD, _FALLEN_ARM_SPREAD = 7, 12, 65, 30  # degrees
+_ARM_SPREAD, _FLYING_ARM_SPREAD, _LANDING_ARM_SPREAD, _FALLEN_ARM_SPREAD = 4, 10, 65, 30  # degrees
 _ARM_SWING = -0.12  # radians
 # A telemark landing has the left foot ahead.
 _TELEMARK_HIP_DROP = 0.06  # metres
@@ -160,21 +166,25 @@ def _write_pose(jumper: Jumper, track: Track, pose: Floats) -> None:
     is_telemark = jumper.landing == Landing.TELEMARK.value and jumper.phase > Phase.FLIGHT.value
     telemark = landing * smooth_ramp(since_landing, 0.0, _TELEMARK_SECONDS) if is_telemark else 0.0
 
-    # The hips are found by going up the leg from the feet.
+    # The hips are found by going up the leg from the toes, about which the heels lift.
     shin, thigh, torso = _blended_posture(jumper, since_landing, fallen)
     ski_pitch = jumper.skis
     feet = 0.0, jumper.x, jumper.z
     ski_normal = _direction(ski_pitch + 90)
+    flat_toe = rotate(from_axis_angle(RIGHT, radians(ski_pitch)), TOE)
+    lifted_toe = rotate(from_axis_angle(RIGHT, radians(ski_pitch + shin - BOOT_LEAN)), TOE)
     hips = add_scaled(feet, ski_normal, ANKLE_HEIGHT)
+    hips = add_scaled(hips, subtract(flat_toe, lifted_toe), 1 - fallen)
     hips = add_scaled(hips, _direction(ski_pitch + shin), SHIN_LENGTH)
     hips = add_scaled(hips, _direction(ski_pitch + thigh), THIGH_LENGTH)
     hips = add_scaled(hips, ski_normal, -_TELEMARK_HIP_DROP * telemark)
-    hips_rotation = from_axis_angle(RIGHT, radians(ski_pitch + thigh - 90))
+    pelvis = thigh + _PELVIS_FOLLOWING * (torso - thigh)
+    hips_rotation = from_axis_angle(RIGHT, radians(ski_pitch + pelvis - 90))
     for bone in range(len(pose)):
         pose[bone, SCALE] = 1.0
     store_vector(pose[HIPS, TRANSLATION:], hips)
     store_quaternion(pose[HIPS], hips_rotation)
-    store_quaternion(pose[TORSO], from_axis_angle(RIGHT, radians(torso - thigh)))
+    store_quaternion(pose[TORSO], from_axis_angle(RIGHT, radians(torso - pelvis)))
     store_quaternion(pose[HEAD], from_axis_angle(RIGHT, radians(_HEAD_LIFT * (90 - torso) * (1 - fallen))))
 
     for is_right in range(2):
@@ -183,7 +193,8 @@ def _write_pose(jumper: Jumper, track: Track, pose: Floats) -> None:
 
         # The leg and the arm
         spread = from_axis_angle(FORWARD, -sign * (_LEG_SPREAD + _FLYING_LEG_SPREAD * flying))
-        leg_rotation = multiply(from_axis_angle(RIGHT, radians(-sign * _TELEMARK_STRIDE * telemark)), spread)
+        hip_angle = thigh - pelvis - sign * _TELEMARK_STRIDE * telemark
+        leg_rotation = multiply(from_axis_angle(RIGHT, radians(hip_angle)), spread)
         knee_angle = shin - thigh - telemark * (sign * _TELEMARK_KNEE_DIFFERENCE + _TELEMARK_KNEE_BEND)
         knee_rotation = from_axis_angle(RIGHT, radians(knee_angle))
         store_quaternion(pose[side + THIGH], leg_rotation)
@@ -197,17 +208,18 @@ def _write_pose(jumper: Jumper, track: Track, pose: Floats) -> None:
         arm_spread = from_axis_angle(FORWARD, -sign * radians(arm_angle))
         store_quaternion(pose[side + ARM], multiply(arm_spread, from_axis_angle(RIGHT, _ARM_SWING)))
 
-        # The ski is at the ankle, but keeps its own angles, and lies on the snow whatever the leg does.
+        # The ski is at the toe, but keeps its own angles, and lies on the snow whatever the leg does.
+        shin_rotation = multiply(leg_rotation, knee_rotation)
+        boot_rotation = multiply(shin_rotation, from_axis_angle(RIGHT, radians(90 - BOOT_LEAN)))
         knee_offset = add_scaled((sign * HIP_HALF_WIDTH, 0.0, 0.0), rotate(leg_rotation, UP), -THIGH_LENGTH)
-        ankle_offset = add_scaled(
-            knee_offset, rotate(multiply(leg_rotation, knee_rotation), UP), -SHIN_LENGTH
-        )
-        ankle = add_scaled(hips, rotate(hips_rotation, ankle_offset), 1.0)
-        sinking = ANKLE_HEIGHT - _height_above_skis(ankle, feet, ski_pitch)
-        ankle = add_scaled(ankle, ski_normal, (1 - flying) * sinking)
+        ankle_offset = add_scaled(knee_offset, rotate(shin_rotation, UP), -SHIN_LENGTH)
+        toe = add(hips, rotate(hips_rotation, add(ankle_offset, rotate(boot_rotation, TOE))))
         ski_rotation = multiply(
             from_axis_angle(RIGHT, radians(ski_pitch)), from_axis_angle(UP, -sign * _HALF_V * flying)
         )
+        ankle = subtract(toe, rotate(ski_rotation, TOE))  # where it would be if the heel were down
+        sinking = ANKLE_HEIGHT - _height_above_skis(ankle, feet, ski_pitch)
+        ankle = add_scaled(ankle, ski_normal, (1 - flying) * sinking)
         if fallen:
             full_slide = _LOST_SKI_SLIDE + _RIGHT_SKI_EXTRA_SLIDE * is_right
             slide = full_slide * (1 - 1 / (1 + _LOST_SKI_SLOWING * since_landing))

@@ -18,12 +18,13 @@ from ...geometry.transforms import X, Y, Z, axes_along, compose, decompose, matr
 from ...physics.rigid.actor import Actor, Environment
 from ...physics.skeleton import ragdoll as ragdolls
 from ...physics.skeleton.ragdoll import Ragdoll
-from ...physics.skeleton.rig import Rig
+from ...physics.skeleton.rig import Rig, skin_points
 from ...physics.skeleton.settings import BakeSettings, BoneSettings, BulkSettings, SurfaceSettings
 from ...runtime.arrays import Floats
 from . import figure
 from .figure import ARM, HEAD, HIPS, LEFT, RIGHT, SHIN, SKELETON, SKI, THIGH, TORSO
 from .motion import FALLEN_FRICTION
+from .skis import SKI_THICKNESS
 
 _SKI_BONES = [LEFT + SKI, RIGHT + SKI]
 _PARENTS = np.maximum(SKELETON.parents, 0)  # The root counts as its own parent.
@@ -32,8 +33,8 @@ _SKI_SURFACE = SurfaceSettings(friction=0.08, bounce=0.1)
 _BODY_SURFACE = SurfaceSettings(friction=FALLEN_FRICTION)
 # For each role in the trunk: the figure's two bones that it lies between, and how far towards the second.
 _TRUNK = {
-    "Pelvis": (HIPS, TORSO, 0.72),
-    "Abdomen": (HIPS, TORSO, 0.88),
+    "Pelvis": (HIPS, TORSO, 0.44),
+    "Abdomen": (HIPS, TORSO, 0.76),
     "Chest": (HIPS, TORSO, 1.0),
     "Neck": (TORSO, HEAD, 0.55),
     "Head": (TORSO, HEAD, 1.0),
@@ -79,10 +80,10 @@ class SkierAnimation:
     @classmethod
     def of_figure(cls, bones: Floats, mass: float) -> Self:
         """Return the animation of the generated figure itself, with a ragdoll made from its mesh."""
-        model = figure.jumper()
+        skin, owners = skin_points(figure.jumper())
         count = len(SKELETON.names)
         is_body = ~np.isin(range(count), _SKI_BONES)
-        is_body_vertex = is_body[model.bones]
+        is_on_body = is_body[owners]
         rig = Rig(
             SKELETON.names,
             SKELETON.parents,
@@ -91,8 +92,8 @@ class SkierAnimation:
             deforms=is_body,
             is_control=~is_body,
             rides=np.zeros(count, bool),
-            skin=model.vertices[is_body_vertex].astype(float),
-            owners=model.bones[is_body_vertex],
+            skin=skin[is_on_body],
+            owners=owners[is_on_body],
             is_weighted=is_body,
         )
         # The torso gets a rigid body of its own, whatever the automatic choice would be.
@@ -127,7 +128,7 @@ class SkierAnimation:
         skis = bones[:, _SKI_BONES].copy()
         sides = ("Left", "Right") if scale > 0 else ("Right", "Left")
         for ski, side in enumerate(sides):
-            ankle_offset = skis[:, ski, :3, 2] * (figure.ANKLE_HEIGHT - figure.SKI_THICKNESS)
+            ankle_offset = skis[:, ski, :3, 2] * (figure.ANKLE_HEIGHT - SKI_THICKNESS)
             skis[:, ski, :3, 3] = _sole_positions(ragdoll, links, side) + ankle_offset
         shift = (bones[:, _SKI_BONES] - skis)[..., :3, 3].mean(axis=1, keepdims=True)
         links[..., :3, 3] += shift

@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks import jump as benchmark
 from ridgelift.cli import main
+from ridgelift.core.geometry.human.detail import Detail
 from ridgelift.core.geometry.skinning import skin
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.session.live.jump_contest import JumpContest
@@ -23,6 +24,7 @@ from ridgelift.core.sports.ski_jump.course import Course
 from ridgelift.core.sports.ski_jump.outcome import Outcome
 from ridgelift.core.sports.ski_jump.posture import pose_jumpers
 from ridgelift.core.sports.ski_jump.settings import Conditions, JumpSettings, StanceSettings
+from ridgelift.core.sports.ski_jump.skier_animation import bones_from_poses
 from ridgelift.core.sports.ski_jump.state import Landing, Phase, Track
 from tests.flying import FACTS, Pilot, arena_of, arms, quaternion
 from tests.support import official, read_ply
@@ -150,7 +152,7 @@ def test_a_traced_jump_is_the_solved_one_and_its_figure_moves_smoothly_above_the
     assert states[-1]["distance"] == pytest.approx(outcome.jumper["distance"], abs=0.3)
     assert (states[-1]["phase"], states[-1]["landing"]) == (Phase.STOPPED, outcome.jumper["landing"])
     assert states[-1]["x"] < GRANASEN.x[-1] - 2
-    model, (poses, joints) = figure.jumper(), pose_jumpers(states, Track.of(GRANASEN))
+    model, (poses, joints) = figure.jumper(Detail.REDUCED), pose_jumpers(states, Track.of(GRANASEN))
     skin(
         model, figure.SKELETON, poses, places := np.empty((len(states) * len(model.vertices), 3), np.float32)
     )
@@ -158,6 +160,27 @@ def test_a_traced_jump_is_the_solved_one_and_its_figure_moves_smoothly_above_the
     assert (z - np.where(x < 0, GRANASEN.inrun_height(x), GRANASEN.height(x))).min() > -0.25
     about_feet = joints[..., 1:] - np.column_stack([states["x"], states["z"]])[:, None]
     assert np.abs(np.diff(about_feet, axis=0)).max() < 0.12
+
+
+def test_the_jumpers_toes_stay_in_the_bindings_and_its_heels_lift_in_flight():
+    outcome = Outcome.of(GRANASEN, settings := JumpSettings())
+    states = solving.trace(GRANASEN, settings, outcome.gate, 1 / 60)
+    bones = bones_from_poses(pose_jumpers(states, Track.of(GRANASEN))[0])
+    model = figure.jumper(Detail.REDUCED, with_body=False)
+    assert set(model.bones) == {
+        figure.LEFT + figure.SHIN,
+        figure.LEFT + figure.SKI,
+        figure.RIGHT + figure.SHIN,
+        figure.RIGHT + figure.SKI,
+    }
+    for side in (figure.LEFT, figure.RIGHT):
+        boot = model.vertices[model.bones == side + figure.SHIN] - figure.SKELETON.heads[side + figure.SHIN]
+        toe_and_heel = np.insert(boot[[boot[:, 1].argmax(), boot[:, 2].argmin()]], 3, 1, axis=1)
+        on_ski = np.linalg.inv(bones[:, side + figure.SKI]) @ bones[:, side + figure.SHIN] @ toe_and_heel.T
+        toes, heels = on_ski[:, :3].transpose(2, 0, 1)
+        assert np.abs(toes - figure.TOE).max() < 0.06
+        assert heels[[0, -1], 2] == pytest.approx(figure.TOE[2], abs=0.015)
+        assert heels[:, 2].max() > 0.1
 
 
 def contest(path, rate=90, **stance):
