@@ -38,7 +38,7 @@ _STANDING_ARMS = (  # the left and the right
     (_IN_POCKET, _HANGING),
 )
 _MAX_HEAD_TURN, _MAX_CHEST_TURN = 0.5, 0.2  # radians
-_HIP_ABOVE_SEAT = 0.09
+_HIP_ABOVE_SEAT = 0.1
 
 # Most winter coats are dark.
 _DARK = "222327"
