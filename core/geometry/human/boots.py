@@ -6,14 +6,15 @@ from ..lofting import STATION, Surface, ease, even_angles, profile, rings, strok
 from .detail import Detail
 from .outfits import Paint
 
+# The walking gains were tuned on this sole. Moving it a centimetre changes how a walk gathers speed.
 _BOOT = (
-    (0.0, 0.047, -0.19, 0.082, 0),
-    (0.005, 0.05, -0.194, 0.085, 0),
-    (0.022, 0.05, -0.194, 0.085, 0),  # the top of the sole
-    (0.026, 0.047, -0.19, 0.081, 0),
-    (0.046, 0.047, -0.184, 0.082, 0),
-    (0.063, 0.045, -0.148, 0.079, 0),
-    (0.08, 0.043, -0.092, 0.072, 0),
+    (0.0, 0.047, -0.182, 0.089, 0),
+    (0.005, 0.05, -0.186, 0.092, 0),
+    (0.022, 0.05, -0.186, 0.092, 0),  # the top of the sole
+    (0.026, 0.047, -0.182, 0.088, 0),
+    (0.046, 0.047, -0.176, 0.089, 0),
+    (0.063, 0.045, -0.14, 0.085, 0),
+    (0.08, 0.043, -0.088, 0.076, 0),
     (0.11, 0.042, -0.054, 0.064, 0),
     (0.165, 0.042, -0.042, 0.06, 0),
 )

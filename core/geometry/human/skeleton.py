@@ -28,7 +28,7 @@ _LEFT_LIMBS = {
 
 # The heights between which each bone takes over from its parent
 _SPINE_BLEND, _CHEST_BLEND, _NECK_BLEND, _HEAD_BLEND = (1.0, 1.14), (1.13, 1.29), (1.45, 1.51), (1.51, 1.56)
-_THIGH_BLEND, _SHIN_BLEND, _FOOT_BLEND = (1.02, 0.8), (0.56, 0.44), (0.125, 0.055)
+_THIGH_BLEND, _SHIN_BLEND, _FOOT_BLEND = (1.0, 0.78), (0.56, 0.44), (0.125, 0.055)
 # The same for the arm, in distances from the shoulder joint
 _UPPER_ARM_BLEND, _FOREARM_BLEND, _HAND_BLEND = (-0.07, 0.07), (0.235, 0.345), (0.52, 0.565)
 _ARM_REACH = 0.135, 0.07  # distances from the arm's axis, between which the shoulder's pull rises

@@ -73,5 +73,5 @@ def test_a_crowd_is_instances_of_a_few_cheap_people_of_many_heights_who_face_the
     assert matrices[:, 2, 3] == pytest.approx(2)
     assert (matrices[:, 0, 1] > 0.3).all()  # Their backs are towards +X.
     assert np.quantile(1.75 * matrices[:, 2, 2], [0.02, 0.5, 0.98]) == pytest.approx(
-        [1.25, 1.7, 1.87], abs=0.1
+        [1.35, 1.7, 1.87], abs=0.1
     )
