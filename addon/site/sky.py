@@ -31,7 +31,7 @@ def set_sky(context: Any, preset: str, **values: Any) -> list[str]:
     """
     scene, notes = context.scene, []
     angles = {name: values.pop(name) for name in SunAngles.declared() if name in values}
-    elevation = None
+    elevation, needs_ground = None, values.get("fog", preset == "VALLEY_FOG")
     if preset:
         _, clouds, cirrus, fog, elevation = PRESETS[preset]
         values = {"clouds": clouds, "cirrus": cirrus, "fog": fog} | values
@@ -39,7 +39,7 @@ def set_sky(context: Any, preset: str, **values: Any) -> list[str]:
     if angles or elevation is not None:
         sun.check_can_turn(scene)
     heights = _ground_heights(context)
-    if weather.fog and not heights:
+    if needs_ground and not heights:
         raise RidgeliftError("Valley Fog needs a terrain to lie in: add one, or set it to 0")
 
     with updates_suspended():
@@ -145,11 +145,11 @@ def _return_to_daytime(context: Any) -> None:
 
 
 def _ground_heights(context: Any) -> list[float]:
-    """Return the lowest and highest Z in the world of the chosen terrain, or else of all sites and hills."""
+    """Return the lowest and highest Z in the world of the scene's terrains, or else of all its meshes."""
     scene = context.scene
-    grounds = [*members.sites_in(scene)] or [sun.chosen_terrain(context), *hills.in_scene(scene)]
-    samples = [objects.vertex_sample(each) for each in grounds if each and each.type == "MESH"]
-    heights = np.vstack([np.empty((0, 3)), *samples])[:, 2]
+    context.view_layer.update()
+    grounds = [*members.sites_in(scene)] or [each for each in scene.objects if each.type == "MESH"]
+    heights = np.vstack([np.empty((0, 3)), *map(objects.vertex_sample, grounds)])[:, 2]
     return [float(heights.min()), float(heights.max())] if len(heights) else []
 
 

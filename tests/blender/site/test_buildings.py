@@ -151,3 +151,33 @@ def test_with_nothing_to_build_the_cause_is_named(xs, cause):
     with pytest.raises(RuntimeError, match=cause):
         ridgelift.add_buildings()
     assert everything() == before
+
+
+def pieces_of(terrain):
+    """The world positions of the kit's pieces that the viewport shows."""
+    instances = bpy.context.evaluated_depsgraph_get().object_instances
+    owner = f"{terrain.name} Facades"
+    return np.array(
+        [each.matrix_world.translation[:] for each in instances if getattr(each.parent, "name", "") == owner]
+    )
+
+
+def test_details_follow_their_buildings_and_can_be_left_out():
+    terrain = with_footprints(hillside(300), -40, 0)
+    deleted, moved = add_buildings(terrain)
+    before = pieces_of(terrain)
+    before = before[before[:, 0] > -20]
+    assert len(before) > 20
+    delete(deleted)
+    moved.location.y += 20
+    ridgelift.update_site()
+    assert pieces_of(terrain) == pytest.approx(before + (0, 20, 0), abs=1e-3)
+    roofs = points_of(bpy.data.objects["Hillside Roofs"])
+    assert roofs.max(axis=0) == pytest.approx(points_of(moved).max(axis=0) + (0.65, 0.65, 0.04), abs=0.02)
+    assert {each.name for each in module("addon.scene.colliders").gather(bpy.context)} == {
+        "Hillside",
+        moved.name,
+    }
+    moved.data.materials[0] = bpy.data.materials.new("Mine")
+    add_buildings(terrain, restore_deleted=True, details=False)
+    assert sorted(terrain.children, key=lambda each: each.location.x) == buildings()
