@@ -11,13 +11,14 @@ from mathutils import Matrix
 
 from ..scene import records
 from . import applying, buildings_register, derived, frames, members, patches, resort, site_records
-from .dressing import inputs, outputs, plants
+from .dressing import inputs, live_plants, outputs, plants
 from .hill import building, hills, seating
 
 
 def tidy(context: Any) -> list[str]:
     """Bring the scene's sources and derived objects into agreement, and return notes for the user."""
     scene = context.scene
+    live_plants.remove_leftovers()
     for terrain in members.sites_in(scene):
         frames.follow_applied_transform(terrain)
     applying.take_back(context)

@@ -1,4 +1,4 @@
-"""The part of the sidebar that shows the active terrain's plants: their densities, and a rule for each species."""
+"""The part of the sidebar that shows the active terrain's plants: their densities and their rules."""
 
 from typing import Any
 

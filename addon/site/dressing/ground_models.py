@@ -100,7 +100,7 @@ def _finish_foliage(nodes: Graph, color: Socket, random: Socket) -> None:
 
 
 def _finish_solid(nodes: Graph, color: Socket, random: Socket, name: str) -> None:
-    """End a material with a rough grain. Stone has lichen where it is bare, and smooth snow where it is white."""
+    """End a material with a rough grain. Bare stone has lichen, and white stone is smooth snow."""
     position = nodes.vector("ADD", nodes.add("ShaderNodeTexCoord")["Object"], nodes.times(random, _SHUFFLE))
     stretched = nodes.vector("MULTIPLY", position, _GRAINS[name])
     grain = nodes.add("ShaderNodeTexNoise", {0: stretched, "Scale": 1.0, "Detail": 3.0, "Roughness": 0.7})[0]

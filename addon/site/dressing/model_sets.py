@@ -89,7 +89,7 @@ def _assets(terrain: Any, group: str, shared: Any) -> list[list[own_models.Asset
 
 
 def _write_models(mesh: Any, group: str, by_species: Sequence[list[int]]) -> None:
-    """Store the index of each point's model, which is one of its species' if that has any, or else its kind."""
+    """Store each point's model: one of its species' indices if that has any, or else its kind."""
     stored = mesh.attributes.get(scatters.OWN_MODEL)
     if not any(by_species) or not mesh.vertices:
         if stored:
@@ -107,7 +107,7 @@ def _write_models(mesh: Any, group: str, by_species: Sequence[list[int]]) -> Non
 
 
 def set_of(members: Sequence[Any], source: Any) -> Any:
-    """Return the file's set with just these objects. It keeps `source`, a standard collection, in the file."""
+    """Return the file's set with just these objects. It keeps the collection `source` in the file."""
     wanted = set(members)
     if found := records.find((each for each in bpy.data.collections if set(each.objects) == wanted), _SET):
         return found

@@ -80,7 +80,7 @@ def _new_model(name: str, build: Any, number: int) -> Any:
 
 
 def _normalized(nodes: Graph, asset: Asset, sunk: float) -> Socket:
-    """Return the asset as it stands in the world, as one mesh that is moved and scaled to a metre's height."""
+    """Return the asset as it stands in the world, as one mesh a metre tall with its foot at the origin."""
     joined = nodes.add("GeometryNodeJoinGeometry")[0]
     for part in asset:
         shown = nodes.add("GeometryNodeObjectInfo", {0: part}, transform_space="RELATIVE")["Geometry"]

@@ -21,7 +21,7 @@ _MAX_VIEWPORT_REACH = 0.5  # of the undergrowth's reach in a render
 
 
 def fit(context: Any, targets: list[Any], budget: int) -> list[str]:
-    """Fit these scatters and undergrowth into a budget of triangles, and return any warning. 0 is no limit."""
+    """Fit these objects of plants into a budget of triangles, and return any warning. 0 is no limit."""
     for target in targets:  # With no plants shown, the count below is of everything else.
         model_sets.set_inputs(target.modifiers[0], {"Show in Viewport": False})
     other_triangles = sum(count for _, count in colliders.count_triangles(context)) if budget else 0

@@ -97,7 +97,7 @@ def sheared(nodes: Graph, instances: Socket, entries: Mapping[str, Socket]) -> S
 
 
 def _instances(nodes: Graph, inputs: Any) -> Socket:
-    """Return the plants, less those of too high a rank and those that are cleared. Logic is done on 0 and 1."""
+    """Return the plants, less those that are cleared or of too high a rank. Logic is done on 0 and 1."""
     is_viewport = nodes.add("GeometryNodeIsViewport")[0]
     index = nodes.add("GeometryNodeInputIndex")[0]
     is_within_density = nodes.math("LESS_THAN", nodes.named_attribute("rank"), inputs["Density"])

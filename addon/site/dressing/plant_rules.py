@@ -60,7 +60,7 @@ def read(terrain: Any) -> dict[str, ScatterRule]:
 
 
 def choices_of(terrain: Any, species: str) -> list[Any]:
-    """Return the object and the collection that the user has chosen as a species' models, or None for each."""
+    """Return the object and the collection that a species' rule has as models. Each may be None."""
     return [getattr(getattr(terrain.ridgelift_plants, species), name) for name in _MODEL_FIELDS]
 
 

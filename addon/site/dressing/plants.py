@@ -78,7 +78,7 @@ def follow_choices(holder: Any, settings: DressSettings, is_new: bool = False) -
 
 
 def keep_to_budget(context: Any, budget: int) -> list[str]:
-    """Fit all the scene's plants into a budget of viewport triangles, and return any warning. 0 is no limit."""
+    """Fit the scene's plants into a budget of viewport triangles, and return any warning. 0 is no limit."""
     if not budget:
         context.view_layer.update()  # New objects join the view layer.
     targets = [

@@ -4,6 +4,7 @@ Nothing of it is stored but its layers' rules and the outlines of the land that 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import NormalDist
 from typing import Any
 
@@ -52,13 +53,13 @@ def write_land_uses(target: Any, rings: Sequence[Floats]) -> None:
     mesh = derived.own_mesh(target)
     mesh.clear_geometry()
     ends = len(LAYERS) + np.cumsum([0, *map(len, rings)])
-    faces = [range(start, end) for start, end in zip(ends, ends[1:], strict=False)]
+    faces = [range(start, end) for start, end in pairwise(ends)]
     mesh.from_pydata(np.vstack([np.zeros((len(LAYERS), 3)), *rings]).tolist(), [], faces)
     derived.mark_current(mesh, wanted, layers="")
 
 
 def update(target: Any, settings: DressSettings, trees: Any) -> None:
-    """Give the undergrowth its layers' rules, its models and its ground. `trees` is their scatter, or None."""
+    """Give the undergrowth its layers' rules, models and ground. `trees` is their scatter, or None."""
     holder = target.parent
     terrain = holder.parent
     chosen = [_models_of(layer, terrain, settings, trees) for layer in LAYERS]

@@ -214,7 +214,7 @@ def _chance(nodes: Graph, inputs: Any, position: Socket, ground: _Ground) -> Soc
 
 
 def _laid_on_slope(nodes: Graph, instances: Socket, position: Socket, normal: Socket, snow: Socket) -> Socket:
-    """Return the instances sunk in the snow, and sheared so that they stay upright with their feet on the slope."""
+    """Return the instances sunk in the snow, and sheared to stand upright with their feet on the slope."""
     amount = nodes.math(
         "DIVIDE", nodes.math("SUBTRACT", nodes.named_attribute("is_upright"), 1), nodes.z_of(normal)
     )

@@ -126,7 +126,7 @@ class Habitat:
         return _plants(candidates, kinds, np.column_stack([widths, widths, heights]))
 
     def boulders(self) -> Plants:
-        """Return boulders on scree, and a few elsewhere. Woods make them mossy, and snow caps or buries them."""
+        """Return boulders on scree, and a few elsewhere. They are mossy in woods, and capped in snow."""
         rule = self.source.rules["boulders"]
         stones = np.minimum(self._mask("scree") + _BOULDERS_OFF_SCREE, 1)
         with_paint = self._painted("scree")
@@ -228,7 +228,7 @@ class Habitat:
         densities: Floats,
         spacing: float,
     ) -> tuple[Candidates, Integers]:
-        """Return the candidates that their densities and the rules accept, and the index of each one's rule."""
+        """Return the candidates that their densities and the rules accept, and each one's rule's index."""
         chosen = candidates.where(np.flatnonzero(uniform(candidates.identifiers, _ACCEPTANCE) < densities))
         species = suitability.choose_species(
             self._abundances(group, rules, chosen.xy), uniform(chosen.identifiers, _SPECIES)

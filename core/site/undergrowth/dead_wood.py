@@ -19,7 +19,7 @@ _STUMP_RADIUS, _STUMP_HEIGHT = 0.22, 0.5
 
 
 def _decayed(random: Random, wood: Shape, moss_amounts: Floats) -> Shape:
-    """Return the wood with patches of bark, bare wood and moss, which is likelier where its amount is high."""
+    """Return the wood with patches of bark, bare wood and moss, which goes by these amounts."""
     colors = painted_over(np.array(_BARK), _WEATHERED, ripples(random, wood.vertices, 1.3) - 0.3)
     colors = painted_over(colors, MOSS, moss_amounts + 0.7 * ripples(random, wood.vertices, 0.9))
     return wood._replace(colors=colors * random.uniform(0.7, 1.3, (len(colors), 1)))

@@ -169,7 +169,7 @@ def fern(random: Random, palette: Palette, fullness: float) -> Shape:
 def bush(
     random: Random, palette: Palette, fullness: float, radius: float, height: float, leaf: float, count: int
 ) -> Shape:
-    """Return stems that rise within a radius, with side shoots that bear `count` leaves, or none in winter."""
+    """Return stems that rise within a radius, with shoots that bear `count` leaves, or none in winter."""
     stem_count, shoot_count = _count(11, fullness), _count(48, fullness)
     towards = headings(random, stem_count)
     lengths = height * random.uniform(0.55, 1, stem_count)

@@ -37,7 +37,7 @@ def joined(*shapes: Shape) -> Shape:
 
 
 def repeated(vertices: Floats, faces: ArrayLike, colors: ArrayLike) -> Shape:
-    """Return (parts, corners, 3) vertices as parts that all have the same faces. `colors` broadcast to them."""
+    """Return (parts, corners, 3) vertices as parts with the same faces. `colors` broadcast to them."""
     parts, corners, _ = vertices.shape
     all_faces = np.reshape(faces, (-1, 3)) + corners * np.arange(parts)[:, None, None]
     all_colors = np.broadcast_to(colors, vertices.shape)
@@ -70,7 +70,7 @@ def arcs(
 ) -> Floats:
     """Return (arcs, points, 3) paths that rise from their roots and curve over towards level directions.
 
-    `leans` are their angles from upright at the root, and `bends` are added on the way to the tip, in radians.
+    `leans` are their radians from upright at the root, and `bends` are added on the way to the tip.
     """
     angles = (leans[:, None] + bends[:, None] * (np.arange(points - 1) + 0.5) / (points - 1))[..., None]
     steps = (np.sin(angles) * towards[:, None] + np.cos(angles) * UP) * lengths[:, None, None] / (points - 1)
@@ -85,7 +85,7 @@ def along(paths: Floats, indices: Integers, fractions: Floats) -> tuple[Floats, 
 
 
 def blades(paths: Floats, sides: Floats, colors: Floats) -> Shape:
-    """Return pointed ribbons along paths. `sides` are their half widths, and `colors` broadcast to `paths`."""
+    """Return pointed ribbons along paths. `sides` are half widths, and `colors` broadcast to `paths`."""
     rungs = paths.shape[1] - 1
     order = np.arange(2 * rungs + 1) // 2
     signs = np.append(np.tile((-1, 1), rungs), 0)[:, None]
@@ -97,7 +97,7 @@ def blades(paths: Floats, sides: Floats, colors: Floats) -> Shape:
 
 
 def leaves(bases: Floats, midribs: Floats, normals: Floats, aspect: float, colors: ArrayLike) -> Shape:
-    """Return folded, kite-shaped leaves that face near their normals. `aspect` is a leaf's width over length."""
+    """Return folded, kite-shaped leaves that face near their normals. `aspect` is width over length."""
     sides = unit(np.cross(midribs, normals)) * np.linalg.norm(midribs, axis=1, keepdims=True) * aspect / 2
     waists = bases + _LEAF_WAIST * midribs + _LEAF_FOLD * np.cross(sides, unit(midribs))
     corners = np.stack([bases, waists + sides, bases + midribs, waists - sides], axis=1)
