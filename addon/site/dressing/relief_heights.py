@@ -121,7 +121,9 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     clods = nodes.weighted_sum(0.7, (mottle[0], 1.0), (nodes.times(generated("Scree", 0.45), is_close), 0.75))
     banks = nodes.weighted_sum(0.0, (_bank(nodes, to_edge), _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
     loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, clods)), depth)
-    is_exposed = nodes.times(nodes.step(masks["forest"], *_EXPOSED_FORESTS), nodes.step(to_edge, *_EXPOSED_EDGES))
+    is_exposed = nodes.times(
+        nodes.step(masks["forest"], *_EXPOSED_FORESTS), nodes.step(to_edge, *_EXPOSED_EDGES)
+    )
     cornice = nodes.times(_cornice(nodes, normal, turn, mottle[1], depth), is_exposed, snow)
     loose = nodes.weighted_sum(
         loose,

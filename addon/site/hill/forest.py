@@ -6,7 +6,7 @@ import bpy
 
 from ....core.site.hill.forest import Forest
 from ....core.site.modelling.pieces import CENTRE, HEIGHT, YAW
-from ....core.site.vegetation.catalog import CARD, DETAILS
+from ....core.site.vegetation.catalog import CARD, FULL, REDUCED
 from ...runtime import compat
 from ...scene import attributes, records
 from ...scene.node_groups import Graph
@@ -14,7 +14,7 @@ from .. import parts
 from ..dressing import models
 
 _GROUP_KIND = "hill forest"
-_INPUTS = "Near Trees", "Middle Trees", "Far Trees"  # by the level of detail
+_INPUTS = {FULL: "Near Trees", REDUCED: "Middle Trees", CARD: "Far Trees"}
 _VIEWPORT_STRIDE = 4  # The viewport shows one in this many of the far trees.
 
 
@@ -24,7 +24,7 @@ def plant(part: Any, forest: Forest) -> None:
         parts.remove_old_modifier(part)
         group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_group()
         modifier = parts.add_first_modifier(part, "Forest", group)
-        for detail, name in zip(DETAILS, _INPUTS, strict=True):
+        for detail, name in _INPUTS.items():
             compat.set_modifier_input(modifier, name, models.collection_of("Trees", "WINTER", detail))
     attributes.set_geometry(part.data, forest.pieces[:, CENTRE])
     attributes.write(part.data, "yaw", "FLOAT", forest.pieces[:, YAW])
@@ -35,7 +35,7 @@ def plant(part: Any, forest: Forest) -> None:
 
 def _new_group() -> bpy.types.NodeTree:
     """Return a new node group that puts a tree on each point, from the collection for its level of detail."""
-    nodes = Graph.for_modifier("Ridgelift Hill Forest", dict.fromkeys(_INPUTS, "NodeSocketCollection"))
+    nodes = Graph.for_modifier("Ridgelift Hill Forest", dict.fromkeys(_INPUTS.values(), "NodeSocketCollection"))
     records.write(nodes.tree, _GROUP_KIND)
     inputs = nodes.add("NodeGroupInput")
     is_viewport, wanted = nodes.add("GeometryNodeIsViewport")[0], nodes.named_attribute("detail", "INT")
@@ -51,7 +51,7 @@ def _new_group() -> bpy.types.NodeTree:
         "Scale": nodes.named_attribute("height"),
     }
     joined = nodes.add("GeometryNodeJoinGeometry")[0]
-    for detail, name in zip(DETAILS, _INPUTS, strict=True):
+    for detail, name in _INPUTS.items():
         separated = {0: inputs[name], "Separate Children": True, "Reset Children": True}
         chosen = {
             "Selection": nodes.times(is_shown, nodes.math("COMPARE", details, detail, 0.5)),

@@ -23,7 +23,9 @@ def test_times_of_day_move_the_sun_and_weather_brings_it_back():
     ridgelift.set_sky(**BARE, sun_elevation=40, sun_azimuth=100)
     day, noon_color = scene.world, lights()["Sun"].data.color[:]
     ridgelift.set_sky(preset="DAWN")
-    assert (scene.ridgelift.sky.sun_elevation, scene.ridgelift.sky.sun_azimuth) == pytest.approx((1.5, 100), abs=1e-3)
+    assert (scene.ridgelift.sky.sun_elevation, scene.ridgelift.sky.sun_azimuth) == pytest.approx(
+        (1.5, 100), abs=1e-3
+    )
     assert lights()["Sun"].data.color[2] < noon_color[2] / 3
     ridgelift.set_sky(preset="NIGHT")
     assert (list(lights()), scene["ridgelift_lamps"], scene.world != day) == (["Moon"], 1, True)
