@@ -115,6 +115,7 @@ class Live(Session):
             self.activity.change_scene(arena, self._watch.snapshot.names)
             if isinstance(self.device, Desktop):
                 self.device.colliders = arena.colliders
+            self.plants.start(context)
         if self.recorded:
             self.recorded.save_if_due()
 

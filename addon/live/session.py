@@ -22,6 +22,7 @@ from ...core.session.tracking import Tracker
 from ..runtime.overrides import Overrides
 from ..scene import colliders, coordinates, drawing, records, viewport
 from ..session import preferences
+from ..site.dressing.live_plants import LivePlants
 from .daylight import SkyDome, light_solid_shading
 from .device import Device, SessionLost, View
 from .menu import Menu, Row, setting_row
@@ -58,6 +59,7 @@ class Session:
         self._vignette = Vignette()
         self._sky = SkyDome(context.scene)
         self._overrides = Overrides()
+        self.plants = LivePlants([each * self._units_per_metre for each in plan.start.place])
         self._fade = 0.0  # from 0 for clear to 1 for black
         self._cpu_seconds = 0.0  # of this frame, in Ridgelift's own code
 
@@ -107,6 +109,7 @@ class Session:
             self._overrides.set(self._shading, color_type=color_type)
         if hidden:
             self._overrides.hide(bpy.context, hidden)
+        self.plants.start(bpy.context)
 
     def _shading(self) -> Any:
         """Return the viewport's shading, which the headset also uses, or None if it has been closed."""
@@ -114,6 +117,7 @@ class Session:
 
     def restore_overrides(self) -> None:
         """Undo `apply_overrides`."""
+        self.plants.stop()
         self._overrides.restore()
 
     def tick(self, context: Any) -> None:
@@ -130,6 +134,8 @@ class Session:
                 commands = []
                 self._pause()
             self._update(context, commands, dt)
+            if self._view:
+                self.plants.move(self.device.eye(self._view).translation * self._units_per_metre)
         except SessionLost as lost:
             self.ending = str(lost)
         self._cpu_seconds = time.perf_counter() - began

@@ -16,6 +16,7 @@ from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
 from ..scene import colliders
+from ..site.dressing import live_plants
 from ..sports import airspace
 
 _DEBOUNCE_SECONDS = 0.5  # without an edit, before the scene is read again
@@ -72,9 +73,10 @@ class SceneWatch:
         for handler_list in self._handler_lists:
             handler_list.append(self._note_edit)
 
-    def _note_edit(self, *_: object) -> None:
+    def _note_edit(self, _scene: Any = None, depsgraph: Any = None) -> None:
         """Restart the wait for edits to stop. Blender calls this after an update, an undo or a redo."""
-        self._since_edit = 0.0
+        if not (depsgraph and live_plants.are_all_that_changed(depsgraph)):
+            self._since_edit = 0.0
 
     @property
     def is_busy(self) -> bool:

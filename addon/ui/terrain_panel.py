@@ -12,11 +12,10 @@ from typing import Any
 from ...core.formats.settings import CleanSettings, DisplaySettings
 from ...core.terrain.mountains.settings import ErosionSettings
 from ...core.terrain.settings import DecimateSettings, DressSettings, TerrainSettings
-from ..runtime import compat, status
+from ..runtime import status
 from ..scene import coordinates, georeference, records
-from ..site.dressing import outputs, plants
 from ..terrain import terrains
-from . import site_panel
+from . import plants_section, site_panel
 from .widgets import Sidebar, button, fields, folded, hint, paragraph, passing, section
 
 _AXES = "East", "North", "Height"
@@ -99,10 +98,8 @@ class RIDGELIFT_PT_terrain(Sidebar):
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
             body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
             body.operator_menu_enum("ridgelift.paint_cover", "mask", icon="BRUSH_DATA")
-            # A scatter is an object that instances one group of plants or boulders.
-            for scatter in plants.scatters_of(outputs.holder_of(active)):
-                label = f"{records.read(scatter)['group']} Density"
-                compat.draw_modifier_input(body, scatter.modifiers[0], "Density", label)
+        if body := section(layout, "Plants"):
+            plants_section.draw(body, context)
         if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):
             button(body, "ridgelift.erode_terrain", "MOD_SMOOTH", settings.erosion, ErosionSettings)
         if body := folded(layout, "Decimate Any Mesh", settings.decimation, DecimateSettings):

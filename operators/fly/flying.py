@@ -19,6 +19,7 @@ from ...addon.runtime import overrides
 from ...addon.scene import viewport
 from ...addon.session import flight_files
 from ...addon.site import following
+from ...addon.site.dressing import live_plants
 from ...addon.ui import flight_review
 from ...core.runtime.errors import RidgeliftError
 from ..base import Operator, ViewOperator
@@ -193,6 +194,7 @@ def leave_file(*_: object) -> None:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def enter_file(*_: object) -> None:
     """Show the last flight of the file that has been opened."""
+    live_plants.remove_leftovers()  # An autosave may have been made during a session.
     flight_review.show_newest()
 
 
@@ -223,14 +225,19 @@ def after_saving(filepath: str, *_: object) -> None:
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def before_undo(*_: object) -> None:
-    """End a session whose objects an undo would replace."""
+    """End a session whose objects an undo would replace. Any other gives up its plants meanwhile."""
     if live.current and not live.current.survives_undo:
         _, message = end(bpy.context, "a step was undone")
         print(message)
+    elif live.current:
+        live.current.plants.stop()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def after_undo(*_: object) -> None:
     """Show the objects that a session had hidden when the undo step was stored."""
-    if not live.current:
+    if live.current:
+        live.current.plants.start(bpy.context)
+    else:
         overrides.unhide()
+        live_plants.remove_leftovers()

@@ -73,11 +73,15 @@ class _Follower:
 
 
 class LivePlants:
-    """The scene's visible plants during a session. Call `stop` at its end."""
+    """The scene's visible plants during a session. Positions are in the world's units."""
 
-    def __init__(self, context: Any, position: Any) -> None:
-        """Replace the plants in the viewport, for a viewer at this position in the world's units."""
+    def __init__(self, position: Any) -> None:
         self._followers: list[_Follower] = []
+        self._position = Vector(position)
+
+    def start(self, context: Any) -> None:
+        """Replace the plants in the viewport until `stop`. After an edit, call it again."""
+        self.stop()
         depsgraph = context.evaluated_depsgraph_get()
         originals = [each for each in context.view_layer.objects if _can_follow(each) and each.visible_get()]
         # Everything is read from the dependency graph before any object is added to the scene.
@@ -91,12 +95,12 @@ class LivePlants:
                 target.matrix_world = original.matrix_world
                 context.scene.collection.objects.link(target)
             step = _STEPS[records.read(original)["group"]] * coordinates.units_per_metre(context.scene)
-            self._followers.append(_Follower(viewer.name, step, tiles, Vector(position)))
-            self._followers[-1].move(Vector(position))
+            self._followers.append(_Follower(viewer.name, step, tiles, self._position))
+            self._followers[-1].move(self._position)
 
     def move(self, position: Any) -> None:
-        """Follow the viewer to a position in the world's units. A call updates one group at most."""
-        position = Vector(position)
+        """Follow the viewer to a position. A call updates one group at most."""
+        self._position = position = Vector(position)
         steps = [(position - each.position).length / each.step for each in self._followers]
         if steps and max(steps) > 1:
             self._followers[steps.index(max(steps))].move(position)
@@ -106,6 +110,13 @@ class LivePlants:
         self._followers = []
         _in_use.clear()
         remove_leftovers()
+
+
+def are_all_that_changed(depsgraph: Any) -> bool:
+    """Return whether an update of the dependency graph has changed temporary objects, and no others."""
+    blocks = (update.id.original for update in depsgraph.updates)
+    changed = {block.session_uid for block in blocks if isinstance(block, bpy.types.Object)}
+    return bool(changed) and changed <= _in_use
 
 
 def remove_leftovers() -> None:

@@ -35,7 +35,9 @@ def plant(part: Any, forest: Forest) -> None:
 
 def _new_group() -> bpy.types.NodeTree:
     """Return a new node group that puts a tree on each point, from the collection for its level of detail."""
-    nodes = Graph.for_modifier("Ridgelift Hill Forest", dict.fromkeys(_INPUTS.values(), "NodeSocketCollection"))
+    nodes = Graph.for_modifier(
+        "Ridgelift Hill Forest", dict.fromkeys(_INPUTS.values(), "NodeSocketCollection")
+    )
     records.write(nodes.tree, _GROUP_KIND)
     inputs = nodes.add("NodeGroupInput")
     is_viewport, wanted = nodes.add("GeometryNodeIsViewport")[0], nodes.named_attribute("detail", "INT")
