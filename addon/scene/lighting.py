@@ -146,14 +146,14 @@ def sun_direction(scene: Any) -> Floats:
     rotation = _facing_from(_DEFAULT_DOWNHILL + SUN_AZIMUTH_OFFSET, SUN_ELEVATION).to_matrix()
     for sun in day_suns(scene)[:1]:  # A new object's world matrix is not up to date.
         rotation = (sun.matrix_world if sun.parent or sun.constraints else sun.matrix_basis).to_3x3()
-    return np.array(rotation.col[2].normalized())
+    return np.array(rotation.normalized())[:, 2]
 
 
 def sun_of_sky(scene: Any) -> Floats:
     """Return the direction of the sun that the sky shows. On a floodlit night, that is below the horizon."""
     x, y, z = direction = sun_direction(scene)
     if sky.SAVED_DAY in scene and z >= 0:
-        return np.array(_facing_from(atan2(y, x), _FLOODLIT_ELEVATION).to_matrix().col[2])
+        return np.array(_facing_from(atan2(y, x), _FLOODLIT_ELEVATION).to_matrix())[:, 2]
     return direction
 
 
@@ -185,7 +185,7 @@ def refresh(context: Any, tints_sun: bool = False) -> None:
         if not moon:
             moon = _add_sun_lamp(context, "Moon")
             records.write(moon, _MOON)
-        moon.rotation_euler = Vector(shown.moon).to_track_quat("Z", "Y").to_euler()
+        moon.rotation_euler = Vector(shown.moon.tolist()).to_track_quat("Z", "Y").to_euler()
         _tint(moon.data, shown.light.moonlight, diameter)
     elif moon:
         bpy.data.lights.remove(moon.data)

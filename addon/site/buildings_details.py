@@ -83,7 +83,7 @@ def _update(terrain: Any, buildings: list[Any], parts: dict[str, Any]) -> None:
         _write_roofs(parts["Roofs"].data, roof_trim.roof_trim(shells, snow_depth), shells.seeds)
     to_terrain = Matrix(np.linalg.pinv(frames.to_site(terrain)).tolist())
     for part in parts.values():
-        if not np.allclose(part.matrix_local, to_terrain, atol=1e-6):
+        if not np.allclose(part.matrix_local, np.array(to_terrain), atol=1e-6):
             part.matrix_parent_inverse, part.matrix_basis = to_terrain, Matrix()
 
 

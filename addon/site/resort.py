@@ -16,7 +16,8 @@ from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.digests import digest
 from ...core.runtime.errors import RidgeliftError
-from ...core.site.results import Furniture, PisteSurface, Site
+from ...core.site.lift.results import Furniture
+from ...core.site.results import PisteSurface, Site
 from ..scene import attributes, coordinates, curves, objects, records
 from . import carriers, derived, frames, lanes, members, site_records
 from .members import ROUTE_KINDS, Members

@@ -92,7 +92,7 @@ class RiggedMesh(NamedTuple):
             (np.cumsum(is_kept, dtype=np.int32) - 1)[self.faces[is_whole]],
             self.colors[is_kept],
             self.bones[is_kept],
-            Influences(*(column[is_kept] for column in self.influences)),
+            Influences._make(column[is_kept] for column in self.influences),
             self.finishes,
             None if self.face_finishes is None else self.face_finishes[is_whole],
         )
@@ -107,7 +107,7 @@ class RiggedMesh(NamedTuple):
             np.vstack([self.faces, other.faces + len(self.vertices)]),
             np.vstack([self.colors, other.colors]),
             np.append(self.bones, other.bones),
-            Influences(*map(np.vstack, zip(self.influences, other.influences, strict=True))),
+            Influences._make(map(np.vstack, zip(self.influences, other.influences, strict=True))),
             finishes,
             np.append(self.face_finishes, slots[other.face_finishes]),
         )

@@ -6,8 +6,6 @@ writes only what is new. Blender's own process unpickles these types, so this mo
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from ..geometry.mesh import Mesh
 from ..runtime.arrays import Floats
 from ..runtime.digests import Digested
@@ -15,8 +13,7 @@ from .dressing.results import Dressing
 from .earthworks.results import Patch
 from .hill.earthworks import Placement
 from .hill.height_grid import HeightGrid
-from .lift.results import Carriers
-from .modelling.model import Part
+from .lift.results import Furniture
 
 
 @dataclass(frozen=True)
@@ -29,18 +26,6 @@ class PisteSurface(Digested):
     half_widths: Floats  # at each vertex, or 0 in an outlined area
     gradients: Floats  # the fall over the run at each vertex
     insets: Floats  # each vertex's distance from the edge of all the pistes and roads that join here
-
-
-@dataclass(frozen=True)
-class Furniture(Digested):
-    """The poles, nets, towers and the like along one curve."""
-
-    parts: dict[str, Part]  # by name
-    summary: str  # such as its length, for the user
-    warning: str = ""
-    carriers: tuple[Carriers, ...] = ()  # for each lift along the curve
-    people: Floats = field(default_factory=lambda: np.empty((0, 4)))  # the X, Y, Z and heading of each
-    is_winter: bool = False  # whether snow lies on it
 
 
 @dataclass(frozen=True)

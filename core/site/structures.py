@@ -15,13 +15,14 @@ from .earthworks.grading import Works, grade
 from .earthworks.patch import Surface, welded
 from .earthworks.splitting import doubled_areas
 from .earthworks.tiles import NaturalGround
+from .lift.results import Furniture
 from .modelling.lettering import title_of
 from .modelling.model import group_parts
 from .resort.areas import Area
 from .resort.markers import markers_of
 from .resort.settings import PisteSettings
 from .resort.strips import Strip
-from .results import Furniture, PisteSurface
+from .results import PisteSurface
 
 _MAX_CLIMB = 0.03  # the uphill gradient that a skier can glide over
 _STREAM_DEPTH = 0.25  # metres from the ground to a stream's surface

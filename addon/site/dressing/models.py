@@ -6,19 +6,15 @@ places copies of *parts*, such as a trunk and boughs, and joins them into one me
 
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ....core.runtime.digests import digest
-from ....core.runtime.disk_cache import cached
-from ....core.runtime.jobs import PACKAGE
 from ....core.site.vegetation import library
 from ....core.site.vegetation.catalog import CARD, DETAILS, FULL, PROXY, REDUCED, TREES, TreeModel
 from ....core.site.vegetation.parts import FOLIAGE, Part, joined
-from ...runtime import compat
+from ...runtime import compat, user_cache
 from ...scene import attributes, records
 from ...scene.nodes import Nodes, Socket
 from . import tree_materials
@@ -103,12 +99,7 @@ def _unused(blocks: Any, kind: str) -> list[Any]:
 @cache
 def _library(season: str) -> library.Library:
     """Return a season's trees, which are kept in the extension's folder for user data once they are grown."""
-    if not PACKAGE.startswith("bl_ext."):
-        return library.grow_library(season)
-    sources = sorted(Path(library.__file__).parent.glob("*.py"))
-    key = digest(PACKAGE, np.__version__, [source.read_text("utf-8") for source in sources])
-    path = Path(bpy.utils.extension_path_user(PACKAGE)) / "trees" / f"{season.lower()}.pickle"
-    return cached(path, key, lambda: library.grow_library(season))
+    return user_cache.generated(f"{season} Trees", library, lambda: library.grow_library(season))
 
 
 def _name(stem: str, season: str, detail: int) -> str:
@@ -131,9 +122,10 @@ def _parts_of(season: str, detail: int, materials: list[Any]) -> Any:
         return holder
     parts = [meshes[detail] for meshes in _library(season).parts.values()]
     name = _name("Ridgelift Tree Parts", season, detail)
-    holder = bpy.data.objects.new(name, _new_mesh(name, joined(parts), materials))
+    mesh = _new_mesh(name, joined(parts), materials)
+    holder = bpy.data.objects.new(name, mesh)
     numbers = np.repeat(np.arange(len(parts)), [len(part.quads) for part in parts])
-    attributes.write(holder.data, "part", "INT", numbers, "FACE")
+    attributes.write(mesh, "part", "INT", numbers, "FACE")
     records.write(holder, _PARTS, season=season, detail=detail)
     _add_modifier(holder, "tree parts", {}, _split)
     return holder

@@ -101,7 +101,7 @@ class _Cells(NamedTuple):
             shells.owners[faces],
         )
         heights = (weights * shells.ground[shells.faces[faces]]).sum(axis=1)
-        return cls(anchors, *cells.T, heights - WINDOW_MIDDLE * STOREY_HEIGHT)
+        return cls(anchors, cells[:, 0], cells[:, 1], heights - WINDOW_MIDDLE * STOREY_HEIGHT)
 
 
 def place_pieces(shells: Shells, is_winter: bool) -> Placements:

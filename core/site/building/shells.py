@@ -52,7 +52,7 @@ class Shells:
         return np.where(self.has_eaves, _DEEP_OVERHANG, _SHALLOW_OVERHANG)
 
 
-def chance(*values: Floats | float) -> Floats:
+def chance(*values: Floats | Integers | float) -> Floats:
     """Return numbers from 0 to 1 that look random, and are always the same for the same values."""
     mixed = np.zeros(())
     for value in values:

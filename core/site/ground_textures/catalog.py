@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...formats.jpeg import as_jpeg
 from ...formats.models import linear_to_srgb
+from ...formats.texture_jpeg import as_texture_jpeg
 from ...runtime.arrays import Floats
 from . import fields, mineral, organic, snow
 from .canvas import Canvas
@@ -89,4 +89,4 @@ def _shrunk(grid: Floats, pixels: int) -> Floats:
 
 def _encoded(fractions: Floats, step: int) -> bytes:
     """Return the JPEG file of pixels whose channels go from 0 to 1."""
-    return as_jpeg(np.rint(255 * fractions.clip(0, 1)).astype(np.uint8), step)
+    return as_texture_jpeg(np.rint(255 * fractions.clip(0, 1)).astype(np.uint8), step)

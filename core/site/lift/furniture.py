@@ -8,12 +8,11 @@ from ..earthworks.tiles import NaturalGround
 from ..modelling.lettering import legible, title_of
 from ..modelling.model import NamedInstances, group_parts
 from ..modelling.solids import BOX, ROD
-from ..results import Furniture
 from . import models
 from .carpet import carpet_pieces, ribs_of
 from .layout import Lift, LiftLine
 from .motion import carriers_of
-from .results import Carriers
+from .results import Carriers, Furniture
 from .ropes import rope_pieces
 from .settings import LIFT_TYPES, LiftSettings
 from .stations import as_places, queue_of, station_instances

@@ -1,10 +1,13 @@
-"""A lift's carriers, in a form that Blender's own process can load."""
+"""A lift's carriers and other parts, in a form that Blender's own process can load."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from ...runtime.arrays import Floats, Integers, Mask
-from ..modelling.model import Model
+from ...runtime.digests import Digested
+from ..modelling.model import Model, Part
 
 # The names of the parts that move.
 CARRIER_PARTS = "Chairs", "Cabins", "Carriages", "Hangers", "Cords", "Bars", "Handles", "Ribs"
@@ -42,3 +45,15 @@ class Carriers:
     model: Model  # of one carrier, which travels along its X
     tracks: tuple[Track, ...]
     loads: tuple[Load, ...] = ()
+
+
+@dataclass(frozen=True)
+class Furniture(Digested):
+    """The poles, nets, towers and the like along one curve."""
+
+    parts: dict[str, Part]  # by name
+    summary: str  # such as its length, for the user
+    warning: str = ""
+    carriers: tuple[Carriers, ...] = ()  # for each lift along the curve
+    people: Floats = field(default_factory=lambda: np.empty((0, 4)))  # the X, Y, Z and heading of each
+    is_winter: bool = False  # whether snow lies on it

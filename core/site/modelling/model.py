@@ -133,8 +133,10 @@ def copies(model: Model, pieces: Floats) -> Model:
     rows, count = pieces[:, None], len(pieces)
     vertices = rotate(model.mesh.vertices * rows[..., SIZE], rows[..., ROTATION]) + rows[..., CENTRE]
     quads = model.mesh.quads + len(model.mesh.vertices) * np.arange(count)[:, None, None]
-    by_face = (np.tile(values, count) for values in (model.finishes, model.details, model.is_smooth))
-    return Model(QuadMesh(vertices.reshape(-1, 3), quads.reshape(-1, 4)), *by_face)
+    mesh = QuadMesh(vertices.reshape(-1, 3), quads.reshape(-1, 4))
+    return Model(
+        mesh, np.tile(model.finishes, count), np.tile(model.details, count), np.tile(model.is_smooth, count)
+    )
 
 
 def moved(model: Model, positions: Any, rotations: Any = 0.0) -> Model:

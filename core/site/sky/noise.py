@@ -29,7 +29,7 @@ def billows(random: np.random.Generator, size: int, dimensions: int, octaves: tu
     This is inverted Worley noise. Each octave is a number of cells along a side, which must divide `size`.
     """
     tile = sum(-_squared_distances(random, size, dimensions, cells) / cells**0.8 for cells in octaves)
-    return ((tile - np.mean(tile)) / np.std(tile)).astype(np.float32)
+    return np.asarray((tile - np.mean(tile)) / np.std(tile), np.float32)
 
 
 def _squared_distances(random: np.random.Generator, size: int, dimensions: int, cells: int) -> Floats:

@@ -82,7 +82,7 @@ def grow_bough(habit: Habit, length: float, random: Random) -> Skeleton:
     for number, fraction in enumerate((np.arange(count) + random.random(count)) / count):
         station = shape.bare + (1 - shape.bare) * fraction
         outline = np.interp(fraction, np.linspace(0, 1, len(_LATERAL_OUTLINE)), _LATERAL_OUTLINE)
-        reach = length * shape.lateral_length * outline * random.uniform(0.6, 1.2)
+        reach = length * shape.lateral_length * float(outline) * random.uniform(0.6, 1.2)
         yaw = (-1) ** number * random.uniform(*_LATERAL_YAWS)
         pitch = shape.lateral_pitch + random.normal(0, shape.disorder / 3) + np.array([1, -1]) * _LATERAL_SAG
         laterals.append(path(along(axis, station), reach, (yaw, 0.75 * yaw), pitch))
@@ -95,7 +95,7 @@ def grow_bough(habit: Habit, length: float, random: Random) -> Skeleton:
 def _sprays_along(line: Floats, shape: Bough, spray_length: float, random: Random) -> _Sprays:
     """Return sprays that fan out from a lateral, and those that hang under it."""
     chord = line[-1] - line[0]
-    reach = np.linalg.norm(chord)
+    reach = float(np.linalg.norm(chord))
     count = max(round(reach / shape.spray_spacing), 1)
     last = max(1 - 0.4 * spray_length / reach, 0)
     roots = along(line, np.linspace(last, 0, count, endpoint=False))

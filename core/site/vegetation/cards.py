@@ -118,7 +118,7 @@ def tree_cards(splats: Splats, is_bare: bool, atlas: Atlas, random: Random) -> t
 
 def _roof(top: _View, eaves: float, peak: float) -> Part:
     """Return a low, octagonal pyramid between these heights, with a picture from above."""
-    square = np.dstack(np.mgrid[-1:2, -1:2])
+    square = np.moveaxis(np.mgrid[-1:2, -1:2], 0, 2)
     distances = np.linalg.norm(square, axis=2)
     xy = (top.low + top.high + square / np.maximum(distances, 1)[..., None] * (top.high - top.low)) / 2
     return top.card(grid_mesh(np.dstack([xy, np.where(distances > 0, eaves, peak)])))

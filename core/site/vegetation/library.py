@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from ...formats.jpeg import as_jpeg
+from ...formats.texture_jpeg import as_texture_jpeg
 from ...runtime.arrays import Floats, Integers
 from . import boughs, cards
 from .bark import bark_picture
@@ -100,7 +100,7 @@ def grow_library(season: str) -> Library:
         assemblies,
         tree_cards,
         encoded(atlas.picture()),
-        as_jpeg(np.rint(255 * bark.colors).astype(np.uint8), _BARK_STEP),
+        as_texture_jpeg(np.rint(255 * bark.colors).astype(np.uint8), _BARK_STEP),
     )
 
 
