@@ -21,6 +21,7 @@ from ...runtime import compat
 from ...scene import attributes, records, scatters
 from .. import derived
 from . import model_sets, paint, undergrowth_nodes
+from .undergrowth_nodes import LEAST_REACH, MIN_VIEWPORT_REACH, VIEWPORT_SPACING
 
 GROUP = "Undergrowth"
 _NOISE = NormalDist(0.5, 0.1)  # of the values of the noise that makes patches
@@ -152,7 +153,8 @@ def viewport_triangles(target: Any) -> float:
         attributes.read(mesh, name) for name in ("spacing", "reach", "chances", "models")
     )
     present = np.flatnonzero(spacing)
-    counts = np.pi * (reach[present] / (spacing[present] * undergrowth_nodes.VIEWPORT_SPACING)) ** 2
+    mean_reach = np.maximum(reach[present], MIN_VIEWPORT_REACH) * (1 + LEAST_REACH) / 2
+    counts = np.pi * (mean_reach / (spacing[present] * VIEWPORT_SPACING)) ** 2
     triangles = [
         attributes.triangle_count(order[int(index) % len(order)].data) for index in indices[present, 2]
     ]

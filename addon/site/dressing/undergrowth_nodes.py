@@ -30,12 +30,13 @@ _INPUTS = {
     "Water": OBJECT,
     **{f"{mask.title()} Paint": "NodeSocketImage" for mask in MASKS},
 }
-VIEWPORT_SPACING = 1.6  # a factor on every layer's spacing
+VIEWPORT_SPACING = 2.5  # a factor on every layer's spacing
+MIN_VIEWPORT_REACH = 60.0  # The viewport's reach is short, so its finest layers go as far as one with this.
 _MAX_REACH = max(layer.reach for layer in LAYERS)
 _RAY_HEIGHT = 600.0  # above the viewer, from which rays go twice as far down
 _ONES = 1.0, 1.0, 1.0
 _FULL_DETAIL_DISTANCE = 35.0  # Saplings that are further away are reduced.
-_LEAST_REACH = 0.6  # Each plant vanishes at its own fraction of its layer's reach, from this to 1,
+LEAST_REACH = 0.6  # Each plant vanishes at its own fraction of its layer's reach, from this to 1,
 _FADE = 0.15  # and shrinks over this fraction of that distance first.
 _PATCH_EDGE = 0.07  # the width of a patch's edge, in values of the noise
 _EDGE_SIZE = 0.55  # a factor on the size of the plants there
@@ -66,7 +67,9 @@ def _undergrowth(nodes: Graph, inputs: Any) -> Socket:
     is_viewport = nodes.add("GeometryNodeIsViewport")[0]
     in_viewport = nodes.times(inputs["Viewport Reach"], inputs["Show in Viewport"])
     extent = switch(nodes, "FLOAT", is_viewport, inputs["Reach"], in_viewport)
-    reach = nodes.times(nodes.named_attribute("reach"), extent)
+    reach = nodes.times(
+        nodes.math("MAXIMUM", nodes.named_attribute("reach"), nodes.times(is_viewport, MIN_VIEWPORT_REACH)), extent
+    )
     spacing = nodes.math(
         "DIVIDE",
         nodes.times(
@@ -79,7 +82,7 @@ def _undergrowth(nodes: Graph, inputs: Any) -> Socket:
     plan = nodes.vector("MULTIPLY", position, (1, 1, 0))
     noise = nodes.add("ShaderNodeTexWhiteNoise", {0: plan}, noise_dimensions="2D")
     luck, growth, lifespan = nodes.split(noise["Color"])
-    own_reach = nodes.times(reach, nodes.weighted_sum(_LEAST_REACH, (lifespan, 1 - _LEAST_REACH)))
+    own_reach = nodes.times(reach, nodes.weighted_sum(LEAST_REACH, (lifespan, 1 - LEAST_REACH)))
     distance = nodes.vector("DISTANCE", position, viewer)
     nearness = nodes.step(nodes.math("DIVIDE", distance, own_reach), 1, 1 - _FADE)
     vigour = _patches(nodes, plan)

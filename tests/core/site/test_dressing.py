@@ -67,7 +67,7 @@ def test_lakes_are_level_and_plants_stand_on_dry_ground():
             mesh_heights_at(corners, water_quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), plants.positions)
             > plants.positions[:, 2]
         ).any()
-        assert len(set(plants.kinds)) == {"Trees": 5, "Boulders": 3, "Grass": 2}[name]
+        assert len(set(plants.kinds)) == {"Trees": 20, "Boulders": 5, "Grass": 2}[name]
 
 
 @pytest.mark.parametrize("seed", range(3))
