@@ -100,7 +100,7 @@ _GROUPS = [
     _Group(maps.AreaSettings, "A resort's area", "The same."),
     _Group(maps.ResortSettings, "A resort's terrain", "The same."),
     _Group(BuildingSettings, "Buildings", "Arguments of `add_buildings`."),
-    _Group(SkySettings, "The sky", "Arguments of `set_sky`, and properties of `scene.ridgelift.sky`."),
+    _Group(SkySettings, "The sky", "Arguments of `set_sky`, and properties of `scene.ridgelift.weather`."),
     _Group(TimeSettings, "The sun", "Arguments of `set_sun`."),
     _Group(OverlaySettings, "Overlays", "Arguments of `show_overlay`, beside `overlay`."),
     _Group(TrailMapSettings, "A trail map", "Arguments of `export_trail_map`."),

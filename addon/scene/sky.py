@@ -68,7 +68,7 @@ def _worlds_of_others(scene: Any) -> set[Any]:
 
 def sky_of(scene: Any, sun: Floats) -> Sky:
     """Return the sky that the scene's settings and land give, with the sun along this unit vector."""
-    weather, land = WeatherSettings.taken_from(scene.ridgelift.sky), scene.get(_STATE, {})
+    weather, land = WeatherSettings.taken_from(scene.ridgelift.weather), scene.get(_STATE, {})
     elevation = float(np.degrees(np.arcsin(np.clip(sun[2], -1, 1))))
     light = daylight_at(elevation, weather.clouds == "OVERCAST", weather.exposure)
     horizon = weather.horizon
@@ -98,7 +98,7 @@ def show(scene: Any, sky: Sky) -> None:
         haze.match_other_world(scene)
     bottom, summit = state_of(scene).get("heights", (0, 0))
     fog.set_layer(
-        scene, bottom, bottom + scene.ridgelift.sky.fog * (summit - bottom), sky.light, sky.key_light
+        scene, bottom, bottom + scene.ridgelift.weather.fog * (summit - bottom), sky.light, sky.key_light
     )
     scene[LAMPS] = sky.light.lamps
     state_of(scene)["stamp"] = _stamp(scene, sky.sun)
@@ -110,5 +110,5 @@ def _stamp(scene: Any, sun: Floats) -> str:
     state = state_of(scene)
     land = list(state.get("heights", ())), state.get("is_mountain"), state.get("is_winter")
     world = scene.world.name if has_weather(scene.world) else ""
-    weather = WeatherSettings.taken_from(scene.ridgelift.sky)
+    weather = WeatherSettings.taken_from(scene.ridgelift.weather)
     return digest(weather, land, world, np.round(sun, _STAMP_DECIMALS) + 0.0)

@@ -35,7 +35,7 @@ def set_sky(context: Any, preset: str, **values: Any) -> list[str]:
     if preset:
         _, clouds, cirrus, fog, elevation = PRESETS[preset]
         values = {"clouds": clouds, "cirrus": cirrus, "fog": fog} | values
-    weather = replace(WeatherSettings.taken_from(scene.ridgelift.sky), **values)
+    weather = replace(WeatherSettings.taken_from(scene.ridgelift.weather), **values)
     if angles or elevation is not None:
         sun.check_can_turn(scene)
     heights = _ground_heights(context)
@@ -44,7 +44,7 @@ def set_sky(context: Any, preset: str, **values: Any) -> list[str]:
 
     with updates_suspended():
         for name, value in vars(weather).items():
-            setattr(scene.ridgelift.sky, name, value)
+            setattr(scene.ridgelift.weather, name, value)
         if heights:
             sky.describe_land(scene, heights=heights)
         if replaced := lighting.take_over_world(context):

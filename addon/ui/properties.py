@@ -172,7 +172,7 @@ class RidgeliftScene(bpy.types.PropertyGroup):
     map: props.PointerProperty(type=RidgeliftMap)
     buildings: props.PointerProperty(type=RidgeliftBuilding)
     sun: props.PointerProperty(type=RidgeliftSun)
-    sky: props.PointerProperty(type=RidgeliftSky)
+    weather: props.PointerProperty(type=RidgeliftSky)
     trail_map: props.PointerProperty(type=RidgeliftTrailMap)
     dress: props.BoolProperty(
         name="Dress When Built", description="Give a new terrain a material, a sky and a camera", default=True

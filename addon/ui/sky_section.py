@@ -23,7 +23,7 @@ def draw(layout: Any, context: Any) -> None:
     grid = body.grid_flow(columns=2, even_columns=True, row_major=True, align=True)
     for identifier, (label, *_) in PRESETS.items():
         grid.operator("ridgelift.set_sky", text=label).preset = identifier
-    fields(body.column(), context.scene.ridgelift.sky, SkySettings)
+    fields(body.column(), context.scene.ridgelift.weather, SkySettings)
     if not has_weather(context.scene.world):
         button(body, "ridgelift.set_sky", "WORLD")
 

@@ -23,7 +23,7 @@ def test_times_of_day_move_the_sun_and_weather_brings_it_back():
     ridgelift.set_sky(**BARE, sun_elevation=40, sun_azimuth=100)
     day, noon_color = scene.world, lights()["Sun"].data.color[:]
     ridgelift.set_sky(preset="DAWN")
-    assert (scene.ridgelift.sky.sun_elevation, scene.ridgelift.sky.sun_azimuth) == pytest.approx(
+    assert (scene.ridgelift.weather.sun_elevation, scene.ridgelift.weather.sun_azimuth) == pytest.approx(
         (1.5, 100), abs=1e-3
     )
     assert lights()["Sun"].data.color[2] < noon_color[2] / 3
@@ -31,7 +31,7 @@ def test_times_of_day_move_the_sun_and_weather_brings_it_back():
     assert (list(lights()), scene["ridgelift_lamps"], scene.world != day) == (["Moon"], 1, True)
     ridgelift.set_sky(preset="CLEAR")
     assert (bpy.data.objects.keys(), scene.world) == (["Sun"], day)
-    assert scene.ridgelift.sky.sun_elevation == pytest.approx(40)
+    assert scene.ridgelift.weather.sun_elevation == pytest.approx(40)
     assert lights()["Sun"].data.color[:] == pytest.approx(noon_color, abs=1e-5)
 
 
@@ -78,7 +78,7 @@ def test_a_copied_scene_gets_a_sky_of_its_own():
     zenith = first.world.node_tree.nodes["Base"].color_ramp.elements[-1]
     before = zenith.color[:]
     second = bpy.context.window.scene = first.copy()
-    second.ridgelift.sky.exposure = 1
+    second.ridgelift.weather.exposure = 1
     assert (second.world != first.world, zenith.color[:]) == (True, before)
 
 
