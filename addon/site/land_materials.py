@@ -1,5 +1,6 @@
 """Giving the pistes, roads, streams and lakes that are built along curves their materials for the season."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ...core.site.dressing.results import MASKS
 from ...core.site.results import Site
 from ...core.site.sources import SiteSources
-from ..scene import records
+from ..scene import attributes, records
 from . import frames, piste_material, road_material
 from .dressing import ground_material, surface_materials, water_materials
 
@@ -16,15 +17,18 @@ _SAMPLED_VERTICES = 20_000
 
 def follow(terrain: Any, sources: SiteSources, site: Site) -> None:
     """Bring the materials of a site's surfaces up to date. One of the user's own stays."""
-    is_winter = bool(sources.dressing and sources.dressing.settings.season == "WINTER")
+    season = sources.dressing.settings.season if sources.dressing else ""
+    is_winter = season == "WINTER"
     snow_line = None if is_winter else _snow_line(sources, site)
     renews = bool(ground_material.cover_node_of(terrain))
     for target in terrain.children:
         if target.library or not records.is_a(target, "piste", "land"):
             continue
         if records.is_a(target, "piste"):
-            surface_materials.assign(target.data, piste_material.material, renews)
-            _set_thaw(terrain, target, snow_line)
+            is_thawed = _set_thaw(terrain, target, snow_line)
+            is_mown = is_thawed and renews and season in piste_material.MOWN_SEASONS
+            make = partial(piste_material.mown_material, season) if is_mown else piste_material.material
+            surface_materials.assign(target.data, make, renews)
         elif (curve := records.read(target)["curve"]) and (kind := curve.ridgelift_land.kind) != "FOREST":
             choices = {
                 "ROAD": lambda: road_material.material(is_winter),
@@ -42,10 +46,11 @@ def _snow_line(sources: SiteSources, site: Site) -> float | None:
     return float(np.quantile(heights[:: len(heights) // _SAMPLED_VERTICES + 1], np.mean(snow < 0.5)))
 
 
-def _set_thaw(terrain: Any, piste: Any, snow_line: float | None) -> None:
-    """Tell a piste's material the height below which the ground beside it is bare, if there is one."""
+def _set_thaw(terrain: Any, piste: Any, snow_line: float | None) -> bool:
+    """Tell a piste's material of any snow line, and return whether a part of the piste lies below it."""
     origin = frames.to_site(terrain, piste)[2, 3]
     thaw = [0.0, 0.0, 0.0] if snow_line is None else [float(round(snow_line - origin)), 1.0, 0.0]
     if list(piste.get(piste_material.THAW, ())) != thaw:
         piste[piste_material.THAW] = thaw
         piste.update_tag()
+    return snow_line is not None and bool((attributes.read(piste.data, "position")[:, 2] < thaw[0]).any())

@@ -1,8 +1,10 @@
 """The material of a piste: corduroy that skis have cut up, and that wears away to the ground beside it.
 
-The object's space is in metres. Below the snow line, its edge is thawed turf instead of loose snow.
+The object's space is in metres. Below the snow line it has an edge of thawed turf in spring, and in summer
+and autumn it is a mown strip.
 """
 
+from functools import partial
 from math import tau
 from typing import Any
 
@@ -11,10 +13,12 @@ from ..scene.node_groups import VECTOR, WHITE, Graph, ensure_group
 from ..scene.nodes import Socket, srgb
 from ..scene.snow_cap import SNOW_ALBEDO
 from . import lanes
-from .dressing import ground_layers, surface_materials
+from .dressing import cover_material, ground_layers, ground_projection, surface_materials
 
 KIND = "piste snow"
-THAW = "ridgelift_thaw"  # a property of the object: the snow line's Z in its space, then 1 if there is one, and 0
+MOWN_SEASONS = "SUMMER", "AUTUMN"
+# A property of the object: the snow line's Z in its space, then 1 if there is one, and then 0.
+THAW = "ridgelift_thaw"
 _GROOVE_PITCH, _GROOVE_TILT = 0.05, 0.3
 _GROOVE_DISTANCES = 30.0, 8.0  # from the eye, between which they fade in, so that they never flicker
 _PASS_WIDTH, _RIDGE_HALF_WIDTH, _RIDGE_TILT = 4.6, 0.16, 0.4  # of a groomer's passes, and the ridges between
@@ -28,14 +32,62 @@ _GROOMED_INSETS, _BARE_INSETS = (0.8, 2.6), (1.0, 0.85)  # metres from the edge,
 _RAGGEDNESS = 2.2
 _DIRTY_INSETS, _DIRT = (3.0, 0.5), 0.3
 _THAW_BLEND = 30.0  # metres of height
-_THAWED_TURF = "56553A"
+_THAWED_TURF, _SOLID_SNOW, _SOLID_TURF = "56553A", "ECEFF3", "5E6E3C"
+_SWATH_WIDTH, _SWATH_SHADE, _MOWN_BRIGHTNESS = 5.2, 0.07, 1.2  # of a mower's passes
+_MOWN_INSETS, _STONY_MOTTLES, _HUMMOCK_TILT = (0.0, 3.0), (0.27, 0.42), 0.5
+_SNOW_LINE_RAGGEDNESS, _SNOW_LINE_RISES = 25.0, (-0.3, 0.3)  # metres of height
+_OUTPUTS = {"Colour": WHITE, "Roughness": 0.0, "Normal": VECTOR, "Snow": 0.0}
 
 
 def material() -> Any:
-    """Return the file's piste material, which is made if need be."""
-    outputs = {"Colour": WHITE, "Roughness": 0.0, "Normal": VECTOR, "Snow": 0.0}
-    return surface_materials.ensure(
-        KIND, "ECEFF3", lambda: ensure_group(KIND, {"Snow": SNOW_ALBEDO}, outputs, _build)
+    """Return the file's material for a piste of snow, which is made if need be."""
+    return surface_materials.ensure(KIND, _SOLID_SNOW, _snow_group)
+
+
+def mown_material(season: str) -> Any:
+    """Return the file's material for a piste that is turf below the snow line, which is made if need be."""
+    kind, palette = f"{season.lower()} piste", cover_material.palette_of(season)
+    colors = {name: palette[name] for name in ("Grass", "Dry Grass", "Scree")}
+    group = partial(ensure_group, kind, colors, _OUTPUTS, partial(_build_mown, season))
+    return surface_materials.ensure(kind, _SOLID_TURF, group)
+
+
+def _snow_group() -> Any:
+    """Return the file's group for groomed snow, which is made if need be."""
+    return ensure_group(KIND, {"Snow": SNOW_ALBEDO}, _OUTPUTS, _build)
+
+
+def _build_mown(season: str, nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
+    """Return the colour, the roughness, the normal and the snow's cover, for turf with stony patches."""
+    lane, position = lanes.read(nodes), nodes.add("ShaderNodeTexCoord")["Object"]
+    place = ground_projection.project(nodes, position, (0, 0, 1))
+    mottle = nodes.split(place.mottle)
+    turf, stones = (
+        nodes.call(ground_layers.group(name, season), {0: place.fine}) for name in ("Turf", "Scree")
+    )
+    mown = nodes.step(nodes.weighted_sum(lane.inset, (mottle[2], 2 * _RAGGEDNESS)), *_MOWN_INSETS)
+    swaths = nodes.math("SINE", nodes.times(lane.across, tau / _SWATH_WIDTH))
+    brightness = nodes.weighted_sum(_MOWN_BRIGHTNESS - 1, (swaths, _SWATH_SHADE))
+    grass = nodes.mix(nodes.step(mottle[1], -0.3, 0.5), inputs["Grass"], inputs["Dry Grass"])
+    grass = nodes.scaled(grass, nodes.weighted_sum(1.0, (brightness, mown), (mottle[2], 0.5)))
+    is_stony = nodes.times(nodes.step(mottle[0], *_STONY_MOTTLES), mown)
+    color = nodes.mix(
+        is_stony,
+        nodes.vector("MULTIPLY", turf["Colour"], grass),
+        nodes.vector("MULTIPLY", stones["Colour"], inputs["Scree"]),
+    )
+    tilt = nodes.lerp(is_stony, turf["Surface"], stones["Surface"])
+    tilt = nodes.vector("MULTIPLY_ADD", place.mottle, (_HUMMOCK_TILT,) * 3, tilt)
+    rise = nodes.math(
+        "SUBTRACT", nodes.z_of(position), nodes.split(nodes.attribute(THAW, "OBJECT")["Vector"])[0]
+    )
+    snow = nodes.step(nodes.weighted_sum(rise, (mottle[0], _SNOW_LINE_RAGGEDNESS)), *_SNOW_LINE_RISES)
+    groomed = nodes.call(_snow_group())
+    return (
+        nodes.mix(snow, color, groomed["Colour"]),
+        nodes.remap(snow, 0.0, 1.0, turf["Roughness"], groomed["Roughness"]),
+        nodes.lerp(snow, surface_materials.tilted_normal(nodes, tilt), groomed["Normal"]),
+        snow,
     )
 
 
@@ -78,7 +130,7 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
 
 
 def _corduroy(nodes: Graph, lane: lanes.Lane, broad: Any) -> tuple[Socket, Socket]:
-    """Return the tilt across a groomer's grooves and ridges, and a number from 0 to 1 for each of its passes."""
+    """Return the tilt across a groomer's grooves and ridges, and a number from 0 to 1 for each pass."""
     wander = nodes.add(
         "ShaderNodeTexNoise", {"W": lane.along, "Scale": 0.04, "Detail": 0.0}, noise_dimensions="1D"
     )[0]

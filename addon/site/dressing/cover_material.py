@@ -1,7 +1,7 @@
 """The material round the ground cover group: its layers, its colours through the seasons, and its scale.
 
-Its nodes are found by their names, and any that the user has removed is left out. A colour or a layer that the
-user has changed stays as it is in every season.
+Its nodes are found by their names, and any that the user has removed is left out. A colour or a layer that
+the user has changed stays as it is in every season.
 """
 
 from typing import Any
@@ -21,7 +21,7 @@ _PALETTES = {  # sRGB, where a season differs from `COLORS`
     "SUMMER": {},
     "SPRING": {"Grass": "526A31", "Dry Grass": "7B7650", "Forest": "3E4F28"},
     "AUTUMN": {"Grass": "646338", "Dry Grass": "86734A", "Forest": "4A4829", "Litter": "6B4D2E"},
-    "WINTER": {"Grass": "605C3E", "Dry Grass": "7A6C4C", "Forest": "3C3E29"},
+    "WINTER": {"Grass": "605C3E", "Dry Grass": "7A6C4C", "Forest": "3C3E29", "Rock": "5C5B5D"},
 }
 _SAME_COLOR = 1e-4
 
@@ -79,9 +79,9 @@ def set_season(material: Any, season: str) -> None:
             inputs[name].default_value = after[name]
     for layer in ground_layers.LAYERS:
         node = layer_node(material, layer)
-        if node and ground_layers.is_generated(node.node_tree):
-            if node.node_tree != (tree := ground_layers.group(layer, season)):
-                node.node_tree = tree
+        is_generated = node and ground_layers.is_generated(node.node_tree)
+        if is_generated and node.node_tree != (tree := ground_layers.group(layer, season)):
+            node.node_tree = tree
     records.update(material, season=season)
     material.diffuse_color = after["Snow" if season == "WINTER" else "Grass"]
 

@@ -12,7 +12,7 @@ from ....core.site.dressing.results import COLORS, MASKS
 from ....core.site.ground_textures.catalog import TEXTURES
 from ...scene.node_groups import VECTOR, WHITE, Graph, ensure_group
 from ...scene.nodes import Socket, srgb
-from . import ground_layers, ground_projection
+from . import ground_layers, ground_projection, surface_materials
 
 KIND = "ground cover"  # of the group's record
 KINDS = KIND, "painted cover", "masked cover"  # Older files have these, which take no layers.
@@ -51,6 +51,9 @@ _MAX_CRAG = 0.44  # With no more than this, a mask of 0 or 1 is never overruled.
 _CLIFF_SLOPES = 58.0, 70.0  # degrees, for rock whatever the masks say
 _SNOWLESS_SLOPES = 54.0, 66.0
 _LEDGE_SLOPES = 25.0, 45.0
+_DUSTED_MASKS = 0.08, 0.22  # With this little in the snow's mask, it lies on the ledges of bare rock.
+_LEDGE_RISES, _MIN_LEDGE_NORMAL_Z = (0.04, 0.09), 0.7  # of the normal's Z, above the ground's or above that
+_CLOSE_DISTANCES = 60.0, 15.0  # metres, at which the relief's shape replaces the blurred crags
 _ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
 _DRY_GRASS_EDGE, _FOREST_EDGE, _LITTER_EDGE = (0.4, 0.66), (1.5, 2.1), (0.55, 1.0)
 _STAIN_EDGE, _STRATA_EDGE, _GRAIN_EDGE = (0.45, 0.7), (0.33, 0.67), (0.3, 0.7)
@@ -63,9 +66,10 @@ _LITTER_WOODS, _LITTER_MOTTLE = 0.85, 1.3
 _STAIN_TINT = 0.084, -0.035, -0.14  # what a full stain adds to the factor on the rock's colour
 _STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at the ends of their edges
 _MOTTLE_BRIGHTNESS = 0.7
+_BURIAL_WEIGHT, _CLOSE_CRAGS = 0.55, 0.25
 _CRAG_COLOR, _CRAG_TILT, _HUMMOCK_TILT = 0.8, 0.9, 0.5  # weights of the larger textures
 _SHELTER = 0.85  # of the wind's carving, which a forest keeps off the snow
-_SNOW_GRAIN_SCALE, _SNOW_GRAIN_TILT = 1.3, 0.35
+_SNOW_GRAIN_SCALE, _SNOW_GRAIN_TILT, _CHURNED_GRAIN = 1.3, 0.5, 3.0
 _GRIT = -0.3, -0.34, -0.4  # what a road's spray adds to the factor on the snow's colour
 _BUMP_ON_SOIL, _BUMP_UNDER_SNOW = 0.15, 0.1  # Bare bedrock has 1.
 _BUMP_HEIGHT = 0.09  # of the Pattern Size
@@ -118,6 +122,9 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     under_tree, shore, spray = nodes.split(nodes.attribute(ground_projection.MARKS)["Vector"])
     large_rock = nodes.scaled(inputs["Broad"], 1 / ground_projection.CRAG_SCALE)
     crags = _Layer(*nodes.call(ground_layers.group("Rock"), {0: large_rock}))
+    burial = nodes.attribute(ground_projection.BURIAL)["Fac"]
+    is_close = nodes.step(surface_materials.metres_from_eye(nodes), *_CLOSE_DISTANCES)
+    crag_weight = nodes.weighted_sum(1.0, (nodes.times(is_close, burial, burial), _CLOSE_CRAGS - 1))
     slope = _slope(nodes, inputs["Normal"])
     crag = _crag(nodes, inputs, slope, grain, strata, crags)
 
@@ -128,9 +135,8 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     litter = nodes.weighted_sum(under_tree, (woods, _LITTER_WOODS), (mottle[0], _LITTER_MOTTLE))
     soil = _soil(nodes, inputs, dryness, woods, litter)
     scree = nodes.step(nodes.weighted_sum(masks["scree"], (crag, _SCREE_CRAG)), *_SCREE_EDGE)
-    stone, _ = _blend(
-        nodes, scree, _bedrock(nodes, inputs, patches, strata, crags), _layer(nodes, inputs, "Scree")
-    )
+    solid = _bedrock(nodes, inputs, patches, strata, crags, crag_weight)
+    stone, _ = _blend(nodes, scree, solid, _layer(nodes, inputs, "Scree"))
     rock = nodes.weighted_sum(rock_fraction(nodes, masks), (crag, 1), (nodes.step(slope, *_CLIFF_SLOPES), 1))
     ground, rock = _blend(nodes, nodes.step(rock, *_ROCK_EDGE), soil, stone)
     ground, _ = _blend(nodes, shore, ground, _layer(nodes, inputs, "Gravel"))
@@ -141,11 +147,14 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     snow = nodes.weighted_sum(
         masks["snow"],
         (crag, -1),
+        (burial, _BURIAL_WEIGHT),
         (nodes.step(slope, *_SNOWLESS_SLOPES), -1),
         (nodes.step(under_tree, 0.8, 1), -0.6),
     )
     snow_layer = _snow(nodes, inputs, woods, mottle[1], spray)
-    ground, snow = _blend(nodes, nodes.step(snow, *_SNOW_EDGE), ground, snow_layer)
+    dusting = nodes.times(_ledges(nodes, inputs, ground), rock, nodes.step(masks["snow"], *_DUSTED_MASKS))
+    snow = nodes.math("MAXIMUM", nodes.step(snow, *_SNOW_EDGE), dusting)
+    ground, snow = _blend(nodes, snow, ground, snow_layer)
 
     bedrock = nodes.times(rock, nodes.math("SUBTRACT", 1.0, scree))
     return ground.color, _normal(nodes, inputs, ground, strata, bedrock, snow), ground.roughness, snow
@@ -205,13 +214,24 @@ def _soil(nodes: Graph, inputs: Any, dryness: Socket, woods: Socket, litter: Soc
     return _tilted(nodes, soil, inputs["Mottle"], _HUMMOCK_TILT)
 
 
-def _bedrock(nodes: Graph, inputs: Any, patches: Socket, strata: Socket, crags: _Layer) -> _Layer:
+def _bedrock(
+    nodes: Graph, inputs: Any, patches: Socket, strata: Socket, crags: _Layer, weight: Socket
+) -> _Layer:
     """Return rock with its stains, its darker and lighter strata, and the larger fractures of `crags`."""
     stain = nodes.vector("MULTIPLY_ADD", nodes.step(patches, *_STAIN_EDGE), _STAIN_TINT, (1, 1, 1))
     tint = nodes.scaled(stain, _between(nodes, strata, _STRATA_EDGE, _STRATA_BRIGHTNESS))
-    fractures = nodes.vector("MULTIPLY_ADD", crags.color, (_CRAG_COLOR,) * 3, (1 - _CRAG_COLOR,) * 3)
+    fractures = nodes.mix(nodes.times(weight, _CRAG_COLOR), WHITE, crags.color)
     tint = nodes.vector("MULTIPLY", nodes.vector("MULTIPLY", tint, fractures), inputs["Rock"])
-    return _tilted(nodes, _layer(nodes, inputs, "Rock", tint), crags.surface, _CRAG_TILT)
+    return _tilted(
+        nodes, _layer(nodes, inputs, "Rock", tint), nodes.scaled(crags.surface, weight), _CRAG_TILT
+    )
+
+
+def _ledges(nodes: Graph, inputs: Any, ground: _Layer) -> Socket:
+    """Return 1 where the relief and the textures face further up than the ground does, and hold snow."""
+    level = nodes.math("MAXIMUM", nodes.z_of(inputs["Normal"]), _MIN_LEDGE_NORMAL_Z)
+    upness = nodes.z_of(_textured_normal(nodes, inputs, inputs["Normal"], ground))
+    return nodes.step(nodes.math("SUBTRACT", upness, level), *_LEDGE_RISES)
 
 
 def _snow(nodes: Graph, inputs: Any, woods: Socket, mottle: Socket, spray: Socket) -> _Layer:
@@ -224,11 +244,12 @@ def _snow(nodes: Graph, inputs: Any, woods: Socket, mottle: Socket, spray: Socke
         nodes, "Drifts", nodes.scaled(inputs["Broad"], 1 / TEXTURES["Drifts"].width)
     )
     grain = ground_layers.mottle(nodes, inputs["Broad"], _SNOW_GRAIN_SCALE)
+    grain = nodes.scaled(grain, nodes.weighted_sum(1.0, (spray, _CHURNED_GRAIN)))
     return _tilted(nodes, _tilted(nodes, snow, drifts, 1), grain, _SNOW_GRAIN_TILT)
 
 
 def _blend(nodes: Graph, cover: Socket, below: _Layer, above: _Layer) -> tuple[_Layer, Socket]:
-    """Return one layer laid over another, and where it shows. Between a cover of 0 and 1, the higher shows."""
+    """Return one layer laid over another, and where it shows. Under a partial cover, the higher shows."""
     sockets = ground_layers.OUTPUTS
     inputs = {"Cover": 0.0} | {
         f"{side} {name}": sockets[name] for side in ("Lower", "Upper") for name in sockets
@@ -253,14 +274,18 @@ def _build_blend(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
 def _normal(
     nodes: Graph, inputs: Any, ground: _Layer, strata: Socket, bedrock: Socket, snow: Socket
 ) -> Socket:
-    """Return the group's Normal, tilted by the strata, which are strongest on bedrock, and by the textures."""
+    """Return the group's Normal, tilted by the strata, which are strongest on bedrock, and the textures."""
     strength = nodes.times(
         nodes.weighted_sum(_BUMP_ON_SOIL, (bedrock, 1 - _BUMP_ON_SOIL)),
         nodes.weighted_sum(1.0, (snow, _BUMP_UNDER_SNOW - 1)),
     )
     distance = nodes.times(inputs["Pattern Size"], _BUMP_HEIGHT)
     bump = {"Strength": strength, "Distance": distance, "Height": strata, "Normal": inputs["Normal"]}
-    normal = nodes.add("ShaderNodeBump", bump)[0]
+    return _textured_normal(nodes, inputs, nodes.add("ShaderNodeBump", bump)[0], ground)
+
+
+def _textured_normal(nodes: Graph, inputs: Any, normal: Socket, ground: _Layer) -> Socket:
+    """Return a normal that is tilted by the relief and by a layer's surface."""
     normal = nodes.vector("ADD", normal, nodes.attribute(ground_projection.TILT)["Vector"])
     for tilt, axis in zip(nodes.split(ground.surface), ("Tangent", "Bitangent"), strict=False):
         normal = nodes.vector("MULTIPLY_ADD", inputs[axis], tilt, normal)

@@ -1,4 +1,4 @@
-"""The ground's generated images, packed into the file. Each is made once, and then kept in the cache folder."""
+"""The ground's generated images, packed into the file. Each is made once, and kept in the cache folder."""
 
 from functools import cache
 from typing import Any

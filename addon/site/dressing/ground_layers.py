@@ -1,7 +1,7 @@
 """The ground's layers, such as rock and turf. Each is a shader node group that shows one set of textures.
 
-A layer takes a Vector in metres. Its Colour is a factor about 1, which the ground cover multiplies by a colour
-of its own. Its Surface has the normal's X and Y, and the height from 0 to 1.
+A layer takes a Vector in metres. Its Colour is a factor about 1, which the ground cover multiplies by a
+colour of its own. Its Surface has the normal's X and Y, and the height from 0 to 1.
 """
 
 from functools import partial

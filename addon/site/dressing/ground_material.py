@@ -66,7 +66,7 @@ def apply(terrain: Any, settings: DressSettings, pattern_size: float) -> list[st
 
 
 def cover_node_of(terrain: Any) -> Any:
-    """Return the ground cover's node in the terrain's first material, unless that is another or an old one."""
+    """Return the ground cover's node in the terrain's first material, or None if it has no current one."""
     material = _first_material(terrain, cover_material.KIND)
     node = material and cover_material.cover_node(material)
     return node if node and records.is_a(node.node_tree, cover_shader.KIND) else None

@@ -17,6 +17,7 @@ from . import ground_layers
 MESH_NORMAL = "relief_ground_normal"  # of the ground under the relief
 TILT = "relief_tilt"  # what the relief adds to that
 MARKS = "relief_marks"  # how far the ground is under a tree, beside water, and in a road's spray
+BURIAL = "relief_burial"  # from -1 where rock stands out, to 1 where loose snow lies
 
 CRAG_SCALE = 13.0  # Rock has its texture a second time, this much larger.
 _WARP = {"Scale": 1 / 210, "Detail": 2.0, "Roughness": 0.5}
@@ -66,7 +67,7 @@ def group() -> Any:
 
 
 def position_of(nodes: Graph) -> Socket:
-    """Return a shader's position from the object's origin, in world units and axes, so that it moves with it."""
+    """Return a shader's position from the object's origin, in world units and axes. It moves with it."""
     local = nodes.add("ShaderNodeTexCoord")["Object"]
     to_world = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
     return nodes.add("ShaderNodeVectorTransform", {0: local}, **to_world)[0]
@@ -78,4 +79,6 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     is_terrain = nodes.math("LESS_THAN", nodes.vector("LENGTH", stored), 0.01)
     normal = nodes.vector("MULTIPLY_ADD", nodes.add("ShaderNodeNewGeometry")["Normal"], is_terrain, stored)
     normal = nodes.vector("NORMALIZE", normal)
-    return *project(nodes, nodes.scaled(position_of(nodes), inputs[0]), normal), normal
+    # A wall of the relief takes its texture from the side, even if the ground under it is level.
+    facing = nodes.vector("NORMALIZE", nodes.vector("ADD", normal, nodes.attribute(TILT)["Vector"]))
+    return *project(nodes, nodes.scaled(position_of(nodes), inputs[0]), facing), normal

@@ -1,8 +1,8 @@
 """A terrain's relief: the object that gives the ground its real shape near the camera, in renders only.
 
-Its Geometry Nodes copy the terrain's faces round the active camera, divide them and raise them. So it only ever
-lies above the terrain, which stays the true ground for the site, exports and physics. It is a child of the
-*holder*, the empty that holds a terrain's dressing, and has the terrain's own local space.
+Its Geometry Nodes copy the terrain's faces round the active camera, divide them and raise them. So it only
+ever lies above the terrain, which stays the true ground for the site, exports and physics. It is a child of
+the *holder*, the empty that holds a terrain's dressing, and has the terrain's own local space.
 
 Its own mesh is never seen. That holds the *guides*: the faces of the site's water and roads.
 """
@@ -70,7 +70,7 @@ def update(terrain: Any, source: DressingSource | None, site: Site) -> None:
 
 
 def follow_material(terrain: Any) -> None:
-    """Give the terrain's relief, if it has one, the scale, the heights and the paint that its material has."""
+    """Give the terrain's relief, if it has one, the scale, the heights and the paint of its material."""
     if not (modifier_of(relief := of(terrain)) and ground_material.cover_node_of(terrain)):
         return
     material, images = terrain.material_slots[0].material, paint.images_of(terrain)
@@ -85,7 +85,7 @@ def follow_material(terrain: Any) -> None:
 
 
 def _add(holder: Any) -> Any:
-    """Return a new relief. It is switched off in the viewport, where the camera's every move would renew it."""
+    """Return a new relief. It is off in the viewport, where the camera's every move would renew it."""
     relief = derived.add(holder, "Relief", bpy.data.meshes.new("Relief"), KIND)
     relief.name = f"{holder.parent.name} Relief"
     relief.hide_viewport = relief.hide_select = True

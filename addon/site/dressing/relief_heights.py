@@ -15,11 +15,9 @@ from . import cover_shader, ground_images, ground_projection
 
 IS_ROAD = "is_road"  # an attribute of the guides' faces. The others are water.
 SHAPED_LAYERS = "Rock", "Scree", "Gravel", "Snow"  # whose textures' heights become geometry
-_CURVATURE, _CLEARANCES, _WATERSIDE = (
-    "relief_curvature",
-    "relief_clearances",
-    "relief_waterside",
-)  # attributes
+# These are attributes of the vertices.
+_CURVATURE, _CRAGS = "relief_curvature", "relief_crags"
+_CLEARANCES, _WATERSIDE = "relief_clearances", "relief_waterside"
 _FAR = 1e4
 _SQUASH = 0.001  # a factor on heights, under which a distance is one in plan
 
@@ -30,16 +28,24 @@ _FADE_START = 0.55  # of the reach
 _SUNK = 0.012  # Where it has no height, it lies this far under the ground.
 
 _LOOSE_FRACTION = 0.5  # of the snow's depth
-_DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.14  # on that, in a trough and on a crest
+_DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.09  # on that, in a trough and on a crest
 _MOUND_SCALE, _FOREST_MOUNDS, _SOIL_MOUNDS, _ROOT_HEIGHT = 3.7, 0.3, 0.1, 0.14
-_CRAG_HEIGHT, _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 2.0, 0.4, 0.2, 0.1, 0.03
-_MAX_SWELLING = 2.0
-_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.2, 2.5, 0.55  # in snow depths, in metres, and in its height
-_CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (0.9, 0.0)
+_ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 0.16, 0.2, 0.1, 0.03
+# Joints break bedrock into blocks at these scales. Each has the size along the beds, and the greatest height.
+_BLOCKS = (8.0, 1.7), (2.1, 0.6)
+_BEDDING_AXES = (0.9, 0.35, -0.26), (-0.48, 1.25, 0.0), (0.65, 0.25, 2.5)  # Blocks are thinnest along Z.
+_BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.03, 2.5  # The last two are in blocks and in faces.
+_BURYING_DEPTH = 2.2  # by which the blocks sink, where the snow's mask is full
+_BURIAL_RISE = 0.12  # of snow above rock or of rock above snow, at which the shader shows only that one
+_MAX_SWELLING = 1.0
+_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 0.45  # in snow depths, in metres, and in its height
+_CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (1.9, -0.2)
+_CREST_BLURS, _CREST_WANDER = 3, 3.0
 _EXPOSED_FORESTS, _EXPOSED_EDGES = (0.3, 0.0), (20.0, 40.0)  # The bank of a cutting is no crest.
 _BANK_RISE, _BANK_FALL = (0.1, 1.2), (3.2, 1.2)  # from an edge
 _PISTE_BANK, _ROAD_BANK = 0.2, 0.9  # in snow depths
-_ROAD_SPRAY = 1.6, 0.0
+_ROAD_SPRAY = 2.6, 0.6
+_CLOD_SIZES, _CLOD_HEIGHT = (0.62, 0.23), 0.3  # The height is in sizes.
 _WELL_FLOOR, _LITTER_RADII, _ROOT_RADII = 0.4, (3.0, 0.2), (1.6, 0.0)
 _SHORE_GRAVEL, _SHORE_FALL, _SHORE_RISE, _MAX_SHORE = (2.4, 0.6), (7.0, 1.0), (0.0, 0.5), 1.2
 # Heights grow by no more than these gradients from an edge, a trunk, water and the camera.
@@ -62,10 +68,11 @@ def paint_input(mask: str) -> str:
     return f"{mask.title()} Paint"
 
 
-def stored(nodes: Graph, mesh: Socket, name: str, vector: Socket) -> Socket:
-    """Return the mesh with a vector stored on each vertex."""
-    inputs = {0: mesh, "Name": name, "Value": vector}
-    return nodes.add("GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT_VECTOR")[0]
+def stored(nodes: Graph, mesh: Socket, name: str, value: Socket, selection: Socket = True) -> Socket:
+    """Return the mesh with a vector or a number stored on the selected vertices. The others have 0."""
+    inputs = {0: mesh, "Name": name, "Value": value, "Selection": selection}
+    kind = "FLOAT_VECTOR" if value.type == "VECTOR" else "FLOAT"
+    return nodes.add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)[0]
 
 
 def with_curvature(nodes: Graph, mesh: Socket, position: Socket) -> Socket:
@@ -85,6 +92,7 @@ def with_curvature(nodes: Graph, mesh: Socket, position: Socket) -> Socket:
     )
     turn = nodes.math("DIVIDE", turn, nodes.vector("DOT_PRODUCT", edge, edge))
     turn = nodes.add("GeometryNodeFieldOnDomain", {0: turn}, domain="EDGE")[0]
+    turn = nodes.add("GeometryNodeBlurAttribute", {"Value": turn, "Iterations": _CREST_BLURS})[0]
     return stored(nodes, mesh, _CURVATURE, nodes.combine(turn, nodes.vector("DOT_PRODUCT", position, normal)))
 
 
@@ -103,9 +111,11 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
         nodes.step(masks["snow"], *_SNOW_MASKS), nodes.step(nodes.z_of(normal), *_SNOW_NORMALS)
     )
     bare, in_open = (nodes.math("SUBTRACT", 1.0, each) for each in (snow, masks["forest"]))
-    stony = nodes.times(bare, nodes.step(cover_shader.rock_fraction(nodes, masks), *_ROCK_MASKS))
+    stony = nodes.step(cover_shader.rock_fraction(nodes, masks), *_ROCK_MASKS)
     scree = nodes.times(stony, nodes.step(masks["scree"], *_SCREE_MASKS))
     bedrock = nodes.math("SUBTRACT", stony, scree)
+    blocks = _blocks(nodes, around.position, nodes.math("DIVIDE", around.distance, inputs["Detail"]))
+    mesh = stored(nodes, mesh, _CRAGS, blocks, nodes.times(bedrock, bare))  # They are slow to work out.
     is_close = nodes.step(around.distance, *_FINE_DISTANCES)
 
     def generated(texture: str, scale: float) -> Socket:
@@ -118,13 +128,13 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
 
     depth, mounds = inputs["Snow Depth"], nodes.math("POWER", generated("Drifts", _MOUND_SCALE), 3.0)
     low, high = (_LOOSE_FRACTION * factor for factor in _DRIFT_FACTORS)
-    clods = nodes.weighted_sum(0.7, (mottle[0], 1.0), (nodes.times(generated("Scree", 0.45), is_close), 0.75))
+    heaps = nodes.weighted_sum(0.6, (generated("Drifts", _MOUND_SCALE), 0.8))
     banks = nodes.weighted_sum(0.0, (_bank(nodes, to_edge), _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
-    loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, clods)), depth)
+    loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, heaps)), depth)
     is_exposed = nodes.times(
         nodes.step(masks["forest"], *_EXPOSED_FORESTS), nodes.step(to_edge, *_EXPOSED_EDGES)
     )
-    cornice = nodes.times(_cornice(nodes, normal, turn, mottle[1], depth), is_exposed, snow)
+    cornice = nodes.times(_cornice(nodes, normal, turn, generated("Drifts", 1.3), depth), is_exposed, snow)
     loose = nodes.weighted_sum(
         loose,
         (nodes.times(own("Snow"), in_open), _SASTRUGI_HEIGHT),
@@ -144,46 +154,83 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
         water_rise, (nodes.step(to_water, *_SHORE_RISE), 0.3), (mottle[0], 0.3), (0.22, -1.0)
     )
     shore = nodes.times(nodes.math("MAXIMUM", shore, 0.0), _eased(nodes, to_water, *_SHORE_FALL))
+    thickness = nodes.weighted_sum(cornice, (nodes.math("MAXIMUM", loose, 0.0), snow))
+    crags = nodes.weighted_sum(
+        nodes.named_attribute(_CRAGS), (own("Rock"), _ROCK_HEIGHT), (snow, -_BURYING_DEPTH)
+    )
+    outcrop = nodes.weighted_sum(0.0, (nodes.math("MAXIMUM", crags, 0.0), bedrock), (thickness, -1.0))
     rise = nodes.weighted_sum(
         _MIN_HEIGHT,
-        (nodes.math("MAXIMUM", loose, 0.0), snow),
+        (thickness, 1.0),
         (soil, bare),
-        (nodes.times(own("Scree"), scree), _SCREE_HEIGHT),
+        (nodes.times(own("Scree"), scree, bare), _SCREE_HEIGHT),
         (nodes.times(own("Gravel"), gravel, bare), _PEBBLE_HEIGHT),
         (shore, 1.0),
-        (cornice, 1.0),
-    )
-    crags = nodes.weighted_sum(
-        0.0, (generated("Rock", 1 / ground_projection.CRAG_SCALE), _CRAG_HEIGHT), (own("Rock"), _ROCK_HEIGHT)
     )
     offset = nodes.vector(
         "MULTIPLY_ADD",
         normal,
-        nodes.times(crags, bedrock),
+        nodes.math("MAXIMUM", outcrop, 0.0),
         nodes.combine(nodes.times(cornice, _OVERHANG), 0.0, rise),
     )
 
-    # Phong tessellation (Boubekeur and Alexa, 2008) lifts a convex facet halfway to its corners' tangent planes.
+    # Phong tessellation (Boubekeur and Alexa, 2008) lifts a convex facet towards its corners' tangent planes.
     sag = nodes.math("SUBTRACT", plane, nodes.vector("DOT_PRODUCT", around.position, smooth_normal))
     swelling = nodes.times(
-        nodes.step(sag, 0, 2 * _MAX_SWELLING), nodes.math("ADD", snow, bedrock), in_open, _MAX_SWELLING
+        nodes.step(sag, 0, 2 * _MAX_SWELLING), nodes.math("MAXIMUM", snow, bedrock), in_open, _MAX_SWELLING
     )
     length = nodes.weighted_sum(swelling, (nodes.vector("LENGTH", offset), 1.0))
     allowed = _limited(nodes, length, (to_edge, _EDGE_GRADIENT), (around.distance, _EYE_GRADIENT))
     fade = nodes.step(nodes.math("DIVIDE", around.distance, inputs["Reach"]), 1, _FADE_START)
     factor = nodes.times(nodes.math("DIVIDE", nodes.math("MAXIMUM", allowed, 0.0), length), fade)
-    marks = nodes.combine(
-        nodes.step(to_trunk, *_LITTER_RADII), gravel, nodes.times(nodes.step(to_road, *_ROAD_SPRAY), clods)
+    spray = nodes.times(nodes.step(to_road, *_ROAD_SPRAY), heaps)
+    mesh = stored(
+        nodes,
+        mesh,
+        ground_projection.MARKS,
+        nodes.combine(nodes.step(to_trunk, *_LITTER_RADII), gravel, spray),
     )
+    burial = nodes.weighted_sum(-1.0, (nodes.step(outcrop, _BURIAL_RISE, -_BURIAL_RISE), 2.0))
+    mesh = stored(nodes, mesh, ground_projection.BURIAL, nodes.times(burial, fade))
+    churned = nodes.times(banks, nodes.step(thickness, 0, _BURIAL_RISE), is_close)
+    lift = nodes.weighted_sum(-_SUNK, (_clods(nodes, around.position), churned))
     return (
-        stored(nodes, mesh, ground_projection.MARKS, marks),
+        mesh,
         nodes.scaled(normal, nodes.times(swelling, factor)),
-        nodes.vector("MULTIPLY_ADD", offset, factor, nodes.scaled(normal, -_SUNK)),
+        nodes.vector("MULTIPLY_ADD", offset, factor, nodes.scaled(normal, lift)),
     )
+
+
+def _blocks(nodes: Graph, position: Socket, face_size: Socket) -> Socket:
+    """Return the height of bedrock that is broken into tilted blocks along dipping beds.
+
+    The pattern is three-dimensional, so it has no seams. Its edges are rounded to what the faces can show.
+    """
+    in_beds = nodes.combine(*(nodes.vector("DOT_PRODUCT", position, axis) for axis in _BEDDING_AXES))
+    total = 0.0
+    for size, height in _BLOCKS:
+        rounding = nodes.weighted_sum(_BLOCK_ROUNDING, (face_size, _ROUNDING_FACES / size))
+        inputs = {"Vector": in_beds, "Scale": 1 / size, "Smoothness": rounding}
+        block = nodes.add("ShaderNodeTexVoronoi", inputs, feature="SMOOTH_F1", distance="CHEBYCHEV")
+        gradient = nodes.vector("SUBTRACT", block["Color"], (0.5, 0.5, 0.5))
+        slope = nodes.vector("DOT_PRODUCT", nodes.vector("SUBTRACT", in_beds, block["Position"]), gradient)
+        fraction = nodes.weighted_sum(nodes.split(block["Color"])[0], (slope, _BLOCK_TILT / size))
+        total = nodes.weighted_sum(total, (fraction, height))
+    return total
+
+
+def _clods(nodes: Graph, position: Socket) -> Socket:
+    """Return the height of the lumps of snow that a plough throws."""
+    total = 0.0
+    for size in _CLOD_SIZES:
+        inputs = {"Vector": position, "Scale": 1 / size}
+        distance = nodes.add("ShaderNodeTexVoronoi", inputs, voronoi_dimensions="2D")["Distance"]
+        total = nodes.weighted_sum(total, (_eased(nodes, distance, 0.75, -0.1), _CLOD_HEIGHT * size))
+    return total
 
 
 def _with_clearances(nodes: Graph, mesh: Socket, around: Surroundings) -> Socket:
-    """Return the mesh with its distances to edges, trunks, roads and water, and that water's height above it."""
+    """Return the mesh with its distances to edges, trunks, roads and water, and that water's relative height."""
 
     def nearest(target: Socket, element: str, position: Socket) -> tuple[Socket, Socket]:
         found = nodes.add("GeometryNodeProximity", {0: target, 2: position}, target_element=element)
@@ -232,9 +279,10 @@ def _limited(nodes: Graph, height: Socket, *slopes: tuple[Socket, float]) -> Soc
     return height
 
 
-def _cornice(nodes: Graph, normal: Socket, turn: Socket, mottle: Socket, depth: Socket) -> Socket:
+def _cornice(nodes: Graph, normal: Socket, turn: Socket, wander: Socket, depth: Socket) -> Socket:
     """Return the height of the snow that builds up towards a crest, and breaks off on its lee side."""
-    past_crest = nodes.weighted_sum(nodes.math("DIVIDE", nodes.split(normal)[0], turn), (mottle, 2.0))
-    profile = nodes.times(_eased(nodes, past_crest, *_WINDWARD), nodes.step(past_crest, *_LEEWARD))
+    past_crest = nodes.math("DIVIDE", nodes.split(normal)[0], turn)
+    past_crest = nodes.weighted_sum(-_CREST_WANDER / 2, (past_crest, 1.0), (wander, _CREST_WANDER))
+    profile = nodes.times(_eased(nodes, past_crest, *_WINDWARD), _eased(nodes, past_crest, *_LEEWARD))
     height = nodes.math("MINIMUM", nodes.times(depth, _CORNICE_DEPTHS), _MAX_CORNICE)
-    return nodes.times(profile, nodes.step(turn, *_CREST_CURVATURES), height)
+    return nodes.times(profile, _eased(nodes, turn, *_CREST_CURVATURES), height)

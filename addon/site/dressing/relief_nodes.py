@@ -16,7 +16,7 @@ from .relief_heights import Surroundings, stored
 _GEOMETRY, _OBJECT, _IMAGE = "NodeSocketGeometry", "NodeSocketObject", "NodeSocketImage"
 _INPUTS = {
     "Geometry": _GEOMETRY,
-    "Detail": 64.0,  # a face's distance from the camera, over its greatest size
+    "Detail": 80.0,  # a face's distance from the camera, over its greatest size
     "Reach": 220.0,  # metres
     "Trodden": "NodeSocketCollection",  # objects round which the ground stays as it is
     "Show in Viewport": False,
@@ -33,6 +33,7 @@ _MAX_HALVINGS = 14
 _MIN_DISTANCE = 2.2  # metres. Nearer faces are divided no further.
 _SEEN_COSINES, _UNSEEN_COARSENESS = (0.55, 0.1), 4.0  # Faces to the side and behind only cast shadows.
 _DOWNWARD_NORMAL_Z = -0.3  # Such a face is of a sheet that is upside down.
+_SKIRT_DEPTH = 0.7  # in the lengths of its edges
 _WELD_DISTANCE = 0.002
 _MIN_TREE_HEIGHT = 3.0  # of one that has a well
 _OFFSET, _FLAT_NORMAL = "relief_offset", "relief_flat_normal"  # attributes
@@ -107,7 +108,8 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket]:
     offset = _without_cracks(nodes, nodes.named_attribute(_OFFSET, "FLOAT_VECTOR"), is_border)
     mesh = nodes.add("GeometryNodeSetPosition", {0: mesh, "Offset": offset})[0]
     tilt = nodes.vector("SUBTRACT", normal, nodes.named_attribute(_FLAT_NORMAL, "FLOAT_VECTOR"))
-    mesh = nodes.add("GeometryNodeSetShadeSmooth", {0: stored(nodes, mesh, ground_projection.TILT, tilt)})[0]
+    mesh = _with_skirts(nodes, stored(nodes, mesh, ground_projection.TILT, tilt), is_border, size)
+    mesh = nodes.add("GeometryNodeSetShadeSmooth", {0: mesh})[0]
     to_local = nodes.add("FunctionNodeInvertMatrix", {0: to_metres})[0]
     mesh = _placed(nodes, nodes.add("FunctionNodeTransformPoint", {0: position, 1: to_local})[0], mesh)
     is_hidden = nodes.math("GREATER_THAN", nodes.add("GeometryNodeIsViewport")[0], inputs["Show in Viewport"])
@@ -157,6 +159,13 @@ def _divided(nodes: Graph, mesh: Socket, is_too_large: Socket) -> Socket:
     nodes.connect(end.inputs["Geometry"], nodes.add("GeometryNodeSubdivideMesh", {0: large})[0])
     nodes.connect(end.inputs["Finished"], _joined(nodes, start.outputs["Finished"], small))
     return _joined(nodes, end.outputs["Geometry"], end.outputs["Finished"])
+
+
+def _with_skirts(nodes: Graph, mesh: Socket, is_border: Socket, size: Socket) -> Socket:
+    """Return the mesh with a wall under each border, which fills any crack that is left between two sizes."""
+    inputs = {0: mesh, "Selection": is_border, "Offset": nodes.named_attribute(_FLAT_NORMAL, "FLOAT_VECTOR")}
+    inputs["Offset Scale"] = nodes.times(size, -_SKIRT_DEPTH)
+    return nodes.add("GeometryNodeExtrudeMesh", inputs, mode="EDGES")[0]
 
 
 def _without_cracks(nodes: Graph, offset: Socket, is_border: Socket) -> Socket:

@@ -10,11 +10,19 @@ from ...scene.node_groups import VECTOR, Graph, ensure_group
 from ...scene.nodes import Socket, new_material
 
 SOLID_NODE = "Solid View"  # the name of the image node that Solid shading shows
-_SEASONAL_KINDS = "piste snow", "asphalt road", "winter road", "open water", "lake ice"
+_SEASONAL_KINDS = (
+    "piste snow",
+    "summer piste",
+    "autumn piste",
+    "asphalt road",
+    "winter road",
+    "open water",
+    "lake ice",
+)
 _EARLIER_KINDS = "hill Piste", "road", "water surface"  # of the plain materials that older files have
 _SPECULAR_PER_GLOSS = 0.75  # Rough ground shadows its own highlights, which the BSDF does not know.
-_CRYSTALS_PER_METRE, _SPARKLING_FRACTION, _CRYSTAL_ROUGHNESS = 130.0, 0.1, 0.2
-_SPARKLE_DISTANCE = 25.0  # metres
+_CRYSTALS_PER_METRE, _SPARKLING_FRACTION, _CRYSTAL_ROUGHNESS = 420.0, 0.05, 0.25
+_SPARKLE_DISTANCE = 12.0  # metres
 
 
 def ensure(kind: str, color: str, make_group: Callable[[], Any]) -> Any:
@@ -30,7 +38,7 @@ def ensure(kind: str, color: str, make_group: Callable[[], Any]) -> Any:
 
 
 def finish(nodes: Graph, outputs: Any) -> None:
-    """End a material with a group's Colour, Roughness and Normal. It sparkles where any output "Snow" is 1."""
+    """End a material with a group's Colour, Roughness and Normal. It sparkles by any output "Snow"."""
     inputs = {
         "Base Color": outputs["Colour"],
         "Roughness": outputs["Roughness"],
@@ -60,10 +68,11 @@ def assign(mesh: Any, make_material: Callable[[], Any], renews: bool) -> None:
     """
     if not mesh.materials:
         mesh.materials.append(make_material())
-    elif records.is_a(mesh.materials[0], *_SEASONAL_KINDS, *(_EARLIER_KINDS if renews else ())):
-        if mesh.materials[0] != (wanted := make_material()):
-            mesh.materials[0].use_fake_user = True
-            mesh.materials[0] = wanted
+        return
+    is_ours = records.is_a(mesh.materials[0], *_SEASONAL_KINDS, *(_EARLIER_KINDS if renews else ()))
+    if is_ours and mesh.materials[0] != (wanted := make_material()):
+        mesh.materials[0].use_fake_user = True
+        mesh.materials[0] = wanted
 
 
 def metres_from_eye(nodes: Graph) -> Socket:
@@ -79,7 +88,7 @@ def tilted_normal(nodes: Graph, tilt: Socket) -> Socket:
 
 
 def _sparkle(nodes: Graph, inputs: Any) -> tuple[Socket, Socket]:
-    """Return a coat's weight and normal, which make mirrors of some crystals near the eye, at random angles."""
+    """Return a coat's weight and normal, which make randomly tilted mirrors of some crystals near the eye."""
     geometry = nodes.add("ShaderNodeNewGeometry")
     metres_per_unit = nodes.attribute("unit_settings.scale_length", "VIEW_LAYER")["Fac"]
     crystal = nodes.vector(

@@ -48,6 +48,7 @@ _USUAL_DEPTH = 0.6  # metres
 _HOLD_PER_DOUBLING = 3  # degrees by which snow lies steeper, for each doubling of that depth
 _THIN_COVER, _CLOSED_DEPTH = 0.45, 0.25  # A dusting's mask, and the metres at which it reaches 1.
 _SCOURED_CONCAVITIES, _MAX_SCOUR = (-0.25, -0.9), 0.42  # The wind strips spurs above the tree line.
+_ON_LEDGES = 0.24  # the snow's mask on a cliff in winter
 _SPRING_COVER = 0.4  # of the land that is bare in summer, at the usual depth
 _SPRING_SHADE = 0.3  # of the height range. The thaw climbs this much higher on a south face.
 
@@ -239,7 +240,8 @@ def _in_winter(
     scour = _MAX_SCOUR * min(_USUAL_DEPTH / depth, 1) * smoothstep(land.concavity, *_SCOURED_CONCAVITIES)
     scoured = snow * barren * scour
     showing = (snow - scoured) * (1 - _THIN_COVER) * max(1 - depth / _CLOSED_DEPTH, 0)
-    return snow - scoured - showing, rock + scoured, grass + showing
+    lodged = _ON_LEDGES * rock
+    return snow + lodged - scoured - showing, rock - lodged + scoured, grass + showing
 
 
 def _in_spring(
