@@ -11,6 +11,7 @@ from ...core.site.modelling.model import Finish
 from ..scene import haze, records, snow_cap
 from ..scene.node_groups import VECTOR, WHITE, Graph, ensure_group
 from ..scene.nodes import Socket, new_material, srgb
+from . import piste_material
 
 # Custom properties of a part's object, so that each hill and lift has its own look.
 NIGHT = "ridgelift_night"  # It switches the lamps on.
@@ -112,7 +113,6 @@ _BUMPS = {
     "Snow": ((1.0, 3.5, 1.0), 0.04),
     "Hillside": ((0.25, 0.25, 0.25), 0.7),
     "Fresh Snow": ((4.0, 4.0, 4.0), 0.025),
-    "Packed Snow": ((0.7, 4.5, 2.0), 0.09),  # Skis have drawn it out along the line.
     "Gravel": ((25.0, 25.0, 25.0), 0.03),
 }
 _GLOSSY_ROUGHNESS = 0.45  # What is rougher also reflects less.
@@ -162,6 +162,8 @@ def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
         return {"Base Color": nodes.mix(cover, srgb(_LOOKS[part][0]), srgb(_CANOPY_COLOR))} | _bump(
             nodes, part
         )
+    if part == "Packed Snow":
+        return piste_material.trodden(nodes, srgb(_LOOKS[part][0]))
     if part in _BUMPS:
         return _bump(nodes, part)
     if part == "Piste":

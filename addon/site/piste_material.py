@@ -25,8 +25,8 @@ _PASS_WIDTH, _RIDGE_HALF_WIDTH, _RIDGE_TILT = 4.6, 0.16, 0.4  # of a groomer's p
 _PASS_SHADE = 0.05  # by which passes differ in brightness
 _WANDER = 0.9  # metres by which they stray
 _SECOND_TRACKS = (-0.83, 0.61, 1.0), (0.37, 0.2, 0.0)  # the scale and the offset of a second layer of tracks
-_TRACK_TILT, _SWELL_TILT, _CRUMB_TILT = 1.5, 0.8, 0.5
-_SKIED_SHADE, _STREAK_SHADE = 0.1, 0.22
+_TRACK_TILT, _SWELL_TILT, _CRUMB_TILT = 1.5, 1.1, 0.8
+_SKIED_SHADE, _STREAK_SHADE, _TRODDEN_SHADE = 0.14, 0.25, 0.25
 _SCALES = {"broad": 1 / 37, "fine": 1 / 3.1, "crumbs": 1 / 0.8}  # of the mottle, in tiles per metre
 _GROOMED_INSETS, _BARE_INSETS = (0.8, 2.6), (1.0, 0.85)  # metres from the edge, give or take the raggedness
 _RAGGEDNESS = 2.2
@@ -50,6 +50,21 @@ def mown_material(season: str) -> Any:
     colors = {name: palette[name] for name in ("Grass", "Dry Grass", "Scree")}
     group = partial(ensure_group, kind, colors, _OUTPUTS, partial(_build_mown, season))
     return surface_materials.ensure(kind, _SOLID_TURF, group)
+
+
+def trodden(nodes: Graph, color: Socket) -> dict[str, Socket]:
+    """Return a Principled BSDF's inputs for level snow of this colour, which boots and skis have marked."""
+    position = ground_projection.position_of(nodes)
+    position = nodes.scaled(position, nodes.attribute("unit_settings.scale_length", "VIEW_LAYER")["Fac"])
+    uv = nodes.scaled(position, 1 / TEXTURES["Trodden Snow"].width)
+    marks = ground_layers.surface(nodes, "Trodden Snow", uv)
+    crumbs = ground_layers.mottle(nodes, position, _SCALES["crumbs"])
+    tilt = nodes.vector("MULTIPLY_ADD", crumbs, (_CRUMB_TILT,) * 3, marks)
+    shade = nodes.weighted_sum(1.0, (nodes.step(nodes.z_of(marks), 0.7, 0.0), -_TRODDEN_SHADE))
+    return {
+        "Base Color": nodes.scaled(color[:3], shade),
+        "Normal": surface_materials.tilted_normal(nodes, tilt),
+    }
 
 
 def _snow_group() -> Any:
@@ -115,7 +130,7 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
 
     streaks = nodes.z_of(ground_layers.mottle(nodes, lane.uv, 0.23))
     shade = nodes.weighted_sum(
-        -_SKIED_SHADE, (untouched, _SKIED_SHADE), (pass_tone, -_PASS_SHADE), (streaks, _STREAK_SHADE)
+        -_SKIED_SHADE / 3, (untouched, _SKIED_SHADE), (pass_tone, -_PASS_SHADE), (streaks, _STREAK_SHADE)
     )
     snow_line, has_line, _ = nodes.split(nodes.attribute(THAW, "OBJECT")["Vector"])
     thaw = nodes.times(

@@ -6,6 +6,7 @@ The object's space is in metres, as are the lengths here.
 from functools import partial
 from typing import Any
 
+from ...core.site.ground_textures.catalog import TEXTURES
 from ..scene.node_groups import VECTOR, WHITE, Graph, ensure_group
 from ..scene.nodes import Socket, srgb
 from ..scene.snow_cap import SNOW_ALBEDO
@@ -20,9 +21,10 @@ _EDGE_LINE_INSET, _LINE_HALF_WIDTH = 0.6, 0.06
 _DASH, _DASH_PERIOD = 3.0, 9.0
 _MIN_TWO_LANES = 2.4  # half width
 _JUNCTION_DEPTHS = 0.6, 0.3  # Lines end where another road reaches this far beyond them.
-_HALF_GAUGE, _RUT_WIDTHS = 0.75, (0.55, 0.05)  # from a car's middle to its wheels, and from those
-_STREAK_SCALES = 3.0, 0.7, 1.0  # of the mottle along the lane, which draws it out into streaks
-_GRAIN_TILT = 0.5
+_HALF_GAUGE, _RUT_WIDTHS = 0.75, (0.42, 0.1)  # from a car's middle to its wheels, and from those
+_STREAK_SCALES = 3.0, 1.6, 1.0  # of the mottle along the lane, which draws it out into streaks
+_GRAIN_TILT, _CRUST_TILT = 0.5, 0.7
+_SWERVE = 0.9  # by which the ruts stray from side to side
 
 
 def material(is_winter: bool) -> Any:
@@ -44,7 +46,9 @@ def _build(is_winter: bool, nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     from_centre = nodes.math("ABSOLUTE", lane.across)
     has_two_lanes = nodes.math("GREATER_THAN", lane.half_width, _MIN_TWO_LANES)
     lane_centre = nodes.times(lane.half_width, has_two_lanes, 0.44)
-    from_wheel = _apart(nodes, _apart(nodes, from_centre, lane_centre), _HALF_GAUGE)
+    swerve = nodes.z_of(ground_layers.mottle(nodes, nodes.combine(0.0, lane.along), 1 / 900))
+    from_car = _apart(nodes, nodes.weighted_sum(from_centre, (swerve, _SWERVE)), lane_centre)
+    from_wheel = _apart(nodes, from_car, _HALF_GAUGE)
     ruts = nodes.step(from_wheel, *_RUT_WIDTHS)
 
     tone = nodes.weighted_sum(1.0, (speck, 1.1), (stains[0], 0.7), (streak, 0.6), (ruts, -0.16))
@@ -53,12 +57,19 @@ def _build(is_winter: bool, nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     color = nodes.mix(nodes.times(paint, nodes.step(speck, -0.3, 0.1)), color, srgb(_PAINT))
     inset = nodes.weighted_sum(lane.inset, (stains[1], 0.45))
     if is_winter:
-        cleared = nodes.weighted_sum(0.0, (ruts, 0.62), (streak, 1.3), (stains[2], 0.6), (speck, 0.35))
-        cleared = nodes.times(nodes.weighted_sum(0.25, (cleared, 1.0)), nodes.step(inset, 0.2, 1.0))
-        snow = nodes.mix(nodes.step(cleared, 0.0, 0.5), SNOW_ALBEDO, srgb(_SLUSH))
-        is_wet = nodes.step(cleared, 0.42, 0.68)
+        cleared = nodes.weighted_sum(0.0, (ruts, 0.5), (streak, 0.5), (stains[2], 0.55), (speck, 0.4))
+        cleared = nodes.times(nodes.weighted_sum(0.22, (cleared, 1.0)), nodes.step(inset, 0.2, 1.0))
+        dirt = nodes.weighted_sum(0.25, (cleared, 1.2), (speck, 0.8))
+        snow = nodes.mix(nodes.step(dirt, 0.0, 1.0), SNOW_ALBEDO, srgb(_SLUSH))
+        is_wet = nodes.step(cleared, 0.58, 0.68)
         color = nodes.mix(is_wet, snow, nodes.scaled(color, 0.55))
         roughness = nodes.weighted_sum(0.65, (is_wet, -0.3))
+        crust = ground_layers.surface(
+            nodes, "Trodden Snow", nodes.scaled(position, 1 / TEXTURES["Trodden Snow"].width)
+        )
+        grain = nodes.vector(
+            "MULTIPLY_ADD", crust, nodes.weighted_sum(_CRUST_TILT, (ruts, -_CRUST_TILT)), grain
+        )
     else:
         pebbles = nodes.call(ground_layers.group("Gravel"), {0: nodes.scaled(position, 2.5)})["Colour"]
         shoulder = nodes.vector("MULTIPLY", pebbles, srgb(_SHOULDER)[:3])

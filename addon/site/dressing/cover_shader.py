@@ -52,7 +52,8 @@ _CLIFF_SLOPES = 58.0, 70.0  # degrees, for rock whatever the masks say
 _SNOWLESS_SLOPES = 54.0, 66.0
 _LEDGE_SLOPES = 25.0, 45.0
 _DUSTED_MASKS = 0.08, 0.22  # With this little in the snow's mask, it lies on the ledges of bare rock.
-_LEDGE_RISES, _MIN_LEDGE_NORMAL_Z = (0.04, 0.09), 0.7  # of the normal's Z, above the ground's or above that
+_LEDGE_NORMALS, _LEDGE_HOLDS = (0.68, 0.86), (-0.13, -0.03)
+_LEDGE_TILT, _HOLD_IN_CRACKS, _HOLD_MOTTLE = 0.2, 0.2, 0.2  # weights in the sum that the latter is applied to
 _CLOSE_DISTANCES = 60.0, 15.0  # metres, at which the relief's shape replaces the blurred crags
 _ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
 _DRY_GRASS_EDGE, _FOREST_EDGE, _LITTER_EDGE = (0.4, 0.66), (1.5, 2.1), (0.55, 1.0)
@@ -69,8 +70,10 @@ _MOTTLE_BRIGHTNESS = 0.7
 _BURIAL_WEIGHT, _CLOSE_CRAGS = 0.55, 0.25
 _CRAG_COLOR, _CRAG_TILT, _HUMMOCK_TILT = 0.8, 0.9, 0.5  # weights of the larger textures
 _SHELTER = 0.85  # of the wind's carving, which a forest keeps off the snow
-_SNOW_GRAIN_SCALE, _SNOW_GRAIN_TILT, _CHURNED_GRAIN = 1.3, 0.5, 3.0
-_GRIT = -0.3, -0.34, -0.4  # what a road's spray adds to the factor on the snow's colour
+_SPECKLE_SCALE, _ROCK_SPECKLE, _SNOW_SPECKLE = 2.1, 0.7, 0.5  # the finest mottle, and its weights
+_CHURNED_SPECKLE = 3.0  # what a road's spray adds to the factor on that
+_HOLLOW_TINT = -0.2, -0.16, -0.1  # what the deepest of the snow's hollows adds to the factor on its colour
+_GRIT = -0.42, -0.47, -0.55  # what a road's spray adds to the factor on the snow's colour
 _BUMP_ON_SOIL, _BUMP_UNDER_SNOW = 0.15, 0.1  # Bare bedrock has 1.
 _BUMP_HEIGHT = 0.09  # of the Pattern Size
 _HEIGHT_WEIGHT, _BLEND_EDGE = 0.4, (0.4, 0.6)
@@ -135,7 +138,12 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     litter = nodes.weighted_sum(under_tree, (woods, _LITTER_WOODS), (mottle[0], _LITTER_MOTTLE))
     soil = _soil(nodes, inputs, dryness, woods, litter)
     scree = nodes.step(nodes.weighted_sum(masks["scree"], (crag, _SCREE_CRAG)), *_SCREE_EDGE)
-    solid = _bedrock(nodes, inputs, patches, strata, crags, crag_weight)
+    speckle = ground_layers.mottle(nodes, inputs["Broad"], _SPECKLE_SCALE)
+    solid = _tilted(
+        nodes, _bedrock(nodes, inputs, patches, strata, crags, crag_weight), speckle, _ROCK_SPECKLE
+    )
+    speckled = nodes.weighted_sum(1.0, (nodes.z_of(speckle), _ROCK_SPECKLE))
+    solid = solid._replace(color=nodes.scaled(solid.color, speckled))
     stone, _ = _blend(nodes, scree, solid, _layer(nodes, inputs, "Scree"))
     rock = nodes.weighted_sum(rock_fraction(nodes, masks), (crag, 1), (nodes.step(slope, *_CLIFF_SLOPES), 1))
     ground, rock = _blend(nodes, nodes.step(rock, *_ROCK_EDGE), soil, stone)
@@ -151,8 +159,10 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
         (nodes.step(slope, *_SNOWLESS_SLOPES), -1),
         (nodes.step(under_tree, 0.8, 1), -0.6),
     )
-    snow_layer = _snow(nodes, inputs, woods, mottle[1], spray)
-    dusting = nodes.times(_ledges(nodes, inputs, ground), rock, nodes.step(masks["snow"], *_DUSTED_MASKS))
+    snow_layer = _snow(nodes, inputs, woods, mottle, spray, speckle)
+    dusting = nodes.times(
+        _ledges(nodes, inputs, ground, crags, mottle[1]), rock, nodes.step(masks["snow"], *_DUSTED_MASKS)
+    )
     snow = nodes.math("MAXIMUM", nodes.step(snow, *_SNOW_EDGE), dusting)
     ground, snow = _blend(nodes, snow, ground, snow_layer)
 
@@ -227,25 +237,33 @@ def _bedrock(
     )
 
 
-def _ledges(nodes: Graph, inputs: Any, ground: _Layer) -> Socket:
-    """Return 1 where the relief and the textures face further up than the ground does, and hold snow."""
-    level = nodes.math("MAXIMUM", nodes.z_of(inputs["Normal"]), _MIN_LEDGE_NORMAL_Z)
-    upness = nodes.z_of(_textured_normal(nodes, inputs, inputs["Normal"], ground))
-    return nodes.step(nodes.math("SUBTRACT", upness, level), *_LEDGE_RISES)
+def _ledges(nodes: Graph, inputs: Any, ground: _Layer, crags: _Layer, mottle: Socket) -> Socket:
+    """Return 1 where rock holds snow: in cracks, and where it faces further up than the ground does."""
+    level = nodes.remap(nodes.z_of(inputs["Normal"]), *_LEDGE_NORMALS, *_LEDGE_NORMALS)
+    tilt = nodes.scaled(nodes.vector("ADD", ground.surface, crags.surface), _LEDGE_TILT)
+    upness = nodes.z_of(_textured_normal(nodes, inputs, inputs["Normal"], tilt))
+    height = nodes.z_of(ground.surface)
+    hold = nodes.weighted_sum(upness, (level, -1.0), (height, -_HOLD_IN_CRACKS), (mottle, _HOLD_MOTTLE))
+    return nodes.step(hold, *_LEDGE_HOLDS)
 
 
-def _snow(nodes: Graph, inputs: Any, woods: Socket, mottle: Socket, spray: Socket) -> _Layer:
-    """Return snow with drifts and grain. The wind carves it in patches, away from the woods."""
-    tint = nodes.vector("MULTIPLY", inputs["Snow"], nodes.vector("MULTIPLY_ADD", spray, _GRIT, (1, 1, 1)))
-    snow = _layer(nodes, inputs, "Snow", tint)
-    carving = nodes.times(nodes.step(mottle, *_RIPPLED_MOTTLES), nodes.weighted_sum(1.0, (woods, -_SHELTER)))
+def _snow(nodes: Graph, inputs: Any, woods: Socket, mottle: Any, spray: Socket, speckle: Socket) -> _Layer:
+    """Return snow with drifts, grain and a road's grit. The wind carves it in patches, in the open."""
+    carving = nodes.times(
+        nodes.step(mottle[1], *_RIPPLED_MOTTLES), nodes.weighted_sum(1.0, (woods, -_SHELTER))
+    )
+    hollow = nodes.times(carving, nodes.step(nodes.z_of(inputs["Snow Surface"]), 0.6, 0.0))
+    grit = nodes.times(spray, spray, nodes.weighted_sum(0.8, (mottle[0], 1.2), (nodes.z_of(speckle), 2.0)))
+    tint = nodes.vector(
+        "MULTIPLY_ADD", grit, _GRIT, nodes.vector("MULTIPLY_ADD", hollow, _HOLLOW_TINT, (1, 1, 1))
+    )
+    snow = _layer(nodes, inputs, "Snow", nodes.vector("MULTIPLY", inputs["Snow"], tint))
     snow = snow._replace(surface=nodes.vector("MULTIPLY", snow.surface, nodes.combine(carving, carving, 1.0)))
     drifts = ground_layers.surface(
         nodes, "Drifts", nodes.scaled(inputs["Broad"], 1 / TEXTURES["Drifts"].width)
     )
-    grain = ground_layers.mottle(nodes, inputs["Broad"], _SNOW_GRAIN_SCALE)
-    grain = nodes.scaled(grain, nodes.weighted_sum(1.0, (spray, _CHURNED_GRAIN)))
-    return _tilted(nodes, _tilted(nodes, snow, drifts, 1), grain, _SNOW_GRAIN_TILT)
+    grain = nodes.scaled(speckle, nodes.weighted_sum(1.0, (spray, _CHURNED_SPECKLE)))
+    return _tilted(nodes, _tilted(nodes, snow, drifts, 1), grain, _SNOW_SPECKLE)
 
 
 def _blend(nodes: Graph, cover: Socket, below: _Layer, above: _Layer) -> tuple[_Layer, Socket]:
@@ -281,12 +299,12 @@ def _normal(
     )
     distance = nodes.times(inputs["Pattern Size"], _BUMP_HEIGHT)
     bump = {"Strength": strength, "Distance": distance, "Height": strata, "Normal": inputs["Normal"]}
-    return _textured_normal(nodes, inputs, nodes.add("ShaderNodeBump", bump)[0], ground)
+    return _textured_normal(nodes, inputs, nodes.add("ShaderNodeBump", bump)[0], ground.surface)
 
 
-def _textured_normal(nodes: Graph, inputs: Any, normal: Socket, ground: _Layer) -> Socket:
+def _textured_normal(nodes: Graph, inputs: Any, normal: Socket, surface: Socket) -> Socket:
     """Return a normal that is tilted by the relief and by a layer's surface."""
     normal = nodes.vector("ADD", normal, nodes.attribute(ground_projection.TILT)["Vector"])
-    for tilt, axis in zip(nodes.split(ground.surface), ("Tangent", "Bitangent"), strict=False):
+    for tilt, axis in zip(nodes.split(surface), ("Tangent", "Bitangent"), strict=False):
         normal = nodes.vector("MULTIPLY_ADD", inputs[axis], tilt, normal)
     return nodes.vector("NORMALIZE", normal)

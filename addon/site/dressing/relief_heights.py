@@ -28,24 +28,24 @@ _FADE_START = 0.55  # of the reach
 _SUNK = 0.012  # Where it has no height, it lies this far under the ground.
 
 _LOOSE_FRACTION = 0.5  # of the snow's depth
-_DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.09  # on that, in a trough and on a crest
+_DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.15  # on that, in a trough and on a crest
 _MOUND_SCALE, _FOREST_MOUNDS, _SOIL_MOUNDS, _ROOT_HEIGHT = 3.7, 0.3, 0.1, 0.14
 _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 0.16, 0.2, 0.1, 0.03
 # Joints break bedrock into blocks at these scales. Each has the size along the beds, and the greatest height.
 _BLOCKS = (8.0, 1.7), (2.1, 0.6)
 _BEDDING_AXES = (0.9, 0.35, -0.26), (-0.48, 1.25, 0.0), (0.65, 0.25, 2.5)  # Blocks are thinnest along Z.
-_BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.03, 2.5  # The last two are in blocks and in faces.
-_BURYING_DEPTH = 2.2  # by which the blocks sink, where the snow's mask is full
-_BURIAL_RISE = 0.12  # of snow above rock or of rock above snow, at which the shader shows only that one
+_BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.04, 4.5  # The last two are in blocks and in faces.
+_BURYING_MASKS, _BURYING_DEPTH = (0.4, 0.98), 2.0  # The blocks sink as the snow's mask grows.
+_BURIAL_RISE = 0.2  # of snow above rock or of rock above snow, at which the shader shows only that one
 _MAX_SWELLING = 1.0
 _CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 0.45  # in snow depths, in metres, and in its height
 _CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (1.9, -0.2)
 _CREST_BLURS, _CREST_WANDER = 3, 3.0
 _EXPOSED_FORESTS, _EXPOSED_EDGES = (0.3, 0.0), (20.0, 40.0)  # The bank of a cutting is no crest.
 _BANK_RISE, _BANK_FALL = (0.1, 1.2), (3.2, 1.2)  # from an edge
-_PISTE_BANK, _ROAD_BANK = 0.2, 0.9  # in snow depths
-_ROAD_SPRAY = 2.6, 0.6
-_CLOD_SIZES, _CLOD_HEIGHT = (0.62, 0.23), 0.3  # The height is in sizes.
+_PISTE_BANK, _ROAD_BANK = 0.45, 0.9  # in snow depths
+_ROAD_SPRAY = 2.6, 0.2
+_CLOD_SIZES, _CLOD_HEIGHT = (0.55, 0.21), 0.36  # The height is in sizes.
 _WELL_FLOOR, _LITTER_RADII, _ROOT_RADII = 0.4, (3.0, 0.2), (1.6, 0.0)
 _SHORE_GRAVEL, _SHORE_FALL, _SHORE_RISE, _MAX_SHORE = (2.4, 0.6), (7.0, 1.0), (0.0, 0.5), 1.2
 # Heights grow by no more than these gradients from an edge, a trunk, water and the camera.
@@ -115,7 +115,9 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     scree = nodes.times(stony, nodes.step(masks["scree"], *_SCREE_MASKS))
     bedrock = nodes.math("SUBTRACT", stony, scree)
     blocks = _blocks(nodes, around.position, nodes.math("DIVIDE", around.distance, inputs["Detail"]))
-    mesh = stored(nodes, mesh, _CRAGS, blocks, nodes.times(bedrock, bare))  # They are slow to work out.
+    burying = nodes.math("POWER", nodes.step(masks["snow"], *_BURYING_MASKS), 1.3)
+    shows_blocks = nodes.times(bedrock, nodes.math("SUBTRACT", 1.0, burying))
+    mesh = stored(nodes, mesh, _CRAGS, blocks, shows_blocks)  # They are slow to work out for every vertex.
     is_close = nodes.step(around.distance, *_FINE_DISTANCES)
 
     def generated(texture: str, scale: float) -> Socket:
@@ -156,7 +158,7 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     shore = nodes.times(nodes.math("MAXIMUM", shore, 0.0), _eased(nodes, to_water, *_SHORE_FALL))
     thickness = nodes.weighted_sum(cornice, (nodes.math("MAXIMUM", loose, 0.0), snow))
     crags = nodes.weighted_sum(
-        nodes.named_attribute(_CRAGS), (own("Rock"), _ROCK_HEIGHT), (snow, -_BURYING_DEPTH)
+        nodes.named_attribute(_CRAGS), (own("Rock"), _ROCK_HEIGHT), (burying, -_BURYING_DEPTH)
     )
     outcrop = nodes.weighted_sum(0.0, (nodes.math("MAXIMUM", crags, 0.0), bedrock), (thickness, -1.0))
     rise = nodes.weighted_sum(
@@ -183,7 +185,7 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     allowed = _limited(nodes, length, (to_edge, _EDGE_GRADIENT), (around.distance, _EYE_GRADIENT))
     fade = nodes.step(nodes.math("DIVIDE", around.distance, inputs["Reach"]), 1, _FADE_START)
     factor = nodes.times(nodes.math("DIVIDE", nodes.math("MAXIMUM", allowed, 0.0), length), fade)
-    spray = nodes.times(nodes.step(to_road, *_ROAD_SPRAY), heaps)
+    spray = nodes.step(to_road, *_ROAD_SPRAY)
     mesh = stored(
         nodes,
         mesh,
@@ -230,7 +232,7 @@ def _clods(nodes: Graph, position: Socket) -> Socket:
 
 
 def _with_clearances(nodes: Graph, mesh: Socket, around: Surroundings) -> Socket:
-    """Return the mesh with its distances to edges, trunks, roads and water, and that water's relative height."""
+    """Return the mesh with its distances to edges, trunks, roads and water, and that water's rise."""
 
     def nearest(target: Socket, element: str, position: Socket) -> tuple[Socket, Socket]:
         found = nodes.add("GeometryNodeProximity", {0: target, 2: position}, target_element=element)

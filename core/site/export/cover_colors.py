@@ -39,7 +39,7 @@ _DRY_GRASS_EDGE, _FOREST_EDGE, _STAIN_EDGE = (0.4, 0.66), (1.5, 2.1), (0.45, 0.7
 _STRATA_EDGE, _GRAIN_EDGE = (0.33, 0.67), (0.3, 0.7)
 _DRY_GRASS_PATCHES, _DRY_GRASS_STRATA, _FOREST_GRAIN, _SCREE_CRAG = 0.6, 0.4, 2.5, -0.8
 _LITTER_FRACTION = 0.6  # of a forest's floor
-_DUSTED_MASKS, _LEDGE_FRACTION = (0.08, 0.22), 0.25  # of bare rock, which holds snow
+_DUSTED_MASKS, _LEDGE_FRACTION = (0.08, 0.22), 0.3  # of bare rock, which holds snow
 _MAX_STAIN, _STAIN_TINT = 0.7, (1.12, 0.95, 0.8)
 _STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at the ends of their edges
 

@@ -38,7 +38,7 @@ class Texture(NamedTuple):
 
 
 TEXTURES = {
-    "Rock": Texture(mineral.rock, 5.0, 512, 512, 512),
+    "Rock": Texture(mineral.rock, 5.0, 768, 768, 768),
     "Scree": Texture(mineral.scree, 3.0, 768, 384, 384),
     "Gravel": Texture(mineral.gravel, 1.7, 512, 256, 256),
     "Spring Turf": Texture(partial(organic.turf, season="SPRING"), 1.9, 1024, 512, 128),
@@ -48,7 +48,8 @@ TEXTURES = {
     "Autumn Litter": Texture(partial(organic.litter, season="AUTUMN"), 1.8, 1024, 512, 256),
     "Snow": Texture(snow.sastrugi, 8.0, 512, 0, 512, tilt=0.8),
     "Drifts": Texture(snow.drifts, 43.0, 256, 0, 256, tilt=0.3),
-    "Ski Tracks": Texture(snow.ski_tracks, 13.0, 512, 0, 512, tilt=0.5, shows_wear=True),
+    "Ski Tracks": Texture(snow.ski_tracks, 13.0, 768, 0, 768, tilt=0.7, shows_wear=True),
+    "Trodden Snow": Texture(snow.trodden, 7.0, 512, 0, 512),
 }
 
 

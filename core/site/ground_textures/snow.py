@@ -6,13 +6,17 @@ Each function fills a canvas's heights. Its numbers are a recipe, in metres, cho
 import numpy as np
 
 from . import fields
-from .canvas import Canvas
+from .canvas import Canvas, Stroke
 from .fields import ramp
 
 _CRUSTS = 3  # which the wind cuts through, each in a pattern of its own
 _SKIERS = 34
 _SKI_HALF_WIDTH = 0.045
 _SKID_CHANCE = 0.4
+_TREAD_DEPTH = 0.05  # Heights that are pressed in are laid as the highest things, and then turned over.
+_GLIDE = Stroke((1.2, 3.0), 0.1, (0.004, 0.02), bend=0.12, fullness=0.15)
+_BOOT = Stroke((0.28, 0.33), 0.13, (0.02, _TREAD_DEPTH), rise=-0.012, fullness=0.25)
+_WALKS, _STEPS, _STRIDE = 16, 9, 0.55
 
 
 def sastrugi(canvas: Canvas) -> None:
@@ -52,11 +56,29 @@ def ski_tracks(canvas: Canvas) -> None:
         if random.random() < _SKID_CHANCE:
             band = pressure * ramp(np.abs(beside), 0.5, 0.1)
             spray = pressure * ramp(np.abs(beside - 0.5), 0.25, 0)
-            heights += band * (0.002 * scrapes - 0.005 - 0.8 * heights) + spray * (0.008 + 0.004 * crumbs)
+            heights += band * (0.002 * scrapes - 0.005 - 0.8 * heights) + spray * (0.014 + 0.008 * crumbs)
         else:
             off_ski = np.abs(np.abs(beside) - random.uniform(0.1, 0.2))
             band = pressure * ramp(off_ski, 1.5 * _SKI_HALF_WIDTH, 0.3 * _SKI_HALF_WIDTH)
-            heights += band * (-0.014 - heights)
+            lip = pressure * ramp(np.abs(off_ski - 2 * _SKI_HALF_WIDTH), _SKI_HALF_WIDTH, 0)
+            heights += band * (-0.024 - heights) + lip * (0.005 + 0.003 * crumbs)
         skied = np.maximum(skied, band)
     canvas.heights = heights + 0.0005 * crumbs
     canvas.colors *= 1 - fields.blurred(skied, 1)[..., None]
+
+
+def trodden(canvas: Canvas) -> None:
+    """Draw the tracks of skis that cross in all directions, and lines of boot prints over them."""
+    random, white = canvas.random, [(1.0, 1.0, 1.0)]
+    starts = canvas.places(45)
+    angles = random.uniform(0, 2 * np.pi, len(starts))
+    for side in (0, 0.24j / canvas.pixel):
+        canvas.strokes(starts + side * np.exp(1j * angles), _GLIDE, white, angles)
+    headings = random.uniform(0, 2 * np.pi, (_WALKS, 1)) + random.normal(0, 0.15, (_WALKS, _STEPS)).cumsum(1)
+    strides = np.exp(1j * headings) * (_STRIDE + 0.25j * (-1) ** np.arange(_STEPS)) / canvas.pixel
+    canvas.strokes(
+        (canvas.places(_WALKS)[:, None] + strides.cumsum(1)).ravel(), _BOOT, white, headings.ravel()
+    )
+    pressed = fields.blurred(canvas.heights, 0.9)
+    crumbs = 0.003 * canvas.noise((25, 220), 1.1) + 0.008 * canvas.noise((3, 25))
+    canvas.heights = 0.8 * fields.blurred(pressed, 5) - pressed + crumbs
