@@ -69,7 +69,7 @@ def write(context: Any, terrain: Any, site_members: Members, site: Site) -> None
         kinds = [kind for kind in ROUTE_KINDS if members.settings_of(curve, kind).enabled]
         for kind in kinds:
             (target,) = built.get((curve, kind)) or [_add(terrain, curve, kind)]
-            furniture = {"piste": site.pistes, "lift": site.lifts}.get(kind, {}).get(
+            furniture = {"piste": site.pistes, "lift": site.lifts, "land": site.roads}[kind].get(
                 curve.name, _NO_FURNITURE
             )
             surface = {"piste": site.surfaces, "land": site.land}.get(kind, {}).get(curve.name)

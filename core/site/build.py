@@ -21,7 +21,8 @@ from .features import Features, lay_out
 from .hill.earthworks import Placement, sampled_round
 from .hill.profile import Profile
 from .lift.furniture import lift_furniture
-from .resort.strips import Strip
+from .resort.roadside import road_furniture
+from .resort.strips import Road, Strip
 from .results import SeatedHill, Site
 from .sources import SiteSources
 from .structures import graded_surface, run_furniture, stream_surface
@@ -99,6 +100,11 @@ def _add_structures(
             site.land[name] = graded_surface(
                 shapes, [surfaces_of(each, tiles) for each in shapes], features.works_near(shapes)
             )
+    for land in sources.land:
+        roads = [each for each in features.land.get(land.name, ()) if isinstance(each, Road)]
+        if roads and land.settings.furniture:
+            near = features.works_near(roads)
+            site.roads[land.name] = road_furniture(ground, roads, near, features.buildings, is_winter)
     for lift in sources.lifts:
         if lines := features.lifts.get(lift.name):
             near = features.works_near(list(lines))

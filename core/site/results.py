@@ -46,6 +46,7 @@ class Site:
     land: dict[str, PisteSurface] = field(default_factory=dict)  # of roads, streams and lakes
     pistes: dict[str, Furniture] = field(default_factory=dict)
     lifts: dict[str, Furniture] = field(default_factory=dict)
+    roads: dict[str, Furniture] = field(default_factory=dict)
     hills: dict[str, SeatedHill] = field(default_factory=dict)
     volumes: dict[str, tuple[float, float]] = field(default_factory=dict)  # m³ of cut and of fill
     dressing: Dressing | None = None

@@ -37,7 +37,9 @@ def _parts_of(terrain: Any) -> dict[str, Any]:
 def follow_deletions(terrain: Any) -> None:
     """Note the parts of the dressing, and the single plants, that the user has deleted."""
     # Blender keeps a deleted part in the file while another one's modifier reads it.
-    derived.remove(part for part in _parts_of(terrain).values() if not (part.users_collection or part.library))
+    derived.remove(
+        part for part in _parts_of(terrain).values() if not (part.users_collection or part.library)
+    )
     for scatter in plants.scatters_of(holder_of(terrain)):
         if scatter.mode != "EDIT":
             to_anchor = np.linalg.pinv(frames.anchor_to_world(terrain)) @ np.array(scatter.matrix_world)

@@ -20,7 +20,8 @@ _SHUFFLE = 37.0  # A random number times this has a fraction that is unrelated t
 _NOT_SNOW = 0.12, 0.3, 1.0, 0.0  # from the blue of the foliage's texture, in which only snow has much
 _OPACITY = 0.35, 0.5  # between these values of the texture's alpha
 _TRANSMITTANCE = 0.75, 0.8, 0.5, 1.0  # of a leaf, over its reflectance
-_SHEEN = {"Roughness": 0.6, "Specular IOR Level": 0.12}
+_SHEEN = {"Roughness": 0.5, "Specular IOR Level": 0.05}
+_RUFFLES_PER_ATLAS, _RUFFLE = 190.0, 3.0  # the scale and the strength of the noise in foliage's normals
 _LAST_TRANSPARENT_BOUNCE = 6.5  # Cycles ends a ray in black at its eighth, by default.
 
 
@@ -79,6 +80,15 @@ def _new_snow() -> Any:
     return material
 
 
+def _ruffled(nodes: Nodes) -> Socket:
+    """Return a normal that differs from needle to needle, so that a card does not shine as one sheet."""
+    noise = {"Vector": nodes.add("ShaderNodeTexCoord")["UV"], "Scale": _RUFFLES_PER_ATLAS, "Detail": 0.0}
+    random = nodes.add("ShaderNodeTexNoise", noise, noise_dimensions="2D")["Color"]
+    tilt = nodes.add("ShaderNodeVectorMath", {0: random, 1: (0.5,) * 3}, operation="SUBTRACT")[0]
+    tilted = {0: tilt, 1: (_RUFFLE,) * 3, 2: nodes.add("ShaderNodeNewGeometry")["Normal"]}
+    return nodes.add("ShaderNodeVectorMath", tilted, operation="MULTIPLY_ADD")[0]
+
+
 def _new_foliage(season: str, picture: bytes) -> Any:
     """Return a translucent, cut-out material, whose hue and brightness vary from tree to tree.
 
@@ -98,7 +108,9 @@ def _new_foliage(season: str, picture: bytes) -> Any:
     }
     color = nodes.add("ShaderNodeHueSaturation", variation)[0]
     color = nodes.mix(nodes.math("GREATER_THAN", opacity, 0.0), srgb(_FOLIAGE_COLORS[season]), color)
-    reflected = nodes.add("ShaderNodeBsdfPrincipled", {"Base Color": color, **_SHEEN})[0]
+    reflected = nodes.add(
+        "ShaderNodeBsdfPrincipled", {"Base Color": color, "Normal": _ruffled(nodes), **_SHEEN}
+    )[0]
     transmittance = nodes.mix(is_leaf, (0, 0, 0, 1), _TRANSMITTANCE)
     transmitted = nodes.add(
         "ShaderNodeBsdfTranslucent", {0: nodes.mix(1.0, color, transmittance, "MULTIPLY")}

@@ -68,7 +68,8 @@ def _undergrowth(nodes: Graph, inputs: Any) -> Socket:
     in_viewport = nodes.times(inputs["Viewport Reach"], inputs["Show in Viewport"])
     extent = switch(nodes, "FLOAT", is_viewport, inputs["Reach"], in_viewport)
     reach = nodes.times(
-        nodes.math("MAXIMUM", nodes.named_attribute("reach"), nodes.times(is_viewport, MIN_VIEWPORT_REACH)), extent
+        nodes.math("MAXIMUM", nodes.named_attribute("reach"), nodes.times(is_viewport, MIN_VIEWPORT_REACH)),
+        extent,
     )
     spacing = nodes.math(
         "DIVIDE",

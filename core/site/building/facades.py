@@ -26,6 +26,7 @@ _SOUTH_SPREAD = 2.6  # radians within which a house's balconies face south
 # The shares of houses, and then of cells, that have each thing.
 _SHUTTERED, _WITH_BALCONIES, _WRAP_AROUND, _WITH_FLOWERS = 0.8, 0.9, 0.4, 0.6
 _BLANK, _SMALL, _CLOSED, _EXTRA_DOORS, _WOODPILES, _FRENCH_DOORS = 0.12, 0.12, 0.1, 0.1, 0.14, 0.55
+_BENCHES, _SKI_RACKS, _ICY_EAVES = 0.12, 0.1, 0.55
 _SILL_BOX, _RAIL_BOX = (0.12, -0.7), (1.2, 0.98)  # how far out and up flowers hang
 
 _LEVEL_EDGE = 0.1  # the most gradient of eaves
@@ -57,7 +58,7 @@ class _Anchors(NamedTuple):
     def put(self, name: str, where: Mask | Integers, out: float = 0, up: Floats | float = 0) -> Placements:
         """Return a piece at some of the places, moved out and up. One that spans a bay is stretched."""
         x, y, z = self.outward.T
-        spans = name.endswith(("Balcony", "Rafters", "Gutter"))
+        spans = name.endswith(("Balcony", "Rafters", "Gutter", "Icicles"))
         stretches = self.widths / kit.BAY if spans else np.ones(len(x))
         poses = np.column_stack([np.arctan2(z, np.hypot(x, y)), stretches, np.arctan2(-x, y)])
         positions = self.positions + out * self.outward + np.multiply.outer(up, (0, 0, 1))
@@ -106,7 +107,7 @@ class _Cells(NamedTuple):
 
 def place_pieces(shells: Shells, is_winter: bool) -> Placements:
     """Return every piece on every building."""
-    parts = [*_on_walls(shells, is_winter), *_on_rims(shells), *_chimneys(shells, is_winter)]
+    parts = [*_on_walls(shells, is_winter), *_on_rims(shells, is_winter), *_chimneys(shells, is_winter)]
     return Placements(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -123,7 +124,8 @@ def _on_walls(shells: Shells, is_winter: bool) -> list[Placements]:
     is_door = is_at_ground & (of_cell < _EXTRA_DOORS)
     main_doors = best_of_each(anchors.owners, is_at_ground - of_cell)
     is_door[main_doors] = is_at_ground[main_doors]
-    has_wood = is_at_ground & is_chalet & ~is_door & (chance(of_cell) < _WOODPILES)
+    outside = np.digitize(chance(of_cell), np.cumsum([_WOODPILES, _BENCHES, _SKI_RACKS]))
+    has_wood, has_bench, has_skis = (is_at_ground & is_chalet & ~is_door & (outside == n) for n in range(3))
 
     front = -np.pi / 2 + _SOUTH_SPREAD * (chance(seeds, 1) - 0.5)
     arcs = np.where(chance(seeds, 2) < _WRAP_AROUND, *_BALCONY_ARCS[::-1])
@@ -141,6 +143,8 @@ def _on_walls(shells: Shells, is_winter: bool) -> list[Placements]:
         anchors.put("Door", is_door, up=to_floor - floors),
         anchors.put("Snow on Door", is_door & is_winter, up=to_floor - floors),
         anchors.put("Woodpile", has_wood, up=to_floor - floors),
+        anchors.put("Bench", has_bench, up=to_floor - floors),
+        anchors.put("Skis", has_skis & is_winter, up=to_floor - floors),
         anchors.put("Balcony", has_balcony, up=to_floor),
         anchors.put("Snow on Balcony", has_balcony & is_winter, up=to_floor),
         anchors.put("French Door", is_french, up=to_floor),
@@ -153,7 +157,7 @@ def _on_walls(shells: Shells, is_winter: bool) -> list[Placements]:
     ]
 
 
-def _on_rims(shells: Shells) -> list[Placements]:
+def _on_rims(shells: Shells, is_winter: bool) -> list[Placements]:
     """Return the rafters and gutters under deep eaves, and the purlins and windows in their gables."""
     rim = Rim.of(shells)
     starts, ends = shells.vertices[rim.edges].swapaxes(0, 1)
@@ -168,6 +172,7 @@ def _on_rims(shells: Shells) -> list[Placements]:
         return _Anchors(positions, rim.outward[edge], lengths[edge] / counts[edge], owners[edge])
 
     eaves = along(is_level, kit.BAY, 0.5)
+    is_icy = is_winter & (chance(shells.seeds[eaves.owners], eaves.widths.round(1)) < _ICY_EAVES)
     rising, falling = (
         along(~is_level & (rises > 0), _PURLIN_SPACING, 1),
         along(~is_level & (rises < 0), _PURLIN_SPACING, 1),
@@ -180,6 +185,7 @@ def _on_rims(shells: Shells) -> list[Placements]:
     return [
         eaves.put("Rafters", eaves.widths > 0),
         eaves.put("Gutter", eaves.widths > 0, out=shells.overhangs.max(initial=0)),
+        eaves.put("Icicles", is_icy, out=shells.overhangs.max(initial=0)),
         rising.put("Purlin", rising.widths > 0),
         falling.put("Purlin", falling.widths > 0),
         gables.put(

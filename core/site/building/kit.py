@@ -213,6 +213,38 @@ def _chimney() -> Piece:
     return piece
 
 
+def _icicles() -> Piece:
+    """Return a bay's icicles, which hang from its gutter in bunches."""
+    piece, random = Piece(), np.random.default_rng(2)
+    for x in (random.uniform(-1, 1, (4, 1)) + random.normal(0, 0.16, (4, 5))).ravel().tolist():
+        length = min(random.exponential(0.3) + 0.08, 1.1)
+        half, top = 0.012 + 0.025 * length, -0.15
+        for across, out in ((half, 0), (0, half)):
+            ends = (x - across, 0.06 - out, top), (x + across, 0.06 + out, top)
+            piece.quad("Snow", *ends, (x + 0.002, 0.06, top - length), (x, 0.062, top - length))
+    return piece
+
+
+def _bench() -> Piece:
+    piece = Piece()
+    piece.box("Timber", (-0.85, 0.85), (0.1, 0.55), (0.42, 0.48))
+    piece.box("Timber", (-0.85, 0.85), (0.06, 0.1), (0.65, 0.9))
+    for x in (-0.7, 0.62):
+        piece.box("Timber", (x, x + 0.08), (0.02, 0.5), (-0.5, 0.42))
+    return piece
+
+
+def _skis() -> Piece:
+    """Return pairs of skis that lean on the wall."""
+    piece, random = Piece(), np.random.default_rng(3)
+    for pair, material in enumerate(("Flowers", "Metal", "Frame", "Shutter", "Flowers")):
+        lean, height = random.normal(0, 0.07), random.uniform(1.5, 1.85)
+        for x in (0.36 * pair - 0.8, 0.36 * pair - 0.7):
+            foot, tip = (x, 0.6, -0.3), (x + lean, 0.22, height)
+            piece.quad(material, foot, (x + 0.08, *foot[1:]), (tip[0] + 0.08, *tip[1:]), tip)
+    return piece
+
+
 def _snow(x: float, y: Span, z: float, depth: float) -> Piece:
     piece = Piece()
     piece.snow((-x, x), y, z, depth)
@@ -243,4 +275,7 @@ def pieces() -> dict[str, Piece]:
         "Snow on Balcony": _snow(
             BAY / 2, (_BALCONY_DEPTH - 0.1, _BALCONY_DEPTH + 0.07), _RAIL_HEIGHT + 0.07, 0.1
         ),
+        "Icicles": _icicles(),
+        "Bench": _bench(),
+        "Skis": _skis(),
     }

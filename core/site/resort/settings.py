@@ -42,3 +42,6 @@ class LandSettings(Settings):
         choices={"ROAD": "Road", "STREAM": "Stream", "LAKE": "Lake", "FOREST": "Forest"},
     )
     width: float = setting(6.0, "Width", "The width of a road or a stream", minimum=1, maximum=100, unit="m")
+    furniture: bool = setting(
+        True, "Street Furniture", "Give a road snow poles, and among houses lamps, parked cars and people"
+    )

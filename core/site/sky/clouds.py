@@ -15,7 +15,7 @@ from ...runtime.arrays import Floats
 from . import noise
 
 CLOUD_THRESHOLDS = {"FEW": 1.4, "SCATTERED": 0.85, "BROKEN": 0.1}  # in deviations of the weather map
-PANORAMA_SHAPE = 512, 4096
+_SHAPE = 512, 4096
 _BASE_ALTITUDE = 1700.0
 _EARTH_DIAMETER = 12.7e6
 _NEAREST, _FARTHEST, _STEP_RATIO = 900.0, 45_000.0, 1.009
@@ -44,7 +44,7 @@ def azimuths(columns: int) -> Floats:
     return ((np.arange(columns, dtype=np.float32) + 0.5) / columns - 0.5) * np.float32(2 * np.pi)
 
 
-def cumulus_panorama(cover: str, sun_elevation: float, shape: tuple[int, int] = PANORAMA_SHAPE) -> Floats:
+def cumulus_panorama(cover: str, sun_elevation: float, shape: tuple[int, int] = _SHAPE) -> Floats:
     """Return the sky's upper half, with rows that are even in Z. The sun's elevation is in degrees."""
     volume = _Volume(CLOUD_THRESHOLDS[cover])
     sines = (np.arange(shape[0], dtype=np.float32) + 0.5) / shape[0]
@@ -73,7 +73,7 @@ class _Volume:
     """A field of cumulus: mounds over a weather map, with flat bases and billowing sides."""
 
     def __init__(self, threshold: float) -> None:
-        self._map = noise.spectral(np.random.default_rng(5), _MAP_SIZE, _MAP_CYCLES, 1.6) - threshold
+        self._map = noise.spectral(np.random.default_rng(5), _MAP_SIZE, _MAP_CYCLES, 1.95) - threshold
 
     def footprint(self, x: Floats, y: Floats) -> Floats:
         """Return how far inside a cloud's outline these positions are."""

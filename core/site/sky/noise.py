@@ -28,11 +28,11 @@ def billows(random: np.random.Generator, size: int, dimensions: int, octaves: tu
 
     This is inverted Worley noise. Each octave is a number of cells along a side, which must divide `size`.
     """
-    tile = sum(-_squared_distances(random, size, dimensions, cells) / cells**0.8 for cells in octaves)
+    tile = sum(-squared_distances(random, size, dimensions, cells) / cells**0.8 for cells in octaves)
     return np.asarray((tile - np.mean(tile)) / np.std(tile), np.float32)
 
 
-def _squared_distances(random: np.random.Generator, size: int, dimensions: int, cells: int) -> Floats:
+def squared_distances(random: np.random.Generator, size: int, dimensions: int, cells: int) -> Floats:
     """Return the squared distance, in cells, to the nearest of one random point in each cell."""
     axes = tuple(range(dimensions))
     points = random.random((dimensions, *[cells] * dimensions), np.float32)

@@ -10,6 +10,7 @@ from ridgelift.core.geometry.height_field import MeshHeights
 from ridgelift.core.geometry.mesh import vertex_normals
 from ridgelift.core.site.build import build_site
 from ridgelift.core.site.earthworks.splitting import doubled_areas
+from ridgelift.core.site.modelling.model import copies
 from ridgelift.core.site.resort.settings import LandSettings
 from ridgelift.core.site.sources import LandSource, SiteSources
 from tests.core.site.test_sites import border_length, dressed, finished, piste, sheet, standing
@@ -96,6 +97,31 @@ def test_a_lake_is_level_a_road_is_graded_and_a_stream_passes_under_it():
     assert area_of(site.land["STREAM"]) == pytest.approx(3 * 460, rel=0.05)
     whole = finished(sources, replace(site, surfaces={"lake": lake, "road": site.land["ROAD"]}))
     assert border_length(whole) == pytest.approx(4 * 1400, rel=0.001)
+
+
+def test_a_street_has_lamps_cars_and_people_only_among_houses_and_clear_of_a_junction():
+    ground = sheet(lambda x, y: 0.08 * x)
+    street = land("ROAD", [(-600, 0), (600, 0)])
+    lane = replace(land("ROAD", [(0, -300), (0, 300)]), name="Lane")
+    houses = [np.array([(x, 12), (x + 12, 12), (x + 12, 22), (x, 22)], float) for x in range(-190, 200, 40)]
+    sources = SiteSources(ground, land=[street, lane], footprints=houses)
+    built = build_site(sources).roads["ROAD"]
+    cars, lamps = (
+        np.vstack([each.pieces for each in built.parts[name]]) for name in ("Cars", "Street Lamps")
+    )
+    for places in (cars, lamps, built.people):
+        assert len(places) > 5
+        assert np.abs(places[:, 0]).min() > 5.9
+        assert np.abs(places[:, 0]).max() < 215
+    assert np.abs(cars[:, 1]).max() < 3 < np.abs(lamps[:, 1]).min()
+    for model, pieces in built.parts["Cars"]:
+        for piece in pieces[np.abs(pieces[:, 0]) > 40]:
+            x, _, z = copies(model, piece[None]).mesh.vertices.T
+            for axle in (x < piece[0], x > piece[0]):
+                assert (z - 0.08 * x)[axle].min() == pytest.approx(0, abs=0.08)
+    assert not build_site(replace(sources, footprints=())).roads["ROAD"].parts
+    bare = replace(street, settings=replace(street.settings, furniture=False))
+    assert not build_site(replace(sources, land=[bare])).roads
 
 
 def test_an_outline_that_encloses_nothing_is_named():

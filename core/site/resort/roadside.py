@@ -1,0 +1,141 @@
+"""Street furniture along a road: snow poles in the open, and lamps, parked cars and people among houses.
+
+*Works* are what the ground is cut and filled to meet. *Pieces* say where a model's copies stand. The unnamed
+numbers are the dimensions of models, in metres.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ...runtime.arrays import Floats, Mask
+from ..building.shells import chance
+from ..cache import cached
+from ..earthworks.grading import GroundFunction, Works, graded_ground
+from ..earthworks.tiles import NaturalGround
+from ..lift.results import Furniture
+from ..modelling import vehicles
+from ..modelling.model import Finish, Model, NamedInstances, group_parts, join, moved, painted
+from ..modelling.pieces import CENTRE, YAW, standing, xyz
+from ..modelling.solids import lathe, rods, tubes
+from .strips import Road
+
+_VILLAGE_REACH = 22.0  # metres from a building, within which a road is a street
+_JUNCTION_CLEARANCE = 3.0  # metres from another road, a piste or a building
+# A road's edge has a point every four metres.
+_POINTS_PER_LAMP, _POINTS_PER_POLE, _POINTS_PER_BAY = 8, 10, 2
+_PARKED_FRACTION, _WALKER_FRACTION = 0.4, 0.16  # of the bays, and of the points on the other side
+_MIN_PARKING_WIDTH = 5.5  # metres, of the road
+_LAMP_OFFSET, _POLE_OFFSET, _CAR_OFFSET, _WALKER_OFFSET = 1.3, 0.7, -0.9, -0.6  # metres out from the edge
+_PARKING_ERROR, _MAX_PARKING_GRADIENT = 0.1, 0.15  # The first is in radians.
+_RIGHT, _LEFT = 0, 1
+
+
+@dataclass(frozen=True)
+class _Roadside:
+    """The edges of one road. Its arrays have a value for each of the road's rows."""
+
+    road: Road
+    ground: GroundFunction
+    others: Sequence[Works]  # on which nothing is put
+    is_street: Mask
+
+    def every(self, count: int) -> Mask:
+        """Return one row in this many."""
+        return np.arange(len(self.is_street)) % count == 0
+
+    def draw(self, salt: int) -> Floats:
+        """Return random numbers from 0 to 1, which follow the places so that an edit's effect is local."""
+        return chance(*self.road.centres[:, :2].round().T, salt)
+
+    def pieces(self, side: int, offset: float, is_wanted: Mask, turns: Floats | float = 0.0) -> Floats:
+        """Return upright pieces at the wanted rows where there is room, `offset` metres from an edge."""
+        x, y = self.road.sides(offset)[side].T
+        points, along = xyz(x, y, self.ground(x, y)), np.gradient(self.road.centres, axis=0)
+        is_free = np.isfinite(points[:, 2]) & ~_is_within(self.others, points, _JUNCTION_CLEARANCE)
+        return standing(points, np.arctan2(along[:, 1], along[:, 0]) + turns)[is_wanted & is_free]
+
+
+@cached
+def road_furniture(
+    ground: NaturalGround, roads: Sequence[Road], near: list[Works], buildings: list[Works], is_winter: bool
+) -> Furniture:
+    """Return what stands along the roads of one curve."""
+    sides = [
+        _Roadside(
+            road,
+            graded_ground(near, ground.heights),
+            [each for each in (*near, *buildings) if each.digest != road.digest],
+            _is_within(buildings, road.centres, _VILLAGE_REACH),
+        )
+        for road in roads
+    ]
+    parts = group_parts(each for side in sides for each in _parts(side, is_winter))
+    walkers = np.vstack([_walkers(side) for side in sides])
+    return Furniture(
+        parts, "", people=np.column_stack([walkers[:, CENTRE], walkers[:, YAW]]), is_winter=is_winter
+    )
+
+
+def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
+    """Yield a road's lamps, snow poles and cars."""
+    yield (
+        "Street Lamps",
+        _lamp(),
+        side.pieces(_LEFT, _LAMP_OFFSET, side.is_street & side.every(_POINTS_PER_LAMP)),
+    )
+    has_pole = is_winter & ~side.is_street & side.every(_POINTS_PER_POLE)
+    for edge in (_LEFT, _RIGHT):
+        yield "Snow Poles", _snow_pole(), side.pieces(edge, _POLE_OFFSET, has_pole)
+    is_bay = side.is_street & side.every(_POINTS_PER_BAY) & (2 * side.road.half_widths >= _MIN_PARKING_WIDTH)
+    is_taken = (
+        is_bay & (side.draw(1) < _PARKED_FRACTION) & (np.abs(side.road.gradients) < _MAX_PARKING_GRADIENT)
+    )
+    kinds = (side.draw(2) * vehicles.CAR_COUNT).astype(int)
+    for kind in np.unique(kinds[is_taken]).tolist():
+        cars = side.pieces(
+            _RIGHT, _CAR_OFFSET, is_taken & (kinds == kind), _PARKING_ERROR * (side.draw(3) - 0.5)
+        )
+        yield "Cars", vehicles.car(kind, is_winter), _on_their_wheels(cars, side.ground)
+
+
+def _on_their_wheels(cars: Floats, ground: GroundFunction) -> Floats:
+    """Return the pieces, tipped to the gradient between their axles."""
+    reach = vehicles.WHEELBASE / 2 * xyz(np.cos(cars[:, YAW]), np.sin(cars[:, YAW]), 0)
+    front, rear = (ground(*(cars[:, CENTRE] + sign * reach).T[:2]) for sign in (1, -1))
+    return standing(
+        cars[:, CENTRE], cars[:, YAW], np.nan_to_num(np.arctan2(rear - front, vehicles.WHEELBASE))
+    )
+
+
+def _walkers(side: _Roadside) -> Floats:
+    """Return the pieces of the people in a street, who face up it or down it."""
+    has_walker = side.is_street & (side.draw(4) < _WALKER_FRACTION)
+    return side.pieces(_LEFT, _WALKER_OFFSET, has_walker, np.pi * side.draw(5).round())
+
+
+def _is_within(works: Sequence[Works], points: Floats, distance: float) -> Mask:
+    """Return the points that are no further than this from any of the works."""
+    is_near = np.zeros(len(points), bool)
+    for each in works:
+        is_near[each.locate(points, distance).indices] = True
+    return is_near
+
+
+@cache
+def _lamp() -> Model:
+    """Return a street lamp whose lantern hangs towards -Y."""
+    foot = lathe([(0.1, -0.6), (0.1, 0.9), (0.05, 1.1)])
+    mast = tubes([(0, 0, 1.0), (0, 0, 5.2), (0, -0.95, 5.2), (0, -0.95, 4.85)], 0.075, 0.4)
+    shade = lathe([(0.32, 0.0), (0.28, 0.07), (0.12, 0.17), (0.07, 0.3)])
+    bowl = painted(Finish.LAMPS, lathe([(0.05, -0.17), (0.15, -0.11), (0.19, 0.0)]))
+    return join(foot, mast, moved(join(shade, bowl), (0, -0.95, 4.6)))
+
+
+@cache
+def _snow_pole() -> Model:
+    """Return a pole that shows a snowplough the road's edge, with dark bands."""
+    bands = rods(xyz(0, 0, [1.3, 1.7]), xyz(0, 0, [1.5, 1.9]), 0.05)
+    return join(rods((0, 0, -0.4), (0, 0, 2.1), 0.045), painted(Finish.DARK_PAINT, bands))
