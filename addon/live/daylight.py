@@ -18,12 +18,21 @@ from ...core.runtime.arrays import Floats
 from ..runtime.overrides import Overrides
 from ..scene import drawing, lighting, sky_panorama
 
-_PLAIN_SKY = 0.3, 0.5, 0.85  # linear RGB, behind a scene that has no sky of Ridgelift's
+_PLAIN_SKY = 0.3, 0.5, 0.85  # linear RGB, behind Blender's floor grid, which a sky would cover
+# A clear sky, for a scene that has none of Ridgelift's: sRGB at some degrees above the horizon.
+_CLEAR_SKY = {
+    -20: (0.6, 0.66, 0.72),
+    0: (0.82, 0.87, 0.93),
+    8: (0.66, 0.78, 0.93),
+    30: (0.44, 0.62, 0.88),
+    90: (0.28, 0.46, 0.8),
+}
 _DEFAULT_SUN = Vector((0.4, -0.5, 0.77))
 # Linear RGB. Together they bring level snow almost to white, and leave its shaded side blue.
 _SUN_LIGHT = 0.72, 0.62, 0.46
 _SKY_LIGHT = 0.26, 0.33, 0.45
-_AMBIENT_LIGHT = 0.34, 0.38, 0.45
+_AMBIENT_LIGHT = 0.38, 0.41, 0.46
+_MIN_SUN_HEIGHT = 0.65  # the sine of its elevation. A lower sun would leave level snow grey.
 _SUN_WRAP, _SKY_WRAP = 0.15, 1.0  # how far a light reaches round to the side that faces away from it
 _STUDIO_LIGHT_FILE = "Ridgelift Daylight.sl"
 _DOME_ROWS, _DOME_COLUMNS = 17, 33  # of vertices
@@ -40,6 +49,8 @@ def light_solid_shading(overrides: Overrides, shading: Callable[[], Any], scene:
         return
     suns = lighting.day_suns(scene)
     to_sun = suns[0].matrix_world.to_quaternion() @ Vector((0, 0, 1)) if suns else _DEFAULT_SUN
+    if to_sun.z < _MIN_SUN_HEIGHT:
+        to_sun = Vector((*to_sun.xy.normalized() * (1 - _MIN_SUN_HEIGHT**2) ** 0.5, _MIN_SUN_HEIGHT))
     path = Path(bpy.app.tempdir, _STUDIO_LIGHT_FILE)
     path.write_text(_studio_light(to_sun))
     studio_lights: Any = bpy.context.preferences.studio_lights
@@ -74,14 +85,13 @@ class SkyDome:
     """The scene's sky as a picture on a sphere, which is drawn wherever nothing else was."""
 
     def __init__(self, scene: Any) -> None:
-        self._pixels = sky_panorama.panorama(scene)
+        pixels = sky_panorama.panorama(scene)
+        self._pixels = _clear_sky() if pixels is None else pixels
         self._texture: Any = None
         self._batch: Any = None
 
     def draw(self) -> None:
-        """Draw the sky at infinity. It does nothing if the scene has no sky of Ridgelift's."""
-        if self._pixels is None:
-            return
+        """Draw the sky at infinity."""
         shader: Any = gpu.shader.from_builtin("IMAGE")
         if not self._batch:  # These need the GPU context of the picture that is being drawn.
             self._texture = _texture_of(self._pixels)
@@ -95,6 +105,12 @@ class SkyDome:
             shader.uniform_sampler("image", self._texture)
             self._batch.draw(shader)
         drawing.reset_state()
+
+
+def _clear_sky() -> Floats:
+    """Return an equirectangular picture of a cloudless sky, one pixel wide, with a row for each degree."""
+    channels = np.transpose(list(_CLEAR_SKY.values()))
+    return np.dstack([np.interp(np.arange(-89.5, 90)[:, None], list(_CLEAR_SKY), each) for each in channels])
 
 
 def _texture_of(pixels: Floats) -> Any:

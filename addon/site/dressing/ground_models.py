@@ -23,7 +23,6 @@ _LEAF_BRIGHTNESS = 0.0, 1.0, 0.72, 1.25  # from each instance's random number
 _DRY_TINT, _DRY_FRACTION = (1.35, 1.08, 0.9, 1.0), 0.45
 _SHUFFLE = 37.0  # A random number times this has a fraction that is unrelated to it.
 _TRANSMITTANCE = 0.7, 0.75, 0.4  # of a leaf, over its reflectance
-_SHEEN = {"Roughness": 0.5, "Specular IOR Level": 0.2}
 _GRAINS = {"Stone": (9.0, 9.0, 15.0), "Dead Wood": (7.0, 45.0, 30.0)}  # frequencies along X, Y and Z
 _GRAIN_BRIGHTNESS = 0.3, 0.7, 0.55, 1.4
 _RELIEF = 0.035  # from black to white in the grain
@@ -31,7 +30,7 @@ _LICHEN_NOISE = {"Scale": 5.0, "Detail": 3.0, "Roughness": 0.7}
 # Each lichen has its albedo, and the range of one channel of that noise over which it sets in.
 _LICHENS = (
     ((0.42, 0.43, 0.38, 1), 0.58, 0.61),
-    ((0.27, 0.3, 0.08, 1), 0.61, 0.63),
+    ((0.23, 0.24, 0.1, 1), 0.61, 0.63),
     ((0.05, 0.05, 0.045, 1), 0.57, 0.66),
 )
 _BARE_BLUES, _SNOWY_BLUES = (
@@ -48,9 +47,9 @@ def collection_of(group: str, season: str, detail: int) -> Any:
     named = (
         each for each in bpy.data.collections if records.has(each) and records.read(each).get("name") == name
     )
-    if collection := records.find(named, COLLECTION):
+    collection = records.find(named, COLLECTION) or bpy.data.collections.new(name)
+    if collection.objects:  # A script that deletes every object leaves it empty.
         return collection
-    collection = bpy.data.collections.new(name)
     records.write(collection, COLLECTION, name=name)
     for number, (stem, model) in enumerate(MODELS[group].items(), 1):
         vertices, faces, colors = shape_of(group, stem, season, detail)
@@ -90,7 +89,7 @@ def _finish_foliage(nodes: Graph, color: Socket, random: Socket) -> None:
     color = nodes.scaled(
         nodes.mix(dryness, color, _DRY_TINT, "MULTIPLY"), nodes.remap(random, *_LEAF_BRIGHTNESS)
     )
-    reflected = nodes.add("ShaderNodeBsdfPrincipled", {"Base Color": color, **_SHEEN})[0]
+    reflected = nodes.add("ShaderNodeBsdfDiffuse", {0: color})[0]  # Any gloss turns chalky against the sun.
     transmitted = nodes.add(
         "ShaderNodeBsdfTranslucent", {0: nodes.vector("MULTIPLY", color, _TRANSMITTANCE)}
     )[0]
@@ -103,7 +102,7 @@ def _finish_solid(nodes: Graph, color: Socket, random: Socket, name: str) -> Non
     """End a material with a rough grain. Bare stone has lichen, and white stone is smooth snow."""
     position = nodes.vector("ADD", nodes.add("ShaderNodeTexCoord")["Object"], nodes.times(random, _SHUFFLE))
     stretched = nodes.vector("MULTIPLY", position, _GRAINS[name])
-    grain = nodes.add("ShaderNodeTexNoise", {0: stretched, "Scale": 1.0, "Detail": 3.0, "Roughness": 0.7})[0]
+    grain = nodes.add("ShaderNodeTexNoise", {0: stretched, "Scale": 1.0, "Detail": 5.0, "Roughness": 0.8})[0]
     blue, bump = nodes.z_of(color), {"Height": grain, "Distance": _in_world(nodes, _RELIEF)}
     if name == "Stone":
         is_bare = nodes.step(blue, *_BARE_BLUES)

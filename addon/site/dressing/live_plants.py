@@ -6,6 +6,8 @@ nine tiles round the viewer are hidden, and a small copy of the scatter has just
 objects are temporary, and are found by name, since an undo may free them.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +18,7 @@ from mathutils import Vector
 from ....core.runtime.arrays import Floats, Integers
 from ...runtime import compat
 from ...scene import attributes, coordinates, records, scatters
-from . import model_sets, undergrowth
+from . import inputs, model_sets, plant_budget, undergrowth
 from .joined_proxies import JoinedProxies
 from .plant_nodes import COUNTS
 
@@ -82,10 +84,15 @@ class LivePlants:
     def start(self, context: Any) -> None:
         """Replace the plants in the viewport until `stop`. After an edit, call it again."""
         self.stop()
-        depsgraph = context.evaluated_depsgraph_get()
-        originals = [each for each in context.view_layer.objects if _can_follow(each) and each.visible_get()]
-        # Everything is read from the dependency graph before any object is added to the scene.
-        made = [_stand_ins(original, depsgraph) for original in originals]
+        with context.temp_override(area=None):  # A headset ignores Local View.
+            shown = [
+                each for each in context.view_layer.objects if _shows_plants(each) and each.visible_get()
+            ]
+        with _fitted(context, shown):
+            depsgraph = context.evaluated_depsgraph_get()
+            originals = list(filter(_depends_on_viewer, shown))
+            # Everything is read from the dependency graph before any object is added to the scene.
+            made = [_stand_ins(original, depsgraph) for original in originals]
         for original, (copy, far, tiles) in zip(originals, made, strict=True):
             viewer = _mark(bpy.data.objects.new(f"{original.name} Viewer", None))
             model_sets.set_inputs(copy.modifiers[0], {"Viewer": viewer, "Show in Viewport": True})
@@ -130,13 +137,32 @@ def remove_leftovers() -> None:
     bpy.data.batch_remove([*leftovers, *(each.data for each in leftovers if each.data)])
 
 
-def _can_follow(target: Any) -> bool:
-    """Return whether an object has plants whose detail in the viewport depends on the viewer."""
+@contextmanager
+def _fitted(context: Any, targets: list[Any]) -> Iterator[None]:
+    """Fit these plants to their least VR Budget for the code inside, since the scene may have grown."""
+    looks = (inputs.settings_of(each.parent.parent) for each in targets if each.parent and each.parent.parent)
+    budgets = [look.budget for look in looks if look and look.budget]
+    before = {target.modifiers[0]: plant_budget.limits_of(target) for target in targets}
+    try:
+        if budgets:
+            plant_budget.fit(context, targets, min(budgets))
+        yield
+    finally:
+        for modifier, limits in before.items():
+            model_sets.set_inputs(modifier, limits)
+
+
+def _shows_plants(target: Any) -> bool:
+    """Return whether an object is one of the file's own whose modifier shows plants in the viewport."""
     if target.library or not (scatters.has_levels(target) or undergrowth.is_undergrowth(target)):
         return False
     modifier = target.modifiers[0]
-    if not (modifier.show_viewport and compat.modifier_input(modifier, "Show in Viewport")):
-        return False
+    return bool(modifier.show_viewport and compat.modifier_input(modifier, "Show in Viewport"))
+
+
+def _depends_on_viewer(target: Any) -> bool:
+    """Return whether the detail of an object's plants in the viewport depends on where the viewer is."""
+    modifier = target.modifiers[0]
     if undergrowth.is_undergrowth(target):
         return all(compat.modifier_input(modifier, name) for name in ("Ground", "Viewport Reach"))
     return bool(compat.modifier_input(modifier, COUNTS[0]) < len(target.data.vertices))

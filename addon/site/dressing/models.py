@@ -26,14 +26,15 @@ _MODELS, _MODEL, _PARTS = "tree models", "tree model", "tree parts"
 
 def collection_of(group: str, season: str, detail: int) -> Any:
     """Return the file's collection of a group's models, whose names sort by kind. It is made if need be."""
-    if collection := _find(bpy.data.collections, _MODELS, season, detail):
+    collection = _find(bpy.data.collections, _MODELS, season, detail)
+    if collection and collection.objects:  # A script that deletes every object leaves it empty.
         return collection
     grown = _library(season)
     materials = tree_materials.materials_of(season, grown)
     parts = None if detail >= CARD else _parts_of(season, detail, materials)
     # The full and the reduced model of a tree share their points.
     twins = _models_by_kind(season, REDUCED if detail == FULL else FULL) if parts else {}
-    collection = bpy.data.collections.new(_name(f"Ridgelift {group}", season, detail))
+    collection = collection or bpy.data.collections.new(_name(f"Ridgelift {group}", season, detail))
     records.write(collection, _MODELS, season=season, detail=detail)
     for kind, tree in enumerate(TREES):
         name = _name(f"{kind + 1:02} {tree.name}", season, detail)  # The number keeps them in order.

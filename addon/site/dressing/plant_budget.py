@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ...runtime import compat
 from ...scene import colliders, records, scatters
 from . import model_sets, models, own_models, undergrowth
 from .plant_nodes import COUNTS
@@ -46,6 +47,13 @@ def fit(context: Any, targets: list[Any], budget: int) -> list[str]:
     if other_triangles > budget > 0:
         return [f"the scene has {other_triangles:,} triangles before any plants, which is over the VR budget"]
     return []
+
+
+def limits_of(target: Any) -> dict[str, Any]:
+    """Return the values of those of a modifier's inputs that `fit` sets."""
+    modifier = target.modifiers[0]
+    names = (each.name for each in modifier.node_group.interface.items_tree if "Viewport" in each.name)
+    return {name: compat.modifier_input(modifier, name) for name in names}
 
 
 def _need(context: Any, target: Any) -> float:

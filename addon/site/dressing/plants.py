@@ -105,7 +105,12 @@ def _renew_modifier(scatter: Any) -> None:
     modifier = scatter.modifiers[0]
     names = ("Density", "Size", "Models") if modifier.node_group else ()
     kept = {name: compat.modifier_input(modifier, name) for name in names}
-    modifier.node_group = None  # Otherwise the new inputs would inherit the old ones' values.
+    if modifier.node_group:  # It keeps the old inputs' values, on whose types Blender 5.2 would crash.
+        flags = {name: getattr(modifier, name) for name in ("name", "show_viewport", "show_render")}
+        scatter.modifiers.remove(modifier)
+        modifier = scatter.modifiers.new(flags["name"], "NODES")
+        modifier.show_viewport, modifier.show_render = flags["show_viewport"], flags["show_render"]
+        scatter.modifiers.move(len(scatter.modifiers) - 1, 0)
     modifier.node_group = plant_nodes.group()
     distances = dict(zip(plant_nodes.DISTANCES, _DISTANCES[records.read(scatter)["group"]], strict=True))
     model_sets.set_inputs(modifier, {"Show in Viewport": True} | distances | kept)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import ndtr
 
 from ...geometry.height_field import HeightField
 from ...geometry.resampling import smoothstep
@@ -48,9 +49,12 @@ _SCANNED_HEIGHTS = 4, 30  # Between these metres,
 _SCANNED_WIDENING = 1.3, 1.0  # a scanned tree's model is widened by between these factors.
 _EDGE_OFFSETS = 11.0 * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # metres, to where a wood may have ended
 _OPEN_DENSITIES = 0.85, 0.35  # of the forest mask, between which a stand goes from closed to open
-_OPEN_SPACINGS, _MAX_SPARSE_OPENNESS = (8.0, 16.0), 0.5  # A sparse wood opens up between these metres.
+_OPEN_SPACINGS, _MAX_SPARSE_OPENNESS = (8.0, 16.0), 0.3  # A sparse wood opens up between these metres.
 _EXPOSED_HEIGHTS = -0.07, 0.01  # of the height range, above the tree line
 _SHELTER = 0.9  # the fraction of that exposure from which a dense wood shields its trees
+_COPSE_SIZE = 110.0  # metres, of a copse and the gap beside it
+_COPSE_EDGE = 0.12  # of the forest mask, to each side of the value at which a copse ends
+_LONE_TREES = 0.1  # of the forest mask, which is left between copses
 _STAND_SIZE = 140.0  # metres, over which trees are of a similar age
 # Trees that are further apart than a spacing, in metres, grow in proportion, up to a factor.
 _TALLER_SPACING, _MAX_TALLER = 12, 1.2
@@ -91,13 +95,13 @@ class Habitat:
 
     def trees(self) -> Plants:
         """Return trees by the forest mask and their species' rules, with a clearing at the viewpoint."""
-        forest, rules = self._mask("forest"), self._tree_rules()
+        forest, rules = self._woods(), self._tree_rules()
         candidates, spacing = self._scatter("Trees", rules, forest, self.source.settings.trees)
         densities = self._painted_forest(self._natural("Trees", candidates.xy, forest), candidates.xy)
         chosen, species = self._accept("Trees", rules, candidates, densities, spacing)
         trees = _plants(chosen, species, np.ones((len(species), 3)))
         kinds, scales, yaws = tree_forms.grown(
-            species, chosen.identifiers, self._stands(chosen.xy, spacing), trees.yaws
+            species, chosen.identifiers, self._stands(forest, chosen.xy, spacing), trees.yaws
         )
         # A sparse wood has larger crowns, to close its canopy.
         scales *= np.array([rule.size for rule in rules])[species, None]
@@ -174,6 +178,18 @@ class Habitat:
     def _mask(self, name: str) -> Floats:
         return self.masks[MASKS.index(name)]
 
+    def _woods(self) -> Floats:
+        """Return the forest mask, with its thin parts gathered into closed copses and open ground."""
+        forest = self._mask("forest")
+        rows, columns = np.nonzero((forest > 0) & (forest < 1))
+        xy = self.terrain.low + np.column_stack([columns, rows]) * self.terrain.cell_size
+        levels = ndtr(suitability.patches(xy, _COPSE_SIZE, -2 - self._seed("Trees")))
+        thin = forest[rows, columns]
+        copses = smoothstep(thin - _COPSE_EDGE - (1 - 2 * _COPSE_EDGE) * levels, -_COPSE_EDGE, _COPSE_EDGE)
+        woods = forest.copy()
+        woods[rows, columns] = copses + _LONE_TREES * (thin - copses)
+        return woods
+
     def _seed(self, group: str) -> int:
         return len(GROUPS) * self.source.settings.plant_seed + GROUPS.index(group)
 
@@ -241,10 +257,10 @@ class Habitat:
         indices = np.concatenate(kept)
         return chosen.where(indices), species[indices]
 
-    def _stands(self, xy: Floats, spacing: float) -> tree_forms.Stands:
+    def _stands(self, forest: Floats, xy: Floats, spacing: float) -> tree_forms.Stands:
         """Return the surroundings of trees at these positions, in a wood with this spacing."""
         around = (xy + _EDGE_OFFSETS[:, None]).reshape(-1, 2)
-        densities = self._painted_forest(self.terrain.sample(around, self._mask("forest")), around)
+        densities = self._painted_forest(self.terrain.sample(around, forest), around)
         densities = densities.reshape(len(_EDGE_OFFSETS), -1)
         openness = smoothstep(densities.min(axis=0), *_OPEN_DENSITIES)
         exposure = np.zeros(len(xy))

@@ -21,8 +21,8 @@ _HEIGHTS = np.array([tree.height for tree in TREES])
 
 # The chances of the forms. Each pair goes with a stand's inside and its edge, or with none and full exposure.
 _DEAD_CHANCES = 0.03, 0.09
-_YOUNG_CHANCES = 0.13, 0.4
-_FOREST_CHANCE = 0.8
+_YOUNG_CHANCES = 0.07, 0.3
+_FOREST_CHANCES = 0.95, 0.2
 # The least and the most factor on a model's usual height, for each form.
 _VIGOURS = np.array([(0.55, 1.4), (0.65, 1.15), (0.7, 1.7), (0.75, 1.12), (0.62, 1.15)])
 _STAND_IN_SIZE = 0.45  # of a mature model, for a species that has no young one
@@ -50,7 +50,7 @@ def grown(
         stands.exposure**2,
         np.interp(stands.exposure, (0, 1), _DEAD_CHANCES),
         np.interp(stands.openness, (0, 1), _YOUNG_CHANCES),
-        _FOREST_CHANCE * (1 - stands.openness),
+        np.interp(stands.openness, (0, 1), _FOREST_CHANCES),
     )
     # Each form takes its chance of what the earlier ones have left.
     remaining = np.cumprod(1 - np.array(chances), axis=0)

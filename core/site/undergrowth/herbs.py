@@ -147,7 +147,9 @@ def fern(random: Random, palette: Palette, fullness: float) -> Shape:
         0.03 * towards, towards, lengths, random.uniform(0.2, 0.7, fronds), random.uniform(1, 1.6, fronds), 7
     )
     frond = np.arange(fronds).repeat(2 * pairs)
-    fractions = np.tile(np.linspace(0.18, 0.98, 2 * pairs), fronds)
+    fractions = np.tile(
+        np.linspace(0.18 if fullness == 1 else 0.08, 0.98, 2 * pairs), fronds
+    )  # A coarse one has no stalks.
     bases, tangents = along(paths, frond, fractions)
     across = unit(np.cross(towards, UP) + UP * random.normal(0, 0.25, (fronds, 1)))
     outwards = across[frond] * np.tile((-1, 1), fronds * pairs)[:, None]

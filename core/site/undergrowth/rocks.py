@@ -22,6 +22,7 @@ _FRACTURE_DEPTHS, _CHIP_DEPTHS = (0.62, 0.85), (0.86, 0.96)  # of the rock's ext
 _BED_THICKNESS, _LEDGE = 0.2, 0.045
 _FACE_SHADE = 0.13  # the standard deviation of a fracture face's brightness
 _CAP_THICKNESS = 0.13
+_RUBBLE_SHAPES = 5
 
 
 @cache
@@ -90,13 +91,12 @@ def boulder(random: Random, _palette: Palette, fullness: float, coat: str = "", 
 def rubble(random: Random, _palette: Palette, fullness: float) -> Shape:
     """Return a square metre of angular stones, from gravel to the size of a head."""
     count = round(44 * fullness**1.5)
-    corners, faces = _cube(1)
-    blocks = (
-        corners * random.uniform(0.45, 1, (count, len(corners), 3)) * random.uniform(0.6, 1.3, (count, 1, 3))
-    )
+    stones = [_fractured(random, 3 if fullness == 1 else 1) for _ in range(_RUBBLE_SHAPES)]
+    corners, faces = np.array([stone.vertices for stone in stones]) / _BLOCK, stones[0].faces
+    blocks = corners[np.arange(count) % len(stones)] * random.uniform(0.6, 1.3, (count, 1, 3))
     turns = np.linalg.qr(random.normal(size=(count, 3, 3)) * (1, 1, 0.4) + np.diag((0, 0, 1)))[0]
     turns *= np.sign(np.linalg.det(turns))[:, None, None]
     sizes = np.minimum(0.035 / np.sqrt(fullness) * random.uniform(0.02, 1, (count, 1, 1)) ** -0.45, 0.15)
     centres = in_disc(random, count, 0.6)[:, None] + 0.25 * sizes * UP
     vertices = centres + sizes * (blocks * (1, 1, 0.6)) @ turns.swapaxes(1, 2)
-    return shapes.repeated(vertices, faces, varied(random, count, _GREY, _RUSTY, 0.22))
+    return shapes.repeated(vertices, faces, varied(random, count, _GREY, _RUSTY, 0.14))

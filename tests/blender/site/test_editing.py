@@ -329,7 +329,7 @@ def test_a_closed_curve_is_an_outlined_run_a_lake_or_a_forest(tmp_path):
     ridgelift.add_land(kind="LAKE")
     assert (named("Line Lake").dimensions.z, named("Line Lake").active_material.name) == (
         0,
-        "Ridgelift Water",
+        "Ridgelift Open Water",
     )
     assert np.abs(shown_trees()[:, :2]).max(axis=1).min() > 100
     ridgelift.export_terrain(filepath=str(tmp_path / "a.png"), resolution=65)
