@@ -35,7 +35,7 @@ _PURLIN_SPACING = 2.6
 _CHIMNEY_FACE_AREA, _CHIMNEY_NORMAL_Z = 9.0, (0.6, 0.99)
 _CHIMNEY_WEIGHTS = 0.18, 0.32, 0.5  # of a face's corners, from the lowest to the highest
 
-_VIEWPORT_QUADS, _VIEWPORT_WINDOWS = 70_000, 12_000
+_VIEWPORT_QUADS, _VIEWPORT_WINDOWS = 16_000, 6000
 
 
 class Placements(NamedTuple):

@@ -15,7 +15,7 @@ _DECK_RISE = 0.03, 0.05  # over the roof. It varies, so that the decks of neighb
 _FASCIA_DEPTH, _DECK_THICKNESS = 0.2, 0.14
 _MIN_MITRE = 0.8  # the least squared sum of a corner's two normals, which keeps a sharp corner short
 _STEEPEST_ROOF, _STEEPEST_SNOW = 0.2, 0.6  # the Z of a normal
-_SNOW_FRACTION, _MAX_SNOW = 0.9, 1.2  # Roofs have this much of the ground's snow, up to this depth.
+_SNOW_FRACTION, _MAX_SNOW = 0.75, 1.2  # Roofs have this much of the ground's snow, up to this depth.
 # The edge of the snow from the deck up, as how far out, how high and how uneven it is, in its depths.
 _SNOW_PROFILE = (-0.05, 0.0, 0.0), (0.22, 0.1, 0.3), (0.25, 0.55, 0.3), (-0.1, 0.88, 0.16), (-0.9, 1.0, 0.0)
 _MAX_SNOW_INSET = 0.45

@@ -89,5 +89,5 @@ def test_a_large_town_stays_light_in_the_viewport_and_in_the_file():
     shells = town(2000)
     shown = facades.viewport_pieces(facades.place_pieces(shells, is_winter=True))
     quads = np.array([len(piece.quads) for piece in kit.pieces().values()])
-    assert 50_000 < quads[shown[shown != facades.HIDDEN]].sum() < 110_000
+    assert 15_000 < quads[shown[shown != facades.HIDDEN]].sum() < 35_000
     assert len(roof_trim.roof_trim(shells, 0.6).faces) < 70 * 2000
