@@ -15,7 +15,7 @@ from ...core.terrain.settings import DecimateSettings, DressSettings, TerrainSet
 from ..runtime import status
 from ..scene import coordinates, georeference, records
 from ..terrain import terrains
-from . import plants_section, site_panel
+from . import ground_section, plants_section, site_panel
 from .widgets import Sidebar, button, fields, folded, hint, paragraph, passing, section
 
 _AXES = "East", "North", "Height"
@@ -98,6 +98,8 @@ class RIDGELIFT_PT_terrain(Sidebar):
             button(body, "ridgelift.dress_terrain", "MATERIAL", settings, DressSettings)
             body.operator("ridgelift.drape_photo", text="Drape Photo...", icon="IMAGE_DATA")
             body.operator_menu_enum("ridgelift.paint_cover", "mask", icon="BRUSH_DATA")
+        if body := section(layout, "Ground"):
+            ground_section.draw(body, context)
         if body := section(layout, "Plants"):
             plants_section.draw(body, context)
         if body := folded(layout, "Erosion", settings.erosion, ErosionSettings):

@@ -15,7 +15,7 @@ from ....core.terrain.settings import DressSettings
 from ...scene import coordinates, haze, records
 from ...scene.nodes import Nodes, new_material, srgb
 from ...terrain import terrains
-from . import cover_material, cover_shader, inputs, paint, surface_materials
+from . import cover_material, cover_shader, ground_own_textures, inputs, paint, surface_materials
 
 # A ground cover material from an older file has only these nodes, until the user adds some.
 _OLD_NODE_TYPES = {
@@ -51,7 +51,7 @@ def apply(terrain: Any, settings: DressSettings, pattern_size: float) -> list[st
     if texture and settings.cover in ("AUTO", "SCAN"):
         _assign(terrain, _scan_colors_material(terrain, texture))
         return []
-    material = _reusable_cover_material(terrain) or cover_material.new(terrain, settings.season)
+    material = _reusable_cover_material(terrain) or _new_cover_material(terrain, settings.season)
     if _is_untouched_old_cover(material):
         material = _renewed(terrain, material)
     cover_material.set_season(material, settings.season)
@@ -144,6 +144,14 @@ def _reusable_cover_material(terrain: Any) -> Any:
         if material and _terrain_count(material) == 1 and cover_material.cover_node(material)
         else None
     )
+
+
+def _new_cover_material(terrain: Any, season: str) -> Any:
+    """Return a new ground cover material, with the user's textures from the terrain's present one."""
+    material = cover_material.new(terrain, season)
+    if shared := _first_material(terrain, cover_material.KIND):
+        ground_own_textures.copy(shared, material)
+    return material
 
 
 def _is_untouched_old_cover(material: Any) -> bool:

@@ -18,7 +18,7 @@ from mathutils import Vector
 from ....core.runtime.arrays import Floats, Integers
 from ...runtime import compat
 from ...scene import attributes, coordinates, records, scatters
-from . import inputs, model_sets, plant_budget, undergrowth
+from . import ground_solid, inputs, model_sets, plant_budget, undergrowth
 from .joined_proxies import JoinedProxies
 from .plant_nodes import COUNTS
 
@@ -79,6 +79,7 @@ class LivePlants:
 
     def __init__(self, position: Any) -> None:
         self._followers: list[_Follower] = []
+        self._grounds: list[ground_solid.Underfoot] = []
         self._position = Vector(position)
 
     def start(self, context: Any) -> None:
@@ -104,17 +105,22 @@ class LivePlants:
             step = _STEPS[records.read(original)["group"]] * coordinates.units_per_metre(context.scene)
             self._followers.append(_Follower(viewer.name, step, tiles, self._position))
             self._followers[-1].move(self._position)
+        self._grounds = ground_solid.start(context, _mark)
+        for ground in self._grounds:
+            ground.move(self._position)
 
     def move(self, position: Any) -> None:
         """Follow the viewer to a position. A call updates one group at most."""
         self._position = position = Vector(position)
+        if any(ground.move(position) for ground in self._grounds):
+            return
         steps = [(position - each.position).length / each.step for each in self._followers]
         if steps and max(steps) > 1:
             self._followers[steps.index(max(steps))].move(position)
 
     def stop(self) -> None:
         """Delete the temporary objects, and show the plants as they were."""
-        self._followers = []
+        self._followers, self._grounds = [], []
         _in_use.clear()
         remove_leftovers()
 
@@ -128,6 +134,8 @@ def are_all_that_changed(depsgraph: Any) -> bool:
 
 def remove_leftovers() -> None:
     """Delete the temporary objects that no session is using, as an undo or a saved file may hold."""
+    if not _in_use:
+        ground_solid.remove_leftovers()
     found: Any = [each for each in bpy.data.objects if records.is_a(each, KIND) and not each.library]
     if not (leftovers := [each for each in found if each.session_uid not in _in_use]):
         return

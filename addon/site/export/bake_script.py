@@ -14,6 +14,7 @@ import bpy
 import numpy as np
 
 _MARGIN = 8  # pixels
+_MAX_TEXTURED_PIXEL = 0.1  # In larger pixels, the ground's fine textures would be only noise.
 
 
 def _quit_with_the_job() -> None:
@@ -22,7 +23,7 @@ def _quit_with_the_job() -> None:
     os._exit(1)
 
 
-def _prepare(material: Any, image: Any) -> None:
+def _prepare(material: Any, image: Any, pixel_size: float) -> None:
     """Make the image the material's bake target, and switch off its haze, bumps and metal."""
     if bpy.app.version < (5, 0) and not material.use_nodes:
         material.use_nodes = True
@@ -36,7 +37,11 @@ def _prepare(material: Any, image: Any) -> None:
     target.select = True
     for node in tree.nodes:
         if node.type == "GROUP" and node.node_tree:
-            node.mute |= node.node_tree.get("ridgelift_record", {}).get("kind") == "haze"
+            kind = node.node_tree.get("ridgelift_record", {}).get("kind", "")
+            node.mute |= kind == "haze"
+            if kind.endswith(" layer") and pixel_size > _MAX_TEXTURED_PIXEL:
+                for link in node.outputs[0].links:  # Without it, the layer has its mean colour.
+                    tree.links.remove(link)
         elif node.type == "BSDF_PRINCIPLED":
             node.inputs["Metallic"].default_value = 0  # A metal has no diffuse colour.
             for link in node.inputs["Normal"].links:  # Bumps are most of the cost, and change no colour.
@@ -57,9 +62,10 @@ def main(blend: str, name: str, uv_map: str, size: str, output: str) -> None:
             image.scale(*painted["size"].tolist())
             image.pixels.foreach_set(painted["pixels"])
     image = data.images.new("Baked", int(size), int(size))
+    pixel_size = max(terrain.dimensions) / int(size)
     for slot, material in enumerate(list(terrain.data.materials)):
         terrain.data.materials[slot] = material.copy() if material else data.materials.new("Default")
-        _prepare(terrain.data.materials[slot], image)
+        _prepare(terrain.data.materials[slot], image, pixel_size)
     scene = context.scene
     scene.render.engine = "CYCLES"
     scene.cycles.samples = 1

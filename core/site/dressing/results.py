@@ -18,7 +18,7 @@ COLORS = {  # sRGB
     "Grass": "4B5E33",
     "Dry Grass": "76744A",
     "Forest": "38462A",
-    "Rock": "7C7974",
+    "Rock": "6A6966",
     "Scree": "8C877F",
     "Snow": "ECEFF3",
     "Litter": "514532",

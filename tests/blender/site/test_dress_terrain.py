@@ -45,8 +45,9 @@ def test_scan_colours_are_used_and_survive_a_rebuild_and_reopening(tmp_path):
     colors = np.where(points[:, :1] < CORNER[0] + 50, (220, 30, 30), (30, 30, 220))
     bpy.ops.ridgelift.import_scan(filepath=str(write_las(tmp_path / "a.laz", points, colors=colors)))
     bpy.ops.ridgelift.build_terrain(faces=500, dress=True)
+    images = bpy.data.images.keys()
     bpy.ops.ridgelift.build_terrain(faces=900)
-    assert len(bpy.data.images) == 1
+    assert len(bpy.data.images) == len(images)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "saved.blend"))
     picture = rendered(tmp_path)

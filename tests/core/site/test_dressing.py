@@ -49,6 +49,22 @@ def test_snow_favours_gullies_and_north_faces_and_scree_lies_under_cliffs():
     assert forest[heights > np.quantile(heights, 0.75)].max() < 0.01
 
 
+def snow_in(season, depth=0.6):
+    settings = DressSettings(season=season, snow_depth=depth)
+    masks = cover_masks.land_cover(alps(), Flow.over(alps().heights), settings, True, 1, None)
+    assert np.allclose(masks[:3].sum(axis=0), 1, atol=1e-5)
+    return masks[0]
+
+
+def test_snow_melts_from_south_faces_first_and_deep_snow_hides_more_rock():
+    summer, spring, winter = map(snow_in, ("SUMMER", "SPRING", "WINTER"))
+    assert summer.mean() < spring.mean() < winter.mean() < snow_in("WINTER", 2.5).mean()
+    assert snow_in("WINTER", 0.05).max() < 0.7  # The ground shows through a dusting.
+    rises_north = np.gradient(alps().heights, alps().cell_size, axis=0)
+    assert spring[rises_north < -0.3].mean() > 2 * spring[rises_north > 0.3].mean()
+    assert winter.min() > 0.2  # Even a cliff holds some, on its ledges.
+
+
 def test_lakes_are_level_and_plants_stand_on_dry_ground():
     x, y = np.meshgrid(*[np.linspace(0, 14_000, 385)] * 2, indexing="ij")
     vertices, quads = grid_mesh(np.dstack([x, y, alps().heights.T]))
