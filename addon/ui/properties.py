@@ -34,6 +34,7 @@ from ...core.terrain.settings import DecimateSettings, DressSettings, RegionSett
 from ..pointcloud import point_display
 from ..runtime.settings import with_settings
 from ..scene import records, viewport
+from ..site.dressing import sway
 from ..site.hill import building, hills
 from ..site.properties import update_sites
 from . import sky_section, sun_section
@@ -53,6 +54,11 @@ def _update_wind_flags(self: Any, context: Any) -> None:
 
 
 def _redraw_views(_self: Any, context: bpy.types.Context) -> None:
+    viewport.redraw(context)
+
+
+def _follow_wind(self: Any, context: bpy.types.Context) -> None:
+    sway.follow_wind(self.id_data)
     viewport.redraw(context)
 
 
@@ -155,7 +161,7 @@ class RidgeliftPlay(bpy.types.PropertyGroup):
 @with_settings(TerrainSettings)
 @with_settings(DressSettings)
 @with_settings(FlightSettings)
-@with_settings(AirSettings, update=_redraw_views)
+@with_settings(AirSettings, update=_follow_wind)
 @with_settings(FlockSettings)
 @with_settings(ClipSettings)
 @with_settings(WalkBakeSettings)

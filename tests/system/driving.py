@@ -55,19 +55,24 @@ def frames(count):
         yield
 
 
+def in_next_picture(measure):
+    """What a function returns once the headset's next picture has been drawn."""
+    seen = []
+    handler = bpy.types.SpaceView3D.draw_handler_add(lambda: seen.append(measure()), (), "XR", "POST_VIEW")
+    yield from until(lambda: seen)
+    bpy.types.SpaceView3D.draw_handler_remove(handler, "XR")
+    return seen[0]
+
+
 def assert_headset_sees(near, far):
     """Check the clipping distances of the next picture in the headset, in the scene's metres."""
-    seen = []
 
     def measure():
         projection = gpu.matrix.get_projection_matrix()
         scale = gpu.matrix.get_model_view_matrix().inverted().to_scale().x
-        seen.append([scale * projection[2][3] / (projection[2][2] + sign) for sign in (-1, 1)])
+        return [scale * projection[2][3] / (projection[2][2] + sign) for sign in (-1, 1)]
 
-    handler = bpy.types.SpaceView3D.draw_handler_add(measure, (), "XR", "POST_VIEW")
-    yield from until(lambda: seen)
-    bpy.types.SpaceView3D.draw_handler_remove(handler, "XR")
-    metres = np.multiply(seen[0], bpy.context.scene.unit_settings.scale_length)
+    metres = np.multiply((yield from in_next_picture(measure)), bpy.context.scene.unit_settings.scale_length)
     np.testing.assert_allclose(metres, (near, far), rtol=0.05)
 
 

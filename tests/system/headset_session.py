@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -208,6 +209,36 @@ def take_the_headset_off(person):
     yield from resume(person)
 
 
+def plant_a_wood():
+    """It lies behind the flight, since each triangle in view slows the frames."""
+    bpy.ops.mesh.primitive_grid_add(size=300, location=(1000, -900, 1))
+    ridgelift.dress_terrain(trees=600, budget=4000, undergrowth=False, sky=False, base=False, camera=False)
+    view()["area"].spaces.active.shading.type = "SOLID"
+
+
+def stand_ins():
+    return sorted(each.name for each in bpy.data.objects if each.name.startswith("Grid Trees "))
+
+
+def shows_own_trees():
+    return module("addon.runtime.compat").modifier_input(
+        bpy.data.objects["Grid Trees"].modifiers[0], "Show in Viewport"
+    )
+
+
+def assert_detail_follows():
+    """Its changes are not taken for the user's edits, each of which has the colliders read again."""
+    yield from until(lambda: not live.current._watch.is_busy)
+    viewer = bpy.data.objects["Grid Trees Viewer"]
+    start = viewer.location.copy()
+    for _ in until(lambda: (viewer.location - start).length > 5):
+        assert not live.current._watch.is_busy
+        yield
+    assert (viewer.location - eye()).length < 10
+    assert (stand_ins().count("Grid Trees Near"), shows_own_trees()) == (1, False)
+    assert not any(name.endswith(".001") for name in stand_ins())
+
+
 def edit_the_scene():
     def height():
         return live.current.flight.player[0]["height"]
@@ -220,6 +251,7 @@ def edit_the_scene():
     with bpy.context.temp_override(**view()):
         bpy.ops.ed.undo()
     yield from until(lambda: height() > 0)
+    yield from assert_detail_follows()
 
     ground = bpy.data.objects["Plane"]
     for frame, ground.location.z in ((10, -200), (1, 0)):
@@ -256,6 +288,7 @@ def joining():
 
 def faults():
     person = set_up()
+    plant_a_wood()
     scene.camera.location.z, before = 400, settings()
     yield from take_off(person)
     yield from tap(person, "a")
@@ -263,9 +296,12 @@ def faults():
     yield from lose_a_controller(person)
     yield from take_the_headset_off(person)
     bpy.ops.wm.save_mainfile()
+    with bpy.data.libraries.load(shutil.copy(bpy.data.filepath, "saved.blend")) as (saved, _):
+        assert "Grid Trees Near" in set(stand_ins()) - set(saved.objects)
     yield from edit_the_scene()
     ridgelift.end_flight()
     yield from until(lambda: not state())
+    assert (stand_ins(), shows_own_trees()) == ([], True)
     flight = review.current.flight
     assert len(flight.noted("marker")) == 1
     assert module("core.session.recording.flight_file").read_pictures(flight.path)[1].std() > 10

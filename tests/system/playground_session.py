@@ -4,13 +4,26 @@ import sys
 from pathlib import Path
 
 import bpy
+import gpu
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from driving import assert_headset_sees, click, frames, module, press, run, run_modal, send, until, view
+from driving import (
+    assert_headset_sees,
+    click,
+    frames,
+    in_next_picture,
+    module,
+    press,
+    run,
+    run_modal,
+    send,
+    until,
+    view,
+)
 from monado import Person
 
 from tests.blender.rigging import character, heads, key, played
@@ -88,6 +101,42 @@ def tap(person, button):
         yield from frames(4)
 
 
+def drawn_over_the_scene():
+    """Linear RGBA from the bottom row, of what a session draws. Blender lays it over the shaded scene."""
+    _, _, width, height = gpu.state.viewport_get()
+    pixels = gpu.state.active_framebuffer_get().read_color(0, 0, width, height, 4, 0, "FLOAT")
+    return np.reshape(pixels.to_list(), (height, width, 4))
+
+
+def see_the_sky_and_a_glove(person):
+    hold(person, (0.5, -0.5, 1))
+    yield from frames(3)
+    empty = yield from in_next_picture(drawn_over_the_scene)
+    high, low = (empty[round(len(empty) * fraction), 2] for fraction in (0.95, 0.55))
+    assert high[3] == low[3] == 1
+    assert high[2] > 2 * high[0]
+    assert low[0] > 1.5 * high[0], "the sky is no paler at the horizon"
+    hold(person, (0.05, 0.35, 1.5))
+    yield from frames(3)
+    picture = yield from in_next_picture(drawn_over_the_scene)
+    rows, columns = np.nonzero((picture - empty)[: round(0.45 * len(empty)), :, 3] > 0.9)
+    assert len(rows) > 0.3 * np.ptp(rows) * np.ptp(columns) > 0.003 * empty[..., 0].size, "no solid hand"
+
+
+def assert_daylight():
+    """A white floor would be shown as nearly white, whichever way the player faces."""
+    shading = view()["area"].spaces.active.shading
+    studio = shading.selected_studio_light
+    sun, sky, *_ = studio.solid_lights
+    assert shading.use_world_space_lighting
+    level = np.array(studio.light_ambient)
+    for light in (sun, sky):  # Blender's studio lights have Y up.
+        level += np.multiply(
+            light.diffuse_color, (light.direction[1] + light.smooth) / (1 + light.smooth) ** 2
+        )
+    assert 0.9 < level.min() < level.max() < 1.15, level
+
+
 def in_a_headset():
     set_up()
     person, before = Person(), state()
@@ -122,8 +171,11 @@ def in_a_headset():
     person.stick = 0, 0
     yield from frames(6)
     assert_near(bpy.context.window_manager.xr_session_state.viewer_pose_location, (-0.3, 2.38, 1.65), 0.05)
+    yield from see_the_sky_and_a_glove(person)
+    assert_daylight()
 
     ridgelift.end_flight()
+    assert not any(each.is_user_defined for each in bpy.context.preferences.studio_lights)
     assert not ridgelift.bake_take.poll()
     crate, head = (
         played(lambda: place_of("Crate"), range(1, 150, 3)),

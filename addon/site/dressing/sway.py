@@ -5,11 +5,12 @@ its foot. Gusts travel with the wind, and each plant swings in its own phase. Wi
 removed, so that nothing is evaluated from one frame to the next.
 """
 
-from math import cos, radians, sin, tau
+from math import tau
 from typing import Any
 
 import numpy as np
 
+from ....core.sports.flight.settings import wind_of
 from ...runtime import compat
 from ...scene import records
 from ...scene.node_groups import VECTOR, Graph
@@ -29,8 +30,8 @@ _SWING = 0.4  # of the lean
 
 def follow_wind(scene: Any) -> None:
     """Give the scene's plants its wind, or take their sway away if it has none."""
-    speed, bearing = scene.ridgelift.wind_speed, radians(scene.ridgelift.wind_from)
-    wind = -speed * np.array([sin(bearing), cos(bearing), 0])
+    speed = scene.ridgelift.wind_speed
+    wind = *wind_of(speed, scene.ridgelift.wind_from), 0.0
     for target in scene.objects:
         if (
             not records.is_a(target, "plants")
@@ -49,7 +50,7 @@ def follow_wind(scene: Any) -> None:
             pliancy, frequency = _RESPONSES[records.read(target)["group"]]
             model_sets.set_inputs(modifier, {"Pliancy": pliancy, "Frequency": frequency})
         if not np.allclose(compat.modifier_input(modifier, "Wind")[:], wind, atol=1e-5):
-            compat.set_modifier_input(modifier, "Wind", wind.tolist())
+            compat.set_modifier_input(modifier, "Wind", wind)
 
 
 def is_sway(modifier: Any) -> bool:

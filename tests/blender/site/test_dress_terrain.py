@@ -1,14 +1,13 @@
 """Dress Terrain in the scene: materials, the base, cameras, plants, paint and the VR budget."""
 
 import ctypes.util
-import importlib
 import math
 
 import bpy
 import numpy as np
 import pytest
 
-from tests.blender.looking import everything, hillside, in_survey, rendered, values
+from tests.blender.looking import everything, hillside, in_survey, module, rendered, values
 from tests.support import CORNER, scattered, write_las
 
 
@@ -105,13 +104,13 @@ def test_density_is_live_and_the_viewport_keeps_to_its_budget():
     bpy.ops.ridgelift.dress_terrain(trees=3000, budget=0)
     trees, unlimited = bpy.data.objects["Hillside Trees"], _triangles()
     assert len(_instances(trees)) == pytest.approx(3000, rel=0.15)
-    importlib.import_module("bl_ext.user_default.ridgelift.addon.runtime.compat").set_modifier_input(
-        trees.modifiers[0], "Density", 0.5
-    )
+    set_input = module("addon.runtime.compat").set_modifier_input
+    set_input(trees.modifiers[0], "Density", 0.5)
     assert len(_instances(trees)) == pytest.approx(1500, rel=0.15)
     bpy.ops.ridgelift.dress_terrain(trees=3000, budget=60_000)
-    assert len(terrain.data.polygons) < 40_000 < _triangles() <= 60_000 < unlimited / 10
     assert len(_instances(trees)) == pytest.approx(1500, rel=0.15)
+    set_input(trees.modifiers[0], "Density", 1.5)  # The budget leaves room for this.
+    assert len(terrain.data.polygons) < 40_000 < _triangles() <= 60_000 < unlimited / 10
 
 
 def test_paint_outlasts_dressing_again_and_clears_the_forest():

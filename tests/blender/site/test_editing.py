@@ -166,7 +166,8 @@ def test_a_piste_a_lift_and_a_hill_are_moved_duplicated_and_deleted_the_ordinary
     named("Chair Lift Towers").location.x += 200
     ridgelift.update_site()
     assert (named("Run").location.x, named("Chair").location.x) == pytest.approx((100, 200), abs=0.01)
-    assert points_of(named("Chair Lift Cable"))[:, 0].mean() == pytest.approx(500, abs=0.1)
+    is_piece = values(named("Chair Lift Cable").data, "size", "vector", 3).any(axis=1)
+    assert points_of(named("Chair Lift Cable"))[is_piece, 0].mean() == pytest.approx(500, abs=0.1)
     assert np.isnan(top_of([resort], 100, -490))
     duplicate(named("Run Piste")).location.x -= 250
     duplicate(named("HS60")).location.y += 300
