@@ -151,8 +151,8 @@ def _surface(nodes: Graph, inputs: Any, viewer: Socket, position: Socket, reach:
     )
     # Along each axis this is -1 before the box, 1 beyond it, and 0 within it. A face takes its corners' mean.
     in_reaches = nodes.vector("DIVIDE", nodes.vector("SUBTRACT", position, viewer), reach)
-    sides = nodes.vector("MINIMUM", nodes.vector("FLOOR", nodes.vector("ABSOLUTE", in_reaches)), _ONES)
-    sides = nodes.vector("MULTIPLY", sides, nodes.vector("SIGN", in_reaches))
+    clamped = nodes.vector("MAXIMUM", nodes.vector("MINIMUM", in_reaches, _ONES), (-1, -1, -1))
+    sides = nodes.vector("SUBTRACT", clamped, nodes.vector("MODULO", clamped, _ONES))
     sides = nodes.add("GeometryNodeFieldOnDomain", {0: sides}, domain="POINT", data_type="FLOAT_VECTOR")[0]
     is_outside = nodes.vector("FLOOR", nodes.scaled(nodes.vector("ABSOLUTE", sides), 1.001))
     cropped = nodes.add("GeometryNodeDeleteGeometry", {0: relative, 1: is_outside}, domain="FACE")[0]
