@@ -69,6 +69,27 @@ class Graph(Nodes):
         kind = "GeometryNodeGroup" if self.tree.type == "GEOMETRY" else "ShaderNodeGroup"
         return self.add(kind, inputs, node_tree=group)
 
+    def grouped(self, kind: str, build: Callable[..., Any], *arguments: Socket) -> Any:
+        """Return the socket or the sockets from `build(nodes, *arguments)`, with its nodes in a group.
+
+        Blender checks a whole tree for each new link, so several small trees are far quicker to make than one
+        large one. The file has one group of each kind.
+        """
+        if not (tree := records.find(bpy.data.node_groups, kind)):
+            tree = bpy.data.node_groups.new(f"Ridgelift {kind.title()}", self.tree.bl_idname)
+            for socket in arguments:
+                tree.interface.new_socket(socket.name, socket_type=_type_of(socket))
+            nodes = Graph(tree)
+            results = build(nodes, *nodes.add("NodeGroupInput")[: len(arguments)])
+            results = results if isinstance(results, tuple) else (results,)
+            for socket in results:
+                tree.interface.new_socket(socket.name, in_out="OUTPUT", socket_type=_type_of(socket))
+            nodes.add("NodeGroupOutput", dict(enumerate(results)))
+            nodes.arrange()
+            records.write(tree, kind)
+        outputs = self.call(tree, dict(enumerate(arguments)))
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
 
 def ensure_group(
     kind: str,
@@ -106,6 +127,12 @@ def new_group(
     nodes.add("NodeGroupOutput", dict(enumerate(results)))
     nodes.arrange()
     return tree
+
+
+def _type_of(socket: Any) -> str:
+    """Return the type of a group's socket that can pass on what this one gives."""
+    names = {"VALUE": "Float", "RGBA": "Color", "BOOLEAN": "Bool"}
+    return f"NodeSocket{names.get(socket.type, socket.type.title())}"
 
 
 def _socket_type(default: Any) -> str:

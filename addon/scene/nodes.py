@@ -126,8 +126,11 @@ class Nodes:
         links = [(link.from_node.name, link.to_node.name) for link in self.tree.links]
         columns = dict.fromkeys((node.name for node in self.tree.nodes), 0)
         for _ in columns:  # No path has more links than there are nodes.
-            for source, target in links:
+            before = dict(columns)
+            for source, target in reversed(links):  # They are mostly made from the inputs to the output.
                 columns[source] = max(columns[source], columns[target] + 1)
+            if columns == before:
+                break
         rows_used: Counter[int] = Counter()
         for node in self.tree.nodes:
             column = columns[node.name]

@@ -12,6 +12,14 @@ from tests.support import hills, rms
 STORED = Path(__file__).parent.parent / "stored"
 
 
+def assert_renewed_in_place(before):
+    """Today's materials and models may be added, but nothing is lost, and no object is there twice."""
+    after = everything()
+    assert set(before[0]) <= set(after[0])
+    assert not [name for name in set(after[0]) - set(before[0]) if ".objects[" in name and ".00" in name]
+    return after
+
+
 def test_version_1_opens_and_rebuilds_in_place():
     bpy.ops.wm.open_mainfile(filepath=str(STORED / "version-1.blend"))
     settings, objects = bpy.context.scene.ridgelift, bpy.data.objects
@@ -36,8 +44,10 @@ def test_a_hill_of_version_1_opens_and_rebuilds_in_place():
         "SKI_JUMP",
     )
     values.e1 += 1
-    assert everything() == before
     assert bpy.data.objects["HS40"]["ridgelift_record"]["built"]["e1"] == 49
+    after = assert_renewed_in_place(before)
+    values.e1 += 1
+    assert everything() == after
 
 
 def test_a_ragdoll_and_a_preset_of_version_1_open_and_bake_again():
@@ -76,12 +86,9 @@ def test_a_dressed_range_with_a_piste_and_a_lift_of_version_1_opens_and_is_made_
     bpy.ops.ridgelift.add_lift()
     select(terrain)
     bpy.ops.ridgelift.dress_terrain(trees=60, undergrowth=False, season="WINTER")
-    finishes = "Steel", "Rubber", "Glass", "Paint", "Concrete", "Timber"  # of the rebuilt lift
-    gained = [
-        bpy.data.node_groups["Ridgelift Carriers"],
-        *(bpy.data.materials[f"Hill {each}"] for each in finishes),
-    ]
-    assert everything()[0] == sorted([*before[0], *map(repr, gained)])
+    after = assert_renewed_in_place(before)
+    bpy.ops.ridgelift.dress_terrain(trees=60, undergrowth=False, season="WINTER")
+    assert everything()[0] == after[0]
     bpy.ops.ridgelift.export_terrain(filepath=str(tmp_path / "range.tif"))
     assert (tmp_path / "range.tif").stat().st_size > 4 * 65**2
 

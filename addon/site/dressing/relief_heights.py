@@ -4,6 +4,7 @@ The true ground is the level to which skis, boots and groomers press the snow, a
 The wind blows along X. The numbers are chosen by eye.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 from ....core.site.dressing.results import MASKS
@@ -15,6 +16,12 @@ from . import cover_shader, ground_images, ground_projection
 
 IS_ROAD = "is_road"  # an attribute of the guides' faces. The others are water.
 SHAPED_LAYERS = "Rock", "Scree", "Gravel", "Snow"  # whose textures' heights become geometry
+_SHAPE_INPUTS = (
+    "Detail",
+    "Reach",
+    "Snow Depth",
+    *(f"{layer} {name}" for layer in SHAPED_LAYERS for name in ("Heights", "Width")),
+)
 # These are attributes of the vertices.
 _CURVATURE, _CRAGS = "relief_curvature", "relief_crags"
 _CLEARANCES, _WATERSIDE = "relief_clearances", "relief_waterside"
@@ -35,15 +42,17 @@ _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 0.16, 0.2, 0.1, 0.03
 _BLOCKS = (8.0, 1.7), (2.1, 0.6)
 _BEDDING_AXES = (0.9, 0.35, -0.26), (-0.48, 1.25, 0.0), (0.65, 0.25, 2.5)  # Blocks are thinnest along Z.
 _BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.04, 4.5  # The last two are in blocks and in faces.
+_JOINT_NOISE, _JOINT_WARP = {"Scale": 0.6, "Detail": 2.0, "Roughness": 0.55}, 0.9  # No joint is straight.
 _BURYING_MASKS, _BURYING_DEPTH = (0.4, 0.98), 2.0  # The blocks sink as the snow's mask grows.
 _BURIAL_RISE = 0.2  # of snow above rock or of rock above snow, at which the shader shows only that one
 _MAX_SWELLING = 1.0
-_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 0.45  # in snow depths, in metres, and in its height
+_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 1.5  # in snow depths, in metres, and in its height
 _CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (1.9, -0.2)
 _CREST_BLURS, _CREST_WANDER = 3, 3.0
 _EXPOSED_FORESTS, _EXPOSED_EDGES = (0.3, 0.0), (20.0, 40.0)  # The bank of a cutting is no crest.
 _BANK_RISE, _BANK_FALL = (0.1, 1.2), (3.2, 1.2)  # from an edge
 _PISTE_BANK, _ROAD_BANK = 0.45, 0.9  # in snow depths
+_UNGROOMED_SHORE = 4.0, 7.0  # A lake or a stream is a hole in the terrain too, but has no bank.
 _ROAD_SPRAY = 2.6, 0.2
 _CLOD_SIZES, _CLOD_HEIGHT = (0.55, 0.21), 0.36  # The height is in sizes.
 _WELL_FLOOR, _LITTER_RADII, _ROOT_RADII = 0.4, (3.0, 0.2), (1.6, 0.0)
@@ -98,15 +107,30 @@ def with_curvature(nodes: Graph, mesh: Socket, position: Socket) -> Socket:
 
 def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tuple[Socket, Socket, Socket]:
     """Return the mesh with the shader's marks, the offsets that round its facets, and those of its relief."""
-    mesh = _with_clearances(nodes, mesh, around)
+    mesh = nodes.grouped("relief clearances", _with_clearances, mesh, *around)
+    masks = [
+        nodes.grouped(f"painted {name}", partial(_mask, name), inputs[paint_input(name)]) for name in MASKS
+    ]
+    sockets = mesh, around.position, around.distance, *masks, *(inputs[name] for name in _SHAPE_INPUTS)
+    mesh, swelling, offset = nodes.grouped("relief shape", _shape, *sockets)
+    return mesh, swelling, offset
+
+
+def _shape(
+    nodes: Graph, mesh: Socket, position: Socket, distance: Socket, *others: Socket
+) -> tuple[Socket, ...]:
+    """Return what `shape` does. The other sockets are the masks, and then the `_SHAPE_INPUTS`."""
+    masks = dict(zip(MASKS, others, strict=False))
+    inputs = dict(zip(_SHAPE_INPUTS, others[len(MASKS) :], strict=True))
     to_edge, to_trunk, to_road = nodes.split(nodes.named_attribute(_CLEARANCES, "FLOAT_VECTOR"))
     to_water, water_rise, _ = nodes.split(nodes.named_attribute(_WATERSIDE, "FLOAT_VECTOR"))
     smooth_normal = nodes.named_attribute(ground_projection.MESH_NORMAL, "FLOAT_VECTOR")
     normal = nodes.vector("NORMALIZE", smooth_normal)
     turn, plane, _ = nodes.split(nodes.named_attribute(_CURVATURE, "FLOAT_VECTOR"))
-    place = ground_projection.project(nodes, around.position, normal)
+    place = ground_projection.Projection(
+        *nodes.grouped("relief projection", ground_projection.project, position, normal)
+    )
     mottle = nodes.split(place.mottle)
-    masks = {name: _mask(nodes, inputs, name) for name in MASKS}
     snow = nodes.times(
         nodes.step(masks["snow"], *_SNOW_MASKS), nodes.step(nodes.z_of(normal), *_SNOW_NORMALS)
     )
@@ -114,11 +138,11 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     stony = nodes.step(cover_shader.rock_fraction(nodes, masks), *_ROCK_MASKS)
     scree = nodes.times(stony, nodes.step(masks["scree"], *_SCREE_MASKS))
     bedrock = nodes.math("SUBTRACT", stony, scree)
-    blocks = _blocks(nodes, around.position, nodes.math("DIVIDE", around.distance, inputs["Detail"]))
+    blocks = nodes.grouped("rock blocks", _blocks, position, nodes.math("DIVIDE", distance, inputs["Detail"]))
     burying = nodes.math("POWER", nodes.step(masks["snow"], *_BURYING_MASKS), 1.3)
     shows_blocks = nodes.times(bedrock, nodes.math("SUBTRACT", 1.0, burying))
     mesh = stored(nodes, mesh, _CRAGS, blocks, shows_blocks)  # They are slow to work out for every vertex.
-    is_close = nodes.step(around.distance, *_FINE_DISTANCES)
+    is_close = nodes.step(distance, *_FINE_DISTANCES)
 
     def generated(texture: str, scale: float) -> Socket:
         uv = nodes.scaled(place.broad, scale / TEXTURES[texture].width)
@@ -131,12 +155,15 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     depth, mounds = inputs["Snow Depth"], nodes.math("POWER", generated("Drifts", _MOUND_SCALE), 3.0)
     low, high = (_LOOSE_FRACTION * factor for factor in _DRIFT_FACTORS)
     heaps = nodes.weighted_sum(0.6, (generated("Drifts", _MOUND_SCALE), 0.8))
-    banks = nodes.weighted_sum(0.0, (_bank(nodes, to_edge), _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
+    windrow = nodes.times(_bank(nodes, to_edge), nodes.step(to_water, *_UNGROOMED_SHORE))
+    banks = nodes.weighted_sum(0.0, (windrow, _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
     loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, heaps)), depth)
     is_exposed = nodes.times(
         nodes.step(masks["forest"], *_EXPOSED_FORESTS), nodes.step(to_edge, *_EXPOSED_EDGES)
     )
-    cornice = nodes.times(_cornice(nodes, normal, turn, generated("Drifts", 1.3), depth), is_exposed, snow)
+    cornice = nodes.times(
+        nodes.grouped("cornice", _cornice, normal, turn, generated("Drifts", 1.3), depth), is_exposed, snow
+    )
     loose = nodes.weighted_sum(
         loose,
         (nodes.times(own("Snow"), in_open), _SASTRUGI_HEIGHT),
@@ -177,13 +204,13 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     )
 
     # Phong tessellation (Boubekeur and Alexa, 2008) lifts a convex facet towards its corners' tangent planes.
-    sag = nodes.math("SUBTRACT", plane, nodes.vector("DOT_PRODUCT", around.position, smooth_normal))
+    sag = nodes.math("SUBTRACT", plane, nodes.vector("DOT_PRODUCT", position, smooth_normal))
     swelling = nodes.times(
         nodes.step(sag, 0, 2 * _MAX_SWELLING), nodes.math("MAXIMUM", snow, bedrock), in_open, _MAX_SWELLING
     )
     length = nodes.weighted_sum(swelling, (nodes.vector("LENGTH", offset), 1.0))
-    allowed = _limited(nodes, length, (to_edge, _EDGE_GRADIENT), (around.distance, _EYE_GRADIENT))
-    fade = nodes.step(nodes.math("DIVIDE", around.distance, inputs["Reach"]), 1, _FADE_START)
+    allowed = _limited(nodes, length, (to_edge, _EDGE_GRADIENT), (distance, _EYE_GRADIENT))
+    fade = nodes.step(nodes.math("DIVIDE", distance, inputs["Reach"]), 1, _FADE_START)
     factor = nodes.times(nodes.math("DIVIDE", nodes.math("MAXIMUM", allowed, 0.0), length), fade)
     spray = nodes.step(to_road, *_ROAD_SPRAY)
     mesh = stored(
@@ -195,7 +222,7 @@ def shape(nodes: Graph, inputs: Any, mesh: Socket, around: Surroundings) -> tupl
     burial = nodes.weighted_sum(-1.0, (nodes.step(outcrop, _BURIAL_RISE, -_BURIAL_RISE), 2.0))
     mesh = stored(nodes, mesh, ground_projection.BURIAL, nodes.times(burial, fade))
     churned = nodes.times(banks, nodes.step(thickness, 0, _BURIAL_RISE), is_close)
-    lift = nodes.weighted_sum(-_SUNK, (_clods(nodes, around.position), churned))
+    lift = nodes.weighted_sum(-_SUNK, (nodes.grouped("snow clods", _clods, position), churned))
     return (
         mesh,
         nodes.scaled(normal, nodes.times(swelling, factor)),
@@ -208,6 +235,8 @@ def _blocks(nodes: Graph, position: Socket, face_size: Socket) -> Socket:
 
     The pattern is three-dimensional, so it has no seams. Its edges are rounded to what the faces can show.
     """
+    warp = nodes.add("ShaderNodeTexNoise", {"Vector": position, **_JOINT_NOISE})["Color"]
+    position = nodes.vector("MULTIPLY_ADD", warp, (_JOINT_WARP,) * 3, position)
     in_beds = nodes.combine(*(nodes.vector("DOT_PRODUCT", position, axis) for axis in _BEDDING_AXES))
     total = 0.0
     for size, height in _BLOCKS:
@@ -231,8 +260,9 @@ def _clods(nodes: Graph, position: Socket) -> Socket:
     return total
 
 
-def _with_clearances(nodes: Graph, mesh: Socket, around: Surroundings) -> Socket:
+def _with_clearances(nodes: Graph, mesh: Socket, *surroundings: Socket) -> Socket:
     """Return the mesh with its distances to edges, trunks, roads and water, and that water's rise."""
+    around = Surroundings(*surroundings)
 
     def nearest(target: Socket, element: str, position: Socket) -> tuple[Socket, Socket]:
         found = nodes.add("GeometryNodeProximity", {0: target, 2: position}, target_element=element)
@@ -256,10 +286,10 @@ def _with_clearances(nodes: Graph, mesh: Socket, around: Surroundings) -> Socket
     return stored(nodes, mesh, _CLEARANCES, nodes.combine(*(nearest(*target)[0] for target in targets)))
 
 
-def _mask(nodes: Graph, inputs: Any, name: str) -> Socket:
+def _mask(name: str, nodes: Graph, image: Socket) -> Socket:
     """Return one of the terrain's masks, with any paint laid over it."""
-    image = {"Image": inputs[paint_input(name)], "Vector": nodes.named_attribute(PAINT, "FLOAT_VECTOR")}
-    paint = nodes.add("GeometryNodeImageTexture", image, extension="EXTEND")
+    inputs = {"Image": image, "Vector": nodes.named_attribute(PAINT, "FLOAT_VECTOR")}
+    paint = nodes.add("GeometryNodeImageTexture", inputs, extension="EXTEND")
     return cover_shader.painted(nodes, nodes.named_attribute(name), *paint)
 
 

@@ -89,7 +89,7 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket]:
     gap = nodes.math("SUBTRACT", distance, size)
     is_in_reach = nodes.math("LESS_THAN", gap, inputs["Reach"])
     near = _split(nodes, stored(nodes, ground, ground_projection.MESH_NORMAL, normal), is_in_reach, "FACE")[0]
-    near = relief_heights.with_curvature(nodes, near, position)
+    near = nodes.grouped("relief curvature", relief_heights.with_curvature, near, position)
     cosine = nodes.vector("DOT_PRODUCT", nodes.vector("NORMALIZE", from_eye), forward)
     coarseness = nodes.weighted_sum(1.0, (nodes.step(cosine, *_SEEN_COSINES), _UNSEEN_COARSENESS - 1))
     wanted = nodes.math(

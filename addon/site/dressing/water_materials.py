@@ -34,7 +34,7 @@ def water(scale: float = 1.0) -> Any:
 def ice(scale: float = 1.0) -> Any:
     """Return the file's material of ice under blown snow. It is made if need be, at this scale."""
     outputs = {"Colour": WHITE, "Roughness": 0.0, "Normal": VECTOR}
-    group = partial(ensure_group, ICE, {"Snow Cover": 0.6, "Scale": scale}, outputs, _build_ice)
+    group = partial(ensure_group, ICE, {"Snow Cover": 0.48, "Scale": scale}, outputs, _build_ice)
     return surface_materials.ensure(ICE, _SOLID_ICE, group)
 
 

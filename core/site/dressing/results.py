@@ -18,10 +18,10 @@ COLORS = {  # sRGB
     "Grass": "4B5E33",
     "Dry Grass": "76744A",
     "Forest": "38462A",
-    "Rock": "6A6966",
+    "Rock": "636260",
     "Scree": "8C877F",
     "Snow": "ECEFF3",
-    "Litter": "514532",
+    "Litter": "50452C",
     "Gravel": "7E7A71",
 }
 POSITION_STEP = 1 / 64  # metres. A plant's X and Y are multiples of it, so rounding never hides which it is.

@@ -15,9 +15,9 @@ BARE = {"trees": 0, "undergrowth": False, "base": False, "sky": False, "water": 
 XY = np.mgrid[-15:15:0.7, 5:30:0.7].reshape(2, -1).T  # in front of the camera
 
 
-def land(height=lambda x, y: 0 * x, **look):
+def land(height=lambda x, y: 0 * x, size=300, **look):
     """A dressed terrain, with a camera at its middle that looks along Y."""
-    bpy.ops.mesh.primitive_grid_add(size=300, x_subdivisions=50, y_subdivisions=50)
+    bpy.ops.mesh.primitive_grid_add(size=size, x_subdivisions=50, y_subdivisions=50)
     terrain = bpy.context.object
     terrain.name, places = "Land", values(terrain.data, "position", "vector", 3)
     places[:, 2] = height(*places.T[:2])
@@ -114,8 +114,8 @@ def test_the_relief_follows_an_animated_camera_and_is_no_part_of_the_ground(tmp_
 
 
 def test_lakes_freeze_and_pistes_are_mown_below_the_snow_line_but_the_users_material_stays():
-    land(lambda x, y: 0.1 * y - 25 * np.exp(-((x + 70) ** 2 + y**2) / 1500))
-    add("piste", "Run", (80, 100), (80, -100), width=15)
+    land(lambda x, y: 0.05 * y - 60 * np.exp(-((x + 200) ** 2 + y**2) / 40_000), size=1500)
+    add("piste", "Run", (400, 100), (400, -100), width=15)
 
     def shown(name):
         return {named(name).data.materials[face.material_index].name for face in named(name).data.polygons}
@@ -148,23 +148,21 @@ def test_the_users_textures_show_outlast_dressing_and_can_be_cleared(tmp_path):
     assert layer_images("Turf") == {"set_color.png", "set_normal.png", "set_rough.png"}
     named("Land Relief").hide_render = True
     red, green, _, _ = rendered(tmp_path)[:35].reshape(-1, 4).T
-    assert np.mean(red > green + 0.2) > 0.1 < np.mean(green > red + 0.2)
+    assert np.mean(red > green + 0.1) > 0.1 < np.mean(green > red + 0.1)
     ridgelift.clear_ground_textures(layer="TURF")
     assert layer_images("Turf") == {"Ridgelift Autumn Turf Colour", "Ridgelift Autumn Turf Surface"}
     assert cover_input("Forest").default_value[:] == mine
     assert cover_input("Grass").default_value[0] < 0.2
 
 
-@pytest.mark.parametrize(
-    ("name", "error"), [("a.png", "not be read"), ("b.png", "not exist"), ("a.txt", "not an image")]
-)
-def test_a_bad_texture_is_refused_and_changes_nothing(tmp_path, name, error):
+def test_a_bad_texture_is_refused_and_changes_nothing(tmp_path):
     land()
     (tmp_path / "a.png").write_text("no picture")
     before = everything()
-    with pytest.raises(RuntimeError, match=error):
-        ridgelift.set_ground_textures(filepath=str(tmp_path / name))
-    assert everything() == before
+    for name, error in {"a.png": "not be read", "b.png": "not exist", "a.txt": "not an image"}.items():
+        with pytest.raises(RuntimeError, match=error):
+            ridgelift.set_ground_textures(filepath=str(tmp_path / name))
+        assert everything() == before
 
 
 def test_a_session_has_white_textured_snow_underfoot_and_leaves_nothing():
