@@ -58,6 +58,7 @@ class Session:
         self._view: View | None = None
         self._vignette = Vignette()
         self._sky = SkyDome(context.scene)
+        self._is_solid = False
         self._overrides = Overrides()
         self.plants = LivePlants([each * self._units_per_metre for each in plan.start.place])
         self._fade = 0.0  # from 0 for clear to 1 for black
@@ -126,6 +127,8 @@ class Session:
         dt = self._clock.tick(began)
         self._time_frame(began - self._last_tick)
         self._last_tick = began
+        # Blender 4.3 crashes if the viewport is looked up while a headset's picture is being drawn.
+        self._is_solid = getattr(self._shading(), "type", "") == "SOLID"
         try:
             if context.scene.session_uid != self._scene_uid:
                 raise SessionLost("the scene was changed")
@@ -162,8 +165,7 @@ class Session:
         began = time.perf_counter()
         if not self._view or (player_frame := self.device.drawn_player_frame(self._view)) is None:
             return
-        shading = self._shading()
-        if self.shows_sky and not self.shows_floor and shading and shading.type == "SOLID":
+        if self.shows_sky and self._is_solid and not self.shows_floor:
             self._sky.draw()
         with drawing.saved_matrices():
             gpu.matrix.scale_uniform(self._units_per_metre)

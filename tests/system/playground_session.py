@@ -7,7 +7,7 @@ import bpy
 import gpu
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
-from mathutils import Vector
+from mathutils import Euler, Matrix, Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[2]))
@@ -124,17 +124,13 @@ def see_the_sky_and_a_glove(person):
 
 
 def assert_daylight():
-    """A white floor would be shown as nearly white, whichever way the player faces."""
-    shading = view()["area"].spaces.active.shading
-    studio = shading.selected_studio_light
-    sun, sky, *_ = studio.solid_lights
-    assert shading.use_world_space_lighting
-    level = np.array(studio.light_ambient)
-    for light in (sun, sky):  # Blender's studio lights have Y up.
-        level += np.multiply(
-            light.diffuse_color, (light.direction[1] + light.smooth) / (1 + light.smooth) ** 2
-        )
-    assert 0.9 < level.min() < level.max() < 1.15, level
+    """The floor is a little darker than snow, and is shown nearly white whichever way the player faces."""
+    space, region = view()["area"].spaces.active, view()["region"]
+    for rotation in ((0, 0, 0), (1, 0, 0), (1, 0, 3)):
+        eye = Matrix.LocRotScale((20, 20, 1.7), Euler(rotation), None)
+        picture = module("addon.scene.images").snapshot(bpy.context, space, region, eye, 0.1, 100)
+        floor = picture[-10, picture.shape[1] // 2]
+        assert 220 < floor.min() <= floor.max() < 240, floor
 
 
 def in_a_headset():

@@ -48,6 +48,7 @@ def update(terrain: Any, source: DressingSource | None, site: Site) -> None:
     if not modifier_of(relief):
         derived.remove([relief] if relief else [])
         relief = _add(holder)
+        plants.follow_choices(holder, source.settings)  # The undergrowth stands on it.
     to_site = frames.to_site(terrain)
     if (relief.matrix_parent_inverse, relief.matrix_basis) != (Matrix(to_site.tolist()), Matrix()):
         relief.matrix_parent_inverse, relief.matrix_basis = Matrix(to_site.tolist()), Matrix()

@@ -182,7 +182,7 @@ def test_a_piste_a_lift_and_a_hill_are_moved_duplicated_and_deleted_the_ordinary
     assert {
         each.name for each in bpy.data.objects if each.users_scene and each.type in ("MESH", "CURVE")
     } == {
-        *("Run", "Chair", "Hillside", "Hillside Base", "Hillside Trees"),
+        *("Run", "Chair", "Hillside", "Hillside Base", "Hillside Relief", "Hillside Trees"),
     }
     assert len(evaluated(resort).data.polygons) == bare
     assert (~values(named("Hillside Trees").data, "cleared", dtype=bool)).sum() == trees
