@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.geometry.human.people import Role
 from ...core.runtime.arrays import Floats
 from ...core.site.lift.results import Carriers, Track
 from ...core.site.modelling.pieces import xyz
@@ -101,7 +102,7 @@ def _add_modifier(part: Any, has_riders: bool) -> None:
         if part.ridgelift.collides == "AUTO":  # A bake would otherwise read every carrier at each frame.
             part.ridgelift.collides = "NEVER"
     if has_riders and not compat.modifier_input(modifier, "Riders"):
-        compat.set_modifier_input(modifier, "Riders", crowd.collection_of(is_seated=True, is_proxy=False))
+        compat.set_modifier_input(modifier, "Riders", crowd.collection_of(Role.RIDER, is_proxy=False))
 
 
 def _present_pose(nodes: Graph, mesh: Socket) -> tuple[dict[str, Socket], Socket]:

@@ -1,7 +1,7 @@
 """Crowds: a point for each person, on which a Geometry Nodes modifier instances one of a few posed figures.
 
-The figures are in collections that belong to no scene. Renders show those of a low detail, and the viewport
-shows proxies.
+The figures are in collections that belong to no scene. Renders show them at the detail of their role,
+and the viewport shows proxies.
 """
 
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.geometry.human import people
 from ...core.geometry.human.detail import Detail
+from ...core.geometry.human.people import Role, person
 from ...core.runtime.arrays import Floats
 from ..runtime import compat
 from ..scene import attributes, finishes, records
@@ -21,54 +21,48 @@ _GROUP_KIND = "crowd"
 _MEAN_STATURE, _STATURE_DEVIATION, _STATURES = 0.975, 0.05, (0.85, 1.1)
 _CHILD_FRACTION, _CHILD_STATURES = 0.07, (0.66, 0.82)
 _GIRTHS = 0.96, 1.18
-_HEADING_DEVIATION = 0.25  # radians, of those who stand
+_HEADING_DEVIATION = 0.25  # radians, of spectators. Skis keep a queue in line.
 
 
-def populate(part: Any, places: Floats, is_seated: bool = False) -> None:
+def populate(part: Any, places: Floats, role: Role) -> None:
     """Fill a mesh object with a crowd, in which heights, clothes and poses vary.
 
     A row of `places` is a person's X, Y and Z in metres in the object's frame, and the heading that they
-    face, in radians anticlockwise from +X. Z is that of the floor, or of the seat.
+    face, in radians anticlockwise from +X.
     """
     if not any(
         each.type == "NODES" and records.is_a(each.node_group, _GROUP_KIND) for each in part.modifiers
     ):
         modifier = part.modifiers.new("Crowd", "NODES")
         modifier.node_group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_instancing_group()
-        compat.set_modifier_input(modifier, "People", collection_of(is_seated, is_proxy=False))
-        compat.set_modifier_input(modifier, "Viewport People", collection_of(is_seated, is_proxy=True))
+        compat.set_modifier_input(modifier, "People", collection_of(role, is_proxy=False))
+        compat.set_modifier_input(modifier, "Viewport People", collection_of(role, is_proxy=True))
         part.ridgelift.collides = "NEVER"
     random = np.random.default_rng(0)
     count = len(places)
     statures = random.normal(_MEAN_STATURE, _STATURE_DEVIATION, count).clip(*_STATURES)
     headings = places[:, 3] + np.pi / 2  # The figure faces -Y.
-    if not is_seated:
-        is_child = random.random(count) < _CHILD_FRACTION
-        statures = np.where(is_child, random.uniform(*_CHILD_STATURES, count), statures)
+    is_child = random.random(count) < _CHILD_FRACTION
+    statures = np.where(is_child, random.uniform(*_CHILD_STATURES, count), statures)
+    if role is Role.SPECTATOR:
         headings = headings + random.normal(0, _HEADING_DEVIATION, count)
     girths = statures * random.uniform(*_GIRTHS, count)
     attributes.set_geometry(part.data, places[:, :3])
     attributes.write(part.data, "turn", "FLOAT_VECTOR", np.outer(headings, (0, 0, 1)))
     attributes.write(part.data, "size", "FLOAT_VECTOR", np.column_stack([girths, girths, statures]))
-    attributes.write(part.data, "kind", "INT", random.integers(0, _variety(is_seated), count))
+    attributes.write(part.data, "kind", "INT", np.resize(random.permutation(role.variety), count))
 
 
-def _variety(is_seated: bool) -> int:
-    return people.SEATED_COUNT if is_seated else people.STANDING_COUNT
-
-
-def collection_of(is_seated: bool, is_proxy: bool) -> Any:
-    """Return the collection of standing or seated people, in metres. It is made if the file lacks it."""
-    name = ("Seated" if is_seated else "Standing") + (" Proxy" if is_proxy else " Person")
+def collection_of(role: Role, is_proxy: bool) -> Any:
+    """Return the collection of the people of a role, in metres. It is made if the file lacks it."""
+    name = role.name.title() + " Proxy" * is_proxy
     kind = f"crowd {name.lower()}"
     if not (collection := records.find(bpy.data.collections, kind)):
         collection = bpy.data.collections.new(f"Ridgelift {name}")
         records.write(collection, kind)
-        for number in range(_variety(is_seated)):
+        for number in range(role.variety):
             mesh = bpy.data.meshes.new(f"{name} {number + 1:02}")
-            finishes.fill_mesh(
-                mesh, people.person(number, is_seated, Detail.PROXY if is_proxy else Detail.LOW), 1
-            )
+            finishes.fill_mesh(mesh, person(number, role, Detail.PROXY if is_proxy else role.detail), 1)
             collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
     return collection
 

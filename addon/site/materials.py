@@ -31,8 +31,11 @@ class _Substance(NamedTuple):
 
 
 _ZINC = _Substance(0.42, 0.8, "666B6E", 0.85, (7, 7, 4))  # Its stain is the patina.
-_METAL = _Substance(0.36, 0.9, "8A8C8C", 0.45, (4, 4, 4))
-_PAINT = _Substance(0.3, 0.0, "4A453F", 0.3, (2.5, 2.5, 0.7))
+_METAL = _Substance(0.4, 0.9, "6F706E", 0.6, (4, 4, 4), holds_snow=False)
+_PAINT = _Substance(0.38, 0.0, "4F4A43", 0.55, (4, 4, 0.7))  # Rain draws its dirt out downwards.
+_SCUFFED = _Substance(0.5, 0.0, "8D8A86", 0.5, (0.9, 1, 16), holds_snow=False)  # by skis that pass along X
+_FROSTED = _Substance(0.75, 0.0, "AEB7C0", 0.3, (1.5, 9, 1), holds_snow=False)
+_SLUSHY = _Substance(0.7, 0.0, "B9BDC2", 0.9, (0.12, 0.12, 0.12), holds_snow=False)
 _PLASTIC = _Substance(0.48, 0.0, "55504A", 0.3, (5, 5, 3))
 _RUBBER = _Substance(0.7, 0.0, "8E9399", 0.25, (6, 6, 6), holds_snow=False)
 _CONCRETE = _Substance(0.9, 0.0, "4A4842", 0.65, (2.2, 2.2, 0.8))
@@ -47,14 +50,14 @@ _PACKED = _Substance(0.6, 0.0, "", 0.0, VECTOR)
 _LOOKS = {
     "Snow": ("EDEFF3", _PACKED),
     "Hillside": ("E9ECF1", _MATTE),
-    "Tracks": ("5F7280", _ICE),
-    "Gates": ("E0AC12", _PAINT),
+    "Tracks": ("B9D2E2", _ICE),
+    "Gates": ("6F7479", _SCUFFED),
     "Stairs": ("74797D", _ZINC._replace(holds_snow=False)),
     "Railings": ("969CA1", _ZINC._replace(holds_snow=False)),
     "Tower": ("908E88", _CONCRETE),
     "Steelwork": ("46535F", _PAINT),
     "Cladding": ("8A5F3C", _TIMBER),
-    "In-run Fence": ("8F1712", _PAINT),
+    "In-run Fence": ("27313B", _SCUFFED),
     "Fence": ("28508F", _PAINT),
     "Banners": ("E8E8E4", _PLASTIC),
     "Poles": ("878D92", _ZINC),
@@ -74,9 +77,9 @@ _LOOKS = {
     "Snow Poles": ("E2500F", _PLASTIC),
     "Cars": ("2C3034", _PAINT),
     "Towers": ("878D92", _ZINC),
-    "Cable": ("44474A", _METAL._replace(roughness=0.55, wear=0.0)),
-    "Chairs": ("9C1A18", _PLASTIC),
-    "Stations": ("A9ADB0", _PAINT),
+    "Cable": ("63666A", _METAL._replace(roughness=0.5, wear=0.0)),
+    "Chairs": ("7E1A18", _PLASTIC),
+    "Stations": ("9DA1A3", _PAINT),
     "Cabins": ("B01C18", _PAINT._replace(roughness=0.2, wear=0.1)),
     "Carriages": ("B01C18", _PAINT),
     "Hangers": ("2A2D33", _PLASTIC),
@@ -91,7 +94,7 @@ _LOOKS = {
     "Steel": ("8D9398", _ZINC),
     "Rubber": ("1C1D1F", _RUBBER),
     "Glass": ("16222C", _GLASS),
-    "Paint": ("971612", _PAINT),
+    "Paint": ("861814", _PAINT),
     "Concrete": ("96948E", _CONCRETE),
     "Timber": ("94683F", _TIMBER),
     "Aluminium": ("B4B8BB", _METAL),
@@ -107,9 +110,22 @@ _LOOKS = {
     "Packed Snow": ("EBEDF2", _PACKED),
     "Gravel": ("8B867B", _GRAVEL),
     "Skis": ("2A2D33", _GLASS._replace(roughness=0.3)),
+    "Grease": ("17140F", _Substance(0.3, 0.0, "4D3420", 0.8, (9, 9, 3), holds_snow=False)),
+    "Decking": ("1B2A27", _FROSTED),
+    "Asphalt": ("4A4B4E", _SLUSHY),
+    "Car Paint": ("8D9196", _GLASS._replace(roughness=0.3)),
+    "Canvas": ("DEDCD5", _MATTE),
+    "Green Paint": ("1B6B3A", _PAINT),
+    "Ice": ("C9DAE6", _GLASS._replace(roughness=0.12)),
+    "Car Park": ("8D9398", _ZINC),
 }
-_SKI_COLORS = "1B1D20", "C8281E", "E8E8E4", "1F62B8", "1B1D20", "9CC72B", "EE7A14"
-_CLEAR_GLASS = {"Alpha": 0.55, "IOR": 2.2}  # The high index makes up for the reflections that alpha weakens.
+_INSTANCE_COLORS = {  # Each instance has one of them.
+    "Skis": ("1B1D20", "C8281E", "E8E8E4", "1F62B8", "1B1D20", "9CC72B", "EE7A14"),
+    "Car Paint": ("17181B", "8D9196", "D8D8D6", "8E1B18", "3B3F45", "1D3A6E", "17181B", "B4B7BA"),
+    "Canvas": ("DEDCD5", "B3231D", "1F58B0", "DEDCD5", "D6A01E"),
+}
+_SKIED_SNOW, _SKI_STREAKS = "C9D1DC", (0.03, 0.9, 0.03)  # its colour, and the streaks in a metre
+_CLEAR_GLASS = {"Alpha": 0.35, "IOR": 2.8}  # The high index makes up for the reflections that alpha weakens.
 _NIGHT_EMISSION = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}  # colour and strength
 # The number of bumps in a metre along each axis, and their depth in metres.
 _BUMPS = {
@@ -167,12 +183,18 @@ def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
         )
     if part == "Packed Snow":
         return piste_material.trodden(nodes, srgb(_LOOKS[part][0]))
+    if part == "Snow":
+        streaks = _noise(
+            nodes, nodes.vector("MULTIPLY", nodes.add("ShaderNodeTexCoord")["Object"], _SKI_STREAKS)
+        )
+        skied = nodes.mix(nodes.step(streaks, *_STAIN_EDGE), srgb(_LOOKS[part][0]), srgb(_SKIED_SNOW))
+        return {"Base Color": skied} | _bump(nodes, part)
     if part in _BUMPS:
         return _bump(nodes, part)
     if part == "Piste":
         return {"Normal": nodes.add("ShaderNodeBump", {"Height": _groomed_height(nodes), "Distance": 0.5})[0]}
-    if part == "Skis":
-        stops = [(index / len(_SKI_COLORS), code) for index, code in enumerate(_SKI_COLORS)]
+    if colors := _INSTANCE_COLORS.get(part):
+        stops = [(index / len(colors), code) for index, code in enumerate(colors)]
         return {"Base Color": nodes.ramp(nodes.add("ShaderNodeObjectInfo")["Random"], stops, "CONSTANT")}
     if part == "Deviation":
         return {"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Deviation")[0]}

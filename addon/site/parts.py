@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from ...core.geometry.human.people import Role
 from ...core.geometry.quad_mesh import QuadMesh
 from ...core.runtime.arrays import Floats
 from ...core.site.modelling.model import Finish, Model, Part
@@ -20,7 +21,7 @@ from ..scene.node_groups import Graph
 from . import crowd, derived, instancing
 from .materials import NIGHT, SNOW, material_for, material_of
 
-_NO_COLLISION = {"Blue Lines", "Green Lines", "Banners", "Flags", "Deviation", "Tracks"}
+_NO_COLLISION = {"Blue Lines", "Green Lines", "Banners", "Flags", "Deviation", "Tracks", "Car Park"}
 _GROUP_KIND = "part pieces"
 _OLD_GROUP_KIND = "hill pieces"  # It instanced only a box, a cylinder, a ball and a cone.
 _OLD_FINISHES = 7  # Until parts listed their slots' finishes, each slot's index was its finish.
@@ -102,10 +103,10 @@ class Parts:
         assign_finishes(part, whole, own=None)
         part[NIGHT], part[SNOW] = float(self._is_night), _SNOW_AMOUNT * self._is_winter
 
-    def crowd(self, name: str, places: Floats) -> None:
+    def crowd(self, name: str, places: Floats, role: Role) -> None:
         """Fill a part with people who stand at these rows of X, Y, Z and heading, if there are any."""
         if len(places):
-            crowd.populate(self.empty_mesh(name), places)
+            crowd.populate(self.empty_mesh(name), places, role)
 
     def light(self, name: str, position: Floats, target: Floats, spotlight: Spotlight) -> None:
         """Aim a spot light from `position` at `target`, and show it only at night."""

@@ -12,6 +12,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...core.geometry.human.people import Role
 from ...core.geometry.transforms import transform_points
 from ...core.runtime.arrays import Floats
 from ...core.runtime.digests import digest
@@ -105,7 +106,7 @@ def _write_route(
         parts = Parts(target, is_night=False, is_winter=furniture.is_winter)
         for name, part in furniture.parts.items():
             parts.instances(name, part, origin)
-        parts.crowd("Crowd", furniture.people - (*origin, 0))
+        parts.crowd("Crowd", furniture.people - (*origin, 0), Role.SKIER)
         carriers.write(parts, furniture.carriers, origin)
         parts.finish()
         wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))

@@ -44,6 +44,13 @@ class Influences(NamedTuple):
     bones: Integers
     weights: Floats  # Each row sums to 1.
 
+    @classmethod
+    def strongest(cls, weights: Floats) -> "Influences":
+        """Return each vertex's strongest bones, given (vertices, bones) weights."""
+        bones = np.argsort(-weights, axis=1, kind="stable")[:, :MAX_INFLUENCES].astype(np.int32)
+        kept = np.take_along_axis(weights, bones, axis=1)
+        return cls(bones, (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32))
+
 
 class RiggedMesh(NamedTuple):
     """A triangle mesh in which each vertex has a colour, and one bone or a blend of several."""
@@ -79,10 +86,8 @@ class RiggedMesh(NamedTuple):
 
     def weighted(self, weights: Floats) -> "RiggedMesh":
         """Return the mesh bound to each vertex's strongest bones, given (vertices, bones) weights."""
-        bones = np.argsort(-weights, axis=1, kind="stable")[:, :MAX_INFLUENCES].astype(np.int32)
-        kept = np.take_along_axis(weights, bones, axis=1)
-        blend = Influences(bones, (kept / kept.sum(axis=1, keepdims=True)).astype(np.float32))
-        return self._replace(bones=bones[:, 0].copy(), blend=blend)
+        blend = Influences.strongest(weights)
+        return self._replace(bones=blend.bones[:, 0].copy(), blend=blend)
 
     def part(self, is_kept: Mask) -> "RiggedMesh":
         """Return the marked vertices, and the faces that have no others."""

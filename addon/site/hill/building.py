@@ -10,10 +10,12 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....core.geometry.human.people import Role
 from ....core.geometry.quad_mesh import grid_mesh, join_meshes
 from ....core.runtime.errors import RidgeliftError
 from ....core.site.earthworks.grading import GroundFunction
 from ....core.site.hill import surface
+from ....core.site.hill.car_park import car_park, strollers
 from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.earthworks import ground_round
 from ....core.site.hill.forest import canopy_at, forest_round
@@ -67,7 +69,11 @@ def rebuild(context: Any, hill: Any) -> None:
     for name, part in furniture(profile, ground, venue, wind, is_winter).items():
         parts.instances(name, part)
     if venue.stands:
-        parts.crowd("Crowd", spectators(profile, ground))
+        crowd = spectators(profile, ground)
+        if venue.surroundings and has_own_ground:
+            parts.instances("Car Park", car_park(profile, ground))
+            crowd = np.vstack([crowd, strollers(profile, ground)])
+        parts.crowd("Crowd", crowd, Role.SPECTATOR)
     if venue.surroundings and has_own_ground:
         _add_surroundings(parts, profile, ground)
     if venue.floodlights:

@@ -4,6 +4,8 @@ The sleeves grow from holes in the trunk, and the legs fork from its lower edge.
 body's, after adult anthropometry, and a garment adds its ease: the room between the body and the cloth.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...runtime.arrays import Floats, Integers
@@ -47,7 +49,11 @@ _LEG = (
 _ELBOW_OR_KNEE = 2
 _SEAT = (0.895, 0.171, -0.088, 0.112, 0), (0.86, 0.173, -0.084, 0.111, 0), (0.835, 0.174, -0.08, 0.102, 0)
 _TRUNK_SQUARENESS = 2.45
-_JACKET_EASE, _SLEEVE_EASE, _TROUSER_EASE, _SUIT_EASE = 0.016, 0.012, 0.01, 0.017
+_LONG_HEM, _HIGH_COLLAR, _FLARE = 0.07, 0.025, 0.016  # by which baggy clothes reach further
+_SUIT_HIPS = 0.86  # a factor on the width of a jumper's hips
+_CLEFT_DEPTH, _CLEFT_WIDTH, _CLEFT_HEIGHTS = 0.3, 0.04, (1.02, 0.86)  # where a tight suit is drawn in
+_STRIPE_HEIGHTS = 1.2, 1.25  # round a shell jacket, which has another colour above
+_LEG_GAP = 0.003  # Cloth that crossed the middle would follow the other leg.
 _CROTCH_SAG = 0.035
 _COLLAR_DIP = 0.03  # at the front, under the chin
 _ARMHOLE_FRACTION = 1 / 13  # of the way round the trunk, from the middle of an armhole to its edge
@@ -58,9 +64,8 @@ _BIB_COSINE = 0.6  # Beside the arms, it is within this cosine of the front and 
 _PANEL_COSINE = 0.88  # A suit's side panel is within this cosine of a limb's outer side.
 
 _PUFF, _SLEEVE_PUFF, _SEAM_DEPTH, _BIB_THICKNESS = 0.007, 0.003, 0.002, 0.002
-_SUIT_STIFFNESS = 0.55  # a factor on the folds of its foam
 _SHADE_PER_METRE = 26  # by which hollows are darker, as dust and lost light make them
-_SEAM_SHADE, _LINING_SHADE = 0.22, 0.4
+_SEAM_SHADE, _LINING_SHADE = 0.35, 0.4
 _TRUNK_FOLDS = (
     Folds((0.95, 1.16), (50, 130), 4, 25, 0.08, 0.005),
     Folds((0.95, 1.16), (-130, -50), 4, 25, 0.08, 0.005),
@@ -83,6 +88,28 @@ _LEG_FOLDS = (
 )
 
 
+class _Fit(NamedTuple):
+    """The ease of each garment, and a factor on the height of the folds."""
+
+    jacket: float
+    sleeve: float
+    seat: float
+    leg: float
+    folds: float
+
+
+def _fit(cut: Cut) -> _Fit:
+    if cut.is_suit:
+        return _Fit(0.014, 0.009, 0.014, 0.02, 0.9)
+    return _Fit(0.03, 0.022, 0.008, 0.02, 2.0) if cut.is_baggy else _Fit(0.016, 0.012, 0.005, 0.01, 1.0)
+
+
+def _slimmed(rows: Floats, cut: Cut) -> Floats:
+    """Return a profile of the trunk or the seat, with narrower hips for a jumper."""
+    on_hips = cut.is_suit * ease(rows[:, STATION], _TRUNK[_ARMPIT][STATION], _TRUNK[1][STATION])
+    return rows * (1 - np.outer(on_hips * (1 - _SUIT_HIPS), (0, 1, 0, 0, 0)))
+
+
 def add_clothed_body(surface: Surface, cut: Cut, detail: Detail) -> None:
     """Add all of the figure but its head, hands and feet."""
     hem, armholes = _add_trunk(surface, cut, detail)
@@ -90,9 +117,12 @@ def add_clothed_body(surface: Surface, cut: Cut, detail: Detail) -> None:
         _add_sleeve(surface, armhole, suffix, cut, detail)
     for sign, loop in zip(SIDES.values(), _add_seat(surface, hem, cut, detail), strict=True):
         _add_leg(surface, loop, sign, cut, detail)
+    if cut.is_suit and detail.is_at_least(Detail.REDUCED):
+        x, y, z = surface.vertices.T
+        y *= 1 - _CLEFT_DEPTH * np.exp(-((x / _CLEFT_WIDTH) ** 2)) * ease(z, *_CLEFT_HEIGHTS) * (y > 0)
 
 
-def _eased(rows: Floats, room: float) -> Floats:
+def _eased(rows: Floats, room: float | Floats) -> Floats:
     """Return a profile that is larger all round by this much."""
     return rows + np.multiply(room, (0, 1, -1, 1, 0))
 
@@ -120,9 +150,12 @@ def _add_trunk(surface: Surface, cut: Cut, detail: Detail) -> tuple[Integers, li
     low, high = (
         int(np.abs(rows[:, STATION] - _TRUNK[row][STATION]).argmin()) for row in (_ARMPIT, _SHOULDER)
     )
-    rows = _eased(rows, _SUIT_EASE if cut.is_suit else _JACKET_EASE)
+    rows = _slimmed(_eased(rows, _fit(cut).jacket), cut)
+    if cut.is_baggy and not is_proxy:
+        ends = [_TRUNK[row][STATION] for row in (0, 2, _NECK, -1)]
+        rows[:, STATION] += np.interp(rows[:, STATION], ends, (-_LONG_HEM, 0, 0, _HIGH_COLLAR))
     puff = np.zeros(len(rows))
-    if detail is Detail.FULL and not cut.is_suit:
+    if detail is Detail.FULL and cut.is_quilted:
         rows, puff = quilted(rows)
     angles = lofting.even_angles(detail.columns)
     points = rings(rows, superellipse(angles, _TRUNK_SQUARENESS))
@@ -138,15 +171,17 @@ def _add_trunk(surface: Surface, cut: Cut, detail: Detail) -> tuple[Integers, li
     grid = surface.loft(points, paints, holes=holes)
     _add_opening(surface, grid[-1], -Z, detail)
     if detail is Detail.FULL:
-        heights = fold_heights(rows[:, STATION], angles, 0.15, _TRUNK_FOLDS, seed=1)
+        heights = _fit(cut).folds * fold_heights(rows[:, STATION], angles, 0.15, _TRUNK_FOLDS, seed=1)
         if cut.is_suit:
-            heights *= _SUIT_STIFFNESS
             heights[1:] += _BIB_THICKNESS * (paints == Paint.BIB)
             _emboss(
-                surface, grid, heights, np.outer(rows[:, STATION] < _BIB_HEIGHTS[0], seams(angles, [180]))
+                surface,
+                grid,
+                heights,
+                np.outer(rows[:, STATION] < _BIB_HEIGHTS[0], seams(angles, [180])),
             )
         else:
-            is_quilted = rows[:, STATION, None] < _YOKE_HEIGHT
+            is_quilted = cut.is_quilted & (rows[:, STATION, None] < _YOKE_HEIGHT)
             heights += _PUFF * np.where(is_quilted, puff[:, None] - 0.5, 0)
             _emboss(
                 surface, grid, heights, np.maximum((puff[:, None] < 0.1) & is_quilted, seams(angles, [0]))
@@ -157,11 +192,18 @@ def _add_trunk(surface: Surface, cut: Cut, detail: Detail) -> tuple[Integers, li
 
 def _trunk_paints(z: Floats, angles: Floats, cut: Cut) -> Integers:
     """Return the paint of each cell of the trunk, given its rows' heights: a jacket, or a suit and a bib."""
+    if cut.is_baggy:
+        return np.array([Paint.JACKET, Paint.BIB, Paint.PANEL])[np.digitize(z, _STRIPE_HEIGHTS)]
     if not cut.is_suit:
         return np.where(z < _YOKE_HEIGHT, Paint.JACKET, Paint.PANEL)
     hem, armholes, neck = _BIB_HEIGHTS
     is_bib = (z > hem) & ((z < armholes) | (np.abs(np.cos(_cell_angles(angles))) > _BIB_COSINE))
-    return np.select([z > neck, is_bib], [Paint.PANEL, Paint.BIB], Paint.JACKET)
+    return np.select([z > neck, is_bib], [Paint.PANEL, Paint.BIB], _flank_paints(angles, Paint.JACKET, cut))
+
+
+def _flank_paints(angles: Floats, paint: Paint, cut: Cut) -> Integers:
+    """Return the paint of each column of the trunk or the seat, down whose sides a suit has panels."""
+    return np.where(cut.is_suit & (np.abs(np.sin(_cell_angles(angles))) > _PANEL_COSINE), Paint.PANEL, paint)
 
 
 def _cell_angles(angles: Floats) -> Floats:
@@ -194,16 +236,17 @@ def _graft(
 def _add_sleeve(surface: Surface, armhole: Integers, suffix: str, cut: Cut, detail: Detail) -> None:
     frame = arm_frame(suffix)
     angles = matching_angles(transform_points(np.linalg.inv(frame), surface.vertices[armhole]))
-    rows = _eased(profile(_ARM, detail.spacing, [_ELBOW_OR_KNEE]), _SLEEVE_EASE)
+    rows = _eased(profile(_ARM, detail.spacing, [_ELBOW_OR_KNEE]), _fit(cut).sleeve)
     puff = np.full(len(rows), 0.5)
-    if detail is Detail.FULL and not cut.is_suit:
+    if detail is Detail.FULL and cut.is_quilted:
         rows, puff = quilted(rows)
     points = transform_points(frame, rings(rows, superellipse(angles)))
-    grid = _graft(surface, armhole, points, _limb_paints(angles, Paint.JACKET, cut), _DELTOID_BULGE, detail)
+    paints = _limb_paints(angles, Paint.PANEL if cut.is_baggy else Paint.JACKET, cut)
+    grid = _graft(surface, armhole, points, paints, _DELTOID_BULGE, detail)
     _add_opening(surface, grid[-1], -frame[:3, 2], detail)
     if detail is Detail.FULL:
         heights = fold_heights(rows[:, STATION], angles, 0.05, _ARM_FOLDS, seed=3 + SIDES[suffix])
-        heights = heights * (_SUIT_STIFFNESS if cut.is_suit else 1) + _SLEEVE_PUFF * (puff[:, None] - 0.5)
+        heights = heights * _fit(cut).folds + _SLEEVE_PUFF * (puff[:, None] - 0.5)
         heights *= ease(rows[:, STATION, None], _ARM[-1][STATION], _ARM[-2][STATION])  # The cuff is tight.
         _emboss(surface, grid, heights, np.maximum(puff[:, None] < 0.1, seams(angles, [-90])))
 
@@ -211,11 +254,12 @@ def _add_sleeve(surface: Surface, armhole: Integers, suffix: str, cut: Cut, deta
 def _add_seat(surface: Surface, hem: Integers, cut: Cut, detail: Detail) -> tuple[Integers, Integers]:
     """Continue the trunk down to the crotch, and return the loops of the left and the right leg."""
     if detail.is_at_least(Detail.LOW):
-        rows = _eased(profile(_SEAT, detail.spacing), _SUIT_EASE if cut.is_suit else _TROUSER_EASE / 2)
+        rows = _slimmed(_eased(profile(_SEAT, detail.spacing), _fit(cut).seat), cut)
         if not cut.is_suit and detail.is_at_least(Detail.REDUCED):
             hem = surface.turn_in(hem, Paint.TRIM, 1.01, -0.014 * Z)  # the jacket's waistband
-        outline = superellipse(lofting.even_angles(detail.columns)[::-1], _TRUNK_SQUARENESS)
-        grid = surface.loft(rings(rows[1:] if cut.is_suit else rows, outline), Paint.TROUSERS, hem)
+        angles = lofting.even_angles(detail.columns)[::-1]
+        points = rings(rows[1:] if cut.is_suit else rows, superellipse(angles, _TRUNK_SQUARENESS))
+        grid = surface.loft(points, _flank_paints(angles, Paint.TROUSERS, cut), hem)
         surface.tints[grid[1]] *= 1 if cut.is_suit else 1 - _LINING_SHADE
         hem = grid[-1]
     # The loop runs from the front round the right side, with the front's own vertex last.
@@ -232,9 +276,10 @@ def _add_seat(surface: Surface, hem: Integers, cut: Cut, detail: Detail) -> tupl
 def _add_leg(surface: Surface, loop: Integers, sign: int, cut: Cut, detail: Detail) -> None:
     mirror = np.array([sign, 1, 1])
     angles = matching_angles(surface.vertices[loop] * mirror)
-    rows = _eased(
-        profile(_LEG, detail.spacing, [_ELBOW_OR_KNEE]), _SUIT_EASE if cut.is_suit else _TROUSER_EASE
-    )
+    rows = _eased(profile(_LEG, detail.spacing, [_ELBOW_OR_KNEE]), _fit(cut).leg)
+    down = ease(rows[:, STATION, None], _LEG[0][STATION], _LEG[-2][STATION])
+    rows = _eased(rows, cut.is_baggy * _FLARE * down)
+    rows[:, lofting.CENTRE] += cut.is_baggy * _FLARE * down[:, 0]
     if detail is Detail.PROXY:  # It has no boots, and its seat is part of its legs.
         rows = rows[1:]
         rows[-1, STATION] = 0
@@ -243,5 +288,8 @@ def _add_leg(surface: Surface, loop: Integers, sign: int, cut: Cut, detail: Deta
     _add_opening(surface, grid[-1], Z, detail)
     if detail is Detail.FULL:
         heights = fold_heights(rows[:, STATION], angles, 0.07, _LEG_FOLDS, seed=6 + sign)
-        heights *= _SUIT_STIFFNESS if cut.is_suit else 1
-        _emboss(surface, grid, heights, seams(angles, [-90] if cut.is_suit else [-90, 90]) + 0 * heights)
+        heights *= _fit(cut).folds
+        _emboss(
+            surface, grid, heights, seams(angles, [-90, 0, 180] if cut.is_suit else [-90, 90]) + 0 * heights
+        )
+    surface.vertices[grid, 0] = sign * np.maximum(sign * surface.vertices[grid, 0], _LEG_GAP)

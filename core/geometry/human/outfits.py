@@ -23,6 +23,7 @@ class Paint(IntEnum):
     EYE = auto()
     SKI = auto()
     METAL = auto()
+    FLAG = auto()
 
 
 class Cut(NamedTuple):
@@ -30,6 +31,12 @@ class Cut(NamedTuple):
 
     is_suit: bool = False  # a ski jumper's suit and bib, in place of a quilted jacket and trousers
     has_helmet: bool = False  # with goggles over the eyes, in place of a knitted hat
+    is_baggy: bool = False  # a skier's long shell jacket, wide trousers and plastic boots, with closed hands
+
+    @property
+    def is_quilted(self) -> bool:
+        """Whether its jacket is stitched into baffles."""
+        return not (self.is_suit or self.is_baggy)
 
 
 Palette = dict[int, Finish]  # by paint
@@ -47,14 +54,14 @@ WINTER_CLOTHES: Palette = {
     Paint.HAIR: Finish("Hair", "4A362A", 0.7, wrinkle_size=0.004),
     Paint.EYE: Finish("Eyes", "CFC6BE", 0.15),
 }
-_SUIT = Finish("Suit", "AE261C", 0.52, metallic=0.2, wrinkle_size=0.07)
+_SUIT = Finish("Suit", "8F1D19", 0.85, wrinkle_size=0.035)
 JUMP_SUIT: Palette = WINTER_CLOTHES | {
     Paint.JACKET: _SUIT,
     Paint.TROUSERS: _SUIT,
-    Paint.PANEL: _SUIT._replace(name="Suit Panels", color="2A2C33"),
+    Paint.PANEL: _SUIT._replace(name="Suit Panels", color="23262D"),
     Paint.BIB: Finish("Bib", "E6E6E4", 0.7, wrinkle_size=0.04),
-    Paint.BOOT: Finish("Jumping Boots", "D5D5D2", 0.35),
-    Paint.HAT: Finish("Helmet", "1C479E", 0.15),
-    Paint.SKI: Finish("Skis", "EDBE1A", 0.25),
+    Paint.BOOT: Finish("Jumping Boots", "BFC0BE", 0.5),
+    Paint.HAT: Finish("Helmet", "1C3F86", 0.28),
+    Paint.SKI: Finish("Skis", "D9A514", 0.35),
     Paint.METAL: Finish("Bindings", "A9ADB2", 0.35, metallic=1),
 }

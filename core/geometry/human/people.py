@@ -1,19 +1,33 @@
-"""The members of a crowd: the figure in varied clothes and poses, standing or seated."""
+"""The members of a crowd: the figure in varied clothes and poses, as spectators or as skiers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from enum import Enum
 from functools import cache
 
 import numpy as np
 
 from ...runtime.arrays import Floats
+from ..lofting import Surface
 from ..rigged_models import Finish, RiggedMesh
-from ..transforms import Z, compose, matrices_from_rotation_vectors, rotation_between
+from ..transforms import X, Z, compose, matrices_from_rotation_vectors, rotation_between, transform_points
+from . import gear
 from .detail import Detail
 from .figure import figure
 from .outfits import WINTER_CLOTHES, Cut, Paint, Palette
 from .skeleton import SIDES, SKELETON, joint
 
-STANDING_COUNT, SEATED_COUNT = 18, 6  # how many different people there are
+
+class Role(Enum):
+    """A kind of person: how many different ones there are, and the detail at which a render shows them."""
+
+    SPECTATOR = 18, Detail.LOW
+    SKIER = 7, Detail.FULL  # who stands on skis, in a queue
+    RIDER = 6, Detail.REDUCED  # who sits on a lift
+
+    def __init__(self, variety: int, detail: Detail) -> None:
+        self.variety = variety
+        self.detail = detail
+
 
 Direction = tuple[float, float, float]
 Limb = tuple[Direction, Direction]  # of its two long bones, on the left side
@@ -24,76 +38,148 @@ _CHEERING: Limb = (0.7, -0.25, 0.75), (0.12, -0.15, 1)
 _WAVING: Limb = (0.85, -0.4, 0.2), (0.1, -0.2, 1)
 _CLAPPING: Limb = (0.15, -0.4, -1), (-0.6, -0.65, 0.5)
 _FILMING: Limb = (0.1, -0.9, -0.45), (-0.45, -0.5, 0.85)
-_ON_LAP: Limb = (0.12, -0.15, -1), (-0.3, -0.85, -0.45)
+_ON_LAP: Limb = (0.2, -0.25, -1), (-0.25, -0.9, -0.1)
+_ON_POLE: Limb = (0.3, 0.05, -1), (0.05, -1, -0.12)
+_PROPPED: Limb = (0.25, -0.35, -1), (-0.45, -0.9, 0.1)
+_TRAILING: Limb = (0.3, 0.2, -1), (0.12, -0.8, -0.75)
 _STRAIGHT: Limb = (0.03, 0, -1), (0.03, 0.04, -1)
 _AT_EASE: Limb = (0.12, -0.16, -1), (0.1, 0.02, -1)
+_FLEXED: Limb = (0.08, -0.3, -1), (0.06, 0.26, -1)  # as ski boots hold it
+_STRIDING: Limb = (0.06, -0.38, -1), (0.05, 0.1, -1)
 _SITTING: Limb = (0.12, -1, -0.04), (0, 0.05, -1)
-_STANDING_ARMS = (  # the left and the right
-    (_IN_POCKET, _IN_POCKET),
-    (_HANGING, _HANGING),
-    (_CHEERING, _CHEERING),
-    (_CLAPPING, _CLAPPING),
-    (_IN_POCKET, _WAVING),
-    (_FILMING, _FILMING),
-    (_IN_POCKET, _HANGING),
-)
-_MAX_HEAD_TURN, _MAX_CHEST_TURN = 0.5, 0.2  # radians
+_ARMS = {  # the left and the right
+    Role.SPECTATOR: (
+        (_IN_POCKET, _IN_POCKET),
+        (_HANGING, _HANGING),
+        (_CHEERING, _CHEERING),
+        (_CLAPPING, _CLAPPING),
+        (_IN_POCKET, _WAVING),
+        (_FILMING, _FILMING),
+        (_IN_POCKET, _HANGING),
+    ),
+    Role.SKIER: ((_ON_POLE, _ON_POLE), (_PROPPED, _PROPPED), (_TRAILING, _ON_POLE), (_TRAILING, _TRAILING)),
+    Role.RIDER: ((_ON_LAP, _ON_LAP),),
+}
+_LEGS = {Role.SPECTATOR: (_STRAIGHT, _AT_EASE), Role.SKIER: (_FLEXED, _STRIDING), Role.RIDER: (_SITTING,) * 2}
+_LIMB_BONES = "Upper Arm", "Forearm", "Thigh", "Shin"
+_MAX_HEAD_TURN, _MAX_CHEST_TURN = 0.7, 0.2  # radians
+_SLOUCHES = 0.12, 0.42  # the least and the greatest gradient of a skier's back
+_SLOUCH_SHARES = {"Spine": 0.6, "Chest": 1.0, "Neck": 1.2, "Head": 0.4}
 _HIP_ABOVE_SEAT = 0.1
+_FIST = 0.65, 0, 0.985  # its middle, on the left at rest
+_POLE_SPLAY = 0.25  # outwards, for each metre that a pole's tip trails
+_CARRIED_POLE = -0.1, -0.75, -0.65  # its direction on a lift
 
-# Most winter coats are dark.
-_DARK = "222327"
-_COATS = (
-    _DARK,
-    "A82621",
-    "22355C",
-    "C9C6BE",
-    _DARK,
-    "2B62A6",
-    "4A5238",
-    "D09A22",
-    "5A5E66",
-    "22355C",
-    "C8551F",
-)
-_TROUSERS = _DARK, "22355C", _DARK, "5A5E66"
-_HATS = "A82621", _DARK, "C9C6BE", "22355C", "5A5E66"
+_DARK, _NAVY, _GREY, _WHITE, _RED, _YELLOW = "222327", "22355C", "5A5E66", "C9C6BE", "B3231D", "D6A01E"
+_COATS = _RED, _DARK, _YELLOW, _RED, _WHITE, "2B72B6", "D4581B", _NAVY, "3F8A3C", _RED, _YELLOW
+_TROUSERS = _DARK, _NAVY, _DARK, _GREY
+_HATS = _RED, _DARK, _WHITE, _RED, _YELLOW
+_FLAGS = _RED, "1F58B0"
 _SKINS = "C4957A", "D0A58E", "C4957A", "B58562", "D0A58E", "C4957A", "77503A"
+# A skier's jacket, its shoulders and sleeves, the trousers, the helmet and the skis
+_SKI_WEAR = (
+    (_DARK, "9C2420", _DARK, _WHITE, _RED),
+    ("1C5B66", "1C5B66", "7A6A4F", _DARK, "8FB52B"),
+    (_WHITE, _GREY, _NAVY, _GREY, "D4581B"),
+    ("B9801C", "B9801C", _DARK, _DARK, _DARK),
+    (_NAVY, "2B62A6", _GREY, _WHITE, _WHITE),
+    ("4A5238", _DARK, "A8481C", _GREY, _YELLOW),
+    ("6E2242", "6E2242", _DARK, _WHITE, "1F58B0"),
+)
 
 
 @cache
-def person(number: int, is_seated: bool, detail: Detail = Detail.LOW) -> RiggedMesh:
+def person(number: int, role: Role, detail: Detail) -> RiggedMesh:
     """Return one of a crowd, who faces -Y. The origin is on the ground, or on the seat under the hips.
 
-    The `number` chooses the clothes and the pose. Half of those who sit wear helmets, as skiers on a lift do.
+    The `number` chooses the clothes and the pose. A proxy carries nothing.
     """
-    arms = (_ON_LAP, _ON_LAP) if is_seated else _STANDING_ARMS[number % len(_STANDING_ARMS)]
-    legs = (_SITTING, _SITTING) if is_seated else (_STRAIGHT, _AT_EASE)[:: (-1) ** number]
-    directions = {}
-    for (suffix, sign), arm, leg in zip(SIDES.items(), arms, legs, strict=True):
-        for name, direction in zip(("Upper Arm", "Forearm", "Thigh", "Shin"), (*arm, *leg), strict=True):
+    arms = _ARMS[role][number % len(_ARMS[role])]
+    matrices = _pose(number, role, arms)
+    is_skier = role is not Role.SPECTATOR
+    palette = _skiers_palette(number) if is_skier else _spectators_palette(number)
+    body = figure(Cut(has_helmet=is_skier, is_baggy=is_skier), palette, detail).deformed(matrices)
+    carried = Surface()
+    if detail is not Detail.PROXY and is_skier:
+        for thing, matrix in _ski_gear(number, role, matrices):
+            carried.merge(thing, matrix)
+    elif detail is not Detail.PROXY and arms[1] == _WAVING:
+        carried = gear.flag(_fist(matrices, ".R"))
+    body = body._replace(blend=None)
+    return body.joined(RiggedMesh.of_surface(carried, palette)) if len(carried.faces) else body
+
+
+def _pose(number: int, role: Role, arms: tuple[Limb, Limb]) -> Floats:
+    """Return the 4 x 4 matrix of each of a person's bones."""
+    random = np.random.default_rng(number)
+    chest, head = random.uniform(-1, 1, 2) * (_MAX_CHEST_TURN, _MAX_HEAD_TURN)
+    slouch = random.uniform(*_SLOUCHES) * (1 if role is Role.SKIER else 0.3)
+    directions = {name: np.array([0, -slouch * share, 1]) for name, share in _SLOUCH_SHARES.items()}
+    for (suffix, sign), arm, leg in zip(SIDES.items(), arms, _LEGS[role][:: (-1) ** number], strict=True):
+        for name, direction in zip(_LIMB_BONES, (*arm, *leg), strict=True):
             directions[name + suffix] = np.multiply(direction, (sign, 1, 1))
-    chest, head = np.random.default_rng(number).uniform(-1, 1, 2) * (_MAX_CHEST_TURN, _MAX_HEAD_TURN)
     matrices = _posed_bones(directions, {"Chest": chest, "Head": head})
-    if is_seated:
+    feet = [SKELETON.names.index("Foot" + suffix) for suffix in SIDES]
+    for foot in feet:  # Each sole stays level.
+        ankle = SKELETON.heads[foot]
+        matrices[foot] = compose(np.eye(3), transform_points(matrices[foot], ankle[None])[0] - ankle)
+    if role is Role.RIDER:
         matrices[:, 2, 3] -= joint("Thigh.L")[2] - _HIP_ABOVE_SEAT
-    cut = Cut(has_helmet=is_seated and number % 2 == 0)
-    return figure(cut, _palette(number), detail).deformed(matrices)
+    else:
+        matrices[:, 2, 3] += gear.SKI_STANDING_HEIGHT * (role is Role.SKIER) - matrices[feet, 2, 3].min()
+    return matrices
 
 
-def _palette(number: int) -> Palette:
-    """Return a person's finishes. They are few and plain, so that a crowd needs few materials."""
+def _fist(matrices: Floats, suffix: str) -> Floats:
+    """Return the middle of a posed fist."""
+    at_rest = np.multiply([_FIST], (SIDES[suffix], 1, 1))
+    return transform_points(matrices[SKELETON.names.index("Hand" + suffix)], at_rest)[0]
 
-    def cloth(colors: tuple[str, ...]) -> Finish:
-        return Finish("Crowd Cloth", colors[number % len(colors)], roughness=0.7)
 
-    return dict.fromkeys(Paint, cloth((_DARK,))) | {
-        Paint.JACKET: cloth(_COATS),
-        Paint.PANEL: cloth(_COATS),
-        Paint.TROUSERS: cloth(_TROUSERS),
-        Paint.HAT: cloth(_HATS),
-        Paint.SKIN: WINTER_CLOTHES[Paint.SKIN]._replace(color=_SKINS[number % len(_SKINS)]),
-        Paint.EYE: WINTER_CLOTHES[Paint.EYE],
-        Paint.LENS: WINTER_CLOTHES[Paint.LENS],
+def _ski_gear(number: int, role: Role, matrices: Floats) -> Iterator[tuple[Surface, Floats]]:
+    """Yield a skier's skis and poles, and the rucksack of some, each with the matrix that places it."""
+    for suffix, sign in SIDES.items():
+        under_boot = compose(np.eye(3), X * joint("Foot" + suffix) - Z * gear.SKI_STANDING_HEIGHT)
+        yield gear.alpine_ski(), matrices[SKELETON.names.index("Foot" + suffix)] @ under_boot
+        fist = _fist(matrices, suffix)
+        trail = np.sqrt(max(gear.POLE_LENGTH**2 - fist[2] ** 2, 0))
+        planted = sign * (_POLE_SPLAY * trail + 0.04), trail, -fist[2]
+        direction = planted if role is Role.SKIER else np.multiply(_CARRIED_POLE, (sign, 1, 1))
+        yield gear.ski_pole(fist, direction), np.eye(4)
+    if role is Role.SKIER and number % 3 == 1:
+        yield gear.rucksack(Detail.REDUCED), matrices[SKELETON.names.index("Chest")]
+
+
+def _face(number: int) -> Palette:
+    """Return the finishes of a person's skin, eyes and goggles."""
+    skin = WINTER_CLOTHES[Paint.SKIN]._replace(color=_SKINS[number % len(_SKINS)])
+    return {Paint.SKIN: skin} | {paint: WINTER_CLOTHES[paint] for paint in (Paint.EYE, Paint.LENS)}
+
+
+def _spectators_palette(number: int) -> Palette:
+    """Return a spectator's finishes. They are few and plain, so that a crowd needs few materials."""
+    choices = dict.fromkeys(Paint, (_DARK,)) | {
+        Paint.JACKET: _COATS,
+        Paint.PANEL: _COATS,
+        Paint.TROUSERS: _TROUSERS,
+        Paint.HAT: _HATS,
+        Paint.FLAG: _FLAGS,
+        Paint.BIB: (_WHITE,),
+    }
+    cloths = {paint: Finish("Crowd Cloth", each[number % len(each)], 0.7) for paint, each in choices.items()}
+    return {**cloths, **_face(number)}
+
+
+def _skiers_palette(number: int) -> Palette:
+    """Return a skier's finishes: crumpled nylon, and glossy plastic."""
+    jacket, shoulders, trousers, helmet, skis = _SKI_WEAR[number % len(_SKI_WEAR)]
+    nylon = {Paint.JACKET: jacket, Paint.PANEL: shoulders, Paint.TROUSERS: trousers, Paint.FLAG: _GREY}
+    nylon = dict.fromkeys(Paint, _DARK) | nylon | {Paint.BIB: _WHITE if number % 2 == 0 else jacket}
+    plastic = {Paint.HAT: helmet, Paint.SKI: skis, Paint.BOOT: skis, Paint.METAL: _WHITE}
+    return {
+        **{paint: Finish("Ski Wear", color, 0.58, wrinkle_size=0.045) for paint, color in nylon.items()},
+        **{paint: Finish("Ski Gear", color, 0.3) for paint, color in plastic.items()},
+        **_face(number),
     }
 
 
@@ -105,10 +191,8 @@ def _posed_bones(directions: Mapping[str, Floats], turns: Mapping[str, float]) -
     matrices = np.tile(np.eye(4), (len(SKELETON.names), 1, 1))
     for bone, (name, parent, head, tail) in list(enumerate(zip(*SKELETON, strict=True)))[1:]:
         above = matrices[parent]
-        rotation = np.eye(3)
+        rotation = matrices_from_rotation_vectors(Z * turns.get(name, 0))
         if name in directions:
-            rotation = rotation_between(tail - head, above[:3, :3].T @ directions[name])
-        elif name in turns:
-            rotation = matrices_from_rotation_vectors(Z * turns[name])
+            rotation = rotation_between(tail - head, above[:3, :3].T @ directions[name]) @ rotation
         matrices[bone] = above @ compose(rotation, head - rotation @ head)
     return matrices

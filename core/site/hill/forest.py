@@ -12,6 +12,7 @@ from ...runtime.arrays import Floats, Integers
 from ..earthworks.grading import GroundFunction
 from ..modelling.pieces import make_pieces, xyz
 from ..vegetation.catalog import TREES
+from .car_park import is_built_on
 from .earthworks import distance_to_landing
 from .profile import Profile
 from .venue import JUDGES_OFFSET
@@ -69,7 +70,9 @@ def forest_round(profile: Profile, ground: GroundFunction) -> Forest:
     # The clearing widens for the judges' tower, and again for the stands.
     clearing = np.interp(x, (0, 0.6 * c.n, profile.U[0]), (16, JUDGES_OFFSET * c.w + 16, 42))
     glades = _openness(x, y) + random.normal(0, 0.2, len(x))
-    is_kept = (to_landing > clearing) & (to_inrun > 15) & (glades < _GLADE_LEVEL)
+    is_kept = (
+        (to_landing > clearing) & (to_inrun > 15) & (glades < _GLADE_LEVEL) & ~is_built_on(profile, x, y)
+    )
     x, y = x[is_kept], y[is_kept]
     weights = np.array([_MIX.get(tree.name, 0) for tree in TREES])
     kinds = random.choice(len(TREES), len(x), p=weights / weights.sum())

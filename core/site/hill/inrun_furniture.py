@@ -16,7 +16,7 @@ from ..earthworks.grading import GroundFunction
 from ..modelling import fittings
 from ..modelling.lettering import legible, signboard
 from ..modelling.model import Finish, NamedInstances, fine, painted
-from ..modelling.pieces import BOTH_SIDES, beams, make_pieces, panels, rail, standing, upright, xyz
+from ..modelling.pieces import BOTH_SIDES, SIZE, beams, make_pieces, panels, rail, standing, upright, xyz
 from ..modelling.solids import BOX, POST, ROD
 from . import inrun_models as models
 from .inrun_models import LAMP_HEIGHT, STAIR_WIDTH, TREAD_GOING
@@ -26,8 +26,16 @@ STAIR_GAP = 0.2  # between the in-run and the stairs
 _STAIR_RISE = 0.17
 _LAMP_COUNT = 10
 _GATES_PER_NUMBER = 2
-_BANNER_GROUNDS = Finish.WHITE_PAINT, Finish.BLUE_PAINT, Finish.WHITE_PAINT, Finish.YELLOW_PAINT
-_BOARDS_PER_BANNER = 3
+_BANNERS = (
+    ("SKI JUMPING", Finish.WHITE_PAINT),
+    ("WINTER CUP", Finish.BLUE_PAINT),
+    ("MOUNTAIN RAIL", Finish.YELLOW_PAINT),
+    ("HOT COFFEE", Finish.PAINT),
+    ("NORDIC", Finish.WHITE_PAINT),
+    ("TIMBER", Finish.GREEN_PAINT),
+)
+_BARE_BOARDS = 4  # One in this many has no banner.
+_DRIFT_SPACING = 0.8  # along the side boards
 _SNOWY_TREADS = 0.8  # the fraction that have snow left at their outer ends
 
 
@@ -44,15 +52,25 @@ def half_width_of(profile: Profile) -> float:
 
 def banners(profile: Profile, pieces: Floats, length: float, height: float) -> NamedInstances:
     """Yield an advertisement of this size at each piece, with several words and colours in turn."""
-    words = "SKI JUMPING", legible(f"HS {profile.certificate.HS:.0f}"), "NORDIC", "WINTER CUP"
-    for number, (text, ground) in enumerate(zip(words, _BANNER_GROUNDS, strict=True)):
+    words = *_BANNERS, (legible(f"HS {profile.certificate.HS:.0f}"), Finish.BLUE_PAINT)
+    for number, (text, ground) in enumerate(words):
         yield "Banners", models.banner(text, length, height, ground), pieces[number :: len(words)]
 
 
 def tracks(profile: Profile, _ground: GroundFunction) -> NamedInstances:
     """Yield the two tracks."""
     line = profile.on_inrun(distances_along(profile, models.TRACK_LENGTH))
-    yield "Tracks", models.track(), panels(line[1:], line[:-1], models.TRACK_LENGTH)
+    yield "Tracks", models.track(half_width_of(profile)), panels(line[1:], line[:-1], models.TRACK_LENGTH)
+
+
+def snow_by_tracks(profile: Profile, _ground: GroundFunction) -> NamedInstances:
+    """Yield the snow that has been swept off the tracks, against the side boards."""
+    edges = profile.on_inrun(distances_along(profile, _DRIFT_SPACING), BOTH_SIDES * half_width_of(profile))
+    drifts = panels(edges[:, 3:-2], edges[:, 2:-3], 1.0)
+    widths, depths = np.random.default_rng(1).random((2, len(drifts)))
+    drifts[:, SIZE] = xyz(1.6 + 1.5 * widths, 0.25 + 0.7 * widths**2, 0.05 + 0.08 * depths)
+    drifts[:, 1] -= np.sign(drifts[:, 1]) * 0.36 * drifts[:, 7]
+    yield "Tracks", models.drift(), drifts
 
 
 def start_gates(profile: Profile, _ground: GroundFunction) -> NamedInstances:
@@ -118,7 +136,9 @@ def fences(profile: Profile, _ground: GroundFunction) -> NamedInstances:
     ):  # The posts are then on the outside.
         boards = panels(starts, ends, models.BOARD_LENGTH)
         yield "In-run Fence", models.side_board(), boards
-        yield from banners(profile, boards[1::_BOARDS_PER_BANNER], models.BOARD_LENGTH - 0.02, 0.49)
+        yield from banners(
+            profile, boards[np.arange(len(boards)) % _BARE_BOARDS > 0], models.BOARD_LENGTH - 0.02, 0.49
+        )
 
 
 def lamp_positions(profile: Profile) -> Floats:

@@ -13,7 +13,7 @@ from ..modelling import fittings
 from ..modelling.lettering import signboard
 from ..modelling.model import Finish, Model, fine, join, mirrored, moved, painted
 from ..modelling.pieces import BOTH_SIDES, xyz
-from ..modelling.solids import ON_EDGE, boxes, cylinders, lathe, rods, rounded_box, tubes, turned
+from ..modelling.solids import ON_EDGE, boxes, cylinders, lathe, loft, rods, rounded_box, tubes, turned
 from .surface import TRACK_DEPTH, TRACK_GAUGE, TRACK_WIDTH
 
 TRACK_LENGTH, BOARD_LENGTH = 1.0, 2.0
@@ -23,14 +23,33 @@ HOUSE_LENGTH, HOUSE_HEIGHT = 6.0, 3.2
 _BOARD_HEIGHT = 0.5
 
 
+@lru_cache(maxsize=16)
+def track(half_width: float) -> Model:
+    """Return a length of the two iced grooves between their guide rails, and of the decking beside them."""
+    floor = boxes((0, TRACK_GAUGE / 2, -TRACK_DEPTH), (TRACK_LENGTH + 0.004, TRACK_WIDTH, 0.02))
+    edges = TRACK_GAUGE / 2 + (TRACK_WIDTH / 2 + 0.012) * BOTH_SIDES
+    guides = boxes(xyz(0, edges, -0.004), (TRACK_LENGTH - 0.006, 0.024, 0.06))
+    inner = TRACK_GAUGE / 2 + TRACK_WIDTH / 2 + 0.13
+    cover = boxes((0, inner - 0.055, 0), (TRACK_LENGTH - 0.012, 0.1, 0.04))
+    spine = boxes((0, 0, 0), (TRACK_LENGTH - 0.012, TRACK_GAUGE - TRACK_WIDTH - 0.05, 0.036))
+    sheet = boxes((0, (inner + half_width) / 2, 0), (TRACK_LENGTH - 0.02, half_width - inner - 0.01, 0.024))
+    joint = boxes((TRACK_LENGTH / 2, (inner + half_width) / 2, 0), (0.035, half_width - inner, 0.028))
+    screws = boxes(xyz([-0.35, 0, 0.35], [[inner - 0.055], [inner + 0.08]], 0.012), (0.02, 0.02, 0.024))
+    return join(
+        mirrored(
+            floor, fine(painted(Finish.RUBBER, guides, joint), painted(Finish.ALUMINIUM, cover, screws))
+        ),
+        painted(Finish.DECKING, fine(spine, mirrored(sheet))),
+    )
+
+
 @cache
-def track() -> Model:
-    """Return a length of the two iced tracks, between their guide rails."""
-    floor = boxes((0, TRACK_GAUGE / 2, -TRACK_DEPTH), (TRACK_LENGTH + 0.004, TRACK_WIDTH, 0.012))
-    edges = TRACK_GAUGE / 2 + (TRACK_WIDTH / 2 + 0.014) * BOTH_SIDES
-    guides = boxes(xyz(0, edges, -0.012), (TRACK_LENGTH - 0.006, 0.028, 0.044))
-    cover = boxes((0, TRACK_GAUGE / 2 + TRACK_WIDTH / 2 + 0.1, -0.01), (TRACK_LENGTH - 0.012, 0.13, 0.03))
-    return mirrored(floor, fine(painted(Finish.DARK_PAINT, guides), painted(Finish.ALUMINIUM, cover)))
+def drift() -> Model:
+    """Return a low, lumpy heap of snow for renders, which is a metre long, wide and high."""
+    angles, radii = np.linspace(0, 2 * np.pi, 22, endpoint=False), np.array([[0.5], [0.42], [0.25], [0.03]])
+    reach = radii * (1 + 0.14 * np.sin(5 * angles) + 0.1 * np.sin(8 * angles + 1))
+    heap = loft(xyz(reach * np.cos(angles), reach * np.sin(angles), 1 - 4 * radii**2))
+    return painted(Finish.FRESH_SNOW, fine(heap))
 
 
 @cache
@@ -54,8 +73,14 @@ def side_board() -> Model:
 def banner(text: str, length: float, height: float, ground: Finish) -> Model:
     """Return an advertisement for renders, which runs along X and wraps a board that stands on the origin."""
     ink = Finish.BLUE_PAINT if ground in (Finish.WHITE_PAINT, Finish.YELLOW_PAINT) else Finish.WHITE_PAINT
-    board = signboard(text, length, height, ground, ink)
-    return fine(moved(board, (0, 0, height / 2), (0, 0, np.pi / 2)))
+    board = signboard(text, 0.8 * length, 0.98 * height, ground, ink)
+    side = 0.5 * height
+    emblem = boxes((0, 0.39 * length, 0), (0.036, side, side), (np.pi / 4, 0, 0))
+    strip = boxes((0, 0, -0.42 * height), (0.036, length, 0.07 * height))
+    accent = painted(Finish.YELLOW_PAINT if ground == Finish.PAINT else Finish.PAINT, emblem, strip)
+    backing = painted(ground, boxes((0, 0, 0), (0.028, length, height)))
+    whole = join(backing, moved(board, (0, -0.08 * length, 0)), accent)
+    return fine(moved(whole, (0, 0, height / 2), (0, 0, np.pi / 2)))
 
 
 @cache

@@ -19,8 +19,8 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction
-from ..modelling.lettering import legible, signboard
-from ..modelling.model import Finish, NamedInstances
+from ..modelling.lettering import legible, lettering, signboard
+from ..modelling.model import Finish, NamedInstances, fine
 from ..modelling.pieces import (
     BOTH_SIDES,
     columns_to_ground,
@@ -91,7 +91,10 @@ def _marked_distances(profile: Profile, clearance: float) -> list[float]:
 
 
 def lines(profile: Profile, ground: GroundFunction) -> NamedInstances:
-    """Yield the take-off line, the dotted distance lines, the K, hill size and fall lines, and edge bands."""
+    """Yield the take-off line, the dotted distance lines, the K, hill size and fall lines, and edge bands.
+
+    The hill's size is dyed into the outrun.
+    """
     c = profile.certificate
     yield (
         "Green Lines",
@@ -119,6 +122,9 @@ def lines(profile: Profile, ground: GroundFunction) -> NamedInstances:
     ):
         band = _beside_slope(profile, ground, _evenly_spaced(profile, 1, first_x, last_x), offset=-0.6)
         yield name, BOX, rail(band, 0.9, 0.05)
+    x = np.array([profile.x[-1] - 0.3 * c.a])
+    dyed = fine(lettering(legible(f"HS {c.HS:.0f}"), 6.0, 1.5 * float(profile.half_width(x[0]))))
+    yield "Blue Lines", dyed, make_pieces(xyz(x, 0, ground(x, 0 * x) + 0.02), (1, 1, 2), (0, np.pi / 2, 0))
 
 
 def signs(profile: Profile, ground: GroundFunction) -> NamedInstances:

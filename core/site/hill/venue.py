@@ -15,7 +15,8 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction
-from ..modelling.model import NamedInstances, Part, group_parts
+from ..modelling.lettering import legible
+from ..modelling.model import Finish, NamedInstances, Part, group_parts
 from ..modelling.pieces import YAW, columns_to_ground, make_pieces, rotate, standing, upright, xyz
 from ..modelling.solids import BOX
 from . import inrun_furniture, inrun_tower, slope_furniture
@@ -24,11 +25,16 @@ from .profile import Profile
 from .settings import VenueSettings
 
 JUDGES_OFFSET = 0.11  # from the slope's edge, as a fraction of the K point's distance
+_STANDS_GAP = 7.0  # from the outrun
+_FLAG_VEER = 0.8  # radians from the line of the hill
 _TIERS = 12
 _TIER_DEPTH, _TIER_RISE = 1.1, 0.55
 _MAX_STAND_STILTS = 1.0  # the most by which a block is taller than it would be on level ground
 _PLACES_PER_BLOCK = 5
-_FULLNESS = 0.8, 0.12  # the fraction of places that are taken, in the first tier and in the last
+_BLOCKS_PER_SECTION = 4  # The first of each is an aisle.
+_SEAT_FINISHES = Finish.PAINT, Finish.YELLOW_PAINT
+_FLAG_SPACING = 2  # blocks
+_FULLNESS = 0.95, 0.1  # the fraction of places that are taken, in the first tier and in the last
 
 
 def furniture(
@@ -37,6 +43,7 @@ def furniture(
     """Return each part that the settings ask for, by name. `wind` is the head wind in m/s."""
     makers = (
         (settings.tracks, inrun_furniture.tracks),
+        (settings.tracks and is_winter, inrun_furniture.snow_by_tracks),
         (settings.start_gates, inrun_furniture.start_gates),
         (settings.start_gates, inrun_furniture.stairs),
         (settings.start_gates and is_winter, inrun_furniture.snow_on_stairs),
@@ -51,6 +58,7 @@ def furniture(
         (settings.flags, partial(slope_furniture.flags, wind=wind)),
         (settings.judges, partial(_judges_tower, is_winter=is_winter)),
         (settings.stands, _stands),
+        (settings.stands, partial(_stadium_fittings, wind=wind)),
     )
     return group_parts(each for is_wanted, make in makers if is_wanted for each in make(profile, ground))
 
@@ -80,7 +88,7 @@ def _terraces(profile: Profile, ground: GroundFunction) -> Iterator[tuple[Floats
     """
     end_x, length = profile.x[-1], models.SEAT_ROW_LENGTH
     tier = np.arange(_TIERS)[:, None]
-    radius = profile.half_width(end_x) + 7 + _TIER_DEPTH * tier
+    radius = profile.half_width(end_x) + _STANDS_GAP + _TIER_DEPTH * tier
     floor = profile.z[-1] + 1 + _TIER_RISE * tier
     x = np.arange(end_x - 2, profile.U[0] - 12, -length)
     terraces = [
@@ -98,15 +106,39 @@ def _terraces(profile: Profile, ground: GroundFunction) -> Iterator[tuple[Floats
 
 
 def _stands(profile: Profile, ground: GroundFunction) -> NamedInstances:
-    """Yield the terraces' blocks with a row of seats on each, and a railing in front and behind."""
+    """Yield the terraces' blocks with seats in the upper tiers, and a railing in front and behind."""
     for tops, yaws, lengths in _terraces(profile, ground):
         blocks = columns_to_ground(tops, ground, lengths, _TIER_DEPTH)
         blocks[:, YAW] = np.broadcast_to(yaws, tops.shape[:2]).ravel()
         sizes, rotations = xyz(lengths / models.SEAT_ROW_LENGTH, 1, 1), xyz(0, 0, yaws)
         edges = rotate(xyz(0, np.array([[-0.5], [0.5]]) * (_TIER_DEPTH - 0.06), 0), rotations)
         yield "Stands", BOX, blocks
-        yield "Stands", models.seat_row(), make_pieces(tops, sizes, rotations)
+        sections, places = np.divmod(np.arange(len(yaws)), _BLOCKS_PER_SECTION)
+        seats = make_pieces(tops, sizes, rotations).reshape(*tops.shape[:2], -1)[_TIERS // 2 :]
+        for number, finish in enumerate(_SEAT_FINISHES):
+            is_chosen = (places > 0) & (sections % len(_SEAT_FINISHES) == number)
+            yield "Stands", models.seat_row(finish), np.vstack(seats[:, is_chosen])
         yield "Stands", models.stand_railing(), make_pieces(tops[[0, -1]] + edges, sizes[[0, -1]], rotations)
+
+
+def stands_radius(profile: Profile) -> float:
+    """Return the distance from the middle of the outrun's end to the back of the stands."""
+    return float(profile.half_width(profile.x[-1])) + _STANDS_GAP + _TIER_DEPTH * _TIERS
+
+
+def _stadium_fittings(profile: Profile, ground: GroundFunction, wind: float) -> NamedInstances:
+    """Yield the flags behind the terraces, the roof over the left one, and the screen beyond the outrun."""
+    right, left, curve = _terraces(profile, ground)
+    feet = np.vstack([tops[-1, ::_FLAG_SPACING] for tops, *_ in (right, curve)])
+    yaws = np.pi * (wind >= 0) + _FLAG_VEER + 0.25 * np.sin(feet[:, 0] + feet[:, 1])
+    flags = standing(feet, yaws)
+    for number, stripes in enumerate(models.FLAG_STRIPES):
+        yield "Flags", models.flagpole(stripes), flags[number :: len(models.FLAG_STRIPES)]
+    tops, yaws, _ = left
+    yield "Stands", models.canopy(), standing(tops[-1], yaws)
+    top = xyz(profile.x[-1] + stands_radius(profile) + 1, 0, curve[0][-1, :, 2].max() + 2.5)
+    yield "Stands", models.scoreboard(legible(f"HS {profile.certificate.HS:.0f}")), standing(top)
+    yield "Poles", BOX, columns_to_ground(top + xyz(0.3, [-4, 4], 0), ground, 0.5)
 
 
 def spectators(profile: Profile, ground: GroundFunction) -> Floats:
@@ -120,6 +152,7 @@ def spectators(profile: Profile, ground: GroundFunction) -> Floats:
             xyz(fractions * lengths[..., None], -0.15 - 0.15 * across, 0), xyz(0, 0, yaws[:, None])
         )
         is_taken = chances < np.linspace(*_FULLNESS, _TIERS)[:, None, None]
+        is_taken[:, ::_BLOCKS_PER_SECTION] &= np.arange(_PLACES_PER_BLOCK) % (_PLACES_PER_BLOCK - 1) == 0
         headings = np.broadcast_to(yaws[:, None] - np.pi / 2, is_taken.shape)
         places.append(np.column_stack([(tops[..., None, :] + offsets)[is_taken], headings[is_taken]]))
     return np.vstack(places)

@@ -8,17 +8,25 @@ from functools import cache
 
 import numpy as np
 
+from ...geometry.quad_mesh import grid_mesh
 from ..modelling import fittings
-from ..modelling.lettering import lettering, on_both_faces
-from ..modelling.model import Finish, Model, coarse, fine, join, moved, painted
+from ..modelling.lettering import lettering, on_both_faces, signboard
+from ..modelling.model import Finish, Model, coarse, fine, join, model_of, moved, painted
 from ..modelling.pieces import BOTH_SIDES, xyz
-from ..modelling.solids import ALONG_X, boxes, cylinders, lathe, rods, rounded_box
+from ..modelling.solids import ALONG_X, bars, boxes, cylinders, lathe, rods, rounded_box
 
 FENCE_LENGTH, FENCE_HEIGHT = 2.5, 1.0  # of one panel
 BOOTH_SIZE = 2.4, 6.0, 3.0  # of one storey
 SEAT_ROW_LENGTH = 4.0
 _BOOTH_ROOF = 2.9, 7.2
 _SEATS_IN_A_ROW = 7
+FLAG_STRIPES = (  # from the top
+    (Finish.PAINT, Finish.WHITE_PAINT, Finish.PAINT),
+    (Finish.BLUE_PAINT, Finish.YELLOW_PAINT, Finish.BLUE_PAINT),
+    (Finish.DARK_PAINT, Finish.PAINT, Finish.YELLOW_PAINT),
+    (Finish.GREEN_PAINT, Finish.WHITE_PAINT, Finish.PADDING),
+    (Finish.WHITE_PAINT, Finish.BLUE_PAINT, Finish.PAINT),
+)
 
 
 @cache
@@ -86,7 +94,7 @@ def booth_snow() -> Model:
 
 
 @cache
-def seat_row() -> Model:
+def seat_row(finish: Finish) -> Model:
     """Return plastic seats for renders, along the back of a terrace that is centred on X and faces -Y."""
     along = (np.arange(_SEATS_IN_A_ROW) - (_SEATS_IN_A_ROW - 1) / 2) * 0.5
     seat = join(
@@ -97,10 +105,47 @@ def seat_row() -> Model:
         boxes((0, 0.3, 0.36), (SEAT_ROW_LENGTH - 0.6, 0.06, 0.06)),
         boxes(xyz([-1.25, 1.25], 0.3, 0.17), (0.05, 0.05, 0.34)),
     )
-    return fine(painted(Finish.BLUE_PAINT, moved(seat, xyz(along, 0, 0))), painted(Finish.STEEL, *frame))
+    return fine(painted(finish, moved(seat, xyz(along, 0, 0))), painted(Finish.STEEL, *frame))
 
 
 @cache
 def stand_railing() -> Model:
     """Return a railing as long as a row of seats, centred on X."""
     return fittings.railing(xyz(np.linspace(-0.5, 0.5, 3) * SEAT_ROW_LENGTH, 0, 0))
+
+
+@cache
+def flagpole(stripes: tuple[Finish, ...]) -> Model:
+    """Return a pole with a striped flag, which ripples out along +X."""
+    out, height = np.linspace(0, 3.6, 13)[:, None], 2.4 / len(stripes)
+    cloth = []
+    for number, finish in enumerate(stripes):
+        z = 9 - height * np.array([number, number + 1]) - 0.05 * out**2
+        grid = xyz(out, 0.09 * out * np.sin(3.3 * out + z), z)
+        cloth.append(painted(finish, model_of(grid_mesh(grid), is_smooth=True)))
+    return join(painted(Finish.WHITE_PAINT, rods((0, 0, -0.2), (0, 0, 9.1), 0.11)), *cloth)
+
+
+@cache
+def canopy() -> Model:
+    """Return a bay of a grandstand's roof, which stands on the last tier and reaches out towards -Y."""
+    back, front = np.array([0, 0.6, 3.6]), np.array([0, -7.5, 4.6])
+    stays = rods((0, 0.45, 6.4), [0.3 * back + 0.7 * front, back], 0.09)
+    rib = bars(back + (0, 0, 0.1), front + (0, 0, 0.1), 0.2, 0.4)
+    fascia = boxes(front, (SEAT_ROW_LENGTH, 0.1, 0.7))
+    return join(
+        painted(Finish.STEEL, rods((0, 0.45, -0.2), (0, 0.45, 6.4), 0.26), stays, rib),
+        painted(Finish.WHITE_PAINT, bars(back, front, SEAT_ROW_LENGTH, 0.1)),
+        painted(Finish.BLUE_PAINT, fascia),
+    )
+
+
+@cache
+def scoreboard(title: str) -> Model:
+    """Return a large screen across X under a title, which stands on the origin."""
+    rows = [
+        moved(signboard(text, 10.6, 1.4, Finish.RUBBER, Finish.YELLOW_PAINT), (-0.3, 0, 3.9 - 1.45 * row))
+        for row, text in enumerate(("ROUND 1", "NEXT 27", "WINTER CUP"))
+    ]
+    heading = moved(signboard(title, 11, 1.5, Finish.PAINT), (-0.3, 0, 5.5))
+    return join(painted(Finish.DARK_PAINT, boxes((0, 0, 3.2), (0.55, 11.4, 6.4))), heading, *rows)

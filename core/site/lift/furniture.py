@@ -8,7 +8,6 @@ from ..earthworks.tiles import NaturalGround
 from ..modelling.lettering import legible, title_of
 from ..modelling.model import NamedInstances, group_parts
 from ..modelling.solids import BOX, ROD
-from . import models
 from .carpet import carpet_pieces, ribs_of
 from .layout import Lift, LiftLine
 from .motion import carriers_of
@@ -38,7 +37,7 @@ def lift_furniture(
     fixed = [each for lift in lifts for each in fixed_parts(lift, finished, title, is_winter)]
     skiers = np.vstack([np.empty((0, 9)), *(queue_of(lift, finished) for lift in lifts if has_skiers)])
     return Furniture(
-        parts=group_parts([*fixed, ("Stations", models.skis(), skiers)]),
+        parts=group_parts(fixed),
         summary=_summary(lifts),
         warning="it is too steep for skiers to be pulled up" if any(map(_is_too_steep, lifts)) else "",
         carriers=tuple(each for lift in lifts for each in _moving_parts(lift, has_skiers)),

@@ -11,11 +11,10 @@ import numpy as np
 
 from ...runtime.arrays import Floats
 from ..modelling.model import Finish, Model, coarse, fine, join, mirrored, moved, painted
-from ..modelling.pieces import BOTH_SIDES, xyz
+from ..modelling.pieces import xyz
 from ..modelling.solids import (
     ALONG_X,
     ON_EDGE,
-    bars,
     boxes,
     cylinders,
     lathe,
@@ -53,7 +52,7 @@ def hanger(drop: float, diameter: float, is_detachable: bool) -> Model:
     """Return a grip, and an arm that bends round the outside of the sheaves to `drop` below it."""
     arm = [(0, -0.38, 0.1), (0, -0.44, -0.55 * drop), (0, 0, -0.8 * drop), (0, 0, -drop)]
     grip = _detachable_grip() if is_detachable else _fixed_grip()
-    return painted(Finish.STEEL, grip, tubes(arm, diameter, bend=0.3))
+    return painted(Finish.STEEL, fine(grip), tubes(arm, diameter, bend=0.3))
 
 
 def seat_positions(seats: int) -> Floats:
@@ -67,7 +66,7 @@ def _half_width(seats: int) -> float:
 
 @cache
 def chair(seats: int, is_detachable: bool) -> Model:
-    """Return a chair with a cushion and a backrest for each seat. Only the viewport shows its safety bar."""
+    """Return a chair with a cushion and a backrest for each seat. The viewport shows one bench."""
     half, across = _half_width(seats), seat_positions(seats)[:, 1]
     bail = [
         (0, 0, _BAIL_TOP),
@@ -81,8 +80,8 @@ def chair(seats: int, is_detachable: bool) -> Model:
     strap = np.array([(0.26, 0, _SEAT - 0.01), (-0.25, 0, _SEAT - 0.04), (-0.37, 0, _SEAT + 0.6)])
     frame = join(
         mirrored(tubes(bail, 0.06, bend=0.42), fine(tubes(armrest, 0.03, bend=0.1))),
-        rods(rails - (0, half, 0), rails + (0, half, 0), 0.05),
-        boxes((0, 0, _BAIL_TOP + 0.02), (0.13, 0.3, 0.16)),
+        fine(rods(rails - (0, half, 0), rails + (0, half, 0), 0.05)),
+        fine(boxes((0, 0, _BAIL_TOP + 0.02), (0.13, 0.3, 0.16))),
         fine(tubes(strap + xyz(0, across, 0)[:, None], 0.028, bend=0.1)),
     )
     cushions = moved(rounded_box((0.5, 0.5, 0.1), 0.05), xyz(0.05, across, _SEAT + 0.04), (0, -0.1, 0))
@@ -90,10 +89,16 @@ def chair(seats: int, is_detachable: bool) -> Model:
     pans = boxes((-0.335, 0, _SEAT + 0.39), (0.48, 2 * half - 0.1, 0.02), (0, 1.36, 0))
     return join(
         hanger(-_BAIL_TOP, 0.085, is_detachable),
-        painted(Finish.STEEL, frame, coarse(_lowered_bar(seats))),
+        painted(Finish.STEEL, frame),
         painted(Finish.RUBBER, fine(pans)),
-        cushions,
-        backrests,
+        fine(cushions, backrests),
+        coarse(
+            boxes(
+                xyz([0.05, -0.28], 0, _SEAT + np.array([0.04, 0.39])),
+                (0.5, 2 * half - 0.1, 0.09),
+                xyz(0, [-0.1, 1.36], 0),
+            )
+        ),
     )
 
 
@@ -115,16 +120,6 @@ def safety_bar(seats: int, is_lowered: bool) -> Model:
     """Return a chair's safety bar for renders, lowered or swung up overhead."""
     bar = painted(Finish.STEEL, fine(_lowered_bar(seats)))
     return bar if is_lowered else moved(moved(bar, -_BAR_PIVOT), _BAR_PIVOT, _RAISED_BAR)
-
-
-@cache
-def skis() -> Model:
-    """Return a pair of skis for renders, which point along +X under boots that stand at the origin."""
-    line = xyz([-0.78, -0.7, 0.62, 0.76, 0.86], 0.1 * BOTH_SIDES, [0.03, 0.012, 0.012, 0.035, 0.09])
-    bindings = boxes(xyz([-0.15, 0.2], 0.1 * BOTH_SIDES, 0.05), (0.12, 0.06, 0.06))
-    return fine(
-        painted(Finish.SKIS, bars(line[:, :-1], line[:, 1:], 0.09, 0.016)), painted(Finish.RUBBER, bindings)
-    )
 
 
 @cache

@@ -22,7 +22,6 @@ _BOARDING_FRACTION = 0.15  # of a station's length, in which a detachable carrie
 _CARRIERS_PER_CABIN = 4  # on a lift with both chairs and cabins
 _MIXED_CABIN_SEATS = 8
 _OCCUPIED_CHAIRS, _OCCUPIED_SEATS = 0.7, 0.7  # the fractions of all chairs, and of the seats of those
-_HIPS_TO_SOLES = 0.46, 0.0, -0.46
 _BOARDING_DISTANCE = 1.5  # from each end of the line to where riders get on or off
 _CABLE_CAR_ACCELERATION = 0.6  # m/s²
 _CABLE_CAR_STOP = 30.0
@@ -65,8 +64,7 @@ def _chairs(seats: int, is_detachable: bool, track: Track, has_skiers: bool) -> 
     if has_skiers:
         random = np.random.default_rng(0).random((count, seats + 1))
         chairs, taken = np.nonzero((random[:, :1] < _OCCUPIED_CHAIRS) & (random[:, 1:] < _OCCUPIED_SEATS))
-        hips = models.seat_positions(seats)[taken]
-        loads += [Load(None, True, chairs, hips), Load(models.skis(), True, chairs, hips + _HIPS_TO_SOLES)]
+        loads.append(Load(None, True, chairs, models.seat_positions(seats)[taken]))
     return Carriers("Chairs", models.chair(seats, is_detachable), (track,), tuple(loads))
 
 

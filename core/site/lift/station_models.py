@@ -9,16 +9,19 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...geometry.lofting import distances_along, rows_at
 from ...runtime.arrays import Floats
 from ..modelling.fittings import drifted, flat_roof, ladder, railing, room, snow_cap, wall
-from ..modelling.model import Finish, Model, fine, join, mirrored, moved, painted
-from ..modelling.pieces import BOTH_SIDES, xyz
+from ..modelling.lettering import signboard
+from ..modelling.model import Finish, Model, copies, fine, join, mirrored, moved, painted
+from ..modelling.pieces import BOTH_SIDES, make_pieces, xyz
 from ..modelling.solids import (
     ALONG_X,
     ON_EDGE,
     bars,
     boxes,
     cylinders,
+    lathe,
     loft,
     rods,
     rounded_box,
@@ -31,12 +34,17 @@ from .designs import Design
 HOOD_CLEARANCE = 0.62  # from the rope up to a hood
 HALL_BACK, HALL_MARGIN = -9.0, 4.0  # the X of a cable car station's back wall, and its width beyond the ropes
 # The sections of a hood's skirt, windows and roof, and of the snow on it.
-_SKIRT = (0.55, 0.0), (0.2, 0.08), (0.04, 0.3), (0.0, 0.55), (0.0, 0.78)
+_SKIRT = (0.55, 0.0), (0.2, 0.08), (0.04, 0.22), (0.0, 0.34), (0.0, 0.78)
 _WINDOWS = (0.04, 0.78), (0.1, 1.15), (0.24, 1.5), (0.44, 1.78)
 _ROOF = (0.5, 1.78), (0.33, 1.78), (0.33, 1.78), (0.35, 1.86), (0.7, 2.03), (1.3, 2.16), (2.0, 2.22)
 _SNOW = (0.5, 1.9), (0.42, 1.98), (0.42, 2.1), (0.56, 2.22), (0.9, 2.35), (1.4, 2.44), (2.0, 2.48)
 _HOOD_RADIUS, _HOOD_CORNER_POINTS, _PANE_WIDTH = 1.7, 7, 1.3
 _TYRE_SPACING = 0.62
+_RIVET_SPACING, _ICICLE_SPACING = 0.22, 0.13
+_SLIDE_WAVES = np.array(
+    [(0.9, 0.5), (-0.7, 1.7), (2.6, -1.9)]
+)  # radians per metre, of where snow has slid off
+_SLIDE_DEPTH = 0.17
 
 
 def hood_plan(design: Design, length: float) -> tuple[float, float, float]:
@@ -62,14 +70,48 @@ def _hood(design: Design, length: float) -> Model:
     from_end = np.minimum(half, half[::-1])
     is_joint = np.tile((from_end >= _HOOD_CORNER_POINTS - 1) | (from_end % 3 == 0), 2)
     hoops = np.concatenate([skirt, skirt[:, :1]], axis=1)
+    rivets = boxes(
+        _round_ring(skirt[-1], _RIVET_SPACING) - xyz(0, 0, [[0.07], [0.37]]), (0.016, 0.016, 0.016)
+    )
     return join(
-        painted(Finish.PAINT, loft(skirt, has_caps=False)),
-        painted(Finish.STEEL, loft(skirt[[0, 0]] + xyz(0, 0, [[0], [0.1]]))),
+        loft(skirt[:-1], has_caps=False),
+        painted(Finish.PAINT, loft(skirt[-2:], has_caps=False)),
+        painted(Finish.DARK_PAINT, loft(skirt[[0, 0]] + xyz(0, 0, [[0], [0.1]]))),
         painted(Finish.CLEAR_GLASS, loft(windows, has_caps=False)),
         painted(Finish.DARK_PAINT, tubes(windows.swapaxes(0, 1)[is_joint], 0.055)),
         painted(Finish.RUBBER, fine(tubes(skirt.swapaxes(0, 1)[is_joint], 0.014))),
-        painted(Finish.ALUMINIUM, fine(tubes(hoops[[0, -1]], 0.055))),
+        painted(Finish.ALUMINIUM, fine(tubes(hoops[[0, -2, -1]], 0.045), rivets)),
         loft(roof),
+        fine(_hood_fittings(design, length)),
+    )
+
+
+def _round_ring(ring: Floats, spacing: float) -> Floats:
+    """Return evenly spaced points on a closed polyline."""
+    closed = np.vstack([ring, ring[:1]])
+    lengths = distances_along(closed)
+    return rows_at(closed, np.arange(0, lengths[-1], spacing), lengths)
+
+
+def _hood_fittings(design: Design, length: float) -> Model:
+    """Return the louvres in a hood's sides, its lamps and cameras, and the vents and mast on its roof."""
+    middle, extent, width = hood_plan(design, length)
+    z, back, side = design.station_height + HOOD_CLEARANCE, middle - extent / 2, width / 2
+    slats = boxes(
+        xyz(back + 1.95, side + 0.01, z + np.linspace(0.42, 0.7, 6)), (0.5, 0.05, 0.012), (-0.6, 0, 0)
+    )
+    recess = boxes((back + 1.95, side, z + 0.56), (0.54, 0.02, 0.34))
+    lamp = moved(rounded_box((0.12, 0.36, 0.26), 0.02), (back + 0.42, side - 1.3, z - 0.16), (0, -0.6, 0))
+    camera = cylinders((back + 1.6, side - 0.5, z - 0.12), 0.09, 0.3, (0, 1.9, 0.5))
+    cowls = moved(
+        lathe([(0.17, 0), (0.17, 0.75), (0.3, 0.75), (0.05, 0.92)]), xyz(middle + BOTH_SIDES, 0.7, z + 2)
+    )
+    foot = np.array([back + 1.3, -0.6, z + 2.0])
+    mast = rods(foot, foot + (0, 0, 2.0), 0.045), rods(foot + (0, -0.35, 1.6), foot + (0, 0.35, 1.6), 0.025)
+    vanes = cylinders(foot + xyz(0, 0.35 * BOTH_SIDES, 1.7), 0.13, 0.1)
+    return join(
+        mirrored(slats, painted(Finish.RUBBER, recess, lamp), painted(Finish.WHITE_PAINT, camera)),
+        painted(Finish.ALUMINIUM, cowls, *mast, vanes),
     )
 
 
@@ -83,7 +125,18 @@ def _machinery(design: Design, length: float) -> Model:
     lamps = boxes(xyz(along[1::3] + 0.4, (width / 2 - 1.2) * BOTH_SIDES, z + 0.01), (0.14, 1.0, 0.08))
     drive = cylinders((0, 0, z + 0.7), 1.3, 1.1), cylinders((1.7, 0, z + 0.9), 0.8, 1.7, ALONG_X)
     cabinets = boxes(xyz([1.4, 2.3], width / 2 - 1.1, z + 0.85), (0.8, 0.45, 1.4))
+    rams = xyz([[1.0], [2.4], [3.3]], 0.88 * BOTH_SIDES.T, z - 0.25)  # which tension the rope
+    ends = middle + np.array([-1, 1]) * (extent / 2 - 1.5)
+    cables = tubes(xyz(ends, 1.15 + 0.06 * np.arange(4)[:, None], z - 0.13), 0.03)
+    walkway = boxes(xyz(middle, np.linspace(-1.75, -1.1, 9), z - 0.12), (extent - 2.8, 0.012, 0.05))
+    bolts = boxes(
+        xyz(along[:, None, None] + [[-0.1], [0.1]], 0.62 * BOTH_SIDES.T, z - 0.3), (0.04, 0.25, 0.04)
+    )
+    hoist = bars((ends[0], 0, z + 1.6), (ends[1], 0, z + 1.6), 0.14, 0.22)
     return join(
+        fine(painted(Finish.YELLOW_PAINT, rods(rams[0], rams[1], 0.17), hoist)),
+        fine(painted(Finish.ALUMINIUM, rods(rams[1], rams[2], 0.07), walkway)),
+        fine(painted(Finish.GREASE, cables, bolts, cylinders((0, 0, z - 0.12), 1.1, 0.3))),
         painted(Finish.STEEL, girders, fine(joists), cylinders((0, 0, z - 0.2), 0.6, 0.5)),
         fine(painted(Finish.BLUE_PAINT, *drive), painted(Finish.WHITE_PAINT, cabinets, lamps)),
     )
@@ -114,7 +167,37 @@ def _pier(foot_x: float, top_x: float, height: float) -> Model:
     rings = shell_rings(1.5, 0.9, 0.05, [(0, -1.5), (0, height)], corner_points=2)
     rings[0, :, 0] += foot_x
     rings[1, :, 0] = 0.75 * rings[1, :, 0] + top_x
-    return painted(Finish.CONCRETE, loft(rings, is_smooth=False))
+    pours = rings[0] + np.linspace(0.4, 0.85, 3)[:, None, None] * (rings[1] - rings[0])
+    joints = tubes(np.concatenate([pours, pours[:, :1]], axis=1), 0.016)
+    x = foot_x + (top_x - foot_x) * 2.9 / (height + 1.5)  # its middle at chest height
+    conduits = rods(
+        xyz(x + np.array([-0.1, 0, 0.1]), -0.48, 1.5),
+        xyz(top_x + np.array([-0.1, 0, 0.1]), -0.48, height),
+        0.035,
+    )
+    cabinet = moved(rounded_box((0.55, 0.22, 0.7), 0.02), (x, -0.55, 1.3))
+    warning = signboard("DANGER", 0.6, 0.3, Finish.YELLOW_PAINT, Finish.RUBBER)
+    return join(
+        painted(Finish.CONCRETE, loft(rings, is_smooth=False)),
+        painted(Finish.STEEL, boxes((top_x, 0, height - 0.05), (1.35, 1.5, 0.12))),
+        fine(
+            painted(Finish.GREASE, joints, conduits),
+            cabinet,
+            moved(warning, (x, 0.46, 1.5), (0, 0, np.pi / 2)),
+        ),
+    )
+
+
+def _guide_rail(design: Design) -> Model:
+    """Return the hoop under a bullwheel that stops fixed carriers swinging, and the arms that hold it."""
+    radius, z = design.gauge / 2 - 0.22, design.station_height - 0.95
+    angles = np.linspace(np.pi / 2, 3 * np.pi / 2, 19)
+    hoop = xyz(radius * np.cos(angles), radius * np.sin(angles), z)
+    ends = hoop[[0, -1]] * (1, 0.85, 1) + (1.6, 0, 0)
+    rail = tubes(np.vstack([ends[0], hoop, ends[1]]), 0.06)
+    return fine(
+        painted(Finish.YELLOW_PAINT, rail), painted(Finish.STEEL, rods((0, 0, z + 0.2), hoop[::6], 0.05))
+    )
 
 
 @lru_cache(maxsize=32)
@@ -129,7 +212,7 @@ def terminal(design: Design, length: float) -> Model:
         )
         ladder_x = 0.7 * length + 1.0
     else:
-        support = _pier(design.gauge / 2 + 2.3, design.gauge / 2 + 0.8, top)
+        support = join(_pier(design.gauge / 2 + 2.3, design.gauge / 2 + 0.8, top), _guide_rail(design))
         ladder_x = design.gauge / 2 - 0.2
     climb = moved(ladder(top + 0.4), (ladder_x + 0.3, 0.72, 0), (0, 0, np.pi / 2))
     return join(_hood(design, length), _machinery(design, length), support, painted(Finish.STEEL, climb))
@@ -137,8 +220,20 @@ def terminal(design: Design, length: float) -> Model:
 
 @lru_cache(maxsize=32)
 def terminal_snow(design: Design, length: float) -> Model:
-    """Return the snow on a terminal's roof."""
-    return drifted(_hood_rings(design, length, _SNOW), depth=0.26)
+    """Return the snow on a terminal's roof, which has slid off the eaves in places, and the icicles there."""
+
+    def slid(points: Floats) -> Floats:
+        return np.clip(0.35 + 0.45 * np.sin(points[..., :2] @ _SLIDE_WAVES.T).sum(axis=-1), 0, 1)
+
+    rings = _hood_rings(design, length, _SNOW)
+    inwards = np.linspace(1, 0.3, len(rings))[:, None] * slid(rings[0])
+    rings[..., :2] += 0.5 * inwards[..., None] * (rings[-1] - rings)[..., :2]
+    rings[..., 2] -= _SLIDE_DEPTH * inwards
+    eaves = _round_ring(_hood_rings(design, length, _ROOF)[2], _ICICLE_SPACING)
+    drops = 0.55 * np.random.default_rng(0).random(len(eaves)) ** 3 * (1 - slid(eaves))
+    spike = turned([(0.002, -1), (0.018, 0)], 4, has_caps=False)
+    icicles = copies(spike, make_pieces(eaves, xyz(1, 1, drops))[drops > 0.04])
+    return join(drifted(rings, depth=0.4), painted(Finish.ICE, fine(icicles)))
 
 
 def hall_plan(design: Design, length: float) -> tuple[float, float, float, float]:

@@ -22,13 +22,13 @@ from .platforms import Platform
 
 _CONCRETE_BOX = painted(Finish.CONCRETE, BOX)
 _FOUNDATION_DEPTH = 1.5
-_PAD_MARGIN = 5.6  # beyond the ropes
+_PAD_MARGIN, _LEVEL_MARGIN = 5.6, 2.3  # beyond the ropes, of the whole pad and of its level part
 _HUT_SETBACK = 3.9  # from the rope to its middle
 _WRONG_SIDE_COST = 0.8  # A hut changes sides only for ground that is this much nearer to the floor.
 _TURNSTILE_SETBACK = 4.4  # from the gates
 _QUEUE_LENGTH, _EXIT_LENGTH = 9.5, 4.0  # of the pad behind the gates, at the bottom and at the top
-_QUEUE_ROWS = np.array([0.75, 2.7, 5.7, 7.7])  # behind the gates
-_QUEUE_FULLNESS = 0.62
+_QUEUE_ROWS = np.array([0.75, 2.0, 3.2, 5.5, 6.7, 7.9])  # behind the gates
+_QUEUE_FULLNESS = 0.72
 _MIN_LANES = 3
 
 
@@ -50,13 +50,13 @@ def queue_of(lift: Lift, ground: GroundFunction) -> Floats:
     random = np.random.default_rng(3).random((4, len(_QUEUE_ROWS), lanes))
     widths = np.where(_QUEUE_ROWS < _TURNSTILE_SETBACK, yard_models.GATE_LANE, yard_models.TURNSTILE_LANE)
     looseness = (_QUEUE_ROWS[0] < _QUEUE_ROWS)[:, None]
-    x = platform.ramp_start - _QUEUE_ROWS[:, None] + 0.8 * looseness * (random[0] - 0.5)
+    x = platform.ramp_start - _QUEUE_ROWS[:, None] + 0.5 * looseness * (random[0] - 0.5)
     y = (
         _entry_y(design)
         + (np.arange(lanes) - (lanes - 1) / 2) * widths[:, None]
         + 0.15 * looseness * (random[1] - 0.5)
     )
-    skiers = standing(platform.on_top(x, y), 0.3 * looseness * (random[2] - 0.5))
+    skiers = standing(platform.on_top(x, y), 0.2 * looseness * (random[2] - 0.5))
     return in_frame(skiers[(random[3] < _QUEUE_FULLNESS).ravel()], station.position, station.yaw)
 
 
@@ -80,7 +80,9 @@ def _platform(design: Design, station: Station, ground: GroundFunction, is_botto
     half = design.gauge / 2
     gates = -half - min(design.seats, 8) * models.SEAT_WIDTH / 2 - 0.4
     back = gates - (_QUEUE_LENGTH if is_bottom else _EXIT_LENGTH)
-    return Platform(station, ground, back, gates, station.length + 1.5, half + _PAD_MARGIN)
+    return Platform(
+        station, ground, back, gates, station.length + 1.5, half + _PAD_MARGIN, half + _LEVEL_MARGIN
+    )
 
 
 def _station(
@@ -117,15 +119,18 @@ def _terminal(design: Design, platform: Platform, name: str, is_winter: bool) ->
     length, origin = round(platform.station.length, 2), standing((0, 0, 0))
     yield Instances(station_models.terminal(design, length), origin)
     yield Instances(painted(Finish.PACKED_SNOW if is_winter else Finish.GRAVEL, platform.model()), origin)
-    middle, _, width = station_models.hood_plan(design, length)
+    middle, extent, width = station_models.hood_plan(design, length)
     boards = xyz(
-        middle, (width / 2 + 0.03) * BOTH_SIDES, design.station_height + station_models.HOOD_CLEARANCE + 0.5
+        middle, (width / 2 + 0.03) * BOTH_SIDES, design.station_height + station_models.HOOD_CLEARANCE + 0.56
     )
-    yield Instances(signboard(name, 3.8, 0.46, Finish.PAINT), standing(boards, np.pi / 2))
+    yield Instances(signboard(name, 3.8, 0.36, Finish.PAINT), standing(boards, np.pi / 2))
+    ends = xyz(middle + (extent / 2 + 0.01) * BOTH_SIDES, 0, boards[..., 2])
+    yield Instances(signboard(name, 2.2, 0.36, Finish.PAINT), standing(ends))
+    yield Instances(yard_models.crib_wall(), platform.walls(yard_models.CRIB_LENGTH))
     if is_winter:
         yield Instances(station_models.terminal_snow(design, length), origin)
-    along = platform.front - fittings.NET_LENGTH * np.arange(int(platform.front / fittings.NET_LENGTH) + 3)
-    posts = platform.on_top(along, (platform.half_width - 0.1) * BOTH_SIDES)
+    along = platform.stretches(fittings.NET_LENGTH)
+    posts = platform.on_top(along, (platform.half_width - 0.2) * BOTH_SIDES)
     yield Instances(
         painted(Finish.NETS, fittings.net()), panels(posts[:, :-1], posts[:, 1:], fittings.NET_LENGTH)
     )
@@ -151,6 +156,9 @@ def _entrance(design: Design, platform: Platform, name: str) -> Iterator[Instanc
     yield Instances(
         yard_models.notice("ENTRY", Finish.BLUE_PAINT),
         standing(platform.on_top(along[-1], y + half_widths[-1] + 0.8), 0.2),
+    )
+    yield Instances(
+        yard_models.information_board(), standing(platform.on_top(x - 0.5, platform.half_width - 2.2), 0.5)
     )
     if design.carrier != "cabin":
         yield Instances(yard_models.gates(lanes), standing(platform.on_top(x, y)))

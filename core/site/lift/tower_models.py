@@ -189,9 +189,15 @@ def bullwheel(design: Design) -> Model:
         0.2 * size,
         0.26 * size,
     )
+    liner = turned([(radius + 0.004, -lip / 2), (radius + 0.004, lip / 2)], 48, has_caps=False)
+    bolts = [
+        boxes(_round_about(count, distance, z)[0], 0.06 * size * np.ones(3))
+        for count, distance, z in ((64, radius - 0.1 * size, -lip), (20, 0.7 * size, -0.42 * size))
+    ]
     ties = _round_about(8, 0.62 * radius, -0.04 * size)[0]
     return join(
         lathe(section, has_caps=False),
+        fine(painted(Finish.GREASE, liner, *bolts, cylinders((0, 0, -0.62 * size), 1.15 * size, 0.3 * size))),
         painted(Finish.PAINT, hub, spokes, fine(bars(ties, np.roll(ties, 1, axis=0), 0.09 * size))),
     )
 

@@ -52,6 +52,7 @@ def tower_instances(lift: Lift) -> Iterator[Instances]:
     yield Instances(models.head(design), standing(tops[towers], yaws))
     yield from _trains(design, tops[towers], yaws, pitches, pairs=3 if design.is_aerial else 1)
     if design.family != "rope tow":
+        yield Instances(models.padding(design.mast), standing([each.position for each in lift.stations]))
         yield from _mast_fittings(design, lift.ground[towers], tops[towers], yaws)
         for station in lift.stations:
             yield from _guides(design, station)

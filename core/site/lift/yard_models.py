@@ -10,14 +10,21 @@ import numpy as np
 
 from ..modelling.fittings import door, flat_roof, room, snow_cap
 from ..modelling.lettering import signboard
-from ..modelling.model import Finish, Model, fine, join, moved, painted
+from ..modelling.model import Finish, Model, coarse, fine, join, moved, painted
 from ..modelling.pieces import BOTH_SIDES, xyz
-from ..modelling.solids import ALONG_X, bars, boxes, cylinders, rods, rounded_box, tubes
+from ..modelling.solids import ALONG_X, ON_EDGE, bars, boxes, cylinders, rods, rounded_box, tubes, turned
+from .platforms import MAX_WALL_HEIGHT
 
 HUT_SIZE = 3.6, 2.6, 2.45
-BARRIER_LENGTH = 2.4
+BARRIER_LENGTH = CRIB_LENGTH = 2.4
 GATE_LANE, TURNSTILE_LANE = 0.62, 0.85  # their widths
 _HUT_ROOF = 4.6, 3.5
+_NOTICES = (
+    ("OPEN 9 - 16", Finish.GREEN_PAINT),
+    ("LAST RIDE 15.45", Finish.DARK_PAINT),
+    ("POLES IN ONE HAND", Finish.BLUE_PAINT),
+    ("KEEP TIPS UP", Finish.PAINT),
+)
 
 
 @cache
@@ -97,7 +104,15 @@ def turnstiles(lanes: int) -> Model:
     across = (np.arange(lanes + 1) - lanes / 2) * TURNSTILE_LANE
     edge = across[-1] + 0.25
     gantry = tubes(xyz(0, [-edge, -edge, edge, edge], [-1, 2.55, 2.55, -1]), 0.1, bend=0.3)
-    readers = moved(rounded_box((0.55, 0.08, 0.95), 0.035), xyz(-0.3, across, 1.05))
+    aerials = tubes(
+        xyz([0.05, -0.42, -0.42, 0.05], across[:, None], [1.42, 1.42, 0.62, 0.62]), 0.045, bend=0.12
+    )
+    label = moved(
+        signboard("PASS", 0.3, 0.14, Finish.YELLOW_PAINT, Finish.RUBBER), (0, 0, 0), (0, 0, np.pi / 2)
+    )
+    readers = moved(rounded_box((0.36, 0.022, 0.34), 0.01), xyz(-0.19, across, 1.2))
+    signals = cylinders(xyz(0.05, across[:-1], 1.66), 0.08, 0.07)
+    clamps = boxes(xyz(0, edge * BOTH_SIDES, [0.25, 1.3, 2.2]), (0.14, 0.14, 0.05))
     heads = moved(rounded_box((0.26, 0.15, 0.26), 0.05), xyz(0.05, across[:-1], 1.5))
     screens = boxes(xyz(-0.085, across[:-1], 1.52), (0.01, 0.1, 0.13))
     hubs = xyz(0.15, across[:-1] + 0.08, 0.85)
@@ -106,7 +121,9 @@ def turnstiles(lanes: int) -> Model:
     )
     return join(
         painted(Finish.STEEL, gantry, rods(xyz(0.05, across, -0.8), xyz(0.05, across, 1.45), 0.075)),
+        painted(Finish.ALUMINIUM, aerials, fine(clamps)),
         painted(Finish.DARK_PAINT, readers),
+        fine(moved(label, xyz(-0.19, across, 1.24)), painted(Finish.GREEN_PAINT, signals)),
         painted(Finish.BLUE_PAINT, heads),
         fine(painted(Finish.GLASS, screens), painted(Finish.ALUMINIUM, arms)),
     )
@@ -128,3 +145,33 @@ def notice(text: str, ground: Finish) -> Model:
     ink = Finish.RUBBER if ground == Finish.YELLOW_PAINT else Finish.WHITE_PAINT
     posts = rods(xyz(0, 0.48 * BOTH_SIDES, -1), xyz(0, 0.48 * BOTH_SIDES, 2.05), 0.045)
     return join(painted(Finish.STEEL, posts), moved(signboard(text, 0.92, 0.4, ground, ink), (0, 0, 1.8)))
+
+
+@cache
+def information_board() -> Model:
+    """Return a roofed board across X with the lift's hours and a clock, and a bin beside it."""
+    lines = [
+        moved(signboard(text, 1.3, 0.26, ground), (-0.03, 0, 1.95 - 0.29 * row))
+        for row, (text, ground) in enumerate(_NOTICES)
+    ]
+    frame = boxes(xyz(0, 0.78 * BOTH_SIDES, 0.7), (0.12, 0.12, 3.4)), boxes((0.02, 0, 1.55), (0.05, 1.5, 1.3))
+    hands = bars((-0.06, 0, 2.75), [(-0.06, 0.08, 2.82), (-0.06, -0.14, 2.83)], 0.012, 0.02)
+    clock = painted(Finish.WHITE_PAINT, cylinders((0, 0, 2.75), 0.42, 0.1, ALONG_X))
+    return join(
+        painted(Finish.TIMBER, *frame, boxes((0, 0, 2.42), (0.6, 1.9, 0.07))),
+        fine(*lines, clock, painted(Finish.RUBBER, hands, cylinders((0, 0, 2.75), 0.48, 0.09, ALONG_X))),
+        painted(Finish.GREEN_PAINT, cylinders((0, 1.3, 0.2), 0.45, 1.3)),
+    )
+
+
+@cache
+def crib_wall() -> Model:
+    """Return a bay of a retaining wall of logs, which is centred on X and reaches down from the origin."""
+    courses = -np.arange(0.1, MAX_WALL_HEIGHT + 0.8, 0.24)
+    log = turned([(0.125, -CRIB_LENGTH / 2), (0.115, CRIB_LENGTH / 2)], 8)
+    stretchers = moved(log, xyz(0, 0.02 * np.sin(9 * courses), courses), ALONG_X)
+    headers = moved(
+        turned([(0.1, -0.4), (0.1, 0.4)], 8), xyz(CRIB_LENGTH / 2, 0, courses[::2] - 0.12), ON_EDGE
+    )
+    plain = boxes((0, 0, courses[-1] / 2), (CRIB_LENGTH, 0.24, -courses[-1]))
+    return painted(Finish.TIMBER, fine(stretchers, headers), coarse(plain))

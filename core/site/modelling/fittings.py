@@ -71,12 +71,12 @@ def net() -> Model:
 
     def cords(columns: int, rows: int, segments: int, diameter: float) -> list[Model]:
         warp = _on_net(np.linspace(0, 1, segments + 1), np.linspace(0, 1, rows)[:, None])
-        weft = _on_net((np.arange(columns)[:, None] + 0.5) / columns, np.linspace(0, 1, segments // 2 + 1))
+        weft = _on_net((np.arange(columns)[:, None] + 0.5) / columns, np.linspace(0, 1, segments // 3 + 2))
         return [loft(swept(lines, diameter, 3), has_caps=False) for lines in (warp, weft)]
 
     mesh = cords(round(NET_LENGTH / _NET_MESH), round(NET_HEIGHT / _NET_MESH), _NET_SEGMENTS, _NET_CORD)
     hem = tubes(_on_net(np.linspace(0, 1, _NET_SEGMENTS + 1), 1.0), 0.022)
-    return join(fine(*mesh, hem), coarse(*cords(8, 5, 2, 0.035)))
+    return join(fine(*mesh, hem), coarse(*cords(3, 3, 1, 0.05)))
 
 
 @cache

@@ -43,6 +43,13 @@ class Finish(IntEnum):
     PACKED_SNOW = auto()
     GRAVEL = auto()
     SKIS = auto()  # in another colour on each instance
+    GREASE = auto()
+    DECKING = auto()
+    ASPHALT = auto()
+    CAR_PAINT = auto()  # likewise
+    CANVAS = auto()  # likewise
+    GREEN_PAINT = auto()
+    ICE = auto()
 
 
 @dataclass(frozen=True)

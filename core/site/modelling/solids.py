@@ -19,8 +19,8 @@ ON_EDGE = np.pi / 2, 0.0, 0.0  # the Euler angles that turn a shape's Z to -Y, a
 ALONG_X = 0.0, np.pi / 2, 0.0  # those that turn it to +X
 
 # The greatest diameter that gets each pair of fine and coarse numbers of sides.
-_SIDES = (0.03, 6, 4), (0.055, 8, 4), (0.2, 10, 6), (0.6, 16, 8), (1.5, 24, 10), (np.inf, 48, 20)
-_FINE_BEND_POINTS, _COARSE_BEND_POINTS = 5, 2
+_SIDES = (0.03, 6, 4), (0.055, 8, 4), (0.2, 10, 4), (0.6, 16, 6), (1.5, 24, 10), (np.inf, 48, 20)
+_FINE_BEND_POINTS, _COARSE_BEND_POINTS = 5, 1
 _MAX_BEND_FRACTION = 0.45  # of a straight length, which the bend at each of its ends may take
 _MIN_CORNER_RADIUS = 0.2  # of a shell's outermost one
 _CORNER_POINTS = 3  # of a cushion
@@ -102,7 +102,7 @@ def rods(starts: Any, ends: Any, diameter: float) -> Model:
 
 def _rounded(lines: Floats, bend: float, count: int) -> Floats:
     """Return (n, points, 3) polylines with a quadratic Bézier arc of `count` points for each corner."""
-    if not bend or lines.shape[1] < 3:
+    if not bend or count == 1 or lines.shape[1] < 3:
         return lines
     corners = lines[:, 1:-1, None]
     back, ahead = (

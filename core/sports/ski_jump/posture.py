@@ -10,7 +10,7 @@ the body rises for the landing. Its `torso` and `skis` are pitches above level. 
 centre line. `ramp(value, a, b)` runs from 0 at a to 1 at b, and is clamped. `smooth_ramp` eases it.
 """
 
-from math import atan, cos, radians, sin
+from math import asin, atan, cos, radians, sin
 
 import numpy as np
 
@@ -40,6 +40,7 @@ from ...geometry.vectors import (
 )
 from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline, kernel
+from ...site.hill.surface import TRACK_GAUGE
 from . import figure
 from .figure import (
     ANKLE_HEIGHT,
@@ -70,7 +71,7 @@ _SIDES = figure.LEFT, figure.RIGHT
 
 # The key postures
 _SEATED = BOOT_LEAN, 150.0, 95.0
-_CROUCHED = 56.0, 160.0, 8.0
+_CROUCHED = 54.0, 163.0, 4.0
 _STANDING = BOOT_LEAN, 102.0, 84.0
 _PUSHED = 62.0, 72.0, 38.0
 _LANDED = 66.0, 122.0, 72.0
@@ -97,10 +98,11 @@ _PELVIS_FOLLOWING = (
     0.5  # The pelvis takes this fraction of the bend at the hips, so the seat keeps its shape.
 )
 _HEAD_LIFT = 0.62  # the fraction of the torso's lean that the neck takes back
-_LEG_SPREAD, _FLYING_LEG_SPREAD = 0.04, 0.3  # radians
+_FLYING_LEG_SPREAD = 0.27  # radians, beyond that which keeps the skis in the tracks
+_MIN_LEG_REACH = 0.4  # metres
 _HALF_V = radians(17.5)
-_ARM_SPREAD, _FLYING_ARM_SPREAD, _LANDING_ARM_SPREAD, _FALLEN_ARM_SPREAD = 4, 10, 65, 30  # degrees
-_ARM_SWING = -0.12  # radians
+_ARM_SPREAD, _FLYING_ARM_SPREAD, _LANDING_ARM_SPREAD, _FALLEN_ARM_SPREAD = -3, 17, 72, 37  # degrees
+_ARM_SWING, _FLYING_ARM_SWING = 0.04, -0.16  # radians
 # A telemark landing has the left foot ahead.
 _TELEMARK_HIP_DROP = 0.06  # metres
 _TELEMARK_STRIDE, _TELEMARK_KNEE_BEND, _TELEMARK_KNEE_DIFFERENCE = 17, 9, 13  # degrees
@@ -121,6 +123,14 @@ def _height_above_skis(point: Vector, feet: Vector, ski_pitch: float) -> float:
     """Return a point's signed distance from the plane of the skis, which passes through `feet`."""
     normal = _direction(ski_pitch + 90)
     return (point[1] - feet[1]) * normal[1] + (point[2] - feet[2]) * normal[2]
+
+
+@inline
+def _spread_to_track(knee_angle: float) -> float:
+    """Return the spread in radians that puts a toe on its track, with the knee bent by these degrees."""
+    toe = rotate(from_axis_angle(RIGHT, radians(knee_angle + 90 - BOOT_LEAN)), TOE)
+    reach = THIGH_LENGTH + SHIN_LENGTH * cos(radians(knee_angle)) - toe[2]  # along the thigh
+    return asin((TRACK_GAUGE / 2 - HIP_HALF_WIDTH) / max(reach, _MIN_LEG_REACH))
 
 
 @inline
@@ -192,7 +202,9 @@ def _write_pose(jumper: Jumper, track: Track, pose: Floats) -> None:
         sign = 2.0 * is_right - 1  # of X
 
         # The leg and the arm
-        spread = from_axis_angle(FORWARD, -sign * (_LEG_SPREAD + _FLYING_LEG_SPREAD * flying))
+        spread = from_axis_angle(
+            FORWARD, -sign * (_spread_to_track(shin - thigh) + _FLYING_LEG_SPREAD * flying)
+        )
         hip_angle = thigh - pelvis - sign * _TELEMARK_STRIDE * telemark
         leg_rotation = multiply(from_axis_angle(RIGHT, radians(hip_angle)), spread)
         knee_angle = shin - thigh - telemark * (sign * _TELEMARK_KNEE_DIFFERENCE + _TELEMARK_KNEE_BEND)
@@ -206,7 +218,10 @@ def _write_pose(jumper: Jumper, track: Track, pose: Floats) -> None:
             + _FALLEN_ARM_SPREAD * fallen
         )
         arm_spread = from_axis_angle(FORWARD, -sign * radians(arm_angle))
-        store_quaternion(pose[side + ARM], multiply(arm_spread, from_axis_angle(RIGHT, _ARM_SWING)))
+        store_quaternion(
+            pose[side + ARM],
+            multiply(arm_spread, from_axis_angle(RIGHT, _ARM_SWING + _FLYING_ARM_SWING * flying)),
+        )
 
         # The ski is at the toe, but keeps its own angles, and lies on the snow whatever the leg does.
         shin_rotation = multiply(leg_rotation, knee_rotation)

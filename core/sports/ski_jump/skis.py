@@ -1,11 +1,8 @@
 """The model of a jumping ski. Its origin is on the snow under the ankle, its tip is +Y, and Z is up."""
 
-import numpy as np
-
+from ...geometry.human.gear import planks
 from ...geometry.human.outfits import JUMP_SUIT, Paint
-from ...geometry.lofting import Surface
 from ...geometry.rigged_models import RiggedMesh
-from ...runtime.arrays import Floats
 
 SKI_THICKNESS = 0.02  # metres, under the boot
 
@@ -41,38 +38,8 @@ _BINDING = (  # a heel block, a plate, and a clamp for the toe
     (0.235, 0.032, 0.018, 0.028, Paint.TRIM),
     (0.31, 0.018, 0.018, 0.006, Paint.TRIM),
 )
-# A section's corners, as fractions of its half width and thickness. They are doubled to keep the edges crisp.
-_SECTION = np.array(
-    [
-        (-0.93, 0),
-        (-1, 0.1),
-        (-1, 0.9),
-        (-0.93, 1),
-        (-0.85, 1),
-        (0.85, 1),
-        (0.93, 1),
-        (1, 0.9),
-        (1, 0.1),
-        (0.93, 0),
-        (0.85, 0),
-        (-0.85, 0),
-    ]
-)
 
 
 def jumping_ski() -> RiggedMesh:
     """Return a ski with its binding."""
-    surface = Surface()
-    for table in (_SKI, _BINDING):
-        sections = np.array(table, float)
-        grid = surface.loft(_points(sections), sections[:-1, -1:].astype(int))
-        surface.cap(grid[0, ::-1], table[0][-1])
-        surface.cap(grid[-1], table[-1][-1])
-    return RiggedMesh.of_surface(surface, JUMP_SUIT)
-
-
-def _points(sections: Floats) -> Floats:
-    """Return the (sections, corners, 3) grid of a table's cross-sections."""
-    y, half_width, underside, thickness, _ = sections.T[..., None]
-    across, up = _SECTION.T
-    return np.stack(np.broadcast_arrays(half_width * across, y, underside + thickness * up), axis=-1)
+    return RiggedMesh.of_surface(planks(_SKI, _BINDING), JUMP_SUIT)

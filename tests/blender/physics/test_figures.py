@@ -59,7 +59,9 @@ def test_a_crowd_is_instances_of_a_few_cheap_people_of_many_heights_who_face_the
     stand = bpy.data.objects.new("Stand", bpy.data.meshes.new("Stand"))
     bpy.context.scene.collection.objects.link(stand)
     for count in (5, 200):
-        crowd.populate(stand, np.arange(count)[:, None] * (0.7, 0, 0, 0) + (0, 0, 2, np.pi))
+        crowd.populate(
+            stand, np.arange(count)[:, None] * (0.7, 0, 0, 0) + (0, 0, 2, np.pi), crowd.Role.SPECTATOR
+        )
     assert (len(stand.modifiers), stand.ridgelift.collides) == (1, "NEVER")
     instances = bpy.context.evaluated_depsgraph_get().object_instances
     shown = [

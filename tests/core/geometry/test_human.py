@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from ridgelift.core.geometry.human import people
 from ridgelift.core.geometry.human.clothes import add_clothed_body
 from ridgelift.core.geometry.human.detail import Detail
 from ridgelift.core.geometry.human.figure import figure
 from ridgelift.core.geometry.human.hands import hand_in_grip
 from ridgelift.core.geometry.human.outfits import JUMP_SUIT, Cut
+from ridgelift.core.geometry.human.people import Role, person
 from ridgelift.core.geometry.human.skeleton import SKELETON
 from ridgelift.core.geometry.islands import island_labels
 from ridgelift.core.geometry.lofting import Surface
@@ -89,12 +89,28 @@ def test_a_hand_closes_round_the_grip_with_the_same_faces_and_the_left_mirrors_t
     assert x[y < -0.03].min() > -0.01 > -0.02 > fist.vertices[y < -0.03, 0].min()
 
 
-def test_a_crowd_stands_on_the_ground_and_sits_on_the_seat_in_varied_clothes_and_poses():
-    standing = [people.person(number, is_seated=False) for number in range(people.STANDING_COUNT)]
-    assert max(abs(person.vertices[:, 2].min()) for person in standing) < 0.015
-    assert 1 < sum(person.vertices[:, 2].max() > 1.9 for person in standing) < len(standing) / 3
-    assert len({person.finishes for person in standing}) > 15
-    for number in range(people.SEATED_COUNT):
-        _, y, z = people.person(number, is_seated=True).vertices.T
-        assert z[y > -0.25].min() == pytest.approx(0, abs=0.03)
-        assert (z.min(), z.max()) == pytest.approx((-0.43, 0.93), abs=0.03)
+def everyone(role):
+    return [person(number, role, role.detail) for number in range(role.variety)]
+
+
+def test_spectators_stand_on_the_ground_in_varied_clothes_and_some_cheer_or_wave_flags():
+    standing = everyone(Role.SPECTATOR)
+    heights = np.array([each.vertices[:, 2].max() for each in standing])
+    assert max(abs(each.vertices[:, 2].min()) for each in standing) < 0.015
+    assert 1 < (heights > 3).sum() < (heights > 1.9).sum() < len(standing) / 2
+    assert len({each.finishes for each in standing}) > 15
+
+
+def test_skiers_stand_on_skis_with_planted_poles_and_riders_sit_on_the_seat():
+    for skier in everyone(Role.SKIER):
+        x, y, z = skier.vertices.T
+        assert (z.min(), z.max()) == pytest.approx((0, 1.75), abs=0.06)  # Nobody cheers in a queue.
+        assert np.ptp(y[z < 0.1]) > 1.65
+        assert np.abs(x[z < 0.12]).max() < 0.65
+        sides = np.linalg.norm(np.diff(skier.vertices[skier.faces], axis=1), axis=2).max(axis=1)
+        is_cloth = np.array([each.name == "Ski Wear" for each in skier.finishes])[skier.face_finishes]
+        assert np.quantile(sides[is_cloth & (z[skier.faces].min(axis=1) > 0.2)], 0.99) < 0.07
+    for rider in everyone(Role.RIDER):
+        _, y, z = rider.vertices.T
+        assert z[(y > -0.2) & (z > -0.3)].min() == pytest.approx(0, abs=0.05)
+        assert (z.min(), z.max()) == pytest.approx((-0.47, 0.93), abs=0.04)

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial import KDTree
 
 from ridgelift.core.runtime.errors import RidgeliftError
-from ridgelift.core.site.hill import earthworks, pieces, slope_furniture, surface
+from ridgelift.core.site.hill import earthworks, slope_furniture, surface
+from ridgelift.core.site.hill.car_park import car_park
 from ridgelift.core.site.hill.certificate import Certificate
 from ridgelift.core.site.hill.fitting import fit_hill
 from ridgelift.core.site.hill.forest import forest_round
@@ -20,6 +22,9 @@ from ridgelift.core.site.hill.reading import find_hill
 from ridgelift.core.site.hill.settings import VenueSettings
 from ridgelift.core.site.hill.synthetic_scan import scan_of
 from ridgelift.core.site.hill.venue import furniture, spectators
+from ridgelift.core.site.hill.venue_models import distance_sign
+from ridgelift.core.site.modelling import pieces
+from ridgelift.core.site.modelling.solids import BOX
 from tests.support import official
 
 GRANASEN = PRESETS["granasen_hs140"][1]
@@ -137,25 +142,37 @@ def test_lines_and_signs_stand_at_their_distances_and_supports_reach_the_ground(
     def ground(x, y):
         return earthworks.ground_round(profile, hillside(profile))(x, y)
 
-    parts = furniture(profile, ground, VenueSettings(), wind=0, has_own_ground=True)
-    dots = np.interp(parts["Blue Lines"][:, 0], profile.x, profile.distance)[
-        parts["Blue Lines"][:, pieces.LENGTH] < 0.3
-    ]
+    parts = furniture(profile, ground, VenueSettings(), wind=0, is_winter=True)
+
+    def boxes_of(part):
+        return next(each.pieces for each in parts[part] if each.model.digest == BOX.digest)
+
+    blue, red, tower = map(boxes_of, ("Blue Lines", "Red Lines", "Tower"))
+    dots = np.interp(blue[:, 0], profile.x, profile.distance)[blue[:, pieces.LENGTH] < 0.3]
     assert np.abs(dots - 5 * np.round(dots / 5)).max() < 0.01
-    across = parts["Red Lines"][np.abs(parts["Red Lines"][:, 1]) < 1]
+    across = red[np.abs(red[:, 1]) < 1]
     assert set(np.interp(across[:, 0], profile.x, profile.distance).round(1)) == {c.w, c.HS}
-    discs = parts["Signs"][parts["Signs"][:, pieces.SHAPE] == pieces.CYLINDER]
-    assert np.abs(discs[:, 1]) - profile.half_width(discs[:, 0]) == pytest.approx(5)
-    for x in discs[::2, 0]:
-        near = parts["Numbers"][(np.abs(parts["Numbers"][:, 0] - x) < 0.1) & (parts["Numbers"][:, 1] < 0)]
-        expected = pieces.lettering(
-            f"{np.interp(x, profile.x, profile.distance):.0f}", np.zeros(3), 0.6, 0.09
-        )
-        np.testing.assert_allclose(near[:, :3] - near[0, :3], expected[:, :3] - expected[0, :3], atol=1e-6)
-    x, y, z, *_, height, _ = parts["Tower"][(parts["Tower"][:, 4] == 0) & (parts["Tower"][:, 8] > 0.5)].T
+    read = 0
+    for model, ((x, y, *_), _) in parts["Signs"]:
+        assert abs(y) - profile.half_width(x) == pytest.approx(5, abs=1e-3)
+        read += model.digest == distance_sign(f"{np.interp(x, profile.x, profile.distance):.0f}").digest
+    assert read == len(parts["Signs"]) - 2 > 3  # The other two are the boards of K and HS.
+    x, y, z, *_, height = tower[(tower[:, pieces.PITCH] == 0) & (tower[:, pieces.HEIGHT] > 1.5)].T
     assert (z - height / 2 < ground(x, y)).all()
-    lowest = next(iter(slope_furniture.fences(profile, ground)))[1]
+    lowest = next(iter(slope_furniture.fences(profile, ground)))[2]
     assert np.abs(lowest[:, 2] - ground(lowest[:, 0], lowest[:, 1])).max() < 0.05
+
+
+def test_cars_stand_on_the_ground_beyond_the_crowd_and_no_tree_grows_among_them():
+    profile = Profile(GRANASEN)
+    ground = hillside(profile)
+    _, *things = car_park(profile, ground)
+    x, y, z = np.vstack([each.pieces for each in things])[:, :3].T
+    assert len(x) > 150
+    assert np.median(z - ground(x, y)) == pytest.approx(0.15, abs=0.15)
+    assert x.min() > spectators(profile, ground)[:, 0].max()
+    trees = KDTree(forest_round(profile, ground).pieces[:, :2])
+    assert trees.query(np.column_stack([x, y]))[0].min() > 4
 
 
 @settings(max_examples=6)

@@ -1,0 +1,137 @@
+"""How spectators reach a ski hill that stands on its own hillside: a road, a car park and rows of stalls.
+
+They lie beyond the stands. The origin is the edge of the take-off table, +X is downhill and +Y is left.
+*Pieces* say where a model's copies stand. The unnamed numbers are dimensions in metres.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from ...geometry.quad_mesh import grid_mesh
+from ...runtime.arrays import Floats, Mask
+from ..earthworks.grading import GroundFunction
+from ..modelling.model import Finish, Model, Part, fine, group_parts, join, model_of, moved, painted
+from ..modelling.pieces import BOTH_SIDES, standing, xyz
+from ..modelling.solids import ON_EDGE, boxes, loft, rods, rounded_box, shell_rings, turned
+from .profile import Profile
+from .venue import stands_radius
+
+# Distances along X are from the back of the stands.
+_STALL_ROWS, _STALLS_IN_A_ROW, _STALL_SPACING = np.array([7.0, 21.0]), 15, 6.5
+_NEAR_EDGE, _FAR_EDGE, _HALF_WIDTH = 28.0, 82.0, 62.0  # of the car park
+_CAR_ROWS, _BAY_WIDTH = np.array([32.0, 44.0, 49.0, 61.0, 66.0]), 2.7
+_COACH_ROW, _COACH_SPACING = 76.0, 14.0
+_FULLNESS = 0.75
+_ROAD_WIDTH, _ROAD_REACH, _ROAD_SPACING = 7.0, 700.0, 6.0
+_ROAD_BENDS, _ROAD_SWEEP = 95.0, 0.3  # metres for each radian of its bends, and its drift downhill
+_CARS_ON_ROAD = 24
+_VERGE = 9.0  # without trees
+_LIFT, _LIFT_GROWTH = 0.08, 0.0025  # of the asphalt. It grows with the cells of the hillside's mesh.
+_STROLLERS = 450
+
+
+def _start(profile: Profile) -> float:
+    """Return the X of the back of the stands."""
+    return float(profile.x[-1]) + stands_radius(profile)
+
+
+def _road_x(profile: Profile, y: Floats) -> Floats:
+    """Return the X of the road's middle. It is straight beside the car park, and winds beyond that."""
+    beyond = np.maximum(np.abs(y) - _HALF_WIDTH, 0)
+    bends = _ROAD_SWEEP * (beyond - _ROAD_BENDS * np.sin(beyond / _ROAD_BENDS) * np.cos(y / _ROAD_BENDS / 2))
+    return _start(profile) + _FAR_EDGE + _ROAD_WIDTH / 2 + bends
+
+
+def is_built_on(profile: Profile, x: Floats, y: Floats) -> Mask:
+    """Return which points have no room for a tree, because of the stalls, the car park or the road."""
+    is_on_road = (np.abs(x - _road_x(profile, y)) < _VERGE) & (np.abs(y) < _ROAD_REACH)
+    is_between = (x > profile.x[-1]) & (x < _start(profile) + _FAR_EDGE)
+    return is_on_road | (is_between & (np.abs(y) < _HALF_WIDTH + _VERGE))
+
+
+def car_park(profile: Profile, ground: GroundFunction) -> Part:
+    """Return the asphalt, the cars and coaches on it, and the stalls."""
+    start, random = _start(profile), np.random.default_rng(2)
+
+    def paved(x: Floats, y: Floats) -> Floats:
+        x, y = np.broadcast_arrays(x, y)
+        return xyz(x, y, ground(x, y) + _LIFT + _LIFT_GROWTH * np.hypot(x - start, y))
+
+    def parked(x: Floats, y: Floats, yaws: Floats) -> Floats:
+        ahead, behind = (paved(x + way * np.cos(yaws), y + way * np.sin(yaws))[..., 2] for way in (1, -1))
+        return standing(paved(x, y), yaws, np.arctan2(behind - ahead, 2))
+
+    lot = paved(start + np.linspace(_NEAR_EDGE, _FAR_EDGE, 14)[:, None], np.linspace(-1, 1, 31) * _HALF_WIDTH)
+    along = np.arange(-_ROAD_REACH, _ROAD_REACH, _ROAD_SPACING)
+    road = paved(_road_x(profile, along) + _ROAD_WIDTH / 2 * BOTH_SIDES, along)
+    asphalt = painted(Finish.ASPHALT, *(model_of(grid_mesh(each), is_smooth=True) for each in (lot, road)))
+    x, y = np.meshgrid(start + _CAR_ROWS, np.arange(2 - _HALF_WIDTH, _HALF_WIDTH - 2, _BAY_WIDTH))
+    yaws = np.pi * random.integers(0, 2, x.shape) + random.normal(0, 0.04, x.shape)
+    cars = parked(x + random.normal(0, 0.25, x.shape), y, yaws)[random.random(x.size) < _FULLNESS]
+    y = np.sort(random.choice(along, _CARS_ON_ROAD, replace=False))
+    headings = np.arctan2(2, _road_x(profile, y + 1) - _road_x(profile, y - 1))
+    driven = parked(_road_x(profile, y) - np.sign(y) * _ROAD_WIDTH / 4, y, headings + np.pi * (y > 0))
+    y = np.arange(10 - _HALF_WIDTH, _HALF_WIDTH / 2, _COACH_SPACING)
+    coaches = parked(start + _COACH_ROW + 0 * y, y, np.pi / 2 + 0 * y)
+    x, y = np.meshgrid(
+        start + _STALL_ROWS, _STALL_SPACING * (np.arange(_STALLS_IN_A_ROW) - _STALLS_IN_A_ROW // 2)
+    )
+    stalls = standing(xyz(x, y, ground(x, y)))[random.random(x.size) < _FULLNESS]
+    groups = (
+        (asphalt, standing((0, 0, 0))),
+        (_car(), np.vstack([cars, driven])),
+        (_coach(), coaches),
+        (_stall(), stalls),
+    )
+    return group_parts(("", *each) for each in groups)[""]
+
+
+def strollers(profile: Profile, ground: GroundFunction) -> Floats:
+    """Return the X, Y, Z and heading of each person between the rows of stalls."""
+    random = np.random.default_rng(3)
+    x = _start(profile) + random.uniform(_STALL_ROWS[0] + 3, _STALL_ROWS[1] - 3, _STROLLERS)
+    y = random.normal(0, _STALL_SPACING * _STALLS_IN_A_ROW / 4, _STROLLERS).clip(-_HALF_WIDTH, _HALF_WIDTH)
+    return np.column_stack([x, y, ground(x, y), random.uniform(-np.pi, np.pi, _STROLLERS)])
+
+
+def _wheels(axles: list[float], track: float, radius: float) -> Model:
+    tyre = turned([(radius, -0.11), (radius, 0.11)], 12)
+    return painted(Finish.RUBBER, fine(moved(tyre, xyz(axles, track / 2 * BOTH_SIDES, radius), ON_EDGE)))
+
+
+@cache
+def _car() -> Model:
+    """Return an estate car that faces +X."""
+    body = moved(rounded_box((4.5, 1.8, 0.7), 0.25), (0, 0, 0.58))
+    cabin = shell_rings(3.2, 1.7, 0.3, [(0, 0.9), (0.22, 1.42), (0.3, 1.48)], 3) - (0.5, 0, 0)
+    cabin[1:, :, 0] = 0.85 * cabin[1:, :, 0] - 0.25
+    return join(
+        painted(Finish.CAR_PAINT, body, loft(cabin[1:])),
+        painted(Finish.GLASS, loft(cabin[:2], has_caps=False)),
+        _wheels([-1.35, 1.4], 1.62, 0.33),
+    )
+
+
+@cache
+def _coach() -> Model:
+    """Return a coach that faces +X."""
+    return join(
+        painted(Finish.CANVAS, moved(rounded_box((12, 2.5, 3.0), 0.2), (0, 0, 1.85))),
+        painted(Finish.GLASS, boxes((0.2, 0, 2.4), (11.64, 2.53, 0.95))),
+        _wheels([-3.2, 3.6], 2.32, 0.5),
+    )
+
+
+@cache
+def _stall() -> Model:
+    """Return a pointed tent over a counter."""
+    roof = loft(
+        shell_rings(4.6, 4.6, 0.05, [(0, 2.1), (0, 2.45), (1.4, 3.1), (2.25, 4.2)], 2), is_smooth=False
+    )
+    corners = xyz([-2.2, 2.2], 2.2 * BOTH_SIDES, 0)
+    return join(
+        painted(Finish.CANVAS, roof),
+        painted(Finish.TIMBER, boxes((0, 0, 0.3), (3.6, 3.6, 1.4))),
+        rods(corners - (0, 0, 0.6), corners + (0, 0, 2.2), 0.06),
+    )
