@@ -112,5 +112,5 @@ def test_skiers_stand_on_skis_with_planted_poles_and_riders_sit_on_the_seat():
         assert np.quantile(sides[is_cloth & (z[skier.faces].min(axis=1) > 0.2)], 0.99) < 0.07
     for rider in everyone(Role.RIDER):
         _, y, z = rider.vertices.T
-        assert z[(y > -0.2) & (z > -0.3)].min() == pytest.approx(0, abs=0.05)
+        assert -0.08 < z[(y > -0.2) & (z > -0.3)].min() < 0  # The jacket sinks into the cushion.
         assert (z.min(), z.max()) == pytest.approx((-0.47, 0.93), abs=0.04)
