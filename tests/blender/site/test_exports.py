@@ -89,6 +89,7 @@ def test_a_heightmap_is_the_surface_that_blender_shows(tmp_path):
 
 
 def test_the_plant_list_is_where_the_plants_are_on_a_turned_terrain_in_centimetres(tmp_path):
+    bpy.context.scene.ridgelift.wind_speed = 0  # The list has the plants at rest.
     bpy.context.scene.unit_settings.scale_length = 0.01
     ops.add_mountains(**SMALL)
     terrain = bpy.context.object

@@ -42,7 +42,7 @@ def test_a_dated_sun_keeps_its_date_and_goes_to_the_hour():
     ridgelift.set_sun(date="2027-03-01", time=12, time_zone="UTC+1")
     ridgelift.set_sky(preset="BLUE_HOUR")
     assert (18 < sidebar.sun.time < 19, lights()) == (True, {})
-    assert (sidebar.sky.sun_elevation, sidebar.sky.sun_azimuth) == pytest.approx((-5, 265), abs=2)
+    assert (sidebar.weather.sun_elevation, sidebar.weather.sun_azimuth) == pytest.approx((-5, 265), abs=2)
     ridgelift.set_sky(preset="CLEAR")
     assert (sidebar.sun.time, list(lights())) == (12, ["Sun"])
 
