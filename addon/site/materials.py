@@ -113,7 +113,6 @@ _LOOKS = {
     "Grease": ("17140F", _Substance(0.3, 0.0, "4D3420", 0.8, (9, 9, 3), holds_snow=False)),
     "Decking": ("1B2A27", _FROSTED),
     "Asphalt": ("4A4B4E", _SLUSHY),
-    "Car Paint": ("8D9196", _GLASS._replace(roughness=0.3)),
     "Canvas": ("DEDCD5", _MATTE),
     "Green Paint": ("1B6B3A", _PAINT),
     "Ice": ("C9DAE6", _GLASS._replace(roughness=0.12)),
@@ -121,7 +120,6 @@ _LOOKS = {
 }
 _INSTANCE_COLORS = {  # Each instance has one of them.
     "Skis": ("1B1D20", "C8281E", "E8E8E4", "1F62B8", "1B1D20", "9CC72B", "EE7A14"),
-    "Car Paint": ("17181B", "8D9196", "D8D8D6", "8E1B18", "3B3F45", "1D3A6E", "17181B", "B4B7BA"),
     "Canvas": ("DEDCD5", "B3231D", "1F58B0", "DEDCD5", "D6A01E"),
 }
 _SKIED_SNOW, _SKI_STREAKS = "C9D1DC", (0.03, 0.9, 0.03)  # its colour, and the streaks in a metre

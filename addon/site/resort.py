@@ -106,7 +106,9 @@ def _write_route(
         parts = Parts(target, is_night=False, is_winter=furniture.is_winter)
         for name, part in furniture.parts.items():
             parts.instances(name, part, origin)
-        parts.crowd("Crowd", furniture.people - (*origin, 0), Role.SKIER)
+        parts.crowd(
+            "Crowd", furniture.people - (*origin, 0), Role.SKIER if furniture.are_skiers else Role.WALKER
+        )
         carriers.write(parts, furniture.carriers, origin)
         parts.finish()
         wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))

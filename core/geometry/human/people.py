@@ -1,4 +1,4 @@
-"""The members of a crowd: the figure in varied clothes and poses, as spectators or as skiers."""
+"""The members of a crowd: the figure in varied clothes and poses, as spectators, walkers or skiers."""
 
 from collections.abc import Iterator, Mapping
 from enum import Enum
@@ -22,6 +22,7 @@ class Role(Enum):
 
     SPECTATOR = 18, Detail.LOW
     SKIER = 7, Detail.FULL  # who stands on skis, in a queue
+    WALKER = 5, Detail.REDUCED  # in a street
     RIDER = 6, Detail.REDUCED  # who sits on a lift
 
     def __init__(self, variety: int, detail: Detail) -> None:
@@ -44,6 +45,8 @@ _PROPPED: Limb = (0.25, -0.35, -1), (-0.45, -0.9, 0.1)
 _TRAILING: Limb = (0.3, 0.2, -1), (0.12, -0.8, -0.75)
 _STRAIGHT: Limb = (0.03, 0, -1), (0.03, 0.04, -1)
 _AT_EASE: Limb = (0.12, -0.16, -1), (0.1, 0.02, -1)
+_LEADING: Limb = (0.03, -0.34, -1), (0.02, -0.14, -1)
+_FOLLOWING: Limb = (0.03, 0.1, -1), (0.02, 0.38, -1)
 _FLEXED: Limb = (0.08, -0.3, -1), (0.06, 0.26, -1)  # as ski boots hold it
 _STRIDING: Limb = (0.06, -0.38, -1), (0.05, 0.1, -1)
 _SITTING: Limb = (0.12, -1, -0.04), (0, 0.05, -1)
@@ -58,9 +61,15 @@ _ARMS = {  # the left and the right
         (_IN_POCKET, _HANGING),
     ),
     Role.SKIER: ((_ON_POLE, _ON_POLE), (_PROPPED, _PROPPED), (_TRAILING, _ON_POLE), (_TRAILING, _TRAILING)),
+    Role.WALKER: ((_IN_POCKET, _IN_POCKET), (_HANGING, _HANGING), (_IN_POCKET, _HANGING)),
     Role.RIDER: ((_ON_LAP, _ON_LAP),),
 }
-_LEGS = {Role.SPECTATOR: (_STRAIGHT, _AT_EASE), Role.SKIER: (_FLEXED, _STRIDING), Role.RIDER: (_SITTING,) * 2}
+_LEGS = {
+    Role.SPECTATOR: (_STRAIGHT, _AT_EASE),
+    Role.WALKER: (_LEADING, _FOLLOWING),
+    Role.SKIER: (_FLEXED, _STRIDING),
+    Role.RIDER: (_SITTING,) * 2,
+}
 _LIMB_BONES = "Upper Arm", "Forearm", "Thigh", "Shin"
 _MAX_HEAD_TURN, _MAX_CHEST_TURN = 0.7, 0.2  # radians
 _SLOUCHES = 0.12, 0.42  # the least and the greatest gradient of a skier's back
@@ -96,7 +105,7 @@ def person(number: int, role: Role, detail: Detail) -> RiggedMesh:
     """
     arms = _ARMS[role][number % len(_ARMS[role])]
     matrices = _pose(number, role, arms)
-    is_skier = role is not Role.SPECTATOR
+    is_skier = role in (Role.SKIER, Role.RIDER)
     palette = _skiers_palette(number) if is_skier else _spectators_palette(number)
     body = figure(Cut(has_helmet=is_skier, is_baggy=is_skier), palette, detail).deformed(matrices)
     carried = Surface()

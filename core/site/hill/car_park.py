@@ -11,9 +11,20 @@ import numpy as np
 from ...geometry.quad_mesh import grid_mesh
 from ...runtime.arrays import Floats, Mask
 from ..earthworks.grading import GroundFunction
-from ..modelling.model import Finish, Model, Part, fine, group_parts, join, model_of, moved, painted
+from ..modelling import vehicles
+from ..modelling.model import (
+    Finish,
+    Instances,
+    Model,
+    Part,
+    coarse,
+    fine,
+    join,
+    model_of,
+    painted,
+)
 from ..modelling.pieces import BOTH_SIDES, standing, xyz
-from ..modelling.solids import ON_EDGE, boxes, loft, rods, rounded_box, shell_rings, turned
+from ..modelling.solids import boxes, loft, rods, shell_rings
 from .profile import Profile
 from .venue import stands_radius
 
@@ -78,13 +89,14 @@ def car_park(profile: Profile, ground: GroundFunction) -> Part:
         start + _STALL_ROWS, _STALL_SPACING * (np.arange(_STALLS_IN_A_ROW) - _STALLS_IN_A_ROW // 2)
     )
     stalls = standing(xyz(x, y, ground(x, y)))[random.random(x.size) < _FULLNESS]
-    groups = (
-        (asphalt, standing((0, 0, 0))),
-        (_car(), np.vstack([cars, driven])),
-        (_coach(), coaches),
-        (_stall(), stalls),
-    )
-    return group_parts(("", *each) for each in groups)[""]
+    cars = np.vstack([cars, driven])
+    kinds = random.integers(0, vehicles.CAR_COUNT, len(cars))
+    return [
+        Instances(asphalt, standing((0, 0, 0))),
+        *(Instances(_car(kind), cars[kinds == kind]) for kind in range(vehicles.CAR_COUNT)),
+        Instances(vehicles.coach(), coaches),
+        Instances(_stall(), stalls),
+    ]
 
 
 def strollers(profile: Profile, ground: GroundFunction) -> Floats:
@@ -95,32 +107,10 @@ def strollers(profile: Profile, ground: GroundFunction) -> Floats:
     return np.column_stack([x, y, ground(x, y), random.uniform(-np.pi, np.pi, _STROLLERS)])
 
 
-def _wheels(axles: list[float], track: float, radius: float) -> Model:
-    tyre = turned([(radius, -0.11), (radius, 0.11)], 12)
-    return painted(Finish.RUBBER, fine(moved(tyre, xyz(axles, track / 2 * BOTH_SIDES, radius), ON_EDGE)))
-
-
 @cache
-def _car() -> Model:
-    """Return an estate car that faces +X."""
-    body = moved(rounded_box((4.5, 1.8, 0.7), 0.25), (0, 0, 0.58))
-    cabin = shell_rings(3.2, 1.7, 0.3, [(0, 0.9), (0.22, 1.42), (0.3, 1.48)], 3) - (0.5, 0, 0)
-    cabin[1:, :, 0] = 0.85 * cabin[1:, :, 0] - 0.25
-    return join(
-        painted(Finish.CAR_PAINT, body, loft(cabin[1:])),
-        painted(Finish.GLASS, loft(cabin[:2], has_caps=False)),
-        _wheels([-1.35, 1.4], 1.62, 0.33),
-    )
-
-
-@cache
-def _coach() -> Model:
-    """Return a coach that faces +X."""
-    return join(
-        painted(Finish.CANVAS, moved(rounded_box((12, 2.5, 3.0), 0.2), (0, 0, 1.85))),
-        painted(Finish.GLASS, boxes((0.2, 0, 2.4), (11.64, 2.53, 0.95))),
-        _wheels([-3.2, 3.6], 2.32, 0.5),
-    )
+def _car(number: int) -> Model:
+    """Return a car that the viewport shows as a box, since there are hundreds."""
+    return join(fine(vehicles.car(number, has_snow=False)), coarse(boxes((0, 0, 0.8), (4.4, 1.8, 1.3))))
 
 
 @cache

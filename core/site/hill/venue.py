@@ -133,7 +133,7 @@ def _stadium_fittings(profile: Profile, ground: GroundFunction, wind: float) -> 
     yaws = np.pi * (wind >= 0) + _FLAG_VEER + 0.25 * np.sin(feet[:, 0] + feet[:, 1])
     flags = standing(feet, yaws)
     for number, stripes in enumerate(models.FLAG_STRIPES):
-        yield "Flags", models.flagpole(stripes), flags[number :: len(models.FLAG_STRIPES)]
+        yield "Stands", models.flagpole(stripes), flags[number :: len(models.FLAG_STRIPES)]
     tops, yaws, _ = left
     yield "Stands", models.canopy(), standing(tops[-1], yaws)
     top = xyz(profile.x[-1] + stands_radius(profile) + 1, 0, curve[0][-1, :, 2].max() + 2.5)

@@ -42,6 +42,7 @@ def lift_furniture(
         warning="it is too steep for skiers to be pulled up" if any(map(_is_too_steep, lifts)) else "",
         carriers=tuple(each for lift in lifts for each in _moving_parts(lift, has_skiers)),
         people=as_places(skiers),
+        are_skiers=True,
         is_winter=is_winter,
     )
 

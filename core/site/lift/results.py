@@ -56,4 +56,5 @@ class Furniture(Digested):
     warning: str = ""
     carriers: tuple[Carriers, ...] = ()  # for each lift along the curve
     people: Floats = field(default_factory=lambda: np.empty((0, 4)))  # the X, Y, Z and heading of each
+    are_skiers: bool = False  # whether those people are, or else walk
     is_winter: bool = False  # whether snow lies on it

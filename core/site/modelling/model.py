@@ -46,7 +46,6 @@ class Finish(IntEnum):
     GREASE = auto()
     DECKING = auto()
     ASPHALT = auto()
-    CAR_PAINT = auto()  # likewise
     CANVAS = auto()  # likewise
     GREEN_PAINT = auto()
     ICE = auto()

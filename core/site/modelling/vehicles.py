@@ -1,4 +1,4 @@
-"""Parked cars, which stand on the origin and face +X. The unnamed numbers are their dimensions in metres."""
+"""Cars and a coach, which stand on the origin and face +X. The unnamed numbers are dimensions in metres."""
 
 from functools import cache
 
@@ -65,6 +65,17 @@ def car(number: int, has_snow: bool) -> Model:
     heights = whole.mesh.vertices[:, 2]
     heights += (_STRETCHES[number % len(_STRETCHES)] - 1) * (heights - 2 * _WHEEL_RADIUS).clip(0)
     return whole
+
+
+@cache
+def coach() -> Model:
+    """Return a coach, in another colour on each instance."""
+    wheels = moved(_wheel(), xyz([-3.2, 3.6], 1.05, _WHEEL_RADIUS), (-np.pi / 2, 0, 0))
+    return join(
+        painted(Finish.CANVAS, moved(rounded_box((12, 2.5, 3.0), 0.2), (0, 0, 1.85))),
+        painted(Finish.GLASS, boxes((0.2, 0, 2.4), (11.64, 2.53, 0.95))),
+        fine(mirrored(wheels)),
+    )
 
 
 def _skin(sections: tuple[tuple[float, ...], ...]) -> Model:

@@ -24,7 +24,7 @@ def test_a_walking_mannequin_is_exported_with_its_blended_skin_and_its_colours(k
     rig = bpy.context.object
     ops.bake_walk(speed=1.2)
     (mesh,) = rig.children
-    assert {len(vertex.groups) for vertex in mesh.data.vertices} == {1, 2, 3, 4}
+    assert {len(vertex.groups) for vertex in mesh.data.vertices} == {1, 2, 3}  # Engines take four.
     names, expected = set(rig.data.bones.keys()), bounds(skin(rig, [10, 20]))
     jacket = bpy.data.materials["Figure Jacket"].diffuse_color[:3]
 

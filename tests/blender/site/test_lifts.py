@@ -103,3 +103,18 @@ def test_the_chairs_of_a_stored_lift_move_once_it_is_rebuilt():
     assert [each.name for each in (*chairs.modifiers, *stations.modifiers)] == ["Carriers", "Pieces"]
     assert chairs.data.materials[0].name == "Hill Chairs"
     assert median_speed(name=chairs.name) > 2
+
+
+def test_skiers_queue_in_winter_unless_they_are_switched_off_and_signs_follow_the_curves_name():
+    hillside(400)
+    ridgelift.dress_terrain(season="WINTER", trees=0, undergrowth=False)
+    curve = add("lift", "Chair", (0, -100), (0, 100))
+    assert len(instances_of("Chair Lift Crowd")) > 10
+    people = bpy.data.collections["Ridgelift Skier"].objects
+    assert min(len(each.data.polygons) for each in people) > 10_000
+    stations = named("Chair Lift Stations")
+    faces = len(stations.data.polygons)
+    curve.name = "Chair to the Summit"
+    curve.ridgelift_lift.skiers = False
+    assert len(stations.data.polygons) > faces
+    assert not len(instances_of(stations.name.replace("Stations", "Crowd")))

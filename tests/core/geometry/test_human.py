@@ -99,6 +99,10 @@ def test_spectators_stand_on_the_ground_in_varied_clothes_and_some_cheer_or_wave
     assert max(abs(each.vertices[:, 2].min()) for each in standing) < 0.015
     assert 1 < (heights > 3).sum() < (heights > 1.9).sum() < len(standing) / 2
     assert len({each.finishes for each in standing}) > 15
+    for walker in everyone(Role.WALKER):
+        _, y, z = walker.vertices.T
+        assert (z.min(), z.max()) == pytest.approx((0, 1.73), abs=0.03)
+        assert 0.5 < np.ptp(y[z < 0.1]) < 0.9  # a stride, and no skis
 
 
 def test_skiers_stand_on_skis_with_planted_poles_and_riders_sit_on_the_seat():
