@@ -112,7 +112,8 @@ def look_through_camera(context: bpy.types.Context) -> None:
 def show_materials(context: bpy.types.Context, scene_light: bool = False) -> None:
     """Switch Solid and Wireframe views to Material Preview, optionally with the scene's lights and world."""
     for space in _scene_spaces(context):
-        if space.shading.type in ("SOLID", "WIREFRAME"):
+        # The Workbench engine has no Material Preview.
+        if space.shading.type in ("SOLID", "WIREFRAME") and context.engine != "BLENDER_WORKBENCH":
             space.shading.type = "MATERIAL"
         if scene_light and space.shading.type == "MATERIAL":
             space.shading.use_scene_lights = space.shading.use_scene_world = True

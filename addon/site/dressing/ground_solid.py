@@ -23,7 +23,8 @@ from . import cover_material, ground_images, ground_layers, ground_material, gro
 from .surface_materials import SOLID_NODE
 
 KIND = "solid ground"  # of the temporary images' and materials' records
-_RADIUS, _STEP, _LIFT = 70.0, 12.0, 0.015  # metres. The copy is made again after each step.
+_RADIUS, _STEP, _LIFT = 32.0, 6.0, 0.015  # metres. The copy is made again after each step.
+_CONTRAST = 0.55  # Solid shading has no mipmaps, so a picture with its full contrast would shimmer.
 _SIDES = 64, 1024  # the least and the most pixels across the whole cover's picture
 _UPRIGHT_NORMAL_Z = 0.7
 # Snow has no colours of its own, so its pictures are of its shade: a tint, by the tilt and in hollows.
@@ -38,12 +39,12 @@ class Underfoot:
         self._metre = coordinates.units_per_metre(context.scene)
         self._vertices = transform_points(np.array(terrain.matrix_world), attributes.read(mesh, "position"))
         faces = attributes.triangles(mesh)
-        xy = self._vertices[:, :2].astype(np.float32)[faces.T]
-        order = np.argsort((lows := xy.min(axis=0))[:, 0])  # so that a strip of them is found quickly
-        self._faces, self._lows, self._highs = faces[order], lows[order], xy.max(axis=0)[order]
+        corners = self._vertices.astype(np.float32)[faces.T]
+        order = np.argsort((lows := corners.min(axis=0))[:, 0])  # so that a strip of them is found quickly
+        self._faces, self._lows, self._highs = faces[order], lows[order], corners.max(axis=0)[order]
         self._wests, self._easts = self._lows[:, 0].copy(), np.maximum.accumulate(self._highs[:, 0])
         self._cover = cover
-        self._centre = np.full(2, np.inf)
+        self._centre = np.full(3, np.inf)
         material = terrain.material_slots[0].material
         copy = bpy.data.meshes.new(f"{terrain.name} Underfoot")
         tiles = [_tile(material, layer) for layer in plain_cover.TINTS]
@@ -54,7 +55,7 @@ class Underfoot:
 
     def move(self, position: Any) -> bool:
         """Copy the faces round a position, if the viewer has gone a step, and return whether that was so."""
-        centre, target = np.array(position[:2], np.float32), bpy.data.objects.get(self.name)
+        centre, target = np.array(position, np.float32), bpy.data.objects.get(self.name)
         if not target or np.linalg.norm(centre - self._centre) < _STEP * self._metre:
             return False
         self._centre, reach = centre, np.float32(_RADIUS * self._metre)
@@ -121,7 +122,8 @@ def _show(material: Any, image: Any) -> None:
 
 def _tint(material: Any, layer: str) -> Floats:
     """Return the linear RGB colour that a layer has in a ground cover material."""
-    return np.array(cover_material.cover_node(material).inputs[plain_cover.TINTS[layer]].default_value[:3])
+    inputs = cover_material.cover_node(material).inputs
+    return np.mean([inputs[name].default_value[:3] for name in plain_cover.TINTS[layer]], axis=0)
 
 
 def _overview(terrain: Any, mesh: Any, cover: Floats) -> Any:
@@ -142,7 +144,7 @@ def _tile(material: Any, layer: str) -> tuple[Any, float]:
         return record["colors"], record["width"]
     texture = ground_layers.texture_of(layer, cover_material.season_of(material))
     if TEXTURES[texture].color_pixels:
-        factors = srgb_to_linear(_pixels(texture, "Colour")) / MEAN_COLOR
+        factors = 1 + _CONTRAST * (srgb_to_linear(_pixels(texture, "Colour")) / MEAN_COLOR - 1)
     else:
         factors = _shaded(texture)
     return _image(factors * _tint(material, layer)), TEXTURES[texture].width

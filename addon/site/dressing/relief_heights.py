@@ -36,7 +36,9 @@ _SUNK = 0.012  # Where it has no height, it lies this far under the ground.
 
 _LOOSE_FRACTION = 0.5  # of the snow's depth
 _DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.15  # on that, in a trough and on a crest
-_MOUND_SCALE, _FOREST_MOUNDS, _SOIL_MOUNDS, _ROOT_HEIGHT = 3.7, 0.3, 0.1, 0.14
+_MOUND_NOISE, _MOUND_EDGE = {"Scale": 0.42, "Detail": 1.3, "Roughness": 0.4}, (0.3, 0.9)
+_BURIED_MOUNDS = 0.6  # in snow depths, over a forest's shrubs and stumps
+_FOREST_MOUNDS, _SOIL_MOUNDS, _ROOT_HEIGHT = 0.3, 0.1, 0.14
 _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 0.16, 0.2, 0.1, 0.03
 # Joints break bedrock into blocks at these scales. Each has the size along the beds, and the greatest height.
 _BLOCKS = (8.0, 1.7), (2.1, 0.6)
@@ -58,7 +60,7 @@ _CLOD_SIZES, _CLOD_HEIGHT = (0.55, 0.21), 0.36  # The height is in sizes.
 _WELL_FLOOR, _LITTER_RADII, _ROOT_RADII = 0.4, (3.0, 0.2), (1.6, 0.0)
 _SHORE_GRAVEL, _SHORE_FALL, _SHORE_RISE, _MAX_SHORE = (2.4, 0.6), (7.0, 1.0), (0.0, 0.5), 1.2
 # Heights grow by no more than these gradients from an edge, a trunk, water and the camera.
-_EDGE_GRADIENT, _WELL_GRADIENT, _WATER_GRADIENT, _EYE_GRADIENT = 0.8, 0.42, 0.6, 0.4
+_EDGE_GRADIENT, _WELL_GRADIENT, _WATER_GRADIENT, _EYE_GRADIENT = 0.8, 0.55, 0.6, 0.4
 _ROUNDING = 0.2  # of those limits
 
 
@@ -152,9 +154,10 @@ def _shape(
         uv = nodes.vector("DIVIDE", place.broad if layer == "Snow" else place.fine, inputs[f"{layer} Width"])
         return nodes.times(nodes.z_of(nodes.sample(inputs[f"{layer} Heights"], uv)), is_close)
 
-    depth, mounds = inputs["Snow Depth"], nodes.math("POWER", generated("Drifts", _MOUND_SCALE), 3.0)
+    swells = nodes.add("ShaderNodeTexNoise", {"Vector": position, **_MOUND_NOISE}, noise_dimensions="2D")[0]
+    depth, mounds = inputs["Snow Depth"], _eased(nodes, swells, *_MOUND_EDGE)
     low, high = (_LOOSE_FRACTION * factor for factor in _DRIFT_FACTORS)
-    heaps = nodes.weighted_sum(0.6, (generated("Drifts", _MOUND_SCALE), 0.8))
+    heaps = nodes.weighted_sum(0.6, (swells, 0.8))
     windrow = nodes.times(_bank(nodes, to_edge), nodes.step(to_water, *_UNGROOMED_SHORE))
     banks = nodes.weighted_sum(0.0, (windrow, _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
     loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, heaps)), depth)
@@ -167,7 +170,7 @@ def _shape(
     loose = nodes.weighted_sum(
         loose,
         (nodes.times(own("Snow"), in_open), _SASTRUGI_HEIGHT),
-        (nodes.times(mounds, masks["forest"]), depth),
+        (nodes.times(mounds, masks["forest"], _BURIED_MOUNDS), depth),
     )
     well = nodes.math(
         "MAXIMUM", nodes.weighted_sum(-_WELL_FLOOR * _WELL_GRADIENT, (to_trunk, _WELL_GRADIENT)), 0.0

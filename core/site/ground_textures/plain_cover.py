@@ -5,8 +5,14 @@ import numpy as np
 from ...runtime.arrays import Floats, Integers
 from .fields import ramp
 
-# Each layer, with the cover's colour that tints it. A later one lies over those before it.
-TINTS = {"Turf": "Grass", "Litter": "Litter", "Rock": "Rock", "Scree": "Scree", "Snow": "Snow"}
+# Each layer, with the cover's colours whose mean tints it. Litter's is near turf's, as faces have hard edges.
+TINTS = {
+    "Turf": ("Grass", "Grass", "Dry Grass"),
+    "Litter": ("Litter", "Forest", "Grass"),
+    "Rock": ("Rock",),
+    "Scree": ("Scree",),
+    "Snow": ("Snow",),
+}
 _EDGE = 0.38, 0.62
 
 

@@ -173,7 +173,7 @@ def test_a_session_has_white_textured_snow_underfoot_and_leaves_nothing():
         plants.move((x, 0, 2))
         mesh = named("Land Underfoot").data
         places = values(mesh, "position", "vector", 3)
-        assert places[:, 0].min() < x - 45 < x + 45 < places[:, 0].max() and np.ptp(places[:, 0]) < 160
+        assert places[:, 0].min() < x - 25 < x + 25 < places[:, 0].max() and np.ptp(places[:, 0]) < 90
     (index,) = set(values(mesh, "material_index", dtype=np.int32))
     near, far = (
         each.node_tree.nodes.active.image
