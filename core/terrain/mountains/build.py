@@ -36,7 +36,7 @@ _SLOPE_BLUR = 40  # metres
 _STEEPEST_QUANTILE = 0.9  # of its slopes
 _FLOOR_QUANTILE = 0.01  # of its heights
 _MIN_STEEPEST = 12  # degrees
-_MAX_STEEPEST = 45
+_MAX_STEEPEST = 38
 _ROUNDED_TO_SHARP = 20, 35  # degrees of the steepest slopes, between which crests go from domes to edges
 
 # Eroding a terrain.

@@ -36,7 +36,9 @@ _PERCENTILE_99 = PERCENTS.index(99)
 
 # Adapting a real range's statistics to a small one, or to an island.
 _MAX_RELIEF = 0.22  # of the range's width
+_RELIEF_PER_ROOT_WIDTH = 12  # √m. Inland, real relief grows with the square root of the width.
 _MAX_PEAK_SPREAD = 0.45  # of that relief, above or below the median peak
+_WIDE_PEAK_SPREAD = 0.048  # of the range's width, where that is more
 _ISLAND_MEDIAN_PEAK = 0.5  # of that relief
 _ARCHIPELAGO_MEDIAN_PEAK = 0.25
 _MIN_PEAK_HEIGHT = 30  # metres
@@ -148,10 +150,12 @@ def _adapted(settings: RangeSettings, direction: Direction) -> Range:
     target = direction.measured or RANGES[settings.range]
     max_relief = _MAX_RELIEF * settings.size
     if settings.coast == "NONE":
+        max_relief = min(max_relief, _RELIEF_PER_ROOT_WIDTH * settings.size**0.5)
+        max_spread = max(_MAX_PEAK_SPREAD * max_relief, _WIDE_PEAK_SPREAD * settings.size)
         median = target.heights[_MEDIAN]
         spread = np.subtract(target.heights, target.heights[_MEDIAN])
         widest = max(spread[_PERCENTILE_99], -spread[_PERCENTILE_5], 1)
-        heights = median + spread * min(1, _MAX_PEAK_SPREAD * max_relief / widest)
+        heights = median + spread * min(1, max_spread / widest)
         return replace(target, floor=max(target.floor, median - max_relief), heights=tuple(heights))
     median_height = max_relief * (
         _ISLAND_MEDIAN_PEAK if settings.coast == "ISLAND" else _ARCHIPELAGO_MEDIAN_PEAK

@@ -34,6 +34,7 @@ _MAX_SURPLUS_PROMINENCE = 0.85  # of LEAST_PROMINENCE, for the summits that are 
 _MIN_CHOSEN_PROMINENCE = 1.05  # of LEAST_PROMINENCE, for those that are
 _FADING_PROMINENCES = 150, 500  # metres, between which stretching fades out
 _MIN_STRETCH = 0.2  # a factor on a summit's prominence
+_MIN_PEAK_STRETCH = 0.6  # for a summit that stays a peak, which would look bevelled if it lost more
 _MAX_STRETCH = 2.7
 
 
@@ -147,6 +148,7 @@ def match_prominences(heights: Floats, peaks: Peaks, real_range: Range, count: i
     # The great peaks are few, and to stretch one would change the whole range.
     weights = np.interp(prominences, _FADING_PROMINENCES, (1, 0))
     factors = np.clip(targets / np.maximum(prominences, 1e-6), _MIN_STRETCH, _MAX_STRETCH)
+    factors[chosen] = np.maximum(factors[chosen], _MIN_PEAK_STRETCH)
     stretches = weights * (factors - 1)  # the fraction of its height above the saddle that each cell gains
     is_highest = peaks.parents == np.arange(len(prominences))
     stretches[is_highest | (prominences <= 1)] = 0

@@ -29,6 +29,11 @@ class Range:
     snow: float = 0.2  # the fraction of the ground that is under snow in summer
     tree_line: float = 0.55  # the fraction of the ground that lies below the tree line
 
+    @property
+    def alpine(self) -> float:
+        """From 0 to 1, how far ice has carved it into broad basins between sharp crests."""
+        return self.glacial * (1 - self.rounded)
+
     def heights_of(self, count: int) -> Floats:
         """Return the heights that this many of its peaks would have, lowest first."""
         return np.interp(_percentiles(count), PERCENTS, self.heights)

@@ -4,7 +4,7 @@ The stream power law is run towards its steady state, in which a channel's slope
 a power of its drainage area. The index is adjusted after each step until the ridges have their heights.
 
 The floor is the altitude at which rivers leave, and the relief is how far the high peaks stand above it. A
-constant whose name ends in GLACIAL or ROUNDED is multiplied by that property of the range, from 0 to 1.
+constant whose name ends in GLACIAL, ALPINE or ROUNDED is multiplied by that property of the range.
 
 The `Layout` is the range's plan: its ridges, the `count` of peaks to make, and a real range's statistics as
 its `target`. A `Flow` is a drainage network, whose `areas` count the cells that drain through each cell.
@@ -53,7 +53,9 @@ _FAR_WEIGHT = 0.05
 
 # Erosion.
 _CONCAVITY = 0.4  # A channel's slope goes with its drainage area to the minus this power.
+_CONCAVITY_ALPINE = 0.1
 _GULLY_GRADE = 7.3e-5  # the slope where 1 km² drains, for each metre of relief
+_GULLY_GRADE_ALPINE = 7.5e-5
 _RATE = 0.3  # of one implicit step, for a cell that drains only itself
 _LOCAL_HARDNESS_DEVIATION = 0.12  # of its logarithm
 _LOCAL_HARDNESS_WAVELENGTH = 5  # cells
@@ -66,10 +68,12 @@ _HOLLOW_FILL_GLACIAL = 0.75
 _SMOOTHING_ROUNDED = 0.07  # the weight of a blur
 _INFLOW_AREA = 3e6  # m² drained, at which a river has half of its inflow from beyond the grid
 _VALLEY_BLUR = 130  # metres
+_VALLEY_BLUR_ALPINE = 80
 _VALLEY_WIDENING = 0.1  # of the blurred drainage area, which the ground beside a river takes on
 _VALLEY_WIDENING_GLACIAL = 0.6
 _HILLSLOPE_EASING = 1.5  # divides the square of a hillside's slope
 _HILLSLOPE_EASING_GLACIAL = 0.7
+_HILLSLOPE_EASING_ALPINE = 1.1
 
 # Cirques, which fade in between the two values of each pair.
 _CIRQUE_FLATTENING_GLACIAL = 0.8  # the fraction of its slope that a cirque's floor loses
@@ -186,6 +190,8 @@ class RiverGrading:
         )
         lowland = np.clip(self.crests / _LOWLAND_CREST, _MIN_LOWLAND_FACTOR, 1)
         ceiling = target.floor + _CEILING * relief * self.land**2 + _MIN_CEILING
+        easing = _HILLSLOPE_EASING + _HILLSLOPE_EASING_GLACIAL * target.glacial
+        easing += _HILLSLOPE_EASING_ALPINE * target.alpine
         for _ in range(steps):
             resampling.fill_hollows(self.heights, _HOLLOW_FILL + _HOLLOW_FILL_GLACIAL * target.glacial)
             self.heights = resampling.softened(self.heights, _SMOOTHING_ROUNDED * target.rounded)
@@ -194,9 +200,7 @@ class RiverGrading:
             # Great rivers are enlarged, as if part of their catchment lay beyond the grid.
             areas *= 1 + (self.layout.catchment_factor - 1) * areas / (areas + _INFLOW_AREA)
             channels = self._channel_slopes(areas, cirque_flattening)
-            hillslopes = max_slopes * np.sqrt(
-                self.steepness / (_HILLSLOPE_EASING + _HILLSLOPE_EASING_GLACIAL * target.glacial)
-            )
+            hillslopes = max_slopes * np.sqrt(self.steepness / easing)
             # This is a smooth minimum of the two slopes.
             grades = hardness * lowland * channels * hillslopes / np.hypot(channels, hillslopes)
             self._lower_outlets(areas)
@@ -214,8 +218,11 @@ class RiverGrading:
         relief = self.layout.relief
         # A glacier is wider than a river, and so are the valleys that it leaves.
         widening = _VALLEY_WIDENING + _VALLEY_WIDENING_GLACIAL * target.glacial
-        widened_areas = np.maximum(areas, widening * resampling.blurred(areas, _VALLEY_BLUR / self.cell_size))
-        channels = _GULLY_GRADE * relief * self.steepness * (widened_areas / _SQUARE_KILOMETRE) ** -_CONCAVITY
+        blur_cells = (_VALLEY_BLUR + _VALLEY_BLUR_ALPINE * target.alpine) / self.cell_size
+        widened_areas = np.maximum(areas, widening * resampling.blurred(areas, blur_cells))
+        concavity = _CONCAVITY + _CONCAVITY_ALPINE * target.alpine
+        grade = _GULLY_GRADE + _GULLY_GRADE_ALPINE * target.alpine
+        channels = grade * relief * self.steepness * (widened_areas / _SQUARE_KILOMETRE) ** -concavity
         # Under the higher crests, ice has scooped out cirques.
         start, end = _CIRQUE_HEIGHTS
         high = resampling.smoothstep(

@@ -14,6 +14,8 @@ from ...runtime.arrays import Floats
 from ...runtime.kernels import in_parallel, kernel
 from ..erosion import stream_power
 from ..hydrology.drainage import Flow
+from .bedrock import Bedrock, sharpen_crests
+from .noise import fall_line_noise, patch_noise
 from .peaks import Peaks
 from .ranges import Range
 from .settings import ErosionSettings
@@ -21,10 +23,11 @@ from .settings import ErosionSettings
 # A name that ends in GLACIAL or ROUNDED is multiplied by that property of the range. Each pair of values is
 # the start and the end of a smoothstep.
 _SLOPING = 0.02, 0.3  # rise over run, from flat ground to a hillside
-_RUGGED = 0.55, 1.1  # rise over run, from a hillside to bare crags
+_RUGGED = 0.92, 1.25  # rise over run, from a hillside to bare crags
 _PATCH_WAVELENGTH = 45  # cells
-_PATCH_GAIN = 0.7  # from one octave to the next
-_PATCH_SLOPE = 0.2  # rise over run that the patches add or take away
+_PATCH_SLOPE = 0.12  # rise over run that the patches add or take away
+_RIB_SLOPE = 0.06  # the same for ribs, down which the rock reaches in fingers
+_CREST_EXPOSURE_GLACIAL = 1.8  # rise over run that is added for each cell size that a crest stands out
 _RUGGEDNESS_LOSS_ROUNDED = 0.4
 
 # Scree and soil, as fractions of a hollow's depth or as the weights of a blur.
@@ -35,39 +38,35 @@ _TILL_FILL_GLACIAL = 0.8
 _SMOOTHING = 0.03
 _SMOOTHING_ROUNDED = 0.2
 _CREST_BLUR = 0.3
-_CREST_SHARPENING_GLACIAL = 0.6
+_SOIL_CREST_SHARPNESS = 0.35  # as a fraction of that of rock
+_CREST_WIDTH = 2  # cells
+_CREST_RISE = 0.3  # cell sizes above the ground round it, at which a crest is fully sharpened
 
 # Rock. Heights are in cell sizes of the finer grid.
-_CRAG_HEIGHT = 0.2
-_CRAG_WEIGHTS = 0.02, 0.24, 0.76  # everywhere, on slopes, and on rugged ground
+_CRAG_HEIGHTS = 0.012, 0.012, 0.03  # everywhere, on slopes, and on rugged ground
 _CRAG_WAVELENGTH = 5  # cells
-_CRAG_WHITE_NOISE = 0.55
-_STRATA_SPACING = 11  # from one hard bed to the next
-_STRATA_HEIGHT_GLACIAL = 0.8
-_STRATA_FOLDING = 2.5  # radians of phase
-_STRATA_FOLD_WAVELENGTH = 60  # cells
-_STRATA_FOLD_GAIN = 0.45
-_STRATA_PATCHES = 0.2, 1.6  # standard deviations of the patches' noise
-_BLOCK_HEIGHT = 0.42
-_BLOCK_WEIGHTS = 0.008, 0.1  # everywhere, and on slopes
-_BLOCK_BLUR = 0.17
+_RIB_HEIGHTS = 0.008, 0.034, 0.1
+_OUTCROP_HEIGHT = 0.25  # by which bare rock stands out of the soil
+_ROUGHEST_CELL_SIZE = 8  # metres. On coarser grids, rock is smoother for its scale.
+_ROUGHNESS_FALLOFF = 0.7  # as this power of the cell size
+_ROUGHNESS_DEVIATION = 0.5  # of its logarithm
+_STRATA_HEIGHTS = 0.085, 0.25  # on slopes, and on rugged ground
+_STRATA_PATCHES = -0.6, 1.4  # standard deviations of noise
+_STRATA_PATCH_WAVELENGTH = 18  # cells
 
 # Gullies and streams.
 _MAX_STEEPENING = 1.8  # times the slope on the coarser grid
 _WARP_WAVELENGTH = 6  # cells
 _WARP = 0.3  # cells
-_INCISION_WORK = 2e7  # cells times steps, on each grid
-_MAX_INCISION_STEPS = 3
-_ERODIBILITY = 0.17
-_SMOOTH_GROUND_ERODIBILITY = 0.12  # as a fraction of that
+_INCISION_WORK = 1.5e6  # cells times steps, on each grid
+_MAX_INCISION_STEPS = 2
+_FINE_CELL_SIZE = 12  # metres. A finer grid is not warped, nor incised if it is too large for that work.
+_ERODIBILITY = 0.075
+_SMOOTH_GROUND_ERODIBILITY = 0.24  # as a fraction of that
 _ERODIBILITY_DEVIATION = 0.6  # of its logarithm
 _ERODIBILITY_WAVELENGTH = 30  # cells
 _MAX_GULLY_AREA = 150  # cells drained, beyond which a gully cuts no faster
 _MIN_SLOPE = 0.003  # rise over run
-_STREAM_AREA = 70  # cells drained, at which a stream has a bed
-_BED_DEPTH = 0.3  # cell sizes
-_MAX_BED_DEPTH = 4.0  # metres
-_BED_LOG_AREA = 3.5  # A bed has its full depth where the logarithm of the area has grown by this much.
 _GULLY_BLUR = 0.22  # the weight of a blur
 _MAX_SEED = 1 << 20
 
@@ -95,52 +94,74 @@ def refined(
     cell_size: float,
     nodes: int,
     real_range: Range,
+    bedrock: Bedrock,
     random: np.random.Generator,
-    is_last: bool,
 ) -> Floats:
     """Return the heights on a grid up to twice as fine, with `nodes` along each side and detail at its scale.
 
-    `cell_size` is that of `coarse`, which is changed in place. The last grid also gets stream beds.
+    `cell_size` is that of `coarse`, which is changed in place.
     """
     shape = (nodes, nodes)
     fine_cell_size = cell_size * (len(coarse) - 1) / (nodes - 1)
     slopes = resampling.slopes(coarse, cell_size)
-    patches = resampling.noise(random, coarse.shape, _PATCH_WAVELENGTH, octaves=3, gain=_PATCH_GAIN)
-    sloping = resampling.smoothstep(slopes, *_SLOPING)
-    ruggedness = np.float32(1 - _RUGGEDNESS_LOSS_ROUNDED * real_range.rounded)
-    rugged = resampling.smoothstep(slopes + _PATCH_SLOPE * patches, *_RUGGED) * ruggedness
+    patches = patch_noise(random, coarse, _PATCH_WAVELENGTH)
+    broad_slopes = resampling.softened(slopes, _CREST_BLUR)  # A crest is no meadow for being level.
+    sloping = resampling.smoothstep(broad_slopes, *_SLOPING)
+    ribs = fall_line_noise(coarse, random)
+    rugged = bare_rock(
+        coarse, cell_size, broad_slopes + _PATCH_SLOPE * patches + _RIB_SLOPE * ribs, real_range
+    )
+    soil = sloping * np.exp(_ROUGHNESS_DEVIATION * patches)
+    rock = rugged * np.float32(min(_ROUGHEST_CELL_SIZE / fine_cell_size, 1) ** _ROUGHNESS_FALLOFF)
+
+    def amplitudes(everywhere: float, on_slopes: float, on_rugged: float) -> Floats:
+        return np.float32(fine_cell_size) * (everywhere + on_slopes * soil + on_rugged * rock)
 
     coarse = _bury_gullies(coarse, rugged, real_range)
-    coarse += _crags(fine_cell_size, sloping, rugged, real_range, random)
-    coarse += _strata(coarse, fine_cell_size, sloping, patches, real_range, random)
+    crags = patch_noise(random, coarse, _CRAG_WAVELENGTH, octaves=1)
+    coarse += (
+        amplitudes(*_CRAG_HEIGHTS) * crags
+        + amplitudes(*_RIB_HEIGHTS) * ribs
+        + _OUTCROP_HEIGHT * fine_cell_size * rock
+    )
+    is_fine = fine_cell_size < _FINE_CELL_SIZE
+    warp = None if is_fine else resampling.warp(random, coarse.shape, _WARP_WAVELENGTH, _WARP)
+    heights = resampling.resized(coarse, shape, warp)
 
+    outcrops = patch_noise(random, coarse, _STRATA_PATCH_WAVELENGTH, octaves=1)
+    reliefs = amplitudes(0, *_STRATA_HEIGHTS) * resampling.smoothstep(outcrops, *_STRATA_PATCHES)
+    bedrock.etch(heights, fine_cell_size, resampling.resized(reliefs, shape), random)
     talus_slope = float(np.tan(np.radians(real_range.steepest)))
-    max_slopes = resampling.resized(
-        np.maximum(_MAX_STEEPENING * resampling.slopes(coarse, cell_size), talus_slope), shape
+    _incise(heights, fine_cell_size, rugged, np.maximum(_MAX_STEEPENING * slopes, talus_slope), random)
+    crests = resampling.smoothstep(
+        coarse - resampling.blurred(coarse, _CREST_WIDTH), 0, _CREST_RISE * cell_size
     )
-    heights = resampling.resized(
-        coarse, shape, resampling.warp(random, coarse.shape, _WARP_WAVELENGTH, _WARP)
-    )
-    steps = int(np.clip(_INCISION_WORK / heights.size, 1, _MAX_INCISION_STEPS))
-    variation = np.exp(
-        _ERODIBILITY_DEVIATION * resampling.noise(random, coarse.shape, _ERODIBILITY_WAVELENGTH, octaves=2)
-    )
-    erodibility = (_SMOOTH_GROUND_ERODIBILITY + rugged) * variation
-    erodibility = np.abs(resampling.resized(erodibility * np.float32(_ERODIBILITY / steps), shape))
-    for _ in range(steps):
-        areas = cut_gullies(
-            heights, fine_cell_size, erodibility, max_slopes, int(random.integers(1, _MAX_SEED))
-        )
-    if is_last:
-        _cut_stream_beds(heights, fine_cell_size, areas)
+    crests *= (1 - real_range.rounded) * (_SOIL_CREST_SHARPNESS + (1 - _SOIL_CREST_SHARPNESS) * rugged)
+    sharpen_crests(heights, resampling.resized(crests, shape))
+    return heights
 
-    # Bare rock is broken into blocks at every scale.
-    everywhere, on_slopes = _BLOCK_WEIGHTS
-    blocks = resampling.softened(random.standard_normal(shape, np.float32), _BLOCK_BLUR)
-    blocks *= resampling.resized(
-        np.float32(_BLOCK_HEIGHT * fine_cell_size) * (everywhere + on_slopes * sloping + rugged**2), shape
-    )
-    return heights + blocks
+
+def bare_rock(heights: Floats, cell_size: float, slopes: Floats, real_range: Range) -> Floats:
+    """Return the weights for rugged ground, which is too steep or too sharp a crest to hold soil."""
+    crests = np.maximum(heights - resampling.softened(heights, _CREST_BLUR), 0)
+    exposure = slopes + crests * np.float32(_CREST_EXPOSURE_GLACIAL * real_range.glacial / cell_size)
+    ruggedness = np.float32(1 - _RUGGEDNESS_LOSS_ROUNDED * real_range.rounded)
+    return resampling.smoothstep(exposure, *_RUGGED) * ruggedness
+
+
+def _incise(
+    heights: Floats, cell_size: float, rugged: Floats, max_slopes: Floats, random: np.random.Generator
+) -> None:
+    """Cut gullies in place, most of all in rugged ground. `rugged` and `max_slopes` are coarser grids."""
+    steps = int(np.clip(_INCISION_WORK / heights.size, cell_size > _FINE_CELL_SIZE, _MAX_INCISION_STEPS))
+    if not steps:
+        return
+    noise = patch_noise(random, rugged, _ERODIBILITY_WAVELENGTH)
+    erodibility = (_SMOOTH_GROUND_ERODIBILITY + rugged) * np.exp(_ERODIBILITY_DEVIATION * noise)
+    erodibility = np.abs(resampling.resized(erodibility * np.float32(_ERODIBILITY / steps), heights.shape))
+    max_slopes = resampling.resized(max_slopes, heights.shape)
+    for _ in range(steps):
+        cut_gullies(heights, cell_size, erodibility, max_slopes, int(random.integers(1, _MAX_SEED)))
 
 
 def _bury_gullies(heights: Floats, rugged: Floats, real_range: Range) -> Floats:
@@ -151,52 +172,13 @@ def _bury_gullies(heights: Floats, rugged: Floats, real_range: Range) -> Floats:
     scree = _SCREE_FILL + _SCREE_FILL_GLACIAL * real_range.glacial
     resampling.fill_hollows(heights, scree * (1 - _SCREE_LOSS_ON_CRAGS * rugged))
     resampling.fill_hollows(heights, _TILL_FILL_GLACIAL * real_range.glacial * (1 - rugged))
-    heights = resampling.softened(heights, _SMOOTHING + _SMOOTHING_ROUNDED * real_range.rounded)
-    # Crests are sharpened, because resampling will blunt them.
-    crests = np.maximum(heights - resampling.softened(heights, _CREST_BLUR), 0)
-    heights += np.float32(_CREST_SHARPENING_GLACIAL * real_range.glacial * (1 - real_range.rounded)) * crests
-    return heights
-
-
-def _crags(
-    cell_size: float, sloping: Floats, rugged: Floats, real_range: Range, random: np.random.Generator
-) -> Floats:
-    """Return random bumps in metres, which are highest on rugged ground."""
-    everywhere, on_slopes, on_rugged = _CRAG_WEIGHTS
-    height = np.float32(_CRAG_HEIGHT * cell_size * (0.5 + 0.5 * real_range.glacial))
-    amplitudes = height * (everywhere + on_slopes * sloping + on_rugged * rugged)
-    bumps = resampling.noise(random, rugged.shape, _CRAG_WAVELENGTH)
-    return amplitudes * (bumps + _CRAG_WHITE_NOISE * random.standard_normal(rugged.shape, np.float32))
-
-
-def _strata(
-    heights: Floats,
-    cell_size: float,
-    sloping: Floats,
-    patches: Floats,
-    real_range: Range,
-    random: np.random.Generator,
-) -> Floats:
-    """Return the metres to add where hard beds of rock stand out as cliff bands, which dip and peter out."""
-    folds = resampling.noise(
-        random, heights.shape, _STRATA_FOLD_WAVELENGTH, octaves=3, gain=_STRATA_FOLD_GAIN
-    )
-    phases = heights * np.float32(2 * np.pi / (_STRATA_SPACING * cell_size)) + _STRATA_FOLDING * folds
-    height = np.float32(_STRATA_HEIGHT_GLACIAL * cell_size * real_range.glacial)
-    return height * sloping * resampling.smoothstep(patches, *_STRATA_PATCHES) * np.sin(phases)
-
-
-def _cut_stream_beds(heights: Floats, cell_size: float, areas: Floats) -> None:
-    """Lower the heights in place along streams, the more so the more cells they drain (`areas`)."""
-    is_stream = areas > _STREAM_AREA
-    fractions = np.minimum(np.log(areas[is_stream] / _STREAM_AREA) / _BED_LOG_AREA, 1)
-    heights[is_stream] -= min(_BED_DEPTH * cell_size, _MAX_BED_DEPTH) * fractions
+    return resampling.softened(heights, _SMOOTHING + _SMOOTHING_ROUNDED * real_range.rounded)
 
 
 def cut_gullies(
     heights: Floats, cell_size: float, erodibility: Floats, max_slopes: Floats, seed: int
-) -> Floats:
-    """Erode the heights in place by one step of stream power, and return the drainage areas in cells.
+) -> None:
+    """Erode the heights in place by one step of stream power.
 
     The change is blurred, which widens the gullies and leaves the rest of the ground sharp.
     """
@@ -207,7 +189,6 @@ def cut_gullies(
     stream_power(change, flow, cell_size, rates, np.full_like(heights, _MIN_SLOPE), max_slopes)
     change -= heights
     heights += resampling.softened(change, _GULLY_BLUR)
-    return flow.areas
 
 
 @kernel
