@@ -4,7 +4,8 @@ Blender's own studio lights turn with the viewer and are made for grey clay, so 
 shade move as the head turns. Solid shading has no sky at all.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 from mathutils import Vector
 
+from ...core.formats.models import srgb_to_linear
 from ...core.runtime.arrays import Floats
 from ..runtime.overrides import Overrides
 from ..scene import drawing, lighting, sky_panorama
@@ -27,6 +29,7 @@ _CLEAR_SKY = {
     30: (0.44, 0.62, 0.88),
     90: (0.28, 0.46, 0.8),
 }
+_NO_MATERIAL = 0.6, 0.6, 0.6, 1.0  # darker than snow
 _DEFAULT_SUN = Vector((0.4, -0.5, 0.77))
 # Linear RGB. Together they bring level snow almost to white, and leave its shaded side blue.
 _SUN_LIGHT = 0.72, 0.62, 0.46
@@ -39,10 +42,13 @@ _DOME_ROWS, _DOME_COLUMNS = 17, 33  # of vertices
 _FARTHEST = 1 - 2e-7  # the greatest depth that single precision keeps inside the far clipping plane
 
 
-def light_solid_shading(overrides: Overrides, shading: Callable[[], Any], scene: Any) -> None:
+def light_solid_shading(
+    overrides: Overrides, shading: Callable[[], Any], scene: Any, view_scale: float
+) -> None:
     """Light Solid shading from the scene's sun, unless the user has chosen a MatCap or flat lighting.
 
-    `shading` returns the viewport's shading settings, or None once it has been closed.
+    `shading` returns the viewport's shading settings, or None once it has been closed. `view_scale` is a
+    headset's scale, by which Blender shortens the lights' directions.
     """
     overrides.set(shading, background_type="VIEWPORT", background_color=_PLAIN_SKY)
     if not shading() or (shading().type, shading().light) != ("SOLID", "STUDIO"):
@@ -52,7 +58,7 @@ def light_solid_shading(overrides: Overrides, shading: Callable[[], Any], scene:
     if to_sun.z < _MIN_SUN_HEIGHT:
         to_sun = Vector((*to_sun.xy.normalized() * (1 - _MIN_SUN_HEIGHT**2) ** 0.5, _MIN_SUN_HEIGHT))
     path = Path(bpy.app.tempdir, _STUDIO_LIGHT_FILE)
-    path.write_text(_studio_light(to_sun))
+    path.write_text(_studio_light(to_sun, view_scale))
     studio_lights: Any = bpy.context.preferences.studio_lights
     loaded = studio_lights.load(str(path), "STUDIO")
     overrides.on_restore(lambda: studio_lights.remove(loaded))
@@ -66,14 +72,22 @@ def light_solid_shading(overrides: Overrides, shading: Callable[[], Any], scene:
     )
 
 
-def _studio_light(to_sun: Any) -> str:
+def show_material_colors(overrides: Overrides, objects: Iterable[Any]) -> None:
+    """Give white objects their materials' colours, for Solid shading's Attribute mode to fall back on."""
+    for target in objects:
+        if target.type == "MESH" and not target.library and target.color[:] == (1, 1, 1, 1):
+            color = target.active_material.diffuse_color[:] if target.active_material else _NO_MATERIAL
+            overrides.set(partial(bpy.data.objects.get, (target.name, None)), color=color)
+
+
+def _studio_light(to_sun: Any, view_scale: float) -> str:
     """Return the text of a studio light file, with a sun in this direction and a sky above."""
     lights = (to_sun, _SUN_LIGHT, _SUN_WRAP), ((0, 0, 1), _SKY_LIGHT, _SKY_WRAP)
     lines = ["version 1", *_vector_lines("light_ambient", _AMBIENT_LIGHT)]
     for index, ((x, y, z), color, wrap) in enumerate(lights):
         name = f"light[{index}]"
         lines += f"{name}.flag 1", f"{name}.smooth {wrap}", *_vector_lines(f"{name}.col", color)
-        lines += _vector_lines(f"{name}.vec", (x, z, -y))  # The file has Y up.
+        lines += _vector_lines(f"{name}.vec", view_scale * Vector((x, z, -y)))  # The file has Y up.
     return "\n".join(lines) + "\n"
 
 
@@ -116,6 +130,8 @@ def _clear_sky() -> Floats:
 def _texture_of(pixels: Floats) -> Any:
     """Return a texture of (rows, columns, 3) sRGB colours."""
     rows, columns, _ = pixels.shape
+    if bpy.app.version < (5, 0):  # Later versions' shader does this.
+        pixels = srgb_to_linear(pixels)
     opaque = np.pad(pixels, ((0, 0), (0, 0), (0, 1)), constant_values=1).astype(np.float32)
     types: Any = gpu.types
     return types.GPUTexture(

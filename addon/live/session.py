@@ -22,8 +22,9 @@ from ...core.session.tracking import Tracker
 from ..runtime.overrides import Overrides
 from ..scene import colliders, coordinates, drawing, records, viewport
 from ..session import preferences
+from ..site import members
 from ..site.dressing.live_plants import LivePlants
-from .daylight import SkyDome, light_solid_shading
+from .daylight import SkyDome, light_solid_shading, show_material_colors
 from .device import Device, SessionLost, View
 from .menu import Menu, Row, setting_row
 from .plan import Plan
@@ -100,14 +101,19 @@ class Session:
         scene = bpy.context.scene
         self.device.apply_overrides(self._overrides, show_floor=self.shows_floor)
         hidden = [obj for obj in bpy.context.view_layer.objects if obj.session_uid in self._stand_ins]
+        hidden += _site_wires(bpy.context) if self.in_headset else []
         if self._plan.settings.lighter_view:
             self._overrides.set(self._shading, type="SOLID", show_shadows=False, show_cavity=False)
             hidden += colliders.decorations(bpy.context)  # the visible objects that do not collide
-        light_solid_shading(self._overrides, self._shading, scene)
+        light_solid_shading(
+            self._overrides, self._shading, scene, self._units_per_metre if self.in_headset else 1.0
+        )
         # Ground cover and foliage are images, which only the Texture mode shows.
         is_dressed = records.find(scene.objects, "dressing")
         if color_type := "TEXTURE" if is_dressed else self.solid_color:
             self._overrides.set(self._shading, color_type=color_type)
+        if color_type == "VERTEX":
+            show_material_colors(self._overrides, scene.objects)
         if hidden:
             self._overrides.hide(bpy.context, hidden)
         self.plants.start(bpy.context)
@@ -185,3 +191,11 @@ class Session:
         drawing.clear_cache()
         self.device.stop(context, can_call_operators)
         return None
+
+
+def _site_wires(context: Any) -> list[Any]:
+    """Return the visible curves of pistes, lifts and roads that have no surface, and are drawn as wires."""
+    curves = (curve for site in members.sites_in(context.scene).values() for curve in site.routes)
+    depsgraph = context.evaluated_depsgraph_get()
+    surfaces = {each.object.original for each in depsgraph.object_instances if each.object.type == "MESH"}
+    return [curve for curve in curves if curve.visible_get() and curve not in surfaces]

@@ -40,6 +40,8 @@ def set_up():
     scene.camera.location, scene.camera.rotation_euler = (0, 0, 1.65), (1.4, 0, 0)
     with bpy.context.temp_override(**view()):
         bpy.ops.mesh.primitive_plane_add(size=100)
+        bpy.context.object.data.materials.append(snow := bpy.data.materials.new("Snow"))
+        snow.diffuse_color = 0.86, 0.86, 0.86, 1
         bpy.ops.mesh.primitive_cube_add(size=0.2, location=(0.3, 0.5, 1))
         crate = bpy.context.object
         crate.name, crate.ridgelift_prop, crate.ridgelift_mass = "Crate", "BOX", 2
@@ -124,13 +126,13 @@ def see_the_sky_and_a_glove(person):
 
 
 def assert_daylight():
-    """The floor is a little darker than snow, and is shown nearly white whichever way the player faces."""
+    """The floor has the colour of snow, and is shown nearly white whichever way the player faces."""
     space, region = view()["area"].spaces.active, view()["region"]
     for rotation in ((0, 0, 0), (1, 0, 0), (1, 0, 3)):
         eye = Matrix.LocRotScale((20, 20, 1.7), Euler(rotation), None)
         picture = module("addon.scene.images").snapshot(bpy.context, space, region, eye, 0.1, 100)
         floor = picture[-10, picture.shape[1] // 2]
-        assert 220 < floor.min() <= floor.max() < 240, floor
+        assert 230 < floor.min() <= floor.max() < 250, floor
 
 
 def in_a_headset():

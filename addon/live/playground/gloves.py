@@ -19,7 +19,7 @@ from ...scene import drawing
 # A hand points along its Y, as the controller aims. The grip pose has the fingers along -Y, 30° below that.
 _GRIP_TO_HAND = matrices_from_rotation_vectors(radians(180 - 30) * X)
 _RELAXED, _FIST = 0.2, 1.0  # closures
-_GLOVE, _HOLDING_GLOVE = "A9B0BC", "FFBF33"  # sRGB
+_GLOVE, _HOLDING_GLOVE = "5C8AD0", "FFBF33"  # sRGB
 _GLOVE_ROUGHNESS = 0.6
 _RIGHT_HAND_LIGHT = np.array([0.5, 0.4, -0.8])  # in the grip's axes: from the back and the thumb's side
 

@@ -13,7 +13,7 @@ _TREE_LINES = 400, 1200, 1900, 3500, 3800, 3300, 2200, 2050, 1000, 400
 _HIGH_FOREST_QUANTILE = 0.9  # Forests are often drawn roughly, and reach above their trees.
 _UNKNOWN_WOODED_FRACTION = 0.8
 _AREA_PER_TREE = 45.0  # m² below the tree line
-_VIEWPORT_TRIANGLES = 8_000_000  # A resort's ground and runs alone would use up a headset's budget.
+_VIEWPORT_TRIANGLES = 2_000_000  # A resort's ground and structures alone use most of the usual budget.
 
 
 def winter_look(
