@@ -42,7 +42,7 @@ class Session:
     menu: Menu
     shows_floor = False
     shows_sky = True
-    solid_color = ""  # Solid shading's Color in a scene with no dressed terrain; empty keeps the user's
+    solid_color = ""  # Solid shading's Color in a scene with no dressing or hill; empty keeps the user's
     survives_undo = True
     take: Take | None = None  # what was recorded in the playground, once it has stopped
     _stand_ins: Collection[int] = ()  # the session_uids of baked figures that are in the player's way
@@ -109,8 +109,8 @@ class Session:
             self._overrides, self._shading, scene, self._units_per_metre if self.in_headset else 1.0
         )
         # Ground cover and foliage are images, which only the Texture mode shows.
-        is_dressed = records.find(scene.objects, "dressing")
-        if color_type := "TEXTURE" if is_dressed else self.solid_color:
+        has_images = any(records.is_a(each, "dressing", "hill") for each in scene.objects)
+        if color_type := "TEXTURE" if has_images else self.solid_color:
             self._overrides.set(self._shading, color_type=color_type)
         if color_type == "VERTEX":
             show_material_colors(self._overrides, scene.objects)
