@@ -14,7 +14,7 @@ from . import attributes, records
 from .nodes import Nodes, Socket, new_material, srgb
 
 _TINT = "Tint"  # the colour attribute that multiplies finishes. The active one is for Solid shading.
-_WRINKLE_DEPTH = 0.1  # of a wrinkle's size
+_WRINKLE_DEPTH = 0.14  # of a wrinkle's size
 _WRINKLE_DISTORTION = 1.1
 _SPECULAR_LEVEL = 0.35
 
@@ -75,5 +75,6 @@ def _wrinkles(nodes: Nodes, size: float, units: float) -> Socket:
     """Return the normal of a surface with wrinkles that are this many metres across."""
     position = nodes.add("ShaderNodeTexCoord")["Generated"]
     inputs = {"Vector": position, "Scale": 1 / size, "Detail": 1.0, "Distortion": _WRINKLE_DISTORTION}
-    height = nodes.add("ShaderNodeTexNoise", inputs)[0]
+    # Folding the noise about its mean makes sharp creases between soft ridges.
+    height = nodes.math("ABSOLUTE", nodes.math("SUBTRACT", nodes.add("ShaderNodeTexNoise", inputs)[0], 0.5))
     return nodes.add("ShaderNodeBump", {"Height": height, "Distance": _WRINKLE_DEPTH * size * units})[0]

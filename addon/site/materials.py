@@ -32,14 +32,14 @@ class _Substance(NamedTuple):
 
 _ZINC = _Substance(0.42, 0.8, "666B6E", 0.85, (7, 7, 4))  # Its stain is the patina.
 _METAL = _Substance(0.4, 0.9, "6F706E", 0.6, (4, 4, 4), holds_snow=False)
-_PAINT = _Substance(0.38, 0.0, "4F4A43", 0.55, (4, 4, 0.7))  # Rain draws its dirt out downwards.
+_PAINT = _Substance(0.38, 0.0, "4A443C", 0.6, (6, 6, 0.8))  # Rain draws its dirt out downwards.
 _SCUFFED = _Substance(0.5, 0.0, "8D8A86", 0.5, (0.9, 1, 16), holds_snow=False)  # by skis that pass along X
 _FROSTED = _Substance(0.75, 0.0, "AEB7C0", 0.3, (1.5, 9, 1), holds_snow=False)
 _SLUSHY = _Substance(0.7, 0.0, "B9BDC2", 0.9, (0.12, 0.12, 0.12), holds_snow=False)
-_PLASTIC = _Substance(0.48, 0.0, "55504A", 0.3, (5, 5, 3))
+_PLASTIC = _Substance(0.48, 0.0, "5F5A55", 0.55, (6, 6, 2.5))
 _RUBBER = _Substance(0.7, 0.0, "8E9399", 0.25, (6, 6, 6), holds_snow=False)
 _CONCRETE = _Substance(0.9, 0.0, "4A4842", 0.65, (2.2, 2.2, 0.8))
-_TIMBER = _Substance(0.75, 0.0, "2E241C", 0.8, (0.5, 0.5, 9))
+_TIMBER = _Substance(0.75, 0.0, "332E2A", 0.9, (1.2, 1.2, 11))
 _GRAVEL = _Substance(0.95, 0.0, "45423A", 0.9, (6, 6, 6))
 _ICE = _Substance(0.15, 0.0, "E4EAF0", 0.7, (0.6, 45, 1), holds_snow=False)
 _GLASS = _Substance(0.04, 0.0, "", 0.0, VECTOR)
@@ -96,13 +96,13 @@ _LOOKS = {
     "Glass": ("16222C", _GLASS),
     "Paint": ("861814", _PAINT),
     "Concrete": ("96948E", _CONCRETE),
-    "Timber": ("94683F", _TIMBER),
+    "Timber": ("75583E", _TIMBER),
     "Aluminium": ("B4B8BB", _METAL),
     "White Paint": ("E8E8E4", _PAINT),
     "Dark Paint": ("2C3034", _PAINT),
     "Blue Paint": ("0F3A80", _PAINT),
     "Yellow Paint": ("DDAE1C", _PAINT._replace(wear=0.5, grain=(6, 6, 6), holds_snow=False)),
-    "Padding": ("E2500F", _PLASTIC),
+    "Padding": ("B8430F", _PLASTIC),
     "Clear Glass": ("1A2C36", _GLASS),
     "Windows": ("16222C", _GLASS),
     "Lamps": ("E6E2D6", _GLASS),
@@ -134,7 +134,7 @@ _BUMPS = {
 }
 _GLOSSY_ROUGHNESS = 0.45  # What is rougher also reflects less.
 _CANOPY_COLOR, _CROWNS_PER_METRE = "2B3A36", 0.09
-_STAIN_EDGE = 0.35, 0.72  # the values of its noise between which a stain thickens
+_STAIN_EDGE = 0.42, 0.66  # the values of its noise between which a stain thickens
 _INSTANCE_SHUFFLE = 50.0  # metres by which the stains of instances are shifted at random
 _SNOW_CLUMPS = 5.0  # in a metre
 _CORDUROY_HALF_PITCH, _GROOMER_HALF_WIDTH = 0.06, 2.5  # metres
@@ -209,7 +209,7 @@ def _bump(nodes: Graph, part: str) -> dict[str, Socket]:
 def _noise(nodes: Graph, position: Socket) -> Socket:
     """Return the output of a new Noise Texture, whose largest features are a unit apart."""
     return nodes.add(
-        "ShaderNodeTexNoise", {"Vector": position, "Scale": 1.0, "Detail": 3.0, "Roughness": 0.65}
+        "ShaderNodeTexNoise", {"Vector": position, "Scale": 1.0, "Detail": 4.0, "Roughness": 0.72}
     )[0]
 
 

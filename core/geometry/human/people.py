@@ -87,13 +87,13 @@ _FLAGS = _RED, "1F58B0"
 _SKINS = "C4957A", "D0A58E", "C4957A", "B58562", "D0A58E", "C4957A", "77503A"
 # A skier's jacket, its shoulders and sleeves, the trousers, the helmet and the skis
 _SKI_WEAR = (
-    (_DARK, "9C2420", _DARK, _WHITE, _RED),
+    (_DARK, "861F1C", _DARK, _WHITE, _RED),
     ("1C5B66", "1C5B66", "7A6A4F", _DARK, "8FB52B"),
-    (_WHITE, _GREY, _NAVY, _GREY, "D4581B"),
-    ("B9801C", "B9801C", _DARK, _DARK, _DARK),
+    ("A9A8A3", "3C4048", _NAVY, _DARK, _GREY),
+    ("7C5A22", _DARK, _DARK, _DARK, _DARK),
     (_NAVY, "2B62A6", _GREY, _WHITE, _WHITE),
     ("4A5238", _DARK, "A8481C", _GREY, _YELLOW),
-    ("6E2242", "6E2242", _DARK, _WHITE, "1F58B0"),
+    ("4E2036", "4E2036", _DARK, _WHITE, "1F58B0"),
 )
 
 
@@ -186,7 +186,7 @@ def _skiers_palette(number: int) -> Palette:
     nylon = dict.fromkeys(Paint, _DARK) | nylon | {Paint.BIB: _WHITE if number % 2 == 0 else jacket}
     plastic = {Paint.HAT: helmet, Paint.SKI: skis, Paint.BOOT: skis, Paint.METAL: _WHITE}
     return {
-        **{paint: Finish("Ski Wear", color, 0.58, wrinkle_size=0.045) for paint, color in nylon.items()},
+        **{paint: Finish("Ski Wear", color, 0.58, wrinkle_size=0.07) for paint, color in nylon.items()},
         **{paint: Finish("Ski Gear", color, 0.3) for paint, color in plastic.items()},
         **_face(number),
     }

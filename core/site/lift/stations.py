@@ -106,6 +106,8 @@ def _station(
     if design.family == "circulating":
         yield from _terminal(design, platform, name, is_winter)
         yield from _entrance(design, platform, name) if is_bottom else _exit(design, platform)
+        if is_bottom:
+            yield from _forecourt(platform, is_winter)
     elif design.family == "drag":
         yield Instances(station_models.surface_drive(design), origin)
     else:
@@ -157,14 +159,24 @@ def _entrance(design: Design, platform: Platform, name: str) -> Iterator[Instanc
         yard_models.notice("ENTRY", Finish.BLUE_PAINT),
         standing(platform.on_top(along[-1], y + half_widths[-1] + 0.8), 0.2),
     )
-    yield Instances(
-        yard_models.information_board(), standing(platform.on_top(x - 0.5, platform.half_width - 2.2), 0.5)
-    )
     if design.carrier != "cabin":
         yield Instances(yard_models.gates(lanes), standing(platform.on_top(x, y)))
         yield Instances(yard_models.loading_carpet(lanes, round(2.3 - x, 2)), standing((x, y, 0)))
         notice = standing(platform.on_top(platform.front - 1, y - lanes * models.SEAT_WIDTH / 2 - 1.2))
         yield Instances(yard_models.notice("LOWER BAR", Finish.YELLOW_PAINT), notice)
+
+
+def _forecourt(platform: Platform, is_winter: bool) -> Iterator[Instances]:
+    """Yield the information board and the ski rack, on the side away from the queue."""
+    x, y = platform.ramp_start, platform.half_width
+    board = standing(platform.on_top(x - 0.5, y - 2.2), 0.5)
+    yield Instances(yard_models.information_board(), board)
+    yield Instances(yard_models.ski_rack(), standing(platform.on_top(x + 5.5, y - 1.9)))
+    if is_winter:
+        yield Instances(yard_models.information_snow(), board)
+        across = np.array([-0.95, -0.6, 0.05, 0.4, 0.85])
+        skis = standing(platform.on_top(x + 5.5, y - 1.9 + across), 0.2 * np.sin(7 * across))
+        yield Instances(yard_models.leaning_skis(), skis)
 
 
 def _exit(design: Design, platform: Platform) -> Iterator[Instances]:

@@ -16,7 +16,7 @@ from ..modelling.solids import ALONG_X, ON_EDGE, bars, boxes, cylinders, rods, r
 from .platforms import MAX_WALL_HEIGHT
 
 HUT_SIZE = 3.6, 2.6, 2.45
-BARRIER_LENGTH = CRIB_LENGTH = 2.4
+BARRIER_LENGTH = CRIB_LENGTH = RACK_LENGTH = 2.4
 GATE_LANE, TURNSTILE_LANE = 0.62, 0.85  # their widths
 _HUT_ROOF = 4.6, 3.5
 _NOTICES = (
@@ -162,6 +162,29 @@ def information_board() -> Model:
         fine(*lines, clock, painted(Finish.RUBBER, hands, cylinders((0, 0, 2.75), 0.48, 0.09, ALONG_X))),
         painted(Finish.GREEN_PAINT, cylinders((0, 1.3, 0.2), 0.45, 1.3)),
     )
+
+
+@cache
+def information_snow() -> Model:
+    """Return the snow on the information board's roof."""
+    return moved(snow_cap(0.6, 1.9, 0.13), (0, 0, 2.45))
+
+
+@cache
+def ski_rack() -> Model:
+    """Return a timber rail along Y, against which skis lean from -X."""
+    legs = bars(xyz(0.45 * BOTH_SIDES, [-1.1, 1.1], -0.5), xyz(0, [-1.1, 1.1], 1.2), 0.07)
+    return painted(Finish.TIMBER, legs, boxes((0, 0, 1.15), (0.09, RACK_LENGTH, 0.1)))
+
+
+@cache
+def leaning_skis() -> Model:
+    """Return a pair of skis and poles for renders, whose tails are in the snow in front of a rack."""
+    line = xyz([-0.45, 0.0, 0.0, -0.05], 0.052 * BOTH_SIDES, [-0.15, 1.45, 1.58, 1.68])
+    bindings = boxes(xyz([-0.35, -0.25], 0.052 * BOTH_SIDES, [0.42, 0.8]), (0.07, 0.06, 0.13), (0, 0.27, 0))
+    poles = rods(xyz(-0.5, [0.15, 0.19], -0.1), xyz(-0.05, [0.16, 0.14], 1.22), 0.018)
+    skis = bars(line[:, :-1], line[:, 1:], 0.09, 0.016)
+    return fine(painted(Finish.SKIS, skis), painted(Finish.RUBBER, bindings, poles))
 
 
 @cache
