@@ -34,7 +34,7 @@ _ZINC = _Substance(0.42, 0.8, "666B6E", 0.85, (7, 7, 4))  # Its stain is the pat
 _METAL = _Substance(0.4, 0.9, "6F706E", 0.6, (4, 4, 4), holds_snow=False)
 _PAINT = _Substance(0.38, 0.0, "4A443C", 0.6, (6, 6, 0.8))  # Rain draws its dirt out downwards.
 _SCUFFED = _Substance(0.5, 0.0, "8D8A86", 0.5, (0.9, 1, 16), holds_snow=False)  # by skis that pass along X
-_FROSTED = _Substance(0.75, 0.0, "AEB7C0", 0.3, (1.5, 9, 1), holds_snow=False)
+_FROSTED = _Substance(0.75, 0.0, "AEB7C0", 0.22, (1.5, 14, 1), holds_snow=False)
 _SLUSHY = _Substance(0.7, 0.0, "B9BDC2", 0.9, (0.12, 0.12, 0.12), holds_snow=False)
 _PLASTIC = _Substance(0.48, 0.0, "5F5A55", 0.55, (6, 6, 2.5))
 _RUBBER = _Substance(0.7, 0.0, "8E9399", 0.25, (6, 6, 6), holds_snow=False)

@@ -37,7 +37,7 @@ def track(half_width: float) -> Model:
     screws = boxes(xyz([-0.35, 0, 0.35], [[inner - 0.055], [inner + 0.08]], 0.012), (0.02, 0.02, 0.024))
     return join(
         mirrored(
-            floor, fine(painted(Finish.RUBBER, guides, joint), painted(Finish.ALUMINIUM, cover, screws))
+            floor, fine(painted(Finish.RUBBER, guides, joint, cover), painted(Finish.ALUMINIUM, screws))
         ),
         painted(Finish.DECKING, fine(spine, mirrored(sheet))),
     )
@@ -46,8 +46,10 @@ def track(half_width: float) -> Model:
 @cache
 def drift() -> Model:
     """Return a low, lumpy heap of snow for renders, which is a metre long, wide and high."""
-    angles, radii = np.linspace(0, 2 * np.pi, 22, endpoint=False), np.array([[0.5], [0.42], [0.25], [0.03]])
-    reach = radii * (1 + 0.14 * np.sin(5 * angles) + 0.1 * np.sin(8 * angles + 1))
+    angles, radii = np.linspace(0, 2 * np.pi, 60, endpoint=False), np.array([[0.5], [0.42], [0.25], [0.03]])
+    reach = radii * (
+        1 + 0.14 * np.sin(5 * angles) + 0.06 * np.sin(8 * angles + 1) + 0.03 * np.sin(17 * angles)
+    )
     heap = loft(xyz(reach * np.cos(angles), reach * np.sin(angles), 1 - 4 * radii**2))
     return painted(Finish.FRESH_SNOW, fine(heap))
 

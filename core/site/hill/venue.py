@@ -33,7 +33,7 @@ _MAX_STAND_STILTS = 1.0  # the most by which a block is taller than it would be 
 _PLACES_PER_BLOCK = 5
 _BLOCKS_PER_SECTION = 4  # The first of each is an aisle.
 _SEAT_FINISHES = Finish.PAINT, Finish.YELLOW_PAINT
-_FLAG_SPACING = 2  # blocks
+_FLAG_SPACING, _HELD_FLAG_SPACING = 2, 8  # blocks
 _FULLNESS = 0.95, 0.1  # the fraction of places that are taken, in the first tier and in the last
 
 
@@ -127,12 +127,23 @@ def stands_radius(profile: Profile) -> float:
 
 
 def _stadium_fittings(profile: Profile, ground: GroundFunction, wind: float) -> NamedInstances:
-    """Yield the flags behind the terraces, the roof over the left one, and the screen beyond the outrun."""
+    """Yield the terraces' flags, the roof over the left one, and the screen beyond the outrun."""
     right, left, curve = _terraces(profile, ground)
     feet = np.vstack([tops[-1, ::_FLAG_SPACING] for tops, *_ in (right, curve)])
     yaws = np.pi * (wind >= 0) + _FLAG_VEER + 0.25 * np.sin(feet[:, 0] + feet[:, 1])
     flags = standing(feet, yaws)
+    held = np.vstack(
+        [
+            standing(tops[4, 2::_HELD_FLAG_SPACING], turns[2::_HELD_FLAG_SPACING])
+            for tops, turns, _ in (right, curve)
+        ]
+    )
     for number, stripes in enumerate(models.FLAG_STRIPES):
+        yield (
+            "Stands",
+            models.supporters_flag(stripes, _TIER_RISE / _TIER_DEPTH),
+            held[number :: len(models.FLAG_STRIPES)],
+        )
         yield "Stands", models.flagpole(stripes), flags[number :: len(models.FLAG_STRIPES)]
     tops, yaws, _ = left
     yield "Stands", models.canopy(), standing(tops[-1], yaws)

@@ -4,11 +4,13 @@ The unnamed numbers are dimensions in metres. `boxes` takes centres and sizes, a
 diameter.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
 from ...geometry.quad_mesh import grid_mesh
+from ...runtime.arrays import Floats
 from ..modelling import fittings
 from ..modelling.lettering import lettering, on_both_faces, signboard
 from ..modelling.model import Finish, Model, coarse, fine, join, model_of, moved, painted
@@ -114,16 +116,32 @@ def stand_railing() -> Model:
     return fittings.railing(xyz(np.linspace(-0.5, 0.5, 3) * SEAT_ROW_LENGTH, 0, 0))
 
 
+def _striped(stripes: tuple[Finish, ...], shape: Callable[[Floats, Floats], Floats]) -> Model:
+    """Return a cloth whose `shape` gives its points, from fractions along its stripes and across them."""
+    along = np.linspace(0, 1, 13)[:, None]
+    grids = (shape(along, (number + np.linspace(0, 1, 3)) / len(stripes)) for number in range(len(stripes)))
+    strips = (model_of(grid_mesh(grid), is_smooth=True) for grid in grids)
+    return join(*map(painted, stripes, strips))
+
+
 @cache
 def flagpole(stripes: tuple[Finish, ...]) -> Model:
     """Return a pole with a striped flag, which ripples out along +X."""
-    out, height = np.linspace(0, 3.6, 13)[:, None], 2.4 / len(stripes)
-    cloth = []
-    for number, finish in enumerate(stripes):
-        z = 9 - height * np.array([number, number + 1]) - 0.05 * out**2
-        grid = xyz(out, 0.09 * out * np.sin(3.3 * out + z), z)
-        cloth.append(painted(finish, model_of(grid_mesh(grid), is_smooth=True)))
-    return join(painted(Finish.WHITE_PAINT, rods((0, 0, -0.2), (0, 0, 9.1), 0.11)), *cloth)
+    cloth = _striped(
+        stripes, lambda u, v: xyz(3.6 * u, 0.3 * u * np.sin(12 * u - 2 * v), 9 - 2.4 * v - 0.6 * u**2)
+    )
+    return join(painted(Finish.WHITE_PAINT, rods((0, 0, -0.2), (0, 0, 9.1), 0.11)), cloth)
+
+
+@cache
+def supporters_flag(stripes: tuple[Finish, ...], gradient: float) -> Model:
+    """Return a huge flag for renders, which is held overhead on terraces that rise along +Y."""
+
+    def shape(u: Floats, v: Floats) -> Floats:
+        billows = 0.25 * np.sin(14 * u + 5 * v) + 0.15 * np.sin(6 * u - 9 * v)
+        return xyz(9 * (u - 0.5), 6 * (0.5 - v), 2.5 + 6 * gradient * (0.5 - v) + billows)
+
+    return fine(_striped(stripes, shape))
 
 
 @cache
