@@ -38,8 +38,9 @@ _ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
 _DRY_GRASS_EDGE, _FOREST_EDGE, _STAIN_EDGE = (0.4, 0.66), (1.5, 2.1), (0.45, 0.7)
 _STRATA_EDGE, _GRAIN_EDGE = (0.33, 0.67), (0.3, 0.7)
 _DRY_GRASS_PATCHES, _DRY_GRASS_STRATA, _FOREST_GRAIN, _SCREE_CRAG = 0.6, 0.4, 2.5, -0.8
-_LITTER_FRACTION = 0.7  # of a forest's floor
-_DUSTED_MASKS, _LEDGE_FRACTION = (0.08, 0.22), 0.3  # of bare rock, which holds snow
+_SNOW_BRIGHTNESS = 0.965  # the mean over its crests and its shaded hollows
+_LITTER_FRACTION = 0.45  # of a forest's floor
+_DUSTED_MASKS, _LEDGE_FRACTION = (0.08, 0.22), 0.12  # of bare rock, which holds snow
 _MAX_STAIN, _STAIN_TINT = 0.7, (1.12, 0.95, 0.8)
 _STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at the ends of their edges
 
@@ -60,6 +61,7 @@ def cover_picture(cover: Cover, masks: Floats, meshed: HeightField, fine: Height
     random = np.random.default_rng(0)
     noises = tuple(_noise(random, shape, pattern_pixels / frequency) for frequency in _NOISE_FREQUENCIES)
     palette = np.array([cover.colors[name][:3] for name in _PALETTE], float)
+    palette[_SNOW] *= _SNOW_BRIGHTNESS
     picture = np.empty((3, *shape), np.uint8)
     relief = (np.ascontiguousarray(resampling.averaged(grid, shape)) for grid in (slopes, crags))
     in_parallel(_shade, masks[0].size, masks, *relief, *noises, palette, _SRGB, picture)
