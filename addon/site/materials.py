@@ -116,6 +116,7 @@ _LOOKS = {
     "Canvas": ("DEDCD5", _MATTE),
     "Green Paint": ("1B6B3A", _PAINT),
     "Ice": ("C9DAE6", _GLASS._replace(roughness=0.12)),
+    "Crowd Flags": ("E8E8E4", _MATTE),
     "Car Park": ("8D9398", _ZINC),
 }
 _INSTANCE_COLORS = {  # Each instance has one of them.

@@ -21,7 +21,17 @@ from ..scene.node_groups import Graph
 from . import crowd, derived, instancing
 from .materials import NIGHT, SNOW, material_for, material_of
 
-_NO_COLLISION = {"Blue Lines", "Green Lines", "Banners", "Flags", "Deviation", "Tracks", "Car Park"}
+_NO_COLLISION = {
+    "Blue Lines",
+    "Green Lines",
+    "Banners",
+    "Flags",
+    "Deviation",
+    "Tracks",
+    "Car Park",
+    "Crowd Flags",
+}
+_NO_SNOW = {"Car Park", "Crowd Flags"}  # They have only just arrived.
 _GROUP_KIND = "part pieces"
 _OLD_GROUP_KIND = "hill pieces"  # It instanced only a box, a cylinder, a ball and a cone.
 _OLD_FINISHES = 7  # Until parts listed their slots' finishes, each slot's index was its finish.
@@ -101,7 +111,10 @@ class Parts:
         instancing.write_points(part.data, "size", "FLOAT_VECTOR", pieces[:, SIZE])
         attributes.write(part.data, "is_own", "BOOLEAN", whole.finishes == Finish.OWN, "FACE")
         assign_finishes(part, whole, own=None)
-        part[NIGHT], part[SNOW] = float(self._is_night), _SNOW_AMOUNT * self._is_winter
+        part[NIGHT], part[SNOW] = (
+            float(self._is_night),
+            _SNOW_AMOUNT * (self._is_winter and name not in _NO_SNOW),
+        )
 
     def crowd(self, name: str, places: Floats, role: Role) -> None:
         """Fill a part with people who stand at these rows of X, Y, Z and heading, if there are any."""

@@ -54,7 +54,7 @@ def _openness(x: Floats, y: Floats) -> Floats:
 def canopy_at(profile: Profile, points: Floats) -> Floats:
     """Return how much of the ground at some points is painted as forest, where its trees thin out and end."""
     x, y, _ = points.T
-    distances = np.hypot(x - 0.5 * profile.certificate.n, y)
+    distances = np.hypot(x - x.clip(0, profile.x[-1]), y)
     return np.interp(distances, *_PAINTED_CANOPY) * np.clip(_GLADE_LEVEL - _openness(x, y), 0, 1)
 
 

@@ -140,11 +140,11 @@ def _stadium_fittings(profile: Profile, ground: GroundFunction, wind: float) -> 
     )
     for number, stripes in enumerate(models.FLAG_STRIPES):
         yield (
-            "Stands",
+            "Crowd Flags",
             models.supporters_flag(stripes, _TIER_RISE / _TIER_DEPTH),
             held[number :: len(models.FLAG_STRIPES)],
         )
-        yield "Stands", models.flagpole(stripes), flags[number :: len(models.FLAG_STRIPES)]
+        yield "Crowd Flags", models.flagpole(stripes), flags[number :: len(models.FLAG_STRIPES)]
     tops, yaws, _ = left
     yield "Stands", models.canopy(), standing(tops[-1], yaws)
     top = xyz(profile.x[-1] + stands_radius(profile) + 1, 0, curve[0][-1, :, 2].max() + 2.5)
