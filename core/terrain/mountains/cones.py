@@ -20,7 +20,7 @@ from .bedrock import cyclic_lerp
 # From a talus cone to a river's fan.
 _AREAS = 2e3, 3e4, 1.2e5, 5e5, 3e6, 2e7  # m² drained to the apex
 _SLOPES = 0.72, 0.68, 0.5, 0.3, 0.16, 0.06  # at the apex
-_MAX_LENGTHS = 380, 480, 480, 600, 900, 900  # metres
+_MAX_LENGTHS = 420, 520, 560, 750, 1000, 1000  # metres
 _APEX_SPACINGS = 85, 50, 55, 80, 70, 90  # metres between the apexes that are tried
 
 _SLOPE_DEVIATION = 0.04  # of its logarithm
@@ -32,15 +32,15 @@ _APEX_SINKING = 16.0  # metres
 _APEX_RADIUS = 60.0  # metres
 _MAX_EXCESS = 12.0  # metres by which debris may be thicker than planned, in the hollows of a finer grid
 _DRAPE = 5.0  # metres. Thinner debris follows the ground under it.
-_MAX_THICKNESS = 0.075  # of its greatest length
+_MAX_THICKNESS = 0.1  # of its greatest length
 _MIN_CELLS = 4  # that a cone buries
 _RIVER_AREA = 2e6  # m² drained
 _MAX_DAM = 7.0  # metres by which a cone may bury a greater river than its own
 _GREATER_RIVER = 3.0  # times the area
 _LOBES = 4.5  # in a quarter of a turn round the apex
-_LOBE_HEIGHT = 0.016  # for each metre from the apex
-_STREAKS = 15.0
-_STREAK_HEIGHT = 0.0035
+_LOBE_HEIGHT = 0.012  # for each metre from the apex
+_STREAKS = 20.0
+_STREAK_HEIGHT = 0.004
 _NOISE_SAMPLES = 1024
 _X, _Y, _Z, _SLOPE, _MAX_LENGTH = range(5)  # the columns of the table of cones
 

@@ -16,8 +16,8 @@ _MIN_WIDTH = 1.2  # cell sizes. A grid would show narrower pyramids as rows of d
 _SIZE_DEVIATION = 0.3  # of its logarithm
 _MAX_LOPSIDEDNESS = 0.4  # the fraction by which one side is wider and the other narrower
 _BEND = 0.45  # half widths by which the ends stray to one side
-_SLIGHT = 0.04
-_TINY = 1e-3
+_SLIGHT = 0.1  # Where they are wanted less than this, none are drawn.
+_TINY = 1e-3  # in place of a sine of 0
 
 
 @dataclass(frozen=True)

@@ -20,16 +20,17 @@ from .channels import SQUARE_KILOMETRE, Channels
 from .layout import Layout
 from .noise import patch_noise
 
+_ICE_SIZES = 2500, 8000  # metres across, from a range that one glacier would wear away to one that holds many
+
 # Scouring. Levels are fractions of the way from the lowest ground nearby to the highest.
-_SCOUR = 0.85  # of the way to the blurred ground
 _SCOUR_REACH = 1200  # metres
-_SCOUR_BLUR = 300  # metres
-_SCOUR_FILL = 0.7  # of a side valley's depth
-_ICE_LEVELS = 0.85, 0.55  # from the crests that stood clear of the ice to the ground under it
+_SCOUR_BLUR = 380  # metres
+_SCOUR_FILL = 0.9  # of a side valley's depth
+_ICE_LEVELS = 0.9, 0.6  # from the crests that stood clear of the ice to the ground under it
 _SIDE_LEVELS = 0.08, 0.3  # from the main valley's floor to its side
 
 # Troughs and cirques.
-_CIRQUE_AREA = 1.3e5  # m² drained, at which a glacier begins
+_CIRQUE_AREA = 2.5e5  # m² drained, at which a glacier begins
 _TRUNK_AREAS = 2e6, 1.2e7  # m² drained, from a tributary glacier to a trunk glacier
 _MAX_EROSION = 0.17  # of the relief
 _EROSION_WAVELENGTH = 4500  # metres
@@ -51,6 +52,7 @@ _MIN_CURVATURE = 5e-4  # per metre, of a trough's parabola
 # Moraines.
 _TONGUE_AREAS = 2.5e5, 4e6  # m² drained, between which a valley held a glacier in the last cold centuries
 _TONGUE_HEIGHT_QUANTILE = 0.35  # of the ground, above which it did
+_MIN_SNOUT_HEIGHT = 0.25  # of the relief
 _SNOUT_DEVIATION = 0.06  # of the relief
 _SNOUT_WAVELENGTH = 2500  # metres
 _TONGUE_HALF_WIDTH = 250  # metres, where 1 km² drains
@@ -75,11 +77,14 @@ def carve_troughs(heights: Floats, cell_size: float, layout: Layout, random: np.
     left where two meet. A trunk glacier cuts deeper than its tributaries, and leaves them hanging.
     """
     relief = layout.relief
-    _scour(heights, cell_size, layout.target.alpine)
+    ice = float(np.interp(cell_size * (len(heights) - 1), _ICE_SIZES, (0, 1)))
+    _scour(heights, cell_size, ice * layout.target.alpine**0.5)
     flow = Flow.over(heights)
     areas = flow.areas * np.float32(cell_size**2)
     noise = patch_noise(random, heights, _EROSION_WAVELENGTH / cell_size)
-    erosion = _MAX_EROSION * relief * layout.target.glacial * resampling.smoothstep(noise, *_EROSION_NOISE)
+    erosion = (
+        _MAX_EROSION * relief * ice * layout.target.glacial * resampling.smoothstep(noise, *_EROSION_NOISE)
+    )
     trunks = resampling.smoothstep(areas * layout.catchment_factor**0.5, *_TRUNK_AREAS)
 
     # A bed climbs gently from the lip of each tributary, as far as the depth of erosion allows.
@@ -102,8 +107,8 @@ def carve_troughs(heights: Floats, cell_size: float, layout: Layout, random: np.
     _cut_paraboloids(glaciers, beds.astype(np.float32), lowest.astype(np.float32), cell_size, heights)
 
 
-def _scour(heights: Floats, cell_size: float, alpine: float) -> None:
-    """Wear down the spurs and fill the gullies in place, on the lower slopes that lay under the ice."""
+def _scour(heights: Floats, cell_size: float, fraction: float) -> None:
+    """Wear down the spurs and fill the gullies in place, by this fraction, on the slopes that ice covered."""
     across = 2 * round(_SCOUR_REACH / cell_size) + 1
     lows, highs = (
         resampling.blurred(extreme(heights, across), across / 4)
@@ -112,7 +117,7 @@ def _scour(heights: Floats, cell_size: float, alpine: float) -> None:
     levels = (heights - lows) / (highs - lows + 1)
     changes = resampling.blurred(heights, _SCOUR_BLUR / cell_size) - heights
     changes *= np.where(changes > 0, _SCOUR_FILL * resampling.smoothstep(levels, *_SIDE_LEVELS), 1)
-    heights += _SCOUR * alpine * resampling.smoothstep(levels, *_ICE_LEVELS) * changes
+    heights += fraction * resampling.smoothstep(levels, *_ICE_LEVELS) * changes
 
 
 def _ridge_slopes(heights: Floats, cell_size: float) -> Floats:
@@ -170,7 +175,11 @@ class Moraines:
         least_area, most_area = _TONGUE_AREAS
         channels = Channels.of(flow, cell_size, least_area)
         noise = patch_noise(random, heights, _SNOUT_WAVELENGTH / cell_size, octaves=1)
-        snouts = np.quantile(heights, _TONGUE_HEIGHT_QUANTILE) + _SNOUT_DEVIATION * layout.relief * noise
+        lowest = layout.target.floor + _MIN_SNOUT_HEIGHT * layout.relief
+        snouts = (
+            max(np.quantile(heights, _TONGUE_HEIGHT_QUANTILE), lowest)
+            + _SNOUT_DEVIATION * layout.relief * noise
+        )
         is_ice = (heights > snouts).ravel()[channels.cells] & (channels.areas < most_area)
         square_kilometres = np.minimum(channels.areas, most_area) / SQUARE_KILOMETRE
         half_widths = _TONGUE_HALF_WIDTH * square_kilometres**_TONGUE_WIDTH_EXPONENT

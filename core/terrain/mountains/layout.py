@@ -36,7 +36,7 @@ _PERCENTILE_99 = PERCENTS.index(99)
 
 # Adapting a real range's statistics to a small one, or to an island.
 _MAX_RELIEF = 0.22  # of the range's width
-_RELIEF_PER_ROOT_WIDTH = 12  # √m. Inland, real relief grows with the square root of the width.
+_RELIEF_PER_ROOT_WIDTH = 12.5  # √m. Inland, real relief grows with the square root of the width.
 _MAX_PEAK_SPREAD = 0.45  # of that relief, above or below the median peak
 _WIDE_PEAK_SPREAD = 0.048  # of the range's width, where that is more
 _ISLAND_MEDIAN_PEAK = 0.5  # of that relief

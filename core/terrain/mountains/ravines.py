@@ -15,18 +15,18 @@ from .channels import SQUARE_KILOMETRE, Channels
 from .facets import Facets
 from .noise import patch_noise
 
-_HALF_WIDTH = 330  # where 1 km² drains down a steep slope of soft ground
+_HALF_WIDTH = 360  # where 1 km² drains down a steep slope of soft ground
 _MAX_HALF_WIDTH = 230
-_AREA_EXPONENT = 0.58
+_AREA_EXPONENT = 0.62
 _WIDTH_DEVIATION = 0.45  # of its logarithm, from node to node
 _SLOPES = 0.04, 0.45
 _SOFTNESS_WAVELENGTH = 2200
-_SOFTNESS = -0.4, 1.3  # standard deviations of noise
-_HARD_GROUND_WIDTH = 0.3  # as a fraction of that in soft ground
+_SOFTNESS = 0.0, 1.2  # standard deviations of noise
+_HARD_GROUND_WIDTH = 0.22  # as a fraction of that in soft ground
 _BANK_SLOPES = 0.2, 0.56  # in hard ground and in soft
 _BANK_DEVIATION = 0.25  # of its logarithm
 _BANK_WAVELENGTH = 420
-_SHOULDER = 8  # over which a bank is rounded into the hillside
+_SHOULDER = 4  # over which a bank is rounded into the hillside
 _MAX_DEEPENING = 0.55  # of the ground's rise, going upstream
 _TAPER_LENGTH = 800
 _GULLIES = (

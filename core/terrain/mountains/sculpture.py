@@ -1,7 +1,6 @@
 """The relief of a hillside between its streams: buttresses and couloirs in rock, flutes and hummocks in soil.
 
-Lengths are in metres. Each pair of values is the start and
-the end of a smoothstep.
+Lengths are in metres. Each pair of values is the start and the end of a smoothstep.
 """
 
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from .noise import patch_noise
 from .ranges import Range
 from .weathering import bare_rock
 
+# Rock.
 _RIBS = (
     Facets(half_width=75, elongation=3.0, overlap=2.0, scatter=0.15, relief=-0.44),
     Facets(half_width=36, elongation=2.6, overlap=1.6, scatter=0.25, relief=0.46),
@@ -24,13 +24,14 @@ _CRAGS = (
     Facets(half_width=24, elongation=4.0, overlap=0.9, scatter=0.2, relief=-0.5),
     Facets(half_width=15, elongation=1.8, overlap=0.45, scatter=0.8, relief=0.65),
 )
-_BLOCK_HEIGHTS = 0.15, 1.5  # cell sizes, on soil and more on rock
-_BLOCK_BLUR = 0.08
-_SOIL_RELIEF = 0.23  # as a fraction of that, where soil covers a slope of 45°
-_PATCH_WAVELENGTH = 600
+_BLOCK_HEIGHTS = 0.2, 1.6  # cell sizes, on soil and more on rock
+_BLOCK_BLUR = 0.05  # the weight of a blur
+_ROCK_BLUR = 40  # over which ribs and the warp fade into the soil
+_SOIL_RELIEF = 0.23  # as a fraction of the ribs' own, where soil covers a slope of 45°
+_PATCH_WAVELENGTH = 450
 _SOIL_DEVIATION = 0.65  # of the logarithm of its relief
-_PATCH_SLOPE = 0.1  # rise over run that the patches add or take away
-_CREST_BLUR = 0.3
+_PATCH_SLOPE = 0.13  # rise over run that the patches add or take away
+_SLOPE_BLUR = 30
 
 # What ice has left on gentler ground.
 _FLUTES = (
@@ -44,15 +45,15 @@ _HUMMOCKS = (
 _ICE_BLUR = 300  # Ice flows down the slope of the ground under this blur.
 _ICE_WAVELENGTH = 1700
 _FLUTED = 0.3, 0.7  # standard deviations of noise
-_HUMMOCKY = -0.2, -0.7
-_LEAST_HUMMOCKS = 0.1
+_HUMMOCKY = 0.0, -0.7
 _ABOVE_FLOOR = 0.06, 0.2  # rise over run, from a valley's floor to its side
 _FLUTED_SLOPES = 0.7, 0.45
+
+# The warp.
 _WARP_WAVELENGTH = 240
-_JAGGEDNESS = 0.4  # the warp from node to node, as a fraction of the smooth one
+_JAGGEDNESS = 0.01  # the warp from node to node, as a fraction of the smooth one, for each metre between them
 _SOIL_WARP = 2.0
-_ROCK_WARP = 12.0
-_ROCK_BLUR = 60
+_ROCK_WARP = 12.0  # more
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Sculpture:
         def noise(wavelength: float) -> Floats:
             return patch_noise(random, heights, wavelength / cell_size)
 
-        slopes = resampling.softened(resampling.slopes(heights, cell_size), _CREST_BLUR)
+        slopes = resampling.blurred(resampling.slopes(heights, cell_size), _SLOPE_BLUR / cell_size)
         patches = noise(_PATCH_WAVELENGTH)
         rock = bare_rock(heights, cell_size, slopes + _PATCH_SLOPE * patches, real_range)
         till = (1 - rock) * resampling.smoothstep(slopes, *_ABOVE_FLOOR)
@@ -85,14 +86,14 @@ class Sculpture:
         warp = np.array(
             [patch_noise(random, heights, _WARP_WAVELENGTH / cell_size, octaves=1) for _ in range(2)]
         )
-        warp += _JAGGEDNESS * random.standard_normal(warp.shape, np.float32)
+        warp += _JAGGEDNESS * cell_size * random.standard_normal(warp.shape, np.float32)
         warp *= _SOIL_WARP + _ROCK_WARP * broad_rock
         warp[0, [0, -1]] = warp[1, :, [0, -1]] = 0
         return cls(
             np.maximum(broad_rock, soil),
             np.maximum(rock, soil / 2),
             flutes,
-            till * (_LEAST_HUMMOCKS + real_range.glacial * resampling.smoothstep(kinds, *_HUMMOCKY)),
+            till * real_range.glacial * resampling.smoothstep(kinds, *_HUMMOCKY),
             resampling.blurred(heights, _ICE_BLUR / cell_size),
             warp,
         )

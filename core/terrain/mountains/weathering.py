@@ -23,11 +23,11 @@ from .settings import ErosionSettings
 # A name that ends in GLACIAL or ROUNDED is multiplied by that property of the range. Each pair of values is
 # the start and the end of a smoothstep.
 _SLOPING = 0.02, 0.3  # rise over run, from flat ground to a hillside
-_RUGGED = 0.92, 1.25  # rise over run, from a hillside to bare crags
+_RUGGED = 0.93, 1.13  # rise over run, from a hillside to bare crags
 _PATCH_WAVELENGTH = 45  # cells
 _PATCH_SLOPE = 0.12  # rise over run that the patches add or take away
 _RIB_SLOPE = 0.06  # the same for ribs, down which the rock reaches in fingers
-_CREST_EXPOSURE_GLACIAL = 1.8  # rise over run that is added for each cell size that a crest stands out
+_CREST_EXPOSURE_GLACIAL = 2.7  # rise over run that is added for each cell size that a crest stands out
 _RUGGEDNESS_LOSS_ROUNDED = 0.4
 
 # Scree and soil, as fractions of a hollow's depth or as the weights of a blur.
@@ -43,14 +43,14 @@ _CREST_WIDTH = 2  # cells
 _CREST_RISE = 0.3  # cell sizes above the ground round it, at which a crest is fully sharpened
 
 # Rock. Heights are in cell sizes of the finer grid.
-_CRAG_HEIGHTS = 0.012, 0.012, 0.03  # everywhere, on slopes, and on rugged ground
+_CRAG_HEIGHTS = 0.009, 0.009, 0.03  # everywhere, on slopes, and on rugged ground
 _CRAG_WAVELENGTH = 5  # cells
-_RIB_HEIGHTS = 0.008, 0.034, 0.1
+_RIB_HEIGHTS = 0.006, 0.028, 0.1
 _OUTCROP_HEIGHT = 0.25  # by which bare rock stands out of the soil
 _ROUGHEST_CELL_SIZE = 8  # metres. On coarser grids, rock is smoother for its scale.
 _ROUGHNESS_FALLOFF = 0.7  # as this power of the cell size
-_ROUGHNESS_DEVIATION = 0.5  # of its logarithm
-_STRATA_HEIGHTS = 0.085, 0.25  # on slopes, and on rugged ground
+_ROUGHNESS_DEVIATION = 0.6  # of its logarithm
+_STRATA_HEIGHTS = 0.06, 0.3  # on slopes, and on rugged ground
 _STRATA_PATCHES = -0.6, 1.4  # standard deviations of noise
 _STRATA_PATCH_WAVELENGTH = 18  # cells
 
@@ -62,7 +62,7 @@ _INCISION_WORK = 1.5e6  # cells times steps, on each grid
 _MAX_INCISION_STEPS = 2
 _FINE_CELL_SIZE = 12  # metres. A finer grid is not warped, nor incised if it is too large for that work.
 _ERODIBILITY = 0.075
-_SMOOTH_GROUND_ERODIBILITY = 0.24  # as a fraction of that
+_SMOOTH_GROUND_ERODIBILITY = 0.16  # as a fraction of that
 _ERODIBILITY_DEVIATION = 0.6  # of its logarithm
 _ERODIBILITY_WAVELENGTH = 30  # cells
 _MAX_GULLY_AREA = 150  # cells drained, beyond which a gully cuts no faster
@@ -133,9 +133,8 @@ def refined(
     bedrock.etch(heights, fine_cell_size, resampling.resized(reliefs, shape), random)
     talus_slope = float(np.tan(np.radians(real_range.steepest)))
     _incise(heights, fine_cell_size, rugged, np.maximum(_MAX_STEEPENING * slopes, talus_slope), random)
-    crests = resampling.smoothstep(
-        coarse - resampling.blurred(coarse, _CREST_WIDTH), 0, _CREST_RISE * cell_size
-    )
+    rises = coarse - resampling.blurred(coarse, _CREST_WIDTH)
+    crests = resampling.smoothstep(rises, 0, _CREST_RISE * cell_size)
     crests *= (1 - real_range.rounded) * (_SOIL_CREST_SHARPNESS + (1 - _SOIL_CREST_SHARPNESS) * rugged)
     sharpen_crests(heights, resampling.resized(crests, shape))
     return heights
