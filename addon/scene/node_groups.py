@@ -129,7 +129,7 @@ def new_group(
     return tree
 
 
-def _type_of(socket: Any) -> str:
+def _type_of(socket: Any) -> Any:
     """Return the type of a group's socket that can pass on what this one gives."""
     names = {"VALUE": "Float", "RGBA": "Color", "BOOLEAN": "Bool"}
     return f"NodeSocket{names.get(socket.type, socket.type.title())}"

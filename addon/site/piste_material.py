@@ -15,7 +15,7 @@ from ..scene.snow_cap import SNOW_ALBEDO
 from . import lanes
 from .dressing import cover_material, ground_layers, ground_projection, surface_materials
 
-KIND = "piste snow"
+KIND = surface_materials.PISTE_SNOW
 MOWN_SEASONS = "SUMMER", "AUTUMN"
 # A property of the object: the snow line's Z in its space, then 1 if there is one, and then 0.
 THAW = "ridgelift_thaw"

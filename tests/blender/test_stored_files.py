@@ -13,9 +13,9 @@ STORED = Path(__file__).parent.parent / "stored"
 
 
 def assert_renewed_in_place(before):
-    """Today's materials and models may be added, but nothing is lost, and no object is there twice."""
+    """Materials and models may be added. Only the unused old set of trees is lost, and no object is doubled."""
     after = everything()
-    assert set(before[0]) <= set(after[0])
+    assert set(before[0]) - set(after[0]) <= {"bpy.data.collections['Ridgelift Trees']"}
     assert not [name for name in set(after[0]) - set(before[0]) if ".objects[" in name and ".00" in name]
     return after
 

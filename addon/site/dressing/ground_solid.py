@@ -18,9 +18,8 @@ from ....core.site.ground_textures.catalog import LEVEL, MEAN_COLOR, TEXTURES
 from ...scene import attributes, coordinates, records
 from ...scene.nodes import new_material
 from ...terrain import masks
-from .. import piste_material
 from . import cover_material, ground_images, ground_layers, ground_material, ground_own_textures
-from .surface_materials import SOLID_NODE
+from .surface_materials import PISTE_SNOW, SOLID_NODE
 
 KIND = "solid ground"  # of the temporary images' and materials' records
 _RADIUS, _STEP, _LIFT = 32.0, 6.0, 0.015  # metres. The copy is made again after each step.
@@ -55,7 +54,8 @@ class Underfoot:
 
     def move(self, position: Any) -> bool:
         """Copy the faces round a position, if the viewer has gone a step, and return whether that was so."""
-        centre, target = np.array(position, np.float32), bpy.data.objects.get(self.name)
+        centre = np.array(position, np.float32)
+        target: Any = bpy.data.objects.get(self.name)
         if not target or np.linalg.norm(centre - self._centre) < _STEP * self._metre:
             return False
         self._centre, reach = centre, np.float32(_RADIUS * self._metre)
@@ -97,7 +97,7 @@ def start(context: Any, mark_temporary: Callable[[Any], Any]) -> list[Underfoot]
     for ground, terrain, overview in grounds:  # The scene is changed only now that all of it has been read.
         context.scene.collection.objects.link(mark_temporary(bpy.data.objects[ground.name]))
         _show(terrain.material_slots[0].material, overview)
-    if grounds and (piste := records.find(bpy.data.materials, piste_material.KIND)):
+    if grounds and (piste := records.find(bpy.data.materials, PISTE_SNOW)):
         _show(piste, _image(_shaded("Ski Tracks") * piste.diffuse_color[:3]))
     return [ground for ground, *_ in grounds]
 

@@ -55,7 +55,8 @@ def update(terrain: Any, source: DressingSource | None, site: Site) -> None:
     vertices, quads = site.dressing.water
     surfaces = [Mesh(vertices, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))]
     surfaces += [surface.mesh for surface in site.land.values()]
-    is_road = [False, *(bpy.data.objects[name].ridgelift_land.kind == "ROAD" for name in site.land)]
+    curves: Any = bpy.data.objects
+    is_road = [False, *(curves[name].ridgelift_land.kind == "ROAD" for name in site.land)]
     if not derived.is_current(relief, wanted := digest(surfaces, is_road, to_site)):
         mesh, guides = derived.own_mesh(relief), concatenate_meshes(surfaces)
         attributes.set_geometry(

@@ -10,8 +10,9 @@ from ...scene.node_groups import VECTOR, Graph, ensure_group
 from ...scene.nodes import Socket, new_material
 
 SOLID_NODE = "Solid View"  # the name of the image node that Solid shading shows
+PISTE_SNOW = "piste snow"  # the kind of a record
 _SEASONAL_KINDS = (
-    "piste snow",
+    PISTE_SNOW,
     "summer piste",
     "autumn piste",
     "asphalt road",

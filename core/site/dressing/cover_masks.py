@@ -240,8 +240,9 @@ def _in_winter(
     scour = _MAX_SCOUR * min(_USUAL_DEPTH / depth, 1) * smoothstep(land.concavity, *_SCOURED_CONCAVITIES)
     scoured = snow * barren * scour
     showing = (snow - scoured) * (1 - _THIN_COVER) * max(1 - depth / _CLOSED_DEPTH, 0)
-    lodged = _ON_LEDGES * rock
-    return snow + lodged - scoured - showing, rock - lodged + scoured, grass + showing
+    lodged: Floats = _ON_LEDGES * rock
+    bared: Floats = scoured - lodged
+    return snow - bared - showing, rock + bared, grass + showing
 
 
 def _in_spring(

@@ -51,7 +51,7 @@ def rock(canvas: Canvas) -> None:
     canvas.colors *= np.exp(np.multiply.outer(canvas.noise((2, 60), 1.2), (0.03, 0, -0.04)))
     for color, rarity in _LICHENS:
         cover = 0.6 * ramp(canvas.noise((8, 200), 0.9), rarity, rarity + 0.3)[..., None]
-        canvas.colors += cover * (np.float32(color) - canvas.colors)
+        canvas.colors += cover * (np.array(color, np.float32) - canvas.colors)
     canvas.colors *= 1 - 0.5 * cracks[..., None]
     canvas.occlude(0.06, 0.14)
 

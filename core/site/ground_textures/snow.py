@@ -81,4 +81,4 @@ def trodden(canvas: Canvas) -> None:
     )
     pressed = fields.blurred(canvas.heights, 0.9)
     crumbs = 0.003 * canvas.noise((25, 220), 1.1) + 0.008 * canvas.noise((3, 25))
-    canvas.heights = 0.8 * fields.blurred(pressed, 5) - pressed + crumbs
+    canvas.heights = np.subtract(crumbs + 0.8 * fields.blurred(pressed, 5), pressed, dtype=np.float32)

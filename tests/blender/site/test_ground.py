@@ -69,6 +69,10 @@ def test_snow_is_a_thickness_that_drifts_and_lies_only_above_the_true_ground():
     assert 0 < usual.min() < 0.6 * usual.max() and 0.15 < usual.mean() < 0.6
     dress(season="WINTER", tree_line=0, snow_depth=1.8)
     assert thickness().mean() > 2 * usual.mean()
+    bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 12, 0.2))
+    (trodden := bpy.data.collections.new("Props")).objects.link(bpy.context.object)
+    module("addon.runtime.compat").set_modifier_input(named("Land Relief").modifiers[0], "Trodden", trodden)
+    assert thickness([(0, 12)])[0] < 0.25 < thickness([(0, 16)])[0]
     dress(season="SUMMER", tree_line=0)
     assert thickness().mean() < 0.4 * usual.mean()
     assert not values(evaluated(terrain).data, "position", "vector", 3)[:, 2].any()
