@@ -31,6 +31,11 @@ def line_segments(strokes: Iterable[tuple[ArrayLike, ArrayLike]]) -> LineSegment
     return LineSegments(np.vstack(positions).astype(np.float32), np.vstack(colors).astype(np.float32))
 
 
+def plan_length(line: Floats) -> float:
+    """Return a polyline's length as seen from above."""
+    return float(np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1).sum())
+
+
 def resample_evenly(line: Floats, spacing: float) -> Floats:
     """Return points along a polyline that are evenly spread in X and Y, and at most `spacing` apart."""
     along = np.cumsum([0, *np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1)])

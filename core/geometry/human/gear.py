@@ -127,7 +127,7 @@ def flag(fist: Floats) -> Surface:
     width, height = _FLAG_SIZE
     z = _FLAGSTAFF_LENGTH - height * down - _FLAG_DROOP * out**2
     cloth = np.stack([-width * out, _FLAG_RIPPLE * np.sin(9 * out + 2 * down) * out + 0.4 * out, z], axis=-1)
-    rows, columns = np.indices(np.subtract(out.shape, 1))
+    rows, columns = np.indices(out[1:, 1:].shape)
     paints = np.where((rows == 1) | (columns == 1), Paint.BIB, Paint.FLAG)
     surface.add_sheet(surface.add_vertices(fist + cloth), paints)
     return surface

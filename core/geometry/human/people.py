@@ -175,7 +175,9 @@ def _spectators_palette(number: int) -> Palette:
         Paint.FLAG: _FLAGS,
         Paint.BIB: (_WHITE,),
     }
-    cloths = {paint: Finish("Crowd Cloth", each[number % len(each)], 0.7) for paint, each in choices.items()}
+    cloths: Palette = {
+        paint: Finish("Crowd Cloth", each[number % len(each)], 0.7) for paint, each in choices.items()
+    }
     return {**cloths, **_face(number)}
 
 

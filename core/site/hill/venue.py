@@ -117,7 +117,7 @@ def _stands(profile: Profile, ground: GroundFunction) -> NamedInstances:
         seats = make_pieces(tops, sizes, rotations).reshape(*tops.shape[:2], -1)[_TIERS // 2 :]
         for number, finish in enumerate(_SEAT_FINISHES):
             is_chosen = (places > 0) & (sections % len(_SEAT_FINISHES) == number)
-            yield "Stands", models.seat_row(finish), np.vstack(seats[:, is_chosen])
+            yield "Stands", models.seat_row(finish), seats[:, is_chosen].reshape(-1, seats.shape[-1])
         yield "Stands", models.stand_railing(), make_pieces(tops[[0, -1]] + edges, sizes[[0, -1]], rotations)
 
 

@@ -13,10 +13,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...geometry.polyline_distance import nearest_on_polyline
+from ...geometry.polylines import plan_length
 from ...runtime.arrays import Floats, Mask
 from ...runtime.errors import RidgeliftError
 from ..earthworks.grading import GroundFunction, Located, Works, grade, graded_ground
-from ..resort.routes import plan_length
 from . import supports as supporting
 from .designs import Design, design_for
 from .settings import LiftSettings

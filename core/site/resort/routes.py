@@ -5,18 +5,13 @@ A `GroundFunction` gives the terrain's height at X and Y, or NaN beyond it.
 
 import numpy as np
 
-from ...geometry.polylines import resample_evenly
+from ...geometry.polylines import plan_length, resample_evenly
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..earthworks.grading import GroundFunction
 
 SPACING = 4.0  # metres between samples
 _MAX_LENGTH = 20_000.0  # metres
-
-
-def plan_length(line: Floats) -> float:
-    """Return a polyline's length as seen from above."""
-    return float(np.linalg.norm(np.diff(line[:, :2], axis=0), axis=1).sum())
 
 
 def _check_length(line: Floats, min_length: float) -> None:
