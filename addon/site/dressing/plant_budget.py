@@ -18,7 +18,7 @@ _HEADROOM = 0.06  # of the budget, for what is added later
 _MAX_PROXY_PART = 0.55  # of a scatter's allowance
 _LEVEL_PARTS = 0.35, 0.7, 1.0  # of what is left, which goes to each fuller level in turn
 _UNTHINNED = 0.4  # of the plants that are shown, which are simply the nearest
-_MAX_VIEWPORT_REACH = 0.5  # of the undergrowth's reach in a render
+_MAX_VIEWPORT_REACH = 0.16  # of the undergrowth's reach in a render. More takes over a frame to grow.
 
 
 def fit(context: Any, targets: list[Any], budget: int) -> list[str]:

@@ -87,7 +87,11 @@ def _undergrowth(nodes: Graph, inputs: Any) -> Socket:
     distance = nodes.vector("DISTANCE", position, viewer)
     nearness = nodes.step(nodes.math("DIVIDE", distance, own_reach), 1, 1 - _FADE)
     vigour = _patches(nodes, plan)
-    points = nodes.add("GeometryNodeSeparateGeometry", {0: points, 1: nodes.times(nearness, vigour)})[0]
+    # Rays take most of the time, so the candidates that no ground could save are dropped first.
+    on_turf, in_wood, on_scree = nodes.split(nodes.named_attribute("chances", "FLOAT_VECTOR"))
+    best_chance = nodes.math("MAXIMUM", on_turf, nodes.math("MAXIMUM", in_wood, on_scree))
+    may_grow = nodes.times(nearness, vigour, nodes.math("LESS_THAN", luck, best_chance))
+    points = nodes.add("GeometryNodeSeparateGeometry", {0: points, 1: may_grow})[0]
 
     surface = _surface(nodes, inputs, viewer, position, nodes.times(extent, _MAX_REACH))
     points, ground = _dropped(nodes, inputs, points, position, surface, is_viewport)

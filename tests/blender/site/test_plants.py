@@ -87,14 +87,15 @@ def test_undergrowth_stands_on_the_ground_round_the_camera_and_keeps_off_a_piste
     terrain = wooded(undergrowth=True, trees=0)
     eye = stand_at(0, 0)
     here = drawn("Hillside Undergrowth")[:, :3]
-    assert len(here) > 1000
-    assert np.linalg.norm(here - eye, axis=1).max() < 70
+    assert len(here) > 300
+    assert np.linalg.norm(here - eye, axis=1).max() < 25
     assert max(abs(top_of([terrain], x, y) - z) for x, y, z in here[:: len(here) // 50]) < 0.02
     stand_at(2, 0)
     near = here[np.hypot(*here[:, :2].T) < 1.5].round(2).tolist()
     assert set(map(tuple, near)) < set(map(tuple, drawn("Hillside Undergrowth")[:, :3].round(2).tolist()))
     add("piste", "Run", (0, -150), (0, 150), width=20)
-    assert 10 < np.abs(drawn("Hillside Undergrowth")[:, 0]).min() < 25
+    stand_at(10, 0)
+    assert 10 < drawn("Hillside Undergrowth")[:, 0].min() < 15
     bpy.context.scene.camera.location.z += 500
     assert not len(drawn("Hillside Undergrowth"))
 
