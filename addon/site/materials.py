@@ -33,6 +33,7 @@ class _Substance(NamedTuple):
 _ZINC = _Substance(0.42, 0.8, "666B6E", 0.85, (7, 7, 4))  # Its stain is the patina.
 _METAL = _Substance(0.4, 0.9, "6F706E", 0.6, (4, 4, 4), holds_snow=False)
 _PAINT = _Substance(0.38, 0.0, "4A443C", 0.6, (6, 6, 0.8))  # Rain draws its dirt out downwards.
+_LACQUER = _Substance(0.13, 0.35, "9A9890", 0.07, (0.8, 2, 3), holds_snow=False)  # Its stain is road salt.
 _SCUFFED = _Substance(0.5, 0.0, "8D8A86", 0.5, (0.9, 1, 16), holds_snow=False)  # by skis that pass along X
 _FROSTED = _Substance(0.75, 0.0, "AEB7C0", 0.22, (1.5, 14, 1), holds_snow=False)
 _SLUSHY = _Substance(0.7, 0.0, "B9BDC2", 0.9, (0.12, 0.12, 0.12), holds_snow=False)
@@ -75,7 +76,9 @@ _LOOKS = {
     "Nets": ("F0480F", _MATTE),
     "Street Lamps": ("24282A", _PAINT),
     "Snow Poles": ("E2500F", _PLASTIC),
-    "Cars": ("2C3034", _PAINT),
+    "Cars": ("2C3034", _LACQUER),
+    "Car Paint": ("5A6068", _LACQUER),
+    "Tail Lamps": ("6E0806", _GLASS),
     "Towers": ("878D92", _ZINC),
     "Cable": ("63666A", _METAL._replace(roughness=0.5, wear=0.0)),
     "Chairs": ("7E1A18", _PLASTIC),
@@ -119,7 +122,17 @@ _LOOKS = {
     "Crowd Flags": ("E8E8E4", _MATTE),
     "Car Park": ("8D9398", _ZINC),
 }
-_INSTANCE_COLORS = {  # Each instance has one of them.
+_INSTANCE_COLORS = {
+    "Car Paint": (
+        "16181B",
+        "A9ADB2",
+        "DEDFDD",
+        "1C3358",
+        "5A6068",
+        "6E1414",
+        "A9ADB2",
+        "2F3A34",
+    ),  # Each instance has one of them.
     "Skis": ("1B1D20", "C8281E", "E8E8E4", "1F62B8", "1B1D20", "9CC72B", "EE7A14"),
     "Canvas": ("DEDCD5", "B3231D", "1F58B0", "DEDCD5", "D6A01E"),
 }

@@ -20,7 +20,7 @@ _SHUFFLE = 37.0  # A random number times this has a fraction that is unrelated t
 _NOT_SNOW = 0.12, 0.3, 1.0, 0.0  # from the blue of the foliage's texture, in which only snow has much
 _OPACITY = 0.35, 0.5  # between these values of the texture's alpha
 _TRANSMITTANCE = 0.75, 0.8, 0.5, 1.0  # of a leaf, over its reflectance
-_SHEEN = {"Roughness": 0.5, "Specular IOR Level": 0.05}
+_MATTE = {"Specular IOR Level": 0.0}  # Any sheen turns a backlit card white.
 _RUFFLES_PER_ATLAS, _RUFFLE = 190.0, 3.0  # the scale and the strength of the noise in foliage's normals
 _LAST_TRANSPARENT_BOUNCE = 6.5  # Cycles ends a ray in black at its eighth, by default.
 
@@ -109,7 +109,7 @@ def _new_foliage(season: str, picture: bytes) -> Any:
     color = nodes.add("ShaderNodeHueSaturation", variation)[0]
     color = nodes.mix(nodes.math("GREATER_THAN", opacity, 0.0), srgb(_FOLIAGE_COLORS[season]), color)
     reflected = nodes.add(
-        "ShaderNodeBsdfPrincipled", {"Base Color": color, "Normal": _ruffled(nodes), **_SHEEN}
+        "ShaderNodeBsdfPrincipled", {"Base Color": color, "Normal": _ruffled(nodes), **_MATTE}
     )[0]
     transmittance = nodes.mix(is_leaf, (0, 0, 0, 1), _TRANSMITTANCE)
     transmitted = nodes.add(

@@ -49,6 +49,8 @@ class Finish(IntEnum):
     CANVAS = auto()  # likewise
     GREEN_PAINT = auto()
     ICE = auto()
+    CAR_PAINT = auto()  # in another colour on each instance
+    TAIL_LAMPS = auto()
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Land(NamedTuple):
 
 LANDS = {
     "SUMMER_MOUNTAINS": Land(3900.0, -2000.0, 0.66, 0.42, has_cloud_sea=True),
-    "WINTER_MOUNTAINS": Land(3900.0, -2000.0, 0.1, 0.36, has_cloud_sea=True),
+    "WINTER_MOUNTAINS": Land(3900.0, -2000.0, 0.1, 0.4, has_cloud_sea=True),
     "SUMMER_HILLS": Land(560.0, -190.0, 2.0, 0.6, has_cloud_sea=False),
     "WINTER_HILLS": Land(560.0, -190.0, -1.0, 0.6, has_cloud_sea=False),
 }
@@ -37,11 +37,11 @@ _TILE_WIDTH, _TILE_SIZE = 31_000.0, 1024
 _BASINS = (4, 1.0), (8, 0.8), (16, 0.46), (32, 0.25), (64, 0.12)  # how many across the tile, and how deep
 _BASIN_CURVE = 0.62  # a power of the squared distance, between a cone's 0.5 and a bowl's 1
 _WARP = 0.0022  # of the tile's width, by which ridges wander
-_CRAG_SCALE, _CRAG_STEEPNESS = 6.3, 0.55  # of the tile's small copy, which gives faces their ribs
+_CRAG_SCALE, _CRAG_STEEPNESS = 9.3, 0.7  # of the tile's small copy, which gives faces their ribs
 _NEAREST, _FARTHEST, _STEPS = 5000.0, 75_000.0, 520
 _FOOTHILLS = 5000.0, 14_000.0  # distances between which the land rises to its full height
 _EARTH_DIAMETER = 12.7e6
-_VISIBILITY = 30_000.0  # in which the air hides the land by a factor of e
+_VISIBILITY = 36_000.0  # in which the air hides the land by a factor of e
 _MIST = 0.05, 0.3  # the fractions of the relief between which hills come out of the mist
 _SNOW_SLIDES = 1.0, 1.2  # the gradients between which rock shows
 _FOREST, _ROCK, _SNOW = 0.05, 0.13, 0.95  # albedos

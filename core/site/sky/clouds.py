@@ -14,11 +14,12 @@ import numpy as np
 from ...runtime.arrays import Floats
 from . import noise
 
-CLOUD_THRESHOLDS = {"FEW": 1.4, "SCATTERED": 0.85, "BROKEN": 0.1}  # in deviations of the weather map
+CLOUD_THRESHOLDS = {"FEW": 1.4, "SCATTERED": 0.95, "BROKEN": 0.1}  # in deviations of the weather map
 _SHAPE = 512, 4096
 _BASE_ALTITUDE = 1700.0
 _EARTH_DIAMETER = 12.7e6
 _NEAREST, _FARTHEST, _STEP_RATIO = 900.0, 45_000.0, 1.009
+_THINNING = 18_000.0  # the distance in which the weather map loses one deviation
 _CLEAR_OVERHEAD = 900.0, 1900.0  # distances between which clouds begin
 _SUNBEAM_WIDTH, _SUNBEAM_LENGTH = 700.0, 5000.0  # of the gap through which the sun shines
 _VISIBILITY = 19_000.0  # in which the air hides a cloud by a factor of e
@@ -80,7 +81,7 @@ class _Volume:
         overhead = 1 - noise.ramp(np.hypot(x, y), *_CLEAR_OVERHEAD)
         sunbeam = np.exp(-((y / _SUNBEAM_WIDTH) ** 2) - (x / _SUNBEAM_LENGTH - 0.7) ** 2 * 4)
         weather = noise.sample(self._map, x / _MAP_WIDTH, y / _MAP_WIDTH)
-        thinning = np.hypot(x, y) / _FARTHEST  # Far clouds would otherwise pile up into a wall.
+        thinning = np.hypot(x, y) / _THINNING  # Far clouds would otherwise pile up into a wall.
         return _MAP_DEPTH * (weather - 3 * overhead - 2 * sunbeam - thinning)
 
     def depth(self, x: Floats, y: Floats, z: Floats, footprint: Floats | None = None) -> Floats:

@@ -23,7 +23,7 @@ _WAVE_HEIGHT, _WAVES = 0.014, 9.0  # of the spray's length, and radians along it
 _SHOOT_ANGLES = 0.5, 0.8  # radians from the parent
 _SHOOT_LENGTHS = 0.7, 1.0  # of the longest that fits
 _SHOOT_RATIOS = 0.9, 0.5, 0.5  # for each order: a shoot's length over that of its parent beyond it
-_TWIG_WIDTHS = 0.006, 0.0035, 0.0025, 0.002  # metres, for each order
+_TWIG_WIDTHS = 0.008, 0.005, 0.003, 0.002  # metres, for each order
 _MIN_SHOOT = 0.04  # metres
 _NEW_GROWTH = 0.07  # metres from a shoot's tip, over which its colour is the young one
 _TWIG_COLOR, _SNOW_COLOR = "4A4036", "EBEEF3"
@@ -33,7 +33,7 @@ _ROD = 1.0, 0.7  # a stroke's relative width at even steps along it
 _NEEDLE = 1.0, 1.0, 0.5
 _LEAF = 0.1, 0.7, 0.98, 1.0, 0.8, 0.45, 0.03
 _CLUMP = 0.3, 1.0, 1.0, 0.3
-_ROOT_SHADE = 0.4  # by which a needle is darker at its root than at its tip
+_ROOT_SHADE = 0.55  # by which a needle is darker at its root than at its tip
 _FOLD_SHADE = 0.07  # by which one half of a leaf is lighter, and the other darker
 
 
