@@ -13,7 +13,7 @@ STORED = Path(__file__).parent.parent / "stored"
 
 
 def assert_renewed_in_place(before):
-    """Materials and models may be added. Only the unused old set of trees is lost, and no object is doubled."""
+    """Materials and models may be added. Only the unused set of trees goes, and no object is doubled."""
     after = everything()
     assert set(before[0]) - set(after[0]) <= {"bpy.data.collections['Ridgelift Trees']"}
     assert not [name for name in set(after[0]) - set(before[0]) if ".objects[" in name and ".00" in name]
