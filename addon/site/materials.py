@@ -129,7 +129,7 @@ _INSTANCE_COLORS = {
         "DEDFDD",
         "1C3358",
         "5A6068",
-        "6E1414",
+        "40454B",
         "A9ADB2",
         "2F3A34",
     ),  # Each instance has one of them.

@@ -93,7 +93,10 @@ class _Volume:
             i, j, k = (np.floor(axis * (size / width)).astype(np.int32) & (size - 1) for axis in (x, y, z))
             lumps = lumps + deviation * cube.take((i * size + j) * size + k)
         mound = (self.footprint(x, y) if footprint is None else footprint) - z * (_TAPER + z / _ROUNDING)
-        return np.minimum(mound + lumps, _BASE_SHARPNESS * z + _BASE_ROUGHNESS * lumps)
+        # A lump that stood clear of its mound would be a fleck in the sky.
+        return np.minimum(
+            np.minimum(mound + lumps, 2 * mound + _LUMP_REACH), _BASE_SHARPNESS * z + _BASE_ROUGHNESS * lumps
+        )
 
 
 @cache
