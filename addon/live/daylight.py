@@ -18,6 +18,7 @@ from mathutils import Vector
 from ...core.formats.models import srgb_to_linear
 from ...core.runtime.arrays import Floats
 from ..runtime.overrides import Overrides
+from ..runtime.transaction import Transaction
 from ..scene import drawing, lighting, sky_panorama
 
 _PLAIN_SKY = 0.3, 0.5, 0.85  # linear RGB, behind Blender's floor grid, which a sky would cover
@@ -62,9 +63,10 @@ def light_solid_shading(
     studio_lights: Any = bpy.context.preferences.studio_lights
     loaded = studio_lights.load(str(path), "STUDIO")
     overrides.on_restore(lambda: studio_lights.remove(loaded))
+    overrides.on_restore(partial(_set_studio_light, shading, shading().studio_light))
+    _set_studio_light(shading, loaded.name)
     overrides.set(
         shading,
-        studio_light=loaded.name,
         use_world_space_lighting=True,
         studiolight_rotate_z=0,
         show_specular_highlight=False,
@@ -78,6 +80,15 @@ def show_material_colors(overrides: Overrides, objects: Iterable[Any]) -> None:
         if target.type == "MESH" and not target.library and target.color[:] == (1, 1, 1, 1):
             color = target.active_material.diffuse_color[:] if target.active_material else _NO_MATERIAL
             overrides.set(partial(bpy.data.objects.get, (target.name, None)), color=color)
+
+
+def _set_studio_light(shading: Callable[[], Any], name: str) -> None:
+    """Choose Solid shading's studio light, whichever shading the viewport has by now."""
+    with Transaction() as changes:  # In other modes, the same property holds a MatCap or an HDRI.
+        if owner := shading():
+            changes.set(owner, type="SOLID")
+            changes.set(owner, light="STUDIO")
+            owner.studio_light = name
 
 
 def _studio_light(to_sun: Any, view_scale: float) -> str:

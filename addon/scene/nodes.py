@@ -132,11 +132,13 @@ class Nodes:
             if columns == before:
                 break
         rows_used: Counter[int] = Counter()
-        for node in self.tree.nodes:
-            column = columns[node.name]
-            node.location = -_COLUMN_SPACING * column, -_ROW_SPACING * rows_used[column]
-            node.select = False
+        locations: list[float] = []
+        for column in columns.values():
+            locations += -_COLUMN_SPACING * column, -_ROW_SPACING * rows_used[column]
             rows_used[column] += 1
+        # Setting them one by one would have Blender check the whole tree for each.
+        self.tree.nodes.foreach_set("location", locations)
+        self.tree.nodes.foreach_set("select", [False] * len(columns))
 
 
 def new_material(name: str, kind: str = "", color: str = "") -> tuple[Any, Nodes]:

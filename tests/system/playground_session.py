@@ -172,7 +172,11 @@ def in_a_headset():
     yield from see_the_sky_and_a_glove(person)
     assert_daylight()
 
+    shading = view()["area"].spaces.active.shading
+    shading.light = "MATCAP"  # The studio light is put back even so.
     ridgelift.end_flight()
+    shading.light = "STUDIO"
+    assert (shading.studio_light, shading.color_type) == ("Default", "MATERIAL")
     assert not any(each.is_user_defined for each in bpy.context.preferences.studio_lights)
     assert not ridgelift.bake_take.poll()
     crate, head = (

@@ -3,7 +3,8 @@
 Nothing of it is stored but its layers' rules and the outlines of the land that it keeps off.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 from statistics import NormalDist
 from typing import Any
@@ -63,7 +64,10 @@ def update(target: Any, settings: DressSettings, trees: Any) -> None:
     """Give the undergrowth its layers' rules, models and ground. `trees` is their scatter, or None."""
     holder = target.parent
     terrain = holder.parent
-    chosen = [_models_of(layer, terrain, settings, trees) for layer in LAYERS]
+    standard = cache(
+        lambda group, detail: scatters.models_in(model_sets.standard(group, settings.season, detail))
+    )
+    chosen = [_models_of(layer, terrain, settings, trees, standard) for layer in LAYERS]
     sources = {
         f"{group} {detail}": model_sets.standard(group, settings.season, detail)
         for group in (MODELS if settings.undergrowth else ())
@@ -90,10 +94,13 @@ def update(target: Any, settings: DressSettings, trees: Any) -> None:
     model_sets.set_inputs(target.modifiers[0], values)
 
 
-def _models_of(layer: Layer, terrain: Any, settings: DressSettings, trees: Any) -> list[Any]:
+def _models_of(
+    layer: Layer, terrain: Any, settings: DressSettings, trees: Any, standard: Callable[[str, int], list[Any]]
+) -> list[Any]:
     """Return a layer's models for near in a render, for far, and for the viewport, or none if it is absent.
 
-    Saplings are the standard young trees, so they are left out with their species.
+    Saplings are the standard young trees, so they are left out with their species. `standard` returns a
+    group's models at a level of detail.
     """
     if not settings.undergrowth or (layer.model in FLOWERS and settings.season not in _FLOWERING_SEASONS):
         return []
@@ -106,7 +113,7 @@ def _models_of(layer: Layer, terrain: Any, settings: DressSettings, trees: Any) 
     else:
         group = next(name for name, its in MODELS.items() if layer.model in its)
         kind, details = list(MODELS[group]).index(layer.model), (FULL, FULL, REDUCED)
-    levels = [scatters.models_in(model_sets.standard(group, settings.season, detail)) for detail in details]
+    levels = [standard(group, detail) for detail in details]
     return [level[kind % len(level)] for level in levels] if all(levels) else []
 
 

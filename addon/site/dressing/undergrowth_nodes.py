@@ -53,7 +53,10 @@ class _Ground(NamedTuple):
     """Fields that describe the ground under each candidate."""
 
     normal: Socket  # upwards, or 0 where there is no ground, as under a piste
-    cover: dict[str, Socket]  # from 0 to 1, by mask
+    snow: Socket  # These are the `MASKS`, from 0 to 1.
+    rock: Socket
+    forest: Socket
+    scree: Socket
 
 
 def group() -> Any:
@@ -78,7 +81,9 @@ def _undergrowth(nodes: Graph, inputs: Any) -> Socket:
         ),
         nodes.math("SQRT", inputs["Density"]),
     )
-    points = _candidates(nodes, inputs, viewer, reach, spacing)
+    points = nodes.grouped(
+        "undergrowth candidates", _candidates, inputs["Geometry"], inputs["Seed"], viewer, reach, spacing
+    )
 
     plan = nodes.vector("MULTIPLY", position, (1, 1, 0))
     noise = nodes.add("ShaderNodeTexWhiteNoise", {0: plan}, noise_dimensions="2D")
@@ -86,23 +91,29 @@ def _undergrowth(nodes: Graph, inputs: Any) -> Socket:
     own_reach = nodes.times(reach, nodes.weighted_sum(LEAST_REACH, (lifespan, 1 - LEAST_REACH)))
     distance = nodes.vector("DISTANCE", position, viewer)
     nearness = nodes.step(nodes.math("DIVIDE", distance, own_reach), 1, 1 - _FADE)
-    vigour = _patches(nodes, plan)
+    vigour = nodes.grouped("undergrowth patches", _patches, plan)
     # Rays take most of the time, so the candidates that no ground could save are dropped first.
     on_turf, in_wood, on_scree = nodes.split(nodes.named_attribute("chances", "FLOAT_VECTOR"))
     best_chance = nodes.math("MAXIMUM", on_turf, nodes.math("MAXIMUM", in_wood, on_scree))
     may_grow = nodes.times(nearness, vigour, nodes.math("LESS_THAN", luck, best_chance))
     points = nodes.add("GeometryNodeSeparateGeometry", {0: points, 1: may_grow})[0]
 
-    surface = _surface(nodes, inputs, viewer, position, nodes.times(extent, _MAX_REACH))
-    points, ground = _dropped(nodes, inputs, points, position, surface, is_viewport)
+    box = viewer, position, nodes.times(extent, _MAX_REACH)
+    surface = nodes.grouped("undergrowth surface", _surface, inputs["Ground"], inputs["Crop Ground"], *box)
+    relief, paints = inputs["Relief"], (inputs[f"{mask.title()} Paint"] for mask in MASKS)
+    points, *found = nodes.grouped("undergrowth rays", _dropped, points, position, surface, relief, *paints)
+    ground = _Ground(*found)
+    chance = nodes.grouped(
+        "undergrowth chance", _chance, inputs["Geometry"], inputs["Water"], position, *ground
+    )
     least, most, height = nodes.split(nodes.named_attribute("sizes", "FLOAT_VECTOR"))
     size = nodes.times(
         nodes.remap(nodes.times(growth, growth), 0, 1, least, most),
         nodes.weighted_sum(_EDGE_SIZE, (vigour, 1 - _EDGE_SIZE)),
     )
-    snow = nodes.times(ground.cover["snow"], inputs["Snow Depth"])
+    snow = nodes.times(ground.snow, inputs["Snow Depth"])
     is_above_snow = nodes.math("GREATER_THAN", nodes.times(size, height, 1 / _MIN_ABOVE_SNOW), snow)
-    is_lucky = nodes.math("LESS_THAN", luck, _chance(nodes, inputs, position, ground))
+    is_lucky = nodes.math("LESS_THAN", luck, chance)
     width = nodes.weighted_sum(1, (distance, nodes.named_attribute("widening")))
     full, reduced, coarse = nodes.split(nodes.named_attribute("models", "FLOAT_VECTOR"))
     rendered = switch(
@@ -115,24 +126,27 @@ def _undergrowth(nodes: Graph, inputs: Any) -> Socket:
         "Rotation": nodes.combine(0, 0, nodes.times(noise["Value"], 1000)),
         "Scale": nodes.scaled(nodes.combine(width, width, 1), nodes.times(size, nearness)),
     }
-    instances = _laid_on_slope(
-        nodes, instanced(nodes, inputs["Models"], placing), position, ground.normal, snow
+    instances = instanced(nodes, inputs["Models"], placing)
+    instances = nodes.grouped(
+        "undergrowth on slope", _laid_on_slope, instances, position, ground.normal, snow
     )
     has_ground = nodes.add("GeometryNodeAttributeDomainSize", {0: surface})["Face Count"]
     return switch(nodes, "GEOMETRY", extent, None, switch(nodes, "GEOMETRY", has_ground, None, instances))
 
 
-def _candidates(nodes: Graph, inputs: Any, viewer: Socket, reach: Socket, spacing: Socket) -> Socket:
+def _candidates(
+    nodes: Graph, rules: Socket, seed: Socket, viewer: Socket, reach: Socket, spacing: Socket
+) -> Socket:
     """Return a point in each cell of each layer's grid round the viewer, at the viewer's height."""
     half = nodes.math("CEIL", nodes.math("DIVIDE", reach, spacing))
     side = nodes.weighted_sum(1, (half, 2))
-    layers = nodes.add("GeometryNodeMeshToPoints", {0: inputs["Geometry"], "Selection": spacing})[0]
+    layers = nodes.add("GeometryNodeMeshToPoints", {0: rules, "Selection": spacing})[0]
     copies = nodes.add("GeometryNodeDuplicateElements", {0: layers, "Amount": nodes.times(side, side)})
     number = copies["Duplicate Index"]
     offset = nodes.combine(nodes.math("MODULO", number, side), nodes.math("DIVIDE", number, side))
     corner = nodes.vector("SUBTRACT", nodes.vector("FLOOR", nodes.vector("DIVIDE", viewer, spacing)), half)
     cell = nodes.vector("MULTIPLY", nodes.vector("ADD", corner, nodes.vector("FLOOR", offset)), (1, 1, 0))
-    seed = nodes.math("ADD", nodes.named_attribute("layer"), inputs["Seed"])
+    seed = nodes.math("ADD", nodes.named_attribute("layer"), seed)
     jitter = nodes.add("ShaderNodeTexWhiteNoise", {0: cell, "W": seed}, noise_dimensions="4D")["Color"]
     x, y, _ = nodes.split(nodes.scaled(nodes.vector("ADD", cell, jitter), spacing))
     placed = {0: copies[0], "Position": nodes.combine(x, y, nodes.z_of(viewer))}
@@ -147,10 +161,12 @@ def _patches(nodes: Graph, plan: Socket) -> Socket:
     return nodes.step(nodes.math("SUBTRACT", noise, threshold), -_PATCH_EDGE / 2, _PATCH_EDGE / 2)
 
 
-def _surface(nodes: Graph, inputs: Any, viewer: Socket, position: Socket, reach: Socket) -> Socket:
+def _surface(
+    nodes: Graph, ground: Socket, is_cropped: Socket, viewer: Socket, position: Socket, reach: Socket
+) -> Socket:
     """Return the ground's faces, less those that lie wholly to one side of a box round the viewer."""
     whole, relative = (
-        nodes.add("GeometryNodeObjectInfo", {0: inputs["Ground"]}, transform_space=space)["Geometry"]
+        nodes.add("GeometryNodeObjectInfo", {0: ground}, transform_space=space)["Geometry"]
         for space in ("ORIGINAL", "RELATIVE")
     )
     # Along each axis this is -1 before the box, 1 beyond it, and 0 within it. A face takes its corners' mean.
@@ -160,7 +176,7 @@ def _surface(nodes: Graph, inputs: Any, viewer: Socket, position: Socket, reach:
     sides = nodes.add("GeometryNodeFieldOnDomain", {0: sides}, domain="POINT", data_type="FLOAT_VECTOR")[0]
     is_outside = nodes.vector("FLOOR", nodes.scaled(nodes.vector("ABSOLUTE", sides), 1.001))
     cropped = nodes.add("GeometryNodeDeleteGeometry", {0: relative, 1: is_outside}, domain="FACE")[0]
-    return switch(nodes, "GEOMETRY", inputs["Crop Ground"], whole, cropped)
+    return switch(nodes, "GEOMETRY", is_cropped, whole, cropped)
 
 
 def _ray(nodes: Graph, target: Socket, start: Socket, attribute: str = "", kind: str = "FLOAT") -> Any:
@@ -171,15 +187,16 @@ def _ray(nodes: Graph, target: Socket, start: Socket, attribute: str = "", kind:
 
 
 def _dropped(
-    nodes: Graph, inputs: Any, points: Socket, position: Socket, surface: Socket, is_viewport: Socket
-) -> tuple[Socket, _Ground]:
-    """Return the points moved onto the ground, or in a render onto its fine relief, and what they found."""
+    nodes: Graph, points: Socket, position: Socket, surface: Socket, relief: Socket, *paints: Socket
+) -> tuple[Socket, ...]:
+    """Return the points moved onto the ground, or in a render onto its fine relief, and their `_Ground`."""
     start = nodes.vector("ADD", position, (0, 0, _RAY_HEIGHT))
     hit = _ray(nodes, surface, start, PAINT, "FLOAT_VECTOR")
     found = {"Place": hit["Hit Position"], "Normal": hit["Hit Normal"]}
-    for mask in MASKS:
-        image = {"Image": inputs[f"{mask.title()} Paint"], "Vector": hit["Attribute"]}
-        paint = nodes.add("GeometryNodeImageTexture", image, extension="CLIP")
+    for mask, image in zip(MASKS, paints, strict=True):
+        paint = nodes.add(
+            "GeometryNodeImageTexture", {"Image": image, "Vector": hit["Attribute"]}, extension="CLIP"
+        )
         # The image's colour comes multiplied by its alpha.
         unpainted = nodes.math("SUBTRACT", 1, paint["Alpha"])
         found[mask] = nodes.weighted_sum(
@@ -189,30 +206,30 @@ def _dropped(
     for name, field in found.items():
         captured[0].node.capture_items.new("FLOAT" if name in MASKS else "VECTOR", name)
         nodes.connect(captured[0].node.inputs[name], field)
-    relief = nodes.add("GeometryNodeObjectInfo", {0: inputs["Relief"]}, transform_space="RELATIVE")[
-        "Geometry"
-    ]
+    relief = nodes.add("GeometryNodeObjectInfo", {0: relief}, transform_space="RELATIVE")["Geometry"]
+    is_viewport = nodes.add("GeometryNodeIsViewport")[0]
     on_relief = _ray(nodes, switch(nodes, "GEOMETRY", is_viewport, relief, None), start)
     place = nodes.lerp(on_relief["Is Hit"], captured["Place"], on_relief["Hit Position"])
     points = nodes.add("GeometryNodeSetPosition", {0: captured[0], "Position": place})[0]
     upwards = nodes.scaled(captured["Normal"], nodes.math("SIGN", nodes.z_of(captured["Normal"])))
-    return points, _Ground(upwards, {mask: nodes.step(captured[mask], *_MASK_EDGES[mask]) for mask in MASKS})
+    return points, upwards, *(nodes.step(captured[mask], *_MASK_EDGES[mask]) for mask in MASKS)
 
 
-def _chance(nodes: Graph, inputs: Any, position: Socket, ground: _Ground) -> Socket:
+def _chance(nodes: Graph, uses: Socket, water: Socket, position: Socket, *found: Socket) -> Socket:
     """Return the chance that a candidate grows, by its layer's chances on turf, in a wood and on scree."""
+    ground = _Ground(*found)
     above_uses = nodes.vector("MULTIPLY_ADD", position, (1, 1, 0), (0, 0, BARE + 1))
-    use = nodes.z_of(_ray(nodes, inputs["Geometry"], above_uses)["Hit Position"])
+    use = nodes.z_of(_ray(nodes, uses, above_uses)["Hit Position"])
     is_wild, is_grown, is_open = (nodes.math("LESS_THAN", use, each - 0.5) for each in (MOWN, STONY, BARE))
-    water = nodes.add("GeometryNodeObjectInfo", {0: inputs["Water"]})["Geometry"]
+    water = nodes.add("GeometryNodeObjectInfo", {0: water})["Geometry"]
     shore = nodes.add("GeometryNodeProximity", {0: water})
     is_shore = nodes.times(nodes.math("LESS_THAN", shore["Distance"], _SHORE), shore["Is Valid"])
     surface = _ray(nodes, water, nodes.vector("ADD", position, (0, 0, _RAY_HEIGHT)))
     is_sunk = nodes.times(surface["Is Hit"], nodes.math("LESS_THAN", surface["Hit Distance"], _RAY_HEIGHT))
 
-    rock = ground.cover["rock"]
-    soil, forest = nodes.math("SUBTRACT", 1, rock), nodes.times(ground.cover["forest"], is_wild)
-    stones = nodes.times(rock, nodes.math("MAXIMUM", ground.cover["scree"], _STONES_ON_BEDROCK))
+    rock = ground.rock
+    soil, forest = nodes.math("SUBTRACT", 1, rock), nodes.times(ground.forest, is_wild)
+    stones = nodes.times(rock, nodes.math("MAXIMUM", ground.scree, _STONES_ON_BEDROCK))
     wood = nodes.times(soil, forest)
     habitat = nodes.combine(nodes.math("SUBTRACT", soil, wood), wood, stones)
     habitat = nodes.scaled(habitat, nodes.math("SUBTRACT", 1, is_sunk))

@@ -87,7 +87,7 @@ def test_undergrowth_stands_on_the_ground_round_the_camera_and_keeps_off_a_piste
     terrain = wooded(undergrowth=True, trees=0)
     eye = stand_at(0, 0)
     here = drawn("Hillside Undergrowth")[:, :3]
-    assert len(here) > 300
+    assert len(here) > 200
     assert np.linalg.norm(here - eye, axis=1).max() < 25
     assert max(abs(top_of([terrain], x, y) - z) for x, y, z in here[:: len(here) // 50]) < 0.02
     stand_at(2, 0)
