@@ -24,7 +24,7 @@ from ...core.physics.rigid.actor import Environment
 from ...core.runtime.arrays import Floats, Integers
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.overrides import all_overridden
-from . import attributes, colliders, coordinates, records, timeline, visibility
+from . import attributes, colliders, coordinates, records, scatters, timeline, visibility
 from .motion_gauge import MotionGauge
 
 _MAX_TRIANGLES = 5_000_000  # of one animated object
@@ -37,11 +37,15 @@ _SURFACE_TYPES = "MESH", "CURVE", "SURFACE", "FONT", "META"
 def restoring_frame(scene: Any) -> Iterator[None]:
     """Let the caller step through frames, and then restore the current one.
 
-    Meanwhile Time Stretching is off, and lifts' carriers that nothing collides with are not evaluated.
+    Meanwhile Time Stretching is off. Plants, and carriers that nothing collides with, are not evaluated.
     """
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
-        with timeline.unstretched(scene), all_overridden(_carrier_modifiers(scene), "show_viewport", False):
+        with (
+            timeline.unstretched(scene),
+            all_overridden(_carrier_modifiers(scene), "show_viewport", False),
+            scatters.left_out_of_viewport(scene),
+        ):
             yield
     finally:
         scene.frame_set(frame, subframe=subframe)

@@ -7,6 +7,7 @@ exports and collisions are worked out from the points.
 
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from . import attributes, records
 CLEARED = "cleared"  # an attribute, which hides the plants that are in the way of a piste, a lift or a hill
 OWN_MODEL = "model"  # an attribute that takes the place of "kind" while the user's own models are in use
 LEVELS = "Full Models", "Reduced Models", "Cards", "Proxies"  # the modifier's inputs, by level of detail
+_SHOWN = "Show in Viewport"  # an input of the modifier
 _MAX_COLLIDER_TRIANGLES = 500  # A heavier model collides as its proxy.
 _COLLIDER_SIDES = 6
 _SOLID_CROWN = 0.6  # of a crown's radius. Beyond it there are only twigs.
@@ -40,6 +42,25 @@ def is_scatter(target: Any) -> bool:
 def has_levels(target: Any) -> bool:
     """Return whether the object is a scatter with levels of detail, which one from 0.7 lacks."""
     return is_scatter(target) and LEVELS[0] in target.modifiers[0].node_group.interface.items_tree
+
+
+@contextmanager
+def left_out_of_viewport(scene: Any) -> Iterator[None]:
+    """Show no plants in the viewport for the code inside. Wind or a moving camera renews them each frame."""
+    targets = (each for each in scene.objects if records.is_a(each, "plants") and not each.library)
+    shown = [
+        modifier
+        for target in targets
+        for modifier in target.modifiers[:1]
+        if getattr(modifier, "node_group", None)
+        and _SHOWN in modifier.node_group.interface.items_tree
+        and compat.modifier_input(modifier, _SHOWN)
+    ]
+    with ExitStack() as stack:
+        for modifier in shown:
+            stack.callback(compat.set_modifier_input, modifier, _SHOWN, True)
+            compat.set_modifier_input(modifier, _SHOWN, False)
+        yield
 
 
 def models_in(collection: Any) -> list[Any]:

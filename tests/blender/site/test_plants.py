@@ -113,6 +113,9 @@ def test_trees_lean_downwind_about_their_feet_and_are_still_in_a_calm():
     east, north, _ = (first - calm)[:, :3, 2].T
     assert (east.min() > -1e-3, 0.1 < east.mean() < 2, np.abs(north).max() < 1e-3) == (True,) * 3
     assert np.abs(later - first)[:, 0, 2].mean() > 0.05
+    with module("addon.scene.animated_colliders").restoring_frame(bpy.context.scene):  # as in a bake
+        assert not len(in_frame(2))
+        assert sum(len(each.matrices) for each in colliders.gather(bpy.context)) == len(calm) + 1
     settings.wind_speed = 0
     assert np.array_equal(in_frame(30), calm)
     assert len(named("Hillside Trees").modifiers) == 1
