@@ -18,6 +18,7 @@ from ridgelift.core.session.recording.recorder import Recorder
 from ridgelift.core.session.tracking import HEAD
 from ridgelift.core.site.hill.presets import PRESETS, designed
 from ridgelift.core.site.hill.profile import Profile
+from ridgelift.core.site.hill.surface import TRACK_GAUGE
 from ridgelift.core.sports.flight.state import BODY_RADIUS
 from ridgelift.core.sports.ski_jump import aerodynamics, figure, report, scores, scoring, solving
 from ridgelift.core.sports.ski_jump.course import Course
@@ -181,6 +182,15 @@ def test_the_jumpers_toes_stay_in_the_bindings_and_its_heels_lift_in_flight():
         assert np.abs(toes - figure.TOE).max() < 0.06
         assert heels[[0, -1], 2] == pytest.approx(figure.TOE[2], abs=0.015)
         assert heels[:, 2].max() > 0.1
+
+
+def test_the_jumpers_skis_run_in_the_tracks_from_the_gate_to_the_table():
+    outcome = Outcome.of(GRANASEN, settings := JumpSettings())
+    states = solving.trace(GRANASEN, settings, outcome.gate, 1 / 60)
+    bones = bones_from_poses(pose_jumpers(states[states["x"] < 0], Track.of(GRANASEN))[0])
+    skis = bones[:, [figure.LEFT + figure.SKI, figure.RIGHT + figure.SKI], 0, 3]
+    assert len(skis) > 200
+    assert np.abs(skis - (-TRACK_GAUGE / 2, TRACK_GAUGE / 2)).max() < 0.005
 
 
 def contest(path, rate=90, **stance):
