@@ -3,6 +3,7 @@
 The room is the player's physical space, and `player.scale` is the scene's metres in one of the room's.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from math import radians
 
@@ -30,7 +31,7 @@ class Gloves:
     def __init__(self) -> None:
         self._figure = cache(_glove)
 
-    def draw(self, hands: list[Hand], scale: float) -> None:
+    def draw(self, hands: Sequence[Hand], scale: float) -> None:
         """Draw the left and the right hand if they are tracked, in the room's metres."""
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)

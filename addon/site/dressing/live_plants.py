@@ -225,7 +225,7 @@ def _stand_ins(original: Any, depsgraph: Any) -> tuple[Any, list[Any], _Tiles | 
     for tile, indices in by_tile(proxies.matrices[:, :3, 3]).items():
         name = f"{original.name} Far {tile}"
         far[tile] = _mark(bpy.data.objects.new(name, proxies.mesh(name, indices)))
-    members = {tile: shown[indices] for tile, indices in by_tile(xy[shown]).items()}
+    members: dict[tuple[int, int], Integers] = {tile: shown[indices] for tile, indices in by_tile(xy[shown]).items()}
     from_world = to_cells @ np.array(original.matrix_world.inverted_safe())
     names = {tile: each.name for tile, each in far.items()}
     return copy, list(far.values()), _Tiles(copy.name, from_world, members, names, columns)
