@@ -52,6 +52,10 @@ class Bedrock:
             grids.append((plane + _FOLD_HEIGHT * folds).astype(np.float32))
         return cls(*grids)
 
+    def levels(self, heights: Floats) -> Floats:
+        """Return how far up the pile of beds each cell lies, in metres. One bed has one level throughout."""
+        return heights + resampling.resized(self.beds, heights.shape)
+
     def etch(self, heights: Floats, cell_size: float, reliefs: Floats, random: np.random.Generator) -> None:
         """Add the beds and joints of this grid's scale in place. `reliefs` is their height in each cell."""
         beds, joints = (resampling.resized(grid, heights.shape) for grid in (self.beds, self.joints))

@@ -24,8 +24,8 @@ _MAX_SEED = 1 << 20
 # Brooks.
 _BROOK_AREA = 1.5e4  # m² drained
 _BROOK_CELLS = 3.5  # drained, where that is more
-_DETOUR = 0.3  # cell sizes of noise on a slope of 45°, which make them join instead of running side by side
-_DETOUR_WAVELENGTH = 7  # cells
+_DETOUR = 0.5  # cell sizes of noise on a slope of 45°, which make them join instead of running side by side
+_DETOUR_WAVELENGTH = 10  # cells
 _KINK = 0.4  # cell sizes by which a node strays to the side
 
 

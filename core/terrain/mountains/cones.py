@@ -21,21 +21,21 @@ from .bedrock import cyclic_lerp
 _AREAS = 2e3, 3e4, 1.2e5, 5e5, 3e6, 2e7  # m² drained to the apex
 _SLOPES = 0.72, 0.68, 0.5, 0.3, 0.16, 0.06  # at the apex
 _MAX_LENGTHS = 420, 520, 560, 750, 1000, 1000  # metres
-_APEX_SPACINGS = 85, 50, 55, 80, 70, 90  # metres between the apexes that are tried
+_APEX_SPACINGS = 95, 55, 60, 65, 55, 80  # metres between the apexes that are tried
 
 _SLOPE_DEVIATION = 0.04  # of its logarithm
 _CONCAVITY = 0.17  # the fraction of its fall that a cone has lost at its greatest length
 _SOURCE_CELLS = 5  # across the square round an apex that its debris falls from
 _SOURCE_RISE = 1.1  # cell sizes above the apex, somewhere in that square
 _APEX_HEIGHT = 4  # metres above the ground
-_APEX_SINKING = 16.0  # metres
-_APEX_RADIUS = 60.0  # metres
+_APEX_SINKING = 22.0  # metres
+_APEX_RADIUS = 80.0  # metres
 _MAX_EXCESS = 12.0  # metres by which debris may be thicker than planned, in the hollows of a finer grid
 _DRAPE = 5.0  # metres. Thinner debris follows the ground under it.
 _MAX_THICKNESS = 0.1  # of its greatest length
 _MIN_CELLS = 4  # that a cone buries
 _RIVER_AREA = 2e6  # m² drained
-_MAX_DAM = 7.0  # metres by which a cone may bury a greater river than its own
+_MAX_DAM = 12.0  # metres by which a cone may bury a greater river than its own
 _GREATER_RIVER = 3.0  # times the area
 _LOBES = 4.5  # in a quarter of a turn round the apex
 _LOBE_HEIGHT = 0.012  # for each metre from the apex

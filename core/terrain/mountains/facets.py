@@ -13,7 +13,7 @@ from ...runtime.arrays import Floats
 from ...runtime.kernels import in_parallel, kernel
 
 _MIN_WIDTH = 1.2  # cell sizes. A grid would show narrower pyramids as rows of dots.
-_SIZE_DEVIATION = 0.3  # of its logarithm
+_SIZE_DEVIATION = 0.38  # of its logarithm
 _MAX_LOPSIDEDNESS = 0.4  # the fraction by which one side is wider and the other narrower
 _BEND = 0.45  # half widths by which the ends stray to one side
 _SLIGHT = 0.1  # Where they are wanted less than this, none are drawn.

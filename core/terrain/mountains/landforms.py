@@ -8,6 +8,7 @@ import numpy as np
 from ...geometry import resampling
 from ...runtime.arrays import Floats
 from ..hydrology.drainage import Flow
+from .bedrock import Bedrock
 from .cones import Cones
 from .glaciers import Moraines
 from .layout import Layout
@@ -18,7 +19,7 @@ from .streams import Streams
 
 _MAX_SEED = 1 << 20
 _STREAM_CELL_SIZE = 26  # metres. A coarser grid would show a river as a row of ponds.
-_GRAIN_HEIGHT = 0.04  # cell sizes, on a slope of 45°
+_GRAIN_HEIGHT = 0.026  # cell sizes, on a slope of 45°
 _LEVEL_GRAIN = 0.2  # as a fraction of that
 _GRAIN_DEVIATION = 0.65  # of its logarithm
 _GRAIN_WAVELENGTH = 500  # metres
@@ -38,17 +39,18 @@ class Landforms:
     @classmethod
     def of(
         cls,
-        bedrock: Floats,
+        heights: Floats,
         cell_size: float,
         final_cell_size: float,
         layout: Layout,
+        bedrock: Bedrock,
         random: np.random.Generator,
     ) -> Self:
         """Return the landforms for a grid of heights. Each is planned on the ground that the older left."""
-        ground = bedrock.copy()
+        ground = heights.copy()
         ravines = Ravines.of(ground, cell_size, random)
         ravines.cut_into(ground, cell_size, random)
-        sculpture = Sculpture.of(ground, cell_size, layout.target, random)
+        sculpture = Sculpture.of(ground, cell_size, layout.target, bedrock, random)
         flow = Flow.over(ground, wander=int(random.integers(1, _MAX_SEED)))
         moraines = Moraines.of(ground, cell_size, flow, layout, random)
         cones = Cones.of(ground, cell_size, flow.areas * np.float32(cell_size**2), random)

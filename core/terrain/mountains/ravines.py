@@ -15,23 +15,23 @@ from .channels import SQUARE_KILOMETRE, Channels
 from .facets import Facets
 from .noise import patch_noise
 
-_HALF_WIDTH = 360  # where 1 km² drains down a steep slope of soft ground
+_HALF_WIDTH = 400  # where 1 km² drains down a steep slope of soft ground
 _MAX_HALF_WIDTH = 230
-_AREA_EXPONENT = 0.62
-_WIDTH_DEVIATION = 0.45  # of its logarithm, from node to node
+_AREA_EXPONENT = 0.66
+_WIDTH_DEVIATION = 0.6  # of its logarithm, from node to node
 _SLOPES = 0.04, 0.45
 _SOFTNESS_WAVELENGTH = 2200
 _SOFTNESS = 0.0, 1.2  # standard deviations of noise
-_HARD_GROUND_WIDTH = 0.22  # as a fraction of that in soft ground
-_BANK_SLOPES = 0.2, 0.56  # in hard ground and in soft
+_HARD_GROUND_WIDTH = 0.5  # as a fraction of that in soft ground
+_BANK_SLOPES = 0.17, 0.5  # in hard ground and in soft
 _BANK_DEVIATION = 0.25  # of its logarithm
 _BANK_WAVELENGTH = 420
 _SHOULDER = 4  # over which a bank is rounded into the hillside
 _MAX_DEEPENING = 0.55  # of the ground's rise, going upstream
 _TAPER_LENGTH = 800
 _GULLIES = (
-    Facets(half_width=36, elongation=2.6, overlap=1.5, scatter=0.2, relief=-0.4),
-    Facets(half_width=15, elongation=3.5, overlap=1.5, scatter=0.2, relief=-0.3),
+    Facets(half_width=36, elongation=2.6, overlap=1.0, scatter=0.2, relief=-0.35),
+    Facets(half_width=15, elongation=3.5, overlap=0.8, scatter=0.2, relief=-0.3),
 )
 _GULLIED_DEPTH = 18  # of a ravine, at which its gullies have their full relief
 

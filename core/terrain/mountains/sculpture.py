@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry import resampling
 from ...runtime.arrays import Floats
+from .bedrock import Bedrock
 from .facets import Facets
 from .noise import patch_noise
 from .ranges import Range
@@ -17,26 +18,29 @@ from .weathering import bare_rock
 
 # Rock.
 _RIBS = (
-    Facets(half_width=75, elongation=3.0, overlap=2.0, scatter=0.15, relief=-0.44),
-    Facets(half_width=36, elongation=2.6, overlap=1.6, scatter=0.25, relief=0.46),
+    Facets(half_width=85, elongation=3.6, overlap=1.8, scatter=0.15, relief=-0.44),
+    Facets(half_width=36, elongation=3.0, overlap=1.0, scatter=0.25, relief=0.46),
 )
 _CRAGS = (
-    Facets(half_width=24, elongation=4.0, overlap=0.9, scatter=0.2, relief=-0.5),
-    Facets(half_width=15, elongation=1.8, overlap=0.45, scatter=0.8, relief=0.65),
+    Facets(half_width=24, elongation=5.0, overlap=0.55, scatter=0.2, relief=-0.5),
+    Facets(half_width=13, elongation=2.5, overlap=0.25, scatter=0.5, relief=0.65),
 )
-_BLOCK_HEIGHTS = 0.2, 1.6  # cell sizes, on soil and more on rock
+_LEDGES = (Facets(half_width=22, elongation=7, overlap=0.6, scatter=0.1, relief=0.6, heading=np.pi / 2),)
+_BED_THICKNESS = 110  # of the beds that crop out as bands of rock
+_BED_EXPOSURE = 0.17  # the standard deviation of the factor on slope by which they do
+_BLOCK_HEIGHTS = 0.24, 1.5  # cell sizes, on soil and more on rock
 _BLOCK_BLUR = 0.05  # the weight of a blur
 _ROCK_BLUR = 40  # over which ribs and the warp fade into the soil
-_SOIL_RELIEF = 0.23  # as a fraction of the ribs' own, where soil covers a slope of 45°
+_SOIL_RELIEF = 0.15  # as a fraction of the ribs' own, where soil covers a slope of 45°
 _PATCH_WAVELENGTH = 450
 _SOIL_DEVIATION = 0.65  # of the logarithm of its relief
-_PATCH_SLOPE = 0.13  # rise over run that the patches add or take away
+_PATCH_SLOPE = 0.06  # rise over run that the patches add or take away
 _SLOPE_BLUR = 30
 
 # What ice has left on gentler ground.
 _FLUTES = (
     Facets(half_width=50, elongation=6, overlap=1.6, scatter=0.06, relief=0.2),
-    Facets(half_width=18, elongation=8, overlap=1.2, scatter=0.06, relief=0.12),
+    Facets(half_width=18, elongation=8, overlap=0.7, scatter=0.06, relief=0.08),
 )
 _HUMMOCKS = (
     Facets(half_width=75, elongation=2.2, overlap=0.8, scatter=0.35, relief=0.2, heading=np.pi / 2),
@@ -62,13 +66,21 @@ class Sculpture:
 
     ribs: Floats
     crags: Floats
+    levels: Floats  # in the pile of beds
     flutes: Floats
     hummocks: Floats
     ice: Floats  # the heights down which the ice flowed
     warp: Floats  # shifts to the north and the east, which make crests jagged and ribs crooked
 
     @classmethod
-    def of(cls, heights: Floats, cell_size: float, real_range: Range, random: np.random.Generator) -> Self:
+    def of(
+        cls,
+        heights: Floats,
+        cell_size: float,
+        real_range: Range,
+        bedrock: Bedrock,
+        random: np.random.Generator,
+    ) -> Self:
         """Return the sculpture for a grid of heights."""
 
         def noise(wavelength: float) -> Floats:
@@ -76,7 +88,11 @@ class Sculpture:
 
         slopes = resampling.blurred(resampling.slopes(heights, cell_size), _SLOPE_BLUR / cell_size)
         patches = noise(_PATCH_WAVELENGTH)
-        rock = bare_rock(heights, cell_size, slopes + _PATCH_SLOPE * patches, real_range)
+        levels = bedrock.levels(heights)
+        beds = np.arange(levels.min(), levels.max() + _BED_THICKNESS, _BED_THICKNESS)
+        hardness = np.interp(levels, beds, random.standard_normal(len(beds))).astype(np.float32)
+        exposure = slopes * (1 + _BED_EXPOSURE * hardness) + _PATCH_SLOPE * patches
+        rock = bare_rock(heights, cell_size, exposure, real_range)
         till = (1 - rock) * resampling.smoothstep(slopes, *_ABOVE_FLOOR)
         kinds = noise(_ICE_WAVELENGTH)
         flutes = till * real_range.glacial * resampling.smoothstep(kinds, *_FLUTED)
@@ -91,7 +107,8 @@ class Sculpture:
         warp[0, [0, -1]] = warp[1, :, [0, -1]] = 0
         return cls(
             np.maximum(broad_rock, soil),
-            np.maximum(rock, soil / 2),
+            rock,
+            levels,
             flutes,
             till * real_range.glacial * resampling.smoothstep(kinds, *_HUMMOCKY),
             resampling.blurred(heights, _ICE_BLUR / cell_size),
@@ -112,6 +129,7 @@ class Sculpture:
             return total
 
         forms = relief(_RIBS, heights, self.ribs)
+        forms += relief(_LEDGES, self.levels, self.crags)
         forms += relief(_FLUTES, self.ice, self.flutes)
         forms += relief(_HUMMOCKS, self.ice, self.hummocks)
         forms += heights

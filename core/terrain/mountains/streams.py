@@ -21,7 +21,8 @@ _FLAT_SLOPES = 0.16, 0.04
 _MEANDER_WAVELENGTH = 420
 _MEANDER_AMPLITUDE = 30
 _MEANDER_IRREGULARITY = 2.2  # radians of phase
-_BED_HALF_WIDTH = 13  # where 1 km² drains
+_BED_HALF_WIDTH = 11  # where 1 km² drains
+_WIDTH_DEVIATION = 0.6  # of its logarithm, from node to node
 _BED_DEPTH = 1.5
 _BED_DEVIATION = 0.7  # of the logarithm of its depth
 _UNEVEN_SLOPES = 0.02, 0.15
@@ -63,7 +64,7 @@ class Streams:
         return cls(
             channels.shifted(_MEANDER_AMPLITUDE * flatness * np.sin(phases)),
             channels.smoothed(_PLAIN_HALF_WIDTH * sizes * flatness * plains),
-            _BED_HALF_WIDTH * sizes,
+            channels.smoothed(_BED_HALF_WIDTH * sizes * random.lognormal(0, _WIDTH_DEVIATION, len(sizes))),
             _BED_DEPTH * np.exp(_BED_DEVIATION * unevenness * noise(_BED_WAVELENGTH)),
         )
 

@@ -107,7 +107,7 @@ def synthesise(settings: RangeSettings, direction: Direction, preview: bool = Fa
             heights = refined(heights, cell_size, nodes, target, bedrock, random)
             cell_size = settings.size / (nodes - 1)
             if landforms is None and cell_size < np.interp(nodes, _LANDFORM_NODES, _LANDFORM_CELL_SIZES):
-                landforms = Landforms.of(heights, cell_size, final_cell_size, layout, random)
+                landforms = Landforms.of(heights, cell_size, final_cell_size, layout, bedrock, random)
     if landforms:
         landforms.add_to(heights, cell_size, random)
     shape = (settings.resolution,) * 2

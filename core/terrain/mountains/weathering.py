@@ -25,7 +25,7 @@ from .settings import ErosionSettings
 _SLOPING = 0.02, 0.3  # rise over run, from flat ground to a hillside
 _RUGGED = 0.93, 1.13  # rise over run, from a hillside to bare crags
 _PATCH_WAVELENGTH = 45  # cells
-_PATCH_SLOPE = 0.12  # rise over run that the patches add or take away
+_PATCH_SLOPE = 0.07  # rise over run that the patches add or take away
 _RIB_SLOPE = 0.06  # the same for ribs, down which the rock reaches in fingers
 _CREST_EXPOSURE_GLACIAL = 2.7  # rise over run that is added for each cell size that a crest stands out
 _RUGGEDNESS_LOSS_ROUNDED = 0.4
@@ -43,9 +43,9 @@ _CREST_WIDTH = 2  # cells
 _CREST_RISE = 0.3  # cell sizes above the ground round it, at which a crest is fully sharpened
 
 # Rock. Heights are in cell sizes of the finer grid.
-_CRAG_HEIGHTS = 0.009, 0.009, 0.03  # everywhere, on slopes, and on rugged ground
+_CRAG_HEIGHTS = 0.01, 0.013, 0.02  # everywhere, on slopes, and on rugged ground
 _CRAG_WAVELENGTH = 5  # cells
-_RIB_HEIGHTS = 0.006, 0.028, 0.1
+_RIB_HEIGHTS = 0.004, 0.016, 0.07
 _OUTCROP_HEIGHT = 0.25  # by which bare rock stands out of the soil
 _ROUGHEST_CELL_SIZE = 8  # metres. On coarser grids, rock is smoother for its scale.
 _ROUGHNESS_FALLOFF = 0.7  # as this power of the cell size
@@ -62,7 +62,7 @@ _INCISION_WORK = 1.5e6  # cells times steps, on each grid
 _MAX_INCISION_STEPS = 2
 _FINE_CELL_SIZE = 12  # metres. A finer grid is not warped, nor incised if it is too large for that work.
 _ERODIBILITY = 0.075
-_SMOOTH_GROUND_ERODIBILITY = 0.16  # as a fraction of that
+_SMOOTH_GROUND_ERODIBILITY = 0.3  # as a fraction of that
 _ERODIBILITY_DEVIATION = 0.6  # of its logarithm
 _ERODIBILITY_WAVELENGTH = 30  # cells
 _MAX_GULLY_AREA = 150  # cells drained, beyond which a gully cuts no faster
