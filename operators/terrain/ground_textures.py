@@ -28,9 +28,10 @@ class OnLayer(Operator):
     def disabled_reason(cls, context: Any) -> str | None:
         """Return why the button is disabled, or None if the active terrain is local and has ground cover."""
         terrain = members.terrain_of(context.view_layer.objects.active)
-        if not (terrain and ground_material.cover_node_of(terrain)):
-            return "Select a terrain that is dressed with Mountain or Lowland cover"
-        return objects.linked_data_message([terrain], with_data=True)
+        if terrain and (message := objects.linked_data_message([terrain], with_data=True)):
+            return message
+        has_cover = terrain and ground_material.cover_node_of(terrain)
+        return None if has_cover else "Select a terrain that is dressed with Mountain or Lowland cover"
 
     def execute(self, context: Any) -> Any:
         terrain = members.terrain_of(context.view_layer.objects.active)

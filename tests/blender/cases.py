@@ -258,6 +258,11 @@ def _is_moved_in_survey(target):
     return bool(georeference and georeference.is_moved)
 
 
+def _groups_in(material):
+    nodes = material.node_tree.nodes if material and material.node_tree else ()
+    return [node.node_tree.name for node in nodes if getattr(node, "node_tree", None)]
+
+
 def snapshot():
     """What a user would notice: each object's place and shape in metres at the last frame, and its data."""
     scene, found = bpy.context.scene, {}
@@ -275,6 +280,7 @@ def snapshot():
             "links": [getattr(link, "name", None) for link in (each.parent, each.data, action)],
             "hidden": (each.hide_get(), each.hide_render),
             "parts": [each.material_slots.keys(), each.modifiers.keys(), each.vertex_groups.keys()],
+            "layers": [_groups_in(slot.material) for slot in each.material_slots],
             "faces": len(each.data.polygons) if each.type == "MESH" else 0,
             "attributes": sorted(
                 one.name for one in getattr(each.data, "attributes", ()) if one.name[0] != "."

@@ -67,11 +67,15 @@ _LITTER_WOODS, _LITTER_MOTTLE = 0.85, 1.3
 _STAIN_TINT = 0.084, -0.035, -0.14  # what a full stain adds to the factor on the rock's colour
 _STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at the ends of their edges
 _MOTTLE_BRIGHTNESS = 0.7
+_CLOSE_BARING = 0.5  # Close by, the relief's snow has a thickness, and less is painted on the rock.
 _BURIAL_WEIGHT, _CLOSE_CRAGS = 0.55, 0.25
 _CRAG_COLOR, _CRAG_TILT, _HUMMOCK_TILT = 0.8, 0.9, 0.5  # weights of the larger textures
 _SHELTER = 0.85  # of the wind's carving, which a forest keeps off the snow
 _SPECKLE_SCALE, _ROCK_SPECKLE, _SNOW_SPECKLE = 2.1, 0.7, 0.5  # the finest mottle, and its weights
-_CHURNED_SPECKLE = 3.0  # what a road's spray adds to the factor on that
+_CHURNED_SPECKLE = 1.5  # what a road's spray adds to the factor on that
+_CRUSTED_MOTTLES, _CRUST_GLOSS = (0.02, 0.14), 0.22  # The wind glazes some of what it carves.
+_CRUST_SHADE, _GAP_SHADE = 0.55, 1.5  # in hollows
+_GAP_HEIGHTS, _CLOD_TILT = (0.42, 0.08), 0.8
 _HOLLOW_TINT = -0.2, -0.16, -0.1  # what the deepest of the snow's hollows adds to the factor on its colour
 _GRIT = -0.42, -0.47, -0.55  # what a road's spray adds to the factor on the snow's colour
 _BUMP_ON_SOIL, _BUMP_UNDER_SNOW = 0.15, 0.1  # Bare bedrock has 1.
@@ -161,7 +165,15 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
     )
     snow_layer = _snow(nodes, inputs, woods, mottle, spray, speckle)
     dusting = nodes.times(
-        _ledges(nodes, inputs, ground, crags, mottle[1]), rock, nodes.step(masks["snow"], *_DUSTED_MASKS)
+        _ledges(
+            nodes,
+            inputs,
+            ground,
+            crags,
+            nodes.weighted_sum(mottle[1], (crag_weight, _CLOSE_BARING), (1.0, -_CLOSE_BARING)),
+        ),
+        rock,
+        nodes.step(masks["snow"], *_DUSTED_MASKS),
     )
     snow = nodes.math("MAXIMUM", nodes.step(snow, *_SNOW_EDGE), dusting)
     ground, snow = _blend(nodes, snow, ground, snow_layer)
@@ -253,16 +265,23 @@ def _snow(nodes: Graph, inputs: Any, woods: Socket, mottle: Any, spray: Socket, 
         nodes.step(mottle[1], *_RIPPLED_MOTTLES), nodes.weighted_sum(1.0, (woods, -_SHELTER))
     )
     hollow = nodes.times(carving, nodes.step(nodes.z_of(inputs["Snow Surface"]), 0.6, 0.0))
+    crust = nodes.times(carving, nodes.step(mottle[2], *_CRUSTED_MOTTLES))
+    churn, spray = nodes.math("ABSOLUTE", spray), nodes.math("MAXIMUM", spray, 0.0)
+    clods = inputs["Scree Surface"]  # They have the shape of stones.
+    gaps = nodes.times(churn, nodes.step(nodes.z_of(clods), *_GAP_HEIGHTS))
+    hollow = nodes.weighted_sum(hollow, (crust, _CRUST_SHADE), (gaps, _GAP_SHADE))
     grit = nodes.times(spray, spray, nodes.weighted_sum(0.8, (mottle[0], 1.2), (nodes.z_of(speckle), 2.0)))
     tint = nodes.vector(
         "MULTIPLY_ADD", grit, _GRIT, nodes.vector("MULTIPLY_ADD", hollow, _HOLLOW_TINT, (1, 1, 1))
     )
     snow = _layer(nodes, inputs, "Snow", nodes.vector("MULTIPLY", inputs["Snow"], tint))
     snow = snow._replace(surface=nodes.vector("MULTIPLY", snow.surface, nodes.combine(carving, carving, 1.0)))
+    snow = snow._replace(roughness=nodes.weighted_sum(snow.roughness, (crust, -_CRUST_GLOSS)))
+    snow = _tilted(nodes, snow, nodes.scaled(clods, churn), _CLOD_TILT)
     drifts = ground_layers.surface(
         nodes, "Drifts", nodes.scaled(inputs["Broad"], 1 / TEXTURES["Drifts"].width)
     )
-    grain = nodes.scaled(speckle, nodes.weighted_sum(1.0, (spray, _CHURNED_SPECKLE)))
+    grain = nodes.scaled(speckle, nodes.weighted_sum(1.0, (churn, _CHURNED_SPECKLE)))
     return _tilted(nodes, _tilted(nodes, snow, drifts, 1), grain, _SNOW_SPECKLE)
 
 

@@ -16,7 +16,8 @@ from . import ground_layers
 # The relief's attributes. The terrain itself has none of them, so they are 0 there.
 MESH_NORMAL = "relief_ground_normal"  # of the ground under the relief
 TILT = "relief_tilt"  # what the relief adds to that
-MARKS = "relief_marks"  # how far the ground is under a tree, beside water, and in a road's spray
+# How far the ground is under a tree, beside water, and in a road's spray or, below 0, in a groomer's rubble.
+MARKS = "relief_marks"
 BURIAL = "relief_burial"  # from -1 where rock stands out, to 1 where loose snow lies
 
 CRAG_SCALE = 13.0  # Rock has its texture a second time, this much larger.

@@ -37,24 +37,29 @@ _SUNK = 0.012  # Where it has no height, it lies this far under the ground.
 _LOOSE_FRACTION = 0.5  # of the snow's depth
 _DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.15  # on that, in a trough and on a crest
 _MOUND_NOISE, _MOUND_EDGE = {"Scale": 0.42, "Detail": 1.3, "Roughness": 0.4}, (0.3, 0.9)
+_RIDGE_FREQUENCIES, _RIDGE_NOISE = (0.3, 1.15, 1.0), {"Scale": 1.0, "Detail": 2.5, "Roughness": 0.5}
+_RIDGE_FIELD_NOISE, _RIDGE_FIELD_EDGE = {"Scale": 0.07, "Detail": 1.0}, (0.33, 0.6)
+_RIDGE_EDGE, _RIDGE_DISTANCES, _RIDGE_HEIGHT = (0.5, 0.61), (90.0, 30.0), 0.15
 _BURIED_MOUNDS = 0.6  # in snow depths, over a forest's shrubs and stumps
 _FOREST_MOUNDS, _SOIL_MOUNDS, _ROOT_HEIGHT = 0.3, 0.1, 0.14
 _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 0.16, 0.2, 0.1, 0.03
 # Joints break bedrock into blocks at these scales. Each has the size along the beds, and the greatest height.
-_BLOCKS = (8.0, 1.7), (2.1, 0.6)
+_BLOCKS = (8.0, 1.5), (2.1, 0.6), (0.75, 0.24)
+_CROUCH_DISTANCES = -1.5, 9.0  # Nearer the camera they are lower, since cutting them off would melt them.
 _BEDDING_AXES = (0.9, 0.35, -0.26), (-0.48, 1.25, 0.0), (0.65, 0.25, 2.5)  # Blocks are thinnest along Z.
-_BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.04, 4.5  # The last two are in blocks and in faces.
-_JOINT_NOISE, _JOINT_WARP = {"Scale": 0.6, "Detail": 2.0, "Roughness": 0.55}, 0.9  # No joint is straight.
+_BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.02, 3.5  # The last two are in blocks and in faces.
+_JOINT_NOISE, _JOINT_WARP = {"Scale": 0.35, "Detail": 2.0, "Roughness": 0.5}, 0.8  # No joint is straight.
 _BURYING_MASKS, _BURYING_DEPTH = (0.4, 0.98), 2.0  # The blocks sink as the snow's mask grows.
 _BURIAL_RISE = 0.2  # of snow above rock or of rock above snow, at which the shader shows only that one
 _MAX_SWELLING = 1.0
-_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 1.5  # in snow depths, in metres, and in its height
+_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 1.7  # in snow depths, in metres, and in its height
 _CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (1.9, -0.2)
 _CREST_BLURS, _CREST_WANDER = 3, 3.0
 _EXPOSED_FORESTS, _EXPOSED_EDGES = (0.3, 0.0), (20.0, 40.0)  # The bank of a cutting is no crest.
 _BANK_RISE, _BANK_FALL = (0.1, 1.2), (3.2, 1.2)  # from an edge
 _PISTE_BANK, _ROAD_BANK = 0.45, 0.9  # in snow depths
 _UNGROOMED_SHORE = 4.0, 7.0  # A lake or a stream is a hole in the terrain too, but has no bank.
+_RUBBLE_RISE, _RUBBLE_FALL = (-0.1, 0.3), (4.5, 1.5)
 _ROAD_SPRAY = 2.6, 0.2
 _CLOD_SIZES, _CLOD_HEIGHT = (0.55, 0.21), 0.36  # The height is in sizes.
 _WELL_FLOOR, _LITTER_RADII, _ROOT_RADII = 0.4, (3.0, 0.2), (1.6, 0.0)
@@ -158,7 +163,8 @@ def _shape(
     depth, mounds = inputs["Snow Depth"], _eased(nodes, swells, *_MOUND_EDGE)
     low, high = (_LOOSE_FRACTION * factor for factor in _DRIFT_FACTORS)
     heaps = nodes.weighted_sum(0.6, (swells, 0.8))
-    windrow = nodes.times(_bank(nodes, to_edge), nodes.step(to_water, *_UNGROOMED_SHORE))
+    is_groomed = nodes.step(to_water, *_UNGROOMED_SHORE)
+    windrow = nodes.times(_bank(nodes, to_edge), is_groomed)
     banks = nodes.weighted_sum(0.0, (windrow, _PISTE_BANK), (_bank(nodes, to_road), _ROAD_BANK))
     loose = nodes.times(nodes.weighted_sum(low, (generated("Drifts", 1), high - low), (banks, heaps)), depth)
     is_exposed = nodes.times(
@@ -170,6 +176,7 @@ def _shape(
     loose = nodes.weighted_sum(
         loose,
         (nodes.times(own("Snow"), in_open), _SASTRUGI_HEIGHT),
+        (nodes.times(nodes.grouped("wind ridges", _wind_ridges, position, distance), is_exposed), 1.0),
         (nodes.times(mounds, masks["forest"], _BURIED_MOUNDS), depth),
     )
     well = nodes.math(
@@ -202,8 +209,8 @@ def _shape(
     offset = nodes.vector(
         "MULTIPLY_ADD",
         normal,
-        nodes.math("MAXIMUM", outcrop, 0.0),
-        nodes.combine(nodes.times(cornice, _OVERHANG), 0.0, rise),
+        nodes.times(nodes.math("MAXIMUM", outcrop, 0.0), nodes.step(distance, *_CROUCH_DISTANCES)),
+        nodes.combine(nodes.times(cornice, burying, _OVERHANG), 0.0, rise),
     )
 
     # Phong tessellation (Boubekeur and Alexa, 2008) lifts a convex facet towards its corners' tangent planes.
@@ -215,17 +222,18 @@ def _shape(
     allowed = _limited(nodes, length, (to_edge, _EDGE_GRADIENT), (distance, _EYE_GRADIENT))
     fade = nodes.step(nodes.math("DIVIDE", distance, inputs["Reach"]), 1, _FADE_START)
     factor = nodes.times(nodes.math("DIVIDE", nodes.math("MAXIMUM", allowed, 0.0), length), fade)
+    clods = nodes.grouped("snow clods", _clods, position)
+    rubble = nodes.times(nodes.step(to_edge, *_RUBBLE_FALL), nodes.step(to_edge, *_RUBBLE_RISE), is_groomed)
     spray = nodes.step(to_road, *_ROAD_SPRAY)
-    mesh = stored(
-        nodes,
-        mesh,
-        ground_projection.MARKS,
-        nodes.combine(nodes.step(to_trunk, *_LITTER_RADII), gravel, spray),
-    )
+    spray = nodes.weighted_sum(spray, (rubble, nodes.math("SUBTRACT", spray, 1.0)))
+    marks = nodes.combine(nodes.step(to_trunk, *_LITTER_RADII), gravel, spray)
+    mesh = stored(nodes, mesh, ground_projection.MARKS, marks)
     burial = nodes.weighted_sum(-1.0, (nodes.step(outcrop, _BURIAL_RISE, -_BURIAL_RISE), 2.0))
     mesh = stored(nodes, mesh, ground_projection.BURIAL, nodes.times(burial, fade))
-    churned = nodes.times(banks, nodes.step(thickness, 0, _BURIAL_RISE), is_close)
-    lift = nodes.weighted_sum(-_SUNK, (nodes.grouped("snow clods", _clods, position), churned))
+    churned = nodes.times(
+        nodes.math("MAXIMUM", banks, rubble), nodes.step(thickness, 0, _BURIAL_RISE), is_close
+    )
+    lift = nodes.weighted_sum(-_SUNK, (clods, churned))
     return (
         mesh,
         nodes.scaled(normal, nodes.times(swelling, factor)),
@@ -251,6 +259,22 @@ def _blocks(nodes: Graph, position: Socket, face_size: Socket) -> Socket:
         fraction = nodes.weighted_sum(nodes.split(block["Color"])[0], (slope, _BLOCK_TILT / size))
         total = nodes.weighted_sum(total, (fraction, height))
     return total
+
+
+def _wind_ridges(nodes: Graph, position: Socket, distance: Socket) -> Socket:
+    """Return the height of the large sastrugi: long, sharp tongues of hard snow, in fields."""
+    along_wind = nodes.vector("MULTIPLY", position, _RIDGE_FREQUENCIES)
+    tongues, fields = (
+        nodes.add("ShaderNodeTexNoise", {"Vector": vector, **settings}, noise_dimensions="2D")[0]
+        for vector, settings in ((along_wind, _RIDGE_NOISE), (position, _RIDGE_FIELD_NOISE))
+    )
+    profile = nodes.weighted_sum(_eased(nodes, tongues, *_RIDGE_EDGE), (tongues, 0.6))
+    return nodes.times(
+        profile,
+        nodes.step(fields, *_RIDGE_FIELD_EDGE),
+        nodes.step(distance, *_RIDGE_DISTANCES),
+        _RIDGE_HEIGHT,
+    )
 
 
 def _clods(nodes: Graph, position: Socket) -> Socket:
@@ -320,4 +344,6 @@ def _cornice(nodes: Graph, normal: Socket, turn: Socket, wander: Socket, depth: 
     past_crest = nodes.weighted_sum(-_CREST_WANDER / 2, (past_crest, 1.0), (wander, _CREST_WANDER))
     profile = nodes.times(_eased(nodes, past_crest, *_WINDWARD), _eased(nodes, past_crest, *_LEEWARD))
     height = nodes.math("MINIMUM", nodes.times(depth, _CORNICE_DEPTHS), _MAX_CORNICE)
-    return nodes.times(profile, _eased(nodes, turn, *_CREST_CURVATURES), height)
+    return nodes.times(
+        profile, _eased(nodes, turn, *_CREST_CURVATURES), height, nodes.weighted_sum(0.45, (wander, 1.0))
+    )

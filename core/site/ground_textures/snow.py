@@ -10,7 +10,7 @@ from .canvas import Canvas, Stroke
 from .fields import ramp
 
 _CRUSTS = 3  # which the wind cuts through, each in a pattern of its own
-_SKIERS = 34
+_SKIERS = 26
 _SKI_HALF_WIDTH = 0.045
 _SKID_CHANCE = 0.4
 _TREAD_DEPTH = 0.05  # Heights that are pressed in are laid as the highest things, and then turned over.
@@ -59,7 +59,7 @@ def ski_tracks(canvas: Canvas) -> None:
             heights += band * (0.002 * scrapes - 0.005 - 0.8 * heights) + spray * (0.014 + 0.008 * crumbs)
         else:
             off_ski = np.abs(np.abs(beside) - random.uniform(0.1, 0.2))
-            band = pressure * ramp(off_ski, 1.5 * _SKI_HALF_WIDTH, 0.3 * _SKI_HALF_WIDTH)
+            band = pressure * ramp(off_ski, 1.1 * _SKI_HALF_WIDTH, 0.5 * _SKI_HALF_WIDTH)
             lip = pressure * ramp(np.abs(off_ski - 2 * _SKI_HALF_WIDTH), _SKI_HALF_WIDTH, 0)
             heights += band * (-0.024 - heights) + lip * (0.005 + 0.003 * crumbs)
         skied = np.maximum(skied, band)
