@@ -42,9 +42,10 @@ class _Tiles:
 
     def centre_on(self, position: Vector) -> None:
         """Give the small copy the points of the tiles round a position, and show the others' proxies."""
-        column, row = np.floor(self.to_cells @ (*position, 1))[:2].astype(int).tolist()
+        column, row = np.floor(self.to_cells @ (*position[:], 1))[:2].astype(int).tolist()
         near = {(column + x, row + y) for x in (-1, 0, 1) for y in (-1, 0, 1)} & self.members.keys()
-        if near == self.hidden or not (copy := bpy.data.objects.get(self.near_name)):
+        copy: Any = bpy.data.objects.get(self.near_name)
+        if near == self.hidden or not copy:
             return
         for tile in near ^ self.hidden:
             if far := bpy.data.objects.get(self.far_names.get(tile, "")):
@@ -68,7 +69,8 @@ class _Follower:
 
     def move(self, position: Vector) -> None:
         self.position = position
-        if viewer := bpy.data.objects.get(self.viewer_name):
+        viewer: Any = bpy.data.objects.get(self.viewer_name)
+        if viewer:
             viewer.location = position
         if self.tiles:
             self.tiles.centre_on(position)
@@ -225,7 +227,9 @@ def _stand_ins(original: Any, depsgraph: Any) -> tuple[Any, list[Any], _Tiles | 
     for tile, indices in by_tile(proxies.matrices[:, :3, 3]).items():
         name = f"{original.name} Far {tile}"
         far[tile] = _mark(bpy.data.objects.new(name, proxies.mesh(name, indices)))
-    members: dict[tuple[int, int], Integers] = {tile: shown[indices] for tile, indices in by_tile(xy[shown]).items()}
+    members: dict[tuple[int, int], Integers] = {
+        tile: shown[indices] for tile, indices in by_tile(xy[shown]).items()
+    }
     from_world = to_cells @ np.array(original.matrix_world.inverted_safe())
     names = {tile: each.name for tile, each in far.items()}
     return copy, list(far.values()), _Tiles(copy.name, from_world, members, names, columns)

@@ -37,14 +37,14 @@ def log(random: Random, _palette: Palette, fullness: float) -> Shape:
     trunk = shapes.tubes(path, radii, sides, _BARK)
     for ring in (trunk.vertices[sides : 2 * sides], trunk.vertices[-2 * sides : -sides]):
         ring[:, 0] += np.sign(ring[:, 0]) * random.uniform(0, 0.35, sides)
-    trunk = _decayed(random, trunk, 5 * (trunk.vertices[:, 2] - 0.14))
+    trunk = _decayed(random, trunk, 5.0 * (trunk.vertices[:, 2] - 0.14))
     trunk.colors[:sides] = trunk.colors[-sides:] = _ROTTEN
     count = round(16 * fullness)
     forks, _ = along(path, np.zeros(count, int), random.uniform(0.25, 0.95, count))
     towards = np.column_stack([np.full(count, 0.3), random.choice((-1, 1), count), np.zeros(count)])
-    stubs = arcs(
-        forks, towards, random.uniform(0.25, 0.9, count), *random.uniform(0, (1.4, 0.5), (count, 2)).T, 3
-    )
+    lengths = random.uniform(0.25, 0.9, count)
+    leans, bends = random.uniform(0, (1.4, 0.5), (count, 2)).T
+    stubs = arcs(forks, towards, lengths, leans, bends, 3)
     colors = varied(random, count, _BARK, _WEATHERED)
     return shapes.joined(trunk, shapes.tubes(stubs, [[0.022], [0.014], [0.005]], 3, colors))
 

@@ -4,7 +4,7 @@ A layer has one candidate in each square of its spacing. The fine layers end nea
 ones of the same model go on. Lengths are in metres.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MOWN, STONY, BARE = 1, 2, 3  # uses of the land. Where they overlap, the highest counts.
 
@@ -25,8 +25,8 @@ class Layer(NamedTuple):
     is_upright: bool = False  # Otherwise its foot is laid along the slope.
 
 
-_FLOWER = {"sizes": (0.6, 1.2), "height": 0.35, "cover": 0.3, "pliancy": 0.7}
-_SAPLING = {"height": 1.0, "patch_size": 22.0, "pliancy": 0.08, "is_upright": True}
+_FLOWER: dict[str, Any] = {"sizes": (0.6, 1.2), "height": 0.35, "cover": 0.3, "pliancy": 0.7}
+_SAPLING: dict[str, Any] = {"height": 1.0, "patch_size": 22.0, "pliancy": 0.08, "is_upright": True}
 FLOWERS = "Buttercups", "Daisies", "Bellflowers"
 LAYERS = (
     Layer("Turf", 0.24, 13, (1, 0.01, 0.02), (0.6, 1.3), 0.2, widening=0.06, pliancy=1),
