@@ -71,8 +71,9 @@ _LEGS = {
     Role.RIDER: (_SITTING,) * 2,
 }
 _LIMB_BONES = "Upper Arm", "Forearm", "Thigh", "Shin"
-_MAX_HEAD_TURN, _MAX_CHEST_TURN = 0.7, 0.2  # radians
-_SLOUCHES = 0.12, 0.42  # the least and the greatest gradient of a skier's back
+_MAX_HEAD_TURN, _MAX_CHEST_TURN = 0.9, 0.5  # radians
+_MAX_SWAY = 0.2  # the gradient of a back, sideways
+_SLOUCHES = 0.05, 0.55  # the least and the greatest gradient of a skier's back
 _SLOUCH_SHARES = {"Spine": 0.6, "Chest": 1.0, "Neck": 1.2, "Head": 0.4}
 _HIP_ABOVE_SEAT = 0.1
 _FIST = 0.65, 0, 0.985  # its middle, on the left at rest
@@ -80,9 +81,9 @@ _POLE_SPLAY = 0.25  # outwards, for each metre that a pole's tip trails
 _CARRIED_POLE = -0.1, -0.75, -0.65  # its direction on a lift
 
 _DARK, _NAVY, _GREY, _WHITE, _RED, _YELLOW = "222327", "22355C", "5A5E66", "C9C6BE", "B3231D", "D6A01E"
-_COATS = _RED, _DARK, _YELLOW, _RED, _WHITE, "2B72B6", "D4581B", _NAVY, "3F8A3C", _RED, _YELLOW
+_COATS = _DARK, _RED, _NAVY, _DARK, _WHITE, "2B62A6", "4A5238", _DARK, _GREY, _RED, _YELLOW
 _TROUSERS = _DARK, _NAVY, _DARK, _GREY
-_HATS = _RED, _DARK, _WHITE, _RED, _YELLOW
+_HATS = _RED, _DARK, _WHITE, _NAVY, _GREY
 _FLAGS = _RED, "1F58B0"
 _SKINS = "C4957A", "D0A58E", "C4957A", "B58562", "D0A58E", "C4957A", "77503A"
 # A skier's jacket, its shoulders and sleeves, the trousers, the helmet and the skis
@@ -123,7 +124,10 @@ def _pose(number: int, role: Role, arms: tuple[Limb, Limb]) -> Floats:
     random = np.random.default_rng(number)
     chest, head = random.uniform(-1, 1, 2) * (_MAX_CHEST_TURN, _MAX_HEAD_TURN)
     slouch = random.uniform(*_SLOUCHES) * (1 if role is Role.SKIER else 0.3)
-    directions = {name: np.array([0, -slouch * share, 1]) for name, share in _SLOUCH_SHARES.items()}
+    sway = random.uniform(-1, 1) * _MAX_SWAY * (role is Role.SKIER)
+    directions = {
+        name: np.array([sway * share, -slouch * share, 1]) for name, share in _SLOUCH_SHARES.items()
+    }
     for (suffix, sign), arm, leg in zip(SIDES.items(), arms, _LEGS[role][:: (-1) ** number], strict=True):
         for name, direction in zip(_LIMB_BONES, (*arm, *leg), strict=True):
             directions[name + suffix] = np.multiply(direction, (sign, 1, 1))

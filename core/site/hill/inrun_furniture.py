@@ -14,7 +14,7 @@ import numpy as np
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction
 from ..modelling import fittings
-from ..modelling.lettering import legible, signboard
+from ..modelling.lettering import BOLD_ITALIC, BOLD_WIDE, LIGHT, REGULAR, legible, signboard
 from ..modelling.model import Finish, NamedInstances, fine, painted
 from ..modelling.pieces import BOTH_SIDES, SIZE, beams, make_pieces, panels, rail, standing, upright, xyz
 from ..modelling.solids import BOX, POST, ROD
@@ -27,12 +27,12 @@ _STAIR_RISE = 0.17
 _LAMP_COUNT = 10
 _GATES_PER_NUMBER = 2
 _BANNERS = (
-    ("SKI JUMPING", Finish.WHITE_PAINT),
-    ("WINTER CUP", Finish.BLUE_PAINT),
-    ("MOUNTAIN RAIL", Finish.YELLOW_PAINT),
-    ("HOT COFFEE", Finish.PAINT),
-    ("NORDIC", Finish.WHITE_PAINT),
-    ("TIMBER", Finish.GREEN_PAINT),
+    ("SKI JUMPING", Finish.WHITE_PAINT, REGULAR),
+    ("WINTER CUP", Finish.BLUE_PAINT, BOLD_ITALIC),
+    ("RAIL", Finish.YELLOW_PAINT, BOLD_WIDE),
+    ("COFFEE HOUSE", Finish.DARK_PAINT, LIGHT),
+    ("NORDIC", Finish.WHITE_PAINT, BOLD_ITALIC),
+    ("TIMBER", Finish.GREEN_PAINT, BOLD_WIDE),
 )
 _BARE_BOARDS = 4  # One in this many has no banner.
 _DRIFT_SPACING = 0.8  # along the side boards
@@ -52,9 +52,9 @@ def half_width_of(profile: Profile) -> float:
 
 def banners(profile: Profile, pieces: Floats, length: float, height: float) -> NamedInstances:
     """Yield an advertisement of this size at each piece, with several words and colours in turn."""
-    words = *_BANNERS, (legible(f"HS {profile.certificate.HS:.0f}"), Finish.BLUE_PAINT)
-    for number, (text, ground) in enumerate(words):
-        yield "Banners", models.banner(text, length, height, ground), pieces[number :: len(words)]
+    words = *_BANNERS, (legible(f"HS {profile.certificate.HS:.0f}"), Finish.PAINT, BOLD_ITALIC)
+    for number, (text, ground, font) in enumerate(words):
+        yield "Banners", models.banner(text, length, height, ground, font), pieces[number :: len(words)]
 
 
 def tracks(profile: Profile, _ground: GroundFunction) -> NamedInstances:

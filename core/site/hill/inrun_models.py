@@ -10,10 +10,21 @@ from functools import cache, lru_cache
 import numpy as np
 
 from ..modelling import fittings
-from ..modelling.lettering import signboard
+from ..modelling.lettering import Font, signboard
 from ..modelling.model import Finish, Model, fine, join, mirrored, moved, painted
 from ..modelling.pieces import BOTH_SIDES, xyz
-from ..modelling.solids import ON_EDGE, boxes, cylinders, lathe, loft, rods, rounded_box, tubes, turned
+from ..modelling.solids import (
+    ALONG_X,
+    ON_EDGE,
+    boxes,
+    cylinders,
+    lathe,
+    loft,
+    rods,
+    rounded_box,
+    tubes,
+    turned,
+)
 from .surface import TRACK_DEPTH, TRACK_GAUGE, TRACK_WIDTH
 
 TRACK_LENGTH, BOARD_LENGTH = 1.0, 2.0
@@ -72,14 +83,22 @@ def side_board() -> Model:
 
 
 @cache
-def banner(text: str, length: float, height: float, ground: Finish) -> Model:
+def banner(text: str, length: float, height: float, ground: Finish, font: Font) -> Model:
     """Return an advertisement for renders, which runs along X and wraps a board that stands on the origin."""
     ink = Finish.BLUE_PAINT if ground in (Finish.WHITE_PAINT, Finish.YELLOW_PAINT) else Finish.WHITE_PAINT
-    board = signboard(text, 0.8 * length, 0.98 * height, ground, ink)
+    board = signboard(text, 0.8 * length, 0.98 * height, ground, ink, font)
     side = 0.5 * height
     emblem = boxes((0, 0.39 * length, 0), (0.036, side, side), (np.pi / 4, 0, 0))
     strip = boxes((0, 0, -0.42 * height), (0.036, length, 0.07 * height))
-    accent = painted(Finish.YELLOW_PAINT if ground == Finish.PAINT else Finish.PAINT, emblem, strip)
+    if font.slant:
+        emblem = boxes(
+            xyz(0, 0.39 * length + side * np.array([-0.4, 0, 0.4]), 0),
+            (0.036, side / 5, side),
+            (font.slant, 0, 0),
+        )
+    elif font.width > 1:
+        emblem = cylinders((0, 0.39 * length, 0), side, 0.036, ALONG_X)
+    accent = painted(Finish.PAINT if ground == Finish.WHITE_PAINT else ink, emblem, strip)
     backing = painted(ground, boxes((0, 0, 0), (0.028, length, height)))
     whole = join(backing, moved(board, (0, -0.08 * length, 0)), accent)
     return fine(moved(whole, (0, 0, height / 2), (0, 0, np.pi / 2)))

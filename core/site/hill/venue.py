@@ -34,6 +34,7 @@ _PLACES_PER_BLOCK = 5
 _BLOCKS_PER_SECTION = 4  # The first of each is an aisle.
 _SEAT_FINISHES = Finish.PAINT, Finish.YELLOW_PAINT
 _FLAG_SPACING, _HELD_FLAG_SPACING = 2, 8  # blocks
+_GATHERING = 0.4  # by which the fullness varies from group to group
 _FULLNESS = 0.95, 0.1  # the fraction of places that are taken, in the first tier and in the last
 
 
@@ -161,6 +162,10 @@ def spectators(profile: Profile, ground: GroundFunction) -> Floats:
         fractions = (np.arange(_PLACES_PER_BLOCK) + 0.3 + 0.4 * along) / _PLACES_PER_BLOCK - 0.5
         offsets = rotate(
             xyz(fractions * lengths[..., None], -0.15 - 0.15 * across, 0), xyz(0, 0, yaws[:, None])
+        )
+        # People gather in groups, which waves along and up the terrace stand for.
+        chances = chances - _GATHERING * np.sin(
+            tops[..., 1:2] / 2.1 + np.sin(tops[..., :1] / 3.3) * 3 + tops[..., 2:] / 2
         )
         is_taken = chances < np.linspace(*_FULLNESS, _TIERS)[:, None, None]
         is_taken[:, ::_BLOCKS_PER_SECTION] &= np.arange(_PLACES_PER_BLOCK) % (_PLACES_PER_BLOCK - 1) == 0

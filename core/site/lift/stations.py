@@ -11,7 +11,7 @@ import numpy as np
 from ...runtime.arrays import Floats
 from ..earthworks.grading import GroundFunction
 from ..modelling import fittings
-from ..modelling.lettering import signboard
+from ..modelling.lettering import BOLD_ITALIC, signboard
 from ..modelling.model import Finish, Instances, painted
 from ..modelling.pieces import BOTH_SIDES, CENTRE, YAW, in_frame, panels, standing, upright, xyz
 from ..modelling.solids import BOX
@@ -56,7 +56,7 @@ def queue_of(lift: Lift, ground: GroundFunction) -> Floats:
         + (np.arange(lanes) - (lanes - 1) / 2) * widths[:, None]
         + 0.15 * looseness * (random[1] - 0.5)
     )
-    skiers = standing(platform.on_top(x, y), 0.2 * looseness * (random[2] - 0.5))
+    skiers = standing(platform.on_top(x, y), 0.45 * looseness * (random[2] - 0.5))
     return in_frame(skiers[(random[3] < _QUEUE_FULLNESS).ravel()], station.position, station.yaw)
 
 
@@ -125,9 +125,9 @@ def _terminal(design: Design, platform: Platform, name: str, is_winter: bool) ->
     boards = xyz(
         middle, (width / 2 + 0.03) * BOTH_SIDES, design.station_height + station_models.HOOD_CLEARANCE + 0.56
     )
-    yield Instances(signboard(name, 3.8, 0.36, Finish.PAINT), standing(boards, np.pi / 2))
+    yield Instances(signboard(name, 3.8, 0.36, Finish.PAINT, font=BOLD_ITALIC), standing(boards, np.pi / 2))
     ends = xyz(middle + (extent / 2 + 0.01) * BOTH_SIDES, 0, boards[..., 2])
-    yield Instances(signboard(name, 2.2, 0.36, Finish.PAINT), standing(ends))
+    yield Instances(signboard(name, 2.2, 0.36, Finish.PAINT, font=BOLD_ITALIC), standing(ends))
     yield Instances(yard_models.crib_wall(), platform.walls(yard_models.CRIB_LENGTH))
     if is_winter:
         yield Instances(station_models.terminal_snow(design, length), origin)
@@ -145,9 +145,7 @@ def _entrance(design: Design, platform: Platform, name: str) -> Iterator[Instanc
     gantry = platform.on_top(x - _TURNSTILE_SETBACK, y)
     width = lanes * yard_models.TURNSTILE_LANE
     yield Instances(yard_models.turnstiles(lanes), standing(gantry))
-    yield Instances(
-        signboard(name, max(width, 1.6), 0.55, Finish.BLUE_PAINT), standing(gantry + (0, 0, 2.87))
-    )
+    yield Instances(signboard(name, max(width, 1.6), 0.42, Finish.DARK_PAINT), standing(gantry + (0, 0, 2.8)))
     along = x - np.array([0, 0.5, 1, 1.53, 2.06]) * _TURNSTILE_SETBACK
     half_widths = (
         np.array([lanes * yard_models.GATE_LANE + 0.2, width + 0.3, width + 0.7, width + 1.0, width + 2.4])

@@ -13,13 +13,14 @@ from ...runtime.arrays import Floats
 from ..modelling.fittings import grating, ladder
 from ..modelling.model import Finish, Model, coarse, fine, join, mirrored, moved, painted
 from ..modelling.pieces import BOTH_SIDES, xyz
-from ..modelling.solids import ALONG_X, ON_EDGE, bars, boxes, cylinders, lathe, rods, tubes, turned
+from ..modelling.solids import ALONG_X, ON_EDGE, bars, boxes, cylinders, lathe, loft, rods, tubes, turned
 from .designs import Design
 
 CROSSARM_DROP = 1.1  # below the rope, in mast diameters
 LADDER_LENGTH = 3.0  # of one section
 FOOTING_HEIGHT = 0.55  # above the ground, in mast diameters
 LIFTING_FRAME_HEIGHT = 1.5  # above the rope
+_STRAP_HEIGHTS = np.array([0.3, 0.92, 1.55])
 _SHEAVE_DIAMETERS = 0.16, 0.55  # the least and the greatest
 
 
@@ -64,9 +65,17 @@ def padding(size: float) -> Model:
     mat = lathe(
         [(radius - 0.04, 0), (radius, 0.06), (radius, 1.84), (radius - 0.05, 1.9), (0.45 * size, 1.9)]
     )
+    angles, z = np.linspace(0, 2 * np.pi, 32, endpoint=False), np.linspace(0, 1.9, 26)[:, None]
+    slack = np.minimum(
+        np.abs(z - _STRAP_HEIGHTS - 0.025).min(axis=1, keepdims=True), 0.15
+    )  # between its straps
+    radii = radius - 0.012 + slack * (0.25 + 0.1 * np.sin(9 * angles + 5 * np.sin(4 * z + angles)))
     strap = turned([(radius + 0.004, 0), (radius + 0.004, 0.05)], 24, has_caps=False)
     return join(
-        painted(Finish.PADDING, mat), painted(Finish.RUBBER, fine(moved(strap, xyz(0, 0, [0.3, 0.92, 1.55]))))
+        painted(
+            Finish.PADDING, coarse(mat), fine(loft(xyz(radii * np.cos(angles), radii * np.sin(angles), z)))
+        ),
+        painted(Finish.RUBBER, fine(moved(strap, xyz(0, 0, _STRAP_HEIGHTS)))),
     )
 
 

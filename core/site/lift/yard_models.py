@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from ..modelling.fittings import door, flat_roof, room, snow_cap
-from ..modelling.lettering import signboard
+from ..modelling.lettering import BOLD_WIDE, signboard
 from ..modelling.model import Finish, Model, coarse, fine, join, moved, painted
 from ..modelling.pieces import BOTH_SIDES, xyz
 from ..modelling.solids import ALONG_X, ON_EDGE, bars, boxes, cylinders, rods, rounded_box, tubes, turned
@@ -19,12 +19,7 @@ HUT_SIZE = 3.6, 2.6, 2.45
 BARRIER_LENGTH = CRIB_LENGTH = RACK_LENGTH = 2.4
 GATE_LANE, TURNSTILE_LANE = 0.62, 0.85  # their widths
 _HUT_ROOF = 4.6, 3.5
-_NOTICES = (
-    ("OPEN 9 - 16", Finish.GREEN_PAINT),
-    ("LAST RIDE 15.45", Finish.DARK_PAINT),
-    ("POLES IN ONE HAND", Finish.BLUE_PAINT),
-    ("KEEP TIPS UP", Finish.PAINT),
-)
+_NOTICES = "OPEN DAILY 9.00 - 16.00", "LAST RIDE 15.45", "CARRY POLES IN ONE HAND", "KEEP SKI TIPS UP"
 
 
 @cache
@@ -108,7 +103,7 @@ def turnstiles(lanes: int) -> Model:
         xyz([0.05, -0.42, -0.42, 0.05], across[:, None], [1.42, 1.42, 0.62, 0.62]), 0.045, bend=0.12
     )
     label = moved(
-        signboard("PASS", 0.3, 0.14, Finish.YELLOW_PAINT, Finish.RUBBER), (0, 0, 0), (0, 0, np.pi / 2)
+        signboard("SKI PASS", 0.26, 0.11, Finish.WHITE_PAINT, Finish.RUBBER), (0, 0, 0), (0, 0, np.pi / 2)
     )
     readers = moved(rounded_box((0.36, 0.022, 0.34), 0.01), xyz(-0.19, across, 1.2))
     signals = cylinders(xyz(0.05, across[:-1], 1.66), 0.08, 0.07)
@@ -150,9 +145,18 @@ def notice(text: str, ground: Finish) -> Model:
 @cache
 def information_board() -> Model:
     """Return a roofed board across X with the lift's hours and a clock, and a bin beside it."""
+    heights = 1.72 - 0.2 * np.arange(len(_NOTICES))
     lines = [
-        moved(signboard(text, 1.3, 0.26, ground), (-0.03, 0, 1.95 - 0.29 * row))
-        for row, (text, ground) in enumerate(_NOTICES)
+        moved(signboard(text, 1.05, 0.2, Finish.WHITE_PAINT, Finish.RUBBER), (-0.03, -0.12, z))
+        for text, z in zip(_NOTICES, heights, strict=True)
+    ]
+    lines += [
+        moved(signboard("INFORMATION", 1.3, 0.24, Finish.BLUE_PAINT, font=BOLD_WIDE), (-0.03, 0, 1.97)),
+        painted(Finish.WHITE_PAINT, boxes((-0.03, 0.53, heights.mean()), (0.03, 0.25, 0.8))),
+        painted(Finish.BLUE_PAINT, cylinders(xyz(-0.045, 0.53, heights), 0.15, 0.006, ALONG_X)),
+        painted(
+            Finish.WHITE_PAINT, boxes(xyz(-0.048, 0.53, heights), (0.006, 0.025, 0.1), xyz(9 * heights, 0, 0))
+        ),
     ]
     frame = boxes(xyz(0, 0.78 * BOTH_SIDES, 0.7), (0.12, 0.12, 3.4)), boxes((0.02, 0, 1.55), (0.05, 1.5, 1.3))
     hands = bars((-0.06, 0, 2.75), [(-0.06, 0.08, 2.82), (-0.06, -0.14, 2.83)], 0.012, 0.02)

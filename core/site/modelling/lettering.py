@@ -3,28 +3,45 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry.quad_mesh import QuadMesh, grid_mesh, join_meshes
 from ...runtime.arrays import Floats
 from .model import Finish, Model, fine, join, model_of, moved, painted
-from .pieces import xyz
+from .pieces import BOTH_SIDES, xyz
 from .solids import boxes
 
 Stroke = list[tuple[float, float]]
 
 _DEGREES_PER_SEGMENT = 30
-_STROKE_WIDTH, _GAP = 0.32, 0.62  # in the units of `_GLYPHS`
+_GAP = 0.62  # in the units of `_GLYPHS`
 _SPACE_WIDTH = 0.4
 _MIN_MITRE_COSINE = 0.6  # A sharper corner is blunted.
 _LAYER = 0.0005  # metres from one stroke of a character to the next, so that no two faces coincide
 _RELIEF = 0.004  # metres from a board to its text
-_TEXT_FRACTIONS = 0.86, 0.52  # of a board's width and height, which its text may fill
+_TEXT_FRACTIONS = 0.8, 0.44  # of a board's width and height, which its text may fill
 _MAX_CHARACTERS = 28
 # Blender's names for new curves, and the number that it gives to a copy
 _NOT_A_NAME = re.compile(r"^(B.zier|Nurbs)?(Curve|Path|Circle)(\.\d+)?$|\.\d{3}$")
 _WITHOUT_ACCENT = str.maketrans({"Ø": "O", "Æ": "AE", "Œ": "OE", "Ł": "L", "Đ": "D", "_": " "})
+
+
+class Font(NamedTuple):
+    """A cut of the typeface."""
+
+    weight: float = 0.28  # the width of its strokes, in the units of `_GLYPHS`
+    slant: float = 0.0  # the gradient by which its stems lean
+    width: float = 1.0  # a factor on its characters'
+
+
+REGULAR, LIGHT, BOLD_ITALIC, BOLD_WIDE = (
+    Font(),
+    Font(0.18, 0, 1.15),
+    Font(0.46, 0.25, 1.1),
+    Font(0.48, 0, 1.5),
+)
 
 
 def _arc(x: float, y: float, radius_x: float, radius_y: float, start: float, end: float) -> Stroke:
@@ -95,28 +112,29 @@ def title_of(object_name: str) -> str:
     return legible(_NOT_A_NAME.sub("", object_name))
 
 
-def _ribbon(stroke: Stroke, left: float, layer: int) -> QuadMesh:
+def _ribbon(stroke: Stroke, left: float, layer: int, weight: float) -> QuadMesh:
     """Return a flat strip along a stroke, with mitred corners. It faces -X, so the text runs along -Y."""
     # Points in the plane are complex numbers here, so a factor of 1j turns one to the left.
     points = np.array(stroke) @ (1, 1j) + left - 1j
     steps = np.diff(points) / np.abs(np.diff(points))
     bisectors = np.r_[steps[0], (steps[1:] + steps[:-1]) / 2, steps[-1]]
     mitres = 1j * bisectors / np.abs(bisectors) / np.maximum(np.abs(bisectors), _MIN_MITRE_COSINE)
-    edges = points[:, None] + mitres[:, None] * (-_STROKE_WIDTH / 2, _STROKE_WIDTH / 2)
+    edges = points[:, None] + mitres[:, None] * (-weight / 2, weight / 2)
     return grid_mesh(xyz(-layer * _LAYER, -edges.real, edges.imag))
 
 
 @lru_cache(maxsize=512)
-def lettering(text: str, height: float, max_width: float = np.inf) -> Model:
+def lettering(text: str, height: float, max_width: float = np.inf, font: Font = REGULAR) -> Model:
     """Return a `legible` text that is not empty, about the origin and facing -X. It shrinks to fit."""
     ribbons, left = [], 0.0
     for character in text:
         strokes = _GLYPHS[character]
-        ribbons += [_ribbon(stroke, left, layer) for layer, stroke in enumerate(strokes)]
+        ribbons += [_ribbon(stroke, left, layer, font.weight) for layer, stroke in enumerate(strokes)]
         left += max((x for stroke in strokes for x, _ in stroke), default=_SPACE_WIDTH) + _GAP
     vertices, quads = join_meshes(*ribbons)
-    scale = min(height / 2, max_width / left)
-    centred: Floats = (vertices + (0, (left - _GAP) / 2, 0)) * (1, scale, scale)
+    scale = min(height / 2, max_width / (left * font.width))
+    centred: Floats = (vertices + (0, (left - _GAP) / 2, 0)) * (1, scale * font.width, scale)
+    centred[:, 1] -= font.slant * centred[:, 2]
     return model_of(QuadMesh(centred, quads), is_smooth=False)
 
 
@@ -128,10 +146,17 @@ def on_both_faces(model: Model, thickness: float) -> Model:
 
 @lru_cache(maxsize=128)
 def signboard(
-    text: str, width: float, height: float, ground: Finish, ink: Finish = Finish.WHITE_PAINT
+    text: str,
+    width: float,
+    height: float,
+    ground: Finish,
+    ink: Finish = Finish.WHITE_PAINT,
+    font: Font = REGULAR,
 ) -> Model:
     """Return a board about the origin, across X, with a `legible` text on both faces in renders."""
     thickness = 0.03
-    words = lettering(text, _TEXT_FRACTIONS[1] * height, _TEXT_FRACTIONS[0] * width)
+    words = lettering(text, _TEXT_FRACTIONS[1] * height, _TEXT_FRACTIONS[0] * width, font)
     board = painted(ground, boxes((0, 0, 0), (thickness, width, height)))
-    return join(board, painted(ink, fine(on_both_faces(words, thickness))))
+    corners = xyz(0, (width / 2 - 0.035) * BOTH_SIDES, (height / 2 - 0.035) * BOTH_SIDES.T)
+    bolts = painted(Finish.GREASE, boxes(corners, (thickness + 0.012, 0.016, 0.016)))
+    return join(board, fine(bolts, painted(ink, on_both_faces(words, thickness))))

@@ -9,8 +9,8 @@ from ridgelift.core.site.lift import ropes, station_models, tower_models, yard_m
 from ridgelift.core.site.lift.motion import carriers_of
 from ridgelift.core.site.lift.stations import queue_of, station_instances
 from ridgelift.core.site.lift.towers import tower_instances
-from ridgelift.core.site.modelling.lettering import lettering, signboard, title_of
-from ridgelift.core.site.modelling.model import COARSE, FINE, Finish, copies, join
+from ridgelift.core.site.modelling.lettering import BOLD_ITALIC, lettering, signboard, title_of
+from ridgelift.core.site.modelling.model import COARSE, Finish, copies, join
 from ridgelift.core.site.modelling.pieces import make_pieces, rotate
 from ridgelift.core.site.modelling.solids import MAST
 from tests.core.site.test_lifts import laid_out, rolling
@@ -103,9 +103,9 @@ def test_a_lifts_title_is_on_its_stations_and_a_long_one_shrinks_to_fit_its_boar
         {model.digest for model, _ in station_instances(lift, rolling, title, True)}
         for title in ("LARCH", "PINE")
     )
-    assert signboard("LARCH", 3.8, 0.36, Finish.PAINT).digest in first - second
-    assert np.ptp(lettering("I", 0.4).mesh.vertices, axis=0)[1:] == pytest.approx((0.064, 0.46))
+    assert signboard("LARCH", 3.8, 0.36, Finish.PAINT, font=BOLD_ITALIC).digest in first - second
+    assert np.ptp(lettering("I", 0.4).mesh.vertices, axis=0)[1:] == pytest.approx((0.056, 0.46))
     board = signboard(title_of("W" * 60), 2.0, 0.5, Finish.PAINT)
-    letters = board.where(board.details == FINE).mesh.vertices
-    assert 1.6 < np.ptp(letters[:, 1]) < 2.0
+    letters = board.where(board.finishes == Finish.WHITE_PAINT).mesh.vertices
+    assert 1.5 < np.ptp(letters[:, 1]) < 2.0
     assert np.abs(letters[:, 0]).min() > 0.015  # They stand proud of both faces.
