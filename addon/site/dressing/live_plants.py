@@ -48,7 +48,8 @@ class _Tiles:
         if near == self.hidden or not copy:
             return
         for tile in near ^ self.hidden:
-            if far := bpy.data.objects.get(self.far_names.get(tile, "")):
+            far: Any = bpy.data.objects.get(self.far_names.get(tile, ""))
+            if far:
                 far.delta_scale = (tile not in near,) * 3  # Hiding it would rebuild the dependency graph.
         self.hidden = near
         indices = np.concatenate([np.empty(0, int), *(self.members[tile] for tile in sorted(near))])
