@@ -14,7 +14,7 @@ from . import lanes
 from .dressing import ground_layers, surface_materials
 
 KINDS = "asphalt road", "winter road"
-_ASPHALT, _SHOULDER, _PAINT, _SLUSH = "55565A", "7E7A71", "D8D8D0", "A9A49C"  # sRGB
+_ASPHALT, _SHOULDER, _PAINT, _SLUSH = "55565A", "7E7A71", "D8D8D0", "968E83"  # sRGB
 _WINTER_COLOR = "A6A6A8"  # in Solid shading and in exports
 _SHOULDER_INSETS = 0.36, 0.28
 _EDGE_LINE_INSET, _LINE_HALF_WIDTH = 0.6, 0.06
