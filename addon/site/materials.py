@@ -75,6 +75,7 @@ _LOOKS = {
     "Black Markers": ("161616", _PLASTIC),
     "Nets": ("F0480F", _MATTE),
     "Street Lamps": ("24282A", _PAINT),
+    "Fences": ("5C4E42", _TIMBER),
     "Snow Poles": ("E2500F", _PLASTIC),
     "Cars": ("2C3034", _LACQUER),
     "Car Paint": ("5A6068", _LACQUER),

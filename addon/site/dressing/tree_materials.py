@@ -20,6 +20,7 @@ _SHUFFLE = 37.0  # A random number times this has a fraction that is unrelated t
 _NOT_SNOW = 0.12, 0.3, 1.0, 0.0  # from the blue of the foliage's texture, in which only snow has much
 _OPACITY = 0.35, 0.5  # between these values of the texture's alpha
 _TRANSMITTANCE = 0.75, 0.8, 0.5, 1.0  # of a leaf, over its reflectance
+_WINTER_TRANSMITTANCE = 0.4, 0.42, 0.44, 1.0  # of frosted needles
 _MATTE = {"Specular IOR Level": 0.0}  # Any sheen turns a backlit card white.
 _RUFFLES_PER_ATLAS, _RUFFLE = 190.0, 3.0  # the scale and the strength of the noise in foliage's normals
 _LAST_TRANSPARENT_BOUNCE = 6.5  # Cycles ends a ray in black at its eighth, by default.
@@ -111,7 +112,9 @@ def _new_foliage(season: str, picture: bytes) -> Any:
     reflected = nodes.add(
         "ShaderNodeBsdfPrincipled", {"Base Color": color, "Normal": _ruffled(nodes), **_MATTE}
     )[0]
-    transmittance = nodes.mix(is_leaf, (0, 0, 0, 1), _TRANSMITTANCE)
+    transmittance = nodes.mix(
+        is_leaf, (0, 0, 0, 1), _WINTER_TRANSMITTANCE if season == "WINTER" else _TRANSMITTANCE
+    )
     transmitted = nodes.add(
         "ShaderNodeBsdfTranslucent", {0: nodes.mix(1.0, color, transmittance, "MULTIPLY")}
     )

@@ -25,6 +25,8 @@ _CELL_SIZE = 30.0
 _VALLEY_HEIGHT = 1560.0
 _VALLEY_NORTH = 430.0  # The mountain rises from here, and the ridges fade in over `_FOOT_WIDTH`.
 _FOOT_WIDTH = 700.0
+_KNOLLS_NORTH, _KNOLL_RISE = 285.0, 55.0  # They rise southwards from here, except in a bay round the lake.
+_BAY_EAST, _BAY_WIDTH, _BAY_DEPTH = 770.0, 260.0, 170.0
 _SUMMIT_ROUNDNESS = 1.5  # 1 gives a cone, and 2 a dome.
 _RIDGE_FRACTION = 1.1  # of the height of the synthetic survey's ridges
 # Each summit's east, north, height over the valley, and width.
@@ -92,14 +94,17 @@ def write_sample_map(elevation_path: Path, map_path: Path) -> None:
 
 
 def _heights(east: Floats, north: Floats) -> Floats:
-    """Return the ground: three summits with ridges on them, above a level valley."""
+    """Return the ground: three summits with ridges on them, above a level valley with knolls beyond it."""
     summits = sum(
         rise * np.exp(-((np.hypot(east - x, north - y) / width) ** _SUMMIT_ROUNDNESS))
         for x, y, rise, width in _SUMMITS
     )
     ridges = Survey(seed=2).true_height(east + SOUTH_WEST_CORNER[0], north + SOUTH_WEST_CORNER[1])
     upland = np.clip((north - _VALLEY_NORTH) / _FOOT_WIDTH, 0, 1)
-    return _VALLEY_HEIGHT + upland * (2 - upland) * (summits + _RIDGE_FRACTION * (ridges - ridges.min()))
+    ridges = _RIDGE_FRACTION * (ridges - ridges.min())
+    foot = _KNOLLS_NORTH - _BAY_DEPTH * np.exp(-(((east - _BAY_EAST) / _BAY_WIDTH) ** 2))
+    knolls = np.clip((foot - north) / _FOOT_WIDTH, 0, 1) * (ridges + _KNOLL_RISE * (1.6 + np.sin(east / 70)))
+    return _VALLEY_HEIGHT + upland * (2 - upland) * (summits + ridges) + knolls
 
 
 def _features() -> list[tuple[Any, dict[str, Any]]]:

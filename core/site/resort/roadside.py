@@ -1,4 +1,4 @@
-"""Street furniture along a road: snow poles in the open, and lamps, parked cars and people among houses.
+"""Street furniture along a road: snow poles in the open, and lamps, fences, cars and people among houses.
 
 *Works* are what the ground is cut and filled to meet. *Pieces* say where a model's copies stand. The unnamed
 numbers are the dimensions of models, in metres.
@@ -17,9 +17,9 @@ from ..earthworks.grading import GroundFunction, Works, graded_ground
 from ..earthworks.tiles import NaturalGround
 from ..lift.results import Furniture
 from ..modelling import vehicles
-from ..modelling.model import Finish, Model, NamedInstances, group_parts, join, moved, painted
-from ..modelling.pieces import CENTRE, YAW, standing, xyz
-from ..modelling.solids import lathe, rods, tubes
+from ..modelling.model import Finish, Model, NamedInstances, fine, group_parts, join, moved, painted
+from ..modelling.pieces import CENTRE, YAW, panels, standing, xyz
+from ..modelling.solids import bars, boxes, lathe, rods, tubes
 from .strips import Road
 
 _VILLAGE_REACH = 22.0  # metres from a building, within which a road is a street
@@ -30,6 +30,7 @@ _PARKED_FRACTION, _WALKER_FRACTION = 0.4, 0.16  # of the bays, and of the points
 _MIN_PARKING_WIDTH = 5.5  # metres, of the road
 _LAMP_OFFSET, _POLE_OFFSET, _CAR_OFFSET, _WALKER_OFFSET = 1.3, 0.7, -0.9, -0.6  # metres out from the edge
 _PARKING_ERROR, _MAX_PARKING_GRADIENT = 0.1, 0.15  # The first is in radians.
+_FENCE_OFFSET, _FENCE_LENGTH, _MAX_FENCE_SPAN = 4.2, 4.0, 5.0  # metres
 _RIGHT, _LEFT = 0, 1
 
 
@@ -80,12 +81,16 @@ def road_furniture(
 
 
 def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
-    """Yield a road's lamps, snow poles and cars."""
+    """Yield a road's lamps, fences, snow poles and cars."""
     yield (
         "Street Lamps",
         _lamp(),
         side.pieces(_LEFT, _LAMP_OFFSET, side.is_street & side.every(_POINTS_PER_LAMP)),
     )
+    posts = [side.pieces(edge, _FENCE_OFFSET, side.is_street)[:, CENTRE] for edge in (_LEFT, _RIGHT)]
+    for line in posts:
+        is_panel = np.linalg.norm(np.diff(line, axis=0), axis=1) < _MAX_FENCE_SPAN
+        yield "Fences", _fence(), panels(line[:-1][is_panel], line[1:][is_panel], _FENCE_LENGTH)
     has_pole = is_winter & ~side.is_street & side.every(_POINTS_PER_POLE)
     for edge in (_LEFT, _RIGHT):
         yield "Snow Poles", _snow_pole(), side.pieces(edge, _POLE_OFFSET, has_pole)
@@ -132,6 +137,17 @@ def _lamp() -> Model:
     shade = lathe([(0.32, 0.0), (0.28, 0.07), (0.12, 0.17), (0.07, 0.3)])
     bowl = painted(Finish.LAMPS, lathe([(0.05, -0.17), (0.15, -0.11), (0.19, 0.0)]))
     return join(foot, mast, moved(join(shade, bowl), (0, -0.95, 4.6)))
+
+
+@cache
+def _fence() -> Model:
+    """Return a panel of weathered pickets, centred on X. Only a render shows the pickets."""
+    random = np.random.default_rng(0)
+    x = np.arange(-1.9, 2, 0.19)
+    sizes = xyz(0.085, 0.022, random.normal(1.5, 0.05, len(x)))
+    pickets = boxes(xyz(x, 0.04, 0.75), sizes, xyz(0, random.normal(0, 0.02, len(x)), 0))
+    rails = bars(xyz(-2, 0, [0.55, 1.2]), xyz(2, 0, [0.55, 1.2]), 0.05, 0.09)
+    return join(fine(pickets), rails, boxes(xyz([-2, 0], 0, 0.55), (0.12, 0.12, 2.1)))
 
 
 @cache

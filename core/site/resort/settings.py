@@ -43,5 +43,5 @@ class LandSettings(Settings):
     )
     width: float = setting(6.0, "Width", "The width of a road or a stream", minimum=1, maximum=100, unit="m")
     furniture: bool = setting(
-        True, "Street Furniture", "Give a road snow poles, and among houses lamps, parked cars and people"
+        True, "Street Furniture", "Give a road snow poles, and among houses lamps, fences, cars and people"
     )

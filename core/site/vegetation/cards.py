@@ -22,6 +22,7 @@ _FACING = 0.45  # of the area of wood or snow, some of which faces away
 _COVERAGES = 0.15, 0.75  # A pixel is opaque if more of it is covered than a random fraction between these.
 _BARE_COVERAGE, _BARE_SHADE = 0.45, 0.85
 _SNOW_BLUE = 0.8  # the sRGB above which a point is snow, which light gets further into
+_SNOW_SHADING = 0.25  # the power of the shade that it takes
 _OCCLUSION_RADIUS = 5  # pixels, within which what lies in front darkens what lies behind
 # A card cannot shade itself as a crown does, so its picture is darker. These are factors on the light of what
 # lies in front and of what lies deepest, and the fractions of the model's depth between which they apply.
@@ -151,7 +152,7 @@ def _rasterized(
     for axis in (0, 1):
         front = sliding_window_view(front, 2 * _OCCLUSION_RADIUS + 1, axis).max(axis=-1)
     behind = (front.ravel() - nearest) / np.ptp(depths)
-    light = np.interp(behind, _SHADED_DEPTHS, shades) ** np.where(colors[:, 2] > _SNOW_BLUE, 0.5, 1)
+    light = np.interp(behind, _SHADED_DEPTHS, shades) ** np.where(colors[:, 2] > _SNOW_BLUE, _SNOW_SHADING, 1)
     colors = linear_to_srgb(srgb_to_linear(colors) * light[:, None])
     is_opaque = coverage > random.uniform(*_COVERAGES, len(coverage))
     tile = atlas.add(Picture(colors.reshape(*shape, 3), is_opaque.reshape(shape)))

@@ -98,7 +98,7 @@ def _draw_foliage(
     youth = 0.6 * np.exp(-((beyond / _NEW_GROWTH) ** 2)) + random.uniform(0, 0.4, len(shoots.roots))[owners]
     youth += random.normal(0, 0.15, count)
     old, young = map(rgb, colors)
-    tints = (old + youth[:, None] * (young - old)) * random.uniform(0.8, 1.2, (count, 1))
+    tints = (old + youth[:, None] * (young - old)) * random.uniform(0.66, 1.3, (count, 1))
     order = random.permutation(count)
     profile = _LEAF if spray.leaf_width > _TWIG_WIDTHS[0] else _NEEDLE
     _draw(picture, spray, _Shoots(roots[order], spans[order]), spray.leaf_width, profile, tints[order])
