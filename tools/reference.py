@@ -10,6 +10,7 @@ from ridgelift.core.physics.soft import settings as soft
 from ridgelift.core.runtime.settings import Setting, Settings
 from ridgelift.core.session.playground import settings as play
 from ridgelift.core.site.building.settings import BuildingSettings
+from ridgelift.core.site.dressing.rules import ScatterRule
 from ridgelift.core.site.export.settings import ExportSettings
 from ridgelift.core.site.hill import settings as hill
 from ridgelift.core.site.hill.certificate import Certificate
@@ -91,6 +92,11 @@ _GROUPS = [
     ),
     _Group(mountains.OutputSettings, "A range's mesh", "The same.", has_flags=True),
     _Group(mountains.ErosionSettings, "Erosion", "Arguments of `erode_terrain`."),
+    _Group(
+        ScatterRule,
+        "A scatter rule",
+        "Properties of `terrain.ridgelift_plants.spruce` and the like. Each species has defaults of its own.",
+    ),
     _Group(ExportSettings, "Exporting a terrain", "Arguments of `export_terrain`."),
     _Group(PisteSettings, "A piste", "Arguments of `add_piste`, and properties of `curve.ridgelift_piste`."),
     _Group(LiftSettings, "A lift", "Arguments of `add_lift`, and properties of `curve.ridgelift_lift`."),

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.geometry.rigged_models import Finish, RiggedMesh
 from ...core.geometry.surface_sampling import doubled_areas
-from . import attributes, records
+from . import attributes, haze, records
 from .nodes import Nodes, Socket, new_material, srgb
 
 _TINT = "Tint"  # the colour attribute that multiplies finishes. The active one is for Solid shading.
@@ -66,7 +66,7 @@ def _finish_material(finish: Finish, units: float) -> bpy.types.Material:
     }
     if finish.wrinkle_size:
         inputs["Normal"] = _wrinkles(nodes, finish.wrinkle_size, units)
-    nodes.finish_matte(inputs)
+    nodes.finish_matte(inputs, through=haze.group())
     color.links[0].to_socket.default_value = srgb(finish.color)  # FBX takes this, and ignores the link.
     return material
 

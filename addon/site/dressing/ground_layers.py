@@ -38,6 +38,7 @@ def group(layer: str, season: str = "SUMMER") -> Any:
     texture = texture_of(layer, season)
     tree = ensure_group(f"{texture.lower()} layer", INPUTS, OUTPUTS, partial(_build, layer, texture))
     if "width" not in records.read(tree):  # The relief reads these two.
+        tree.use_fake_user = True  # Another season would leave it unused, and unsaved.
         records.update(tree, width=TEXTURES[texture].width, heights=ground_images.image(texture, "Surface"))
     return tree
 

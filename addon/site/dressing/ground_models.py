@@ -73,6 +73,7 @@ def _material(name: str) -> Any:
     if material := records.find(bpy.data.materials, kind):
         return material
     material, builder = new_material(f"Ridgelift {kind.title()}", kind, _SOLID_COLORS[name])
+    material.use_fake_user = True  # Another season would leave it unused, and unsaved.
     nodes = Graph(builder.tree)
     color = nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]
     random = nodes.add("ShaderNodeObjectInfo")["Random"]

@@ -4,6 +4,7 @@ Like any layer it gives a factor about 1. So the cover's colours for that layer 
 which exports and the headset then show too.
 """
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -98,11 +99,14 @@ def _chosen(maps: dict[str, Path]) -> dict[str, Path]:
 
 
 def _loaded(path: Path, kind: str) -> Any:
-    """Return a new image that refers to a file, or raise an error if Blender cannot read that."""
+    """Return the image that refers to a file, or raise an error if Blender cannot read that."""
     try:
-        image: Any = bpy.data.images.load(str(path))
+        image: Any = bpy.data.images.load(str(path), check_existing=True)
     except RuntimeError as error:
         raise RidgeliftError(f"{path.name} could not be opened") from error
+    if bpy.data.filepath and bpy.context.preferences.filepaths.use_relative_paths:
+        with suppress(ValueError):  # It is on another drive.
+            image.filepath = bpy.path.relpath(str(path))
     if kind != COLOR:
         image.colorspace_settings.is_data = True
     if not min(image.size):

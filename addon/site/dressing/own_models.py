@@ -13,6 +13,7 @@ import bpy
 from ...scene import records
 from ...scene.node_groups import Graph, new_group
 from ...scene.nodes import Socket
+from .. import site_records
 
 WRAPPER = "own model"  # the kind of record of a wrapper, of a proxy, and of their node groups
 Asset = list[Any]  # objects
@@ -41,9 +42,11 @@ def _family(root: Any) -> Asset:
 
 
 def _has_shape(target: Any) -> bool:
-    """Return whether an object has a surface to show. Plants cannot be their own models."""
+    """Return whether an object has a surface to show. A terrain and what is derived from it cannot."""
     is_shape = target.type in _SHAPES or bool(target.instance_collection)
-    return is_shape and not records.is_a(target, "plants", WRAPPER)
+    is_terrain = "dressing" in site_records.read(target)
+    is_derived = records.has(target) and "owner" in records.read(target)
+    return is_shape and not (is_terrain or is_derived or records.is_a(target, "plants", WRAPPER))
 
 
 def wrappers_of(asset: Asset, group: str) -> tuple[Any, Any]:

@@ -6,9 +6,11 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, PointerProperty
 
+from ....core.runtime.errors import RidgeliftError
 from ....core.site.dressing import rules
 from ....core.site.dressing.rules import NATURAL_RULES, ScatterRule
 from ...runtime.settings import property_for
+from . import own_models
 
 _MODEL_FIELDS = "model", "models"
 
@@ -28,6 +30,7 @@ def property_groups(update: Any) -> list[type]:
             type=bpy.types.Object,
             name="Model",
             description="An object of your own, with its children, to plant in place of the standard models",
+            poll=lambda _rule, target: bool(own_models.assets_in(target)),
             update=update,
         )
         fields["models"] = PointerProperty(
@@ -50,12 +53,16 @@ def _group(name: str, fields: dict[str, Any]) -> type:
 
 
 def read(terrain: Any) -> dict[str, ScatterRule]:
-    """Return the terrain's rules by species, or raise an error if one contradicts itself."""
+    """Return the terrain's rules by species, or raise an error if one contradicts itself or has no model."""
     found = {
         species: ScatterRule.taken_from(getattr(terrain.ridgelift_plants, species))
         for species in NATURAL_RULES
     }
     rules.check(found)
+    for species in NATURAL_RULES:
+        for choice in filter(None, choices_of(terrain, species)):
+            if not own_models.assets_in(choice):
+                raise RidgeliftError(f"{choice.name} has nothing that can be planted as {species}")
     return found
 
 

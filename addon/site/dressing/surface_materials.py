@@ -33,6 +33,7 @@ def ensure(kind: str, color: str, make_group: Callable[[], Any]) -> Any:
     """
     if not (material := records.find(bpy.data.materials, kind)):
         material, _ = new_material(f"Ridgelift {kind.title()}", kind, color)
+        material.use_fake_user = True  # Another season would leave it unused, and unsaved.
         nodes = Graph(material.node_tree)
         finish(nodes, nodes.call(make_group()))
     return material

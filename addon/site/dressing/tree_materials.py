@@ -34,6 +34,8 @@ def materials_of(season: str, library: Library) -> list[Any]:
     ]
     if season == "WINTER":
         materials.append(records.find(bpy.data.materials, "tree snow") or _new_snow())
+    for material in materials:
+        material.use_fake_user = True  # Another season would leave it unused, and unsaved.
     return materials
 
 

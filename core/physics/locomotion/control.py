@@ -63,7 +63,7 @@ _OVERLAP_CORRECTION = 0.3  # the fraction of an overlap between its own limbs th
 # Blows to the head. A daze of 1 fells the walker.
 _DAZE_DECAY_TIME = 4  # s
 _HARMLESS_SPEED = 1.5  # m/s
-_DAZE_PER_SPEED = 0.18  # for each m/s above that, from the reference mass
+_DAZE_PER_SPEED = 0.12  # for each m/s above that, from the reference mass
 _REFERENCE_MASS = 0.02  # of the walker's
 _MAX_RELATIVE_MASS = 2.0  # times the reference mass
 _LIMB_MASS_FACTOR = 3  # A fist has an arm behind it.

@@ -10,6 +10,7 @@ from ...geometry.human.outfits import WINTER_CLOTHES, Cut
 from ...geometry.human.skeleton import SKELETON
 from ...geometry.rigged_models import RiggedMesh
 from ...geometry.transforms import Y, axes_along, compose, norm
+from ...runtime.arrays import Floats, Integers
 from ..rigid.actor import Actor
 from ..skeleton.ragdoll import of_rig
 from ..skeleton.rig import Rig, skin_points
@@ -26,7 +27,11 @@ def actor(frames: int) -> Actor:
 
     An actor is a ragdoll with its animation and settings, which a simulation takes as input.
     """
-    skin, owners = skin_points(model())
+    return actor_with_skin(*skin_points(model()), frames)
+
+
+def actor_with_skin(skin: Floats, owners: Integers, frames: int) -> Actor:
+    """Return an actor with the mannequin's skeleton, and these points of skin on the bones that own them."""
     bone_vectors = SKELETON.tails - SKELETON.heads
     every_bone = np.ones(len(SKELETON.names), bool)
     rig = Rig(

@@ -9,10 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...runtime.arrays import Floats, Integers, Mask
+from ..chance import chance
 from . import kit
 from .results import STOREY_HEIGHT, WINDOW_MIDDLE
 from .roof_trim import Rim, roof_faces
-from .shells import Shells, best_of_each, chance, counted
+from .shells import Shells, best_of_each, counted
 
 HIDDEN = -1  # in place of a piece's number
 _MAX_BAYS, _MAX_ROWS = 400, 200  # on one face

@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...runtime.arrays import Floats, Integers
-from .shells import Shells, chance, counted
+from ..chance import chance
+from .shells import Shells, counted
 
 MATERIALS = "Roof", "Timber", "Snow"
 _DECK_RISE = 0.03, 0.05  # over the roof. It varies, so that the decks of neighbours do not coincide.

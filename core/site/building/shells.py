@@ -52,14 +52,6 @@ class Shells:
         return np.where(self.has_eaves, _DEEP_OVERHANG, _SHALLOW_OVERHANG)
 
 
-def chance(*values: Floats | Integers | float) -> Floats:
-    """Return numbers from 0 to 1 that look random, and are always the same for the same values."""
-    mixed = np.zeros(())
-    for value in values:
-        mixed = np.sin(mixed * 91.7 + np.asarray(value, float) * 127.1 + 1.3) * 43758.5453 % 1
-    return mixed
-
-
 def counted(counts: Integers) -> tuple[Integers, Integers]:
     """Return each item's index, repeated its count of times, and the number of each repeat from 0."""
     items = np.repeat(np.arange(len(counts)), counts)

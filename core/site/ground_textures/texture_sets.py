@@ -13,6 +13,7 @@ _WORDS = {
     NORMAL: "(?:normal|nor|nrm)(?:.?(?:gl|opengl))?",
     ROUGHNESS: "rough(?:ness)?",
     HEIGHT: "height|disp(?:lacement)?",
+    "unused": "ao|ambient.?occlusion|arm|orm|bump|cavity|gloss(?:iness)?|metal(?:lic|ness)|opacity|spec(?:ular)?",
 }
 _MAP_WORD = re.compile(
     "(?<![a-z])(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items()) + ")(?![a-z])"
@@ -38,6 +39,7 @@ def maps_of(path: Path) -> dict[str, Path]:
         raise RidgeliftError(
             f'{path.name} has no colour image beside it, with "color" or "albedo" in its name'
         )
+    maps.pop("unused", None)
     return maps
 
 

@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 
 from ...runtime.arrays import Floats, Mask
-from ..building.shells import chance
 from ..cache import cached
+from ..chance import chance
 from ..earthworks.grading import GroundFunction, Works, graded_ground
 from ..earthworks.tiles import NaturalGround
 from ..lift.results import Furniture

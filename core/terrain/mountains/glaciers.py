@@ -177,7 +177,7 @@ class Moraines:
         noise = patch_noise(random, heights, _SNOUT_WAVELENGTH / cell_size, octaves=1)
         lowest = layout.target.floor + _MIN_SNOUT_HEIGHT * layout.relief
         snouts = (
-            max(np.quantile(heights, _TONGUE_HEIGHT_QUANTILE), lowest)
+            max(float(np.quantile(heights, _TONGUE_HEIGHT_QUANTILE)), lowest)
             + _SNOUT_DEVIATION * layout.relief * noise
         )
         is_ice = (heights > snouts).ravel()[channels.cells] & (channels.areas < most_area)

@@ -159,6 +159,23 @@ def test_the_users_textures_show_outlast_dressing_and_can_be_cleared(tmp_path):
     assert cover_input("Grass").default_value[0] < 0.2
 
 
+def test_edits_to_a_season_that_is_not_in_use_are_saved_and_texture_paths_are_relative(tmp_path):
+    land(season="AUTUMN", trees=200)
+    foliage, litter = "Ridgelift Foliage Autumn", "Ridgelift Autumn Litter Layer"
+    bpy.data.materials[foliage].node_tree.nodes.new("NodeFrame").name = "Mine"
+    bpy.data.node_groups[litter].nodes.new("NodeFrame").name = "Mine"
+    dress(season="WINTER", trees=200)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    dress(season="AUTUMN", trees=200)
+    assert "Mine" in bpy.data.materials[foliage].node_tree.nodes
+    assert "Mine" in bpy.data.node_groups[litter].nodes
+    write_photo(tmp_path / "rock_color.png")
+    for _ in range(2):
+        ridgelift.set_ground_textures(layer="ROCK", filepath="//rock_color.png")
+    assert [image.filepath for image in bpy.data.images if "rock_" in image.name] == ["//rock_color.png"]
+
+
 def test_a_bad_texture_is_refused_and_changes_nothing(tmp_path):
     land()
     (tmp_path / "a.png").write_text("no picture")

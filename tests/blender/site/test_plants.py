@@ -83,6 +83,16 @@ def test_a_model_of_any_size_shows_at_once_as_tall_as_the_trees_that_it_replaces
     assert set(everything()[0]) - before == {repr(own), repr(own.data)}
 
 
+def test_a_choice_with_nothing_to_plant_is_an_error():
+    terrain = wooded()
+    with_terrain = bpy.data.collections.new("Land")
+    with_terrain.objects.link(terrain)
+    for choice in (bpy.data.collections.new("Empty"), with_terrain):
+        terrain.ridgelift_plants.fir.models = choice
+        with pytest.raises(RuntimeError, match="has nothing that can be planted as fir"):
+            ridgelift.update_site()
+
+
 def test_undergrowth_stands_on_the_ground_round_the_camera_and_keeps_off_a_piste():
     terrain = wooded(undergrowth=True, trees=0)
     eye = stand_at(0, 0)

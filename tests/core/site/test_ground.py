@@ -34,7 +34,9 @@ def test_a_texture_set_is_found_from_any_of_its_images(tmp_path, pattern, words)
     maps = {kind: tmp_path / pattern.format(word) for kind, word in words.items()}
     for path in (*maps.values(), tmp_path / pattern.format("ao"), tmp_path / "another_height.png"):
         path.touch()
-    assert all(texture_sets.maps_of(path) == maps for path in maps.values())
+    assert all(
+        texture_sets.maps_of(path) == maps for path in (*maps.values(), tmp_path / pattern.format("ao"))
+    )
 
 
 def test_a_set_with_no_colour_is_refused(tmp_path):
