@@ -13,7 +13,7 @@ _WORDS = {
     NORMAL: "(?:normal|nor|nrm)(?:.?(?:gl|opengl))?",
     ROUGHNESS: "rough(?:ness)?",
     HEIGHT: "height|disp(?:lacement)?",
-    "unused": "ao|ambient.?occlusion|arm|orm|bump|cavity|gloss(?:iness)?|metal(?:lic|ness)|opacity|spec(?:ular)?",
+    "unused": "ao|ambient.?occlusion|arm|orm|bump|gloss(?:iness)?|metal(?:lic|ness)|opacity|spec(?:ular)?",
 }
 _MAP_WORD = re.compile(
     "(?<![a-z])(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items()) + ")(?![a-z])"

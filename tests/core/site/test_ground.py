@@ -34,9 +34,14 @@ def test_a_texture_set_is_found_from_any_of_its_images(tmp_path, pattern, words)
     maps = {kind: tmp_path / pattern.format(word) for kind, word in words.items()}
     for path in (*maps.values(), tmp_path / pattern.format("ao"), tmp_path / "another_height.png"):
         path.touch()
-    assert all(
-        texture_sets.maps_of(path) == maps for path in (*maps.values(), tmp_path / pattern.format("ao"))
-    )
+    assert all(texture_sets.maps_of(path) == maps for path in maps.values())
+
+
+def test_a_map_that_is_not_used_still_leads_to_its_set(tmp_path):
+    for word in ("Color", "AmbientOcclusion"):
+        (tmp_path / f"Ground_2K_{word}.png").touch()
+    found = texture_sets.maps_of(tmp_path / "Ground_2K_AmbientOcclusion.png")
+    assert found == {texture_sets.COLOR: tmp_path / "Ground_2K_Color.png"}
 
 
 def test_a_set_with_no_colour_is_refused(tmp_path):
