@@ -139,6 +139,7 @@ def _piste(inputs, units):
 def _footprints(inputs, units):
     ridgelift.import_map(filepath=str(inputs / MAP), runs=False, lifts=False)
     bpy.data.batch_remove(bpy.data.collections["Buildings"].objects)
+    ridgelift.update_site()
 
 
 def _dressed(inputs, units):

@@ -10,6 +10,7 @@ from mathutils import Vector
 ops, context = bpy.ops.ridgelift, bpy.context
 bpy.ops.wm.read_homefile(use_empty=True)
 context.scene.ridgelift.trees, context.scene.ridgelift.undergrowth = 1500, False
+context.scene.ridgelift.wind_speed = 0  # An export has the plants at rest.
 ops.add_mountains(size=2000, resolution=257, faces=30_000, tiles=2, seed=3)
 terrain = context.object
 bpy.ops.curve.primitive_nurbs_path_add(radius=100)
@@ -45,10 +46,13 @@ for x, y in [*np.random.default_rng(0).uniform(-990, 990, (300, 2)), (1, 1)]:
         if is_hit:
             ground.append((sheet.matrix_world @ position)[:])
             break
-found = {"ground": ground, "Trees": [], "Towers": [], "sizes of Trees": [], "sizes of Towers": []}
+found = {"ground": ground, "Trees": [], "Towers": [], "sizes of Trees": []}
 for instance in depsgraph.object_instances:
-    for kind in ("Trees", "Towers"):
-        if instance.parent and instance.parent.name.endswith(kind):
-            found[kind].append(instance.matrix_world.translation[:])
-            found[f"sizes of {kind}"].append(instance.matrix_world.to_scale()[:])
+    matrix, owner = instance.matrix_world, instance.parent.name if instance.parent else ""
+    size = matrix.to_scale()
+    if owner.endswith("Trees"):  # A point in its trunk, which may lean.
+        found["Trees"].append((matrix @ Vector((0, 0, min(2 / size.z, 0.7))))[:])
+        found["sizes of Trees"].append(size[:])
+    elif owner.endswith("Towers") and size.z > 9:  # The other pieces are sheaves, ladders and the like.
+        found["Towers"].append(matrix.translation[:])
 Path("scene.json").write_text(json.dumps(found))

@@ -52,6 +52,9 @@ def session():
         sites.add("piste", "Run", (0, -500), (0, 300))
         sites.add("lift", "Chair", (300, -500), (300, 500))
         sites.add_hill(-400, 200, "HS40")
+    for target in bpy.data.objects:
+        if target.type == "MESH" and target.modifiers and target != terrain:
+            target.display_type = "BOUNDS"  # The renderer is software, and plants have millions of triangles.
     space = view()["area"].spaces.active
     space.shading.type, space.show_region_ui = "WIREFRAME", True
     yield from frames(2)

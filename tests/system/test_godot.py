@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ridgelift.core.site.vegetation.catalog import TREES
 from tools import engines
 
 ONE_BLENDER = True
@@ -41,7 +42,7 @@ def in_godot(exported, in_blender):
     shutil.copy(HERE / "godot_probe.gd", project)
     rays = {
         "ground": [(point + (0, 1, 0), point - (0, 1, 0)) for point in in_blender["ground"]],
-        "Trees": [(point + (1.5, 2, 0), point + (0, 2, 0)) for point in in_blender["Trees"][::10]],
+        "Trees": [(point + (1.5, 0, 0), point) for point in in_blender["Trees"][::10]],
         "Towers": [(point + (0, 0, 6), point) for point in in_blender["Towers"]],
     }
     (project / "rays.json").write_text(json.dumps(np.vstack(list(rays.values())).tolist()))
@@ -76,12 +77,15 @@ def test_every_tree_arrives_and_trunks_and_towers_stop_rays(in_godot, in_blender
     assert in_godot["instances"]["Trees"] == len(in_blender["Trees"]) > 1000
     assert None not in in_godot["Trees"] + in_godot["Towers"]
     trees = zip(in_godot["Trees"], in_blender["Trees"][::10], in_blender["sizes of Trees"][::10], strict=True)
-    radii = [
-        np.linalg.norm((hit - foot)[::2]) / size[0] for (body, hit), foot, size in trees if "Trunks" in body
+    models = [tree.trunk_radius / tree.height for tree in TREES]
+    radii = [  # A body's path has the number of its model.
+        np.linalg.norm(hit - middle) / size[0] / models[int(body.split("/")[1][:2]) - 1]
+        for (body, hit), middle, size in trees
+        if "Trunks" in body
     ]
     assert len(radii) > 0.9 * len(in_godot["Trees"])  # On a steep slope, the ground is in the way.
-    assert np.median(radii) == pytest.approx(0.017, rel=0.1)  # the radius of the models' trunks
-    assert sum("Towers" in body for body, _ in in_godot["Towers"]) > 0.9 * len(in_godot["Towers"])
+    assert np.median(radii) == pytest.approx(1, rel=0.1)
+    assert sum("Towers" in body for body, _ in in_godot["Towers"]) > 0.9 * len(in_godot["Towers"]) > 2
 
 
 def test_trees_near_the_camera_are_drawn_reduced_and_the_rest_as_cards(in_godot):
