@@ -105,7 +105,9 @@ def test_the_plant_list_is_where_the_plants_are_on_a_turned_terrain_in_centimetr
     nearest = np.linalg.norm(listed[:, None, :2] - positions, axis=2).argmin(axis=1)
     assert listed[:, :2] == pytest.approx(positions[nearest], abs=0.01)
     along_x = listed[:, 4] * np.exp(1j * np.radians(listed[:, 3]))
-    assert along_x == pytest.approx(matrices[nearest, :2, 0] @ (0.01, 0.01j), abs=0.01)
+    axes = matrices[nearest, :3, 0] / 100  # A tree that leans keeps its width.
+    headings = np.exp(1j * np.arctan2(axes[:, 1], axes[:, 0]))
+    assert along_x == pytest.approx(np.linalg.norm(axes, axis=1) * headings, abs=0.01)
 
 
 def test_ground_cover_is_drawn_as_cycles_bakes_it(tmp_path):
