@@ -15,7 +15,7 @@ _COLORS = {
     "plates": (("2A211B", "5C4839", "8F7058", "AE9278"), "9A8C7E"),
     "smooth": (("45443D", "68675F", "7E7D76", "918F88"), "A6AA9C"),
     "paper": (("211E1B", "6E675E", "C6C1B6", "E2DED6"), "B9B4A0"),
-    "weathered": (("28231F", "5E564E", "817970", "9E978E"), "868C7A"),
+    "weathered": (("2C2621", "6A6056", "968E84", "B8B2A8"), "9CA48E"),
 }
 
 
@@ -56,6 +56,9 @@ def _reliefs(random: Random) -> list[Floats]:
     paper = 0.84 + 0.07 * _noise(random, 30, 5) - lenticels - 2.5 * scars
     cracks = np.minimum(0.25 + 5 * np.abs(_noise(random, 9, 90)), 1)
     weathered = (0.64 + 0.11 * fibres + 0.1 * _noise(random, 16, 40)) * cracks
+    weathered = np.where(
+        _noise(random, 20, 45) + 0.15 * grain > -0.2, 0.7 * scales, weathered
+    )  # Some bark clings.
     return [scales, plates, smooth, paper, weathered]
 
 
