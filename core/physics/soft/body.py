@@ -1,12 +1,13 @@
 """The inputs of a soft-body simulation. Blender's own process imports this, so it needs only numpy.
 
-Positions are in metres. A soft body is simulated as a cage of cells, and its skin is the mesh that the cage
-deforms. A clip is the shape keys or bones that play the result.
+Positions are in metres. A jelly is simulated as a cage of cells, a cloth as triangles, and a rope as
+segments. The skin is the mesh that they deform. A clip is the shape keys or bones that play the result.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,33 @@ from ...runtime.errors import RidgeliftError
 from ..collision.collider import MovingCollider
 from ..skeleton.settings import BulkSettings
 from .lattice import Lattice
-from .settings import PAINTS, JellySettings, SwimSettings, WaterSettings, WobbleSettings
+from .settings import (
+    PAINTS,
+    ClothSettings,
+    JellySettings,
+    RopeSettings,
+    SwimSettings,
+    WaterSettings,
+    WobbleSettings,
+)
+
+MAX_CLOTH_VERTICES = 500_000
+MAX_ROPE_EDGES = 100_000
+_MIN_SIZE = 1e-3  # m, of a cloth's side or a rope's length
+_CLOTH_RESOLUTION = 48  # edges along the side of one cloth whose mesh is coarse
+_MIN_CLOTH_RESOLUTION = 12  # the same, among many
+_LONG_EDGE = 1.6  # spacings
+_SEGMENTS_PER_ROPE = 48  # along the diagonal of its bounding box
+_MIN_SEGMENT = 1.5  # diameters
+_MAX_ADDED_SEGMENTS = 6000  # in all the ropes of a simulation
+
+
+class Tie(NamedTuple):
+    """Pinned vertices that follow a simulated prop or bone, and pull on it, in place of their animation."""
+
+    vertices: Integers  # of the mesh's own
+    actor: int  # its index among the world's actors
+    link: int  # the index of one of that actor's links
 
 
 @dataclass
@@ -28,6 +55,7 @@ class PaintedMesh:
     earlier: Floats | None = None  # its vertices in the world a frame before the start, if it is animated
     _: KW_ONLY
     family: str = ""  # Meshes with the same family are parts of one thing, and move as one.
+    ties: Sequence[Tie] = ()
 
     @property
     def name(self) -> str:
@@ -66,45 +94,19 @@ class Wobbler(PaintedMesh):
     family_bounds: Floats | None = None  # the lowest and highest corner of its whole family
 
 
-@dataclass
-class SoftBody(PaintedMesh):
-    """A mesh that is simulated as an elastic solid, which the interface calls a jelly."""
+@dataclass(kw_only=True)
+class Deformable(PaintedMesh):
+    """A mesh that is simulated: a jelly, a cloth or a rope."""
 
-    settings: JellySettings = field(default_factory=JellySettings)
     swim: SwimSettings = field(default_factory=SwimSettings)
     bulk: BulkSettings = field(default_factory=BulkSettings)
-    body_count: int = 1  # how many are simulated together; many bodies get coarser cages
-    # The vertices that subdividing adds, in the mesh's own axes.
+    body_count: int = 1  # how many are simulated together; many bodies are simulated more coarsely
+    # The vertices that subdividing or a rope's tube adds, in the mesh's own axes.
     added_vertices: Floats = field(default_factory=lambda: np.empty((0, 3)))
     # For each of them, the corners of the triangle that it lies on, and their barycentric weights.
     added_interpolation: tuple[Integers, Floats] | None = None
     # Its object's world matrices at the frames after the bake.
     later_matrices: Floats = field(default_factory=lambda: np.empty((0, 4, 4)))
-
-    @cached_property
-    def solid_faces(self) -> Integers:
-        """The faces that the cage encloses: all but those that are painted as tentacle."""
-        faces = self.mesh.faces
-        return faces[self.weights_of("Tentacle")[faces].min(axis=1) < 0.5]
-
-    @cached_property
-    def axes(self) -> Floats:
-        """The object's rotation at the first frame, with its axes as columns."""
-        return decompose(self.mesh.matrices[0])[0]
-
-    @cached_property
-    def lattice(self) -> Lattice:
-        """The grid of cells around the mesh. Reading it raises an error if the mesh cannot be simulated."""
-        self.check()
-        if not len(self.mesh.faces):
-            raise RidgeliftError("it has no faces, and a jelly needs some")
-        if not len(self.solid_faces):
-            raise RidgeliftError("all of it is painted as tentacle, which leaves nothing for them to hang on")
-        if not np.linalg.det(self.mesh.matrices[0]):
-            raise RidgeliftError("it is scaled to nothing")
-        return Lattice.around(
-            self.positions, self.solid_faces, self.axes, self.settings.cells, self.body_count
-        )
 
     @cached_property
     def skin_positions(self) -> Floats:
@@ -132,6 +134,144 @@ class SoftBody(PaintedMesh):
             local = local + (shapes[:, corner] - shapes[0, corner]) * weight[:, None]
         world = local @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
         return np.broadcast_to(world, (frames, len(vertices), 3))
+
+
+@dataclass
+class SoftBody(Deformable):
+    """A mesh that is simulated as an elastic solid, which the interface calls a jelly."""
+
+    settings: JellySettings = field(default_factory=JellySettings)
+
+    @cached_property
+    def solid_faces(self) -> Integers:
+        """The faces that the cage encloses: all but those that are painted as tentacle."""
+        faces = self.mesh.faces
+        return faces[self.weights_of("Tentacle")[faces].min(axis=1) < 0.5]
+
+    @cached_property
+    def axes(self) -> Floats:
+        """The object's rotation at the first frame, with its axes as columns."""
+        return decompose(self.mesh.matrices[0])[0]
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        """The grid of cells around the mesh. Reading it raises an error if the mesh cannot be simulated."""
+        self.check()
+        if not len(self.mesh.faces):
+            raise RidgeliftError("it has no faces, and a jelly needs some")
+        if not len(self.solid_faces):
+            raise RidgeliftError("all of it is painted as tentacle, which leaves nothing for them to hang on")
+        if not np.linalg.det(self.mesh.matrices[0]):
+            raise RidgeliftError("it is scaled to nothing")
+        return Lattice.around(
+            self.positions, self.solid_faces, self.axes, self.settings.cells, self.body_count
+        )
+
+
+@dataclass
+class Cloth(Deformable):
+    """A mesh whose faces are simulated as a thin sheet. Its shape at the first frame is its rest shape."""
+
+    settings: ClothSettings = field(default_factory=ClothSettings)
+    subdivided_faces: Integers | None = None  # the triangles of the skin, if vertices were added
+
+    @property
+    def skin_faces(self) -> Integers:
+        return self.mesh.faces if self.subdivided_faces is None else self.subdivided_faces
+
+    @cached_property
+    def area(self) -> float:
+        """The area of its faces, in m²."""
+        a, b, c = self.positions[self.mesh.faces.T]
+        return float(np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2)
+
+    @property
+    def spacing(self) -> float:
+        """The length in metres of the edges into which a coarse mesh is to be cut."""
+        automatic = max(_CLOTH_RESOLUTION / self.body_count**0.25, _MIN_CLOTH_RESOLUTION)
+        return float(self.area**0.5 / (self.settings.cloth_resolution or automatic))
+
+    @property
+    def max_edge_length(self) -> float:
+        """The length in metres beyond which an edge of the skin is too long to show the folds."""
+        return _LONG_EDGE * self.spacing
+
+    def check(self) -> None:
+        """Raise an error if the mesh cannot be cloth, or is too large."""
+        super().check()
+        if not len(self.mesh.faces):
+            raise RidgeliftError("it has no faces, and cloth needs some. Edges alone can be a rope")
+        if len(self.positions) > MAX_CLOTH_VERTICES:
+            raise RidgeliftError(
+                f"it has {len(self.positions):,} vertices, and cloth can have {MAX_CLOTH_VERTICES:,}"
+            )
+        if self.area < _MIN_SIZE**2:
+            raise RidgeliftError("its faces have no area, and cloth needs a square millimetre")
+
+
+class Polylines(NamedTuple):
+    """Points in the world, and the segments that join them."""
+
+    points: Floats
+    segments: Integers  # (segments, 2)
+    ends: Integers  # (points, 2): the two vertices of the mesh between which each point lies
+    fractions: Floats  # how far each point is from the first of those to the second
+
+
+@dataclass
+class Rope(Deformable):
+    """A mesh whose edges are simulated as cords: a rope, or a net. Its faces are ignored.
+
+    Each added vertex, as of a tube around the cords, follows the segment that is nearest to it.
+    """
+
+    settings: RopeSettings = field(default_factory=RopeSettings)
+    edges: Integers = field(default_factory=lambda: np.empty((0, 2), int))
+
+    @property
+    def radius(self) -> float:
+        """Half the cord's diameter, in metres."""
+        return self.settings.diameter / 2000
+
+    @cached_property
+    def edge_lengths(self) -> Floats:
+        starts, ends = self.positions[self.edges.T]
+        return np.linalg.norm(ends - starts, axis=1)
+
+    @property
+    def spacing(self) -> float:
+        """The length in metres of the segments into which long edges are divided."""
+        size = np.linalg.norm(np.ptp(self.positions[self.edges.ravel()], axis=0))
+        affordable = self.edge_lengths.sum() * self.body_count / _MAX_ADDED_SEGMENTS
+        return float(max(size / _SEGMENTS_PER_ROPE, _MIN_SEGMENT * 2 * self.radius, affordable))
+
+    @cached_property
+    def divided(self) -> Polylines:
+        """The edges, with the long ones divided. The mesh's own vertices are the first points."""
+        counts = np.maximum(np.rint(self.edge_lengths / self.spacing), 1).astype(int)
+        edges = np.arange(len(counts)).repeat(counts)
+        steps = np.arange(len(edges)) - (np.cumsum(counts) - counts)[edges]
+        is_added = steps > 0
+        own = np.arange(len(self.positions))
+        starts = np.where(is_added, len(own) + np.cumsum(is_added) - 1, self.edges[edges, 0])
+        stops = np.where(steps + 1 < counts[edges], np.roll(starts, -1), self.edges[edges, 1])
+        ends = np.vstack([np.column_stack([own, own]), self.edges[edges[is_added]]])
+        fractions = np.append(np.zeros(len(own)), (steps / counts[edges])[is_added])
+        first, second = self.positions[ends.T]
+        points = first + fractions[:, None] * (second - first)
+        return Polylines(points, np.column_stack([starts, stops]), ends, fractions)
+
+    def check(self) -> None:
+        """Raise an error if the mesh cannot be a rope or a net, or is too large."""
+        super().check()
+        if not len(self.edges):
+            raise RidgeliftError("it has no edges, and a rope needs some")
+        if len(self.edges) > MAX_ROPE_EDGES:
+            raise RidgeliftError(
+                f"it has {len(self.edges):,} edges, and a rope or a net can have {MAX_ROPE_EDGES:,}"
+            )
+        if self.edge_lengths.sum() < _MIN_SIZE:
+            raise RidgeliftError("its edges have no length, and a rope needs a millimetre")
 
 
 @dataclass(frozen=True)

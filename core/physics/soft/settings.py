@@ -34,8 +34,8 @@ class KindSettings(Settings):
     kind: str = setting(
         "JELLY",
         "Kind",
-        "Jelly falls, squashes and collides. Wobble only trails the mesh's own animation",
-        choices={"JELLY": "Jelly", "WOBBLE": "Wobble"},
+        "Jelly is a solid, cloth is the faces, and rope is the edges. Wobble only trails the animation",
+        choices={"JELLY": "Jelly", "WOBBLE": "Wobble", "CLOTH": "Cloth", "ROPE": "Rope"},
     )
 
 
@@ -69,6 +69,62 @@ class JellySettings(Settings):
         "Cage Cells",
         "Simulated cells along the longest side. 0 chooses by the shape and the number of bodies",
         maximum=64,
+    )
+
+
+class ClothSettings(Settings):
+    """A cloth's fabric and resolution."""
+
+    area_density: float = setting(
+        150.0, "Weight", "The mass of a square metre", minimum=1, maximum=100_000, unit="g/m²"
+    )
+    tensile_stiffness: float = setting(
+        20.0,
+        "Stiffness",
+        "Resistance to stretch and shear: the pull on a metre of width, over the strain that it causes",
+        minimum=0.001,
+        maximum=100_000,
+        unit="kN/m",
+    )
+    bending_length: float = setting(
+        2.0,
+        "Bending Length",
+        "Half the overhang at which a strip droops by 41.5° under its own weight",
+        maximum=100,
+        unit="cm",
+    )
+    self_collision: bool = setting(True, "Self-Collision", "Keep the cloth from passing through itself")
+    cloth_resolution: int = setting(
+        0,
+        "Resolution",
+        "Simulated edges along the side of a square of the same area. 0 chooses by the mesh",
+        maximum=300,
+    )
+
+
+class RopeSettings(Settings):
+    """The cord of a rope or a net."""
+
+    diameter: float = setting(
+        12.0, "Diameter", "The thickness of the cord", minimum=0.1, maximum=1000, unit="mm"
+    )
+    linear_density: float = setting(
+        100.0, "Weight", "The mass of a metre", minimum=0.01, maximum=1e6, unit="g/m"
+    )
+    axial_stiffness: float = setting(
+        1000.0,
+        "Stiffness",
+        "The pull on the cord, over the strain that it causes",
+        minimum=0.001,
+        maximum=1e6,
+        unit="kN",
+    )
+    rope_bending_length: float = setting(
+        4.0,
+        "Bending Length",
+        "Half the overhang at which the cord droops by 41.5° under its own weight",
+        maximum=1000,
+        unit="cm",
     )
 
 
@@ -110,7 +166,7 @@ class WobbleSettings(Settings):
     )
 
 
-BODY_SETTINGS = KindSettings, JellySettings, SwimSettings, WobbleSettings
+BODY_SETTINGS = KindSettings, JellySettings, ClothSettings, RopeSettings, SwimSettings, WobbleSettings
 
 
 class WaterSettings(Settings):
@@ -193,4 +249,29 @@ PRESETS = {
     "SILICONE": Preset("Silicone", 200, 0.48, 0.05, 0, 1100, 0.9),
     "RUBBER": Preset("Rubber", 1500, 0.48, 0.02, 0, 1100, 1.0),
     "SNOW": Preset("Packed Snow", 1000, 0.2, 0.3, 0.015, 450, 0.4),
+}
+
+
+class CordOrFabric(NamedTuple):
+    """A real cloth or rope."""
+
+    label: str
+    settings: ClothSettings | RopeSettings
+    friction: float
+
+
+CLOTH_PRESETS = {
+    "SILK": CordOrFabric("Silk", ClothSettings(40, 5, 1.2), 0.3),
+    "FLAG": CordOrFabric("Flag", ClothSettings(110, 20, 2.5), 0.3),
+    "COTTON": CordOrFabric("Cotton", ClothSettings(), 0.6),
+    "JERSEY": CordOrFabric("Jersey", ClothSettings(180, 0.1, 1.2), 0.7),
+    "DENIM": CordOrFabric("Denim", ClothSettings(420, 40, 4), 0.7),
+    "LEATHER": CordOrFabric("Leather", ClothSettings(1000, 60, 6), 0.8),
+    "TARPAULIN": CordOrFabric("Tarpaulin", ClothSettings(650, 300, 8), 0.5),
+}
+ROPE_PRESETS = {
+    "STRING": CordOrFabric("String", RopeSettings(2, 2.5, 10, 2), 0.6),
+    "ROPE": CordOrFabric("Rope", RopeSettings(), 0.6),
+    "SAFETY_NET": CordOrFabric("Safety Net", RopeSettings(5, 15, 15, 2), 0.6),
+    "STEEL_CABLE": CordOrFabric("Steel Cable", RopeSettings(10, 400, 5000, 35), 0.3),
 }
