@@ -10,6 +10,7 @@ import numpy as np
 from ...geometry.transforms import decompose
 from ...runtime.arrays import Floats, Mask
 from ..collision.collider import MovingCollider, StaticCollider
+from ..force_fields import ForceField
 from ..skeleton.ragdoll import Ragdoll
 from ..skeleton.settings import BulkSettings, MotionSettings, SurfaceSettings
 from ..skeleton.shapes import BodyShape
@@ -133,3 +134,4 @@ class Environment:
     gravity: tuple[float, float, float] = (0, 0, -9.81)  # m/s²
     cannons: Sequence[Cannon] = ()
     hidden: Mapping[int, Mask] = field(default_factory=dict)  # by actor, the frames at which a prop is absent
+    fields: Sequence[ForceField] = ()  # which move the air, as the wind does

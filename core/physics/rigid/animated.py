@@ -21,6 +21,7 @@ from ...geometry.rotation_arrays import to_matrices, to_quaternions
 from ...geometry.transforms import decompose, norm, transform_points
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
+from ..air import Air
 from ..collision.broadphase import SceneColliders
 from .actor import Actor, Environment
 from .depenetration import free_buried
@@ -56,6 +57,7 @@ class AnimatedSimulation:
     ) -> None:
         """Pass `colliders` if they are already built. `can_pin_all` lets any limb be pinned later on."""
         self.environment = environment
+        self.air = Air.of(environment)
         self.rigid_model = RigidModel(actors)
         self.notes: list[str] = []  # for the user
         self.hits: list[list[float]] = [[] for _ in actors]  # by actor, the frames of its knockdowns
@@ -216,7 +218,7 @@ class AnimatedSimulation:
         controls["strength"] = self._strengths[frame] * (1 - self.simulation.states["is_severed"])
         controls["path_weight"] = self._path_weights[frame]
         self._drop_held_props(frame)
-        self.simulation.clock["wind"] = environment.winds[min(frame, len(environment.winds) - 1)]
+        self.set_wind(frame + 0.5)
         if controls["strength"].any():
             self._follow_animation(frame)
         else:
@@ -228,6 +230,11 @@ class AnimatedSimulation:
             self._move_pins(frame, centres)
         for launcher in self.launchers:
             launcher.update_at(frame, 1 / environment.fps)
+
+    def set_wind(self, frame: float) -> None:
+        """Give each body the velocity that the air has at its centre, at a frame or between two."""
+        if not self.air.is_still:
+            self.simulation.controls["wind"] = self.air.velocities(self.simulation.centres(), frame)
 
     def _drop_held_props(self, frame: int) -> None:
         """Make each prop whose holder has gone limp fall, for good."""

@@ -69,6 +69,7 @@ class BodyControl(Struct):
     target_positions: Annotated[Floats, (2, 3)]  # m; only a root's are used
     target_rotations: Annotated[Floats, (2, 4)]  # in its parent
     force: Float3  # N
+    wind: Float3  # m/s: the velocity of the air round it
     impulse: Float3  # N s, spread over the frame and then cleared
     is_pinned: int
     pin_positions: Annotated[Floats, (2, 3)]  # m: where the pin holds its centre
@@ -151,7 +152,6 @@ class Clock(Struct):
     frame_dt: float  # s in a frame
     frame_fraction: float  # of the frame that has passed
     gravity: Float3  # m/s²
-    wind: Float3  # m/s
 
 
 class Contact(Struct):

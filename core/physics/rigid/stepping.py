@@ -204,7 +204,7 @@ def _set_external_forces(body: Body, vigour: float, clock: Clock, arrays: Mujoco
     """Write a body's air drag, pushes and gravity compensation to MuJoCo, and move its pin's target."""
     model, control = body.model, body.control
     centre = to_world(body, load_vector(model.centre))
-    airflow = subtract(load_vector(clock.wind), velocity_at(body, centre))
+    airflow = subtract(load_vector(control.wind), velocity_at(body, centre))
     # The cap keeps explicit drag stable on a very light body.
     drag = min(_HALF_AIR_DENSITY * model.drag_area * length(airflow), 0.5 * model.mass / clock.dt)
     force = add_scaled(load_vector(control.force), load_vector(control.impulse), 1 / clock.frame_dt)

@@ -7,7 +7,7 @@ frame, and a puff is a blob of moving water in a wake.
 """
 
 from collections.abc import Sequence
-from math import cos, exp
+from math import exp
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from ...geometry.vectors import (
 from ...runtime.arrays import Float3, Floats, Records, Struct
 from ...runtime.kernels import inline, kernel
 from ..collision.collider import MovingCollider, StaticCollider
+from ..eddies import add_eddies
 from ..skeleton.shapes import CUBE_CORNERS, CUBE_FACES
 from .body import Water
 from .locating import world_normal
@@ -39,13 +40,6 @@ _WALL_COUNTS = {"NONE": 0, "OPEN": 5, "CLOSED": 6}
 _FREEBOARD = 0.5  # of the half-height, by which open walls stand above the surface
 _WALL_LAYER_START = 0.7  # of the way from the centre to a wall, from where the flow is turned back
 _MIN_DRAG_RATE = 1e-6  # 1/s
-
-# Eddies.
-_EDDY_SEED = 7
-_EDDY_WAVE_COUNT = 9
-_AMPLITUDE = 3  # the first column of a wave's amplitude vector, after its wave vector
-_PHASE = 6  # the column of its phase
-_EDDY_FREQUENCIES = 0.5, 3  # the lowest and highest, in cycles per eddy size
 
 # Wakes.
 _WAKE_DECAY_TIME = 1.0  # s
@@ -85,27 +79,6 @@ class Puff(Struct):
     velocity: Float3  # m/s
     radius: float  # m
     birth_time: float  # s
-
-
-def _eddy_waves() -> Floats:
-    """Return random Fourier modes, as rows of a wave vector, an amplitude vector and a phase.
-
-    Each amplitude is perpendicular to its wave vector, so their sum has no divergence (Kraichnan 1970).
-    """
-    random = np.random.default_rng(_EDDY_SEED)
-    directions = random.normal(size=(_EDDY_WAVE_COUNT, 3))
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    amplitudes = np.cross(directions, random.normal(size=directions.shape))
-    wavenumbers = 2 * np.pi * np.geomspace(*_EDDY_FREQUENCIES, _EDDY_WAVE_COUNT)[:, None]
-    speeds = wavenumbers ** (-1 / 3)  # Kolmogorov's law
-    amplitudes *= (
-        np.sqrt(2) * speeds / np.linalg.norm(speeds) / np.linalg.norm(amplitudes, axis=1, keepdims=True)
-    )
-    phases = random.uniform(0, 2 * np.pi, (_EDDY_WAVE_COUNT, 1))
-    return np.hstack([directions * wavenumbers, amplitudes, phases])
-
-
-EDDY_WAVES = _eddy_waves()
 
 
 def pools_at(waters: Sequence[Water], frame: int) -> Records:
@@ -183,13 +156,10 @@ def wake_sources(positions: Floats) -> tuple[list[int], float]:
 @inline
 def _flow_at(pool: Pool, puffs: Records, position: Vector, time: float) -> Vector:
     """Return the water's velocity in m/s."""
-    flow = load_vector(pool.current)
     offset = subtract(position, load_vector(pool.centre))
-    for wave in EDDY_WAVES:
-        # A wave's random phase also sets how fast it travels.
-        along = dot(load_vector(wave), offset) + wave[_PHASE] * pool.eddy_speed * time / 3
-        phase = along / pool.eddy_size + wave[_PHASE]
-        flow = add_scaled(flow, load_vector(wave[_AMPLITUDE:]), pool.eddy_speed * cos(phase))
+    flow = add_eddies(
+        load_vector(pool.current), offset, pool.eddy_size, pool.eddy_speed, pool.eddy_speed * time
+    )
     # Near a wall the flow is bent inwards, or everything would end up against one.
     for side in range(pool.wall_count):
         outward = scaled(load_row(pool.axes, side // 2), side % 2 * 2.0 - 1)

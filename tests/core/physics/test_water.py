@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ridgelift.core.physics.collision.collider import MovingCollider
-from ridgelift.core.physics.soft import water
+from ridgelift.core.physics.eddies import EDDY_WAVES
 from ridgelift.core.physics.soft.jellyfish import Jellyfish
 from ridgelift.core.physics.soft.settings import JellyfishSettings
 from ridgelift.core.physics.soft.shape_matching import fit_rigid_motion
@@ -44,8 +44,8 @@ def test_a_light_slab_floats_at_archimedes_depth():
 
 
 def test_eddies_have_no_sources():
-    wave_vectors = water.EDDY_WAVES[:, :3]
-    amplitudes = water.EDDY_WAVES[:, 3:6]
+    wave_vectors = EDDY_WAVES[:, :3]
+    amplitudes = EDDY_WAVES[:, 3:6]
     assert np.abs((wave_vectors * amplitudes).sum(axis=1)).max() < 1e-12
     assert (amplitudes**2).sum() / 2 == pytest.approx(1)
 
