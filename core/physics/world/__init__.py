@@ -1,0 +1,1 @@
+"""One world, in which rigid bodies, characters and soft bodies are stepped together."""
