@@ -23,11 +23,10 @@ from .flight import bake_flight, review_flight
 from .fly import air, check_scene, fly, flying
 from .hill import add_ski_hill, fit_hill, jump
 from .mountains import add_mountains
-from .physics import bake_ragdoll, edit_ragdoll
+from .physics import add_toy, add_water, bake_ragdoll, bake_soft_body, bake_walk, edit_ragdoll, edit_soft_body
 from .resort import add_buildings, export_trail_map, import_map, resort_from_files, sky, sun
 from .samples import open_sample
 from .scan import edit_scan, import_scan, move_in_survey, terrain_from_files
-from .soft import add_water, bake_soft_body, edit_soft_body
 from .terrain import (
     build_terrain,
     decimate_mesh,
@@ -43,7 +42,6 @@ from .terrain import (
     ski_area,
     update_site,
 )
-from .walk import add_toy, bake_walk
 
 _OPERATOR_MODULES = (
     import_scan,

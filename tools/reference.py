@@ -4,7 +4,12 @@ from typing import NamedTuple
 
 from ridgelift.cli.parser import flag_of
 from ridgelift.core.formats.settings import DisplaySettings, ScanSettings
-from ridgelift.core.physics.locomotion.settings import GaitSettings, TargetSettings, WalkBakeSettings
+from ridgelift.core.physics.locomotion.settings import (
+    GaitSettings,
+    TargetSettings,
+    WalkBakeSettings,
+    WalkerSettings,
+)
 from ridgelift.core.physics.skeleton import settings as bodies
 from ridgelift.core.physics.soft import settings as soft
 from ridgelift.core.runtime.settings import Setting, Settings
@@ -140,6 +145,7 @@ _GROUPS = [
         "Properties of a pose bone, each with `ridgelift_` before its name.",
     ),
     _Group(bodies.BoneSettings, "A bone's body", "Properties of a pose bone too, as is `ridgelift_pin_to`."),
+    _Group(WalkerSettings, "Walking or falling", _ON_WALKER),
     _Group(GaitSettings, "A walk", _ON_WALKER),
     _Group(
         TargetSettings, "A walker's errand", f"{_ON_WALKER} So are `path` and `target`, which are objects."

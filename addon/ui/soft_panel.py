@@ -24,7 +24,7 @@ class RIDGELIFT_PT_soft_bodies(Sidebar):
         values = context.scene.ridgelift
         active = context.object
         button(layout, "ridgelift.bake_soft_body", "MOD_SOFT", values, settings.SoftBakeSettings)
-        status.draw_progress(layout, "soft")
+        status.draw_progress(layout, "physics")
         chosen = reading.selected_meshes(context)
         if any(map(originals.is_baked, chosen)):
             layout.operator("ridgelift.discard_soft_body", icon="LOOP_BACK")

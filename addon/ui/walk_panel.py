@@ -23,7 +23,7 @@ class RIDGELIFT_PT_walk(Sidebar):
         values = context.scene.ridgelift
         walkers = selection.walkers(context)
         button(layout, "ridgelift.bake_walk", "MOD_DYNAMICPAINT", values, WalkBakeSettings)
-        status.draw_progress(layout, "walk")
+        status.draw_progress(layout, "physics")
         if bake_actions.baked_among(walkers):
             layout.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
         if walkers:

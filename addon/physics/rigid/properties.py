@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 from bpy import props
 
-from ....core.physics.locomotion.settings import WALK_PREFIX, GaitSettings, TargetSettings
+from ....core.physics.locomotion.settings import WALK_PREFIX, GaitSettings, TargetSettings, WalkerSettings
 from ....core.physics.skeleton import ragdoll, settings
 from ....core.physics.skeleton.settings import PREFIX
 from ....core.physics.soft import settings as soft
@@ -51,6 +51,7 @@ _GROUPS: list[tuple[Any, str, Any, dict[str, Any]]] = [
     (bpy.types.PoseBone, PREFIX, settings.BoneSettings, _NOT_KEYABLE | {"update": _on_joint_edit}),
     *((bpy.types.Object, soft.SOFT_PREFIX, group, _NOT_KEYABLE) for group in soft.BODY_SETTINGS),
     (bpy.types.Object, soft.WATER_PREFIX, soft.WaterSettings, _KEYABLE),
+    (bpy.types.Object, WALK_PREFIX, WalkerSettings, _NOT_KEYABLE),
     (bpy.types.Object, WALK_PREFIX, GaitSettings, _KEYABLE),
     (bpy.types.Object, WALK_PREFIX, TargetSettings, _NOT_KEYABLE),
     (bpy.types.Object, CANNON, CannonSettings, _KEYABLE),

@@ -7,6 +7,18 @@ WALK_PREFIX = "ridgelift_walk_"  # the prefix of these settings' names on an obj
 STYLES = "sneak", "march", "swagger"
 
 
+class WalkerSettings(Settings):
+    """Whether Bake Physics lets a character walk."""
+
+    when: str = setting(
+        "AUTO",
+        "Walks",
+        "Automatic walks a character that has a path or a target, or whose last bake was a walk."
+        " Any other is a ragdoll",
+        choices={"AUTO": "Automatic", "ALWAYS": "Always", "NEVER": "Never"},
+    )
+
+
 class GaitSettings(Settings):
     """How a character walks. All of these can be keyed."""
 

@@ -18,6 +18,7 @@ class SpanSettings(Settings):
 
     start: int = setting(0, "Start", "The first frame to simulate. 0 is the scene's first", **_FRAME)
     end: int = setting(0, "End", "The last frame to simulate. 0 is the scene's last", **_FRAME)
+    loop: bool = setting(False, "Loop", "Make the last frame lead into the first")
 
 
 class BakeSettings(SpanSettings):

@@ -18,7 +18,6 @@ def group_name(paint: str) -> str:
 class SoftBakeSettings(SpanSettings):
     """The frames that are baked, and how the result is stored."""
 
-    loop: bool = setting(False, "Loop", "Make a soft body's last frame lead into its first")
     storage: str = setting(
         "AUTO",
         "Store As",

@@ -18,7 +18,7 @@ from ...addon.runtime import jobs
 from ...addon.runtime.settings import with_settings
 from ...core import tasks
 from ...core.physics.locomotion.settings import GaitSettings, WalkBakeSettings
-from ..physics.base import BodyBake, summary_of
+from .base import BodyBake, summary_of
 
 _SPEED = GaitSettings.declared()["speed"]
 
