@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from .physics.locomotion.cycles import bake_walk_cycle as bake_walk_cycle
     from .physics.rigid.baking import bake_ragdolls as bake_ragdolls
     from .physics.rigid.baking import warm_up_ragdolls as warm_up_ragdolls
-    from .physics.soft.baking import bake_soft_bodies as bake_soft_bodies
-    from .physics.soft.baking import warm_up_soft_bodies as warm_up_soft_bodies
+    from .physics.world.baking import bake_soft_bodies as bake_soft_bodies
+    from .physics.world.baking import bake_world as bake_world
+    from .physics.world.baking import warm_up_soft_bodies as warm_up_soft_bodies
     from .pointcloud.anchoring import read_anchored as read_anchored
     from .pointcloud.classification import classify_scans as classify_scans
     from .pointcloud.cleaning import clean_scans as clean_scans

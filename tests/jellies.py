@@ -53,12 +53,12 @@ def jelly(
     def taken(group):
         return group(**{key: values.pop(key) for key in group.declared() if key in values})
 
-    groups = taken(JellySettings), taken(SwimSettings), taken(BulkSettings)
+    groups = {"settings": taken(JellySettings), "swim": taken(SwimSettings), "bulk": taken(BulkSettings)}
     body = SoftBody(
         MovingCollider(mesh[0][None], mesh[1], placed(position, rotation)[None], name, **values),
         paint or {},
         None,
-        *groups,
+        **groups,
     )
     return body if velocity is None else replace(body, earlier=body.positions - np.divide(velocity, fps))
 

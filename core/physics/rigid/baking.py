@@ -5,7 +5,7 @@ position, rotation, parent and strength (how firmly it follows its animation) at
 `lead[1]` is its pose at the start.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -41,17 +41,23 @@ def bake_ragdolls(
 
 
 def simulate_motions(
-    animated: AnimatedSimulation, settings: BakeSettings, reposed: Collection[int] = ()
+    animated: AnimatedSimulation,
+    settings: BakeSettings,
+    reposed: Collection[int] = (),
+    on_frame: Callable[[int], None] | None = None,
 ) -> list[Floats]:
     """Run the simulation to its end, and return each actor's world matrices, (frames, links, 4, 4).
 
-    The `reposed` actors start in another pose than their animation's, and still blend in from it.
+    The `reposed` actors start in another pose than their animation's, and still blend in from it. `on_frame`
+    is called with each frame's index, once the simulation has reached that frame.
     """
     actors = animated.rigid_model.actors
     snapshots = np.empty((len(actors[0].animation), len(animated.rigid_model.bodies)), BodySnapshot.dtype)
     with progress.stage("Simulating", BUILT, _SIMULATED):
         for frame in animated.frames():
             snapshots[frame] = animated.simulation.shown()  # a snapshot of each body
+            if on_frame:
+                on_frame(frame)
             if not frame % _FRAMES_PER_REPORT:
                 progress.advance(frame / len(snapshots))
     frames = np.arange(len(snapshots))

@@ -72,11 +72,14 @@ def fill_body_contact(contact: Contact, bodies: Records, first: int, second: int
 
 
 @inline
-def _can_be_knocked_down(actor: ActorState, time: float) -> bool:
-    """Return whether an actor has never been knocked down, or has since recovered and got up."""
-    return actor.hit_time == NEVER_HIT or (
+def knock_down_if_hard(actor: ActorState, closing_speed: float, time: float) -> None:
+    """Make an actor limp if it is hit fast enough, unless it is down already or is still getting up."""
+    is_up = actor.hit_time == NEVER_HIT or (
         actor.recovery_time > 0 and time > actor.hit_time + actor.recovery_time + _IMMUNE_TIME
     )
+    if is_up and 0 < actor.knockdown_speed < closing_speed:
+        actor.hit_time = time
+        actor.vigour = 0.0
 
 
 @inline
@@ -136,15 +139,9 @@ def prepare_contact(contact: Contact, bodies: Records, actors: Records, clock: C
 
     if not contact.is_limit and (is_scene or other.model.actor != body.model.actor):
         for touching in (body, body if is_scene else other):
-            actor = actors[touching.model.actor]
             touching.state.is_touching |= gap < _TOUCHING_GAP * touching.model.scale
-            if (
-                is_hit
-                and 0 < actor.knockdown_speed < closing_speed
-                and _can_be_knocked_down(actor, clock.time)
-            ):
-                actor.hit_time = clock.time
-                actor.vigour = 0.0
+            if is_hit:
+                knock_down_if_hard(actors[touching.model.actor], closing_speed, clock.time)
 
 
 @kernel

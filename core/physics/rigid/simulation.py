@@ -45,15 +45,14 @@ _CONTACT_FIELDS = attrgetter(
     *("geom", "dist", "pos", "frame", "dim", "exclude", "includemargin", "friction", "solref", "solimp"),
     *("surfacevel", "solreffriction", "adhesion", "flex"),
 )
-# What mj_forward does after collision detection, less the sensors and actuators
-_SOLVER_STAGES = (
+# What mj_forward does between collision detection and the constraint solver, less the sensors and actuators
+_SMOOTH_STAGES = (
     mujoco.mj_makeM,
     mujoco.mj_factorM,
     mujoco.mj_makeConstraint,
     mujoco.mj_island,
     mujoco.mj_fwdVelocity,
     mujoco.mj_fwdAcceleration,
-    mujoco.mj_fwdConstraint,
 )
 
 # By default MuJoCo writes its warnings to a file in the current folder.
@@ -93,6 +92,8 @@ class RigidSimulation:
         self._blank_contact = mujoco.MjContact()
         # Each is called with a step's contacts before they are solved, and may change them and the forces.
         self.step_callbacks: list[Callable[[Records], None]] = []
+        # Given the same contacts, this returns what soft bodies add to MuJoCo's xfrc_applied, if anything.
+        self.external_wrenches: Callable[[Records], Floats | None] | None = None
         # N, at which each body's joint breaks; 0 if it never does
         self.breaking_forces = np.array(
             [body.breaks_at for actor in rigid_model.actors for body in actor.ragdoll.bodies]
@@ -279,10 +280,17 @@ class RigidSimulation:
         write_mujoco_contacts(
             self._contacts, self.bodies, self.arrays.geom_of_body, model.opt.timestep, *fields
         )
-        for stage in _SOLVER_STAGES:
+        for stage in _SMOOTH_STAGES:
             stage(model, data)
+        wrenches = self.external_wrenches(self._contacts[:count]) if self.external_wrenches else None
+        if wrenches is not None:
+            data.xfrc_applied += wrenches
+            mujoco.mj_fwdAcceleration(model, data)
+        mujoco.mj_fwdConstraint(model, data)
         if self.breaking_forces.any():
             mujoco.mj_rnePostConstraint(model, data)
+        if wrenches is not None:
+            data.xfrc_applied -= wrenches
         mujoco.mj_Euler(model, data)
         # This is checked at every step, since MuJoCo's collision code crashes on NaN.
         qvel = self.arrays.qvel

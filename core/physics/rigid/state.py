@@ -103,7 +103,8 @@ class BodyState(Struct):
     friction_scale: float  # a factor on its friction with the scene
     contact_count: int  # with the scene and with its joint's limits
     is_near: int  # It may touch the scene within this step.
-    is_touching: int  # the scene or another actor
+    is_touching: int  # the scene, another actor or a soft body
+    touches_soft_body: int
 
     is_stowed: int  # It waits far below the scene, as an unused projectile or a hidden prop does.
     stowed_at: Float3  # m: where it is shown meanwhile

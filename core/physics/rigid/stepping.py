@@ -132,7 +132,7 @@ def begin_step(
                 bodies, index, actor.top_speed, clock, hulls, static, moving, body_contacts[index], 0
             )
             state.is_near = state.contact_count > 0
-            state.is_touching = 0
+            state.is_touching = state.touches_soft_body
             if model.parent >= 0:
                 update_joint_state(body, actor.vigour, clock, arrays.qpos)
                 state.was_jammed |= bodies[model.parent].state.was_jammed

@@ -1,4 +1,4 @@
-"""Baking: simulating soft bodies and wobblers over a range of frames, and returning their motion as clips.
+"""Recording the motion of soft bodies and wobblers over a range of frames, and returning it as clips.
 
 A body is simulated as a cage of hexahedral cells, whose corners are its nodes. A wobbler only trails its own
 animation on springs. A clip is the shape keys or bones that play a result. A family is several meshes that
@@ -8,7 +8,7 @@ start fades in from them.
 A `model` is one body's cage, with its material and its nodes' `rest` positions in the world.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,14 +17,12 @@ from scipy.spatial import KDTree
 
 from ...geometry.keyframes import without_flips
 from ...geometry.rotation_arrays import to_matrices, to_quaternions
-from ...runtime import progress
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..collision.collider import MovingCollider
-from ..rigid.actor import Environment
 from ..skeleton.shapes import CUBE_CORNERS
 from . import families, loops, storing, wobble
-from .body import SoftBody, Water, Wobbler
+from .body import Deformable, SoftBody, Wobbler
 from .clips import Clip
 from .discretization import Discretization
 from .settings import JellySettings, SoftBakeSettings
@@ -34,73 +32,75 @@ from .simulation import SoftSimulation
 _MAX_POSITIONS = 300_000_000  # nodes times frames
 _PULSE_RATE_LIMITS = 0.01, 10  # Hz, as in the setting
 _FAR_DRIFT = 2  # body lengths between the start and the end of a loop
-# The progress bar's fractions at which the cages are built, and at which the simulation is done.
-_CAGES_DONE = 0.1
-_SIMULATION_DONE = 0.9
-_WARM_UP_FPS = 240  # A short frame needs few substeps.
 
 
-def bake_soft_bodies(
-    bodies: Sequence[SoftBody | Wobbler],
-    environment: Environment,
-    waters: Sequence[Water],
-    frames: int,
-    settings: SoftBakeSettings,
-) -> tuple[list[Clip], list[str]]:
-    """Return a clip of `frames` frames for each body, in the same order, and notes for the user.
+class SoftBake:
+    """The soft side of a bake. Simulate the bodies in `simulated`, record them, and ask for `clips`."""
 
-    `environment` has the colliders, gravity and frame rate.
-    """
-    # Each group holds one family's members, by their indices in `bodies`.
-    groups: list[dict[int, Any]] = [
-        {index: bodies[index] for index in indices} for indices in families.group_indices(bodies)
-    ]
-    clips: dict[int, Clip] = {}
-    notes: list[str] = []
-    soft_groups = [group for group in groups if isinstance(bodies[min(group)], SoftBody)]
-    wobbler_groups = [group for group in groups if isinstance(bodies[min(group)], Wobbler)]
-    if soft_groups:
-        clips, notes = _bake_simulated(soft_groups, environment, waters, frames, settings)
-    overrun = loops.overrun(frames, settings.loop)
-    for group in wobbler_groups:
-        for index, wobbler in zip(group, families.with_family_bounds(list(group.values())), strict=True):
-            with progress.stage("Wobbling", _SIMULATION_DONE, 1):
-                clips[index] = wobble.bake(wobbler, frames, overrun, environment.fps)
-            if len(wobbler.mesh.matrices) == 1:
-                notes.append(f"{wobbler.name} is not animated, so it has nothing to wobble to")
-    return [clips[index] for index in range(len(bodies))], notes
-
-
-def _bake_simulated(
-    groups: Sequence[dict[int, SoftBody]],
-    environment: Environment,
-    waters: Sequence[Water],
-    frames: int,
-    settings: SoftBakeSettings,
-) -> tuple[dict[int, Clip], list[str]]:
-    """Simulate each group as one body, and return its members' clips under their own keys, and notes."""
-    merged = [families.merge(list(group.values())) for group in groups]
-    if settings.loop:
-        merged = [_with_whole_pulses(body, frames / environment.fps) for body in merged]
-    with progress.stage("Building cages", 0, _CAGES_DONE):
-        simulation = SoftSimulation(merged, environment, waters)
-    with progress.stage("Simulating", _CAGES_DONE, _SIMULATION_DONE):
-        displacements = _simulate(simulation, frames + loops.overrun(frames, settings.loop))
-
-    clips: dict[int, Clip] = {}
-    notes: list[str] = []
-    node_ranges = simulation.arrays.bodies["nodes"]
-    for group, model, node_range in zip(groups, simulation.discretizations, node_ranges, strict=True):
-        positions = displacements[:, slice(*node_range)] + model.rest
-        notes += _notes_on(model, positions[frames:])
+    def __init__(
+        self, bodies: Sequence[Deformable | Wobbler], frames: int, fps: float, settings: SoftBakeSettings
+    ) -> None:
+        """`frames` are those that are kept, which for a loop are fewer than those that are simulated."""
+        self._frames, self._fps, self._settings = frames, fps, settings
+        # Each group holds one family's members, by their indices in `bodies`.
+        groups: list[dict[int, Any]] = [
+            {index: bodies[index] for index in indices} for indices in families.group_indices(bodies)
+        ]
+        self._groups = [group for group in groups if isinstance(bodies[min(group)], Deformable)]
+        self._wobbler_groups = [group for group in groups if isinstance(bodies[min(group)], Wobbler)]
+        self.simulated = [families.merge(list(group.values())) for group in self._groups]
         if settings.loop:
-            pin_motion = _pin_motion(model, len(positions))  # A loop leaves this as it is.
-            positions = _looped(model, positions - pin_motion, frames) + pin_motion[:frames]
-        first_vertex = 0
-        for index, member in group.items():
-            clips[index] = storing.clip_of(model, positions, member, first_vertex, settings.storage)
-            first_vertex += len(member.skin_positions)
-    return clips, notes
+            self.simulated = [_with_whole_pulses(body, frames / fps) for body in self.simulated]
+
+    def recorder(self, simulation: SoftSimulation, frames: int) -> Callable[[int], None]:
+        """Return a function that records the simulation's present state as one of this many frames."""
+        positions = simulation.arrays.positions[: simulation.node_count]
+        if frames * len(positions) > _MAX_POSITIONS:
+            raise RidgeliftError(
+                f"{len(positions):,} cage nodes for {frames:,} frames is too much:"
+                " bake fewer frames or bodies at once"
+            )
+        start = positions.copy()
+        self._simulation = simulation
+        # Unlike positions, displacements fit float32 far from the origin.
+        self._displacements = np.zeros((frames, *positions.shape), np.float32)
+
+        def record(frame: int) -> None:
+            self._displacements[frame] = positions - start
+
+        return record
+
+    def clips(self, animate: Callable[[Any], Any]) -> tuple[list[Clip], list[str]]:
+        """Return a clip for each body, in their order, and notes for the user.
+
+        `animate` returns a body with the animation that it has after the bake, since it may ride on a prop.
+        """
+        clips: dict[int, Clip] = {}
+        notes: list[str] = []
+        frames, settings = self._frames, self._settings
+        for index, group in enumerate(self._groups):
+            model = self._simulation.discretizations[index]
+            model.jelly = animate(model.jelly)
+            nodes = slice(*self._simulation.arrays.bodies["nodes"][index])
+            positions = self._displacements[:, nodes] + model.rest
+            notes += _notes_on(model, positions[frames:])
+            if settings.loop:
+                pin_motion = _pin_motion(model, len(positions))  # A loop leaves this as it is.
+                positions = _looped(model, positions - pin_motion, frames) + pin_motion[:frames]
+            first_vertex = 0
+            for key, member in group.items():
+                clips[key] = storing.clip_of(
+                    model, positions, animate(member), first_vertex, settings.storage
+                )
+                first_vertex += len(member.skin_positions)
+        overrun = loops.overrun(frames, settings.loop)
+        for group in self._wobbler_groups:
+            members = families.with_family_bounds(list(map(animate, group.values())))
+            for key, wobbler in zip(group, members, strict=True):
+                clips[key] = wobble.bake(wobbler, frames, overrun, self._fps)
+                if len(wobbler.mesh.matrices) == 1:
+                    notes.append(f"{wobbler.name} is not animated, so it has nothing to wobble to")
+        return [clips[key] for key in range(len(clips))], notes
 
 
 def _notes_on(model: Discretization, overrun_positions: Floats) -> Iterator[str]:
@@ -119,21 +119,6 @@ def _with_whole_pulses(body: SoftBody, duration: float) -> SoftBody:
     """Return the body with a pulse rate that fits a whole number of pulses into `duration` seconds."""
     rate = max(round(body.swim.rate * duration), 1) / duration
     return replace(body, swim=replace(body.swim, rate=float(np.clip(rate, *_PULSE_RATE_LIMITS))))
-
-
-def _simulate(simulation: SoftSimulation, frames: int) -> Floats:
-    """Return (frames, nodes, 3) displacements, which unlike positions fit float32 far from the origin."""
-    rest = simulation.arrays.positions.copy()
-    if frames * len(rest) > _MAX_POSITIONS:
-        raise RidgeliftError(
-            f"{len(rest):,} cage nodes for {frames:,} frames is too much: bake fewer frames or bodies at once"
-        )
-    displacements = np.zeros((frames, *rest.shape), np.float32)
-    for frame in range(1, frames):
-        simulation.step()
-        displacements[frame] = simulation.arrays.positions - rest
-        progress.advance(frame / frames)
-    return displacements
 
 
 def _pin_motion(model: Discretization, frames: int) -> Floats:
@@ -172,9 +157,3 @@ def warm_up_body() -> SoftBody:
     return SoftBody(
         MovingCollider(CUBE_CORNERS[None], faces, np.eye(4)[None]), settings=JellySettings(cells=2)
     )
-
-
-def warm_up_soft_bodies() -> None:
-    """Load the libraries, and the kernels that every soft body needs."""
-    environment = Environment(first_frame=1, fps=_WARM_UP_FPS)
-    bake_soft_bodies([warm_up_body()], environment, waters=[], frames=2, settings=SoftBakeSettings())

@@ -56,6 +56,7 @@ class PaintedMesh:
     _: KW_ONLY
     family: str = ""  # Meshes with the same family are parts of one thing, and move as one.
     ties: Sequence[Tie] = ()
+    carrier: tuple[int, int] | None = None  # a simulated actor and its link, which its object is parented to
 
     @property
     def name(self) -> str:
@@ -73,7 +74,11 @@ class PaintedMesh:
 
     def weights_of(self, name: str) -> Floats:
         """Return each vertex's weight in a painted group, or the group's default if it is not painted."""
-        return self.paint.get(name, np.full(len(self.positions), PAINTS[name]))
+        weights = self.paint.get(name, np.full(len(self.positions), PAINTS[name]))
+        if name == "Pin" and self.ties:
+            weights = weights.copy()
+            weights[np.concatenate([tie.vertices for tie in self.ties])] = 1
+        return weights
 
     def check(self) -> None:
         """Raise an error if the mesh is empty or its coordinates are not finite."""
@@ -141,6 +146,7 @@ class SoftBody(Deformable):
     """A mesh that is simulated as an elastic solid, which the interface calls a jelly."""
 
     settings: JellySettings = field(default_factory=JellySettings)
+    indenter_radius: float = 0  # m, of the smallest prop or trunk that may press on it; 0 if there is none
 
     @cached_property
     def solid_faces(self) -> Integers:
@@ -164,7 +170,12 @@ class SoftBody(Deformable):
         if not np.linalg.det(self.mesh.matrices[0]):
             raise RidgeliftError("it is scaled to nothing")
         return Lattice.around(
-            self.positions, self.solid_faces, self.axes, self.settings.cells, self.body_count
+            self.positions,
+            self.solid_faces,
+            self.axes,
+            self.settings.cells,
+            self.body_count,
+            self.indenter_radius,
         )
 
 

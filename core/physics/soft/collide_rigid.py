@@ -89,7 +89,10 @@ def distance_to_proxy(rigid: ProxyArrays, proxy: Proxy, point: Vector, reach: fl
     if last > first and height > 0 and distance < reach:
         foot = add_scaled(local, normal, -height)
         for face in range(first, last):
-            if dot(load_row(rigid.faces, face), foot) - rigid.faces[face, 3] > _ON_FACE * proxy.bounding_radius:
+            if (
+                dot(load_row(rigid.faces, face), foot) - rigid.faces[face, 3]
+                > _ON_FACE * proxy.bounding_radius
+            ):
                 distance = 1e300  # It is nearest to an edge or a corner.
     if distance == 1e300 or proxy.is_compound:
         first, last = span(proxy.edges)

@@ -23,6 +23,8 @@ _CELLS_ACROSS_BOX = 6, 3
 _CELLS_ACROSS_OTHERS = 7, 5
 _MAX_SURFACE_CELLS = 500
 _MAX_CELLS_ALONG = 48
+_CELLS_PER_INDENTER_RADIUS = 2.0
+_MAX_DENTED_CELLS = 3000  # in all the bodies, up to which cells are made smaller to show dents
 _ROUND_UP = 0.01  # cells, so that a tie rounds the same way on every axis
 _MIN_CELL_EDGE = 0.6  # of the cell size that is aimed at
 
@@ -46,11 +48,19 @@ class Lattice:
     is_compact: bool  # The mesh is too thick to fold onto itself.
 
     @classmethod
-    def around(cls, vertices: Floats, faces: Integers, axes: Floats, cells: int, body_count: int) -> Self:
+    def around(
+        cls,
+        vertices: Floats,
+        faces: Integers,
+        axes: Floats,
+        cells: int,
+        body_count: int,
+        indenter_radius: float = 0,
+    ) -> Self:
         """Return the lattice around a mesh in the world, on the object's `axes` unless others fit better.
 
         `cells` is the number along the longest side. With 0 it follows from the mesh's thickness and from how
-        many bodies are simulated.
+        many bodies are simulated. It then also resolves the dent of a rigid body of `indenter_radius`.
         """
         used = vertices[np.bincount(faces.ravel(), minlength=len(vertices)) > 0]
         a, b, c = (vertices[faces[:, corner]] for corner in range(3))
@@ -82,6 +92,13 @@ class Lattice:
             np.sqrt(areas.sum() / _MAX_SURFACE_CELLS),
             extent.max() / _MAX_CELLS_ALONG,
         )
+        if indenter_radius:
+            affordable = np.cbrt(
+                np.maximum(volume, areas.sum() * automatic_size / 4) * body_count / _MAX_DENTED_CELLS
+            )
+            automatic_size = min(
+                automatic_size, max(indenter_radius / _CELLS_PER_INDENTER_RADIUS, affordable)
+            )
         cell_size = extent.max() / cells if cells else automatic_size
 
         counts = np.maximum(np.rint(extent / cell_size + _ROUND_UP), 1).astype(int)

@@ -80,6 +80,7 @@ def update_geometry(arrays: SoftArrays, duration: float) -> int:
         refit(arrays.bvh_boxes[body.bvh_boxes[0] : body.bvh_boxes[1]], arrays.cell_boxes[first:last])
 
         body_box = empty_box()
+        squared_speed = 0.0
         for index in range(*span(body.patches)):
             patch = arrays.patches[index]
             box = empty_box()
@@ -97,9 +98,11 @@ def update_geometry(arrays: SoftArrays, duration: float) -> int:
                 box = enclose(box, add_scaled(position, velocity, duration))
                 box = enclose(box, load_vector(probe.safe_position))
                 radius = max(radius, probe.radius)
+                squared_speed = max(squared_speed, dot(velocity, velocity))
             store_box(patch.box, box, radius + CONTACT_MARGIN * body.cell_size)
             body_box = enclose(enclose(body_box, load_vector(patch.box)), load_vector(patch.box[3:]))
         store_box(body.state.box, body_box, 0.0)
+        body.state.top_speed = squared_speed**0.5
     return torn
 
 

@@ -29,10 +29,13 @@ _INDEX_FIELDS = (
 _BODY_RANGES = "nodes", "cells", "patches", "pieces", "bvh_boxes"
 
 
-def pack(models: Sequence[Discretization], fps: float, gravity: Floats) -> tuple[SoftArrays, Records]:
+def pack(
+    models: Sequence[Discretization], fps: float, gravity: Floats, spare_nodes: int = 0
+) -> tuple[SoftArrays, Records]:
     """Return the arrays of all the bodies, and their pins. Copies of a mesh share one distance field.
 
     `gravity` is a vector in m/s². `fps` turns a mesh's motion into its first frame into velocities.
+    The `spare_nodes` at the end are for the proxies of rigid bodies.
     """
     parts: dict[str, list[Any]] = {name: [] for name in (*SoftArrays._fields, "pins")}
     offsets = dict.fromkeys(parts, 0)
@@ -51,6 +54,8 @@ def pack(models: Sequence[Discretization], fps: float, gravity: Floats) -> tuple
         for name, values in arrays.items():
             parts[name].append(values)
             offsets[name] += len(values)
+    for name in ("positions", "velocities", "accelerations", "inverse_masses"):
+        parts[name].append(np.zeros((spare_nodes, *parts[name][0].shape[1:])))
     packed = {name: np.concatenate(chunks, dtype=chunks[0].dtype) for name, chunks in parts.items()}
     pins = packed.pop("pins")
     return SoftArrays(**packed), pins

@@ -94,8 +94,8 @@ class ProxyArrays(NamedTuple):
     faces: Floats  # (faces, 4): the normal, and the plane's distance along it
     dof_scratch: Floats
     cdof: Floats  # (dofs, 6): the twist of each dof
-    qLD: Floats  # the mass matrix, factored as L' D L, in compressed rows  # noqa: N815
-    qLDiagInv: Floats  # noqa: N815
+    qLD: Floats  # the mass matrix, factored as L' D L, in compressed rows
+    qLDiagInv: Floats
     M_rowadr: Integers
     M_rownnz: Integers
     M_colind: Integers  # A dof's row has the dofs that move its body, and it is the last of them.

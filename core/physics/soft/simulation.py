@@ -9,7 +9,7 @@ a probe to a moving target. A pool is a box of water at one frame, and `spheres`
 
 from collections.abc import Sequence
 from math import ceil
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -20,22 +20,32 @@ from ...runtime.errors import RidgeliftError, about
 from ..collision.broadphase import MAX_NEARBY, SceneColliders
 from ..collision.collider import MovingCollider, StaticCollider
 from ..rigid.actor import Environment
-from . import collide_bodies, collide_scene, locating, sleeping, stepping, water
+from . import collide_bodies, collide_rigid, collide_scene, locating, sleeping, stepping, water
 from .body import SoftBody, Water
 from .discretization import Discretization
 from .hands import Hand, HandTracker, find_hand_contacts
 from .packing import pack
+from .proxies import PROXY_NODES, ProxyArrays
 from .rest_shape import RestShapeCache
 from .shape_matching import shape_matching
 from .state import Contact, Pin
 
-_MIN_SEARCH_RATE = 90  # Hz
+MIN_SEARCH_RATE = 90  # Hz
 _MAX_TRAVEL = 0.8  # cells that a node may move between two collision searches
 _CRUSHED_VOLUME_RATIO = 0.55  # of a cell's rest volume
 _UNFOLDING_CYCLES = 0.15  # of the spring that unfolds a crushed body, between two searches
 _HAND_WAKE_RADIUS = 0.2  # m
 _INITIAL_CONTACT_CAPACITY = 1024
 _ROUNDING = 1e-6  # It keeps `ceil` from rounding a whole number up.
+_WATER_DENSITY = 1000.0  # kg/m³
+
+
+class RigidCompany(NamedTuple):
+    """What a soft simulation is told of the rigid one in its world."""
+
+    body_count: int
+    heaviest: float  # kg, of any ragdoll or prop
+    colliders: SceneColliders  # whose frame the rigid one sets
 
 
 class SoftSimulation:
@@ -47,21 +57,29 @@ class SoftSimulation:
         environment: Environment,
         waters: Sequence[Water] = (),
         substep_rate: float = 0,
+        company: RigidCompany | None = None,
     ) -> None:
         """Build the cages. A `substep_rate` in Hz overrides the one that the stiffest body needs."""
         self.frame = 0
-        self.discretizations = _discretize(bodies)
+        self.discretizations = _discretize(bodies, company.heaviest if company else 0)
         gravity = np.array(environment.gravity, float)
-        self.arrays, self._pins = pack(self.discretizations, environment.fps, gravity)
+        spare_nodes = PROXY_NODES * company.body_count if company else 0
+        self.arrays, self.pins = pack(self.discretizations, environment.fps, gravity, spare_nodes)
+        self.node_count = len(self.arrays.nodes)  # of the soft bodies
+        self.rigid = ProxyArrays.none()
         substep_rate = substep_rate or 1 / min(model.material.max_dt for model in self.discretizations)
         self._substeps_per_frame = ceil(substep_rate / environment.fps - _ROUNDING)
-        self._min_cell_size = self.arrays.bodies["cell_size"].min()
+        self.min_cell_size = self.arrays.bodies["cell_size"].min()
         self._gravity_magnitude = norm(gravity)
         self._shape_matching_frequencies = np.array([body.settings.memory for body in bodies])
 
         self._environment = environment
         self._waters = waters
-        self._colliders = _scene_colliders(environment, waters)
+        has_walls = any(box.settings[0].walls != "NONE" for box in waters)
+        self._shares_colliders = bool(company) and not has_walls
+        self._colliders = (
+            company.colliders if company and not has_walls else _scene_colliders(environment, waters)
+        )
         self._wake_sources = [
             water.wake_sources(collider.positions_at(0))
             for collider in environment.moving_colliders
@@ -100,35 +118,46 @@ class SoftSimulation:
 
     def step(self, hands: Sequence[Hand | None] = ()) -> None:
         """Advance to the next frame, at which the hands are as given. None is a hand that is not tracked."""
-        frame_time = 1 / self._environment.fps
-        self._colliders.set_frame(self.frame)
-        spheres, grips = self._hands.update(self.arrays, hands, frame_time)
-        pins = np.concatenate([self._animated_pins(), grips], dtype=Pin.dtype)
-        pools = water.pools_at(self._waters, self.frame)
-        if len(pools):
-            self._emit_wakes(spheres)
-        substeps = self._substeps_per_frame
+        self.begin_frame(hands)
+        self.advance(0, 1)
+        self.end_frame()
+
+    def begin_frame(self, hands: Sequence[Hand | None]) -> None:
+        """Read the colliders, hands, pins and water for the next frame, which `advance` then crosses."""
+        if not self._shares_colliders:
+            self._colliders.set_frame(self.frame)
+        self._spheres, grips = self._hands.update(self.arrays, hands, 1 / self._environment.fps)
+        self._frame_pins = np.concatenate([self._animated_pins(), grips], dtype=Pin.dtype)
+        self._pools = water.pools_at(self._waters, self.frame)
+        if len(self._pools):
+            self._emit_wakes(self._spheres)
+
+    def advance(self, start: float, end: float, rigid_speed: float = 0) -> None:
+        """Simulate between two fractions of the frame. `rigid_speed` is that of the fastest proxy nearby."""
+        substeps = ceil((end - start) * self._substeps_per_frame - _ROUNDING)
+        fraction = (end - start) / substeps  # of the frame, in a substep
+        dt = fraction / self._environment.fps
+        velocities = self.arrays.velocities[: self.node_count]
         done = 0
         while done < substeps:
-            # Faster bodies need more searches, so the rest of the frame is divided anew each time.
-            speed = max(self.arrays.velocities.max(), -self.arrays.velocities.min())
-            search_rate = max(_MIN_SEARCH_RATE, speed / (_MAX_TRAVEL * self._min_cell_size))
-            searches_left = search_rate * frame_time * (1 - done / substeps)
-            count = ceil((substeps - done) / ceil(searches_left - _ROUNDING))
-            interval_pins = _pins_between(pins, done / substeps, (done + count) / substeps)
-            self._run_interval(done / substeps, count, pools, spheres, interval_pins)
-            spheres["position"] += spheres["velocity"] * frame_time * count / substeps
+            # Faster bodies need more searches, so the rest of the time is divided anew each time.
+            speed = max(velocities.max(), -velocities.min(), rigid_speed)
+            search_rate = max(MIN_SEARCH_RATE, speed / (_MAX_TRAVEL * self.min_cell_size))
+            count = ceil((substeps - done) / ceil(search_rate * dt * (substeps - done) - _ROUNDING))
+            now = start + done * fraction
+            self._run_interval(now, count, dt, _pins_between(self._frame_pins, now, now + count * fraction))
+            self._spheres["position"] += self._spheres["velocity"] * dt * count
             done += count
-        if not len(pools):
-            sleeping.put_calm_to_sleep(self.arrays, self._gravity_magnitude, frame_time)
+
+    def end_frame(self) -> None:
+        """Finish a frame that `advance` has crossed."""
+        if not len(self._pools):
+            sleeping.put_calm_to_sleep(self.arrays, self._gravity_magnitude, 1 / self._environment.fps)
         self.frame += 1
 
-    def _run_interval(
-        self, frame_fraction: float, substeps: int, pools: Records, spheres: Records, pins: Records
-    ) -> None:
+    def _run_interval(self, frame_fraction: float, substeps: int, dt: float, pins: Records) -> None:
         """Search for contacts once, `frame_fraction` into the frame, and run some substeps with them."""
-        arrays = self.arrays
-        dt = 1 / (self._environment.fps * self._substeps_per_frame)
+        arrays, pools, spheres = self.arrays, self._pools, self._spheres
         duration = substeps * dt
         time = (self.frame + frame_fraction) / self._environment.fps
         if len(pools):
@@ -138,11 +167,13 @@ class SoftSimulation:
         # This refreshes the probes and bounding boxes. It and `damp_and_pulse` return a failed body, or -1.
         if (torn := locating.update_geometry(arrays, duration)) >= 0:
             self._raise_torn(torn)
-        sleeping.wake_disturbed(arrays, self._colliders.moving, spheres, duration)
+        sleeping.wake_disturbed(arrays, self._colliders.moving, spheres, self.rigid.spheres, duration)
         while (count := self._find_contacts(frame_fraction, duration, spheres)) >= len(self._contacts):
             self._contacts = np.zeros(2 * count, Contact.dtype)
         arrays.probes["safe_position"] = self._safe_positions
-        stepping.run_substeps(arrays, self._contacts[:count], pins, self._node_scratch, dt, substeps)
+        stepping.run_substeps(
+            arrays, self.rigid, self._contacts[:count], pins, self._node_scratch, dt, substeps
+        )
         if (diverged := stepping.damp_and_pulse(arrays, duration, time + duration)) >= 0:
             self._raise_torn(diverged)
 
@@ -155,6 +186,8 @@ class SoftSimulation:
         count = collide_bodies.find_contacts(self.arrays, duration, self._candidate_cells, self._contacts)
         if len(spheres):
             count = find_hand_contacts(self.arrays, spheres, duration, self._contacts, count)
+        if len(self.rigid.proxies):
+            count = collide_rigid.find_contacts(self.arrays, self.rigid, duration, self._contacts, count)
         return collide_scene.find_contacts(
             self.arrays,
             self._colliders.static,
@@ -172,16 +205,16 @@ class SoftSimulation:
 
     def _animated_pins(self) -> Records:
         """Return the painted pins, with targets that move from this frame of the animation to the next."""
-        if not len(self._pins):
-            return self._pins
+        if not len(self.pins):
+            return self.pins
         first = 0
         for model in self.discretizations:
             if count := len(model.pinned_probes):
                 for frame, field in enumerate(("start", "end"), self.frame):
                     targets = model.rest_shape.probes.interpolate(model.jelly.mesh.positions_at(frame))
-                    self._pins[field][first : first + count] = targets[model.pinned_probes]
+                    self.pins[field][first : first + count] = targets[model.pinned_probes]
                 first += count
-        return self._pins
+        return self.pins
 
     def _emit_wakes(self, spheres: Records) -> None:
         """Add the trails of moving water that the colliders and the hands leave in this frame."""
@@ -230,15 +263,18 @@ class SoftSimulation:
         )
 
 
-def _discretize(bodies: Sequence[SoftBody]) -> list[Discretization]:
-    """Return each body as finite elements. Copies of a mesh share one rest shape."""
+def _discretize(bodies: Sequence[SoftBody], heaviest: float) -> list[Discretization]:
+    """Return each body as finite elements. Copies of a mesh share one rest shape.
+
+    `heaviest` is the mass in kg of the heaviest ragdoll or prop that they may have to bear.
+    """
     cache = RestShapeCache()
     rest_shapes = []
     for index, body in enumerate(bodies):
         with about(body.name):
             rest_shapes.append(cache.get(body))
         progress.advance(index / len(bodies))
-    largest_length = max(body.lattice.length for body in bodies)
+    largest_length = max(*(body.lattice.length for body in bodies), np.cbrt(heaviest / _WATER_DENSITY))
     return [
         Discretization(body, rest_shape, largest_length)
         for body, rest_shape in zip(bodies, rest_shapes, strict=True)

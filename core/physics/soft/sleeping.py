@@ -22,8 +22,10 @@ _AVERAGING_TIME = 2.3  # times sqrt(length / gravity)
 
 
 @kernel
-def wake_disturbed(arrays: SoftArrays, moving: MovingTriangles, hands: Records, duration: float) -> None:
-    """Wake each island that a moving collider, a hand or a body that is awake comes near."""
+def wake_disturbed(
+    arrays: SoftArrays, moving: MovingTriangles, hands: Records, rigid_spheres: Records, duration: float
+) -> None:
+    """Wake each island that a hand, a moving collider or rigid body, or a body that is awake comes near."""
     bodies = arrays.bodies
     for body in bodies:
         centre, half_size = centre_and_half_size(body.state.box)
@@ -31,6 +33,8 @@ def wake_disturbed(arrays: SoftArrays, moving: MovingTriangles, hands: Records, 
         is_disturbed = len(moving.shapes) > 0 and next_overlap(moving.boxes, 1, centre, half_size) > 0
         for hand in hands:
             is_disturbed |= may_reach_box(body.state.box, hand, duration)
+        for sphere in rigid_spheres:
+            is_disturbed |= may_reach_box(body.state.box, sphere, duration)
         if body.state.is_asleep:
             for other in bodies:
                 is_disturbed |= not other.state.is_asleep and overlap(body.state.box, other.state.box)

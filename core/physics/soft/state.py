@@ -109,6 +109,8 @@ class Pin(Struct):
     end: Float3
     mass: float  # kg that the pin carries
     angular_frequency: float  # rad/s, of its spring; 0 is rigid
+    carrier: int  # the first node of a rigid body's proxy, a point of which is the target; 0 for none
+    carrier_weights: Float4
 
 
 class BodyState(Struct):
@@ -118,6 +120,7 @@ class BodyState(Struct):
     activity: float  # a running mean of its speed; below 1 it may fall asleep
     island: int  # the same for all bodies whose boxes touch, which sleep and wake together
     min_volume_ratio: float  # the least of any cell's volume over its rest volume
+    top_speed: float  # m/s, of its fastest probe
     is_sunk: int  # It started inside a collider, and is not out yet.
     box: Box
 
@@ -176,7 +179,10 @@ class HandSphere(Struct):
 
 
 class SoftArrays(NamedTuple):
-    """All the bodies of a simulation, one after another in each array."""
+    """All the bodies of a simulation, one after another in each array.
+
+    The first four arrays go on after the bodies' nodes, with those of any rigid bodies' proxies.
+    """
 
     positions: Floats  # (nodes, 3)
     velocities: Floats  # (nodes, 3), m/s

@@ -26,6 +26,14 @@ from ...geometry.vectors import (
 from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline, kernel
 from .neo_hookean import cofactors, contract, solve_cell, yield_plastically
+from .proxies import (
+    PROXY_NODES,
+    ProxyArrays,
+    integrate_proxies,
+    project_proxies,
+    sum_impulses,
+    update_proxy_velocities,
+)
 from .state import (
     Body,
     Contact,
@@ -36,6 +44,7 @@ from .state import (
     apply_impulse,
     effective_inverse_mass,
     interpolate,
+    push_node,
     span,
 )
 from .water import contraction_at
@@ -48,17 +57,27 @@ _INERTIA_REGULARIZATION = 1e-9  # A straight tentacle has no inertia about its o
 
 @kernel
 def run_substeps(
-    arrays: SoftArrays, contacts: Records, pins: Records, scratch: Floats, dt: float, count: int
+    arrays: SoftArrays,
+    rigid: ProxyArrays,
+    contacts: Records,
+    pins: Records,
+    scratch: Floats,
+    dt: float,
+    count: int,
 ) -> None:
     """Advance the bodies that are awake by `count` substeps of `dt` seconds. `scratch` is (2, nodes, 3)."""
     positions = arrays.positions
     velocities = arrays.velocities
     previous = scratch[0]
     predicted = scratch[1]
+    is_tied = False
+    for articulation in rigid.articulations:
+        is_tied |= articulation.is_tied > 0
     for substep in range(1, count + 1):
         for body in arrays.bodies:
             if not body.state.is_asleep:
                 _integrate(arrays, body, previous, predicted, dt)
+        integrate_proxies(rigid, positions, velocities, arrays.accelerations, previous, dt)
         for link in arrays.links:
             _solve_link(positions, arrays.inverse_masses, link, dt)
         # Under a heavy load, contacts that share a node undo each other and need more than one pass.
@@ -67,18 +86,31 @@ def run_substeps(
             for contact in contacts:
                 depth = _solve_contact(positions, arrays.inverse_masses, contact, substep * dt)
                 is_converged &= depth < contact.tolerance
+            _settle_proxies(arrays, rigid, dt)
             if is_converged:
                 break
         for repeat in range(_MAX_PASSES):  # Rigid pins share nodes too. A spring acts only once.
             for pin in pins:
                 if not (repeat and pin.angular_frequency):
                     _solve_pin(arrays, pin, previous, dt, substep / count, 1 / count)
+            if is_tied:
+                _settle_proxies(arrays, rigid, dt)
+        update_proxy_velocities(rigid, positions, velocities, previous, dt)
         for body in arrays.bodies:
             if body.state.is_asleep:
                 continue
             for node in range(*span(body.nodes)):
                 displacement = subtract(load_row(positions, node), load_row(previous, node))
                 store_row(velocities, node, scaled(displacement, 1 / dt))
+
+
+@inline
+def _settle_proxies(arrays: SoftArrays, rigid: ProxyArrays, dt: float) -> None:
+    """Sum what soft bodies have done to the proxies, and then enforce their own contacts and joints."""
+    sum_impulses(rigid, arrays.positions, dt)
+    for contact in rigid.contacts[: rigid.contact_count[0]]:
+        _solve_contact(arrays.positions, arrays.inverse_masses, contact, rigid.elapsed[0])
+    project_proxies(rigid, arrays.positions)
 
 
 @inline
@@ -157,22 +189,38 @@ def _solve_pin(
     """Pull a probe to its target, which is `fraction` of the way along its path, rigidly or by a spring.
 
     The target moves by `fraction_per_substep` of its path in each substep. `previous` has the nodes'
-    positions at the start of this one.
+    positions at the start of this one. A pin that is tied to a rigid body has a point of that as its
+    target, and pulls it back.
     """
     probe = arrays.probes[pin.probe]
-    start, end = load_vector(pin.start), load_vector(pin.end)
     position = interpolate(arrays.positions, probe, 4)
     inverse_mass = effective_inverse_mass(arrays.inverse_masses, probe, 4)
-    error = subtract(lerp(start, end, fraction), position)
+    path = subtract(load_vector(pin.end), load_vector(pin.start))
+    target = add_scaled(load_vector(pin.start), path, fraction)
+    travel = scaled(path, fraction_per_substep)
+    carrier_nodes = PROXY_NODES if pin.carrier else 0
+    if pin.carrier:
+        target = travel = ZERO
+    for slot in range(carrier_nodes):
+        node, weight = pin.carrier + slot, pin.carrier_weights[slot]
+        target = add_scaled(target, load_row(arrays.positions, node), weight)
+        travel = add_scaled(
+            travel, subtract(load_row(arrays.positions, node), load_row(previous, node)), weight
+        )
+        inverse_mass += weight**2 * arrays.inverse_masses[node]
+    error = subtract(target, position)
     if pin.angular_frequency:
         damping = 2 * _PIN_DAMPING_RATIO / (pin.angular_frequency * dt)
         # How much further the target has moved in this substep than the probe has.
-        relative_motion = add_scaled(
-            subtract(interpolate(previous, probe, 4), position), subtract(end, start), fraction_per_substep
-        )
+        relative_motion = add(subtract(interpolate(previous, probe, 4), position), travel)
         error = add_scaled(error, relative_motion, damping)
         inverse_mass = (1 + damping) * inverse_mass + 1 / (pin.mass * (pin.angular_frequency * dt) ** 2)
-    apply_impulse(arrays.positions, arrays.inverse_masses, probe, 4, scaled(error, 1 / inverse_mass))
+    impulse = scaled(error, 1 / inverse_mass)
+    apply_impulse(arrays.positions, arrays.inverse_masses, probe, 4, impulse)
+    for slot in range(carrier_nodes):
+        push_node(
+            arrays.positions, arrays.inverse_masses, pin.carrier + slot, impulse, -pin.carrier_weights[slot]
+        )
 
 
 @kernel

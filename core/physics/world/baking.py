@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...runtime import progress
+from ..rigid.actor import Environment
 from ..skeleton.settings import BakeSettings
 from ..soft import loops
-from ..soft.body import Deformable
+from ..soft.body import Deformable, Water, Wobbler
+from ..soft.clips import Clip
 from ..soft.settings import SoftBakeSettings
 from .setup import WorldBake, WorldSetup
 from .ties import follow_actors
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 # The progress bar's fractions at which the world is built, and at which it has been simulated
 _BUILT, _SIMULATED = 0.12, 0.9
+_WARM_UP_FPS = 240  # A short frame needs few substeps.
 
 
 def bake_world(setup: WorldSetup, settings: BakeSettings, soft_settings: SoftBakeSettings) -> WorldBake:
@@ -79,3 +82,23 @@ def _animate(setup: WorldSetup, result: WorldBake) -> "AnimatedSimulation":
     walk = WalkSimulation(setup.actors, setup.goals, setup.environment)
     result.footfalls, result.falls = walk.footfalls, walk.falls
     return walk
+
+
+def bake_soft_bodies(
+    bodies: Sequence[Deformable | Wobbler],
+    environment: Environment,
+    waters: Sequence[Water],
+    frames: int,
+    settings: SoftBakeSettings,
+) -> tuple[list[Clip], list[str]]:
+    """Return a clip for each body of a world that has no actors, and notes for the user."""
+    setup = WorldSetup(environment, frames, soft_bodies=bodies, waters=waters)
+    result = bake_world(setup, BakeSettings(), settings)
+    return result.clips, result.notes
+
+
+def warm_up_soft_bodies() -> None:
+    """Load the libraries, and the kernels that every soft body needs."""
+    from ..soft.baking import warm_up_body
+
+    bake_soft_bodies([warm_up_body()], Environment(1, _WARM_UP_FPS), [], 2, SoftBakeSettings())

@@ -32,20 +32,18 @@ class Coupling:
         self.hands: Sequence[Hand | None] = ()  # as they will be at the end of the next frame
         self._rigid, self._soft = rigid, soft
         self._is_tied = np.zeros(len(rigid.actors), bool)
-        self._touching = np.zeros(len(rigid.bodies))
         self._steps_left = 0  # of this interval
         self._has_forces = False
         self._view_model()
         self._tie_pins()
         rigid.external_wrenches = self._wrenches_for_step
-        rigid.step_callbacks.insert(0, self._mark_touching)
 
     def _view_model(self) -> None:
         """Describe the proxies, and take views of MuJoCo's arrays, which are new after each compilation."""
         rigid = self._rigid
         model, data, models = rigid.model, rigid.data, rigid.models
         ids = models["mujoco_id"]
-        self._model = model
+        self._model, self._ids = model, ids.copy()
         self._wrenches = np.zeros_like(data.xfrc_applied)
         self._state = loading.MujocoState(
             model.body_mass,
@@ -131,11 +129,6 @@ class Coupling:
             pins["carrier_weights"][is_tied] = (1 + local / proxies["spread"] @ np.transpose(TETRAHEDRON)) / 4
         soft.rigid.articulations["is_tied"] = self._is_tied
 
-    def _mark_touching(self, _contacts: Records) -> None:
-        """Count the bodies that bore on soft bodies in the last interval as touching."""
-        if self._has_forces:
-            self._rigid.states["is_touching"] |= self._touching > 0
-
     def _wrenches_for_step(self, contacts: Records) -> Floats | None:
         """Return the soft bodies' forces and torques in this rigid step, or None if there are none.
 
@@ -144,7 +137,7 @@ class Coupling:
         if self._model is not self._rigid.model:
             wrenches = self._wrenches[self._ids]
             self._view_model()
-            self._wrenches[self._rigid.models["mujoco_id"]] = wrenches
+            self._wrenches[self._ids] = wrenches
         if not self._steps_left:
             self._run_interval(contacts)
         self._steps_left -= 1
@@ -167,9 +160,8 @@ class Coupling:
             soft.rigid = soft.rigid._replace(contacts=np.zeros(2 * len(contacts), Contact.dtype))
         loading.load_contacts(soft.arrays, soft.rigid, contacts, dt)
         soft.advance(fraction, (step + self._steps_left) / steps, speed)
-        self._ids = rigid.models["mujoco_id"].copy()
         self._has_forces = loading.unload_wrenches(
-            soft.rigid, rigid.bodies, rigid.actors, float(clock["time"]), self._wrenches, self._touching
+            soft.rigid, rigid.bodies, rigid.actors, float(clock["time"]), self._wrenches
         )
         if step + self._steps_left == steps:
             soft.end_frame()

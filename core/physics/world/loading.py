@@ -21,7 +21,7 @@ from ...geometry.vectors import (
     store_vector,
     subtract,
 )
-from ...runtime.arrays import Floats, Records
+from ...runtime.arrays import Floats, Integers, Records
 from ...runtime.kernels import inline, kernel
 from ..rigid.contacts import BAUMGARTE, knock_down_if_hard
 from ..rigid.state import SCENE
@@ -44,7 +44,7 @@ class MujocoState(NamedTuple):
     xipos: Floats
     ximat: Floats
     subtree_com: Floats
-    body_rootid: Floats
+    body_rootid: Integers
     qvel: Floats
     qacc_smooth: Floats
 
@@ -82,7 +82,7 @@ def load_proxies(
 @inline
 def _place_nodes(arrays: SoftArrays, rigid: ProxyArrays, proxy: Proxy, state: MujocoState, body: int) -> None:
     """Give a proxy's nodes the mass and motion of MuJoCo's `body`, and clear the proxy's impulses."""
-    origin = load_row(state.subtree_com, int(state.body_rootid[body]))
+    origin = load_row(state.subtree_com, state.body_rootid[body])
     angular_velocity, velocity = twist_of(rigid, proxy, state.qvel)
     angular_acceleration, acceleration = twist_of(rigid, proxy, state.qacc_smooth)
     proxy.node_mass = state.body_mass[body] / PROXY_NODES * (_KINEMATIC_MASS if proxy.is_kinematic else 1.0)
@@ -162,12 +162,11 @@ def load_contacts(arrays: SoftArrays, rigid: ProxyArrays, contacts: Records, dt:
 
 @kernel
 def unload_wrenches(
-    rigid: ProxyArrays, bodies: Records, actors: Records, time: float, wrenches: Floats, touching: Floats
+    rigid: ProxyArrays, bodies: Records, actors: Records, time: float, wrenches: Floats
 ) -> bool:
     """Write each body's mean force and torque in the interval to `wrenches`, as rows of xfrc_applied.
 
-    Return whether there are any. `touching` gets 1 for each body that bears on a soft one, and an actor that
-    a soft body hits hard is knocked down at `time`.
+    Return whether there are any. An actor that a soft body hits hard is knocked down at `time`.
     """
     duration = rigid.elapsed[0]
     is_any = False
@@ -182,7 +181,7 @@ def unload_wrenches(
         store_row(wrenches, body.model.mujoco_id, scaled(force, is_free))
         store_vector(wrenches[body.model.mujoco_id, 3:], scaled(torque, is_free))
         is_any |= length(force) + length(torque) > 0
-        touching[index] = length(force) > _TOUCHING_ACCELERATION * body.model.mass
+        body.state.touches_soft_body = length(force) > _TOUCHING_ACCELERATION * body.model.mass
         actor = actors[body.model.actor]
         if length(force) > _KNOCKDOWN_ACCELERATION * bodies[actor.first_body].model.subtree_mass:
             knock_down_if_hard(actor, proxy.impact_speed, time)

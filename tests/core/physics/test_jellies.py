@@ -8,6 +8,7 @@ import pytest
 
 from ridgelift.core.physics.collision.collider import MovingCollider
 from ridgelift.core.physics.soft import skin, stepping
+from ridgelift.core.physics.soft.proxies import ProxyArrays
 from ridgelift.core.physics.soft.settings import PRESETS
 from ridgelift.core.physics.soft.shape_matching import shape_matching
 from ridgelift.core.physics.soft.state import Contact, Link, Pin
@@ -54,6 +55,7 @@ def test_a_kilogram_on_a_link_stretches_and_swings_as_a_spring(substeps):
     for _ in range(90 * 7):
         stepping.run_substeps(
             cube,
+            ProxyArrays.none(),
             np.zeros(0, Contact.dtype),
             np.zeros(0, Pin.dtype),
             np.empty((2, 8, 3)),

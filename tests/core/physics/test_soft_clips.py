@@ -7,10 +7,11 @@ import pytest
 
 from ridgelift.core.physics.collision.collider import MovingCollider
 from ridgelift.core.physics.rigid.actor import Environment
-from ridgelift.core.physics.soft import baking, wobble
+from ridgelift.core.physics.soft import wobble
 from ridgelift.core.physics.soft.body import Wobbler
 from ridgelift.core.physics.soft.clips import Modes, Poses
 from ridgelift.core.physics.soft.settings import SoftBakeSettings, WobbleSettings
+from ridgelift.core.physics.world import baking
 from tests.jellies import ball, box, floor, jelly, placed, volume
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from ridgelift.core.physics.rigid.actor import Environment
-from ridgelift.core.physics.soft import baking
 from ridgelift.core.physics.soft.clips import Modes
 from ridgelift.core.physics.soft.settings import SoftBakeSettings
 from ridgelift.core.physics.soft.skin import LiveSkins
+from ridgelift.core.physics.world import baking
 from tests.jellies import ball, box, centre, floor, jelly, joined_meshes, played, shown, start, still, volume
 
 
