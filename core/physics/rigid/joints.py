@@ -83,7 +83,7 @@ _MOVING_SPEED = 1.5  # rad/s
 _VISCOSITY = 12  # 1/s more, at full stiffness
 _QUADRATIC_DRAG = 0.15  # 1/rad
 _MUSCLE_TONE = 1.4  # for each radian from the relaxed bend, at full stiffness
-_ROLLING_RESISTANCE = 0.01  # of a root
+_ROLLING_RESISTANCE, _SOFT_ROLLING_RESISTANCE = 0.01, 0.1  # of a root, and more of one on a soft body
 _MAX_ROTATION_PER_STEP = 0.25  # rad, beyond which a root is braked
 
 # Following an animation
@@ -282,7 +282,10 @@ def set_joint_forces(
         store_vector(forces[angular_dof:], add(load_vector(forces[angular_dof:]), torque))
     else:
         # A root meets rolling resistance, is braked if it spins too fast for the step, and may be tipped.
-        resistance = _ROLLING_RESISTANCE * state.is_touching * model.mass * STANDARD_GRAVITY * model.radius
+        coefficient = (
+            _ROLLING_RESISTANCE * state.is_touching + _SOFT_ROLLING_RESISTANCE * state.touches_soft_body
+        )
+        resistance = coefficient * model.mass * STANDARD_GRAVITY * model.radius
         rolling = resistance / (speed + _STICKING_SPEED * tempo)
         braking = model.inertia * max(speed - _MAX_ROTATION_PER_STEP / dt, 0.0)
         _add_damper(angular_dof, rolling + braking, ZERO, dt, qvel, armature, forces)

@@ -78,6 +78,9 @@ class Articulation(Struct):
     dofs: Range
     is_near: int  # One of them may touch a soft body in this interval, or is tied to one.
     is_tied: int
+    is_airborne: int  # Nothing but soft bodies bears it.
+    start_centre: Float3  # of its mass, when the interval began
+    start_velocity: Float3  # m/s
 
 
 class ProxyArrays(NamedTuple):

@@ -32,7 +32,7 @@ class Coupling:
         self.hands: Sequence[Hand | None] = ()  # as they will be at the end of the next frame
         self._rigid, self._soft = rigid, soft
         self._is_tied = np.zeros(len(rigid.actors), bool)
-        self._steps_left = 0  # of this interval
+        self._steps = self._steps_left = 0  # of this interval
         self._has_forces = False
         self._view_model()
         self._tie_pins()
@@ -141,6 +141,9 @@ class Coupling:
         if not self._steps_left:
             self._run_interval(contacts)
         self._steps_left -= 1
+        if self._has_forces and not self._steps_left:
+            rigid, soft = self._rigid, self._soft
+            loading.correct_drift(soft.arrays, soft.rigid, rigid.bodies, rigid.arrays.qpos, self._steps)
         return self._wrenches if self._has_forces else None
 
     def _run_interval(self, contacts: Records) -> None:
@@ -155,7 +158,7 @@ class Coupling:
         horizon = max(dt, 1 / MIN_SEARCH_RATE)
         speed = loading.load_proxies(soft.arrays, soft.rigid, rigid.bodies, self._state, horizon)
         longest = min(horizon, _MAX_TRAVEL * soft.min_cell_size / (speed + 1e-30))
-        self._steps_left = min(max(int(longest / dt + _ROUNDING), 1), steps - step)
+        self._steps = self._steps_left = min(max(int(longest / dt + _ROUNDING), 1), steps - step)
         if len(soft.rigid.contacts) < len(contacts):
             soft.rigid = soft.rigid._replace(contacts=np.zeros(2 * len(contacts), Contact.dtype))
         loading.load_contacts(soft.arrays, soft.rigid, contacts, dt)

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from ...geometry.vectors import (
     ZERO,
+    Vector,
     add,
     add_scaled,
     clamp,
     cross,
     dot,
     length,
+    lerp,
     load_row,
     load_vector,
     scaled,
@@ -27,7 +29,15 @@ from ..rigid.contacts import BAUMGARTE, knock_down_if_hard
 from ..rigid.state import SCENE
 from ..soft.collide_rigid import update_pose
 from ..soft.contacts import CONTACT_MARGIN
-from ..soft.proxies import PROXY_NODES, TETRAHEDRON, Proxy, ProxyArrays, add_proxy_point, twist_of
+from ..soft.proxies import (
+    PROXY_NODES,
+    TETRAHEDRON,
+    Articulation,
+    Proxy,
+    ProxyArrays,
+    add_proxy_point,
+    twist_of,
+)
 from ..soft.state import SoftArrays, effective_inverse_mass, interpolate, span
 
 _KINEMATIC_MASS = 1e4  # times its own, for a body that nothing can push
@@ -61,11 +71,15 @@ def load_proxies(
     top_speed = 0.0
     for articulation in rigid.articulations:
         articulation.is_near = articulation.is_tied
+        articulation.is_airborne = 1
         speed = 0.0
         for index in range(*span(articulation.proxies)):
             proxy, body, sphere = rigid.proxies[index], bodies[index], rigid.spheres[index]
             proxy.is_present = not body.state.is_stowed
             proxy.is_kinematic = body.state.is_kinematic
+            articulation.is_airborne &= not (
+                proxy.is_kinematic or body.control.is_pinned or body.state.is_severed
+            )
             _place_nodes(arrays, rigid, proxy, state, body.model.mujoco_id)
             update_pose(arrays, proxy, _NEAR_FACTOR * horizon)
             is_moving = proxy.is_present and proxy.speed > _WAKING_SPEED * proxy.bounding_radius
@@ -75,8 +89,22 @@ def load_proxies(
             if proxy.is_present:
                 speed = max(speed, proxy.speed)
                 articulation.is_near |= _may_reach_soft_body(arrays, proxy, is_moving, horizon)
+        store_vector(articulation.start_centre, _mass_weighted_mean(rigid, articulation, arrays.positions))
+        store_vector(articulation.start_velocity, _mass_weighted_mean(rigid, articulation, arrays.velocities))
         top_speed = max(top_speed, speed * articulation.is_near)
     return top_speed
+
+
+@inline
+def _mass_weighted_mean(rigid: ProxyArrays, articulation: Articulation, values: Floats) -> Vector:
+    """Return the position or velocity of an articulation's centre of mass, given those of the nodes."""
+    total, mass = ZERO, 0.0
+    for index in range(*span(articulation.proxies)):
+        proxy = rigid.proxies[index]
+        for node in range(proxy.first_node, proxy.first_node + PROXY_NODES):
+            total = add_scaled(total, load_row(values, node), proxy.node_mass)
+            mass += proxy.node_mass
+    return scaled(total, 1 / mass)
 
 
 @inline
@@ -143,6 +171,10 @@ def load_contacts(arrays: SoftArrays, rigid: ProxyArrays, contacts: Records, dt:
     for contact in contacts:
         if contact.is_inactive or not rigid.articulations[rigid.proxies[contact.second].articulation].is_near:
             continue
+        own = rigid.proxies[contact.second].articulation
+        other = own if contact.first == SCENE else rigid.proxies[contact.first].articulation
+        if contact.first == SCENE or other != own:
+            rigid.articulations[own].is_airborne = rigid.articulations[other].is_airborne = 0
         copy = rigid.contacts[count]
         count += 1
         copy.count = 0
@@ -186,3 +218,24 @@ def unload_wrenches(
         if length(force) > _KNOCKDOWN_ACCELERATION * bodies[actor.first_body].model.subtree_mass:
             knock_down_if_hard(actor, proxy.impact_speed, time)
     return is_any
+
+
+@kernel
+def correct_drift(arrays: SoftArrays, rigid: ProxyArrays, bodies: Records, qpos: Floats, steps: int) -> None:
+    """Shift each actor that only soft bodies bear, so that `steps` rigid steps end where its proxies did.
+
+    The rigid solver moves a body at its final velocity for a whole step. That would take it away from a soft
+    body that has just stopped it, and most of a bounce would be lost.
+    """
+    for articulation in rigid.articulations:
+        first, last = span(articulation.proxies)
+        is_touching = 0
+        for index in range(first, last):
+            is_touching |= bodies[index].state.touches_soft_body
+        if is_touching and articulation.is_airborne:
+            end_velocity = _mass_weighted_mean(rigid, articulation, arrays.velocities)
+            velocity = lerp(load_vector(articulation.start_velocity), end_velocity, (steps + 1) / (2 * steps))
+            stepped = add_scaled(load_vector(articulation.start_centre), velocity, rigid.elapsed[0])
+            drift = subtract(_mass_weighted_mean(rigid, articulation, arrays.positions), stepped)
+            root = qpos[bodies[first].model.qpos_address :]
+            store_vector(root, add(load_vector(root), drift))
