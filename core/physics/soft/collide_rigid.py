@@ -138,6 +138,7 @@ def finish_proxy_contact(
     if gap < -dot(relative, normal) * duration:
         proxy.impact_speed = max(proxy.impact_speed, -dot(relative, normal))
     body.state.activity = MAX_ACTIVITY  # If it slept, it would bear nothing.
+    body.state.time_since_dent = 0.0
     return 1
 
 

@@ -82,6 +82,8 @@ _MAX_EDGE_DISTANCE = 1.5  # from the body's surface
 _OUTSIDE_CELL_PENALTY = 0.5  # It favours the points of an edge that are in this cell.
 _EDGE_CONTACT_REACH = 0.3  # outside the cell
 _VIEWPOINT_DEPTH = 0.25
+_PIERCED_DEPTH = 0.15
+_MAX_EDGE_COSINE = 0.95  # between a contact's normal and its triangle's; a seam in a floor has more
 _MAX_NORMAL_COSINE = -0.3  # The collider has to face the body's surface.
 
 
@@ -126,6 +128,8 @@ def find_contacts(
         around_body = _find_triangles_in(
             static, moving, frame_fraction, frame_time, body.state.box, triangles[: _FEW_TRIANGLES + 1]
         )
+        body.state.time_since_dent += duration
+        was_pierced, body.state.is_pierced = body.state.is_pierced, 0
         for index in range(*span(body.patches)):
             patch = arrays.patches[index]
             nearby = around_body
@@ -152,6 +156,14 @@ def find_contacts(
                     contact = next_contact(contacts, count)
                     count += _collide_edges(
                         arrays, body, patch.cell, side, triangles[:nearby], surfaces, duration, contact
+                    )
+        if was_pierced or body.state.is_pierced:
+            for cell in range(*span(body.cells)):
+                box = arrays.cell_boxes[cell]
+                nearby = _find_triangles_in(static, moving, frame_fraction, frame_time, box, triangles)
+                for side in range(-1, 2):
+                    count += _expel_edge(
+                        arrays, body, cell, side, triangles[:nearby], next_contact(contacts, count)
                     )
         if body.state.is_sunk:  # It started inside a collider, and may be out by now.
             body.state.is_sunk = 0
@@ -249,25 +261,18 @@ def _collide_probe(
 
 
 @inline
-def _collide_edges(
-    arrays: SoftArrays,
-    body: Body,
-    cell: int,
-    side: int,
-    triangles: Floats,
-    surfaces: Floats,
-    duration: float,
-    contact: Contact,
-) -> int:
-    """Fill in `contact` where a triangle's edge is deepest in a cell and return 1, or return 0 for none.
+def _deepest_edge_point(
+    arrays: SoftArrays, body: Body, cell: int, side: int, triangles: Floats
+) -> tuple[float, Vector, int]:
+    """Return the signed distance in cells of the edges' deepest point in a cell, that point, and its face.
 
-    Without this, a step or a spike would pass between the probes. A `side` of 0 tests each edge where it is
-    nearest to the cell's centre, and -1 and 1 test it a little to either side.
+    A `side` of 0 tests each edge where it is nearest to the cell's centre, and -1 and 1 test it a little to
+    either side. With no edge near, the distance is _MAX_EDGE_DISTANCE.
     """
     shape = arrays.cell_shapes[cell]
     least = _MAX_EDGE_DISTANCE
     collider_point = ZERO
-    is_found = False
+    triangle = 0
     for index in range(len(triangles)):
         for corner in range(3):
             start = load_row(triangles[index], corner)
@@ -283,8 +288,53 @@ def _collide_edges(
                 if distance < least:
                     least = distance
                     collider_point = point
-                    is_found = True
-    if not is_found:
+                    triangle = index
+    return least, collider_point, triangle
+
+
+@inline
+def _expel_edge(
+    arrays: SoftArrays, body: Body, cell: int, side: int, triangles: Floats, contact: Contact
+) -> int:
+    """Fill in `contact` to move an edge that is in a cell towards the surface and return 1, or return 0.
+
+    A thin rail crushes the cells at the surface, and may then slip through them. The cells behind bear it.
+    """
+    distance, point, triangle = _deepest_edge_point(arrays, body, cell, side, triangles)
+    if distance > -_PIERCED_DEPTH:
+        return 0
+    local = to_local(arrays, cell, point)
+    if distance_outside_cell(local) > _EDGE_CONTACT_REACH:
+        return 0
+    body.state.is_pierced = 1
+    body.state.time_since_dent = 0.0
+    distance, _, outward = nearest_surface(arrays, body, cell, local)
+    add_cell_point(contact, arrays.cells[cell], clamp_to_cell(local, 0.0), 1.0)
+    velocity = velocity_on(triangles, triangle, point)
+    gap = min(distance, 0.0) * body.cell_size
+    finish_contact(arrays, contact, body, scaled(outward, -1.0), gap, velocity, 0.0, is_gap_exact=True)
+    contact.friction = body.friction
+    return 1
+
+
+@inline
+def _collide_edges(
+    arrays: SoftArrays,
+    body: Body,
+    cell: int,
+    side: int,
+    triangles: Floats,
+    surfaces: Floats,
+    duration: float,
+    contact: Contact,
+) -> int:
+    """Fill in `contact` where a triangle's edge is deepest in a cell and return 1, or return 0 for none.
+
+    Without this, a step or a spike would pass between the probes.
+    """
+    least, collider_point, _ = _deepest_edge_point(arrays, body, cell, side, triangles)
+    body.state.is_pierced |= least < -_PIERCED_DEPTH
+    if least == _MAX_EDGE_DISTANCE:
         return 0
     # The signed distance is in cells, and `outward` is the body's normal in the world.
     distance, local, outward = nearest_surface(arrays, body, cell, to_local(arrays, cell, collider_point))
@@ -312,6 +362,8 @@ def _collide_edges(
     velocity = subtract(interpolate_in_cell(arrays, arrays.velocities, cell, local), collider_velocity)
     if dot(normal, outward) > _MAX_NORMAL_COSINE or not may_close(body, gap, normal, velocity, duration):
         return 0
+    if abs(dot(normal, load_row(triangles[best], NORMAL))) < _MAX_EDGE_COSINE:
+        body.state.time_since_dent = 0.0
     add_cell_point(contact, arrays.cells[cell], local, 1.0)
     friction = surfaces[int(triangles[best, METADATA, _SURFACE_INDEX]), _FRICTION]
     finish_contact(arrays, contact, body, normal, gap, collider_velocity, friction, is_gap_exact=True)

@@ -34,6 +34,7 @@ MIN_SEARCH_RATE = 90  # Hz
 _MAX_TRAVEL = 0.8  # cells that a node may move between two collision searches
 _CRUSHED_VOLUME_RATIO = 0.55  # of a cell's rest volume
 _UNFOLDING_CYCLES = 0.15  # of the spring that unfolds a crushed body, between two searches
+_DENT_RECOVERY_TIME = 0.3  # s
 _HAND_WAKE_RADIUS = 0.2  # m
 _INITIAL_CONTACT_CAPACITY = 1024
 _ROUNDING = 1e-6  # It keeps `ceil` from rounding a whole number up.
@@ -231,11 +232,13 @@ class SoftSimulation:
     def _match_shapes(self, duration: float) -> None:
         """Change the velocities of bodies with a Memory setting, to pull them towards their rest shape.
 
-        A compact elastic body that has been crushed is pulled too, or it could stay folded.
+        A compact elastic body that has been crushed is pulled too, or it could stay folded. That waits until
+        nothing dents it, since the pull would throw it off a rail, or shoot a ball out of it.
         """
         bodies = self.arrays.bodies
         needs_unfolding = (
             (bodies["state"]["min_volume_ratio"] < _CRUSHED_VOLUME_RATIO)
+            & (bodies["state"]["time_since_dent"] > _DENT_RECOVERY_TIME)
             & (bodies["keeps_volume"] == 1)
             & (bodies["collides_with_self"] == 0)
             & (bodies["yield_strain"] == 0)

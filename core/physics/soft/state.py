@@ -121,6 +121,8 @@ class BodyState(Struct):
     island: int  # the same for all bodies whose boxes touch, which sleep and wake together
     min_volume_ratio: float  # the least of any cell's volume over its rest volume
     top_speed: float  # m/s, of its fastest probe
+    is_pierced: int  # A collider's edge is inside it.
+    time_since_dent: float  # s since a rigid body or a collider's edge pressed on it
     is_sunk: int  # It started inside a collider, and is not out yet.
     box: Box
 
