@@ -145,3 +145,12 @@ def depth_in(points, vertices):
     """Return the depth of the deepest point in the convex hull of the vertices."""
     planes = ConvexHull(vertices).equations
     return -(points @ planes[:, :3].T + planes[:, 3]).max(axis=1).min()
+
+
+def is_inside(points, vertices, faces):
+    """Return which points a closed mesh encloses, by their winding numbers."""
+    a, b, c = corners = np.moveaxis(vertices[faces][None] - np.asarray(points)[:, None, None], 2, 0)
+    lengths = np.linalg.norm(corners, axis=3)
+    dots = np.array([(b * c).sum(axis=2), (c * a).sum(axis=2), (a * b).sum(axis=2)])
+    triple = (a * np.cross(b, c)).sum(axis=2)
+    return np.arctan2(triple, lengths.prod(axis=0) + (dots * lengths).sum(axis=0)).sum(axis=1) > np.pi

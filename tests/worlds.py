@@ -11,8 +11,10 @@ from ridgelift.core.physics.rigid.animated import AnimatedSimulation
 from ridgelift.core.physics.skeleton.ragdoll import of_prop
 from ridgelift.core.physics.skeleton.settings import BulkSettings, SurfaceSettings
 from ridgelift.core.physics.skeleton.shapes import CUBE_CORNERS
+from ridgelift.core.physics.soft.body import SoftBody
+from ridgelift.core.physics.soft.settings import PRESETS
 from ridgelift.core.physics.world.world import World
-from tests.jellies import placed
+from tests.jellies import ball, box, centre, floor, is_inside, jelly, placed, shown, still
 
 FPS = 24
 _MAX_FRAMES = 200
@@ -82,3 +84,63 @@ def energy(world, gravity=9.81):
     spins = np.einsum("bi,bij->bj", rigid.states["angular_velocity"], rigid.data.ximat[ids].reshape(-1, 3, 3))
     rotational = (rigid.model.body_inertia[ids] * spins**2).sum() / 2
     return masses @ ((velocities**2).sum(axis=1) / 2 + gravity * positions[:, 2]) + rotational
+
+
+def random_scene(seed):
+    """Return actors, soft bodies and colliders that are about to fall into one heap, none inside another."""
+    random = np.random.default_rng(seed)
+    actors, soft_bodies, height = [], [], 0.05
+    for kind in random.permutation(
+        ["JELLY", "PROP", *random.choice(["JELLY", "PROP", "PERSON"], 3, p=(0.35, 0.5, 0.15))]
+    ):
+        half = random.uniform(0.06, 0.3, 3) * (1.6 if kind == "JELLY" else 1)
+        reach = 1.1 if kind == "PERSON" else np.linalg.norm(half)
+        position = (*random.uniform(-0.2, 0.2, 2), height + reach)
+        height += 2 * reach
+        rotation = random.normal(0, 1, 3)
+        velocity = random.normal(0, 0.3, 3) - (0, 0, random.uniform(0, 3))
+        if kind == "PERSON":
+            actors.append(person(position, rotation, velocity))
+        elif kind == "PROP":
+            shape = random.choice(["SPHERE", "BOX", "CAPSULE", "HULL"])
+            mass = 8 * half.prod() * 10 ** random.uniform(1.5, 3.5)
+            actors.append(prop(shape, half, position, mass, velocity, rotation))
+        else:
+            values = PRESETS[random.choice(list(PRESETS))]._asdict()
+            del values["label"]
+            mesh = box(2 * half, 4) if random.random() < 0.6 else ball(half.max(), 5)
+            soft_bodies.append(jelly(mesh, position, rotation, velocity, **values))
+    obstacle = still(box((3, 0.03, 0.03), 1), (0, 0, 0.015), (0, 0, random.uniform(0, 3)))
+    return actors, soft_bodies, [floor(), obstacle][: random.integers(1, 3)]
+
+
+def faults_in(seed, frames=48):
+    """Return what goes wrong in a random scene: launches, tunnelling and numbers that are not finite."""
+    actors, soft_bodies, colliders = random_scene(seed)
+    faults = set()
+    for frame, world in enumerate(frames_of(actors, soft_bodies, *colliders, frames=frames)):
+        speeds = np.linalg.norm(rigid_velocities(world), axis=1)
+        centres = world.rigid.centres()
+        if not frame:
+            start_energy = energy(world)
+            top = max(centres[:, 2].max(), world.soft.arrays.positions[:, 2].max())
+            fall_speed = np.sqrt(2 * 9.81 * top + 4**2)
+        if not np.isfinite(energy(world)):
+            return {"not finite"}
+        if energy(world) > 1.05 * start_energy:
+            faults.add("energy")
+        # A light thing that a heavy one hits elastically, head on, can leave at three times the speed.
+        if speeds[world.rigid.models["parent"] < 0].max() > 3 * fall_speed:
+            faults.add("launched")
+        if (
+            centres[:, 2].min() < 0
+            or min(centre(world.soft, body)[2] for body in range(len(soft_bodies))) < 0
+        ):
+            faults.add("under the floor")
+    for body, soft_body in enumerate(soft_bodies):
+        if (
+            isinstance(soft_body, SoftBody)
+            and is_inside(centres, shown(world.soft, body), soft_body.mesh.faces).any()
+        ):
+            faults.add("inside a jelly")
+    return faults
