@@ -20,6 +20,7 @@ from ....core.sports.flight.settings import wind_of
 from ...runtime.overrides import all_overridden
 from ...scene import timeline, visibility
 from ...scene.animated_colliders import ColliderSampler, restoring_frame
+from ..force_fields import FieldSampler
 from ..skeleton import attachments
 from . import bake_actions, channels, original_values, restarts
 from .bone_controls import ActorSampler
@@ -132,6 +133,7 @@ def _sample_scene(
     }
     hidden: dict[Any, list[bool]] = {target: [] for target in switches}
     winds = []
+    fields = FieldSampler(context)
     with scrubbing(context, targets):
         colliders = ColliderSampler.of(context, obstacles, frames)
         actors = [ActorSampler(performer, performers) for performer in performers]
@@ -146,6 +148,7 @@ def _sample_scene(
                 sample()
             colliders.sample(context)
             pushes.sample()
+            fields.sample()
             for target, flags in hidden.items():
                 flags.append(visibility.is_hidden(target, switches[target]))
             winds.append((*wind_of(scene.ridgelift.wind_speed, scene.ridgelift.wind_from), 0))
@@ -158,6 +161,7 @@ def _sample_scene(
         colliders.environment(scene, frames.start),
         pushes=pushes.pushes(hidden),
         winds=np.array(winds, float),
+        fields=fields.fields(),
         cannons=[cannon.cannon() for cannon in cannons],
         hidden={index: np.array(hidden[target]) for index, target in enumerate(targets) if target in hidden},
     )

@@ -17,10 +17,11 @@ from ...geometry.transforms import Z, norm, normalized
 from ...runtime import progress
 from ...runtime.arrays import Floats, Records
 from ...runtime.errors import RidgeliftError, about
+from ..air import Air
 from ..collision.broadphase import MAX_NEARBY, SceneColliders
 from ..collision.collider import MovingCollider, StaticCollider
 from ..rigid.actor import Environment
-from . import collide_bodies, collide_rigid, collide_scene, locating, sleeping, stepping, water
+from . import collide_bodies, collide_rigid, collide_scene, locating, sleeping, stepping, water, wind
 from .body import SoftBody, Water
 from .discretization import Discretization
 from .hands import Hand, HandTracker, find_hand_contacts
@@ -75,6 +76,7 @@ class SoftSimulation:
         self._shape_matching_frequencies = np.array([body.settings.memory for body in bodies])
 
         self._environment = environment
+        self.air = Air.of(environment)
         self._waters = waters
         has_walls = any(box.settings[0].walls != "NONE" for box in waters)
         self._shares_colliders = bool(company) and not has_walls
@@ -164,6 +166,10 @@ class SoftSimulation:
         if len(pools):
             x, y, z = map(float, self._environment.gravity)
             water.apply_forces(arrays, pools, self._wakes.puffs, (x, y, z), duration, time)
+        if not self.air.is_still:
+            wind.apply_wind(
+                arrays, self.air.velocities(arrays.positions, self.frame + frame_fraction), duration
+            )
         self._match_shapes(duration)
         # This refreshes the probes and bounding boxes. It and `damp_and_pulse` return a failed body, or -1.
         if (torn := locating.update_geometry(arrays, duration)) >= 0:

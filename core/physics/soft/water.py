@@ -239,7 +239,7 @@ def apply_forces(
                     difference = subtract(lengthwise, acceleration)
                     acceleration = add_scaled(acceleration, tangent, dot(difference, tangent))
                 store_row(arrays.accelerations, index, acceleration)
-        _apply_form_drag(arrays, body, pools[wettest].density * pools[wettest].form_drag * duration)
+        apply_form_drag(arrays, body, pools[wettest].density * pools[wettest].form_drag * duration, False)
 
 
 @inline
@@ -279,11 +279,11 @@ def _with_linear_drag(acceleration: Vector, relative_flow: Vector, rate: float, 
 
 
 @inline
-def _apply_form_drag(arrays: SoftArrays, body: Body, strength: float) -> None:
+def apply_form_drag(arrays: SoftArrays, body: Body, strength: float, is_air: bool) -> None:
     """Apply quadratic drag along the probes' normals, half on each side of the body.
 
-    `strength` is the water's density times the drag coefficient and the duration. The step is implicit, so
-    it never reverses the relative flow.
+    `strength` is the fluid's density times the drag coefficient and the duration. Water acts on the wet nodes
+    and air on the dry ones, at each node's `flow`. The step is implicit, so it never reverses the flow.
     """
     for patch in range(*span(body.patches)):
         for index in range(*span(arrays.patches[patch].probes)):
@@ -293,10 +293,10 @@ def _apply_form_drag(arrays: SoftArrays, body: Body, strength: float) -> None:
             for slot in range(4):
                 node = arrays.nodes[probe.nodes[slot]]
                 flow = add_scaled(flow, load_vector(node.flow), probe.weights[slot])
-                exposure += probe.weights[slot] * node.wetness * node.drag
+                exposure += probe.weights[slot] * (1 - node.wetness if is_air else node.wetness * node.drag)
             normal = load_vector(probe.normal)
             speed = dot(subtract(flow, interpolate(arrays.velocities, probe, 4)), normal)
-            water_mass = strength / 4 * max(exposure, 0.0) * probe.area * abs(speed)
+            fluid_mass = strength / 4 * max(exposure, 0.0) * probe.area * abs(speed)
             inverse_mass = effective_inverse_mass(arrays.inverse_masses, probe, 4)
-            impulse = speed * water_mass / (1 + water_mass * inverse_mass)
+            impulse = speed * fluid_mass / (1 + fluid_mass * inverse_mass)
             apply_impulse(arrays.velocities, arrays.inverse_masses, probe, 4, scaled(normal, impulse))
