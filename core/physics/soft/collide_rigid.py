@@ -26,6 +26,7 @@ from ...runtime.arrays import Records
 from ...runtime.kernels import inline, kernel
 from .contacts import CONTACT_MARGIN, add_cell_point, add_probe, finish_contact, may_close, next_contact
 from .locating import clamp_to_cell, interpolate_in_cell, nearest_surface, to_local
+from .piercing import add_pierced_point
 from .proxies import (
     PROXY_NODES,
     TETRAHEDRON,
@@ -42,6 +43,7 @@ _ON_FACE = 1e-9  # of a proxy's bounding radius
 _VIEWPOINT_DEPTH = 0.25  # cells inside a body, from where the normal of a corner that presses on it is taken
 _MAX_CELL_COSINE = -0.3  # A proxy has to face the surface in a cell,
 _MAX_PROBE_COSINE = 0.5  # and must not push a probe outwards, which it could do only from inside the body.
+_MIN_SUPPORT_COSINE = 0.5  # between a contact's normal and that of the ground, if the ground bears it
 _TOLERANCE_FACTOR = 0.25  # on that of other contacts, since one pass moves a proxy only part of the way
 
 
@@ -134,6 +136,7 @@ def finish_proxy_contact(
         return 0
     add_proxy_point(contact, proxy, surface_point, -1.0)
     finish_contact(arrays, contact, body, normal, gap, ZERO, proxy.friction, is_gap_exact=True)
+    contact.grounded_count = PROXY_NODES * (dot(normal, load_vector(proxy.support)) > _MIN_SUPPORT_COSINE)
     contact.tolerance *= _TOLERANCE_FACTOR
     if gap < -dot(relative, normal) * duration:
         proxy.impact_speed = max(proxy.impact_speed, -dot(relative, normal))
@@ -169,6 +172,9 @@ def find_contacts(
                 if patch.cell >= 0:
                     contact = next_contact(contacts, count)
                     count += _collide_cell(arrays, rigid, body, patch.cell, proxy, duration, contact)
+            for cell in range(*span(body.cells)):
+                if overlap(arrays.cell_boxes[cell], proxy.box):
+                    count += _expel(arrays, rigid, body, cell, proxy, duration, next_contact(contacts, count))
     return count
 
 
@@ -232,3 +238,27 @@ def _collide_cell(
         return 0
     add_cell_point(contact, arrays.cells[cell], local, 1.0)
     return finish_proxy_contact(arrays, contact, body, proxy, point, velocity, normal, gap, duration)
+
+
+@inline
+def _expel(
+    arrays: SoftArrays,
+    rigid: ProxyArrays,
+    body: Body,
+    cell: int,
+    proxy: Proxy,
+    duration: float,
+    contact: Contact,
+) -> int:
+    """Fill in `contact` to move a proxy that is in a cell towards the surface and return 1, or return 0."""
+    centre = load_vector(arrays.cell_shapes[cell].centre)
+    distance, outward = distance_to_proxy(rigid, proxy, centre, body.cell_size)
+    if distance > body.cell_size:
+        return 0
+    point = add_scaled(centre, outward, -max(distance, 0.0))
+    gap, normal = add_pierced_point(arrays, body, cell, point, contact)
+    if not gap:
+        return 0
+    on_proxy = add_scaled(point, normal, gap)  # from which the gap leads back to the point
+    velocity = value_at(arrays.velocities, proxy, point)
+    return finish_proxy_contact(arrays, contact, body, proxy, on_proxy, velocity, normal, gap, duration)

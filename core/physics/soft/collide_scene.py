@@ -53,6 +53,7 @@ from .locating import (
     to_local,
     to_local_affine,
 )
+from .piercing import PIERCED_DEPTH, add_pierced_point
 from .state import Body, Contact, Probe, SoftArrays, span
 
 # Columns.
@@ -82,7 +83,6 @@ _MAX_EDGE_DISTANCE = 1.5  # from the body's surface
 _OUTSIDE_CELL_PENALTY = 0.5  # It favours the points of an edge that are in this cell.
 _EDGE_CONTACT_REACH = 0.3  # outside the cell
 _VIEWPOINT_DEPTH = 0.25
-_PIERCED_DEPTH = 0.15
 _MAX_EDGE_COSINE = 0.95  # between a contact's normal and its triangle's; a seam in a floor has more
 _MAX_NORMAL_COSINE = -0.3  # The collider has to face the body's surface.
 
@@ -296,23 +296,17 @@ def _deepest_edge_point(
 def _expel_edge(
     arrays: SoftArrays, body: Body, cell: int, side: int, triangles: Floats, contact: Contact
 ) -> int:
-    """Fill in `contact` to move an edge that is in a cell towards the surface and return 1, or return 0.
-
-    A thin rail crushes the cells at the surface, and may then slip through them. The cells behind bear it.
-    """
+    """Fill in `contact` to move an edge in a cell towards the surface and return 1, or return 0."""
     distance, point, triangle = _deepest_edge_point(arrays, body, cell, side, triangles)
-    if distance > -_PIERCED_DEPTH:
+    if distance > -PIERCED_DEPTH:
         return 0
-    local = to_local(arrays, cell, point)
-    if distance_outside_cell(local) > _EDGE_CONTACT_REACH:
+    gap, normal = add_pierced_point(arrays, body, cell, point, contact)
+    if not gap:
         return 0
     body.state.is_pierced = 1
     body.state.time_since_dent = 0.0
-    distance, _, outward = nearest_surface(arrays, body, cell, local)
-    add_cell_point(contact, arrays.cells[cell], clamp_to_cell(local, 0.0), 1.0)
     velocity = velocity_on(triangles, triangle, point)
-    gap = min(distance, 0.0) * body.cell_size
-    finish_contact(arrays, contact, body, scaled(outward, -1.0), gap, velocity, 0.0, is_gap_exact=True)
+    finish_contact(arrays, contact, body, normal, gap, velocity, 0.0, is_gap_exact=True)
     contact.friction = body.friction
     return 1
 
@@ -333,7 +327,7 @@ def _collide_edges(
     Without this, a step or a spike would pass between the probes.
     """
     least, collider_point, _ = _deepest_edge_point(arrays, body, cell, side, triangles)
-    body.state.is_pierced |= least < -_PIERCED_DEPTH
+    body.state.is_pierced |= least < -PIERCED_DEPTH
     if least == _MAX_EDGE_DISTANCE:
         return 0
     # The signed distance is in cells, and `outward` is the body's normal in the world.

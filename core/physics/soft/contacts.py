@@ -26,7 +26,7 @@ def next_contact(contacts: Records, count: int) -> Contact:
     When the array is full its last record is overwritten, and the caller searches again with a larger one.
     """
     contact = contacts[min(count, len(contacts) - 1)]
-    contact.count = 0
+    contact.count = contact.grounded_count = 0
     return contact
 
 

@@ -55,6 +55,7 @@ class Proxy(Struct):
     # For this interval
     is_present: int
     is_kinematic: int  # It plays its animation, whatever pushes it.
+    support: Float3  # the normal of what it rests on, if the scene bears that; or else zero
     node_mass: float  # kg
     origin: Float3  # the centre of mass of its kinematic tree
     arms: Annotated[Floats, (4, 3)]  # from `origin` to its nodes

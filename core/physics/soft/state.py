@@ -159,6 +159,7 @@ class Contact(Struct):
     """A non-penetration constraint with friction, on a weighted sum of up to eight nodes."""
 
     count: int  # of the nodes in use
+    grounded_count: int  # of the last of those, which are of a rigid body that the ground bears
     nodes: Annotated[Integers, np.dtype((np.uint32, 8))]
     weights: Annotated[Floats, 8]  # negative for the nodes of the other body
     effective_mass: float  # kg

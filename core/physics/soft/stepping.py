@@ -9,6 +9,7 @@ from math import exp, isfinite
 
 from ...geometry.vectors import (
     ZERO,
+    Vector,
     add,
     add_scaled,
     cross,
@@ -89,6 +90,10 @@ def run_substeps(
             _settle_proxies(arrays, rigid, dt)
             if is_converged:
                 break
+        if rigid.contact_count[0]:
+            for contact in contacts:
+                if contact.grounded_count:
+                    _push_off_grounded(positions, arrays.inverse_masses, contact, substep * dt)
         for repeat in range(_MAX_PASSES):  # Rigid pins share nodes too. A spring acts only once.
             for pin in pins:
                 if not (repeat and pin.angular_frequency):
@@ -164,12 +169,32 @@ def _solve_link(positions: Floats, inverse_masses: Floats, link: Link, dt: float
 
 
 @inline
+def _measure_contact(positions: Floats, contact: Contact, elapsed: float) -> tuple[Vector, float]:
+    """Return how a contact's two sides have moved apart in `elapsed` seconds, and how deep it is now."""
+    moved = subtract(interpolate(positions, contact, contact.count), load_vector(contact.start))
+    moved = add_scaled(moved, load_vector(contact.collider_velocity), -elapsed)
+    allowed = max(contact.gap, -contact.depenetration_speed * elapsed)
+    return moved, -dot(moved, load_vector(contact.normal)) - allowed
+
+
+@inline
+def _push_off_grounded(positions: Floats, inverse_masses: Floats, contact: Contact, elapsed: float) -> None:
+    """Undo what is left of a contact's depth by moving only the soft body (Guendelman and others 2003).
+
+    A light prop cannot pass the weight of a heavy jelly on to the floor in a few passes, and would sink in.
+    """
+    depth = _measure_contact(positions, contact, elapsed)[1]
+    if depth > 0:
+        count = contact.count - contact.grounded_count
+        impulse = depth / effective_inverse_mass(inverse_masses, contact, count)
+        apply_impulse(positions, inverse_masses, contact, count, scaled(load_vector(contact.normal), impulse))
+
+
+@inline
 def _solve_contact(positions: Floats, inverse_masses: Floats, contact: Contact, elapsed: float) -> float:
     """Project a contact with Coulomb friction, `elapsed` seconds after it was found, and return its depth."""
     normal = load_vector(contact.normal)
-    moved = subtract(interpolate(positions, contact, contact.count), load_vector(contact.start))
-    moved = add_scaled(moved, load_vector(contact.collider_velocity), -elapsed)
-    depth = -dot(moved, normal) - max(contact.gap, -contact.depenetration_speed * elapsed)
+    moved, depth = _measure_contact(positions, contact, elapsed)
     if depth <= 0:
         store_vector(contact.anchor, moved)
         return depth

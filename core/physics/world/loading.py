@@ -43,6 +43,9 @@ from ..soft.state import SoftArrays, effective_inverse_mass, interpolate, span
 _KINEMATIC_MASS = 1e4  # times its own, for a body that nothing can push
 _WAKING_SPEED = 0.01  # bounding radii a second
 _NEAR_FACTOR = 2.0  # on how far the two sides can go in an interval, since they may speed up
+_RESTING_GAP = 0.03  # bounding radii
+_MAX_PILE = 3  # bodies
+_MIN_PILE_COSINE = 0.8  # between the normals under and on a body that bears another
 _TOUCHING_ACCELERATION = 0.5  # m/s² of a body, from soft bodies
 _KNOCKDOWN_ACCELERATION = 20.0  # m/s² of its whole actor. A flag that it runs into gives far less.
 
@@ -116,6 +119,7 @@ def _place_nodes(arrays: SoftArrays, rigid: ProxyArrays, proxy: Proxy, state: Mu
     proxy.node_mass = state.body_mass[body] / PROXY_NODES * (_KINEMATIC_MASS if proxy.is_kinematic else 1.0)
     proxy.impact_speed = 0.0
     store_vector(proxy.origin, origin)
+    store_vector(proxy.support, ZERO)
     store_vector(proxy.impulse, ZERO)
     store_vector(proxy.angular_impulse, ZERO)
     for slot in range(PROXY_NODES):
@@ -190,6 +194,22 @@ def load_contacts(arrays: SoftArrays, rigid: ProxyArrays, contacts: Records, dt:
         store_vector(copy.start, interpolate(arrays.positions, copy, copy.count))
         store_vector(copy.anchor, ZERO)
     rigid.contact_count[0] = count
+    _find_supports(rigid, contacts)
+
+
+@inline
+def _find_supports(rigid: ProxyArrays, contacts: Records) -> None:
+    """Give each proxy that rests on the scene, or on a pile that does, the normal of what it rests on."""
+    for _ in range(_MAX_PILE):
+        for contact in contacts:
+            upper, lower = rigid.proxies[contact.second], rigid.proxies[max(contact.first, 0)]
+            if contact.is_limit or contact.is_inactive or contact.gap > _RESTING_GAP * upper.bounding_radius:
+                continue
+            normal = load_vector(contact.normal)
+            if contact.first == SCENE or dot(load_vector(lower.support), normal) > _MIN_PILE_COSINE:
+                store_vector(upper.support, normal)
+            elif dot(load_vector(upper.support), normal) < -_MIN_PILE_COSINE:
+                store_vector(lower.support, scaled(normal, -1.0))
 
 
 @kernel
