@@ -7,7 +7,7 @@ from ridgelift.core.physics.air import AIR_DENSITY, NATURAL_GUSTINESS, Air
 from ridgelift.core.physics.force_fields import TURBULENCE, UNLIMITED, FieldState, ForceField, speed_of
 from ridgelift.core.physics.rigid.actor import Environment
 from ridgelift.core.physics.soft.simulation import SoftSimulation
-from tests.jellies import WEIGHTLESS, ball, box, centre, floor, jelly, played
+from tests.jellies import WEIGHTLESS, ball, box, centre, floor, jelly, played, start
 
 POINTS = np.random.default_rng(0).uniform(-20, 20, (4000, 3))
 
@@ -68,6 +68,7 @@ def test_a_jelly_sleeps_in_a_breeze_and_is_blown_away_when_a_gale_comes():
     winds = np.repeat([(1.0, 0, 0), (20, 0, 0)], [48, 1], axis=0)
     foam = jelly(box(), (0, 0, 0.15), density=30, cells=2)
     run = SoftSimulation([foam], Environment(1, 24, [floor()], winds=winds))
-    assert abs(played(run, 46, centre)[-1, 0]) < 0.001
+    in_still_air = played(start([foam], floor()), 46, centre)
+    assert played(run, 46, centre) == pytest.approx(in_still_air, abs=0.001)
     assert run.arrays.bodies["state"]["is_asleep"].all()
     assert played(run, 24, centre)[-1, 0] > 1
