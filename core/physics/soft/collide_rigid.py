@@ -24,6 +24,7 @@ from ...geometry.vectors import (
 )
 from ...runtime.arrays import Records
 from ...runtime.kernels import inline, kernel
+from ..rigid.state import STANDARD_GRAVITY
 from .contacts import CONTACT_MARGIN, add_cell_point, add_probe, finish_contact, may_close, next_contact
 from .locating import clamp_to_cell, interpolate_in_cell, nearest_surface, to_local
 from .piercing import add_pierced_point
@@ -44,6 +45,7 @@ _VIEWPOINT_DEPTH = 0.25  # cells inside a body, from where the normal of a corne
 _MAX_CELL_COSINE = -0.3  # A proxy has to face the surface in a cell,
 _MAX_PROBE_COSINE = 0.5  # and must not push a probe outwards, which it could do only from inside the body.
 _MIN_SUPPORT_COSINE = 0.5  # between a contact's normal and that of the ground, if the ground bears it
+_RESOLVED_CONTACT_RADIUS = 0.6  # cells, from which a cage gives the whole of a dent
 _TOLERANCE_FACTOR = 0.25  # on that of other contacts, since one pass moves a proxy only part of the way
 
 
@@ -115,6 +117,20 @@ def distance_to_proxy(rigid: ProxyArrays, proxy: Proxy, point: Vector, reach: fl
 
 
 @inline
+def _unresolved_dent(body: Body, proxy: Proxy) -> float:
+    """Return the part of a resting ball's dent, in metres, that is too narrow for a jelly's cells to show.
+
+    The whole dent is Hertz's. A cage gives too little of it where the contact is smaller than a cell.
+    """
+    if proxy.faces[1] > proxy.faces[0] or not body.contact_modulus:
+        return 0.0
+    weight = PROXY_NODES * proxy.node_mass * STANDARD_GRAVITY
+    contact_radius = (0.75 * weight * proxy.radius / body.contact_modulus) ** (1 / 3)
+    resolved = contact_radius / (_RESOLVED_CONTACT_RADIUS * body.cell_size)
+    return float(contact_radius**2 / proxy.radius * max(1 - resolved, 0.0))
+
+
+@inline
 def finish_proxy_contact(
     arrays: SoftArrays,
     contact: Contact,
@@ -135,6 +151,7 @@ def finish_proxy_contact(
     if not may_close(body, gap, normal, relative, duration):
         return 0
     add_proxy_point(contact, proxy, surface_point, -1.0)
+    gap += _unresolved_dent(body, proxy)
     finish_contact(arrays, contact, body, normal, gap, ZERO, proxy.friction, is_gap_exact=True)
     contact.grounded_count = PROXY_NODES * (dot(normal, load_vector(proxy.support)) > _MIN_SUPPORT_COSINE)
     contact.tolerance *= _TOLERANCE_FACTOR

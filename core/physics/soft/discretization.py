@@ -367,6 +367,7 @@ class Discretization:
             collides_with_self=not lattice.is_compact or field.is_hollow or has_several_pieces,
             density=self.material.density,
             friction=body.mesh.friction,
+            contact_modulus=self.material.youngs_modulus / (1 - self.material.poisson_ratio**2),
             viscosity=self.material.viscosity,
             damping_rate=self.material.damping_rate,
             yield_strain=body.settings.yields_at,

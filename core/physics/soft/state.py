@@ -144,6 +144,7 @@ class Body(Struct):
     collides_with_self: int
     density: float  # kg/m³
     friction: float
+    contact_modulus: float  # Pa: Young's modulus over one less the square of Poisson's ratio
     viscosity: float  # s, the Kelvin-Voigt retardation time
     damping_rate: float  # 1/s, at which velocities decay towards the rigid motion
     yield_strain: float  # 0 never yields
