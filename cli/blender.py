@@ -19,15 +19,17 @@ from typing import Any
 import bpy
 
 from .. import operators
+from ..addon.live.animation import colliders_as_flown
 from ..addon.physics.rigid import bake_actions, export
 from ..addon.pointcloud import scans
 from ..addon.runtime.errors import blender_errors
-from ..addon.scene import colliders, objects, rendering
+from ..addon.scene import objects, rendering
 from ..addon.session import sample_scenes
 from ..addon.site import dress as dressing
 from ..addon.terrain import regions, terrains
 from ..core import tasks
 from ..core.formats.settings import ScanSettings
+from ..core.physics.collision.animation import SceneAnimation
 from ..core.physics.collision.collider import StaticCollider
 from ..core.physics.skeleton.settings import BakeSettings
 from ..core.runtime.errors import RidgeliftError, about
@@ -154,15 +156,15 @@ def save_bake(
     print(output)
 
 
-def open_as_flown(path: Path, flight: Recording) -> list[StaticCollider]:
-    """Open a .blend, and return its colliders in the scene, view layer and frame that the flight had."""
+def open_as_flown(path: Path, flight: Recording) -> tuple[list[StaticCollider], SceneAnimation | None]:
+    """Open a .blend, and return its still and animated colliders, in the flight's scene, layer and frames."""
     _open_blend(path)
     with about(path):
         scene = _named_or_only(bpy.data.scenes, flight.facts["scene"], "scene")
         layer = _named_or_only(scene.view_layers, flight.facts["view_layer"], "view layer")
     with bpy.context.temp_override(scene=scene, view_layer=layer):
         scene.frame_set(flight.facts["frame"])
-        return colliders.gather(bpy.context)
+        return colliders_as_flown(bpy.context, flight.loop)
 
 
 def _named_or_only(candidates: Any, name: str, kind: str) -> Any:

@@ -35,11 +35,11 @@ def fly(options: Namespace) -> None:
     if options.report:
         check_output(options.report, (".html",))
     flight = flight_file.read(options.replay)
-    colliders = in_blender(scene).open_as_flown(scene, flight)
+    colliders, animation = in_blender(scene).open_as_flown(scene, flight)
     if options.report:
-        inspection = run(tasks.write_flight_report, options.replay, colliders, options.report)
+        inspection = run(tasks.write_flight_report, options.replay, colliders, options.report, animation)
     else:
-        inspection = run(tasks.inspect_flight, options.replay, colliders, with_map=False)
+        inspection = run(tasks.inspect_flight, options.replay, colliders, with_map=False, animation=animation)
     contacts: list[dict[str, Any]] = [
         {
             "object": contact.name,

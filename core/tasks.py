@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from .pointcloud.summary import summarise_scan as summarise_scan
     from .pointcloud.synthetic import read_sample as read_sample
     from .pointcloud.writing import write_ground as write_ground
-    from .session.live.preparation import build_arena as build_arena
     from .session.live.preparation import prepare_flight as prepare_flight
     from .session.live.preparation import prepare_jump as prepare_jump
     from .session.live.preparation import scatter_thermals as scatter_thermals

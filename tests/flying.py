@@ -44,8 +44,8 @@ def knolls(x, y):
     return 40 * np.cos(x / 70) * np.cos(y / 90)
 
 
-def arena_of(*shapes, thermals=(), gates=()):
-    return build_arena(shapes, thermals, gates, 0)
+def arena_of(*shapes, thermals=(), gates=(), animation=None):
+    return build_arena(shapes, thermals, gates, 0, animation)
 
 
 def quaternion(roll=0.0, pitch=0.0):
@@ -98,13 +98,13 @@ class Pilot:
         return sum(bool(bits & event) for bits in self.events)
 
 
-def recorded(path, shapes=(PLAIN,), height=300, gates=(), **rules):
+def recorded(path, shapes=(PLAIN,), height=300, gates=(), animation=None, **rules):
     """A pilot whose flight goes to this file, or to this recorder."""
     recorder, folders = (path, []) if isinstance(path, Recorder) else (Recorder(path), [path.parent])
 
     def make(arena, rules, start):
-        return RecordedFlight(
-            arena, [shape.name for shape in shapes], rules, start, recorder, TimeTrial(folders), **FACTS
-        )
+        names = [shape.name for shape in shapes] + (animation.names if animation else [])
+        loop = animation and animation.loop
+        return RecordedFlight(arena, names, rules, start, recorder, TimeTrial(folders), loop=loop, **FACTS)
 
-    return Pilot(arena_of(*shapes, gates=gates), height, make=make, **rules)
+    return Pilot(arena_of(*shapes, gates=gates, animation=animation), height, make=make, **rules)

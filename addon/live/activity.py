@@ -50,6 +50,7 @@ class Activity:
             "scene": context.scene.name,
             "view_layer": context.view_layer.name,
             "frame": context.scene.frame_current,
+            "loop": self.plan.loop,
             "date": time.strftime("%Y-%m-%d %H:%M"),
             "frame_rate": rate if self.in_headset else min(rate, _SCREEN_RATE),
         }

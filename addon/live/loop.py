@@ -8,6 +8,7 @@ tracker turns the device's poses into inputs for each step. `flight.bodies[0]` a
 numpy records of the player's state. To recentre is to take the head's present pose as neutral.
 """
 
+from dataclasses import replace
 from functools import partial
 from math import tau
 from pathlib import Path
@@ -65,7 +66,9 @@ class Live(Session):
         self._far_clip = max(2 * farthest, _MIN_FAR_CLIP)
         self.shows_floor = bool(np.ptp(bounds, axis=0).max() < _SMALL_SCENE)
         sport = Jumping if plan.course else Soaring
-        self.activity: Activity = sport(context, plan, arena, scene.names)
+        self.notes = scene.notes
+        as_flown = plan if scene.is_animated else replace(plan, loop=None)
+        self.activity: Activity = sport(context, as_flown, arena, scene.names)
         self.flight = self.activity.flight
         self.recorded = self.activity.recorded
         self.device = (
@@ -106,6 +109,8 @@ class Live(Session):
     def _update(self, context: Any, commands: list[str], dt: float) -> None:
         """Simulate and show one frame, carry out its commands, and take in any edit of the scene."""
         events = self._advance(dt)
+        if self._watch.snapshot.is_animated:
+            self._show_scene_at(context, self.flight.steps)
         self._show(context, events, dt)
         self._give_feedback(context, events, dt)
         self._is_timed = bool(self.recorded) and self._is_moving and not self._watch.is_busy

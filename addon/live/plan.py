@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
+from ...core.physics.collision.animation import Loop
 from ...core.runtime.errors import RidgeliftError
 from ...core.session.recording import flight_file
 from ...core.session.recording.flight_file import Recording
@@ -28,6 +29,7 @@ from ..scene import records
 from ..session.preferences import pilot_of
 from ..site.hill import hills
 from ..sports import airspace
+from .animation import loop_of
 
 # On a screen the comfort aids are off, and the keys stand in for both hands.
 _DESKTOP_RULES: dict[str, Any] = {"vignette": 0.0, "turning": "SMOOTH", "turn_rate": 360.0, "hands": "BOTH"}
@@ -41,6 +43,7 @@ class Plan:
     rules: Rules
     feedback: FeedbackSettings
     start: Start
+    loop: Loop | None = None  # the scene's frames, which play if anything is animated
     replay: Recording | None = None
     course: Course | None = None  # of a ski jump
 
@@ -58,7 +61,10 @@ class Plan:
         if settings.device == "DESKTOP":
             values |= _DESKTOP_RULES
         rules = Rules(mode=settings.mode if settings.mode in MODES else "HAWK", **values)
-        return cls(settings, rules, FeedbackSettings.taken_from(pilot), airspace.start_of(context, view))
+        loop = loop_of(context.scene) if settings.play_animation else None
+        return cls(
+            settings, rules, FeedbackSettings.taken_from(pilot), airspace.start_of(context, view), loop
+        )
 
     def on_hill(self, context: Any) -> Self:
         """Return this plan with the scene's ski jump as its course."""
@@ -79,11 +85,16 @@ class Plan:
         """Return this plan changed to play back a recorded flight."""
         flight = flight_file.read(path)
         course = Course.from_dict(flight.facts.get("course")) if flight.rules.mode == "SKI_JUMP" else None
-        return replace(self, rules=flight.rules, start=flight.start, replay=flight, course=course)
+        return replace(
+            self, rules=flight.rules, start=flight.start, loop=flight.loop, replay=flight, course=course
+        )
 
     def resuming(self, path: Path, seconds: float) -> Self:
         """Return this plan changed to start a few seconds before a time in a recording, in the same mode."""
         flight = flight_file.read(path)
         step = round(seconds * RATE)  # RATE is the physics steps in a second.
         rules = replace(self.rules, mode=flight.rules_at(step).mode)
-        return replace(self, rules=rules, start=findings.start_before(flight, step))
+        loop = self.loop
+        if loop and flight.loop:  # The scene goes on from the same frame.
+            loop = loop._replace(start=flight.loop.frame_at((findings.row_before(flight, step) + 1) / RATE))
+        return replace(self, rules=rules, start=findings.start_before(flight, step), loop=loop)

@@ -6,7 +6,7 @@ undone at the end. A card is a flat panel of text.
 """
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,11 +19,13 @@ from mathutils import Matrix
 from ...core.session.clock import FrameClock
 from ...core.session.playground.take_file import Take
 from ...core.session.tracking import Tracker
+from ...core.sports.flight.state import RATE
 from ..runtime.overrides import Overrides
 from ..scene import colliders, coordinates, drawing, records, viewport
 from ..session import preferences
 from ..site import members
 from ..site.dressing.live_plants import LivePlants
+from .animation import Playhead
 from .daylight import SkyDome, light_solid_shading, show_material_colors
 from .device import Device, SessionLost, View
 from .menu import Menu, Row, setting_row
@@ -45,6 +47,8 @@ class Session:
     solid_color = ""  # Solid shading's Color in a scene with no dressing or hill; empty keeps the user's
     survives_undo = True
     take: Take | None = None  # what was recorded in the playground, once it has stopped
+    notes: Sequence[str] = ()  # warnings for the user
+    _playhead: Playhead | None = None  # once the scene's animation has begun to play
     _stand_ins: Collection[int] = ()  # the session_uids of baked figures that are in the player's way
 
     def __init__(self, context: Any, plan: Plan, space: int) -> None:
@@ -126,6 +130,14 @@ class Session:
         """Undo `apply_overrides`."""
         self.plants.stop()
         self._overrides.restore()
+        if self._playhead:
+            self._playhead.restore()
+        self._playhead = None
+
+    def _show_scene_at(self, context: Any, steps: int) -> None:
+        """Show the frame of the scene's animation that goes with this many steps of the physics."""
+        self._playhead = self._playhead or Playhead(context)
+        self._playhead.show(context, self._plan.loop.frame_at(steps / RATE))
 
     def tick(self, context: Any) -> None:
         """Run one frame. If that ends the session, set `ending` to the reason."""

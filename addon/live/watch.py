@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ...core import tasks
+from ...core.physics.collision.animation import Loop
 from ...core.physics.collision.collider import StaticCollider
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
 from ..runtime.jobs import Job
-from ..scene import colliders
 from ..site.dressing import live_plants
 from ..sports import airspace
+from .animation import SampledAnimation
 
 _DEBOUNCE_SECONDS = 0.5  # without an edit, before the scene is read again
 
@@ -28,32 +29,40 @@ if TYPE_CHECKING:
 class SceneSnapshot:
     """The colliders, thermals and gates of a scene at one frame, with a hash to tell when they change."""
 
-    def __init__(self, context: Any, stand_ins: Collection[int] = ()) -> None:
-        """Read the scene at its current frame.
+    def __init__(self, context: Any, stand_ins: Collection[int], loop: Loop | None) -> None:
+        """Read the scene at its current frame, and what moves in it through any loop.
 
         `stand_ins` are the session_uids of objects that the flight hides. They are left out of the hash, so
         that hiding them is not taken for an edit.
         """
         self.stand_ins = stand_ins
         self.frame: int = context.scene.frame_current
-        owned = colliders.gather_with_owners(context, only=None)
+        self.loop = loop
+        hidden = [each for each in context.view_layer.objects if each.session_uid in stand_ins]
+        sampled = SampledAnimation.of(context, loop, left_out=hidden)
+        self.notes = sampled.notes
+        self.is_animated = sampled.animation is not None
+        self._animation = sampled.animation
+        owned = sampled.still_colliders(context)
         self.shapes: list[StaticCollider] = [shape for _, shape in owned]
         self.thermals: Floats = airspace.thermals(context)
         self.gates: Floats = airspace.gates(context)
         self.names = [shape.name for shape in self.shapes]
-        digest = hashlib.sha256(self.thermals.tobytes() + self.gates.tobytes())
-        watched = [shape for owner, shape in owned if owner.session_uid not in stand_ins]
+        digest = hashlib.sha256(self.thermals.tobytes() + self.gates.tobytes() + bytes(self.is_animated))
+        watched: list[Any] = [shape for owner, shape in owned if owner.session_uid not in stand_ins]
+        if sampled.animation:
+            self.names += sampled.animation.names
+            watched += sampled.animation.colliders
         for shape in sorted(watched, key=lambda shape: shape.name):
             for array in (shape.vertices, shape.faces, shape.matrices):
                 digest.update(array.tobytes())
         self.fingerprint = digest.digest()
 
-    def start_job(
-        self, function: "Callable[[list[StaticCollider], Floats, Floats, float], Arena]", start_height: float
-    ) -> "Job[Arena]":
+    def start_job(self, function: "Callable[..., Arena]", start_height: float) -> "Job[Arena]":
         """Return a job in which the worker builds the arena with `function`. Call it only once."""
-        shapes, self.shapes = self.shapes, []  # The arena will hold them, and they are large.
-        return Job(function, shapes, self.thermals, self.gates, start_height)
+        job = Job(function, self.shapes, self.thermals, self.gates, start_height, self._animation)
+        self.shapes, self._animation = [], None  # The arena will hold them, and they are large.
+        return job
 
 
 class SceneWatch:
@@ -100,17 +109,19 @@ class SceneWatch:
                 print(f"Ridgelift flies on with the scene as it was: {error}")
         elif self._since_edit is None:
             # A change of frame is no update of the depsgraph. Playback is followed once it stops.
-            if context.scene.frame_current != self.snapshot.frame and not context.screen.is_animation_playing:
+            has_moved = context.scene.frame_current != self.snapshot.frame and not self.snapshot.is_animated
+            if has_moved and not context.screen.is_animation_playing:
                 self._note_edit()
         else:
             self._since_edit += dt
             if self._since_edit > _DEBOUNCE_SECONDS:
-                snapshot = SceneSnapshot(context, self.snapshot.stand_ins)
+                snapshot = SceneSnapshot(context, self.snapshot.stand_ins, self.snapshot.loop)
+                context.evaluated_depsgraph_get()  # What the reading has put back is no edit.
                 self._since_edit = None
                 self.snapshot.frame = snapshot.frame
                 if snapshot.fingerprint != self.snapshot.fingerprint:
                     self.snapshot = snapshot
-                    self._job = snapshot.start_job(tasks.build_arena, self._start_height)
+                    self._job = snapshot.start_job(tasks.prepare_flight, self._start_height)
         return None
 
     def stop(self) -> None:

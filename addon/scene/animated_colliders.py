@@ -41,28 +41,22 @@ def restoring_frame(scene: Any) -> Iterator[None]:
     """
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
-        with (
-            timeline.unstretched(scene),
-            all_overridden(_carrier_modifiers(scene), "show_viewport", False),
-            scatters.left_out_of_viewport(scene),
-        ):
+        with timeline.unstretched(scene), without_decorations(scene):
             yield
     finally:
         scene.frame_set(frame, subframe=subframe)
 
 
-def _carrier_modifiers(scene: Any) -> list[Any]:
-    """Return the modifiers that move lifts' chairs and cabins, on local objects that never collide."""
-    return [
-        modifier
-        for target in scene.objects
-        if not target.library and target.ridgelift.collides == "NEVER"
-        for modifier in target.modifiers
-        if modifier.type == "NODES" and records.is_a(modifier.node_group, "lift carriers")
-    ]
+@contextmanager
+def without_decorations(scene: Any) -> Iterator[None]:
+    """Keep Blender from evaluating plants, and those carriers of lifts that bakes pass through."""
+    targets = (each for each in scene.objects if not each.library and each.ridgelift.collides != "ALWAYS")
+    modifiers = list(filter(None, map(colliders.carrier_modifier, targets)))
+    with all_overridden(modifiers, "show_viewport", False), scatters.left_out_of_viewport(scene):
+        yield
 
 
-def _time_dependent_objects(scene: Any, frame: int) -> tuple[set[int], set[int]]:
+def time_dependent_objects(scene: Any, frame: int) -> tuple[set[int], set[int]]:
     """Go to a frame, and return the objects that Blender re-evaluated, and those of them that deformed."""
     moving: set[int] = set()
     deforming: set[int] = set()
@@ -165,7 +159,7 @@ class AnimatedCollider:
         self, target: Any, shapes: list[StaticCollider], deforms: bool, frames: range, units_per_metre: float
     ) -> None:
         """`shapes` are the meshes that the object shows at the first frame."""
-        self._target = target
+        self.target = target
         self._first_shapes = shapes
         self._deforms = deforms
         self._frames = frames
@@ -179,13 +173,13 @@ class AnimatedCollider:
 
     def sample(self, context: Any, frame_index: int) -> None:
         """Add the current frame, ending or beginning a track if the object requires it."""
-        if visibility.is_hidden(self._target, self._keyed_switches) or _has_no_size(self._target):
+        if visibility.is_hidden(self.target, self._keyed_switches) or _has_no_size(self.target):
             self._disappear(frame_index)
             return
         if self._was_hidden and self._keyed_switches and not self._deforms:
             # Blender reports no updates for a hidden object, so whether it deforms is only known now.
-            _, deforming = _time_dependent_objects(context.scene, self._frames[frame_index])
-            self._deforms = self._target.session_uid in deforming
+            _, deforming = time_dependent_objects(context.scene, self._frames[frame_index])
+            self._deforms = self.target.session_uid in deforming
         if track := self._track:
             track.sample(context)
             if track.has_changed_vertex_count or (track.deforms and track.triangles != len(track.faces)):
@@ -202,10 +196,10 @@ class AnimatedCollider:
 
     def _begin_track(self, context: Any, frame_index: int) -> None:
         """Start a track at the current frame, if the object has a surface."""
-        shapes = colliders.gather(context, {self._target.session_uid}) if frame_index else self._first_shapes
+        shapes = colliders.gather(context, {self.target.session_uid}) if frame_index else self._first_shapes
         if shapes:
             frames_left = len(self._frames) - frame_index
-            self._track = SurfaceTrack.of(context, self._target, shapes, self._deforms, frames_left)
+            self._track = SurfaceTrack.of(context, self.target, shapes, self._deforms, frames_left)
             self._track_start = frame_index
             self._subframes = {}
             self._track.sample(context)
@@ -239,6 +233,12 @@ class AnimatedCollider:
 
     def triangle_count(self) -> int:
         return len(self._track.faces) if self._track else 0
+
+    def vertex_samples(self) -> int:
+        """Return how many vertices have been sampled so far, over all frames."""
+        finished = sum(collider.vertices[..., 0].size for collider in self._finished)
+        vertices = self._track.vertices if self._track else []
+        return finished + (len(vertices) * len(vertices[0]) if vertices else 0)
 
     def track_for_subframes(self) -> SurfaceTrack:
         """Return a copy of the track that holds only the previous frame, to which subframes can be added."""
@@ -286,7 +286,7 @@ class ColliderSampler:
     def of(cls, context: Any, targets: list[Any], frames: range) -> Self:
         """Return a sampler for these objects, and leave the scene at the first frame."""
         context.scene.frame_set(frames.start - 1)
-        moving, deforming = _time_dependent_objects(context.scene, frames.start)
+        moving, deforming = time_dependent_objects(context.scene, frames.start)
         moving |= {target.session_uid for target in targets if visibility.keyed_switches(target)}
         static: list[StaticCollider] = []
         animated: dict[Any, list[StaticCollider]] = {}
@@ -343,10 +343,15 @@ class ColliderSampler:
         return []
 
 
+def can_have_surface(target: Any) -> bool:
+    """Return whether an object is of a type that has a surface, or instances a collection."""
+    return bool(target.type in _SURFACE_TYPES or target.instance_collection)
+
+
 def _may_appear(context: Any, target: Any, deforms: bool) -> bool:
     """Return whether an animated object that has no surface at the first frame could get one later."""
-    can_be_solid = target.type in _SURFACE_TYPES or target.instance_collection
-    if not can_be_solid or target.ridgelift.collides == "NEVER" or not visibility.can_show(context, target):
+    can_be_solid = can_have_surface(target) and target.ridgelift.collides != "NEVER"
+    if not can_be_solid or not visibility.can_show(context, target):
         return False
     return deforms or bool(visibility.keyed_switches(target))
 

@@ -2,9 +2,9 @@
 
 Modifiers and instances count, and so do curves and text, which the dependency graph lists as meshes. An
 *owner* is an object in the scene, and a *source* is an evaluated object that it shows or instances. Scans
-never collide. Fog, Boolean cutters and blades of grass do so only if their Collides is Always. Collides is a
-setting of each object, stored as `ridgelift.collides`. A terrain's plants collide as simple solids, whatever
-level of detail the viewport shows.
+never collide. Fog, Boolean cutters, blades of grass and a lift's carriers do so only if their Collides is
+Always. Collides is a setting of each object, stored as `ridgelift.collides`. A terrain's plants collide as
+simple solids, whatever level of detail the viewport shows.
 """
 
 from collections import Counter
@@ -18,6 +18,8 @@ import numpy as np
 from ...core.physics.collision.collider import StaticCollider
 from ...core.runtime.arrays import Floats, Integers
 from . import attributes, coordinates, records, scatters
+
+CARRIER_KINDS = "carriers", "lift carriers"  # of node groups: the present one, and that of earlier releases
 
 # Telling blades of grass from a lawn or a grassy cliff.
 _SAMPLED_TRIANGLES = 5000
@@ -90,7 +92,7 @@ def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
     choices = {owner.ridgelift.collides, source.original.ridgelift.collides}
     if "NEVER" in choices or records.is_a(owner, "scan"):
         return None
-    if "ALWAYS" not in choices and (_is_fog(source.data) or _is_cutter(owner)):
+    if "ALWAYS" not in choices and (_is_fog(source.data) or _is_cutter(owner) or carrier_modifier(owner)):
         return None
     mesh = source.to_mesh()  # In Edit Mode, `data` is empty.
     try:
@@ -103,6 +105,12 @@ def _solid_surface(source: Any, owner: Any) -> tuple[Floats, Integers] | None:
         source.to_mesh_clear()
     is_grass = any("grass" in name.lower() for name in names) and _is_blades(vertices, faces)
     return None if is_grass and "ALWAYS" not in choices else (vertices, faces)
+
+
+def carrier_modifier(target: Any) -> Any:
+    """Return the modifier that moves an object's chairs, cabins or bars, or None if it has none."""
+    groups = (each for each in target.modifiers if each.type == "NODES")
+    return next((each for each in groups if records.is_a(each.node_group, *CARRIER_KINDS)), None)
 
 
 def _is_fog(mesh: Any) -> bool:
@@ -160,4 +168,9 @@ def decorations(context: Any) -> list[bpy.types.Object]:
             if key not in source_collides:
                 source_collides[key] = source.type == "MESH" and _solid_surface(source, owner) is not None
             owner_collides[owner] = owner_collides.get(owner, False) or source_collides[key]
-    return [owner for owner, collides in owner_collides.items() if not collides]
+    # A live session collides with carriers, which it reads from their tracks.
+    return [
+        owner
+        for owner, collides in owner_collides.items()
+        if not collides and not (carrier_modifier(owner) and owner.ridgelift.collides != "NEVER")
+    ]

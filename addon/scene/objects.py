@@ -13,6 +13,15 @@ from . import attributes, coordinates
 
 _MAX_SAMPLE = 20_000  # positions, which are enough to frame an object by
 
+# Each transform property of an object or a bone, and its length
+TRANSFORMS = {
+    "location": 3,
+    "rotation_quaternion": 4,
+    "rotation_euler": 3,
+    "rotation_axis_angle": 4,
+    "scale": 3,
+}
+
 
 def add(context: bpy.types.Context, name: str, data: bpy.types.ID | None) -> bpy.types.Object:
     """Return a new object in the active collection, or in the scene's own if that is hidden or linked."""

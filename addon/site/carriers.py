@@ -12,18 +12,20 @@ import bpy
 import numpy as np
 
 from ...core.geometry.human.people import Role
+from ...core.geometry.transforms import X, Y, Z, compose, matrices_from_rotation_vectors
+from ...core.physics.collision.animation import CirculatingCollider, Loop
 from ...core.runtime.arrays import Floats
 from ...core.site.lift.results import Carriers, Track
+from ...core.site.modelling.model import FINE
 from ...core.site.modelling.pieces import xyz
 from ..runtime import compat
-from ..scene import records
+from ..scene import attributes, colliders, coordinates, records
 from ..scene.node_groups import Graph
 from ..scene.nodes import Socket
 from . import crowd, instancing, parts
 from .parts import Parts
 
-_GROUP_KIND = "carriers"
-_OLD_GROUP_KIND = "lift carriers"  # It knew only one model.
+_GROUP_KIND, _OLD_GROUP_KIND = colliders.CARRIER_KINDS  # The old one knew only one model.
 _RIDER = -1  # the shape of a load that is a person
 _EITHER_WAY, _DOWNHILL, _UPHILL = 0, -1, 1  # the leg that a pose is on, or that a load is shown on
 # A row of this table is a carrier, or a load on one.
@@ -99,10 +101,48 @@ def _add_modifier(part: Any, has_riders: bool) -> None:
             part.data.materials.append(material)
         group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_group()
         modifier = parts.add_first_modifier(part, "Carriers", group)
-        if part.ridgelift.collides == "AUTO":  # A bake would otherwise read every carrier at each frame.
-            part.ridgelift.collides = "NEVER"
     if has_riders and not compat.modifier_input(modifier, "Riders"):
         compat.set_modifier_input(modifier, "Riders", crowd.collection_of(Role.RIDER, is_proxy=False))
+
+
+def are_standard(target: Any) -> bool:
+    """Return whether an object is a part whose carriers move just as `write` left them to."""
+    shown = [each for each in target.modifiers if each.show_viewport]
+    return shown == [parts.modifier_of(target, _GROUP_KIND)] and "first_pose" in target.data.attributes
+
+
+def colliders_of(scene: Any, part: Any, loop: Loop) -> list[CirculatingCollider]:
+    """Return a part's carriers as colliders, without their loads: one for each model on each track."""
+    if part.ridgelift.collides == "NEVER":
+        return []
+    mesh = part.data
+    names = "position", "turn", "stretch", "level", "shape", "first_pose", "steps", "period", "phase"
+    points = {name: attributes.read(mesh, name) for name in names}
+    polygons, faces = attributes.triangle_polygons(mesh), attributes.triangles(mesh)
+    models = np.where(attributes.read(mesh, "detail") == FINE, -1, attributes.read(mesh, "model"))[polygons]
+    to_world = coordinates.in_metres(scene, part.matrix_world)
+    # Time Stretching changes how many of the timeline's frames make a second of the animation.
+    frames_per_second = loop.fps * scene.render.frame_map_new / scene.render.frame_map_old
+    rows = np.flatnonzero(points["level"] == instancing.ALWAYS_SHOWN)
+    groups = np.column_stack([points["shape"][rows], points["first_pose"][rows]])
+    found = []
+    for shape, first_pose in np.unique(groups, axis=0):
+        copies = rows[(groups == (shape, first_pose)).all(axis=1)]
+        poses = slice(first_pose, first_pose + points["steps"][copies[0]] + 1)
+        x, y, z = (
+            matrices_from_rotation_vectors(np.outer(angles, axis))
+            for angles, axis in zip(points["turn"][poses].T, (X, Y, Z), strict=True)
+        )
+        stretches = xyz(1, 1, points["stretch"][poses])[:, None]
+        matrices = to_world @ compose(z @ y @ x * stretches, points["position"][poses])
+        period = float(points["period"][copies[0]]) * frames_per_second
+        used, corners = np.unique(faces[models == shape], return_inverse=True)
+        if len(used):
+            model = points["position"][used], corners.reshape(-1, 3)
+            phases = (points["phase"][copies].astype(float) + loop.first / period) % 1
+            surface = part.name, part.ridgelift_friction, part.ridgelift_bounce
+            found.append(CirculatingCollider(*model, matrices, period, phases, *surface))
+    return found
 
 
 def _present_pose(nodes: Graph, mesh: Socket) -> tuple[dict[str, Socket], Socket]:

@@ -16,6 +16,7 @@ from ..scene.node_groups import Graph, ensure_group
 from ..scene.nodes import Socket
 
 FULL_DETAIL = "Full Detail in Viewport"  # the modifiers' input
+ALWAYS_SHOWN = 2  # the `level` of a point whose instance the viewport shows too
 
 
 def fill(mesh: Any, points: Floats, models: Sequence[Model]) -> Model:
@@ -65,4 +66,4 @@ def _build_models(nodes: Graph, inputs: Any) -> tuple[Socket, Socket]:
 def write_instances(mesh: Any, shapes: Any, is_fine: Any) -> None:
     """Mark a mesh's first points as instances of these models, some of which the viewport leaves out."""
     write_points(mesh, "shape", "INT", shapes)
-    write_points(mesh, "level", "INT8", np.where(is_fine, 1, 2))
+    write_points(mesh, "level", "INT8", np.where(is_fine, 1, ALWAYS_SHOWN))

@@ -72,3 +72,4 @@ def _draw_moment(layout: Any, scene: Any, title: str, seconds: float) -> None:
     resume.resume_at = seconds
     resume.device = scene.device
     resume.lighter_view = scene.lighter_view
+    resume.play_animation = scene.play_animation

@@ -50,6 +50,7 @@ class RIDGELIFT_PT_fly(Sidebar):
             row.operator("ridgelift.bake_take", text=label, icon="REC")
             row.operator("ridgelift.discard_take", text="", icon="TRASH")
         if scene.mode == "PLAYGROUND":
+            layout.prop(scene, "play_animation")
             _draw_playground(layout, scene.play)
             return
 
@@ -71,6 +72,7 @@ class RIDGELIFT_PT_fly(Sidebar):
         if body := section(layout, "Scene"):
             body.operator("ridgelift.check_scene", icon="VIEWZOOM")
             body.prop(scene, "lighter_view")
+            body.prop(scene, "play_animation")
             if active and not records.is_a(active, "scan") and (active.data or active.is_instancer):
                 body.label(text=active.name, icon="OBJECT_DATA", translate=False)
                 body.prop(active.ridgelift, "collides")

@@ -11,13 +11,15 @@ import bpy
 from bpy.props import FloatProperty, StringProperty
 from mathutils import Euler, Quaternion, Vector
 
+from ...addon.live.animation import colliders_as_flown
 from ...addon.runtime.compat import RELATIVE_PATH
 from ...addon.runtime.jobs import Job
-from ...addon.scene import colliders, coordinates, viewport
+from ...addon.scene import coordinates, viewport
 from ...addon.session import flight_files
 from ...addon.ui import flight_review
 from ...core import tasks
 from ...core.session.recording.flight_file import SUFFIX
+from ...core.session.recording.flight_file import read as read_flight
 from ...core.sports.flight.state import RATE
 from ..base import JobOperator, ViewOperator
 
@@ -108,7 +110,8 @@ class RIDGELIFT_OT_report_flight(ViewOperator, JobOperator):
         """Return the job that writes the report beside the recording, given the scene's colliders."""
         path = flight_review.chosen(self.filepath)
         self._page = path.with_suffix(".html")
-        return Job(tasks.write_flight_report, path, colliders.gather(context), self._page)
+        shapes, animation = colliders_as_flown(context, read_flight(path).loop)
+        return Job(tasks.write_flight_report, path, shapes, self._page, animation)
 
     def finish(self, context: Any, result: Any) -> None:
         """Report the page's path, and open it in a browser if a button started this."""

@@ -94,7 +94,8 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
         jobs.stand_by()  # The worker starts now, so that it loads its libraries while Blender does.
         live.load()
         # Stand-ins are baked figures on the player's route, which the flight hides.
-        self._snapshot: SceneSnapshot | None = SceneSnapshot(context, find_stand_ins(context, self._plan))
+        stand_ins = find_stand_ins(context, self._plan)
+        self._snapshot: SceneSnapshot | None = SceneSnapshot(context, stand_ins, self._plan.loop)
         prepare = tasks.prepare_jump if self._plan.course else tasks.prepare_flight
         return self._snapshot.start_job(prepare, start_height=self._plan.start.place[2])
 
@@ -122,6 +123,8 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
                 live.current = live.load().Live(context, self._plan, self._snapshot, result, space)
             else:
                 live.current = live.load_playground().Playing(context, self._plan, space)
+            for note in live.current.notes:
+                self.report({"WARNING"}, note)
             following.pause(True)  # Sites stay as they are until the session ends.
             bpy.ops.ridgelift.flying("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
@@ -129,9 +132,8 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
         """Report an error, and return the operator's status. With no headset, offer the keyboard."""
         if not (isinstance(error, NoHeadset) and self.options.is_invoke):
             return super().fail(error)
-        values = {
-            name: getattr(self, name) for name in ("mode", "lighter_view", "replay", "resume", "resume_at")
-        }
+        names = *FlightSettings.declared(), "replay", "resume", "resume_at"
+        values = {name: getattr(self, name) for name in names}
 
         def offer(menu: Any, _context: Any) -> None:
             for line in error.advice:

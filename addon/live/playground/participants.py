@@ -9,6 +9,7 @@ body.
 from dataclasses import dataclass
 from typing import Any, Self
 
+from ....core.physics.collision.animation import Loop
 from ....core.physics.locomotion import biped
 from ....core.physics.skeleton.settings import BakeSettings
 from ....core.physics.soft.body import SoftBody
@@ -17,9 +18,11 @@ from ....core.session.playground.setup import PlaygroundSetup
 from ...physics import toys
 from ...physics.rigid import cannons, channels, goals, sampling, selection
 from ...physics.rigid.simulated_objects import SimulatedObject
+from ...physics.skeleton import attachments
 from ...physics.soft import reading
 from ...runtime.overrides import all_overridden
 from ...scene import colliders, timeline
+from ..animation import SampledAnimation
 
 
 @dataclass
@@ -30,10 +33,11 @@ class Participants:
     jellies: list[reading.Part]
     pieces: list[int]  # the session_uids of the toys and of any apple
     setup: PlaygroundSetup
+    notes: list[str]  # warnings for the user
 
     @classmethod
-    def of(cls, context: Any) -> Self:
-        """Return the participants of the view layer, as they stand at the current frame."""
+    def of(cls, context: Any, loop: Loop | None = None) -> Self:
+        """Return the view layer's participants at the current frame. Other objects play through any loop."""
         rigs = characters(context)
         props = selection.loose_props(context)
         jellies = soft_bodies(context)
@@ -49,7 +53,14 @@ class Participants:
             shapes = [
                 (toys.kind_of(each), colliders.gather(context, {each.session_uid})[0]) for each in movable
             ]
-        with all_overridden([each.ridgelift for each in (*movable, *jellies)], "collides", "NEVER"):
+        played = _with_followers(
+            context, [*rigs, *props, *jellies, *movable, *toys.in_scene(context, "SHOT")]
+        )
+        sampled = SampledAnimation.of(context, loop, left_out=played)
+        animated = [each for each in context.view_layer.objects if each.session_uid in sampled.uids]
+        with all_overridden(
+            [each.ridgelift for each in (*movable, *jellies, *animated)], "collides", "NEVER"
+        ):
             # These are the first and last frames to sample. A 0 would stand for the scene's own.
             span = BakeSettings(frame or -1, frame + 1 or 1)
             on_frame = [sampler.sample for sampler in goal_samplers.values()]
@@ -67,10 +78,10 @@ class Participants:
             [each for each in soft.bodies if isinstance(each, SoftBody)] if soft else [],
             soft.waters if soft else [],
             {index: _breakable_bodies(each, simulated[index]) for index, each in enumerate(rigs)},
+            sampled.animation,
         )
-        return cls(
-            simulated, soft.parts if soft else [], [each.session_uid for each in (*movable, *apples)], setup
-        )
+        pieces = [each.session_uid for each in (*movable, *apples)]
+        return cls(simulated, soft.parts if soft else [], pieces, setup, sampled.notes)
 
 
 def characters(context: Any) -> list[Any]:
@@ -88,6 +99,11 @@ def soft_bodies(context: Any) -> list[Any]:
     marked = (each for each in context.view_layer.objects if reading.is_marked(each) and each.visible_get())
     loose = (each for each in marked if each.ridgelift_soft_kind == "JELLY" and each.ridgelift_prop == "NONE")
     return sorted((each for each in loose if not selection.rigs_among([each])), key=lambda each: each.name)
+
+
+def _with_followers(context: Any, targets: list[Any]) -> set[Any]:
+    """Return some objects, and all those that they move."""
+    return set(context.view_layer.objects).difference(attachments.apart_from(context, targets))
 
 
 def _movable_toys(context: Any, bodies: list[Any]) -> list[Any]:

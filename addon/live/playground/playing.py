@@ -78,16 +78,16 @@ class Playing(Session):
 
         `centre` is a frame on the floor in the middle of the play, in metres.
         """
-        self._participants = Participants.of(context)
+        self._participants = Participants.of(context, self._plan.loop)
+        self.notes = self._participants.notes
         self.playground = Playground(self._participants.setup, settings)
         self.player = stages.place_player(self.playground, self._plan, centre.translation, self.in_headset)
         self.recorder = Recorder(context.scene.render.fps / context.scene.render.fps_base)
         self.hud = Hud()
         self._units_per_metre *= self.player.scale
         # Blender's grid stands in for the ground if there is none, or if a note says that a walker had none.
-        self.shows_floor = (
-            len(self._participants.setup.notes) > 0
-            or not self._participants.setup.environment.static_colliders
+        self.shows_floor = len(self._participants.setup.notes) > 0 or not (
+            self._participants.setup.environment.static_colliders or self._participants.setup.animation
         )
         self.device: Any = (
             Headset(self._units_per_metre, _FAR_CLIP, uses_aim_pose=True)
@@ -165,6 +165,8 @@ class Playing(Session):
         for command in commands:
             self._obey(command)
         self._view = self._make_view(playground, newest, dt)
+        if self.playground.setup.animation:
+            self._show_scene_at(context, self.playground.steps)
         try:
             self._puppets.show(self.playground)
         except ReferenceError as error:
@@ -237,7 +239,9 @@ class Playing(Session):
         """
         self.playground.step(gestures, head, tilt)
         if self.recorder.is_on:
-            self.recorder.add_step(self.playground.moment(), STEP)
+            animation = self.playground.setup.animation
+            scene_time = animation.loop.time_at(self.playground.steps * STEP) if animation else None
+            self.recorder.add_step(self.playground.moment(), STEP, scene_time)
 
     def _readings(self) -> tuple[Readings, str, str]:
         """Return the apple game's score and the take's length, for `Hud.refreshed`."""

@@ -23,14 +23,6 @@ from ..jellies import ShownJellies
 from .participants import Participants
 
 _MIN_CHANGE = 1e-4  # in a matrix, for which it is worth updating an object
-# Each transform property, and its length.
-_TRANSFORMS = {
-    "location": 3,
-    "rotation_quaternion": 4,
-    "rotation_euler": 3,
-    "rotation_axis_angle": 4,
-    "scale": 3,
-}
 
 
 class Puppets(ExitStack):
@@ -114,7 +106,7 @@ def _mute_animation(changes: Transaction, target: Any) -> None:
 
 def _unparented(changes: Transaction, target: Any) -> Any:
     """Clear the object's parent, and return the object. Closing `changes` restores parent and transform."""
-    for name in _TRANSFORMS:
+    for name in objects.TRANSFORMS:
         changes.callback(setattr, target, name, getattr(target, name)[:])
     if target.parent:
         changes.set_parent(target, parent=None, kind="OBJECT", bone="", inverse=Matrix())
@@ -136,7 +128,7 @@ class _Skeleton:
         self._armature = armature
         pose_bones = armature.pose.bones
         ragdoll = actor.ragdoll
-        for name, width in _TRANSFORMS.items():
+        for name, width in objects.TRANSFORMS.items():
             pose_bones.foreach_get(name, values := np.empty(width * len(pose_bones), np.float32))
             changes.callback(pose_bones.foreach_set, name, values)
         changes.callback(armature.update_tag)

@@ -18,7 +18,7 @@ from mathutils import Vector
 from ....core.runtime.arrays import Floats, Integers
 from ...runtime import compat
 from ...scene import attributes, coordinates, records, scatters
-from . import ground_solid, inputs, model_sets, plant_budget, undergrowth
+from . import ground_solid, inputs, model_sets, plant_budget, sway, undergrowth
 from .joined_proxies import JoinedProxies
 from .plant_nodes import COUNTS
 
@@ -192,6 +192,8 @@ def _stand_ins(original: Any, depsgraph: Any) -> tuple[Any, list[Any], _Tiles | 
     """Return a copy of an object of plants, and for a scatter its tiles' objects and the tiles."""
     copy = _mark(original.copy())
     copy.name, copy.parent = f"{original.name} Near", None
+    for modifier in list(filter(sway.is_sway, copy.modifiers)):  # It would renew the plants at every frame.
+        copy.modifiers.remove(modifier)
     if undergrowth.is_undergrowth(original):
         copy.data = original.data.copy()
         terrain = compat.modifier_input(original.modifiers[0], "Ground")

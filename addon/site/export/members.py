@@ -3,7 +3,7 @@
 from typing import Any
 
 from ....core.site.lift.results import CARRIER_PARTS
-from ...scene import records
+from ...scene import colliders, records
 from .. import members
 from ..dressing import cover_shader, inputs, outputs, plants
 
@@ -77,4 +77,4 @@ def collides(target: Any) -> bool:
     if target.ridgelift.collides != "AUTO":
         return bool(target.ridgelift.collides == "ALWAYS")
     is_soft = records.is_a(target, "hill part") and records.read(target)["part"].startswith(_SOFT_PARTS)
-    return not (is_soft or records.is_a(target, "water surface"))
+    return not (is_soft or records.is_a(target, "water surface") or colliders.carrier_modifier(target))

@@ -21,7 +21,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...geometry import bvh
-from ...geometry.bvh import empty_box, enclose, items_of, next_overlap, refit, skip_subtree, store_box
+from ...geometry.bvh import empty_box, enclose, items_of, next_overlap, skip_subtree, store_box
 from ...geometry.closest_points import barycentric, intersect_segment_triangle
 from ...geometry.vectors import (
     ZERO,
@@ -32,6 +32,7 @@ from ...geometry.vectors import (
     length,
     lerp,
     load_row,
+    load_vector,
     normalized,
     scaled,
     store_row,
@@ -69,6 +70,9 @@ class SceneColliders:
     moving: MovingTriangles
     movers: Sequence[MovingCollider]
     surfaces: Floats  # (colliders, 2): the friction and restitution of each
+    first_mover: int  # the number of its collider
+    mover_faces: int  # how many of the moving triangles are the movers'. Live play adds others after them.
+    added_faces: int = 0
     _present: list[int] | None = None  # the movers that are in the BVH
     _corner_vertices: Integers = field(init=False)  # each corner's row among their stacked vertices
 
@@ -89,13 +93,13 @@ class SceneColliders:
         )
         colliders: list[StaticCollider | MovingCollider] = [*shapes, *movers]
         surfaces = np.array([(collider.friction, collider.bounce) for collider in colliders], np.float64)
-        scene = cls(SceneBvh.of(shapes), moving, movers, surfaces.reshape(-1, 2))
+        scene = cls(SceneBvh.of(shapes), moving, movers, surfaces.reshape(-1, 2), len(shapes), max_faces)
         scene.set_frame(0)
         return scene
 
     def set_frame(self, frame: int) -> None:
-        """Give the moving triangles their motion from this frame to the next, and refit their BVH."""
-        if not len(self.moving.shapes):
+        """Give the movers' triangles their motion from this frame to the next, and refit the BVH."""
+        if not self.mover_faces:
             return
         present = [index for index, mover in enumerate(self.movers) if mover.exists_at(frame)]
         if present != self._present:
@@ -105,8 +109,10 @@ class SceneColliders:
         self.moving.steps[0] = steps
         for step in range(steps + 1):
             vertices = _stacked_vertices(movers, frame, step / steps)
-            vertices.take(self._corner_vertices, axis=0, out=self.moving.corners[step])
-        _refit(self.moving, np.empty((len(self.moving.shapes), 6)))
+            vertices.take(
+                self._corner_vertices, axis=0, out=self.moving.corners[step, : 3 * self.mover_faces]
+            )
+        refit_moving(self.moving, self.mover_faces + self.added_faces, self.mover_faces)
 
     def _rebuild(self, present: list[int], frame: int) -> None:
         """Put the triangles of the `present` movers in the order of a new BVH. Spare rows are unused."""
@@ -114,7 +120,7 @@ class SceneColliders:
         first_vertices = np.cumsum([0, *(mover.vertices.shape[1] for mover in movers)])
         face_counts = [len(mover.faces) for mover in movers]
         used = [mover.faces + first for mover, first in zip(movers, first_vertices, strict=False)]
-        unused = np.full((len(self.moving.shapes) - sum(face_counts), 3), first_vertices[-1])
+        unused = np.full((self.mover_faces - sum(face_counts), 3), first_vertices[-1])
         faces = np.vstack([*used, unused])
         mover_of_face = np.repeat([*present, 0], [*face_counts, len(unused)])
         vertices = _stacked_vertices(movers, frame, 0)
@@ -122,8 +128,7 @@ class SceneColliders:
         # Set far apart, each mesh gets branches of its own, which stay tight wherever it goes.
         shifts = 2 * np.abs(vertices[:-1]).max(initial=0) * mover_of_face[:, None] * (1, 0, 0)
         order, _ = bvh.build(triangles.min(axis=1) + shifts, triangles.max(axis=1) + shifts)
-        static_count = len(self.surfaces) - len(self.movers)
-        self.moving.shapes[:] = static_count + mover_of_face[order]
+        self.moving.shapes[: self.mover_faces] = self.first_mover + mover_of_face[order]
         self._present = present
         self._corner_vertices = faces[order].ravel()
 
@@ -134,15 +139,25 @@ def _stacked_vertices(movers: Sequence[MovingCollider], frame: int, fraction: fl
 
 
 @kernel
-def _refit(moving: MovingTriangles, swept: Floats) -> None:
-    """Fit the BVH to the space that the triangles sweep in this frame. `swept` is scratch, a box for each."""
-    for face in range(len(swept)):
-        box = empty_box()
-        for corner in range(3 * face, 3 * face + 3):
-            for step in range(moving.steps[0] + 1):
-                box = enclose(box, load_row(moving.corners[step], corner))
-        store_box(swept[face], box, 0.0)
-    refit(moving.boxes, swept)
+def refit_moving(moving: MovingTriangles, used: int, changed: int) -> None:
+    """Fit the BVH to the space that the first `used` triangles sweep, where it holds the first `changed`."""
+    boxes, capacity = moving.boxes, len(moving.shapes)
+    first = len(boxes) // 2  # of the nodes at one level, from the leaves up
+    last = first + min(changed * first // capacity + 1, first - 1)
+    while first:
+        for node in range(first, last + 1):
+            box = empty_box()
+            if 2 * node >= len(boxes):
+                start, stop = items_of(boxes, node, capacity)
+                for corner in range(3 * start, 3 * min(stop, used)):
+                    for step in range(moving.steps[0] + 1):
+                        box = enclose(box, load_row(moving.corners[step], corner))
+            else:
+                for child in (2 * node, 2 * node + 1):
+                    if boxes[child, 0] <= boxes[child, 3]:
+                        box = enclose(enclose(box, load_row(boxes, child)), load_vector(boxes[child, 3:]))
+            store_box(boxes[node], box, 0.0)
+        first, last = first // 2, last // 2
 
 
 @inline

@@ -70,7 +70,7 @@ class Projectiles:
         self._fired += 1
         self._ages[body] = 0.0
         self.flying[body] = velocity
-        simulation.states["is_stowed"][body] = 0
+        simulation.states["is_stowed"][body] = simulation.states["touches_soft_body"][body] = 0
         simulation.models["restitution"][body] = 1
         simulation.teleport(
             body, muzzle, to_quaternions(axes_along(velocity, Z)), velocity, angular_velocity=0 * Z
@@ -81,10 +81,11 @@ class Projectiles:
         simulation = self._simulation
         for body, velocity in list(self.flying.items()):
             qvel = simulation.qvel_of(body)
-            if body in self._struck and norm(qvel[:3] - velocity) > _HIT_VELOCITY_CHANGE * norm(velocity):
+            if simulation.states["touches_soft_body"][body]:  # It slows over many frames.
+                self._end_flight(body)
+            elif body in self._struck and norm(qvel[:3] - velocity) > _HIT_VELOCITY_CHANGE * norm(velocity):
                 self._deflect(self._struck[body], -simulation.models["mass"][body] * (qvel[:3] - velocity))
-                simulation.models["restitution"][body] = _SPENT_RESTITUTION
-                del self.flying[body]
+                self._end_flight(body)
             else:
                 qvel[:] = *velocity, 0, 0, 0
         self._struck.clear()
@@ -94,6 +95,11 @@ class Projectiles:
                 self._stow(body)
         is_weightless = [body in self.flying or body not in self._ages for body in self.bodies]
         simulation.controls["gravity_compensation"][self.bodies] = is_weightless
+
+    def _end_flight(self, body: int) -> None:
+        """Let a projectile that has hit something fall like any other prop."""
+        self._simulation.models["restitution"][body] = _SPENT_RESTITUTION
+        del self.flying[body]
 
     def _deflect(self, body: int, impulse: Floats) -> None:
         """Give a body the difference between the impulse that it got and a randomly deflected one."""

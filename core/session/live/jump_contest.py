@@ -114,6 +114,10 @@ class JumpContest(RecordedFlight):
             self._track,
             self.arena.colliders,
         )
+        body = self.bodies[0]
+        if self._scenery and body["touched"] == UNTOUCHED:
+            hit = self._scenery.hit_between(body["last_place"], body["place"], BODY_RADIUS, self.steps)
+            body["touched"] = hit if hit != MISSED else UNTOUCHED
         state = self.jumpers.tobytes()
         self.recorder.rows["jumper"].append(state)
         if Phase.GATE < self.jumpers[0]["phase"] < Phase.STOPPED:

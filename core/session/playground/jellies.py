@@ -1,23 +1,20 @@
-"""The playground's soft bodies, or jellies. Hands and shots dent them, and those that float stay in reach.
+"""The playground's soft bodies, or jellies, as the player meets them. Those that float stay in reach.
 
 A jelly is simulated as a lattice of nodes, and collides at probes on its surface. Positions are in the world,
-in metres. A shot is a projectile from a hand or a cannon, and a hand's `buzz` is its controller's vibration.
+in metres. A hand's `buzz` is its controller's vibration.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ...physics.rigid.actor import Environment
 from ...physics.soft import hands as soft
-from ...physics.soft.body import SoftBody, Water
+from ...physics.soft.body import Deformable
 from ...physics.soft.simulation import SoftSimulation
 from ...runtime.arrays import Floats
+from ...sports.flight.state import DT
 from .grips import JellyGrip
 from .hands import Hand
-
-_MAX_SHOTS = 3  # that dent jellies at once
 
 _REACH = 1.2  # m from the player's head, beyond which a floating jelly drifts back
 _DRIFT_ONSET = 4  # 1/m: how quickly the drift sets in beyond that
@@ -29,33 +26,40 @@ _TOUCH_RADII = 1.2  # A hand that is within this many of its radii of a jelly fe
 _TOUCH_BUZZ = 0.15  # the strength of the controller's vibration
 
 
-class PlaygroundJellies:
-    """All of the playground's jellies, in a soft-body simulation beside the rigid one."""
+def touches_of(hands: Sequence[Hand]) -> list[soft.Hand | None]:
+    """Return the hands as soft bodies feel them: as spheres, which may be grabbing."""
+    return [
+        soft.Hand(hand.position, hand.axes, hand.gesture.radius, isinstance(hand.grip, JellyGrip))
+        if hand.gesture
+        else None
+        for hand in hands
+    ]
 
-    def __init__(
-        self, jellies: Sequence[SoftBody], environment: Environment, waters: Sequence[Water]
-    ) -> None:
-        fresh = [replace(jelly, earlier=None) for jelly in jellies]  # They do not continue an earlier bake.
-        self.simulation = SoftSimulation(fresh, environment, waters)
-        self.radii = np.array([jelly.lattice.length / 2 for jelly in jellies])
-        self._jellies = self.simulation.arrays
-        self._dt = 1 / environment.fps
-        self._start_positions = self._jellies.positions.copy()
-        self._are_floating = bool(waters) or not any(environment.gravity)
+
+def starting_boxes(bodies: Sequence[Deformable]) -> Floats:
+    """Return the lowest and highest corner of each body before it is simulated, as (bodies, 6)."""
+    return np.reshape([(body.positions.min(axis=0), body.positions.max(axis=0)) for body in bodies], (-1, 6))
+
+
+class PlaygroundJellies:
+    """All of the playground's jellies, which its world steps."""
+
+    def __init__(self, simulation: SoftSimulation, are_floating: bool) -> None:
+        self.simulation = simulation
+        self._jellies = simulation.arrays
+        # The nodes that follow these stand for rigid bodies.
+        self._positions = self._jellies.positions[: simulation.node_count]
+        self._velocities = self._jellies.velocities[: simulation.node_count]
+        self._start_positions = self._positions.copy()
+        self._are_floating = are_floating
         node_ranges = self._jellies.bodies["nodes"]
         self._first_nodes = node_ranges[:, 0]
         self._node_counts = np.diff(node_ranges)[:, 0]
+        self.boxes = self._jellies.bodies["state"]["box"]  # a view of each one's bounds
+        self.radii = np.array([model.jelly.lattice.length / 2 for model in simulation.discretizations])
 
-    def step(self, hands: Sequence[Hand], shots: Floats, head: Floats) -> None:
-        """Simulate one step, given the positions of the shots in flight and of the player's head."""
-        # To the soft bodies, a hand is a sphere that may be grabbing, and a shot is one that never is.
-        touches = [
-            soft.Hand(hand.position, hand.axes, hand.gesture.radius, isinstance(hand.grip, JellyGrip))
-            if hand.gesture
-            else None
-            for hand in hands
-        ]
-        self.simulation.step([*touches, *(soft.Hand(position) for position in shots[:_MAX_SHOTS].copy())])
+    def after_step(self, hands: Sequence[Hand], head: Floats) -> None:
+        """Let the hands feel what they touch, and keep floating jellies near the player's head."""
         if not self.simulation.frame % _STEPS_PER_BUZZ:
             for hand in hands:
                 if hand.gesture and self.distance_to(hand.position) < _TOUCH_RADII * hand.gesture.radius:
@@ -67,9 +71,9 @@ class PlaygroundJellies:
         """Steer the jellies that are out of reach towards the player."""
         inward = head - self.centres()
         distances = np.linalg.norm(inward, axis=1, keepdims=True) + 1e-9
-        errors = inward / distances * _DRIFT_SPEED - self._mean_by_jelly(self._jellies.velocities)
+        errors = inward / distances * _DRIFT_SPEED - self._mean_by_jelly(self._velocities)
         weights = (_DRIFT_ONSET * (distances - _REACH)).clip(0, 1)
-        self.push(errors * weights * _DRIFT_GAIN * self._dt)
+        self.push(errors * weights * _DRIFT_GAIN * DT)
 
     def _mean_by_jelly(self, node_vectors: Floats) -> Floats:
         """Return the mean of (nodes, 3) vectors over each jelly's nodes, as (jellies, 3)."""
@@ -77,7 +81,7 @@ class PlaygroundJellies:
 
     def centres(self) -> Floats:
         """Return the mean position of each jelly's nodes, (jellies, 3)."""
-        return self._mean_by_jelly(self._jellies.positions)
+        return self._mean_by_jelly(self._positions)
 
     def distance_to(self, position: Floats) -> float:
         """Return roughly how far a position is from any jelly: to the nearest probe, less half a cell."""
@@ -87,9 +91,9 @@ class PlaygroundJellies:
 
     def push(self, velocities: Floats) -> None:
         """Add a velocity to each jelly, (jellies, 3), and wake those that get any."""
-        self._jellies.velocities[:] += velocities.repeat(self._node_counts, axis=0)
+        self._velocities[:] += velocities.repeat(self._node_counts, axis=0)
         self._jellies.bodies["state"]["is_asleep"][velocities.any(axis=1)] = 0
 
     def displacements(self) -> Floats:
         """Return how far each node is from where it began, (nodes, 3)."""
-        return (self._jellies.positions - self._start_positions).astype(np.float32)
+        return (self._positions - self._start_positions).astype(np.float32)

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ...physics.collision.broadphase import SceneColliders
+from ...physics.collision.animation import SceneAnimation
 from ...physics.collision.collider import MovingCollider, StaticCollider
+from ...physics.collision.live_colliders import LiveColliders
 from ...physics.locomotion import baking
 from ...physics.locomotion.goals import Goal
 from ...physics.rigid.actor import Actor, Environment
@@ -34,8 +35,8 @@ _FRAME_COUNT = 2  # the fewest that an actor's animation can have
 class PlaygroundSetup:
     """A scene's contents, made ready for live play.
 
-    Making one freezes the scene's animation, sets the environment to the live frame rate, and stands the
-    walkers on the ground.
+    Making one sets the environment to the live frame rate, and stands the walkers on the ground. The
+    colliders of `animation` move, and the environment's own stand as they are at its first frame.
     """
 
     actors: Sequence[Actor]  # the scene's characters and loose props
@@ -45,28 +46,41 @@ class PlaygroundSetup:
     jellies: Sequence[SoftBody] = ()
     waters: Sequence[Water] = ()
     breakable_bodies: Mapping[int, Sequence[int]] = field(default_factory=dict)  # by actor
+    animation: SceneAnimation | None = None
 
     # The scene's actors, then the hands' projectiles, and then the fists
     all_actors: list[Actor] = field(init=False)
-    colliders: SceneColliders = field(init=False)
+    colliders: LiveColliders = field(init=False)
     notes: list[str] = field(init=False)  # for the user
 
     def __post_init__(self) -> None:
         frozen = map(_frozen, self.environment.moving_colliders)
+        toys = [Toy(kind, mesh).collider for kind, mesh in self.toys if kind != "CANNON"]
         environment = replace(
             self.environment,
             fps=RATE,
             static_colliders=[*self.environment.static_colliders, *frozen],
-            moving_colliders=[Toy(kind, mesh).collider for kind, mesh in self.toys if kind != "CANNON"],
+            moving_colliders=[*toys, *self._movers_at_start()],
             pushes=(),
         )
         limp = [_limp_at_rest(actor) for actor in self.actors]
-        standing, self.environment, self.colliders, self.notes = baking.stand_on_ground(
+        standing, environment, colliders, self.notes = baking.stand_on_ground(
             limp, list(self.goals), environment
         )
+        self.environment = replace(environment, moving_colliders=toys)
+        self.colliders = LiveColliders(colliders, toys, self.animation)
         shot = _prop("CAPSULE", models.model("SHOT").vertices, models.SHOT_MASS)
         fist = _prop("SPHERE", _FIST_RADIUS * np.vstack([np.eye(3), -np.eye(3)]), _FIST_MASS)
         self.all_actors = [*standing, *[shot] * HAND_SHOTS, *[fist] * FIST_COUNT]
+
+    def _movers_at_start(self) -> list[MovingCollider]:
+        """Return the animated colliders on which a walker may start, from the play's first frame on."""
+        if not (self.animation and self.goals):
+            return []
+        frame = int(self.animation.loop.time_at(0))
+        return [
+            each.from_frame(frame) for each in self.animation.colliders if isinstance(each, MovingCollider)
+        ]
 
 
 def _frozen(collider: MovingCollider) -> StaticCollider:

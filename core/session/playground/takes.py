@@ -5,6 +5,7 @@ prop, and its links are its bones. A cut is a break in a take, across which noth
 """
 
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,9 @@ class Recorder:
     fps: float
     is_on: bool = False
     moments: list[Moment] = field(default_factory=list)
-    cuts: list[int] = field(default_factory=list)  # the frames at which it was switched on or cut
+    cuts: list[int] = field(
+        default_factory=list
+    )  # the frames at which it was switched on or cut, or the scene looped
     _last: Moment | None = None  # at the last step, or None just after a cut
     _until_frame: float = 0.0  # s from the last step to the next frame
 
@@ -55,11 +58,20 @@ class Recorder:
         frame_bytes = sum(array.nbytes for array in self.moments[0]) if self.moments else 0
         return len(self.moments) >= LONGEST_BAKE or frame_bytes * len(self.moments) > _MAX_BYTES
 
-    def add_step(self, now: Moment, dt: float) -> None:
-        """Add the frames that fall within a step of `dt` seconds, which ended at `now`. Stop when full."""
+    def add_step(self, now: Moment, dt: float, scene_time: float | None = None) -> None:
+        """Add the frames that fall within a step of `dt` seconds, which ended at `now`. Stop when full.
+
+        If the scene's animation plays, `scene_time` is its frame at `now`, counted from its first. The take
+        then waits, if it can, until it has as many frames, so that its bake is in step with the scene.
+        """
         if not self._last:
             self._last = now
             self._until_frame = dt
+            if scene_time is not None and (waiting := ceil(scene_time) - len(self.moments)) >= 0:
+                self.moments += (self.moments[-1:] or [now]) * waiting
+                self._until_frame += (ceil(scene_time) - scene_time) / self.fps
+            self.cuts.append(len(self.moments))
+        elif scene_time is not None and scene_time < dt * self.fps:  # The animation has begun again.
             self.cuts.append(len(self.moments))
         while self._until_frame <= dt:
             self.moments.append(_interpolate(self._last, now, self._until_frame / dt))

@@ -19,6 +19,7 @@ from ...physics.locomotion.state_estimation import NO_GROUND, static_ground_of
 from ...physics.rigid.animated import AnimatedSimulation
 from ...physics.rigid.projectiles import Projectiles
 from ...physics.rigid.simulation import Diverged
+from ...physics.world.world import World
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ...sports.flight.state import RATE
@@ -27,7 +28,7 @@ from .fists import Fists
 from .force_cones import PERSON_MASS, Cone
 from .grips import JellyGrip, LimbGrip, PropGrip, ToyGrip
 from .hands import Gesture, Hand
-from .jellies import PlaygroundJellies
+from .jellies import PlaygroundJellies, starting_boxes, touches_of
 from .models import WHEEL_RADIUS
 from .settings import PlaySettings
 from .setup import FIST_COUNT, HAND_SHOTS, PlaygroundSetup
@@ -38,6 +39,10 @@ from .walkers import PlaygroundCrowd
 
 STEP = 1 / RATE  # s
 _STEPS_PER_CHECK = 6  # between two applications of the game's rules
+
+# How far round a body the animated triangles are sought
+_MARGIN = 0.3  # m
+_STRIDE = 1.0  # m for a person, who feels for the ground a step ahead
 
 # Grabbing and shooting
 _EXACT_TESTS = 4  # Of the bodies whose bounding spheres are nearest a hand, this many are measured exactly.
@@ -74,11 +79,11 @@ class Playground:
         # The setup's colliders are built only once, and are given this play's toys.
         toy_colliders = [toy.collider for toy in self.toys if toy.kind != "CANNON"]
         environment = replace(setup.environment, moving_colliders=toy_colliders)
-        setup.colliders.movers = toy_colliders
-        setup.colliders.set_frame(0)
+        setup.colliders.reset(toy_colliders)
         self._ground = static_ground_of(setup.colliders)
 
         animated = AnimatedSimulation(setup.all_actors, environment, setup.colliders, can_pin_all=True)
+        self._set_wind = animated.set_wind
         self.simulation = simulation = animated.simulation
         cannon_toys = [toy for toy in self.toys if toy.kind == "CANNON"]
         self.cannons = dict(zip(cannon_toys, animated.launchers, strict=True))
@@ -87,7 +92,14 @@ class Playground:
         self.shots = Projectiles(simulation, range(first_shot, first_fist), spread=0.0)
         self._fists = Fists(simulation, range(first_fist, first_fist + FIST_COUNT))
         self.crowd = PlaygroundCrowd(simulation, setup.goals)
-        self.jellies = PlaygroundJellies(setup.jellies, environment, setup.waters) if setup.jellies else None
+        self.jellies: PlaygroundJellies | None = None
+        self._play_animation()
+        fresh = [replace(jelly, earlier=None) for jelly in setup.jellies]  # They continue no earlier bake.
+        self._world = World(simulation, fresh, environment, setup.waters)
+        if soft := self._world.soft:
+            self.jellies = PlaygroundJellies(
+                soft, are_floating=bool(setup.waters) or not any(environment.gravity)
+            )
         self._switches = Switches(simulation, len(setup.actors), setup.breakable_bodies)
 
         self._start_states = simulation.states.copy()
@@ -131,17 +143,34 @@ class Playground:
         self.shots.update(STEP)
         if self.cones:
             self._apply_cones()
+        self._play_animation()
+        self._set_wind(self.steps + 0.5)
         self.crowd.update(self.steps, STEP, self.settings.walkers, head)
         try:
-            simulation.advance(STEP)
+            self._world.step(touches_of(self.hands) if self.jellies else ())
         except Diverged as error:
             raise RidgeliftError(f"{simulation.rigid_model.name_of(error.body)} was torn apart") from error
         if self.jellies:
-            flying = [body for pool in (self.shots, *self.cannons.values()) for body in pool.flying]
-            self.jellies.step(self.hands, simulation.states["position"][flying], head)
+            self.jellies.after_step(self.hands, head)
         if not self.steps % _STEPS_PER_CHECK:
             self._apply_rules(head)
         self.steps += 1
+
+    def _play_animation(self) -> None:
+        """Give the solvers the animated triangles that anything may touch in the coming step."""
+        if not self.setup.colliders.is_animated:
+            return
+        simulation = self.simulation
+        models, states = simulation.models, simulation.states
+        is_prop = simulation.rigid_model.is_prop[models["actor"]]
+        travels = 2 * STEP * simulation.actors["top_speed"][models["actor"]]
+        travels += 2 * STEP * np.linalg.norm(states["velocity"], axis=1)  # It may just have been fired.
+        reaches = models["bounding_radius"] + travels + np.where(is_prop, _MARGIN, _STRIDE * models["scale"])
+        centres = simulation.centres()
+        boxes = np.hstack([centres - reaches[:, None], centres + reaches[:, None]])[states["is_stowed"] == 0]
+        soft_boxes = self.jellies.boxes if self.jellies else starting_boxes(self.setup.jellies)
+        soft_boxes = soft_boxes + _MARGIN * np.repeat((-1, 1), 3)
+        self.setup.colliders.play_animation((self.steps + 1) * STEP, STEP, np.vstack([boxes, soft_boxes]))
 
     def nearest(self, position: Floats) -> tuple[float, int | Toy | None]:
         """Return the distance to the nearest thing to grab, and that: a body, a toy, or None for a jelly."""

@@ -51,6 +51,8 @@ def _bodies_at_frames(flight: Recording, flyer: int, fps: float) -> tuple[Floats
             f"{flight.path}: it has {flight.rules.hawks} AI hawks, so none is number {flyer}"
         )
     steps = np.arange(0, max(len(flight.body) - 1, _EPSILON) + _EPSILON, RATE / fps)
+    if loop := flight.loop:  # It waits at its start until the frame of the scene at which it began.
+        steps = np.append(np.zeros(round(loop.time_at(0) * fps / loop.fps)), steps)
     if flyer:  # The flock's rows count the steps that are complete, from 1.
         return steps, interpolate_bodies(flight.flock[:, flyer - 1], (steps + 1) / FLOCK_INTERVAL)
     return steps, interpolate_bodies(flight.body, steps)

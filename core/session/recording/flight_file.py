@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...physics.collision.animation import Loop
 from ...runtime.arrays import Records, Struct
 from ...runtime.errors import RidgeliftError, about
 from ...sports.flight.settings import Rules
@@ -132,6 +133,11 @@ class Recording:
         """The details of the first note, such as the file, the scene, the date and the target frame rate."""
         return self.notes[0].details
 
+    @property
+    def loop(self) -> Loop | None:
+        """The frames of the scene that played during the flight, or None if the scene stood still."""
+        return _loop_in(self.facts)
+
     def noted(self, kind: str) -> list[Note]:
         """Return the notes of one kind, in order."""
         return [note for note in self.notes if note.kind == kind]
@@ -162,11 +168,22 @@ def read(path: Path) -> Recording:
             raise ValueError("it lacks the jumper")
         if not all(np.isfinite(streams[name]["place"]).all() for name in ("body", "flock")):
             raise ValueError("a place in it is not a number")
+        _loop_in(facts)
         x, y, z = facts["place"]
         velocity = facts["velocity"]
         streams["flock"] = streams["flock"].reshape(steps // FLOCK_INTERVAL + 1, rules.hawks + rules.drones)
         start = Start((float(x), float(y), float(z)), float(facts["heading"]), velocity and tuple(velocity))
         return Recording(path, notes, rules, start, **streams)
+
+
+def _loop_in(facts: dict[str, Any]) -> Loop | None:
+    """Return the loop in the details of a first note, or raise a `ValueError` if it cannot be played."""
+    if not facts.get("loop"):
+        return None
+    first, length, fps, start = facts["loop"]
+    if not (length >= 1 and 0 < fps < np.inf):
+        raise ValueError("its frame range is empty")
+    return Loop(int(first), int(length), float(fps), int(start))
 
 
 def read_notes(path: Path) -> list[Note]:

@@ -65,8 +65,8 @@ def distance(flight: Recording) -> float:
     return float(sum(np.linalg.norm(np.diff(leg, axis=0), axis=1).sum() for leg in legs(flight)))
 
 
-def start_before(flight: Recording, step: int) -> Start:
-    """Return the player's state a few seconds before a step, from which to fly that part again.
+def row_before(flight: Recording, step: int) -> int:
+    """Return the recording's row a few seconds before a step, from which to fly that part again.
 
     It is never before the last restart, and if it would be in a crash it is shortly before that.
     """
@@ -75,6 +75,12 @@ def start_before(flight: Recording, step: int) -> Start:
     flying_rows = np.flatnonzero(flight.body["status"][: row + 1] == Status.FLYING)
     if flight.body["status"][row] == Status.CRASHED and len(flying_rows):
         row = max(flying_rows[-1] - _CRASH_LEAD_IN * RATE, 0)
+    return int(row)
+
+
+def start_before(flight: Recording, step: int) -> Start:
+    """Return the player's state at the row that `row_before` gives."""
+    row = row_before(flight, step)
     body = flight.body[row]
     heading = float(flight.player["heading"][row])
     return Start(tuple(body["place"].tolist()), heading, tuple(body["velocity"].tolist()))

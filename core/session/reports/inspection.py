@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from ...geometry.vectors import load_row, subtract
+from ...physics.collision.animated_bvh import AnimatedBvh
+from ...physics.collision.animation import SceneAnimation
 from ...physics.collision.collider import StaticCollider
 from ...physics.collision.scene_bvh import MISSED, SceneBvh, sweep_sphere
 from ...runtime import progress
@@ -18,9 +20,10 @@ from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
 from ...sports.flight.arena import Arena
 from ...sports.flight.ground import sample_heights
+from ...sports.flight.moving_contact import MovingScenery, Ride
 from ...sports.flight.settings import Rules
 from ...sports.flight.simulation import FlightSimulation
-from ...sports.flight.state import BODY_RADIUS, RATE, UNTOUCHED
+from ...sports.flight.state import BODY_RADIUS, RATE, UNTOUCHED, Status
 from ..recording import flight_file
 from ..recording.flight_file import Recording
 from . import findings
@@ -35,23 +38,27 @@ _MIN_ROUTE_WIDTH = 120.0  # m
 
 
 def inspect_flight(
-    path: Path, shapes: Sequence[StaticCollider], with_map: bool
+    path: Path, shapes: Sequence[StaticCollider], with_map: bool, animation: SceneAnimation | None = None
 ) -> tuple[Inspection, list[str]]:
     """Return a recorded flight's new contacts with the shapes, and any warnings for the user.
 
-    `with_map` also makes the relief map that a report needs.
+    `with_map` also makes the relief map that a report needs. `animation` has the colliders that move.
     """
     flight = flight_file.read(path)
     with progress.stage("Building colliders", 0, 0.6):
         colliders = SceneBvh.of(shapes)
+        animated = AnimatedBvh.of(animation, first_shape=len(shapes))
     with progress.stage("Following the route", 0.6, 1):
-        contacts = new_contacts(flight, colliders, [shape.name for shape in shapes])
+        names = [shape.name for shape in shapes] + (animation.names if animation else [])
+        contacts = new_contacts(flight, colliders, animated, names)
         relief_map = _map_round_route(flight, colliders) if with_map else None
     warnings = ["the scene was edited during this flight"] if flight.noted("scene") else []
     return Inspection(contacts, relief_map), warnings
 
 
-def new_contacts(flight: Recording, colliders: SceneBvh, names: Sequence[str]) -> list[NewContact]:
+def new_contacts(
+    flight: Recording, colliders: SceneBvh, animated: AnimatedBvh, names: Sequence[str]
+) -> list[NewContact]:
     """Return the moments at which the recorded path runs into a collider. `names` are the colliders'.
 
     The path never entered the scene that it was flown in, so any such hit is new. Hits on one collider that
@@ -60,6 +67,14 @@ def new_contacts(flight: Recording, colliders: SceneBvh, names: Sequence[str]) -
     positions = np.vstack([flight.start.place, flight.body["place"]])
     hits = np.empty(len(flight.body), np.int64)
     _sweep_path(colliders, positions, hits)
+    if len(animated.movers):
+        scenery = MovingScenery(animated, np.zeros(0, Ride.dtype))
+        # What moves may go on into a flyer that it has knocked down, or has pressed against a wall.
+        is_free = (flight.body["status"] != Status.CRASHED) & (flight.body["touched"] == UNTOUCHED)
+        for row in np.flatnonzero(is_free & (hits == MISSED)).tolist():
+            hits[row] = scenery.hit_between(
+                positions[row], positions[row + 1], BODY_RADIUS - _TOLERANCE, row + 1
+            )
     hits[[row for row in findings.teleport_rows(flight) if row < len(hits)]] = MISSED
     # A jumper passes through objects, so those that it noted are not new.
     if flight.rules.mode == "SKI_JUMP":

@@ -23,7 +23,7 @@ _MIN_TURN_AIRSPEED = 8.0  # m/s, so that a slow flyer can still bank
 _HEADING_RATE, _TILT_RATE = 8, 10  # 1/s at which the view catches up
 # Sines of the path's slope. Between them the view stops following the heading, which a vertical path lacks.
 _STEEP, _VERTICAL = 0.9, 0.99
-_ALTIMETER_RANGE = 10_000.0  # m
+ALTIMETER_RANGE = 10_000.0  # m
 # The vignette starts at the first of each pair, and is full at the second.
 _MILD_YAW_RATE, _HARSH_YAW_RATE = 0.15, 0.8  # rad/s
 _MILD_ACCELERATION, _HARSH_ACCELERATION = 6.0, 30.0  # m/s²
@@ -61,9 +61,9 @@ def update_view(player: Player, body: Body, rules: PackedRules, colliders: Scene
     target_tilt = 0.0 if rules.level_horizon else bank
     player.tilt += wrap_angle(target_tilt - player.tilt) * _TILT_RATE * DT
 
-    downwards = 0.0, 0.0, -_ALTIMETER_RANGE
+    downwards = 0.0, 0.0, -ALTIMETER_RANGE
     fraction, _, hit = sweep_sphere(colliders, load_vector(body.place), downwards, BODY_RADIUS / 2)
-    player.height = fraction * _ALTIMETER_RANGE if hit != MISSED else -1.0  # Nothing is below.
+    player.height = fraction * ALTIMETER_RANGE if hit != MISSED else -1.0  # Nothing is below.
     discomfort = 0.0
     if body.status == Status.FLYING.value:
         acceleration = length(add_scaled(load_vector(body.force), UP, -GRAVITY)) * player.pace**2

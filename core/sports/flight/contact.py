@@ -24,16 +24,17 @@ from ...geometry.vectors import (
 )
 from ...physics.collision.scene_bvh import MISSED, SceneBvh, sweep_sphere
 from ...runtime.kernels import inline, kernel
-from .state import BODY_RADIUS, FLAP, SPREAD, Body, Status
+from .state import BODY_RADIUS, DT, FLAP, SPREAD, UNTOUCHED, Body, Event, Player, Status
 
 GLIDE_SPEED = 10.0  # m/s, a hawk's best glide
 GLIDE_SLOPE = 0.085  # metres lost in each metre of that glide
 _CRASH_SPEED = 5.0  # m/s into a surface
 _MAX_LANDING_SPEED = 9.0  # m/s along it
-_MIN_PERCH_NORMAL_Z = 0.6
+MIN_PERCH_NORMAL_Z = 0.6
 _FRICTION = 2.7  # 1/s
-_SKIN = 1e-3  # m by which a sliding body is lifted off the surface
-_SLIDE_MARGIN = 0.99  # the fraction of the free distance that a slide takes
+SKIN = 1e-3  # m by which a sliding body is lifted off the surface
+SLIDE_MARGIN = 0.99  # the fraction of the free distance that a slide takes
+_CONTACT_INTERVAL = 0.5  # s. Touches closer together than this are one contact.
 _TAKE_OFF_TIME = 0.4  # seconds after leaving a perch in which a touch is not a landing
 _TAKE_OFF_UP, _TAKE_OFF_FORWARD = 2.5, 3.0  # m/s
 
@@ -52,27 +53,44 @@ def move_and_slide(body: Body, colliders: SceneBvh, velocity_change: Vector, dt:
     position = add_scaled(load_vector(body.place), displacement, fraction)
     body.grounded = min(body.grounded + dt, 0.0)
     if hit != MISSED:
-        body.impact = max(-dot(velocity, normal), 0.0)
-        body.touched = hit
-        velocity = scaled(add_scaled(velocity, normal, body.impact), exp(-_FRICTION * dt))
-        can_land = normal[2] > _MIN_PERCH_NORMAL_Z and length(velocity) < _MAX_LANDING_SPEED
-        if body.impact > _CRASH_SPEED:
-            body.status = Status.CRASHED.value
-            velocity = ZERO
-        elif can_land and not body.grounded and not body.controls[FLAP]:
-            body.status = Status.PERCHED.value
-            velocity = ZERO
-            store_vector(body.forward, horizontal_direction(load_vector(body.forward)))
-            store_vector(body.up, UP)
-        if body.status != Status.FLYING.value:
-            body.airspeed = body.stall = body.roll = 0.0
-            store_vector(body.force, ZERO)
+        velocity = respond_to_hit(body, velocity, normal, hit, dt)
         # Slide along the surface for what is left of the step.
-        slide = add_scaled(scaled(normal, _SKIN), velocity, (1 - fraction) * dt)
+        slide = add_scaled(scaled(normal, SKIN), velocity, (1 - fraction) * dt)
         slide_fraction, _, _ = sweep_sphere(colliders, position, slide, BODY_RADIUS)
-        position = add_scaled(position, slide, _SLIDE_MARGIN * slide_fraction)
+        position = add_scaled(position, slide, SLIDE_MARGIN * slide_fraction)
     store_vector(body.place, position)
     store_vector(body.velocity, velocity)
+
+
+@inline
+def respond_to_hit(body: Body, velocity: Vector, normal: Vector, collider: int, dt: float) -> Vector:
+    """Let a body that hits a surface slide, land or crash. Return its velocity, relative to the surface."""
+    body.impact = max(-dot(velocity, normal), 0.0)
+    body.touched = collider
+    velocity = scaled(add_scaled(velocity, normal, body.impact), exp(-_FRICTION * dt))
+    can_land = normal[2] > MIN_PERCH_NORMAL_Z and length(velocity) < _MAX_LANDING_SPEED
+    if body.impact > _CRASH_SPEED:
+        body.status = Status.CRASHED.value
+        velocity = ZERO
+    elif can_land and not body.grounded and not body.controls[FLAP]:
+        body.status = Status.PERCHED.value
+        velocity = ZERO
+        store_vector(body.forward, horizontal_direction(load_vector(body.forward)))
+        store_vector(body.up, UP)
+    if body.status != Status.FLYING.value:
+        body.airspeed = body.stall = body.roll = 0.0
+        store_vector(body.force, ZERO)
+    return velocity
+
+
+@inline
+def report_contact(player: Player, body: Body, was_crashed: bool) -> None:
+    """Add a crash or a new contact to the player's events, and count the time since the last touch."""
+    if body.status == Status.CRASHED.value and not was_crashed:
+        player.events |= Event.CRASH.value
+    elif body.touched != UNTOUCHED and player.since_touch > _CONTACT_INTERVAL:
+        player.events |= Event.CONTACT.value
+    player.since_touch = 0.0 if body.touched != UNTOUCHED else player.since_touch + DT
 
 
 @inline

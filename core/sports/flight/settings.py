@@ -34,6 +34,9 @@ class FlightSettings(Settings):
     lighter_view: bool = setting(
         False, "Lighter View", "While flying, use Solid shading and hide point clouds, grass and volumes"
     )
+    play_animation: bool = setting(
+        True, "Play Animation", "Loop the scene's frames while you fly or play, and collide with what moves"
+    )
 
 
 class ColliderSettings(Settings):

@@ -16,9 +16,11 @@ from .ai_pilots import RANDOM_MODULUS, AiPilot, fly_drone, spawn, steer_hawk
 from .arena import Arena
 from .bird import fly_bird
 from .comfort import limit_bank, update_view
+from .contact import report_contact
 from .games import try_catch, update_time_trial
 from .gestures import read_gestures
 from .hawk import fly_hawk
+from .moving_contact import MovingScenery, Ride
 from .respawn import return_to_start, update_respawn
 from .settings import HAWK, Rules, wind_of
 from .state import (
@@ -40,7 +42,6 @@ from .wing_placement import update_wings
 
 _STEERING_INTERVAL = 9  # steps between the decisions of an AI hawk
 _SETTLING_STEPS = 45  # in which smoothed gestures reach their targets
-_CONTACT_INTERVAL = 0.5  # s. Touches closer together than this are one contact.
 _STALL_WARNING = 0.2  # of `Body.stall`
 _LONG_AGO = 10.0  # s
 
@@ -62,6 +63,7 @@ class FlightSimulation:
         self._pilots = np.zeros(len(self.bodies), AiPilot.dtype)
         random = np.random.default_rng(rules.flock_seed)
         self._pilots["random_state"] = random.integers(1, RANDOM_MODULUS, len(self.bodies))
+        self._rides = np.zeros(1 + rules.hawks, Ride.dtype)
         self.change(arena, rules)
         self.restart()
         _spawn_flock(self.bodies, self._pilots, self.arena)
@@ -69,6 +71,7 @@ class FlightSimulation:
     def change(self, arena: Arena, rules: Rules) -> None:
         """Go on in another arena or under other rules. The numbers of hawks and drones stay as they were."""
         self.arena = arena._replace(air=arena.air._replace(wind=wind_of(rules.wind_speed, rules.wind_from)))
+        self._scenery = MovingScenery(arena.animated, self._rides) if len(arena.animated.movers) else None
         if rules.lap_settings() != self.rules.lap_settings():
             self.player["gate"] = 0  # The lap under way could not be compared with any other.
         self.rules = rules
@@ -80,6 +83,7 @@ class FlightSimulation:
         x, y, z = map(float, self.start.place)
         self.player["start"] = x, y, z, self.start.heading
         _restart(self.bodies, self.player, self.arena)
+        self._rides[0] = 0
         if self.start.velocity:
             self.bodies["velocity"][0] = self.start.velocity
             self.bodies["status"][0] = Status.FLYING
@@ -97,8 +101,13 @@ class FlightSimulation:
 
     def _advance(self, inputs: Records) -> int:
         """Run the physics of one step, and return its `Event` bits. Other sports override this."""
-        return _step(
+        events = _step(
             self.bodies, self._pilots, self.player, inputs, self.packed_rules, self.arena, self.steps
+        )
+        return (
+            self._scenery.collide(self.bodies, self.player, self.arena.colliders, self.steps)
+            if self._scenery
+            else events
         )
 
 
@@ -164,11 +173,7 @@ def _step(
         fly_bird(body, player, rules, arena.air, arena.colliders)
     if body.stall > _STALL_WARNING:
         player.events |= Event.STALL.value
-    if body.status == Status.CRASHED.value and not was_crashed:
-        player.events |= Event.CRASH.value
-    elif body.touched != UNTOUCHED and player.since_touch > _CONTACT_INTERVAL:
-        player.events |= Event.CONTACT.value
-    player.since_touch = 0.0 if body.touched != UNTOUCHED else player.since_touch + DT
+    report_contact(player, body, was_crashed)
     update_time_trial(player, body, arena.gates)
     update_respawn(body, player, arena)
     update_view(player, body, rules, arena.colliders)

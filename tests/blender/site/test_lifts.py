@@ -36,7 +36,7 @@ def test_chairs_keep_their_speed_at_any_frame_rate_and_unit_scale_and_only_they_
     assert np.linalg.norm(instances_of("Chair Lift Chairs")[:, :3, :3], axis=1) == pytest.approx(
         100, rel=1e-4
     )
-    moving, _ = module("addon.scene.animated_colliders")._time_dependent_objects(scene, 7)
+    moving, _ = module("addon.scene.animated_colliders").time_dependent_objects(scene, 7)
     assert moving == {named("Chair Lift Chairs").session_uid}
 
 

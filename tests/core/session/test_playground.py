@@ -36,7 +36,7 @@ def toy(kind, place):
     return kind, StaticCollider(model.vertices, model.faces, placed(place)[None], kind, 0.9)
 
 
-def playground(*actors, toys=(), jellies=(), stage=None, **settings):
+def playground(*actors, toys=(), jellies=(), stage=None, animation=None, **settings):
     goals = {number: steady_goal() for number, each in enumerate(actors) if len(each.ragdoll.bodies) > 1}
     setup = PlaygroundSetup(
         actors,
@@ -45,6 +45,7 @@ def playground(*actors, toys=(), jellies=(), stage=None, **settings):
         toys,
         jellies,
         breakable_bodies={0: range(1, 15)} if goals else {},
+        animation=animation,
     )
     return Playground(setup, PlaySettings(**{"walkers": "STAND"} | settings))
 
@@ -257,6 +258,23 @@ def test_a_jelly_dents_is_carried_and_drifts_back_within_reach():
     play(ground, 0.3, (0, 0.34, 1.5), trigger=True)
     play(ground, 6, (9, 0, 0))
     assert np.linalg.norm(ground.jellies.centres()[0] - HEAD) < 1.6
+
+
+def test_a_shot_pushes_a_jelly_which_pushes_a_crate_and_momentum_is_kept():
+    block = jelly(box(), (0, 2, 0))
+    ground = playground(
+        crate((0, 2.5, 0)), jellies=[block], stage=Environment(1, 24, gravity=(0, 0, 0)), power=5
+    )
+    ground.jellies._are_floating = False
+    centres = play(ground, 2, (0, 0, 0), trigger=True)
+    crate_speed, shot_speed = (centres[-1, :2, 1] - centres[-2, :2, 1]) / STEP
+    soft = ground.jellies.simulation
+    jelly_momentum = soft.arrays.nodes["mass"] @ soft.arrays.velocities[: soft.node_count, 1]
+    assert crate_speed > 0.1
+    assert centres[-1, 1, 1] < ground.jellies.centres()[0, 1] < centres[-1, 0, 1]
+    assert 4 * crate_speed + jelly_momentum + models.SHOT_MASS * shot_speed == pytest.approx(
+        5 * models.SHOT_MASS, rel=0.05
+    )
 
 
 def test_the_same_gestures_give_the_same_take_at_the_scenes_rate():
