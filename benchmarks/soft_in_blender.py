@@ -233,9 +233,11 @@ def stepping_live() -> None:
     hand_at = module("core.physics.soft.hands").Hand
     for name, has_hand in (("70 cubes", False), ("70 cubes, stirred by a hand", True)):
         targets = cubes(70)
-        sampled = module("addon.physics.soft.reading").gather(context, targets, range(1, 2), subdivide=True)
+        selection = module("addon.physics.world.selections").Selection(soft_bodies=targets)
+        settings = module("core.physics.world.settings").WorldBakeSettings(1, 2)
+        sampled = module("addon.physics.world.reading").read(context, selection, settings)
         simulation = module("core.physics.soft.simulation").SoftSimulation(
-            sampled.bodies, replace(sampled.environment, fps=_STEP_RATE), waters=[]
+            sampled.setup.soft_bodies, replace(sampled.setup.environment, fps=_STEP_RATE), waters=[]
         )
         with module("addon.live.jellies").ShownJellies(context, targets, sampled.parts, simulation) as meshes:
             simulation.step([hand_at(np.array([9.0, 9, 9]))])  # This loads the hands' kernel.

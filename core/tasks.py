@@ -11,14 +11,11 @@ from .runtime.deferred import deferred_imports
 if TYPE_CHECKING:
     from .formats.orthophoto import drape_orthophoto as drape_orthophoto
     from .geometry.mesh_decimation import decimate_with_mapping as decimate_with_mapping
-    from .physics.locomotion.baking import bake_walks as bake_walks
-    from .physics.locomotion.baking import warm_up_walks as warm_up_walks
     from .physics.locomotion.cycles import bake_walk_cycle as bake_walk_cycle
-    from .physics.rigid.baking import bake_ragdolls as bake_ragdolls
     from .physics.rigid.baking import warm_up_ragdolls as warm_up_ragdolls
-    from .physics.world.baking import bake_soft_bodies as bake_soft_bodies
     from .physics.world.baking import bake_world as bake_world
     from .physics.world.baking import warm_up_soft_bodies as warm_up_soft_bodies
+    from .physics.world.baking import warm_up_walks as warm_up_walks
     from .pointcloud.anchoring import read_anchored as read_anchored
     from .pointcloud.classification import classify_scans as classify_scans
     from .pointcloud.cleaning import clean_scans as clean_scans

@@ -23,7 +23,7 @@ from .flight import bake_flight, review_flight
 from .fly import air, check_scene, fly, flying
 from .hill import add_ski_hill, fit_hill, jump
 from .mountains import add_mountains
-from .physics import add_toy, add_water, bake_ragdoll, bake_soft_body, bake_walk, edit_ragdoll, edit_soft_body
+from .physics import add_toy, add_water, bake_physics, edit_ragdoll, edit_soft_body, keep_or_discard
 from .resort import add_buildings, export_trail_map, import_map, resort_from_files, sky, sun
 from .samples import open_sample
 from .scan import edit_scan, import_scan, move_in_survey, terrain_from_files
@@ -70,11 +70,10 @@ _OPERATOR_MODULES = (
     add_ski_hill,
     fit_hill,
     jump,
-    bake_ragdoll,
+    bake_physics,
+    keep_or_discard,
     edit_ragdoll,
-    bake_walk,
     add_toy,
-    bake_soft_body,
     edit_soft_body,
     add_water,
     fly,

@@ -13,6 +13,9 @@ from ridgelift.core.physics.soft import skin
 from ridgelift.core.physics.soft.body import SoftBody, Water
 from ridgelift.core.physics.soft.settings import JellySettings, SwimSettings, WaterSettings
 from ridgelift.core.physics.soft.simulation import SoftSimulation
+from ridgelift.core.physics.world.baking import bake_world
+from ridgelift.core.physics.world.settings import WorldBakeSettings
+from ridgelift.core.physics.world.setup import WorldSetup
 
 WEIGHTLESS = (0, 0, 0)
 
@@ -154,3 +157,9 @@ def is_inside(points, vertices, faces):
     dots = np.array([(b * c).sum(axis=2), (c * a).sum(axis=2), (a * b).sum(axis=2)])
     triple = (a * np.cross(b, c)).sum(axis=2)
     return np.arctan2(triple, lengths.prod(axis=0) + (dots * lengths).sum(axis=0)).sum(axis=1) > np.pi
+
+
+def baked(bodies, environment, frames, **settings):
+    """Return the clips and the notes of a world that has only these soft bodies."""
+    bake = bake_world(WorldSetup(environment, frames, soft_bodies=bodies), WorldBakeSettings(**settings))
+    return bake.clips, bake.notes

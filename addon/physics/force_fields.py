@@ -25,6 +25,7 @@ class FieldSampler:
         self._switches = {
             target: visibility.keyed_switches(target) for target in sorted(found, key=lambda each: each.name)
         }
+        self.objects = list(self._switches)
         self._states: dict[Any, list[Records]] = {target: [] for target in self._switches}
 
     def sample(self) -> None:

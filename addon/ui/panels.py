@@ -4,12 +4,10 @@ from .flight_panel import RIDGELIFT_PT_flight
 from .fly_panel import RIDGELIFT_PT_fly
 from .hill_panel import RIDGELIFT_MT_hills, RIDGELIFT_PT_hill
 from .mountains_panel import RIDGELIFT_PT_mountains
-from .physics_panel import RIDGELIFT_MT_ragdoll_presets, RIDGELIFT_PT_physics
+from .physics_panel import RIDGELIFT_MT_add_physics, RIDGELIFT_MT_ragdoll_presets, RIDGELIFT_PT_physics
 from .resort_panel import RIDGELIFT_PT_resort
 from .samples_panel import RIDGELIFT_PT_samples
-from .soft_panel import RIDGELIFT_PT_soft_bodies
 from .terrain_panel import RIDGELIFT_PT_scan, RIDGELIFT_PT_terrain
-from .walk_panel import RIDGELIFT_PT_walk
 
 CLASSES = (
     RIDGELIFT_PT_samples,
@@ -19,10 +17,9 @@ CLASSES = (
     RIDGELIFT_PT_resort,
     RIDGELIFT_MT_hills,
     RIDGELIFT_PT_hill,
+    RIDGELIFT_MT_add_physics,
     RIDGELIFT_MT_ragdoll_presets,
     RIDGELIFT_PT_physics,
-    RIDGELIFT_PT_walk,
-    RIDGELIFT_PT_soft_bodies,
     RIDGELIFT_PT_fly,
     RIDGELIFT_PT_flight,
 )

@@ -12,12 +12,26 @@ import bpy
 from ...core.physics.skeleton import settings
 from ...core.physics.skeleton.ragdoll import Ragdoll
 from ...core.physics.skeleton.settings import PREFIX
-from ..physics.rigid import bake_actions, presets, pushes, selection
+from ...core.physics.soft.settings import SoftBakeSettings
+from ...core.physics.world.settings import WorldBakeSettings
+from ...core.session.playground.settings import CANNON, CannonSettings
+from ..physics import toys
+from ..physics.rigid import presets, pushes
+from ..physics.world import previews, selections
+from ..physics.world.selections import Selection
 from ..runtime import status
-from . import ragdoll_overlay
+from . import ragdoll_overlay, soft_section, walk_section
 from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
 
 _FREE_AXES = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}  # of each kind of joint
+# What can be added besides toys, and its icon
+_ADDED = {
+    "push": "EMPTY_SINGLE_ARROW",
+    "water": "MOD_FLUIDSIM",
+    "jellyfish": "OUTLINER_OB_FORCE_FIELD",
+    "ocean": "MOD_OCEAN",
+    "studio": "LIGHT_SUN",
+}
 
 
 class RIDGELIFT_MT_ragdoll_presets(bpy.types.Menu):
@@ -36,61 +50,101 @@ class RIDGELIFT_MT_ragdoll_presets(bpy.types.Menu):
         layout.operator("ridgelift.save_ragdoll_preset", text="Save...", icon="FILE_TICK")
 
 
+class RIDGELIFT_MT_add_physics(bpy.types.Menu):
+    """Add a toy, a push, water or a studio"""
+
+    bl_label = "Add"
+
+    def draw(self, context: Any) -> None:
+        layout = self.layout
+        layout.operator_enum("ridgelift.add_toy", "toy")
+        layout.separator()
+        for name, icon in _ADDED.items():
+            layout.operator(f"ridgelift.add_{name}", text=name.title(), icon=icon)
+
+
 class RIDGELIFT_PT_physics(Sidebar):
     bl_label = "Physics"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
         layout = self.layout
-        values = context.scene.ridgelift
-        active = context.object
-        armatures = selection.chosen_rigs(context)
-        bake = button(layout, "ridgelift.bake_ragdoll", "ARMATURE_DATA", values, settings.BakeSettings)
-        bake.from_here = False
-        status.draw_progress(layout, "physics")
-        _draw_takes(layout, context, armatures)
-        if body := section(layout, "Frames and Keys"):
-            hint(body, "0 is the scene's start or end")
-            fields(body.column(), values, settings.BakeSettings)
-        if active and pushes.is_push(active):
-            fields(layout.column(), active, settings.PushSettings, PREFIX)
-        if armatures:
-            _draw_character(layout, context, active if active in armatures else armatures[0])
-        is_skin = active and any(modifier.type == "ARMATURE" for modifier in active.modifiers)
-        if active and active.type in ("MESH", "CURVE", "SURFACE", "FONT") and not is_skin:
-            _draw_mesh(layout, active)
-        row = layout.row(align=True)
-        row.operator_menu_enum("ridgelift.add_toy", "toy", icon="ADD")
-        row.operator("ridgelift.add_studio", icon="LIGHT_SUN")
-        if body := section(layout, "Pushes and Wind"):
-            body.operator("ridgelift.add_push", icon="EMPTY_SINGLE_ARROW")
+        chosen = selections.for_physics(context)
+        _draw_buttons(layout, context, chosen)
+        layout.separator()
+        _draw_active(layout, context, chosen)
+        soft_section.draw_water(layout, context)
+        if body := section(layout, "Wind"):
             for name in ("wind_speed", "wind_from"):
-                body.prop(values, name)
+                body.prop(context.scene.ridgelift, name)
+        if chosen.objects and (body := section(layout, "Frames and Storage")):
+            _draw_bake_settings(body, context.scene.ridgelift, chosen)
+        layout.menu("RIDGELIFT_MT_add_physics", icon="ADD")
 
 
-def _draw_takes(layout: Any, context: Any, armatures: list[Any]) -> None:
-    """Draw the buttons that preview a bake, and those that keep or discard one."""
-
-    def bake(row: Any, text: str, icon: str) -> Any:
-        """Draw a Bake Ragdoll button, and return its properties, which hold the sidebar's settings."""
-        properties = row.operator("ridgelift.bake_ragdoll", text=text, icon=icon)
-        properties.from_here = False
-        return passing(properties, context.scene.ridgelift, settings.BakeSettings)
-
+def _draw_buttons(layout: Any, context: Any, chosen: Selection) -> None:
+    """Draw Bake Physics with what it will bake, and the buttons that preview, keep or discard a bake."""
+    values = context.scene.ridgelift
+    button(layout, "ridgelift.bake_physics", "PHYSICS", values, WorldBakeSettings).from_here = False
+    status.draw_progress(layout, "physics")
+    is_previewing = bool(previews.previewed(context))
+    if chosen.objects:
+        hint(layout, f"Bakes {chosen.description()}")
     column = layout.column(align=True)
-    row = column.row(align=True)
-    is_previewing = bpy.ops.ridgelift.keep_ragdoll.poll()  # type: ignore[attr-defined]
-    bake(row, "Preview", "PLAY").preview = True
-    again = bake(row, "From Here", "TRACKING_FORWARDS")
-    again.start = context.scene.frame_current
-    again.from_here = True
-    again.preview = is_previewing
+    if chosen.objects:
+        row = column.row(align=True)
+        preview = passing(row.operator("ridgelift.bake_physics", text="Preview"), values, WorldBakeSettings)
+        preview.preview, preview.from_here = True, False
+        again = passing(row.operator("ridgelift.bake_physics", text="From Here"), values, WorldBakeSettings)
+        again.preview, again.from_here, again.start = is_previewing, True, context.scene.frame_current
+        row.prop(values, "loop", toggle=True, icon="FILE_REFRESH", icon_only=True)
     if is_previewing:
         row = column.row(align=True)
-        row.operator("ridgelift.keep_ragdoll", icon="CHECKMARK")
-        row.operator("ridgelift.discard_ragdoll", icon="X")
-    elif bake_actions.baked_among([*armatures, *selection.props_to_bake(context)]):
-        column.operator("ridgelift.discard_ragdoll", text="Back to Original", icon="LOOP_BACK")
+        row.operator("ridgelift.keep_physics", icon="CHECKMARK")
+        row.operator("ridgelift.discard_physics", icon="X")
+    elif previews.baked_in(chosen).objects:
+        column.operator("ridgelift.discard_physics", text="Back to Original", icon="LOOP_BACK")
+
+
+def _draw_bake_settings(layout: Any, values: Any, chosen: Selection) -> None:
+    """Draw those of the scene's settings for a bake that matter to the kinds of object that are chosen."""
+    hint(layout, "0 is the scene's start or end")
+    names = settings.SpanSettings.declared()
+    if chosen.characters or chosen.props:
+        names |= settings.BakeSettings.declared()
+    if chosen.soft_bodies:
+        names |= SoftBakeSettings.declared()
+    column = layout.column()
+    for name in names:
+        column.prop(values, name)
+
+
+def _draw_active(layout: Any, context: Any, chosen: Selection) -> None:
+    """Draw the settings of the active object, or of the character or the soft body that it stands for."""
+    active = context.object
+    if active and pushes.is_push(active):
+        layout.label(text=active.name, icon="EMPTY_SINGLE_ARROW", translate=False)
+        fields(layout.column(), active, settings.PushSettings, PREFIX)
+    if toys.kind_of(active) == "CANNON":
+        fields(layout.column(), active, CannonSettings, CANNON)
+    is_surface = active and active.type in ("MESH", "CURVE", "SURFACE", "FONT")
+    is_skin = is_surface and any(modifier.type == "ARMATURE" for modifier in active.modifiers)
+    if chosen.characters and active not in (*chosen.soft_bodies, *chosen.props):
+        character = active if active in chosen.characters else chosen.characters[0]
+        layout.label(text=character.name, icon="OUTLINER_OB_ARMATURE", translate=False)
+        walk_section.draw(layout, context, character, character in chosen.walkers)
+        _draw_character(layout, context, character, character in chosen.walkers)
+        # Changing any of these marks it as soft.
+        if is_surface and active.select_get() and (body := section(layout, "Make Soft")):
+            soft_section.draw_body(body, active)
+    elif active in chosen.props:
+        layout.label(text=active.name, icon="RIGID_BODY", translate=False)
+    elif chosen.soft_bodies:
+        target = active if active in chosen.soft_bodies else chosen.soft_bodies[0]
+        layout.label(text=target.name, icon="MOD_SOFT", translate=False)
+        soft_section.draw_body(layout, target)
+    if is_surface and not is_skin:
+        _draw_mesh(layout, active)
 
 
 def _draw_motion(layout: Any, target: Any) -> None:
@@ -109,10 +163,11 @@ def _draw_motion(layout: Any, target: Any) -> None:
             _field(column, target, "recover_after")
 
 
-def _draw_character(layout: Any, context: Any, armature: Any) -> None:
+def _draw_character(layout: Any, context: Any, armature: Any, walks: bool) -> None:
     """Draw an armature's settings, the toggle for its ragdoll's overlay, and the active bone's settings."""
     if body := section(layout, "Character"):
-        _draw_motion(body, armature)
+        if not walks:
+            _draw_motion(body, armature)
         for group in (settings.BulkSettings, settings.SurfaceSettings):
             fields(body.column(), armature, group, PREFIX)
     if not (body := section(layout, "Shapes and Limits")):

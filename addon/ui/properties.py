@@ -11,7 +11,7 @@ from bpy import props
 
 from ...core.formats.settings import CleanSettings, DisplaySettings
 from ...core.physics.locomotion.settings import WalkBakeSettings
-from ...core.physics.soft.settings import SoftBakeSettings
+from ...core.physics.world.settings import WorldBakeSettings
 from ...core.session.playground.settings import PlaySettings
 from ...core.site.building.settings import BuildingSettings
 from ...core.site.lift.settings import LiftSettings
@@ -165,7 +165,7 @@ class RidgeliftPlay(bpy.types.PropertyGroup):
 @with_settings(FlockSettings)
 @with_settings(ClipSettings)
 @with_settings(WalkBakeSettings)
-@with_settings(SoftBakeSettings)
+@with_settings(WorldBakeSettings)
 @with_settings(JumpSettings, update=_update_wind_flags)
 class RidgeliftScene(bpy.types.PropertyGroup):
     """What the sidebar's buttons pass to their operators."""

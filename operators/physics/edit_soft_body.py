@@ -15,7 +15,7 @@ from ...addon.scene import objects
 from ...core.physics.skeleton.settings import PREFIX
 from ...core.physics.soft.settings import PAINTS, PRESETS, SOFT_PREFIX, JellySettings, group_name
 from ..base import Operator
-from .bake_soft_body import NONE_CHOSEN
+from .bake_physics import NONE_CHOSEN
 
 
 class RIDGELIFT_OT_soft_body_preset(Operator):

@@ -72,6 +72,9 @@ CASES = {
     "fit_hill": Case("scanned_hill"),
     "bake_jump": Case("hill"),
     "report_jump": Case("hill", writes="saut à ski.html"),
+    "bake_physics": Case("mixed"),
+    "keep_physics": Case("mixed_preview"),
+    "discard_physics": Case("mixed_preview"),
     "bake_ragdoll": Case("character"),
     "keep_ragdoll": Case("preview"),
     "discard_ragdoll": Case("preview"),
@@ -167,6 +170,12 @@ def _preview(inputs, units):
     ridgelift.bake_ragdoll(preview=True)
 
 
+def _mixed(inputs, units):
+    bpy.ops.mesh.primitive_cube_add(size=0.2 * units, location=(3 * units, 0, 0.4 * units))
+    bpy.context.object.ridgelift_prop = "BOX"
+    select(bpy.data.objects["Cube"])
+
+
 def _jelly(inputs, units):
     ridgelift.bake_soft_body()
 
@@ -189,6 +198,8 @@ _STAGES = {
     "scanned_hill": ("hill", _scanned_hill),
     "character": ("plain", _character),
     "preview": ("character", _preview),
+    "mixed": ("plain", _mixed),
+    "mixed_preview": ("mixed", lambda *_: ridgelift.bake_physics(preview=True)),
     "jelly": ("plain", _jelly),
     "flight": ("plain", lambda *_: None),
 }

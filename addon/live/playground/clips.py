@@ -55,11 +55,10 @@ def _protect(keyed: list[Any], jellies: list[Any]) -> None:
 
     A later bake drops the data that it replaces, and a take cannot be simulated again.
     """
-    # A cage is the armature that plays a jelly's clip, if it has one.
-    cages = [cage for each in jellies if (cage := originals.rig_of(each))]
-    actions = [bake_actions.action_of(each) for each in (*keyed, *cages)]
-    for block in (*actions, *(each.data for each in (*jellies, *cages))):
-        block.use_fake_user = True
+    for each in keyed:
+        bake_actions.action_of(each).use_fake_user = True
+    for jelly in jellies:
+        originals.protect(jelly)
 
 
 def _key_pieces(
@@ -101,13 +100,13 @@ def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames:
             jelly.name,
             is_wobble=False,
             is_applied=track.is_applied,
+            first_frame=frames.start,
             vertices=track.vertex_count,
             cuts=track.cuts,
         )
         for jelly, track in zip(jellies, take.jellies, strict=True)
     ]
-    if parts:
-        writing.write(context, parts, [track.clip for track in take.jellies], frames.start)
+    writing.write(context, parts, [track.clip for track in take.jellies])
     return jellies
 
 

@@ -11,17 +11,19 @@ from typing import Any, Self
 
 from ....core.physics.collision.animation import Loop
 from ....core.physics.locomotion import biped
-from ....core.physics.skeleton.settings import BakeSettings
 from ....core.physics.soft.body import SoftBody
+from ....core.physics.world.settings import WorldBakeSettings
 from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.setup import PlaygroundSetup
 from ...physics import toys
-from ...physics.rigid import cannons, channels, goals, sampling, selection
+from ...physics.rigid import cannons, channels, selection
 from ...physics.rigid.simulated_objects import SimulatedObject
 from ...physics.skeleton import attachments
 from ...physics.soft import reading
+from ...physics.world.reading import read
+from ...physics.world.selections import Selection
 from ...runtime.overrides import all_overridden
-from ...scene import colliders, timeline
+from ...scene import colliders
 from ..animation import SampledAnimation
 
 
@@ -41,14 +43,9 @@ class Participants:
         rigs = characters(context)
         props = selection.loose_props(context)
         jellies = soft_bodies(context)
-        simulated = SimulatedObject.all_of(context, rigs, props)
         frame = context.scene.frame_current
-        walkers = {index: each for index, each in enumerate(rigs) if _can_walk(simulated[index])}
-        goal_samplers = {
-            index: goals.GoalSampler(context, each, [*rigs, *props]) for index, each in walkers.items()
-        }
         movable = _movable_toys(context, [*rigs, *props])
-        # Each toy's own shape is read first. Toys and jellies are then left out of the fixed scenery.
+        # Each toy's own shape is read first. Toys are then left out of the fixed scenery.
         with all_overridden([each.ridgelift for each in movable], "collides", "ALWAYS"):
             shapes = [
                 (toys.kind_of(each), colliders.gather(context, {each.session_uid})[0]) for each in movable
@@ -58,30 +55,23 @@ class Participants:
         )
         sampled = SampledAnimation.of(context, loop, left_out=played)
         animated = [each for each in context.view_layer.objects if each.session_uid in sampled.uids]
-        with all_overridden(
-            [each.ridgelift for each in (*movable, *jellies, *animated)], "collides", "NEVER"
-        ):
+        with all_overridden([each.ridgelift for each in (*movable, *animated)], "collides", "NEVER"):
             # These are the first and last frames to sample. A 0 would stand for the scene's own.
-            span = BakeSettings(frame or -1, frame + 1 or 1)
-            on_frame = [sampler.sample for sampler in goal_samplers.values()]
-            rigid = sampling.gather(context, simulated, span, on_frame, needs_floor=False)
-            shown = timeline.animation_frame(context.scene, frame)
-            soft = (
-                reading.gather(context, jellies, range(shown, shown + 1), subdivide=True) if jellies else None
-            )
-        apples = _apples(movable)
+            span = WorldBakeSettings(frame or -1, frame + 1 or 1)
+            scene = read(context, Selection(rigs, rigs, props, jellies), span, is_live=True)
+        world, simulated = scene.setup, scene.performers
         setup = PlaygroundSetup(
-            rigid.actors,
-            {index: each.goal() for index, each in goal_samplers.items()},
-            rigid.environment,
+            world.actors,
+            {index: goal for index, goal in world.goals.items() if _can_walk(simulated[index])},
+            world.environment,
             shapes,
-            [each for each in soft.bodies if isinstance(each, SoftBody)] if soft else [],
-            soft.waters if soft else [],
+            [each for each in world.soft_bodies if isinstance(each, SoftBody)],
+            world.waters,
             {index: _breakable_bodies(each, simulated[index]) for index, each in enumerate(rigs)},
             sampled.animation,
         )
-        pieces = [each.session_uid for each in (*movable, *apples)]
-        return cls(simulated, soft.parts if soft else [], pieces, setup, sampled.notes)
+        pieces = [each.session_uid for each in (*movable, *_apples(movable))]
+        return cls(simulated, scene.parts, pieces, setup, sampled.notes)
 
 
 def characters(context: Any) -> list[Any]:

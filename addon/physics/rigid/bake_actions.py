@@ -9,11 +9,12 @@ The record's fields are:
     held: for each keyed property, its value before the bake, and the `first` value that the bake gave it
     bones: the bones' rest positions, by which renamed ones are found
     setting_keys: a checksum of the F-curves on Ridgelift's own settings that it inherited from its source
+    preview, previous: whether it is a preview, and then the action that Discard brings back
+    label: for a preview, the label that Keep will stamp it with
 A ragdoll bake also has:
     start: its first frame
     hits: the frames at which an impact knocked the character down
     jumps: the frames at which it teleports to where the user had moved the object
-    preview, previous: whether it is a preview, and then the action that Discard brings back
 
 A finished bake is *stamped* with its name, a checksum of its keys, and a label such as "Walk". The next bake
 with that label deletes it, unless the stamp shows that the user has renamed or edited it since.
@@ -40,6 +41,7 @@ from .original_values import OriginalValue
 _RAGDOLL_KIND = "ragdoll"
 _SETTLED_KIND = "take"
 RAGDOLL = "Ragdoll"  # the label of a fall, which ends its action's name
+WALK = "Walk"
 
 
 def record_of(target: Any) -> Any:
@@ -60,8 +62,20 @@ def is_settled(target: Any) -> bool:
 
 
 def is_previewed(target: Any) -> bool:
-    """Return whether the object plays a ragdoll bake that is still a preview."""
-    return records.is_a(action_of(target), _RAGDOLL_KIND) and bool(record_of(target)["preview"])
+    """Return whether the object plays a bake that is still a preview."""
+    return _is_preview(action_of(target))
+
+
+def _is_preview(action: Any) -> bool:
+    return records.is_a(action, _RAGDOLL_KIND, _SETTLED_KIND) and bool(records.read(action).get("preview"))
+
+
+def label_of(target: Any) -> str:
+    """Return the label of the bake that the object plays, such as "Walk", or "" if it plays none."""
+    if not baked_among([target]):
+        return ""
+    record = records.read(action_of(target))
+    return str(record.get("label") or record.get("stamp", {}).get("label", ""))
 
 
 def has_keys_before(target: Any, frame: int) -> bool:
@@ -187,7 +201,7 @@ def new_bake(
     action.use_frame_range = False
     earlier_actions = {"source": record.get("source") if record else old}
     if preview:
-        earlier_actions["previous"] = record.get("previous") if was_preview else old
+        earlier_actions["previous"] = records.read(old).get("previous") if was_preview else old
     first = min(start, record["start"]) if record and not is_retimed else start
     records.write(
         action,
@@ -231,10 +245,21 @@ def new_bake(
 
 def finish(target: Any, label: str = RAGDOLL) -> None:
     """Let its new bake replace its last one of the same label. A preview replaces none until it is kept."""
+    record = records.read(action_of(target))
     if is_previewed(target):
+        record["label"] = label
         outputs.stamp(action_of(target))
     else:
+        _end_preview(record.get("source"))  # A previewed walk is kept with the fall that starts from it.
         outputs.replace_earlier(target, label, f"{target.name} {label}")
+
+
+def _end_preview(action: Any) -> None:
+    """If an action is a preview, make it an ordinary bake."""
+    if _is_preview(action):
+        record = records.read(action)
+        record["preview"] = False
+        record.pop("previous", None)
 
 
 def keep(target: Any) -> None:
@@ -243,20 +268,24 @@ def keep(target: Any) -> None:
     A preview that the user has renamed or edited keeps that name, and does not replace the last bake.
     """
     action = action_of(target)
-    record = record_of(target)
     is_untouched = outputs.is_untouched(action)
-    record["preview"] = False
-    record.pop("previous", None)
+    _end_preview(action)
+    _end_preview(records.read(action).get("source"))
     action.use_fake_user = True
     if is_untouched:
-        finish(target)
+        finish(target, label_of(target) or RAGDOLL)
 
 
 def settle(target: Any, name: str) -> None:
     """Turn its ragdoll bake into a settled one with this name. That replaces a settled bake under it."""
-    source = record_of(target).get("source")
+    record = record_of(target)
+    source = under = record.get("source")
     values = original_values_of(target)
-    inherited_keys = record_of(target)["setting_keys"]
+    inherited_keys = record["setting_keys"]
+    previous = record.get("previous")
+    preview_fields = (
+        {"preview": True, **({"previous": previous} if previous else {})} if record["preview"] else {}
+    )
     if records.is_a(source, _SETTLED_KIND):
         replaced = records.read(source)
         inherited_keys = replaced.get("setting_keys", "")
@@ -269,7 +298,10 @@ def settle(target: Any, name: str) -> None:
         setting_keys=inherited_keys,
         bones=renames.rest_positions(target),
         **({"source": source} if source else {}),
+        **preview_fields,
     )
+    if _is_preview(under):
+        outputs.release(under)
     action_of(target).name = name
 
 

@@ -10,19 +10,20 @@ thing as the simulation takes it. Its links are its keyed bones, and a motion is
 strength is 0 if it is limp, and ANIMATED if it plays its animation exactly.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ....core import tasks
-from ....core.physics.rigid.actor import ANIMATED, Actor, Environment
-from ....core.physics.skeleton.settings import BakeSettings, MotionSettings
+from ....core.physics.rigid.actor import ANIMATED, Actor
+from ....core.physics.skeleton.settings import MotionSettings
+from ....core.physics.world.settings import WorldBakeSettings
+from ....core.physics.world.setup import WorldSetup
 from ....core.runtime.arrays import Floats
 from ...runtime import jobs
 from ..skeleton import attachments
 from . import bake_actions, bone_controls
-from .sampling import SampledScene
 from .simulated_objects import SimulatedObject
 
 _GRIP_TOLERANCE = 0.1  # A prop that is further from its place on the bone, in its own sizes, was dropped.
@@ -31,15 +32,13 @@ _GRIP_TOLERANCE = 0.1  # A prop that is further from its place on the bone, in i
 class CarriedProps:
     """The props that walkers hold at the start of a bake. All indices are into `performers`."""
 
-    def __init__(
-        self, performers: Sequence[SimulatedObject], sampled: SampledScene, walkers: Collection[int]
-    ) -> None:
-        """`sampled` has an actor for each performer, and `walkers` are the indices of those that walk."""
+    def __init__(self, performers: Sequence[SimulatedObject], setup: WorldSetup) -> None:
+        """`setup` has an actor for each performer."""
         self._performers = performers
-        self._sampled = sampled
+        self._setup = setup
         self._grips: dict[int, tuple[int, int]] = {}  # for each prop, the walker and the link that hold it
-        for index, prop in enumerate(sampled.actors):
-            if prop.held_by is None or prop.held_by not in walkers or not prop.strengths[0].any():
+        for index, prop in enumerate(setup.actors):
+            if prop.held_by is None or prop.held_by not in setup.goals or not prop.strengths[0].any():
                 continue
             walker = performers[prop.held_by]
             # The name of the walker's bone that moves the prop, or ""
@@ -48,17 +47,19 @@ class CarriedProps:
                 continue
             (body,) = bone_controls.bodies_of(walker, [bone])
             link = walker.ragdoll.bodies[body].link
-            if _is_still_held(prop, sampled.actors[prop.held_by], link):
+            if _is_still_held(prop, setup.actors[prop.held_by], link):
                 self._grips[index] = prop.held_by, link
 
-    def environment_without(self) -> Environment:
-        """Return the environment for the walk itself, in which the carried props are hidden."""
-        environment = self._sampled.environment
-        always = np.ones(len(self._sampled.frames), bool)
-        return replace(environment, hidden={**environment.hidden, **dict.fromkeys(self._grips, always)})
+    def setup_without(self) -> WorldSetup:
+        """Return the world for the walk itself, in which the carried props are hidden."""
+        environment = self._setup.environment
+        carried = {index: np.ones(len(self._setup.actors[index].animation), bool) for index in self._grips}
+        return replace(
+            self._setup, environment=replace(environment, hidden={**environment.hidden, **carried})
+        )
 
     def add_to(
-        self, motions: Sequence[Floats], falls: Mapping[int, int], settings: BakeSettings
+        self, motions: Sequence[Floats], falls: Mapping[int, int], settings: WorldBakeSettings
     ) -> dict[int, Floats]:
         """Return the motions to key, by index, given the walk's motions and when walkers fell.
 
@@ -72,20 +73,23 @@ class CarriedProps:
         if dropped:
             actors = [
                 carried[index] if index in carried else _played_back(actor, motions[index])
-                for index, actor in enumerate(self._sampled.actors)
+                for index, actor in enumerate(self._setup.actors)
             ]
-            environment = replace(self._sampled.environment, cannons=())
-            (simulated, _hits), _notes = jobs.Job(tasks.bake_ragdolls, actors, environment, settings).result()
+            environment = replace(self._setup.environment, cannons=())
+            setup = WorldSetup(environment, self._setup.frames, actors)
+            simulated = jobs.Job(tasks.bake_world, setup, settings).result().motions
             result |= {index: simulated[index] for index in dropped}
         for index in carried.keys() - dropped:
-            if not bake_actions.has_keys_before(self._performers[index].target, self._sampled.frames.start):
+            if not bake_actions.has_keys_before(
+                self._performers[index].target, self._setup.environment.first_frame
+            ):
                 del result[index]
         return result
 
     def _following_walk(self, index: int, motions: Sequence[Floats], falls: Mapping[int, int]) -> Actor:
         """Return a prop whose animation goes with the walker's bone, and which is limp after a fall."""
         holder, link = self._grips[index]
-        prop, walker = self._sampled.actors[index], self._sampled.actors[holder]
+        prop, walker = self._setup.actors[index], self._setup.actors[holder]
         shift = motions[holder][:, link] @ np.linalg.inv(walker.animation[:, link])
         animation = shift[:, None] @ prop.animation
         strengths = prop.strengths.copy()

@@ -1,8 +1,8 @@
 """Props that keep their clips when other characters are baked.
 
 Every loose prop takes part in every bake. But a crate that one character has kicked cannot be simulated
-again without that character. So each prop's bake records which characters came near it, and a later bake
-leaves its clip alone unless that bake has something to do with it.
+again without that character. So each prop's bake records which characters and soft bodies came near it, and
+a later bake leaves its clip alone unless that bake has something to do with it.
 
 A clip is the action that a bake made, and its record is the custom property on it that says how. A performer
 is a character or a prop in this bake, and its `target` is the Blender object. A motion is the world matrices
@@ -53,9 +53,15 @@ class FinishedProps:
     """Which props of one bake keep their clips. Make it after the simulation and before keys are written."""
 
     def __init__(
-        self, performers: Sequence[SimulatedObject], motions: Mapping[int, Floats], frames: range
+        self,
+        performers: Sequence[SimulatedObject],
+        motions: Mapping[int, Floats],
+        frames: range,
+        soft_bounds: Mapping[Any, Floats],
     ) -> None:
         """`motions` are the simulated link matrices, by index into `performers`.
+
+        `soft_bounds` has the box that each soft body sweeps in each frame. These count as characters here.
 
         This sets `kept`, the indices of the finished props that come near nothing but other finished props.
         """
@@ -65,6 +71,7 @@ class FinishedProps:
         self.kept: set[int] = set()
         rigs = {index: target for index, target in self._targets.items() if performers[index].is_character}
         props = {index: target for index, target in self._targets.items() if index not in rigs}
+        rigs |= dict(enumerate(soft_bounds, len(performers)))
         # With no character and no selected prop, the bake is for all the props, so none is kept.
         has_subject = bool(rigs) or any(prop.select_get() for prop in props.values())
         finished = {
@@ -81,6 +88,7 @@ class FinishedProps:
                     index: _bounds(performers[index], motion, frames, with_earlier_clip=index in finished)
                     for index, motion in motions.items()
                 }
+                | dict(enumerate(soft_bounds.values(), len(performers)))
             )
         for group in groups:
             if group <= finished:
@@ -104,7 +112,7 @@ class FinishedProps:
 
 
 def characters_of(prop: Any) -> set[str]:
-    """Return the names of the characters that had a part in the prop's bake."""
+    """Return the names of the characters and soft bodies that had a part in the prop's bake."""
     record = bake_actions.record_of(prop)
     return set(record.get("characters", ())) if record else set()
 

@@ -8,7 +8,7 @@ anything but the keys from moving it.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ....core.physics.skeleton.settings import BakeSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ...runtime import compat
+from ...runtime.transaction import Transaction
 from ...scene import clips
 from . import bake_actions, channels, original_values, posing, sampling
 from .simulated_objects import Samples, SimulatedObject
@@ -53,9 +54,44 @@ def write(
 
     A `preview` is a bake that the user has yet to keep or discard.
     """
+    with writing(context, performers, motions, frames, settings, preview):
+        pass
+
+
+@contextmanager
+def writing(
+    context: Any,
+    performers: Sequence[SimulatedObject],
+    motions: Sequence[Floats],
+    frames: range,
+    settings: BakeSettings,
+    preview: bool,
+) -> Iterator[None]:
+    """Do what `write` does before the block, and take that back after an error in the block too."""
+    scene = context.scene
+    with Transaction() as changes:
+        # After a rollback, the scene has to show the old actions again.
+        changes.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        with ExitStack() as new_actions:
+            if performers:
+                _key_all(context, new_actions, performers, motions, frames, settings, preview)
+            yield
+        changes.commit()
+
+
+def _key_all(
+    context: Any,
+    new_actions: ExitStack,
+    performers: Sequence[SimulatedObject],
+    motions: Sequence[Floats],
+    frames: range,
+    settings: BakeSettings,
+    preview: bool,
+) -> None:
+    """Key each motion into a new action, which becomes a bake when `new_actions` closes without an error."""
     targets = [performer.target for performer in performers]
     # Scrubbing turns the skins' modifiers off for speed, and restores the current frame afterwards.
-    with sampling.scrubbing(context, targets), ExitStack() as new_actions:
+    with sampling.scrubbing(context, targets):
         writers = []
         for performer, target, motion in zip(performers, targets, motions, strict=True):
             # A retimed performer drops its earlier bake, so its values are read from the animation before

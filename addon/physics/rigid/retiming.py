@@ -31,11 +31,10 @@ def retime_or_carry_on(
     ]
     has_characters = any(performer.is_character for performer in performers)
     # A prop's bake may be from a walk, so a prop is retimed only with the fall that it was baked with.
-    # `characters_of` gives the characters that had a part in a prop's bake.
     fall_starts = {
         first
         for performer, first in earlier_starts
-        if performer.is_character or not (has_characters or finished_props.characters_of(performer.target))
+        if performer.is_character or not (has_characters or _was_moved_by_character(scene, performer.target))
     }
     if not fall_starts:
         return None
@@ -46,3 +45,9 @@ def retime_or_carry_on(
     for performer, first in earlier_starts:
         performer.is_retimed = first in fall_starts
     return None
+
+
+def _was_moved_by_character(scene: Any, prop: Any) -> bool:
+    """Return whether anything but soft bodies had a part in a prop's bake."""
+    others = (scene.objects.get(name) for name in finished_props.characters_of(prop))
+    return any(not other or other.type == "ARMATURE" for other in others)

@@ -20,11 +20,12 @@ from .simulated_objects import SimulatedObject
 
 Footfalls = Sequence[tuple[int, int]]  # Each is a frame from the bake's start, and 0 (left) or 1 (right).
 
+_CYCLE = "Walk Cycle"
 _MARKER_NAMES = "Left Foot", "Right Foot"
 _MAX_WALKING_ERROR = 0.1  # of its size. A character whose bones are further from their animation has fallen.
 
 
-def finish_walk(target: Any, footfalls: Footfalls, frames: range, kind: str = "Walk") -> None:
+def finish_walk(target: Any, footfalls: Footfalls, frames: range, kind: str = bake_actions.WALK) -> None:
     """Make the target's new bake the animation that later bakes start from, and mark each footfall.
 
     The action is named after the target and `kind`.
@@ -71,6 +72,7 @@ def write_cycle(
     footfalls: Footfalls,
     first_frame: int,
     settings: BakeSettings,
+    preview: bool,
 ) -> None:
     """Key a walk on the spot that repeats for ever, and goes wherever the armature object is animated to.
 
@@ -84,8 +86,8 @@ def write_cycle(
     performer.outside = {}  # No earlier animation is kept before or after the cycle.
     world = performer.in_metres(np.array(performer.samples[1:].objects))
     moved_motion = (world @ np.linalg.inv(world[0]))[:, None] @ motion
-    keying.write(context, [performer], [moved_motion], frames, settings)
-    finish_walk(target, footfalls, frames, "Walk Cycle")
+    keying.write(context, [performer], [moved_motion], frames, settings, preview)
+    finish_walk(target, footfalls, frames, _CYCLE)
 
     action = bake_actions.action_of(target)
     action.use_frame_range = True
@@ -99,3 +101,4 @@ def write_cycle(
             curve.keyframe_points.remove(key, fast=True)
         curve.modifiers.new("CYCLES")
         curve.update()
+    bake_actions.finish(target, _CYCLE)

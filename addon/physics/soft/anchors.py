@@ -19,7 +19,7 @@ from ....core.geometry.transforms import transform_points
 from ....core.physics.soft.anchors import patch_motion, stretch_of
 from ....core.physics.soft.clips import Clip
 from ...runtime.transaction import Transaction
-from ...scene import attributes, clips, coordinates, records
+from ...scene import attributes, clips, coordinates, outputs, records
 from ..skeleton import rigs
 
 _MOUNT_KIND = "soft mount"
@@ -69,14 +69,7 @@ def add(
     units = coordinates.units_per_metre(scene)
     matrix = coordinates.in_metres(scene, body.matrix_world)
     rest = attributes.read(body.data, "position")
-    stretch: Any = Matrix(stretch_of(np.array(body.matrix_world)).tolist())
-
-    mount = _add_empty(changes, f"{body.name} Anchors", holder)
-    records.write(mount, _MOUNT_KIND, stretch=np.ravel(stretch).tolist())
-    to_holder = Matrix() if holder == body else holder.matrix_basis.inverted() @ body.matrix_world
-    mount.matrix_parent_inverse = to_holder @ stretch.inverted_safe()
-
-    for child in children:
+    for child, anchor in zip(children, attach(changes, holder, children), strict=True):
         box = transform_points(coordinates.in_metres(scene, child.matrix_world), np.array(child.bound_box))
         radius = float(np.ptp(box, axis=0).max()) / 2
         # This is the rigid motion, by frame, of the body's surface near the child.
@@ -85,12 +78,33 @@ def add(
         if returns_to_rest:
             quaternions = np.vstack([quaternions, (1, 0, 0, 0)])
             translations = np.vstack([translations, (0, 0, 0)])
-        anchor = _add_empty(changes, f"{child.name} Anchor", mount)
-        records.write(anchor, _ANCHOR_KIND)
         clips.assign(anchor, changes.track_new(bpy.data.actions.new(""), f"{child.name} Anchor"))
         clips.overwrite(anchor, "location", clips.Channel(first_frame, translations * units))
         clips.overwrite(anchor, "rotation_quaternion", clips.Channel(first_frame, quaternions))
+
+
+def attach(changes: Transaction, holder: Any, children: Sequence[Any]) -> list[Any]:
+    """Parent each of one soft body's children to a new anchor that has no keys, and return the anchors."""
+    body = children[0].parent
+    stretch: Any = Matrix(stretch_of(np.array(body.matrix_world)).tolist())
+    mount = _add_empty(changes, f"{body.name} Anchors", holder)
+    records.write(mount, _MOUNT_KIND, stretch=np.ravel(stretch).tolist())
+    to_holder = Matrix() if holder == body else holder.matrix_basis.inverted() @ body.matrix_world
+    mount.matrix_parent_inverse = to_holder @ stretch.inverted_safe()
+    anchors = [_add_empty(changes, f"{child.name} Anchor", mount) for child in children]
+    for child, anchor in zip(children, anchors, strict=True):
+        records.write(anchor, _ANCHOR_KIND)
         changes.set_parent(child, anchor, "OBJECT", bone="", inverse=stretch @ child.matrix_parent_inverse)
+    return anchors
+
+
+def actions_of(holder: Any) -> list[tuple[Any, Any]]:
+    """Return each child that rides on a soft body, with its anchor's action. `holder` is as in `add`."""
+    mounts = (child for child in holder.children if records.is_a(child, _MOUNT_KIND))
+    anchors = (anchor for mount in mounts for anchor in mount.children if records.is_a(anchor, _ANCHOR_KIND))
+    return [
+        (child, action) for each in anchors if (action := outputs.action_of(each)) for child in each.children
+    ]
 
 
 def _add_empty(changes: Transaction, name: str, parent: Any) -> Any:

@@ -29,9 +29,7 @@ def add(context: Any, changes: Transaction, target: Any, clip: Bones, first_fram
     armature = changes.track_new(bpy.data.armatures.new(name), name)
     armature.display_type = "STICK"
     rig = changes.track_new(bpy.data.objects.new(name, armature), name)
-    for collection in target.users_collection:
-        if not collection.library:
-            collection.objects.link(rig)
+    link(target, rig)
     rig.location = clip.heads[0] * units
 
     bone_names = [ROOT_BONE, *(f"{BONE_PREFIX}{number}" for number in range(1, len(clip.heads)))]
@@ -39,6 +37,18 @@ def add(context: Any, changes: Transaction, target: Any, clip: Bones, first_fram
     _add_weights(target, bone_names, clip)
     clips.assign(rig, changes.track_new(bpy.data.actions.new(""), f"{target.name} Soft Body"))
     _key_bones(rig, bone_names, clip, first_frame, units)
+    return attach(changes, target, rig)
+
+
+def link(target: Any, rig: Any) -> None:
+    """Put a rig in the local collections of its mesh object."""
+    for collection in target.users_collection:
+        if not collection.library:
+            collection.objects.link(rig)
+
+
+def attach(changes: Transaction, target: Any, rig: Any) -> Any:
+    """Parent a mesh object to its rig and let that deform it, and return the Armature modifier."""
     _parent_to_rig(changes, target, rig)
     modifier = changes.add_modifier(target, "Soft Body Cage", "ARMATURE")
     modifier.object = rig

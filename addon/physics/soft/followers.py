@@ -15,11 +15,11 @@ from ..skeleton import attachments
 from . import originals
 
 
-def _followers_of(context: Any, leaders: Collection[Any]) -> list[Any]:
+def of(context: Any, leaders: Collection[Any]) -> list[Any]:
     """Return the baked wobbles and pinned jellies that one of these objects deforms or carries."""
     return [
         each
-        for each in context.scene.objects
+        for each in (context.scene.objects if leaders else ())
         if originals.is_baked(each)
         and not (each.library or each.override_library or each in leaders)
         and (each.ridgelift_soft_kind == "WOBBLE" or group_name("Pin") in each.vertex_groups)
@@ -36,16 +36,25 @@ def _was_skinned_to(mesh: Any, armatures: Collection[Any]) -> bool:
 
 
 @contextmanager
-def unbaked(context: Any, leaders: Collection[Any]) -> Iterator[None]:
-    """Let the soft bodies that follow these objects be ordinary skins while the objects are sampled."""
+def unbaked(context: Any, leaders: Collection[Any], others: Collection[Any] = ()) -> Iterator[None]:
+    """Let the soft bodies that follow these objects be ordinary skins while the objects are sampled.
+
+    So are any of the `others` that were their skins, pinned or not.
+    """
+    skins = (
+        each for each in others if leaders and originals.is_baked(each) and _was_skinned_to(each, leaders)
+    )
     with Transaction() as changes:  # It is never committed, so the bakes come back afterwards.
-        originals.undo_bakes(changes, _followers_of(context, leaders))
+        originals.undo_bakes(changes, [*of(context, leaders), *skins])
         yield
 
 
-def take_back(context: Any, leaders: Collection[Any]) -> list[str]:
-    """Take back the soft bakes that follow these objects, whose motion has changed, and return notes."""
-    followers = _followers_of(context, leaders)
+def take_back(context: Any, leaders: Collection[Any], spared: Collection[Any] = ()) -> list[str]:
+    """Take back the soft bakes that follow these objects, whose motion has changed, and return notes.
+
+    Those that are `spared` were baked with the new motion.
+    """
+    followers = [each for each in of(context, leaders) if each not in spared]
     with Transaction() as changes:
         notes = originals.undo_bakes(changes, followers)
         changes.commit()

@@ -93,3 +93,13 @@ def extra_render_levels(target: Any) -> int:
         for modifier in shaping(target)
         if modifier.type == "SUBSURF" and modifier.show_render and modifier.subdivision_type != "SIMPLE"
     )
+
+
+def add_render_detail(changes: Transaction, target: Any, levels: int) -> list[Any]:
+    """Add a modifier with this many levels of subdivision in renders only, if any. Return it in a list."""
+    if not levels:
+        return []
+    detail = changes.add_modifier(target, "Soft Body Render Detail", "SUBSURF")
+    detail.levels = 0
+    detail.render_levels = levels
+    return [detail]

@@ -7,6 +7,7 @@ A bake is written into a copy of the mesh. That copy has a record (a custom prop
 - `modifiers`: the states of the modifiers that the bake switched off
 - `added`: the persistent_uids of the modifiers that the bake added
 - `fingerprint`: checksums of the copy as the bake left it
+- `preview` and `previous`, until a preview is kept: see previews.py
 
 A bake that is stored as bones also parents the object to a rig, whose record holds the earlier parent. Paint
 is the mesh's soft-body vertex groups. `changes` logs each edit, and rolls all of them back unless it is
@@ -23,7 +24,7 @@ from ....core.physics.soft.settings import group_name
 from ....core.runtime.arrays import Floats
 from ...runtime.compat import fcurves_of
 from ...runtime.transaction import Transaction
-from ...scene import attributes, records
+from ...scene import attributes, outputs, records
 from . import anchors, fingerprints, modifiers, paint
 from .fingerprints import FACE_ATTRIBUTES, Fingerprint
 from .names import KEY_PREFIX, is_baked_bone, is_baked_key
@@ -39,20 +40,32 @@ def is_baked(target: Any) -> bool:
     return target.type == "MESH" and records.is_a(target.data, KIND)
 
 
+def is_previewed(target: Any) -> bool:
+    """Return whether an object plays a soft bake that the user has yet to keep or discard."""
+    return is_baked(target) and "preview" in records.read(target.data)
+
+
 def rig_of(target: Any) -> Any:
     """Return the armature that plays an object's soft bake, or None if it has none."""
     return target.parent if records.is_a(target.parent, RIG_KIND) else None
 
 
+def protect(target: Any) -> None:
+    """Give fake users to the data of an object's soft bake, so that later bakes leave it in the file."""
+    rig = rig_of(target)
+    for block in filter(None, [target.data, rig and rig.data, rig and outputs.action_of(rig)]):
+        block.use_fake_user = True
+
+
 def undo_bakes(changes: Transaction, targets: Sequence[Any]) -> list[str]:
     """Undo the soft bakes of those targets that have one, and return warnings for the user."""
     notes = []
+    targets = list(dict.fromkeys(filter(is_baked, targets)))
     # Children that were put on animated empties are parented to their bodies again.
-    anchors.remove(changes, {rig_of(target) or target: target for target in filter(is_baked, targets)})
-    for target in filter(is_baked, targets):
+    anchors.remove(changes, {rig_of(target) or target: target for target in targets})
+    for target in targets:
         baked = target.data
         record = records.read(baked)
-        original = record.get("original")
         notes += _restore_mesh(changes, target, record)
         modifiers.switch_on(changes, target, record["modifiers"])
         for modifier in target.modifiers:
@@ -61,12 +74,38 @@ def undo_bakes(changes: Transaction, targets: Sequence[Any]) -> list[str]:
                 changes.on_commit(target.modifiers.remove, modifier)
         if rig := rig_of(target):
             _unparent_from_rig(changes, target, rig)
-            changes.remove_if_unused(rig.animation_data and rig.animation_data.action, rig.data)
-            if not rig.children:
-                changes.remove_on_commit(rig)
-        key_animation = baked.shape_keys and baked.shape_keys.animation_data
-        changes.remove_if_unused(key_animation and key_animation.action, baked, original)
+            if not rig.children:  # It stays in the file only for as long as a preview needs it.
+                for collection in rig.users_collection:
+                    changes.on_commit(collection.objects.unlink, rig)
+        _release(changes, baked, rig)
+        release_previous(changes, record)
     return notes
+
+
+def _release(changes: Transaction, baked: Any, rig: Any) -> None:
+    """Have the commit remove a baked mesh, its rig and all their data, unless something still uses them."""
+    actions = (outputs.action_of(player) for player in (baked.shape_keys, rig) if player)
+    changes.remove_if_unused(baked, records.read(baked).get("original"), rig, rig and rig.data, *actions)
+
+
+def release_previous(changes: Transaction, record: Any) -> None:
+    """Have the commit remove the bake that a preview stands in for, unless something still uses it."""
+    previous = record.get("previous", {})
+    if previous.get("mesh"):
+        _release(changes, previous["mesh"], previous.get("rig"))
+        changes.remove_if_unused(*(anchor.get("action") for anchor in previous["anchors"]))
+
+
+def edited_copy(changes: Transaction, target: Any, mesh: Any) -> Any:
+    """Return a copy of a mesh with the user's edits of the object's baked mesh, or None if it has none."""
+    baked = target.data
+    at_bake, now = records.read(baked)["fingerprint"].to_dict(), fingerprints.of(target)
+    if now == at_bake:
+        return None
+    _carry_over(changes, target, mesh, at_bake, now)
+    copy = target.data
+    changes.set(target, data=baked)
+    return copy
 
 
 def _restore_mesh(changes: Transaction, target: Any, record: Any) -> list[str]:

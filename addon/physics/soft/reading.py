@@ -1,4 +1,4 @@
-"""Reading soft bodies, their colliders and the water, by playing the scene once. It is left as it was.
+"""Reading soft bodies and the water, while the reader of the world plays the scene.
 
 A target is a mesh object that is to be baked. It is either a jelly, which is simulated, or a wobble, which
 only trails its own animation. Its paint is its weights in vertex groups such as Pin, and its track holds its
@@ -9,7 +9,7 @@ objects move or deform. `changes` logs each edit, and rolls all of them back unl
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,9 +17,8 @@ from typing import Any
 import numpy as np
 
 from ....core.physics.collision.collider import StaticCollider
-from ....core.physics.rigid.actor import Environment
 from ....core.physics.skeleton.settings import PREFIX, BulkSettings
-from ....core.physics.soft.body import SoftBody, Water, Wobbler
+from ....core.physics.soft.body import Deformable, SoftBody, Water, Wobbler
 from ....core.physics.soft.settings import (
     BODY_SETTINGS,
     SOFT_PREFIX,
@@ -31,10 +30,11 @@ from ....core.physics.soft.settings import (
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError, about
 from ...runtime.transaction import Transaction
-from ...scene import attributes, records
-from ...scene.animated_colliders import ColliderSampler, SurfaceTrack, restoring_frame
+from ...scene import attributes, objects, records
+from ...scene.animated_colliders import ColliderSampler, SurfaceTrack
 from ..skeleton import attachments, rigs
 from . import animation, modifiers, originals, paint, subdivision, waters
+from .resuming import Past
 
 _MAX_BODIES = 5000
 _MAX_POSITIONS = 40_000_000  # vertices times frames, of one mesh that changes shape
@@ -46,6 +46,16 @@ def selected_meshes(context: Any) -> list[Any]:
     selected = list(context.view_layer.objects.selected)
     selected += [child for rig in selected if records.is_a(rig, originals.RIG_KIND) for child in rig.children]
     return sorted({target for target in selected if target.type == "MESH"}, key=lambda target: target.name)
+
+
+def selected_bodies(context: Any) -> list[Any]:
+    """Return the selected objects that can be soft bodies, sorted by name."""
+    return selected_meshes(context)
+
+
+def kind_of(target: Any) -> str:
+    """Return which kind of soft body an object would be, such as "JELLY"."""
+    return str(target.ridgelift_soft_kind)
 
 
 def is_marked(target: Any) -> bool:
@@ -63,6 +73,7 @@ class Part:
     name: str
     is_wobble: bool
     is_applied: bool  # Its modifiers and shape keys are applied in the baked mesh.
+    first_frame: int  # of its clip, at which its modifiers are applied
     vertices: int = 0  # their number before any cuts
     cuts: list[subdivision.Plane] = field(default_factory=list)  # the planes that subdivide it
 
@@ -72,75 +83,145 @@ class Part:
         return self.is_wobble and not self.is_applied
 
 
-@dataclass
-class SampledSoftScene:
-    """The inputs of a soft bake. `parts` and `bodies` are both in the order of the targets."""
-
-    parts: list[Part]
-    bodies: list[SoftBody | Wobbler]
-    environment: Environment
-    waters: list[Water]
-    notes: list[str]  # warnings for the user
+def targets_of(context: Any, parts: Sequence[Part]) -> list[Any]:
+    """Return each part's object, or raise an error if one has gone."""
+    by_uid = objects.by_uid(context.scene) if parts else {}
+    for part in parts:
+        if part.uid not in by_uid:
+            raise RidgeliftError(f"{part.name} was deleted during the bake")
+    return [by_uid[part.uid] for part in parts]
 
 
-def gather(
-    context: Any, targets: Sequence[Any], frames: range, subdivide: bool, hold_at_end: bool = False
-) -> SampledSoftScene:
-    """Return what a bake of these frames needs, as if the targets had no bake yet.
+class SoftSampler:
+    """Reads a bake's soft bodies and water. Call `begin`, then `sample` at each frame, and then `bodies`."""
 
-    With `subdivide`, coarse jellies get more vertices. With `hold_at_end`, the motion of unpinned jellies'
-    objects after these frames is read too, so that the bake can cancel it.
-    """
-    scene = context.scene
-    _refuse_unusable(targets)
-    with restoring_frame(scene), Transaction() as changes:  # It is never committed.
-        originals.undo_bakes(changes, targets)
-        parts = [_prepare(changes, target) for target in targets]
-        jellies = [target for target, part in zip(targets, parts, strict=True) if not part.is_wobble]
-        families = _families(targets)
-        body_count = len({families.get(jelly, jelly) for jelly in jellies})
-        colliders, notes = _colliders(context, jellies, targets)
-        sampler = ColliderSampler.of(context, colliders, frames)
-        _refuse_instances(
-            context, [target for target, part in zip(targets, parts, strict=True) if part.is_applied]
+    def __init__(
+        self,
+        context: Any,
+        changes: Transaction,
+        targets: Sequence[Any],
+        first_frame: int,
+        pasts: Mapping[Any, Past],
+    ) -> None:
+        """The targets must have no bakes. Their clips begin at `first_frame`.
+
+        That is before the simulation's start if it carries on, and `pasts` then has what they played so far.
+        """
+        _refuse_unusable(targets)
+        self.targets = targets
+        self.parts = [_prepare(changes, target, first_frame) for target in targets]
+        self.has_unpinned = False  # whether any simulated one has no pins, which `bodies` finds out
+        self._first_frame = first_frame
+        self._pasts = pasts
+        self._simulated = [each for each, part in zip(targets, self.parts, strict=True) if not part.is_wobble]
+        self._water_objects = waters.in_scene(context) if self._simulated else []
+        self._water_samples: list[list[Any]] = [[] for _ in self._water_objects]
+        self._tracks: list[SurfaceTrack] = []
+        self._animated: list[SurfaceTrack] = []
+        self._paints: dict[Any, dict[str, Floats]] = {}
+
+    def obstacles(self, context: Any, rigid: Sequence[Any]) -> tuple[list[Any], list[str]]:
+        """Return the objects that these and the `rigid` ones may collide with, and notes for the user.
+
+        What any of them carries is left out. So are the other meshes of an unpinned jelly's armature, on
+        which it would catch as it falls off.
+        """
+        if not (self._simulated or rigid):
+            return [], []
+        unpinned = (body for body in self._simulated if group_name("Pin") not in body.vertex_groups)
+        armatures = set(filter(None, map(rigs.deformer_of, unpinned)))
+        colliders = []
+        left_behind = []
+        for other in attachments.apart_from(context, [*rigid, *self._simulated]):
+            if not (armatures and other.type == "MESH" and rigs.deformer_of(other) in armatures):
+                colliders.append(other)
+            elif other.visible_get() and other not in self.targets:
+                left_behind.append(other.name)
+        note = f"select {', '.join(left_behind)} too, or the jelly leaves them behind"
+        return colliders, [note] if left_behind else []
+
+    def begin(self, context: Any, colliders: ColliderSampler) -> None:
+        """Read the meshes, and sample any frames of their clips that come before those of `colliders`."""
+        if not self.targets:
+            return
+        self._start = colliders.frames.start
+        self._frames = range(self._first_frame, colliders.frames.stop)
+        if context.scene.frame_current != self._first_frame:
+            context.scene.frame_set(self._first_frame)
+        applied = [target for target, part in zip(self.targets, self.parts, strict=True) if part.is_applied]
+        _refuse_instances(context, applied)
+        for target in self.targets:
+            track, self._paints[target] = _start_track(context, target, colliders, len(self._frames))
+            self._tracks.append(track)
+            if target.session_uid in colliders.moving:
+                self._animated.append(track)
+            else:
+                track.sample(context)
+        for frame in range(self._first_frame, self._start) if self._animated else ():
+            context.scene.frame_set(frame)
+            for track in self._animated:
+                track.sample(context)
+
+    @property
+    def is_animated(self) -> bool:
+        """Whether a body or a water may change from frame to frame."""
+        return bool(self._animated) or any(
+            water.animation_data or water.parent for water in self._water_objects
         )
 
-        tracks: list[SurfaceTrack] = []
-        paints: dict[Any, dict[str, Floats]] = {}
-        for target in targets:
-            track, paints[target] = _start_track(context, target, sampler, len(frames))
-            tracks.append(track)
-        animated = [track for track in tracks if track.target.session_uid in sampler.moving]
-        water_objects = waters.in_scene(context) if jellies else []
-        sampled_waters = _play(context, frames, sampler, tracks, animated, water_objects)
-        unpinned = {track.target for track in animated if not np.any(paints[track.target].get("Pin", 0))}
-        held = unpinned.intersection(jellies) if hold_at_end else set()
-        # These two read the frames after the bake, and the one before it.
-        later_matrices = animation.matrices_from(scene, held, frames.stop)
-        earlier = animation.positions_before(context, animated, frames.start)
-        scene.frame_set(frames.start)
+    def sample(self, context: Any) -> None:
+        """Record the animated bodies and the water at the current frame."""
+        for track in self._animated:
+            track.sample(context)
+        for water, samples in zip(self._water_objects, self._water_samples, strict=True):
+            samples.append(waters.sample(context.scene, water))
 
-        bodies: list[SoftBody | Wobbler] = []
-        for target, part, track in zip(targets, parts, tracks, strict=True):
+    def waters(self) -> list[Water]:
+        return [Water(*zip(*samples, strict=True)) for samples in self._water_samples]
+
+    def bodies(
+        self, context: Any, subdivide: bool, holds_at_end: bool, indenter_radius: float
+    ) -> list[Deformable | Wobbler]:
+        """Return the simulation's input for each target, and leave the scene at the clips' first frame.
+
+        With `subdivide`, coarse meshes get more vertices, and enough to show the dent of a rigid body whose
+        radius in metres is `indenter_radius`. If it `holds_at_end`, the motion of unpinned bodies' objects
+        after the last frame is read too, so that the bake can cancel it.
+        """
+        if not self.targets:
+            return []
+        families = _families(self.targets)
+        body_count = len({families.get(body, body) for body in self._simulated})
+        unpinned = {each for each in self._simulated if not np.any(self._paints[each].get("Pin", 0))}
+        self.has_unpinned = bool(unpinned)
+        held = unpinned.intersection(track.target for track in self._animated) if holds_at_end else set()
+        # These two read the frames after the bake, and the one before it.
+        later_matrices = animation.matrices_from(context.scene, held, self._frames.stop)
+        earlier = animation.positions_before(context, self._animated, self._first_frame)
+        context.scene.frame_set(self._first_frame)
+
+        start = self._start - self._first_frame
+        bodies: list[Deformable | Wobbler] = []
+        for target, part, track in zip(self.targets, self.parts, self._tracks, strict=True):
             part.vertices = len(track.first.vertices)
-            body: SoftBody | Wobbler
+            body: Deformable | Wobbler
             with about(part.name):
                 if part.is_wobble:
-                    body = _wobbler(context, part, track, paints[target], frames)
+                    body = _wobbler(context, part, track, self._paints[target], self._frames)
                 else:
-                    body = _jelly(track, paints[target], body_count)
-                    if target in later_matrices:
-                        body.later_matrices = later_matrices[target]
+                    body = _jelly(track, self._paints[target], body_count, indenter_radius)
                     if subdivide and target not in families:
                         _plan_cuts(context, target, part, body)
+                    body.later_matrices = later_matrices.get(target, body.later_matrices)
+                    if target in self._pasts:
+                        body.past = self._pasts[target].on_skin_of(body)
+                    elif start:  # It has no bake, and so has played its own animation.
+                        body.past = body.animated_positions(start + 2, np.arange(len(body.skin_positions)))
+            body.start = start
             body.earlier = earlier.get(target)
             body.family = families.get(target, "")
             bodies.append(body)
-
-    environment = sampler.environment(scene, frames.start)
-    is_any_unpinned = any(isinstance(body, SoftBody) and not body.weights_of("Pin").any() for body in bodies)
-    will_fall = is_any_unpinned and any(environment.gravity) and not sampled_waters
-    return SampledSoftScene(parts, bodies, environment, sampled_waters, notes + sampler.notes(will_fall))
+        return bodies
 
 
 def _refuse_unusable(targets: Sequence[Any]) -> None:
@@ -167,7 +248,7 @@ def _refuse_instances(context: Any, targets: Sequence[Any]) -> None:
             )
 
 
-def _prepare(changes: Transaction, target: Any) -> Part:
+def _prepare(changes: Transaction, target: Any, first_frame: int) -> Part:
     """Return a target's part, and switch off the smoothing modifiers of a wobble that keeps its own."""
     is_wobble = target.ridgelift_soft_kind == "WOBBLE"
     is_applied = bool(modifiers.shaping(target) or target.data.shape_keys)
@@ -175,7 +256,7 @@ def _prepare(changes: Transaction, target: Any) -> Part:
         is_applied = False
         for modifier in modifiers.finishing(target):
             changes.set(modifier, show_viewport=False)
-    return Part(target.session_uid, target.name, is_wobble, is_applied)
+    return Part(target.session_uid, target.name, is_wobble, is_applied, first_frame)
 
 
 def _families(targets: Sequence[Any]) -> dict[Any, str]:
@@ -193,27 +274,6 @@ def _families(targets: Sequence[Any]) -> dict[Any, str]:
         names[target] = (rigs.deformer_of(topmost) or topmost).name
     sizes = Counter(names.values())
     return {target: name for target, name in names.items() if sizes[name] > 1}
-
-
-def _colliders(context: Any, jellies: list[Any], targets: Sequence[Any]) -> tuple[list[Any], list[str]]:
-    """Return the objects that the jellies may collide with, and a warning about meshes left behind.
-
-    What a jelly carries is left out. So are the other meshes of an unpinned jelly's armature, on which it
-    would catch as it falls off.
-    """
-    if not jellies:
-        return [], []
-    unpinned = (jelly for jelly in jellies if group_name("Pin") not in jelly.vertex_groups)
-    armatures = set(filter(None, map(rigs.deformer_of, unpinned)))
-    colliders = []
-    left_behind = []
-    for other in attachments.apart_from(context, jellies):
-        if not (armatures and other.type == "MESH" and rigs.deformer_of(other) in armatures):
-            colliders.append(other)
-        elif other.visible_get() and other not in targets:
-            left_behind.append(other.name)
-    notes = [f"select {', '.join(left_behind)} too, or the jelly leaves them behind"] if left_behind else []
-    return colliders, notes
 
 
 @contextmanager
@@ -252,35 +312,6 @@ def _start_track(
     return SurfaceTrack(target, first, faces, deforms, is_plain=True, vertices=shapes), weights
 
 
-def _play(
-    context: Any,
-    frames: range,
-    sampler: ColliderSampler,
-    tracks: Sequence[SurfaceTrack],
-    animated: Sequence[SurfaceTrack],
-    water_objects: Sequence[Any],
-) -> list[Water]:
-    """Sample the colliders, the tracks and the water from the first frame, and return the water.
-
-    The tracks that are not among `animated` are sampled only once, and so is a scene where nothing changes.
-    The samples are appended to `sampler` and to the tracks.
-    """
-    scene = context.scene
-    is_water_animated = any(water.animation_data or water.parent for water in water_objects)
-    is_changing = animated or sampler.tracked or is_water_animated
-    water_samples: list[list[Any]] = [[] for _ in water_objects]
-    for frame in frames if is_changing else frames[:1]:
-        is_first = frame == frames.start
-        if not is_first:
-            scene.frame_set(frame)
-        sampler.sample(context)
-        for track in tracks if is_first else animated:
-            track.sample(context)
-        for water, samples in zip(water_objects, water_samples, strict=True):
-            samples.append(waters.sample(scene, water))
-    return [Water(*zip(*samples, strict=True)) for samples in water_samples]
-
-
 def _wobbler(
     context: Any, part: Part, track: SurfaceTrack, weights: dict[str, Floats], frames: range
 ) -> Wobbler:
@@ -297,7 +328,9 @@ def _wobbler(
     return wobbler
 
 
-def _jelly(track: SurfaceTrack, weights: dict[str, Floats], body_count: int) -> SoftBody:
+def _jelly(
+    track: SurfaceTrack, weights: dict[str, Floats], body_count: int, indenter_radius: float
+) -> SoftBody:
     """Return a jelly's mesh and settings. `body_count` is how many are simulated together."""
     return SoftBody(
         track.as_collider(),
@@ -306,6 +339,7 @@ def _jelly(track: SurfaceTrack, weights: dict[str, Floats], body_count: int) -> 
         swim=SwimSettings.taken_from(track.target, SOFT_PREFIX),
         bulk=BulkSettings.taken_from(track.target, PREFIX),
         body_count=body_count,
+        indenter_radius=indenter_radius,
     )
 
 

@@ -14,39 +14,42 @@ from ....core.physics.soft.clips import Bones, Clip, Modes, Poses
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ...runtime.transaction import Transaction
-from ...scene import clips, objects, records
+from ...scene import clips, records
 from ...scene.animated_colliders import restoring_frame
-from . import anchors, cages, fingerprints, modifiers, originals, subdivision
+from . import anchors, cages, fingerprints, modifiers, originals, previews, subdivision
 from .names import KEY_PREFIX
-from .reading import Part
+from .reading import Part, targets_of
 
 
-def write(context: Any, parts: list[Part], baked: list[Clip], first_frame: int) -> list[str]:
+def write(context: Any, parts: list[Part], baked: list[Clip], preview: bool = False) -> list[str]:
     """Give each part's object its clip in place of any earlier bake, and return warnings for the user.
 
     Children that would be left behind are parented to animated empties. After an error nothing has changed.
+    A `preview` keeps the earlier bake in the file, for Discard.
     """
-    by_uid = objects.by_uid(context.scene)
-    for part in parts:
-        if part.uid not in by_uid:
-            raise RidgeliftError(f"{part.name} was deleted during the bake")
-    targets = [by_uid[part.uid] for part in parts]
+    if not parts:
+        return []
+    targets = targets_of(context, parts)
     with restoring_frame(context.scene), Transaction() as changes:
+        earlier = {target: previews.previous_bake(changes, target) for target in targets} if preview else {}
         notes = originals.undo_bakes(changes, targets)
-        context.scene.frame_set(first_frame)
         # All are copied before any is changed, since one's modifiers may depend on another.
         copies = []
         for target, part in zip(targets, parts, strict=True):
+            if not copies or part.first_frame != context.scene.frame_current:
+                context.scene.frame_set(part.first_frame)
             copy = modifiers.applied_copy(context, target) if part.is_applied else target.data.copy()
             copies.append(changes.track_new(copy, f"{target.name} Soft"))
         children = anchors.children_of(targets)
         soft_bodies = {*targets, *filter(originals.is_baked, context.scene.objects)}
         for target, part, mesh, clip in zip(targets, parts, copies, baked, strict=True):
             carried = [child for child in children[target] if anchors.needs_anchor(child, soft_bodies)]
-            _write_clip(context, changes, target, part, mesh, clip, first_frame)
+            _write_clip(context, changes, target, part, mesh, clip, part.first_frame)
+            if preview:
+                records.update(mesh, preview=True, previous=earlier[target])
             if carried:
                 holder = originals.rig_of(target) or target
-                anchors.add(context, changes, holder, carried, clip, first_frame, part.returns_to_rest)
+                anchors.add(context, changes, holder, carried, clip, part.first_frame, part.returns_to_rest)
         changes.commit()
     return notes
 
@@ -76,11 +79,8 @@ def _write_clip(
             _write_poses(target, clip, first_frame)
         else:
             _write_modes(target, clip, first_frame, part.returns_to_rest)
-    if render_levels:  # Only the viewport's levels of subdivision were applied.
-        detail = changes.add_modifier(target, "Soft Body Render Detail", "SUBSURF")
-        detail.levels = 0
-        detail.render_levels = render_levels
-        added_modifiers.append(detail)
+    # Only the viewport's levels of subdivision were applied.
+    added_modifiers += modifiers.add_render_detail(changes, target, render_levels)
     records.write(
         mesh,
         originals.KIND,

@@ -10,15 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...runtime import progress
-from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..collision.broadphase import SceneColliders
-from ..rigid import baking
 from ..rigid.actor import Actor, Environment
 from ..rigid.animated import AnimatedSimulation
-from ..skeleton.settings import BakeSettings
-from . import initial_pose, mannequin
+from . import initial_pose
 from .crowd import Crowd
 from .goals import GAIT_COLUMNS, Goal
 from .state import FALLING, REVERSE_SPEED
@@ -112,25 +108,3 @@ class WalkSimulation(AnimatedSimulation):
         elif is_stuck and actor not in self._noted_stuck:
             self._noted_stuck.add(actor)
             self.notes.append(f"{name} found no way on at frame {scene_frame}: it is blocked, or too steep")
-
-
-def bake_walks(
-    actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment, settings: BakeSettings
-) -> tuple[list[Floats], dict[int, list[Footfall]], dict[int, int], list[str]]:
-    """Return each actor's world matrices (frames, links, 4, 4), the footfalls, the falls, and notes.
-
-    The falls are the frames, counted from 0, at which walkers fell. The notes are for the user.
-    """
-    with progress.stage("Building colliders", 0, baking.BUILT):
-        walk = WalkSimulation(actors, goals, environment)
-    # The walkers are `reposed`: they start upright, and blend in from their animation's pose.
-    motions = baking.simulate_motions(walk, settings, reposed=list(goals))
-    # Feet that were added for the walk have no bones to key.
-    motions = [motion[:, : len(actor.ragdoll.names)] for motion, actor in zip(motions, actors, strict=True)]
-    return motions, walk.footfalls, walk.falls, walk.notes
-
-
-def warm_up_walks() -> None:
-    """Load the libraries and the kernels, by baking three frames of the mannequin on a path."""
-    goal = Goal(line=np.eye(3) * 9)  # three points, 9 m out along each axis
-    bake_walks([mannequin.actor(frames=3)], {0: goal}, Environment(first_frame=1, fps=240), BakeSettings())

@@ -8,12 +8,14 @@ import numpy as np
 
 from ...geometry.transforms import decompose, matrices_from_rotation_vectors, transform_points
 from ...runtime.arrays import Floats, Integers
+from .body import Deformable, PaintedMesh
 from .clips import Bones, Clip, Modes
 from .shape_matching import fit_rigid_motion
 
 _NEAREST_COUNT = 8  # vertices that decide the position
 _MAX_OTHERS = 500  # vertices that also decide the rotation
 _MIN_PATCH_WIDTH = 0.15  # of the body's size
+_BOX_MARGIN = 0.05  # of the body's size, since only some of its vertices are measured
 _MIN_DISTANCE = 1e-4  # of the body's size; it keeps inverse distance weights finite
 
 
@@ -47,6 +49,23 @@ def patch_motion(
     weights = (distances[:_NEAREST_COUNT] / size + _MIN_DISTANCE) ** -4
     weights /= weights.sum()
     return rotations, weights @ paths[:, :_NEAREST_COUNT] - rotations @ (weights @ start[:_NEAREST_COUNT])
+
+
+def swept_boxes(body: PaintedMesh, clip: Clip, frames: Integers) -> Floats:
+    """Return the box in the world that a baked body sweeps from each of these frames to the next.
+
+    The result is (frames - 1, 2, 3), with the lowest corner first.
+    """
+    rest = np.vstack(
+        [body.mesh.vertices[0], *([body.added_vertices] if isinstance(body, Deformable) else [])]
+    )
+    vertices = np.arange(0, len(rest), len(rest) // _MAX_OTHERS + 1)
+    local = _paths_of(clip, rest, body.mesh.matrices[0], vertices).take(frames, axis=0, mode="clip")
+    matrices = body.mesh.matrices.take(frames, axis=0, mode="clip")
+    world = local @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
+    swept = np.hstack([world[:-1], world[1:]])
+    margin = _BOX_MARGIN * np.ptp(world[0], axis=0).max()
+    return np.stack([swept.min(axis=1) - margin, swept.max(axis=1) + margin], axis=1)
 
 
 def _rotations_of(quaternions: Floats) -> Floats:

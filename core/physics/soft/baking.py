@@ -21,7 +21,7 @@ from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
 from ..collision.collider import MovingCollider
 from ..skeleton.shapes import CUBE_CORNERS
-from . import families, loops, storing, wobble
+from . import families, loops, resuming, storing, wobble
 from .body import Deformable, SoftBody, Wobbler
 from .clips import Clip
 from .discretization import Discretization
@@ -60,14 +60,15 @@ class SoftBake:
                 f"{len(positions):,} cage nodes for {frames:,} frames is too much:"
                 " bake fewer frames or bodies at once"
             )
-        start = positions.copy()
+        rest = np.vstack([model.rest for model in simulation.discretizations])
         self._simulation = simulation
         # Unlike positions, displacements fit float32 far from the origin.
         self._displacements = np.zeros((frames, *positions.shape), np.float32)
 
         def record(frame: int) -> None:
-            self._displacements[frame] = positions - start
+            self._displacements[frame] = positions - rest
 
+        record(0)
         return record
 
     def clips(self, animate: Callable[[Any], Any]) -> tuple[list[Clip], list[str]]:
@@ -87,6 +88,8 @@ class SoftBake:
             if settings.loop:
                 pin_motion = _pin_motion(model, len(positions))  # A loop leaves this as it is.
                 positions = _looped(model, positions - pin_motion, frames) + pin_motion[:frames]
+            if model.jelly.start:
+                positions = np.vstack([resuming.past_nodes(model, slice(model.jelly.start)), positions])
             first_vertex = 0
             for key, member in group.items():
                 clips[key] = storing.clip_of(
@@ -97,7 +100,7 @@ class SoftBake:
         for group in self._wobbler_groups:
             members = families.with_family_bounds(list(map(animate, group.values())))
             for key, wobbler in zip(group, members, strict=True):
-                clips[key] = wobble.bake(wobbler, frames, overrun, self._fps)
+                clips[key] = wobble.bake(wobbler, wobbler.start + frames, overrun, self._fps)
                 if len(wobbler.mesh.matrices) == 1:
                     notes.append(f"{wobbler.name} is not animated, so it has nothing to wobble to")
         return [clips[key] for key in range(len(clips))], notes

@@ -48,7 +48,7 @@ class Tie(NamedTuple):
 
 @dataclass
 class PaintedMesh:
-    """An animated mesh with its painted vertex weights. Its frame 0 is the first frame of the bake."""
+    """An animated mesh with its painted vertex weights. Its frame 0 is the first frame of its clip."""
 
     mesh: MovingCollider
     paint: Mapping[str, Floats] = field(default_factory=dict)  # a weight for each vertex, by name in PAINTS
@@ -57,6 +57,7 @@ class PaintedMesh:
     family: str = ""  # Meshes with the same family are parts of one thing, and move as one.
     ties: Sequence[Tie] = ()
     carrier: tuple[int, int] | None = None  # a simulated actor and its link, which its object is parented to
+    start: int = 0  # the frame at which its simulation starts, if that carries on from an earlier bake
 
     @property
     def name(self) -> str:
@@ -112,6 +113,8 @@ class Deformable(PaintedMesh):
     added_interpolation: tuple[Integers, Floats] | None = None
     # Its object's world matrices at the frames after the bake.
     later_matrices: Floats = field(default_factory=lambda: np.empty((0, 4, 4)))
+    # What an earlier bake played up to the frame after `start`: the skin in the world, (frames, vertices, 3)
+    past: Floats | None = None
 
     @cached_property
     def skin_positions(self) -> Floats:

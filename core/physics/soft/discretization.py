@@ -380,12 +380,12 @@ class Discretization:
             state=_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1),
         )
 
-    def viewpoints(self, up: Floats) -> Floats:
+    def viewpoints(self, positions: Floats, up: Floats) -> Floats:
         """Return a point for each piece that is taken to be outside all colliders at the start.
 
         It is above the piece's centre, so that a body that starts half in the floor comes out on top.
         """
-        pieces = np.split(self.rest, self.rest_shape.piece_offsets[1:-1])
+        pieces = np.split(positions, self.rest_shape.piece_offsets[1:-1])
         return np.array(
             [piece.mean(axis=0) + _VIEWPOINT_HEIGHT * np.ptp(piece @ up) * up for piece in pieces]
         )

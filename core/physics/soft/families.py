@@ -47,7 +47,8 @@ def merge(members: Sequence[SoftBody]) -> SoftBody:
         largest.mesh.friction,
     )
     earlier = np.vstack([member.previous_positions for member in members])
-    return replace(largest, mesh=mesh, paint=paint, earlier=earlier)
+    pasts = [member.past for member in members if member.past is not None]
+    return replace(largest, mesh=mesh, paint=paint, earlier=earlier, past=np.hstack(pasts) if pasts else None)
 
 
 def with_family_bounds(members: Sequence[Wobbler]) -> list[Wobbler]:

@@ -21,7 +21,17 @@ from ..air import Air
 from ..collision.broadphase import MAX_NEARBY, SceneColliders
 from ..collision.collider import MovingCollider, StaticCollider
 from ..rigid.actor import Environment
-from . import collide_bodies, collide_rigid, collide_scene, locating, sleeping, stepping, water, wind
+from . import (
+    collide_bodies,
+    collide_rigid,
+    collide_scene,
+    locating,
+    resuming,
+    sleeping,
+    stepping,
+    water,
+    wind,
+)
 from .body import SoftBody, Water
 from .discretization import Discretization
 from .hands import Hand, HandTracker, find_hand_contacts
@@ -67,6 +77,7 @@ class SoftSimulation:
         gravity = np.array(environment.gravity, float)
         spare_nodes = PROXY_NODES * company.body_count if company else 0
         self.arrays, self.pins = pack(self.discretizations, environment.fps, gravity, spare_nodes)
+        to_rest = resuming.resume(self.arrays, self.discretizations, environment.fps)
         self.node_count = len(self.arrays.nodes)  # of the soft bodies
         self.rigid = ProxyArrays.none()
         substep_rate = substep_rate or 1 / min(model.material.max_dt for model in self.discretizations)
@@ -104,8 +115,15 @@ class SoftSimulation:
         stepping.damp_and_pulse(self.arrays, 0.0, 0.0)
         locating.update_geometry(self.arrays, 0.0)
         up = normalized(1e-9 * Z - gravity)  # Z, if there is no gravity
-        viewpoints = np.vstack([model.viewpoints(up) for model in self.discretizations])
-        to_lattice = np.ascontiguousarray(np.linalg.inv([body.lattice.matrix for body in bodies])[:, :3])
+        viewpoints = np.vstack(
+            [
+                model.viewpoints(self.node_positions(index), up)
+                for index, model in enumerate(self.discretizations)
+            ]
+        )
+        to_lattice = np.ascontiguousarray(
+            (np.linalg.inv([body.lattice.matrix for body in bodies]) @ to_rest)[:, :3]
+        )
         collide_scene.set_initial_safe_positions(
             self.arrays,
             self._colliders.static,
@@ -217,7 +235,7 @@ class SoftSimulation:
         first = 0
         for model in self.discretizations:
             if count := len(model.pinned_probes):
-                for frame, field in enumerate(("start", "end"), self.frame):
+                for frame, field in enumerate(("start", "end"), model.jelly.start + self.frame):
                     targets = model.rest_shape.probes.interpolate(model.jelly.mesh.positions_at(frame))
                     self.pins[field][first : first + count] = targets[model.pinned_probes]
                 first += count

@@ -45,6 +45,8 @@ def clip_of(
     def local_positions(batch: slice) -> Floats:
         """Return (frames, vertices, 3) positions of some of the vertices, in the mesh's own axes."""
         world = skin.deform_with_pins(model, positions, vertices[batch])
+        if body.past is not None:  # The nodes give these frames only as nearly as they could be fitted.
+            world[: body.start + 1] = body.past[:-1, batch]
         return world @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
 
     least_scale = float(np.linalg.norm(to_local[0, :3, :3], -2))  # its smallest singular value

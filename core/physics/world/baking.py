@@ -5,15 +5,17 @@ bones that play a soft body's motion.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ...runtime import progress
+from ..locomotion.goals import Goal
 from ..rigid.actor import Environment
-from ..skeleton.settings import BakeSettings
 from ..soft import loops
-from ..soft.body import Deformable, Water, Wobbler
-from ..soft.clips import Clip
-from ..soft.settings import SoftBakeSettings
+from ..soft.body import Deformable
+from .settings import WorldBakeSettings
 from .setup import WorldBake, WorldSetup
 from .ties import follow_actors
 from .world import World
@@ -27,7 +29,7 @@ _BUILT, _SIMULATED = 0.12, 0.9
 _WARM_UP_FPS = 240  # A short frame needs few substeps.
 
 
-def bake_world(setup: WorldSetup, settings: BakeSettings, soft_settings: SoftBakeSettings) -> WorldBake:
+def bake_world(setup: WorldSetup, settings: WorldBakeSettings) -> WorldBake:
     """Return the motion of everything in the setup.
 
     The actors' motions are as long as their animation, which for a loop includes the frames after its end.
@@ -38,13 +40,13 @@ def bake_world(setup: WorldSetup, settings: BakeSettings, soft_settings: SoftBak
     if setup.soft_bodies:
         from ..soft import baking as soft_baking  # The solvers are imported late, as in `World`.
 
-        soft = soft_baking.SoftBake(setup.soft_bodies, setup.frames, setup.environment.fps, soft_settings)
+        soft = soft_baking.SoftBake(setup.soft_bodies, setup.frames, setup.environment.fps, settings)
         bodies = soft.simulated
     with progress.stage("Building the world", 0, _BUILT):
         animated = _animate(setup, result) if setup.actors else None
         environment = animated.environment if animated else setup.environment  # Walkers may add a floor.
         world = World(animated.simulation if animated else None, bodies, environment, setup.waters)
-    frames = setup.frames + loops.overrun(setup.frames, soft_settings.loop)
+    frames = setup.frames + loops.overrun(setup.frames, settings.loop)
     if animated:
         frames = len(setup.actors[0].animation)
     record = soft.recorder(world.soft, frames) if soft and world.soft else None
@@ -53,7 +55,8 @@ def bake_world(setup: WorldSetup, settings: BakeSettings, soft_settings: SoftBak
         if animated:
             from ..rigid.baking import simulate_motions
 
-            motions = simulate_motions(animated, settings, reposed=list(setup.goals), on_frame=record)
+            blends = replace(settings, blend_out=0) if settings.loop else settings  # A loop has no end.
+            motions = simulate_motions(animated, blends, reposed=list(setup.goals), on_frame=record)
             # Feet that were added for a walk have no bones to key.
             pairs = zip(motions, setup.actors, strict=True)
             result.motions = [motion[:, : len(actor.ragdoll.names)] for motion, actor in pairs]
@@ -68,6 +71,12 @@ def bake_world(setup: WorldSetup, settings: BakeSettings, soft_settings: SoftBak
             starts = [actor.lead[1] for actor in setup.actors]
             result.clips, notes = soft.clips(lambda body: follow_actors(body, result.motions, starts))
         result.notes += notes
+    if settings.loop and animated:  # This comes last, since soft bodies fade their own pins.
+        from ..rigid.loops import looped, notes_on_loops
+
+        result.notes += notes_on_loops(setup.actors, result.motions, setup.frames)
+        pairs = zip(setup.actors, result.motions, strict=True)
+        result.motions = [looped(actor, motion, setup.frames) for actor, motion in pairs]
     return result
 
 
@@ -84,21 +93,17 @@ def _animate(setup: WorldSetup, result: WorldBake) -> "AnimatedSimulation":
     return walk
 
 
-def bake_soft_bodies(
-    bodies: Sequence[Deformable | Wobbler],
-    environment: Environment,
-    waters: Sequence[Water],
-    frames: int,
-    settings: SoftBakeSettings,
-) -> tuple[list[Clip], list[str]]:
-    """Return a clip for each body of a world that has no actors, and notes for the user."""
-    setup = WorldSetup(environment, frames, soft_bodies=bodies, waters=waters)
-    result = bake_world(setup, BakeSettings(), settings)
-    return result.clips, result.notes
-
-
 def warm_up_soft_bodies() -> None:
     """Load the libraries, and the kernels that every soft body needs."""
     from ..soft.baking import warm_up_body
 
-    bake_soft_bodies([warm_up_body()], Environment(1, _WARM_UP_FPS), [], 2, SoftBakeSettings())
+    bake_world(WorldSetup(Environment(1, _WARM_UP_FPS), 2, soft_bodies=[warm_up_body()]), WorldBakeSettings())
+
+
+def warm_up_walks() -> None:
+    """Load the libraries and the kernels, by baking three frames of the mannequin on a path."""
+    from ..locomotion import mannequin
+
+    goal = Goal(line=np.eye(3) * 9)  # three points, 9 m out along each axis
+    setup = WorldSetup(Environment(1, _WARM_UP_FPS), 3, [mannequin.actor(frames=3)], {0: goal})
+    bake_world(setup, WorldBakeSettings())

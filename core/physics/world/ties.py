@@ -24,17 +24,19 @@ def follow_actors(body: Mesh, motions: Sequence[Floats], starts: Sequence[Floats
     """
     if not (body.ties or body.carrier):
         return body
-    frames = np.arange(len(motions[0]))
+    start = body.start  # Before that frame, it keeps the animation that it was read with.
+    frames = np.arange(start + len(motions[0]))
     matrices = body.mesh.matrices.take(frames, axis=0, mode="clip")
     if body.carrier:
         actor, link = body.carrier
-        matrices = motions[actor][:, link] @ np.linalg.inv(starts[actor][link]) @ matrices[0]
+        matrices[start:] = motions[actor][:, link] @ np.linalg.inv(starts[actor][link]) @ matrices[start]
     vertices = body.mesh.vertices
     if body.ties:
         vertices = vertices.take(frames, axis=0, mode="clip")
         for tie in body.ties:
             moves = motions[tie.actor][:, tie.link] @ np.linalg.inv(starts[tie.actor][tie.link])
-            to_local = np.linalg.pinv(matrices) @ moves
-            points = body.positions[tie.vertices]
-            vertices[:, tie.vertices] = points @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
+            to_local = np.linalg.pinv(matrices[start:]) @ moves
+            points = body.mesh.positions_at(start)[tie.vertices]
+            moved = points @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
+            vertices[start:, tie.vertices] = moved
     return replace(body, mesh=replace(body.mesh, vertices=vertices, matrices=matrices))

@@ -212,9 +212,11 @@ def test_it_steps_live_under_a_hand_and_is_put_back():
     target = cube(place=(0, 0, 0.151), cuts=0)
     before = state()
     module("addon.live").load_playground()
-    sampled = module("addon.physics.soft.reading").gather(bpy.context, [target], range(1, 2), subdivide=True)
+    selection = module("addon.physics.world.selections").Selection(soft_bodies=[target])
+    settings = module("core.physics.world.settings").WorldBakeSettings(1, 2)
+    sampled = module("addon.physics.world.reading").read(bpy.context, selection, settings)
     simulation = module("core.physics.soft.simulation").SoftSimulation(
-        sampled.bodies, replace(sampled.environment, fps=90), []
+        sampled.setup.soft_bodies, replace(sampled.setup.environment, fps=90), []
     )
     with module("addon.live.jellies").ShownJellies(bpy.context, [target], sampled.parts, simulation) as live:
         for height in np.linspace(0.4, 0.3, 30):

@@ -10,9 +10,8 @@ from ridgelift.core.physics.rigid.actor import Environment
 from ridgelift.core.physics.soft import wobble
 from ridgelift.core.physics.soft.body import Wobbler
 from ridgelift.core.physics.soft.clips import Modes, Poses
-from ridgelift.core.physics.soft.settings import SoftBakeSettings, WobbleSettings
-from ridgelift.core.physics.world import baking
-from tests.jellies import ball, box, floor, jelly, placed, volume
+from ridgelift.core.physics.soft.settings import WobbleSettings
+from tests.jellies import baked, ball, box, floor, jelly, placed, volume
 
 
 @pytest.mark.parametrize("fps", [72, 90])
@@ -86,9 +85,7 @@ def test_modes_are_within_their_tolerance(seed):
 
 def test_a_loop_has_no_jump_and_does_not_shrink():
     body = jelly(box(), (0, 0, 0.4), (0.6, 0.3, 0), (2, 0, 0), cells=3)
-    (clip,), _ = baking.bake_soft_bodies(
-        [body], Environment(1, 24, [floor()]), [], 48, SoftBakeSettings(loop=True)
-    )
+    (clip,), _ = baked([body], Environment(1, 24, [floor()]), 48, loop=True)
     assert isinstance(clip, Poses)
     strides = np.linalg.norm(clip.places - np.roll(clip.places, 1, axis=0), axis=2).max(axis=1)
     assert strides[0] < 2 * max(strides[1], strides[-1]) < 0.1
@@ -100,14 +97,12 @@ def test_a_dense_jelly_on_a_moving_object_plays_as_its_cage_does():
     moving = replace(
         body, mesh=replace(body.mesh, matrices=np.array([placed((0.01 * at, 0, 0.3)) for at in range(60)]))
     )
-    (clip,), _ = baking.bake_soft_bodies([moving], Environment(1, 24, [floor()]), [], 60, SoftBakeSettings())
+    (clip,), _ = baked([moving], Environment(1, 24, [floor()]), 60)
     assert len(clip.offsets) < 30
     heights = 0.3 + (ball(cuts=30)[0] + np.tensordot(clip.weights, clip.offsets, 1))[..., 2]
     assert -0.005 < heights.min() < 0.002
 
 
 def test_a_stiffness_past_what_the_cells_allow_is_said():
-    _, notes = baking.bake_soft_bodies(
-        [jelly(box(0.02), stiffness=1e5, cells=4)], Environment(1, 24), [], 2, SoftBakeSettings()
-    )
+    _, notes = baked([jelly(box(0.02), stiffness=1e5, cells=4)], Environment(1, 24), 2)
     assert notes == ["Jelly was simulated at 144 kPa, the most that its cells allow"]

@@ -7,10 +7,21 @@ import pytest
 
 from ridgelift.core.physics.rigid.actor import Environment
 from ridgelift.core.physics.soft.clips import Modes
-from ridgelift.core.physics.soft.settings import SoftBakeSettings
 from ridgelift.core.physics.soft.skin import LiveSkins
-from ridgelift.core.physics.world import baking
-from tests.jellies import ball, box, centre, floor, jelly, joined_meshes, played, shown, start, still, volume
+from tests.jellies import (
+    baked,
+    ball,
+    box,
+    centre,
+    floor,
+    jelly,
+    joined_meshes,
+    played,
+    shown,
+    start,
+    still,
+    volume,
+)
 
 
 def lathed(*outline, sides=24):
@@ -124,7 +135,7 @@ def striding(frames, cuts):
 )
 def test_pinned_vertices_follow_an_animation_that_the_cage_cannot(cuts, settings):
     body, is_pinned = striding(19, cuts)
-    (clip,), _ = baking.bake_soft_bodies([body], Environment(1, 24), [], 12, SoftBakeSettings(**settings))
+    (clip,), _ = baked([body], Environment(1, 24), 12, **settings)
     if isinstance(clip, Modes):
         rows = np.arange(12)
         local = body.mesh.vertices[0] + np.tensordot(clip.weights, clip.offsets, 1)

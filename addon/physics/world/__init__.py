@@ -1,0 +1,1 @@
+"""The one physics world in Blender: choosing what is baked, reading the scene, and writing the result."""
