@@ -95,6 +95,13 @@ def set_action(target: Any, action: Any) -> None:
         animation.action_slot = action.slots[slot]
 
 
+def reuse_action(target: Any, action: Any) -> None:
+    """Let a data-block with no animation play an action that was made for one other, whatever its name."""
+    target.animation_data_create().action = action
+    if bpy.app.version >= (4, 4) and len(action.slots):
+        target.animation_data.action_slot = action.slots[0]
+
+
 def eevee() -> str:
     """Return the identifier of the EEVEE render engine."""
     return "BLENDER_EEVEE" if bpy.app.version >= (5, 0) else "BLENDER_EEVEE_NEXT"

@@ -72,7 +72,8 @@ def keep(targets: Sequence[Any]) -> None:
         originals.protect(target)
         rig = originals.rig_of(target)
         player = rig or target.data.shape_keys
-        for block in filter(None, [target.data, rig, rig and rig.data, player and outputs.action_of(player)]):
+        blocks = [target.data, player, rig and rig.data, player and outputs.action_of(player)]
+        for block in filter(None, blocks + [action for _, action in anchors.actions_of(rig or target)]):
             block.name = _NUMBER.sub("", block.name)
 
 
@@ -124,5 +125,4 @@ def _restore(context: Any, changes: Transaction, target: Any, previous: Mapping[
     }:
         empties = anchors.attach(changes, rig or target, list(actions))
         for empty, action in zip(empties, actions.values(), strict=True):
-            empty.animation_data_create()
-            compat.set_action(empty, action)
+            compat.reuse_action(empty, action)
