@@ -23,7 +23,15 @@ from .flight import bake_flight, review_flight
 from .fly import air, check_scene, fly, flying
 from .hill import add_ski_hill, fit_hill, jump
 from .mountains import add_mountains
-from .physics import add_toy, add_water, bake_physics, edit_ragdoll, edit_soft_body, keep_or_discard
+from .physics import (
+    add_toy,
+    add_water,
+    bake_physics,
+    cloth_presets,
+    edit_ragdoll,
+    edit_soft_body,
+    keep_or_discard,
+)
 from .resort import add_buildings, export_trail_map, import_map, resort_from_files, sky, sun
 from .samples import open_sample
 from .scan import edit_scan, import_scan, move_in_survey, terrain_from_files
@@ -75,6 +83,7 @@ _OPERATOR_MODULES = (
     edit_ragdoll,
     add_toy,
     edit_soft_body,
+    cloth_presets,
     add_water,
     fly,
     flying,

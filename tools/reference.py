@@ -166,6 +166,7 @@ _GROUPS = [
     _Group(soft.JellySettings, "Jelly", f"{_ON_SOFT_BODY} Mass, density and friction are as above."),
     _Group(soft.ClothSettings, "Cloth", _ON_SOFT_BODY),
     _Group(soft.RopeSettings, "Ropes and nets", _ON_SOFT_BODY),
+    _Group(soft.CurveSettings, "A rope that is a curve", _ON_SOFT_BODY),
     _Group(soft.SwimSettings, "Swimming", _ON_SOFT_BODY),
     _Group(soft.WobbleSettings, "Wobble", _ON_SOFT_BODY),
     _Group(

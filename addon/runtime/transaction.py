@@ -83,9 +83,10 @@ class Transaction(ExitStack):
         """Have a rollback remove every data-block that is made from now on, by any code."""
         self.callback(_remove_blocks_since, all_data_blocks())
 
-    def copy_action(self, owner: Any, name: str = "") -> None:
-        """Give a new data-block its own copy of the action that it plays, or else an empty action."""
-        shared = owner.animation_data_create().action
+    def copy_action(self, owner: Any, name: str = "", of: Any = None) -> None:
+        """Give a new data-block its own copy of the action that it or `of` plays, or else an empty action."""
+        owner.animation_data_create()
+        shared = (of or owner).animation_data.action
         action = shared.copy() if shared else bpy.data.actions.new("")
         compat.set_action(owner, self.track_new(action, name))
 

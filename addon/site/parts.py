@@ -32,7 +32,7 @@ _NO_COLLISION = {
     "Crowd Flags",
 }
 _NO_SNOW = {"Car Park", "Crowd Flags"}  # They have only just arrived.
-_GROUP_KIND = "part pieces"
+GROUP_KIND = "part pieces"
 _OLD_GROUP_KIND = "hill pieces"  # It instanced only a box, a cylinder, a ball and a cone.
 _OLD_FINISHES = 7  # Until parts listed their slots' finishes, each slot's index was its finish.
 _SNOW_AMOUNT = 0.8
@@ -196,9 +196,9 @@ def remove_old_modifier(part: Any) -> Any:
 
 def _add_modifier(part: Any, name: str) -> None:
     """Give a part the modifier that instances its models, unless it has one. It keeps any older material."""
-    if not modifier_of(part, _GROUP_KIND):
+    if not modifier_of(part, GROUP_KIND):
         material = remove_old_modifier(part) or next(iter(part.data.materials), None) or material_for(name)
-        group = records.find(bpy.data.node_groups, _GROUP_KIND) or _new_instancing_group()
+        group = records.find(bpy.data.node_groups, GROUP_KIND) or _new_instancing_group()
         compat.set_modifier_input(add_first_modifier(part, "Pieces", group), "Material", material)
 
 
@@ -214,7 +214,7 @@ def _new_instancing_group() -> bpy.types.NodeTree:
     """Return a new node group that puts one of a mesh's own models on each of its points."""
     sockets = {"Material": "NodeSocketMaterial", instancing.FULL_DETAIL: "NodeSocketBool"}
     nodes = Graph.for_modifier("Ridgelift Pieces", sockets)
-    records.write(nodes.tree, _GROUP_KIND)
+    records.write(nodes.tree, GROUP_KIND)
     mesh, material, full_detail, *_ = nodes.add("NodeGroupInput")
     own = {0: mesh, "Selection": nodes.named_attribute("is_own", "BOOLEAN"), "Material": material}
     models = instancing.models_in(nodes, nodes.add("GeometryNodeSetMaterial", own)[0], full_detail)

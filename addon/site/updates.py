@@ -21,6 +21,7 @@ from . import (
     members,
     overlays,
     reading,
+    replaced_pieces,
     site_records,
     sun,
     tidying,
@@ -81,6 +82,7 @@ def finish(context: Any) -> None:
     lighting.refresh(context)
     overlays.follow(context)
     buildings_details.follow(context.scene)
+    replaced_pieces.follow_stand_ins(context.scene)
     context.view_layer.update()
     tidying.remember_places(context.scene)
 

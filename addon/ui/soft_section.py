@@ -10,7 +10,8 @@ from typing import Any
 from ...core.physics.skeleton.settings import PREFIX
 from ...core.physics.soft import settings
 from ...core.physics.soft.settings import SOFT_PREFIX, WATER_PREFIX
-from ..physics.soft import waters
+from ..physics.soft import cloth, reading, site_flags, site_nets, stand_ins, waters
+from . import cloth_section
 from .widgets import fields, hint, section
 
 
@@ -23,7 +24,14 @@ def draw_water(layout: Any, context: Any) -> None:
 
 def draw_body(layout: Any, target: Any) -> None:
     """Draw a soft body's kind, and the settings for that kind."""
-    layout.row().prop(target, SOFT_PREFIX + "kind", expand=True)
+    target = stand_ins.settings_owner(target)
+    if site_nets.is_net(target) or site_flags.are_flags(target):
+        return
+    if target.type == "MESH" and not stand_ins.source_of(target):
+        layout.row().prop(target, SOFT_PREFIX + "kind", expand=True)
+    if (kind := reading.kind_of(target)) in cloth.KINDS:
+        cloth_section.draw(layout, target, is_cloth=kind == "CLOTH")
+        return
     if target.ridgelift_soft_kind == "WOBBLE":
         fields(layout.column(), target, settings.WobbleSettings, SOFT_PREFIX)
         layout.operator("ridgelift.paint_soft_body", text="Paint Pins", icon="WPAINT_HLT").weights = "PIN"

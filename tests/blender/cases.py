@@ -88,6 +88,8 @@ CASES = {
     "bake_soft_body": Case("plain"),
     "discard_soft_body": Case("jelly"),
     "soft_body_preset": Case("plain", {"preset": "RUBBER"}),
+    "cloth_preset": Case("plain", {"preset": "SILK"}),
+    "rope_preset": Case("plain", {"preset": "STRING"}),
     "paint_soft_body": Case("plain", {"weights": "PIN"}),
     "add_water": Case("plain"),
     "add_jellyfish": Case("plain"),

@@ -87,7 +87,7 @@ def soft_bodies(context: Any) -> list[Any]:
     A mesh counts once it has been baked as a soft body, or has a soft-body setting of its own.
     """
     marked = (each for each in context.view_layer.objects if reading.is_marked(each) and each.visible_get())
-    loose = (each for each in marked if each.ridgelift_soft_kind == "JELLY" and each.ridgelift_prop == "NONE")
+    loose = (each for each in marked if reading.kind_of(each) == "JELLY" and each.ridgelift_prop == "NONE")
     return sorted((each for each in loose if not selection.rigs_among([each])), key=lambda each: each.name)
 
 

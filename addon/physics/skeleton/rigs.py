@@ -101,6 +101,8 @@ def _sample_skin(
     depsgraph = context.evaluated_depsgraph_get()
     skins = skins_of(context, armature)
     skins = [skin for skin in skins if skin.visible_get()] or skins
+    # A cape is no part of the body that it hangs on.
+    skins = [skin for skin in skins if skin.ridgelift_soft_kind not in ("CLOTH", "ROPE")] or skins
     to_armature = np.linalg.pinv(np.array(armature.evaluated_get(depsgraph).matrix_world))
     surfaces = [_Surface(skin.evaluated_get(depsgraph), to_armature) for skin in skins]
     total_area = sum(surface.areas.sum() for surface in surfaces)

@@ -12,18 +12,22 @@ from ....core.physics.soft.settings import group_name
 from ...runtime.transaction import Transaction
 from ...scene import records
 from ..skeleton import attachments
-from . import originals
+from . import cloth, originals, site_nets, stand_ins
 
 
 def of(context: Any, leaders: Collection[Any]) -> list[Any]:
-    """Return the baked wobbles and pinned jellies that one of these objects deforms or carries."""
+    """Return the soft bakes that one of these objects deforms or carries, and the nets that it reached."""
     return [
         each
         for each in (context.scene.objects if leaders else ())
         if originals.is_baked(each)
         and not (each.library or each.override_library or each in leaders)
-        and (each.ridgelift_soft_kind == "WOBBLE" or group_name("Pin") in each.vertex_groups)
-        and (_was_skinned_to(each, leaders) or attachments.holder_of(each, leaders))
+        and (each.ridgelift_soft_kind in ("WOBBLE", *cloth.KINDS) or group_name("Pin") in each.vertex_groups)
+        and (
+            _was_skinned_to(each, leaders)
+            or attachments.holder_of(each, leaders)
+            or any(other in leaders for other in site_nets.reached_by(each))
+        )
     ]
 
 
@@ -55,10 +59,12 @@ def take_back(context: Any, leaders: Collection[Any], spared: Collection[Any] = 
     Those that are `spared` were baked with the new motion.
     """
     followers = [each for each in of(context, leaders) if each not in spared]
+    names = [stand_ins.settings_owner(each).name for each in followers if not site_nets.is_net(each)]
     with Transaction() as changes:
         notes = originals.undo_bakes(changes, followers)
+        stand_ins.settle(context, changes, followers)
         changes.commit()
     return notes + [
-        f"{each.name} is back to its original, so that it follows the new motion: bake its soft body again"
-        for each in followers
+        f"{name} is back to its original, so that it follows the new motion: bake its soft body again"
+        for name in names
     ]

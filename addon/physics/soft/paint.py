@@ -16,7 +16,16 @@ def read(target: Any, mesh: Any) -> dict[str, Floats]:
 
     `mesh` is the object's own mesh or its evaluated one.
     """
-    indices = {name: target.vertex_groups.find(group_name(name)) for name in PAINTS}
+    return _read(mesh, {name: target.vertex_groups.find(group_name(name)) for name in PAINTS})
+
+
+def read_group(target: Any, mesh: Any, name: str) -> Any:
+    """Return each vertex's weight in the group with this full name, or None if the object has no such."""
+    return _read(mesh, {name: target.vertex_groups.find(name)}).get(name)
+
+
+def _read(mesh: Any, indices: dict[str, int]) -> dict[str, Floats]:
+    """Return each vertex's weight in the groups at these indices, of which -1 stands for a missing one."""
     weights = {index: np.zeros(len(mesh.vertices)) for index in indices.values() if index >= 0}
     if not weights:
         return {}

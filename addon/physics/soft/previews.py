@@ -21,7 +21,7 @@ from ...runtime import compat
 from ...runtime.transaction import Transaction
 from ...scene import outputs, records
 from ...scene.animated_colliders import restoring_frame
-from . import anchors, cages, fingerprints, modifiers, originals, resuming
+from . import anchors, cages, fingerprints, modifiers, originals, resuming, stand_ins
 
 _NUMBER = re.compile(r"\.\d{3}$")  # what Blender adds to a name that is taken
 
@@ -87,6 +87,7 @@ def discard(context: Any, targets: Sequence[Any]) -> list[str]:
         for target, previous in earlier.items():
             if previous:
                 _restore(context, changes, target, previous)
+        stand_ins.settle(context, changes, targets)
         changes.commit()
     return notes
 

@@ -1,8 +1,9 @@
 """Reading soft bodies and the water, while the reader of the world plays the scene.
 
-A target is a mesh object that is to be baked. It is either a jelly, which is simulated, or a wobble, which
-only trails its own animation. Its paint is its weights in vertex groups such as Pin, and its track holds its
-vertices and world matrices at each frame. A family is several targets that move as one body.
+A target is a mesh object that is to be baked. A jelly, a cloth or a rope is simulated, and a wobble only
+trails its own animation. Its paint is its weights in vertex groups such as Pin, and its track holds its
+vertices and world matrices at each frame. A family is several targets that move as one body. A curve, or a
+site's flags, has a mesh object as its stand-in.
 
 A part notes how a target was read. A `ColliderSampler` reads the obstacles at each frame, and knows which
 objects move or deform. `changes` logs each edit, and rolls all of them back unless it is committed.
@@ -32,8 +33,22 @@ from ....core.runtime.errors import RidgeliftError, about
 from ...runtime.transaction import Transaction
 from ...scene import attributes, objects, records
 from ...scene.animated_colliders import ColliderSampler, SurfaceTrack
+from ...site import derived
 from ..skeleton import attachments, rigs
-from . import animation, modifiers, originals, paint, subdivision, waters
+from . import (
+    animation,
+    cloth,
+    modifiers,
+    originals,
+    paint,
+    ropes,
+    site_flags,
+    site_nets,
+    stand_ins,
+    subdivision,
+    waters,
+)
+from .remodelling import Cording, Cutting
 from .resuming import Past
 
 _MAX_BODIES = 5000
@@ -49,20 +64,34 @@ def selected_meshes(context: Any) -> list[Any]:
 
 
 def selected_bodies(context: Any) -> list[Any]:
-    """Return the selected objects that can be soft bodies, sorted by name."""
-    return selected_meshes(context)
+    """Return the selected objects that can be soft bodies, sorted by name.
+
+    A stand-in takes the place of what it stands in for, and a ski hill's flags take the hill's. What a site
+    is built from, or of, counts only if it is marked soft.
+    """
+    curves = [each for each in context.view_layer.objects.selected if each.type == "CURVE"]
+    bodies = set()
+    for target in (*selected_meshes(context), *curves):
+        is_of_site = records.is_a(target, "hill", *derived.KINDS) or (
+            target in curves and target.ridgelift.set_into
+        )
+        is_body = not is_of_site or is_marked(target) or site_flags.are_flags(target)
+        bodies |= {target} if is_body else set(site_flags.of_hill(target))
+    return sorted(set(map(stand_ins.holder_of, bodies)), key=lambda target: target.name)
 
 
 def kind_of(target: Any) -> str:
     """Return which kind of soft body an object would be, such as "JELLY"."""
+    if stand_ins.is_source(target):
+        return "ROPE" if target.type == "CURVE" else "CLOTH"
     return str(target.ridgelift_soft_kind)
 
 
 def is_marked(target: Any) -> bool:
-    """Return whether an object is a mesh that has a soft bake, or has had a soft-body setting changed."""
+    """Return whether a mesh or a curve has a soft bake, or has had a soft-body setting changed."""
     if originals.is_baked(target):
         return True
-    return target.type == "MESH" and any(map(target.is_property_set, _PROPERTY_NAMES))
+    return target.type in ("MESH", "CURVE") and any(map(target.is_property_set, _PROPERTY_NAMES))
 
 
 @dataclass
@@ -75,7 +104,10 @@ class Part:
     is_applied: bool  # Its modifiers and shape keys are applied in the baked mesh.
     first_frame: int  # of its clip, at which its modifiers are applied
     vertices: int = 0  # their number before any cuts
-    cuts: list[subdivision.Plane] = field(default_factory=list)  # the planes that subdivide it
+    cuts: list[subdivision.Plane] = field(default_factory=list)  # the planes that subdivide a jelly
+    remodelling: Cording | Cutting | None = None  # what gives a cloth or a rope more vertices
+    centre_line: range = range(0)  # the vertices of a modelled rope's clip that its mesh does not have
+    net: site_nets.NetShape | None = None  # the mesh of a piste's net, which the simulation has made
 
     @property
     def returns_to_rest(self) -> bool:
@@ -108,9 +140,9 @@ class SoftSampler:
         That is before the simulation's start if it carries on, and `pasts` then has what they played so far.
         """
         _refuse_unusable(targets)
-        self.targets = targets
-        self.parts = [_prepare(changes, target, first_frame) for target in targets]
-        self.has_unpinned = False  # whether any simulated one has no pins, which `bodies` finds out
+        uids = [target.session_uid for target in targets]  # A new stand-in is made again for the writing.
+        self.targets = targets = [stand_ins.prepared(context, changes, each, first_frame) for each in targets]
+        self.parts = [_prepare(changes, *pair, first_frame) for pair in zip(targets, uids, strict=True)]
         self._first_frame = first_frame
         self._pasts = pasts
         self._simulated = [each for each, part in zip(targets, self.parts, strict=True) if not part.is_wobble]
@@ -128,11 +160,13 @@ class SoftSampler:
         """
         if not (self._simulated or rigid):
             return [], []
-        unpinned = (body for body in self._simulated if group_name("Pin") not in body.vertex_groups)
+        jellies = (body for body in self._simulated if kind_of(body) == "JELLY")
+        unpinned = (body for body in jellies if group_name("Pin") not in body.vertex_groups)
         armatures = set(filter(None, map(rigs.deformer_of, unpinned)))
         colliders = []
         left_behind = []
-        for other in attachments.apart_from(context, [*rigid, *self._simulated]):
+        curves = map(stand_ins.settings_owner, self._simulated)
+        for other in attachments.apart_from(context, [*rigid, *self._simulated, *curves]):
             if not (armatures and other.type == "MESH" and rigs.deformer_of(other) in armatures):
                 colliders.append(other)
             elif other.visible_get() and other not in self.targets:
@@ -190,10 +224,9 @@ class SoftSampler:
         """
         if not self.targets:
             return []
-        families = _families(self.targets)
+        families = _families([each for each in self.targets if kind_of(each) not in cloth.KINDS])
         body_count = len({families.get(body, body) for body in self._simulated})
         unpinned = {each for each in self._simulated if not np.any(self._paints[each].get("Pin", 0))}
-        self.has_unpinned = bool(unpinned)
         held = unpinned.intersection(track.target for track in self._animated) if holds_at_end else set()
         # These two read the frames after the bake, and the one before it.
         later_matrices = animation.matrices_from(context.scene, held, self._frames.stop)
@@ -209,9 +242,14 @@ class SoftSampler:
                 if part.is_wobble:
                     body = _wobbler(context, part, track, self._paints[target], self._frames)
                 else:
-                    body = _jelly(track, self._paints[target], body_count, indenter_radius)
-                    if subdivide and target not in families:
-                        _plan_cuts(context, target, part, body)
+                    if kind_of(target) in cloth.KINDS:
+                        body = _cloth_or_rope(
+                            context, part, track, self._paints[target], body_count, subdivide
+                        )
+                    else:
+                        body = _jelly(track, self._paints[target], body_count, indenter_radius)
+                        if subdivide and target not in families:
+                            _plan_cuts(context, target, part, body)
                     body.later_matrices = later_matrices.get(target, body.later_matrices)
                     if target in self._pasts:
                         body.past = self._pasts[target].on_skin_of(body)
@@ -219,6 +257,8 @@ class SoftSampler:
                         body.past = body.animated_positions(start + 2, np.arange(len(body.skin_positions)))
             body.start = start
             body.earlier = earlier.get(target)
+            if part.centre_line and target in earlier:
+                body.earlier = ropes.with_centre_line(earlier[target], body.positions)
             body.family = families.get(target, "")
             bodies.append(body)
         return bodies
@@ -248,15 +288,17 @@ def _refuse_instances(context: Any, targets: Sequence[Any]) -> None:
             )
 
 
-def _prepare(changes: Transaction, target: Any, first_frame: int) -> Part:
-    """Return a target's part, and switch off the smoothing modifiers of a wobble that keeps its own."""
+def _prepare(changes: Transaction, target: Any, uid: int, first_frame: int) -> Part:
+    """Return a target's part, and switch off the modifiers that it is read without, such as smoothing."""
     is_wobble = target.ridgelift_soft_kind == "WOBBLE"
-    is_applied = bool(modifiers.shaping(target) or target.data.shape_keys)
+    is_applied = bool(modifiers.applied(target) or target.data.shape_keys)
+    for modifier in modifiers.left_out(target):
+        changes.set(modifier, show_viewport=False)
     if is_wobble and modifiers.can_wobble_in_place(target):
         is_applied = False
         for modifier in modifiers.finishing(target):
             changes.set(modifier, show_viewport=False)
-    return Part(target.session_uid, target.name, is_wobble, is_applied, first_frame)
+    return Part(uid, stand_ins.settings_owner(target).name, is_wobble, is_applied, first_frame)
 
 
 def _families(targets: Sequence[Any]) -> dict[Any, str]:
@@ -298,7 +340,7 @@ def _start_track(
         if not len(mesh.vertices):
             raise RidgeliftError(f"{target.name}: it has no vertices")
         vertices = attributes.read(mesh, "position")
-        weights = paint.read(target, mesh)
+        weights = (cloth.paint_of if kind_of(target) in cloth.KINDS else paint.read)(target, mesh)
         faces = attributes.triangles(mesh)
     follows_shape = "Pin" in weights or target.ridgelift_soft_kind == "WOBBLE"
     deforms = follows_shape and target.session_uid in sampler.deforming
@@ -341,6 +383,27 @@ def _jelly(
         body_count=body_count,
         indenter_radius=indenter_radius,
     )
+
+
+def _cloth_or_rope(
+    context: Any,
+    part: Part,
+    track: SurfaceTrack,
+    weights: dict[str, Floats],
+    body_count: int,
+    subdivide: bool,
+) -> Deformable:
+    """Return a cloth or a rope, and give `part` what is to be done to its mesh."""
+    target = track.target
+    body: Deformable
+    with _evaluated_mesh(context, target) as mesh:
+        inputs = target, mesh, track.as_collider(), weights, body_count, subdivide
+        if kind_of(target) == "CLOTH":
+            body, part.remodelling = cloth.read(*inputs)
+        else:
+            is_curve = stand_ins.settings_owner(target) != target
+            body, part.remodelling, part.centre_line = ropes.read(*inputs, has_centre_line=is_curve)
+    return body
 
 
 def _plan_cuts(context: Any, target: Any, part: Part, body: SoftBody) -> None:

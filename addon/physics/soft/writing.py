@@ -16,7 +16,17 @@ from ....core.runtime.errors import RidgeliftError
 from ...runtime.transaction import Transaction
 from ...scene import clips, records
 from ...scene.animated_colliders import restoring_frame
-from . import anchors, cages, fingerprints, modifiers, originals, previews, subdivision
+from . import (
+    anchors,
+    cages,
+    fingerprints,
+    modifiers,
+    originals,
+    previews,
+    remodelling,
+    stand_ins,
+    subdivision,
+)
 from .names import KEY_PREFIX
 from .reading import Part, targets_of
 
@@ -33,8 +43,13 @@ def write(context: Any, parts: list[Part], baked: list[Clip], preview: bool = Fa
     with restoring_frame(context.scene), Transaction() as changes:
         earlier = {target: previews.previous_bake(changes, target) for target in targets} if preview else {}
         notes = originals.undo_bakes(changes, targets)
+        for index, part in enumerate(parts):
+            if part.net:
+                targets[index] = stand_ins.for_net(changes, targets[index], part.net)
+            else:
+                targets[index] = stand_ins.prepared(context, changes, targets[index], part.first_frame)
         # All are copied before any is changed, since one's modifiers may depend on another.
-        copies = []
+        copies: list[Any] = []
         for target, part in zip(targets, parts, strict=True):
             if not copies or part.first_frame != context.scene.frame_current:
                 context.scene.frame_set(part.first_frame)
@@ -44,13 +59,17 @@ def write(context: Any, parts: list[Part], baked: list[Clip], preview: bool = Fa
         soft_bodies = {*targets, *filter(originals.is_baked, context.scene.objects)}
         for target, part, mesh, clip in zip(targets, parts, copies, baked, strict=True):
             carried = [child for child in children[target] if anchors.needs_anchor(child, soft_bodies)]
+            clip = remodelling.without_vertices(clip, part.centre_line)
             _write_clip(context, changes, target, part, mesh, clip, part.first_frame)
             if preview:
-                records.update(mesh, preview=True, previous=earlier[target])
+                records.update(mesh, preview=True, previous=earlier.get(target, {}))
             if carried:
                 holder = originals.rig_of(target) or target
                 anchors.add(context, changes, holder, carried, clip, part.first_frame, part.returns_to_rest)
+        stand_ins.settle(context, changes, targets)
         changes.commit()
+    for target, part in zip(targets, parts, strict=True):
+        part.uid = target.session_uid  # It may be a new stand-in.
     return notes
 
 
@@ -64,6 +83,8 @@ def _write_clip(
     render_levels = modifiers.extra_render_levels(target) if part.is_applied else 0
     mesh.use_fake_user = False
     subdivision.cut(mesh, part.cuts)
+    if part.remodelling:
+        part.remodelling.apply(mesh)
     switched_off = modifiers.switch_off(changes, target) if part.is_applied else []
     changes.set(target, data=mesh)
 
@@ -85,7 +106,7 @@ def _write_clip(
         mesh,
         originals.KIND,
         original=original,
-        is_plain=not part.is_applied and not part.cuts,
+        is_plain=not (part.is_applied or part.cuts or part.remodelling),
         modifiers=switched_off,
         added=[modifier.persistent_uid for modifier in added_modifiers],
         fingerprint=fingerprints.of(target),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..rigid import bake_actions, finished_props
-from ..soft import followers, originals
+from ..soft import followers, originals, rope_curves
 from ..soft import previews as soft_previews
 from .selections import Selection
 
@@ -47,7 +47,9 @@ def baked_in(selection: Selection) -> Selection:
     return Selection(
         characters=bake_actions.baked_among(list(selection.characters)),
         props=bake_actions.baked_among(props),
-        soft_bodies=list(filter(originals.is_baked, selection.soft_bodies)),
+        soft_bodies=[
+            each for each in selection.soft_bodies if originals.is_baked(each) or rope_curves.is_bare(each)
+        ],
     )
 
 
@@ -56,7 +58,10 @@ def discard(context: Any, baked: Selection) -> list[str]:
     rigid = [*baked.characters, *baked.props]
     for target in rigid:
         bake_actions.discard(target)
+    uids = {each.session_uid for each in baked.soft_bodies}  # Stand-ins are removed with their bakes.
     notes = soft_previews.discard(context, baked.soft_bodies)
-    notes += followers.take_back(context, rigid, spared=baked.soft_bodies)
+    notes += followers.take_back(
+        context, rigid, spared=[each for each in context.scene.objects if each.session_uid in uids]
+    )
     context.scene.frame_set(context.scene.frame_current)
     return notes

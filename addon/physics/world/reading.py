@@ -14,6 +14,7 @@ import numpy as np
 
 from ....core.physics.rigid.actor import Actor, Environment
 from ....core.physics.soft import loops
+from ....core.physics.soft.body import Cloth, Deformable, Rope
 from ....core.physics.world.settings import WorldBakeSettings
 from ....core.physics.world.setup import WorldSetup
 from ....core.runtime.errors import RidgeliftError
@@ -28,8 +29,9 @@ from ..rigid.goals import GoalSampler
 from ..rigid.pushes import PushSampler
 from ..rigid.simulated_objects import SimulatedObject
 from ..skeleton import attachments
-from ..soft import followers, originals, resuming
+from ..soft import fastening, followers, originals, resuming, site_nets
 from ..soft.reading import Part, SoftSampler
+from . import ties
 from .selections import Selection, is_rider
 
 _MIN_INDENTER_RADIUS = 0.015  # m. No cage is made finer for the sake of gravel.
@@ -66,6 +68,7 @@ def read(
     """
     scene = context.scene
     frames = sampling.frames_of(scene, settings)
+    selection = _without_nets(selection)
     with followers.unbaked(context, selection.characters, selection.soft_bodies):
         # A soft bake has replaced the skin to which a ragdoll is fitted.
         performers = SimulatedObject.all_of(context, list(selection.characters), list(selection.props))
@@ -103,6 +106,14 @@ def read(
         setup, notes = _play(context, performers, goals, soft, frames, settings, is_live)
     rider_uids = [body.session_uid for body in selection.soft_bodies if body in riders]
     return SceneReading(setup, frames, performers, soft.parts, notes, rider_uids, earlier_start)
+
+
+def _without_nets(selection: Selection) -> Selection:
+    """Return a selection without any bakes of a piste's nets, whose spans the simulation itself chooses."""
+    nets = list(filter(site_nets.is_net, selection.soft_bodies))
+    if nets and len(nets) == len(selection.objects):
+        raise RidgeliftError(f"{nets[0].name} is baked with what falls into it: select that")
+    return replace(selection, soft_bodies=[each for each in selection.soft_bodies if each not in nets])
 
 
 def _carry_on(
@@ -183,6 +194,11 @@ def _play(
         bodies = soft.bodies(context, settings.subdivide, holds_at_end, radius)
         for body, target in zip(bodies, soft.targets, strict=True):
             body.carrier = _carrier_of(target, performers, targets)
+            if performers and isinstance(body, Deformable):
+                ties.tie(context, target, body, performers, actors, targets)
+            if isinstance(body, Cloth | Rope):
+                notes += fastening.fasten(body, environment.static_colliders)
+        nets = [site_nets.read(context, each) for each in obstacles if site_nets.collides(each)]
 
     setup = WorldSetup(
         environment,
@@ -191,10 +207,13 @@ def _play(
         goals={index: sampler.goal() for index, sampler in goals.items()},
         soft_bodies=bodies,
         waters=soft.waters(),
+        nets=[netting for netting in nets if len(netting.feet)],
     )
     notes += [note for performer in performers for note in performer.notes()]
     # Walkers get a floor of their own where there is none.
-    will_fall = (bool(performers) and not goals) or (soft.has_unpinned and not setup.waters)
+    tied = {tie.actor for body in bodies for tie in body.ties}
+    has_unpinned = any(isinstance(body, Deformable) and not body.weights_of("Pin").any() for body in bodies)
+    will_fall = (len(performers) > len(tied) and not goals) or (has_unpinned and not setup.waters)
     return setup, notes + colliders.notes(will_fall and any(environment.gravity))
 
 

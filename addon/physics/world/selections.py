@@ -12,7 +12,8 @@ from typing import Any
 from ....core.physics.soft.settings import group_name
 from ..rigid import bake_actions, selection
 from ..skeleton import attachments, rigs
-from ..soft import reading
+from ..soft import cloth, reading, site_flags, stand_ins
+from . import ties
 
 _MAX_NAMED = 2  # objects that a description names, where it would otherwise count them
 _SOFT_NOUNS = {
@@ -59,7 +60,7 @@ def for_physics(context: Any) -> Selection:
     """Return the selected characters, every loose prop, and the selected meshes and curves as soft bodies.
 
     A skin that is not marked soft stands for its character. Nor is anything else that a character or a prop
-    carries made soft unless it is marked, and a character's path never is.
+    carries made soft unless it is marked, and a character's path never is. In a wind, ski hills' flags fly.
     """
     props = selection.props_to_bake(context)
     candidates = [each for each in reading.selected_bodies(context) if each.ridgelift_prop == "NONE"]
@@ -74,6 +75,13 @@ def for_physics(context: Any) -> Selection:
         for each in candidates
         if each not in paths and (each in marked or not (rigid and attachments.holder_of(each, rigid)))
     ]
+    if context.scene.ridgelift.wind_speed:
+        flags = (
+            stand_ins.holder_of(each)
+            for hill in context.view_layer.objects
+            for each in site_flags.of_hill(hill)
+        )
+        soft_bodies += [each for each in flags if each not in soft_bodies]
     return Selection(characters, list(filter(walks, characters)), props, soft_bodies)
 
 
@@ -89,10 +97,20 @@ def for_walks(context: Any) -> Selection:
 
 
 def for_soft_bodies(context: Any) -> Selection:
-    """Return the selected meshes as soft bodies. Beside a mesh, a curve counts only if it is marked soft."""
+    """Return the selected meshes as soft bodies, and the loose props that may be tied to a cloth or a rope.
+
+    Beside a mesh, a curve counts only if it is marked soft.
+    """
     chosen = reading.selected_bodies(context)
+    thin = [each for each in chosen if reading.kind_of(each) in cloth.KINDS]
+    props = (
+        ties.props_near(thin, [each for each in selection.props_to_bake(context) if each not in thin])
+        if thin
+        else []
+    )
+    chosen = [each for each in chosen if each not in props]
     meshes = [each for each in chosen if each.type == "MESH" or reading.is_marked(each)]
-    return Selection(soft_bodies=meshes or chosen)
+    return Selection(props=props, soft_bodies=meshes or chosen)
 
 
 def walks(character: Any) -> bool:

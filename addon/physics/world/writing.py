@@ -17,12 +17,13 @@ from ....core.physics.soft.clips import Clip
 from ....core.physics.world.settings import WorldBakeSettings
 from ....core.physics.world.setup import WorldBake
 from ....core.runtime.arrays import Floats
+from ....core.runtime.errors import RidgeliftError
 from ...runtime import jobs
 from ...runtime.overrides import all_overridden
 from ..rigid import bake_actions, keying, walks
 from ..rigid.carried_props import CarriedProps
 from ..rigid.finished_props import FinishedProps
-from ..soft import followers, writing
+from ..soft import followers, site_nets, writing
 from ..soft.reading import Part, targets_of
 from .reading import SceneReading, read
 from .selections import Selection
@@ -54,8 +55,9 @@ def write(
         context, [performers[index] for index in keyed], list(keyed.values()), frames, settings, preview
     ):
         rider_parts, rider_clips = _bake_riders(context, reading, settings, notes)
-        parts = [*reading.parts, *rider_parts]
-        notes += writing.write(context, parts, [*bake.clips, *rider_clips], preview)
+        net_parts, net_clips = _nets(context, reading, bake)
+        parts = [*reading.parts, *rider_parts, *net_parts]
+        notes += writing.write(context, parts, [*bake.clips, *rider_clips, *net_clips], preview)
     props.record()  # Each prop's new bake notes what a later one needs in order to keep it.
     _finish_actions(reading, bake, keyed, settings)
     # A prop that is held throughout gets no motion, since its parent bone carries it.
@@ -81,6 +83,21 @@ def _soft_bounds(context: Any, reading: SceneReading, clips: list[Clip]) -> dict
     return bounds
 
 
+def _nets(context: Any, reading: SceneReading, bake: WorldBake) -> tuple[list[Part], list[Clip]]:
+    """Return the parts and clips of the spans of pistes' nets that were reached."""
+    uids = [each.uid for each in reading.performers] + [each.uid for each in reading.parts]
+    parts, clips = [], []
+    for baked in bake.nets:
+        name = reading.setup.nets[baked.netting].name
+        if not site_nets.is_net(nets := context.scene.objects.get(name)):
+            raise RidgeliftError(f"{name} was deleted or renamed during the bake")
+        shape = site_nets.NetShape(baked, [uids[index] for index in baked.reached_by])
+        uid = (site_nets.earlier_stand_in(nets, shape) or nets).session_uid
+        parts.append(Part(uid, name, False, False, reading.frames.start, len(baked.mesh.vertices), net=shape))
+        clips.append(baked.clip)
+    return parts, clips
+
+
 def _bake_riders(
     context: Any, reading: SceneReading, settings: WorldBakeSettings, notes: list[str]
 ) -> tuple[list[Part], list[Clip]]:
@@ -95,7 +112,7 @@ def _bake_riders(
     with all_overridden([each.ridgelift for each in unwritten], "collides", "NEVER"):
         selection = Selection(soft_bodies=sorted(riders, key=lambda rider: rider.name))
         second = read(context, selection, settings, from_here=reading.earlier_start is not None)
-    bake = jobs.Job(tasks.bake_world, second.setup, settings).result()
+    bake = jobs.Job(tasks.bake_world, replace(second.setup, nets=()), settings).result()
     notes += [*second.notes, *bake.notes]
     return second.parts, bake.clips
 

@@ -127,6 +127,17 @@ class RopeSettings(Settings):
     )
 
 
+class CurveSettings(Settings):
+    """What holds a rope that is a curve, which has no vertex groups to pin it by."""
+
+    pinned_ends: str = setting(
+        "AUTO",
+        "Pinned Ends",
+        "Automatic pins both, except one that hangs below the other. It pins none if a hook holds the curve",
+        choices={"AUTO": "Automatic", "BOTH": "Both", "FIRST": "First", "LAST": "Last", "NONE": "None"},
+    )
+
+
 class SwimSettings(Settings):
     """How a simulated body behaves in water."""
 
@@ -165,7 +176,15 @@ class WobbleSettings(Settings):
     )
 
 
-BODY_SETTINGS = KindSettings, JellySettings, ClothSettings, RopeSettings, SwimSettings, WobbleSettings
+BODY_SETTINGS = (
+    KindSettings,
+    JellySettings,
+    ClothSettings,
+    RopeSettings,
+    CurveSettings,
+    SwimSettings,
+    WobbleSettings,
+)
 
 
 class WaterSettings(Settings):

@@ -15,6 +15,7 @@ from ..locomotion.goals import Goal
 from ..rigid.actor import Environment
 from ..soft import loops
 from ..soft.body import Deformable
+from .reaching import bake_with_nets
 from .settings import WorldBakeSettings
 from .setup import WorldBake, WorldSetup
 from .ties import follow_actors
@@ -34,6 +35,8 @@ def bake_world(setup: WorldSetup, settings: WorldBakeSettings) -> WorldBake:
 
     The actors' motions are as long as their animation, which for a loop includes the frames after its end.
     """
+    if setup.nets:
+        return bake_with_nets(setup, lambda with_spans: bake_world(replace(with_spans, nets=()), settings))
     result = WorldBake()
     soft: SoftBake | None = None
     bodies: Sequence[Deformable] = ()

@@ -8,6 +8,7 @@ from ..locomotion.goals import Goal
 from ..rigid.actor import Actor, Environment
 from ..soft.body import Deformable, Water, Wobbler
 from ..soft.clips import Clip
+from .nets import BakedNet, Netting
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class WorldSetup:
     goals: Mapping[int, Goal] = field(default_factory=dict)  # by actor
     soft_bodies: Sequence[Deformable | Wobbler] = ()
     waters: Sequence[Water] = ()
+    nets: Sequence[Netting] = ()  # of pistes; a bake simulates the spans that are reached
 
 
 @dataclass
@@ -32,4 +34,5 @@ class WorldBake:
     footfalls: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
     falls: dict[int, int] = field(default_factory=dict)
     clips: list[Clip] = field(default_factory=list)  # by soft body
+    nets: list[BakedNet] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the user

@@ -1,0 +1,101 @@
+"""Pinning a cloth or a rope that has no pins to the still object that it was made on, as a flag to a pole.
+
+Only a rope's ends and a cloth's border are looked at. What lies on top of a surface is not fastened to it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from mathutils import Vector
+from mathutils.bvhtree import BVHTree
+
+from ....core.geometry.transforms import transform_points
+from ....core.physics.collision.collider import StaticCollider
+from ....core.physics.soft.body import Cloth, Rope
+from ....core.runtime.arrays import Floats, Integers
+
+_TOUCH = 0.003  # m
+_MAX_DEPTH = 0.25  # of the body's size, inside a solid
+_MIN_UPWARD_NORMAL = 0.5  # of a surface that things lie on
+_MAX_FRACTION = 0.6  # of a cloth's border. If more touches an object, the cloth only fits into it.
+_AXES = [Vector(axis) for axis in (*np.eye(3), *-np.eye(3))]
+_MIN_ENCLOSING_HITS = 4  # of rays along those; a tube with open ends has no more
+_MAX_TRIANGLES = 50_000  # of a collider. A larger one is a terrain or a scan.
+
+
+def fasten(body: Cloth | Rope, colliders: Sequence[StaticCollider]) -> list[str]:
+    """Pin a body that has no paint for pins where it starts in or against a collider, and return notes."""
+    if "Pin" in body.paint:
+        return []
+    is_tied = np.isin(np.arange(len(body.positions)), [index for tie in body.ties for index in tie.vertices])
+    vertices = _outermost(body)
+    vertices = vertices[~is_tied[vertices]]
+    points = body.positions[vertices]
+    depth = _MAX_DEPTH * float(np.ptp(body.positions, axis=0).max())
+    touch = _TOUCH + (body.radius if isinstance(body, Rope) else 0)
+    pins = np.zeros(len(body.positions))
+    names = []
+    for name, tree in _trees_near(points, touch, colliders) if len(points) else ():
+        if _is_inside(tree, Vector(body.positions.mean(axis=0))):  # It is a room.
+            continue
+        is_held = np.array([_holds(tree, Vector(point), touch, depth) for point in points])
+        if is_held.any() and (isinstance(body, Rope) or is_held.mean() <= _MAX_FRACTION):
+            pins[vertices[is_held]] = 1
+            names.append(name)
+    if not names:
+        return []
+    body.paint = {**body.paint, "Pin": pins}
+    holders = ", ".join(dict.fromkeys(names))
+    return [f"{body.name} is pinned where it touches {holders}: paint its pins to choose others"]
+
+
+def _outermost(body: Cloth | Rope) -> Integers:
+    """Return a rope's ends, or the vertices on the border of a cloth, or of a net that has faces."""
+    if isinstance(body, Rope) and len(ends := np.flatnonzero(np.bincount(body.edges.ravel()) == 1)):
+        return ends
+    count = len(body.positions)
+    sides = np.sort(body.mesh.faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
+    keys, counts = np.unique(sides @ np.array([count, 1], np.int64), return_counts=True)
+    return np.unique(np.divmod(keys[counts == 1], count))
+
+
+def _trees_near(
+    points: Floats, margin: float, colliders: Sequence[StaticCollider]
+) -> Iterator[tuple[str, Any]]:
+    """Yield the name and a BVH of each instance of a collider whose bounding box has one of the points."""
+    for collider in colliders:
+        if len(collider.faces) > _MAX_TRIANGLES:
+            continue
+        low, high = collider.vertices.min(axis=0), collider.vertices.max(axis=0)
+        linear = collider.matrices[:, :3, :3]
+        centres = linear @ ((low + high) / 2) + collider.matrices[:, :3, 3]
+        extents = np.abs(linear) @ ((high - low) / 2) + margin
+        overlaps = (
+            (centres - extents <= points.max(axis=0)) & (points.min(axis=0) <= centres + extents)
+        ).all(axis=1)
+        for index in np.flatnonzero(overlaps):
+            if (np.abs(points - centres[index]) <= extents[index]).all(axis=1).any():
+                vertices = transform_points(collider.matrices[index], collider.vertices)
+                faces = collider.faces[:, :: -1 if np.linalg.det(linear[index]) < 0 else 1]
+                yield collider.name, BVHTree.FromPolygons(vertices.tolist(), faces.tolist())
+
+
+def _is_inside(tree: Any, point: Any) -> bool:
+    """Return whether most rays from a point meet the backs of faces."""
+    normals = (tree.ray_cast(point, axis)[1] for axis in _AXES)
+    hits = sum(
+        normal is not None and normal.dot(axis) > 0 for normal, axis in zip(normals, _AXES, strict=True)
+    )
+    return hits >= _MIN_ENCLOSING_HITS
+
+
+def _holds(tree: Any, point: Any, touch: float, depth: float) -> bool:
+    """Return whether a point is within `touch` of a surface or `depth` inside it, and not lying on it."""
+    _, normal, _, distance = tree.find_nearest(point, depth)
+    if normal is None:
+        return False
+    if normal.z > _MIN_UPWARD_NORMAL:  # The top of a pole is too narrow to lie on.
+        sideways = (tree.ray_cast(point - touch * normal, axis, depth)[0] for axis in _AXES if not axis.z)
+        return _is_inside(tree, point - touch * normal) and None not in sideways
+    return distance < touch or _is_inside(tree, point)
