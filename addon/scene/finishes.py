@@ -10,10 +10,12 @@ import numpy as np
 
 from ...core.geometry.rigged_models import Finish, RiggedMesh
 from ...core.geometry.surface_sampling import doubled_areas
+from ...core.runtime.arrays import Floats
 from . import attributes, haze, records
 from .nodes import Nodes, Socket, new_material, srgb
 
 _TINT = "Tint"  # the colour attribute that multiplies finishes. The active one is for Solid shading.
+_MAX_MATERIALS = 6  # of a model with no finishes
 _WRINKLE_DEPTH = 0.14  # of a wrinkle's size
 _WRINKLE_DISTORTION = 1.1
 _SPECULAR_LEVEL = 0.35
@@ -24,7 +26,7 @@ def fill_mesh(mesh: Any, model: RiggedMesh, units: float) -> None:
     attributes.set_geometry(mesh, model.vertices * units, model.faces)
     attributes.write_colors(mesh, model.whole_colors())
     if model.face_finishes is None:
-        mesh.materials.append(_vertex_color_material(model))
+        _assign_vertex_color_materials(mesh, model)
         mesh.shade_flat()
         return
     for finish in model.finishes:
@@ -37,12 +39,23 @@ def fill_mesh(mesh: Any, model: RiggedMesh, units: float) -> None:
     mesh.texspace_size = [units / 2] * 3
 
 
-def _vertex_color_material(model: RiggedMesh) -> bpy.types.Material:
-    """Return a material that renders vertex colours, and has the model's main colour in Solid shading."""
+def _assign_vertex_color_materials(mesh: Any, model: RiggedMesh) -> None:
+    """Give a mesh a material for each of a model's few colours, or else one for the colour that covers most.
+
+    Solid shading shows only the materials' own colours while it shows a terrain's textures.
+    """
     colors, color_of_face = np.unique(model.colors[model.faces[:, 0], :3], axis=0, return_inverse=True)
-    areas = doubled_areas(model.vertices, model.faces)
-    commonest = colors[np.bincount(color_of_face.ravel(), areas).argmax()]
-    code = np.rint(255 * commonest).astype(np.uint8).tobytes().hex()
+    order = np.argsort(-np.bincount(color_of_face.ravel(), doubled_areas(model.vertices, model.faces)))
+    has_few = len(colors) <= _MAX_MATERIALS
+    for color in colors[order if has_few else order[:1]]:
+        mesh.materials.append(_vertex_color_material(color))
+    if has_few:
+        attributes.write(mesh, "material_index", "INT", order.argsort()[color_of_face.ravel()], "FACE")
+
+
+def _vertex_color_material(color: Floats) -> bpy.types.Material:
+    """Return a material that renders vertex colours, and has this sRGB colour in Solid shading."""
+    code = np.rint(255 * color).astype(np.uint8).tobytes().hex()
     if not (material := records.find(bpy.data.materials, f"figure {code}")):
         material, nodes = new_material("Ridgelift Figure", f"figure {code}", code)
         nodes.finish_matte({"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Colour")[0]})
