@@ -198,6 +198,58 @@ def in_a_headset():
     assert {each.kind for each in live.current.playground.toys} == {"RAMP", "RUBBLE", "CANNON"}
     ridgelift.end_flight()
     assert state() == before
+    yield from frames(5)
+    yield from poke_soft_things(person)
+
+
+def shape_of(name):
+    """The world positions of an object's vertices, as they are shown."""
+    shown = objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return np.array([shown.matrix_world @ each.co for each in shown.data.vertices])
+
+
+def set_up_soft_things():
+    """A jelly is on a table ahead. Further off, a keyed paddle sweeps a crate along the floor."""
+    scene.ridgelift.play.tabletop = False
+    bpy.data.batch_remove([objects["Crate"], objects["Hero"], *objects["Hero"].children])
+    objects["Cube"].location, objects["Cube"].scale = (0, 1.3, 0.5), (0.3, 0.7, 0.5)
+    with bpy.context.temp_override(**view()):
+        bpy.ops.mesh.primitive_cube_add(size=0.3, location=(0, 0.9, 1.15))
+        bpy.context.object.name, bpy.context.object.ridgelift_soft_kind = "Jelly", "JELLY"
+        bpy.ops.mesh.primitive_cube_add(size=0.3, location=(1.5, 5, 0.15))
+        bpy.context.object.name, bpy.context.object.ridgelift_prop = "Crate", "BOX"
+        bpy.ops.mesh.primitive_cube_add(size=1)
+        bpy.context.object.name = "Paddle"
+    key(objects["Paddle"], "location", {1: (0.7, 5, 0.5), 400: (8.7, 5, 0.5)})
+    scene.frame_end = 400
+    scene.frame_set(1)
+
+
+def poke_soft_things(person):
+    set_up_soft_things()
+    hold(person, (0, 0.9, 1.45))
+    ridgelift.fly(mode="PLAYGROUND")
+    yield from until(lambda: live.current.playground.hands[1].gesture)
+    yield from tap(person, "a")
+    yield from moving(person, (0, 0.9, 1.45), (0, 0.9, 1.26), 0.6)
+    yield from played_for(0.2)
+    x, y, z = shape_of("Jelly").T
+    assert z[np.hypot(x, y - 0.9) < 0.03].max() < z.max() - 0.04, "no dent"
+    assert_near(place_of("Crate"), place_of("Paddle") + Vector((0.65, 0, -0.35)), 0.05)
+    assert place_of("Crate").x > 1.6
+    yield from look("dent")
+    yield from moving(person, (0, 0.9, 1.26), (0, 0.9, 1.45), 0.3)
+    hold(person, (0, 0.1, 1.15))
+    yield from played_for(0.3)
+    yield from tap(person, "trigger")
+    yield from played_for(0.5)
+    assert shape_of("Jelly")[:, 1].mean() > 0.95, "the shot did not push it"
+    yield from look("shot")
+    last = scene.frame_current
+    ridgelift.end_flight()
+    assert scene.frame_current == 1
+    scene.frame_set(last - 1)  # The take is in step with the scene.
+    assert_near(place_of("Crate"), place_of("Paddle") + Vector((0.65, 0, -0.35)), 0.02)
 
 
 def assert_near(place, wanted, within):
