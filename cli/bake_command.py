@@ -4,8 +4,7 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.physics.skeleton.settings import BakeSettings
-from ..core.physics.soft.settings import SoftBakeSettings
+from ..core.physics.world.settings import WorldBakeSettings
 from ..core.runtime.errors import RidgeliftError
 from ..core.runtime.files import check_output
 from .blender_loader import in_blender
@@ -16,7 +15,7 @@ _FORMATS = "blend", "glb", "fbx"
 
 def add_commands(parser: CommandParser) -> None:
     """Add the command and its flags."""
-    command = parser.add_command(bake, Inputs("SCENE", "a .blend", nargs="+"), BakeSettings, SoftBakeSettings)
+    command = parser.add_command(bake, Inputs("SCENE", "a .blend", nargs="+"), WorldBakeSettings)
     add_output_flag(command, "a .blend, .glb or .fbx; or a folder")
     command.add_argument(
         "--format", choices=_FORMATS, default="blend", help="the format to write, if the output is a folder"
@@ -33,21 +32,20 @@ def add_commands(parser: CommandParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="a mesh to bake as a soft body; may be repeated, and may hold * and ?."
+        help="a mesh or a curve to bake as a soft body; may be repeated, and may hold * and ?."
         " By default those with a soft bake or setting",
     )
 
 
 def bake(options: Namespace) -> None:
-    """Bake the ragdolls, loose props and soft bodies of each scene, into a new file. Needs Blender."""
+    """Bake each scene's characters, loose props and soft bodies together, into a new file. Needs Blender."""
     outputs = _output_paths(options.files, options.output, options.format)
-    rigid_settings = BakeSettings.taken_from(options)
-    soft_settings = SoftBakeSettings.taken_from(options)
+    settings = WorldBakeSettings.taken_from(options)
     failures = []
     for scene, output in zip(options.files, outputs, strict=True):
         try:
             blender = in_blender(scene)
-            blender.save_bake(scene, output, rigid_settings, soft_settings, options.rig, options.soft)
+            blender.save_bake(scene, output, settings, options.rig, options.soft)
         except RidgeliftError as error:
             failures.append(str(error))  # One bad scene should not stop the rest of a batch.
     if failures:

@@ -21,6 +21,7 @@ import bpy
 from .. import operators
 from ..addon.live.animation import colliders_as_flown
 from ..addon.physics.rigid import bake_actions, export
+from ..addon.physics.world.selections import Selection
 from ..addon.pointcloud import scans
 from ..addon.runtime.errors import blender_errors
 from ..addon.scene import objects, rendering
@@ -31,7 +32,8 @@ from ..core import tasks
 from ..core.formats.settings import ScanSettings
 from ..core.physics.collision.animation import SceneAnimation
 from ..core.physics.collision.collider import StaticCollider
-from ..core.physics.skeleton.settings import BakeSettings
+from ..core.physics.soft.settings import SoftBakeSettings
+from ..core.physics.world.settings import WorldBakeSettings
 from ..core.runtime.errors import RidgeliftError, about
 from ..core.runtime.files import replacing
 from ..core.runtime.settings import Settings
@@ -117,43 +119,48 @@ def save_mountains(options: Namespace, range_settings: Settings, output_settings
 
 
 def save_bake(
-    path: Path,
-    output: Path,
-    rigid_settings: BakeSettings,
-    soft_settings: Settings,
-    rig_names: Sequence[str],
-    soft_names: Sequence[str],
+    path: Path, output: Path, settings: WorldBakeSettings, rig_names: Sequence[str], soft_names: Sequence[str]
 ) -> None:
     """Open a .blend, bake its physics, and save it as a .blend or export the baked objects.
 
-    Ragdolls are baked first, so that soft bodies can ride on them and be hit by them. `rig_names` and
-    `soft_names` are the names or patterns of --rig and --soft. Props are loose rigid objects.
+    `rig_names` and `soft_names` are the names or patterns of --rig and --soft.
     """
     _open_blend(path)
     context: Any = bpy.context
     with about(path):
-        characters, props, soft_bodies = bake_targets.choose_targets(context, rig_names, soft_names)
-        # A baked walk or playground recording is "settled". It is kept as a finished clip, unless the command
-        # says who is to fall, or when.
-        keeps_clips = not rig_names and not rigid_settings.start
-        finished = list(filter(bake_actions.is_settled, characters)) if keeps_clips else []
-        falling = [character for character in characters if character not in finished]
-        if falling or (props and not finished):
-            objects.select_only(context, falling or props)
-            start = rigid_settings.start or bake_targets.last_start_frame(falling or props)
-            _call_operator("bake_ragdoll", replace(rigid_settings, start=start))
-        if soft_bodies:
-            objects.select_only(context, soft_bodies)
-            _call_operator("bake_soft_body", soft_settings)
+        targets = bake_targets.choose_targets(context, rig_names, soft_names)
+        earlier = bake_targets.soft_bakes(context)
+        _bake(context, targets, settings, keeps_clips=not rig_names and not settings.start)
     if output.suffix.lower() == ".blend":
         if output.resolve().parent != path.resolve().parent:
             with _quietly():
                 bpy.ops.file.make_paths_absolute()  # They are relative to the folder that it came from.
         _save_blend(output)
     else:
+        # Ropes, flags and nets are baked into objects of their own.
+        soft_bodies = [each for uid, each in bake_targets.soft_bakes(context).items() if uid not in earlier]
         with replacing(output) as draft, about(output), blender_errors(), _quietly():
-            export.write(context, [*characters, *props, *soft_bodies], draft)
+            export.write(context, [*targets.characters, *targets.props, *soft_bodies], draft)
     print(output)
+
+
+def _bake(context: Any, targets: Selection, settings: WorldBakeSettings, keeps_clips: bool) -> None:
+    """Bake the targets as one world. If it `keeps_clips`, a baked walk or take stays, and so do its props."""
+    finished = list(filter(bake_actions.is_settled, targets.characters)) if keeps_clips else []
+    characters = [character for character in targets.characters if character not in finished]
+    soft_bodies = list(targets.soft_bodies)
+    if rigid := characters or ([] if finished else list(targets.props)):
+        start = settings.start or bake_targets.last_start_frame(rigid)
+        # A fall that was baked later than the soft bodies is baked first, or they would wait for it.
+        is_together = settings.start or bake_targets.all_start_at(context.scene, soft_bodies, start)
+        together = soft_bodies if is_together else []
+        objects.select_only(context, [*rigid, *together])
+        with bake_targets.as_chosen(characters, together):
+            _call_operator("bake_physics", replace(settings, start=start))
+        soft_bodies = [] if is_together else soft_bodies
+    if soft_bodies:
+        objects.select_only(context, soft_bodies)
+        _call_operator("bake_soft_body", SoftBakeSettings.taken_from(settings))
 
 
 def open_as_flown(path: Path, flight: Recording) -> tuple[list[StaticCollider], SceneAnimation | None]:

@@ -97,7 +97,7 @@ def _draw_buttons(layout: Any, context: Any, chosen: Selection) -> None:
         preview.preview, preview.from_here = True, False
         again = passing(row.operator("ridgelift.bake_physics", text="From Here"), values, WorldBakeSettings)
         again.preview, again.from_here, again.start = is_previewing, True, context.scene.frame_current
-        row.prop(values, "loop", toggle=True, icon="FILE_REFRESH", icon_only=True)
+        row.prop(values, "loop", toggle=True)
     if is_previewing:
         row = column.row(align=True)
         row.operator("ridgelift.keep_physics", icon="CHECKMARK")
@@ -116,7 +116,8 @@ def _draw_bake_settings(layout: Any, values: Any, chosen: Selection) -> None:
         names |= SoftBakeSettings.declared()
     column = layout.column()
     for name in names:
-        column.prop(values, name)
+        if name != "loop":  # It is beside the buttons.
+            column.prop(values, name)
 
 
 def _draw_active(layout: Any, context: Any, chosen: Selection) -> None:
@@ -139,12 +140,14 @@ def _draw_active(layout: Any, context: Any, chosen: Selection) -> None:
             soft_section.draw_body(body, active)
     elif active in chosen.props:
         layout.label(text=active.name, icon="RIGID_BODY", translate=False)
+        _draw_mesh(layout.column(), active)
+        return
     elif chosen.soft_bodies:
         target = active if active in chosen.soft_bodies else chosen.soft_bodies[0]
         layout.label(text=target.name, icon="MOD_SOFT", translate=False)
         soft_section.draw_body(layout, target)
-    if is_surface and not is_skin:
-        _draw_mesh(layout, active)
+    if is_surface and not is_skin and (body := section(layout, "Prop or Collider")):
+        _draw_mesh(body, active)
 
 
 def _draw_motion(layout: Any, target: Any) -> None:
@@ -218,15 +221,16 @@ def _field(layout: Any, owner: Any, name: str) -> None:
 
 def _draw_mesh(layout: Any, target: Any) -> None:
     """Draw the settings of an object that is either a moving prop or part of the solid scene."""
-    if body := section(layout, "Prop or Collider"):
-        column = body.column()
-        if target.type == "MESH":
-            _field(column, target, "prop")
-        if target.ridgelift_prop == "NONE":
-            column.prop(target.ridgelift, "collides")
-        else:
-            _draw_motion(body, target)
-            column = body.column()
-            for name in ("mass", "density"):
-                _field(column, target, name)
-        fields(column, target, settings.SurfaceSettings, PREFIX)
+    layout.use_property_split = True
+    layout.use_property_decorate = False
+    column = layout.column()
+    if target.type == "MESH":
+        _field(column, target, "prop")
+    if target.ridgelift_prop == "NONE":
+        column.prop(target.ridgelift, "collides")
+    else:
+        _draw_motion(layout, target)
+        column = layout.column()
+        for name in ("mass", "density"):
+            _field(column, target, name)
+    fields(column, target, settings.SurfaceSettings, PREFIX)

@@ -15,15 +15,13 @@ def draw(layout: Any, context: Any, character: Any, walks: bool) -> None:
     """Draw whether a character walks and where to, and if it `walks`, its speed and style."""
     column = layout.column()
     column.use_property_split = True
-    column.use_property_decorate = False
+    column.use_property_decorate = walks
     column.prop(character, WALK_PREFIX + "when")
     if character.ridgelift_walk_when != "NEVER":
         for name in ("target", "punches") if character.ridgelift_walk_target else ("path", "target"):
             column.prop(character, WALK_PREFIX + name)
     if not walks:
         return
-    column = layout.column()
-    column.use_property_split = column.use_property_decorate = True
     column.prop(character, WALK_PREFIX + "speed")
     if body := section(layout, "Style of Walk"):
         body.use_property_decorate = True

@@ -252,7 +252,7 @@ class SoftSampler:
                             _plan_cuts(context, target, part, body)
                     body.later_matrices = later_matrices.get(target, body.later_matrices)
                     if target in self._pasts:
-                        body.past = self._pasts[target].on_skin_of(body)
+                        body.past = self._pasts[target].on_skin_of(body, part.centre_line)
                     elif start:  # It has no bake, and so has played its own animation.
                         body.past = body.animated_positions(start + 2, np.arange(len(body.skin_positions)))
             body.start = start

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from mathutils import kdtree
 
 from ....core.geometry.transforms import transform_points
 from ....core.physics.soft.body import Deformable
@@ -16,6 +17,7 @@ from . import originals, subdivision
 from .names import KEY_PREFIX
 
 _SAME_PLACE = 1e-5  # of the mesh's size
+_RING = 1.05  # times the distance to the nearest vertex
 _MAX_POSITIONS = 100_000_000  # vertices times frames, of all the meshes
 
 
@@ -26,9 +28,27 @@ class Past(NamedTuple):
     faces: Integers
     positions: Floats
 
-    def on_skin_of(self, body: Deformable) -> Floats:
-        """Return the positions of a body's skin, which may be divided otherwise than the baked mesh was."""
+    def on_skin_of(self, body: Deformable, centre_line: range) -> Floats:
+        """Return the positions of a body's skin. Its vertices `centre_line` are a rope's, and in no mesh."""
         skin = np.vstack([body.mesh.vertices[0], body.added_vertices])
+        positions = self._on_surface(np.delete(skin, centre_line, axis=0))
+        if not centre_line:
+            return positions
+        tree: Any = kdtree.KDTree(len(self.rest))
+        for index, position in enumerate(self.rest.tolist()):
+            tree.insert(position, index)
+        tree.balance()
+        # Each is in the middle of the ring of vertices that is nearest to it.
+        rings = (
+            tree.find_range(point, _RING * tree.find(point)[2] + 1e-9) for point in skin[centre_line].tolist()
+        )
+        line = np.stack(
+            [self.positions[:, [each[1] for each in ring]].mean(axis=1) for ring in rings], axis=1
+        )
+        return np.hstack([positions[:, : centre_line.start], line, positions[:, centre_line.start :]])
+
+    def _on_surface(self, skin: Floats) -> Floats:
+        """Return the positions of vertices at rest, which may divide the mesh otherwise than its own do."""
         size = np.ptp(self.rest, axis=0).max()
         if skin.shape == self.rest.shape and np.abs(skin - self.rest).max() <= _SAME_PLACE * size:
             return self.positions

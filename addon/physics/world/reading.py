@@ -192,10 +192,16 @@ def _play(
             each for index, each in enumerate(actors) if soft.targets and index not in shots
         )
         bodies = soft.bodies(context, settings.subdivide, holds_at_end, radius)
+        posed = actors
+        if any(body.start for body in bodies):  # Ties are found where the meshes are at rest.
+            poses = (performer.links_now(context) for performer in performers)
+            posed = [
+                replace(actor, lead=np.array([pose] * 3)) for actor, pose in zip(actors, poses, strict=True)
+            ]
         for body, target in zip(bodies, soft.targets, strict=True):
             body.carrier = _carrier_of(target, performers, targets)
             if performers and isinstance(body, Deformable):
-                ties.tie(context, target, body, performers, actors, targets)
+                ties.tie(context, target, body, performers, posed, targets)
             if isinstance(body, Cloth | Rope):
                 notes += fastening.fasten(body, environment.static_colliders)
         nets = [site_nets.read(context, each) for each in obstacles if site_nets.collides(each)]

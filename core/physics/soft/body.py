@@ -116,6 +116,11 @@ class Deformable(PaintedMesh):
     # What an earlier bake played up to the frame after `start`: the skin in the world, (frames, vertices, 3)
     past: Floats | None = None
 
+    @property
+    def start_positions(self) -> Floats:
+        """The world positions of the mesh's own vertices as the simulation starts."""
+        return self.positions if self.past is None else self.past[self.start, : len(self.positions)]
+
     @cached_property
     def skin_positions(self) -> Floats:
         """The world positions of the skin, which is the baked mesh: its own vertices, then those added."""

@@ -119,9 +119,7 @@ class Coupling:
                 self._is_tied[tie.actor] = True
             pinned = np.flatnonzero(model.jelly.weights_of("Pin"))
             points = soft.arrays.probes["position"][pins["probe"]]
-            bodies = carriers[
-                pinned[KDTree(model.jelly.mesh.positions_at(model.jelly.start)[pinned]).query(points)[1]]
-            ]
+            bodies = carriers[pinned[KDTree(model.jelly.start_positions[pinned]).query(points)[1]]]
             is_tied = bodies >= 0
             proxies = soft.rigid.proxies[bodies[is_tied]]
             ids = rigid.models["mujoco_id"][bodies[is_tied]]

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..soft.body import PaintedMesh
+from ..soft.body import Deformable, PaintedMesh
 
 Mesh = TypeVar("Mesh", bound=PaintedMesh)
 
@@ -31,12 +31,12 @@ def follow_actors(body: Mesh, motions: Sequence[Floats], starts: Sequence[Floats
         actor, link = body.carrier
         matrices[start:] = motions[actor][:, link] @ np.linalg.inv(starts[actor][link]) @ matrices[start]
     vertices = body.mesh.vertices
-    if body.ties:
+    if body.ties and isinstance(body, Deformable):
         vertices = vertices.take(frames, axis=0, mode="clip")
         for tie in body.ties:
             moves = motions[tie.actor][:, tie.link] @ np.linalg.inv(starts[tie.actor][tie.link])
             to_local = np.linalg.pinv(matrices[start:]) @ moves
-            points = body.mesh.positions_at(start)[tie.vertices]
+            points = body.start_positions[tie.vertices]
             moved = points @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
             vertices[start:, tie.vertices] = moved
     return replace(body, mesh=replace(body.mesh, vertices=vertices, matrices=matrices))
