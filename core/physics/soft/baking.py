@@ -25,6 +25,7 @@ from . import families, loops, resuming, storing, wobble
 from .body import Deformable, SoftBody, Wobbler
 from .clips import Clip
 from .discretization import Discretization
+from .packing import Model
 from .settings import JellySettings, SoftBakeSettings
 from .shape_matching import fit_rigid_motion
 from .simulation import SoftSimulation
@@ -106,15 +107,15 @@ class SoftBake:
         return [clips[key] for key in range(len(clips))], notes
 
 
-def _notes_on(model: Discretization, overrun_positions: Floats) -> Iterator[str]:
+def _notes_on(model: Model, overrun_positions: Floats) -> Iterator[str]:
     """Yield warnings about a body whose stiffness was lowered, or whose loop ends far from its start."""
     name = model.jelly.name
-    if model.material.is_capped:
+    if isinstance(model, Discretization) and model.material.is_capped:
         kilopascals = model.material.youngs_modulus / 1000
         yield f"{name} was simulated at {kilopascals:,.0f} kPa, the most that its cells allow"
     if len(overrun_positions):
         drift = np.linalg.norm((overrun_positions[0] - model.rest).mean(axis=0))
-        if drift > _FAR_DRIFT * model.jelly.lattice.length:
+        if drift > _FAR_DRIFT * model.length:
             yield f"{name} ends far from its start, so its loop glides back in place of its first frames"
 
 
@@ -124,23 +125,25 @@ def _with_whole_pulses(body: SoftBody, duration: float) -> SoftBody:
     return replace(body, swim=replace(body.swim, rate=float(np.clip(rate, *_PULSE_RATE_LIMITS))))
 
 
-def _pin_motion(model: Discretization, frames: int) -> Floats:
+def _pin_motion(model: Model, frames: int) -> Floats:
     """Return by frame how far the animation has moved the fully pinned vertex nearest to each node.
 
     The result is (frames, nodes, 3) in metres, or zeros that broadcast to that if nothing is fully pinned.
     """
-    if not model.pin_correction or not len(pinned := np.flatnonzero(model.pin_correction.is_full)):
+    if not len(pinned := np.flatnonzero(model.fully_pinned)):
         return np.zeros((frames, 1, 3))
     body = model.jelly
     nearest = pinned[KDTree(body.skin_positions[pinned]).query(model.rest)[1]]
     return body.animated_positions(frames, nearest) - body.skin_positions[nearest]
 
 
-def _looped(model: Discretization, positions: Floats, frames: int) -> Floats:
+def _looped(model: Model, positions: Floats, frames: int) -> Floats:
     """Return `frames` frames of node positions whose start fades in from the frames after them.
 
     Rotation is faded apart from deformation, or a body that has rotated would shrink on the way back.
     """
+    if not isinstance(model, Discretization):  # Cloth and ropes have no rotation as a whole.
+        return loops.crossfaded(positions, frames)
     rest = model.rest - model.rest.mean(axis=0)
     cage = slice(len(model.rest_shape.cage.nodes))
     rotations, translations = fit_rigid_motion(rest[cage], positions[:, cage], model.masses[cage])

@@ -44,6 +44,8 @@ def find_contacts(arrays: SoftArrays, duration: float, candidates: Integers, con
             is_self = other_index == body_index
             if not overlap(body.state.box, other.state.box) or (is_self and not body.collides_with_self):
                 continue
+            if other.cells[0] == other.cells[1]:  # Cloth and ropes have no inside.
+                continue
             for index in range(*span(body.patches)):
                 patch = arrays.patches[index]
                 if not overlap(patch.box, other.state.box):

@@ -380,6 +380,8 @@ def set_initial_safe_positions(
     """
     for body_index in range(len(arrays.bodies)):
         body = arrays.bodies[body_index]
+        if body.cells[0] == body.cells[1]:
+            continue
         # The search is at the very start of a frame, taken to be one second long.
         nearby = _find_triangles_in(static, moving, 0.0, 1.0, body.state.box, triangles)
         for index in range(*span(body.patches)):

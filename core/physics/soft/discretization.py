@@ -1,7 +1,7 @@
 """One soft body as finite elements: its rest shape, material and paint turned into the kernels' records.
 
 A body is simulated as a cage of hexahedral cells, whose corners are its nodes. Each tentacle is a chain of
-further nodes, joined by links. A piece is a connected part of the cage, or a tentacle. Probes are the points
+further nodes, joined by edges. A piece is a connected part of the cage, or a tentacle. Probes are the points
 of its surface that are tested for collisions, and a patch is the probes of one cell. A pin holds a probe to
 the mesh's animation. Lattice coordinates measure the undeformed cage, in cells. Paint is a weight for each
 vertex of the mesh, such as Pin or Drag.
@@ -18,7 +18,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry.transforms import transform_points
-from ...runtime.arrays import Floats, Integers, Records, Struct
+from ...runtime.arrays import Floats, Integers, Mask, Records, Struct
 from . import state
 from .body import SoftBody
 from .cage import CORNERS
@@ -42,7 +42,7 @@ _VOLUME_SCALE = 64
 _HOURGLASS_COMPLIANCE = 48  # It gives a beam of cells its true bending stiffness.
 
 # Pins.
-_MIN_PIN_WEIGHT = 0.01
+MIN_PIN_WEIGHT = 0.01
 _HALF_PIN_FREQUENCY = 4 * np.pi  # rad/s, at a weight of a half
 _INFINITE_PIN_WEIGHT = 1.001  # at which the frequency would be infinite
 _MIN_PIN_MASS = 0.1  # of the mean over the probes
@@ -50,16 +50,60 @@ _PINNED_FIT_WEIGHT = 1000  # times the node's mass
 
 # Tentacles.
 _MIN_TENTACLE_RADIUS = 0.03  # cells
-_BENDING_COMPLIANCE = 60  # of a link across a bend, over that of one along the tentacle
+_BENDING_COMPLIANCE = 60  # of a link across a bend, over that of one to the cage
 _ROOT_DEPTH = 0.3  # links behind the root, where the cage holds the second node
 
 
-def _records(struct: type[Struct], count: int, **fields: Any) -> Records:
+def make_records(struct: type[Struct], count: int, **fields: Any) -> Records:
     """Return `count` records with the given fields set, and the others zero."""
     records = np.zeros(count, struct.dtype)
     for name, values in fields.items():
         records[name] = values
     return records
+
+
+def edge_records(
+    nodes: Integers, rest: Floats, inverse_masses: Floats, compliances: Floats | float
+) -> Records:
+    """Return an `Edge` record between each two `nodes`, which are at rest. `compliances` are in m/N."""
+    sums = inverse_masses[nodes].sum(axis=1)
+    return make_records(
+        state.Edge,
+        len(nodes),
+        nodes=nodes,
+        shares=inverse_masses[nodes] / sums[:, None],
+        rest_length=np.linalg.norm(rest[nodes[:, 1]] - rest[nodes[:, 0]], axis=1),
+        squared_period=compliances / sums,
+        gain=1,
+        buckling_gain=1,
+    )
+
+
+def body_record(length: float, gravity: float, **fields: Any) -> Records:
+    """Return one `Body` record with these fields. `length` is in metres, and `gravity` a magnitude in m/s².
+
+    Its index ranges are left at zero, to be set when all the bodies' arrays are joined.
+    """
+    fall_speed = np.sqrt(max(gravity, _MIN_DEPENETRATION_GRAVITY) * length)
+    return make_records(
+        state.Body,
+        1,
+        length=length,
+        max_depenetration_speed=_DEPENETRATION_SPEED * fall_speed,
+        # It starts wide awake, and counts as inside a collider until a search shows that it is not.
+        state=make_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1),
+        **fields,
+    )
+
+
+def stiffness_factors(weights: Floats) -> Floats:
+    """Return the fraction of a material's stiffness that each weight painted in Stiffness leaves."""
+    return _MIN_STIFFNESS_FACTOR ** (1 - weights)
+
+
+def pin_frequencies(weights: Floats) -> Floats:
+    """Return the angular frequency of a pin's spring for each weight painted in Pin, or 0 if it is rigid."""
+    return np.where(weights < FULL_PIN, _HALF_PIN_FREQUENCY * weights / (_INFINITE_PIN_WEIGHT - weights), 0)
 
 
 def _mean_radius(tentacle: Tentacle) -> float:
@@ -79,6 +123,16 @@ class Discretization:
     def rest(self) -> Floats:
         """The nodes' world positions at the start."""
         return transform_points(self.jelly.lattice.matrix, self.rest_shape.nodes)
+
+    @property
+    def binding(self) -> tuple[Integers, Floats]:
+        """The nodes and weights whose sum gives each vertex of the skin."""
+        return self.rest_shape.skin
+
+    @property
+    def length(self) -> float:
+        """The body's longest side, in metres."""
+        return self.jelly.lattice.length
 
     @cached_property
     def volumes(self) -> Floats:
@@ -124,7 +178,30 @@ class Discretization:
     @cached_property
     def _stiffness_factors(self) -> Floats:
         """The fraction of the material's stiffness that each node has, by its paint."""
-        return _MIN_STIFFNESS_FACTOR ** (1 - self._node_weights("Stiffness"))
+        return stiffness_factors(self._node_weights("Stiffness"))
+
+    def arrays(self, fps: float, gravity: Floats) -> dict[str, Any]:
+        """Return the body's part of the solver's arrays, by name."""
+        cage = self.rest_shape.cage
+        return {
+            "positions": self.rest,
+            "velocities": self.initial_velocities(fps),
+            "accelerations": np.tile(gravity, (len(self.rest), 1)),
+            "inverse_masses": 1 / self.masses,
+            "nodes": self.nodes(),
+            "cells": self.cells(),
+            "cell_shapes": self.cell_shapes(),
+            "cell_boxes": np.zeros((len(cage.corners), 6)),
+            "bvh_boxes": cage.bvh_boxes,
+            "probes": self.probes.copy(),
+            "patches": self.patches(),
+            "pieces": self.pieces(),
+            "links": self.links(),
+            "edges": self.edges(),
+            "bodies": self.body(float(np.linalg.norm(gravity))),
+            "distances": cage.field.distances.ravel(),
+            "pins": self.pins.copy(),
+        }
 
     def initial_velocities(self, fps: float) -> Floats:
         """Return the nodes' velocities in m/s: the rigid part of the mesh's motion into the first frame."""
@@ -148,7 +225,7 @@ class Discretization:
         np.maximum.at(pinned_fractions, probes["nodes"], probes["weights"] * probes["is_pinned"][:, None])
         heights = self.rest @ self.jelly.axes[:, 2]
         relative_heights = (heights - np.average(heights, weights=self.masses)) / np.ptp(heights)
-        return _records(
+        return make_records(
             state.Node,
             len(self.rest),
             mass=self.masses,
@@ -173,7 +250,7 @@ class Discretization:
                 inverse_squares.mean() / 3,
             ]
         )
-        return _records(
+        return make_records(
             state.Cell,
             len(corners),
             corners=corners,
@@ -194,7 +271,7 @@ class Discretization:
         """
         cage = self.rest_shape.cage
         edges = self.jelly.lattice.cell_edges
-        return _records(
+        return make_records(
             state.CellShape,
             len(cage.corners),
             origin=cage.nodes[cage.corners[:, 0]],
@@ -235,7 +312,7 @@ class Discretization:
         """
         cage = self.rest_shape.cage
         surface = self.rest_shape.probes
-        probes = _records(state.Probe, len(self._probe_positions), lattice_position=self._probe_positions)
+        probes = make_records(state.Probe, len(self._probe_positions), lattice_position=self._probe_positions)
         probes["nodes"], probes["weights"] = cage.bind(self._probe_positions)
         on_surface = probes[: len(surface.positions)]
         on_surface["lattice_normal"] = surface.normals * cage.field.aspect
@@ -248,7 +325,7 @@ class Discretization:
         """Return a `Probe` record at each node of the tentacles."""
         nodes = np.arange(len(self.rest_shape.cage.nodes), len(self.rest))
         radii = np.concatenate([[], *(tentacle.radii for tentacle in self.rest_shape.tentacles)])
-        return _records(
+        return make_records(
             state.Probe,
             len(nodes),
             nodes=nodes[:, None],
@@ -268,19 +345,27 @@ class Discretization:
         cells, firsts = np.unique(self._probe_cells[self._probe_order], return_index=True)
         ranges = np.column_stack([firsts, [*firsts[1:], cage_probe_count]])
         pieces = cage.node_pieces[cage.corners[cells, 0]]
-        patches = [_records(state.Patch, len(cells), probes=ranges, cell=cells, piece=pieces)]
+        patches = [make_records(state.Patch, len(cells), probes=ranges, cell=cells, piece=pieces)]
         piece_count = len(offsets) - 1
         for piece in range(piece_count - len(self.rest_shape.tentacles), piece_count):
             probes = np.arange(offsets[piece] + 2, offsets[piece + 1]) - len(cage.nodes) + cage_probe_count
             ranges = np.column_stack([probes, probes + 1])
-            patches.append(_records(state.Patch, len(probes), probes=ranges, cell=-1, piece=piece))
+            patches.append(make_records(state.Patch, len(probes), probes=ranges, cell=-1, piece=piece))
         return np.concatenate(patches, dtype=state.Patch.dtype)
 
     def pieces(self) -> Records:
         """Return a `Piece` record for each connected part of the cage, and then for each tentacle."""
         offsets = self.rest_shape.piece_offsets
         is_tentacle = offsets[:-1] >= len(self.rest_shape.cage.nodes)
-        return _records(state.Piece, len(is_tentacle), nodes=list(pairwise(offsets)), is_tentacle=is_tentacle)
+        return make_records(
+            state.Piece, len(is_tentacle), nodes=list(pairwise(offsets)), is_tentacle=is_tentacle
+        )
+
+    def edges(self) -> Records:
+        """Return the `Edge` records of all the tentacles, which hold their length however soft the jelly."""
+        first = len(self.rest_shape.cage.nodes)
+        ends = np.setdiff1d(np.arange(first, len(self.rest)), self.rest_shape.piece_offsets)
+        return edge_records(np.column_stack([ends - 1, ends]), self.rest, 1 / self.masses, 0.0)
 
     def links(self) -> Records:
         """Return the `Link` records of all the tentacles."""
@@ -292,7 +377,7 @@ class Discretization:
         return np.concatenate(links)
 
     def _tentacle_links(self, tentacle: Tentacle, nodes: Integers) -> Records:
-        """Return a tentacle's links: two to the cage, one along each segment, and one across each bend.
+        """Return a tentacle's links: two to the cage, and one across each bend.
 
         `nodes` are the indices of its nodes. A link keeps the length of a weighted sum of five nodes: here
         either one node less another, or one node less a point that four nodes of the cage give.
@@ -300,17 +385,17 @@ class Discretization:
         root = tentacle.nodes[0]
         behind_root = root + _ROOT_DEPTH * (root - tentacle.nodes[1])
         ties = self.rest_shape.cage.bind(np.array([root, behind_root]))
-        links = _records(state.Link, 2 * len(nodes) - 1, weights=(1, -1, 0, 0, 0))
+        links = make_records(state.Link, len(nodes), weights=(1, -1, 0, 0, 0))
         links["nodes"][:2] = np.column_stack([nodes[:2], ties.nodes])
         links["weights"][:2, 1:] = -ties.weights
-        links["nodes"][2:, :2] = [*pairwise(nodes), *zip(nodes, nodes[2:], strict=False)]
+        links["nodes"][2:, :2] = np.column_stack([nodes[:-2], nodes[2:]])
         offsets = np.einsum("ln,lnx->lx", links["weights"], self.rest[links["nodes"]])
         links["rest_length"] = np.linalg.norm(offsets, axis=1)
         cross_section = np.pi * (_mean_radius(tentacle) * self.jelly.lattice.cell_size) ** 2
         links["compliance"] = links["rest_length"] / (
             self.material.youngs_modulus * cross_section * self._stiffness_factors[links["nodes"][:, 0]]
         )
-        links["compliance"][len(nodes) + 1 :] *= _BENDING_COMPLIANCE
+        links["compliance"][2:] *= _BENDING_COMPLIANCE
         return links
 
     @cached_property
@@ -323,11 +408,21 @@ class Discretization:
         """What puts fully pinned vertices exactly on their animation, or None if there are none."""
         return PinCorrection.of(self.jelly)
 
+    @property
+    def fully_pinned(self) -> Mask:
+        """The vertices of the skin that are fully pinned."""
+        correction = self.pin_correction
+        return correction.is_full if correction else np.zeros(len(self.jelly.skin_positions), bool)
+
     @cached_property
     def pinned_probes(self) -> Integers:
         """The surface's probes that have a pin. The firmest are last, so that they prevail in the solver."""
         order = np.argsort(self._pin_weights, kind="stable")
-        return order[self._pin_weights[order] > _MIN_PIN_WEIGHT]
+        return order[self._pin_weights[order] > MIN_PIN_WEIGHT]
+
+    def pin_targets(self, frame: int) -> Floats:
+        """Return where the animation has the probes of `pins` at a frame."""
+        return self.rest_shape.probes.interpolate(self.jelly.mesh.positions_at(frame))[self.pinned_probes]
 
     @cached_property
     def pins(self) -> Records:
@@ -335,35 +430,29 @@ class Discretization:
         weights = self._pin_weights[self.pinned_probes]
         areas = self.rest_shape.probes.areas
         mass_fractions = np.maximum(areas / areas.sum(), _MIN_PIN_MASS / len(areas))
-        frequencies = _HALF_PIN_FREQUENCY * weights / (_INFINITE_PIN_WEIGHT - weights)
-        return _records(
+        return make_records(
             state.Pin,
             len(weights),
             probe=np.argsort(self._probe_order)[self.pinned_probes],
             mass=self.masses.sum() * mass_fractions[self.pinned_probes],
-            angular_frequency=np.where(weights < FULL_PIN, frequencies, 0),
+            angular_frequency=pin_frequencies(weights),
         )
 
     def body(self, gravity: float) -> Records:
-        """Return the one `Body` record. `gravity` is a magnitude in m/s².
-
-        Its index ranges are left at zero, to be set when all the bodies' arrays are joined.
-        """
+        """Return the one `Body` record. `gravity` is a magnitude in m/s²."""
         body = self.jelly
         lattice = body.lattice
         field = self.rest_shape.cage.field
         has_several_pieces = len(self.rest_shape.piece_offsets) > 2
         # A body that swims, or has Memory (a spring towards its rest shape), never sleeps.
         is_restless = len(self.pins) or self.rest_shape.tentacles or body.swim.pulse or body.settings.memory
-        fall_speed = np.sqrt(max(gravity, _MIN_DEPENETRATION_GRAVITY) * lattice.length)
-        return _records(
-            state.Body,
-            1,
+        return body_record(
+            lattice.length,
+            gravity,
             grid_shape=field.distances.shape,
             voxels_per_cell=field.voxels_per_cell,
             aspect=field.aspect,
             cell_size=lattice.cell_size,
-            length=lattice.length,
             collides_with_self=not lattice.is_compact or field.is_hollow or has_several_pieces,
             density=self.material.density,
             friction=body.mesh.friction,
@@ -374,10 +463,8 @@ class Discretization:
             keeps_volume=self.material.poisson_ratio > _INCOMPRESSIBLE_POISSON_RATIO,
             swim_axis=body.axes[:, 2] @ lattice.matrix[:3, :3] / lattice.cell_edges,
             pulse_rate=body.swim.rate,
-            max_depenetration_speed=_DEPENETRATION_SPEED * fall_speed,
+            sleep_factor=1,
             may_sleep=gravity and not is_restless,
-            # It starts wide awake, and counts as inside a collider until a search shows that it is not.
-            state=_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1),
         )
 
     def viewpoints(self, positions: Floats, up: Floats) -> Floats:

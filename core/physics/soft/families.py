@@ -12,14 +12,14 @@ import numpy as np
 from ...geometry.transforms import transform_points
 from ...runtime.errors import about
 from ..collision.collider import MovingCollider
-from .body import PaintedMesh, SoftBody, Wobbler
+from .body import Cloth, PaintedMesh, Rope, SoftBody, Wobbler
 
 
 def group_indices(meshes: Sequence[PaintedMesh]) -> list[list[int]]:
-    """Return the indices of each family's members. Soft bodies and wobblers are never in one family."""
+    """Return the indices of each family's members. A family is all jellies, or all wobblers."""
     groups: dict[object, list[int]] = {}
     for index, mesh in enumerate(meshes):
-        key = (mesh.family, type(mesh)) if mesh.family else index
+        key = (mesh.family, type(mesh)) if mesh.family and not isinstance(mesh, Cloth | Rope) else index
         groups.setdefault(key, []).append(index)
     return list(groups.values())
 

@@ -110,7 +110,9 @@ def find_hand_contacts(
                     add_probe(contact, probe)
                     position = load_vector(probe.position)
                     velocity = load_vector(probe.velocity)
-                    count += _collide_point(arrays, body, hand, position, velocity, duration, contact)
+                    count += collide_point(
+                        arrays, body, hand, position, velocity, probe.radius, duration, contact
+                    )
                 # A hand may be smaller than the gaps between probes, so the nearest surface is tested too.
                 if patch.cell >= 0:
                     local = to_local(arrays, patch.cell, centre)
@@ -121,7 +123,7 @@ def find_hand_contacts(
                     position = interpolate_in_cell(arrays, arrays.positions, patch.cell, local)
                     velocity = interpolate_in_cell(arrays, arrays.velocities, patch.cell, local)
                     if distance > 0:
-                        count += _collide_point(arrays, body, hand, position, velocity, duration, contact)
+                        count += collide_point(arrays, body, hand, position, velocity, 0.0, duration, contact)
     return count
 
 
@@ -135,18 +137,19 @@ def may_reach_box(box: Floats, hand: HandSphere, duration: float) -> bool:
 
 
 @inline
-def _collide_point(
+def collide_point(
     arrays: SoftArrays,
     body: Body,
     hand: HandSphere,
     position: Vector,
     velocity: Vector,
+    radius: float,
     duration: float,
     contact: Contact,
 ) -> bool:
     """Finish the contact of a body's point with a hand, and return whether it is close enough to keep."""
     normal = normalized(subtract(position, load_vector(hand.position)))
     hand_velocity = load_vector(hand.velocity)
-    gap = dot(subtract(position, load_vector(hand.position)), normal) - hand.radius
+    gap = dot(subtract(position, load_vector(hand.position)), normal) - hand.radius - radius
     finish_contact(arrays, contact, body, normal, gap, hand_velocity, _FRICTION, is_gap_exact=True)
     return may_close(body, gap, normal, subtract(velocity, hand_velocity), duration)

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.transforms import norm
 from ...runtime.arrays import Floats, Records
+from .cloth.model import ClothModel
 from .discretization import Discretization
-from .state import SoftArrays
+from .state import Cell, CellShape, Link, SoftArrays
 
 # An array, its field that holds indices, and the array that those point into.
 _INDEX_FIELDS = (
@@ -24,13 +24,24 @@ _INDEX_FIELDS = (
     ("patches", "piece", "pieces"),
     ("pieces", "nodes", "nodes"),
     ("links", "nodes", "nodes"),
+    ("edges", "nodes", "nodes"),
     ("pins", "probe", "probes"),
 )
-_BODY_RANGES = "nodes", "cells", "patches", "pieces", "bvh_boxes"
+_BODY_RANGES = "nodes", "cells", "links", "edges", "patches", "pieces", "bvh_boxes"
+_NO_CAGE: dict[str, Any] = {
+    "cells": np.zeros(0, Cell.dtype),
+    "cell_shapes": np.zeros(0, CellShape.dtype),
+    "cell_boxes": np.zeros((0, 6)),
+    "bvh_boxes": np.zeros((0, 6)),
+    "links": np.zeros(0, Link.dtype),
+    "distances": np.zeros(0, np.float32),
+}
+
+Model = Discretization | ClothModel
 
 
 def pack(
-    models: Sequence[Discretization], fps: float, gravity: Floats, spare_nodes: int = 0
+    models: Sequence[Model], fps: float, gravity: Floats, spare_nodes: int = 0
 ) -> tuple[SoftArrays, Records]:
     """Return the arrays of all the bodies, and their pins. Copies of a mesh share one distance field.
 
@@ -41,10 +52,13 @@ def pack(
     offsets = dict.fromkeys(parts, 0)
     first_voxels: dict[int, int] = {}  # by the id of a rest shape
     for model in models:
-        arrays = _arrays_of(model, fps, gravity)
-        if id(model.rest_shape) in first_voxels:
-            arrays["distances"] = arrays["distances"][:0]
-        arrays["bodies"]["first_voxel"] = first_voxels.setdefault(id(model.rest_shape), offsets["distances"])
+        arrays = _NO_CAGE | model.arrays(fps, gravity)
+        if isinstance(model, Discretization):
+            if id(model.rest_shape) in first_voxels:
+                arrays["distances"] = arrays["distances"][:0]
+            arrays["bodies"]["first_voxel"] = first_voxels.setdefault(
+                id(model.rest_shape), offsets["distances"]
+            )
         for name in _BODY_RANGES:
             arrays["bodies"][name] = offsets[name], offsets[name] + len(arrays[name])
         patch_cells = arrays["patches"]["cell"]
@@ -59,26 +73,3 @@ def pack(
     packed = {name: np.concatenate(chunks, dtype=chunks[0].dtype) for name, chunks in parts.items()}
     pins = packed.pop("pins")
     return SoftArrays(**packed), pins
-
-
-def _arrays_of(model: Discretization, fps: float, gravity: Floats) -> dict[str, Any]:
-    """Return one body's arrays by name, with indices that count from its own start."""
-    cage = model.rest_shape.cage
-    return {
-        "positions": model.rest,
-        "velocities": model.initial_velocities(fps),
-        "accelerations": np.tile(gravity, (len(model.rest), 1)),
-        "inverse_masses": 1 / model.masses,
-        "nodes": model.nodes(),
-        "cells": model.cells(),
-        "cell_shapes": model.cell_shapes(),
-        "cell_boxes": np.zeros((len(cage.corners), 6)),
-        "bvh_boxes": cage.bvh_boxes,
-        "probes": model.probes.copy(),
-        "patches": model.patches(),
-        "pieces": model.pieces(),
-        "links": model.links(),
-        "bodies": model.body(norm(gravity)),
-        "distances": cage.field.distances.ravel(),
-        "pins": model.pins.copy(),
-    }

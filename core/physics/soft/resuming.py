@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from ...geometry.transforms import compose
 from ...runtime.arrays import Floats
-from .discretization import Discretization
+from .packing import Model
 from .shape_matching import fit_rigid_motion
 from .state import SoftArrays
 
@@ -22,14 +22,14 @@ _SMOOTHNESS = 1e-2  # the weight of a node's neighbours, where a vertex's is 1
 _RIDGE = 1e-6  # It makes the systems regular.
 
 
-def past_nodes(model: Discretization, frames: slice) -> Floats:
+def past_nodes(model: Model, frames: slice) -> Floats:
     """Return (frames, nodes, 3) world positions with which the skin plays these frames of the body's past."""
     body = model.jelly
     assert body.past is not None
     skin, past = body.skin_positions, body.past[frames]
     rotations, translations = fit_rigid_motion(skin, past, np.ones(len(skin)))
     deformations = (past - translations[:, None]) @ rotations - skin
-    binding = _matrix(*model.rest_shape.skin, len(model.rest))
+    binding = _matrix(*model.binding, len(model.rest))
     roughness = _roughness(model.rest)
     system = (
         binding.T @ binding + _SMOOTHNESS * (roughness.T @ roughness) + _RIDGE * sparse.eye(len(model.rest))
@@ -56,7 +56,7 @@ def _roughness(nodes: Floats) -> sparse.csr_array:
     return sparse.eye_array(len(nodes), format="csr") - _matrix(neighbours, weights, len(nodes))
 
 
-def resume(arrays: SoftArrays, models: Sequence[Discretization], fps: float) -> Floats:
+def resume(arrays: SoftArrays, models: Sequence[Model], fps: float) -> Floats:
     """Give each body that has a past the shape and the velocity that it had at its start.
 
     Return for every body the matrix that takes it, as it now is, back to its rest shape: (bodies, 4, 4).

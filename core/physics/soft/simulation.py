@@ -9,7 +9,7 @@ a probe to a moving target. A pool is a box of water at one frame, and `spheres`
 
 from collections.abc import Sequence
 from math import ceil
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, cast
 
 import numpy as np
 
@@ -32,16 +32,19 @@ from . import (
     water,
     wind,
 )
-from .body import SoftBody, Water
+from .body import Cloth, Deformable, Rope, SoftBody, Water
+from .cloth.model import ClothModel
+from .cloth.solver import ClothSolver
 from .discretization import Discretization
 from .hands import Hand, HandTracker, find_hand_contacts
-from .packing import pack
+from .packing import Model, pack
 from .proxies import PROXY_NODES, ProxyArrays
 from .rest_shape import RestShapeCache
 from .shape_matching import shape_matching
 from .state import Contact, Pin
 
 MIN_SEARCH_RATE = 90  # Hz
+_STEPS_PER_SEARCH = 12
 _MAX_TRAVEL = 0.8  # cells that a node may move between two collision searches
 _CRUSHED_VOLUME_RATIO = 0.55  # of a cell's rest volume
 _UNFOLDING_CYCLES = 0.15  # of the spring that unfolds a crushed body, between two searches
@@ -65,7 +68,7 @@ class SoftSimulation:
 
     def __init__(
         self,
-        bodies: Sequence[SoftBody],
+        bodies: Sequence[Deformable],
         environment: Environment,
         waters: Sequence[Water] = (),
         substep_rate: float = 0,
@@ -80,11 +83,19 @@ class SoftSimulation:
         to_rest = resuming.resume(self.arrays, self.discretizations, environment.fps)
         self.node_count = len(self.arrays.nodes)  # of the soft bodies
         self.rigid = ProxyArrays.none()
-        substep_rate = substep_rate or 1 / min(model.material.max_dt for model in self.discretizations)
+        models = self.discretizations
+        fabrics = {index: model for index, model in enumerate(models) if isinstance(model, ClothModel)}
+        self.cloth = ClothSolver(self.arrays, fabrics, environment.fps, gravity) if fabrics else None
+        rates = [1 / model.material.max_dt for model in models if isinstance(model, Discretization)]
+        # Cloth and ropes choose their own substeps. With no jelly, these only divide a frame into intervals.
+        division = _STEPS_PER_SEARCH * ceil(MIN_SEARCH_RATE / environment.fps - _ROUNDING) * environment.fps
+        substep_rate = substep_rate or max(rates, default=division)
         self._substeps_per_frame = ceil(substep_rate / environment.fps - _ROUNDING)
         self.min_cell_size = self.arrays.bodies["cell_size"].min()
         self._gravity_magnitude = norm(gravity)
-        self._shape_matching_frequencies = np.array([body.settings.memory for body in bodies])
+        self._shape_matching_frequencies = np.array(
+            [body.settings.memory if isinstance(body, SoftBody) else 0 for body in bodies]
+        )
 
         self._environment = environment
         self.air = Air.of(environment)
@@ -115,23 +126,17 @@ class SoftSimulation:
         stepping.damp_and_pulse(self.arrays, 0.0, 0.0)
         locating.update_geometry(self.arrays, 0.0)
         up = normalized(1e-9 * Z - gravity)  # Z, if there is no gravity
-        viewpoints = np.vstack(
-            [
-                model.viewpoints(self.node_positions(index), up)
-                for index, model in enumerate(self.discretizations)
-            ]
-        )
-        to_lattice = np.ascontiguousarray(
-            (np.linalg.inv([body.lattice.matrix for body in bodies]) @ to_rest)[:, :3]
-        )
-        collide_scene.set_initial_safe_positions(
-            self.arrays,
-            self._colliders.static,
-            self._colliders.moving,
-            viewpoints,
-            to_lattice,
-            self._triangles,
-        )
+        viewpoints, to_lattice = np.zeros((len(self.arrays.pieces), 3)), np.zeros((len(bodies), 3, 4))
+        for index, model in enumerate(models):
+            if isinstance(model, Discretization):
+                pieces = slice(*self.arrays.bodies["pieces"][index])
+                viewpoints[pieces] = model.viewpoints(self.node_positions(index), up)
+                to_lattice[index] = (np.linalg.inv(model.jelly.lattice.matrix) @ to_rest[index])[:3]
+        if rates:
+            static, moving = self._colliders.static, self._colliders.moving
+            collide_scene.set_initial_safe_positions(
+                self.arrays, static, moving, viewpoints, to_lattice, self._triangles
+            )
 
     def node_positions(self, body_index: int) -> Floats:
         """Return a view of the current positions of one body's nodes."""
@@ -149,6 +154,8 @@ class SoftSimulation:
             self._colliders.set_frame(self.frame)
         self._spheres, grips = self._hands.update(self.arrays, hands, 1 / self._environment.fps)
         self._frame_pins = np.concatenate([self._animated_pins(), grips], dtype=Pin.dtype)
+        if self.cloth:
+            self.cloth.begin_frame(self.frame)
         self._pools = water.pools_at(self._waters, self.frame)
         if len(self._pools):
             self._emit_wakes(self._spheres)
@@ -188,19 +195,35 @@ class SoftSimulation:
             wind.apply_wind(
                 arrays, self.air.velocities(arrays.positions, self.frame + frame_fraction), duration
             )
+        if self.cloth:
+            self.cloth.update_flows(self.air, time, len(pools) > 0, duration)
         self._match_shapes(duration)
         # This refreshes the probes and bounding boxes. It and `damp_and_pulse` return a failed body, or -1.
         if (torn := locating.update_geometry(arrays, duration)) >= 0:
             self._raise_torn(torn)
         sleeping.wake_disturbed(arrays, self._colliders.moving, spheres, self.rigid.spheres, duration)
-        while (count := self._find_contacts(frame_fraction, duration, spheres)) >= len(self._contacts):
-            self._contacts = np.zeros(2 * count, Contact.dtype)
+        contacts = self._search(frame_fraction, duration)
+        if self.cloth and self.cloth.resolve_start():
+            locating.update_geometry(arrays, duration)
+            contacts = self._search(frame_fraction, duration)
         arrays.probes["safe_position"] = self._safe_positions
-        stepping.run_substeps(
-            arrays, self.rigid, self._contacts[:count], pins, self._node_scratch, dt, substeps
-        )
+        scratch = self._node_scratch
+        if self.cloth:
+            self.cloth.run_substeps(self.rigid, contacts, pins, scratch, duration, substeps)
+        else:
+            states = arrays.bodies["state"]
+            states["substeps"] = np.where(states["is_asleep"], 0, substeps)
+            stepping.run_substeps(
+                arrays, self.rigid, contacts[:0], contacts, pins, scratch, dt, 0, substeps, substeps
+            )
         if (diverged := stepping.damp_and_pulse(arrays, duration, time + duration)) >= 0:
             self._raise_torn(diverged)
+
+    def _search(self, frame_fraction: float, duration: float) -> Records:
+        """Return the contacts that may close in an interval."""
+        while (count := self._find_contacts(frame_fraction, duration, self._spheres)) >= len(self._contacts):
+            self._contacts = np.zeros(2 * count, Contact.dtype)
+        return self._contacts[:count]
 
     def _find_contacts(self, frame_fraction: float, duration: float, spheres: Records) -> int:
         """Write the contacts to `self._contacts`, and return their number, which may exceed its length.
@@ -213,6 +236,17 @@ class SoftSimulation:
             count = find_hand_contacts(self.arrays, spheres, duration, self._contacts, count)
         if len(self.rigid.proxies):
             count = collide_rigid.find_contacts(self.arrays, self.rigid, duration, self._contacts, count)
+        if self.cloth:
+            count = self.cloth.find_contacts(
+                self._colliders,
+                self.rigid,
+                spheres,
+                frame_fraction,
+                duration,
+                self._triangles,
+                self._contacts,
+                count,
+            )
         return collide_scene.find_contacts(
             self.arrays,
             self._colliders.static,
@@ -236,8 +270,7 @@ class SoftSimulation:
         for model in self.discretizations:
             if count := len(model.pinned_probes):
                 for frame, field in enumerate(("start", "end"), model.jelly.start + self.frame):
-                    targets = model.rest_shape.probes.interpolate(model.jelly.mesh.positions_at(frame))
-                    self.pins[field][first : first + count] = targets[model.pinned_probes]
+                    self.pins[field][first : first + count] = model.pin_targets(frame)
                 first += count
         return self.pins
 
@@ -272,7 +305,7 @@ class SoftSimulation:
         )
         is_awake = bodies["state"]["is_asleep"] == 0
         for index in np.flatnonzero(is_awake & (frequencies != 0)):
-            model = self.discretizations[index]
+            model = cast(Discretization, self.discretizations[index])
             first = bodies["nodes"][index, 0]
             count = len(model.rest_shape.cage.nodes)
             cage = slice(first, first + count)
@@ -290,22 +323,25 @@ class SoftSimulation:
         )
 
 
-def _discretize(bodies: Sequence[SoftBody], heaviest: float) -> list[Discretization]:
-    """Return each body as finite elements. Copies of a mesh share one rest shape.
+def _discretize(bodies: Sequence[Deformable], heaviest: float) -> list[Model]:
+    """Return each body as nodes and constraints. Copies of a mesh share one rest shape.
 
     `heaviest` is the mass in kg of the heaviest ragdoll or prop that they may have to bear.
     """
     cache = RestShapeCache()
-    rest_shapes = []
+    models: list[Model] = []
     for index, body in enumerate(bodies):
         with about(body.name):
-            rest_shapes.append(cache.get(body))
+            if isinstance(body, SoftBody):
+                models.append(Discretization(body, cache.get(body), largest_length=0))
+            else:
+                models.append(ClothModel(cast(Cloth | Rope, body)))
         progress.advance(index / len(bodies))
-    largest_length = max(*(body.lattice.length for body in bodies), np.cbrt(heaviest / _WATER_DENSITY))
-    return [
-        Discretization(body, rest_shape, largest_length)
-        for body, rest_shape in zip(bodies, rest_shapes, strict=True)
-    ]
+    jellies = [model for model in models if isinstance(model, Discretization)]
+    largest_length = max([np.cbrt(heaviest / _WATER_DENSITY), *(model.length for model in jellies)])
+    for model in jellies:
+        model.largest_length = largest_length
+    return models
 
 
 def _scene_colliders(environment: Environment, waters: Sequence[Water]) -> SceneColliders:

@@ -8,23 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...geometry.quaternions import load_quaternion, multiply, rotate, store_quaternion
 from ...geometry.rotation_arrays import to_quaternions
-from ...geometry.vectors import (
-    ZERO,
-    add,
-    add_scaled,
-    cross,
-    dot,
-    load_row,
-    normalized,
-    store_row,
-    subtract,
-    transform_by,
-)
+from ...geometry.transforms import transform_points
+from ...geometry.vectors import load_row, store_row, transform_by
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
+from .blending import blend_skin, parallel_transport
+from .cloth.model import ClothModel
 from .discretization import Discretization
+from .packing import Model
 from .shape_matching import fit_rigid_motion
 
 
@@ -42,12 +34,14 @@ def node_rotations(model: Discretization, positions: Floats, body_rotations: Flo
     """
     rotations = np.repeat(body_rotations[:, None], positions.shape[1], axis=1)
     tentacle_offsets = model.rest_shape.piece_offsets[-1 - len(model.rest_shape.tentacles) :]
-    _parallel_transport(model.rest, positions, tentacle_offsets, rotations)
+    parallel_transport(model.rest, positions, tentacle_offsets, rotations)
     return rotations
 
 
-def deform(model: Discretization, positions: Floats, vertices: Integers | slice = slice(None)) -> Floats:
+def deform(model: Model, positions: Floats, vertices: Integers | slice = slice(None)) -> Floats:
     """Return (frames, vertices, 3) world positions of the skin, from (frames, nodes, 3) of the nodes."""
+    if isinstance(model, ClothModel):
+        return model.mesh.skin.deform(positions, vertices)
     rotations = np.empty((len(positions), 0, 4))
     if model.rest_shape.tentacles:
         rotations = node_rotations(model, positions, rigid_motion(model, positions)[0])
@@ -56,14 +50,17 @@ def deform(model: Discretization, positions: Floats, vertices: Integers | slice 
         for array in (model.jelly.skin_positions, *model.rest_shape.skin)
     )
     deformed = np.empty((len(positions), *skin_rest.shape))
-    _blend_skin(skin_rest, nodes, weights, model.rest, positions, rotations, deformed)
+    blend_skin(skin_rest, nodes, weights, model.rest, positions, rotations, deformed)
     return deformed
 
 
-def deform_with_pins(model: Discretization, positions: Floats, vertices: Integers) -> Floats:
+def deform_with_pins(model: Model, positions: Floats, vertices: Integers) -> Floats:
     """Return what `deform` does, with pinned vertices where their animation has them from frame 0."""
     deformed = deform(model, positions, vertices)
-    if correction := model.pin_correction:
+    if isinstance(model, ClothModel):
+        if (is_full := model.fully_pinned[vertices]).any():
+            deformed[:, is_full] = model.jelly.animated_positions(len(positions), vertices[is_full])
+    elif correction := model.pin_correction:
         affected = np.flatnonzero(correction.fractions[vertices])
         sources = correction.sources[vertices[affected]]
         fractions = correction.fractions[vertices[affected]]
@@ -73,7 +70,29 @@ def deform_with_pins(model: Discretization, positions: Floats, vertices: Integer
 
 
 class LiveSkins:
-    """Deforms the skins of all the bodies of a live simulation in one kernel call."""
+    """Deforms the skins of all the bodies of a live simulation."""
+
+    def __init__(self, models: Sequence[Model], node_ranges: Integers) -> None:
+        """`node_ranges` has each body's start and stop in the array of all nodes."""
+        jellies = {index: model for index, model in enumerate(models) if isinstance(model, Discretization)}
+        self._jellies = _JellySkins(list(jellies.values()), node_ranges[list(jellies)]) if jellies else None
+        self._fabrics = [
+            (index, model, slice(*node_ranges[index]), np.linalg.inv(model.jelly.mesh.matrices[0]))
+            for index, model in enumerate(models)
+            if isinstance(model, ClothModel)
+        ]
+
+    def deform(self, positions: Floats) -> list[Floats]:
+        """Return each body's vertices in its mesh's own axes. The next call may overwrite these arrays."""
+        skins = list(self._jellies.deform(positions)) if self._jellies else []
+        for index, model, nodes, to_local in self._fabrics:
+            world = model.mesh.skin.deform(positions[None, nodes])[0]
+            skins.insert(index, transform_points(to_local, world).astype(np.float32))
+        return skins
+
+
+class _JellySkins:
+    """Deforms the skins of several jellies in one kernel call."""
 
     def __init__(self, models: Sequence[Discretization], node_ranges: Integers) -> None:
         """Join the bodies' skins. `node_ranges` has each one's start and stop in the array of all nodes."""
@@ -108,7 +127,7 @@ class LiveSkins:
         if self._has_tentacles:
             self._update_rotations(positions)
         world = np.empty((1, *self._skin_rest.shape))
-        _blend_skin(
+        blend_skin(
             self._skin_rest,
             self._nodes,
             self._weights,
@@ -136,54 +155,3 @@ def _transform_each(matrices: Floats, positions: Floats, transformed: Floats) ->
     """Write each position, transformed by its own matrix, to `transformed`."""
     for index in range(len(positions)):
         store_row(transformed, index, transform_by(matrices, index, load_row(positions, index), 1.0))
-
-
-@kernel
-def _parallel_transport(rest: Floats, positions: Floats, offsets: Integers, rotations: Floats) -> None:
-    """Give each tentacle node the rotation of the one before, plus the least that aligns its tangent.
-
-    `offsets` has each tentacle's first node, and then the end of the last. `rotations` is (frames, nodes, 4),
-    comes filled with the body's own rotation, and is changed in place.
-    """
-    for frame in range(len(positions)):
-        current = positions[frame]
-        for tentacle in range(len(offsets) - 1):
-            rotation = load_quaternion(rotations[frame, 0])
-            for node in range(offsets[tentacle], offsets[tentacle + 1]):
-                before = max(node - 1, offsets[tentacle])
-                after = min(node + 1, offsets[tentacle + 1] - 1)
-                carried = rotate(
-                    rotation, normalized(subtract(load_row(rest, after), load_row(rest, before)))
-                )
-                tangent = normalized(subtract(load_row(current, after), load_row(current, before)))
-                x, y, z = cross(carried, tangent)
-                store_quaternion(
-                    rotations[frame, node], multiply((1 + dot(carried, tangent), x, y, z), rotation)
-                )
-                rotation = load_quaternion(rotations[frame, node])  # Loading normalises it.
-                store_quaternion(rotations[frame, node], rotation)
-
-
-@kernel
-def _blend_skin(
-    skin_rest: Floats,
-    nodes: Integers,
-    weights: Floats,
-    node_rest: Floats,
-    positions: Floats,
-    rotations: Floats,
-    deformed: Floats,
-) -> None:
-    """Write the skinned vertices to `deformed`. `rotations` may have no nodes, if none of them rotates.
-
-    `nodes` and `weights` are (vertices, 4). `positions` and `rotations` are the nodes', by frame.
-    """
-    for frame in range(len(positions)):
-        for vertex in range(len(skin_rest)):
-            total = ZERO
-            for slot in range(4):
-                node = nodes[vertex, slot]
-                arm = subtract(load_row(skin_rest, vertex), load_row(node_rest, node))
-                arm = rotate(load_quaternion(rotations[frame, node]), arm) if rotations.shape[1] else arm
-                total = add_scaled(total, add(load_row(positions[frame], node), arm), weights[vertex, slot])
-            store_row(deformed[frame], vertex, total)

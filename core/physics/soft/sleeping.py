@@ -59,7 +59,7 @@ def put_calm_to_sleep(arrays: SoftArrays, gravity: float, duration: float) -> No
             for node in range(first, last):
                 squared_speeds += dot(load_row(velocities, node), load_row(velocities, node))
             speed = sqrt(squared_speeds / (last - first))
-            activity = min(speed / (_SLEEP_SPEED * fall_rate * body.length), MAX_ACTIVITY)
+            activity = min(speed / (_SLEEP_SPEED * body.sleep_factor * fall_rate * body.length), MAX_ACTIVITY)
             state = body.state
             state.activity += (activity - state.activity) * min(duration * fall_rate / _AVERAGING_TIME, 1.0)
             is_any_calm |= state.activity < 1

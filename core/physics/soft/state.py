@@ -1,8 +1,9 @@
 """The arrays that the soft-body kernels work on, and the records in them.
 
-A body is simulated as a cage of hexahedral cells, whose corners are its nodes. Positions are world
-coordinates in metres, unless they are called lattice coordinates: those measure the undeformed cage, in
-cells. A box is an axis-aligned bounding box, stored as its lowest corner and then its highest.
+A body is simulated as a cage of hexahedral cells, whose corners are its nodes. A cloth or a rope has edges
+and no cells, and its `cell_size` is the length of an edge. Positions are world coordinates in metres, unless
+they are called lattice coordinates: those measure the undeformed cage, in cells. A box is an axis-aligned
+bounding box, stored as its lowest corner and then its highest.
 """
 
 from typing import Annotated, NamedTuple
@@ -10,7 +11,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from ...geometry.vectors import ZERO, Vector, add_scaled, load_row, store_row
-from ...runtime.arrays import Float3, Float4, Floats, Integers, Records, Struct
+from ...runtime.arrays import Float2, Float3, Float4, Floats, Integers, Records, Struct
 from ...runtime.kernels import inline
 
 Range = Annotated[Integers, np.dtype((np.uint32, 2))]  # the first index, and one past the last
@@ -67,7 +68,7 @@ class Probe(Struct):
     is_pinned: int
     area: float  # m² of surface that it stands for
     friction: float
-    radius: float  # m; only a tentacle's probes have one
+    radius: float  # m; 0 on a jelly's cage
     position: Float3
     velocity: Float3  # m/s
     normal: Float3
@@ -75,10 +76,10 @@ class Probe(Struct):
 
 
 class Patch(Struct):
-    """The probes of one cell, or one node of a tentacle, which the broadphase tests together."""
+    """The probes of one cell, or of a few nodes, which the broadphase tests together."""
 
     probes: Range
-    cell: int  # -1 on a tentacle
+    cell: int  # -1 on a tentacle, a cloth or a rope
     piece: int
     box: Box
 
@@ -101,6 +102,19 @@ class Link(Struct):
     compliance: float  # m/N
 
 
+class Edge(Struct, real=np.float32):
+    """A distance constraint between two nodes of a cloth, a rope or a tentacle."""
+
+    nodes: Annotated[Integers, np.dtype((np.uint32, 2))]
+    shares: Float2  # of a correction that each node takes
+    rest_length: float  # m
+    squared_period: float  # s², its compliance over the sum of its nodes' inverse masses
+    gain: float  # the fraction of its extension that a substep takes out
+    buckling_gain: float  # the same, of a slight compression
+    creep: float  # m by which it has lengthened under load, for a while
+    pull: float  # m by which the last substep shortened it
+
+
 class Pin(Struct):
     """A constraint that holds a probe to a target, which moves in a line from `start` to `end`."""
 
@@ -117,6 +131,7 @@ class BodyState(Struct):
     """What changes about a body as a whole."""
 
     is_asleep: int
+    substeps: int  # that it takes in this interval
     activity: float  # a running mean of its speed; below 1 it may fall asleep
     island: int  # the same for all bodies whose boxes touch, which sleep and wake together
     min_volume_ratio: float  # the least of any cell's volume over its rest volume
@@ -132,6 +147,8 @@ class Body(Struct):
 
     nodes: Range
     cells: Range
+    links: Range
+    edges: Range
     patches: Range
     pieces: Range
     bvh_boxes: Range
@@ -152,7 +169,9 @@ class Body(Struct):
     swim_axis: Float3  # its own Z axis, in the lattice's axes
     pulse_rate: float  # Hz
     max_depenetration_speed: float  # m/s
+    buckling_strain: float  # up to which its edges are soft under compression
     may_sleep: int
+    sleep_factor: float  # on the speed below which it sleeps
     state: BodyState
 
 
@@ -201,6 +220,7 @@ class SoftArrays(NamedTuple):
     patches: Records
     pieces: Records
     links: Records
+    edges: Records
     bodies: Records
     distances: Floats  # the flattened signed distance fields of the rest shapes, in cells
 

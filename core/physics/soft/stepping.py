@@ -1,8 +1,9 @@
 """The XPBD substeps between two collision searches, with one solver pass each (Macklin and others 2019).
 
 A body is simulated as a cage of hexahedral cells, whose corners are its nodes. A piece is a connected part of
-a cage, or a tentacle. Links are the distance constraints that join a tentacle's nodes. A probe is a point of
-the surface, as a weighted sum of four nodes, and a pin holds a probe to a moving target.
+a cage, or a tentacle. Edges join the nodes of a cloth, a rope or a tentacle, and links root and stiffen a
+tentacle. A probe is a point of the surface, as a weighted sum of four nodes, and a pin holds a probe to a
+moving target.
 """
 
 from math import exp, isfinite
@@ -26,6 +27,7 @@ from ...geometry.vectors import (
 )
 from ...runtime.arrays import Floats, Records
 from ...runtime.kernels import inline, kernel
+from .edges import solve_edge
 from .neo_hookean import cofactors, contract, solve_cell, yield_plastically
 from .proxies import (
     PROXY_NODES,
@@ -60,13 +62,20 @@ _INERTIA_REGULARIZATION = 1e-9  # A straight tentacle has no inertia about its o
 def run_substeps(
     arrays: SoftArrays,
     rigid: ProxyArrays,
+    fresh_contacts: Records,
     contacts: Records,
     pins: Records,
     scratch: Floats,
     dt: float,
+    first: int,
+    last: int,
     count: int,
 ) -> None:
-    """Advance the bodies that are awake by `count` substeps of `dt` seconds. `scratch` is (2, nodes, 3)."""
+    """Run the substeps from `first` up to `last`, for the bodies that cross the interval in `count` of `dt`.
+
+    `contacts` were found at the start of the interval, and `fresh_contacts` just now. `scratch` is
+    (2, nodes, 3).
+    """
     positions = arrays.positions
     velocities = arrays.velocities
     previous = scratch[0]
@@ -74,16 +83,26 @@ def run_substeps(
     is_tied = False
     for articulation in rigid.articulations:
         is_tied |= articulation.is_tied > 0
-    for substep in range(1, count + 1):
+    for substep in range(first + 1, last + 1):
         for body in arrays.bodies:
-            if not body.state.is_asleep:
+            if body.state.substeps != count:
+                continue
+            if body.cells[1] > body.cells[0]:
                 _integrate(arrays, body, previous, predicted, dt)
+            else:
+                _integrate_freely(arrays, body, previous, dt)
+            for index in range(*span(body.links)):
+                _solve_link(positions, arrays.inverse_masses, arrays.links[index], dt)
+            buckling_strain = body.buckling_strain
+            for edge in arrays.edges[body.edges[0] : body.edges[1]]:
+                solve_edge(positions, edge, buckling_strain)
         integrate_proxies(rigid, positions, velocities, arrays.accelerations, previous, dt)
-        for link in arrays.links:
-            _solve_link(positions, arrays.inverse_masses, link, dt)
         # Under a heavy load, contacts that share a node undo each other and need more than one pass.
         for _ in range(_MAX_PASSES):
             is_converged = True
+            for contact in fresh_contacts:
+                depth = _solve_contact(positions, arrays.inverse_masses, contact, (substep - first) * dt)
+                is_converged &= depth < contact.tolerance
             for contact in contacts:
                 depth = _solve_contact(positions, arrays.inverse_masses, contact, substep * dt)
                 is_converged &= depth < contact.tolerance
@@ -102,7 +121,7 @@ def run_substeps(
                 _settle_proxies(arrays, rigid, dt)
         update_proxy_velocities(rigid, positions, velocities, previous, dt)
         for body in arrays.bodies:
-            if body.state.is_asleep:
+            if body.state.substeps != count:
                 continue
             for node in range(*span(body.nodes)):
                 displacement = subtract(load_row(positions, node), load_row(previous, node))
@@ -116,6 +135,16 @@ def _settle_proxies(arrays: SoftArrays, rigid: ProxyArrays, dt: float) -> None:
     for contact in rigid.contacts[: rigid.contact_count[0]]:
         _solve_contact(arrays.positions, arrays.inverse_masses, contact, rigid.elapsed[0])
     project_proxies(rigid, arrays.positions)
+
+
+@inline
+def _integrate_freely(arrays: SoftArrays, body: Body, previous: Floats, dt: float) -> None:
+    """Move a body's nodes by their velocities and accelerations. `previous` gets their start."""
+    for node in range(*span(body.nodes)):
+        position = load_row(arrays.positions, node)
+        velocity = add_scaled(load_row(arrays.velocities, node), load_row(arrays.accelerations, node), dt)
+        store_row(previous, node, position)
+        store_row(arrays.positions, node, add_scaled(position, velocity, dt))
 
 
 @inline
@@ -310,4 +339,5 @@ def _damp_deformation(arrays: SoftArrays, piece: Piece, kept_fraction: float) ->
     for node in range(*span(piece.nodes)):
         arm = subtract(load_row(positions, node), centre)
         rigid = add(mean_velocity, cross(angular_velocity, arm))
-        store_row(velocities, node, lerp(rigid, load_row(velocities, node), kept_fraction))
+        if arrays.inverse_masses[node]:
+            store_row(velocities, node, lerp(rigid, load_row(velocities, node), kept_fraction))

@@ -11,21 +11,21 @@ from ...geometry.keyframes import douglas_peucker
 from ...geometry.rotation_arrays import to_matrices, to_quaternions
 from ...runtime.arrays import Floats, Integers
 from . import skin
-from .body import SoftBody
+from .body import Deformable
 from .clips import Bones, Clip, Modes, Poses
-from .discretization import Discretization
+from .discretization import MIN_PIN_WEIGHT, Discretization
+from .packing import Model
 
 # A mesh with more vertices than both of these is dense, and is smaller as bones or modes than as poses.
 _DENSE_VERTICES_PER_NODE = 5
 _DENSE_VERTICES = 2000
+_MAX_POSED_POSITIONS = 5_000_000  # vertices times frames, of a cloth or a rope
 _MAX_POSES = 1000  # glTF stores every key's weight at every frame.
 _RELATIVE_TOLERANCE = 1e-3  # of the body's length
 _MAX_TOLERANCE = 1e-3  # m
 
 
-def clip_of(
-    model: Discretization, positions: Floats, body: SoftBody, first_vertex: int, storage: str
-) -> Clip:
+def clip_of(model: Model, positions: Floats, body: Deformable, first_vertex: int, storage: str) -> Clip:
     """Return the clip of one mesh on a cage, from the nodes' (frames, nodes, 3) world positions.
 
     A cage may hold several meshes. `body` is the one to store, and its vertices start at `first_vertex` in
@@ -34,12 +34,15 @@ def clip_of(
     vertices = first_vertex + np.arange(len(body.skin_positions))
     is_dense = len(vertices) > max(_DENSE_VERTICES_PER_NODE * len(model.rest), _DENSE_VERTICES)
     to_world = body.mesh.matrices[: len(positions)]
-    if not len(model.pinned_probes):
+    if not model.jelly.weights_of("Pin").max() > MIN_PIN_WEIGHT:
         positions, to_world = _held_at_end(positions, to_world, body.later_matrices)
-    has_animated_pins = model.pin_correction and not _is_constant(model.jelly.mesh.vertices)
-    can_use_bones = _is_constant(to_world) and not has_animated_pins
-    if can_use_bones and (storage == "BONES" or (storage == "AUTO" and is_dense)):
-        return _as_bones(model, positions, vertices)
+    if isinstance(model, Discretization):  # Cloth and ropes have too many nodes for a bone each.
+        has_animated_pins = model.pin_correction and not _is_constant(model.jelly.mesh.vertices)
+        can_use_bones = _is_constant(to_world) and not has_animated_pins
+        if can_use_bones and (storage == "BONES" or (storage == "AUTO" and is_dense)):
+            return _as_bones(model, positions, vertices)
+    else:
+        is_dense = len(vertices) * len(positions) > _MAX_POSED_POSITIONS
     to_local = np.linalg.pinv(to_world)
 
     def local_positions(batch: slice) -> Floats:
@@ -77,9 +80,9 @@ def _is_constant(series: Floats) -> bool:
     return bool((series == series[0]).all())
 
 
-def _tolerance(model: Discretization) -> float:
+def _tolerance(model: Model) -> float:
     """Return how far, in metres, a clip may stray from the simulation."""
-    return min(_RELATIVE_TOLERANCE * model.jelly.lattice.length, _MAX_TOLERANCE)
+    return min(_RELATIVE_TOLERANCE * model.length, _MAX_TOLERANCE)
 
 
 def _as_bones(model: Discretization, positions: Floats, vertices: Integers) -> Bones:

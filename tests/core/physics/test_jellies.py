@@ -47,6 +47,8 @@ def test_a_kilogram_on_a_link_stretches_and_swings_as_a_spring(substeps):
     link["compliance"] = 0.01
     cube = start([jelly(box(), cells=1, damping=0)]).arrays
     cube.bodies["cells"] = 0
+    cube.bodies["links"] = 0, 1
+    cube.bodies["state"]["substeps"] = substeps
     cube.positions[:2] = [(0, 0, 0), (0, 0, -1)]
     cube.inverse_masses[:2] = 0, 1
     cube.accelerations[0] = 0
@@ -57,9 +59,12 @@ def test_a_kilogram_on_a_link_stretches_and_swings_as_a_spring(substeps):
             cube,
             ProxyArrays.none(),
             np.zeros(0, Contact.dtype),
+            np.zeros(0, Contact.dtype),
             np.zeros(0, Pin.dtype),
             np.empty((2, 8, 3)),
             1 / (90 * substeps),
+            0,
+            substeps,
             substeps,
         )
         drops.append(-1 - cube.positions[1, 2])

@@ -1,0 +1,1 @@
+"""Cloth, ropes and nets, as bodies of the soft solver that have edges in place of cells."""

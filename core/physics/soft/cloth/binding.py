@@ -1,0 +1,205 @@
+"""From the nodes of a cloth or a rope to its skin, which is the mesh that is seen.
+
+Both kinds of skin have `nodes` and `weights`, which give each vertex to first order as a weighted sum.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ....geometry.closest_points import barycentric, closest_on_triangle
+from ....geometry.vectors import (
+    ZERO,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    load_row,
+    normalized,
+    store_row,
+    subtract,
+    weighted_sum,
+)
+from ....runtime.arrays import Floats, Integers
+from ....runtime.kernels import kernel
+from ..blending import blend_skin, parallel_transport
+
+_PHONG_FACTOR = 0.5  # It puts the middle of a chord on its circle.
+_NEAREST_SEGMENTS = 8  # whose middles are nearest to a vertex, among which the nearest segment is sought
+
+
+@dataclass(frozen=True)
+class SheetSkin:
+    """Vertices on curved triangles, by Phong tessellation (Boubekeur and Alexa 2008)."""
+
+    faces: Integers
+    signs: Floats  # (faces, 3): whether a face's normal counts for or against that of each corner's node
+    on_faces: Integers  # the face of each vertex
+    weights: Floats  # (vertices, 3), barycentric
+    offsets: Floats  # (vertices, 3) from the curved triangle: along its first edge, across it, and above it
+
+    @property
+    def nodes(self) -> Integers:
+        return self.faces[self.on_faces]
+
+    @classmethod
+    def of(
+        cls, rest: Floats, faces: Integers, points: Floats, near: Integers, around: tuple[Integers, Integers]
+    ) -> Self:
+        """Return the skin of these points, given a node `near` each and the faces `around` each node.
+
+        The search goes along the surface, so that a point is never bound to another layer.
+        """
+        on_faces, weights = around[1][around[0][near]], np.empty(points.shape)
+        _find_faces(rest, faces, *around, points, on_faces, weights)
+        a, b, c = rest[faces.T]
+        normals = np.cross(b - a, c - a)
+        sums = 1e-3 * normals[around[1][around[0][:-1]]]  # Faces that are flipped could cancel the others.
+        np.add.at(sums, faces, normals[:, None])
+        signs = np.copysign(1, np.einsum("fx,fcx->fc", normals, sums[faces]))
+
+        def at_rest(offset: Floats) -> Floats:
+            return cls(faces, signs, on_faces, weights, np.tile(offset, (len(points), 1))).deform(rest[None])[
+                0
+            ]
+
+        surface = at_rest(np.zeros(3))
+        offsets = np.transpose(
+            [((at_rest(axis) - surface) * (points - surface)).sum(1) for axis in np.eye(3)]
+        )
+        return cls(faces, signs, on_faces, weights, np.ascontiguousarray(offsets))
+
+    def deform(self, positions: Floats, vertices: Integers | slice = slice(None)) -> Floats:
+        """Return (frames, vertices, 3) world positions of the skin, from (frames, nodes, 3) of the nodes."""
+        on_faces, weights, offsets = (
+            np.ascontiguousarray(array[vertices]) for array in (self.on_faces, self.weights, self.offsets)
+        )
+        deformed = np.empty((len(positions), *weights.shape))
+        positions, normals = np.ascontiguousarray(positions, float), np.empty(positions.shape[1:])
+        _tessellate(positions, self.faces, self.signs, on_faces, weights, offsets, normals, deformed)
+        return deformed
+
+
+@kernel
+def _find_faces(
+    rest: Floats,
+    faces: Integers,
+    starts: Integers,
+    around: Integers,
+    points: Floats,
+    on_faces: Integers,
+    weights: Floats,
+) -> None:
+    """Walk each point's entry in `on_faces` to the nearest face, and write its weights there."""
+    for index in range(len(points)):
+        point = load_row(points, index)
+        least, searched = 1e300, -1
+        while searched != on_faces[index]:
+            searched = on_faces[index]
+            for node in faces[searched]:
+                for face in around[starts[node] : starts[node + 1]]:
+                    a, b = load_row(rest, faces[face, 0]), load_row(rest, faces[face, 1])
+                    c = load_row(rest, faces[face, 2])
+                    closest = closest_on_triangle(point, a, b, c)
+                    squared = dot(subtract(point, closest), subtract(point, closest))
+                    if squared < least:
+                        least, on_faces[index] = squared, face
+                        u, v = barycentric(closest, a, b, c)
+                        store_row(weights, index, (1 - u - v, u, v))
+
+
+@kernel
+def _tessellate(
+    positions: Floats,
+    faces: Integers,
+    signs: Floats,
+    on_faces: Integers,
+    weights: Floats,
+    offsets: Floats,
+    normals: Floats,
+    deformed: Floats,
+) -> None:
+    """Write the skin at each frame to `deformed`. `normals` is scratch space, with a row for each node."""
+    for frame in range(len(positions)):
+        nodes = positions[frame]
+        for node in range(len(normals)):
+            store_row(normals, node, ZERO)
+        for face in range(len(faces)):
+            a = load_row(nodes, faces[face, 0])
+            normal = cross(
+                subtract(load_row(nodes, faces[face, 1]), a), subtract(load_row(nodes, faces[face, 2]), a)
+            )
+            for corner in range(3):
+                node = faces[face, corner]
+                store_row(normals, node, add_scaled(load_row(normals, node), normal, signs[face, corner]))
+        for node in range(len(normals)):
+            store_row(normals, node, normalized(load_row(normals, node)))
+        for vertex in range(len(on_faces)):
+            face = on_faces[vertex]
+            a, b = load_row(nodes, faces[face, 0]), load_row(nodes, faces[face, 1])
+            corners = a, b, load_row(nodes, faces[face, 2])
+            point = flat = weighted_sum(corners, load_row(weights, vertex))
+            up = ZERO
+            for corner in range(3):
+                normal, weight = load_row(normals, faces[face, corner]), weights[vertex, corner]
+                height = dot(subtract(flat, corners[corner]), normal)
+                point = add_scaled(point, normal, -_PHONG_FACTOR * weight * height)
+                up = add_scaled(up, normal, weight * signs[face, corner])
+            up = normalized(up)
+            across = normalized(cross(up, subtract(b, a)))
+            offset = weighted_sum((cross(across, up), across, up), load_row(offsets, vertex))
+            store_row(deformed[frame], vertex, add(point, offset))
+
+
+@dataclass(frozen=True)
+class RopeSkin:
+    """Vertices that follow chains of nodes, turned by frames that do not twist along a chain."""
+
+    points: Floats  # the vertices at rest
+    path: Integers  # the nodes of all the chains, after one that stands for no rotation
+    path_rest: Floats
+    chain_starts: Integers  # in `path`, and then its length
+    slots: Integers  # (vertices, 4) in `path`
+    weights: Floats  # (vertices, 4)
+
+    @property
+    def nodes(self) -> Integers:
+        return self.path[self.slots]
+
+    @classmethod
+    def of(cls, rest: Floats, chains: Sequence[Integers], points: Floats, places: Floats) -> Self:
+        """Return the skin of these points, given their indices with fractions into the joined chains.
+
+        A point whose place is negative is bound to the nearest segment.
+        """
+        path = np.concatenate([[0], *chains])
+        chain_starts = np.cumsum([1, *map(len, chains)])
+        tails = np.setdiff1d(np.arange(1, len(path)), chain_starts - 1)
+        places = places + 1
+        if (is_loose := places < 1).any():
+            starts, spans = rest[path[tails]], rest[path[tails + 1]] - rest[path[tails]]
+            ranks = np.arange(min(_NEAREST_SEGMENTS, len(tails))) + 1
+            near = KDTree(starts + spans / 2).query(points[is_loose], ranks)[1]
+            arms = points[is_loose, None] - starts[near]
+            along = ((arms * spans[near]).sum(axis=2) / (spans**2).sum(axis=1)[near]).clip(0, 1)
+            best = ((arms - along[..., None] * spans[near]) ** 2).sum(axis=2).argmin(axis=1)
+            places[is_loose] = (tails[near] + along)[np.arange(len(best)), best]
+        slots = tails[np.searchsorted(tails, places, "right") - 1][:, None]
+        weights = (1, 0, 0, 0) + (places[:, None] - slots) * (-1, 1, 0, 0)
+        return cls(points, path, rest[path], chain_starts, slots + (0, 1, 0, 0), weights)
+
+    def deform(self, positions: Floats, vertices: Integers | slice = slice(None)) -> Floats:
+        """Return (frames, vertices, 3) world positions of the skin, from (frames, nodes, 3) of the nodes."""
+        positions = np.ascontiguousarray(positions[:, self.path], float)
+        rotations = np.zeros((*positions.shape[:2], 4))
+        rotations[..., 0] = 1
+        parallel_transport(self.path_rest, positions, self.chain_starts, rotations)
+        points, slots, weights = (
+            np.ascontiguousarray(array[vertices]) for array in (self.points, self.slots, self.weights)
+        )
+        deformed = np.empty((len(positions), *points.shape))
+        blend_skin(points, slots, weights, self.path_rest, positions, rotations, deformed)
+        return deformed

@@ -1,0 +1,466 @@
+"""Contacts of the edges and faces of cloth and ropes with the scene, rigid bodies and hands.
+
+The nodes collide as probes, as a jelly's do. These contacts keep a rail, a corner or a small ball from
+passing between them. A fabric is a cloth, a rope or a net, and its elements are triangles or segments.
+`triangles` are the scene's, as the broadphase writes them.
+"""
+
+from ....geometry.bvh import centre_and_half_size, items_of, next_overlap, overlap, skip_subtree
+from ....geometry.closest_points import (
+    barycentric,
+    closest_on_segment,
+    closest_on_triangle,
+    intersect_segment_triangle,
+)
+from ....geometry.vectors import (
+    ZERO,
+    Triple,
+    Vector,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    length,
+    lerp,
+    load_row,
+    load_vector,
+    normalized,
+    perpendicular,
+    scaled,
+    subtract,
+    weighted_sum,
+)
+from ....runtime.arrays import Floats, Integers, Records
+from ....runtime.kernels import inline, kernel
+from ...collision.broadphase import (
+    COLLIDER,
+    FRICTION,
+    METADATA,
+    NORMAL,
+    VELOCITIES,
+    MovingTriangles,
+    corners_in,
+    find_triangles,
+    velocity_on,
+)
+from ...collision.scene_bvh import SceneBvh
+from ..collide_rigid import distance_to_proxy, finish_proxy_contact
+from ..contacts import CONTACT_MARGIN, finish_contact, may_close, next_contact
+from ..hands import collide_point, may_reach_box
+from ..proxies import Proxy, ProxyArrays
+from ..state import Body, Contact, SoftArrays, span
+from .state import (
+    MIN_FREE_WEIGHT,
+    OWNS_EDGE,
+    ClothArrays,
+    Element,
+    Fabric,
+    closest_between_segments,
+    corners_of,
+    refit_elements,
+)
+
+_CLEAR = 0.6  # radii. An element that keeps this far from a collider needs no contact beyond its nodes'.
+_END_MARGIN = 0.02  # of an edge. Closer to an end, the node's own contact does the work.
+_FACE_COSINE = 0.7  # between a face's normal and the direction to a corner that presses on it
+_MAX_PIERCING = 0.5  # edges by which a corner that is through a face is pushed back
+_MIN_RIDGE = 0.3  # the length of the sum of two normals, below which they are the sides of a plate
+_BISECTIONS = 6
+_ON_SURFACE = 0.02  # radii
+
+
+@inline
+def _start_contact(arrays: SoftArrays, contact: Contact, element: Element, weights: Vector) -> bool:
+    """Add a point of an element to a contact, and return whether its nodes can move it."""
+    free_weight = 0.0
+    for corner in range(3):
+        if weights[corner] > 0:
+            contact.nodes[contact.count], contact.weights[contact.count] = (
+                element.nodes[corner],
+                weights[corner],
+            )
+            contact.count += 1
+            free_weight += weights[corner] * (arrays.inverse_masses[element.nodes[corner]] > 0)
+    return free_weight >= MIN_FREE_WEIGHT
+
+
+@inline
+def _on_edge(corner: int, fraction: float) -> Vector:
+    """Return the weights of the point that is `fraction` of the way from a corner to the next."""
+    rest = 1 - fraction
+    return (
+        (rest, fraction, 0.0)
+        if corner == 0
+        else (0.0, rest, fraction)
+        if corner == 1
+        else (fraction, 0.0, rest)
+    )
+
+
+@inline
+def _on_face(point: Vector, corners: Triple) -> Vector:
+    """Return the weights of an element's point that is closest to `point`."""
+    a, b, c = corners
+    if b == c:
+        return _on_edge(
+            0, length(subtract(closest_on_segment(point, a, b), a)) / (length(subtract(b, a)) + 1e-30)
+        )
+    u, v = barycentric(closest_on_triangle(point, a, b, c), a, b, c)
+    return 1 - u - v, u, v
+
+
+@inline
+def _is_buried(is_buried: Integers, element: Element) -> bool:
+    return bool(is_buried[element.nodes[0]] | is_buried[element.nodes[1]] | is_buried[element.nodes[2]])
+
+
+@kernel
+def find_scene_contacts(
+    arrays: SoftArrays,
+    cloth: ClothArrays,
+    static: SceneBvh,
+    moving: MovingTriangles,
+    surfaces: Floats,
+    frame_fraction: float,
+    frame_time: float,
+    duration: float,
+    triangles: Floats,
+    near: Integers,
+    contacts: Records,
+    count: int,
+) -> int:
+    """Write contacts with the scene after the `count` in use, and return the new count.
+
+    The search is made `frame_fraction` into a frame of `frame_time` seconds, and looks `duration` seconds
+    ahead. It also refits the elements' boxes and marks the blocked edges. `near` is scratch space.
+    """
+    for fabric in cloth.fabrics:
+        body = arrays.bodies[fabric.body]
+        if body.state.is_asleep:
+            continue
+        refit_elements(arrays, cloth, fabric, duration, fabric.radius + CONTACT_MARGIN * body.cell_size)
+        boxes = cloth.boxes[fabric.boxes[0] : fabric.boxes[1]]
+        first, last = span(fabric.elements)
+        for index in range(first, last):
+            cloth.elements[index].blocked = 0
+        node = 1
+        while node:  # A branch with no triangle in its box is left out.
+            centre, half_size = centre_and_half_size(boxes[node])
+            is_leaf = 2 * node >= len(boxes)
+            room = triangles if is_leaf else triangles[:1]
+            nearby = find_triangles(static, moving, frame_fraction, frame_time, centre, half_size, room)
+            if nearby and not is_leaf:
+                node *= 2
+                continue
+            low, high = items_of(boxes, node, last - first) if nearby else (0, 0)
+            for index in range(first + low, first + high):
+                element = cloth.elements[index]
+                box = cloth.element_boxes[index]
+                kept = _cull(arrays, element, box, fabric.radius, triangles[:nearby], duration, near)
+                for feature in range(4 * (kept > 0)):
+                    if element.owns & (OWNS_EDGE << feature):
+                        contact = next_contact(contacts, count)
+                        is_found = _collide_feature(
+                            arrays,
+                            body,
+                            fabric,
+                            element,
+                            feature,
+                            triangles,
+                            near[:kept],
+                            surfaces,
+                            duration,
+                            contact,
+                        )
+                        count += is_found and not _is_buried(cloth.is_buried, element)
+            node = skip_subtree(node)
+    return count
+
+
+@inline
+def _cull(
+    arrays: SoftArrays,
+    element: Element,
+    box: Floats,
+    radius: float,
+    triangles: Floats,
+    duration: float,
+    near: Integers,
+) -> int:
+    """Write the triangles to `near` that are in an element's box and whose planes it may meet. Count them."""
+    points, velocities = corners_of(arrays.positions, element), corners_of(arrays.velocities, element)
+    count = 0
+    for index in range(len(triangles)):
+        a, b, c = corners_in(triangles, index)
+        normal = load_row(triangles[index], NORMAL)
+        travel = scaled(load_row(triangles[index], VELOCITIES), duration)
+        low, high = 1e300, -1e300
+        is_apart = False
+        for k in range(3):  # a corner, and an axis
+            height = dot(subtract(points[k], a), normal)
+            later = height + duration * dot(velocities[k], normal) - dot(travel, normal)
+            low, high = min(low, height, later), max(high, height, later)
+            is_apart |= min(a[k], b[k], c[k]) - abs(travel[k]) > box[k + 3]
+            is_apart |= max(a[k], b[k], c[k]) + abs(travel[k]) < box[k]
+        if not is_apart and low < _CLEAR * radius and high > -_CLEAR * radius:
+            near[count] = index
+            count += 1
+    return count
+
+
+@inline
+def _collide_feature(
+    arrays: SoftArrays,
+    body: Body,
+    fabric: Fabric,
+    element: Element,
+    feature: int,
+    triangles: Floats,
+    near: Integers,
+    surfaces: Floats,
+    duration: float,
+    contact: Contact,
+) -> bool:
+    """Fill in `contact` for one of an element's three edges, or for its face. Return whether it may close."""
+    points = corners_of(arrays.positions, element)
+    if feature < 3:
+        start, end = points[feature], points[(feature + 1) % 3]
+        crossings, triangle, fraction, normal, distance = _crossing(
+            start, end, fabric.radius, triangles, near
+        )
+        element.blocked |= (crossings > 0) << feature
+        if not crossings:
+            triangle, fraction, normal, distance = _nearest_edge(start, end, triangles, near)
+        weights = _on_edge(feature, fraction)
+    else:
+        triangle, weights, normal, distance = _nearest_corner(points, body.cell_size, triangles, near)
+    if triangle < 0:
+        return False
+    collider_velocity = velocity_on(
+        triangles, triangle, add_scaled(weighted_sum(points, weights), normal, -distance)
+    )
+    velocity = subtract(weighted_sum(corners_of(arrays.velocities, element), weights), collider_velocity)
+    gap = distance - fabric.radius
+    if not (
+        may_close(body, gap, normal, velocity, duration) and _start_contact(arrays, contact, element, weights)
+    ):
+        return False
+    friction = surfaces[int(triangles[triangle, METADATA, COLLIDER]), FRICTION]
+    finish_contact(arrays, contact, body, normal, gap, collider_velocity, friction, is_gap_exact=True)
+    return True
+
+
+@inline
+def _crossing(
+    start: Vector, end: Vector, radius: float, triangles: Floats, near: Integers
+) -> tuple[int, int, float, Vector, float]:
+    """Return how many triangles an edge crosses, and the way out if it cuts through a ridge.
+
+    That is a triangle or -1, a fraction of the edge, a normal, and a negative distance.
+    """
+    count, entry, leaving = 0, 0, 0
+    low, high = 2.0, -1.0
+    for index in near:
+        a, b, c = corners_in(triangles, index)
+        fraction = intersect_segment_triangle(start, end, a, b, c)
+        rise = abs(dot(subtract(end, start), load_row(triangles[index], NORMAL)))
+        if fraction <= 1 and rise * min(fraction, 1 - fraction) > _ON_SURFACE * radius:
+            count += 1
+            entry, low = (index, fraction) if fraction < low else (entry, low)
+            leaving, high = (index, fraction) if fraction > high else (leaving, high)
+    along = normalized(subtract(end, start))
+    first, second = load_row(triangles[entry], NORMAL), load_row(triangles[leaving], NORMAL)
+    first = scaled(first, -1.0 if dot(first, along) > 0 else 1.0)
+    second = scaled(second, 1.0 if dot(second, along) > 0 else -1.0)
+    outward = add(first, second)
+    if high - low < 1e-6 or length(outward) < _MIN_RIDGE:
+        return count, -1, 0.0, ZERO, 0.0
+    depth = (high - low) * length(subtract(end, start)) / 2
+    return count, entry, (low + high) / 2, perpendicular(outward, along), -depth
+
+
+@inline
+def _nearest_edge(
+    start: Vector, end: Vector, triangles: Floats, near: Integers
+) -> tuple[int, float, Vector, float]:
+    """Return the triangle whose edge is nearest to the middle part of an edge, or -1 if none is.
+
+    Then come the fraction of the edge where that is, the normal, and the distance.
+    """
+    triangle, fraction, offset, least = -1, 0.0, ZERO, 1e300
+    for index in near:
+        for corner in range(3):
+            tail, head = load_row(triangles[index], corner), load_row(triangles[index], (corner + 1) % 3)
+            s, t = closest_between_segments(start, end, tail, head)
+            between = subtract(lerp(start, end, s), lerp(tail, head, t))
+            if dot(between, between) < least:
+                triangle, fraction, offset, least = index, s, between, dot(between, between)
+    is_inner = _END_MARGIN < fraction < 1 - _END_MARGIN
+    return triangle if is_inner else -1, fraction, normalized(offset), length(offset)
+
+
+@inline
+def _nearest_corner(
+    points: Triple, size: float, triangles: Floats, near: Integers
+) -> tuple[int, Vector, Vector, float]:
+    """Return the triangle whose corner is nearest over a face, or deepest through it, or -1 if none is.
+
+    Then come the weights of the face's point there, the normal, and the signed distance.
+    """
+    a, b, c = points
+    up = normalized(cross(subtract(b, a), subtract(c, a)))
+    triangle, weights, normal, least = -1, ZERO, ZERO, 1e300
+    for index in near:
+        for corner in range(3):
+            tip = load_row(triangles[index], corner)
+            height = dot(subtract(tip, a), up)
+            u, v = barycentric(tip, a, b, c)
+            if min(u, v, 1 - u - v) * size < -2 * abs(height):
+                continue
+            closest = closest_on_triangle(tip, a, b, c)
+            if abs(height) < _FACE_COSINE * length(subtract(closest, tip)):
+                continue
+            distance = abs(height)
+            base = load_row(triangles[index], (corner + 1) % 3)
+            if distance < min(_MAX_PIERCING * size, abs(dot(subtract(base, a), up)) / 2):
+                distance *= -1.0 if intersect_segment_triangle(tip, base, a, b, c) <= 1 else 1.0
+            if distance < least:
+                u, v = barycentric(closest, a, b, c)
+                triangle, weights, least = index, (1 - u - v, u, v), distance
+                normal = scaled(up, -1.0 if height * distance > 0 else 1.0)
+    return triangle, weights, normal, least
+
+
+@kernel
+def find_rigid_contacts(
+    arrays: SoftArrays,
+    cloth: ClothArrays,
+    rigid: ProxyArrays,
+    hands: Records,
+    duration: float,
+    contacts: Records,
+    count: int,
+) -> int:
+    """Write contacts with proxies and hands after the `count` in use, and return the new count.
+
+    The elements' boxes and the proxies' poses have to be up to date.
+    """
+    for fabric in cloth.fabrics:
+        body = arrays.bodies[fabric.body]
+        if body.state.is_asleep:
+            continue
+        boxes = cloth.boxes[fabric.boxes[0] : fabric.boxes[1]]
+        first, last = span(fabric.elements)
+        for proxy in rigid.proxies:
+            if not (proxy.is_present and rigid.articulations[proxy.articulation].is_near):
+                continue
+            centre, half_size = centre_and_half_size(proxy.box)
+            leaf = next_overlap(boxes, 1, centre, half_size)
+            while leaf:
+                for index in range(*items_of(boxes, leaf, last - first)):
+                    if overlap(cloth.element_boxes[first + index], proxy.box):
+                        element = cloth.elements[first + index]
+                        count = _collide_proxy(
+                            arrays, cloth, rigid, fabric, element, proxy, duration, contacts, count
+                        )
+                leaf = next_overlap(boxes, skip_subtree(leaf), centre, half_size)
+        for hand in hands:
+            for index in range(first, last if may_reach_box(body.state.box, hand, duration) else first):
+                if may_reach_box(cloth.element_boxes[index], hand, duration):
+                    element = cloth.elements[index]
+                    points = corners_of(arrays.positions, element)
+                    weights = _on_face(load_vector(hand.position), points)
+                    contact = next_contact(contacts, count)
+                    if max(weights) < 1 - _END_MARGIN and _start_contact(arrays, contact, element, weights):
+                        point = weighted_sum(points, weights)
+                        velocity = weighted_sum(corners_of(arrays.velocities, element), weights)
+                        count += collide_point(
+                            arrays, body, hand, point, velocity, fabric.radius, duration, contact
+                        )
+    return count
+
+
+@inline
+def _collide_proxy(
+    arrays: SoftArrays,
+    cloth: ClothArrays,
+    rigid: ProxyArrays,
+    fabric: Fabric,
+    element: Element,
+    proxy: Proxy,
+    duration: float,
+    contacts: Records,
+    count: int,
+) -> int:
+    """Write an element's contacts with a proxy, and return the new count.
+
+    The distance to a convex shape has one minimum along an edge, which is found by bisection on its slope.
+    """
+    body = arrays.bodies[fabric.body]
+    points, velocities = corners_of(arrays.positions, element), corners_of(arrays.velocities, element)
+    reach = fabric.radius + CONTACT_MARGIN * body.cell_size + duration * (length(velocities[0]) + proxy.speed)
+    for feature in range(4):
+        if not element.owns & (OWNS_EDGE << feature):
+            continue
+        along = subtract(points[(feature + 1) % 3], points[feature % 3])
+        low, high, at_ends = 0.0, 1.0, 1e300
+        weights, normal, distance = ZERO, ZERO, 1e300
+        for step in range(2 + _BISECTIONS if feature < 3 else 1):
+            fraction = float(step) if step < 2 else (low + high) / 2
+            weights = _on_edge(feature, fraction) if feature < 3 else _under_corner(rigid, proxy, points)
+            if not max(weights):
+                break
+            distance, normal = distance_to_proxy(
+                rigid, proxy, weighted_sum(points, weights), reach + 2 * length(along)
+            )
+            if feature < 3 and step < 2:
+                element.blocked |= (distance < 0) << feature
+                at_ends = min(at_ends, distance)
+                is_nearest_end = dot(normal, along) * (1 - 2 * step) >= 0
+                if step and (is_nearest_end or low or at_ends > reach + length(along) / 2):
+                    break
+                low = 1.0 * is_nearest_end
+            else:
+                low, high = (fraction, high) if dot(normal, along) < 0 else (low, fraction)
+        if distance > min(reach, at_ends - (1 - _CLEAR) * fabric.radius / 2) or _is_buried(
+            cloth.is_buried, element
+        ):
+            continue
+        if feature < 3:
+            normal = perpendicular(normal, normalized(along))
+        else:
+            up = normalized(cross(subtract(points[1], points[0]), subtract(points[2], points[0])))
+            side = dot(up, subtract(weighted_sum(points, weights), load_vector(proxy.centre)))
+            if distance > 0 and abs(dot(normal, up)) < _FACE_COSINE:
+                continue
+            normal = scaled(up, 1.0 if (dot(normal, up) if distance > 0 else side) > 0 else -1.0)
+        contact = next_contact(contacts, count)
+        if _start_contact(arrays, contact, element, weights):
+            point = add_scaled(weighted_sum(points, weights), normal, -fabric.radius)
+            velocity = weighted_sum(velocities, weights)
+            gap = distance - fabric.radius
+            count += finish_proxy_contact(
+                arrays, contact, body, proxy, point, velocity, normal, gap, duration
+            )
+    return count
+
+
+@inline
+def _under_corner(rigid: ProxyArrays, proxy: Proxy, points: Triple) -> Vector:
+    """Return the weights of a face's point under the proxy's corner that reaches furthest towards it.
+
+    They are zero if that corner is not over the face.
+    """
+    a, b, c = points
+    centre = load_vector(proxy.centre)
+    up = normalized(cross(subtract(b, a), subtract(c, a)))
+    up = scaled(up, 1.0 if dot(up, subtract(a, centre)) > 0 else -1.0)
+    axes = load_row(proxy.axes, 0), load_row(proxy.axes, 1), load_row(proxy.axes, 2)
+    local = dot(axes[0], up), dot(axes[1], up), dot(axes[2], up)
+    tip, furthest = ZERO, -1e300
+    for corner in range(*span(proxy.corners)):
+        height = dot(load_row(rigid.corners, corner), local) + rigid.corners[corner, 3]
+        if height > furthest:
+            tip, furthest = load_row(rigid.corners, corner), height
+    u, v = barycentric(add(centre, weighted_sum(axes, tip)), a, b, c)
+    return (1 - u - v, u, v) if min(u, v, 1 - u - v) > 0 else ZERO
