@@ -40,8 +40,8 @@ _WAKING_WIND = 0.1  # m/s
 _SWAY_DAMPING = 0.4  # times sqrt(gravity / length), the rate at which motion about the fixed nodes dies down
 
 # A flag sheds vortices, which travel along it. They are given as waves in the wind, across the wind.
-_FLUTTER = 0.3  # their speed over the wind's
-_FLUTTER_WAVELENGTH = 0.6  # of the cloth's length
+_FLUTTER = 0.2  # their speed over the wind's
+_FLUTTER_WAVELENGTH = 0.45  # of the cloth's length
 _FLUTTER_TRAVEL = 0.65  # their speed along the cloth, over the wind's
 
 # An edge is a standard linear solid, whose rest length creeps under load and then recovers.

@@ -40,6 +40,7 @@ _BUCKLING_STRAIN = 0.03  # up to which an edge of cloth is soft, since it stands
 _BUCKLING_LOAD = 150  # weights of a node that would compress an edge of cloth to nothing
 _HANGING_RATIO = 1.0  # nodes that hang on an edge, for each edge between the pins and the furthest node
 _BEARING_EDGES = 6  # side by side, in a cloth or a net
+_MIN_BENDING_LENGTH = 0.6  # edges. A limper cloth would buckle at every edge, and show its triangles.
 _MIN_HINGE_HEIGHT = 0.05  # edges
 _FLAT = 1e-3  # rad
 
@@ -70,7 +71,9 @@ class ClothModel:
             self._sizes = self._areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
             density = body.settings.area_density / 1000
             self._axial_stiffness = 1000 * body.settings.tensile_stiffness * _EDGE_STIFFNESS * self.spacing
-            self._bending_length = body.settings.bending_length / 100
+            self._bending_length = np.cbrt(
+                (body.settings.bending_length / 100) ** 3 + (_MIN_BENDING_LENGTH * self.spacing) ** 3
+            )
         mass = body.bulk.mass or density * self._sizes.sum()
         self._density = mass / self._sizes.sum()  # kg/m or kg/m²
         corners = elements[:, : 2 if self.is_rope else 3]

@@ -26,13 +26,13 @@ _RELEASE_TIME = 0.4  # s, in which a rate that is no longer needed falls to a th
 _STANDARD_GRAVITY = 9.81  # m/s²
 
 # The stretch that the solver may add
-_HANGING_STRAIN = 0.006
+_HANGING_STRAIN = 0.0025
 _FINE_STRAIN = 1e-4  # where that costs little, since a taut rope sags visibly at much less than the above
 _MOTION_STRAIN = 0.03  # at a sudden stop
 _ROPE_IMPACT_STRAIN, _NET_IMPACT_STRAIN = 0.01, 0.04
 _BEARING_STRAIN = 0.025  # Cloth that is stretched less is only being brushed aside by what touches it.
-_MAX_MOTION_FACTOR = 3  # on the rate that hanging needs
-_WIND_LOAD = 0.08  # of the dynamic pressure, over the whole of a flag
+_MAX_MOTION_FACTOR = 2  # on the rate that hanging needs in still air
+_WIND_LOAD = 0.05  # of the dynamic pressure, over the whole of a flag
 
 # Work is counted in the time that one edge takes.
 _FINE_WORK = 0.01  # of the budget
@@ -187,21 +187,23 @@ def _rate_for(fabric: Fabric, body: Body, axial_stiffness: float) -> float:
 
 @inline
 def _hanging_rate(fabric: Fabric, body: Body, strain: float) -> float:
-    """Return the rate at which a fabric's own weight, and the wind, stretch it by about `strain`."""
-    pressure = _WIND_LOAD * AIR_DENSITY * fabric.wind_speed**2 / 2
-    tension = fabric.hanging_ratio * fabric.node_mass * (_STANDARD_GRAVITY + pressure / fabric.area_density)
-    return _rate_for(fabric, body, tension / strain)
+    """Return the rate at which a fabric's own weight stretches it by about `strain`."""
+    return _rate_for(fabric, body, fabric.hanging_ratio * fabric.node_mass * _STANDARD_GRAVITY / strain)
 
 
 @inline
 def _needed_rate(fabric: Fabric, body: Body, island: Island) -> float:
     """Return the rate that a fabric needs for its weight, its motion, its bending and what it bears."""
-    rate = _hanging_rate(fabric, body, _HANGING_STRAIN)
-    rate = min(max(rate, body.state.top_speed / (_MOTION_STRAIN * body.cell_size)), _MAX_MOTION_FACTOR * rate)
-    rate = max(rate, sqrt(fabric.squared_bending_frequency / BENDING_STABILITY))
+    hanging = _hanging_rate(fabric, body, _HANGING_STRAIN)
+    drag = _WIND_LOAD * AIR_DENSITY * fabric.wind_speed**2 / (2 * fabric.area_density)  # m/s²
+    rate = max(
+        hanging * sqrt(1 + drag / _STANDARD_GRAVITY),
+        min(body.state.top_speed / (_MOTION_STRAIN * body.cell_size), _MAX_MOTION_FACTOR * hanging),
+        sqrt(fabric.squared_bending_frequency / BENDING_STABILITY),
+    )
     if island.load and fabric.is_held:
         strain = _ROPE_IMPACT_STRAIN if fabric.bearing_edges == 1 else _NET_IMPACT_STRAIN
-        at_rest = min(island.load * _STANDARD_GRAVITY / (_HANGING_STRAIN / 2), 4 * fabric.axial_stiffness)
+        at_rest = min(island.load * _STANDARD_GRAVITY / _HANGING_STRAIN, 4 * fabric.axial_stiffness)
         at_impact = 2 * island.load_energy / (body.length * strain**2)
         bearing = _rate_for(fabric, body, max(at_rest, at_impact) / fabric.bearing_edges)
         if fabric.is_rope or island.touches_rigid == 2:
