@@ -73,6 +73,7 @@ class SceneColliders:
     first_mover: int  # the number of its collider
     mover_faces: int  # how many of the moving triangles are the movers'. Live play adds others after them.
     added_faces: int = 0
+    footing: SceneBvh | None = None  # what walkers take for the static ground, if that is more than `static`
     _present: list[int] | None = None  # the movers that are in the BVH
     _corner_vertices: Integers = field(init=False)  # each corner's row among their stacked vertices
 

@@ -12,8 +12,11 @@ import numpy as np
 
 from ...runtime.errors import RidgeliftError
 from ..collision.broadphase import SceneColliders
+from ..collision.collider import StaticCollider
+from ..collision.scene_bvh import SceneBvh
 from ..rigid.actor import Actor, Environment
 from ..rigid.animated import AnimatedSimulation
+from ..soft.body import PaintedMesh, SoftBody
 from . import initial_pose
 from .crowd import Crowd
 from .goals import GAIT_COLUMNS, Goal
@@ -21,24 +24,31 @@ from .state import FALLING, REVERSE_SPEED
 from .state_estimation import ground_of
 
 _MAX_SEARCH_CELLS = 40_000  # in one search for a route: 3,600 m² for a person
+_MIN_MAT_WIDTH = 0.8  # m
+_MIN_MAT_ASPECT = 2.5  # its width over its height
 _MAX_GRAVITY_TILT = 0.1  # the tangent of its angle from straight down
 
 Footfall = tuple[int, int]  # a frame, counted from 0, and a side: 0 for the left foot and 1 for the right
 
 
 def stand_on_ground(
-    actors: Sequence[Actor], walkers: Sequence[int], environment: Environment
+    actors: Sequence[Actor],
+    walkers: Sequence[int],
+    environment: Environment,
+    soft_bodies: Sequence[PaintedMesh] = (),
 ) -> tuple[list[Actor], Environment, SceneColliders, list[str]]:
     """Return the actors with the `walkers` stood on the ground, the environment, its colliders and notes.
 
     The environment gains a level floor under any walker that has no ground. The notes are for the user.
+    Any of the `soft_bodies` that lies flat, as a mat does, is ground too.
     """
     x, y, z = environment.gravity
     if walkers and (z >= 0 or np.hypot(x, y) > -_MAX_GRAVITY_TILT * z):
         raise RidgeliftError("walking needs the scene's gravity to be on, and to point down")
     actors = list(actors)
+    mats = [_as_ground(body) for body in soft_bodies if walkers and _is_mat(body)]
     notes: list[str] = []
-    colliders = SceneColliders.of(environment.static_colliders, environment.moving_colliders)
+    colliders = _colliders_of(environment, mats)
     for index in walkers:
         actor = initial_pose.upright(actors[index])
         # `lead[1]` is the pose at the first frame. The rise is in metres, or None where there is no ground.
@@ -46,18 +56,42 @@ def stand_on_ground(
         if rise is None:
             floor = initial_pose.floor_under(actor)
             environment = replace(environment, static_colliders=[*environment.static_colliders, floor])
-            colliders = SceneColliders.of(environment.static_colliders, environment.moving_colliders)
+            colliders = _colliders_of(environment, mats)
             rise = initial_pose.GROUND_GAP * actor.size
             notes.append(f"no ground is under {actor.name}, so it walks on a level floor at its feet")
         actors[index] = initial_pose.raised(actor, rise)
     return actors, environment, colliders, notes
 
 
+def _is_mat(body: PaintedMesh) -> bool:
+    """Return whether a soft body is a jelly that is wide and flat enough to be walked on, not kicked."""
+    width, depth, height = np.ptp(body.positions, axis=0)
+    return isinstance(body, SoftBody) and min(width, depth) > max(_MIN_MAT_WIDTH, _MIN_MAT_ASPECT * height)
+
+
+def _as_ground(mat: PaintedMesh) -> StaticCollider:
+    return StaticCollider(mat.positions, mat.mesh.faces, np.eye(4)[None])
+
+
+def _colliders_of(environment: Environment, mats: Sequence[StaticCollider]) -> SceneColliders:
+    """Return the environment's colliders, in which walkers also sense the `mats`, as they are at rest."""
+    colliders = SceneColliders.of(environment.static_colliders, environment.moving_colliders)
+    if mats:
+        colliders.footing = SceneBvh.of([*environment.static_colliders, *mats])
+    return colliders
+
+
 class WalkSimulation(AnimatedSimulation):
     """An animated simulation in which the actors that have goals walk. Iterate over `frames()`."""
 
-    def __init__(self, actors: Sequence[Actor], goals: Mapping[int, Goal], environment: Environment) -> None:
-        actors, environment, colliders, notes = stand_on_ground(actors, list(goals), environment)
+    def __init__(
+        self,
+        actors: Sequence[Actor],
+        goals: Mapping[int, Goal],
+        environment: Environment,
+        soft_bodies: Sequence[PaintedMesh] = (),
+    ) -> None:
+        actors, environment, colliders, notes = stand_on_ground(actors, list(goals), environment, soft_bodies)
         # This sets `simulation`, `rigid_model`, `environment` and `notes`.
         super().__init__(actors, environment, colliders)
         self.crowd = Crowd(self.simulation, goals, _MAX_SEARCH_CELLS)  # It controls the walkers.

@@ -79,7 +79,7 @@ class GroundProbe(NamedTuple):
 def ground_of(colliders: SceneColliders) -> GroundProbe:
     """Return a probe of all the colliders."""
     # A triangle takes 8 rows of scratch space: its corners, its normal, their velocities and its collider.
-    return GroundProbe(colliders.static, colliders.moving, np.empty((MAX_NEARBY, 8, 3)))
+    return GroundProbe(colliders.footing or colliders.static, colliders.moving, np.empty((MAX_NEARBY, 8, 3)))
 
 
 def static_ground_of(colliders: SceneColliders) -> GroundProbe:

@@ -8,6 +8,7 @@ from ...geometry.bvh import empty_box, enclose, overlap, store_box
 from ...geometry.vectors import (
     ZERO,
     Vector,
+    add,
     add_scaled,
     clamp,
     cross,
@@ -249,8 +250,8 @@ def _collide_cell(
             return 0
         witness = add_scaled(viewpoint, normal, -distance)
         gap = dot(subtract(point, witness), normal)
-        if not turn:
-            local = to_local(arrays, cell, witness)
+        if not turn:  # A rounded shape reaches deepest straight from its core.
+            local = to_local(arrays, cell, add_scaled(witness, add(normal, outward), -proxy.radius))
     if dot(normal, outward) > _MAX_CELL_COSINE:
         return 0
     add_cell_point(contact, arrays.cells[cell], local, 1.0)

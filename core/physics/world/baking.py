@@ -91,7 +91,7 @@ def _animate(setup: WorldSetup, result: WorldBake) -> "AnimatedSimulation":
         return AnimatedSimulation(setup.actors, setup.environment)
     from ..locomotion.baking import WalkSimulation
 
-    walk = WalkSimulation(setup.actors, setup.goals, setup.environment)
+    walk = WalkSimulation(setup.actors, setup.goals, setup.environment, setup.soft_bodies)
     result.footfalls, result.falls = walk.footfalls, walk.falls
     return walk
 
