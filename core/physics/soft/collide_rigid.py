@@ -27,7 +27,7 @@ from ...runtime.arrays import Records
 from ...runtime.kernels import inline, kernel
 from ..rigid.state import STANDARD_GRAVITY
 from .contacts import CONTACT_MARGIN, add_cell_point, add_probe, finish_contact, may_close, next_contact
-from .locating import clamp_to_cell, interpolate_in_cell, nearest_surface, to_local
+from .locating import clamp_to_cell, distance_outside_cell, interpolate_in_cell, nearest_surface, to_local
 from .piercing import add_pierced_point
 from .proxies import (
     PROXY_NODES,
@@ -41,12 +41,14 @@ from .proxies import (
 from .sleeping import MAX_ACTIVITY
 from .state import Body, Contact, Probe, SoftArrays, span
 
+_BOX_FACTOR = 1.05  # on its bounding radius, so that a resting ball's box meets the cell under it
 _ON_FACE = 1e-9  # of a proxy's bounding radius
 _VIEWPOINT_DEPTH = 0.25  # cells inside a body, from where the normal of a corner that presses on it is taken
+_SURFACE_REACH = 0.1  # cells outside a cell, within which the surface counts as passing through it
 _MAX_CELL_COSINE = -0.3  # A proxy has to face the surface in a cell,
 _MAX_PROBE_COSINE = 0.5  # and must not push a probe outwards, which it could do only from inside the body.
 _MIN_SUPPORT_COSINE = 0.5  # between a contact's normal and that of the ground, if the ground bears it
-_RESOLVED_CONTACT_RADIUS = 0.6  # cells, from which a cage gives the whole of a dent
+_RESOLVED_CONTACT_RADIUS = 0.5  # cells, from which a cage gives the whole of a dent
 _TOLERANCE_FACTOR = 0.25  # on that of other contacts, since one pass moves a proxy only part of the way
 
 
@@ -71,7 +73,7 @@ def update_pose(arrays: SoftArrays, proxy: Proxy, duration: float) -> None:
         spin = max(spin, length(subtract(value_at(arrays.velocities, proxy, point), velocity)))
     proxy.speed = length(velocity) + spin
     swept = enclose(enclose(empty_box(), centre), add_scaled(centre, velocity, duration))
-    store_box(proxy.box, swept, proxy.bounding_radius)
+    store_box(proxy.box, swept, _BOX_FACTOR * proxy.bounding_radius)
 
 
 @inline
@@ -160,6 +162,8 @@ def finish_proxy_contact(
         proxy.impact_speed = max(proxy.impact_speed, -dot(relative, normal))
     body.state.activity = MAX_ACTIVITY  # If it slept, it would bear nothing.
     body.state.time_since_dent = 0.0
+    proxy.soft_nodes[0], proxy.soft_nodes[1] = body.nodes[0], body.nodes[1]
+    proxy.loss_factor = body.loss_factor
     return 1
 
 
@@ -187,11 +191,10 @@ def find_contacts(
                     if not probe.is_pinned:
                         contact = next_contact(contacts, count)
                         count += _collide_probe(arrays, rigid, body, probe, proxy, duration, contact)
-                if patch.cell >= 0:
-                    contact = next_contact(contacts, count)
-                    count += _collide_cell(arrays, rigid, body, patch.cell, proxy, duration, contact)
             for cell in range(*span(body.cells)):
                 if overlap(arrays.cell_boxes[cell], proxy.box):
+                    contact = next_contact(contacts, count)
+                    count += _collide_cell(arrays, rigid, body, cell, proxy, duration, contact)
                     count += _expel(arrays, rigid, body, cell, proxy, duration, next_contact(contacts, count))
     return count
 
@@ -240,6 +243,8 @@ def _collide_cell(
     # The nearest points of the two surfaces are found by turns, starting from the middle of the cell.
     for turn in range(2):
         _, local, outward = nearest_surface(arrays, body, cell, local)
+        if not turn and distance_outside_cell(local) > _SURFACE_REACH:
+            return 0
         local = clamp_to_cell(local, 0.0)
         point = interpolate_in_cell(arrays, arrays.positions, cell, local)
         velocity = interpolate_in_cell(arrays, arrays.velocities, cell, local)

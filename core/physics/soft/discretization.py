@@ -30,6 +30,7 @@ from .tentacles import Tentacle
 
 _MIN_STIFFNESS_FACTOR = 0.03  # where Stiffness is painted 0
 _INCOMPRESSIBLE_POISSON_RATIO = 0.4  # Above it, a body keeps its volume when it is dented or crushed.
+_LOSS_PER_DAMPING, _MAX_LOSS_FACTOR = 1.5, 0.5
 _RIGHTING_ACCELERATION = 1.5  # m/s² more at a body's top than at its bottom, at an Upright of 1
 _DEPENETRATION_SPEED = 0.25  # times sqrt(gravity * length)
 _MIN_DEPENETRATION_GRAVITY = 0.5  # m/s²
@@ -456,6 +457,7 @@ class Discretization:
             collides_with_self=not lattice.is_compact or field.is_hollow or has_several_pieces,
             density=self.material.density,
             friction=body.mesh.friction,
+            loss_factor=min(_LOSS_PER_DAMPING * body.settings.damping, _MAX_LOSS_FACTOR),
             contact_modulus=self.material.youngs_modulus / (1 - self.material.poisson_ratio**2),
             viscosity=self.material.viscosity,
             damping_rate=self.material.damping_rate,

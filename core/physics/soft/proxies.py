@@ -63,6 +63,8 @@ class Proxy(Struct):
     projected: Annotated[Floats, (4, 3)]  # and when they were last where its joints allow
     impulse: Float3  # N s, from soft bodies
     angular_impulse: Float3  # N m s, about `origin`
+    soft_nodes: Range  # of the last soft body that it met
+    loss_factor: float  # of that body
     impact_speed: float  # m/s: the fastest that it has met a soft body
 
     # For this collision search

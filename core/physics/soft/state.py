@@ -161,6 +161,7 @@ class Body(Struct):
     collides_with_self: int
     density: float  # kg/m³
     friction: float
+    loss_factor: float  # the fraction of its force on a rigid body that opposes that body's motion
     contact_modulus: float  # Pa: Young's modulus over one less the square of Poisson's ratio
     viscosity: float  # s, the Kelvin-Voigt retardation time
     damping_rate: float  # 1/s, at which velocities decay towards the rigid motion

@@ -164,7 +164,7 @@ class Coupling:
         loading.load_contacts(soft.arrays, soft.rigid, contacts, dt)
         soft.advance(fraction, (step + self._steps_left) / steps, speed)
         self._has_forces = loading.unload_wrenches(
-            soft.rigid, rigid.bodies, rigid.actors, float(clock["time"]), self._wrenches
+            soft.arrays, soft.rigid, rigid.bodies, rigid.actors, float(clock["time"]), self._wrenches
         )
         if step + self._steps_left == steps:
             soft.end_frame()

@@ -18,6 +18,7 @@ from ...geometry.vectors import (
     lerp,
     load_row,
     load_vector,
+    normalized,
     scaled,
     store_row,
     store_vector,
@@ -46,6 +47,8 @@ _NEAR_FACTOR = 2.0  # on how far the two sides can go in an interval, since they
 _RESTING_GAP = 0.03  # bounding radii
 _MAX_PILE = 3  # bodies
 _MIN_PILE_COSINE = 0.8  # between the normals under and on a body that bears another
+_HYSTERESIS_SPEED = 0.1  # m/s, below which internal friction fades out
+_MAX_HYSTERESIS = 0.3  # the fraction of a speed that it may take away in an interval
 _TOUCHING_ACCELERATION = 0.5  # m/s² of a body, from soft bodies
 _KNOCKDOWN_ACCELERATION = 20.0  # m/s² of its whole actor. A flag that it runs into gives far less.
 
@@ -117,7 +120,7 @@ def _place_nodes(arrays: SoftArrays, rigid: ProxyArrays, proxy: Proxy, state: Mu
     angular_velocity, velocity = twist_of(rigid, proxy, state.qvel)
     angular_acceleration, acceleration = twist_of(rigid, proxy, state.qacc_smooth)
     proxy.node_mass = state.body_mass[body] / PROXY_NODES * (_KINEMATIC_MASS if proxy.is_kinematic else 1.0)
-    proxy.impact_speed = 0.0
+    proxy.impact_speed = proxy.loss_factor = 0.0
     store_vector(proxy.origin, origin)
     store_vector(proxy.support, ZERO)
     store_vector(proxy.impulse, ZERO)
@@ -214,7 +217,7 @@ def _find_supports(rigid: ProxyArrays, contacts: Records) -> None:
 
 @kernel
 def unload_wrenches(
-    rigid: ProxyArrays, bodies: Records, actors: Records, time: float, wrenches: Floats
+    arrays: SoftArrays, rigid: ProxyArrays, bodies: Records, actors: Records, time: float, wrenches: Floats
 ) -> bool:
     """Write each body's mean force and torque in the interval to `wrenches`, as rows of xfrc_applied.
 
@@ -229,6 +232,8 @@ def unload_wrenches(
         for slot in range(PROXY_NODES):
             arm = add_scaled(arm, load_row(proxy.arms, slot), 1 / PROXY_NODES)
         torque = subtract(scaled(load_vector(proxy.angular_impulse), 1 / duration), cross(arm, force))
+        if proxy.loss_factor and length(force):
+            force = add_scaled(force, _hysteresis(arrays, proxy), 1 / duration)
         is_free = 1.0 - proxy.is_kinematic
         store_row(wrenches, body.model.mujoco_id, scaled(force, is_free))
         store_vector(wrenches[body.model.mujoco_id, 3:], scaled(torque, is_free))
@@ -238,6 +243,30 @@ def unload_wrenches(
         if length(force) > _KNOCKDOWN_ACCELERATION * bodies[actor.first_body].model.subtree_mass:
             knock_down_if_hard(actor, proxy.impact_speed, time)
     return is_any
+
+
+@inline
+def _hysteresis(arrays: SoftArrays, proxy: Proxy) -> Vector:
+    """Return the impulse that a jelly's internal friction adds on a proxy, and give the jelly the opposite.
+
+    Its viscosity is set for its own quick wobble, and would hardly damp a heavy load that bobs on it.
+    """
+    mass = 0.0
+    momentum = velocity = ZERO
+    for node in range(*span(proxy.soft_nodes)):
+        mass += arrays.nodes[node].mass
+        momentum = add_scaled(momentum, load_row(arrays.velocities, node), arrays.nodes[node].mass)
+    for node in range(proxy.first_node, proxy.first_node + PROXY_NODES):
+        velocity = add_scaled(velocity, load_row(arrays.velocities, node), 1 / PROXY_NODES)
+    direction = normalized(load_vector(proxy.impulse))
+    speed = dot(add_scaled(velocity, momentum, -1 / mass), direction)  # at which they part
+    friction = proxy.loss_factor * length(load_vector(proxy.impulse))
+    reduced_mass = 1 / (1 / mass + 1 / (PROXY_NODES * proxy.node_mass))
+    damping = min(friction / max(abs(speed), _HYSTERESIS_SPEED), _MAX_HYSTERESIS * reduced_mass)
+    impulse = scaled(direction, -damping * speed)
+    for node in range(*span(proxy.soft_nodes)):
+        store_row(arrays.velocities, node, add_scaled(load_row(arrays.velocities, node), impulse, -1 / mass))
+    return impulse
 
 
 @kernel
