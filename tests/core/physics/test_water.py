@@ -102,6 +102,8 @@ def test_eddies_turn_a_jellyfish():
 
 def test_each_tentacle_takes_up_a_current_by_its_own_drag():
     fish = _jellyfish(pulse=0)
+    # Righting would pull the tentacles straight, which also moves their tips.
+    fish = replace(fish, swim=replace(fish.swim, upright=0))
     fish = replace(fish, paint={**fish.paint, "Pin": 1 - fish.paint["Tentacle"]})
     run = start([fish], waters=[tank(lift="WEIGHTLESS", drag=0.3, current=(0.3, 0, 0))])
     frames = played(run, 12)

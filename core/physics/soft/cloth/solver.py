@@ -140,7 +140,9 @@ class ClothSolver:
         largest = np.zeros(count, int)
         np.maximum.at(largest, pieces, sizes)
         is_inside = sizes < largest[pieces]
-        is_buried = is_inside & np.isin(parts, parts[self._nodes[self._is_pinned[self._nodes]]])
+        is_within = is_inside[starts] & is_inside[ends]
+        parts = connected_components(starts[is_within], ends[is_within], count)
+        is_buried = is_inside & np.isin(parts, parts[self._is_pinned])
         self.cloth.is_buried[:] = is_buried
         self._has_buried = (is_buried & ~self._is_pinned).any()
         arrays.probes["is_pinned"][self._probes[is_buried]] = 1
