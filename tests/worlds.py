@@ -14,10 +14,12 @@ from ridgelift.core.physics.skeleton.shapes import CUBE_CORNERS
 from ridgelift.core.physics.soft.body import SoftBody
 from ridgelift.core.physics.soft.settings import PRESETS
 from ridgelift.core.physics.world.world import World
+from tests.fabrics import cloth, grid, net, rope
 from tests.jellies import ball, box, centre, floor, is_inside, jelly, placed, shown, still
 
 FPS = 24
 _MAX_FRAMES = 200
+_KINDS, _ODDS = ("JELLY", "PROP", "PERSON", "CLOTH", "ROPE", "NET"), (0.15, 0.3, 0.15, 0.2, 0.1, 0.1)
 
 
 def _thrown(name, ragdoll, pose, velocity, **settings):
@@ -90,9 +92,7 @@ def random_scene(seed):
     """Return actors, soft bodies and colliders that are about to fall into one heap, none inside another."""
     random = np.random.default_rng(seed)
     actors, soft_bodies, height = [], [], 0.05
-    for kind in random.permutation(
-        ["JELLY", "PROP", *random.choice(["JELLY", "PROP", "PERSON"], 3, p=(0.35, 0.5, 0.15))]
-    ):
+    for kind in random.permutation(["JELLY", "PROP", *random.choice(_KINDS, 3, p=_ODDS)]):
         half = random.uniform(0.06, 0.3, 3) * (1.6 if kind == "JELLY" else 1)
         reach = 1.1 if kind == "PERSON" else np.linalg.norm(half)
         position = (*random.uniform(-0.2, 0.2, 2), height + reach)
@@ -101,6 +101,12 @@ def random_scene(seed):
         velocity = random.normal(0, 0.3, 3) - (0, 0, random.uniform(0, 3))
         if kind == "PERSON":
             actors.append(person(position, rotation, velocity))
+        elif kind == "CLOTH":
+            soft_bodies.append(cloth(grid(14, 6 * half[:2]), position, cloth_resolution=14))
+        elif kind == "ROPE":
+            soft_bodies.append(rope(np.outer((-1, 1), (*4 * half[:2], 0)), position=position))
+        elif kind == "NET":
+            soft_bodies.append(net(17, 2.0, position))
         elif kind == "PROP":
             shape = random.choice(["SPHERE", "BOX", "CAPSULE", "HULL"])
             mass = 8 * half.prod() * 10 ** random.uniform(1.5, 3.5)
@@ -144,3 +150,8 @@ def faults_in(seed, frames=48):
         ):
             faults.add("inside a jelly")
     return faults
+
+
+if __name__ == "__main__":
+    failed = {seed: faults for seed in range(200) if (faults := faults_in(seed))}
+    print(f"{len(failed)} of 200 random scenes have faults", *failed.items(), sep="\n")

@@ -327,7 +327,7 @@ def _collide_edges(
     Without this, a step or a spike would pass between the probes.
     """
     least, collider_point, _ = _deepest_edge_point(arrays, body, cell, side, triangles)
-    body.state.is_pierced |= least < -PIERCED_DEPTH
+    body.state.is_pierced |= least < -PIERCED_DEPTH and not body.is_pinned
     if least == _MAX_EDGE_DISTANCE:
         return 0
     # The signed distance is in cells, and `outward` is the body's normal in the world.
@@ -356,7 +356,7 @@ def _collide_edges(
     velocity = subtract(interpolate_in_cell(arrays, arrays.velocities, cell, local), collider_velocity)
     if dot(normal, outward) > _MAX_NORMAL_COSINE or not may_close(body, gap, normal, velocity, duration):
         return 0
-    if abs(dot(normal, load_row(triangles[best], NORMAL))) < _MAX_EDGE_COSINE:
+    if abs(dot(normal, load_row(triangles[best], NORMAL))) < _MAX_EDGE_COSINE and not body.is_pinned:
         body.state.time_since_dent = 0.0
     add_cell_point(contact, arrays.cells[cell], local, 1.0)
     friction = surfaces[int(triangles[best, METADATA, _SURFACE_INDEX]), _FRICTION]

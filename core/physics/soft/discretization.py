@@ -455,6 +455,7 @@ class Discretization:
             aspect=field.aspect,
             cell_size=lattice.cell_size,
             collides_with_self=not lattice.is_compact or field.is_hollow or has_several_pieces,
+            is_pinned=self.probes["is_pinned"].any(),
             density=self.material.density,
             friction=body.mesh.friction,
             loss_factor=min(_LOSS_PER_DAMPING * body.settings.damping, _MAX_LOSS_FACTOR),

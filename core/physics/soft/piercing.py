@@ -20,8 +20,11 @@ def add_pierced_point(
 ) -> tuple[float, Vector]:
     """Add a cell's material at a point to a contact, and return the negative gap and the inward normal.
 
-    The gap is 0 if the point is not in the cell, or not well under the surface.
+    The gap is 0 if the point is not in the cell, or not well under the surface. It is also 0 in a pinned
+    body, whose pins may hold it inside a collider, and would then tear it.
     """
+    if body.is_pinned:
+        return 0.0, ZERO
     local = to_local(arrays, cell, point)
     distance, _, outward = nearest_surface(arrays, body, cell, local)
     if distance > -PIERCED_DEPTH or distance_outside_cell(local) > _REACH:

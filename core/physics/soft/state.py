@@ -159,6 +159,7 @@ class Body(Struct):
     cell_size: float  # m
     length: float  # m, of its longest side
     collides_with_self: int
+    is_pinned: int  # Some of it follows its animation firmly, or is tied.
     density: float  # kg/m³
     friction: float
     loss_factor: float  # the fraction of its force on a rigid body that opposes that body's motion
