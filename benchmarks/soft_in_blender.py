@@ -239,7 +239,9 @@ def stepping_live() -> None:
         simulation = module("core.physics.soft.simulation").SoftSimulation(
             sampled.setup.soft_bodies, replace(sampled.setup.environment, fps=_STEP_RATE), waters=[]
         )
-        with module("addon.live.jellies").ShownJellies(context, targets, sampled.parts, simulation) as meshes:
+        with module("addon.live.soft_bodies").ShownSoftBodies(
+            context, targets, sampled.parts, simulation
+        ) as meshes:
             simulation.step([hand_at(np.array([9.0, 9, 9]))])  # This loads the hands' kernel.
             times = []
             for step in range(_LIVE_STEPS):

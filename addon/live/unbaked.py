@@ -201,7 +201,7 @@ def _fits(target: Any, track: PerformerTrack | PieceTrack | JellyTrack) -> bool:
     if isinstance(track, PieceTrack):
         return bool(toys.kind_of(target))
     if isinstance(track, JellyTrack):
-        return target.type == "MESH"
+        return target.type in ("MESH", "CURVE")
     if track.bones:
         return target.type == "ARMATURE" and set(track.bones) <= set(target.pose.bones.keys())
     return target.type == "MESH" and target.ridgelift_prop != "NONE"

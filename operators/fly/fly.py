@@ -107,8 +107,8 @@ class RIDGELIFT_OT_fly(ViewOperator, JobOperator):
             bpy.ops.object.mode_set(mode="OBJECT")
         self._snapshot = None
         visible = (obj for obj in context.view_layer.objects if obj.visible_get())
-        has_soft_bodies = any(map(reading.is_marked, visible))
-        return Job(tasks.warm_up_playground, has_soft_bodies)
+        soft_kinds = {reading.kind_of(obj) for obj in visible if reading.is_marked(obj)}
+        return Job(tasks.warm_up_playground, soft_kinds)
 
     def finish(self, context: Any, result: Any) -> None:
         """Create the session from the job's result, and start the modal operator that drives it.

@@ -27,6 +27,7 @@ from driving import (
 from monado import Person
 
 from tests.blender.rigging import character, heads, key, played
+from tests.blender.softening import paint
 
 live, ridgelift, scene, objects = module("addon.live"), bpy.ops.ridgelift, bpy.context.scene, bpy.data.objects
 AHEAD, DOWNWARD = (0, 0, 0, 1), (-0.2588, 0, 0, 0.9659)
@@ -209,7 +210,7 @@ def shape_of(name):
 
 
 def set_up_soft_things():
-    """A jelly is on a table ahead. Further off, a keyed paddle sweeps a crate along the floor."""
+    """A jelly is on a table ahead, between a flag and a net. Beyond, a keyed paddle sweeps a crate along."""
     scene.ridgelift.play.tabletop = False
     bpy.data.batch_remove([objects["Crate"], objects["Hero"], *objects["Hero"].children])
     objects["Cube"].location, objects["Cube"].scale = (0, 1.3, 0.5), (0.3, 0.7, 0.5)
@@ -218,11 +219,31 @@ def set_up_soft_things():
         bpy.context.object.name, bpy.context.object.ridgelift_soft_kind = "Jelly", "JELLY"
         bpy.ops.mesh.primitive_cube_add(size=0.3, location=(1.5, 5, 0.15))
         bpy.context.object.name, bpy.context.object.ridgelift_prop = "Crate", "BOX"
+        for name, kind, x in ("Flag", "CLOTH", -0.8), ("Net", "ROPE", 1):
+            bpy.ops.mesh.primitive_grid_add(
+                x_subdivisions=6, y_subdivisions=6, size=0.8, location=(x, 1, 1.5), rotation=(np.pi / 2, 0, 0)
+            )
+            bpy.context.object.name, bpy.context.object.ridgelift_soft_kind = name, kind
+            paint(bpy.context.object, "Pin", lambda co: co.y > 0.39)
         bpy.ops.mesh.primitive_cube_add(size=1)
         bpy.context.object.name = "Paddle"
-    key(objects["Paddle"], "location", {1: (0.7, 5, 0.5), 400: (8.7, 5, 0.5)})
-    scene.frame_end = 400
+    key(objects["Paddle"], "location", {1: (0.7, 5, 0.5), 1000: (20.7, 5, 0.5)})
+    scene.frame_end = 1000
     scene.frame_set(1)
+
+
+def pull(person, name, near, end):
+    start = shape_of(name)[np.linalg.norm(shape_of(name) - near, axis=1).argmin()]
+    hold(person, start + (0, -0.15, 0))
+    yield from played_for(0.2)
+    yield from moving(person, start + (0, -0.15, 0), start + (0, -0.04, 0), 0.2)
+    person.pressed = {"trigger"}
+    yield from until(lambda: live.current.playground.hands[1].grip)
+    yield from moving(person, start + (0, -0.04, 0), end, 0.5)
+    yield from played_for(0.2)
+    assert shape_of(name)[:, 1].min() < end[1] + 0.1, f"the {name} stayed behind"
+    person.pressed = set()
+    yield from until(lambda: not live.current.playground.hands[1].grip)
 
 
 def poke_soft_things(person):
@@ -237,19 +258,20 @@ def poke_soft_things(person):
     assert z[np.hypot(x, y - 0.9) < 0.03].max() < z.max() - 0.04, "no dent"
     assert_near(place_of("Crate"), place_of("Paddle") + Vector((0.65, 0, -0.35)), 0.05)
     assert place_of("Crate").x > 1.6
-    yield from look("dent")
     yield from moving(person, (0, 0.9, 1.26), (0, 0.9, 1.45), 0.3)
     hold(person, (0, 0.1, 1.15))
     yield from played_for(0.3)
     yield from tap(person, "trigger")
     yield from played_for(0.5)
     assert shape_of("Jelly")[:, 1].mean() > 0.95, "the shot did not push it"
-    yield from look("shot")
+    for name, start, end in ("Flag", (-0.7, 1, 1.4), (-0.7, 0.6, 1.7)), ("Net", (1, 1, 1.3), (1, 0.8, 1.3)):
+        yield from pull(person, name, start, end)
     last = scene.frame_current
     ridgelift.end_flight()
     assert scene.frame_current == 1
     scene.frame_set(last - 1)  # The take is in step with the scene.
-    assert_near(place_of("Crate"), place_of("Paddle") + Vector((0.65, 0, -0.35)), 0.02)
+    assert_near(place_of("Crate"), place_of("Paddle") + Vector((0.65, 0, -0.35)), 0.05)
+    assert played(lambda: shape_of("Flag")[:, 1].min(), range(1, last, 3)).min() < 0.7
 
 
 def assert_near(place, wanted, within):

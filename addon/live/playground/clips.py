@@ -17,8 +17,8 @@ from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.take_file import PerformerTrack, PieceTrack, Take
 from ...physics.rigid import bake_actions, keying, sampling
 from ...physics.rigid.simulated_objects import SimulatedObject
-from ...physics.soft import originals, writing
-from ...physics.soft.reading import Part
+from ...physics.soft import originals, remodelling, writing
+from ...physics.soft.reading import Part, targets_of
 from ...runtime.transaction import Transaction
 from ...scene import clips, coordinates, timeline
 
@@ -103,11 +103,12 @@ def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames:
             first_frame=frames.start,
             vertices=track.vertex_count,
             cuts=track.cuts,
+            remodelling=remodelling.from_values(track.remodelling) if track.remodelling else None,
         )
         for jelly, track in zip(jellies, take.jellies, strict=True)
     ]
     writing.write(context, parts, [track.clip for track in take.jellies])
-    return jellies
+    return targets_of(context, parts)  # A curve's bake is in a mesh object of its own.
 
 
 def _key_performers(

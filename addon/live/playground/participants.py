@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from ....core.physics.collision.animation import Loop
 from ....core.physics.locomotion import biped
-from ....core.physics.soft.body import SoftBody
+from ....core.physics.soft.body import Deformable
 from ....core.physics.world.settings import WorldBakeSettings
 from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.setup import PlaygroundSetup
@@ -19,7 +19,7 @@ from ...physics import toys
 from ...physics.rigid import cannons, channels, selection
 from ...physics.rigid.simulated_objects import SimulatedObject
 from ...physics.skeleton import attachments
-from ...physics.soft import reading
+from ...physics.soft import reading, site_nets, stand_ins
 from ...physics.world.reading import read
 from ...physics.world.selections import Selection
 from ...runtime.overrides import all_overridden
@@ -32,7 +32,7 @@ class Participants:
     """The objects that move, in the order in which `setup` describes them to the simulation."""
 
     performers: list[SimulatedObject]
-    jellies: list[reading.Part]
+    soft_parts: list[reading.Part]
     pieces: list[int]  # the session_uids of the toys and of any apple
     setup: PlaygroundSetup
     notes: list[str]  # warnings for the user
@@ -42,7 +42,7 @@ class Participants:
         """Return the view layer's participants at the current frame. Other objects play through any loop."""
         rigs = characters(context)
         props = selection.loose_props(context)
-        jellies = soft_bodies(context)
+        soft = soft_bodies(context)
         frame = context.scene.frame_current
         movable = _movable_toys(context, [*rigs, *props])
         # Each toy's own shape is read first. Toys are then left out of the fixed scenery.
@@ -51,21 +51,29 @@ class Participants:
                 (toys.kind_of(each), colliders.gather(context, {each.session_uid})[0]) for each in movable
             ]
         played = _with_followers(
-            context, [*rigs, *props, *jellies, *movable, *toys.in_scene(context, "SHOT")]
+            context,
+            [
+                *rigs,
+                *props,
+                *soft,
+                *map(stand_ins.settings_owner, soft),
+                *movable,
+                *toys.in_scene(context, "SHOT"),
+            ],
         )
         sampled = SampledAnimation.of(context, loop, left_out=played)
         animated = [each for each in context.view_layer.objects if each.session_uid in sampled.uids]
         with all_overridden([each.ridgelift for each in (*movable, *animated)], "collides", "NEVER"):
             # These are the first and last frames to sample. A 0 would stand for the scene's own.
             span = WorldBakeSettings(frame or -1, frame + 1 or 1)
-            scene = read(context, Selection(rigs, rigs, props, jellies), span, is_live=True)
+            scene = read(context, Selection(rigs, rigs, props, soft), span, is_live=True)
         world, simulated = scene.setup, scene.performers
         setup = PlaygroundSetup(
             world.actors,
             {index: goal for index, goal in world.goals.items() if _can_walk(simulated[index])},
             world.environment,
             shapes,
-            [each for each in world.soft_bodies if isinstance(each, SoftBody)],
+            [each for each in world.soft_bodies if isinstance(each, Deformable)],
             world.waters,
             {index: _breakable_bodies(each, simulated[index]) for index, each in enumerate(rigs)},
             sampled.animation,
@@ -82,13 +90,26 @@ def characters(context: Any) -> list[Any]:
 
 
 def soft_bodies(context: Any) -> list[Any]:
-    """Return the visible jellies that have no armature and are not loose props, sorted by name.
+    """Return the visible jellies, cloths and ropes, sorted by name. A baked curve's mesh takes its place.
 
-    A mesh counts once it has been baked as a soft body, or has a soft-body setting of its own.
+    A mesh or a curve counts once it has been baked as a soft body, or has a soft-body setting of its own.
     """
-    marked = (each for each in context.view_layer.objects if reading.is_marked(each) and each.visible_get())
-    loose = (each for each in marked if reading.kind_of(each) == "JELLY" and each.ridgelift_prop == "NONE")
-    return sorted((each for each in loose if not selection.rigs_among([each])), key=lambda each: each.name)
+    marked = {
+        stand_ins.holder_of(each)
+        for each in context.view_layer.objects
+        if reading.is_marked(each) and each.visible_get()
+    }
+    return sorted(filter(_can_be_soft, marked), key=lambda each: each.name)
+
+
+def _can_be_soft(target: Any) -> bool:
+    """Return whether a marked object is played with, and is no wobble, prop, skin or part of a site."""
+    source = stand_ins.source_of(target) or target
+    if source.type == "MESH" and (stand_ins.is_source(source) or site_nets.is_net(source)):
+        return False
+    kind = reading.kind_of(target)
+    is_skin = kind == "JELLY" and selection.rigs_among([target])
+    return kind != "WOBBLE" and target.ridgelift_prop == "NONE" and not is_skin
 
 
 def _with_followers(context: Any, targets: list[Any]) -> set[Any]:

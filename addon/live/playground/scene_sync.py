@@ -1,8 +1,8 @@
 """Posing the scene's own objects as the playground's bodies.
 
 A performer is a character or a loose prop in Blender, and its actor is the same thing in the simulation. A
-piece is a toy, an apple or a shot from the hand, and a jelly is a soft body. A ragdoll's links are its bones,
-and a bone's carrier is the rigid body that it follows. `changes` undoes its edits when it is closed.
+piece is a toy, an apple or a shot from the hand. A ragdoll's links are its bones, and a bone's carrier is
+the rigid body that it follows. `changes` undoes its edits when it is closed.
 """
 
 from contextlib import ExitStack
@@ -19,7 +19,7 @@ from ...physics.skeleton import rigs
 from ...runtime import compat
 from ...runtime.transaction import Transaction
 from ...scene import coordinates, objects
-from ..jellies import ShownJellies
+from ..soft_bodies import ShownSoftBodies
 from .participants import Participants
 
 _MIN_CHANGE = 1e-4  # in a matrix, for which it is worth updating an object
@@ -37,6 +37,11 @@ class Puppets(ExitStack):
         """
         super().__init__()
         found = objects.by_uid(context.scene)
+        self._soft_bodies, soft_targets = None, []
+        if soft := playground.soft_bodies:
+            parts = participants.soft_parts
+            shown = ShownSoftBodies(context, [found[each.uid] for each in parts], parts, soft.simulation)
+            self._soft_bodies, soft_targets = self.enter_context(shown), shown.targets
         changes = self.enter_context(Transaction())
         first_bodies = playground.simulation.rigid_model.firsts  # the index of each actor's first body
         # This (4, 1) column scales the rows of a world matrix from metres to the scene's units.
@@ -67,15 +72,16 @@ class Puppets(ExitStack):
         first_shot = len(self._free_objects) - len(shots)  # A shot's axes are in units already.
         self._column_scales[first_shot:, :, :3] = 1 / units
         self._shown = np.full((len(self._free_objects), 4, 4), np.inf)
-        self._jellies = None
-        if soft_bodies := playground.jellies:
-            targets = [found[each.uid] for each in participants.jellies]
-            self._jellies = self.enter_context(
-                ShownJellies(context, targets, participants.jellies, soft_bodies.simulation)
-            )
+        # Its vertices are written in the axes that a soft body starts with, so its object must stay there.
+        for target, body in zip(soft_targets, playground.setup.soft_bodies, strict=True):
+            if target.parent or target.animation_data or target.constraints:
+                _mute_animation(changes, target)
+                _unparented(changes, target).matrix_world = Matrix(
+                    (body.mesh.matrices[0] * self._to_units).tolist()
+                )
 
     def show(self, playground: Playground) -> None:
-        """Pose the armatures, props, toys, shots and jellies as the simulation has them."""
+        """Pose the armatures, props, toys, shots and soft bodies as the simulation has them."""
         shown = playground.simulation.shown()
         bodies = compose(to_matrices(shown["rotation"]), shown["position"])
         for skeleton in self._skeletons:
@@ -88,8 +94,8 @@ class Puppets(ExitStack):
         for number in np.flatnonzero(np.abs(matrices - self._shown).max(axis=(1, 2)) > _MIN_CHANGE):
             self._free_objects[number].matrix_world = Matrix(matrices[number].tolist())
             self._shown[number] = matrices[number]
-        if self._jellies:
-            self._jellies.show(playground.jellies.simulation)
+        if self._soft_bodies:
+            self._soft_bodies.show(playground.soft_bodies.simulation)
 
 
 def _mute_animation(changes: Transaction, target: Any) -> None:

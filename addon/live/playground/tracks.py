@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from ....core.physics.soft import storing
+from ....core.physics.world.ties import follow_actors
 from ....core.runtime.arrays import Floats, Records
 from ....core.session.playground.take_file import JellyTrack, PerformerTrack, PieceTrack, Take
 from ....core.session.playground.takes import Recorder, motion_of
 from ....core.session.playground.world import Playground
 from ...physics.skeleton import attachments
+from ...physics.soft import remodelling
 from ...scene import coordinates, objects
 from .participants import Participants
 
@@ -40,7 +42,7 @@ def make_take(
         for number, uid in enumerate((*participants.pieces, *shots))
         if uid in names
     ]
-    jellies = _jelly_tracks(names, participants, playground, nodes)
+    jellies = _jelly_tracks(names, participants, playground, bodies, nodes)
     return Take(
         scene=scene.name,
         frame=frame,
@@ -71,21 +73,35 @@ def _performer_tracks(
 
 
 def _jelly_tracks(
-    names: dict[int, str], participants: Participants, playground: Playground, nodes: Floats
+    names: dict[int, str], participants: Participants, playground: Playground, bodies: Records, nodes: Floats
 ) -> list[JellyTrack]:
-    """Return a track with a clip for each jelly, from all the nodes' (frames, nodes, 3) displacements."""
-    if not playground.jellies:
+    """Return a track with a clip for each soft body, from all the nodes' (frames, nodes, 3) displacements."""
+    if not playground.soft_bodies:
         return []
-    simulation = playground.jellies.simulation
+    simulation = playground.soft_bodies.simulation
+    rigid_model = playground.simulation.rigid_model
+    actors = rigid_model.actors[: len(participants.performers)]
+    is_tied = any(body.ties or body.carrier for body in playground.setup.soft_bodies)
+    motions = [
+        motion_of(actor, bodies[:, rigid_model.span_of(index)])
+        for index, actor in enumerate(actors)
+        if is_tied
+    ]
     tracks = []
-    for part, cage, span in zip(
-        participants.jellies, simulation.discretizations, simulation.arrays.bodies["nodes"], strict=True
+    for part, model, span in zip(
+        participants.soft_parts, simulation.discretizations, simulation.arrays.bodies["nodes"], strict=True
     ):
         if part.uid in names:
+            # The clip is in the axes of its object, which may ride on a prop or a bone.
+            model.jelly = follow_actors(model.jelly, motions, [actor.lead[1] for actor in actors])
             clip = storing.clip_of(
-                cage, nodes[:, slice(*span)] + cage.rest, cage.jelly, first_vertex=0, storage="AUTO"
+                model, nodes[:, slice(*span)] + model.rest, model.jelly, first_vertex=0, storage="AUTO"
             )
-            tracks.append(JellyTrack(names[part.uid], part.is_applied, part.vertices, part.cuts, clip))
+            clip = remodelling.without_vertices(clip, part.centre_line)
+            values = dict(vars(part.remodelling)) if part.remodelling else None
+            tracks.append(
+                JellyTrack(names[part.uid], part.is_applied, part.vertices, part.cuts, clip, values)
+            )
     return tracks
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import bmesh
 import numpy as np
 
+from ....core.geometry.quad_mesh import QuadMesh
 from ....core.physics.soft.clips import Clip, Modes, Poses
 from ....core.physics.soft.cords import Tubes
 from ....core.runtime.arrays import Floats, Integers
@@ -49,6 +50,14 @@ class Cording:
         editable.free()
         append_lines(mesh, self.added_points, self.segments)
         add_tubes(mesh, self.tubes)
+
+
+def from_values(values: dict[str, Any]) -> Cording | Cutting:
+    """Return the remodelling that has these fields. Tuples in them may have been stored as lists."""
+    if "tubes" not in values:
+        return Cutting(**values)
+    mesh, uvs, is_smooth = values["tubes"]
+    return Cording(**values | {"tubes": Tubes(QuadMesh(*mesh), uvs, is_smooth)})
 
 
 def append_lines(mesh: Any, points: Floats, edges: Integers) -> None:

@@ -36,6 +36,7 @@ class LiveColliders(SceneColliders):
         added = np.reshape([(each.friction, each.bounce) for each in (*movers, *animated)], (-1, 2))
         surfaces = np.vstack([scene.surfaces[: scene.first_mover], added])
         super().__init__(scene.static, moving, movers, surfaces, scene.first_mover, mover_faces)
+        self.footing = scene.footing
         self.is_animated = bool(animated)
         self._animated = AnimatedBvh.of(animation, scene.first_mover + len(movers))
         self.reset(movers)

@@ -102,7 +102,7 @@ class SoftSimulation:
         self._waters = waters
         has_walls = any(box.settings[0].walls != "NONE" for box in waters)
         self._shares_colliders = bool(company) and not has_walls
-        self._colliders = (
+        self.colliders = (
             company.colliders if company and not has_walls else _scene_colliders(environment, waters)
         )
         self._wake_sources = [
@@ -133,7 +133,7 @@ class SoftSimulation:
                 viewpoints[pieces] = model.viewpoints(self.node_positions(index), up)
                 to_lattice[index] = (np.linalg.inv(model.jelly.lattice.matrix) @ to_rest[index])[:3]
         if rates:
-            static, moving = self._colliders.static, self._colliders.moving
+            static, moving = self.colliders.static, self.colliders.moving
             collide_scene.set_initial_safe_positions(
                 self.arrays, static, moving, viewpoints, to_lattice, self._triangles
             )
@@ -151,7 +151,7 @@ class SoftSimulation:
     def begin_frame(self, hands: Sequence[Hand | None]) -> None:
         """Read the colliders, hands, pins and water for the next frame, which `advance` then crosses."""
         if not self._shares_colliders:
-            self._colliders.set_frame(self.frame)
+            self.colliders.set_frame(self.frame)
         self._spheres, grips = self._hands.update(self.arrays, hands, 1 / self._environment.fps)
         self._frame_pins = np.concatenate([self._animated_pins(), grips], dtype=Pin.dtype)
         if self.cloth:
@@ -201,7 +201,7 @@ class SoftSimulation:
         # This refreshes the probes and bounding boxes. It and `damp_and_pulse` return a failed body, or -1.
         if (torn := locating.update_geometry(arrays, duration)) >= 0:
             self._raise_torn(torn)
-        sleeping.wake_disturbed(arrays, self._colliders.moving, spheres, self.rigid.spheres, duration)
+        sleeping.wake_disturbed(arrays, self.colliders.moving, spheres, self.rigid.spheres, duration)
         contacts = self._search(frame_fraction, duration)
         if self.cloth and self.cloth.resolve_start():
             locating.update_geometry(arrays, duration)
@@ -238,7 +238,7 @@ class SoftSimulation:
             count = collide_rigid.find_contacts(self.arrays, self.rigid, duration, self._contacts, count)
         if self.cloth:
             count = self.cloth.find_contacts(
-                self._colliders,
+                self.colliders,
                 self.rigid,
                 spheres,
                 frame_fraction,
@@ -249,9 +249,9 @@ class SoftSimulation:
             )
         return collide_scene.find_contacts(
             self.arrays,
-            self._colliders.static,
-            self._colliders.moving,
-            self._colliders.surfaces,
+            self.colliders.static,
+            self.colliders.moving,
+            self.colliders.surfaces,
             frame_fraction,
             1 / self._environment.fps,
             duration,

@@ -1,9 +1,9 @@
-"""How a hand holds a prop, a limb, a jelly or a toy.
+"""How a hand holds a prop, a limb, a soft body or a toy.
 
 A grip is made when the trigger is pressed. Its `hold` is called before each step of `dt` seconds, and its
 `release` once at the end. A prop's `qvel` is its world velocity, then its angular velocity in its own axes. A
-prop is a loose rigid object, a jelly is a soft body, and a toy is an obstacle, a cannon or a platform that
-only hands move. `body` is an index into the simulation's arrays, and a hand's `axes` are its rotation matrix.
+prop is a loose rigid object, and a toy is an obstacle, a cannon or a platform that only hands move.
+`body` is an index into the simulation's arrays, and a hand's `axes` are its rotation matrix.
 """
 
 import numpy as np
@@ -91,7 +91,7 @@ class LimbGrip:
         self._simulation.controls["is_pinned"][self.body] = 0
 
 
-class JellyGrip:
+class SoftGrip:
     """A mark that the hand holds a soft body. The soft bodies' own simulation does the holding."""
 
     def hold(self, hand: Hand, dt: float) -> None:

@@ -1,12 +1,13 @@
 """Everything that a playground is made from. It is prepared once, and each restart begins from it.
 
 The playground is the live physics sandbox. An actor is a character or a loose prop, and a walker is an actor
-that has a goal to walk to. Jellies are soft bodies, and toys are obstacles, cannons and platforms that only
-hands move. The environment holds the scene's colliders, gravity and frame rate.
+that has a goal to walk to. Toys are obstacles, cannons and platforms that only hands move.
+The environment holds the scene's colliders, gravity and frame rate.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 
 import numpy as np
 
@@ -18,8 +19,9 @@ from ...physics.locomotion.goals import Goal
 from ...physics.rigid.actor import Actor, Environment
 from ...physics.skeleton.ragdoll import of_prop
 from ...physics.skeleton.settings import BulkSettings, MotionSettings
-from ...physics.soft.body import SoftBody, Water
+from ...physics.soft.body import Cloth, Deformable, Rope, Water
 from ...runtime.arrays import Floats
+from ...runtime.errors import RidgeliftError
 from ...sports.flight.state import RATE
 from . import models
 from .toys import Toy
@@ -28,6 +30,9 @@ HAND_SHOTS = 8  # the projectiles that the hands share
 FIST_COUNT = 2
 _FIST_MASS = 12.0  # kg
 _FIST_RADIUS = 0.07  # m
+# A finer cloth follows a simulated one of this many edges along a side, and of fewer if there are several.
+_CLOTH_RESOLUTION, _MIN_CLOTH_RESOLUTION = 18, 6
+_MAX_ROPE_EDGES = 3000  # of all ropes and nets
 _FRAME_COUNT = 2  # the fewest that an actor's animation can have
 
 
@@ -43,7 +48,7 @@ class PlaygroundSetup:
     goals: Mapping[int, Goal]  # by actor, for those that walk
     environment: Environment
     toys: Sequence[tuple[str, StaticCollider]] = ()  # with their kinds; cannons in the environment's order
-    jellies: Sequence[SoftBody] = ()
+    soft_bodies: Sequence[Deformable] = ()
     waters: Sequence[Water] = ()
     breakable_bodies: Mapping[int, Sequence[int]] = field(default_factory=dict)  # by actor
     animation: SceneAnimation | None = None
@@ -63,9 +68,10 @@ class PlaygroundSetup:
             moving_colliders=[*toys, *self._movers_at_start()],
             pushes=(),
         )
+        self.soft_bodies = _for_live_play(self.soft_bodies)
         limp = [_limp_at_rest(actor) for actor in self.actors]
         standing, environment, colliders, self.notes = baking.stand_on_ground(
-            limp, list(self.goals), environment
+            limp, list(self.goals), environment, self.soft_bodies
         )
         self.environment = replace(environment, moving_colliders=toys)
         self.colliders = LiveColliders(colliders, toys, self.animation)
@@ -90,6 +96,30 @@ def _frozen(collider: MovingCollider) -> StaticCollider:
     return StaticCollider(
         vertices, collider.faces, identity, collider.name, collider.friction, collider.bounce
     )
+
+
+def _for_live_play(bodies: Sequence[Deformable]) -> list[Deformable]:
+    """Return soft bodies that start at rest and have no animation, with cloth that is quick enough."""
+    ropes = [body for body in bodies if isinstance(body, Rope)]
+    if sum(len(rope.edges) for rope in ropes) > _MAX_ROPE_EDGES:
+        name = max(ropes, key=lambda rope: len(rope.edges)).name
+        raise RidgeliftError(
+            f"the playground's ropes and nets can have {_MAX_ROPE_EDGES:,} edges in all: simplify or hide {name}"
+        )
+    cloth_count = sum(isinstance(body, Cloth) for body in bodies)
+    still = []
+    for body in bodies:
+        mesh = replace(body.mesh, vertices=body.mesh.vertices[:1], matrices=body.mesh.matrices[:1])
+        still.append(copy := replace(body, mesh=mesh, earlier=None))
+        if isinstance(copy, Cloth):
+            affordable = max(_CLOTH_RESOLUTION / cloth_count**0.5, _MIN_CLOTH_RESOLUTION)
+            copy.settings = replace(
+                copy.settings,
+                cloth_resolution=ceil(min(copy.area**0.5 / copy.spacing, affordable)),
+                # It is loose cloth that piles up on itself.
+                self_collision=copy.settings.self_collision and not copy.weights_of("Pin").any(),
+            )
+    return still
 
 
 def _limp_at_rest(actor: Actor) -> Actor:

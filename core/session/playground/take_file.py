@@ -20,7 +20,7 @@ from ...runtime.errors import RidgeliftError, about
 from ...runtime.files import replacing
 
 SUFFIX = ".take"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,15 @@ class PieceTrack:
 
 @dataclass(frozen=True)
 class JellyTrack:
-    """The motion of a soft body, and what is needed to make the mesh that the motion fits."""
+    """The motion of a jelly, a cloth or a rope, and what is needed to make the mesh that the motion fits."""
 
     name: str
     is_applied: bool  # The object's modifiers and shape keys are applied in that mesh.
     vertex_count: int
     cuts: list[tuple[Floats, Floats]]  # the planes that subdivide it, as points and normals
     clip: Clip  # the motion
+    # What divides a cloth or gives a rope its tubes, by the name of each of its values. Version 1 has none.
+    remodelling: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

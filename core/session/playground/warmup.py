@@ -1,8 +1,9 @@
 """Playing for a moment in the worker process, so that Blender finds every kernel compiled and cached.
 
-The playground is the live physics sandbox. A walker is a character that walks by itself, and a jelly is a
-soft body.
+The playground is the live physics sandbox. A walker is a character that walks by itself.
 """
+
+from collections.abc import Collection
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from ...physics.locomotion import mannequin
 from ...physics.locomotion.goals import Goal
 from ...physics.rigid.actor import Environment
 from ...physics.soft import baking as soft
+from ...physics.soft.body import Cloth, Deformable
+from ...physics.soft.settings import ClothSettings
 from ..tracking import Tracker
 from .hands import Gesture
 from .settings import PlaySettings
@@ -18,15 +21,18 @@ from .setup import PlaygroundSetup
 from .world import Playground
 
 
-def warm_up_playground(with_jelly: bool) -> None:
-    """Run two steps with one walker, a sphere cast and a frame of tracking. The numbers are arbitrary."""
-    jellies = [soft.warm_up_body()] if with_jelly else []
+def warm_up_playground(soft_kinds: Collection[str]) -> None:
+    """Run two steps with a walker and these kinds of soft body, a sphere cast and a frame of tracking."""
+    jelly = soft.warm_up_body()
+    soft_bodies: list[Deformable] = [jelly] if "JELLY" in soft_kinds else []
+    if "CLOTH" in soft_kinds or "ROPE" in soft_kinds:
+        soft_bodies.append(Cloth(jelly.mesh, settings=ClothSettings(cloth_resolution=2)))
     setup = PlaygroundSetup(
         actors=[mannequin.actor(3)],
         goals={0: Goal()},
         environment=Environment(first_frame=1, fps=24),
         toys=(),
-        jellies=jellies,
+        soft_bodies=soft_bodies,
     )
     playground = Playground(setup, PlaySettings())
     origin = np.zeros(3)

@@ -1,10 +1,10 @@
 """The playground's simulation, one step at a time. The same gestures always give the same play.
 
-It holds rigid bodies (characters, loose props, shots and fists), soft bodies (jellies), and toys, which only
-hands move. Each character or prop is an actor, and its first body is its root. Positions are in the world, in
-metres. A walker is a character that walks by itself, and the crowd is all of them. A rider is a ball or a
-walker on the apple game's tilting platform. A gesture is one hand's pose and buttons, and a buzz is its
-controller's vibration. Unused shots and fists are stowed out of the scene.
+It holds rigid bodies (characters, loose props, shots and fists), jellies, cloth and ropes, and toys, which
+only hands move. Each character or prop is an actor, and its first body is its root. Positions are in the
+world, in metres. A walker is a character that walks by itself, and the crowd is all of them. A rider is a
+ball or a walker on the apple game's tilting platform. A gesture is one hand's pose and buttons, and a buzz is
+its controller's vibration. Unused shots and fists are stowed out of the scene.
 """
 
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ import numpy as np
 
 from ...geometry.rotation_arrays import to_matrices
 from ...geometry.transforms import Y, Z, compose, norm
+from ...physics.collision.live_colliders import LiveColliders
 from ...physics.locomotion.pathfinding import project_onto_ground
 from ...physics.locomotion.state_estimation import NO_GROUND, static_ground_of
 from ...physics.rigid.animated import AnimatedSimulation
@@ -26,12 +27,12 @@ from ...sports.flight.state import RATE
 from .apples import AppleGame
 from .fists import Fists
 from .force_cones import PERSON_MASS, Cone
-from .grips import JellyGrip, LimbGrip, PropGrip, ToyGrip
+from .grips import LimbGrip, PropGrip, SoftGrip, ToyGrip
 from .hands import Gesture, Hand
-from .jellies import PlaygroundJellies, starting_boxes, touches_of
 from .models import WHEEL_RADIUS
 from .settings import PlaySettings
 from .setup import FIST_COUNT, HAND_SHOTS, PlaygroundSetup
+from .soft_bodies import PlaygroundSoftBodies, starting_boxes, touches_of
 from .switches import Switches
 from .takes import Moment
 from .toys import MAX_SLOPE, Toy
@@ -53,7 +54,7 @@ _GROUND_ABOVE, _GROUND_BELOW = 1.5, 5  # m, between which the ground is sought a
 # A cone changes an actor's velocity by a person's change, times (a person's mass / its mass) ** exponent.
 _MASS_EXPONENT = 0.7
 _MAX_CONE_GAIN = 5.0  # the most for that factor
-_JELLY_CONE_GAIN = 2
+_SOFT_CONE_GAIN = 2
 
 _LOST_DEPTH = 200.0  # m. What falls this far is put back.
 _RESPAWN_HEIGHT = 0.3  # m above its start, at which a prop is put back
@@ -92,12 +93,15 @@ class Playground:
         self.shots = Projectiles(simulation, range(first_shot, first_fist), spread=0.0)
         self._fists = Fists(simulation, range(first_fist, first_fist + FIST_COUNT))
         self.crowd = PlaygroundCrowd(simulation, setup.goals)
-        self.jellies: PlaygroundJellies | None = None
+        self.soft_bodies: PlaygroundSoftBodies | None = None
+        self._live_colliders = [setup.colliders]
         self._play_animation()
-        fresh = [replace(jelly, earlier=None) for jelly in setup.jellies]  # They continue no earlier bake.
-        self._world = World(simulation, fresh, environment, setup.waters)
+        self._world = World(simulation, setup.soft_bodies, environment, setup.waters)
         if soft := self._world.soft:
-            self.jellies = PlaygroundJellies(
+            if setup.animation and soft.colliders is not setup.colliders:  # It has the water's walls too.
+                soft.colliders = LiveColliders(soft.colliders, soft.colliders.movers, setup.animation)
+                self._live_colliders.append(soft.colliders)
+            self.soft_bodies = PlaygroundSoftBodies(
                 soft, are_floating=bool(setup.waters) or not any(environment.gravity)
             )
         self._switches = Switches(simulation, len(setup.actors), setup.breakable_bodies)
@@ -147,11 +151,11 @@ class Playground:
         self._set_wind(self.steps + 0.5)
         self.crowd.update(self.steps, STEP, self.settings.walkers, head)
         try:
-            self._world.step(touches_of(self.hands) if self.jellies else ())
+            self._world.step(touches_of(self.hands) if self.soft_bodies else ())
         except Diverged as error:
             raise RidgeliftError(f"{simulation.rigid_model.name_of(error.body)} was torn apart") from error
-        if self.jellies:
-            self.jellies.after_step(self.hands, head)
+        if self.soft_bodies:
+            self.soft_bodies.after_step(self.hands, head)
         if not self.steps % _STEPS_PER_CHECK:
             self._apply_rules(head)
         self.steps += 1
@@ -168,19 +172,20 @@ class Playground:
         reaches = models["bounding_radius"] + travels + np.where(is_prop, _MARGIN, _STRIDE * models["scale"])
         centres = simulation.centres()
         boxes = np.hstack([centres - reaches[:, None], centres + reaches[:, None]])[states["is_stowed"] == 0]
-        soft_boxes = self.jellies.boxes if self.jellies else starting_boxes(self.setup.jellies)
+        soft_boxes = self.soft_bodies.boxes if self.soft_bodies else starting_boxes(self.setup.soft_bodies)
         soft_boxes = soft_boxes + _MARGIN * np.repeat((-1, 1), 3)
-        self.setup.colliders.play_animation((self.steps + 1) * STEP, STEP, np.vstack([boxes, soft_boxes]))
+        for colliders in self._live_colliders:
+            colliders.play_animation((self.steps + 1) * STEP, STEP, np.vstack([boxes, soft_boxes]))
 
     def nearest(self, position: Floats) -> tuple[float, int | Toy | None]:
-        """Return the distance to the nearest thing to grab, and that: a body, a toy, or None for a jelly."""
+        """Return the distance to the nearest thing to grab, and that: a body, a toy, or None if soft."""
         simulation = self.simulation
         states = simulation.states
         gaps = np.linalg.norm(simulation.centres() - position, axis=1) - simulation.models["bounding_radius"]
         gaps[states["is_stowed"] > 0] = np.inf
         gaps[-FIST_COUNT:] = np.inf  # The player's own fists are the last bodies.
-        jelly_gap = self.jellies.distance_to(position) if self.jellies else np.inf
-        candidates: list[tuple[float, int | Toy | None]] = [(jelly_gap, None)]
+        soft_gap = self.soft_bodies.distance_to(position) if self.soft_bodies else np.inf
+        candidates: list[tuple[float, int | Toy | None]] = [(soft_gap, None)]
         for body in gaps.argsort()[:_EXACT_TESTS].tolist():
             local = (position - states["position"][body]) @ to_matrices(states["rotation"][body])
             distance = simulation.rigid_model.shapes[body].distances(local[None])[0]
@@ -211,7 +216,7 @@ class Playground:
             self.cannons[hand.grip.toy].fire_from(hand.grip.toy.matrix)
             hand.buzz = _FULL_BUZZ
         elif hand.squeeze_pressed and not hand.grip:
-            body_count = len(self.simulation.bodies) + len(self.setup.jellies)
+            body_count = len(self.simulation.bodies) + len(self.setup.soft_bodies)
             self.cones.append(Cone(hand.position, hand.axes @ Y, self.settings, gesture.scale, body_count))
             hand.buzz = _CONE_BUZZ
         if hand.grip:
@@ -225,7 +230,7 @@ class Playground:
             direction = hand.axes @ Y
             self.shots.fire(hand.position + _MUZZLE_DISTANCE * direction, self.settings.power * direction)
         elif nearest is None:
-            hand.grip = JellyGrip()
+            hand.grip = SoftGrip()
         elif isinstance(nearest, Toy):
             hand.grip = ToyGrip(nearest, hand)
         elif simulation.rigid_model.is_prop[simulation.models["actor"][nearest]]:
@@ -255,15 +260,15 @@ class Playground:
             toy.target_matrix[2, 3] = ground_height + clearance
 
     def _apply_cones(self) -> None:
-        """Grow the cones of force, push the bodies and jellies that they reach, and drop finished cones."""
+        """Grow the cones of force, push the rigid and soft bodies that they reach, and drop old cones."""
         simulation = self.simulation
         models = simulation.models
         rigid_count = len(models)
         centres = simulation.centres()
         radii = models["bounding_radius"]
-        if self.jellies:
-            centres = np.vstack([centres, self.jellies.centres()])
-            radii = np.append(radii, self.jellies.radii)
+        if self.soft_bodies:
+            centres = np.vstack([centres, self.soft_bodies.centres()])
+            radii = np.append(radii, self.soft_bodies.radii)
         changes = np.zeros_like(centres)  # of velocity, in m/s, for something with a person's mass
         for cone in self.cones:
             changes += cone.grow(centres, radii, STEP)
@@ -271,8 +276,8 @@ class Playground:
         gains = np.minimum((PERSON_MASS / actor_masses) ** _MASS_EXPONENT, _MAX_CONE_GAIN)
         masses = np.where(simulation.states["is_stowed"], 0, gains * models["mass"])
         simulation.controls["impulse"] += changes[:rigid_count] * masses[:, None]
-        if self.jellies:
-            self.jellies.push(_JELLY_CONE_GAIN * changes[rigid_count:])
+        if self.soft_bodies:
+            self.soft_bodies.push(_SOFT_CONE_GAIN * changes[rigid_count:])
         self.cones = [cone for cone in self.cones if cone.progress < 1]
 
     def _apply_rules(self, head: Floats) -> None:
@@ -345,5 +350,5 @@ class Playground:
 
     def moment(self) -> Moment:
         """Return where everything now is, for recording."""
-        nodes = self.jellies.displacements() if self.jellies else np.zeros((0, 3), np.float32)
+        nodes = self.soft_bodies.displacements() if self.soft_bodies else np.zeros((0, 3), np.float32)
         return Moment(self.simulation.shown(), nodes, self.pieces())

@@ -6,6 +6,7 @@ triangle near it sees that move. `corners` has those triangles at the start of t
 
 import numpy as np
 
+from ...geometry.bvh import empty_box, enclose
 from ...geometry.closest_points import barycentric, closest_on_triangle
 from ...geometry.swept_sphere import sweep_sphere_triangle
 from ...geometry.vectors import (
@@ -104,6 +105,20 @@ def _nearest_point(corners: Floats, index: int, position: Vector) -> tuple[Vecto
     return nearest, weighted_sum((subtract(d, a), subtract(e, b), subtract(f, c)), (1 - u - v, u, v))
 
 
+@inline
+def _may_meet(corners: Floats, index: int, low: Vector, high: Vector) -> bool:
+    """Return whether the bounds of a triangle's move overlap a box."""
+    for axis in range(3):
+        is_below = is_above = True
+        for end in range(2):
+            for row in range(3 * index, 3 * index + 3):
+                is_below &= corners[end, row, axis] < low[axis]
+                is_above &= corners[end, row, axis] > high[axis]
+        if is_below or is_above:
+            return False
+    return True
+
+
 @kernel
 def _sweep(
     corners: Floats, count: int, start: Vector, end: Vector, radius: float, motion: float
@@ -113,7 +128,12 @@ def _sweep(
     With a `motion` of 1 the triangles move meanwhile, and with 0 they stand where the step leaves them.
     """
     fraction, normal, hit, hit_move = 1.0, UP, MISSED, ZERO
+    reach = radius, radius, radius
+    swept = enclose(enclose(empty_box(), start), end)
+    low, high = subtract(swept[0], reach), add(swept[1], reach)
     for index in range(count):
+        if not _may_meet(corners, index, low, high):
+            continue
         move = scaled(_nearest_point(corners, index, start)[1], motion)
         carried = add(start, move)
         a, b, c = _triangle(corners, 1, index)

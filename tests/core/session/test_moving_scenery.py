@@ -10,15 +10,18 @@ from ridgelift.core.geometry.transforms import compose
 from ridgelift.core.physics.collision.animated_bvh import AnimatedBvh, find_animated_triangles
 from ridgelift.core.physics.collision.animation import CirculatingCollider, Loop, SceneAnimation
 from ridgelift.core.physics.collision.collider import MovingCollider
+from ridgelift.core.physics.rigid.actor import Environment
+from ridgelift.core.session.playground.settings import PlaySettings
+from ridgelift.core.session.playground.setup import PlaygroundSetup
 from ridgelift.core.session.playground.takes import Recorder
-from ridgelift.core.session.playground.world import STEP
+from ridgelift.core.session.playground.world import STEP, Playground
 from ridgelift.core.session.recording import clips, flight_file
 from ridgelift.core.session.reports.inspection import inspect_flight, resimulate
 from ridgelift.core.sports.flight.state import BODY_RADIUS, Event, Status
 from tests.core.physics.test_walking import at
 from tests.core.session.test_playground import crate, play, playground
 from tests.flying import PLAIN, SQUARE, Pilot, arena_of, flapping, landscape, recorded, wall_at
-from tests.jellies import box, jelly
+from tests.jellies import box, jelly, tank
 
 LOOP = Loop(first=1, length=240, fps=24, start=1)
 SECONDS = np.arange(LOOP.length + 1) / LOOP.fps
@@ -124,8 +127,16 @@ def test_in_the_playground_a_platform_carries_a_crate_a_jelly_and_a_walker_and_t
     for _ in range(180):
         play(ground, STEP)
         recorder.add_step(ground.moment(), STEP, animation.loop.time_at(ground.steps * STEP))
-    assert ground.jellies.centres()[0] == pytest.approx((-1.6, 0, 2.15), abs=0.08)
+    assert ground.soft_bodies.centres()[0] == pytest.approx((-1.6, 0, 2.15), abs=0.08)
     assert (ground.crowd.are_up[0], ground.crowd.records["centre"][0, 2] > 2.8) == (True, True)
     body = ground.simulation.rigid_model.firsts[1]
     heights = [recorder.moments[frame].bodies["position"][body, 2] for frame in (40, 70)]
     assert heights == pytest.approx(lift.matrices[[40, 70], 2, 3] + 0.15, abs=0.008)
+
+
+def test_a_paddle_pushes_a_jelly_in_a_tank():
+    animation = SceneAnimation(LOOP, [sliding(wall_at(-0.3), (0, 1, 0))])
+    setup = PlaygroundSetup([], {}, Environment(1, 24), (), [jelly(box())], [tank(5)], animation=animation)
+    ground = Playground(setup, PlaySettings())
+    play(ground, 1)
+    assert ground.soft_bodies.centres()[0, 1] > 0.8

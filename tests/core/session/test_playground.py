@@ -12,6 +12,7 @@ from ridgelift.core.physics.locomotion.state import FALLING, STANDING
 from ridgelift.core.physics.rigid.actor import Cannon, Environment
 from ridgelift.core.physics.rigid.projectiles import within_cone
 from ridgelift.core.physics.skeleton.settings import BulkSettings
+from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.session.playground import models
 from ridgelift.core.session.playground.grips import ToyGrip
 from ridgelift.core.session.playground.hands import Gesture
@@ -22,6 +23,7 @@ from ridgelift.core.session.playground.toys import Toy
 from ridgelift.core.session.playground.world import STEP, Playground
 from tests.core.physics.test_walking import ADULT, at
 from tests.dolls import prop
+from tests.fabrics import cloth, grid, net
 from tests.jellies import box, jelly
 
 HEAD = np.array([0, -3, 1.65])
@@ -254,10 +256,10 @@ def test_a_pinned_leg_holds_and_joints_break_only_when_they_may():
 def test_a_jelly_dents_is_carried_and_drifts_back_within_reach():
     ground = playground(jellies=[jelly(box(), (0, -2.5, 1.5))], stage=Environment(1, 24, gravity=(0, 0, 0)))
     play(ground, 1.5, lambda t: (0, -2.66 + 2 * t, 1.5), trigger=True)
-    assert ground.jellies.centres()[0, 1] > 0.2
+    assert ground.soft_bodies.centres()[0, 1] > 0.2
     play(ground, 0.3, (0, 0.34, 1.5), trigger=True)
     play(ground, 6, (9, 0, 0))
-    assert np.linalg.norm(ground.jellies.centres()[0] - HEAD) < 1.6
+    assert np.linalg.norm(ground.soft_bodies.centres()[0] - HEAD) < 1.6
 
 
 def test_a_shot_pushes_a_jelly_which_pushes_a_crate_and_momentum_is_kept():
@@ -265,16 +267,54 @@ def test_a_shot_pushes_a_jelly_which_pushes_a_crate_and_momentum_is_kept():
     ground = playground(
         crate((0, 2.5, 0)), jellies=[block], stage=Environment(1, 24, gravity=(0, 0, 0)), power=5
     )
-    ground.jellies._are_floating = False
+    ground.soft_bodies._can_drift[:] = False
     centres = play(ground, 2, (0, 0, 0), trigger=True)
     crate_speed, shot_speed = (centres[-1, :2, 1] - centres[-2, :2, 1]) / STEP
-    soft = ground.jellies.simulation
+    soft = ground.soft_bodies.simulation
     jelly_momentum = soft.arrays.nodes["mass"] @ soft.arrays.velocities[: soft.node_count, 1]
     assert crate_speed > 0.1
-    assert centres[-1, 1, 1] < ground.jellies.centres()[0, 1] < centres[-1, 0, 1]
+    assert centres[-1, 1, 1] < ground.soft_bodies.centres()[0, 1] < centres[-1, 0, 1]
     assert 4 * crate_speed + jelly_momentum + models.SHOT_MASS * shot_speed == pytest.approx(
         5 * models.SHOT_MASS, rel=0.05
     )
+
+
+UPRIGHT = np.pi / 2, 0, 0
+
+
+def nodes_of(ground):
+    return ground.soft_bodies.simulation.node_positions(0)
+
+
+def test_a_flag_flies_in_the_scenes_wind_and_a_hand_pulls_it():
+    flag = cloth(grid(8, 1.0), (0.5, 0, 2), UPRIGHT, pins=lambda x, *_: x < -0.49)
+    windy = Environment(1, 24, [FLOOR], winds=np.array([(0, 8.0, 0)]))
+    ground = playground(jellies=[flag], stage=windy)
+    play(ground, 2)
+    assert nodes_of(ground)[:, 1].max() > 0.8
+    tip = nodes_of(ground)[np.linalg.norm(nodes_of(ground) - (0, 0.6, 2), axis=1).argmin()].copy()
+    play(ground, 1.5, lambda t: tip + min(t, 1) * ((0.5, -0.1, 2) - tip), trigger=True)
+    assert nodes_of(ground)[:, 1].min() < -0.03
+    assert nodes_of(ground)[:, 0].max() > 0.45
+
+
+def test_a_cloth_is_picked_up_and_thrown():
+    ground = playground(jellies=[cloth(grid(8, 0.6), (0, 0, 0.02), area_density=600)])
+    play(ground, 1, lambda t: (0, 0, 0.07 + 1.4 * t), trigger=True)
+    assert nodes_of(ground)[:, 2].min() > 0.9
+    play(ground, 0.3, lambda t: (5 * t, 0, 1.47), trigger=True)
+    play(ground, 1.5, (1.5, 0, 1.47))
+    x, _, z = ground.soft_bodies.centres()[0]
+    assert (x > 2, 0 < z < 0.2) == (True, True)
+
+
+def test_a_net_stops_a_shot():
+    ground = playground(jellies=[net(21, 1.6, (0, 2, 1), UPRIGHT, axial_stiffness=5)])
+    shot = play(ground, 1, (0, 0, 1), trigger=True)[:, 0]
+    assert 1.9 < shot[:, 1].max() < 2.6
+    assert not ground.shots.flying
+    with pytest.raises(RidgeliftError, match="3,000 edges in all: simplify or hide Rope"):
+        playground(jellies=[net(50, 4)])
 
 
 def test_the_same_gestures_give_the_same_take_at_the_scenes_rate():
