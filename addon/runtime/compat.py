@@ -86,10 +86,13 @@ def fcurves_in(action: Any, target: Any = None) -> list[Any]:
     return [curve for bag in bags for curve in bag.fcurves]
 
 
-def set_action(target: Any, action: Any) -> None:
-    """Assign an action or None. If the action has a slot like the last one used, as a copy does, use that."""
+def set_action(target: Any, action: Any, like: Any = None) -> None:
+    """Assign an action or None. If the action has a slot like the last one used, as a copy does, use that.
+
+    That is the one that the target used, or else the data-block `like`.
+    """
     animation = target.animation_data
-    slot = animation.last_slot_identifier if bpy.app.version >= (4, 4) else ""
+    slot = (like or target).animation_data.last_slot_identifier if bpy.app.version >= (4, 4) else ""
     animation.action = action
     if action and slot and slot in action.slots:
         animation.action_slot = action.slots[slot]

@@ -88,7 +88,7 @@ class Transaction(ExitStack):
         owner.animation_data_create()
         shared = (of or owner).animation_data.action
         action = shared.copy() if shared else bpy.data.actions.new("")
-        compat.set_action(owner, self.track_new(action, name))
+        compat.set_action(owner, self.track_new(action, name), like=of)
 
     def remember_action(self, owner: Any) -> None:
         """Have a rollback give a data-block the action that it plays now, if it has animation data."""

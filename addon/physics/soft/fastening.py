@@ -18,6 +18,7 @@ from ....core.runtime.arrays import Floats, Integers
 _TOUCH = 0.003  # m
 _MAX_DEPTH = 0.25  # of the body's size, inside a solid
 _MIN_UPWARD_NORMAL = 0.5  # of a surface that things lie on
+_MAX_POST_WIDTH = 0.1  # of the body's size. Nothing lies on a narrower object.
 _MAX_FRACTION = 0.6  # of a cloth's border. If more touches an object, the cloth only fits into it.
 _AXES = [Vector(axis) for axis in (*np.eye(3), *-np.eye(3))]
 _MIN_ENCLOSING_HITS = 4  # of rays along those; a tube with open ends has no more
@@ -32,15 +33,17 @@ def fasten(body: Cloth | Rope, colliders: Sequence[StaticCollider]) -> list[str]
     vertices = _outermost(body)
     vertices = vertices[~is_tied[vertices]]
     points = body.positions[vertices]
-    depth = _MAX_DEPTH * float(np.ptp(body.positions, axis=0).max())
+    size = float(np.ptp(body.positions, axis=0).max())
+    depth = _MAX_DEPTH * size
     touch = _TOUCH + (body.radius if isinstance(body, Rope) else 0)
     pins = np.zeros(len(body.positions))
     names = []
-    for name, tree in _trees_near(points, touch, colliders) if len(points) else ():
+    for name, tree, width in _trees_near(points, touch, colliders) if len(points) else ():
         if _is_inside(tree, Vector(body.positions.mean(axis=0))):  # It is a room.
             continue
-        is_held = np.array([_holds(tree, Vector(point), touch, depth) for point in points])
-        if is_held.any() and (isinstance(body, Rope) or is_held.mean() <= _MAX_FRACTION):
+        is_held, is_on_top = np.transpose([_contact(tree, Vector(point), touch, depth) for point in points])
+        is_fastened = (is_held & ~is_on_top).any() or (is_held.any() and width < _MAX_POST_WIDTH * size)
+        if is_fastened and (isinstance(body, Rope) or is_held.mean() <= _MAX_FRACTION):
             pins[vertices[is_held]] = 1
             names.append(name)
     if not names:
@@ -62,8 +65,8 @@ def _outermost(body: Cloth | Rope) -> Integers:
 
 def _trees_near(
     points: Floats, margin: float, colliders: Sequence[StaticCollider]
-) -> Iterator[tuple[str, Any]]:
-    """Yield the name and a BVH of each instance of a collider whose bounding box has one of the points."""
+) -> Iterator[tuple[str, Any, float]]:
+    """Yield the name, a BVH and the width of each collider's instance whose box has one of the points."""
     for collider in colliders:
         if len(collider.faces) > _MAX_TRIANGLES:
             continue
@@ -78,7 +81,11 @@ def _trees_near(
             if (np.abs(points - centres[index]) <= extents[index]).all(axis=1).any():
                 vertices = transform_points(collider.matrices[index], collider.vertices)
                 faces = collider.faces[:, :: -1 if np.linalg.det(linear[index]) < 0 else 1]
-                yield collider.name, BVHTree.FromPolygons(vertices.tolist(), faces.tolist())
+                yield (
+                    collider.name,
+                    BVHTree.FromPolygons(vertices.tolist(), faces.tolist()),
+                    float(np.ptp(vertices[:, :2], axis=0).max()),
+                )
 
 
 def _is_inside(tree: Any, point: Any) -> bool:
@@ -90,12 +97,12 @@ def _is_inside(tree: Any, point: Any) -> bool:
     return hits >= _MIN_ENCLOSING_HITS
 
 
-def _holds(tree: Any, point: Any, touch: float, depth: float) -> bool:
-    """Return whether a point is within `touch` of a surface or `depth` inside it, and not lying on it."""
-    _, normal, _, distance = tree.find_nearest(point, depth)
-    if normal is None:
-        return False
-    if normal.z > _MIN_UPWARD_NORMAL:  # The top of a pole is too narrow to lie on.
-        sideways = (tree.ray_cast(point - touch * normal, axis, depth)[0] for axis in _AXES if not axis.z)
-        return _is_inside(tree, point - touch * normal) and None not in sideways
-    return distance < touch or _is_inside(tree, point)
+def _contact(tree: Any, point: Any, touch: float, depth: float) -> tuple[bool, bool]:
+    """Return whether a point is within `touch` of a surface or `depth` inside it, and whether on its top."""
+    distance = tree.find_nearest(point, depth)[3]
+    if distance is None or not (distance < touch or _is_inside(tree, point)):
+        return False, False
+    # From just above a point on a top's very edge, the surface is still straight below.
+    lifted = point + Vector((0, 0, distance + 2 * touch))
+    nearest, _, _, clearance = tree.find_nearest(lifted)
+    return True, clearance > touch and (lifted - nearest).z > _MIN_UPWARD_NORMAL * clearance

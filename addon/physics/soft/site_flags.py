@@ -1,7 +1,7 @@
 """A ski hill's flags and windsocks as cloth. They are instances, so a mesh stands in for them in a bake.
 
-Each flag's model streams along +X from its pole, which stands on the Z axis. A windsock's mouth is at the
-origin. `changes` logs each edit, and rolls all of them back unless it is committed.
+Each one's model streams along +X, from a hoist or a mouth at X = 0. `changes` logs each edit, and rolls
+all of them back unless it is committed.
 """
 
 from dataclasses import replace
@@ -10,11 +10,12 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....core.geometry.centre_lines import nearest_points
 from ....core.geometry.quad_mesh import QuadMesh, join_meshes
 from ....core.geometry.surface_sampling import doubled_areas
 from ....core.physics.soft.settings import CLOTH_PRESETS, SOFT_PREFIX, ClothSettings
-from ....core.runtime.arrays import Floats, Mask
 from ....core.site.modelling.pieces import CENTRE, ROTATION, SIZE, rotate, xyz
+from ....core.site.modelling.solids import loft
 from ....core.sports.flight.settings import wind_of
 from ...runtime.transaction import Transaction
 from ...scene import attributes, records
@@ -24,10 +25,12 @@ from . import paint
 _FLAG: Any = CLOTH_PRESETS["FLAG"].settings
 # By the name of its part, a flag's fabric, and the length in metres of its simulated edges
 _FABRICS = {
-    "Crowd Flags": (_FLAG, 0.2),
-    "Flags": (replace(_FLAG, bending_length=12), 0.14),
+    "Crowd Flags": (_FLAG, 0.3),
+    "Flags": (replace(_FLAG, bending_length=12), 0.15),
 }
-_POLE_RADIUS = 0.07  # m, within which a vertex belongs to the pole, or is tied to it
+_HOIST = 0.07  # m, within which a vertex is tied to the pole
+_MIN_LENGTH = 0.5  # m. A model that is shorter along X is a pole.
+_SOCK_RINGS, _SOCK_SIDES = 11, 8
 _WELD_DECIMALS = 4
 
 
@@ -50,14 +53,16 @@ def fill(context: Any, changes: Transaction, part: Any, stand_in: Any) -> None:
     values = context.scene.ridgelift
     wind = np.linalg.pinv(part.matrix_world)[:3, :2] @ wind_of(values.wind_speed, values.wind_from)
     meshes, pins, slots, positions = [], [], [], []
+    name = records.read(part)["part"]
     all_pieces = replaced_pieces.pieces_of(part)
-    for pieces in all_pieces:
-        model = _welded(pieces.model)
+    for pieces in (each for each in all_pieces if each.model.vertices[:, 0].max() > _MIN_LENGTH):
+        model = _sleeve(pieces.model) if name == "Flags" else _welded(pieces.model)
+        faces = nearest_points(*(each.vertices[each.quads].mean(axis=1) for each in (model, pieces.model)))
         for row in pieces.rows:
             angles = xyz(0, 0, np.arctan2(wind[1], wind[0])) if values.wind_speed else row[ROTATION]
             meshes.append(QuadMesh(rotate(model.vertices * row[SIZE], angles) + row[CENTRE], model.quads))
-            pins.append(_is_held(model.vertices))
-            slots.append(pieces.material_indices)
+            pins.append(model.vertices[:, 0] < _HOIST)
+            slots.append(pieces.material_indices[faces])
             positions.append(row[CENTRE])
     flags = join_meshes(*meshes)
     mesh = changes.track_new(bpy.data.meshes.new(""), part.name)
@@ -71,13 +76,13 @@ def fill(context: Any, changes: Transaction, part: Any, stand_in: Any) -> None:
     paint.write(stand_in, "Pin", np.concatenate(pins).astype(float))
     replaced_pieces.set_positions(mesh, positions)
 
-    fabric, spacing = _FABRICS[records.read(part)["part"]]
+    fabric, spacing = _FABRICS[name]
     area = doubled_areas(flags.vertices, attributes.triangles(mesh)).sum() / 2
     resolution = min(round(area**0.5 / spacing), ClothSettings.declared()["cloth_resolution"].maximum)
     settings = replace(fabric, self_collision=False, cloth_resolution=resolution)
-    for name in ClothSettings.declared():
-        if not stand_in.is_property_set(SOFT_PREFIX + name):  # The user may have changed it since a bake.
-            setattr(stand_in, SOFT_PREFIX + name, getattr(settings, name))
+    for field in ClothSettings.declared():
+        if not stand_in.is_property_set(SOFT_PREFIX + field):  # The user may have changed it since a bake.
+            setattr(stand_in, SOFT_PREFIX + field, getattr(settings, field))
 
 
 def _welded(model: QuadMesh) -> QuadMesh:
@@ -86,6 +91,10 @@ def _welded(model: QuadMesh) -> QuadMesh:
     return QuadMesh(vertices, inverse.ravel()[model.quads])
 
 
-def _is_held(vertices: Floats) -> Mask:
-    """Return the vertices of a flag's pole and of its hoist, or those of a windsock's mouth."""
-    return vertices[:, 0] < _POLE_RADIUS
+def _sleeve(model: QuadMesh) -> QuadMesh:
+    """Return one even cone in place of a windsock's stripes, which have different numbers of sides."""
+    along, radii = model.vertices[:, 0], np.linalg.norm(model.vertices[:, 1:], axis=1)
+    x = np.linspace(along.min(), along.max(), _SOCK_RINGS)[:, None]
+    radius = np.polyval(np.polyfit(along, radii, 1), x)
+    angles = np.linspace(0, 2 * np.pi, _SOCK_SIDES, endpoint=False)
+    return loft(xyz(x, radius * np.cos(angles), radius * np.sin(angles)), has_caps=False).mesh

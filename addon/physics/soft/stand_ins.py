@@ -16,7 +16,7 @@ from ....core.runtime.errors import RidgeliftError
 from ...runtime.transaction import Transaction
 from ...scene import objects, records
 from ...site import replaced_pieces
-from ...site.materials import NIGHT, SNOW
+from ...site.materials import SNOW
 from ...site.replaced_pieces import STAND_IN
 from . import originals, rope_curves, site_flags, site_nets
 
@@ -61,8 +61,7 @@ def _add(changes: Transaction, source: Any, kind: str, suffix: str) -> Any:
     stand_in.ridgelift_soft_kind = kind
     if source.type == "MESH":
         stand_in.ridgelift.collides = "NEVER"
-        for look in filter(source.__contains__, (NIGHT, SNOW)):
-            stand_in[look] = source[look]
+        stand_in[SNOW] = source.get(SNOW, 0.0) * (kind == "ROPE")  # None lies on a flag that flies.
     return stand_in
 
 

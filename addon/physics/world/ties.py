@@ -22,6 +22,7 @@ from ..soft import cloth
 
 _MIN_PIN = 0.5  # A vertex with less is set free on a mesh that is carried, whose animation is then void.
 _TOUCH = 0.02  # of a body's size: the gap across which a rope's end still touches it
+_NEAR = 0.2  # of a prop's size, by which its collision shape may be larger than its mesh
 _FREE = -1
 
 
@@ -34,7 +35,7 @@ def props_near(bodies: Sequence[Any], props: Sequence[Any]) -> list[Any]:
     near = []
     for prop in props:
         low, high = _box_of(prop)
-        margin = _TOUCH * (high - low).max()
+        margin = _NEAR * (high - low).max()
         if (
             prop in followed
             or ((boxes[:, 0] <= high + margin) & (low - margin <= boxes[:, 1])).all(axis=1).any()

@@ -22,12 +22,15 @@ from ..soft.clips import Clip, Modes, Poses
 from ..soft.settings import RopeSettings
 
 _COLUMNS, _ROWS = 26, 11  # of simulated meshes in a span, each about 15 cm wide
-_CORDS = RopeSettings(diameter=10, linear_density=30, axial_stiffness=10, rope_bending_length=2)
+_CORDS = RopeSettings(diameter=10, linear_density=80, axial_stiffness=1, rope_bending_length=2)
 _FRICTION = 0.8
-_POLE_PIN = 0.7  # at its top. A pole between two simulated spans bends, as a real one does.
+# Weights in Pin, which are damped springs. A pole between two simulated spans bends, the rope along the top
+# keeps the net up so that it forms a pocket, and the knots take up energy as they slip.
+_POLE_PIN, _HEM_PIN, _KNOT_PIN = 0.93, 0.93, 0.75
 _SAG, _BELLY = 0.13, 0.1  # m, of a span's top edge, and sideways
 _CORD, _HEM, _POLE = 0.009, 0.022, 0.045  # m, the diameters that are shown
 _POLE_ENDS = -0.4, 0.2  # m, from a net's foot and from its top
+_POLE_SMOOTHING = 3  # rows
 _REACH = 0.6  # m, from a span to the surface of a body that counts as reaching it
 _PATH_STEP = 0.5  # m, between the points of a path that are tested
 _SAME_PLACE = 0.05  # m
@@ -97,7 +100,8 @@ class SimulatedNet:
         self._rest = grids.reshape(-1, 3)[used]
         at_poles = nodes[:, [0, -1]].reshape(len(feet), -1)
         self._poles = np.unique(at_poles[is_bending], axis=0)
-        pins = np.zeros(len(used))
+        pins = np.full(len(used), _KNOT_PIN)
+        pins[nodes[:, :, -1]] = _HEM_PIN
         pins[at_poles] = np.where(is_bending[:, None], _POLE_PIN, 1)
         pins[nodes[:, :, 0]] = 1  # A net's foot is buried in the snow.
         pairs = (nodes[:, :-1], nodes[:, 1:]), (nodes[:, :, :-1], nodes[:, :, 1:])
@@ -124,7 +128,10 @@ class SimulatedNet:
         warp = self._corners(np.arange(_COLUMNS + 1), rows[1:-1, None])
         weft = self._corners(columns[1:-1, None], np.arange(_ROWS + 1))
         hem = self._corners(np.arange(_COLUMNS + 1), rows[-1:, None])
-        poles = np.pad(self._poles, ((0, 0), (1, 1)), "edge")[..., None].repeat(4, axis=-1)
+        # A pole bends smoothly, so each of its points moves by the mean of the knots above and below.
+        heights = np.r_[0, np.arange(_ROWS + 1), _ROWS][:, None]
+        spread = np.minimum(heights, _ROWS - heights).clip(max=_POLE_SMOOTHING)
+        poles = self._poles[:, heights + np.rint(spread * (-1, -0.4, 0.4, 1)).astype(int)]
         meshes, corners = [], []
         for lines, diameter, sides in (warp, _CORD, 3), (weft, _CORD, 3), (hem, _HEM, 4), (poles, _POLE, 8):
             if len(lines):

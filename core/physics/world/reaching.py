@@ -79,7 +79,7 @@ def _first_paths(setup: WorldSetup) -> list[Paths]:
     """Return where each actor is headed at the start."""
     paths = []
     for actor, radius in zip(setup.actors, _radii(setup), strict=True):
-        before, start, _ = actor.lead[:, actor.ragdoll.body_links, :3, 3]
+        before, start, _ = actor.lead[..., :3, 3][:, actor.ragdoll.body_links]
         paths.append(
             (np.array([start, start + (start - before) * setup.environment.fps * _LOOK_AHEAD]), radius)
         )
@@ -89,7 +89,7 @@ def _first_paths(setup: WorldSetup) -> list[Paths]:
 def _baked_paths(setup: WorldSetup, result: WorldBake) -> list[Paths]:
     """Return where each actor went, and then each of the world's own soft bodies."""
     paths = [
-        (motion[:, actor.ragdoll.body_links, :3, 3], radius)
+        (motion[..., :3, 3][:, actor.ragdoll.body_links], radius)
         for actor, motion, radius in zip(setup.actors, result.motions, _radii(setup), strict=True)
     ]
     for body, clip in zip(setup.soft_bodies, result.clips, strict=False):

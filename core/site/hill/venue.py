@@ -132,7 +132,8 @@ def _stadium_fittings(profile: Profile, ground: GroundFunction, wind: float) -> 
     right, left, curve = _terraces(profile, ground)
     feet = np.vstack([tops[-1, ::_FLAG_SPACING] for tops, *_ in (right, curve)])
     yaws = np.pi * (wind >= 0) + _FLAG_VEER + 0.25 * np.sin(feet[:, 0] + feet[:, 1])
-    flags = standing(feet, yaws)
+    flags = standing(feet + (0, 0, models.FLAG_HEIGHT), yaws)
+    yield "Crowd Flags", models.flagpole(), standing(feet)
     held = np.vstack(
         [
             standing(tops[4, 2::_HELD_FLAG_SPACING], turns[2::_HELD_FLAG_SPACING])
@@ -145,7 +146,7 @@ def _stadium_fittings(profile: Profile, ground: GroundFunction, wind: float) -> 
             models.supporters_flag(stripes, _TIER_RISE / _TIER_DEPTH),
             held[number :: len(models.FLAG_STRIPES)],
         )
-        yield "Crowd Flags", models.flagpole(stripes), flags[number :: len(models.FLAG_STRIPES)]
+        yield "Crowd Flags", models.flag(stripes), flags[number :: len(models.FLAG_STRIPES)]
     tops, yaws, _ = left
     yield "Stands", models.canopy(), standing(tops[-1], yaws)
     top = xyz(profile.x[-1] + stands_radius(profile) + 1, 0, curve[0][-1, :, 2].max() + 2.5)

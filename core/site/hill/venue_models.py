@@ -22,6 +22,7 @@ BOOTH_SIZE = 2.4, 6.0, 3.0  # of one storey
 SEAT_ROW_LENGTH = 4.0
 _BOOTH_ROOF = 2.9, 7.2
 _SEATS_IN_A_ROW = 7
+FLAG_HEIGHT = 9.0  # of its top edge
 FLAG_STRIPES = (  # from the top
     (Finish.PAINT, Finish.WHITE_PAINT, Finish.PAINT),
     (Finish.BLUE_PAINT, Finish.YELLOW_PAINT, Finish.BLUE_PAINT),
@@ -125,12 +126,16 @@ def _striped(stripes: tuple[Finish, ...], shape: Callable[[Floats, Floats], Floa
 
 
 @cache
-def flagpole(stripes: tuple[Finish, ...]) -> Model:
-    """Return a pole with a striped flag, which ripples out along +X."""
-    cloth = _striped(
-        stripes, lambda u, v: xyz(3.6 * u, 0.3 * u * np.sin(12 * u - 2 * v), 9 - 2.4 * v - 0.6 * u**2)
+def flagpole() -> Model:
+    return painted(Finish.WHITE_PAINT, rods((0, 0, -0.2), (0, 0, FLAG_HEIGHT + 0.1), 0.11))
+
+
+@cache
+def flag(stripes: tuple[Finish, ...]) -> Model:
+    """Return a striped flag, which ripples out along +X from the top of its hoist."""
+    return _striped(
+        stripes, lambda u, v: xyz(3.6 * u, 0.3 * u * np.sin(12 * u - 2 * v), -2.4 * v - 0.6 * u**2)
     )
-    return join(painted(Finish.WHITE_PAINT, rods((0, 0, -0.2), (0, 0, 9.1), 0.11)), cloth)
 
 
 @cache
