@@ -89,3 +89,14 @@ def tubes(bones, rings=5, sides=8):
     ]
     faces = [quads + number * grid.size for number in range(len(bones))]
     return np.reshape(vertices, (-1, 3)), np.vstack(faces), np.repeat(range(len(bones)), grid.size)
+
+
+def chain(name, parent, start, end, count, radius):
+    """Return a straight run of bones, which are named from `name`.0 on."""
+    joints = np.linspace(start, end, count + 1)
+    parents = [parent, *(f"{name}.{index}" for index in range(count))]
+    return {f"{name}.{index}": (parents[index], *joints[index : index + 2], radius) for index in range(count)}
+
+
+PONYTAIL = chain("hair", "skull", (0, 0.09, 1.72), (0, 0.3, 1.3), 5, 0.025)
+TAIL = chain("tail", "hips", (0, 0.12, 0.98), (0, 0.8, 0.85), 6, 0.03)

@@ -20,7 +20,7 @@ from ..physics.rigid import presets, pushes
 from ..physics.world import previews, selections
 from ..physics.world.selections import Selection
 from ..runtime import status
-from . import ragdoll_overlay, soft_section, walk_section
+from . import chain_section, ragdoll_overlay, soft_section, walk_section
 from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
 
 _FREE_AXES = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}  # of each kind of joint
@@ -173,6 +173,7 @@ def _draw_character(layout: Any, context: Any, armature: Any, walks: bool) -> No
             _draw_motion(body, armature)
         for group in (settings.BulkSettings, settings.SurfaceSettings):
             fields(body.column(), armature, group, PREFIX)
+    chain_section.draw(layout, context)
     if not (body := section(layout, "Shapes and Limits")):
         return
     ragdoll = ragdoll_overlay.shown and ragdoll_overlay.shown.ragdoll_of(armature)

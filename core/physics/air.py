@@ -64,7 +64,7 @@ class Air:
             self._fields[:, column] = np.take(field.states, frames, mode="clip")
         # Gusts are carried along by the wind (Taylor's hypothesis), and turbulence changes at its own speed.
         blowing = self._fields["speed"] * (self._fields["kind"] == WIND)
-        mean_winds = self._winds + np.einsum("fk,fki->fi", blowing, self._fields["axis"])
+        mean_winds = self._winds + (blowing[..., None] * self._fields["axis"]).sum(axis=1)
         self._rates = np.hstack([mean_winds, np.abs(self._fields["speed"])]) / fps
         self._travels = np.cumsum(self._rates, axis=0) - self._rates
 

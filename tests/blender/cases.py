@@ -82,6 +82,7 @@ CASES = {
     "hide_ragdoll": Case("character"),
     "save_ragdoll_preset": Case("character", writes="poupée 1.json"),
     "load_ragdoll_preset": Case("character", reads=STORED / "ragdoll-version-1.json"),
+    "set_bone_chain": Case("character", {"preset": "TAIL", "bone": "Head"}),
     "add_push": Case("character"),
     "bake_walk": Case("character"),
     "add_toy": Case("plain", {"toy": "CANNON"}),

@@ -15,7 +15,7 @@ from ....core.physics.rigid.actor import ANIMATED, Actor
 from ....core.physics.skeleton.settings import PREFIX, BulkSettings, MotionSettings, SurfaceSettings
 from ....core.runtime.arrays import Floats, Mask
 from ..skeleton import attachments, rigify
-from . import bake_actions
+from . import bake_actions, chains
 from .simulated_objects import SimulatedObject
 
 _ROOT = 0
@@ -99,6 +99,7 @@ class ActorSampler:
         performer = self._performer
         # The links' world matrices, (frames, links, 4, 4). `source` is what played before an earlier bake.
         animation = performer.links_in(performer.source or performer.samples, start - 1)
+        animation = chains.with_present_body(performer, animation, start - 1)
         # The lead is the pose a frame before the start, at it and a frame after.
         if bake_actions.has_keys_before(self._target, start):
             lead = performer.links_in(performer.samples[:3], start - 1)  # It carries on from its bake.

@@ -24,6 +24,9 @@ def controls_of(armature: Any, ragdoll: Ragdoll) -> dict[str, int]:
         controls = rigify.controls_to_key(armature, list(ragdoll.names))
     else:
         controls = {name: name for name in ragdoll.names}
+    if ragdoll.keys_only_chains:
+        swinging = {ragdoll.names[link] for link in ragdoll.chain_links}
+        controls = {name: bone for name, bone in controls.items() if bone in swinging}
     ordered = sorted(controls, key=lambda name: len(armature.data.bones[name].parent_recursive))
     return {name: ragdoll.names.index(controls[name]) for name in ordered}
 
@@ -57,14 +60,22 @@ def switches_of(target: Any, ragdoll: Ragdoll) -> dict[str, tuple[float, ...]]:
     if not rigify.is_generated(target):
         return _constraints_off(keyed_bones + [bone for bone in bones if _has_ik_on(bone, controls)])
     switches = _constraints_off(keyed_bones)
+    if ragdoll.keys_only_chains:
+        return switches | _at_rest(target, rigify.tweaks_below(target, controls))
     # These custom properties make each control follow its parent and nothing else.
     for name, value in rigify.PLAIN_FK.items():
         switches |= {f'{bone.path_from_id()}["{name}"]': (value,) for bone in bones if name in bone}
     # Controls whose poses would add to the keyed ones, such as tweaks, are held at rest.
-    for name in rigify.offset_controls(target, controls):
-        location, rotation, _ = transform_paths(bones[name])
+    return switches | _at_rest(target, rigify.offset_controls(target, controls))
+
+
+def _at_rest(armature: Any, names: list[str]) -> dict[str, tuple[float, ...]]:
+    """Return no location and no rotation, by data path, for each of these bones."""
+    switches: dict[str, tuple[float, ...]] = {}
+    for bone in (armature.pose.bones[name] for name in names):
+        location, rotation, _ = transform_paths(bone)
         switches[location] = 0, 0, 0
-        switches[rotation] = _IDENTITY_ROTATIONS.get(bones[name].rotation_mode, (0, 0, 0))
+        switches[rotation] = _IDENTITY_ROTATIONS.get(bone.rotation_mode, (0, 0, 0))
     return switches
 
 

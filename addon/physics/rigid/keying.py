@@ -21,7 +21,7 @@ from ....core.runtime.errors import RidgeliftError
 from ...runtime import compat
 from ...runtime.transaction import Transaction
 from ...scene import clips
-from . import bake_actions, channels, original_values, posing, sampling
+from . import bake_actions, chains, channels, original_values, posing, sampling
 from .simulated_objects import Samples, SimulatedObject
 
 _MM_PER_METRE = 1000
@@ -94,6 +94,7 @@ def _key_all(
     with sampling.scrubbing(context, targets):
         writers = []
         for performer, target, motion in zip(performers, targets, motions, strict=True):
+            chains.narrow_keys(performer, motion, frames.start)
             # A retimed performer drops its earlier bake, so its values are read from the animation before
             # that.
             with bake_actions.rewound(target) if performer.is_retimed else nullcontext():
@@ -102,6 +103,7 @@ def _key_all(
                 bake_actions.new_bake(target, writer.present, frames.start, preview, performer.is_retimed)
             )
             writer.write(performer.samples[1:])  # The samples begin a frame early.
+            chains.note(performer)
             if performer.jump is not None:  # The user has moved it since the bake that this one continues.
                 bake_actions.note_jump(target, frames.start)
             writers.append(writer)

@@ -18,7 +18,7 @@ from ....core.runtime.errors import RidgeliftError
 from ....core.session.playground.settings import CANNON, CannonSettings
 from ...runtime.settings import property_for
 from ...scene import viewport
-from . import simulated_objects
+from . import chains, simulated_objects
 
 _KEYABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
 
@@ -29,6 +29,8 @@ def _on_joint_edit(bone: Any, context: Any) -> None:
     This is the update callback of each shape and joint setting of a pose bone.
     """
     viewport.redraw(context)
+    if bone.ridgelift_chain:
+        chains.keep_animated(bone.id_data)
     if bone.ridgelift_joint == "AUTO" or any(bone.is_property_set(PREFIX + name) for name in settings.LIMITS):
         return
     with suppress(RidgeliftError):

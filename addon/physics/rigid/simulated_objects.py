@@ -5,7 +5,7 @@ is the object itself. A loose prop is a mesh that is simulated as one rigid body
 and skin, as arrays.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,11 +14,12 @@ from ....core.geometry.transforms import decompose
 from ....core.physics.skeleton import ragdoll as ragdolls
 from ....core.physics.skeleton.ragdoll import Ragdoll
 from ....core.physics.skeleton.rig import Rig
-from ....core.physics.skeleton.settings import PREFIX, BoneSettings
+from ....core.physics.skeleton.settings import CHAIN_SETTINGS, PREFIX, BoneSettings
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError, about
 from ...scene import attributes, coordinates, objects, visibility
 from ..skeleton import rigify, rigs
+from . import chains
 
 _MIN_DETERMINANT = 1e-24  # A matrix with less has no volume, and no inverse.
 _MAX_EVEN_SCALE_RATIO = 1.05
@@ -28,7 +29,14 @@ def edits_of(armature: Any) -> dict[str, BoneSettings]:
     """Return the shape and joint settings of each bone on which the user has set any, by the bone's name."""
     names = [PREFIX + name for name in BoneSettings.declared()]
     edited = (bone for bone in armature.pose.bones if any(map(bone.is_property_set, names)))
-    return {bone.name: BoneSettings.taken_from(bone, PREFIX) for bone in edited}
+    edits = {bone.name: BoneSettings.taken_from(bone, PREFIX) for bone in edited}
+    # A chain that is marked on a Rigify control or deforming bone is one of the skeleton.
+    for name, marked in [(name, settings) for name, settings in edits.items() if settings.chain]:
+        if (skeleton_name := rigify.skeleton_bone_of(armature.pose.bones[name]).name) != name:
+            values = {setting: getattr(marked, setting) for setting in CHAIN_SETTINGS}
+            edits[skeleton_name] = replace(edits.get(skeleton_name, BoneSettings()), **values)
+            del edits[name]
+    return edits
 
 
 def read_rigs(context: Any, armatures: list[Any]) -> list[Rig]:
@@ -85,9 +93,9 @@ class SimulatedObject:
             bones = [
                 armature.pose.bones.find(rigify.bone_to_sample(armature, name)) for name in ragdoll.names
             ]
-            performers.append(
-                cls(armature.session_uid, armature.name, ragdoll, units, bones, stretch=np.ones(3))
-            )
+            performer = cls(armature.session_uid, armature.name, ragdoll, units, bones, stretch=np.ones(3))
+            performer.is_retimed = chains.has_lost_chain(armature, ragdoll)
+            performers.append(performer)
         # Blender evaluates even hidden props within this block.
         with visibility.evaluating(context, props):
             return performers + [cls._of_prop(context, prop, units) for prop in props]

@@ -32,7 +32,7 @@ def skeleton_bones_by_deformer(armature: Any) -> dict[str, str]:
             ancestor.name.removeprefix("DEF-").removeprefix("ORG-")
             for ancestor in (bone, *bone.parent_recursive)
         )
-        candidates = (name for stem in stems for name in (f"ORG-{stem}", stem))
+        candidates = (bone.name, *(name for stem in stems for name in (f"ORG-{stem}", stem)))
         if nearest := next((name for name in candidates if name in controlled), None):
             skeleton_bones[bone.name] = nearest
     return skeleton_bones
@@ -70,7 +70,41 @@ def _controls_by_bone(armature: Any) -> dict[str, str]:
             # An old-style tail points at the body, and only its controls have their heads at the joints.
             is_reversed = name == stem and (fk_controls[name].head_local - bone.tail_local).length < radius
             controls[name if is_reversed else bone.name] = name
+    # The bones of a chain that was added after generating the rig are their own controls.
+    for first in (bone.bone for bone in armature.pose.bones if bone.ridgelift_chain):
+        if _is_added(first) and first.name not in controls.values():
+            added = (bone.name for bone in (first, *first.children_recursive))
+            controls |= {name: name for name in added}
     return controls
+
+
+def _is_added(bone: Any) -> bool:
+    """Return whether a bone deforms, or has a child that does, and no generated bone shares its name."""
+    stem = re.sub(r"\.\d+$", "", bone.name.removeprefix("DEF-"))
+    bones = bone.id_data.bones
+    is_generated_bone = bone.name.startswith(("ORG-", "MCH-")) or f"ORG-{stem}" in bones
+    is_generated_bone |= f"ORG-{bone.name.removeprefix('DEF-')}" in bones
+    return not is_generated_bone and any(each.use_deform for each in (bone, *bone.children))
+
+
+def skeleton_bone_of(bone: Any) -> Any:
+    """Return the pose bone of the skeleton that a control or a deforming bone goes with, or else itself."""
+    armature = bone.id_data
+    if not is_generated(armature) or _is_added(bone.bone):
+        return bone
+    names = skeleton_bones_by_control(armature) | skeleton_bones_by_deformer(armature)
+    return armature.pose.bones[names.get(bone.name, bone.name)]
+
+
+def tweaks_below(armature: Any, controls: list[str]) -> list[str]:
+    """Return the tweak controls that hang on any of these controls."""
+    tweaks = (bone for bone in armature.data.bones if "tweak" in bone.name)
+    return [
+        bone.name
+        for bone in tweaks
+        if not bone.name.startswith(_NON_CONTROL_PREFIXES)
+        and any(above.name in controls for above in bone.parent_recursive)
+    ]
 
 
 def children_of_switches(armature: Any) -> list[str]:

@@ -218,8 +218,9 @@ def _play(
     notes += [note for performer in performers for note in performer.notes()]
     # Walkers get a floor of their own where there is none.
     tied = {tie.actor for body in bodies for tie in body.ties}
+    animated = {index for index, actor in enumerate(actors) if actor.swings_only_chains(actor.strengths)}
     has_unpinned = any(isinstance(body, Deformable) and not body.weights_of("Pin").any() for body in bodies)
-    will_fall = (len(performers) > len(tied) and not goals) or (has_unpinned and not setup.waters)
+    will_fall = (len(performers) > len(tied | animated) and not goals) or (has_unpinned and not setup.waters)
     return setup, notes + colliders.notes(will_fall and any(environment.gravity))
 
 

@@ -40,10 +40,7 @@ class Selection:
     def description(self) -> str:
         """Return what is in it, such as "Hero (walker), 3 props and Flag (cloth)"."""
         nouns = [
-            *(
-                ("walker", "walkers") if rig in self.walkers else ("ragdoll", "ragdolls")
-                for rig in self.characters
-            ),
+            *(("walker", "walkers") if rig in self.walkers else _nouns_of(rig) for rig in self.characters),
             *[("prop", "props")] * len(self.props),
             *(_SOFT_NOUNS[reading.kind_of(body)] for body in self.soft_bodies),
         ]
@@ -54,6 +51,15 @@ class Selection:
         else:
             phrases = [f"{count} {forms[count > 1]}" for forms, count in Counter(nouns).items()]
         return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def _nouns_of(character: Any) -> tuple[str, str]:
+    """Return the singular and the plural for a character that does not walk."""
+    if character.ridgelift_motion == "ANIMATED" and any(
+        bone.ridgelift_chain for bone in character.pose.bones
+    ):
+        return "bone chains", "rigs with bone chains"
+    return "ragdoll", "ragdolls"
 
 
 def for_physics(context: Any) -> Selection:

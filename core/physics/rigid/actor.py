@@ -95,6 +95,12 @@ class Actor:
         held: dict[str, Any] = {name: np.repeat(getattr(self, name)[:1], frames, axis=0) for name in names}
         return replace(self, **held, carriers={})
 
+    def swings_only_chains(self, strengths: Floats) -> bool:
+        """Return whether it has chains, and all its other bodies are ANIMATED in these (frames, bodies)."""
+        swinging = self.ragdoll.chain_links
+        others = [not link or link not in swinging for link in self.ragdoll.body_links]
+        return bool(swinging and (strengths[:, others] == ANIMATED).all())
+
     @property
     def size(self) -> float:
         """Its size in the world, in metres. For a person that is the height."""

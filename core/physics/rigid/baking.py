@@ -19,6 +19,7 @@ from ..skeleton.shapes import CUBE_CORNERS
 from .actor import Actor, Environment
 from .animated import AnimatedSimulation
 from .blending import lift_out_of_ground
+from .chains.baking import swing_chains
 from .posing import Pose, simulated_pose
 from .state import BodySnapshot
 
@@ -76,6 +77,18 @@ def simulate_motions(
             if len(blend) > 1:
                 lift_out_of_ground(animated, index, motion, bodies["parent"][blend[0]] < 0, blend)
         motions.append(motion)
+    if any(actor.ragdoll.chains for actor in actors):
+        by_actor = [snapshots[:, animated.rigid_model.span_of(index)] for index in range(len(actors))]
+        with progress.stage("Swinging bone chains", _SIMULATED, 1):
+            swing_chains(
+                actors,
+                motions,
+                by_actor,
+                animated.environment,
+                animated.simulation.colliders,
+                settings,
+                reposed,
+            )
     return motions
 
 

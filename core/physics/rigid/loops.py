@@ -4,6 +4,7 @@ An actor is a character or a prop. Its motion is the world matrices of its keyed
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,16 @@ from .actor import Actor
 from .posing import Pose
 
 _FAR_DRIFT = 2  # of an actor's sizes, between the start and the end of a loop
+
+
+def with_repeated_animation(actor: Actor, frames: int) -> Actor:
+    """Return the actor with its animation starting again after `frames`, if only its chains are simulated.
+
+    The fade then closes the loop of its chains, and leaves the rest of it as it was animated.
+    """
+    if not actor.swings_only_chains(actor.strengths):
+        return actor
+    return replace(actor, animation=actor.animation[np.arange(len(actor.animation)) % frames])
 
 
 def looped(actor: Actor, motion: Floats, frames: int) -> Floats:

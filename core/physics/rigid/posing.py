@@ -101,7 +101,7 @@ def simulated_pose(
 def _link_weights(actor: Actor, strengths: Floats) -> Floats:
     """Return by frame and link the fraction of the way to its animation that it goes in that frame.
 
-    A link with no body takes the greatest weight of its children, or its parent's if it has none.
+    A link with no body takes the greatest weight of its children, or its parent's if no body is below it.
     """
     body_links, parents = actor.ragdoll.body_links, actor.ragdoll.parents
     weights = np.zeros((len(strengths), len(parents)))
@@ -109,8 +109,12 @@ def _link_weights(actor: Actor, strengths: Floats) -> Floats:
     for link in range(len(parents) - 1, 0, -1):
         if parents[link] not in body_links:
             weights[:, parents[link]] = np.maximum(weights[:, parents[link]], weights[:, link])
-    for leaf in set(range(len(parents))) - {*body_links, *parents}:
-        weights[:, leaf] = weights[:, parents[leaf]]
+    leads_to_body = set(body_links)
+    for link in range(len(parents) - 1, 0, -1):
+        if link in leads_to_body:
+            leads_to_body.add(parents[link])
+    for link in sorted(set(range(len(parents))) - leads_to_body):
+        weights[:, link] = weights[:, parents[link]]
     return weights
 
 

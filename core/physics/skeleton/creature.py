@@ -6,6 +6,8 @@ side of the figure to the other. Angles are in degrees. The tree's size is the g
 which is the points that sample its skin.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...geometry.transforms import Y, Z, angle_between, norm, normalized
@@ -50,8 +52,13 @@ def creature_parts(tree: BoneTree) -> dict[int, Part]:
     return parts
 
 
-def appendage_parts(tree: BoneTree, parts: dict[int, Part], lateral: Floats) -> dict[int, Part]:
-    """Return parts for the long branches of a humanoid's trunk and head that are not among its `parts`."""
+def appendage_parts(
+    tree: BoneTree, parts: dict[int, Part], lateral: Floats, chain_starts: Sequence[int] = ()
+) -> dict[int, Part]:
+    """Return parts for the long branches of a humanoid's trunk and head that are not among its `parts`.
+
+    The branches from `chain_starts` get one even if they are short.
+    """
     in_body = {on_path for bone in parts for on_path in tree.path_to(bone)}
     limb_bones = [bone for bone, part in parts.items() if part.role.startswith(("Left ", "Right "))]
     in_trunk = in_body - {below for bone in limb_bones for below in tree.subtree(bone)}
@@ -60,9 +67,10 @@ def appendage_parts(tree: BoneTree, parts: dict[int, Part], lateral: Floats) -> 
         for bone, parent in tree.parent.items()
         if parent in in_trunk
         and bone not in in_body
-        and tree.reach[bone] > _MIN_APPENDAGE_REACH * tree.size
+        and (tree.reach[bone] > _MIN_APPENDAGE_REACH * tree.size or bone in chain_starts)
         and tree.children[bone]
     ]
+    starts.sort(key=lambda bone: tree.reach[bone] <= _MIN_APPENDAGE_REACH * tree.size)
     spacing = _APPENDAGE_SPACING * tree.size
     bones = [bone for start in starts[:_MAX_APPENDAGES] for bone in _spaced_bones(tree, start, spacing)]
     return {bone: plain_part(tree, bone, bones, lateral) for bone in bones}

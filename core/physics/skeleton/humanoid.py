@@ -44,6 +44,7 @@ class _Proportions(NamedTuple):
 _MIN_ONE_BONE_LIMB = 0.25  # of the tree's size
 _CANDIDATE_PAIRS = 4  # the longest
 _MIN_UPRIGHTNESS = 0.75  # of the legs' length
+_MIN_HEADROOM = 0.1  # of the tree's size, above the shoulders
 _LEG_PROPORTIONS = _Proportions(second=1.0, third=0.5)
 _ARM_PROPORTIONS = _Proportions(second=0.92, third=0.65)
 _CANDIDATE_JOINTS = 12  # the first bones of a limb
@@ -117,16 +118,26 @@ def _find_legs_and_arms(tree: BoneTree) -> tuple[LimbPair, LimbPair] | None:
             continue
         # In a near tie, arms have more bones than wings do, and legs hang nearer to the root than arms do.
         arm_bone_count = len(tree.subtree(arms.chains[0][0]))
-        rank = round(uprightness / tree.size, 1), arm_bone_count, -len(tree.path_to(legs.fork))
+        hips, shoulders = _girdles(tree, legs, arms)
+        # Pigtails have no head above them.
+        has_headroom = (
+            (tree.points - shoulders) @ normalized(shoulders - hips)
+        ).max() > _MIN_HEADROOM * tree.size
+        rank = has_headroom, round(uprightness / tree.size, 1), arm_bone_count, -len(tree.path_to(legs.fork))
         if best_rank is None or rank >= best_rank:
             best = legs, arms
             best_rank = rank
     return best
 
 
+def _girdles(tree: BoneTree, *pairs: LimbPair) -> list[Floats]:
+    """Return the point midway between the first joints of each pair of limbs."""
+    return [tree.heads[[chain[0] for chain in pair.chains]].mean(axis=0) for pair in pairs]
+
+
 def _uprightness(tree: BoneTree, legs: LimbPair, arms: LimbPair) -> float:
     """Return how far the legs reach beyond the hips, along the line from the shoulders to the hips."""
-    hips, shoulders = (tree.heads[[chain[0] for chain in pair.chains]].mean(axis=0) for pair in (legs, arms))
+    hips, shoulders = _girdles(tree, legs, arms)
     return float((legs.between_tips - hips) @ normalized(hips - shoulders))
 
 
@@ -217,14 +228,16 @@ def _head_parts(
     _, forward, up = axes.T
     taken = {*spine, *(chain[0] for chain in arms.chains)}
     branches = [child for bone in spine for child in tree.children[bone] if child not in taken]
-    # A branch that starts off the midline counts as that much lower.
-    rises = {
-        bone: (tree.tip[bone] - shoulders) @ up - norm(np.cross(tree.heads[bone] - shoulders, up))
-        for bone in branches
-    }
-    if not branches or max(rises.values()) < _MIN_HEAD_RISE * tree.size:
+
+    def rise_of(bone: int) -> float:
+        """Return how high a branch's flesh reaches. Its tip would be the end of a long ponytail."""
+        top = np.vstack([tree.flesh_below(bone), tree.tip[bone]]) @ up
+        # A branch that starts off the midline counts as that much lower.
+        return float(top.max() - shoulders @ up) - norm(np.cross(tree.heads[bone] - shoulders, up))
+
+    neck = max(branches, key=rise_of, default=None)
+    if neck is None or rise_of(neck) < _MIN_HEAD_RISE * tree.size:
         return {}
-    neck = max(branches, key=lambda bone: rises[bone])
     flesh = tree.flesh_below(neck)
     crown_height = float(((flesh - tree.heads[neck]) @ up).max())
 

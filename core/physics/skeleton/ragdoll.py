@@ -10,6 +10,7 @@ things, such as a sword, are skin that is not the figure's own.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -23,17 +24,19 @@ from ...geometry.transforms import (
 )
 from ...runtime.arrays import Floats, Integers, Mask
 from ...runtime.errors import RidgeliftError
-from . import carried, creature, humanoid, shape_fitting
+from . import carried, chains, creature, humanoid, shape_fitting
 from .bone_tree import BoneTree
+from .chains import Chain
 from .limbs import JOINT_KINDS, LOCKED, Joint, Part, joint_angles
 from .rig import NO_BONE, Rig, without_stray_bones
 from .settings import BoneSettings, Range
-from .shapes import BodyShape
+from .shapes import CUBE_CORNERS, BodyShape
 
 # In fractions of the ragdoll's size
 _SKIN_TOLERANCE = 0.007  # by which skin may stick out of a shape: 12 mm of flesh on a person
 _HULL_PADDING = 0.003
 _MIN_TUBE_LENGTH = 0.02
+_BARE_ROOT_RADIUS = 0.02
 
 _MIN_SKIN_POINTS = 12  # A body with fewer is fitted to a tube.
 _TUBE_RINGS, _RING_POINTS = 7, 12
@@ -69,6 +72,27 @@ class Ragdoll:
     size: float  # its greatest extent, in the armature's units
     volume: float = 0  # in those units; 0 stands for that of its shape
     axes: Floats | None = None  # a humanoid's right, forward and up, as columns in the armature
+    chains: tuple[Chain, ...] = ()
+    has_flesh: bool = True  # Otherwise the rig is all chains, and its one body only carries them.
+    keys_only_chains: bool = False  # A bake leaves its other links to their animation.
+
+    @property
+    def chain_links(self) -> list[int]:
+        """The links of all its chains."""
+        return [link for chain in self.chains for link in chain.links]
+
+    @property
+    def collision_shapes(self) -> list[tuple[int, BodyShape]]:
+        """Each body's index and shape, and then those of what the bodies carry."""
+        carried_shapes = [(index, shape) for index, body in enumerate(self.bodies) for shape in body.carried]
+        return [*enumerate(body.shape for body in self.bodies), *carried_shapes]
+
+    def bearer_of(self, chain: Chain) -> int:
+        """Return the body that a chain hangs on."""
+        link = max(self.parents[chain.links[0]], 0)
+        while link not in self.body_links:
+            link = self.parents[link]
+        return self.body_links.index(link)
 
     @property
     def body_links(self) -> list[int]:
@@ -101,6 +125,23 @@ def of_prop(name: str, kind: str, vertices: Floats) -> Ragdoll:
 def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Ragdoll:
     """Return a rig's ragdoll, as a humanoid if it is one. `edits` are the user's settings, by bone name."""
     settings = [edits.get(name, BoneSettings()) for name in rig.names]
+    marked = chains.marked_chains(rig, settings)
+    if not marked:
+        return _of_flesh(rig, settings)
+    swinging = [bone for bones in marked for bone in bones]
+    rest = chains.without_bones(rig, swinging)
+    if (rest.is_weighted if len(rig.skin) else rest.deforms).any():
+        body_settings = [BoneSettings() if bone in swinging else each for bone, each in enumerate(settings)]
+        ragdoll = _of_flesh(rest, body_settings)
+    else:
+        ragdoll = _of_bare_root(rig, marked)
+    for bones in marked:
+        ragdoll = _with_chain(ragdoll, rig, bones, rig.parents[bones].tolist(), settings[bones[0]], False)
+    return ragdoll
+
+
+def _of_flesh(rig: Rig, settings: list[BoneSettings]) -> Ragdoll:
+    """Return the ragdoll of a rig that has no marked chain. `settings` are by bone."""
     required = [bone for bone, setting in enumerate(settings) if setting.body == "ALWAYS"]
     # Bones that pivot far outside the body, as in face rigs, give their skin to their ancestors.
     rig = without_stray_bones(rig)
@@ -111,10 +152,13 @@ def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Ragdoll:
     human = humanoid.recognise(tree)
     if human:
         lateral, _, _ = human.axes.T
-        parts = human.parts | creature.appendage_parts(tree, human.parts, lateral)
+        automatic = chains.automatic_chains(tree, human.parts, settings)
+        firsts = [bones[0] for found in automatic.values() for bones in found]
+        parts = human.parts | creature.appendage_parts(tree, human.parts, lateral, firsts)
     else:
         lateral = X
         parts = creature.creature_parts(tree)
+        automatic = {"TAIL": chains.creature_tails(tree, parts, settings)}
     parts = {bone: part for bone, part in parts.items() if settings[bone].body != "NEVER"}
     if not parts and not required:
         raise RidgeliftError("every bone's Body is set to Never")
@@ -123,8 +167,66 @@ def of_rig(rig: Rig, edits: Mapping[str, BoneSettings]) -> Ragdoll:
         raise RidgeliftError(f"its bone {rig.names[root]!r} joins the others, so its Body cannot be Never")
     for bone in {root, *required} - parts.keys():
         parts[bone] = creature.plain_part(tree, bone, [*parts, *required], lateral)
-    ragdoll = replace(_assemble(tree, root, parts, settings), axes=human.axes if human else None)
+    # The skin of a chain with no bodies must not swell the shape that it hangs on.
+    bodiless = [
+        bone for found in automatic.values() for bones in found if not parts.keys() & bones for bone in bones
+    ]
+    ragdoll = replace(_assemble(tree, root, parts, settings, bodiless), axes=human.axes if human else None)
+    for preset, found in automatic.items():
+        for bones in found:
+            parents = [tree.parent[bone] for bone in bones]
+            ragdoll = _with_chain(ragdoll, tree.rig, bones, parents, chains.preset_settings(preset), True)
     return _with_carried_hulls(ragdoll, rig, is_carried)
+
+
+def _of_bare_root(rig: Rig, marked: list[list[int]]) -> Ragdoll:
+    """Return a ragdoll with one small body, for a rig in which only these chains move any skin."""
+    first = marked[0][0]
+    root = next(rig.ancestors(first), first)
+    bones = [bone for chain in marked for bone in chain]
+    size = float(np.ptp(np.vstack([rig.heads[bones], rig.tails[bones]]), axis=0).max())
+    ball = of_prop(rig.names[root], "SPHERE", _BARE_ROOT_RADIUS * size * CUBE_CORNERS)
+    return replace(ball, rest=rig.rest[[root]], size=size, has_flesh=False)
+
+
+def _with_chain(
+    ragdoll: Ragdoll,
+    rig: Rig,
+    bones: list[int],
+    parents: list[int],
+    settings: BoneSettings,
+    is_automatic: bool,
+) -> Ragdoll:
+    """Return the ragdoll with a chain of these bones, each of which has one of `parents`.
+
+    They become links, as do the bones between them and the nearest link above. If there is none, as in some
+    control rigs, the chain hangs on the nearest body.
+    """
+    names, link_parents = list(ragdoll.names), list(ragdoll.parents)
+    above = [parents[0], *rig.ancestors(parents[0])] if parents[0] != NO_BONE else []
+    between = list(takewhile(lambda bone: rig.names[bone] not in names, above))
+    if len(between) < len(above):
+        link = names.index(rig.names[above[len(between)]])
+        for bone in (bone for bone in reversed(between) if not rig.is_control[bone]):
+            names.append(rig.names[bone])
+            link_parents.append(link)
+            link = len(names) - 1
+    else:
+        local = np.linalg.inv(ragdoll.rest[ragdoll.body_links]) @ np.append(rig.heads[bones[0]], 1)
+        gaps = [body.shape.distances(local[[index], :3])[0] for index, body in enumerate(ragdoll.bodies)]
+        link = ragdoll.body_links[int(np.argmin(gaps))]
+    for bone, parent in zip(bones, parents, strict=True):
+        if rig.names[bone] not in names:
+            link_parents.append(link if bone == bones[0] else names.index(rig.names[parent]))
+            names.append(rig.names[bone])
+    links = tuple(names.index(rig.names[bone]) for bone in bones)
+    return replace(
+        ragdoll,
+        names=tuple(names),
+        parents=tuple(link_parents),
+        rest=rig.rest[[rig.names.index(name) for name in names]],
+        chains=(*ragdoll.chains, Chain(links, *chains.measure(rig, bones, parents), settings, is_automatic)),
+    )
 
 
 def _common_root(tree: BoneTree, bones: list[int]) -> int:
@@ -134,8 +236,13 @@ def _common_root(tree: BoneTree, bones: list[int]) -> int:
     return min(ancestors, key=lambda bone: len(tree.path_to(bone)), default=first)
 
 
-def _assemble(tree: BoneTree, root: int, parts: dict[int, Part], settings: list[BoneSettings]) -> Ragdoll:
-    """Return the ragdoll that has a body for each part. `parts` and `settings` are by bone."""
+def _assemble(
+    tree: BoneTree, root: int, parts: dict[int, Part], settings: list[BoneSettings], unfitted: list[int]
+) -> Ragdoll:
+    """Return the ragdoll that has a body for each part. `parts` and `settings` are by bone.
+
+    No shape takes in the skin of the bones `unfitted`.
+    """
     rig = tree.rig
     on_paths = {on_path for bone in parts for on_path in tree.path_to(bone)}
     # A bone that rides is keyed even without a body, or it would jump when a bake takes over.
@@ -149,6 +256,7 @@ def _assemble(tree: BoneTree, root: int, parts: dict[int, Part], settings: list[
     carriers = {
         bone: next((above for above in tree.path_to(bone)[::-1] if above in parts), root)
         for bone in tree.parent
+        if bone not in unfitted
     }
     rotations, _ = decompose(rig.rest)
     bodies = []

@@ -1,5 +1,7 @@
 """What a user can choose about a ragdoll, its bones, and what it meets."""
 
+from typing import Any
+
 from ...runtime.settings import Settings, setting
 
 Range = tuple[float, float]  # the least and the greatest
@@ -11,6 +13,13 @@ _FRAME = {"minimum": -1_048_574, "maximum": 1_048_574}  # Blender's range of fra
 _ANGLE = {"minimum": -180, "maximum": 180, "unit": "°"}
 _MOTIONS = {"LIMP": "Limp", "FOLLOW": "Follow", "ANIMATED": "Animated"}
 _SHAPES = {"CAPSULE": "Capsule", "BOX": "Box", "SPHERE": "Sphere"}
+CHAIN_SETTINGS = "chain", "chain_stiffness", "chain_damping", "chain_density", "chain_thickness"
+CHAIN_PRESETS: dict[str, dict[str, Any]] = {
+    "HAIR": {"chain_stiffness": 0.3, "chain_damping": 0.35, "chain_density": 100.0},
+    "TAIL": {"chain_stiffness": 0.55, "chain_damping": 0.35, "chain_density": 500.0},
+    "STRAP": {"chain_stiffness": 0.1, "chain_damping": 0.15, "chain_density": 700.0},
+    "ANTENNA": {"chain_stiffness": 0.85, "chain_damping": 0.08, "chain_density": 1000.0},
+}
 
 
 class SpanSettings(Settings):
@@ -223,4 +232,30 @@ class BoneSettings(Settings):
     )
     breaks_at: float = setting(
         0.0, "Breaks At", "Force at which the joint breaks. At 0 it never does", maximum=1e12, unit="N"
+    )
+    chain: bool = setting(
+        False, "Bone Chain", "Let this bone and those below it swing on top of the animation, as hair does"
+    )
+    chain_stiffness: float = setting(
+        CHAIN_PRESETS["HAIR"]["chain_stiffness"],
+        "Stiffness",
+        "How strongly the chain keeps its animated pose. At 0 it hangs like a rope",
+        maximum=1,
+    )
+    chain_damping: float = setting(
+        CHAIN_PRESETS["HAIR"]["chain_damping"],
+        "Damping",
+        "How soon the chain stops swinging. At 1 it comes to rest without swinging back",
+        maximum=1,
+    )
+    chain_density: float = setting(
+        CHAIN_PRESETS["HAIR"]["chain_density"],
+        "Density",
+        "The lighter the chain is, the more the air moves it",
+        minimum=1,
+        maximum=25_000,
+        unit="kg/m³",
+    )
+    chain_thickness: float = setting(
+        1.0, "Thickness", "Factor on the thickness that is measured from the skin", minimum=0.05, maximum=20
     )

@@ -38,6 +38,14 @@ def bake_world(setup: WorldSetup, settings: WorldBakeSettings) -> WorldBake:
     if setup.nets:
         return bake_with_nets(setup, lambda with_spans: bake_world(replace(with_spans, nets=()), settings))
     result = WorldBake()
+    if settings.loop and setup.actors:
+        from ..rigid.loops import with_repeated_animation
+
+        actors = [
+            actor if index in setup.goals else with_repeated_animation(actor, setup.frames)
+            for index, actor in enumerate(setup.actors)
+        ]
+        setup = replace(setup, actors=actors)
     soft: SoftBake | None = None
     bodies: Sequence[Deformable] = ()
     if setup.soft_bodies:
