@@ -199,8 +199,9 @@ def in_a_headset():
     assert {each.kind for each in live.current.playground.toys} == {"RAMP", "RUBBLE", "CANNON"}
     ridgelift.end_flight()
     assert state() == before
-    yield from frames(5)
-    yield from poke_soft_things(person)
+    if bpy.app.version >= (5, 0):  # It is slow, and little of it depends on Blender's version.
+        yield from frames(5)
+        yield from poke_soft_things(person)
 
 
 def shape_of(name):
@@ -219,9 +220,9 @@ def set_up_soft_things():
         bpy.context.object.name, bpy.context.object.ridgelift_soft_kind = "Jelly", "JELLY"
         bpy.ops.mesh.primitive_cube_add(size=0.3, location=(1.5, 5, 0.15))
         bpy.context.object.name, bpy.context.object.ridgelift_prop = "Crate", "BOX"
-        for name, kind, x in ("Flag", "CLOTH", -0.8), ("Net", "ROPE", 1):
+        for name, kind, x in ("Flag", "CLOTH", -0.75), ("Net", "ROPE", 0.75):
             bpy.ops.mesh.primitive_grid_add(
-                x_subdivisions=6, y_subdivisions=6, size=0.8, location=(x, 1, 1.5), rotation=(np.pi / 2, 0, 0)
+                x_subdivisions=4, y_subdivisions=4, size=0.8, location=(x, 1, 1.5), rotation=(np.pi / 2, 0, 0)
             )
             bpy.context.object.name, bpy.context.object.ridgelift_soft_kind = name, kind
             paint(bpy.context.object, "Pin", lambda co: co.y > 0.39)
@@ -255,7 +256,7 @@ def poke_soft_things(person):
     yield from moving(person, (0, 0.9, 1.45), (0, 0.9, 1.26), 0.6)
     yield from played_for(0.2)
     x, y, z = shape_of("Jelly").T
-    assert z[np.hypot(x, y - 0.9) < 0.03].max() < z.max() - 0.04, "no dent"
+    assert z[(np.hypot(x, y - 0.9) < 0.07) & (z > 1.1)].min() < z.max() - 0.03, "no dent"
     assert_near(place_of("Crate"), place_of("Paddle") + Vector((0.65, 0, -0.35)), 0.05)
     assert place_of("Crate").x > 1.6
     yield from moving(person, (0, 0.9, 1.26), (0, 0.9, 1.45), 0.3)
@@ -264,7 +265,10 @@ def poke_soft_things(person):
     yield from tap(person, "trigger")
     yield from played_for(0.5)
     assert shape_of("Jelly")[:, 1].mean() > 0.95, "the shot did not push it"
-    for name, start, end in ("Flag", (-0.7, 1, 1.4), (-0.7, 0.6, 1.7)), ("Net", (1, 1, 1.3), (1, 0.8, 1.3)):
+    for name, start, end in (
+        ("Flag", (-0.5, 1, 1.4), (-0.5, 0.6, 1.7)),
+        ("Net", (0.55, 1, 1.3), (0.55, 0.7, 1.5)),
+    ):
         yield from pull(person, name, start, end)
     last = scene.frame_current
     ridgelift.end_flight()

@@ -191,7 +191,7 @@ def _play(
         radius = _indenter_radius(
             each for index, each in enumerate(actors) if soft.targets and index not in shots
         )
-        bodies = soft.bodies(context, settings.subdivide, holds_at_end, radius)
+        bodies = soft.bodies(context, settings.subdivide, holds_at_end, 0 if is_live else radius)
         posed = actors
         if any(body.start for body in bodies):  # Ties are found where the meshes are at rest.
             poses = (performer.links_now(context) for performer in performers)

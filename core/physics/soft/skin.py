@@ -98,7 +98,9 @@ class _JellySkins:
         """Join the bodies' skins. `node_ranges` has each one's start and stop in the array of all nodes."""
         self._models = models
         self._node_ranges = node_ranges
-        self._node_rest = np.vstack([model.rest for model in models])
+        self._node_rest = np.zeros((node_ranges.max(), 3))  # Cloth and ropes may have rows between theirs.
+        for model, (first, last) in zip(models, node_ranges, strict=True):
+            self._node_rest[first:last] = model.rest
         self._skin_rest = np.vstack([model.jelly.skin_positions for model in models])
         self._nodes = np.vstack(
             [

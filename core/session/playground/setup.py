@@ -31,7 +31,7 @@ FIST_COUNT = 2
 _FIST_MASS = 12.0  # kg
 _FIST_RADIUS = 0.07  # m
 # A finer cloth follows a simulated one of this many edges along a side, and of fewer if there are several.
-_CLOTH_RESOLUTION, _MIN_CLOTH_RESOLUTION = 18, 6
+_CLOTH_RESOLUTION, _MIN_CLOTH_RESOLUTION = 13, 6
 _MAX_ROPE_EDGES = 3000  # of all ropes and nets
 _FRAME_COUNT = 2  # the fewest that an actor's animation can have
 
@@ -104,7 +104,7 @@ def _for_live_play(bodies: Sequence[Deformable]) -> list[Deformable]:
     if sum(len(rope.edges) for rope in ropes) > _MAX_ROPE_EDGES:
         name = max(ropes, key=lambda rope: len(rope.edges)).name
         raise RidgeliftError(
-            f"the playground's ropes and nets can have {_MAX_ROPE_EDGES:,} edges in all: simplify or hide {name}"
+            f"live ropes and nets can have {_MAX_ROPE_EDGES:,} edges in all: simplify or hide {name}"
         )
     cloth_count = sum(isinstance(body, Cloth) for body in bodies)
     still = []
@@ -112,7 +112,7 @@ def _for_live_play(bodies: Sequence[Deformable]) -> list[Deformable]:
         mesh = replace(body.mesh, vertices=body.mesh.vertices[:1], matrices=body.mesh.matrices[:1])
         still.append(copy := replace(body, mesh=mesh, earlier=None))
         if isinstance(copy, Cloth):
-            affordable = max(_CLOTH_RESOLUTION / cloth_count**0.5, _MIN_CLOTH_RESOLUTION)
+            affordable = max(_CLOTH_RESOLUTION / cloth_count**0.25, _MIN_CLOTH_RESOLUTION)
             copy.settings = replace(
                 copy.settings,
                 cloth_resolution=ceil(min(copy.area**0.5 / copy.spacing, affordable)),

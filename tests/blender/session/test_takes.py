@@ -50,6 +50,18 @@ def test_a_take_of_version_1_bakes_onto_the_scenes_objects_and_brings_the_rest(t
     assert not (ridgelift.bake_take.poll() or list(take.parent.iterdir()) or bpy.data.libraries)
 
 
+def test_a_take_of_version_2_brings_a_cloth_a_rope_and_a_curve_that_fall_from_2_m(config_flights):
+    for suffix in ("", ".blend"):
+        stored = STORED.with_name(f"version-2.take{suffix}")
+        shutil.copy(stored, config_flights / f"Untitled 2026-01-02 03-04-05.take{suffix}")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    ridgelift.bake_take()
+    for name in ("Cloth", "Rope", "Curve Rope"):
+        assert len(bpy.data.objects[name].data.polygons) > 20
+        start, end = played(lambda name=name: height_of(name), [1, 4])
+        assert (start, 0.02 < start - end < 0.1) == (pytest.approx(2, abs=0.01), True)
+
+
 def test_a_take_is_offered_again_until_the_file_is_saved_with_its_bake(take, tmp_path):
     bpy.ops.ed.undo_push()
     ridgelift.bake_take()

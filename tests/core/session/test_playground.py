@@ -12,6 +12,7 @@ from ridgelift.core.physics.locomotion.state import FALLING, STANDING
 from ridgelift.core.physics.rigid.actor import Cannon, Environment
 from ridgelift.core.physics.rigid.projectiles import within_cone
 from ridgelift.core.physics.skeleton.settings import BulkSettings
+from ridgelift.core.physics.soft.skin import LiveSkins
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.session.playground import models
 from ridgelift.core.session.playground.grips import ToyGrip
@@ -306,6 +307,14 @@ def test_a_cloth_is_picked_up_and_thrown():
     play(ground, 1.5, (1.5, 0, 1.47))
     x, _, z = ground.soft_bodies.centres()[0]
     assert (x > 2, 0 < z < 0.2) == (True, True)
+
+
+def test_a_jelly_is_shown_in_its_own_shape_beside_a_cloth():
+    bodies = [cloth(grid(4), (5, 0, 1)), jelly(box(), (0, 0, 0.15))]
+    soft = playground(jellies=bodies).soft_bodies.simulation
+    skins = LiveSkins(soft.discretizations, soft.arrays.bodies["nodes"]).deform(soft.arrays.positions)
+    for skin, body in zip(skins, bodies, strict=True):
+        assert skin == pytest.approx(body.mesh.vertices[0], abs=1e-5)
 
 
 def test_a_net_stops_a_shot():
