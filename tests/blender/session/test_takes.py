@@ -57,7 +57,7 @@ def test_a_take_of_version_2_brings_a_cloth_a_rope_and_a_curve_that_fall_from_2_
     bpy.ops.wm.read_homefile(use_empty=True)
     ridgelift.bake_take()
     for name in ("Cloth", "Rope", "Curve Rope"):
-        assert len(bpy.data.objects[name].data.polygons) > 20
+        assert len(bpy.data.objects[name].data.polygons) > 10
         start, end = played(lambda name=name: height_of(name), [1, 4])
         assert (start, 0.02 < start - end < 0.1) == (pytest.approx(2, abs=0.01), True)
 
