@@ -139,7 +139,8 @@ class Deformable(PaintedMesh):
 
     def animated_positions(self, frames: int, vertices: Integers) -> Floats:
         """Return (frames, vertices, 3): where its animation has these vertices of the skin, in the world."""
-        corners, weights = (column[vertices] for column in self.interpolation)
+        corners, weights = (column.take(vertices, axis=0, mode="clip") for column in self.interpolation)
+        weights = weights * (vertices < len(self.interpolation[0]))[:, None]  # A rope's tube has none.
         shapes = self.mesh.vertices[:frames]
         matrices = self.mesh.matrices[:frames]
         local = np.vstack([shapes[0], self.added_vertices])[vertices].astype(float)
