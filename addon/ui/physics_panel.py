@@ -25,7 +25,7 @@ from .widgets import Sidebar, button, fields, hint, paragraph, passing, section
 
 _FREE_AXES = {"HINGE": 1, "UNIVERSAL": 2, "BALL": 3}  # of each kind of joint
 # What can be added besides toys, and its icon
-_ADDED = {
+_ADDED: dict[str, Any] = {
     "push": "EMPTY_SINGLE_ARROW",
     "water": "MOD_FLUIDSIM",
     "jellyfish": "OUTLINER_OB_FORCE_FIELD",

@@ -94,8 +94,6 @@ def _tube(vertices: Floats, faces: Integers) -> tuple[Floats, float] | None:
     for (first, second), length in zip(edges.tolist(), lengths.tolist(), strict=True):
         neighbours[first].append((second, length))
         neighbours[second].append((first, length))
-    if len(vertices) - len(edges) + len(faces) == 0 and (face_counts == 2).all():  # It is a torus.
-        return _ring(vertices, faces, _path_lengths(neighbours, 0), area)
     from_start = _path_lengths(neighbours, int(_path_lengths(neighbours, 0).argmax()))
     length = float(from_start.max())
     if not np.isfinite(length):
@@ -117,16 +115,6 @@ def _tube(vertices: Floats, faces: Integers) -> tuple[Floats, float] | None:
     radius = min(area / (2 * np.pi * length), furthest)
     is_tube = furthest < _MAX_OFFSET * radius and length > _MIN_LENGTH * radius
     return (line, float(radius)) if is_tube else None
-
-
-def _ring(vertices: Floats, faces: Integers, distances: Floats, area: float) -> tuple[Floats, float] | None:
-    """Return the closed centre line and the radius of a tube that is cut open where `distances` are least."""
-    radius = area / (4 * np.pi * distances.max())
-    remaining = faces[distances[faces].min(axis=1) > _END_MARGIN * radius]
-    if not (len(remaining) and (opened := _tube(vertices, remaining))):
-        return None
-    line, radius = opened
-    return np.vstack([line[1:-1], line[1]]), radius
 
 
 def _path_lengths(neighbours: list[list[tuple[int, float]]], source: int) -> Floats:

@@ -137,3 +137,15 @@ def test_a_fall_after_a_walk_of_version_1_goes_back_step_by_step_and_the_scene_h
     haze = bpy.context.scene["ridgelift_haze"]
     module("addon.scene.haze").group()
     assert bpy.context.scene["ridgelift_haze"] == haze > 0
+
+
+def test_a_preview_of_version_1_is_discarded_for_the_bake_before_it():
+    bpy.ops.wm.open_mainfile(filepath=str(STORED / "preview-version-1.blend"))
+    jelly, cherry, rig = (bpy.data.objects[name] for name in ("Jelly", "Cherry", "Hero"))
+    assert (jelly.parent, rig.ridgelift_walk_when) == (None, "ALWAYS")
+    bpy.ops.ridgelift.discard_physics()
+    assert (jelly.parent.name, rig.animation_data.action.name) == ("Jelly Cage", "Hero Ragdoll")
+    bpy.context.scene.frame_set(6)
+    assert cherry.matrix_world.translation.z == pytest.approx(0.59, abs=0.01)
+    bpy.ops.ridgelift.discard_physics()
+    assert (jelly.parent, cherry.parent, rig.animation_data.action) == (None, jelly, None)

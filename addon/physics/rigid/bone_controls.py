@@ -19,6 +19,7 @@ from . import bake_actions, chains
 from .simulated_objects import SimulatedObject
 
 _ROOT = 0
+_MAX_SMOOTH_ACCELERATION = 20  # m/s²
 
 
 class _FrameSettings(NamedTuple):
@@ -103,6 +104,7 @@ class ActorSampler:
         # The lead is the pose a frame before the start, at it and a frame after.
         if bake_actions.has_keys_before(self._target, start):
             lead = performer.links_in(performer.samples[:3], start - 1)  # It carries on from its bake.
+            lead = _with_present_velocity(lead, fps)
         else:
             lead = animation[:3]
         hits = bake_actions.hits_before(self._target, start)  # the frames of earlier knockdowns
@@ -123,6 +125,24 @@ class ActorSampler:
             surface=SurfaceSettings.taken_from(self._target, PREFIX),
             overridden=np.array([frame.overridden for frame in self._frames]),
         )
+
+
+def _with_present_velocity(lead: Floats, fps: float) -> Floats:
+    """Return three poses whose first is shifted so that the root's step to the second is its true velocity.
+
+    A step gives the velocity of half a frame earlier, by which a falling body would be too slow.
+    """
+    before, now, after = lead[:, _ROOT, :3, 3]
+    change = after - 2 * now + before
+    if (
+        np.linalg.norm(change) * fps**2 > _MAX_SMOOTH_ACCELERATION
+        or np.array_equal(after, now)
+        or np.array_equal(before, now)
+    ):
+        return lead  # It hit something, or its bake ended, or it was still.
+    shifted = lead.copy()
+    shifted[0, :, :3, 3] -= change / 2
+    return shifted
 
 
 def _bones_that_set_motion(performer: SimulatedObject, body: int) -> list[Any]:

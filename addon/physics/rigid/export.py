@@ -5,8 +5,10 @@ from typing import Any
 
 import bpy
 
+from ...runtime.overrides import all_overridden
 from ...scene import objects
 from ..skeleton import rigs
+from ..soft import originals
 
 
 def write(context: Any, targets: list[Any], path: Path) -> None:
@@ -31,13 +33,22 @@ def write(context: Any, targets: list[Any], path: Path) -> None:
             export_frame_range=True,
         )
     else:
-        exporters.fbx(
-            filepath=str(path),
-            use_selection=True,
-            add_leaf_bones=False,
-            path_mode="COPY",
-            embed_textures=True,
-            bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0,
-        )
+        # This exporter drops the shape keys of a mesh to which it applies modifiers.
+        shaped = (each for each in exported if originals.is_baked(each) and each.data.shape_keys)
+        modifiers = [
+            modifier for each in shaped for modifier in each.modifiers if modifier.type != "ARMATURE"
+        ]
+        with (
+            all_overridden(modifiers, "show_viewport", False),
+            all_overridden(modifiers, "show_render", False),
+        ):
+            exporters.fbx(
+                filepath=str(path),
+                use_selection=True,
+                add_leaf_bones=False,
+                path_mode="COPY",
+                embed_textures=True,
+                bake_anim_use_all_actions=False,
+                bake_anim_use_nla_strips=False,
+                bake_anim_simplify_factor=0,
+            )

@@ -56,11 +56,9 @@ def unbaked(context: Any, leaders: Collection[Any], others: Collection[Any] = ()
 def take_back(context: Any, leaders: Collection[Any], spared: Collection[Any] = ()) -> list[str]:
     """Take back the soft bakes that follow these objects, whose motion has changed, and return notes.
 
-    Those that are `spared` were baked with the new motion. A net that they had reached is taken back too.
+    Those that are `spared` were baked with the new motion.
     """
-    nets = (each for each in context.scene.objects if spared and site_nets.is_net(each))
-    outdated = [net for net in nets if any(other in spared for other in site_nets.reached_by(net))]
-    followers = [each for each in dict.fromkeys([*of(context, leaders), *outdated]) if each not in spared]
+    followers = [each for each in of(context, leaders) if each not in spared]
     names = [stand_ins.settings_owner(each).name for each in followers if not site_nets.is_net(each)]
     with Transaction() as changes:
         notes = originals.undo_bakes(changes, followers)

@@ -58,13 +58,13 @@ def fill(context: Any, changes: Transaction, curve: Any, stand_in: Any) -> None:
     paint.write(stand_in, "Pin", pins)
     for hook in cloth.hooks_of(curve):
         _add_hook(changes, stand_in, hook, first + _hooked_points(curve, hook, unhooked))
+    context.view_layer.update()
 
 
 def make_bare(changes: Transaction, curve: Any) -> None:
     """Give a curve data that renders and exports as nothing, with a record of how to undo that."""
     original = curve.data
     bare = changes.track_new(_without_bevel(original), f"{curve.name} Soft")
-    bare.use_path = False  # The stand-in is its child, and would travel along it.
     states = modifiers.switch_off(changes, curve)
     records.write(bare, KIND, original=original, modifiers=states)
     changes.set(curve, data=bare)
@@ -165,10 +165,11 @@ def _pinned_ends(curve: Any, rope: Rope) -> Integers:
     choice = curve.ridgelift_soft_pinned_ends
     if choice != "AUTO":
         return ends[:, [choice in ("BOTH", "FIRST"), choice in ("BOTH", "LAST")]].ravel()
+    if any(hook.object.ridgelift_prop == "NONE" for hook in cloth.hooks_of(curve)):
+        return np.empty(0, int)
     from_other = rope.positions[ends] - rope.positions[ends[:, ::-1]]
     is_hanging = -from_other[..., 2] > _HANGING_COSINE * np.linalg.norm(from_other, axis=-1)
-    is_held = any(hook.object.ridgelift_prop == "NONE" for hook in cloth.hooks_of(curve))
-    return ends[is_hanging[:, ::-1] if is_held else ~is_hanging]
+    return ends[~is_hanging]
 
 
 def _hooked_points(curve: Any, hook: Any, points: Floats) -> Integers:

@@ -101,8 +101,6 @@ def _filled(context: Any, changes: Transaction, source: Any, earlier: Any) -> An
         changes.on_commit(stand_in.modifiers.remove, hook)
     rope_curves.fill(context, changes, source, stand_in)
     rope_curves.make_bare(changes, source)
-    stand_in.update_tag(refresh={"OBJECT"})  # It has been carried along the curve's path until now.
-    context.view_layer.update()
     return stand_in
 
 

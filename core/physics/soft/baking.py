@@ -34,6 +34,8 @@ _MAX_POSITIONS = 300_000_000  # nodes times frames
 _PULSE_RATE_LIMITS = 0.01, 10  # Hz, as in the setting
 _FAR_DRIFT = 2  # body lengths between the start and the end of a loop
 
+Follower = Callable[[Deformable], Deformable]
+
 
 class SoftBake:
     """The soft side of a bake. Simulate the bodies in `simulated`, record them, and ask for `clips`."""
@@ -72,34 +74,37 @@ class SoftBake:
         record(0)
         return record
 
-    def clips(self, animate: Callable[[Any], Any]) -> tuple[list[Clip], list[str]]:
+    def clips(self, as_simulated: Follower, as_baked: Follower) -> tuple[list[Clip], list[str]]:
         """Return a clip for each body, in their order, and notes for the user.
 
-        `animate` returns a body with the animation that it has after the bake, since it may ride on a prop.
+        The two functions return a body that follows the props and bones that it rides on: as those were
+        simulated, and as they are baked, which differs in a loop.
         """
         clips: dict[int, Clip] = {}
         notes: list[str] = []
         frames, settings = self._frames, self._settings
         for index, group in enumerate(self._groups):
             model = self._simulation.discretizations[index]
-            model.jelly = animate(model.jelly)
+            body = model.jelly
+            model.jelly = as_baked(body)
             nodes = slice(*self._simulation.arrays.bodies["nodes"][index])
             positions = self._displacements[:, nodes] + model.rest
             notes += _notes_on(model, positions[frames:])
             if settings.loop:
-                pin_motion = _pin_motion(model, len(positions))  # A loop leaves this as it is.
-                positions = _looped(model, positions - pin_motion, frames) + pin_motion[:frames]
+                # The pins' own motion is left out of the fade, so that they stay on what holds them.
+                free_motion = positions - _pin_motion(model, as_simulated(body), len(positions))
+                positions = _looped(model, free_motion, frames) + _pin_motion(model, model.jelly, frames)
             if model.jelly.start:
                 positions = np.vstack([resuming.past_nodes(model, slice(model.jelly.start)), positions])
             first_vertex = 0
             for key, member in group.items():
                 clips[key] = storing.clip_of(
-                    model, positions, animate(member), first_vertex, settings.storage
+                    model, positions, as_baked(member), first_vertex, settings.storage
                 )
                 first_vertex += len(member.skin_positions)
         overrun = loops.overrun(frames, settings.loop)
         for group in self._wobbler_groups:
-            members = families.with_family_bounds(list(map(animate, group.values())))
+            members = families.with_family_bounds(list(group.values()))
             for key, wobbler in zip(group, members, strict=True):
                 clips[key] = wobble.bake(wobbler, wobbler.start + frames, overrun, self._fps)
                 if len(wobbler.mesh.matrices) == 1:
@@ -125,14 +130,13 @@ def _with_whole_pulses(body: SoftBody, duration: float) -> SoftBody:
     return replace(body, swim=replace(body.swim, rate=float(np.clip(rate, *_PULSE_RATE_LIMITS))))
 
 
-def _pin_motion(model: Model, frames: int) -> Floats:
+def _pin_motion(model: Model, body: Deformable, frames: int) -> Floats:
     """Return by frame how far the animation has moved the fully pinned vertex nearest to each node.
 
     The result is (frames, nodes, 3) in metres, or zeros that broadcast to that if nothing is fully pinned.
     """
     if not len(pinned := np.flatnonzero(model.fully_pinned)):
         return np.zeros((frames, 1, 3))
-    body = model.jelly
     nearest = pinned[KDTree(body.skin_positions[pinned]).query(model.rest)[1]]
     return body.animated_positions(frames, nearest) - body.skin_positions[nearest]
 

@@ -115,6 +115,13 @@ class Deformable(PaintedMesh):
     later_matrices: Floats = field(default_factory=lambda: np.empty((0, 4, 4)))
     # What an earlier bake played up to the frame after `start`: the skin in the world, (frames, vertices, 3)
     past: Floats | None = None
+    # Its animation once the props and bones that it follows are baked. Frame 0 of this may not be at rest.
+    followed: MovingCollider | None = None
+
+    @property
+    def animation(self) -> MovingCollider:
+        """The mesh as it plays under its clip."""
+        return self.followed or self.mesh
 
     @property
     def start_positions(self) -> Floats:
@@ -139,13 +146,13 @@ class Deformable(PaintedMesh):
 
     def animated_positions(self, frames: int, vertices: Integers) -> Floats:
         """Return (frames, vertices, 3): where its animation has these vertices of the skin, in the world."""
-        corners, weights = (column.take(vertices, axis=0, mode="clip") for column in self.interpolation)
-        weights = weights * (vertices < len(self.interpolation[0]))[:, None]  # A rope's tube has none.
-        shapes = self.mesh.vertices[:frames]
-        matrices = self.mesh.matrices[:frames]
-        local = np.vstack([shapes[0], self.added_vertices])[vertices].astype(float)
+        corners, weights = (column[vertices] for column in self.interpolation)
+        rest = self.mesh.vertices[0]
+        shapes = self.animation.vertices[:frames]
+        matrices = self.animation.matrices[:frames]
+        local = np.vstack([rest, self.added_vertices])[vertices].astype(float)
         for corner, weight in zip(corners.T, weights.T, strict=True):
-            local = local + (shapes[:, corner] - shapes[0, corner]) * weight[:, None]
+            local = local + (shapes[:, corner] - rest[corner]) * weight[:, None]
         world = local @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
         return np.broadcast_to(world, (frames, len(vertices), 3))
 

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
 from ...geometry.transforms import compose
-from ...runtime.arrays import Floats
+from ...runtime.arrays import Floats, Integers
 from .packing import Model
 from .shape_matching import fit_rigid_motion
 from .state import SoftArrays
@@ -39,7 +39,7 @@ def past_nodes(model: Model, frames: slice) -> Floats:
     return nodes @ rotations.swapaxes(1, 2) + translations[:, None]
 
 
-def _matrix(columns: Floats, values: Floats, width: int) -> sparse.csr_array:
+def _matrix(columns: Integers, values: Floats, width: int) -> sparse.csr_array:
     """Return the sparse matrix whose every row has these values in these columns."""
     rows = np.arange(len(columns)).repeat(columns.shape[1])
     return sparse.csr_array((values.ravel(), (rows, columns.ravel())), (len(columns), width))

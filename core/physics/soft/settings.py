@@ -133,7 +133,7 @@ class CurveSettings(Settings):
     pinned_ends: str = setting(
         "AUTO",
         "Pinned Ends",
-        "Automatic pins the upper end of a curve that hangs. Of another it pins both, unless a hook holds it",
+        "Automatic pins both, except one that hangs below the other. It pins none if a hook holds the curve",
         choices={"AUTO": "Automatic", "BOTH": "Both", "FIRST": "First", "LAST": "Last", "NONE": "None"},
     )
 

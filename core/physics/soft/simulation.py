@@ -76,6 +76,7 @@ class SoftSimulation:
     ) -> None:
         """Build the cages. A `substep_rate` in Hz overrides the one that the stiffest body needs."""
         self.frame = 0
+        self._start_time = bodies[0].start / environment.fps  # Pulses and eddies carry on from any past.
         self.discretizations = _discretize(bodies, company.heaviest if company else 0)
         gravity = np.array(environment.gravity, float)
         spare_nodes = PROXY_NODES * company.body_count if company else 0
@@ -190,7 +191,7 @@ class SoftSimulation:
         time = (self.frame + frame_fraction) / self._environment.fps
         if len(pools):
             x, y, z = map(float, self._environment.gravity)
-            water.apply_forces(arrays, pools, self._wakes.puffs, (x, y, z), duration, time)
+            water.apply_forces(arrays, pools, self._wakes.puffs, (x, y, z), duration, self._start_time + time)
         if not self.air.is_still:
             wind.apply_wind(
                 arrays, self.air.velocities(arrays.positions, self.frame + frame_fraction), duration
@@ -216,7 +217,7 @@ class SoftSimulation:
             stepping.run_substeps(
                 arrays, self.rigid, contacts[:0], contacts, pins, scratch, dt, 0, substeps, substeps
             )
-        if (diverged := stepping.damp_and_pulse(arrays, duration, time + duration)) >= 0:
+        if (diverged := stepping.damp_and_pulse(arrays, duration, self._start_time + time + duration)) >= 0:
             self._raise_torn(diverged)
 
     def _search(self, frame_fraction: float, duration: float) -> Records:
@@ -277,7 +278,7 @@ class SoftSimulation:
     def _emit_wakes(self, spheres: Records) -> None:
         """Add the trails of moving water that the colliders and the hands leave in this frame."""
         fps = self._environment.fps
-        time = self.frame / fps
+        time = self._start_time + self.frame / fps
         for index, collider in enumerate(self._environment.moving_colliders):
             vertices, radius = self._wake_sources[index]
             start = collider.positions_at(self.frame)[vertices]

@@ -33,11 +33,11 @@ def clip_of(model: Model, positions: Floats, body: Deformable, first_vertex: int
     """
     vertices = first_vertex + np.arange(len(body.skin_positions))
     is_dense = len(vertices) > max(_DENSE_VERTICES_PER_NODE * len(model.rest), _DENSE_VERTICES)
-    to_world = body.mesh.matrices[: len(positions)]
+    to_world = body.animation.matrices[: len(positions)]
     if not model.jelly.weights_of("Pin").max() > MIN_PIN_WEIGHT:
         positions, to_world = _held_at_end(positions, to_world, body.later_matrices)
     if isinstance(model, Discretization):  # Cloth and ropes have too many nodes for a bone each.
-        has_animated_pins = model.pin_correction and not _is_constant(model.jelly.mesh.vertices)
+        has_animated_pins = model.pin_correction and not _is_constant(model.jelly.animation.vertices)
         can_use_bones = _is_constant(to_world) and not has_animated_pins
         if can_use_bones and (storage == "BONES" or (storage == "AUTO" and is_dense)):
             return _as_bones(model, positions, vertices)

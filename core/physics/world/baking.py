@@ -77,17 +77,20 @@ def bake_world(setup: WorldSetup, settings: WorldBakeSettings) -> WorldBake:
                 world.step()
                 record(frame)
                 progress.advance(frame / frames)
+    simulated = result.motions
+    if settings.loop and animated:
+        from ..rigid.loops import looped, notes_on_loops
+
+        result.notes += notes_on_loops(setup.actors, simulated, setup.frames)
+        result.motions = [looped(*pair, setup.frames) for pair in zip(setup.actors, simulated, strict=True)]
     if soft:
         with progress.stage("Storing", _SIMULATED, 1):
             starts = [actor.lead[1] for actor in setup.actors]
-            result.clips, notes = soft.clips(lambda body: follow_actors(body, result.motions, starts))
+            result.clips, notes = soft.clips(
+                lambda body: follow_actors(body, simulated, starts),
+                lambda body: follow_actors(body, result.motions, starts),
+            )
         result.notes += notes
-    if settings.loop and animated:  # This comes last, since soft bodies fade their own pins.
-        from ..rigid.loops import looped, notes_on_loops
-
-        result.notes += notes_on_loops(setup.actors, result.motions, setup.frames)
-        pairs = zip(setup.actors, result.motions, strict=True)
-        result.motions = [looped(actor, motion, setup.frames) for actor, motion in pairs]
     return result
 
 

@@ -6,17 +6,14 @@ vertices to a link, and a mesh's carrier is the link that its object is parented
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..soft.body import Deformable, PaintedMesh
-
-Mesh = TypeVar("Mesh", bound=PaintedMesh)
+from ..soft.body import Deformable
 
 
-def follow_actors(body: Mesh, motions: Sequence[Floats], starts: Sequence[Floats]) -> Mesh:
+def follow_actors(body: Deformable, motions: Sequence[Floats], starts: Sequence[Floats]) -> Deformable:
     """Return the body with its object moved by its carrier, and its tied vertices by their links.
 
     By actor, `motions` has the links' baked world matrices at each frame, and `starts` those with which the
@@ -31,7 +28,7 @@ def follow_actors(body: Mesh, motions: Sequence[Floats], starts: Sequence[Floats
         actor, link = body.carrier
         matrices[start:] = motions[actor][:, link] @ np.linalg.inv(starts[actor][link]) @ matrices[start]
     vertices = body.mesh.vertices
-    if body.ties and isinstance(body, Deformable):
+    if body.ties:
         vertices = vertices.take(frames, axis=0, mode="clip")
         for tie in body.ties:
             moves = motions[tie.actor][:, tie.link] @ np.linalg.inv(starts[tie.actor][tie.link])
@@ -39,4 +36,4 @@ def follow_actors(body: Mesh, motions: Sequence[Floats], starts: Sequence[Floats
             points = body.start_positions[tie.vertices]
             moved = points @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
             vertices[start:, tie.vertices] = moved
-    return replace(body, mesh=replace(body.mesh, vertices=vertices, matrices=matrices))
+    return replace(body, followed=replace(body.mesh, vertices=vertices, matrices=matrices))

@@ -65,7 +65,7 @@ def curve(kind="BEZIER", points=((0, 0, 2), (0.5, 0.4, 2), (1, 0, 2)), bevel=0.0
             control.handle_left_type = control.handle_right_type = "AUTO"
         else:
             control.co = *point, 1
-    spline.use_endpoint_u = data.use_path = True
+    spline.use_endpoint_u = True
     return added("Curve", data, "ROPE")
 
 
@@ -273,15 +273,6 @@ def test_discarding_the_preview_of_a_curve_brings_back_its_earlier_bake():
     assert played(lambda: line_of(target), [10])[..., 2].max() < 1.6
     ridgelift.discard_physics()
     assert played(lambda: line_of(target), [10]) == pytest.approx(earlier)
-
-
-def test_a_bake_goes_on_from_here_with_a_rope_that_had_none():
-    baked, fresh = tube(), edges(((0, 3, 2), (1, 3, 2)))
-    bake(baked)
-    earlier = motion(baked, [5, 10])
-    bake(baked, fresh, start=6, from_here=True)
-    assert motion(baked, [5, 10]) == pytest.approx(earlier, abs=0.05)
-    assert motion(fresh, [6, 10])[:, 1, 2] == pytest.approx([2, 1.86], abs=0.03)
 
 
 @pytest.mark.parametrize("ending", ["glb", "fbx"])

@@ -181,10 +181,62 @@ def test_from_here_keeps_the_past_and_goes_on_at_the_same_speed(make):
         bake(soft, start=start, from_here=True)
         errors = np.linalg.norm(all_motion(soft, prop) - whole, axis=2)
         assert errors[:start].max() < 0.002
-        assert errors[:, :-8].max() < 0.04  # The last eight are the crate's.
+        assert errors.max() < 0.04
         whole = all_motion(soft, prop)
     bake(soft, start=9, from_here=False)
     assert np.ptp(all_motion(soft, prop)[:9], axis=0).max() < 1e-5
+
+
+def _curtain():
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=8, y_subdivisions=8, size=1, location=(0, 0, 1.5))
+    target = bpy.context.object
+    target.ridgelift_soft_kind, target.ridgelift_soft_cloth_resolution = "CLOTH", 8
+    paint(target, "Pin", lambda position: position.y > 0.49)
+    target.modifiers.new("Thickness", "SOLIDIFY")
+    return target
+
+
+def _pendulum():
+    """Return a curve that is to be a rope, from a beam to a crate."""
+    rigging.cube((-0.1, 0, 0.8))
+    crate((0.7, 0, 0.8))
+    rope = line((0, 0), (0.6, 0))
+    rope.data.bevel_depth = 0.01
+    rope.location.z = 0.8
+    return rope
+
+
+def _baked_meshes():
+    return [
+        each
+        for each in bpy.data.objects
+        if each.type == "MESH" and (each.data.shape_keys or each.animation_data)
+    ]
+
+
+@pytest.mark.parametrize("make", [_curtain, _pendulum])
+def test_cloth_and_a_rope_with_its_load_are_previewed_and_carried_on(make):
+    target = make()
+    unbaked = state()
+    bake(target, preview=True)
+    ops.discard_physics()
+    assert state() == unbaked
+    bake(target)
+    whole = all_motion(*_baked_meshes())
+    assert np.ptp(whole[..., 2], axis=0).max() > 0.4
+    for _ in range(2):
+        bake(target, start=7, from_here=True, preview=True)
+    errors = np.linalg.norm(all_motion(*_baked_meshes()) - whole, axis=2).max(axis=1)
+    assert errors[:7].max() < 0.002
+    assert errors.max() < 0.03
+    ops.discard_physics()
+    assert np.abs(all_motion(*_baked_meshes()) - whole).max() < 1e-6
+    bake(target, loop=True)
+    looped = all_motion(*_baked_meshes())
+    steps = np.linalg.norm(np.roll(looped, -1, axis=0) - looped, axis=2).max(axis=1)
+    assert steps[-1] < 1.5 * steps[-2]
+    ops.discard_physics()
+    assert state()[1] == unbaked[1]
 
 
 def test_a_loop_of_rigid_and_soft_bodies_has_no_jump_at_its_seam():
@@ -252,12 +304,14 @@ def test_a_mixed_bake_survives_export(ending, tmp_path):
     soft, prop, rig = jelly(), crate(), rigging.character(place=(2, 0, 0))
     dense = jelly("Boned", (-1, 0, 0.5))
     dense.modifiers.new("Smooth", "SUBSURF").levels = 3
-    bake(soft, dense, rig)
+    curtain = _curtain()
+    bake(soft, dense, curtain, rig)
+    curtain.modifiers[0].thickness = 0.001
     frames = [1, 6, 12]
-    baked = {each.name: motion(each, frames) for each in (soft, dense, prop, *rig.children)}
+    baked = {each.name: motion(each, frames) for each in (soft, dense, curtain, prop, *rig.children)}
     bpy.context.scene.frame_set(1)
     path = tmp_path / f"a.{ending}"
-    module("addon.physics.rigid.export").write(bpy.context, [soft, dense, prop, rig], path)
+    module("addon.physics.rigid.export").write(bpy.context, [soft, dense, curtain, prop, rig], path)
     bpy.ops.wm.read_homefile(use_empty=True)
     if ending == "glb":
         bpy.ops.import_scene.gltf(filepath=str(path))

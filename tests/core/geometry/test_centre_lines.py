@@ -34,16 +34,6 @@ def test_a_tube_gives_its_path_and_radius(name, has_caps):
     assert np.linalg.norm(line[[0, -1], None] - path[[0, -1]], axis=2).min(axis=1).max() < 0.008
 
 
-def test_a_ring_has_a_closed_line():
-    around, across = np.meshgrid(*(np.arange(count + 1) % count * 2 * np.pi / count for count in (48, 8)))
-    radii = 1 + 0.03 * np.cos(across)
-    torus = np.stack([radii * np.cos(around), radii * np.sin(around), 0.03 * np.sin(across)], axis=-1)
-    (line,), radius = lines_in(grid_mesh(torus))
-    assert line[0].tolist() == line[-1].tolist()
-    assert np.linalg.norm(line, axis=1) == pytest.approx(1, abs=0.01)
-    assert radius == pytest.approx(0.03, rel=0.1)
-
-
 def test_each_tube_has_a_line_and_a_knot_has_none():
     path = PATHS["two rings"]
     lines, _ = lines_in(join_meshes(tube(path), tube(path + (0.2, 0, 0)), boxes((0, 0, 0), 0.1).mesh))
