@@ -130,8 +130,8 @@ _GROUPS = [
     _Group(StanceSettings, "Ski jumping in VR", _IN_PREFERENCES),
     _Group(
         bodies.BakeSettings,
-        "Baking a ragdoll",
-        "Arguments of `bake_ragdoll`, and flags of `bake`.",
+        "Baking characters and props",
+        "Arguments of `bake_physics` and `bake_ragdoll`, and flags of `bake`.",
         has_flags=True,
     ),
     _Group(bodies.MotionSettings, "Motion of a character or prop", _ON_OBJECT),
@@ -159,7 +159,7 @@ _GROUPS = [
     _Group(
         soft.SoftBakeSettings,
         "Baking a soft body",
-        "Arguments of `bake_soft_body`, and flags of `bake`.",
+        "Arguments of `bake_physics` and `bake_soft_body`, and flags of `bake`.",
         has_flags=True,
     ),
     _Group(soft.KindSettings, "Soft bodies", _ON_SOFT_BODY),
