@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..addon.physics.rigid import bake_actions, selection
-from ..addon.physics.soft import originals, reading, resuming
+from ..addon.physics.soft import originals, reading, resuming, site_nets
 from ..addon.physics.world.selections import Selection, walks
 from ..addon.runtime.overrides import all_overridden
 from ..addon.scene import records, timeline
@@ -31,7 +31,9 @@ def choose_targets(context: Any, rig_names: Sequence[str], soft_names: Sequence[
     armatures = [
         obj for obj in visible if obj.type == "ARMATURE" and not records.is_a(obj, originals.RIG_KIND)
     ]
-    meshes = [obj for obj in visible if obj.type in ("MESH", "CURVE")]
+    # A piste's nets are baked with whatever reaches them. A curve must be named in full, or marked soft.
+    meshes = [obj for obj in visible if obj.type == "MESH" and not site_nets.is_net(obj)]
+    meshes += [obj for obj in visible if obj.type == "CURVE" and (obj.name in soft_names or reading.is_marked(obj))]
     if rig_names or soft_names:
         targets = Selection(
             characters=_matching(armatures, rig_names, "armature"),
