@@ -33,7 +33,9 @@ def choose_targets(context: Any, rig_names: Sequence[str], soft_names: Sequence[
     ]
     # A piste's nets are baked with whatever reaches them. A curve must be named in full, or marked soft.
     meshes = [obj for obj in visible if obj.type == "MESH" and not site_nets.is_net(obj)]
-    meshes += [obj for obj in visible if obj.type == "CURVE" and (obj.name in soft_names or reading.is_marked(obj))]
+    meshes += [
+        obj for obj in visible if obj.type == "CURVE" and (obj.name in soft_names or reading.is_marked(obj))
+    ]
     if rig_names or soft_names:
         targets = Selection(
             characters=_matching(armatures, rig_names, "armature"),

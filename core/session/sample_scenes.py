@@ -10,4 +10,5 @@ SAMPLES = {
     "apple_game": ("Apple Game", "Press Fly, and tilt the platform to roll the ball to each apple"),
     "cannon_course": ("Tabletop Cannon Course", "A walker under fire. Play it, or press Fly and take aim"),
     "ski_resort": ("Ski Resort", "A made-up map on a made-up mountain. Drag a run, or export a trail map"),
+    "safety_net": ("Safety Net", "A crash into a net, flags in the wind, and a ball on a jelly. Play it"),
 }
