@@ -256,10 +256,8 @@ def edit_the_scene():
     ground = bpy.data.objects["Plane"]
     for frame, ground.location.z in ((10, -200), (1, 0)):
         ground.keyframe_insert("location", frame=frame)
-    yield from frames(2)
-    yield from until(lambda: not live.current._watch.is_busy)
-    bpy.context.scene.frame_set(10)
-    yield from until(lambda: height() > eye().z + 150)
+    yield from until(lambda: height() > eye().z + 150)  # The new keys play, and the ground sinks.
+    assert bpy.data.objects["Plane"].matrix_world.translation.z < -100
 
 
 def joining():
@@ -301,7 +299,7 @@ def faults():
     yield from edit_the_scene()
     ridgelift.end_flight()
     yield from until(lambda: not state())
-    assert (stand_ins(), shows_own_trees()) == ([], True)
+    assert (stand_ins(), shows_own_trees(), bpy.context.scene.frame_current) == ([], True, 1)
     flight = review.current.flight
     assert len(flight.noted("marker")) == 1
     assert module("core.session.recording.flight_file").read_pictures(flight.path)[1].std() > 10
