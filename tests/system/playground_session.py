@@ -235,9 +235,9 @@ def set_up_soft_things():
 
 def pull(person, name, near, end):
     start = shape_of(name)[np.linalg.norm(shape_of(name) - near, axis=1).argmin()]
-    hold(person, start + (0, -0.15, 0))
+    hold(person, start + (0, -0.25, 0))
     yield from played_for(0.2)
-    yield from moving(person, start + (0, -0.15, 0), start + (0, -0.04, 0), 0.2)
+    yield from moving(person, start + (0, -0.25, 0), start + (0, -0.04, 0), 0.3)
     person.pressed = {"trigger"}
     yield from until(lambda: live.current.playground.hands[1].grip)
     yield from moving(person, start + (0, -0.04, 0), end, 0.5)
@@ -259,7 +259,7 @@ def poke_soft_things(person):
     assert z[(np.hypot(x, y - 0.9) < 0.07) & (z > 1.1)].min() < z.max() - 0.03, "no dent"
     assert_near(place_of("Crate"), place_of("Paddle") + Vector((0.65, 0, -0.35)), 0.05)
     assert place_of("Crate").x > 1.6
-    yield from moving(person, (0, 0.9, 1.26), (0, 0.9, 1.45), 0.3)
+    yield from moving(person, (0, 0.9, 1.26), (0, 0.9, 1.6), 0.4)
     hold(person, (0, 0.1, 1.15))
     yield from played_for(0.3)
     yield from tap(person, "trigger")
