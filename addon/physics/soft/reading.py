@@ -144,7 +144,7 @@ class SoftSampler:
         self.targets = targets = [stand_ins.prepared(context, changes, each, first_frame) for each in targets]
         self.parts = [_prepare(changes, *pair, first_frame) for pair in zip(targets, uids, strict=True)]
         self._first_frame = first_frame
-        self._pasts = pasts
+        self.pasts = pasts
         self._simulated = [each for each, part in zip(targets, self.parts, strict=True) if not part.is_wobble]
         self._water_objects = waters.in_scene(context) if self._simulated else []
         self._water_samples: list[list[Any]] = [[] for _ in self._water_objects]
@@ -251,8 +251,8 @@ class SoftSampler:
                         if subdivide and target not in families:
                             _plan_cuts(context, target, part, body)
                     body.later_matrices = later_matrices.get(target, body.later_matrices)
-                    if target in self._pasts:
-                        body.past = self._pasts[target].on_skin_of(body, part.centre_line)
+                    if target in self.pasts:
+                        body.past = self.pasts[target].on_skin_of(body, part.centre_line)
                     elif start:  # It has no bake, and so has played its own animation.
                         body.past = body.animated_positions(start + 2, np.arange(len(body.skin_positions)))
             body.start = start

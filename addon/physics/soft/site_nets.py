@@ -4,17 +4,20 @@ That mesh lists the objects that reached it, and loses its bake when they lose t
 edit, and rolls all of them back unless it is committed.
 """
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ....core.physics.world.nets import BakedNet, Netting
+from ....core.physics.world.nets import BakedNet, NetPast, Netting
 from ....core.site.modelling.fittings import NET_LENGTH
 from ....core.site.modelling.pieces import CENTRE, ROTATION, SIZE, rotate
 from ...runtime.transaction import Transaction
 from ...scene import attributes, coordinates, objects, records
 from ...site import replaced_pieces
+from .resuming import Past
 
 _PART = "Nets"
 _REACHED_BY = "ridgelift_reached_by"  # a custom property of the stand-in's mesh
@@ -43,13 +46,22 @@ def collides(target: Any) -> bool:
     )
 
 
-def read(context: Any, part: Any) -> Netting:
-    """Return where a piste's nets stand."""
+def read(context: Any, part: Any, pasts: Mapping[Any, Past], simulated: Sequence[Any]) -> Netting:
+    """Return where a piste's nets stand, with any of the `pasts` that is theirs.
+
+    `simulated` are the bake's characters and props.
+    """
     all_pieces = replaced_pieces.pieces_of(part)
     spans = [each.rows for each in all_pieces if np.ptp(each.model.vertices[:, 0]) > NET_LENGTH / 2]
     rows = np.vstack([np.empty((0, SIZE.stop)), *spans])[:, None]
     feet = rotate(_ENDS * rows[..., SIZE], rows[..., ROTATION]) + rows[..., CENTRE]
-    return Netting(part.name, coordinates.in_metres(context.scene, part.matrix_world), feet)
+    netting = Netting(part.name, coordinates.in_metres(context.scene, part.matrix_world), feet)
+    for stand_in, past in pasts.items():
+        if stand_in.parent == part:
+            actors = [simulated.index(each) for each in reached_by(stand_in) if each in simulated]
+            replaces = replaced_pieces.positions_of(stand_in)
+            return replace(netting, past=NetPast(replaces, past.rest, past.positions, actors))
+    return netting
 
 
 def reached_by(target: Any) -> list[Any]:

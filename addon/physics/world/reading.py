@@ -75,18 +75,21 @@ def read(
     targets = [performer.target for performer in performers]
     for performer, target in zip(performers, targets, strict=True):
         channels.check_breakable(target, performer.ragdoll)
+    carried_on = [*selection.soft_bodies, *filter(site_nets.is_net, followers.of(context, targets))]
     earlier_start, soft_start = None, frames.start
     if not is_live:
-        earlier_start, soft_start = _carry_on(scene, performers, selection, frames.start, from_here, settings)
+        earlier_start, soft_start = _carry_on(
+            scene, performers, carried_on, frames.start, from_here, settings
+        )
     bake_actions.follow_renames(targets)
     restarts.adopt(context, performers, frames.start)
 
     retimed = [performer.target for performer in performers if performer.is_retimed]
     rewound = [*followers.of(context, selection.characters), *selection.soft_bodies]
     with ExitStack() as stack:
-        if retimed or rewound:
+        if retimed or rewound or carried_on:
             stack.enter_context(restoring_frame(scene))
-        pasts = resuming.read(context, selection.soft_bodies, soft_start, frames.start)
+        pasts = resuming.read(context, carried_on, soft_start, frames.start)
         changes = stack.enter_context(Transaction())  # It is never committed.
         originals.undo_bakes(changes, rewound)
         for target in retimed:  # It drops its earlier bake, and plays the animation from before that.
@@ -119,7 +122,7 @@ def _without_nets(selection: Selection) -> Selection:
 def _carry_on(
     scene: Any,
     performers: Sequence[SimulatedObject],
-    selection: Selection,
+    soft_bodies: Sequence[Any],
     start: int,
     from_here: bool | None,
     settings: WorldBakeSettings,
@@ -131,7 +134,7 @@ def _carry_on(
     if settings.loop and from_here is None:
         from_here = False
     earlier_start = retiming.retime_or_carry_on(scene, performers, start, from_here)
-    soft_start = min(resuming.first_frames(selection.soft_bodies), default=start)
+    soft_start = min(resuming.first_frames(soft_bodies), default=start)
     if from_here is None:
         is_dropped = any(performer.is_retimed for performer in performers)
         from_here = earlier_start is not None or (
@@ -204,7 +207,11 @@ def _play(
                 ties.tie(context, target, body, performers, posed, targets)
             if isinstance(body, Cloth | Rope):
                 notes += fastening.fasten(body, environment.static_colliders)
-        nets = [site_nets.read(context, each) for each in obstacles if site_nets.collides(each)]
+        nets = [
+            site_nets.read(context, each, soft.pasts, targets)
+            for each in obstacles
+            if site_nets.collides(each)
+        ]
 
     setup = WorldSetup(
         environment,

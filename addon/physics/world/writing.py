@@ -88,12 +88,13 @@ def _nets(context: Any, reading: SceneReading, bake: WorldBake) -> tuple[list[Pa
     uids = [each.uid for each in reading.performers] + [each.uid for each in reading.parts]
     parts, clips = [], []
     for baked in bake.nets:
-        name = reading.setup.nets[baked.netting].name
+        netting = reading.setup.nets[baked.netting]
+        name, first_frame = netting.name, reading.frames.start - netting.start
         if not site_nets.is_net(nets := context.scene.objects.get(name)):
             raise RidgeliftError(f"{name} was deleted or renamed during the bake")
         shape = site_nets.NetShape(baked, [uids[index] for index in baked.reached_by])
         uid = (site_nets.earlier_stand_in(nets, shape) or nets).session_uid
-        parts.append(Part(uid, name, False, False, reading.frames.start, len(baked.mesh.vertices), net=shape))
+        parts.append(Part(uid, name, False, False, first_frame, len(baked.mesh.vertices), net=shape))
         clips.append(baked.clip)
     return parts, clips
 

@@ -36,6 +36,15 @@ _PATH_STEP = 0.5  # m, between the points of a path that are tested
 _SAME_PLACE = 0.05  # m
 
 
+class NetPast(NamedTuple):
+    """The earlier bake of some spans, from which a new one carries on."""
+
+    replaces: Floats  # as in `BakedNet`
+    rest: Floats  # its mesh, in the axes of its `Netting`
+    positions: Floats  # (frames, vertices, 3) in the world, up to the frame after the new bake's start
+    reached_by: list[int]  # the actors that came near it
+
+
 @dataclass(frozen=True)
 class Netting:
     """The nets along one piste."""
@@ -43,6 +52,18 @@ class Netting:
     name: str  # of their object
     matrix: Floats  # from its axes to the world
     feet: Floats  # (spans, 2, 3): where each span's poles stand, in those axes
+    past: NetPast | None = None
+
+    @property
+    def start(self) -> int:
+        """The frame of the nets' clip at which the simulation starts."""
+        return len(self.past.positions) - 2 if self.past else 0
+
+    def baked_before(self) -> Mask:
+        """Return the spans whose bake is carried on."""
+        if not self.past:
+            return np.zeros(len(self.feet), bool)
+        return _are_among(self.feet.mean(axis=1), self.past.replaces)
 
     def reached_by(self, paths: Floats, radius: float) -> Mask:
         """Return the spans that spheres come near, on (frames, spheres, 3) paths in the world."""
@@ -109,7 +130,12 @@ class SimulatedNet:
         mesh = MovingCollider(
             self._rest[None], np.empty((0, 3), int), netting.matrix[None], netting.name, _FRICTION
         )
-        self.rope = Rope(mesh, {"Pin": pins}, settings=_CORDS, edges=edges)
+        self.rope = Rope(mesh, {"Pin": pins}, settings=_CORDS, edges=edges, start=netting.start)
+        if past := netting.past:  # Each knot has moved as the shown cord through it has.
+            nearest = nearest_points(self._rest, past.rest)
+            moves = past.positions[:, nearest] - transform_points(netting.matrix, past.rest[nearest])
+            is_shown = np.linalg.norm(past.rest[nearest] - self._rest, axis=1) < _SAME_PLACE
+            self.rope.past = self.rope.positions + moves * is_shown[:, None]
 
     def without_replaced(self, colliders: Sequence[StaticCollider]) -> list[StaticCollider]:
         """Return the colliders without the instances of the spans and the poles that are simulated."""

@@ -25,7 +25,10 @@ Paths = tuple[Floats, float]  # (frames, spheres, 3) centres, and their radius i
 def bake_with_nets(setup: WorldSetup, bake: Callable[[WorldSetup], WorldBake]) -> WorldBake:
     """Return what `bake` makes of the world, with the spans that are reached as further soft bodies."""
     chosen = [_reached(netting, _first_paths(setup)).any(axis=0) for netting in setup.nets]
-    chosen = [netting.with_neighbours(spans) for netting, spans in zip(setup.nets, chosen, strict=True)]
+    chosen = [
+        netting.with_neighbours(spans) | netting.baked_before()
+        for netting, spans in zip(setup.nets, chosen, strict=True)
+    ]
     for _ in range(_MAX_BAKES):
         nets = {
             index: SimulatedNet(setup.nets[index], spans) for index, spans in enumerate(chosen) if spans.any()
@@ -52,7 +55,9 @@ def bake_with_nets(setup: WorldSetup, bake: Callable[[WorldSetup], WorldBake]) -
     ]
     own_count = len(setup.soft_bodies)
     for (index, net), clip in zip(nets.items(), result.clips[own_count:], strict=True):
-        if reaching := np.flatnonzero(reached[index].any(axis=1)).tolist():
+        past = setup.nets[index].past
+        earlier = past.reached_by if past else []
+        if reaching := sorted({*earlier, *np.flatnonzero(reached[index].any(axis=1)).tolist()}):
             result.nets.append(BakedNet(index, net.replaces, *net.shown(clip), reaching))
     del result.clips[own_count:]
     return result

@@ -47,6 +47,11 @@ def test_a_net_catches_a_prop_and_its_bake_lasts_until_the_prop_loses_its_own():
     select(ball)
     ridgelift.bake_ragdoll()
     assert named(NETS).children == (net,)
+    deepest = 1 + int(depths.argmax())
+    ridgelift.bake_ragdoll(start=deepest, from_here=True)
+    assert np.abs(motion(net, [1, deepest]) - moved).max() < 0.01
+    carried_on = foot[0] - played(lambda: ball.matrix_world.translation.x)
+    assert carried_on[-1] < carried_on.max() < depths.max() + 0.3
     ridgelift.discard_ragdoll()
     assert not named(NETS).children
     assert len(instances_of(NETS)) == len(standing)
