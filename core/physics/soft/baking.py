@@ -34,7 +34,7 @@ _MAX_POSITIONS = 300_000_000  # nodes times frames
 _PULSE_RATE_LIMITS = 0.01, 10  # Hz, as in the setting
 _FAR_DRIFT = 2  # body lengths between the start and the end of a loop
 
-Follower = Callable[[Deformable], Deformable]
+Follower = Callable[[Any], Any]  # from a body to one of the same kind
 
 
 class SoftBake:

@@ -6,14 +6,17 @@ vertices to a link, and a mesh's carrier is the link that its object is parented
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from ...runtime.arrays import Floats
 from ..soft.body import Deformable
 
+Mesh = TypeVar("Mesh", bound=Deformable)
 
-def follow_actors(body: Deformable, motions: Sequence[Floats], starts: Sequence[Floats]) -> Deformable:
+
+def follow_actors(body: Mesh, motions: Sequence[Floats], starts: Sequence[Floats]) -> Mesh:
     """Return the body with its object moved by its carrier, and its tied vertices by their links.
 
     By actor, `motions` has the links' baked world matrices at each frame, and `starts` those with which the
