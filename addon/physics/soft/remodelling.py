@@ -57,7 +57,7 @@ def from_values(values: dict[str, Any]) -> Cording | Cutting:
     if "tubes" not in values:
         return Cutting(**values)
     mesh, uvs, is_smooth = values["tubes"]
-    return Cording(**values | {"tubes": Tubes(QuadMesh(*mesh), uvs, is_smooth)})
+    return Cording(values["added_points"], values["segments"], Tubes(QuadMesh(*mesh), uvs, is_smooth))
 
 
 def append_lines(mesh: Any, points: Floats, edges: Integers) -> None:

@@ -218,7 +218,9 @@ def test_it_steps_live_under_a_hand_and_is_put_back():
     simulation = module("core.physics.soft.simulation").SoftSimulation(
         sampled.setup.soft_bodies, replace(sampled.setup.environment, fps=90), []
     )
-    with module("addon.live.jellies").ShownJellies(bpy.context, [target], sampled.parts, simulation) as live:
+    with module("addon.live.soft_bodies").ShownSoftBodies(
+        bpy.context, [target], sampled.parts, simulation
+    ) as live:
         for height in np.linspace(0.4, 0.3, 30):
             simulation.step([module("core.physics.soft.hands").Hand(np.array([0, 0, height]))])
         live.show(simulation)
