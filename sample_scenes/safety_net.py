@@ -95,9 +95,11 @@ for vertex in jelly.data.vertices:
     x, y, z = vertex.co
     flutes = 1 + 0.05 * cos(12 * vertex.co.xy.angle_signed((1, 0), 0)) * hypot(x, y) / 0.6
     vertex.co = x * flutes, y * flutes, min(max(1.6 * z, 0), 0.6) + 0.002 * z + 0.002
+jelly.ridgelift_soft_damping = 0.02
 soft_bodies.append(jelly)
 add.primitive_uv_sphere_add(radius=0.17, location=(-0.7, -3.0, 1.55))
-finished("Ball", white).ridgelift_prop = "SPHERE"
+ball = finished("Ball", white)
+ball.ridgelift_prop, ball.ridgelift_mass = "SPHERE", 40
 
 # The two keys give the mannequin its speed at the first frame.
 scene.cursor.location = -2.6, 0, 0.1
