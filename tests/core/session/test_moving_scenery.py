@@ -57,6 +57,19 @@ def test_the_triangles_found_are_all_those_near_a_box_where_the_animation_has_th
     assert set(shapes[:count]) == {5}
 
 
+def test_a_blade_that_spins_fast_keeps_its_length_between_frames():
+    def blade(degrees, **options):
+        turns = Rotation.from_rotvec(np.outer(degrees, (0, 0, 1)), degrees=True).as_matrix()
+        return MovingCollider(np.eye(3)[None], np.arange(3)[None], compose(turns, 0), **options)
+
+    fan = blade([0, 10, 130], start=2, subframes={3: blade(np.linspace(10, 130, 9))})
+    animated = AnimatedBvh.of(SceneAnimation(LOOP, [fan]), first_shape=0)
+    corners, everywhere = np.zeros((2, 3, 3)), np.array([[-9.0, -9, -9, 9, 9, 9]])
+    assert find_animated_triangles(animated, 3.0, 3.5, everywhere, corners, np.zeros(1, int), 0) == 1
+    angles = np.radians([10, 70])
+    assert corners[:, 0, :2] == pytest.approx(np.column_stack([np.cos(angles), np.sin(angles)]))
+
+
 @pytest.mark.parametrize(("start", "stop", "crashes"), [(0, 240, True), (0, 48, False), (200, 240, False)])
 def test_a_wall_is_hit_only_while_it_is_there(start, stop, crashes):
     wall = sliding(wall_at(100), (0, -20, 0), start=start, stop=stop)
