@@ -51,6 +51,8 @@ def source_of(path: Path, settings: FileSettings) -> Source:
         count = grid.width * grid.height
         check_count(count)
         band = _height_band(grid)
+        if grid.dtypes[band - 1].startswith("complex"):
+            raise RidgeliftError("it holds complex numbers, as a radar image does, and not heights")
         if grid.count > 1:
             band_name = grid.descriptions[band - 1] or "unnamed"
             notes.append(f"its heights are taken from band {band} ({band_name})")

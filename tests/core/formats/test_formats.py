@@ -209,6 +209,15 @@ def test_a_grids_scale_and_unit_are_applied(tmp_path):
     np.testing.assert_allclose(read(path).positions[:, 2], 0.3048 * (0.5 * plain[:, 2] + 100))
 
 
+@pytest.mark.parametrize("kind", ["complex64", "complex_int16"])
+def test_a_grid_of_complex_numbers_is_refused(tmp_path, kind):
+    layout = {"width": 8, "height": 8, "count": 1, "transform": rasterio.Affine(2, 0, 0, 0, -2, 16)}
+    with rasterio.open(tmp_path / "radar.tif", "w", dtype=kind, **layout) as grid:
+        grid.write(np.full((1, 8, 8), 3 + 4j, np.complex64))
+    with pytest.raises(RidgeliftError, match="complex numbers"):
+        read(tmp_path / "radar.tif")
+
+
 def test_a_web_map_is_brought_to_true_scale(tmp_path):
     positions = read(write_grid(tmp_path / "a.tif", crs=3857, corner=(1e6, 8_399_738))).positions
     assert np.linalg.norm(positions[1, :2] - positions[0, :2]) == pytest.approx(
