@@ -14,19 +14,12 @@ from mathutils import Vector
 
 sys.path.insert(0, str(Path(__file__).parent))
 from driving import assert_headset_sees, frames, module, run_modal, until, view
+from headset import eye, flown, live, state, tap
 from monado import Person, another_application, arms, flapping
 
-live, review = module("addon.live"), module("addon.ui.flight_review")
+review = module("addon.ui.flight_review")
 ridgelift, scene = bpy.ops.ridgelift, bpy.context.scene
 CAMERA, HEADING = Vector((300, -200, 150)), math.radians(50)
-
-
-def state():
-    return bpy.context.window_manager.xr_session_state
-
-
-def eye():
-    return state().viewer_pose_location * bpy.context.scene.unit_settings.scale_length
 
 
 def heading():
@@ -43,22 +36,6 @@ def settings():
         if kind.type in ("FLOAT", "BOOLEAN", "ENUM")
         for value in [getattr(owner, name)]
     ]
-
-
-def flown(seconds):
-    """Of the flight's own time. It returns where the headset was in each frame."""
-    flight, path = live.current.flight, []
-    last = flight.steps + 90 * seconds
-    for _ in until(lambda: flight.steps > last):
-        path.append(eye()[:])
-        yield
-    return np.array(path)
-
-
-def tap(person, button):
-    for pressed in ({button}, set()):
-        person.pressed = pressed
-        yield from frames(3)
 
 
 def set_up(units=1):
@@ -335,65 +312,6 @@ def after_loading(before):
     is_whole = not live.current and len(recordings) == 2 and reason == "another file was opened"
     print("SESSION PASSED" if is_whole and settings() == before else (recordings, reason), flush=True)
     os._exit(0)
-
-
-def one_jump(person, late_by):
-    """By the trigger. Time is slowed near the table, to aim at it in spite of the slow frames."""
-    jumper = live.current.flight.jumpers[0]
-    live.current._clock.tick = lambda _now: 0.02 if -14 < jumper["x"] < 0 else 0.12
-    yield from tap(person, "trigger")
-    yield from until(lambda: jumper["to_go"] < (0.33 - late_by) * jumper["speed"])
-    person.pressed = {"trigger"}
-    yield from until(lambda: jumper["phase"] > 1)
-    person.pressed, person.stick = set(), (0, 0.5)
-    yield from until(lambda: jumper["wanted_torso"] < 15 or jumper["phase"] > 2)
-    person.stick, profile = (0, 0), live.current.flight.course.profile
-    yield from until(lambda: jumper["z"] - profile.height(jumper["x"]) < 1.9)
-    yield from tap(person, "trigger")
-    for _ in until(lambda: live.current._view.notice):
-        assert eye().z > profile.height(eye().x) + 0.3
-        assert abs((state().viewer_pose_rotation @ Vector((0, 0, -1))).z) < 1e-3, "the view pitched"
-        yield
-    return live.current.flight.score, jumper.copy()
-
-
-def ski_jumping():
-    bpy.data.objects.remove(bpy.data.objects["Cube"])
-    ridgelift.add_ski_hill()
-    for name in (
-        "surroundings",
-        "stands",
-        "signs",
-        "fences",
-        "start_gates",
-        "lines",
-    ):  # They slow the frames.
-        setattr(bpy.context.object.ridgelift_hill, name, False)
-    scene.ridgelift.gate, person = 24, Person()
-    module("addon.session.flight_files").scores_file().unlink(missing_ok=True)
-    ridgelift.bake_jump()
-    skin = bpy.context.object.children[0]
-    ridgelift.fly(mode="SKI_JUMP")
-    yield from until(lambda: live.current.tracker.sees_head)
-    assert not skin.visible_get()
-    yield from tap(person, "trigger")
-    assert (eye() - Vector((-80.8, 0, 43.1))).length < 0.3
-    good, first = yield from one_jump(person, 0)
-    for person.stick in ((1, 0), (0, 0)) * 2:  # The take-off, and then the side view.
-        yield from frames(3)
-    assert live.current.activity._page == 2
-    yield from flown(0.5)
-    yield from tap(person, "trigger")
-    late, second = yield from one_jump(person, 0.2)
-    assert abs(first["timing"]) < 0.05 < 0.15 < second["timing"]
-    assert good.distance > max(late.distance + 15, 110)
-    assert good.total > late.total
-    assert str(good.total) in module("addon.session.flight_files").scores_file().read_text()
-    ridgelift.end_flight()
-    yield from until(lambda: not state())
-    assert skin.visible_get()
-    ridgelift.fly(replay=str(review.current.flight.path))
-    yield from flown(0.5)
 
 
 def dying():

@@ -25,8 +25,8 @@ def test_a_flight_survives_its_menu_lost_hands_saving_deleting_undo_and_loading(
     assert all(f"BOUND {each}" in printed for each in ("REVERB_G2", "COSMOS", "FOCUS"))
 
 
-def test_a_ski_jump_lands_and_scores_and_a_late_take_off_is_shorter(in_headset):
-    in_headset("ski_jumping")
+def test_a_ski_jump_lands_and_scores_and_a_late_take_off_is_shorter(run_session):
+    run_session("ski_jump_session.py", screen="headset", flags=["-noaudio"])
 
 
 def test_a_runtime_that_dies_loses_nothing(in_headset):
