@@ -64,6 +64,11 @@ class Graph(Nodes):
         """Return the outputs of a shader's Attribute node."""
         return self.add("ShaderNodeAttribute", attribute_name=name, attribute_type=owner)
 
+    def children_of(self, collection: Socket) -> Socket:
+        """Return an instance of each object in a collection, at the origin, to be picked by index."""
+        inputs = {0: collection, "Separate Children": True, "Reset Children": True}
+        return self.add("GeometryNodeCollectionInfo", inputs)[0]
+
     def call(self, group: Any, inputs: Mapping[Any, Socket] | None = None) -> Any:
         """Return the outputs of a new node for a group."""
         kind = "GeometryNodeGroup" if self.tree.type == "GEOMETRY" else "ShaderNodeGroup"

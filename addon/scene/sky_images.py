@@ -4,11 +4,9 @@ Each takes a second or two to make, so it is kept as a JPEG in the extension's f
 is found again by its record, which names the picture.
 """
 
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import bpy
@@ -16,9 +14,8 @@ import numpy as np
 
 from ...core.runtime.arrays import Floats
 from ...core.runtime.errors import RidgeliftError
-from ...core.runtime.files import replacing
-from ...core.site.sky import backdrop, clouds, noise
-from ..runtime.jobs import PACKAGE
+from ...core.site.sky import backdrop, clouds
+from ..runtime import user_cache
 from . import records
 
 KIND = "sky picture"
@@ -64,10 +61,7 @@ def _image(name: str, draw: Callable[[], Floats]) -> Any:
     for image in bpy.data.images:
         if records.is_a(image, KIND) and not image.library and records.read(image)["picture"] == name:
             return image
-    path = _cache_folder() / f"{name} {_code_checksum():08x}.jpg"
-    if not path.exists():
-        _save(draw(), path)
-    jpeg = path.read_bytes()
+    jpeg = user_cache.generated(name, clouds, lambda: _as_jpeg(draw()))
     image = bpy.data.images.new(name, 1, 1)
     image.pack(data=jpeg, data_len=len(jpeg))
     image.source = "FILE"
@@ -75,32 +69,20 @@ def _image(name: str, draw: Callable[[], Floats]) -> Any:
     return image
 
 
-def _cache_folder() -> Path:
-    """Return the extension's folder for these pictures, or this session's own if there is none to write."""
-    with suppress(ValueError, OSError):
-        if folder := bpy.utils.extension_path_user(PACKAGE, path="sky", create=True):
-            return Path(folder)
-    return Path(bpy.app.tempdir)
-
-
-@cache
-def _code_checksum() -> int:
-    """Return a number that changes with the code that draws the pictures."""
-    return zlib.crc32(b"".join(Path(str(each.__file__)).read_bytes() for each in (backdrop, clouds, noise)))
-
-
-def _save(picture: Floats, path: Path) -> None:
-    """Write linear (rows, columns, 1 or 3) values as an sRGB JPEG, whose bottom row is the first."""
+def _as_jpeg(picture: Floats) -> bytes:
+    """Return linear (rows, columns, 1 or 3) values as an sRGB JPEG, whose bottom row is the first."""
     rows, columns, _ = picture.shape
     rgba = np.ones((rows, columns, 4), np.float32)
     rgba[..., :3] = picture.clip(0) ** (1 / _GAMMA)
-    image: Any = bpy.data.images.new(path.stem, columns, rows)
+    image: Any = bpy.data.images.new("Sky Picture", columns, rows)
     try:
         image.pixels.foreach_set(rgba.ravel())
         image.file_format = "JPEG"
-        with replacing(path) as draft:
-            image.save(filepath=str(draft), quality=_QUALITY)
-    except RuntimeError as error:
-        raise RidgeliftError(f"the sky's picture could not be kept in {path.parent}: {error}") from error
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "picture.jpg")
+            image.save(filepath=str(path), quality=_QUALITY)
+            return path.read_bytes()
+    except (OSError, RuntimeError) as error:
+        raise RidgeliftError(f"the sky's picture could not be encoded: {error}") from error
     finally:
         bpy.data.images.remove(image)

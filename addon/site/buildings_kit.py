@@ -40,11 +40,10 @@ def _instance_pieces(nodes: Graph, inputs: Any) -> tuple[Socket]:
     }
     piece = nodes.add("GeometryNodeSwitch", choices, input_type="INT")[0]
     tilt, stretch, turn = nodes.split(nodes.named_attribute(_POSE, "FLOAT_VECTOR"))
-    separated = {"Collection": _collection(), "Separate Children": True, "Reset Children": True}
     instancing = {
         "Points": inputs["Geometry"],
         "Selection": nodes.math("GREATER_THAN", piece, facades.HIDDEN),
-        "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+        "Instance": nodes.children_of(_collection()),
         "Pick Instance": True,
         "Instance Index": piece,
         "Rotation": nodes.combine(tilt, 0.0, turn),

@@ -152,10 +152,9 @@ def _new_group() -> bpy.types.NodeTree:
         "Rotation": pose["Rotation"],
         "Scale": pose["Scale"],
     }
-    separated = {0: riders, "Separate Children": True, "Reset Children": True}
     of_people = {  # They are picked by their points' indices.
         "Selection": nodes.times(is_aboard, nodes.math("LESS_THAN", shape, 0)),
-        "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+        "Instance": nodes.children_of(riders),
         "Rotation": nodes.vector("ADD", pose["Rotation"], (0, 0, np.pi / 2)),  # A person faces -Y.
     }
     joined = nodes.add("GeometryNodeJoinGeometry")[0]

@@ -14,7 +14,7 @@ from ...core.geometry.human.people import Role, person
 from ...core.runtime.arrays import Floats
 from ..runtime import compat
 from ..scene import attributes, finishes, records
-from ..scene.nodes import Nodes
+from ..scene.node_groups import Graph
 
 _GROUP_KIND = "crowd"
 # Factors on the figure's height of 1.75 m, and on the girth that goes with that height
@@ -69,7 +69,7 @@ def collection_of(role: Role, is_proxy: bool) -> Any:
 
 def _new_instancing_group() -> bpy.types.NodeTree:
     """Return a new node group that puts one of a collection's objects on each point, by its attributes."""
-    nodes = Nodes.for_modifier(
+    nodes = Graph.for_modifier(
         "Ridgelift Crowd", dict.fromkeys(("People", "Viewport People"), "NodeSocketCollection")
     )
     records.write(nodes.tree, _GROUP_KIND)
@@ -80,10 +80,9 @@ def _new_instancing_group() -> bpy.types.NodeTree:
         "True": inputs["Viewport People"],
     }
     collection = nodes.add("GeometryNodeSwitch", choice, input_type="COLLECTION")[0]
-    separated = {0: collection, "Separate Children": True, "Reset Children": True}
     instancing = {
         "Points": inputs["Geometry"],
-        "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+        "Instance": nodes.children_of(collection),
         "Pick Instance": True,
         "Instance Index": nodes.named_attribute("kind", "INT"),
         "Rotation": nodes.named_attribute("turn", "FLOAT_VECTOR"),

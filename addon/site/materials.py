@@ -68,7 +68,6 @@ _LOOKS = {
     "Signs": ("E8E8E4", _PAINT),
     "Flags": ("F0560F", _PLASTIC),
     "Stands": ("8E9094", _CONCRETE),
-    "Piste": ("F4F6FA", _PACKED),
     "Green Markers": ("17913F", _PLASTIC),
     "Blue Markers": ("1550C0", _PLASTIC),
     "Red Markers": ("CC1F1A", _PLASTIC),
@@ -152,8 +151,6 @@ _CANOPY_COLOR, _CROWNS_PER_METRE = "2B3A36", 0.09
 _STAIN_EDGE = 0.42, 0.66  # the values of its noise between which a stain thickens
 _INSTANCE_SHUFFLE = 50.0  # metres by which the stains of instances are shifted at random
 _SNOW_CLUMPS = 5.0  # in a metre
-_CORDUROY_HALF_PITCH, _GROOMER_HALF_WIDTH = 0.06, 2.5  # metres
-_LANE_RIDGE_HALF_WIDTH, _LANE_RIDGE_HEIGHT = 0.25, 0.1  # metres
 
 
 def material_of(finish: Finish) -> bpy.types.Material:
@@ -204,8 +201,6 @@ def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
         return {"Base Color": skied} | _bump(nodes, part)
     if part in _BUMPS:
         return _bump(nodes, part)
-    if part == "Piste":
-        return {"Normal": nodes.add("ShaderNodeBump", {"Height": _groomed_height(nodes), "Distance": 0.5})[0]}
     if colors := _INSTANCE_COLORS.get(part):
         stops = [(index / len(colors), code) for index, code in enumerate(colors)]
         return {"Base Color": nodes.ramp(nodes.add("ShaderNodeObjectInfo")["Random"], stops, "CONSTANT")}
@@ -244,12 +239,3 @@ def _weather(nodes: Graph, inputs: Any) -> tuple[Socket]:
     layer = nodes.add("ShaderNodeBsdfDiffuse", {"Color": color})[0]
     mixing = {0: nodes.math("MAXIMUM", stains, snow), 1: inputs["Shader"], 2: layer}
     return (nodes.add("ShaderNodeMixShader", mixing)[0],)
-
-
-def _groomed_height(nodes: Graph) -> Any:
-    """Return a socket with the height of a snow groomer's fine grooves, and the ridges between its lanes."""
-    metres_across = nodes.add("ShaderNodeAttribute", attribute_name="across")["Fac"]
-    corduroy = nodes.math("PINGPONG", metres_across, _CORDUROY_HALF_PITCH)
-    to_lane_edge = nodes.math("PINGPONG", metres_across, _GROOMER_HALF_WIDTH)
-    ridges = nodes.remap(to_lane_edge, 0.0, _LANE_RIDGE_HALF_WIDTH, _LANE_RIDGE_HEIGHT, 0.0)
-    return nodes.math("ADD", corduroy, ridges)

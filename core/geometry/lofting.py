@@ -24,12 +24,6 @@ _TAUBIN_STEPS = 0.6, -0.55  # The second undoes the shrinking of the first.
 _STROKE_SPACING = 0.009  # metres
 
 
-def ease(values: ArrayLike, start: float | Floats, end: float | Floats) -> Floats:
-    """Return 0 at `start` and 1 at `end`, with a smooth step between. `end` may be the lower."""
-    fractions = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
-    return fractions**2 * (3 - 2 * fractions)
-
-
 def rows_at(rows: Floats, positions: Floats, along: Floats | None = None) -> Floats:
     """Return rows interpolated linearly at these fractional indices, or at these values of `along`."""
     along = np.arange(len(rows), dtype=float) if along is None else along

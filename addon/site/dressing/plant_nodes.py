@@ -81,8 +81,7 @@ def viewer_position(nodes: Graph, inputs: Any) -> Socket:
 
 def instanced(nodes: Graph, collection: Socket, inputs: Mapping[str, Socket]) -> Socket:
     """Return instances that are picked from a collection. `inputs` are those of Instance on Points."""
-    separated = {0: collection, "Separate Children": True, "Reset Children": True}
-    models = nodes.add("GeometryNodeCollectionInfo", separated)[0]
+    models = nodes.children_of(collection)
     return nodes.add("GeometryNodeInstanceOnPoints", {"Instance": models, "Pick Instance": True, **inputs})[0]
 
 

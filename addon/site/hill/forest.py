@@ -54,10 +54,9 @@ def _new_group() -> bpy.types.NodeTree:
     }
     joined = nodes.add("GeometryNodeJoinGeometry")[0]
     for detail, name in _INPUTS.items():
-        separated = {0: inputs[name], "Separate Children": True, "Reset Children": True}
         chosen = {
             "Selection": nodes.times(is_shown, nodes.math("COMPARE", details, detail, 0.5)),
-            "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+            "Instance": nodes.children_of(inputs[name]),
         }
         nodes.connect(joined.node.inputs[0], nodes.add("GeometryNodeInstanceOnPoints", common | chosen)[0])
     nodes.add("NodeGroupOutput", {0: joined})

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..lofting import STATION, Surface, ease, even_angles, profile, rings, stroke, superellipse
+from ..lofting import STATION, Surface, even_angles, profile, rings, stroke, superellipse
+from ..resampling import smoothstep
 from .detail import Detail
 from .outfits import Paint
 
@@ -32,8 +33,9 @@ def boot(detail: Detail) -> Surface:
     rows = profile(_BOOT, detail.spacing * 1.2, _CORNERS[detail])
     points = rings(rows, superellipse(even_angles(2 * round(detail.columns / 3.3)), _SQUARENESS))
     x, y, z = np.moveaxis(points, -1, 0)
-    x *= 1 - _HEEL_NARROWING * ease(y, _BALL_Y, _HEEL_Y) * ease(z, _BOOT[-2][STATION], _SOLE_HEIGHT)
-    z += _TOE_SPRING * ease(y, *_TOE_YS)
+    on_heel = smoothstep(y, _BALL_Y, _HEEL_Y)
+    x *= 1 - _HEEL_NARROWING * on_heel * smoothstep(z, _BOOT[-2][STATION], _SOLE_HEIGHT)
+    z += _TOE_SPRING * smoothstep(y, *_TOE_YS)
     is_sole = (rows[:-1, STATION, None] < _SOLE_HEIGHT) & detail.is_at_least(Detail.REDUCED)
     grid = surface.loft(points, np.where(is_sole, Paint.TRIM, Paint.BOOT))
     surface.cap(grid[0, ::-1], Paint.TRIM)

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...runtime.arrays import Floats, Integers
 from .. import lofting
-from ..lofting import STATION, Surface, ease, matching_angles, profile, rings, superellipse
+from ..lofting import STATION, Surface, matching_angles, profile, rings, superellipse
+from ..resampling import smoothstep
 from ..transforms import Z, transform_points
 from .detail import Detail
 from .folds import Folds, fold_heights, quilted, seams
@@ -106,7 +107,7 @@ def _fit(cut: Cut) -> _Fit:
 
 def _slimmed(rows: Floats, cut: Cut) -> Floats:
     """Return a profile of the trunk or the seat, with narrower hips for a jumper."""
-    on_hips = cut.is_suit * ease(rows[:, STATION], _TRUNK[_ARMPIT][STATION], _TRUNK[1][STATION])
+    on_hips = cut.is_suit * smoothstep(rows[:, STATION], _TRUNK[_ARMPIT][STATION], _TRUNK[1][STATION])
     return rows * (1 - np.outer(on_hips * (1 - _SUIT_HIPS), (0, 1, 0, 0, 0)))
 
 
@@ -119,7 +120,7 @@ def add_clothed_body(surface: Surface, cut: Cut, detail: Detail) -> None:
         _add_leg(surface, loop, sign, cut, detail)
     if cut.is_suit and detail.is_at_least(Detail.REDUCED):
         x, y, z = surface.vertices.T
-        y *= 1 - _CLEFT_DEPTH * np.exp(-((x / _CLEFT_WIDTH) ** 2)) * ease(z, *_CLEFT_HEIGHTS) * (y > 0)
+        y *= 1 - _CLEFT_DEPTH * np.exp(-((x / _CLEFT_WIDTH) ** 2)) * smoothstep(z, *_CLEFT_HEIGHTS) * (y > 0)
 
 
 def _eased(rows: Floats, room: float | Floats) -> Floats:
@@ -159,7 +160,7 @@ def _add_trunk(surface: Surface, cut: Cut, detail: Detail) -> tuple[Integers, li
         rows, puff = quilted(rows)
     angles = lofting.even_angles(detail.columns)
     points = rings(rows, superellipse(angles, _TRUNK_SQUARENESS))
-    on_collar = ease(rows[:, STATION], _TRUNK[_SHOULDER][STATION], _TRUNK[-1][STATION])
+    on_collar = smoothstep(rows[:, STATION], _TRUNK[_SHOULDER][STATION], _TRUNK[-1][STATION])
     points[..., 2] -= _COLLAR_DIP * np.outer(on_collar, (1 + np.cos(angles)) / 2)
 
     reach = round(_ARMHOLE_FRACTION * detail.columns)
@@ -247,7 +248,9 @@ def _add_sleeve(surface: Surface, armhole: Integers, suffix: str, cut: Cut, deta
     if detail is Detail.FULL:
         heights = fold_heights(rows[:, STATION], angles, 0.05, _ARM_FOLDS, seed=3 + SIDES[suffix])
         heights = heights * _fit(cut).folds + _SLEEVE_PUFF * (puff[:, None] - 0.5)
-        heights *= ease(rows[:, STATION, None], _ARM[-1][STATION], _ARM[-2][STATION])  # The cuff is tight.
+        heights *= smoothstep(
+            rows[:, STATION, None], _ARM[-1][STATION], _ARM[-2][STATION]
+        )  # The cuff is tight.
         _emboss(surface, grid, heights, np.maximum(puff[:, None] < 0.1, seams(angles, [-90])))
 
 
@@ -277,7 +280,7 @@ def _add_leg(surface: Surface, loop: Integers, sign: int, cut: Cut, detail: Deta
     mirror = np.array([sign, 1, 1])
     angles = matching_angles(surface.vertices[loop] * mirror)
     rows = _eased(profile(_LEG, detail.spacing, [_ELBOW_OR_KNEE]), _fit(cut).leg)
-    down = ease(rows[:, STATION, None], _LEG[0][STATION], _LEG[-2][STATION])
+    down = smoothstep(rows[:, STATION, None], _LEG[0][STATION], _LEG[-2][STATION])
     rows = _eased(rows, cut.is_baggy * _FLARE * down)
     rows[:, lofting.CENTRE] += cut.is_baggy * _FLARE * down[:, 0]
     if detail is Detail.PROXY:  # It has no boots, and its seat is part of its legs.

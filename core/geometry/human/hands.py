@@ -11,6 +11,7 @@ import numpy as np
 from ...runtime.arrays import Floats, Integers
 from .. import lofting
 from ..lofting import STATION, Surface, profile, rings, rows_at, superellipse
+from ..resampling import smoothstep
 from ..rigged_models import RiggedMesh
 from ..transforms import X, compose, normalized, perpendicular, transform_points
 from .detail import Detail
@@ -59,7 +60,7 @@ def hand(detail: Detail, closure: float, is_gloved: bool = True) -> Surface:
     half_outline = np.vstack([np.column_stack([across, -np.sqrt(1 - np.abs(across) ** 4)]), (1, 0)])
     rows = profile(_PALM, detail.spacing, _THUMB_ROWS)
     points = rings(rows, np.vstack([half_outline, -half_outline]))
-    on_knuckles = lofting.ease(points[..., 2], _PALM[-3][STATION], _PALM[-1][STATION])
+    on_knuckles = smoothstep(points[..., 2], _PALM[-3][STATION], _PALM[-1][STATION])
     points[..., 2] -= _KNUCKLE_ARCH * (points[..., 0] - _HIGHEST_KNUCKLE_X) ** 2 * on_knuckles
     side = len(across)  # the column on the thumb's side
     low, high = (np.abs(rows[:, STATION] - _PALM[row][STATION]).argmin() for row in _THUMB_ROWS)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..lofting import Surface, ease, even_angles, profile, rings, stroke, superellipse
+from ..lofting import Surface, even_angles, profile, rings, stroke, superellipse
+from ..resampling import smoothstep
 from .detail import Detail
 from .outfits import Paint
 
@@ -76,8 +77,8 @@ def head(detail: Detail) -> Surface:
     points = rings(np.vstack([rows, _HEAD[-1]]), superellipse(angles, _SQUARENESS))
     x, y, z = np.moveaxis(points, -1, 0)
     on_jaw = np.exp(-(((z - _JAW_HEIGHT) / _JAW_REACH) ** 2))
-    x *= 1 - _JAW_TAPER * on_jaw * ease(y, -0.02, -0.09)
-    z += _JAW_RISE * on_jaw * ease(y, -0.085, 0.01)
+    x *= 1 - _JAW_TAPER * on_jaw * smoothstep(y, -0.02, -0.09)
+    z += _JAW_RISE * on_jaw * smoothstep(y, -0.085, 0.01)
     is_in_front = y < 0
     for *bump, height in _FEATURES:
         y -= height * _bump(x, z, *bump) * is_in_front
@@ -85,7 +86,7 @@ def head(detail: Detail) -> Surface:
     paints[-1] = Paint.HAT
     grid = surface.loft(points, paints)
     surface.cap(grid[-1], Paint.HAT)
-    on_hair = ease(z - np.interp(y, *_HAIRLINE), -_STUBBLE_WIDTH, _STUBBLE_WIDTH)
+    on_hair = smoothstep(z - np.interp(y, *_HAIRLINE), -_STUBBLE_WIDTH, _STUBBLE_WIDTH)
     surface.tints[grid] *= 1 - on_hair[..., None] * _HAIR_ABSORBED
     for patch, absorbed in _COMPLEXION:
         surface.tints[grid] *= 1 - (_bump(x, z, *patch) * is_in_front)[..., None] * absorbed

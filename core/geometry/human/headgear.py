@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...runtime.arrays import Floats
-from ..lofting import STATION, Surface, ease, even_angles, profile, rings, superellipse
+from ..lofting import STATION, Surface, even_angles, profile, rings, superellipse
+from ..resampling import smoothstep
 from .detail import Detail
 from .outfits import Paint
 
@@ -61,7 +62,7 @@ def headgear(detail: Detail, has_helmet: bool) -> Surface:
     points = rings(rows, superellipse(angles, 2.15))
     drops = np.interp(np.degrees(np.arccos(np.cos(angles))), *edge)
     lowest = table[_BRIM][STATION]
-    points[..., 2] -= np.outer(ease(rows[:, STATION], table[-2][STATION], lowest), drops)
+    points[..., 2] -= np.outer(smoothstep(rows[:, STATION], table[-2][STATION], lowest), drops)
     is_rim = has_helmet & is_fine & (np.arange(len(rows) - 1)[:, None] < _BRIM)
     grid = surface.loft(points, np.where(is_rim, Paint.TRIM, Paint.HAT))
     surface.cap(grid[-1], Paint.HAT)
@@ -82,7 +83,7 @@ def _add_goggles(surface: Surface, detail: Detail) -> None:
     standoffs = np.minimum(standoffs, np.where(np.abs(across) == 1, -0.008, 1))
     outline = superellipse(_GOGGLES_HALF_ANGLE * across, 2.3)
     x, y = ((radius + standoffs) * axis for radius, axis in zip(_GOGGLES_RADII, outline.T, strict=True))
-    rounding = 0.016 * ease(np.abs(across), 0.6, 1.15)
+    rounding = 0.016 * smoothstep(np.abs(across), 0.6, 1.15)
     bottom = _GOGGLES_BOTTOM + rounding + _NOSE_NOTCH * np.exp(-((x[2] / _NOSE_HALF_WIDTH) ** 2))
     z = bottom + fractions * (_GOGGLES_TOP - rounding / 2 - bottom)
     paints = np.full((len(_GOGGLES) - 1, len(across) - 1), Paint.TRIM)

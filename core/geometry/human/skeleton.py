@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...runtime.arrays import Floats, Mask
-from ..lofting import ease
+from ..resampling import smoothstep
 from ..rigged_models import Skeleton
 from ..transforms import Y, compose, normalized, transform_points
 
@@ -75,21 +75,24 @@ def bone_weights(points: Floats, is_on_head: Mask) -> Floats:
     x, y, z = points.T
     # By bone, the part of its parent's weight that it and its descendants take
     taken = {
-        "Spine": ease(z, *_SPINE_BLEND),
-        "Chest": ease(z, *_CHEST_BLEND),
-        "Neck": ease(z, *_NECK_BLEND) * np.maximum(ease(np.hypot(x, y), *_NECK_REACH), is_on_head),
-        "Head": ease(z - _JAW_SLOPE * y, *_HEAD_BLEND) * is_on_head,
+        "Spine": smoothstep(z, *_SPINE_BLEND),
+        "Chest": smoothstep(z, *_CHEST_BLEND),
+        "Neck": smoothstep(z, *_NECK_BLEND)
+        * np.maximum(smoothstep(np.hypot(x, y), *_NECK_REACH), is_on_head),
+        "Head": smoothstep(z - _JAW_SLOPE * y, *_HEAD_BLEND) * is_on_head,
     }
     shared_width = np.clip(_CROTCH_SPREAD * (z - _CROTCH_HEIGHT), 1e-3, _MAX_SHARED_WIDTH)
     for suffix, sign in SIDES.items():
-        taken["Thigh" + suffix] = ease(z, *_THIGH_BLEND) * ease(sign * x, -shared_width, shared_width)
-        taken["Shin" + suffix] = ease(z, *_SHIN_BLEND)
-        taken["Foot" + suffix] = ease(z, *_FOOT_BLEND)
+        taken["Thigh" + suffix] = smoothstep(z, *_THIGH_BLEND) * smoothstep(
+            sign * x, -shared_width, shared_width
+        )
+        taken["Shin" + suffix] = smoothstep(z, *_SHIN_BLEND)
+        taken["Foot" + suffix] = smoothstep(z, *_FOOT_BLEND)
         up, back, along = transform_points(np.linalg.inv(arm_frame(suffix)), points).T
         from_arm = np.hypot(up, back) - _ARM_REACH_GROWTH * np.maximum(along - _SHOULDER_LENGTH, 0)
-        taken["Upper Arm" + suffix] = ease(along, *_UPPER_ARM_BLEND) * ease(from_arm, *_ARM_REACH)
-        taken["Forearm" + suffix] = ease(along, *_FOREARM_BLEND)
-        taken["Hand" + suffix] = ease(along, *_HAND_BLEND)
+        taken["Upper Arm" + suffix] = smoothstep(along, *_UPPER_ARM_BLEND) * smoothstep(from_arm, *_ARM_REACH)
+        taken["Forearm" + suffix] = smoothstep(along, *_FOREARM_BLEND)
+        taken["Hand" + suffix] = smoothstep(along, *_HAND_BLEND)
     # The arms hang beside the waist, so they bring the bones above them along.
     on_arms = taken["Upper Arm.L"] + taken["Upper Arm.R"]
     for name in ("Spine", "Chest"):

@@ -44,12 +44,6 @@ def _frequencies(size: int, stretch: float = 1) -> Floats:
     return np.hypot(stretch * along_x, along_y[:, None]).astype(np.float32)
 
 
-def ramp(values: Floats, low: float, high: float) -> Floats:
-    """Return 0 at `low` and 1 at `high`, with a smooth step between. Either may be the larger."""
-    fractions = np.clip((values - low) / (high - low), 0, 1)
-    return fractions * fractions * (3 - 2 * fractions)
-
-
 def facets(random: np.random.Generator, x: Floats, y: Floats, cells: tuple[int, int]) -> Facets:
     """Return a Voronoi pattern with this many cells along X and Y, at positions that repeat every 1."""
     columns, rows = cells

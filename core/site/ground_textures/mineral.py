@@ -5,9 +5,9 @@ Each function fills a canvas. Its numbers are a recipe, in metres and linear alb
 
 import numpy as np
 
+from ...geometry.resampling import smoothstep
 from . import fields
 from .canvas import Canvas
-from .fields import ramp
 
 _BEDS = 17
 # For each scale of fracture: its cells along X and Y, its relief, its contrast, and the width of its cracks.
@@ -34,23 +34,23 @@ def rock(canvas: Canvas) -> None:
     in_beds = np.interp(y % 1, np.append(0, tops / tops[-1]), np.arange(_BEDS + 1)).astype(np.float32)
     bed, up_bed = in_beds.astype(int) % _BEDS, in_beds % 1
     hardness, tone = random.normal(0, 1, (2, _BEDS)).astype(np.float32)
-    is_bedded = ramp(canvas.noise((2, 8), stretch=2), -1, 0.8)
-    cracks = is_bedded * ramp(up_bed, 0.09, 0) * ramp(rough, -1, 1)
+    is_bedded = smoothstep(canvas.noise((2, 8), stretch=2), -1, 0.8)
+    cracks = is_bedded * smoothstep(up_bed, 0.09, 0) * smoothstep(rough, -1, 1)
     heights = is_bedded * (0.035 * hardness[bed] - 0.05 * up_bed) + 0.009 * rough
     shades = 0.13 * tone[bed] * is_bedded
     for cells, relief, contrast, crack_width in _FRACTURES:
         # Joints step sideways from bed to bed, as each breaks in its own way.
         facets = fields.facets(random, x + 0.01 * hardness[bed], y, cells)
-        is_open = ramp(canvas.noise((3, 20)), -0.2, 1.2)
-        cracks = np.maximum(cracks, is_open * ramp(facets.to_edge, crack_width * 1.5, 0))
+        is_open = smoothstep(canvas.noise((3, 20)), -0.2, 1.2)
+        cracks = np.maximum(cracks, is_open * smoothstep(facets.to_edge, crack_width * 1.5, 0))
         heights += relief * facets.heights
         shades += contrast * facets.tones
     canvas.spread_soil(heights - 0.03 * cracks, _FRESH_STONE[0])
-    streaks = ramp(canvas.noise((2, 40), stretch=0.12), 0.3, 2)
+    streaks = smoothstep(canvas.noise((2, 40), stretch=0.12), 0.3, 2)
     canvas.colors *= np.exp(shades - 0.4 * streaks + 0.11 * canvas.noise((20, 400), 0.7))[..., None]
     canvas.colors *= np.exp(np.multiply.outer(canvas.noise((2, 60), 1.2), (0.03, 0, -0.04)))
     for color, rarity in _LICHENS:
-        cover = 0.6 * ramp(canvas.noise((8, 200), 0.9), rarity, rarity + 0.3)[..., None]
+        cover = 0.6 * smoothstep(canvas.noise((8, 200), 0.9), rarity, rarity + 0.3)[..., None]
         canvas.colors += cover * (np.array(color, np.float32) - canvas.colors)
     canvas.colors *= 1 - 0.5 * cracks[..., None]
     canvas.occlude(0.06, 0.14)
@@ -59,7 +59,7 @@ def rock(canvas: Canvas) -> None:
 def scree(canvas: Canvas) -> None:
     """Draw angular stones of all sizes, sorted into coarser and finer patches."""
     canvas.spread_soil(0.015 * canvas.noise((2, 12)), (0.13, 0.12, 0.105))
-    is_coarse = ramp(canvas.noise((2, 6)), -2, 0.8)
+    is_coarse = smoothstep(canvas.noise((2, 6)), -2, 0.8)
     for count, radius in _SCREE:
         places = canvas.places(count, is_coarse if radius > 0.05 else None)
         canvas.stones(places, (radius / 2, radius), _FRESH_STONE, lift=0.03, is_worn=False)

@@ -5,8 +5,8 @@ Each function fills a canvas. Its numbers are a recipe, in metres and linear alb
 
 import numpy as np
 
+from ...geometry.resampling import smoothstep
 from .canvas import Canvas, Stroke
-from .fields import ramp
 
 _GREENS = (0.075, 0.13, 0.03), (0.1, 0.15, 0.035), (0.055, 0.105, 0.035), (0.13, 0.16, 0.045)
 _STRAWS = (0.24, 0.2, 0.1), (0.17, 0.13, 0.065), (0.3, 0.26, 0.15)
@@ -41,26 +41,26 @@ def turf(canvas: Canvas, season: str) -> None:
     canvas.spread_soil(0.008 * canvas.noise((3, 16)), (0.045, 0.036, 0.022))
     canvas.strokes(canvas.places(7000), _THATCH, (*_STRAWS[:2], *_GREENS))
     lie = canvas.noise((2, 8))
-    tufts = canvas.places(_TUFTS, ramp(canvas.noise((5, 20)), -2.6, 0))
+    tufts = canvas.places(_TUFTS, smoothstep(canvas.noise((5, 20)), -2.6, 0))
     dryness = canvas.at(canvas.noise((4, 30)), tufts) + random.normal(0, 1, len(tufts))
     is_dry = dryness > np.quantile(dryness, 1 - dry_fraction)
     for chosen, palette in ((tufts[is_dry], (*_STRAWS, _GREENS[-1])), (tufts[~is_dry], _GREENS)):
         roots = chosen.repeat(_BLADES_PER_TUFT)
         roots += random.normal(0, 0.008 / canvas.pixel, (len(roots), 2)) @ (1, 1j)
         canvas.strokes(roots, _BLADE, palette, 2 * canvas.at(lie, roots) + random.normal(0, 1.3, len(roots)))
-    canvas.strokes(canvas.places(4500, ramp(canvas.noise((5, 20)), 0.5, 1.6)), _HERB_LEAF, _HERBS)
-    canvas.strokes(canvas.places(2 * flowers, ramp(canvas.noise((3, 12)), -0.5, 1.5)), _FLOWER, _PETALS)
+    canvas.strokes(canvas.places(4500, smoothstep(canvas.noise((5, 20)), 0.5, 1.6)), _HERB_LEAF, _HERBS)
+    canvas.strokes(canvas.places(2 * flowers, smoothstep(canvas.noise((3, 12)), -0.5, 1.5)), _FLOWER, _PETALS)
     canvas.occlude(0.03, 0.03)
 
 
 def litter(canvas: Canvas, season: str) -> None:
     """Draw needles, leaves, twigs and cones on humus, between cushions of moss."""
-    is_mossy = ramp(canvas.noise((2.5, 40), 1.2), 0.45, 1.2)
+    is_mossy = smoothstep(canvas.noise((2.5, 40), 1.2), 0.45, 1.2)
     canvas.spread_soil(0.009 * canvas.noise((3, 20)) + 0.015 * is_mossy, (0.04, 0.029, 0.02))
     canvas.strokes(canvas.places(52_000, 1 - 0.85 * is_mossy), _NEEDLE, _NEEDLES)
     canvas.strokes(canvas.places(130_000, is_mossy), _SHOOT, _MOSSES)
     count, palette = _LEAF_FALL[season]
-    canvas.strokes(canvas.places(count, ramp(canvas.noise((2, 10)), -1.6, 1)), _LEAF, palette)
+    canvas.strokes(canvas.places(count, smoothstep(canvas.noise((2, 10)), -1.6, 1)), _LEAF, palette)
     for count, shape, palette in ((130, _TWIG, _BARKS), (5, _STICK, _BARKS), (12, _CONE, _NEEDLES)):
         canvas.strokes(canvas.places(count), shape, palette)
     canvas.colors *= np.exp(0.16 * canvas.noise((4, 200), 0.8))[..., None]

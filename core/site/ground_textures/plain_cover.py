@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...geometry.resampling import smoothstep
 from ...runtime.arrays import Floats, Integers
-from .fields import ramp
 
 # Each layer, with the cover's colours whose mean tints it. Litter's is near turf's, as faces have hard edges.
 TINTS = {
@@ -20,7 +20,7 @@ def layer_weights(masks: Floats) -> Floats:
     """Return how much each of the layers in `TINTS` shows, for (..., 5) masks. They sum to 1."""
     snow, rock, grass, scree, forest = np.moveaxis(masks, -1, 0)
     woods, stone, loose, white = (
-        ramp(each, *_EDGE) for each in (forest, rock / (rock + grass + 1e-4), scree, snow)
+        smoothstep(each, *_EDGE) for each in (forest, rock / (rock + grass + 1e-4), scree, snow)
     )
     soil, stone = (1 - stone) * (1 - white), stone * (1 - white)
     return np.stack([soil * (1 - woods), soil * woods, stone * (1 - loose), stone * loose, white], axis=-1)

@@ -5,9 +5,9 @@ Each function fills a canvas's heights. Its numbers are a recipe, in metres, cho
 
 import numpy as np
 
+from ...geometry.resampling import smoothstep
 from . import fields
 from .canvas import Canvas, Stroke
-from .fields import ramp
 
 _CRUSTS = 3  # which the wind cuts through, each in a pattern of its own
 _SKIERS = 26
@@ -24,12 +24,12 @@ def sastrugi(canvas: Canvas) -> None:
     heights = 0.02 * canvas.noise((2, 14), 2, stretch=2)
     for _ in range(_CRUSTS):
         crust = canvas.noise((5, 110), 1.9, stretch=2.6)
-        is_cut = ramp(canvas.noise((2, 8)), -0.9, 0.9)
+        is_cut = smoothstep(canvas.noise((2, 8)), -0.9, 0.9)
         # The step is sharp on one side of a tongue's outline, and tails away on the other.
-        heights += 0.028 * is_cut * (ramp(crust, 0.15, 0.33) - 0.8 * ramp(crust, -1.4, 2.2))
+        heights += 0.028 * is_cut * (smoothstep(crust, 0.15, 0.33) - 0.8 * smoothstep(crust, -1.4, 2.2))
     x = np.arange(canvas.size) / canvas.size
     ripples = np.sin(2 * np.pi * 52 * x + 3.5 * canvas.noise((5, 22), 1.5))
-    heights += 0.0016 * ripples * ramp(canvas.noise((2, 8)), -0.2, 1.2)
+    heights += 0.0016 * ripples * smoothstep(canvas.noise((2, 8)), -0.2, 1.2)
     canvas.heights = heights + 0.0012 * canvas.noise((30, 250), 1.2)
 
 
@@ -52,15 +52,15 @@ def ski_tracks(canvas: Canvas) -> None:
         line = random.uniform(0.4, 2.4) / turns * np.sin(turns * phases + start) + np.sin(phases + drift)
         line += width * (random.random() + random.choice([-1, 0, 0, 0, 1]) * phases / (2 * np.pi))
         beside = ((x - line + width / 2) % width - width / 2).astype(np.float32)
-        pressure = ramp(np.sin(turns * phases + start) ** 2 + 0.5 * np.sin(phases + drift), -0.3, 0.9)
+        pressure = smoothstep(np.sin(turns * phases + start) ** 2 + 0.5 * np.sin(phases + drift), -0.3, 0.9)
         if random.random() < _SKID_CHANCE:
-            band = pressure * ramp(np.abs(beside), 0.5, 0.1)
-            spray = pressure * ramp(np.abs(beside - 0.5), 0.25, 0)
+            band = pressure * smoothstep(np.abs(beside), 0.5, 0.1)
+            spray = pressure * smoothstep(np.abs(beside - 0.5), 0.25, 0)
             heights += band * (0.002 * scrapes - 0.005 - 0.8 * heights) + spray * (0.014 + 0.008 * crumbs)
         else:
             off_ski = np.abs(np.abs(beside) - random.uniform(0.1, 0.2))
-            band = pressure * ramp(off_ski, 1.1 * _SKI_HALF_WIDTH, 0.5 * _SKI_HALF_WIDTH)
-            lip = pressure * ramp(np.abs(off_ski - 2 * _SKI_HALF_WIDTH), _SKI_HALF_WIDTH, 0)
+            band = pressure * smoothstep(off_ski, 1.1 * _SKI_HALF_WIDTH, 0.5 * _SKI_HALF_WIDTH)
+            lip = pressure * smoothstep(np.abs(off_ski - 2 * _SKI_HALF_WIDTH), _SKI_HALF_WIDTH, 0)
             heights += band * (-0.024 - heights) + lip * (0.005 + 0.003 * crumbs)
         skied = np.maximum(skied, band)
     canvas.heights = heights + 0.0005 * crumbs

@@ -7,6 +7,7 @@ from ..earthworks.grading import GroundFunction, Works, graded_ground
 from ..earthworks.tiles import NaturalGround
 from ..modelling.lettering import legible, title_of
 from ..modelling.model import NamedInstances, group_parts
+from ..modelling.pieces import as_places
 from ..modelling.solids import BOX, ROD
 from .carpet import carpet_pieces, ribs_of
 from .layout import Lift, LiftLine
@@ -14,7 +15,7 @@ from .motion import carriers_of
 from .results import Carriers, Furniture
 from .ropes import rope_pieces
 from .settings import LIFT_TYPES, LiftSettings
-from .stations import as_places, queue_of, station_instances
+from .stations import queue_of, station_instances
 from .towers import tower_instances
 
 _MAX_GRADIENTS = {"drag": 0.6, "rope tow": 0.4, "carpet": 0.3}  # from end to end, up which a skier can ride

@@ -13,7 +13,7 @@ from ..earthworks.grading import GroundFunction
 from ..modelling import fittings
 from ..modelling.lettering import BOLD_ITALIC, signboard
 from ..modelling.model import Finish, Instances, painted
-from ..modelling.pieces import BOTH_SIDES, CENTRE, YAW, in_frame, panels, standing, upright, xyz
+from ..modelling.pieces import BOTH_SIDES, in_frame, panels, standing, upright, xyz
 from ..modelling.solids import BOX
 from . import models, station_models, yard_models
 from .designs import Design
@@ -58,11 +58,6 @@ def queue_of(lift: Lift, ground: GroundFunction) -> Floats:
     )
     skiers = standing(platform.on_top(x, y), 0.45 * looseness * (random[2] - 0.5))
     return in_frame(skiers[(random[3] < _QUEUE_FULLNESS).ravel()], station.position, station.yaw)
-
-
-def as_places(skiers: Floats) -> Floats:
-    """Return the X, Y, Z and heading of each of some pieces."""
-    return np.column_stack([skiers[:, CENTRE], skiers[:, YAW]])
 
 
 def _lanes(design: Design) -> int:

@@ -50,6 +50,11 @@ def standing(positions: Any, yaws: Any = 0.0, pitches: Any = 0.0) -> Floats:
     return make_pieces(positions, 1.0, xyz(0, pitches, yaws))
 
 
+def as_places(pieces: Floats) -> Floats:
+    """Return the X, Y, Z and heading of each piece, which is how people are placed."""
+    return np.column_stack([pieces[:, CENTRE], pieces[:, YAW]])
+
+
 def in_frame(pieces: Floats, origin: Floats, yaw: float) -> Floats:
     """Return pieces that were laid out about their own origin, turned by `yaw` and moved to `origin`."""
     centres = rotate(pieces[:, CENTRE], xyz(0, 0, yaw)) + origin

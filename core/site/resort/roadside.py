@@ -18,7 +18,7 @@ from ..earthworks.tiles import NaturalGround
 from ..lift.results import Furniture
 from ..modelling import vehicles
 from ..modelling.model import Finish, Model, NamedInstances, fine, group_parts, join, moved, painted
-from ..modelling.pieces import CENTRE, YAW, panels, standing, xyz
+from ..modelling.pieces import CENTRE, YAW, as_places, panels, standing, xyz
 from ..modelling.solids import bars, boxes, lathe, rods, tubes
 from .strips import Road
 
@@ -53,10 +53,12 @@ class _Roadside:
 
     def pieces(self, side: int, offset: float, is_wanted: Mask, turns: Floats | float = 0.0) -> Floats:
         """Return upright pieces at the wanted rows where there is room, `offset` metres from an edge."""
-        x, y = self.road.sides(offset)[side].T
+        if not is_wanted.any():
+            return standing(np.empty((0, 3)))
+        x, y = self.road.sides(offset)[side][is_wanted].T
         points, along = xyz(x, y, self.ground(x, y)), np.gradient(self.road.centres, axis=0)
         is_free = np.isfinite(points[:, 2]) & ~_is_within(self.others, points, _JUNCTION_CLEARANCE)
-        return standing(points, np.arctan2(along[:, 1], along[:, 0]) + turns)[is_wanted & is_free]
+        return standing(points, (np.arctan2(along[:, 1], along[:, 0]) + turns)[is_wanted])[is_free]
 
 
 @cached
@@ -75,9 +77,7 @@ def road_furniture(
     ]
     parts = group_parts(each for side in sides for each in _parts(side, is_winter))
     walkers = np.vstack([_walkers(side) for side in sides])
-    return Furniture(
-        parts, "", people=np.column_stack([walkers[:, CENTRE], walkers[:, YAW]]), is_winter=is_winter
-    )
+    return Furniture(parts, "", people=as_places(walkers), is_winter=is_winter)
 
 
 def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
@@ -98,12 +98,12 @@ def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
     is_taken = (
         is_bay & (side.draw(1) < _PARKED_FRACTION) & (np.abs(side.road.gradients) < _MAX_PARKING_GRADIENT)
     )
-    kinds = (side.draw(2) * vehicles.CAR_COUNT).astype(int)
-    for kind in np.unique(kinds[is_taken]).tolist():
-        cars = side.pieces(
-            _RIGHT, _CAR_OFFSET, is_taken & (kinds == kind), _PARKING_ERROR * (side.draw(3) - 0.5)
-        )
-        yield "Cars", vehicles.car(kind, is_winter), _on_their_wheels(cars, side.ground)
+    cars = side.pieces(_RIGHT, _CAR_OFFSET, is_taken, _PARKING_ERROR * (side.draw(3) - 0.5))
+    if len(cars):
+        cars = _on_their_wheels(cars, side.ground)
+    kinds = (chance(*cars[:, :2].round().T, 2) * vehicles.CAR_COUNT).astype(int)
+    for kind in np.unique(kinds).tolist():
+        yield "Cars", vehicles.car(kind, is_winter), cars[kinds == kind]
 
 
 def _on_their_wheels(cars: Floats, ground: GroundFunction) -> Floats:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.resampling import smoothstep
 from ...runtime.arrays import Floats
 from . import noise
 from .clouds import azimuths
@@ -84,7 +85,7 @@ def _warped(tile: Floats, random: np.random.Generator, amount: float) -> Floats:
 def _alpine_tile() -> Floats:
     """Return heights from 0 to 1. Worley noise gives cirques, with arêtes between them and horns."""
     random = np.random.default_rng(3)
-    heights = noise.ramp(noise.spectral(random, _TILE_SIZE, (1, 3), 1.0), -3.0, 3.0) * 0.8
+    heights = smoothstep(noise.spectral(random, _TILE_SIZE, (1, 3), 1.0), -3.0, 3.0) * 0.8
     for cells, depth in _BASINS:
         basins = noise.squared_distances(random, _TILE_SIZE, 2, cells) ** _BASIN_CURVE
         heights += depth * basins * (0.35 + 0.65 * heights / heights.max())
@@ -126,7 +127,7 @@ def _ranges(
     tile, cell = _alpine_tile(), _TILE_WIDTH / _TILE_SIZE
     steps = np.geomspace(_NEAREST, _FARTHEST, _STEPS, dtype=np.float32)
     east, north = np.cos(angles)[:, None] / _TILE_WIDTH, np.sin(angles)[:, None] / _TILE_WIDTH
-    fractions = noise.sample(tile, east * steps, north * steps) * noise.ramp(steps, *_FOOTHILLS)
+    fractions = noise.sample(tile, east * steps, north * steps) * smoothstep(steps, *_FOOTHILLS)
     sight_lines = (land.floor + land.relief * fractions) / steps - steps / _EARTH_DIAMETER
     skyline = sight_lines.max(axis=1, keepdims=True)
     lowest = max(land.floor, _SEA_HEIGHT) / np.mean(_FOOTHILLS) if land.has_cloud_sea else sight_lines.min()
@@ -134,25 +135,25 @@ def _ranges(
     distances = _first_hits(sight_lines, steps, gradients[rows])
 
     x, y = east * distances, north * distances
-    height = noise.sample(tile, x, y) * noise.ramp(distances, *_FOOTHILLS)
+    height = noise.sample(tile, x, y) * smoothstep(distances, *_FOOTHILLS)
     crags = _CRAG_SCALE * x, _CRAG_SCALE * y
     along, across = (
         noise.sample(slope, x, y) + _CRAG_STEEPNESS * noise.sample(slope, *crags)
         for slope in _slopes(tile * land.relief, cell)
     )
     ragged = height + 0.2 * (noise.sample(tile, *crags) - 0.4)
-    holds_snow = 1 - noise.ramp(np.hypot(along, across), *_SNOW_SLIDES)
-    albedo = _ROCK + (_SNOW - _ROCK) * holds_snow * noise.ramp(ragged - land.snow_line, -0.01, 0.01)
-    albedo += (_FOREST - albedo) * 0.9 * noise.ramp(ragged - land.tree_line, 0.025, -0.025)
+    holds_snow = 1 - smoothstep(np.hypot(along, across), *_SNOW_SLIDES)
+    albedo = _ROCK + (_SNOW - _ROCK) * holds_snow * smoothstep(ragged - land.snow_line, -0.01, 0.01)
+    albedo += (_FOREST - albedo) * 0.9 * smoothstep(ragged - land.tree_line, 0.025, -0.025)
     sunlight = noise.sample(_unshadowed(tile * land.relief, cell, sun_gradient, cell / 3), x, y)
     sunlight *= _incidence(along, across, sun_gradient)
     channels = np.stack([albedo * sunlight, np.ones_like(albedo), albedo], axis=2)
 
     coverage = ((skyline - gradients[rows]) / np.gradient(gradients)[rows] + 0.5).clip(0, 1)
     if land.has_cloud_sea:
-        coverage *= noise.ramp(land.floor + land.relief * (height + ragged) / 2 - _SEA_HEIGHT, 0, _SEA_SHORE)
+        coverage *= smoothstep(land.floor + land.relief * (height + ragged) / 2 - _SEA_HEIGHT, 0, _SEA_SHORE)
     else:
-        coverage *= noise.ramp(height, *_MIST)
+        coverage *= smoothstep(height, *_MIST)
     return rows, (channels * np.exp(-distances / _VISIBILITY)[..., None]).swapaxes(0, 1), coverage.T
 
 
@@ -172,7 +173,7 @@ def _cloud_sea(gradients: Floats, angles: Floats, sun_gradient: float) -> Floats
     sight_lines = (_SEA_HEIGHT + noise.sample(heights, east * steps, north * steps)) / steps
     distances = _first_hits(sight_lines, steps, gradients)
     x, y = east * distances, north * distances
-    thickness = noise.ramp(noise.sample(tile, x, y), -3.5, 1.0)
+    thickness = smoothstep(noise.sample(tile, x, y), -3.5, 1.0)
     channels = thickness * noise.sample(sunlight, x, y), np.ones_like(thickness), 0.7 + 0.3 * thickness
     clarity = np.exp(-np.maximum(distances, 0.7 * _SEA_HEIGHT / gradients) / _VISIBILITY)
     return (np.stack(channels, axis=2) * _SEA_OPACITY * clarity[..., None]).swapaxes(0, 1)

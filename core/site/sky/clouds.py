@@ -11,6 +11,7 @@ from functools import cache
 
 import numpy as np
 
+from ...geometry.resampling import smoothstep
 from ...runtime.arrays import Floats
 from . import noise
 
@@ -78,7 +79,7 @@ class _Volume:
 
     def footprint(self, x: Floats, y: Floats) -> Floats:
         """Return how far inside a cloud's outline these positions are."""
-        overhead = 1 - noise.ramp(np.hypot(x, y), *_CLEAR_OVERHEAD)
+        overhead = 1 - smoothstep(np.hypot(x, y), *_CLEAR_OVERHEAD)
         sunbeam = np.exp(-((y / _SUNBEAM_WIDTH) ** 2) - (x / _SUNBEAM_LENGTH - 0.7) ** 2 * 4)
         weather = noise.sample(self._map, x / _MAP_WIDTH, y / _MAP_WIDTH)
         thinning = np.hypot(x, y) / _THINNING  # Far clouds would otherwise pile up into a wall.
@@ -158,4 +159,4 @@ def cirrus_tile() -> Floats:
     bend = 0.011 * noise.spectral(random, _CIRRUS_SIZE, (1.5, 24), 2.6)
     fibres = noise.sample(noise.spectral(random, _CIRRUS_SIZE, (6, 300), 1.25, stretch=7), x, y + bend)
     patches = noise.spectral(random, _CIRRUS_SIZE, (2, 200), 1.75, stretch=1.8)
-    return noise.ramp(patches + 0.42 * fibres, -1.2, 4.2)
+    return smoothstep(patches + 0.42 * fibres, -1.2, 4.2)

@@ -59,9 +59,3 @@ def sample(tile: Floats, x: Floats, y: Floats) -> Floats:
     (a, b), (c, d) = ([tile.take(row * size + column) for column in columns] for row in rows)
     near, far = a + y * (b - a), c + y * (d - c)
     return near + x * (far - near)
-
-
-def ramp(values: Floats, start: float, end: float) -> Floats:
-    """Return 0 at `start` and 1 at `end`, with a smooth step between them."""
-    fraction = ((values - start) / (end - start)).clip(0, 1)
-    return fraction * fraction * (3 - 2 * fraction)
