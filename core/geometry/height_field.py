@@ -9,11 +9,11 @@ from scipy import ndimage
 
 from ..runtime.arrays import Floats, Integers, Mask
 from ..runtime.errors import RidgeliftError
-from ..runtime.kernels import inline, kernel
-from .grid import sample
+from ..runtime.kernels import in_parallel, inline, kernel
+from .grid import bilinear
 from .point_cloud import bounds_of
 from .triangulation import corner_and_sides
-from .vectors import Vector
+from .vectors import Vector, clamp
 
 _EDGE_TOLERANCE = 1e-4  # the barycentric weight by which a point may lie outside a face and still hit it
 _NO_HEIGHT = -1e30
@@ -89,8 +89,21 @@ class HeightField:
 
         A position beyond the edge gets the edge's value.
         """
-        cells = np.clip(self.in_cells(positions), 0, np.array(self.heights.shape[::-1]) - _LAST_NODE_INSET)
-        return sample(np.ascontiguousarray(self.heights if values is None else values, np.float32), cells)
+        grid = np.ascontiguousarray(self.heights if values is None else values, np.float32)
+        frame = np.array([self.low, self.cell_sizes], float)
+        positions, result = np.ascontiguousarray(positions, float), np.empty(len(positions))
+        in_parallel(_sample, len(positions), grid, frame, positions, result)
+        return result
+
+
+@kernel
+def _sample(start: int, stop: int, grid: Floats, frame: Floats, positions: Floats, result: Floats) -> None:
+    """Write a grid's values at some positions. `frame` is its low corner, and then its cells' sizes."""
+    rows, columns = grid.shape
+    for i in range(start, stop):
+        x = clamp((positions[i, 0] - frame[0, 0]) / frame[1, 0], 0.0, columns - _LAST_NODE_INSET)
+        y = clamp((positions[i, 1] - frame[0, 1]) / frame[1, 1], 0.0, rows - _LAST_NODE_INSET)
+        result[i] = bilinear(grid, x, y)
 
 
 class _Bins(NamedTuple):

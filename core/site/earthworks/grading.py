@@ -115,6 +115,8 @@ def grade(works: Sequence[Works], points: Floats, limit: float = 0) -> Graded:
     pistes, others = {}, {}
     for number, each in enumerate(works):
         located = each.locate(points, max(limit, each.reach))
+        if not len(located.indices):
+            continue
         lengths = each.edge_length + EDGE_GROWTH * np.maximum(located.distances, 0)
         graded.edge_lengths[located.indices] = np.minimum(graded.edge_lengths[located.indices], lengths)
         if limit > each.reach:

@@ -7,6 +7,7 @@ terrain's height at X and Y, or NaN beyond it. Lengths are in metres.
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import copysign, sqrt
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,9 @@ from scipy.spatial import KDTree
 
 from ...geometry.polyline_distance import nearest_on_polyline
 from ...geometry.polylines import resample_evenly
-from ...runtime.arrays import Floats
+from ...geometry.vectors import clamp, lerp, load_row
+from ...runtime.arrays import Floats, Integers
+from ...runtime.kernels import kernel
 from ..earthworks.grading import BANK_REACH, GroundFunction, Located, Plan, Works
 from .routes import SPACING, downhill_plan, gaussian_smoothed
 
@@ -31,6 +34,7 @@ _GRADIENT_SMOOTHING = 20
 _COLUMNS = 7  # samples of the ground across a strip
 _MAX_EDGE_LENGTH = 7.0  # of its mesh
 _EDGE_PER_WIDTH = 0.8  # No edge of the mesh can then step over the strip.
+_GRADIENT = 3  # its column in `Strip._rows`
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,11 @@ class Strip(Works):
         falls = -np.gradient(self.centres[:, 2], self._spacing)
         return gaussian_smoothed(falls, _GRADIENT_SMOOTHING / SPACING)
 
+    @cached_property
+    def _rows(self) -> Floats:
+        """The level, half width, cross slope and gradient of each row."""
+        return np.column_stack([self.centres[:, 2], self.half_widths, self.cross_slopes, self.gradients])
+
     @property
     def length(self) -> float:
         """Metres along its centre line, on the slope."""
@@ -112,22 +121,9 @@ class Strip(Works):
 
     def locate(self, points: Floats, limit: float) -> Located:
         """Return the signed distances to the strip, whose ends are square, and its nearest heights."""
-        indices, stations, distances, offsets = nearest_on_polyline(
-            self.centres, points, limit + self.half_width
-        )
-        rows = np.arange(len(self.centres))
-        rows_to_end = np.minimum(stations, rows[-1] - stations)
-        offsets = np.where(rows_to_end == 0, offsets, np.copysign(distances, offsets))
-        half_widths = np.interp(stations, rows, self.half_widths)
-        past_side = np.abs(offsets) - half_widths
-        past_end = np.sqrt(np.maximum(distances**2 - offsets**2, 0)) - rows_to_end * self._spacing
-        is_past_corner = (past_side > 0) & (past_end > 0)
-        distances = np.where(is_past_corner, np.hypot(past_side, past_end), np.maximum(past_side, past_end))
-        rises = np.interp(stations, rows, self.cross_slopes) * offsets.clip(-half_widths, half_widths)
-        levels = np.interp(stations, rows, self.centres[:, 2]) + rises
-        # Past an end, the level goes on at the same gradient, so that a run joins the next without a kink.
-        levels += np.maximum(past_end, 0) * np.where(stations == 0, self.gradients[0], -self.gradients[-1])
-        return Located(indices, distances, levels).where(distances < limit)
+        nearest = nearest_on_polyline(self.centres, points, limit + self.half_width)
+        count = _locate(self._rows, self._spacing, float(limit), *nearest)
+        return Located(nearest.indices[:count], nearest.distances[:count], nearest.offsets[:count])
 
 
 @dataclass(frozen=True)
@@ -148,6 +144,40 @@ class Road(Piste):
 
     clearing = 3.0
     max_cross_slope = 0.02
+
+
+@kernel
+def _locate(
+    rows: Floats,
+    spacing: float,
+    limit: float,
+    indices: Integers,
+    stations: Floats,
+    distances: Floats,
+    offsets: Floats,
+) -> int:
+    """Turn a `Nearest` on the centre line into a `Located`, in place, and return its number of points.
+
+    The levels take the place of the offsets.
+    """
+    count, last = 0, len(rows) - 1
+    for point in range(len(indices)):
+        station, distance = stations[point], distances[point]
+        row = min(int(station), last - 1)
+        level, half_width, cross_slope = lerp(load_row(rows, row), load_row(rows, row + 1), station - row)
+        rows_to_end = min(station, last - station)
+        offset = offsets[point] if rows_to_end == 0 else copysign(distance, offsets[point])
+        past_side = abs(offset) - half_width
+        past_end = sqrt(max((distance - offset) * (distance + offset), 0.0)) - rows_to_end * spacing
+        is_past_corner = past_side > 0 and past_end > 0
+        distance = sqrt(past_side**2 + past_end**2) if is_past_corner else max(past_side, past_end)
+        if distance < limit:
+            level += cross_slope * clamp(offset, -half_width, half_width)
+            # Past an end, the level goes on at the same gradient, so a run joins the next without a kink.
+            level += max(past_end, 0.0) * (rows[0, _GRADIENT] if station == 0 else -rows[last, _GRADIENT])
+            indices[count], distances[count], offsets[count] = indices[point], distance, level
+            count += 1
+    return count
 
 
 def _beside(line: Floats, offsets: Floats) -> tuple[Floats, Floats]:

@@ -74,6 +74,8 @@ def test_the_nearest_point_on_a_polyline_is_the_one_that_brute_force_finds(seed)
     found = nearest_on_polyline(line, points, 40)
     assert found.indices.tolist() == np.flatnonzero(distances < 40).tolist()
     assert found.distances == pytest.approx(distances[found.indices])
+    feet = np.column_stack([np.interp(found.stations, np.arange(len(line)), axis) for axis in line.T])
+    assert np.linalg.norm(points[found.indices] - feet, axis=1) == pytest.approx(found.distances)
 
 
 @pytest.mark.parametrize("nodes", [2, 8, 150])
