@@ -12,7 +12,7 @@ from ..addon import live
 from ..addon.live import bindings
 from ..addon.physics.rigid import properties as body_properties
 from ..addon.runtime import jobs, status
-from ..addon.scene import georeference
+from ..addon.scene import georeference, node_batches
 from ..addon.session import flight_files, preferences
 from ..addon.site import following
 from ..addon.site import properties as site_properties
@@ -107,6 +107,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *site_properties.CLASSES,
         *_operator_classes(),
         *panels.CLASSES,
+        node_batches.RidgeliftBatchTree,
     )
 )
 # Each function is appended to a menu, or to one of Blender's lists of handlers.

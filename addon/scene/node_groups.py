@@ -4,12 +4,13 @@ A socket's type follows from its default: a number, a vector of three, an RGBA c
 name of any other socket type.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import bpy
 
-from . import records
+from . import node_batches, records
 from .nodes import Nodes, Socket
 
 VECTOR, WHITE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0, 1.0)
@@ -77,23 +78,48 @@ class Graph(Nodes):
     def grouped(self, kind: str, build: Callable[..., Any], *arguments: Socket) -> Any:
         """Return the socket or the sockets from `build(nodes, *arguments)`, with its nodes in a group.
 
-        Blender checks a whole tree for each new link, so several small trees are far quicker to make than one
+        Blender checks a whole tree for each new node, so several small trees are far quicker to make than one
         large one. The file has one group of each kind.
         """
         if not (tree := records.find(bpy.data.node_groups, kind)):
             tree = bpy.data.node_groups.new(f"Ridgelift {kind.title()}", self.tree.bl_idname)
             for socket in arguments:
                 tree.interface.new_socket(socket.name, socket_type=_type_of(socket))
-            nodes = Graph(tree)
+            nodes = _NewGroup(tree)
             results = build(nodes, *nodes.add("NodeGroupInput")[: len(arguments)])
             results = results if isinstance(results, tuple) else (results,)
             for socket in results:
                 tree.interface.new_socket(socket.name, in_out="OUTPUT", socket_type=_type_of(socket))
-            nodes.add("NodeGroupOutput", dict(enumerate(results)))
-            nodes.arrange()
+            nodes.finish(results)
             records.write(tree, kind)
         outputs = self.call(tree, dict(enumerate(arguments)))
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
+class _NewGroup(Graph):
+    """A builder whose links and constants wait until the group is finished, which is much quicker."""
+
+    def __init__(self, tree: Any) -> None:
+        super().__init__(tree)
+        self._edits: list[node_batches.Edit] = []
+
+    def add(self, kind: str, inputs: Mapping[Any, Socket] | None = None, **settings: object) -> Any:
+        """Return a new node's outputs. A Math node's settings wait too, since its sockets never change."""
+        if kind != "ShaderNodeMath":
+            return super().add(kind, inputs, **settings)
+        outputs = super().add(kind, inputs)
+        self._edits += [partial(setattr, outputs[0].node, *setting) for setting in settings.items()]
+        return outputs
+
+    def connect(self, socket: Any, value: Socket) -> None:
+        """Note a link or a constant for an input socket."""
+        self._edits.append(partial(super().connect, socket, value))
+
+    def finish(self, results: Sequence[Socket]) -> None:
+        """End the group with these outputs."""
+        self.add("NodeGroupOutput", dict(enumerate(results)))
+        node_batches.make_edits(self._edits)
+        self.arrange()
 
 
 def ensure_group(
@@ -127,10 +153,8 @@ def new_group(
             socket = tree.interface.new_socket(label, in_out=side, socket_type=_socket_type(default))
             if side == "INPUT" and not isinstance(default, str):
                 socket.default_value = default
-    nodes = Graph(tree)
-    results = build(nodes, nodes.add("NodeGroupInput"))
-    nodes.add("NodeGroupOutput", dict(enumerate(results)))
-    nodes.arrange()
+    nodes = _NewGroup(tree)
+    nodes.finish(build(nodes, nodes.add("NodeGroupInput")))
     return tree
 
 
