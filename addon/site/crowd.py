@@ -9,10 +9,11 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.geometry.human import people
 from ...core.geometry.human.detail import Detail
-from ...core.geometry.human.people import Role, person
+from ...core.geometry.human.people import Role
 from ...core.runtime.arrays import Floats
-from ..runtime import compat
+from ..runtime import compat, user_cache
 from ..scene import attributes, finishes, records
 from ..scene.node_groups import Graph
 
@@ -55,14 +56,18 @@ def populate(part: Any, places: Floats, role: Role) -> None:
 
 def collection_of(role: Role, is_proxy: bool) -> Any:
     """Return the collection of the people of a role, in metres. It is made if the file lacks it."""
-    name = role.name.title() + " Proxy" * is_proxy
+    name = role.name.replace("_", " ").title() + " Proxy" * is_proxy
     kind = f"crowd {name.lower()}"
     if not (collection := records.find(bpy.data.collections, kind)):
         collection = bpy.data.collections.new(f"Ridgelift {name}")
         records.write(collection, kind)
-        for number in range(role.variety):
-            mesh = bpy.data.meshes.new(f"{name} {number + 1:02}")
-            finishes.fill_mesh(mesh, person(number, role, Detail.PROXY if is_proxy else role.detail), 1)
+        detail = Detail.PROXY if is_proxy else role.detail
+        figures = user_cache.generated(
+            name, people, lambda: [people.person(number, role, detail) for number in range(role.variety)]
+        )
+        for number, figure in enumerate(figures, 1):
+            mesh = bpy.data.meshes.new(f"{name} {number:02}")
+            finishes.fill_mesh(mesh, figure, 1)
             collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
     return collection
 

@@ -106,9 +106,8 @@ def _write_route(
         parts = Parts(target, is_night=False, is_winter=furniture.is_winter)
         for name, part in furniture.parts.items():
             parts.instances(name, part, origin)
-        parts.crowd(
-            "Crowd", furniture.people - (*origin, 0), Role.SKIER if furniture.are_skiers else Role.WALKER
-        )
+        name, role = _crowd_of(furniture)
+        parts.crowd(name, furniture.people - (*origin, 0), role)
         carriers.write(parts, furniture.carriers, origin)
         parts.finish()
         wanted = digest(surface, furniture, origin, target.name, len(parts_of(target)))
@@ -125,6 +124,13 @@ def _write_route(
             "curve_matrix": (to_anchor @ frames.to_site(terrain, curve)).ravel().tolist(),
         }
     )
+
+
+def _crowd_of(furniture: Furniture) -> tuple[str, Role]:
+    """Return the name of the part that has the furniture's people, and their role."""
+    if furniture.are_skiers:
+        return "Crowd", Role.SKIER
+    return ("Winter Crowd", Role.WINTER_WALKER) if furniture.is_winter else ("Crowd", Role.WALKER)
 
 
 def _write_surface(mesh: Any, surface: PisteSurface | None, origin: Floats) -> None:

@@ -52,7 +52,7 @@ _SEAT = (0.895, 0.171, -0.088, 0.112, 0), (0.86, 0.173, -0.084, 0.111, 0), (0.83
 _TRUNK_SQUARENESS = 2.45
 _LONG_HEM, _HIGH_COLLAR, _FLARE = 0.07, 0.025, 0.016  # by which baggy clothes reach further
 _SUIT_HIPS = 0.86  # a factor on the width of a jumper's hips
-_CLEFT_DEPTH, _CLEFT_WIDTH, _CLEFT_HEIGHTS = 0.3, 0.04, (1.02, 0.86)  # where a tight suit is drawn in
+_CLEFT_DEPTH, _CLEFT_WIDTH, _CLEFT_HEIGHTS = 0.1, 0.05, (1.02, 0.86)  # where a tight suit is drawn in
 _STRIPE_HEIGHTS = 1.2, 1.25  # round a shell jacket, which has another colour above
 _LEG_GAP = 0.003  # Cloth that crossed the middle would follow the other leg.
 _CROTCH_SAG = 0.035
@@ -101,7 +101,7 @@ class _Fit(NamedTuple):
 
 def _fit(cut: Cut) -> _Fit:
     if cut.is_suit:
-        return _Fit(0.014, 0.009, 0.014, 0.02, 0.9)
+        return _Fit(0.014, 0.009, 0.014, 0.02, 1.5)
     return _Fit(0.03, 0.022, 0.008, 0.02, 2.0) if cut.is_baggy else _Fit(0.016, 0.012, 0.005, 0.01, 1.0)
 
 

@@ -54,14 +54,14 @@ WINTER_CLOTHES: Palette = {
     Paint.HAIR: Finish("Hair", "4A362A", 0.7, wrinkle_size=0.004),
     Paint.EYE: Finish("Eyes", "CFC6BE", 0.15),
 }
-_SUIT = Finish("Suit", "8F1D19", 0.85, wrinkle_size=0.035)
+_SUIT = Finish("Suit", "6F1A1E", 0.5, wrinkle_size=0.05)
 JUMP_SUIT: Palette = WINTER_CLOTHES | {
     Paint.JACKET: _SUIT,
     Paint.TROUSERS: _SUIT,
     Paint.PANEL: _SUIT._replace(name="Suit Panels", color="23262D"),
     Paint.BIB: Finish("Bib", "E6E6E4", 0.7, wrinkle_size=0.04),
-    Paint.BOOT: Finish("Jumping Boots", "BFC0BE", 0.5),
-    Paint.HAT: Finish("Helmet", "1C3F86", 0.28),
-    Paint.SKI: Finish("Skis", "D9A514", 0.35),
+    Paint.BOOT: Finish("Jumping Boots", "2A2B2E", 0.5),
+    Paint.HAT: Finish("Helmet", "C9CBCE", 0.22),
+    Paint.SKI: Finish("Skis", "C9A227", 0.35),
     Paint.METAL: Finish("Bindings", "A9ADB2", 0.35, metallic=1),
 }

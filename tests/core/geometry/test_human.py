@@ -105,6 +105,12 @@ def test_spectators_stand_on_the_ground_in_varied_clothes_and_some_cheer_or_wave
         assert 0.5 < np.ptp(y[z < 0.1]) < 0.9  # a stride, and no skis
 
 
+def test_some_winter_walkers_carry_skis_on_a_shoulder():
+    walkers = [each.vertices for each in everyone(Role.WINTER_WALKER)]
+    assert all(abs(each[:, 2].min()) < 0.01 for each in walkers)
+    assert 1 < sum(np.ptp(each[each[:, 2] > 1, 1]) > 1.3 for each in walkers) < len(walkers)
+
+
 def test_skiers_stand_on_skis_with_planted_poles_and_riders_sit_on_the_seat():
     for skier in everyone(Role.SKIER):
         x, y, z = skier.vertices.T
