@@ -49,13 +49,15 @@ UNDERGROWTH = {
         "Foliage", partial(herbs.flowers, color=(0.22, 0.13, 0.5), petal=0.02, cup=1.2, height=0.32)
     ),
     "Fern": Model("Foliage", herbs.fern),
-    "Bilberry": Model("Foliage", partial(herbs.bush, radius=0.2, height=0.27, leaf=0.028, count=520)),
+    "Bilberry": Model("Foliage", partial(herbs.bush, radius=0.2, height=0.27, leaf=0.036, count=300)),
     "Shrub": Model("Foliage", partial(herbs.bush, radius=0.2, height=1.4, leaf=0.075, count=800)),
     "Log": Model("Dead Wood", dead_wood.log),
     "Stump": Model("Dead Wood", dead_wood.stump),
     "Branch": Model("Dead Wood", dead_wood.branch),
     "Litter": Model("Dead Wood", dead_wood.litter),
     "Rubble": Model("Stone", rocks.rubble),
+    "Roots": Model("Dead Wood", dead_wood.roots),
+    "Moss": Model("Foliage", herbs.moss),
 }
 MODELS = {"Boulders": BOULDERS, "Grass": GRASS, "Undergrowth": UNDERGROWTH}  # by group
 

@@ -51,10 +51,11 @@ def log(random: Random, _palette: Palette, fullness: float) -> Shape:
 
 def stump(random: Random, _palette: Palette, fullness: float) -> Shape:
     """Return a broken stump with buttress roots and a rotten core."""
-    sides = 18 if fullness == 1 else 6
+    sides = 34 if fullness == 1 else 6
     heights = _STUMP_HEIGHT * np.array([-0.3, 0.05, 0.25, 0.6, 1, 0.75, 0.7])
     buttresses = np.outer([1.6, 0.8, 0.25, 0.08, 0.05, 0, 0], random.random(sides) ** 2)
     radii = _STUMP_RADIUS * (np.array([1.5, 1.25, 1.05, 1, 0.92, 0.7, 0])[:, None] + buttresses)
+    radii *= random.uniform(0.93, 1.07, sides)
     wood = shapes.tubes(np.outer(heights, UP)[None], radii, sides, _BARK)
     wood.vertices[4 * sides : 5 * sides, 2] += 0.3 * random.random(sides) ** 3 - 0.08
     wood = _decayed(random, wood, 0.9 - 2.5 * wood.vertices[:, 2])
@@ -99,3 +100,16 @@ def litter(random: Random, _palette: Palette, fullness: float) -> Shape:
     ]
     colors = varied(random, cone_count, *_CONE) * random.uniform(0.6, 1.3, (cone_count, 5 * len(steps), 1))
     return shapes.joined(twigs, shapes.tubes(axes, np.array(_CONE_RADII)[:, None], 5, colors))
+
+
+def roots(random: Random, _palette: Palette, fullness: float) -> Shape:
+    """Return roots that fan out along the ground, and dive into it at both ends."""
+    count, points = (4, 12) if fullness == 1 else (2, 4)
+    directions = unit((1, 0, 0) + 0.6 * headings(random, count)) * random.uniform(1.3, 2.4, (count, 1))
+    paths = _sticks(random, in_disc(random, count, 0.25) - (1, 0, 0), directions, points)
+    paths[..., 1] += 0.07 * ripples(random, paths, 0.9)
+    paths[..., 2] = (
+        0.1 * np.sin(np.linspace(0, np.pi, points)) ** 0.4 - 0.09 + 0.015 * ripples(random, paths, 0.7)
+    )
+    wood = shapes.tubes(paths, np.linspace(0.06, 0.018, points)[:, None], 6, _BARK)
+    return _decayed(random, wood, np.full(len(wood.vertices), -0.3))

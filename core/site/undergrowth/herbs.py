@@ -199,3 +199,16 @@ def bush(
     return shapes.joined(
         *wood, shapes.leaves(bases, midribs * leaf / np.sqrt(fullness), normals, 0.7, colors)
     )
+
+
+def moss(random: Random, palette: Palette, fullness: float) -> Shape:
+    """Return a few cushions of moss, each a dome of short shoots that are palest on its top."""
+    count, cushions = _count(900, fullness**2), 5
+    cushion = random.integers(cushions, size=count)
+    radii = random.uniform(0.07, 0.17, (cushions, 1))[cushion]
+    outwards = unit(random.normal(size=(count, 3)))
+    outwards[:, 2] = np.abs(outwards[:, 2])
+    bases = in_disc(random, cushions, 0.3)[cushion] + radii * outwards * (1, 1, 0.5)
+    colors = varied(random, cushions, *palette.grass)[cushion] * (0.45 + 0.8 * outwards[:, 2:, None])
+    shoots = unit(outwards + random.normal(0, 0.7, (count, 3))) * 0.035 / np.sqrt(fullness)
+    return shapes.leaves(bases, shoots, outwards, 0.6, colors)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.quad_mesh import QuadMesh, grid_mesh
 from ...geometry.transforms import Z
 from ...runtime.arrays import Floats
 from .parts import SNOW, Part, along, heading, joined, kites, part_of, path, slivers, tube, unit, wood
@@ -28,13 +29,11 @@ _TWIG_WIDTH, _FAR_TWIG_WIDTH = 0.008, 0.034  # metres
 _TWIGS_PER_SPRAY, _TWIG_CARDS = 3, 0.07  # in place of a bare spray; and the fraction that keep their card
 _FAR_TWIGS = 12
 
-# A pad has these relative widths, at these fractions of its length.
-_PAD_PROFILE = np.array([0.05, 0.7, 1.0, 0.92, 0.56, 0.05])
-_PAD_STATIONS = np.array([0.0, 0.1, 0.38, 0.7, 0.92, 1.0])
-_PAD_SIDES, _PAD_FLATNESS, _PAD_LUMPINESS = 6, 0.68, 0.13
-_PAD_RADIUS = 0.11  # metres, on a bough a metre long. It grows as the square root of the length.
+# The snow on a bough a metre long has these cells and this depth, in metres. They grow as the length's root.
+_SNOW_CELL, _SNOW_DEPTH = 0.042, 0.075
+_SNOW_SPREAD, _SNOW_CLUMPING = 0.85, 1.0  # round each point of the foliage, in cells; and a log's deviation
+_SNOW_COVER = 0.62  # the fraction of the foliage that holds enough
 _LEVEL_SPRAY, _LADEN_SPRAYS = 0.8, 0.6  # Of the sprays whose normals have this Z, so many carry snow.
-_PADS = 8  # on a bough's laterals, at most
 
 _LIMB_RADIUS = 0.1  # metres, at the root
 _LIMB_SEGMENTS = 8
@@ -121,15 +120,15 @@ def leafy_bough(habit: Habit, skeleton: Skeleton, spray: Tile, laden: Tile | Non
     outness = np.linalg.norm(roots + spans, axis=1) / skeleton.length
     shades = np.interp(outness, (0.3, 0.9), (_INNER_SHADE, 1)) * random.uniform(0.88, 1, len(roots))
     foliage = kites(*skeleton.sprays, spray, shades[:, None] * (0.9, 1, 1, 1))
-    pads = []
+    snow = []
     if laden:
         is_laden = (normals[:, 2] > _LEVEL_SPRAY) & (random.random(len(roots)) < _LADEN_SPRAYS)
         foliage = foliage._replace(
             uvs=foliage.uvs + is_laden[:, None, None] * (laden.corner - spray.corner),
             tints=np.where(is_laden.repeat(4)[:, None], 1, foliage.tints),
         )
-        pads = _snow_pads(skeleton, habit.spray.length, random)
-    return joined([*_bough_wood(habit, skeleton, (0, 0.8) if habit.bough.is_open else ()), foliage, *pads])
+        snow = [_snow_blanket(skeleton, random)]
+    return joined([*_bough_wood(habit, skeleton, (0, 0.8) if habit.bough.is_open else ()), foliage, *snow])
 
 
 def bare_bough(habit: Habit, skeleton: Skeleton, twigs: Tile, has_snow: bool, random: Random) -> Part:
@@ -181,23 +180,31 @@ def _bough_wood(habit: Habit, skeleton: Skeleton, stations: tuple[float, ...]) -
     return [wood(skeleton.axis, _bough_radii(skeleton), 4, pattern, _TWIG_TINT), *laterals]
 
 
-def _snow_pads(skeleton: Skeleton, spray_length: float, random: Random) -> list[Part]:
-    """Return lumps of snow along a bough's outer part and its laterals, which merge like a paw's toes."""
-    radius = _PAD_RADIUS * np.sqrt(skeleton.length)
-    spines = [
-        along(skeleton.axis, np.linspace(*ends, 3)) for ends in ((0.3, 0.62), (0.54, 0.82), (0.76, 0.97))
-    ]
-    outer = skeleton.laterals[len(skeleton.laterals) // 5 :]
-    toes = [outer[index] for index in random.permutation(len(outer))[: round(_PADS * skeleton.length / 3)]]
-    pads = []
-    for number, line in enumerate([*spines, *toes]):
-        overhang = unit(line[-1] - line[-2]) * min(spray_length, skeleton.length) / 6
-        centres = along(line + np.linspace(0, 1, 3)[:, None] * overhang, _PAD_STATIONS)
-        width = radius * random.uniform(0.85, 1.2) * (1 if number < len(spines) else 0.72)
-        radii = width * _PAD_PROFILE[:, None] * random.normal(1, _PAD_LUMPINESS, (len(centres), _PAD_SIDES))
-        centres[:, 2] += 0.3 * width * _PAD_FLATNESS * _PAD_PROFILE
-        pads.append(part_of(tube(centres, radii, _PAD_SIDES, _PAD_FLATNESS), 0.0, SNOW))
-    return pads
+def _snow_blanket(skeleton: Skeleton, random: Random) -> Part:
+    """Return the snow that a bough holds: a sheet with fingers and holes, deepest on dense foliage."""
+    cell, depth = np.multiply((_SNOW_CELL, _SNOW_DEPTH), np.sqrt(skeleton.length))
+    roots, spans, normals = skeleton.sprays
+    on_sprays = (roots + np.linspace(0.1, 0.8, 4)[:, None, None] * spans)[:, normals[:, 2] > 0.5]
+    points = np.vstack([*on_sprays, along(skeleton.axis, np.linspace(0.3, 1, 24))])
+    loads = random.lognormal(0, _SNOW_CLUMPING, len(points))
+
+    def settled(xy: Floats) -> tuple[Floats, Floats]:
+        """Return the amount of snow at some places, and the mean position of the foliage that holds it."""
+        squares = ((xy[:, None] - points[:, :2]) ** 2).sum(axis=-1) / (_SNOW_SPREAD * cell) ** 2
+        weights = loads / (1 + squares / 4) ** 4
+        return weights.sum(axis=1), weights @ points / weights.sum(axis=1, keepdims=True)
+
+    low, high = points.min(axis=0) - 2 * cell, points.max(axis=0) + 2 * cell
+    x, y = np.meshgrid(*(np.arange(low[axis], high[axis], cell) for axis in (0, 1)), indexing="ij")
+    vertices, quads = grid_mesh(np.dstack([x, y, 0 * x]))
+    xy = vertices[:, :2] + random.uniform(-0.25, 0.25, (len(vertices), 2)) * cell
+    amounts, holders = settled(xy)
+    excess = amounts / np.quantile(settled(points[:, :2])[0], 1 - _SNOW_COVER) * 1.5 - 1
+    used, quads = np.unique(quads[(excess[quads] > 0).any(axis=1)], return_inverse=True)
+    # The rim is drawn in towards its foliage and hangs over that, which hides the grid.
+    xy += 0.6 * (excess < 0)[:, None] * (holders[:, :2] - xy).clip(-cell, cell)
+    z = holders[:, 2] + depth * np.where(excess > 0, 0.45 + 0.75 * np.tanh(excess / 1.5), 0.45 * excess)
+    return part_of(QuadMesh(np.column_stack([xy, z])[used], quads.reshape(-1, 4)), 0.0, SNOW)
 
 
 def _snow_ridge(line: Floats, radii: Floats, random: Random) -> Part:
