@@ -38,13 +38,19 @@ _TILE_WIDTH, _TILE_SIZE = 31_000.0, 1024
 _BASINS = (4, 1.0), (8, 0.8), (16, 0.46), (32, 0.25), (64, 0.12)  # how many across the tile, and how deep
 _BASIN_CURVE = 0.62  # a power of the squared distance, between a cone's 0.5 and a bowl's 1
 _WARP = 0.0022  # of the tile's width, by which ridges wander
-_CRAG_SCALE, _CRAG_STEEPNESS = 9.3, 0.7  # of the tile's small copy, which gives faces their ribs
+_CRAG_SCALE, _CRAG_STEEPNESS = 9.3, 0.35  # of the tile's small copy, which gives faces their crags
+_RIB_SCALE, _RIB_CYCLES, _RIB_STRETCH, _RIB_DIRECTIONS = 2.2, (16, 260), 4.0, 12
+_RIB_STEEPNESS, _RIB_BARING, _RIB_SHELTER = (
+    0.42,
+    0.2,
+    0.022,
+)  # Ribs shed snow, and trees climb higher on them.
 _NEAREST, _FARTHEST, _STEPS = 5000.0, 75_000.0, 520
 _FOOTHILLS = 5000.0, 14_000.0  # distances between which the land rises to its full height
 _EARTH_DIAMETER = 12.7e6
 _VISIBILITY = 36_000.0  # in which the air hides the land by a factor of e
 _MIST = 0.05, 0.3  # the fractions of the relief between which hills come out of the mist
-_SNOW_SLIDES = 1.0, 1.2  # the gradients between which rock shows
+_SNOW_SLIDES = 1.1, 1.25  # the gradients between which rock shows
 _FOREST, _ROCK, _SNOW = 0.05, 0.13, 0.95  # albedos
 
 _SEA_HEIGHT, _SEA_WIDTH, _SEA_RELIEF = -1150.0, 15_000.0, 42.0
@@ -120,6 +126,26 @@ def _first_hits(sight_lines: Floats, steps: Floats, gradients: Floats) -> Floats
     return np.minimum(distances, steps[sight_lines.argmax(axis=1), None])
 
 
+def _ribs(x: Floats, y: Floats, fall_line: Floats) -> tuple[Floats, Floats]:
+    """Return noise that is positive on ribs and negative in couloirs, and its gradient across them.
+
+    Streaks are laid in the two fixed directions that are nearest to the fall line, and blended.
+    """
+    streaks = noise.spectral(np.random.default_rng(4), _TILE_SIZE, _RIB_CYCLES, 1.35, stretch=_RIB_STRETCH)
+    ribs = 1.3 - np.abs(streaks) / 0.6  # Folding makes the crests sharp.
+    flanks = np.roll(ribs, -1, axis=1) - np.roll(ribs, 1, axis=1)
+    flanks /= flanks.std()
+    step = np.float32(2 * np.pi / _RIB_DIRECTIONS)
+    lower, total = np.floor(fall_line / step), np.zeros((2, *x.shape), np.float32)
+    for angle in (lower * step, (lower + 1) * step):
+        cos, sin = _RIB_SCALE * np.cos(angle), _RIB_SCALE * np.sin(angle)
+        weight = np.sqrt((1 - np.abs(fall_line - angle) / step).clip(0))
+        total += weight * np.array(
+            [noise.sample(each, x * cos + y * sin, y * cos - x * sin) for each in (ribs, flanks)]
+        )
+    return total[0], total[1]
+
+
 def _ranges(
     land: Land, gradients: Floats, angles: Floats, sun_gradient: float
 ) -> tuple[slice, Floats, Floats]:
@@ -137,14 +163,21 @@ def _ranges(
     x, y = east * distances, north * distances
     height = noise.sample(tile, x, y) * smoothstep(distances, *_FOOTHILLS)
     crags = _CRAG_SCALE * x, _CRAG_SCALE * y
-    along, across = (
-        noise.sample(slope, x, y) + _CRAG_STEEPNESS * noise.sample(slope, *crags)
-        for slope in _slopes(tile * land.relief, cell)
+    along, across = (noise.sample(slope, x, y) for slope in _slopes(tile * land.relief, cell))
+    steepness, fall_line = np.hypot(along, across), np.arctan2(across, along)
+    ribs, flanks = _ribs(x, y, fall_line)
+    flanks *= _RIB_STEEPNESS * steepness.clip(0, 1)
+    small_along, small_across = (
+        _CRAG_STEEPNESS * noise.sample(slope, *crags) for slope in _slopes(tile * land.relief, cell)
     )
-    ragged = height + 0.2 * (noise.sample(tile, *crags) - 0.4)
-    holds_snow = 1 - smoothstep(np.hypot(along, across), *_SNOW_SLIDES)
+    along, across = (
+        along + small_along - flanks * np.sin(fall_line),
+        across + small_across + flanks * np.cos(fall_line),
+    )
+    ragged = height + 0.12 * (noise.sample(tile, *crags) - 0.4) - _RIB_SHELTER * ribs
+    holds_snow = 1 - smoothstep(np.hypot(along, across) + _RIB_BARING * ribs, *_SNOW_SLIDES)
     albedo = _ROCK + (_SNOW - _ROCK) * holds_snow * smoothstep(ragged - land.snow_line, -0.01, 0.01)
-    albedo += (_FOREST - albedo) * 0.9 * smoothstep(ragged - land.tree_line, 0.025, -0.025)
+    albedo += (_FOREST - albedo) * 0.9 * smoothstep(ragged - land.tree_line, 0.015, -0.015)
     sunlight = noise.sample(_unshadowed(tile * land.relief, cell, sun_gradient, cell / 3), x, y)
     sunlight *= _incidence(along, across, sun_gradient)
     channels = np.stack([albedo * sunlight, np.ones_like(albedo), albedo], axis=2)
