@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...core.site.modelling.model import Finish
-from ..scene import haze, records, snow_cap
+from ..scene import haze, records, sky, snow_cap
 from ..scene.node_groups import VECTOR, WHITE, Graph, ensure_group
 from ..scene.nodes import Socket, new_material, srgb
 from . import piste_material
@@ -33,12 +33,12 @@ class _Substance(NamedTuple):
 _ZINC = _Substance(0.42, 0.8, "666B6E", 0.85, (7, 7, 4))  # Its stain is the patina.
 _METAL = _Substance(0.4, 0.9, "6F706E", 0.6, (4, 4, 4), holds_snow=False)
 _PAINT = _Substance(0.38, 0.0, "4A443C", 0.6, (6, 6, 0.8))  # Rain draws its dirt out downwards.
-_LACQUER = _Substance(0.13, 0.35, "9A9890", 0.07, (0.8, 2, 3), holds_snow=False)  # Its stain is road salt.
+_LACQUER = _Substance(0.3, 0.5, "", 0.0, VECTOR)
 _SCUFFED = _Substance(0.5, 0.0, "8D8A86", 0.5, (0.9, 1, 16), holds_snow=False)  # by skis that pass along X
 _FROSTED = _Substance(0.75, 0.0, "AEB7C0", 0.22, (1.5, 14, 1), holds_snow=False)
-_SLUSHY = _Substance(0.7, 0.0, "B9BDC2", 0.9, (0.12, 0.12, 0.12), holds_snow=False)
+_SLUSHY = _Substance(0.7, 0.0, "D5D8DC", 1.0, (0.16, 0.05, 0.1), holds_snow=False)
 _PLASTIC = _Substance(0.48, 0.0, "5F5A55", 0.55, (6, 6, 2.5))
-_RUBBER = _Substance(0.7, 0.0, "8E9399", 0.25, (6, 6, 6), holds_snow=False)
+_RUBBER = _Substance(0.6, 0.0, "8E9399", 0.05, (6, 6, 6), holds_snow=False)
 _CONCRETE = _Substance(0.9, 0.0, "4A4842", 0.65, (2.2, 2.2, 0.8))
 _TIMBER = _Substance(0.75, 0.0, "332E2A", 0.9, (1.2, 1.2, 11))
 _GRAVEL = _Substance(0.95, 0.0, "45423A", 0.9, (6, 6, 6))
@@ -80,9 +80,9 @@ _LOOKS = {
     "Car Paint": ("5A6068", _LACQUER),
     "Tail Lamps": ("6E0806", _GLASS),
     "Towers": ("878D92", _ZINC),
-    "Cable": ("63666A", _METAL._replace(roughness=0.5, wear=0.0)),
-    "Chairs": ("7E1A18", _PLASTIC),
-    "Stations": ("9DA1A3", _PAINT),
+    "Cable": ("2B2C2E", _METAL._replace(roughness=0.55, metallic=0.4, wear=0.0)),
+    "Chairs": ("1F2A38", _PLASTIC),
+    "Stations": ("A9ADB0", _PAINT._replace(roughness=0.3, metallic=0.4, wear=0.22, grain=(5, 5, 0.4))),
     "Cabins": ("B01C18", _PAINT._replace(roughness=0.2, wear=0.1)),
     "Carriages": ("B01C18", _PAINT),
     "Hangers": ("2A2D33", _PLASTIC),
@@ -97,7 +97,7 @@ _LOOKS = {
     "Steel": ("8D9398", _ZINC),
     "Rubber": ("1C1D1F", _RUBBER),
     "Glass": ("16222C", _GLASS),
-    "Paint": ("7A1F1B", _PAINT),
+    "Paint": ("7A1F1B", _PAINT._replace(wear=0.35)),
     "Concrete": ("96948E", _CONCRETE),
     "Timber": ("75583E", _TIMBER),
     "Aluminium": ("B4B8BB", _METAL),
@@ -105,17 +105,23 @@ _LOOKS = {
     "Dark Paint": ("2C3034", _PAINT),
     "Blue Paint": ("1A3866", _PAINT),
     "Yellow Paint": ("B8922A", _PAINT._replace(wear=0.5, grain=(6, 6, 6), holds_snow=False)),
-    "Padding": ("9A3F1A", _PLASTIC),
-    "Clear Glass": ("1A2C36", _GLASS),
+    "Padding": ("8C2A16", _PLASTIC),
+    "Clear Glass": ("0A1820", _GLASS),
     "Windows": ("16222C", _GLASS),
     "Lamps": ("E6E2D6", _GLASS),
+    "Street Light": ("E6E2D6", _GLASS),
+    "Driveway Snow": (
+        "DCDDE0",
+        _PACKED._replace(stain="A9A49C", wear=0.55, grain=(0.6, 0.6, 0.6), holds_snow=False),
+    ),
+    "Slush": ("B5B2AE", _SLUSHY._replace(stain="E9ECF1", grain=(0.13, 0.13, 0.13))),
     "Fresh Snow": ("EDEFF3", _MATTE),
     "Packed Snow": ("EBEDF2", _PACKED),
     "Gravel": ("8B867B", _GRAVEL),
     "Skis": ("2A2D33", _GLASS._replace(roughness=0.3)),
     "Grease": ("17140F", _Substance(0.3, 0.0, "4D3420", 0.8, (9, 9, 3), holds_snow=False)),
     "Decking": ("1B2A27", _FROSTED),
-    "Asphalt": ("4A4B4E", _SLUSHY),
+    "Asphalt": ("66666A", _SLUSHY),
     "Canvas": ("DEDCD5", _MATTE),
     "Green Paint": ("27553A", _PAINT),
     "Ice": ("C9DAE6", _GLASS._replace(roughness=0.12)),
@@ -128,22 +134,25 @@ _INSTANCE_COLORS = {
         "A9ADB2",
         "DEDFDD",
         "1C3358",
-        "5A6068",
-        "40454B",
+        "6E1414",
+        "27466E",
         "A9ADB2",
         "2F3A34",
     ),  # Each instance has one of them.
     "Skis": ("1B1D20", "C8281E", "E8E8E4", "1F62B8", "1B1D20", "9CC72B", "EE7A14"),
-    "Canvas": ("DEDCD5", "B3231D", "1F58B0", "DEDCD5", "D6A01E"),
+    "Canvas": ("DEDCD5", "7E2A24", "DEDCD5", "2B4468", "DEDCD5", "8C8E90"),
 }
 _SKIED_SNOW, _SKI_STREAKS = "C9D1DC", (0.03, 0.9, 0.03)  # its colour, and the streaks in a metre
-_CLEAR_GLASS = {"Alpha": 0.35, "IOR": 2.8}  # The high index makes up for the reflections that alpha weakens.
+_CLEAR_GLASS = {"Alpha": 0.3, "IOR": 3.6}  # The high index makes up for the reflections that alpha weakens.
 _NIGHT_EMISSION = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}  # colour and strength
+_STREET_LIGHT = "FFC98A", 220.0
+_ROAD_SALT, _SALTY_HEIGHTS = "8E8B85", (0.85, 0.1)  # metres up a car, between which it thickens
 # The number of bumps in a metre along each axis, and their depth in metres.
 _BUMPS = {
     "Snow": ((1.0, 3.5, 1.0), 0.04),
     "Hillside": ((0.25, 0.25, 0.25), 0.7),
     "Fresh Snow": ((9.0, 9.0, 9.0), 0.03),
+    "Driveway Snow": ((4.0, 4.0, 4.0), 0.08),
     "Gravel": ((25.0, 25.0, 25.0), 0.03),
 }
 _GLOSSY_ROUGHNESS = 0.45  # What is rougher also reflects less.
@@ -165,6 +174,8 @@ def material_for(part: str) -> bpy.types.Material:
     color, substance = _LOOKS[part]
     material, builder = new_material(f"Hill {part}", f"hill {part}", color)
     material.roughness = substance.roughness
+    if part == "Street Light" and hasattr(material, "cycles"):
+        material.cycles.emission_sampling = "FRONT_BACK"
     nodes = Graph(builder.tree)
     inputs = {"Base Color": srgb(color), "Roughness": substance.roughness, "Metallic": substance.metallic}
     if substance.roughness > _GLOSSY_ROUGHNESS:
@@ -184,6 +195,12 @@ def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
         color, strength = _NIGHT_EMISSION[part]
         is_night = nodes.attribute(NIGHT, "INSTANCER")["Fac"]
         return {"Emission Color": srgb(color), "Emission Strength": nodes.times(is_night, strength)}
+    if part == "Street Light":
+        color, strength = _STREET_LIGHT
+        is_dark = haze.scene_value(nodes, sky.LAMPS, "Fac")
+        return {"Emission Color": srgb(color), "Emission Strength": nodes.times(is_dark, strength)}
+    if part == "Car Paint":
+        return _car_paint(nodes)
     if part == "Hillside":
         position = nodes.add("ShaderNodeTexCoord")["Object"]
         gaps = nodes.step(_noise(nodes, nodes.scaled(position, _CROWNS_PER_METRE)), *_STAIN_EDGE)
@@ -201,12 +218,30 @@ def _special_inputs(nodes: Graph, part: str) -> dict[str, Any]:
         return {"Base Color": skied} | _bump(nodes, part)
     if part in _BUMPS:
         return _bump(nodes, part)
-    if colors := _INSTANCE_COLORS.get(part):
-        stops = [(index / len(colors), code) for index, code in enumerate(colors)]
-        return {"Base Color": nodes.ramp(nodes.add("ShaderNodeObjectInfo")["Random"], stops, "CONSTANT")}
+    if part in _INSTANCE_COLORS:
+        return {"Base Color": _instance_color(nodes, part)}
     if part == "Deviation":
         return {"Base Color": nodes.add("ShaderNodeVertexColor", layer_name="Deviation")[0]}
     return _CLEAR_GLASS if part == "Clear Glass" else {}
+
+
+def _instance_color(nodes: Graph, part: str) -> Socket:
+    """Return one of a part's colours, at random for each instance."""
+    colors = _INSTANCE_COLORS[part]
+    stops = [(index / len(colors), code) for index, code in enumerate(colors)]
+    return nodes.ramp(nodes.add("ShaderNodeObjectInfo")["Random"], stops, "CONSTANT")
+
+
+def _car_paint(nodes: Graph) -> dict[str, Socket]:
+    """Return the Principled BSDF's inputs for paint under a clear coat, which road salt dulls from below."""
+    position = nodes.add("ShaderNodeTexCoord")["Object"]
+    streaks = _noise(nodes, nodes.vector("MULTIPLY", position, (2.0, 4.0, 7.0)))
+    salt = nodes.times(nodes.step(nodes.z_of(position), *_SALTY_HEIGHTS), streaks)
+    return {
+        "Base Color": nodes.mix(salt, _instance_color(nodes, "Car Paint"), srgb(_ROAD_SALT)),
+        "Roughness": nodes.weighted_sum(_LACQUER.roughness, (salt, 1.0)),
+        "Coat Weight": nodes.step(salt, 0.4, 0.0),
+    }
 
 
 def _bump(nodes: Graph, part: str) -> dict[str, Socket]:

@@ -27,6 +27,9 @@ _WANDER = 0.9  # metres by which they stray
 _SECOND_TRACKS = (-0.83, 0.61, 1.0), (0.37, 0.2, 0.0)  # the scale and the offset of a second layer of tracks
 _TRACK_TILT, _SWELL_TILT, _CRUMB_TILT = 1.5, 1.1, 0.8
 _SKIED_SHADE, _STREAK_SHADE, _TRODDEN_SHADE = 0.18, 0.38, 0.25
+# At a station, skiers turn round this point, and the tracks are closer. Lengths are in metres.
+_TURNING_POINT, _TURN_LENGTH, _STATION_TILE = (-9.5, -1.0, 0.0), 4.0, (12.0, 24.0, 1.0)
+_WALKED_PER_METRE, _WALKED_EDGE, _POLISHED_SHADE = 0.02, (0.0, 0.25), 0.25
 _SCALES = {"broad": 1 / 37, "fine": 1 / 3.1, "crumbs": 1 / 0.8}  # of the mottle, in tiles per metre
 _GROOMED_INSETS, _BARE_INSETS = (0.8, 2.6), (1.0, 0.85)  # metres from the edge, give or take the raggedness
 _RAGGEDNESS = 2.2
@@ -53,16 +56,50 @@ def mown_material(season: str) -> Any:
 
 
 def trodden(nodes: Graph, color: Socket) -> dict[str, Socket]:
-    """Return a Principled BSDF's inputs for level snow of this colour, which boots and skis have marked."""
-    position = ground_projection.position_of(nodes)
-    position = nodes.scaled(position, nodes.attribute("unit_settings.scale_length", "VIEW_LAYER")["Fac"])
-    uv = nodes.scaled(position, 1 / TEXTURES["Trodden Snow"].width)
-    marks = ground_layers.surface(nodes, "Trodden Snow", uv)
-    crumbs = ground_layers.mottle(nodes, position, _SCALES["crumbs"])
-    tilt = nodes.vector("MULTIPLY_ADD", crumbs, (_CRUMB_TILT,) * 3, marks)
-    shade = nodes.weighted_sum(1.0, (nodes.step(nodes.z_of(marks), 0.7, 0.0), -_TRODDEN_SHADE))
+    """Return a Principled BSDF's inputs for a station's snow, in this colour and in the station's frame.
+
+    Skis leave their tracks beside the line, and round its end to the queue. Boots tread patches of those out.
+    """
+    position = nodes.vector("MULTIPLY", nodes.add("ShaderNodeTexCoord")["Object"], (1, 1, 0))
+    broad, fine, crumbs = (ground_layers.mottle(nodes, position, scale) for scale in _SCALES.values())
+    x, y, _ = nodes.split(nodes.vector("SUBTRACT", position, _TURNING_POINT))
+    outwards = nodes.combine(nodes.math("MINIMUM", x, 0.0), y)
+    radius = nodes.vector("LENGTH", outwards)
+    along = nodes.weighted_sum(nodes.math("MAXIMUM", x, 0.0), (nodes.math("ARCTAN2", x, y), _TURN_LENGTH))
+    uv = nodes.vector("DIVIDE", nodes.combine(radius, along), _STATION_TILE)
+    first, second = (
+        ground_layers.surface(nodes, "Ski Tracks", each)
+        for each in (uv, nodes.vector("MULTIPLY_ADD", uv, *_SECOND_TRACKS))
+    )
+    across = nodes.split(nodes.vector("SUBTRACT", first, second))[0]
+    tracks = nodes.scaled(nodes.vector("NORMALIZE", outwards), nodes.times(across, _TRACK_TILT))
+    prints = ground_layers.surface(
+        nodes, "Trodden Snow", nodes.scaled(position, 1 / TEXTURES["Trodden Snow"].width)
+    )
+    is_walked = nodes.step(nodes.weighted_sum(nodes.z_of(broad), (radius, _WALKED_PER_METRE)), *_WALKED_EDGE)
+    tilt = nodes.lerp(is_walked, tracks, prints)
+    tilt = nodes.vector("MULTIPLY_ADD", nodes.vector("ADD", crumbs, fine), (_CRUMB_TILT,) * 3, tilt)
+    to_world = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
+    metres_per_unit = nodes.attribute("unit_settings.scale_length", "VIEW_LAYER")["Fac"]
+    tilt = nodes.scaled(nodes.add("ShaderNodeVectorTransform", {0: tilt}, **to_world)[0], metres_per_unit)
+    polish = nodes.times(
+        nodes.step(
+            nodes.z_of(ground_layers.mottle(nodes, nodes.vector("MULTIPLY", uv, (1, 0.3, 0)), 0.35)),
+            -0.1,
+            0.2,
+        ),
+        nodes.math("SUBTRACT", 1.0, is_walked),
+    )
+    hollows = nodes.times(nodes.step(nodes.z_of(prints), 0.7, 0.0), is_walked)
+    shade = nodes.weighted_sum(
+        1 - _SKIED_SHADE,
+        (nodes.times(nodes.z_of(first), nodes.z_of(second)), _SKIED_SHADE),
+        (polish, -_POLISHED_SHADE),
+        (hollows, -_TRODDEN_SHADE),
+    )
     return {
         "Base Color": nodes.scaled(color[:3], shade),
+        "Roughness": nodes.weighted_sum(ground_layers.ROUGHNESS["Snow"], (polish, -_POLISHED_SHADE)),
         "Normal": surface_materials.tilted_normal(nodes, tilt),
     }
 

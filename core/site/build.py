@@ -21,6 +21,7 @@ from .features import Features, lay_out
 from .hill.earthworks import Placement, sampled_round
 from .hill.profile import Profile
 from .lift.furniture import lift_furniture
+from .resort.areas import Clearing
 from .resort.roadside import road_furniture
 from .resort.strips import Road, Strip
 from .results import SeatedHill, Site
@@ -44,8 +45,10 @@ def build_site(sources: SiteSources) -> Site:
     if sources.dressing:
         with progress.stage("Dressing", 0.5, 1):
             woods = [wood for woods in features.woods.values() for wood in woods]
+            driveways = [ring[[0, 1, 2, 3, 0], :2] for each in site.roads.values() for ring in each.driveways]
+            clearings = [*features.clearings, *([Clearing(driveways)] if driveways else [])]
             site.dressing = dress(
-                features.ground, sources.dressing, features.works, features.clearings, woods, features.streams
+                features.ground, sources.dressing, features.works, clearings, woods, features.streams
             )
     return site
 

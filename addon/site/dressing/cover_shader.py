@@ -58,7 +58,7 @@ _CLOSE_DISTANCES = 60.0, 15.0  # metres, at which the relief's shape replaces th
 _ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
 _DRY_GRASS_EDGE, _FOREST_EDGE, _LITTER_EDGE = (0.4, 0.66), (1.5, 2.1), (0.55, 1.0)
 _STAIN_EDGE, _STRATA_EDGE, _GRAIN_EDGE = (0.45, 0.7), (0.33, 0.67), (0.3, 0.7)
-_RIPPLED_MOTTLES = -0.25, 0.2
+_RIPPLED_MOTTLES = -0.3, 0.05
 # These weights go into the sums that those edges are applied to.
 _DRY_GRASS_PATCHES, _DRY_GRASS_STRATA, _DRY_GRASS_MOTTLE = 0.6, 0.4, 0.3
 _FOREST_GRAIN, _SCREE_CRAG = 2.5, -0.8

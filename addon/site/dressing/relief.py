@@ -4,7 +4,7 @@ Its Geometry Nodes copy the terrain's faces round the active camera, divide them
 ever lies above the terrain, which stays the true ground for the site, exports and physics. It is a child of
 the *holder*, the empty that holds a terrain's dressing, and has the terrain's own local space.
 
-Its own mesh is never seen. That holds the *guides*: the faces of the site's water and roads.
+Its own mesh is never seen. That holds the *guides*: the faces of the site's water, roads and driveways.
 """
 
 from typing import Any
@@ -57,6 +57,10 @@ def update(terrain: Any, source: DressingSource | None, site: Site) -> None:
     surfaces += [surface.mesh for surface in site.land.values()]
     curves: Any = bpy.data.objects
     is_road = [False, *(curves[name].ridgelift_land.kind == "ROAD" for name in site.land)]
+    corners = np.concatenate([np.empty((0, 4, 3)), *(each.driveways for each in site.roads.values())])
+    halves = 4 * np.arange(len(corners))[:, None] + [0, 1, 2, 0, 2, 3]
+    surfaces.append(Mesh(corners.reshape(-1, 3), halves.reshape(-1, 3)))
+    is_road.append(True)
     if not derived.is_current(relief, wanted := digest(surfaces, is_road, to_site)):
         mesh, guides = derived.own_mesh(relief), concatenate_meshes(surfaces)
         attributes.set_geometry(
@@ -64,6 +68,8 @@ def update(terrain: Any, source: DressingSource | None, site: Site) -> None:
         )
         counts = [len(surface.faces) for surface in surfaces]
         attributes.write(mesh, relief_heights.IS_ROAD, "BOOLEAN", np.repeat(is_road, counts), "FACE")
+        is_driveway = np.repeat(np.arange(len(counts)) == len(counts) - 1, counts)
+        attributes.write(mesh, relief_heights.IS_DRIVEWAY, "BOOLEAN", is_driveway, "FACE")
         derived.mark_current(mesh, wanted)
     trees = [each for each in plants.scatters_of(holder) if records.read(each)["group"] == "Trees"]
     inputs = {"Terrain": terrain, "Trees": next(iter(trees), None), "Snow Depth": source.settings.snow_depth}

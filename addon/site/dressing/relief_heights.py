@@ -15,6 +15,7 @@ from ...terrain.terrains import PAINT
 from . import cover_shader, ground_images, ground_projection
 
 IS_ROAD = "is_road"  # an attribute of the guides' faces. The others are water.
+IS_DRIVEWAY = "is_driveway"  # another, which some of the roads' faces have
 SHAPED_LAYERS = "Rock", "Scree", "Gravel", "Snow"  # whose textures' heights become geometry
 _SHAPE_INPUTS = (
     "Detail",
@@ -37,9 +38,9 @@ _SUNK = 0.012  # Where it has no height, it lies this far under the ground.
 _LOOSE_FRACTION = 0.5  # of the snow's depth
 _DRIFT_FACTORS, _SASTRUGI_HEIGHT = (0.15, 1.7), 0.15  # on that, in a trough and on a crest
 _MOUND_NOISE, _MOUND_EDGE = {"Scale": 0.42, "Detail": 1.3, "Roughness": 0.4}, (0.3, 0.9)
-_RIDGE_FREQUENCIES, _RIDGE_NOISE = (0.3, 1.15, 1.0), {"Scale": 1.0, "Detail": 2.5, "Roughness": 0.5}
-_RIDGE_FIELD_NOISE, _RIDGE_FIELD_EDGE = {"Scale": 0.07, "Detail": 1.0}, (0.33, 0.6)
-_RIDGE_EDGE, _RIDGE_DISTANCES, _RIDGE_HEIGHT = (0.5, 0.61), (90.0, 30.0), 0.15
+_RIDGE_FREQUENCIES, _RIDGE_NOISE = (0.2, 0.8, 1.0), {"Scale": 1.0, "Detail": 2.0, "Roughness": 0.45}
+_RIDGE_FIELD_NOISE, _RIDGE_FIELD_EDGE = {"Scale": 0.07, "Detail": 1.0}, (0.3, 0.5)
+_RIDGE_EDGES, _RIDGE_DISTANCES, _RIDGE_HEIGHT = ((0.38, 0.5), (0.54, 0.66)), (110.0, 45.0), 0.16
 _BURIED_MOUNDS = 0.6  # in snow depths, over a forest's shrubs and stumps
 _FOREST_MOUNDS, _SOIL_MOUNDS, _ROOT_HEIGHT = 0.3, 0.1, 0.14
 _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 0.16, 0.2, 0.1, 0.03
@@ -47,13 +48,13 @@ _ROCK_HEIGHT, _SCREE_HEIGHT, _PEBBLE_HEIGHT, _MIN_HEIGHT = 0.16, 0.2, 0.1, 0.03
 _BLOCKS = (8.0, 1.5), (2.1, 0.6), (0.75, 0.24)
 _CROUCH_DISTANCES = -1.5, 9.0  # Nearer the camera they are lower, since cutting them off would melt them.
 _BEDDING_AXES = (0.9, 0.35, -0.26), (-0.48, 1.25, 0.0), (0.65, 0.25, 2.5)  # Blocks are thinnest along Z.
-_BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.02, 3.5  # The last two are in blocks and in faces.
+_BLOCK_TILT, _BLOCK_ROUNDING, _ROUNDING_FACES = 0.9, 0.02, 3.0  # The last two are in blocks and in faces.
 _JOINT_NOISE, _JOINT_WARP = {"Scale": 0.35, "Detail": 2.0, "Roughness": 0.5}, 0.8  # No joint is straight.
 _BURYING_MASKS, _BURYING_DEPTH = (0.4, 0.98), 2.0  # The blocks sink as the snow's mask grows.
 _BURIAL_RISE = 0.2  # of snow above rock or of rock above snow, at which the shader shows only that one
 _MAX_SWELLING = 1.0
-_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 1.7  # in snow depths, in metres, and in its height
-_CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (1.9, -0.2)
+_CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 2.3  # in snow depths, in metres, and in its height
+_CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (1.3, -0.1)
 _CREST_BLURS, _CREST_WANDER = 3, 3.0
 _EXPOSED_FORESTS, _EXPOSED_EDGES = (0.3, 0.0), (20.0, 40.0)  # The bank of a cutting is no crest.
 _BANK_RISE, _BANK_FALL = (0.1, 1.2), (3.2, 1.2)  # from an edge
@@ -66,6 +67,7 @@ _WELL_FLOOR, _LITTER_RADII, _ROOT_RADII = 0.4, (3.0, 0.2), (1.6, 0.0)
 _SHORE_GRAVEL, _SHORE_FALL, _SHORE_RISE, _MAX_SHORE = (2.4, 0.6), (7.0, 1.0), (0.0, 0.5), 1.2
 # Heights grow by no more than these gradients from an edge, a trunk, water and the camera.
 _EDGE_GRADIENT, _WELL_GRADIENT, _WATER_GRADIENT, _EYE_GRADIENT = 0.8, 0.55, 0.6, 0.4
+_TRODDEN_GRADIENT = 0.11  # Round a trodden object, the snow sinks too gently for a rim to show.
 _ROUNDING = 0.2  # of those limits
 
 
@@ -74,7 +76,8 @@ class Surroundings(NamedTuple):
 
     position: Socket
     distance: Socket  # from the camera
-    edges: Socket  # of the terrain's holes, such as pistes, and of trodden objects
+    edges: Socket  # of the terrain's holes, such as pistes
+    trodden: Socket  # meshes
     trunks: Socket  # points
     guides: Socket  # the faces of water and of roads
 
@@ -89,6 +92,12 @@ def stored(nodes: Graph, mesh: Socket, name: str, value: Socket, selection: Sock
     inputs = {0: mesh, "Name": name, "Value": value, "Selection": selection}
     kind = "FLOAT_VECTOR" if value.type == "VECTOR" else "FLOAT"
     return nodes.add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)[0]
+
+
+def clearance(nodes: Graph) -> Socket:
+    """Return the distance from a vertex that `shape` has marked to the nearest edge or trodden object."""
+    to_edge, _, _ = nodes.split(nodes.named_attribute(_CLEARANCES, "FLOAT_VECTOR"))
+    return nodes.math("MINIMUM", to_edge, nodes.z_of(nodes.named_attribute(_WATERSIDE, "FLOAT_VECTOR")))
 
 
 def with_curvature(nodes: Graph, mesh: Socket, position: Socket) -> Socket:
@@ -130,7 +139,7 @@ def _shape(
     masks = dict(zip(MASKS, others, strict=False))
     inputs = dict(zip(_SHAPE_INPUTS, others[len(MASKS) :], strict=True))
     to_edge, to_trunk, to_road = nodes.split(nodes.named_attribute(_CLEARANCES, "FLOAT_VECTOR"))
-    to_water, water_rise, _ = nodes.split(nodes.named_attribute(_WATERSIDE, "FLOAT_VECTOR"))
+    to_water, water_rise, to_trodden = nodes.split(nodes.named_attribute(_WATERSIDE, "FLOAT_VECTOR"))
     smooth_normal = nodes.named_attribute(ground_projection.MESH_NORMAL, "FLOAT_VECTOR")
     normal = nodes.vector("NORMALIZE", smooth_normal)
     turn, plane, _ = nodes.split(nodes.named_attribute(_CURVATURE, "FLOAT_VECTOR"))
@@ -210,7 +219,7 @@ def _shape(
         "MULTIPLY_ADD",
         normal,
         nodes.times(nodes.math("MAXIMUM", outcrop, 0.0), nodes.step(distance, *_CROUCH_DISTANCES)),
-        nodes.combine(nodes.times(cornice, burying, _OVERHANG), 0.0, rise),
+        nodes.combine(nodes.times(cornice, burying, heaps, _OVERHANG), 0.0, rise),
     )
 
     # Phong tessellation (Boubekeur and Alexa, 2008) lifts a convex facet towards its corners' tangent planes.
@@ -219,7 +228,9 @@ def _shape(
         nodes.step(sag, 0, 2 * _MAX_SWELLING), nodes.math("MAXIMUM", snow, bedrock), in_open, _MAX_SWELLING
     )
     length = nodes.weighted_sum(swelling, (nodes.vector("LENGTH", offset), 1.0))
-    allowed = _limited(nodes, length, (to_edge, _EDGE_GRADIENT), (distance, _EYE_GRADIENT))
+    allowed = _limited(
+        nodes, length, (to_edge, _EDGE_GRADIENT), (distance, _EYE_GRADIENT), (to_trodden, _TRODDEN_GRADIENT)
+    )
     fade = nodes.step(nodes.math("DIVIDE", distance, inputs["Reach"]), 1, _FADE_START)
     factor = nodes.times(nodes.math("DIVIDE", nodes.math("MAXIMUM", allowed, 0.0), length), fade)
     clods = nodes.grouped("snow clods", _clods, position)
@@ -268,7 +279,9 @@ def _wind_ridges(nodes: Graph, position: Socket, distance: Socket) -> Socket:
         nodes.add("ShaderNodeTexNoise", {"Vector": vector, **settings}, noise_dimensions="2D")[0]
         for vector, settings in ((along_wind, _RIDGE_NOISE), (position, _RIDGE_FIELD_NOISE))
     )
-    profile = nodes.weighted_sum(_eased(nodes, tongues, *_RIDGE_EDGE), (tongues, 0.6))
+    # Each crust ends in a step, behind which it tails away.
+    steps = ((_eased(nodes, tongues, *edge), 1.0) for edge in _RIDGE_EDGES)
+    profile = nodes.weighted_sum(0.5, *steps, (nodes.step(tongues, 0.3, 0.8), -1.3))
     return nodes.times(
         profile,
         nodes.step(fields, *_RIDGE_FIELD_EDGE),
@@ -288,7 +301,7 @@ def _clods(nodes: Graph, position: Socket) -> Socket:
 
 
 def _with_clearances(nodes: Graph, mesh: Socket, *surroundings: Socket) -> Socket:
-    """Return the mesh with its distances to edges, trunks, roads and water, and that water's rise."""
+    """Return the mesh with its distances to what limits the relief, and the nearest water's rise."""
     around = Surroundings(*surroundings)
 
     def nearest(target: Socket, element: str, position: Socket) -> tuple[Socket, Socket]:
@@ -304,13 +317,23 @@ def _with_clearances(nodes: Graph, mesh: Socket, *surroundings: Socket) -> Socke
     roads, water = nodes.add("GeometryNodeSeparateGeometry", {0: guides, "Selection": is_road}, domain="FACE")
     to_water, on_water = nearest(water, "FACES", in_plan)
     rise = nodes.times(nodes.z_of(nodes.vector("SUBTRACT", on_water, in_plan)), 1 / _SQUASH)
-    mesh = stored(nodes, mesh, _WATERSIDE, nodes.combine(to_water, nodes.math("MINIMUM", rise, _MAX_SHORE)))
-    targets = (
-        (around.edges, "EDGES", around.position),
-        (around.trunks, "POINTS", around.position),
-        (roads, "FACES", in_plan),
+    to_trodden = nearest(around.trodden, "EDGES", around.position)[0]
+    mesh = stored(
+        nodes, mesh, _WATERSIDE, nodes.combine(to_water, nodes.math("MINIMUM", rise, _MAX_SHORE), to_trodden)
     )
-    return stored(nodes, mesh, _CLEARANCES, nodes.combine(*(nearest(*target)[0] for target in targets)))
+    selection = {0: roads, "Selection": nodes.named_attribute(IS_DRIVEWAY, "BOOLEAN")}
+    driveways, roads = nodes.add("GeometryNodeSeparateGeometry", selection, domain="FACE")
+    to_edge, to_driveway, to_trunk, to_road = (
+        nearest(*target)[0]
+        for target in (
+            (around.edges, "EDGES", around.position),
+            (driveways, "FACES", in_plan),
+            (around.trunks, "POINTS", around.position),
+            (roads, "FACES", in_plan),
+        )
+    )
+    to_edge = nodes.math("MINIMUM", to_edge, to_driveway)
+    return stored(nodes, mesh, _CLEARANCES, nodes.combine(to_edge, to_trunk, to_road))
 
 
 def _mask(name: str, nodes: Graph, image: Socket) -> Socket:

@@ -10,7 +10,7 @@ from typing import Any
 from ....core.site.dressing.results import MASKS
 from ...scene.node_groups import Graph, ensure_group
 from ...scene.nodes import Socket
-from . import ground_projection, relief_heights
+from . import ground_projection, relief_heights, relief_slabs
 from .relief_heights import Surroundings, stored
 
 _GEOMETRY, _OBJECT, _IMAGE = "NodeSocketGeometry", "NodeSocketObject", "NodeSocketImage"
@@ -72,13 +72,13 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket]:
     is_border = nodes.math("COMPARE", nodes.add("GeometryNodeInputMeshEdgeNeighbors")[0], 1.0, 0.1)
     is_border = _on(nodes, "EDGE", is_border)
     trodden = nodes.add("GeometryNodeCollectionInfo", {0: inputs["Trodden"]}, transform_space="RELATIVE")[0]
-    edges = _joined(
-        nodes,
+    around = Surroundings(
+        position,
+        distance,
         _split(nodes, ground, is_border, "EDGE")[0],
         in_metres(nodes.add("GeometryNodeRealizeInstances", {0: trodden})[0]),
-    )
-    around = Surroundings(
-        position, distance, edges, in_metres(_trunks(nodes, inputs)), in_metres(inputs["Geometry"])
+        in_metres(_trunks(nodes, inputs)),
+        in_metres(inputs["Geometry"]),
     )
 
     normal = nodes.add("GeometryNodeInputNormal")[0]
@@ -110,6 +110,10 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket]:
     tilt = nodes.vector("SUBTRACT", normal, nodes.named_attribute(_FLAT_NORMAL, "FLOAT_VECTOR"))
     mesh = _with_skirts(nodes, stored(nodes, mesh, ground_projection.TILT, tilt), is_border, size)
     mesh = nodes.add("GeometryNodeSetShadeSmooth", {0: mesh})[0]
+    slabs = nodes.grouped("rock slabs", relief_slabs.slabs, mesh, position, distance)
+    mesh = _joined(nodes, slabs, mesh)
+    is_slab = nodes.add("GeometryNodeMaterialSelection")[0]  # They have no material yet.
+    mesh = nodes.add("GeometryNodeSetMaterialIndex", {0: mesh, "Selection": is_slab})[0]
     to_local = nodes.add("FunctionNodeInvertMatrix", {0: to_metres})[0]
     mesh = _placed(nodes, nodes.add("FunctionNodeTransformPoint", {0: position, 1: to_local})[0], mesh)
     is_hidden = nodes.math("GREATER_THAN", nodes.add("GeometryNodeIsViewport")[0], inputs["Show in Viewport"])

@@ -15,7 +15,7 @@ from ....core.geometry.quad_mesh import grid_mesh, join_meshes
 from ....core.runtime.errors import RidgeliftError
 from ....core.site.earthworks.grading import GroundFunction
 from ....core.site.hill import surface
-from ....core.site.hill.car_park import car_park, strollers
+from ....core.site.hill.car_park import car_park, outskirts, strollers
 from ....core.site.hill.certificate import Certificate
 from ....core.site.hill.earthworks import ground_round
 from ....core.site.hill.forest import canopy_at, forest_round
@@ -71,7 +71,7 @@ def rebuild(context: Any, hill: Any) -> None:
     if venue.stands:
         crowd = spectators(profile, ground)
         if venue.surroundings and has_own_ground:
-            parts.instances("Car Park", car_park(profile, ground))
+            parts.instances("Car Park", car_park(profile, ground) + outskirts(profile, ground))
             crowd = np.vstack([crowd, strollers(profile, ground)])
         parts.crowd("Crowd", crowd, Role.SPECTATOR)
     if venue.surroundings and has_own_ground:

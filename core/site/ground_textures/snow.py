@@ -23,10 +23,10 @@ def sastrugi(canvas: Canvas) -> None:
     """Draw crusts that the wind has cut to sharp, long tongues, with ripples across the wind between them."""
     heights = 0.02 * canvas.noise((2, 14), 2, stretch=2)
     for _ in range(_CRUSTS):
-        crust = canvas.noise((5, 110), 1.9, stretch=2.6)
+        crust = canvas.noise((4, 110), 2.0, stretch=3.2)
         is_cut = smoothstep(canvas.noise((2, 8)), -0.9, 0.9)
         # The step is sharp on one side of a tongue's outline, and tails away on the other.
-        heights += 0.028 * is_cut * (smoothstep(crust, 0.15, 0.33) - 0.8 * smoothstep(crust, -1.4, 2.2))
+        heights += 0.042 * is_cut * (smoothstep(crust, 0.15, 0.33) - 0.8 * smoothstep(crust, -1.4, 2.2))
     x = np.arange(canvas.size) / canvas.size
     ripples = np.sin(2 * np.pi * 52 * x + 3.5 * canvas.noise((5, 22), 1.5))
     heights += 0.0016 * ripples * smoothstep(canvas.noise((2, 8)), -0.2, 1.2)

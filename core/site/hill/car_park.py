@@ -7,11 +7,12 @@ They lie beyond the stands. The origin is the edge of the take-off table, +X is 
 from functools import cache
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...geometry.quad_mesh import grid_mesh
 from ...runtime.arrays import Floats, Mask
 from ..earthworks.grading import GroundFunction
-from ..modelling import vehicles
+from ..modelling import fittings, vehicles
 from ..modelling.model import (
     Finish,
     Instances,
@@ -21,9 +22,10 @@ from ..modelling.model import (
     fine,
     join,
     model_of,
+    moved,
     painted,
 )
-from ..modelling.pieces import BOTH_SIDES, standing, xyz
+from ..modelling.pieces import BOTH_SIDES, make_pieces, standing, xyz
 from ..modelling.solids import boxes, loft, rods, shell_rings
 from .profile import Profile
 from .venue import stands_radius
@@ -40,6 +42,8 @@ _CARS_ON_ROAD = 24
 _VERGE = 9.0  # without trees
 _LIFT, _LIFT_GROWTH = 0.08, 0.0025  # of the asphalt. It grows with the cells of the hillside's mesh.
 _STROLLERS = 450
+_CLUBHOUSES = np.array([(-16.0, 62.0), (8.0, 72.0), (-4.0, -66.0), (-30.0, -58.0), (20.0, -78.0)])
+_FARMS, _GARDEN = 22, 14.0  # The second is the radius that has no trees.
 
 
 def _start(profile: Profile) -> float:
@@ -55,10 +59,13 @@ def _road_x(profile: Profile, y: Floats) -> Floats:
 
 
 def is_built_on(profile: Profile, x: Floats, y: Floats) -> Mask:
-    """Return which points have no room for a tree, because of the stalls, the car park or the road."""
+    """Return which points have no room for a tree, because of a house, a stall, the car park or the road."""
     is_on_road = (np.abs(x - _road_x(profile, y)) < _VERGE) & (np.abs(y) < _ROAD_REACH)
     is_between = (x > profile.x[-1]) & (x < _start(profile) + _FAR_EDGE)
-    return is_on_road | (is_between & (np.abs(y) < _HALF_WIDTH + _VERGE))
+    distances, _ = KDTree(np.column_stack(_houses(profile))).query(
+        np.stack([x, y], axis=-1), distance_upper_bound=_GARDEN
+    )
+    return is_on_road | np.isfinite(distances) | (is_between & (np.abs(y) < _HALF_WIDTH + _VERGE))
 
 
 def car_park(profile: Profile, ground: GroundFunction) -> Part:
@@ -99,6 +106,45 @@ def car_park(profile: Profile, ground: GroundFunction) -> Part:
     ]
 
 
+def _houses(profile: Profile) -> tuple[Floats, Floats]:
+    """Return the X and Y of the club's houses beside the stalls, and of the farms along the road."""
+    random = np.random.default_rng(5)
+    y = random.choice([-1, 1], _FARMS) * np.linspace(_HALF_WIDTH + 35, 0.7 * _ROAD_REACH, _FARMS)
+    x = _road_x(profile, y) + random.choice([-1, 1], _FARMS) * random.uniform(15, 26, _FARMS)
+    return np.r_[_start(profile) + _CLUBHOUSES[:, 0], x], np.r_[_CLUBHOUSES[:, 1], y]
+
+
+def outskirts(profile: Profile, ground: GroundFunction) -> Part:
+    """Return the houses, the snow ploughed off the car park, and the trodden ground round the stands."""
+    start, random = _start(profile), np.random.default_rng(4)
+    x, y = _houses(profile)
+    sizes = random.uniform(0.8, 1.25, (len(x), 1)) * xyz(random.uniform(0.9, 1.5, len(x)), 1, 1)
+    houses = make_pieces(
+        xyz(x, y, ground(x, y)), sizes, xyz(0, 0, np.pi / 2 + random.normal(0, 0.25, len(x)))
+    )
+    along = np.linspace(_NEAR_EDGE, _FAR_EDGE, 12)
+    x = start + np.r_[along, along, np.full(18, _NEAR_EDGE)] + random.normal(0, 0.8, 42)
+    y = np.r_[np.repeat([-_HALF_WIDTH, _HALF_WIDTH], 12), np.linspace(-1, 1, 18) * _HALF_WIDTH]
+    sizes = random.uniform((5, 5, 0.9), (11, 9, 2.4), (len(x), 3))
+    heaps = make_pieces(xyz(x, y + random.normal(0, 1, len(y)), ground(x, y) - 0.2), sizes, xyz(0, 0, 9 * y))
+    # The path rounds the stands, and widens where the stalls are.
+    angles = np.linspace(-np.pi / 2, np.pi / 2, 25)
+    rim = stands_radius(profile) * np.r_[-1j, np.exp(1j * angles), 1j]
+    widths = np.interp(np.abs(np.angle(rim)), (0.5, 1.1, 1.5), (_NEAR_EDGE + 6, 32, 7)) + random.normal(
+        0, 1.5, len(rim)
+    )
+    path = (rim * (1 + np.linspace(0, 1, 6)[:, None] * widths / np.abs(rim))) + profile.x[-1]
+    path[:, [0, -1]] += profile.U[0] - profile.x[-1]
+    trodden = model_of(
+        grid_mesh(xyz(path.real, path.imag, ground(path.real, path.imag) + _LIFT)), is_smooth=True
+    )
+    return [
+        Instances(_house(), houses),
+        Instances(fittings.heap(), heaps),
+        Instances(painted(Finish.SLUSH, fine(trodden)), standing((0, 0, 0))),
+    ]
+
+
 def strollers(profile: Profile, ground: GroundFunction) -> Floats:
     """Return the X, Y, Z and heading of each person between the rows of stalls."""
     random = np.random.default_rng(3)
@@ -124,4 +170,21 @@ def _stall() -> Model:
         painted(Finish.CANVAS, roof),
         painted(Finish.TIMBER, boxes((0, 0, 0.3), (3.6, 3.6, 1.4))),
         rods(corners - (0, 0, 0.6), corners + (0, 0, 2.2), 0.06),
+    )
+
+
+@cache
+def _house() -> Model:
+    """Return a timber house of two storeys under a snowy roof, whose ridge runs along X."""
+    gable = xyz([[-6.5], [6.5]], [-4.2, 4.2, 4.2, 0.1, -0.1, -4.2], [2.4, 2.4, 5.2, 7.3, 7.3, 5.2])
+    slopes = xyz(0, 2.45 * BOTH_SIDES, 6.25), xyz(-0.47 * BOTH_SIDES, 0, 0)
+    windows = (
+        boxes(xyz(np.linspace(-4.8, 4.8, 5), 0, [[1.4], [3.9]]), (1.1, 8.46, 1.1)),
+        boxes(xyz(0, [-2.2, 2.2], [[1.4], [3.9]]), (13.06, 1.2, 1.1)),
+    )
+    return join(
+        painted(Finish.WHITE_PAINT, boxes([(0, 0, -0.3), (2, 1, 7.4)], [(12.9, 8.3, 5.4), (0.7, 0.7, 1.8)])),
+        painted(Finish.TIMBER, loft(gable, is_smooth=False), boxes(slopes[0], (14.4, 5.7, 0.2), slopes[1])),
+        painted(Finish.WINDOWS, fine(*windows)),
+        fine(moved(fittings.snow_cap(14.4, 5.7, 0.4), slopes[0] + (0, 0, 0.1), slopes[1])),
     )

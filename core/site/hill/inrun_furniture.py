@@ -68,9 +68,9 @@ def snow_by_tracks(profile: Profile, _ground: GroundFunction) -> NamedInstances:
     edges = profile.on_inrun(distances_along(profile, _DRIFT_SPACING), BOTH_SIDES * half_width_of(profile))
     drifts = panels(edges[:, 3:-2], edges[:, 2:-3], 1.0)
     widths, depths = np.random.default_rng(1).random((2, len(drifts)))
-    drifts[:, SIZE] = xyz(1.6 + 1.5 * widths, 0.25 + 0.7 * widths**2, 0.05 + 0.08 * depths)
+    drifts[:, SIZE] = xyz(1.6 + 1.5 * widths, 0.22 + 0.45 * widths**2, 0.08 + 0.14 * depths)
     drifts[:, 1] -= np.sign(drifts[:, 1]) * 0.36 * drifts[:, 7]
-    yield "Tracks", models.drift(), drifts
+    yield "Tracks", fittings.heap(), drifts
 
 
 def start_gates(profile: Profile, _ground: GroundFunction) -> NamedInstances:

@@ -19,7 +19,6 @@ from ..modelling.solids import (
     boxes,
     cylinders,
     lathe,
-    loft,
     rods,
     rounded_box,
     tubes,
@@ -52,17 +51,6 @@ def track(half_width: float) -> Model:
         ),
         painted(Finish.DECKING, fine(spine, mirrored(sheet))),
     )
-
-
-@cache
-def drift() -> Model:
-    """Return a low, lumpy heap of snow for renders, which is a metre long, wide and high."""
-    angles, radii = np.linspace(0, 2 * np.pi, 60, endpoint=False), np.array([[0.5], [0.42], [0.25], [0.03]])
-    reach = radii * (
-        1 + 0.14 * np.sin(5 * angles) + 0.06 * np.sin(8 * angles + 1) + 0.03 * np.sin(17 * angles)
-    )
-    heap = loft(xyz(reach * np.cos(angles), reach * np.sin(angles), 1 - 4 * radii**2))
-    return painted(Finish.FRESH_SNOW, fine(heap))
 
 
 @cache

@@ -58,3 +58,4 @@ class Furniture(Digested):
     people: Floats = field(default_factory=lambda: np.empty((0, 4)))  # the X, Y, Z and heading of each
     are_skiers: bool = False  # whether those people are, or else walk
     is_winter: bool = False  # whether snow lies on it
+    driveways: Floats = field(default_factory=lambda: np.empty((0, 4, 3)))  # the corners of each

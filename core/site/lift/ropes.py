@@ -19,7 +19,7 @@ POSITION, DISTANCE = slice(0, 3), 3  # a path's columns
 
 _MAX_CHORD_ERROR = 0.02  # between a straight piece of rope and its parabola
 _BULLWHEEL_SEGMENTS = 16  # in half a turn
-_THICKNESS, _SURFACE_THICKNESS = 0.045, 0.025
+_THICKNESS, _SURFACE_THICKNESS = 0.052, 0.025
 _SIGNAL_CABLE_THICKNESS = 0.02
 _TRACK_ROPE_OFFSETS = -0.22, 0.22  # of a cable car's pair, from the middle of its carriage
 

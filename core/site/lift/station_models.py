@@ -34,11 +34,11 @@ from .designs import Design
 HOOD_CLEARANCE = 0.62  # from the rope up to a hood
 HALL_BACK, HALL_MARGIN = -9.0, 4.0  # the X of a cable car station's back wall, and its width beyond the ropes
 # The sections of a hood's skirt, windows and roof, and of the snow on it.
-_SKIRT = (0.55, 0.0), (0.2, 0.08), (0.04, 0.22), (0.0, 0.34), (0.0, 0.78)
-_WINDOWS = (0.04, 0.78), (0.1, 1.15), (0.24, 1.5), (0.44, 1.78)
-_ROOF = (0.5, 1.78), (0.33, 1.78), (0.33, 1.78), (0.35, 1.86), (0.7, 2.03), (1.3, 2.16), (2.0, 2.22)
-_SNOW = (0.5, 1.9), (0.42, 1.98), (0.42, 2.1), (0.56, 2.22), (0.9, 2.35), (1.4, 2.44), (2.0, 2.48)
-_HOOD_RADIUS, _HOOD_CORNER_POINTS, _PANE_WIDTH = 1.7, 7, 1.3
+_SKIRT = (0.5, 0.0), (0.1, 0.16), (0.0, 0.34), (0.0, 0.78)
+_WINDOWS = (0.04, 0.78), (0.08, 1.15), (0.2, 1.55), (0.44, 1.95)
+_ROOF = (0.5, 1.95), (0.3, 1.95), (0.3, 1.95), (0.3, 2.03), (0.3, 2.03), (1.3, 2.2), (2.0, 2.26)
+_SNOW = (0.45, 2.03), (0.36, 2.1), (0.38, 2.2), (0.54, 2.3), (0.9, 2.4), (1.4, 2.48), (2.0, 2.52)
+_HOOD_RADIUS, _HOOD_CORNER_POINTS, _PANE_WIDTH = 0.95, 7, 1.3
 _TYRE_SPACING = 0.62
 _RIVET_SPACING, _ICICLE_SPACING = 0.22, 0.13
 _SLIDE_WAVES = np.array(
@@ -74,15 +74,46 @@ def _hood(design: Design, length: float) -> Model:
         _round_ring(skirt[-1], _RIVET_SPACING) - xyz(0, 0, [[0.07], [0.37]]), (0.016, 0.016, 0.016)
     )
     return join(
-        loft(skirt[:-1], has_caps=False),
+        painted(Finish.DARK_PAINT, loft(skirt[:2], has_caps=False)),
+        loft(skirt[1:-1], has_caps=False),
         painted(Finish.PAINT, loft(skirt[-2:], has_caps=False)),
         painted(Finish.DARK_PAINT, loft(skirt[[0, 0]] + xyz(0, 0, [[0], [0.1]]))),
         painted(Finish.CLEAR_GLASS, loft(windows, has_caps=False)),
         painted(Finish.DARK_PAINT, tubes(windows.swapaxes(0, 1)[is_joint], 0.055)),
         painted(Finish.RUBBER, fine(tubes(skirt.swapaxes(0, 1)[is_joint], 0.014))),
         painted(Finish.ALUMINIUM, fine(tubes(hoops[[0, -2, -1]], 0.045), rivets)),
-        loft(roof),
+        loft(roof, has_caps=False),
+        loft(roof[[-1, -1]] + xyz(0, 0, [[-0.02], [0]])),
+        fine(_hood_interior(design, length)),
         fine(_hood_fittings(design, length)),
+    )
+
+
+def _hood_interior(design: Design, length: float) -> Model:
+    """Return what shows through a hood's windows from below: rafters, ducts, lamps and a railing."""
+    middle, extent, width = hood_plan(design, length)
+    z, half = design.station_height + HOOD_CLEARANCE, width / 2
+    along = middle + np.linspace(-1, 1, round(extent / _PANE_WIDTH)) * (extent / 2 - 0.9)
+    rafters = boxes(xyz(along, 0, z + 1.88), (0.08, width - 1.0, 0.16))
+    ducts = rods(
+        xyz(along[0], [-0.9, -0.7, 1.1], z + 1.74), xyz(along[-1], [-0.9, -0.7, 1.1], z + 1.74), 0.11
+    )
+    lamps = boxes(xyz(along[::2] + 0.3, (half - 1.0) * BOTH_SIDES, z + 1.8), (0.9, 0.1, 0.06))
+    guard = _round_ring(_hood_rings(design, length, ((0.42, 0.35),))[0], _PANE_WIDTH)
+    rails = np.vstack([guard, guard[:1]]) + xyz(0, 0, [[0.62], [1.0]])
+    back = middle - extent / 2
+    mullions = xyz(
+        back + np.array([0.04, 0.08, 0.2, 0.44]),
+        0.27 * (half - 0.95) * np.array([[-1.2], [1.2]]),
+        z + np.array([0.78, 1.15, 1.55, 1.95]),
+    )
+    cabinet = boxes((back + 1.1, 0.8, z + 0.85), (0.5, 0.9, 1.5))
+    return join(
+        painted(Finish.DARK_PAINT, rafters, tubes(mullions, 0.055)),
+        painted(Finish.ALUMINIUM, ducts),
+        painted(Finish.LAMPS, lamps),
+        painted(Finish.YELLOW_PAINT, tubes(rails, 0.04), rods(guard, guard + (0, 0, 1.0), 0.04)),
+        painted(Finish.WHITE_PAINT, cabinet),
     )
 
 

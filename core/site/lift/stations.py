@@ -13,7 +13,7 @@ from ..earthworks.grading import GroundFunction
 from ..modelling import fittings
 from ..modelling.lettering import BOLD_ITALIC, signboard
 from ..modelling.model import Finish, Instances, painted
-from ..modelling.pieces import BOTH_SIDES, in_frame, panels, standing, upright, xyz
+from ..modelling.pieces import BOTH_SIDES, CENTRE, SIZE, YAW, beams, in_frame, panels, standing, upright, xyz
 from ..modelling.solids import BOX
 from . import models, station_models, yard_models
 from .designs import Design
@@ -30,6 +30,7 @@ _QUEUE_LENGTH, _EXIT_LENGTH = 9.5, 4.0  # of the pad behind the gates, at the bo
 _QUEUE_ROWS = np.array([0.75, 2.0, 3.2, 5.5, 6.7, 7.9])  # behind the gates
 _QUEUE_FULLNESS = 0.72
 _MIN_LANES = 3
+_HEAPS_PER_STRETCH = 4
 
 
 def station_instances(lift: Lift, ground: GroundFunction, name: str, is_winter: bool) -> Iterator[Instances]:
@@ -100,7 +101,7 @@ def _station(
         return
     if design.family == "circulating":
         yield from _terminal(design, platform, name, is_winter)
-        yield from _entrance(design, platform, name) if is_bottom else _exit(design, platform)
+        yield from _entrance(design, platform, name, is_winter) if is_bottom else _exit(design, platform)
         if is_bottom:
             yield from _forecourt(platform, is_winter)
     elif design.family == "drag":
@@ -132,9 +133,28 @@ def _terminal(design: Design, platform: Platform, name: str, is_winter: bool) ->
         painted(Finish.NETS, fittings.net()), panels(posts[:, :-1], posts[:, 1:], fittings.NET_LENGTH)
     )
     yield Instances(painted(Finish.PADDING, fittings.net_pole()), standing(posts))
+    if is_winter:
+        yield _windrows(posts, width=1.5, depth=0.4)
+        yield _windrows(platform.on_top([[-0.5, design.gauge / 2 + 2.8]], 0), width=1.5, depth=0.22)
 
 
-def _entrance(design: Design, platform: Platform, name: str) -> Iterator[Instances]:
+def _windrows(lines: Floats, width: float, depth: float) -> Instances:
+    """Return heaps along (lines, points, 3) polylines, where no groomer or ski reaches the snow."""
+    steps = np.diff(lines, axis=1)
+    fractions = np.linspace(0, 1, _HEAPS_PER_STRETCH, endpoint=False)[:, None, None, None]
+    centres = lines[:, :-1] + fractions * steps
+    widths, depths, turns = np.random.default_rng(0).uniform(0.5, 1.3, (3, *centres.shape[:-1]))
+    lengths = 2.6 * np.linalg.norm(steps, axis=-1) / _HEAPS_PER_STRETCH
+    pieces = beams(centres, centres + steps, 1.0)
+    pieces[:, CENTRE], pieces[:, YAW] = (
+        centres.reshape(-1, 3) - (0, 0, 0.02),
+        pieces[:, YAW] + 0.4 * turns.ravel() - 0.36,
+    )
+    pieces[:, SIZE] = xyz(lengths, width * widths, depth * depths).reshape(-1, 3)
+    return Instances(fittings.heap(), pieces)
+
+
+def _entrance(design: Design, platform: Platform, name: str, is_winter: bool) -> Iterator[Instances]:
     """Yield the turnstiles under the lift's name, the barriers beside the queue, and any gates for chairs."""
     lanes, x, y = _lanes(design), platform.ramp_start, _entry_y(design)
     gantry = platform.on_top(x - _TURNSTILE_SETBACK, y)
@@ -148,6 +168,8 @@ def _entrance(design: Design, platform: Platform, name: str) -> Iterator[Instanc
     )
     posts = platform.on_top(along, y + half_widths * BOTH_SIDES)
     yield Instances(yard_models.barrier(), panels(posts[:, :-1], posts[:, 1:], yard_models.BARRIER_LENGTH))
+    if is_winter:
+        yield _windrows(posts + xyz(0, 0.12 * BOTH_SIDES, 0), width=0.55, depth=0.13)
     yield Instances(
         yard_models.notice("ENTRY", Finish.BLUE_PAINT),
         standing(platform.on_top(along[-1], y + half_widths[-1] + 0.8), 0.2),

@@ -69,7 +69,7 @@ def padding(size: float) -> Model:
     slack = np.minimum(
         np.abs(z - _STRAP_HEIGHTS - 0.025).min(axis=1, keepdims=True), 0.15
     )  # between its straps
-    radii = radius - 0.012 + slack * (0.25 + 0.1 * np.sin(9 * angles + 5 * np.sin(4 * z + angles)))
+    radii = radius - 0.004 + slack * (0.08 + 0.07 * np.sin(9 * angles + 5 * np.sin(4 * z + angles)))
     strap = turned([(radius + 0.004, 0), (radius + 0.004, 0.05)], 24, has_caps=False)
     return join(
         painted(

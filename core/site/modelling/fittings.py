@@ -169,3 +169,20 @@ def snow_cap(length: float, width: float, depth: float) -> Model:
     section = [(min(inset * depth, 0.4 * min(length, width)), z * depth) for inset, z in _SNOW_SECTION]
     radius = min(depth, 0.4 * min(length, width))
     return drifted(shell_rings(length, width, radius, section, 3, int(length / _SNOW_BAY) + 1), depth)
+
+
+@cache
+def heap() -> Model:
+    """Return a lumpy heap of shovelled snow for renders, which is a metre long, wide and high."""
+    random = np.random.default_rng(0)
+    angles = np.linspace(0, 2 * np.pi, 36, endpoint=False)
+    radii = np.array([0.5, 0.47, 0.42, 0.36, 0.29, 0.21, 0.12, 0.02])[:, None]
+    reach = radii * (
+        1 + 0.1 * np.sin(3 * angles) + 0.07 * np.sin(7 * angles + 1) + random.normal(0, 0.04, 36)
+    )
+    x, y = reach * np.cos(angles), reach * np.sin(angles)
+    lumps = np.sin(np.stack([x, y], axis=-1) @ (5 * _SNOW_WAVES.T)).sum(axis=-1) + random.normal(
+        0, 0.7, x.shape
+    )
+    z = (1 - (2 * radii) ** 3) * (0.8 + 0.09 * lumps)
+    return painted(Finish.FRESH_SNOW, fine(model_of(loft(xyz(x, y, z)).mesh, is_smooth=True)))

@@ -51,6 +51,9 @@ class Finish(IntEnum):
     ICE = auto()
     CAR_PAINT = auto()  # in another colour on each instance
     TAIL_LAMPS = auto()
+    STREET_LIGHT = auto()  # lit from dusk on
+    DRIVEWAY_SNOW = auto()
+    SLUSH = auto()  # where a crowd has walked
 
 
 @dataclass(frozen=True)

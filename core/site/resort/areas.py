@@ -196,6 +196,11 @@ class Clearing(Works):
         return self.clearing
 
     @cached_property
+    def middles(self) -> Floats:
+        """The X and Y of the middle of each ring's bounds."""
+        return np.array([(ring[:, :2].min(axis=0) + ring[:, :2].max(axis=0)) / 2 for ring in self.rings])
+
+    @cached_property
     def _lookup(self) -> tuple[Any, KDTree]:
         """Its area, and a tree of points along its edges."""
         area = shapely.union_all(shapely.make_valid([shapely.Polygon(ring) for ring in self.rings]))

@@ -7,6 +7,7 @@ numbers are the dimensions of models, in metres.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from ..modelling import vehicles
 from ..modelling.model import Finish, Model, NamedInstances, fine, group_parts, join, moved, painted
 from ..modelling.pieces import CENTRE, YAW, as_places, panels, standing, xyz
 from ..modelling.solids import bars, boxes, lathe, rods, tubes
+from .driveways import corners_of, driveway_parts, driveways_of
 from .strips import Road
 
 _VILLAGE_REACH = 22.0  # metres from a building, within which a road is a street
@@ -29,8 +31,10 @@ _POINTS_PER_LAMP, _POINTS_PER_POLE, _POINTS_PER_BAY = 8, 10, 2
 _PARKED_FRACTION, _WALKER_FRACTION = 0.4, 0.16  # of the bays, and of the points on the other side
 _MIN_PARKING_WIDTH = 5.5  # metres, of the road
 _LAMP_OFFSET, _POLE_OFFSET, _CAR_OFFSET, _WALKER_OFFSET = 1.3, 0.7, -0.9, -0.6  # metres out from the edge
+_COMPANION_FRACTION, _COMPANION_OFFSET, _WALKER_VEER = 0.4, -1.4, 0.3  # The last is in radians.
 _PARKING_ERROR, _MAX_PARKING_GRADIENT = 0.1, 0.15  # The first is in radians.
 _FENCE_OFFSET, _FENCE_LENGTH, _MAX_FENCE_SPAN = 4.2, 4.0, 5.0  # metres
+_GATE_CLEARANCE, _PARKING_CLEARANCE = 1.5, 3.2  # metres from a driveway to a panel's middle, and to a car's
 _RIGHT, _LEFT = 0, 1
 
 
@@ -42,6 +46,22 @@ class _Roadside:
     ground: GroundFunction
     others: Sequence[Works]  # on which nothing is put
     is_street: Mask
+    driveways: Floats  # (driveways, 2, 3): the ends of each
+
+    @classmethod
+    def of(cls, road: Road, ground: GroundFunction, near: list[Works], buildings: list[Works]) -> Self:
+        """Return the edges of a road that lies among these works and buildings."""
+        others = [each for each in near if each.digest != road.digest]
+        is_street = _is_within(buildings, road.centres, _VILLAGE_REACH)
+        lines = driveways_of(road, ground, buildings, others) if is_street.any() else np.empty((0, 2, 3))
+        return cls(road, ground, [*others, *buildings], is_street, lines)
+
+    def is_clear(self, points: Floats, distance: float) -> Mask:
+        """Return the points that are further than this from the middle of each driveway."""
+        starts, steps = self.driveways[:, 0, :2], np.diff(self.driveways[..., :2], axis=1)[:, 0]
+        offsets = points[:, None, :2] - starts
+        along = ((offsets * steps).sum(axis=-1) / (steps**2).sum(axis=-1)).clip(0, 1)
+        return (np.linalg.norm(offsets - along[..., None] * steps, axis=-1) > distance).all(axis=1)
 
     def every(self, count: int) -> Mask:
         """Return one row in this many."""
@@ -66,22 +86,15 @@ def road_furniture(
     ground: NaturalGround, roads: Sequence[Road], near: list[Works], buildings: list[Works], is_winter: bool
 ) -> Furniture:
     """Return what stands along the roads of one curve."""
-    sides = [
-        _Roadside(
-            road,
-            graded_ground(near, ground.heights),
-            [each for each in (*near, *buildings) if each.digest != road.digest],
-            _is_within(buildings, road.centres, _VILLAGE_REACH),
-        )
-        for road in roads
-    ]
+    sides = [_Roadside.of(road, graded_ground(near, ground.heights), near, buildings) for road in roads]
     parts = group_parts(each for side in sides for each in _parts(side, is_winter))
     walkers = np.vstack([_walkers(side) for side in sides])
-    return Furniture(parts, "", people=as_places(walkers), is_winter=is_winter)
+    driveways = corners_of(np.vstack([side.driveways for side in sides]))
+    return Furniture(parts, "", people=as_places(walkers), is_winter=is_winter, driveways=driveways)
 
 
 def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
-    """Yield a road's lamps, fences, snow poles and cars."""
+    """Yield a road's lamps, fences, driveways, snow poles and cars."""
     yield (
         "Street Lamps",
         _lamp(),
@@ -90,7 +103,9 @@ def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
     posts = [side.pieces(edge, _FENCE_OFFSET, side.is_street)[:, CENTRE] for edge in (_LEFT, _RIGHT)]
     for line in posts:
         is_panel = np.linalg.norm(np.diff(line, axis=0), axis=1) < _MAX_FENCE_SPAN
+        is_panel &= side.is_clear((line[:-1] + line[1:]) / 2, _GATE_CLEARANCE)
         yield "Fences", _fence(), panels(line[:-1][is_panel], line[1:][is_panel], _FENCE_LENGTH)
+    yield from driveway_parts(side.driveways, side.ground, is_winter)
     has_pole = is_winter & ~side.is_street & side.every(_POINTS_PER_POLE)
     for edge in (_LEFT, _RIGHT):
         yield "Snow Poles", _snow_pole(), side.pieces(edge, _POLE_OFFSET, has_pole)
@@ -99,7 +114,7 @@ def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
         is_bay & (side.draw(1) < _PARKED_FRACTION) & (np.abs(side.road.gradients) < _MAX_PARKING_GRADIENT)
     )
     cars = side.pieces(_RIGHT, _CAR_OFFSET, is_taken, _PARKING_ERROR * (side.draw(3) - 0.5))
-    if len(cars):
+    if len(cars := cars[side.is_clear(cars, _PARKING_CLEARANCE)]):
         cars = _on_their_wheels(cars, side.ground)
     kinds = (chance(*cars[:, :2].round().T, 2) * vehicles.CAR_COUNT).astype(int)
     for kind in np.unique(kinds).tolist():
@@ -116,9 +131,12 @@ def _on_their_wheels(cars: Floats, ground: GroundFunction) -> Floats:
 
 
 def _walkers(side: _Roadside) -> Floats:
-    """Return the pieces of the people in a street, who face up it or down it."""
+    """Return the pieces of the people in a street, who face up it or down it. Some walk in pairs."""
     has_walker = side.is_street & (side.draw(4) < _WALKER_FRACTION)
-    return side.pieces(_LEFT, _WALKER_OFFSET, has_walker, np.pi * side.draw(5).round())
+    turns = np.pi * side.draw(5).round() + _WALKER_VEER * (side.draw(6) - 0.5)
+    has_companion = has_walker & (side.draw(7) < _COMPANION_FRACTION)
+    rows = (_WALKER_OFFSET, has_walker), (_COMPANION_OFFSET, has_companion)
+    return np.vstack([side.pieces(_LEFT, offset, is_wanted, turns) for offset, is_wanted in rows])
 
 
 def _is_within(works: Sequence[Works], points: Floats, distance: float) -> Mask:
@@ -135,7 +153,7 @@ def _lamp() -> Model:
     foot = lathe([(0.1, -0.6), (0.1, 0.9), (0.05, 1.1)])
     mast = tubes([(0, 0, 1.0), (0, 0, 5.2), (0, -0.95, 5.2), (0, -0.95, 4.85)], 0.075, 0.4)
     shade = lathe([(0.32, 0.0), (0.28, 0.07), (0.12, 0.17), (0.07, 0.3)])
-    bowl = painted(Finish.LAMPS, lathe([(0.05, -0.17), (0.15, -0.11), (0.19, 0.0)]))
+    bowl = painted(Finish.STREET_LIGHT, lathe([(0.05, -0.17), (0.15, -0.11), (0.19, 0.0)]))
     return join(foot, mast, moved(join(shade, bowl), (0, -0.95, 4.6)))
 
 

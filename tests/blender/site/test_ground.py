@@ -73,6 +73,7 @@ def test_snow_is_a_thickness_that_drifts_and_lies_only_above_the_true_ground():
     (trodden := bpy.data.collections.new("Props")).objects.link(bpy.context.object)
     module("addon.runtime.compat").set_modifier_input(named("Land Relief").modifiers[0], "Trodden", trodden)
     assert thickness([(0, 12)])[0] < 0.25 < thickness([(0, 16)])[0]
+    assert np.abs(np.diff(thickness([(x, 12) for x in np.arange(0, 4, 0.5)]))).max() < 0.1  # It is no pit.
     dress(season="SUMMER", tree_line=0)
     assert thickness().mean() < 0.4 * usual.mean()
     assert not values(evaluated(terrain).data, "position", "vector", 3)[:, 2].any()
@@ -88,6 +89,10 @@ def test_rock_stands_out_in_blocks_until_deep_snow_buries_it():
     land(lambda x, y: 0.8 * y, rock_slope=20)
     rock = thickness()
     assert rock.std() > 0.3
+    slabs = [face for face in relief_mesh().polygons if len(face.vertices) == 5]
+    assert sum(face.normal.z < -0.3 for face in slabs) > 100  # Their undersides overhang.
+    materials = relief_mesh().materials
+    assert {materials[face.material_index].name for face in slabs} == {named("Land").active_material.name}
     named("Land").data.attributes["snow"].data.foreach_set("color", np.ones(4 * 51**2))
     named("Land").data.update()
     assert thickness().std() < 0.5 * rock.std()

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from ridgelift.core.runtime.errors import RidgeliftError
 from ridgelift.core.site.hill import earthworks, slope_furniture, surface
-from ridgelift.core.site.hill.car_park import car_park
+from ridgelift.core.site.hill.car_park import car_park, outskirts
 from ridgelift.core.site.hill.certificate import Certificate
 from ridgelift.core.site.hill.fitting import fit_hill
 from ridgelift.core.site.hill.forest import forest_round
@@ -173,6 +173,9 @@ def test_cars_stand_on_the_ground_beyond_the_crowd_and_no_tree_grows_among_them(
     assert x.min() > spectators(profile, ground)[:, 0].max()
     trees = KDTree(forest_round(profile, ground).pieces[:, :2])
     assert trees.query(np.column_stack([x, y]))[0].min() > 4
+    x, y, z = outskirts(profile, ground)[0].pieces[:, :3].T  # the houses
+    assert z == pytest.approx(ground(x, y))
+    assert trees.query(np.column_stack([x, y]))[0].min() > 12
 
 
 @settings(max_examples=6)

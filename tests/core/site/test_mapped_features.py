@@ -124,6 +124,22 @@ def test_a_street_has_lamps_cars_and_people_only_among_houses_and_clear_of_a_jun
     assert not build_site(replace(sources, land=[bare])).roads
 
 
+def test_a_driveway_leads_to_each_house_through_a_gap_in_the_fence_and_no_car_blocks_it():
+    corners = np.array([(0, 0), (12, 0), (12, 10), (0, 10)], float)
+    houses = [corners + place for place in ((-100, 12), (-40, -25), (20, 15), (80, -20), (140, 70))]
+    sources = SiteSources(sheet(lambda x, y: 0.05 * x), land=[land("ROAD", [(-300, 0), (300, 0)])])
+    built = build_site(replace(sources, footprints=houses)).roads["ROAD"]
+    x, y = built.driveways[np.argsort(built.driveways[:, 0, 0])].T[:2]
+    assert x.mean(axis=0) == pytest.approx([-94, -34, 26, 86], abs=2.1)  # The last house is too far away.
+    assert np.abs(y).min(axis=0) == pytest.approx(3, abs=0.01)
+    assert np.abs(y).max(axis=0) == pytest.approx([12, 15, 15, 10], abs=1.01)
+    panels = max(built.parts["Fences"], key=lambda each: len(each.pieces)).pieces
+    for places in (panels, *(each.pieces for each in built.parts["Cars"])):
+        is_same_side = np.sign(places[:, 1:2]) == np.sign(y[0])
+        assert not (is_same_side & (np.abs(places[:, :1] - x.mean(axis=0)) < 3)).any()
+    assert not len(build_site(sources).roads["ROAD"].driveways)
+
+
 def test_an_outline_that_encloses_nothing_is_named():
     site = build_site(SiteSources(sheet(), land=[land("LAKE", [(0, 0), (100, 0)])]))
     assert site.problems == {"LAKE": "it encloses nothing"}
