@@ -145,7 +145,7 @@ _INSTANCE_COLORS = {
 _SKIED_SNOW, _SKI_STREAKS = "C9D1DC", (0.03, 0.9, 0.03)  # its colour, and the streaks in a metre
 _CLEAR_GLASS = {"Alpha": 0.3, "IOR": 3.6}  # The high index makes up for the reflections that alpha weakens.
 _NIGHT_EMISSION = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}  # colour and strength
-_STREET_LIGHT = "FFC98A", 220.0
+_STREET_LIGHT = "FFC98A", 400.0
 _ROAD_SALT, _SALTY_HEIGHTS = "8E8B85", (0.85, 0.1)  # metres up a car, between which it thickens
 # The number of bumps in a metre along each axis, and their depth in metres.
 _BUMPS = {

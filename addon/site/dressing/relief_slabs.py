@@ -19,10 +19,11 @@ _STANDING_BURIAL = -0.85
 _SLABS = 3  # in a stack
 _SMALLEST, _LARGEST = (1.3, 0.6, 0.14), (2.2, 1.7, 0.6)  # in cells
 _SCATTER, _SINKING = (0.7, 0.7, 0.45), 0.95  # in cells
-_DIP, _DIP_SPREAD = (-0.1, 0.8, 0.2), (0.2, 0.2, 0.9)  # Euler angles
+_DIP, _DIP_SPREAD = (-0.2, 0.6, 0.2), (0.35, 0.35, 1.2)  # Euler angles
 _CHIPPING = 0.36  # of a slab's size, within which each corner is moved
 _SIZE_PER_CLEARANCE, _SIZE_PER_DISTANCE = 0.3, 0.042  # They shrink near a piste, a prop and the camera.
-_SNOW_MASK, _SNOWY_NORMALS = 0.25, (0.55, 0.8)  # the most on their sides; and the Z at which a face has more
+_SNOW_MASK = 0.25  # the most that they have, which leaves snow only on their ledges
+_LEDGE_NORMALS, _LEDGE_TILT = (0.5, 0.8), 0.3
 _PLACE, _CELL = "relief_slab_place", "relief_slab_cell"  # attributes
 
 
@@ -40,14 +41,10 @@ def slabs(nodes: Graph, mesh: Socket, position: Socket, distance: Socket) -> Soc
     ground = nodes.named_attribute(MESH_NORMAL, "FLOAT_VECTOR")
     normal = nodes.add("GeometryNodeInputNormal")[0]
     solids = nodes.add("GeometryNodeSplitEdges", {0: solids})[0]  # Each face then has its own normal.
-    is_level = nodes.step(nodes.z_of(normal), *_SNOWY_NORMALS)
-    snow = nodes.math(
-        "MINIMUM", nodes.named_attribute("snow"), nodes.weighted_sum(_SNOW_MASK, (is_level, 1.0))
-    )
-    burial = nodes.math("SUBTRACT", is_level, 1.0)
-    for name, value in ((TILT, nodes.vector("SUBTRACT", normal, ground)), ("snow", snow), (BURIAL, burial)):
-        solids = stored(nodes, solids, name, value)
-    return solids
+    # Faces that look upwards are shaded as more level than they are, so that the ground's shader dusts them.
+    steepness = nodes.remap(nodes.z_of(normal), *_LEDGE_NORMALS, 1.0, _LEDGE_TILT)
+    solids = stored(nodes, solids, TILT, nodes.scaled(nodes.vector("SUBTRACT", normal, ground), steepness))
+    return stored(nodes, solids, "snow", nodes.math("MINIMUM", nodes.named_attribute("snow"), _SNOW_MASK))
 
 
 def _stacks(nodes: Graph, points: Socket, position: Socket, distance: Socket, scale: Socket) -> Socket:

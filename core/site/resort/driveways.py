@@ -25,7 +25,8 @@ from .strips import Road
 WIDTH = 3.0
 _MAX_REACH = 40.0  # from a road's middle to a house's
 _STEPS = np.arange(0.0, 24.0)  # from the road's edge, at which a driveway may meet its house
-_MIN_LENGTH, _MAX_GRADIENT = 3.0, 0.3
+_MIN_LENGTH = 2.0
+_MAX_GRADIENT, _MAX_BANK_GRADIENT = 0.35, 1.0  # from end to end, and anywhere
 _MIN_SPACING = 3  # rows of the road, between two driveways on one side
 _LIFT, _ROWS = 0.05, 9  # of its surface over the ground, and in its mesh
 _GATE_SETBACK = 4.2
@@ -60,7 +61,7 @@ def driveways_of(
     points = xyz(x, y, ground(x, y)) if len(rows) else np.empty((0, len(_STEPS), 3))
     ends = _is_on(buildings, points).argmax(axis=1)
     is_blocked = _is_on(others, points)
-    is_blocked |= ~(np.abs(np.gradient(points[..., 2], axis=1)) < 2 * _MAX_GRADIENT)
+    is_blocked |= ~(np.abs(np.gradient(points[..., 2], axis=1)) < _MAX_BANK_GRADIENT)
     lines = np.stack([points[:, 0], points[np.arange(len(ends)), ends]], axis=1)
     is_kept = (_STEPS[ends] >= _MIN_LENGTH) & ~(is_blocked & (_STEPS[ends, None] >= _STEPS)).any(axis=1)
     is_kept &= np.abs(lines[:, 1, 2] - lines[:, 0, 2]) < _MAX_GRADIENT * _STEPS[ends]
