@@ -54,9 +54,19 @@ def in_parallel(loop: Callable[..., None], count: int, *arguments: Any) -> None:
         return
     loop(0, 0, *arguments)  # Any compiling happens here, on the thread that reports progress.
     bounds = [count * chunk // chunk_count for chunk in range(chunk_count + 1)]
-    futures = [_pool.submit(loop, start, stop, *arguments) for start, stop in pairwise(bounds)]
-    for future in futures:
-        future.result()
+    chunks = iter(list(pairwise(bounds)))  # The threads share it, since a task for each chunk costs more.
+
+    def take_chunks() -> None:
+        for start, stop in chunks:
+            loop(start, stop, *arguments)
+
+    helpers = [_pool.submit(take_chunks) for _ in range(min(_THREADS, chunk_count) - 1)]
+    try:
+        take_chunks()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():  # One that has not begun has nothing left to do.
+                helper.result()
 
 
 class _AnnounceCompiling(numba.core.event.Listener):  # type: ignore[misc]
