@@ -60,15 +60,23 @@ def time_commands(folder: Path, scale: int, blender: blenders.Blender) -> dict[s
     def words(line: str) -> list[str]:
         return [word.replace("@", f"{folder}/") for word in line.split()]
 
-    seconds = {name: cost_of(*RIDGELIFT, *words(line)).seconds for name, line in without_blender.items()}
-    for name, line in in_blender.items():
-        command = blender.command("-c", "ridgelift", *words(line))
-        seconds[name] = cost_of(*command, env=blender.environment()).seconds
+    seconds = {}
+    for name, line in (without_blender | in_blender).items():
+        if name in in_blender:
+            cost = cost_of(*blender.command("-c", "ridgelift", *words(line)), env=blender.environment())
+        else:
+            cost = cost_of(*RIDGELIFT, *words(line))
+        seconds[name] = cost.seconds
+        print_row(f"`ridgelift {line.replace('@', '')}`", f"{cost.seconds:.2f} s")
     return seconds
 
 
-def measure(blender: blenders.Blender, scale: int) -> tuple[dict[str, float], dict[str, float]]:
-    """Return the seconds of the operators and those of the commands, both by the operator's name."""
+def measure(blender: blenders.Blender, scale: int, title: str) -> tuple[dict[str, float], dict[str, float]]:
+    """Return the seconds of the operators and those of the commands, both by the operator's name.
+
+    Each is printed as it comes, in a table with this title.
+    """
+    start_table(title, "operator or command", "time")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_inputs(folder, scale)
@@ -91,12 +99,12 @@ def time_enabling(blender: blenders.Blender) -> float:
 
 
 def main() -> None:
-    """Print the time to enable the extension, and a row for each operator."""
+    """Print the time to enable the extension, each run's times, and then a row for each operator."""
     blender = blenders.newest()
-    print(f"Enabling the extension takes {time_enabling(blender):.2f} s.")
-    measure(blender, _SMALL)  # The first run after installing also compiles.
-    small_operators, small_commands = measure(blender, _SMALL)
-    large_operators, large_commands = measure(blender, _LARGE)
+    print(f"Enabling the extension takes {time_enabling(blender):.2f} s.", flush=True)
+    measure(blender, _SMALL, "Warming up, which includes any compiling")
+    small_operators, small_commands = measure(blender, _SMALL, "Small inputs")
+    large_operators, large_commands = measure(blender, _LARGE, "Inputs ten times as large")
     start_table(f"In {blender}", "operator", "small", "ten times", "command, small", "ten times")
     columns = small_operators, large_operators, small_commands, large_commands
     for name in small_operators:

@@ -31,6 +31,7 @@ def timed(call: str, **settings: object) -> Any:
         getattr(ops.ridgelift, call.partition("(")[0])(**settings)
     context.evaluated_depsgraph_get()
     seconds[call] = time.perf_counter() - start
+    print(f"| `{call}` | {seconds[call]:.2f} s |", flush=True)
     return context.object
 
 

@@ -34,5 +34,6 @@ if __name__ == "__main__":
     kilometres = sum(float(row["length_m"]) for row in rows) / 1000
     print(
         f"| {name} | {kilometres:.0f} km | {seconds:.1f} s | {seconds / kilometres:.2f} s "
-        f"| {gigabytes:.2f} GB | {map_seconds:.1f} s |"
+        f"| {gigabytes:.2f} GB | {map_seconds:.1f} s |",
+        flush=True,
     )

@@ -1,6 +1,7 @@
 """The part of `site.py` that runs in Blender. Each time is of `update_site`, with the scene's evaluation."""
 
 import importlib
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -42,6 +43,7 @@ def build_resort() -> Any:
         y = np.linspace(100, 1300, 5) * (1 if number < 20 else -1)
         add_curve(f"{kind} {number}", np.column_stack([x, y]))
         getattr(bpy.ops.ridgelift, f"add_{kind}")()
+        print(f"Setting up: route {number + 1} of {_PISTES + _LIFTS}", end="\r", file=sys.stderr, flush=True)
     bpy.context.view_layer.objects.active = terrain
     bpy.ops.ridgelift.add_ski_hill(hill="HS100")
     return terrain
@@ -103,9 +105,8 @@ def edits_of(terrain: Any) -> dict[str, Callable[[], None]]:
 
 if __name__ == "__main__":
     bpy.ops.wm.read_homefile(use_empty=True)
-    times = {
-        label: np.median([seconds_after(edit) for _ in range(_REPEATS)])
-        for label, edit in edits_of(build_resort()).items()
-    }
-    for label, seconds in times.items():
-        print(f"| {label} | {seconds:.2f} s | {seconds / times['the whole site']:.0%} |")
+    whole_seconds = 0.0
+    for label, edit in edits_of(build_resort()).items():
+        seconds = float(np.median([seconds_after(edit) for _ in range(_REPEATS)]))
+        whole_seconds = whole_seconds or seconds
+        print(f"| {label} | {seconds:.2f} s | {seconds / whole_seconds:.0%} |", flush=True)
