@@ -17,7 +17,7 @@ import numpy as np
 
 from ...core.physics.collision.collider import StaticCollider
 from ...core.runtime.arrays import Floats, Integers
-from . import attributes, coordinates, records, scatters
+from . import attributes, coordinates, objects, records, scatters
 
 # Telling blades of grass from a lawn or a grassy cliff.
 _SAMPLED_TRIANGLES = 5000
@@ -43,15 +43,9 @@ class _InstancedMesh:
         return StaticCollider(vertices, faces, matrices, self.name, friction, bounce)
 
 
-def _visible_objects(context: Any) -> list[Any]:
-    layer = context.view_layer
-    with context.temp_override(area=None):  # A headset ignores Local View, so this must too.
-        return [target for target in layer.objects if target.visible_get(view_layer=layer)]
-
-
 def _visible_instances(context: Any, left_out: Collection[Any] = ()) -> Iterator[tuple[Any, Any]]:
     """Yield each visible entry of the dependency graph's `object_instances`, with its owner."""
-    visible = {target.session_uid for target in _visible_objects(context) if target not in left_out}
+    visible = {target.session_uid for target in objects.visible_in(context) if target not in left_out}
     for instance in context.evaluated_depsgraph_get().object_instances:
         owner = (instance.parent or instance.object).original
         if owner.session_uid in visible and instance.show_self:
@@ -67,7 +61,7 @@ def gather_with_owners(context: Any, only: Collection[int] | None) -> list[tuple
     """Return the same colliders as `gather`, each after its owner. Instances of a mesh share one collider."""
     meshes: dict[tuple[int, ...], _InstancedMesh] = {}
     depsgraph = context.evaluated_depsgraph_get()
-    plants = list(filter(scatters.has_levels, _visible_objects(context)))
+    plants = list(filter(scatters.has_levels, objects.visible_in(context)))
     for owner in plants:
         if owner.ridgelift.collides != "NEVER" and (only is None or owner.session_uid in only):
             for name, vertices, faces, matrices in scatters.solids_of(owner, depsgraph):

@@ -14,6 +14,13 @@ from . import attributes, coordinates
 _MAX_SAMPLE = 20_000  # positions, which are enough to frame an object by
 
 
+def visible_in(context: Any) -> list[Any]:
+    """Return the view layer's visible objects, whatever one viewport hides by type or in Local View."""
+    layer = context.view_layer
+    with context.temp_override(area=None):
+        return [target for target in layer.objects if target and target.visible_get(view_layer=layer)]
+
+
 def add(context: bpy.types.Context, name: str, data: bpy.types.ID | None) -> bpy.types.Object:
     """Return a new object in the active collection, or in the scene's own if that is hidden or linked."""
     layer = context.view_layer.active_layer_collection

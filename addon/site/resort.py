@@ -37,8 +37,8 @@ def terrain_under(context: Any, curve: Any) -> Any:
     line, *_ = curves.lines_of(context, curve)
     position = line[len(line) // 2, :2]
     candidates = []
-    for target in context.view_layer.objects:
-        is_surface = target.type == "MESH" and target.data.polygons and target.visible_get()
+    for target in objects.visible_in(context):
+        is_surface = target.type == "MESH" and target.data.polygons
         if not is_surface or target.library or records.is_a(target, "hill", *derived.KINDS):
             continue
         to_world = coordinates.in_metres(context.scene, target.matrix_world)

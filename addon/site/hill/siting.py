@@ -15,7 +15,7 @@ from ....core.site.hill.earthworks import Placement
 from ....core.site.hill.frames import out_of_frame
 from ....core.site.hill.profile import Profile
 from ....core.site.modelling.pieces import xyz
-from ...scene import coordinates, records
+from ...scene import coordinates, objects, records
 from .. import derived, members, natural
 
 _MIN_TERRAIN_SIZE = 150
@@ -34,8 +34,9 @@ def terrain_under(context: Any, point: Any) -> Any:
     candidates += filter(_is_terrain, context.view_layer.objects)
     candidates += members.sites_in(context.scene)
     probes = np.add(point, _PROBE_OFFSETS)
+    visible = set(objects.visible_in(context))
     for terrain in candidates:
-        is_usable = terrain.visible_get() and terrain.data.polygons and not terrain.library
+        is_usable = terrain in visible and terrain.data.polygons and not terrain.library
         if is_usable and np.isfinite(_heights(context, terrain, probes)).any():
             return terrain
     return None

@@ -170,6 +170,14 @@ def test_a_terrain_is_cut_and_filled_with_no_gap_follows_the_hill_and_comes_back
     assert len(evaluated(copy).data.polygons) == len(mountain.data.polygons)
 
 
+def test_a_hill_finds_its_terrain_while_the_viewport_hides_meshes(mountain):
+    area = next(each for each in bpy.context.screen.areas if each.type == "VIEW_3D")
+    area.spaces.active.show_object_viewport_mesh = False
+    with bpy.context.temp_override(area=area):
+        ridgelift.add_ski_hill(hill="HS60", heading=90)
+    assert bpy.data.objects["HS60"].ridgelift_hill.terrain == mountain
+
+
 def test_a_hill_is_set_into_the_ground_that_modifiers_make(mountain):
     mountain.modifiers.new("Lift", "DISPLACE").strength = 20
     ridgelift.add_ski_hill()
