@@ -15,8 +15,10 @@ def draw(layout: Any, context: Any) -> None:
     if not (holder := outputs.holder_of(terrain)):
         hint(layout, "Select a dressed terrain")
         return
+    densities = layout.column(align=True)
+    densities.label(text="Density")
     for group, part in plants.parts_of(holder).items():
-        compat.draw_modifier_input(layout, part.modifiers[0], "Density", f"{group} Density")
+        compat.draw_modifier_input(densities, part.modifiers[0], "Density", group)
     rules = terrain.ridgelift_plants
     layout.prop(rules, "species")
     rule = getattr(rules, rules.species)
