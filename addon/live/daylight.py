@@ -111,7 +111,7 @@ class SkyDome:
 
     def __init__(self, scene: Any) -> None:
         pixels = sky_panorama.panorama(scene)
-        self._pixels = _clear_sky() if pixels is None else pixels
+        self.pixels = _clear_sky() if pixels is None else pixels
         self._texture: Any = None
         self._batch: Any = None
 
@@ -119,7 +119,7 @@ class SkyDome:
         """Draw the sky at infinity."""
         shader: Any = gpu.shader.from_builtin("IMAGE")
         if not self._batch:  # These need the GPU context of the picture that is being drawn.
-            self._texture = _texture_of(self._pixels)
+            self._texture = _texture_of(self.pixels)
             self._batch = _sphere(shader)
         projection = gpu.matrix.get_projection_matrix()
         projection[2] = _FARTHEST * projection[3]

@@ -186,7 +186,9 @@ class Live(Session):
             space = view["area"].spaces.active
             near = NEAR_CLIP * self._units_per_metre
             far = self._far_clip * self._units_per_metre
-            self.recorded.add_picture(number, images.snapshot(context, space, view["region"], eye, near, far))
+            sky = self._sky.pixels if self._draws_sky else None
+            picture = images.snapshot(context, space, view["region"], eye, near, far, sky)
+            self.recorded.add_picture(number, picture)
         self.activity.hud.announce(f"Marker {number}")
 
     def _show(self, context: Any, events: int, dt: float) -> None:

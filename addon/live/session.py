@@ -166,12 +166,17 @@ class Session:
         """Draw the session's own geometry, in metres. `player_frame` is the player's world matrix."""
         raise NotImplementedError
 
+    @property
+    def _draws_sky(self) -> bool:
+        """Whether the session draws the sky itself, as Solid shading has none."""
+        return self.shows_sky and self._is_solid and not self.shows_floor
+
     def _draw(self) -> None:
         """Draw the figures, the vignette and the cards. Blender calls this for each picture."""
         began = time.perf_counter()
         if not self._view or (player_frame := self.device.drawn_player_frame(self._view)) is None:
             return
-        if self.shows_sky and self._is_solid and not self.shows_floor:
+        if self._draws_sky:
             self._sky.draw()
         with drawing.saved_matrices():
             gpu.matrix.scale_uniform(self._units_per_metre)

@@ -22,11 +22,13 @@ def as_floats(pixels: NDArray[np.uint8]) -> Floats:
 
 
 def snapshot(
-    context: Any, space: Any, region: Any, eye: Matrix, near: float, far: float
+    context: Any, space: Any, region: Any, eye: Matrix, near: float, far: float, sky: Floats | None = None
 ) -> NDArray[np.uint8]:
     """Return the scene as seen by a camera whose world matrix is `eye`, in a 3D view's shading.
 
     `space` and `region` are that 3D view's, and `near` and `far` are clipping distances in scene units.
+    `sky` takes the place of the view's background. It is an equirectangular picture in sRGB from 0 to 1, with
+    its bottom row first.
     """
     offscreen: Any = gpu.types.GPUOffScreen(_WIDTH, _HEIGHT)
     had_overlays = space.overlay.show_overlays
@@ -35,14 +37,36 @@ def snapshot(
         view = eye.inverted()
         projection = _perspective(near, far)
         offscreen.draw_view3d(
-            context.scene, context.view_layer, space, region, view, projection, do_color_management=True
+            context.scene,
+            context.view_layer,
+            space,
+            region,
+            view,
+            projection,
+            do_color_management=True,
+            draw_background=sky is None,
         )
         pixels = offscreen.texture_color.read()
         pixels.dimensions = _WIDTH * _HEIGHT * 4  # With more dimensions, its strides are in the wrong order.
-        return np.array(pixels, np.uint8).reshape(_HEIGHT, _WIDTH, 4)[::-1, :, :3].copy()
+        rgba = np.array(pixels, np.uint8).reshape(_HEIGHT, _WIDTH, 4)[::-1]
     finally:
         space.overlay.show_overlays = had_overlays
         offscreen.free()
+    if sky is not None:
+        _add_sky(rgba, sky, eye)
+    return rgba[..., :3].copy()
+
+
+def _add_sky(rgba: NDArray[np.uint8], sky: Floats, eye: Matrix) -> None:
+    """Put an equirectangular picture behind a snapshot's pixels, whose alpha is premultiplied."""
+    rows, columns = np.nonzero(rgba[..., 3] < 255)
+    rays = np.stack([columns - (_WIDTH - 1) / 2, (_HEIGHT - 1) / 2 - rows, np.full(len(rows), -_WIDTH / 2)])
+    x, y, z = np.array(eye.to_3x3(), np.float32) @ rays.astype(np.float32)
+    height, width, _ = sky.shape
+    sky_rows = (height * (np.arctan2(z, np.hypot(x, y)) / np.pi + 0.5)).astype(int).clip(0, height - 1)
+    sky_columns = (width * (np.arctan2(y, x) / (2 * np.pi) + 0.5)).astype(int) % width
+    front = rgba[rows, columns]
+    rgba[rows, columns, :3] = (front[:, :3] + sky[sky_rows, sky_columns] * (255 - front[:, 3:])).clip(0, 255)
 
 
 def _perspective(near: float, far: float) -> Matrix:

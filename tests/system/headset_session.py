@@ -281,7 +281,10 @@ def faults():
     assert (stand_ins(), shows_own_trees()) == ([], True)
     flight = review.current.flight
     assert len(flight.noted("marker")) == 1
-    assert module("core.session.recording.flight_file").read_pictures(flight.path)[1].std() > 10
+    picture = module("core.session.recording.flight_file").read_pictures(flight.path)[1]
+    assert picture.std() > 10
+    high, low = picture[[10, 250], :, 0].mean(axis=1)
+    assert low > high + 30, "the sky does not pale towards the horizon"
     assert np.linalg.norm(flight.body["force"], axis=1).max() < 25
 
     for extra in ("REVERB_G2", "COSMOS", "FOCUS", "HUAWEI"):
