@@ -1,13 +1,17 @@
 """Lint, types, import rules and the tests, for `python dev.py test`."""
 
 import os
+import shutil
 import subprocess
 import tempfile
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from xml.etree import ElementTree
 
 from . import blenders
@@ -25,7 +29,8 @@ from .environment import (
 )
 
 _NOTHING_COLLECTED = 5
-_PARTS = 4
+_PARTS = 8  # of the core's tests
+_NICENESS = "5"
 _TESTS = CHECKOUT / "tests"
 
 
@@ -37,28 +42,59 @@ class _Suite:
 
 
 def run_all(pytest_arguments: list[str]) -> int:
-    """Run everything, even after a failure, two lanes at once. With arguments, only pytest, in turn."""
+    """Run everything, even after a failure. With arguments, run only pytest, one suite after another."""
     os.chdir(CHECKOUT)
     paths = [word for word in pytest_arguments if Path(word.split("::")[0]).resolve().is_relative_to(_TESTS)]
     options = [word for word in pytest_arguments if word not in paths]
     totals: Counter[str] = Counter()
+    failed: list[str] = []
+    is_whole, counting = not pytest_arguments, Lock()
 
-    def run_lane(lane: list[_Suite]) -> list[tuple[str, bool, dict[str, int]]]:
-        return [_run_suite(suite, options, is_alone=bool(pytest_arguments)) for suite in lane]
+    def run_lane(lane: list[_Suite]) -> None:
+        for suite in lane:
+            passed, counts = _run_suite(suite, options, is_alone=not is_whole)
+            with counting:
+                failed.extend([] if passed else [suite.name])
+                totals.update(counts)
 
-    core_lanes = _core_lanes(paths, is_whole=not pytest_arguments)
-    with ThreadPoolExecutor(1 if pytest_arguments else 2) as pool:
-        installing = pool.submit(_blender_lanes, paths)  # On a new machine, the core is tested meanwhile.
-        checking = pool.submit(list if pytest_arguments else _static_checks)
-        outcomes = chain(pool.map(run_lane, core_lanes), pool.map(run_lane, installing.result()))
-        failed = checking.result()
-        for name, passed, counts in chain.from_iterable(outcomes):
-            failed += [] if passed else [name]
-            totals.update(counts)
+    core_lanes = _core_lanes(paths, is_whole)
+    if is_whole:
+        short_tasks = [partial(run_lane, lane) for lane in core_lanes]
+        _run_side_by_side(run_lane, deque([lambda: failed.extend(_static_checks()), *short_tasks]))
+    else:
+        run_lane(list(chain(*core_lanes, *_blender_lanes(paths))))
     if failed:
         say(f"FAILED: {', '.join(failed)}")
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
     return 1 if failed or not totals.total() else 0
+
+
+def _run_side_by_side(run_lane: Callable[[list[_Suite]], None], waiting: deque[Callable[[], None]]) -> None:
+    """Run each Blender's lane on a thread, and the waiting tasks on one more, and then on any that is free.
+
+    A flight passes in real time, so the Blenders alone would leave the cores idle for minutes.
+    """
+
+    def run_waiting(first: list[_Suite]) -> None:
+        run_lane(first)
+        while task := _next_of(waiting):
+            task()
+
+    with ThreadPoolExecutor() as pool:
+        threads = [pool.submit(run_waiting, [])]  # On a new machine, it works while Blender is installed.
+        without_blender, *lanes = _blender_lanes([])
+        waiting.append(partial(run_lane, without_blender))
+        threads += [pool.submit(run_waiting, lane) for lane in lanes]
+        for thread in threads:
+            thread.result()
+
+
+def _next_of(waiting: deque[Callable[[], None]]) -> Callable[[], None] | None:
+    """Return the first task, which no other thread then gets, or None if there are no more."""
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 def _pytest() -> list[str]:
@@ -69,7 +105,9 @@ def _core_lanes(paths: list[str], is_whole: bool) -> list[list[_Suite]]:
     """In parts, so that neither core waits long for the other."""
     if core := _within("core", paths):
         install_open3ds_libraries()
-    pytest, variables = _pytest(), source_environment()
+    # They give way to the Blenders' sessions, which need their frames on time.
+    pytest = ["nice", "-n", _NICENESS, *_pytest()] if is_whole and shutil.which("nice") else _pytest()
+    variables = source_environment() | {"OPENBLAS_NUM_THREADS": "1"}  # Its idle threads busy-wait.
     files = sorted(map(str, (_TESTS / "core").rglob("test_*.py")))
     parts = [files[first::_PARTS] for first in range(_PARTS)] if is_whole else [core]
     return [[_Suite("core tests", pytest + part, variables)] for part in parts if part]
@@ -92,7 +130,8 @@ def _blender_lanes(paths: list[str]) -> list[list[_Suite]]:
     return lanes
 
 
-def _run_suite(suite: _Suite, options: list[str], is_alone: bool) -> tuple[str, bool, dict[str, int]]:
+def _run_suite(suite: _Suite, options: list[str], is_alone: bool) -> tuple[bool, dict[str, int]]:
+    """Return whether a suite passed, and its numbers of tests by outcome."""
     say(suite.name)
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+", errors="replace") as log:
         report, output = Path(scratch, "report.xml"), None if is_alone else log
@@ -100,7 +139,7 @@ def _run_suite(suite: _Suite, options: list[str], is_alone: bool) -> tuple[str, 
         status = subprocess.call(command, env=suite.environment, stdout=output, stderr=output)
         log.seek(0)
         print("" if is_alone else f"\n{suite.name}:\n{log.read()}", end="", flush=True)
-        return suite.name, status in (0, _NOTHING_COLLECTED) and report.exists(), _counts_in(report)
+        return status in (0, _NOTHING_COLLECTED) and report.exists(), _counts_in(report)
 
 
 def _static_checks() -> list[str]:

@@ -40,10 +40,13 @@ def run_blender(blender, tmp_path):
 
 
 @pytest.fixture
-def run_session(blender, run_blender):
+def run_session(blender, run_blender, monkeypatch):
     """One of the `*_session.py` scripts, in a real window."""
     if not blender.debian_root:
         pytest.skip("the virtual screen needs Debian's Blender")
+
+    # Nothing reads the picture that Monado warps for the lenses, which would be half of a session's work.
+    monkeypatch.setenv("XRT_COMPOSITOR_NULL", "1")
 
     def run(script, *arguments, screen="display", flags=("--enable-event-simulate",)):
         window = "--window-geometry", "0", "0", "800", "600"

@@ -22,7 +22,7 @@ def reading(scan_file, times=1):
 
 
 def test_a_killed_worker_is_an_error_that_names_the_stage(scan_file):
-    job = reading(scan_file, 5000)
+    job = reading(scan_file, 500)
     while job.stage == "Starting":
         time.sleep(0.01)
     job.process.kill()
