@@ -40,8 +40,9 @@ class RidgeliftBatchTree(bpy.types.NodeTree):
 def make_edits(edits: Sequence[Edit]) -> None:
     """Call functions that link or set the nodes of one tree, in order, and have Blender check it once."""
     _waiting[:] = reversed(edits[:-1])
-    if RidgeliftBatchTree.is_registered:
-        batch: Any = bpy.data.node_groups.new("Ridgelift Batch", RidgeliftBatchTree.__name__)
+    tree_type: Any = RidgeliftBatchTree
+    if tree_type.is_registered:
+        batch: Any = bpy.data.node_groups.new("Ridgelift Batch", tree_type.__name__)
         batch.nodes.new("NodeFrame")
         bpy.data.node_groups.remove(batch, do_unlink=False)
     if _errors:

@@ -118,17 +118,6 @@ def slopes(heights: Floats, cell: float) -> Floats:
     return np.hypot(east, north, out=east)
 
 
-def smoothstep(values: Floats, start: float | Floats, end: float | Floats) -> Floats:
-    """Return 0 at `start` and 1 at `end`, with a cubic ease between. `end` may be the lower."""
-    fractions = (values - start) / (end - start)
-    # This is t² (3 - 2t), in place, since a fresh grid costs more than the arithmetic.
-    rest = np.clip(fractions, 0, 1, out=fractions) * -2
-    rest += 3
-    fractions *= fractions
-    fractions *= rest
-    return fractions
-
-
 @inline
 def _catmull_rom(fraction: float) -> tuple[float, float, float, float]:
     """Return the Catmull-Rom weights of four nodes, a fraction of the way between the middle two."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..easing import smoothstep
 from ..lofting import STATION, Surface, even_angles, profile, rings, stroke, superellipse
-from ..resampling import smoothstep
 from .detail import Detail
 from .outfits import Paint
 

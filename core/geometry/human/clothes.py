@@ -10,8 +10,8 @@ import numpy as np
 
 from ...runtime.arrays import Floats, Integers
 from .. import lofting
+from ..easing import smoothstep
 from ..lofting import STATION, Surface, matching_angles, profile, rings, superellipse
-from ..resampling import smoothstep
 from ..transforms import Z, transform_points
 from .detail import Detail
 from .folds import Folds, fold_heights, quilted, seams

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...runtime.arrays import Floats, Integers
 from .. import lofting
+from ..easing import smoothstep
 from ..lofting import STATION, Surface, profile, rings, rows_at, superellipse
-from ..resampling import smoothstep
 from ..rigged_models import RiggedMesh
 from ..transforms import X, compose, normalized, perpendicular, transform_points
 from .detail import Detail

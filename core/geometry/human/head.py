@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...runtime.arrays import Floats
+from ..easing import smoothstep
 from ..lofting import Surface, even_angles, profile, rings, stroke, superellipse
-from ..resampling import smoothstep
 from .detail import Detail
 from .outfits import Paint
 

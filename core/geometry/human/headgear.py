@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...runtime.arrays import Floats
+from ..easing import smoothstep
 from ..lofting import STATION, Surface, even_angles, profile, rings, superellipse
-from ..resampling import smoothstep
 from .detail import Detail
 from .outfits import Paint
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...runtime.arrays import Floats, Mask
-from ..resampling import smoothstep
+from ..easing import smoothstep
 from ..rigged_models import Skeleton
 from ..transforms import Y, compose, normalized, transform_points
 

@@ -13,8 +13,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...geometry.easing import smoothstep
 from ...geometry.height_field import HeightField
-from ...geometry.resampling import averaged, blurred, noise, smoothstep
+from ...geometry.resampling import averaged, blurred, noise
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
 from ...terrain.hydrology.drainage import Flow

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import ndtr
 
+from ...geometry.easing import smoothstep
 from ...geometry.height_field import HeightField
-from ...geometry.resampling import smoothstep
 from ...runtime.arrays import Floats, Integers, Mask
 from ..earthworks.grading import GroundFunction
 from ..undergrowth.catalog import BARE_BOULDERS, CAPPED_BOULDERS, GRASS, MOSSY_BOULDERS

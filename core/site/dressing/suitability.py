@@ -13,9 +13,9 @@ from scipy.spatial import KDTree
 from scipy.special import ndtri
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...geometry.grid import sample
 from ...geometry.height_field import HeightField
-from ...geometry.resampling import smoothstep
 from ...runtime.arrays import Floats, Integers, Mask
 from ...terrain.hydrology.drainage import Flow
 from .rules import ScatterRule

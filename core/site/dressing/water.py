@@ -15,6 +15,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...geometry.height_field import HeightField
 from ...geometry.polylines import resample_evenly
 from ...geometry.quad_mesh import QuadMesh, grid_mesh, join_meshes
@@ -211,7 +212,7 @@ def _rivers(
 def _meanders(terrain: HeightField, scale: float) -> list[Floats]:
     """Return grids of offsets along X and Y. Without them, a river on level ground would follow the grid."""
     gradients = resampling.blurred(resampling.slopes(terrain.heights, terrain.cell_size), _MEANDER_BLUR)
-    amplitudes = _MEANDER_AMPLITUDE * scale * resampling.smoothstep(gradients, *_MEANDER_GRADIENTS)
+    amplitudes = _MEANDER_AMPLITUDE * scale * smoothstep(gradients, *_MEANDER_GRADIENTS)
     wavelength = max(_MEANDER_WAVELENGTH * scale / terrain.cell_size, _MIN_MEANDER_CELLS)
     return [amplitudes * noise for noise in _meander_noise(terrain.heights.shape, wavelength)]
 

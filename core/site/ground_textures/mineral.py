@@ -5,7 +5,7 @@ Each function fills a canvas. Its numbers are a recipe, in metres and linear alb
 
 import numpy as np
 
-from ...geometry.resampling import smoothstep
+from ...geometry.easing import smoothstep
 from . import fields
 from .canvas import Canvas
 

@@ -5,7 +5,7 @@ Each function fills a canvas. Its numbers are a recipe, in metres and linear alb
 
 import numpy as np
 
-from ...geometry.resampling import smoothstep
+from ...geometry.easing import smoothstep
 from .canvas import Canvas, Stroke
 
 _GREENS = (0.075, 0.13, 0.03), (0.1, 0.15, 0.035), (0.055, 0.105, 0.035), (0.13, 0.16, 0.045)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.resampling import smoothstep
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats, Integers
 
 # Each layer, with the cover's colours whose mean tints it. Litter's is near turf's, as faces have hard edges.

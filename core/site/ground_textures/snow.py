@@ -5,7 +5,7 @@ Each function fills a canvas's heights. Its numbers are a recipe, in metres, cho
 
 import numpy as np
 
-from ...geometry.resampling import smoothstep
+from ...geometry.easing import smoothstep
 from . import fields
 from .canvas import Canvas, Stroke
 

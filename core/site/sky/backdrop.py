@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry.resampling import smoothstep
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from . import noise
 from .clouds import azimuths

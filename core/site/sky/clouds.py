@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from ...geometry.resampling import smoothstep
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from . import noise
 

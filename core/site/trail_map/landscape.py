@@ -11,9 +11,10 @@ from math import asin, tan
 import numpy as np
 from scipy import ndimage
 
+from ...geometry.easing import smoothstep
 from ...geometry.height_field import HeightField
 from ...geometry.mesh import Mesh
-from ...geometry.resampling import blurred, smoothstep
+from ...geometry.resampling import blurred
 from ...runtime.arrays import Floats
 from ..export.rasterizing import blank_grid, top_of
 from .framing import best_view, width_of

@@ -10,10 +10,11 @@ from math import cos, radians, sin, tan
 import numpy as np
 from scipy import ndimage
 
+from ...geometry.easing import smoothstep
 from ...geometry.filters import rows_of
 from ...geometry.grid import bilinear
 from ...geometry.mesh import Mesh
-from ...geometry.resampling import blurred, noise, smoothstep
+from ...geometry.resampling import blurred, noise
 from ...runtime.arrays import Floats
 from ...runtime.kernels import in_parallel, kernel
 from ...runtime.progress import advance

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ...geometry.resampling import noise, resized, smoothstep
+from ...geometry.easing import smoothstep
+from ...geometry.resampling import noise, resized
 from ...runtime.arrays import Floats, Mask
 from .colors import HAZE, mix, rgb
 

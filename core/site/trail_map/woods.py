@@ -9,8 +9,9 @@ import numpy as np
 import shapely
 from rasterio import features, transform
 
+from ...geometry.easing import smoothstep
 from ...geometry.height_field import HeightField
-from ...geometry.resampling import blurred, noise, smoothstep
+from ...geometry.resampling import blurred, noise
 from ...runtime.arrays import Floats, Mask
 from ...runtime.kernels import kernel
 from .colors import HAZE, mix, rgb

@@ -13,6 +13,7 @@ from scipy.sparse import csgraph
 from scipy.spatial.distance import cdist
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats, Integers
 
@@ -74,7 +75,7 @@ class DivideTree:
             _, ridge_distances = tree.rasterize(random, likelihood.shape)
             rivers = ndimage.laplace(resampling.blurred(ridge_distances, cells=1)) < _VALLEY_CURVATURE
             river_distances = ndimage.distance_transform_edt(~rivers)
-            clearance = resampling.smoothstep(river_distances, 0, _VALLEY_WIDTH * spacing)
+            clearance = smoothstep(river_distances, 0, _VALLEY_WIDTH * spacing)
             remaining_likelihood = likelihood * (_VALLEY_LIKELIHOOD + clearance)
         return tree
 

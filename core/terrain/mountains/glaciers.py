@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats, Integers
 from ...runtime.kernels import kernel
 from ..erosion import stream_power
@@ -82,10 +83,8 @@ def carve_troughs(heights: Floats, cell_size: float, layout: Layout, random: np.
     flow = Flow.over(heights)
     areas = flow.areas * np.float32(cell_size**2)
     noise = patch_noise(random, heights, _EROSION_WAVELENGTH / cell_size)
-    erosion = (
-        _MAX_EROSION * relief * ice * layout.target.glacial * resampling.smoothstep(noise, *_EROSION_NOISE)
-    )
-    trunks = resampling.smoothstep(areas * layout.catchment_factor**0.5, *_TRUNK_AREAS)
+    erosion = _MAX_EROSION * relief * ice * layout.target.glacial * smoothstep(noise, *_EROSION_NOISE)
+    trunks = smoothstep(areas * layout.catchment_factor**0.5, *_TRUNK_AREAS)
 
     # A bed climbs gently from the lip of each tributary, as far as the depth of erosion allows.
     gentle = heights.copy()
@@ -100,8 +99,8 @@ def carve_troughs(heights: Floats, cell_size: float, layout: Layout, random: np.
     )
 
     above_valley = (heights - flow.from_rivers(heights, _TRUNK_AREAS[0] / cell_size**2)) / relief
-    crests = resampling.smoothstep(_ridge_slopes(heights, cell_size), *_CREST_SLOPES)
-    crests *= resampling.smoothstep(above_valley, *_TRIMLINE)
+    crests = smoothstep(_ridge_slopes(heights, cell_size), *_CREST_SLOPES)
+    crests *= smoothstep(above_valley, *_TRIMLINE)
     lowest = heights - erosion * (1 - (1 - _CREST_LOSS) * crests)
     glaciers = np.argwhere((areas > _CIRQUE_AREA) & (erosion > 0))
     _cut_paraboloids(glaciers, beds.astype(np.float32), lowest.astype(np.float32), cell_size, heights)
@@ -116,8 +115,8 @@ def _scour(heights: Floats, cell_size: float, fraction: float) -> None:
     )
     levels = (heights - lows) / (highs - lows + 1)
     changes = resampling.blurred(heights, _SCOUR_BLUR / cell_size) - heights
-    changes *= np.where(changes > 0, _SCOUR_FILL * resampling.smoothstep(levels, *_SIDE_LEVELS), 1)
-    heights += fraction * resampling.smoothstep(levels, *_ICE_LEVELS) * changes
+    changes *= np.where(changes > 0, _SCOUR_FILL * smoothstep(levels, *_SIDE_LEVELS), 1)
+    heights += fraction * smoothstep(levels, *_ICE_LEVELS) * changes
 
 
 def _ridge_slopes(heights: Floats, cell_size: float) -> Floats:
@@ -188,14 +187,12 @@ class Moraines:
         insets *= np.exp(
             _LOBE_DEVIATION * patch_noise(random, heights, _LOBE_WAVELENGTH / cell_size, octaves=1)
         )
-        sizes = resampling.smoothstep(resampling.slopes(heights, cell_size), *_MORAINE_SLOPES)
+        sizes = smoothstep(resampling.slopes(heights, cell_size), *_MORAINE_SLOPES)
         noise = patch_noise(random, heights, _MORAINE_WAVELENGTH / cell_size, octaves=1)
-        sizes *= layout.target.glacial * resampling.smoothstep(noise, *_MORAINE_NOISE)
+        sizes *= layout.target.glacial * smoothstep(noise, *_MORAINE_NOISE)
         # A glacier leaves no moraine round its head.
         tongue_areas = flow.from_rivers(flow.areas, least_area / cell_size**2) * np.float32(cell_size**2)
-        sizes *= resampling.blurred(
-            resampling.smoothstep(tongue_areas, *_MORAINE_AREAS), _HEAD_BLUR / cell_size
-        )
+        sizes *= resampling.blurred(smoothstep(tongue_areas, *_MORAINE_AREAS), _HEAD_BLUR / cell_size)
         return cls(*(resampling.blurred(grid, _TONGUE_BLUR / cell_size) for grid in (insets, sizes)))
 
     def add_to(self, heights: Floats) -> None:

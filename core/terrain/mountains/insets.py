@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...geometry.height_field import HeightField, mesh_heights_at
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
@@ -68,7 +69,7 @@ def _blend(field: HeightField, inset_field: HeightField, inset_width: float) -> 
     blend_cells = max(_BLEND_WIDTH * inset_width / field.cell_size, _MIN_BLEND_CELLS)
     # The further out, the more of the edge each cell averages its offset over.
     for width in blend_cells / np.array(_BLUR_DIVISORS):
-        weights = resampling.smoothstep(distances, 0, 2 * width).astype(np.float32)
+        weights = smoothstep(distances, 0, 2 * width).astype(np.float32)
         offsets += weights * (resampling.blurred(offsets, width) - offsets)
-    heights = field.heights + offsets * resampling.smoothstep(distances, blend_cells, 0)
+    heights = field.heights + offsets * smoothstep(distances, blend_cells, 0)
     return replace(field, heights=heights.astype(np.float32))

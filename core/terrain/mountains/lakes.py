@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats, Mask
 
 _AREA_PER_LAKE = 5e7  # m², in a fully glacial range
@@ -54,8 +55,8 @@ def basin_depths(
         )
         distances = np.hypot(rows[window[0]] - row, columns[:, window[1]] - column) / radius
         height_differences = np.abs(heights[window] - heights[row, column]) / depth
-        radial_fade = resampling.smoothstep(distances, _OUTER_EDGE, _INNER_EDGE)
-        bank_fade = resampling.smoothstep(height_differences, _MAX_BANK, 0)
+        radial_fade = smoothstep(distances, _OUTER_EDGE, _INNER_EDGE)
+        bank_fade = smoothstep(height_differences, _MAX_BANK, 0)
         depths[window] = np.maximum(depths[window], depth * radial_fade * bank_fade)
     return depths
 

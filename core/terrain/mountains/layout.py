@@ -17,6 +17,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...geometry.polylines import resample_evenly
 from ...runtime.arrays import Floats
 from ...runtime.errors import RidgeliftError
@@ -197,7 +198,7 @@ def _land(random: np.random.Generator, shape: resampling.Shape, coast: str) -> F
         inland = _ARCHIPELAGO_NOISE * (noise - np.quantile(noise, _ARCHIPELAGO_SEA_FRACTION))
     # All land lies within a rounded square, so that there is sea along the whole border.
     inland = np.minimum(inland, _MAX_LAND_RADIUS - (north**4 + east**4) ** 0.25)
-    return resampling.smoothstep(inland, -_SHORE_WIDTH, _SHORE_WIDTH).astype(np.float32)
+    return smoothstep(inland, -_SHORE_WIDTH, _SHORE_WIDTH).astype(np.float32)
 
 
 def _distances_to(lines: Sequence[Floats], shape: resampling.Shape) -> Floats:

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from .channels import SQUARE_KILOMETRE, Channels
 from .facets import Facets
@@ -52,14 +53,14 @@ class Ravines:
             return patch_noise(random, heights, wavelength / cell_size)
 
         channels = Channels.of_brooks(heights, cell_size, random)
-        softness = resampling.smoothstep(noise(_SOFTNESS_WAVELENGTH), *_SOFTNESS)
+        softness = smoothstep(noise(_SOFTNESS_WAVELENGTH), *_SOFTNESS)
         hard, soft = _BANK_SLOPES
         banks = (hard + (soft - hard) * softness) * np.exp(_BANK_DEVIATION * noise(_BANK_WAVELENGTH))
         slopes = channels.slopes(heights, cell_size)
         square_kilometres = (channels.areas - channels.areas.min(initial=np.inf)) / SQUARE_KILOMETRE
         half_widths = np.minimum(_HALF_WIDTH * square_kilometres**_AREA_EXPONENT, _MAX_HALF_WIDTH)
         half_widths *= _HARD_GROUND_WIDTH + (1 - _HARD_GROUND_WIDTH) * channels.at_nodes(softness)
-        half_widths *= resampling.smoothstep(slopes, *_SLOPES)
+        half_widths *= smoothstep(slopes, *_SLOPES)
         half_widths *= random.lognormal(0, _WIDTH_DEVIATION, len(slopes))
         # A ravine grows shallower towards its mouth, so that its bed still falls.
         depths = channels.smoothed(half_widths) * channels.at_nodes(banks)

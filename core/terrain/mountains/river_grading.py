@@ -16,6 +16,7 @@ from typing import Self
 import numpy as np
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from ..erosion import stream_power
 from ..hydrology.drainage import Flow
@@ -184,9 +185,7 @@ class RiverGrading:
         )
         max_slopes = np.float32(np.tan(np.radians(target.steepest))) * np.sqrt(hardness)
         cirque_flattening = (
-            _CIRQUE_FLATTENING_GLACIAL
-            * target.glacial
-            * resampling.smoothstep(self.hardness, *_CIRQUE_LOG_HARDNESS)
+            _CIRQUE_FLATTENING_GLACIAL * target.glacial * smoothstep(self.hardness, *_CIRQUE_LOG_HARDNESS)
         )
         lowland = np.clip(self.crests / _LOWLAND_CREST, _MIN_LOWLAND_FACTOR, 1)
         ceiling = target.floor + _CEILING * relief * self.land**2 + _MIN_CEILING
@@ -225,11 +224,11 @@ class RiverGrading:
         channels = grade * relief * self.steepness * (widened_areas / _SQUARE_KILOMETRE) ** -concavity
         # Under the higher crests, ice has scooped out cirques.
         start, end = _CIRQUE_HEIGHTS
-        high = resampling.smoothstep(
+        high = smoothstep(
             self.heights - target.floor, start * relief * self.crests, end * relief * self.crests + 1
         )
-        large_enough = resampling.smoothstep(widened_areas, *_CIRQUE_MIN_AREAS)
-        small_enough = resampling.smoothstep(widened_areas, *_CIRQUE_MAX_AREAS)
+        large_enough = smoothstep(widened_areas, *_CIRQUE_MIN_AREAS)
+        small_enough = smoothstep(widened_areas, *_CIRQUE_MAX_AREAS)
         channels *= 1 - cirque_flattening * high * large_enough * small_enough
         return channels
 

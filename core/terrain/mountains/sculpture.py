@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from .bedrock import Bedrock
 from .facets import Facets
@@ -93,10 +94,10 @@ class Sculpture:
         hardness = np.interp(levels, beds, random.standard_normal(len(beds))).astype(np.float32)
         exposure = slopes * (1 + _BED_EXPOSURE * hardness) + _PATCH_SLOPE * patches
         rock = bare_rock(heights, cell_size, exposure, real_range)
-        till = (1 - rock) * resampling.smoothstep(slopes, *_ABOVE_FLOOR)
+        till = (1 - rock) * smoothstep(slopes, *_ABOVE_FLOOR)
         kinds = noise(_ICE_WAVELENGTH)
-        flutes = till * real_range.glacial * resampling.smoothstep(kinds, *_FLUTED)
-        flutes *= resampling.smoothstep(slopes, *_FLUTED_SLOPES)
+        flutes = till * real_range.glacial * smoothstep(kinds, *_FLUTED)
+        flutes *= smoothstep(slopes, *_FLUTED_SLOPES)
         soil = _SOIL_RELIEF * np.minimum(slopes, 1) * np.exp(_SOIL_DEVIATION * patches) * (1 - flutes)
         broad_rock = resampling.blurred(rock, _ROCK_BLUR / cell_size)
         warp = np.array(
@@ -110,7 +111,7 @@ class Sculpture:
             rock,
             levels,
             flutes,
-            till * real_range.glacial * resampling.smoothstep(kinds, *_HUMMOCKY),
+            till * real_range.glacial * smoothstep(kinds, *_HUMMOCKY),
             resampling.blurred(heights, _ICE_BLUR / cell_size),
             warp,
         )

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from .channels import SQUARE_KILOMETRE, Channels
 from .noise import patch_noise
@@ -53,14 +54,14 @@ class Streams:
         channels = Channels.of_brooks(heights, cell_size, random)
         sizes = (channels.areas / SQUARE_KILOMETRE) ** _WIDTH_EXPONENT
         slopes = channels.slopes(heights, cell_size)
-        flatness = resampling.smoothstep(slopes, *_FLAT_SLOPES)
-        flatness = channels.smoothed(flatness * resampling.smoothstep(channels.areas, 0, _RIVER_AREA))
-        plains = resampling.smoothstep(channels.at_nodes(noise(_PLAIN_WAVELENGTH)), *_PLAIN_NOISE)
-        plains *= resampling.smoothstep(slopes, *_TERRACED_SLOPES)
+        flatness = smoothstep(slopes, *_FLAT_SLOPES)
+        flatness = channels.smoothed(flatness * smoothstep(channels.areas, 0, _RIVER_AREA))
+        plains = smoothstep(channels.at_nodes(noise(_PLAIN_WAVELENGTH)), *_PLAIN_NOISE)
+        plains *= smoothstep(slopes, *_TERRACED_SLOPES)
         phases = 2 * np.pi * channels.lengths() / _MEANDER_WAVELENGTH
         phases += _MEANDER_IRREGULARITY * channels.at_nodes(noise(2 * _MEANDER_WAVELENGTH))
         # On level ground a bed has one depth, so that its water does not pond.
-        unevenness = resampling.smoothstep(resampling.slopes(heights, cell_size), *_UNEVEN_SLOPES)
+        unevenness = smoothstep(resampling.slopes(heights, cell_size), *_UNEVEN_SLOPES)
         return cls(
             channels.shifted(_MEANDER_AMPLITUDE * flatness * np.sin(phases)),
             channels.smoothed(_PLAIN_HALF_WIDTH * sizes * flatness * plains),

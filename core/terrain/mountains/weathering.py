@@ -10,6 +10,7 @@ troughs, and its `rounded` from 0 for sharp crests to 1 for domes. A `Flow` rout
 import numpy as np
 
 from ...geometry import resampling
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from ...runtime.kernels import in_parallel, kernel
 from ..erosion import stream_power
@@ -106,7 +107,7 @@ def refined(
     slopes = resampling.slopes(coarse, cell_size)
     patches = patch_noise(random, coarse, _PATCH_WAVELENGTH)
     broad_slopes = resampling.softened(slopes, _CREST_BLUR)  # A crest is no meadow for being level.
-    sloping = resampling.smoothstep(broad_slopes, *_SLOPING)
+    sloping = smoothstep(broad_slopes, *_SLOPING)
     ribs = fall_line_noise(coarse, random)
     rugged = bare_rock(
         coarse, cell_size, broad_slopes + _PATCH_SLOPE * patches + _RIB_SLOPE * ribs, real_range
@@ -129,12 +130,12 @@ def refined(
     heights = resampling.resized(coarse, shape, warp)
 
     outcrops = patch_noise(random, coarse, _STRATA_PATCH_WAVELENGTH, octaves=1)
-    reliefs = amplitudes(0, *_STRATA_HEIGHTS) * resampling.smoothstep(outcrops, *_STRATA_PATCHES)
+    reliefs = amplitudes(0, *_STRATA_HEIGHTS) * smoothstep(outcrops, *_STRATA_PATCHES)
     bedrock.etch(heights, fine_cell_size, resampling.resized(reliefs, shape), random)
     talus_slope = float(np.tan(np.radians(real_range.steepest)))
     _incise(heights, fine_cell_size, rugged, np.maximum(_MAX_STEEPENING * slopes, talus_slope), random)
     rises = coarse - resampling.blurred(coarse, _CREST_WIDTH)
-    crests = resampling.smoothstep(rises, 0, _CREST_RISE * cell_size)
+    crests = smoothstep(rises, 0, _CREST_RISE * cell_size)
     crests *= (1 - real_range.rounded) * (_SOIL_CREST_SHARPNESS + (1 - _SOIL_CREST_SHARPNESS) * rugged)
     sharpen_crests(heights, resampling.resized(crests, shape))
     return heights
@@ -145,7 +146,7 @@ def bare_rock(heights: Floats, cell_size: float, slopes: Floats, real_range: Ran
     crests = np.maximum(heights - resampling.softened(heights, _CREST_BLUR), 0)
     exposure = slopes + crests * np.float32(_CREST_EXPOSURE_GLACIAL * real_range.glacial / cell_size)
     ruggedness = np.float32(1 - _RUGGEDNESS_LOSS_ROUNDED * real_range.rounded)
-    return resampling.smoothstep(exposure, *_RUGGED) * ruggedness
+    return smoothstep(exposure, *_RUGGED) * ruggedness
 
 
 def _incise(
@@ -212,9 +213,9 @@ def fill_valleys(heights: Floats, cell_size: float, depth: float, catchment_fact
     is_low = ((heights < levels + depth) & (river_areas >= min_area)).astype(np.float32)
     weights = resampling.blurred(is_low, _FLOOR_BLUR / cell_size)
     levels = resampling.blurred(levels * is_low, _FLOOR_BLUR / cell_size) / np.maximum(weights, 1e-6)
-    rises = np.maximum(levels - heights, 0) * resampling.smoothstep(weights, *_FLOOR_EDGE)
+    rises = np.maximum(levels - heights, 0) * smoothstep(weights, *_FLOOR_EDGE)
     heights += _FLOOR_FLATNESS * rises
-    return resampling.smoothstep(rises, 0, depth / 2)
+    return smoothstep(rises, 0, depth / 2)
 
 
 def weathered(heights: Floats, cell_size: float, settings: ErosionSettings) -> Floats:

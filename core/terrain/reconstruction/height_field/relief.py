@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....geometry import resampling
+from ....geometry.easing import smoothstep
 from ....geometry.grid import sample
 from ....runtime.arrays import Floats
 
@@ -67,7 +68,7 @@ class Relief:
             return np.zeros_like(heights)
         offsets = _pattern(np.random.default_rng(self.seed), heights, slopes, spacing / cell_size)
         offsets *= rms / _rms(offsets[is_land])
-        offsets *= resampling.smoothstep(slopes, _LEVEL_SLOPE, _GENTLE_SLOPE)
+        offsets *= smoothstep(slopes, _LEVEL_SLOPE, _GENTLE_SLOPE)
         peak = np.float32(_PEAK_PER_RMS * rms)
         return offsets / (1 + (offsets / peak) ** 4) ** 0.25  # This is a soft clip at the peak.
 
@@ -98,7 +99,7 @@ def _pattern(random: np.random.Generator, heights: Floats, slopes: Floats, spaci
     # Folding the noise at zero gives narrow beds between broad ribs, as running water does.
     gullies = high_passed(np.sqrt((streaks / _rms(streaks)) ** 2 + _CREASE_ROUNDING))
     hummocks = high_passed(noise(_HUMMOCK_WAVELENGTH, _HUMMOCK_OCTAVES))
-    steepness = resampling.smoothstep(slopes, 0, _STEEP_SLOPE)
+    steepness = smoothstep(slopes, 0, _STEEP_SLOPE)
     roughness = _GENTLE_ROUGHNESS + (1 - _GENTLE_ROUGHNESS) * steepness
     roughness *= np.exp(_PATCHINESS * noise(_PATCH_WAVELENGTH, 1))
     return roughness * (hummocks + _GULLY_FRACTION * steepness * (gullies - hummocks))
