@@ -9,7 +9,6 @@ import bpy
 from ..scene import haze, records
 from ..scene.node_groups import Graph
 from ..scene.nodes import new_material, srgb
-from ..scene.snow_cap import SNOW_ALBEDO
 from . import buildings_shading as shading
 
 WALL_SLOT, ROOF_SLOT = 0, 1
@@ -28,7 +27,7 @@ _MATERIALS: dict[str, tuple[str, Callable[[Graph], shading.Inputs]]] = {
     "Curtain": (shading.CURTAIN, partial(shading.glazing, color=shading.CURTAIN, brightness=3.5)),
     "Masonry": (shading.STONE[1], shading.masonry),
     "Metal": (shading.METAL, partial(shading.plain, color=srgb(shading.METAL))),
-    "Snow": (_WHITE, partial(shading.plain, color=SNOW_ALBEDO)),
+    "Snow": (_WHITE, shading.snow),
     "Leaves": (shading.LEAVES, partial(shading.plain, color=srgb(shading.LEAVES))),
     "Flowers": (shading.FLOWERS[0], partial(shading.paint, colors=shading.FLOWERS)),
 }

@@ -30,6 +30,7 @@ _MORTAR, _WEATHERED, _DAMP = "4A4741", "6A625A", "8A8478"
 _BOARD_SIZE, _SLATE_SIZE = (3.6, 0.19, 0.009), (0.3, 0.11, 0.006)  # length, height and half a joint
 _STONES_PER_METRE = 2.4, 4.6, 0.0
 _STONE_BASES, _PLINTH_HEIGHT = 0.45, 0.7  # the share of chalets with a ground floor of stone, and metres
+_SNOW_NOISE, _SNOW_BUMPS = {"Scale": 0.8, "Detail": 4.0, "Roughness": 0.55}, 0.3  # The second is in metres.
 _SPLASH_HEIGHT = 1.4
 _TIMBER_STOREYS = 4.5  # A chalet has from none to this many, under its gables.
 _HUT_BASE = 0.25  # storeys of masonry under a building that has only one
@@ -132,6 +133,13 @@ def paint(nodes: Graph, colors: tuple[str, ...]) -> Inputs:
 def plain(_nodes: Graph, color: Socket) -> Inputs:
     """Return a matte surface of one linear colour."""
     return {"Base Color": color}
+
+
+def snow(nodes: Graph) -> Inputs:
+    """Return snow that has settled unevenly."""
+    inputs = {"Vector": nodes.add("ShaderNodeTexCoord")["Object"], **_SNOW_NOISE}
+    bump = {"Height": nodes.add("ShaderNodeTexNoise", inputs)[0], "Distance": _SNOW_BUMPS}
+    return {"Base Color": SNOW_ALBEDO, "Normal": nodes.add("ShaderNodeBump", bump)[0]}
 
 
 def glazing(nodes: Graph, color: str, brightness: float) -> Inputs:

@@ -17,13 +17,13 @@ _SCALES = (
 _FADE_START = 0.7  # of that distance
 _STANDING_BURIAL = -0.85
 _SLABS = 3  # in a stack
-_SMALLEST, _LARGEST = (1.3, 0.6, 0.14), (2.2, 1.7, 0.6)  # in cells
-_SCATTER, _SINKING = (0.7, 0.7, 0.45), 0.95  # in cells
-_DIP, _DIP_SPREAD = (-0.2, 0.6, 0.2), (0.35, 0.35, 1.2)  # Euler angles
-_CHIPPING = 0.36  # of a slab's size, within which each corner is moved
+_SMALLEST, _LARGEST = (1.0, 0.6, 0.25), (2.0, 1.8, 0.95)  # in cells
+_SCATTER, _SINKING = (0.7, 0.7, 0.45), 1.05  # in cells
+_DIP, _DIP_SPREAD = (-0.25, 0.3, 0.2), (0.5, 0.5, 2.5)  # Euler angles
+_CHIPPING = 0.27  # of a slab's size, within which each corner is moved
 _SIZE_PER_CLEARANCE, _SIZE_PER_DISTANCE = 0.3, 0.042  # They shrink near a piste, a prop and the camera.
-_SNOW_MASK = 0.25  # the most that they have, which leaves snow only on their ledges
-_LEDGE_NORMALS, _LEDGE_TILT = (0.5, 0.8), 0.3
+# Between these Z of its normal a face is a ledge, which keeps the snow's mask and is a little buried.
+_LEDGE_NORMALS, _LEDGE_BURIAL, _SIDE_SNOW = (0.1, 0.85), 0.5, 0.25
 _PLACE, _CELL = "relief_slab_place", "relief_slab_cell"  # attributes
 
 
@@ -41,10 +41,14 @@ def slabs(nodes: Graph, mesh: Socket, position: Socket, distance: Socket) -> Soc
     ground = nodes.named_attribute(MESH_NORMAL, "FLOAT_VECTOR")
     normal = nodes.add("GeometryNodeInputNormal")[0]
     solids = nodes.add("GeometryNodeSplitEdges", {0: solids})[0]  # Each face then has its own normal.
-    # Faces that look upwards are shaded as more level than they are, so that the ground's shader dusts them.
-    steepness = nodes.remap(nodes.z_of(normal), *_LEDGE_NORMALS, 1.0, _LEDGE_TILT)
-    solids = stored(nodes, solids, TILT, nodes.scaled(nodes.vector("SUBTRACT", normal, ground), steepness))
-    return stored(nodes, solids, "snow", nodes.math("MINIMUM", nodes.named_attribute("snow"), _SNOW_MASK))
+    is_ledge = nodes.step(nodes.z_of(normal), *_LEDGE_NORMALS)
+    snow = nodes.math(
+        "MINIMUM", nodes.named_attribute("snow"), nodes.weighted_sum(_SIDE_SNOW, (is_ledge, 1.0))
+    )
+    burial = nodes.weighted_sum(-1.0, (is_ledge, _LEDGE_BURIAL))
+    for name, value in ((TILT, nodes.vector("SUBTRACT", normal, ground)), ("snow", snow), (BURIAL, burial)):
+        solids = stored(nodes, solids, name, value)
+    return solids
 
 
 def _stacks(nodes: Graph, points: Socket, position: Socket, distance: Socket, scale: Socket) -> Socket:
@@ -88,7 +92,9 @@ def _stacks(nodes: Graph, points: Socket, position: Socket, distance: Socket, sc
 
 
 def _slab(nodes: Graph, position: Socket) -> Socket:
-    """Return a prism of five sides, a unit across, whose corners are moved at random."""
-    prism = nodes.add("GeometryNodeMeshCylinder", {"Vertices": 5, "Radius": 0.6, "Depth": 1.0})[0]
+    """Return a prism of six sides, a unit across, whose corners are moved at random."""
+    prism = nodes.add(
+        "GeometryNodeMeshCylinder", {"Vertices": 6, "Side Segments": 2, "Radius": 0.6, "Depth": 1.0}
+    )[0]
     chips = nodes.vector("SUBTRACT", nodes.add("ShaderNodeTexWhiteNoise", {0: position})["Color"], (0.5,) * 3)
     return nodes.add("GeometryNodeSetPosition", {0: prism, "Offset": nodes.scaled(chips, _CHIPPING)})[0]

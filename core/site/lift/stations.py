@@ -29,6 +29,7 @@ _TURNSTILE_SETBACK = 4.4  # from the gates
 _QUEUE_LENGTH, _EXIT_LENGTH = 9.5, 4.0  # of the pad behind the gates, at the bottom and at the top
 _QUEUE_ROWS = np.array([0.75, 2.0, 3.2, 5.5, 6.7, 7.9])  # behind the gates
 _QUEUE_FULLNESS = 0.72
+_READERS = np.array([(-2.6, -3.6, 0.55), (-1.7, -4.5, 1.1)])  # X from the gates, Y from the side, and heading
 _MIN_LANES = 3
 _HEAPS_PER_STRETCH = 4
 
@@ -42,7 +43,7 @@ def station_instances(lift: Lift, ground: GroundFunction, name: str, is_winter: 
 
 
 def queue_of(lift: Lift, ground: GroundFunction) -> Floats:
-    """Return a piece for each skier who waits at the bottom station, facing along its X."""
+    """Return a piece for each skier who waits at the bottom station, or reads its information board."""
     design, station = lift.design, lift.stations[1]
     if design.family != "circulating":
         return standing(np.empty((0, 3)))
@@ -58,7 +59,10 @@ def queue_of(lift: Lift, ground: GroundFunction) -> Floats:
         + 0.15 * looseness * (random[1] - 0.5)
     )
     skiers = standing(platform.on_top(x, y), 0.45 * looseness * (random[2] - 0.5))
-    return in_frame(skiers[(random[3] < _QUEUE_FULLNESS).ravel()], station.position, station.yaw)
+    x, y, headings = _READERS.T
+    readers = standing(platform.on_top(platform.ramp_start + x, platform.half_width + y), headings)
+    skiers = np.vstack([skiers[(random[3] < _QUEUE_FULLNESS).ravel()], readers])
+    return in_frame(skiers, station.position, station.yaw)
 
 
 def _lanes(design: Design) -> int:

@@ -172,7 +172,7 @@ def snow_cap(length: float, width: float, depth: float) -> Model:
 
 
 @cache
-def heap() -> Model:
+def heap(finish: Finish = Finish.FRESH_SNOW) -> Model:
     """Return a lumpy heap of shovelled snow for renders, which is a metre long, wide and high."""
     random = np.random.default_rng(0)
     angles = np.linspace(0, 2 * np.pi, 36, endpoint=False)
@@ -185,4 +185,4 @@ def heap() -> Model:
         0, 0.7, x.shape
     )
     z = (1 - (2 * radii) ** 3) * (0.8 + 0.09 * lumps)
-    return painted(Finish.FRESH_SNOW, fine(model_of(loft(xyz(x, y, z)).mesh, is_smooth=True)))
+    return painted(finish, fine(model_of(loft(xyz(x, y, z)).mesh, is_smooth=True)))

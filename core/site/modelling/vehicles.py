@@ -36,6 +36,8 @@ _CABIN = (
     (0.93, 0.84, 1.28, -2.17), (1.07, 0.835, 1.08, -2.17), (1.3, 0.77, 0.69, -2.04),
     (1.49, 0.68, 0.28, -1.87), (1.55, 0.62, 0.1, -1.84),
 )  # fmt: skip
+_CABIN_STATIONS = np.array([0, 0.25, 0.5, 0.72, 0.85, 1, 1.5, 1.93, 2.1, 2.26, 2.42, 2.6, 2.8, 3])
+_WINDOW_ENDS = 0.72, 1.0, 1.93, 2.42  # the stations at which glass and pillars take turns
 _SIDE_END = 1.82  # the X at which the body's corners begin, either way
 _CABIN_CORNERS = 0.36, 0.2  # their lengths, in front and behind
 _SQUARENESS = 4.0  # the exponent of the superellipse that is a corner in plan
@@ -123,14 +125,30 @@ def _lid(edge: Floats, crown: float) -> Model:
 
 
 def _shell(corner_points: int, arch_points: int) -> Model:
-    """Return the left half of the painted panels."""
+    """Return the left half of the body's painted panels."""
     corner = np.linspace(0, 1, corner_points)
     arches = _AXLES[:, None] + (_ARCH_RADIUS + 1e-3) * np.cos(np.linspace(0, np.pi, arch_points))
     stations = np.r_[corner, _station_at(arches).ravel(), corner + 2][:, None]
     body = _on_body(stations, np.transpose(_BODY)[0], 0)
-    cabin = _on_cabin(np.r_[corner, 1.5, corner + 2][:, None], np.transpose(_CABIN)[0], 0)
     panels = (_sheet(body[:, low : high + 1]) for low, high in pairwise(_CREASES))
-    return join(*panels, _lid(body[:, -1], 0.05), _sheet(cabin), _lid(cabin[:, -1], 0.05))
+    return join(*panels, _lid(body[:, -1], 0.05))
+
+
+def _cabin(lift: float) -> tuple[Model, Model]:
+    """Return the left half of the roof with its pillars, and that of the windows between those."""
+    points = _on_cabin(_CABIN_STATIONS[:, None], np.transpose(_CABIN)[0], lift) + (0, 0, lift)
+    columns, rows = np.meshgrid(_CABIN_STATIONS[:-1], np.arange(len(_CABIN) - 1), indexing="ij")
+    is_glazed = (np.digitize(columns, _WINDOW_ENDS) % 2 == 0) & (rows > 0) & (rows < len(_CABIN) - 2)
+    walls = _sheet(points)
+    return join(walls.where(~is_glazed.ravel()), _lid(points[:, -1], 0.05)), walls.where(is_glazed.ravel())
+
+
+def _interior() -> Model:
+    """Return the left half of what shows through the windows: the lining, the dashboard and the seats."""
+    deck = _lid(_on_cabin(_CABIN_STATIONS, 1.08, -0.02), 0.03)
+    backrests = moved(rounded_box((0.14, 0.5, 0.3), 0.06), xyz([-0.3, -1.2], 0.38, 1.06))
+    headrests = moved(rounded_box((0.11, 0.24, 0.17), 0.05), xyz([-0.36, -1.26], 0.38, 1.31))
+    return join(_cabin(-0.015)[0], deck, backrests, headrests)
 
 
 def _trim() -> Model:
@@ -169,7 +187,7 @@ def _trim() -> Model:
 @cache
 def _bare_car() -> Model:
     """Return a car without its number plates or any load."""
-    windows = ((0, 0.72), (1.03, 1.47)), ((1.0, 1.93), (1.07, 1.49)), ((2.42, 3), (1.13, 1.47))
+    roof, windows = _cabin(0)
     handles = boxes(xyz([0.0, -1.02], 0.915, 0.9), (0.19, 0.04, 0.028))
     mirror = moved(rounded_box((0.09, 0.2, 0.12), 0.04), (0.66, 0.97, 1.1))
     lamps = ((2.0, 2.62), (0.86, 0.96)), ((2.45, 2.62), (0.47, 0.495))
@@ -178,11 +196,12 @@ def _bare_car() -> Model:
         _patch(_on_body, (2.7, 3), (0.24, 0.31), 0.016),
     )
     half = join(
-        painted(Finish.CAR_PAINT, coarse(_shell(4, 3)), fine(_shell(8, 11), handles, mirror)),
-        painted(Finish.GLASS, *(_patch(_on_cabin, *each) for each in windows)),
+        painted(Finish.CAR_PAINT, roof, coarse(_shell(4, 3)), fine(_shell(8, 11), handles, mirror)),
+        coarse(painted(Finish.GLASS, windows)),
         moved(_wheel(), xyz(_AXLES, 0.67, _WHEEL_RADIUS), (-np.pi / 2, 0, 0)),
         fine(
-            painted(Finish.RUBBER, _trim()),
+            painted(Finish.CLEAR_GLASS, windows),
+            painted(Finish.RUBBER, _trim(), _interior()),
             painted(Finish.TAIL_LAMPS, *(_patch(_on_body, *each, 0.012) for each in lamps)),
             painted(Finish.GLASS, _patch(_on_body, (0.36, 0.9), (0.76, 0.92))),
             painted(Finish.ALUMINIUM, *brightwork, _patch(_on_body, (2.3, 2.6), (0.895, 0.915), 0.016)),

@@ -17,9 +17,9 @@ from ..chance import chance
 from ..earthworks.grading import GroundFunction, Works, graded_ground
 from ..earthworks.tiles import NaturalGround
 from ..lift.results import Furniture
-from ..modelling import vehicles
+from ..modelling import fittings, vehicles
 from ..modelling.model import Finish, Model, NamedInstances, fine, group_parts, join, moved, painted
-from ..modelling.pieces import CENTRE, YAW, as_places, panels, standing, xyz
+from ..modelling.pieces import CENTRE, YAW, as_places, make_pieces, panels, standing, xyz
 from ..modelling.solids import bars, boxes, lathe, rods, tubes
 from .driveways import corners_of, driveway_parts, driveways_of
 from .strips import Road
@@ -35,6 +35,7 @@ _COMPANION_FRACTION, _COMPANION_OFFSET, _WALKER_VEER = 0.4, -1.4, 0.3  # The las
 _PARKING_ERROR, _MAX_PARKING_GRADIENT = 0.1, 0.15  # The first is in radians.
 _FENCE_OFFSET, _FENCE_LENGTH, _MAX_FENCE_SPAN = 4.2, 4.0, 5.0  # metres
 _GATE_CLEARANCE, _PARKING_CLEARANCE = 1.5, 3.2  # metres from a driveway to a panel's middle, and to a car's
+_SPILL_PLACES = np.array([-1.5, -0.5, 0.5, 1.5])  # metres along the edge, from each of its points
 _RIGHT, _LEFT = 0, 1
 
 
@@ -106,6 +107,8 @@ def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
         is_panel &= side.is_clear((line[:-1] + line[1:]) / 2, _GATE_CLEARANCE)
         yield "Fences", _fence(), panels(line[:-1][is_panel], line[1:][is_panel], _FENCE_LENGTH)
     yield from driveway_parts(side.driveways, side.ground, is_winter)
+    for edge in (_LEFT, _RIGHT) if is_winter else ():
+        yield "Fences", fittings.heap(Finish.DRIVEWAY_SNOW), _spilled_snow(side, edge)
     has_pole = is_winter & ~side.is_street & side.every(_POINTS_PER_POLE)
     for edge in (_LEFT, _RIGHT):
         yield "Snow Poles", _snow_pole(), side.pieces(edge, _POLE_OFFSET, has_pole)
@@ -119,6 +122,18 @@ def _parts(side: _Roadside, is_winter: bool) -> NamedInstances:
     kinds = (chance(*cars[:, :2].round().T, 2) * vehicles.CAR_COUNT).astype(int)
     for kind in np.unique(kinds).tolist():
         yield "Cars", vehicles.car(kind, is_winter), cars[kinds == kind]
+
+
+def _spilled_snow(side: _Roadside, edge: int) -> Floats:
+    """Return the pieces of the heaps that have slid off a street's bank, and that blur its edge."""
+    rows = side.pieces(edge, 0.0, side.is_street)
+    shifts = _SPILL_PLACES[:, None] * xyz(np.cos(rows[:, YAW]), np.sin(rows[:, YAW]), 0)[:, None]
+    x, y, _ = (rows[:, None, CENTRE] + shifts).reshape(-1, 3).T
+    lengths, widths, turns = (chance(x.round(1), y.round(1), salt) for salt in range(3))
+    sizes = xyz(1.2 + 1.6 * lengths, 0.5 + 0.9 * widths, 0.08 + 0.16 * widths)
+    yaws = rows[:, YAW].repeat(len(_SPILL_PLACES)) + 0.5 * (turns - 0.5)
+    heaps = make_pieces(xyz(x, y, side.ground(x, y) - 0.02), sizes, xyz(0, 0, yaws)) if len(rows) else rows
+    return heaps[np.isfinite(heaps[:, 2]) & side.is_clear(heaps, _GATE_CLEARANCE)]
 
 
 def _on_their_wheels(cars: Floats, ground: GroundFunction) -> Floats:
