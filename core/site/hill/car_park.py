@@ -7,7 +7,6 @@ They lie beyond the stands. The origin is the edge of the take-off table, +X is 
 from functools import cache
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...geometry.quad_mesh import grid_mesh
 from ...runtime.arrays import Floats, Mask
@@ -62,10 +61,11 @@ def is_built_on(profile: Profile, x: Floats, y: Floats) -> Mask:
     """Return which points have no room for a tree, because of a house, a stall, the car park or the road."""
     is_on_road = (np.abs(x - _road_x(profile, y)) < _VERGE) & (np.abs(y) < _ROAD_REACH)
     is_between = (x > profile.x[-1]) & (x < _start(profile) + _FAR_EDGE)
-    distances, _ = KDTree(np.column_stack(_houses(profile))).query(
-        np.stack([x, y], axis=-1), distance_upper_bound=_GARDEN
-    )
-    return is_on_road | np.isfinite(distances) | (is_between & (np.abs(y) < _HALF_WIDTH + _VERGE))
+    in_gardens = [
+        (x - house_x) ** 2 + (y - house_y) ** 2 < _GARDEN**2
+        for house_x, house_y in zip(*_houses(profile), strict=True)
+    ]
+    return is_on_road | np.any(in_gardens, axis=0) | (is_between & (np.abs(y) < _HALF_WIDTH + _VERGE))
 
 
 def car_park(profile: Profile, ground: GroundFunction) -> Part:
