@@ -97,7 +97,8 @@ def _on_body(stations: Any, z: Any, lift: float) -> Floats:
 def _on_cabin(stations: Any, z: Any, lift: float) -> Floats:
     """Return points on the cabin."""
     half_width, front, rear = _level(_CABIN, z, lift)
-    return xyz(*_outline(stations, half_width, (front, rear), _CABIN_CORNERS), z)
+    x, y = _outline(stations, half_width, (front, rear), _CABIN_CORNERS)
+    return xyz(x, y, z)
 
 
 def _station_at(x: Any) -> Floats:
@@ -172,8 +173,8 @@ def _trim() -> Model:
     return join(
         *(_sheet(xyz(axle + x, y, z)) for axle in _AXLES),
         *(
-            _patch(_on_body, ends, (0.22, top))
-            for *ends, top in ((0, 1, 0.36), (1.24, 1.76, 0.33), (2, 3, 0.45))
+            _patch(_on_body, (start, end), (0.22, top))
+            for start, end, top in ((0, 1, 0.36), (1.24, 1.76, 0.33), (2, 3, 0.45))
         ),
         _patch(_on_body, (0, 0.32), (0.58, 0.86)),
         _patch(_on_body, (2.56, 3), (0.61, 0.622), 0.004),
