@@ -146,7 +146,7 @@ _SKIED_SNOW, _SKI_STREAKS = "C9D1DC", (0.03, 0.9, 0.03)  # its colour, and the s
 _CLEAR_GLASS = {"Alpha": 0.3, "IOR": 3.6}  # The high index makes up for the reflections that alpha weakens.
 _NIGHT_EMISSION = {"Lamps": ("FFF6E0", 12.0), "Windows": ("FFC878", 1.5)}  # colour and strength
 _STREET_LIGHT = "FFC98A", 400.0
-_ROAD_SALT, _SALTY_HEIGHTS = "6F6A62", (1.15, 0.25)  # metres up a car, between which it thickens
+_ROAD_SALT, _SALTY_HEIGHTS = "625C53", (1.05, 0.3)  # metres up a car, between which it thickens
 # The number of bumps in a metre along each axis, and their depth in metres.
 _BUMPS = {
     "Snow": ((1.0, 3.5, 1.0), 0.04),
@@ -236,7 +236,7 @@ def _car_paint(nodes: Graph) -> dict[str, Socket]:
     """Return the Principled BSDF's inputs for paint under a clear coat, which road salt dulls from below."""
     position = nodes.add("ShaderNodeTexCoord")["Object"]
     streaks = _noise(nodes, nodes.vector("MULTIPLY", position, (1.5, 3.0, 5.0)))
-    salt = nodes.times(nodes.step(nodes.z_of(position), *_SALTY_HEIGHTS), nodes.step(streaks, 0.1, 0.8))
+    salt = nodes.times(nodes.step(nodes.z_of(position), *_SALTY_HEIGHTS), nodes.step(streaks, 0.2, 0.62))
     return {
         "Base Color": nodes.mix(salt, _instance_color(nodes, "Car Paint"), srgb(_ROAD_SALT)),
         "Roughness": nodes.weighted_sum(_LACQUER.roughness, (salt, 1.0)),

@@ -26,10 +26,10 @@ _PASS_SHADE = 0.05  # by which passes differ in brightness
 _WANDER = 0.9  # metres by which they stray
 _SECOND_TRACKS = (-0.83, 0.61, 1.0), (0.37, 0.2, 0.0)  # the scale and the offset of a second layer of tracks
 _TRACK_TILT, _SWELL_TILT, _CRUMB_TILT = 1.5, 1.1, 0.8
-_SKIED_SHADE, _STREAK_SHADE, _TRODDEN_SHADE = 0.18, 0.38, 0.25
+_SKIED_SHADE, _STREAK_SHADE, _TRODDEN_SHADE = 0.24, 0.38, 0.25
 # At a station, skiers turn round this point, and the tracks are closer. Lengths are in metres.
-_TURNING_POINT, _TURN_LENGTH, _STATION_TILE = (-9.5, -1.0, 0.0), 4.0, (12.0, 24.0, 1.0)
-_WALKED_PER_METRE, _WALKED_EDGE, _POLISHED_SHADE = 0.02, (0.08, 0.25), 0.25
+_TURNING_POINT, _TURN_LENGTH, _STATION_TILE = (-9.5, -1.0, 0.0), 4.0, (10.0, 34.0, 1.0)
+_WALKED_PER_METRE, _WALKED_EDGE, _POLISHED_SHADE = 0.02, (0.2, 0.34), 0.25
 _SCALES = {"broad": 1 / 37, "fine": 1 / 3.1, "crumbs": 1 / 0.8}  # of the mottle, in tiles per metre
 _GROOMED_INSETS, _BARE_INSETS = (0.8, 2.6), (1.0, 0.85)  # metres from the edge, give or take the raggedness
 _RAGGEDNESS = 2.2
@@ -78,7 +78,7 @@ def trodden(nodes: Graph, color: Socket) -> dict[str, Socket]:
     )
     is_walked = nodes.step(nodes.weighted_sum(nodes.z_of(broad), (radius, _WALKED_PER_METRE)), *_WALKED_EDGE)
     tilt = nodes.lerp(is_walked, tracks, prints)
-    tilt = nodes.vector("MULTIPLY_ADD", nodes.vector("ADD", crumbs, fine), (0.7 * _CRUMB_TILT,) * 3, tilt)
+    tilt = nodes.vector("MULTIPLY_ADD", nodes.vector("ADD", crumbs, fine), (0.45 * _CRUMB_TILT,) * 3, tilt)
     to_world = {"vector_type": "VECTOR", "convert_from": "OBJECT", "convert_to": "WORLD"}
     metres_per_unit = nodes.attribute("unit_settings.scale_length", "VIEW_LAYER")["Fac"]
     tilt = nodes.scaled(nodes.add("ShaderNodeVectorTransform", {0: tilt}, **to_world)[0], metres_per_unit)
@@ -92,7 +92,7 @@ def trodden(nodes: Graph, color: Socket) -> dict[str, Socket]:
     )
     hollows = nodes.times(nodes.step(nodes.z_of(prints), 0.7, 0.0), is_walked)
     shade = nodes.weighted_sum(
-        1 - _SKIED_SHADE,
+        1 - 0.6 * _SKIED_SHADE,
         (nodes.times(nodes.z_of(first), nodes.z_of(second)), _SKIED_SHADE),
         (polish, -_POLISHED_SHADE),
         (hollows, -_TRODDEN_SHADE),

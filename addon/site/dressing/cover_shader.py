@@ -54,6 +54,8 @@ _LEDGE_SLOPES = 25.0, 45.0
 _DUSTED_MASKS = 0.08, 0.22  # With this little in the snow's mask, it lies on the ledges of bare rock.
 _LEDGE_NORMALS, _LEDGE_HOLDS = (0.66, 0.92), (-0.1, 0.0)
 _LEDGE_TILT, _HOLD_IN_CRACKS, _HOLD_MOTTLE = 0.2, 0.2, 0.2  # weights in the sum that the latter is applied to
+# Close by, cracks hold snow and hollows hold frost.
+_FILLED_HEIGHTS, _RIMED_HEIGHTS, _RIME = (0.24, 0.12), (0.85, 0.2), 0.09
 _CLOSE_DISTANCES = 60.0, 15.0  # metres, at which the relief's shape replaces the blurred crags
 _ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
 _DRY_GRASS_EDGE, _FOREST_EDGE, _LITTER_EDGE = (0.4, 0.66), (1.5, 2.1), (0.55, 1.0)
@@ -177,6 +179,11 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
         rock,
         nodes.step(masks["snow"], *_DUSTED_MASKS),
     )
+    is_frosty = nodes.times(rock, is_close, nodes.step(masks["snow"], *_DUSTED_MASKS))
+    depth = nodes.weighted_sum(nodes.z_of(ground.surface), (nodes.z_of(speckle), 1.0))
+    rime = nodes.times(is_frosty, nodes.step(depth, *_RIMED_HEIGHTS), _RIME)
+    ground = ground._replace(color=nodes.mix(rime, ground.color, inputs["Snow"]))
+    dusting = nodes.math("MAXIMUM", dusting, nodes.times(is_frosty, nodes.step(depth, *_FILLED_HEIGHTS)))
     snow = nodes.math("MAXIMUM", nodes.step(snow, *_SNOW_EDGE), dusting)
     ground, snow = _blend(nodes, snow, ground, snow_layer)
 

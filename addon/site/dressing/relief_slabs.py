@@ -16,14 +16,14 @@ _SCALES = (
 )  # the side of a cell that has one stack of slabs, and how far they are seen
 _FADE_START = 0.7  # of that distance
 _STANDING_BURIAL = -0.85
-_SLABS = 3  # in a stack
-_SMALLEST, _LARGEST = (1.0, 0.6, 0.25), (2.0, 1.8, 0.95)  # in cells
-_SCATTER, _SINKING = (0.7, 0.7, 0.45), 1.05  # in cells
+_SLABS = 2  # in a stack
+_SMALLEST, _LARGEST = (0.7, 0.6, 0.5), (2.2, 2.0, 1.3)  # in cells
+_SCATTER, _SINKING = (0.7, 0.7, 0.4), 1.5  # in cells
 _DIP, _DIP_SPREAD = (-0.25, 0.3, 0.2), (0.5, 0.5, 2.5)  # Euler angles
 _CHIPPING = 0.27  # of a slab's size, within which each corner is moved
 _SIZE_PER_CLEARANCE, _SIZE_PER_DISTANCE = 0.3, 0.042  # They shrink near a piste, a prop and the camera.
 # Between these Z of its normal a face is a ledge, which keeps the snow's mask and is a little buried.
-_LEDGE_NORMALS, _LEDGE_BURIAL, _SIDE_SNOW = (0.1, 0.85), 0.5, 0.25
+_LEDGE_NORMALS, _LEDGE_BURIAL, _SIDE_SNOW = (0.6, 1.0), 0.35, 0.25
 _PLACE, _CELL = "relief_slab_place", "relief_slab_cell"  # attributes
 
 

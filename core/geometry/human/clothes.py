@@ -102,7 +102,7 @@ class _Fit(NamedTuple):
 def _fit(cut: Cut) -> _Fit:
     if cut.is_suit:
         return _Fit(0.014, 0.009, 0.014, 0.02, 1.5)
-    return _Fit(0.03, 0.022, 0.008, 0.02, 2.0) if cut.is_baggy else _Fit(0.016, 0.012, 0.005, 0.01, 1.0)
+    return _Fit(0.025, 0.012, 0.008, 0.02, 2.0) if cut.is_baggy else _Fit(0.016, 0.012, 0.005, 0.01, 1.0)
 
 
 def _slimmed(rows: Floats, cut: Cut) -> Floats:

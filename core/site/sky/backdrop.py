@@ -39,7 +39,7 @@ _BASINS = (4, 1.0), (8, 0.8), (16, 0.46), (32, 0.25), (64, 0.12)  # how many acr
 _BASIN_CURVE = 0.62  # a power of the squared distance, between a cone's 0.5 and a bowl's 1
 _WARP = 0.0022  # of the tile's width, by which ridges wander
 _CRAG_SCALE, _CRAG_STEEPNESS = 9.3, 0.35  # of the tile's small copy, which gives faces their crags
-_RIB_SCALE, _RIB_CYCLES, _RIB_STRETCH, _RIB_DIRECTIONS = 2.2, (16, 260), 4.0, 12
+_RIB_SCALE, _RIB_CYCLES, _RIB_STRETCH, _RIB_DIRECTIONS = 2.8, (16, 300), 4.0, 12
 _RIB_STEEPNESS, _RIB_BARING, _RIB_SHELTER = (
     0.42,
     0.2,
@@ -55,7 +55,7 @@ _FOREST, _ROCK, _SNOW = 0.05, 0.13, 0.95  # albedos
 
 _SEA_HEIGHT, _SEA_WIDTH, _SEA_RELIEF = -1150.0, 15_000.0, 42.0
 _SEA_NEAREST, _SEA_FARTHEST = 250.0, 40_000.0
-_SEA_SHORE = 130.0  # the height in which land comes out of the cloud
+_SEA_SHORE = 170.0  # the height in which land comes out of the cloud
 _SEA_OPACITY, _SEA_ALBEDO = 0.78, 0.85
 _SEA_SCATTERING = 0.5  # the share of its sunlight that reaches the shaded sides too
 
@@ -174,7 +174,7 @@ def _ranges(
         along + small_along - flanks * np.sin(fall_line),
         across + small_across + flanks * np.cos(fall_line),
     )
-    ragged = height + 0.12 * (noise.sample(tile, *crags) - 0.4) - _RIB_SHELTER * ribs
+    ragged = height + 0.06 * (noise.sample(tile, *crags) - 0.4) - _RIB_SHELTER * ribs
     holds_snow = 1 - smoothstep(np.hypot(along, across) + _RIB_BARING * ribs, *_SNOW_SLIDES)
     albedo = _ROCK + (_SNOW - _ROCK) * holds_snow * smoothstep(ragged - land.snow_line, -0.01, 0.01)
     albedo += (_FOREST - albedo) * 0.9 * smoothstep(ragged - land.tree_line, 0.015, -0.015)
@@ -184,7 +184,9 @@ def _ranges(
 
     coverage = ((skyline - gradients[rows]) / np.gradient(gradients)[rows] + 0.5).clip(0, 1)
     if land.has_cloud_sea:
-        coverage *= smoothstep(land.floor + land.relief * (height + ragged) / 2 - _SEA_HEIGHT, 0, _SEA_SHORE)
+        coverage *= smoothstep(
+            land.floor + land.relief * (3 * height + ragged) / 4 - _SEA_HEIGHT, 0, _SEA_SHORE
+        )
     else:
         coverage *= smoothstep(height, *_MIST)
     return rows, (channels * np.exp(-distances / _VISIBILITY)[..., None]).swapaxes(0, 1), coverage.T

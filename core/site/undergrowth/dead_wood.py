@@ -15,7 +15,17 @@ _BARK, _WEATHERED, _ROTTEN = (0.07, 0.05, 0.035), (0.2, 0.175, 0.145), (0.15, 0.
 _CONE = (0.16, 0.085, 0.04), (0.08, 0.05, 0.03)
 _CONE_RADII = 0.003, 0.016, 0.018, 0.012, 0.002
 _LOG_LENGTH, _LOG_RADII = 5.5, (0.2, 0.13)
-_STUMP_RADIUS, _STUMP_HEIGHT = 0.22, 0.5
+_STUMP_RADIUS, _STUMP_HEIGHT = 0.22, 0.4
+# In those, each ring's height, the reach of its buttresses, and its radius
+_STUMP = (
+    (-0.3, 1.6, 1.5),
+    (0.05, 0.9, 1.25),
+    (0.25, 0.3, 1.05),
+    (0.6, 0.08, 1),
+    (1, 0.05, 0.92),
+    (0.9, 0, 0.6),
+    (0.8, 0, 0),
+)
 
 
 def _decayed(random: Random, wood: Shape, moss_amounts: Floats) -> Shape:
@@ -52,15 +62,20 @@ def log(random: Random, _palette: Palette, fullness: float) -> Shape:
 def stump(random: Random, _palette: Palette, fullness: float) -> Shape:
     """Return a broken stump with buttress roots and a rotten core."""
     sides = 34 if fullness == 1 else 6
-    heights = _STUMP_HEIGHT * np.array([-0.3, 0.05, 0.25, 0.6, 1, 0.75, 0.7])
-    buttresses = np.outer([1.6, 0.8, 0.25, 0.08, 0.05, 0, 0], random.random(sides) ** 2)
-    radii = _STUMP_RADIUS * (np.array([1.5, 1.25, 1.05, 1, 0.92, 0.7, 0])[:, None] + buttresses)
-    radii *= random.uniform(0.93, 1.07, sides)
-    wood = shapes.tubes(np.outer(heights, UP)[None], radii, sides, _BARK)
-    wood.vertices[4 * sides : 5 * sides, 2] += 0.3 * random.random(sides) ** 3 - 0.08
-    wood = _decayed(random, wood, 0.9 - 2.5 * wood.vertices[:, 2])
-    wood.colors[5 * sides :] = _ROTTEN
-    return wood
+    levels = np.linspace(0, 6, 19 if fullness == 1 else 7)  # up its side, and then in across its top
+    heights, spreads, radii = (
+        np.interp(levels, range(7), column)[:, None] for column in np.transpose(_STUMP)
+    )
+    radii = _STUMP_RADIUS * (radii * random.uniform(0.93, 1.07, sides) + spreads * random.random(sides) ** 2)
+    wood = shapes.tubes((_STUMP_HEIGHT * heights * UP)[None], radii, sides, _BARK)
+    is_top = (levels >= 4).repeat(sides)
+    breaks = 0.05 * ripples(random, wood.vertices * (1, 1, 0), 0.4) + random.exponential(0.018, len(is_top))
+    wood.vertices[:, 2] += is_top * breaks
+    wood = _decayed(random, wood, 0.9 - 2.2 * wood.vertices[:, 2])
+    rot = np.outer(random.uniform(0.3, 1.2, len(is_top)), _ROTTEN)
+    return wood._replace(
+        colors=painted_over(wood.colors, rot, is_top * (0.5 + ripples(random, wood.vertices, 0.3)))
+    )
 
 
 def _sticks(random: Random, starts: Floats, directions: Floats, points: int) -> Floats:

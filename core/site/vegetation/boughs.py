@@ -30,8 +30,9 @@ _TWIGS_PER_SPRAY, _TWIG_CARDS = 3, 0.07  # in place of a bare spray; and the fra
 _FAR_TWIGS = 12
 
 # The snow on a bough a metre long has these cells and this depth, in metres. They grow as the length's root.
-_SNOW_CELL, _SNOW_DEPTH = 0.042, 0.075
-_SNOW_SPREAD, _SNOW_CLUMPING = 0.85, 1.0  # round each point of the foliage, in cells; and a log's deviation
+_SNOW_CELL, _SNOW_DEPTH = 0.042, 0.1
+_SNOW_SPREAD, _SNOW_CLUMPING = 1.05, 0.8  # round each point of the foliage, in cells; and a log's deviation
+_SNOW_ROUNDING = 0.7
 _SNOW_COVER = 0.62  # the fraction of the foliage that holds enough
 _LEVEL_SPRAY, _LADEN_SPRAYS = 0.8, 0.6  # Of the sprays whose normals have this Z, so many carry snow.
 
@@ -202,9 +203,14 @@ def _snow_blanket(skeleton: Skeleton, random: Random) -> Part:
     excess = amounts / np.quantile(settled(points[:, :2])[0], 1 - _SNOW_COVER) * 1.5 - 1
     used, quads = np.unique(quads[(excess[quads] > 0).any(axis=1)], return_inverse=True)
     # The rim is drawn in towards its foliage and hangs over that, which hides the grid.
-    xy += 0.6 * (excess < 0)[:, None] * (holders[:, :2] - xy).clip(-cell, cell)
-    z = holders[:, 2] + depth * np.where(excess > 0, 0.45 + 0.75 * np.tanh(excess / 1.5), 0.45 * excess)
-    return part_of(QuadMesh(np.column_stack([xy, z])[used], quads.reshape(-1, 4)), 0.0, SNOW)
+    xy += 0.3 * (excess < 0)[:, None] * (holders[:, :2] - xy).clip(-cell, cell)
+    z = holders[:, 2] + depth * np.where(excess > 0, 0.6 + 0.6 * np.tanh(excess / 1.5), 0.8 * excess)
+    vertices, quads = np.column_stack([xy, z])[used], quads.reshape(-1, 4)
+    # Each vertex moves most of the way to the middles of its faces, which rounds the corners.
+    sums = np.zeros_like(vertices)
+    np.add.at(sums, quads, vertices[quads].mean(axis=1, keepdims=True))
+    vertices += _SNOW_ROUNDING * (sums / np.bincount(quads.ravel())[:, None] - vertices)
+    return part_of(QuadMesh(vertices, quads), 0.0, SNOW)
 
 
 def _snow_ridge(line: Floats, radii: Floats, random: Random) -> Part:
