@@ -9,11 +9,8 @@ from ...scene.nodes import Socket
 from .ground_projection import BURIAL, MESH_NORMAL, TILT
 from .relief_heights import clearance, stored
 
-_SCALES = (
-    (0.22, 16.0),
-    (0.65, 50.0),
-    (2.2, 150.0),
-)  # the side of a cell that has one stack of slabs, and how far they are seen
+# The side of a cell that has one stack of slabs, and how far those are seen
+_SCALES = (0.22, 16.0), (0.65, 50.0), (2.2, 150.0)
 _FADE_START = 0.7  # of that distance
 _STANDING_BURIAL = -0.85
 _SLABS = 2  # in a stack

@@ -40,11 +40,8 @@ _BASIN_CURVE = 0.62  # a power of the squared distance, between a cone's 0.5 and
 _WARP = 0.0022  # of the tile's width, by which ridges wander
 _CRAG_SCALE, _CRAG_STEEPNESS = 9.3, 0.35  # of the tile's small copy, which gives faces their crags
 _RIB_SCALE, _RIB_CYCLES, _RIB_STRETCH, _RIB_DIRECTIONS = 2.8, (16, 300), 4.0, 12
-_RIB_STEEPNESS, _RIB_BARING, _RIB_SHELTER = (
-    0.42,
-    0.2,
-    0.022,
-)  # Ribs shed snow, and trees climb higher on them.
+# Ribs shed their snow, and trees climb higher on them.
+_RIB_STEEPNESS, _RIB_BARING, _RIB_SHELTER = 0.42, 0.2, 0.022
 _NEAREST, _FARTHEST, _STEPS = 5000.0, 75_000.0, 520
 _FOOTHILLS = 5000.0, 14_000.0  # distances between which the land rises to its full height
 _EARTH_DIAMETER = 12.7e6

@@ -89,9 +89,10 @@ def test_rock_stands_out_in_blocks_until_deep_snow_buries_it():
     land(lambda x, y: 0.8 * y, rock_slope=20)
     rock = thickness()
     assert rock.std() > 0.3
-    slabs = [face for face in relief_mesh().polygons if len(face.vertices) == 6]
+    mesh = relief_mesh()
+    slabs = [face for face in mesh.polygons if len(face.vertices) == 6]
     assert sum(face.normal.z < -0.3 for face in slabs) > 100  # Their undersides overhang.
-    materials = relief_mesh().materials
+    materials = mesh.materials
     assert {materials[face.material_index].name for face in slabs} == {named("Land").active_material.name}
     named("Land").data.attributes["snow"].data.foreach_set("color", np.ones(4 * 51**2))
     named("Land").data.update()
