@@ -9,12 +9,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...core.geometry.human import people
 from ...core.geometry.human.detail import Detail
-from ...core.geometry.human.people import Role, person
+from ...core.geometry.human.people import Role
 from ...core.runtime.arrays import Floats
-from ..runtime import compat
+from ..runtime import compat, user_cache
 from ..scene import attributes, finishes, records
-from ..scene.nodes import Nodes
+from ..scene.node_groups import Graph
 
 _GROUP_KIND = "crowd"
 # Factors on the figure's height of 1.75 m, and on the girth that goes with that height
@@ -55,21 +56,25 @@ def populate(part: Any, places: Floats, role: Role) -> None:
 
 def collection_of(role: Role, is_proxy: bool) -> Any:
     """Return the collection of the people of a role, in metres. It is made if the file lacks it."""
-    name = role.name.title() + " Proxy" * is_proxy
+    name = role.name.replace("_", " ").title() + " Proxy" * is_proxy
     kind = f"crowd {name.lower()}"
     if not (collection := records.find(bpy.data.collections, kind)):
         collection = bpy.data.collections.new(f"Ridgelift {name}")
         records.write(collection, kind)
-        for number in range(role.variety):
-            mesh = bpy.data.meshes.new(f"{name} {number + 1:02}")
-            finishes.fill_mesh(mesh, person(number, role, Detail.PROXY if is_proxy else role.detail), 1)
+        detail = Detail.PROXY if is_proxy else role.detail
+        figures = user_cache.generated(
+            name, people, lambda: [people.person(number, role, detail) for number in range(role.variety)]
+        )
+        for number, figure in enumerate(figures, 1):
+            mesh = bpy.data.meshes.new(f"{name} {number:02}")
+            finishes.fill_mesh(mesh, figure, 1)
             collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
     return collection
 
 
 def _new_instancing_group() -> bpy.types.NodeTree:
     """Return a new node group that puts one of a collection's objects on each point, by its attributes."""
-    nodes = Nodes.for_modifier(
+    nodes = Graph.for_modifier(
         "Ridgelift Crowd", dict.fromkeys(("People", "Viewport People"), "NodeSocketCollection")
     )
     records.write(nodes.tree, _GROUP_KIND)
@@ -80,10 +85,9 @@ def _new_instancing_group() -> bpy.types.NodeTree:
         "True": inputs["Viewport People"],
     }
     collection = nodes.add("GeometryNodeSwitch", choice, input_type="COLLECTION")[0]
-    separated = {0: collection, "Separate Children": True, "Reset Children": True}
     instancing = {
         "Points": inputs["Geometry"],
-        "Instance": nodes.add("GeometryNodeCollectionInfo", separated)[0],
+        "Instance": nodes.children_of(collection),
         "Pick Instance": True,
         "Instance Index": nodes.named_attribute("kind", "INT"),
         "Rotation": nodes.named_attribute("turn", "FLOAT_VECTOR"),

@@ -54,11 +54,13 @@ _LEDGE_SLOPES = 25.0, 45.0
 _DUSTED_MASKS = 0.08, 0.22  # With this little in the snow's mask, it lies on the ledges of bare rock.
 _LEDGE_NORMALS, _LEDGE_HOLDS = (0.66, 0.92), (-0.1, 0.0)
 _LEDGE_TILT, _HOLD_IN_CRACKS, _HOLD_MOTTLE = 0.2, 0.2, 0.2  # weights in the sum that the latter is applied to
+# Close by, cracks hold snow and hollows hold frost.
+_FILLED_HEIGHTS, _RIMED_HEIGHTS, _RIME = (0.24, 0.12), (0.85, 0.2), 0.09
 _CLOSE_DISTANCES = 60.0, 15.0  # metres, at which the relief's shape replaces the blurred crags
 _ROCK_EDGE, _SNOW_EDGE, _SCREE_EDGE = (0.44, 0.56), (0.46, 0.54), (0.3, 0.6)
 _DRY_GRASS_EDGE, _FOREST_EDGE, _LITTER_EDGE = (0.4, 0.66), (1.5, 2.1), (0.55, 1.0)
 _STAIN_EDGE, _STRATA_EDGE, _GRAIN_EDGE = (0.45, 0.7), (0.33, 0.67), (0.3, 0.7)
-_RIPPLED_MOTTLES = -0.25, 0.2
+_RIPPLED_MOTTLES = -0.3, 0.05
 # These weights go into the sums that those edges are applied to.
 _DRY_GRASS_PATCHES, _DRY_GRASS_STRATA, _DRY_GRASS_MOTTLE = 0.6, 0.4, 0.3
 _FOREST_GRAIN, _SCREE_CRAG = 2.5, -0.8
@@ -69,6 +71,7 @@ _STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at th
 _MOTTLE_BRIGHTNESS = 0.7
 _CLOSE_BARING = 0.5  # Close by, the relief's snow has a thickness, and less is painted on the rock.
 _BURIAL_WEIGHT, _CLOSE_CRAGS = 0.55, 0.25
+_RAGGED_SNOW = 0.7  # the weight of the finest mottle in the edge of snow on rock that stands out
 _CRAG_COLOR, _CRAG_TILT, _HUMMOCK_TILT = 0.8, 0.9, 0.5  # weights of the larger textures
 _SHELTER = 0.85  # of the wind's carving, which a forest keeps off the snow
 _SPECKLE_SCALE, _ROCK_SPECKLE, _SNOW_SPECKLE = 2.1, 0.7, 0.5  # the finest mottle, and its weights
@@ -160,6 +163,7 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
         masks["snow"],
         (crag, -1),
         (burial, _BURIAL_WEIGHT),
+        (nodes.times(nodes.z_of(speckle), nodes.step(burial, 0.0, -0.3)), _RAGGED_SNOW),
         (nodes.step(slope, *_SNOWLESS_SLOPES), -1),
         (nodes.step(under_tree, 0.8, 1), -0.6),
     )
@@ -175,6 +179,11 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
         rock,
         nodes.step(masks["snow"], *_DUSTED_MASKS),
     )
+    is_frosty = nodes.times(rock, is_close, nodes.step(masks["snow"], *_DUSTED_MASKS))
+    depth = nodes.weighted_sum(nodes.z_of(ground.surface), (nodes.z_of(speckle), 1.0))
+    rime = nodes.times(is_frosty, nodes.step(depth, *_RIMED_HEIGHTS), _RIME)
+    ground = ground._replace(color=nodes.mix(rime, ground.color, inputs["Snow"]))
+    dusting = nodes.math("MAXIMUM", dusting, nodes.times(is_frosty, nodes.step(depth, *_FILLED_HEIGHTS)))
     snow = nodes.math("MAXIMUM", nodes.step(snow, *_SNOW_EDGE), dusting)
     ground, snow = _blend(nodes, snow, ground, snow_layer)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.easing import smoothstep
 from ...runtime.arrays import Floats
 from . import noise
 from .clouds import azimuths
@@ -37,18 +38,21 @@ _TILE_WIDTH, _TILE_SIZE = 31_000.0, 1024
 _BASINS = (4, 1.0), (8, 0.8), (16, 0.46), (32, 0.25), (64, 0.12)  # how many across the tile, and how deep
 _BASIN_CURVE = 0.62  # a power of the squared distance, between a cone's 0.5 and a bowl's 1
 _WARP = 0.0022  # of the tile's width, by which ridges wander
-_CRAG_SCALE, _CRAG_STEEPNESS = 9.3, 0.7  # of the tile's small copy, which gives faces their ribs
+_CRAG_SCALE, _CRAG_STEEPNESS = 9.3, 0.35  # of the tile's small copy, which gives faces their crags
+_RIB_SCALE, _RIB_CYCLES, _RIB_STRETCH, _RIB_DIRECTIONS = 2.8, (16, 300), 4.0, 12
+# Ribs shed their snow, and trees climb higher on them.
+_RIB_STEEPNESS, _RIB_BARING, _RIB_SHELTER = 0.42, 0.2, 0.022
 _NEAREST, _FARTHEST, _STEPS = 5000.0, 75_000.0, 520
 _FOOTHILLS = 5000.0, 14_000.0  # distances between which the land rises to its full height
 _EARTH_DIAMETER = 12.7e6
 _VISIBILITY = 36_000.0  # in which the air hides the land by a factor of e
 _MIST = 0.05, 0.3  # the fractions of the relief between which hills come out of the mist
-_SNOW_SLIDES = 1.0, 1.2  # the gradients between which rock shows
+_SNOW_SLIDES = 1.1, 1.25  # the gradients between which rock shows
 _FOREST, _ROCK, _SNOW = 0.05, 0.13, 0.95  # albedos
 
 _SEA_HEIGHT, _SEA_WIDTH, _SEA_RELIEF = -1150.0, 15_000.0, 42.0
 _SEA_NEAREST, _SEA_FARTHEST = 250.0, 40_000.0
-_SEA_SHORE = 130.0  # the height in which land comes out of the cloud
+_SEA_SHORE = 170.0  # the height in which land comes out of the cloud
 _SEA_OPACITY, _SEA_ALBEDO = 0.78, 0.85
 _SEA_SCATTERING = 0.5  # the share of its sunlight that reaches the shaded sides too
 
@@ -84,7 +88,7 @@ def _warped(tile: Floats, random: np.random.Generator, amount: float) -> Floats:
 def _alpine_tile() -> Floats:
     """Return heights from 0 to 1. Worley noise gives cirques, with arêtes between them and horns."""
     random = np.random.default_rng(3)
-    heights = noise.ramp(noise.spectral(random, _TILE_SIZE, (1, 3), 1.0), -3.0, 3.0) * 0.8
+    heights = smoothstep(noise.spectral(random, _TILE_SIZE, (1, 3), 1.0), -3.0, 3.0) * 0.8
     for cells, depth in _BASINS:
         basins = noise.squared_distances(random, _TILE_SIZE, 2, cells) ** _BASIN_CURVE
         heights += depth * basins * (0.35 + 0.65 * heights / heights.max())
@@ -119,6 +123,26 @@ def _first_hits(sight_lines: Floats, steps: Floats, gradients: Floats) -> Floats
     return np.minimum(distances, steps[sight_lines.argmax(axis=1), None])
 
 
+def _ribs(x: Floats, y: Floats, fall_line: Floats) -> tuple[Floats, Floats]:
+    """Return noise that is positive on ribs and negative in couloirs, and its gradient across them.
+
+    Streaks are laid in the two fixed directions that are nearest to the fall line, and blended.
+    """
+    streaks = noise.spectral(np.random.default_rng(4), _TILE_SIZE, _RIB_CYCLES, 1.35, stretch=_RIB_STRETCH)
+    ribs = 1.3 - np.abs(streaks) / 0.6  # Folding makes the crests sharp.
+    flanks = np.roll(ribs, -1, axis=1) - np.roll(ribs, 1, axis=1)
+    flanks /= flanks.std()
+    step = np.float32(2 * np.pi / _RIB_DIRECTIONS)
+    lower, total = np.floor(fall_line / step), np.zeros((2, *x.shape), np.float32)
+    for angle in (lower * step, (lower + 1) * step):
+        cos, sin = _RIB_SCALE * np.cos(angle), _RIB_SCALE * np.sin(angle)
+        weight = np.sqrt((1 - np.abs(fall_line - angle) / step).clip(0))
+        total += weight * np.array(
+            [noise.sample(each, x * cos + y * sin, y * cos - x * sin) for each in (ribs, flanks)]
+        )
+    return total[0], total[1]
+
+
 def _ranges(
     land: Land, gradients: Floats, angles: Floats, sun_gradient: float
 ) -> tuple[slice, Floats, Floats]:
@@ -126,7 +150,7 @@ def _ranges(
     tile, cell = _alpine_tile(), _TILE_WIDTH / _TILE_SIZE
     steps = np.geomspace(_NEAREST, _FARTHEST, _STEPS, dtype=np.float32)
     east, north = np.cos(angles)[:, None] / _TILE_WIDTH, np.sin(angles)[:, None] / _TILE_WIDTH
-    fractions = noise.sample(tile, east * steps, north * steps) * noise.ramp(steps, *_FOOTHILLS)
+    fractions = noise.sample(tile, east * steps, north * steps) * smoothstep(steps, *_FOOTHILLS)
     sight_lines = (land.floor + land.relief * fractions) / steps - steps / _EARTH_DIAMETER
     skyline = sight_lines.max(axis=1, keepdims=True)
     lowest = max(land.floor, _SEA_HEIGHT) / np.mean(_FOOTHILLS) if land.has_cloud_sea else sight_lines.min()
@@ -134,25 +158,34 @@ def _ranges(
     distances = _first_hits(sight_lines, steps, gradients[rows])
 
     x, y = east * distances, north * distances
-    height = noise.sample(tile, x, y) * noise.ramp(distances, *_FOOTHILLS)
+    height = noise.sample(tile, x, y) * smoothstep(distances, *_FOOTHILLS)
     crags = _CRAG_SCALE * x, _CRAG_SCALE * y
-    along, across = (
-        noise.sample(slope, x, y) + _CRAG_STEEPNESS * noise.sample(slope, *crags)
-        for slope in _slopes(tile * land.relief, cell)
+    along, across = (noise.sample(slope, x, y) for slope in _slopes(tile * land.relief, cell))
+    steepness, fall_line = np.hypot(along, across), np.arctan2(across, along)
+    ribs, flanks = _ribs(x, y, fall_line)
+    flanks *= _RIB_STEEPNESS * steepness.clip(0, 1)
+    small_along, small_across = (
+        _CRAG_STEEPNESS * noise.sample(slope, *crags) for slope in _slopes(tile * land.relief, cell)
     )
-    ragged = height + 0.2 * (noise.sample(tile, *crags) - 0.4)
-    holds_snow = 1 - noise.ramp(np.hypot(along, across), *_SNOW_SLIDES)
-    albedo = _ROCK + (_SNOW - _ROCK) * holds_snow * noise.ramp(ragged - land.snow_line, -0.01, 0.01)
-    albedo += (_FOREST - albedo) * 0.9 * noise.ramp(ragged - land.tree_line, 0.025, -0.025)
+    along, across = (
+        along + small_along - flanks * np.sin(fall_line),
+        across + small_across + flanks * np.cos(fall_line),
+    )
+    ragged = height + 0.06 * (noise.sample(tile, *crags) - 0.4) - _RIB_SHELTER * ribs
+    holds_snow = 1 - smoothstep(np.hypot(along, across) + _RIB_BARING * ribs, *_SNOW_SLIDES)
+    albedo = _ROCK + (_SNOW - _ROCK) * holds_snow * smoothstep(ragged - land.snow_line, -0.01, 0.01)
+    albedo += (_FOREST - albedo) * 0.9 * smoothstep(ragged - land.tree_line, 0.015, -0.015)
     sunlight = noise.sample(_unshadowed(tile * land.relief, cell, sun_gradient, cell / 3), x, y)
     sunlight *= _incidence(along, across, sun_gradient)
     channels = np.stack([albedo * sunlight, np.ones_like(albedo), albedo], axis=2)
 
     coverage = ((skyline - gradients[rows]) / np.gradient(gradients)[rows] + 0.5).clip(0, 1)
     if land.has_cloud_sea:
-        coverage *= noise.ramp(land.floor + land.relief * (height + ragged) / 2 - _SEA_HEIGHT, 0, _SEA_SHORE)
+        coverage *= smoothstep(
+            land.floor + land.relief * (3 * height + ragged) / 4 - _SEA_HEIGHT, 0, _SEA_SHORE
+        )
     else:
-        coverage *= noise.ramp(height, *_MIST)
+        coverage *= smoothstep(height, *_MIST)
     return rows, (channels * np.exp(-distances / _VISIBILITY)[..., None]).swapaxes(0, 1), coverage.T
 
 
@@ -172,7 +205,7 @@ def _cloud_sea(gradients: Floats, angles: Floats, sun_gradient: float) -> Floats
     sight_lines = (_SEA_HEIGHT + noise.sample(heights, east * steps, north * steps)) / steps
     distances = _first_hits(sight_lines, steps, gradients)
     x, y = east * distances, north * distances
-    thickness = noise.ramp(noise.sample(tile, x, y), -3.5, 1.0)
+    thickness = smoothstep(noise.sample(tile, x, y), -3.5, 1.0)
     channels = thickness * noise.sample(sunlight, x, y), np.ones_like(thickness), 0.7 + 0.3 * thickness
     clarity = np.exp(-np.maximum(distances, 0.7 * _SEA_HEIGHT / gradients) / _VISIBILITY)
     return (np.stack(channels, axis=2) * _SEA_OPACITY * clarity[..., None]).swapaxes(0, 1)
