@@ -111,7 +111,9 @@ class ProxyArrays(NamedTuple):
         """Return the arrays of a world that has no rigid bodies."""
         indices = np.zeros(0, np.int32)
         return cls(
-            *(np.zeros(0, struct.dtype) for struct in (Proxy, Articulation, Contact)),
+            proxies=np.zeros(0, Proxy.dtype),
+            articulations=np.zeros(0, Articulation.dtype),
+            contacts=np.zeros(0, Contact.dtype),
             contact_count=np.zeros(1, np.int32),
             elapsed=np.zeros(1),
             spheres=np.zeros(0, HandSphere.dtype),
