@@ -22,6 +22,7 @@ from ..site import carriers
 _MAX_FRAMES = 20_000
 _MAX_DEFORMING_VERTICES = 100_000  # in view, which Blender moves and draws afresh at each frame
 _MAX_VERTEX_SAMPLES = 15_000_000  # the vertices of all solid meshes that deform, times the frames
+_MAX_SAMPLES_WITH_INSTANCES = 2 * _MAX_VERTEX_SAMPLES  # Moving instances can be counted only while sampling.
 
 
 def loop_of(scene: Any) -> Loop:
@@ -126,7 +127,7 @@ def _sample(
         for frame in frames:
             context.scene.frame_set(frame)
             sampler.sample(context)
-            if sum(each.vertex_samples() for each in sampler.tracked) > 2 * _MAX_VERTEX_SAMPLES:
+            if sum(each.vertex_samples() for each in sampler.tracked) > _MAX_SAMPLES_WITH_INSTANCES:
                 name = max(sampler.tracked, key=lambda each: each.vertex_samples()).target.name
                 raise RidgeliftError(f"{name} has too many moving instances. Set its Collides to Never")
     tracks = {each.target: each.moving_colliders() for each in sampler.tracked}
@@ -172,7 +173,7 @@ class Playhead:
                 self._unkeyed[uid] = dict(self._poses[uid].items() - _pose_of(target).items())
 
     def restore(self) -> None:
-        """Go back to the remembered frame, with any changes that were not keyed."""
+        """Go back to the remembered frame, with any poses that were not keyed."""
         if not (
             scene := next((each for each in bpy.data.scenes if each.session_uid == self._scene_uid), None)
         ):

@@ -103,7 +103,7 @@ def _write_jellies(context: Any, take: Take, targets: Mapping[str, Any], frames:
             first_frame=frames.start,
             vertices=track.vertex_count,
             cuts=track.cuts,
-            remodelling=remodelling.from_values(track.remodelling) if track.remodelling else None,
+            remodelling=remodelling.from_fields(track.remodelling) if track.remodelling else None,
         )
         for jelly, track in zip(jellies, take.jellies, strict=True)
     ]

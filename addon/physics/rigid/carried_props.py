@@ -18,6 +18,7 @@ import numpy as np
 from ....core import tasks
 from ....core.physics.rigid.actor import ANIMATED, Actor
 from ....core.physics.skeleton.settings import MotionSettings
+from ....core.physics.soft.body import Tie
 from ....core.physics.world.settings import WorldBakeSettings
 from ....core.physics.world.setup import WorldSetup
 from ....core.runtime.arrays import Floats
@@ -51,12 +52,28 @@ class CarriedProps:
                 self._grips[index] = prop.held_by, link
 
     def setup_without(self) -> WorldSetup:
-        """Return the world for the walk itself, in which the carried props are hidden."""
+        """Return the world for the walk itself, in which the carried props are hidden.
+
+        A soft body that is tied or parented to one of them follows the walker's link instead.
+        """
         environment = self._setup.environment
         carried = {index: np.ones(len(self._setup.actors[index].animation), bool) for index in self._grips}
-        return replace(
-            self._setup, environment=replace(environment, hidden={**environment.hidden, **carried})
-        )
+        environment = replace(environment, hidden={**environment.hidden, **carried})
+        bodies = [
+            replace(
+                body,
+                ties=[Tie(tie.vertices, *self._mover(tie.actor, tie.link)) for tie in body.ties],
+                carrier=body.carrier and self._mover(*body.carrier),
+            )
+            if carried
+            else body
+            for body in self._setup.soft_bodies
+        ]
+        return replace(self._setup, environment=environment, soft_bodies=bodies)
+
+    def _mover(self, actor: int, link: int) -> tuple[int, int]:
+        """Return the walker and the link that hold a carried prop, or else the same actor and link."""
+        return self._grips.get(actor, (actor, link))
 
     def add_to(
         self, motions: Sequence[Floats], falls: Mapping[int, int], settings: WorldBakeSettings

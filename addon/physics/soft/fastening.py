@@ -18,6 +18,7 @@ from ....core.runtime.arrays import Floats, Integers
 _TOUCH = 0.003  # m
 _MAX_DEPTH = 0.25  # of the body's size, inside a solid
 _MIN_UPWARD_NORMAL = 0.5  # of a surface that things lie on
+_MAX_SINKING = 0.25  # of an object's height there. A cloth that is deeper in it does not lie on its top.
 _MAX_POST_WIDTH = 0.1  # of the body's size. Nothing lies on a narrower object.
 _MAX_FRACTION = 0.6  # of a cloth's border. If more touches an object, the cloth only fits into it.
 _AXES = [Vector(axis) for axis in (*np.eye(3), *-np.eye(3))]
@@ -36,12 +37,14 @@ def fasten(body: Cloth | Rope, colliders: Sequence[StaticCollider]) -> list[str]
     size = float(np.ptp(body.positions, axis=0).max())
     depth = _MAX_DEPTH * size
     touch = _TOUCH + (body.radius if isinstance(body, Rope) else 0)
+    sinking = 0 if isinstance(body, Rope) else _MAX_SINKING
     pins = np.zeros(len(body.positions))
     names = []
     for name, tree, width in _trees_near(points, touch, colliders) if len(points) else ():
         if _is_inside(tree, Vector(body.positions.mean(axis=0))):  # It is a room.
             continue
-        is_held, is_on_top = np.transpose([_contact(tree, Vector(point), touch, depth) for point in points])
+        contacts = [_contact(tree, Vector(point), touch, depth, sinking) for point in points]
+        is_held, is_on_top = np.transpose(contacts)
         is_fastened = (is_held & ~is_on_top).any() or (is_held.any() and width < _MAX_POST_WIDTH * size)
         if is_fastened and (isinstance(body, Rope) or is_held.mean() <= _MAX_FRACTION):
             pins[vertices[is_held]] = 1
@@ -97,12 +100,20 @@ def _is_inside(tree: Any, point: Any) -> bool:
     return hits >= _MIN_ENCLOSING_HITS
 
 
-def _contact(tree: Any, point: Any, touch: float, depth: float) -> tuple[bool, bool]:
-    """Return whether a point is within `touch` of a surface or `depth` inside it, and whether on its top."""
+def _contact(tree: Any, point: Any, touch: float, depth: float, sinking: float) -> tuple[bool, bool]:
+    """Return whether a point is within `touch` of a surface or `depth` inside it, and whether on its top.
+
+    A point on the top may have sunk in by the fraction `sinking` of the solid's height.
+    """
     distance = tree.find_nearest(point, depth)[3]
     if distance is None or not (distance < touch or _is_inside(tree, point)):
         return False, False
+    to_bottom = tree.ray_cast(point, Vector((0, 0, -1)))[3] or 0
+    if distance > max(touch, sinking * (distance + to_bottom)):
+        return True, False
     # From just above a point on a top's very edge, the surface is still straight below.
     lifted = point + Vector((0, 0, distance + 2 * touch))
+    if _is_inside(tree, lifted):  # The point is against an underside.
+        return True, False
     nearest, _, _, clearance = tree.find_nearest(lifted)
     return True, clearance > touch and (lifted - nearest).z > _MIN_UPWARD_NORMAL * clearance

@@ -1,4 +1,4 @@
-"""Soft bakes that were made from a character's motion, and are out of date once that motion changes.
+"""Soft bakes that were made from the motion of a character or a prop, and are out of date once it changes.
 
 A jelly is a simulated soft body, and a wobble only trails its animation on springs. To take a bake back is to
 give the object its original mesh again.
@@ -16,7 +16,7 @@ from . import cloth, originals, site_nets, stand_ins
 
 
 def of(context: Any, leaders: Collection[Any]) -> list[Any]:
-    """Return the soft bakes that one of these objects deforms or carries, and the nets that it reached."""
+    """Return the soft bakes that one of these objects deforms, carries, was tied to or fell into."""
     return [
         each
         for each in (context.scene.objects if leaders else ())
@@ -27,6 +27,9 @@ def of(context: Any, leaders: Collection[Any]) -> list[Any]:
             _was_skinned_to(each, leaders)
             or attachments.holder_of(each, leaders)
             or any(other in leaders for other in site_nets.reached_by(each))
+            or any(
+                other in leaders or attachments.holder_of(other, leaders) for other in originals.tied_to(each)
+            )
         )
     ]
 
@@ -41,9 +44,9 @@ def _was_skinned_to(mesh: Any, armatures: Collection[Any]) -> bool:
 
 @contextmanager
 def unbaked(context: Any, leaders: Collection[Any], others: Collection[Any] = ()) -> Iterator[None]:
-    """Let the soft bodies that follow these objects be ordinary skins while the objects are sampled.
+    """Undo, for the length of the block, the soft bakes that follow the `leaders`.
 
-    So are any of the `others` that were their skins, pinned or not.
+    The bakes of those `others` that were skinned to a leader are undone too, even if they have no pins.
     """
     skins = (
         each for each in others if leaders and originals.is_baked(each) and _was_skinned_to(each, leaders)
@@ -62,7 +65,7 @@ def take_back(context: Any, leaders: Collection[Any], spared: Collection[Any] = 
     names = [stand_ins.settings_owner(each).name for each in followers if not site_nets.is_net(each)]
     with Transaction() as changes:
         notes = originals.undo_bakes(changes, followers)
-        stand_ins.settle(context, changes, followers)
+        notes += stand_ins.settle(context, changes, followers)
         changes.commit()
     return notes + [
         f"{name} is back to its original, so that it follows the new motion: bake its soft body again"

@@ -4,6 +4,8 @@ A bake is written into a copy of the mesh. That copy has a record (a custom prop
 
 - `original`: the mesh that it replaced
 - `is_plain`: whether it is the original plus shape keys or weights, with nothing applied or subdivided
+- `is_divided`: whether it is a cloth that differs from such a mesh only by being subdivided
+- `tied_to`: the characters and props that it was tied to
 - `modifiers`: the states of the modifiers that the bake switched off
 - `added`: the persistent_uids of the modifiers that the bake added
 - `fingerprint`: checksums of the copy as the bake left it
@@ -48,6 +50,11 @@ def is_previewed(target: Any) -> bool:
 def rig_of(target: Any) -> Any:
     """Return the armature that plays an object's soft bake, or None if it has none."""
     return target.parent if records.is_a(target.parent, RIG_KIND) else None
+
+
+def tied_to(target: Any) -> list[Any]:
+    """Return the characters and props that a baked mesh was tied to in its bake."""
+    return list(filter(None, records.read(target.data).get("tied_to", {}).values()))
 
 
 def protect(target: Any) -> None:
@@ -120,10 +127,16 @@ def _restore_mesh(changes: Transaction, target: Any, record: Any) -> list[str]:
     elif record["is_plain"] or not original:
         changes.set(target, data=changes.track_new(baked.copy(), original.name if original else ""))
         _strip_bake(changes, target)
+    elif record.get("is_divided") and _repainted(at_bake, now):  # The original is too coarse for the paint.
+        changes.set(target, data=changes.track_new(baked.copy(), f"{original.name} Divided"))
+        target.data.use_fake_user = False
+        _strip_bake(changes, target)
+        changes.set(original, use_fake_user=True)
+        return [f"{target.name} stays subdivided, to keep its paint: the coarse mesh is {original.name}"]
     else:
-        _carry_over(changes, target, original, at_bake, now)
+        is_paint_lost = _carry_over(changes, target, original, at_bake, now)
         # These cover the user's other attributes, weights and shape keys, which cannot be carried over.
-        if now["rest"] != at_bake["rest"] or now["rigging"] != at_bake["rigging"]:
+        if is_paint_lost or now["rest"] != at_bake["rest"] or now["rigging"] != at_bake["rigging"]:
             changes.set(baked, use_fake_user=True)
             return [f"{target.name} was edited after its bake: the edits are kept in the mesh {baked.name}"]
     return []
@@ -167,10 +180,11 @@ def _strip_bake(changes: Transaction, target: Any) -> None:
 
 def _carry_over(
     changes: Transaction, target: Any, original: Any, at_bake: Fingerprint, now: Fingerprint
-) -> None:
+) -> bool:
     """Give an object a copy of its original, with the baked mesh's materials, shading, paint and transform.
 
-    The two meshes have different vertices, so values are taken from the nearest vertex or face.
+    The two meshes have different vertices, so values are taken from the nearest vertex or face. Return
+    whether some paint is lost, because all of it lay between the original's vertices.
     """
     baked = target.data
     weights = paint.read(target, baked)
@@ -182,20 +196,29 @@ def _carry_over(
         else:
             mesh.materials.append(material)
     # A fingerprint's "anchors" are the coordinates of a few of the vertices.
-    _follow_transform(mesh, np.reshape(at_bake["anchors"], (-1, 3)), np.reshape(now["anchors"], (-1, 3)))
+    before, after = (np.reshape(each["anchors"], (-1, 3)) for each in (at_bake, now))
+    if not np.array_equal(before, after) and (matrix := transform_between(before, after)) is not None:
+        mesh.transform(matrix, shape_keys=True)
     if at_bake["faces"] != now["faces"] and baked.polygons:
         _transfer_face_attributes(baked, mesh)
 
-    repainted = [name for name in weights if at_bake["paint"].get(name) != now["paint"][name]]
-    if repainted:
+    is_paint_lost = False
+    if repainted := _repainted(at_bake, now):
         nearest = attributes.nearest(
             [vertex.co for vertex in baked.vertices], [vertex.co for vertex in mesh.vertices]
         )
         for name in repainted:
             paint.write(target, name, weights[name][nearest])
+            is_paint_lost |= bool(np.ptp(weights[name]) and not np.ptp(weights[name][nearest]))
     for name in at_bake["paint"].keys() - now["paint"].keys():
         if group := target.vertex_groups.get(group_name(name)):
             target.vertex_groups.remove(group)
+    return is_paint_lost
+
+
+def _repainted(at_bake: Fingerprint, now: Fingerprint) -> list[str]:
+    """Return the names of the paints that have been added or changed since the bake."""
+    return [name for name, checksum in now["paint"].items() if at_bake["paint"].get(name) != checksum]
 
 
 def _transfer_face_attributes(source: Any, destination: Any) -> None:
@@ -210,16 +233,16 @@ def _transfer_face_attributes(source: Any, destination: Any) -> None:
         attributes.write(destination, name, data_type, values, "FACE")
 
 
-def _follow_transform(mesh: Any, before: Floats, after: Floats) -> None:
-    """Transform a mesh by the affine map that takes the points `before` to `after`, if there is one.
+def transform_between(before: Floats, after: Floats) -> Any:
+    """Return the matrix of the affine map that takes the points `before` to `after`, or None if none does.
 
-    Apply Transform and Set Origin move the baked mesh in this way, and leave the original behind.
+    Apply Transform and Set Origin move baked data in this way, and leave the original behind.
     """
-    if before.shape != after.shape or np.array_equal(before, after):
-        return
+    if before.shape != after.shape:
+        return None
     homogeneous = np.column_stack([before, np.ones(len(before))])
     change = np.linalg.lstsq(homogeneous, after - before, rcond=_AFFINE_FIT_RCOND)[0]
     error = np.abs(before + homogeneous @ change - after).max()
-    if error < _AFFINE_FIT_TOLERANCE * np.ptp(after, axis=0).max():
-        matrix = np.eye(4) + np.vstack([change.T, np.zeros(4)])
-        mesh.transform(Matrix(matrix.tolist()), shape_keys=True)
+    if error >= _AFFINE_FIT_TOLERANCE * np.ptp(after, axis=0).max():
+        return None
+    return Matrix((np.eye(4) + np.vstack([change.T, np.zeros(4)])).tolist())

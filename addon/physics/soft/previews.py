@@ -87,7 +87,7 @@ def discard(context: Any, targets: Sequence[Any]) -> list[str]:
         for target, previous in earlier.items():
             if previous:
                 _restore(context, changes, target, previous)
-        stand_ins.settle(context, changes, targets)
+        notes += stand_ins.settle(context, changes, targets)
         changes.commit()
     return notes
 

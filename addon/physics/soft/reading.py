@@ -48,7 +48,7 @@ from . import (
     subdivision,
     waters,
 )
-from .remodelling import Cording, Cutting
+from .remodelling import Cutting, Tubing
 from .resuming import Past
 
 _MAX_BODIES = 5000
@@ -105,8 +105,9 @@ class Part:
     first_frame: int  # of its clip, at which its modifiers are applied
     vertices: int = 0  # their number before any cuts
     cuts: list[subdivision.Plane] = field(default_factory=list)  # the planes that subdivide a jelly
-    remodelling: Cording | Cutting | None = None  # what gives a cloth or a rope more vertices
+    remodelling: Tubing | Cutting | None = None  # what gives a cloth or a rope more vertices
     centre_line: range = range(0)  # the vertices of a modelled rope's clip that its mesh does not have
+    tied_to: Sequence[int] = ()  # the session_uids of the characters and props that it is tied to
     net: site_nets.NetShape | None = None  # the mesh of a piste's net, which the simulation has made
 
     @property

@@ -35,7 +35,7 @@ class Cutting:
 
 
 @dataclass(frozen=True)
-class Cording:
+class Tubing:
     """The mesh's edges and faces give way to shorter edges, with tubes round them. Its vertices stay."""
 
     added_points: Floats  # between those edges, in the mesh's own axes
@@ -52,12 +52,12 @@ class Cording:
         add_tubes(mesh, self.tubes)
 
 
-def from_values(values: dict[str, Any]) -> Cording | Cutting:
+def from_fields(values: dict[str, Any]) -> Tubing | Cutting:
     """Return the remodelling that has these fields. Tuples in them may have been stored as lists."""
     if "tubes" not in values:
         return Cutting(**values)
     mesh, uvs, is_smooth = values["tubes"]
-    return Cording(values["added_points"], values["segments"], Tubes(QuadMesh(*mesh), uvs, is_smooth))
+    return Tubing(values["added_points"], values["segments"], Tubes(QuadMesh(*mesh), uvs, is_smooth))
 
 
 def append_lines(mesh: Any, points: Floats, edges: Integers) -> None:

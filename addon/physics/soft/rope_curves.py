@@ -21,7 +21,8 @@ from ....core.runtime.errors import RidgeliftError, about
 from ...runtime.overrides import all_overridden
 from ...runtime.transaction import Transaction
 from ...scene import attributes, coordinates, records
-from . import cloth, modifiers, paint, remodelling, ropes
+from ...site.replaced_pieces import STAND_IN
+from . import cloth, curve_edits, modifiers, paint, remodelling, ropes
 
 KIND = "rope curve"
 _HANGING_COSINE = 0.87  # An end hangs below the other within 30° of the vertical.
@@ -65,32 +66,24 @@ def make_bare(changes: Transaction, curve: Any) -> None:
     """Give a curve data that renders and exports as nothing, with a record of how to undo that."""
     original = curve.data
     bare = changes.track_new(_without_bevel(original), f"{curve.name} Soft")
+    # Exporters place a child as if it were on the path, in spite of the stand-in's constraint.
+    bare.use_path = original.use_path and _is_used_by_others(curve)
     states = modifiers.switch_off(changes, curve)
     records.write(bare, KIND, original=original, modifiers=states)
     changes.set(curve, data=bare)
 
 
-def restore(changes: Transaction, curve: Any, stand_in: Any) -> None:
-    """Give a baked curve its own data and modifiers again, with the materials of its stand-in, if any."""
+def restore(changes: Transaction, curve: Any, stand_in: Any) -> list[str]:
+    """Give a baked curve its own data and modifiers again, and return warnings. `stand_in` may be None."""
     if not is_bare(curve):
-        return
+        return []
     bare = curve.data
     record = records.read(bare)
-    original = record["original"]
-    if stand_in and (materials := list(filter(None, stand_in.data.materials))) != list(
-        filter(None, original.materials)
-    ):
-        changes.remove_if_unused(original)
-        original = changes.track_new(original.copy(), original.name)
-        for slot, material in enumerate(materials):
-            if slot < len(original.materials):
-                original.materials[slot] = material
-            else:
-                original.materials.append(material)
-    changes.set(curve, data=original)
+    notes = curve_edits.carry_over(changes, curve, stand_in)
     modifiers.switch_on(changes, curve, record["modifiers"])
     animation = bare.shape_keys and bare.shape_keys.animation_data
     changes.remove_if_unused(bare, animation and animation.action)
+    return notes
 
 
 def follow(changes: Transaction, curve: Any, stand_in: Any) -> None:
@@ -110,6 +103,13 @@ def follow(changes: Transaction, curve: Any, stand_in: Any) -> None:
         curve.shape_key_add(name=block.name, from_mix=False).data.foreach_set("co", positions[order].ravel())
     keys = curve.data.shape_keys
     changes.copy_action(keys, f"{curve.name} Soft Line", of=mesh.shape_keys)
+    curve_edits.remember_points(curve.data)
+
+
+def _is_used_by_others(curve: Any) -> bool:
+    """Return whether an object other than its stand-in refers to a curve, and so may need its path."""
+    users = bpy.data.user_map(subset=[curve], value_types={"OBJECT"})[curve]
+    return not all(records.is_a(user, STAND_IN) for user in users)
 
 
 def _without_bevel(data: Any) -> Any:
@@ -117,8 +117,8 @@ def _without_bevel(data: Any) -> Any:
     bare = data.copy()
     bare.use_fake_user = False
     bare.dimensions = "3D"
-    bare.bevel_mode = "ROUND"
-    bare.bevel_depth = bare.extrude = bare.offset = 0
+    for name, value in curve_edits.NO_BEVEL.items():
+        setattr(bare, name, value)
     return bare
 
 

@@ -21,9 +21,10 @@ from ....core.runtime.arrays import Floats, Integers
 from ....core.runtime.errors import RidgeliftError
 from ...scene import attributes
 from . import cloth, cloth_cutting
-from .remodelling import Cording, Cutting
+from .remodelling import Cutting, Tubing
 
 _MAX_FACE_VERTICES = 200_000  # Finding a centre line takes some seconds at this many.
+_MM_PER_METRE = 1000
 _LONG_EDGE = 1.6  # segments of the centre line
 _UNPINNED_INFLUENCE = 1e-6  # of a vertex on the animation of its centre line, beside a pinned one's 1
 
@@ -32,7 +33,7 @@ class ReadRope(NamedTuple):
     """A rope, and what the bake is to do to its mesh."""
 
     rope: Rope
-    remodelling: Cording | Cutting | None
+    remodelling: Tubing | Cutting | None
     centre_line: range = range(0)  # those of the rope's vertices that the mesh does not have
 
 
@@ -82,7 +83,7 @@ def settings_of(target: Any, radius: float = 0) -> RopeSettings:
     if not radius:
         return settings
     declared = RopeSettings.declared()
-    values = {"diameter": 2000 * radius}
+    values = {"diameter": 2 * radius * _MM_PER_METRE}
     if not target.is_property_set(SOFT_PREFIX + "linear_density"):
         values["linear_density"] = (
             settings.linear_density * (values["diameter"] / RopeSettings().diameter) ** 2
@@ -140,7 +141,7 @@ def _with_centre_lines(rope: Rope, lines: list[Floats]) -> Rope:
     return replace(rope, mesh=mesh, paint=paint, edges=edges)
 
 
-def _add_cords(rope: Rope) -> Cording:
+def _add_cords(rope: Rope) -> Tubing:
     """Give a rope the vertices of tubes round its edges, and return what makes the same of its mesh."""
     points, segments, *_ = rope.divided
     to_local = np.linalg.inv(rope.mesh.matrices[0])
@@ -149,4 +150,4 @@ def _add_cords(rope: Rope) -> Cording:
     mesh = QuadMesh(transform_points(to_local, tubes.mesh.vertices), tubes.mesh.quads[:, order])
     added_points = transform_points(to_local, points[len(rope.positions) :])
     rope.added_vertices = np.vstack([added_points, mesh.vertices])
-    return Cording(added_points, segments, tubes._replace(mesh=mesh, uvs=tubes.uvs[:, order]))
+    return Tubing(added_points, segments, tubes._replace(mesh=mesh, uvs=tubes.uvs[:, order]))

@@ -83,6 +83,12 @@ def fill(context: Any, changes: Transaction, part: Any, stand_in: Any) -> None:
     for field in ClothSettings.declared():
         if not stand_in.is_property_set(SOFT_PREFIX + field):  # The user may have changed it since a bake.
             setattr(stand_in, SOFT_PREFIX + field, getattr(settings, field))
+    # The resolution follows the number of flags, until the user sets another.
+    earlier = records.read(stand_in).get("resolution", resolution)
+    if stand_in.ridgelift_soft_cloth_resolution == earlier:
+        changes.set(stand_in, ridgelift_soft_cloth_resolution=resolution)
+    changes.callback(records.update, stand_in, resolution=earlier)
+    records.update(stand_in, resolution=resolution)
 
 
 def _welded(model: QuadMesh) -> QuadMesh:

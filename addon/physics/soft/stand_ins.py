@@ -5,7 +5,7 @@ made anew from its source for each bake. `changes` logs each edit, and rolls all
 committed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import bpy
@@ -59,7 +59,9 @@ def _add(changes: Transaction, source: Any, kind: str, suffix: str) -> Any:
     changes.remove_if_unused(mesh)
     records.write(stand_in, STAND_IN)
     stand_in.ridgelift_soft_kind = kind
-    if source.type == "MESH":
+    if source.type == "CURVE":  # With Path Animation on, its child would be moved along it.
+        stand_in.constraints.new("COPY_TRANSFORMS").target = source
+    else:
         stand_in.ridgelift.collides = "NEVER"
         stand_in[SNOW] = source.get(SNOW, 0.0) * (kind == "ROPE")  # None lies on a flag that flies.
     return stand_in
@@ -104,20 +106,27 @@ def _filled(context: Any, changes: Transaction, source: Any, earlier: Any) -> An
     return stand_in
 
 
-def settle(context: Any, changes: Transaction, targets: Iterable[Any]) -> None:
+def restore_curves(changes: Transaction, targets: Iterable[Any]) -> list[str]:
+    """Give the baked curves that these objects are, or stand in for, their own data. Return warnings."""
+    notes = []
+    for target in targets:
+        curve = settings_owner(target)
+        notes += rope_curves.restore(changes, curve, None if curve == target else target)
+    return notes
+
+
+def settle(context: Any, changes: Transaction, targets: Sequence[Any]) -> list[str]:
     """Have the sources of those of these objects that are stand-ins follow their bakes, or the loss of those.
 
     A stand-in that has no bake is removed. So is the trace of one that the user has deleted from a curve.
+    Warnings for the user are returned.
     """
+    notes = restore_curves(changes, targets)
     has_pieces = False
     for target in targets:
-        if target.type == "CURVE":
-            rope_curves.restore(changes, target, None)
         if not (source := source_of(target)):
             continue
         has_pieces |= source.type == "MESH"
-        if source.type == "CURVE":
-            rope_curves.restore(changes, source, target)
         if not originals.is_baked(target):
             _remove(context, changes, target, source)
         elif source.type == "CURVE":
@@ -125,6 +134,7 @@ def settle(context: Any, changes: Transaction, targets: Iterable[Any]) -> None:
             rope_curves.follow(changes, source, target)
     if has_pieces:
         changes.on_commit(replaced_pieces.follow_stand_ins, context.scene)
+    return notes
 
 
 def _remove(context: Any, changes: Transaction, stand_in: Any, source: Any) -> None:

@@ -14,7 +14,7 @@ from ....core.physics.soft.clips import Bones, Clip, Modes, Poses
 from ....core.runtime.arrays import Floats
 from ....core.runtime.errors import RidgeliftError
 from ...runtime.transaction import Transaction
-from ...scene import clips, records
+from ...scene import clips, objects, records
 from ...scene.animated_colliders import restoring_frame
 from . import (
     anchors,
@@ -42,7 +42,7 @@ def write(context: Any, parts: list[Part], baked: list[Clip], preview: bool = Fa
     targets = targets_of(context, parts)
     with restoring_frame(context.scene), Transaction() as changes:
         earlier = {target: previews.previous_bake(changes, target) for target in targets} if preview else {}
-        notes = originals.undo_bakes(changes, targets)
+        notes = originals.undo_bakes(changes, targets) + stand_ins.restore_curves(changes, targets)
         for index, part in enumerate(parts):
             if part.net:
                 targets[index] = stand_ins.for_net(changes, targets[index], part.net)
@@ -102,11 +102,14 @@ def _write_clip(
             _write_modes(target, clip, first_frame, part.returns_to_rest)
     # Only the viewport's levels of subdivision were applied.
     added_modifiers += modifiers.add_render_detail(changes, target, render_levels)
+    by_uid = objects.by_uid() if part.tied_to else {}
     records.write(
         mesh,
         originals.KIND,
         original=original,
         is_plain=not (part.is_applied or part.cuts or part.remodelling),
+        is_divided=target.ridgelift_soft_kind == "CLOTH" and bool(part.remodelling) and not part.is_applied,
+        tied_to={str(number): by_uid[uid] for number, uid in enumerate(part.tied_to) if uid in by_uid},
         modifiers=switched_off,
         added=[modifier.persistent_uid for modifier in added_modifiers],
         fingerprint=fingerprints.of(target),

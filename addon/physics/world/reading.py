@@ -5,34 +5,29 @@ character or a prop as it was read, and its `target` is the Blender object. An a
 simulation takes it. A part notes how a soft body was read. Notes are warnings for the user.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ....core.physics.rigid.actor import Actor, Environment
+from ....core.physics.rigid.actor import Actor
 from ....core.physics.soft import loops
 from ....core.physics.soft.body import Cloth, Deformable, Rope
 from ....core.physics.world.settings import WorldBakeSettings
 from ....core.physics.world.setup import WorldSetup
 from ....core.runtime.errors import RidgeliftError
-from ....core.sports.flight.settings import wind_of
 from ...runtime.transaction import Transaction
-from ...scene import timeline, visibility
 from ...scene.animated_colliders import ColliderSampler, restoring_frame
-from ..force_fields import FieldSampler
-from ..rigid import bake_actions, bone_controls, channels, restarts, retiming, sampling
-from ..rigid.cannons import CannonSampler
+from ..rigid import bake_actions, bone_controls, channels, restarts, sampling
 from ..rigid.goals import GoalSampler
-from ..rigid.pushes import PushSampler
 from ..rigid.simulated_objects import SimulatedObject
-from ..skeleton import attachments
 from ..soft import fastening, followers, originals, resuming, site_nets
 from ..soft.reading import Part, SoftSampler
-from . import ties
-from .selections import Selection, is_rider
+from . import carrying_on, ties
+from .selections import Selection, needs_second_pass
+from .surroundings import SurroundingsSampler
 
 _MIN_INDENTER_RADIUS = 0.015  # m. No cage is made finer for the sake of gravel.
 
@@ -46,7 +41,7 @@ class SceneReading:
     performers: list[SimulatedObject]  # in the order of the actors
     parts: list[Part]  # in the order of the soft bodies
     notes: list[str]
-    riders: list[int]  # the session_uids of the soft bodies that are baked afterwards, on the new motion
+    deferred: list[int]  # the session_uids of the soft bodies that a second pass bakes on the new motion
     earlier_start: int | None  # the first frame of the bake that this one carries on from
 
 
@@ -78,7 +73,7 @@ def read(
     carried_on = [*selection.soft_bodies, *filter(site_nets.is_net, followers.of(context, targets))]
     earlier_start, soft_start = None, frames.start
     if not is_live:
-        earlier_start, soft_start = _carry_on(
+        earlier_start, soft_start = carrying_on.decide(
             scene, performers, carried_on, frames.start, from_here, settings
         )
     bake_actions.follow_renames(targets)
@@ -94,11 +89,11 @@ def read(
         originals.undo_bakes(changes, rewound)
         for target in retimed:  # It drops its earlier bake, and plays the animation from before that.
             stack.enter_context(bake_actions.rewound(target))
-        riders = {body for body in selection.soft_bodies if is_rider(body, targets)}
+        deferred = {body for body in selection.soft_bodies if needs_second_pass(body, targets)}
         soft = SoftSampler(
             context,
             changes,
-            [body for body in selection.soft_bodies if body not in riders],
+            [body for body in selection.soft_bodies if body not in deferred],
             soft_start,
             pasts,
         )
@@ -107,8 +102,8 @@ def read(
             for walker in selection.walkers
         }
         setup, notes = _play(context, performers, goals, soft, frames, settings, is_live)
-    rider_uids = [body.session_uid for body in selection.soft_bodies if body in riders]
-    return SceneReading(setup, frames, performers, soft.parts, notes, rider_uids, earlier_start)
+    deferred_uids = [body.session_uid for body in selection.soft_bodies if body in deferred]
+    return SceneReading(setup, frames, performers, soft.parts, notes, deferred_uids, earlier_start)
 
 
 def _without_nets(selection: Selection) -> Selection:
@@ -117,36 +112,6 @@ def _without_nets(selection: Selection) -> Selection:
     if nets and len(nets) == len(selection.objects):
         raise RidgeliftError(f"{nets[0].name} is baked with what falls into it: select that")
     return replace(selection, soft_bodies=[each for each in selection.soft_bodies if each not in nets])
-
-
-def _carry_on(
-    scene: Any,
-    performers: Sequence[SimulatedObject],
-    soft_bodies: Sequence[Any],
-    start: int,
-    from_here: bool | None,
-    settings: WorldBakeSettings,
-) -> tuple[int | None, int]:
-    """Return the first frame of the earlier bakes if they are carried on, and that of the new soft clips.
-
-    Performers whose earlier bakes are dropped are marked as retimed.
-    """
-    if settings.loop and from_here is None:
-        from_here = False
-    earlier_start = retiming.retime_or_carry_on(scene, performers, start, from_here)
-    soft_start = min(resuming.first_frames(soft_bodies), default=start)
-    if from_here is None:
-        is_dropped = any(performer.is_retimed for performer in performers)
-        from_here = earlier_start is not None or (
-            not is_dropped and soft_start <= timeline.first_frame(scene)
-        )
-    if not from_here or soft_start >= start:
-        soft_start = start
-    elif earlier_start is None or soft_start < earlier_start:
-        earlier_start = soft_start
-    if settings.loop and earlier_start is not None:
-        raise RidgeliftError("a loop changes its first frames, so it cannot go on from a bake: turn off Loop")
-    return earlier_start, soft_start
 
 
 def _play(
@@ -164,7 +129,7 @@ def _play(
     # A loop is simulated past its end, and its start is faded in from there.
     frames = range(keyed.start, keyed.stop + loops.overrun(len(keyed), settings.loop))
     obstacles, notes = soft.obstacles(context, targets)
-    surroundings = _SurroundingsSampler(context, targets)
+    surroundings = SurroundingsSampler(context, targets)
     with sampling.scrubbing(context, targets, spared=soft.targets):
         colliders = ColliderSampler.of(context, obstacles, frames)
         soft.begin(context, colliders)
@@ -201,10 +166,11 @@ def _play(
             posed = [
                 replace(actor, lead=np.array([pose] * 3)) for actor, pose in zip(actors, poses, strict=True)
             ]
-        for body, target in zip(bodies, soft.targets, strict=True):
-            body.carrier = _carrier_of(target, performers, targets)
+        for body, target, part in zip(bodies, soft.targets, soft.parts, strict=True):
+            body.carrier = ties.carrier_of(target, performers, targets)
             if performers and isinstance(body, Deformable):
                 ties.tie(context, target, body, performers, posed, targets)
+                part.tied_to = sorted({performers[tie.actor].uid for tie in body.ties})
             if isinstance(body, Cloth | Rope):
                 notes += fastening.fasten(body, environment.static_colliders)
         nets = [
@@ -238,71 +204,3 @@ def _indenter_radius(actors: Iterable[Actor]) -> float:
         trunk = actor.shapes[np.argmax([body.mass_fraction for body in actor.ragdoll.bodies])]
         radii.append(float(np.median(trunk.extent)))  # A plank dents by its width, and not by its thickness.
     return min((radius for radius in radii if radius >= _MIN_INDENTER_RADIUS), default=0)
-
-
-def _carrier_of(
-    body: Any, performers: Sequence[SimulatedObject], targets: list[Any]
-) -> tuple[int, int] | None:
-    """Return the actor and the link that move a soft body's object, or None if no simulated thing does."""
-    holder, bone = attachments.holder_of(body, targets, by_modifiers=False) or (None, "")
-    if not holder:
-        return None
-    index = targets.index(holder)
-    performer = performers[index]
-    if not performer.is_character:
-        return index, 0
-    if bone not in holder.data.bones:
-        return None  # A bake keys the bones, and leaves the armature's object where it is.
-    (rigid_body,) = bone_controls.bodies_of(performer, [bone])
-    return index, performer.ragdoll.bodies[rigid_body].link
-
-
-class _SurroundingsSampler:
-    """Reads the wind, force fields, pushes and cannons at each frame, and which props are hidden."""
-
-    def __init__(self, context: Any, targets: list[Any]) -> None:
-        """`targets` are the simulated characters and props."""
-        self._scene = context.scene
-        self._targets = targets
-        self._pushes = PushSampler(context)
-        self._fields = FieldSampler(context)
-        self._cannons = CannonSampler.all_of(context, targets)
-        self._winds: list[tuple[float, float, float]] = []
-        props = (target for target in targets if target.type != "ARMATURE")
-        # Of the objects whose visibility is keyed: the keyed properties, and if they hide it at each frame.
-        self._switches = {
-            target: keyed
-            for target in (*props, *self._pushes.arrows)
-            if (keyed := visibility.keyed_switches(target))
-        }
-        self._hidden: dict[Any, list[bool]] = {target: [] for target in self._switches}
-
-    @property
-    def is_animated(self) -> bool:
-        """Whether any of it may change from frame to frame."""
-        return bool(self._scene.animation_data or self._pushes.arrows or self._fields.objects)
-
-    def sample(self) -> None:
-        """Record all of it at the current frame."""
-        values = self._scene.ridgelift
-        self._winds.append((*wind_of(values.wind_speed, values.wind_from), 0))
-        self._fields.sample()
-        self._pushes.sample()
-        for cannon in self._cannons:
-            cannon.sample()
-        for target, flags in self._hidden.items():
-            flags.append(visibility.is_hidden(target, self._switches[target]))
-
-    def added_to(self, environment: Environment) -> Environment:
-        """Return the environment with all that was recorded."""
-        hidden = self._hidden
-        return replace(
-            environment,
-            pushes=self._pushes.pushes(hidden),
-            winds=np.array(self._winds, float),
-            fields=self._fields.fields(),
-            cannons=[cannon.cannon() for cannon in self._cannons],
-            hidden={
-                index: np.array(hidden[each]) for index, each in enumerate(self._targets) if each in hidden
-            },
-        )

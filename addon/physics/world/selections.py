@@ -131,11 +131,11 @@ def _has_pins(target: Any) -> bool:
     return group_name("Pin") in target.vertex_groups
 
 
-def is_rider(body: Any, characters_and_props: Collection[Any]) -> bool:
-    """Return whether an unbaked soft body needs the finished motion of one of these, and so is baked later.
+def needs_second_pass(body: Any, characters_and_props: Collection[Any]) -> bool:
+    """Return whether a soft body must be baked after these characters and props have been keyed.
 
-    That holds for a wobble that follows one, and for a jelly that is a character's skin, which would be in
-    the ragdoll's way.
+    A wobble that follows one of them must, since it trails the finished animation. So must a jelly that is
+    the skin of one, since it would collide with its own ragdoll.
     """
     kind = reading.kind_of(body)
     if kind == "WOBBLE":

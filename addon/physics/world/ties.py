@@ -76,12 +76,12 @@ def tie(
         )
         hooked.append((is_hooked, holder))
         is_animated |= is_hooked & (holder is None)
-    if pins.any() and (carrier := _carrier_of(target, simulated)):
+    if pins.any() and (leader := _parent_or_armature(target, simulated)):
         vertices = np.flatnonzero(pins[: len(own)] >= _MIN_PIN)
-        bones = _strongest_bones(target, mesh, carrier[0], vertices)
+        bones = _strongest_bones(target, mesh, leader[0], vertices)
         for bone in np.unique(bones):
             chosen = vertices[bones == bone]
-            own[chosen] = _holders(carrier[0], bone or carrier[1], body.positions[chosen], performers, actors)
+            own[chosen] = _holders(leader[0], bone or leader[1], body.positions[chosen], performers, actors)
         body.paint = {**body.paint, "Pin": np.where(pins >= _MIN_PIN, pins, 0)}
     for is_hooked, holder in hooked:
         if holder:
@@ -100,7 +100,24 @@ def tie(
     ]
 
 
-def _carrier_of(target: Any, simulated: Sequence[Any]) -> tuple[Any, str] | None:
+def carrier_of(
+    body: Any, performers: Sequence[SimulatedObject], targets: list[Any]
+) -> tuple[int, int] | None:
+    """Return the actor and the link that move a soft body's object, or None if no simulated thing does."""
+    holder, bone = attachments.holder_of(body, targets, by_modifiers=False) or (None, "")
+    if not holder:
+        return None
+    index = targets.index(holder)
+    performer = performers[index]
+    if not performer.is_character:
+        return index, 0
+    if bone not in holder.data.bones:
+        return None  # A bake keys the bones, and leaves the armature's object where it is.
+    (rigid_body,) = bone_controls.bodies_of(performer, [bone])
+    return index, performer.ragdoll.bodies[rigid_body].link
+
+
+def _parent_or_armature(target: Any, simulated: Sequence[Any]) -> tuple[Any, str] | None:
     """Return the performer that a mesh is skinned or parented to, and its bone's name or ""; or None."""
     if (armature := rigs.deformer_of(target)) in simulated and target.vertex_groups:
         return attachments.holder_of(target, [armature], by_modifiers=False) or (armature, "")

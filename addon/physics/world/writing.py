@@ -54,10 +54,10 @@ def write(
     with keying.writing(
         context, [performers[index] for index in keyed], list(keyed.values()), frames, settings, preview
     ):
-        rider_parts, rider_clips = _bake_riders(context, reading, settings, notes)
+        later_parts, later_clips = _second_pass(context, reading, settings, notes)
         net_parts, net_clips = _nets(context, reading, bake)
-        parts = [*reading.parts, *rider_parts, *net_parts]
-        notes += writing.write(context, parts, [*bake.clips, *rider_clips, *net_clips], preview)
+        parts = [*reading.parts, *later_parts, *net_parts]
+        notes += writing.write(context, parts, [*bake.clips, *later_clips, *net_clips], preview)
     props.record()  # Each prop's new bake notes what a later one needs in order to keep it.
     _finish_actions(reading, bake, keyed, settings)
     # A prop that is held throughout gets no motion, since its parent bone carries it.
@@ -99,19 +99,19 @@ def _nets(context: Any, reading: SceneReading, bake: WorldBake) -> tuple[list[Pa
     return parts, clips
 
 
-def _bake_riders(
+def _second_pass(
     context: Any, reading: SceneReading, settings: WorldBakeSettings, notes: list[str]
 ) -> tuple[list[Part], list[Clip]]:
-    """Return the parts and clips of the soft bodies that ride on the new keys, and add to `notes`.
+    """Return the parts and clips of the soft bodies that waited for the new keys, and add to `notes`.
 
     This waits for a second simulation in the worker process.
     """
-    riders = [each for each in context.scene.objects if each.session_uid in reading.riders]
-    if not riders:
+    deferred = [each for each in context.scene.objects if each.session_uid in reading.deferred]
+    if not deferred:
         return [], []
     unwritten = targets_of(context, reading.parts)  # They still play their earlier motion.
     with all_overridden([each.ridgelift for each in unwritten], "collides", "NEVER"):
-        selection = Selection(soft_bodies=sorted(riders, key=lambda rider: rider.name))
+        selection = Selection(soft_bodies=sorted(deferred, key=lambda body: body.name))
         second = read(context, selection, settings, from_here=reading.earlier_start is not None)
     bake = jobs.Job(tasks.bake_world, replace(second.setup, nets=()), settings).result()
     notes += [*second.notes, *bake.notes]

@@ -28,7 +28,7 @@ class Loop(NamedTuple):
         return self.first + int(self.time_at(seconds) + 0.5) % self.length
 
     def interval_before(self, seconds: float, dt: float) -> tuple[float, float]:
-        """Return the times at both ends of a step of `dt` seconds. None moves back as the loop begins."""
+        """Return the times at both ends of a step of `dt` seconds, cut short where the loop began again."""
         end = self.time_at(seconds)
         return max(end - dt * self.fps, 0.0), end
 

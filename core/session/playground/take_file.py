@@ -11,6 +11,7 @@ import zlib
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -91,7 +92,8 @@ _TAGS = {record: tag for tag, record in _RECORDS.items()}
 def write(path: Path, take: Take) -> None:
     """Write a take. An existing file is replaced only once the new one is complete."""
     arrays: dict[str, Any] = {}
-    index = json.dumps({"version": VERSION, "take": _encode(take, arrays)})
+    # A scene marks a take as baked by the hash of its file, which two equal plays must not share.
+    index = json.dumps({"version": VERSION, "id": uuid4().hex, "take": _encode(take, arrays)})
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(file, index=np.frombuffer(index.encode(), np.uint8), **arrays)
 
