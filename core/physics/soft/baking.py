@@ -22,7 +22,7 @@ from ...runtime.errors import RidgeliftError
 from ..collision.collider import MovingCollider
 from ..skeleton.shapes import CUBE_CORNERS
 from . import families, loops, resuming, storing, wobble
-from .body import Deformable, SoftBody, Wobbler
+from .body import Cloth, Deformable, Rope, SoftBody, Wobbler
 from .clips import Clip
 from .discretization import Discretization
 from .packing import Model
@@ -31,6 +31,7 @@ from .shape_matching import fit_rigid_motion
 from .simulation import SoftSimulation
 
 _MAX_POSITIONS = 300_000_000  # nodes times frames
+_MAX_SKIN_POSITIONS = 40_000_000  # vertices times frames, of one cloth or rope
 _PULSE_RATE_LIMITS = 0.01, 10  # Hz, as in the setting
 _FAR_DRIFT = 2  # body lengths between the start and the end of a loop
 
@@ -51,6 +52,12 @@ class SoftBake:
         ]
         self._groups = [group for group in groups if isinstance(bodies[min(group)], Deformable)]
         self._wobbler_groups = [group for group in groups if isinstance(bodies[min(group)], Wobbler)]
+        for body in bodies:
+            if isinstance(body, Cloth | Rope) and frames * len(body.skin_positions) > _MAX_SKIN_POSITIONS:
+                vertices = len(body.skin_positions)
+                raise RidgeliftError(
+                    f"{body.name}: its {vertices:,} vertices can be baked for {_MAX_SKIN_POSITIONS // vertices:,} frames"
+                )
         self.simulated = [families.merge(list(group.values())) for group in self._groups]
         if settings.loop:
             self.simulated = [_with_whole_pulses(body, frames / fps) for body in self.simulated]

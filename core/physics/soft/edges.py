@@ -5,9 +5,7 @@ from ...runtime.arrays import Floats
 from ...runtime.kernels import inline
 from .state import Edge
 
-LOCKING_STRAIN = (
-    0.06  # beyond which an edge stretches no further at once, as a weave that has been pulled tight
-)
+LOCKING_STRAIN = 0.03  # beyond which an edge stretches only by creep, as a weave that is pulled tight
 
 
 @inline

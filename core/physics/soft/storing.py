@@ -19,7 +19,7 @@ from .packing import Model
 # A mesh with more vertices than both of these is dense, and is smaller as bones or modes than as poses.
 _DENSE_VERTICES_PER_NODE = 5
 _DENSE_VERTICES = 2000
-_MAX_POSED_POSITIONS = 5_000_000  # vertices times frames, of a cloth or a rope
+_MAX_POSED_POSITIONS = 5_000_000  # vertices times poses, of a cloth or a rope
 _MAX_POSES = 1000  # glTF stores every key's weight at every frame.
 _RELATIVE_TOLERANCE = 1e-3  # of the body's length
 _MAX_TOLERANCE = 1e-3  # m
@@ -41,8 +41,6 @@ def clip_of(model: Model, positions: Floats, body: Deformable, first_vertex: int
         can_use_bones = _is_constant(to_world) and not has_animated_pins
         if can_use_bones and (storage == "BONES" or (storage == "AUTO" and is_dense)):
             return _as_bones(model, positions, vertices)
-    else:
-        is_dense = len(vertices) * len(positions) > _MAX_POSED_POSITIONS
     to_local = np.linalg.pinv(to_world)
 
     def local_positions(batch: slice) -> Floats:
@@ -54,11 +52,19 @@ def clip_of(model: Model, positions: Floats, body: Deformable, first_vertex: int
 
     least_scale = float(np.linalg.norm(to_local[0, :3, :3], -2))  # its smallest singular value
     tolerance = _tolerance(model) * least_scale
+    rest = np.vstack([body.mesh.vertices[0], body.added_vertices])
+    if not isinstance(model, Discretization):
+        # Folds need nearly as many modes as poses, and the nodes tell as well as the skin which are needed.
+        nodes = positions @ to_local[:, :3, :3].swapaxes(1, 2) + to_local[:, None, :3, 3]
+        rows = douglas_peucker(nodes.astype(np.float32), tolerance)
+        local = local_positions(slice(None)).astype(np.float32)
+        if len(rows) <= _MAX_POSES and len(rows) * len(rest) <= _MAX_POSED_POSITIONS:
+            return Poses(rows, local[rows])
+        return Modes.of(lambda batch: local[:, batch] - rest[batch], len(positions), len(rest), tolerance)
     if not is_dense:
         poses = Poses.of(local_positions(slice(None)), tolerance)
         if len(poses.rows) <= _MAX_POSES:
             return poses
-    rest = np.vstack([body.mesh.vertices[0], body.added_vertices])
     return Modes.of(lambda batch: local_positions(batch) - rest[batch], len(positions), len(rest), tolerance)
 
 

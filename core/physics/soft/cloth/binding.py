@@ -26,6 +26,7 @@ from ....geometry.vectors import (
 from ....runtime.arrays import Floats, Integers
 from ....runtime.kernels import kernel
 from ..blending import blend_skin, parallel_transport
+from .strain_limiting import StretchLimit
 
 _PHONG_FACTOR = 0.5  # It puts the middle of a chord on its circle.
 _NEAREST_SEGMENTS = 8  # whose middles are nearest to a vertex, among which the nearest segment is sought
@@ -40,6 +41,8 @@ class SheetSkin:
     on_faces: Integers  # the face of each vertex
     weights: Floats  # (vertices, 3), barycentric
     offsets: Floats  # (vertices, 3) from the curved triangle: along its first edge, across it, and above it
+
+    limit: StretchLimit | None = None
 
     @property
     def nodes(self) -> Integers:
@@ -74,12 +77,15 @@ class SheetSkin:
 
     def deform(self, positions: Floats, vertices: Integers | slice = slice(None)) -> Floats:
         """Return (frames, vertices, 3) world positions of the skin, from (frames, nodes, 3) of the nodes."""
-        on_faces, weights, offsets = (
-            np.ascontiguousarray(array[vertices]) for array in (self.on_faces, self.weights, self.offsets)
-        )
-        deformed = np.empty((len(positions), *weights.shape))
-        positions, normals = np.ascontiguousarray(positions, float), np.empty(positions.shape[1:])
-        _tessellate(positions, self.faces, self.signs, on_faces, weights, offsets, normals, deformed)
+        skin, normals = np.empty(self.weights.shape), np.empty(positions.shape[1:])
+        deformed = np.empty((len(positions), *skin[vertices].shape))
+        for frame, nodes in enumerate(np.ascontiguousarray(positions, float)):
+            _tessellate(
+                nodes, self.faces, self.signs, self.on_faces, self.weights, self.offsets, normals, skin
+            )
+            if self.limit:
+                self.limit.apply(nodes, skin)
+            deformed[frame] = skin[vertices]
         return deformed
 
 
@@ -113,7 +119,7 @@ def _find_faces(
 
 @kernel
 def _tessellate(
-    positions: Floats,
+    nodes: Floats,
     faces: Integers,
     signs: Floats,
     on_faces: Integers,
@@ -122,36 +128,34 @@ def _tessellate(
     normals: Floats,
     deformed: Floats,
 ) -> None:
-    """Write the skin at each frame to `deformed`. `normals` is scratch space, with a row for each node."""
-    for frame in range(len(positions)):
-        nodes = positions[frame]
-        for node in range(len(normals)):
-            store_row(normals, node, ZERO)
-        for face in range(len(faces)):
-            a = load_row(nodes, faces[face, 0])
-            normal = cross(
-                subtract(load_row(nodes, faces[face, 1]), a), subtract(load_row(nodes, faces[face, 2]), a)
-            )
-            for corner in range(3):
-                node = faces[face, corner]
-                store_row(normals, node, add_scaled(load_row(normals, node), normal, signs[face, corner]))
-        for node in range(len(normals)):
-            store_row(normals, node, normalized(load_row(normals, node)))
-        for vertex in range(len(on_faces)):
-            face = on_faces[vertex]
-            a, b = load_row(nodes, faces[face, 0]), load_row(nodes, faces[face, 1])
-            corners = a, b, load_row(nodes, faces[face, 2])
-            point = flat = weighted_sum(corners, load_row(weights, vertex))
-            up = ZERO
-            for corner in range(3):
-                normal, weight = load_row(normals, faces[face, corner]), weights[vertex, corner]
-                height = dot(subtract(flat, corners[corner]), normal)
-                point = add_scaled(point, normal, -_PHONG_FACTOR * weight * height)
-                up = add_scaled(up, normal, weight * signs[face, corner])
-            up = normalized(up)
-            across = normalized(cross(up, subtract(b, a)))
-            offset = weighted_sum((cross(across, up), across, up), load_row(offsets, vertex))
-            store_row(deformed[frame], vertex, add(point, offset))
+    """Write the skin to `deformed`. `normals` is scratch space, with a row for each node."""
+    for node in range(len(normals)):
+        store_row(normals, node, ZERO)
+    for face in range(len(faces)):
+        a = load_row(nodes, faces[face, 0])
+        normal = cross(
+            subtract(load_row(nodes, faces[face, 1]), a), subtract(load_row(nodes, faces[face, 2]), a)
+        )
+        for corner in range(3):
+            node = faces[face, corner]
+            store_row(normals, node, add_scaled(load_row(normals, node), normal, signs[face, corner]))
+    for node in range(len(normals)):
+        store_row(normals, node, normalized(load_row(normals, node)))
+    for vertex in range(len(on_faces)):
+        face = on_faces[vertex]
+        a, b = load_row(nodes, faces[face, 0]), load_row(nodes, faces[face, 1])
+        corners = a, b, load_row(nodes, faces[face, 2])
+        point = flat = weighted_sum(corners, load_row(weights, vertex))
+        up = ZERO
+        for corner in range(3):
+            normal, weight = load_row(normals, faces[face, corner]), weights[vertex, corner]
+            height = dot(subtract(flat, corners[corner]), normal)
+            point = add_scaled(point, normal, -_PHONG_FACTOR * weight * height)
+            up = add_scaled(up, normal, weight * signs[face, corner])
+        up = normalized(up)
+        across = normalized(cross(up, subtract(b, a)))
+        offset = weighted_sum((cross(across, up), across, up), load_row(offsets, vertex))
+        store_row(deformed, vertex, add(point, offset))
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ from ...collision.broadphase import (
     FRICTION,
     METADATA,
     NORMAL,
+    TOP_SPEED,
     VELOCITIES,
     MovingTriangles,
     corners_in,
@@ -57,6 +58,7 @@ from .state import (
     Fabric,
     closest_between_segments,
     corners_of,
+    extent_along,
     refit_elements,
 )
 
@@ -65,6 +67,8 @@ _END_MARGIN = 0.02  # of an edge. Closer to an end, the node's own contact does 
 _FACE_COSINE = 0.7  # between a face's normal and the direction to a corner that presses on it
 _MAX_PIERCING = 0.5  # edges by which a corner that is through a face is pushed back
 _MIN_RIDGE = 0.3  # the length of the sum of two normals, below which they are the sides of a plate
+_LEAVES_PER_SEARCH = 2
+_FEW_TRIANGLES = 4
 _BISECTIONS = 6
 _ON_SURFACE = 0.02  # radii
 
@@ -143,17 +147,20 @@ def find_scene_contacts(
         first, last = span(fabric.elements)
         for index in range(first, last):
             cloth.elements[index].blocked = 0
-        node = 1
-        while node:  # A branch with no triangle in its box is left out.
-            centre, half_size = centre_and_half_size(boxes[node])
-            is_leaf = 2 * node >= len(boxes)
-            room = triangles if is_leaf else triangles[:1]
-            nearby = find_triangles(static, moving, frame_fraction, frame_time, centre, half_size, room)
-            if nearby and not is_leaf:
-                node *= 2
+        # A few triangles are tested against every element. More are searched for around a few at a time.
+        groups = max(len(boxes) // (2 * _LEAVES_PER_SEARCH), 1)
+        nearby = is_few = 0
+        for group in range(-1, groups):
+            if group < 0 or not is_few:
+                centre, half_size = centre_and_half_size(boxes[1 if group < 0 else groups + group])
+                nearby = find_triangles(
+                    static, moving, frame_fraction, frame_time, centre, half_size, triangles
+                )
+            if group < 0:
+                is_few = nearby <= _FEW_TRIANGLES
                 continue
-            low, high = items_of(boxes, node, last - first) if nearby else (0, 0)
-            for index in range(first + low, first + high):
+            low, high = (last - first) * group // groups, (last - first) * (group + 1) // groups
+            for index in range(first + low, first + high * (nearby > 0)):
                 element = cloth.elements[index]
                 box = cloth.element_boxes[index]
                 kept = _cull(arrays, element, box, fabric.radius, triangles[:nearby], duration, near)
@@ -173,7 +180,6 @@ def find_scene_contacts(
                             contact,
                         )
                         count += is_found and not _is_buried(cloth.is_buried, element)
-            node = skip_subtree(node)
     return count
 
 
@@ -187,24 +193,35 @@ def _cull(
     duration: float,
     near: Integers,
 ) -> int:
-    """Write the triangles to `near` that are in an element's box and whose planes it may meet. Count them."""
-    points, velocities = corners_of(arrays.positions, element), corners_of(arrays.velocities, element)
+    """Write the triangles to `near` that an element may meet, and return how many they are.
+
+    The others are outside its box, or are kept apart by the plane of either.
+    """
+    points = corners_of(arrays.positions, element)
+    velocities = corners_of(arrays.velocities, element)
+    up = ZERO
     count = 0
     for index in range(len(triangles)):
-        a, b, c = corners_in(triangles, index)
-        normal = load_row(triangles[index], NORMAL)
-        travel = scaled(load_row(triangles[index], VELOCITIES), duration)
-        low, high = 1e300, -1e300
+        corners = corners_in(triangles, index)
+        speeds = triangles[index, VELOCITIES:]
+        travel = duration * triangles[index, METADATA, TOP_SPEED]
         is_apart = False
-        for k in range(3):  # a corner, and an axis
-            height = dot(subtract(points[k], a), normal)
-            later = height + duration * dot(velocities[k], normal) - dot(travel, normal)
-            low, high = min(low, height, later), max(high, height, later)
-            is_apart |= min(a[k], b[k], c[k]) - abs(travel[k]) > box[k + 3]
-            is_apart |= max(a[k], b[k], c[k]) + abs(travel[k]) < box[k]
-        if not is_apart and low < _CLEAR * radius and high > -_CLEAR * radius:
-            near[count] = index
-            count += 1
+        for axis in range(3):
+            is_apart |= min(corners[0][axis], corners[1][axis], corners[2][axis]) - travel > box[axis + 3]
+            is_apart |= max(corners[0][axis], corners[1][axis], corners[2][axis]) + travel < box[axis]
+        if is_apart:
+            continue
+        if up == ZERO:
+            up = normalized(cross(subtract(points[1], points[0]), subtract(points[2], points[0])))
+        motion = load_row(speeds, 0), load_row(speeds, 1), load_row(speeds, 2)
+        for axis in (load_row(triangles[index], NORMAL), up):
+            own, other = extent_along(points, axis), extent_along(corners, axis)
+            own_speed, other_speed = extent_along(velocities, axis), extent_along(motion, axis)
+            above = own[0] - other[1] + duration * min(own_speed[0] - other_speed[1], 0.0)
+            below = other[0] - own[1] + duration * min(other_speed[0] - own_speed[1], 0.0)
+            is_apart |= max(above, below) > _CLEAR * radius
+        near[count] = index
+        count += not is_apart
     return count
 
 

@@ -10,7 +10,6 @@ from ....geometry.bvh import centre_and_half_size, items_of, next_overlap, overl
 from ....geometry.closest_points import barycentric, closest_on_triangle
 from ....geometry.vectors import (
     ZERO,
-    Triple,
     Vector,
     add_scaled,
     cross,
@@ -18,6 +17,7 @@ from ....geometry.vectors import (
     length,
     load_row,
     load_vector,
+    normalized,
     scaled,
     store_row,
     store_vector,
@@ -39,6 +39,7 @@ from .state import (
     Pair,
     closest_between_segments,
     corners_of,
+    extent_along,
     refit_elements,
 )
 
@@ -51,6 +52,8 @@ _MIN_THICKNESS = 1e-3  # Features that start closer than this are left to pass t
 _MAX_HORIZON = 1 / 60  # s
 _REST_CLEARANCE = 0.7  # of their distance at the start, the most that two features keep apart
 _UNFOLDED = 0.7  # of the distance at rest between the centres of two faces that share a node
+_FLAT_LEAF = 0.88  # the length of the mean of its faces' normals
+_FLAT_COSINE = 0.45  # between those of two leaves
 _RECOVERY = 0.3  # of an overlap, between two measurements
 _MAX_CROSSED = 200  # pairs of a fabric that are remembered when the list is made anew
 _APART, _TOUCHING, _CROSSED = range(3)
@@ -115,6 +118,7 @@ def _renew_cluster(arrays: SoftArrays, cloth: ClothArrays, cluster: int, duratio
         if fabric.cluster == cluster:
             body = arrays.bodies[fabric.body]
             refit_elements(arrays, cloth, fabric, horizon, fabric.radius + _PATH_MARGIN * body.cell_size)
+            _update_leaves(arrays, cloth, fabric)
             for node in range(*span(body.nodes)):
                 store_row(cloth.paths[0], node, load_row(arrays.positions, node))
                 store_row(cloth.paths[1], node, load_row(arrays.velocities, node))
@@ -139,6 +143,32 @@ def _renew_cluster(arrays: SoftArrays, cloth: ClothArrays, cluster: int, duratio
 
 
 @inline
+def _update_leaves(arrays: SoftArrays, cloth: ClothArrays, fabric: Fabric) -> None:
+    """Give each leaf the normal of its faces, or zero if they differ much."""
+    boxes = cloth.boxes[fabric.boxes[0] : fabric.boxes[1]]
+    first, last = span(fabric.elements)
+    for leaf in range(len(boxes) // 2, len(boxes) * (not fabric.is_rope)):
+        low, high = items_of(boxes, leaf, last - first)
+        mean = ZERO
+        for index in range(first + low, first + high):
+            a, b, c = corners_of(arrays.positions, cloth.elements[index])
+            mean = add_scaled(mean, normalized(cross(subtract(b, a), subtract(c, a))), 1 / (high - low))
+        store_vector(cloth.leaves[fabric.boxes[0] + leaf].normal, mean if length(mean) > _FLAT_LEAF else ZERO)
+
+
+@inline
+def _are_one_sheet(leaves: Records, first: int, second: int) -> bool:
+    """Return whether two leaves are joined and lie nearly flat, so that they cannot touch (Provot 1997)."""
+    is_joined = False
+    for neighbour in leaves[first].neighbours:
+        is_joined |= neighbour == second
+    return (
+        is_joined
+        and dot(load_vector(leaves[first].normal), load_vector(leaves[second].normal)) > _FLAT_COSINE
+    )
+
+
+@inline
 def _find_pairs(arrays: SoftArrays, cloth: ClothArrays, fabric: Fabric, other: Fabric) -> None:
     """Add the pairs between two fabrics, or within one, to the list of the first."""
     own_boxes = cloth.boxes[fabric.boxes[0] : fabric.boxes[1]]
@@ -155,20 +185,16 @@ def _find_pairs(arrays: SoftArrays, cloth: ClothArrays, fabric: Fabric, other: F
         leaf = next_overlap(boxes, own_leaf if is_self else 1, centre, half_size)
         while leaf:
             low, high = items_of(boxes, leaf, last - first)
-            for a in range(own_first + own_low, own_first + own_high):
+            is_clear = is_self and _are_one_sheet(cloth.leaves[fabric.boxes[0] :], own_leaf, leaf)
+            for a in range(own_first + own_low, own_first + own_high * (not is_clear)):
+                if not overlap(cloth.element_boxes[a], boxes[leaf]):
+                    continue
                 for b in range(max(first + low, (a + 1) * is_self), first + high):
                     if overlap(cloth.element_boxes[a], cloth.element_boxes[b]) and _may_touch(
                         arrays, cloth.elements[a], cloth.elements[b], reach, fabric.pair_horizon
                     ):
                         _add_pairs(arrays, cloth, fabric, other, cloth.elements[a], cloth.elements[b], reach)
             leaf = next_overlap(boxes, skip_subtree(leaf), centre, half_size)
-
-
-@inline
-def _extent(points: Triple, axis: Vector) -> tuple[float, float]:
-    """Return the least and the greatest of three points along an axis."""
-    a, b, c = dot(points[0], axis), dot(points[1], axis), dot(points[2], axis)
-    return min(a, b, c), max(a, b, c)
 
 
 @inline
@@ -189,9 +215,9 @@ def _may_touch(arrays: SoftArrays, first: Element, second: Element, reach: float
         if attempt:
             axis = cross(subtract(points[1], points[0]), subtract(points[2], points[0]))
             axis = scaled(axis, 1.0 if dot(axis, between) > 0 else -1.0)
-        gap = _extent(others, axis)[0] - _extent(points, axis)[1]
-        opening = _extent(corners_of(arrays.velocities, second), axis)[0]
-        opening -= _extent(corners_of(arrays.velocities, first), axis)[1]
+        gap = extent_along(others, axis)[0] - extent_along(points, axis)[1]
+        opening = extent_along(corners_of(arrays.velocities, second), axis)[0]
+        opening -= extent_along(corners_of(arrays.velocities, first), axis)[1]
         gap += horizon * min(opening, 0.0)
         if gap > 0 and gap**2 > reach**2 * dot(axis, axis):
             return False

@@ -45,9 +45,9 @@ _FLUTTER_WAVELENGTH = 0.45  # of the cloth's length
 _FLUTTER_TRAVEL = 0.65  # their speed along the cloth, over the wind's
 
 # An edge is a standard linear solid, whose rest length creeps under load and then recovers.
-CREEP = 1.5  # over the strain that comes at once
-_CREEP_TIME, _RECOVERY_TIME = 0.008, 0.1  # s
-_MAX_CREEP_STEP = 0.3  # of what is left
+CREEP = 4.0  # over the strain that comes at once
+_CREEP_TIME, _RECOVERY_TIME = 0.012, 0.15  # s
+_MAX_CREEP_STEP = 0.2  # of what is left
 _ELASTIC_STRAIN = 0.005  # What the solver leaves beyond this creeps too, or a net would be a trampoline.
 
 BENDING_STABILITY = 1.5  # the most that a squared frequency times the squared duration may be

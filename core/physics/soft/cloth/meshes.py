@@ -4,6 +4,7 @@ Its vertices are the nodes. Its elements are triangles, or for a rope segments, 
 The skin is the mesh that is baked: the user's own vertices, and then any that were added.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..cage import connected_components
 from ..pinning import FULL_PIN
 from .binding import RopeSkin, SheetSkin
 from .remeshing import Remesher, faces_around, lengths_of
+from .strain_limiting import StretchLimit
 
 _WELD_DISTANCE = 2e-3  # spacings
 _MIN_WEIGHT = 1e-4  # of a vertex in a weighted sum
@@ -64,10 +66,10 @@ def of_cloth(body: Cloth) -> SimulatedMesh:
         sources = _weighted_sums(nearest, np.ones(nearest.shape), sources.shape)
     pins = pins_of(body, sources)
     welds = _welds(points, pins, _WELD_DISTANCE * body.spacing)
-    faces = _distinct(welds[body.skin_faces])
-    if not len(faces):
+    skin_faces = _distinct(welds[body.skin_faces])
+    if not len(skin_faces):
         raise RidgeliftError("its faces have no area, and cloth needs some")
-    remesher = Remesher(points, faces, sources, pins >= FULL_PIN)
+    remesher = Remesher(points, skin_faces.copy(), sources, pins >= FULL_PIN)
     merged = remesher.remesh(body.spacing)
     kept, numbers, pieces = _ordered(remesher.points, remesher.faces)
     nodes, faces, sources = remesher.points[kept], numbers[remesher.faces], remesher.sources[kept]
@@ -75,6 +77,9 @@ def of_cloth(body: Cloth) -> SimulatedMesh:
     near = numbers[merged[welds]]
     near[near < 0] = KDTree(nodes).query(points[near < 0])[1]  # These are on no face.
     skin = SheetSkin.of(nodes, faces, points, near, faces_around(faces, len(nodes)))
+    skin = replace(
+        skin, limit=StretchLimit.of(nodes, faces, points, skin_faces, near, welds, pins >= FULL_PIN)
+    )
     return SimulatedMesh(nodes, faces, pieces, sources, pins_of(body, sources), skin)
 
 

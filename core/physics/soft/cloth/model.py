@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csgraph
+from scipy.sparse import coo_array, csgraph, triu
 from scipy.sparse.linalg import spsolve
 
 from ....geometry import bvh
@@ -26,7 +26,7 @@ from ..discretization import (
 from ..pinning import FULL_PIN
 from . import meshes
 from .remeshing import edges_of, face_pairs, hinge_nodes, lengths_of
-from .state import OWNS_EDGE, OWNS_FACE, OWNS_NODE, Element, Fabric, Hinge
+from .state import LEAF_NEIGHBOURS, OWNS_EDGE, OWNS_FACE, OWNS_NODE, Element, Fabric, Hinge, Leaf
 
 _STANDARD_GRAVITY = 9.81  # m/s², by which a bending length is defined
 _CLOTH_RADIUS = 0.1  # edges
@@ -230,6 +230,23 @@ class ClothModel:
         )
 
     @cached_property
+    def leaves(self) -> Records:
+        """A `Leaf` record for each node of the bounding volume hierarchy, with its neighbours after it."""
+        elements = self.mesh.elements
+        count = bvh.leaves_for(len(elements) // 2)
+        leaves = (
+            np.searchsorted(len(elements) * np.arange(count) // count, np.arange(len(elements)), "right") - 1
+        )
+        incidence = coo_array((np.ones(elements.size), (leaves.repeat(3), elements.ravel()))).tocsr()
+        sharing = triu(incidence @ incidence.T, format="csr")
+        rows, columns = sharing.nonzero()
+        slots = np.arange(len(rows)) - sharing.indptr[rows]
+        fits = slots < LEAF_NEIGHBOURS
+        records = np.zeros(2 * count, Leaf.dtype)
+        records["neighbours"][count + rows[fits], slots[fits]] = count + columns[fits]
+        return records
+
+    @cached_property
     def hinges(self) -> Records:
         """The `Hinge` records. Rigidity is the weight times the cube of the bending length (Peirce 1930)."""
         hinges = self._rope_hinges() if self.is_rope else self._cloth_hinges()
@@ -292,7 +309,7 @@ class ClothModel:
             1,
             elements=(0, len(elements)),
             hinges=(0, len(self.hinges)),
-            boxes=(0, 2 * bvh.leaves_for(len(elements))),
+            boxes=(0, len(self.leaves)),
             is_rope=self.is_rope,
             collides_with_self=self.jelly.settings.self_collision if isinstance(self.jelly, Cloth) else True,
             is_held=self.mesh.pins.max() > MIN_PIN_WEIGHT,

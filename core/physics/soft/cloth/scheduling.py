@@ -26,7 +26,7 @@ _RELEASE_TIME = 0.4  # s, in which a rate that is no longer needed falls to a th
 _STANDARD_GRAVITY = 9.81  # m/s²
 
 # The stretch that the solver may add
-_HANGING_STRAIN = 0.0025
+_HANGING_STRAIN = 0.0035
 _FINE_STRAIN = 1e-4  # where that costs little, since a taut rope sags visibly at much less than the above
 _MOTION_STRAIN = 0.03  # at a sudden stop
 _ROPE_IMPACT_STRAIN, _NET_IMPACT_STRAIN = 0.01, 0.04

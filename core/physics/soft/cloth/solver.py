@@ -21,7 +21,7 @@ from ..sleeping import MAX_ACTIVITY
 from ..state import Contact, SoftArrays
 from . import collide_elements, collide_fabrics, forces, scheduling
 from .model import ClothModel
-from .state import OWNS_EDGE, ClothArrays, Element, Fabric, Hinge, Pair
+from .state import OWNS_EDGE, ClothArrays, Element, Fabric, Hinge, Leaf, Pair
 
 # The most work in a simulated second, counted in edges. Beyond it, cloth and ropes stretch more.
 BAKE_BUDGET, LIVE_BUDGET = 4e8, 8e6
@@ -253,6 +253,7 @@ def _packed(arrays: SoftArrays, models: Mapping[int, ClothModel]) -> ClothArrays
         pairs=np.zeros(fabrics["pairs"][-1, 1], Pair.dtype),
         element_boxes=np.zeros((len(elements), 6)),
         boxes=np.zeros((fabrics["boxes"][-1, 1], 6)),
+        leaves=np.concatenate([model.leaves for model in models.values()], dtype=Leaf.dtype),
         rest=rest,
         is_buried=np.zeros(shape[0], np.int32),
         winds=np.zeros(shape),

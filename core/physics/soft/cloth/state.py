@@ -17,6 +17,7 @@ from ..state import Range, SoftArrays, span
 Nodes4 = Annotated[Integers, np.dtype((np.uint32, 4))]
 # The bits of `Element.owns`: three for its nodes, three for its edges, and one for its face
 OWNS_NODE, OWNS_EDGE, OWNS_FACE = 1, 8, 64
+LEAF_NEIGHBOURS = 8
 MIN_FREE_WEIGHT = 0.3  # of a contact's nodes that can move. With less, it would act on them as a lever.
 
 
@@ -42,6 +43,13 @@ class Hinge(Struct, real=np.float32):
     rest_curvature: float  # about the angle at rest, in radians
     stiffness: float  # N m
     squared_frequency: float  # (rad/s)², a bound on that of its nodes' vibration
+
+
+class Leaf(Struct):
+    """A node of a fabric's bounding volume hierarchy. Only the leaves are used."""
+
+    neighbours: Annotated[Integers, np.dtype((np.int32, LEAF_NEIGHBOURS))]  # leaves that share a node, or 0
+    normal: Float3  # of its faces if they are nearly flat, and otherwise zero
 
 
 class Pair(Struct, real=np.float32):
@@ -100,6 +108,7 @@ class ClothArrays(NamedTuple):
     pairs: Records
     element_boxes: Floats  # (elements, 6)
     boxes: Floats  # each fabric's bounding volume hierarchy over its elements
+    leaves: Records  # a row for each of `boxes`
     rest: Floats  # (nodes, 3)
     is_buried: Integers  # A node started inside something, and ignores it until it is out.
     winds: Floats  # (nodes, 3), m/s
@@ -114,6 +123,13 @@ def corners_of(values: Floats, element: Element) -> Triple:
     """Return the positions or velocities of an element's nodes."""
     nodes = element.nodes
     return load_row(values, nodes[0]), load_row(values, nodes[1]), load_row(values, nodes[2])
+
+
+@inline
+def extent_along(points: Triple, axis: Vector) -> tuple[float, float]:
+    """Return the least and the greatest of three points along an axis."""
+    a, b, c = dot(points[0], axis), dot(points[1], axis), dot(points[2], axis)
+    return min(a, b, c), max(a, b, c)
 
 
 @inline
