@@ -55,8 +55,9 @@ class SoftBake:
         for body in bodies:
             if isinstance(body, Cloth | Rope) and frames * len(body.skin_positions) > _MAX_SKIN_POSITIONS:
                 vertices = len(body.skin_positions)
+                most = _MAX_SKIN_POSITIONS // vertices
                 raise RidgeliftError(
-                    f"{body.name}: its {vertices:,} vertices can be baked for {_MAX_SKIN_POSITIONS // vertices:,} frames"
+                    f"{body.name}: its {vertices:,} vertices can be baked for {most:,} frames"
                 )
         self.simulated = [families.merge(list(group.values())) for group in self._groups]
         if settings.loop:

@@ -35,7 +35,7 @@ _MIN_CLOTH_RESOLUTION = 12  # the same, among many
 _LONG_EDGE = 1.6  # spacings
 _SEGMENTS_PER_ROPE = 48  # along the diagonal of its bounding box
 _MIN_SEGMENT = 1.5  # diameters
-_MAX_ADDED_SEGMENTS = 6000  # in all the ropes of a simulation
+_MAX_ADDED_SEGMENTS = 1000  # about, in one rope or net; among many there are fewer
 
 
 class Tie(NamedTuple):
@@ -269,7 +269,7 @@ class Rope(Deformable):
     def spacing(self) -> float:
         """The length in metres of the segments into which long edges are divided."""
         size = np.linalg.norm(np.ptp(self.positions[self.edges.ravel()], axis=0))
-        affordable = self.edge_lengths.sum() * self.body_count / _MAX_ADDED_SEGMENTS
+        affordable = self.edge_lengths.sum() * self.body_count**0.5 / _MAX_ADDED_SEGMENTS
         return float(max(size / _SEGMENTS_PER_ROPE, _MIN_SEGMENT * 2 * self.radius, affordable))
 
     @cached_property

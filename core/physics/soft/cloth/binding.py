@@ -5,12 +5,12 @@ Both kinds of skin have `nodes` and `weights`, which give each vertex to first o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ....geometry.closest_points import barycentric, closest_on_triangle
 from ....geometry.vectors import (
     ZERO,
     add,
@@ -26,6 +26,7 @@ from ....geometry.vectors import (
 from ....runtime.arrays import Floats, Integers
 from ....runtime.kernels import kernel
 from ..blending import blend_skin, parallel_transport
+from .remeshing import nearest_on_surface
 from .strain_limiting import StretchLimit
 
 _PHONG_FACTOR = 0.5  # It puts the middle of a chord on its circle.
@@ -42,6 +43,7 @@ class SheetSkin:
     weights: Floats  # (vertices, 3), barycentric
     offsets: Floats  # (vertices, 3) from the curved triangle: along its first edge, across it, and above it
 
+    max_bulge: float  # m by which a curved triangle may leave the flat one, which is what collides
     limit: StretchLimit | None = None
 
     @property
@@ -49,31 +51,26 @@ class SheetSkin:
         return self.faces[self.on_faces]
 
     @classmethod
-    def of(
-        cls, rest: Floats, faces: Integers, points: Floats, near: Integers, around: tuple[Integers, Integers]
-    ) -> Self:
-        """Return the skin of these points, given a node `near` each and the faces `around` each node.
-
-        The search goes along the surface, so that a point is never bound to another layer.
-        """
-        on_faces, weights = around[1][around[0][near]], np.empty(points.shape)
-        _find_faces(rest, faces, *around, points, on_faces, weights)
+    def of(cls, rest: Floats, faces: Integers, points: Floats, near: Integers, max_bulge: float) -> Self:
+        """Return the skin of these points, given a node `near` each."""
+        on_faces, weights = nearest_on_surface(rest, faces, points, near)
         a, b, c = rest[faces.T]
         normals = np.cross(b - a, c - a)
-        sums = 1e-3 * normals[around[1][around[0][:-1]]]  # Faces that are flipped could cancel the others.
+        sums = np.zeros(rest.shape)
+        sums[faces] = 1e-3 * normals[:, None]  # Faces that are flipped could cancel the others.
         np.add.at(sums, faces, normals[:, None])
         signs = np.copysign(1, np.einsum("fx,fcx->fc", normals, sums[faces]))
 
         def at_rest(offset: Floats) -> Floats:
-            return cls(faces, signs, on_faces, weights, np.tile(offset, (len(points), 1))).deform(rest[None])[
-                0
-            ]
+            return cls(faces, signs, on_faces, weights, np.tile(offset, (len(points), 1)), max_bulge).deform(
+                rest[None]
+            )[0]
 
         surface = at_rest(np.zeros(3))
         offsets = np.transpose(
             [((at_rest(axis) - surface) * (points - surface)).sum(1) for axis in np.eye(3)]
         )
-        return cls(faces, signs, on_faces, weights, np.ascontiguousarray(offsets))
+        return cls(faces, signs, on_faces, weights, np.ascontiguousarray(offsets), max_bulge)
 
     def deform(self, positions: Floats, vertices: Integers | slice = slice(None)) -> Floats:
         """Return (frames, vertices, 3) world positions of the skin, from (frames, nodes, 3) of the nodes."""
@@ -81,40 +78,20 @@ class SheetSkin:
         deformed = np.empty((len(positions), *skin[vertices].shape))
         for frame, nodes in enumerate(np.ascontiguousarray(positions, float)):
             _tessellate(
-                nodes, self.faces, self.signs, self.on_faces, self.weights, self.offsets, normals, skin
+                nodes,
+                self.faces,
+                self.signs,
+                self.on_faces,
+                self.weights,
+                self.offsets,
+                self.max_bulge,
+                normals,
+                skin,
             )
             if self.limit:
                 self.limit.apply(nodes, skin)
             deformed[frame] = skin[vertices]
         return deformed
-
-
-@kernel
-def _find_faces(
-    rest: Floats,
-    faces: Integers,
-    starts: Integers,
-    around: Integers,
-    points: Floats,
-    on_faces: Integers,
-    weights: Floats,
-) -> None:
-    """Walk each point's entry in `on_faces` to the nearest face, and write its weights there."""
-    for index in range(len(points)):
-        point = load_row(points, index)
-        least, searched = 1e300, -1
-        while searched != on_faces[index]:
-            searched = on_faces[index]
-            for node in faces[searched]:
-                for face in around[starts[node] : starts[node + 1]]:
-                    a, b = load_row(rest, faces[face, 0]), load_row(rest, faces[face, 1])
-                    c = load_row(rest, faces[face, 2])
-                    closest = closest_on_triangle(point, a, b, c)
-                    squared = dot(subtract(point, closest), subtract(point, closest))
-                    if squared < least:
-                        least, on_faces[index] = squared, face
-                        u, v = barycentric(closest, a, b, c)
-                        store_row(weights, index, (1 - u - v, u, v))
 
 
 @kernel
@@ -125,6 +102,7 @@ def _tessellate(
     on_faces: Integers,
     weights: Floats,
     offsets: Floats,
+    max_bulge: float,
     normals: Floats,
     deformed: Floats,
 ) -> None:
@@ -145,13 +123,14 @@ def _tessellate(
         face = on_faces[vertex]
         a, b = load_row(nodes, faces[face, 0]), load_row(nodes, faces[face, 1])
         corners = a, b, load_row(nodes, faces[face, 2])
-        point = flat = weighted_sum(corners, load_row(weights, vertex))
-        up = ZERO
+        flat = weighted_sum(corners, load_row(weights, vertex))
+        up = bulge = ZERO
         for corner in range(3):
             normal, weight = load_row(normals, faces[face, corner]), weights[vertex, corner]
             height = dot(subtract(flat, corners[corner]), normal)
-            point = add_scaled(point, normal, -_PHONG_FACTOR * weight * height)
+            bulge = add_scaled(bulge, normal, -_PHONG_FACTOR * weight * height)
             up = add_scaled(up, normal, weight * signs[face, corner])
+        point = add_scaled(flat, bulge, 1 / sqrt(1 + dot(bulge, bulge) / max_bulge**2))
         up = normalized(up)
         across = normalized(cross(up, subtract(b, a)))
         offset = weighted_sum((cross(across, up), across, up), load_row(offsets, vertex))

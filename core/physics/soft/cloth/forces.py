@@ -34,7 +34,7 @@ from .state import ClothArrays, Element, Fabric, Hinge, corners_of
 _STANDARD_GRAVITY = 9.81  # m/s²
 _WATER_DENSITY = 1000.0  # kg/m³
 _DRAG_COEFFICIENT = 1.2  # of a flat plate or a cylinder, across the flow
-_FRICTION_COEFFICIENT = 0.06  # along the flow, with the ripples that the mesh is too coarse to show
+_FRICTION_COEFFICIENT = 0.045  # along the flow, with the ripples that the mesh is too coarse to show
 _MIN_AIR_SPEED = 0.5  # m/s. Slower motion is damped in proportion to its speed.
 _WAKING_WIND = 0.1  # m/s
 _SWAY_DAMPING = 0.4  # times sqrt(gravity / length), the rate at which motion about the fixed nodes dies down
@@ -48,7 +48,7 @@ _FLUTTER_TRAVEL = 0.65  # their speed along the cloth, over the wind's
 CREEP = 4.0  # over the strain that comes at once
 _CREEP_TIME, _RECOVERY_TIME = 0.012, 0.15  # s
 _MAX_CREEP_STEP = 0.2  # of what is left
-_ELASTIC_STRAIN = 0.005  # What the solver leaves beyond this creeps too, or a net would be a trampoline.
+_ELASTIC_STRAIN = 0.005  # Under a load, the solver's strain beyond this creeps too, or nets would bounce.
 
 BENDING_STABILITY = 1.5  # the most that a squared frequency times the squared duration may be
 _BENDING_VISCOSITY = 0.02  # s, where that is stable
@@ -98,7 +98,7 @@ def update_flows(
                 phase, height = dot(offset, along) - fabric.flutter_phase, dot(offset, up)
                 wave = sin(phase - 0.4 * height) + 0.6 * sin(1.73 * phase + 0.6 * height + fabric.body)
                 flow = add_scaled(flow, side, flutter * wave)
-                flow = add_scaled(flow, up, flutter / 2 * sin(0.81 * phase + 0.5 * dot(offset, side)))
+                flow = add_scaled(flow, up, flutter / 4 * sin(0.81 * phase + 0.5 * dot(offset, side)))
             store_row(cloth.flows, node, lerp(flow, load_vector(record.flow), record.wetness))
             acceleration = load_row(arrays.accelerations, node) if is_wet else gravity
             store_row(cloth.weights, node, scaled(acceleration, record.mass))
@@ -144,7 +144,7 @@ def _update_edges(arrays: SoftArrays, body: Body, fabric: Fabric, dt: float, dur
         excess = min(
             max(edge.pull - _ELASTIC_STRAIN * edge.rest_length, 0.0), LOCKING_STRAIN * edge.rest_length
         )
-        change = CREEP * (elastic + excess) - edge.creep
+        change = CREEP * (elastic + excess * fabric.is_loaded) - edge.creep
         edge.creep += change * (loading if change > 0 else recovering)
         edge.gain = dt**2 / (dt**2 + edge.squared_period / (1 + CREEP))
         edge.buckling_gain = min(buckling_gain, edge.gain)

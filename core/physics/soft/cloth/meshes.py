@@ -18,9 +18,10 @@ from ..body import Cloth, Rope
 from ..cage import connected_components
 from ..pinning import FULL_PIN
 from .binding import RopeSkin, SheetSkin
-from .remeshing import Remesher, faces_around, lengths_of
+from .remeshing import Remesher, edges_of, lengths_of
 from .strain_limiting import StretchLimit
 
+CLOTH_RADIUS = 0.1  # edges: half the thickness with which a cloth collides
 _WELD_DISTANCE = 2e-3  # spacings
 _MIN_WEIGHT = 1e-4  # of a vertex in a weighted sum
 _MIN_SEGMENT = 0.65  # spacings
@@ -35,6 +36,12 @@ class SimulatedMesh(NamedTuple):
     sources: csr_array  # (nodes, own vertices): each node as a weighted sum
     pins: Floats  # each node's weight in Pin
     skin: SheetSkin | RopeSkin
+
+
+def spacing_of(nodes: Floats, elements: Integers) -> float:
+    """Return the median length of the elements' edges."""
+    lengths = lengths_of(nodes, edges_of(elements)[0])
+    return float(np.median(lengths[lengths > 0]))
 
 
 def skin_sources(body: Cloth | Rope) -> csr_array:
@@ -69,14 +76,16 @@ def of_cloth(body: Cloth) -> SimulatedMesh:
     skin_faces = _distinct(welds[body.skin_faces])
     if not len(skin_faces):
         raise RidgeliftError("its faces have no area, and cloth needs some")
-    remesher = Remesher(points, skin_faces.copy(), sources, pins >= FULL_PIN)
-    merged = remesher.remesh(body.spacing)
+    remesher = Remesher(points, skin_faces, pins >= FULL_PIN)
+    remesher.remesh(body.spacing)
     kept, numbers, pieces = _ordered(remesher.points, remesher.faces)
-    nodes, faces, sources = remesher.points[kept], numbers[remesher.faces], remesher.sources[kept]
+    nodes, faces = remesher.points[kept], numbers[remesher.faces]
+    on_skin = _weighted_sums(*remesher.on_original(kept), (len(nodes), len(points)))
+    sources = on_skin @ sources
     faces = _ordered_elements(nodes, faces)
-    near = numbers[merged[welds]]
+    near = numbers[remesher.merged[welds]]
     near[near < 0] = KDTree(nodes).query(points[near < 0])[1]  # These are on no face.
-    skin = SheetSkin.of(nodes, faces, points, near, faces_around(faces, len(nodes)))
+    skin = SheetSkin.of(nodes, faces, points, near, CLOTH_RADIUS * spacing_of(nodes, faces))
     skin = replace(
         skin, limit=StretchLimit.of(nodes, faces, points, skin_faces, near, welds, pins >= FULL_PIN)
     )

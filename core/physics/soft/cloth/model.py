@@ -29,18 +29,17 @@ from .remeshing import edges_of, face_pairs, hinge_nodes, lengths_of
 from .state import LEAF_NEIGHBOURS, OWNS_EDGE, OWNS_FACE, OWNS_NODE, Element, Fabric, Hinge, Leaf
 
 _STANDARD_GRAVITY = 9.81  # m/s², by which a bending length is defined
-_CLOTH_RADIUS = 0.1  # edges
 _MIN_NODE_MASS = 0.5  # of the mean. A lighter node would let its edges stretch.
 _PROBES_PER_PATCH = 4
 _FIXED_FIT_WEIGHT = 1000  # times the node's mass
 _DAMPING = 0.8  # times sqrt(gravity / length), the rate at which deformation dies down
 _SLEEP_FACTOR = 0.1  # on the speed below which a jelly sleeps
 _EDGE_STIFFNESS = 0.87  # of an edge over that of the sheet, on equilateral triangles
-_BUCKLING_STRAIN = 0.03  # up to which an edge of cloth is soft, since it stands for a wrinkle
-_BUCKLING_LOAD = 150  # weights of a node that would compress an edge of cloth to nothing
+_BUCKLING_STRAIN = 0.05  # up to which an edge of cloth is soft, since it stands for a wrinkle
+_BUCKLING_LOAD = 100  # weights of a node that would compress an edge of cloth to nothing
 _HANGING_RATIO = 1.0  # nodes that hang on an edge, for each edge between the pins and the furthest node
 _BEARING_EDGES = 6  # side by side, in a cloth or a net
-_MIN_BENDING_LENGTH = 0.6  # edges. A limper cloth would buckle at every edge, and show its triangles.
+_MIN_BENDING_LENGTH = 0.7  # edges. A limper cloth would buckle at every edge, and show its triangles.
 _MIN_HINGE_HEIGHT = 0.05  # edges
 _FLAT = 1e-3  # rad
 
@@ -57,7 +56,7 @@ class ClothModel:
         self.length = float(np.ptp(self.rest, axis=0).max())
         self._edges, self._element_edges = edges_of(elements)
         self._lengths = lengths_of(self.rest, self._edges)
-        self.spacing = float(np.median(self._lengths[self._lengths > 0]))
+        self.spacing = meshes.spacing_of(self.rest, elements)
         a, b, c = self.rest[elements.T]
         if isinstance(body, Rope):
             self.radius = body.radius
@@ -67,7 +66,7 @@ class ClothModel:
             self._axial_stiffness = 1000 * body.settings.axial_stiffness
             self._bending_length = body.settings.rope_bending_length / 100
         else:
-            self.radius = _CLOTH_RADIUS * self.spacing
+            self.radius = meshes.CLOTH_RADIUS * self.spacing
             self._sizes = self._areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
             density = body.settings.area_density / 1000
             self._axial_stiffness = 1000 * body.settings.tensile_stiffness * _EDGE_STIFFNESS * self.spacing
@@ -260,6 +259,11 @@ class ClothModel:
         hinges["squared_frequency"] = bounds[nodes].max(axis=1)
         return hinges
 
+    def _bending_span(self, widths: Floats, is_axis_fixed: Mask, tips: Integers) -> Floats:
+        """Return the sum of the (2, hinges) widths of the hinges' sides, but for a side that is clamped."""
+        is_clamped = is_axis_fixed & self.is_fixed[tips] & ~self.is_fixed[tips[::-1]]
+        return (widths * ~is_clamped).sum(axis=0)
+
     def _cloth_hinges(self) -> Records:
         """Return a hinge of unit rigidity across each edge between two faces, about its angle at rest."""
         nodes = hinge_nodes(self.mesh.elements, face_pairs(self._element_edges))
@@ -279,7 +283,9 @@ class ClothModel:
             nodes=nodes,
             weights=np.transpose(weights),
             rest_curvature=curvatures * (np.abs(curvatures) > _FLAT),
-            stiffness=2 * lengths / heights.sum(axis=0),
+            stiffness=2
+            * lengths
+            / self._bending_span(heights, self.is_fixed[nodes[:, :2]].all(axis=1), nodes[:, 2:].T),
         )
 
     def _rope_hinges(self) -> Records:
@@ -296,7 +302,10 @@ class ClothModel:
             len(middles),
             nodes=np.transpose([before, after, middles, middles]),
             weights=np.transpose([1 / first, 1 / second, -1 / first - 1 / second, 0 * first]),
-            stiffness=2 / (first + second),
+            stiffness=2
+            / self._bending_span(
+                np.array([first, second]), self.is_fixed[middles], np.array([before, after])
+            ),
         )
 
     def fabric(self) -> Records:

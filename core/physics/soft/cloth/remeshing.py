@@ -1,26 +1,37 @@
-"""Giving a triangle mesh edges of about one length, by splits, collapses and flips (Botsch and Kobbelt 2004).
+"""Giving a triangle mesh edges of about one length, by isotropic remeshing (Botsch and Kobbelt 2004).
 
-The result keeps the mesh's boundaries, its corners and its pins. No vertex is moved, so each new point is a
-weighted sum of the old ones. An edge that does not have exactly two faces counts as a boundary.
+The result keeps the mesh's boundaries, its corners and its pins. Each new point lies on one of the
+original faces. An edge that does not have exactly two faces counts as a boundary.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from ....geometry.vectors import cross, dot, length, load_row, subtract
+from ....geometry.closest_points import barycentric, closest_on_triangle
+from ....geometry.vectors import cross, dot, length, load_row, store_row, subtract
 from ....runtime.arrays import Floats, Integers, Mask
 from ....runtime.errors import RidgeliftError
 from ....runtime.kernels import inline, kernel
 
-_SHORTEST, _LONGEST = 0.7, 1.6  # spacings
+# These are in spacings.
+_SHORTEST, _LONGEST = 0.85, 1.5
+_KEPT_LONGEST = 2.3  # of a mesh that is left as it is, which is the diagonal of a square that needs no cut
+_KEPT_SHORTEST, _KEPT_QUANTILES = (0.15, 0.68), (0, 0.1)
+
+_RELAXATION_ROUNDS = 6
+_RELAXATION = 1.3  # The middle of a point's faces is only two thirds of the way to that of its neighbours.
+_SMOOTH = 0.85  # the mean squared cosine between the normals around a point
+_SETTLED = 0.98  # of the faces, left by a round of collapses
 _MAX_FACES = 3_000_000
 _COLLAPSE_ROUNDS = 16
 _FLIP_ROUNDS = 12
 _CORNER_COSINE = 0.75  # of the turn of a boundary
 _FLAT_COSINE = 0.93  # between two faces whose edge may be flipped
 _FLIP_COTANGENT = -0.2  # The two angles opposite an edge have to exceed 180° by a margin.
+_COCIRCULAR = 0.6  # the sum of their cotangents, below which the valences count too
+_VALENCE_WEIGHT = 0.2
 _COLLAPSE_COSINE = 0.75  # between a face's normals before and after a collapse
 _CRUMPLED_COSINE = 0.1  # the same, for an edge of under half the shortest length
 _MIN_ASPECT = 0.15  # a face's height over its longest edge
@@ -61,37 +72,116 @@ def lengths_of(points: Floats, edges: Integers) -> Floats:
     return np.linalg.norm(points[edges[:, 1]] - points[edges[:, 0]], axis=1)
 
 
+def nearest_on_surface(
+    rest: Floats, faces: Integers, points: Floats, near: Integers
+) -> tuple[Integers, Floats]:
+    """Return the face nearest to each point and its barycentric weights there, given a vertex `near` each.
+
+    The search goes along the surface, so that it never ends on another layer.
+    """
+    starts, around = faces_around(faces, len(rest))
+    on_faces, weights = around[starts[near]], np.empty(points.shape)
+    _find_faces(rest, faces, starts, around, points, on_faces, weights)
+    return on_faces, weights
+
+
+@kernel
+def _find_faces(
+    rest: Floats,
+    faces: Integers,
+    starts: Integers,
+    around: Integers,
+    points: Floats,
+    on_faces: Integers,
+    weights: Floats,
+) -> None:
+    """Walk each point's entry in `on_faces` to the nearest face, and write its weights there."""
+    for index in range(len(points)):
+        point = load_row(points, index)
+        least, searched = 1e300, -1
+        while searched != on_faces[index]:
+            searched = on_faces[index]
+            for node in faces[searched]:
+                for face in around[starts[node] : starts[node + 1]]:
+                    a, b = load_row(rest, faces[face, 0]), load_row(rest, faces[face, 1])
+                    c = load_row(rest, faces[face, 2])
+                    closest = closest_on_triangle(point, a, b, c)
+                    squared = dot(subtract(point, closest), subtract(point, closest))
+                    if squared < least:
+                        least, on_faces[index] = squared, face
+                        u, v = barycentric(closest, a, b, c)
+                        store_row(weights, index, (1 - u - v, u, v))
+
+
 @dataclass
 class Remesher:
     """A mesh that is being remeshed. Points that a collapse has removed stay in the arrays."""
 
     points: Floats
     faces: Integers
-    sources: csr_array  # (points, any): each point as a weighted sum, which a split averages
     is_pinned: Mask
 
-    def remesh(self, spacing: float) -> Integers:
-        """Change the mesh, and return for each point the remaining one that it has been merged into."""
+    def __post_init__(self) -> None:
+        self._original = self.points, self.faces.astype(np.int64)
+        self.points, self.faces = self.points.copy(), self.faces.copy()
+        self._origins = np.arange(len(self.points))  # for each point, an original one nearby
+        self.merged = np.arange(len(self.points))  # and the one that remains of those it was merged with
+
+    def remesh(self, spacing: float) -> None:
+        """Change the mesh, unless it is nearly right already. Then it shows just what is simulated."""
+        lengths = lengths_of(self.points, edges_of(self.faces)[0])
+        if (np.quantile(lengths, _KEPT_QUANTILES) >= np.multiply(_KEPT_SHORTEST, spacing)).all() and (
+            lengths.max() <= _KEPT_LONGEST * spacing
+        ):
+            return
         # Flipping between the levels keeps slivers from being cut into countless smaller slivers.
-        longest = lengths_of(self.points, edges_of(self.faces)[0]).max()
+        longest = lengths.max()
         while longest > _LONGEST * spacing:
             self._split(max(longest / 2, _LONGEST * spacing))
             if len(self.faces) > _MAX_FACES:
                 raise RidgeliftError("its faces are too long and thin to be cloth")
             self._flip()
             longest = min(lengths_of(self.points, edges_of(self.faces)[0]).max(), 0.8 * longest)
-        merged = np.arange(len(self.points))
-        ranks = self._ranks()
-        for _ in range(_COLLAPSE_ROUNDS):
-            count = len(self.faces)
-            self._collapse(spacing, ranks, merged)
-            if len(self.faces) == count:
-                break
-            self._flip(rounds=2)
-        self._flip()
-        while (merged != merged[merged]).any():
-            merged = merged[merged]
-        return merged
+        for _ in range(_RELAXATION_ROUNDS):
+            self._split(_LONGEST * spacing)
+            ranks = self._ranks()
+            for _ in range(_COLLAPSE_ROUNDS):
+                count = len(self.faces)
+                self._collapse(spacing, ranks)
+                self._flip(rounds=2)
+                if len(self.faces) > _SETTLED * count:
+                    break
+            self._relax(~ranks.any(axis=1))
+            self._flip()
+        while (self.merged != self.merged[self.merged]).any():
+            self.merged = self.merged[self.merged]
+
+    def on_original(self, points: Integers) -> tuple[Integers, Floats]:
+        """Return the corners of the original face nearest to each of some points, and their weights."""
+        rest, faces = self._original
+        on_faces, weights = nearest_on_surface(rest, faces, self.points[points], self._origins[points])
+        return faces[on_faces], weights
+
+    def _relax(self, is_free: Mask) -> None:
+        """Move each free point where the surface is smooth towards the middle of its faces."""
+        used, faces = np.unique(self.faces, return_inverse=True)
+        faces, points = faces.reshape(-1, 3), self.points[used]
+        a, b, c = points[faces.T]
+        normals = np.cross(b - a, c - a)
+        areas = np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30
+        means = csr_array((areas.repeat(3), (faces.ravel(), np.arange(len(faces)).repeat(3))))
+        totals = means.sum(axis=1)[:, None]
+        normals /= areas
+        # This projects on the normal whichever way the faces are turned, and is shorter at a crease.
+        projections = (means @ (normals[:, :, None] * normals[:, None]).reshape(-1, 9) / totals).reshape(
+            -1, 3, 3
+        )
+        steps = _RELAXATION * (means @ (a + b + c) / (3 * totals) - points)
+        is_moved = is_free[used] & ((projections**2).sum(axis=(1, 2)) > _SMOOTH)
+        self.points[used[is_moved]] += (steps - np.einsum("pij,pj->pi", projections, steps))[is_moved]
+        corners, weights = self.on_original(used)
+        self._origins[used] = corners[:, 0]
+        self.points[used] = np.einsum("pc,pcx->px", weights, self._original[0][corners])
 
     def _split(self, max_length: float) -> None:
         """Halve each edge that is longer than `max_length`."""
@@ -101,7 +191,8 @@ class Remesher:
         midpoints = len(self.points) + np.cumsum(is_long) - 1
         first, second = edges[is_long].T
         self.points = np.vstack([self.points, (self.points[first] + self.points[second]) / 2])
-        self.sources = vstack([self.sources, (self.sources[first] + self.sources[second]) / 2], "csr")
+        self._origins = np.append(self._origins, self._origins[first])
+        self.merged = np.append(self.merged, midpoints[is_long])
         self.is_pinned = np.append(self.is_pinned, self.is_pinned[first] & self.is_pinned[second])
         lengths = np.append(lengths * is_long, 0)  # The last stands for every edge that is new.
         faces = self.faces
@@ -133,6 +224,11 @@ class Remesher:
             ]
             is_flat = (normals[0] * normals[1]).sum(axis=1) > _FLAT_COSINE * areas.prod(axis=0)
             is_flat |= areas.min(axis=0) < 1e-6 * areas.max(axis=0)  # One of them has no normal.
+            # Six edges at each point make a sheet bend alike in every direction.
+            valences = np.bincount(edges.ravel(), 1 + (np.bincount(face_edges.ravel()) != 2).repeat(2))
+            is_convex = (np.cross(d - a, c - a) * np.cross(c - b, d - b)).sum(axis=1) > 0
+            is_free = is_convex & (np.abs(cotangents) < _COCIRCULAR)
+            cotangents -= _VALENCE_WEIGHT * is_free * (valences[nodes] @ (1, 1, -1, -1) - 2)
             chosen = np.flatnonzero(is_flat & (cotangents < _FLIP_COTANGENT))
             chosen = chosen[np.argsort(cotangents[chosen], kind="stable")]
             keys = np.sort(nodes[chosen, 2:], axis=1) @ (count, 1)
@@ -165,8 +261,8 @@ class Remesher:
             [(degrees > 0) * (1 + is_corner), self.is_pinned * (1 + has_free + (pinned < 2))]
         )
 
-    def _collapse(self, spacing: float, ranks: Integers, merged: Integers) -> None:
-        """Collapse as many of the short edges as have no end in common, and note that in `merged`."""
+    def _collapse(self, spacing: float, ranks: Integers) -> None:
+        """Collapse as many of the short edges as have no end in common."""
         edges, face_edges = edges_of(self.faces)
         is_boundary = np.bincount(face_edges.ravel()) != 2
         lengths = lengths_of(self.points, edges)
@@ -178,7 +274,9 @@ class Remesher:
         faces = np.ascontiguousarray(self.faces, np.int64)
         starts, around = faces_around(faces, len(self.points))
         is_locked = np.zeros(len(self.points), bool)
-        _collapse_edges(self.points, faces, starts, around, moves[is_allowed], spacing, is_locked, merged)
+        _collapse_edges(
+            self.points, faces, starts, around, moves[is_allowed], spacing, is_locked, self.merged
+        )
         self.faces = faces[faces[:, 0] != _REMOVED]
 
 

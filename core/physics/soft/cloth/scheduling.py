@@ -121,6 +121,7 @@ def schedule(
         if island.fabric >= 0:
             fabric, body = fabrics[island.fabric], bodies[index]
             _add_rigid_loads(rigid, body, island)
+            fabric.is_loaded = island.load > 0 and fabric.is_held > 0
             fabric.rate = max(
                 _needed_rate(fabric, body, island), fabric.rate * exp(-duration / _RELEASE_TIME)
             )
@@ -201,7 +202,7 @@ def _needed_rate(fabric: Fabric, body: Body, island: Island) -> float:
         min(body.state.top_speed / (_MOTION_STRAIN * body.cell_size), _MAX_MOTION_FACTOR * hanging),
         sqrt(fabric.squared_bending_frequency / BENDING_STABILITY),
     )
-    if island.load and fabric.is_held:
+    if fabric.is_loaded:
         strain = _ROPE_IMPACT_STRAIN if fabric.bearing_edges == 1 else _NET_IMPACT_STRAIN
         at_rest = min(island.load * _STANDARD_GRAVITY / _HANGING_STRAIN, 4 * fabric.axial_stiffness)
         at_impact = 2 * island.load_energy / (body.length * strain**2)

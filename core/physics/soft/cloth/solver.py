@@ -28,7 +28,7 @@ BAKE_BUDGET, LIVE_BUDGET = 4e8, 8e6
 _CELL_WORK = 8
 _PAIRS_PER_ELEMENT = 60
 _MIN_PAIRS, _MAX_PAIRS = 4000, 2_000_000  # of one fabric
-_MAX_RUN = 1 / 250  # s
+_MAX_RUN = 1 / 85  # s
 _MAX_RUN_TRAVEL = 0.3  # edges
 _WIND_PERIOD = 1 / 50  # s between samples of the air
 _INITIAL_CONTACT_CAPACITY = 1024
@@ -197,8 +197,11 @@ class ClothSolver:
             counts,
         )
         bodies = cloth.fabrics["body"]
-        speeds = arrays.bodies["state"]["top_speed"][bodies] + 1e-30
-        max_runs = np.minimum(self._max_runs, _MAX_RUN_TRAVEL * self._spacings / speeds)
+        speeds = arrays.bodies["state"]["top_speed"][bodies]
+        is_colliding = (cloth.fabrics["collides_with_self"] | cloth.fabrics["neighbours"]) > 0
+        max_runs = np.minimum(
+            self._max_runs, _MAX_RUN_TRAVEL * self._spacings / (speeds * is_colliding + 1e-30)
+        )
         distinct = set(counts[: len(counts) - (not len(rigid.proxies))].tolist()) - {0}
         if len(distinct) > 1:
             contact_counts = counts[self._owners[contacts["nodes"][:, 0]]]
@@ -208,13 +211,15 @@ class ClothSolver:
             own_contacts = contacts[contact_counts == count] if len(distinct) > 1 else contacts
             own_pins = pins[pin_counts == count]
             own_runs = max_runs[counts[bodies] == count]
-            runs = min(ceil(duration / own_runs.min(initial=duration) - _ROUNDING), count)
+            is_any_colliding = is_colliding[counts[bodies] == count].any()
             dt = duration / count
+            runs = ceil(count / max(int(own_runs.min(initial=duration) / dt + _ROUNDING), 1))
             for run in range(runs):
                 first, last = count * run // runs, count * (run + 1) // runs
                 between = self._contacts[:0]
                 if len(own_runs):
                     forces.update_forces(arrays, cloth, count, dt, (last - first) * dt)
+                if is_any_colliding:
                     between = self._contacts_between_fabrics(count, (last - first) * dt)
                 stepping.run_substeps(
                     arrays, own_rigid, between, own_contacts, own_pins, scratch, dt, first, last, count

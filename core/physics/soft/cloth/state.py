@@ -84,6 +84,7 @@ class Fabric(Struct):
     squared_bending_frequency: float  # (rad/s)², of a typical hinge
 
     rate: float  # Hz: the substeps that its loads have needed lately
+    is_loaded: int  # It is held, and a rigid body or a jelly may rest on it.
     solver_strain: float  # the most by which an edge was pulled in, in one substep
     fixed_count: int  # of its nodes
     frame_velocity: Float3  # m/s, the mean of its fixed nodes

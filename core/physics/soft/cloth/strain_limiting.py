@@ -16,6 +16,8 @@ from .remeshing import edges_of, lengths_of
 
 _ALLOWED_STRAIN = 0.012
 _UNIAXIAL_FACTOR = 2.5  # a little over the greatest strain at a node, divided by the mean of its edges'
+_STRETCHED_QUANTILE = 0.9
+_STRETCHED_MEANS = 0.006, 0.012  # at that quantile, between which a cloth comes to count as stretched
 _OVERSHOOT = 0.003  # of an edge's length, by which it is made shorter than it has to be
 _RELAXATION = 1.5
 _MAX_PASSES = 24
@@ -58,6 +60,8 @@ class StretchLimit:
         strains = np.maximum(lengths_of(nodes, self.node_edges) / self.node_lengths - 1, 0)
         ends = self.node_edges.ravel()
         means = np.bincount(ends, strains.repeat(2)) / np.bincount(ends)
+        # A few stretched edges, as over a spike, are only the solver's error.
+        means *= np.interp(np.quantile(means, _STRETCHED_QUANTILE), _STRETCHED_MEANS, (0, 1))
         limits = self.lengths * (1 + np.maximum(_UNIAXIAL_FACTOR * means, _ALLOWED_STRAIN))[self.near]
         _shorten(skin, self.edges, self.shares, limits, self.welds, np.zeros(len(skin), np.int8))
 
