@@ -62,7 +62,9 @@ from .state import (
     refit_elements,
 )
 
-_CLEAR = 0.6  # radii. An element that keeps this far from a collider needs no contact beyond its nodes'.
+# An element is held closer to a collider than its nodes are, and its contact is kept until it is further off
+# than it is held. Otherwise contacts would come and go on a cloth at rest, and shake it. Both are in radii.
+_HELD, _CLEAR = 0.65, 0.85
 _END_MARGIN = 0.02  # of an edge. Closer to an end, the node's own contact does the work.
 _FACE_COSINE = 0.7  # between a face's normal and the direction to a corner that presses on it
 _MAX_PIERCING = 0.5  # edges by which a corner that is through a face is pushed back
@@ -257,7 +259,7 @@ def _collide_feature(
         triangles, triangle, add_scaled(weighted_sum(points, weights), normal, -distance)
     )
     velocity = subtract(weighted_sum(corners_of(arrays.velocities, element), weights), collider_velocity)
-    gap = distance - fabric.radius
+    gap = distance - _HELD * fabric.radius
     if not (
         may_close(body, gap, normal, velocity, duration) and _start_contact(arrays, contact, element, weights)
     ):
@@ -392,7 +394,7 @@ def find_rigid_contacts(
                         point = weighted_sum(points, weights)
                         velocity = weighted_sum(corners_of(arrays.velocities, element), weights)
                         count += collide_point(
-                            arrays, body, hand, point, velocity, fabric.radius, duration, contact
+                            arrays, body, hand, point, velocity, _HELD * fabric.radius, duration, contact
                         )
     return count
 
@@ -439,7 +441,7 @@ def _collide_proxy(
                 low = 1.0 * is_nearest_end
             else:
                 low, high = (fraction, high) if dot(normal, along) < 0 else (low, fraction)
-        if distance > min(reach, at_ends - (1 - _CLEAR) * fabric.radius / 2) or _is_buried(
+        if distance > min(reach, at_ends - (1 - _CLEAR) * fabric.radius) or _is_buried(
             cloth.is_buried, element
         ):
             continue
@@ -453,9 +455,9 @@ def _collide_proxy(
             normal = scaled(up, 1.0 if (dot(normal, up) if distance > 0 else side) > 0 else -1.0)
         contact = next_contact(contacts, count)
         if _start_contact(arrays, contact, element, weights):
-            point = add_scaled(weighted_sum(points, weights), normal, -fabric.radius)
+            point = add_scaled(weighted_sum(points, weights), normal, -_HELD * fabric.radius)
             velocity = weighted_sum(velocities, weights)
-            gap = distance - fabric.radius
+            gap = distance - _HELD * fabric.radius
             count += finish_proxy_contact(
                 arrays, contact, body, proxy, point, velocity, normal, gap, duration
             )

@@ -33,7 +33,7 @@ _MIN_NODE_MASS = 0.5  # of the mean. A lighter node would let its edges stretch.
 _PROBES_PER_PATCH = 4
 _FIXED_FIT_WEIGHT = 1000  # times the node's mass
 _DAMPING = 0.8  # times sqrt(gravity / length), the rate at which deformation dies down
-_SLEEP_FACTOR = 0.1  # on the speed below which a jelly sleeps
+_CLOTH_SLEEP, _ROPE_SLEEP = 0.35, 0.1  # factors on the speed below which a jelly sleeps
 _EDGE_STIFFNESS = 0.87  # of an edge over that of the sheet, on equilateral triangles
 _BUCKLING_STRAIN = 0.05  # up to which an edge of cloth is soft, since it stands for a wrinkle
 _BUCKLING_LOAD = 100  # weights of a node that would compress an edge of cloth to nothing
@@ -195,7 +195,7 @@ class ClothModel:
                 damping_rate=_DAMPING * np.sqrt(_STANDARD_GRAVITY / self.length),
                 buckling_strain=0 if self.is_rope else _BUCKLING_STRAIN,
                 may_sleep=magnitude and not body.ties,
-                sleep_factor=_SLEEP_FACTOR,
+                sleep_factor=_ROPE_SLEEP if self.is_rope else _CLOTH_SLEEP,
             ),
             "pins": self.pins.copy(),
         }
