@@ -1,4 +1,4 @@
-"""Bake Soft Body beside Blender's own Soft Body, and the same solver live."""
+"""Bake Soft Body beside Blender's own Soft Body and Cloth, and the same solver live."""
 
 import sys
 from pathlib import Path

@@ -25,6 +25,8 @@ _CUBE_SPACING = 0.4, 0.4, 0.45  # m
 _LOWEST_CUBE_HEIGHT = 0.35  # m, of the centres
 _POSITION_JITTER = 0.03  # m, at most
 _ROTATION_JITTER = 0.06  # rad: the standard deviation
+_DRAPE_FRAMES = 48
+_SELF_DISTANCE = 0.005  # m. With its default of 15 mm, Blender's Cloth collides with its own neighbours.
 _STEP_RATE = 90  # Hz, when live
 _LIVE_STEPS = 3 * _STEP_RATE
 _STIRRING_STEPS_PER_RADIAN = 30
@@ -226,6 +228,41 @@ def bakes() -> None:
     print(f"700 cubes take {first_700 / first:.1f} and {later_700 / later:.1f} times as long as 70.")
 
 
+def drape() -> list[Any]:
+    """Return a cloth of 10,000 vertices, 2 m wide, just above a ball on the floor."""
+    on_a_floor(_DRAPE_FRAMES)
+    ops.mesh.primitive_uv_sphere_add(radius=0.5, location=(0, 0, 0.5))
+    ops.mesh.primitive_grid_add(x_subdivisions=99, y_subdivisions=99, size=2, location=(0, 0, 1.2))
+    context.object.ridgelift_soft_kind = "CLOTH"
+    return [context.object]
+
+
+def stretch_of(target: Any, rest: Any) -> str:
+    """Return in words the strain of the edges of a mesh at the present frame: the most, and the mean."""
+    starts, ends = attributes.read(target.data, ".edge_verts").T
+    now, before = (
+        np.linalg.norm(each[ends] - each[starts], axis=1) for each in (world_positions(target), rest)
+    )
+    strains = np.maximum(now / before - 1, 0)
+    return f"{strains.max():.1%} at most, {strains.mean():.2%} on average"
+
+
+def cloth() -> None:
+    """Print the time and the stretch of a drape with self-collision, beside those of Blender's Cloth."""
+    table(f"10,000 vertices over a ball, {_DRAPE_FRAMES} frames", "time", "stretch at the end")
+    rest = world_positions(drape()[0])
+    seconds = np.median([time_bake(drape, is_first=False) for _ in range(_BAKES)])
+    context.scene.frame_set(_DRAPE_FRAMES)
+    row("Ridgelift", f"{seconds:.2f} s", stretch_of(context.object, rest))
+    (target,) = drape()
+    for obj in set(context.scene.objects) - {target}:
+        obj.modifiers.new("Collision", "COLLISION")
+    collisions = target.modifiers.new("Cloth", "CLOTH").collision_settings
+    collisions.use_self_collision = True
+    collisions.self_distance_min = _SELF_DISTANCE
+    row("Blender's Cloth", f"{time_playback():.1f} s", stretch_of(target, rest))
+
+
 def stepping_live() -> None:
     """Print the time that a live frame takes at 90 Hz, for a pile with and without a hand in it."""
     table("live, 3 s", "median", "99th percentile", "of which the solver")
@@ -262,7 +299,8 @@ def stepping_live() -> None:
 
 
 if __name__ == "__main__":
-    for build in (partial(cubes, 2), ocean):  # The first bake after installing also compiles.
+    for build in (partial(cubes, 2), ocean, drape):  # The first bake after installing also compiles.
         time_bake(build, is_first=True)
     stepping_live()
     bakes()
+    cloth()

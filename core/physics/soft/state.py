@@ -125,6 +125,7 @@ class Pin(Struct):
     angular_frequency: float  # rad/s, of its spring; 0 is rigid
     carrier: int  # the first node of a rigid body's proxy, a point of which is the target; 0 for none
     carrier_weights: Float4
+    slack: Float3  # m from that point to the probe, at the start of the interval
 
 
 class BodyState(Struct):

@@ -54,6 +54,7 @@ from .water import contraction_at
 
 _LINK_NODES = 5  # in a link's weighted sum
 _MAX_PASSES = 4  # over contacts and rigid pins, in a substep
+_SLACK_RECOVERY = 15.0  # 1/s
 _PIN_DAMPING_RATIO = 0.4
 _INERTIA_REGULARIZATION = 1e-9  # A straight tentacle has no inertia about its own axis.
 
@@ -83,6 +84,15 @@ def run_substeps(
     is_tied = False
     for articulation in rigid.articulations:
         is_tied |= articulation.is_tied > 0
+    pin_passes = 1
+    for pin in pins:
+        if arrays.probes[pin.probe].weights[0] < 1:  # A jelly's pins share nodes, and undo each other too.
+            pin_passes = _MAX_PASSES
+        if pin.carrier and not (first or pin.angular_frequency):
+            slack = interpolate(positions, arrays.probes[pin.probe], 4)
+            for slot in range(PROXY_NODES):
+                slack = add_scaled(slack, load_row(positions, pin.carrier + slot), -pin.carrier_weights[slot])
+            store_vector(pin.slack, slack)
     for substep in range(first + 1, last + 1):
         for body in arrays.bodies:
             if body.state.substeps != count:
@@ -106,14 +116,15 @@ def run_substeps(
             for contact in contacts:
                 depth = _solve_contact(positions, arrays.inverse_masses, contact, substep * dt)
                 is_converged &= depth < contact.tolerance
-            _settle_proxies(arrays, rigid, dt)
+            if len(contacts) or not is_tied:
+                _settle_proxies(arrays, rigid, dt)
             if is_converged:
                 break
         if rigid.contact_count[0]:
             for contact in contacts:
                 if contact.grounded_count:
                     _push_off_grounded(positions, arrays.inverse_masses, contact, substep * dt)
-        for repeat in range(_MAX_PASSES):  # Rigid pins share nodes too. A spring acts only once.
+        for repeat in range(pin_passes):  # A spring acts only once.
             for pin in pins:
                 if not (repeat and pin.angular_frequency):
                     _solve_pin(arrays, pin, previous, dt, substep / count, 1 / count)
@@ -254,7 +265,9 @@ def _solve_pin(
     travel = scaled(path, fraction_per_substep)
     carrier_nodes = PROXY_NODES if pin.carrier else 0
     if pin.carrier:
-        target = travel = ZERO
+        # The rigid solver leaves a body a little off its proxy. To undo that at once would add energy.
+        elapsed = dt * fraction / fraction_per_substep
+        target, travel = scaled(load_vector(pin.slack), max(1 - _SLACK_RECOVERY * elapsed, 0.0)), ZERO
     for slot in range(carrier_nodes):
         node, weight = pin.carrier + slot, pin.carrier_weights[slot]
         target = add_scaled(target, load_row(arrays.positions, node), weight)

@@ -54,6 +54,18 @@ def test_a_rope_holds_its_length_with_100_times_its_mass_hanging_or_swinging_on_
     assert energies[-1] > energies[0] - 60
 
 
+def test_a_person_who_falls_on_a_rope_tied_to_a_hand_is_not_thrown():
+    actor = person((0, 0, 2))
+    link = int(np.abs(actor.lead[1][:, 0, 3]).argmax())
+    hand = actor.lead[1][link, :3, 3]
+    line = rope(
+        [hand + (0, 0, 0.3), hand + (0, 0.4, 0), hand], pins=_first, ties=[Tie(np.array([2]), 0, link)]
+    )
+    energies = [energy(world) for world in frames_of([actor], [line], frames=20)]
+    assert max(energies) < energies[0] + 10
+    assert energies[-1] > energies[0] - 70 * 9.81 * 2
+
+
 def test_a_tentacle_holds_its_length():
     cord = box((0.02, 0.02, 2), 12)
     points, faces = joined_meshes(box(0.15), (cord[0] - (0, 0, 1.075), cord[1]))

@@ -20,7 +20,7 @@ from .forces import BENDING_STABILITY
 from .state import Fabric
 
 MIN_RATE = 600.0  # Hz
-_MAX_RATE = 150_000.0  # Hz
+_MAX_RATE = 90_000.0  # Hz
 _RATE_RATIO = 1.15  # between the rates that are used, so that islands can share one
 _RELEASE_TIME = 0.4  # s, in which a rate that is no longer needed falls to a third
 _STANDARD_GRAVITY = 9.81  # m/s²

@@ -17,7 +17,7 @@ from .remeshing import edges_of, lengths_of
 _ALLOWED_STRAIN = 0.012
 _UNIAXIAL_FACTOR = 2.5  # a little over the greatest strain at a node, divided by the mean of its edges'
 _STRETCHED_QUANTILE = 0.9
-_STRETCHED_MEANS = 0.006, 0.012  # at that quantile, between which a cloth comes to count as stretched
+_STRETCHED_MEANS = 0.008, 0.016  # at that quantile, between which a cloth comes to count as stretched
 _OVERSHOOT = 0.003  # of an edge's length, by which it is made shorter than it has to be
 _RELAXATION = 1.5
 _MAX_PASSES = 24
