@@ -5,7 +5,16 @@ passing between them. A fabric is a cloth, a rope or a net, and its elements are
 `triangles` are the scene's, as the broadphase writes them.
 """
 
-from ....geometry.bvh import centre_and_half_size, items_of, next_overlap, overlap, skip_subtree
+from ....geometry.bvh import (
+    centre_and_half_size,
+    empty_box,
+    enclose,
+    items_of,
+    next_overlap,
+    overlap,
+    skip_subtree,
+    store_box,
+)
 from ....geometry.closest_points import (
     barycentric,
     closest_on_segment,
@@ -69,7 +78,7 @@ _END_MARGIN = 0.02  # of an edge. Closer to an end, the node's own contact does 
 _FACE_COSINE = 0.7  # between a face's normal and the direction to a corner that presses on it
 _MAX_PIERCING = 0.5  # edges by which a corner that is through a face is pushed back
 _MIN_RIDGE = 0.3  # the length of the sum of two normals, below which they are the sides of a plate
-_LEAVES_PER_SEARCH = 2
+_LEAVES_PER_SEARCH = 4
 _FEW_TRIANGLES = 4
 _BISECTIONS = 6
 _ON_SURFACE = 0.02  # radii
@@ -132,13 +141,14 @@ def find_scene_contacts(
     duration: float,
     triangles: Floats,
     near: Integers,
+    near_boxes: Floats,
     contacts: Records,
     count: int,
 ) -> int:
     """Write contacts with the scene after the `count` in use, and return the new count.
 
     The search is made `frame_fraction` into a frame of `frame_time` seconds, and looks `duration` seconds
-    ahead. It also refits the elements' boxes and marks the blocked edges. `near` is scratch space.
+    ahead. It also refits the elements' boxes and marks the blocked edges. The `near` arrays are scratch.
     """
     for fabric in cloth.fabrics:
         body = arrays.bodies[fabric.body]
@@ -158,14 +168,19 @@ def find_scene_contacts(
                 nearby = find_triangles(
                     static, moving, frame_fraction, frame_time, centre, half_size, triangles
                 )
+                _store_boxes(triangles[:nearby], duration, near_boxes)
             if group < 0:
                 is_few = nearby <= _FEW_TRIANGLES
                 continue
             low, high = (last - first) * group // groups, (last - first) * (group + 1) // groups
             for index in range(first + low, first + high * (nearby > 0)):
                 element = cloth.elements[index]
-                box = cloth.element_boxes[index]
-                kept = _cull(arrays, element, box, fabric.radius, triangles[:nearby], duration, near)
+                kept = 0
+                for triangle in range(nearby):
+                    near[kept] = triangle
+                    kept += overlap(cloth.element_boxes[index], near_boxes[triangle])
+                if kept:
+                    kept = _cull(arrays, element, fabric.radius, triangles, duration, near[:kept])
                 for feature in range(4 * (kept > 0)):
                     if element.owns & (OWNS_EDGE << feature):
                         contact = next_contact(contacts, count)
@@ -186,42 +201,41 @@ def find_scene_contacts(
 
 
 @inline
-def _cull(
-    arrays: SoftArrays,
-    element: Element,
-    box: Floats,
-    radius: float,
-    triangles: Floats,
-    duration: float,
-    near: Integers,
-) -> int:
-    """Write the triangles to `near` that an element may meet, and return how many they are.
+def _store_boxes(triangles: Floats, duration: float, boxes: Floats) -> None:
+    """Write a box around each triangle, and all that it may reach in `duration` seconds."""
+    for index in range(len(triangles)):
+        box = empty_box()
+        for corner in corners_in(triangles, index):
+            box = enclose(box, corner)
+        store_box(boxes[index], box, duration * triangles[index, METADATA, TOP_SPEED])
 
-    The others are outside its box, or are kept apart by the plane of either.
-    """
+
+@inline
+def _cull(
+    arrays: SoftArrays, element: Element, radius: float, triangles: Floats, duration: float, near: Integers
+) -> int:
+    """Keep those of the `near` triangles that neither's plane parts from an element, and return how many."""
     points = corners_of(arrays.positions, element)
     velocities = corners_of(arrays.velocities, element)
-    up = ZERO
+    up = normalized(cross(subtract(points[1], points[0]), subtract(points[2], points[0])))
     count = 0
-    for index in range(len(triangles)):
+    for index in near:
         corners = corners_in(triangles, index)
-        speeds = triangles[index, VELOCITIES:]
-        travel = duration * triangles[index, METADATA, TOP_SPEED]
         is_apart = False
-        for axis in range(3):
-            is_apart |= min(corners[0][axis], corners[1][axis], corners[2][axis]) - travel > box[axis + 3]
-            is_apart |= max(corners[0][axis], corners[1][axis], corners[2][axis]) + travel < box[axis]
-        if is_apart:
-            continue
-        if up == ZERO:
-            up = normalized(cross(subtract(points[1], points[0]), subtract(points[2], points[0])))
-        motion = load_row(speeds, 0), load_row(speeds, 1), load_row(speeds, 2)
-        for axis in (load_row(triangles[index], NORMAL), up):
+        for axis in (up, load_row(triangles[index], NORMAL)):
             own, other = extent_along(points, axis), extent_along(corners, axis)
-            own_speed, other_speed = extent_along(velocities, axis), extent_along(motion, axis)
-            above = own[0] - other[1] + duration * min(own_speed[0] - other_speed[1], 0.0)
-            below = other[0] - own[1] + duration * min(other_speed[0] - own_speed[1], 0.0)
-            is_apart |= max(above, below) > _CLEAR * radius
+            slowest, fastest = extent_along(velocities, axis)
+            if triangles[index, METADATA, TOP_SPEED]:
+                speeds = triangles[index, VELOCITIES:]
+                low, high = extent_along(
+                    (load_row(speeds, 0), load_row(speeds, 1), load_row(speeds, 2)), axis
+                )
+                slowest, fastest = slowest - high, fastest - low
+            above = own[0] - other[1] + duration * min(slowest, 0.0)
+            below = other[0] - own[1] - duration * max(fastest, 0.0)
+            is_apart = max(above, below) > _CLEAR * radius
+            if is_apart:
+                break
         near[count] = index
         count += not is_apart
     return count

@@ -20,7 +20,7 @@ _SHORTEST, _LONGEST = 0.85, 1.5
 _KEPT_LONGEST = 2.3  # of a mesh that is left as it is, which is the diagonal of a square that needs no cut
 _KEPT_SHORTEST, _KEPT_QUANTILES = (0.15, 0.68), (0, 0.1)
 
-_RELAXATION_ROUNDS = 6
+_RELAXATION_ROUNDS = 4
 _RELAXATION = 1.3  # The middle of a point's faces is only two thirds of the way to that of its neighbours.
 _SMOOTH = 0.85  # the mean squared cosine between the normals around a point
 _SETTLED = 0.98  # of the faces, left by a round of collapses
@@ -148,11 +148,11 @@ class Remesher:
             for _ in range(_COLLAPSE_ROUNDS):
                 count = len(self.faces)
                 self._collapse(spacing, ranks)
-                self._flip(rounds=2)
+                self._flip(rounds=1)
                 if len(self.faces) > _SETTLED * count:
                     break
             self._relax(~ranks.any(axis=1))
-            self._flip()
+            self._flip(rounds=3)
         while (self.merged != self.merged[self.merged]).any():
             self.merged = self.merged[self.merged]
 

@@ -29,7 +29,7 @@ _CELL_WORK = 8
 _PAIRS_PER_ELEMENT = 60
 _MIN_PAIRS, _MAX_PAIRS = 4000, 2_000_000  # of one fabric
 _MAX_RUN = 1 / 85  # s
-_MAX_RUN_TRAVEL = 0.3  # edges
+_MAX_RUN_TRAVEL = 0.4  # edges
 _WIND_PERIOD = 1 / 50  # s between samples of the air
 _INITIAL_CONTACT_CAPACITY = 1024
 _ROUNDING = 1e-6
@@ -66,7 +66,7 @@ class ClothSolver:
         self._max_runs = np.minimum(stable, _MAX_RUN)
 
         self._contacts = np.zeros(_INITIAL_CONTACT_CAPACITY, Contact.dtype)
-        self._near = np.empty(MAX_NEARBY, np.int64)
+        self._near = np.empty(MAX_NEARBY, np.int64), np.empty((MAX_NEARBY, 6))
         self._no_rigid = ProxyArrays.none()
         self._next_wind_time = 0.0
         self._has_started = self._has_buried = False
@@ -112,7 +112,7 @@ class ClothSolver:
         scene = colliders.static, colliders.moving, colliders.surfaces
         times = frame_fraction, 1 / self._fps, duration
         count = collide_elements.find_scene_contacts(
-            arrays, cloth, *scene, *times, triangles, self._near, contacts, count
+            arrays, cloth, *scene, *times, triangles, *self._near, contacts, count
         )
         if len(rigid.proxies) or len(hands):
             count = collide_elements.find_rigid_contacts(

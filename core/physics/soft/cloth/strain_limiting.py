@@ -14,13 +14,14 @@ from ....runtime.arrays import Floats, Integers, Mask
 from ....runtime.kernels import kernel
 from .remeshing import edges_of, lengths_of
 
-_ALLOWED_STRAIN = 0.012
+_ALLOWED_STRAIN = 0.01
 _UNIAXIAL_FACTOR = 2.5  # a little over the greatest strain at a node, divided by the mean of its edges'
 _STRETCHED_QUANTILE = 0.9
 _STRETCHED_MEANS = 0.008, 0.016  # at that quantile, between which a cloth comes to count as stretched
 _OVERSHOOT = 0.003  # of an edge's length, by which it is made shorter than it has to be
 _RELAXATION = 1.5
-_MAX_PASSES = 24
+_TOLERANCE = 0.003  # of an edge's length, over its limit
+_MAX_PASSES = 100
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class StretchLimit:
     ) -> Self:
         """Return the limit of a skin of `points` and welded `faces`, given a node `near` each point."""
         node_edges, edges = edges_of(elements)[0], edges_of(faces)[0]
-        edges = edges[~is_pinned[edges].all(axis=1)]
+        edges = edges[~is_pinned[edges].all(axis=1)].astype(np.uint32)
         shares = ~is_pinned[edges] / (~is_pinned[edges]).sum(axis=1, keepdims=True)
         lengths = lengths_of(points, edges)
         return cls(
@@ -84,7 +85,7 @@ def _shorten(
                 store_row(points, a, add_scaled(load_row(points, a), offset, fraction * shares[index, 0]))
                 store_row(points, b, add_scaled(load_row(points, b), offset, -fraction * shares[index, 1]))
                 moved_in[a] = moved_in[b] = number
-                is_done = False
+                is_done &= fraction < _RELAXATION * (_OVERSHOOT + _TOLERANCE)
         if is_done:
             break
     for vertex in range(len(points)):
