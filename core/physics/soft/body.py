@@ -268,7 +268,7 @@ class Rope(Deformable):
     @property
     def spacing(self) -> float:
         """The length in metres of the segments into which long edges are divided."""
-        size = np.linalg.norm(np.ptp(self.positions[self.edges.ravel()], axis=0))
+        size = float(np.linalg.norm(np.ptp(self.positions[self.edges.ravel()], axis=0)))
         affordable = self.edge_lengths.sum() * self.body_count**0.5 / _MAX_ADDED_SEGMENTS
         return float(max(size / _SEGMENTS_PER_ROPE, _MIN_SEGMENT * 2 * self.radius, affordable))
 

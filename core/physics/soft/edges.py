@@ -22,7 +22,7 @@ def solve_edge(positions: Floats, edge: Edge, buckling_strain: float) -> None:
     compression = max(edge.rest_length - distance, _ZERO)
     pull = max(edge.gain * extension, extension - np.float32(LOCKING_STRAIN) * edge.rest_length)
     push = max(edge.buckling_gain * compression, compression - np.float32(buckling_strain) * edge.rest_length)
-    edge.pull = pull
+    edge.pull = float(pull)
     fraction = (pull - push) / distance
     store_row(positions, edge.nodes[0], add_scaled(start, offset, fraction * edge.shares[0]))
     store_row(positions, edge.nodes[1], add_scaled(end, offset, -fraction * edge.shares[1]))

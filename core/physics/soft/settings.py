@@ -6,6 +6,7 @@ from ...runtime.settings import Settings, setting
 from ..skeleton.settings import SpanSettings
 
 SOFT_PREFIX, WATER_PREFIX = "ridgelift_soft_", "ridgelift_water_"  # the prefixes of their names on an object
+WATER_DENSITY = 1000.0  # kg/m³
 # The vertex groups that can be painted, and the weight of a mesh that has no such group.
 PAINTS = {"Pin": 0.0, "Stiffness": 1.0, "Drag": 1.0, "Tentacle": 0.0, "Pulse": 1.0}
 

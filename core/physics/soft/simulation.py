@@ -40,6 +40,7 @@ from .hands import Hand, HandTracker, find_hand_contacts
 from .packing import Model, pack
 from .proxies import PROXY_NODES, ProxyArrays
 from .rest_shape import RestShapeCache
+from .settings import WATER_DENSITY
 from .shape_matching import shape_matching
 from .state import Contact, Pin
 
@@ -52,7 +53,6 @@ _DENT_RECOVERY_TIME = 0.3  # s
 _HAND_WAKE_RADIUS = 0.2  # m
 _INITIAL_CONTACT_CAPACITY = 1024
 _ROUNDING = 1e-6  # It keeps `ceil` from rounding a whole number up.
-_WATER_DENSITY = 1000.0  # kg/m³
 
 
 class RigidCompany(NamedTuple):
@@ -339,7 +339,7 @@ def _discretize(bodies: Sequence[Deformable], heaviest: float) -> list[Model]:
                 models.append(ClothModel(cast(Cloth | Rope, body)))
         progress.advance(index / len(bodies))
     jellies = [model for model in models if isinstance(model, Discretization)]
-    largest_length = max([np.cbrt(heaviest / _WATER_DENSITY), *(model.length for model in jellies)])
+    largest_length = max([np.cbrt(heaviest / WATER_DENSITY), *(model.length for model in jellies)])
     for model in jellies:
         model.largest_length = largest_length
     return models

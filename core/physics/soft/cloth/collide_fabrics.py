@@ -47,8 +47,8 @@ from .state import (
 _PATH_MARGIN = 0.12  # by which a node may stray
 _MAX_PATH = 1.0
 _CONTACT_MARGIN = 0.05
-_MIN_THICKNESS = 1e-3  # Features that start closer than this are left to pass through each other.
 
+_MIN_THICKNESS = 0.01  # radii. Features that start closer are left to pass through each other.
 _MAX_HORIZON = 1 / 60  # s
 _REST_CLEARANCE = 0.7  # of their distance at the start, the most that two features keep apart
 _UNFOLDED = 0.7  # of the distance at rest between the centres of two faces that share a node
@@ -80,9 +80,11 @@ def find_contacts(
     for fabric in fabrics:
         if _is_colliding(arrays, fabric, substeps):
             body = arrays.bodies[fabric.body]
-            fabric.pair_age += duration
             for index in range(fabric.pairs[0], fabric.pairs[0] + fabric.pair_count):
                 count += _collide_pair(arrays, body, cloth.pairs[index], duration, contacts, count)
+    for fabric in fabrics:
+        if _is_colliding(arrays, fabric, substeps) and count < len(contacts):
+            fabric.pair_age += duration
     return count
 
 
@@ -283,7 +285,7 @@ def _is_kept(arrays: SoftArrays, cloth: ClothArrays, fabric: Fabric, pair: Pair,
             is_same &= nodes[slot] == pair.nodes[slot]
         if is_same:
             return False
-    return pair.thickness > _MIN_THICKNESS * min(arrays.bodies[fabric.body].cell_size, 10 * fabric.radius)
+    return pair.thickness > _MIN_THICKNESS * fabric.radius
 
 
 @inline

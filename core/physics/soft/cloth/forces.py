@@ -26,13 +26,13 @@ from ....geometry.vectors import (
 )
 from ....runtime.kernels import inline, kernel
 from ...air import AIR_DENSITY
+from ...rigid.state import STANDARD_GRAVITY
 from ..edges import LOCKING_STRAIN
+from ..settings import WATER_DENSITY
 from ..sleeping import MAX_ACTIVITY
 from ..state import Body, SoftArrays, span
 from .state import ClothArrays, Element, Fabric, Hinge, corners_of
 
-_STANDARD_GRAVITY = 9.81  # m/s²
-_WATER_DENSITY = 1000.0  # kg/m³
 _DRAG_COEFFICIENT = 1.2  # of a flat plate or a cylinder, across the flow
 _FRICTION_COEFFICIENT = 0.045  # along the flow, with the ripples that the mesh is too coarse to show
 _MIN_AIR_SPEED = 0.5  # m/s. Slower motion is damped in proportion to its speed.
@@ -43,6 +43,11 @@ _SWAY_DAMPING = 0.4  # times sqrt(gravity / length), the rate at which motion ab
 _FLUTTER = 0.2  # their speed over the wind's
 _FLUTTER_WAVELENGTH = 0.45  # of the cloth's length
 _FLUTTER_TRAVEL = 0.65  # their speed along the cloth, over the wind's
+_FLUTTER_WAVES = (  # each one's wave vector and amplitude: along the wind, to its side, and up
+    ((1.0, 0.0, -0.4), (0.0, 1.0, 0.0)),
+    ((1.73, 0.0, 0.6), (0.0, 0.6, 0.0)),
+    ((0.81, 0.5, 0.0), (0.0, 0.0, 0.25)),
+)
 
 # An edge is a standard linear solid, whose rest length creeps under load and then recovers.
 CREEP = 4.0  # over the strain that comes at once
@@ -95,10 +100,10 @@ def update_flows(
             flow = load_row(cloth.winds, node)
             if flutter:
                 offset = scaled(subtract(load_row(arrays.positions, node), centre), wavenumber)
-                phase, height = dot(offset, along) - fabric.flutter_phase, dot(offset, up)
-                wave = sin(phase - 0.4 * height) + 0.6 * sin(1.73 * phase + 0.6 * height + fabric.body)
-                flow = add_scaled(flow, side, flutter * wave)
-                flow = add_scaled(flow, up, flutter / 4 * sin(0.81 * phase + 0.5 * dot(offset, side)))
+                phases = dot(offset, along) - fabric.flutter_phase, dot(offset, side), dot(offset, up)
+                for wave_vector, amplitudes in _FLUTTER_WAVES:
+                    wave = flutter * sin(dot(wave_vector, phases) + fabric.body)
+                    flow = add_scaled(flow, weighted_sum((along, side, up), amplitudes), wave)
             store_row(cloth.flows, node, lerp(flow, load_vector(record.flow), record.wetness))
             acceleration = load_row(arrays.accelerations, node) if is_wet else gravity
             store_row(cloth.weights, node, scaled(acceleration, record.mass))
@@ -116,7 +121,7 @@ def update_forces(arrays: SoftArrays, cloth: ClothArrays, substeps: int, dt: flo
         # Bending is measured where the nodes will be, which damps it as a Kelvin-Voigt solid.
         stable = BENDING_STABILITY / (duration * fabric.squared_bending_frequency + 1e-30)
         lead = max(duration, min(_BENDING_VISCOSITY, stable / 2))
-        sway_damping = _SWAY_DAMPING * sqrt(_STANDARD_GRAVITY / body.length) * (fabric.fixed_count > 0)
+        sway_damping = _SWAY_DAMPING * sqrt(STANDARD_GRAVITY / body.length) * (fabric.fixed_count > 0)
         for node in range(*span(body.nodes)):
             velocity = load_row(arrays.velocities, node)
             store_row(cloth.ahead, node, add_scaled(load_row(arrays.positions, node), velocity, lead))
@@ -190,7 +195,7 @@ def _drag(arrays: SoftArrays, cloth: ClothArrays, element: Element, is_rope: boo
     across = subtract(flow, axial) if is_rope else axial
     wetness = arrays.nodes[element.nodes[0]].wetness
     speed = length(flow)
-    flux = AIR_DENSITY * max(speed, _MIN_AIR_SPEED) + wetness * _WATER_DENSITY * speed  # kg/(m² s)
+    flux = AIR_DENSITY * max(speed, _MIN_AIR_SPEED) + wetness * WATER_DENSITY * speed  # kg/(m² s)
     limit = element.mass / duration
     friction = min(_FRICTION_COEFFICIENT / 2 * flux * element.area, limit)
     pressure = min(_DRAG_COEFFICIENT / 2 * flux * element.area, limit)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from ....geometry import bvh
-from ....runtime.arrays import Floats, Integers
+from ....runtime.arrays import Floats, Integers, Mask
 from ....runtime.errors import RidgeliftError
 from ..body import Cloth, Rope
 from ..cage import connected_components
@@ -110,12 +110,12 @@ def of_rope(body: Rope) -> SimulatedMesh:
     first = 0
     for chain in _chains(segments, len(points)):
         distances = np.append(0, np.cumsum(lengths_of(points, np.column_stack([chain[:-1], chain[1:]]))))
-        kept = _thinned(
+        stops = _thinned(
             distances, pins[chain] >= FULL_PIN, _MIN_SEGMENT * body.spacing, chain[0] == chain[-1]
         )
-        places[chain] = first + np.interp(distances, distances[kept], np.arange(len(kept)))
-        chains.append(chain[kept])
-        first += len(kept)
+        places[chain] = first + np.interp(distances, distances[stops], np.arange(len(stops)))
+        chains.append(chain[stops])
+        first += len(stops)
     segments = np.vstack([np.column_stack([chain[:-1], chain[1:], chain[1:]]) for chain in chains])
     kept, numbers, pieces = _ordered(points, segments)
     skin_places = np.full(len(body.skin_positions), -1.0)
@@ -190,7 +190,7 @@ def _chains(segments: Integers, count: int) -> list[Integers]:
     return chains
 
 
-def _thinned(distances: Floats, is_pinned: Integers, shortest: float, is_ring: bool) -> list[int]:
+def _thinned(distances: Floats, is_pinned: Mask, shortest: float, is_ring: bool) -> list[int]:
     """Return which points of a chain to keep, given their distances along it.
 
     Those are its ends, the ends of each pinned run, and others that are at least `shortest` apart.

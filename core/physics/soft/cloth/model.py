@@ -13,6 +13,7 @@ from scipy.sparse.linalg import spsolve
 
 from ....geometry import bvh
 from ....runtime.arrays import Floats, Integers, Mask, Records
+from ...rigid.state import STANDARD_GRAVITY
 from .. import state
 from ..body import Cloth, Rope
 from ..discretization import (
@@ -28,7 +29,6 @@ from . import meshes
 from .remeshing import edges_of, face_pairs, hinge_nodes, lengths_of
 from .state import LEAF_NEIGHBOURS, OWNS_EDGE, OWNS_FACE, OWNS_NODE, Element, Fabric, Hinge, Leaf
 
-_STANDARD_GRAVITY = 9.81  # m/s², by which a bending length is defined
 _MIN_NODE_MASS = 0.5  # of the mean. A lighter node would let its edges stretch.
 _PROBES_PER_PATCH = 4
 _FIXED_FIT_WEIGHT = 1000  # times the node's mass
@@ -192,7 +192,7 @@ class ClothModel:
                 cell_size=self.spacing,
                 density=body.bulk.density,
                 friction=body.mesh.friction,
-                damping_rate=_DAMPING * np.sqrt(_STANDARD_GRAVITY / self.length),
+                damping_rate=_DAMPING * np.sqrt(STANDARD_GRAVITY / self.length),
                 buckling_strain=0 if self.is_rope else _BUCKLING_STRAIN,
                 may_sleep=magnitude and not body.ties,
                 sleep_factor=_ROPE_SLEEP if self.is_rope else _CLOTH_SLEEP,
@@ -251,7 +251,7 @@ class ClothModel:
         hinges = self._rope_hinges() if self.is_rope else self._cloth_hinges()
         hinges = hinges[~self.is_fixed[hinges["nodes"]].all(axis=1)]
         nodes = hinges["nodes"]
-        rigidity = self._density * _STANDARD_GRAVITY * self._bending_length**3
+        rigidity = self._density * STANDARD_GRAVITY * self._bending_length**3
         hinges["stiffness"] *= rigidity * stiffness_factors(self._paint("Stiffness"))[nodes].mean(axis=1)
         weights = np.abs(hinges["weights"])
         rows = weights * (weights.sum(axis=1) * hinges["stiffness"])[:, None]  # Gershgorin's bound
@@ -329,7 +329,7 @@ class ClothModel:
             bearing_edges=1 if is_single else _BEARING_EDGES,
             axial_stiffness=self._axial_stiffness,
             buckling_frequency=np.sqrt(
-                _BUCKLING_LOAD * _STANDARD_GRAVITY / self.spacing + 4 * squared_frequency
+                _BUCKLING_LOAD * STANDARD_GRAVITY / self.spacing + 4 * squared_frequency
             ),
             squared_bending_frequency=squared_frequency,
             is_stale=1,

@@ -14,6 +14,7 @@ from ....geometry.bvh import overlap
 from ....runtime.arrays import Integers, Records, Struct
 from ....runtime.kernels import inline, kernel
 from ...air import AIR_DENSITY
+from ...rigid.state import STANDARD_GRAVITY
 from ..proxies import PROXY_NODES, ProxyArrays
 from ..state import Body, SoftArrays, span
 from .forces import BENDING_STABILITY
@@ -23,7 +24,6 @@ MIN_RATE = 600.0  # Hz
 _MAX_RATE = 90_000.0  # Hz
 _RATE_RATIO = 1.15  # between the rates that are used, so that islands can share one
 _RELEASE_TIME = 0.4  # s, in which a rate that is no longer needed falls to a third
-_STANDARD_GRAVITY = 9.81  # m/s²
 
 # The stretch that the solver may add
 _HANGING_STRAIN = 0.0035
@@ -31,6 +31,7 @@ _FINE_STRAIN = 1e-4  # where that costs little, since a taut rope sags visibly a
 _MOTION_STRAIN = 0.03  # at a sudden stop
 _ROPE_IMPACT_STRAIN, _NET_IMPACT_STRAIN = 0.01, 0.04
 _BEARING_STRAIN = 0.025  # Cloth that is stretched less is only being brushed aside by what touches it.
+_MAX_STIFFNESS = 4  # times the material's. A stiffer solver would not show under a steady load.
 _MAX_MOTION_FACTOR = 2  # on the rate that hanging needs in still air
 _WIND_LOAD = 0.05  # of the dynamic pressure, over the whole of a flag
 
@@ -47,7 +48,8 @@ class Island(Struct):
     work: float  # of a substep
 
     parent: int
-    touches_rigid: int  # 1 by a contact, and 2 by a tie
+    touches_rigid: int
+    is_tied: int
     load: float  # kg that may rest on it
     load_energy: float  # J, their kinetic energy
     total_work: float
@@ -91,7 +93,7 @@ def schedule(
     proxies = len(bodies)
     for index, island in enumerate(islands):
         island.parent = index
-        island.touches_rigid = island.min_substeps = 0
+        island.touches_rigid = island.is_tied = island.min_substeps = 0
         island.load = island.load_energy = island.total_work = island.needed_rate = island.fine_rate = 0.0
     _find_neighbours(bodies, fabrics, islands)
     islands[proxies].work = 0
@@ -110,7 +112,7 @@ def schedule(
     for pin in pins:
         if pin.carrier:
             owner = owners[arrays.probes[pin.probe].nodes[0]]
-            islands[owner].touches_rigid = 2
+            islands[owner].touches_rigid = islands[owner].is_tied = 1
             _join(islands, owner, proxies)
 
     for index, island in enumerate(islands):
@@ -189,7 +191,7 @@ def _rate_for(fabric: Fabric, body: Body, axial_stiffness: float) -> float:
 @inline
 def _hanging_rate(fabric: Fabric, body: Body, strain: float) -> float:
     """Return the rate at which a fabric's own weight stretches it by about `strain`."""
-    return _rate_for(fabric, body, fabric.hanging_ratio * fabric.node_mass * _STANDARD_GRAVITY / strain)
+    return _rate_for(fabric, body, fabric.hanging_ratio * fabric.node_mass * STANDARD_GRAVITY / strain)
 
 
 @inline
@@ -198,16 +200,18 @@ def _needed_rate(fabric: Fabric, body: Body, island: Island) -> float:
     hanging = _hanging_rate(fabric, body, _HANGING_STRAIN)
     drag = _WIND_LOAD * AIR_DENSITY * fabric.wind_speed**2 / (2 * fabric.area_density)  # m/s²
     rate = max(
-        hanging * sqrt(1 + drag / _STANDARD_GRAVITY),
+        hanging * sqrt(1 + drag / STANDARD_GRAVITY),
         min(body.state.top_speed / (_MOTION_STRAIN * body.cell_size), _MAX_MOTION_FACTOR * hanging),
         sqrt(fabric.squared_bending_frequency / BENDING_STABILITY),
     )
     if fabric.is_loaded:
         strain = _ROPE_IMPACT_STRAIN if fabric.bearing_edges == 1 else _NET_IMPACT_STRAIN
-        at_rest = min(island.load * _STANDARD_GRAVITY / _HANGING_STRAIN, 4 * fabric.axial_stiffness)
+        at_rest = min(
+            island.load * STANDARD_GRAVITY / _HANGING_STRAIN, _MAX_STIFFNESS * fabric.axial_stiffness
+        )
         at_impact = 2 * island.load_energy / (body.length * strain**2)
         bearing = _rate_for(fabric, body, max(at_rest, at_impact) / fabric.bearing_edges)
-        if fabric.is_rope or island.touches_rigid == 2:
+        if fabric.is_rope or island.is_tied:
             rate = max(rate, bearing)
         elif fabric.solver_strain > _BEARING_STRAIN:
             rate = max(rate, min(bearing, 2 * fabric.rate))

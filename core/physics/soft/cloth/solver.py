@@ -87,6 +87,18 @@ class ClothSolver:
                 arrays.bodies["state"]["activity"][index] = MAX_ACTIVITY
         if self._has_buried:
             self._free_buried()
+        self._make_room_for_pairs()
+
+    def _make_room_for_pairs(self) -> None:
+        """Double the room of each fabric whose list of pairs is full, as that of a tight heap can be."""
+        fabrics = self.cloth.fabrics
+        rooms = fabrics["pairs"][:, 1] - fabrics["pairs"][:, 0]
+        is_full = (fabrics["pair_count"] == rooms) & (rooms < _MAX_PAIRS)
+        if is_full.any():
+            rooms[is_full] *= 2
+            fabrics["pairs"] = np.column_stack([np.cumsum(rooms) - rooms, np.cumsum(rooms)])
+            fabrics["pair_count"], fabrics["is_stale"] = 0, 1
+            self.cloth = self.cloth._replace(pairs=np.zeros(rooms.sum(), Pair.dtype))
 
     def update_flows(self, air: Air, time: float, is_wet: bool, duration: float) -> None:
         """Sample the air for an interval. If `is_wet`, the water has just set the nodes' accelerations."""
@@ -144,7 +156,7 @@ class ClothSolver:
         parts = connected_components(starts[is_within], ends[is_within], count)
         is_buried = is_inside & np.isin(parts, parts[self._is_pinned])
         self.cloth.is_buried[:] = is_buried
-        self._has_buried = (is_buried & ~self._is_pinned).any()
+        self._has_buried = True
         arrays.probes["is_pinned"][self._probes[is_buried]] = 1
         outside = self._nodes[~is_inside[self._nodes]]
         sunk = np.flatnonzero(is_inside & ~is_buried)
@@ -170,6 +182,7 @@ class ClothSolver:
         is_clear = ~is_blocked & (is_buried[starts] != is_buried[ends])
         freed = np.append(starts[is_clear], ends[is_clear])
         is_buried[freed] = 0
+        self._has_buried = bool(is_buried[~self._is_pinned].any())
         self._arrays.probes["is_pinned"][self._probes[freed]] = self._is_pinned[freed]
 
     def run_substeps(
@@ -237,13 +250,13 @@ class ClothSolver:
 
 def _packed(arrays: SoftArrays, models: Mapping[int, ClothModel]) -> ClothArrays:
     """Return the arrays of all the fabrics, with their indices offset to match the solver's."""
-    fabrics = np.concatenate([model.fabric() for model in models.values()], dtype=Fabric.dtype)
+    fabrics: Records = np.concatenate([model.fabric() for model in models.values()], dtype=Fabric.dtype)
     fabrics["body"] = list(models)
     fabrics["pairs"][:, 1] = np.clip(_PAIRS_PER_ELEMENT * fabrics["elements"][:, 1], _MIN_PAIRS, _MAX_PAIRS)
     for name in ("elements", "hinges", "boxes", "pairs"):
         fabrics[name][1:] += np.cumsum(fabrics[name][:-1, 1:], axis=0, dtype=np.uint32)
-    elements = np.concatenate([model.elements() for model in models.values()], dtype=Element.dtype)
-    hinges = np.concatenate([model.hinges for model in models.values()], dtype=Hinge.dtype)
+    elements: Records = np.concatenate([model.elements() for model in models.values()], dtype=Element.dtype)
+    hinges: Records = np.concatenate([model.hinges for model in models.values()], dtype=Hinge.dtype)
     first_nodes = arrays.bodies["nodes"][fabrics["body"], :1]
     for name, records in ("elements", elements), ("hinges", hinges):
         records["nodes"] += first_nodes.repeat(np.diff(fabrics[name])[:, 0], axis=0)
