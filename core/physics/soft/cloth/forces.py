@@ -50,9 +50,9 @@ _FLUTTER_WAVES = (  # each one's wave vector and amplitude: along the wind, to i
 )
 
 # An edge is a standard linear solid, whose rest length creeps under load and then recovers.
-CREEP = 4.0  # over the strain that comes at once
-_CREEP_TIME, _RECOVERY_TIME = 0.012, 0.15  # s
-_MAX_CREEP_STEP = 0.2  # of what is left
+CREEP = 7.0  # over the strain that comes at once
+_CREEP_TIME, _RECOVERY_TIME = 0.012, 0.4  # s
+_MAX_CREEP_STEP = 0.15  # of what is left
 _ELASTIC_STRAIN = 0.005  # Under a load, the solver's strain beyond this creeps too, or nets would bounce.
 
 BENDING_STABILITY = 1.5  # the most that a squared frequency times the squared duration may be
