@@ -49,6 +49,7 @@ _MAX_CELL_COSINE = -0.3  # A proxy has to face the surface in a cell,
 _MAX_PROBE_COSINE = 0.5  # and must not push a probe outwards, which it could do only from inside the body.
 _MIN_SUPPORT_COSINE = 0.5  # between a contact's normal and that of the ground, if the ground bears it
 _RESOLVED_CONTACT_RADIUS = 0.5  # cells, from which a cage gives the whole of a dent
+_HERTZ_FACTOR = 0.75  # in the cube of a ball's contact radius
 _TOLERANCE_FACTOR = 0.25  # on that of other contacts, since one pass moves a proxy only part of the way
 
 
@@ -128,7 +129,7 @@ def _unresolved_dent(body: Body, proxy: Proxy) -> float:
     if proxy.faces[1] > proxy.faces[0] or not body.contact_modulus:
         return 0.0
     weight = PROXY_NODES * proxy.node_mass * STANDARD_GRAVITY
-    contact_radius = (0.75 * weight * proxy.radius / body.contact_modulus) ** (1 / 3)
+    contact_radius = (_HERTZ_FACTOR * weight * proxy.radius / body.contact_modulus) ** (1 / 3)
     resolved = contact_radius / (_RESOLVED_CONTACT_RADIUS * body.cell_size)
     return float(contact_radius**2 / proxy.radius * max(1 - resolved, 0.0))
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Self
 
+from ..rigid.state import STANDARD_GRAVITY
 from .body import SoftBody
 
 MAX_SUBSTEP_RATE = 16_000  # Hz
-_STANDARD_GRAVITY = 9.81  # m/s²
 # The automatic Young's modulus, over the pressure under a column of the material as tall as the body.
 _AUTO_STIFFNESS = 18
 _MAX_LOAD_SIZE = 8  # A body is made stiff enough to carry one up to this many times its length.
@@ -44,7 +44,7 @@ class Material:
         size = body.lattice.length
         shortest_edge = float(body.lattice.cell_edges.min())
         load_size = min(max(size, largest_length), _MAX_LOAD_SIZE * size)
-        automatic = _AUTO_STIFFNESS * density * _STANDARD_GRAVITY * load_size
+        automatic = _AUTO_STIFFNESS * density * STANDARD_GRAVITY * load_size
         requested = 1000 * settings.stiffness or automatic  # Pa; the setting is in kPa
         # A material that would need substeps faster than MAX_SUBSTEP_RATE is softened.
         wave_speed = min(sqrt(requested / density), _COURANT_NUMBER * shortest_edge * MAX_SUBSTEP_RATE / 2)
@@ -54,7 +54,7 @@ class Material:
         viscosity = min(2 * settings.damping / lowest_frequency, _MAX_VISCOSITY * undamped_dt)
         max_dt = min(
             sqrt(undamped_dt**2 + viscosity**2 / 4) - viscosity / 2,
-            _MAX_DT_PER_FALL_TIME * sqrt(shortest_edge / _STANDARD_GRAVITY),
+            _MAX_DT_PER_FALL_TIME * sqrt(shortest_edge / STANDARD_GRAVITY),
         )
         damping_rate = 4 * settings.damping * lowest_frequency - viscosity * lowest_frequency**2
         youngs_modulus = density * wave_speed**2

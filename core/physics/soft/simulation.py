@@ -55,7 +55,7 @@ _INITIAL_CONTACT_CAPACITY = 1024
 _ROUNDING = 1e-6  # It keeps `ceil` from rounding a whole number up.
 
 
-class RigidCompany(NamedTuple):
+class RigidContext(NamedTuple):
     """What a soft simulation is told of the rigid one in its world."""
 
     body_count: int
@@ -72,14 +72,14 @@ class SoftSimulation:
         environment: Environment,
         waters: Sequence[Water] = (),
         substep_rate: float = 0,
-        company: RigidCompany | None = None,
+        context: RigidContext | None = None,
     ) -> None:
         """Build the cages. A `substep_rate` in Hz overrides the one that the stiffest body needs."""
         self.frame = 0
         self._start_time = bodies[0].start / environment.fps  # Pulses and eddies carry on from any past.
-        self.discretizations = _discretize(bodies, company.heaviest if company else 0)
+        self.discretizations = _discretize(bodies, context.heaviest if context else 0)
         gravity = np.array(environment.gravity, float)
-        spare_nodes = PROXY_NODES * company.body_count if company else 0
+        spare_nodes = PROXY_NODES * context.body_count if context else 0
         self.arrays, self.pins = pack(self.discretizations, environment.fps, gravity, spare_nodes)
         to_rest = resuming.resume(self.arrays, self.discretizations, environment.fps)
         self.node_count = len(self.arrays.nodes)  # of the soft bodies
@@ -102,9 +102,9 @@ class SoftSimulation:
         self.air = Air.of(environment)
         self._waters = waters
         has_walls = any(box.settings[0].walls != "NONE" for box in waters)
-        self._shares_colliders = bool(company) and not has_walls
+        self._shares_colliders = bool(context) and not has_walls
         self.colliders = (
-            company.colliders if company and not has_walls else _scene_colliders(environment, waters)
+            context.colliders if context and not has_walls else _scene_colliders(environment, waters)
         )
         self._wake_sources = [
             water.wake_sources(collider.positions_at(0))

@@ -31,7 +31,7 @@ class World:
         if not soft_bodies:
             return
         # These are late so that a world loads only the solvers that it needs. An Intel Mac has no MuJoCo.
-        from ..soft.simulation import RigidCompany, SoftSimulation
+        from ..soft.simulation import RigidContext, SoftSimulation
 
         if not rigid:
             self.soft = SoftSimulation(soft_bodies, environment, waters)
@@ -39,8 +39,8 @@ class World:
         from .coupling import Coupling
 
         heaviest = float(rigid.models["subtree_mass"].max())
-        company = RigidCompany(len(rigid.bodies), heaviest, rigid.colliders)
-        self.soft = SoftSimulation(soft_bodies, environment, waters, company=company)
+        context = RigidContext(len(rigid.bodies), heaviest, rigid.colliders)
+        self.soft = SoftSimulation(soft_bodies, environment, waters, context=context)
         self._coupling = Coupling(rigid, self.soft)
 
     def step(self, hands: "Sequence[Hand | None]" = ()) -> None:

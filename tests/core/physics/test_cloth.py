@@ -184,6 +184,12 @@ def test_a_flag_whose_edge_is_inside_its_pole_hangs_calmly():
     assert np.abs(frames[-1] - frames[-2]).max() < 0.02
 
 
+@pytest.mark.parametrize("gap", [-1e-7, 0, 1e-7])
+def test_a_loose_flag_that_starts_against_its_pole_blows_away(gap):
+    pole = still(box((0.1, 0.1, 5), 1), (-0.8 - gap, 0, 1.5))
+    assert played(in_wind([replace(_flag(), paint={})], (9, 0, 0), pole), 12)[-1, :, 0].min() > -0.5
+
+
 def test_a_cloth_rests_on_a_jelly_and_does_not_change_the_substeps_of_another():
     far = jelly(box(), (5, 0, 0.5))
     together = start(

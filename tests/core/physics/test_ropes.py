@@ -94,7 +94,7 @@ def test_a_tube_keeps_its_thickness_as_its_rope_falls_into_a_heap():
     line = replace(line, added_vertices=(line.divided.points[:, None] + offsets).reshape(-1, 3))
     tube = played(start([line], floor()), 36)[-1, 2:].reshape(-1, 2, 3)
     assert np.linalg.norm(tube[:, 0] - tube[:, 1], axis=1) == pytest.approx(2 * line.radius, rel=0.1)
-    assert -1e-3 < tube[..., 2].min() < tube[..., 2].max() < 0.1
+    assert -1e-3 < tube[..., 2].min() < tube[..., 2].max() < 0.2  # A loop of it can stand up.
 
 
 @pytest.mark.parametrize("kind", ["ball", "person"])

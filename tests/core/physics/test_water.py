@@ -102,11 +102,10 @@ def test_eddies_turn_a_jellyfish():
 
 def test_each_tentacle_takes_up_a_current_by_its_own_drag():
     fish = _jellyfish(pulse=0)
-    # Righting would pull the tentacles straight, which also moves their tips.
-    fish = replace(fish, swim=replace(fish.swim, upright=0))
     fish = replace(fish, paint={**fish.paint, "Pin": 1 - fish.paint["Tentacle"]})
     run = start([fish], waters=[tank(lift="WEIGHTLESS", drag=0.3, current=(0.3, 0, 0))])
-    frames = played(run, 12)
+    # Righting pulls the tentacles straight, which moves their tips in still water too.
+    drift = played(run, 12)[-1] - played(start([fish], waters=[tank(lift="WEIGHTLESS", drag=0.3)]), 12)[-1]
     tentacles = run.discretizations[0].rest_shape.tentacles[:8]
     tips = [each.vertices[each.parameters.argmax()] for each in tentacles]
-    assert np.corrcoef(fish.paint["Drag"][tips], (frames[-1] - frames[0])[tips, 0])[0, 1] > 0.97
+    assert np.corrcoef(fish.paint["Drag"][tips], drift[tips, 0])[0, 1] > 0.97

@@ -5,7 +5,6 @@ Both kinds of skin have `nodes` and `weights`, which give each vertex to first o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
 from typing import Self
 
 import numpy as np
@@ -130,7 +129,8 @@ def _tessellate(
             height = dot(subtract(flat, corners[corner]), normal)
             bulge = add_scaled(bulge, normal, -_PHONG_FACTOR * weight * height)
             up = add_scaled(up, normal, weight * signs[face, corner])
-        point = add_scaled(flat, bulge, 1 / sqrt(1 + dot(bulge, bulge) / max_bulge**2))
+        # The bulge fades again in a tight fold, whose sides would otherwise pass through each other.
+        point = add_scaled(flat, bulge, 1 / (1 + dot(bulge, bulge) / (2 * max_bulge) ** 2))
         up = normalized(up)
         across = normalized(cross(up, subtract(b, a)))
         offset = weighted_sum((cross(across, up), across, up), load_row(offsets, vertex))

@@ -22,6 +22,7 @@ from .remeshing import Remesher, edges_of, lengths_of
 from .strain_limiting import StretchLimit
 
 CLOTH_RADIUS = 0.1  # edges: half the thickness with which a cloth collides
+_MAX_BULGE = 0.04  # edges
 _WELD_DISTANCE = 2e-3  # spacings
 _MIN_WEIGHT = 1e-4  # of a vertex in a weighted sum
 _MIN_SEGMENT = 0.65  # spacings
@@ -85,7 +86,7 @@ def of_cloth(body: Cloth) -> SimulatedMesh:
     faces = _ordered_elements(nodes, faces)
     near = numbers[remesher.merged[welds]]
     near[near < 0] = KDTree(nodes).query(points[near < 0])[1]  # These are on no face.
-    skin = SheetSkin.of(nodes, faces, points, near, CLOTH_RADIUS * spacing_of(nodes, faces))
+    skin = SheetSkin.of(nodes, faces, points, near, _MAX_BULGE * spacing_of(nodes, faces))
     skin = replace(
         skin, limit=StretchLimit.of(nodes, faces, points, skin_faces, near, welds, pins >= FULL_PIN)
     )

@@ -170,8 +170,9 @@ class ClothModel:
                 is_pinned=self.mesh.pins >= FULL_PIN,
                 friction=body.mesh.friction,
                 radius=self.radius,
-                # A cloth that starts exactly on a floor belongs above it.
-                safe_position=self.rest - self.radius / 2 * gravity / (magnitude + 1e-30),
+                # What starts exactly on a floor belongs above it, and a border on a wall belongs by the rest.
+                safe_position=self.rest
+                + self.radius / 2 * (self._inward() / 2 - gravity / (magnitude + 1e-30)),
             ),
             "patches": make_records(
                 state.Patch,
@@ -199,6 +200,19 @@ class ClothModel:
             ),
             "pins": self.pins.copy(),
         }
+
+    def _inward(self) -> Floats:
+        """Return the direction to its neighbours for each node of a border or a rope's end, and else zero."""
+        edges = self._edges[self._lengths > 0]
+        if self.is_rope:
+            is_border = np.bincount(edges.ravel()) == 1
+        else:
+            is_border = np.isin(
+                np.arange(len(self.rest)), self._edges[np.bincount(self._element_edges.ravel()) == 1]
+            )
+        sums = np.zeros(self.rest.shape)
+        np.add.at(sums, edges, self.rest[edges[:, ::-1]] - self.rest[edges])
+        return sums * is_border[:, None] / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-30)
 
     def _edge_records(self) -> Records:
         """Return the edges that can move, in runs that share no node, which a processor overlaps."""
