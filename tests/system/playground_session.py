@@ -342,23 +342,22 @@ def with_the_mouse():
     yield from cut_two_takes_short()
 
 
-def record_a_shot(height):
-    """Two takes that are the same to the bit would count as one."""
+def record_a_shot():
     with bpy.context.temp_override(**view()):
         ridgelift.fly(mode="PLAYGROUND", device="DESKTOP")
     yield from press("M")
-    yield from press("LEFTMOUSE", **pixel_of((2, 3, height)))
+    yield from press("LEFTMOUSE", **pixel_of((2, 3, 2)))
     yield from played_for(0.5)
 
 
 def cut_two_takes_short():
     """One ends with opening a file, and one with quitting. `after_quitting` bakes both."""
     bpy.ops.wm.save_as_mainfile(filepath=str(Path("yard.blend").resolve()))
-    yield from record_a_shot(2)
+    yield from record_a_shot()
     bpy.ops.wm.open_mainfile(filepath=bpy.data.filepath)
     yield from frames(2)
     assert ridgelift.bake_take.poll()
-    yield from record_a_shot(1.8)
+    yield from record_a_shot()
     print("SESSION PASSED", flush=True)
     click(bpy.ops.wm.quit_blender)
     yield from until(lambda: False)

@@ -119,7 +119,8 @@ def carrier_of(
 
 def _parent_or_armature(target: Any, simulated: Sequence[Any]) -> tuple[Any, str] | None:
     """Return the performer that a mesh is skinned or parented to, and its bone's name or ""; or None."""
-    if (armature := rigs.deformer_of(target)) in simulated and target.vertex_groups:
+    is_skinned = any(each.type == "ARMATURE" for each in target.modifiers) or target.parent_type == "ARMATURE"
+    if is_skinned and (armature := rigs.deformer_of(target)) in simulated and target.vertex_groups:
         return attachments.holder_of(target, [armature], by_modifiers=False) or (armature, "")
     return attachments.holder_of(target, simulated, by_modifiers=False)
 

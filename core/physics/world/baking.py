@@ -4,7 +4,6 @@ An actor is a character or a prop, and its links are the bones that a bake keys.
 bones that play a soft body's motion.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,7 @@ from ..soft.body import Deformable
 from .reaching import bake_with_nets
 from .settings import WorldBakeSettings
 from .setup import WorldBake, WorldSetup
-from .ties import follow_actors
+from .ties import follow_actors, shift_of, shifted
 from .world import World
 
 if TYPE_CHECKING:
@@ -46,15 +45,22 @@ def bake_world(setup: WorldSetup, settings: WorldBakeSettings) -> WorldBake:
             for index, actor in enumerate(setup.actors)
         ]
         setup = replace(setup, actors=actors)
-    soft: SoftBake | None = None
-    bodies: Sequence[Deformable] = ()
-    if setup.soft_bodies:
-        from ..soft import baking as soft_baking  # The solvers are imported late, as in `World`.
-
-        soft = soft_baking.SoftBake(setup.soft_bodies, setup.frames, setup.environment.fps, settings)
-        bodies = soft.simulated
     with progress.stage("Building the world", 0, _BUILT):
         animated = _animate(setup, result) if setup.actors else None
+        starts = [actor.lead[1] for actor in setup.actors]
+        stances = (
+            {index: animated.rigid_model.actors[index].lead[1] for index in setup.goals} if animated else {}
+        )
+        soft: SoftBake | None = None
+        if setup.soft_bodies:
+            from ..soft import baking as soft_baking  # The solvers are imported late, as in `World`.
+
+            placed = [
+                shifted(body, shift_of(body, starts, stances)) if isinstance(body, Deformable) else body
+                for body in setup.soft_bodies
+            ]
+            soft = soft_baking.SoftBake(placed, setup.frames, setup.environment.fps, settings)
+        bodies = soft.simulated if soft else ()
         environment = animated.environment if animated else setup.environment  # Walkers may add a floor.
         world = World(animated.simulation if animated else None, bodies, environment, setup.waters)
     frames = setup.frames + loops.overrun(setup.frames, settings.loop)
@@ -85,10 +91,9 @@ def bake_world(setup: WorldSetup, settings: WorldBakeSettings) -> WorldBake:
         result.motions = [looped(*pair, setup.frames) for pair in zip(setup.actors, simulated, strict=True)]
     if soft:
         with progress.stage("Storing", _SIMULATED, 1):
-            starts = [actor.lead[1] for actor in setup.actors]
             result.clips, notes = soft.clips(
-                lambda body: follow_actors(body, simulated, starts),
-                lambda body: follow_actors(body, result.motions, starts),
+                lambda body: follow_actors(body, simulated, starts, shift_of(body, starts, stances)),
+                lambda body: follow_actors(body, result.motions, starts, shift_of(body, starts, stances)),
             )
         result.notes += notes
     return result

@@ -66,6 +66,7 @@ def curve(kind="BEZIER", points=((0, 0, 2), (0.5, 0.4, 2), (1, 0, 2)), bevel=0.0
         else:
             control.co = *point, 1
     spline.use_endpoint_u = True
+    data.use_path = True  # as for any curve from the Add menu
     return added("Curve", data, "ROPE")
 
 
@@ -215,6 +216,102 @@ def test_a_prop_swings_on_the_rope_that_is_tied_to_it(how):
     path = played(lambda: weight.matrix_world.translation.copy()) - (0, 0, 2)
     assert path[:, 2].min() < -0.9
     assert np.linalg.norm(path, axis=1).max() < np.linalg.norm(path[0]) + 0.03
+
+
+@pytest.mark.parametrize("height", [2, 1.9])
+def test_a_rope_that_holds_a_ball_is_pinned_in_or_under_a_beam_and_goes_back_when_the_ball_is_rebaked(height):
+    bpy.ops.mesh.primitive_cube_add(location=(0, 0, 2), scale=(2, 0.1, 0.1))
+    rope, weight = edges(((0, 0, height), (0, 1, 1.5)), is_pinned=False), ball((0, 1.15, 1.5))
+    select(rope)
+    ridgelift.bake_physics()
+    assert motion(rope, [10])[0, 0] == pytest.approx((0, 0, height), abs=1e-3)
+    select(character(place=(5, 0, 0)))
+    ridgelift.bake_ragdoll()
+    assert rope.data.shape_keys
+    select(weight)
+    ridgelift.bake_ragdoll()
+    assert not rope.data.shape_keys
+
+
+def test_what_follows_a_curves_path_goes_with_its_rope_and_leaves_that_in_place():
+    target, pulley = curve(), added("Pulley", None, "JELLY")
+    constraint = pulley.constraints.new("FOLLOW_PATH")
+    constraint.target, constraint.use_fixed_location, constraint.offset_factor = target, True, 0.5
+    bake(target)
+    assert np.linalg.norm(motion(shown(target), [10])[0] - (0, 0, 2), axis=1).min() < 1e-3
+    assert pulley.matrix_world.translation.z < 1.9
+
+
+@pytest.mark.parametrize("motion_of_pole", ["ANIMATED", "LIMP"])
+def test_a_flag_goes_with_the_pole_that_a_walker_holds_or_drops(motion_of_pole):
+    bpy.context.scene.frame_end = 30
+    floor()
+    ridgelift.add_toy(toy="MANNEQUIN")
+    rig = bpy.context.object
+    bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0.3, 0), scale=(0.03, 0.6, 0.03))
+    pole = bpy.context.object
+    pole.parent, pole.parent_type, pole.parent_bone = rig, "BONE", "Hand.R"
+    pole.ridgelift_prop, pole.ridgelift_motion = "BOX", motion_of_pole
+    bpy.context.view_layer.update()
+    flag = sheet(cuts=2, size=0.2, location=np.add(pole.matrix_world.translation, (0.1, 0, 0)))
+    flag.parent, flag.matrix_parent_inverse = pole, pole.matrix_world.inverted()
+    rig.ridgelift_walk_when = "ALWAYS"
+    select(rig, flag)
+    ridgelift.bake_physics()
+    path = played(lambda: pole.matrix_world.translation.copy(), [1, 30])
+    moved = motion(flag, [1, 30])
+    assert np.linalg.norm(path[1] - path[0]) > 0.4
+    assert moved[:, 3] == pytest.approx(path, abs=0.02)
+    assert np.linalg.norm(moved[1] - path[1], axis=1).max() < 0.25
+
+
+@pytest.mark.parametrize("points", [((0, 0, 2), (1, 0, 2)), ((0, 0, 2), (0.5, 0.4, 2), (1, 0, 2))])
+def test_a_baked_curve_keeps_a_new_bevel_a_new_material_and_a_transform_of_all_its_points(points):
+    target = curve(points=points)
+    target.location, target.rotation_euler, target.scale = (1, 2, 0), (0, 0, np.pi / 2), (2, 2, 2)
+    bake(target)
+    before = played(lambda: line_of(target), [1])[0, [0, -1]]
+    target.data.transform(target.matrix_world, shape_keys=True)
+    target.matrix_world = np.eye(4).tolist()
+    target.data.bevel_depth = 0.03
+    target.data.materials.append(bpy.data.materials.new("Hemp"))
+    bake(target)
+    assert played(lambda: line_of(target), [1])[0, [0, -1]] == pytest.approx(before, abs=1e-4)
+    assert np.linalg.norm(motion(shown(target), [1])[0] - before[1], axis=1).min() < 1e-4
+    assert shown(target).ridgelift_soft_diameter == pytest.approx(120, rel=0.1)
+    assert shown(target).data.materials[0].name == "Hemp"
+    ridgelift.discard_soft_body()
+    assert target.data.splines[0].bezier_points[0].co[:] == pytest.approx(before[0], abs=1e-4)
+    assert (target.data.bevel_depth, target.data.materials[0].name) == (pytest.approx(0.03), "Hemp")
+    assert bpy.data.curves[:] == [target.data]
+
+
+@pytest.mark.parametrize("operator", ["bake_soft_body", "discard_soft_body"])
+def test_points_that_were_moved_on_a_baked_curve_are_kept_in_a_spare_curve(operator):
+    target = curve()
+    bake(target)
+    select(target)
+    bpy.ops.object.mode_set(mode="EDIT")
+    target.data.splines[0].points[3].co.z = 3
+    bpy.ops.object.mode_set(mode="OBJECT")
+    getattr(ridgelift, operator)()
+    spare = bpy.data.curves["Curve Edited"]
+    assert (spare.use_fake_user, spare.shape_keys, spare.splines[0].points[3].co.z) == (True, None, 3)
+    assert spare.bevel_depth == pytest.approx(0.02)
+
+
+def test_pins_that_are_painted_on_a_subdivided_bake_hold_in_the_next():
+    target = sheet(cuts=1, is_pinned=False)
+    coarse = target.data
+    bake(target)
+    paint(target, "Pin", lambda co: co.length < 0.2)
+    is_pinned = np.array([vertex.co.length < 0.2 for vertex in target.data.vertices])
+    bake(target)
+    last = motion(target, [10])[0]
+    assert is_pinned.any()
+    assert last[: len(is_pinned)][is_pinned, 2] == pytest.approx(2, abs=1e-3)
+    assert last[:, 2].min() < 1.9
+    assert (coarse.use_fake_user, len(coarse.vertices)) == (True, 4)
 
 
 def test_a_cape_stays_on_the_ragdoll_that_it_is_skinned_to():

@@ -108,6 +108,19 @@ def test_a_take_that_is_cut_short_says_in_which_file_to_bake_it(take, monkeypatc
     assert message.endswith("press Bake Take under Fly in yard [1].blend")
 
 
+def test_a_take_that_equals_a_baked_one_still_waits_after_saving(take):
+    recorded = module("core.session.playground.take_file").read(take)
+    ridgelift.bake_take()
+    unbaked = module("addon.live.unbaked")
+    first, second = (unbaked.add(replace(recorded, pieces=[])) for _ in range(2))
+    first.store()
+    second.store()
+    ridgelift.bake_take()
+    bpy.ops.wm.save_mainfile()
+    assert unbaked.waiting() == [first]
+    assert first.path.exists()
+
+
 def test_a_tabletops_lent_toys_stand_on_a_small_floor():
     bpy.ops.mesh.primitive_plane_add(size=10)
     module("addon.live.playground.extras").Extras(bpy.context, Matrix.Translation((0, 1, 0)), True)

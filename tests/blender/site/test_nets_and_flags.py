@@ -75,3 +75,16 @@ def test_a_hills_flags_fly_down_the_wind_and_come_back_when_their_bake_is_delete
     delete(socks)
     ridgelift.update_site()
     assert len(instances_of(part.name)) == len(poles)
+
+
+def test_the_resolution_of_flags_follows_their_number_until_it_is_set():
+    hill = add_hill(0, 0)
+    bpy.context.scene.frame_end, bpy.context.scene.ridgelift.wind_speed = 2, 10
+    ridgelift.bake_physics()
+    socks, flags = (named(f"{hill.name} {name}").children[0] for name in ("Flags", "Crowd Flags"))
+    chosen = socks.ridgelift_soft_cloth_resolution
+    # This is what a bake of a hill with fewer windsocks leaves.
+    socks.ridgelift_soft_cloth_resolution = socks["ridgelift_record"]["resolution"] = chosen - 1
+    flags.ridgelift_soft_cloth_resolution = 9
+    ridgelift.bake_physics()
+    assert (socks.ridgelift_soft_cloth_resolution, flags.ridgelift_soft_cloth_resolution) == (chosen, 9)
