@@ -54,6 +54,7 @@ _BURYING_MASKS, _BURYING_DEPTH = (0.4, 0.98), 2.0  # The blocks sink as the snow
 _BURIAL_RISE = 0.2  # of snow above rock or of rock above snow, at which the shader shows only that one
 _MAX_SWELLING = 1.0
 _CORNICE_DEPTHS, _MAX_CORNICE, _OVERHANG = 2.0, 2.5, 2.3  # in snow depths, in metres, and in its height
+_SCALLOPS = 0.55, 2.2  # the least and the greatest factor on that overhang, along the crest
 _CREST_CURVATURES, _WINDWARD, _LEEWARD = (0.006, 0.018), (-9.0, 0.0), (1.3, -0.1)
 _CREST_BLURS, _CREST_WANDER = 3, 3.0
 _EXPOSED_FORESTS, _EXPOSED_EDGES = (0.3, 0.0), (20.0, 40.0)  # The bank of a cutting is no crest.
@@ -215,11 +216,12 @@ def _shape(
         (nodes.times(own("Gravel"), gravel, bare), _PEBBLE_HEIGHT),
         (shore, 1.0),
     )
+    scallops = nodes.weighted_sum(_SCALLOPS[0], (mounds, _SCALLOPS[1] - _SCALLOPS[0]))
     offset = nodes.vector(
         "MULTIPLY_ADD",
         normal,
         nodes.times(nodes.math("MAXIMUM", outcrop, 0.0), nodes.step(distance, *_CROUCH_DISTANCES)),
-        nodes.combine(nodes.times(cornice, burying, heaps, _OVERHANG), 0.0, rise),
+        nodes.combine(nodes.times(cornice, burying, scallops, _OVERHANG), 0.0, rise),
     )
 
     # Phong tessellation (Boubekeur and Alexa, 2008) lifts a convex facet towards its corners' tangent planes.

@@ -15,9 +15,9 @@ _FADE_START = 0.7  # of that distance
 _STANDING_BURIAL = -0.85
 _SLABS = 2  # in a stack
 _SMALLEST, _LARGEST = (0.7, 0.6, 0.5), (2.2, 2.0, 1.3)  # in cells
-_SCATTER, _SINKING = (0.7, 0.7, 0.4), 1.5  # in cells
-_DIP, _DIP_SPREAD = (-0.25, 0.3, 0.2), (0.5, 0.5, 2.5)  # Euler angles
-_CHIPPING = 0.27  # of a slab's size, within which each corner is moved
+_SCATTER, _SINKING = (0.7, 0.7, 0.4), 2.0  # in cells
+_DIP, _DIP_SPREAD = (-0.1, 0.45, 0.2), (0.25, 0.25, 0.8)  # Euler angles
+_CHIPPING = 0.2  # of a slab's size, within which each corner is moved
 _SIZE_PER_CLEARANCE, _SIZE_PER_DISTANCE = 0.3, 0.042  # They shrink near a piste, a prop and the camera.
 # Between these Z of its normal a face is a ledge, which keeps the snow's mask and is a little buried.
 _LEDGE_NORMALS, _LEDGE_BURIAL, _SIDE_SNOW = (0.6, 1.0), 0.35, 0.25
