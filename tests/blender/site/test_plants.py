@@ -101,8 +101,9 @@ def test_undergrowth_stands_on_the_ground_round_the_camera_and_keeps_off_a_piste
     assert np.linalg.norm(here - eye, axis=1).max() < 25
     assert max(abs(top_of([terrain], x, y) - z) for x, y, z in here[:: len(here) // 50]) < 0.02
     stand_at(2, 0)
-    near = here[np.hypot(*here[:, :2].T) < 1.5].round(2).tolist()
-    assert set(map(tuple, near)) < set(map(tuple, drawn("Hillside Undergrowth")[:, :3].round(2).tolist()))
+    near, moved = here[np.hypot(*here[:, :2].T) < 1.5], drawn("Hillside Undergrowth")[:, :3]
+    assert len(near) < len(moved)
+    assert np.linalg.norm(near[:, None] - moved, axis=2).min(axis=1).max() < 0.001
     add("piste", "Run", (0, -150), (0, 150), width=20)
     stand_at(10, 0)
     assert 10 < drawn("Hillside Undergrowth")[:, 0].min() < 15
