@@ -71,7 +71,7 @@ _STRATA_BRIGHTNESS, _GRAIN_BRIGHTNESS = (0.5, 1.2), (0.72, 1.2)  # factors at th
 _MOTTLE_BRIGHTNESS = 0.7
 _CLOSE_BARING = 0.5  # Close by, the relief's snow has a thickness, and less is painted on the rock.
 _BURIAL_WEIGHT, _CLOSE_CRAGS = 0.55, 0.25
-_RAGGED_SNOW = 0.7  # the weight of the finest mottle in the edge of snow on rock that stands out
+_RAGGED_SNOW = 0.15  # the weight of the finest mottle in the edge of snow on rock that stands out
 _CRAG_COLOR, _CRAG_TILT, _HUMMOCK_TILT = 0.8, 0.9, 0.5  # weights of the larger textures
 _SHELTER = 0.85  # of the wind's carving, which a forest keeps off the snow
 _SPECKLE_SCALE, _ROCK_SPECKLE, _SNOW_SPECKLE = 2.1, 0.7, 0.5  # the finest mottle, and its weights
@@ -180,7 +180,7 @@ def _build(nodes: Graph, inputs: Any) -> tuple[Socket, ...]:
         nodes.step(masks["snow"], *_DUSTED_MASKS),
     )
     is_frosty = nodes.times(rock, is_close, nodes.step(masks["snow"], *_DUSTED_MASKS))
-    depth = nodes.weighted_sum(nodes.z_of(ground.surface), (nodes.z_of(speckle), 1.0))
+    depth = nodes.weighted_sum(nodes.z_of(ground.surface), (nodes.z_of(speckle), _RAGGED_SNOW))
     rime = nodes.times(is_frosty, nodes.step(depth, *_RIMED_HEIGHTS), _RIME)
     ground = ground._replace(color=nodes.mix(rime, ground.color, inputs["Snow"]))
     dusting = nodes.math("MAXIMUM", dusting, nodes.times(is_frosty, nodes.step(depth, *_FILLED_HEIGHTS)))

@@ -20,7 +20,7 @@ _DIP, _DIP_SPREAD = (-0.1, 0.45, 0.2), (0.25, 0.25, 0.8)  # Euler angles
 _CHIPPING = 0.2  # of a slab's size, within which each corner is moved
 _SIZE_PER_CLEARANCE, _SIZE_PER_DISTANCE = 0.3, 0.042  # They shrink near a piste, a prop and the camera.
 # Between these Z of its normal a face is a ledge, which keeps the snow's mask and is a little buried.
-_LEDGE_NORMALS, _LEDGE_BURIAL, _SIDE_SNOW = (0.6, 1.0), 0.35, 0.25
+_LEDGE_NORMALS, _LEDGE_BURIAL, _SIDE_SNOW = (0.6, 1.0), 0.25, 0.25
 _PLACE, _CELL = "relief_slab_place", "relief_slab_cell"  # attributes
 
 
