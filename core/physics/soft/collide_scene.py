@@ -83,6 +83,7 @@ _MAX_EDGE_DISTANCE = 1.5  # from the body's surface
 _OUTSIDE_CELL_PENALTY = 0.5  # It favours the points of an edge that are in this cell.
 _EDGE_CONTACT_REACH = 0.3  # outside the cell
 _VIEWPOINT_DEPTH = 0.25
+_CUTTING_TIME = 0.1  # s after its last dent
 _MAX_EDGE_COSINE = 0.95  # between a contact's normal and its triangle's; a seam in a floor has more
 _MAX_NORMAL_COSINE = -0.3  # The collider has to face the body's surface.
 
@@ -157,7 +158,7 @@ def find_contacts(
                     count += _collide_edges(
                         arrays, body, patch.cell, side, triangles[:nearby], surfaces, duration, contact
                     )
-        if was_pierced or body.state.is_pierced:
+        if (was_pierced or body.state.is_pierced) and not body.is_pinned:
             for cell in range(*span(body.cells)):
                 box = arrays.cell_boxes[cell]
                 nearby = _find_triangles_in(static, moving, frame_fraction, frame_time, box, triangles)
@@ -327,7 +328,8 @@ def _collide_edges(
     Without this, a step or a spike would pass between the probes.
     """
     least, collider_point, _ = _deepest_edge_point(arrays, body, cell, side, triangles)
-    body.state.is_pierced |= least < -PIERCED_DEPTH and not body.is_pinned
+    # A seam in a floor gets inside a crushed body too, but only an edge that has dented it can cut it.
+    body.state.is_pierced |= least < -PIERCED_DEPTH and body.state.time_since_dent < _CUTTING_TIME
     if least == _MAX_EDGE_DISTANCE:
         return 0
     # The signed distance is in cells, and `outward` is the body's normal in the world.

@@ -31,6 +31,7 @@ from .tentacles import Tentacle
 _MIN_STIFFNESS_FACTOR = 0.03  # where Stiffness is painted 0
 _INCOMPRESSIBLE_POISSON_RATIO = 0.4  # Above it, a body keeps its volume when it is dented or crushed.
 _LOSS_PER_DAMPING, _MAX_LOSS_FACTOR = 1.5, 0.5
+_NEVER = 1e9  # s
 _RIGHTING_ACCELERATION = 1.5  # m/s² more at a body's top than at its bottom, at an Upright of 1
 _DEPENETRATION_SPEED = 0.25  # times sqrt(gravity * length)
 _MIN_DEPENETRATION_GRAVITY = 0.5  # m/s²
@@ -92,7 +93,7 @@ def body_record(length: float, gravity: float, **fields: Any) -> Records:
         length=length,
         max_depenetration_speed=_DEPENETRATION_SPEED * fall_speed,
         # It starts wide awake, and counts as inside a collider until a search shows that it is not.
-        state=make_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1),
+        state=make_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1, time_since_dent=_NEVER),
         **fields,
     )
 

@@ -213,6 +213,9 @@ def _find_supports(rigid: ProxyArrays, contacts: Records) -> None:
                 store_vector(upper.support, normal)
             elif dot(load_vector(upper.support), normal) < -_MIN_PILE_COSINE:
                 store_vector(lower.support, scaled(normal, -1.0))
+    for proxy in rigid.proxies:
+        if rigid.articulations[proxy.articulation].is_tied:  # Pushing its own flag away would pull it along.
+            store_vector(proxy.support, ZERO)
 
 
 @kernel

@@ -12,6 +12,7 @@ from ridgelift.core.physics.rigid.actor import ANIMATED, Environment
 from ridgelift.core.physics.skeleton.settings import MotionSettings
 from ridgelift.core.physics.soft.body import Tie
 from ridgelift.core.physics.world.world import World
+from tests.fabrics import cloth, grid
 from tests.jellies import WEIGHTLESS, ball, box, centre, floor, is_inside, jelly, shown, start, still
 from tests.worlds import FPS, energy, faults_in, frames_of, momentum, person, prop
 
@@ -158,3 +159,13 @@ def test_a_thin_rail_does_not_cut_a_jelly(mesh, speed):
 @pytest.mark.parametrize("seed", [2, 4, 19])
 def test_nothing_is_launched_or_lost_in_a_random_heap(seed):
     assert not faults_in(seed)
+
+
+def test_a_pole_with_a_flag_tied_inside_it_falls_and_lies_still():
+    pole = prop("BOX", (0.015, 0.3, 0.015), (0, 0, 0.8), 0.27)
+    flag = cloth(grid(9, 0.2), (0.1, 0, 0.8), cloth_resolution=8)
+    flag = replace(flag, ties=[Tie(np.flatnonzero(flag.positions[:, 0] < 0.001), actor=0, link=0)])
+    path = np.array([world.rigid.centres()[0] for world in frames_of([pole], [flag], floor(), frames=30)])
+    assert path[14:, 2].max() < 0.1
+    assert np.linalg.norm(path[-1, :2]) < 0.2
+    assert np.linalg.norm(path[-1] - path[-5]) < 0.01
