@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....core.physics.soft.settings import group_name
-from ..rigid import bake_actions, selection
+from ..rigid import bake_actions, finished_props, selection
 from ..skeleton import attachments, rigs
-from ..soft import cloth, reading, site_flags, stand_ins
+from ..soft import cloth, followers, originals, reading, site_flags, stand_ins
 from . import ties
 
 _MAX_NAMED = 2  # objects that a description names, where it would otherwise count them
@@ -67,6 +67,7 @@ def for_physics(context: Any) -> Selection:
 
     A skin that is not marked soft stands for its character. Nor is anything else that a character or a prop
     carries made soft unless it is marked, and a character's path never is. In a wind, ski hills' flags fly.
+    A baked cloth or rope is included with the prop that is tied to it.
     """
     props = selection.props_to_bake(context)
     candidates = [each for each in reading.selected_bodies(context) if each.ridgelift_prop == "NONE"]
@@ -81,6 +82,7 @@ def for_physics(context: Any) -> Selection:
         for each in candidates
         if each not in paths and (each in marked or not (rigid and attachments.holder_of(each, rigid)))
     ]
+    soft_bodies += _tied_bakes(context, props, [*characters, *soft_bodies])
     if context.scene.ridgelift.wind_speed:
         flags = (
             stand_ins.holder_of(each)
@@ -89,6 +91,22 @@ def for_physics(context: Any) -> Selection:
         )
         soft_bodies += [each for each in flags if each not in soft_bodies]
     return Selection(characters, list(filter(walks, characters)), props, soft_bodies)
+
+
+def _tied_bakes(context: Any, props: Sequence[Any], subjects: Sequence[Any]) -> list[Any]:
+    """Return the other soft bakes that are tied to a prop which a bake of the `subjects` will move anew.
+
+    That is a prop whose clip is not left to other characters, or one that shared its bake with such a prop.
+    """
+    has_subject = subjects or any(prop.select_get() for prop in props)
+    anew = {prop for prop in props if not (has_subject and finished_props.belongs_to_others(prop, subjects))}
+    names = {name for prop in anew for name in finished_props.characters_of(prop)}
+    anew |= {prop for prop in props if names & finished_props.characters_of(prop)}
+    return [
+        each
+        for each in followers.of(context, anew)
+        if each not in subjects and each.visible_get() and anew.intersection(originals.tied_to(each))
+    ]
 
 
 def for_ragdolls(context: Any) -> Selection:

@@ -233,6 +233,18 @@ def test_a_rope_that_holds_a_ball_is_pinned_in_or_under_a_beam_and_goes_back_whe
     assert not rope.data.shape_keys
 
 
+def test_bake_physics_bakes_a_props_rope_again_with_it():
+    rope, weight = curve("POLY", ((0, 0, 2), (1, 0, 2))), ball((1.15, 0, 2))
+    select(rope)
+    ridgelift.bake_physics()
+    path = played(lambda: weight.matrix_world.translation.copy())
+    bpy.context.scene.frame_set(1)
+    select(weight)
+    ridgelift.bake_physics()
+    assert played(lambda: weight.matrix_world.translation.copy()) == pytest.approx(path, abs=1e-3)
+    assert shown(rope).data.shape_keys
+
+
 def test_what_follows_a_curves_path_goes_with_its_rope_and_leaves_that_in_place():
     target, pulley = curve(), added("Pulley", None, "JELLY")
     constraint = pulley.constraints.new("FOLLOW_PATH")
