@@ -301,18 +301,22 @@ class SoftSimulation:
             & (bodies["collides_with_self"] == 0)
             & (bodies["yield_strain"] == 0)
         )
-        frequencies = np.where(
-            needs_unfolding, _UNFOLDING_CYCLES / duration, self._shape_matching_frequencies
-        )
+        frequencies = self._shape_matching_frequencies
         is_awake = bodies["state"]["is_asleep"] == 0
-        for index in np.flatnonzero(is_awake & (frequencies != 0)):
+        for index in np.flatnonzero(is_awake & (needs_unfolding | (frequencies != 0))):
             model = cast(Discretization, self.discretizations[index])
             first = bodies["nodes"][index, 0]
             count = len(model.rest_shape.cage.nodes)
             cage = slice(first, first + count)
             positions = self.arrays.positions[cage]
             weights = self.arrays.nodes["fit_weight"][cage]
-            corrections = shape_matching(model.rest[:count], positions, weights, frequencies[index], duration)
+            frequency = frequencies[index]
+            if needs_unfolding[index]:
+                # The body's own speed sets this. Its nodes' would feed back, and shake it ever harder.
+                speed = norm(self.arrays.velocities[cage].mean(axis=0))
+                search_rate = max(MIN_SEARCH_RATE, speed / (_MAX_TRAVEL * bodies["cell_size"][index]))
+                frequency = _UNFOLDING_CYCLES * search_rate
+            corrections = shape_matching(model.rest[:count], positions, weights, frequency, duration)
             self.arrays.velocities[cage] += corrections / duration
 
     def _raise_torn(self, body_index: int) -> NoReturn:

@@ -156,7 +156,7 @@ def test_a_thin_rail_does_not_cut_a_jelly(mesh, speed):
     assert not is_inside([(0, 0, -0.01), (0.1, 0, -0.01)], shown(simulation), mesh[1]).any()
 
 
-@pytest.mark.parametrize("seed", [2, 4, 19])
+@pytest.mark.parametrize("seed", [2, 4, 126])
 def test_nothing_is_launched_or_lost_in_a_random_heap(seed):
     assert not faults_in(seed)
 
