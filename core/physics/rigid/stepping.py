@@ -27,6 +27,7 @@ from ...geometry.vectors import (
 )
 from ...runtime.arrays import Floats, Integers, Records
 from ...runtime.kernels import inline, kernel
+from ..air import AIR_DENSITY
 from ..collision.broadphase import MovingTriangles
 from ..collision.scene_bvh import SceneBvh
 from .actor import ANIMATED
@@ -37,7 +38,7 @@ from .joints import add_limit_contacts, set_joint_forces, update_joint_state
 from .sagging import remaining_grip, update_sagging
 from .state import NEVER_HIT, SCENE, ActorState, Body, Clock, to_world, velocity_at
 
-_HALF_AIR_DENSITY = 0.5 * 1.2  # kg/m³
+_HALF_AIR_DENSITY = 0.5 * AIR_DENSITY
 _QUIET_SPEED = 0.6  # m/s of a person's fastest point
 # A body that follows its animation loses grip, or its feet would stick where a hit left them.
 _GRIP_LOSS, _MAX_GRIP_LOSS = 1.5, 0.9  # times its gravity compensation, and at most

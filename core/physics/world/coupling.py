@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from ...geometry.rotation_arrays import to_matrices
 from ...runtime.arrays import Floats, Records
+from ..rigid.convex_hulls import bounding_radius
 from ..rigid.simulation import RigidSimulation
 from ..soft.hands import Hand
 from ..soft.proxies import PROXY_NODES, TETRAHEDRON, Articulation, Proxy, ProxyArrays
@@ -75,7 +76,7 @@ class Coupling:
             own_corners[:, :3] = (own_corners[:, :3] - centre) @ axes
             own_faces[:, 3] -= own_faces[:, :3] @ centre
             own_faces[:, :3] = own_faces[:, :3] @ axes
-            proxy["bounding_radius"] = (np.linalg.norm(own_corners[:, :3], axis=1) + own_corners[:, 3]).max()
+            proxy["bounding_radius"] = bounding_radius(own_corners, np.zeros(3))
 
         firsts = rigid.rigid_model.firsts
         articulations = np.zeros(len(firsts) - 1, Articulation.dtype)

@@ -1,6 +1,6 @@
-"""Contacts of the edges and faces of cloth and ropes with the scene, rigid bodies and hands.
+"""Contacts of the edges and faces of cloth and ropes with the scene.
 
-The nodes collide as probes, as a jelly's do. These contacts keep a rail, a corner or a small ball from
+The nodes collide as probes, as a jelly's do. These contacts keep a rail or a corner from
 passing between them. A fabric is a cloth, a rope or a net, and its elements are triangles or segments.
 `triangles` are the scene's, as the broadphase writes them.
 """
@@ -9,15 +9,11 @@ from ....geometry.bvh import (
     centre_and_half_size,
     empty_box,
     enclose,
-    items_of,
-    next_overlap,
     overlap,
-    skip_subtree,
     store_box,
 )
 from ....geometry.closest_points import (
     barycentric,
-    closest_on_segment,
     closest_on_triangle,
     intersect_segment_triangle,
 )
@@ -32,7 +28,6 @@ from ....geometry.vectors import (
     length,
     lerp,
     load_row,
-    load_vector,
     normalized,
     perpendicular,
     scaled,
@@ -54,13 +49,18 @@ from ...collision.broadphase import (
     velocity_on,
 )
 from ...collision.scene_bvh import SceneBvh
-from ..collide_rigid import distance_to_proxy, finish_proxy_contact
 from ..contacts import CONTACT_MARGIN, finish_contact, may_close, next_contact
-from ..hands import collide_point, may_reach_box
-from ..proxies import Proxy, ProxyArrays
 from ..state import Body, Contact, SoftArrays, span
+from .element_contacts import (
+    CLEAR,
+    END_MARGIN,
+    FACE_COSINE,
+    HELD,
+    has_buried_node,
+    on_edge,
+    start_contact,
+)
 from .state import (
-    MIN_FREE_WEIGHT,
     OWNS_EDGE,
     ClothArrays,
     Element,
@@ -71,62 +71,11 @@ from .state import (
     refit_elements,
 )
 
-# An element is held closer to a collider than its nodes are, and its contact is kept until it is further off
-# than it is held. Otherwise contacts would come and go on a cloth at rest, and shake it. Both are in radii.
-_HELD, _CLEAR = 0.65, 0.85
-_END_MARGIN = 0.02  # of an edge. Closer to an end, the node's own contact does the work.
-_FACE_COSINE = 0.7  # between a face's normal and the direction to a corner that presses on it
 _MAX_PIERCING = 0.5  # edges by which a corner that is through a face is pushed back
 _MIN_RIDGE = 0.3  # the length of the sum of two normals, below which they are the sides of a plate
 _LEAVES_PER_SEARCH = 4
 _FEW_TRIANGLES = 4
-_BISECTIONS = 6
 _ON_SURFACE = 0.02  # radii
-
-
-@inline
-def _start_contact(arrays: SoftArrays, contact: Contact, element: Element, weights: Vector) -> bool:
-    """Add a point of an element to a contact, and return whether its nodes can move it."""
-    free_weight = 0.0
-    for corner in range(3):
-        if weights[corner] > 0:
-            contact.nodes[contact.count], contact.weights[contact.count] = (
-                element.nodes[corner],
-                weights[corner],
-            )
-            contact.count += 1
-            free_weight += weights[corner] * (arrays.inverse_masses[element.nodes[corner]] > 0)
-    return free_weight >= MIN_FREE_WEIGHT
-
-
-@inline
-def _on_edge(corner: int, fraction: float) -> Vector:
-    """Return the weights of the point that is `fraction` of the way from a corner to the next."""
-    rest = 1 - fraction
-    return (
-        (rest, fraction, 0.0)
-        if corner == 0
-        else (0.0, rest, fraction)
-        if corner == 1
-        else (fraction, 0.0, rest)
-    )
-
-
-@inline
-def _on_face(point: Vector, corners: Triple) -> Vector:
-    """Return the weights of an element's point that is closest to `point`."""
-    a, b, c = corners
-    if b == c:
-        return _on_edge(
-            0, length(subtract(closest_on_segment(point, a, b), a)) / (length(subtract(b, a)) + 1e-30)
-        )
-    u, v = barycentric(closest_on_triangle(point, a, b, c), a, b, c)
-    return 1 - u - v, u, v
-
-
-@inline
-def _is_buried(is_buried: Integers, element: Element) -> bool:
-    return bool(is_buried[element.nodes[0]] | is_buried[element.nodes[1]] | is_buried[element.nodes[2]])
 
 
 @kernel
@@ -196,7 +145,7 @@ def find_scene_contacts(
                             duration,
                             contact,
                         )
-                        count += is_found and not _is_buried(cloth.is_buried, element)
+                        count += is_found and not has_buried_node(cloth.is_buried, element)
     return count
 
 
@@ -233,7 +182,7 @@ def _cull(
                 slowest, fastest = slowest - high, fastest - low
             above = own[0] - other[1] + duration * min(slowest, 0.0)
             below = other[0] - own[1] - duration * max(fastest, 0.0)
-            is_apart = max(above, below) > _CLEAR * radius
+            is_apart = max(above, below) > CLEAR * radius
             if is_apart:
                 break
         near[count] = index
@@ -264,7 +213,7 @@ def _collide_feature(
         element.blocked |= (crossings > 0) << feature
         if not crossings:
             triangle, fraction, normal, distance = _nearest_edge(start, end, triangles, near)
-        weights = _on_edge(feature, fraction)
+        weights = on_edge(feature, fraction)
     else:
         triangle, weights, normal, distance = _nearest_corner(points, body.cell_size, triangles, near)
     if triangle < 0:
@@ -273,9 +222,9 @@ def _collide_feature(
         triangles, triangle, add_scaled(weighted_sum(points, weights), normal, -distance)
     )
     velocity = subtract(weighted_sum(corners_of(arrays.velocities, element), weights), collider_velocity)
-    gap = distance - _HELD * fabric.radius
+    gap = distance - HELD * fabric.radius
     if not (
-        may_close(body, gap, normal, velocity, duration) and _start_contact(arrays, contact, element, weights)
+        may_close(body, gap, normal, velocity, duration) and start_contact(arrays, contact, element, weights)
     ):
         return False
     friction = surfaces[int(triangles[triangle, METADATA, COLLIDER]), FRICTION]
@@ -328,7 +277,7 @@ def _nearest_edge(
             between = subtract(lerp(start, end, s), lerp(tail, head, t))
             if dot(between, between) < least:
                 triangle, fraction, offset, least = index, s, between, dot(between, between)
-    is_inner = _END_MARGIN < fraction < 1 - _END_MARGIN
+    is_inner = END_MARGIN < fraction < 1 - END_MARGIN
     return triangle if is_inner else -1, fraction, normalized(offset), length(offset)
 
 
@@ -351,7 +300,7 @@ def _nearest_corner(
             if min(u, v, 1 - u - v) * size < -2 * abs(height):
                 continue
             closest = closest_on_triangle(tip, a, b, c)
-            if abs(height) < _FACE_COSINE * length(subtract(closest, tip)):
+            if abs(height) < FACE_COSINE * length(subtract(closest, tip)):
                 continue
             distance = abs(height)
             base = load_row(triangles[index], (corner + 1) % 3)
@@ -362,138 +311,3 @@ def _nearest_corner(
                 triangle, weights, least = index, (1 - u - v, u, v), distance
                 normal = scaled(up, -1.0 if height * distance > 0 else 1.0)
     return triangle, weights, normal, least
-
-
-@kernel
-def find_rigid_contacts(
-    arrays: SoftArrays,
-    cloth: ClothArrays,
-    rigid: ProxyArrays,
-    hands: Records,
-    duration: float,
-    contacts: Records,
-    count: int,
-) -> int:
-    """Write contacts with proxies and hands after the `count` in use, and return the new count.
-
-    The elements' boxes and the proxies' poses have to be up to date.
-    """
-    for fabric in cloth.fabrics:
-        body = arrays.bodies[fabric.body]
-        if body.state.is_asleep:
-            continue
-        boxes = cloth.boxes[fabric.boxes[0] : fabric.boxes[1]]
-        first, last = span(fabric.elements)
-        for proxy in rigid.proxies:
-            if not (proxy.is_present and rigid.articulations[proxy.articulation].is_near):
-                continue
-            centre, half_size = centre_and_half_size(proxy.box)
-            leaf = next_overlap(boxes, 1, centre, half_size)
-            while leaf:
-                for index in range(*items_of(boxes, leaf, last - first)):
-                    if overlap(cloth.element_boxes[first + index], proxy.box):
-                        element = cloth.elements[first + index]
-                        count = _collide_proxy(
-                            arrays, cloth, rigid, fabric, element, proxy, duration, contacts, count
-                        )
-                leaf = next_overlap(boxes, skip_subtree(leaf), centre, half_size)
-        for hand in hands:
-            for index in range(first, last if may_reach_box(body.state.box, hand, duration) else first):
-                if may_reach_box(cloth.element_boxes[index], hand, duration):
-                    element = cloth.elements[index]
-                    points = corners_of(arrays.positions, element)
-                    weights = _on_face(load_vector(hand.position), points)
-                    contact = next_contact(contacts, count)
-                    if max(weights) < 1 - _END_MARGIN and _start_contact(arrays, contact, element, weights):
-                        point = weighted_sum(points, weights)
-                        velocity = weighted_sum(corners_of(arrays.velocities, element), weights)
-                        count += collide_point(
-                            arrays, body, hand, point, velocity, _HELD * fabric.radius, duration, contact
-                        )
-    return count
-
-
-@inline
-def _collide_proxy(
-    arrays: SoftArrays,
-    cloth: ClothArrays,
-    rigid: ProxyArrays,
-    fabric: Fabric,
-    element: Element,
-    proxy: Proxy,
-    duration: float,
-    contacts: Records,
-    count: int,
-) -> int:
-    """Write an element's contacts with a proxy, and return the new count.
-
-    The distance to a convex shape has one minimum along an edge, which is found by bisection on its slope.
-    """
-    body = arrays.bodies[fabric.body]
-    points, velocities = corners_of(arrays.positions, element), corners_of(arrays.velocities, element)
-    reach = fabric.radius + CONTACT_MARGIN * body.cell_size + duration * (length(velocities[0]) + proxy.speed)
-    for feature in range(4):
-        if not element.owns & (OWNS_EDGE << feature):
-            continue
-        along = subtract(points[(feature + 1) % 3], points[feature % 3])
-        low, high, at_ends = 0.0, 1.0, 1e300
-        weights, normal, distance = ZERO, ZERO, 1e300
-        for step in range(2 + _BISECTIONS if feature < 3 else 1):
-            fraction = float(step) if step < 2 else (low + high) / 2
-            weights = _on_edge(feature, fraction) if feature < 3 else _under_corner(rigid, proxy, points)
-            if not max(weights):
-                break
-            distance, normal = distance_to_proxy(
-                rigid, proxy, weighted_sum(points, weights), reach + 2 * length(along)
-            )
-            if feature < 3 and step < 2:
-                element.blocked |= (distance < 0) << feature
-                at_ends = min(at_ends, distance)
-                is_nearest_end = dot(normal, along) * (1 - 2 * step) >= 0
-                if step and (is_nearest_end or low or at_ends > reach + length(along) / 2):
-                    break
-                low = 1.0 * is_nearest_end
-            else:
-                low, high = (fraction, high) if dot(normal, along) < 0 else (low, fraction)
-        if distance > min(reach, at_ends - (1 - _CLEAR) * fabric.radius) or _is_buried(
-            cloth.is_buried, element
-        ):
-            continue
-        if feature < 3:
-            normal = perpendicular(normal, normalized(along))
-        else:
-            up = normalized(cross(subtract(points[1], points[0]), subtract(points[2], points[0])))
-            side = dot(up, subtract(weighted_sum(points, weights), load_vector(proxy.centre)))
-            if distance > 0 and abs(dot(normal, up)) < _FACE_COSINE:
-                continue
-            normal = scaled(up, 1.0 if (dot(normal, up) if distance > 0 else side) > 0 else -1.0)
-        contact = next_contact(contacts, count)
-        if _start_contact(arrays, contact, element, weights):
-            point = add_scaled(weighted_sum(points, weights), normal, -_HELD * fabric.radius)
-            velocity = weighted_sum(velocities, weights)
-            gap = distance - _HELD * fabric.radius
-            count += finish_proxy_contact(
-                arrays, contact, body, proxy, point, velocity, normal, gap, duration
-            )
-    return count
-
-
-@inline
-def _under_corner(rigid: ProxyArrays, proxy: Proxy, points: Triple) -> Vector:
-    """Return the weights of a face's point under the proxy's corner that reaches furthest towards it.
-
-    They are zero if that corner is not over the face.
-    """
-    a, b, c = points
-    centre = load_vector(proxy.centre)
-    up = normalized(cross(subtract(b, a), subtract(c, a)))
-    up = scaled(up, 1.0 if dot(up, subtract(a, centre)) > 0 else -1.0)
-    axes = load_row(proxy.axes, 0), load_row(proxy.axes, 1), load_row(proxy.axes, 2)
-    local = dot(axes[0], up), dot(axes[1], up), dot(axes[2], up)
-    tip, furthest = ZERO, -1e300
-    for corner in range(*span(proxy.corners)):
-        height = dot(load_row(rigid.corners, corner), local) + rigid.corners[corner, 3]
-        if height > furthest:
-            tip, furthest = load_row(rigid.corners, corner), height
-    u, v = barycentric(add(centre, weighted_sum(axes, tip)), a, b, c)
-    return (1 - u - v, u, v) if min(u, v, 1 - u - v) > 0 else ZERO

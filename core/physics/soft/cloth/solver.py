@@ -19,7 +19,7 @@ from ..cage import connected_components
 from ..proxies import ProxyArrays
 from ..sleeping import MAX_ACTIVITY
 from ..state import Contact, SoftArrays
-from . import collide_elements, collide_fabrics, forces, scheduling
+from . import collide_elements, collide_fabrics, collide_proxies, forces, scheduling
 from .model import ClothModel
 from .state import OWNS_EDGE, ClothArrays, Element, Fabric, Hinge, Leaf, Pair
 
@@ -127,7 +127,7 @@ class ClothSolver:
             arrays, cloth, *scene, *times, triangles, *self._near, contacts, count
         )
         if len(rigid.proxies) or len(hands):
-            count = collide_elements.find_rigid_contacts(
+            count = collide_proxies.find_rigid_contacts(
                 arrays, cloth, rigid, hands, duration, contacts, count
             )
         return count
