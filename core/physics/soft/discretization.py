@@ -18,23 +18,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry.transforms import transform_points
-from ...runtime.arrays import Floats, Integers, Mask, Records, Struct
+from ...runtime.arrays import Floats, Integers, Mask, Records
 from . import state
 from .body import SoftBody
 from .cage import CORNERS
 from .material import Material
-from .pinning import FIRM_PIN, FULL_PIN, PinCorrection
+from .pinning import FIRM_PIN, PinCorrection
+from .records import body_record, edge_records, make_records, pin_frequencies, stiffness_factors
 from .rest_shape import RestShape
-from .sleeping import MAX_ACTIVITY
 from .tentacles import Tentacle
 
-_MIN_STIFFNESS_FACTOR = 0.03  # where Stiffness is painted 0
 _INCOMPRESSIBLE_POISSON_RATIO = 0.4  # Above it, a body keeps its volume when it is dented or crushed.
 _LOSS_PER_DAMPING, _MAX_LOSS_FACTOR = 1.5, 0.5
-_NEVER = 1e9  # s
 _RIGHTING_ACCELERATION = 1.5  # m/s² more at a body's top than at its bottom, at an Upright of 1
-_DEPENETRATION_SPEED = 0.25  # times sqrt(gravity * length)
-_MIN_DEPENETRATION_GRAVITY = 0.5  # m/s²
 _VIEWPOINT_HEIGHT = 0.27  # of a piece's height, above its centre
 _VELOCITY_FIT_RCOND = 1e-6  # A flat mesh says nothing about how velocity varies across it.
 
@@ -45,8 +41,6 @@ _HOURGLASS_COMPLIANCE = 48  # It gives a beam of cells its true bending stiffnes
 
 # Pins.
 MIN_PIN_WEIGHT = 0.01
-_HALF_PIN_FREQUENCY = 4 * np.pi  # rad/s, at a weight of a half
-_INFINITE_PIN_WEIGHT = 1.001  # at which the frequency would be infinite
 _MIN_PIN_MASS = 0.1  # of the mean over the probes
 _PINNED_FIT_WEIGHT = 1000  # times the node's mass
 
@@ -54,58 +48,6 @@ _PINNED_FIT_WEIGHT = 1000  # times the node's mass
 _MIN_TENTACLE_RADIUS = 0.03  # cells
 _BENDING_COMPLIANCE = 60  # of a link across a bend, over that of one to the cage
 _ROOT_DEPTH = 0.3  # links behind the root, where the cage holds the second node
-
-
-def make_records(struct: type[Struct], count: int, **fields: Any) -> Records:
-    """Return `count` records with the given fields set, and the others zero."""
-    records = np.zeros(count, struct.dtype)
-    for name, values in fields.items():
-        records[name] = values
-    return records
-
-
-def edge_records(
-    nodes: Integers, rest: Floats, inverse_masses: Floats, compliances: Floats | float
-) -> Records:
-    """Return an `Edge` record between each two `nodes`, which are at rest. `compliances` are in m/N."""
-    sums = inverse_masses[nodes].sum(axis=1)
-    return make_records(
-        state.Edge,
-        len(nodes),
-        nodes=nodes,
-        shares=inverse_masses[nodes] / sums[:, None],
-        rest_length=np.linalg.norm(rest[nodes[:, 1]] - rest[nodes[:, 0]], axis=1),
-        squared_period=compliances / sums,
-        gain=1,
-        buckling_gain=1,
-    )
-
-
-def body_record(length: float, gravity: float, **fields: Any) -> Records:
-    """Return one `Body` record with these fields. `length` is in metres, and `gravity` a magnitude in m/s².
-
-    Its index ranges are left at zero, to be set when all the bodies' arrays are joined.
-    """
-    fall_speed = np.sqrt(max(gravity, _MIN_DEPENETRATION_GRAVITY) * length)
-    return make_records(
-        state.Body,
-        1,
-        length=length,
-        max_depenetration_speed=_DEPENETRATION_SPEED * fall_speed,
-        # It starts wide awake, and counts as inside a collider until a search shows that it is not.
-        state=make_records(state.BodyState, 1, activity=MAX_ACTIVITY, is_sunk=1, time_since_dent=_NEVER),
-        **fields,
-    )
-
-
-def stiffness_factors(weights: Floats) -> Floats:
-    """Return the fraction of a material's stiffness that each weight painted in Stiffness leaves."""
-    return _MIN_STIFFNESS_FACTOR ** (1 - weights)
-
-
-def pin_frequencies(weights: Floats) -> Floats:
-    """Return the angular frequency of a pin's spring for each weight painted in Pin, or 0 if it is rigid."""
-    return np.where(weights < FULL_PIN, _HALF_PIN_FREQUENCY * weights / (_INFINITE_PIN_WEIGHT - weights), 0)
 
 
 def _mean_radius(tentacle: Tentacle) -> float:

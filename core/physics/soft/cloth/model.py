@@ -16,15 +16,9 @@ from ....runtime.arrays import Floats, Integers, Mask, Records
 from ...rigid.state import STANDARD_GRAVITY
 from .. import state
 from ..body import Cloth, Rope
-from ..discretization import (
-    MIN_PIN_WEIGHT,
-    body_record,
-    edge_records,
-    make_records,
-    pin_frequencies,
-    stiffness_factors,
-)
+from ..discretization import MIN_PIN_WEIGHT
 from ..pinning import FULL_PIN
+from ..records import body_record, edge_records, make_records, pin_frequencies, stiffness_factors
 from . import meshes
 from .remeshing import edges_of, face_pairs, hinge_nodes, lengths_of
 from .state import LEAF_NEIGHBOURS, OWNS_EDGE, OWNS_FACE, OWNS_NODE, Element, Fabric, Hinge, Leaf
